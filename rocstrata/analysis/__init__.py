@@ -1,0 +1,1 @@
+"""From cases to a report: one module per question."""

@@ -1,0 +1,166 @@
+"""Whole curves: points on them, ROCKIT's tests of them, and their figures."""
+
+import math
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from rocstrata.analysis.comparisons import Compared, pair_key
+from rocstrata.analysis.draft import Draft, Row, stub_cells
+from rocstrata.analysis.groups import Grid, Group
+from rocstrata.analysis.overall import TEST_COLUMNS, statistic_cells
+from rocstrata.analysis.pairwise import Pairwise
+from rocstrata.arrays import Floats
+from rocstrata.options import AreaOptions, RocOptions
+from rocstrata.report.report import Drawing
+from rocstrata.report.table import Cell
+from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
+from rocstrata.roc.empirical import operating_points
+from rocstrata.roc.indices import fpf_at, has_curve, tpf_at
+
+_FPF = ndtr(np.linspace(-3.5, 3.5, 141))
+_MOST_POINTS = 25
+_MOST_CORNERS = 2000
+
+
+def curve_rows(group: Group, level: float) -> pd.DataFrame:
+    """The fitted curve with its pointwise band, or else the empirical curve."""
+    if has_curve(group.estimate):
+        fitted = tpf_at(group.estimate, _FPF)
+        inner = np.array([_FPF, fitted.estimate, *fitted.interval(level)])
+        values = np.pad(inner, ((0, 0), (1, 1)), constant_values=(0, 1))
+    else:
+        corners = _thinned(group, _MOST_CORNERS)
+        values = np.vstack([corners, np.full_like(corners, np.nan)])
+    return pd.DataFrame(values.T, columns=["fpf", "tpf", "ci_low", "ci_high"])
+
+
+def _thinned(group: Group, most: int) -> Floats:
+    """Empirical operating points, evenly spaced along the curve."""
+    points = np.array(operating_points(group.estimate._ranking.runs))
+    if points.shape[1] <= most:
+        return points
+    return points[:, np.unique(np.searchsorted(points.sum(axis=0), np.linspace(0, 2 - 1e-9, most)))]
+
+
+def add_curve_drawings(draft: Draft, grid: Grid, options: AreaOptions) -> None:
+    if all(math.isnan(group.estimate.auc) for group in grid.groups):
+        return
+    data = partial(_figure, grid, options.confidence_level)
+    fitted = f"Fitted ROC curves with pointwise {draft.style.level} bands, over empirical points"
+    caption = "Empirical ROC curves" if options.model == "empirical" else fitted
+    draft.drawings["roc"] = Drawing(f"{caption}.", data)
+    draft.drawings["roc_deviates"] = Drawing(f"{caption}, on normal-deviate axes.", data)
+
+
+def _figure(grid: Grid, level: float) -> pd.DataFrame:
+    frames = []
+    for row in grid.rows:
+        defined = [group for group in row if not math.isnan(group.estimate.auc)]
+        for group in [group for group in defined if not group.untested] or defined:
+            names = {
+                "panel": group.condition if len(grid.headings) > 1 else "",
+                "series": grid.labels(group)[-1],
+            }
+            curve = curve_rows(group, level).rename(columns={"ci_low": "low", "ci_high": "high"})
+            points = pd.DataFrame(_thinned(group, _MOST_POINTS).T[1:-1], columns=["fpf", "tpf"])
+            frames += [curve.assign(kind="curve", **names), points.assign(kind="point", **names)]
+    return pd.concat(frames, ignore_index=True)
+
+
+def add_curve_points(
+    draft: Draft, grid: Grid, at_fpf: tuple[float, ...], at_tpf: tuple[float, ...], level: float
+) -> None:
+    rows, keys = [], []
+    for group in (group for group in grid.groups if not math.isnan(group.estimate.auc)):
+        for measure, other, solve, given in (
+            ("tpf", "FPF", tpf_at, at_fpf),
+            ("fpf", "TPF", fpf_at, at_tpf),
+        ):
+            if not given:
+                continue
+            found = solve(group.estimate, np.array(given))
+            for at, value, se, low, high in zip(
+                given, found.estimate, found.se, *found.interval(level), strict=True
+            ):
+                numbers = {"at": at, "estimate": value, "se": se, "ci_low": low, "ci_high": high}
+                rows.append(group.key | {"measure": measure} | numbers)
+                keys.append([*grid.labels(group), f"{measure.upper()} at {other} {at:g}"])
+    draft.add("curve_points", rows)
+    why = "Read off the empirical curve, or at its edge, which gives no interval."
+    body = [
+        [
+            *stub,
+            draft.cells.interval(
+                r["estimate"], r["ci_low"], r["ci_high"], why * math.isnan(r["ci_low"])
+            ),
+        ]
+        for stub, r in zip(stub_cells(keys), rows, strict=True)
+    ]
+    draft.show(
+        "curve_points",
+        "Points on the ROC curve",
+        [*grid.headings, "Measure", f"Estimate ({draft.ci})"],
+        body,
+        [
+            "TPF = true-positive fraction (sensitivity); FPF = false-positive fraction (1 − specificity)."
+        ],
+        stubs=len(grid.headings) + 1,
+    )
+
+
+def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> None:
+    """ROCKIT's other two tests: of equal curves, and of equal TPF at each --at-fpf."""
+    family = compared.family
+    if family.kind == "against_all" or not (family.kind == "conditions" or options.at_fpf):
+        return
+    if options.model != "binormal":
+        draft.notes += ["Tests of TPF at a given FPF need --model binormal."] * bool(options.at_fpf)
+        return
+    tested = compared.pairwise.tested
+    curves = [
+        two_curves(*(g.estimate for g in family.pairs[i]), compared.results[i]._joint)
+        for i in tested
+    ]
+    names = [compared.pairwise.names[i] for i in tested]
+    body: list[list[Cell]] = []
+    for fpf in (None, *options.at_fpf):
+        rows: list[Row] = []
+        for i, (parameters, covariance) in zip(tested, curves, strict=True):
+            test = (
+                curve_test(parameters, covariance)
+                if fpf is None
+                else tpf_test(parameters, covariance, fpf, options.alternative)
+            )
+            reason = "one of the curves has no regular fit" * math.isnan(test.pvalue)
+            name = {"test": "equal_curves" if fpf is None else "tpf", "fpf": fpf or math.nan}
+            rows.append(name | pair_key(*family.pairs[i]) | test._asdict() | {"reason": reason})
+        pairwise = Pairwise(draft, rows, names, options.adjust, "", "")
+        draft.add("tests", rows, TEST_COLUMNS)
+        adjusted = options.adjust != "none" and len(tested) > 1
+        label = "Equal curves" if fpf is None else f"Equal TPF at FPF {fpf:g}"
+        for k, (pair, row) in enumerate(zip(names, rows, strict=True)):
+            cells = statistic_cells(draft, row)
+            cells += [draft.cells.pvalue(row["pvalue_adjusted"], cells[-1].note)] * adjusted
+            body.append([Cell("" if k else label), Cell(" vs ".join(pair)), *cells])
+    if not body:
+        return
+    footnotes = [
+        "Equal curves: χ² test that both a and b agree.",
+        "Equal TPF: z test on the probit scale, positive where the first is higher; TPF, FPF = "
+        "true- and false-positive fraction." * bool(options.at_fpf),
+        "df = degrees of freedom.",
+        pairwise.legend(),
+    ]
+    header = ["Test", "Comparison", "Statistic", "df", "p"] + ["Adjusted p"] * adjusted
+    draft.show(
+        "curve_tests",
+        f"Tests of the curves {family.title}",
+        header,
+        body,
+        footnotes,
+        source="tests",
+        stubs=2,
+    )

@@ -1,0 +1,215 @@
+"""Adjust and print a family of pairwise differences, whatever was compared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.analysis.draft import Draft, Row
+from rocstrata.choices import Adjustment
+from rocstrata.errors import counted
+from rocstrata.proportions.multiplicity import adjust
+from rocstrata.report.report import Drawing
+from rocstrata.report.table import Cell
+
+_ADJUSTED_BY = {
+    "holm": "Holm's method",
+    "bonferroni": "Bonferroni's method",
+    "fdr_bh": "the Benjamini-Hochberg method",
+}
+_CITED = {"holm": " (Holm 1979)", "fdr_bh": " (Benjamini and Hochberg 1995)"}
+_NAMES_AS_HEADER = 44  # characters in all; longer names are numbered in a matrix's header
+
+
+def adjust_rows(rows: Sequence[Row], method: Adjustment) -> None:
+    adjusted = adjust(np.array([row["pvalue"] for row in rows], dtype=float), method)
+    for row, value in zip(rows, adjusted, strict=True):
+        row["pvalue_adjusted"] = float(value)
+
+
+@dataclass
+class Pairwise:
+    """Rows with `difference`, `ci_low`, `ci_high` and `pvalue`, and the two names of each."""
+
+    draft: Draft
+    rows: list[Row]
+    names: list[tuple[str, str]]
+    method: Adjustment
+    title: str
+    quantity: str
+    footnotes: list[str] = field(default_factory=list)
+    source: str = "comparisons"
+
+    def __post_init__(self) -> None:
+        adjust_rows(self.rows, self.method)
+        self.tested = [i for i, row in enumerate(self.rows) if not math.isnan(row["pvalue"])]
+        self.adjusted = self.method != "none" and len(self.tested) > 1
+        if self.adjusted:
+            self.draft.methods.append(
+                f"P-values were adjusted by {_ADJUSTED_BY[self.method]}{_CITED.get(self.method, '')} "
+                "within each table's family of comparisons."
+            )
+
+    @property
+    def significant(self) -> list[int]:
+        is_significant = self.draft.style.is_significant
+        return [i for i in self.tested if is_significant(self.rows[i]["pvalue_adjusted"])]
+
+    def legend(self) -> str:
+        family = counted(len(self.tested), "comparison")
+        if self.adjusted:
+            how = f"Adjusted by {_ADJUSTED_BY[self.method]} for {family}."
+        else:
+            how = f"Not adjusted ({family})."
+        return f"{how} Bold: p < {self.draft.style.alpha:g}."
+
+    def show(
+        self, name: str, extra: dict[str, list[Cell]] | None = None, notes: Sequence[str] = ()
+    ) -> None:
+        """The differences, with `extra` columns after the names and a note for each p-value."""
+        cells, extra = self.draft.cells, extra or {}
+        body = []
+        for i in self.tested:
+            row = self.rows[i]
+            first = cells.pvalue(row["pvalue"])
+            body.append(
+                [
+                    Cell(" vs ".join(self.names[i])),
+                    *(column[i] for column in extra.values()),
+                    cells.interval(
+                        row["difference"], row["ci_low"], row["ci_high"], notes[i] if notes else ""
+                    ),
+                    first,
+                    *[cells.pvalue(row["pvalue_adjusted"])] * self.adjusted,
+                ]
+            )
+        header = ["Comparison", *extra, f"Difference ({self.draft.ci})", "p"]
+        footnotes = [
+            f"Differences are the first minus the second; CI = confidence interval{', not adjusted' * self.adjusted}.",
+            *self.footnotes,
+            self.legend(),
+        ]
+        self.draft.show(
+            name,
+            f"Differences in {self.quantity} {self.title}",
+            header + ["Adjusted p"] * self.adjusted,
+            body,
+            footnotes,
+            source=self.source,
+        )
+
+    def matrix(self) -> tuple[list[str], list[list[float]]]:
+        """Unadjusted p below the diagonal, and adjusted p above it."""
+        used = {name for i in self.tested for name in self.names[i]}
+        names = [
+            name for name in dict.fromkeys(n for pair in self.names for n in pair) if name in used
+        ]
+        values = [[math.nan] * len(names) for _ in names]
+        for k in self.tested:
+            i, j = sorted(map(names.index, self.names[k]))
+            values[j][i] = self.rows[k]["pvalue"]
+            values[i][j] = self.rows[k]["pvalue_adjusted"] if self.adjusted else math.nan
+        return names, values
+
+    @property
+    def has_matrix(self) -> bool:
+        """Whether more than two names were tested, each against every other."""
+        size = len({name for i in self.tested for name in self.names[i]})
+        return size > 2 and len(self.tested) == size * (size - 1) // 2
+
+    def show_matrix(self, heading: str) -> None:
+        if not self.has_matrix:
+            return
+        names, values = self.matrix()
+        numbered = sum(map(len, names)) > _NAMES_AS_HEADER
+        header = [f"({i + 1})" for i in range(len(names))] if numbered else names
+        labels = [f"{h} {n}" for h, n in zip(header, names, strict=True)] if numbered else names
+        cut = len(names) if self.adjusted else -1
+        body = [
+            [
+                Cell(label),
+                *(Cell() if math.isnan(p) else self.draft.cells.pvalue(p) for p in row[:cut]),
+            ]
+            for label, row in zip(labels, values, strict=True)
+        ]
+        layout = "Unadjusted p below the diagonal, adjusted p above it." * self.adjusted
+        self.draft.show(
+            "pvalues",
+            f"P-values for differences in {self.quantity} {self.title}",
+            [heading, *header[:cut]],
+            body,
+            [layout, *self.footnotes, self.legend()],
+            source=self.source,
+        )
+
+
+def add_drawings(draft: Draft, families: list[Pairwise], null: float = 0.0) -> None:
+    tested = [family for family in families if family.tested]
+    if tested:
+        caption = (
+            f"Differences with their {draft.ci}. Filled squares are significant after any "
+            "adjustment for multiple comparisons."
+        )
+        quantities = {family.quantity for family in tested}
+        axis = f"Difference in {quantities.pop()}" if len(quantities) == 1 else "Difference"
+        draft.drawings["forest"] = Drawing(caption, partial(_forest, tested, null), axis)
+    if square := [family for family in tested if family.has_matrix]:
+        above = ", adjusted above it" * square[0].adjusted
+        caption = f"P-values: unadjusted below the diagonal{above}. Darker is smaller."
+        draft.drawings["pvalues"] = Drawing(caption, partial(_heat_map, square))
+
+
+def _panel(family: Pairwise, families: list[Pairwise]) -> str:
+    several = len({other.quantity for other in families}) > 1
+    title = f"{family.quantity} {family.title}" if several else family.title
+    return title[:1].upper() + title[1:]
+
+
+def _forest(families: list[Pairwise], null: float) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "panel": _panel(family, families),
+            "name": " vs ".join(family.names[i]),
+            "estimate": family.rows[i]["difference"],
+            "low": family.rows[i]["ci_low"],
+            "high": family.rows[i]["ci_high"],
+            "pvalue": family.rows[i]["pvalue_adjusted"],
+            "null": null,
+        }
+        for family in families
+        for i in family.tested
+    )
+
+
+def _heat_map(families: list[Pairwise]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"panel": _panel(family, families), "row": row, "column": column, "value": value}
+        for family in families
+        for names, values in [family.matrix()]
+        for row, line in zip(names, values, strict=True)
+        for column, value in zip(names, line, strict=True)
+    )
+
+
+def pair_finding(families: list[Pairwise], noun: str, margin: float = 0.0) -> list[str]:
+    """A sentence on the one comparison, or on how many of several were significant."""
+    tested = [(family, i) for family in families for i in family.tested]
+    found = sum(len(family.significant) for family in families)
+    if not tested:
+        return []
+    if len(tested) > 1:
+        verdict = "met the margin" if margin else "differed significantly"
+        after = " after adjustment" * any(family.adjusted for family in families)
+        return [f"Of {len(tested)} tested pairs of {noun}, {found or 'none'} {verdict}{after}."]
+    ((family, i),) = tested
+    style, row = family.draft.style, family.rows[i]
+    verdict = f"within the margin of {margin:g}" if margin else "significant"
+    verdict = verdict if found else ("not shown to be " if margin else "not ") + verdict
+    return [
+        f"The difference, {' minus '.join(family.names[i])}, was "
+        f"{style.interval(row['difference'], row['ci_low'], row['ci_high'])}, which is {verdict} "
+        f"({style.p_equals(row['pvalue'])})."
+    ]

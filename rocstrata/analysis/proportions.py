@@ -1,0 +1,116 @@
+"""The interval for k of n, and the comparison with another proportion."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+from rocstrata.analysis.draft import Draft
+from rocstrata.errors import InputError
+from rocstrata.options import ProportionOptions
+from rocstrata.proportions.differences import compare_paired_proportions, compare_proportions
+from rocstrata.proportions.intervals import binomial_interval
+from rocstrata.report.report import Report
+
+_INTERVALS = {
+    "wilson": "Wilson",
+    "wilson_cc": "continuity-corrected Wilson",
+    "clopper_pearson": "Clopper-Pearson",
+    "jeffreys": "Jeffreys",
+    "agresti_coull": "Agresti-Coull",
+}
+
+
+def proportion_summary(
+    k: int, n: int, *, versus: Sequence[int] | None = None, **options: Any
+) -> Report:
+    """Report k of n with its interval, and optionally its difference from another proportion.
+
+    See `binomial_interval`, `compare_proportions` and `compare_paired_proportions` for the
+    formulas and references.
+
+    Parameters
+    ----------
+    k, n : int
+    versus : (int, int), optional
+        The other proportion's k and n.
+    **options
+        Those of ``rocstrata ci``. With ``both``, the two proportions are of the same cases.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> proportion_summary(18, 20).findings
+    ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
+    """
+    given = ProportionOptions.parse(options)
+    draft, level = Draft(given), given.confidence_level
+    if versus is None and given.both is not None:
+        raise InputError("--both pairs two proportions. Pass the other as --versus K N.")
+    if versus is not None and len(versus) != 2:
+        raise InputError("--versus takes two counts, k and n.")
+    body, name = [], _INTERVALS[given.method]
+    for successes, trials in [(k, n), *([versus] if versus else [])]:
+        low, high = binomial_interval(
+            successes, trials, method=given.method, confidence_level=level
+        )
+        row = {"k": successes, "n": trials, "method": given.method, "estimate": successes / trials}
+        draft.add("proportions", [row | {"ci_low": low, "ci_high": high}])
+        body.append(
+            [
+                draft.cells.fraction(successes, trials),
+                draft.cells.interval(successes / trials, low, high),
+            ]
+        )
+    draft.findings.append(
+        f"{k:,} of {n:,} is {body[0][1].text}, with its {draft.style.level} {name} confidence interval."
+    )
+    footnote = f"CI = {name} confidence interval."
+    draft.show(
+        "proportions", "Proportions", ["Count", f"Proportion ({draft.ci})"], body, [footnote]
+    )
+    draft.methods.append(
+        f"Proportions have {draft.style.level} {name} intervals (Brown et al. 2001)."
+    )
+    if versus is not None:
+        _add_difference(draft, (k, n), versus, given)
+    return draft.finish()
+
+
+def _add_difference(
+    draft: Draft, first: Sequence[int], second: Sequence[int], options: ProportionOptions
+) -> None:
+    (k_x, n_x), (k_y, n_y), both = first, second, options.both
+    if both is None:
+        result = compare_proportions(k_x, n_x, k_y, n_y, correction=options.method == "wilson_cc")
+        test = "Newcombe's score interval and test for independent groups (Newcombe 1998)"
+        draft.notes.append("The groups are taken as independent. For the same cases, pass --both.")
+    elif n_x != n_y:
+        raise InputError(f"With --both the cases are the same, so n cannot be {n_x} and {n_y}.")
+    elif not max(k_x + k_y - n_x, 0) <= both <= min(k_x, k_y):
+        raise InputError(
+            f"With these counts, --both must be from {max(k_x + k_y - n_x, 0)} to {min(k_x, k_y)}."
+        )
+    else:
+        result = compare_paired_proportions(both, k_x - both, k_y - both, n_x - k_x - k_y + both)
+        test = "Tango's interval (Tango 1998) and McNemar's mid-p and exact tests"
+    low, high = result.confidence_interval(options.confidence_level)
+    row = {
+        name: getattr(result, name) for name in ("method", "difference", "pvalue", "pvalue_exact")
+    }
+    draft.add("proportion_comparisons", [row | {"ci_low": low, "ci_high": high}])
+    cells, exact = draft.cells, not math.isnan(result.pvalue_exact)
+    body = [cells.interval(result.difference, low, high), cells.pvalue(result.pvalue)]
+    draft.show(
+        "proportion_comparisons",
+        "The first proportion minus the second",
+        [f"Difference ({draft.ci})", *(["Mid-p", "Exact p"] if exact else ["p"])],
+        [body + [cells.pvalue(result.pvalue_exact)] * exact],
+        [f"By {test}."],
+    )
+    draft.findings.append(
+        f"The difference is {body[0].text}; {draft.style.p_equals(result.pvalue)}."
+    )
+    draft.methods.append(f"They were compared by {test}.")

@@ -1,0 +1,96 @@
+"""The bootstrap cross-check of every area and difference."""
+
+import math
+
+import numpy as np
+
+from rocstrata.analysis.comparisons import Compared, pair_key
+from rocstrata.analysis.draft import Draft, Row
+from rocstrata.analysis.groups import Grid
+from rocstrata.arrays import Floats
+from rocstrata.options import RocOptions
+from rocstrata.report.table import Cell
+from rocstrata.roc.bootstrap import BATCH, resampled_areas
+
+
+def add_bootstrap(draft: Draft, grid: Grid, compared: list[Compared], options: RocOptions) -> None:
+    groups = [group for group in grid.groups if not group.untested]
+    cases = grid.cases
+    batches = resampled_areas(
+        [group.estimate for group in groups],
+        cases.truth,
+        cases.cluster,
+        model=options.model,
+        resamples=options.bootstrap,
+        seed=options.seed,
+        workers=options.workers,
+    )
+    total = math.ceil(options.bootstrap / BATCH)
+    areas = dict(
+        zip(groups, np.vstack(list(draft.track(batches, "Bootstrap", total))).T, strict=True)
+    )
+    level = options.confidence_level
+    labeled = [
+        (
+            grid.name(group),
+            {"condition_x": group.condition, "group_x": group.stratum}
+            | _summary(group.estimate.auc, areas[group], level)
+            | {"pvalue": math.nan},
+        )
+        for group in groups
+    ]
+    for item in compared:
+        for i in item.pairwise.tested:
+            x, y = item.family.pairs[i]
+            differences = areas[x] - areas[y]
+            row = pair_key(x, y) | _summary(x.estimate.auc - y.estimate.auc, differences, level)
+            label = f"{grid.name(x)} vs {grid.name(y)}"
+            labeled.append((label, row | {"pvalue": _pvalue(differences[~np.isnan(differences)])}))
+    draft.add(
+        "bootstrap",
+        [row for _, row in labeled],
+        ["condition_x", "group_x", "condition_y", "group_y"],
+    )
+    _show(draft, grid, labeled, options)
+
+
+def _summary(estimate: float, values: Floats, level: float) -> Row:
+    known = values[~np.isnan(values)]
+    varies = len(known) > 1 and np.ptp(known) > 0
+    low, high = np.quantile(known, [(1 - level) / 2, (1 + level) / 2]) if varies else [math.nan] * 2
+    se = float(known.std(ddof=1)) if varies else math.nan
+    return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "resamples": len(known)}
+
+
+def _pvalue(differences: Floats) -> float:
+    rarer = min(np.count_nonzero(differences <= 0), np.count_nonzero(differences >= 0))
+    return min(2 * (int(rarer) + 1) / (len(differences) + 1), 1.0)
+
+
+def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: RocOptions) -> None:
+    cells, why = draft.cells, "The resamples do not vary, so they give no interval."
+    body = [
+        [
+            Cell(label),
+            cells.interval(
+                row["estimate"], row["ci_low"], row["ci_high"], why * math.isnan(row["se"])
+            ),
+            Cell() if math.isnan(row["pvalue"]) else cells.pvalue(row["pvalue"]),
+            cells.count(row["resamples"]),
+        ]
+        for label, row in labeled
+    ]
+    how = "cases within each class" if grid.cases.cluster is None else "clusters"
+    draft.show(
+        "bootstrap",
+        "Bootstrap cross-check",
+        [f"{grid.area} or difference", f"Estimate ({draft.ci})", "p", "Resamples"],
+        body,
+        [
+            f"Percentile intervals and two-sided, unadjusted p from resampling {how}, with separate "
+            "fits. Resamples in which a group lacks a class are not counted."
+        ],
+    )
+    draft.methods.append(
+        f"As a cross-check, {how} were resampled {options.bootstrap:,} times (seed {options.seed})."
+    )

@@ -1,0 +1,119 @@
+"""Turn the lists, arrays and Series that the Python functions take into checked arrays."""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike, NDArray
+
+from rocstrata.errors import InputError, listing
+
+Floats = NDArray[np.float64]
+Ints = NDArray[np.intp]
+Bools = NDArray[np.bool_]
+Seed = int | np.random.Generator | None
+
+
+def check_aligned(**inputs: Any) -> None:
+    """Refuse inputs of different lengths, and pandas objects whose indexes differ."""
+    given = {name: value for name, value in inputs.items() if value is not None}
+    for name, value in given.items():
+        if isinstance(value, str | dict | set) or not hasattr(value, "__len__"):
+            raise InputError(f"{name} must be a list, array or Series with one value per case.")
+    if len({len(value) for value in given.values()}) > 1:
+        lengths = ", ".join(f"{name} has {len(value):,}" for name, value in given.items())
+        raise InputError(f"Every input needs one value per case, but {lengths}.")
+    indexes = [(name, value.index) for name, value in given.items() if hasattr(value, "iloc")]
+    for name, index in indexes[1:]:
+        if not index.equals(indexes[0][1]):
+            raise InputError(
+                f"{indexes[0][0]} and {name} have different indexes, so their rows may be "
+                "different cases. Align them with .reindex(), or pass .to_numpy() to pair them "
+                "by position."
+            )
+
+
+def as_floats(values: Any, name: str) -> Floats:
+    """Convert to floats of any shape; whatever is missing becomes NaN."""
+    categorical = getattr(values, "cat", values)
+    if hasattr(categorical, "codes") and categorical.ordered:
+        return np.where(categorical.codes < 0, np.nan, categorical.codes).astype(float)
+    try:
+        if hasattr(values, "isna"):
+            return np.asarray(values.to_numpy(dtype=float, na_value=np.nan), dtype=float)
+        if np.ma.isMaskedArray(values):
+            return np.asarray(values.astype(float).filled(np.nan))
+        return np.asarray(values, dtype=float)
+    except (TypeError, ValueError) as error:
+        raise InputError(
+            f"{name} must hold numbers or ordered categories ({error}). Convert it first."
+        ) from None
+
+
+def as_vector(values: ArrayLike, name: str) -> Floats:
+    """Convert to one float per case."""
+    array = as_floats(values, name)
+    if array.ndim == 2 and array.shape[1] == 1:
+        return array[:, 0]
+    if array.ndim != 1:
+        hint = f" For class probabilities, pass the positive class's column: {name}[:, 1]."
+        raise InputError(
+            f"{name} needs one value per case, but its shape is {array.shape}."
+            + (hint if array.shape[1:] == (2,) else "")
+        )
+    return array
+
+
+def as_truth(values: ArrayLike) -> Bools:
+    """Convert 0/1, −1/1 or booleans to True for a positive case."""
+    if isinstance(values, np.ndarray) and values.dtype == bool and values.ndim == 1:
+        return values
+    try:
+        numbers = as_vector(values, "truth")
+    except InputError as error:
+        raise InputError(f"{error} For labels, pass truth == 'the positive label'.") from None
+    positive: Bools = numbers == 1
+    negatives = len(numbers) - np.count_nonzero(positive)
+    if negatives in (np.count_nonzero(numbers == 0), np.count_nonzero(numbers == -1)):
+        return positive
+    if np.isnan(numbers).any():
+        position = np.flatnonzero(np.isnan(numbers))[0]
+        raise InputError(f"truth is missing at position {position}. Leave such cases out.")
+    fractional = ((numbers > 0) & (numbers < 1)).any()
+    raise InputError(
+        f"truth must be 0/1, -1/1 or boolean, but holds {listing(np.unique(numbers))}. "
+        + ("For soft labels, use soft_performance." if fractional else "Pass truth == label.")
+    )
+
+
+def as_labels(values: Any, name: str) -> tuple[Ints, list[Any]]:
+    """Number the distinct labels from 0, in sorted order."""
+    array = np.asarray(values)
+    if array.shape[1:] not in ((), (1,)):
+        raise InputError(f"{name} needs one label per case, but its shape is {array.shape}.")
+    array = array.ravel()
+    if hasattr(values, "isna"):
+        missing = np.asarray(values.isna()).ravel()
+    else:
+        missing = (array != array) | (array == None)  # noqa: E711
+    if missing.any():
+        position = np.flatnonzero(missing)[0]
+        raise InputError(f"{name} is missing at position {position}. Give every case a label.")
+    labels, codes = np.unique(array.astype(str) if array.dtype == object else array, False, True)
+    return codes, labels.tolist()
+
+
+def as_clusters(cluster: ArrayLike | None) -> Ints | None:
+    """Number the clusters from 0, if there are any."""
+    return None if cluster is None else as_labels(cluster, "cluster")[0]
+
+
+def check_unit_range(values: Floats, name: str) -> None:
+    """Refuse values outside [0, 1], naming the first."""
+    outside = (values < 0) | (values > 1)
+    if outside.any():
+        place = np.argwhere(outside)[0]
+        column = f", column {place[1]}" if len(place) > 1 else ""
+        raise InputError(
+            f"{name} must lie in [0, 1], but row {place[0]}{column} holds "
+            f"{values[tuple(place)]:g}. If these are percentages, divide them by 100."
+        )

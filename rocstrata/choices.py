@@ -1,0 +1,17 @@
+"""The named alternatives of each method. Free of NumPy, so that `--help` starts quickly."""
+
+from typing import Literal
+
+Model = Literal["binormal", "proper", "empirical"]
+Scale = Literal["probit", "auc"]
+Alternative = Literal["two-sided", "greater", "less"]
+Adjustment = Literal["holm", "bonferroni", "fdr_bh", "none"]
+IntervalMethod = Literal["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"]
+Operator = Literal["strong", "product", "weak", "mae", "mse", "rmse"]
+Metric = Literal["euclidean", "manhattan", "chebyshev"]
+Criterion = Literal["mse", "mae", "error_rate"]
+Covariance = Literal["influence", "jackknife"]
+Fixed = Literal["readers", "cases"]
+Planning = Literal["probit", "obuchowski"]
+Style = Literal["plain", "ama"]
+Format = Literal["text", "json", "csv", "markdown", "latex", "html", "docx", "xlsx"]

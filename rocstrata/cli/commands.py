@@ -1,0 +1,154 @@
+"""Each command parses its options, calls one function and writes the result."""
+
+import sys
+from functools import partial
+from typing import Annotated, Any
+
+import typer
+
+import rocstrata
+from rocstrata import options
+from rocstrata.cli.delivery import Delivery, check_table_target, deliver, deliver_table
+from rocstrata.cli.signatures import plain_values, with_options
+
+app = typer.Typer(
+    help="Compare ROC curves across strata, models and readers, and get tables for a paper. "
+    "Start with: rocstrata example | rocstrata compare -",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+
+File = Annotated[str, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
+Files = Annotated[
+    list[str],
+    typer.Argument(metavar="FILE...", help="A table, - for standard input, or a file per model."),
+]
+CsvOut = Annotated[str | None, typer.Option(metavar="PATH", help="Write this .csv file.")]
+
+
+def _version(wanted: bool) -> None:
+    if wanted:
+        print(f"rocstrata {rocstrata.__version__}")
+        raise typer.Exit
+
+
+@app.callback()
+def _root(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+@with_options(options.CompareOptions, Delivery)
+def compare(files: Files, **given: Any) -> None:
+    """Compare strata, conditions or readers; the table's shape decides which."""
+    deliver(partial(rocstrata.compare, files, progress=True), files, given)
+
+
+@app.command()
+@with_options(options.FitOptions, Delivery)
+def fit(files: Files, **given: Any) -> None:
+    """Describe each ROC curve: parameters, fit, partial area and operating points."""
+    deliver(partial(rocstrata.fit_curves, files), files, given)
+
+
+# Unknown options pass, so that a negative count gets our message and not "no such option".
+@app.command(context_settings={"ignore_unknown_options": True})
+@with_options(options.ProportionOptions, Delivery)
+def ci(
+    k: Annotated[int, typer.Argument(help="Successes.")],
+    n: Annotated[int, typer.Argument(help="Trials.")],
+    versus: Annotated[
+        tuple[int, int] | None, typer.Option(metavar="K N", help="Compare with this proportion.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Give the confidence interval for K of N, or compare two proportions."""
+    deliver(partial(rocstrata.proportion_summary, k, n, versus=versus), [], given)
+
+
+@app.command()
+@with_options(options.SoftOptions, Delivery)
+def soft(file: File, **given: Any) -> None:
+    """Summarize sensitivity and its kin for soft labels."""
+    deliver(partial(rocstrata.soft_summary, file), [file], given)
+
+
+@app.command()
+@with_options(options.ReliabilityOptions, without=("confidence_level", "style", "digits"))
+def reliability(
+    file: File,
+    pool: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The known cases, if FILE holds new ones.")
+    ] = None,
+    out: CsvOut = None,
+    **given: Any,
+) -> None:
+    """Add each prediction's reliability r to a table of features, scores and truths."""
+    inputs = [file, *filter(None, [pool])]
+    check_table_target(out, inputs)
+    table = rocstrata.add_reliability(file, pool=pool, **plain_values(given))
+    print(*table.attrs["notes"], sep="\n", file=sys.stderr)
+    deliver_table(table.to_csv(index=False, lineterminator="\n"), out, inputs)
+
+
+@app.command()
+@with_options(options.StudyOptions, Delivery, without=options.NOT_IN_A_STUDY)
+def study(
+    file: File,
+    save_cases: Annotated[
+        str | None, typer.Option(metavar="PATH", help="Write the predictions to this .csv file.")
+    ] = None,
+    **given: Any,
+) -> None:
+    """Run a paper's whole experiment from features and truths."""
+    check_table_target(save_cases, [file])
+    report = deliver(partial(rocstrata.study, file, progress=True), [file], given)
+    if save_cases and report.cases is not None:
+        deliver_table(report.cases.to_csv(index=False, lineterminator="\n"), save_cases, [file])
+
+
+@app.command()
+@with_options(options.MonitorOptions, Delivery)
+def monitor(file: File, **given: Any) -> None:
+    """Watch reliability over time; exit 1 when the population has shifted."""
+    inputs = [file, *filter(None, [given["baseline"]])]
+    if deliver(partial(rocstrata.monitor, file), inputs, given).tables["monitor"]["shifted"].any():
+        raise typer.Exit(1)
+
+
+@app.command()
+@with_options(options.ReaderOptions, Delivery)
+def readers(files: Files, **given: Any) -> None:
+    """Analyze a multi-reader study by the Obuchowski-Rockette method."""
+    deliver(partial(rocstrata.reader_study, files), files, given)
+
+
+@app.command()
+@with_options(options.SizeOptions, Delivery, without=options.NOT_IN_A_PLAN)
+def size(
+    pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
+) -> None:
+    """Find the cases that a study needs, or its power."""
+    deliver(partial(rocstrata.sample_size, pilot), [*filter(None, [pilot])], given)
+
+
+@app.command()
+def example(
+    name: Annotated[
+        str, typer.Argument(help="strata, models, features, soft, readers or monitor.")
+    ] = "strata",
+    out: CsvOut = None,
+) -> None:
+    """Write out a sample table."""
+    from rocstrata import examples
+
+    check_table_target(out)
+    deliver_table(examples.example_file(name).read_text("utf-8"), out)
+    if out:
+        print(examples.CREDITS[name], file=sys.stderr)

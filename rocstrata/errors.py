@@ -1,0 +1,52 @@
+"""The one exception that bad input raises, and the phrasing that its messages share."""
+
+from collections.abc import Iterable
+from difflib import get_close_matches
+
+
+class InputError(ValueError):
+    """The input cannot be analyzed. The message names the cause and the remedy.
+
+    Examples
+    --------
+    >>> import rocstrata
+    >>> try:
+    ...     rocstrata.binomial_interval(11, 10)
+    ... except rocstrata.InputError as error:
+    ...     print(error)
+    11 of 10 is impossible: k must lie between 0 and n.
+    """
+
+
+def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> str:
+    """Join names for a message, leaving out the tail of a long list."""
+    names = [str(item) for item in items]
+    shown = [f"'{name}'" if quote else name for name in names[:most]]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(shown) + rest
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Offer the closest known name, or else all of them."""
+    folded = {item.casefold(): item for item in known}
+    close = get_close_matches(name.casefold(), folded, n=1)
+    return f"Did you mean '{folded[close[0]]}'?" if close else f"Found: {listing(folded.values())}."
+
+
+def counted(n: int, noun: str, plural: str = "") -> str:
+    """Write '1 case' or '2 cases'."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
+    """Refuse a value that is not one of the choices."""
+    allowed = tuple(choices)
+    if value not in allowed:
+        raise InputError(f"{name} cannot be {value!r}. Choose from {listing(allowed)}.")
+
+
+def check_fraction(name: str, value: float) -> None:
+    """Refuse a level, share or area that is not strictly between 0 and 1."""
+    if not 0 < value < 1:
+        hint = f" For {value:g}%, write {value / 100:g}." if 1 < value < 100 else ""
+        raise InputError(f"{name} must lie strictly between 0 and 1, not {value:g}.{hint}")

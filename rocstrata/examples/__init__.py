@@ -1,0 +1,58 @@
+"""Small sample tables. `validation/make_examples.py` writes them."""
+
+from importlib.resources import as_file, files
+from importlib.resources.abc import Traversable
+from typing import TYPE_CHECKING
+
+from rocstrata.errors import check_choice
+
+if TYPE_CHECKING:
+    import pandas as pd
+
+_WISCONSIN = (
+    "Breast Cancer Wisconsin (Diagnostic) data by Wolberg, Street and Mangasarian, UCI Machine "
+    "Learning Repository, CC BY 4.0, as shipped in scikit-learn."
+)
+CREDITS = {
+    "strata": f"A GRNN's outputs and reliabilities, derived from the {_WISCONSIN}",
+    "models": f"Three models' outputs and reliabilities, derived from the {_WISCONSIN}",
+    "features": f"Eight features of the {_WISCONSIN}",
+    "soft": "Simulated tissue mixtures of 40 patients, with cross-validated predictions.",
+    "readers": "A simulated study of five readers and two modalities.",
+    "monitor": "Simulated reliabilities over eight months, with a shift in the last two.",
+}
+
+
+def example_file(name: str) -> Traversable:
+    check_choice("The example", name, CREDITS)
+    return files(__name__) / f"{name}.csv"
+
+
+def load_example(name: str = "strata") -> "pd.DataFrame":
+    """Load a sample table; its ``attrs["credit"]`` says where it comes from.
+
+    Parameters
+    ----------
+    name : {"strata", "models", "features", "soft", "readers", "monitor"}
+        The first three derive from the Wisconsin breast-cancer data [1]_; the rest are simulated.
+
+    Returns
+    -------
+    pandas.DataFrame
+
+    References
+    ----------
+    .. [1] Wolberg, Mangasarian, Street and Street, Breast Cancer Wisconsin (Diagnostic), UCI
+       Machine Learning Repository, CC BY 4.0.
+
+    Examples
+    --------
+    >>> load_example().columns.tolist()
+    ['case', 'truth', 'o', 'r']
+    """
+    from rocstrata.io.files import read_table
+
+    with as_file(example_file(name)) as path:
+        table = read_table(path)
+    table.attrs["credit"] = CREDITS[name]
+    return table

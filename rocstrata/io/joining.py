@@ -1,0 +1,169 @@
+"""Match rows to cases: across conditions, readers, iterations and files."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.errors import InputError, counted
+from rocstrata.io.roles import Roles, shell_word
+from rocstrata.io.sheet import Labels, Sheet
+
+FEW_CLUSTERS = 30
+
+
+@dataclass(frozen=True)
+class CaseIndex:
+    """Which case each row of each sheet belongs to."""
+
+    sheets: list[Sheet]
+    rows: list[Ints]
+    size: int
+    id_columns: list[str]
+
+    def name(self, part: int, row: int) -> str:
+        return str(self.sheets[part].frame[self.id_columns[part]].iloc[row])
+
+    def per_case(self, columns: Sequence[Floats | None], what: str, remedy: str) -> Floats:
+        """One value per case from all its rows, which must agree; NaN does not count."""
+        values = np.full(self.size, np.nan)
+        given = [
+            (i, self.rows[i], column) for i, column in enumerate(columns) if column is not None
+        ]
+        for _, cases, column in reversed(given):
+            known = ~np.isnan(column)
+            values[cases[known][::-1]] = column[known][::-1]
+        for part, cases, column in given:
+            clash = np.abs(values[cases] - column) > 1e-9
+            if clash.any():
+                row, sheet = int(np.argmax(clash)), self.sheets[part]
+                raise InputError(
+                    f"Case '{self.name(part, row)}' has two different {what} (see {sheet.name}, "
+                    f"{sheet.place(row)}). {remedy}"
+                )
+        return values
+
+    def check_once(self, part: int, slots: Ints, within: str) -> None:
+        """Refuse a case that fills the same slot, such as a condition, twice."""
+        keys = slots * self.size + self.rows[part]
+        dense = int(keys.max()) < 4 * len(keys)
+        if dense and np.bincount(keys).max() == 1:
+            return
+        again = pd.Index(keys).duplicated()
+        if again.any():
+            row, sheet = int(np.argmax(again)), self.sheets[part]
+            first = sheet.place(int(np.argmax(keys == keys[row])))
+            raise InputError(
+                f"Case '{self.name(part, row)}' appears twice {within} ({sheet.name}, {first} and "
+                f"{sheet.place(row)}). Remove the repeat, pick rows with --where, or pass the "
+                "id of each view or lesion as --case and the patient as --cluster."
+            )
+
+
+def pooled_labels(parts: Sequence[Labels | None]) -> tuple[list[Ints | None], list[str]]:
+    """Number several sheets' labels together."""
+    if len(parts) == 1 and parts[0] is not None:
+        return [parts[0].codes], parts[0].names
+    pooled = pd.Index([name for part in parts if part for name in part.names]).unique()
+    return [
+        part and np.append(pooled.get_indexer(pd.Index(part.names)), -1)[part.codes]
+        for part in parts
+    ], pooled.tolist()
+
+
+def index_cases(
+    parts: list[Roles], *, pairing: str | None
+) -> tuple[CaseIndex, Ints | None, list[str]]:
+    """Find the cases and their clusters, with notes on what was assumed.
+
+    `pairing` says why rows must be matched by id; without it, each row is a case.
+    """
+    ids, clusters = [roles.case() for roles in parts], [roles.cluster() for roles in parts]
+    sheets = [roles.sheet for roles in parts]
+    if pairing is None:
+        index = CaseIndex(sheets, [np.arange(len(sheets[0].frame))], len(sheets[0].frame), [])
+        if clusters[0] is None and ids[0] and not parts[0].is_off("cluster"):
+            clusters = ids
+    else:
+        ids = [_pairing_id(*found, pairing) for found in zip(parts, ids, clusters, strict=True)]
+        index = _match_ids(sheets, [str(column) for column in ids], clusters)
+    if not any(clusters):
+        return index, None, []
+    labels = [
+        sheet.labels(column) if column else None
+        for sheet, column in zip(sheets, clusters, strict=True)
+    ]
+    codes, _ = pooled_labels(labels)
+    by_row = [None if part is None else np.where(part < 0, np.nan, part) for part in codes]
+    by_case = index.per_case(by_row, "clusters", "Correct it.")
+    blank = np.isnan(by_case)
+    column, explicit = next(filter(None, clusters)), bool(parts[0].named("cluster"))
+    if len(np.unique(by_case[~blank])) == np.count_nonzero(~blank) and not explicit:
+        return index, None, []
+    if blank.any():
+        part = next(i for i, rows in enumerate(index.rows) if blank[rows].any())
+        problem = "leaves a case without a cluster. Fill it in, or pass --cluster none."
+        sheets[part].refuse(blank[index.rows[part]], clusters[part] or ids[part] or column, problem)
+    cluster = np.unique(by_case, return_inverse=True)[1]
+    return index, cluster, _cluster_notes(column, int(cluster.max()) + 1, index.size, explicit)
+
+
+def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> list[str]:
+    sizes = f"{counted(cases, 'case')} in {counted(clusters, 'cluster')}"
+    notes = [
+        f"Every interval and test allows for clustering by '{column}' ({sizes})."
+        if explicit
+        else f"'{column}' repeats, so every interval and test allows for clustering by it "
+        f"({sizes}). Pass --cluster to choose another column, or none."
+    ]
+    if clusters < FEW_CLUSTERS:
+        notes.append(
+            f"With fewer than {FEW_CLUSTERS} clusters, intervals tend to be too narrow and "
+            "p-values too small."
+        )
+    return notes
+
+
+def _pairing_id(roles: Roles, case: str | None, cluster: str | None, pairing: str) -> str:
+    numbers = roles.candidates("row number") if pairing.startswith("the files") else []
+    found = case or cluster or next(iter(numbers), None)
+    if found is None:
+        column = next(iter(roles.chosen.get("condition", [])), None)
+        other = f", or --by {shell_word(column)} if no case is shared" if column else ""
+        raise InputError(
+            f"There is no case id in {roles.sheet.name} to match {pairing}. "
+            f"Pass --case COLUMN{other}."
+        )
+    return roles.take("case", [found])[0]
+
+
+def _match_ids(sheets: list[Sheet], ids: list[str], clusters: list[str | None]) -> CaseIndex:
+    def codes(columns: Sequence[str | None]) -> Ints:
+        labels = [
+            sheet.required(str(column), sheet.labels(str(column)))
+            for sheet, column in zip(sheets, columns, strict=True)
+        ]
+        return np.concatenate([part for part in pooled_labels(labels)[0] if part is not None])
+
+    cases = codes(ids)
+    if all(clusters) and clusters != ids:
+        # Lesion 1 of one patient is not lesion 1 of another.
+        cases = pd.factorize(codes(clusters) * (cases.max() + 1) + cases)[0]
+    rows = np.split(cases, np.cumsum([len(sheet.frame) for sheet in sheets])[:-1])
+    return CaseIndex(sheets, rows, int(cases.max()) + 1, ids)
+
+
+def check_repeated_ids(roles: Roles, values: Floats, what: str) -> None:
+    """Where rows are cases, an id may repeat, but not with two truths unless it is a cluster."""
+    if "case" not in roles.chosen or "cluster" in roles.chosen or roles.is_off("cluster"):
+        return
+    column = roles.chosen["case"][0]
+    labels = roles.sheet.labels(column)
+    blank = labels.codes < 0
+    index = CaseIndex([roles.sheet], [labels.codes + 1], len(labels.names) + 1, [column])
+    remedy = (
+        f"Correct it, or if its rows are separate findings, pass --cluster {shell_word(column)}."
+    )
+    index.per_case([np.where(blank, np.nan, values)], what, remedy)

@@ -1,0 +1,210 @@
+"""From a table of soft labels to arrays of memberships."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.errors import InputError, counted, listing
+from rocstrata.io import names
+from rocstrata.io.cases import read_groups
+from rocstrata.io.joining import CaseIndex, index_cases
+from rocstrata.io.roles import Roles
+from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
+from rocstrata.io.truth import is_fractional
+from rocstrata.limits import check_limit
+from rocstrata.options import SoftOptions
+
+POSITIVE = "positive"
+
+
+@dataclass(frozen=True, eq=False)
+class SoftCases:
+    classes: list[str]
+    reference: Floats  # samples × classes
+    predictions: dict[str, Floats]  # per condition: samples × classes × iterations
+    reliabilities: list[Floats | None]
+    groups: list[Ints | None]
+    group_names: list[str]
+    cluster: Ints | None
+    notes: list[str]
+    exclusions: list[str]
+
+
+def _prefixed(sheet: Sheet, side: str) -> dict[str, str]:
+    """Class and column of each `ref_<class>` or `pred_<class>`."""
+    found = [
+        (names.membership(c), c)
+        for c in sheet.columns
+        if not (names.has_role(c, "score", "prediction") or names.is_id(c))
+    ]
+    return _distinct_classes([(match[1], c) for match, c in found if match and match[0] == side])
+
+
+def _distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
+    keys = [plain_label(name) for name, _ in pairs]
+    if twice := [
+        column for (_, column), key in zip(pairs, keys, strict=True) if keys.count(key) > 1
+    ]:
+        raise InputError(f"The columns {listing(twice)} name the same class. Rename or drop one.")
+    return dict(pairs)
+
+
+def is_soft(sheet: Sheet, options: SoftOptions) -> bool:
+    """Whether the table is one of memberships, rather than of two classes and scores."""
+    if options.ref or options.pred:
+        return True
+    roles = Roles(sheet, options)
+    if not options.truth and any(map(sheet.is_numeric, _prefixed(sheet, "ref").values())):
+        return bool(_prefixed(sheet, "pred")) or len(_prefixed(sheet, "ref")) > 1
+    truth = roles.truth()
+    if truth is None or is_fractional(sheet, truth):
+        return truth is not None
+    classes = {plain_label(name) for name in _prefixed(sheet, "pred")}
+    if len(classes) < 3 or options.score or options.positive:
+        return False
+    return len(classes & {plain_label(name) for name in sheet.labels(truth).names}) > 2
+
+
+def membership_columns(roles: Roles, side: str) -> dict[str, str]:
+    """The columns that --ref or --pred name, or else those with that prefix."""
+    options, sheet = roles.options, roles.sheet
+    pairs = []
+    for item in getattr(options, side):
+        name, equals, column = item.partition("=")
+        column = sheet.find(column if equals else name, f"--{side}")
+        match = names.membership(column)
+        pairs.append((name if equals else match[1] if match else column, column))
+    overridden = getattr(options, "truth" if side == "ref" else "score")
+    found = _distinct_classes(pairs) if pairs or overridden else _prefixed(sheet, side)
+    check_limit("classes", len(found), "Merge rare classes.")
+    roles.take({"ref": "reference", "pred": "prediction"}[side], list(found.values()))
+    return found
+
+
+def _read_sides(roles: Roles) -> tuple[list[str], Floats, dict[str, Floats]]:
+    """The classes, each row's reference, and its predictions by score column."""
+    sheet = roles.sheet
+    refs, preds = membership_columns(roles, "ref"), membership_columns(roles, "pred")
+    truth = None if refs else roles.needed("truth", roles.truth())
+    if truth and (is_fractional(sheet, truth) or (not preds and _is_binary(sheet, truth))):
+        scores = list(preds.values()) or roles.scores(None) or [roles.needed("score", None)]
+        check_limit("conditions", len(scores), "Pick the scores with --score.")
+        by_score = {column: sheet.fractions(column)[:, None] for column in scores}
+        return [POSITIVE], sheet.fractions(truth)[:, None], by_score
+    crisp = None
+    if not preds:
+        crisp = roles.needed("score", roles.one("score", roles.candidates("prediction")))
+    classes = list(refs or preds)
+    if not classes:
+        found = {plain_label(n): n for c in (crisp, truth) for n in sheet.labels(str(c)).names}
+        classes = sorted(
+            (n for key, n in found.items() if key not in names.MISSING), key=natural_key
+        )
+        check_limit("classes", len(classes), f"'{crisp}' and '{truth}' should hold class names.")
+    reference = _memberships(sheet, classes, refs, truth, "pred")
+    return classes, reference, {"prediction": _memberships(sheet, classes, preds, crisp, "ref")}
+
+
+def _is_binary(sheet: Sheet, column: str) -> bool:
+    return {plain_label(name) for name in sheet.labels(column).names} - names.MISSING <= {"0", "1"}
+
+
+def _memberships(
+    sheet: Sheet, classes: list[str], columns: dict[str, str], crisp: str | None, other: str
+) -> Floats:
+    places = {plain_label(name): i for i, name in enumerate(classes)}
+    if crisp is not None:
+        labels = sheet.labels(crisp)
+        keys = [plain_label(name) for name in labels.names]
+        unknown = np.array(
+            [key not in places and key not in names.MISSING for key in keys] + [False]
+        )
+        if unknown.any():
+            problem = f"is a class with no {other}_ column; those are for {listing(classes)}."
+            sheet.refuse(unknown[labels.codes], crisp, problem)
+        rows = np.vstack([np.eye(len(classes)), np.full(len(classes), np.nan)])
+        return rows[np.array([places.get(key, -1) for key in keys] + [-1])[labels.codes]]
+    own = {plain_label(name): column for name, column in columns.items()}
+    for lone in [
+        name for name in [*classes, *columns] if plain_label(name) not in own.keys() & places
+    ]:
+        side, lacking = ("pred", "ref") if lone in columns else ("ref", "pred")
+        raise InputError(
+            f"In the header of {sheet.name}, class '{lone}' has a column {side}_{lone} but no "
+            f"{lacking}_{lone}. Add it, or match the columns with --ref and --pred CLASS=COLUMN."
+        )
+    return np.array([sheet.fractions(own[key]) for key in places]).T
+
+
+def load_memberships(sheet: Sheet, options: SoftOptions) -> SoftCases:
+    roles = Roles(sheet, options)
+    classes, reference, predictions = _read_sides(roles)
+    single = Labels(np.zeros(len(reference), dtype=np.intp), [""])
+    condition = read_groups(sheet, roles.one("condition"), "conditions", "--condition") or single
+    iteration = read_groups(sheet, roles.one("iteration"), "iterations", "--iteration") or single
+    group = read_groups(sheet, roles.one("by", []), "strata", "--by")
+    r_columns = roles.reliabilities(list(predictions))
+    shape = (len(condition.names), len(iteration.names))
+    pairing = "its rows across conditions and iterations" if max(shape) > 1 else None
+    index, cluster, notes = index_cases([roles], pairing=pairing)
+    if pairing:
+        index.check_once(
+            0, condition.codes * shape[1] + iteration.codes, "in one iteration and condition"
+        )
+    size = index.size * len(classes) * shape[0] * shape[1] * len(predictions)
+    check_limit("values after pivoting", size, "Does the sample id repeat across iterations?")
+
+    by_condition, reliabilities, groups = {}, [], []
+    for i, (column, values) in enumerate(predictions.items()):
+        cube = np.full((shape[0], index.size, len(classes), shape[1]), np.nan)
+        cube[condition.codes, index.rows[0], :, iteration.codes] = values
+        r = sheet.fractions(r_columns[i], names.NO_NEIGHBOR) if r_columns else None
+        for code, name in enumerate(condition.names):
+            label = ": ".join(filter(None, [name, column * (len(predictions) > 1 or not name)]))
+            by_condition[label] = cube[code]
+            rows = condition.codes == code
+            reliabilities.append(None if r is None else _mean_per_sample(index, r, rows))
+            groups.append(None if group is None else _group_per_sample(index, group, rows))
+    exclusions = _exclusions(sheet, reference, list(predictions.values()))
+    if r_columns and shape[1] > 1:
+        notes.append("Strata use each sample's mean reliability over the iterations.")
+    by_sample = [index.per_case([values], "references", "Correct it.") for values in reference.T]
+    return SoftCases(
+        classes,
+        np.array(by_sample).T.copy(),
+        by_condition,
+        reliabilities,
+        groups,
+        group.names if group else [],
+        cluster,
+        [*sheet.notes, roles.note(), *exclusions, *notes],
+        exclusions,
+    )
+
+
+def _mean_per_sample(index: CaseIndex, values: Floats, rows: Bools) -> Floats:
+    known = rows & ~np.isnan(values)
+    samples = index.rows[0][known]
+    with np.errstate(invalid="ignore"):
+        return np.bincount(samples, values[known], index.size) / np.bincount(
+            samples, None, index.size
+        )
+
+
+def _group_per_sample(index: CaseIndex, group: Labels, rows: Bools) -> Ints:
+    codes = np.where(rows & (group.codes >= 0), group.codes, np.nan)
+    by_sample = index.per_case([codes], "groups", "A sample's --by group must not change.")
+    return np.nan_to_num(by_sample, nan=-1).astype(np.intp)
+
+
+def _exclusions(sheet: Sheet, reference: Floats, predictions: list[Floats]) -> list[str]:
+    lacking = np.isnan(
+        sum(values @ np.ones(values.shape[1]) for values in [reference, *predictions])
+    )
+    if lacking.all():
+        raise InputError(f"No row of {sheet.name} has both a reference and a prediction.")
+    rows = counted(int(lacking.sum()), "row")
+    note = f"Left out {rows} with no whole reference or prediction ({sheet.places(lacking)})."
+    return [note] * bool(lacking.any())

@@ -1,0 +1,114 @@
+"""The column names and labels that are understood without an option.
+
+Names are compared without case, spaces or punctuation, so `Patient ID` is `patient_id`.
+"""
+
+import re
+
+
+def key(name: object) -> str:
+    return re.sub(r"[\W_]+", "", str(name).casefold())
+
+
+def words(name: str) -> list[str]:
+    """Split `mlp_probability`, `ProbMalignant` or `p1` into its words."""
+    spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[^\W\d_])(?=\d)", " ", name)
+    return [word.casefold() for word in re.split(r"[\W_]+", spaced) if word]
+
+
+def _names(text: str, endings: str = "") -> frozenset[str]:
+    return frozenset(key(name + end) for name in text.split() for end in ["", *endings.split()])
+
+
+_ID = "id ids no nr num number name uid code"
+
+ROLES = {
+    "truth": _names(
+        """truth y_true true true_label true_class ground_truth gt gt_label label labels actual
+        actual_class actual_label target gold gold_standard y y_test t class outcome diagnosis
+        status disease reference ref observed obs pathology malignant is_malignant is_positive"""
+    ),
+    "score": _names(
+        """o score scores y_score y_scores prob probs proba probability probabilities y_prob y_probs
+        y_proba y_pred_prob y_pred_proba pred_prob pred_proba pred_score predicted_prob
+        predicted_probability prediction_score p rating output logit logits risk risk_score"""
+    ),
+    # A score where its values are graded, and a hard prediction where they are not.
+    "prediction": _names(
+        """prediction predictions pred preds predicted y_pred y_hat y_predicted pred_label
+        predicted_label pred_class predicted_class decision"""
+    ),
+    "reliability": _names("r reliability rel"),
+    "case": _names(
+        "case sample image img slide lesion exam study scan record roi nodule specimen spectrum "
+        "accession file",
+        _ID,
+    )
+    | _names("id uid path file_path image_path"),
+    "row number": _names("index idx row row_index row_id row_number row_names unnamed_0 level_0"),
+    "cluster": _names("patient subject participant cluster", _ID) | _names("pid mrn"),
+    "condition": _names("condition modality model treatment method classifier algorithm", _ID),
+    "reader": _names("reader rater observer radiologist", _ID),
+    "iteration": _names("iteration iter repeat repetition rep", _ID),
+    "fold": _names("fold cv_fold split", _ID),
+    "period": _names("period batch date time timestamp day week month quarter year", _ID),
+    "bookkeeping": _names("n_neighbors group site center seed epoch run weight threshold", _ID),
+}
+
+# Words that mark a score, or its reliability, inside a longer name such as `o_svm`.
+SCORE_WORDS = _names("o p score scores prob probs proba probability logit rating pred output")
+RELIABILITY_WORDS = ROLES["reliability"]
+
+# Pairs of truth labels, negative first.
+TRUTH_LABELS = (
+    ("0", "1"),
+    ("-1", "1"),
+    ("false", "true"),
+    ("f", "t"),
+    ("no", "yes"),
+    ("n", "y"),
+    ("negative", "positive"),
+    ("neg", "pos"),
+    ("-", "+"),
+    ("benign", "malignant"),
+    ("b", "m"),
+    ("normal", "abnormal"),
+    ("absent", "present"),
+    ("healthy", "diseased"),
+    ("control", "case"),
+)
+
+MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—"])
+NO_NEIGHBOR = frozenset(["nn"])
+
+_KNOWN = frozenset().union(*ROLES.values())
+_MEMBERSHIP = re.compile(r"(ref|pred)[\W_]+(.+)", re.IGNORECASE)
+
+
+def has_role(name: str, *roles: str) -> bool:
+    return any(key(name) in ROLES[role] for role in roles)
+
+
+def is_known(name: str) -> bool:
+    return key(name) in _KNOWN or membership(name) is not None
+
+
+def is_unnamed(name: str) -> bool:
+    return name.startswith("Unnamed: ")
+
+
+def is_id(name: str) -> bool:
+    ids = has_role(name, "case", "cluster", "row number")
+    return ids or is_unnamed(name) or words(name)[-1:] == ["id"]
+
+
+def is_label(name: str) -> bool:
+    """Whether the column names things, and so is neither a score nor a feature."""
+    roles = ("condition", "reader", "iteration", "fold", "period", "bookkeeping")
+    return is_id(name) or has_role(name, *roles)
+
+
+def membership(name: str) -> tuple[str, str] | None:
+    """The side (ref or pred) and the class of a name such as `ref_fat`."""
+    match = _MEMBERSHIP.fullmatch(name)
+    return (match[1].casefold(), match[2]) if match else None

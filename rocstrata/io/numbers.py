@@ -1,0 +1,60 @@
+"""Read numbers as people and spreadsheets write them."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Bools, Floats
+from rocstrata.io.names import MISSING
+
+_PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
+_GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})+(?:[{}][0-9]*)?%?"
+_ANY_NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,' ]*(?:[ed][-+]?\d+)?\s*%?|inf)", re.IGNORECASE)
+
+
+def looks_numeric(text: str) -> bool:
+    return _ANY_NUMBER.fullmatch(text) is not None
+
+
+@dataclass(frozen=True)
+class Parsed:
+    values: Floats
+    bad: Bools  # neither a number nor missing
+    ambiguous: Bools  # 1,234 with nothing to tell a decimal comma from a thousands comma
+
+
+def parse_numbers(
+    column: "pd.Series[str]", decimal: str | None, missing: Collection[str] = ()
+) -> Parsed:
+    """Parse a text column. Each distinct value is parsed once."""
+    codes, distinct = pd.factorize(column, use_na_sentinel=False)
+    text = pd.Series(distinct).astype("str").fillna("").str.strip().str.lower()
+    blank = text.isin([*MISSING, *missing]).to_numpy()
+    text = text.str.replace("−", "-").str.replace(r"^'|\s+(?=%)", "", regex=True)
+    commas = text.str.contains(",", regex=False).to_numpy() & ~blank
+    ambiguous = np.zeros(len(text), dtype=bool)
+    if decimal is None:
+        decimal = "."
+        if commas.any() and not text[commas].str.fullmatch(_GROUPED.format(",", ".")).all():
+            decimal = ","
+        elif commas.any() and not _shows_thousands(text[~blank]):
+            ambiguous = commas
+    thousands = "',\u00a0\u202f " if decimal == "." else "'.\u00a0\u202f "
+    grouped = text.str.fullmatch(_GROUPED.format(thousands, decimal))
+    text = text.mask(grouped, text[grouped].str.replace(f"[{thousands}]", "", regex=True))
+    if decimal == ",":
+        text = text.str.replace(",", ".", regex=False)
+    percent = text.str.endswith("%").to_numpy()
+    text = text.str.removesuffix("%")
+    valid = text.str.fullmatch(_PLAIN).to_numpy() & ~ambiguous
+    values = np.full(len(text), np.nan)
+    values[valid] = text[valid].to_numpy(dtype=object).astype(float)
+    values[percent] /= 100
+    return Parsed(values[codes], (~valid & ~blank)[codes], ambiguous[codes])
+
+
+def _shows_thousands(text: "pd.Series[str]") -> bool:
+    return bool(text.str.contains(r"\.|,.*,").any())

@@ -1,0 +1,189 @@
+"""A table that knows where each of its rows came from, so that messages can point at them."""
+
+import re
+from collections.abc import Collection
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any, NoReturn
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Bools, Floats, Ints, as_floats
+from rocstrata.errors import InputError, counted, listing, suggestion
+from rocstrata.io import names
+from rocstrata.io.numbers import parse_numbers
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A label per row, as codes into `names`; −1 is a blank."""
+
+    codes: Ints
+    names: list[str]
+
+    def sorted(self) -> "Labels":
+        """In natural order, so that the order of the rows changes nothing."""
+        order = sorted(range(len(self.names)), key=lambda i: natural_key(self.names[i]))
+        places = np.append(np.argsort(order), -1).astype(np.intp)
+        return Labels(places[self.codes], [self.names[i] for i in order])
+
+
+def natural_key(name: str) -> tuple[Any, ...]:
+    if re.fullmatch(r"-?[0-9]+\.?[0-9]*", name):
+        return (0, float(name), name)
+    parts = re.split(r"([0-9]{1,30})", name.casefold())
+    return (1, [int(part) if i % 2 else part for i, part in enumerate(parts)], name)
+
+
+def label_text(value: object) -> str:
+    if isinstance(value, float | np.floating) and float(value).is_integer():
+        return str(int(value))
+    return str(value).strip()
+
+
+@dataclass(frozen=True, eq=False)
+class Sheet:
+    """The frame's index holds the file's line numbers, or a data frame's own row labels."""
+
+    frame: pd.DataFrame
+    name: str = "the table"
+    row_word: str = "row"
+    decimal: str | None = None
+    path: Path | None = None
+    sha256: str | None = None
+    notes: tuple[str, ...] = ()
+    # ROCKIT files name their scores, and say which of them were negated to point upward.
+    declared_scores: dict[str, int] = field(default_factory=dict)
+
+    @property
+    def columns(self) -> list[str]:
+        return list(self.frame.columns)
+
+    def find(self, name: str, option: str) -> str:
+        """The column that an option names; case and punctuation count only if they must."""
+        if name in self.columns:
+            return name
+        matches = [column for column in self.columns if names.key(column) == names.key(name)]
+        if len(matches) == 1 and names.key(name):
+            return matches[0]
+        hint = suggestion(name, self.columns)
+        raise InputError(f"There is no column '{name}' in {self.name} ({option}). {hint}")
+
+    def place(self, position: int) -> str:
+        return f"{self.row_word} {self.frame.index[position]}"
+
+    def places(self, rows: Bools) -> str:
+        found = self.frame.index[rows]
+        first = listing(found[:5], quote=False) + (", ..." if len(found) > 5 else "")
+        return f"{self.row_word}{'s' * (len(found) > 1)} {first}"
+
+    def refuse(self, rows: Bools, column: str, problem: str) -> NoReturn:
+        """Stop at the first of these rows, quoting its value."""
+        position = int(np.argmax(rows))
+        value = self.frame[column].iloc[position]
+        text = "a blank" if pd.isna(value) or value == "" else f"'{label_text(value)[:60]}'"
+        others = int(rows.sum()) - 1
+        more = f" (and {counted(others, 'other row')})" if others else ""
+        where = f"{self.name}, {self.place(position)}{more}, column '{column}'"
+        raise InputError(f"In {where}: {text} {problem}")
+
+    def is_numeric(self, column: str) -> bool:
+        """Whether the column is meant as numbers, even if a few of its cells are not."""
+        values = self.frame[column]
+        if _holds_numbers(values):
+            return bool(values.notna().any())
+        parsed = parse_numbers(values.dropna().iloc[:1000], self.decimal, names.NO_NEIGHBOR)
+        good = np.count_nonzero(~np.isnan(parsed.values) | parsed.ambiguous)
+        return bool(good > np.count_nonzero(parsed.bad & ~parsed.ambiguous))
+
+    def numbers(self, column: str, missing: Collection[str] = ()) -> Floats:
+        values = self.frame[column]
+        if _holds_numbers(values):
+            return as_floats(values, column)
+        parsed = parse_numbers(values, self.decimal, missing)
+        if parsed.ambiguous.any():
+            problem = (
+                "may have a decimal comma or a thousands comma. Pass --decimal , or --decimal ."
+            )
+            self.refuse(parsed.ambiguous, column, problem)
+        if parsed.bad.any():
+            self.refuse(parsed.bad, column, "is not a number. Correct it, or leave the cell blank.")
+        return parsed.values
+
+    def fractions(self, column: str, missing: Collection[str] = ()) -> Floats:
+        """Numbers in [0, 1], give or take the rounding of single precision."""
+        values = self.numbers(column, missing)
+        outside = (values < -1e-7) | (values > 1 + 2e-7)
+        if outside.any():
+            percent = np.nanmin(values) >= 0 and 1.5 < np.nanmax(values) <= 100
+            remedy = "If these are percentages, divide them by 100." if percent else "Correct it."
+            self.refuse(outside, column, f"is outside [0, 1]. {remedy}")
+        return np.clip(values, 0, 1)
+
+    def labels(self, column: str) -> Labels:
+        """The column's text, in order of first appearance."""
+        codes, distinct = pd.factorize(self.frame[column])
+        if pd.api.types.is_string_dtype(distinct) and distinct.dtype != "category":
+            text = distinct.str.strip()
+        else:
+            text = pd.Index([label_text(value) for value in distinct], dtype="str")
+        merged, kept = pd.factorize(text.where(text != ""))
+        return Labels(np.append(merged, -1)[codes].astype(np.intp), kept.tolist())
+
+    def groups(self, column: str) -> Labels:
+        """The column's text, in natural order or in a categorical's own."""
+        labels, values = self.labels(column), self.frame[column]
+        if not isinstance(values.dtype, pd.CategoricalDtype):
+            return labels.sorted()
+        used = values.cat.remove_unused_categories()
+        return Labels(used.cat.codes.to_numpy(np.intp), [*map(label_text, used.cat.categories)])
+
+    def required(self, column: str, labels: Labels) -> Labels:
+        if (labels.codes < 0).any():
+            self.refuse(labels.codes < 0, column, "is not allowed here. Fill it in.")
+        return labels
+
+    def subset(self, rows: Bools, note: str) -> "Sheet":
+        return replace(self, frame=self.frame[rows], notes=(*self.notes, note))
+
+    def where(self, conditions: Collection[str]) -> "Sheet":
+        """Keep the rows that match; several values of one column are alternatives."""
+        wanted: dict[str, Bools] = {}
+        for condition in conditions:
+            name, equals, value = (part.strip() for part in condition.partition("="))
+            if not equals:
+                raise InputError(f"--where takes COLUMN=VALUE, not '{condition}'.")
+            column = self.find(name, "--where")
+            labels = self.labels(column)
+            code = find_label(value, labels.names, f"column '{column}' (--where)")
+            wanted[column] = wanted.get(column, False) | (labels.codes == code)
+        if not wanted:
+            return self
+        rows = np.logical_and.reduce(list(wanted.values()))
+        if not rows.any():
+            raise InputError(f"No row meets all of {listing(conditions)}. Loosen --where.")
+        kept = f"{rows.sum():,} of {counted(len(rows), 'row')}"
+        return self.subset(rows, f"Kept {kept} of {self.name}: {', '.join(conditions)}.")
+
+
+def find_label(value: str, labels: list[str], where: str) -> int:
+    """The position of the label that the user means."""
+    if value in labels:
+        return labels.index(value)
+    close = [i for i, label in enumerate(labels) if plain_label(label) == plain_label(value)]
+    if len(close) != 1:
+        raise InputError(f"There is no '{value}' in {where}. {suggestion(value, labels)}")
+    return close[0]
+
+
+def plain_label(label: str) -> str:
+    """Without case, and with 1.0 as 1."""
+    text = label.casefold().replace("−", "-")
+    return re.sub(r"^[+']?(-?\d+)(?:[.,]0*)?(?:e\+?0+)?$", r"\1", text)
+
+
+def _holds_numbers(values: "pd.Series[Any]") -> bool:
+    if isinstance(values.dtype, pd.CategoricalDtype):
+        return bool(values.dtype.ordered)
+    return values.dtype.kind in "biuf"

@@ -1,0 +1,26 @@
+"""How large an input may be. `docs/limits.md` explains each limit."""
+
+from rocstrata.errors import InputError
+
+LIMITS = {
+    "rows": 20_000_000,
+    "columns": 5_000,
+    "unpacked bytes": 2**31,
+    "strata": 100,
+    "conditions": 100,
+    "readers": 200,
+    "classes": 200,
+    "periods": 1_000,
+    "pairwise comparisons": 10_000,
+    "resamples": 100_000,
+    "iterations": 10_000,
+    "values after pivoting": 200_000_000,
+    "jackknife refits": 50_000,
+    "cases in a study": 20_000,
+}
+
+
+def check_limit(what: str, count: int, remedy: str) -> None:
+    """Refuse, before any work is done, a count past its limit."""
+    if count > LIMITS[what]:
+        raise InputError(f"Too many {what}: {count:,}, and the limit is {LIMITS[what]:,}. {remedy}")

@@ -1,0 +1,1 @@
+"""Binomial intervals, comparisons of proportions, and adjustment of p-values."""

@@ -1,0 +1,209 @@
+"""Differences between two proportions, unpaired or paired."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+from scipy.special import bdtr, ndtr, ndtri
+
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.errors import InputError, check_fraction
+from rocstrata.proportions.intervals import checked_counts, effective_size, limits
+
+
+@dataclass(frozen=True)
+class ProportionComparison:
+    """The result of `compare_proportions` or `compare_paired_proportions`.
+
+    Attributes
+    ----------
+    method : str
+    difference : float
+        x − y.
+    pvalue : float
+        Two-sided. For paired counts, McNemar's mid-p.
+    pvalue_exact : float
+        For paired counts, McNemar's exact p; otherwise NaN.
+    """
+
+    method: str
+    difference: float
+    pvalue: float
+    pvalue_exact: float
+    _interval: Callable[[float], tuple[float, float]] = field(repr=False, compare=False)
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+        """Return the interval for the difference."""
+        check_fraction("The confidence level", confidence_level)
+        return self._interval((1 - confidence_level) / 2)
+
+
+def compare_proportions(
+    k_x: int, n_x: int, k_y: int, n_y: int, *, correction: bool = False
+) -> ProportionComparison:
+    """Compare two independent proportions by Newcombe's hybrid score interval.
+
+    With Wilson limits (l, u) for each proportion, the interval runs from
+    d − √((p_x − l_x)² + (u_y − p_y)²) to d + √((u_x − p_x)² + (p_y − l_y)²) [1]_. The p-value is
+    the level at which it just reaches 0, so the two always agree.
+
+    Parameters
+    ----------
+    k_x, n_x, k_y, n_y : int
+        Successes and trials of each group.
+    correction : bool
+        Use Wilson limits with the continuity correction.
+
+    Returns
+    -------
+    ProportionComparison
+
+    References
+    ----------
+    .. [1] Newcombe (1998), Statistics in Medicine 17, 873-890.
+
+    Examples
+    --------
+    >>> low, high = compare_proportions(56, 70, 48, 80).confidence_interval()
+    >>> print(f"{low:.4f} {high:.4f}")
+    0.0524 0.3339
+    """
+    k, n = checked_counts([k_x, k_y], [n_x, n_y])
+    return _newcombe(k / n, n, 0.0, "newcombe_cc" if correction else "newcombe")
+
+
+def _newcombe(
+    shares: Floats,
+    sizes: Floats,
+    correlation: float,
+    method: str,
+) -> ProportionComparison:
+    interval = partial(_square_and_add, shares, sizes, correlation, method == "newcombe_cc")
+    difference = float(shares[0] - shares[1])
+
+    def excludes_zero(z: float) -> bool:
+        low, high = interval(float(ndtr(-z)))
+        return low > 0 or high < 0
+
+    z = _boundary(excludes_zero, 0, 37) if difference else 0.0
+    return ProportionComparison(method, difference, float(2 * ndtr(-z)), math.nan, interval)
+
+
+def _square_and_add(
+    shares: Floats,
+    sizes: Floats,
+    correlation: float,
+    correction: bool,
+    tail: float,
+) -> tuple[float, float]:
+    low, high = limits(shares * sizes, sizes, "wilson_cc" if correction else "wilson", tail)
+    below, above = shares - low, high - shares
+    down, up = (
+        math.sqrt(max(x * x + y * y - 2 * correlation * x * y, 0))
+        for x, y in ((below[0], above[1]), (above[0], below[1]))
+    )
+    difference = float(shares[0] - shares[1])
+    return difference - down, difference + up
+
+
+def compare_paired_proportions(
+    both: int, only_x: int, only_y: int, neither: int
+) -> ProportionComparison:
+    """Compare two proportions from the same cases: Tango's interval and McNemar's tests.
+
+    With b = only_x and c = only_y, the interval holds every δ with
+    |b − c − nδ| ≤ z √(n(2q + δ(1 − δ))), where q is the most likely share of `only_y` given δ
+    [1]_. The tests take min(b, c) as binomial(b + c, ½) [2]_.
+
+    Parameters
+    ----------
+    both, only_x, only_y, neither : int
+        How many cases are a success under each combination.
+
+    Returns
+    -------
+    ProportionComparison
+
+    References
+    ----------
+    .. [1] Tango (1998), Statistics in Medicine 17, 891-908.
+    .. [2] Fagerland, Lydersen and Laake (2013), BMC Medical Research Methodology 13, 91.
+
+    Examples
+    --------
+    >>> result = compare_paired_proportions(1, 1, 7, 12)
+    >>> print(f"{result.pvalue:.4f} {result.pvalue_exact:.4f}")
+    0.0391 0.0703
+    """
+    cells = [both, only_x, only_y, neither]
+    if min(cells) < 0:
+        raise InputError(f"Counts cannot be negative, but these are {cells}.")
+    checked_counts(cells, sum(cells))
+    n, fewer, discordant = sum(cells), int(min(only_x, only_y)), int(only_x + only_y)
+    at_most = float(bdtr(fewer, discordant, 0.5))
+    below = float(bdtr(fewer - 1, discordant, 0.5)) if fewer else 0.0
+    return ProportionComparison(
+        "tango",
+        (only_x - only_y) / n,
+        min(at_most + below, 1.0),
+        min(2 * at_most, 1.0),
+        partial(_tango, only_x, only_y, n),
+    )
+
+
+def _tango(only_x: int, only_y: int, n: int, tail: float) -> tuple[float, float]:
+    z = -ndtri(tail)
+
+    def upper(b: int, c: int) -> float:
+        def inside(delta: float) -> bool:
+            linear = (2 * n - b + c) * delta - b - c
+            root = math.sqrt(max(linear**2 + 8 * n * c * delta * (1 - delta), 0))
+            variance = (root - linear) / 2 + n * delta * (1 - delta)
+            return bool((n * delta - b + c) ** 2 <= z * z * variance)
+
+        return _boundary(inside, (b - c) / n, 1)
+
+    return -upper(only_y, only_x), upper(only_x, only_y)
+
+
+def _boundary(holds: Callable[[float], bool], low: float, high: float) -> float:
+    """Bisect for the point where a condition that holds at `low` stops holding."""
+    for _ in range(45):
+        middle = (low + high) / 2
+        low, high = (middle, high) if holds(middle) else (low, middle)
+    return (low + high) / 2
+
+
+def compare_outcomes(
+    success: tuple[Bools, Bools], counted: tuple[Bools, Bools], cluster: Ints | None
+) -> ProportionComparison:
+    """Compare two conditions' successes over the cases that each counts, whatever they share."""
+    x, y = (hit & rows for hit, rows in zip(success, counted, strict=True))
+    sizes = np.array([rows.sum() for rows in counted], dtype=float)
+    shares = np.array([x.sum(), y.sum()]) / sizes
+    shared = counted[0] & counted[1]
+    if cluster is None and shared.sum() == sizes.max():
+        cells = [x & y, x & ~y, ~x & y, shared & ~x & ~y]
+        return compare_paired_proportions(*(int(cell.sum()) for cell in cells))
+    if cluster is None and not shared.any():
+        return _newcombe(shares, sizes, 0.0, "newcombe")
+
+    # Overlapping or clustered: Newcombe's interval on effective sizes, with the estimates'
+    # correlation (Zou and Donner 2008).
+    units = np.arange(len(x)) if cluster is None else cluster
+    errors = np.array(
+        [
+            np.bincount(units, (hit - share) * rows)
+            for hit, share, rows in zip((x, y), shares, counted, strict=True)
+        ]
+    )
+    products = errors @ errors.T
+    norm = math.sqrt(products[0, 0] * products[1, 1])
+    effective = [
+        effective_size(hit[rows], None if cluster is None else cluster[rows])
+        for hit, rows in zip((x, y), counted, strict=True)
+    ]
+    correlation = products[0, 1] / norm if norm > 1e-12 else 0.0
+    return _newcombe(shares, np.array(effective, dtype=float), correlation, "newcombe_correlated")

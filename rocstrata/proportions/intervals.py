@@ -1,0 +1,114 @@
+"""Confidence intervals for one proportion."""
+
+from typing import Any, NamedTuple, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import betaincinv, ndtri, stdtrit
+
+from rocstrata.arrays import Bools, Floats, Ints, as_floats, check_aligned
+from rocstrata.choices import IntervalMethod
+from rocstrata.errors import InputError, check_choice, check_fraction
+
+
+class Interval(NamedTuple):
+    """Confidence limits: floats, or arrays where the counts were arrays."""
+
+    low: Any
+    high: Any
+
+
+def binomial_interval(
+    k: ArrayLike, n: ArrayLike, *, method: IntervalMethod = "wilson", confidence_level: float = 0.95
+) -> Interval:
+    """Compute a confidence interval for k successes in n trials.
+
+    Wilson's limits are (k + z²/2 ± z √(k(n − k)/n + z²/4)) / (n + z²). With every method, the
+    lower limit is exactly 0 at k = 0, and the upper limit exactly 1 at k = n [1]_.
+
+    Parameters
+    ----------
+    k, n : int or array_like of int
+    method : {"wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"}
+    confidence_level : float
+
+    Returns
+    -------
+    Interval
+        The named tuple ``(low, high)``.
+
+    References
+    ----------
+    .. [1] Brown, Cai and DasGupta (2001), Statistical Science 16, 101-133.
+
+    Examples
+    --------
+    >>> low, high = binomial_interval(18, 20)
+    >>> print(f"{low:.3f} {high:.3f}")
+    0.699 0.972
+    """
+    check_choice("method", method, get_args(IntervalMethod))
+    check_fraction("The confidence level", confidence_level)
+    low, high = limits(*checked_counts(k, n), method, (1 - confidence_level) / 2)
+    return Interval(low, high) if low.ndim else Interval(float(low), float(high))
+
+
+def checked_counts(k: ArrayLike, n: ArrayLike) -> tuple[Floats, Floats]:
+    if hasattr(k, "iloc") and hasattr(n, "iloc"):
+        check_aligned(k=k, n=n)
+    successes, trials = as_floats(k, "k"), as_floats(n, "n")
+    try:
+        successes, trials = np.broadcast_arrays(successes, trials)
+    except ValueError:
+        raise InputError(f"k has shape {successes.shape}, but n has {trials.shape}.") from None
+    whole = np.isfinite(successes + trials) & (successes == successes.round())
+    for valid, cause in (
+        (whole & (trials == trials.round()), "k and n must be whole numbers"),
+        (trials > 0, "n must be at least 1"),
+        ((successes >= 0) & (successes <= trials), "k must lie between 0 and n"),
+    ):
+        if not valid.all():
+            raise InputError(
+                f"{successes[~valid][0]:g} of {trials[~valid][0]:g} is impossible: {cause}."
+            )
+    return successes, trials
+
+
+def limits(k: Floats, n: Floats, method: IntervalMethod, tail: float) -> tuple[Floats, Floats]:
+    """Both limits, from the lower one by symmetry. Counts may be fractional effective counts."""
+    return _lower(k, n, method, tail), 1 - _lower(n - k, n, method, tail)
+
+
+def _lower(k: Floats, n: Floats, method: IntervalMethod, tail: float) -> Floats:
+    z = -ndtri(tail)
+    if method == "clopper_pearson":
+        low = betaincinv(np.where(k > 0, k, 1), n - k + 1, tail)
+    elif method == "jeffreys":
+        low = betaincinv(k + 0.5, n - k + 0.5, tail)
+    elif method == "agresti_coull":
+        center = (k + z * z / 2) / (n + z * z)
+        low = center - z * np.sqrt(center * (1 - center) / (n + z * z))
+    else:
+        x = np.maximum(k - 0.5, 0) if method == "wilson_cc" else k
+        low = (x + z * z / 2 - z * np.sqrt(x * (n - x) / n + z * z / 4)) / (n + z * z)
+    return np.where(k > 0, np.maximum(low, 0), 0.0)
+
+
+def effective_size(success: Bools, cluster: Ints | None) -> float:
+    """How many independent trials these clustered ones are worth (Korn and Graubard 1998).
+
+    Without a success, or a failure, the correlation is unknown and taken as complete.
+    """
+    n = len(success)
+    if cluster is None or n == 0:
+        return n
+    sizes = np.bincount(cluster)
+    clusters, share = np.count_nonzero(sizes), success.mean()
+    if clusters == n:
+        return n
+    if clusters < 2 or share in (0, 1):
+        return float(n * n / (sizes @ sizes))
+    residuals = np.bincount(cluster, success - share)
+    variance = clusters / (clusters - 1) * (residuals @ residuals) / n**2
+    effect = max(variance / (share * (1 - share) / n), 1)
+    return float(n / effect * (ndtri(0.975) / stdtrit(clusters - 1, 0.975)) ** 2)

@@ -1,0 +1,1 @@
+"""The report, its one table model, and a writer per format."""

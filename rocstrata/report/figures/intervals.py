@@ -1,0 +1,111 @@
+"""Estimates with their intervals. Rows have `estimate`, `low` and `high`."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.report.figures.style import GRAY, Canvas, label, look
+
+_MOST_ROWS = 45
+_MOST_NAMED_READERS = 12
+
+
+def _baseline(canvas: Canvas, row: Any) -> Any:
+    if np.isfinite(row["low"]):
+        canvas.ax.axhspan(row["low"], row["high"], color=GRAY, alpha=0.15, lw=0)
+    return canvas.ax.axhline(row["estimate"], color=GRAY, linestyle="--", linewidth=0.9)
+
+
+def _points(canvas: Canvas, rows: pd.DataFrame, **options: Any) -> Any:
+    return canvas.whiskers(rows.index, rows["estimate"], rows["low"], rows["high"], **options)
+
+
+def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
+    """The paper's figure: each stratum's area and share, against all cases."""
+    ax, rows = canvas.ax, frame[~frame["baseline"]].reset_index(drop=True)
+    entries = {"All cases": _baseline(canvas, frame[frame["baseline"]].iloc[0])}
+    for tested, name, fill in ((True, "Stratum", "full"), (False, "Too small to test", "none")):
+        chosen = rows[(rows["tested"] == tested) & rows["estimate"].notna()]
+        if len(chosen):
+            entries[name] = _points(
+                canvas, chosen, color=look(0)["color"], marker="o", fillstyle=fill
+            )
+    if len(rows) <= 12:
+        for x, share in enumerate(rows["share"]):
+            text = canvas.style.percent(share)
+            ax.text(
+                x,
+                0.985,
+                text,
+                transform=ax.get_xaxis_transform(),
+                ha="center",
+                va="top",
+                color=GRAY,
+            )
+    floor = frame["floor"].iloc[0]
+    ax.set_yticks([tick for tick in np.arange(11) / 10 if tick >= floor - 1e-9])
+    ax.set(ylim=(floor - 0.01, 1 + 0.12 * (1 - floor)), ylabel=label(canvas.axis_label))
+    ax.spines["left"].set_bounds(floor - 0.01, 1)
+    ax.set_xlabel(label(frame["axis"].iloc[0], 44))
+    canvas.name_ticks(rows["name"])
+    canvas.legend(entries, columns=3)
+
+
+def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
+    ax, rows = canvas.ax, frame.iloc[:_MOST_ROWS]
+    color = look(0)["color"]
+    ax.axvline(0, color=GRAY, linewidth=0.6)
+    if rows["null"].iloc[0]:
+        ax.axvline(rows["null"].iloc[0], color=GRAY, linestyle="--", linewidth=0.9)
+    ax.hlines(rows.index, rows["low"], rows["high"], color=color)
+    for significant, face in ((True, color), (False, "white")):
+        chosen = rows[rows["pvalue"].map(canvas.style.is_significant) == significant]
+        ax.plot(chosen["estimate"], chosen.index, "s", color=color, markerfacecolor=face)
+    ax.set_yticks(rows.index, [label(name, 32) for name in rows["name"]], fontsize=6.5)
+    cut = f" (first {len(rows)} of {len(frame)})" if len(frame) > len(rows) else ""
+    ax.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label(canvas.axis_label + cut, 30))
+
+
+def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
+    """Accuracy against the share of cases that a filter still shows."""
+    entries = {}
+    for i, (name, rows) in enumerate(frame.groupby("series", sort=False)):
+        (entries[str(name)],) = canvas.ax.plot(100 * rows["share"], rows["estimate"], **look(i))
+    canvas.ax.set(xlim=(103, 0), xlabel="Cases shown (%)", ylabel=label(frame["axis"].iloc[0]))
+    canvas.legend(entries)
+
+
+def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
+    rows = frame[~frame["baseline"]].reset_index(drop=True)
+    entries = {"Baseline": _baseline(canvas, frame[frame["baseline"]].iloc[0])}
+    for i, (shifted, name) in enumerate(((False, "No alarm"), (True, "Shifted"))):
+        if (chosen := rows["shifted"] == shifted).any():
+            entries[name] = _points(canvas, rows[chosen], **look(i) | {"linestyle": "none"})
+    canvas.name_ticks(rows["name"], most=12)
+    canvas.legend(entries, columns=3)
+
+
+def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
+    """A line per reader across the modalities, and the means with their intervals."""
+    ax, means = canvas.ax, frame[frame["baseline"]].reset_index(drop=True)
+    places = dict(zip(means["name"], means.index, strict=True))
+    series = list(frame[~frame["baseline"]].groupby("series", sort=False))
+    entries: dict[str, Any] = {}
+    for i, (name, rows) in enumerate(series):
+        named = len(series) <= _MOST_NAMED_READERS
+        own = look(i) if named else {"color": GRAY, "marker": "."}
+        (line,) = ax.plot(rows["name"].map(places), rows["estimate"], lw=0.7, ms=3.5, **own)
+        entries[f"Reader {name}" if named else "Readers"] = line
+    entries["Mean"] = canvas.whiskers(
+        means.index + 0.14,
+        means["estimate"],
+        means["low"],
+        means["high"],
+        color="black",
+        marker="_",
+        ms=9,
+    )
+    ax.set_ylabel(label(canvas.axis_label))
+    canvas.name_ticks(means["name"])
+    canvas.legend(entries, columns=3)

@@ -1,0 +1,63 @@
+"""Heat maps. Rows have `row`, `column` and `value`."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.report.figures.style import Canvas, label
+
+_MOST_LABELED = 10
+
+
+def pvalues(canvas: Canvas, frame: pd.DataFrame) -> None:
+    style = canvas.style
+    _heat_map(
+        canvas,
+        frame,
+        lambda p: np.minimum(-np.log10(np.maximum(p, 1e-9)), 4) / 4,
+        style.pvalue,
+        style.is_significant,
+    )
+
+
+def confusion(canvas: Canvas, frame: pd.DataFrame) -> None:
+    top = max(frame["value"].max(), 1e-300)
+    _heat_map(
+        canvas, frame, lambda v: v / top, lambda v: canvas.style.number(v, 1), lambda v: False
+    )
+    canvas.ax.set(xlabel="Prediction", ylabel="Reference")
+
+
+def _heat_map(
+    canvas: Canvas,
+    frame: pd.DataFrame,
+    shade: Callable[[Any], Any],
+    text: Callable[[float], str],
+    bold: Callable[[float], bool],
+) -> None:
+    ax, names = canvas.ax, list(dict.fromkeys(frame["row"]))
+    values = frame["value"].to_numpy(dtype=float).reshape(len(names), len(names))
+    shades = shade(values)
+    edges = np.arange(len(names) + 1) - 0.5
+    ax.pcolormesh(
+        edges, edges, shades, cmap="Blues", vmin=-0.08, vmax=1.1, edgecolors="white", lw=0.5
+    )
+    for i, j in np.argwhere(~np.isnan(values)) if len(names) <= _MOST_LABELED else []:
+        ax.text(
+            j,
+            i,
+            text(values[i, j]),
+            ha="center",
+            va="center",
+            fontsize=min(7.5, 38 / len(names)),
+            fontweight="bold" if bold(values[i, j]) else "normal",
+            color="white" if shades[i, j] > 0.6 else "black",
+        )
+    step = -(-len(names) // 30)
+    ax.set_yticks(range(0, len(names), step), [label(name, 16) for name in names[::step]])
+    ax.set_ylim(len(names) - 0.5, -0.5)
+    canvas.name_ticks(names)
+    ax.tick_params(length=0)
+    ax.spines[:].set_visible(False)

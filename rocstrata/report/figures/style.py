@@ -1,0 +1,95 @@
+"""What all figures share: type sizes, colors that also differ in shape, and plain-text labels."""
+
+import textwrap
+from collections.abc import Iterable
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.transforms import ScaledTranslation
+
+from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.table import marked_up
+
+SETTINGS: dict[Any, Any] = {
+    "font.size": 7.5,
+    "axes.titlesize": 8.5,
+    "axes.linewidth": 0.6,
+    "axes.spines.top": False,
+    "axes.spines.right": False,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+    "legend.frameon": False,
+    "legend.fontsize": 6.5,
+    "mathtext.default": "regular",
+    "text.usetex": False,
+    "text.parse_math": True,
+    "pdf.fonttype": 42,
+    "svg.hashsalt": "rocstrata",
+}
+
+# Okabe and Ito's colorblind-safe palette.
+_COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#000000")
+_MARKERS = "os^Dv<>PX*"
+_DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (3, 3)), (0, (7, 1, 1, 1, 1, 1)))
+GRAY = "#666666"
+
+
+def look(i: int) -> dict[str, Any]:
+    return {
+        "color": _COLORS[i % len(_COLORS)],
+        "marker": _MARKERS[i % len(_MARKERS)],
+        "linestyle": _DASHES[i % len(_DASHES)],
+    }
+
+
+def label(text: object, width: int = 24) -> str:
+    """Wrapped, and with dollar signs kept from starting a formula."""
+    return "\n".join(
+        marked_up(line, lambda piece: piece.replace("$", r"\$"), "$_{{{}}}$")
+        for line in textwrap.wrap(str(text), width, break_on_hyphens=False)
+    )
+
+
+@dataclass(frozen=True)
+class Canvas:
+    ax: Axes
+    style: NumberStyle
+    axis_label: str
+
+    def name_ticks(self, names: Iterable[object], most: int = 30) -> None:
+        """Put names at 0, 1, 2 ... on the x axis, slanted if they need the room."""
+        labels = [label(name) for name in names]
+        step = -(-len(labels) // most)
+        slanted = max(map(len, labels)) * len(labels) > 44
+        self.ax.set_xticks(
+            range(0, len(labels), step),
+            labels[::step],
+            rotation=40 * slanted,
+            ha="right" if slanted else "center",
+            rotation_mode="anchor",
+        )
+        self.ax.set_xlim(-0.6, len(labels) - 0.4)
+
+    def whiskers(self, x: Any, y: Any, low: Any, high: Any, **options: Any) -> Any:
+        errors = np.nan_to_num(np.abs(np.array([y - low, high - y], dtype=float)))
+        return self.ax.errorbar(x, y, errors, **{"linestyle": "none", "capsize": 2, **options})
+
+    def legend(self, entries: dict[str, Any], columns: int = 2) -> None:
+        """Below the axes and their labels, where it hides no data."""
+        ax = self.ax
+        labels = ax.xaxis.get_tightbbox()
+        drop = (ax.bbox.y0 - labels.y0) / ax.figure.dpi if labels else 0
+        legend = ax.legend(
+            list(entries.values()),
+            ["-"] * len(entries),  # set below, because matplotlib hides names that start with _
+            loc="upper center",
+            bbox_to_anchor=(0.5, 0),
+            bbox_transform=ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans),
+            ncols=columns,
+            handlelength=2.8,
+            columnspacing=1.2,
+        )
+        for text, name in zip(legend.get_texts(), entries, strict=True):
+            text.set_text(label(name, 48 // columns))

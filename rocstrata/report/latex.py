@@ -1,0 +1,156 @@
+"""LaTeX for `\\input`: it needs only booktabs, and compiles with pdflatex."""
+
+import re
+import unicodedata
+
+from rocstrata.report.table import MOST_COLUMNS, Cell, Document, Table, marked_up, plain
+
+_LETTERS = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho"
+_GREEK = f"{_LETTERS} varsigma sigma tau upsilon phi chi psi omega".split()
+_MATH = (
+    {chr(ord("α") + i): "o" if name == "omicron" else f"\\{name}" for i, name in enumerate(_GREEK)}
+    | dict(zip("ΓΔΘΛΞΠΣΦΨΩ", [f"\\{name}" for name in
+        ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"]], strict=True))
+    | {"−": "-", "<": "{<}", ">": "{>}", "|": "|", "≥": r"{\geq}", "≤": r"{\leq}", "≠": r"{\neq}"}
+    | {"±": r"{\pm}", "×": r"{\times}", "²": "{}^2", "³": "{}^3", "∞": r"\infty", "µ": r"\mu"}
+    | {"°": r"{}^\circ", "→": r"{\to}", "≈": r"{\approx}", "\\": r"\backslash", "~": r"{\sim}"}
+)  # fmt: skip
+_ESCAPES = (
+    {char: f"${code}$" for char, code in _MATH.items()}
+    | {char: f"\\{char}" for char in "&%$#_{}"}
+    | {"^": r"\^{}", "[": "{[}", "]": "{]}", "*": "{*}", "`": r"\`{}", '"': r'\texttt{"}'}
+    | {"—": "---", "–": "--", "’": "'", "‘": "`", "“": "``", "”": "''", "…": r"\dots{}"}
+    | {"ß": r"\ss{}", "ø": r"\o{}", "Ø": r"\O{}", "æ": r"\ae{}", "Æ": r"\AE{}", "ł": r"\l{}"}
+    | {"Ł": r"\L{}", "œ": r"\oe{}", "ı": r"\i{}", "\u00a0": "~", "€": r"\texteuro{}"}
+)
+_ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
+                    "`'^~=u.\"rHvc", strict=True))  # fmt: skip
+
+# A standard article's text is 345 pt wide, and 550 pt high; these are at \footnotesize.
+_CHARACTER = 4.25
+_PADDING = 8
+_PAGE = 345
+_NAME_CHARACTERS = 20
+_LINES_PER_PAGE = 36
+
+
+def render(document: Document) -> str:
+    blocks = [r"% Needs \usepackage{booktabs}."]
+    seen: dict[str, int] = {}
+    for table in document.tables:
+        seen[table.name] = seen.get(table.name, 0) + 1
+        label = table.name.replace("_", "-") + (f"-{seen[table.name]}" * (seen[table.name] > 1))
+        blocks += _floats(table, label)
+    comments = [f"% Note: {plain(note)}" for note in document.notes]
+    comments += [f"% Methods: {_text(document.methods)}"] * bool(document.methods)
+    return "\n\n".join(filter(None, [*blocks, "\n".join(comments)])) + "\n"
+
+
+def _character(char: str) -> str:
+    if char in _ESCAPES or char.isascii():
+        return _ESCAPES.get(char, char)
+    base, *accents = unicodedata.normalize("NFD", char)
+    if base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
+        return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
+    # pdflatex stops at a character that its fonts lack; other engines can set it as it is.
+    return rf"\ifdefined\Umathchar {char}\else{{[U+{ord(char):04X}]}}\fi{{}}"
+
+
+def _escape(text: str) -> str:
+    return "{}".join("".join(map(_character, piece)) for piece in re.split("(?<=-)(?=-)", text))
+
+
+def _text(text: str) -> str:
+    return marked_up(text, _escape, r"\textsubscript{{{}}}")
+
+
+def _width(table: Table, j: int) -> float:
+    """The column's width in points, by counting characters generously."""
+    size, word = table.characters(j, _NAME_CHARACTERS)
+    return max(size + 0.5 if table.is_numeric(j) else size * 1.15, word * 1.1) * _CHARACTER
+
+
+def _floats(table: Table, label: str) -> list[str]:
+    def fits(columns: list[int]) -> bool:
+        width = sum(_width(table, j) + _PADDING for j in columns) - _PADDING
+        return len(columns) <= MOST_COLUMNS and width <= _PAGE
+
+    floats = []
+    for part in table.split(fits):
+        pages: list[list[int]] = [[]]
+        used = 0
+        for i, row in enumerate(part.rows):
+            height = max(
+                (len(c.text) // (_NAME_CHARACTERS - 4) for c in row if not c.numeric), default=0
+            )
+            if used + height >= _LINES_PER_PAGE:
+                pages, used = [*pages, []], 0
+            pages[-1].append(i)
+            used += height + 1
+        for rows in pages:
+            title = table.title + " (continued)" * bool(floats)
+            lines = [r"\begin{table}[htbp]", r"\centering"]
+            lines += [r"\addtocounter{table}{-1}"] * bool(floats)
+            lines += [rf"\caption{{{_text(title)}}}"] + [rf"\label{{tab:{label}}}"] * (not floats)
+            lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}", *_tabular(part, rows)]
+            lines += _footnotes(part) if rows is pages[-1] else []
+            floats.append("\n".join([*lines, r"\end{table}"]))
+    return floats
+
+
+def _tabular(table: Table, rows: list[int]) -> list[str]:
+    specs, heads, columns = [], [], []
+    for j, header in enumerate(table.header):
+        box, cells = f"{{{_width(table, j):.0f}pt}}", table.column(j)
+        if table.is_numeric(j):
+            columns.append([*map(_number, cells, table.padding(j))])
+        else:
+            texts = (_name(cell.text) + _mark(cell) for cell in cells)
+            columns.append([rf"\parbox[t]{box}{{\raggedright {text}\strut}}" for text in texts])
+        specs.append("c" if table.is_numeric(j) else "l")
+        alignment = r"\centering" if table.is_numeric(j) else r"\raggedright"
+        heads.append(rf"\parbox[b]{box}{{{alignment} {_name(header)}\strut}}")
+    body = [" & ".join(column[i] for column in columns) + r" \\" for i in rows]
+    return [
+        rf"\begin{{tabular}}{{@{{}}{''.join(specs)}@{{}}}}",
+        r"\toprule",
+        " & ".join(heads) + r" \\",
+        r"\midrule",
+        *body,
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def _name(text: str) -> str:
+    """Text that may break anywhere inside a word too long for a column."""
+    return " ".join(
+        r"\allowbreak{}".join(map(_escape, word))
+        if len(word) > _NAME_CHARACTERS * 0.6
+        else _text(word)
+        for word in text.split()
+    )
+
+
+def _mark(cell: Cell) -> str:
+    return rf"\rlap{{\textsuperscript{{{cell.mark}}}}}" if cell.mark else ""
+
+
+def _number(cell: Cell, padding: tuple[str, str]) -> str:
+    if not cell.text:
+        return ""
+    before, after = (rf"\phantom{{{_escape(pad)}}}" if pad else "" for pad in padding)
+    text = rf"\textbf{{{_text(cell.text)}}}" if cell.bold else _text(cell.text)
+    return before + text + _mark(cell) + after
+
+
+def _footnotes(table: Table) -> list[str]:
+    notes = [_prose(" ".join(table.footnotes))] * bool(table.footnotes)
+    notes += [rf"\textsuperscript{{{mark}}}{_prose(note)}" for mark, note in table.lettered]
+    if not notes:
+        return []
+    return [r"\par\smallskip", r"\parbox{\linewidth}{\raggedright " + "\\par\n".join(notes) + "}"]
+
+
+def _prose(text: str) -> str:
+    return " ".join(_name(word) if len(word) > 40 else _text(word) for word in text.split())

@@ -1,0 +1,64 @@
+"""How numbers are printed."""
+
+import math
+from dataclasses import dataclass
+
+from rocstrata.choices import Style
+
+MINUS = "−"
+
+
+@dataclass(frozen=True)
+class NumberStyle:
+    name: Style = "plain"
+    digits: int = 3
+    alpha: float = 0.05
+
+    def number(self, value: float, digits: int | None = None) -> str:
+        """Fixed decimals, and more of them where a value would otherwise print as zero."""
+        places = self.digits if digits is None else digits
+        if math.isinf(value):
+            return f"{MINUS * (value < 0)}∞"
+        if abs(value) < 1e-12:
+            return "0"
+        while not float(f"{value:.{places}f}"):
+            places += 1
+        return f"{value:.{places}f}".replace("-", MINUS)
+
+    def percent(self, share: float, digits: int = 0) -> str:
+        """Never 0% or 100% unless it is exactly that."""
+        while 0 < share < 1 and float(f"{100 * share:.{digits}f}") in (0, 100):
+            digits += 1
+        return f"{100 * share:.{digits * (0 < share < 1)}f}%"
+
+    def is_significant(self, p: float) -> bool:
+        return p < self.alpha
+
+    def pvalue(self, p: float) -> str:
+        """Rounded, but never onto the other side of the significance level."""
+        floor = 3
+        while 10.0**-floor > self.alpha * (1 + 1e-9):
+            floor += 1
+        places = 2 if self.name == "ama" and p >= 0.01 else floor
+        if p < 10.0**-floor:
+            text = f"<{10.0**-floor:.{floor}f}"
+        elif p > 1 - 10.0**-places:
+            text = f">{1 - 10.0**-places:.{places}f}"
+        else:
+            while self.is_significant(float(f"{p:.{places}f}")) != self.is_significant(p):
+                places += 1
+            text = f"{p:.{places}f}"
+        return text.replace("0.", ".", 1) if self.name == "ama" else text
+
+    def p_equals(self, p: float) -> str:
+        """For a sentence: 'p = 0.012' or 'P < .001'."""
+        text, letter = self.pvalue(p), "P" if self.name == "ama" else "p"
+        return f"{letter} {text[0]} {text[1:]}" if text[0] in "<>" else f"{letter} = {text}"
+
+    def interval(self, estimate: float, low: float, high: float) -> str:
+        limits = "" if math.isnan(low) else f" ({self.number(low)}, {self.number(high)})"
+        return self.number(estimate) + limits
+
+    @property
+    def level(self) -> str:
+        return f"{100 * (1 - self.alpha):.10g}%"

@@ -1,0 +1,83 @@
+"""Check where output goes before any work is done, and write it whole or not at all."""
+
+import os
+import uuid
+from collections.abc import Collection, Iterable, Mapping
+from pathlib import Path
+
+from rocstrata.errors import InputError, listing
+
+TABLE_SUFFIXES = {
+    ".txt": "text",
+    ".json": "json",
+    ".csv": "csv",
+    ".md": "markdown",
+    ".tex": "latex",
+    ".html": "html",
+    ".htm": "html",
+    ".docx": "docx",
+    ".xlsx": "xlsx",
+}
+FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
+REPORT_SUFFIXES = (*TABLE_SUFFIXES, *FIGURE_SUFFIXES, "")
+
+
+def is_folder(path: str | os.PathLike[str]) -> bool:
+    return not Path(path).suffix or os.fspath(path).endswith(("/", os.sep)) or Path(path).is_dir()
+
+
+def check_target(
+    path: str | os.PathLike[str],
+    inputs: Iterable[Path],
+    suffixes: Collection[str] = REPORT_SUFFIXES,
+) -> None:
+    """Refuse an unknown suffix, a path that cannot be written, and an input."""
+    target = Path(path)
+    try:
+        folder = is_folder(path)
+        if ("" if folder else target.suffix.lower()) not in suffixes:
+            known = listing(filter(None, suffixes), quote=False)
+            raise InputError(
+                f"Cannot tell a format from {target}. Use one of {known}"
+                + (", or a folder ending in /." if "" in suffixes else ".")
+            )
+        _protect(target, inputs)
+        home = next(p for p in (target, *target.parents) if p.exists()) if folder else target.parent
+        if not home.is_dir():
+            raise InputError(f"Cannot write {target}: there is no folder {home}. Create it first.")
+        probe = _scratch(home)
+        probe.touch()
+        probe.unlink()
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error.strerror}. Choose another place."
+        ) from None
+
+
+def _protect(target: Path, inputs: Iterable[Path]) -> None:
+    if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
+        raise InputError(f"{target} is an input, and is never overwritten. Choose another name.")
+
+
+def _scratch(folder: Path) -> Path:
+    return folder / f".rocstrata-{uuid.uuid4().hex}.tmp"
+
+
+def write_files(contents: Mapping[Path, bytes], inputs: Collection[Path]) -> None:
+    """Write everything under scratch names first, and only then move it into place."""
+    for target in contents:
+        _protect(target, inputs)
+    scratch = {target: _scratch(target.parent) for target in contents}
+    try:
+        for target, content in contents.items():
+            target.parent.mkdir(parents=True, exist_ok=True)
+            scratch[target].write_bytes(content)
+        for target in contents:
+            scratch[target].replace(target)
+    except OSError as error:
+        raise InputError(
+            f"Cannot write {target}: {error.strerror}. Choose another place."
+        ) from None
+    finally:
+        for leftover in scratch.values():
+            leftover.unlink(missing_ok=True)

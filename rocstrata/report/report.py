@@ -1,0 +1,211 @@
+"""The result of every analysis."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, get_args
+
+import pandas as pd
+
+from rocstrata.choices import Format
+from rocstrata.errors import InputError, check_choice, listing, suggestion
+from rocstrata.report import data, output
+from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.table import Document, Table, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+    from rich.text import Text
+
+_WRITERS = {"markdown": "markdown", "latex": "latex", "html": "html", "docx": "word"}
+_FOLDER_FILES = (
+    "report.html",
+    "report.docx",
+    "report.md",
+    "report.json",
+    "tables.tex",
+    "tables.xlsx",
+)
+
+
+@dataclass(frozen=True)
+class Drawing:
+    """A figure's caption and data. The data is computed only if the figure is drawn."""
+
+    caption: str
+    data: Callable[[], pd.DataFrame]
+    axis_label: str = ""
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Report:
+    """Tables, notes, a methods paragraph and figures.
+
+    Print it for the terminal view; a notebook shows the HTML page.
+
+    Attributes
+    ----------
+    tables : dict of DataFrame
+        The numbers, at full precision.
+    findings : list of str
+        The main results in plain sentences.
+    notes : list of str
+        What was chosen, left out or done differently.
+    methods : str
+        A paragraph for a manuscript.
+    settings : dict
+        Each input's name and SHA-256, and every option.
+    figures : list of str
+        The names that `plot` takes; the main figure comes first.
+    cases : DataFrame or None
+        The (o, r, truth) table of a `study`.
+
+    Examples
+    --------
+    >>> import rocstrata
+    >>> report = rocstrata.compare(rocstrata.load_example())
+    >>> list(report.tables)
+    ['estimates', 'comparisons', 'tests']
+    >>> report.figures[0]
+    'strata'
+    """
+
+    tables: dict[str, pd.DataFrame]
+    settings: dict[str, Any]
+    _document: Document
+    _drawings: Mapping[str, Drawing]
+    _style: NumberStyle
+    _inputs: Sequence[Path] = ()
+    cases: pd.DataFrame | None = field(default=None)
+
+    @property
+    def findings(self) -> list[str]:
+        return [*map(plain, self._document.findings)]
+
+    @property
+    def notes(self) -> list[str]:
+        return [*map(plain, self._document.notes)]
+
+    @property
+    def methods(self) -> str:
+        return plain(self._document.methods)
+
+    @property
+    def figures(self) -> list[str]:
+        return list(self._drawings)
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        from rocstrata.report import html
+
+        return html.fragment(self._select(None)[0])
+
+    def render(self, format: Format = "text", *, table: str | None = None) -> str:
+        """Return the report, or one table, as text, json, csv, markdown, latex or html."""
+        if format in ("docx", "xlsx"):
+            raise InputError(f"A {format} file is not text. Use save('report.{format}').")
+        return self._encode(format, table).decode()
+
+    def plot(
+        self, name: str | None = None, *, ax: Any = None, panel: str | None = None
+    ) -> "Figure":
+        """Draw one of `figures`, by default the first.
+
+        `ax` is a matplotlib Axes, or one per panel; `panel` picks a single panel by its title.
+        """
+        from rocstrata.report import figures
+
+        name = self._figure_name(name)
+        return figures.draw(name, self._drawings[name], self._style, ax, panel)
+
+    def save(
+        self, path: str | os.PathLike[str], *, table: str | None = None, figure: str | None = None
+    ) -> None:
+        """Write the report in the format of the path's suffix, or the whole set into a folder.
+
+        Tables go to .docx, .tex, .xlsx, .md, .html, .csv, .json or .txt, and `table` picks one.
+        A figure goes to .pdf, .svg or .png, and `figure` picks it.
+        """
+        output.check_target(path, self._inputs)
+        output.write_files(self._files(path, table, figure), self._inputs)
+
+    def _files(
+        self, path: str | os.PathLike[str], table: str | None, figure: str | None
+    ) -> dict[Path, bytes]:
+        target = Path(path)
+        if not output.is_folder(path):
+            return {target: self._file(target.suffix.lower(), table, figure)}
+        files = {name: self._file(Path(name).suffix, table, None) for name in _FOLDER_FILES}
+        for name in self._select(table)[1]:
+            files[f"{name}.csv"] = self._encode("csv", name)
+        files["methods.txt"] = f"{self.methods}\n".encode()
+        for name in self.figures if figure is None else [self._figure_name(figure)]:
+            images = self._images(name, output.FIGURE_SUFFIXES)
+            files |= {f"figure_{name}{suffix}": image for suffix, image in images.items()}
+        return {target / name: content for name, content in files.items()}
+
+    def _file(self, suffix: str, table: str | None, figure: str | None) -> bytes:
+        if suffix in output.FIGURE_SUFFIXES:
+            return self._images(self._figure_name(figure), [suffix])[suffix]
+        return self._encode(output.TABLE_SUFFIXES[suffix], table)
+
+    def _images(self, name: str, suffixes: Sequence[str]) -> dict[str, bytes]:
+        from rocstrata.report import figures
+
+        figure = self.plot(name)
+        return {suffix: figures.encode(figure, suffix[1:]) for suffix in suffixes}
+
+    def _figure_name(self, name: str | None) -> str:
+        if not self.figures:
+            raise InputError("This report has no figure. Choose a table format, such as .docx.")
+        if name is not None and name not in self.figures:
+            raise InputError(f"There is no figure '{name}'. {suggestion(name, self.figures)}")
+        return name or self.figures[0]
+
+    def _select(self, name: str | None) -> tuple[Document, dict[str, pd.DataFrame]]:
+        document = self._document
+        if name is None:
+            notes = [*document.notes, document.record]
+            return replace(document, notes=notes, figures=self._captioned_figures), self.tables
+        shown: list[Table] = [table for table in document.tables if table.name == name]
+        shown = shown or [table for table in document.tables if table.source == name]
+        if not shown and name not in self.tables:
+            known = dict.fromkeys([*(table.name for table in document.tables), *self.tables])
+            raise InputError(f"There is no table '{name}'. Choose from {listing(known, most=30)}.")
+        source = shown[0].source if shown else name
+        return Document("", [], shown, document.notes, ""), {source: self.tables[source]}
+
+    def _terminal(self, table: str | None, width: int = 80) -> "Text":
+        from rocstrata.report import terminal
+
+        return terminal.render(replace(self._select(table)[0], notes=self._document.notes), width)
+
+    def _captioned_figures(self) -> list[tuple[str, str]]:
+        return [
+            (drawing.caption, self._images(name, [".svg"])[".svg"].decode())
+            for name, drawing in self._drawings.items()
+        ]
+
+    def _encode(self, format: str, table: str | None) -> bytes:
+        check_choice("format", format, get_args(Format))
+        document, tables = self._select(table)
+        content: str | bytes
+        if format == "json":
+            content = data.json_text(tables, self.settings, self.findings, self.notes, self.methods)
+        elif format == "csv":
+            content = data.csv_text(tables, [*self.notes, document.record] if table is None else [])
+        elif format == "xlsx":
+            from rocstrata.report import excel
+
+            content = excel.render(tables, [*self.notes, self._document.record], self.methods)
+        elif not document.tables:
+            raise InputError(f"Table '{table}' is data only. Write it as CSV, JSON or Excel.")
+        elif format == "text":
+            content = self._terminal(table).plain
+        else:
+            content = import_module(f"rocstrata.report.{_WRITERS[format]}").render(document)
+        return content.encode(errors="replace") if isinstance(content, str) else content

@@ -1,0 +1,179 @@
+"""The one table model: analyses fill it, and every writer prints it."""
+
+import math
+import re
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass, field, replace
+
+from rocstrata.report.numbers import NumberStyle
+
+MOST_COLUMNS = 8
+DASH = "—"
+# The product's own text marks a subscript with a private-use character, so that nothing which
+# users type, such as an underscore, is ever taken for markup.
+_SUBSCRIPT = "\U000f0001"
+A_Z = f"A{_SUBSCRIPT}z"
+D_A = f"d{_SUBSCRIPT}a"
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
+def spans(text: str) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, each with whether it is a subscript."""
+    for i, piece in enumerate(re.split(f"{_SUBSCRIPT}(.)", printable(text))):
+        if piece:
+            yield piece, bool(i % 2)
+
+
+def marked_up(text: str, escape: Callable[[str], str], subscript: str) -> str:
+    return "".join(subscript.format(escape(s)) if low else escape(s) for s, low in spans(text))
+
+
+def plain(text: str) -> str:
+    return marked_up(text, str, "_{}")
+
+
+@dataclass(frozen=True)
+class Cell:
+    text: str = ""
+    numeric: bool = False
+    bold: bool = False
+    note: str = ""  # becomes a lettered footnote
+    mark: str = ""
+
+    def parts(self) -> tuple[str, str]:
+        """The text before the first number's decimal point, and from there on."""
+        whole = re.match(r"[<>−]?[\d,]*|", self.text) if self.text != DASH else None
+        end = whole.end() if whole else len(self.text)
+        return self.text[:end], self.text[end:]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """Makes cells in one style. A missing value becomes a dash, with `why` as its footnote."""
+
+    style: NumberStyle
+
+    def missing(self, why: str = "") -> Cell:
+        return Cell(DASH, numeric=True, note=why or "Not available.")
+
+    def count(self, n: float) -> Cell:
+        return Cell(f"{int(n):,}", numeric=True)
+
+    def number(self, value: float, why: str = "", digits: int | None = None) -> Cell:
+        if math.isnan(value):
+            return self.missing(why)
+        return Cell(self.style.number(value, digits), numeric=True)
+
+    def interval(self, estimate: float, low: float, high: float, why: str = "") -> Cell:
+        if math.isnan(estimate):
+            return self.missing(why)
+        return Cell(self.style.interval(estimate, low, high), numeric=True, note=why)
+
+    def limits(self, low: float, high: float, why: str = "") -> Cell:
+        if math.isnan(low):
+            return self.missing(why)
+        return Cell(f"{self.style.number(low)}, {self.style.number(high)}", numeric=True)
+
+    def share(self, n: float, share: float) -> Cell:
+        return Cell(f"{int(n):,} ({self.style.percent(share)})", numeric=True)
+
+    def fraction(self, k: float, n: float, why: str = "") -> Cell:
+        if not n:
+            return self.missing(why or "No case is in the denominator.")
+        return Cell(f"{int(k):,} of {int(n):,} ({self.style.percent(k / n)})", numeric=True)
+
+    def pvalue(self, p: float, why: str = "") -> Cell:
+        if math.isnan(p):
+            return self.missing(why)
+        return Cell(self.style.pvalue(p), numeric=True, bold=self.style.is_significant(p))
+
+
+@dataclass(frozen=True)
+class Table:
+    """A table as it is printed. `source` names the data table that holds its numbers."""
+
+    name: str
+    source: str
+    title: str
+    header: Sequence[str]
+    rows: Sequence[Sequence[Cell]]
+    footnotes: Sequence[str] = ()
+    stubs: int = 1  # leading columns that are repeated when the table is split
+    lettered: Sequence[tuple[str, str]] = field(default=())
+
+    def column(self, j: int) -> list[Cell]:
+        return [row[j] for row in self.rows]
+
+    def is_numeric(self, j: int) -> bool:
+        return any(cell.numeric for cell in self.column(j))
+
+    def padding(self, j: int) -> list[tuple[str, str]]:
+        """For each cell, the unseen text before and after it that aligns the decimal points."""
+        parts = [cell.parts() for cell in self.column(j)]
+        left, right = (max((part[side] for part in parts), key=len, default="") for side in (0, 1))
+        return [(left[: len(left) - len(whole)], right[len(rest) :]) for whole, rest in parts]
+
+    def characters(self, j: int, name_limit: int) -> tuple[int, int]:
+        """The width of a column's cells, and of its header's longest word; long names wrap."""
+        word = max(map(len, plain(self.header[j]).split()), default=0)
+        if self.is_numeric(j):
+            size = len(self.rows[0][j].text) + sum(map(len, self.padding(j)[0]))
+        else:
+            size = min(max((len(cell.text) for cell in self.column(j)), default=0), name_limit)
+        return size, min(word, name_limit)
+
+    def with_letters(self) -> "Table":
+        """Give each distinct note of a cell a letter, in reading order."""
+        notes = dict.fromkeys(cell.note for row in self.rows for cell in row if cell.note)
+        letters = {note: "z" * (i // 26) + chr(ord("a") + i % 26) for i, note in enumerate(notes)}
+        rows = [[replace(c, mark=letters.get(c.note, "")) for c in row] for row in self.rows]
+        return replace(self, rows=rows, lettered=[(mark, note) for note, mark in letters.items()])
+
+    def split(self, fits: Callable[[list[int]], bool]) -> list["Table"]:
+        """Continue a wide table below itself; the footnotes follow its last part."""
+        stubs = list(range(self.stubs))
+        blocks: list[list[int]] = [[]]
+        for j in range(self.stubs, len(self.header)):
+            if blocks[-1] and not fits([*stubs, *blocks[-1], j]):
+                blocks.append([])
+            blocks[-1].append(j)
+        return [
+            replace(
+                self,
+                title=self.title + " (continued)" * bool(i),
+                header=[self.header[j] for j in stubs + block],
+                rows=[[row[j] for j in stubs + block] for row in self.rows],
+                footnotes=self.footnotes if block is blocks[-1] else (),
+                lettered=self.lettered if block is blocks[-1] else (),
+            )
+            for i, block in enumerate(blocks)
+        ]
+
+
+@dataclass(frozen=True)
+class Document:
+    """What a writer gets."""
+
+    title: str
+    findings: Sequence[str]
+    tables: Sequence[Table]
+    notes: Sequence[str]
+    methods: str
+    record: str = ""  # the inputs' checksums, the options and the seed
+    figures: Callable[[], list[tuple[str, str]]] = list  # captions, and SVG text
+
+    def journal_tables(self) -> list[tuple[int, Table]]:
+        """The numbered tables, in parts of at most eight columns."""
+        return [
+            (number, part)
+            for number, table in enumerate(self.tables, 1)
+            for part in table.split(lambda columns: len(columns) <= MOST_COLUMNS)
+        ]
+
+
+def sentence(text: str) -> str:
+    return f"{text[:1].upper()}{text[1:]}." if text else ""

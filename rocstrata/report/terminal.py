@@ -1,0 +1,92 @@
+"""The terminal view. A table too wide for it continues below; nothing is ever cut."""
+
+import textwrap
+
+from rich.cells import cell_len
+from rich.text import Text
+
+from rocstrata.report.table import Cell, Document, Table, plain
+
+_GAP = 2
+_NAME_WIDTH = 26
+
+
+def render(document: Document, width: int = 80) -> Text:
+    blocks = [_paragraph(document.title, width, style="bold")] if document.title else []
+    if document.findings:
+        blocks.append(_paragraph(" ".join(document.findings), width))
+    blocks += [block for table in document.tables for block in _table(table, width)]
+    if document.notes:
+        items = [_paragraph(note, width, lead="- ") for note in document.notes]
+        blocks.append(Text("\n").join([Text("Notes", style="bold"), *items]))
+    return Text("\n\n").join(blocks) + "\n"
+
+
+def _wrap(text: str, width: int, lead: str = "") -> list[str]:
+    return textwrap.wrap(
+        plain(text),
+        width,
+        initial_indent=lead,
+        subsequent_indent=" " * len(lead),
+        break_long_words=False,
+        break_on_hyphens=False,
+    ) or [""]
+
+
+def _paragraph(text: str, width: int, lead: str = "", style: str = "") -> Text:
+    return Text("\n".join(_wrap(text, width, lead)), style=style)
+
+
+def _table(table: Table, width: int) -> list[Text]:
+    columns = _columns(table)
+
+    def fits(chosen: list[int]) -> bool:
+        return sum(columns[j][0] + _GAP for j in chosen) - _GAP <= width
+
+    return [_part(part, width) for part in table.split(fits)]
+
+
+def _columns(table: Table) -> list[tuple[int, list[list[str]]]]:
+    """Each column's width, and the lines of its header and cells."""
+    columns = []
+    for j, header in enumerate(table.header):
+        cells = table.column(j)
+        if table.is_numeric(j):
+            left = max(len(cell.parts()[0]) for cell in cells)
+            body = [[" " * (left - len(c.parts()[0])) + plain(c.text) + _mark(c)] for c in cells]
+        else:
+            body = [_wrap(cell.text + _mark(cell), _NAME_WIDTH) for cell in cells]
+        inner = max((cell_len(line) for lines in body for line in lines), default=1)
+        head = _wrap(header, max(inner, 8))
+        outer = max(inner, *map(cell_len, head))
+        if table.is_numeric(j):
+            head = [line.center(outer) for line in head]
+            body = [[" " * ((outer - inner) // 2) + lines[0]] for lines in body]
+        columns.append((outer, [head, *body]))
+    return columns
+
+
+def _mark(cell: Cell) -> str:
+    return f"[{cell.mark}]" if cell.mark else ""
+
+
+def _part(table: Table, width: int) -> Text:
+    columns = _columns(table)
+    rule = Text("─" * (sum(size + _GAP for size, _ in columns) - _GAP), style="dim")
+    lines = [_paragraph(table.title, width, style="bold"), rule]
+    for i in range(len(table.rows) + 1):
+        height = max(len(cells[i]) for _, cells in columns)
+        for k in range(height):
+            line = Text()
+            for j, (size, cells) in enumerate(columns):
+                blank = [""] * (height - len(cells[i]))
+                text = (cells[i] + blank if i else blank + cells[i])[k]
+                line.append(text, style="bold" if i and table.rows[i - 1][j].bold else "")
+                line.append(" " * (size - cell_len(text) + _GAP))
+            line.rstrip()
+            lines.append(line)
+        lines += [rule] * (i in (0, len(table.rows)))
+    if table.footnotes:
+        lines.append(_paragraph(" ".join(table.footnotes), width))
+    lines += [_paragraph(note, width, lead=f"[{mark}] ") for mark, note in table.lettered]
+    return Text("\n").join(lines)

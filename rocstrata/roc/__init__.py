@@ -1,0 +1,1 @@
+"""ROC models, and the intervals and tests that are built once on top of them."""

@@ -1,0 +1,166 @@
+"""The conventional binormal model, fitted by exact maximum likelihood."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.roc.area import Status, Verdict
+from rocstrata.roc.categories import Ranking, trapezoidal_area
+from rocstrata.roc.empirical import checked_ranking
+from rocstrata.roc.likelihood import Solution, maximize
+from rocstrata.roc.normal import density, signed_tail
+from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields
+
+_COARSE_FROM = 5000
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class BinormalFit(CurveFit):
+    """The result of `fit_binormal`; `auc` is A_z. See also `AreaEstimate`.
+
+    Attributes
+    ----------
+    a, b : float
+        Intercept and slope of the curve on normal-deviate axes.
+    covariance : ndarray
+        The 2 × 2 covariance of (a, b).
+    loglik : float
+    """
+
+    _SHOWN = ("a", "b")
+
+    @property
+    def a(self) -> float:
+        return float(self._theta[0])
+
+    @property
+    def b(self) -> float:
+        return float(self._theta[1])
+
+    @property
+    def covariance(self) -> Floats:
+        return self._theta_covariance
+
+
+def fit_binormal(
+    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
+) -> BinormalFit:
+    """Fit a binormal ROC curve to ratings or continuous scores.
+
+    The curve is TPF = Φ(a + b Φ⁻¹(FPF)), and its area A_z = Φ(a / √(1 + b²)). The multinomial
+    likelihood of all truth-state runs is maximized, with no binning [1]_, so only the order of
+    the scores matters. Variances use expected information.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1 or boolean.
+    score : array_like
+        Higher means positive. NaN means that the case was not read.
+    cluster : array_like, optional
+        A label per case, such as the patient. It changes the standard error, not the fit.
+
+    Returns
+    -------
+    BinormalFit
+
+    References
+    ----------
+    .. [1] Metz, Herman and Shen (1998), Statistics in Medicine 17, 1033-1053.
+
+    Examples
+    --------
+    >>> truth = [0] * 6 + [1] * 6
+    >>> fit = fit_binormal(truth, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
+    >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
+    ok 0.86 [0.53, 0.98]
+    """
+    return estimate_binormal(*checked_ranking(truth, score, cluster))
+
+
+def estimate_binormal(ranking: Ranking, cluster: Ints | None = None) -> BinormalFit:
+    outcome = binormal_curve(ranking.runs)
+    return BinormalFit(**fit_fields(outcome), _ranking=ranking, _cluster=cluster)
+
+
+def binormal_curve(counts: Floats) -> Curve | Verdict:
+    if verdict := check_binormal(counts):
+        return verdict
+    solution = solve_binormal(counts)
+    covariance = solution.covariance() if solution.converged else None
+    if covariance is None:
+        return failure(counts)
+    deviate, gradient = area_deviate(*solution.point.theta)
+    return Curve(solution, covariance, float(ndtr(deviate)), gradient * density(deviate))
+
+
+def binormal_area(counts: Floats) -> float:
+    return binormal_curve(counts).auc
+
+
+def area_deviate(a: float, b: float) -> tuple[float, Floats]:
+    """Φ⁻¹(A_z), and its gradient in (a, b)."""
+    norm = math.hypot(1, b)
+    return a / norm, np.array([1 / norm, -a * b / norm**3])
+
+
+def check_binormal(counts: Floats) -> Verdict | None:
+    """The maximum is regular exactly when each class has a case strictly inside the other's."""
+    if counts.shape[1] > 5:
+        return None
+    if verdict := check_curve(counts):
+        return verdict
+    for outer, inner, sign in ((*counts, 1), (*counts[::-1], -1)):
+        first, last = np.flatnonzero(outer)[[0, -1]]
+        if not inner[first + 1 : last].any():
+            above = float(inner[last:].sum() / inner.sum())
+            area = trapezoidal_area(counts) if first == last else 0.5 + sign * (above - 0.5)
+            return Verdict(Status.DEGENERATE, area, "a step curve fits the data exactly")
+    return None
+
+
+def solve_binormal(counts: Floats) -> Solution:
+    return maximize(BinormalPositives, counts, starting_values(counts))
+
+
+def starting_values(counts: Floats) -> Floats:
+    """Fit a line to the operating points on normal-deviate axes, or a coarser table if large."""
+    size = counts.shape[1]
+    if size > _COARSE_FROM:
+        coarse = solve_binormal(np.add.reduceat(counts, np.arange(0, size, size // 500), axis=1))
+        if coarse.converged:
+            return coarse.point.theta
+    totals = counts.sum(axis=1, keepdims=True)
+    below = (np.cumsum(counts[:, :-1], axis=1) + 0.4) / (totals + 0.8)
+    deviates = ndtri(below)
+    weight = 1 / (below * (1 - below) / (totals * density(deviates) ** 2)).sum(axis=0)
+    means = deviates @ weight / weight.sum()
+    spreads = np.square(deviates - means[:, None]) @ weight + 1e-9
+    b = min(max(math.sqrt(spreads[1] / spreads[0]), 0.05), 20)
+    return np.array([b * means[0] - means[1], b])
+
+
+class BinormalPositives:
+    """G(t) = Φ(bt − a)."""
+
+    def __init__(self, theta: Floats, cutoffs: Floats) -> None:
+        a, self._b = theta
+        self._cutoffs = cutoffs
+        self._z = self._b * cutoffs - a
+        self._density = density(self._z)
+        self.tail = signed_tail(self._z)
+        self.slope = self._b * self._density
+        self.gradient = np.array([-self._density, cutoffs * self._density])
+
+    def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
+        b, t = self._b, self._cutoffs
+        plain = weight * self._density
+        bend = plain * self._z
+        bend_t = bend * t
+        mixed = bend_t.sum()
+        by_theta = np.array([[-bend.sum(), mixed], [mixed, -(bend_t @ t)]])
+        return -b * b * bend, np.array([b * bend, plain - b * bend_t]), by_theta

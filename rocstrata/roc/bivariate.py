@@ -1,0 +1,207 @@
+"""The joint fit of two binormal curves to paired or partially paired scores."""
+
+import math
+from dataclasses import dataclass, field
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from rocstrata.arrays import Floats, Ints, as_truth, as_vector, check_aligned
+from rocstrata.choices import Scale
+from rocstrata.roc.area import Status, describe
+from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
+from rocstrata.roc.bivariate_likelihood import maximize_joint
+from rocstrata.roc.categories import Ranking, coarse_starts, merge_runs, rank
+from rocstrata.roc.curve_tests import curve_test, tpf_test
+from rocstrata.roc.difference import Difference, Significance, normal_pvalue
+from rocstrata.roc.normal import density
+from rocstrata.roc.pivots import wald_pivot
+
+MOST_CATEGORIES = 20
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BivariateFit:
+    """The result of `fit_bivariate`. Every number is NaN unless `status` is ``ok``.
+
+    Attributes
+    ----------
+    status : Status
+    a_x, b_x, a_y, b_y : float
+        The two curves.
+    rho_negative, rho_positive : float
+        The latent scores' correlation in each class; NaN for a class with no paired case.
+    auc_x, auc_y, se_x, se_y, correlation : float
+        The areas, their standard errors, and the correlation of the two estimates.
+    covariance : ndarray
+        The 4 × 4 covariance of (a_x, b_x, a_y, b_y).
+    loglik : float
+    reason : str
+    """
+
+    status: Status
+    reason: str = ""
+    a_x: float = math.nan
+    b_x: float = math.nan
+    a_y: float = math.nan
+    b_y: float = math.nan
+    rho_negative: float = math.nan
+    rho_positive: float = math.nan
+    auc_x: float = math.nan
+    auc_y: float = math.nan
+    se_x: float = math.nan
+    se_y: float = math.nan
+    correlation: float = math.nan
+    loglik: float = math.nan
+    covariance: Floats = field(default_factory=lambda: np.full((4, 4), np.nan))
+
+    def __repr__(self) -> str:
+        return describe(self, ("auc_x", "auc_y", "se_x", "se_y", "correlation"))
+
+    def confidence_interval(
+        self, confidence_level: float = 0.95, *, scale: Scale = "probit"
+    ) -> tuple[float, float]:
+        """Return the interval for auc_x − auc_y."""
+        if self.status != Status.OK:
+            return math.nan, math.nan
+        return self._difference(scale).interval(confidence_level)
+
+    def test_area(self, *, scale: Scale = "probit") -> Significance:
+        """Test for equal areas; ``scale="auc"`` gives ROCKIT's statistic."""
+        z = self._difference(scale).statistic() if self.status == Status.OK else math.nan
+        return Significance(z, math.nan, normal_pvalue(z))
+
+    def test_tpf(self, fpf: float) -> Significance:
+        """Test for equal TPF at this FPF, on the probit scale; z > 0 where x is higher."""
+        return tpf_test(self._curves, self.covariance, fpf)
+
+    def test_curves(self) -> Significance:
+        """Test that the curves are the same, a_x = a_y and b_x = b_y, by χ² with 2 df."""
+        return curve_test(self._curves, self.covariance)
+
+    @property
+    def _curves(self) -> Floats:
+        return np.array([self.a_x, self.b_x, self.a_y, self.b_y])
+
+    def _difference(self, scale: Scale) -> Difference:
+        x, y = wald_pivot(self.auc_x, self.se_x, scale), wald_pivot(self.auc_y, self.se_y, scale)
+        return Difference(x, y, self.correlation)
+
+
+def fit_bivariate(truth: ArrayLike, x: ArrayLike, y: ArrayLike) -> BivariateFit:
+    """Fit two binormal curves jointly to paired or partially paired scores, as ROCKIT does.
+
+    The likelihood is Π P(x = i, y = j) over paired cases, times Π P(x = i) and Π P(y = j) over
+    the rest, with one latent correlation per class [1]_. It assumes that paired and unpaired cases
+    come from one population. Up to 20 distinct ratings are kept as they are; a continuous score is
+    reduced to at most 20 categories.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1 or boolean.
+    x, y : array_like
+        The scores under two conditions; NaN where a case was not read.
+
+    Returns
+    -------
+    BivariateFit
+
+    References
+    ----------
+    .. [1] Metz, Herman and Roe (1998), Medical Decision Making 18, 110-121.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> truth = np.repeat([0, 1], 200)
+    >>> common = rng.normal(size=400) + 2 * truth
+    >>> fit = fit_bivariate(truth, common, common + 2 * rng.normal(size=400))
+    >>> print(fit.status, fit.auc_x > fit.auc_y, fit.test_area().pvalue < 0.001)
+    ok True True
+    """
+    check_aligned(truth=truth, x=x, y=y)
+    positive = as_truth(truth)
+    return fit_joint(rank(positive, as_vector(x, "x")), rank(positive, as_vector(y, "y")))
+
+
+def fit_joint(x: Ranking, y: Ranking) -> BivariateFit:
+    margins, starts = [], []
+    for name, ranking in (("x", x), ("y", y)):
+        verdict = check_binormal(ranking.runs)
+        if verdict is None:
+            starts.append(_category_starts(ranking))
+            margins.append(ranking.counts(starts[-1]))
+            verdict = check_binormal(merge_runs(margins[-1]))
+        if verdict:
+            return BivariateFit(verdict.status, f"in {name}, {verdict.reason}")
+    counts = _joint_table((x, y), starts)
+    paired = counts[:, :-1, :-1].sum(axis=0)
+    if paired.sum() > 2 and len(x.order) == len(y.order) == np.trace(paired):
+        return BivariateFit(Status.DEGENERATE, "x and y put every case in the same category")
+
+    points = [solve_binormal(margin).point for margin in margins]
+    correlations = _normal_score_correlations(counts, [point.cells for point in points])
+    thetas, cutoffs = [point.theta for point in points], [point.cutoffs for point in points]
+    solution = maximize_joint(counts, np.concatenate([*thetas, np.arctanh(correlations), *cutoffs]))
+    if solution is None:
+        return BivariateFit(Status.NOT_CONVERGED, "the joint likelihood has no regular maximum")
+
+    a_x, b_x, a_y, b_y = solution.point.parameters[:4].tolist()
+    (d_x, by_x), (d_y, by_y) = area_deviate(a_x, b_x), area_deviate(a_y, b_y)
+    gradient = np.zeros((2, 4))
+    gradient[0, :2], gradient[1, 2:] = by_x * density(d_x), by_y * density(d_y)
+    areas = gradient @ solution.covariance @ gradient.T
+    se_x, se_y = np.sqrt(np.diag(areas)).tolist()
+    if not (se_x > 0 and se_y > 0 and ndtr(max(abs(d_x), abs(d_y))) < 1):
+        return BivariateFit(Status.NOT_CONVERGED, "the joint fit ran to a perfect curve")
+    rho = np.where(counts[:, :-1, :-1].any(axis=(1, 2)), solution.point.rho.ravel(), np.nan)
+    return BivariateFit(
+        Status.OK,
+        a_x=a_x,
+        b_x=b_x,
+        a_y=a_y,
+        b_y=b_y,
+        rho_negative=float(rho[0]),
+        rho_positive=float(rho[1]),
+        auc_x=float(ndtr(d_x)),
+        auc_y=float(ndtr(d_y)),
+        se_x=se_x,
+        se_y=se_y,
+        correlation=float(areas[0, 1]) / (se_x * se_y),
+        loglik=solution.point.loglik,
+        covariance=solution.covariance,
+    )
+
+
+def _category_starts(ranking: Ranking) -> Ints:
+    if len(ranking.value_starts) <= MOST_CATEGORIES:
+        return ranking.value_starts
+    most = min(max(round(math.sqrt(len(ranking.order))), 6), MOST_CATEGORIES)
+    return ranking.value_starts[coarse_starts(ranking.counts(ranking.value_starts), most)]
+
+
+def _joint_table(rankings: tuple[Ranking, Ranking], starts: list[Ints]) -> Floats:
+    """Count cases by class, x's category and y's; the last of each means 'not read'."""
+    positive = np.zeros(rankings[0].size, dtype=np.intp)
+    places = [positive]
+    for ranking, first in zip(rankings, starts, strict=True):
+        positive[ranking.order] = ranking.positive
+        places.append(np.full(ranking.size, len(first)))
+        places[-1][ranking.order] = ranking.categories(first)
+    shape = (2, len(starts[0]) + 1, len(starts[1]) + 1)
+    cells = np.bincount(np.ravel_multi_index(places, shape), minlength=math.prod(shape))
+    counts = cells.reshape(shape).astype(float)
+    counts[:, -1, -1] = 0
+    return counts
+
+
+def _normal_score_correlations(counts: Floats, cells: list[Floats]) -> Floats:
+    x, y = (ndtri(np.clip(np.cumsum(p, axis=1) - p / 2, 1e-6, 1 - 1e-6)) for p in cells)
+    paired = counts[:, :-1, :-1]
+    squares = np.einsum("cij,ci->c", paired, x * x) * np.einsum("cij,cj->c", paired, y * y)
+    products = np.einsum("cij,ci,cj->c", paired, x, y)
+    correlations: Floats = np.clip(products / np.sqrt(squares + 1e-9), -0.9, 0.9)
+    return correlations

@@ -1,0 +1,63 @@
+"""ROCKIT's tests of two binormal curves other than that of their areas."""
+
+import math
+from typing import TYPE_CHECKING
+
+import numpy as np
+from scipy.special import chdtrc, ndtri
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Alternative
+from rocstrata.errors import check_fraction
+from rocstrata.roc.area import AreaEstimate, center, gram
+from rocstrata.roc.binormal import BinormalFit
+from rocstrata.roc.difference import Significance, normal_pvalue
+
+if TYPE_CHECKING:
+    from rocstrata.roc.bivariate import BivariateFit
+
+
+def tpf_test(
+    curves: Floats, covariance: Floats, fpf: float, alternative: Alternative = "two-sided"
+) -> Significance:
+    check_fraction("The false-positive fraction", fpf)
+    contrast = np.array([1, ndtri(fpf), -1, -ndtri(fpf)])
+    variance = np.maximum(contrast @ covariance @ contrast, 1e-20)
+    z = float((curves[:2] - curves[2:]) @ contrast[:2] / np.sqrt(variance))
+    return Significance(z, math.nan, normal_pvalue(z, alternative))
+
+
+def curve_test(curves: Floats, covariance: Floats) -> Significance:
+    if np.isnan(covariance).any():
+        return Significance(math.nan, 2, math.nan)
+    contrast = np.hstack([np.eye(2), -np.eye(2)])
+    gap = contrast @ curves
+    statistic = float(gap @ np.linalg.pinv(contrast @ covariance @ contrast.T) @ gap)
+    return Significance(statistic, 2, float(chdtrc(2, statistic)))
+
+
+def two_curves(
+    x: AreaEstimate, y: AreaEstimate, joint: "BivariateFit | None"
+) -> tuple[Floats, Floats]:
+    """(a_x, b_x, a_y, b_y) and their covariance, from the joint fit or from influence values."""
+    if joint is not None:
+        return joint._curves, joint.covariance
+    loadings, scales, parameters = [], [], []
+    for fit in (x, y):
+        if not isinstance(fit, BinormalFit) or fit._curve is None:
+            return np.full(4, np.nan), np.full((4, 4), np.nan)
+        solution, counts = fit._curve.solution, fit._ranking.runs
+        own = [fit._load(center(solution.influence(axis), counts)) for axis in np.eye(2)]
+        loadings += own
+        parameters += [fit.a, fit.b]
+        # As for areas: the model's own covariance, with the influence values' correlations.
+        scales.append(_power(fit.covariance, 0.5) @ _power(gram(own), -0.5))
+    zero = np.zeros((2, 2))
+    scale = np.block([[scales[0], zero], [zero, scales[1]]])
+    return np.array(parameters), scale @ gram(loadings) @ scale.T
+
+
+def _power(matrix: Floats, exponent: float) -> Floats:
+    values, axes = np.linalg.eigh(matrix)
+    result: Floats = axes * np.maximum(values, 1e-14 * values.max()) ** exponent @ axes.T
+    return result

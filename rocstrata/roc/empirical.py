@@ -1,0 +1,95 @@
+"""The empirical (trapezoidal) area, with DeLong's variance."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rocstrata.arrays import Floats, Ints, as_clusters, as_truth, as_vector, check_aligned
+from rocstrata.roc.area import (
+    AreaEstimate,
+    Status,
+    center,
+    check_counts,
+    placement_values,
+    sandwich_variance,
+)
+from rocstrata.roc.categories import Ranking, rank, trapezoidal_area
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class EmpiricalAuc(AreaEstimate):
+    """The result of `empirical_auc`; see `AreaEstimate` for its attributes."""
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Return the FPF and TPF of every corner of the empirical curve, from (0, 0) to (1, 1)."""
+        return operating_points(self._ranking.runs)
+
+
+def operating_points(counts: Floats) -> tuple[Floats, Floats]:
+    called = np.cumsum(np.pad(counts[:, ::-1], ((0, 0), (1, 0))), axis=1)
+    with np.errstate(invalid="ignore"):
+        fpf, tpf = called / called[:, -1:]
+    return fpf, tpf
+
+
+def empirical_auc(
+    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
+) -> EmpiricalAuc:
+    """Estimate the area under the empirical ROC curve.
+
+    The area is P(positive > negative) + ½ P(tie) over all pairs. Its variance is
+    var(V₁)/n₁ + var(V₀)/n₀, where V is each case's placement among the other class [1]_; with
+    clusters, placements are summed per cluster first [2]_.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1 or boolean.
+    score : array_like
+        Higher means positive. NaN means that the case was not read.
+    cluster : array_like, optional
+        A label per case, such as the patient.
+
+    Returns
+    -------
+    EmpiricalAuc
+
+    References
+    ----------
+    .. [1] DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837-845.
+    .. [2] Obuchowski (1997), Biometrics 53, 567-578.
+
+    Examples
+    --------
+    >>> empirical_auc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
+    EmpiricalAuc(status='ok', auc=0.8889, se=0.1571, n_negative=3, n_positive=3)
+    """
+    return estimate_empirical(*checked_ranking(truth, score, cluster))
+
+
+def checked_ranking(
+    truth: ArrayLike, score: ArrayLike, cluster: ArrayLike | None
+) -> tuple[Ranking, Ints | None]:
+    check_aligned(truth=truth, score=score, cluster=cluster)
+    return rank(as_truth(truth), as_vector(score, "score")), as_clusters(cluster)
+
+
+def estimate_empirical(ranking: Ranking, cluster: Ints | None = None) -> EmpiricalAuc:
+    counts = ranking.runs
+    if verdict := check_counts(counts):
+        return EmpiricalAuc(**vars(verdict), _ranking=ranking, _cluster=cluster)
+    variance = sandwich_variance(center(placement_values(counts), counts), counts)
+    return EmpiricalAuc(
+        status=Status.OK,
+        auc=trapezoidal_area(counts),
+        _ranking=ranking,
+        _cluster=cluster,
+        _independent_se=math.sqrt(variance),
+    )
+
+
+def empirical_area(counts: Floats) -> float:
+    verdict = check_counts(counts)
+    return verdict.auc if verdict else trapezoidal_area(counts)

@@ -1,0 +1,106 @@
+"""What the binormal and the proper model share: a fitted curve and its uncertainty."""
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from rocstrata.arrays import Floats, as_floats, check_unit_range
+from rocstrata.roc.area import AreaEstimate, Status, Verdict, check_counts
+from rocstrata.roc.categories import trapezoidal_area
+from rocstrata.roc.likelihood import Solution
+
+
+@dataclass(frozen=True)
+class Curve:
+    """A regular maximum of the likelihood, with the area and its gradient in (a, b)."""
+
+    solution: Solution
+    covariance: Floats
+    auc: float
+    gradient: Floats
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CurveFit(AreaEstimate):
+    """A fitted curve. Its parameters are NaN unless `status` is ``ok``."""
+
+    _curve: Curve | None = None
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood of the truth-state runs, without the multinomial constant."""
+        return self._curve.solution.point.loglik if self._curve else math.nan
+
+    def tpf(self, fpf: ArrayLike) -> Floats:
+        """Return the fitted curve's true-positive fraction at each false-positive fraction."""
+        fractions = as_floats(fpf, "fpf")
+        check_unit_range(np.atleast_1d(fractions), "fpf")
+        if self._curve is None:
+            return np.full(fractions.shape, np.nan)
+        inside = (fractions > 0) & (fractions < 1)
+        values = fractions.copy()
+        values[inside] = self._at_cutoffs(-ndtri(fractions[inside]))[0]
+        return values
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Return the FPF and TPF of 203 points along the fitted curve, from (0, 0) to (1, 1)."""
+        fpf = np.concatenate([[0], ndtr(np.linspace(-4, 4, 201)), [1]])
+        return fpf, self.tpf(fpf)
+
+    @np.errstate(all="ignore")
+    def _at_cutoffs(self, cutoffs: Floats) -> tuple[Floats, Floats, Floats]:
+        """TPF, its gradient in (a, b), and the positives' density."""
+        assert self._curve is not None
+        point = self._curve.solution.point
+        positives = point.family(point.theta, cutoffs)
+        return ~np.signbit(positives.tail) - positives.tail, -positives.gradient, positives.slope
+
+    @property
+    def _theta(self) -> Floats:
+        return self._curve.solution.point.theta if self._curve else np.full(2, np.nan)
+
+    @property
+    def _theta_covariance(self) -> Floats:
+        """The covariance of (a, b), widened for clusters as the area's variance is."""
+        if self._curve is None:
+            return np.full((2, 2), np.nan)
+        return self._curve.covariance * (self.se / self._independent_se) ** 2
+
+    def _run_influence(self) -> Floats:
+        if self._curve is None:
+            return super()._run_influence()
+        return self._curve.solution.influence(self._curve.gradient)
+
+
+def fit_fields(outcome: Curve | Verdict) -> dict[str, Any]:
+    """The constructor's arguments for either outcome of a fit."""
+    if isinstance(outcome, Verdict):
+        return vars(outcome)
+    variance = outcome.gradient @ outcome.covariance @ outcome.gradient
+    se = math.sqrt(max(variance, 0))
+    return {"status": Status.OK, "auc": outcome.auc, "_independent_se": se, "_curve": outcome}
+
+
+def check_curve(counts: Floats) -> Verdict | None:
+    """Find the tables of runs that determine no two-parameter curve."""
+    if verdict := check_counts(counts):
+        return verdict
+    if counts.shape[1] > 3:
+        return None
+    negatives, positives = (np.flatnonzero(row) for row in counts)
+    if negatives[-1] <= positives[0] or positives[-1] <= negatives[0]:
+        reason = "the classes overlap only in one tied score"
+        return Verdict(Status.PERFECT, float(negatives[-1] <= positives[0]), reason)
+    if counts.shape[1] == 2:
+        reason = "a single operating point determines no curve, so the area is empirical"
+        return Verdict(Status.DEGENERATE, trapezoidal_area(counts), reason)
+    return None
+
+
+def failure(counts: Floats) -> Verdict:
+    reason = "the fit did not converge, so the area is empirical"
+    return Verdict(Status.NOT_CONVERGED, trapezoidal_area(counts), reason)

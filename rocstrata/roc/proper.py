@@ -1,0 +1,195 @@
+"""The proper binormal model (PROPROC): cases are ranked by their binormal likelihood ratio."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.roc.area import Status, Verdict
+from rocstrata.roc.binormal import area_deviate, starting_values
+from rocstrata.roc.categories import Ranking, coarse_starts, trapezoidal_area
+from rocstrata.roc.empirical import checked_ranking
+from rocstrata.roc.likelihood import Solution, maximize
+from rocstrata.roc.normal import bivariate_cdf, density, signed_tail
+from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields
+
+_SEARCH_CATEGORIES = 100
+_CHANCE = Verdict(Status.DEGENERATE, 0.5, "no proper curve fits better than the chance line")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ProperFit(CurveFit):
+    """The result of `fit_proper`. See also `AreaEstimate`.
+
+    Attributes
+    ----------
+    d_a, c : float
+        Separation √2·a/√(1 + b²) and asymmetry (b − 1)/(b + 1).
+    loglik : float
+    """
+
+    _SHOWN = ("d_a", "c")
+
+    @property
+    def d_a(self) -> float:
+        return math.sqrt(2) * abs(float(area_deviate(*self._theta)[0]))
+
+    @property
+    def c(self) -> float:
+        return float((self._theta[1] - 1) / (self._theta[1] + 1))
+
+
+def fit_proper(
+    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
+) -> ProperFit:
+    """Fit a proper binormal ROC curve, which is concave and never hooks below chance.
+
+    The area is Φ(d_a/√2) + 2Φ₂(−d_a/√2, 0; −(1 − c²)/(1 + c²)) [1]_. The likelihood often has two
+    peaks, one of them on the edge d_a = 0, so it is climbed from several starts.
+
+    Parameters
+    ----------
+    truth, score, cluster : array_like
+        As for `fit_binormal`.
+
+    Returns
+    -------
+    ProperFit
+
+    References
+    ----------
+    .. [1] Metz and Pan (1999), Journal of Mathematical Psychology 43, 1-33.
+
+    Examples
+    --------
+    >>> fit = fit_proper([0] * 6 + [1] * 6, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
+    >>> print(fit.status, f"{fit.auc:.2f}")
+    ok 0.86
+    """
+    return estimate_proper(*checked_ranking(truth, score, cluster))
+
+
+def estimate_proper(ranking: Ranking, cluster: Ints | None = None) -> ProperFit:
+    outcome = proper_curve(ranking.runs)
+    return ProperFit(**fit_fields(outcome), _ranking=ranking, _cluster=cluster)
+
+
+def proper_area(counts: Floats) -> float:
+    return proper_curve(counts).auc
+
+
+def proper_curve(counts: Floats) -> Curve | Verdict:
+    verdict = check_curve(counts)
+    if verdict:
+        return _CHANCE if verdict.auc < 0.5 and verdict.status != Status.TOO_FEW else verdict
+    best = _highest_peak(counts)
+    totals = counts.sum(axis=0)
+    if best.point.loglik < totals @ np.log(totals / totals.sum()) + 1e-6:
+        return _CHANCE
+    covariance = best.covariance() if best.converged else None
+    if covariance is None:
+        return failure(counts)
+    return Curve(best, covariance, *_area(*best.point.theta))
+
+
+def _highest_peak(counts: Floats) -> Solution:
+    coarse = np.add.reduceat(counts, coarse_starts(counts, _SEARCH_CATEGORIES), axis=1)
+    area = min(max(trapezoidal_area(counts), 0.55), 0.995)
+    edge = math.tan(math.pi / 2 * (1 - area))  # the b at which the curve with a = 0 has this area
+    deviate = float(ndtri(area))
+    a, b = starting_values(coarse)
+    starts = [(0, edge), (0, 1 / edge), (max(a, 0.1), b)]
+    starts += [(deviate * math.hypot(1, b), b) for b in (edge**0.6, edge**-0.6)]
+    peaks = [maximize(ProperPositives, coarse, np.array(s), pin_a=s[0] == 0) for s in starts]
+    if coarse.shape != counts.shape:
+        distinct = {round(peak.point.loglik, 4): peak for peak in reversed(peaks)}
+        peaks = [
+            maximize(ProperPositives, counts, peak.point.theta, pin_a=peak.pin_a)
+            for height, peak in distinct.items()
+            if height > max(distinct) - 5
+        ]
+    # The likelihood is flat to fourth order at a = 0, so a free climb only creeps up on that edge.
+    return max(peaks, key=lambda peak: peak.point.loglik + 1e-6 * (peak.pin_a + peak.converged))
+
+
+def _area(a: float, b: float) -> tuple[float, Floats]:
+    """The area, and its gradient in (a, b)."""
+    deviate, deviate_gradient = area_deviate(abs(a), b)
+    rho = max(-2 * b / (1 + b * b), -1 + 1e-15)
+    spread = math.sqrt((1 - rho) * (1 + rho))
+    area = float(ndtr(deviate) + 2 * bivariate_cdf(-deviate, 0, rho))
+    by_deviate = density(deviate) * (1 - 2 * ndtr(rho * deviate / spread))
+    by_b = math.copysign(2, b - 1) * math.exp(-((deviate / spread) ** 2) / 2) / math.pi
+    gradient = by_deviate * deviate_gradient + [0, by_b / (1 + b * b)]
+    return area, gradient * [math.copysign(1, a), 1]
+
+
+class ProperPositives:
+    """G(t) when the likelihood ratio, not the latent score, is cut.
+
+    The ratio turns at a latent score x₀, so each cut has two ends: s, and its mirror image
+    m = 2x₀ − s. The ratio is equal at both, so their movement drops out of the gradient.
+    """
+
+    def __init__(self, theta: Floats, cutoffs: Floats) -> None:
+        self._sign = math.copysign(1, theta[0])  # the model is even in a
+        a, b = abs(theta[0]), theta[1]
+        side = 1.0 if b <= 1 else -1.0
+        gap = side * max(abs(1 - b * b), 1e-12)
+        turn = -a * b / gap
+        s = side * _folded_quantile(side * cutoffs, side * turn)
+        m = 2 * turn - s
+        u, w = b * s - a, b * m - a
+        self._b, self._t, self._ends = b, cutoffs, (s, m, u, w)
+        self._turn_gradient = np.array([-b / gap, -a * (1 + b * b) / gap**2])
+        self._densities = at_u, at_w = density(u), density(w)
+        self.tail = _recenter(signed_tail(u), -side * ndtr(side * w))
+        self.slope = b * density(cutoffs) * np.exp(np.minimum((s - u) * (s + u) / 2, 700))
+        self.slope = np.where(np.abs(cutoffs) > 8, b * at_u, self.slope)
+        self.gradient = np.array([self._sign * (at_w - at_u), s * at_u - m * at_w])
+
+    def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
+        b, t, (s, m, u, w), (at_u, at_w) = self._b, self._t, self._ends, self._densities
+        # Each array below has the derivatives by t, a and b in its three rows.
+        mirror_share = 1 / (1 + np.exp(np.minimum((m - s) * (m + s) / 2, 700)))
+        turn = 2 * np.concatenate([[0], self._turn_gradient])[:, None]
+        ds = turn * mirror_share
+        ds[0] = np.exp((s - t) * (s + t) / 2) * (1 - mirror_share)
+        dm = turn - ds
+        du, dw = b * ds, b * dm
+        for change, end in ((du, s), (dw, m)):
+            change[1] -= 1
+            change[2] += end
+        by_a = weight * (u * at_u * du - w * at_w * dw)
+        by_b = weight * (at_u * (ds - s * u * du) - at_w * (dm - m * w * dw))
+        signs = np.array([self._sign, 1.0])
+        by_theta = np.array([by_a[1:].sum(axis=1), by_b[1:].sum(axis=1)]) * np.outer(signs, signs)
+        by_cutoff = weight * self.slope * (s * ds[0] - u * du[0] - t)
+        return by_cutoff, np.array([self._sign * by_a[0], by_b[0]]), by_theta
+
+
+def _recenter(tail: Floats, change: Floats) -> Floats:
+    """Add to a signed tail, keeping it signed by the half of the distribution that it is in."""
+    upper, moved = np.signbit(tail), tail + change
+    share = moved + upper
+    kept = np.where(upper, np.minimum(moved, -1e-300), np.maximum(moved, 0))
+    return np.where(upper == (share > 0.5), kept, share - (share > 0.5))
+
+
+def _folded_quantile(t: Floats, turn: float) -> Floats:
+    """Solve Φ(s) − Φ(2·turn − s) = Φ(t) for s ≥ turn, by Newton's method on the probit scale."""
+    inner = np.clip(t, -7, 30)
+    floor = np.maximum(inner, turn + ndtr(inner) / 0.8)
+    s = floor
+    for _ in range(50):
+        mirror = 2 * turn - s
+        tail = _recenter(signed_tail(s), -ndtr(mirror))
+        reached = np.copysign(ndtri(np.maximum(np.abs(tail), 1e-300)), -tail)
+        step = (inner - reached) * density(reached) / (density(s) + density(mirror))
+        s = np.maximum(s + step, floor)
+        if not np.abs(step).max(initial=0) > 1e-8:
+            break
+    return np.where(t > 30, t, s)

@@ -1,0 +1,21 @@
+"""The situations in which simulation found intervals and tests off their nominal level."""
+
+from rocstrata.roc.area import AreaEstimate
+from rocstrata.roc.indices import goodness_of_fit, has_curve
+from rocstrata.roc.parametric import CurveFit
+
+FEWEST_CASES = 20
+FEWEST_MISRANKED = 2.5
+POOR_FIT = 0.01
+
+
+def is_sparse(estimate: AreaEstimate) -> bool:
+    """Whether the smaller class has few cases, or few on the wrong side of the other class."""
+    fewest = min(estimate.n_negative, estimate.n_positive)
+    return fewest < FEWEST_CASES or fewest * min(estimate.auc, 1 - estimate.auc) < FEWEST_MISRANKED
+
+
+def fits_poorly(estimate: AreaEstimate) -> bool:
+    if not (isinstance(estimate, CurveFit) and has_curve(estimate)):
+        return False
+    return goodness_of_fit(estimate).pvalue < POOR_FIT
