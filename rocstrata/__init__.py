@@ -22,6 +22,7 @@ if TYPE_CHECKING:
     from rocstrata.errors import InputError as InputError
     from rocstrata.examples import load_example as load_example
     from rocstrata.io.files import read_table as read_table
+    from rocstrata.power import Plan as Plan
     from rocstrata.proportions.differences import ProportionComparison as ProportionComparison
     from rocstrata.proportions.differences import (
         compare_paired_proportions as compare_paired_proportions,
@@ -65,6 +66,7 @@ _HOMES = {
     "InputError": "errors",
     "load_example": "examples",
     "read_table": "io.files",
+    "Plan": "power",
     "ProportionComparison": "proportions.differences",
     "compare_paired_proportions": "proportions.differences",
     "compare_proportions": "proportions.differences",

@@ -10,7 +10,6 @@ from rocstrata.errors import InputError, listing
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
-Seed = int | np.random.Generator | None
 
 
 def check_aligned(**inputs: Any) -> None:
@@ -109,9 +108,8 @@ def as_clusters(cluster: ArrayLike | None) -> Ints | None:
 
 def check_unit_range(values: Floats, name: str) -> None:
     """Refuse values outside [0, 1], naming the first."""
-    outside = (values < 0) | (values > 1)
-    if outside.any():
-        place = np.argwhere(outside)[0]
+    if values.size and (np.fmin.reduce(values, None) < 0 or np.fmax.reduce(values, None) > 1):
+        place = np.argwhere((values < 0) | (values > 1))[0]
         column = f", column {place[1]}" if len(place) > 1 else ""
         raise InputError(
             f"{name} must lie in [0, 1], but row {place[0]}{column} holds "

@@ -9,6 +9,7 @@ LIMITS = {
     "strata": 100,
     "conditions": 100,
     "readers": 200,
+    "readings": 2_000,
     "classes": 200,
     "periods": 1_000,
     "pairwise comparisons": 10_000,

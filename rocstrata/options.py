@@ -1,10 +1,10 @@
 """Every option, once: the commands' flags and the functions' keywords are both made from these."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from os import PathLike
-from typing import Any, Literal, Self, get_args, get_origin
+from typing import Any, Literal, Self, TypeVar, get_args, get_origin
 
 from rocstrata import choices
 from rocstrata.errors import InputError, check_choice, check_fraction, suggestion
@@ -12,6 +12,8 @@ from rocstrata.limits import check_limit
 
 Names = tuple[str, ...]
 Numbers = tuple[float, ...]
+Classifiers = tuple[Any, ...]  # names, estimators, or pairs of both
+_Kind = TypeVar("_Kind", bound="Options")
 
 
 def option(default: Any, text: str, metavar: str | None = None) -> Any:
@@ -62,13 +64,17 @@ class Options:
         """The options that differ from their defaults."""
         return [item.name for item in fields(self) if getattr(self, item.name) != item.default]
 
-    def narrowed(self, kind: type["Options"], job: str) -> Any:
-        """The same options for another analysis; one that it would ignore is refused."""
-        accepted = {item.name for item in fields(kind)}
-        given = {name: getattr(self, name) for name in self.changed() if name != "progress"}
-        if extra := [flag(name) for name in given if name not in accepted]:
+    def check_only(self, accepted: Collection[str], job: str) -> None:
+        """Refuse an option that this job would ignore."""
+        always = ["progress", *(item.name for item in fields(Options))]
+        if extra := [flag(name) for name in self.changed() if name not in [*accepted, *always]]:
             raise InputError(f"{', '.join(extra)} does not apply to {job}. Leave it out.")
-        return kind.parse(given)
+
+    def narrowed(self, kind: type[_Kind], job: str) -> _Kind:
+        """The same options for another analysis."""
+        accepted = [item.name for item in fields(kind)]
+        self.check_only(accepted, job)
+        return kind(**{name: getattr(self, name) for name in accepted})
 
 
 _ANY = float("inf")
@@ -98,6 +104,9 @@ def _convert(name: str, value: Any, kind: Any) -> Any:
     if get_origin(kind) is Literal:
         check_choice(flag(name), value, get_args(kind))
         return value
+    if kind == Classifiers:
+        listed = value.items() if isinstance(value, Mapping) else value
+        return tuple(listed) if isinstance(value, Mapping | list | tuple) else (value,)
     if isinstance(value, Mapping):
         value = [f"{key}={item}" for key, item in value.items()]
     many = hasattr(value, "__iter__") and not isinstance(value, str)
@@ -268,7 +277,9 @@ class ReliabilityOptions(NeighborOptions):
 class StudyOptions(NeighborOptions, RocOptions, SoftOptions):
     """Study"""
 
-    classifier: Names = option((), "bpnn, grnn or svm. Repeatable; by default all three.", "NAME")
+    classifier: Classifiers = option(
+        (), "bpnn, grnn or svm. Repeatable; by default all three.", "NAME"
+    )
     sigma: float | None = option(None, "The GRNN's spread; by default, chosen by leave-one-out.")
     training_dependent: bool = option(False, "Draw neighbors from the training fold.")
     folds: int = option(8, "Folds of the cross-validation, for soft references.")
@@ -310,8 +321,10 @@ class SizeOptions(ReaderOptions):
     discordant: float | None = option(None, "For paired proportions: the share that disagree.")
     auc: Numbers = option((), "One expected area, or two to compare.", "A[,B]")
     null: float = option(0.5, "The value that one area is tested against.")
-    correlation: float = option(0.0, "The two scores' correlation within a class, if paired.")
-    paired_share: float = option(1.0, "The share of cases that have both scores.")
+    correlation: float | None = option(
+        None, "The two scores' correlation within a class, if paired."
+    )
+    paired_share: float | None = option(None, "The share of cases that have both scores.")
     difference: float | None = option(None, "The difference to detect; by default the pilot's.")
     readers: int | None = option(None, "The number of readers; by default, a range.")
     power: float = option(0.8, "The wanted power.")
@@ -330,4 +343,4 @@ NOT_IN_A_STUDY = (
     "pred",
     "iteration",
 )
-NOT_IN_A_PLAN = ("adjust", "margin", "fixed", "standalone")
+NOT_IN_A_PLAN = ("adjust", "reference", "margin", "fixed", "standalone")

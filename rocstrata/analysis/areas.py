@@ -23,7 +23,7 @@ _MOST_NAMED = 4
 
 def add_area_analysis(draft: Draft, cases: Cases, options: RocOptions) -> Grid:
     strata = strata_of(cases, options)
-    check_size(cases, strata, options.reference)
+    check_size([reading.condition for reading in cases.readings], strata, options.reference)
     draft.notes += [*cases.notes, *strata.notes]
     grid = fit_grid(cases, strata, options, options.min_cases)
     estimates = add_estimates(draft, grid, options)
@@ -59,7 +59,7 @@ def add_area_analysis(draft: Draft, cases: Cases, options: RocOptions) -> Grid:
 
 
 def add_area_findings(draft: Draft, grid: Grid, estimates: dict[Group, Row]) -> None:
-    rows = [estimates[row[-1]] for row in grid.rows]
+    rows = [estimates[group] for group in grid.conditions]
     known = sorted((row for row in rows if not math.isnan(row["auc"])), key=lambda r: -r["auc"])
     if len(known) > _MOST_NAMED:
         known = [known[0], known[-1]]

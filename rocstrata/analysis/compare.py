@@ -44,11 +44,11 @@ def compare(table_or_path: Source | Sequence[Source], **options: Any) -> Report:
     given = CompareOptions.parse(options)
     sheets = open_sheets(table_or_path, given)
     if is_soft(sheets[0], given):
-        from rocstrata.analysis.soft import summarize_sheets
+        from rocstrata.analysis.soft import soft_report
 
-        return summarize_sheets(sheets, given.narrowed(SoftOptions, "soft labels"))
+        return soft_report(sheets, given.narrowed(SoftOptions, "soft labels"))
     cases = load_cases(sheets, given)
-    if len(cases.readers) > 1:
+    if len(cases.readers) > 1 or given.standalone is not None:
         from rocstrata.analysis.readers import reader_report
 
         return reader_report(cases, sheets, given.narrowed(ReaderOptions, "a reader study"))

@@ -1,10 +1,12 @@
 """Pairwise tests of areas."""
 
 from dataclasses import dataclass, replace
+from typing import Protocol
 
 from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.families import Family
 from rocstrata.analysis.groups import Grid, Group
+from rocstrata.analysis.pair_tables import PairTables
 from rocstrata.analysis.pairwise import Pairwise
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import listing
@@ -51,7 +53,15 @@ class Compared:
     pairwise: Pairwise
 
 
-def pair_key(x: Group, y: Group) -> Row:
+class Named(Protocol):
+    @property
+    def condition(self) -> str: ...
+
+    @property
+    def stratum(self) -> str: ...
+
+
+def pair_key(x: Named, y: Named) -> Row:
     return {
         "condition_x": x.condition,
         "group_x": x.stratum,
@@ -156,20 +166,20 @@ def _show(
     usual = max(methods, key=methods.count)
     scale = "probit scale" if hypothesis.scale == "probit" else "area scale"
     others = [_TESTS[method][0] for method in dict.fromkeys(methods) if method != usual]
-    pairwise.footnotes += [
+    footnotes = [
         f"Test: {_TESTS[usual][0]}, {scale}"
         + "".join(f"; for some pairs, {name}" for name in others)
         + ".",
         sidedness(hypothesis),
     ]
     if "bivariate" in methods:
-        pairwise.footnotes.append(
+        footnotes.append(
             "Differences come from each pair's joint fit, so they differ slightly from those of "
             "the separate estimates."
         )
     small = dict.fromkeys(grid.name(g) for pair in family.pairs for g in pair if g.untested)
     if small:
-        pairwise.footnotes.append(f"Not tested: {listing(small, quote=False)}.")
+        footnotes.append(f"Not tested: {listing(small, quote=False)}.")
     tests = " or, where that did not apply, the ".join(
         "".join(_TESTS[method]) for method in dict.fromkeys([usual, *methods])
     )
@@ -180,19 +190,20 @@ def _show(
     draft.methods.append(sidedness(hypothesis) or "Tests were two-sided.")
 
     notes = [_note(result, usual) for result in results]
-    extra = {}
+    extra, tables = {}, PairTables.of(pairwise)
     if family.kind.startswith("conditions"):
         counts = [f"{r.n_shared:,} / {r.n_x_only:,} / {r.n_y_only:,}" for r in results]
         extra["Both / first / second"] = [Cell(text, numeric=True) for text in counts]
         designs = dict.fromkeys(results[i].design.replace("_", " ") for i in pairwise.tested)
         design = f"Design: {' or '.join(designs)}."
     if family.kind in ("strata", "conditions"):
-        pairwise.show_matrix("Condition" if family.kind == "conditions" else grid.strata.heading)
+        heading = "Condition" if family.kind == "conditions" else grid.strata.heading
+        tables.show_matrix(heading, footnotes)
     if extra:
-        pairwise.footnotes.append(
+        footnotes.append(
             f"{design} Both / first / second = cases read under both conditions, or only one."
         )
-    pairwise.show(_TABLE_NAMES.get(family.kind, "differences"), extra, notes)
+    tables.show_differences(_TABLE_NAMES.get(family.kind, "differences"), footnotes, extra, notes)
     for pair, result in zip(pairwise.names, results, strict=True):
         if result.reason.startswith("no joint fit"):
             draft.notes.append(

@@ -11,7 +11,7 @@ from rocstrata.analysis.comparisons import Compared, pair_key
 from rocstrata.analysis.draft import Draft, Row, stub_cells
 from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.overall import TEST_COLUMNS, statistic_cells
-from rocstrata.analysis.pairwise import Pairwise
+from rocstrata.analysis.pairwise import Pairwise, legend
 from rocstrata.arrays import Floats
 from rocstrata.options import AreaOptions, RocOptions
 from rocstrata.report.report import Drawing
@@ -152,7 +152,7 @@ def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> No
         "Equal TPF: z test on the probit scale, positive where the first is higher; TPF, FPF = "
         "true- and false-positive fraction." * bool(options.at_fpf),
         "df = degrees of freedom.",
-        pairwise.legend(),
+        legend([pairwise]),
     ]
     header = ["Test", "Comparison", "Statistic", "df", "p"] + ["Adjusted p"] * adjusted
     draft.show(

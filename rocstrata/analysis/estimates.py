@@ -1,6 +1,7 @@
 """The table of areas, and what its reader should be warned of."""
 
 import math
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
@@ -8,7 +9,9 @@ import pandas as pd
 from rocstrata.analysis.draft import Draft, Row, stub_cells
 from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.strata import ALL
+from rocstrata.choices import Scale
 from rocstrata.errors import counted, listing
+from rocstrata.io.cases import Cases
 from rocstrata.options import AreaOptions
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import A_Z, D_A, Cell, sentence
@@ -33,11 +36,9 @@ MODEL_METHODS = {
 }
 
 
-def estimate_row(
-    estimate: AreaEstimate, total: int, level: float, options: AreaOptions | None
-) -> Row:
+def estimate_row(estimate: AreaEstimate, total: int, level: float, scale: Scale) -> Row:
     n = estimate.n_negative + estimate.n_positive
-    low, high = estimate.confidence_interval(level, scale=options.scale if options else "probit")
+    low, high = estimate.confidence_interval(level, scale=scale)
     a, b = (estimate.a, estimate.b) if isinstance(estimate, BinormalFit) else (math.nan, math.nan)
     return {
         "n": n,
@@ -60,13 +61,15 @@ def estimate_row(
 def add_estimates(draft: Draft, grid: Grid, options: AreaOptions) -> dict[Group, Row]:
     rows = {
         group: group.key
-        | estimate_row(group.estimate, row[-1].n, options.confidence_level, options)
+        | estimate_row(group.estimate, row[-1].n, options.confidence_level, options.scale)
         | {"tested": not group.untested}
         for row in grid.rows
         for group in row
     }
     draft.add("estimates", rows.values())
-    _show(draft, grid, rows, options)
+    # With both strata and conditions, one table would be too wide for a page.
+    for part in [replace(grid, rows=[row]) for row in grid.rows] if grid.strata.names else [grid]:
+        _show(draft, part, {g: rows[g] for g in part.groups}, grid.suffix(part.rows[0]), options)
     _describe(draft, grid, options)
     add_warnings(
         draft,
@@ -82,7 +85,9 @@ def add_estimates(draft: Draft, grid: Grid, options: AreaOptions) -> dict[Group,
     return rows
 
 
-def _show(draft: Draft, grid: Grid, rows: dict[Group, Row], options: AreaOptions) -> None:
+def _show(
+    draft: Draft, grid: Grid, rows: dict[Group, Row], suffix: str, options: AreaOptions
+) -> None:
     cells, stubs = draft.cells, stub_cells([grid.labels(group) for group in rows])
     parameters = {"binormal": {"a": "a", "b": "b"}, "proper": {"d_a": D_A, "c": "c"}}.get(
         options.model, {}
@@ -113,8 +118,10 @@ def _show(draft: Draft, grid: Grid, rows: dict[Group, Row], options: AreaOptions
         + "Emp. AUC = empirical area; " * bool(parameters)
         + "Neg / Pos = negative and positive cases."
     )
-    title = f"Area under the ROC curve by {' and '.join(map(_lower, grid.headings))}"
-    draft.show("estimates", title, header, body, [footnote], stubs=len(grid.headings))
+    title = (
+        f"Area under the ROC curve by {_lower(grid.headings[0])}{suffix * bool(grid.strata.names)}"
+    )
+    draft.show("estimates", title, header, body, [footnote])
 
 
 def _lower(heading: str) -> str:
@@ -132,14 +139,22 @@ def _caveat(group: Group) -> str:
     return " ".join(map(sentence, parts))
 
 
-def _describe(draft: Draft, grid: Grid, options: AreaOptions) -> None:
-    cases = grid.cases
+def describe_cases(draft: Draft, cases: Cases) -> None:
     positives = int(cases.truth.sum())
     draft.methods.append(
         f"The analysis included {counted(len(cases.truth), 'case')} "
         f"({len(cases.truth) - positives:,} negative, {positives:,} positive)."
     )
     draft.methods += cases.exclusions
+    if cases.cluster is not None:
+        draft.methods.append(
+            "Standard errors allowed for correlation within "
+            f"{counted(int(cases.cluster.max()) + 1, 'cluster')} (Obuchowski 1997)."
+        )
+
+
+def _describe(draft: Draft, grid: Grid, options: AreaOptions) -> None:
+    describe_cases(draft, grid.cases)
     if grid.strata.by_reliability:
         draft.methods.append(
             "Predictions were stratified by their reliability (Habas et al. 2007) into "
@@ -155,15 +170,15 @@ def _describe(draft: Draft, grid: Grid, options: AreaOptions) -> None:
             "Groups without a regular fit, such as perfectly separated ones, received score "
             "intervals and tests (Newcombe 2006)."
         )
-    if cases.cluster is not None:
-        draft.methods.append(
-            "Standard errors allowed for correlation within "
-            f"{counted(int(cases.cluster.max()) + 1, 'cluster')} by summing influence values per "
-            "cluster (Obuchowski 1997)."
-        )
 
 
-def add_warnings(draft: Draft, estimates: dict[str, AreaEstimate], lower_is_positive: bool) -> None:
+def add_warnings(
+    draft: Draft,
+    estimates: dict[str, AreaEstimate],
+    lower_is_positive: bool,
+    *,
+    tested_alone: bool = True,
+) -> None:
     remedy = "leave out" if lower_is_positive else "pass"
     checks = (
         (
@@ -187,7 +202,8 @@ def add_warnings(draft: Draft, estimates: dict[str, AreaEstimate], lower_is_posi
             "mostly on the cautious side.",
         ),
     )
-    for applies, text in checks:
+    # The last two concern the intervals and tests of single areas.
+    for applies, text in checks if tested_alone else checks[:2]:
         if names := [name for name, estimate in estimates.items() if applies(estimate)]:
             draft.notes.append(text.format(listing(names)))
 

@@ -8,7 +8,6 @@ import numpy as np
 from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.strata import Strata
 from rocstrata.errors import InputError, suggestion
-from rocstrata.io.cases import Cases
 from rocstrata.limits import check_limit
 
 
@@ -21,17 +20,20 @@ class Family:
     one_population: bool = False
 
 
-def check_size(cases: Cases, strata: Strata, reference: str | None) -> None:
-    conditions, groups = len(cases.readings), len(strata.names)
-    known = [reading.condition for reading in cases.readings] * (conditions > 1) + strata.names
+def check_size(
+    conditions: list[str], strata: Strata, reference: str | None, classes: int = 1
+) -> None:
+    check_reference(reference, conditions * (len(conditions) > 1) + strata.names)
+    size, groups = len(conditions), len(strata.names)
+    across = size - 1 if reference in conditions else size * (size - 1) // 2
+    pairs = size * groups * (groups + 1) // 2 + (groups + 1) * across
+    check_limit("pairwise comparisons", pairs * classes, "Use fewer groups or conditions.")
+
+
+def check_reference(reference: str | None, known: list[str]) -> None:
     if reference is not None and reference not in known:
         hint = suggestion(reference, known) if known else "There is only one."
         raise InputError(f"There is no condition or group '{reference}' (--reference). {hint}")
-    across = (
-        conditions - 1 if reference in known[:conditions] else conditions * (conditions - 1) // 2
-    )
-    pairs = conditions * groups * (groups + 1) // 2 + (groups + 1) * across
-    check_limit("pairwise comparisons", pairs, "Use fewer groups or conditions.")
 
 
 def pairs_of(names: list[str], reference: str | None) -> list[tuple[int, int]]:
@@ -46,9 +48,11 @@ def families(grid: Grid, reference: str | None) -> list[Family]:
     found = []
     columns = [list(column) for column in zip(*grid.rows, strict=True)]
     across = pairs_of([row[0].condition for row in grid.rows], reference)
-    if across:
-        pairs = [(columns[-1][i], columns[-1][j]) for i, j in across]
-        found.append(Family("conditions", "between conditions", columns[-1:], pairs, True))
+    if len(overall := grid.conditions) > 1:
+        pairs = [
+            (overall[i], overall[j]) for i, j in pairs_of([g.condition for g in overall], reference)
+        ]
+        found.append(Family("conditions", "between conditions", [overall], pairs, True))
     for row in grid.rows if grid.strata.names else []:
         pairs = [(row[i], row[j]) for i, j in pairs_of(grid.strata.names, reference)]
         found.append(Family("strata", f"between strata{grid.suffix(row)}", [row], pairs))

@@ -54,6 +54,12 @@ class Grid:
         return [group for row in self.rows for group in row]
 
     @property
+    def conditions(self) -> list[Group]:
+        """All cases under each condition. A study's radii share one model's scores, and count once."""
+        first = {id(row[-1].reading.score): row[-1] for row in reversed(self.rows)}
+        return [row[-1] for row in self.rows if first[id(row[-1].reading.score)] is row[-1]]
+
+    @property
     def headings(self) -> list[str]:
         """The headings of the columns that `labels` fills."""
         strata = [self.strata.heading] * bool(self.strata.names)

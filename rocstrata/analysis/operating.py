@@ -9,6 +9,7 @@ from rocstrata.analysis.comparisons import pair_key, pair_names
 from rocstrata.analysis.draft import Draft, Row, stub_cells
 from rocstrata.analysis.families import Family
 from rocstrata.analysis.groups import Grid, Group
+from rocstrata.analysis.pair_tables import PairTables
 from rocstrata.analysis.pairwise import Pairwise
 from rocstrata.arrays import Bools, Ints
 from rocstrata.options import RocOptions
@@ -23,6 +24,7 @@ MEASURE_NAMES = {
     "npv": "NPV",
     "accuracy": "Accuracy",
 }
+PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
 PROPORTION_TESTS = {
     "newcombe": "Newcombe's score interval and test (Newcombe 1998)",
     "tango": "Tango's interval (Tango 1998) and McNemar's mid-p test",
@@ -61,6 +63,7 @@ def show_crisp(
     keys: Sequence[Sequence[str]],
     rows: list[Row],
     clustered: bool,
+    remark: str = "",
 ) -> None:
     cells, percent = draft.cells, draft.style.percent
     stubs = stub_cells(
@@ -72,13 +75,13 @@ def show_crisp(
         interval = f"{percent(row['ci_low'])}, {percent(row['ci_high'])}" if row["n"] else ""
         body.append([*stub, fraction, Cell(interval, numeric=True) if interval else fraction])
     widened = ", widened for clustering" * clustered
-    footnote = f"PPV, NPV = positive and negative predictive value; CI = Wilson confidence interval{widened}."
+    footnote = f"{PREDICTIVE_VALUES}; CI = Wilson confidence interval{widened}."
     draft.show(
         name,
         title,
         [*headings, "Measure", "Correct", draft.ci],
         body,
-        [footnote],
+        [footnote, remark],
         stubs=len(headings) + 1,
     )
     draft.methods.append(f"Proportions have Wilson intervals (Wilson 1927){widened}.")
@@ -149,9 +152,8 @@ def add_proportion_comparisons(
         ]
         names = [pair_names(grid, family, *pair) for pair in family.pairs]
         source = "proportion_comparisons"
-        Pairwise(draft, rows, names, options.adjust, family.title, measure, footnotes, source).show(
-            source
-        )
+        pairwise = Pairwise(draft, rows, names, options.adjust, family.title, measure)
+        PairTables.of(pairwise, source).show_differences(source, footnotes)
         draft.add(source, rows)
         draft.methods += [f"Sensitivities and specificities were compared by {tests}."] * bool(
             tests

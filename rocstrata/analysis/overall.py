@@ -23,8 +23,7 @@ def add_overall_tests(
     draft: Draft, grid: Grid, compared: list[Compared], overlaps: Overlaps, options: RocOptions
 ) -> list[Row]:
     labeled: list[tuple[str, Row]] = []
-    if len(grid.rows) > 1:
-        column = [row[-1] for row in grid.rows]
+    if len(column := grid.conditions) > 1:
         test = _homogeneity(overlaps[tuple(column)], column, options)
         pair = compared[0].results[0]
         if len(column) == 2 and not options.margin and not math.isnan(pair.statistic):
@@ -45,7 +44,7 @@ def add_overall_tests(
             )
     rows = [row for _, row in labeled]
     draft.add("tests", rows, TEST_COLUMNS)
-    _show(draft, grid, labeled[len(grid.rows) == 2 :], options)
+    _show(draft, grid, labeled[len(column) == 2 :], options)
     return rows
 
 

@@ -1,8 +1,8 @@
-"""Adjust and print a family of pairwise differences, whatever was compared."""
+"""Adjust, draw and sum up a family of pairwise differences, whatever was compared."""
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import partial
 
 import numpy as np
@@ -13,7 +13,6 @@ from rocstrata.choices import Adjustment
 from rocstrata.errors import counted
 from rocstrata.proportions.multiplicity import adjust
 from rocstrata.report.report import Drawing
-from rocstrata.report.table import Cell
 
 _ADJUSTED_BY = {
     "holm": "Holm's method",
@@ -21,7 +20,6 @@ _ADJUSTED_BY = {
     "fdr_bh": "the Benjamini-Hochberg method",
 }
 _CITED = {"holm": " (Holm 1979)", "fdr_bh": " (Benjamini and Hochberg 1995)"}
-_NAMES_AS_HEADER = 44  # characters in all; longer names are numbered in a matrix's header
 
 
 def adjust_rows(rows: Sequence[Row], method: Adjustment) -> None:
@@ -40,66 +38,21 @@ class Pairwise:
     method: Adjustment
     title: str
     quantity: str
-    footnotes: list[str] = field(default_factory=list)
-    source: str = "comparisons"
 
     def __post_init__(self) -> None:
         adjust_rows(self.rows, self.method)
         self.tested = [i for i, row in enumerate(self.rows) if not math.isnan(row["pvalue"])]
         self.adjusted = self.method != "none" and len(self.tested) > 1
         if self.adjusted:
+            how = _ADJUSTED_BY[self.method] + _CITED.get(self.method, "")
             self.draft.methods.append(
-                f"P-values were adjusted by {_ADJUSTED_BY[self.method]}{_CITED.get(self.method, '')} "
-                "within each table's family of comparisons."
+                f"P-values were adjusted by {how} within each family of comparisons."
             )
 
     @property
     def significant(self) -> list[int]:
         is_significant = self.draft.style.is_significant
         return [i for i in self.tested if is_significant(self.rows[i]["pvalue_adjusted"])]
-
-    def legend(self) -> str:
-        family = counted(len(self.tested), "comparison")
-        if self.adjusted:
-            how = f"Adjusted by {_ADJUSTED_BY[self.method]} for {family}."
-        else:
-            how = f"Not adjusted ({family})."
-        return f"{how} Bold: p < {self.draft.style.alpha:g}."
-
-    def show(
-        self, name: str, extra: dict[str, list[Cell]] | None = None, notes: Sequence[str] = ()
-    ) -> None:
-        """The differences, with `extra` columns after the names and a note for each p-value."""
-        cells, extra = self.draft.cells, extra or {}
-        body = []
-        for i in self.tested:
-            row = self.rows[i]
-            first = cells.pvalue(row["pvalue"])
-            body.append(
-                [
-                    Cell(" vs ".join(self.names[i])),
-                    *(column[i] for column in extra.values()),
-                    cells.interval(
-                        row["difference"], row["ci_low"], row["ci_high"], notes[i] if notes else ""
-                    ),
-                    first,
-                    *[cells.pvalue(row["pvalue_adjusted"])] * self.adjusted,
-                ]
-            )
-        header = ["Comparison", *extra, f"Difference ({self.draft.ci})", "p"]
-        footnotes = [
-            f"Differences are the first minus the second; CI = confidence interval{', not adjusted' * self.adjusted}.",
-            *self.footnotes,
-            self.legend(),
-        ]
-        self.draft.show(
-            name,
-            f"Differences in {self.quantity} {self.title}",
-            header + ["Adjusted p"] * self.adjusted,
-            body,
-            footnotes,
-            source=self.source,
-        )
 
     def matrix(self) -> tuple[list[str], list[list[float]]]:
         """Unadjusted p below the diagonal, and adjusted p above it."""
@@ -120,30 +73,16 @@ class Pairwise:
         size = len({name for i in self.tested for name in self.names[i]})
         return size > 2 and len(self.tested) == size * (size - 1) // 2
 
-    def show_matrix(self, heading: str) -> None:
-        if not self.has_matrix:
-            return
-        names, values = self.matrix()
-        numbered = sum(map(len, names)) > _NAMES_AS_HEADER
-        header = [f"({i + 1})" for i in range(len(names))] if numbered else names
-        labels = [f"{h} {n}" for h, n in zip(header, names, strict=True)] if numbered else names
-        cut = len(names) if self.adjusted else -1
-        body = [
-            [
-                Cell(label),
-                *(Cell() if math.isnan(p) else self.draft.cells.pvalue(p) for p in row[:cut]),
-            ]
-            for label, row in zip(labels, values, strict=True)
-        ]
-        layout = "Unadjusted p below the diagonal, adjusted p above it." * self.adjusted
-        self.draft.show(
-            "pvalues",
-            f"P-values for differences in {self.quantity} {self.title}",
-            [heading, *header[:cut]],
-            body,
-            [layout, *self.footnotes, self.legend()],
-            source=self.source,
-        )
+
+def legend(families: Sequence[Pairwise]) -> str:
+    sizes = sorted({len(family.tested) for family in families} - {0} or {0})
+    size = "up to " * (len(sizes) > 1) + counted(sizes[-1], "comparison")
+    size += " in each block" * (len(families) > 1)
+    if any(family.adjusted for family in families):
+        how = f"Adjusted by {_ADJUSTED_BY[families[0].method]} for {size}."
+    else:
+        how = f"Not adjusted ({size})."
+    return f"{how} Bold: p < {families[0].draft.style.alpha:g}."
 
 
 def add_drawings(draft: Draft, families: list[Pairwise], null: float = 0.0) -> None:

@@ -92,7 +92,10 @@ def reliability(
     """Add each prediction's reliability r to a table of features, scores and truths."""
     inputs = [file, *filter(None, [pool])]
     check_table_target(out, inputs)
-    table = rocstrata.add_reliability(file, pool=pool, **plain_values(given))
+    from rocstrata.analysis.neighbors import reliability_table
+
+    # The user's own cells go back out as they were typed.
+    table = reliability_table(file, pool, plain_values(given), as_typed=True)
     print(*table.attrs["notes"], sep="\n", file=sys.stderr)
     deliver_table(table.to_csv(index=False, lineterminator="\n"), out, inputs)
 
@@ -141,7 +144,7 @@ def size(
 @app.command()
 def example(
     name: Annotated[
-        str, typer.Argument(help="strata, models, features, soft, readers or monitor.")
+        str, typer.Argument(help="strata, models, features, spectra, soft, readers or monitor.")
     ] = "strata",
     out: CsvOut = None,
 ) -> None:

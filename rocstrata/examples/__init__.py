@@ -17,6 +17,7 @@ CREDITS = {
     "strata": f"A GRNN's outputs and reliabilities, derived from the {_WISCONSIN}",
     "models": f"Three models' outputs and reliabilities, derived from the {_WISCONSIN}",
     "features": f"Eight features of the {_WISCONSIN}",
+    "spectra": "Simulated spectra of tissue mixtures of 40 patients, with soft references.",
     "soft": "Simulated tissue mixtures of 40 patients, with cross-validated predictions.",
     "readers": "A simulated study of five readers and two modalities.",
     "monitor": "Simulated reliabilities over eight months, with a shift in the last two.",
@@ -33,7 +34,7 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
 
     Parameters
     ----------
-    name : {"strata", "models", "features", "soft", "readers", "monitor"}
+    name : {"strata", "models", "features", "spectra", "soft", "readers", "monitor"}
         The first three derive from the Wisconsin breast-cancer data [1]_; the rest are simulated.
 
     Returns

@@ -83,6 +83,20 @@ def membership_columns(roles: Roles, side: str) -> dict[str, str]:
     return found
 
 
+def soft_reference(roles: Roles) -> tuple[list[str], Floats] | None:
+    """The classes and memberships of a table without predictions, unless its truth is crisp."""
+    sheet = roles.sheet
+    refs = membership_columns(roles, "ref")
+    if any(map(sheet.is_numeric, refs.values())):
+        return list(refs), np.array([sheet.fractions(column) for column in refs.values()]).T
+    roles.chosen.clear()
+    truth = roles.needed("truth", roles.truth())
+    if is_fractional(sheet, truth):
+        return [POSITIVE], sheet.fractions(truth)[:, None]
+    roles.chosen.clear()
+    return None
+
+
 def _read_sides(roles: Roles) -> tuple[list[str], Floats, dict[str, Floats]]:
     """The classes, each row's reference, and its predictions by score column."""
     sheet = roles.sheet

@@ -58,6 +58,7 @@ ROLES = {
 # Words that mark a score, or its reliability, inside a longer name such as `o_svm`.
 SCORE_WORDS = _names("o p score scores prob probs proba probability logit rating pred output")
 RELIABILITY_WORDS = ROLES["reliability"]
+TRUTH_WORDS = _names("truth label diagnosis outcome predicted prediction")
 
 # Pairs of truth labels, negative first.
 TRUTH_LABELS = (
@@ -106,6 +107,15 @@ def is_label(name: str) -> bool:
     """Whether the column names things, and so is neither a score nor a feature."""
     roles = ("condition", "reader", "iteration", "fold", "period", "bookkeeping")
     return is_id(name) or has_role(name, *roles)
+
+
+def is_marked(column: str, marks: frozenset[str]) -> bool:
+    """Whether the name has such a word; a single letter counts only at either end."""
+    parts = words(column)
+    ends = parts[:1] + parts[-1:] + (parts[-2:-1] if parts and parts[-1] in ("0", "1") else [])
+    if len(parts) == 2 and len(parts[0]) == 1 and parts[1].isdigit() and int(parts[1]) > 2:
+        return False  # p53 is a marker, not a probability
+    return any(word in marks and (len(word) > 1 or word in ends) for word in parts)
 
 
 def membership(name: str) -> tuple[str, str] | None:

@@ -48,6 +48,9 @@ class Roles:
         reserved = self.sheet.declared_scores
         return [c for c in self.free() if names.has_role(c, *roles) and c not in reserved]
 
+    def marked(self, marks: frozenset[str]) -> list[str]:
+        return [column for column in self.free() if names.is_marked(column, marks)]
+
     def take(self, role: str, columns: Sequence[str]) -> list[str]:
         if columns:
             self.chosen[role] = list(columns)
@@ -109,21 +112,22 @@ class Roles:
         """Numeric, and more than a hard prediction."""
         return self.sheet.is_numeric(column) and self._distinct(column) > 2
 
-    def scores(self, truth: Truth | None) -> list[str]:
+    def scores(self, truth: Truth | None, *, beside_features: bool = False) -> list[str]:
         if given := self.named("score") or list(self.sheet.declared_scores):
             return self.take("score", given)
         free = [
             column
             for column in self.free()
-            if not names.is_label(column) and not _marked(column, names.RELIABILITY_WORDS)
+            if not names.is_label(column) and not names.is_marked(column, names.RELIABILITY_WORDS)
         ]
         exact = [c for c in free if names.has_role(c, "score")]
         exact += [c for c in free if names.has_role(c, "prediction") and self.is_graded(c)]
         if exact:
             return [self.needed("score", self.one("score", exact))]
         graded = [c for c in free if not names.has_role(c, "truth") and self.is_graded(c)]
-        marked = [column for column in graded if _marked(column, names.SCORE_WORDS)]
-        return self.take("score", self._without_complements(marked or graded, truth))
+        marked = [column for column in graded if names.is_marked(column, names.SCORE_WORDS)]
+        found = marked if marked or beside_features else graded
+        return self.take("score", self._without_complements(found, truth))
 
     def _without_complements(self, columns: list[str], truth: Truth | None) -> list[str]:
         """Of a model's probabilities of both classes, keep the positive class's."""
@@ -160,7 +164,7 @@ class Roles:
         if self.is_off("reliability") or (self.named("by") and not found):
             return []
         if not found:
-            marked = [c for c in self.free() if _marked(c, names.RELIABILITY_WORDS)]
+            marked = self.marked(names.RELIABILITY_WORDS)
             by_stem = {names.key(stem(c, names.RELIABILITY_WORDS)): c for c in marked}
             own = [by_stem.get(names.key(stem(c, names.SCORE_WORDS))) for c in scores]
             if all(own) and not any(names.has_role(str(c), "reliability") for c in own):
@@ -189,15 +193,6 @@ def shell_word(name: str) -> str:
     return name if name.replace("_", "").isalnum() else f'"{name}"'
 
 
-def _marked(column: str, marks: frozenset[str]) -> bool:
-    """Whether the name has such a word; a single letter counts only at either end."""
-    words = names.words(column)
-    ends = words[:1] + words[-1:] + (words[-2:-1] if words and words[-1] in "01" else [])
-    if len(words) == 2 and len(words[0]) == 1 and words[1].isdigit() and int(words[1]) > 2:
-        return False  # p53 is a marker, not a probability
-    return any(word in marks and (len(word) > 1 or word in ends) for word in words)
-
-
 def stem(column: str, marks: frozenset[str]) -> str:
     """The model's name in `o_svm` or `svm_reliability`."""
     words = names.words(column)
@@ -211,7 +206,7 @@ def stem(column: str, marks: frozenset[str]) -> str:
 def _class_named(column: str, truth: Truth | None) -> str | None:
     """Whether the name ends in the positive class's label or a negative one's."""
     words = names.words(column)
-    if len(words) < 2 or not _marked(column, names.SCORE_WORDS):
+    if len(words) < 2 or not names.is_marked(column, names.SCORE_WORDS):
         return None
     positive, negative = {"positive", "pos"}, {"negative", "neg"}
     if truth is not None:

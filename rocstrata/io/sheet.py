@@ -111,13 +111,15 @@ class Sheet:
             self.refuse(parsed.bad, column, "is not a number. Correct it, or leave the cell blank.")
         return parsed.values
 
-    def fractions(self, column: str, missing: Collection[str] = ()) -> Floats:
+    def fractions(
+        self, column: str, missing: Collection[str] = (), remedy: str = "Correct it."
+    ) -> Floats:
         """Numbers in [0, 1], give or take the rounding of single precision."""
         values = self.numbers(column, missing)
         outside = (values < -1e-7) | (values > 1 + 2e-7)
         if outside.any():
             percent = np.nanmin(values) >= 0 and 1.5 < np.nanmax(values) <= 100
-            remedy = "If these are percentages, divide them by 100." if percent else "Correct it."
+            remedy = "If these are percentages, divide them by 100." if percent else remedy
             self.refuse(outside, column, f"is outside [0, 1]. {remedy}")
         return np.clip(values, 0, 1)
 

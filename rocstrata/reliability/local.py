@@ -104,13 +104,13 @@ def local_reliability(
         radius = default_radius(pool.distance_to_neighbor(points, pool.owners, 1))
     if queries is None:
         return pool.judge(points, pool.owners, radius, neighbors)
-    new = as_features(_same_columns(queries, features), "queries")
+    new = as_features(same_columns(queries, features), "queries")
     if new.shape[1] != points.shape[1]:
         raise InputError(f"queries have {new.shape[1]} features, but the pool {points.shape[1]}.")
     return pool.judge(new, np.full(len(new), -1), radius, neighbors)
 
 
-def _same_columns(queries: Any, features: Any) -> Any:
+def same_columns(queries: Any, features: Any) -> Any:
     """Match two data frames' columns by name."""
     if not (hasattr(queries, "columns") and hasattr(features, "columns")):
         return queries

@@ -8,7 +8,7 @@ from rich.text import Text
 from rocstrata.report.table import Cell, Document, Table, plain
 
 _GAP = 2
-_NAME_WIDTH = 26
+_NAME_WIDTHS = (44, 26, 16)  # names wrap at the first of these that lets the table fit
 
 
 def render(document: Document, width: int = 80) -> Text:
@@ -38,15 +38,16 @@ def _paragraph(text: str, width: int, lead: str = "", style: str = "") -> Text:
 
 
 def _table(table: Table, width: int) -> list[Text]:
-    columns = _columns(table)
+    def parts(name_width: int) -> list[Table]:
+        sizes = [size + _GAP for size, _ in _columns(table, name_width)]
+        return table.split(lambda chosen: sum(sizes[j] for j in chosen) - _GAP <= width)
 
-    def fits(chosen: list[int]) -> bool:
-        return sum(columns[j][0] + _GAP for j in chosen) - _GAP <= width
+    layouts = {name_width: parts(name_width) for name_width in _NAME_WIDTHS}
+    best = min(layouts, key=lambda name_width: len(layouts[name_width]))
+    return [_part(part, width, best) for part in layouts[best]]
 
-    return [_part(part, width) for part in table.split(fits)]
 
-
-def _columns(table: Table) -> list[tuple[int, list[list[str]]]]:
+def _columns(table: Table, name_width: int) -> list[tuple[int, list[list[str]]]]:
     """Each column's width, and the lines of its header and cells."""
     columns = []
     for j, header in enumerate(table.header):
@@ -55,9 +56,9 @@ def _columns(table: Table) -> list[tuple[int, list[list[str]]]]:
             left = max(len(cell.parts()[0]) for cell in cells)
             body = [[" " * (left - len(c.parts()[0])) + plain(c.text) + _mark(c)] for c in cells]
         else:
-            body = [_wrap(cell.text + _mark(cell), _NAME_WIDTH) for cell in cells]
+            body = [_wrap(cell.text + _mark(cell), name_width) for cell in cells]
         inner = max((cell_len(line) for lines in body for line in lines), default=1)
-        head = _wrap(header, max(inner, 8))
+        head = _wrap(header, max(inner, 7))
         outer = max(inner, *map(cell_len, head))
         if table.is_numeric(j):
             head = [line.center(outer) for line in head]
@@ -70,8 +71,8 @@ def _mark(cell: Cell) -> str:
     return f"[{cell.mark}]" if cell.mark else ""
 
 
-def _part(table: Table, width: int) -> Text:
-    columns = _columns(table)
+def _part(table: Table, width: int, name_width: int) -> Text:
+    columns = _columns(table, name_width)
     rule = Text("─" * (sum(size + _GAP for size, _ in columns) - _GAP), style="dim")
     lines = [_paragraph(table.title, width, style="bold"), rule]
     for i in range(len(table.rows) + 1):

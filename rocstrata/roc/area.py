@@ -194,11 +194,7 @@ class AreaEstimate:
         return sandwich_variance(self._centered_influence, self._ranking.runs)
 
     def _per_case(self, by_run: Floats) -> Floats:
-        ranking = self._ranking
-        values: Floats = by_run.T.ravel()[
-            2 * ranking.categories(ranking.run_starts) + ranking.positive
-        ]
-        return values
+        return by_run.ravel()[self._ranking.cells]
 
     @cached_property
     def _loadings(self) -> Loadings:

@@ -37,12 +37,8 @@ def resampled_areas(
     workers: int,
 ) -> Iterator[Floats]:
     """Yield batches of (resample, area). Each batch has its own seed, so workers change nothing."""
-    layouts = []
-    for estimate in estimates:
-        ranking = estimate._ranking
-        runs = len(ranking.run_starts)
-        cells = ranking.categories(ranking.run_starts) + runs * ranking.positive
-        layouts.append(_Layout(ranking.order, cells, runs))
+    rankings = [estimate._ranking for estimate in estimates]
+    layouts = [_Layout(r.order, r.cells, len(r.run_starts)) for r in rankings]
     sizes = np.diff(np.arange(0, resamples, BATCH), append=resamples)
     seeds = np.random.SeedSequence(seed).spawn(len(sizes))
     batch = partial(_batch, layouts, truth, cluster, model)

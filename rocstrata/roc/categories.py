@@ -42,6 +42,11 @@ class Ranking:
         return self.value_starts[run_starts(self.counts(self.value_starts))]
 
     @cached_property
+    def cells(self) -> Ints:
+        """Each ranked case's place in the flattened table of `runs`."""
+        return self.categories(self.run_starts) + len(self.run_starts) * self.positive
+
+    @cached_property
     def runs(self) -> Floats:
         return self.counts(self.run_starts)
 

@@ -160,15 +160,18 @@ def compare_auc(
     return compare_areas(areas[0], areas[1], n_shared, correlation, hypothesis)
 
 
+def design_of(shared: int, unshared: int) -> str:
+    return "unpaired" if not shared else "partially_paired" if unshared else "paired"
+
+
 def untested(x: AreaEstimate, y: AreaEstimate, n_shared: int) -> AucComparison:
     """The design and the counts, with the reason that a test would fail for, if any."""
     n_x_only, n_y_only = (e.n_negative + e.n_positive - n_shared for e in (x, y))
-    design = "unpaired" if not n_shared else "partially_paired" if n_x_only + n_y_only else "paired"
     name, worst = min((("x", x), ("y", y)), key=lambda item: _SEVERITY.index(item[1].status))
     return AucComparison(
         status=worst.status,
         reason=f"in {name}, {worst.reason}" if worst.reason else "",
-        design=design,
+        design=design_of(n_shared, n_x_only + n_y_only),
         auc_x=x.auc,
         auc_y=y.auc,
         n_shared=n_shared,

@@ -89,7 +89,7 @@ def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
 def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
     """A line per reader across the modalities, and the means with their intervals."""
     ax, means = canvas.ax, frame[frame["baseline"]].reset_index(drop=True)
-    places = dict(zip(means["name"], means.index, strict=True))
+    places = {name: i for i, name in enumerate(dict.fromkeys([*means["name"], *frame["name"]]))}
     series = list(frame[~frame["baseline"]].groupby("series", sort=False))
     entries: dict[str, Any] = {}
     for i, (name, rows) in enumerate(series):
@@ -107,5 +107,6 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
         ms=9,
     )
     ax.set_ylabel(label(canvas.axis_label))
-    canvas.name_ticks(means["name"])
+    ax.set_xlabel("Modality")
+    canvas.name_ticks(places)
     canvas.legend(entries, columns=3)

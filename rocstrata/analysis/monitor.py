@@ -1,0 +1,198 @@
+"""Watch the no-neighbor share and the mean reliability for a shift of the population."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.analysis.draft import Draft, Row
+from rocstrata.analysis.operating import proportion
+from rocstrata.arrays import Floats, Ints
+from rocstrata.errors import InputError, counted, listing
+from rocstrata.io.files import Source, open_sheet
+from rocstrata.io.periods import Series, load_series
+from rocstrata.io.sheet import find_label
+from rocstrata.options import MonitorOptions
+from rocstrata.proportions.intervals import effective_size
+from rocstrata.proportions.multiplicity import adjust
+from rocstrata.reliability.drift import level_test, mean_interval, patient_means, share_test
+from rocstrata.report.report import Drawing, Report
+from rocstrata.report.table import Cell
+
+_MEASURES = {"no_neighbor": "No-neighbor share", "mean_r": "Mean reliability"}
+_FEWEST_BASELINE = 30
+
+
+@dataclass(frozen=True, eq=False)
+class _Period:
+    name: str
+    reliability: Floats
+    owners: Ints
+
+    @cached_property
+    def share(self) -> tuple[float, float]:
+        lonely = np.isnan(self.reliability)
+        return float(lonely.mean()), effective_size(lonely, self.owners)
+
+    @cached_property
+    def known(self) -> tuple[Floats, Ints]:
+        rows = ~np.isnan(self.reliability)
+        return self.reliability[rows], self.owners[rows]
+
+    @cached_property
+    def levels(self) -> Floats:
+        return patient_means(*self.known)
+
+
+def monitor(table_or_path: Source, **options: Any) -> Report:
+    """Compare each period's reliabilities with a baseline's, as Habas et al. [1]_ propose.
+
+    The no-neighbor share gets Fisher's exact test and r the Mann-Whitney test. Holm's method over
+    all 2 × periods tests keeps the chance of any false alarm at 1 − ``confidence_level`` or less.
+
+    Parameters
+    ----------
+    table_or_path : DataFrame or path
+        With a reliability, and a period, batch or date.
+    **options
+        Those of ``rocstrata monitor``, such as ``every="month"`` and ``baseline="pool.csv"``.
+
+    Returns
+    -------
+    Report
+        In its table ``monitor``, the column ``shifted`` marks the alarms.
+
+    References
+    ----------
+    .. [1] Habas, Zurada, Elmaghraby and Tourassi (2007), Medical Physics 34, doi:10.1118/1.2432409.
+
+    Examples
+    --------
+    >>> from rocstrata import load_example
+    >>> table = monitor(load_example("monitor")).tables["monitor"]
+    >>> table.loc[table["shifted"], "period"].tolist()
+    ['2026-07', '2026-08']
+    """
+    given = MonitorOptions.parse(options)
+    sheets = [open_sheet(table_or_path, given)]
+    series = load_series(sheets[0], given)
+    draft, periods = Draft(given, "Reliability over time"), _periods(series)
+    draft.notes += series.notes
+    wanted, known = given.baseline, series.periods.names
+    if wanted is not None and wanted not in known and Path(wanted).is_file():
+        sheets.append(open_sheet(wanted, given))
+        reference = load_series(sheets[1], given, with_periods=False)
+        (baseline,) = _periods(reference)
+        draft.notes += reference.notes
+    else:
+        where = "the periods, and no such file (--baseline)"
+        baseline = periods.pop(0 if wanted is None else find_label(wanted, known, where))
+    if not periods:
+        raise InputError(
+            f"There is only one period in {sheets[0].name}, and nothing to compare it with. Pass "
+            "--period COLUMN, or --baseline FILE."
+        )
+    draft.notes.append(
+        f"The baseline is '{baseline.name}'." + " Pass --baseline to change it." * (not wanted)
+    )
+    if len(baseline.owners) < _FEWEST_BASELINE:
+        draft.notes.append(
+            f"The baseline has only {counted(len(baseline.owners), 'case')}, so a shift can easily be missed."
+        )
+    rows = _compared(baseline, periods, given.confidence_level, draft.style.alpha)
+    draft.add("monitor", rows)
+    _show(draft, rows, series.clustered)
+    return draft.finish(sheets)
+
+
+def _periods(series: Series) -> list[_Period]:
+    codes = series.periods.codes
+    parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    return [
+        _Period(
+            name, series.reliability[rows], np.unique(series.owners[rows], return_inverse=True)[1]
+        )
+        for name, rows in zip(series.periods.names, parts, strict=True)
+    ]
+
+
+def _compared(baseline: _Period, periods: list[_Period], level: float, alpha: float) -> list[Row]:
+    tests = [
+        [share_test(p.share, baseline.share), level_test(p.levels, baseline.levels)]
+        for p in periods
+    ]
+    pvalues = np.array([[math.nan] * 2, *tests])
+    adjusted = adjust(pvalues.ravel(), "holm").reshape(pvalues.shape)
+    rows = []
+    for period, raw, held in zip([baseline, *periods], pvalues, adjusted, strict=True):
+        lonely, values = np.isnan(period.reliability), period.known[0]
+        share = proportion(lonely, np.ones_like(lonely), period.owners, level)
+        found = {
+            "no_neighbor": (share["estimate"], share["ci_low"], share["ci_high"]),
+            "mean_r": (
+                values.mean() if len(values) else math.nan,
+                *mean_interval(*period.known, level),
+            ),
+        }
+        row: Row = {
+            "period": period.name,
+            "baseline": period is baseline,
+            "n": share["n"],
+            "n_no_neighbor": share["k"],
+        }
+        for (name, numbers), *tested in zip(found.items(), raw, held, strict=True):
+            suffixes = ("", "_low", "_high", "_pvalue", "_pvalue_adjusted")
+            row |= {name + s: float(v) for s, v in zip(suffixes, [*numbers, *tested], strict=True)}
+        rows.append(row | {"shifted": bool((held < alpha).any())})
+    return rows
+
+
+def _show(draft: Draft, rows: list[Row], clustered: bool) -> None:
+    cells, style = draft.cells, draft.style
+    body = []
+    for row in rows:
+        line = [
+            Cell(row["period"], bold=row["shifted"], note="The baseline." * row["baseline"]),
+            cells.count(row["n"]),
+        ]
+        for name in _MEASURES:
+            low, why = row[f"{name}_low"], "Too few cases have a reliability, or it does not vary."
+            line.append(cells.interval(row[name], low, row[f"{name}_high"], why * math.isnan(low)))
+            line.append(
+                Cell() if row["baseline"] else cells.pvalue(row[f"{name}_pvalue_adjusted"], why)
+            )
+        body.append(line)
+    method = (
+        "Each period was compared with the baseline by Fisher's exact test for the no-neighbor share "
+        "and the Mann-Whitney test for reliability" + ", allowing for clustering" * clustered + ". "
+        f"P-values were adjusted by Holm's method (Holm 1979) over all {counted(len(rows) - 1, 'period')} "
+        f"and both measures, so the chance of any false alarm is at most {style.percent(style.alpha, 1)}."
+    )
+    header = ["Period", "Cases", f"No neighbor ({draft.ci})", "p", f"Mean r ({draft.ci})", "p"]
+    footnotes = [method, "CI = confidence interval. Bold: shifted."]
+    draft.show(
+        "monitor", "No-neighbor share and mean reliability by period", header, body, footnotes
+    )
+    draft.methods.append(method)
+    shifted = [row["period"] for row in rows if row["shifted"]]
+    draft.findings.append(
+        f"The population has shifted in {listing(shifted, quote=False)}."
+        if shifted
+        else f"No shift from the baseline was found in {counted(len(rows) - 1, 'period')}."
+    )
+    caption = f"Each period with its {draft.ci}, against the baseline and its band."
+    draft.drawings["monitor"] = Drawing(caption, partial(_figure, rows, style.alpha))
+
+
+def _figure(rows: list[Row], alpha: float) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"panel": panel, "name": row["period"], "baseline": row["baseline"], "estimate": row[name]}
+        | {"low": row[f"{name}_low"], "high": row[f"{name}_high"]}
+        | {"shifted": row[f"{name}_pvalue_adjusted"] < alpha}
+        for name, panel in _MEASURES.items()
+        for row in rows
+    )

@@ -1,0 +1,185 @@
+"""Add each prediction's reliability to a table."""
+
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.errors import InputError, counted, listing
+from rocstrata.io import names
+from rocstrata.io.cases import read_groups
+from rocstrata.io.features import feature_values, load_features
+from rocstrata.io.files import Source, open_sheet
+from rocstrata.io.joining import index_cases, pooled_labels
+from rocstrata.io.roles import Roles, stem
+from rocstrata.io.sheet import Sheet
+from rocstrata.io.truth import read_truth
+from rocstrata.options import NeighborOptions, ReliabilityOptions
+from rocstrata.reliability.local import NO_NEIGHBOR_SHARE, Pool, case_errors, default_radius
+from rocstrata.reliability.scaling import Scaling
+
+
+@dataclass(frozen=True, eq=False)
+class Search:
+    """Some rows of a table, and the pool that judges them."""
+
+    rows: Bools
+    points: Floats
+    owners: Ints
+    pool: Pool
+
+
+def choose_radii(
+    searches: list[Search], options: NeighborOptions, notes: list[str]
+) -> list[float | None]:
+    """The radii to use; None stands for one per case."""
+    if options.neighbors is not None and not options.radius:
+        notes.append(
+            f"Each case's radius reaches its {counted(options.neighbors, 'nearest neighbor')}."
+        )
+        return [None]
+    if options.radius:
+        return list(dict.fromkeys(options.radius))
+    nearest = [s.pool.distance_to_neighbor(s.points, s.owners, 1) for s in searches]
+    radius = default_radius(np.concatenate(nearest))
+    notes.append(
+        f"The radius is {radius:.6g}, the smallest that leaves at most {NO_NEIGHBOR_SHARE:.0%} of "
+        "the known cases without a neighbor. Pass --radius to change it."
+    )
+    return [radius]
+
+
+def judge(
+    searches: list[Search], radius: float | None, options: NeighborOptions
+) -> tuple[Floats, Ints]:
+    size = len(searches[0].rows)
+    reliability, count = np.full(size, np.nan), np.zeros(size, dtype=np.intp)
+    for search in searches:
+        found = search.pool.judge(search.points, search.owners, radius, options.neighbors)
+        reliability[search.rows], count[search.rows] = found.reliability, found.n_neighbors
+    return reliability, count
+
+
+def add_reliability(
+    table_or_path: Source, *, pool: Source | None = None, **options: Any
+) -> pd.DataFrame:
+    """Add the reliability r and the neighbor count to a table of features, scores and truths.
+
+    Features are scaled by x' = 2(x − min)/(max − min) − 1 with the pool's ranges, and r is that of
+    `local_reliability` [1]_. Each case is judged by the others in its fold, without its own
+    patient's.
+
+    Parameters
+    ----------
+    table_or_path : DataFrame or path
+    pool : DataFrame or path, optional
+        The known cases. The table then holds new ones, and needs only their features.
+    **options
+        Those of ``rocstrata reliability``, such as ``radius=0.5`` and ``ignore=["age"]``.
+
+    Returns
+    -------
+    pandas.DataFrame
+        Every row and column, with ``r`` and ``n_neighbors``; for scores such as ``o_svm``, with
+        ``r_svm``. Its ``attrs["notes"]`` says what was chosen.
+
+    References
+    ----------
+    .. [1] Habas, Zurada, Elmaghraby and Tourassi (2007), Medical Physics 34, doi:10.1118/1.2432409.
+
+    Examples
+    --------
+    >>> table = {"size": [0, 1, 2, 10], "truth": [0, 0, 1, 1], "o": [0, 0.2, 0.6, 1]}
+    >>> add_reliability(table, radius=0.2)["r"].round(2).tolist()
+    [0.96, 0.92, 0.96, nan]
+    """
+    return reliability_table(table_or_path, pool, options, as_typed=False)
+
+
+def reliability_table(
+    source: Source, pool: Source | None, given: dict[str, Any], *, as_typed: bool
+) -> pd.DataFrame:
+    options = ReliabilityOptions.parse(given)
+    if len(options.radius) > 1:
+        raise InputError("Pass one --radius. To see several side by side, run rocstrata study.")
+    table = open_sheet(source, options, as_typed=as_typed)
+    known = table if pool is None else open_sheet(pool, replace(options, where=()))
+    roles = Roles(known, options)
+    truth = read_truth(known, roles.needed("truth", roles.truth()), options.positive)
+    columns = roles.scores(truth, beside_features=True) or [roles.needed("score", None)]
+    scores = [
+        known.fractions(column, remedy="Reliability needs probabilities, not logits or ratings.")
+        for column in columns
+    ]
+    suffixes = [f"_{stem(c, names.SCORE_WORDS)}" * (len(columns) > 1) for c in columns]
+    added = [name + suffix for suffix in suffixes for name in ("r", "n_neighbors")]
+    if taken := [c for c in table.columns if names.key(c) in map(names.key, added)]:
+        raise InputError(
+            f"{table.name} already has {listing(taken)}. Rename or remove that column."
+        )
+    _, cluster, _ = index_cases([roles], pairing=None)
+    owners = np.arange(len(known.frame)) if cluster is None else cluster
+    folds = read_groups(known, roles.one("fold"), "iterations", "--fold") if pool is None else None
+    usable = ~np.isnan(truth.values) & ~np.isnan(scores).all(axis=0)
+    if not usable.any():
+        raise InputError(f"No row of {known.name} has both a truth and a score.")
+    features = load_features(roles, truth.values[:, None], usable)
+    scaling = Scaling.of(features.values[usable])
+    points = scaling(features.values)
+    notes = [*known.notes, roles.note(), f"Positive class: '{truth.positive}'.", *features.notes]
+    if not usable.all():
+        notes.append(
+            f"Cases with no truth or score are no one's neighbors ({known.places(~usable)})."
+        )
+    notes += ["Cases of the same cluster are not each other's neighbors."] * (cluster is not None)
+    notes += ["Neighbors come from each case's own fold."] * (folds is not None)
+
+    def within_pool(score: Floats) -> list[Search]:
+        loss = np.where(usable, case_errors(truth.values, score, options.criterion), np.nan)
+        parts = (
+            [folds.codes == i for i in range(len(folds.names))] if folds else [np.ones_like(usable)]
+        )
+        return [
+            Search(
+                rows,
+                points[rows],
+                owners[rows],
+                Pool(points[rows], loss[rows], owners[rows], options.metric),
+            )
+            for rows in parts
+        ]
+
+    searches = [within_pool(score) for score in scores]
+    (radius,) = choose_radii(searches[0], options, notes)
+    if pool is not None:
+        notes += table.notes
+        found = [table.find(column, f"a feature of {known.name}") for column in features.columns]
+        new, strangers = scaling(feature_values(table, found)), _new_owners(table, roles, owners)
+        searches = [[Search(np.ones(len(new), bool), new, strangers, s.pool)] for (s,) in searches]
+    values = [column for search in searches for column in judge(search, radius, options)]
+    lonely = np.isnan(values[0])
+    notes.append(
+        f"{lonely.sum():,} of {counted(len(lonely), 'case')} have no neighbor, and a blank r."
+    )
+    frame = (
+        table.frame
+        if table.row_word == "row" and not table.sha256
+        else table.frame.reset_index(drop=True)
+    )
+    frame = frame.assign(**dict(zip(added, values, strict=True)))
+    frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": radius}
+    return frame
+
+
+def _new_owners(table: Sheet, pool: Roles, owners: Ints) -> Ints:
+    """A new case of a patient who is in the pool gets that patient's number; others get −1."""
+    column = next(iter(pool.chosen.get("cluster", [])), None)
+    if column is None or column not in table.columns:
+        return np.full(len(table.frame), -1)
+    (old, new), labels = pooled_labels([pool.sheet.labels(column), table.labels(column)])
+    by_label = np.full(len(labels) + 1, -1)
+    by_label[old] = owners
+    by_label[-1] = -1
+    return np.asarray(by_label[new])

@@ -1,0 +1,60 @@
+"""Print plans, whatever they are for."""
+
+import math
+
+from rocstrata.analysis.draft import Draft, Row
+from rocstrata.options import SizeOptions
+from rocstrata.power import Plan
+from rocstrata.report.table import Cell, sentence
+from rocstrata.roc.trust import FEWEST_CASES
+
+TEST_OPTIONS = ("power", "cases", "alternative")
+
+
+def plan_row(plan: Plan) -> Row:
+    groups = {f"n_{name}": n for name, n in plan.groups.items()}
+    results = {"power": plan.power, "width": plan.width, "reason": ""}
+    return {"cases": plan.cases, **groups, "exact_cases": plan.exact_cases, **results}
+
+
+def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: SizeOptions) -> None:
+    """`aim` completes 'To ...', and `basis` says how the size was found."""
+    draft.add("size", rows)
+    cells, result = draft.cells, "width" if options.sensitivity or options.specificity else "power"
+    counts = [key for key in ("readers", "cases") if key in rows[0]]
+    groups = list(dict.fromkeys(key for row in rows for key in row if key.startswith("n_")))
+    counts += groups * (len(groups) > 1)
+
+    def count(row: Row, key: str) -> Cell:
+        value = row.get(key, math.nan)
+        return cells.missing(sentence(row["reason"])) if math.isnan(value) else cells.count(value)
+
+    body = [
+        [*(count(row, key) for key in counts), cells.number(row[result], sentence(row["reason"]))]
+        for row in rows
+    ]
+    sided = "two-sided" if options.alternative == "two-sided" else "one-sided"
+    level = f"The test is {sided}, at a significance level of {draft.style.alpha:g}."
+    level = (
+        f"The interval is a {draft.style.level} Wilson interval (Wilson 1927)."
+        if result == "width"
+        else level
+    )
+    header = [key.removeprefix("n_").title() for key in [*counts, result]]
+    draft.show("size", f"Cases and {result}", header, body, [level, basis])
+    reached = [row for row in rows if not row["reason"]]
+    if reached:
+        row = reached[0]
+        readers = f"{row['readers']} readers and " if "readers" in row else ""
+        value = draft.style.number(row[result])
+        draft.findings.append(
+            f"To {aim}, {readers}{row['cases']:,} cases give a {result} of {value}."
+        )
+    else:
+        draft.findings.append(sentence(rows[-1]["reason"]))
+    draft.methods += [*draft.findings, level, basis]
+    if any(row[key] < FEWEST_CASES for row in reached for key in groups):
+        draft.notes.append(
+            f"A group has fewer than {FEWEST_CASES} cases, and there the formula is rough. Plan "
+            "for a few more."
+        )

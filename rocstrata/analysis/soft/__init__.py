@@ -1,0 +1,83 @@
+"""The summary of soft labels."""
+
+from typing import Any
+
+from rocstrata.analysis.draft import Draft
+from rocstrata.analysis.families import check_size
+from rocstrata.analysis.soft.comparisons import add_soft_comparisons
+from rocstrata.analysis.soft.estimates import add_estimates, add_findings
+from rocstrata.analysis.soft.groups import measure_groups
+from rocstrata.analysis.soft.matrices import add_confusion, add_hardened
+from rocstrata.analysis.strata import find_strata
+from rocstrata.errors import InputError, counted
+from rocstrata.io.files import Source, open_sheets
+from rocstrata.io.memberships import SoftCases, load_memberships
+from rocstrata.io.sheet import Sheet
+from rocstrata.options import SoftOptions
+from rocstrata.report.report import Report
+from rocstrata.soft.measures import open_world_notes
+
+
+def soft_summary(table_or_path: Source, **options: Any) -> Report:
+    """Summarize sensitivity and its kin for soft labels, with intervals over patients.
+
+    The measures are those of `soft_performance` [1]_. Their intervals come from resampling
+    clusters, or else samples; repetitions of a cross-validation never count as more cases.
+
+    Parameters
+    ----------
+    table_or_path : DataFrame or path
+        With ``ref_<class>`` and ``pred_<class>`` columns, class names on either side, or one
+        fractional truth and a score.
+    **options
+        Those of ``rocstrata soft``, such as ``cluster="patient"`` and ``harden="max"``.
+
+    Returns
+    -------
+    Report
+
+    References
+    ----------
+    .. [1] Beleites, Geiger, Schackert, Salzer and Sergo (2010), Calculating sensitivity and
+       specificity of soft classification models, Afrodata, Rabat.
+
+    Examples
+    --------
+    >>> from rocstrata import load_example
+    >>> soft = soft_summary(load_example("soft"), resamples=200).tables["soft"]
+    >>> soft["operator"].unique().tolist()
+    ['strong', 'product', 'weak', 'mae', 'mse', 'rmse']
+    """
+    given = SoftOptions.parse(options)
+    return soft_report(open_sheets(table_or_path, given), given)
+
+
+def soft_report(sheets: list[Sheet], options: SoftOptions) -> Report:
+    if len(sheets) > 1:
+        raise InputError("Soft labels take one table. Stack the files, with a condition column.")
+    draft = Draft(options, "Performance with soft labels")
+    add_soft_analysis(draft, load_memberships(sheets[0], options), options)
+    return draft.finish(sheets)
+
+
+def add_soft_analysis(draft: Draft, cases: SoftCases, options: SoftOptions) -> None:
+    strata = find_strata(cases.reliabilities, cases.groups, cases.group_names, options)
+    check_size(list(cases.predictions), strata, options.reference, len(cases.classes))
+    draft.notes += [*cases.notes, *strata.notes]
+    draft.notes += open_world_notes(cases.reference, list(cases.predictions.values()))
+    if cases.cluster is None and options.resamples:
+        draft.notes.append(
+            "Samples are taken as independent. If a patient has several, pass --cluster COLUMN."
+        )
+    patients = "" if cases.cluster is None else f" in {counted(cases.cluster.max() + 1, 'cluster')}"
+    draft.methods += [
+        f"The analysis included {counted(len(cases.reference), 'sample')}{patients}.",
+        *cases.exclusions,
+    ]
+    grid = measure_groups(draft, cases, strata, options)
+    add_estimates(draft, grid, options)
+    add_findings(draft, grid)
+    add_confusion(draft, grid, options)
+    add_soft_comparisons(draft, grid, options)
+    if options.harden is not None:
+        add_hardened(draft, grid, options)

@@ -1,0 +1,75 @@
+"""What a study adds to the comparison of strata: neighbor counts, and whether its folds agree."""
+
+import math
+
+import numpy as np
+
+from rocstrata.analysis.draft import Draft
+from rocstrata.analysis.groups import Grid
+from rocstrata.analysis.overall import TEST_COLUMNS
+from rocstrata.arrays import Floats, Ints
+from rocstrata.options import StudyOptions
+from rocstrata.report.table import Cell, sentence
+from rocstrata.roc.comparison import compare_auc
+
+FOLDS = ("A", "B")
+
+
+def add_neighbor_counts(draft: Draft, grid: Grid, counts: list[Ints]) -> None:
+    means = {
+        group: float(count[group.members].mean()) if group.n else math.nan
+        for row, count in zip(grid.rows, counts, strict=True)
+        for group in row
+    }
+    draft.add(
+        "neighbors", [g.key | {"n": g.n, "mean_neighbors": mean} for g, mean in means.items()]
+    )
+    body = [
+        [
+            Cell(grid.labels(column[0])[-1]),
+            *(draft.cells.number(means[g], "No cases.", 1) for g in column),
+        ]
+        for column in zip(*grid.rows, strict=True)
+    ]
+    header = [grid.strata.heading, *(row[0].condition for row in grid.rows)]
+    draft.show("neighbors", "Mean number of neighbors", header, body)
+
+
+def add_fold_agreement(
+    draft: Draft, grid: Grid, scores: dict[str, Floats], fold: Ints, options: StudyOptions
+) -> None:
+    body, cells, cases = [], draft.cells, grid.cases
+    for name, score in scores.items():
+        first, second = (np.where(fold == side, score, np.nan) for side in (0, 1))
+        result = compare_auc(
+            cases.truth,
+            first,
+            second,
+            model=options.model,
+            scale=options.scale,
+            cluster=cases.cluster,
+        )
+        test = {
+            "statistic": result.statistic,
+            "df": math.nan,
+            "pvalue": result.pvalue,
+            "reason": result.reason,
+        }
+        areas = {"auc_a": result.auc_x, "auc_b": result.auc_y}
+        draft.add("tests", [{"test": "folds", "condition": name} | test | areas], TEST_COLUMNS)
+        why = sentence(result.reason)
+        body.append(
+            [
+                Cell(name),
+                *(cells.number(area, why) for area in areas.values()),
+                cells.pvalue(result.pvalue, why),
+            ]
+        )
+        if draft.style.is_significant(result.pvalue):
+            draft.notes.append(
+                f"The two folds disagree for {name} ({draft.style.p_equals(result.pvalue)}), so "
+                "their pooled results need care."
+            )
+    header = ["Model", *(f"{grid.area}, fold {label}" for label in FOLDS), "p"]
+    footnote = "Two-sided z test on the folds' separate fits, not adjusted."
+    draft.show("folds", "Agreement of the two folds", header, body, [footnote], source="tests")

@@ -1,0 +1,152 @@
+"""The experiment of Habas et al.: two folds, several models, and each prediction's reliability."""
+
+from dataclasses import dataclass, fields
+from itertools import product
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.analysis.areas import add_area_analysis
+from rocstrata.analysis.draft import Draft
+from rocstrata.analysis.neighbors import Search, choose_radii, judge
+from rocstrata.analysis.study.checks import FOLDS, add_fold_agreement, add_neighbor_counts
+from rocstrata.analysis.study.samples import Samples, load_samples, named_models
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.errors import InputError, listing
+from rocstrata.io.cases import Cases, Reading
+from rocstrata.io.roles import Roles
+from rocstrata.io.truth import read_truth
+from rocstrata.limits import check_limit
+from rocstrata.options import NeighborOptions, RocOptions, StudyOptions
+from rocstrata.reliability import learners, networks
+from rocstrata.reliability.local import Pool, case_errors
+from rocstrata.reliability.splits import split_by_distance
+
+_MODELS = {
+    "bpnn": f"a network of {networks.HIDDEN_UNITS} hidden sigmoid units (bpnn; Nguyen-Widrow start, "
+    f"up to {networks.CYCLES} Levenberg-Marquardt cycles, weight decay {networks.WEIGHT_DECAY:g})",
+    "grnn": "a generalized regression neural network (grnn)",
+    "svm": "a support vector machine with a Gaussian kernel and Platt scaling (svm)",
+}
+_OWN_OPTIONS = ("classifier", "sigma", "training_dependent")
+_FEWEST_PER_CLASS = 5
+
+
+@dataclass(frozen=True, eq=False)
+class _Outputs:
+    score: Floats  # each case's, from the other fold's model
+    searches: list[Search]
+
+
+def add_crisp_study(draft: Draft, roles: Roles, options: StudyOptions) -> pd.DataFrame:
+    accepted = [item.name for kind in (NeighborOptions, RocOptions) for item in fields(kind)]
+    options.check_only([*accepted, *_OWN_OPTIONS], "a study of two classes")
+    labels = read_truth(roles.sheet, roles.needed("truth", roles.truth()), options.positive)
+    samples = load_samples(draft, roles, labels.values[:, None])
+    draft.notes.append(f"Positive class: '{labels.positive}'.")
+    truth, fold = samples.truth[:, 0] == 1, split_by_distance(samples.points, samples.owners)
+    for side, positive in product((0, 1), (False, True)):
+        if len(np.unique(samples.owners[(fold == side) & (truth == positive)])) < _FEWEST_PER_CLASS:
+            raise InputError(
+                f"A study needs {_FEWEST_PER_CLASS} patients of each class in each of its two folds. Add cases."
+            )
+    models = _chosen_models(draft, options)
+    check_limit("conditions", len(models) * len(options.radius), "Pass fewer radii.")
+    _describe(draft, models, options)
+    outputs = {
+        name: _cross_validate(draft, name, model, samples, fold, options)
+        for name, model in draft.track(models.items(), "Training", len(models))
+    }
+    chosen: list[str] = []
+    radii = choose_radii(next(iter(outputs.values())).searches, options, chosen)
+    draft.notes += chosen
+    reach = (
+        f"among the {options.neighbors} nearest"
+        if radii == [None]
+        else f"within {listing((f'{r:.4g}' for r in radii), quote=False)}"
+    )
+    draft.methods.append(
+        f"Reliability was 1 minus the error ({options.criterion}) on cases {reach} ({options.metric} distance) in the "
+        f"{'training' if options.training_dependent else 'same test'} fold."
+    )
+    table, readings, counts = (
+        samples.ids.assign(truth=truth * 1, fold=np.array(FOLDS)[fold]),
+        [],
+        [],
+    )
+    for (name, output), radius in product(outputs.items(), radii):
+        reliability, count = judge(output.searches, radius, options)
+        at = f"{radius:g}" if radius is not None and len(radii) > 1 else ""
+        readings.append(
+            Reading(name + f", radius {at}" * bool(at), output.score, reliability=reliability)
+        )
+        counts.append(count)
+        suffix = f"_{name}" * (len(models) > 1 or bool(at)) + f"_{at}" * bool(at)
+        table = table.assign(
+            **{f"o{suffix}": output.score, f"r{suffix}": reliability, f"n_neighbors{suffix}": count}
+        )
+    draft.title = "Reliability study"
+    grid = add_area_analysis(
+        draft, Cases(truth, readings, samples.cluster, exclusions=samples.exclusions), options
+    )
+    add_neighbor_counts(draft, grid, counts)
+    add_fold_agreement(draft, grid, {name: o.score for name, o in outputs.items()}, fold, options)
+    return table
+
+
+def _chosen_models(draft: Draft, options: StudyOptions) -> dict[str, Any]:
+    models = named_models(options.classifier, tuple(_MODELS))
+    if not options.classifier and not learners.has_sklearn():
+        del models["svm"]
+        draft.notes.append(f"The SVM was left out, because it needs {learners.INSTALL}")
+    if "svm" in models.values():
+        learners.require_sklearn("The SVM")
+    if options.sigma is not None and "grnn" not in models.values():
+        raise InputError("--sigma is the GRNN's spread. Add --classifier grnn, or leave it out.")
+    return models
+
+
+def _describe(draft: Draft, models: dict[str, Any], options: StudyOptions) -> None:
+    described = [_MODELS[m] if isinstance(m, str) else name for name, m in models.items()]
+    sigma = f" The GRNN's σ was {options.sigma:g}." if options.sigma else ""
+    draft.methods.append(
+        "Cases were ranked by their distance from the origin and dealt alternately into two folds "
+        f"(Habas et al. 2007). Each fold was predicted by {'; '.join(described)}, trained and tuned "
+        f"on the other fold alone (seed {options.seed}), and the predictions were pooled.{sigma}"
+    )
+
+
+def _train(
+    model: Any, points: Floats, truth: Bools, owners: Ints, options: StudyOptions
+) -> networks.Trained:
+    if model == "bpnn":
+        return networks.train_bpnn(points, truth, np.random.default_rng(options.seed))
+    if model == "grnn":
+        return networks.train_grnn(points, truth, owners, options.sigma)
+    if model == "svm":
+        return learners.train_svm(points, truth, owners, options.seed)
+    return learners.train_estimator(model, points, truth, options.seed)
+
+
+def _cross_validate(
+    draft: Draft, name: str, model: Any, samples: Samples, fold: Ints, options: StudyOptions
+) -> _Outputs:
+    points, owners, truth = samples.points, samples.owners, samples.truth[:, 0] == 1
+    score, searches, tunings = np.empty(len(points)), [], []
+    for side, label in enumerate(FOLDS):
+        test = fold == side
+        trained = _train(model, points[~test], truth[~test], owners[~test], options)
+        output = trained.predict(points)
+        score[test] = output[test]
+        known = ~test if options.training_dependent else test
+        pool = Pool(
+            points[known],
+            case_errors(truth[known], output[known], options.criterion),
+            owners[known],
+            options.metric,
+        )
+        searches.append(Search(test, points[test], owners[test], pool))
+        tunings += [f"{trained.tuning} for fold {label}"] * bool(trained.tuning)
+    draft.notes += [f"Tuned on the other fold, {name} has {' and '.join(tunings)}."] * bool(tunings)
+    return _Outputs(score, searches)

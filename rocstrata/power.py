@@ -1,0 +1,95 @@
+"""What all sample-size calculations share."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from typing import get_args
+
+from scipy.special import ndtr, ndtri
+
+from rocstrata.choices import Alternative
+from rocstrata.errors import InputError, check_choice, check_fraction
+
+MOST_CASES = 10**9
+_FEWEST_CASES = 4
+
+
+class UnreachableError(InputError):
+    """No number of cases gives what was asked for."""
+
+
+@dataclass(frozen=True)
+class Plan:
+    """A study's size, and what it achieves.
+
+    Attributes
+    ----------
+    cases : int
+        The sum of `groups`.
+    groups : dict
+        The cases of each class or arm, each rounded up.
+    exact_cases : float
+        The total before rounding.
+    power, width : float
+        The power of the test, or the width of the interval, at `cases`; the other is NaN.
+    """
+
+    cases: int
+    groups: dict[str, int]
+    exact_cases: float
+    power: float = math.nan
+    width: float = math.nan
+
+
+def fewest_cases(enough: Callable[[float], bool], goal: str) -> float:
+    """Bisect for the size from which a goal is met."""
+    if not enough(MOST_CASES):
+        raise UnreachableError(f"{goal} cannot be reached with any number of cases.")
+    low, high = float(_FEWEST_CASES), float(MOST_CASES)
+    for _ in range(60):
+        middle = math.sqrt(low * high)
+        low, high = (low, middle) if enough(middle) else (middle, high)
+    return high
+
+
+def split_cases(total: float, shares: Mapping[str, float], *, given: bool) -> dict[str, int]:
+    """Round each group up, or, where the total is given, keep to it."""
+    if not given:
+        return {name: math.ceil(total * share - 1e-6) for name, share in shares.items()}
+    if total < _FEWEST_CASES:
+        raise InputError(f"A study needs at least {_FEWEST_CASES} cases, not {total:g}.")
+    *firsts, last = shares
+    groups = {name: round(total * shares[name]) for name in firsts}
+    return groups | {last: round(total) - sum(groups.values())}
+
+
+def plan_test(
+    power_at: Callable[[float], float], shares: Mapping[str, float], power: float, cases: int | None
+) -> Plan:
+    """Solve for the cases that give `power`, or for the power of `cases`."""
+    check_fraction("The power", power)
+    total = cases
+    exact = (
+        fewest_cases(lambda n: power_at(n) >= power, f"A power of {power:g}")
+        if total is None
+        else total
+    )
+    groups = split_cases(exact, shares, given=cases is not None)
+    size = sum(groups.values())
+    return Plan(size, groups, exact, power=power_at(size))
+
+
+def normal_power(
+    effect: float, null_sd: float, sd: float, confidence_level: float, alternative: Alternative
+) -> float:
+    """The chance that a z test rejects on the side of the true effect."""
+    check_choice("alternative", alternative, get_args(Alternative))
+    check_fraction("The confidence level", confidence_level)
+    toward = {"two-sided": abs(effect), "greater": effect, "less": -effect}[alternative]
+    z = -ndtri((1 - confidence_level) / (1 + (alternative == "two-sided")))
+    return float(ndtr((toward - z * null_sd) / sd))
+
+
+def class_shares(prevalence: float) -> dict[str, float]:
+    check_fraction("The prevalence", prevalence)
+    return {"negative": 1 - prevalence, "positive": prevalence}

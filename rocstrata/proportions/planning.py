@@ -1,0 +1,133 @@
+"""The cases that estimating, or comparing, proportions needs."""
+
+import math
+
+import numpy as np
+
+from rocstrata.choices import Alternative
+from rocstrata.errors import InputError, check_fraction
+from rocstrata.power import Plan, class_shares, fewest_cases, normal_power, plan_test, split_cases
+from rocstrata.proportions.intervals import limits
+
+
+def plan_width(
+    *,
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    width: float | None = None,
+    cases: int | None = None,
+    prevalence: float = 0.5,
+    confidence_level: float = 0.95,
+) -> Plan:
+    """Find the cases that estimate a sensitivity or specificity to a width, or the reverse.
+
+    The Wilson interval at the expected proportion p, from m cases, has the width
+    2z √(m p(1 − p) + z²/4) / (m + z²). A sensitivity rests on m = prevalence × cases, and a
+    specificity on the rest [1]_. With both, the wider interval counts.
+
+    Parameters
+    ----------
+    sensitivity, specificity : float, optional
+        The expected values; at least one.
+    width : float, optional
+        From the lower limit to the upper.
+    cases : int, optional
+        In place of `width`.
+    prevalence, confidence_level : float
+
+    Returns
+    -------
+    Plan
+
+    References
+    ----------
+    .. [1] Buderer (1996), Academic Emergency Medicine 3, 895-900.
+
+    Examples
+    --------
+    >>> plan_width(sensitivity=0.9, width=0.1, prevalence=0.2).groups
+    {'negative': 564, 'positive': 141}
+    """
+    shares = class_shares(prevalence)
+    check_fraction("The confidence level", confidence_level)
+    given = {"positive": sensitivity, "negative": specificity}
+    expected = {side: value for side, value in given.items() if value is not None}
+    if not expected or (width is None) == (cases is None):
+        raise InputError("Pass a sensitivity or a specificity, and either a width or the cases.")
+    for value in expected.values():
+        check_fraction("An expected sensitivity or specificity", value)
+
+    def width_at(total: float) -> float:
+        n = np.array([total * shares[side] for side in expected])
+        low, high = limits(n * list(expected.values()), n, "wilson", (1 - confidence_level) / 2)
+        return float((high - low).max())
+
+    exact = float(cases or 0)
+    if width is not None:
+        check_fraction("The width", width)
+        exact = fewest_cases(lambda n: width_at(n) <= width, f"A width of {width:g}")
+    groups = split_cases(exact, shares, given=cases is not None)
+    return Plan(sum(groups.values()), groups, exact, width=width_at(sum(groups.values())))
+
+
+def plan_proportions(
+    p_x: float,
+    p_y: float,
+    *,
+    discordant: float | None = None,
+    power: float = 0.8,
+    cases: int | None = None,
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+) -> Plan:
+    """Find the cases that tell two proportions apart, or the power of so many cases.
+
+    The power is Φ((|δ|√n − z s₀) / s₁), with δ = p_x − p_y. For two groups of n,
+    s₀² = 2p̄(1 − p̄) and s₁² = p_x(1 − p_x) + p_y(1 − p_y). For n pairs, of which a share ψ
+    disagree, s₀² = ψ and s₁² = ψ − δ² [1]_.
+
+    Parameters
+    ----------
+    p_x, p_y : float
+        The expected proportions.
+    discordant : float, optional
+        For paired proportions, the share of cases on which the two disagree.
+    power : float
+    cases : int, optional
+        Find the power of this many cases in all.
+    confidence_level : float
+    alternative : {"two-sided", "greater", "less"}
+
+    Returns
+    -------
+    Plan
+
+    References
+    ----------
+    .. [1] Connor (1987), Biometrics 43, 207-211.
+
+    Examples
+    --------
+    >>> plan_proportions(0.9, 0.8).groups
+    {'first': 199, 'second': 199}
+    """
+    for value in (p_x, p_y):
+        check_fraction("An expected proportion", value)
+    gap, mean = p_x - p_y, (p_x + p_y) / 2
+    if discordant is None:
+        shares = {"first": 0.5, "second": 0.5}
+        null, true = 4 * mean * (1 - mean), 2 * (p_x * (1 - p_x) + p_y * (1 - p_y))
+    else:
+        least, most = abs(gap), 2 * min(mean, 1 - mean)
+        if not (discordant > 0 and least - 1e-9 <= discordant <= most + 1e-9):
+            raise InputError(
+                f"With these proportions, from {least:.4g} to {most:.4g} of the cases can disagree, not {discordant:g}."
+            )
+        shares, null, true = {"paired": 1.0}, discordant, discordant - gap**2
+
+    def power_at(n: float) -> float:
+        return normal_power(
+            gap, math.sqrt(null / n), math.sqrt(true / n), confidence_level, alternative
+        )
+
+    return plan_test(power_at, shares, power, cases)

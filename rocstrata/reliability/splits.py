@@ -1,0 +1,21 @@
+"""The two papers' ways to split cases. A patient is never on both sides."""
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints
+
+
+def split_by_distance(points: Floats, owners: Ints) -> Ints:
+    """Rank the patients by distance from the origin: odd ranks are fold 0, and even ranks fold 1."""
+    distances = np.bincount(owners, np.linalg.norm(points, axis=1)) / np.bincount(owners)
+    return _dealt(np.argsort(distances, kind="stable"), 2)[owners]
+
+
+def random_folds(owners: Ints, folds: int, rng: np.random.Generator) -> Ints:
+    return _dealt(rng.permutation(int(owners.max()) + 1), folds)[owners]
+
+
+def _dealt(order: Ints, folds: int) -> Ints:
+    fold = np.empty(len(order), dtype=np.intp)
+    fold[order] = np.arange(len(order)) % folds
+    return fold

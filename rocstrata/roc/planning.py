@@ -1,0 +1,169 @@
+"""The cases that a test of one area, or of two, needs."""
+
+import math
+from typing import get_args
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from rocstrata.choices import Alternative, Model, Planning
+from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.power import Plan, class_shares, normal_power, plan_test
+from rocstrata.roc.normal import bivariate_cdf, density
+
+
+def plan_auc(
+    auc: float,
+    *,
+    null: float = 0.5,
+    power: float = 0.8,
+    cases: int | None = None,
+    prevalence: float = 0.5,
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    method: Planning = "probit",
+) -> Plan:
+    """Find the cases that tell an area from a fixed value, or the power of so many cases.
+
+    By default the plan is for this package's test, on d = Φ⁻¹(area). For continuous scores with
+    equal spread in both classes, the area's variance is (Φ₂(d, d; ½) − area²)(1/n₀ + 1/n₁). The
+    method ``obuchowski`` plans a test on the area itself, with the larger variance of ratings [1]_.
+
+    Parameters
+    ----------
+    auc : float
+        The expected area.
+    null : float
+        The value that it is tested against.
+    power : float
+    cases : int, optional
+        Find the power of this many cases in all.
+    prevalence, confidence_level : float
+    alternative : {"two-sided", "greater", "less"}
+    method : {"probit", "obuchowski"}
+
+    Returns
+    -------
+    Plan
+
+    References
+    ----------
+    .. [1] Obuchowski, Lieber and Wians (2004), Clinical Chemistry 50, 1118-1125.
+
+    Examples
+    --------
+    >>> plan_auc(0.7, method="obuchowski").groups
+    {'negative': 31, 'positive': 31}
+    """
+    check_choice("method", method, get_args(Planning))
+    check_fraction("The expected area", auc)
+    check_fraction("The null value", null)
+    shares = class_shares(prevalence)
+    if method == "obuchowski":
+        effect = auc - null
+        variances = [_rating_variance(area, prevalence) for area in (null, auc)]
+    else:
+        effect = float(ndtri(auc) - ndtri(null))
+        variances = [_probit_covariance(auc, auc, 1) / math.prod(shares.values())] * 2
+    return plan_effect(effect, variances, shares, power, cases, confidence_level, alternative)
+
+
+def plan_auc_difference(
+    auc_x: float,
+    auc_y: float,
+    *,
+    correlation: float | None = None,
+    paired_share: float | None = None,
+    power: float = 0.8,
+    cases: int | None = None,
+    prevalence: float = 0.5,
+    confidence_level: float = 0.95,
+    alternative: Alternative = "two-sided",
+    model: Model = "binormal",
+) -> Plan:
+    """Find the cases that tell two areas apart, or the power of so many cases.
+
+    The plan is for `compare_auc`, on continuous scores with equal spread in both classes. A paired
+    case adds Φ₂(d_x, d_y; ρ/2) − auc_x·auc_y to the areas' covariance, where d = Φ⁻¹(area). The
+    binormal model's joint fit [1]_ also weighs paired and unpaired cases at their best.
+
+    Parameters
+    ----------
+    auc_x, auc_y : float
+        The expected areas.
+    correlation : float, optional
+        ρ, the two scores' correlation within a class. Without it, the study is unpaired.
+    paired_share : float, optional
+        The share of cases that have both scores, by default all if there is a `correlation`. The
+        others are divided equally between x and y.
+    power, cases, prevalence, confidence_level, alternative
+        As for `plan_auc`. `cases` counts each case once.
+    model : {"binormal", "proper", "empirical"}
+
+    Returns
+    -------
+    Plan
+
+    References
+    ----------
+    .. [1] Metz, Herman and Roe (1998), Medical Decision Making 18, 110-121.
+
+    Examples
+    --------
+    >>> plan_auc_difference(0.85, 0.8, correlation=0.6).cases < plan_auc_difference(0.85, 0.8).cases
+    True
+    """
+    check_choice("model", model, get_args(Model))
+    for area in (auc_x, auc_y):
+        check_fraction("An expected area", area)
+    paired = float(correlation is not None) if paired_share is None else paired_share
+    if paired and correlation is None:
+        raise InputError("Paired cases need the correlation of the two scores, such as 0.5.")
+    if not (0 <= paired <= 1 and abs(correlation or 0) < 1):
+        raise InputError(
+            "The paired share must lie in [0, 1], and the correlation between -1 and 1."
+        )
+    own = np.diag([_probit_covariance(area, area, 1) for area in (auc_x, auc_y)])
+    cross = _probit_covariance(auc_x, auc_y, correlation or 0) * (1 - np.eye(2))
+    if model == "binormal":
+        information = paired * np.linalg.inv(own + cross) + (1 - paired) / 2 * np.linalg.inv(own)
+        covariance = np.linalg.inv(information)
+    else:
+        read = (1 + paired) / 2
+        covariance = own / read + cross * paired / read**2
+    shares = class_shares(prevalence)
+    variance = float(np.trace(covariance) - 2 * covariance[0, 1]) / math.prod(shares.values())
+    effect = float(ndtri(auc_x) - ndtri(auc_y))
+    return plan_effect(effect, [variance] * 2, shares, power, cases, confidence_level, alternative)
+
+
+def plan_effect(
+    effect: float,
+    variances: list[float],
+    shares: dict[str, float],
+    power: float,
+    cases: int | None,
+    confidence_level: float,
+    alternative: Alternative,
+) -> Plan:
+    """Plan a z test from one case's variance under the null hypothesis and under the alternative."""
+
+    def power_at(n: float) -> float:
+        null_sd, sd = (math.sqrt(variance / n) for variance in variances)
+        return normal_power(effect, null_sd, sd, confidence_level, alternative)
+
+    return plan_test(power_at, shares, power, cases)
+
+
+def _probit_covariance(auc_x: float, auc_y: float, correlation: float) -> float:
+    """One case's covariance of placements under two conditions, on the probit scale."""
+    x, y = ndtri(auc_x), ndtri(auc_y)
+    both = bivariate_cdf(-x, -y, correlation / 2) - ndtr(-x) * ndtr(-y)
+    return float(both / (density(x) * density(y)))
+
+
+def _rating_variance(auc: float, prevalence: float) -> float:
+    """Obuchowski's variance for one case, with her rounded constants."""
+    a = 1.414 * float(ndtri(auc))
+    spread = (5 * a * a + 8) / prevalence + (a * a + 8) / (1 - prevalence)
+    return 0.0099 * math.exp(-a * a / 2) * spread

@@ -1,0 +1,106 @@
+"""Resample patients. Sums are taken per patient first, so a resample costs O(patients)."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import ndtr, stdtr, stdtrit
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.soft.sums import KERNELS, ratios, soft_sums
+
+# Below this many effective patients, the resamples say too little about the spread.
+FEWEST_UNITS = 5
+_DRAWS_AT_ONCE = 4_000_000
+_FLAT = 1e-12
+
+
+@dataclass(frozen=True, eq=False)
+class Tally:
+    """One condition's sums over one group of samples; see `Sums` for the leading axes."""
+
+    by_iteration: Floats
+    units: Ints  # the patients that have a sample here
+    by_unit: Floats  # units × sums × measures × classes, pooled over the iterations
+
+    @cached_property
+    def effective_units(self) -> Floats:
+        """Kish's number of equally heavy patients, per measure and class."""
+        weights = self.by_unit[:, 0]
+        squares = np.square(weights).sum(axis=0)
+        units: Floats = np.square(weights.sum(axis=0)) / np.where(squares > 0, squares, 1)
+        return units
+
+
+def tally(reference: Floats, prediction: Floats, rows: Ints | None, unit: Ints) -> Tally:
+    sums = soft_sums(reference, prediction, KERNELS, rows, by_sample=True)
+    own = unit if rows is None else unit[rows]
+    order = np.argsort(own, kind="stable")
+    units, starts = np.unique(own[order], return_index=True)
+    by_unit = np.moveaxis(sums.by_sample, 2, 0)[order]
+    if len(units) < len(own):
+        by_unit = np.add.reduceat(by_unit, starts)
+    return Tally(sums.by_iteration, units, np.ascontiguousarray(by_unit))
+
+
+def batch_sizes(units: int, resamples: int) -> list[int]:
+    step = max(_DRAWS_AT_ONCE // units, 1)
+    return [min(step, resamples - start) for start in range(0, resamples, step)]
+
+
+def resampled_ratios(
+    tallies: Sequence[Tally], units: int, resamples: int, seed: int
+) -> Iterator[list[Floats]]:
+    """Yield, batch by batch, each tally's kernels × measures × classes × resamples."""
+    rng = np.random.default_rng(seed)
+    for size in batch_sizes(units, resamples):
+        drawn = rng.integers(units, size=(size, units))
+        copies = np.array([np.bincount(row, minlength=units) for row in drawn], dtype=float)
+        own = (copies if len(t.units) == units else copies[:, t.units] for t in tallies)
+        yield [
+            ratios(np.tensordot(t.by_unit, c, (0, 1))) for t, c in zip(tallies, own, strict=True)
+        ]
+
+
+def quantiles(values: Floats, shares: Floats | float) -> Floats:
+    """Along the last axis, without NaN, each at its own share; NaN where all are NaN."""
+    ranked = np.sort(values, axis=-1)
+    last = np.maximum(np.count_nonzero(~np.isnan(values), axis=-1) - 1, 0)
+    position = (shares * last)[..., None]
+    below, above = (
+        np.take_along_axis(ranked, round_to(position).astype(np.intp), axis=-1)
+        for round_to in (np.floor, np.ceil)
+    )
+    found: Floats = (below + (above - below) * (position % 1))[..., 0]
+    return found
+
+
+def expanded_percentiles(draws: Floats, units: Floats, confidence_level: float) -> Floats:
+    """Hesterberg's (2015) limits, as wide as a t interval; NaN where the resamples give none."""
+    n = np.maximum(units, FEWEST_UNITS)
+    tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - confidence_level) / 2))
+    limits = np.array([quantiles(draws, tail), quantiles(draws, 1 - tail)])
+    return np.where((units >= FEWEST_UNITS) & (limits[1] - limits[0] > _FLAT), limits, np.nan)
+
+
+@np.errstate(invalid="ignore", divide="ignore")
+def difference_test(
+    difference: Floats, draws: Floats, units: Floats, confidence_level: float
+) -> dict[str, Floats]:
+    """A t test on the bootstrap's standard error. Equal in every resample means p = 1."""
+    count = np.count_nonzero(~np.isnan(draws), axis=-1)
+    centered = draws - (np.nansum(draws, axis=-1) / count)[..., None]
+    se = np.sqrt(np.nansum(centered**2, axis=-1) / (count - 1) * units / (units - 1))
+    equal = (se < _FLAT) & (np.abs(difference) < _FLAT)
+    se = np.where((units >= FEWEST_UNITS) & (count > 1) & (equal | (se >= _FLAT)), se, np.nan)
+    statistic = np.where(equal, 0 * se, difference / se)
+    reach = se * stdtrit(units - 1, (1 + confidence_level) / 2)
+    return {
+        "difference": difference,
+        "se": se,
+        "ci_low": np.maximum(difference - reach, -1),
+        "ci_high": np.minimum(difference + reach, 1),
+        "statistic": statistic,
+        "pvalue": 2 * stdtr(units - 1, -np.abs(statistic)),
+    }

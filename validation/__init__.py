@@ -1,0 +1,1 @@
+"""Agreement with other software, Monte Carlo calibration and benchmarks: python -m validation."""
