@@ -25,14 +25,14 @@ def ratings(scores):
     return np.where(np.isnan(scores), np.nan, np.digitize(scores, RATING_CUTS) + 1)
 
 
-def rating_area(auc, b=1.0):
-    """The area under the empirical curve of `ratings`, in the population."""
-    cuts = np.array([-np.inf, *RATING_CUTS, np.inf])
-    negative, positive = np.diff(ndtr(cuts)), np.diff(ndtr(b * cuts - ndtri(auc) * np.hypot(1, b)))
+def tied_area(auc, cuts):
+    """The population's empirical area, once scores with this binormal area are cut into ratings."""
+    edges = np.array([-np.inf, *cuts, np.inf])
+    negative, positive = np.diff(ndtr(edges)), np.diff(ndtr(edges - ndtri(auc) * np.sqrt(2)))
     return positive @ (np.cumsum(negative) - negative / 2)
 
 
-def roe_metz(rng, readers, n, means, reader_variance=0.03):
+def roe_metz(rng, readers, n, means, reader_variance=0.03, modality_by_case=0.3):
     """Roe and Metz's (1997) model, with high correlation: modalities × readers × cases."""
     truth, t = classes(n), len(means)
     size = len(truth)
@@ -40,12 +40,12 @@ def roe_metz(rng, readers, n, means, reader_variance=0.03):
         np.sqrt(variance) * rng.normal(size=shape)
         for variance, shape in (
             (0.3, size),
-            (0.3, (t, 1, size)),
+            (modality_by_case, (t, 1, size)),
             (0.2, (readers, size)),
             (0.2, (t, readers, size)),
         )
     )
-    by_reader = np.sqrt(reader_variance) * (
+    by_reader = np.sqrt(np.reshape(reader_variance, (-1, 1, 1))) * (
         rng.normal(size=(readers, 2)) + rng.normal(size=(t, readers, 2))
     )
     return truth, by_case + by_reader[..., truth * 1] + np.reshape(means, (t, 1, 1)) * truth

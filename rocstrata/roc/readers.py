@@ -77,13 +77,14 @@ class ReaderAnova:
 
     def _error_term(self, square: float, df: int, own: float, shared: float) -> tuple[float, float]:
         """The denominator and its df, from the readers' mean square and the cases' (co)variance."""
-        readers, shared = self.areas.shape[1], max(shared, 0)
+        readers = self.areas.shape[1]
         square *= square > _NONE
         if self.fixed == "cases":
             return square, df
         if self.fixed == "readers":
             total = own + (readers - 1) * shared
             return total * (total > _NONE), math.inf
+        # Hillis sets a negative covariance to 0, so that the denominator stays positive.
         total = square + readers * shared * (shared > _NONE)
         return total, df * (total / square) ** 2 if square else math.inf
 

@@ -9,6 +9,11 @@ FEWEST_MISRANKED = 2.5
 POOR_FIT = 0.01
 
 
+def doubts(estimate: AreaEstimate) -> list[str]:
+    checks = {"sparse": is_sparse, "poor_fit": fits_poorly}
+    return [name for name, applies in checks.items() if applies(estimate)]
+
+
 def is_sparse(estimate: AreaEstimate) -> bool:
     """Whether the smaller class has few cases, or few on the wrong side of the other class."""
     fewest = min(estimate.n_negative, estimate.n_positive)

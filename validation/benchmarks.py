@@ -1,0 +1,209 @@
+"""Time the product beside plain baselines, and write docs/performance.md (Linux only)."""
+
+import os
+import platform
+import re
+import subprocess
+import sys
+import tempfile
+import time
+from importlib.metadata import version
+from pathlib import Path
+
+# Set before NumPy loads, here and in every child process.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
+
+import numpy as np
+import pandas as pd
+from sklearn.metrics import roc_auc_score
+from sklearn.neighbors import RadiusNeighborsRegressor
+
+import rocstrata
+from rocstrata.examples import example_file
+from validation import agreement, simulate
+from validation.pages import DOCS, page, table
+
+LIBRARIES = "import numpy, pandas, scipy.special, scipy.linalg, typer, rich.text, chardet"
+BARE_SCRIPT = (
+    "import sys, pandas; from sklearn.metrics import roc_auc_score; "
+    "t = pandas.read_csv(sys.argv[1]); roc_auc_score(t.truth, t.o)"
+)
+# The kernel's own high-water mark; a child's rusage would count its parent's memory too.
+PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()));"
+
+
+def race(ours, baseline, repeats=7):
+    """The best time of each, taking turns so that both see the same machine."""
+    times = np.empty((repeats, 2))
+    for row in times:
+        for i, job in enumerate((ours, baseline)):
+            start = time.perf_counter()
+            job()
+            row[i] = time.perf_counter() - start
+    return times.min(axis=0)
+
+
+def process(code, *arguments):
+    """Run Python code, and return its peak memory in MB."""
+    command = [sys.executable, "-c", PEAK + code, *map(str, arguments)]
+    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
+    return int(re.search(r"VmHWM:\s+(\d+)", output)[1]) / 1024
+
+
+def command(*arguments):
+    return process("from rocstrata.cli import main; main()", *arguments)
+
+
+def in_process(function, *arguments):
+    return process(f"from validation.benchmarks import *; {function}({', '.join(map(repr, arguments))})")
+
+
+def paired_scores(size):
+    truth = simulate.classes((size // 2, size - size // 2))
+    rng = np.random.default_rng(0)
+    rng.shuffle(truth)
+    return truth * 1, *simulate.binormal(simulate.correlated(rng, size, 0.7), truth, 0.87)
+
+
+def areas():
+    for size, repeats in ((1337, 200), (1_000_000, 7)):
+        truth, x, y = paired_scores(size)
+
+        def sklearn(truth=truth, x=x):
+            return roc_auc_score(truth, x)
+
+        times = race(lambda truth=truth, x=x: rocstrata.fit_binormal(truth, x).se, sklearn, repeats)
+        yield f"`fit_binormal`, {size:,} cases", "`roc_auc_score`", times, 1
+        if size == 1337:
+            for name, pair, target in (("5 × 5 ratings", simulate.ratings(np.array([x, y])), 6), ("1,337 continuous pairs", (x, y), 30)):
+                times = race(lambda truth=truth, pair=pair: rocstrata.fit_bivariate(truth, *pair), sklearn, 50)
+                yield f"`fit_bivariate`, {name}", "`roc_auc_score`", times, target
+    times = race(lambda: rocstrata.compare_auc(truth, x, y, model="empirical"), lambda: (sklearn(), roc_auc_score(truth, y)))
+    yield "Paired DeLong, 1,000,000 cases", "two `roc_auc_score`", times, 0.7
+
+
+def slides_data():
+    rng = np.random.default_rng(0)
+    return rng.dirichlet([1, 1, 1], 37_015), rng.dirichlet([1, 1, 1], (125, 37_015))
+
+
+def slides_table(reference, by_iteration):
+    sample = np.tile(np.arange(len(reference)), len(by_iteration))
+    columns = {"sample": sample, "patient": sample % 80, "iteration": np.repeat(np.arange(125), len(reference))}
+    columns |= {f"ref_{c}": reference[sample, i] for i, c in enumerate("abc")}
+    columns |= {f"pred_{c}": by_iteration[..., i].ravel() for i, c in enumerate("abc")}
+    return pd.DataFrame(columns, copy=False)
+
+
+def soft_summary():
+    rocstrata.soft_summary(slides_table(*slides_data()))
+
+
+def soft():
+    reference, by_iteration = slides_data()
+    prediction, frame = np.moveaxis(by_iteration, 0, 2).copy(), slides_table(reference, by_iteration)
+
+    def plain():
+        return (reference[:, :, None] * prediction).sum(axis=0)
+
+    baseline = "`(r * p).sum(axis=0)`"
+    yield "Four soft measures, 37,015 × 3 × 125", baseline, race(lambda: rocstrata.soft_performance(reference, prediction), plain), 3
+    yield "Their summary from a data frame, 2,000 resamples", baseline, race(lambda: rocstrata.soft_summary(frame), plain, 5), 40
+
+
+def neighbor_data(size=100_000):
+    rng = np.random.default_rng(0)
+    return rng.uniform(-1, 1, (size, 8)), rng.random(size) < 0.5, rng.random(size)
+
+
+def neighbors_at(radius):
+    rocstrata.local_reliability(*neighbor_data(), radius=radius)
+
+
+def neighbors():
+    features, truth, score = neighbor_data()
+
+    def sklearn():
+        return RadiusNeighborsRegressor(0.6).fit(features, (truth - score) ** 2).predict(features)
+
+    times = race(lambda: rocstrata.local_reliability(features, truth, score, radius=0.6), sklearn, 2)
+    yield "`local_reliability`, 100,000 × 8, radius 0.6", "`RadiusNeighborsRegressor`", times, 1
+
+
+def readers():
+    path, name = agreement.FOLDER / "data/vandyke.csv", "Van Dyke's study"
+    if not path.exists():
+        path, name = example_file("readers"), "The example's reader study"
+    frame = pd.read_csv(path)
+    readings = [(rows["truth"].to_numpy(), rows["rating"].to_numpy()) for _, rows in frame.groupby(["reader", "modality"])]
+    for covariance, target in (("influence", 5), ("jackknife", 30)):
+        times = race(
+            lambda covariance=covariance: rocstrata.reader_study(frame, covariance=covariance),
+            lambda: [rocstrata.fit_binormal(*reading).influence for reading in readings],
+            20,
+        )
+        yield f"{name}, binormal, {covariance}", "its ten fits with influence values", times, target
+
+
+def strata_file(folder, size):
+    truth, x, _ = paired_scores(size)
+    r = simulate.reliabilities(np.random.default_rng(1), size)
+    path = Path(folder, f"{size}.csv")
+    pd.DataFrame({"o": 1 / (1 + np.exp(-x)), "r": r, "truth": truth}).to_csv(path, index=False)
+    return path
+
+
+def files(small, large):
+    yield "`read_table`, 1,000,000 rows", "`pandas.read_csv`", race(lambda: rocstrata.read_table(large), lambda: pd.read_csv(large)), 2
+    whole = race(lambda: command("compare", large), lambda: process(BARE_SCRIPT, large), 5)
+    yield "`compare`, 1,000,000 rows, whole process", "`read_csv` and `roc_auc_score`", whole, 2.5
+    growth = race(lambda: command("compare", large), lambda: command("compare", small), 3)
+    yield "The same", "`compare`, 100,000 rows", growth, 15
+    start = race(lambda: command("compare", example_file("strata")), lambda: process(LIBRARIES), 15)
+    yield "`compare` on the example, whole process", "importing its libraries", start, 1.25
+
+
+def memory(small, large):
+    million = command("compare", large)
+    yield "`compare`, 1,000,000 rows", million, 700
+    yield "The same, against ten times the peak at 100,000 rows", million, 10 * command("compare", small)
+    yield "The soft summary, with its data frame", in_process("soft_summary"), 1500
+    for radius in (0.6, 2, 4):
+        yield f"`local_reliability`, 100,000 × 8, radius {radius}", in_process("neighbors_at", radius), 1000
+
+
+def seconds(value):
+    return f"{value:.2f} s" if value >= 1 else f"{1000 * value:.3g} ms"
+
+
+def main():
+    with tempfile.TemporaryDirectory() as folder:
+        paths = strata_file(folder, 100_000), strata_file(folder, 1_000_000)
+        timings = [*areas(), *soft(), *neighbors(), *readers(), *files(*paths)]
+        peaks = list(memory(*paths))
+    time_rows = [
+        [job, seconds(ours), baseline, seconds(theirs), f"{ours / theirs:.2f}", target, "yes" if ours <= target * theirs else "**no**"]
+        for job, baseline, (ours, theirs), target in timings
+    ]
+    memory_rows = [[job, f"{peak:,.0f}", f"{most:,.0f}", "yes" if peak <= most else "**no**"] for job, peak, most in peaks]
+    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
+    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn"))
+    text = page(
+        [
+            "# Performance",
+            "`python -m validation.benchmarks` writes this page. Each job and its baseline take turns "
+            "on one thread, and the best time of each counts. Unless a row names its data, they are "
+            f"simulated. Measured on {processor[1] if processor else platform.machine()}, with Python "
+            f"{platform.python_version()}, {libraries}.",
+            "## Time",
+            table(["Job", "Time", "Baseline", "Its time", "Ratio", "Target", "Met"], time_rows),
+            "## Peak memory of the whole process",
+            table(["Job", "MB", "Target", "Met"], memory_rows),
+        ]
+    )
+    (DOCS / "performance.md").write_text(text, encoding="utf-8")
+    print(text)
+
+
+if __name__ == "__main__":
+    main()

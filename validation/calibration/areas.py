@@ -1,0 +1,296 @@
+"""Intervals and tests of ROC areas and curves."""
+
+from dataclasses import dataclass
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+import rocstrata
+from rocstrata.roc.area import correlations
+from rocstrata.roc.bootstrap import resampled_areas
+from rocstrata.roc.comparison import Hypothesis, compare_areas
+from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
+from rocstrata.roc.indices import fpf_at, goodness_of_fit, has_curve, mean_tpf, tpf_at
+from rocstrata.roc.omnibus import homogeneity_test, trend_test
+from rocstrata.roc.trust import doubts
+from validation import simulate
+from validation.monte_carlo import COVERAGE, SIZE, WARNED, Scenario, Section, covers, rejects
+
+FITS = {
+    "binormal": rocstrata.fit_binormal,
+    "empirical": rocstrata.empirical_auc,
+    "proper": rocstrata.fit_proper,
+}
+
+
+@dataclass(frozen=True)
+class Population:
+    auc: float
+    n: tuple
+    shape: str = "continuous"
+    design: str = "paired"
+
+    def __str__(self):
+        return f"{self.auc}, {self.n[0]} + {self.n[1]}, {self.shape}"
+
+    def scores(self, rng, noise, truth, auc=None):
+        auc = auc or self.auc
+        if self.shape == "bimodal":
+            # Three in ten positives look like negatives.
+            shift = np.sqrt(2) * ndtri((auc - 0.15) / 0.7)
+            return noise + shift * (truth & (rng.random(len(truth)) < 0.7))
+        scores = simulate.binormal(noise, truth, auc, 0.6 if self.shape == "wide positives" else 1)
+        if self.shape == "mass at zero":
+            return np.maximum(scores - 0.5, 0)
+        return simulate.ratings(scores) if self.shape == "ratings" else scores
+
+    def area(self, model):
+        if model != "empirical" or self.shape not in ("ratings", "mass at zero"):
+            return self.auc
+        cuts = simulate.RATING_CUTS if self.shape == "ratings" else np.linspace(0.5, 7, 2000)
+        return simulate.tied_area(self.auc, cuts)
+
+    def draw(self, rng, auc_y=None):
+        """The truth, two scores, and the clusters."""
+        truth, cluster = simulate.classes(self.n), None
+        noise = simulate.correlated(rng, len(truth), 0.8)
+        if self.design == "clustered":
+            truth, cluster = np.repeat(truth, 3), np.repeat(np.arange(len(truth)), 3)
+            noise = (noise[:, cluster] + simulate.correlated(rng, len(truth), 0.8)) / np.sqrt(2)
+        elif self.design in ("unpaired", "unequal"):
+            other = simulate.classes(self.n if self.design == "unpaired" else (300, 300))
+            in_x, truth = np.arange(len(truth) + len(other)) < len(truth), np.append(truth, other)
+            noise = rng.normal(size=(2, len(truth)))
+        elif self.design == "nested":
+            in_x, truth = np.arange(3 * len(truth)) < len(truth), np.tile(truth, 3)
+            noise = np.tile(rng.normal(size=len(truth)), (2, 1))
+        x, y = self.scores(rng, noise[0], truth), self.scores(rng, noise[1], truth, auc_y)
+        if self.design in ("unpaired", "unequal", "nested"):
+            x[~in_x] = np.nan
+            y[in_x & (self.design != "nested")] = np.nan
+        elif self.design == "partially paired":
+            x[::4] = y[1::4] = np.nan
+        return truth, x, y, cluster
+
+
+def warned(*estimates):
+    return any(doubts(estimate) for estimate in estimates)
+
+
+def one_area(population, models, rng):
+    truth, x, _, cluster = population.draw(rng)
+    fits = {model: FITS[model](truth, x, cluster=cluster) for model in models}
+    events = {}
+    for model, fit in fits.items():
+        events[model.title()] = covers(fit.confidence_interval(), population.area(model))
+        if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
+            events[classical] = covers(fit.confidence_interval(scale="auc"), population.area(model))
+    return events | {WARNED: warned(fits[models[0]])}
+
+
+def compared(population, model, rng, auc_y=None, **hypothesis):
+    truth, *scores, cluster = population.draw(rng, auc_y)
+    x, y = (FITS[model](truth, score, cluster=cluster) for score in scores)
+    shared = int((~np.isnan(scores)).all(axis=0).sum())
+    test = partial(compare_areas, x, y, shared, correlations([x, y])[0, 1])
+    result = test(Hypothesis(**hypothesis), one_population=population.design != "nested")
+    return x, y, result, test
+
+
+def two_areas(population, models, auc_y, rng):
+    events, state = {}, rng.bit_generator.state
+    for model in models:
+        rng.bit_generator.state = state  # every model sees the same study
+        x, y, result, test = compared(population, model, rng, auc_y)
+        events[model.title()] = rejects(result.pvalue)
+        if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
+            joint = result._joint
+            on_area = joint.test_area(scale="auc") if joint else test(Hypothesis("auc"), one_population=False)
+            events[classical] = rejects(on_area.pvalue)
+        if model == models[0]:
+            warning = warned(x, y)
+            if auc_y:
+                events["Coverage"] = covers(result.confidence_interval(), population.auc - auc_y)
+    return events | {WARNED: warning}
+
+
+def joint_share(population, rng):
+    result = compared(population, "binormal", rng)[2]
+    answered = not np.isnan(result.pvalue)
+    return {"Answered": answered, "Joint fit": result.method == "bivariate", "Size": rejects(result.pvalue)}
+
+
+def separated(population, rng):
+    x, y, result, _ = compared(population, "binormal", rng)
+    return {
+        "Without a regular fit": x.status != "ok",
+        "Coverage": covers(x.confidence_interval(), population.auc),
+        "Size": rejects(result.pvalue),
+        WARNED: warned(x, y),
+    }
+
+
+def other_tests(population, rng):
+    x, y, result, _ = compared(population, "binormal", rng)
+    curves = two_curves(x, y, result._joint)
+    inferior = compared(population, "binormal", rng, population.auc + 0.05, margin=0.05)[2]
+    truth = simulate.classes(population.n)
+    groups = [FITS["binormal"](truth, population.scores(rng, rng.normal(size=len(truth)), truth)) for _ in range(4)]
+    pivots = [group._pivot("probit") for group in groups]
+    return {
+        "Homogeneity": rejects(homogeneity_test(pivots, np.eye(4), "probit").pvalue),
+        "Trend": rejects(trend_test(pivots, np.eye(4), np.arange(4.0), "probit").pvalue),
+        "Margin": rejects(inferior.pvalue),
+        "TPF": rejects(tpf_test(*curves, 0.1).pvalue),
+        "Equal curves": rejects(curve_test(*curves).pvalue),
+        "Fit": rejects(goodness_of_fit(x).pvalue),
+        WARNED: warned(x, y),
+    }
+
+
+def indices(population, rng):
+    truth, x, _, cluster = population.draw(rng)
+    fit, empirical = (FITS[model](truth, x, cluster=cluster) for model in ("binormal", "empirical"))
+    a, grid = np.sqrt(2) * ndtri(population.auc), (np.arange(2000) + 0.5) / 10_000
+    mean = ndtr(a + ndtri(grid)).mean()
+    found = {
+        "TPF at FPF 0.1": (tpf_at(fit, np.array([0.1])), ndtr(a + ndtri(0.1))),
+        "FPF at TPF 0.9": (fpf_at(fit, np.array([0.9])), ndtr(ndtri(0.9) - a)),
+        "Partial area": (mean_tpf(fit, 0.2), mean),
+        "Empirical partial area": (mean_tpf(empirical, 0.2), mean),
+    }
+    events = {name: covers(np.ravel(index.interval(0.95)), true) for name, (index, true) in found.items()}
+    return events | {WARNED: warned(fit) or not has_curve(fit)}
+
+
+def bootstrap(population, rng):
+    truth, x, y, cluster = population.draw(rng)
+    fits = [rocstrata.empirical_auc(truth, score, cluster=cluster) for score in (x, y)]
+    batches = resampled_areas(fits, truth, cluster, model="empirical", resamples=400, seed=rng.integers(2**32), workers=1)
+    first, second = np.vstack(list(batches)).T
+    limits = partial(np.quantile, q=[0.025, 0.975])
+    return {"Area": covers(limits(first), population.auc), "Difference": covers(limits(first - second), 0)}
+
+
+def scenario(trial, population, *arguments, runs=2000, design=True, quick=False):
+    label = f"{population.design}: " * design + str(population)
+    run = partial(trial, population, *arguments)
+    return Scenario(label, run, runs, judged=min(population.n) >= 20, quick=quick)
+
+
+BOTH, SHAPES = ("binormal", "empirical"), ("continuous", "ratings")
+SIZES = [(10, 10), (20, 20), (50, 50), (200, 20), (500, 500)]
+ODD_SHAPES = ("wide positives", "bimodal", "mass at zero")
+DESIGNS = ("unpaired", "unequal", "paired", "partially paired", "nested", "clustered")
+GRID = [
+    (0.6, (20, 20), "ratings"),
+    (0.8, (10, 10), "continuous"),
+    (0.8, (20, 20), "continuous"),
+    (0.8, (60, 60), "ratings"),
+    (0.9, (150, 50), "continuous"),
+    (0.95, (20, 20), "continuous"),
+    (0.98, (60, 60), "continuous"),
+    (0.98, (500, 500), "ratings"),
+]
+ROWS = "Each row gives the true area, the negative + positive cases, and the kind of score."
+
+SECTIONS = [
+    Section(
+        "Coverage of an area's interval",
+        f"{ROWS} ROCKIT and DeLong are the classical intervals on the area itself (`--scale auc`).",
+        {"Binormal": COVERAGE, "Empirical": COVERAGE},
+        [
+            scenario(one_area, Population(auc, n, shape), BOTH, design=False, quick=(auc, n) == (0.8, (50, 50)))
+            for shape in SHAPES
+            for auc in (0.6, 0.8, 0.9, 0.98)
+            for n in SIZES
+        ]
+        + [scenario(one_area, Population(0.8, n, shape), BOTH, design=False) for shape in ODD_SHAPES for n in SIZES[2::2]]
+        + [scenario(one_area, Population(0.8, (n, n), design="clustered"), BOTH, quick=n == 60) for n in (20, 60)],
+    ),
+    Section(
+        "Size of the test of two areas",
+        "Paired scores have a correlation of 0.8. Partial pairing leaves a quarter of the cases "
+        "without each score. An unequal comparison is against 300 + 300 cases, and a nested one "
+        "against three times as many that include the group. A cluster has three cases.",
+        {"Binormal": SIZE, "Empirical": SIZE},
+        [
+            scenario(two_areas, Population(*row, design), BOTH, None, quick=row is GRID[3])
+            for design in DESIGNS
+            for row in GRID
+        ]
+        + [
+            scenario(two_areas, Population(0.8, (60, 60), shape, design), BOTH, None)
+            for shape in ODD_SHAPES
+            for design in ("unequal", "paired")
+        ],
+    ),
+    Section(
+        "Power, and coverage of a difference's interval",
+        "The second area is 0.75.",
+        {"Coverage": COVERAGE},
+        [
+            scenario(two_areas, Population(0.82, (60, 60), shape, design), BOTH, 0.75, runs=1000)
+            for design in DESIGNS
+            if design != "nested"
+            for shape in SHAPES
+        ],
+    ),
+    Section(
+        "How often the joint fit answers",
+        "The rest get the influence-value test.",
+        {"Answered": (1, 1), "Joint fit": (0.98, 1), "Size": SIZE},
+        [scenario(joint_share, Population(0.85, (60, 60), shape, "partially paired")) for shape in SHAPES],
+    ),
+    Section(
+        "Perfectly separated and degenerate groups",
+        "These get score intervals and tests, which may err on the cautious side only.",
+        {"Coverage": (0.93, 1), "Size": (0, 0.065)},
+        [
+            Scenario(f"{design}: {population}", partial(separated, population))
+            for auc, n, shape in ((0.97, (10, 10), "continuous"), (0.99, (20, 20), "continuous"), (0.99, (40, 40), "ratings"), (0.998, (100, 50), "continuous"))
+            for design in ("unequal", "paired")
+            for population in [Population(auc, n, shape, design)]
+        ],
+    ),
+    Section(
+        "The proper model: coverage",
+        ROWS,
+        {"Proper": COVERAGE},
+        [
+            scenario(one_area, Population(auc, n, shape), ("proper",), runs=1000, design=False)
+            for auc, n, shape in [*GRID[:6], (0.8, (200, 200), "continuous")]
+        ],
+    ),
+    Section(
+        "The proper model: size",
+        ROWS,
+        {"Proper": SIZE},
+        [scenario(two_areas, Population(*GRID[3], design), ("proper",), None, runs=1000) for design in DESIGNS[1:4]],
+    ),
+    Section(
+        "Size of the other tests",
+        "Homogeneity and trend are over four groups. The non-inferiority test is run at its margin "
+        "of 0.05, and TPF is compared at FPF 0.1. The test of fit has no answer in small samples.",
+        dict.fromkeys(("Homogeneity", "Trend", "Margin", "TPF", "Equal curves", "Fit"), SIZE),
+        [
+            scenario(other_tests, Population(0.8, (n, n), shape, design), runs=1000, quick=n == 200 and design == "unpaired")
+            for design, shape in (("unpaired", "continuous"), ("paired", "ratings"))
+            for n in (20, 60, 200)
+        ],
+    ),
+    Section(
+        "Coverage of points on the curve and of partial areas",
+        "Partial areas run to FPF 0.2. The band around a curve is the interval for its TPF.",
+        dict.fromkeys(("TPF at FPF 0.1", "FPF at TPF 0.9", "Partial area", "Empirical partial area"), COVERAGE),
+        [scenario(indices, Population(auc, (n, n)), design=False) for auc in (0.7, 0.9) for n in (20, 60, 500)]
+        + [scenario(indices, Population(0.8, (60, 60), design="clustered"))],
+    ),
+    Section(
+        "Coverage of the bootstrap cross-check",
+        "Percentile intervals for the empirical area, from 400 resamples.",
+        {"Area": COVERAGE, "Difference": COVERAGE},
+        [scenario(bootstrap, Population(0.8, (60, 60), design=d), runs=500) for d in ("paired", "clustered")],
+    ),
+]

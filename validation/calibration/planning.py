@@ -1,0 +1,115 @@
+"""Do studies of the planned size have the planned power?"""
+
+from functools import cache, partial
+
+import numpy as np
+from scipy.special import ndtr
+
+import rocstrata
+from rocstrata.power import class_shares, plan_test
+from rocstrata.roc.readers import reader_power
+from validation import simulate
+from validation.calibration.readers import analyze
+from validation.monte_carlo import Scenario, Section, rejects
+
+
+def sizes(plan):
+    return plan.groups["negative"], plan.groups["positive"]
+
+
+def one_area(plan, auc, null, rng):
+    truth = simulate.classes(sizes(plan))
+    fit = rocstrata.fit_binormal(truth, simulate.binormal(rng.normal(size=len(truth)), truth, auc))
+    return {"Power": fit.confidence_interval()[0] > null}
+
+
+def draw_pair(rng, n, areas, correlation, paired):
+    truth = simulate.classes(n)
+    noise = simulate.correlated(rng, len(truth), correlation)
+    x, y = (simulate.binormal(e, truth, auc) for e, auc in zip(noise, areas, strict=True))
+    place = np.concatenate([(np.arange(size) + 0.5) / size for size in n])
+    x[place < (1 - paired) / 2] = y[place > (1 + paired) / 2] = np.nan
+    return truth, x, y
+
+
+def two_areas(plan, design, model, rng):
+    plan = plan() if callable(plan) else plan
+    result = rocstrata.compare_auc(*draw_pair(rng, plan, *design), model=model)
+    return {"Power": rejects(result.pvalue)}
+
+
+@cache
+def from_pilot(design):
+    """A very large pilot, so that its own sampling error plays no part."""
+    truth, x, y = draw_pair(np.random.default_rng(1), (200_000, 200_000), *design)
+    row = rocstrata.sample_size({"truth": truth, "a": x, "b": y}, model="empirical").tables["size"]
+    return row["n_negative"][0], row["n_positive"][0]
+
+
+@cache
+def from_reader_pilot(readers):
+    """The components are averaged over many pilots, for the same reason."""
+    rng = np.random.default_rng(2)
+    pilots = [analyze(*simulate.roe_metz(rng, 10, (100, 100), (1.5, 1.85), 0.011)) for _ in range(300)]
+    components = {k: np.mean([p.components[k] for p in pilots]) for k in pilots[0].components}
+    gap = np.diff(ndtr(np.array([1.5, 1.85]) / np.sqrt(2.044)))[0]
+
+    def power_at(n):
+        return reader_power(components, gap, readers, n / 200, 0.05)
+
+    return sizes(plan_test(power_at, class_shares(0.5), 0.8, None))
+
+
+def reader_study(readers, rng):
+    study = simulate.roe_metz(rng, readers, from_reader_pilot(readers), (1.5, 1.85), 0.011)
+    return {"Power": rejects(analyze(*study).modality_test()["pvalue"])}
+
+
+def proportions(p, q, discordant, rng):
+    plan = rocstrata.plan_proportions(p, q, discordant=discordant)
+    if discordant is None:
+        n = plan.groups["first"]
+        result = rocstrata.compare_proportions(rng.binomial(n, p), n, rng.binomial(n, q), n)
+    else:
+        only_x, only_y = (discordant + p - q) / 2, (discordant - p + q) / 2
+        cells = rng.multinomial(plan.cases, [p - only_x, only_x, only_y, 1 - p - only_y])
+        result = rocstrata.compare_paired_proportions(*cells)
+    return {"Power": rejects(result.pvalue)}
+
+
+def one_area_scenario(auc, null, prevalence, method="probit"):
+    plan = rocstrata.plan_auc(auc, null=null, prevalence=prevalence, method=method)
+    label = "{} against {}, {} + {} cases".format(auc, null, *sizes(plan))
+    label += ", by `--method obuchowski`" * (method != "probit")
+    judged = method == "probit" and min(sizes(plan)) >= 20
+    return Scenario(label, partial(one_area, plan, auc, null), judged=judged, quick=auc == 0.7 and judged)
+
+
+def two_area_scenario(areas, correlation, paired, model):
+    plan = rocstrata.plan_auc_difference(*areas, correlation=correlation, paired_share=paired, model=model)
+    label = "{} against {}, {:.0%} paired, {}, {} + {} cases".format(*areas, paired, model, *sizes(plan))
+    trial = partial(two_areas, sizes(plan), (areas, correlation, paired), model)
+    return Scenario(label, trial, 1500, quick=model == "empirical")
+
+
+PILOT = ((0.85, 0.78), 0.6, 1)
+SECTIONS = [
+    Section(
+        "Power at the planned size",
+        "Every plan is for a power of 80%.",
+        {"Power": (0.76, 0.84)},
+        [
+            *(one_area_scenario(*row) for row in ((0.6, 0.5, 0.5), (0.7, 0.5, 0.5), (0.65, 0.5, 0.2), (0.8, 0.5, 0.5), (0.9, 0.5, 0.5), (0.9, 0.8, 0.3), (0.95, 0.9, 0.5))),
+            one_area_scenario(0.7, 0.5, 0.5, "obuchowski"),
+            one_area_scenario(0.9, 0.8, 0.3, "obuchowski"),
+            *(two_area_scenario((0.85, 0.78), 0.7, paired, model) for model in ("binormal", "empirical") for paired in (0, 0.5, 1)),
+            two_area_scenario((0.96, 0.92), 0.5, 1, "binormal"),
+            Scenario("0.85 against 0.78, from a pilot", partial(two_areas, partial(from_pilot, PILOT), PILOT, "empirical")),
+            *(Scenario(f"{r} readers, from a pilot", partial(reader_study, r), 1500) for r in (6, 10)),
+            Scenario("proportions 0.9 and 0.8", partial(proportions, 0.9, 0.8, None), quick=True),
+            Scenario("proportions 0.7 and 0.4", partial(proportions, 0.7, 0.4, None)),
+            Scenario("paired proportions 0.9 and 0.8", partial(proportions, 0.9, 0.8, 0.16)),
+            Scenario("paired proportions 0.7 and 0.5", partial(proportions, 0.7, 0.5, 0.4)),
+        ],
+    )
+]

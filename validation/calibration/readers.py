@@ -1,0 +1,75 @@
+"""Reader studies under Roe and Metz's model."""
+
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr
+
+from rocstrata.roc.categories import rank
+from rocstrata.roc.covariance import influence_covariance, jackknife_covariance
+from rocstrata.roc.models import roc_model
+from rocstrata.roc.readers import ReaderAnova
+from validation import simulate
+from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
+
+READER_VARIANCE = 0.03
+
+
+def analyze(truth, scores, model="empirical", covariance="influence", fixed=None):
+    estimate = roc_model(model).estimate
+    areas = [estimate(rank(truth, score), None) for score in scores.reshape(-1, len(truth))]
+    matrix = influence_covariance(areas) if covariance == "influence" else jackknife_covariance(areas, model)
+    return ReaderAnova(np.reshape([area.auc for area in areas], scores.shape[:2]), matrix, fixed)
+
+
+def true_area(mean, reader_variance):
+    return ndtr(mean / np.sqrt(2 + 4 * reader_variance))
+
+
+def trial(rng, readers=5, n=(50, 50), mean=1.5, partial_pairing=False, rated=False, standalone=False, **method):
+    variance = 0 if method.get("fixed") == "readers" else READER_VARIANCE
+    # With the cases fixed, the modalities must be equal on those very cases.
+    by_case = 0.3 * (method.get("fixed") != "cases")
+    # A standalone model is as good as the average reader, and the same in every study.
+    means = (mean / np.sqrt(1 + 2 * variance) if standalone else mean, mean)
+    variances = (0 if standalone else variance, variance)
+    truth, scores = simulate.roe_metz(rng, readers, n, means, variances, by_case)
+    if standalone:
+        scores[0] = scores[0, 0]
+    if partial_pairing:
+        scores[0, :, ::4] = scores[1, :, 1::4] = np.nan
+    anova = analyze(truth, simulate.ratings(scores) if rated else scores, **method)
+    coverage = covers(anova.mean(1).interval(0.95), true_area(mean, variance))
+    events = {"Size": rejects(anova.modality_test()["pvalue"])}
+    return events if method.get("fixed") == "cases" else events | {"Coverage of a mean": coverage}
+
+
+def scenario(label, runs=2000, quick=False, **settings):
+    return Scenario(label, partial(trial, **settings), runs, quick=quick)
+
+
+SECTIONS = [
+    Section(
+        "Reader studies",
+        "Roe and Metz's model with two modalities. Unless a row says otherwise: 5 readers, "
+        "50 + 50 cases, a mean area of 0.85, empirical areas and influence values.",
+        {"Size": SIZE, "Coverage of a mean": COVERAGE},
+        [
+            scenario("as above", quick=True),
+            scenario("area 0.70", mean=0.75),
+            scenario("area 0.96", mean=2.5),
+            scenario("3 readers", readers=3),
+            scenario("10 readers, 100 + 100 cases", readers=10, n=(100, 100)),
+            scenario("25 + 25 cases", n=(25, 25)),
+            scenario("90 + 20 cases", n=(90, 20)),
+            scenario("jackknife", covariance="jackknife"),
+            scenario("partially paired", partial_pairing=True),
+            scenario("fixed readers", fixed="readers"),
+            scenario("fixed cases", fixed="cases"),
+            scenario("standalone model", standalone=True),
+            scenario("binormal", model="binormal"),
+            scenario("binormal, ratings", model="binormal", rated=True),
+            scenario("proper, ratings", 500, model="proper", rated=True),
+        ],
+    )
+]

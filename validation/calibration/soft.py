@@ -1,0 +1,68 @@
+"""Bootstrap intervals and tests of soft measures."""
+
+from functools import cache, partial
+
+import numpy as np
+from scipy.special import softmax
+
+import rocstrata
+from rocstrata.analysis.draft import Draft
+from rocstrata.analysis.soft.groups import OPERATORS, by_operator, measure_groups
+from rocstrata.analysis.strata import Strata
+from rocstrata.io.memberships import SoftCases
+from rocstrata.options import SoftOptions
+from rocstrata.soft.bootstrap import difference_test
+from rocstrata.soft.sums import MEASURES
+from validation import simulate
+from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
+
+
+def draw(rng, patients):
+    """Two equally good models, whose errors are shared within a patient."""
+    patient, reference, _ = simulate.mixtures(rng, patients, most_samples=30)
+    noise = rng.normal(size=(2, patients, 3))[:, patient] + rng.normal(size=(2, len(patient), 3))
+    return patient, reference, softmax(3 * reference + 0.7 * noise, axis=2)
+
+
+@cache
+def true_values():
+    _, reference, (prediction, _) = draw(np.random.default_rng(0), 100_000)
+    results = [rocstrata.soft_performance(reference, prediction, operator=o) for o in OPERATORS]
+    # The classes are exchangeable.
+    return np.array([[getattr(result, m).mean() for m in MEASURES] for result in results])
+
+
+def trial(patients, copies, rng):
+    patient, reference, predictions = draw(rng, patients)
+    rows = np.repeat(np.arange(len(patient)), copies)
+    models = {name: values[rows, :, None] for name, values in zip("xy", predictions, strict=True)}
+    cases = SoftCases(list("abc"), reference[rows], models, [], [], [], patient[rows], [], [])
+    options = SoftOptions(seed=int(rng.integers(2**32)))
+    (x,), (y,) = measure_groups(Draft(options), cases, Strata([], [], "", False, []), options).rows
+    low, high, _ = x.interval(0.95)
+    events = {}
+    for name, operator, m in (
+        *((name, "product", m) for m, name in enumerate(COLUMNS[:4])),
+        *((f"Sens., {operator}", operator, 0) for operator in ("strong", "weak", "mae", "rmse")),
+    ):
+        o = OPERATORS.index(operator)
+        events[name] = covers((low[o, m, 0], high[o, m, 0]), true_values()[o, m])
+    units = np.minimum(x.tally.effective_units, y.tally.effective_units)
+    test = difference_test(x.estimate - y.estimate, by_operator(x.draws) - by_operator(y.draws), units, 0.95)
+    return events | {"Size": rejects(test["pvalue"][OPERATORS.index("product"), 0, 0])}
+
+
+COLUMNS = ["Sensitivity", "Specificity", "PPV", "NPV", *(f"Sens., {o}" for o in ("strong", "weak", "mae", "rmse"))]
+SECTIONS = [
+    Section(
+        "Soft measures",
+        "Coverage, and the size of the test between two models. Patients have 2 to 30 correlated "
+        "samples of three classes. The first four columns are product measures.",
+        dict.fromkeys(COLUMNS, COVERAGE) | {"Size": SIZE},
+        [
+            Scenario("30 patients", partial(trial, 30, 1), 1000),
+            Scenario("80 patients", partial(trial, 80, 1), quick=True),
+            Scenario("80 patients, every row three times", partial(trial, 80, 3), 1000),
+        ],
+    )
+]
