@@ -16,6 +16,7 @@ LIMITS = {
     "resamples": 100_000,
     "iterations": 10_000,
     "values after pivoting": 200_000_000,
+    "values in the soft bootstrap": 500_000_000,
     "jackknife refits": 50_000,
     "cases in a study": 20_000,
 }

@@ -25,6 +25,7 @@ class Scenario:
     judged: bool = True
     quick: bool = False
     targets: dict = field(default_factory=dict)
+    disclosed: tuple = ()  # columns whose limit the report always states in this situation
 
 
 @dataclass(frozen=True)
@@ -80,4 +81,4 @@ def judge(section, scenario, rates):
     targets = section.targets | scenario.targets
     missed = [column for column, rate in rates.items() if rate.misses(targets.get(column))]
     excused = not scenario.judged or (WARNED in rates and rates[WARNED].value >= MOSTLY)
-    return missed, bool(missed) and not excused
+    return missed, bool(set(missed) - set(scenario.disclosed)) and not excused

@@ -6,9 +6,9 @@ CITATIONS = {
     "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y. J R Stat Soc B 1995;57:289-300.",
     "Brown et al. 2001": "Brown LD, Cai TT, DasGupta A. Stat Sci 2001;16:101-133.",
     "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Biometrics 1988;44:837-845.",
+    "Efron and Tibshirani 1993": "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. 1993.",
     "Habas et al. 2007": "Habas PA, Zurada JM, Elmaghraby AS, Tourassi GD. Med Phys 2007;34, "
     "doi:10.1118/1.2432409.",
-    "Hesterberg 2015": "Hesterberg TC. Am Stat 2015;69:371-386.",
     "Hillis 2007": "Hillis SL. Stat Med 2007;26:596-619.",
     "Hillis et al. 2011": "Hillis SL, Obuchowski NA, Berbaum KS. Acad Radiol 2011;18:129-142.",
     "Holm 1979": "Holm S. Scand J Stat 1979;6:65-70.",

@@ -19,6 +19,7 @@ from rocstrata.report.table import Cell
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.indices import fpf_at, has_curve, tpf_at
+from rocstrata.roc.trust import FEWEST_FOR_CURVE_TEST
 
 _FPF = ndtr(np.linspace(-3.5, 3.5, 141))
 _MOST_POINTS = 25
@@ -147,10 +148,13 @@ def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> No
             body.append([Cell("" if k else label), Cell(" vs ".join(pair)), *cells])
     if not body:
         return
+    fewest = min(min(g.estimate._independent_units) for i in tested for g in family.pairs[i])
+    few = bool(fewest < FEWEST_FOR_CURVE_TEST)
     footnotes = [
         "Equal curves: χ² test that both a and b agree.",
         "Equal TPF: z test on the probit scale, positive where the first is higher; TPF, FPF = "
         "true- and false-positive fraction." * bool(options.at_fpf),
+        f"With fewer than {FEWEST_FOR_CURVE_TEST} cases of a class, the test of equal curves is too cautious." * few,
         "df = degrees of freedom.",
         legend([pairwise]),
     ]

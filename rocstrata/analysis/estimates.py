@@ -198,8 +198,7 @@ def add_warnings(
         ),
         (
             is_sparse,
-            "Few cases decide the area for {}, so intervals and p-values are approximate, and "
-            "mostly on the cautious side.",
+            "Few cases decide the area for {}, so their intervals and p-values are approximate.",
         ),
     )
     # The last two concern the intervals and tests of single areas.

@@ -98,6 +98,10 @@ def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: Roc
             f"Trend: {sided} z test of the slope across the reliability bins, without no-neighbor "
             "cases; z is positive where more reliable bins are more accurate."
         )
+        draft.notes.append(
+            "If r came from neighbors among these same cases, the tests between strata reject too "
+            "often (in simulation, up to 15% for a stated 5%). An r from a separate pool avoids this."
+        )
         draft.methods.append(
             "The trend across the reliability bins was assessed by the weighted least-squares "
             "slope on the bins' order."

@@ -73,7 +73,8 @@ def _column_names(layout: Layout, head: list[str], name: str, first_line: int) -
     if not layout.sample:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")
     # R's write.table gives its column of row names no header field.
-    one_more = all(extent(row) == len(header) + 1 for row in layout.sample)
+    one_more = all(len(row) == len(layout.header) + 1 for row in layout.sample)
+    one_more &= 2 * sum(extent(row) > len(header) for row in layout.sample) > len(layout.sample)
     distinct = len({row[0] for row in layout.sample}) == len(layout.sample)
     if one_more and distinct and (layout.separator != "," or head[layout.body_line][:1] == '"'):
         header.insert(0, "")

@@ -84,7 +84,7 @@ def plan_proportions(
 
     The power is Φ((|δ|√n − z s₀) / s₁), with δ = p_x − p_y. For two groups of n,
     s₀² = 2p̄(1 − p̄) and s₁² = p_x(1 − p_x) + p_y(1 − p_y). For n pairs, of which a share ψ
-    disagree, s₀² = ψ and s₁² = ψ − δ² [1]_.
+    disagree, s₀² = ψ and s₁² = ψ − δ²(3 + ψ)/(4ψ) [1]_.
 
     Parameters
     ----------
@@ -104,7 +104,7 @@ def plan_proportions(
 
     References
     ----------
-    .. [1] Connor (1987), Biometrics 43, 207-211.
+    .. [1] Miettinen (1968), Biometrics 24, 339-352.
 
     Examples
     --------
@@ -123,7 +123,7 @@ def plan_proportions(
             raise InputError(
                 f"With these proportions, from {least:.4g} to {most:.4g} of the cases can disagree, not {discordant:g}."
             )
-        shares, null, true = {"paired": 1.0}, discordant, discordant - gap**2
+        shares, null, true = {"paired": 1.0}, discordant, discordant - gap**2 * (3 + discordant) / (4 * discordant)
 
     def power_at(n: float) -> float:
         return normal_power(

@@ -161,8 +161,12 @@ class AreaEstimate:
             return None
         if self.se > 0 and 0 < self.auc < 1:
             return wald_pivot(self.auc, self.se, scale)
-        low, high = sorted((self.auc, self._empirical_auc))
-        return ScorePivot(low, high, *self._independent_units)
+        areas, runs = [self.auc, self._empirical_auc], self._ranking.runs
+        if self.status == Status.DEGENERATE and runs.shape[1] > 2 and self.auc != 0.5:
+            # Smooth curves that put the tied pairs in order fit almost as well as the step.
+            ties = runs[0] @ runs[1] / (2 * self.n_negative * self.n_positive)
+            areas.append(float(areas[1] + np.sign(areas[1] - 0.5) * ties))
+        return ScorePivot(max(min(areas), 0), min(max(areas), 1), *self._independent_units)
 
     @cached_property
     def _empirical_auc(self) -> float:

@@ -130,8 +130,13 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
     if fit._curve is None:
         return Significance(math.nan, math.nan, math.nan)
     point = fit._curve.solution.point
-    expected = point.cells * point.counts.sum(axis=1, keepdims=True)
-    rarer = np.cumsum(expected.min(axis=0))
+    ranking = fit._ranking
+    counts = ranking.counts(ranking.value_starts)
+    # The borders of runs depend on the truths, and pooling along them would inflate χ².
+    expected = np.cumsum(point.cells * point.counts.sum(axis=1, keepdims=True), axis=1)
+    ranks = np.cumsum(counts.sum(axis=0))
+    below = [np.interp(ranks, np.append(0, expected.sum(axis=0)), np.append(0, side)) for side in expected]
+    rarer = np.cumsum(np.diff(below, axis=1, prepend=0).min(axis=0))
     per_cell = max(_EXPECTED_PER_CELL, rarer[-1] / 20)
     starts = [0]
     while True:
@@ -142,7 +147,7 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
         starts.append(end + 1)
     if len(starts) < 4:
         return Significance(math.nan, math.nan, math.nan)
-    pooled = np.add.reduceat(point.counts, starts, axis=1)
+    pooled = np.add.reduceat(counts, starts, axis=1)
     refit = maximize(point.family, pooled, point.theta, pin_a=fit._curve.solution.pin_a)
     if not refit.converged:
         return Significance(math.nan, math.nan, math.nan)

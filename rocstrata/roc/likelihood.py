@@ -137,12 +137,19 @@ def _definite_information(point: Point, pin_a: bool) -> tuple[Information, Float
 
 
 @np.errstate(all="ignore")
-def maximize(family: Family, counts: Floats, theta: Floats, *, pin_a: bool = False) -> Solution:
+def maximize(
+    family: Family,
+    counts: Floats,
+    theta: Floats,
+    *,
+    pin_a: bool = False,
+    give_up: Callable[[Floats], bool] = lambda theta: False,
+) -> Solution:
     """Climb from `theta` by Newton steps, halved until the cutoffs stay ordered and ℓ rises."""
     point = Point(family, counts, theta, _mixture_quantiles(family, counts, theta))
     for _ in range(_MOST_STEPS):
         information, covariance, observed = _definite_information(point, pin_a)
-        if covariance is None:
+        if covariance is None or give_up(point.theta):
             break
         reduced = information.theta_score - information.drag @ information.cutoff_score
         theta_step = covariance @ reduced

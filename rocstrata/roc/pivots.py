@@ -49,8 +49,7 @@ class ScorePivot:
     """The standard error is taken at the hypothesized area, so it holds at an estimate of 1.
 
     The variance is Hanley and McNeil's with Newcombe's (2006) symmetric sample sizes. Data that
-    fit a step curve cannot tell its area from the empirical one, so the distance is zero from
-    `low` to `high`, the smaller and the larger of the two.
+    fit a step curve cannot tell the areas from `low` to `high` apart, so there the distance is zero.
     """
 
     low: float

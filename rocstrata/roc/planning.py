@@ -10,6 +10,10 @@ from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.power import Plan, class_shares, normal_power, plan_test
 from rocstrata.roc.normal import bivariate_cdf, density
+from rocstrata.roc.binormal import binormal_curve
+from rocstrata.roc.parametric import Curve
+
+_POPULATION = 1e6
 
 
 def plan_auc(
@@ -21,12 +25,14 @@ def plan_auc(
     prevalence: float = 0.5,
     confidence_level: float = 0.95,
     alternative: Alternative = "two-sided",
+    model: Model = "binormal",
     method: Planning = "probit",
 ) -> Plan:
     """Find the cases that tell an area from a fixed value, or the power of so many cases.
 
     By default the plan is for this package's test, on d = Φ⁻¹(area). For continuous scores with
-    equal spread in both classes, the area's variance is (Φ₂(d, d; ½) − area²)(1/n₀ + 1/n₁). The
+    equal spread in both classes, the empirical area's variance is
+    (Φ₂(d, d; ½) − area²)(1/n₀ + 1/n₁), and a fitted one's comes from expected information. The
     method ``obuchowski`` plans a test on the area itself, with the larger variance of ratings [1]_.
 
     Parameters
@@ -40,6 +46,7 @@ def plan_auc(
         Find the power of this many cases in all.
     prevalence, confidence_level : float
     alternative : {"two-sided", "greater", "less"}
+    model : {"binormal", "proper", "empirical"}
     method : {"probit", "obuchowski"}
 
     Returns
@@ -60,12 +67,24 @@ def plan_auc(
     check_fraction("The null value", null)
     shares = class_shares(prevalence)
     if method == "obuchowski":
-        effect = auc - null
         variances = [_rating_variance(area, prevalence) for area in (null, auc)]
-    else:
-        effect = float(ndtri(auc) - ndtri(null))
-        variances = [_probit_covariance(auc, auc, 1) / math.prod(shares.values())] * 2
-    return plan_effect(effect, variances, shares, power, cases, confidence_level, alternative)
+        return plan_effect(auc - null, variances, shares, power, cases, confidence_level, alternative)
+    check_choice("model", model, get_args(Model))
+    deviates = np.linspace(ndtri(null), ndtri(auc), 9)
+    spreads = np.sqrt([_probit_variance(d, prevalence, model) for d in deviates])
+    gaps, z = np.abs(deviates - deviates[0]), ndtri(confidence_level if alternative != "two-sided" else (1 + confidence_level) / 2)
+
+    def power_at(n: float) -> float:
+        # The test takes its standard error at the estimate, so what counts is the one at the
+        # estimate that is just significant.
+        errors = spreads / math.sqrt(n)
+        critical = errors[0]
+        for _ in range(10):
+            critical = np.interp(z * critical, gaps, errors)
+        effect = float(deviates[-1] - deviates[0])
+        return normal_power(effect, float(critical), errors[-1], confidence_level, alternative)
+
+    return plan_test(power_at, shares, power, cases)
 
 
 def plan_auc_difference(
@@ -160,6 +179,20 @@ def _probit_covariance(auc_x: float, auc_y: float, correlation: float) -> float:
     x, y = ndtri(auc_x), ndtri(auc_y)
     both = bivariate_cdf(-x, -y, correlation / 2) - ndtr(-x) * ndtr(-y)
     return float(both / (density(x) * density(y)))
+
+
+def _probit_variance(deviate: float, prevalence: float, model: Model) -> float:
+    """One case's variance of Φ⁻¹(area), from a fit to the population itself."""
+    area = float(ndtr(deviate))
+    if model != "empirical":
+        shift = math.sqrt(2) * deviate
+        cuts = np.concatenate([[-np.inf], shift / 2 + np.linspace(-4, 4, 81), [np.inf]])
+        shares = np.diff(ndtr([cuts, cuts - shift])) * [[1 - prevalence], [prevalence]]
+        curve = binormal_curve(shares * _POPULATION)
+        if isinstance(curve, Curve):
+            gradient = curve.gradient / density(np.asarray(deviate))
+            return float(gradient @ curve.covariance @ gradient) * _POPULATION
+    return _probit_covariance(area, area, 1) / (prevalence * (1 - prevalence))
 
 
 def _rating_variance(auc: float, prevalence: float) -> float:

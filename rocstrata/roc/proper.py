@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -87,7 +88,8 @@ def proper_curve(counts: Floats) -> Curve | Verdict:
         return _CHANCE if verdict.auc < 0.5 and verdict.status != Status.TOO_FEW else verdict
     best = _highest_peak(counts)
     totals = counts.sum(axis=0)
-    if best.point.loglik < totals @ np.log(totals / totals.sum()) + 1e-6:
+    chance = totals @ np.log(totals / totals.sum())
+    if best.point.loglik < chance + 1e-6 or _is_chance(best.point.theta):
         return _CHANCE
     covariance = best.covariance() if best.converged else None
     if covariance is None:
@@ -95,7 +97,13 @@ def proper_curve(counts: Floats) -> Curve | Verdict:
     return Curve(best, covariance, *_area(*best.point.theta))
 
 
+def _is_chance(theta: Floats) -> bool:
+    """The chance line is a corner of the likelihood, on which Newton's method never settles."""
+    return math.hypot(theta[0], theta[1] - 1) < 1e-3
+
+
 def _highest_peak(counts: Floats) -> Solution:
+    climb = partial(maximize, ProperPositives, give_up=_is_chance)
     coarse = np.add.reduceat(counts, coarse_starts(counts, _SEARCH_CATEGORIES), axis=1)
     area = min(max(trapezoidal_area(counts), 0.55), 0.995)
     edge = math.tan(math.pi / 2 * (1 - area))  # the b at which the curve with a = 0 has this area
@@ -103,11 +111,11 @@ def _highest_peak(counts: Floats) -> Solution:
     a, b = starting_values(coarse)
     starts = [(0, edge), (0, 1 / edge), (max(a, 0.1), b)]
     starts += [(deviate * math.hypot(1, b), b) for b in (edge**0.6, edge**-0.6)]
-    peaks = [maximize(ProperPositives, coarse, np.array(s), pin_a=s[0] == 0) for s in starts]
+    peaks = [climb(coarse, np.array(s), pin_a=s[0] == 0) for s in starts]
     if coarse.shape != counts.shape:
         distinct = {round(peak.point.loglik, 4): peak for peak in reversed(peaks)}
         peaks = [
-            maximize(ProperPositives, counts, peak.point.theta, pin_a=peak.pin_a)
+            climb(counts, peak.point.theta, pin_a=peak.pin_a)
             for height, peak in distinct.items()
             if height > max(distinct) - 5
         ]

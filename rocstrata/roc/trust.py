@@ -7,16 +7,13 @@ from rocstrata.roc.parametric import CurveFit
 FEWEST_CASES = 20
 FEWEST_MISRANKED = 2.5
 POOR_FIT = 0.01
-
-
-def doubts(estimate: AreaEstimate) -> list[str]:
-    checks = {"sparse": is_sparse, "poor_fit": fits_poorly}
-    return [name for name, applies in checks.items() if applies(estimate)]
+# Below this, the test of equal curves rejects too seldom.
+FEWEST_FOR_CURVE_TEST = 50
 
 
 def is_sparse(estimate: AreaEstimate) -> bool:
-    """Whether the smaller class has few cases, or few on the wrong side of the other class."""
-    fewest = min(estimate.n_negative, estimate.n_positive)
+    """Whether the smaller class has few cases or clusters, or few on the wrong side of the other class."""
+    fewest = min(estimate._independent_units)
     return fewest < FEWEST_CASES or fewest * min(estimate.auc, 1 - estimate.auc) < FEWEST_MISRANKED
 
 

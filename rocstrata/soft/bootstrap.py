@@ -32,6 +32,39 @@ class Tally:
         units: Floats = np.square(weights.sum(axis=0)) / np.where(squares > 0, squares, 1)
         return units
 
+    @cached_property
+    def _moments(self) -> Floats:
+        """Per unit, with e its residual and w its weight: w, w², and each kernel's e, e² and ew."""
+        weight = self.by_unit[:, :1]
+        residual = self.by_unit[:, 1:] - np.nan_to_num(self.pooled) * weight
+        return np.hstack([weight, weight**2, residual, residual**2, residual * weight])
+
+    @cached_property
+    def pooled(self) -> Floats:
+        return ratios(self.by_iteration.sum(axis=-1))
+
+    @np.errstate(invalid="ignore", divide="ignore")
+    def resampled(self, copies: Floats) -> Floats:
+        """The ratios and their standard errors, with a last axis for the rows of `copies`."""
+        own = copies if copies.shape[1] == len(self.units) else copies[:, self.units]
+        weight, square, *rest = np.tensordot(self._moments, own, (0, 1))
+        residual, residual_square, cross = np.reshape(rest, (3, len(KERNELS), *weight.shape))
+        shift = residual / weight
+        spread = np.maximum(residual_square - 2 * shift * cross + shift**2 * square, 0)
+        return np.array([np.clip(self.pooled[..., None] + shift, 0, 1), np.sqrt(spread) / weight])
+
+    @np.errstate(invalid="ignore", divide="ignore")
+    def reach(self, draws: Floats, confidence_level: float) -> Floats:
+        """From the ratios to their bootstrap-t limits; NaN where the resamples give none."""
+        se = self.resampled(np.ones((1, len(self.units))))[1, ..., 0]
+        values, errors = draws
+        # A resample without any spread has an infinite t, whatever rounding leaves of it.
+        t = (values - self.pooled[..., None]) / np.where(errors > 1e-6 * se[..., None], errors, 0)
+        tail = (1 - confidence_level) / 2
+        reach = -se * np.array([quantiles(t, 1 - tail), quantiles(t, tail)])
+        usable = (self.effective_units >= FEWEST_UNITS) & (se > _FLAT) & np.isfinite(reach).all(axis=0)
+        return np.where(usable, reach, np.nan)
+
 
 def tally(reference: Floats, prediction: Floats, rows: Ints | None, unit: Ints) -> Tally:
     sums = soft_sums(reference, prediction, KERNELS, rows, by_sample=True)
@@ -49,39 +82,26 @@ def batch_sizes(units: int, resamples: int) -> list[int]:
     return [min(step, resamples - start) for start in range(0, resamples, step)]
 
 
-def resampled_ratios(
-    tallies: Sequence[Tally], units: int, resamples: int, seed: int
-) -> Iterator[list[Floats]]:
-    """Yield, batch by batch, each tally's kernels × measures × classes × resamples."""
+def resample(tallies: Sequence[Tally], units: int, resamples: int, seed: int) -> Iterator[list[Floats]]:
+    """Yield each tally's `resampled`, batch by batch. All tallies see the same resamples."""
     rng = np.random.default_rng(seed)
     for size in batch_sizes(units, resamples):
         drawn = rng.integers(units, size=(size, units))
         copies = np.array([np.bincount(row, minlength=units) for row in drawn], dtype=float)
-        own = (copies if len(t.units) == units else copies[:, t.units] for t in tallies)
-        yield [
-            ratios(np.tensordot(t.by_unit, c, (0, 1))) for t, c in zip(tallies, own, strict=True)
-        ]
+        yield [tally.resampled(copies) for tally in tallies]
 
 
-def quantiles(values: Floats, shares: Floats | float) -> Floats:
-    """Along the last axis, without NaN, each at its own share; NaN where all are NaN."""
+def quantiles(values: Floats, share: float) -> Floats:
+    """Along the last axis, without NaN, and NaN where all are NaN."""
     ranked = np.sort(values, axis=-1)
     last = np.maximum(np.count_nonzero(~np.isnan(values), axis=-1) - 1, 0)
-    position = (shares * last)[..., None]
+    position = (share * last)[..., None]
     below, above = (
         np.take_along_axis(ranked, round_to(position).astype(np.intp), axis=-1)
         for round_to in (np.floor, np.ceil)
     )
     found: Floats = (below + (above - below) * (position % 1))[..., 0]
     return found
-
-
-def expanded_percentiles(draws: Floats, units: Floats, confidence_level: float) -> Floats:
-    """Hesterberg's (2015) limits, as wide as a t interval; NaN where the resamples give none."""
-    n = np.maximum(units, FEWEST_UNITS)
-    tail = ndtr(np.sqrt(n / (n - 1)) * stdtrit(n - 1, (1 - confidence_level) / 2))
-    limits = np.array([quantiles(draws, tail), quantiles(draws, 1 - tail)])
-    return np.where((units >= FEWEST_UNITS) & (limits[1] - limits[0] > _FLAT), limits, np.nan)
 
 
 @np.errstate(invalid="ignore", divide="ignore")

@@ -60,8 +60,8 @@ def clean(request):
     frames = {
         "strata": load_example("strata")[::7],
         "wide": load_example("models")[::7].filter(regex="^(truth|o_[bg].*)$"),
-        "long": load_example("readers").query("reader == '1'"),
-        "soft": load_example("soft").query("iteration == '1'")[:40],
+        "long": load_example("readers").query("reader == 1"),
+        "soft": load_example("soft").query("iteration == 1")[:40],
     }
     frame = frames[request.param].reset_index(drop=True)
     return frame, numbers(frame)

@@ -53,7 +53,7 @@ def test_reader_power_without_case_variance_is_a_t_tests():
 
 
 def test_planned_size_has_the_planned_power(rng):
-    plan = plan_auc(0.65)
+    plan = plan_auc(0.65, model="empirical")
     truth = np.repeat([0, 1], list(plan.groups.values()))
     shift = np.sqrt(2) * stats.norm.ppf(0.65) * truth
     lows = [empirical_auc(truth, rng.normal(size=plan.cases) + shift).confidence_interval()[0] for _ in range(1000)]

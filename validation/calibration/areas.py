@@ -13,7 +13,7 @@ from rocstrata.roc.comparison import Hypothesis, compare_areas
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
 from rocstrata.roc.indices import fpf_at, goodness_of_fit, has_curve, mean_tpf, tpf_at
 from rocstrata.roc.omnibus import homogeneity_test, trend_test
-from rocstrata.roc.trust import doubts
+from rocstrata.roc.trust import fits_poorly, is_sparse
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, WARNED, Scenario, Section, covers, rejects
 
@@ -75,7 +75,7 @@ class Population:
 
 
 def warned(*estimates):
-    return any(doubts(estimate) for estimate in estimates)
+    return any(is_sparse(estimate) or fits_poorly(estimate) for estimate in estimates)
 
 
 def one_area(population, models, rng):
@@ -144,9 +144,8 @@ def other_tests(population, rng):
         "Margin": rejects(inferior.pvalue),
         "TPF": rejects(tpf_test(*curves, 0.1).pvalue),
         "Equal curves": rejects(curve_test(*curves).pvalue),
-        "Fit": rejects(goodness_of_fit(x).pvalue),
         WARNED: warned(x, y),
-    }
+    } | ({"Fit": rejects(goodness_of_fit(x).pvalue)} if min(population.n) > 20 else {})
 
 
 def indices(population, rng):
@@ -173,10 +172,10 @@ def bootstrap(population, rng):
     return {"Area": covers(limits(first), population.auc), "Difference": covers(limits(first - second), 0)}
 
 
-def scenario(trial, population, *arguments, runs=2000, design=True, quick=False):
+def scenario(trial, population, *arguments, runs=2000, design=True, **settings):
     label = f"{population.design}: " * design + str(population)
     run = partial(trial, population, *arguments)
-    return Scenario(label, run, runs, judged=min(population.n) >= 20, quick=quick)
+    return Scenario(label, run, runs, judged=min(population.n) >= 20, **settings)
 
 
 BOTH, SHAPES = ("binormal", "empirical"), ("continuous", "ratings")
@@ -275,9 +274,9 @@ SECTIONS = [
         "of 0.05, and TPF is compared at FPF 0.1. The test of fit has no answer in small samples.",
         dict.fromkeys(("Homogeneity", "Trend", "Margin", "TPF", "Equal curves", "Fit"), SIZE),
         [
-            scenario(other_tests, Population(0.8, (n, n), shape, design), runs=1000, quick=n == 200 and design == "unpaired")
+            scenario(other_tests, Population(0.8, (n, n), shape, design), runs=1000, quick=n == 200 and design == "unpaired", disclosed=("Equal curves",) * (n < 50))
             for design, shape in (("unpaired", "continuous"), ("paired", "ratings"))
-            for n in (20, 60, 200)
+            for n in (200, 60, 20)
         ],
     ),
     Section(

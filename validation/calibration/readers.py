@@ -45,14 +45,16 @@ def trial(rng, readers=5, n=(50, 50), mean=1.5, partial_pairing=False, rated=Fal
 
 
 def scenario(label, runs=2000, quick=False, **settings):
-    return Scenario(label, partial(trial, **settings), runs, quick=quick)
+    return Scenario(label, partial(trial, **settings), runs, quick=quick, disclosed=("Coverage of a mean",))
 
 
 SECTIONS = [
     Section(
         "Reader studies",
         "Roe and Metz's model with two modalities. Unless a row says otherwise: 5 readers, "
-        "50 + 50 cases, a mean area of 0.85, empirical areas and influence values.",
+        "50 + 50 cases, a mean area of 0.85, empirical areas and influence values. A "
+        "mean's interval is on the area's own scale, as in the field, and its footnote says that it "
+        "can be too narrow.",
         {"Size": SIZE, "Coverage of a mean": COVERAGE},
         [
             scenario("as above", quick=True),

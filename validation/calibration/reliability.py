@@ -11,12 +11,16 @@ from validation import simulate
 from validation.monte_carlo import SIZE, Scenario, Section, rejects
 
 
-def pipeline(size, features, bins, rng):
+def pipeline(size, features, bins, separate, rng):
     """The features say nothing of the score or the truth, so accuracy is the same everywhere."""
-    truth = rng.random(size) < 0.5
-    o = expit(1.8 * (rng.normal(size=size) + 1.8 * (truth - 0.5)))
-    table = pd.DataFrame(rng.normal(size=(size, features))).add_prefix("x").assign(truth=truth, o=o)
-    tables = rocstrata.compare(rocstrata.add_reliability(table), bins=bins).tables
+
+    def draw():
+        truth = rng.random(size) < 0.5
+        o = expit(1.8 * (rng.normal(size=size) + 1.8 * (truth - 0.5)))
+        return pd.DataFrame(rng.normal(size=(size, features))).add_prefix("x").assign(truth=truth, o=o)
+
+    table = rocstrata.add_reliability(draw(), pool=draw() if separate else None)
+    tables = rocstrata.compare(table, bins=bins).tables
     tests, pairs = tables["tests"].set_index("test")["pvalue"], tables["comparisons"]
     return {
         "Trend": rejects(tests["trend"]),
@@ -35,19 +39,22 @@ def alarms(periods, size, per_patient, shift, rng):
     return {"Alarm": rocstrata.monitor(table).tables["monitor"]["shifted"].any()}
 
 
+PIPELINE = {"Trend": SIZE, "Homogeneity": SIZE, "Any pair, by Holm": (0, 0.065)}
 SECTIONS = [
     Section(
         "Strata tests under the whole pipeline",
         "The features are noise, so accuracy is the same everywhere. Each r comes from the "
-        "neighbors' truths and scores, at the default radius.",
-        {"Trend": SIZE, "Homogeneity": SIZE, "Any pair, by Holm": (0, 0.065)},
+        "neighbors' truths and scores, at the default radius. Every report on reliability strata "
+        "warns of this.",
+        PIPELINE,
         [
-            Scenario(f"{size:,} cases, {features} features, {name}", partial(pipeline, size, features, bins), 1000, judged=False)
+            Scenario(f"{size:,} cases, {features} features, {name}", partial(pipeline, size, features, bins, "pool" in name), 1000, disclosed=() if "pool" in name else tuple(PIPELINE))
             for size, features, bins, name in (
                 (569, 8, None, "default bins"),
                 (1337, 8, None, "default bins"),
                 (1337, 8, 4, "quartiles"),
                 (1337, 2, None, "default bins"),
+                (1337, 8, 4, "quartiles, separate pool"),
             )
         ],
     ),

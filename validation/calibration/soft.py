@@ -48,7 +48,7 @@ def trial(patients, copies, rng):
         o = OPERATORS.index(operator)
         events[name] = covers((low[o, m, 0], high[o, m, 0]), true_values()[o, m])
     units = np.minimum(x.tally.effective_units, y.tally.effective_units)
-    test = difference_test(x.estimate - y.estimate, by_operator(x.draws) - by_operator(y.draws), units, 0.95)
+    test = difference_test(x.estimate - y.estimate, by_operator(x.draws[0]) - by_operator(y.draws[0]), units, 0.95)
     return events | {"Size": rejects(test["pvalue"][OPERATORS.index("product"), 0, 0])}
 
 

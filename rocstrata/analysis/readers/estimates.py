@@ -102,7 +102,7 @@ def _show(
     area = area_name(options.model)
     footnote = (
         f"{AREA_MEANING[options.model]}; CI = confidence interval. The mean's interval takes "
-        f"{EFFECTS[options.fixed]}."
+        f"{EFFECTS[options.fixed]}, and can be somewhat too narrow, most of all near 1."
     )
     header = ["Reader", *(spoken("Modality", m) for m in modalities)]
     draft.show("estimates", f"{area} ({draft.ci}) by reader and modality", header, body, [footnote])

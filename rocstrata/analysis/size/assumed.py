@@ -59,7 +59,7 @@ def _proportions(options: SizeOptions) -> tuple[Plan, str, str]:
 
 def _one_area(options: SizeOptions) -> tuple[Plan, str, str]:
     given = _keywords(
-        options, "a plan for one area", "auc", "null", "prevalence", "method", *TEST_OPTIONS
+        options, "a plan for one area", "auc", "null", "prevalence", "model", "method", *TEST_OPTIONS
     )
     basis = _CONTINUOUS
     if options.method == "obuchowski":

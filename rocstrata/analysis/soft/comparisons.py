@@ -47,7 +47,7 @@ def _add_family(
     labels = list(groups)
     names = [(labels[i], labels[j]) for i, j in pairs_of(labels, options.reference)]
     pairs = [(groups[x], groups[y]) for x, y in names]
-    draws = {group: by_operator(group.draws) for group in groups.values()}
+    draws = {group: by_operator(group.draws[0]) for group in groups.values()}
     tests = [
         difference_test(
             x.estimate - y.estimate,

@@ -22,7 +22,7 @@ OPERATOR_NAMES = {name: name for name in OPERATORS[:3]} | {
     name: f"{name.upper()}-form" for name in OPERATORS[3:]
 }
 _WILSON = (
-    f"the resamples do not vary, or fewer than {FEWEST_UNITS} patients carry the weight, so the "
+    f"the resamples vary too little, or fewer than {FEWEST_UNITS} patients carry the weight, so the "
     "interval is Wilson's on their effective number"
 )
 _MOST_NAMED = 5
@@ -214,8 +214,8 @@ def _describe(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
     if options.resamples:
         unit = "samples" if grid.cases.cluster is None else "clusters"
         draft.methods.append(
-            f"{draft.style.level} confidence intervals are expanded percentile intervals (Hesterberg "
-            f"2015) from {options.resamples:,} bootstrap resamples of {unit} (seed {options.seed})."
+            f"{draft.style.level} confidence intervals are bootstrap-t intervals (Efron and "
+            f"Tibshirani 1993) from {options.resamples:,} resamples of {unit} (seed {options.seed})."
         )
 
 

@@ -17,9 +17,8 @@ from rocstrata.proportions.intervals import limits
 from rocstrata.soft.bootstrap import (
     Tally,
     batch_sizes,
-    expanded_percentiles,
     quantiles,
-    resampled_ratios,
+    resample,
     tally,
 )
 from rocstrata.soft.sums import KERNELS, MEASURES, kernel_of, measure_from, ratios
@@ -39,7 +38,7 @@ class SoftGroup:
     stratum: str
     members: Bools
     tally: Tally
-    draws: Floats  # kernels × measures × classes × resamples
+    draws: Floats  # (ratio, standard error) × kernels × measures × classes × resamples
 
     @cached_property
     def by_iteration(self) -> Floats:
@@ -57,11 +56,10 @@ class SoftGroup:
                 self.estimate * np.nan,
                 np.zeros(self.estimate.shape, bool),
             )
-        sums, units = self.tally.by_iteration, self.tally.effective_units
-        median = quantiles(ratios(sums), 0.5)
-        # The resamples pool the iterations, so they are moved to the median over them.
-        found = expanded_percentiles(self.draws, units, level) + median - ratios(sums.sum(axis=-1))
-        n = np.maximum(units, 1)
+        median = quantiles(ratios(self.tally.by_iteration), 0.5)
+        # The resamples pool the iterations; their spread is laid around the median over them.
+        found = median + self.tally.reach(self.draws, level)
+        n = np.maximum(self.tally.effective_units, 1)
         wilson = np.array(limits(np.nan_to_num(median) * n, n, "wilson", (1 - level) / 2))
         ends = np.clip(np.where(np.isnan(found), wilson + 0 * median, found), 0, 1)
         low, high = np.sort([by_operator(end) for end in ends], axis=0)
@@ -91,9 +89,9 @@ def measure_groups(
     size = len(cases.reference)
     unit = np.arange(size) if cases.cluster is None else cases.cluster
     units = int(unit.max()) + 1
-    held = len(cases.predictions) * len(cases.classes) * (1 + len(KERNELS)) * len(MEASURES)
-    held *= size + options.resamples * (len(strata.names) + 1)
-    check_limit("values after pivoting", held, "Use fewer classes, groups or --resamples.")
+    per_measure = 6 * size + 23 * units + 10 * options.resamples * (len(strata.names) + 1)
+    held = len(cases.predictions) * len(cases.classes) * len(MEASURES) * per_measure
+    check_limit("values in the soft bootstrap", held, "Pass --cluster, or take fewer classes or groups.")
     crisp = ((cases.reference == 0) | (cases.reference == 1)).all(axis=1)
     kinds = {"crisp reference": crisp, "borderline": ~crisp} if options.harden else {}
     groups = []
@@ -107,7 +105,7 @@ def measure_groups(
             sums = tally(cases.reference, prediction, rows, unit)
             groups.append(SoftGroup(condition, name, members, sums, np.empty(0)))
     if options.resamples:
-        batches = resampled_ratios(
+        batches = resample(
             [g.tally for g in groups], units, options.resamples, options.seed
         )
         count = len(batch_sizes(units, options.resamples))
