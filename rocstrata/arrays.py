@@ -40,7 +40,7 @@ def as_floats(values: Any, name: str) -> Floats:
         if hasattr(values, "isna"):
             return np.asarray(values.to_numpy(dtype=float, na_value=np.nan), dtype=float)
         if np.ma.isMaskedArray(values):
-            return np.asarray(values.astype(float).filled(np.nan))
+            return np.asarray(np.ma.filled(values.astype(float), np.nan))
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(

@@ -47,19 +47,26 @@ def small_table_text(pool, jobs, failures):
     failures += [f"An optimizer beat a fit by {gain:.2g}"] * bool(gain > 1e-6)
     counts = ", ".join(f"{n:,} {status}" for status, n in statuses.most_common())
     return (
-        f"{statuses.total():,} random tables gave no exception and no NumPy warning: {counts}. On the "
-        f"`ok` fits, SciPy's BFGS raised the log-likelihood by at most {gain:.0e}."
+        f"{statuses.total():,} random tables gave no exception and no NumPy warning: {counts}. On "
+        f"the `ok` fits, SciPy's BFGS raised the log-likelihood by at most {gain:.0e}."
     )
 
 
 def rate_text(rate, runs, missed):
     text = "none" if math.isnan(rate.value) else f"{100 * rate.value:.1f} ± {100 * rate.error:.1f}"
-    return (f"**{text}**" if missed else text) + f" [{runs - rate.answered}]" * (rate.answered < runs)
+    return (f"**{text}**" if missed else text) + f" [{runs - rate.answered}]" * (
+        rate.answered < runs
+    )
 
 
 def calibration_blocks(pool, quick, failures):
     jobs = [
-        [(c, runs, pool.submit(simulate, c, runs)) for c in section.scenarios if c.quick or not quick for runs in [QUICK_RUNS if quick else c.runs]]
+        [
+            (c, runs, pool.submit(simulate, c, runs))
+            for c in section.scenarios
+            if c.quick or not quick
+            for runs in [QUICK_RUNS if quick else c.runs]
+        ]
         for section in SECTIONS
     ]
     for section, pending in zip(SECTIONS, jobs, strict=True):
@@ -85,10 +92,21 @@ def main():
     with ProcessPoolExecutor() as pool:
         text = page(
             [
-                *("# Validation", INTRODUCTION, "## Agreement with other programs", agreement.ORIGIN),
+                *(
+                    "# Validation",
+                    INTRODUCTION,
+                    "## Agreement with other programs",
+                    agreement.ORIGIN,
+                ),
                 agreement_table(agreement.CHECKS, failures) if has_reference else agreement.MISSING,
-                *("## Figures that need no outside file", agreement_table(published.CHECKS, failures)),
-                *("## Small and awkward tables", small_table_text(pool, 4 if quick else 100, failures)),
+                *(
+                    "## Figures that need no outside file",
+                    agreement_table(published.CHECKS, failures),
+                ),
+                *(
+                    "## Small and awkward tables",
+                    small_table_text(pool, 4 if quick else 100, failures),
+                ),
                 *("## Calibration", CALIBRATION, *calibration_blocks(pool, quick, failures)),
             ]
         )

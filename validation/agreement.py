@@ -63,7 +63,11 @@ def labroc():
         if row.status == "ok":
             se_a, se_b = np.sqrt(np.diag(fit.covariance))
             yield from fields(fit, row, "a b se=se_az loglik")
-            yield from [(se_a, row.se_a), (se_b, row.se_b), (fit.covariance[0, 1] / se_a / se_b, row.corr_ab)]
+            yield from [
+                (se_a, row.se_a),
+                (se_b, row.se_b),
+                (fit.covariance[0, 1] / se_a / se_b, row.corr_ab),
+            ]
 
 
 def strata():
@@ -71,7 +75,11 @@ def strata():
         ours = rocstrata.compare(FOLDER / "data" / f"{dataset}.csv").tables["estimates"]
         for found, row in zip(ours.itertuples(), rows.itertuples(), strict=True):
             yield (found.group, found.status) == (row.stratum, row.status), True
-            yield from fields(found, row, "n_negative=n_neg n_positive=n_pos a b auc=az" + " se=se_az" * (row.status == "ok"))
+            yield from fields(
+                found,
+                row,
+                "n_negative=n_neg n_positive=n_pos a b auc=az" + " se=se_az" * (row.status == "ok"),
+            )
 
 
 def proproc():
@@ -82,14 +90,26 @@ def proproc():
         yield from fields(fit, row, names + " d_a c se=se_auc" * regular)
 
 
-JOINT = "a_x b_x a_y b_y rho_negative=rho_neg rho_positive=rho_pos auc_x=az_x auc_y=az_y se_x se_y correlation=corr_az"
+JOINT = (
+    "a_x b_x a_y b_y rho_negative=rho_neg rho_positive=rho_pos auc_x=az_x auc_y=az_y se_x se_y "
+    "correlation=corr_az"
+)
 
 
 @cache
 def joint_fits(name):
-    rows = expected(name).query("status == 'ok'") if name == "corroc2" else expected(name).assign(modality_x="1", modality_y="2")
+    rows = (
+        expected(name).query("status == 'ok'")
+        if name == "corroc2"
+        else expected(name).assign(modality_x="1", modality_y="2")
+    )
     return [
-        (rocstrata.fit_bivariate(*scores(row.dataset, row.reader, row.modality_x, row.modality_y)), row)
+        (
+            rocstrata.fit_bivariate(
+                *scores(row.dataset, row.reader, row.modality_x, row.modality_y)
+            ),
+            row,
+        )
         for row in rows.itertuples()
     ]
 
@@ -101,7 +121,10 @@ def joint_estimates(name):
 
 def joint_statistics(name):
     for fit, row in joint_fits(name):
-        yield from [(fit.test_area(scale="auc").statistic, row.z_area), (fit.test_curves().statistic, row.chi2)]
+        yield from [
+            (fit.test_area(scale="auc").statistic, row.z_area),
+            (fit.test_curves().statistic, row.chi2),
+        ]
         yield fit.loglik, row.loglik
         if name == "corroc2":
             yield -fit.test_tpf(0.1).statistic, row.z_tpf
@@ -114,14 +137,21 @@ def proc_areas():
         truth, score = marker(row.dataset, row.subset, row.marker)
         area = rocstrata.empirical_auc(truth, score)
         yield from [(area.auc, row.auc), (area.se**2, row.delong_var)]
-        yield from zip(area.confidence_interval(scale="auc"), (row.ci95_lower, row.ci95_upper), strict=True)
+        yield from zip(
+            area.confidence_interval(scale="auc"), (row.ci95_lower, row.ci95_upper), strict=True
+        )
         tables = rocstrata.fit_curves({"truth": truth, "score": score}, model="empirical").tables
         raw, standardized = tables["partial_areas"]["estimate"]
         yield raw, row.pauc_fpf_0_02
         if not math.isnan(row.pauc_fpf_0_02_mcclish):  # pROC gives none below chance
             yield standardized, row.pauc_fpf_0_02_mcclish
         (best,) = tables["youden"].itertuples()
-        yield from fields(best, row, "n_tied=youden_n_tied threshold=youden_lowest_positive_score sensitivity=youden_sens specificity=youden_spec")
+        yield from fields(
+            best,
+            row,
+            "n_tied=youden_n_tied threshold=youden_lowest_positive_score sensitivity=youden_sens "
+            "specificity=youden_spec",
+        )
 
 
 def proc_tests():
@@ -132,19 +162,32 @@ def proc_tests():
         yield from fields(result, row, "difference=diff_a_minus_b statistic")
         if row.design == "paired":
             yield result.pvalue, row.p_two_sided
-            yield from zip(result.confidence_interval(), (row.ci95_lower, row.ci95_upper), strict=True)
+            yield from zip(
+                result.confidence_interval(), (row.ci95_lower, row.ci95_upper), strict=True
+            )
 
 
 def proc_power():
     for row in expected("proc_power").query("variance_method != 'obuchowski'").itertuples():
         options = {"confidence_level": 1 - row.alpha, "method": "obuchowski"}
-        options |= {"power": row.power} if row.solved_for == "n" else {"cases": round(row.n_pos + row.n_neg)}
+        options |= (
+            {"power": row.power}
+            if row.solved_for == "n"
+            else {"cases": round(row.n_pos + row.n_neg)}
+        )
         if isinstance(row.pilot, str):
             markers = row.pilot.split()[1:]
-            report = rocstrata.sample_size(data("asah")[["truth", *markers]], model="empirical", **options)
+            report = rocstrata.sample_size(
+                data("asah")[["truth", *markers]], model="empirical", **options
+            )
         else:
             sides = "two-sided" if row.alternative == "two.sided" else "greater"
-            report = rocstrata.sample_size(auc=row.auc_a, prevalence=1 / (1 + row.controls_per_case), alternative=sides, **options)
+            report = rocstrata.sample_size(
+                auc=row.auc_a,
+                prevalence=1 / (1 + row.controls_per_case),
+                alternative=sides,
+                **options,
+            )
         (plan,) = report.tables["size"].itertuples()
         if row.solved_for == "n":
             yield plan.exact_cases, row.n_pos + row.n_neg
@@ -166,49 +209,85 @@ def clustered():
 
 def binomial():
     for row in expected("binomial_ci").query("primary == 1").itertuples():
-        found = rocstrata.binomial_interval(row.k, row.n, method=row.method, confidence_level=row.level)
+        found = rocstrata.binomial_interval(
+            row.k, row.n, method=row.method, confidence_level=row.level
+        )
         yield from fields(found, row, "low=lower high=upper")
 
 
 def binomial_differences():
     for row in expected("binomial_diff_unpaired").itertuples():
-        result = rocstrata.compare_proportions(row.k_a, row.n_a, row.k_b, row.n_b, correction=row.method != "newcombe")
+        result = rocstrata.compare_proportions(
+            row.k_a, row.n_a, row.k_b, row.n_b, correction=row.method != "newcombe"
+        )
         yield from zip(result.confidence_interval(row.level), (row.lower, row.upper), strict=True)
     for row in expected("binomial_diff_paired").itertuples():
         result = rocstrata.compare_paired_proportions(row.both, row.only_a, row.only_b, row.neither)
-        yield from zip(result.confidence_interval(row.level), (row.tango_lower, row.tango_upper), strict=True)
+        yield from zip(
+            result.confidence_interval(row.level), (row.tango_lower, row.tango_upper), strict=True
+        )
         yield from fields(result, row, "pvalue=mcnemar_midp pvalue_exact=mcnemar_exact_p")
 
 
-OPERATORS = {"strong": "strong", "weak": "weak", "prd": "product", "wMAE": "mae", "wMSE": "mse", "wRMSE": "rmse"}
+OPERATORS = {
+    "strong": "strong",
+    "weak": "weak",
+    "prd": "product",
+    "wMAE": "mae",
+    "wMSE": "mse",
+    "wRMSE": "rmse",
+}
 MEASURES = {"sens": "sensitivity", "spec": "specificity", "ppv": "ppv", "npv": "npv"}
 
 
 def softclassval():
     for name in ("softclassval", "softclassval_confusion"):
         rows = expected(name).rename(columns={"class": "ref_class"}).query("operator in @OPERATORS")
-        for (dataset, iteration, operator), block in rows.groupby(["dataset", "iteration", "operator"]):
+        for (dataset, iteration, operator), block in rows.groupby(
+            ["dataset", "iteration", "operator"]
+        ):
             table = data(dataset)[data(dataset)["iteration"] == iteration]
             sides = table.filter(like="ref_"), table.filter(like="pred_")
             place = [column.removeprefix("ref_") for column in sides[0]].index
             if name == "softclassval":
                 result = rocstrata.soft_performance(*sides, operator=OPERATORS[operator])
-                yield from ((getattr(result, MEASURES[r.measure])[place(r.ref_class)], r.value) for r in block.itertuples())
+                yield from (
+                    (getattr(result, MEASURES[r.measure])[place(r.ref_class)], r.value)
+                    for r in block.itertuples()
+                )
             else:
                 matrix = rocstrata.soft_confusion(*sides, operator=OPERATORS[operator])
-                yield from ((matrix[place(r.ref_class), place(r.pred_class)], r.value) for r in block.itertuples())
+                yield from (
+                    (matrix[place(r.ref_class), place(r.pred_class)], r.value)
+                    for r in block.itertuples()
+                )
 
 
 FIXED = {"fixed_readers_random_cases": "readers", "random_readers_fixed_cases": "cases"}
-QUANTITIES = {"F": "statistic", "chi2": "statistic", "t": "statistic", "z": "statistic", "df1": "df", "p": "pvalue", "ci95_lower": "ci_low", "ci95_upper": "ci_high"}
+QUANTITIES = {
+    "F": "statistic",
+    "chi2": "statistic",
+    "t": "statistic",
+    "z": "statistic",
+    "df1": "df",
+    "p": "pvalue",
+    "ci95_lower": "ci_low",
+    "ci95_upper": "ci_high",
+}
 
 
 def mrmcaov(model):
-    rows = expected("mrmcaov").query(f"metric == '{model}_auc' and quantity not in ['variance', 'a', 'b']")
-    for (dataset, covariance, analysis), block in rows.groupby(["dataset", "covariance", "analysis"]):
+    rows = expected("mrmcaov").query(
+        f"metric == '{model}_auc' and quantity not in ['variance', 'a', 'b']"
+    )
+    for (dataset, covariance, analysis), block in rows.groupby(
+        ["dataset", "covariance", "analysis"]
+    ):
         method = "influence" if covariance == "DeLong" else covariance
         path = FOLDER / "data" / f"{dataset}.csv"
-        tables = rocstrata.reader_study(path, model=model, covariance=method, fixed=FIXED.get(analysis)).tables
+        tables = rocstrata.reader_study(
+            path, model=model, covariance=method, fixed=FIXED.get(analysis)
+        ).tables
         for row in block.itertuples():
             ours = _reader_value(tables, row)
             # Degrees of freedom run into the thousands, where only their inverse matters.
@@ -218,11 +297,17 @@ def mrmcaov(model):
 def _reader_value(tables, row):
     name = QUANTITIES.get(row.quantity, row.quantity)
     if row.section == "reader_estimate":
-        return tables["estimates"].set_index(["condition", "reader"]).loc[row.modality, row.reader]["auc"]
+        return (
+            tables["estimates"]
+            .set_index(["condition", "reader"])
+            .loc[row.modality, row.reader]["auc"]
+        )
     if row.section == "global_test":
         return tables["tests"][name][0]
     if row.section == "modality_mean":
-        return tables["modalities"].set_index("condition")[name.replace("estimate", "auc")][row.modality]
+        return tables["modalities"].set_index("condition")[name.replace("estimate", "auc")][
+            row.modality
+        ]
     if row.section == "difference":
         pairs = tables["comparisons"].set_index(["condition_x", "condition_y"])
         return pairs[name.replace("estimate", "difference")][row.modality, row.modality_b]
@@ -230,7 +315,9 @@ def _reader_value(tables, row):
 
 
 def pipeline():
-    report = rocstrata.study(FOLDER / "data/wdbc_features.csv", classifier="grnn", sigma=0.2, radius=0.55)
+    report = rocstrata.study(
+        FOLDER / "data/wdbc_features.csv", classifier="grnn", sigma=0.2, radius=0.55
+    )
     theirs = data("wdbc_results")
     yield from zip(report.cases["fold"] == theirs["fold"], [True] * len(theirs), strict=True)
     for column in ("o", "r", "n_neighbors"):
@@ -256,8 +343,18 @@ CHECKS = [
     ("PROPROC", "proper fits", 1e-4, proproc),
     ("CORROC2", "joint fits", 1e-4, lambda: joint_estimates("corroc2")),
     ("CORROC2", "statistics and log-likelihoods", 2e-3, lambda: joint_statistics("corroc2")),
-    ("A separate implementation", "partially paired fits", 1e-4, lambda: joint_estimates("partially_paired")),
-    ("A separate implementation", "their statistics", 2e-3, lambda: joint_statistics("partially_paired")),
+    (
+        "A separate implementation",
+        "partially paired fits",
+        1e-4,
+        lambda: joint_estimates("partially_paired"),
+    ),
+    (
+        "A separate implementation",
+        "their statistics",
+        2e-3,
+        lambda: joint_statistics("partially_paired"),
+    ),
     ("A separate implementation", "o, r and folds from features", 1e-9, pipeline),
     ("ROCKIT, LABMRMC", "their file layouts against CSV", 1e-9, metz_files),
     ("pROC 1.18.0", "areas, variances, partial areas, Youden points", 1e-9, proc_areas),

@@ -55,7 +55,9 @@ def command(*arguments):
 
 
 def in_process(function, *arguments):
-    return process(f"from validation.benchmarks import *; {function}({', '.join(map(repr, arguments))})")
+    return process(
+        f"from validation.benchmarks import *; {function}({', '.join(map(repr, arguments))})"
+    )
 
 
 def paired_scores(size):
@@ -75,10 +77,20 @@ def areas():
         times = race(lambda truth=truth, x=x: rocstrata.fit_binormal(truth, x).se, sklearn, repeats)
         yield f"`fit_binormal`, {size:,} cases", "`roc_auc_score`", times, 1
         if size == 1337:
-            for name, pair, target in (("5 × 5 ratings", simulate.ratings(np.array([x, y])), 6), ("1,337 continuous pairs", (x, y), 30)):
-                times = race(lambda truth=truth, pair=pair: rocstrata.fit_bivariate(truth, *pair), sklearn, 50)
+            for name, pair, target in (
+                ("5 × 5 ratings", simulate.ratings(np.array([x, y])), 6),
+                ("1,337 continuous pairs", (x, y), 30),
+            ):
+                times = race(
+                    lambda truth=truth, pair=pair: rocstrata.fit_bivariate(truth, *pair),
+                    sklearn,
+                    50,
+                )
                 yield f"`fit_bivariate`, {name}", "`roc_auc_score`", times, target
-    times = race(lambda: rocstrata.compare_auc(truth, x, y, model="empirical"), lambda: (sklearn(), roc_auc_score(truth, y)))
+    times = race(
+        lambda: rocstrata.compare_auc(truth, x, y, model="empirical"),
+        lambda: (sklearn(), roc_auc_score(truth, y)),
+    )
     yield "Paired DeLong, 1,000,000 cases", "two `roc_auc_score`", times, 0.7
 
 
@@ -89,7 +101,11 @@ def slides_data():
 
 def slides_table(reference, by_iteration):
     sample = np.tile(np.arange(len(reference)), len(by_iteration))
-    columns = {"sample": sample, "patient": sample % 80, "iteration": np.repeat(np.arange(125), len(reference))}
+    columns = {
+        "sample": sample,
+        "patient": sample % 80,
+        "iteration": np.repeat(np.arange(125), len(reference)),
+    }
     columns |= {f"ref_{c}": reference[sample, i] for i, c in enumerate("abc")}
     columns |= {f"pred_{c}": by_iteration[..., i].ravel() for i, c in enumerate("abc")}
     return pd.DataFrame(columns, copy=False)
@@ -101,14 +117,27 @@ def soft_summary():
 
 def soft():
     reference, by_iteration = slides_data()
-    prediction, frame = np.moveaxis(by_iteration, 0, 2).copy(), slides_table(reference, by_iteration)
+    prediction, frame = (
+        np.moveaxis(by_iteration, 0, 2).copy(),
+        slides_table(reference, by_iteration),
+    )
 
     def plain():
         return (reference[:, :, None] * prediction).sum(axis=0)
 
     baseline = "`(r * p).sum(axis=0)`"
-    yield "Four soft measures, 37,015 × 3 × 125", baseline, race(lambda: rocstrata.soft_performance(reference, prediction), plain), 3
-    yield "Their summary from a data frame, 2,000 resamples", baseline, race(lambda: rocstrata.soft_summary(frame), plain, 5), 40
+    yield (
+        "Four soft measures, 37,015 × 3 × 125",
+        baseline,
+        race(lambda: rocstrata.soft_performance(reference, prediction), plain),
+        3,
+    )
+    yield (
+        "Their summary from a data frame, 2,000 resamples",
+        baseline,
+        race(lambda: rocstrata.soft_summary(frame), plain, 5),
+        40,
+    )
 
 
 def neighbor_data(size=100_000):
@@ -126,7 +155,9 @@ def neighbors():
     def sklearn():
         return RadiusNeighborsRegressor(0.6).fit(features, (truth - score) ** 2).predict(features)
 
-    times = race(lambda: rocstrata.local_reliability(features, truth, score, radius=0.6), sklearn, 2)
+    times = race(
+        lambda: rocstrata.local_reliability(features, truth, score, radius=0.6), sklearn, 2
+    )
     yield "`local_reliability`, 100,000 × 8, radius 0.6", "`RadiusNeighborsRegressor`", times, 1
 
 
@@ -135,7 +166,10 @@ def readers():
     if not path.exists():
         path, name = example_file("readers"), "The example's reader study"
     frame = pd.read_csv(path)
-    readings = [(rows["truth"].to_numpy(), rows["rating"].to_numpy()) for _, rows in frame.groupby(["reader", "modality"])]
+    readings = [
+        (rows["truth"].to_numpy(), rows["rating"].to_numpy())
+        for _, rows in frame.groupby(["reader", "modality"])
+    ]
     for covariance, target in (("influence", 5), ("jackknife", 30)):
         times = race(
             lambda covariance=covariance: rocstrata.reader_study(frame, covariance=covariance),
@@ -154,7 +188,12 @@ def strata_file(folder, size):
 
 
 def files(small, large):
-    yield "`read_table`, 1,000,000 rows", "`pandas.read_csv`", race(lambda: rocstrata.read_table(large), lambda: pd.read_csv(large)), 2
+    yield (
+        "`read_table`, 1,000,000 rows",
+        "`pandas.read_csv`",
+        race(lambda: rocstrata.read_table(large), lambda: pd.read_csv(large)),
+        2,
+    )
     whole = race(lambda: command("compare", large), lambda: process(BARE_SCRIPT, large), 5)
     yield "`compare`, 1,000,000 rows, whole process", "`read_csv` and `roc_auc_score`", whole, 2.5
     growth = race(lambda: command("compare", large), lambda: command("compare", small), 3)
@@ -166,10 +205,18 @@ def files(small, large):
 def memory(small, large):
     million = command("compare", large)
     yield "`compare`, 1,000,000 rows", million, 700
-    yield "The same, against ten times the peak at 100,000 rows", million, 10 * command("compare", small)
+    yield (
+        "The same, against ten times the peak at 100,000 rows",
+        million,
+        10 * command("compare", small),
+    )
     yield "The soft summary, with its data frame", in_process("soft_summary"), 1500
     for radius in (0.6, 2, 4):
-        yield f"`local_reliability`, 100,000 × 8, radius {radius}", in_process("neighbors_at", radius), 1000
+        yield (
+            f"`local_reliability`, 100,000 × 8, radius {radius}",
+            in_process("neighbors_at", radius),
+            1000,
+        )
 
 
 def seconds(value):
@@ -182,18 +229,32 @@ def main():
         timings = [*areas(), *soft(), *neighbors(), *readers(), *files(*paths)]
         peaks = list(memory(*paths))
     time_rows = [
-        [job, seconds(ours), baseline, seconds(theirs), f"{ours / theirs:.2f}", target, "yes" if ours <= target * theirs else "**no**"]
+        [
+            job,
+            seconds(ours),
+            baseline,
+            seconds(theirs),
+            f"{ours / theirs:.2f}",
+            target,
+            "yes" if ours <= target * theirs else "**no**",
+        ]
         for job, baseline, (ours, theirs), target in timings
     ]
-    memory_rows = [[job, f"{peak:,.0f}", f"{most:,.0f}", "yes" if peak <= most else "**no**"] for job, peak, most in peaks]
+    memory_rows = [
+        [job, f"{peak:,.0f}", f"{most:,.0f}", "yes" if peak <= most else "**no**"]
+        for job, peak, most in peaks
+    ]
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    libraries = ", ".join(f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn"))
+    libraries = ", ".join(
+        f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn")
+    )
     text = page(
         [
             "# Performance",
-            "`python -m validation.benchmarks` writes this page. Each job and its baseline take turns "
-            "on one thread, and the best time of each counts. Unless a row names its data, they are "
-            f"simulated. Measured on {processor[1] if processor else platform.machine()}, with Python "
+            "`python -m validation.benchmarks` writes this page. Each job and its baseline take "
+            "turns on one thread, and the best time of each counts. Unless a row names its data, "
+            "they are simulated. Measured on "
+            f"{processor[1] if processor else platform.machine()}, with Python "
             f"{platform.python_version()}, {libraries}.",
             "## Time",
             table(["Job", "Time", "Baseline", "Its time", "Ratio", "Target", "Met"], time_rows),

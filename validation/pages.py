@@ -12,5 +12,9 @@ def table(header, rows):
 
 
 def page(blocks):
-    wrapped = [b if b.startswith(("|", "#")) else textwrap.fill(b, 100, break_on_hyphens=False) for b in blocks if b]
+    wrapped = [
+        b if b.startswith(("|", "#")) else textwrap.fill(b, 100, break_on_hyphens=False)
+        for b in blocks
+        if b
+    ]
     return "\n\n".join(wrapped) + "\n"

@@ -20,15 +20,27 @@ def hanley():
 
 
 def newcombe():
-    printed = {"wilson": (0.2553, 0.3662), "wilson_cc": (0.2535, 0.3682), "clopper_pearson": (0.2527, 0.3676)}
+    printed = {
+        "wilson": (0.2553, 0.3662),
+        "wilson_cc": (0.2535, 0.3682),
+        "clopper_pearson": (0.2527, 0.3676),
+    }
     for method, limits in printed.items():
         yield from zip(rocstrata.binomial_interval(81, 263, method=method), limits, strict=True)
-    yield from zip(rocstrata.compare_proportions(56, 70, 48, 80).confidence_interval(), (0.0524, 0.3339), strict=True)
+    yield from zip(
+        rocstrata.compare_proportions(56, 70, 48, 80).confidence_interval(),
+        (0.0524, 0.3339),
+        strict=True,
+    )
 
 
 def mcnemar():
     result = rocstrata.compare_paired_proportions(1, 1, 7, 12)
-    return [(result.pvalue, 0.0391), (result.pvalue_exact, 0.0703), *zip(result.confidence_interval(), (-0.5172, -0.0260), strict=True)]
+    return [
+        (result.pvalue, 0.0391),
+        (result.pvalue_exact, 0.0703),
+        *zip(result.confidence_interval(), (-0.5172, -0.0260), strict=True),
+    ]
 
 
 def slides_interval():
@@ -36,19 +48,32 @@ def slides_interval():
 
 
 def slides_matrix():
-    for prediction, cells in (([0.6, 0.4], [0.36, 0.24, 0.24, 0.16]), ([0.7, 0.3], [0.42, 0.18, 0.28, 0.12])):
-        yield from zip(rocstrata.soft_confusion([[0.6, 0.4]], [prediction]).ravel(), cells, strict=True)
+    for prediction, cells in (
+        ([0.6, 0.4], [0.36, 0.24, 0.24, 0.16]),
+        ([0.7, 0.3], [0.42, 0.18, 0.28, 0.12]),
+    ):
+        yield from zip(
+            rocstrata.soft_confusion([[0.6, 0.4]], [prediction]).ravel(), cells, strict=True
+        )
 
 
 def van_dyke():
     areas = np.array(
-        [[0.9196457, 0.8587762, 0.9038647, 0.9731079, 0.8297907], [0.9478261, 0.9053140, 0.9217391, 0.9993559, 0.9299517]]
+        [
+            [0.9196457, 0.8587762, 0.9038647, 0.9731079, 0.8297907],
+            [0.9478261, 0.9053140, 0.9217391, 0.9993559, 0.9299517],
+        ]
     )
     error, cov1, cov2, cov3 = 7.921325e-4, 3.420090e-4, 3.395265e-4, 2.358497e-4
     within, across = np.where(np.eye(5), error, cov2), np.where(np.eye(5), cov1, cov3)
     anova = ReaderAnova(areas, np.block([[within, across], [across, within]]))
     test = anova.modality_test()
-    return [(test["statistic"], 4.4849), (test["df2"], 15.0661), (test["pvalue"], 0.0512), (anova.difference(0, 1).se, 0.0207)]
+    return [
+        (test["statistic"], 4.4849),
+        (test["df2"], 15.0661),
+        (test["pvalue"], 0.0512),
+        (anova.difference(0, 1).se, 0.0207),
+    ]
 
 
 def proc_size():

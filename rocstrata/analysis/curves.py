@@ -74,7 +74,8 @@ def _figure(grid: Grid, level: float) -> pd.DataFrame:
 def add_curve_points(
     draft: Draft, grid: Grid, at_fpf: tuple[float, ...], at_tpf: tuple[float, ...], level: float
 ) -> None:
-    rows, keys = [], []
+    rows: list[Row] = []
+    keys = []
     for group in (group for group in grid.groups if not math.isnan(group.estimate.auc)):
         for measure, other, solve, given in (
             ("tpf", "FPF", tpf_at, at_fpf),
@@ -106,7 +107,8 @@ def add_curve_points(
         [*grid.headings, "Measure", f"Estimate ({draft.ci})"],
         body,
         [
-            "TPF = true-positive fraction (sensitivity); FPF = false-positive fraction (1 − specificity)."
+            "TPF = true-positive fraction (sensitivity); FPF = false-positive fraction (1 − "
+            "specificity)."
         ],
         stubs=len(grid.headings) + 1,
     )
@@ -122,7 +124,9 @@ def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> No
         return
     tested = compared.pairwise.tested
     curves = [
-        two_curves(*(g.estimate for g in family.pairs[i]), compared.results[i]._joint)
+        two_curves(
+            family.pairs[i][0].estimate, family.pairs[i][1].estimate, compared.results[i]._joint
+        )
         for i in tested
     ]
     names = [compared.pairwise.names[i] for i in tested]
@@ -154,7 +158,8 @@ def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> No
         "Equal curves: χ² test that both a and b agree.",
         "Equal TPF: z test on the probit scale, positive where the first is higher; TPF, FPF = "
         "true- and false-positive fraction." * bool(options.at_fpf),
-        f"With fewer than {FEWEST_FOR_CURVE_TEST} cases of a class, the test of equal curves is too cautious." * few,
+        f"With fewer than {FEWEST_FOR_CURVE_TEST} cases of a class, the test of equal curves is "
+        "too cautious." * few,
         "df = degrees of freedom.",
         legend([pairwise]),
     ]

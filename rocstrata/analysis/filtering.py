@@ -104,9 +104,9 @@ def _show(draft: Draft, grid: Grid, rows: list[Row], threshold: float) -> None:
             ["Cut", "Filter", "Shown", f"{grid.area} ({draft.ci})", "Sens.", "Spec."],
             body,
             [
-                f"Confidence, the control, keeps as many cases by their distance |o − {threshold:g}|, "
-                "and their ties. Reliability adds something only where it beats this control. "
-                f"Sens., Spec. = sensitivity and specificity at {threshold:g}."
+                "Confidence, the control, keeps as many cases by their distance |o − "
+                f"{threshold:g}|, and their ties. Reliability adds something only where it beats "
+                f"this control. Sens., Spec. = sensitivity and specificity at {threshold:g}."
             ],
             stubs=2,
         )

@@ -125,8 +125,9 @@ def _add_parameters(draft: Draft, grid: Grid, groups: list[Group]) -> None:
             header = ["SE of a", "SE of b", *header[-4:]]
         draft.add("parameters", [parameters])
     footnote = (
-        "Pearson's χ² on categories pooled to at least 5 expected cases of each class, taking cases "
-        "as independent; a small p means a poor fit. SE = standard error; df = degrees of freedom."
+        "Pearson's χ² on categories pooled to at least 5 expected cases of each class, taking "
+        "cases as independent; a small p means a poor fit. SE = standard error; df = degrees of "
+        "freedom."
     )
     _show(draft, grid, "parameters", "Precision and goodness of the fit", header, body, footnote)
 
@@ -148,7 +149,7 @@ def _add_partial_areas(draft: Draft, grid: Grid, groups: list[Group], fpf: float
             ],
         )
         body[group] = [
-            draft.cells.interval(*values.tolist(), why=why) for values in measures.values()
+            draft.cells.interval(value, low, high, why) for value, low, high in measures.values()
         ]
     header = [f"Partial area ({draft.ci})", f"Standardized ({draft.ci})"]
     footnote = (
@@ -158,7 +159,8 @@ def _add_partial_areas(draft: Draft, grid: Grid, groups: list[Group], fpf: float
     title = f"Partial area for false-positive fractions from 0 to {fpf:g}"
     _show(draft, grid, "partial_areas", title, header, body, footnote)
     draft.methods.append(
-        f"Partial areas up to a false-positive fraction of {fpf:g} were also standardized (McClish 1989)."
+        f"Partial areas up to a false-positive fraction of {fpf:g} were also standardized "
+        "(McClish 1989)."
     )
 
 

@@ -55,7 +55,7 @@ class Grid:
 
     @property
     def conditions(self) -> list[Group]:
-        """All cases under each condition. A study's radii share one model's scores, and count once."""
+        """All cases under each condition. A study's radii share their scores, and count once."""
         first = {id(row[-1].reading.score): row[-1] for row in reversed(self.rows)}
         return [row[-1] for row in self.rows if first[id(row[-1].reading.score)] is row[-1]]
 

@@ -101,7 +101,8 @@ def monitor(table_or_path: Source, **options: Any) -> Report:
     )
     if len(baseline.owners) < _FEWEST_BASELINE:
         draft.notes.append(
-            f"The baseline has only {counted(len(baseline.owners), 'case')}, so a shift can easily be missed."
+            f"The baseline has only {counted(len(baseline.owners), 'case')}, so a shift can "
+            "easily be missed."
         )
     rows = _compared(baseline, periods, given.confidence_level, draft.style.alpha)
     draft.add("monitor", rows)
@@ -167,10 +168,12 @@ def _show(draft: Draft, rows: list[Row], clustered: bool) -> None:
             )
         body.append(line)
     method = (
-        "Each period was compared with the baseline by Fisher's exact test for the no-neighbor share "
+        "Each period was compared with the baseline by Fisher's exact test for the no-neighbor "
+        "share "
         "and the Mann-Whitney test for reliability" + ", allowing for clustering" * clustered + ". "
-        f"P-values were adjusted by Holm's method (Holm 1979) over all {counted(len(rows) - 1, 'period')} "
-        f"and both measures, so the chance of any false alarm is at most {style.percent(style.alpha, 1)}."
+        "P-values were adjusted by Holm's method (Holm 1979) over all "
+        f"{counted(len(rows) - 1, 'period')} and both measures, so the chance of any false alarm "
+        f"is at most {style.percent(style.alpha, 1)}."
     )
     header = ["Period", "Cases", f"No neighbor ({draft.ci})", "p", f"Mean r ({draft.ci})", "p"]
     footnotes = [method, "CI = confidence interval. Bold: shifted."]

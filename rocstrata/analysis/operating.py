@@ -125,7 +125,7 @@ def add_proportion_comparisons(
     members = {group: group.members for group in groups}
     correct = {group.reading: calls(group, threshold) == truth for group in groups}
     for measure, side in (("sensitivity", truth), ("specificity", ~truth)):
-        rows = []
+        rows: list[Row] = []
         for x, y in family.pairs:
             counted = (members[x] & side, members[y] & side)
             row = pair_key(x, y) | {"threshold": threshold, "measure": measure, "method": "none"}

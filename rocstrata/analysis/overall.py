@@ -100,7 +100,8 @@ def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: Roc
         )
         draft.notes.append(
             "If r came from neighbors among these same cases, the tests between strata reject too "
-            "often (in simulation, up to 15% for a stated 5%). An r from a separate pool avoids this."
+            "often (in simulation, up to 15% for a stated 5%). An r from a separate pool avoids "
+            "this."
         )
         draft.methods.append(
             "The trend across the reliability bins was assessed by the weighted least-squares "

@@ -65,7 +65,8 @@ def proportion_summary(
             ]
         )
     draft.findings.append(
-        f"{k:,} of {n:,} is {body[0][1].text}, with its {draft.style.level} {name} confidence interval."
+        f"{k:,} of {n:,} is {body[0][1].text}, with its {draft.style.level} {name} confidence "
+        "interval."
     )
     footnote = f"CI = {name} confidence interval."
     draft.show(

@@ -87,8 +87,8 @@ def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: Roc
         [f"{grid.area} or difference", f"Estimate ({draft.ci})", "p", "Resamples"],
         body,
         [
-            f"Percentile intervals and two-sided, unadjusted p from resampling {how}, with separate "
-            "fits. Resamples in which a group lacks a class are not counted."
+            f"Percentile intervals and two-sided, unadjusted p from resampling {how}, with "
+            "separate fits. Resamples in which a group lacks a class are not counted."
         ],
     )
     draft.methods.append(

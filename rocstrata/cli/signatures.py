@@ -4,7 +4,7 @@ import inspect
 from collections.abc import Callable, Collection
 from dataclasses import Field, fields
 from enum import StrEnum
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
 
 import typer
 
@@ -41,7 +41,8 @@ def _parameter(kind: type, item: Field[Any]) -> inspect.Parameter:
     elif type(None) in get_args(annotation):
         annotation = get_args(annotation)[0]
     if get_origin(annotation) is Literal:
-        annotation = StrEnum(item.name, {choice: choice for choice in get_args(annotation)})  # type: ignore[misc]
+        members = {choice: choice for choice in get_args(annotation)}
+        annotation = cast(Any, StrEnum)(item.name, members)
     home = next(base for base in kind.__mro__ if item.name in inspect.get_annotations(base))
     option = typer.Option(
         flag(item.name),

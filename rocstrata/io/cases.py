@@ -72,7 +72,7 @@ def load_cases(sheets: list[Sheet], options: ModelOptions) -> Cases:
     index, cluster, notes = index_cases([part.roles for part in parts], pairing=pairing)
     if pairing is None and parts[0].truth is not None:
         check_repeated_ids(first, parts[0].truth.values, "truths")
-    truths = [part.truth and part.truth.values for part in parts]
+    truths = [part.truth.values if part.truth else None for part in parts]
     truth = index.per_case(truths, "truths", "Correct it, or pass the right id as --case.")
 
     groups, group_names = pooled_labels([part.group for part in parts])
@@ -144,7 +144,7 @@ def _readings(
     if index.id_columns:
         index.check_once(number, slots, "under one condition" + " and reader" * bool(part.reader))
     counts = np.bincount(slots)
-    size = index.size * np.count_nonzero(counts) * len(part.scores)
+    size = index.size * int((counts > 0).sum()) * len(part.scores)
     check_limit("values after pivoting", size, "Pick conditions or readers with --where.")
     ordered = np.split(np.argsort(slots, kind="stable"), np.cumsum(counts)[:-1])
     flip = -1 if options.lower_is_positive else 1
@@ -202,7 +202,10 @@ def _check_names(readings: list[Reading]) -> None:
 
 def _class_note(truth: Truth, readings: list[Reading]) -> str:
     signs = {reading.sign for reading in readings}
-    direction = {(1,): " Higher scores mean positive.", (-1,): " Lower scores mean positive."}
+    direction: dict[tuple[int, ...], str] = {
+        (1,): " Higher scores mean positive.",
+        (-1,): " Lower scores mean positive.",
+    }
     negative = f"; negative: {listing(truth.negative)}" if truth.negative else ""
     return f"Positive class: '{truth.positive}'{negative}.{direction.get(tuple(signs), '')}"
 

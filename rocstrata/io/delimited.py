@@ -6,6 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -55,7 +56,7 @@ def parse_text(
     empty = frame.isna()
     unused = [column for column in columns if is_unnamed(column) and empty[column].all()]
     blank = empty.to_numpy().all(axis=1)
-    frame = (frame[~blank] if blank.any() else frame).drop(columns=unused)
+    frame = (frame.loc[np.asarray(~blank)] if blank.any() else frame).drop(columns=unused)
     if layout.titles:
         line = layout.header_line + first_line
         notes.insert(0, f"The header of {name} is on line {line}; what is above it was skipped.")
@@ -140,6 +141,7 @@ def _read_body(
     keep_text: Callable[[str], bool],
 ) -> pd.DataFrame:
     def read(text: list[int]) -> pd.DataFrame:
+        missing: Any = {i: [""] if i in text else _COMMON_MISSING for i in range(width)}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
@@ -150,7 +152,7 @@ def _read_body(
                 index_col=False,
                 dtype=dict.fromkeys(text, "str"),
                 keep_default_na=False,
-                na_values={i: [""] if i in text else _COMMON_MISSING for i in range(width)},
+                na_values=missing,
                 skip_blank_lines=False,
                 skipinitialspace=True,
             ).iloc[:, : len(columns)]
@@ -163,12 +165,15 @@ def _read_body(
     ]
     # pandas takes only decimal points, so 1.234 would slip through beside decimal commas.
     frame = read(list(range(width)) if decimal == "," else kept)
-    for i in frame.columns:
-        if frame[i].dtype.kind not in "iuf":
-            text = frame[i].astype("str").str.strip()
+    frame = frame.set_axis(columns, axis=1)
+    for i, column in enumerate(columns):
+        if frame[column].dtype.kind not in "iuf":
+            text = frame[column].astype("str").str.strip()
             parsed = None if i in kept else parse_numbers(text, decimal)
-            frame[i] = text.where(text != "") if not parsed or parsed.bad.any() else parsed.values
-    return frame.set_axis(columns, axis=1)
+            frame[column] = (
+                text.where(text != "") if not parsed or parsed.bad.any() else parsed.values
+            )
+    return frame
 
 
 def _is_text(cells: list[str], *, ids: bool) -> bool:

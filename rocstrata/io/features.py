@@ -12,7 +12,7 @@ from rocstrata.io.roles import Roles, shell_word
 from rocstrata.io.sheet import Sheet
 
 _NO_FEATURE = ("truth", "score", "prediction", "reliability")
-_FEWEST_NUMBERED = 20
+_FEWEST_TO_TELL = 20  # among fewer cases, a real feature can look like a leak by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -57,7 +57,9 @@ def _could_be_feature(column: str) -> bool:
 
 
 def _leak(values: Floats, truth: Floats) -> str:
-    if len(values) >= _FEWEST_NUMBERED and (np.diff(np.sort(values)) == 1).all():
+    if len(values) < _FEWEST_TO_TELL:
+        return ""
+    if (np.diff(np.sort(values)) == 1).all():
         return "numbers the rows"
     scaled = ((values - values.min()) / np.ptp(values))[:, None]
     same = np.isclose(scaled, truth).all(axis=0) | np.isclose(1 - scaled, truth).all(axis=0)
@@ -70,7 +72,8 @@ def feature_values(sheet: Sheet, columns: Sequence[str]) -> Floats:
         ignore = f"or pass --ignore {shell_word(column)}"
         if not sheet.is_numeric(column):
             raise InputError(
-                f"In {sheet.name}, the feature '{column}' is not numeric. Encode it as numbers, {ignore}."
+                f"In {sheet.name}, the feature '{column}' is not numeric. Encode it as numbers, "
+                f"{ignore}."
             )
         values[:, j] = sheet.numbers(column)
         if not np.isfinite(values[:, j]).all():

@@ -68,7 +68,7 @@ def pooled_labels(parts: Sequence[Labels | None]) -> tuple[list[Ints | None], li
         return [parts[0].codes], parts[0].names
     pooled = pd.Index([name for part in parts if part for name in part.names]).unique()
     return [
-        part and np.append(pooled.get_indexer(pd.Index(part.names)), -1)[part.codes]
+        np.append(pooled.get_indexer(pd.Index(part.names)), -1)[part.codes] if part else None
         for part in parts
     ], pooled.tolist()
 

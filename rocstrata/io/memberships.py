@@ -139,7 +139,8 @@ def _memberships(
             problem = f"is a class with no {other}_ column; those are for {listing(classes)}."
             sheet.refuse(unknown[labels.codes], crisp, problem)
         rows = np.vstack([np.eye(len(classes)), np.full(len(classes), np.nan)])
-        return rows[np.array([places.get(key, -1) for key in keys] + [-1])[labels.codes]]
+        codes = np.array([places.get(key, -1) for key in keys] + [-1])[labels.codes]
+        return np.take(rows, codes, axis=0)
     own = {plain_label(name): column for name, column in columns.items()}
     for lone in [
         name for name in [*classes, *columns] if plain_label(name) not in own.keys() & places

@@ -139,7 +139,9 @@ class Sheet:
         if not isinstance(values.dtype, pd.CategoricalDtype):
             return labels.sorted()
         used = values.cat.remove_unused_categories()
-        return Labels(used.cat.codes.to_numpy(np.intp), [*map(label_text, used.cat.categories)])
+        return Labels(
+            np.asarray(used.cat.codes, dtype=np.intp), [*map(label_text, used.cat.categories)]
+        )
 
     def required(self, column: str, labels: Labels) -> Labels:
         if (labels.codes < 0).any():

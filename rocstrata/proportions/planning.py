@@ -121,9 +121,14 @@ def plan_proportions(
         least, most = abs(gap), 2 * min(mean, 1 - mean)
         if not (discordant > 0 and least - 1e-9 <= discordant <= most + 1e-9):
             raise InputError(
-                f"With these proportions, from {least:.4g} to {most:.4g} of the cases can disagree, not {discordant:g}."
+                f"With these proportions, from {least:.4g} to {most:.4g} of the cases can "
+                f"disagree, not {discordant:g}."
             )
-        shares, null, true = {"paired": 1.0}, discordant, discordant - gap**2 * (3 + discordant) / (4 * discordant)
+        shares, null, true = (
+            {"paired": 1.0},
+            discordant,
+            discordant - gap**2 * (3 + discordant) / (4 * discordant),
+        )
 
     def power_at(n: float) -> float:
         return normal_power(

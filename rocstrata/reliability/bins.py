@@ -27,7 +27,7 @@ def bin_edges(bins: int | Sequence[float] | None, reliability: Floats) -> Floats
         if not known.size:
             return np.array([])
         edges = np.unique(np.quantile(known, np.arange(1, bins) / bins).round(7))
-        return edges[edges > known.min() + EDGE_TOLERANCE]
+        return np.extract(edges > known.min() + EDGE_TOLERANCE, edges)
     edges = np.array(bins, dtype=float)
     if not ((edges >= 0) & (edges <= 1)).all():
         raise InputError("The edges in --bins must lie in [0, 1], such as 0.8,0.9,0.95.")

@@ -31,7 +31,7 @@ def share_test(first: tuple[float, float], second: tuple[float, float]) -> float
     from scipy.stats import fisher_exact
 
     table = [[round(share * n), round((1 - share) * n)] for share, n in (first, second)]
-    return float(fisher_exact(table).pvalue)
+    return float(fisher_exact(np.array(table)).pvalue)
 
 
 def level_test(first: Floats, second: Floats) -> float:

@@ -50,7 +50,7 @@ class ReliabilityEstimator(BaseEstimator):  # type: ignore[misc]
     >>> estimator = ReliabilityEstimator(classifier, radius=0.3).fit(pool, [0, 0, 1, 0, 1, 1])
     >>> o, r = estimator.predict_with_reliability([[0.2], [2.0], [9.0]])
     >>> o.round(1).tolist(), r.round(1).tolist()
-    ([0.0, 0.5, 1.0], [1.0, 0.6, nan])
+    ([0.0, 0.5, 1.0], [1.0, 0.5, nan])
     """
 
     def __init__(

@@ -35,7 +35,8 @@ def positive_output(classifier: Any, features: Any) -> Floats:
             f"{type(classifier).__name__} has no predict_proba, and reliability needs outputs in "
             "[0, 1]. Wrap it in scikit-learn's CalibratedClassifierCV."
         )
-    return np.clip(np.asarray(classifier.predict(features), dtype=float), 0, 1)
+    outputs: Floats = np.clip(np.asarray(classifier.predict(features), dtype=float), 0, 1)
+    return outputs
 
 
 def train_svm(points: Floats, truth: Bools, owners: Ints, seed: int) -> Trained:

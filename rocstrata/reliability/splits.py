@@ -6,7 +6,7 @@ from rocstrata.arrays import Floats, Ints
 
 
 def split_by_distance(points: Floats, owners: Ints) -> Ints:
-    """Rank the patients by distance from the origin: odd ranks are fold 0, and even ranks fold 1."""
+    """Rank the patients by distance from the origin: odd ranks are fold 0, even ones fold 1."""
     distances = np.bincount(owners, np.linalg.norm(points, axis=1)) / np.bincount(owners)
     return _dealt(np.argsort(distances, kind="stable"), 2)[owners]
 

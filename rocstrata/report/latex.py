@@ -9,8 +9,7 @@ _LETTERS = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu n
 _GREEK = f"{_LETTERS} varsigma sigma tau upsilon phi chi psi omega".split()
 _MATH = (
     {chr(ord("α") + i): "o" if name == "omicron" else f"\\{name}" for i, name in enumerate(_GREEK)}
-    | dict(zip("ΓΔΘΛΞΠΣΦΨΩ", [f"\\{name}" for name in
-        ["Gamma", "Delta", "Theta", "Lambda", "Xi", "Pi", "Sigma", "Phi", "Psi", "Omega"]], strict=True))
+    | {char: f"\\{_GREEK[ord(char) - ord('Α')].title()}" for char in "ΓΔΘΛΞΠΣΦΨΩ"}
     | {"−": "-", "<": "{<}", ">": "{>}", "|": "|", "≥": r"{\geq}", "≤": r"{\leq}", "≠": r"{\neq}"}
     | {"±": r"{\pm}", "×": r"{\times}", "²": "{}^2", "³": "{}^3", "∞": r"\infty", "µ": r"\mu"}
     | {"°": r"{}^\circ", "→": r"{\to}", "≈": r"{\approx}", "\\": r"\backslash", "~": r"{\sim}"}
@@ -49,7 +48,7 @@ def render(document: Document) -> str:
 def _character(char: str) -> str:
     if char in _ESCAPES or char.isascii():
         return _ESCAPES.get(char, char)
-    base, *accents = unicodedata.normalize("NFD", char)
+    base, *accents = list(unicodedata.normalize("NFD", char))
     if base.isascii() and len(accents) == 1 and accents[0] in _ACCENTS:
         return f"\\{_ACCENTS[accents[0]]}{{{base}}}"
     # pdflatex stops at a character that its fonts lack; other engines can set it as it is.
@@ -75,7 +74,7 @@ def _floats(table: Table, label: str) -> list[str]:
         width = sum(_width(table, j) + _PADDING for j in columns) - _PADDING
         return len(columns) <= MOST_COLUMNS and width <= _PAGE
 
-    floats = []
+    floats: list[str] = []
     for part in table.split(fits):
         pages: list[list[int]] = [[]]
         used = 0

@@ -67,6 +67,10 @@ def write_files(contents: Mapping[Path, bytes], inputs: Collection[Path]) -> Non
     """Write everything under scratch names first, and only then move it into place."""
     for target in contents:
         _protect(target, inputs)
+        if target.is_dir():
+            raise InputError(
+                f"Cannot write {target}: a folder has that name. Choose another place."
+            )
     scratch = {target: _scratch(target.parent) for target in contents}
     try:
         for target, content in contents.items():

@@ -228,7 +228,8 @@ def placement_values(counts: Floats) -> Floats:
     negatives, positives = counts
     pairs = negatives.sum() * positives.sum()
     above = positives.sum() - np.cumsum(positives) + positives / 2
-    return np.array([above, np.cumsum(negatives) - negatives / 2]) / float(pairs)
+    placements: Floats = np.array([above, np.cumsum(negatives) - negatives / 2]) / float(pairs)
+    return placements
 
 
 def center(influence: Floats, counts: Floats) -> Floats:

@@ -77,7 +77,7 @@ def fit_binormal(
     >>> truth = [0] * 6 + [1] * 6
     >>> fit = fit_binormal(truth, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
     >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
-    ok 0.86 [0.53, 0.98]
+    ok 0.87 [0.56, 0.98]
     """
     return estimate_binormal(*checked_ranking(truth, score, cluster))
 
@@ -114,7 +114,7 @@ def check_binormal(counts: Floats) -> Verdict | None:
         return None
     if verdict := check_curve(counts):
         return verdict
-    for outer, inner, sign in ((*counts, 1), (*counts[::-1], -1)):
+    for (outer, inner), sign in ((counts, 1), (counts[::-1], -1)):
         first, last = np.flatnonzero(outer)[[0, -1]]
         if not inner[first + 1 : last].any():
             above = float(inner[last:].sum() / inner.sum())

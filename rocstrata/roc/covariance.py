@@ -13,7 +13,7 @@ from rocstrata.roc.models import roc_model
 
 
 def influence_covariance(estimates: list[AreaEstimate]) -> Floats:
-    """Each model's standard error, or the sandwich where it has none, with influence correlations."""
+    """The model's standard errors, or else the sandwich's, with the influence correlations."""
     errors = [
         e.se if e.se > 0 else math.sqrt(e._loadings.values @ e._loadings.values) for e in estimates
     ]
@@ -26,8 +26,8 @@ def jackknife_covariance(estimates: list[AreaEstimate], model: Model) -> Floats:
     if cluster is not None:
         refits = len(estimates) * (int(cluster.max()) + 1)
     else:
-        refits = sum(np.count_nonzero(e._ranking.runs) for e in estimates) * (model != "empirical")
-    check_limit("jackknife refits", int(refits), "Use --covariance influence.")
+        refits = sum(int((e._ranking.runs > 0).sum()) for e in estimates) * (model != "empirical")
+    check_limit("jackknife refits", refits, "Use --covariance influence.")
     delete = _without_each_case if cluster is None else _without_each_cluster
     areas = np.array([delete(estimate, model) for estimate in estimates])
     areas -= areas.mean(axis=1, keepdims=True)

@@ -112,7 +112,8 @@ def youden_thresholds(estimate: AreaEstimate) -> Floats:
     negatives, positives = ranking.counts(ranking.value_starts)
     # Whole numbers, so that ties are exact.
     gain = np.cumsum((positives * negatives.sum() - negatives * positives.sum())[::-1])[::-1]
-    return ranking.score[ranking.value_starts[gain == gain.max()]]
+    best: Floats = ranking.score[ranking.value_starts[gain == gain.max()]]
+    return best
 
 
 def has_hook(fit: CurveFit) -> bool:
@@ -135,7 +136,10 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
     # The borders of runs depend on the truths, and pooling along them would inflate χ².
     expected = np.cumsum(point.cells * point.counts.sum(axis=1, keepdims=True), axis=1)
     ranks = np.cumsum(counts.sum(axis=0))
-    below = [np.interp(ranks, np.append(0, expected.sum(axis=0)), np.append(0, side)) for side in expected]
+    below = [
+        np.interp(ranks, np.append(0, expected.sum(axis=0)), np.append(0, side))
+        for side in expected
+    ]
     rarer = np.cumsum(np.diff(below, axis=1, prepend=0).min(axis=0))
     per_cell = max(_EXPECTED_PER_CELL, rarer[-1] / 20)
     starts = [0]

@@ -100,7 +100,8 @@ class Information:
         determinant = aa * bb - ab * ab
         if not determinant > 1e-13 * abs(aa * bb):
             return None
-        return np.array([[bb, -ab], [-ab, aa]]) / float(determinant)
+        inverse: Floats = np.array([[bb, -ab], [-ab, aa]]) / float(determinant)
+        return inverse
 
 
 @dataclass(frozen=True)
@@ -192,7 +193,8 @@ def _mixture_quantiles(family: Family, counts: Floats, theta: Floats) -> Floats:
     tail = family(theta, grid).tail
     n_negative, n_positive = counts.sum(axis=1)
     below = n_negative * ndtr(grid) + n_positive * (tail + np.signbit(tail))
-    return np.interp(np.cumsum(counts[0] + counts[1])[:-1], below, grid)
+    cutoffs: Floats = np.interp(np.cumsum(counts[0] + counts[1])[:-1], below, grid)
+    return cutoffs
 
 
 _COARSE_GRID = np.linspace(-6, 6, 121)

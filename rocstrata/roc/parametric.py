@@ -81,7 +81,7 @@ def fit_fields(outcome: Curve | Verdict) -> dict[str, Any]:
     if isinstance(outcome, Verdict):
         return vars(outcome)
     variance = outcome.gradient @ outcome.covariance @ outcome.gradient
-    se = math.sqrt(max(variance, 0))
+    se = math.sqrt(max(float(variance), 0))
     return {"status": Status.OK, "auc": outcome.auc, "_independent_se": se, "_curve": outcome}
 
 

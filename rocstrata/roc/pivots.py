@@ -49,7 +49,7 @@ class ScorePivot:
     """The standard error is taken at the hypothesized area, so it holds at an estimate of 1.
 
     The variance is Hanley and McNeil's with Newcombe's (2006) symmetric sample sizes. Data that
-    fit a step curve cannot tell the areas from `low` to `high` apart, so there the distance is zero.
+    fit a step curve cannot tell the areas from `low` to `high` apart, so there the distance is 0.
     """
 
     low: float

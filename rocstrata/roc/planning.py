@@ -9,8 +9,8 @@ from scipy.special import ndtr, ndtri
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.power import Plan, class_shares, normal_power, plan_test
-from rocstrata.roc.normal import bivariate_cdf, density
 from rocstrata.roc.binormal import binormal_curve
+from rocstrata.roc.normal import bivariate_cdf, density
 from rocstrata.roc.parametric import Curve
 
 _POPULATION = 1e6
@@ -68,11 +68,16 @@ def plan_auc(
     shares = class_shares(prevalence)
     if method == "obuchowski":
         variances = [_rating_variance(area, prevalence) for area in (null, auc)]
-        return plan_effect(auc - null, variances, shares, power, cases, confidence_level, alternative)
+        return plan_effect(
+            auc - null, variances, shares, power, cases, confidence_level, alternative
+        )
     check_choice("model", model, get_args(Model))
     deviates = np.linspace(ndtri(null), ndtri(auc), 9)
     spreads = np.sqrt([_probit_variance(d, prevalence, model) for d in deviates])
-    gaps, z = np.abs(deviates - deviates[0]), ndtri(confidence_level if alternative != "two-sided" else (1 + confidence_level) / 2)
+    gaps, z = (
+        np.abs(deviates - deviates[0]),
+        ndtri(confidence_level if alternative != "two-sided" else (1 + confidence_level) / 2),
+    )
 
     def power_at(n: float) -> float:
         # The test takes its standard error at the estimate, so what counts is the one at the
@@ -81,7 +86,9 @@ def plan_auc(
         critical = errors[0]
         for _ in range(10):
             critical = np.interp(z * critical, gaps, errors)
-        effect = float(deviates[-1] - deviates[0])
+        # An unbiased area has a biased probit.
+        bias = deviates[-1] * min(errors[-1], 0.5) ** 2 / 2 * (auc != null)
+        effect = float(deviates[-1] + bias - deviates[0])
         return normal_power(effect, float(critical), errors[-1], confidence_level, alternative)
 
     return plan_test(power_at, shares, power, cases)
@@ -165,7 +172,7 @@ def plan_effect(
     confidence_level: float,
     alternative: Alternative,
 ) -> Plan:
-    """Plan a z test from one case's variance under the null hypothesis and under the alternative."""
+    """Plan a z test from one case's variance under the null and under the alternative."""
 
     def power_at(n: float) -> float:
         null_sd, sd = (math.sqrt(variance / n) for variance in variances)

@@ -68,7 +68,7 @@ def fit_proper(
     --------
     >>> fit = fit_proper([0] * 6 + [1] * 6, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
     >>> print(fit.status, f"{fit.auc:.2f}")
-    ok 0.86
+    ok 0.87
     """
     return estimate_proper(*checked_ranking(truth, score, cluster))
 

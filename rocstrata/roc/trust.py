@@ -12,7 +12,7 @@ FEWEST_FOR_CURVE_TEST = 50
 
 
 def is_sparse(estimate: AreaEstimate) -> bool:
-    """Whether the smaller class has few cases or clusters, or few on the wrong side of the other class."""
+    """Whether the smaller class has few cases or clusters, or few that are ranked wrongly."""
     fewest = min(estimate._independent_units)
     return fewest < FEWEST_CASES or fewest * min(estimate.auc, 1 - estimate.auc) < FEWEST_MISRANKED
 

@@ -5,13 +5,15 @@ from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtr, stdtr, stdtrit
+from scipy.special import stdtr, stdtrit
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.soft.sums import KERNELS, ratios, soft_sums
 
 # Below this many effective patients, the resamples say too little about the spread.
 FEWEST_UNITS = 5
+# Below this many, simulation found the intervals of the error forms too narrow.
+FEWEST_FOR_ERROR_FORMS = 80
 _DRAWS_AT_ONCE = 4_000_000
 _FLAT = 1e-12
 
@@ -62,7 +64,9 @@ class Tally:
         t = (values - self.pooled[..., None]) / np.where(errors > 1e-6 * se[..., None], errors, 0)
         tail = (1 - confidence_level) / 2
         reach = -se * np.array([quantiles(t, 1 - tail), quantiles(t, tail)])
-        usable = (self.effective_units >= FEWEST_UNITS) & (se > _FLAT) & np.isfinite(reach).all(axis=0)
+        usable = (
+            (self.effective_units >= FEWEST_UNITS) & (se > _FLAT) & np.isfinite(reach).all(axis=0)
+        )
         return np.where(usable, reach, np.nan)
 
 
@@ -82,7 +86,9 @@ def batch_sizes(units: int, resamples: int) -> list[int]:
     return [min(step, resamples - start) for start in range(0, resamples, step)]
 
 
-def resample(tallies: Sequence[Tally], units: int, resamples: int, seed: int) -> Iterator[list[Floats]]:
+def resample(
+    tallies: Sequence[Tally], units: int, resamples: int, seed: int
+) -> Iterator[list[Floats]]:
     """Yield each tally's `resampled`, batch by batch. All tallies see the same resamples."""
     rng = np.random.default_rng(seed)
     for size in batch_sizes(units, resamples):

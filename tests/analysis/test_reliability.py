@@ -7,7 +7,15 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from rocstrata import InputError, add_reliability, compare, load_example, local_reliability, monitor, study
+from rocstrata import (
+    InputError,
+    add_reliability,
+    compare,
+    load_example,
+    local_reliability,
+    monitor,
+    study,
+)
 from rocstrata.reliability import learners
 
 
@@ -23,7 +31,14 @@ def scaled(table, pool):
 
 
 def test_only_features_enter_the_distance(known, rng):
-    extra = known.assign(case_id=rng.permutation(120) * 7, y_pred=known["o"] > 0.5, sick=known["truth"], line=range(120), site_code=1, dose=3)
+    extra = known.assign(
+        case_id=rng.permutation(120) * 7,
+        y_pred=known["o"] > 0.5,
+        sick=known["truth"],
+        line=range(120),
+        site_code=1,
+        dose=3,
+    )
     result = add_reliability(extra, radius=0.3)
     expected = local_reliability(scaled(known, known), known["truth"], known["o"], radius=0.3)
     pd.testing.assert_frame_equal(result.drop(columns=["r", "n_neighbors"]), extra)
@@ -38,12 +53,20 @@ def test_folds_and_patients_limit_the_neighbors(known):
 
 def test_new_cases_are_scaled_by_the_pool(known):
     new = known[["density", "size"]][:30] * 1.5
-    expected = local_reliability(scaled(known, known), known["truth"], known["o"], radius=0.3, queries=scaled(new, known))
-    assert add_reliability(new, pool=known, radius=0.3)["r"].to_numpy() == pytest.approx(expected.reliability, nan_ok=True)
+    expected = local_reliability(
+        scaled(known, known), known["truth"], known["o"], radius=0.3, queries=scaled(new, known)
+    )
+    assert add_reliability(new, pool=known, radius=0.3)["r"].to_numpy() == pytest.approx(
+        expected.reliability, nan_ok=True
+    )
 
 
 def test_several_models_each_get_a_reliability(known):
-    table = add_reliability(known.rename(columns={"o": "o_a"}).assign(o_b=known["truth"] * 0.8 + 0.1))
+    table = add_reliability(
+        known.rename(columns={"o": "o_a"}).assign(
+            o_b=known["truth"] * 0.8 + 0.1 + 1e-9 * known["o"]
+        )
+    )
     assert table["r_b"].dropna().to_numpy() == pytest.approx(0.99)
     assert compare(table).tables["estimates"]["condition"].unique().tolist() == ["a", "b"]
 
@@ -68,16 +91,24 @@ def test_the_papers_experiment_and_its_saved_table():
     assert overall["condition"].tolist() == ["bpnn", "grnn", "svm"]
     assert (overall["auc"] > 0.9).all()
     assert report.tables["tests"].query("test == 'folds'")["pvalue"].notna().sum() == 3
-    pd.testing.assert_frame_equal(compare(report.cases).tables["estimates"], report.tables["estimates"])
+    pd.testing.assert_frame_equal(
+        compare(report.cases).tables["estimates"], report.tables["estimates"]
+    )
     shipped = load_example("strata")
     assert report.cases["o_grnn"].to_numpy() == pytest.approx(shipped["o"], rel=1e-5)
 
 
 def test_noise_stays_at_chance_even_where_patients_repeat(rng):
-    noise = pd.DataFrame(rng.normal(size=(200, 5))).add_prefix("x").assign(truth=np.tile([0, 1], 100), patient=range(200))
+    noise = (
+        pd.DataFrame(rng.normal(size=(500, 5)))
+        .add_prefix("x")
+        .assign(truth=np.tile([0, 1], 250), patient=range(500))
+    )
     models = ["bpnn", "grnn", "svm", KNeighborsClassifier(1)]
-    overall = study(pd.concat([noise] * 2), classifier=models).tables["estimates"].query("group == 'all'")
-    assert overall["auc"].to_numpy() == pytest.approx(0.5, abs=0.12)
+    overall = (
+        study(pd.concat([noise] * 2), classifier=models).tables["estimates"].query("group == 'all'")
+    )
+    assert overall["auc"].to_numpy() == pytest.approx(0.5, abs=0.1)
 
 
 def test_training_dependent_reliability_is_optimistic():
@@ -89,7 +120,9 @@ def test_training_dependent_reliability_is_optimistic():
 
 def test_radii_side_by_side_with_a_pipeline():
     pipeline = make_pipeline(StandardScaler(), LogisticRegression())
-    tables = study(load_example("features"), classifier={"mine": pipeline}, radius=[0.4, 0.7]).tables
+    tables = study(
+        load_example("features"), classifier={"mine": pipeline}, radius=[0.4, 0.7]
+    ).tables
     means = tables["neighbors"].query("group == 'all'").set_index("condition")["mean_neighbors"]
     assert means["mine, radius 0.4"] < means["mine, radius 0.7"]
     assert "conditions" not in set(tables["comparisons"]["family"])
@@ -104,10 +137,17 @@ def test_without_scikit_learn_the_svm_is_named(monkeypatch):
 
 def test_soft_study_recovers_fractional_labels(rng):
     x = rng.normal(size=240)
-    table = {"x": x, "patient": np.arange(240) // 4, "ref_a": 1 / (1 + np.exp(-x)), "ref_b": 1 / (1 + np.exp(x))}
+    table = {
+        "x": x,
+        "patient": np.arange(240) // 4,
+        "ref_a": 1 / (1 + np.exp(-x)),
+        "ref_b": 1 / (1 + np.exp(x)),
+    }
     report = study(table, repeats=3, folds=4)
     assert report.cases["pred_a"].to_numpy() == pytest.approx(report.cases["ref_a"], abs=0.01)
-    assert compare(report.cases).tables["soft"]["estimate"].tolist() == pytest.approx(report.tables["soft"]["estimate"].tolist())
+    assert compare(report.cases).tables["soft"]["estimate"].tolist() == pytest.approx(
+        report.tables["soft"]["estimate"].tolist()
+    )
 
 
 def test_monitor_against_scipy():
@@ -116,19 +156,29 @@ def test_monitor_against_scipy():
     first, last = (table["r"][table["month"] == month] for month in ("2026-01", "2026-08"))
     fisher = stats.fisher_exact([[r.isna().sum(), r.notna().sum()] for r in (first, last)])
     assert rows["no_neighbor_pvalue"][7] == pytest.approx(fisher.pvalue)
-    assert rows["mean_r_pvalue"][7] == pytest.approx(stats.mannwhitneyu(first.dropna(), last.dropna()).pvalue)
-    assert rows.loc[7, ["mean_r_low", "mean_r_high"]].tolist() == pytest.approx(stats.ttest_1samp(last.dropna(), 0).confidence_interval())
-    assert rows.filter(like="adjusted").min().min() == pytest.approx(14 * rows.filter(regex="pvalue$").min().min())
+    assert rows["mean_r_pvalue"][7] == pytest.approx(
+        stats.mannwhitneyu(first.dropna(), last.dropna()).pvalue
+    )
+    assert rows.loc[7, ["mean_r_low", "mean_r_high"]].tolist() == pytest.approx(
+        stats.ttest_1samp(last.dropna(), 0).confidence_interval()
+    )
+    assert rows.filter(like="adjusted").min().min() == pytest.approx(
+        14 * rows.filter(regex="pvalue$").min().min()
+    )
 
 
 def test_monitor_groups_dates_and_takes_a_baseline_file(write, rng):
     days = pd.date_range("2026-01-01", periods=90).repeat(3)
     table = pd.DataFrame({"date": days, "r": rng.uniform(0.8, 1, 270)})[::-1]
-    baseline = write(pd.DataFrame({"r": rng.uniform(0.5, 0.9, 100)}).to_csv(index=False), "pool.csv")
+    baseline = write(
+        pd.DataFrame({"r": rng.uniform(0.5, 0.9, 100)}).to_csv(index=False), "pool.csv"
+    )
     rows = monitor(table, every="month", baseline=baseline).tables["monitor"]
     assert rows["period"].tolist() == ["pool.csv", "2026-01", "2026-02", "2026-03"]
     assert rows["shifted"].tolist() == [False, True, True, True]
 
 
 def test_named_periods_keep_the_files_order():
-    assert monitor({"month": ["Jan", "Feb"], "r": [0.9, 0.8]}).tables["monitor"]["period"].tolist() == ["Jan", "Feb"]
+    assert monitor({"month": ["Jan", "Feb"], "r": [0.9, 0.8]}).tables["monitor"][
+        "period"
+    ].tolist() == ["Jan", "Feb"]

@@ -30,7 +30,9 @@ def test_each_command_is_its_function(command, example, function, run):
 
 
 def test_the_example_runs_through_a_pipe(run):
-    result = run("compare", "-", "--bins", "0.8,0.9", "--table", "estimates", stdin=run("example").out)
+    result = run(
+        "compare", "-", "--bins", "0.8,0.9", "--table", "estimates", stdin=run("example").out
+    )
     assert "0.90-1.00" in result.out
     assert "Differences" not in result.out
 
@@ -42,23 +44,58 @@ def test_ci(run):
 
 
 def test_a_steady_population_exits_0(run):
-    assert run("monitor", example_file("monitor"), "--where", "month=2026-02", "--where", "month=2026-03").code == 0
+    assert (
+        run(
+            "monitor",
+            example_file("monitor"),
+            "--where",
+            "month=2026-02",
+            "--where",
+            "month=2026-03",
+        ).code
+        == 0
+    )
 
 
 def test_reliability_keeps_every_cell_as_typed(run, write):
-    result = run("reliability", write("id,site,x,truth,o\n007,NA,1.50,0,0\n7,1.10,2,,1e-1\n8,,3,1,0.5\n"), "--radius", 2)
-    assert result.out.splitlines() == ["id,site,x,truth,o,r,n_neighbors", "007,NA,1.50,0,0,0.75,1", "7,1.10,2,,1e-1,0.875,2", "8,,3,1,0.5,1.0,1"]
+    result = run(
+        "reliability",
+        write("id,site,x,truth,o\n007,NA,1.50,0,0\n7,1.10,2,,1e-1\n8,,3,1,0.5\n"),
+        "--radius",
+        2,
+    )
+    assert result.out.splitlines() == [
+        "id,site,x,truth,o,r,n_neighbors",
+        "007,NA,1.50,0,0,0.75,1",
+        "7,1.10,2,,1e-1,0.875,2",
+        "8,,3,1,0.5,1.0,1",
+    ]
 
 
 def test_study_saves_its_cases(run, tmp_path):
-    result = run("study", example_file("features"), "--classifier", "grnn", "--save-cases", "cases.csv", "--out", "a.md", "--out", "a.tex")
+    result = run(
+        "study",
+        example_file("features"),
+        "--classifier",
+        "grnn",
+        "--save-cases",
+        "cases.csv",
+        "--out",
+        "a.md",
+        "--out",
+        "a.tex",
+    )
     assert (result.code, "Training" in result.err) == (0, True)
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.md", "a.tex", "cases.csv"]
 
 
 @pytest.mark.parametrize(
     ("target", "message"),
-    [("results.csv", "is an input"), ("table.doc", "Cannot tell a format"), ("nowhere/table.md", "no folder")],
+    [
+        ("results.csv", "is an input"),
+        ("table.doc", "Cannot tell a format"),
+        ("nowhere/table.md", "no folder"),
+    ],
 )
 def test_bad_targets_are_refused_before_the_analysis(target, message, run, write):
     path = write("not a table")
@@ -70,7 +107,11 @@ def test_bad_targets_are_refused_before_the_analysis(target, message, run, write
     ("arguments", "present", "absent"),
     [
         (["--help"], "typer", {"numpy", "pandas"}),
-        (["compare", str(example_file("strata"))], "pandas", {"matplotlib", "scipy.stats", "scipy.optimize", "sklearn", "docx"}),
+        (
+            ["compare", str(example_file("strata"))],
+            "pandas",
+            {"matplotlib", "scipy.stats", "scipy.optimize", "sklearn", "docx"},
+        ),
     ],
 )
 def test_start_up_imports_only_what_it_needs(arguments, present, absent):

@@ -80,7 +80,9 @@ def test_full_precision_survives(rng, write):
 
 def test_names_are_kept_as_typed(write):
     names = ["NA", "None", "007", "7", "dose [mg]", "R&D_50%", "a|b", "<b>", "=1+1", "≥65", "$x$"]
-    path = write("site,truth,score\n" + "".join(f"{name},{k},{k}.5\n" for name in names for k in (0, 1)))
+    path = write(
+        "site,truth,score\n" + "".join(f"{name},{k},{k}.5\n" for name in names for k in (0, 1))
+    )
     assert set(compare(path, by="site").tables["estimates"]["group"]) == {*names, "all"}
 
 
@@ -120,14 +122,19 @@ def test_folders_and_missing_files(write, tmp_path):
 def test_options_settle_what_is_ambiguous(write):
     path = write("truth:点数\n0:1,234\n".encode("shift_jis"))
     for decimal, value in ((",", 1.234), (".", 1234)):
-        assert read_table(path, separator=":", encoding="shift_jis", decimal=decimal)["点数"][0] == value
+        assert (
+            read_table(path, separator=":", encoding="shift_jis", decimal=decimal)["点数"][0]
+            == value
+        )
 
 
 def test_sheets(tmp_path):
     path = tmp_path / "book.xlsx"
     with pd.ExcelWriter(path) as book:
         for name, score in (("train", 0.25), ("test", 0.75)):
-            pd.DataFrame({"truth": [1], "score": [score]}).to_excel(book, sheet_name=name, index=False)
+            pd.DataFrame({"truth": [1], "score": [score]}).to_excel(
+                book, sheet_name=name, index=False
+            )
     with pytest.raises(InputError, match=r"'train', 'test'\. Pass --sheet"):
         read_table(path)
     assert read_table(path, sheet="Test")["score"][0] == 0.75
@@ -145,12 +152,22 @@ LABMRMC = 'Study\nAnn\n"a" "b"\nL L\n1 2\n*\n3 4\n*\nBo\n5 6\n*\n7 8\n*\n#\nthe 
 
 def test_rockit_layout(write):
     table = read_table(write(ROCKIT)).fillna(0)
-    assert table[["truth", "CT", "MR"]].to_numpy().tolist() == [[0, 1, -9], [0, 2.5, 0], [1, 3, -1], [1, 0, -2]]
+    assert table[["truth", "CT", "MR"]].to_numpy().tolist() == [
+        [0, 1, -9],
+        [0, 2.5, 0],
+        [1, 3, -1],
+        [1, 0, -2],
+    ]
 
 
 def test_labmrmc_layout(write):
     path = write(LABMRMC, "study.lrc")
-    assert read_table(path)[["reader", "b"]].to_numpy().tolist() == [["Ann", 2], ["Ann", 4], ["Bo", 6], ["Bo", 8]]
+    assert read_table(path)[["reader", "b"]].to_numpy().tolist() == [
+        ["Ann", 2],
+        ["Ann", 4],
+        ["Bo", 6],
+        ["Bo", 8],
+    ]
     assert compare(path, where="reader=Bo").tables["estimates"]["n"].tolist() == [2, 2]
 
 
@@ -171,7 +188,10 @@ def scratch(tmp_path_factory):
 
 
 @settings(max_examples=400)
-@given(st.sampled_from(SEEDS), st.lists(st.tuples(st.integers(0, 90), st.integers(0, 6), st.sampled_from(PIECES)), max_size=4))
+@given(
+    st.sampled_from(SEEDS),
+    st.lists(st.tuples(st.integers(0, 90), st.integers(0, 6), st.sampled_from(PIECES)), max_size=4),
+)
 def test_damaged_files_give_a_result_or_an_input_error(scratch, content, edits):
     for start, length, piece in edits:
         content = content[:start] + piece + content[start + length :]

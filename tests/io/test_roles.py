@@ -10,7 +10,15 @@ from rocstrata import InputError, compare, compare_auc, empirical_auc
 def columns(pair):
     truth, x, y = pair
     p, q = 1 / (1 + np.exp(1 - x)), 1 / (1 + np.exp(1 - y))
-    return {"t": truth, "p": p, "q": q, "c": 1 - p, "h": (p > 0.5) * 1, "i": np.arange(160), "f": np.arange(160) % 5}
+    return {
+        "t": truth,
+        "p": p,
+        "q": q,
+        "c": 1 - p,
+        "h": (p > 0.5) * 1,
+        "i": np.arange(160),
+        "f": np.arange(160) % 5,
+    }
 
 
 @pytest.mark.parametrize(
@@ -19,7 +27,11 @@ def columns(pair):
         ("Actual,Predicted,Probability_Malignant", "thp", ["Probability_Malignant"]),
         ("patient_id,fold,y_true,y_pred,y_prob", "ifthp", ["y_prob"]),
         ("slide_id,Y,Y_hat,p_0,p_1", "ithcp", ["p_1"]),
-        ("row_index,actual,mlp_probability,logistic_probability", "itpq", ["mlp_probability", "logistic_probability"]),
+        (
+            "row_index,actual,mlp_probability,logistic_probability",
+            "itpq",
+            ["mlp_probability", "logistic_probability"],
+        ),
         ("truth,model_a,model_b", "tpq", ["model_a", "model_b"]),
         (",truth,marker", "itp", ["marker"]),
         ("Unnamed: 0,truth,marker", "itp", ["marker"]),
@@ -27,18 +39,41 @@ def columns(pair):
 )
 def test_scores_are_found_by_name(header, kinds, scores, pair, write):
     values = columns(pair)
-    report = compare(write(header + "\n" + pd.DataFrame({k: values[k] for k in kinds}).to_csv(index=False, header=False)))
+    report = compare(
+        write(
+            header
+            + "\n"
+            + pd.DataFrame({k: values[k] for k in kinds}).to_csv(index=False, header=False)
+        )
+    )
     assert report.tables["estimates"]["condition"].tolist() == scores
     assert report.tables["estimates"]["empirical_auc"][0] == empirical_auc(*pair[:2]).auc
     assert f"score = '{scores[0]}'" in report.notes[0]
 
 
-@pytest.mark.parametrize("labels", ["0 1", "-1 1", "0.0 1.0", "FALSE TRUE", "no Yes", "negative positive", "benign malignant", "normal abnormal"])
+@pytest.mark.parametrize(
+    "labels",
+    [
+        "0 1",
+        "-1 1",
+        "0.0 1.0",
+        "FALSE TRUE",
+        "no Yes",
+        "negative positive",
+        "benign malignant",
+        "normal abnormal",
+    ],
+)
 def test_known_truth_labels(labels, write):
     negative, positive = labels.split()
-    report = compare(write(f"truth,score\n{positive},3\n{negative},1\n{negative},2\n{positive},4\n"))
+    report = compare(
+        write(f"truth,score\n{positive},3\n{negative},1\n{negative},2\n{positive},4\n")
+    )
     assert report.tables["estimates"]["auc"][0] == 1
-    assert f"Positive class: '{positive.removesuffix('.0')}'".casefold() in " ".join(report.notes).casefold()
+    assert (
+        f"Positive class: '{positive.removesuffix('.0')}'".casefold()
+        in " ".join(report.notes).casefold()
+    )
 
 
 @pytest.mark.parametrize(
@@ -60,7 +95,11 @@ def test_ambiguity_is_refused_with_its_remedy(text, message, write):
 
 def test_a_mistyped_name_gets_a_suggestion():
     table = {"outcome": ["Good", "Poor"], "marker": [1, 2]}
-    for options, hint in (({"score": "markr", "positive": "Poor"}, "marker"), ({"positive": "Por"}, "Poor"), ({"postive": "Poor"}, "positive")):
+    for options, hint in (
+        ({"score": "markr", "positive": "Poor"}, "marker"),
+        ({"positive": "Por"}, "Poor"),
+        ({"postive": "Poor"}, "positive"),
+    ):
         with pytest.raises(InputError, match=f"Did you mean '{hint}'"):
             compare(table, **options)
 
@@ -68,14 +107,24 @@ def test_a_mistyped_name_gets_a_suggestion():
 def test_missing_truths_and_scores_are_counted(write):
     report = compare(write("truth,score\n0,1\n,2\n1,\n1,3\nNA,4\n"))
     assert report.tables["estimates"]["n"][0] == 2
-    assert {"Left out 2 rows with no truth (lines 3, 6).", "Left out 1 row with no score (line 4)."} <= set(report.notes)
+    assert {
+        "Left out 2 rows with no truth (lines 3, 6).",
+        "Left out 1 row with no score (line 4).",
+    } <= set(report.notes)
 
 
 def test_wide_long_and_several_files_agree(pair, write):
     wide = pd.DataFrame({"case": range(160), "truth": pair[0], "a": pair[1], "b": pair[2]})
     wide.loc[:9, "a"] = np.nan
-    long = wide.melt(["case", "truth"], var_name="model", value_name="score").dropna().sample(frac=1, random_state=0)
-    files = [write(rows.drop(columns="model").to_csv(index=False), f"{name}.csv") for name, rows in long.groupby("model")]
+    long = (
+        wide.melt(["case", "truth"], var_name="model", value_name="score")
+        .dropna()
+        .sample(frac=1, random_state=0)
+    )
+    files = [
+        write(rows.drop(columns="model").to_csv(index=False), f"{name}.csv")
+        for name, rows in long.groupby("model")
+    ]
     expected = compare_auc(wide["truth"], wide["a"], wide["b"]).pvalue
     for source in (wide, long, files):
         assert compare(source).tables["comparisons"]["pvalue"].item() == pytest.approx(expected)
@@ -87,7 +136,11 @@ def test_files_need_an_id_to_join_on():
 
 
 def test_too_many_groups_or_resamples_are_refused():
-    table = {"patient_id": np.arange(50_000), "truth": np.arange(50_000) % 2, "score": np.arange(50_000) / 3}
+    table = {
+        "patient_id": np.arange(50_000),
+        "truth": np.arange(50_000) % 2,
+        "score": np.arange(50_000) / 3,
+    }
     with pytest.raises(InputError, match="Too many strata: 50,000"):
         compare(table, by="patient_id")
     with pytest.raises(InputError, match="Too many resamples"):
@@ -111,7 +164,10 @@ def test_pandas_dtypes_and_columns(pair):
         (list(2 * truth - 1), list(rating)),
     ):
         assert empirical_auc(*form).auc == expected
-    assert compare({"truth": truth, "rating": ordered}).tables["estimates"]["empirical_auc"][0] == expected
+    assert (
+        compare({"truth": truth, "rating": ordered}).tables["estimates"]["empirical_auc"][0]
+        == expected
+    )
 
 
 def test_class_probabilities_get_a_message(pair):
@@ -124,5 +180,8 @@ def test_inputs_are_never_modified(pair):
         array.flags.writeable = False
     frame = pd.DataFrame({" Truth": pair[0], "a": pair[1], "b": pair[2]})
     before = frame.copy()
-    assert compare(frame, lower_is_positive=True).tables["comparisons"]["pvalue"][0] == pytest.approx(compare_auc(*pair).pvalue, rel=0.5)
+    assert (
+        compare(frame, lower_is_positive=True).tables["comparisons"]["pvalue"][0]
+        == compare_auc(pair[0], -pair[1], -pair[2]).pvalue
+    )
     assert frame.equals(before)

@@ -4,7 +4,14 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocstrata import InputError, binomial_interval, compare, compare_auc, empirical_auc, fit_binormal
+from rocstrata import (
+    InputError,
+    binomial_interval,
+    compare,
+    compare_auc,
+    empirical_auc,
+    fit_binormal,
+)
 from validation.published import from_counts
 
 MODELS = ["binormal", "proper", "empirical"]
@@ -19,7 +26,12 @@ def test_blanks_on_different_rows_drop_no_case(frame):
     frame.loc[:19, "a"] = frame.loc[20:49, "b"] = np.nan
     report = compare(frame)
     (row,) = report.tables["comparisons"].itertuples()
-    assert (row.design, row.n_shared, row.n_x_only, row.n_y_only) == ("partially_paired", 110, 30, 20)
+    assert (row.design, row.n_shared, row.n_x_only, row.n_y_only) == (
+        "partially_paired",
+        110,
+        30,
+        20,
+    )
     assert "110 / 30 / 20" in report.render()
 
 
@@ -29,16 +41,24 @@ def test_the_same_ranks_twice(model, transform, pair):
     truth, x, _ = pair
     result = compare_auc(truth, x, transform(x), model=model)
     assert (result.difference, result.pvalue) == (0, 1)
-    assert compare({"truth": truth, "a": x, "b": transform(x)}, model=model).tables["tests"]["pvalue"].min() == pytest.approx(1)
+    assert compare({"truth": truth, "a": x, "b": transform(x)}, model=model).tables["tests"][
+        "pvalue"
+    ].min() == pytest.approx(1)
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_swapping_and_shuffling_change_only_the_sign(model, frame):
     frame.loc[:19, "a"] = np.nan
     shuffled = frame.sample(frac=1, random_state=0)[["b", "truth", "a"]]
-    first, second = (compare(f, model=model).tables["comparisons"].iloc[0] for f in (frame, shuffled))
-    assert [first["difference"], first["statistic"], first["ci_low"]] == pytest.approx([-second["difference"], -second["statistic"], -second["ci_high"]], abs=1e-6)
-    assert [first["pvalue"], first["se"]] == pytest.approx([second["pvalue"], second["se"]], rel=1e-5)
+    first, second = (
+        compare(f, model=model).tables["comparisons"].iloc[0] for f in (frame, shuffled)
+    )
+    assert [first["difference"], first["statistic"], first["ci_low"]] == pytest.approx(
+        [-second["difference"], -second["statistic"], -second["ci_high"]], abs=1e-6
+    )
+    assert [first["pvalue"], first["se"]] == pytest.approx(
+        [second["pvalue"], second["se"]], rel=1e-5
+    )
 
 
 def test_an_area_below_chance_is_reported_as_it_is(frame):
@@ -59,22 +79,39 @@ def test_bad_strata_keep_their_rows_and_leave_the_family(frame):
     r = np.resize([0.99, 0.99, 0.92, 0.92], 160)
     r[[0, 2]], r[[4, 6, 1]] = 0.87, 0.82
     tables = compare(frame[["truth", "a"]].assign(r=r)).tables
-    assert tables["estimates"]["status"].tolist()[:5] == ["ok", "ok", "one_class", "too_few", "empty"]
+    assert tables["estimates"]["status"].tolist()[:5] == [
+        "ok",
+        "ok",
+        "one_class",
+        "too_few",
+        "empty",
+    ]
     assert tables["estimates"]["reason"][2:5].all()
-    (tested,) = tables["comparisons"].query("family == 'strata'").dropna(subset="pvalue").itertuples()
+    (tested,) = (
+        tables["comparisons"].query("family == 'strata'").dropna(subset="pvalue").itertuples()
+    )
     assert tested.pvalue_adjusted == tested.pvalue
 
 
 @pytest.mark.parametrize("model", MODELS)
 def test_perfect_separation(model, frame, rng):
-    tables = compare(frame.assign(a=frame["truth"] + rng.random(160) / 2, b=rng.random(160)), model=model).tables
+    tables = compare(
+        frame.assign(a=frame["truth"] + rng.random(160) / 2, b=rng.random(160)), model=model
+    ).tables
     perfect = tables["estimates"].iloc[0]
     assert (perfect["status"], perfect["auc"], perfect["ci_high"]) == ("perfect", 1, 1)
     assert 0.9 < perfect["ci_low"] < 1
     assert tables["comparisons"]["pvalue"][0] < 1e-6
 
 
-@pytest.mark.parametrize("spread", [lambda x: 99 + x / 10, lambda x: 1e-300 * np.exp(x), lambda x: np.select([x == x.max(), x == x.min()], [np.inf, -np.inf], x)])
+@pytest.mark.parametrize(
+    "spread",
+    [
+        lambda x: 99 + x / 10,
+        lambda x: 1e-300 * np.exp(x),
+        lambda x: np.select([x == x.max(), x == x.min()], [np.inf, -np.inf], x),
+    ],
+)
 def test_extreme_scores_keep_their_ranks(spread, pair, write):
     truth, x, _ = pair
     path = write(pd.DataFrame({"truth": truth, "score": spread(x)}).to_csv(index=False))
@@ -86,7 +123,9 @@ def test_a_million_rows_do_not_overflow():
     assert result.auc == pytest.approx(0.5 + 1e-6, abs=1e-12)
 
 
-@pytest.mark.parametrize("method", ["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"])
+@pytest.mark.parametrize(
+    "method", ["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"]
+)
 def test_limits_are_pinned(method):
     assert binomial_interval(0, 77, method=method).low == 0
     assert binomial_interval(38, 38, method=method).high == 1
@@ -101,11 +140,16 @@ def test_limits_are_pinned(method):
 def test_a_repeated_id_is_clustered(name, frame):
     once = frame[["truth", "a"]].assign(**{name: range(160)})
     report = compare(pd.concat([once] * 3), model="empirical")
-    assert report.tables["estimates"]["se"][0] == pytest.approx(empirical_auc(frame["truth"], frame["a"]).se, rel=0.01)
+    assert report.tables["estimates"]["se"][0] == pytest.approx(
+        empirical_auc(frame["truth"], frame["a"]).se, rel=0.01
+    )
     assert "--cluster" in " ".join(report.notes)
 
 
-@pytest.mark.parametrize("text", ["case,truth,score\nA7,0,1\nB,1,2\nA7,1,3\n", "case,model,truth,score\nA7,x,0,1\nA7,y,1,2\n"])
+@pytest.mark.parametrize(
+    "text",
+    ["case,truth,score\nA7,0,1\nB,1,2\nA7,1,3\n", "case,model,truth,score\nA7,x,0,1\nA7,y,1,2\n"],
+)
 def test_a_case_with_two_truths(text, write):
     with pytest.raises(InputError, match="Case 'A7' has two different truths"):
         compare(write(text))
@@ -118,7 +162,9 @@ def test_a_repeated_case_and_condition(write):
 
 def test_a_fractional_truth_is_a_soft_label():
     soft = compare({"truth": [0.9, 0, 1], "score": [0.5, 0.2, 1]}).tables["soft"]
-    assert soft.query("measure == 'sensitivity' and operator == 'product'")["estimate"].item() == pytest.approx(1.45 / 1.9)
+    assert soft.query("measure == 'sensitivity' and operator == 'product'")[
+        "estimate"
+    ].item() == pytest.approx(1.45 / 1.9)
     with pytest.raises(InputError, match="soft_performance"):
         fit_binormal([0.9, 0, 1], [1, 2, 3])
 

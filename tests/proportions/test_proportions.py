@@ -4,14 +4,23 @@ from hypothesis import given
 from hypothesis import strategies as st
 from scipy import stats
 from statsmodels.stats.multitest import multipletests
-from statsmodels.stats.proportion import confint_proportions_2indep, power_proportions_2indep, proportion_confint
+from statsmodels.stats.proportion import (
+    confint_proportions_2indep,
+    power_proportions_2indep,
+    proportion_confint,
+)
 
 import rocstrata
 from rocstrata.proportions.intervals import effective_size
 from rocstrata.proportions.multiplicity import adjust
 
 counts = st.integers(1, 400).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
-THEIR_NAMES = {"wilson": "wilson", "clopper_pearson": "beta", "jeffreys": "jeffreys", "agresti_coull": "agresti_coull"}
+THEIR_NAMES = {
+    "wilson": "wilson",
+    "clopper_pearson": "beta",
+    "jeffreys": "jeffreys",
+    "agresti_coull": "agresti_coull",
+}
 
 
 @given(counts, st.sampled_from([0.8, 0.95, 0.999]))
@@ -22,7 +31,9 @@ def test_intervals_against_statsmodels_and_scipy(count, level):
         found = rocstrata.binomial_interval(k, n, method=method, confidence_level=level)
         assert found == pytest.approx((low if k else 0, high if k < n else 1))
     corrected = stats.binomtest(k, n).proportion_ci(level, "wilsoncc")
-    assert rocstrata.binomial_interval(k, n, method="wilson_cc", confidence_level=level) == pytest.approx(corrected)
+    assert rocstrata.binomial_interval(
+        k, n, method="wilson_cc", confidence_level=level
+    ) == pytest.approx(corrected)
 
 
 def test_intervals_are_vectorized():
@@ -34,13 +45,17 @@ def test_intervals_are_vectorized():
 def test_newcombe_against_statsmodels(first, second):
     result = rocstrata.compare_proportions(*first, *second)
     low, high = result.confidence_interval()
-    assert (low, high) == pytest.approx(confint_proportions_2indep(*first, *second, method="newcomb"))
+    assert (low, high) == pytest.approx(
+        confint_proportions_2indep(*first, *second, method="newcomb")
+    )
     assert (result.pvalue < 0.05) == (low > 0 or high < 0)
 
 
 def test_tango_and_mcnemar():
     result = rocstrata.compare_paired_proportions(36, 12, 2, 0)
-    assert result.confidence_interval() == pytest.approx((0.061112, 0.344709), abs=1e-6)  # PropCIs 0.3
+    assert result.confidence_interval() == pytest.approx(
+        (0.061112, 0.344709), abs=1e-6
+    )  # PropCIs 0.3
     assert result.pvalue_exact == pytest.approx(stats.binomtest(2, 14).pvalue)
     assert result.pvalue == pytest.approx(result.pvalue_exact - stats.binom.pmf(2, 14, 0.5))
     assert rocstrata.compare_paired_proportions(5, 0, 0, 5).pvalue == 1

@@ -18,7 +18,9 @@ def pool(rng):
 
 
 def brute_force(near, loss):
-    return np.ma.masked_array(np.broadcast_to(1 - loss, near.shape), ~near).mean(axis=1).filled(np.nan)
+    return (
+        np.ma.masked_array(np.broadcast_to(1 - loss, near.shape), ~near).mean(axis=1).filled(np.nan)
+    )
 
 
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
@@ -29,7 +31,9 @@ def test_equation_one_by_brute_force(metric, radius, per_patient, pool):
     patient = np.arange(300) // per_patient
     near = cdist(points, points, metric.replace("manhattan", "cityblock")) <= radius
     near &= patient[:, None] != patient
-    result = local_reliability(*pool, radius=radius, metric=metric, cluster=patient if per_patient > 1 else None)
+    result = local_reliability(
+        *pool, radius=radius, metric=metric, cluster=patient if per_patient > 1 else None
+    )
     assert (result.n_neighbors == near.sum(axis=1)).all()
     assert result.reliability == pytest.approx(brute_force(near, (truth - score) ** 2), nan_ok=True)
 
@@ -50,7 +54,11 @@ def test_default_radius_leaves_five_percent_alone(rng):
 
 @pytest.mark.parametrize(
     ("features", "score", "message"),
-    [([0, 1], [0.5, 2], r"\[0, 1\]"), ([0, np.nan], [0.5, 0.5], "missing"), ([0], [0.5, 0.5], "one value per case")],
+    [
+        ([0, 1], [0.5, 2], r"\[0, 1\]"),
+        ([0, np.nan], [0.5, 0.5], "missing"),
+        ([0], [0.5, 0.5], "one value per case"),
+    ],
 )
 def test_bad_input_is_refused(features, score, message):
     with pytest.raises(InputError, match=message):
@@ -67,7 +75,9 @@ def test_estimator_scales_by_the_pool_and_matches_columns_by_name(rng):
     scaled = 2 * (frame - known.min()) / (known.max() - known.min()) - 1
     loss = ((labels[:150] == "sick") - model.predict_proba(known)[:, 1]) ** 2
     assert o == pytest.approx(model.predict_proba(new)[:, 1])
-    assert r == pytest.approx(brute_force(cdist(scaled[150:], scaled[:150]) <= 0.2, loss), nan_ok=True)
+    assert r == pytest.approx(
+        brute_force(cdist(scaled[150:], scaled[:150]) <= 0.2, loss), nan_ok=True
+    )
 
 
 def test_a_classifier_without_probabilities_is_refused(pool):
@@ -78,7 +88,7 @@ def test_a_classifier_without_probabilities_is_refused(pool):
 def test_grnn_is_equation_three(pool, rng):
     points, truth, _ = pool
     queries = rng.random((10, 3))
-    weights = np.exp(-cdist(queries, points) ** 2 / (2 * 0.3**2))
+    weights = np.exp(-(cdist(queries, points) ** 2) / (2 * 0.3**2))
     trained = networks.train_grnn(points, truth, np.arange(300), 0.3)
     assert trained.predict(queries) == pytest.approx(weights @ truth / weights.sum(axis=1))
     assert np.isfinite(trained.predict(queries + 1000)).all()
@@ -91,7 +101,12 @@ def test_network_learns_what_no_line_can(rng):
 
 
 def test_splits_alternate_by_distance_and_keep_patients_whole(rng):
-    assert split_by_distance(np.array([[3.0], [-1], [2], [-4]]), np.arange(4)).tolist() == [0, 0, 1, 1]
+    assert split_by_distance(np.array([[3.0], [-1], [2], [-4]]), np.arange(4)).tolist() == [
+        0,
+        0,
+        1,
+        1,
+    ]
     folds = random_folds(np.repeat(np.arange(16), 3), 8, rng).reshape(16, 3)
     assert not np.ptp(folds, axis=1).any()
     assert np.bincount(folds[:, 0]).tolist() == [2] * 8

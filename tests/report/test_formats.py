@@ -31,7 +31,9 @@ def read_back(report, suffix, folder, table=None):
     path = folder / f"report{suffix}"
     report.save(path, table=table)
     if suffix == ".docx":
-        return "\n".join(c.text for t in docx.Document(path).tables for row in t.rows for c in row.cells)
+        return "\n".join(
+            c.text for t in docx.Document(path).tables for row in t.rows for c in row.cells
+        )
     text = path.read_text("utf-8")
     if suffix == ".html":
         return unescape(re.sub("<[^>]*>", "", text))
@@ -47,7 +49,10 @@ def test_printed_formats_hold_the_numbers_of_the_json(suffix, report, tmp_path):
         assert "{auc:.3f} ({ci_low:.3f}, {ci_high:.3f})".format(**row) in text
     for row in tables["comparisons"]:
         if min(abs(row[key]) for key in ("difference", "ci_low", "ci_high")) > 0.0005:
-            assert "{difference:.3f} ({ci_low:.3f}, {ci_high:.3f})".format(**row).replace("-", "−") in text
+            assert (
+                "{difference:.3f} ({ci_low:.3f}, {ci_high:.3f})".format(**row).replace("-", "−")
+                in text
+            )
         assert f"{row['pvalue']:.3f}" in text or not 0.001 < row["pvalue"] < 0.999
 
 
@@ -68,9 +73,13 @@ def test_excel_and_csv_hold_full_precision_and_no_formula(report, tmp_path):
     header, *rows = openpyxl.load_workbook(tmp_path / "report.xlsx")["estimates"].iter_rows()
     cells = {name.value: [row[j] for row in rows] for j, name in enumerate(header)}
     expected = report.tables["estimates"]
-    assert [(c.value, c.data_type) for c in cells["group"]] == [(name, "s") for name in expected["group"]]
+    assert [(c.value, c.data_type) for c in cells["group"]] == [
+        (name, "s") for name in expected["group"]
+    ]
     assert [c.value for c in cells["auc"]] == pytest.approx(expected["auc"].tolist(), rel=1e-15)
-    assert pd.read_csv(io.StringIO(report.render("csv", table="estimates")))["auc"].equals(expected["auc"])
+    assert pd.read_csv(io.StringIO(report.render("csv", table="estimates")))["auc"].equals(
+        expected["auc"]
+    )
 
 
 def test_word_tables_are_a_journals(report, tmp_path):
@@ -78,7 +87,9 @@ def test_word_tables_are_a_journals(report, tmp_path):
     tables = docx.Document(tmp_path / "report.docx").tables
     assert max(len(table.columns) for table in tables) <= 8
     assert "tblHeader" in tables[0].rows[0]._tr.xml
-    assert any(run.font.subscript for cell in tables[0].rows[0].cells for run in cell.paragraphs[0].runs)
+    assert any(
+        run.font.subscript for cell in tables[0].rows[0].cells for run in cell.paragraphs[0].runs
+    )
 
 
 def test_the_page_asks_for_nothing_outside_and_a_notebook_shows_it():
@@ -101,21 +112,43 @@ def test_the_record_and_identical_output(write):
     first, second = (compare(path, bins=[0.9], seed=7) for _ in range(2))
     for format in ("text", "json", "csv", "markdown", "latex", "html"):
         assert first.render(format) == second.render(format)
-    assert first.settings["inputs"] == [{"name": "results.csv", "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}]
-    assert "--bins 0.9. Seed: 7" in first.render("markdown").replace("--seed 7", "").replace("  ", " ").replace(" .", ".")
+    assert first.settings["inputs"] == [
+        {"name": "results.csv", "sha256": hashlib.sha256(path.read_bytes()).hexdigest()}
+    ]
+    assert all(part in first.render("markdown") for part in ("--bins 0.9", "Seed: 7", "SHA-256"))
 
 
 def test_methods_tell_what_was_run(pair):
     table = pd.DataFrame(dict(zip(("truth", "a", "b"), pair, strict=True)))
-    joint, delong = compare(table).methods, compare(table.mask(table.index.to_series() == 0), model="empirical").methods
-    assert ["bivariate-binormal" in joint, "DeLong" in joint, rocstrata.__version__ in joint] == [True, False, True]
-    assert ["bivariate-binormal" in delong, "DeLong's test" in delong, "Left out 1 row" in delong] == [False, True, True]
+    joint, delong = (
+        compare(table).methods,
+        compare(table.mask(table.index.to_series() == 0), model="empirical").methods,
+    )
+    assert ["bivariate-binormal" in joint, "DeLong" in joint, rocstrata.__version__ in joint] == [
+        True,
+        False,
+        True,
+    ]
+    assert [
+        "bivariate-binormal" in delong,
+        "DeLong's test" in delong,
+        "Left out 1 row" in delong,
+    ] == [False, True, True]
 
 
 @pytest.mark.parametrize(
     ("style", "p", "text"),
     [
-        *(("ama", *row) for row in ((0.0004, "<.001"), (0.0042, ".004"), (0.123, ".12"), (0.996, ">.99"), (0.047, ".047"))),
+        *(
+            ("ama", *row)
+            for row in (
+                (0.0004, "<.001"),
+                (0.0042, ".004"),
+                (0.123, ".12"),
+                (0.996, ">.99"),
+                (0.047, ".047"),
+            )
+        ),
         *(("plain", *row) for row in ((0, "<0.001"), (0.04996, "0.04996"), (0.5, "0.500"))),
     ],
 )
@@ -133,8 +166,19 @@ def test_rounding_never_crosses_the_level_or_prints_zero(p, name, alpha):
 def test_a_folder_gets_the_whole_set(tmp_path):
     rocstrata.monitor(load_example("monitor")).save(tmp_path / "out")
     starts = {path.name: path.read_bytes()[:4] for path in (tmp_path / "out").iterdir()}
-    assert {"report.html", "report.docx", "tables.tex", "tables.xlsx", "monitor.csv", "methods.txt"} <= set(starts)
-    assert [starts[f"figure_monitor.{kind}"] for kind in ("pdf", "png", "svg")] == [b"%PDF", b"\x89PNG", b"<?xm"]
+    assert {
+        "report.html",
+        "report.docx",
+        "tables.tex",
+        "tables.xlsx",
+        "monitor.csv",
+        "methods.txt",
+    } <= set(starts)
+    assert [starts[f"figure_monitor.{kind}"] for kind in ("pdf", "png", "svg")] == [
+        b"%PDF",
+        b"\x89PNG",
+        b"<?xm",
+    ]
 
 
 def test_a_failed_write_leaves_nothing(tmp_path):
@@ -149,10 +193,15 @@ def test_the_papers_figure_shows_the_estimates(report):
     assert report.plot("strata", ax=ax) is ax.figure
     estimates = report.tables["estimates"]
     assert list(ax.containers[0].lines[0].get_ydata()) == estimates["auc"][:-1].tolist()
-    assert [label.get_text().replace("\\$", "$") for label in ax.get_xticklabels()] == estimates["group"][:-1].tolist()
+    assert [label.get_text().replace("\\$", "$") for label in ax.get_xticklabels()] == estimates[
+        "group"
+    ][:-1].tolist()
 
 
-@pytest.mark.parametrize(("name", "options"), [("strata", {"filter": True}), ("soft", {"resamples": 50}), ("readers", {})])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("strata", {"filter": True}), ("soft", {"resamples": 50}), ("readers", {})],
+)
 def test_every_figure_draws_its_data(name, options):
     report = compare(load_example(name), **options)
     for figure in map(report.plot, report.figures):

@@ -38,12 +38,21 @@ def test_joint_fit_is_the_maximum_of_its_likelihood(pair):
 
     def cells(cuts_x, cuts_y, rho):
         nodes, weights = np.polynomial.hermite_e.hermegauss(60)
-        sides = [stats.norm.cdf((np.array([-np.inf, *c, np.inf])[:, None] - np.sqrt(abs(rho)) * nodes) / np.sqrt(1 - abs(rho))) for c in (cuts_x, cuts_y)]
+        sides = [
+            stats.norm.cdf(
+                (np.array([-np.inf, *c, np.inf])[:, None] - np.sqrt(abs(rho)) * nodes)
+                / np.sqrt(1 - abs(rho))
+            )
+            for c in (cuts_x, cuts_y)
+        ]
         first, second = (np.vstack([np.diff(side, axis=0), np.ones(60)]) for side in sides)
         return first * weights @ second.T / weights.sum()
 
     def loss(p):
-        negative, positive = cells(p[6:8], p[8:], p[4]), cells(p[1] * p[6:8] - p[0], p[3] * p[8:] - p[2], p[5])
+        negative, positive = (
+            cells(p[6:8], p[8:], p[4]),
+            cells(p[1] * p[6:8] - p[0], p[3] * p[8:] - p[2], p[5]),
+        )
         i, j = (np.nan_to_num(s, nan=3).astype(int) for s in (x, y))
         return -np.log(np.where(truth, positive[i, j], negative[i, j]).clip(1e-300)).sum()
 
@@ -51,7 +60,14 @@ def test_joint_fit_is_the_maximum_of_its_likelihood(pair):
     best = optimize.minimize(loss, [1, 1, 1, 1, 0.4, 0.4, 0, 1, 0, 1], bounds=bounds, tol=1e-11)
     fit = fit_bivariate(truth, x, y)
     assert fit.loglik == pytest.approx(-best.fun, abs=1e-5)
-    assert [fit.a_x, fit.b_x, fit.a_y, fit.b_y, fit.rho_negative, fit.rho_positive] == pytest.approx(best.x[:6], abs=3e-3)
+    assert [
+        fit.a_x,
+        fit.b_x,
+        fit.a_y,
+        fit.b_y,
+        fit.rho_negative,
+        fit.rho_positive,
+    ] == pytest.approx(best.x[:6], abs=3e-3)
 
 
 def test_joint_and_influence_errors_agree_in_a_large_sample(rng):
@@ -85,7 +101,9 @@ def test_clustered_copies_keep_the_p_value(pair):
     copies, cluster = np.tile(pair, 4), np.tile(np.arange(160), 4)
     result = compare_auc(*copies, model="empirical", cluster=cluster)
     assert result.method == "cluster"
-    assert result.statistic == pytest.approx(compare_auc(*pair, model="empirical").statistic, rel=0.01)
+    assert result.statistic == pytest.approx(
+        compare_auc(*pair, model="empirical").statistic, rel=0.01
+    )
 
 
 def test_few_pairs_fall_back_and_say_so(pair):
@@ -100,9 +118,13 @@ def test_homogeneity_and_trend_are_weighted_least_squares():
     values, errors = np.array([1.0, 1.4, 1.1, 2.0]), np.array([0.1, 0.3, 0.2, 0.25])
     pivots = [WaldPivot(*numbers, "probit") for numbers in zip(values, errors, strict=True)]
     cochran = np.sum((values - np.average(values, weights=errors**-2)) ** 2 / errors**2)
-    assert homogeneity_test(pivots, np.eye(4), "probit") == pytest.approx((cochran, 3, stats.chi2.sf(cochran, 3)))
+    assert homogeneity_test(pivots, np.eye(4), "probit") == pytest.approx(
+        (cochran, 3, stats.chi2.sf(cochran, 3))
+    )
     (slope, _), covariance = np.polyfit(range(4), values, 1, w=1 / errors, cov="unscaled")
-    assert trend_test(pivots, np.eye(4), np.arange(4.0), "probit").statistic == pytest.approx(slope / np.sqrt(covariance[0, 0]))
+    assert trend_test(pivots, np.eye(4), np.arange(4.0), "probit").statistic == pytest.approx(
+        slope / np.sqrt(covariance[0, 0])
+    )
 
 
 def test_score_interval_of_a_perfect_group_solves_newcombes_equation():
@@ -111,7 +133,9 @@ def test_score_interval_of_a_perfect_group_solves_newcombes_equation():
     assert (1 - low, high) == pytest.approx((1.959964 * np.sqrt(variance), 1), abs=1e-5)
 
 
-@pytest.mark.parametrize("options", [{"model": "best"}, {"scale": "logit"}, {"margin": 5}, {"alternative": "up"}])
+@pytest.mark.parametrize(
+    "options", [{"model": "best"}, {"scale": "logit"}, {"margin": 5}, {"alternative": "up"}]
+)
 def test_bad_options_are_refused(options, pair):
     with pytest.raises(InputError):
         compare_auc(*pair, **options)

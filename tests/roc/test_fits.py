@@ -11,7 +11,9 @@ from validation import small_tables
 from validation.published import CT_RATINGS, from_counts
 
 FITS = [fit_binormal, fit_proper, empirical_auc]
-tables = st.integers(2, 7).flatmap(lambda k: st.lists(st.lists(st.integers(0, 9), min_size=k, max_size=k), min_size=2, max_size=2))
+tables = st.integers(2, 7).flatmap(
+    lambda k: st.lists(st.lists(st.integers(0, 9), min_size=k, max_size=k), min_size=2, max_size=2)
+)
 
 
 def test_binormal_fit_of_hanley_and_mcneils_ratings():
@@ -27,15 +29,22 @@ def test_no_optimizer_improves_on_a_fit():
 
 def test_large_samples_recover_the_curve(rng):
     truth = rng.random(60_000) < 0.4
-    fit = fit_binormal(truth, np.exp(np.where(truth, rng.normal(3, 2, len(truth)), rng.normal(size=len(truth)))))
+    fit = fit_binormal(
+        truth, np.exp(np.where(truth, rng.normal(3, 2, len(truth)), rng.normal(size=len(truth))))
+    )
     assert (fit.a, fit.b) == pytest.approx((1.5, 0.5), abs=0.03)
 
 
 @pytest.mark.parametrize("fit", FITS)
 def test_standard_error_is_the_spread_over_samples(fit, rng):
     truth = np.repeat([0, 1], 80)
-    results = [fit(truth, rng.normal(size=160) + 1.2 * truth) for _ in range(40 if fit is fit_proper else 200)]
-    assert np.mean([r.se for r in results]) == pytest.approx(np.std([r.auc for r in results]), rel=0.25)
+    results = [
+        fit(truth, rng.normal(size=160) + 1.2 * truth)
+        for _ in range(40 if fit is fit_proper else 200)
+    ]
+    assert np.mean([r.se for r in results]) == pytest.approx(
+        np.std([r.auc for r in results]), rel=0.25
+    )
 
 
 @pytest.mark.parametrize("fit", FITS)
@@ -50,7 +59,9 @@ def test_influence_is_the_effect_of_leaving_a_case_out(fit):
 @pytest.mark.parametrize("fit", [fit_binormal, fit_proper])
 def test_area_is_the_integral_of_the_curve(fit):
     result = fit(*CT_RATINGS)
-    assert integrate.quad(lambda f: result.tpf([f])[0], 0, 1)[0] == pytest.approx(result.auc, abs=1e-6)
+    assert integrate.quad(lambda f: result.tpf([f])[0], 0, 1)[0] == pytest.approx(
+        result.auc, abs=1e-6
+    )
 
 
 def test_proper_curve_has_no_hook():
@@ -106,7 +117,9 @@ def test_swapping_classes_or_direction_mirrors_the_area(counts):
         plain = fit(truth, score)
         for mirror in (fit(1 - truth, score), fit(truth, -score)):
             assert mirror.status == plain.status
-            assert (1 - mirror.auc, mirror.se) == pytest.approx((plain.auc, plain.se), abs=1e-5, nan_ok=True)
+            assert (1 - mirror.auc, mirror.se) == pytest.approx(
+                (plain.auc, plain.se), abs=1e-5, nan_ok=True
+            )
 
 
 @given(tables, st.randoms())

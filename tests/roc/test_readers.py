@@ -8,7 +8,9 @@ from rocstrata.roc.readers import ReaderAnova, reader_power
 from validation import published
 
 
-@pytest.mark.parametrize(("fit", "model"), [(empirical_auc, "empirical"), (fit_binormal, "binormal")])
+@pytest.mark.parametrize(
+    ("fit", "model"), [(empirical_auc, "empirical"), (fit_binormal, "binormal")]
+)
 @pytest.mark.parametrize("clustered", [False, True])
 def test_jackknife_by_brute_force(fit, model, clustered, pair):
     truth, x, y = np.array(pair)[:, :60].round()
@@ -24,7 +26,9 @@ def test_influence_covariance_is_delongs(pair):
     truth, *scores = pair
     wins = np.array([s[truth == 1, None] > s[truth == 0] for s in scores])
     expected = sum(np.cov(wins.mean(axis=k)) / 80 for k in (1, 2))
-    assert influence_covariance([empirical_auc(truth, s) for s in scores]) == pytest.approx(expected)
+    assert influence_covariance([empirical_auc(truth, s) for s in scores]) == pytest.approx(
+        expected
+    )
 
 
 def test_van_dykes_study():
@@ -37,7 +41,9 @@ def test_fixed_cases_give_the_paired_t_test(rng):
     anova = ReaderAnova(areas, np.eye(12), "cases")
     expected = stats.ttest_rel(*areas)
     assert anova.modality_test()["pvalue"] == pytest.approx(expected.pvalue)
-    assert anova.difference(0, 1).interval(0.95) == pytest.approx(tuple(expected.confidence_interval()))
+    assert anova.difference(0, 1).interval(0.95) == pytest.approx(
+        tuple(expected.confidence_interval())
+    )
 
 
 def test_fixed_readers_give_the_variance_of_the_contrast(rng):
@@ -47,25 +53,36 @@ def test_fixed_readers_give_the_variance_of_the_contrast(rng):
 
 
 def test_reader_power_without_case_variance_is_a_t_tests():
-    components = dict.fromkeys(("var_error", "cov1", "cov2", "cov3"), 0) | {"var_modality_reader": 0.001}
+    components = dict.fromkeys(("var_error", "cov1", "cov2", "cov3"), 0) | {
+        "var_modality_reader": 0.001
+    }
     shift, critical = 0.05 / np.sqrt(2 * 0.001 / 8), stats.t.isf(0.025, 7)
-    assert reader_power(components, 0.05, 8, 1, 0.05) == pytest.approx(stats.nct.sf(critical, 7, shift), abs=1e-5)
+    assert reader_power(components, 0.05, 8, 1, 0.05) == pytest.approx(
+        stats.nct.sf(critical, 7, shift), abs=1e-5
+    )
 
 
 def test_planned_size_has_the_planned_power(rng):
     plan = plan_auc(0.65, model="empirical")
     truth = np.repeat([0, 1], list(plan.groups.values()))
     shift = np.sqrt(2) * stats.norm.ppf(0.65) * truth
-    lows = [empirical_auc(truth, rng.normal(size=plan.cases) + shift).confidence_interval()[0] for _ in range(1000)]
+    lows = [
+        empirical_auc(truth, rng.normal(size=plan.cases) + shift).confidence_interval()[0]
+        for _ in range(1000)
+    ]
     assert np.mean(np.array(lows) > 0.5) == pytest.approx(0.8, abs=0.04)
 
 
 def test_procs_sample_size():
-    assert plan_auc(0.7, method="obuchowski").exact_cases == pytest.approx(2 * 30.287749845)  # pROC 1.18.0
+    assert plan_auc(0.7, method="obuchowski").exact_cases == pytest.approx(
+        2 * 30.287749845
+    )  # pROC 1.18.0
 
 
 def test_pairing_saves_cases():
-    sizes = [plan_auc_difference(0.85, 0.8, correlation=0.6, paired_share=s).cases for s in (0, 0.5, 1)]
+    sizes = [
+        plan_auc_difference(0.85, 0.8, correlation=0.6, paired_share=s).cases for s in (0, 0.5, 1)
+    ]
     assert sizes == sorted(sizes, reverse=True)
     assert sizes[0] == plan_auc_difference(0.85, 0.8).cases
     assert plan_auc_difference(0.85, 0.8, cases=sizes[0]).power == pytest.approx(0.8, abs=0.002)

@@ -30,7 +30,9 @@ def test_every_measure_by_its_formula(operator, rng):
     found = measures(r, p, operator=operator)
     for i, q in enumerate(np.moveaxis(p, 2, 0)):
         sides = ((r, q), (1 - r, 1 - q), (q, r), (1 - q, 1 - r))
-        assert found[..., i] == pytest.approx(np.array([FORMULAS[operator](*side) for side in sides]), abs=1e-12)
+        assert found[..., i] == pytest.approx(
+            np.array([FORMULAS[operator](*side) for side in sides]), abs=1e-12
+        )
 
 
 @given(arrays(float, (2, 6, 3), elements=st.integers(0, 20).map(lambda k: k / 20)))
@@ -41,9 +43,14 @@ def test_product_lies_between_strong_and_weak(memberships):
 
 @given(arrays(int, (2, 12), elements=st.integers(0, 2)))
 def test_crisp_input_gives_the_classical_measures(labels):
-    crisp, options = np.eye(3)[labels], {"labels": range(3), "average": None, "zero_division": np.nan}
+    crisp, options = (
+        np.eye(3)[labels],
+        {"labels": range(3), "average": None, "zero_division": np.nan},
+    )
     for operator in ("strong", "product", "weak"):
-        assert (soft_confusion(*crisp, operator=operator) == confusion_matrix(*labels, labels=range(3))).all()
+        assert (
+            soft_confusion(*crisp, operator=operator) == confusion_matrix(*labels, labels=range(3))
+        ).all()
     for operator in ("strong", "product", "weak", "mae", "mse"):
         result = soft_performance(*crisp, operator=operator)
         assert result.sensitivity == pytest.approx(recall_score(*labels, **options), nan_ok=True)
@@ -51,7 +58,9 @@ def test_crisp_input_gives_the_classical_measures(labels):
 
 
 def test_the_slides_matrices():
-    assert soft_confusion([[0.6, 0.4]], [[0.6, 0.4]]) == pytest.approx(np.array([[0.36, 0.24], [0.24, 0.16]]))
+    assert soft_confusion([[0.6, 0.4]], [[0.6, 0.4]]) == pytest.approx(
+        np.array([[0.36, 0.24], [0.24, 0.16]])
+    )
     assert soft_confusion([[1, 0, 0]], [[0, 1, 0]], kind="difference")[0].tolist() == [-1, 1, 0]
 
 
@@ -78,7 +87,9 @@ def test_no_weight_and_open_worlds_are_explained():
 
 def test_data_frames_are_matched_by_name(rng):
     r, p = (pd.DataFrame(rng.random((5, 2)), columns=["a", "b"]) for _ in range(2))
-    assert measures(r.add_prefix("ref_"), p[["b", "a"]].add_prefix("pred_")) == pytest.approx(measures(r, p))
+    assert measures(r.add_prefix("ref_"), p[["b", "a"]].add_prefix("pred_")) == pytest.approx(
+        measures(r, p)
+    )
     with pytest.raises(InputError, match="classes"):
         soft_performance(r, p.rename(columns={"b": "c"}))
 

@@ -106,7 +106,11 @@ def two_areas(population, models, auc_y, rng):
         events[model.title()] = rejects(result.pvalue)
         if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
             joint = result._joint
-            on_area = joint.test_area(scale="auc") if joint else test(Hypothesis("auc"), one_population=False)
+            on_area = (
+                joint.test_area(scale="auc")
+                if joint
+                else test(Hypothesis("auc"), one_population=False)
+            )
             events[classical] = rejects(on_area.pvalue)
         if model == models[0]:
             warning = warned(x, y)
@@ -118,7 +122,11 @@ def two_areas(population, models, auc_y, rng):
 def joint_share(population, rng):
     result = compared(population, "binormal", rng)[2]
     answered = not np.isnan(result.pvalue)
-    return {"Answered": answered, "Joint fit": result.method == "bivariate", "Size": rejects(result.pvalue)}
+    return {
+        "Answered": answered,
+        "Joint fit": result.method == "bivariate",
+        "Size": rejects(result.pvalue),
+    }
 
 
 def separated(population, rng):
@@ -136,7 +144,10 @@ def other_tests(population, rng):
     curves = two_curves(x, y, result._joint)
     inferior = compared(population, "binormal", rng, population.auc + 0.05, margin=0.05)[2]
     truth = simulate.classes(population.n)
-    groups = [FITS["binormal"](truth, population.scores(rng, rng.normal(size=len(truth)), truth)) for _ in range(4)]
+    groups = [
+        FITS["binormal"](truth, population.scores(rng, rng.normal(size=len(truth)), truth))
+        for _ in range(4)
+    ]
     pivots = [group._pivot("probit") for group in groups]
     return {
         "Homogeneity": rejects(homogeneity_test(pivots, np.eye(4), "probit").pvalue),
@@ -159,17 +170,24 @@ def indices(population, rng):
         "Partial area": (mean_tpf(fit, 0.2), mean),
         "Empirical partial area": (mean_tpf(empirical, 0.2), mean),
     }
-    events = {name: covers(np.ravel(index.interval(0.95)), true) for name, (index, true) in found.items()}
+    events = {
+        name: covers(np.ravel(index.interval(0.95)), true) for name, (index, true) in found.items()
+    }
     return events | {WARNED: warned(fit) or not has_curve(fit)}
 
 
 def bootstrap(population, rng):
     truth, x, y, cluster = population.draw(rng)
     fits = [rocstrata.empirical_auc(truth, score, cluster=cluster) for score in (x, y)]
-    batches = resampled_areas(fits, truth, cluster, model="empirical", resamples=400, seed=rng.integers(2**32), workers=1)
+    batches = resampled_areas(
+        fits, truth, cluster, model="empirical", resamples=400, seed=rng.integers(2**32), workers=1
+    )
     first, second = np.vstack(list(batches)).T
     limits = partial(np.quantile, q=[0.025, 0.975])
-    return {"Area": covers(limits(first), population.auc), "Difference": covers(limits(first - second), 0)}
+    return {
+        "Area": covers(limits(first), population.auc),
+        "Difference": covers(limits(first - second), 0),
+    }
 
 
 def scenario(trial, population, *arguments, runs=2000, design=True, **settings):
@@ -200,13 +218,26 @@ SECTIONS = [
         f"{ROWS} ROCKIT and DeLong are the classical intervals on the area itself (`--scale auc`).",
         {"Binormal": COVERAGE, "Empirical": COVERAGE},
         [
-            scenario(one_area, Population(auc, n, shape), BOTH, design=False, quick=(auc, n) == (0.8, (50, 50)))
+            scenario(
+                one_area,
+                Population(auc, n, shape),
+                BOTH,
+                design=False,
+                quick=(auc, n) == (0.8, (50, 50)),
+            )
             for shape in SHAPES
             for auc in (0.6, 0.8, 0.9, 0.98)
             for n in SIZES
         ]
-        + [scenario(one_area, Population(0.8, n, shape), BOTH, design=False) for shape in ODD_SHAPES for n in SIZES[2::2]]
-        + [scenario(one_area, Population(0.8, (n, n), design="clustered"), BOTH, quick=n == 60) for n in (20, 60)],
+        + [
+            scenario(one_area, Population(0.8, n, shape), BOTH, design=False)
+            for shape in ODD_SHAPES
+            for n in SIZES[2::2]
+        ]
+        + [
+            scenario(one_area, Population(0.8, (n, n), design="clustered"), BOTH, quick=n == 60)
+            for n in (20, 60)
+        ],
     ),
     Section(
         "Size of the test of two areas",
@@ -240,7 +271,10 @@ SECTIONS = [
         "How often the joint fit answers",
         "The rest get the influence-value test.",
         {"Answered": (1, 1), "Joint fit": (0.98, 1), "Size": SIZE},
-        [scenario(joint_share, Population(0.85, (60, 60), shape, "partially paired")) for shape in SHAPES],
+        [
+            scenario(joint_share, Population(0.85, (60, 60), shape, "partially paired"))
+            for shape in SHAPES
+        ],
     ),
     Section(
         "Perfectly separated and degenerate groups",
@@ -248,7 +282,12 @@ SECTIONS = [
         {"Coverage": (0.93, 1), "Size": (0, 0.065)},
         [
             Scenario(f"{design}: {population}", partial(separated, population))
-            for auc, n, shape in ((0.97, (10, 10), "continuous"), (0.99, (20, 20), "continuous"), (0.99, (40, 40), "ratings"), (0.998, (100, 50), "continuous"))
+            for auc, n, shape in (
+                (0.97, (10, 10), "continuous"),
+                (0.99, (20, 20), "continuous"),
+                (0.99, (40, 40), "ratings"),
+                (0.998, (100, 50), "continuous"),
+            )
             for design in ("unequal", "paired")
             for population in [Population(auc, n, shape, design)]
         ],
@@ -266,7 +305,10 @@ SECTIONS = [
         "The proper model: size",
         ROWS,
         {"Proper": SIZE},
-        [scenario(two_areas, Population(*GRID[3], design), ("proper",), None, runs=1000) for design in DESIGNS[1:4]],
+        [
+            scenario(two_areas, Population(*GRID[3], design), ("proper",), None, runs=1000)
+            for design in DESIGNS[1:4]
+        ],
     ),
     Section(
         "Size of the other tests",
@@ -274,7 +316,13 @@ SECTIONS = [
         "of 0.05, and TPF is compared at FPF 0.1. The test of fit has no answer in small samples.",
         dict.fromkeys(("Homogeneity", "Trend", "Margin", "TPF", "Equal curves", "Fit"), SIZE),
         [
-            scenario(other_tests, Population(0.8, (n, n), shape, design), runs=1000, quick=n == 200 and design == "unpaired", disclosed=("Equal curves",) * (n < 50))
+            scenario(
+                other_tests,
+                Population(0.8, (n, n), shape, design),
+                runs=1000,
+                quick=n == 200 and design == "unpaired",
+                disclosed=("Equal curves",) * (n < 50),
+            )
             for design, shape in (("unpaired", "continuous"), ("paired", "ratings"))
             for n in (200, 60, 20)
         ],
@@ -282,14 +330,23 @@ SECTIONS = [
     Section(
         "Coverage of points on the curve and of partial areas",
         "Partial areas run to FPF 0.2. The band around a curve is the interval for its TPF.",
-        dict.fromkeys(("TPF at FPF 0.1", "FPF at TPF 0.9", "Partial area", "Empirical partial area"), COVERAGE),
-        [scenario(indices, Population(auc, (n, n)), design=False) for auc in (0.7, 0.9) for n in (20, 60, 500)]
+        dict.fromkeys(
+            ("TPF at FPF 0.1", "FPF at TPF 0.9", "Partial area", "Empirical partial area"), COVERAGE
+        ),
+        [
+            scenario(indices, Population(auc, (n, n)), design=False)
+            for auc in (0.7, 0.9)
+            for n in (20, 60, 500)
+        ]
         + [scenario(indices, Population(0.8, (60, 60), design="clustered"))],
     ),
     Section(
         "Coverage of the bootstrap cross-check",
         "Percentile intervals for the empirical area, from 400 resamples.",
         {"Area": COVERAGE, "Difference": COVERAGE},
-        [scenario(bootstrap, Population(0.8, (60, 60), design=d), runs=500) for d in ("paired", "clustered")],
+        [
+            scenario(bootstrap, Population(0.8, (60, 60), design=d), runs=500)
+            for d in ("paired", "clustered")
+        ],
     ),
 ]

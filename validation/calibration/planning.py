@@ -50,7 +50,9 @@ def from_pilot(design):
 def from_reader_pilot(readers):
     """The components are averaged over many pilots, for the same reason."""
     rng = np.random.default_rng(2)
-    pilots = [analyze(*simulate.roe_metz(rng, 10, (100, 100), (1.5, 1.85), 0.011)) for _ in range(300)]
+    pilots = [
+        analyze(*simulate.roe_metz(rng, 10, (100, 100), (1.5, 1.85), 0.011)) for _ in range(300)
+    ]
     components = {k: np.mean([p.components[k] for p in pilots]) for k in pilots[0].components}
     gap = np.diff(ndtr(np.array([1.5, 1.85]) / np.sqrt(2.044)))[0]
 
@@ -82,12 +84,18 @@ def one_area_scenario(auc, null, prevalence, method="probit"):
     label = "{} against {}, {} + {} cases".format(auc, null, *sizes(plan))
     label += ", by `--method obuchowski`" * (method != "probit")
     judged = method == "probit" and min(sizes(plan)) >= 20
-    return Scenario(label, partial(one_area, plan, auc, null), judged=judged, quick=auc == 0.7 and judged)
+    return Scenario(
+        label, partial(one_area, plan, auc, null), judged=judged, quick=auc == 0.7 and judged
+    )
 
 
 def two_area_scenario(areas, correlation, paired, model):
-    plan = rocstrata.plan_auc_difference(*areas, correlation=correlation, paired_share=paired, model=model)
-    label = "{} against {}, {:.0%} paired, {}, {} + {} cases".format(*areas, paired, model, *sizes(plan))
+    plan = rocstrata.plan_auc_difference(
+        *areas, correlation=correlation, paired_share=paired, model=model
+    )
+    label = "{} against {}, {:.0%} paired, {}, {} + {} cases".format(
+        *areas, paired, model, *sizes(plan)
+    )
     trial = partial(two_areas, sizes(plan), (areas, correlation, paired), model)
     return Scenario(label, trial, 1500, quick=model == "empirical")
 
@@ -99,13 +107,34 @@ SECTIONS = [
         "Every plan is for a power of 80%.",
         {"Power": (0.76, 0.84)},
         [
-            *(one_area_scenario(*row) for row in ((0.6, 0.5, 0.5), (0.7, 0.5, 0.5), (0.65, 0.5, 0.2), (0.8, 0.5, 0.5), (0.9, 0.5, 0.5), (0.9, 0.8, 0.3), (0.95, 0.9, 0.5))),
+            *(
+                one_area_scenario(*row)
+                for row in (
+                    (0.6, 0.5, 0.5),
+                    (0.7, 0.5, 0.5),
+                    (0.65, 0.5, 0.2),
+                    (0.8, 0.5, 0.5),
+                    (0.9, 0.5, 0.5),
+                    (0.9, 0.8, 0.3),
+                    (0.95, 0.9, 0.5),
+                )
+            ),
             one_area_scenario(0.7, 0.5, 0.5, "obuchowski"),
             one_area_scenario(0.9, 0.8, 0.3, "obuchowski"),
-            *(two_area_scenario((0.85, 0.78), 0.7, paired, model) for model in ("binormal", "empirical") for paired in (0, 0.5, 1)),
+            *(
+                two_area_scenario((0.85, 0.78), 0.7, paired, model)
+                for model in ("binormal", "empirical")
+                for paired in (0, 0.5, 1)
+            ),
             two_area_scenario((0.96, 0.92), 0.5, 1, "binormal"),
-            Scenario("0.85 against 0.78, from a pilot", partial(two_areas, partial(from_pilot, PILOT), PILOT, "empirical")),
-            *(Scenario(f"{r} readers, from a pilot", partial(reader_study, r), 1500) for r in (6, 10)),
+            Scenario(
+                "0.85 against 0.78, from a pilot",
+                partial(two_areas, partial(from_pilot, PILOT), PILOT, "empirical"),
+            ),
+            *(
+                Scenario(f"{r} readers, from a pilot", partial(reader_study, r), 1500)
+                for r in (6, 10)
+            ),
             Scenario("proportions 0.9 and 0.8", partial(proportions, 0.9, 0.8, None), quick=True),
             Scenario("proportions 0.7 and 0.4", partial(proportions, 0.7, 0.4, None)),
             Scenario("paired proportions 0.9 and 0.8", partial(proportions, 0.9, 0.8, 0.16)),

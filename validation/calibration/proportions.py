@@ -17,7 +17,9 @@ from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, re
 def one(n, rng):
     p = rng.uniform(0.5, 0.98)
     k = rng.binomial(n, p)
-    return {m: covers(rocstrata.binomial_interval(k, n, method=m), p) for m in get_args(IntervalMethod)}
+    return {
+        m: covers(rocstrata.binomial_interval(k, n, method=m), p) for m in get_args(IntervalMethod)
+    }
 
 
 def two(design, n, rng):

@@ -18,7 +18,11 @@ READER_VARIANCE = 0.03
 def analyze(truth, scores, model="empirical", covariance="influence", fixed=None):
     estimate = roc_model(model).estimate
     areas = [estimate(rank(truth, score), None) for score in scores.reshape(-1, len(truth))]
-    matrix = influence_covariance(areas) if covariance == "influence" else jackknife_covariance(areas, model)
+    matrix = (
+        influence_covariance(areas)
+        if covariance == "influence"
+        else jackknife_covariance(areas, model)
+    )
     return ReaderAnova(np.reshape([area.auc for area in areas], scores.shape[:2]), matrix, fixed)
 
 
@@ -26,7 +30,16 @@ def true_area(mean, reader_variance):
     return ndtr(mean / np.sqrt(2 + 4 * reader_variance))
 
 
-def trial(rng, readers=5, n=(50, 50), mean=1.5, partial_pairing=False, rated=False, standalone=False, **method):
+def trial(
+    rng,
+    readers=5,
+    n=(50, 50),
+    mean=1.5,
+    partial_pairing=False,
+    rated=False,
+    standalone=False,
+    **method,
+):
     variance = 0 if method.get("fixed") == "readers" else READER_VARIANCE
     # With the cases fixed, the modalities must be equal on those very cases.
     by_case = 0.3 * (method.get("fixed") != "cases")
@@ -45,7 +58,9 @@ def trial(rng, readers=5, n=(50, 50), mean=1.5, partial_pairing=False, rated=Fal
 
 
 def scenario(label, runs=2000, quick=False, **settings):
-    return Scenario(label, partial(trial, **settings), runs, quick=quick, disclosed=("Coverage of a mean",))
+    return Scenario(
+        label, partial(trial, **settings), runs, quick=quick, disclosed=("Coverage of a mean",)
+    )
 
 
 SECTIONS = [
@@ -53,8 +68,8 @@ SECTIONS = [
         "Reader studies",
         "Roe and Metz's model with two modalities. Unless a row says otherwise: 5 readers, "
         "50 + 50 cases, a mean area of 0.85, empirical areas and influence values. A "
-        "mean's interval is on the area's own scale, as in the field, and its footnote says that it "
-        "can be too narrow.",
+        "mean's interval is on the area's own scale, as in the field, and its footnote says that "
+        "it can be too narrow.",
         {"Size": SIZE, "Coverage of a mean": COVERAGE},
         [
             scenario("as above", quick=True),

@@ -17,7 +17,9 @@ def pipeline(size, features, bins, separate, rng):
     def draw():
         truth = rng.random(size) < 0.5
         o = expit(1.8 * (rng.normal(size=size) + 1.8 * (truth - 0.5)))
-        return pd.DataFrame(rng.normal(size=(size, features))).add_prefix("x").assign(truth=truth, o=o)
+        return (
+            pd.DataFrame(rng.normal(size=(size, features))).add_prefix("x").assign(truth=truth, o=o)
+        )
 
     table = rocstrata.add_reliability(draw(), pool=draw() if separate else None)
     tables = rocstrata.compare(table, bins=bins).tables
@@ -25,8 +27,18 @@ def pipeline(size, features, bins, separate, rng):
     return {
         "Trend": rejects(tests["trend"]),
         "Homogeneity": rejects(tests["homogeneity"]),
-        "Any pair, by Holm": rejects(pairs.loc[pairs["family"] == "strata", "pvalue_adjusted"].min()),
+        "Any pair, by Holm": rejects(
+            pairs.loc[pairs["family"] == "strata", "pvalue_adjusted"].min()
+        ),
     }
+
+
+def noise_study(rng):
+    table = (
+        pd.DataFrame(rng.normal(size=(569, 8))).add_prefix("x").assign(truth=rng.random(569) < 0.37)
+    )
+    overall = rocstrata.study(table).tables["estimates"].query("group == 'all'")
+    return dict(zip(overall["condition"], overall["auc"].between(0.4, 0.6), strict=True))
 
 
 def alarms(periods, size, per_patient, shift, rng):
@@ -48,7 +60,12 @@ SECTIONS = [
         "warns of this.",
         PIPELINE,
         [
-            Scenario(f"{size:,} cases, {features} features, {name}", partial(pipeline, size, features, bins, "pool" in name), 1000, disclosed=() if "pool" in name else tuple(PIPELINE))
+            Scenario(
+                f"{size:,} cases, {features} features, {name}",
+                partial(pipeline, size, features, bins, "pool" in name),
+                1000,
+                disclosed=() if "pool" in name else tuple(PIPELINE),
+            )
             for size, features, bins, name in (
                 (569, 8, None, "default bins"),
                 (1337, 8, None, "default bins"),
@@ -59,16 +76,33 @@ SECTIONS = [
         ],
     ),
     Section(
+        "Studies on pure noise",
+        "How often each model's overall area lies within 0.4 to 0.6.",
+        dict.fromkeys(("bpnn", "grnn", "svm"), (0.95, 1)),
+        [Scenario("569 cases, 8 features", noise_study, 100)],
+    ),
+    Section(
         "Monitoring",
         "The chance of any alarm, at a stated 5%. In a shift, the last period's no-neighbor share "
         "goes from 5% to 15%, and its mean r from 0.92 to 0.88.",
         {"Alarm": (0, 0.05)},
         [
-            Scenario("no shift, 1 period of 500", partial(alarms, 1, 500, 1, False), 1000, quick=True),
+            Scenario(
+                "no shift, 1 period of 500", partial(alarms, 1, 500, 1, False), 1000, quick=True
+            ),
             Scenario("no shift, 12 periods of 200", partial(alarms, 12, 200, 1, False), 1000),
             Scenario("no shift, 52 periods of 25", partial(alarms, 52, 25, 1, False), 500),
-            Scenario("no shift, 12 periods of 100 patients with 3 equal cases", partial(alarms, 12, 100, 3, False), 500),
-            Scenario("shift, 12 periods of 200", partial(alarms, 12, 200, 1, True), 500, targets={"Alarm": (0.8, 1)}),
+            Scenario(
+                "no shift, 12 periods of 100 patients with 3 equal cases",
+                partial(alarms, 12, 100, 3, False),
+                500,
+            ),
+            Scenario(
+                "shift, 12 periods of 200",
+                partial(alarms, 12, 200, 1, True),
+                500,
+                targets={"Alarm": (0.8, 1)},
+            ),
         ],
     ),
 ]

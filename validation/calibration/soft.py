@@ -48,19 +48,28 @@ def trial(patients, copies, rng):
         o = OPERATORS.index(operator)
         events[name] = covers((low[o, m, 0], high[o, m, 0]), true_values()[o, m])
     units = np.minimum(x.tally.effective_units, y.tally.effective_units)
-    test = difference_test(x.estimate - y.estimate, by_operator(x.draws[0]) - by_operator(y.draws[0]), units, 0.95)
+    test = difference_test(
+        x.estimate - y.estimate, by_operator(x.draws[0]) - by_operator(y.draws[0]), units, 0.95
+    )
     return events | {"Size": rejects(test["pvalue"][OPERATORS.index("product"), 0, 0])}
 
 
-COLUMNS = ["Sensitivity", "Specificity", "PPV", "NPV", *(f"Sens., {o}" for o in ("strong", "weak", "mae", "rmse"))]
+COLUMNS = [
+    "Sensitivity",
+    "Specificity",
+    "PPV",
+    "NPV",
+    *(f"Sens., {o}" for o in ("strong", "weak", "mae", "rmse")),
+]
 SECTIONS = [
     Section(
         "Soft measures",
         "Coverage, and the size of the test between two models. Patients have 2 to 30 correlated "
-        "samples of three classes. The first four columns are product measures.",
+        "samples of three classes. The first four columns are product measures. Below 80 patients, "
+        "the report warns about the error forms.",
         dict.fromkeys(COLUMNS, COVERAGE) | {"Size": SIZE},
         [
-            Scenario("30 patients", partial(trial, 30, 1), 1000),
+            Scenario("30 patients", partial(trial, 30, 1), 1000, disclosed=tuple(COLUMNS[-2:])),
             Scenario("80 patients", partial(trial, 80, 1), quick=True),
             Scenario("80 patients, every row three times", partial(trial, 80, 3), 1000),
         ],

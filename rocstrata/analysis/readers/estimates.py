@@ -51,7 +51,8 @@ def add_reader_estimates(draft: Draft, panel: Panel, options: ReaderOptions) -> 
     }
     add_warnings(draft, named, options.lower_is_positive, tested_alone=False)
     draft.notes += [
-        f"For {name} the status is {estimate.status}: {estimate.reason}. The area is kept in the analysis."
+        f"For {name} the status is {estimate.status}: {estimate.reason}. The area is kept in the "
+        "analysis."
         for name, estimate in named.items()
         if estimate.status != Status.OK
     ]

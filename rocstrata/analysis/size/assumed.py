@@ -59,7 +59,14 @@ def _proportions(options: SizeOptions) -> tuple[Plan, str, str]:
 
 def _one_area(options: SizeOptions) -> tuple[Plan, str, str]:
     given = _keywords(
-        options, "a plan for one area", "auc", "null", "prevalence", "model", "method", *TEST_OPTIONS
+        options,
+        "a plan for one area",
+        "auc",
+        "null",
+        "prevalence",
+        "model",
+        "method",
+        *TEST_OPTIONS,
     )
     basis = _CONTINUOUS
     if options.method == "obuchowski":
@@ -74,6 +81,9 @@ def _two_areas(options: SizeOptions) -> tuple[Plan, str, str]:
     (first, second), paired = options.auc, given.get("paired_share", 1) * ("correlation" in given)
     design = "Half of the cases have each score; for paired cases, pass --correlation."
     if paired:
-        design = f"{100 * paired:g}% of the cases have both scores, with a correlation of {options.correlation:g}."
+        design = (
+            f"{100 * paired:g}% of the cases have both scores, with a correlation of "
+            f"{options.correlation:g}."
+        )
     aim = f"tell areas of {first:g} and {second:g} apart"
     return plan_auc_difference(first, second, **given), aim, f"{design} {_CONTINUOUS}"

@@ -27,7 +27,10 @@ _USUAL_READERS = (3, 4, 5, 6, 8, 10, 12, 15, 20)
 
 def add_pilot_plan(draft: Draft, cases: Cases, options: SizeOptions) -> None:
     draft.notes += cases.notes
-    basis = f"Variances, prevalence and design are those of a pilot of {counted(len(cases.truth), 'case')}"
+    basis = (
+        "Variances, prevalence and design are those of a pilot of "
+        f"{counted(len(cases.truth), 'case')}"
+    )
     if len(cases.readers) > 1:
         rows, aim = _readers(draft, cases, options)
         basis += ", with random readers and cases (Hillis et al. 2011)"
@@ -49,7 +52,8 @@ def _areas(cases: Cases, options: SizeOptions) -> tuple[list[Row], str]:
     if len(cases.readings) > 2:
         names = listing(reading.condition for reading in cases.readings)
         raise InputError(
-            f"A plan is for one score or two, but the pilot has {names}. Pick with --score or --where."
+            f"A plan is for one score or two, but the pilot has {names}. Pick with --score or "
+            "--where."
         )
     own = ["null"] * (len(cases.readings) == 1)
     options.check_only([*_READING, *TEST_OPTIONS, *own, "difference", "method"], "a pilot's plan")
@@ -134,7 +138,10 @@ def _readers(draft: Draft, cases: Cases, options: SizeOptions) -> tuple[list[Row
                 plan_test(partial(power_at, readers), _shares(cases), options.power, options.cases)
             )
         except UnreachableError:
-            reason = f"a power of {options.power:g} cannot be reached with so few readers, however many cases they read"
+            reason = (
+                f"a power of {options.power:g} cannot be reached with so few readers, however "
+                "many cases they read"
+            )
             row = {"cases": math.nan, "power": math.nan, "reason": reason}
         rows.append({"readers": readers} | row | {"highest_power": power_at(readers, MOST_CASES)})
     return rows, f"detect a difference of {abs(gap):.3g} in the mean area"

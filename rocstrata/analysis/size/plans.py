@@ -21,7 +21,7 @@ def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: Size
     """`aim` completes 'To ...', and `basis` says how the size was found."""
     draft.add("size", rows)
     cells, result = draft.cells, "width" if options.sensitivity or options.specificity else "power"
-    counts = [key for key in ("readers", "cases") if key in rows[0]]
+    counts: list[str] = [key for key in ("readers", "cases") if key in rows[0]]
     groups = list(dict.fromkeys(key for row in rows for key in row if key.startswith("n_")))
     counts += groups * (len(groups) > 1)
 

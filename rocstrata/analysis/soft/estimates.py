@@ -12,7 +12,7 @@ from rocstrata.analysis.soft.groups import OPERATORS, SoftGrid, SoftGroup
 from rocstrata.options import SoftOptions
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell, sentence
-from rocstrata.soft.bootstrap import FEWEST_UNITS, quantiles
+from rocstrata.soft.bootstrap import FEWEST_FOR_ERROR_FORMS, FEWEST_UNITS, quantiles
 from rocstrata.soft.sums import MEASURES, no_weight
 
 # A group's rows by class, measure and operator.
@@ -22,8 +22,8 @@ OPERATOR_NAMES = {name: name for name in OPERATORS[:3]} | {
     name: f"{name.upper()}-form" for name in OPERATORS[3:]
 }
 _WILSON = (
-    f"the resamples vary too little, or fewer than {FEWEST_UNITS} patients carry the weight, so the "
-    "interval is Wilson's on their effective number"
+    f"the resamples vary too little, or fewer than {FEWEST_UNITS} patients carry the weight, so "
+    "the interval is Wilson's on their effective number"
 )
 _MOST_NAMED = 5
 
@@ -130,8 +130,8 @@ def _show_summary(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Lookup) 
         [
             "Weight = the summed memberships in the denominator; for sensitivity, the class's own. "
             "Strong and weak are the least and the most overlap that the memberships allow. Even a "
-            "perfect prediction of a soft reference has a product sensitivity below 1; MAE and RMSE "
-            "(1 minus the weighted mean absolute and root mean squared error) then reach 1.",
+            "perfect prediction of a soft reference has a product sensitivity below 1; MAE and "
+            "RMSE (1 minus the weighted mean absolute and root mean squared error) then reach 1.",
             f"Values are medians over {grid.iterations:,} iterations." * (grid.iterations > 1),
             f"CI = confidence interval from resampling {unit};" * bool(group.draws.size),
             f"{PREDICTIVE_VALUES}.",
@@ -152,8 +152,8 @@ def _show_instability(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Look
         for name in grid.cases.classes
     ]
     footnote = (
-        f"The 16th to 84th percentile of the product measure over {grid.iterations:,} iterations on "
-        "the same samples. This is how much the model varies, and no confidence interval."
+        f"The 16th to 84th percentile of the product measure over {grid.iterations:,} iterations "
+        "on the same samples. This is how much the model varies, and no confidence interval."
     )
     header = ["Class", *(MEASURE_NAMES[measure] for measure in MEASURES)]
     draft.show(
@@ -213,9 +213,15 @@ def _describe(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
         )
     if options.resamples:
         unit = "samples" if grid.cases.cluster is None else "clusters"
+        if len(grid.rows[0][-1].tally.units) < FEWEST_FOR_ERROR_FORMS:
+            draft.notes.append(
+                f"With fewer than {FEWEST_FOR_ERROR_FORMS} {unit}, the intervals of the MAE, MSE "
+                "and RMSE forms tend to be too narrow."
+            )
         draft.methods.append(
             f"{draft.style.level} confidence intervals are bootstrap-t intervals (Efron and "
-            f"Tibshirani 1993) from {options.resamples:,} resamples of {unit} (seed {options.seed})."
+            f"Tibshirani 1993) from {options.resamples:,} resamples of {unit} (seed "
+            f"{options.seed})."
         )
 
 
@@ -230,7 +236,8 @@ def add_findings(draft: Draft, grid: SoftGrid) -> None:
         if ends:
             extent = f"was {ends[0]}" if len(ends) == 1 else f"ranged from {ends[0]} to {ends[-1]}"
             draft.findings.append(
-                f"Over {group.members.sum():,} samples{grid.suffix(group)}, product sensitivity {extent}."
+                f"Over {group.members.sum():,} samples{grid.suffix(group)}, product sensitivity "
+                f"{extent}."
             )
 
 

@@ -77,7 +77,7 @@ class SoftGrid:
 
     @property
     def iterations(self) -> int:
-        return self.rows[0][0].by_iteration.shape[-1]
+        return int(self.rows[0][0].by_iteration.shape[-1])
 
     def suffix(self, group: SoftGroup) -> str:
         return f" ({group.condition})" if len(self.rows) > 1 else ""
@@ -91,7 +91,9 @@ def measure_groups(
     units = int(unit.max()) + 1
     per_measure = 6 * size + 23 * units + 10 * options.resamples * (len(strata.names) + 1)
     held = len(cases.predictions) * len(cases.classes) * len(MEASURES) * per_measure
-    check_limit("values in the soft bootstrap", held, "Pass --cluster, or take fewer classes or groups.")
+    check_limit(
+        "values in the soft bootstrap", held, "Pass --cluster, or take fewer classes or groups."
+    )
     crisp = ((cases.reference == 0) | (cases.reference == 1)).all(axis=1)
     kinds = {"crisp reference": crisp, "borderline": ~crisp} if options.harden else {}
     groups = []
@@ -105,9 +107,7 @@ def measure_groups(
             sums = tally(cases.reference, prediction, rows, unit)
             groups.append(SoftGroup(condition, name, members, sums, np.empty(0)))
     if options.resamples:
-        batches = resample(
-            [g.tally for g in groups], units, options.resamples, options.seed
-        )
+        batches = resample([g.tally for g in groups], units, options.resamples, options.seed)
         count = len(batch_sizes(units, options.resamples))
         drawn = zip(
             *(draft.track(batches, "Bootstrap", count) if count > 20 else batches), strict=True

@@ -105,8 +105,9 @@ def _add_crisp_confusion(
     )
     digits, mean = int(iterations > 1), " on average over the iterations" * (iterations > 1)
     loss = (
-        f"Hardening discards {draft.style.number(discarded, digits)} of {total:,.0f} samples{grid.suffix(group)}{mean}, "
-        f"whose reference or prediction has no single class with {rule}."
+        f"Hardening discards {draft.style.number(discarded, digits)} of {total:,.0f} "
+        f"samples{grid.suffix(group)}{mean}, whose reference or prediction has no single class "
+        f"with {rule}."
     )
     draft.notes.append(loss)
     draft.show(
@@ -131,7 +132,7 @@ def _crisp_rows(
             n = (among & kept).sum(axis=0)
             shares = (among & kept & (actual == predicted)).sum(axis=0) / np.maximum(n, 1)
             ranked = np.argsort(np.where(n > 0, shares, 2), kind="stable")
-            i = ranked[max(np.count_nonzero(n) - 1, 0) // 2]
+            i = ranked[max(int((n > 0).sum()) - 1, 0) // 2]
             found = crisp_measures(
                 actual[:, 0],
                 predicted[:, i],

@@ -24,8 +24,9 @@ from rocstrata.reliability.local import Pool, case_errors
 from rocstrata.reliability.splits import split_by_distance
 
 _MODELS = {
-    "bpnn": f"a network of {networks.HIDDEN_UNITS} hidden sigmoid units (bpnn; Nguyen-Widrow start, "
-    f"up to {networks.CYCLES} Levenberg-Marquardt cycles, weight decay {networks.WEIGHT_DECAY:g})",
+    "bpnn": f"a network of {networks.HIDDEN_UNITS} hidden sigmoid units (bpnn; Nguyen-Widrow "
+    f"start, up to {networks.CYCLES} Levenberg-Marquardt cycles, weight decay "
+    f"{networks.WEIGHT_DECAY:g})",
     "grnn": "a generalized regression neural network (grnn)",
     "svm": "a support vector machine with a Gaussian kernel and Platt scaling (svm)",
 }
@@ -49,7 +50,8 @@ def add_crisp_study(draft: Draft, roles: Roles, options: StudyOptions) -> pd.Dat
     for side, positive in product((0, 1), (False, True)):
         if len(np.unique(samples.owners[(fold == side) & (truth == positive)])) < _FEWEST_PER_CLASS:
             raise InputError(
-                f"A study needs {_FEWEST_PER_CLASS} patients of each class in each of its two folds. Add cases."
+                f"A study needs {_FEWEST_PER_CLASS} patients of each class in each of its two "
+                "folds. Add cases."
             )
     models = _chosen_models(draft, options)
     check_limit("conditions", len(models) * len(options.radius), "Pass fewer radii.")
@@ -67,7 +69,8 @@ def add_crisp_study(draft: Draft, roles: Roles, options: StudyOptions) -> pd.Dat
         else f"within {listing((f'{r:.4g}' for r in radii), quote=False)}"
     )
     draft.methods.append(
-        f"Reliability was 1 minus the error ({options.criterion}) on cases {reach} ({options.metric} distance) in the "
+        f"Reliability was 1 minus the error ({options.criterion}) on cases {reach} "
+        f"({options.metric} distance) in the "
         f"{'training' if options.training_dependent else 'same test'} fold."
     )
     table, readings, counts = (
@@ -112,8 +115,9 @@ def _describe(draft: Draft, models: dict[str, Any], options: StudyOptions) -> No
     sigma = f" The GRNN's σ was {options.sigma:g}." if options.sigma else ""
     draft.methods.append(
         "Cases were ranked by their distance from the origin and dealt alternately into two folds "
-        f"(Habas et al. 2007). Each fold was predicted by {'; '.join(described)}, trained and tuned "
-        f"on the other fold alone (seed {options.seed}), and the predictions were pooled.{sigma}"
+        f"(Habas et al. 2007). Each fold was predicted by {'; '.join(described)}, trained and "
+        f"tuned on the other fold alone (seed {options.seed}), and the predictions were "
+        f"pooled.{sigma}"
     )
 
 

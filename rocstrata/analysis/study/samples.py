@@ -29,7 +29,7 @@ class Samples:
 
 
 def load_samples(draft: Draft, roles: Roles, truth: Floats) -> Samples:
-    sheet, known = roles.sheet, ~np.isnan(truth).any(axis=1)
+    sheet, known = roles.sheet, ~np.isnan(truth @ np.ones(truth.shape[1]))
     if not known.any():
         raise InputError(f"No row of {sheet.name} has a whole reference.")
     note = f"Left out {counted(int((~known).sum()), 'row')} with no truth ({sheet.places(~known)})."

@@ -64,9 +64,8 @@ def draw(name: str, drawing: Drawing, style: NumberStyle, ax: Any, panel: str | 
         for target, (title, rows) in zip(axes, panels.items(), strict=False):
             kind.paint(Canvas(target, style, drawing.axis_label), rows.reset_index(drop=True))
             target.set_title(label(title, 44))
-    figure = axes[0].get_figure()
-    while not isinstance(figure, Figure):
-        figure = figure.figure
+    figure = axes[0].figure.figure  # the root, also from within a subfigure
+    assert isinstance(figure, Figure)
     return figure
 
 

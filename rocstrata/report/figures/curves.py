@@ -41,9 +41,9 @@ def _curves(canvas: Canvas, frame: pd.DataFrame) -> None:
         ax.fill_between(
             curve["fpf"], curve["low"], curve["high"], color=own["color"], alpha=opacity, lw=0
         )
-        (line,) = ax.plot(curve["fpf"], curve["tpf"], **own | {"marker": ""})
-        hollow = {"linestyle": "none", "fillstyle": "none", "markersize": 3, "mew": 0.6}
-        (marks,) = ax.plot(points["fpf"], points["tpf"], **own | hollow)
+        (line,) = ax.plot(curve["fpf"], curve["tpf"], **look(i, marker=""))
+        hollow = look(i, linestyle="none", fillstyle="none", markersize=3, mew=0.6)
+        (marks,) = ax.plot(points["fpf"], points["tpf"], **hollow)
         entries[str(name)] = (line, marks)
     if len(series) > MOST_CURVES:
         ax.text(

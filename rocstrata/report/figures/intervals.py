@@ -81,7 +81,7 @@ def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
     entries = {"Baseline": _baseline(canvas, frame[frame["baseline"]].iloc[0])}
     for i, (shifted, name) in enumerate(((False, "No alarm"), (True, "Shifted"))):
         if (chosen := rows["shifted"] == shifted).any():
-            entries[name] = _points(canvas, rows[chosen], **look(i) | {"linestyle": "none"})
+            entries[name] = _points(canvas, rows[chosen], **look(i, linestyle="none"))
     canvas.name_ticks(rows["name"], most=12)
     canvas.legend(entries, columns=3)
 

@@ -53,7 +53,7 @@ def errors(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax.fill_between(mae, 1 - np.sqrt(1 - mae), mae, color="#EEEEEE", edgecolor=GRAY, lw=0.4)
     entries = {}
     for i, (name, rows) in enumerate(frame.groupby("series", sort=False)):
-        own = look(i) | {"linestyle": "none", "fillstyle": "none"}
+        own = look(i, linestyle="none", fillstyle="none")
         (entries[str(name)],) = ax.plot(rows["mae"], rows["rmse"], **own)
     axis = frame["axis"].iloc[0]
     ax.set(

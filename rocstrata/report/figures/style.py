@@ -36,11 +36,12 @@ _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (3, 3)), (0, 
 GRAY = "#666666"
 
 
-def look(i: int) -> dict[str, Any]:
+def look(i: int, **changes: Any) -> dict[str, Any]:
     return {
         "color": _COLORS[i % len(_COLORS)],
         "marker": _MARKERS[i % len(_MARKERS)],
         "linestyle": _DASHES[i % len(_DASHES)],
+        **changes,
     }
 
 
