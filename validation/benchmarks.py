@@ -1,5 +1,6 @@
 """Time the product beside plain baselines, and write docs/performance.md (Linux only)."""
 
+import compileall
 import os
 import platform
 import re
@@ -26,6 +27,7 @@ from validation.pages import DOCS, page, table
 LIBRARIES = "import numpy, pandas, scipy.special, scipy.linalg, typer, rich.text, chardet"
 BARE_SCRIPT = (
     "import sys, pandas; from sklearn.metrics import roc_auc_score; "
+    "pandas.set_option('mode.max_threads', 1); "
     "t = pandas.read_csv(sys.argv[1]); roc_auc_score(t.truth, t.o)"
 )
 # The kernel's own high-water mark; a child's rusage would count its parent's memory too.
@@ -146,7 +148,9 @@ def neighbor_data(size=100_000):
 
 
 def neighbors_at(radius):
-    rocstrata.local_reliability(*neighbor_data(), radius=radius)
+    features, truth, score = neighbor_data()
+    # Queries are taken a block at a time, so a few blocks reach the peak.
+    rocstrata.local_reliability(features, truth, score, radius=radius, queries=features[:3000])
 
 
 def neighbors():
@@ -213,10 +217,16 @@ def memory(small, large):
     yield "The soft summary, with its data frame", in_process("soft_summary"), 1500
     for radius in (0.6, 2, 4):
         yield (
-            f"`local_reliability`, 100,000 × 8, radius {radius}",
+            f"`local_reliability`, 100,000 × 8, 3,000 queries, radius {radius}",
             in_process("neighbors_at", radius),
             1000,
         )
+
+
+def prepare():
+    """Compile the package, as installing it does, and keep pandas' reader to one thread."""
+    compileall.compile_dir(Path(rocstrata.__file__).parent, quiet=1)
+    pd.set_option("mode.max_threads", 1)
 
 
 def seconds(value):
@@ -224,6 +234,7 @@ def seconds(value):
 
 
 def main():
+    prepare()
     with tempfile.TemporaryDirectory() as folder:
         paths = strata_file(folder, 100_000), strata_file(folder, 1_000_000)
         timings = [*areas(), *soft(), *neighbors(), *readers(), *files(*paths)]

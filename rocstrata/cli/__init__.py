@@ -1,17 +1,22 @@
 """The `rocstrata` command. Nothing here imports NumPy or pandas before a command runs."""
 
+import atexit
+import gc
 import sys
 
-from rocstrata.cli.commands import app
+from rocstrata.cli.commands import app_for
 from rocstrata.errors import InputError
 
 
 def main() -> None:
+    # Collecting garbage among the libraries' long-lived objects would take a tenth of a short run.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     for stream in (sys.stdout, sys.stderr):
         # Output has minus signs and users' names, which a pipe on Windows would otherwise refuse.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        app(prog_name="rocstrata")
+        app_for(sys.argv[1:2])(prog_name="rocstrata")
     except InputError as error:
         print(f"rocstrata: {' '.join(str(error).splitlines())}", file=sys.stderr)
         sys.exit(2)

@@ -1,6 +1,7 @@
 """Each command parses its options, calls one function and writes the result."""
 
 import sys
+from copy import copy
 from functools import partial
 from typing import Annotated, Any
 
@@ -26,6 +27,16 @@ Files = Annotated[
     typer.Argument(metavar="FILE...", help="A table, - for standard input, or a file per model."),
 ]
 CsvOut = Annotated[str | None, typer.Option(metavar="PATH", help="Write this .csv file.")]
+
+
+def app_for(first: list[str]) -> typer.Typer:
+    """The app with only the command that is asked for; building all of them takes a while."""
+    chosen = copy(app)
+    commands = app.registered_commands
+    chosen.registered_commands = [
+        c for c in commands if c.callback and c.callback.__name__ in first
+    ] or commands
+    return chosen
 
 
 def _version(wanted: bool) -> None:

@@ -6,7 +6,7 @@ import re
 import warnings
 from collections import Counter
 from collections.abc import Callable
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import pandas as pd
@@ -20,13 +20,20 @@ from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 
 _HEAD_LINES = 300
-_HEAD_CHARACTERS = 2_000_000
+_HEAD_BYTES = 2_000_000
 _COMMON_MISSING = ["", "NA", "N/A", "NaN", "nan"]
 _PADDED = re.compile(r"0\d+|\d{16,}")
 
 
+class _Body(NamedTuple):
+    """The rows below the header, marked by an offset so that a large file is not copied."""
+
+    data: bytes
+    start: int
+
+
 def parse_text(
-    text: str,
+    utf8: bytes,
     name: str,
     *,
     separator: str | None,
@@ -35,18 +42,18 @@ def parse_text(
     first_line: int = 1,
 ) -> Sheet:
     """Columns become numbers where all their cells are numbers, unless `keep_text` says not."""
-    head = text[:_HEAD_CHARACTERS].split("\n", _HEAD_LINES)
-    if len(head) > _HEAD_LINES or (len(text) > _HEAD_CHARACTERS and len(head) > 1):
+    head = [line.decode(errors="ignore") for line in utf8[:_HEAD_BYTES].split(b"\n", _HEAD_LINES)]
+    if len(head) > _HEAD_LINES or (len(utf8) > _HEAD_BYTES and len(head) > 1):
         head.pop()
     try:
         layout = find_layout(head, separator)
         columns = _column_names(layout, head, name, first_line)
-        skipped = sum(map(len, head[: layout.body_line])) + layout.body_line
-        body = text[skipped:].rstrip("\n").encode()
-        check_limit("rows", body.count(b"\n") + 1, "Split the file, or take a sample.")
-        start = first_line + layout.body_line
-        lines, width, notes = _row_lines(body, layout, len(columns), start, name)
-        frame = _read_body(body, layout, columns, width, decimal, keep_text)
+        above = "".join(line + "\n" for line in head[: layout.body_line])
+        body = _Body(utf8, len(above.encode()))
+        lines, width, notes = _row_lines(
+            body, layout, len(columns), first_line + layout.body_line, name
+        )
+        frame = _read_body(body, len(lines), layout, columns, width, decimal, keep_text)
     except (csv.Error, pd.errors.ParserError) as error:
         cause = str(error).strip()
         raise InputError(f"Cannot read {name} as a table: {cause}. Check its quotes.") from None
@@ -94,17 +101,23 @@ def unique_names(header: list[str], where: str) -> list[str]:
 
 
 def _row_lines(
-    body: bytes, layout: Layout, size: int, start: int, name: str
+    body: _Body, layout: Layout, size: int, start: int, name: str
 ) -> tuple[Ints, int, list[str]]:
     """Each row's line and the most fields in a row. A value beyond the header is refused."""
     separator = layout.separator
-    if separator != SPACE and b'"' not in body:
-        raw = np.frombuffer(body, dtype=np.uint8)
-        marks = raw[np.flatnonzero((raw == ord(separator)) | (raw == ord("\n")))]
-        fields = np.diff(np.flatnonzero(marks == ord("\n")), prepend=-1, append=len(marks))
-        if (fields == size).all():
-            return np.arange(start, start + len(fields)), size, []
-    text = body.decode()
+    # Without the cells' contents, a regular table is one row of separators, over and over.
+    kept = f'{separator}\n"'.encode()
+    contents = bytes(set(range(256)) - set(kept))
+    above = len(body.data[: body.start].translate(None, contents))
+    skeleton = (
+        body.data.translate(None, contents)[above:].removesuffix(b"\n" * body.data.endswith(b"\n"))
+        + b"\n"
+    )
+    count = skeleton.count(b"\n")
+    check_limit("rows", count, "Split the file, or take a sample.")
+    if separator != SPACE and skeleton == (kept[:1] * (size - 1) + b"\n") * count:
+        return np.arange(start, start + count), size, []
+    text = body.data[body.start :].decode().rstrip("\n")
     if separator == SPACE:
         text = re.sub(r"(?m)^ | $", "", re.sub(r"[ \t]+", " ", text))
     reader = csv.reader(io.StringIO(text), delimiter=separator, skipinitialspace=True)
@@ -133,7 +146,8 @@ def _row_lines(
 
 
 def _read_body(
-    body: bytes,
+    body: _Body,
+    rows: int,
     layout: Layout,
     columns: list[str],
     width: int,
@@ -141,11 +155,14 @@ def _read_body(
     keep_text: Callable[[str], bool],
 ) -> pd.DataFrame:
     def read(text: list[int]) -> pd.DataFrame:
+        stream = io.BytesIO(body.data)
+        stream.seek(body.start)
         missing: Any = {i: [""] if i in text else _COMMON_MISSING for i in range(width)}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             return pd.read_csv(
-                io.BytesIO(body),
+                stream,
+                nrows=rows,
                 sep=r"\s+" if layout.separator == SPACE else layout.separator,
                 header=None,
                 names=range(width),
@@ -154,7 +171,7 @@ def _read_body(
                 keep_default_na=False,
                 na_values=missing,
                 skip_blank_lines=False,
-                skipinitialspace=True,
+                skipinitialspace=b" " in body.data,
             ).iloc[:, : len(columns)]
 
     cells = [[row[i] for row in layout.sample if i < len(row)] for i in range(len(columns))]

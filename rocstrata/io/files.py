@@ -64,7 +64,7 @@ def read_table(
     {'id': ['007', '7'], 'truth': [1, 0], 'score': [0.9, 0.25]}
     """
     given = {"sheet": sheet, "separator": separator, "decimal": decimal, "encoding": encoding}
-    read = _read_file(path, FileOptions.parse(given), lambda column: False)
+    read = _read_file(path, _read_bytes(path), FileOptions.parse(given), lambda column: False)
     frame = read.frame.reset_index(drop=True)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
@@ -104,7 +104,9 @@ def open_sheet(source: Source, options: FileOptions, *, as_typed: bool = False) 
     def keep_text(column: str) -> bool:
         return as_typed or names.key(column) in named or names.is_label(column)
 
-    return _read_file(source, options, keep_text).where(options.where)
+    data = _read_bytes(source)
+    sheet = _read_file(source, data, options, keep_text)
+    return replace(sheet, sha256=hashlib.sha256(data).hexdigest()).where(options.where)
 
 
 def _from_frame(table: pd.DataFrame | Mapping[str, Any], name: str = "the table") -> Sheet:
@@ -124,27 +126,25 @@ def _from_frame(table: pd.DataFrame | Mapping[str, Any], name: str = "the table"
 
 
 def _read_file(
-    path: str | PathLike[str], options: FileOptions, keep_text: Callable[[str], bool]
+    path: str | PathLike[str], data: bytes, options: FileOptions, keep_text: Callable[[str], bool]
 ) -> Sheet:
     if options.decimal is not None:
         check_choice("--decimal", options.decimal, ".,")
     name = "standard input" if path == "-" else Path(path).name or str(path)
-    data = _read_bytes(path)
-    digest = hashlib.sha256(data).hexdigest()
     if data.startswith(b"\x1f\x8b"):
         data = _unzip(data, name)
     sheet = _parse(data, name, options, keep_text)
     if sheet.frame.empty:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")
-    return replace(sheet, sha256=digest, path=None if path == "-" else Path(path).absolute())
+    return replace(sheet, path=None if path == "-" else Path(path).absolute())
 
 
 def _parse(data: bytes, name: str, options: FileOptions, keep_text: Callable[[str], bool]) -> Sheet:
     from rocstrata.io import containers
 
-    def table(text: str, separator: str | None, first_line: int = 1) -> Sheet:
+    def table(utf8: bytes, separator: str | None, first_line: int = 1) -> Sheet:
         return parse_text(
-            text,
+            utf8,
             name,
             separator=separator,
             decimal=options.decimal,
@@ -154,7 +154,7 @@ def _parse(data: bytes, name: str, options: FileOptions, keep_text: Callable[[st
 
     if data.startswith(b"PK\x03\x04"):
         text, notes = containers.excel_text(data, name, options.sheet)
-        sheet = table(text, ",")
+        sheet = table(text.encode(), ",")
         return replace(sheet, row_word="row", notes=(*notes, *sheet.notes))
     if options.sheet is not None:
         raise InputError(f"{name} is no Excel workbook, so it has no sheets. Leave out --sheet.")
@@ -162,8 +162,13 @@ def _parse(data: bytes, name: str, options: FileOptions, keep_text: Callable[[st
         return _from_frame(containers.parquet_frame(data, name), name)
     text = _decode(data, name, options.encoding)
     if text[:100].lstrip().startswith("{"):
-        return table(containers.json_lines_text(text, name), ",", first_line=0)
-    return parse_rockit(text, name) if is_rockit(text) else table(text, options.separator)
+        return table(
+            containers.json_lines_text(text, name).encode(errors="replace"), ",", first_line=0
+        )
+    if is_rockit(text):
+        return parse_rockit(text, name)
+    unchanged = text.isascii() and len(text) == len(data) and b"\r" not in data
+    return table(data if unchanged else text.encode(), options.separator)
 
 
 def _read_bytes(path: str | PathLike[str]) -> bytes:

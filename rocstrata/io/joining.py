@@ -33,10 +33,12 @@ class CaseIndex:
             (i, self.rows[i], column) for i, column in enumerate(columns) if column is not None
         ]
         for _, cases, column in reversed(given):
-            known = ~np.isnan(column)
+            known = ~np.isnan(column) if np.isnan(column.sum()) else slice(None)
             values[cases[known][::-1]] = column[known][::-1]
         for part, cases, column in given:
-            clash = np.abs(values[cases] - column) > 1e-9
+            gaps = values[cases]
+            gaps -= column
+            clash = np.abs(gaps, out=gaps) > 1e-9
             if clash.any():
                 row, sheet = int(np.argmax(clash)), self.sheets[part]
                 raise InputError(
@@ -145,12 +147,16 @@ def _match_ids(sheets: list[Sheet], ids: list[str], clusters: list[str | None]) 
             sheet.required(str(column), sheet.labels(str(column)))
             for sheet, column in zip(sheets, columns, strict=True)
         ]
-        return np.concatenate([part for part in pooled_labels(labels)[0] if part is not None])
+        parts = [part for part in pooled_labels(labels)[0] if part is not None]
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     cases = codes(ids)
     if all(clusters) and clusters != ids:
-        # Lesion 1 of one patient is not lesion 1 of another.
-        cases = pd.factorize(codes(clusters) * (cases.max() + 1) + cases)[0]
+        patients, owner = codes(clusters), np.empty(cases.max() + 1, dtype=np.intp)
+        owner[cases] = patients
+        if (owner[cases] != patients).any():
+            # Lesion 1 of one patient is not lesion 1 of another.
+            cases = pd.factorize(patients * len(owner) + cases)[0]
     rows = np.split(cases, np.cumsum([len(sheet.frame) for sheet in sheets])[:-1])
     return CaseIndex(sheets, rows, int(cases.max()) + 1, ids)
 

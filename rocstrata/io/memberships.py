@@ -1,5 +1,6 @@
 """From a table of soft labels to arrays of memberships."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -164,17 +165,16 @@ def load_memberships(sheet: Sheet, options: SoftOptions) -> SoftCases:
     shape = (len(condition.names), len(iteration.names))
     pairing = "its rows across conditions and iterations" if max(shape) > 1 else None
     index, cluster, notes = index_cases([roles], pairing=pairing)
+    slots = condition.codes * shape[1] + iteration.codes
     if pairing:
-        index.check_once(
-            0, condition.codes * shape[1] + iteration.codes, "in one iteration and condition"
-        )
+        index.check_once(0, slots, "in one iteration and condition")
+    slots = slots * index.size + index.rows[0]
     size = index.size * len(classes) * shape[0] * shape[1] * len(predictions)
     check_limit("values after pivoting", size, "Does the sample id repeat across iterations?")
 
     by_condition, reliabilities, groups = {}, [], []
     for i, (column, values) in enumerate(predictions.items()):
-        cube = np.full((shape[0], index.size, len(classes), shape[1]), np.nan)
-        cube[condition.codes, index.rows[0], :, iteration.codes] = values
+        cube = _pivoted(values, slots, (*shape, index.size))
         r = sheet.fractions(r_columns[i], names.NO_NEIGHBOR) if r_columns else None
         for code, name in enumerate(condition.names):
             label = ": ".join(filter(None, [name, column * (len(predictions) > 1 or not name)]))
@@ -197,6 +197,17 @@ def load_memberships(sheet: Sheet, options: SoftOptions) -> SoftCases:
         [*sheet.notes, roles.note(), *exclusions, *notes],
         exclusions,
     )
+
+
+def _pivoted(values: Floats, places: Ints, shape: tuple[int, int, int]) -> Floats:
+    """From rows to conditions × samples × classes × iterations.
+
+    Filling iteration by iteration and transposing afterwards keeps the writes near each other.
+    """
+    filled = np.full((values.shape[1], math.prod(shape)), np.nan)
+    for target, column in zip(filled, values.T, strict=True):
+        target[places] = column
+    return filled.reshape(-1, *shape).transpose(1, 3, 0, 2)
 
 
 def _mean_per_sample(index: CaseIndex, values: Floats, rows: Bools) -> Floats:

@@ -55,6 +55,7 @@ class Sheet:
     notes: tuple[str, ...] = ()
     # ROCKIT files name their scores, and say which of them were negated to point upward.
     declared_scores: dict[str, int] = field(default_factory=dict)
+    _labels: dict[str, Labels] = field(default_factory=dict, init=False)
 
     @property
     def columns(self) -> list[str]:
@@ -116,6 +117,8 @@ class Sheet:
     ) -> Floats:
         """Numbers in [0, 1], give or take the rounding of single precision."""
         values = self.numbers(column, missing)
+        if np.fmin.reduce(values) >= 0 and np.fmax.reduce(values) <= 1:
+            return values
         outside = (values < -1e-7) | (values > 1 + 2e-7)
         if outside.any():
             percent = np.nanmin(values) >= 0 and 1.5 < np.nanmax(values) <= 100
@@ -125,7 +128,14 @@ class Sheet:
 
     def labels(self, column: str) -> Labels:
         """The column's text, in order of first appearance."""
+        if column not in self._labels:
+            self._labels[column] = self._read_labels(column)
+        return self._labels[column]
+
+    def _read_labels(self, column: str) -> Labels:
         codes, distinct = pd.factorize(self.frame[column])
+        if distinct.dtype.kind in "iu":
+            return Labels(codes, list(map(str, distinct.tolist())))
         if pd.api.types.is_string_dtype(distinct) and distinct.dtype != "category":
             text = distinct.str.strip()
         else:

@@ -23,7 +23,8 @@ from rocstrata.errors import InputError, check_choice, listing
 
 NO_NEIGHBOR_SHARE = 0.05
 _NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf}
-_PAIRS_AT_ONCE = 6_000_000
+_PAIRS_AT_ONCE = 1_000_000
+_QUERIES_PER_LEAF = 50
 _ROUNDING = 1 + 1e-12  # 0.4 − 0.1 is at radius 0.3, although in floating point it is beyond
 
 
@@ -201,6 +202,7 @@ class Pool:
 
     def _totals(self, queries: Floats, owners: Ints, radii: Floats) -> tuple[Ints, Floats]:
         from scipy.spatial import KDTree
+        from scipy.spatial.distance import cdist
 
         count = self._tree.n - self._owned(owners)
         error = (self._loss.sum() - self._owned(owners, self._loss)).astype(float)
@@ -210,18 +212,32 @@ class Pool:
         corner = np.maximum(queries - self._tree.mins, self._tree.maxes - queries)
         partial = np.linalg.norm(corner, self._norm, axis=1) > radii
         nearby = KDTree(queries).indices
-        for rows in _blocks(nearby[partial[nearby]], _PAIRS_AT_ONCE // self._tree.n):
-            pairs = KDTree(queries[rows], leafsize=1).sparse_distance_matrix(
-                self._tree, radii[rows].max(), p=self._norm, output_type="ndarray"
-            )
-            query, neighbor = pairs["i"], pairs["j"]
-            kept = (self._owners[neighbor] != owners[rows][query]) & (
-                pairs["v"] <= radii[rows][query]
-            )
-            query = query[kept]
-            count[rows] = np.bincount(query, minlength=len(rows))
-            error[rows] = np.bincount(query, self._loss[neighbor[kept]], len(rows))
+        everyone = np.arange(self._tree.n)
+        pending = [(nearby[partial[nearby]], everyone, self._tree.data.T)] * bool(partial.any())
+        # Walk down the queries' own tree, keeping only the pool's cases in reach of each box.
+        while pending:
+            rows, known, points = pending.pop()
+            box = queries[rows]
+            gaps = np.clip(points, box.min(axis=0)[:, None], box.max(axis=0)[:, None])
+            gaps -= points
+            in_reach = np.flatnonzero(self._lengths(gaps) <= radii[rows].max() * _ROUNDING)
+            known, points = known[in_reach], points.take(in_reach, axis=1)
+            if len(rows) > _QUERIES_PER_LEAF:
+                pending += [(half, known, points) for half in np.array_split(rows, 2)]
+                continue
+            for block in _blocks(rows, _PAIRS_AT_ONCE // max(len(known), 1)):
+                near = (
+                    cdist(queries[block], points.T, "minkowski", p=self._norm) <= radii[block, None]
+                )
+                near &= owners[block, None] != self._owners[known]
+                count[block] = np.count_nonzero(near, axis=1)
+                error[block] = np.einsum("qk,k->q", near, self._loss[known])
         return count, error
+
+    def _lengths(self, columns: Floats) -> Any:
+        if self._norm == 2:
+            return np.sqrt(np.einsum("dk,dk->k", columns, columns))
+        return np.linalg.norm(columns, self._norm, axis=0)
 
 
 def _blocks(rows: Ints, size: int) -> Iterator[Ints]:

@@ -50,7 +50,7 @@ def _matched(prediction: Any, reference: Any) -> Any:
 
 def present(reference: Floats, prediction: Floats) -> tuple[Floats, Floats, Floats]:
     """Both sides with an axis for iterations, and 1 for a whole row; others become 0 throughout."""
-    r = reference[:, :, None]
+    r, prediction = reference[:, :, None], np.ascontiguousarray(prediction)
     if not np.isnan(r.max() + prediction.max()):
         return r, prediction, np.ones((1, 1, 1))
     whole = ~np.isnan((r + prediction).sum(axis=1, keepdims=True))

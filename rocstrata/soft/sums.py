@@ -15,7 +15,7 @@ from rocstrata.soft.operators import OVERLAPS, present
 MEASURES = ("sensitivity", "specificity", "ppv", "npv")
 # All that is summed; rmse is a function of mse.
 KERNELS = ("strong", "product", "weak", "mae", "mse")
-_VALUES_AT_ONCE = 40_000  # so that a block's temporaries stay in the processor's cache
+_VALUES_AT_ONCE = 120_000  # so that a block's temporaries stay in the processor's cache
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
 
 from rocstrata import InputError, ReliabilityEstimator, local_reliability
-from rocstrata.reliability import networks
+from rocstrata.reliability import local, networks
 from rocstrata.reliability.splits import random_folds, split_by_distance
 
 
@@ -26,7 +26,8 @@ def brute_force(near, loss):
 @pytest.mark.parametrize("metric", ["euclidean", "manhattan", "chebyshev"])
 @pytest.mark.parametrize("radius", [0, 0.25, 0.5, 2, 10])
 @pytest.mark.parametrize("per_patient", [1, 4])
-def test_equation_one_by_brute_force(metric, radius, per_patient, pool):
+def test_equation_one_by_brute_force(metric, radius, per_patient, pool, monkeypatch):
+    monkeypatch.setattr(local, "_PAIRS_AT_ONCE", 2000)  # several blocks to a leaf
     points, truth, score = pool
     patient = np.arange(300) // per_patient
     near = cdist(points, points, metric.replace("manhattan", "cityblock")) <= radius
