@@ -66,7 +66,7 @@ class Options:
 
     def check_only(self, accepted: Collection[str], job: str) -> None:
         """Refuse an option that this job would ignore."""
-        always = ["progress", *(item.name for item in fields(Options))]
+        always = ["progress", "seed", *(item.name for item in fields(Options))]
         if extra := [flag(name) for name in self.changed() if name not in [*accepted, *always]]:
             raise InputError(f"{', '.join(extra)} does not apply to {job}. Leave it out.")
 

@@ -30,7 +30,10 @@ def curve_rows(group: Group, level: float) -> pd.DataFrame:
     """The fitted curve with its pointwise band, or else the empirical curve."""
     if has_curve(group.estimate):
         fitted = tpf_at(group.estimate, _FPF)
-        inner = np.array([_FPF, fitted.estimate, *fitted.interval(level)])
+        low, high = fitted.interval(level)
+        # An ROC curve never falls, so neither need its band, which flares far from the data.
+        band = np.fmax.accumulate(low), np.fmin.accumulate(high[::-1])[::-1]
+        inner = np.array([_FPF, fitted.estimate, *band])
         values = np.pad(inner, ((0, 0), (1, 1)), constant_values=(0, 1))
     else:
         corners = _thinned(group, _MOST_CORNERS)

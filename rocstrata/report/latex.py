@@ -1,9 +1,19 @@
 """LaTeX for `\\input`: it needs only booktabs, and compiles with pdflatex."""
 
+import math
 import re
 import unicodedata
 
-from rocstrata.report.table import MOST_COLUMNS, Cell, Document, Table, marked_up, plain
+from rocstrata.report.table import (
+    MOST_COLUMNS,
+    NAME_EMS,
+    Cell,
+    Document,
+    Table,
+    ems,
+    marked_up,
+    plain,
+)
 
 _LETTERS = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho"
 _GREEK = f"{_LETTERS} varsigma sigma tau upsilon phi chi psi omega".split()
@@ -26,10 +36,9 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030
                     "`'^~=u.\"rHvc", strict=True))  # fmt: skip
 
 # A standard article's text is 345 pt wide, and 550 pt high; these are at \footnotesize.
-_CHARACTER = 4.25
+_EM = 8
 _PADDING = 8
 _PAGE = 345
-_NAME_CHARACTERS = 20
 _LINES_PER_PAGE = 36
 
 
@@ -63,10 +72,8 @@ def _text(text: str) -> str:
     return marked_up(text, _escape, r"\textsubscript{{{}}}")
 
 
-def _width(table: Table, j: int) -> float:
-    """The column's width in points, by counting characters generously."""
-    size, word = table.characters(j, _NAME_CHARACTERS)
-    return max(size + 0.5 if table.is_numeric(j) else size * 1.15, word * 1.1) * _CHARACTER
+def _width(table: Table, j: int) -> int:
+    return math.ceil(table.width(j) * _EM)
 
 
 def _floats(table: Table, label: str) -> list[str]:
@@ -80,7 +87,7 @@ def _floats(table: Table, label: str) -> list[str]:
         used = 0
         for i, row in enumerate(part.rows):
             height = max(
-                (len(c.text) // (_NAME_CHARACTERS - 4) for c in row if not c.numeric), default=0
+                (int(ems(c.text) / (NAME_EMS - 2)) for c in row if not c.numeric), default=0
             )
             if used + height >= _LINES_PER_PAGE:
                 pages, used = [*pages, []], 0
@@ -100,7 +107,7 @@ def _floats(table: Table, label: str) -> list[str]:
 def _tabular(table: Table, rows: list[int]) -> list[str]:
     specs, heads, columns = [], [], []
     for j, header in enumerate(table.header):
-        box, cells = f"{{{_width(table, j):.0f}pt}}", table.column(j)
+        box, cells = f"{{{_width(table, j)}pt}}", table.column(j)
         if table.is_numeric(j):
             columns.append([*map(_number, cells, table.padding(j))])
         else:
@@ -124,9 +131,7 @@ def _tabular(table: Table, rows: list[int]) -> list[str]:
 def _name(text: str) -> str:
     """Text that may break anywhere inside a word too long for a column."""
     return " ".join(
-        r"\allowbreak{}".join(map(_escape, word))
-        if len(word) > _NAME_CHARACTERS * 0.6
-        else _text(word)
+        r"\allowbreak{}".join(map(_escape, word)) if ems(word) > NAME_EMS - 1 else _text(word)
         for word in text.split()
     )
 

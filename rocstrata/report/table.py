@@ -14,7 +14,23 @@ DASH = "—"
 _SUBSCRIPT = "\U000f0001"
 A_Z = f"A{_SUBSCRIPT}z"
 D_A = f"d{_SUBSCRIPT}a"
+NAME_EMS = 12
+_EMS = (
+    (".,:;|'il", 0.3),
+    (" fj", 0.36),
+    ("()[]-rst", 0.42),
+    ("0123456789/–$aceogvxyz", 0.54),
+    ("mwMW%@—", 1.0),
+)
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def ems(text: str) -> float:
+    """The width of text in Computer Modern, rounded up; Times is narrower."""
+    return sum(
+        next((width for chars, width in _EMS if char in chars), 0.59 if char.islower() else 0.84)
+        for char in text
+    )
 
 
 def printable(text: str) -> str:
@@ -117,14 +133,14 @@ class Table:
         left, right = (max((part[side] for part in parts), key=len, default="") for side in (0, 1))
         return [(left[: len(left) - len(whole)], right[len(rest) :]) for whole, rest in parts]
 
-    def characters(self, j: int, name_limit: int) -> tuple[int, int]:
-        """The width of a column's cells, and of its header's longest word; long names wrap."""
-        word = max(map(len, plain(self.header[j]).split()), default=0)
+    def width(self, j: int) -> float:
+        """The ems that a column needs; headers and long names wrap."""
+        word = max(map(ems, plain(self.header[j]).split()), default=0)
         if self.is_numeric(j):
-            size = len(self.rows[0][j].text) + sum(map(len, self.padding(j)[0]))
+            size = ems("".join([*self.padding(j)[0], self.rows[0][j].text])) + 0.4
         else:
-            size = min(max((len(cell.text) for cell in self.column(j)), default=0), name_limit)
-        return size, min(word, name_limit)
+            size = min(max(ems(cell.text) for cell in self.column(j)), NAME_EMS)
+        return max(size, min(word, NAME_EMS), 1)
 
     def with_letters(self) -> "Table":
         """Give each distinct note of a cell a letter, in reading order."""

@@ -5,18 +5,18 @@ from functools import partial
 from typing import Any
 
 import docx
+from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 
-from rocstrata.report.table import MOST_COLUMNS, Document, Table, spans
+from rocstrata.report.table import MOST_COLUMNS, Document, Table, ems, spans
 
 _FONT = "Times New Roman"
-_CHARACTER = 4.6  # points, at the tables' size of 9
+_EM = 9  # points
 _PADDING = 13
 _PAGE = 468
-_NAME_CHARACTERS = 24
 _ROWS_KEPT_TOGETHER = 25
 
 
@@ -29,6 +29,11 @@ def render(document: Document) -> bytes:
         style.font.name, style.font.size, style.font.color.rgb = _FONT, Pt(size), RGBColor(0, 0, 0)
         style.element.rPr.rFonts.attrib.pop(qn("w:asciiTheme"), None)
         style.element.rPr.rFonts.attrib.pop(qn("w:hAnsiTheme"), None)
+    for name, size in (("Table Text", _EM), ("Table Note", _EM - 1)):
+        style = word.styles.add_style(name, WD_STYLE_TYPE.PARAGRAPH)
+        style.base_style, style.font.size = word.styles["Normal"], Pt(size)
+        style.paragraph_format.space_before = style.paragraph_format.space_after = Pt(1.5)
+        style.paragraph_format.line_spacing = 1
     if document.title:
         _write(word.add_heading(level=1), document.title)
         _write(word.add_paragraph(), " ".join(document.findings))
@@ -48,27 +53,19 @@ def render(document: Document) -> bytes:
 
 
 def _width(table: Table, j: int) -> float:
-    size, word = table.characters(j, _NAME_CHARACTERS)
-    return (
-        max(size + 0.5 if table.is_numeric(j) else size * 1.1, word * 1.1) * _CHARACTER + _PADDING
-    )
+    return table.width(j) * _EM + _PADDING
 
 
 def _fits(table: Table, columns: list[int]) -> bool:
     return len(columns) <= MOST_COLUMNS and sum(_width(table, j) for j in columns) <= _PAGE
 
 
-def _write(paragraph: Any, text: str, size: int = 0, bold: bool = False, mark: str = "") -> None:
+def _write(paragraph: Any, text: str, *, bold: bool = False, mark: str = "") -> None:
     for piece, low in spans(text):
         run = paragraph.add_run(piece)
         run.font.subscript, run.bold = low or None, bold or None
     if mark:
         paragraph.add_run(mark).font.superscript = True
-    if size:
-        paragraph.paragraph_format.space_before = paragraph.paragraph_format.space_after = Pt(1.5)
-        paragraph.paragraph_format.line_spacing = 1
-        for run in paragraph.runs:
-            run.font.size = Pt(size)
 
 
 def _element(tag: str, **attributes: str) -> Any:
@@ -95,20 +92,21 @@ def _add_table(word: Any, number: int, table: Table) -> None:
             box.width = Pt(widths[j] * stretch)
             _add_rules(box, top=i == 0, bottom=i in (0, len(table.rows)))
             paragraph = box.paragraphs[0]
+            paragraph._p.style = "TableText"  # by id, as a lookup by name for each cell is slow
             paragraph.paragraph_format.keep_with_next = len(table.rows) < _ROWS_KEPT_TOGETHER
             if i == 0:
-                _write(paragraph, table.header[j], 9, bold=True)
+                _write(paragraph, table.header[j], bold=True)
                 box._tc.get_or_add_tcPr().append(_element("vAlign", val="bottom"))
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if table.is_numeric(j) else None
             else:
                 cell = table.rows[i - 1][j]
-                _write(paragraph, cell.text, 9, cell.bold, cell.mark)
+                _write(paragraph, cell.text, bold=cell.bold, mark=cell.mark)
                 paragraph.paragraph_format.left_indent = Pt(indents[j][i - 1])
-    _write(word.add_paragraph(), " ".join(table.footnotes), 8)
+    _write(word.add_paragraph(style="Table Note"), " ".join(table.footnotes))
     for mark, note in table.lettered:
-        paragraph = word.add_paragraph()
+        paragraph = word.add_paragraph(style="Table Note")
         paragraph.add_run(mark).font.superscript = True
-        _write(paragraph, f" {note}", 8)
+        _write(paragraph, f" {note}")
 
 
 def _indents(table: Table, j: int, width: float) -> list[float]:
@@ -122,9 +120,7 @@ def _indents(table: Table, j: int, width: float) -> list[float]:
 
 
 def _points(text: str) -> float:
-    """The width of a number in 9-point Times."""
-    ems = {".": 0.25, ",": 0.25, " ": 0.25, "(": 0.333, ")": 0.333, "%": 0.833, "—": 1.0}
-    return 9 * sum(ems.get(char, 0.564 if char in "−<>" else 0.5) for char in text)
+    return ems(text) * _EM * 0.93
 
 
 def _add_rules(box: Any, *, top: bool, bottom: bool) -> None:

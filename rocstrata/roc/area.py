@@ -178,9 +178,8 @@ class AreaEstimate:
         if self._cluster is None:
             return self.n_negative, self.n_positive
         clusters, positive = self._cluster[self._ranking.order], self._ranking.positive
-        return tuple(  # type: ignore[return-value]
-            np.count_nonzero(np.bincount(clusters[side])) for side in (~positive, positive)
-        )
+        units = [int((np.bincount(clusters[side]) > 0).sum()) for side in (~positive, positive)]
+        return units[0], units[1]
 
     def _run_influence(self) -> Floats:
         """The influence of a case of each class in each run; by default, the empirical one."""

@@ -52,6 +52,18 @@ def test_perfect_and_one_class_readers_are_flagged(table):
     assert "Left out reader '2'" in " ".join(report.notes)
 
 
+@pytest.mark.parametrize("covariance", ["influence", "jackknife"])
+def test_copies_within_a_patient_add_no_evidence(covariance, table):
+    copies = pd.concat(
+        [table.assign(patient=table["case"], case=table["case"] + k / 2) for k in (0, 1)]
+    )
+    once, twice = (
+        reader_study(t, model="empirical", covariance=covariance).tables["tests"]["pvalue"][0]
+        for t in (table, copies)
+    )
+    assert twice == pytest.approx(once, rel=0.01)
+
+
 def test_readers_nested_in_modalities_are_refused(table):
     with pytest.raises(InputError, match="nested in modalities"):
         reader_study(table.assign(reader=table["reader"].astype(str) + table["modality"]))

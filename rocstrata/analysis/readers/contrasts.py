@@ -68,7 +68,7 @@ def add_contrasts(draft: Draft, panel: Panel, options: ReaderOptions) -> None:
     _add_global_tests(draft, anovas, options)
     _add_components(draft, anovas)
     add_drawings(draft, [family], hypothesis.null)
-    draft.findings += pair_finding([family], "modalities", options.margin)
+    draft.findings += pair_finding([family], "mean areas", options.margin)
 
 
 def _designs(panel: Panel) -> dict[str | None, dict[str, list[Key]]]:

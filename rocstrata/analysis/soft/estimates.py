@@ -9,6 +9,7 @@ import pandas as pd
 from rocstrata.analysis.draft import Draft, Row, stub_cells
 from rocstrata.analysis.operating import MEASURE_NAMES, PREDICTIVE_VALUES
 from rocstrata.analysis.soft.groups import OPERATORS, SoftGrid, SoftGroup
+from rocstrata.errors import counted
 from rocstrata.options import SoftOptions
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell, sentence
@@ -26,6 +27,7 @@ _WILSON = (
     "the interval is Wilson's on their effective number"
 )
 _MOST_NAMED = 5
+_FEW_RESAMPLES = 200
 
 
 def add_estimates(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
@@ -213,6 +215,8 @@ def _describe(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
         )
     if options.resamples:
         unit = "samples" if grid.cases.cluster is None else "clusters"
+        if options.resamples < _FEW_RESAMPLES:
+            draft.notes.append(f"With under {_FEW_RESAMPLES} resamples, the intervals are rough.")
         if len(grid.rows[0][-1].tally.units) < FEWEST_FOR_ERROR_FORMS:
             draft.notes.append(
                 f"With fewer than {FEWEST_FOR_ERROR_FORMS} {unit}, the intervals of the MAE, MSE "
@@ -236,8 +240,8 @@ def add_findings(draft: Draft, grid: SoftGrid) -> None:
         if ends:
             extent = f"was {ends[0]}" if len(ends) == 1 else f"ranged from {ends[0]} to {ends[-1]}"
             draft.findings.append(
-                f"Over {group.members.sum():,} samples{grid.suffix(group)}, product sensitivity "
-                f"{extent}."
+                f"Over {counted(int(group.members.sum()), 'sample')}{grid.suffix(group)}, product "
+                f"sensitivity {extent}."
             )
 
 

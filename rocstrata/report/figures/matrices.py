@@ -40,6 +40,7 @@ def _heat_map(
     ax, names = canvas.ax, list(dict.fromkeys(frame["row"]))
     values = frame["value"].to_numpy(dtype=float).reshape(len(names), len(names))
     shades = shade(values)
+    longest = max(len(text(value)) for value in values[~np.isnan(values)])
     edges = np.arange(len(names) + 1) - 0.5
     ax.pcolormesh(
         edges, edges, shades, cmap="Blues", vmin=-0.08, vmax=1.1, edgecolors="white", lw=0.5
@@ -51,7 +52,7 @@ def _heat_map(
             text(values[i, j]),
             ha="center",
             va="center",
-            fontsize=min(7.5, 38 / len(names)),
+            fontsize=min(7.5, 250 / len(names) / longest),
             fontweight="bold" if bold(values[i, j]) else "normal",
             color="white" if shades[i, j] > 0.6 else "black",
         )

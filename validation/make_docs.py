@@ -1,0 +1,75 @@
+"""Write the parts of the manual that come from the code: python -m validation.make_docs."""
+
+import inspect
+import re
+from collections import defaultdict
+from enum import EnumMeta
+from typing import get_args
+
+from typer.models import ArgumentInfo
+
+import rocstrata
+from rocstrata.cli.commands import app
+from rocstrata.limits import LIMITS
+from rocstrata.options import flag
+from validation.pages import DOCS, page, table
+
+INTRODUCTION = (
+    "`rocstrata COMMAND --help` shows the same. Results go to standard output; progress and errors "
+    "go to standard error. Bad input exits 2, and `monitor` exits 1 on a shift."
+)
+
+
+def readme_report():
+    return rocstrata.compare(rocstrata.load_example(), bins=[0.9, 0.95])
+
+
+def option_text(parameter, kind, declared):
+    choices = [c for k in get_args(kind) if isinstance(k, EnumMeta) for c in k]
+    text = declared.help.replace("\\[", "[")
+    text += f" One of {', '.join(f'`{choice}`' for choice in choices)}." * bool(choices)
+    return text + f" Default: {parameter.default}." * bool(parameter.default)
+
+
+def commands_page():
+    summaries, users = [], defaultdict(list)
+    for command in (registered.callback for registered in app.registered_commands):
+        usage = [command.__name__]
+        for name, parameter in inspect.signature(command).parameters.items():
+            kind, declared = get_args(parameter.annotation)
+            if isinstance(declared, ArgumentInfo):
+                usage.append(declared.metavar or name.upper())
+                continue
+            shown = f"{flag(name)} {declared.metavar or ''}".strip().replace("|", "\\|")
+            panel = declared.rich_help_panel or "Others"
+            users[panel, shown, option_text(parameter, kind, declared)].append(command.__name__)
+        summaries.append([f"`{' '.join(usage)}`", command.__doc__])
+    panels = defaultdict(list)
+    for (panel, shown, text), names in users.items():
+        panels[panel].append([f"`{shown}`", text, ", ".join(names)])
+    blocks = ["# Commands", INTRODUCTION, table(["Command", "Does"], summaries)]
+    for panel, rows in panels.items():
+        blocks += [f"## {panel}", table(["Option", "Meaning", "Commands"], rows)]
+    return page(blocks)
+
+
+def with_table(path, content):
+    marked = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end -->)", re.DOTALL)
+    return marked.sub(lambda _: f"\n{content.strip()}\n\n", path.read_text("utf-8"))
+
+
+def texts():
+    readme, limits = DOCS.parent / "README.md", DOCS / "limits.md"
+    estimates = readme_report().render("markdown", table="estimates").split("## Notes")[0]
+    most = table(["Of", "At most"], [[name, f"{count:,}"] for name, count in LIMITS.items()])
+    return {
+        readme: with_table(readme, estimates),
+        limits: with_table(limits, most),
+        DOCS / "commands.md": commands_page(),
+    }
+
+
+if __name__ == "__main__":
+    for path, text in texts().items():
+        path.write_text(text, encoding="utf-8")
+    readme_report().save(DOCS / "strata.png")
