@@ -9,7 +9,6 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
-from rocstrata.io.cases import read_groups
 from rocstrata.io.features import feature_values, load_features
 from rocstrata.io.files import Source, open_sheet
 from rocstrata.io.joining import index_cases, pooled_labels
@@ -121,7 +120,7 @@ def reliability_table(
         )
     _, cluster, _ = index_cases([roles], pairing=None)
     owners = np.arange(len(known.frame)) if cluster is None else cluster
-    folds = read_groups(known, roles.one("fold"), "iterations", "--fold") if pool is None else None
+    folds = roles.groups("fold", roles.one("fold")) if pool is None else None
     usable = ~np.isnan(truth.values) & ~np.isnan(scores).all(axis=0)
     if not usable.any():
         raise InputError(f"No row of {known.name} has both a truth and a score.")

@@ -39,8 +39,6 @@ def find_strata(
         renamed = f"{options.by} = {ALL}"
         names = [renamed if name == ALL else name for name in group_names]
         notes = [f"The group named '{ALL}' is shown as '{renamed}'."] * (ALL in group_names)
-        if len({name.casefold() for name in names}) < len(names):
-            notes.append("Some group names differ only in letter case; they were kept apart.")
         return Strata(names, [c for c in groups if c is not None], options.by, False, notes)
     if not known:
         if options.bins:

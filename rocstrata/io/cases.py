@@ -110,19 +110,10 @@ def _find_roles(sheet: Sheet, options: ModelOptions) -> _Part:
         truth,
         {name: sheet.numbers(name) for name in scores},
         reliabilities,
-        read_groups(sheet, condition, "conditions", "--condition"),
-        read_groups(sheet, reader, "readers", "--reader"),
-        read_groups(sheet, roles.one("by", []), "strata", "--by"),
+        roles.groups("condition", condition),
+        roles.groups("reader", reader),
+        roles.groups("by", roles.one("by", [])),
     )
-
-
-def read_groups(sheet: Sheet, column: str | None, limit: str, option: str) -> Labels | None:
-    if column is None:
-        return None
-    remedy = f"Column '{column}' has too many distinct values for {option}."
-    check_limit(limit, len(sheet.labels(column).names), remedy)
-    labels = sheet.groups(column)
-    return labels if option == "--by" else sheet.required(column, labels)
 
 
 def _readings(

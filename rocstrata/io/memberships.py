@@ -9,7 +9,6 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
-from rocstrata.io.cases import read_groups
 from rocstrata.io.joining import CaseIndex, index_cases
 from rocstrata.io.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
@@ -158,9 +157,9 @@ def load_memberships(sheet: Sheet, options: SoftOptions) -> SoftCases:
     roles = Roles(sheet, options)
     classes, reference, predictions = _read_sides(roles)
     single = Labels(np.zeros(len(reference), dtype=np.intp), [""])
-    condition = read_groups(sheet, roles.one("condition"), "conditions", "--condition") or single
-    iteration = read_groups(sheet, roles.one("iteration"), "iterations", "--iteration") or single
-    group = read_groups(sheet, roles.one("by", []), "strata", "--by")
+    condition = roles.groups("condition", roles.one("condition")) or single
+    iteration = roles.groups("iteration", roles.one("iteration")) or single
+    group = roles.groups("by", roles.one("by", []))
     r_columns = roles.reliabilities(list(predictions))
     shape = (len(condition.names), len(iteration.names))
     pairing = "its rows across conditions and iterations" if max(shape) > 1 else None

@@ -1,5 +1,6 @@
 """Decide which column plays which role: by option, then by known name, and never by performance."""
 
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
@@ -7,8 +8,9 @@ import numpy as np
 
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.sheet import Labels, Sheet, plain_label
 from rocstrata.io.truth import Truth
+from rocstrata.limits import check_limit
 from rocstrata.options import Options, flag
 
 _COLUMN_OPTIONS = (
@@ -16,6 +18,7 @@ _COLUMN_OPTIONS = (
     *("iteration", "fold", "period", "feature", "ignore"),
 )
 _OFF = "none"
+_LIMITED_AS = {"by": "strata", "condition": "conditions", "reader": "readers"}
 
 
 @dataclass
@@ -25,6 +28,7 @@ class Roles:
     sheet: Sheet
     options: Options
     chosen: dict[str, list[str]] = field(default_factory=dict)
+    remarks: list[str] = field(default_factory=list)
 
     def named(self, role: str) -> list[str]:
         """The columns that the role's option names."""
@@ -76,6 +80,29 @@ class Roles:
                 f"{listing(self.sheet.columns)}. Pass {flag(role)} COLUMN."
             )
         return column
+
+    def groups(self, role: str, column: str | None) -> Labels | None:
+        """The column's groups. Only with --by may a row have none."""
+        if column is None:
+            return None
+        remedy = f"Column '{column}' has too many distinct values for {flag(role)}."
+        check_limit(
+            _LIMITED_AS.get(role, "iterations"), len(self.sheet.labels(column).names), remedy
+        )
+        typed = self.sheet.groups(column)
+        labels = typed.merged()
+        if others := [name for name in typed.names if name not in labels.names]:
+            self.remarks.append(
+                f"In '{column}', letter case and spacing were ignored for {listing(others)}."
+            )
+        keys = Counter(map(names.key, labels.names))
+        if alike := [
+            name for name in labels.names if keys[names.key(name)] > 1 and name[-1] in ".,;"
+        ]:
+            self.remarks.append(
+                f"In '{column}', {listing(alike)} may be a slip, but was kept apart."
+            )
+        return labels if role == "by" else self.sheet.required(column, labels)
 
     def truth(self) -> str | None:
         found = self.candidates("truth")
@@ -186,7 +213,7 @@ class Roles:
         parts = [f"{role} = {listing(columns)}" for role, columns in self.chosen.items()]
         unused = [c for c in self.sheet.columns if not any(c in v for v in self.chosen.values())]
         rest = f" Not used: {listing(unused)}." if unused else ""
-        return f"Columns of {self.sheet.name}: {'; '.join(parts)}.{rest}"
+        return f"Columns of {self.sheet.name}: {'; '.join(parts)}.{rest} {' '.join(self.remarks)}".rstrip()
 
 
 def shell_word(name: str) -> str:

@@ -1,6 +1,7 @@
 """A table that knows where each of its rows came from, so that messages can point at them."""
 
 import re
+import unicodedata
 from collections.abc import Collection
 from dataclasses import dataclass, field, replace
 from pathlib import Path
@@ -27,6 +28,18 @@ class Labels:
         order = sorted(range(len(self.names)), key=lambda i: natural_key(self.names[i]))
         places = np.append(np.argsort(order), -1).astype(np.intp)
         return Labels(places[self.codes], [self.names[i] for i in order])
+
+    def merged(self) -> "Labels":
+        """Names that differ only in case, spacing or Unicode form become their commonest one."""
+        counts = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        keys = [
+            " ".join(unicodedata.normalize("NFKC", name).casefold().split()) for name in self.names
+        ]
+        commonest = {keys[i]: int(i) for i in np.argsort(-counts, kind="stable")[::-1]}
+        if len(commonest) == len(keys):
+            return self
+        kept, codes = np.unique([commonest[key] for key in keys], return_inverse=True)
+        return Labels(np.append(codes, -1)[self.codes], [self.names[i] for i in kept])
 
 
 def natural_key(name: str) -> tuple[Any, ...]:
@@ -169,7 +182,7 @@ class Sheet:
             if not equals:
                 raise InputError(f"--where takes COLUMN=VALUE, not '{condition}'.")
             column = self.find(name, "--where")
-            labels = self.labels(column)
+            labels = self.labels(column).merged()
             code = find_label(value, labels.names, f"column '{column}' (--where)")
             wanted[column] = wanted.get(column, False) | (labels.codes == code)
         if not wanted:

@@ -130,6 +130,15 @@ def test_wide_long_and_several_files_agree(pair, write):
         assert compare(source).tables["comparisons"]["pvalue"].item() == pytest.approx(expected)
 
 
+def test_one_condition_in_several_spellings():
+    model = ["Net é", "Net é", "NET É", "Net  e\u0301"]
+    report = compare(
+        {"model": model, "truth": [0, 1, 0, 1], "score": [1, 2, 3, 4]}, where="model=net é"
+    )
+    assert report.tables["estimates"][["condition", "n"]].to_numpy().tolist() == [["Net é", 4]]
+    assert "letter case and spacing were ignored" in " ".join(report.notes)
+
+
 def test_files_need_an_id_to_join_on():
     with pytest.raises(InputError, match="--case"):
         compare([{"truth": [0, 1], "score": [1, 2]}] * 2)

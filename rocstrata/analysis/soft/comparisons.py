@@ -28,6 +28,14 @@ def add_soft_comparisons(draft: Draft, grid: SoftGrid, options: SoftOptions) -> 
         ("strata", f"between strata{grid.suffix(row[0])}", {g.stratum: g for g in row[:-1]})
         for row in grid.rows
     ]
+    blocks += [
+        (
+            "conditions_by_stratum",
+            f"between conditions ({column[0].stratum})",
+            {g.condition: g for g in column},
+        )
+        for column in zip(*(row[:-1] for row in grid.rows), strict=True)
+    ]
     blocks = [block for block in blocks if len(block[2]) > 1]
     if blocks and not options.resamples:
         draft.notes.append("With --resamples 0, no differences are tested.")
@@ -80,7 +88,10 @@ def _add_family(
         footnotes.append(f"A pair is not tested where {_UNTESTED}.")
     quantity = f"{OPERATOR_NAMES[options.operator]} measures {title}"
     tables = PairTables(draft, shown, quantity, ["Class", "Measure"])
-    if not tables.show_matrix(kind.title(), footnotes) or kind == "conditions":
+    if (
+        not tables.show_matrix("Group" if kind == "strata" else "Condition", footnotes)
+        or kind == "conditions"
+    ):
         tables.show_differences("differences", footnotes)
     draft.methods.append(f"Differences were assessed by a two-sided {test}.")
     tested = sum(len(family.tested) for family in shown.values())
