@@ -213,7 +213,7 @@ class Roles:
         parts = [f"{role} = {listing(columns)}" for role, columns in self.chosen.items()]
         unused = [c for c in self.sheet.columns if not any(c in v for v in self.chosen.values())]
         rest = f" Not used: {listing(unused)}." if unused else ""
-        return f"Columns of {self.sheet.name}: {'; '.join(parts)}.{rest} {' '.join(self.remarks)}".rstrip()
+        return " ".join([f"Columns of {self.sheet.name}: {'; '.join(parts)}.{rest}", *self.remarks])
 
 
 def shell_word(name: str) -> str:

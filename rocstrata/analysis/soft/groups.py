@@ -63,6 +63,7 @@ class SoftGroup:
         wilson = np.array(limits(np.nan_to_num(median) * n, n, "wilson", (1 - level) / 2))
         ends = np.clip(np.where(np.isnan(found), wilson + 0 * median, found), 0, 1)
         low, high = np.sort([by_operator(end) for end in ends], axis=0)
+        low, high = np.minimum(low, self.estimate), np.maximum(high, self.estimate)
         return low, high, np.isnan(by_operator(found[0] * 0)) & ~np.isnan(low)
 
 
