@@ -161,7 +161,9 @@ class StrataOptions(ConditionOptions):
 
     reliability: Names = option((), "The reliability r; one for all scores, or one each.", "COLUMN")
     bins: str | None = option(
-        None, "Edges of the reliability bins, such as 0.8,0.9, or a number of quantile bins."
+        None,
+        "Edges of the reliability bins, such as 0.8,0.9, or a number of quantile bins.",
+        "EDGES|N",
     )
     by: str | None = column("Use this column's groups as strata.")
 

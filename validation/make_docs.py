@@ -3,13 +3,13 @@
 import inspect
 import re
 from collections import defaultdict
-from enum import EnumMeta
 from typing import get_args
 
 from typer.models import ArgumentInfo
 
 import rocstrata
 from rocstrata.cli.commands import app
+from rocstrata.cli.signatures import PANELS
 from rocstrata.limits import LIMITS
 from rocstrata.options import flag
 from validation.pages import DOCS, page, table
@@ -24,11 +24,9 @@ def readme_report():
     return rocstrata.compare(rocstrata.load_example(), bins=[0.9, 0.95])
 
 
-def option_text(parameter, kind, declared):
-    choices = [c for k in get_args(kind) if isinstance(k, EnumMeta) for c in k]
-    text = declared.help.replace("\\[", "[")
-    text += f" One of {', '.join(f'`{choice}`' for choice in choices)}." * bool(choices)
-    return text + f" Default: {parameter.default}." * bool(parameter.default)
+def option_text(parameter, declared):
+    default = f" Default: {parameter.default}." * bool(parameter.default)
+    return declared.help.replace("\\[", "[") + default
 
 
 def commands_page():
@@ -36,15 +34,15 @@ def commands_page():
     for command in (registered.callback for registered in app.registered_commands):
         usage = [command.__name__]
         for name, parameter in inspect.signature(command).parameters.items():
-            kind, declared = get_args(parameter.annotation)
+            declared = get_args(parameter.annotation)[1]
             if isinstance(declared, ArgumentInfo):
                 usage.append(declared.metavar or name.upper())
                 continue
             shown = f"{flag(name)} {declared.metavar or ''}".strip().replace("|", "\\|")
             panel = declared.rich_help_panel or "Others"
-            users[panel, shown, option_text(parameter, kind, declared)].append(command.__name__)
+            users[panel, shown, option_text(parameter, declared)].append(command.__name__)
         summaries.append([f"`{' '.join(usage)}`", command.__doc__])
-    panels = defaultdict(list)
+    panels = {panel: [] for panel in (*PANELS, "Others")}
     for (panel, shown, text), names in users.items():
         panels[panel].append([f"`{shown}`", text, ", ".join(names)])
     blocks = ["# Commands", INTRODUCTION, table(["Command", "Does"], summaries)]

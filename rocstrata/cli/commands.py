@@ -10,7 +10,7 @@ import typer
 import rocstrata
 from rocstrata import options
 from rocstrata.cli.delivery import Delivery, check_table_target, deliver, deliver_table
-from rocstrata.cli.signatures import plain_values, with_options
+from rocstrata.cli.signatures import with_options
 
 app = typer.Typer(
     help="Compare ROC curves across strata, models and readers, and get tables for a paper. "
@@ -106,7 +106,7 @@ def reliability(
     from rocstrata.analysis.neighbors import reliability_table
 
     # The user's own cells go back out as they were typed.
-    table = reliability_table(file, pool, plain_values(given), as_typed=True)
+    table = reliability_table(file, pool, given, as_typed=True)
     print(*table.attrs["notes"], sep="\n", file=sys.stderr)
     deliver_table(table.to_csv(index=False, lineterminator="\n"), out, inputs)
 

@@ -4,11 +4,10 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, get_args
 
 from rocstrata.choices import Format
-from rocstrata.cli.signatures import plain_values
-from rocstrata.errors import InputError
+from rocstrata.errors import InputError, check_choice
 from rocstrata.options import Names, option
 from rocstrata.report.output import check_target, write_files
 
@@ -33,8 +32,9 @@ class Delivery:
 def deliver(
     analysis: Callable[..., "Report"], inputs: Sequence[str], given: dict[str, Any]
 ) -> "Report":
-    options = plain_values(given)
+    options = dict(given)
     wanted = Delivery(**{item.name: options.pop(item.name) for item in fields(Delivery)})
+    check_choice("--format", wanted.format or "text", get_args(Format))
     targets = wanted.out or ()
     for target in targets:
         check_target(target, map(Path, inputs))

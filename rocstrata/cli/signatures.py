@@ -3,13 +3,17 @@
 import inspect
 from collections.abc import Callable, Collection
 from dataclasses import Field, fields
-from enum import StrEnum
-from typing import Annotated, Any, Literal, TypeVar, cast, get_args, get_origin
+from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import typer
 
-from rocstrata.options import Options, flag
+from rocstrata.options import flag
 
+PANELS = (
+    *("Planning", "Study", "Monitoring", "Neighbors", "Proportions", "Columns", "Strata"),
+    *("ROC model", "Curve", "Tests", "Soft labels", "Reader studies", "Resampling", "Reporting"),
+    "Reading the file",
+)
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
 
@@ -18,12 +22,14 @@ def with_options(*kinds: type, without: Collection[str] = ()) -> Callable[[_Comm
 
     def decorate(command: _Command) -> _Command:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        added = [
-            _parameter(kind, item)
+        found = [
+            (_panel(kind, item), item)
             for kind in kinds
-            for item in sorted(fields(kind), key=lambda item: item.name in _SHARED)
+            for item in fields(kind)
             if "help" in item.metadata and item.name not in without
         ]
+        found.sort(key=lambda pair: PANELS.index(pair[0]))
+        added = [_parameter(panel, item) for panel, item in found]
         command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in own + added}
         return command
@@ -31,25 +37,27 @@ def with_options(*kinds: type, without: Collection[str] = ()) -> Callable[[_Comm
     return decorate
 
 
-_SHARED = {item.name for item in fields(Options)}
+def _panel(kind: type, item: Field[Any]) -> str:
+    """An option is listed under the docstring of the class that declares it."""
+    return str(next(b for b in kind.__mro__ if item.name in inspect.get_annotations(b)).__doc__)
 
 
-def _parameter(kind: type, item: Field[Any]) -> inspect.Parameter:
+def _parameter(panel: str, item: Field[Any]) -> inspect.Parameter:
     annotation: Any = item.type
+    text, metavar = item.metadata["help"], item.metadata["metavar"]
     if get_origin(annotation) is tuple:
         annotation = list[str]
     elif type(None) in get_args(annotation):
         annotation = get_args(annotation)[0]
     if get_origin(annotation) is Literal:
-        members = {choice: choice for choice in get_args(annotation)}
-        annotation = cast(Any, StrEnum)(item.name, members)
-    home = next(base for base in kind.__mro__ if item.name in inspect.get_annotations(base))
+        text += f" One of {', '.join(get_args(annotation))}."
+        annotation, metavar = str, "NAME"
     option = typer.Option(
         flag(item.name),
-        help=item.metadata["help"].replace("[", r"\["),
-        metavar=item.metadata["metavar"],
+        help=text.replace("[", r"\["),
+        metavar=metavar or {int: "N", float: "X"}.get(annotation),
         show_default=bool(item.default),
-        rich_help_panel=home.__doc__,
+        rich_help_panel=panel,
     )
     return inspect.Parameter(
         item.name,
@@ -57,9 +65,3 @@ def _parameter(kind: type, item: Field[Any]) -> inspect.Parameter:
         default=None if item.default == () else item.default,
         annotation=Annotated[annotation | None, option],
     )
-
-
-def plain_values(given: dict[str, Any]) -> dict[str, Any]:
-    return {
-        name: str(value) if isinstance(value, StrEnum) else value for name, value in given.items()
-    }

@@ -122,5 +122,11 @@ def test_start_up_imports_only_what_it_needs(arguments, present, absent):
     assert not imported & absent
 
 
+@pytest.mark.parametrize("option", ["--model", "--format"])
+def test_an_unknown_choice_lists_the_known_ones(option, run):
+    result = run("compare", example_file("strata"), option, "best")
+    assert (result.code, f"{option} cannot be 'best'. Choose from" in result.err) == (2, True)
+
+
 def test_version(run):
     assert run("--version").out == f"rocstrata {rocstrata.__version__}\n"
