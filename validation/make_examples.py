@@ -57,6 +57,7 @@ def main():
         "features": features,
         "strata": rocstrata.study(features, classifier="grnn").cases[["case", "truth", "o", "r"]],
         "models": models.filter(regex="^(case|truth|[or]_.*)$"),
+        "predictions": features.assign(fold=models["fold"], o=models["o_grnn"]),
         "spectra": spectra.round(4),
         "soft": soft.drop(columns="condition")
         .rename(columns={"case": "sample", "cluster": "patient"})

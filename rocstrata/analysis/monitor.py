@@ -1,7 +1,7 @@
 """Watch the no-neighbor share and the mean reliability for a shift of the population."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
 from typing import Any
@@ -85,7 +85,7 @@ def monitor(table_or_path: Source, **options: Any) -> Report:
     wanted, known = given.baseline, series.periods.names
     if wanted is not None and wanted not in known and Path(wanted).is_file():
         sheets.append(open_sheet(wanted, given))
-        reference = load_series(sheets[1], given, with_periods=False)
+        reference = load_series(sheets[1], replace(given, period="none"))
         (baseline,) = _periods(reference)
         draft.notes += reference.notes
     else:

@@ -155,7 +155,10 @@ def size(
 @app.command()
 def example(
     name: Annotated[
-        str, typer.Argument(help="strata, models, features, spectra, soft, readers or monitor.")
+        str,
+        typer.Argument(
+            help="strata, models, features, predictions, spectra, soft, readers or monitor."
+        ),
     ] = "strata",
     out: CsvOut = None,
 ) -> None:

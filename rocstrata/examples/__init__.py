@@ -17,6 +17,7 @@ CREDITS = {
     "strata": f"A GRNN's outputs and reliabilities, derived from the {_WISCONSIN}",
     "models": f"Three models' outputs and reliabilities, derived from the {_WISCONSIN}",
     "features": f"Eight features of the {_WISCONSIN}",
+    "predictions": f"A GRNN's outputs beside eight features of the {_WISCONSIN}",
     "spectra": "Simulated spectra of tissue mixtures of 40 patients, with soft references.",
     "soft": "Simulated tissue mixtures of 40 patients, with cross-validated predictions.",
     "readers": "A simulated study of five readers and two modalities.",
@@ -34,8 +35,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
 
     Parameters
     ----------
-    name : {"strata", "models", "features", "spectra", "soft", "readers", "monitor"}
-        The first three derive from the Wisconsin breast-cancer data [1]_; the rest are simulated.
+    name : {"strata", "models", "features", "predictions", "spectra", "soft", "readers", "monitor"}
+        The first four derive from the Wisconsin breast-cancer data [1]_; the rest are simulated.
 
     Returns
     -------

@@ -26,14 +26,14 @@ class Series:
     notes: list[str]
 
 
-def load_series(sheet: Sheet, options: MonitorOptions, *, with_periods: bool = True) -> Series:
+def load_series(sheet: Sheet, options: MonitorOptions) -> Series:
     roles = Roles(sheet, options)
     column = roles.needed(
         "reliability", roles.one("reliability", roles.marked(names.RELIABILITY_WORDS))
     )
     reliability = sheet.fractions(column, names.NO_NEIGHBOR)
     periods = Labels(np.zeros(len(reliability), dtype=np.intp), [sheet.name])
-    if with_periods and (period := roles.one("period")):
+    if period := roles.one("period"):
         periods = _read_periods(sheet, period, options.every)
     _, cluster, notes = index_cases([roles], pairing=None)
     owners = np.arange(len(reliability)) if cluster is None else cluster

@@ -51,6 +51,11 @@ def test_folds_and_patients_limit_the_neighbors(known):
     assert set(add_reliability(table, radius=9)["n_neighbors"]) == {57}
 
 
+def test_reliability_of_saved_predictions_is_the_studys():
+    found = add_reliability(load_example("predictions"))["r"].to_numpy()
+    assert found == pytest.approx(load_example()["r"].to_numpy(), abs=1e-5, nan_ok=True)
+
+
 def test_new_cases_are_scaled_by_the_pool(known):
     new = known[["density", "size"]][:30] * 1.5
     expected = local_reliability(
@@ -173,7 +178,7 @@ def test_monitor_groups_dates_and_takes_a_baseline_file(write, rng):
     baseline = write(
         pd.DataFrame({"r": rng.uniform(0.5, 0.9, 100)}).to_csv(index=False), "pool.csv"
     )
-    rows = monitor(table, every="month", baseline=baseline).tables["monitor"]
+    rows = monitor(table, period="date", every="month", baseline=baseline).tables["monitor"]
     assert rows["period"].tolist() == ["pool.csv", "2026-01", "2026-02", "2026-03"]
     assert rows["shifted"].tolist() == [False, True, True, True]
 
