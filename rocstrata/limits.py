@@ -19,6 +19,7 @@ LIMITS = {
     "values in the soft bootstrap": 500_000_000,
     "jackknife refits": 50_000,
     "cases in a study": 20_000,
+    "features in a study": 1_000,
 }
 
 

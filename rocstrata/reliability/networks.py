@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 from scipy.special import expit
@@ -12,6 +13,7 @@ HIDDEN_UNITS = 3
 CYCLES = 100
 # The paper has none, but without it 100 cycles overfit a few hundred cases.
 WEIGHT_DECAY = 0.003
+_MOST_FACTORED = 200
 _SIGMAS = np.geomspace(0.02, 5, 33)
 _DISTANCES_AT_ONCE = 1_000_000
 
@@ -43,7 +45,12 @@ def train_bpnn(points: Floats, truth: Bools, rng: np.random.Generator) -> Traine
         return np.vstack([np.hstack([first, slope * hidden]), penalty * np.eye(len(weights))])
 
     start = _nguyen_widrow(points.shape[1], rng)
-    weights = least_squares(residuals, start, jacobian, method="lm", x_scale=1, max_nfev=CYCLES).x
+    # MINPACK factors the Jacobian in every cycle, which takes minutes with hundreds of features.
+    # The same damped steps can be solved for iteratively.
+    solver: dict[str, Any] = {"method": "lm"}
+    if len(start) > _MOST_FACTORED:
+        solver = {"method": "trf", "tr_solver": "lsmr", "tr_options": {"maxiter": 30}}
+    weights = least_squares(residuals, start, jacobian, x_scale=1, max_nfev=CYCLES, **solver).x
     return Trained(lambda new: forward(weights, _with_bias(new))[1])
 
 

@@ -101,6 +101,13 @@ def test_network_learns_what_no_line_can(rng):
     assert np.mean((networks.train_bpnn(points, truth, rng).predict(points) > 0.5) == truth) > 0.9
 
 
+def test_network_copes_with_many_features(rng):
+    truth = np.tile([False, True], 100)
+    points = rng.normal(0.15 * truth[:, None], 0.3, (200, 80))
+    outputs = networks.train_bpnn(points[:100], truth[:100], rng).predict(points[100:])
+    assert np.mean((outputs > 0.5) == truth[100:]) > 0.9
+
+
 def test_splits_alternate_by_distance_and_keep_patients_whole(rng):
     assert split_by_distance(np.array([[3.0], [-1], [2], [-4]]), np.arange(4)).tolist() == [
         0,

@@ -12,6 +12,7 @@ from rocstrata.errors import InputError, check_choice, counted
 from rocstrata.io.features import load_features
 from rocstrata.io.joining import index_cases
 from rocstrata.io.roles import Roles
+from rocstrata.limits import check_limit
 from rocstrata.reliability.scaling import Scaling
 
 
@@ -36,6 +37,7 @@ def load_samples(draft: Draft, roles: Roles, truth: Floats) -> Samples:
     exclusions = [note] * (not known.all())
     _, cluster, notes = index_cases([roles], pairing=None)
     features = load_features(roles, truth, known)
+    check_limit("features in a study", len(features.columns), "Pick some with --feature.")
     draft.notes += [*sheet.notes, roles.note(), *exclusions, *features.notes, *notes]
     draft.methods.append(f"The {counted(len(features.columns), 'feature')} were scaled to [−1, 1].")
     ids = pd.DataFrame({"case": np.arange(len(known)) + 1})
