@@ -201,7 +201,7 @@ def files(small, large):
     whole = race(lambda: command("compare", large), lambda: process(BARE_SCRIPT, large), 5)
     yield "`compare`, 1,000,000 rows, whole process", "`read_csv` and `roc_auc_score`", whole, 2.5
     growth = race(lambda: command("compare", large), lambda: command("compare", small), 3)
-    yield "The same", "`compare`, 100,000 rows", growth, 15
+    yield "`compare`, 1,000,000 rows", "`compare`, 100,000 rows", growth, 15
     start = race(lambda: command("compare", example_file("strata")), lambda: process(LIBRARIES), 15)
     yield "`compare` on the example, whole process", "importing its libraries", start, 1.25
 
