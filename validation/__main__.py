@@ -10,7 +10,7 @@ from concurrent.futures import ProcessPoolExecutor
 # Set before NumPy loads: each worker process has a core to itself.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-from validation import agreement, published, small_tables
+from validation import agreement, definitions, published, small_tables
 from validation.calibration import SECTIONS
 from validation.monte_carlo import ERRORS, MOSTLY, judge, simulate
 from validation.pages import DOCS, page, table
@@ -101,7 +101,7 @@ def main():
                 agreement_table(agreement.CHECKS, failures) if has_reference else agreement.MISSING,
                 *(
                     "## Figures that need no outside file",
-                    agreement_table(published.CHECKS, failures),
+                    agreement_table(published.CHECKS + definitions.CHECKS, failures),
                 ),
                 *(
                     "## Small and awkward tables",

@@ -1,0 +1,71 @@
+"""Statistics worked out the slow way, from their definitions."""
+
+import itertools
+
+import numpy as np
+from scipy.stats import norm
+
+import rocstrata
+from validation.published import CT_RATINGS
+
+CELLS = 6
+
+
+def shared_shares(reference, prediction):
+    """The share of a sample's cells that both sides claim, for each way to place the prediction."""
+    placings = itertools.combinations(range(CELLS), round(prediction * CELLS))
+    return [sum(cell < round(reference * CELLS) for cell in cells) / CELLS for cells in placings]
+
+
+def sensitivities(reference, prediction):
+    shares = list(map(shared_shares, reference, prediction))
+    overlaps = {"strong": min, "product": np.mean, "weak": max}
+    absolute, square = (
+        np.average(abs(prediction - reference) ** power, weights=reference) for power in (1, 2)
+    )
+    errors = {"mae": 1 - absolute, "mse": 1 - square, "rmse": 1 - square**0.5}
+    return {
+        name: sum(map(pick, shares)) / sum(reference) for name, pick in overlaps.items()
+    } | errors
+
+
+def soft_measures():
+    r, p = np.random.default_rng(0).integers(0, CELLS + 1, (2, 40)) / CELLS
+    sides = {
+        "sensitivity": (r, p),
+        "specificity": (1 - r, 1 - p),
+        "ppv": (p, r),
+        "npv": (1 - p, 1 - r),
+    }
+    for measure, pair in sides.items():
+        for operator, value in sensitivities(*pair).items():
+            yield getattr(rocstrata.soft_performance(r, p, operator=operator), measure)[0], value
+
+
+def reliability():
+    rng = np.random.default_rng(0)
+    features, truth, score = rng.random((200, 3)), rng.integers(0, 2, 200), rng.random(200)
+    found = rocstrata.local_reliability(features, truth, score, radius=0.15).reliability
+    for case, point in enumerate(features):
+        near = np.linalg.norm(features - point, axis=1) <= 0.15
+        near[case] = False
+        yield found[case], 1 - np.mean((truth - score)[near] ** 2) if near.any() else np.nan
+
+
+def proper_area():
+    """The area when thin slices of the fitted normal pair are ranked by their likelihood ratio."""
+    fit = rocstrata.fit_proper(*CT_RATINGS)
+    b = (1 + fit.c) / (1 - fit.c)
+    a = fit.d_a * np.sqrt((1 + b**2) / 2)
+    latent = np.linspace(-20, 20, 400_001)
+    negative, positive = norm.logpdf(latent), norm.logpdf(latent, a / b, 1 / b)
+    order = np.argsort(positive - negative)
+    negative, positive = (np.exp(d[order]) / np.exp(d).sum() for d in (negative, positive))
+    return [(fit.auc, positive @ (np.cumsum(negative) - negative / 2))]
+
+
+CHECKS = [
+    ("Every placing of a sample's cells", "soft measures, by every operator", 1e-12, soft_measures),
+    ("All pairs of cases", "local reliability", 1e-12, reliability),
+    ("Numerical integration", "the proper model's area", 1e-6, proper_area),
+]
