@@ -6,9 +6,11 @@ import numpy as np
 from scipy.stats import norm
 
 import rocstrata
-from validation.published import CT_RATINGS
+from validation.published import from_counts
 
 CELLS = 6
+# Made up, with widely spread positives: only then does the proper area differ from A_z.
+HOOKED_RATINGS = from_counts([[40, 30, 20, 8, 2], [30, 12, 10, 13, 35]])
 
 
 def shared_shares(reference, prediction):
@@ -54,7 +56,7 @@ def reliability():
 
 def proper_area():
     """The area when thin slices of the fitted normal pair are ranked by their likelihood ratio."""
-    fit = rocstrata.fit_proper(*CT_RATINGS)
+    fit = rocstrata.fit_proper(*HOOKED_RATINGS)
     b = (1 + fit.c) / (1 - fit.c)
     a = fit.d_a * np.sqrt((1 + b**2) / 2)
     latent = np.linspace(-20, 20, 400_001)
