@@ -106,6 +106,16 @@ def as_clusters(cluster: ArrayLike | None) -> Ints | None:
     return None if cluster is None else as_labels(cluster, "cluster")[0]
 
 
+def owners_of(cluster: Ints | None, size: int) -> Ints:
+    """Each case's cluster; without clusters, each case is its own."""
+    return np.arange(size) if cluster is None else cluster
+
+
+def rows_by_code(codes: Ints) -> list[Ints]:
+    """The rows that hold each code, from 0 up, in their own order."""
+    return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+
+
 def check_unit_range(values: Floats, name: str) -> None:
     """Refuse values outside [0, 1], naming the first."""
     if values.size and (np.fmin.reduce(values, None) < 0 or np.fmax.reduce(values, None) > 1):

@@ -67,7 +67,11 @@ class Options:
     def check_only(self, accepted: Collection[str], job: str) -> None:
         """Refuse an option that this job would ignore."""
         always = ["progress", "seed", *(item.name for item in fields(Options))]
-        if extra := [flag(name) for name in self.changed() if name not in [*accepted, *always]]:
+        self.refuse(set(self.changed()) - {*accepted, *always}, job)
+
+    def refuse(self, names: Collection[str], job: str) -> None:
+        """Refuse those of these options that were given."""
+        if extra := [flag(name) for name in self.changed() if name in names]:
             raise InputError(f"{', '.join(extra)} does not apply to {job}. Leave it out.")
 
     def narrowed(self, kind: type[_Kind], job: str) -> _Kind:

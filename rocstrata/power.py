@@ -68,11 +68,10 @@ def plan_test(
 ) -> Plan:
     """Solve for the cases that give `power`, or for the power of `cases`."""
     check_fraction("The power", power)
-    total = cases
     exact = (
         fewest_cases(lambda n: power_at(n) >= power, f"A power of {power:g}")
-        if total is None
-        else total
+        if cases is None
+        else cases
     )
     groups = split_cases(exact, shares, given=cases is not None)
     size = sum(groups.values())
@@ -86,8 +85,11 @@ def normal_power(
     check_choice("alternative", alternative, get_args(Alternative))
     check_fraction("The confidence level", confidence_level)
     toward = {"two-sided": abs(effect), "greater": effect, "less": -effect}[alternative]
-    z = -ndtri((1 - confidence_level) / (1 + (alternative == "two-sided")))
-    return float(ndtr((toward - z * null_sd) / sd))
+    return float(ndtr((toward - critical_z(confidence_level, alternative) * null_sd) / sd))
+
+
+def critical_z(confidence_level: float, alternative: Alternative) -> float:
+    return float(-ndtri((1 - confidence_level) / (1 + (alternative == "two-sided"))))
 
 
 def class_shares(prevalence: float) -> dict[str, float]:

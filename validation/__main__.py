@@ -92,22 +92,18 @@ def main():
     with ProcessPoolExecutor() as pool:
         text = page(
             [
-                *(
-                    "# Validation",
-                    INTRODUCTION,
-                    "## Agreement with other programs",
-                    agreement.ORIGIN,
-                ),
+                "# Validation",
+                INTRODUCTION,
+                "## Agreement with other programs",
+                agreement.ORIGIN,
                 agreement_table(agreement.CHECKS, failures) if has_reference else agreement.MISSING,
-                *(
-                    "## Figures that need no outside file",
-                    agreement_table(published.CHECKS + definitions.CHECKS, failures),
-                ),
-                *(
-                    "## Small and awkward tables",
-                    small_table_text(pool, 4 if quick else 100, failures),
-                ),
-                *("## Calibration", CALIBRATION, *calibration_blocks(pool, quick, failures)),
+                "## Figures that need no outside file",
+                agreement_table(published.CHECKS + definitions.CHECKS, failures),
+                "## Small and awkward tables",
+                small_table_text(pool, 4 if quick else 100, failures),
+                "## Calibration",
+                CALIBRATION,
+                *calibration_blocks(pool, quick, failures),
             ]
         )
     if quick:

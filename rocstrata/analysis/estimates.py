@@ -1,6 +1,7 @@
 """The table of areas, and what its reader should be warned of."""
 
 import math
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -180,7 +181,7 @@ def add_warnings(
     tested_alone: bool = True,
 ) -> None:
     remedy = "leave out" if lower_is_positive else "pass"
-    checks = (
+    checks: list[tuple[Callable[[AreaEstimate], bool], str]] = [
         (
             lambda e: min(e.auc, e._empirical_auc) < 0.5,
             "The area is below 0.5 for {}, and is reported as it is. If the score points the "
@@ -191,18 +192,21 @@ def add_warnings(
             "The binormal curve hooks below the chance line for {}. --model proper fits curves "
             "without a hook.",
         ),
-        (
-            fits_poorly,
-            "The model fits poorly for {}, so intervals and p-values may be off. Check them with "
-            "--model empirical.",
-        ),
-        (
-            is_sparse,
-            "Few cases decide the area for {}, so their intervals and p-values are approximate.",
-        ),
-    )
-    # The last two concern the intervals and tests of single areas.
-    for applies, text in checks if tested_alone else checks[:2]:
+    ]
+    if tested_alone:
+        checks += [
+            (
+                fits_poorly,
+                "The model fits poorly for {}, so intervals and p-values may be off. Check them "
+                "with --model empirical.",
+            ),
+            (
+                is_sparse,
+                "Few cases decide the area for {}, so their intervals and p-values are "
+                "approximate.",
+            ),
+        ]
+    for applies, text in checks:
         if names := [name for name, estimate in estimates.items() if applies(estimate)]:
             draft.notes.append(text.format(listing(names)))
 

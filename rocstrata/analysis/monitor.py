@@ -11,7 +11,7 @@ import pandas as pd
 
 from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.operating import proportion
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats, Ints, rows_by_code
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io.files import Source, open_sheet
 from rocstrata.io.periods import Series, load_series
@@ -111,8 +111,7 @@ def monitor(table_or_path: Source, **options: Any) -> Report:
 
 
 def _periods(series: Series) -> list[_Period]:
-    codes = series.periods.codes
-    parts = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+    parts = rows_by_code(series.periods.codes)
     return [
         _Period(
             name, series.reliability[rows], np.unique(series.owners[rows], return_inverse=True)[1]
@@ -167,10 +166,10 @@ def _show(draft: Draft, rows: list[Row], clustered: bool) -> None:
                 Cell() if row["baseline"] else cells.pvalue(row[f"{name}_pvalue_adjusted"], why)
             )
         body.append(line)
+    allowance = ", allowing for clustering" * clustered
     method = (
         "Each period was compared with the baseline by Fisher's exact test for the no-neighbor "
-        "share "
-        "and the Mann-Whitney test for reliability" + ", allowing for clustering" * clustered + ". "
+        f"share and the Mann-Whitney test for reliability{allowance}. "
         "P-values were adjusted by Holm's method (Holm 1979) over all "
         f"{counted(len(rows) - 1, 'period')} and both measures, so the chance of any false alarm "
         f"is at most {style.percent(style.alpha, 1)}."

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
 from rocstrata.io.features import feature_values, load_features
@@ -119,7 +119,7 @@ def reliability_table(
             f"{table.name} already has {listing(taken)}. Rename or remove that column."
         )
     _, cluster, _ = index_cases([roles], pairing=None)
-    owners = np.arange(len(known.frame)) if cluster is None else cluster
+    owners = owners_of(cluster, len(known.frame))
     folds = roles.groups("fold", roles.one("fold")) if pool is None else None
     usable = ~np.isnan(truth.values) & ~np.isnan(scores).all(axis=0)
     if not usable.any():

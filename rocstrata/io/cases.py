@@ -5,7 +5,7 @@ from os.path import splitext
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
 from rocstrata.io.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
@@ -137,7 +137,7 @@ def _readings(
     counts = np.bincount(slots)
     size = index.size * int((counts > 0).sum()) * len(part.scores)
     check_limit("values after pivoting", size, "Pick conditions or readers with --where.")
-    ordered = np.split(np.argsort(slots, kind="stable"), np.cumsum(counts)[:-1])
+    ordered = rows_by_code(slots)
     flip = -1 if options.lower_is_positive else 1
 
     def spread(values: Floats, rows: Ints, fill: float = np.nan) -> Floats:

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import pandas as pd
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.io import names
 from rocstrata.io.joining import index_cases
 from rocstrata.io.roles import Roles
@@ -36,7 +36,7 @@ def load_series(sheet: Sheet, options: MonitorOptions) -> Series:
     if period := roles.one("period"):
         periods = _read_periods(sheet, period, options.every)
     _, cluster, notes = index_cases([roles], pairing=None)
-    owners = np.arange(len(reliability)) if cluster is None else cluster
+    owners = owners_of(cluster, len(reliability))
     return Series(
         reliability, owners, cluster is not None, periods, [*sheet.notes, roles.note(), *notes]
     )

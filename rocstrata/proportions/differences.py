@@ -8,7 +8,7 @@ from functools import partial
 import numpy as np
 from scipy.special import bdtr, ndtr, ndtri
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.errors import InputError, check_fraction
 from rocstrata.proportions.intervals import checked_counts, effective_size, limits
 
@@ -192,7 +192,7 @@ def compare_outcomes(
 
     # Overlapping or clustered: Newcombe's interval on effective sizes, with the estimates'
     # correlation (Zou and Donner 2008).
-    units = np.arange(len(x)) if cluster is None else cluster
+    units = owners_of(cluster, len(x))
     errors = np.array(
         [
             np.bincount(units, (hit - share) * rows)

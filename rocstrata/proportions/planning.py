@@ -124,11 +124,8 @@ def plan_proportions(
                 f"With these proportions, from {least:.4g} to {most:.4g} of the cases can "
                 f"disagree, not {discordant:g}."
             )
-        shares, null, true = (
-            {"paired": 1.0},
-            discordant,
-            discordant - gap**2 * (3 + discordant) / (4 * discordant),
-        )
+        shares, null = {"paired": 1.0}, discordant
+        true = discordant - gap**2 * (3 + discordant) / (4 * discordant)
 
     def power_at(n: float) -> float:
         return normal_power(

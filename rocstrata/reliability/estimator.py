@@ -6,7 +6,7 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Floats, as_clusters, as_truth, check_aligned
+from rocstrata.arrays import Floats, as_clusters, as_truth, check_aligned, owners_of
 from rocstrata.choices import Criterion, Metric
 from rocstrata.errors import InputError, listing
 from rocstrata.reliability.learners import positive_output, require_sklearn
@@ -78,11 +78,11 @@ class ReliabilityEstimator(BaseEstimator):  # type: ignore[misc]
         points, clusters = as_features(X, "X"), as_clusters(cluster)
         loss = case_errors(self._truth(y), positive_output(self.classifier, X), self.criterion)
         self._template, self._scaling = copy(getattr(X, "iloc", points)[:0]), Scaling.of(points)
-        owners = np.arange(len(points)) if clusters is None else clusters
-        self._pool = Pool(self._scaling(points), loss, owners, self.metric)
+        scaled, owners = self._scaling(points), owners_of(clusters, len(points))
+        self._pool = Pool(scaled, loss, owners, self.metric)
         self.n_features_in_, self.radius_ = points.shape[1], self.radius
         if self.radius is None and self.neighbors is None:
-            nearest = self._pool.distance_to_neighbor(self._scaling(points), owners, 1)
+            nearest = self._pool.distance_to_neighbor(scaled, owners, 1)
             self.radius_ = default_radius(nearest)
         return self
 

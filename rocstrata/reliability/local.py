@@ -17,6 +17,7 @@ from rocstrata.arrays import (
     as_vector,
     check_aligned,
     check_unit_range,
+    owners_of,
 )
 from rocstrata.choices import Criterion, Metric
 from rocstrata.errors import InputError, check_choice, listing
@@ -99,8 +100,7 @@ def local_reliability(
     check_aligned(features=features, truth=truth, score=score, cluster=cluster)
     points = as_features(features, "features")
     loss = case_errors(as_truth(truth), as_vector(score, "score"), criterion)
-    clusters = as_clusters(cluster)
-    pool = Pool(points, loss, np.arange(len(points)) if clusters is None else clusters, metric)
+    pool = Pool(points, loss, owners_of(as_clusters(cluster), len(points)), metric)
     if radius is None and neighbors is None:
         radius = default_radius(pool.distance_to_neighbor(points, pool.owners, 1))
     if queries is None:

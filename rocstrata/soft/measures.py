@@ -6,7 +6,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Floats, as_labels, check_aligned
+from rocstrata.arrays import Floats, as_labels, check_aligned, rows_by_code
 from rocstrata.choices import Operator
 from rocstrata.errors import check_choice, listing
 from rocstrata.soft.operators import as_memberships, is_open_world
@@ -90,7 +90,7 @@ def soft_performance(
     else:
         check_aligned(reference=reference, prediction=prediction, groups=groups)
         codes, labels = as_labels(groups, "groups")
-        members = np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
+        members = rows_by_code(codes)
         sums = np.stack([soft_sums(r, p, kernels, rows).by_iteration for rows in members], axis=2)
     undefined = (sums[0] == 0).any(axis=-1).reshape(len(MEASURES), -1, r.shape[1]).any(axis=1)
     reasons = [

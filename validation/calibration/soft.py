@@ -7,11 +7,10 @@ from scipy.special import softmax
 
 import rocstrata
 from rocstrata.analysis.draft import Draft
-from rocstrata.analysis.soft.groups import OPERATORS, by_operator, measure_groups
+from rocstrata.analysis.soft.groups import OPERATORS, measure_groups
 from rocstrata.analysis.strata import Strata
 from rocstrata.io.memberships import SoftCases
 from rocstrata.options import SoftOptions
-from rocstrata.soft.bootstrap import difference_test
 from rocstrata.soft.sums import MEASURES
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
@@ -47,10 +46,7 @@ def trial(patients, copies, rng):
     ):
         o = OPERATORS.index(operator)
         events[name] = covers((low[o, m, 0], high[o, m, 0]), true_values()[o, m])
-    units = np.minimum(x.tally.effective_units, y.tally.effective_units)
-    test = difference_test(
-        x.estimate - y.estimate, by_operator(x.draws[0]) - by_operator(y.draws[0]), units, 0.95
-    )
+    test = x.versus(y, 0.95)
     return events | {"Size": rejects(test["pvalue"][OPERATORS.index("product"), 0, 0])}
 
 

@@ -61,8 +61,9 @@ def add_contrasts(draft: Draft, panel: Panel, options: ReaderOptions) -> None:
     draft.add("comparisons", rows)
     footnotes = [f"Test: {method}.", sidedness(hypothesis)]
     draft.methods.append(sidedness(hypothesis) or "Tests were two-sided.")
-    PairTables.of(family).show_differences("differences", footnotes)
-    PairTables.of(family).show_matrix("Modality", footnotes)
+    tables = PairTables.of(family)
+    tables.show_differences("differences", footnotes)
+    tables.show_matrix("Modality", footnotes)
     if len(family.tested) < len(rows):
         draft.notes.append(f"Not every difference is tested: {NO_SPREAD}.")
     _add_global_tests(draft, anovas, options)

@@ -33,13 +33,11 @@ def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: Size
         [*(count(row, key) for key in counts), cells.number(row[result], sentence(row["reason"]))]
         for row in rows
     ]
-    sided = "two-sided" if options.alternative == "two-sided" else "one-sided"
-    level = f"The test is {sided}, at a significance level of {draft.style.alpha:g}."
-    level = (
-        f"The interval is a {draft.style.level} Wilson interval (Wilson 1927)."
-        if result == "width"
-        else level
-    )
+    if result == "width":
+        level = f"The interval is a {draft.style.level} Wilson interval (Wilson 1927)."
+    else:
+        sided = "two-sided" if options.alternative == "two-sided" else "one-sided"
+        level = f"The test is {sided}, at a significance level of {draft.style.alpha:g}."
     header = [key.removeprefix("n_").title() for key in [*counts, result]]
     draft.show("size", f"Cases and {result}", header, body, [level, basis])
     reached = [row for row in rows if not row["reason"]]

@@ -3,8 +3,6 @@
 import math
 from itertools import product
 
-import numpy as np
-
 from rocstrata.analysis.comparisons import COLUMNS, pair_key
 from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.families import pairs_of
@@ -12,10 +10,10 @@ from rocstrata.analysis.operating import MEASURE_NAMES
 from rocstrata.analysis.pair_tables import PairTables
 from rocstrata.analysis.pairwise import Pairwise, add_drawings, adjust_rows
 from rocstrata.analysis.soft.estimates import OPERATOR_NAMES
-from rocstrata.analysis.soft.groups import OPERATORS, SoftGrid, SoftGroup, by_operator
+from rocstrata.analysis.soft.groups import OPERATORS, SoftGrid, SoftGroup
 from rocstrata.options import SoftOptions
 from rocstrata.roc.comparison import design_of
-from rocstrata.soft.bootstrap import FEWEST_UNITS, difference_test
+from rocstrata.soft.bootstrap import FEWEST_UNITS
 from rocstrata.soft.sums import MEASURES
 
 _UNTESTED = f"fewer than {FEWEST_UNITS} patients carry the weight, or the resamples do not vary"
@@ -55,16 +53,7 @@ def _add_family(
     labels = list(groups)
     names = [(labels[i], labels[j]) for i, j in pairs_of(labels, options.reference)]
     pairs = [(groups[x], groups[y]) for x, y in names]
-    draws = {group: by_operator(group.draws[0]) for group in groups.values()}
-    tests = [
-        difference_test(
-            x.estimate - y.estimate,
-            draws[x] - draws[y],
-            np.minimum(x.tally.effective_units, y.tally.effective_units),
-            options.confidence_level,
-        )
-        for x, y in pairs
-    ]
+    tests = [x.versus(y, options.confidence_level) for x, y in pairs]
     keys = [_key(x, y) | {"family": kind} for x, y in pairs]
     shown: dict[tuple[str, ...], Pairwise] = {}
     for (c, name), (m, measure), (o, operator) in product(

@@ -93,8 +93,8 @@ def _range(draft: Draft, low: float, high: float, row: Row) -> Cell:
     return Cell(f"{draft.style.number(low)}–{draft.style.number(high)}", numeric=True)
 
 
-def _with_interval(draft: Draft, name: str) -> str:
-    return f"{name} ({draft.ci})" if getattr(draft.options, "resamples", 0) else name
+def _with_interval(draft: Draft, name: str, group: SoftGroup) -> str:
+    return f"{name} ({draft.ci})" if group.draws.size else name
 
 
 def _show_summary(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Lookup) -> None:
@@ -115,7 +115,6 @@ def _show_summary(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Lookup) 
                 ),
             ]
         )
-    unit = "samples" if grid.cases.cluster is None else "clusters"
     draft.show(
         "soft",
         f"Soft performance by class{grid.suffix(group)}",
@@ -123,7 +122,7 @@ def _show_summary(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Lookup) 
             "Class",
             "Measure",
             "Weight",
-            _with_interval(draft, "Product"),
+            _with_interval(draft, "Product", group),
             "Strong to weak",
             "MAE",
             "RMSE",
@@ -135,7 +134,7 @@ def _show_summary(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Lookup) 
             "perfect prediction of a soft reference has a product sensitivity below 1; MAE and "
             "RMSE (1 minus the weighted mean absolute and root mean squared error) then reach 1.",
             f"Values are medians over {grid.iterations:,} iterations." * (grid.iterations > 1),
-            f"CI = confidence interval from resampling {unit};" * bool(group.draws.size),
+            f"CI = confidence interval from resampling {grid.unit};" * bool(group.draws.size),
             f"{PREDICTIVE_VALUES}.",
         ],
         stubs=2,
@@ -190,14 +189,15 @@ def _show_groups(
             stub_cells([[c, g.stratum] for c, g in keys]), keys, strict=True
         )
     ]
+    first = next(iter(found))
     header = [
         "Class",
         heading,
         "n",
-        *(_with_interval(draft, MEASURE_NAMES[m]) for m in MEASURES[:2]),
+        *(_with_interval(draft, MEASURE_NAMES[m], first) for m in MEASURES[:2]),
     ]
     how = "for crisp and borderline references" if not source else f"by {heading}"
-    title = f"Soft performance {how}{grid.suffix(keys[0][1])}"
+    title = f"Soft performance {how}{grid.suffix(first)}"
     footnote = f"These are {OPERATOR_NAMES[options.operator]} measures; n = samples."
     draft.show(name, title, header, body, [footnote], source=source, stubs=2)
 
@@ -214,17 +214,16 @@ def _describe(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
             "percentiles describe model instability."
         )
     if options.resamples:
-        unit = "samples" if grid.cases.cluster is None else "clusters"
         if options.resamples < _FEW_RESAMPLES:
             draft.notes.append(f"With under {_FEW_RESAMPLES} resamples, the intervals are rough.")
         if len(grid.rows[0][-1].tally.units) < FEWEST_FOR_ERROR_FORMS:
             draft.notes.append(
-                f"With fewer than {FEWEST_FOR_ERROR_FORMS} {unit}, the intervals of the MAE, MSE "
-                "and RMSE forms tend to be too narrow."
+                f"With fewer than {FEWEST_FOR_ERROR_FORMS} {grid.unit}, the intervals of the MAE, "
+                "MSE and RMSE forms tend to be too narrow."
             )
         draft.methods.append(
             f"{draft.style.level} confidence intervals are bootstrap-t intervals (Efron and "
-            f"Tibshirani 1993) from {options.resamples:,} resamples of {unit} (seed "
+            f"Tibshirani 1993) from {options.resamples:,} resamples of {grid.unit} (seed "
             f"{options.seed})."
         )
 

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.strata import ALL, Strata
-from rocstrata.arrays import Bools, Floats
+from rocstrata.arrays import Bools, Floats, owners_of
 from rocstrata.choices import Operator
 from rocstrata.io.memberships import SoftCases
 from rocstrata.limits import check_limit
@@ -17,6 +17,7 @@ from rocstrata.proportions.intervals import limits
 from rocstrata.soft.bootstrap import (
     Tally,
     batch_sizes,
+    difference_test,
     quantiles,
     resample,
     tally,
@@ -66,6 +67,15 @@ class SoftGroup:
         low, high = np.minimum(low, self.estimate), np.maximum(high, self.estimate)
         return low, high, np.isnan(by_operator(found[0] * 0)) & ~np.isnan(low)
 
+    def versus(self, other: "SoftGroup", level: float) -> dict[str, Floats]:
+        """The differences from another group, tested on the resamples that both share."""
+        return difference_test(
+            self.estimate - other.estimate,
+            by_operator(self.draws[0]) - by_operator(other.draws[0]),
+            np.minimum(self.tally.effective_units, other.tally.effective_units),
+            level,
+        )
+
 
 @dataclass(frozen=True, eq=False)
 class SoftGrid:
@@ -80,6 +90,11 @@ class SoftGrid:
     def iterations(self) -> int:
         return int(self.rows[0][0].by_iteration.shape[-1])
 
+    @property
+    def unit(self) -> str:
+        """What is resampled."""
+        return "samples" if self.cases.cluster is None else "clusters"
+
     def suffix(self, group: SoftGroup) -> str:
         return f" ({group.condition})" if len(self.rows) > 1 else ""
 
@@ -88,7 +103,7 @@ def measure_groups(
     draft: Draft, cases: SoftCases, strata: Strata, options: SoftOptions
 ) -> SoftGrid:
     size = len(cases.reference)
-    unit = np.arange(size) if cases.cluster is None else cases.cluster
+    unit = owners_of(cases.cluster, size)
     units = int(unit.max()) + 1
     per_measure = 6 * size + 23 * units + 10 * options.resamples * (len(strata.names) + 1)
     held = len(cases.predictions) * len(cases.classes) * len(MEASURES) * per_measure

@@ -5,12 +5,11 @@ from typing import Any
 from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.study.crisp import add_crisp_study
 from rocstrata.analysis.study.fractional import add_soft_study
-from rocstrata.errors import InputError
 from rocstrata.io.files import Source, open_sheet
 from rocstrata.io.memberships import soft_reference
 from rocstrata.io.roles import Roles
 from rocstrata.limits import check_limit
-from rocstrata.options import NOT_IN_A_STUDY, StudyOptions, flag
+from rocstrata.options import NOT_IN_A_STUDY, StudyOptions
 from rocstrata.report.report import Report
 
 
@@ -47,8 +46,7 @@ def study(table_or_path: Source, **options: Any) -> Report:
     ['case', 'truth', 'fold', 'o', 'r', 'n_neighbors']
     """
     given = StudyOptions.parse(options)
-    if extra := [flag(name) for name in given.changed() if name in NOT_IN_A_STUDY]:
-        raise InputError(f"{', '.join(extra)} does not apply to a study. Leave it out.")
+    given.refuse(NOT_IN_A_STUDY, "a study")
     sheet = open_sheet(table_or_path, given)
     roles, draft = Roles(sheet, given), Draft(given)
     if found := soft_reference(roles):

@@ -73,11 +73,8 @@ def add_crisp_study(draft: Draft, roles: Roles, options: StudyOptions) -> pd.Dat
         f"({options.metric} distance) in the "
         f"{'training' if options.training_dependent else 'same test'} fold."
     )
-    table, readings, counts = (
-        samples.ids.assign(truth=truth * 1, fold=np.array(FOLDS)[fold]),
-        [],
-        [],
-    )
+    table = samples.ids.assign(truth=truth * 1, fold=np.array(FOLDS)[fold])
+    readings, counts = [], []
     for (name, output), radius in product(outputs.items(), radii):
         reliability, count = judge(output.searches, radius, options)
         at = f"{radius:g}" if radius is not None and len(radii) > 1 else ""

@@ -64,17 +64,16 @@ def add_soft_study(
         f"{options.repeats} × {options.folds}-fold cross-validation, split by "
         f"{'sample' if samples.cluster is None else 'cluster'} (seed {options.seed})."
     )
-    none = [None] * len(models)
     cases = SoftCases(
         classes,
         samples.truth,
         predictions,
-        [*none],
-        [*none],
-        [],
-        samples.cluster,
-        [],
-        samples.exclusions,
+        reliabilities=[None] * len(models),
+        groups=[None] * len(models),
+        group_names=[],
+        cluster=samples.cluster,
+        notes=[],
+        exclusions=samples.exclusions,
     )
     draft.title = "Cross-validation with soft labels"
     add_soft_analysis(draft, cases, options)

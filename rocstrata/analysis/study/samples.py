@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.analysis.draft import Draft
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError, check_choice, counted
 from rocstrata.io.features import load_features
 from rocstrata.io.joining import index_cases
@@ -26,7 +26,7 @@ class Samples:
 
     @property
     def owners(self) -> Ints:
-        return np.arange(len(self.points)) if self.cluster is None else self.cluster
+        return owners_of(self.cluster, len(self.points))
 
 
 def load_samples(draft: Draft, roles: Roles, truth: Floats) -> Samples:
