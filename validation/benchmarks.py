@@ -8,7 +8,7 @@ import subprocess
 import sys
 import tempfile
 import time
-from importlib.metadata import version
+from importlib.metadata import requires, version
 from pathlib import Path
 
 # Set before NumPy loads, here and in every child process.
@@ -25,6 +25,9 @@ from validation import agreement, simulate
 from validation.pages import DOCS, page, table
 
 LIBRARIES = "import numpy, pandas, scipy.special, scipy.linalg, typer, rich.text, chardet"
+# A typer that needs pydantic loads it with the first argument, not with `import typer`.
+if any(needed.startswith("pydantic") for needed in requires("typer")):
+    LIBRARIES += "; from pydantic import Field, TypeAdapter"
 BARE_SCRIPT = (
     "import sys, pandas; from sklearn.metrics import roc_auc_score; "
     "pandas.set_option('mode.max_threads', 1); "
@@ -257,7 +260,8 @@ def main():
     ]
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     libraries = ", ".join(
-        f"{name} {version(name)}" for name in ("numpy", "scipy", "pandas", "scikit-learn")
+        f"{name} {version(name)}"
+        for name in ("numpy", "scipy", "pandas", "scikit-learn", "typer", "chardet")
     )
     text = page(
         [
@@ -269,6 +273,10 @@ def main():
             f"{platform.python_version()}, {libraries}.",
             "## Time",
             table(["Job", "Time", "Baseline", "Its time", "Ratio", "Target", "Met"], time_rows),
+            f"The start-up baseline is `{LIBRARIES}`.",
+            "Beyond pandas' own parsing, `read_table` holds the file's bytes, decodes them and "
+            "checks each row's fields. The first two cost what the system charges for fresh "
+            "memory, so this ratio varies the most between runs and machines.",
             "## Peak memory of the whole process",
             table(["Job", "MB", "Target", "Met"], memory_rows),
         ]
