@@ -1,4 +1,4 @@
-"""What all sample-size calculations share."""
+"""Critical values, power, and what all sample-size calculations share."""
 
 import math
 from collections.abc import Callable, Mapping
@@ -83,12 +83,13 @@ def normal_power(
 ) -> float:
     """The chance that a z test rejects on the side of the true effect."""
     check_choice("alternative", alternative, get_args(Alternative))
-    check_fraction("The confidence level", confidence_level)
+    z = critical_value(confidence_level, alternative)
     toward = {"two-sided": abs(effect), "greater": effect, "less": -effect}[alternative]
-    return float(ndtr((toward - critical_z(confidence_level, alternative) * null_sd) / sd))
+    return float(ndtr((toward - z * null_sd) / sd))
 
 
-def critical_z(confidence_level: float, alternative: Alternative) -> float:
+def critical_value(confidence_level: float, alternative: Alternative = "two-sided") -> float:
+    check_fraction("The confidence level", confidence_level)
     return float(-ndtri((1 - confidence_level) / (1 + (alternative == "two-sided"))))
 
 

@@ -10,8 +10,9 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Scale
+from rocstrata.power import critical_value
 from rocstrata.roc.categories import Ranking, trapezoidal_area
-from rocstrata.roc.pivots import Pivot, ScorePivot, critical_value, wald_pivot
+from rocstrata.roc.pivots import Pivot, ScorePivot, wald_pivot
 
 
 class Status(StrEnum):

@@ -13,7 +13,8 @@ from scipy.special import ndtr
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
-from rocstrata.roc.pivots import DEVIATE_RANGE, Pivot, WaldPivot, critical_value, grid_minimum
+from rocstrata.power import critical_value
+from rocstrata.roc.pivots import DEVIATE_RANGE, Pivot, WaldPivot, grid_minimum
 
 
 class Significance(NamedTuple):

@@ -7,13 +7,13 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from rocstrata.arrays import Floats
+from rocstrata.power import critical_value
 from rocstrata.roc.area import AreaEstimate, Status, center, sandwich_variance
 from rocstrata.roc.difference import Significance
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.likelihood import maximize
 from rocstrata.roc.normal import density
 from rocstrata.roc.parametric import CurveFit
-from rocstrata.roc.pivots import critical_value
 
 _EXPECTED_PER_CELL = 5
 _DEVIATES = np.linspace(-4, 4, 161)

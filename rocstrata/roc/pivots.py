@@ -14,7 +14,7 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Scale
-from rocstrata.errors import check_choice, check_fraction
+from rocstrata.errors import check_choice
 from rocstrata.roc.normal import density
 
 DEVIATE_RANGE = 7.5  # Φ(7.5) is still below 1 in double precision
@@ -89,11 +89,6 @@ def wald_pivot(area: float, se: float, scale: Scale) -> WaldPivot:
     check_choice("scale", scale, get_args(Scale))
     value = np.asarray(area)
     return WaldPivot(float(on_scale(value, scale)), se / float(slope(value, scale)), scale)
-
-
-def critical_value(confidence_level: float) -> float:
-    check_fraction("The confidence level", confidence_level)
-    return float(-ndtri((1 - confidence_level) / 2))
 
 
 def grid_minimum(

@@ -8,7 +8,7 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
-from rocstrata.power import Plan, class_shares, critical_z, normal_power, plan_test
+from rocstrata.power import Plan, class_shares, critical_value, normal_power, plan_test
 from rocstrata.roc.binormal import binormal_curve
 from rocstrata.roc.normal import bivariate_cdf, density
 from rocstrata.roc.parametric import Curve
@@ -74,7 +74,7 @@ def plan_auc(
     check_choice("model", model, get_args(Model))
     deviates = np.linspace(ndtri(null), ndtri(auc), 9)
     spreads = np.sqrt([_probit_variance(d, prevalence, model) for d in deviates])
-    gaps, z = np.abs(deviates - deviates[0]), critical_z(confidence_level, alternative)
+    gaps, z = np.abs(deviates - deviates[0]), critical_value(confidence_level, alternative)
 
     def power_at(n: float) -> float:
         # The test takes its standard error at the estimate, so what counts is the one at the
