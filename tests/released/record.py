@@ -1,0 +1,210 @@
+"""The command lines whose results are pinned, and how a result is stored.
+
+`f34259b.json` was written by `python -m tests.released.record released` at that commit, and never
+changes. `python -m tests.released.record corrected` stores the cells that differ from it today.
+"""
+
+import contextlib
+import inspect
+import io
+import json
+import math
+import os
+import shlex
+import sys
+import tempfile
+from pathlib import Path
+from unittest import mock
+
+import pandas as pd
+
+import rocstrata
+from rocstrata.cli import main
+from rocstrata.cli.commands import app
+from rocstrata.examples import CREDITS, example_file
+
+RELEASED = Path(__file__).with_name("f34259b.json")
+CORRECTED = Path(__file__).with_name("corrected.json")
+
+CALLS = [
+    "compare strata.csv",
+    "compare strata.csv --bins 0.9,0.95 --threshold 0.5 --at-fpf 0.1 --filter",
+    "compare strata.csv --bins 3 --model empirical --adjust fdr_bh --confidence-level 0.9",
+    "compare strata.csv --bins 0.9 --model proper --min-cases 12",
+    "compare strata.csv --bins 0.9,0.95 --scale auc --reference 0.95-1.00",
+    "compare strata.csv --reliability none --lower-is-positive --threshold 0.5",
+    "compare old_strata.csv --bins 0.9,0.95",
+    "compare old_strata.csv --bins 0.9,0.95 --model empirical --scale auc",
+    "compare models.csv --bins 0.95",
+    "compare models.csv --reliability none --threshold 0.5 --at-fpf 0.1",
+    "compare models.csv --reliability none --model empirical --scale auc --adjust bonferroni",
+    "compare models.csv --reliability none --model empirical --bootstrap 50 --seed 3",
+    "compare models.csv --reliability none --reference o_svm --margin 0.03",
+    "compare models.csv --score o_svm --score o_grnn --reliability none --alternative greater",
+    "compare predictions.csv --by fold --positive malignant --threshold 0.5",
+    "compare readers.csv --where reader=1 --scale auc",
+    "compare readers.csv",
+    "compare soft.csv --resamples 0",
+    "compare clustered.csv --reliability none --threshold 0.5",
+    "compare clustered.csv --reliability none --model empirical --scale auc",
+    "compare partial.csv --reliability none --threshold 0.5",
+    "compare partial.csv --reliability none --model empirical --scale auc",
+    "fit strata.csv",
+    "fit strata.csv --model empirical --partial-fpf 0.1 --at-fpf 0.1 --at-tpf 0.9 --threshold 0.5",
+    "fit strata.csv --model proper",
+    "ci 18 20",
+    "ci 0 77 --method clopper_pearson --confidence-level 0.99",
+    "ci 56 70 --versus 48 80",
+    "ci 24 30 --versus 20 30 --both 20",
+    "soft soft.csv --resamples 200",
+    "soft halves.csv --by half --resamples 200 --harden max --operator mae",
+    "readers readers.csv",
+    "readers readers.csv --model empirical --covariance jackknife",
+    "readers readers.csv --model proper --fixed readers",
+    "readers readers.csv --model empirical --fixed cases --margin 0.05",
+    "readers readers.csv --standalone 1",
+    "study features.csv --classifier grnn --sigma 0.2 --radius 0.55 --bins 0.9",
+    "study spectra.csv --repeats 2 --folds 4 --resamples 0",
+    "monitor monitor.csv",
+    "monitor monitor.csv --baseline 2026-03 --where month=2026-03 --where month=2026-04",
+    "size --sensitivity 0.9 --width 0.1 --prevalence 0.2",
+    "size --proportions 0.9,0.8 --discordant 0.16",
+    "size --auc 0.85 --null 0.75",
+    "size --auc 0.85,0.8 --correlation 0.6 --paired-share 0.5 --cases 400",
+    "size readers.csv --difference 0.08",
+    "size readers.csv --where reader=1",
+    "reliability few.csv --radius 0.9",
+    "reliability few.csv --neighbors 5 --criterion mae",
+    "example strata",
+    "compare absent.csv",
+    "compare strata.csv --by nothing",
+    "compare readers.csv --bins 3",
+    "ci 11 10",
+]
+# Each function that took `**options`, with the command whose flags it took as keywords.
+FUNCTIONS = {
+    "compare": "compare",
+    "fit_curves": "fit",
+    "proportion_summary": "ci",
+    "soft_summary": "soft",
+    "add_reliability": "reliability",
+    "study": "study",
+    "monitor": "monitor",
+    "reader_study": "readers",
+    "sample_size": "size",
+}
+_ROWS_OF_A_LONG_TABLE = 80
+
+
+def write_inputs(folder):
+    """The shipped examples, and a few tables that are cut from them."""
+    for name in CREDITS:
+        (folder / f"{name}.csv").write_text(example_file(name).read_text("utf-8"), "utf-8")
+    strata, models, soft, predictions = (
+        pd.read_csv(folder / f"{name}.csv") for name in ("strata", "models", "soft", "predictions")
+    )
+    place = models.index
+    derived = {
+        "old_strata": strata[["case", "truth", "o", "r"]],
+        "clustered": models.assign(patient=place // 3),
+        "partial": models.assign(
+            o_svm=models["o_svm"].mask(place % 4 == 0), o_grnn=models["o_grnn"].mask(place % 4 == 1)
+        ),
+        "halves": soft.assign(half=soft["patient"] % 2),
+        "few": predictions.iloc[::10],
+    }
+    for name, table in derived.items():
+        table.to_csv(folder / f"{name}.csv", index=False)
+
+
+def result(call):
+    """The exit code and the output of a call, run in the folder of `write_inputs`."""
+    words = shlex.split(call)
+    writes_csv = words[0] in ("reliability", "example")
+    out, err = (io.TextIOWrapper(io.BytesIO(), "utf-8") for _ in range(2))
+    with (
+        mock.patch.object(
+            sys, "argv", ["rocstrata", *words, *["--format=json"] * (not writes_csv)]
+        ),
+        contextlib.redirect_stdout(out),
+        contextlib.redirect_stderr(err),
+    ):
+        try:
+            main()
+        except SystemExit as stop:
+            code = stop.code or 0
+    out.seek(0)
+    if code == 2:
+        return {"code": code, "keys": [], "settings": {}, "tables": {}}
+    if writes_csv:
+        rows = json.loads(pd.read_csv(out).to_json(orient="records"))
+        content = {"settings": {}, "tables": {"output": rows[:_ROWS_OF_A_LONG_TABLE]}}
+    else:
+        content = json.load(out)
+    return {
+        "code": code,
+        "keys": list(content),
+        "settings": {k: v for k, v in content["settings"].items() if k != "inputs"},
+        "tables": {
+            name: {column: [_short(row[column]) for row in rows] for column in [*rows, {}][0]}
+            for name, rows in content["tables"].items()
+        },
+    }
+
+
+def _short(value):
+    return float(f"{value:.9g}") if isinstance(value, float) else value
+
+
+def same(then, now):
+    if isinstance(then, float) and isinstance(now, int | float):
+        return math.isclose(then, now, rel_tol=2e-5, abs_tol=1e-9)
+    return then == now
+
+
+def changes(then, now):
+    """The released cells that differ now, by table, column and row."""
+    found = {}
+    for name, table in then["tables"].items():
+        for column, values in table.items():
+            pairs = enumerate(zip(values, now["tables"][name][column], strict=True))
+            if cells := {str(i): new for i, (old, new) in pairs if not same(old, new)}:
+                found[f"{name}.{column}"] = cells
+    return found
+
+
+def flags():
+    commands = (registered.callback for registered in app.registered_commands)
+    return {c.__name__: list(inspect.signature(c).parameters) for c in commands}
+
+
+def _keywords():
+    """What the released functions took behind `**options`."""
+    from dataclasses import fields
+
+    from rocstrata import options
+
+    kinds = "Compare Fit Proportion Soft Reliability Study Monitor Reader Size".split()  # noqa: SIM905
+    return {
+        function: [item.name for item in fields(getattr(options, f"{kind}Options"))]
+        for function, kind in zip(FUNCTIONS, kinds, strict=True)
+    }
+
+
+def _write(path, content):
+    lines = [f"{json.dumps(k)}: {json.dumps(v, ensure_ascii=False)}" for k, v in content.items()]
+    path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
+
+
+if __name__ == "__main__":
+    with tempfile.TemporaryDirectory() as folder:
+        write_inputs(Path(folder))
+        os.chdir(folder)
+        results = {call: result(call) for call in CALLS}
+    if sys.argv[1:] == ["released"]:
+        assert rocstrata.__version__ == "0.1.0"
+        _write(RELEASED, {"flags": flags(), "keywords": _keywords(), **results})
+    else:
+        released = json.loads(RELEASED.read_text("utf-8"))
+        found = {call: changes(released[call], now) for call, now in results.items()}
+        _write(CORRECTED, {call: cells for call, cells in found.items() if cells})
