@@ -116,6 +116,16 @@ def rows_by_code(codes: Ints) -> list[Ints]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
+def at_or_above(values: Floats, threshold: float) -> Bools:
+    """Also counts the threshold itself as lower precision stores it: 0.699999988 is 0.7."""
+    called: Bools = values >= threshold
+    with np.errstate(over="ignore"):
+        narrow = [kind(threshold) for kind in (np.float32, np.float16)]
+    for stored in (number for number in narrow if float(str(number)) == threshold):
+        called |= (values == float(stored)) | (values == float(f"{float(stored):.9g}"))
+    return called
+
+
 def check_unit_range(values: Floats, name: str) -> None:
     """Refuse values outside [0, 1], naming the first."""
     if values.size and (np.fmin.reduce(values, None) < 0 or np.fmax.reduce(values, None) > 1):

@@ -10,6 +10,7 @@ IntervalMethod = Literal["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "
 Operator = Literal["strong", "product", "weak", "mae", "mse", "rmse"]
 Metric = Literal["euclidean", "manhattan", "chebyshev"]
 Criterion = Literal["mse", "mae", "error_rate"]
+Origin = Literal["same-cases", "elsewhere"]
 Covariance = Literal["influence", "jackknife"]
 Fixed = Literal["readers", "cases"]
 Planning = Literal["probit", "obuchowski"]

@@ -1,4 +1,4 @@
-"""The one exception that bad input raises, and the phrasing that its messages share."""
+"""The one exception that bad input raises, warnings, and the phrasing that they share."""
 
 from collections.abc import Iterable
 from difflib import get_close_matches
@@ -16,6 +16,10 @@ class InputError(ValueError):
     ...     print(error)
     11 of 10 is impossible: k must lie between 0 and n.
     """
+
+
+class Caution(str):
+    """A note that may change a conclusion. Reports list these first, as warnings."""
 
 
 def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> str:

@@ -1,7 +1,7 @@
 """Every option, once: the commands' flags and the functions' keywords are both made from these."""
 
 import numbers
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, fields
 from os import PathLike
 from typing import Any, Literal, Self, TypeVar, get_args, get_origin
@@ -74,6 +74,11 @@ class Options:
         if extra := [flag(name) for name in self.changed() if name in names]:
             raise InputError(f"{', '.join(extra)} does not apply to {job}. Leave it out.")
 
+    def idle(self, names: Iterable[str], why: str) -> list[str]:
+        """A note on those of these options that were given, and did nothing."""
+        given = [flag(name) for name in names if name in self.changed()]
+        return [f"{', '.join(given)} had no effect: {why}."] if given else []
+
     def narrowed(self, kind: type[_Kind], job: str) -> _Kind:
         """The same options for another analysis."""
         accepted = [item.name for item in fields(kind)]
@@ -119,15 +124,23 @@ def _convert(name: str, value: Any, kind: Any) -> Any:
         if kind == Names:
             return tuple(str(item) for item in items)
         if kind == Numbers:
-            return tuple(float(part) for item in items for part in str(item).split(","))
-        if kind is int and not isinstance(value, numbers.Integral):
-            raise ValueError
+            return tuple(_number(part) for item in items for part in str(item).split(","))
         if kind is str:
             return value.__fspath__() if isinstance(value, PathLike) else ",".join(map(str, items))
+        if kind is float:
+            return _number(str(value))
+        if not (value in (False, True) if kind is bool else isinstance(value, numbers.Integral)):
+            raise ValueError
         return kind(value)
     except (TypeError, ValueError):
-        wanted = {int: "a whole number", float: "a number"}.get(kind, "numbers like 0.1,0.2")
+        kinds = {int: "a whole number", float: "a number", bool: "True or False"}
+        wanted = kinds.get(kind, "numbers like 0.1,0.2")
         raise InputError(f"{flag(name)} takes {wanted}, not {value!r}.") from None
+
+
+def _number(text: str) -> float:
+    """Reports print a true minus sign, and what they print can be typed back."""
+    return float(text.replace("−", "-"))
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -179,6 +192,9 @@ class ModelOptions(ConditionOptions):
     reader: str | None = column("The reader of each row.")
     lower_is_positive: bool = option(False, "Low scores mean positive.")
     model: choices.Model = option("binormal", "The ROC model.")
+    scale: choices.Scale = option(
+        "probit", "With 'auc', the classical statistics of ROCKIT, DeLong and Hillis."
+    )
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -196,7 +212,7 @@ class SidedOptions(FamilyOptions):
     alternative: choices.Alternative = option(
         "two-sided", "With 'greater', test whether the first of each pair is better."
     )
-    margin: float = option(0.0, "Test non-inferiority, with this margin on the area.")
+    margin: float = option(0.0, "Test non-inferiority, with this margin on each difference.")
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -211,7 +227,6 @@ class RandomOptions(Options):
 class AreaOptions(StrataOptions, ModelOptions):
     """ROC model"""
 
-    scale: choices.Scale = option("probit", "With 'auc', ROCKIT's and DeLong's own statistics.")
     threshold: float | None = option(None, "Add sensitivity and its kin, at this score.")
     at_fpf: Numbers = option((), "Report and compare TPF at these false-positive fractions.", "FPF")
 
@@ -228,6 +243,9 @@ class FitOptions(AreaOptions):
 class RocOptions(AreaOptions, SidedOptions, RandomOptions):
     """Tests"""
 
+    reliability_from: choices.Origin | None = option(
+        None, "Where the neighbors behind r came from; by default, as the column r_from says."
+    )
     min_cases: int = option(5, "A group with fewer cases of either class is not tested.")
     filter: bool = option(False, "Add accuracy among the cases kept at each cut on reliability.")
     bootstrap: int = option(0, "Cross-check the intervals with this many resamples.")
@@ -344,9 +362,10 @@ NOT_IN_A_STUDY = (
     "condition",
     "reader",
     "reliability",
+    "reliability_from",
     "by",
     "lower_is_positive",
     "pred",
     "iteration",
 )
-NOT_IN_A_PLAN = ("adjust", "reference", "margin", "fixed", "standalone")
+NOT_IN_A_PLAN = ("adjust", "reference", "margin", "fixed", "standalone", "scale")

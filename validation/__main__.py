@@ -3,6 +3,7 @@
 import argparse
 import math
 import os
+import re
 import sys
 from collections import Counter
 from concurrent.futures import ProcessPoolExecutor
@@ -12,23 +13,29 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 from validation import agreement, definitions, published, small_tables
 from validation.calibration import SECTIONS
-from validation.monte_carlo import ERRORS, MOSTLY, judge, simulate
+from validation.monte_carlo import ERRORS, Target, simulate
 from validation.pages import DOCS, page, table
 
+PAGE = DOCS / "validation.md"
 QUICK_RUNS = 400
 TABLES_PER_JOB = 100
+OTHERS = "Agreement with other programs"
+OWN = "Figures that need no outside file"
+SMALL = "Small and awkward tables"
 INTRODUCTION = (
-    "`python -m validation` writes this page, and fails if a check does. `--quick` runs a part "
-    "and leaves the page alone. Every simulation is seeded. [Limits](limits.md) says what the "
-    "figures mean for an analysis."
+    "`python -m validation` writes this page, and fails if a check does. `--section TEXT` reruns "
+    "the sections with that text in their title and keeps the others; `--quick` runs a part and "
+    "leaves the page alone. Every simulation is seeded. [Limits](limits.md) says what the figures "
+    "mean for an analysis."
 )
 CALIBRATION = (
-    "Rates are percentages ± their Monte Carlo standard error, among the runs that gave an answer; "
-    "the number that gave none is in brackets. Tests are at 5% and intervals at 95%. With 20 or "
-    "more cases per class, a default's size must lie within 3.5 to 6.5% and its coverage within 93 "
-    f"to 97%. A rate in bold misses its target by more than {ERRORS} standard errors. That fails "
-    "the validation, unless a class has fewer than 20 cases or the report warns in at least "
-    f"{MOSTLY:.0%} of the runs (Warned). Classical statistics are shown, and not judged."
+    "Rates and widths are percentages ± their Monte Carlo standard error, among the runs that gave "
+    "an answer; the number that gave none is in brackets. Tests are at 5% and intervals at 95%. A "
+    "default's size must be at most 6.5% and its coverage at least 93%, unless a section says "
+    "otherwise. A rate in bold misses its target, whether or not the report warns; one in italics "
+    "is cautious (a size below 3.5%, a coverage above 97%). With 20 or more cases of each class, a "
+    f"miss by more than {ERRORS} standard errors fails the validation. Classical statistics are "
+    "shown, and not judged."
 )
 
 
@@ -36,7 +43,8 @@ def agreement_table(checks, failures):
     rows = []
     for source, what, tolerance, pairs in checks:
         count, gap = agreement.largest_difference(pairs())
-        failures += [f"{source}, {what}: off by {gap:.2g}"] * (gap > tolerance)
+        if gap > tolerance:
+            failures.append(f"{source}, {what}: off by {gap:.2g}")
         rows.append([source, what, f"{count:,}", f"{gap:.1e}", f"{tolerance:.0e}"])
     return table(["Source", "Compared", "Values", "Largest difference", "Tolerance"], rows)
 
@@ -44,7 +52,8 @@ def agreement_table(checks, failures):
 def small_table_text(pool, jobs, failures):
     results = list(pool.map(small_tables.check, range(jobs), [TABLES_PER_JOB] * jobs))
     statuses, gain = sum((found for found, _ in results), Counter()), max(g for _, g in results)
-    failures += [f"An optimizer beat a fit by {gain:.2g}"] * bool(gain > 1e-6)
+    if gain > 1e-6:
+        failures.append(f"An optimizer beat a fit by {gain:.2g}")
     counts = ", ".join(f"{n:,} {status}" for status, n in statuses.most_common())
     return (
         f"{statuses.total():,} random tables gave no exception and no NumPy warning: {counts}. On "
@@ -52,14 +61,17 @@ def small_table_text(pool, jobs, failures):
     )
 
 
-def rate_text(rate, runs, missed):
+def rate_text(rate, runs, target):
     text = "none" if math.isnan(rate.value) else f"{100 * rate.value:.1f} ± {100 * rate.error:.1f}"
-    return (f"**{text}**" if missed else text) + f" [{runs - rate.answered}]" * (
-        rate.answered < runs
-    )
+    if target and rate.misses(target):
+        text = f"**{text}**"
+    elif target and rate.is_cautious(target):
+        text = f"*{text}*"
+    return f"{text} [{runs - rate.answered}]" if rate.answered < runs else text
 
 
-def calibration_blocks(pool, quick, failures):
+def calibration(pool, sections, quick, failures):
+    """Yield each section's title and text as soon as it is simulated."""
     jobs = [
         [
             (c, runs, pool.submit(simulate, c, runs))
@@ -67,49 +79,82 @@ def calibration_blocks(pool, quick, failures):
             if c.quick or not quick
             for runs in [QUICK_RUNS if quick else c.runs]
         ]
-        for section in SECTIONS
+        for section in sections
     ]
-    for section, pending in zip(SECTIONS, jobs, strict=True):
+    for section, pending in zip(sections, jobs, strict=True):
         rows = []
         for scenario, runs, job in pending:
-            rates = job.result()
-            missed, failed = judge(section, scenario, rates)
-            failures += [f"{section.title}, {scenario.label}: {', '.join(missed)}"] * failed
-            cells = {name: rate_text(rate, runs, name in missed) for name, rate in rates.items()}
-            rows.append({"Scenario": scenario.label, "Runs": f"{runs:,}"} | cells)
+            targets = {k: Target(*t) for k, t in (section.targets | scenario.targets).items()}
+            row = {"Scenario": scenario.label, "Runs": f"{runs:,}"}
+            for name, rate in job.result().items():
+                row[name] = rate_text(rate, runs, targets.get(name))
+                if scenario.judged and name in targets and rate.misses(targets[name], ERRORS):
+                    failures.append(f"{section.title}, {scenario.label}: {name}")
+            rows.append(row)
         if rows:
             print(f"Simulated: {section.title}", file=sys.stderr)
-            yield from (f"### {section.title}", section.text)
-            yield table(list(rows[0]), [[row.get(name, "") for name in rows[0]] for row in rows])
+            header = list(dict.fromkeys(name for row in rows for name in row))
+            body = [[row.get(name, "") for name in header] for row in rows]
+            yield section.title, page([section.text, table(header, body)])
+
+
+def misses(texts):
+    """Every rate in bold, from new sections and kept ones alike."""
+    rows = []
+    for section in SECTIONS:
+        lines = re.findall(r"(?m)^\| (.*) \|$", texts.get(section.title, ""))
+        header, *body = [line.split(" | ") for line in lines] or [[]]
+        rows += [
+            [section.title, line[0], name, cell.replace("**", "")]
+            for line in body
+            for name, cell in zip(header, line, strict=True)
+            if cell.startswith("**")
+        ]
+    return table(["Section", "Scenario", "Column", "Rate"], rows) if rows else "None."
+
+
+def stored():
+    parts = re.split(r"(?m)^###? (.*)\n\n", PAGE.read_text("utf-8"))
+    return dict(zip(parts[1::2], parts[2::2], strict=True))
+
+
+def assemble(texts):
+    texts = texts | {"Calibration": page([CALIBRATION]), "Misses": misses(texts)}
+    headings = [f"## {title}" for title in (OTHERS, OWN, SMALL, "Calibration")]
+    headings += [f"### {title}" for title in ("Misses", *(s.title for s in SECTIONS))]
+    found = [(h, texts.get(h.lstrip("# "), "").strip()) for h in headings]
+    return page(["# Validation", INTRODUCTION]) + "".join(f"\n{h}\n\n{t}\n" for h, t in found if t)
+
+
+def results(pool, wanted, quick, failures):
+    if wanted(OTHERS) and agreement.FOLDER.is_dir():
+        yield OTHERS, page([agreement.ORIGIN, agreement_table(agreement.CHECKS, failures)])
+    elif wanted(OTHERS):
+        print(agreement.MISSING, file=sys.stderr)
+    if wanted(OWN):
+        yield OWN, agreement_table(published.CHECKS + definitions.CHECKS, failures)
+    if wanted(SMALL):
+        yield SMALL, page([small_table_text(pool, 4 if quick else 100, failures)])
+    yield from calibration(pool, [s for s in SECTIONS if wanted(s.title)], quick, failures)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a part, printed and not written")
-    quick, failures = parser.parse_args().quick, []
-    has_reference = agreement.FOLDER.is_dir()
-    print(*[agreement.MISSING] * (not has_reference), file=sys.stderr)
-    with ProcessPoolExecutor() as pool:
-        text = page(
-            [
-                "# Validation",
-                INTRODUCTION,
-                "## Agreement with other programs",
-                agreement.ORIGIN,
-                agreement_table(agreement.CHECKS, failures) if has_reference else agreement.MISSING,
-                "## Figures that need no outside file",
-                agreement_table(published.CHECKS + definitions.CHECKS, failures),
-                "## Small and awkward tables",
-                small_table_text(pool, 4 if quick else 100, failures),
-                "## Calibration",
-                CALIBRATION,
-                *calibration_blocks(pool, quick, failures),
-            ]
-        )
-    if quick:
-        print(text)
-    else:
-        (DOCS / "validation.md").write_text(text, encoding="utf-8")
+    parser.add_argument("--section", action="append", help="only titles with this text")
+    parser.add_argument("--workers", type=int, help="processes; by default, one per processor")
+    options, failures, texts = parser.parse_args(), [], {}
+
+    def wanted(title):
+        return any(text.lower() in title.lower() for text in options.section or [""])
+
+    with ProcessPoolExecutor(options.workers) as pool:
+        for title, text in results(pool, wanted, options.quick, failures):
+            texts[title] = text
+            if not options.quick:
+                PAGE.write_text(assemble(stored() | {title: text}), encoding="utf-8")
+    if options.quick:
+        print(assemble(texts))
     print(*(f"FAILED: {failure}" for failure in failures), sep="\n", file=sys.stderr)
     return bool(failures)
 

@@ -16,7 +16,9 @@ ORIGIN = (
     "The data are public sets (Van Dyke, Franken, Kundel, Hupse, aSAH, mitotic figures, Tecator, "
     "Wisconsin, calcifications) that mostly come from GPL packages, so neither they nor the other "
     "programs' results are in this repository. Degrees of freedom are compared as 1/df. pROC's "
-    "power at an area that it searched for is compared to three decimals."
+    "power at an area that it searched for is compared to three decimals. Where a likelihood "
+    "has no finite maximum (Van Dyke's reader 4 in modality 2), the others print its limit and we "
+    "the empirical area, so that area and the binormal means that include it are not compared."
 )
 LABELS = ("reader", "modality", "modality_x", "modality_y", "modality_a", "modality_b")
 
@@ -59,8 +61,9 @@ def fields(result, row, names):
 def labroc():
     for row in expected("labroc").itertuples():
         fit = rocstrata.fit_binormal(*scores(row.dataset, row.reader, row.modality))
-        yield from [(fit.status == row.status, True), (fit.auc, row.az)]
+        yield fit.status == "ok", row.status == "ok"
         if row.status == "ok":
+            yield fit.auc, row.az
             se_a, se_b = np.sqrt(np.diag(fit.covariance))
             yield from fields(fit, row, "a b se=se_az loglik")
             yield from [
@@ -85,9 +88,10 @@ def strata():
 def proproc():
     for row in expected("proproc").itertuples():
         fit = rocstrata.fit_proper(*scores(row.dataset, row.reader, row.modality))
-        names = "auc" + " loglik" * (row.status == "ok")
-        regular = row.status == "ok" and row.near_d_a_zero == "no"
-        yield from fields(fit, row, names + " d_a c se=se_auc" * regular)
+        yield fit.status == "ok", row.status == "ok"
+        if row.status == "ok":
+            regular = row.near_d_a_zero == "no"
+            yield from fields(fit, row, "auc loglik" + " d_a c se=se_auc" * regular)
 
 
 JOINT = (
@@ -227,6 +231,8 @@ def binomial_differences():
             result.confidence_interval(row.level), (row.tango_lower, row.tango_upper), strict=True
         )
         yield from fields(result, row, "pvalue=mcnemar_midp pvalue_exact=mcnemar_exact_p")
+        if row.only_a + row.only_b:
+            yield result.pvalue_score, row.mcnemar_chi2_p
 
 
 OPERATORS = {
@@ -286,8 +292,13 @@ def mrmcaov(model):
         method = "influence" if covariance == "DeLong" else covariance
         path = FOLDER / "data" / f"{dataset}.csv"
         tables = rocstrata.reader_study(
-            path, model=model, covariance=method, fixed=FIXED.get(analysis)
+            path, model=model, covariance=method, scale="auc", fixed=FIXED.get(analysis)
         ).tables
+        if (tables["estimates"]["status"] == "degenerate").any():
+            regular = tables["estimates"].query("status == 'ok'")
+            block = block.query("section == 'reader_estimate'").merge(
+                regular[["condition", "reader"]].rename(columns={"condition": "modality"})
+            )
         for row in block.itertuples():
             ours = _reader_value(tables, row)
             # Degrees of freedom run into the thousands, where only their inverse matters.

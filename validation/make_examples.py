@@ -55,7 +55,9 @@ def main():
     soft = rocstrata.study(spectra, repeats=5, resamples=0).cases
     tables = {
         "features": features,
-        "strata": rocstrata.study(features, classifier="grnn").cases[["case", "truth", "o", "r"]],
+        "strata": rocstrata.study(features, classifier="grnn").cases[
+            ["case", "truth", "o", "r", "r_from"]
+        ],
         "models": models.filter(regex="^(case|truth|[or]_.*)$"),
         "predictions": features.assign(fold=models["fold"], o=models["o_grnn"]),
         "spectra": spectra.round(4),

@@ -5,14 +5,24 @@ import warnings
 import zlib
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 
-SIZE, COVERAGE, SHOWN = (0.035, 0.065), (0.93, 0.97), None
-# Hundreds of rates are judged, so a miss must be beyond this many Monte Carlo errors.
+# Hundreds of rates are judged, so only a miss beyond this many Monte Carlo errors fails the run.
 ERRORS = 3
-MOSTLY = 0.8
-WARNED = "Warned"
+
+
+class Target(NamedTuple):
+    """Outside `low` to `high` a rate is a miss; outside `usual` it is merely cautious."""
+
+    low: float
+    high: float
+    usual: tuple = (0, 1)
+
+
+SIZE = Target(0, 0.065, (0.035, 1))
+COVERAGE = Target(0.93, 1, (0, 0.97))
 
 
 @dataclass(frozen=True)
@@ -25,36 +35,33 @@ class Scenario:
     judged: bool = True
     quick: bool = False
     targets: dict = field(default_factory=dict)
-    disclosed: tuple = ()  # columns whose limit the report always states in this situation
 
 
 @dataclass(frozen=True)
 class Section:
     title: str
     text: str
-    targets: dict  # by column, a range; SHOWN for a column that is only shown
+    targets: dict  # by column; the others are only shown
     scenarios: list
 
 
 @dataclass(frozen=True)
 class Rate:
     value: float
+    error: float
     answered: int
 
-    @property
-    def error(self):
-        return math.sqrt(self.value * (1 - self.value) / max(self.answered, 1))
+    def misses(self, target, errors=0):
+        edge = min(max(self.value, target.low), target.high)
+        allowed = errors * math.sqrt(abs(edge * (1 - edge)) / max(self.answered, 1))
+        return not abs(self.value - edge) <= allowed + 1e-12
 
-    def misses(self, target):
-        if target is SHOWN:
-            return False
-        edge = min(max(self.value, target[0]), target[1])
-        allowed = ERRORS * math.sqrt(edge * (1 - edge) / max(self.answered, 1))
-        return not abs(self.value - edge) <= allowed
+    def is_cautious(self, target):
+        return not target.usual[0] <= self.value <= target.usual[1]
 
 
-def rejects(pvalue):
-    return math.nan if math.isnan(pvalue) else pvalue < 0.05
+def rejects(pvalue, level=0.05):
+    return math.nan if math.isnan(pvalue) else pvalue < level
 
 
 def covers(limits, value):
@@ -62,8 +69,12 @@ def covers(limits, value):
     return math.nan if math.isnan(low) else bool(low <= value <= high)
 
 
+def width(limits):
+    return limits[1] - limits[0]
+
+
 def simulate(scenario, runs):
-    """Each column's rate among the runs that gave an answer. The label is the seed."""
+    """Each column's mean among the runs that gave an answer. The label is the seed."""
     rng = np.random.default_rng(zlib.crc32(scenario.label.encode()))
     with warnings.catch_warnings():
         warnings.simplefilter("error", RuntimeWarning)
@@ -72,13 +83,7 @@ def simulate(scenario, runs):
     for column in trials[0]:
         events = np.array([trial[column] for trial in trials], dtype=float)
         known = events[~np.isnan(events)]
-        rates[column] = Rate(float(known.mean()) if len(known) else math.nan, len(known))
+        rates[column] = Rate(math.nan, math.nan, 0)
+        if len(known):
+            rates[column] = Rate(known.mean(), known.std() / math.sqrt(len(known)), len(known))
     return rates
-
-
-def judge(section, scenario, rates):
-    """The columns that miss their target, and whether that fails the validation."""
-    targets = section.targets | scenario.targets
-    missed = [column for column, rate in rates.items() if rate.misses(targets.get(column))]
-    excused = not scenario.judged or (WARNED in rates and rates[WARNED].value >= MOSTLY)
-    return missed, bool(set(missed) - set(scenario.disclosed)) and not excused

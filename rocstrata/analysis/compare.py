@@ -1,7 +1,6 @@
 """The front door: read the table's shape, and run the analysis that fits it."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 from rocstrata.analysis.areas import add_area_analysis
@@ -52,8 +51,6 @@ def compare(table_or_path: Source | Sequence[Source], **options: Any) -> Report:
     if len(cases.readers) > 1 or given.standalone is not None:
         from rocstrata.analysis.readers import reader_report
 
-        # A reader study is always on the area's own scale, so --scale auc asks for nothing new.
-        given = replace(given, scale="probit")
         return reader_report(cases, sheets, given.narrowed(ReaderOptions, "a reader study"))
     chosen = given.narrowed(RocOptions, "a table of crisp truths and one reader")
     draft = Draft(chosen, "ROC comparison")

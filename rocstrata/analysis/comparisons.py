@@ -1,7 +1,10 @@
 """Pairwise tests of areas."""
 
+import math
 from dataclasses import dataclass, replace
 from typing import Protocol
+
+import numpy as np
 
 from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.families import Family
@@ -9,24 +12,28 @@ from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.pair_tables import PairTables
 from rocstrata.analysis.pairwise import Pairwise
 from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import listing
+from rocstrata.errors import Caution, listing
+from rocstrata.inference.difference import Difference, difference_se
+from rocstrata.inference.omnibus import with_extra_covariance
 from rocstrata.options import RocOptions
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.area import Status, correlations, shared_cases
-from rocstrata.roc.comparison import AucComparison, Hypothesis, compare_areas, untested
+from rocstrata.roc.comparison import AucComparison, Hypothesis, compare_areas, tested, untested
 
 COLUMNS = [
     *("condition_x", "group_x", "condition_y", "group_y", "n_shared", "design", "method", "status"),
     *("difference", "se", "ci_low", "ci_high", "statistic", "pvalue", "pvalue_adjusted"),
 ]
 _TESTS = {
-    "independent": ("z test on separate fits", ""),
-    "bivariate": ("z test on the joint bivariate-binormal fit", " (Metz, Herman and Roe 1998)"),
+    "independent": ("test on separate fits", ""),
+    "bivariate": ("test on the joint bivariate-binormal fit", " (Metz, Herman and Roe 1998)"),
     "delong": ("DeLong's test", " (DeLong et al. 1988)"),
-    "influence": ("z test on separate fits, with the correlation of their influence values", ""),
-    "cluster": ("z test with influence values summed per cluster", " (Obuchowski 1997)"),
+    "influence": ("test on separate fits, with the correlation of their influence values", ""),
+    "cluster": ("test with influence values summed per cluster", " (Obuchowski 1997)"),
     "score": ("score test", " (Newcombe 2006)"),
 }
+SAME_CASES = "p, same cases"
+SAME_CASES_MEANING = "p, same cases = the p-value if r came from neighbors among these cases."
 _TABLE_NAMES = {"against_all": "against_all", "conditions_by_stratum": "by_stratum"}
 
 
@@ -93,15 +100,42 @@ def add_comparisons(
                 grid, family, x, y, overlap.shared[i, j], overlap.correlation[i, j], hypothesis
             )
         )
-    rows = [
-        pair_key(*pair) | _row(result, options.confidence_level) | {"family": family.kind}
+    corrected = [
+        _for_same_cases(grid, family, pair, result, hypothesis)
         for pair, result in zip(family.pairs, results, strict=True)
     ]
+    if grid.origin == "same-cases":
+        results = [other or result for other, result in zip(corrected, results, strict=True)]
+    rows = [
+        pair_key(*pair)
+        | _row(result, options.confidence_level)
+        | {"family": family.kind, "pvalue_same_cases": other.pvalue if other else math.nan}
+        for pair, result, other in zip(family.pairs, results, corrected, strict=True)
+    ]
     names = [pair_names(grid, family, *pair) for pair in family.pairs]
-    pairwise = Pairwise(draft, rows, names, options.adjust, family.title, grid.area)
+    pairwise = Pairwise(draft, rows, names, options.adjust, family.title, grid.area, hypothesis)
     draft.add("comparisons", rows, COLUMNS)
     _show(draft, grid, family, results, pairwise, hypothesis)
     return Compared(family, results, pairwise)
+
+
+def _for_same_cases(
+    grid: Grid, family: Family, pair: tuple[Group, Group], result: AucComparison, goal: Hypothesis
+) -> AucComparison | None:
+    """The test between two reliability strata, allowing for an r from the same cases."""
+    row, plain = family.blocks[0], result._difference
+    if family.kind.startswith("conditions") or plain is None or row[-1] not in grid.same_cases:
+        return None
+    places = [row.index(group) for group in pair]
+    (x, y), matrix = with_extra_covariance(
+        [plain.x, plain.y],
+        np.array([[1, plain.correlation], [plain.correlation, 1]]),
+        grid.same_cases[row[-1]][np.ix_(places, places)],
+        row[-1].estimate.auc,
+    )
+    errors = (g.estimate.se * p.widening for g, p in zip(pair, (x, y), strict=True))
+    se = difference_se(next(errors), next(errors), matrix[0, 1])
+    return tested(replace(result, se=se), Difference(x, y, matrix[0, 1]), goal)
 
 
 def _compare(
@@ -133,9 +167,10 @@ def _compare(
 
 def _row(result: AucComparison, level: float) -> Row:
     fields = ("n_shared", "design", "method", "difference", "se", "statistic", "pvalue")
-    extra = ("n_x_only", "n_y_only", "auc_x", "auc_y", "reason")
+    extra = ("n_x_only", "n_y_only", "auc_x", "auc_y", "reason", "df")
     low, high = result.confidence_interval(level)
     row = {name: getattr(result, name) for name in fields + extra}
+    row |= {"estimate_x": result.auc_x, "estimate_y": result.auc_y}
     return row | {"status": str(result.status), "ci_low": low, "ci_high": high}
 
 
@@ -147,7 +182,7 @@ def sidedness(hypothesis: Hypothesis) -> str:
     bound = f"{hypothesis.null + 0:g}".replace("-", "−") if hypothesis.margin else "0"
     return (
         f"Tests are one-sided ({goal}the first minus the second is {relation} {bound}); "
-        "intervals are two-sided."
+        "intervals are two-sided, so a test is judged at half the level."
     )
 
 
@@ -174,9 +209,11 @@ def _show(
     ]
     if "bivariate" in methods:
         footnotes.append(
-            "Differences come from each pair's joint fit, so they differ slightly from those of "
-            "the separate estimates."
+            "Each pair's joint fit has areas of its own, which differ from those of the separate "
+            "fits."
         )
+    if family.kind in ("strata", "against_all") and grid.origin == "same-cases":
+        footnotes.append("Corrected for a reliability that comes from the same cases.")
     small = dict.fromkeys(grid.name(g) for pair in family.pairs for g in pair if g.untested)
     if small:
         footnotes.append(f"Not tested: {listing(small, quote=False)}.")
@@ -190,20 +227,33 @@ def _show(
     draft.methods.append(sidedness(hypothesis) or "Tests were two-sided.")
 
     notes = [_note(result, usual) for result in results]
-    extra, tables = {}, PairTables.of(pairwise)
+    extra, after, tables = {}, {}, PairTables.of(pairwise)
     if family.kind.startswith("conditions"):
         counts = [f"{r.n_shared:,} / {r.n_x_only:,} / {r.n_y_only:,}" for r in results]
-        extra["Both / first / second"] = [Cell(text, numeric=True) for text in counts]
+        if any(results[i].design != "paired" for i in pairwise.tested):
+            extra["Both / first / second"] = [Cell(text, numeric=True) for text in counts]
         designs = dict.fromkeys(results[i].design.replace("_", " ") for i in pairwise.tested)
-        design = f"Design: {' or '.join(designs)}."
+        footnotes.append(f"Design: {' or '.join(designs)}.")
     if family.kind in ("strata", "conditions"):
         heading = "Condition" if family.kind == "conditions" else grid.strata.heading
         tables.show_matrix(heading, footnotes)
     if extra:
-        footnotes.append(
-            f"{design} Both / first / second = cases read under both conditions, or only one."
-        )
-    tables.show_differences(_TABLE_NAMES.get(family.kind, "differences"), footnotes, extra, notes)
+        footnotes.append("Both / first / second = cases read under both conditions, or only one.")
+    if not family.kind.startswith("conditions") and grid.same_cases and grid.origin is None:
+        after[SAME_CASES] = [pairwise.cells.pvalue(r["pvalue_same_cases"]) for r in pairwise.rows]
+        footnotes.append(SAME_CASES_MEANING)
+    name = _TABLE_NAMES.get(family.kind, "differences")
+    tables.show_differences(name, footnotes, extra, notes, after)
+    for (x, y), result in zip(family.pairs, results, strict=True):
+        separate = x.estimate.auc - y.estimate.auc
+        if separate * result.difference < 0:
+            text = (
+                f"For {grid.name(x)} vs {grid.name(y)}, the joint fit's difference "
+                f"({draft.style.number(result.difference)}) and that of the separate fits "
+                f"({draft.style.number(separate)}) have opposite signs. Neither can be called the "
+                "better one; check with --model empirical."
+            )
+            draft.notes.append(Caution(text) if family.kind == "conditions" else text)
     for pair, result in zip(pairwise.names, results, strict=True):
         if result.reason.startswith("no joint fit"):
             draft.notes.append(

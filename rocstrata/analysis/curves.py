@@ -16,6 +16,7 @@ from rocstrata.arrays import Floats
 from rocstrata.options import AreaOptions, RocOptions
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell
+from rocstrata.roc.comparison import Hypothesis
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.indices import fpf_at, has_curve, tpf_at
@@ -125,6 +126,8 @@ def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> No
     if options.model != "binormal":
         draft.notes += ["Tests of TPF at a given FPF need --model binormal."] * bool(options.at_fpf)
         return
+    if options.at_fpf and options.margin:
+        draft.notes.append("--margin does not apply to the tests of equal TPF.")
     tested = compared.pairwise.tested
     curves = [
         two_curves(
@@ -135,6 +138,7 @@ def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> No
     names = [compared.pairwise.names[i] for i in tested]
     body: list[list[Cell]] = []
     for fpf in (None, *options.at_fpf):
+        side = "two-sided" if fpf is None else options.alternative
         rows: list[Row] = []
         for i, (parameters, covariance) in zip(tested, curves, strict=True):
             test = (
@@ -145,13 +149,15 @@ def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> No
             reason = "one of the curves has no regular fit" * math.isnan(test.pvalue)
             name = {"test": "equal_curves" if fpf is None else "tpf", "fpf": fpf or math.nan}
             rows.append(name | pair_key(*family.pairs[i]) | test._asdict() | {"reason": reason})
-        pairwise = Pairwise(draft, rows, names, options.adjust, "", "")
+        pairwise = Pairwise(
+            draft, rows, names, options.adjust, "", "", Hypothesis(alternative=side)
+        )
         draft.add("tests", rows, TEST_COLUMNS)
         adjusted = options.adjust != "none" and len(tested) > 1
         label = "Equal curves" if fpf is None else f"Equal TPF at FPF {fpf:g}"
         for k, (pair, row) in enumerate(zip(names, rows, strict=True)):
             cells = statistic_cells(draft, row)
-            cells += [draft.cells.pvalue(row["pvalue_adjusted"], cells[-1].note)] * adjusted
+            cells += [pairwise.cells.pvalue(row["pvalue_adjusted"], cells[-1].note)] * adjusted
             body.append([Cell("" if k else label), Cell(" vs ".join(pair)), *cells])
     if not body:
         return

@@ -7,6 +7,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from rocstrata.analysis.citations import CITATIONS
+from rocstrata.errors import Caution
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options, flag
 from rocstrata.report.numbers import NumberStyle
@@ -61,6 +62,10 @@ class Draft:
     def ci(self) -> str:
         return f"{self.style.level} CI"
 
+    def note_idle(self, names: Iterable[str], why: str) -> None:
+        """Name those of these options that were given, and did nothing."""
+        self.notes += self.options.idle(names, why)
+
     def track(self, items: Iterable[_Item], description: str, total: int) -> Iterator[_Item]:
         """Iterate, with a progress bar on standard error if the options ask for one."""
         if not getattr(self.options, "progress", False):
@@ -80,13 +85,15 @@ class Draft:
         )
         if cited := [full for short, full in CITATIONS.items() if short in methods]:
             methods += f" References: {' '.join(cited)}"
+        notes = dict.fromkeys(self.notes)
         document = Document(
             self.title,
             self.findings,
             self.tables,
-            list(dict.fromkeys(self.notes)),
+            [note for note in notes if not isinstance(note, Caution)],
             methods,
             record=_record(settings, [name for name in options.changed() if name in recorded]),
+            warnings=[note for note in notes if isinstance(note, Caution)],
         )
         paths = [sheet.path for sheet in sheets if sheet.path]
         tables = {name: self._frame(name) for name in self.rows}

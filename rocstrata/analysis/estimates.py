@@ -11,16 +11,17 @@ from rocstrata.analysis.draft import Draft, Row, stub_cells
 from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.strata import ALL
 from rocstrata.choices import Scale
-from rocstrata.errors import counted, listing
+from rocstrata.errors import Caution, counted, listing
 from rocstrata.io.cases import Cases
 from rocstrata.options import AreaOptions
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import A_Z, D_A, Cell, sentence
 from rocstrata.roc.area import AreaEstimate, Status
 from rocstrata.roc.binormal import BinormalFit
-from rocstrata.roc.indices import has_hook
+from rocstrata.roc.indices import has_curve, has_hook
+from rocstrata.roc.parametric import CurveFit
 from rocstrata.roc.proper import ProperFit
-from rocstrata.roc.trust import fits_poorly, is_sparse
+from rocstrata.roc.trust import FEWEST_CASES, fits_poorly, is_sparse, strays
 
 AREA_MEANING = {
     "binormal": f"{A_Z} = area under the fitted binormal ROC curve",
@@ -76,6 +77,7 @@ def add_estimates(draft: Draft, grid: Grid, options: AreaOptions) -> dict[Group,
         draft,
         {grid.name(g): g.estimate for g in grid.groups if not g.untested},
         options.lower_is_positive,
+        [grid.name(row[-1]) for row in grid.rows],
     )
     if grid.strata.names:
         caption = (
@@ -134,7 +136,6 @@ def _caveat(group: Group) -> str:
     parts = [estimate.reason] if estimate.reason else []
     if estimate.status in (Status.PERFECT, Status.DEGENERATE, Status.NOT_CONVERGED):
         parts[0] = f"{estimate.status.replace('_', ' ')}: {estimate.reason}"
-        parts.append("the interval is a score interval")
     if group.untested not in ("", estimate.reason):
         parts.append(f"not tested: {group.untested}")
     return " ".join(map(sentence, parts))
@@ -167,9 +168,12 @@ def _describe(draft: Draft, grid: Grid, options: AreaOptions) -> None:
     scale = "the probit of the area" if options.scale == "probit" else "the area itself"
     draft.methods.append(f"{draft.style.level} confidence intervals and tests used {scale}.")
     if any(g.estimate.status != Status.OK and g.estimate._pivot("probit") for g in grid.groups):
+        draft.methods.append("Groups without a regular fit are given by their empirical area.")
+    if options.scale == "probit" and not all(
+        has_curve(g.estimate) for g in grid.groups if not g.untested
+    ):
         draft.methods.append(
-            "Groups without a regular fit, such as perfectly separated ones, received score "
-            "intervals and tests (Newcombe 2006)."
+            "Empirical areas have score intervals and tests (adapted from Newcombe 2006)."
         )
 
 
@@ -177,15 +181,32 @@ def add_warnings(
     draft: Draft,
     estimates: dict[str, AreaEstimate],
     lower_is_positive: bool,
+    headline: list[str],
     *,
     tested_alone: bool = True,
 ) -> None:
     remedy = "leave out" if lower_is_positive else "pass"
     checks: list[tuple[Callable[[AreaEstimate], bool], str]] = [
         (
+            lambda e: isinstance(e, CurveFit) and not has_curve(e) and e.se > 0,
+            Caution(
+                "No regular curve fits {}, so the area is the empirical one. With --model "
+                "empirical, every area is of that kind."
+            ),
+        ),
+        (
+            strays,
+            Caution(
+                "The fitted area lies more than its standard error from the empirical one for {}, "
+                "so it leans on the model. Check it with --model empirical."
+            ),
+        ),
+        (
             lambda e: min(e.auc, e._empirical_auc) < 0.5,
-            "The area is below 0.5 for {}, and is reported as it is. If the score points the "
-            f"other way, {remedy} --lower-is-positive.",
+            Caution(
+                "The area is below 0.5 for {}, and is reported as it is. If the score points the "
+                f"other way, {remedy} --lower-is-positive."
+            ),
         ),
         (
             lambda e: isinstance(e, BinormalFit) and has_hook(e),
@@ -202,13 +223,16 @@ def add_warnings(
             ),
             (
                 is_sparse,
-                "Few cases decide the area for {}, so their intervals and p-values are "
-                "approximate.",
+                f"A class has fewer than {FEWEST_CASES} cases for {{}}, so intervals and p-values "
+                "are approximate.",
             ),
         ]
     for applies, text in checks:
         if names := [name for name, estimate in estimates.items() if applies(estimate)]:
-            draft.notes.append(text.format(listing(names)))
+            # In a small stratum most of these are chance, and its row already shows them.
+            grave = isinstance(text, Caution) and (applies is strays or set(names) & set(headline))
+            note = text.format(listing(names))
+            draft.notes.append(Caution(note) if grave else note)
 
 
 def _figure(grid: Grid, rows: dict[Group, Row]) -> pd.DataFrame:

@@ -17,6 +17,7 @@ from rocstrata.analysis.overall import TEST_COLUMNS, statistic_cells
 from rocstrata.io.cases import load_cases
 from rocstrata.io.files import Source, open_sheets
 from rocstrata.options import FitOptions
+from rocstrata.report.numbers import exact
 from rocstrata.report.report import Report
 from rocstrata.report.table import Cell
 from rocstrata.roc.binormal import BinormalFit
@@ -137,7 +138,10 @@ def _add_partial_areas(draft: Draft, grid: Grid, groups: list[Group], fpf: float
     for group in groups:
         mean = mean_tpf(group.estimate, fpf)
         raw = np.concatenate([mean.estimate, *mean.interval(draft.options.confidence_level)]) * fpf
-        why = "The curve has no spread in this range, so there is no interval." * math.isnan(raw[1])
+        why = (
+            "There are too few cases, or the curve is at its edge, so there is no interval."
+            * math.isnan(raw[1])
+        )
         measures = {"partial_auc": raw, "mcclish": mcclish(raw, fpf)}
         draft.add(
             "partial_areas",
@@ -164,6 +168,14 @@ def _add_partial_areas(draft: Draft, grid: Grid, groups: list[Group], fpf: float
     )
 
 
+def _cutoff_text(group: Group, threshold: float) -> str:
+    """As few digits as, typed back, call the same cases positive."""
+    wanted = calls(group, threshold)[group.members]
+    shorter = (float(f"{threshold:.{digits}g}") for digits in range(6, 17))
+    fits = (t for t in shorter if np.array_equal(calls(group, t)[group.members], wanted))
+    return exact(next(fits, threshold))
+
+
 def _add_youden(draft: Draft, grid: Grid, groups: list[Group]) -> None:
     body, cases, level = {}, grid.cases, draft.options.confidence_level
     for group in groups:
@@ -178,12 +190,12 @@ def _add_youden(draft: Draft, grid: Grid, groups: list[Group]) -> None:
         draft.add("youden", [group.key | found | shares])
         tied = "Other thresholds tie; this is the most sensitive one." * (len(best) > 1)
         body[group] = [
-            Cell(f"{threshold:.6g}".replace("-", "−", threshold < 0), numeric=True, note=tied),
+            Cell(_cutoff_text(group, threshold), numeric=True, note=tied),
             *(draft.cells.fraction(row["k"], row["n"]) for row in (sensitivity, specificity)),
             draft.cells.number(index),
         ]
     footnote = (
-        "The threshold is the last score called positive. It maximizes the Youden index, "
+        "A score at the threshold is called positive. It maximizes the Youden index, "
         "sensitivity + specificity − 1, on these cases, so on new cases it will do less well."
     )
     header = ["Threshold", "Sensitivity", "Specificity", "Index"]

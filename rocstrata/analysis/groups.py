@@ -1,13 +1,15 @@
 """An area for each condition in each stratum."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rocstrata.analysis.strata import ALL, Strata, find_strata
-from rocstrata.arrays import Bools
+from rocstrata.arrays import Bools, Floats
+from rocstrata.choices import Origin
+from rocstrata.inference.same_cases import same_case_factors
 from rocstrata.io.cases import Cases, Reading
-from rocstrata.options import AreaOptions
+from rocstrata.options import AreaOptions, RocOptions
 from rocstrata.report.table import A_Z
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import rank
@@ -48,6 +50,9 @@ class Grid:
     strata: Strata
     rows: list[list[Group]]
     area: str  # what the area is called
+    origin: Origin | None = None  # of the reliabilities
+    # By each condition's last group: its row's extra covariance if r came from the same cases.
+    same_cases: dict[Group, Floats] = field(default_factory=dict)
 
     @property
     def groups(self) -> list[Group]:
@@ -99,6 +104,30 @@ def fit_grid(cases: Cases, strata: Strata, options: AreaOptions, min_cases: int)
             row.append(Group(reading, name, area, _why_untested(area, min_cases)))
         rows.append(row)
     return Grid(cases, strata, rows, area_name(options.model))
+
+
+def with_same_cases(grid: Grid, options: RocOptions) -> Grid:
+    origin = options.reliability_from or grid.cases.origin
+    if not grid.strata.by_reliability:
+        return grid
+    extra = {}
+    for (*_, everyone), codes in zip(grid.rows, grid.strata.codes, strict=True):
+        pivot, reading, rows = (
+            everyone.estimate._pivot(options.scale),
+            everyone.reading,
+            everyone.members,
+        )
+        if origin != "elsewhere" and pivot is not None and reading.reliability is not None:
+            factors = same_case_factors(
+                everyone.estimate.influence[rows],
+                grid.cases.truth[rows],
+                reading.score[rows] + (reading.sign < 0),
+                reading.reliability[rows],
+                codes[rows],
+                len(grid.strata.names) + 1,
+            )
+            extra[everyone] = factors * pivot.error**2
+    return replace(grid, origin=origin, same_cases=extra)
 
 
 def _why_untested(estimate: AreaEstimate, min_cases: int) -> str:

@@ -99,6 +99,8 @@ def monitor(table_or_path: Source, **options: Any) -> Report:
     draft.notes.append(
         f"The baseline is '{baseline.name}'." + " Pass --baseline to change it." * (not wanted)
     )
+    if len(known) == 1:
+        draft.note_idle(["every"], "the table has one period")
     if len(baseline.owners) < _FEWEST_BASELINE:
         draft.notes.append(
             f"The baseline has only {counted(len(baseline.owners), 'case')}, so a shift can "

@@ -44,7 +44,7 @@ def choose_radii(
     nearest = [s.pool.distance_to_neighbor(s.points, s.owners, 1) for s in searches]
     radius = default_radius(np.concatenate(nearest))
     notes.append(
-        f"The radius is {radius:.6g}, the smallest that leaves at most {NO_NEIGHBOR_SHARE:.0%} of "
+        f"The radius is {radius!r}, the smallest that leaves at most {NO_NEIGHBOR_SHARE:.0%} of "
         "the known cases without a neighbor. Pass --radius to change it."
     )
     return [radius]
@@ -82,7 +82,8 @@ def add_reliability(
     -------
     pandas.DataFrame
         Every row and column, with ``r`` and ``n_neighbors``; for scores such as ``o_svm``, with
-        ``r_svm``. Its ``attrs["notes"]`` says what was chosen.
+        ``r_svm``; and ``r_from``, which tells `compare` whether there was a pool. Its
+        ``attrs["notes"]`` says what was chosen.
 
     References
     ----------
@@ -114,7 +115,7 @@ def reliability_table(
     ]
     suffixes = [f"_{stem(c, names.SCORE_WORDS)}" * (len(columns) > 1) for c in columns]
     added = [name + suffix for suffix in suffixes for name in ("r", "n_neighbors")]
-    if taken := [c for c in table.columns if names.key(c) in map(names.key, added)]:
+    if taken := [c for c in table.columns if names.key(c) in map(names.key, [*added, "r_from"])]:
         raise InputError(
             f"{table.name} already has {listing(taken)}. Rename or remove that column."
         )
@@ -134,6 +135,8 @@ def reliability_table(
         )
     notes += ["Cases of the same cluster are not each other's neighbors."] * (cluster is not None)
     notes += ["Neighbors come from each case's own fold."] * (folds is not None)
+
+    notes += options.idle(["confidence_level", "style", "digits"], "there is no report")
 
     def within_pool(score: Floats) -> list[Search]:
         loss = np.where(usable, case_errors(truth.values, score, options.criterion), np.nan)
@@ -168,6 +171,7 @@ def reliability_table(
         else table.frame.reset_index(drop=True)
     )
     frame = frame.assign(**dict(zip(added, values, strict=True)))
+    frame["r_from"] = "same-cases" if pool is None else "elsewhere"
     frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": radius}
     return frame
 

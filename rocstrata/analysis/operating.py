@@ -5,17 +5,20 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from rocstrata.analysis.comparisons import pair_key, pair_names
+from rocstrata.analysis.comparisons import pair_key, pair_names, sidedness
 from rocstrata.analysis.draft import Draft, Row, stub_cells
 from rocstrata.analysis.families import Family
 from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.pair_tables import PairTables
 from rocstrata.analysis.pairwise import Pairwise
-from rocstrata.arrays import Bools, Ints
+from rocstrata.arrays import Bools, Ints, at_or_above
+from rocstrata.inference.difference import pvalue_of
 from rocstrata.options import RocOptions
 from rocstrata.proportions.differences import compare_outcomes
 from rocstrata.proportions.intervals import effective_size, limits
+from rocstrata.report.numbers import exact
 from rocstrata.report.table import Cell
+from rocstrata.roc.comparison import Hypothesis
 
 MEASURE_NAMES = {
     "sensitivity": "Sensitivity",
@@ -27,7 +30,7 @@ MEASURE_NAMES = {
 PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
 PROPORTION_TESTS = {
     "newcombe": "Newcombe's score interval and test (Newcombe 1998)",
-    "tango": "Tango's interval (Tango 1998) and McNemar's mid-p test",
+    "tango": "Tango's interval (Tango 1998) and its score test, which is McNemar's",
     "newcombe_correlated": "Newcombe's score interval and test (Newcombe 1998), allowing for "
     "shared or clustered cases",
 }
@@ -88,7 +91,7 @@ def show_crisp(
 
 
 def calls(group: Group, threshold: float) -> Bools:
-    return group.reading.score >= group.reading.sign * threshold
+    return at_or_above(group.reading.score, group.reading.sign * threshold)
 
 
 def add_operating_points(draft: Draft, grid: Grid, threshold: float, level: float) -> None:
@@ -102,7 +105,7 @@ def add_operating_points(draft: Draft, grid: Grid, threshold: float, level: floa
     draft.add("operating_points", rows)
     signs = {reading.sign for reading in cases.readings}
     side = "at or beyond" if len(signs) > 1 else "at or above" if 1 in signs else "at or below"
-    rule = f"scores {side} {threshold:g} called positive"
+    rule = f"scores {side} {exact(threshold)} called positive"
     draft.methods.append(f"Sensitivity, specificity and predictive values refer to {rule}.")
     show_crisp(
         draft,
@@ -120,7 +123,7 @@ def add_proportion_comparisons(
 ) -> None:
     if family.kind == "against_all":
         return
-    truth = grid.cases.truth
+    truth, hypothesis = grid.cases.truth, Hypothesis("auc", options.alternative, options.margin)
     groups = {group for pair in family.pairs for group in pair}
     members = {group: group.members for group in groups}
     correct = {group.reading: calls(group, threshold) == truth for group in groups}
@@ -130,29 +133,40 @@ def add_proportion_comparisons(
             counted = (members[x] & side, members[y] & side)
             row = pair_key(x, y) | {"threshold": threshold, "measure": measure, "method": "none"}
             row |= dict.fromkeys(
-                ("difference", "ci_low", "ci_high", "pvalue", "pvalue_exact"), math.nan
+                (
+                    "difference",
+                    "ci_low",
+                    "ci_high",
+                    "pvalue",
+                    "pvalue_exact",
+                    "estimate_x",
+                    "estimate_y",
+                ),
+                math.nan,
             )
             if min(map(np.count_nonzero, counted)) >= options.min_cases:
                 result = compare_outcomes(
                     (correct[x.reading], correct[y.reading]), counted, grid.cases.cluster
                 )
                 row["ci_low"], row["ci_high"] = result.confidence_interval(options.confidence_level)
-                row |= {
-                    k: getattr(result, k)
-                    for k in ("method", "difference", "pvalue", "pvalue_exact")
-                }
+                row |= {k: getattr(result, k) for k in ("method", "difference", "pvalue_exact")}
+                z = result._statistic(hypothesis.null)
+                row["pvalue"] = pvalue_of(z, hypothesis.alternative)
+                row["estimate_x"] = correct[x.reading][counted[0]].mean()
+                row["estimate_y"] = correct[y.reading][counted[1]].mean()
             rows.append(row)
         tests = " or ".join(
             dict.fromkeys(PROPORTION_TESTS[r["method"]] for r in rows if r["method"] != "none")
         )
         footnotes = [
-            f"Two-sided, by {tests}.",
+            f"By {tests}.",
+            sidedness(hypothesis),
             f"A group needs {options.min_cases} cases of the class."
             * any(r["method"] == "none" for r in rows),
         ]
         names = [pair_names(grid, family, *pair) for pair in family.pairs]
         source = "proportion_comparisons"
-        pairwise = Pairwise(draft, rows, names, options.adjust, family.title, measure)
+        pairwise = Pairwise(draft, rows, names, options.adjust, family.title, measure, hypothesis)
         PairTables.of(pairwise, source).show_differences(source, footnotes)
         draft.add(source, rows)
         draft.methods += [f"Sensitivities and specificities were compared by {tests}."] * bool(

@@ -4,16 +4,23 @@ import math
 
 import numpy as np
 
-from rocstrata.analysis.comparisons import Compared, Overlap, Overlaps
+from rocstrata.analysis.comparisons import (
+    SAME_CASES,
+    SAME_CASES_MEANING,
+    Compared,
+    Overlap,
+    Overlaps,
+)
 from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.strata import ALL
 from rocstrata.arrays import Floats
+from rocstrata.errors import Caution
+from rocstrata.inference.difference import Significance, pvalue_of
+from rocstrata.inference.omnibus import homogeneity_test, trend_test, with_extra_covariance
+from rocstrata.inference.pivots import Pivot
 from rocstrata.options import RocOptions
-from rocstrata.report.table import Cell, sentence
-from rocstrata.roc.difference import Significance
-from rocstrata.roc.omnibus import homogeneity_test, trend_test
-from rocstrata.roc.pivots import Pivot
+from rocstrata.report.table import Cell, Cells, sentence
 
 TEST_COLUMNS = ["test", "condition", "group", "statistic", "df", "pvalue"]
 _NONE = Significance(math.nan, math.nan, math.nan)
@@ -24,24 +31,25 @@ def add_overall_tests(
 ) -> list[Row]:
     labeled: list[tuple[str, Row]] = []
     if len(column := grid.conditions) > 1:
-        test = _homogeneity(overlaps[tuple(column)], column, options)
+        test = _homogeneity(overlaps[tuple(column)], column, options, None)
         pair = compared[0].results[0]
         if len(column) == 2 and not options.margin and not math.isnan(pair.statistic):
             # Two conditions have one test, so this must be the p-value of their comparison.
-            p = math.erfc(abs(pair.statistic) / math.sqrt(2))
+            p = pvalue_of(pair.statistic, df=pair.df)
             test = Significance(pair.statistic**2, 1, p)
         labeled.append(("Homogeneity of conditions", _row("homogeneity", None, ALL, test)))
     for row in grid.rows if grid.strata.names else []:
         overlap, condition = overlaps[tuple(row)], row[0].condition
-        test = _homogeneity(overlap, row[:-1], options)
-        labeled.append(
-            (f"Homogeneity of strata{grid.suffix(row)}", _row("homogeneity", condition, None, test))
-        )
+        tests = [("Homogeneity of strata", "homogeneity", _homogeneity, row[:-1])]
         if grid.strata.by_reliability:
-            test = _trend(overlap, row[:-2], options)
-            labeled.append(
-                (f"Trend with reliability{grid.suffix(row)}", _row("trend", condition, None, test))
-            )
+            tests.append(("Trend with reliability", "trend", _trend, row[:-2]))
+        for label, name, run, groups in tests:
+            test, corrected = run(overlap, groups, options, None), _NONE
+            if row[-1] in grid.same_cases:
+                corrected = run(overlap, groups, options, grid.same_cases[row[-1]])
+                test = corrected if grid.origin == "same-cases" else test
+            found = _row(name, condition, None, test) | {"pvalue_same_cases": corrected.pvalue}
+            labeled.append((label + grid.suffix(row), found))
     rows = [row for _, row in labeled]
     draft.add("tests", rows, TEST_COLUMNS)
     _show(draft, grid, labeled[len(column) == 2 :], options)
@@ -60,30 +68,44 @@ def _row(name: str, condition: str | None, group: str | None, test: Significance
 
 
 def _testable(
-    overlap: Overlap, groups: list[Group], options: RocOptions
+    overlap: Overlap, groups: list[Group], options: RocOptions, extra: Floats | None
 ) -> tuple[list[Pivot], Floats, list[int]]:
     kept = [i for i, group in enumerate(groups) if not group.untested]
-    pivots = [groups[i].estimate._pivot(options.scale) for i in kept]
-    return [p for p in pivots if p is not None], overlap.correlation[np.ix_(kept, kept)], kept
+    found = [groups[i].estimate._pivot(options.scale) for i in kept]
+    pivots, correlation = [p for p in found if p], overlap.correlation[np.ix_(kept, kept)]
+    if extra is not None:
+        pivots, correlation = with_extra_covariance(
+            pivots, correlation, extra[np.ix_(kept, kept)], overlap.groups[-1].estimate.auc
+        )
+    return pivots, correlation, kept
 
 
-def _homogeneity(overlap: Overlap, groups: list[Group], options: RocOptions) -> Significance:
-    pivots, correlation, _ = _testable(overlap, groups, options)
-    return homogeneity_test(pivots, correlation, options.scale) if len(pivots) > 1 else _NONE
+def _homogeneity(
+    overlap: Overlap, groups: list[Group], options: RocOptions, extra: Floats | None
+) -> Significance:
+    pivots, correlation, _ = _testable(overlap, groups, options, extra)
+    return homogeneity_test(pivots, correlation) if len(pivots) > 1 else _NONE
 
 
-def _trend(overlap: Overlap, bins: list[Group], options: RocOptions) -> Significance:
-    pivots, correlation, kept = _testable(overlap, bins, options)
+def _trend(
+    overlap: Overlap, groups: list[Group], options: RocOptions, extra: Floats | None
+) -> Significance:
+    pivots, correlation, kept = _testable(overlap, groups, options, extra)
     if len(pivots) < 2:
         return _NONE
-    return trend_test(
-        pivots, correlation, -np.array(kept, dtype=float), options.scale, options.alternative
-    )
+    return trend_test(pivots, correlation, -np.array(kept, dtype=float), options.alternative)
+
+
+def cells_for(draft: Draft, row: Row) -> Cells:
+    """Only tests with a direction can be one-sided."""
+    directed = row["test"] in ("trend", "tpf")
+    alternative = getattr(draft.options, "alternative", None) if directed else None
+    return Cells(draft.style.sided(alternative or "two-sided"))
 
 
 def statistic_cells(draft: Draft, row: Row) -> list[Cell]:
     """The statistic, the degrees of freedom and the p-value."""
-    cells, why = draft.cells, sentence(row.get("reason", ""))
+    cells, why = cells_for(draft, row), sentence(row.get("reason", ""))
     df = Cell() if math.isnan(row["df"]) else cells.count(row["df"])
     return [cells.number(row["statistic"], why, 2), df, cells.pvalue(row["pvalue"], why)]
 
@@ -98,15 +120,35 @@ def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: Roc
             f"Trend: {sided} z test of the slope across the reliability bins, without no-neighbor "
             "cases; z is positive where more reliable bins are more accurate."
         )
-        draft.notes.append(
-            "If r came from neighbors among these same cases, the tests between strata reject too "
-            "often (in simulation, up to 15% for a stated 5%). An r from a separate pool avoids "
-            "this."
-        )
+        _describe_origin(draft, grid, [row for _, row in labeled], footnotes)
         draft.methods.append(
             "The trend across the reliability bins was assessed by the weighted least-squares "
             "slope on the bins' order."
         )
     body = [[Cell(label), *statistic_cells(draft, row)] for label, row in labeled]
     footnotes.append("df = degrees of freedom.")
-    draft.show("tests", "Tests over all groups", ["Test", "Statistic", "df", "p"], body, footnotes)
+    header = ["Test", "Statistic", "df", "p"]
+    if grid.same_cases and grid.origin is None:
+        header.append(SAME_CASES)
+        for line, (_, row) in zip(body, labeled, strict=True):
+            p = row.get("pvalue_same_cases", math.nan)
+            line.append(Cell() if math.isnan(p) else cells_for(draft, row).pvalue(p))
+    draft.show("tests", "Tests over all groups", header, body, footnotes)
+
+
+def _describe_origin(draft: Draft, grid: Grid, rows: list[Row], footnotes: list[str]) -> None:
+    if grid.origin == "same-cases":
+        text = "Tests between strata were corrected for a reliability from the same cases."
+        footnotes.append(text)
+        draft.methods.append(text)
+    elif grid.origin is None:
+        footnotes.append(SAME_CASES_MEANING)
+        text = (
+            "If r came from neighbors among these same cases, the tests between strata reject too "
+            f"often, and '{SAME_CASES}' holds. Pass --reliability-from same-cases or elsewhere."
+        )
+        decides = any(
+            row["pvalue"] < cells_for(draft, row).style.alpha <= row.get("pvalue_same_cases", 0)
+            for row in rows
+        )
+        draft.notes.append(Caution(text) if decides else text)

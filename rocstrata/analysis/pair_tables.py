@@ -35,23 +35,30 @@ class PairTables:
         footnotes: Sequence[str],
         extra: Mapping[str, Sequence[Cell]] | None = None,
         notes: Sequence[str] = (),
+        after: Mapping[str, Sequence[Cell]] | None = None,
     ) -> None:
         """With `extra` columns after the names, and a note for each difference."""
-        cells, extra, keys, body = self.draft.cells, extra or {}, [], []
+        extra, after, keys, body = extra or {}, after or {}, [], []
         for key, family in self.families.items():
+            cells, null = family.cells, family.hypothesis.null
             for i in family.tested:
                 row, note = family.rows[i], notes[i] if notes else ""
                 keys.append([*key, " vs ".join(family.names[i])])
                 body.append(
                     [
                         *(column[i] for column in extra.values()),
-                        cells.interval(row["difference"], row["ci_low"], row["ci_high"], note),
+                        cells.number(row["estimate_x"]),
+                        cells.number(row["estimate_y"]),
+                        cells.interval(
+                            row["difference"], row["ci_low"], row["ci_high"], note, null
+                        ),
                         cells.pvalue(row["pvalue"]),
                         *[cells.pvalue(row["pvalue_adjusted"])] * self.adjusted,
+                        *(column[i] for column in after.values()),
                     ]
                 )
-        header = ["Comparison", *extra, f"Difference ({self.draft.ci})", "p"]
-        header += ["Adjusted p"] * self.adjusted
+        header = ["Comparison", *extra, "First", "Second", f"Difference ({self.draft.ci})", "p"]
+        header += ["Adjusted p"] * self.adjusted + list(after)
         meaning = "Differences are the first minus the second; CI = confidence interval"
         footnotes = [f"{meaning}{', not adjusted' * self.adjusted}.", *footnotes]
         self._show(name, f"Differences in {self.subject}", header, keys, body, footnotes)
@@ -68,9 +75,8 @@ class PairTables:
             for name, line in zip(own, values, strict=True):
                 found = {n: p for n, p in zip(own, line, strict=True) if not math.isnan(p)}
                 keys.append([*key, f"{numbers[name]} {name}" if numbered else name])
-                body.append(
-                    [self.draft.cells.pvalue(found[n]) if n in found else Cell() for n in columns]
-                )
+                cells = self.families[key].cells
+                body.append([cells.pvalue(found[n]) if n in found else Cell() for n in columns])
         header = [heading, *(numbers[name] if numbered else name for name in columns)]
         layout = "Unadjusted p below the diagonal, adjusted p above it." * self.adjusted
         title = f"P-values for differences in {self.subject}"

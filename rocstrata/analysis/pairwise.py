@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import partial
 
 import numpy as np
@@ -13,6 +13,8 @@ from rocstrata.choices import Adjustment
 from rocstrata.errors import counted
 from rocstrata.proportions.multiplicity import adjust
 from rocstrata.report.report import Drawing
+from rocstrata.report.table import Cells
+from rocstrata.roc.comparison import Hypothesis
 
 _ADJUSTED_BY = {
     "holm": "Holm's method",
@@ -38,9 +40,15 @@ class Pairwise:
     method: Adjustment
     title: str
     quantity: str
+    hypothesis: Hypothesis = field(default_factory=Hypothesis)
 
     def __post_init__(self) -> None:
         adjust_rows(self.rows, self.method)
+        self.style = self.draft.style.sided(self.hypothesis.alternative)
+        self.cells = Cells(self.style)
+        for row in self.rows if self.hypothesis.margin else []:
+            known = not math.isnan(row["pvalue"])
+            row["noninferior"] = self.style.is_significant(row["pvalue"]) if known else None
         self.tested = [i for i, row in enumerate(self.rows) if not math.isnan(row["pvalue"])]
         self.adjusted = self.method != "none" and len(self.tested) > 1
         if self.adjusted:
@@ -51,7 +59,7 @@ class Pairwise:
 
     @property
     def significant(self) -> list[int]:
-        is_significant = self.draft.style.is_significant
+        is_significant = self.style.is_significant
         return [i for i in self.tested if is_significant(self.rows[i]["pvalue_adjusted"])]
 
     def matrix(self) -> tuple[list[str], list[list[float]]]:
@@ -82,10 +90,10 @@ def legend(families: Sequence[Pairwise]) -> str:
         how = f"Adjusted by {_ADJUSTED_BY[families[0].method]} for {size}."
     else:
         how = f"Not adjusted ({size})."
-    return f"{how} Bold: p < {families[0].draft.style.alpha:g}."
+    return f"{how} Bold: p < {families[0].style.alpha:g}."
 
 
-def add_drawings(draft: Draft, families: list[Pairwise], null: float = 0.0) -> None:
+def add_drawings(draft: Draft, families: list[Pairwise]) -> None:
     tested = [family for family in families if family.tested]
     if tested:
         caption = (
@@ -94,7 +102,7 @@ def add_drawings(draft: Draft, families: list[Pairwise], null: float = 0.0) -> N
         )
         quantities = {family.quantity for family in tested}
         axis = f"Difference in {quantities.pop()}" if len(quantities) == 1 else "Difference"
-        draft.drawings["forest"] = Drawing(caption, partial(_forest, tested, null), axis)
+        draft.drawings["forest"] = Drawing(caption, partial(_forest, tested), axis)
     if square := [family for family in tested if family.has_matrix]:
         above = ", adjusted above it" * square[0].adjusted
         caption = f"P-values: unadjusted below the diagonal{above}. Darker is smaller."
@@ -107,7 +115,7 @@ def _panel(family: Pairwise, families: list[Pairwise]) -> str:
     return title[:1].upper() + title[1:]
 
 
-def _forest(families: list[Pairwise], null: float) -> pd.DataFrame:
+def _forest(families: list[Pairwise]) -> pd.DataFrame:
     return pd.DataFrame(
         {
             "panel": _panel(family, families),
@@ -115,8 +123,8 @@ def _forest(families: list[Pairwise], null: float) -> pd.DataFrame:
             "estimate": family.rows[i]["difference"],
             "low": family.rows[i]["ci_low"],
             "high": family.rows[i]["ci_high"],
-            "pvalue": family.rows[i]["pvalue_adjusted"],
-            "null": null,
+            "significant": family.style.is_significant(family.rows[i]["pvalue_adjusted"]),
+            "null": family.hypothesis.null,
         }
         for family in families
         for i in family.tested
@@ -126,6 +134,7 @@ def _forest(families: list[Pairwise], null: float) -> pd.DataFrame:
 def _heat_map(families: list[Pairwise]) -> pd.DataFrame:
     return pd.DataFrame(
         {"panel": _panel(family, families), "row": row, "column": column, "value": value}
+        | {"alpha": family.style.alpha}
         for family in families
         for names, values in [family.matrix()]
         for row, line in zip(names, values, strict=True)
@@ -133,22 +142,33 @@ def _heat_map(families: list[Pairwise]) -> pd.DataFrame:
     )
 
 
-def pair_finding(families: list[Pairwise], noun: str, margin: float = 0.0) -> list[str]:
+def pair_finding(families: list[Pairwise], noun: str) -> list[str]:
     """A sentence on the one comparison, or on how many of several were significant."""
     tested = [(family, i) for family in families for i in family.tested]
-    found = sum(len(family.significant) for family in families)
     if not tested:
         return []
+    family, i = tested[0]
+    style, hypothesis, row = family.style, family.hypothesis, family.rows[i]
+    found = sum(style.is_significant(f.rows[k]["pvalue"]) for f, k in tested)
     if len(tested) > 1:
-        verdict = "met the margin" if margin else "differed significantly"
-        after = " after adjustment" * any(family.adjusted for family in families)
-        return [f"Of {len(tested)} tested pairs of {noun}, {found or 'none'} {verdict}{after}."]
-    ((family, i),) = tested
-    style, row = family.draft.style, family.rows[i]
-    verdict = f"within the margin of {margin:g}" if margin else "significant"
-    verdict = verdict if found else ("not shown to be " if margin else "not ") + verdict
+        verdict = "met the margin" if hypothesis.margin else "differed significantly"
+        text = f"Of {len(tested)} tested pairs of {noun}, {found or 'none'} {verdict}"
+        if found and any(family.adjusted for family in families):
+            text += f", and {sum(len(f.significant) for f in families) or 'none'} after adjustment"
+        return [f"{text}."]
+    if hypothesis.alternative == "two-sided":
+        verdict = "significant" if found else "not significant"
+    else:
+        side = "above" if hypothesis.alternative == "greater" else "below"
+        goal = f"within the margin of {hypothesis.margin:g}" if hypothesis.margin else f"{side} 0"
+        verdict = goal if found else f"not shown to be {goal}"
+    x, y = (
+        f"{name} ({style.number(row[key])})"
+        for name, key in zip(family.names[i], ("estimate_x", "estimate_y"), strict=True)
+    )
+    source = " in their joint fit" if row["method"] == "bivariate" else ""
+    interval = style.interval(row["difference"], row["ci_low"], row["ci_high"], hypothesis.null)
     return [
-        f"The difference, {' minus '.join(family.names[i])}, was "
-        f"{style.interval(row['difference'], row['ci_low'], row['ci_high'])}, which is {verdict} "
+        f"The difference{source}, {x} minus {y}, was {interval}, which is {verdict} "
         f"({style.p_equals(row['pvalue'])})."
     ]

@@ -96,22 +96,26 @@ def _add_difference(
         )
     else:
         result = compare_paired_proportions(both, k_x - both, k_y - both, n_x - k_x - k_y + both)
-        test = "Tango's interval (Tango 1998) and McNemar's mid-p and exact tests"
+        test = "Tango's interval (Tango 1998) and its score test, which is McNemar's"
     low, high = result.confidence_interval(options.confidence_level)
-    row = {
-        name: getattr(result, name) for name in ("method", "difference", "pvalue", "pvalue_exact")
-    }
-    draft.add("proportion_comparisons", [row | {"ci_low": low, "ci_high": high}])
-    cells, exact = draft.cells, not math.isnan(result.pvalue_exact)
-    body = [cells.interval(result.difference, low, high), cells.pvalue(result.pvalue)]
+    row = {name: getattr(result, name) for name in ("method", "difference", "pvalue_exact")}
+    row |= {"pvalue": result.pvalue_score, "ci_low": low, "ci_high": high}
+    row |= {"estimate_x": k_x / n_x, "estimate_y": k_y / n_y}
+    row["pvalue_midp"] = math.nan if both is None else result.pvalue
+    draft.add("proportion_comparisons", [row])
+    cells = draft.cells
+    difference = cells.interval(result.difference, low, high)
+    shares = [cells.number(row[key]) for key in ("estimate_x", "estimate_y")]
     draft.show(
         "proportion_comparisons",
         "The first proportion minus the second",
-        [f"Difference ({draft.ci})", *(["Mid-p", "Exact p"] if exact else ["p"])],
-        [body + [cells.pvalue(result.pvalue_exact)] * exact],
+        ["First", "Second", f"Difference ({draft.ci})", "p"],
+        [[*shares, difference, cells.pvalue(row["pvalue"])]],
         [f"By {test}."],
     )
     draft.findings.append(
-        f"The difference is {body[0].text}; {draft.style.p_equals(result.pvalue)}."
+        f"The difference is {difference.text}; {draft.style.p_equals(row['pvalue'])}."
     )
+    if options.method not in ("wilson", "wilson_cc" if both is None else "wilson"):
+        draft.notes.append("--method applies to each proportion, and not to their difference.")
     draft.methods.append(f"They were compared by {test}.")

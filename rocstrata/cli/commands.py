@@ -10,6 +10,7 @@ import typer
 import rocstrata
 from rocstrata import options
 from rocstrata.cli.delivery import Delivery, check_table_target, deliver, deliver_table
+from rocstrata.cli.repeats import StrictCommand
 from rocstrata.cli.signatures import with_options
 
 app = typer.Typer(
@@ -54,14 +55,14 @@ def _root(
     pass
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.CompareOptions, Delivery)
 def compare(files: Files, **given: Any) -> None:
     """Compare strata, conditions or readers; the table's shape decides which."""
     deliver(partial(rocstrata.compare, files, progress=True), files, given)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.FitOptions, Delivery)
 def fit(files: Files, **given: Any) -> None:
     """Describe each ROC curve: parameters, fit, partial area and operating points."""
@@ -69,7 +70,7 @@ def fit(files: Files, **given: Any) -> None:
 
 
 # Unknown options pass, so that a negative count gets our message and not "no such option".
-@app.command(context_settings={"ignore_unknown_options": True})
+@app.command(cls=StrictCommand, context_settings={"ignore_unknown_options": True})
 @with_options(options.ProportionOptions, Delivery)
 def ci(
     k: Annotated[int, typer.Argument(help="Successes.")],
@@ -83,14 +84,14 @@ def ci(
     deliver(partial(rocstrata.proportion_summary, k, n, versus=versus), [], given)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.SoftOptions, Delivery)
 def soft(file: File, **given: Any) -> None:
     """Summarize sensitivity and its kin for soft labels."""
     deliver(partial(rocstrata.soft_summary, file), [file], given)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.ReliabilityOptions, without=("confidence_level", "style", "digits"))
 def reliability(
     file: File,
@@ -111,7 +112,7 @@ def reliability(
     deliver_table(table.to_csv(index=False, lineterminator="\n"), out, inputs)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.StudyOptions, Delivery, without=options.NOT_IN_A_STUDY)
 def study(
     file: File,
@@ -127,7 +128,7 @@ def study(
         deliver_table(report.cases.to_csv(index=False, lineterminator="\n"), save_cases, [file])
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.MonitorOptions, Delivery)
 def monitor(file: File, **given: Any) -> None:
     """Watch reliability over time; exit 1 when the population has shifted."""
@@ -136,14 +137,14 @@ def monitor(file: File, **given: Any) -> None:
         raise typer.Exit(1)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.ReaderOptions, Delivery)
 def readers(files: Files, **given: Any) -> None:
     """Analyze a multi-reader study by the Obuchowski-Rockette method."""
     deliver(partial(rocstrata.reader_study, files), files, given)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 @with_options(options.SizeOptions, Delivery, without=options.NOT_IN_A_PLAN)
 def size(
     pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
@@ -152,7 +153,7 @@ def size(
     deliver(partial(rocstrata.sample_size, pilot), [*filter(None, [pilot])], given)
 
 
-@app.command()
+@app.command(cls=StrictCommand)
 def example(
     name: Annotated[
         str,

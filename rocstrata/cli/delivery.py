@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, Any, get_args
 from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice
 from rocstrata.options import Names, option
-from rocstrata.report.output import check_target, write_files
+from rocstrata.report.output import check_target, takes_figure, write_files
 
 if TYPE_CHECKING:
     from rocstrata.report.report import Report
@@ -42,6 +42,8 @@ def deliver(
         raise InputError(
             f"A {wanted.format} file cannot be shown here. Pass --out report.{wanted.format}."
         )
+    if wanted.figure and not any(map(takes_figure, targets)):
+        print("Note: --figure does nothing without --out, a picture or a folder.", file=sys.stderr)
     report = analysis(**options)
     files = {
         path: content
@@ -71,7 +73,8 @@ def _print(report: "Report", format: Format, table: str | None, *, quiet: bool) 
     sys.stdout.buffer.write(report._encode(format, table))
     sys.stdout.flush()
     if format == "csv" and table is not None:
-        print(*(f"Note: {note}" for note in report.notes), sep="\n", file=sys.stderr)
+        for note in report.notes:
+            print("Warning:" if note in report.warnings else "Note:", note, file=sys.stderr)
 
 
 def deliver_table(text: str, out: str | None, inputs: Sequence[str] = ()) -> None:

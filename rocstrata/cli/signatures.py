@@ -59,6 +59,8 @@ def _parameter(panel: str, item: Field[Any]) -> inspect.Parameter:
         show_default=bool(item.default),
         rich_help_panel=panel,
     )
+    if annotation is float:
+        annotation = str  # the options read numbers, also with the minus sign that reports print
     return inspect.Parameter(
         item.name,
         inspect.Parameter.KEYWORD_ONLY,

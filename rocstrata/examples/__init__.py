@@ -50,7 +50,7 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     Examples
     --------
     >>> load_example().columns.tolist()
-    ['case', 'truth', 'o', 'r']
+    ['case', 'truth', 'o', 'r', 'r_from']
     """
     from rocstrata.io.files import read_table
 

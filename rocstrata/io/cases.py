@@ -6,6 +6,7 @@ from os.path import splitext
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
+from rocstrata.choices import Origin
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
 from rocstrata.io.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
@@ -36,6 +37,7 @@ class Cases:
     group_names: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
     exclusions: list[str] = field(default_factory=list)
+    origin: Origin | None = None  # of the reliabilities
 
     @property
     def readers(self) -> list[str]:
@@ -83,13 +85,16 @@ def load_cases(sheets: list[Sheet], options: ModelOptions) -> Cases:
     ]
     _check_names(readings)
     exclusions = _exclusions(parts, index, truth)
+    origins = {part.roles.origin() for part in parts if part.reliabilities}
     notes = [
         *(note for part in parts for note in (*part.roles.sheet.notes, part.roles.note())),
         *dict.fromkeys(_class_note(part.truth, readings) for part in parts if part.truth),
         *exclusions,
         *notes,
     ]
-    cases = Cases(truth == 1, readings, cluster, group_names, notes, exclusions)
+    origin = origins.pop() if len(origins) == 1 else None
+    origin = "same-cases" if "same-cases" in origins else origin
+    cases = Cases(truth == 1, readings, cluster, group_names, notes, exclusions, origin)
     return _without(cases, np.isnan(truth) | np.all([np.isnan(r.score) for r in readings], axis=0))
 
 

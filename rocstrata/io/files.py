@@ -26,6 +26,7 @@ Source = str | PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
 _ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
 _DETECTION_BYTES = 5_000_000
+_TEXT_OPTIONS = ("separator", "encoding", "decimal")
 _LABEL_OPTIONS = ("by", "case", "cluster", "condition", "reader", "iteration", "fold", "period")
 
 
@@ -91,7 +92,8 @@ def open_sheets(sources: Source | Sequence[Source], options: FileOptions) -> lis
 def open_sheet(source: Source, options: FileOptions, *, as_typed: bool = False) -> Sheet:
     """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
     if isinstance(source, pd.DataFrame | Mapping):
-        return _from_frame(source).where(options.where)
+        idle = options.idle(("sheet", *_TEXT_OPTIONS), "the table is no file")
+        return replace(_from_frame(source), notes=tuple(idle)).where(options.where)
     if not isinstance(source, str | PathLike):
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
     named: Collection[str] = {
@@ -155,18 +157,23 @@ def _parse(data: bytes, name: str, options: FileOptions, keep_text: Callable[[st
     if data.startswith(b"PK\x03\x04"):
         text, notes = containers.excel_text(data, name, options.sheet)
         sheet = table(text.encode(), ",")
+        notes += options.idle(_TEXT_OPTIONS[:2], f"{name} is a workbook")
         return replace(sheet, row_word="row", notes=(*notes, *sheet.notes))
     if options.sheet is not None:
         raise InputError(f"{name} is no Excel workbook, so it has no sheets. Leave out --sheet.")
     if data.startswith(b"PAR1"):
-        return _from_frame(containers.parquet_frame(data, name), name)
+        idle = options.idle(_TEXT_OPTIONS, f"{name} is a Parquet file")
+        return replace(_from_frame(containers.parquet_frame(data, name), name), notes=tuple(idle))
     text = _decode(data, name, options.encoding)
     if text[:100].lstrip().startswith("{"):
-        return table(
-            containers.json_lines_text(text, name).encode(errors="replace"), ",", first_line=0
-        )
+        lines = containers.json_lines_text(text, name).encode(errors="replace")
+        sheet = table(lines, ",", first_line=0)
+        idle = options.idle(["separator"], f"{name} holds JSON Lines")
+        return replace(sheet, notes=(*sheet.notes, *idle))
     if is_rockit(text):
-        return parse_rockit(text, name)
+        sheet = parse_rockit(text, name)
+        idle = options.idle(["separator", "decimal"], f"{name} has a layout of its own")
+        return replace(sheet, notes=(*sheet.notes, *idle))
     unchanged = text.isascii() and len(text) == len(data) and b"\r" not in data
     return table(data if unchanged else text.encode(), options.separator)
 

@@ -7,11 +7,11 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import InputError, counted
+from rocstrata.errors import Caution, InputError, counted
 from rocstrata.io.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, Sheet
 
-FEW_CLUSTERS = 30
+FEW_CLUSTERS = 20
 
 
 @dataclass(frozen=True)
@@ -122,8 +122,7 @@ def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> li
     ]
     if clusters < FEW_CLUSTERS:
         notes.append(
-            f"With fewer than {FEW_CLUSTERS} clusters, intervals tend to be too narrow and "
-            "p-values too small."
+            Caution(f"With fewer than {FEW_CLUSTERS} clusters, intervals and p-values are rough.")
         )
     return notes
 

@@ -154,6 +154,7 @@ def _memberships(
 
 
 def load_memberships(sheet: Sheet, options: SoftOptions) -> SoftCases:
+    options.refuse(["positive"], "soft labels, where each class is positive in turn")
     roles = Roles(sheet, options)
     classes, reference, predictions = _read_sides(roles)
     single = Labels(np.zeros(len(reference), dtype=np.intp), [""])

@@ -39,6 +39,7 @@ ROLES = {
         predicted_label pred_class predicted_class decision"""
     ),
     "reliability": _names("r reliability rel"),
+    "origin of r": _names("r_from reliability_from"),
     "case": _names(
         "case sample image img slide lesion exam study scan record roi nodule specimen spectrum "
         "accession file",
@@ -58,6 +59,9 @@ ROLES = {
 # Words that mark a score, or its reliability, inside a longer name such as `o_svm`.
 SCORE_WORDS = _names("o p score scores prob probs proba probability logit rating pred output")
 RELIABILITY_WORDS = ROLES["reliability"]
+# A constant with one of these in its name is a rival model, and with one of those a setting.
+BASELINE_WORDS = _names("baseline dummy chance null constant naive majority prior model")
+SETTING_WORDS = _names("threshold thresh cutoff cut version")
 TRUTH_WORDS = _names("truth label diagnosis outcome predicted prediction")
 
 # Pairs of truth labels, negative first.
@@ -105,12 +109,14 @@ def is_id(name: str) -> bool:
 
 def is_label(name: str) -> bool:
     """Whether the column names things, and so is neither a score nor a feature."""
-    roles = ("condition", "reader", "iteration", "fold", "period", "bookkeeping")
+    roles = ("condition", "reader", "iteration", "fold", "period", "bookkeeping", "origin of r")
     return is_id(name) or has_role(name, *roles)
 
 
 def is_marked(column: str, marks: frozenset[str]) -> bool:
     """Whether the name has such a word; a single letter counts only at either end."""
+    if has_role(column, "origin of r"):
+        return False
     parts = words(column)
     ends = parts[:1] + parts[-1:] + (parts[-2:-1] if parts and parts[-1] in ("0", "1") else [])
     if len(parts) == 2 and len(parts[0]) == 1 and parts[1].isdigit() and int(parts[1]) > 2:

@@ -1,20 +1,19 @@
 """From a table of reliabilities over time to its periods."""
 
-import re
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, owners_of
+from rocstrata.errors import Caution
 from rocstrata.io import names
+from rocstrata.io.dates import calendar_keys, read_dates
 from rocstrata.io.joining import index_cases
 from rocstrata.io.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import MonitorOptions
-
-_SORTABLE = re.compile(r"\D*\d+|\d{4}[-/. ]?[QW]?\d.*", re.IGNORECASE)
 
 
 @dataclass(frozen=True, eq=False)
@@ -33,26 +32,46 @@ def load_series(sheet: Sheet, options: MonitorOptions) -> Series:
     )
     reliability = sheet.fractions(column, names.NO_NEIGHBOR)
     periods = Labels(np.zeros(len(reliability), dtype=np.intp), [sheet.name])
+    order: list[str] = []
     if period := roles.one("period"):
-        periods = _read_periods(sheet, period, options.every)
+        periods, order = _read_periods(sheet, period, options.every)
     _, cluster, notes = index_cases([roles], pairing=None)
     owners = owners_of(cluster, len(reliability))
-    return Series(
-        reliability, owners, cluster is not None, periods, [*sheet.notes, roles.note(), *notes]
-    )
+    notes = [*sheet.notes, roles.note(), *order, *notes]
+    return Series(reliability, owners, cluster is not None, periods, notes)
 
 
-def _read_periods(sheet: Sheet, column: str, every: str | None) -> Labels:
-    """Numbered periods and ISO dates are sorted; other names keep the file's order."""
+def _read_periods(sheet: Sheet, column: str, every: str | None) -> tuple[Labels, list[str]]:
+    """The periods in the order of time, with a note if that is not certain."""
     labels = sheet.required(column, sheet.labels(column))
     if every is not None:
-        days = pd.Series(labels.names).str.extract(r"^(\d{4}-\d\d-\d\d)(?!\d)")[0]
-        dates = pd.to_datetime(days, format="%Y-%m-%d", errors="coerce")
-        if dates.isna().any():
-            problem = "is no date like 2026-12-31. Write it so, or leave out --every."
-            sheet.refuse(dates.isna().to_numpy()[labels.codes], column, problem)
-        codes, spans = pd.factorize(dates.dt.to_period(every[0].upper()))
-        labels = Labels(codes[labels.codes], [str(span).split("/")[0] for span in spans])
+        labels = _grouped(sheet, column, labels, every)
     remedy = f"Group the dates in '{column}' with --every week or --every month."
     check_limit("periods", len(labels.names), remedy)
-    return labels.sorted() if all(map(_SORTABLE.fullmatch, labels.names)) else labels
+    labels, dates = labels.merged(), read_dates(labels.merged().names)
+    if dates.day_first.notna().all():
+        orders = [labels.sorted(list(zip(reading, labels.names, strict=True))) for reading in dates]
+        if orders[0].names == orders[1].names:
+            return orders[0], []
+        return labels, [
+            Caution(
+                f"The dates in '{column}' may have the day or the month first, so they keep the "
+                "file's order. Write them as 2026-12-31."
+            )
+        ]
+    if keys := calendar_keys(labels.names):
+        return labels.sorted(keys), []
+    return labels, [f"The periods in '{column}' keep the file's order."]
+
+
+def _grouped(sheet: Sheet, column: str, labels: Labels, every: str) -> Labels:
+    dates = read_dates(labels.names)
+    if dates.day_first.isna().any():
+        problem = "is no date. Write it as 2026-12-31, or leave out --every."
+        sheet.refuse(dates.day_first.isna().to_numpy()[labels.codes], column, problem)
+    first, second = (reading.dt.to_period(every[0].upper()) for reading in dates)
+    if (first != second).any():
+        problem = "is ambiguous: the day or the month may be first. Write it as 2026-12-31."
+        sheet.refuse((first != second).to_numpy()[labels.codes], column, problem)
+    codes, spans = pd.factorize(first)
+    return Labels(codes[labels.codes], [str(span).split("/")[0] for span in spans])

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
+from rocstrata.choices import Origin
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
 from rocstrata.io.sheet import Labels, Sheet, plain_label
@@ -151,10 +152,29 @@ class Roles:
         exact += [c for c in free if names.has_role(c, "prediction") and self.is_graded(c)]
         if exact:
             return [self.needed("score", self.one("score", exact))]
-        graded = [c for c in free if not names.has_role(c, "truth") and self.is_graded(c)]
+        others = [c for c in free if not names.has_role(c, "truth")]
+        graded = [column for column in others if self.is_graded(column)]
         marked = [column for column in graded if names.is_marked(column, names.SCORE_WORDS)]
-        found = marked if marked or beside_features else graded
-        return self.take("score", self._without_complements(found, truth))
+        found = self._without_complements(marked if marked or beside_features else graded, truth)
+        if found and not beside_features:
+            found += self._constant_scores([c for c in others if c not in graded])
+        return self.take("score", [column for column in others if column in found])
+
+    def _constant_scores(self, ungraded: list[str]) -> list[str]:
+        """A baseline that gives every case one score is a condition; say why others are not."""
+        found = []
+        for column in filter(self.sheet.is_numeric, ungraded):
+            words, marked = set(names.words(column)), names.is_marked(column, names.SCORE_WORDS)
+            constant = self._distinct(column) == 1
+            rival = (marked or words & names.BASELINE_WORDS) and not words & names.SETTING_WORDS
+            if constant and rival:
+                found.append(column)
+            elif constant or rival:
+                self.remarks.append(
+                    f"'{column}' {'is constant' if constant else 'has only two values'}, so it "
+                    "was not taken as a score; --score names every score to use."
+                )
+        return found
 
     def _without_complements(self, columns: list[str], truth: Truth | None) -> list[str]:
         """Of a model's probabilities of both classes, keep the positive class's."""
@@ -209,11 +229,28 @@ class Roles:
         self.take("reliability", found)
         return found * len(scores) if len(found) == 1 else found
 
+    def origin(self) -> Origin | None:
+        """Where the neighbors behind the reliabilities came from, if the table says."""
+        found = self.take("origin of r", self.candidates("origin of r")[:1])
+        if not found:
+            return None
+        labels = self.sheet.labels(found[0])
+        keys = [names.key(name) for name in labels.names]
+        unknown = np.array([key not in ("samecases", "elsewhere") for key in keys] + [False])
+        if unknown.any():
+            problem = "is no origin of r. Write same-cases or elsewhere."
+            self.sheet.refuse(unknown[labels.codes], found[0], problem)
+        if not keys:
+            return None
+        return "same-cases" if "samecases" in keys else "elsewhere"
+
     def note(self) -> str:
         parts = [f"{role} = {listing(columns)}" for role, columns in self.chosen.items()]
         unused = [c for c in self.sheet.columns if not any(c in v for v in self.chosen.values())]
         rest = f" Not used: {listing(unused)}." if unused else ""
-        return " ".join([f"Columns of {self.sheet.name}: {'; '.join(parts)}.{rest}", *self.remarks])
+        idle = [role for role in _COLUMN_OPTIONS[:-2] if set(self.named(role)) & set(unused)]
+        remarks = [*self.remarks, *self.options.idle(idle, "this analysis has no such role")]
+        return " ".join([f"Columns of {self.sheet.name}: {'; '.join(parts)}.{rest}", *remarks])
 
 
 def shell_word(name: str) -> str:

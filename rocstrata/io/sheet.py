@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, NoReturn
@@ -23,9 +23,10 @@ class Labels:
     codes: Ints
     names: list[str]
 
-    def sorted(self) -> "Labels":
-        """In natural order, so that the order of the rows changes nothing."""
-        order = sorted(range(len(self.names)), key=lambda i: natural_key(self.names[i]))
+    def sorted(self, keys: Sequence[Any] | None = None) -> "Labels":
+        """By `keys`, or in natural order, so that the order of the rows changes nothing."""
+        ranks = keys or [natural_key(name) for name in self.names]
+        order = sorted(range(len(self.names)), key=ranks.__getitem__)
         places = np.append(np.argsort(order), -1).astype(np.intp)
         return Labels(places[self.codes], [self.names[i] for i in order])
 

@@ -9,7 +9,7 @@ import numpy as np
 from scipy.special import bdtr, ndtr, ndtri
 
 from rocstrata.arrays import Bools, Floats, Ints, owners_of
-from rocstrata.errors import InputError, check_fraction
+from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.proportions.intervals import checked_counts, effective_size, limits
 
 
@@ -26,6 +26,8 @@ class ProportionComparison:
         Two-sided. For paired counts, McNemar's mid-p.
     pvalue_exact : float
         For paired counts, McNemar's exact p; otherwise NaN.
+    pvalue_score : float
+        The two-sided test that rejects exactly when the interval excludes 0. Reports print this.
     """
 
     method: str
@@ -33,6 +35,12 @@ class ProportionComparison:
     pvalue: float
     pvalue_exact: float
     _interval: Callable[[float], tuple[float, float]] = field(repr=False, compare=False)
+    # The z at which the interval just reaches a given difference.
+    _statistic: Callable[[float], float] = field(repr=False, compare=False)
+
+    @property
+    def pvalue_score(self) -> float:
+        return float(2 * ndtr(-abs(self._statistic(0.0))))
 
     def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
         """Return the interval for the difference."""
@@ -70,6 +78,7 @@ def compare_proportions(
     >>> print(f"{low:.4f} {high:.4f}")
     0.0524 0.3339
     """
+    check_choice("correction", correction, (False, True))
     k, n = checked_counts([k_x, k_y], [n_x, n_y])
     return _newcombe(k / n, n, 0.0, "newcombe_cc" if correction else "newcombe")
 
@@ -83,12 +92,16 @@ def _newcombe(
     interval = partial(_square_and_add, shares, sizes, correlation, method == "newcombe_cc")
     difference = float(shares[0] - shares[1])
 
-    def excludes_zero(z: float) -> bool:
-        low, high = interval(float(ndtr(-z)))
-        return low > 0 or high < 0
+    def statistic(null: float) -> float:
+        sign = 1 if difference > null else -1
 
-    z = _boundary(excludes_zero, 0, 37) if difference else 0.0
-    return ProportionComparison(method, difference, float(2 * ndtr(-z)), math.nan, interval)
+        def clearance(z: float) -> float:
+            return sign * (interval(float(ndtr(-z)))[sign < 0] - null)
+
+        return sign * _crossing(clearance, 0, 37)
+
+    pvalue = float(2 * ndtr(-abs(statistic(0.0))))
+    return ProportionComparison(method, difference, pvalue, math.nan, interval, statistic)
 
 
 def _square_and_add(
@@ -115,7 +128,8 @@ def compare_paired_proportions(
 
     With b = only_x and c = only_y, the interval holds every δ with
     |b − c − nδ| ≤ z √(n(2q + δ(1 − δ))), where q is the most likely share of `only_y` given δ
-    [1]_. The tests take min(b, c) as binomial(b + c, ½) [2]_.
+    [1]_. At δ = 0 that is McNemar's score test, `pvalue_score`. The other two tests take min(b, c)
+    as binomial(b + c, ½) [2]_, and near the level they can disagree with the interval.
 
     Parameters
     ----------
@@ -150,30 +164,33 @@ def compare_paired_proportions(
         min(at_most + below, 1.0),
         min(2 * at_most, 1.0),
         partial(_tango, only_x, only_y, n),
+        partial(_tango_statistic, only_x, only_y, n),
     )
 
 
+def _tango_statistic(b: int, c: int, n: int, delta: float) -> float:
+    linear = (2 * n - b + c) * delta - b - c
+    root = math.sqrt(max(linear**2 + 8 * n * c * delta * (1 - delta), 0))
+    variance = (root - linear) / 2 + n * delta * (1 - delta)
+    return (b - c - n * delta) / math.sqrt(max(variance, 1e-20))
+
+
 def _tango(only_x: int, only_y: int, n: int, tail: float) -> tuple[float, float]:
-    z = -ndtri(tail)
+    z = -float(ndtri(tail))
 
     def upper(b: int, c: int) -> float:
-        def inside(delta: float) -> bool:
-            linear = (2 * n - b + c) * delta - b - c
-            root = math.sqrt(max(linear**2 + 8 * n * c * delta * (1 - delta), 0))
-            variance = (root - linear) / 2 + n * delta * (1 - delta)
-            return bool((n * delta - b + c) ** 2 <= z * z * variance)
-
-        return _boundary(inside, (b - c) / n, 1)
+        return _crossing(lambda delta: z + _tango_statistic(b, c, n, delta), (b - c) / n, 1)
 
     return -upper(only_y, only_x), upper(only_x, only_y)
 
 
-def _boundary(holds: Callable[[float], bool], low: float, high: float) -> float:
-    """Bisect for the point where a condition that holds at `low` stops holding."""
-    for _ in range(45):
-        middle = (low + high) / 2
-        low, high = (middle, high) if holds(middle) else (low, middle)
-    return (low + high) / 2
+def _crossing(falling: Callable[[float], float], low: float, high: float) -> float:
+    """Where a falling function reaches 0, or else the end that is nearest to that."""
+    from scipy.optimize import brentq
+
+    if falling(low) <= 0:
+        return low
+    return high if falling(high) >= 0 else float(brentq(falling, low, high, xtol=1e-13))
 
 
 def compare_outcomes(

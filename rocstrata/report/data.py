@@ -28,6 +28,7 @@ def json_text(
     tables: Mapping[str, pd.DataFrame],
     settings: Mapping[str, Any],
     findings: Sequence[str],
+    warnings: Sequence[str],
     notes: Sequence[str],
     methods: str,
 ) -> str:
@@ -35,6 +36,7 @@ def json_text(
         "schema": SCHEMA,
         "version": __version__,
         "settings": _strict(settings),
+        "warnings": warnings,
         "findings": findings,
         "tables": {name: records(frame) for name, frame in tables.items()},
         "notes": notes,

@@ -9,6 +9,7 @@ _STYLE = """
 .rocstrata {font: 15px/1.5 Georgia, 'Times New Roman', serif; max-width: 52em; margin: 2em auto;
   padding: 0 1em; color: #111; background: #fff; overflow-wrap: break-word}
 .rocstrata h1 {font-size: 1.6em} .rocstrata h2 {font-size: 1.2em; break-after: avoid}
+.rocstrata .warning {border-left: 4px solid #D55E00; padding-left: .7em}
 .rocstrata figure {margin: 2em 0; break-inside: avoid}
 .rocstrata img {max-width: 100%; zoom: 1.35}
 .rocstrata figcaption, .rocstrata .note {font-size: .85em; margin: .3em 0}
@@ -41,6 +42,7 @@ def fragment(document: Document) -> str:
     # The last two classes keep a notebook's MathJax away from names such as $x$.
     lines = [f"<style>{_STYLE}</style>", '<div class="rocstrata tex2jax_ignore mathjax_ignore">']
     lines += [f"<h1>{_text(document.title)}</h1>"] * bool(document.title)
+    lines += [f'<p class="warning"><b>Warning.</b> {_text(w)}</p>' for w in document.warnings]
     lines += [f"<p>{_text(' '.join(document.findings))}</p>"] * bool(document.findings)
     for number, (caption, svg) in enumerate(document.figures(), 1):
         source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()

@@ -51,7 +51,8 @@ def render(document: Document) -> str:
         blocks += _floats(table, label)
     comments = [f"% Note: {plain(note)}" for note in document.notes]
     comments += [f"% Methods: {_text(document.methods)}"] * bool(document.methods)
-    return "\n\n".join(filter(None, [*blocks, "\n".join(comments)])) + "\n"
+    warnings = "\n".join(f"% Warning: {plain(warning)}" for warning in document.warnings)
+    return "\n\n".join(filter(None, [warnings, *blocks, "\n".join(comments)])) + "\n"
 
 
 def _character(char: str) -> str:

@@ -10,6 +10,7 @@ _SPECIAL = re.compile(r"[\\`*\[\]|$~^@#]|(?<![^\W_])_|_(?![^\W_])|<(?![\d. ])|&(
 
 def render(document: Document) -> str:
     blocks = [f"# {_text(document.title)}"] if document.title else []
+    blocks += [f"**Warning.** {_text(warning)}" for warning in document.warnings]
     if document.findings:
         blocks.append(_text(" ".join(document.findings)))
     blocks += [_table(number, table) for number, table in document.journal_tables()]

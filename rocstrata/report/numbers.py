@@ -1,11 +1,16 @@
 """How numbers are printed."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
-from rocstrata.choices import Style
+from rocstrata.choices import Alternative, Style
 
 MINUS = "−"
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as this very number."""
+    return repr(float(value)).removesuffix(".0").replace("-", MINUS, value < 0)
 
 
 @dataclass(frozen=True)
@@ -55,9 +60,21 @@ class NumberStyle:
         text, letter = self.pvalue(p), "P" if self.name == "ama" else "p"
         return f"{letter} {text[0]} {text[1:]}" if text[0] in "<>" else f"{letter} = {text}"
 
-    def interval(self, estimate: float, low: float, high: float) -> str:
-        limits = "" if math.isnan(low) else f" ({self.number(low)}, {self.number(high)})"
-        return self.number(estimate) + limits
+    def interval(self, estimate: float, low: float, high: float, null: float = 0.0) -> str:
+        """A limit is never rounded onto, or past, the value that is tested."""
+        if math.isnan(low):
+            return self.number(estimate)
+        return f"{self.number(estimate)} ({self._limit(low, null)}, {self._limit(high, null)})"
+
+    def _limit(self, value: float, null: float) -> str:
+        places = self.digits
+        while null and places < 12 and (round(value, places) - null) * (value - null) <= 0:
+            places += 1
+        return self.number(value, places)
+
+    def sided(self, alternative: Alternative) -> "NumberStyle":
+        """For a test's p-values. One side of an interval leaves out half of `alpha`."""
+        return self if alternative == "two-sided" else replace(self, alpha=self.alpha / 2)
 
     @property
     def level(self) -> str:

@@ -26,6 +26,10 @@ def is_folder(path: str | os.PathLike[str]) -> bool:
     return not Path(path).suffix or os.fspath(path).endswith(("/", os.sep)) or Path(path).is_dir()
 
 
+def takes_figure(path: str) -> bool:
+    return is_folder(path) or Path(path).suffix.lower() in FIGURE_SUFFIXES
+
+
 def check_target(
     path: str | os.PathLike[str],
     inputs: Iterable[Path],

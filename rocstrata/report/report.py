@@ -51,8 +51,10 @@ class Report:
         The numbers, at full precision.
     findings : list of str
         The main results in plain sentences.
+    warnings : list of str
+        The notes that may change a conclusion.
     notes : list of str
-        What was chosen, left out or done differently.
+        The warnings, and then all else that was chosen, left out or done differently.
     methods : str
         A paragraph for a manuscript.
     settings : dict
@@ -86,7 +88,11 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        return [*map(plain, self._document.notes)]
+        return [*self.warnings, *map(plain, self._document.notes)]
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*map(plain, self._document.warnings)]
 
     @property
     def methods(self) -> str:
@@ -177,7 +183,9 @@ class Report:
             known = dict.fromkeys([*(table.name for table in document.tables), *self.tables])
             raise InputError(f"There is no table '{name}'. Choose from {listing(known, most=30)}.")
         source = shown[0].source if shown else name
-        return Document("", [], shown, document.notes, ""), {source: self.tables[source]}
+        return Document("", [], shown, document.notes, "", warnings=document.warnings), {
+            source: self.tables[source]
+        }
 
     def _terminal(self, table: str | None, width: int = 80) -> "Text":
         from rocstrata.report import terminal
@@ -193,15 +201,19 @@ class Report:
     def _encode(self, format: str, table: str | None) -> bytes:
         check_choice("format", format, get_args(Format))
         document, tables = self._select(table)
+        notes = [f"Warning: {n}" if n in self.warnings else n for n in self.notes]
+        notes.append(self._document.record)
         content: str | bytes
         if format == "json":
-            content = data.json_text(tables, self.settings, self.findings, self.notes, self.methods)
+            content = data.json_text(
+                tables, self.settings, self.findings, self.warnings, self.notes, self.methods
+            )
         elif format == "csv":
-            content = data.csv_text(tables, [*self.notes, document.record] if table is None else [])
+            content = data.csv_text(tables, notes if table is None else [])
         elif format == "xlsx":
             from rocstrata.report import excel
 
-            content = excel.render(tables, [*self.notes, self._document.record], self.methods)
+            content = excel.render(tables, notes, self.methods)
         elif not document.tables:
             raise InputError(f"Table '{table}' is data only. Write it as CSV, JSON or Excel.")
         elif format == "text":

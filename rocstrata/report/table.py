@@ -84,15 +84,12 @@ class Cells:
             return self.missing(why)
         return Cell(self.style.number(value, digits), numeric=True)
 
-    def interval(self, estimate: float, low: float, high: float, why: str = "") -> Cell:
+    def interval(
+        self, estimate: float, low: float, high: float, why: str = "", null: float = 0.0
+    ) -> Cell:
         if math.isnan(estimate):
             return self.missing(why)
-        return Cell(self.style.interval(estimate, low, high), numeric=True, note=why)
-
-    def limits(self, low: float, high: float, why: str = "") -> Cell:
-        if math.isnan(low):
-            return self.missing(why)
-        return Cell(f"{self.style.number(low)}, {self.style.number(high)}", numeric=True)
+        return Cell(self.style.interval(estimate, low, high, null), numeric=True, note=why)
 
     def share(self, n: float, share: float) -> Cell:
         return Cell(f"{int(n):,} ({self.style.percent(share)})", numeric=True)
@@ -181,6 +178,7 @@ class Document:
     methods: str
     record: str = ""  # the inputs' checksums, the options and the seed
     figures: Callable[[], list[tuple[str, str]]] = list  # captions, and SVG text
+    warnings: Sequence[str] = ()
 
     def journal_tables(self) -> list[tuple[int, Table]]:
         """The numbered tables, in parts of at most eight columns."""

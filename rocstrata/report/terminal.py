@@ -1,6 +1,7 @@
 """The terminal view. A table too wide for it continues below; nothing is ever cut."""
 
 import textwrap
+from collections.abc import Sequence
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -13,13 +14,17 @@ _NAME_WIDTHS = (44, 26, 16)  # names wrap at the first of these that lets the ta
 
 def render(document: Document, width: int = 80) -> Text:
     blocks = [_paragraph(document.title, width, style="bold")] if document.title else []
+    blocks += _list("Warnings", document.warnings, width)
     if document.findings:
         blocks.append(_paragraph(" ".join(document.findings), width))
     blocks += [block for table in document.tables for block in _table(table, width)]
-    if document.notes:
-        items = [_paragraph(note, width, lead="- ") for note in document.notes]
-        blocks.append(Text("\n").join([Text("Notes", style="bold"), *items]))
+    blocks += _list("Notes", document.notes, width)
     return Text("\n\n").join(blocks) + "\n"
+
+
+def _list(heading: str, items: Sequence[str], width: int) -> list[Text]:
+    lines = [_paragraph(item, width, lead="- ") for item in items]
+    return [Text("\n").join([Text(heading, style="bold"), *lines])] if items else []
 
 
 def _wrap(text: str, width: int, lead: str = "") -> list[str]:

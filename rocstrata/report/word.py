@@ -36,6 +36,11 @@ def render(document: Document) -> bytes:
         style.paragraph_format.line_spacing = 1
     if document.title:
         _write(word.add_heading(level=1), document.title)
+    for warning in document.warnings:
+        paragraph = word.add_paragraph()
+        _write(paragraph, "Warning: ", bold=True)
+        _write(paragraph, warning)
+    if document.findings:
         _write(word.add_paragraph(), " ".join(document.findings))
     for number, table in enumerate(document.tables, 1):
         for part in table.split(partial(_fits, table)):

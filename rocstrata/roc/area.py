@@ -3,16 +3,24 @@
 import math
 from dataclasses import dataclass, field
 from enum import StrEnum
-from functools import cached_property
-from typing import ClassVar
+from functools import cached_property, partial
+from typing import Any, ClassVar, get_args
 
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Scale
-from rocstrata.power import critical_value
+from rocstrata.errors import check_choice, check_fraction
+from rocstrata.inference.pivots import (
+    Pivot,
+    errors_behind,
+    fitted_pivot,
+    score_pivot,
+    small_sample_df,
+    wald_pivot,
+)
+from rocstrata.inference.scales import IDENTITY, PROBIT
 from rocstrata.roc.categories import Ranking, trapezoidal_area
-from rocstrata.roc.pivots import Pivot, ScorePivot, wald_pivot
 
 
 class Status(StrEnum):
@@ -99,7 +107,8 @@ class AreaEstimate:
     status : Status
     auc : float
     se : float
-        Standard error; NaN unless `status` is ``ok``.
+        Standard error. Without a regular fit, it and `auc` are the empirical curve's; a
+        ``perfect`` area has none.
     reason : str
         Why `status` is not ``ok``.
     n_negative, n_positive : int
@@ -129,7 +138,7 @@ class AreaEstimate:
 
     @cached_property
     def se(self) -> float:
-        if self._cluster is None or self.status != Status.OK:
+        if self._cluster is None or not self._independent_se > 0:
             return self._independent_se
         if min(self._independent_units) < 2:
             return math.nan
@@ -146,28 +155,26 @@ class AreaEstimate:
     def confidence_interval(
         self, confidence_level: float = 0.95, *, scale: Scale = "probit"
     ) -> tuple[float, float]:
-        """Return the limits Φ(d ± z·se/φ(d)), d = Φ⁻¹(auc), or auc ± z·se on the ``auc`` scale.
+        """Return the limits of the area.
 
-        A perfect or degenerate estimate gets a score interval (Newcombe 2006) on either scale.
+        A fitted area has Φ(d ± t·se/φ(d)) with d = Φ⁻¹(auc), and an empirical one a score interval
+        (after Newcombe 2006). The ``auc`` scale gives auc ± z·se wherever there is an se.
         """
-        z = critical_value(confidence_level)
+        check_fraction("The confidence level", confidence_level)
         pivot = self._pivot(scale)
         if pivot is None:
             return math.nan, math.nan
-        low, high = np.clip(pivot.limit(np.array([-z, z])), 0, 1)
-        return float(low), float(high)
+        low, high = pivot.interval(confidence_level)
+        return max(low, 0.0), min(high, 1.0)
+
+    @property
+    def _is_fitted(self) -> bool:
+        return False
 
     def _pivot(self, scale: Scale) -> Pivot | None:
         if math.isnan(self.auc) or min(self._independent_units) < 2:
             return None
-        if self.se > 0 and 0 < self.auc < 1:
-            return wald_pivot(self.auc, self.se, scale)
-        areas, runs = [self.auc, self._empirical_auc], self._ranking.runs
-        if self.status == Status.DEGENERATE and runs.shape[1] > 2 and self.auc != 0.5:
-            # Smooth curves that put the tied pairs in order fit almost as well as the step.
-            ties = runs[0] @ runs[1] / (2 * self.n_negative * self.n_positive)
-            areas.append(float(areas[1] + np.sign(areas[1] - 0.5) * ties))
-        return ScorePivot(max(min(areas), 0), min(max(areas), 1), *self._independent_units)
+        return area_pivot(self.auc, self.se, self._independent_units, scale, self._is_fitted)
 
     @cached_property
     def _empirical_auc(self) -> float:
@@ -221,6 +228,45 @@ class AreaEstimate:
         own = np.sqrt(np.maximum(factors - shared, 0)) * sums
         values = np.concatenate([math.sqrt(shared) * sums.sum(axis=0), own.ravel()])
         return Loadings(np.concatenate([present + k * size for k in range(3)]), values, 3 * size)
+
+
+def area_variance(n_negative: float, n_positive: float, area: Floats) -> Floats:
+    """Hanley and McNeil's variance, with the smaller class taken as the more widely spread."""
+    fewer, more = sorted((n_negative, n_positive))
+    near = np.minimum(area, 1 - area)
+    spread = 1 + (more - 1) * (1 - near) / (2 - near) + (fewer - 1) * near / (1 + near)
+    variance: Floats = near * (1 - near) * spread / (fewer * more)
+    return variance
+
+
+def area_pivot(
+    area: float,
+    se: float,
+    units: tuple[float, float],
+    scale: Scale,
+    fitted: bool,
+    df: float | None = None,
+) -> Pivot:
+    """`units` are the independent negatives and positives."""
+    check_choice("scale", scale, get_args(Scale))
+    link = PROBIT if scale == "probit" else IDENTITY
+    if area == 0.5 and se == 0:
+        return Pivot(area, link)
+    if scale == "auc" and se > 0:
+        return wald_pivot(area, se, link)
+    model, errors = partial(area_variance, *units), errors_behind(area, min(units))
+    make = fitted_pivot if fitted else score_pivot
+    return make(area, se, model, errors, df or small_sample_df(*units), link)
+
+
+def verdict_fields(verdict: Verdict, ranking: Ranking) -> dict[str, Any]:
+    """A result's fields where no curve was fitted: the empirical area, with DeLong's variance."""
+    counts, se = ranking.runs, math.nan
+    if verdict.status in (Status.OK, Status.DEGENERATE, Status.NOT_CONVERGED):
+        se = math.sqrt(sandwich_variance(center(placement_values(counts), counts), counts))
+        # A constant has the area 0.5 for certain, but a tie within a few cases may be chance.
+        se = se or (0.0 if ranking.constant else math.nan)
+    return vars(verdict) | {"_independent_se": se}
 
 
 def placement_values(counts: Floats) -> Floats:

@@ -8,12 +8,12 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.roc.area import Status, Verdict
-from rocstrata.roc.categories import Ranking, trapezoidal_area
+from rocstrata.inference.normal import density, signed_tail
+from rocstrata.roc.area import Verdict
+from rocstrata.roc.categories import Ranking
 from rocstrata.roc.empirical import checked_ranking
 from rocstrata.roc.likelihood import Solution, maximize
-from rocstrata.roc.normal import density, signed_tail
-from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields
+from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields, no_fit
 
 _COARSE_FROM = 5000
 
@@ -53,7 +53,8 @@ def fit_binormal(
 
     The curve is TPF = Φ(a + b Φ⁻¹(FPF)), and its area A_z = Φ(a / √(1 + b²)). The multinomial
     likelihood of all truth-state runs is maximized, with no binning [1]_, so only the order of
-    the scores matters. Variances use expected information.
+    the scores matters. Variances use expected information. Where the likelihood has no finite
+    maximum, the status is ``degenerate`` and the area is the empirical one.
 
     Parameters
     ----------
@@ -77,14 +78,14 @@ def fit_binormal(
     >>> truth = [0] * 6 + [1] * 6
     >>> fit = fit_binormal(truth, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
     >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
-    ok 0.87 [0.56, 0.98]
+    ok 0.87 [0.44, 0.99]
     """
     return estimate_binormal(*checked_ranking(truth, score, cluster))
 
 
 def estimate_binormal(ranking: Ranking, cluster: Ints | None = None) -> BinormalFit:
     outcome = binormal_curve(ranking.runs)
-    return BinormalFit(**fit_fields(outcome), _ranking=ranking, _cluster=cluster)
+    return BinormalFit(**fit_fields(outcome, ranking), _ranking=ranking, _cluster=cluster)
 
 
 def binormal_curve(counts: Floats) -> Curve | Verdict:
@@ -114,12 +115,10 @@ def check_binormal(counts: Floats) -> Verdict | None:
         return None
     if verdict := check_curve(counts):
         return verdict
-    for (outer, inner), sign in ((counts, 1), (counts[::-1], -1)):
+    for outer, inner in (counts, counts[::-1]):
         first, last = np.flatnonzero(outer)[[0, -1]]
         if not inner[first + 1 : last].any():
-            above = float(inner[last:].sum() / inner.sum())
-            area = trapezoidal_area(counts) if first == last else 0.5 + sign * (above - 0.5)
-            return Verdict(Status.DEGENERATE, area, "a step curve fits the data exactly")
+            return no_fit(counts, "the likelihood has no finite maximum")
     return None
 
 

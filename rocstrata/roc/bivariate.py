@@ -9,16 +9,18 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints, as_truth, as_vector, check_aligned
 from rocstrata.choices import Scale
-from rocstrata.roc.area import Status, describe
+from rocstrata.inference.difference import Difference, Significance, pvalue_of
+from rocstrata.inference.normal import density
+from rocstrata.inference.pivots import small_sample_df
+from rocstrata.roc.area import Status, area_pivot, describe
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
 from rocstrata.roc.bivariate_likelihood import maximize_joint
 from rocstrata.roc.categories import Ranking, coarse_starts, merge_runs, rank
 from rocstrata.roc.curve_tests import curve_test, tpf_test
-from rocstrata.roc.difference import Difference, Significance, normal_pvalue
-from rocstrata.roc.normal import density
-from rocstrata.roc.pivots import wald_pivot
 
 MOST_CATEGORIES = 20
+# Partial pairing leans on the latent correlations, so its pairs count as this much of a case.
+_WORTH_OF_A_PAIR = 0.75
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -55,6 +57,8 @@ class BivariateFit:
     correlation: float = math.nan
     loglik: float = math.nan
     covariance: Floats = field(default_factory=lambda: np.full((4, 4), np.nan))
+    _units: tuple[tuple[float, float], ...] = ()  # negatives and positives under x, and under y
+    _df: float = math.inf
 
     def __repr__(self) -> str:
         return describe(self, ("auc_x", "auc_y", "se_x", "se_y", "correlation"))
@@ -69,8 +73,11 @@ class BivariateFit:
 
     def test_area(self, *, scale: Scale = "probit") -> Significance:
         """Test for equal areas; ``scale="auc"`` gives ROCKIT's statistic."""
-        z = self._difference(scale).statistic() if self.status == Status.OK else math.nan
-        return Significance(z, math.nan, normal_pvalue(z))
+        if self.status != Status.OK:
+            return Significance(math.nan, math.nan, math.nan)
+        difference = self._difference(scale)
+        z = difference.statistic()
+        return Significance(z, math.nan, pvalue_of(z, df=difference.df))
 
     def test_tpf(self, fpf: float) -> Significance:
         """Test for equal TPF at this FPF, on the probit scale; z > 0 where x is higher."""
@@ -85,7 +92,8 @@ class BivariateFit:
         return np.array([self.a_x, self.b_x, self.a_y, self.b_y])
 
     def _difference(self, scale: Scale) -> Difference:
-        x, y = wald_pivot(self.auc_x, self.se_x, scale), wald_pivot(self.auc_y, self.se_y, scale)
+        x = area_pivot(self.auc_x, self.se_x, self._units[0], scale, True, self._df)
+        y = area_pivot(self.auc_y, self.se_y, self._units[1], scale, True, self._df)
         return Difference(x, y, self.correlation)
 
 
@@ -173,7 +181,15 @@ def fit_joint(x: Ranking, y: Ranking) -> BivariateFit:
         correlation=float(areas[0, 1]) / (se_x * se_y),
         loglik=solution.point.loglik,
         covariance=solution.covariance,
+        _units=tuple(tuple(ranking.runs.sum(axis=1)) for ranking in (x, y)),
+        _df=_joint_df(counts),
     )
+
+
+def _joint_df(counts: Floats) -> float:
+    pairs, cases = counts[:, :-1, :-1].sum(axis=(1, 2)), counts.sum(axis=(1, 2))
+    partial = np.where(pairs > 0, _WORTH_OF_A_PAIR * pairs, cases / 2)
+    return small_sample_df(*np.where(pairs == cases, cases, partial))
 
 
 def _category_starts(ranking: Ranking) -> Ints:

@@ -41,7 +41,15 @@ def resampled_areas(
     layouts = [_Layout(r.order, r.cells, len(r.run_starts)) for r in rankings]
     sizes = np.diff(np.arange(0, resamples, BATCH), append=resamples)
     seeds = np.random.SeedSequence(seed).spawn(len(sizes))
-    batch = partial(_batch, layouts, truth, cluster, model)
+    # Cases are drawn in the order of their contents, so that the order of the rows does not count.
+    keys = np.zeros((len(rankings), len(truth)))
+    for key, ranking in zip(keys, rankings, strict=True):
+        key[ranking.order] = np.log(2 + ranking.cells)
+    keys = np.vstack([keys, keys.sum(axis=0) + truth])
+    if cluster is not None:
+        keys = np.array([np.bincount(cluster, key) for key in keys])
+    order = np.lexsort(keys.round(8))
+    batch = partial(_batch, layouts, truth, cluster, order, model)
     if workers == 1:
         yield from map(batch, sizes, seeds)
         return
@@ -54,6 +62,7 @@ def _batch(
     layouts: list[_Layout],
     truth: Bools,
     cluster: Ints | None,
+    order: Ints,
     model: Model,
     size: int,
     seed: np.random.SeedSequence,
@@ -61,22 +70,22 @@ def _batch(
     rng, area = np.random.default_rng(seed), roc_model(model).area
     areas = np.empty((size, len(layouts)))
     for row in areas:
-        weights = _copies(truth, cluster, rng)
+        weights = _copies(truth, cluster, order, rng)
         for column, layout in enumerate(layouts):
             counts = np.bincount(layout.cells, weights[layout.cases], 2 * layout.runs)
             row[column] = area(merge_runs(counts.reshape(2, -1).astype(float)))
     return areas
 
 
-def _copies(truth: Bools, cluster: Ints | None, rng: np.random.Generator) -> Ints:
+def _copies(truth: Bools, cluster: Ints | None, order: Ints, rng: np.random.Generator) -> Ints:
     """How often each case is drawn."""
 
     def draw(n: int) -> Ints:
         return np.bincount(rng.integers(max(n, 1), size=n), minlength=n)
 
     if cluster is not None:
-        return draw(int(cluster.max()) + 1)[cluster]
+        return draw(len(order))[np.argsort(order)][cluster]
     copies = np.empty(len(truth), dtype=np.intp)
     for side in (truth, ~truth):
-        copies[side] = draw(int(side.sum()))
+        copies[order[side[order]]] = draw(int(side.sum()))
     return copies

@@ -17,6 +17,7 @@ class Ranking:
     score: Floats
     positive: Bools
     value_starts: Ints  # the rank at which each distinct score starts
+    constant: bool  # whether all cases of the input, members or not, have one score
 
     def counts(self, starts: Ints) -> Floats:
         """Count negatives (row 0) and positives (row 1) in categories that start at these ranks."""
@@ -60,7 +61,9 @@ def rank(truth: Bools, score: Floats, members: Bools | None = None) -> Ranking:
         rows = np.flatnonzero(read)
         order = rows[np.argsort(score[rows])]
     ranked = score[order]
-    return Ranking(len(score), order, ranked, truth[order], block_starts(ranked))
+    starts = block_starts(ranked)
+    constant = len(starts) == 1 and bool(np.nanmin(score) == np.nanmax(score))
+    return Ranking(len(score), order, ranked, truth[order], starts, constant)
 
 
 def block_starts(values: Floats | Ints | Bools) -> Ints:

@@ -10,14 +10,13 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import as_clusters, as_truth, as_vector, check_aligned
 from rocstrata.choices import Alternative, Model, Scale
 from rocstrata.errors import InputError, check_choice
+from rocstrata.inference.difference import Difference, difference_se, pvalue_of
 from rocstrata.roc.area import AreaEstimate, Status, correlations, describe, shared_cases
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.bivariate import BivariateFit, fit_joint
 from rocstrata.roc.categories import rank
-from rocstrata.roc.difference import Difference, difference_se, normal_pvalue
 from rocstrata.roc.empirical import EmpiricalAuc
 from rocstrata.roc.models import roc_model
-from rocstrata.roc.pivots import ScorePivot
 
 # Partial pairing leans on each class's latent correlation. Estimated from 10 pairs, it raised the
 # test's size to over 7%.
@@ -59,7 +58,9 @@ class AucComparison:
     auc_x, auc_y, difference, se : float
         The difference is x − y; `se` is on the area's own scale.
     statistic, pvalue : float
-        The z statistic on the chosen scale, and its p-value.
+        The statistic on the chosen scale, and its p-value.
+    df : float
+        The statistic's degrees of freedom; infinite, for a z test, unless a class is small.
     n_shared, n_x_only, n_y_only : int
     reason : str
         Why there is no test, or why it is not the usual one for the design.
@@ -73,6 +74,7 @@ class AucComparison:
     se: float = math.nan
     statistic: float = math.nan
     pvalue: float = math.nan
+    df: float = math.nan
     n_shared: int
     n_x_only: int
     n_y_only: int
@@ -110,7 +112,8 @@ def compare_auc(
     The statistic is z = (d_x − d_y) / √(s_x² + s_y² − 2 r s_x s_y), with d = Φ⁻¹(area) and s its
     standard error. For binormal curves that share cases, all of these come from the joint fit
     [1]_. Otherwise r is the correlation of the cases' influence values, which for the empirical
-    area is DeLong's [2]_. A perfect or degenerate curve gets a score test.
+    area is DeLong's [2]_. Empirical areas, and curves without a regular fit, take s at the
+    hypothesis, and small classes refer z to a t distribution.
 
     Parameters
     ----------
@@ -202,7 +205,7 @@ def compare_areas(
     same_ranks = result.design == "paired" and _same_ranks(x, y)
     difference = Difference(pivot_x, pivot_y, 1.0 if same_ranks else correlation)
     se_x, se_y = x.se, y.se
-    if isinstance(pivot_x, ScorePivot) or isinstance(pivot_y, ScorePivot):
+    if math.isnan(se_x + se_y):
         method = "score"
     elif x._cluster is not None:
         method = "cluster"
@@ -210,7 +213,8 @@ def compare_areas(
         method = "delong"
     else:
         method = "influence" if n_shared else "independent"
-    if method == "influence" and one_population and isinstance(x, BinormalFit):
+    regular = result.status == Status.OK and isinstance(x, BinormalFit)
+    if method == "influence" and one_population and regular:
         joint = _try_joint(x, y, same_ranks)
         if joint.status == Status.OK:
             method, difference = "bivariate", joint._difference(hypothesis.scale)
@@ -218,14 +222,15 @@ def compare_areas(
             result = replace(result, auc_x=joint.auc_x, auc_y=joint.auc_y, _joint=joint)
         else:
             result = replace(result, reason=f"no joint fit: {joint.reason}")
+    se = difference_se(se_x, se_y, difference.correlation)
+    return tested(replace(result, method=method, se=se), difference, hypothesis)
+
+
+def tested(result: AucComparison, difference: Difference, hypothesis: Hypothesis) -> AucComparison:
     statistic = difference.statistic(hypothesis.null)
+    pvalue = pvalue_of(statistic, hypothesis.alternative, difference.df)
     return replace(
-        result,
-        method=method,
-        se=difference_se(se_x, se_y, difference.correlation),
-        statistic=statistic,
-        pvalue=normal_pvalue(statistic, hypothesis.alternative),
-        _difference=difference,
+        result, statistic=statistic, pvalue=pvalue, df=difference.df, _difference=difference
     )
 
 

@@ -9,9 +9,9 @@ from scipy.special import chdtrc, ndtri
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
 from rocstrata.errors import check_fraction
+from rocstrata.inference.difference import Significance, pvalue_of
 from rocstrata.roc.area import AreaEstimate, center, gram
 from rocstrata.roc.binormal import BinormalFit
-from rocstrata.roc.difference import Significance, normal_pvalue
 
 if TYPE_CHECKING:
     from rocstrata.roc.bivariate import BivariateFit
@@ -24,7 +24,7 @@ def tpf_test(
     contrast = np.array([1, ndtri(fpf), -1, -ndtri(fpf)])
     variance = np.maximum(contrast @ covariance @ contrast, 1e-20)
     z = float((curves[:2] - curves[2:]) @ contrast[:2] / np.sqrt(variance))
-    return Significance(z, math.nan, normal_pvalue(z, alternative))
+    return Significance(z, math.nan, pvalue_of(z, alternative))
 
 
 def curve_test(curves: Floats, covariance: Floats) -> Significance:

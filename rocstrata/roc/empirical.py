@@ -1,20 +1,12 @@
 """The empirical (trapezoidal) area, with DeLong's variance."""
 
-import math
 from dataclasses import dataclass
 
 import numpy as np
 from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, Ints, as_clusters, as_truth, as_vector, check_aligned
-from rocstrata.roc.area import (
-    AreaEstimate,
-    Status,
-    center,
-    check_counts,
-    placement_values,
-    sandwich_variance,
-)
+from rocstrata.roc.area import AreaEstimate, Status, Verdict, check_counts, verdict_fields
 from rocstrata.roc.categories import Ranking, rank, trapezoidal_area
 
 
@@ -77,17 +69,8 @@ def checked_ranking(
 
 
 def estimate_empirical(ranking: Ranking, cluster: Ints | None = None) -> EmpiricalAuc:
-    counts = ranking.runs
-    if verdict := check_counts(counts):
-        return EmpiricalAuc(**vars(verdict), _ranking=ranking, _cluster=cluster)
-    variance = sandwich_variance(center(placement_values(counts), counts), counts)
-    return EmpiricalAuc(
-        status=Status.OK,
-        auc=trapezoidal_area(counts),
-        _ranking=ranking,
-        _cluster=cluster,
-        _independent_se=math.sqrt(variance),
-    )
+    verdict = check_counts(ranking.runs) or Verdict(Status.OK, trapezoidal_area(ranking.runs), "")
+    return EmpiricalAuc(**verdict_fields(verdict, ranking), _ranking=ranking, _cluster=cluster)
 
 
 def empirical_area(counts: Floats) -> float:

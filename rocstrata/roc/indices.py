@@ -7,12 +7,12 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.power import critical_value
+from rocstrata.inference.difference import Significance
+from rocstrata.inference.normal import density
+from rocstrata.inference.pivots import critical_t, errors_behind, score_pivot, small_sample_df
 from rocstrata.roc.area import AreaEstimate, Status, center, sandwich_variance
-from rocstrata.roc.difference import Significance
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.likelihood import maximize
-from rocstrata.roc.normal import density
 from rocstrata.roc.parametric import CurveFit
 
 _EXPECTED_PER_CELL = 5
@@ -26,17 +26,29 @@ class Fractions:
 
     estimate: Floats
     se: Floats
+    df: float = math.inf
+    fewest: int = 0  # for an empirical share, the independent cases of the smaller class
 
     @np.errstate(all="ignore")
     def interval(self, confidence_level: float) -> tuple[Floats, Floats]:
+        if self.fewest:
+            value, se = float(self.estimate[0]), float(self.se[0])
+            errors = errors_behind(min(value, 1), self.fewest)
+            pivot = score_pivot(value, se, lambda v: v * (1 - v) / self.fewest, errors, self.df)
+            low, high = pivot.interval(confidence_level)
+            return np.array([low]), np.array([high])
         deviate = ndtri(self.estimate)
-        reach = critical_value(confidence_level) * self.se / density(deviate)
+        reach = critical_t(confidence_level, self.df) * self.se / density(deviate)
         reach = np.where(reach > 0, reach, np.nan)
         return ndtr(deviate - reach), ndtr(deviate + reach)
 
 
 def has_curve(estimate: AreaEstimate) -> bool:
     return isinstance(estimate, CurveFit) and estimate.status == Status.OK
+
+
+def _df(estimate: AreaEstimate) -> float:
+    return small_sample_df(*estimate._independent_units)
 
 
 def _delta_se(fit: CurveFit, gradient: Floats) -> Floats:
@@ -49,7 +61,7 @@ def tpf_at(estimate: AreaEstimate, fpf: Floats) -> Fractions:
     """TPF on the fitted curve, or else on the empirical one, which gives no standard error."""
     if isinstance(estimate, CurveFit) and has_curve(estimate):
         tpf, gradient, _ = estimate._at_cutoffs(-ndtri(fpf))
-        return Fractions(tpf, _delta_se(estimate, gradient))
+        return Fractions(tpf, _delta_se(estimate, gradient), _df(estimate))
     return Fractions(np.interp(fpf, *operating_points(estimate._ranking.runs)), fpf * np.nan)
 
 
@@ -64,7 +76,7 @@ def fpf_at(estimate: AreaEstimate, tpf: Floats) -> Fractions:
         reached, gradient, positive_density = estimate._at_cutoffs(cutoffs)
         low, high = np.where(reached > tpf, cutoffs, low), np.where(reached > tpf, high, cutoffs)
     slope = density(cutoffs) / np.maximum(positive_density, 1e-150)
-    return Fractions(ndtr(-cutoffs), _delta_se(estimate, gradient * slope))
+    return Fractions(ndtr(-cutoffs), _delta_se(estimate, gradient * slope), _df(estimate))
 
 
 def mean_tpf(estimate: AreaEstimate, fpf: float) -> Fractions:
@@ -77,7 +89,7 @@ def mean_tpf(estimate: AreaEstimate, fpf: float) -> Fractions:
         weights = weights * (8 - start) / 2 * density(cutoffs) / fpf
         tpf, gradient, _ = estimate._at_cutoffs(cutoffs)
         mean = np.array([tpf @ weights])
-        return Fractions(mean, _delta_se(estimate, gradient @ weights[:, None]))
+        return Fractions(mean, _delta_se(estimate, gradient @ weights[:, None]), _df(estimate))
     return _empirical_mean_tpf(estimate, fpf)
 
 
@@ -97,7 +109,10 @@ def _empirical_mean_tpf(estimate: AreaEstimate, limit: float) -> Fractions:
     if estimate._cluster is not None:
         loadings = estimate._load(influence).values
         variance = float(loadings @ loadings)
-    return Fractions(np.array([area / limit]), np.array([math.sqrt(variance) / limit]))
+    share, fewest = np.array([area / limit]), min(estimate._independent_units)
+    if fewest < 2:
+        return Fractions(share, share * np.nan)
+    return Fractions(share, np.array([math.sqrt(variance) / limit]), _df(estimate), fewest)
 
 
 def mcclish(partial_area: Floats, fpf: float) -> Floats:

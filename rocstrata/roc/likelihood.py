@@ -15,7 +15,7 @@ from scipy.linalg.lapack import dptsv
 from scipy.special import ndtr
 
 from rocstrata.arrays import Floats
-from rocstrata.roc.normal import density, signed_tail
+from rocstrata.inference.normal import density, signed_tail
 
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40

@@ -9,8 +9,8 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats, as_floats, check_unit_range
-from rocstrata.roc.area import AreaEstimate, Status, Verdict, check_counts
-from rocstrata.roc.categories import trapezoidal_area
+from rocstrata.roc.area import AreaEstimate, Status, Verdict, check_counts, verdict_fields
+from rocstrata.roc.categories import Ranking, trapezoidal_area
 from rocstrata.roc.likelihood import Solution
 
 
@@ -70,16 +70,20 @@ class CurveFit(AreaEstimate):
             return np.full((2, 2), np.nan)
         return self._curve.covariance * (self.se / self._independent_se) ** 2
 
+    @property
+    def _is_fitted(self) -> bool:
+        return self._curve is not None
+
     def _run_influence(self) -> Floats:
         if self._curve is None:
             return super()._run_influence()
         return self._curve.solution.influence(self._curve.gradient)
 
 
-def fit_fields(outcome: Curve | Verdict) -> dict[str, Any]:
+def fit_fields(outcome: Curve | Verdict, ranking: Ranking) -> dict[str, Any]:
     """The constructor's arguments for either outcome of a fit."""
     if isinstance(outcome, Verdict):
-        return vars(outcome)
+        return verdict_fields(outcome, ranking)
     variance = outcome.gradient @ outcome.covariance @ outcome.gradient
     se = math.sqrt(max(float(variance), 0))
     return {"status": Status.OK, "auc": outcome.auc, "_independent_se": se, "_curve": outcome}
@@ -91,16 +95,18 @@ def check_curve(counts: Floats) -> Verdict | None:
         return verdict
     if counts.shape[1] > 3:
         return None
+    if counts.shape[1] == 2:
+        return no_fit(counts, "a single operating point determines no curve")
     negatives, positives = (np.flatnonzero(row) for row in counts)
     if negatives[-1] <= positives[0] or positives[-1] <= negatives[0]:
-        reason = "the classes overlap only in one tied score"
-        return Verdict(Status.PERFECT, float(negatives[-1] <= positives[0]), reason)
-    if counts.shape[1] == 2:
-        reason = "a single operating point determines no curve, so the area is empirical"
-        return Verdict(Status.DEGENERATE, trapezoidal_area(counts), reason)
+        return no_fit(counts, "the classes overlap in one tied score only, which no curve fits")
     return None
 
 
+def no_fit(counts: Floats, cause: str, status: Status = Status.DEGENERATE) -> Verdict:
+    """The likelihood's limit can be far from anything in the data, so it is never reported."""
+    return Verdict(status, trapezoidal_area(counts), f"{cause}, so the area is empirical")
+
+
 def failure(counts: Floats) -> Verdict:
-    reason = "the fit did not converge, so the area is empirical"
-    return Verdict(Status.NOT_CONVERGED, trapezoidal_area(counts), reason)
+    return no_fit(counts, "the fit did not converge", Status.NOT_CONVERGED)

@@ -8,9 +8,9 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.inference.normal import bivariate_cdf, density
 from rocstrata.power import Plan, class_shares, critical_value, normal_power, plan_test
 from rocstrata.roc.binormal import binormal_curve
-from rocstrata.roc.normal import bivariate_cdf, density
 from rocstrata.roc.parametric import Curve
 
 _POPULATION = 1e6

@@ -9,16 +9,15 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.roc.area import Status, Verdict
+from rocstrata.inference.normal import bivariate_cdf, density, signed_tail
+from rocstrata.roc.area import Verdict
 from rocstrata.roc.binormal import area_deviate, starting_values
 from rocstrata.roc.categories import Ranking, coarse_starts, trapezoidal_area
 from rocstrata.roc.empirical import checked_ranking
 from rocstrata.roc.likelihood import Solution, maximize
-from rocstrata.roc.normal import bivariate_cdf, density, signed_tail
-from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields
+from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields, no_fit
 
 _SEARCH_CATEGORIES = 100
-_CHANCE = Verdict(Status.DEGENERATE, 0.5, "no proper curve fits better than the chance line")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -75,7 +74,7 @@ def fit_proper(
 
 def estimate_proper(ranking: Ranking, cluster: Ints | None = None) -> ProperFit:
     outcome = proper_curve(ranking.runs)
-    return ProperFit(**fit_fields(outcome), _ranking=ranking, _cluster=cluster)
+    return ProperFit(**fit_fields(outcome, ranking), _ranking=ranking, _cluster=cluster)
 
 
 def proper_area(counts: Floats) -> float:
@@ -83,14 +82,13 @@ def proper_area(counts: Floats) -> float:
 
 
 def proper_curve(counts: Floats) -> Curve | Verdict:
-    verdict = check_curve(counts)
-    if verdict:
-        return _CHANCE if verdict.auc < 0.5 and verdict.status != Status.TOO_FEW else verdict
+    if verdict := check_curve(counts):
+        return verdict
     best = _highest_peak(counts)
     totals = counts.sum(axis=0)
     chance = totals @ np.log(totals / totals.sum())
     if best.point.loglik < chance + 1e-6 or _is_chance(best.point.theta):
-        return _CHANCE
+        return no_fit(counts, "no proper curve fits better than the chance line")
     covariance = best.covariance() if best.converged else None
     if covariance is None:
         return failure(counts)

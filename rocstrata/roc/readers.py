@@ -6,10 +6,14 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc, ndtri, stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Fixed
+from rocstrata.inference.difference import pvalue_of
+from rocstrata.inference.pivots import Pivot, critical_t, small_sample_df, wald_pivot
+from rocstrata.inference.scales import PROBIT
+from rocstrata.roc.area import area_pivot
 
 _NONE = 1e-20  # a mean square this small is rounding
 
@@ -24,8 +28,7 @@ class Estimate(NamedTuple):
     def interval(self, confidence_level: float) -> tuple[float, float]:
         if not self.se > 0:
             return math.nan, math.nan
-        share = (1 + confidence_level) / 2
-        reach = self.se * float(ndtri(share) if math.isinf(self.df) else stdtrit(self.df, share))
+        reach = self.se * critical_t(confidence_level, self.df)
         return self.value - reach, self.value + reach
 
     def test(self, null: float, alternative: Alternative) -> tuple[float, float]:
@@ -33,8 +36,7 @@ class Estimate(NamedTuple):
         if not self.se > 0 and abs(self.value - null) > 1e-12:
             return math.nan, math.nan
         t = (self.value - null) / self.se if self.se > 0 else 0.0
-        tail = {"two-sided": -abs(t), "greater": -t, "less": t}[alternative]
-        return t, float(stdtr(self.df, tail)) * (1 + (alternative == "two-sided"))
+        return t, pvalue_of(t, alternative, self.df)
 
 
 @dataclass(frozen=True, eq=False)
@@ -100,6 +102,26 @@ class ReaderAnova:
         own, shared = (float(block[modality, modality]) for block in self._blocks)
         error, df = self._error_term(float(areas.var(ddof=1)), len(areas) - 1, own, shared)
         return Estimate(float(areas.mean()), math.sqrt(error / len(areas)), df)
+
+    def mean_pivot(self, modality: int, units: tuple[int, int]) -> Pivot | None:
+        """For the mean's interval, given the independent negatives and positives.
+
+        Hillis' interval is too narrow near 1, and where a few readers happen to agree. So it is
+        made as an area's is, the readers' mean square is at least what the cases alone give it,
+        and the degrees of freedom lie between Satterthwaite's and Cochran and Cox's.
+        """
+        mean, readers = self.mean(modality), self.areas.shape[1]
+        if self.fixed == "cases":
+            return wald_pivot(mean.value, mean.se, PROBIT, mean.df) if mean.se else None
+        if self.fixed == "readers" or not mean.se:
+            return area_pivot(mean.value, mean.se, units, "probit", True)
+        own, shared = (max(float(block[modality, modality]), 0) for block in self._blocks)
+        square = max(float(self.areas[modality].var(ddof=1)), own - shared)
+        total = square + readers * shared
+        share = square / total
+        inverse = share**1.5 / (readers - 1) + (1 - share) ** 1.5 / small_sample_df(*units)
+        df = 1 / inverse if inverse else math.inf
+        return area_pivot(mean.value, math.sqrt(total / readers), units, "probit", True, df)
 
     def difference(self, first: int, second: int) -> Estimate:
         error, df = self._contrast_error

@@ -5,16 +5,19 @@ from rocstrata.roc.indices import goodness_of_fit, has_curve
 from rocstrata.roc.parametric import CurveFit
 
 FEWEST_CASES = 20
-FEWEST_MISRANKED = 2.5
 POOR_FIT = 0.01
 # Below this, the test of equal curves rejects too seldom.
 FEWEST_FOR_CURVE_TEST = 50
 
 
 def is_sparse(estimate: AreaEstimate) -> bool:
-    """Whether the smaller class has few cases or clusters, or few that are ranked wrongly."""
-    fewest = min(estimate._independent_units)
-    return fewest < FEWEST_CASES or fewest * min(estimate.auc, 1 - estimate.auc) < FEWEST_MISRANKED
+    """Whether the smaller class has few cases or clusters."""
+    return min(estimate._independent_units) < FEWEST_CASES
+
+
+def strays(estimate: AreaEstimate) -> bool:
+    """Whether a fitted area lies more than its standard error from the empirical one."""
+    return has_curve(estimate) and abs(estimate.auc - estimate._empirical_auc) > estimate.se
 
 
 def fits_poorly(estimate: AreaEstimate) -> bool:

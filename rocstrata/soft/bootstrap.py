@@ -1,19 +1,19 @@
 """Resample patients. Sums are taken per patient first, so a resample costs O(patients)."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import stdtr, stdtrit
+from scipy.special import ndtri, stdtr, stdtrit
 
 from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.pivots import small_sample_df
 from rocstrata.soft.sums import KERNELS, ratios, soft_sums
 
 # Below this many effective patients, the resamples say too little about the spread.
 FEWEST_UNITS = 5
-# Below this many, simulation found the intervals of the error forms too narrow.
-FEWEST_FOR_ERROR_FORMS = 80
 _DRAWS_AT_ONCE = 4_000_000
 _FLAT = 1e-12
 
@@ -64,10 +64,18 @@ class Tally:
         t = (values - self.pooled[..., None]) / np.where(errors > 1e-6 * se[..., None], errors, 0)
         tail = (1 - confidence_level) / 2
         reach = -se * np.array([quantiles(t, 1 - tail), quantiles(t, tail)])
+        # Errors are so skewed that few patients seldom hold the large ones.
+        reach[:, -2:] *= stdtrit(_df(self.effective_units), 1 - tail) / ndtri(1 - tail)
         usable = (
             (self.effective_units >= FEWEST_UNITS) & (se > _FLAT) & np.isfinite(reach).all(axis=0)
         )
         return np.where(usable, reach, np.nan)
+
+
+def _df(units: Floats) -> Floats:
+    heavier = np.vectorize(small_sample_df, [float])(np.maximum(units, 2))
+    df: Floats = np.minimum(heavier, np.maximum(units - 1, 1))
+    return df
 
 
 def tally(reference: Floats, prediction: Floats, rows: Ints | None, unit: Ints) -> Tally:
@@ -86,14 +94,24 @@ def batch_sizes(units: int, resamples: int) -> list[int]:
     return [min(step, resamples - start) for start in range(0, resamples, step)]
 
 
+def _order_by_content(tallies: Sequence[Tally], units: int) -> Ints:
+    """An order of the patients that neither their ids nor the order of the rows changes."""
+    keys = np.zeros((2, units))
+    for number, group in enumerate(tallies, 1):
+        sums = group.by_unit.reshape(len(group.units), math.prod(group.by_unit.shape[1:]))
+        keys[0, group.units] += sums @ np.sqrt(number + np.arange(sums.shape[1]) * math.pi)
+        keys[1, group.units] += np.einsum("uk,uk->u", sums, sums)
+    return np.lexsort(keys.astype(np.float32))
+
+
 def resample(
     tallies: Sequence[Tally], units: int, resamples: int, seed: int
 ) -> Iterator[list[Floats]]:
     """Yield each tally's `resampled`, batch by batch. All tallies see the same resamples."""
-    rng = np.random.default_rng(seed)
+    rng, places = np.random.default_rng(seed), np.argsort(_order_by_content(tallies, units))
     for size in batch_sizes(units, resamples):
         drawn = rng.integers(units, size=(size, units))
-        copies = np.array([np.bincount(row, minlength=units) for row in drawn], dtype=float)
+        copies = np.array([np.bincount(row, minlength=units)[places] for row in drawn], dtype=float)
         yield [tally.resampled(copies) for tally in tallies]
 
 
@@ -121,12 +139,12 @@ def difference_test(
     equal = (se < _FLAT) & (np.abs(difference) < _FLAT)
     se = np.where((units >= FEWEST_UNITS) & (count > 1) & (equal | (se >= _FLAT)), se, np.nan)
     statistic = np.where(equal, 0 * se, difference / se)
-    reach = se * stdtrit(units - 1, (1 + confidence_level) / 2)
+    reach = se * stdtrit(_df(units), (1 + confidence_level) / 2)
     return {
         "difference": difference,
         "se": se,
         "ci_low": np.maximum(difference - reach, -1),
         "ci_high": np.minimum(difference + reach, 1),
         "statistic": statistic,
-        "pvalue": 2 * stdtr(units - 1, -np.abs(statistic)),
+        "pvalue": 2 * stdtr(_df(units), -np.abs(statistic)),
     }

@@ -5,7 +5,7 @@ from typing import Literal
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats, Ints, at_or_above
 from rocstrata.errors import check_choice
 from rocstrata.soft.operators import OVERLAPS, as_memberships, present
 
@@ -76,9 +76,9 @@ def harden(memberships: Floats, threshold: float | None) -> Ints:
     A lone class is set against its absence, which is class 1.
     """
     if memberships.shape[1] == 1:
-        rest = 1 - memberships if threshold is None else memberships < threshold
+        rest = 1 - memberships if threshold is None else ~at_or_above(memberships, threshold)
         memberships = np.concatenate([memberships, rest], axis=1)
     highest = memberships.max(axis=1, keepdims=True)
-    chosen = memberships >= (highest if threshold is None else threshold)
+    chosen = memberships >= highest if threshold is None else at_or_above(memberships, threshold)
     classes = np.where(chosen.sum(axis=1) == 1, chosen.argmax(axis=1), DISCARDED)
     return np.where(np.isnan(highest[:, 0]), ABSENT, classes)

@@ -41,7 +41,8 @@ def test_strata_run_from_most_reliable_to_all(report, strata):
     )
 
 
-def test_each_pair_is_compare_auc_and_families_are_adjusted_apart(report, strata):
+def test_each_pair_is_compare_auc_and_families_are_adjusted_apart(strata):
+    report = compare(strata, bins=[0.85, 0.9, 0.95], reliability_from="elsewhere")
     pairs = report.tables["comparisons"].set_index(["group_x", "group_y"])
     direct = rocstrata.compare_auc(
         strata["truth"], within(strata, 0.9, 0.95), within(strata, 0.85, 0.9)

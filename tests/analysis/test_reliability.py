@@ -41,7 +41,7 @@ def test_only_features_enter_the_distance(known, rng):
     )
     result = add_reliability(extra, radius=0.3)
     expected = local_reliability(scaled(known, known), known["truth"], known["o"], radius=0.3)
-    pd.testing.assert_frame_equal(result.drop(columns=["r", "n_neighbors"]), extra)
+    pd.testing.assert_frame_equal(result.drop(columns=["r", "n_neighbors", "r_from"]), extra)
     assert result["r"].to_numpy() == pytest.approx(expected.reliability, nan_ok=True)
     assert "'dose' is constant" in " ".join(result.attrs["notes"])
 

@@ -40,7 +40,7 @@ def test_the_example_runs_through_a_pipe(run):
 def test_ci(run):
     assert "0.900 (0.699, 0.972)" in run("ci", 18, 20).out
     assert "0.200 (0.052, 0.334)" in run("ci", 56, 70, "--versus", 48, 80).out
-    assert "0.039" in run("ci", 2, 21, "--versus", 8, 21, "--both", 1).out
+    assert "0.034" in run("ci", 2, 21, "--versus", 8, 21, "--both", 1).out
 
 
 def test_a_steady_population_exits_0(run):
@@ -65,10 +65,10 @@ def test_reliability_keeps_every_cell_as_typed(run, write):
         2,
     )
     assert result.out.splitlines() == [
-        "id,site,x,truth,o,r,n_neighbors",
-        "007,NA,1.50,0,0,0.75,1",
-        "7,1.10,2,,1e-1,0.875,2",
-        "8,,3,1,0.5,1.0,1",
+        "id,site,x,truth,o,r,n_neighbors,r_from",
+        "007,NA,1.50,0,0,0.75,1,same-cases",
+        "7,1.10,2,,1e-1,0.875,2,same-cases",
+        "8,,3,1,0.5,1.0,1,same-cases",
     ]
 
 

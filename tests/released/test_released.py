@@ -26,7 +26,44 @@ class Correction(NamedTuple):
         )
 
 
-CORRECTIONS = []
+TEST = "*.ci_* *.statistic *.pvalue *.pvalue_adjusted"
+CORRECTIONS = [
+    Correction(
+        "The examples and `study` now say that r is from the same cases, and the tests between "
+        "strata are corrected for it: they rejected 12% of true hypotheses at 5%.",
+        ("compare strata.csv*", "compare models.csv --bins*", "study features.csv*"),
+        "comparisons.se comparisons.ci_* comparisons.statistic comparisons.pvalue* "
+        "tests.statistic tests.pvalue",
+    ),
+    Correction(
+        "Small classes refer to t, and a fit with hardly any error to the score distance: the "
+        "normal distribution rejected 7.8% at 10 + 10 cases.",
+        ("compare *strata.csv*", "compare models.csv --bins*", "study features.csv*"),
+        TEST,
+    ),
+    Correction(
+        "Empirical areas have score intervals and tests: the probit interval covered 77%.",
+        ("*--model empirical*",),
+        "estimates.ci_* partial_areas.ci_* comparisons.ci_* comparisons.statistic "
+        "comparisons.pvalue* tests.statistic tests.pvalue",
+    ),
+    Correction(
+        "Paired proportions have the score test of Tango's interval: the mid-p disagreed with it.",
+        ("*--threshold*", "ci *--both*"),
+        "proportion_comparisons.pvalue*",
+    ),
+    Correction(
+        "Resamples no longer depend on the order of the rows, the bootstrap's limits agree with "
+        "its p-value, and soft error forms allow for few patients: they covered 90%.",
+        ("*--bootstrap*", "soft *"),
+        f"bootstrap.se comparisons.se {TEST}",
+    ),
+    Correction(
+        "A modality's mean has its interval on the probit scale: Hillis' covered 90 to 94%.",
+        ("*readers.csv*",),
+        "modalities.ci_*",
+    ),
+]
 
 
 @pytest.fixture(scope="module")

@@ -3,8 +3,9 @@ import pytest
 from scipy import optimize, stats
 
 from rocstrata import InputError, compare_auc, empirical_auc, fit_binormal, fit_bivariate
-from rocstrata.roc.omnibus import homogeneity_test, trend_test
-from rocstrata.roc.pivots import WaldPivot
+from rocstrata.inference.omnibus import homogeneity_test, trend_test
+from rocstrata.inference.pivots import wald_pivot
+from rocstrata.inference.scales import IDENTITY
 
 MODELS = ["binormal", "proper", "empirical"]
 
@@ -15,7 +16,7 @@ def apart(truth, x, y):
 
 
 def test_unpaired_test_from_the_two_fits(pair):
-    truth, x, y = apart(*pair)
+    truth, x, y = apart(*np.tile(pair, 2))
     fits = fit_binormal(truth, x), fit_binormal(truth, y)
     d = stats.norm.ppf([fit.auc for fit in fits])
     se = [fit.se for fit in fits] / stats.norm.pdf(d)
@@ -116,13 +117,13 @@ def test_few_pairs_fall_back_and_say_so(pair):
 
 def test_homogeneity_and_trend_are_weighted_least_squares():
     values, errors = np.array([1.0, 1.4, 1.1, 2.0]), np.array([0.1, 0.3, 0.2, 0.25])
-    pivots = [WaldPivot(*numbers, "probit") for numbers in zip(values, errors, strict=True)]
+    pivots = [wald_pivot(*numbers, IDENTITY) for numbers in zip(values, errors, strict=True)]
     cochran = np.sum((values - np.average(values, weights=errors**-2)) ** 2 / errors**2)
-    assert homogeneity_test(pivots, np.eye(4), "probit") == pytest.approx(
+    assert homogeneity_test(pivots, np.eye(4)) == pytest.approx(
         (cochran, 3, stats.chi2.sf(cochran, 3))
     )
     (slope, _), covariance = np.polyfit(range(4), values, 1, w=1 / errors, cov="unscaled")
-    assert trend_test(pivots, np.eye(4), np.arange(4.0), "probit").statistic == pytest.approx(
+    assert trend_test(pivots, np.eye(4), np.arange(4.0)).statistic == pytest.approx(
         slope / np.sqrt(covariance[0, 0])
     )
 

@@ -6,7 +6,7 @@ from scipy import integrate, stats
 from sklearn.metrics import roc_auc_score
 
 from rocstrata import empirical_auc, fit_binormal, fit_proper
-from rocstrata.roc.normal import bivariate_cdf
+from rocstrata.inference.normal import bivariate_cdf
 from validation import small_tables
 from validation.published import CT_RATINGS, from_counts
 
@@ -90,7 +90,7 @@ def test_copies_within_clusters_add_no_precision(fit, pair):
 @pytest.mark.parametrize(
     ("counts", "status", "area"),
     [
-        ([[5, 3, 2], [0, 3, 7]], "degenerate", 0.8),
+        ([[5, 3, 2], [0, 3, 7]], "degenerate", 0.825),
         ([[4, 0], [0, 6]], "perfect", 1),
         ([[0, 4], [6, 0]], "perfect", 0),
         ([[4], [6]], "degenerate", 0.5),
@@ -103,7 +103,8 @@ def test_degenerate_tables_say_so(counts, status, area):
     fit = fit_binormal(*from_counts(counts))
     assert (fit.status, fit.auc) == (status, pytest.approx(area, nan_ok=True))
     assert fit.reason
-    assert np.isnan([fit.a, fit.se]).all()
+    assert np.isnan(fit.a)
+    assert fit.se == pytest.approx(empirical_auc(*from_counts(counts)).se, nan_ok=True)
 
 
 def test_a_sparse_table_can_still_be_regular():

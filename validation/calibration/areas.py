@@ -1,21 +1,22 @@
 """Intervals and tests of ROC areas and curves."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 import rocstrata
+from rocstrata.inference.difference import difference_se
+from rocstrata.inference.normal import density
+from rocstrata.inference.omnibus import homogeneity_test, trend_test
 from rocstrata.roc.area import correlations
 from rocstrata.roc.bootstrap import resampled_areas
 from rocstrata.roc.comparison import Hypothesis, compare_areas
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
-from rocstrata.roc.indices import fpf_at, goodness_of_fit, has_curve, mean_tpf, tpf_at
-from rocstrata.roc.omnibus import homogeneity_test, trend_test
-from rocstrata.roc.trust import fits_poorly, is_sparse
+from rocstrata.roc.indices import fpf_at, goodness_of_fit, mean_tpf, tpf_at
 from validation import simulate
-from validation.monte_carlo import COVERAGE, SIZE, WARNED, Scenario, Section, covers, rejects
+from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects, width
 
 FITS = {
     "binormal": rocstrata.fit_binormal,
@@ -40,7 +41,10 @@ class Population:
             # Three in ten positives look like negatives.
             shift = np.sqrt(2) * ndtri((auc - 0.15) / 0.7)
             return noise + shift * (truth & (rng.random(len(truth)) < 0.7))
-        scores = simulate.binormal(noise, truth, auc, 0.6 if self.shape == "wide positives" else 1)
+        if self.shape == "skewed":
+            return -np.log(ndtr(-noise)) * np.where(truth, auc / (1 - auc), 1)
+        slope = float(self.shape[4:]) if self.shape.startswith("b = ") else 1
+        scores = simulate.binormal(noise, truth, auc, slope)
         if self.shape == "mass at zero":
             return np.maximum(scores - 0.5, 0)
         return simulate.ratings(scores) if self.shape == "ratings" else scores
@@ -74,19 +78,49 @@ class Population:
         return truth, x, y, cluster
 
 
-def warned(*estimates):
-    return any(is_sparse(estimate) or fits_poorly(estimate) for estimate in estimates)
+def plain_probit(fit):
+    """The probit of an area, and its standard error by the delta method."""
+    if not (0 < fit.auc < 1 and fit.se > 0):
+        return np.nan, np.nan
+    return ndtri(fit.auc), fit.se / density(ndtri(fit.auc))
 
 
 def one_area(population, models, rng):
     truth, x, _, cluster = population.draw(rng)
-    fits = {model: FITS[model](truth, x, cluster=cluster) for model in models}
     events = {}
-    for model, fit in fits.items():
-        events[model.title()] = covers(fit.confidence_interval(), population.area(model))
+    for model in models:
+        fit, true = FITS[model](truth, x, cluster=cluster), population.area(model)
+        events[model.title()] = covers(fit.confidence_interval(), true)
         if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
-            events[classical] = covers(fit.confidence_interval(scale="auc"), population.area(model))
-    return events | {WARNED: warned(fits[models[0]])}
+            events[classical] = covers(fit.confidence_interval(scale="auc"), true)
+    return events
+
+
+def interval_cost(population, rng):
+    truth, x, _, _ = population.draw(rng)
+    events = {}
+    for model in BOTH:
+        fit = FITS[model](truth, x)
+        center, error = plain_probit(fit)
+        plain = ndtr(center + 1.959964 * error * np.array([-1, 1]))
+        limits = fit.confidence_interval() if np.isfinite(center) else plain
+        events[f"{model.title()}: width"] = width(limits)
+        events[f"{model.title()}: plain width"] = width(plain)
+        events[f"{model.title()}: plain coverage"] = covers(plain, population.area(model))
+    return events
+
+
+def test_cost(population, auc_y, rng):
+    events = {}
+    for model in BOTH:
+        result = compared(population, model, rng, auc_y)[2]
+        pivots = result._difference
+        x, y = (pivot.error for pivot in (pivots.x, pivots.y))
+        se = difference_se(x, y, pivots.correlation) if x and y else np.nan
+        plain = abs(pivots.x.center - pivots.y.center) / max(se, 1e-12)
+        events[model.title()] = rejects(result.pvalue if np.isfinite(plain) else np.nan)
+        events[f"{model.title()}, plain"] = rejects(2 * ndtr(-plain))
+    return events
 
 
 def compared(population, model, rng, auc_y=None, **hypothesis):
@@ -102,7 +136,7 @@ def two_areas(population, models, auc_y, rng):
     events, state = {}, rng.bit_generator.state
     for model in models:
         rng.bit_generator.state = state  # every model sees the same study
-        x, y, result, test = compared(population, model, rng, auc_y)
+        _, _, result, test = compared(population, model, rng, auc_y)
         events[model.title()] = rejects(result.pvalue)
         if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
             joint = result._joint
@@ -112,11 +146,10 @@ def two_areas(population, models, auc_y, rng):
                 else test(Hypothesis("auc"), one_population=False)
             )
             events[classical] = rejects(on_area.pvalue)
-        if model == models[0]:
-            warning = warned(x, y)
-            if auc_y:
-                events["Coverage"] = covers(result.confidence_interval(), population.auc - auc_y)
-    return events | {WARNED: warning}
+        if auc_y:
+            gap = population.area(model) - replace(population, auc=auc_y).area(model)
+            events[f"Coverage, {model}"] = covers(result.confidence_interval(), gap)
+    return events
 
 
 def joint_share(population, rng):
@@ -130,12 +163,11 @@ def joint_share(population, rng):
 
 
 def separated(population, rng):
-    x, y, result, _ = compared(population, "binormal", rng)
+    x, _, result, _ = compared(population, "binormal", rng)
     return {
         "Without a regular fit": x.status != "ok",
         "Coverage": covers(x.confidence_interval(), population.auc),
         "Size": rejects(result.pvalue),
-        WARNED: warned(x, y),
     }
 
 
@@ -150,12 +182,11 @@ def other_tests(population, rng):
     ]
     pivots = [group._pivot("probit") for group in groups]
     return {
-        "Homogeneity": rejects(homogeneity_test(pivots, np.eye(4), "probit").pvalue),
-        "Trend": rejects(trend_test(pivots, np.eye(4), np.arange(4.0), "probit").pvalue),
+        "Homogeneity": rejects(homogeneity_test(pivots, np.eye(4)).pvalue),
+        "Trend": rejects(trend_test(pivots, np.eye(4), np.arange(4.0)).pvalue),
         "Margin": rejects(inferior.pvalue),
         "TPF": rejects(tpf_test(*curves, 0.1).pvalue),
         "Equal curves": rejects(curve_test(*curves).pvalue),
-        WARNED: warned(x, y),
     } | ({"Fit": rejects(goodness_of_fit(x).pvalue)} if min(population.n) > 20 else {})
 
 
@@ -170,10 +201,9 @@ def indices(population, rng):
         "Partial area": (mean_tpf(fit, 0.2), mean),
         "Empirical partial area": (mean_tpf(empirical, 0.2), mean),
     }
-    events = {
+    return {
         name: covers(np.ravel(index.interval(0.95)), true) for name, (index, true) in found.items()
     }
-    return events | {WARNED: warned(fit) or not has_curve(fit)}
 
 
 def bootstrap(population, rng):
@@ -197,20 +227,25 @@ def scenario(trial, population, *arguments, runs=2000, design=True, **settings):
 
 
 BOTH, SHAPES = ("binormal", "empirical"), ("continuous", "ratings")
-SIZES = [(10, 10), (20, 20), (50, 50), (200, 20), (500, 500)]
-ODD_SHAPES = ("wide positives", "bimodal", "mass at zero")
+SIZES = [(20, 20), (60, 60), (200, 20), (20, 200)]
+ODD_SHAPES = ("b = 0.5", "skewed", "mass at zero")
+HARD = [(0.98, (200, 20), "b = 0.6"), (0.95, (300, 30), "b = 0.5"), (0.9, (200, 20), "continuous")]
 DESIGNS = ("unpaired", "unequal", "paired", "partially paired", "nested", "clustered")
 GRID = [
     (0.6, (20, 20), "ratings"),
     (0.8, (10, 10), "continuous"),
     (0.8, (20, 20), "continuous"),
     (0.8, (60, 60), "ratings"),
-    (0.9, (150, 50), "continuous"),
+    (0.9, (200, 20), "continuous"),
     (0.95, (20, 20), "continuous"),
     (0.98, (60, 60), "continuous"),
     (0.98, (500, 500), "ratings"),
 ]
-ROWS = "Each row gives the true area, the negative + positive cases, and the kind of score."
+ROWS = (
+    "Each row gives the true area, the negative + positive cases, and the kind of score: binormal "
+    "with equal spread (continuous) or another slope b, five ratings, exponential (skewed), or "
+    "with 69% of the negatives at zero."
+)
 
 SECTIONS = [
     Section(
@@ -223,16 +258,15 @@ SECTIONS = [
                 Population(auc, n, shape),
                 BOTH,
                 design=False,
-                quick=(auc, n) == (0.8, (50, 50)),
+                quick=(auc, n) == (0.9, (60, 60)) and shape != "ratings",
             )
-            for shape in SHAPES
-            for auc in (0.6, 0.8, 0.9, 0.98)
+            for shape in SHAPES + ODD_SHAPES
+            for auc in (0.7, 0.9, 0.98)
             for n in SIZES
         ]
         + [
-            scenario(one_area, Population(0.8, n, shape), BOTH, design=False)
-            for shape in ODD_SHAPES
-            for n in SIZES[2::2]
+            scenario(one_area, Population(*row), BOTH, design=False)
+            for row in [*HARD[:2], GRID[1], GRID[7], (0.8, (60, 60), "bimodal")]
         ]
         + [
             scenario(one_area, Population(0.8, (n, n), design="clustered"), BOTH, quick=n == 60)
@@ -248,23 +282,48 @@ SECTIONS = [
         [
             scenario(two_areas, Population(*row, design), BOTH, None, quick=row is GRID[3])
             for design in DESIGNS
-            for row in GRID
+            for row in GRID[:7]
         ]
         + [
-            scenario(two_areas, Population(0.8, (60, 60), shape, design), BOTH, None)
+            scenario(two_areas, Population(auc, n, shape, design), BOTH, None)
             for shape in ODD_SHAPES
+            for auc, n in ((0.8, (20, 20)), (0.95, (200, 20)))
             for design in ("unequal", "paired")
+        ],
+    ),
+    Section(
+        "What the intervals cost in width",
+        "Plain is the delta method on the probit with the normal distribution, which is narrower "
+        "where it covers too seldom. Runs in which it gives no interval are left out.",
+        {},
+        [
+            scenario(interval_cost, Population(*row), design=False)
+            for row in [*HARD, GRID[2], (0.8, (200, 200))]
+        ],
+    ),
+    Section(
+        "What the tests cost in power",
+        "Paired scores, against the plain z test on the probit. The first row is a size.",
+        {},
+        [
+            Scenario(f"{population} against {other}", partial(test_cost, population, other))
+            for auc, other, n in (
+                (0.8, 0.8, (10, 10)),
+                (0.9, 0.75, (20, 20)),
+                (0.96, 0.9, (200, 20)),
+                (0.85, 0.8, (100, 100)),
+            )
+            for population in [Population(auc, n)]
         ],
     ),
     Section(
         "Power, and coverage of a difference's interval",
         "The second area is 0.75.",
-        {"Coverage": COVERAGE},
+        {"Coverage, binormal": COVERAGE, "Coverage, empirical": COVERAGE},
         [
-            scenario(two_areas, Population(0.82, (60, 60), shape, design), BOTH, 0.75, runs=1000)
+            scenario(two_areas, Population(0.82, (60, 60), design=design), BOTH, 0.75)
             for design in DESIGNS
             if design != "nested"
-            for shape in SHAPES
         ],
     ),
     Section(
@@ -297,8 +356,8 @@ SECTIONS = [
         ROWS,
         {"Proper": COVERAGE},
         [
-            scenario(one_area, Population(auc, n, shape), ("proper",), runs=1000, design=False)
-            for auc, n, shape in [*GRID[:6], (0.8, (200, 200), "continuous")]
+            scenario(one_area, Population(auc, n, shape), ("proper",), design=False)
+            for auc, n, shape in (GRID[0], GRID[2], GRID[3], GRID[5])
         ],
     ),
     Section(
@@ -306,8 +365,8 @@ SECTIONS = [
         ROWS,
         {"Proper": SIZE},
         [
-            scenario(two_areas, Population(*GRID[3], design), ("proper",), None, runs=1000)
-            for design in DESIGNS[1:4]
+            scenario(two_areas, Population(*GRID[3], design), ("proper",), None)
+            for design in DESIGNS[1:3]
         ],
     ),
     Section(
@@ -319,12 +378,10 @@ SECTIONS = [
             scenario(
                 other_tests,
                 Population(0.8, (n, n), shape, design),
-                runs=1000,
                 quick=n == 200 and design == "unpaired",
-                disclosed=("Equal curves",) * (n < 50),
             )
             for design, shape in (("unpaired", "continuous"), ("paired", "ratings"))
-            for n in (200, 60, 20)
+            for n in (200, 20)
         ],
     ),
     Section(

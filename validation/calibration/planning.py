@@ -76,7 +76,7 @@ def proportions(p, q, discordant, rng):
         only_x, only_y = (discordant + p - q) / 2, (discordant - p + q) / 2
         cells = rng.multinomial(plan.cases, [p - only_x, only_x, only_y, 1 - p - only_y])
         result = rocstrata.compare_paired_proportions(*cells)
-    return {"Power": rejects(result.pvalue)}
+    return {"Power": rejects(result.pvalue_score)}
 
 
 def one_area_scenario(auc, null, prevalence, method="probit"):

@@ -40,8 +40,8 @@ def two(design, n, rng):
 
     single, shifted = proportion(noise[0] < ndtri(p), counted[0], cluster, 0.95), compare(0.15)
     return {
-        "Size": rejects(compare(0).pvalue),
-        "Power": rejects(shifted.pvalue),
+        "Size": rejects(compare(0).pvalue_score),
+        "Power": rejects(shifted.pvalue_score),
         "Coverage": covers(shifted.confidence_interval(), 0.15),
         "Coverage of one": covers((single["ci_low"], single["ci_high"]), p),
     }

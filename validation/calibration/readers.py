@@ -10,7 +10,7 @@ from rocstrata.roc.covariance import influence_covariance, jackknife_covariance
 from rocstrata.roc.models import roc_model
 from rocstrata.roc.readers import ReaderAnova
 from validation import simulate
-from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
+from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects, width
 
 READER_VARIANCE = 0.03
 
@@ -52,24 +52,29 @@ def trial(
     if partial_pairing:
         scores[0, :, ::4] = scores[1, :, 1::4] = np.nan
     anova = analyze(truth, simulate.ratings(scores) if rated else scores, **method)
-    coverage = covers(anova.mean(1).interval(0.95), true_area(mean, variance))
     events = {"Size": rejects(anova.modality_test()["pvalue"])}
-    return events if method.get("fixed") == "cases" else events | {"Coverage of a mean": coverage}
+    if method.get("fixed") == "cases":
+        return events
+    units = np.array(n) * (0.75 if partial_pairing else 1)
+    ours, hillis = anova.mean_pivot(1, tuple(units)).interval(0.95), anova.mean(1).interval(0.95)
+    return events | {
+        "Coverage of a mean": covers(ours, true_area(mean, variance)),
+        "Its width": width(ours),
+        "Hillis' coverage": covers(hillis, true_area(mean, variance)),
+        "Hillis' width": width(hillis),
+    }
 
 
 def scenario(label, runs=2000, quick=False, **settings):
-    return Scenario(
-        label, partial(trial, **settings), runs, quick=quick, disclosed=("Coverage of a mean",)
-    )
+    return Scenario(label, partial(trial, **settings), runs, quick=quick)
 
 
 SECTIONS = [
     Section(
         "Reader studies",
         "Roe and Metz's model with two modalities. Unless a row says otherwise: 5 readers, "
-        "50 + 50 cases, a mean area of 0.85, empirical areas and influence values. A "
-        "mean's interval is on the area's own scale, as in the field, and its footnote says that "
-        "it can be too narrow.",
+        "50 + 50 cases, a mean area of 0.85, empirical areas and influence values. Hillis' "
+        "interval for a mean is that of `--scale auc`.",
         {"Size": SIZE, "Coverage of a mean": COVERAGE},
         [
             scenario("as above", quick=True),
@@ -86,7 +91,7 @@ SECTIONS = [
             scenario("standalone model", standalone=True),
             scenario("binormal", model="binormal"),
             scenario("binormal, ratings", model="binormal", rated=True),
-            scenario("proper, ratings", 500, model="proper", rated=True),
+            scenario("proper, ratings", 2000, model="proper", rated=True),
         ],
     )
 ]

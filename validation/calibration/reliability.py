@@ -8,28 +8,29 @@ from scipy.special import expit
 
 import rocstrata
 from validation import simulate
-from validation.monte_carlo import SIZE, Scenario, Section, rejects
+from validation.monte_carlo import Scenario, Section, rejects
 
 
-def pipeline(size, features, bins, separate, rng):
-    """The features say nothing of the score or the truth, so accuracy is the same everywhere."""
+def pipeline(size, features, bins, radius, separate, slope, rng):
+    """Without a `slope`, the features say nothing, so accuracy is the same everywhere."""
 
     def draw():
-        truth = rng.random(size) < 0.5
-        o = expit(1.8 * (rng.normal(size=size) + 1.8 * (truth - 0.5)))
-        return (
-            pd.DataFrame(rng.normal(size=(size, features))).add_prefix("x").assign(truth=truth, o=o)
-        )
+        truth, points = rng.random(size) < 0.5, rng.uniform(-1, 1, (size, features))
+        o = expit(1.8 * (rng.normal(size=size) + (1.8 + slope * points[:, 0]) * (truth - 0.5)))
+        return pd.DataFrame(points).add_prefix("x").assign(truth=truth, o=o)
 
-    table = rocstrata.add_reliability(draw(), pool=draw() if separate else None)
-    tables = rocstrata.compare(table, bins=bins).tables
-    tests, pairs = tables["tests"].set_index("test")["pvalue"], tables["comparisons"]
+    table = rocstrata.add_reliability(draw(), pool=draw() if separate else None, radius=radius)
+    # With no stated origin, the report has the tests both with and without the correction.
+    tables = rocstrata.compare(table.drop(columns="r_from"), bins=bins).tables
+    tests, pairs = tables["tests"].set_index("test"), tables["comparisons"]
+    column = "pvalue" if separate else "pvalue_same_cases"
+    between = pairs.loc[pairs["family"] == "strata", column]
     return {
-        "Trend": rejects(tests["trend"]),
-        "Homogeneity": rejects(tests["homogeneity"]),
-        "Any pair, by Holm": rejects(
-            pairs.loc[pairs["family"] == "strata", "pvalue_adjusted"].min()
-        ),
+        "Trend": rejects(tests[column]["trend"]),
+        "Homogeneity": rejects(tests[column]["homogeneity"]),
+        "Any pair, by Holm": rejects(between.min() * between.count()),
+        "Trend, uncorrected": rejects(tests["pvalue"]["trend"]),
+        "Homogeneity, uncorrected": rejects(tests["pvalue"]["homogeneity"]),
     }
 
 
@@ -51,27 +52,27 @@ def alarms(periods, size, per_patient, shift, rng):
     return {"Alarm": rocstrata.monitor(table).tables["monitor"]["shifted"].any()}
 
 
-PIPELINE = {"Trend": SIZE, "Homogeneity": SIZE, "Any pair, by Holm": (0, 0.065)}
+PIPELINE = dict.fromkeys(("Trend", "Homogeneity", "Any pair, by Holm"), (0, 0.07))
 SECTIONS = [
     Section(
         "Strata tests under the whole pipeline",
-        "The features are noise, so accuracy is the same everywhere. Each r comes from the "
-        "neighbors' truths and scores, at the default radius. Every report on reliability strata "
-        "warns of this.",
+        "The features are uniform noise, so accuracy is the same everywhere. Each r comes from the "
+        "neighbors' truths and scores. The target is a size of at most 7%. In the last row, "
+        "accuracy does change with a feature, so the rates are the power.",
         PIPELINE,
         [
             Scenario(
                 f"{size:,} cases, {features} features, {name}",
-                partial(pipeline, size, features, bins, "pool" in name),
-                1000,
-                disclosed=() if "pool" in name else tuple(PIPELINE),
+                partial(pipeline, size, features, bins, radius, "pool" in name, slope),
+                targets=dict.fromkeys(PIPELINE if slope else (), (0, 1)),
             )
-            for size, features, bins, name in (
-                (569, 8, None, "default bins"),
-                (1337, 8, None, "default bins"),
-                (1337, 8, 4, "quartiles"),
-                (1337, 2, None, "default bins"),
-                (1337, 8, 4, "quartiles, separate pool"),
+            for size, features, bins, radius, slope, name in (
+                (400, 4, 3, 0.55, 0, "radius 0.55, 3 bins"),
+                (569, 8, None, None, 0, "default bins"),
+                (1337, 8, 4, None, 0, "quartiles"),
+                (400, 2, 3, 0.25, 0, "radius 0.25, 3 bins"),
+                (400, 4, 3, 0.55, 0, "radius 0.55, 3 bins, separate pool"),
+                (400, 4, 3, 0.55, 1.5, "radius 0.55, 3 bins, power"),
             )
         ],
     ),

@@ -46,6 +46,7 @@ def trial(patients, copies, rng):
     ):
         o = OPERATORS.index(operator)
         events[name] = covers((low[o, m, 0], high[o, m, 0]), true_values()[o, m])
+    events["Width, rmse"] = high[o, 0, 0] - low[o, 0, 0]
     test = x.versus(y, 0.95)
     return events | {"Size": rejects(test["pvalue"][OPERATORS.index("product"), 0, 0])}
 
@@ -61,13 +62,12 @@ SECTIONS = [
     Section(
         "Soft measures",
         "Coverage, and the size of the test between two models. Patients have 2 to 30 correlated "
-        "samples of three classes. The first four columns are product measures. Below 80 patients, "
-        "the report warns about the error forms.",
+        "samples of three classes. The first four columns are product measures.",
         dict.fromkeys(COLUMNS, COVERAGE) | {"Size": SIZE},
         [
-            Scenario("30 patients", partial(trial, 30, 1), 1000, disclosed=tuple(COLUMNS[-2:])),
+            Scenario("30 patients", partial(trial, 30, 1)),
             Scenario("80 patients", partial(trial, 80, 1), quick=True),
-            Scenario("80 patients, every row three times", partial(trial, 80, 3), 1000),
+            Scenario("80 patients, every row three times", partial(trial, 80, 3)),
         ],
     )
 ]

@@ -44,6 +44,7 @@ def add_contrasts(draft: Draft, panel: Panel, options: ReaderOptions) -> None:
             "There is one modality, so nothing is compared. To compare one reader or model with "
             "the others, pass --standalone NAME."
         )
+        draft.note_idle(("adjust", "alternative", "margin", "reference"), "nothing is compared")
         return
     hypothesis = Hypothesis("auc", options.alternative, options.margin)
     rows, anovas = [], {}
@@ -51,13 +52,21 @@ def add_contrasts(draft: Draft, panel: Panel, options: ReaderOptions) -> None:
         anovas[scope] = anova = panel.anova(list(sides.values()), options)
         names = list(sides)
         for i, j in pairs_of(names, options.reference):
-            key = {"condition_x": names[i], "group_x": ALL, "condition_y": names[j], "group_y": ALL}
+            key: Row = {
+                "condition_x": names[i],
+                "group_x": ALL,
+                "condition_y": names[j],
+                "group_y": ALL,
+            }
             counts = _overlap(panel, sides[names[i]], sides[names[j]])
+            key |= {"estimate_x": anova.areas[i].mean(), "estimate_y": anova.areas[j].mean()}
             rows.append(key | counts | _test(anova.difference(i, j), hypothesis, options))
     title = "between the model and the readers" if panel.standalone else "between modalities"
     kind = "model" if panel.standalone else "modality"
     pairs = [(spoken(kind, row["condition_x"]), spoken(kind, row["condition_y"])) for row in rows]
-    family = Pairwise(draft, rows, pairs, options.adjust, title, f"mean {area_name(options.model)}")
+    family = Pairwise(
+        draft, rows, pairs, options.adjust, title, f"mean {area_name(options.model)}", hypothesis
+    )
     draft.add("comparisons", rows)
     footnotes = [f"Test: {method}.", sidedness(hypothesis)]
     draft.methods.append(sidedness(hypothesis) or "Tests were two-sided.")
@@ -68,8 +77,8 @@ def add_contrasts(draft: Draft, panel: Panel, options: ReaderOptions) -> None:
         draft.notes.append(f"Not every difference is tested: {NO_SPREAD}.")
     _add_global_tests(draft, anovas, options)
     _add_components(draft, anovas)
-    add_drawings(draft, [family], hypothesis.null)
-    draft.findings += pair_finding([family], "mean areas", options.margin)
+    add_drawings(draft, [family])
+    draft.findings += pair_finding([family], "mean areas")
 
 
 def _designs(panel: Panel) -> dict[str | None, dict[str, list[Key]]]:

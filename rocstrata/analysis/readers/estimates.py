@@ -3,6 +3,7 @@
 import math
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from rocstrata.analysis.draft import Draft, Row
@@ -34,7 +35,7 @@ def add_reader_estimates(draft: Draft, panel: Panel, options: ReaderOptions) -> 
     level, area = options.confidence_level, area_name(options.model)
     rows = {
         key: {"condition": key[0], "group": ALL, "reader": key[1]}
-        | estimate_row(estimate, len(panel.cases.truth), level, "probit")
+        | estimate_row(estimate, len(panel.cases.truth), level, options.scale)
         | {"tested": key in panel.places}
         for key, estimate in panel.estimates.items()
     }
@@ -49,12 +50,12 @@ def add_reader_estimates(draft: Draft, panel: Panel, options: ReaderOptions) -> 
         for (m, r), e in panel.estimates.items()
         if (m, r) in panel.places
     }
-    add_warnings(draft, named, options.lower_is_positive, tested_alone=False)
+    add_warnings(draft, named, options.lower_is_positive, list(named), tested_alone=False)
     draft.notes += [
         f"For {name} the status is {estimate.status}: {estimate.reason}. The area is kept in the "
         "analysis."
         for name, estimate in named.items()
-        if estimate.status != Status.OK
+        if estimate.status != Status.OK and not estimate.se > 0
     ]
     parts = [
         draft.style.interval(row["auc"], row["ci_low"], row["ci_high"])
@@ -68,8 +69,15 @@ def add_reader_estimates(draft: Draft, panel: Panel, options: ReaderOptions) -> 
 
 
 def _mean_row(panel: Panel, modality: str, options: ReaderOptions) -> Row:
-    mean = panel.anova([panel.keys(modality)], options).mean(0)
+    anova = panel.anova([panel.keys(modality)], options)
+    mean = anova.mean(0)
     low, high = mean.interval(options.confidence_level)
+    if options.scale == "probit":
+        units = np.mean(
+            [panel.estimates[key]._independent_units for key in panel.keys(modality)], 0
+        )
+        pivot = anova.mean_pivot(0, (units[0], units[1]))
+        low, high = pivot.interval(options.confidence_level) if pivot else (low, high)
     return {
         "condition": modality,
         "n_readers": len(panel.readers),
@@ -103,7 +111,7 @@ def _show(
     area = area_name(options.model)
     footnote = (
         f"{AREA_MEANING[options.model]}; CI = confidence interval. The mean's interval takes "
-        f"{EFFECTS[options.fixed]}, and can be somewhat too narrow, most of all near 1."
+        f"{EFFECTS[options.fixed]}."
     )
     header = ["Reader", *(spoken("Modality", m) for m in modalities)]
     draft.show("estimates", f"{area} ({draft.ci}) by reader and modality", header, body, [footnote])

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io.cases import Cases
 from rocstrata.io.sheet import find_label
 from rocstrata.limits import check_limit
@@ -83,7 +83,7 @@ def fit_panel(cases: Cases, options: ReaderOptions, notes: list[str]) -> Panel:
     exclusions = [
         f"Left out reader {reader}, because every modality needs an area." for reader in left_out
     ]
-    notes += exclusions
+    notes += map(Caution, exclusions)
     standalone = {} if model is None else _standalone_keys(estimates, modalities, model)
     used = list(
         dict.fromkeys([*((m, r) for m in modalities for r in readers), *standalone.values()])

@@ -29,6 +29,10 @@ def add_assumed_plan(draft: Draft, options: SizeOptions) -> None:
         )
     plan, aim, basis = planner(options)
     add_plans(draft, [plan_row(plan)], aim, basis, options)
+    if options.method == "obuchowski":
+        draft.note_idle(["model"], "the method obuchowski has a variance of its own")
+    if options.paired_share == 0:
+        draft.note_idle(["correlation"], "no case is paired")
     if "positive" in plan.groups and options.prevalence is None:
         draft.notes.append(
             "Half of the cases are taken to be positive. Pass --prevalence to change it."

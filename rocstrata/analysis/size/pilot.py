@@ -10,6 +10,8 @@ from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.readers.panel import fit_panel
 from rocstrata.analysis.size.plans import TEST_OPTIONS, add_plans, plan_row
 from rocstrata.errors import InputError, counted, listing
+from rocstrata.inference.pivots import wald_pivot
+from rocstrata.inference.scales import IDENTITY, PROBIT
 from rocstrata.io.cases import Cases
 from rocstrata.options import ModelOptions, SizeOptions
 from rocstrata.power import MOST_CASES, UnreachableError, class_shares, plan_test
@@ -17,11 +19,10 @@ from rocstrata.roc.area import AreaEstimate, Status, correlations
 from rocstrata.roc.categories import rank
 from rocstrata.roc.comparison import compare_auc
 from rocstrata.roc.models import roc_model
-from rocstrata.roc.pivots import wald_pivot
 from rocstrata.roc.planning import plan_effect
 from rocstrata.roc.readers import reader_power
 
-_READING = [item.name for item in fields(ModelOptions)]
+_READING = [item.name for item in fields(ModelOptions) if item.name != "scale"]
 _USUAL_READERS = (3, 4, 5, 6, 8, 10, 12, 15, 20)
 
 
@@ -85,7 +86,9 @@ def _one_area(
 ) -> tuple[float, float, float]:
     """The difference, its z in a study of the pilot's size, and the null variance's ratio."""
     gap = areas[0].auc - options.null if options.difference is None else options.difference
-    pivot = wald_pivot(areas[0].auc, areas[0].se, "probit" if options.method == "probit" else "auc")
+    pivot = wald_pivot(
+        areas[0].auc, areas[0].se, PROBIT if options.method == "probit" else IDENTITY
+    )
     if not (0 < options.null < 1 and 0 < options.null + gap < 1):
         raise InputError("--null, and --null plus --difference, must lie between 0 and 1.")
     return gap, float(np.diff(pivot.distance(options.null + np.array([0, gap])))[0]), 1

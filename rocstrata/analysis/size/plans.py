@@ -40,6 +40,11 @@ def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: Size
         level = f"The test is {sided}, at a significance level of {draft.style.alpha:g}."
     header = [key.removeprefix("n_").title() for key in [*counts, result]]
     draft.show("size", f"Cases and {result}", header, body, [level, basis])
+    if options.alternative != "two-sided":
+        draft.notes.append(
+            "Reports judge a one-sided test at half of 1 − the confidence level. To test as "
+            f"planned, pass --confidence-level {1 - 2 * draft.style.alpha:g} there."
+        )
     reached = [row for row in rows if not row["reason"]]
     if reached:
         row = reached[0]

@@ -21,20 +21,19 @@ _UNTESTED = f"fewer than {FEWEST_UNITS} patients carry the weight, or the resamp
 
 def add_soft_comparisons(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
     conditions = [row[-1] for row in grid.rows]
-    blocks = [("conditions", "between conditions", {g.condition: g for g in conditions})]
-    blocks += [
-        ("strata", f"between strata{grid.suffix(row[0])}", {g.stratum: g for g in row[:-1]})
+    families = [("conditions", "between conditions", [{g.condition: g for g in conditions}])]
+    families += [
+        ("strata", f"between strata{grid.suffix(row[0])}", [{g.stratum: g for g in row[:-1]}])
         for row in grid.rows
     ]
-    blocks += [
-        (
-            "conditions_by_stratum",
-            f"between conditions ({column[0].stratum})",
-            {g.condition: g for g in column},
-        )
-        for column in zip(*(row[:-1] for row in grid.rows), strict=True)
-    ]
-    blocks = [block for block in blocks if len(block[2]) > 1]
+    columns = zip(*(row[:-1] for row in grid.rows), strict=True)
+    by_stratum = [{g.condition: g for g in column} for column in columns]
+    families.append(("conditions_by_stratum", "between conditions within each stratum", by_stratum))
+    blocks = [family for family in families if family[2] and len(family[2][0]) > 1]
+    if not (blocks and options.resamples):
+        draft.note_idle(("adjust", "reference"), "nothing is compared")
+    if not options.resamples:
+        draft.note_idle(["seed"], "nothing is resampled")
     if blocks and not options.resamples:
         draft.notes.append("With --resamples 0, no differences are tested.")
         return
@@ -47,12 +46,14 @@ def _add_family(
     grid: SoftGrid,
     kind: str,
     title: str,
-    groups: dict[str, SoftGroup],
+    blocks: list[dict[str, SoftGroup]],
     options: SoftOptions,
 ) -> list[Pairwise]:
-    labels = list(groups)
+    labels = list(blocks[0])
     names = [(labels[i], labels[j]) for i, j in pairs_of(labels, options.reference)]
-    pairs = [(groups[x], groups[y]) for x, y in names]
+    pairs = [(groups[x], groups[y]) for groups in blocks for x, y in names]
+    if kind == "conditions_by_stratum":
+        names = [(f"{x.stratum}: {x.condition}", y.condition) for x, y in pairs]
     tests = [x.versus(y, options.confidence_level) for x, y in pairs]
     keys = [_key(x, y) | {"family": kind} for x, y in pairs]
     shown: dict[tuple[str, ...], Pairwise] = {}

@@ -13,7 +13,7 @@ from rocstrata.errors import counted
 from rocstrata.options import SoftOptions
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell, sentence
-from rocstrata.soft.bootstrap import FEWEST_FOR_ERROR_FORMS, FEWEST_UNITS, quantiles
+from rocstrata.soft.bootstrap import FEWEST_UNITS, quantiles
 from rocstrata.soft.sums import MEASURES, no_weight
 
 # A group's rows by class, measure and operator.
@@ -216,11 +216,6 @@ def _describe(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
     if options.resamples:
         if options.resamples < _FEW_RESAMPLES:
             draft.notes.append(f"With under {_FEW_RESAMPLES} resamples, the intervals are rough.")
-        if len(grid.rows[0][-1].tally.units) < FEWEST_FOR_ERROR_FORMS:
-            draft.notes.append(
-                f"With fewer than {FEWEST_FOR_ERROR_FORMS} {grid.unit}, the intervals of the MAE, "
-                "MSE and RMSE forms tend to be too narrow."
-            )
         draft.methods.append(
             f"{draft.style.level} confidence intervals are bootstrap-t intervals (Efron and "
             f"Tibshirani 1993) from {options.resamples:,} resamples of {grid.unit} (seed "

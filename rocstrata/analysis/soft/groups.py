@@ -69,7 +69,7 @@ class SoftGroup:
 
     def versus(self, other: "SoftGroup", level: float) -> dict[str, Floats]:
         """The differences from another group, tested on the resamples that both share."""
-        return difference_test(
+        return {"estimate_x": self.estimate, "estimate_y": other.estimate} | difference_test(
             self.estimate - other.estimate,
             by_operator(self.draws[0]) - by_operator(other.draws[0]),
             np.minimum(self.tally.effective_units, other.tally.effective_units),

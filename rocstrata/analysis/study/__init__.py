@@ -43,7 +43,7 @@ def study(table_or_path: Source, **options: Any) -> Report:
     --------
     >>> from rocstrata import load_example
     >>> study(load_example("features"), classifier="grnn").cases.columns.tolist()
-    ['case', 'truth', 'fold', 'o', 'r', 'n_neighbors']
+    ['case', 'truth', 'fold', 'o', 'r', 'n_neighbors', 'r_from']
     """
     given = StudyOptions.parse(options)
     given.refuse(NOT_IN_A_STUDY, "a study")

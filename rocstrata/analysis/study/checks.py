@@ -8,6 +8,7 @@ from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.groups import Grid
 from rocstrata.analysis.overall import TEST_COLUMNS
 from rocstrata.arrays import Floats, Ints
+from rocstrata.errors import Caution
 from rocstrata.options import StudyOptions
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.comparison import compare_auc
@@ -67,8 +68,10 @@ def add_fold_agreement(
         )
         if draft.style.is_significant(result.pvalue):
             draft.notes.append(
-                f"The two folds disagree for {name} ({draft.style.p_equals(result.pvalue)}), so "
-                "their pooled results need care."
+                Caution(
+                    f"The two folds disagree for {name} ({draft.style.p_equals(result.pvalue)}), "
+                    "so their pooled results need care."
+                )
             )
     header = ["Model", *(f"{grid.area}, fold {label}" for label in FOLDS), "p"]
     footnote = "Two-sided z test on the folds' separate fits, not adjusted."

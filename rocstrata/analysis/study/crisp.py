@@ -87,12 +87,11 @@ def add_crisp_study(draft: Draft, roles: Roles, options: StudyOptions) -> pd.Dat
             **{f"o{suffix}": output.score, f"r{suffix}": reliability, f"n_neighbors{suffix}": count}
         )
     draft.title = "Reliability study"
-    grid = add_area_analysis(
-        draft, Cases(truth, readings, samples.cluster, exclusions=samples.exclusions), options
-    )
+    cases = Cases(truth, readings, samples.cluster, [], [], samples.exclusions, "same-cases")
+    grid = add_area_analysis(draft, cases, options)
     add_neighbor_counts(draft, grid, counts)
     add_fold_agreement(draft, grid, {name: o.score for name, o in outputs.items()}, fold, options)
-    return table
+    return table.assign(r_from=cases.origin)
 
 
 def _chosen_models(draft: Draft, options: StudyOptions) -> dict[str, Any]:

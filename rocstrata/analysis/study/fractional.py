@@ -27,6 +27,7 @@ def add_soft_study(
     options.check_only(
         [*(item.name for item in fields(SoftOptions)), *_OWN_OPTIONS], "a study of soft references"
     )
+    options.refuse(["positive", "bins"], "a study of soft references")
     require_sklearn("A study of soft references")
     models = named_models(options.classifier, (_LOGISTIC,))
     check_limit("iterations", options.repeats, "Pass fewer --repeats.")

@@ -60,7 +60,7 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
         ax.axvline(rows["null"].iloc[0], color=GRAY, linestyle="--", linewidth=0.9)
     ax.hlines(rows.index, rows["low"], rows["high"], color=color)
     for significant, face in ((True, color), (False, "white")):
-        chosen = rows[rows["pvalue"].map(canvas.style.is_significant) == significant]
+        chosen = rows[rows["significant"] == significant]
         ax.plot(chosen["estimate"], chosen.index, "s", color=color, markerfacecolor=face)
     ax.set_yticks(rows.index, [label(name, 32) for name in rows["name"]], fontsize=6.5)
     cut = f" (first {len(rows)} of {len(frame)})" if len(frame) > len(rows) else ""

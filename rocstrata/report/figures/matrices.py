@@ -1,6 +1,7 @@
 """Heat maps. Rows have `row`, `column` and `value`."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -12,7 +13,7 @@ _MOST_LABELED = 10
 
 
 def pvalues(canvas: Canvas, frame: pd.DataFrame) -> None:
-    style = canvas.style
+    style = replace(canvas.style, alpha=frame["alpha"].iloc[0])
     _heat_map(
         canvas,
         frame,

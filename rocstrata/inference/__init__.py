@@ -1,0 +1,1 @@
+"""Intervals, tests and resampling for any estimate. Nothing here knows a measure."""

@@ -1,0 +1,183 @@
+"""How far an estimate lies from any true value, in standard errors.
+
+Every interval and test is written in terms of a pivot, so an estimate that needs a special interval
+needs no test of its own. The constants were set by the simulations in `validation/`.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+from numpy.typing import ArrayLike
+from scipy.special import ndtr, ndtri, stdtrit
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import check_fraction
+from rocstrata.inference.scales import PROBIT, Link
+
+Variance = Callable[[Floats], Floats]  # of an estimate, at any true value in (0, 1)
+
+# From these degrees of freedom up, the normal distribution is good enough.
+_LARGE_DF = 60
+# Errors are skewed, so small samples need a heavier tail than Student's own.
+_HEAVIER = 2.5
+# A cautious model of the variance weighs as much as this many observed errors.
+_MODEL_ERRORS = 3
+# With fewer errors than this, a fit's own standard error says too little.
+_FEWEST_ERRORS = 1.5
+_STEPS = np.concatenate([[0], ndtr(np.linspace(-7.5, 7.5, 3001)), [1]])
+_GRID = np.linspace(0, 1, 201)
+
+
+@dataclass(frozen=True, eq=False)
+class Pivot:
+    """A mix of Wald's distance and the score distance, whose variance is taken at the hypothesis.
+
+    Without an error and a `variance`, the value is known exactly.
+    """
+
+    value: float
+    link: Link
+    error: float = 0.0  # the standard error on the link's scale
+    df: float = math.inf
+    variance: Variance | None = None
+    score_share: float = 0.0
+    doubt: float = 0.0  # near 1 where `variance` owes more to a model than to the cases
+    widening: float = 1.0
+
+    @property
+    def is_exact(self) -> bool:
+        return not (self.error or self.score_share)
+
+    @cached_property
+    def center(self) -> float:
+        return float(self.link.forward(self.value))
+
+    def distance(self, value: ArrayLike) -> Floats:
+        """(value − estimate) in standard errors, which follows t at the true value."""
+        values, share = np.asarray(value, dtype=float), self.score_share
+        total = np.zeros(values.shape)
+        if share < 1:
+            total += (1 - share) * (self.link.forward(values) - self.center) / (self.error or 1e-12)
+        if share:
+            total += share * (values - self.value) / self._score_se(values)
+        return np.asarray(total / self.widening)
+
+    def limit(self, distance: ArrayLike) -> Floats:
+        """The value at a distance."""
+        z = np.asarray(distance, dtype=float)
+        if not self.score_share:
+            return self.link.back(self.center + z * self.error * self.widening)
+        below, above = (np.interp(z, *side) for side in self._sides)
+        return np.where(z < 0, below, above)
+
+    def interval(self, confidence_level: float) -> tuple[float, float]:
+        reach = critical_t(confidence_level, self.df)
+        low, high = self.limit([-reach, reach]).tolist()
+        return low, high
+
+    def error_at(self, value: float) -> float:
+        """The standard error on the link's scale, were this the true value."""
+        if not self.score_share:
+            return self.error * self.widening
+        precision = self.score_share * self.link.slope(value) / self._score_se(np.asarray(value))
+        if self.score_share < 1:
+            precision += (1 - self.score_share) / self.error
+        return self.widening / float(precision)
+
+    def widened(self, factor: float) -> "Pivot":
+        return replace(self, widening=self.widening * factor)
+
+    def _score_se(self, values: Floats) -> Floats:
+        assert self.variance is not None
+        return np.sqrt(self.variance(np.minimum(np.maximum(values, 1e-15), 1 - 1e-15)))
+
+    @cached_property
+    def _sides(self) -> list[tuple[Floats, Floats]]:
+        sides = self.value * _STEPS, 1 - (1 - self.value) * _STEPS[::-1]
+        return [(self.distance(side), side) for side in sides]
+
+
+def wald_pivot(value: float, se: float, link: Link, df: float = math.inf) -> Pivot:
+    return Pivot(value, link, se / float(link.slope(value)), df)
+
+
+def errors_behind(value: float, fewest: float) -> float:
+    """About how many cases keep a share from 0 or 1, with `fewest` cases in the smaller class."""
+    return 2 * fewest * min(value, 1 - value)
+
+
+def score_pivot(
+    value: float, se: float, model: Variance, errors: float, df: float, link: Link = PROBIT
+) -> Pivot:
+    """For an empirical share: a model's variance at the hypothesis, scaled to the observed one.
+
+    The fewer errors there are, the less their spread says, so the scaling is shrunk toward 1.
+    """
+    if not (errors and se > 0):
+        return Pivot(value, link, variance=model, score_share=1)
+    trust = errors / (errors + _MODEL_ERRORS)
+    ratio = trust * se * se / float(model(np.asarray(value))) + 1 - trust
+    error = se / float(link.slope(value))
+    return Pivot(value, link, error, df / trust, lambda v: ratio * model(v), 1, 1 / (1 + errors))
+
+
+def fitted_pivot(
+    value: float, se: float, model: Variance, errors: float, df: float, link: Link = PROBIT
+) -> Pivot:
+    """For a fitted share: Wald's, which gives way to the score distance as errors run out."""
+    if not (errors and se > 0):
+        return Pivot(value, link, variance=model, score_share=1)
+    share = max(1 - errors / _FEWEST_ERRORS, 0)
+    return replace(wald_pivot(value, se, link, df), variance=model, score_share=share)
+
+
+def small_sample_df(*sizes: float) -> float:
+    """Degrees of freedom for a sum of means over groups of these sizes; infinite if large."""
+    shares = [1 / size for size in sizes]
+    inverse = sum(s * s / max(n - 1, 1) for s, n in zip(shares, sizes, strict=True))
+    excess = inverse / sum(shares) ** 2 - 1 / _LARGE_DF
+    return max(1 / (_HEAVIER * excess), 2) if excess > 1e-12 else math.inf
+
+
+def critical_t(confidence_level: float, df: float) -> float:
+    check_fraction("The confidence level", confidence_level)
+    tail = (1 - confidence_level) / 2
+    return -float(ndtri(tail) if math.isinf(df) else stdtrit(df, tail))
+
+
+def cautious_correlation(pivots: Sequence[Pivot], correlation: Floats) -> Floats:
+    """Lower the correlation of estimates whose unequal spreads were shrunk toward one another.
+
+    That inequality is part of a difference's variance, and would otherwise be lost.
+    """
+    doubt = np.array([pivot.doubt for pivot in pivots])
+    if not doubt.any():
+        return correlation
+    common = float(np.mean([pivot.value for pivot in pivots]))
+    observed = _balance([p.error * float(p.link.slope(p.value)) for p in pivots])
+    modelled = _balance([pivot.error_at(common) for pivot in pivots])
+    lost = np.maximum(1 - observed / modelled, 0)
+    lowered: Floats = correlation * (1 - np.sqrt(np.outer(doubt, doubt)) * lost)
+    return lowered
+
+
+def _balance(errors: list[float]) -> Floats:
+    """2ab / (a² + b²) for each pair: 1 where two standard errors are equal."""
+    se = np.maximum(errors, 1e-100)
+    balance: Floats = 2 * np.outer(se, se) / np.add.outer(se * se, se * se)
+    return balance
+
+
+def grid_minimum(
+    function: Callable[[Floats], Floats], low: float, high: float
+) -> tuple[float, float]:
+    """Locate a minimum on ever finer grids, which kinks and second minima do not upset."""
+    for _ in range(4):
+        grid = low + (high - low) * _GRID
+        values = function(grid)
+        best, step = int(np.argmin(values)), grid[1] - grid[0]
+        low, high = grid[best] - step, grid[best] + step
+    return float(grid[best]), float(values[best])

@@ -1,0 +1,42 @@
+"""The extra covariance of strata whose reliabilities come from the evaluated cases themselves.
+
+A case's error moves its neighbors between strata, and theirs move it.
+"""
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Floats, Ints
+
+# Neighbors that share neighbors, as with few features, also inflate the contrasts that are not
+# linear in r. This share of the most that they could add held the level with 2 to 8 features.
+_NONLINEAR_SHARE = 1 / 3
+
+
+def same_case_factors(
+    influence: Floats, truth: Bools, score: Floats, reliability: Floats, strata: Ints, count: int
+) -> Floats:
+    """The strata's extra covariance, as a multiple of the variance of the estimate on all cases.
+
+    It is ρ² (z̄z̄′ + R/3) / s. Here ρ is the correlation of the cases' influence with their squared
+    error, z̄ holds the strata's means of standardized r, s is the share of cases with neighbors,
+    and R is what z̄z̄′ leaves of the covariance of the strata's means of a variable of variance 1.
+    """
+    known = ~np.isnan(reliability)
+    r, codes = reliability[known], strata[known]
+    if not (known.any() and np.ptp(r) and influence.any()):
+        return np.zeros((count, count))
+    sizes = np.bincount(codes, minlength=count)
+    filled = sizes > 0
+    means = np.bincount(codes, (r - r.mean()) / r.std(), count) / np.maximum(sizes, 1)
+    linear = np.outer(means, means)
+    whole = np.diag(filled * len(r) / np.maximum(sizes, 1)) - np.outer(filled, filled)
+    shape: Floats = linear + _NONLINEAR_SHARE * (whole - linear)
+    return _error_correlation(influence, truth, score) ** 2 * shape / float(known.mean())
+
+
+def _error_correlation(influence: Floats, truth: Bools, score: Floats) -> float:
+    """Scores that are no probabilities do not tell the errors behind r, so the worst is taken."""
+    if score.min() < 0 or score.max() > 1:
+        return 1.0
+    errors = np.square(truth - score)
+    return float(np.corrcoef(influence, errors)[0, 1]) if np.ptp(errors) else 0.0
