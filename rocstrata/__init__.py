@@ -10,15 +10,15 @@ from typing import TYPE_CHECKING
 from rocstrata.version import __version__ as __version__
 
 if TYPE_CHECKING:
-    from rocstrata.analysis.compare import compare as compare
-    from rocstrata.analysis.fit import fit_curves as fit_curves
-    from rocstrata.analysis.monitor import monitor as monitor
-    from rocstrata.analysis.neighbors import add_reliability as add_reliability
-    from rocstrata.analysis.proportions import proportion_summary as proportion_summary
-    from rocstrata.analysis.readers import reader_study as reader_study
-    from rocstrata.analysis.size import sample_size as sample_size
-    from rocstrata.analysis.soft import soft_summary as soft_summary
-    from rocstrata.analysis.study import study as study
+    from rocstrata.api.counts import proportion_summary as proportion_summary
+    from rocstrata.api.counts import sample_size as sample_size
+    from rocstrata.api.features import add_reliability as add_reliability
+    from rocstrata.api.features import monitor as monitor
+    from rocstrata.api.features import study as study
+    from rocstrata.api.results import compare as compare
+    from rocstrata.api.results import fit_curves as fit_curves
+    from rocstrata.api.results import reader_study as reader_study
+    from rocstrata.api.results import soft_summary as soft_summary
     from rocstrata.errors import InputError as InputError
     from rocstrata.examples import load_example as load_example
     from rocstrata.io.files import read_table as read_table
@@ -54,15 +54,15 @@ if TYPE_CHECKING:
     from rocstrata.soft.measures import soft_performance as soft_performance
 
 _HOMES = {
-    "compare": "analysis.compare",
-    "fit_curves": "analysis.fit",
-    "monitor": "analysis.monitor",
-    "add_reliability": "analysis.neighbors",
-    "proportion_summary": "analysis.proportions",
-    "reader_study": "analysis.readers",
-    "sample_size": "analysis.size",
-    "soft_summary": "analysis.soft",
-    "study": "analysis.study",
+    "compare": "api.results",
+    "fit_curves": "api.results",
+    "monitor": "api.features",
+    "add_reliability": "api.features",
+    "proportion_summary": "api.counts",
+    "reader_study": "api.results",
+    "sample_size": "api.counts",
+    "soft_summary": "api.results",
+    "study": "api.features",
     "InputError": "errors",
     "load_example": "examples",
     "read_table": "io.files",

@@ -2,13 +2,14 @@
 
 import inspect
 import json
+import re
 from dataclasses import fields, is_dataclass
 from pathlib import Path
 
 import rocstrata
 from rocstrata import load_example
 from rocstrata.cli.commands import app
-from rocstrata.options import flag
+from rocstrata.options.values import flag
 
 RECORD = Path(__file__).with_name("interface.json")
 
@@ -18,6 +19,16 @@ def parameters(function):
     for place, p in enumerate(inspect.signature(function).parameters.values()):
         default = "" if p.default is p.empty else f"={p.default!r}"
         yield f"{place}: " * (p.kind == p.POSITIONAL_OR_KEYWORD) + p.name + default
+
+
+def is_promised(item, name, member):
+    """What a class's docstring names, and what was recorded; the rest serves the package itself."""
+    if member.startswith(("_", "set_")):
+        return False
+    listed = "\n".join(base.__doc__ or "" for base in item.__mro__ if base is not object)
+    headings = " ".join(re.findall(r"(?m)^    ([\w, ]+?)(?: : .*|\(.*)$", listed))
+    recorded = json.loads(RECORD.read_text("utf-8")).get(name, "")
+    return member in re.findall(r"\w+", f"{headings} {recorded}")
 
 
 def python_names():
@@ -33,9 +44,10 @@ def python_names():
             for k, v in vars(base).items()
         }
         members = [*own, *(f.name for f in (fields(item) if is_dataclass(item) else ()))]
-        yield name, (m for m in members if not m.startswith(("_", "set_")))
+        promised = [m for m in members if is_promised(item, name, m)]
+        yield name, promised
         for member, value in own.items():
-            if inspect.isfunction(value) and not member.startswith("_"):
+            if inspect.isfunction(value) and member in promised:
                 yield f"{name}.{member}", parameters(value)
     yield "ReliabilityEstimator.__init__", parameters(rocstrata.ReliabilityEstimator)
 

@@ -9,9 +9,9 @@ from typer.models import ArgumentInfo
 
 import rocstrata
 from rocstrata.cli.commands import app
-from rocstrata.cli.signatures import PANELS
 from rocstrata.limits import LIMITS
-from rocstrata.options import flag
+from rocstrata.options import PANELS
+from rocstrata.options.values import flag
 from validation.pages import DOCS, page, table
 
 INTRODUCTION = (

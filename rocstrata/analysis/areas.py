@@ -16,12 +16,12 @@ from rocstrata.analysis.pairwise import add_drawings, pair_finding
 from rocstrata.analysis.resampling import add_bootstrap
 from rocstrata.errors import counted
 from rocstrata.io.cases import Cases
-from rocstrata.options import RocOptions
+from rocstrata.options import Options
 
 _MOST_NAMED = 4
 
 
-def add_area_analysis(draft: Draft, cases: Cases, options: RocOptions) -> Grid:
+def add_area_analysis(draft: Draft, cases: Cases, options: Options) -> Grid:
     strata = strata_of(cases, options)
     check_size([reading.condition for reading in cases.readings], strata, options.reference)
     draft.notes += [*cases.notes, *strata.notes]
@@ -41,7 +41,7 @@ def add_area_analysis(draft: Draft, cases: Cases, options: RocOptions) -> Grid:
     if not strata.by_reliability:
         draft.note_idle(["reliability_from"], "there are no reliability strata")
     if not options.bootstrap:
-        idle = ["workers"] if hasattr(options, "classifier") else ["workers", "seed"]
+        idle = ["workers"] if "classifier" in options.accepted else ["workers", "seed"]
         draft.note_idle(idle, "there is no --bootstrap")
     tests = add_overall_tests(draft, grid, compared, overlaps, options)
     add_drawings(draft, [c.pairwise for c in compared if c.family.kind != "against_all"])

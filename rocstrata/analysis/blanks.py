@@ -9,13 +9,13 @@ from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.groups import Grid, Group
 from rocstrata.arrays import Bools, Floats
 from rocstrata.errors import Caution, counted
-from rocstrata.options import RocOptions
+from rocstrata.options import Options
 from rocstrata.proportions.multiplicity import adjust
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.comparison import AucComparison, compare_auc
 
 
-def add_shared_cases(draft: Draft, grid: Grid, compared: Compared, options: RocOptions) -> None:
+def add_shared_cases(draft: Draft, grid: Grid, compared: Compared, options: Options) -> None:
     pairs = [
         compared.family.pairs[i]
         for i in compared.pairwise.tested
@@ -64,7 +64,7 @@ def add_shared_cases(draft: Draft, grid: Grid, compared: Compared, options: RocO
     draft.show("shared_cases", title, [*header, "Blanks 1", "Blanks 2"], body, [footnote])
 
 
-def _row(grid: Grid, x: Group, y: Group, options: RocOptions) -> Row:
+def _row(grid: Grid, x: Group, y: Group, options: Options) -> Row:
     cases, shared = grid.cases, x.members & y.members
 
     def within(group: Group, rows: Bools) -> Floats:

@@ -15,7 +15,7 @@ from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import Caution, listing
 from rocstrata.inference.difference import Difference, difference_se
 from rocstrata.inference.omnibus import with_extra_covariance
-from rocstrata.options import RocOptions
+from rocstrata.options import Options
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.area import Status, correlations, shared_cases
 from rocstrata.roc.comparison import AucComparison, Hypothesis, compare_areas, tested, untested
@@ -86,7 +86,7 @@ def pair_names(grid: Grid, family: Family, x: Group, y: Group) -> tuple[str, str
 
 
 def add_comparisons(
-    draft: Draft, grid: Grid, family: Family, overlaps: Overlaps, options: RocOptions
+    draft: Draft, grid: Grid, family: Family, overlaps: Overlaps, options: Options
 ) -> Compared:
     hypothesis = Hypothesis(options.scale, options.alternative, options.margin)
     places = {

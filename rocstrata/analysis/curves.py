@@ -13,7 +13,7 @@ from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.overall import TEST_COLUMNS, statistic_cells
 from rocstrata.analysis.pairwise import Pairwise, legend
 from rocstrata.arrays import Floats
-from rocstrata.options import AreaOptions, RocOptions
+from rocstrata.options import Options
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.roc.comparison import Hypothesis
@@ -50,7 +50,7 @@ def _thinned(group: Group, most: int) -> Floats:
     return points[:, np.unique(np.searchsorted(points.sum(axis=0), np.linspace(0, 2 - 1e-9, most)))]
 
 
-def add_curve_drawings(draft: Draft, grid: Grid, options: AreaOptions) -> None:
+def add_curve_drawings(draft: Draft, grid: Grid, options: Options) -> None:
     if all(math.isnan(group.estimate.auc) for group in grid.groups):
         return
     data = partial(_figure, grid, options.confidence_level)
@@ -118,7 +118,7 @@ def add_curve_points(
     )
 
 
-def add_curve_tests(draft: Draft, compared: Compared, options: RocOptions) -> None:
+def add_curve_tests(draft: Draft, compared: Compared, options: Options) -> None:
     """ROCKIT's other two tests: of equal curves, and of equal TPF at each --at-fpf."""
     family = compared.family
     if family.kind == "against_all" or not (family.kind == "conditions" or options.at_fpf):

@@ -1,7 +1,6 @@
 """A report while its analyses add to it."""
 
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from dataclasses import fields
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -9,7 +8,8 @@ import pandas as pd
 from rocstrata.analysis.citations import CITATIONS
 from rocstrata.errors import Caution
 from rocstrata.io.sheet import Sheet
-from rocstrata.options import Options, flag
+from rocstrata.options import Options
+from rocstrata.options.values import flag
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.report import Drawing, Report
 from rocstrata.report.table import Cell, Cells, Document, Table
@@ -68,7 +68,7 @@ class Draft:
 
     def track(self, items: Iterable[_Item], description: str, total: int) -> Iterator[_Item]:
         """Iterate, with a progress bar on standard error if the options ask for one."""
-        if not getattr(self.options, "progress", False):
+        if not self.options.progress:
             return iter(items)
         from rich.console import Console
         from rich.progress import track
@@ -78,8 +78,8 @@ class Draft:
     def finish(self, sheets: Sequence[Sheet] = (), cases: pd.DataFrame | None = None) -> Report:
         options = self.options
         inputs = [{"name": sheet.name, "sha256": sheet.sha256} for sheet in sheets]
-        recorded = [item.name for item in fields(options) if item.name not in _UNRECORDED]
-        settings = {"inputs": inputs} | {name: _plain(getattr(options, name)) for name in recorded}
+        recorded = [name for name in options.accepted if name not in _UNRECORDED]
+        settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
         methods = " ".join(
             [*dict.fromkeys(self.methods), f"The analysis used rocstrata {__version__}."]
         )
@@ -92,7 +92,7 @@ class Draft:
             self.tables,
             [note for note in notes if not isinstance(note, Caution)],
             methods,
-            record=_record(settings, [name for name in options.changed() if name in recorded]),
+            record=_record(settings, [name for name in options.given if name in recorded]),
             warnings=[note for note in notes if isinstance(note, Caution)],
         )
         paths = [sheet.path for sheet in sheets if sheet.path]
@@ -103,12 +103,6 @@ class Draft:
         rows = self.rows[name]
         columns = dict.fromkeys([*self.columns[name], *(key for row in rows for key in row)])
         return pd.DataFrame(rows, columns=list(columns))
-
-
-def _plain(value: object) -> object:
-    if isinstance(value, tuple):
-        return [_plain(item) for item in value]
-    return value if isinstance(value, str | int | float | None) else type(value).__name__
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:

@@ -13,7 +13,7 @@ from rocstrata.analysis.strata import ALL
 from rocstrata.choices import Scale
 from rocstrata.errors import Caution, counted, listing
 from rocstrata.io.cases import Cases
-from rocstrata.options import AreaOptions
+from rocstrata.options import Options
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import A_Z, D_A, Cell, sentence
 from rocstrata.roc.area import AreaEstimate, Status
@@ -60,7 +60,7 @@ def estimate_row(estimate: AreaEstimate, total: int, level: float, scale: Scale)
     }
 
 
-def add_estimates(draft: Draft, grid: Grid, options: AreaOptions) -> dict[Group, Row]:
+def add_estimates(draft: Draft, grid: Grid, options: Options) -> dict[Group, Row]:
     rows = {
         group: group.key
         | estimate_row(group.estimate, row[-1].n, options.confidence_level, options.scale)
@@ -88,9 +88,7 @@ def add_estimates(draft: Draft, grid: Grid, options: AreaOptions) -> dict[Group,
     return rows
 
 
-def _show(
-    draft: Draft, grid: Grid, rows: dict[Group, Row], suffix: str, options: AreaOptions
-) -> None:
+def _show(draft: Draft, grid: Grid, rows: dict[Group, Row], suffix: str, options: Options) -> None:
     cells, stubs = draft.cells, stub_cells([grid.labels(group) for group in rows])
     parameters = {"binormal": {"a": "a", "b": "b"}, "proper": {"d_a": D_A, "c": "c"}}.get(
         options.model, {}
@@ -155,7 +153,7 @@ def describe_cases(draft: Draft, cases: Cases) -> None:
         )
 
 
-def _describe(draft: Draft, grid: Grid, options: AreaOptions) -> None:
+def _describe(draft: Draft, grid: Grid, options: Options) -> None:
     describe_cases(draft, grid.cases)
     if grid.strata.by_reliability:
         draft.methods.append(

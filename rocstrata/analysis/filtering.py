@@ -11,7 +11,7 @@ from rocstrata.analysis.groups import Grid, Group
 from rocstrata.analysis.operating import calls, crisp_measures
 from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
-from rocstrata.options import RocOptions
+from rocstrata.options import Options
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import sentence
 from rocstrata.roc.categories import rank
@@ -20,7 +20,7 @@ from rocstrata.roc.models import roc_model
 _NAMES = {"reliability": "Reliability", "confidence": "Confidence"}
 
 
-def add_filter(draft: Draft, grid: Grid, options: RocOptions) -> None:
+def add_filter(draft: Draft, grid: Grid, options: Options) -> None:
     if not grid.strata.by_reliability:
         raise InputError(
             "--filter cuts on the reliability. Pass --reliability COLUMN, without --by."
@@ -52,9 +52,7 @@ def add_filter(draft: Draft, grid: Grid, options: RocOptions) -> None:
     draft.drawings["filter"] = Drawing(caption, partial(_figure, grid, rows))
 
 
-def _accuracy(
-    grid: Grid, everyone: Group, kept: Bools, threshold: float, options: RocOptions
-) -> Row:
+def _accuracy(grid: Grid, everyone: Group, kept: Bools, threshold: float, options: Options) -> Row:
     cases, level = grid.cases, options.confidence_level
     area = roc_model(options.model).estimate(
         rank(cases.truth, everyone.reading.score, kept), cases.cluster

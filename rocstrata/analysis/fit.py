@@ -3,7 +3,6 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,7 @@ from rocstrata.analysis.operating import add_operating_points, calls, crisp_meas
 from rocstrata.analysis.overall import TEST_COLUMNS, statistic_cells
 from rocstrata.io.cases import load_cases
 from rocstrata.io.files import Source, open_sheets
-from rocstrata.options import FitOptions
+from rocstrata.options import Options
 from rocstrata.report.numbers import exact
 from rocstrata.report.report import Report
 from rocstrata.report.table import Cell
@@ -27,34 +26,7 @@ from rocstrata.roc.parametric import CurveFit
 _USUAL_FPF, _USUAL_TPF = (0.05, 0.1, 0.2), (0.8, 0.9, 0.95)
 
 
-def fit_curves(table_or_path: Source | Sequence[Source], **options: Any) -> Report:
-    """Describe each score's ROC curve, without comparing them.
-
-    The report has the parameters, the goodness of fit, the partial area ∫₀ᶠ TPF dFPF (also as
-    ½(1 + (area − f²/2)/(f − f²/2)) [1]_), points on the curve, the threshold that maximizes
-    sensitivity + specificity − 1, and the curve with a pointwise band.
-
-    Parameters
-    ----------
-    table_or_path : DataFrame, path, or a list of them
-    **options
-        Those of ``rocstrata fit``. A reliability column is used only if it is named.
-
-    Returns
-    -------
-    Report
-
-    References
-    ----------
-    .. [1] McClish (1989), Medical Decision Making 9, 190-195.
-
-    Examples
-    --------
-    >>> from rocstrata import load_example
-    >>> fit_curves(load_example(), partial_fpf=0.1).tables["partial_areas"]["measure"].tolist()
-    ['partial_auc', 'mcclish']
-    """
-    given = FitOptions.parse(options)
+def run(table_or_path: Source | Sequence[Source], given: Options) -> Report:
     sheets = open_sheets(table_or_path, given)
     unbinned = not (given.reliability or given.bins)
     cases = load_cases(sheets, replace(given, reliability=("none",)) if unbinned else given)

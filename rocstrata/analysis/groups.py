@@ -9,7 +9,7 @@ from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Origin
 from rocstrata.inference.same_cases import same_case_factors
 from rocstrata.io.cases import Cases, Reading
-from rocstrata.options import AreaOptions, RocOptions
+from rocstrata.options import Options
 from rocstrata.report.table import A_Z
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import rank
@@ -86,14 +86,14 @@ def area_name(model: str) -> str:
     return A_Z if model == "binormal" else "AUC"
 
 
-def strata_of(cases: Cases, options: AreaOptions) -> Strata:
+def strata_of(cases: Cases, options: Options) -> Strata:
     readings = cases.readings
     return find_strata(
         [r.reliability for r in readings], [r.group for r in readings], cases.group_names, options
     )
 
 
-def fit_grid(cases: Cases, strata: Strata, options: AreaOptions, min_cases: int) -> Grid:
+def fit_grid(cases: Cases, strata: Strata, options: Options, min_cases: int) -> Grid:
     estimate = roc_model(options.model).estimate
     rows = []
     for i, reading in enumerate(cases.readings):
@@ -106,7 +106,7 @@ def fit_grid(cases: Cases, strata: Strata, options: AreaOptions, min_cases: int)
     return Grid(cases, strata, rows, area_name(options.model))
 
 
-def with_same_cases(grid: Grid, options: RocOptions) -> Grid:
+def with_same_cases(grid: Grid, options: Options) -> Grid:
     origin = options.reliability_from or grid.cases.origin
     if not grid.strata.by_reliability:
         return grid

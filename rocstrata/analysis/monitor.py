@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -16,7 +15,7 @@ from rocstrata.errors import InputError, counted, listing
 from rocstrata.io.files import Source, open_sheet
 from rocstrata.io.periods import Series, load_series
 from rocstrata.io.sheet import find_label
-from rocstrata.options import MonitorOptions
+from rocstrata.options import Options
 from rocstrata.proportions.intervals import effective_size
 from rocstrata.proportions.multiplicity import adjust
 from rocstrata.reliability.drift import level_test, mean_interval, patient_means, share_test
@@ -48,36 +47,7 @@ class _Period:
         return patient_means(*self.known)
 
 
-def monitor(table_or_path: Source, **options: Any) -> Report:
-    """Compare each period's reliabilities with a baseline's, as Habas et al. [1]_ propose.
-
-    The no-neighbor share gets Fisher's exact test and r the Mann-Whitney test. Holm's method over
-    all 2 × periods tests keeps the chance of any false alarm at 1 − ``confidence_level`` or less.
-
-    Parameters
-    ----------
-    table_or_path : DataFrame or path
-        With a reliability, and a period, batch or date.
-    **options
-        Those of ``rocstrata monitor``, such as ``every="month"`` and ``baseline="pool.csv"``.
-
-    Returns
-    -------
-    Report
-        In its table ``monitor``, the column ``shifted`` marks the alarms.
-
-    References
-    ----------
-    .. [1] Habas, Zurada, Elmaghraby and Tourassi (2007), Medical Physics 34, doi:10.1118/1.2432409.
-
-    Examples
-    --------
-    >>> from rocstrata import load_example
-    >>> table = monitor(load_example("monitor")).tables["monitor"]
-    >>> table.loc[table["shifted"], "period"].tolist()
-    ['2026-07', '2026-08']
-    """
-    given = MonitorOptions.parse(options)
+def run(table_or_path: Source, given: Options) -> Report:
     sheets = [open_sheet(table_or_path, given)]
     series = load_series(sheets[0], given)
     draft, periods = Draft(given, "Reliability over time"), _periods(series)

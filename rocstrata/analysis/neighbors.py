@@ -1,7 +1,6 @@
 """Add each prediction's reliability to a table."""
 
 from dataclasses import dataclass, replace
-from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -15,7 +14,7 @@ from rocstrata.io.joining import index_cases, pooled_labels
 from rocstrata.io.roles import Roles, stem
 from rocstrata.io.sheet import Sheet
 from rocstrata.io.truth import read_truth
-from rocstrata.options import NeighborOptions, ReliabilityOptions
+from rocstrata.options import Options
 from rocstrata.reliability.local import NO_NEIGHBOR_SHARE, Pool, case_errors, default_radius
 from rocstrata.reliability.scaling import Scaling
 
@@ -30,9 +29,7 @@ class Search:
     pool: Pool
 
 
-def choose_radii(
-    searches: list[Search], options: NeighborOptions, notes: list[str]
-) -> list[float | None]:
+def choose_radii(searches: list[Search], options: Options, notes: list[str]) -> list[float | None]:
     """The radii to use; None stands for one per case."""
     if options.neighbors is not None and not options.radius:
         notes.append(
@@ -50,9 +47,7 @@ def choose_radii(
     return [radius]
 
 
-def judge(
-    searches: list[Search], radius: float | None, options: NeighborOptions
-) -> tuple[Floats, Ints]:
+def judge(searches: list[Search], radius: float | None, options: Options) -> tuple[Floats, Ints]:
     size = len(searches[0].rows)
     reliability, count = np.full(size, np.nan), np.zeros(size, dtype=np.intp)
     for search in searches:
@@ -61,47 +56,9 @@ def judge(
     return reliability, count
 
 
-def add_reliability(
-    table_or_path: Source, *, pool: Source | None = None, **options: Any
+def run(
+    source: Source, pool: Source | None, options: Options, *, as_typed: bool = False
 ) -> pd.DataFrame:
-    """Add the reliability r and the neighbor count to a table of features, scores and truths.
-
-    Features are scaled by x' = 2(x − min)/(max − min) − 1 with the pool's ranges, and r is that of
-    `local_reliability` [1]_. Each case is judged by the others in its fold, without its own
-    patient's.
-
-    Parameters
-    ----------
-    table_or_path : DataFrame or path
-    pool : DataFrame or path, optional
-        The known cases. The table then holds new ones, and needs only their features.
-    **options
-        Those of ``rocstrata reliability``, such as ``radius=0.5`` and ``ignore=["age"]``.
-
-    Returns
-    -------
-    pandas.DataFrame
-        Every row and column, with ``r`` and ``n_neighbors``; for scores such as ``o_svm``, with
-        ``r_svm``; and ``r_from``, which tells `compare` whether there was a pool. Its
-        ``attrs["notes"]`` says what was chosen.
-
-    References
-    ----------
-    .. [1] Habas, Zurada, Elmaghraby and Tourassi (2007), Medical Physics 34, doi:10.1118/1.2432409.
-
-    Examples
-    --------
-    >>> table = {"size": [0, 1, 2, 10], "truth": [0, 0, 1, 1], "o": [0, 0.2, 0.6, 1]}
-    >>> add_reliability(table, radius=0.2)["r"].round(2).tolist()
-    [0.96, 0.92, 0.96, nan]
-    """
-    return reliability_table(table_or_path, pool, options, as_typed=False)
-
-
-def reliability_table(
-    source: Source, pool: Source | None, given: dict[str, Any], *, as_typed: bool
-) -> pd.DataFrame:
-    options = ReliabilityOptions.parse(given)
     if len(options.radius) > 1:
         raise InputError("Pass one --radius. To see several side by side, run rocstrata study.")
     table = open_sheet(source, options, as_typed=as_typed)

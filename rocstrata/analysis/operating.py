@@ -13,7 +13,7 @@ from rocstrata.analysis.pair_tables import PairTables
 from rocstrata.analysis.pairwise import Pairwise
 from rocstrata.arrays import Bools, Ints, at_or_above
 from rocstrata.inference.difference import pvalue_of
-from rocstrata.options import RocOptions
+from rocstrata.options import Options
 from rocstrata.proportions.differences import compare_outcomes
 from rocstrata.proportions.intervals import effective_size, limits
 from rocstrata.report.numbers import exact
@@ -119,7 +119,7 @@ def add_operating_points(draft: Draft, grid: Grid, threshold: float, level: floa
 
 
 def add_proportion_comparisons(
-    draft: Draft, grid: Grid, family: Family, threshold: float, options: RocOptions
+    draft: Draft, grid: Grid, family: Family, threshold: float, options: Options
 ) -> None:
     if family.kind == "against_all":
         return

@@ -19,7 +19,7 @@ from rocstrata.errors import Caution
 from rocstrata.inference.difference import Significance, pvalue_of
 from rocstrata.inference.omnibus import homogeneity_test, trend_test, with_extra_covariance
 from rocstrata.inference.pivots import Pivot
-from rocstrata.options import RocOptions
+from rocstrata.options import Options
 from rocstrata.report.table import Cell, Cells, sentence
 
 TEST_COLUMNS = ["test", "condition", "group", "statistic", "df", "pvalue"]
@@ -27,7 +27,7 @@ _NONE = Significance(math.nan, math.nan, math.nan)
 
 
 def add_overall_tests(
-    draft: Draft, grid: Grid, compared: list[Compared], overlaps: Overlaps, options: RocOptions
+    draft: Draft, grid: Grid, compared: list[Compared], overlaps: Overlaps, options: Options
 ) -> list[Row]:
     labeled: list[tuple[str, Row]] = []
     if len(column := grid.conditions) > 1:
@@ -68,7 +68,7 @@ def _row(name: str, condition: str | None, group: str | None, test: Significance
 
 
 def _testable(
-    overlap: Overlap, groups: list[Group], options: RocOptions, extra: Floats | None
+    overlap: Overlap, groups: list[Group], options: Options, extra: Floats | None
 ) -> tuple[list[Pivot], Floats, list[int]]:
     kept = [i for i, group in enumerate(groups) if not group.untested]
     found = [groups[i].estimate._pivot(options.scale) for i in kept]
@@ -81,14 +81,14 @@ def _testable(
 
 
 def _homogeneity(
-    overlap: Overlap, groups: list[Group], options: RocOptions, extra: Floats | None
+    overlap: Overlap, groups: list[Group], options: Options, extra: Floats | None
 ) -> Significance:
     pivots, correlation, _ = _testable(overlap, groups, options, extra)
     return homogeneity_test(pivots, correlation) if len(pivots) > 1 else _NONE
 
 
 def _trend(
-    overlap: Overlap, groups: list[Group], options: RocOptions, extra: Floats | None
+    overlap: Overlap, groups: list[Group], options: Options, extra: Floats | None
 ) -> Significance:
     pivots, correlation, kept = _testable(overlap, groups, options, extra)
     if len(pivots) < 2:
@@ -99,8 +99,8 @@ def _trend(
 def cells_for(draft: Draft, row: Row) -> Cells:
     """Only tests with a direction can be one-sided."""
     directed = row["test"] in ("trend", "tpf")
-    alternative = getattr(draft.options, "alternative", None) if directed else None
-    return Cells(draft.style.sided(alternative or "two-sided"))
+    alternative = draft.options.alternative if directed else "two-sided"
+    return Cells(draft.style.sided(alternative))
 
 
 def statistic_cells(draft: Draft, row: Row) -> list[Cell]:
@@ -110,7 +110,7 @@ def statistic_cells(draft: Draft, row: Row) -> list[Cell]:
     return [cells.number(row["statistic"], why, 2), df, cells.pvalue(row["pvalue"], why)]
 
 
-def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: RocOptions) -> None:
+def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: Options) -> None:
     footnotes = [f"Homogeneity: Wald χ² test that all tested groups have the same {grid.area}."]
     if labeled:
         draft.methods.append("Homogeneity of the areas was assessed by a Wald χ² test.")

@@ -2,11 +2,10 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
 
 from rocstrata.analysis.draft import Draft
 from rocstrata.errors import InputError
-from rocstrata.options import ProportionOptions
+from rocstrata.options import Options
 from rocstrata.proportions.differences import compare_paired_proportions, compare_proportions
 from rocstrata.proportions.intervals import binomial_interval
 from rocstrata.report.report import Report
@@ -20,32 +19,7 @@ _INTERVALS = {
 }
 
 
-def proportion_summary(
-    k: int, n: int, *, versus: Sequence[int] | None = None, **options: Any
-) -> Report:
-    """Report k of n with its interval, and optionally its difference from another proportion.
-
-    See `binomial_interval`, `compare_proportions` and `compare_paired_proportions` for the
-    formulas and references.
-
-    Parameters
-    ----------
-    k, n : int
-    versus : (int, int), optional
-        The other proportion's k and n.
-    **options
-        Those of ``rocstrata ci``. With ``both``, the two proportions are of the same cases.
-
-    Returns
-    -------
-    Report
-
-    Examples
-    --------
-    >>> proportion_summary(18, 20).findings
-    ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
-    """
-    given = ProportionOptions.parse(options)
+def run(k: int, n: int, versus: Sequence[int] | None, given: Options) -> Report:
     draft, level = Draft(given), given.confidence_level
     if versus is None and given.both is not None:
         raise InputError("--both pairs two proportions. Pass the other as --versus K N.")
@@ -81,7 +55,7 @@ def proportion_summary(
 
 
 def _add_difference(
-    draft: Draft, first: Sequence[int], second: Sequence[int], options: ProportionOptions
+    draft: Draft, first: Sequence[int], second: Sequence[int], options: Options
 ) -> None:
     (k_x, n_x), (k_y, n_y), both = first, second, options.both
     if both is None:

@@ -8,13 +8,13 @@ from rocstrata.analysis.comparisons import Compared, pair_key, sidedness
 from rocstrata.analysis.draft import Draft, Row
 from rocstrata.analysis.groups import Grid
 from rocstrata.arrays import Floats
-from rocstrata.options import RocOptions
+from rocstrata.options import Options
 from rocstrata.report.table import Cell, Cells
 from rocstrata.roc.bootstrap import BATCH, resampled_areas
 from rocstrata.roc.comparison import Hypothesis
 
 
-def add_bootstrap(draft: Draft, grid: Grid, compared: list[Compared], options: RocOptions) -> None:
+def add_bootstrap(draft: Draft, grid: Grid, compared: list[Compared], options: Options) -> None:
     groups = [group for group in grid.groups if not group.untested]
     cases = grid.cases
     batches = resampled_areas(
@@ -82,7 +82,7 @@ def _pvalue(differences: Floats, hypothesis: Hypothesis, level: float) -> float:
     return tails[hypothesis.alternative]
 
 
-def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: RocOptions) -> None:
+def _show(draft: Draft, grid: Grid, labeled: list[tuple[str, Row]], options: Options) -> None:
     hypothesis = Hypothesis("auc", options.alternative, options.margin)
     cells, why = (
         Cells(draft.style.sided(hypothesis.alternative)),

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError, counted
-from rocstrata.options import StrataOptions
+from rocstrata.options import Options
 from rocstrata.reliability.bins import assign_bins, bin_edges
 
 ALL = "all"
@@ -25,7 +25,7 @@ def find_strata(
     reliabilities: list[Floats | None],
     groups: list[Ints | None],
     group_names: list[str],
-    options: StrataOptions,
+    options: Options,
 ) -> Strata:
     known = [values for values in reliabilities if values is not None]
     if options.by is not None:

@@ -9,7 +9,7 @@ import typer
 
 import rocstrata
 from rocstrata import options
-from rocstrata.cli.delivery import Delivery, check_table_target, deliver, deliver_table
+from rocstrata.cli.delivery import check_table_target, deliver, deliver_table
 from rocstrata.cli.repeats import StrictCommand
 from rocstrata.cli.signatures import with_options
 
@@ -56,14 +56,14 @@ def _root(
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.CompareOptions, Delivery)
+@with_options(rocstrata.compare)
 def compare(files: Files, **given: Any) -> None:
     """Compare strata, conditions or readers; the table's shape decides which."""
     deliver(partial(rocstrata.compare, files, progress=True), files, given)
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.FitOptions, Delivery)
+@with_options(rocstrata.fit_curves)
 def fit(files: Files, **given: Any) -> None:
     """Describe each ROC curve: parameters, fit, partial area and operating points."""
     deliver(partial(rocstrata.fit_curves, files), files, given)
@@ -71,7 +71,7 @@ def fit(files: Files, **given: Any) -> None:
 
 # Unknown options pass, so that a negative count gets our message and not "no such option".
 @app.command(cls=StrictCommand, context_settings={"ignore_unknown_options": True})
-@with_options(options.ProportionOptions, Delivery)
+@with_options(rocstrata.proportion_summary)
 def ci(
     k: Annotated[int, typer.Argument(help="Successes.")],
     n: Annotated[int, typer.Argument(help="Trials.")],
@@ -85,14 +85,16 @@ def ci(
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.SoftOptions, Delivery)
+@with_options(rocstrata.soft_summary)
 def soft(file: File, **given: Any) -> None:
     """Summarize sensitivity and its kin for soft labels."""
     deliver(partial(rocstrata.soft_summary, file), [file], given)
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.ReliabilityOptions, without=("confidence_level", "style", "digits"))
+@with_options(
+    rocstrata.add_reliability, reports=False, without=("confidence_level", "style", "digits")
+)
 def reliability(
     file: File,
     pool: Annotated[
@@ -104,16 +106,16 @@ def reliability(
     """Add each prediction's reliability r to a table of features, scores and truths."""
     inputs = [file, *filter(None, [pool])]
     check_table_target(out, inputs)
-    from rocstrata.analysis.neighbors import reliability_table
+    from rocstrata.analysis.neighbors import run
 
     # The user's own cells go back out as they were typed.
-    table = reliability_table(file, pool, given, as_typed=True)
+    table = run(file, pool, options.Options.of(rocstrata.add_reliability, given), as_typed=True)
     print(*table.attrs["notes"], sep="\n", file=sys.stderr)
     deliver_table(table.to_csv(index=False, lineterminator="\n"), out, inputs)
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.StudyOptions, Delivery, without=options.NOT_IN_A_STUDY)
+@with_options(rocstrata.study, without=options.NOT_IN_A_STUDY)
 def study(
     file: File,
     save_cases: Annotated[
@@ -129,7 +131,7 @@ def study(
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.MonitorOptions, Delivery)
+@with_options(rocstrata.monitor)
 def monitor(file: File, **given: Any) -> None:
     """Watch reliability over time; exit 1 when the population has shifted."""
     inputs = [file, *filter(None, [given["baseline"]])]
@@ -138,14 +140,14 @@ def monitor(file: File, **given: Any) -> None:
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.ReaderOptions, Delivery)
+@with_options(rocstrata.reader_study)
 def readers(files: Files, **given: Any) -> None:
     """Analyze a multi-reader study by the Obuchowski-Rockette method."""
     deliver(partial(rocstrata.reader_study, files), files, given)
 
 
 @app.command(cls=StrictCommand)
-@with_options(options.SizeOptions, Delivery, without=options.NOT_IN_A_PLAN)
+@with_options(rocstrata.sample_size, without=options.NOT_IN_A_PLAN)
 def size(
     pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
 ) -> None:

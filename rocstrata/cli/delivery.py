@@ -8,7 +8,8 @@ from typing import TYPE_CHECKING, Any, get_args
 
 from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice
-from rocstrata.options import Names, option
+from rocstrata.options import option
+from rocstrata.options.values import Names
 from rocstrata.report.output import check_target, takes_figure, write_files
 
 if TYPE_CHECKING:
@@ -17,16 +18,17 @@ if TYPE_CHECKING:
 
 @dataclass(frozen=True)
 class Delivery:
-    """Reporting"""
-
-    format: Format | None = option(None, "The format of standard output; text by default.")
+    format: Format | None = option(
+        "Reporting", None, "The format of standard output; text by default."
+    )
     out: Names = option(
+        "Reporting",
         (),
         "Write .docx .tex .xlsx .html .md .csv .json .txt .pdf .svg .png or a folder. Repeatable.",
         "PATH",
     )
-    table: str | None = option(None, "Only this table.", "NAME")
-    figure: str | None = option(None, "The figure for a .pdf, .svg or .png.", "NAME")
+    table: str | None = option("Reporting", None, "Only this table.", "NAME")
+    figure: str | None = option("Reporting", None, "The figure for a .pdf, .svg or .png.", "NAME")
 
 
 def deliver(

@@ -1,4 +1,4 @@
-"""Make a command's flags from its options class, so that command and function cannot drift."""
+"""Make a command's flags from its function's keywords, so that the two cannot drift."""
 
 import inspect
 from collections.abc import Callable, Collection
@@ -7,29 +7,29 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
 import typer
 
-from rocstrata.options import flag
+from rocstrata.cli.delivery import Delivery
+from rocstrata.options import DECLARED, PANELS, choices_of, keywords
+from rocstrata.options.values import flag, without_none
 
-PANELS = (
-    *("Planning", "Study", "Monitoring", "Neighbors", "Proportions", "Columns", "Strata"),
-    *("ROC model", "Curve", "Tests", "Soft labels", "Reader studies", "Resampling", "Reporting"),
-    "Reading the file",
-)
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
 
-def with_options(*kinds: type, without: Collection[str] = ()) -> Callable[[_Command], _Command]:
-    """Replace a function's **keywords by the fields of these classes."""
+def with_options(
+    function: Callable[..., Any], *, without: Collection[str] = (), reports: bool = True
+) -> Callable[[_Command], _Command]:
+    """Replace a command's **keywords by the function's options, and those that deliver a report."""
 
     def decorate(command: _Command) -> _Command:
         own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
         found = [
-            (_panel(kind, item), item)
-            for kind in kinds
-            for item in fields(kind)
-            if "help" in item.metadata and item.name not in without
+            (DECLARED[name], parameter.default, choices_of(parameter))
+            for name, parameter in keywords(function).items()
+            if name not in (*without, "progress")
         ]
-        found.sort(key=lambda pair: PANELS.index(pair[0]))
-        added = [_parameter(panel, item) for panel, item in found]
+        if reports:
+            found += [(item, item.default or None, _choices(item)) for item in fields(Delivery)]
+        found.sort(key=lambda entry: PANELS.index(entry[0].metadata["panel"]))
+        added = [_parameter(*entry) for entry in found]
         command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in own + added}
         return command
@@ -37,33 +37,33 @@ def with_options(*kinds: type, without: Collection[str] = ()) -> Callable[[_Comm
     return decorate
 
 
-def _panel(kind: type, item: Field[Any]) -> str:
-    """An option is listed under the docstring of the class that declares it."""
-    return str(next(b for b in kind.__mro__ if item.name in inspect.get_annotations(b)).__doc__)
+def _choices(item: Field[Any]) -> tuple[str, ...]:
+    kind = without_none(item.type)
+    return get_args(kind) if get_origin(kind) is Literal else ()
 
 
-def _parameter(panel: str, item: Field[Any]) -> inspect.Parameter:
-    annotation: Any = item.type
+def _parameter(item: Field[Any], default: Any, choices: tuple[str, ...]) -> inspect.Parameter:
+    kind: Any = without_none(item.type)
     text, metavar = item.metadata["help"], item.metadata["metavar"]
-    if get_origin(annotation) is tuple:
-        annotation = list[str]
-    elif type(None) in get_args(annotation):
-        annotation = get_args(annotation)[0]
-    if get_origin(annotation) is Literal:
-        text += f" One of {', '.join(get_args(annotation))}."
-        annotation, metavar = str, "NAME"
+    if choices:
+        text += f" One of {', '.join(choices)}."
+        kind, metavar = str, "NAME"
+    elif get_origin(kind) is tuple:
+        kind = list[str]
+    elif kind is Any:
+        kind = type(default)
     option = typer.Option(
         flag(item.name),
         help=text.replace("[", r"\["),
-        metavar=metavar or {int: "N", float: "X"}.get(annotation),
-        show_default=bool(item.default),
-        rich_help_panel=panel,
+        metavar=metavar or {int: "N", float: "X"}.get(kind),
+        show_default=bool(default),
+        rich_help_panel=item.metadata["panel"],
     )
-    if annotation is float:
-        annotation = str  # the options read numbers, also with the minus sign that reports print
+    if kind is float:
+        kind = str  # the options read numbers, also with the minus sign that reports print
     return inspect.Parameter(
         item.name,
         inspect.Parameter.KEYWORD_ONLY,
-        default=None if item.default == () else item.default,
-        annotation=Annotated[annotation | None, option],
+        default=default,
+        annotation=Annotated[kind | None, option],
     )

@@ -58,12 +58,13 @@ class Pivot:
     def distance(self, value: ArrayLike) -> Floats:
         """(value − estimate) in standard errors, which follows t at the true value."""
         values, share = np.asarray(value, dtype=float), self.score_share
-        total = np.zeros(values.shape)
+        total: Floats = np.zeros(values.shape)
         if share < 1:
             total += (1 - share) * (self.link.forward(values) - self.center) / (self.error or 1e-12)
         if share:
             total += share * (values - self.value) / self._score_se(values)
-        return np.asarray(total / self.widening)
+        distances: Floats = total / self.widening
+        return distances
 
     def limit(self, distance: ArrayLike) -> Floats:
         """The value at a distance."""

@@ -14,7 +14,7 @@ from rocstrata.io.roles import Roles, stem
 from rocstrata.io.sheet import Labels, Sheet, natural_key
 from rocstrata.io.truth import Truth, read_truth
 from rocstrata.limits import check_limit
-from rocstrata.options import ModelOptions
+from rocstrata.options import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,7 +61,7 @@ class _Part:
         return any(labels and len(labels.names) > 1 for labels in (self.condition, self.reader))
 
 
-def load_cases(sheets: list[Sheet], options: ModelOptions) -> Cases:
+def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     parts = [_find_roles(sheet, options) for sheet in sheets]
     first = parts[0].roles
     if all(part.truth is None for part in parts):
@@ -98,7 +98,7 @@ def load_cases(sheets: list[Sheet], options: ModelOptions) -> Cases:
     return _without(cases, np.isnan(truth) | np.all([np.isnan(r.score) for r in readings], axis=0))
 
 
-def _find_roles(sheet: Sheet, options: ModelOptions) -> _Part:
+def _find_roles(sheet: Sheet, options: Options) -> _Part:
     roles = Roles(sheet, options)
     column = roles.truth()
     truth = None if column is None else read_truth(sheet, column, options.positive)
@@ -106,7 +106,7 @@ def _find_roles(sheet: Sheet, options: ModelOptions) -> _Part:
     check_limit("conditions", len(scores), "Pick the scores with --score.")
     if column in scores:
         raise InputError(f"'{column}' cannot be both the truth and a score.")
-    reliabilities = roles.reliabilities(scores) if hasattr(options, "reliability") else []
+    reliabilities = roles.reliabilities(scores) if "reliability" in options.accepted else []
     # Beside several scores, a column such as 'treatment' describes the patient.
     condition = roles.one("condition", [] if len(scores) != 1 else None)
     reader = roles.one("reader")
@@ -126,7 +126,7 @@ def _readings(
     number: int,
     index: CaseIndex,
     group: Ints | None,
-    options: ModelOptions,
+    options: Options,
     files: bool,
 ) -> list[Reading]:
     sheet, cases = part.roles.sheet, index.rows[number]

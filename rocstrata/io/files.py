@@ -20,7 +20,7 @@ from rocstrata.io.delimited import parse_text, unique_names
 from rocstrata.io.rockit import is_rockit, parse_rockit
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
-from rocstrata.options import FileOptions
+from rocstrata.options import Options
 
 Source = str | PathLike[str] | pd.DataFrame | Mapping[str, Any]
 
@@ -64,15 +64,15 @@ def read_table(
     ...     read_table(path).to_dict("list")
     {'id': ['007', '7'], 'truth': [1, 0], 'score': [0.9, 0.25]}
     """
-    given = {"sheet": sheet, "separator": separator, "decimal": decimal, "encoding": encoding}
-    read = _read_file(path, _read_bytes(path), FileOptions.parse(given), lambda column: False)
+    options = Options.of(read_table, locals())
+    read = _read_file(path, _read_bytes(path), options, lambda column: False)
     frame = read.frame.reset_index(drop=True)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
     return frame
 
 
-def open_sheets(sources: Source | Sequence[Source], options: FileOptions) -> list[Sheet]:
+def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     """Read one source or several. Those that share a name are told apart by folder, or number."""
     many = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not many:
@@ -89,7 +89,7 @@ def open_sheets(sources: Source | Sequence[Source], options: FileOptions) -> lis
     ]
 
 
-def open_sheet(source: Source, options: FileOptions, *, as_typed: bool = False) -> Sheet:
+def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
     """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
     if isinstance(source, pd.DataFrame | Mapping):
         idle = options.idle(("sheet", *_TEXT_OPTIONS), "the table is no file")
@@ -98,7 +98,7 @@ def open_sheet(source: Source, options: FileOptions, *, as_typed: bool = False) 
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
     named: Collection[str] = {
         names.key(name)
-        for name in [getattr(options, role, None) for role in _LABEL_OPTIONS]
+        for name in [getattr(options, role) for role in _LABEL_OPTIONS]
         + [condition.partition("=")[0] for condition in options.where]
         if name
     }
@@ -128,7 +128,7 @@ def _from_frame(table: pd.DataFrame | Mapping[str, Any], name: str = "the table"
 
 
 def _read_file(
-    path: str | PathLike[str], data: bytes, options: FileOptions, keep_text: Callable[[str], bool]
+    path: str | PathLike[str], data: bytes, options: Options, keep_text: Callable[[str], bool]
 ) -> Sheet:
     if options.decimal is not None:
         check_choice("--decimal", options.decimal, ".,")
@@ -141,7 +141,7 @@ def _read_file(
     return replace(sheet, path=None if path == "-" else Path(path).absolute())
 
 
-def _parse(data: bytes, name: str, options: FileOptions, keep_text: Callable[[str], bool]) -> Sheet:
+def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], bool]) -> Sheet:
     from rocstrata.io import containers
 
     def table(utf8: bytes, separator: str | None, first_line: int = 1) -> Sheet:

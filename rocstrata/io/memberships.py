@@ -14,7 +14,7 @@ from rocstrata.io.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
 from rocstrata.io.truth import is_fractional
 from rocstrata.limits import check_limit
-from rocstrata.options import SoftOptions
+from rocstrata.options import Options
 
 POSITIVE = "positive"
 
@@ -51,7 +51,7 @@ def _distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     return dict(pairs)
 
 
-def is_soft(sheet: Sheet, options: SoftOptions) -> bool:
+def is_soft(sheet: Sheet, options: Options) -> bool:
     """Whether the table is one of memberships, rather than of two classes and scores."""
     if options.ref or options.pred:
         return True
@@ -153,7 +153,7 @@ def _memberships(
     return np.array([sheet.fractions(own[key]) for key in places]).T
 
 
-def load_memberships(sheet: Sheet, options: SoftOptions) -> SoftCases:
+def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
     options.refuse(["positive"], "soft labels, where each class is positive in turn")
     roles = Roles(sheet, options)
     classes, reference, predictions = _read_sides(roles)

@@ -13,7 +13,7 @@ from rocstrata.io.joining import index_cases
 from rocstrata.io.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
-from rocstrata.options import MonitorOptions
+from rocstrata.options import Options
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,7 +25,7 @@ class Series:
     notes: list[str]
 
 
-def load_series(sheet: Sheet, options: MonitorOptions) -> Series:
+def load_series(sheet: Sheet, options: Options) -> Series:
     roles = Roles(sheet, options)
     column = roles.needed(
         "reliability", roles.one("reliability", roles.marked(names.RELIABILITY_WORDS))

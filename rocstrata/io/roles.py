@@ -12,7 +12,8 @@ from rocstrata.io import names
 from rocstrata.io.sheet import Labels, Sheet, plain_label
 from rocstrata.io.truth import Truth
 from rocstrata.limits import check_limit
-from rocstrata.options import Options, flag
+from rocstrata.options import Options
+from rocstrata.options.values import flag
 
 _COLUMN_OPTIONS = (
     *("truth", "score", "reliability", "by", "case", "cluster", "condition", "reader"),

@@ -1,7 +1,7 @@
 """The command lines whose results are pinned, and how a result is stored.
 
-`f34259b.json` was written by `python -m tests.released.record released` at that commit, and never
-changes. `python -m tests.released.record corrected` stores the cells that differ from it today.
+`f34259b.json` holds what that commit gave, and never changes. `python -m tests.released.record`
+stores the cells that differ from it today.
 """
 
 import contextlib
@@ -18,7 +18,6 @@ from unittest import mock
 
 import pandas as pd
 
-import rocstrata
 from rocstrata.cli import main
 from rocstrata.cli.commands import app
 from rocstrata.examples import CREDITS, example_file
@@ -178,19 +177,6 @@ def flags():
     return {c.__name__: list(inspect.signature(c).parameters) for c in commands}
 
 
-def _keywords():
-    """What the released functions took behind `**options`."""
-    from dataclasses import fields
-
-    from rocstrata import options
-
-    kinds = "Compare Fit Proportion Soft Reliability Study Monitor Reader Size".split()  # noqa: SIM905
-    return {
-        function: [item.name for item in fields(getattr(options, f"{kind}Options"))]
-        for function, kind in zip(FUNCTIONS, kinds, strict=True)
-    }
-
-
 def _write(path, content):
     lines = [f"{json.dumps(k)}: {json.dumps(v, ensure_ascii=False)}" for k, v in content.items()]
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
@@ -201,10 +187,6 @@ if __name__ == "__main__":
         write_inputs(Path(folder))
         os.chdir(folder)
         results = {call: result(call) for call in CALLS}
-    if sys.argv[1:] == ["released"]:
-        assert rocstrata.__version__ == "0.1.0"
-        _write(RELEASED, {"flags": flags(), "keywords": _keywords(), **results})
-    else:
-        released = json.loads(RELEASED.read_text("utf-8"))
-        found = {call: changes(released[call], now) for call, now in results.items()}
-        _write(CORRECTED, {call: cells for call, cells in found.items() if cells})
+    released = json.loads(RELEASED.read_text("utf-8"))
+    found = {call: changes(released[call], now) for call, now in results.items()}
+    _write(CORRECTED, {call: cells for call, cells in found.items() if cells})

@@ -10,7 +10,7 @@ from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.soft.groups import OPERATORS, measure_groups
 from rocstrata.analysis.strata import Strata
 from rocstrata.io.memberships import SoftCases
-from rocstrata.options import SoftOptions
+from rocstrata.options import Options
 from rocstrata.soft.sums import MEASURES
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
@@ -36,7 +36,7 @@ def trial(patients, copies, rng):
     rows = np.repeat(np.arange(len(patient)), copies)
     models = {name: values[rows, :, None] for name, values in zip("xy", predictions, strict=True)}
     cases = SoftCases(list("abc"), reference[rows], models, [], [], [], patient[rows], [], [])
-    options = SoftOptions(seed=int(rng.integers(2**32)))
+    options = Options(seed=int(rng.integers(2**32)))
     (x,), (y,) = measure_groups(Draft(options), cases, Strata([], [], "", False, []), options).rows
     low, high, _ = x.interval(0.95)
     events = {}

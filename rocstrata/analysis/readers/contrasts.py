@@ -14,7 +14,7 @@ from rocstrata.analysis.pairwise import Pairwise, add_drawings, pair_finding
 from rocstrata.analysis.readers.estimates import EFFECTS, NO_SPREAD
 from rocstrata.analysis.readers.panel import Key, Panel, spoken
 from rocstrata.analysis.strata import ALL
-from rocstrata.options import ReaderOptions
+from rocstrata.options import Options
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.comparison import Hypothesis, design_of
 from rocstrata.roc.readers import Estimate, ReaderAnova
@@ -30,7 +30,7 @@ _COMPONENTS = {
 _COVARIANCES = {"influence": "influence values", "jackknife": "the jackknife"}
 
 
-def add_contrasts(draft: Draft, panel: Panel, options: ReaderOptions) -> None:
+def add_contrasts(draft: Draft, panel: Panel, options: Options) -> None:
     check_reference(options.reference, [] if panel.standalone else panel.modalities)
     draft.add("comparisons", [], COLUMNS)
     draft.add("tests", [], TEST_COLUMNS)
@@ -104,7 +104,7 @@ def _overlap(panel: Panel, first: list[Key], second: list[Key]) -> Row:
     return {"n_shared": shared, "design": design_of(shared, int((read[0] ^ read[1]).sum()))}
 
 
-def _test(difference: Estimate, hypothesis: Hypothesis, options: ReaderOptions) -> Row:
+def _test(difference: Estimate, hypothesis: Hypothesis, options: Options) -> Row:
     statistic, pvalue = difference.test(hypothesis.null, hypothesis.alternative)
     low, high = difference.interval(options.confidence_level)
     return {
@@ -122,7 +122,7 @@ def _test(difference: Estimate, hypothesis: Hypothesis, options: ReaderOptions) 
 
 
 def _add_global_tests(
-    draft: Draft, anovas: dict[str | None, ReaderAnova], options: ReaderOptions
+    draft: Draft, anovas: dict[str | None, ReaderAnova], options: Options
 ) -> None:
     cells, body = draft.cells, []
     for scope, anova in anovas.items():

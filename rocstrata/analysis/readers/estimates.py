@@ -18,7 +18,7 @@ from rocstrata.analysis.groups import area_name
 from rocstrata.analysis.readers.panel import Key, Panel, spoken
 from rocstrata.analysis.strata import ALL
 from rocstrata.errors import counted
-from rocstrata.options import ReaderOptions
+from rocstrata.options import Options
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.area import Status
@@ -31,7 +31,7 @@ EFFECTS = {
 }
 
 
-def add_reader_estimates(draft: Draft, panel: Panel, options: ReaderOptions) -> None:
+def add_reader_estimates(draft: Draft, panel: Panel, options: Options) -> None:
     level, area = options.confidence_level, area_name(options.model)
     rows = {
         key: {"condition": key[0], "group": ALL, "reader": key[1]}
@@ -68,7 +68,7 @@ def add_reader_estimates(draft: Draft, panel: Panel, options: ReaderOptions) -> 
     draft.drawings["readers"] = Drawing(caption, partial(_figure, rows, means), area)
 
 
-def _mean_row(panel: Panel, modality: str, options: ReaderOptions) -> Row:
+def _mean_row(panel: Panel, modality: str, options: Options) -> Row:
     anova = panel.anova([panel.keys(modality)], options)
     mean = anova.mean(0)
     low, high = mean.interval(options.confidence_level)
@@ -91,7 +91,7 @@ def _mean_row(panel: Panel, modality: str, options: ReaderOptions) -> Row:
 
 
 def _show(
-    draft: Draft, panel: Panel, rows: dict[Key, Row], means: list[Row], options: ReaderOptions
+    draft: Draft, panel: Panel, rows: dict[Key, Row], means: list[Row], options: Options
 ) -> None:
     def cell(row: Row | None) -> Cell:
         if row is None:

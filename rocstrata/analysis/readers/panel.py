@@ -10,7 +10,7 @@ from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io.cases import Cases
 from rocstrata.io.sheet import find_label
 from rocstrata.limits import check_limit
-from rocstrata.options import ReaderOptions
+from rocstrata.options import Options
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import rank
 from rocstrata.roc.covariance import influence_covariance, jackknife_covariance
@@ -38,13 +38,13 @@ class Panel:
     def keys(self, modality: str) -> list[Key]:
         return [(modality, reader) for reader in self.readers]
 
-    def anova(self, rows: list[list[Key]], options: ReaderOptions) -> ReaderAnova:
+    def anova(self, rows: list[list[Key]], options: Options) -> ReaderAnova:
         areas = np.array([[self.estimates[key].auc for key in row] for row in rows])
         places = [self.places[key] for row in rows for key in row]
         return ReaderAnova(areas, self.covariance[np.ix_(places, places)], options.fixed)
 
 
-def fit_panel(cases: Cases, options: ReaderOptions, notes: list[str]) -> Panel:
+def fit_panel(cases: Cases, options: Options, notes: list[str]) -> Panel:
     if options.standalone is not None and not cases.readers and len(cases.readings) > 2:
         notes.append("There is no reader column, so each score is taken as one reader's.")
         renamed = [replace(r, condition="score", reader=r.condition) for r in cases.readings]

@@ -5,7 +5,7 @@ from typing import Any
 from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.size.plans import TEST_OPTIONS, add_plans, plan_row
 from rocstrata.errors import InputError
-from rocstrata.options import SizeOptions
+from rocstrata.options import Options
 from rocstrata.power import Plan
 from rocstrata.proportions.planning import plan_proportions, plan_width
 from rocstrata.roc.planning import plan_auc, plan_auc_difference
@@ -15,7 +15,7 @@ _CONTINUOUS = (
 )
 
 
-def add_assumed_plan(draft: Draft, options: SizeOptions) -> None:
+def add_assumed_plan(draft: Draft, options: Options) -> None:
     if options.sensitivity is not None or options.specificity is not None:
         planner = _width
     elif len(options.proportions) == 2:
@@ -39,20 +39,20 @@ def add_assumed_plan(draft: Draft, options: SizeOptions) -> None:
         )
 
 
-def _keywords(options: SizeOptions, job: str, own: str, *names: str) -> dict[str, Any]:
+def _keywords(options: Options, job: str, own: str, *names: str) -> dict[str, Any]:
     options.check_only([own, *names], job)
     values = {name: getattr(options, name) for name in (*names, "confidence_level")}
     return {name: value for name, value in values.items() if value is not None}
 
 
-def _width(options: SizeOptions) -> tuple[Plan, str, str]:
+def _width(options: Options) -> tuple[Plan, str, str]:
     measures = ("sensitivity", "specificity")
     given = _keywords(options, "a plan for a width", "", *measures, "width", "cases", "prevalence")
     aim = " and ".join(f"a {name} of {given[name]:g}" for name in measures if name in given)
     return plan_width(**given), f"estimate {aim}", "The width is that at the expected value."
 
 
-def _proportions(options: SizeOptions) -> tuple[Plan, str, str]:
+def _proportions(options: Options) -> tuple[Plan, str, str]:
     given = _keywords(options, "a plan for proportions", "proportions", "discordant", *TEST_OPTIONS)
     first, second = options.proportions
     basis = "The groups are independent; for the same cases, pass --discordant."
@@ -61,7 +61,7 @@ def _proportions(options: SizeOptions) -> tuple[Plan, str, str]:
     return plan_proportions(first, second, **given), f"tell {first:g} from {second:g}", basis
 
 
-def _one_area(options: SizeOptions) -> tuple[Plan, str, str]:
+def _one_area(options: Options) -> tuple[Plan, str, str]:
     given = _keywords(
         options,
         "a plan for one area",
@@ -79,7 +79,7 @@ def _one_area(options: SizeOptions) -> tuple[Plan, str, str]:
     return plan_auc(options.auc[0], **given), aim, basis
 
 
-def _two_areas(options: SizeOptions) -> tuple[Plan, str, str]:
+def _two_areas(options: Options) -> tuple[Plan, str, str]:
     names = ("correlation", "paired_share", "prevalence", "model", *TEST_OPTIONS)
     given = _keywords(options, "a plan for two assumed areas", "auc", *names)
     (first, second), paired = options.auc, given.get("paired_share", 1) * ("correlation" in given)

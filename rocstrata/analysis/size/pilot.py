@@ -1,7 +1,6 @@
 """Plans from a pilot study's variances."""
 
 import math
-from dataclasses import fields
 from functools import partial
 
 import numpy as np
@@ -13,7 +12,7 @@ from rocstrata.errors import InputError, counted, listing
 from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.scales import IDENTITY, PROBIT
 from rocstrata.io.cases import Cases
-from rocstrata.options import ModelOptions, SizeOptions
+from rocstrata.options import Options, in_panels
 from rocstrata.power import MOST_CASES, UnreachableError, class_shares, plan_test
 from rocstrata.roc.area import AreaEstimate, Status, correlations
 from rocstrata.roc.categories import rank
@@ -22,11 +21,11 @@ from rocstrata.roc.models import roc_model
 from rocstrata.roc.planning import plan_effect
 from rocstrata.roc.readers import reader_power
 
-_READING = [item.name for item in fields(ModelOptions) if item.name != "scale"]
+_READING = [*in_panels("Reading the file", "Columns"), "model"]
 _USUAL_READERS = (3, 4, 5, 6, 8, 10, 12, 15, 20)
 
 
-def add_pilot_plan(draft: Draft, cases: Cases, options: SizeOptions) -> None:
+def add_pilot_plan(draft: Draft, cases: Cases, options: Options) -> None:
     draft.notes += cases.notes
     basis = (
         "Variances, prevalence and design are those of a pilot of "
@@ -49,7 +48,7 @@ def _shares(cases: Cases) -> dict[str, float]:
     return class_shares(float(cases.truth.mean()))
 
 
-def _areas(cases: Cases, options: SizeOptions) -> tuple[list[Row], str]:
+def _areas(cases: Cases, options: Options) -> tuple[list[Row], str]:
     if len(cases.readings) > 2:
         names = listing(reading.condition for reading in cases.readings)
         raise InputError(
@@ -82,7 +81,7 @@ def _areas(cases: Cases, options: SizeOptions) -> tuple[list[Row], str]:
 
 
 def _one_area(
-    cases: Cases, areas: list[AreaEstimate], options: SizeOptions
+    cases: Cases, areas: list[AreaEstimate], options: Options
 ) -> tuple[float, float, float]:
     """The difference, its z in a study of the pilot's size, and the null variance's ratio."""
     gap = areas[0].auc - options.null if options.difference is None else options.difference
@@ -95,7 +94,7 @@ def _one_area(
 
 
 def _two_areas(
-    cases: Cases, areas: list[AreaEstimate], options: SizeOptions
+    cases: Cases, areas: list[AreaEstimate], options: Options
 ) -> tuple[float, float, float]:
     x, y = (reading.score for reading in cases.readings)
     result = compare_auc(cases.truth, x, y, model=options.model, cluster=cases.cluster)
@@ -114,7 +113,7 @@ def _two_areas(
     return gap, gap / result.se, float(null) / result.se**2
 
 
-def _readers(draft: Draft, cases: Cases, options: SizeOptions) -> tuple[list[Row], str]:
+def _readers(draft: Draft, cases: Cases, options: Options) -> tuple[list[Row], str]:
     own = ("power", "cases", "difference", "readers", "covariance")
     options.check_only([*_READING, *own], "a reader study's plan")
     panel = fit_panel(cases, options, draft.notes)

@@ -3,7 +3,7 @@
 import math
 
 from rocstrata.analysis.draft import Draft, Row
-from rocstrata.options import SizeOptions
+from rocstrata.options import Options
 from rocstrata.power import Plan
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.trust import FEWEST_CASES
@@ -17,7 +17,7 @@ def plan_row(plan: Plan) -> Row:
     return {"cases": plan.cases, **groups, "exact_cases": plan.exact_cases, **results}
 
 
-def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: SizeOptions) -> None:
+def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: Options) -> None:
     """`aim` completes 'To ...', and `basis` says how the size was found."""
     draft.add("size", rows)
     cells, result = draft.cells, "width" if options.sensitivity or options.specificity else "power"

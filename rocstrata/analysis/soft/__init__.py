@@ -1,7 +1,5 @@
 """The summary of soft labels."""
 
-from typing import Any
-
 from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.families import check_size
 from rocstrata.analysis.soft.comparisons import add_soft_comparisons
@@ -13,46 +11,23 @@ from rocstrata.errors import InputError, counted
 from rocstrata.io.files import Source, open_sheets
 from rocstrata.io.memberships import SoftCases, load_memberships
 from rocstrata.io.sheet import Sheet
-from rocstrata.options import SoftOptions
+from rocstrata.options import Options, in_panels
 from rocstrata.report.report import Report
 from rocstrata.soft.measures import open_world_notes
 
+SOFT_OPTIONS = (
+    *in_panels("Reading the file", "Soft labels"),
+    *("truth", "positive", "score", "case", "cluster", "condition", "iteration"),
+    *("reliability", "bins", "by", "adjust", "reference"),
+)
 
-def soft_summary(table_or_path: Source, **options: Any) -> Report:
-    """Summarize sensitivity and its kin for soft labels, with intervals over patients.
 
-    The measures are those of `soft_performance` [1]_. Their intervals come from resampling
-    clusters, or else samples; repetitions of a cross-validation never count as more cases.
-
-    Parameters
-    ----------
-    table_or_path : DataFrame or path
-        With ``ref_<class>`` and ``pred_<class>`` columns, class names on either side, or one
-        fractional truth and a score.
-    **options
-        Those of ``rocstrata soft``, such as ``cluster="patient"`` and ``harden="max"``.
-
-    Returns
-    -------
-    Report
-
-    References
-    ----------
-    .. [1] Beleites, Geiger, Schackert, Salzer and Sergo (2010), Calculating sensitivity and
-       specificity of soft classification models, Afrodata, Rabat.
-
-    Examples
-    --------
-    >>> from rocstrata import load_example
-    >>> soft = soft_summary(load_example("soft"), resamples=200).tables["soft"]
-    >>> soft["operator"].unique().tolist()
-    ['strong', 'product', 'weak', 'mae', 'mse', 'rmse']
-    """
-    given = SoftOptions.parse(options)
+def run(table_or_path: Source, given: Options) -> Report:
     return soft_report(open_sheets(table_or_path, given), given)
 
 
-def soft_report(sheets: list[Sheet], options: SoftOptions) -> Report:
+def soft_report(sheets: list[Sheet], options: Options) -> Report:
+    options.check_only(SOFT_OPTIONS, "soft labels")
     if len(sheets) > 1:
         raise InputError("Soft labels take one table. Stack the files, with a condition column.")
     draft = Draft(options, "Performance with soft labels")
@@ -60,7 +35,7 @@ def soft_report(sheets: list[Sheet], options: SoftOptions) -> Report:
     return draft.finish(sheets)
 
 
-def add_soft_analysis(draft: Draft, cases: SoftCases, options: SoftOptions) -> None:
+def add_soft_analysis(draft: Draft, cases: SoftCases, options: Options) -> None:
     strata = find_strata(cases.reliabilities, cases.groups, cases.group_names, options)
     check_size(list(cases.predictions), strata, options.reference, len(cases.classes))
     draft.notes += [*cases.notes, *strata.notes]

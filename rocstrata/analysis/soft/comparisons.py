@@ -11,7 +11,7 @@ from rocstrata.analysis.pair_tables import PairTables
 from rocstrata.analysis.pairwise import Pairwise, add_drawings, adjust_rows
 from rocstrata.analysis.soft.estimates import OPERATOR_NAMES
 from rocstrata.analysis.soft.groups import OPERATORS, SoftGrid, SoftGroup
-from rocstrata.options import SoftOptions
+from rocstrata.options import Options
 from rocstrata.roc.comparison import design_of
 from rocstrata.soft.bootstrap import FEWEST_UNITS
 from rocstrata.soft.sums import MEASURES
@@ -19,7 +19,7 @@ from rocstrata.soft.sums import MEASURES
 _UNTESTED = f"fewer than {FEWEST_UNITS} patients carry the weight, or the resamples do not vary"
 
 
-def add_soft_comparisons(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
+def add_soft_comparisons(draft: Draft, grid: SoftGrid, options: Options) -> None:
     conditions = [row[-1] for row in grid.rows]
     families = [("conditions", "between conditions", [{g.condition: g for g in conditions}])]
     families += [
@@ -47,7 +47,7 @@ def _add_family(
     kind: str,
     title: str,
     blocks: list[dict[str, SoftGroup]],
-    options: SoftOptions,
+    options: Options,
 ) -> list[Pairwise]:
     labels = list(blocks[0])
     names = [(labels[i], labels[j]) for i, j in pairs_of(labels, options.reference)]

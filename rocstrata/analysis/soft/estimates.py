@@ -10,7 +10,7 @@ from rocstrata.analysis.draft import Draft, Row, stub_cells
 from rocstrata.analysis.operating import MEASURE_NAMES, PREDICTIVE_VALUES
 from rocstrata.analysis.soft.groups import OPERATORS, SoftGrid, SoftGroup
 from rocstrata.errors import counted
-from rocstrata.options import SoftOptions
+from rocstrata.options import Options
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell, sentence
 from rocstrata.soft.bootstrap import FEWEST_UNITS, quantiles
@@ -30,7 +30,7 @@ _MOST_NAMED = 5
 _FEW_RESAMPLES = 200
 
 
-def add_estimates(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
+def add_estimates(draft: Draft, grid: SoftGrid, options: Options) -> None:
     groups = [group for row in grid.rows for group in row]
     found = {g: _rows(grid, g, options.confidence_level) for g in [*groups, *grid.by_reference]}
     draft.add("soft", [row for group in groups for row in found[group].values()])
@@ -174,7 +174,7 @@ def _show_groups(
     source: str,
     heading: str,
     found: dict[SoftGroup, Lookup],
-    options: SoftOptions,
+    options: Options,
 ) -> None:
     if not found:
         return
@@ -202,7 +202,7 @@ def _show_groups(
     draft.show(name, title, header, body, [footnote], source=source, stubs=2)
 
 
-def _describe(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
+def _describe(draft: Draft, grid: SoftGrid, options: Options) -> None:
     draft.methods.append(
         "Sensitivity, specificity and predictive values were calculated for soft memberships "
         "(Beleites et al. 2010), with the product operator, its strong and weak bounds, and the "

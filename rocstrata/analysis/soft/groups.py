@@ -12,7 +12,7 @@ from rocstrata.arrays import Bools, Floats, owners_of
 from rocstrata.choices import Operator
 from rocstrata.io.memberships import SoftCases
 from rocstrata.limits import check_limit
-from rocstrata.options import SoftOptions
+from rocstrata.options import Options
 from rocstrata.proportions.intervals import limits
 from rocstrata.soft.bootstrap import (
     Tally,
@@ -99,9 +99,7 @@ class SoftGrid:
         return f" ({group.condition})" if len(self.rows) > 1 else ""
 
 
-def measure_groups(
-    draft: Draft, cases: SoftCases, strata: Strata, options: SoftOptions
-) -> SoftGrid:
+def measure_groups(draft: Draft, cases: SoftCases, strata: Strata, options: Options) -> SoftGrid:
     size = len(cases.reference)
     unit = owners_of(cases.cluster, size)
     units = int(unit.max()) + 1

@@ -11,14 +11,14 @@ from rocstrata.analysis.operating import crisp_measures, show_crisp
 from rocstrata.analysis.soft.groups import SoftGrid, SoftGroup
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError
-from rocstrata.options import SoftOptions
+from rocstrata.options import Options
 from rocstrata.report.report import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.soft.confusion import ABSENT, confusion_matrices, harden
 from rocstrata.soft.operators import OVERLAPS
 
 
-def add_confusion(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
+def add_confusion(draft: Draft, grid: SoftGrid, options: Options) -> None:
     cases, rows = grid.cases, []
     operator = options.operator if options.operator in OVERLAPS else "product"
     for condition, prediction in cases.predictions.items():
@@ -41,7 +41,7 @@ def _figure(grid: SoftGrid, rows: list[Row]) -> pd.DataFrame:
     return frame.assign(panel=frame["condition"] if len(grid.rows) > 1 else "")
 
 
-def add_hardened(draft: Draft, grid: SoftGrid, options: SoftOptions) -> None:
+def add_hardened(draft: Draft, grid: SoftGrid, options: Options) -> None:
     cases, threshold = grid.cases, _threshold(str(options.harden))
     rule = (
         "the largest membership" if threshold is None else f"a membership of at least {threshold:g}"
@@ -123,7 +123,7 @@ def _add_crisp_confusion(
 
 
 def _crisp_rows(
-    grid: SoftGrid, group: SoftGroup, truth: Ints, called: Ints, kept: Bools, options: SoftOptions
+    grid: SoftGrid, group: SoftGroup, truth: Ints, called: Ints, kept: Bools, options: Options
 ) -> list[Row]:
     rows = []
     for code, name in enumerate(grid.cases.classes):

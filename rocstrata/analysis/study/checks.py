@@ -9,7 +9,7 @@ from rocstrata.analysis.groups import Grid
 from rocstrata.analysis.overall import TEST_COLUMNS
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import Caution
-from rocstrata.options import StudyOptions
+from rocstrata.options import Options
 from rocstrata.report.table import Cell, sentence
 from rocstrata.roc.comparison import compare_auc
 
@@ -37,7 +37,7 @@ def add_neighbor_counts(draft: Draft, grid: Grid, counts: list[Ints]) -> None:
 
 
 def add_fold_agreement(
-    draft: Draft, grid: Grid, scores: dict[str, Floats], fold: Ints, options: StudyOptions
+    draft: Draft, grid: Grid, scores: dict[str, Floats], fold: Ints, options: Options
 ) -> None:
     body, cells, cases = [], draft.cells, grid.cases
     for name, score in scores.items():

@@ -1,6 +1,6 @@
 """The experiment of Habas et al.: two folds, several models, and each prediction's reliability."""
 
-from dataclasses import dataclass, fields
+from dataclasses import dataclass
 from itertools import product
 from typing import Any
 
@@ -18,7 +18,7 @@ from rocstrata.io.cases import Cases, Reading
 from rocstrata.io.roles import Roles
 from rocstrata.io.truth import read_truth
 from rocstrata.limits import check_limit
-from rocstrata.options import NeighborOptions, RocOptions, StudyOptions
+from rocstrata.options import Options, in_panels
 from rocstrata.reliability import learners, networks
 from rocstrata.reliability.local import Pool, case_errors
 from rocstrata.reliability.splits import split_by_distance
@@ -30,7 +30,6 @@ _MODELS = {
     "grnn": "a generalized regression neural network (grnn)",
     "svm": "a support vector machine with a Gaussian kernel and Platt scaling (svm)",
 }
-_OWN_OPTIONS = ("classifier", "sigma", "training_dependent")
 _FEWEST_PER_CLASS = 5
 
 
@@ -40,9 +39,8 @@ class _Outputs:
     searches: list[Search]
 
 
-def add_crisp_study(draft: Draft, roles: Roles, options: StudyOptions) -> pd.DataFrame:
-    accepted = [item.name for kind in (NeighborOptions, RocOptions) for item in fields(kind)]
-    options.check_only([*accepted, *_OWN_OPTIONS], "a study of two classes")
+def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFrame:
+    options.refuse([*in_panels("Soft labels"), "folds", "repeats"], "a study of two classes")
     labels = read_truth(roles.sheet, roles.needed("truth", roles.truth()), options.positive)
     samples = load_samples(draft, roles, labels.values[:, None])
     draft.notes.append(f"Positive class: '{labels.positive}'.")
@@ -94,7 +92,7 @@ def add_crisp_study(draft: Draft, roles: Roles, options: StudyOptions) -> pd.Dat
     return table.assign(r_from=cases.origin)
 
 
-def _chosen_models(draft: Draft, options: StudyOptions) -> dict[str, Any]:
+def _chosen_models(draft: Draft, options: Options) -> dict[str, Any]:
     models = named_models(options.classifier, tuple(_MODELS))
     if not options.classifier and not learners.has_sklearn():
         del models["svm"]
@@ -106,7 +104,7 @@ def _chosen_models(draft: Draft, options: StudyOptions) -> dict[str, Any]:
     return models
 
 
-def _describe(draft: Draft, models: dict[str, Any], options: StudyOptions) -> None:
+def _describe(draft: Draft, models: dict[str, Any], options: Options) -> None:
     described = [_MODELS[m] if isinstance(m, str) else name for name, m in models.items()]
     sigma = f" The GRNN's σ was {options.sigma:g}." if options.sigma else ""
     draft.methods.append(
@@ -118,7 +116,7 @@ def _describe(draft: Draft, models: dict[str, Any], options: StudyOptions) -> No
 
 
 def _train(
-    model: Any, points: Floats, truth: Bools, owners: Ints, options: StudyOptions
+    model: Any, points: Floats, truth: Bools, owners: Ints, options: Options
 ) -> networks.Trained:
     if model == "bpnn":
         return networks.train_bpnn(points, truth, np.random.default_rng(options.seed))
@@ -130,7 +128,7 @@ def _train(
 
 
 def _cross_validate(
-    draft: Draft, name: str, model: Any, samples: Samples, fold: Ints, options: StudyOptions
+    draft: Draft, name: str, model: Any, samples: Samples, fold: Ints, options: Options
 ) -> _Outputs:
     points, owners, truth = samples.points, samples.owners, samples.truth[:, 0] == 1
     score, searches, tunings = np.empty(len(points)), [], []

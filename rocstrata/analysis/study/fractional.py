@@ -1,19 +1,17 @@
 """The experiment of Beleites et al.: repeated patient-wise cross-validation on soft references."""
 
-from dataclasses import fields
-
 import numpy as np
 import pandas as pd
 
 from rocstrata.analysis.draft import Draft
-from rocstrata.analysis.soft import add_soft_analysis
+from rocstrata.analysis.soft import SOFT_OPTIONS, add_soft_analysis
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
 from rocstrata.io.memberships import SoftCases
 from rocstrata.io.roles import Roles
 from rocstrata.limits import check_limit
-from rocstrata.options import SoftOptions, StudyOptions
+from rocstrata.options import Options
 from rocstrata.reliability.learners import require_sklearn, train_on_fractions
 from rocstrata.reliability.splits import random_folds
 
@@ -22,11 +20,9 @@ _LOGISTIC = "logistic"
 
 
 def add_soft_study(
-    draft: Draft, roles: Roles, classes: list[str], reference: Floats, options: StudyOptions
+    draft: Draft, roles: Roles, classes: list[str], reference: Floats, options: Options
 ) -> pd.DataFrame:
-    options.check_only(
-        [*(item.name for item in fields(SoftOptions)), *_OWN_OPTIONS], "a study of soft references"
-    )
+    options.check_only([*SOFT_OPTIONS, *_OWN_OPTIONS], "a study of soft references")
     options.refuse(["positive", "bins"], "a study of soft references")
     require_sklearn("A study of soft references")
     models = named_models(options.classifier, (_LOGISTIC,))

@@ -1,0 +1,124 @@
+"""Proportions and sample sizes."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rocstrata import choices
+from rocstrata.api.keywords import Source, takes_options
+from rocstrata.options import Options
+from rocstrata.options.values import Figures, Label, Pairs, Texts
+
+if TYPE_CHECKING:
+    from rocstrata.report.report import Report
+
+
+@takes_options
+def proportion_summary(
+    k: int,
+    n: int,
+    *,
+    versus: Sequence[int] | None = None,
+    method: choices.IntervalMethod = "wilson",
+    both: int | None = None,
+    confidence_level: float = Options.confidence_level,
+    style: choices.Style = Options.style,
+    digits: int | None = None,
+) -> "Report":
+    """Report k of n with its interval, and optionally its difference from another proportion.
+
+    See `binomial_interval`, `compare_proportions` and `compare_paired_proportions` for the
+    formulas and references.
+
+    Parameters
+    ----------
+    k, n : int
+    versus : (int, int), optional
+        The other proportion's k and n.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> proportion_summary(18, 20).findings
+    ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
+    """
+    from rocstrata.analysis.proportions import run
+
+    return run(k, n, versus, Options.of(proportion_summary, locals()))
+
+
+@takes_options
+def sample_size(
+    pilot: Source | None = None,
+    *,
+    truth: str | None = None,
+    positive: Label = None,
+    score: Texts = None,
+    lower_is_positive: bool = Options.lower_is_positive,
+    case: str | None = None,
+    cluster: str | None = None,
+    condition: str | None = None,
+    reader: str | None = None,
+    model: choices.Model | None = None,
+    scale: choices.Scale = Options.scale,
+    adjust: choices.Adjustment = Options.adjust,
+    reference: Label = None,
+    alternative: choices.Alternative = Options.alternative,
+    margin: float = Options.margin,
+    fixed: choices.Fixed | None = None,
+    covariance: choices.Covariance = Options.covariance,
+    standalone: Label = None,
+    method: choices.Planning = "probit",
+    sensitivity: float | None = None,
+    specificity: float | None = None,
+    width: float | None = None,
+    prevalence: float | None = None,
+    proportions: Figures = None,
+    discordant: float | None = None,
+    auc: Figures = None,
+    null: float = Options.null,
+    correlation: float | None = None,
+    paired_share: float | None = None,
+    difference: float | None = None,
+    readers: int | None = None,
+    power: float = Options.power,
+    cases: int | None = None,
+    confidence_level: float = Options.confidence_level,
+    style: choices.Style = Options.style,
+    digits: int | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    where: Pairs = None,
+) -> "Report":
+    """Find the cases that a study needs or, given ``cases``, its power.
+
+    Assumed values are planned by `plan_width`, `plan_proportions`, `plan_auc` and
+    `plan_auc_difference`. With a pilot, its variances shrink as pilot cases / cases; for readers,
+    the power is that of a noncentral F [1]_.
+
+    Parameters
+    ----------
+    pilot : DataFrame or path, optional
+        A table with one score, two scores, or several readers.
+
+    Returns
+    -------
+    Report
+        Its table ``size`` has a row per plan.
+
+    References
+    ----------
+    .. [1] Hillis, Obuchowski and Berbaum (2011), Academic Radiology 18, 129-142.
+
+    Examples
+    --------
+    >>> sample_size(proportions=[0.9, 0.8]).tables["size"]["cases"].tolist()
+    [398]
+    """
+    from rocstrata.analysis.size import run
+
+    return run(pilot, Options.of(sample_size, locals()))

@@ -1,0 +1,276 @@
+"""Analyses of a table of truths and scores."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rocstrata import choices
+from rocstrata.api.keywords import Source, takes_options
+from rocstrata.options import Options
+from rocstrata.options.values import Figures, Label, Pairs, Texts
+
+if TYPE_CHECKING:
+    from rocstrata.report.report import Report
+
+
+@takes_options
+def compare(
+    table_or_path: Source | Sequence[Source],
+    *,
+    truth: str | None = None,
+    positive: Label = None,
+    score: Texts = None,
+    lower_is_positive: bool = Options.lower_is_positive,
+    case: str | None = None,
+    cluster: str | None = None,
+    condition: str | None = None,
+    reader: str | None = None,
+    iteration: str | None = None,
+    reliability: Texts = None,
+    reliability_from: choices.Origin | None = None,
+    bins: Figures = None,
+    by: str | None = None,
+    model: choices.Model | None = None,
+    scale: choices.Scale = Options.scale,
+    threshold: float | None = None,
+    at_fpf: Figures = None,
+    adjust: choices.Adjustment = Options.adjust,
+    reference: Label = None,
+    alternative: choices.Alternative = Options.alternative,
+    margin: float = Options.margin,
+    min_cases: int = Options.min_cases,
+    filter: bool = Options.filter,
+    ref: Pairs = None,
+    pred: Pairs = None,
+    operator: choices.Operator = Options.operator,
+    harden: Label = None,
+    resamples: int = Options.resamples,
+    fixed: choices.Fixed | None = None,
+    covariance: choices.Covariance = Options.covariance,
+    standalone: Label = None,
+    bootstrap: int = Options.bootstrap,
+    workers: int = Options.workers,
+    seed: int = Options.seed,
+    progress: bool = Options.progress,
+    confidence_level: float = Options.confidence_level,
+    style: choices.Style = Options.style,
+    digits: int | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    where: Pairs = None,
+) -> "Report":
+    """Compare ROC curves across reliability strata, groups, conditions or readers.
+
+    The table's shape decides: a reliability column gives the strata of Habas et al. [1]_, several
+    scores give conditions, several readers a reader study, and soft labels their summary.
+
+    Parameters
+    ----------
+    table_or_path : DataFrame, path, or a list of them
+        Several tables are joined on their case ids. The options are those of ``rocstrata compare``,
+        with underscores: ``by="site"``, ``bins=[0.8, 0.9]``, ``where={"reader": 1}``.
+
+    Returns
+    -------
+    Report
+
+    References
+    ----------
+    .. [1] Habas, Zurada, Elmaghraby and Tourassi (2007), Medical Physics 34, doi:10.1118/1.2432409.
+
+    Examples
+    --------
+    >>> from rocstrata import load_example
+    >>> report = compare(load_example(), bins=[0.85, 0.95])
+    >>> report.tables["estimates"]["group"].tolist()
+    ['0.95-1.00', '0.85-0.95', 'below 0.85', 'no neighbor', 'all']
+    """
+    from rocstrata.analysis.compare import run
+
+    return run(table_or_path, Options.of(compare, locals()))
+
+
+@takes_options
+def fit_curves(
+    table_or_path: Source | Sequence[Source],
+    *,
+    truth: str | None = None,
+    positive: Label = None,
+    score: Texts = None,
+    lower_is_positive: bool = Options.lower_is_positive,
+    case: str | None = None,
+    cluster: str | None = None,
+    condition: str | None = None,
+    reader: str | None = None,
+    reliability: Texts = None,
+    bins: Figures = None,
+    by: str | None = None,
+    model: choices.Model | None = None,
+    scale: choices.Scale = Options.scale,
+    threshold: float | None = None,
+    at_fpf: Figures = None,
+    at_tpf: Figures = None,
+    partial_fpf: float = Options.partial_fpf,
+    confidence_level: float = Options.confidence_level,
+    style: choices.Style = Options.style,
+    digits: int | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    where: Pairs = None,
+) -> "Report":
+    """Describe each score's ROC curve, without comparing them.
+
+    The report has the parameters, the goodness of fit, the partial area ∫₀ᶠ TPF dFPF (also as
+    ½(1 + (area − f²/2)/(f − f²/2)) [1]_), points on the curve, the threshold that maximizes
+    sensitivity + specificity − 1, and the curve with a pointwise band. A reliability column is
+    used only if it is named.
+
+    Parameters
+    ----------
+    table_or_path : DataFrame, path, or a list of them
+
+    Returns
+    -------
+    Report
+
+    References
+    ----------
+    .. [1] McClish (1989), Medical Decision Making 9, 190-195.
+
+    Examples
+    --------
+    >>> from rocstrata import load_example
+    >>> fit_curves(load_example(), partial_fpf=0.1).tables["partial_areas"]["measure"].tolist()
+    ['partial_auc', 'mcclish']
+    """
+    from rocstrata.analysis.fit import run
+
+    return run(table_or_path, Options.of(fit_curves, locals()))
+
+
+@takes_options
+def reader_study(
+    table_or_path: Source | Sequence[Source],
+    *,
+    truth: str | None = None,
+    positive: Label = None,
+    score: Texts = None,
+    lower_is_positive: bool = Options.lower_is_positive,
+    case: str | None = None,
+    cluster: str | None = None,
+    condition: str | None = None,
+    reader: str | None = None,
+    model: choices.Model | None = None,
+    scale: choices.Scale = Options.scale,
+    adjust: choices.Adjustment = Options.adjust,
+    reference: Label = None,
+    alternative: choices.Alternative = Options.alternative,
+    margin: float = Options.margin,
+    fixed: choices.Fixed | None = None,
+    covariance: choices.Covariance = Options.covariance,
+    standalone: Label = None,
+    confidence_level: float = Options.confidence_level,
+    style: choices.Style = Options.style,
+    digits: int | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    where: Pairs = None,
+) -> "Report":
+    """Compare modalities, or a model with a panel, in a study with several readers.
+
+    With t modalities and r readers, F = MS(T) / (MS(T×R) + r·max(Cov₂ − Cov₃, 0)) [1]_, with
+    Hillis' denominator degrees of freedom [2]_. Areas are analyzed on their own scale.
+
+    Parameters
+    ----------
+    table_or_path : DataFrame, path, or a list of them
+        With a case, a reader, a modality, a truth and a score; or a LABMRMC file.
+
+    Returns
+    -------
+    Report
+
+    References
+    ----------
+    .. [1] Obuchowski and Rockette (1995), Communications in Statistics - Simulation and
+       Computation 24, 285-308.
+    .. [2] Hillis (2007), Statistics in Medicine 26, 596-619.
+
+    Examples
+    --------
+    >>> from rocstrata import load_example
+    >>> reader_study(load_example("readers")).tables["tests"]["test"].tolist()
+    ['modality']
+    """
+    from rocstrata.analysis.readers import run
+
+    return run(table_or_path, Options.of(reader_study, locals()))
+
+
+@takes_options
+def soft_summary(
+    table_or_path: Source,
+    *,
+    truth: str | None = None,
+    positive: Label = None,
+    score: Texts = None,
+    case: str | None = None,
+    cluster: str | None = None,
+    condition: str | None = None,
+    iteration: str | None = None,
+    reliability: Texts = None,
+    bins: Figures = None,
+    by: str | None = None,
+    adjust: choices.Adjustment = Options.adjust,
+    reference: Label = None,
+    ref: Pairs = None,
+    pred: Pairs = None,
+    operator: choices.Operator = Options.operator,
+    harden: Label = None,
+    resamples: int = Options.resamples,
+    seed: int = Options.seed,
+    progress: bool = Options.progress,
+    confidence_level: float = Options.confidence_level,
+    style: choices.Style = Options.style,
+    digits: int | None = None,
+    sheet: str | None = None,
+    separator: str | None = None,
+    decimal: str | None = None,
+    encoding: str | None = None,
+    where: Pairs = None,
+) -> "Report":
+    """Summarize sensitivity and its kin for soft labels, with intervals over patients.
+
+    The measures are those of `soft_performance` [1]_. Their intervals come from resampling
+    clusters, or else samples; repetitions of a cross-validation never count as more cases.
+
+    Parameters
+    ----------
+    table_or_path : DataFrame or path
+        With ``ref_<class>`` and ``pred_<class>`` columns, class names on either side, or one
+        fractional truth and a score.
+
+    Returns
+    -------
+    Report
+
+    References
+    ----------
+    .. [1] Beleites, Geiger, Schackert, Salzer and Sergo (2010), Calculating sensitivity and
+       specificity of soft classification models, Afrodata, Rabat.
+
+    Examples
+    --------
+    >>> from rocstrata import load_example
+    >>> soft = soft_summary(load_example("soft"), resamples=200).tables["soft"]
+    >>> soft["operator"].unique().tolist()
+    ['strong', 'product', 'weak', 'mae', 'mse', 'rmse']
+    """
+    from rocstrata.analysis.soft import run
+
+    return run(table_or_path, Options.of(soft_summary, locals()))

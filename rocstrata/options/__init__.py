@@ -1,0 +1,293 @@
+"""Every option's meaning and default, once. Flags and keywords are both made from these."""
+
+import inspect
+from collections.abc import Callable, Collection, Iterable, Mapping
+from contextlib import suppress
+from dataclasses import dataclass, field, fields
+from functools import partial
+from typing import Any, Literal, Self, get_args, get_origin
+
+from rocstrata import choices
+from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.limits import check_limit
+from rocstrata.options.values import (
+    Classifiers,
+    Names,
+    Numbers,
+    convert,
+    flag,
+    number,
+    without_none,
+)
+
+PANELS = (
+    *("Planning", "Study", "Monitoring", "Neighbors", "Proportions", "Columns", "Strata"),
+    *("Measures", "Tests", "Soft labels", "Reader studies", "Resampling", "Reporting"),
+    "Reading the file",
+)
+_ANY = float("inf")
+
+
+def option(
+    panel: str, default: Any, text: str, metavar: str | None = None, within: Numbers = ()
+) -> Any:
+    metadata = {"panel": panel, "help": text, "metavar": metavar, "within": within}
+    return field(default=default, metadata=metadata)
+
+
+_planning, _study, _monitoring, _neighbors, _proportions, _columns, _strata = (
+    partial(option, panel) for panel in PANELS[:7]
+)
+_measures, _tests, _soft, _readers, _resampling, _reporting, _file = (
+    partial(option, panel) for panel in PANELS[7:]
+)
+
+
+def _column(text: str) -> Any:
+    return _columns(None, text, "COLUMN")
+
+
+@dataclass(frozen=True, kw_only=True)
+class Options:
+    accepted: Names = ()  # the options that the called function has
+    given: Names = ()  # those of them that differ from its defaults
+
+    truth: str | None = _column("The true class.")
+    positive: str | None = _columns(None, "The truth's label for a positive case.", "LABEL")
+    score: Names = _columns((), "A score. Repeatable, for several conditions.", "COLUMN")
+    lower_is_positive: bool = _columns(False, "Low scores mean positive.")
+    case: str | None = _column("The case id, which pairs rows and joins files.")
+    cluster: str | None = _column("The patient, where cases are not independent; or 'none'.")
+    condition: str | None = _column("The model or modality of each row, in a long table.")
+    reader: str | None = _column("The reader of each row.")
+    iteration: str | None = _column("The repetition of a cross-validation.")
+    fold: str | None = _column("Neighbors come from the case's own fold; or 'none'.")
+
+    reliability: Names = _strata(
+        (), "The reliability r; one for all scores, or one each.", "COLUMN"
+    )
+    reliability_from: choices.Origin | None = _strata(
+        None, "Where the neighbors behind r came from; by default, as the column r_from says."
+    )
+    bins: str | None = _strata(
+        None,
+        "Edges of the reliability bins, such as 0.8,0.9, or a number of quantile bins.",
+        "EDGES|N",
+    )
+    by: str | None = _strata(None, "Use this column's groups as strata.", "COLUMN")
+
+    model: choices.Model = _measures("binormal", "The ROC model; by default binormal.")
+    scale: choices.Scale = _measures(
+        "probit", "With 'auc', the classical statistics of ROCKIT, DeLong and Hillis."
+    )
+    threshold: float | None = _measures(
+        None, "Add sensitivity and its kin, at this score.", None, (-_ANY, _ANY)
+    )
+    at_fpf: Numbers = _measures(
+        (), "Report and compare TPF at these false-positive fractions.", "FPF"
+    )
+    at_tpf: Numbers = _measures((), "Report FPF at these true-positive fractions.", "TPF")
+    partial_fpf: float = _measures(
+        0.2, "The partial area runs from FPF 0 to here.", within=(0.001, 1)
+    )
+
+    adjust: choices.Adjustment = _tests("holm", "The adjustment for multiple comparisons.")
+    reference: str | None = _tests(None, "Compare each condition or group with this one.", "NAME")
+    alternative: choices.Alternative = _tests(
+        "two-sided", "With 'greater', test whether the first of each pair is better."
+    )
+    margin: float = _tests(
+        0.0, "Test non-inferiority, with this margin on each difference.", within=(0, 0.999)
+    )
+    min_cases: int = _tests(
+        5, "A group with fewer cases of either class is not tested.", within=(2, _ANY)
+    )
+    filter: bool = _tests(False, "Add accuracy among the cases kept at each cut on reliability.")
+
+    ref: Names = _soft((), "A class's reference memberships. Repeatable.", "CLASS=COLUMN")
+    pred: Names = _soft((), "A class's predicted memberships. Repeatable.", "CLASS=COLUMN")
+    operator: choices.Operator = _soft("product", "The measure whose differences are printed.")
+    harden: str | None = _soft(None, "Add the classical, crisp view.", "max|THRESHOLD")
+    resamples: int = _soft(
+        2000, "Bootstrap resamples for the intervals; 0 for none.", within=(0, _ANY)
+    )
+
+    fixed: choices.Fixed | None = _readers(None, "Treat the readers, or the cases, as fixed.")
+    covariance: choices.Covariance = _readers("influence", "How the covariances are found.")
+    standalone: str | None = _readers(None, "Compare this reader, a model, with the rest.", "NAME")
+
+    bootstrap: int = _resampling(
+        0, "Cross-check the intervals with this many resamples.", within=(0, _ANY)
+    )
+    workers: int = _resampling(1, "Processes for the bootstrap; -1 for all processors.")
+    seed: int = _resampling(0, "Seeds everything that is random.", within=(0, _ANY))
+    progress: bool = _resampling(False, "Show progress on standard error.")
+
+    feature: Names = _neighbors(
+        (), "A feature. Repeatable; by default, all other columns.", "COLUMN"
+    )
+    ignore: Names = _neighbors((), "A column that is no feature. Repeatable.", "COLUMN")
+    radius: Numbers = _neighbors(
+        (), "The neighborhood's radius, on features scaled to [-1, 1].", "R"
+    )
+    neighbors: int | None = _neighbors(
+        None, "Give each case the radius that holds this many.", "K", (1, _ANY)
+    )
+    metric: choices.Metric = _neighbors("euclidean", "The distance between cases.")
+    criterion: choices.Criterion = _neighbors("mse", "The error that is averaged over neighbors.")
+
+    classifier: Classifiers = _study(
+        (), "bpnn, grnn or svm. Repeatable; by default all three.", "NAME"
+    )
+    sigma: float | None = _study(
+        None, "The GRNN's spread; by default, chosen by leave-one-out.", within=(1e-6, _ANY)
+    )
+    training_dependent: bool = _study(False, "Draw neighbors from the training fold.")
+    folds: int = _study(8, "Folds of the cross-validation, for soft references.", within=(2, _ANY))
+    repeats: int = _study(
+        25, "Repetitions of the cross-validation, for soft references.", within=(1, _ANY)
+    )
+
+    period: str | None = _monitoring(None, "The period, batch or date of each case.", "COLUMN")
+    every: choices.Span | None = _monitoring(None, "Group dates into these periods.")
+    baseline: str | None = _monitoring(
+        None, "The baseline: a period (by default the first) or a file.", "NAME|FILE"
+    )
+
+    # Its choices and its default are each function's own.
+    method: Any = _proportions(
+        None, "The interval for one proportion; in a plan, 'obuchowski' gives pROC's formulas."
+    )
+    both: int | None = _proportions(None, "For the same cases: how many are a success in both.")
+
+    sensitivity: float | None = _planning(None, "The expected sensitivity, to estimate to --width.")
+    specificity: float | None = _planning(None, "The expected specificity, to estimate to --width.")
+    width: float | None = _planning(None, "The whole width of the wanted interval.")
+    prevalence: float | None = _planning(None, "The share of positive cases.")
+    proportions: Numbers = _planning((), "Two expected proportions, to compare.", "P,Q")
+    discordant: float | None = _planning(None, "For paired proportions: the share that disagree.")
+    auc: Numbers = _planning((), "One expected area, or two to compare.", "A[,B]")
+    null: float = _planning(0.5, "The value that one area is tested against.")
+    correlation: float | None = _planning(
+        None, "The two scores' correlation within a class, if paired.", within=(-0.999, 0.999)
+    )
+    paired_share: float | None = _planning(
+        None, "The share of cases that have both scores.", within=(0, 1)
+    )
+    difference: float | None = _planning(None, "The difference to detect; by default the pilot's.")
+    readers: int | None = _planning(
+        None, "The number of readers; by default, a range.", within=(2, 10_000)
+    )
+    power: float = _planning(0.8, "The wanted power.")
+    cases: int | None = _planning(
+        None, "Find the power or the width for this many cases.", within=(2, 10**9)
+    )
+
+    confidence_level: float = _reporting(
+        0.95, "Level of every interval; p-values are significant below 1 minus this."
+    )
+    style: choices.Style = _reporting("plain", "How p-values are printed.")
+    digits: int | None = _reporting(
+        None, "Decimals of estimates (by default 3; 2 with --style ama).", within=(0, 10)
+    )
+
+    sheet: str | None = _file(None, "The Excel sheet, by name.", "NAME")
+    separator: str | None = _file(None, "The field separator: a character, tab or space.", "CHAR")
+    decimal: str | None = _file(None, "The decimal mark: . or ,", "CHAR")
+    encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
+    where: Names = _file((), "Keep only these rows. Repeatable.", "COLUMN=VALUE")
+
+    @classmethod
+    def of(cls, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Self:
+        """Check a call's keywords, and bring each value to its type. None is the default."""
+        values, given, parameters = {}, [], keywords(function)
+        for name, parameter in parameters.items():
+            value = parameter.default if arguments.get(name) is None else arguments[name]
+            if value is not None:
+                values[name] = _checked(name, value, choices_of(parameter))
+                if values[name] not in (parameter.default, ()):
+                    given.append(name)
+        return cls(accepted=tuple(parameters), given=tuple(given), **values)
+
+    def __post_init__(self) -> None:
+        check_fraction("--confidence-level", self.confidence_level)
+        for name in ("bootstrap", "resamples"):
+            check_limit("resamples", getattr(self, name), f"Pass a smaller {flag(name)}.")
+        for name in ("at_fpf", "at_tpf"):
+            for value in getattr(self, name):
+                check_fraction(flag(name), value)
+
+    def check_only(self, accepted: Collection[str], job: str) -> None:
+        """Refuse an option that this job would ignore."""
+        self.refuse(set(self.given) - {*accepted, "progress", "seed", *in_panels("Reporting")}, job)
+
+    def refuse(self, names: Collection[str], job: str) -> None:
+        """Refuse those of these options that were given."""
+        if extra := [flag(name) for name in self.given if name in names]:
+            raise InputError(f"{', '.join(extra)} does not apply to {job}. Leave it out.")
+
+    def idle(self, names: Iterable[str], why: str) -> list[str]:
+        """A note on those of these options that were given, and did nothing."""
+        given = [flag(name) for name in names if name in self.given]
+        return [f"{', '.join(given)} had no effect: {why}."] if given else []
+
+    def recorded(self, name: str) -> Any:
+        """The value as the JSON has it. What once took a single value is a list only if it must."""
+        value = getattr(self, name)
+        if name in ("by", "positive", "threshold") and isinstance(value, tuple) and len(value) < 2:
+            value = value[0] if value else None
+            with suppress(ValueError):
+                return number(value) if value and name == "threshold" else value
+        return _plain(value)
+
+
+DECLARED = {item.name: item for item in fields(Options) if item.metadata}
+
+
+def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
+    """The function's parameters that are options."""
+    found = inspect.signature(function).parameters
+    return {name: p for name, p in found.items() if name in DECLARED and p.kind == p.KEYWORD_ONLY}
+
+
+def choices_of(parameter: inspect.Parameter) -> Names:
+    kind = without_none(parameter.annotation)
+    return get_args(kind) if get_origin(kind) is Literal else ()
+
+
+def in_panels(*panels: str) -> list[str]:
+    return [name for name, item in DECLARED.items() if item.metadata["panel"] in panels]
+
+
+def _checked(name: str, value: Any, allowed: Names) -> Any:
+    if allowed:
+        check_choice(flag(name), value, allowed)
+        return value
+    value = convert(name, value, without_none(DECLARED[name].type))
+    if within := DECLARED[name].metadata["within"]:
+        low, high = within
+        if not low <= value <= high:
+            bounds = f"at least {low}" if high == _ANY else f"from {low} to {high}"
+            raise InputError(f"{flag(name)} must be {bounds}, not {value}.")
+    return value
+
+
+def _plain(value: object) -> object:
+    if isinstance(value, tuple):
+        return [_plain(item) for item in value]
+    return value if isinstance(value, str | int | float | None) else type(value).__name__
+
+
+# Released as keywords of these functions, which refuse any value for them.
+NOT_IN_A_STUDY = (
+    "score",
+    "condition",
+    "reader",
+    "reliability",
+    "reliability_from",
+    "by",
+    "lower_is_positive",
+    "pred",
+    "iteration",
+)
+NOT_IN_A_PLAN = ("adjust", "reference", "margin", "fixed", "standalone", "scale")
