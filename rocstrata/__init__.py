@@ -21,7 +21,10 @@ if TYPE_CHECKING:
     from rocstrata.api.results import soft_summary as soft_summary
     from rocstrata.errors import InputError as InputError
     from rocstrata.examples import load_example as load_example
+    from rocstrata.inference.estimate import Status as Status
     from rocstrata.io.files import read_table as read_table
+    from rocstrata.measures.scores import AucComparison as AucComparison
+    from rocstrata.measures.scores import compare_auc as compare_auc
     from rocstrata.power import Plan as Plan
     from rocstrata.proportions.differences import ProportionComparison as ProportionComparison
     from rocstrata.proportions.differences import (
@@ -36,13 +39,10 @@ if TYPE_CHECKING:
     from rocstrata.reliability.local import local_reliability as local_reliability
     from rocstrata.report.report import Report as Report
     from rocstrata.roc.area import AreaEstimate as AreaEstimate
-    from rocstrata.roc.area import Status as Status
     from rocstrata.roc.binormal import BinormalFit as BinormalFit
     from rocstrata.roc.binormal import fit_binormal as fit_binormal
     from rocstrata.roc.bivariate import BivariateFit as BivariateFit
     from rocstrata.roc.bivariate import fit_bivariate as fit_bivariate
-    from rocstrata.roc.comparison import AucComparison as AucComparison
-    from rocstrata.roc.comparison import compare_auc as compare_auc
     from rocstrata.roc.empirical import EmpiricalAuc as EmpiricalAuc
     from rocstrata.roc.empirical import empirical_auc as empirical_auc
     from rocstrata.roc.planning import plan_auc as plan_auc
@@ -78,13 +78,13 @@ _HOMES = {
     "local_reliability": "reliability.local",
     "Report": "report.report",
     "AreaEstimate": "roc.area",
-    "Status": "roc.area",
+    "Status": "inference.estimate",
     "BinormalFit": "roc.binormal",
     "fit_binormal": "roc.binormal",
     "BivariateFit": "roc.bivariate",
     "fit_bivariate": "roc.bivariate",
-    "AucComparison": "roc.comparison",
-    "compare_auc": "roc.comparison",
+    "AucComparison": "measures.scores",
+    "compare_auc": "measures.scores",
     "EmpiricalAuc": "roc.empirical",
     "empirical_auc": "roc.empirical",
     "plan_auc": "roc.planning",

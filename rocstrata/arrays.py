@@ -116,6 +116,13 @@ def rows_by_code(codes: Ints) -> list[Ints]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
+def block_starts(values: Floats | Ints | Bools) -> Ints:
+    """Where each stretch of equal neighbors starts."""
+    new = np.ones(len(values), dtype=bool)
+    np.not_equal(values[1:], values[:-1], out=new[1:])
+    return np.flatnonzero(new)
+
+
 def at_or_above(values: Floats, threshold: float) -> Bools:
     """Also counts the threshold itself as lower precision stores it: 0.699999988 is 0.7."""
     called: Bools = values >= threshold

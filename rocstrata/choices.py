@@ -5,6 +5,7 @@ from typing import Literal
 Model = Literal["binormal", "proper", "empirical"]
 Scale = Literal["probit", "auc"]
 Alternative = Literal["two-sided", "greater", "less"]
+Pairing = Literal["joint", "separate"]
 Adjustment = Literal["holm", "bonferroni", "fdr_bh", "none"]
 IntervalMethod = Literal["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"]
 Operator = Literal["strong", "product", "weak", "mae", "mse", "rmse"]

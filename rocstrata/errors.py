@@ -1,6 +1,6 @@
 """The one exception that bad input raises, warnings, and the phrasing that they share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -28,6 +28,11 @@ def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> s
     shown = [f"'{name}'" if quote else name for name in names[:most]]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
     return ", ".join(shown) + rest
+
+
+def series(parts: Sequence[str]) -> str:
+    """Write 'a, b and c'."""
+    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

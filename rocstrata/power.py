@@ -41,15 +41,16 @@ class Plan:
     width: float = math.nan
 
 
-def fewest_cases(enough: Callable[[float], bool], goal: str) -> float:
-    """Bisect for the size from which a goal is met."""
-    if not enough(MOST_CASES):
+def fewest_cases(surplus: Callable[[float], float], goal: str) -> float:
+    """The size at which a rising surplus over the goal reaches 0."""
+    from scipy.optimize import brentq
+
+    if not surplus(MOST_CASES) >= 0:
         raise UnreachableError(f"{goal} cannot be reached with any number of cases.")
-    low, high = float(_FEWEST_CASES), float(MOST_CASES)
-    for _ in range(60):
-        middle = math.sqrt(low * high)
-        low, high = (low, middle) if enough(middle) else (middle, high)
-    return high
+    if surplus(_FEWEST_CASES) >= 0:
+        return _FEWEST_CASES
+    ends = math.log(_FEWEST_CASES), math.log(MOST_CASES)
+    return math.exp(brentq(lambda log: surplus(math.exp(log)), *ends, xtol=1e-14))
 
 
 def split_cases(total: float, shares: Mapping[str, float], *, given: bool) -> dict[str, int]:
@@ -69,7 +70,7 @@ def plan_test(
     """Solve for the cases that give `power`, or for the power of `cases`."""
     check_fraction("The power", power)
     exact = (
-        fewest_cases(lambda n: power_at(n) >= power, f"A power of {power:g}")
+        fewest_cases(lambda n: power_at(n) - power, f"A power of {power:g}")
         if cases is None
         else cases
     )

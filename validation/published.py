@@ -3,7 +3,7 @@
 import numpy as np
 
 import rocstrata
-from rocstrata.roc.readers import ReaderAnova
+from rocstrata.inference.readers import ReaderAnova
 
 
 def from_counts(counts):

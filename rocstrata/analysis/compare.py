@@ -2,13 +2,13 @@
 
 from collections.abc import Sequence
 
-from rocstrata.analysis.areas import add_area_analysis
-from rocstrata.analysis.draft import Draft
+from rocstrata.analysis.crisp import add_comparison
 from rocstrata.io.cases import load_cases
 from rocstrata.io.files import Source, open_sheets
 from rocstrata.io.memberships import is_soft
 from rocstrata.options import Options, in_panels
 from rocstrata.report.report import Report
+from rocstrata.sections.draft import Draft
 
 
 def run(table_or_path: Source | Sequence[Source], given: Options) -> Report:
@@ -27,5 +27,5 @@ def run(table_or_path: Source | Sequence[Source], given: Options) -> Report:
         "a table of crisp truths and one reader",
     )
     draft = Draft(given, "ROC comparison")
-    add_area_analysis(draft, cases, given)
+    add_comparison(draft, cases, given)
     return draft.finish(sheets)

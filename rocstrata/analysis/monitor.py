@@ -2,27 +2,24 @@
 
 import math
 from dataclasses import dataclass, replace
-from functools import cached_property, partial
+from functools import cached_property
 from pathlib import Path
 
 import numpy as np
-import pandas as pd
 
-from rocstrata.analysis.draft import Draft, Row
-from rocstrata.analysis.operating import proportion
 from rocstrata.arrays import Floats, Ints, rows_by_code
-from rocstrata.errors import InputError, counted, listing
+from rocstrata.errors import InputError, counted
+from rocstrata.inference.families import adjust
 from rocstrata.io.files import Source, open_sheet
 from rocstrata.io.periods import Series, load_series
 from rocstrata.io.sheet import find_label
 from rocstrata.options import Options
-from rocstrata.proportions.intervals import effective_size
-from rocstrata.proportions.multiplicity import adjust
+from rocstrata.proportions.intervals import effective_size, wilson_interval
 from rocstrata.reliability.drift import level_test, mean_interval, patient_means, share_test
-from rocstrata.report.report import Drawing, Report
-from rocstrata.report.table import Cell
+from rocstrata.report.report import Report
+from rocstrata.sections.draft import Draft, Row
+from rocstrata.sections.periods import show_periods
 
-_MEASURES = {"no_neighbor": "No-neighbor share", "mean_r": "Mean reliability"}
 _FEWEST_BASELINE = 30
 
 
@@ -67,7 +64,8 @@ def run(table_or_path: Source, given: Options) -> Report:
             "--period COLUMN, or --baseline FILE."
         )
     draft.notes.append(
-        f"The baseline is '{baseline.name}'." + " Pass --baseline to change it." * (not wanted)
+        f"The baseline is '{baseline.name}'."
+        + (" Pass --baseline to change it." if not wanted else "")
     )
     if len(known) == 1:
         draft.note_idle(["every"], "the table has one period")
@@ -78,7 +76,7 @@ def run(table_or_path: Source, given: Options) -> Report:
         )
     rows = _compared(baseline, periods, given.confidence_level, draft.style.alpha)
     draft.add("monitor", rows)
-    _show(draft, rows, series.clustered)
+    show_periods(draft, rows, series.clustered)
     return draft.finish(sheets)
 
 
@@ -102,9 +100,8 @@ def _compared(baseline: _Period, periods: list[_Period], level: float, alpha: fl
     rows = []
     for period, raw, held in zip([baseline, *periods], pvalues, adjusted, strict=True):
         lonely, values = np.isnan(period.reliability), period.known[0]
-        share = proportion(lonely, np.ones_like(lonely), period.owners, level)
         found = {
-            "no_neighbor": (share["estimate"], share["ci_low"], share["ci_high"]),
+            "no_neighbor": (period.share[0], *wilson_interval(*period.share, level)),
             "mean_r": (
                 values.mean() if len(values) else math.nan,
                 *mean_interval(*period.known, level),
@@ -113,60 +110,11 @@ def _compared(baseline: _Period, periods: list[_Period], level: float, alpha: fl
         row: Row = {
             "period": period.name,
             "baseline": period is baseline,
-            "n": share["n"],
-            "n_no_neighbor": share["k"],
+            "n": len(lonely),
+            "n_no_neighbor": int(lonely.sum()),
         }
         for (name, numbers), *tested in zip(found.items(), raw, held, strict=True):
             suffixes = ("", "_low", "_high", "_pvalue", "_pvalue_adjusted")
             row |= {name + s: float(v) for s, v in zip(suffixes, [*numbers, *tested], strict=True)}
         rows.append(row | {"shifted": bool((held < alpha).any())})
     return rows
-
-
-def _show(draft: Draft, rows: list[Row], clustered: bool) -> None:
-    cells, style = draft.cells, draft.style
-    body = []
-    for row in rows:
-        line = [
-            Cell(row["period"], bold=row["shifted"], note="The baseline." * row["baseline"]),
-            cells.count(row["n"]),
-        ]
-        for name in _MEASURES:
-            low, why = row[f"{name}_low"], "Too few cases have a reliability, or it does not vary."
-            line.append(cells.interval(row[name], low, row[f"{name}_high"], why * math.isnan(low)))
-            line.append(
-                Cell() if row["baseline"] else cells.pvalue(row[f"{name}_pvalue_adjusted"], why)
-            )
-        body.append(line)
-    allowance = ", allowing for clustering" * clustered
-    method = (
-        "Each period was compared with the baseline by Fisher's exact test for the no-neighbor "
-        f"share and the Mann-Whitney test for reliability{allowance}. "
-        "P-values were adjusted by Holm's method (Holm 1979) over all "
-        f"{counted(len(rows) - 1, 'period')} and both measures, so the chance of any false alarm "
-        f"is at most {style.percent(style.alpha, 1)}."
-    )
-    header = ["Period", "Cases", f"No neighbor ({draft.ci})", "p", f"Mean r ({draft.ci})", "p"]
-    footnotes = [method, "CI = confidence interval. Bold: shifted."]
-    draft.show(
-        "monitor", "No-neighbor share and mean reliability by period", header, body, footnotes
-    )
-    draft.methods.append(method)
-    shifted = [row["period"] for row in rows if row["shifted"]]
-    draft.findings.append(
-        f"The population has shifted in {listing(shifted, quote=False)}."
-        if shifted
-        else f"No shift from the baseline was found in {counted(len(rows) - 1, 'period')}."
-    )
-    caption = f"Each period with its {draft.ci}, against the baseline and its band."
-    draft.drawings["monitor"] = Drawing(caption, partial(_figure, rows, style.alpha))
-
-
-def _figure(rows: list[Row], alpha: float) -> pd.DataFrame:
-    return pd.DataFrame(
-        {"panel": panel, "name": row["period"], "baseline": row["baseline"], "estimate": row[name]}
-        | {"low": row[f"{name}_low"], "high": row[f"{name}_high"]}
-        | {"shifted": row[f"{name}_pvalue_adjusted"] < alpha}
-        for name, panel in _MEASURES.items()
-        for row in rows
-    )

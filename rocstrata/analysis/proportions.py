@@ -3,12 +3,12 @@
 import math
 from collections.abc import Sequence
 
-from rocstrata.analysis.draft import Draft
 from rocstrata.errors import InputError
 from rocstrata.options import Options
 from rocstrata.proportions.differences import compare_paired_proportions, compare_proportions
 from rocstrata.proportions.intervals import binomial_interval
 from rocstrata.report.report import Report
+from rocstrata.sections.draft import Draft
 
 _INTERVALS = {
     "wilson": "Wilson",

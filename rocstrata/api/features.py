@@ -68,7 +68,7 @@ def add_reliability(
     >>> add_reliability(table, radius=0.2)["r"].round(2).tolist()
     [0.96, 0.92, 0.96, nan]
     """
-    from rocstrata.analysis.neighbors import run
+    from rocstrata.analysis.reliability import run
 
     return run(table_or_path, pool, Options.of(add_reliability, locals()))
 

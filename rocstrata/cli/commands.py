@@ -106,7 +106,7 @@ def reliability(
     """Add each prediction's reliability r to a table of features, scores and truths."""
     inputs = [file, *filter(None, [pool])]
     check_table_target(out, inputs)
-    from rocstrata.analysis.neighbors import run
+    from rocstrata.analysis.reliability import run
 
     # The user's own cells go back out as they were typed.
     table = run(file, pool, options.Options.of(rocstrata.add_reliability, given), as_typed=True)

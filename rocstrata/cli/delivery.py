@@ -50,9 +50,9 @@ def deliver(
     files = {
         path: content
         for target in targets
-        for path, content in report._files(target, wanted.table, wanted.figure).items()
+        for path, content in report.files(target, wanted.table, wanted.figure).items()
     }
-    write_files(files, report._inputs)
+    write_files(files, report.inputs)
     _print(report, wanted.format or "text", wanted.table, quiet=bool(targets) and not wanted.format)
     for target in targets:
         print(f"Wrote {target}", file=sys.stderr)
@@ -65,14 +65,14 @@ def _print(report: "Report", format: Format, table: str | None, *, quiet: bool) 
     if (
         format == "text"
         and sys.stdout.isatty()
-        and (table is None or report._select(table)[0].tables)
+        and (table is None or report.select(table)[0].tables)
     ):
         from rich.console import Console
 
         console = Console()
-        console.print(report._terminal(table, min(console.width, 100)), soft_wrap=True, end="")
+        console.print(report.for_terminal(table, min(console.width, 100)), soft_wrap=True, end="")
         return
-    sys.stdout.buffer.write(report._encode(format, table))
+    sys.stdout.buffer.write(report.encode(format, table))
     sys.stdout.flush()
     if format == "csv" and table is not None:
         for note in report.notes:

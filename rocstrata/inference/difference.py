@@ -78,7 +78,28 @@ class Difference:
 
         low = grid_minimum(gap, 0, 2 * math.pi)[1]
         high = -grid_minimum(lambda angle: -gap(angle), 0, 2 * math.pi)[1]
-        return max(low, -1.0), min(high, 1.0)
+        return low, high
+
+
+@dataclass(frozen=True)
+class Studentized:
+    """A value whose error follows Student's t; `df` is infinite for the normal distribution."""
+
+    value: float
+    se: float
+    df: float
+
+    def statistic(self, null: float = 0.0) -> float:
+        """With no spread, only an exact tie can be judged."""
+        if self.se > 0:
+            return (self.value - null) / self.se
+        return 0.0 if self.se == 0 and abs(self.value - null) <= 1e-12 else math.nan
+
+    def interval(self, confidence_level: float) -> tuple[float, float]:
+        if not self.se > 0:
+            return (0.0, 0.0) if self.statistic() == 0 else (math.nan, math.nan)
+        reach = self.se * critical_t(confidence_level, self.df)
+        return self.value - reach, self.value + reach
 
 
 def difference_se(se_x: float, se_y: float, correlation: float) -> float:

@@ -7,7 +7,8 @@ needs no test of its own. The constants were set by the simulations in `validati
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from functools import cached_property
+from functools import cached_property, partial
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -31,6 +32,13 @@ _STEPS = np.concatenate([[0], ndtr(np.linspace(-7.5, 7.5, 3001)), [1]])
 _GRID = np.linspace(0, 1, 201)
 
 
+class Interval(NamedTuple):
+    """Confidence limits: floats, or arrays where the counts were arrays."""
+
+    low: Any
+    high: Any
+
+
 @dataclass(frozen=True, eq=False)
 class Pivot:
     """A mix of Wald's distance and the score distance, whose variance is taken at the hypothesis.
@@ -46,6 +54,7 @@ class Pivot:
     score_share: float = 0.0
     doubt: float = 0.0  # near 1 where `variance` owes more to a model than to the cases
     widening: float = 1.0
+    whole: float = 1.0  # the largest value, for the score distance
 
     @property
     def is_exact(self) -> bool:
@@ -72,7 +81,7 @@ class Pivot:
         if not self.score_share:
             return self.link.back(self.center + z * self.error * self.widening)
         below, above = (np.interp(z, *side) for side in self._sides)
-        return np.where(z < 0, below, above)
+        return np.asarray(np.where(z < 0, below, above))
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         reach = critical_t(confidence_level, self.df)
@@ -93,11 +102,11 @@ class Pivot:
 
     def _score_se(self, values: Floats) -> Floats:
         assert self.variance is not None
-        return np.sqrt(self.variance(np.minimum(np.maximum(values, 1e-15), 1 - 1e-15)))
+        return np.sqrt(self.variance(np.minimum(np.maximum(values, 1e-15), self.whole - 1e-15)))
 
     @cached_property
     def _sides(self) -> list[tuple[Floats, Floats]]:
-        sides = self.value * _STEPS, 1 - (1 - self.value) * _STEPS[::-1]
+        sides = self.value * _STEPS, self.whole - (self.whole - self.value) * _STEPS[::-1]
         return [(self.distance(side), side) for side in sides]
 
 
@@ -122,7 +131,11 @@ def score_pivot(
     trust = errors / (errors + _MODEL_ERRORS)
     ratio = trust * se * se / float(model(np.asarray(value))) + 1 - trust
     error = se / float(link.slope(value))
-    return Pivot(value, link, error, df / trust, lambda v: ratio * model(v), 1, 1 / (1 + errors))
+    return Pivot(value, link, error, df / trust, partial(_times, ratio, model), 1, 1 / (1 + errors))
+
+
+def _times(ratio: float, model: Variance, value: Floats) -> Floats:
+    return ratio * model(value)
 
 
 def fitted_pivot(

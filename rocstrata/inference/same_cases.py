@@ -6,6 +6,7 @@ A case's error moves its neighbors between strata, and theirs move it.
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.inference.estimate import Estimate
 
 # Neighbors that share neighbors, as with few features, also inflate the contrasts that are not
 # linear in r. This share of the most that they could add held the level with 2 to 8 features.
@@ -13,7 +14,7 @@ _NONLINEAR_SHARE = 1 / 3
 
 
 def same_case_factors(
-    influence: Floats, truth: Bools, score: Floats, reliability: Floats, strata: Ints, count: int
+    estimate: Estimate, risks: Floats, reliability: Floats, strata: Ints, count: int
 ) -> Floats:
     """The strata's extra covariance, as a multiple of the variance of the estimate on all cases.
 
@@ -21,8 +22,10 @@ def same_case_factors(
     error, z̄ holds the strata's means of standardized r, s is the share of cases with neighbors,
     and R is what z̄z̄′ leaves of the covariance of the strata's means of a variable of variance 1.
     """
-    known = ~np.isnan(reliability)
-    r, codes = reliability[known], strata[known]
+    sample = estimate.sample
+    influence, truth, score = estimate.influence[sample.rows], sample.truth, risks[sample.rows]
+    known = ~np.isnan(reliability[sample.rows])
+    r, codes = reliability[sample.rows[known]], strata[sample.rows[known]]
     if not (known.any() and np.ptp(r) and influence.any()):
         return np.zeros((count, count))
     sizes = np.bincount(codes, minlength=count)
@@ -34,7 +37,7 @@ def same_case_factors(
     return _error_correlation(influence, truth, score) ** 2 * shape / float(known.mean())
 
 
-def _error_correlation(influence: Floats, truth: Bools, score: Floats) -> float:
+def _error_correlation(influence: Floats, truth: Bools | Floats, score: Floats) -> float:
     """Scores that are no probabilities do not tell the errors behind r, so the worst is taken."""
     if score.min() < 0 or score.max() > 1:
         return 1.0

@@ -1,8 +1,8 @@
 """The scales on which estimates are taken as normal."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass
+from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -16,45 +16,44 @@ from rocstrata.inference.normal import density
 class Link:
     """A map of the values from `low` to `high` onto a scale, and back."""
 
-    name: str
-    forward: Callable[[ArrayLike], Floats]
-    back: Callable[[ArrayLike], Floats]
-    slope: Callable[[ArrayLike], Floats]  # how much a value changes per unit of the scale
+    name: Literal["probit", "logit", "log", "identity"]
     low: float = 0.0
     high: float = 1.0
 
+    @property
+    def whole(self) -> float:
+        """The value of which the others are a share."""
+        return self.high if math.isfinite(self.high) else 1.0
 
-def _floats(values: ArrayLike) -> Floats:
-    return np.asarray(values, dtype=float)
+    def forward(self, value: ArrayLike) -> Floats:
+        if self.name == "identity":
+            return np.asarray(value, dtype=float)
+        to_scale = {"probit": ndtri, "logit": logit, "log": np.log}[self.name]
+        return np.asarray(to_scale(self._inside(value)))
+
+    def back(self, place: ArrayLike) -> Floats:
+        places = np.asarray(place, dtype=float)
+        if self.name == "identity":
+            return places
+        if self.name == "log":
+            return np.asarray(np.exp(np.minimum(places, 700)))
+        return np.asarray(self.high * (ndtr(places) if self.name == "probit" else expit(places)))
+
+    def slope(self, value: ArrayLike) -> Floats:
+        """How much a value changes per unit of the scale."""
+        if self.name == "identity":
+            return np.ones(np.shape(value))
+        inside = self._inside(value)
+        if self.name == "probit":
+            return np.asarray(self.high * density(ndtri(inside)))
+        return inside if self.name == "log" else self.high * inside * (1 - inside)
+
+    def _inside(self, value: ArrayLike) -> Floats:
+        share = np.maximum(np.asarray(value, dtype=float) / self.whole, 1e-300)
+        return np.asarray(share if self.name == "log" else np.minimum(share, 1 - 1e-16))
 
 
-def _inside(share: ArrayLike) -> Floats:
-    return np.minimum(np.maximum(_floats(share), 1e-300), 1 - 1e-16)
-
-
-def _positive(values: ArrayLike) -> Floats:
-    return np.maximum(_floats(values), 1e-300)
-
-
-PROBIT = Link(
-    "probit",
-    lambda share: ndtri(_inside(share)),
-    lambda deviate: ndtr(_floats(deviate)),
-    lambda share: density(ndtri(_inside(share))),
-)
-LOGIT = Link(
-    "logit",
-    lambda share: logit(_inside(share)),
-    lambda odds: expit(_floats(odds)),
-    lambda share: _inside(share) * (1 - _inside(share)),
-)
-LOG = Link(
-    "log",
-    lambda ratio: np.log(_positive(ratio)),
-    lambda log: np.exp(np.minimum(_floats(log), 700)),
-    _positive,
-    high=math.inf,
-)
-IDENTITY = Link(
-    "identity", _floats, _floats, lambda value: np.ones(np.shape(value)), -math.inf, math.inf
-)
+PROBIT = Link("probit")
+LOGIT = Link("logit")
+LOG = Link("log", high=math.inf)
+IDENTITY = Link("identity", -math.inf, math.inf)

@@ -1,6 +1,7 @@
 """From one or more tables, wide or long, to the cases of an ROC analysis."""
 
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from os.path import splitext
 
 import numpy as np
@@ -8,6 +9,7 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.choices import Origin
 from rocstrata.errors import InputError, counted, listing
+from rocstrata.inference.sample import Cohort
 from rocstrata.io import names
 from rocstrata.io.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
 from rocstrata.io.roles import Roles, stem
@@ -38,6 +40,14 @@ class Cases:
     notes: list[str] = field(default_factory=list)
     exclusions: list[str] = field(default_factory=list)
     origin: Origin | None = None  # of the reliabilities
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return Cohort(len(self.truth), self.cluster)
+
+    @property
+    def total(self) -> int:
+        return self.cohort.total(np.arange(self.cohort.size))
 
     @property
     def readers(self) -> list[str]:
@@ -138,7 +148,9 @@ def _readings(
     )
     slots = condition.codes * len(reader.names) + reader.codes
     if index.id_columns:
-        index.check_once(number, slots, "under one condition" + " and reader" * bool(part.reader))
+        index.check_once(
+            number, slots, "under one condition" + (" and reader" if part.reader else "")
+        )
     counts = np.bincount(slots)
     size = index.size * int((counts > 0).sum()) * len(part.scores)
     check_limit("values after pivoting", size, "Pick conditions or readers with --where.")
@@ -164,9 +176,11 @@ def _readings(
         short = stem(column, names.SCORE_WORDS) if own_reliability else column
         for slot in np.flatnonzero(counts):
             label, who = divmod(int(slot), len(reader.names))
-            pieces = [_file_label(sheet)] * (files and not part.condition)
-            pieces += [condition.names[label]] * bool(part.condition)
-            pieces += [short] * (len(part.scores) > 1 or not pieces)
+            pieces = [_file_label(sheet)] if files and not part.condition else []
+            if part.condition:
+                pieces.append(condition.names[label])
+            if len(part.scores) > 1 or not pieces:
+                pieces.append(short)
             rows = ordered[slot]
             readings.append(
                 Reading(
@@ -214,7 +228,7 @@ def _exclusions(parts: list[_Part], index: CaseIndex, truth: Floats) -> list[str
         no_score = np.all(blank, axis=0) & ~no_truth & bool(blank)
         for rows, what in ((no_truth, "truth"), (no_score, "score")):
             if rows.any():
-                where = f"{sheet.name}, " * (len(parts) > 1) + sheet.places(rows)
+                where = (f"{sheet.name}, " if len(parts) > 1 else "") + sheet.places(rows)
                 notes.append(
                     f"Left out {counted(int(rows.sum()), 'row')} with no {what} ({where})."
                 )

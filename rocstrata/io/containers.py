@@ -53,7 +53,7 @@ def excel_text(data: bytes, name: str, sheet: str | None) -> tuple[str, list[str
         raise InputError(
             f"Cannot read {name} as an Excel workbook ({error}). Save it as .xlsx or CSV."
         ) from None
-    return text, [f"Read sheet '{chosen.title}' of {name}."] * (len(book.worksheets) > 1)
+    return text, [f"Read sheet '{chosen.title}' of {name}."] if len(book.worksheets) > 1 else []
 
 
 def _choose_sheet(sheets: list[Any], name: str, wanted: str | None) -> Any:

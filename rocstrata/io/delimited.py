@@ -110,7 +110,9 @@ def _row_lines(
     contents = bytes(set(range(256)) - set(kept))
     above = len(body.data[: body.start].translate(None, contents))
     skeleton = (
-        body.data.translate(None, contents)[above:].removesuffix(b"\n" * body.data.endswith(b"\n"))
+        body.data.translate(None, contents)[above:].removesuffix(
+            b"\n" if body.data.endswith(b"\n") else b""
+        )
         + b"\n"
     )
     count = skeleton.count(b"\n")
@@ -136,12 +138,15 @@ def _row_lines(
                     f"In {name}, line {line}: {counted(len(row), 'field')}, but the header has "
                     f"{size}{beyond}. {remedy}"
                 )
-            short += [line] * (len(row) < size)
+            if len(row) < size:
+                short.append(line)
         lines.append(line)
         width, line = max(width, len(row)), start + reader.line_num
     check_limit("columns", width, "Remove the trailing separators.")
     where = listing(short, most=5, quote=False)
-    notes = [f"Rows of {name} that end early were filled with blanks: line {where}."] * bool(short)
+    notes = (
+        [f"Rows of {name} that end early were filled with blanks: line {where}."] if short else []
+    )
     return np.array(lines, dtype=np.intp), width, notes
 
 

@@ -34,8 +34,10 @@ def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
     for j, column in enumerate(columns):
         flaw = "is constant" if not np.ptp(values[pool, j]) else ""
         flaw = flaw or ("" if named else _leak(values[pool, j], truth[pool]))
-        notes += [f"'{column}' {flaw}, so it is not used as a feature."] * bool(flaw)
-        kept += [j] * (not flaw)
+        if flaw:
+            notes.append(f"'{column}' {flaw}, so it is not used as a feature.")
+        if not flaw:
+            kept.append(j)
     if not kept:
         raise InputError(
             f"Found no usable feature in {sheet.name}, among {listing(sheet.columns)}. "
@@ -63,7 +65,7 @@ def _leak(values: Floats, truth: Floats) -> str:
         return "numbers the rows"
     scaled = ((values - values.min()) / np.ptp(values))[:, None]
     same = np.isclose(scaled, truth).all(axis=0) | np.isclose(1 - scaled, truth).all(axis=0)
-    return "repeats the truth" * bool(same.any())
+    return "repeats the truth" if same.any() else ""
 
 
 def feature_values(sheet: Sheet, columns: Sequence[str]) -> Floats:

@@ -177,7 +177,9 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
         cube = _pivoted(values, slots, (*shape, index.size))
         r = sheet.fractions(r_columns[i], names.NO_NEIGHBOR) if r_columns else None
         for code, name in enumerate(condition.names):
-            label = ": ".join(filter(None, [name, column * (len(predictions) > 1 or not name)]))
+            label = ": ".join(
+                filter(None, [name, column if len(predictions) > 1 or not name else ""])
+            )
             by_condition[label] = cube[code]
             rows = condition.codes == code
             reliabilities.append(None if r is None else _mean_per_sample(index, r, rows))
@@ -233,4 +235,4 @@ def _exclusions(sheet: Sheet, reference: Floats, predictions: list[Floats]) -> l
         raise InputError(f"No row of {sheet.name} has both a reference and a prediction.")
     rows = counted(int(lacking.sum()), "row")
     note = f"Left out {rows} with no whole reference or prediction ({sheet.places(lacking)})."
-    return [note] * bool(lacking.any())
+    return [note] if lacking.any() else []

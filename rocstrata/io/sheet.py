@@ -91,7 +91,7 @@ class Sheet:
     def places(self, rows: Bools) -> str:
         found = self.frame.index[rows]
         first = listing(found[:5], quote=False) + (", ..." if len(found) > 5 else "")
-        return f"{self.row_word}{'s' * (len(found) > 1)} {first}"
+        return f"{self.row_word}s {first}" if len(found) > 1 else f"{self.row_word} {first}"
 
     def refuse(self, rows: Bools, column: str, problem: str) -> NoReturn:
         """Stop at the first of these rows, quoting its value."""

@@ -4,13 +4,13 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from functools import partial
+from typing import ClassVar
 
-import numpy as np
 from scipy.special import bdtr, ndtr, ndtri
 
-from rocstrata.arrays import Bools, Floats, Ints, owners_of
+from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, check_choice, check_fraction
-from rocstrata.proportions.intervals import checked_counts, effective_size, limits
+from rocstrata.proportions.intervals import checked_counts, limits
 
 
 @dataclass(frozen=True)
@@ -37,6 +37,14 @@ class ProportionComparison:
     _interval: Callable[[float], tuple[float, float]] = field(repr=False, compare=False)
     # The z at which the interval just reaches a given difference.
     _statistic: Callable[[float], float] = field(repr=False, compare=False)
+
+    df: ClassVar[float] = math.inf
+
+    def statistic(self, null: float = 0.0) -> float:
+        return self._statistic(null)
+
+    def interval(self, confidence_level: float) -> tuple[float, float]:
+        return self.confidence_interval(confidence_level)
 
     @property
     def pvalue_score(self) -> float:
@@ -80,10 +88,10 @@ def compare_proportions(
     """
     check_choice("correction", correction, (False, True))
     k, n = checked_counts([k_x, k_y], [n_x, n_y])
-    return _newcombe(k / n, n, 0.0, "newcombe_cc" if correction else "newcombe")
+    return newcombe(k / n, n, 0.0, "newcombe_cc" if correction else "newcombe")
 
 
-def _newcombe(
+def newcombe(
     shares: Floats,
     sizes: Floats,
     correlation: float,
@@ -191,36 +199,3 @@ def _crossing(falling: Callable[[float], float], low: float, high: float) -> flo
     if falling(low) <= 0:
         return low
     return high if falling(high) >= 0 else float(brentq(falling, low, high, xtol=1e-13))
-
-
-def compare_outcomes(
-    success: tuple[Bools, Bools], counted: tuple[Bools, Bools], cluster: Ints | None
-) -> ProportionComparison:
-    """Compare two conditions' successes over the cases that each counts, whatever they share."""
-    x, y = (hit & rows for hit, rows in zip(success, counted, strict=True))
-    sizes = np.array([rows.sum() for rows in counted], dtype=float)
-    shares = np.array([x.sum(), y.sum()]) / sizes
-    shared = counted[0] & counted[1]
-    if cluster is None and shared.sum() == sizes.max():
-        cells = [x & y, x & ~y, ~x & y, shared & ~x & ~y]
-        return compare_paired_proportions(*(int(cell.sum()) for cell in cells))
-    if cluster is None and not shared.any():
-        return _newcombe(shares, sizes, 0.0, "newcombe")
-
-    # Overlapping or clustered: Newcombe's interval on effective sizes, with the estimates'
-    # correlation (Zou and Donner 2008).
-    units = owners_of(cluster, len(x))
-    errors = np.array(
-        [
-            np.bincount(units, (hit - share) * rows)
-            for hit, share, rows in zip((x, y), shares, counted, strict=True)
-        ]
-    )
-    products = errors @ errors.T
-    norm = math.sqrt(products[0, 0] * products[1, 1])
-    effective = [
-        effective_size(hit[rows], None if cluster is None else cluster[rows])
-        for hit, rows in zip((x, y), counted, strict=True)
-    ]
-    correlation = products[0, 1] / norm if norm > 1e-12 else 0.0
-    return _newcombe(shares, np.array(effective, dtype=float), correlation, "newcombe_correlated")

@@ -1,6 +1,6 @@
 """Confidence intervals for one proportion."""
 
-from typing import Any, NamedTuple, get_args
+from typing import get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -9,13 +9,7 @@ from scipy.special import betaincinv, ndtri, stdtrit
 from rocstrata.arrays import Bools, Floats, Ints, as_floats, check_aligned
 from rocstrata.choices import IntervalMethod
 from rocstrata.errors import InputError, check_choice, check_fraction
-
-
-class Interval(NamedTuple):
-    """Confidence limits: floats, or arrays where the counts were arrays."""
-
-    low: Any
-    high: Any
+from rocstrata.inference.pivots import Interval
 
 
 def binomial_interval(
@@ -94,21 +88,37 @@ def _lower(k: Floats, n: Floats, method: IntervalMethod, tail: float) -> Floats:
     return np.where(k > 0, np.maximum(low, 0), 0.0)
 
 
-def effective_size(success: Bools, cluster: Ints | None) -> float:
-    """How many independent trials these clustered ones are worth (Korn and Graubard 1998).
+def wilson_interval(share: float, size: float, confidence_level: float) -> Interval:
+    n = np.asarray(size, dtype=float)
+    return Interval(*map(float, limits(share * n, n, "wilson", (1 - confidence_level) / 2)))
+
+
+def effective_size(
+    success: Bools | Floats,
+    cluster: Ints | None,
+    weight: Floats | None = None,
+    count: Floats | None = None,
+) -> float:
+    """How many independent trials clustered or weighted ones are worth (Korn and Graubard 1998).
 
     Without a success, or a failure, the correlation is unknown and taken as complete.
     """
-    n = len(success)
-    if cluster is None or n == 0:
+    n = len(success) if count is None else float(count.sum())
+    units = n if cluster is None else np.count_nonzero(np.bincount(cluster))
+    if units == n and weight is None:
         return n
-    sizes = np.bincount(cluster)
-    clusters, share = np.count_nonzero(sizes), success.mean()
-    if clusters == n:
-        return n
-    if clusters < 2 or share in (0, 1):
-        return float(n * n / (sizes @ sizes))
-    residuals = np.bincount(cluster, success - share)
-    variance = clusters / (clusters - 1) * (residuals @ residuals) / n**2
+    copies = np.ones(len(success)) if count is None else count
+    mass = np.ones(len(success)) if weight is None else weight
+
+    def squares(values: Floats) -> float:
+        sums = (
+            values * np.sqrt(copies) if cluster is None else np.bincount(cluster, values * copies)
+        )
+        return float(sums @ sums) / float(mass @ copies) ** 2
+
+    share = np.average(success, weights=mass * copies)
+    if units < 2 or not np.ptp(success * 1.0):
+        return 1 / squares(mass)
+    variance = units / (units - 1) * squares(mass * (success - share))
     effect = max(variance / (share * (1 - share) / n), 1)
-    return float(n / effect * (ndtri(0.975) / stdtrit(clusters - 1, 0.975)) ** 2)
+    return float(n / effect * (ndtri(0.975) / stdtrit(units - 1, 0.975)) ** 2)

@@ -65,7 +65,7 @@ def plan_width(
     exact = float(cases or 0)
     if width is not None:
         check_fraction("The width", width)
-        exact = fewest_cases(lambda n: width_at(n) <= width, f"A width of {width:g}")
+        exact = fewest_cases(lambda n: width - width_at(n), f"A width of {width:g}")
     groups = split_cases(exact, shares, given=cases is not None)
     return Plan(sum(groups.values()), groups, exact, width=width_at(sum(groups.values())))
 

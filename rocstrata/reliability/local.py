@@ -213,7 +213,7 @@ class Pool:
         partial = np.linalg.norm(corner, self._norm, axis=1) > radii
         nearby = KDTree(queries).indices
         everyone = np.arange(self._tree.n)
-        pending = [(nearby[partial[nearby]], everyone, self._tree.data.T)] * bool(partial.any())
+        pending = [(nearby[partial[nearby]], everyone, self._tree.data.T)] if partial.any() else []
         # Walk down the queries' own tree, keeping only the pool's cases in reach of each box.
         while pending:
             rows, known, points = pending.pop()

@@ -18,7 +18,7 @@ def render(tables: Mapping[str, pd.DataFrame], notes: Sequence[str], methods: st
     for name, frame in tables.items():
         rows = [list(row.values()) for row in records(frame)]
         _fill(book.create_sheet(name), [list(frame.columns), *rows], widest=30)
-    for name, lines in (("notes", notes), ("methods", [methods] * bool(methods))):
+    for name, lines in (("notes", notes), ("methods", [methods] if methods else [])):
         if lines:
             _fill(book.create_sheet(name), [[name], *([line] for line in lines)], widest=110)
     buffer = io.BytesIO()

@@ -41,9 +41,11 @@ def render(document: Document) -> str:
 def fragment(document: Document) -> str:
     # The last two classes keep a notebook's MathJax away from names such as $x$.
     lines = [f"<style>{_STYLE}</style>", '<div class="rocstrata tex2jax_ignore mathjax_ignore">']
-    lines += [f"<h1>{_text(document.title)}</h1>"] * bool(document.title)
+    if document.title:
+        lines.append(f"<h1>{_text(document.title)}</h1>")
     lines += [f'<p class="warning"><b>Warning.</b> {_text(w)}</p>' for w in document.warnings]
-    lines += [f"<p>{_text(' '.join(document.findings))}</p>"] * bool(document.findings)
+    if document.findings:
+        lines.append(f"<p>{_text(' '.join(document.findings))}</p>")
     for number, (caption, svg) in enumerate(document.figures(), 1):
         source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
         lines.append(
@@ -86,7 +88,7 @@ def _table(number: int, table: Table) -> str:
         "<tr>" + "".join(_cell(row[j], padding[j][i]) for j in columns) + "</tr>"
         for i, row in enumerate(table.rows)
     ]
-    notes = [_text(" ".join(table.footnotes))] * bool(table.footnotes)
+    notes = [_text(" ".join(table.footnotes))] if table.footnotes else []
     notes += [f"<sup>{mark}</sup> {_text(note)}" for mark, note in table.lettered]
     return "\n".join(
         [

@@ -47,10 +47,13 @@ def render(document: Document) -> str:
     seen: dict[str, int] = {}
     for table in document.tables:
         seen[table.name] = seen.get(table.name, 0) + 1
-        label = table.name.replace("_", "-") + (f"-{seen[table.name]}" * (seen[table.name] > 1))
+        label = table.name.replace("_", "-") + (
+            f"-{seen[table.name]}" if seen[table.name] > 1 else ""
+        )
         blocks += _floats(table, label)
     comments = [f"% Note: {plain(note)}" for note in document.notes]
-    comments += [f"% Methods: {_text(document.methods)}"] * bool(document.methods)
+    if document.methods:
+        comments.append(f"% Methods: {_text(document.methods)}")
     warnings = "\n".join(f"% Warning: {plain(warning)}" for warning in document.warnings)
     return "\n\n".join(filter(None, [warnings, *blocks, "\n".join(comments)])) + "\n"
 
@@ -95,10 +98,13 @@ def _floats(table: Table, label: str) -> list[str]:
             pages[-1].append(i)
             used += height + 1
         for rows in pages:
-            title = table.title + " (continued)" * bool(floats)
+            title = table.title + (" (continued)" if floats else "")
             lines = [r"\begin{table}[htbp]", r"\centering"]
-            lines += [r"\addtocounter{table}{-1}"] * bool(floats)
-            lines += [rf"\caption{{{_text(title)}}}"] + [rf"\label{{tab:{label}}}"] * (not floats)
+            if floats:
+                lines.append(r"\addtocounter{table}{-1}")
+            lines += [rf"\caption{{{_text(title)}}}"] + (
+                [rf"\label{{tab:{label}}}"] if not floats else []
+            )
             lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}", *_tabular(part, rows)]
             lines += _footnotes(part) if rows is pages[-1] else []
             floats.append("\n".join([*lines, r"\end{table}"]))
@@ -150,7 +156,7 @@ def _number(cell: Cell, padding: tuple[str, str]) -> str:
 
 
 def _footnotes(table: Table) -> list[str]:
-    notes = [_prose(" ".join(table.footnotes))] * bool(table.footnotes)
+    notes = [_prose(" ".join(table.footnotes))] if table.footnotes else []
     notes += [rf"\textsuperscript{{{mark}}}{_prose(note)}" for mark, note in table.lettered]
     if not notes:
         return []

@@ -23,7 +23,7 @@ class NumberStyle:
         """Fixed decimals, and more of them where a value would otherwise print as zero."""
         places = self.digits if digits is None else digits
         if math.isinf(value):
-            return f"{MINUS * (value < 0)}∞"
+            return f"{MINUS}∞" if value < 0 else "∞"
         if abs(value) < 1e-12:
             return "0"
         while not float(f"{value:.{places}f}"):

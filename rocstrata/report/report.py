@@ -1,7 +1,7 @@
 """The result of every analysis."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -12,6 +12,7 @@ import pandas as pd
 from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice, listing, suggestion
 from rocstrata.report import data, output
+from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Document, Table, plain
 
@@ -28,15 +29,6 @@ _FOLDER_FILES = (
     "tables.tex",
     "tables.xlsx",
 )
-
-
-@dataclass(frozen=True)
-class Drawing:
-    """A figure's caption and data. The data is computed only if the figure is drawn."""
-
-    caption: str
-    data: Callable[[], pd.DataFrame]
-    axis_label: str = ""
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -79,7 +71,7 @@ class Report:
     _document: Document
     _drawings: Mapping[str, Drawing]
     _style: NumberStyle
-    _inputs: Sequence[Path] = ()
+    inputs: Sequence[Path] = ()
     cases: pd.DataFrame | None = field(default=None)
 
     @property
@@ -108,13 +100,13 @@ class Report:
     def _repr_html_(self) -> str:
         from rocstrata.report import html
 
-        return html.fragment(self._select(None)[0])
+        return html.fragment(self.select(None)[0])
 
     def render(self, format: Format = "text", *, table: str | None = None) -> str:
         """Return the report, or one table, as text, json, csv, markdown, latex or html."""
         if format in ("docx", "xlsx"):
             raise InputError(f"A {format} file is not text. Use save('report.{format}').")
-        return self._encode(format, table).decode()
+        return self.encode(format, table).decode()
 
     def plot(
         self, name: str | None = None, *, ax: Any = None, panel: str | None = None
@@ -126,7 +118,7 @@ class Report:
         from rocstrata.report import figures
 
         name = self._figure_name(name)
-        return figures.draw(name, self._drawings[name], self._style, ax, panel)
+        return figures.draw(self._drawings[name], self._style, ax, panel)
 
     def save(
         self, path: str | os.PathLike[str], *, table: str | None = None, figure: str | None = None
@@ -136,18 +128,18 @@ class Report:
         Tables go to .docx, .tex, .xlsx, .md, .html, .csv, .json or .txt, and `table` picks one.
         A figure goes to .pdf, .svg or .png, and `figure` picks it.
         """
-        output.check_target(path, self._inputs)
-        output.write_files(self._files(path, table, figure), self._inputs)
+        output.check_target(path, self.inputs)
+        output.write_files(self.files(path, table, figure), self.inputs)
 
-    def _files(
+    def files(
         self, path: str | os.PathLike[str], table: str | None, figure: str | None
     ) -> dict[Path, bytes]:
         target = Path(path)
         if not output.is_folder(path):
             return {target: self._file(target.suffix.lower(), table, figure)}
         files = {name: self._file(Path(name).suffix, table, None) for name in _FOLDER_FILES}
-        for name in self._select(table)[1]:
-            files[f"{name}.csv"] = self._encode("csv", name)
+        for name in self.select(table)[1]:
+            files[f"{name}.csv"] = self.encode("csv", name)
         files["methods.txt"] = f"{self.methods}\n".encode()
         for name in self.figures if figure is None else [self._figure_name(figure)]:
             images = self._images(name, output.FIGURE_SUFFIXES)
@@ -157,7 +149,7 @@ class Report:
     def _file(self, suffix: str, table: str | None, figure: str | None) -> bytes:
         if suffix in output.FIGURE_SUFFIXES:
             return self._images(self._figure_name(figure), [suffix])[suffix]
-        return self._encode(output.TABLE_SUFFIXES[suffix], table)
+        return self.encode(output.TABLE_SUFFIXES[suffix], table)
 
     def _images(self, name: str, suffixes: Sequence[str]) -> dict[str, bytes]:
         from rocstrata.report import figures
@@ -172,7 +164,7 @@ class Report:
             raise InputError(f"There is no figure '{name}'. {suggestion(name, self.figures)}")
         return name or self.figures[0]
 
-    def _select(self, name: str | None) -> tuple[Document, dict[str, pd.DataFrame]]:
+    def select(self, name: str | None) -> tuple[Document, dict[str, pd.DataFrame]]:
         document = self._document
         if name is None:
             notes = [*document.notes, document.record]
@@ -187,10 +179,10 @@ class Report:
             source: self.tables[source]
         }
 
-    def _terminal(self, table: str | None, width: int = 80) -> "Text":
+    def for_terminal(self, table: str | None, width: int = 80) -> "Text":
         from rocstrata.report import terminal
 
-        return terminal.render(replace(self._select(table)[0], notes=self._document.notes), width)
+        return terminal.render(replace(self.select(table)[0], notes=self._document.notes), width)
 
     def _captioned_figures(self) -> list[tuple[str, str]]:
         return [
@@ -198,9 +190,9 @@ class Report:
             for name, drawing in self._drawings.items()
         ]
 
-    def _encode(self, format: str, table: str | None) -> bytes:
+    def encode(self, format: str, table: str | None) -> bytes:
         check_choice("format", format, get_args(Format))
-        document, tables = self._select(table)
+        document, tables = self.select(table)
         notes = [f"Warning: {n}" if n in self.warnings else n for n in self.notes]
         notes.append(self._document.record)
         content: str | bytes
@@ -217,7 +209,7 @@ class Report:
         elif not document.tables:
             raise InputError(f"Table '{table}' is data only. Write it as CSV, JSON or Excel.")
         elif format == "text":
-            content = self._terminal(table).plain
+            content = self.for_terminal(table).plain
         else:
             content = import_module(f"rocstrata.report.{_WRITERS[format]}").render(document)
         return content.encode(errors="replace") if isinstance(content, str) else content

@@ -157,7 +157,7 @@ class Table:
         return [
             replace(
                 self,
-                title=self.title + " (continued)" * bool(i),
+                title=self.title + (" (continued)" if i else ""),
                 header=[self.header[j] for j in stubs + block],
                 rows=[[row[j] for j in stubs + block] for row in self.rows],
                 footnotes=self.footnotes if block is blocks[-1] else (),
@@ -190,4 +190,8 @@ class Document:
 
 
 def sentence(text: str) -> str:
-    return f"{text[:1].upper()}{text[1:]}." if text else ""
+    return f"{capital(text)}." if text else ""
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]

@@ -91,7 +91,8 @@ def _part(table: Table, width: int, name_width: int) -> Text:
                 line.append(" " * (size - cell_len(text) + _GAP))
             line.rstrip()
             lines.append(line)
-        lines += [rule] * (i in (0, len(table.rows)))
+        if i in (0, len(table.rows)):
+            lines.append(rule)
     if table.footnotes:
         lines.append(_paragraph(" ".join(table.footnotes), width))
     lines += [_paragraph(note, width, lead=f"[{mark}] ") for mark, note in table.lettered]

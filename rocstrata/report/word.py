@@ -130,8 +130,8 @@ def _points(text: str) -> float:
 
 def _add_rules(box: Any, *, top: bool, bottom: bool) -> None:
     borders = _element("tcBorders")
-    for side, size in (("top", "12" * top), ("bottom", ("6" if top else "12") * bottom)):
-        if size:
+    for side, size, wanted in (("top", "12", top), ("bottom", "6" if top else "12", bottom)):
+        if wanted:
             borders.append(_element(side, val="single", sz=size, color="000000"))
     if len(borders):
         box._tc.get_or_add_tcPr().append(borders)

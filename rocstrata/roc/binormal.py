@@ -7,11 +7,11 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats
 from rocstrata.inference.normal import density, signed_tail
+from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
-from rocstrata.roc.categories import Ranking
-from rocstrata.roc.empirical import checked_ranking
+from rocstrata.roc.empirical import checked_sample
 from rocstrata.roc.likelihood import Solution, maximize
 from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields, no_fit
 
@@ -31,19 +31,19 @@ class BinormalFit(CurveFit):
     loglik : float
     """
 
-    _SHOWN = ("a", "b")
+    SHOWN = ("auc", "se", "a", "b")
 
     @property
     def a(self) -> float:
-        return float(self._theta[0])
+        return float(self.theta[0])
 
     @property
     def b(self) -> float:
-        return float(self._theta[1])
+        return float(self.theta[1])
 
     @property
     def covariance(self) -> Floats:
-        return self._theta_covariance
+        return self.theta_covariance
 
 
 def fit_binormal(
@@ -80,12 +80,11 @@ def fit_binormal(
     >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
     ok 0.87 [0.44, 0.99]
     """
-    return estimate_binormal(*checked_ranking(truth, score, cluster))
+    return estimate_binormal(checked_sample(truth, score, cluster))
 
 
-def estimate_binormal(ranking: Ranking, cluster: Ints | None = None) -> BinormalFit:
-    outcome = binormal_curve(ranking.runs)
-    return BinormalFit(**fit_fields(outcome, ranking), _ranking=ranking, _cluster=cluster)
+def estimate_binormal(sample: Sample) -> BinormalFit:
+    return BinormalFit(**fit_fields(sample, binormal_curve))
 
 
 def binormal_curve(counts: Floats) -> Curve | Verdict:
@@ -97,10 +96,6 @@ def binormal_curve(counts: Floats) -> Curve | Verdict:
         return failure(counts)
     deviate, gradient = area_deviate(*solution.point.theta)
     return Curve(solution, covariance, float(ndtr(deviate)), gradient * density(deviate))
-
-
-def binormal_area(counts: Floats) -> float:
-    return binormal_curve(counts).auc
 
 
 def area_deviate(a: float, b: float) -> tuple[float, Floats]:

@@ -10,12 +10,14 @@ from scipy.special import ndtr, ndtri
 from rocstrata.arrays import Floats, Ints, as_truth, as_vector, check_aligned
 from rocstrata.choices import Scale
 from rocstrata.inference.difference import Difference, Significance, pvalue_of
+from rocstrata.inference.estimate import Status, describe
 from rocstrata.inference.normal import density
-from rocstrata.inference.pivots import small_sample_df
-from rocstrata.roc.area import Status, area_pivot, describe
+from rocstrata.inference.pivots import Interval, small_sample_df
+from rocstrata.inference.sample import Cohort, Sample
+from rocstrata.roc.area import FITTED_AREA
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
 from rocstrata.roc.bivariate_likelihood import maximize_joint
-from rocstrata.roc.categories import Ranking, coarse_starts, merge_runs, rank
+from rocstrata.roc.categories import coarse_starts, merge_runs, runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test
 
 MOST_CATEGORIES = 20
@@ -69,31 +71,33 @@ class BivariateFit:
         """Return the interval for auc_x − auc_y."""
         if self.status != Status.OK:
             return math.nan, math.nan
-        return self._difference(scale).interval(confidence_level)
+        return Interval(*np.clip(self.contrast(scale).interval(confidence_level), -1, 1).tolist())
 
     def test_area(self, *, scale: Scale = "probit") -> Significance:
         """Test for equal areas; ``scale="auc"`` gives ROCKIT's statistic."""
         if self.status != Status.OK:
             return Significance(math.nan, math.nan, math.nan)
-        difference = self._difference(scale)
+        difference = self.contrast(scale)
         z = difference.statistic()
         return Significance(z, math.nan, pvalue_of(z, df=difference.df))
 
     def test_tpf(self, fpf: float) -> Significance:
         """Test for equal TPF at this FPF, on the probit scale; z > 0 where x is higher."""
-        return tpf_test(self._curves, self.covariance, fpf)
+        return tpf_test(self.curves, self.covariance, fpf)
 
     def test_curves(self) -> Significance:
         """Test that the curves are the same, a_x = a_y and b_x = b_y, by χ² with 2 df."""
-        return curve_test(self._curves, self.covariance)
+        return curve_test(self.curves, self.covariance)
 
     @property
-    def _curves(self) -> Floats:
+    def curves(self) -> Floats:
         return np.array([self.a_x, self.b_x, self.a_y, self.b_y])
 
-    def _difference(self, scale: Scale) -> Difference:
-        x = area_pivot(self.auc_x, self.se_x, self._units[0], scale, True, self._df)
-        y = area_pivot(self.auc_y, self.se_y, self._units[1], scale, True, self._df)
+    def contrast(self, scale: Scale) -> Difference:
+        x = FITTED_AREA.pivot(self.auc_x, self.se_x, self._units[0], scale, self._df)
+        y = FITTED_AREA.pivot(self.auc_y, self.se_y, self._units[1], scale, self._df)
+        assert x is not None
+        assert y is not None
         return Difference(x, y, self.correlation)
 
 
@@ -132,22 +136,23 @@ def fit_bivariate(truth: ArrayLike, x: ArrayLike, y: ArrayLike) -> BivariateFit:
     """
     check_aligned(truth=truth, x=x, y=y)
     positive = as_truth(truth)
-    return fit_joint(rank(positive, as_vector(x, "x")), rank(positive, as_vector(y, "y")))
+    sample = Cohort(len(positive)).sample
+    return fit_joint(sample(positive, as_vector(x, "x")), sample(positive, as_vector(y, "y")))
 
 
-def fit_joint(x: Ranking, y: Ranking) -> BivariateFit:
+def fit_joint(x: Sample, y: Sample) -> BivariateFit:
     margins, starts = [], []
-    for name, ranking in (("x", x), ("y", y)):
-        verdict = check_binormal(ranking.runs)
+    for name, sample in (("x", x), ("y", y)):
+        verdict = check_binormal(runs_of(sample).table)
         if verdict is None:
-            starts.append(_category_starts(ranking))
-            margins.append(ranking.counts(starts[-1]))
+            starts.append(_category_starts(sample))
+            margins.append(sample.tally(starts[-1]).table)
             verdict = check_binormal(merge_runs(margins[-1]))
         if verdict:
             return BivariateFit(verdict.status, f"in {name}, {verdict.reason}")
     counts = _joint_table((x, y), starts)
     paired = counts[:, :-1, :-1].sum(axis=0)
-    if paired.sum() > 2 and len(x.order) == len(y.order) == np.trace(paired):
+    if paired.sum() > 2 and sum(x.sizes) == sum(y.sizes) == np.trace(paired):
         return BivariateFit(Status.DEGENERATE, "x and y put every case in the same category")
 
     points = [solve_binormal(margin).point for margin in margins]
@@ -181,7 +186,7 @@ def fit_joint(x: Ranking, y: Ranking) -> BivariateFit:
         correlation=float(areas[0, 1]) / (se_x * se_y),
         loglik=solution.point.loglik,
         covariance=solution.covariance,
-        _units=tuple(tuple(ranking.runs.sum(axis=1)) for ranking in (x, y)),
+        _units=(x.sizes, y.sizes),
         _df=_joint_df(counts),
     )
 
@@ -192,23 +197,25 @@ def _joint_df(counts: Floats) -> float:
     return small_sample_df(*np.where(pairs == cases, cases, partial))
 
 
-def _category_starts(ranking: Ranking) -> Ints:
-    if len(ranking.value_starts) <= MOST_CATEGORIES:
-        return ranking.value_starts
-    most = min(max(round(math.sqrt(len(ranking.order))), 6), MOST_CATEGORIES)
-    return ranking.value_starts[coarse_starts(ranking.counts(ranking.value_starts), most)]
+def _category_starts(sample: Sample) -> Ints:
+    starts = sample.value_starts
+    if len(starts) <= MOST_CATEGORIES:
+        return starts
+    most = min(max(round(math.sqrt(sum(sample.sizes))), 6), MOST_CATEGORIES)
+    return starts[coarse_starts(sample.tally(starts).table, most)]
 
 
-def _joint_table(rankings: tuple[Ranking, Ranking], starts: list[Ints]) -> Floats:
+def _joint_table(samples: tuple[Sample, Sample], starts: list[Ints]) -> Floats:
     """Count cases by class, x's category and y's; the last of each means 'not read'."""
-    positive = np.zeros(rankings[0].size, dtype=np.intp)
+    cohort = samples[0].cohort
+    positive = np.zeros(cohort.size, dtype=np.intp)
     places = [positive]
-    for ranking, first in zip(rankings, starts, strict=True):
-        positive[ranking.order] = ranking.positive
-        places.append(np.full(ranking.size, len(first)))
-        places[-1][ranking.order] = ranking.categories(first)
+    for sample, first in zip(samples, starts, strict=True):
+        positive[sample.rows] = sample.truth
+        places.append(np.full(cohort.size, len(first)))
+        places[-1][sample.rows] = sample.categories(first)
     shape = (2, len(starts[0]) + 1, len(starts[1]) + 1)
-    cells = np.bincount(np.ravel_multi_index(places, shape), minlength=math.prod(shape))
+    cells = np.bincount(np.ravel_multi_index(places, shape), cohort.count, math.prod(shape))
     counts = cells.reshape(shape).astype(float)
     counts[:, -1, -1] = 0
     return counts

@@ -1,7 +1,6 @@
 """ROCKIT's tests of two binormal curves other than that of their areas."""
 
 import math
-from typing import TYPE_CHECKING
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
@@ -10,11 +9,9 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
 from rocstrata.errors import check_fraction
 from rocstrata.inference.difference import Significance, pvalue_of
-from rocstrata.roc.area import AreaEstimate, center, gram
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.loadings import gram
 from rocstrata.roc.binormal import BinormalFit
-
-if TYPE_CHECKING:
-    from rocstrata.roc.bivariate import BivariateFit
 
 
 def tpf_test(
@@ -36,18 +33,13 @@ def curve_test(curves: Floats, covariance: Floats) -> Significance:
     return Significance(statistic, 2, float(chdtrc(2, statistic)))
 
 
-def two_curves(
-    x: AreaEstimate, y: AreaEstimate, joint: "BivariateFit | None"
-) -> tuple[Floats, Floats]:
-    """(a_x, b_x, a_y, b_y) and their covariance, from the joint fit or from influence values."""
-    if joint is not None:
-        return joint._curves, joint.covariance
+def two_curves(x: Estimate, y: Estimate) -> tuple[Floats, Floats]:
+    """(a_x, b_x, a_y, b_y) of separate fits, and their covariance from influence values."""
     loadings, scales, parameters = [], [], []
     for fit in (x, y):
-        if not isinstance(fit, BinormalFit) or fit._curve is None:
+        if not isinstance(fit, BinormalFit) or fit.fitted is None:
             return np.full(4, np.nan), np.full((4, 4), np.nan)
-        solution, counts = fit._curve.solution, fit._ranking.runs
-        own = [fit._load(center(solution.influence(axis), counts)) for axis in np.eye(2)]
+        own = [fit.load(fit.fitted.slopes(axis)) for axis in np.eye(2)]
         loadings += own
         parameters += [fit.a, fit.b]
         # As for areas: the model's own covariance, with the influence values' correlations.

@@ -5,18 +5,31 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Floats, Ints, as_clusters, as_truth, as_vector, check_aligned
-from rocstrata.roc.area import AreaEstimate, Status, Verdict, check_counts, verdict_fields
-from rocstrata.roc.categories import Ranking, rank, trapezoidal_area
+from rocstrata.arrays import Floats, as_clusters, as_truth, as_vector, check_aligned
+from rocstrata.inference.estimate import Status
+from rocstrata.inference.sample import Cohort, Sample
+from rocstrata.roc.area import AreaEstimate, Verdict, area_fields, check_counts
+from rocstrata.roc.categories import runs_of, trapezoidal_area
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class EmpiricalAuc(AreaEstimate):
     """The result of `empirical_auc`; see `AreaEstimate` for its attributes."""
 
+    METHOD = "delong"
+
     def curve(self) -> tuple[Floats, Floats]:
         """Return the FPF and TPF of every corner of the empirical curve, from (0, 0) to (1, 1)."""
-        return operating_points(self._ranking.runs)
+        return operating_points(self.tally.table)
+
+    def without_one(self) -> Floats:
+        sizes = self.tally.table.sum(axis=1, keepdims=True)
+        values: Floats = self.value - self.gradient * sizes / (sizes - 1)
+        return values
+
+    @property
+    def refits(self) -> int:
+        return 0
 
 
 def operating_points(counts: Floats) -> tuple[Floats, Floats]:
@@ -58,21 +71,20 @@ def empirical_auc(
     >>> empirical_auc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
     EmpiricalAuc(status='ok', auc=0.8889, se=0.1571, n_negative=3, n_positive=3)
     """
-    return estimate_empirical(*checked_ranking(truth, score, cluster))
+    return estimate_empirical(checked_sample(truth, score, cluster))
 
 
-def checked_ranking(
-    truth: ArrayLike, score: ArrayLike, cluster: ArrayLike | None
-) -> tuple[Ranking, Ints | None]:
+def checked_sample(truth: ArrayLike, score: ArrayLike, cluster: ArrayLike | None) -> Sample:
     check_aligned(truth=truth, score=score, cluster=cluster)
-    return rank(as_truth(truth), as_vector(score, "score")), as_clusters(cluster)
+    positive = as_truth(truth)
+    return Cohort(len(positive), as_clusters(cluster)).sample(positive, as_vector(score, "score"))
 
 
-def estimate_empirical(ranking: Ranking, cluster: Ints | None = None) -> EmpiricalAuc:
-    verdict = check_counts(ranking.runs) or Verdict(Status.OK, trapezoidal_area(ranking.runs), "")
-    return EmpiricalAuc(**verdict_fields(verdict, ranking), _ranking=ranking, _cluster=cluster)
+def estimate_empirical(sample: Sample) -> EmpiricalAuc:
+    return EmpiricalAuc(
+        **area_fields(sample, empirical_curve, empirical_curve(runs_of(sample).table))
+    )
 
 
-def empirical_area(counts: Floats) -> float:
-    verdict = check_counts(counts)
-    return verdict.auc if verdict else trapezoidal_area(counts)
+def empirical_curve(counts: Floats) -> Verdict:
+    return check_counts(counts) or Verdict(Status.OK, trapezoidal_area(counts))

@@ -3,26 +3,27 @@
 from collections.abc import Callable
 from dataclasses import dataclass
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats
 from rocstrata.choices import Model
 from rocstrata.errors import check_choice
-from rocstrata.roc.area import AreaEstimate
-from rocstrata.roc.binormal import binormal_area, estimate_binormal
-from rocstrata.roc.categories import Ranking
-from rocstrata.roc.empirical import empirical_area, estimate_empirical
-from rocstrata.roc.proper import estimate_proper, proper_area
+from rocstrata.inference.sample import Sample
+from rocstrata.roc.area import AreaEstimate, Verdict
+from rocstrata.roc.binormal import binormal_curve, estimate_binormal
+from rocstrata.roc.empirical import empirical_curve, estimate_empirical
+from rocstrata.roc.parametric import Curve
+from rocstrata.roc.proper import estimate_proper, proper_curve
 
 
 @dataclass(frozen=True)
 class RocModel:
-    estimate: Callable[[Ranking, Ints | None], AreaEstimate]
-    area: Callable[[Floats], float]  # from a table of runs; all that resampling needs
+    estimate: Callable[[Sample], AreaEstimate]
+    fit: Callable[[Floats], Curve | Verdict]  # to a table of runs
 
 
 _MODELS = {
-    "binormal": RocModel(estimate_binormal, binormal_area),
-    "proper": RocModel(estimate_proper, proper_area),
-    "empirical": RocModel(estimate_empirical, empirical_area),
+    "binormal": RocModel(estimate_binormal, binormal_curve),
+    "proper": RocModel(estimate_proper, proper_curve),
+    "empirical": RocModel(estimate_empirical, empirical_curve),
 }
 
 

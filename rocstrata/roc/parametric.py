@@ -1,7 +1,9 @@
 """What the binormal and the proper model share: a fitted curve and its uncertainty."""
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -9,8 +11,11 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats, as_floats, check_unit_range
-from rocstrata.roc.area import AreaEstimate, Status, Verdict, check_counts, verdict_fields
-from rocstrata.roc.categories import Ranking, trapezoidal_area
+from rocstrata.inference.estimate import Status
+from rocstrata.inference.loadings import gram
+from rocstrata.inference.sample import Sample, center
+from rocstrata.roc.area import AreaEstimate, Verdict, area_fields, check_counts, single_case
+from rocstrata.roc.categories import runs_of, trapezoidal_area
 from rocstrata.roc.likelihood import Solution
 
 
@@ -23,27 +28,38 @@ class Curve:
     auc: float
     gradient: Floats
 
+    @np.errstate(all="ignore")
+    def at(self, cutoffs: Floats) -> tuple[Floats, Floats, Floats]:
+        """TPF, its gradient in (a, b), and the positives' density, where FPF is Φ(−cutoff)."""
+        point = self.solution.point
+        positives = point.family(point.theta, cutoffs)
+        return ~np.signbit(positives.tail) - positives.tail, -positives.gradient, positives.slope
+
+    def slopes(self, gradient: Floats) -> Floats:
+        """From a gradient in (a, b) to one in the masses of the table that was fitted."""
+        return center(self.solution.influence(gradient), self.solution.point.counts)
+
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CurveFit(AreaEstimate):
     """A fitted curve. Its parameters are NaN unless `status` is ``ok``."""
 
-    _curve: Curve | None = None
+    fitted: Curve | None = None
 
     @property
     def loglik(self) -> float:
         """The log-likelihood of the truth-state runs, without the multinomial constant."""
-        return self._curve.solution.point.loglik if self._curve else math.nan
+        return self.fitted.solution.point.loglik if self.fitted else math.nan
 
     def tpf(self, fpf: ArrayLike) -> Floats:
         """Return the fitted curve's true-positive fraction at each false-positive fraction."""
         fractions = as_floats(fpf, "fpf")
         check_unit_range(np.atleast_1d(fractions), "fpf")
-        if self._curve is None:
+        if self.fitted is None:
             return np.full(fractions.shape, np.nan)
         inside = (fractions > 0) & (fractions < 1)
         values = fractions.copy()
-        values[inside] = self._at_cutoffs(-ndtri(fractions[inside]))[0]
+        values[inside] = self.fitted.at(-ndtri(fractions[inside]))[0]
         return values
 
     def curve(self) -> tuple[Floats, Floats]:
@@ -51,48 +67,61 @@ class CurveFit(AreaEstimate):
         fpf = np.concatenate([[0], ndtr(np.linspace(-4, 4, 201)), [1]])
         return fpf, self.tpf(fpf)
 
-    @np.errstate(all="ignore")
-    def _at_cutoffs(self, cutoffs: Floats) -> tuple[Floats, Floats, Floats]:
-        """TPF, its gradient in (a, b), and the positives' density."""
-        assert self._curve is not None
-        point = self._curve.solution.point
-        positives = point.family(point.theta, cutoffs)
-        return ~np.signbit(positives.tail) - positives.tail, -positives.gradient, positives.slope
-
     @property
-    def _theta(self) -> Floats:
-        return self._curve.solution.point.theta if self._curve else np.full(2, np.nan)
+    def theta(self) -> Floats:
+        return self.fitted.solution.point.theta if self.fitted else np.full(2, np.nan)
 
-    @property
-    def _theta_covariance(self) -> Floats:
-        """The covariance of (a, b), widened for clusters as the area's variance is."""
-        if self._curve is None:
+    @cached_property
+    def theta_covariance(self) -> Floats:
+        """The model's own, which is steadier than a sandwich, times the area's design effect."""
+        if self.fitted is None:
             return np.full((2, 2), np.nan)
-        return self._curve.covariance * (self.se / self._independent_se) ** 2
+        if not self.sample.is_counted:
+            return gram([self.load(self.fitted.slopes(axis)) for axis in np.eye(2)])
+        if self.sample.cohort.cluster is None:
+            return self.fitted.covariance
+        effect = self.load(self.gradient).variance / self.independent_variance
+        return self.fitted.covariance * (effect if min(self.units) > 1 else math.nan)
 
-    @property
-    def _is_fitted(self) -> bool:
-        return self._curve is not None
+    @cached_property
+    def se(self) -> float:
+        if self.fitted is None:
+            return super().se
+        return self.delta_se(self.fitted.gradient[:, None]).item()
 
-    def _run_influence(self) -> Floats:
-        if self._curve is None:
-            return super()._run_influence()
-        return self._curve.solution.influence(self._curve.gradient)
+    def delta_se(self, gradients: Floats) -> Floats:
+        """Of functions of (a, b), from their gradients in columns."""
+        variance = np.einsum("ik,ij,jk->k", gradients, self.theta_covariance, gradients)
+        errors: Floats = np.sqrt(np.maximum(variance, 0))
+        return errors
+
+    def uncentered_gradient(self) -> Floats:
+        if self.fitted is None:
+            return super().uncentered_gradient()
+        return self.fitted.solution.influence(self.fitted.gradient)
 
 
-def fit_fields(outcome: Curve | Verdict, ranking: Ranking) -> dict[str, Any]:
-    """The constructor's arguments for either outcome of a fit."""
-    if isinstance(outcome, Verdict):
-        return verdict_fields(outcome, ranking)
-    variance = outcome.gradient @ outcome.covariance @ outcome.gradient
-    se = math.sqrt(max(float(variance), 0))
-    return {"status": Status.OK, "auc": outcome.auc, "_independent_se": se, "_curve": outcome}
+def fit_fields(sample: Sample, fit: Callable[[Floats], Curve | Verdict]) -> dict[str, Any]:
+    """The constructor's arguments. A sample is fitted once, for all the measures that need it."""
+    outcome = sample.once(_outcome, fit)
+    fields = area_fields(sample, fit, outcome)
+    return fields | {"fitted": outcome if fields["status"] == Status.OK else None}
+
+
+def _outcome(sample: Sample, fit: Callable[[Floats], Curve | Verdict]) -> Curve | Verdict:
+    return fit(runs_of(sample).table)
+
+
+def fitted_curve(estimate: object) -> Curve | None:
+    return estimate.fitted if isinstance(estimate, CurveFit) else None
 
 
 def check_curve(counts: Floats) -> Verdict | None:
     """Find the tables of runs that determine no two-parameter curve."""
     if verdict := check_counts(counts):
         return verdict
+    if counts.sum(axis=1).min() == 1:
+        return single_case(counts)
     if counts.shape[1] > 3:
         return None
     if counts.shape[1] == 2:

@@ -8,12 +8,13 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats
 from rocstrata.inference.normal import bivariate_cdf, density, signed_tail
+from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.binormal import area_deviate, starting_values
-from rocstrata.roc.categories import Ranking, coarse_starts, trapezoidal_area
-from rocstrata.roc.empirical import checked_ranking
+from rocstrata.roc.categories import coarse_starts, trapezoidal_area
+from rocstrata.roc.empirical import checked_sample
 from rocstrata.roc.likelihood import Solution, maximize
 from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields, no_fit
 
@@ -31,15 +32,15 @@ class ProperFit(CurveFit):
     loglik : float
     """
 
-    _SHOWN = ("d_a", "c")
+    SHOWN = ("auc", "se", "d_a", "c")
 
     @property
     def d_a(self) -> float:
-        return math.sqrt(2) * abs(float(area_deviate(*self._theta)[0]))
+        return math.sqrt(2) * abs(float(area_deviate(*self.theta)[0]))
 
     @property
     def c(self) -> float:
-        return float((self._theta[1] - 1) / (self._theta[1] + 1))
+        return float((self.theta[1] - 1) / (self.theta[1] + 1))
 
 
 def fit_proper(
@@ -69,16 +70,11 @@ def fit_proper(
     >>> print(fit.status, f"{fit.auc:.2f}")
     ok 0.87
     """
-    return estimate_proper(*checked_ranking(truth, score, cluster))
+    return estimate_proper(checked_sample(truth, score, cluster))
 
 
-def estimate_proper(ranking: Ranking, cluster: Ints | None = None) -> ProperFit:
-    outcome = proper_curve(ranking.runs)
-    return ProperFit(**fit_fields(outcome, ranking), _ranking=ranking, _cluster=cluster)
-
-
-def proper_area(counts: Floats) -> float:
-    return proper_curve(counts).auc
+def estimate_proper(sample: Sample) -> ProperFit:
+    return ProperFit(**fit_fields(sample, proper_curve))
 
 
 def proper_curve(counts: Floats) -> Curve | Verdict:

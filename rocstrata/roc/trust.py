@@ -1,26 +1,72 @@
-"""The situations in which simulation found intervals and tests off their nominal level."""
+"""Checks of a fitted curve, and the sizes below which results are rough."""
 
-from rocstrata.roc.area import AreaEstimate
-from rocstrata.roc.indices import goodness_of_fit, has_curve
-from rocstrata.roc.parametric import CurveFit
+import math
+
+import numpy as np
+from scipy.special import chdtrc, ndtr
+
+from rocstrata.inference.difference import Significance
+from rocstrata.inference.estimate import Estimate
+from rocstrata.roc.likelihood import maximize
+from rocstrata.roc.parametric import CurveFit, fitted_curve
 
 FEWEST_CASES = 20
 POOR_FIT = 0.01
 # Below this, the test of equal curves rejects too seldom.
 FEWEST_FOR_CURVE_TEST = 50
+_EXPECTED_PER_CELL = 5
+_DEVIATES = np.linspace(-4, 4, 161)
+_VISIBLE = 0.005  # about a line's width in a printed figure
 
 
-def is_sparse(estimate: AreaEstimate) -> bool:
-    """Whether the smaller class has few cases or clusters."""
-    return min(estimate._independent_units) < FEWEST_CASES
-
-
-def strays(estimate: AreaEstimate) -> bool:
+def strays(fit: Estimate) -> bool:
     """Whether a fitted area lies more than its standard error from the empirical one."""
-    return has_curve(estimate) and abs(estimate.auc - estimate._empirical_auc) > estimate.se
+    return isinstance(fit, CurveFit) and bool(fit.fitted) and abs(fit.auc - fit.empirical) > fit.se
 
 
-def fits_poorly(estimate: AreaEstimate) -> bool:
-    if not (isinstance(estimate, CurveFit) and has_curve(estimate)):
+def fits_poorly(fit: Estimate) -> bool:
+    return isinstance(fit, CurveFit) and goodness_of_fit(fit).pvalue < POOR_FIT
+
+
+def has_hook(fit: Estimate) -> bool:
+    """Whether a curve that is better than chance overall dips visibly below the chance line."""
+    curve = fitted_curve(fit)
+    if curve is None or fit.value <= 0.5:
         return False
-    return goodness_of_fit(estimate).pvalue < POOR_FIT
+    return bool((ndtr(-_DEVIATES) - curve.at(_DEVIATES)[0]).max() > _VISIBLE)
+
+
+def goodness_of_fit(fit: CurveFit) -> Significance:
+    """Pearson's χ², on categories pooled until each class expects enough cases in each.
+
+    With K pooled categories there are K − 3 degrees of freedom; fewer than 4 allow no test.
+    """
+    if fit.fitted is None or not fit.sample.is_counted:
+        return Significance(math.nan, math.nan, math.nan)
+    point = fit.fitted.solution.point
+    counts = fit.sample.tally(fit.sample.value_starts).table
+    # The borders of runs depend on the truths, and pooling along them would inflate χ².
+    expected = np.cumsum(point.cells * point.counts.sum(axis=1, keepdims=True), axis=1)
+    ranks = np.cumsum(counts.sum(axis=0))
+    below = [
+        np.interp(ranks, np.append(0, expected.sum(axis=0)), np.append(0, side))
+        for side in expected
+    ]
+    rarer = np.cumsum(np.diff(below, axis=1, prepend=0).min(axis=0))
+    per_cell = max(_EXPECTED_PER_CELL, rarer[-1] / 20)
+    starts = [0]
+    while True:
+        before = rarer[starts[-1] - 1] if starts[-1] else 0
+        end = int(np.searchsorted(rarer, before + per_cell))
+        if end >= len(rarer) - 1 or rarer[-1] - rarer[end] < per_cell:
+            break
+        starts.append(end + 1)
+    if len(starts) < 4:
+        return Significance(math.nan, math.nan, math.nan)
+    pooled = np.add.reduceat(counts, starts, axis=1)
+    refit = maximize(point.family, pooled, point.theta, pin_a=fit.fitted.solution.pin_a)
+    if not refit.converged:
+        return Significance(math.nan, math.nan, math.nan)
+    fitted = refit.point.cells * pooled.sum(axis=1, keepdims=True)
+    statistic, df = float(((pooled - fitted) ** 2 / fitted).sum()), len(starts) - 3
+    return Significance(statistic, df, float(chdtrc(df, statistic)))

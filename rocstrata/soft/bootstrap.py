@@ -1,20 +1,20 @@
 """Resample patients. Sums are taken per patient first, so a resample costs O(patients)."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
-from scipy.special import ndtri, stdtr, stdtrit
+from scipy.special import ndtri, stdtrit
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.pivots import small_sample_df
+from rocstrata.inference.resampling import Resampler
 from rocstrata.soft.sums import KERNELS, ratios, soft_sums
 
 # Below this many effective patients, the resamples say too little about the spread.
 FEWEST_UNITS = 5
-_DRAWS_AT_ONCE = 4_000_000
 _FLAT = 1e-12
 
 
@@ -89,30 +89,17 @@ def tally(reference: Floats, prediction: Floats, rows: Ints | None, unit: Ints) 
     return Tally(sums.by_iteration, units, np.ascontiguousarray(by_unit))
 
 
-def batch_sizes(units: int, resamples: int) -> list[int]:
-    step = max(_DRAWS_AT_ONCE // units, 1)
-    return [min(step, resamples - start) for start in range(0, resamples, step)]
-
-
-def _order_by_content(tallies: Sequence[Tally], units: int) -> Ints:
-    """An order of the patients that neither their ids nor the order of the rows changes."""
-    keys = np.zeros((2, units))
+def resampler_for(tallies: Sequence[Tally], units: int) -> Resampler:
+    contents = np.zeros((2, units))
     for number, group in enumerate(tallies, 1):
         sums = group.by_unit.reshape(len(group.units), math.prod(group.by_unit.shape[1:]))
-        keys[0, group.units] += sums @ np.sqrt(number + np.arange(sums.shape[1]) * math.pi)
-        keys[1, group.units] += np.einsum("uk,uk->u", sums, sums)
-    return np.lexsort(keys.astype(np.float32))
+        contents[0, group.units] += sums @ np.sqrt(number + np.arange(sums.shape[1]) * math.pi)
+        contents[1, group.units] += np.einsum("uk,uk->u", sums, sums)
+    return Resampler.of(contents)
 
 
-def resample(
-    tallies: Sequence[Tally], units: int, resamples: int, seed: int
-) -> Iterator[list[Floats]]:
-    """Yield each tally's `resampled`, batch by batch. All tallies see the same resamples."""
-    rng, places = np.random.default_rng(seed), np.argsort(_order_by_content(tallies, units))
-    for size in batch_sizes(units, resamples):
-        drawn = rng.integers(units, size=(size, units))
-        copies = np.array([np.bincount(row, minlength=units)[places] for row in drawn], dtype=float)
-        yield [tally.resampled(copies) for tally in tallies]
+def resampled(tallies: Sequence[Tally], copies: Floats) -> list[Floats]:
+    return [group.resampled(copies) for group in tallies]
 
 
 def quantiles(values: Floats, share: float) -> Floats:
@@ -129,22 +116,11 @@ def quantiles(values: Floats, share: float) -> Floats:
 
 
 @np.errstate(invalid="ignore", divide="ignore")
-def difference_test(
-    difference: Floats, draws: Floats, units: Floats, confidence_level: float
-) -> dict[str, Floats]:
-    """A t test on the bootstrap's standard error. Equal in every resample means p = 1."""
+def difference_error(difference: Floats, draws: Floats, units: Floats) -> tuple[Floats, Floats]:
+    """The bootstrap's standard error, and its df. It is 0 if all are equal in every resample."""
     count = np.count_nonzero(~np.isnan(draws), axis=-1)
     centered = draws - (np.nansum(draws, axis=-1) / count)[..., None]
     se = np.sqrt(np.nansum(centered**2, axis=-1) / (count - 1) * units / (units - 1))
     equal = (se < _FLAT) & (np.abs(difference) < _FLAT)
-    se = np.where((units >= FEWEST_UNITS) & (count > 1) & (equal | (se >= _FLAT)), se, np.nan)
-    statistic = np.where(equal, 0 * se, difference / se)
-    reach = se * stdtrit(_df(units), (1 + confidence_level) / 2)
-    return {
-        "difference": difference,
-        "se": se,
-        "ci_low": np.maximum(difference - reach, -1),
-        "ci_high": np.minimum(difference + reach, 1),
-        "statistic": statistic,
-        "pvalue": 2 * stdtr(_df(units), -np.abs(statistic)),
-    }
+    usable = (units >= FEWEST_UNITS) & (count > 1) & (equal | (se >= _FLAT))
+    return np.where(usable, se * ~equal, np.nan), _df(units)

@@ -66,7 +66,7 @@ def test_the_interval_excludes_the_null_exactly_when_the_test_rejects(
     (pair,) = report.tables["comparisons"].to_dict("records")
     if not np.isnan(pair["pvalue"]):
         rejected = pair["pvalue"] < alpha
-        assert (", which is not " in report.findings[-1]) != rejected
+        assert (" is not shown " in report.findings[-1]) != rejected
         body = report.render("markdown", table="differences").split("---")[-1].split("\n\n")[0]
         assert ("**" in body) == rejected
         assert pair.get("noninferior", rejected) == rejected

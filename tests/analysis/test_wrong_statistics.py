@@ -54,7 +54,7 @@ def test_a_difference_stands_beside_its_own_two_areas():
     assert pair["difference"] == pytest.approx(pair["estimate_x"] - pair["estimate_y"])
     assert pair["ci_low"] < -0.13
     assert pair["noninferior"] is False
-    assert "not shown to be within the margin" in report.findings[-1]
+    assert "not shown non-inferior" in report.findings[-1]
     assert any("opposite signs" in warning for warning in report.warnings)
 
 

@@ -11,8 +11,8 @@ from statsmodels.stats.proportion import (
 )
 
 import rocstrata
+from rocstrata.inference.families import adjust
 from rocstrata.proportions.intervals import effective_size
-from rocstrata.proportions.multiplicity import adjust
 
 counts = st.integers(1, 400).flatmap(lambda n: st.tuples(st.integers(0, n), st.just(n)))
 THEIR_NAMES = {

@@ -3,32 +3,30 @@ import pytest
 from scipy import stats
 
 from rocstrata import InputError, empirical_auc, fit_binormal, plan_auc, plan_auc_difference
-from rocstrata.roc.covariance import influence_covariance, jackknife_covariance
-from rocstrata.roc.readers import ReaderAnova, reader_power
+from rocstrata.inference.estimate import covariance
+from rocstrata.inference.loadings import gram
+from rocstrata.inference.readers import ReaderAnova, reader_power
+from rocstrata.inference.resampling import jackknife
 from validation import published
 
 
-@pytest.mark.parametrize(
-    ("fit", "model"), [(empirical_auc, "empirical"), (fit_binormal, "binormal")]
-)
+@pytest.mark.parametrize("fit", [empirical_auc, fit_binormal])
 @pytest.mark.parametrize("clustered", [False, True])
-def test_jackknife_by_brute_force(fit, model, clustered, pair):
+def test_jackknife_by_brute_force(fit, clustered, pair):
     truth, x, y = np.array(pair)[:, :60].round()
     y[:9] = np.nan
     unit = np.arange(60) // (3 if clustered else 1)
     deleted = [[fit(truth[unit != u], s[unit != u]).auc for u in np.unique(unit)] for s in (x, y)]
     estimates = [fit(truth, s, cluster=unit if clustered else None) for s in (x, y)]
     expected = np.cov(deleted, bias=True) * unit.max()
-    assert jackknife_covariance(estimates, model) == pytest.approx(expected)
+    assert gram(jackknife(estimates)) == pytest.approx(expected)
 
 
 def test_influence_covariance_is_delongs(pair):
     truth, *scores = pair
     wins = np.array([s[truth == 1, None] > s[truth == 0] for s in scores])
     expected = sum(np.cov(wins.mean(axis=k)) / 80 for k in (1, 2))
-    assert influence_covariance([empirical_auc(truth, s) for s in scores]) == pytest.approx(
-        expected
-    )
+    assert covariance([empirical_auc(truth, s) for s in scores]) == pytest.approx(expected)
 
 
 def test_van_dykes_study():

@@ -7,14 +7,16 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 import rocstrata
+from rocstrata.inference.comparison import Hypothesis, Pair, compare
 from rocstrata.inference.difference import difference_se
 from rocstrata.inference.normal import density
 from rocstrata.inference.omnibus import homogeneity_test, trend_test
-from rocstrata.roc.area import correlations
-from rocstrata.roc.bootstrap import resampled_areas
-from rocstrata.roc.comparison import Hypothesis, compare_areas
+from rocstrata.inference.resampling import resampler_for, revalued
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
-from rocstrata.roc.indices import fpf_at, goodness_of_fit, mean_tpf, tpf_at
+from rocstrata.roc.indices import PartialArea, curve_index
+from rocstrata.roc.joint_test import joint_test
+from rocstrata.roc.points import fpf_at, tpf_at
+from rocstrata.roc.trust import goodness_of_fit
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects, width
 
@@ -114,7 +116,7 @@ def test_cost(population, auc_y, rng):
     events = {}
     for model in BOTH:
         result = compared(population, model, rng, auc_y)[2]
-        pivots = result._difference
+        pivots = result.contrast
         x, y = (pivot.error for pivot in (pivots.x, pivots.y))
         se = difference_se(x, y, pivots.correlation) if x and y else np.nan
         plain = abs(pivots.x.center - pivots.y.center) / max(se, 1e-12)
@@ -126,25 +128,19 @@ def test_cost(population, auc_y, rng):
 def compared(population, model, rng, auc_y=None, **hypothesis):
     truth, *scores, cluster = population.draw(rng, auc_y)
     x, y = (FITS[model](truth, score, cluster=cluster) for score in scores)
-    shared = int((~np.isnan(scores)).all(axis=0).sum())
-    test = partial(compare_areas, x, y, shared, correlations([x, y])[0, 1])
-    result = test(Hypothesis(**hypothesis), one_population=population.design != "nested")
-    return x, y, result, test
+    pair = Pair.of(x, y, "separate" if population.design == "nested" else None)
+    return x, y, compare(pair, Hypothesis(**hypothesis), joint_test), pair
 
 
 def two_areas(population, models, auc_y, rng):
     events, state = {}, rng.bit_generator.state
     for model in models:
         rng.bit_generator.state = state  # every model sees the same study
-        _, _, result, test = compared(population, model, rng, auc_y)
+        _, _, result, pair = compared(population, model, rng, auc_y)
         events[model.title()] = rejects(result.pvalue)
         if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
-            joint = result._joint
-            on_area = (
-                joint.test_area(scale="auc")
-                if joint
-                else test(Hypothesis("auc"), one_population=False)
-            )
+            joint = result.detail
+            on_area = joint.test_area(scale="auc") if joint else compare(pair, Hypothesis("auc"))
             events[classical] = rejects(on_area.pvalue)
         if auc_y:
             gap = population.area(model) - replace(population, auc=auc_y).area(model)
@@ -173,14 +169,14 @@ def separated(population, rng):
 
 def other_tests(population, rng):
     x, y, result, _ = compared(population, "binormal", rng)
-    curves = two_curves(x, y, result._joint)
+    curves = (result.detail.curves, result.detail.covariance) if result.detail else two_curves(x, y)
     inferior = compared(population, "binormal", rng, population.auc + 0.05, margin=0.05)[2]
     truth = simulate.classes(population.n)
     groups = [
         FITS["binormal"](truth, population.scores(rng, rng.normal(size=len(truth)), truth))
         for _ in range(4)
     ]
-    pivots = [group._pivot("probit") for group in groups]
+    pivots = [group.pivot("probit") for group in groups]
     return {
         "Homogeneity": rejects(homogeneity_test(pivots, np.eye(4)).pvalue),
         "Trend": rejects(trend_test(pivots, np.eye(4), np.arange(4.0)).pvalue),
@@ -192,26 +188,25 @@ def other_tests(population, rng):
 
 def indices(population, rng):
     truth, x, _, cluster = population.draw(rng)
-    fit, empirical = (FITS[model](truth, x, cluster=cluster) for model in ("binormal", "empirical"))
+    fit = rocstrata.fit_binormal(truth, x, cluster=cluster)
     a, grid = np.sqrt(2) * ndtri(population.auc), (np.arange(2000) + 0.5) / 10_000
     mean = ndtr(a + ndtri(grid)).mean()
     found = {
         "TPF at FPF 0.1": (tpf_at(fit, np.array([0.1])), ndtr(a + ndtri(0.1))),
         "FPF at TPF 0.9": (fpf_at(fit, np.array([0.9])), ndtr(ndtri(0.9) - a)),
-        "Partial area": (mean_tpf(fit, 0.2), mean),
-        "Empirical partial area": (mean_tpf(empirical, 0.2), mean),
     }
-    return {
-        name: covers(np.ravel(index.interval(0.95)), true) for name, (index, true) in found.items()
-    }
+    events = {name: covers(np.ravel(f.interval(0.95)), true) for name, (f, true) in found.items()}
+    for name, model in (("Partial area", "binormal"), ("Empirical partial area", "empirical")):
+        area = curve_index(fit.sample, model, PartialArea(0.2))
+        events[name] = covers(area.confidence_interval(), mean * 0.2)
+    return events
 
 
 def bootstrap(population, rng):
     truth, x, y, cluster = population.draw(rng)
     fits = [rocstrata.empirical_auc(truth, score, cluster=cluster) for score in (x, y)]
-    batches = resampled_areas(
-        fits, truth, cluster, model="empirical", resamples=400, seed=rng.integers(2**32), workers=1
-    )
+    resampler = resampler_for(fits)
+    batches = resampler.run(partial(revalued, fits), resampler.batches(400), rng.integers(2**32))
     first, second = np.vstack(list(batches)).T
     limits = partial(np.quantile, q=[0.025, 0.975])
     return {

@@ -6,8 +6,8 @@ import numpy as np
 from scipy.special import ndtr
 
 import rocstrata
+from rocstrata.inference.readers import reader_power
 from rocstrata.power import class_shares, plan_test
-from rocstrata.roc.readers import reader_power
 from validation import simulate
 from validation.calibration.readers import analyze
 from validation.monte_carlo import Scenario, Section, rejects

@@ -1,5 +1,6 @@
 """Intervals and tests of proportions."""
 
+from dataclasses import replace
 from functools import partial
 from typing import get_args
 
@@ -7,9 +8,10 @@ import numpy as np
 from scipy.special import ndtri
 
 import rocstrata
-from rocstrata.analysis.operating import proportion
 from rocstrata.choices import IntervalMethod
-from rocstrata.proportions.differences import compare_outcomes
+from rocstrata.inference.comparison import Hypothesis, Pair, compare
+from rocstrata.inference.sample import Cohort
+from rocstrata.measures.cutoff import SENSITIVITY
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
 
@@ -32,18 +34,24 @@ def two(design, n, rng):
         counted[0, ::4] = counted[1, 1::4] = False
     p = rng.uniform(0.6, 0.85)
 
-    def compare(gap):
-        x, y = noise < ndtri([[p], [p - gap]])
-        if design == "unpaired":
-            return rocstrata.compare_proportions(x.sum(), n, y.sum(), n)
-        return compare_outcomes((x, y), tuple(counted), cluster)
+    cohort, truth = Cohort(noise.shape[1], cluster), np.ones(noise.shape[1], dtype=bool)
 
-    single, shifted = proportion(noise[0] < ndtri(p), counted[0], cluster, 0.95), compare(0.15)
+    def share(side, true):
+        sample = cohort.sample(truth, ndtri(true) - noise[side], counted[side])
+        return replace(SENSITIVITY, threshold=0)(sample)
+
+    def test(gap):
+        x, y = share(0, p), share(1, p - gap)
+        if design == "unpaired":
+            return rocstrata.compare_proportions(x.successes, n, y.successes, n)
+        return compare(Pair.of(x, y), Hypothesis(), SENSITIVITY.own_test)
+
+    shifted = test(0.15)
     return {
-        "Size": rejects(compare(0).pvalue_score),
-        "Power": rejects(shifted.pvalue_score),
+        "Size": rejects(test(0).pvalue),
+        "Power": rejects(shifted.pvalue),
         "Coverage": covers(shifted.confidence_interval(), 0.15),
-        "Coverage of one": covers((single["ci_low"], single["ci_high"]), p),
+        "Coverage of one": covers(share(0, p).confidence_interval(), p),
     }
 
 

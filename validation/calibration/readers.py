@@ -5,10 +5,13 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
-from rocstrata.roc.categories import rank
-from rocstrata.roc.covariance import influence_covariance, jackknife_covariance
+from rocstrata.inference.estimate import covariance as influence_covariance
+from rocstrata.inference.loadings import gram
+from rocstrata.inference.readers import ReaderAnova
+from rocstrata.inference.resampling import jackknife
+from rocstrata.inference.sample import Cohort
+from rocstrata.roc.area import FITTED_AREA
 from rocstrata.roc.models import roc_model
-from rocstrata.roc.readers import ReaderAnova
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects, width
 
@@ -17,12 +20,11 @@ READER_VARIANCE = 0.03
 
 def analyze(truth, scores, model="empirical", covariance="influence", fixed=None):
     estimate = roc_model(model).estimate
-    areas = [estimate(rank(truth, score), None) for score in scores.reshape(-1, len(truth))]
-    matrix = (
-        influence_covariance(areas)
-        if covariance == "influence"
-        else jackknife_covariance(areas, model)
-    )
+    areas = [
+        estimate(Cohort(len(truth)).sample(truth, score))
+        for score in scores.reshape(-1, len(truth))
+    ]
+    matrix = influence_covariance(areas) if covariance == "influence" else gram(jackknife(areas))
     return ReaderAnova(np.reshape([area.auc for area in areas], scores.shape[:2]), matrix, fixed)
 
 
@@ -56,7 +58,10 @@ def trial(
     if method.get("fixed") == "cases":
         return events
     units = np.array(n) * (0.75 if partial_pairing else 1)
-    ours, hillis = anova.mean_pivot(1, tuple(units)).interval(0.95), anova.mean(1).interval(0.95)
+    ours, hillis = (
+        anova.mean_pivot(1, FITTED_AREA, tuple(units)).interval(0.95),
+        anova.mean(1).interval(0.95),
+    )
     return events | {
         "Coverage of a mean": covers(ours, true_area(mean, variance)),
         "Its width": width(ours),

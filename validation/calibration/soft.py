@@ -6,11 +6,11 @@ import numpy as np
 from scipy.special import softmax
 
 import rocstrata
-from rocstrata.analysis.draft import Draft
-from rocstrata.analysis.soft.groups import OPERATORS, measure_groups
-from rocstrata.analysis.strata import Strata
 from rocstrata.io.memberships import SoftCases
 from rocstrata.options import Options
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.soft.groups import OPERATORS, measure_groups
+from rocstrata.sections.view import Strata
 from rocstrata.soft.sums import MEASURES
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
@@ -37,7 +37,7 @@ def trial(patients, copies, rng):
     models = {name: values[rows, :, None] for name, values in zip("xy", predictions, strict=True)}
     cases = SoftCases(list("abc"), reference[rows], models, [], [], [], patient[rows], [], [])
     options = Options(seed=int(rng.integers(2**32)))
-    (x,), (y,) = measure_groups(Draft(options), cases, Strata([], [], "", False, []), options).rows
+    (x,), (y,) = measure_groups(Draft(options), cases, Strata(), options).rows
     low, high, _ = x.interval(0.95)
     events = {}
     for name, operator, m in (
@@ -47,8 +47,8 @@ def trial(patients, copies, rng):
         o = OPERATORS.index(operator)
         events[name] = covers((low[o, m, 0], high[o, m, 0]), true_values()[o, m])
     events["Width, rmse"] = high[o, 0, 0] - low[o, 0, 0]
-    test = x.versus(y, 0.95)
-    return events | {"Size": rejects(test["pvalue"][OPERATORS.index("product"), 0, 0])}
+    test = x.versus(y)[OPERATORS.index("product"), 0, 0]
+    return events | {"Size": rejects(test.pvalue)}
 
 
 COLUMNS = [

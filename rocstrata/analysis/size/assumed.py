@@ -2,13 +2,13 @@
 
 from typing import Any
 
-from rocstrata.analysis.draft import Draft
-from rocstrata.analysis.size.plans import TEST_OPTIONS, add_plans, plan_row
 from rocstrata.errors import InputError
 from rocstrata.options import Options
 from rocstrata.power import Plan
 from rocstrata.proportions.planning import plan_proportions, plan_width
 from rocstrata.roc.planning import plan_auc, plan_auc_difference
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.plans import TEST_OPTIONS, add_plans, plan_row
 
 _CONTINUOUS = (
     "The plan assumes continuous binormal scores of equal spread, tested on the probit scale."

@@ -5,21 +5,21 @@ from functools import partial
 
 import numpy as np
 
-from rocstrata.analysis.draft import Draft, Row
-from rocstrata.analysis.readers.panel import fit_panel
-from rocstrata.analysis.size.plans import TEST_OPTIONS, add_plans, plan_row
+from rocstrata.analysis.readers import fit_panel
 from rocstrata.errors import InputError, counted, listing
+from rocstrata.inference.estimate import Status, correlations
 from rocstrata.inference.pivots import wald_pivot
+from rocstrata.inference.readers import reader_power
 from rocstrata.inference.scales import IDENTITY, PROBIT
 from rocstrata.io.cases import Cases
+from rocstrata.measures.scores import compare_auc
 from rocstrata.options import Options, in_panels
 from rocstrata.power import MOST_CASES, UnreachableError, class_shares, plan_test
-from rocstrata.roc.area import AreaEstimate, Status, correlations
-from rocstrata.roc.categories import rank
-from rocstrata.roc.comparison import compare_auc
+from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.models import roc_model
 from rocstrata.roc.planning import plan_effect
-from rocstrata.roc.readers import reader_power
+from rocstrata.sections.draft import Draft, Row
+from rocstrata.sections.plans import TEST_OPTIONS, add_plans, plan_row
 
 _READING = [*in_panels("Reading the file", "Columns"), "model"]
 _USUAL_READERS = (3, 4, 5, 6, 8, 10, 12, 15, 20)
@@ -55,10 +55,10 @@ def _areas(cases: Cases, options: Options) -> tuple[list[Row], str]:
             f"A plan is for one score or two, but the pilot has {names}. Pick with --score or "
             "--where."
         )
-    own = ["null"] * (len(cases.readings) == 1)
+    own = ["null"] if len(cases.readings) == 1 else []
     options.check_only([*_READING, *TEST_OPTIONS, *own, "difference", "method"], "a pilot's plan")
     estimate = roc_model(options.model).estimate
-    areas = [estimate(rank(cases.truth, r.score), cases.cluster) for r in cases.readings]
+    areas = [estimate(cases.cohort.sample(cases.truth, r.score)) for r in cases.readings]
     for reading, area in zip(cases.readings, areas, strict=True):
         if area.status != Status.OK or not area.se > 0:
             why = area.reason or "too few clusters"

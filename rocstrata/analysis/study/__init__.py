@@ -1,6 +1,5 @@
 """Each paper's whole experiment, from features and truths alone."""
 
-from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.study.crisp import add_crisp_study
 from rocstrata.analysis.study.fractional import add_soft_study
 from rocstrata.io.files import Source, open_sheet
@@ -9,6 +8,7 @@ from rocstrata.io.roles import Roles
 from rocstrata.limits import check_limit
 from rocstrata.options import NOT_IN_A_STUDY, Options
 from rocstrata.report.report import Report
+from rocstrata.sections.draft import Draft
 
 
 def run(table_or_path: Source, given: Options) -> Report:

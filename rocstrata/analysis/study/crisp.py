@@ -7,10 +7,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.analysis.areas import add_area_analysis
-from rocstrata.analysis.draft import Draft
-from rocstrata.analysis.neighbors import Search, choose_radii, judge
-from rocstrata.analysis.study.checks import FOLDS, add_fold_agreement, add_neighbor_counts
+from rocstrata.analysis.crisp import add_comparison
+from rocstrata.analysis.reliability import Search, choose_radii, judge
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, listing
@@ -22,6 +20,8 @@ from rocstrata.options import Options, in_panels
 from rocstrata.reliability import learners, networks
 from rocstrata.reliability.local import Pool, case_errors
 from rocstrata.reliability.splits import split_by_distance
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.folds import FOLDS, add_fold_agreement, add_neighbor_counts
 
 _MODELS = {
     "bpnn": f"a network of {networks.HIDDEN_UNITS} hidden sigmoid units (bpnn; Nguyen-Widrow "
@@ -77,18 +77,18 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
         reliability, count = judge(output.searches, radius, options)
         at = f"{radius:g}" if radius is not None and len(radii) > 1 else ""
         readings.append(
-            Reading(name + f", radius {at}" * bool(at), output.score, reliability=reliability)
+            Reading(name + (f", radius {at}" if at else ""), output.score, reliability=reliability)
         )
         counts.append(count)
-        suffix = f"_{name}" * (len(models) > 1 or bool(at)) + f"_{at}" * bool(at)
+        suffix = (f"_{name}" if len(models) > 1 or bool(at) else "") + (f"_{at}" if at else "")
         table = table.assign(
             **{f"o{suffix}": output.score, f"r{suffix}": reliability, f"n_neighbors{suffix}": count}
         )
     draft.title = "Reliability study"
     cases = Cases(truth, readings, samples.cluster, [], [], samples.exclusions, "same-cases")
-    grid = add_area_analysis(draft, cases, options)
-    add_neighbor_counts(draft, grid, counts)
-    add_fold_agreement(draft, grid, {name: o.score for name, o in outputs.items()}, fold, options)
+    view = add_comparison(draft, cases, options)
+    add_neighbor_counts(draft, view, counts)
+    add_fold_agreement(draft, view, {name: o.score for name, o in outputs.items()}, fold, options)
     return table.assign(r_from=cases.origin)
 
 
@@ -145,6 +145,8 @@ def _cross_validate(
             options.metric,
         )
         searches.append(Search(test, points[test], owners[test], pool))
-        tunings += [f"{trained.tuning} for fold {label}"] * bool(trained.tuning)
-    draft.notes += [f"Tuned on the other fold, {name} has {' and '.join(tunings)}."] * bool(tunings)
+        if trained.tuning:
+            tunings.append(f"{trained.tuning} for fold {label}")
+    if tunings:
+        draft.notes.append(f"Tuned on the other fold, {name} has {' and '.join(tunings)}.")
     return _Outputs(score, searches)

@@ -3,7 +3,6 @@
 import numpy as np
 import pandas as pd
 
-from rocstrata.analysis.draft import Draft
 from rocstrata.analysis.soft import SOFT_OPTIONS, add_soft_analysis
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.arrays import Floats
@@ -14,6 +13,7 @@ from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.reliability.learners import require_sklearn, train_on_fractions
 from rocstrata.reliability.splits import random_folds
+from rocstrata.sections.draft import Draft
 
 _OWN_OPTIONS = ("classifier", "feature", "ignore", "folds", "repeats")
 _LOGISTIC = "logistic"

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.analysis.draft import Draft
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError, check_choice, counted
 from rocstrata.io.features import load_features
@@ -14,6 +13,7 @@ from rocstrata.io.joining import index_cases
 from rocstrata.io.roles import Roles
 from rocstrata.limits import check_limit
 from rocstrata.reliability.scaling import Scaling
+from rocstrata.sections.draft import Draft
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,7 +34,7 @@ def load_samples(draft: Draft, roles: Roles, truth: Floats) -> Samples:
     if not known.any():
         raise InputError(f"No row of {sheet.name} has a whole reference.")
     note = f"Left out {counted(int((~known).sum()), 'row')} with no truth ({sheet.places(~known)})."
-    exclusions = [note] * (not known.all())
+    exclusions = [note] if not known.all() else []
     _, cluster, notes = index_cases([roles], pairing=None)
     features = load_features(roles, truth, known)
     check_limit("features in a study", len(features.columns), "Pick some with --feature.")

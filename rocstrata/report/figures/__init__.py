@@ -13,10 +13,10 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError, listing
+from rocstrata.report.drawing import Drawing
 from rocstrata.report.figures import curves, intervals, matrices, soft
 from rocstrata.report.figures.style import SETTINGS, Canvas, label
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.report import Drawing
 
 _COLUMN = 3.5  # inches
 _MOST_PANELS = 12
@@ -47,8 +47,8 @@ _KINDS = {
 }
 
 
-def draw(name: str, drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None) -> Figure:
-    kind = _KINDS[name]
+def draw(drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None) -> Figure:
+    kind = _KINDS[drawing.kind]
     panels = {str(title): rows for title, rows in drawing.data().groupby("panel", sort=False)}
     if panel is not None:
         if panel not in panels:

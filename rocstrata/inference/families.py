@@ -1,0 +1,88 @@
+"""Which estimates are compared with which, and which p-values are adjusted together."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from itertools import combinations
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Adjustment
+from rocstrata.errors import InputError, suggestion
+from rocstrata.inference.grid import Key
+from rocstrata.limits import check_limit
+
+
+def adjust(pvalues: Floats, method: Adjustment) -> Floats:
+    """Adjust the p-values that exist; a NaN stays NaN and does not count toward the family."""
+    size = np.count_nonzero(~np.isnan(pvalues))
+    order = np.argsort(pvalues)[:size]
+    ranked, ranks = pvalues[order], np.arange(1, size + 1)
+    if method == "holm":
+        ranked = np.maximum.accumulate(ranked * ranks[::-1])
+    elif method == "bonferroni":
+        ranked = ranked * size
+    elif method == "fdr_bh":
+        ranked = np.minimum.accumulate((ranked * size / ranks)[::-1])[::-1]
+    adjusted = np.full(len(pvalues), np.nan)
+    adjusted[order] = np.minimum(ranked, 1)
+    return adjusted
+
+
+@dataclass(frozen=True, eq=False)
+class Family:
+    """Comparisons whose p-values are adjusted together."""
+
+    kind: str  # conditions, strata, against_all or conditions_by_stratum
+    blocks: list[list[Key]]  # pairs are drawn from within a block
+    pairs: list[tuple[Key, Key]]
+
+
+def pairs_of(names: Sequence[str], reference: str | None) -> list[tuple[int, int]]:
+    """Every pair, or each name against the reference if that is among them."""
+    if reference is None or reference not in names:
+        return list(combinations(range(len(names)), 2))
+    base = names.index(reference)
+    return [(i, base) for i in range(len(names)) if i != base]
+
+
+def between_conditions(
+    blocks: list[list[Key]], reference: str | None, kind: str = "conditions"
+) -> list[Family]:
+    pairs = [
+        (block[i], block[j])
+        for block in blocks
+        for i, j in pairs_of([key.condition for key in block], reference)
+    ]
+    return [Family(kind, blocks, pairs)] if pairs else []
+
+
+def between_strata(rows: list[list[Key]], reference: str | None) -> list[Family]:
+    """`rows` has a list per condition: its strata, then all its cases."""
+    found = []
+    for row in rows:
+        pairs = pairs_of([key.group for key in row[:-1]], reference)
+        found.append(Family("strata", [row], [(row[i], row[j]) for i, j in pairs]))
+        found.append(Family("against_all", [row], [(key, row[-1]) for key in row[:-1]]))
+    columns = [list(column) for column in zip(*rows, strict=True)][:-1]
+    return (
+        found + between_conditions(columns, reference, "conditions_by_stratum") if columns else []
+    )
+
+
+def check_reference(reference: str | None, known: list[str]) -> None:
+    if reference is not None and reference not in known:
+        hint = suggestion(reference, known) if known else "There is only one."
+        raise InputError(f"There is no condition or group '{reference}' (--reference). {hint}")
+
+
+def check_size(
+    conditions: list[str], strata: list[list[str]], reference: str | None, times: int = 1
+) -> None:
+    """Refuse an unknown reference, and too many pairs; `strata` has each factor's names."""
+    size, names = len(conditions), [name for factor in strata for name in factor]
+    check_reference(reference, conditions + names if size > 1 else names)
+    across = size - 1 if reference in conditions else size * (size - 1) // 2
+    within = sum(len(factor) * (len(factor) + 1) // 2 for factor in strata)
+    pairs = size * within + (len(names) + 1) * across
+    check_limit("pairwise comparisons", pairs * times, "Use fewer groups, conditions or measures.")

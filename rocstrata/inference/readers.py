@@ -1,0 +1,132 @@
+"""The Obuchowski-Rockette (1995) analysis of a reader study, with Hillis' (2007) corrections."""
+
+import math
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+from scipy.special import chdtrc, fdtrc
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Fixed
+from rocstrata.inference.difference import Studentized
+from rocstrata.inference.pivots import Pivot, small_sample_df, wald_pivot
+from rocstrata.inference.rules import Rule, Units
+
+_NONE = 1e-20  # a mean square this small is rounding
+
+
+@dataclass(frozen=True, eq=False)
+class ReaderAnova:
+    areas: Floats  # modalities × readers
+    covariance: Floats  # of the areas, flattened by modality
+    fixed: Fixed | None = None
+
+    @cached_property
+    def _blocks(self) -> tuple[Floats, Floats]:
+        """Per pair of modalities, the mean covariance within a reader and between readers."""
+        modalities, readers = self.areas.shape
+        blocks = self.covariance.reshape(modalities, readers, modalities, readers)
+        within = np.einsum("irjr->ij", blocks)
+        return within / readers, (blocks.sum(axis=(1, 3)) - within) / (readers * (readers - 1))
+
+    @cached_property
+    def components(self) -> dict[str, float]:
+        """Mean squares and variance components, which as estimates may be negative."""
+        t, r = self.areas.shape
+        centered = self.areas - self.areas.mean()
+        by_modality, by_reader = centered.mean(axis=1), centered.mean(axis=0)
+        residual = centered - by_modality[:, None] - by_reader
+        ms_r = t * by_reader @ by_reader / (r - 1)
+        ms_tr = np.square(residual).sum() / ((t - 1) * (r - 1))
+        error, cov2 = (np.trace(block) / t for block in self._blocks)
+        cov1, cov3 = (block[~np.eye(t, dtype=bool)].mean() for block in self._blocks)
+        found = {
+            "ms_modality": r * by_modality @ by_modality / (t - 1),
+            "ms_reader": ms_r,
+            "ms_modality_reader": ms_tr,
+            "var_reader": (ms_r - ms_tr) / t - cov1 + cov3,
+            "var_modality_reader": ms_tr - error + cov1 + cov2 - cov3,
+            "var_error": error,
+            "cov1": cov1,
+            "cov2": cov2,
+            "cov3": cov3,
+        }
+        return {name: float(value) for name, value in found.items()}
+
+    def _error_term(self, square: float, df: int, own: float, shared: float) -> tuple[float, float]:
+        """The denominator and its df, from the readers' mean square and the cases' (co)variance."""
+        readers = self.areas.shape[1]
+        square *= square > _NONE
+        if self.fixed == "cases":
+            return square, df
+        if self.fixed == "readers":
+            total = own + (readers - 1) * shared
+            return total * (total > _NONE), math.inf
+        # Hillis sets a negative covariance to 0, so that the denominator stays positive.
+        total = square + readers * shared * (shared > _NONE)
+        return total, df * (total / square) ** 2 if square else math.inf
+
+    @cached_property
+    def _contrast_error(self) -> tuple[float, float]:
+        (t, r), c = self.areas.shape, self.components
+        own, shared = c["var_error"] - c["cov1"], c["cov2"] - c["cov3"]
+        return self._error_term(c["ms_modality_reader"], (t - 1) * (r - 1), own, shared)
+
+    def mean(self, modality: int) -> Studentized:
+        """One modality's mean area, from that modality's readings alone."""
+        areas = self.areas[modality]
+        own, shared = (float(block[modality, modality]) for block in self._blocks)
+        error, df = self._error_term(float(areas.var(ddof=1)), len(areas) - 1, own, shared)
+        return Studentized(float(areas.mean()), math.sqrt(error / len(areas)), df)
+
+    def mean_pivot(self, modality: int, rule: Rule, units: Units) -> Pivot | None:
+        """For the mean's interval, given the independent negatives and positives.
+
+        Hillis' interval is too narrow near 1, and where a few readers happen to agree. So it is
+        made as an area's is, the readers' mean square is at least what the cases alone give it,
+        and the degrees of freedom lie between Satterthwaite's and Cochran and Cox's.
+        """
+        mean, readers = self.mean(modality), self.areas.shape[1]
+        if self.fixed == "cases":
+            return wald_pivot(mean.value, mean.se, rule.link, mean.df) if mean.se else None
+        if self.fixed == "readers" or not mean.se:
+            return rule.for_means().pivot(mean.value, mean.se, units, "probit")
+        own, shared = (max(float(block[modality, modality]), 0) for block in self._blocks)
+        square = max(float(self.areas[modality].var(ddof=1)), own - shared)
+        total = square + readers * shared
+        share = square / total
+        inverse = share**1.5 / (readers - 1) + (1 - share) ** 1.5 / small_sample_df(*units)
+        df = 1 / inverse if inverse else math.inf
+        return rule.for_means().pivot(mean.value, math.sqrt(total / readers), units, "probit", df)
+
+    def difference(self, first: int, second: int) -> Studentized:
+        error, df = self._contrast_error
+        gap = float((self.areas[first] - self.areas[second]).mean())
+        return Studentized(gap, math.sqrt(2 * error / self.areas.shape[1]), df)
+
+    def modality_test(self) -> dict[str, float]:
+        """F, or with fixed readers χ², for the hypothesis that all modalities are equal."""
+        (error, df2), df = self._contrast_error, len(self.areas) - 1
+        square = self.components["ms_modality"]
+        f = square / error if error else (math.nan if square > _NONE else 0.0)
+        pvalue = float(chdtrc(df, df * f) if math.isinf(df2) else fdtrc(df, df2, f))
+        if self.fixed == "readers":
+            return {"statistic": df * f, "df": df, "df2": math.nan, "pvalue": pvalue}
+        return {"statistic": f, "df": df, "df2": df2, "pvalue": pvalue}
+
+
+def reader_power(
+    components: dict[str, float], difference: float, readers: int, growth: float, alpha: float
+) -> float:
+    """The two-sided F test's power with `growth` times the pilot's cases (Hillis et al. 2011)."""
+    from scipy.stats import f, ncf
+
+    c = components
+    interaction, shared = max(c["var_modality_reader"], 0), max(c["cov2"] - c["cov3"], 0)
+    own = c["var_error"] - c["cov1"]
+    error = interaction + (own + (readers - 1) * shared) / growth
+    square = interaction + max(own - shared, 0) / growth
+    df = min((readers - 1) * (error / max(square, _NONE)) ** 2, 1e7)
+    shift = min(readers * difference**2 / 2 / max(error, _NONE), 1e4)
+    return float(ncf.sf(f.isf(alpha, 1, df), 1, df, shift))

@@ -1,0 +1,136 @@
+"""The one resampler: the bootstrap for any statistic, and the jackknife for any estimate."""
+
+import math
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import dataclass
+from functools import partial
+from typing import TypeVar
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints, rows_by_code
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.workers import Workers, spread
+from rocstrata.limits import check_limit
+
+BATCH = 25
+_DRAWS_AT_ONCE = 4_000_000
+_Found = TypeVar("_Found")
+
+
+@dataclass(frozen=True, eq=False)
+class Resampler:
+    """Draws units with replacement, within groups. A unit with a count is so many units."""
+
+    groups: list[Ints]
+    size: int
+    count: Floats | None = None
+
+    @classmethod
+    def of(
+        cls, contents: Floats, classes: Ints | None = None, count: Floats | None = None
+    ) -> "Resampler":
+        """Units are drawn in the order of their contents, so the order of rows does not count."""
+        order = np.lexsort(contents.astype(np.float32))
+        groups = [order] if classes is None else [order[r] for r in rows_by_code(classes[order])]
+        return cls([group for group in groups if len(group)], len(order), count)
+
+    def batches(self, resamples: int, most: int = BATCH) -> list[int]:
+        step = min(max(_DRAWS_AT_ONCE // self.size, 1), most)
+        return [min(step, resamples - start) for start in range(0, resamples, step)]
+
+    def run(
+        self,
+        statistic: Callable[[Floats], _Found],
+        batches: list[int],
+        seed: int,
+        workers: Workers = 1,
+    ) -> Iterator[_Found]:
+        """`statistic` of each batch's (resample, unit) copies. Workers change no result."""
+        seeds = np.random.SeedSequence(seed).spawn(len(batches))
+        return spread(
+            partial(self._batch, statistic), list(zip(batches, seeds, strict=True)), workers
+        )
+
+    def _batch(
+        self, statistic: Callable[[Floats], _Found], job: tuple[int, np.random.SeedSequence]
+    ) -> _Found:
+        rng, copies = np.random.default_rng(job[1]), np.zeros((job[0], self.size))
+        for group in self.groups:
+            if self.count is None:
+                drawn = rng.integers(len(group), size=(len(copies), len(group)))
+                copies[:, group] = [np.bincount(row, minlength=len(group)) for row in drawn]
+            elif total := self.count[group].sum():
+                copies[:, group] = rng.multinomial(
+                    round(total), self.count[group] / total, len(copies)
+                )
+        return statistic(copies)
+
+
+def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
+    """Of clusters, or else of cases: within each class, if all ignore the classes' sizes."""
+    samples = [leaf.sample for estimate in estimates for leaf in estimate.leaves]
+    cohort, truths = samples[0].cohort, samples[0].truths
+    contents = np.zeros((2, cohort.size))
+    for number, sample in enumerate(samples):
+        place = np.log(2 + sample.categories(sample.value_starts) + sample.truth / math.pi)
+        contents[:, sample.rows] += np.outer([1, math.sqrt(number + 2)], place)
+    for factor in (cohort.count, cohort.weight):
+        if factor is not None:
+            contents[0] *= factor
+    if cohort.cluster is not None:
+        return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
+    one_truth = all(sample.truths is truths and sample.is_crisp for sample in samples)
+    by_class = one_truth and all(estimate.rule.by_class for estimate in estimates)
+    return Resampler.of(contents, (truths == 1) * 1 if by_class else None, cohort.count)
+
+
+def revalued(estimates: Sequence[Estimate], copies: Floats) -> Floats:
+    """The statistic of a bootstrap of estimates: (resample, estimate)."""
+    cohort = estimates[0].sample.cohort
+    if cohort.cluster is not None:
+        copies = copies[:, cohort.cluster] * (1 if cohort.count is None else cohort.count)
+    return np.array([[estimate.revalue(count) for estimate in estimates] for count in copies])
+
+
+def jackknife(estimates: Sequence[Estimate]) -> list[Loadings]:
+    """Delete each case, or cluster, of the whole study in turn, without regard to its class."""
+    cohort = estimates[0].sample.cohort
+    refits = sum(e.refits if _by_cell(e) else cohort.clusters or len(e.rows) for e in estimates)
+    check_limit("jackknife refits", refits, "Use --covariance influence.")
+    size = cohort.clusters or cohort.size
+    count = np.ones(size) if cohort.count is None or cohort.clusters else cohort.count
+    found = []
+    for estimate in estimates:
+        values = (
+            _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
+        )
+        values -= np.average(values, weights=count)
+        found.append(
+            Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
+        )
+    return found
+
+
+def _by_cell(estimate: Estimate) -> bool:
+    """Whether the cases of one class in one category are interchangeable, and need one refit."""
+    sample = estimate.sample
+    return estimate.leaves == [estimate] and sample.is_counted and sample.cohort.cluster is None
+
+
+def _without_each_case(estimate: Estimate) -> Floats:
+    values = np.full(estimate.sample.cohort.size, estimate.value)
+    values[estimate.rows] = estimate.sample.influence(estimate.tally.starts, estimate.without_one())
+    return values
+
+
+def _without_each_unit(estimate: Estimate) -> Floats:
+    cohort = estimate.sample.cohort
+    count = np.ones(cohort.size) if cohort.count is None else cohort.count
+    owners = np.arange(cohort.size) if cohort.cluster is None else cohort.cluster
+    deleted = 1 if cohort.cluster is None else count
+    values = np.full(cohort.clusters or cohort.size, estimate.value)
+    for unit in np.unique(owners[estimate.rows]):
+        values[unit] = estimate.revalue(count - (owners == unit) * deleted)
+    return values

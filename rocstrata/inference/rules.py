@@ -1,0 +1,65 @@
+"""How a measure's estimates vary, which is all that its intervals and tests need to know of it."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import get_args
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Scale
+from rocstrata.errors import check_choice
+from rocstrata.inference.pivots import (
+    Pivot,
+    errors_behind,
+    fitted_pivot,
+    score_pivot,
+    small_sample_df,
+    wald_pivot,
+)
+from rocstrata.inference.scales import IDENTITY, Link
+
+Units = Sequence[float]  # the independent cases of each class that an estimate rests on
+
+
+@dataclass(frozen=True)
+class Rule:
+    link: Link
+    # A cautious variance of a share at any true value, for where the cases say too little.
+    model: Callable[[Units, Floats], Floats] | None = None
+    scored: bool = False  # whether that variance is always taken at the hypothesis
+    by_class: bool = False  # whether the estimate ignores the classes' sizes
+    small_samples: bool = True  # whether few cases call for t
+
+    def pivot(
+        self, value: float, se: float, units: Units, scale: Scale, df: float | None = None
+    ) -> Pivot | None:
+        check_choice("scale", scale, get_args(Scale))
+        link, whole = self.link, self.link.whole
+        if scale == "auc" and link.name != "log":
+            link = IDENTITY
+            if se > 0:
+                return wald_pivot(value, se, link)
+        df = df or (small_sample_df(*units) if self.small_samples else math.inf)
+        if self.model is None:
+            inside = link.low < value < link.high and se > 0
+            return wald_pivot(value, se, link, df) if inside else None
+        errors = errors_behind(min(value / whole, 1), min(units))
+        make = score_pivot if self.scored else fitted_pivot
+        pivot = make(value, se, partial(self._variance, units), errors, df, link)
+        return replace(pivot, whole=whole)
+
+    def for_means(self) -> "Rule":
+        """A mean rests on more errors than its parts do, so its own variance can be trusted."""
+        return replace(self, scored=False)
+
+    def _variance(self, units: Units, value: Floats) -> Floats:
+        assert self.model is not None
+        return self.link.whole**2 * self.model(units, value / self.link.whole)
+
+
+def share_variance(units: Units, share: Floats) -> Floats:
+    """That of a proportion of the smaller class."""
+    return np.asarray(share * (1 - share) / min(units))

@@ -1,0 +1,238 @@
+"""What a measure is computed from: per case a score, a negative mass and a positive mass."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from typing import Any, NamedTuple, TypeVar
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Floats, Ints, block_starts
+from rocstrata.inference.loadings import Loadings
+
+_Found = TypeVar("_Found")
+
+
+class Tally(NamedTuple):
+    """Masses in categories of neighboring scores: negative in row 0, and positive in row 1."""
+
+    starts: Ints  # the rank at which each category starts
+    table: Floats
+
+
+@dataclass(frozen=True, eq=False)
+class Cohort:
+    """What is known of each row of a study, whatever its scores."""
+
+    size: int
+    cluster: Ints | None = None
+    count: Floats | None = None  # how many cases a row stands for
+    weight: Floats | None = None  # with a mean of 1; a weighted case stays one case
+
+    @cached_property
+    def clusters(self) -> int:
+        return 0 if self.cluster is None else int(self.cluster.max(initial=0)) + 1
+
+    def total(self, rows: Bools | Ints) -> int:
+        """The cases that these rows stand for."""
+        if self.count is not None:
+            return int(self.count[rows].sum())
+        return int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
+
+    def sample(
+        self, truth: Bools | Floats, score: Floats, members: Bools | None = None
+    ) -> "Sample":
+        """Rank the members that have a truth, a score and any mass."""
+        kept = ~np.isnan(score) if members is None else members & ~np.isnan(score)
+        if truth.dtype != bool:
+            kept &= ~np.isnan(truth)
+        for factor in (self.count, self.weight):
+            if factor is not None:
+                kept &= factor > 0
+        if kept.all():
+            return Sample(self, truth, score, np.argsort(score))
+        rows = np.flatnonzero(kept)
+        return Sample(self, truth, score, rows[np.argsort(score[rows])])
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """Some rows of a cohort, from the lowest score to the highest.
+
+    A truth t has the masses (1 − t, t), times its row's count and weight. Arrays that are cheap to
+    make again are not kept, since a study may have thousands of samples.
+    """
+
+    cohort: Cohort
+    truths: Bools | Floats  # of the whole cohort
+    scores: Floats
+    rows: Ints
+    _found: dict[Any, Any] = field(default_factory=dict, init=False)
+
+    def once(self, function: Callable[..., _Found], *arguments: Any) -> _Found:
+        """`function(self, *arguments)`, computed once for all the measures that need it."""
+        if (function, arguments) not in self._found:
+            self._found[function, arguments] = function(self, *arguments)
+        found: _Found = self._found[function, arguments]
+        return found
+
+    def within(self, members: Bools) -> "Sample":
+        return replace(self, rows=self.rows[members[self.rows]])
+
+    def pick(self, values: Any) -> Any:
+        """From a value per row of the cohort, if there are any, to one per rank."""
+        return None if values is None else values[self.rows]
+
+    @property
+    def score(self) -> Floats:
+        return self.scores[self.rows]
+
+    @cached_property
+    def truth(self) -> Bools | Floats:
+        """Booleans, unless one is a fraction."""
+        truth: Bools | Floats = self.truths[self.rows]
+        return truth if truth.dtype == bool or (truth * (1 - truth)).any() else truth == 1
+
+    @property
+    def is_crisp(self) -> bool:
+        return self.truth.dtype == bool
+
+    @property
+    def is_counted(self) -> bool:
+        """Whether masses are numbers of cases."""
+        return self.is_crisp and self.cohort.weight is None
+
+    @cached_property
+    def _tied_starts(self) -> Ints | None:
+        starts = block_starts(self.score)
+        return starts if len(starts) < len(self.rows) else None
+
+    @property
+    def has_ties(self) -> bool:
+        return self._tied_starts is not None
+
+    @property
+    def value_starts(self) -> Ints:
+        """The rank at which each distinct score starts."""
+        return np.arange(len(self.rows)) if self._tied_starts is None else self._tied_starts
+
+    @cached_property
+    def is_constant(self) -> bool:
+        """Whether the whole cohort has one score; a tie within a few cases may be chance."""
+        return len(self.value_starts) == 1 and bool(
+            np.nanmin(self.scores) == np.nanmax(self.scores)
+        )
+
+    def masses(self, count: Floats | None = None) -> Floats:
+        """Of each rank, with the cohort's counts or with others."""
+        masses = np.array([1 - self.truth, self.truth], dtype=float)
+        for factor in (self.cohort.count if count is None else count, self.cohort.weight):
+            if factor is not None:
+                masses *= factor[self.rows]
+        return masses
+
+    def tally(self, starts: Ints, count: Floats | None = None) -> Tally:
+        bounds = np.append(starts, len(self.rows))
+        if count is None and self.cohort.count is None and self.is_counted:
+            before = np.zeros(len(self.rows) + 1, dtype=np.intp)
+            np.cumsum(self.truth, out=before[1:])
+            positives = np.diff(before[bounds])
+            return Tally(starts, np.array([np.diff(bounds) - positives, positives], dtype=float))
+        below = np.zeros((2, len(self.rows) + 1))
+        np.cumsum(self.masses(count), axis=1, out=below[:, 1:])
+        return Tally(starts, np.diff(below[:, bounds]))
+
+    def categories(self, starts: Ints) -> Ints:
+        """The category of each rank."""
+        return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self.rows)))
+
+    @cached_property
+    def sizes(self) -> tuple[float, float]:
+        """The negative and the positive cases, unweighted; with a soft truth, their shares."""
+        count = self.pick(self.cohort.count)
+        positive = float(np.sum(self.truth) if count is None else count @ self.truth)
+        return self.cohort.total(self.rows) - positive, positive
+
+    @cached_property
+    def holders(self) -> tuple[int, int]:
+        """How many clusters, or cases, hold any negative and any positive mass."""
+        sides, cluster = (self.truth < 1, self.truth > 0), self.pick(self.cohort.cluster)
+        if cluster is not None:
+            found = [int(np.count_nonzero(np.bincount(cluster[side]))) for side in sides]
+        elif self.is_crisp:
+            found = [round(size) for size in self.sizes]
+        else:
+            found = [self.cohort.total(self.rows[side]) for side in sides]
+        return found[0], found[1]
+
+    @cached_property
+    def units(self) -> tuple[float, float]:
+        """The independent negatives and positives; Kish's numbers where masses are unequal."""
+        if self.is_counted or not min(self.holders):
+            return self.holders
+        masses, cluster = self.masses(), self.pick(self.cohort.cluster)
+        if cluster is not None:
+            squares = np.square([np.bincount(cluster, side) for side in masses])
+        else:
+            squares = masses * self.masses(np.ones(self.cohort.size))
+        found = np.square(masses.sum(axis=1)) / squares.sum(axis=1)
+        negative, positive = np.maximum(found, np.minimum(self.holders, 2)).round(9).tolist()
+        return negative, positive
+
+    def influence(self, starts: Ints, gradient: Floats) -> Floats:
+        """Of one case at each rank, from a gradient in the masses of these categories."""
+        places = self.categories(starts)
+        if self.is_crisp:
+            values = gradient.ravel()[places + len(starts) * self.truth.view(np.bool_)]
+        else:
+            values = (1 - self.truth) * gradient[0, places] + self.truth * gradient[1, places]
+        influence: Floats = (
+            values if self.cohort.weight is None else values * self.pick(self.cohort.weight)
+        )
+        return influence
+
+    def load(self, influence: Floats, *, by_class: bool) -> Loadings:
+        """Sum influence values per unit, with Bessel's factor for each mean that they estimate."""
+        cohort, count = self.cohort, self.pick(self.cohort.count)
+        factors = np.array([bessel(n) for n in self.holders])
+        if cohort.cluster is None:
+            if by_class:
+                influence = (
+                    influence * np.sqrt(factors)[np.asarray(self.truth > 0.5, dtype=np.intp)]
+                )
+            values = influence if count is None else influence * np.sqrt(count)
+            return Loadings(self.rows, values, cohort.size)
+        # Obuchowski (1997) gives each class's sum of squares its own factor, and their cross
+        # products a third. Three loadings per cluster make that an ordinary dot product.
+        cluster, size = cohort.cluster[self.rows], cohort.clusters
+        present = np.flatnonzero(np.bincount(cluster))
+        total = influence if count is None else influence * count
+        sums = np.bincount(2 * cluster + (self.truth > 0.5), total, 2 * size)
+        sums = sums.reshape(size, 2)[present].T
+        shared = bessel(len(present))
+        own = (
+            np.sqrt(np.maximum(factors - shared, 0) * (by_class and self.is_crisp))[:, None] * sums
+        )
+        values = np.concatenate([math.sqrt(shared) * sums.sum(axis=0), own.ravel()])
+        return Loadings(np.concatenate([present + k * size for k in range(3)]), values, 3 * size)
+
+    def ranks_like(self, other: "Sample") -> bool:
+        """Whether both put the same cases in the same order."""
+        if len(self.rows) != len(other.rows) or not np.array_equal(
+            self.value_starts, other.value_starts
+        ):
+            return False
+        places = np.full((2, self.cohort.size), -1)
+        places[0, self.rows] = places[1, other.rows] = self.categories(self.value_starts)
+        return bool(np.array_equal(*places))
+
+
+def bessel(n: float) -> float:
+    return n / max(n - 1, 1)
+
+
+def center(gradient: Floats, table: Floats) -> Floats:
+    """Make a gradient that of a function of each class's shares, whatever the class's size."""
+    means = np.einsum("ck,ck->c", gradient, table) / table.sum(axis=1)
+    return np.where(table > 0, gradient - means[:, None], 0.0)

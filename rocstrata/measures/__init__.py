@@ -1,0 +1,1 @@
+"""Sample -> Estimate: one module per family of measures, and the registry."""

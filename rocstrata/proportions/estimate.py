@@ -1,0 +1,124 @@
+"""A proportion as an `Estimate`, with the exact small-sample methods that plain ones allow."""
+
+import math
+from dataclasses import dataclass, fields, replace
+from functools import cached_property, partial
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Floats
+from rocstrata.choices import Scale
+from rocstrata.errors import check_fraction
+from rocstrata.inference.comparison import Comparison, Pair
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.measure import from_formula
+from rocstrata.inference.pivots import Interval, Pivot, wald_pivot
+from rocstrata.inference.rules import Rule, Units, share_variance
+from rocstrata.inference.sample import Sample, Tally
+from rocstrata.inference.scales import IDENTITY, LOGIT
+from rocstrata.proportions.differences import compare_paired_proportions, newcombe
+from rocstrata.proportions.intervals import effective_size, wilson_interval
+
+SHARE = Rule(LOGIT, share_variance)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Proportion(Estimate):
+    """The mass in the cells `hits` of the tally, as a share of that in the cells `among`."""
+
+    hits: Floats
+    among: Floats
+
+    @property
+    def successes(self) -> float:
+        return float(np.vdot(self.hits, self.tally.table))
+
+    @property
+    def trials(self) -> float:
+        return float(np.vdot(self.among, self.tally.table))
+
+    @property
+    def fewest(self) -> float:
+        return self.sample.cohort.total(self.rows[self._trial_mass > 0])
+
+    @cached_property
+    def units(self) -> Units:
+        cluster = self.sample.cohort.cluster
+        return [
+            self.fewest
+            if cluster is None
+            else len(np.unique(cluster[self.rows[self._trial_mass > 0]]))
+        ]
+
+    @cached_property
+    def effective_size(self) -> float:
+        sample, mass = self.sample, self._trial_mass
+        rows = sample.rows[mass > 0]
+        success = sample.influence(self.tally.starts, self.hits)[mass > 0] / mass[mass > 0]
+        cohort = sample.cohort
+        cluster = None if cohort.cluster is None else cohort.cluster[rows]
+        count = None if cohort.count is None else cohort.count[rows]
+        return effective_size(
+            success, cluster, None if sample.is_counted else mass[mass > 0], count
+        )
+
+    @property
+    def _trial_mass(self) -> Floats:
+        return self.sample.influence(self.tally.starts, self.among)
+
+    def outcomes(self) -> tuple[Bools, Bools]:
+        """For each row of the cohort, whether it is a trial, and whether a success."""
+        found = np.zeros((2, self.sample.cohort.size), dtype=bool)
+        found[:, self.rows] = [
+            self.sample.influence(self.tally.starts, c) for c in (self.among, self.hits)
+        ]
+        return found[0], found[1]
+
+    def confidence_interval(
+        self, confidence_level: float = 0.95, *, scale: Scale = "probit"
+    ) -> Interval:
+        """Return Wilson's limits, on the effective size if cases are clustered or weighted."""
+        check_fraction("The confidence level", confidence_level)
+        if math.isnan(self.value):
+            return Interval(math.nan, math.nan)
+        return wilson_interval(self.value, self.effective_size, confidence_level)
+
+    def make_pivot(self, scale: Scale) -> Pivot | None:
+        if math.isnan(self.value):
+            return None
+        variance = partial(share_variance, [self.effective_size])
+        link = LOGIT if scale == "probit" else IDENTITY
+        plain = wald_pivot(self.value, self.se, link) if self.se > 0 else Pivot(self.value, link)
+        return replace(plain, variance=variance, score_share=1)
+
+
+def proportion(sample: Sample, tally: Tally, hits: Floats, among: Floats, why: str) -> Proportion:
+    found = from_formula(sample, tally, partial(share_of, hits, among), SHARE, why)
+    return Proportion(
+        hits=hits, among=among, **{f.name: getattr(found, f.name) for f in fields(found)}
+    )
+
+
+def share_of(hits: Floats, among: Floats, table: Floats) -> tuple[float, Floats]:
+    total = np.vdot(among, table)
+    share = np.vdot(hits, table) / total
+    return float(share), (hits - share * among) / total
+
+
+def proportion_test(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
+    """Tango's for the same independent trials, and otherwise Newcombe's, with any correlation."""
+    x, y = pair.x, pair.y
+    if not (isinstance(x, Proportion) and isinstance(y, Proportion)):
+        return result
+    cohort = x.sample.cohort
+    (tried_x, hit_x), (tried_y, hit_y) = x.outcomes(), y.outcomes()
+    plain = x.sample.is_counted and cohort.cluster is None
+    if plain and np.array_equal(tried_x, tried_y):
+        cells = (hit_x & hit_y, hit_x & ~hit_y, ~hit_x & hit_y, tried_x & ~hit_x & ~hit_y)
+        found = compare_paired_proportions(*map(cohort.total, cells))
+    else:
+        # Effective sizes and the estimates' correlation, as Zou and Donner (2008) combine them.
+        method = "newcombe" if plain and not (tried_x & tried_y).any() else "newcombe_correlated"
+        sizes = np.array([x.effective_size, y.effective_size], dtype=float)
+        found = newcombe(np.array([x.value, y.value]), sizes, pair.correlation, method)
+    return replace(result, method=found.method, contrast=found, detail=found)

@@ -1,0 +1,61 @@
+"""Many points of one curve at once, for tables and bands."""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from rocstrata.arrays import Floats
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.normal import density
+from rocstrata.inference.pivots import critical_t, small_sample_df
+from rocstrata.inference.sample import Sample
+from rocstrata.roc.categories import runs_of
+from rocstrata.roc.empirical import operating_points
+from rocstrata.roc.indices import fitted_fpf
+from rocstrata.roc.parametric import CurveFit
+
+
+@dataclass(frozen=True)
+class Fractions:
+    """Estimates between 0 and 1, with standard errors and intervals made on the probit scale."""
+
+    estimate: Floats
+    se: Floats
+    df: float = math.inf
+
+    @np.errstate(all="ignore")
+    def interval(self, confidence_level: float) -> tuple[Floats, Floats]:
+        deviate = ndtri(self.estimate)
+        reach = critical_t(confidence_level, self.df) * self.se / density(deviate)
+        reach = np.where(reach > 0, reach, np.nan)
+        return ndtr(deviate - reach), ndtr(deviate + reach)
+
+
+def tpf_at(fit: Estimate, fpf: Floats) -> Fractions:
+    """TPF on the fitted curve, or else on the empirical one, without a standard error."""
+    if isinstance(fit, CurveFit) and fit.fitted:
+        tpf, gradient, _ = fit.fitted.at(-ndtri(fpf))
+        return Fractions(tpf, fit.delta_se(gradient), small_sample_df(*fit.units))
+    return Fractions(np.interp(fpf, *operating_points(runs_of(fit.sample).table)), fpf * np.nan)
+
+
+def fpf_at(fit: Estimate, tpf: Floats) -> Fractions:
+    """The lowest FPF at which the curve reaches each TPF."""
+    if isinstance(fit, CurveFit) and fit.fitted:
+        fpf, gradients = zip(*(fitted_fpf(fit.fitted, value) for value in tpf), strict=True)
+        return Fractions(
+            np.array(fpf), fit.delta_se(np.array(gradients).T), small_sample_df(*fit.units)
+        )
+    corners_x, corners_y = operating_points(runs_of(fit.sample).table)
+    return Fractions(np.interp(-tpf, -corners_y[::-1], corners_x[::-1]), tpf * np.nan)
+
+
+def youden_thresholds(sample: Sample) -> Floats:
+    """The scores, ascending, at which calling `score ≥ threshold` maximizes TPF − FPF."""
+    starts, (negatives, positives) = sample.tally(sample.value_starts)
+    # Whole numbers, so that ties are exact.
+    gain = np.cumsum((positives * negatives.sum() - negatives * positives.sum())[::-1])[::-1]
+    best: Floats = sample.score[starts[gain == gain.max()]]
+    return best

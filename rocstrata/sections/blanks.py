@@ -1,0 +1,92 @@
+"""Partial pairing assumes that blanks are unrelated to how hard a case is. Check that."""
+
+import math
+
+import numpy as np
+
+from rocstrata.errors import Caution, counted
+from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.families import adjust
+from rocstrata.options import Options
+from rocstrata.report.table import Cell, sentence
+from rocstrata.sections.comparisons import Compared
+from rocstrata.sections.draft import Draft, Row
+from rocstrata.sections.pairwise import pair_key
+from rocstrata.sections.view import Group, View
+
+
+def add_shared_cases(draft: Draft, view: View, compared: list[Compared]) -> None:
+    pairs = [
+        item.pairs[i]
+        for item in compared
+        for i in item.pairwise.tested
+        if item.kind == "conditions" and item.results[i].design == "partially_paired"
+    ]
+    if not pairs:
+        return
+    rows = [_row(view, x, y, draft.options) for x, y in pairs]
+    checks = np.array([[row["pvalue_blanks_x"], row["pvalue_blanks_y"]] for row in rows])
+    adjusted = adjust(checks.ravel(), "holm").reshape(checks.shape)
+    draft.add("shared_cases", rows)
+    cells, style, body = draft.cells, draft.style, []
+    for pair, row, pvalues in zip(pairs, rows, adjusted, strict=True):
+        why = sentence(row["reason"])
+        difference = cells.interval(row["difference"], row["ci_low"], row["ci_high"], why)
+        body.append(
+            [
+                Cell(" vs ".join(group.condition for group in pair)),
+                cells.count(row["n_shared"]),
+                cells.number(row["estimate_x"], why),
+                cells.number(row["estimate_y"], why),
+                difference,
+                cells.pvalue(row["pvalue"], why),
+                *(cells.pvalue(p, "Too few cases have this score alone.") for p in pvalues),
+            ]
+        )
+        for group, other, p in zip(pair, pair[::-1], pvalues, strict=True):
+            if style.is_significant(p):
+                test = "" if math.isnan(row["pvalue"]) else f", {style.p_equals(row['pvalue'])}"
+                shared = counted(row["n_shared"], "shared case")
+                draft.notes.append(
+                    Caution(
+                        f"The blanks of '{other.condition}' are not at random: '{group.condition}' "
+                        f"does differently on those cases ({style.p_equals(p)}), so the comparison "
+                        f"on all cases may be biased. On the {shared}, {pair[0].condition} minus "
+                        f"{pair[1].condition} is {difference.text}{test}."
+                    )
+                )
+    header = ["Comparison", "Cases", "First", "Second", f"Difference ({draft.ci})", "p"]
+    footnote = (
+        "p is two-sided and not adjusted. Blanks 1, 2 = p, adjusted by Holm's method, for the "
+        "first or second condition doing equally well on the shared cases and on those that it "
+        "alone read."
+    )
+    title = f"Differences in {view.quantity} on the shared cases alone"
+    draft.show("shared_cases", title, [*header, "Blanks 1", "Blanks 2"], body, [footnote])
+
+
+def _row(view: View, x: Group, y: Group, options: Options) -> Row:
+    shared = x.estimate.members & y.estimate.members
+
+    def test(first: Estimate, second: Estimate) -> Comparison:
+        return compare(Pair.of(first, second), Hypothesis(options.scale), view.measure.own_test)
+
+    both = x.estimate.within(shared), y.estimate.within(shared)
+    checks = [
+        test(part, g.estimate.within(~shared)).pvalue for g, part in zip((x, y), both, strict=True)
+    ]
+    result = test(*both)
+    low, high = result.confidence_interval(options.confidence_level)
+    return pair_key(x.key, y.key) | {
+        "n_shared": result.n_shared,
+        "estimate_x": result.value_x,
+        "estimate_y": result.value_y,
+        "difference": result.difference,
+        "ci_low": low,
+        "ci_high": high,
+        "pvalue": result.pvalue,
+        "pvalue_blanks_x": checks[0],
+        "pvalue_blanks_y": checks[1],
+        "reason": result.reason,
+    }

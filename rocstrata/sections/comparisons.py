@@ -1,0 +1,224 @@
+"""Pairwise tests between conditions and between strata."""
+
+import math
+from collections import Counter
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.choices import Pairing
+from rocstrata.errors import Caution, listing
+from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
+from rocstrata.inference.difference import Difference, difference_se
+from rocstrata.inference.estimate import Estimate, Status, correlations, shared_cases
+from rocstrata.inference.families import Family, between_conditions, between_strata
+from rocstrata.inference.grid import Key
+from rocstrata.inference.omnibus import with_extra_covariance
+from rocstrata.report.table import Cell, sentence
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.pair_tables import PairTables
+from rocstrata.sections.pairwise import (
+    COLUMNS,
+    TESTS,
+    Pairwise,
+    add_drawings,
+    comparison_row,
+    family_title,
+    pair_findings,
+    pair_names,
+    sidedness,
+)
+from rocstrata.sections.view import Group, View
+
+SAME_CASES = "p, same cases"
+SAME_CASES_MEANING = "p, same cases = the p-value if r came from neighbors among these cases."
+_TABLE_NAMES = {"against_all": "against_all", "conditions_by_stratum": "by_stratum"}
+
+
+@dataclass(frozen=True)
+class Compared:
+    kind: str
+    pairs: list[tuple[Group, Group]]
+    results: list[Comparison]
+    pairwise: Pairwise
+
+
+def families_of(view: View, reference: str | None) -> list[Family]:
+    overall = [[group.key for group in view.conditions]] if view.leads else []
+    rows = [[group.key for group in row] for row in view.rows]
+    return between_conditions(overall, reference) + between_strata(rows, reference)
+
+
+def add_comparisons(draft: Draft, view: View) -> list[Compared]:
+    draft.add("comparisons", [], COLUMNS)
+    compared = [compare_family(draft, view, f) for f in families_of(view, draft.options.reference)]
+    for item in compared:
+        draft.add("comparisons", item.pairwise.rows)
+        _show(draft, view, item)
+        _note_joint_estimates(draft, view, item)
+    add_drawings(draft, [item.pairwise for item in compared if item.kind != "against_all"])
+    for kind in ("conditions", "strata"):
+        draft.findings += pair_findings([c.pairwise for c in compared if c.kind == kind], kind)
+    return compared
+
+
+def compare_family(draft: Draft, view: View, family: Family) -> Compared:
+    options = draft.options
+    hypothesis = Hypothesis(options.scale, options.alternative, options.margin)
+    hypothesis = hypothesis.facing(view.measure.higher_is_better)
+    pairs = [(view.by_key[x], view.by_key[y]) for x, y in family.pairs]
+    results, rows = [], []
+    for groups, pair in zip(pairs, _pairs(view, family, None), strict=True):
+        result = _compare(view, groups, pair, hypothesis)
+        if family.kind == "against_all":
+            result = replace(result, design="nested")
+        corrected = _for_same_cases(view, groups, result, hypothesis)
+        if corrected and view.origin == "same-cases":
+            result = corrected
+        row = comparison_row(groups[0].key, groups[1].key, result, options.confidence_level)
+        row["family"] = family.kind
+        row["pvalue_same_cases"] = corrected.pvalue if corrected else math.nan
+        results.append(result)
+        rows.append(row)
+    names = [pair_names(family.kind, *pair) for pair in family.pairs]
+    title = family_title(family.kind, view.suffix(family.blocks[0][0].condition))
+    pairwise = Pairwise(draft, rows, names, title, view.quantity, hypothesis)
+    return Compared(family.kind, pairs, results, pairwise)
+
+
+def _pairs(view: View, family: Family, pairing: Pairing | None) -> list[Pair]:
+    """With the shared cases and the correlations, which are found a block at a time."""
+    if not (
+        family.kind == "conditions" or (family.kind.startswith("conditions") and _same_strata(view))
+    ):
+        pairing = "separate"  # a joint estimate takes all its cases as one population
+    places: dict[Key, tuple[int, Estimate, Ints, Floats]] = {}
+    for block in family.blocks:
+        estimates = [view.by_key[key].estimate for key in block]
+        shared, correlation = shared_cases(estimates), correlations(estimates)
+        places |= {key: (i, estimates[i], shared[i], correlation[i]) for i, key in enumerate(block)}
+    pairs = []
+    for first, second in family.pairs:
+        (_, x, shared, correlation), (j, y, _, _) = places[first], places[second]
+        pairs.append(Pair(x, y, int(shared[j]), float(correlation[j]), pairing))
+    return pairs
+
+
+def _same_strata(view: View) -> bool:
+    """Whether a case is in the same stratum under every condition that scored it."""
+    if not view.strata.codes:
+        return True
+    read = np.array([row[-1].estimate.members for row in view.rows])
+    codes = np.array([view.codes(row) for row in view.rows])
+    return bool(((codes == np.where(read, codes, -1).max(axis=0)) | ~read).all())
+
+
+def _compare(view: View, groups: tuple[Group, Group], pair: Pair, goal: Hypothesis) -> Comparison:
+    small = next((group for group in groups if group.untested), None)
+    if small is None:
+        return compare(pair, goal, view.measure.own_test)
+    result = pair.untested()
+    status = result.status if result.status in (Status.EMPTY, Status.ONE_CLASS) else Status.TOO_FEW
+    return replace(result, status=status, reason=f"in {view.name(small)}, {small.untested}")
+
+
+def _for_same_cases(
+    view: View, groups: tuple[Group, Group], result: Comparison, goal: Hypothesis
+) -> Comparison | None:
+    """The test between two reliability strata, allowing for an r from the same cases."""
+    x, y = groups
+    if not view.same_cases or x.condition != y.condition or result.contrast is None:
+        return None
+    row = next(row for row in view.rows if x in row)
+    pivots = [pivot for group in groups if (pivot := group.estimate.pivot(goal.scale))]
+    if row[-1] not in view.same_cases:
+        return None
+    places = [row.index(group) for group in groups]
+    extra = view.same_cases[row[-1]][np.ix_(places, places)]
+    correlation = correlations([x.estimate, y.estimate])
+    (first, second), matrix = with_extra_covariance(
+        pivots, correlation, extra, row[-1].estimate.value
+    )
+    se = difference_se(
+        x.estimate.se * first.widening, y.estimate.se * second.widening, matrix[0, 1]
+    )
+    return replace(result, se=se, contrast=Difference(first, second, matrix[0, 1])).tested(goal)
+
+
+def describe_tests(draft: Draft, item: Compared) -> list[str]:
+    """Name the tests in the methods, and return the footnotes that do."""
+    methods = [
+        m for m, _ in Counter(item.results[i].method for i in item.pairwise.tested).most_common()
+    ]
+    if not methods:
+        return []
+    cited = " or, where that did not apply, ".join("".join(TESTS[method]) for method in methods)
+    sided = sidedness(item.pairwise.hypothesis)
+    between = family_title(item.kind)
+    draft.methods += [
+        f"Differences {between} were assessed by {cited}.",
+        sided or "Tests were two-sided.",
+    ]
+    others = "".join(f"; for some pairs, {TESTS[method][0]}" for method in methods[1:])
+    return [f"By {TESTS[methods[0]][0]}{others}.", sided]
+
+
+def _show(draft: Draft, view: View, item: Compared) -> None:
+    pairwise, results, by_condition = (
+        item.pairwise,
+        item.results,
+        item.kind.startswith("conditions"),
+    )
+    tested = [results[i] for i in pairwise.tested]
+    if not tested:
+        draft.notes.append(f"No comparison {pairwise.title} could be tested.")
+        return
+    footnotes, extra, after = describe_tests(draft, item), {}, {}
+    if any(result.method in ("bivariate", "least_squares") for result in tested):
+        footnotes.append(
+            "Each pair's joint fit has estimates of its own, which differ from those of the "
+            "separate fits."
+        )
+    if not by_condition and view.origin == "same-cases":
+        footnotes.append("Corrected for a reliability that comes from the same cases.")
+    if small := dict.fromkeys(view.name(g) for pair in item.pairs for g in pair if g.untested):
+        footnotes.append(f"Not tested: {listing(small, quote=False)}.")
+    designs = list(dict.fromkeys(result.design.replace("_", " ") for result in tested))
+    if by_condition:
+        footnotes.append(f"Design: {' or '.join(designs)}.")
+    tables = PairTables.of(pairwise)
+    if item.kind in ("strata", "conditions"):
+        tables.show_matrix("Condition" if by_condition else view.strata.heading, footnotes)
+    if by_condition and designs != ["paired"]:
+        counts = [f"{r.n_shared:,} / {r.n_x_only:,} / {r.n_y_only:,}" for r in results]
+        extra["Both / first / second"] = [Cell(text, numeric=True) for text in counts]
+        footnotes.append("Both / first / second = cases read under both conditions, or only one.")
+    if not by_condition and view.same_cases and view.origin is None:
+        after[SAME_CASES] = [pairwise.cells.pvalue(r["pvalue_same_cases"]) for r in pairwise.rows]
+        footnotes.append(SAME_CASES_MEANING)
+    usual = Counter(result.method for result in tested).most_common()[0][0]
+    notes = [
+        "" if r.method in (usual, "none") else sentence(f"by {TESTS[r.method][0]}") for r in results
+    ]
+    tables.show_differences(
+        _TABLE_NAMES.get(item.kind, "differences"), footnotes, extra, notes, after
+    )
+
+
+def _note_joint_estimates(draft: Draft, view: View, item: Compared) -> None:
+    number = draft.style.number
+    for (x, y), result in zip(item.pairs, item.results, strict=True):
+        separate, names = x.estimate.value - y.estimate.value, f"{view.name(x)} vs {view.name(y)}"
+        if separate * result.difference < 0:
+            text = (
+                f"For {names}, the joint fit's difference ({number(result.difference)}) and that "
+                f"of the separate fits ({number(separate)}) have opposite signs. Neither can be "
+                "called the better one; check with --pairing separate."
+            )
+            draft.notes.append(Caution(text) if item.kind == "conditions" else text)
+        if result.fell_back:
+            draft.notes.append(
+                f"For {names} there is {result.reason}. The test uses separate fits and their "
+                "influence values instead."
+            )

@@ -1,0 +1,199 @@
+"""Whole curves: points on them, ROCKIT's tests of them, and their figures."""
+
+import math
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import ndtr
+
+from rocstrata.arrays import Floats
+from rocstrata.inference.comparison import Hypothesis
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import Cell
+from rocstrata.roc.bivariate import BivariateFit
+from rocstrata.roc.categories import runs_of
+from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
+from rocstrata.roc.empirical import operating_points
+from rocstrata.roc.parametric import fitted_curve
+from rocstrata.roc.points import fpf_at, tpf_at
+from rocstrata.roc.trust import FEWEST_FOR_CURVE_TEST
+from rocstrata.sections.comparisons import Compared
+from rocstrata.sections.draft import Draft, Row, stub_cells
+from rocstrata.sections.overall import TEST_COLUMNS, statistic_cells
+from rocstrata.sections.pairwise import Pairwise, legend, pair_key
+from rocstrata.sections.view import Group, View
+
+_FPF = ndtr(np.linspace(-3.5, 3.5, 141))
+_MOST_POINTS = 25
+_MOST_CORNERS = 2000
+
+
+def curve_rows(group: Group, level: float) -> pd.DataFrame:
+    """The fitted curve with its pointwise band, or else the empirical curve."""
+    if fitted_curve(group.estimate):
+        fitted = tpf_at(group.estimate, _FPF)
+        low, high = fitted.interval(level)
+        # An ROC curve never falls, so neither need its band, which flares far from the data.
+        band = np.fmax.accumulate(low), np.fmin.accumulate(high[::-1])[::-1]
+        inner = np.array([_FPF, fitted.estimate, *band])
+        values = np.pad(inner, ((0, 0), (1, 1)), constant_values=(0, 1))
+    else:
+        corners = _thinned(group, _MOST_CORNERS)
+        values = np.vstack([corners, np.full_like(corners, np.nan)])
+    return pd.DataFrame(values.T, columns=["fpf", "tpf", "ci_low", "ci_high"])
+
+
+def _thinned(group: Group, most: int) -> Floats:
+    """Empirical operating points, evenly spaced along the curve."""
+    points = np.array(operating_points(runs_of(group.estimate.sample).table))
+    if points.shape[1] <= most:
+        return points
+    return points[:, np.unique(np.searchsorted(points.sum(axis=0), np.linspace(0, 2 - 1e-9, most)))]
+
+
+def add_curve_drawings(draft: Draft, view: View) -> None:
+    options = draft.options
+    if all(math.isnan(group.estimate.value) for group in view.groups):
+        return
+    data = partial(_figure, view, options.confidence_level)
+    fitted = f"Fitted ROC curves with pointwise {draft.style.level} bands, over empirical points"
+    caption = "Empirical ROC curves" if options.model == "empirical" else fitted
+    draft.draw("roc", Drawing(f"{caption}.", data))
+    draft.draw("roc_deviates", Drawing(f"{caption}, on normal-deviate axes.", data))
+
+
+def _figure(view: View, level: float) -> pd.DataFrame:
+    frames = []
+    for row in view.rows:
+        defined = [group for group in row if not math.isnan(group.estimate.value)]
+        for group in [group for group in defined if not group.untested] or defined:
+            names = {
+                "panel": group.condition if len(view.headings) > 1 else "",
+                "series": view.labels(group)[-1],
+            }
+            curve = curve_rows(group, level).rename(columns={"ci_low": "low", "ci_high": "high"})
+            points = pd.DataFrame(_thinned(group, _MOST_POINTS).T[1:-1], columns=["fpf", "tpf"])
+            frames += [curve.assign(kind="curve", **names), points.assign(kind="point", **names)]
+    return pd.concat(frames, ignore_index=True)
+
+
+def add_curve_points(
+    draft: Draft, view: View, at_fpf: tuple[float, ...], at_tpf: tuple[float, ...]
+) -> None:
+    level = draft.options.confidence_level
+    rows: list[Row] = []
+    keys = []
+    for group in (group for group in view.own_groups if not math.isnan(group.estimate.value)):
+        for measure, other, solve, given in (
+            ("tpf", "FPF", tpf_at, at_fpf),
+            ("fpf", "TPF", fpf_at, at_tpf),
+        ):
+            if not given:
+                continue
+            found = solve(group.estimate, np.array(given))
+            for at, value, se, low, high in zip(
+                given, found.estimate, found.se, *found.interval(level), strict=True
+            ):
+                numbers = {"at": at, "estimate": value, "se": se, "ci_low": low, "ci_high": high}
+                rows.append(group.place | {"measure": measure} | numbers)
+                keys.append([*view.labels(group), f"{measure.upper()} at {other} {at:g}"])
+    draft.add("curve_points", rows)
+    why = "Read off the empirical curve, or at its edge, which gives no interval."
+    body = [
+        [
+            *stub,
+            draft.cells.interval(
+                r["estimate"], r["ci_low"], r["ci_high"], why if math.isnan(r["ci_low"]) else ""
+            ),
+        ]
+        for stub, r in zip(stub_cells(keys), rows, strict=True)
+    ]
+    draft.show(
+        "curve_points",
+        "Points on the ROC curve",
+        [*view.headings, "Measure", f"Estimate ({draft.ci})"],
+        body,
+        [
+            "TPF = true-positive fraction (sensitivity); FPF = false-positive fraction (1 − "
+            "specificity)."
+        ],
+        stubs=len(view.headings) + 1,
+    )
+
+
+def add_curve_tests(draft: Draft, compared: list[Compared]) -> None:
+    """ROCKIT's other two tests: of equal curves, and of equal TPF at each --at-fpf."""
+    options = draft.options
+    chosen = [
+        c
+        for c in compared
+        if c.kind == "conditions" or (options.at_fpf and c.kind != "against_all")
+    ]
+    if chosen and options.at_fpf and options.model != "binormal":
+        draft.notes.append(
+            "Tests of TPF at a given FPF need --model binormal, or --measure sensitivity@X."
+        )
+    elif chosen and options.at_fpf and options.margin:
+        draft.notes.append("--margin does not apply to the tests of equal TPF.")
+    for item in chosen if options.model == "binormal" else []:
+        _add_family_tests(draft, item)
+
+
+def _add_family_tests(draft: Draft, compared: Compared) -> None:
+    options, tested, pairs = draft.options, compared.pairwise.tested, compared.pairs
+    curves = [
+        (joint.curves, joint.covariance)
+        if isinstance(joint := compared.results[i].detail, BivariateFit)
+        else two_curves(pairs[i][0].estimate, pairs[i][1].estimate)
+        for i in tested
+    ]
+    names = [compared.pairwise.names[i] for i in tested]
+    body: list[list[Cell]] = []
+    for fpf in (None, *options.at_fpf):
+        side = "two-sided" if fpf is None else options.alternative
+        rows: list[Row] = []
+        for i, (parameters, covariance) in zip(tested, curves, strict=True):
+            test = (
+                curve_test(parameters, covariance)
+                if fpf is None
+                else tpf_test(parameters, covariance, fpf, options.alternative)
+            )
+            reason = "one of the curves has no regular fit" if math.isnan(test.pvalue) else ""
+            name = {"test": "equal_curves" if fpf is None else "tpf", "fpf": fpf or math.nan}
+            rows.append(
+                name | pair_key(*(g.key for g in pairs[i])) | test._asdict() | {"reason": reason}
+            )
+        pairwise = Pairwise(draft, rows, names, "", "", Hypothesis(alternative=side))
+        draft.add("tests", rows, TEST_COLUMNS)
+        adjusted = options.adjust != "none" and len(tested) > 1
+        label = "Equal curves" if fpf is None else f"Equal TPF at FPF {fpf:g}"
+        for k, (pair, row) in enumerate(zip(names, rows, strict=True)):
+            cells = statistic_cells(draft, row)
+            if adjusted:
+                cells.append(pairwise.cells.pvalue(row["pvalue_adjusted"], cells[-1].note))
+            body.append([Cell("" if k else label), Cell(" vs ".join(pair)), *cells])
+    if not body:
+        return
+    footnotes = ["Equal curves: χ² test that both a and b agree."]
+    if options.at_fpf:
+        footnotes.append(
+            "Equal TPF: z test on the probit scale, positive where the first is higher; TPF, FPF = "
+            "true- and false-positive fraction."
+        )
+    if min(min(g.estimate.units) for i in tested for g in pairs[i]) < FEWEST_FOR_CURVE_TEST:
+        footnotes.append(
+            f"With fewer than {FEWEST_FOR_CURVE_TEST} cases of a class, the test of equal curves "
+            "is too cautious."
+        )
+    footnotes += ["df = degrees of freedom.", legend([pairwise])]
+    header = ["Test", "Comparison", "Statistic", "df", "p", *(["Adjusted p"] if adjusted else [])]
+    draft.show(
+        "curve_tests",
+        f"Tests of the curves {compared.pairwise.title}",
+        header,
+        body,
+        footnotes,
+        source="tests",
+        stubs=2,
+    )

@@ -1,0 +1,283 @@
+"""The table of estimates, and what its reader should be warned of."""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+
+import pandas as pd
+
+from rocstrata.errors import Caution, counted, listing, series
+from rocstrata.inference.estimate import Estimate, Status
+from rocstrata.inference.grid import ALL
+from rocstrata.inference.measure import Measure
+from rocstrata.io.cases import Cases
+from rocstrata.options import Options
+from rocstrata.proportions.estimate import Proportion
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import A_Z, D_A, Cell, capital, sentence
+from rocstrata.roc.area import AreaEstimate
+from rocstrata.roc.binormal import BinormalFit
+from rocstrata.roc.parametric import CurveFit
+from rocstrata.roc.trust import FEWEST_CASES, fits_poorly, has_hook, strays
+from rocstrata.sections.draft import Draft, Row, stub_cells
+from rocstrata.sections.view import Group, Strata, View, label_of
+
+AREA_MEANING = {
+    "binormal": f"{A_Z} = area under the fitted binormal ROC curve",
+    "proper": "AUC = area under the fitted proper binormal ROC curve",
+    "empirical": "AUC = area under the empirical ROC curve",
+}
+MODEL_METHODS = {
+    "binormal": "Binormal ROC curves were fitted by maximum likelihood to all truth-state runs "
+    f"(Metz, Herman and Shen 1998) and summarized by their area, {A_Z}.",
+    "proper": "Proper binormal ROC curves were fitted by maximum likelihood (Metz and Pan 1999) "
+    "and summarized by their area (AUC).",
+    "empirical": "Areas under the empirical ROC curves (AUC) were estimated with the variance of "
+    "DeLong et al. 1988.",
+}
+
+
+_MOST_NAMED = 4
+_PARAMETERS = {"binormal": {"a": "a", "b": "b"}, "proper": {"d_a": D_A, "c": "c"}}
+_PARAMETER_MEANING = {
+    "binormal": "a, b = its intercept and slope on normal-deviate axes",
+    "proper": f"{D_A}, c = its separation and asymmetry",
+}
+
+
+def estimate_row(measure: Measure, estimate: Estimate, total: int, options: Options) -> Row:
+    low, high = estimate.confidence_interval(options.confidence_level, scale=options.scale)
+    parameters = ("a", "b", *_PARAMETERS.get(measure.model, ()))
+    return {
+        "measure": measure.name,
+        "n": estimate.n,
+        "n_negative": estimate.n_negative,
+        "n_positive": estimate.n_positive,
+        "share": estimate.n / total if total else math.nan,
+        "status": str(estimate.status),
+        "estimate": estimate.value,
+        "auc": estimate.value if measure.name == "auc" else math.nan,
+        "se": estimate.se,
+        "ci_low": low,
+        "ci_high": high,
+        **{name: getattr(estimate, name, math.nan) for name in parameters},
+        "empirical_auc": getattr(estimate, "empirical", math.nan),
+        "reason": estimate.reason,
+    }
+
+
+def add_estimates(draft: Draft, view: View) -> dict[Group, Row]:
+    rows = {
+        group: group.place
+        | estimate_row(view.measure, group.estimate, row[-1].estimate.n, draft.options)
+        | {"tested": not group.untested}
+        for row in view.rows
+        for group in row
+    }
+    draft.add("estimates", [rows[group] for group in view.own_groups])
+    # With both strata and conditions, one table would be too wide for a page.
+    for part in [replace(view, rows=[row]) for row in view.rows] if view.strata.names else [view]:
+        suffix = view.suffix(part.rows[0][0].condition) if view.strata.names else ""
+        _show(draft, part, {group: rows[group] for group in part.groups}, suffix)
+    describe_measure(draft, view.measure, [g.estimate for g in view.groups if not g.untested])
+    if any(group.untested for group in view.groups):
+        draft.methods.append(
+            f"Groups with fewer than {draft.options.min_cases} cases of either class were not "
+            "tested."
+        )
+    named = {view.name(group): group.estimate for group in view.own_groups if not group.untested}
+    add_warnings(draft, named, [view.name(row[-1]) for row in view.rows])
+    if view.leads:
+        draft.findings.append(_finding(draft, view, [rows[group] for group in view.conditions]))
+    if view.strata.names:
+        caption = (
+            f"{capital(view.quantity)} per stratum with its {draft.ci}. Percentages are shares of "
+            "the cases; the dashed line and its band are all cases."
+        )
+        draft.draw("strata", Drawing(caption, partial(_figure, view, rows), capital(view.quantity)))
+    return rows
+
+
+def _finding(draft: Draft, view: View, rows: list[Row]) -> str:
+    known = sorted((r for r in rows if not math.isnan(r["estimate"])), key=lambda r: -r["estimate"])
+    parts = [draft.style.interval(row["estimate"], row["ci_low"], row["ci_high"]) for row in known]
+    if not parts:
+        return f"{capital(view.quantity)} could not be estimated: {rows[0]['reason']}."
+    if len(rows) > 1:
+        parts = [f"{part} for {row['condition']}" for part, row in zip(parts, known, strict=True)]
+    lead = f"Over all {counted(view.cases.total, 'case')}, {view.quantity} ({draft.ci})"
+    if len(parts) > _MOST_NAMED:
+        return f"{lead} ranged from {parts[-1]} to {parts[0]}."
+    return f"{lead} was {series(parts)}."
+
+
+def meaning_of(measure: Measure) -> str:
+    return AREA_MEANING[measure.model] if measure.name == "auc" else measure.meaning
+
+
+def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None:
+    cells, stubs = draft.cells, stub_cells([view.labels(group) for group in rows])
+    fitted = any(isinstance(group.estimate, CurveFit) for group in rows)
+    parameters = _PARAMETERS[view.measure.model] if fitted else {}
+    body = []
+    for stub, (group, row) in zip(stubs, rows.items(), strict=True):
+        why = caveat(group)
+        line = [
+            *stub,
+            cells.share(row["n"], row["share"])
+            if view.strata.names and row["n"]
+            else cells.count(row["n"]),
+            Cell(f"{row['n_negative']:,} / {row['n_positive']:,}", numeric=True),
+            cells.interval(row["estimate"], row["ci_low"], row["ci_high"], why),
+            *(cells.number(row[key], why, min(draft.style.digits, 2)) for key in parameters),
+        ]
+        body.append([*line, cells.number(row["empirical_auc"], why)] if fitted else line)
+    header = [*view.headings, "Cases", "Neg / Pos", f"{capital(view.quantity)} ({draft.ci})"]
+    meanings = [meaning_of(view.measure)]
+    if fitted:
+        header += [*parameters.values(), "Emp. AUC"]
+        meanings += [_PARAMETER_MEANING[view.measure.model], "Emp. AUC = empirical area"]
+    meanings += ["CI = confidence interval", "Neg / Pos = negative and positive cases."]
+    subject = "Area under the ROC curve" if view.measure.name == "auc" else capital(view.quantity)
+    title = f"{subject} by {_lower(view.headings[0])}{suffix}"
+    draft.show("estimates", title, header, body, ["; ".join(filter(None, meanings))])
+
+
+def _lower(heading: str) -> str:
+    return heading.lower() if heading in ("Condition", "Reliability") else heading
+
+
+def caveat(group: Group) -> str:
+    estimate = group.estimate
+    parts = [estimate.reason] if estimate.reason else []
+    if estimate.status in (Status.PERFECT, Status.DEGENERATE, Status.NOT_CONVERGED):
+        parts[0] = f"{estimate.status.replace('_', ' ')}: {estimate.reason}"
+    if group.untested and not math.isnan(estimate.value):
+        parts.append(f"not tested: {group.untested}")
+    return " ".join(map(sentence, parts))
+
+
+def describe_cases(draft: Draft, cases: Cases, factors: Sequence[Strata] = ()) -> None:
+    positives = cases.cohort.total(cases.truth)
+    draft.methods.append(
+        f"The analysis included {counted(cases.total, 'case')} "
+        f"({cases.total - positives:,} negative, {positives:,} positive)."
+    )
+    draft.methods += cases.exclusions
+    if cases.cluster is not None:
+        clusters = counted(cases.cohort.clusters, "cluster")
+        draft.methods.append(
+            f"Standard errors allowed for correlation within {clusters} (after Obuchowski 1997)."
+        )
+    for strata in factors:
+        if strata.by_reliability:
+            draft.methods.append(
+                "Predictions were stratified by their reliability (Habas et al. 2007) into "
+                f"{listing(strata.names, most=100, quote=False)}."
+            )
+        elif strata.names:
+            draft.methods.append(f"Cases were stratified by {strata.heading}.")
+
+
+def describe_measure(draft: Draft, measure: Measure, estimates: Sequence[Estimate]) -> None:
+    leaves = [leaf for estimate in estimates for leaf in estimate.leaves]
+    if "model" in measure.needs:
+        draft.methods.append(MODEL_METHODS[measure.model])
+    if measure.method:
+        draft.methods.append(measure.method)
+    if leaves and not leaves[0].rule.scored and not isinstance(leaves[0], Proportion):
+        link = leaves[0].rule.link.name if draft.options.scale == "probit" else "identity"
+        scale = "its own scale" if link == "identity" else f"the {link} scale"
+        draft.methods.append(
+            f"{draft.style.level} confidence intervals and tests of {label_of(measure)} used "
+            f"{scale}."
+        )
+    if any(leaf.rule.scored for leaf in leaves):
+        if measure.model != "empirical" and "model" in measure.needs:
+            draft.methods.append("Groups without a regular fit are given by their empirical curve.")
+        if draft.options.scale == "probit":
+            draft.methods.append(
+                f"Empirical curves have {draft.style.level} score intervals and tests (after "
+                "Newcombe 2006)."
+            )
+
+
+def add_warnings(
+    draft: Draft,
+    estimates: dict[str, Estimate],
+    headline: list[str],
+    *,
+    tested_alone: bool = True,
+) -> None:
+    remedy = "leave out" if draft.options.lower_is_positive else "pass"
+    checks: list[tuple[Callable[[Estimate], bool], str]] = [
+        (
+            _lacks_its_fit,
+            Caution(
+                "No regular curve fits {}, so the empirical one is used. With --model "
+                "empirical, every area is of that kind."
+            ),
+        ),
+        (
+            strays,
+            Caution(
+                "The fitted area lies more than its standard error from the empirical one for {}, "
+                "so it leans on the model. Check it with --model empirical."
+            ),
+        ),
+        (
+            lambda e: isinstance(e, AreaEstimate) and min(e.auc, e.empirical) < 0.5,
+            Caution(
+                "The area is below 0.5 for {}, and is reported as it is. If the score points the "
+                f"other way, {remedy} --lower-is-positive."
+            ),
+        ),
+        (
+            lambda e: isinstance(e, BinormalFit) and has_hook(e),
+            "The binormal curve hooks below the chance line for {}. --model proper fits curves "
+            "without a hook.",
+        ),
+    ]
+    if tested_alone:
+        checks += [
+            (
+                fits_poorly,
+                "The model fits poorly for {}, so intervals and p-values may be off. Check them "
+                "with --model empirical.",
+            ),
+            (
+                lambda e: min(e.units) < FEWEST_CASES,
+                f"A class has fewer than {FEWEST_CASES} cases for {{}}, so intervals and p-values "
+                "are approximate.",
+            ),
+        ]
+    for applies, text in checks:
+        if names := [
+            name for name, estimate in estimates.items() if any(map(applies, estimate.leaves))
+        ]:
+            # In a small stratum most of these are chance, and its row already shows them.
+            grave = isinstance(text, Caution) and (applies is strays or set(names) & set(headline))
+            note = text.format(listing(names))
+            draft.notes.append(Caution(note) if grave else note)
+
+
+def _lacks_its_fit(estimate: Estimate) -> bool:
+    measure = estimate.source
+    fitted = (
+        isinstance(measure, Measure) and "model" in measure.needs and measure.model != "empirical"
+    )
+    return fitted and estimate.status != Status.OK and estimate.se > 0
+
+
+def _figure(view: View, rows: dict[Group, Row]) -> pd.DataFrame:
+    frame = pd.DataFrame(rows.values()).rename(
+        columns={"ci_low": "low", "ci_high": "high", "group": "name"}
+    )
+    lowest = min(0.8, frame[["estimate", "low"]].min().min())
+    return frame.assign(
+        panel=frame["condition"] if len(view.rows) > 1 else "",
+        baseline=frame["name"] == ALL,
+        axis=view.strata.heading,
+        floor=math.floor(10 * lowest) / 10,
+    )

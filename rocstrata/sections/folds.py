@@ -1,0 +1,79 @@
+"""What a study adds to the comparison of strata: neighbor counts, and whether its folds agree."""
+
+import math
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.errors import Caution
+from rocstrata.measures.scores import compare_auc
+from rocstrata.options import Options
+from rocstrata.report.table import Cell, sentence
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.overall import TEST_COLUMNS
+from rocstrata.sections.view import View
+
+FOLDS = ("A", "B")
+
+
+def add_neighbor_counts(draft: Draft, view: View, counts: list[Ints]) -> None:
+    means = {
+        group: float(count[group.estimate.rows].mean()) if group.estimate.n else math.nan
+        for row, count in zip(view.rows, counts, strict=True)
+        for group in row
+    }
+    draft.add(
+        "neighbors",
+        [g.place | {"n": g.estimate.n, "mean_neighbors": mean} for g, mean in means.items()],
+    )
+    body = [
+        [
+            Cell(view.labels(column[0])[-1]),
+            *(draft.cells.number(means[g], "No cases.", 1) for g in column),
+        ]
+        for column in zip(*view.rows, strict=True)
+    ]
+    header = [view.strata.heading, *(row[0].condition for row in view.rows)]
+    draft.show("neighbors", "Mean number of neighbors", header, body)
+
+
+def add_fold_agreement(
+    draft: Draft, view: View, scores: dict[str, Floats], fold: Ints, options: Options
+) -> None:
+    body, cells, cases = [], draft.cells, view.cases
+    for name, score in scores.items():
+        first, second = (np.where(fold == side, score, np.nan) for side in (0, 1))
+        result = compare_auc(
+            cases.truth,
+            first,
+            second,
+            model=options.model,
+            scale=options.scale,
+            cluster=cases.cluster,
+        )
+        test = {
+            "statistic": result.statistic,
+            "df": math.nan,
+            "pvalue": result.pvalue,
+            "reason": result.reason,
+        }
+        areas = {"auc_a": result.auc_x, "auc_b": result.auc_y}
+        draft.add("tests", [{"test": "folds", "condition": name} | test | areas], TEST_COLUMNS)
+        why = sentence(result.reason)
+        body.append(
+            [
+                Cell(name),
+                *(cells.number(area, why) for area in areas.values()),
+                cells.pvalue(result.pvalue, why),
+            ]
+        )
+        if draft.style.is_significant(result.pvalue):
+            draft.notes.append(
+                Caution(
+                    f"The two folds disagree for {name} ({draft.style.p_equals(result.pvalue)}), "
+                    "so their pooled results need care."
+                )
+            )
+    header = ["Model", *(f"{view.quantity}, fold {label}" for label in FOLDS), "p"]
+    footnote = "Two-sided z test on the folds' separate fits, not adjusted."
+    draft.show("folds", "Agreement of the two folds", header, body, [footnote], source="tests")

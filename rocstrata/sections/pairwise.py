@@ -1,0 +1,262 @@
+"""Tabulate, adjust, draw and sum up a family of pairwise differences, whatever was compared."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.choices import Adjustment
+from rocstrata.errors import counted
+from rocstrata.inference.comparison import Comparison, Hypothesis
+from rocstrata.inference.families import adjust
+from rocstrata.inference.grid import Key
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import Cells
+from rocstrata.sections.draft import Draft, Row
+
+_ADJUSTED_BY = {
+    "holm": "Holm's method",
+    "bonferroni": "Bonferroni's method",
+    "fdr_bh": "the Benjamini-Hochberg method",
+}
+_CITED = {"holm": " (Holm 1979)", "fdr_bh": " (Benjamini and Hochberg 1995)"}
+
+
+COLUMNS = [
+    *("condition_x", "group_x", "condition_y", "group_y", "n_shared", "design", "method", "status"),
+    *("difference", "se", "ci_low", "ci_high", "statistic", "pvalue", "pvalue_adjusted"),
+]
+# Each method's name, and what the methods paragraph adds to it.
+TESTS = {
+    "independent": ("a test on separate estimates", ""),
+    "bivariate": ("a test on the joint bivariate-binormal fit", " (Metz, Herman and Roe 1998)"),
+    "delong": ("DeLong's test", " (DeLong et al. 1988)"),
+    "influence": ("a test on separate estimates, correlated by their influence values", ""),
+    "cluster": ("a test with influence values summed per cluster", " (after Obuchowski 1997)"),
+    "score": ("a score test", " (after Newcombe 2006)"),
+    "newcombe": ("Newcombe's score interval and test", " (Newcombe 1998)"),
+    "tango": ("Tango's interval and its score test, which is McNemar's", " (Tango 1998)"),
+    "newcombe_correlated": (
+        "Newcombe's score interval and test for shared or clustered cases",
+        " (Newcombe 1998)",
+    ),
+}
+_MOST_NAMED = 4
+
+
+def pair_key(x: Key, y: Key) -> Row:
+    sides = {"condition_x": x.condition, "group_x": x.group, "condition_y": y.condition}
+    return sides | {"group_y": y.group, "measure": x.measure, "task": x.task, "factor": x.factor}
+
+
+def comparison_row(x: Key, y: Key, result: Comparison, level: float) -> Row:
+    """The one row for a comparison of any two estimates."""
+    fields = ("n_shared", "n_x_only", "n_y_only", "design", "method", "difference", "se")
+    row = pair_key(x, y) | {
+        name: getattr(result, name) for name in (*fields, "statistic", "df", "pvalue", "reason")
+    }
+    row["status"] = str(result.status)
+    row["ci_low"], row["ci_high"] = result.confidence_interval(level)
+    for side, value in (("x", result.value_x), ("y", result.value_y)):
+        row[f"estimate_{side}"] = value
+        row[f"auc_{side}"] = value if x.measure == "auc" else math.nan
+    return row
+
+
+def family_title(kind: str, suffix: str = "") -> str:
+    """`suffix` names the condition, for a family that is about one."""
+    return {
+        "conditions": "between conditions",
+        "conditions_by_stratum": "between conditions within each stratum",
+        "strata": f"between strata{suffix}",
+        "against_all": f"between each stratum and all cases{suffix}",
+    }[kind]
+
+
+def pair_names(kind: str, x: Key, y: Key) -> tuple[str, str]:
+    if kind == "conditions":
+        return x.condition, y.condition
+    if kind == "conditions_by_stratum":
+        return f"{x.group}: {x.condition}", y.condition
+    return x.group, y.group
+
+
+def sidedness(hypothesis: Hypothesis) -> str:
+    if hypothesis.alternative == "two-sided":
+        return ""
+    relation = "above" if hypothesis.alternative == "greater" else "below"
+    goal = "non-inferiority: " if hypothesis.margin else ""
+    bound = f"{hypothesis.null + 0:g}".replace("-", "−") if hypothesis.margin else "0"
+    return (
+        f"Tests are one-sided ({goal}the first minus the second is {relation} {bound}); "
+        "intervals are two-sided, so a test is judged at half the level."
+    )
+
+
+def adjust_rows(rows: Sequence[Row], method: Adjustment) -> None:
+    adjusted = adjust(np.array([row["pvalue"] for row in rows], dtype=float), method)
+    for row, value in zip(rows, adjusted, strict=True):
+        row["pvalue_adjusted"] = float(value)
+
+
+@dataclass
+class Pairwise:
+    """Rows with `difference`, `ci_low`, `ci_high` and `pvalue`, and the two names of each."""
+
+    draft: Draft
+    rows: list[Row]
+    names: list[tuple[str, str]]
+    title: str
+    quantity: str
+    hypothesis: Hypothesis = field(default_factory=Hypothesis)
+
+    def __post_init__(self) -> None:
+        self.method = self.draft.options.adjust
+        adjust_rows(self.rows, self.method)
+        self.style = self.draft.style.sided(self.hypothesis.alternative)
+        self.cells = Cells(self.style)
+        for row in self.rows if self.hypothesis.margin else []:
+            known = not math.isnan(row["pvalue"])
+            row["noninferior"] = self.style.is_significant(row["pvalue"]) if known else None
+        self.tested = [i for i, row in enumerate(self.rows) if not math.isnan(row["pvalue"])]
+        self.adjusted = self.method != "none" and len(self.tested) > 1
+        if self.adjusted:
+            how = _ADJUSTED_BY[self.method] + _CITED.get(self.method, "")
+            self.draft.methods.append(
+                f"P-values were adjusted by {how} within each family of comparisons."
+            )
+
+    @property
+    def significant(self) -> list[int]:
+        is_significant = self.style.is_significant
+        return [i for i in self.tested if is_significant(self.rows[i]["pvalue_adjusted"])]
+
+    def matrix(self) -> tuple[list[str], list[list[float]]]:
+        """Unadjusted p below the diagonal, and adjusted p above it."""
+        used = {name for i in self.tested for name in self.names[i]}
+        names = [
+            name for name in dict.fromkeys(n for pair in self.names for n in pair) if name in used
+        ]
+        values = [[math.nan] * len(names) for _ in names]
+        for k in self.tested:
+            i, j = sorted(map(names.index, self.names[k]))
+            values[j][i] = self.rows[k]["pvalue"]
+            values[i][j] = self.rows[k]["pvalue_adjusted"] if self.adjusted else math.nan
+        return names, values
+
+    @property
+    def has_matrix(self) -> bool:
+        """Whether more than two names were tested, each against every other."""
+        size = len({name for i in self.tested for name in self.names[i]})
+        return size > 2 and len(self.tested) == size * (size - 1) // 2
+
+
+def legend(families: Sequence[Pairwise]) -> str:
+    sizes = sorted({len(family.tested) for family in families} - {0} or {0})
+    size = counted(sizes[-1], "comparison")
+    if len(families) > 1:
+        size = f"up to {size} in each block" if len(sizes) > 1 else f"{size} in each block"
+    if any(family.adjusted for family in families):
+        how = f"Adjusted by {_ADJUSTED_BY[families[0].method]} for {size}."
+    else:
+        how = f"Not adjusted ({size})."
+    return f"{how} Bold: p < {families[0].style.alpha:g}."
+
+
+def add_drawings(draft: Draft, families: list[Pairwise]) -> None:
+    tested = [family for family in families if family.tested]
+    if tested:
+        caption = (
+            f"Differences with their {draft.ci}. Filled squares are significant after any "
+            "adjustment for multiple comparisons."
+        )
+        quantities = {family.quantity for family in tested}
+        axis = f"Difference in {quantities.pop()}" if len(quantities) == 1 else "Difference"
+        draft.draw("forest", Drawing(caption, partial(_forest, tested), axis))
+    if square := [family for family in tested if family.has_matrix]:
+        above = ", adjusted above it" if square[0].adjusted else ""
+        caption = f"P-values: unadjusted below the diagonal{above}. Darker is smaller."
+        draft.draw("pvalues", Drawing(caption, partial(_heat_map, square)))
+
+
+def _panel(family: Pairwise, families: list[Pairwise]) -> str:
+    several = len({other.quantity for other in families}) > 1
+    title = f"{family.quantity} {family.title}" if several else family.title
+    return title[:1].upper() + title[1:]
+
+
+def _forest(families: list[Pairwise]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "panel": _panel(family, families),
+            "name": " vs ".join(family.names[i]),
+            "estimate": family.rows[i]["difference"],
+            "low": family.rows[i]["ci_low"],
+            "high": family.rows[i]["ci_high"],
+            "significant": family.style.is_significant(family.rows[i]["pvalue_adjusted"]),
+            "null": family.hypothesis.null,
+        }
+        for family in families
+        for i in family.tested
+    )
+
+
+def _heat_map(families: list[Pairwise]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {"panel": _panel(family, families), "row": row, "column": column, "value": value}
+        | {"alpha": family.style.alpha}
+        for family in families
+        for names, values in [family.matrix()]
+        for row, line in zip(names, values, strict=True)
+        for column, value in zip(names, line, strict=True)
+    )
+
+
+def pair_findings(families: list[Pairwise], noun: str) -> list[str]:
+    """The one comparison; or those of several that are significant, and how many they are."""
+    tested = [(family, i) for family in families for i in family.tested]
+    if len(tested) < 2:
+        return [_verdict(*pair) for pair in tested]
+    held = [(family, i) for family in families for i in family.significant]
+    found = sum(f.style.is_significant(f.rows[i]["pvalue"]) for f, i in tested)
+    verdict = "met the margin" if families[0].hypothesis.margin else "differed significantly"
+    text = (
+        f"Of {len(tested)} pairs of {noun}, {found or 'none'} {verdict} in {families[0].quantity}"
+    )
+    if len(held) < found:
+        text += f", and {len(held) or 'none'} after adjustment"
+    if len(families) > 1:
+        return [f"{text}."]
+    strongest = sorted(held, key=lambda pair: pair[0].rows[pair[1]]["pvalue"])[:_MOST_NAMED]
+    return [f"{text}.", *(_verdict(*pair) for pair in strongest)]
+
+
+def _verdict(family: Pairwise, i: int) -> str:
+    style, hypothesis, row = family.style, family.hypothesis, family.rows[i]
+    x, y = (
+        f"{name} ({style.number(row[key])})"
+        for name, key in zip(family.names[i], ("estimate_x", "estimate_y"), strict=True)
+    )
+    found, p = style.is_significant(row["pvalue_adjusted"]), style.p_equals(row["pvalue_adjusted"])
+    p = f"adjusted {p}" if family.adjusted else p
+    where = f"In {family.quantity}"
+    if row["method"] in ("bivariate", "least_squares"):
+        where += " by their joint fit"
+    gap = style.interval(row["difference"], row["ci_low"], row["ci_high"], hypothesis.null)
+    if hypothesis.margin:
+        shown = "shown" if found else "not shown"
+        return (
+            f"{where}, {x} is {shown} non-inferior to {y} at a margin of {hypothesis.margin:g}: "
+            f"the difference is {gap}, {p}."
+        )
+    if found and row["difference"] < 0:
+        x, y, gap = y, x, style.interval(-row["difference"], -row["ci_high"], -row["ci_low"])
+    if found:
+        return f"{where}, {x} is above {y} by {gap}, {p}."
+    side = {"two-sided": "to differ from", "greater": "above", "less": "below"}[
+        hypothesis.alternative
+    ]
+    return f"{where}, {x} is not shown {side} {y}: the difference is {gap}, {p}."

@@ -1,0 +1,79 @@
+"""Differences in soft measures between conditions and between strata."""
+
+from itertools import product
+
+from rocstrata.inference.families import Family, between_conditions, between_strata
+from rocstrata.options import Options
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.operating import MEASURE_NAMES
+from rocstrata.sections.pair_tables import PairTables
+from rocstrata.sections.pairwise import (
+    COLUMNS,
+    Pairwise,
+    add_drawings,
+    adjust_rows,
+    comparison_row,
+    family_title,
+    pair_names,
+)
+from rocstrata.sections.soft.estimates import OPERATOR_NAMES
+from rocstrata.sections.soft.groups import OPERATORS, UNTESTED, SoftGrid
+from rocstrata.soft.sums import MEASURES
+
+
+def add_soft_comparisons(draft: Draft, grid: SoftGrid, options: Options) -> None:
+    rows = [[group.key for group in row] for row in grid.rows]
+    families = between_conditions([[row[-1] for row in rows]], options.reference)
+    families += between_strata(rows, options.reference)
+    blocks = [family for family in families if family.pairs and family.kind != "against_all"]
+    if not (blocks and options.resamples):
+        draft.note_idle(("adjust", "reference"), "nothing is compared")
+    if not options.resamples:
+        draft.note_idle(["seed"], "nothing is resampled")
+    if blocks and not options.resamples:
+        draft.notes.append("With --resamples 0, no differences are tested.")
+        return
+    shown = [item for block in blocks for item in _add_family(draft, grid, block, options)]
+    add_drawings(draft, shown)
+
+
+def _add_family(draft: Draft, grid: SoftGrid, family: Family, options: Options) -> list[Pairwise]:
+    groups, kind, pairs = {g.key: g for row in grid.rows for g in row}, family.kind, family.pairs
+    title = family_title(kind, grid.suffix(groups[pairs[0][0]]))
+    names = [pair_names(kind, *pair) for pair in pairs]
+    tests = [groups[x].versus(groups[y]) for x, y in pairs]
+    shown: dict[tuple[str, ...], Pairwise] = {}
+    for (c, name), (m, measure), (o, operator) in product(
+        enumerate(grid.cases.classes), enumerate(MEASURES), enumerate(OPERATORS)
+    ):
+        what = {"class": name, "operator": operator, "family": kind}
+        where = {"measure": measure, "factor": None if kind == "conditions" else grid.strata.factor}
+        rows = [
+            comparison_row(x.changed(**where), y, test[o, m, c], options.confidence_level) | what
+            for (x, y), test in zip(pairs, tests, strict=True)
+        ]
+        adjust_rows(rows, options.adjust)
+        draft.add("comparisons", rows, COLUMNS)
+        if operator == options.operator and m < 2:
+            quantity = f"{measure} for {name}"
+            shown[name, MEASURE_NAMES[measure]] = Pairwise(draft, rows, names, title, quantity)
+    test = "t test on the standard error from the same bootstrap resamples"
+    footnotes = [f"Test: {test}. JSON and CSV hold every measure and operator."]
+    if any(len(item.tested) < len(pairs) for item in shown.values()):
+        footnotes.append(f"A pair is not tested where {UNTESTED}.")
+    quantity = f"{OPERATOR_NAMES[options.operator]} measures {title}"
+    tables = PairTables(draft, shown, quantity, ["Class", "Measure"])
+    if (
+        not tables.show_matrix("Group" if kind == "strata" else "Condition", footnotes)
+        or kind == "conditions"
+    ):
+        tables.show_differences("differences", footnotes)
+    draft.methods.append(f"Differences were assessed by a two-sided {test}.")
+    tested = sum(len(item.tested) for item in shown.values())
+    found = sum(len(item.significant) for item in shown.values())
+    if tested:
+        draft.findings.append(
+            f"Of {tested} tested differences in sensitivity and specificity {title}, "
+            f"{found or 'none'} {'was' if found < 2 else 'were'} significant."
+        )
+    return list(shown.values())
