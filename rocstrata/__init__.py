@@ -21,10 +21,14 @@ if TYPE_CHECKING:
     from rocstrata.api.results import soft_summary as soft_summary
     from rocstrata.errors import InputError as InputError
     from rocstrata.examples import load_example as load_example
+    from rocstrata.inference.comparison import Comparison as Comparison
+    from rocstrata.inference.estimate import Estimate as Estimate
     from rocstrata.inference.estimate import Status as Status
     from rocstrata.io.files import read_table as read_table
     from rocstrata.measures.scores import AucComparison as AucComparison
     from rocstrata.measures.scores import compare_auc as compare_auc
+    from rocstrata.measures.scores import compare_scores as compare_scores
+    from rocstrata.measures.scores import estimate as estimate
     from rocstrata.power import Plan as Plan
     from rocstrata.proportions.differences import ProportionComparison as ProportionComparison
     from rocstrata.proportions.differences import (
@@ -63,6 +67,10 @@ _HOMES = {
     "sample_size": "api.counts",
     "soft_summary": "api.results",
     "study": "api.features",
+    "estimate": "measures.scores",
+    "compare_scores": "measures.scores",
+    "Estimate": "inference.estimate",
+    "Comparison": "inference.comparison",
     "InputError": "errors",
     "load_example": "examples",
     "read_table": "io.files",

@@ -80,8 +80,47 @@ def as_truth(values: ArrayLike) -> Bools:
     fractional = ((numbers > 0) & (numbers < 1)).any()
     raise InputError(
         f"truth must be 0/1, -1/1 or boolean, but holds {listing(np.unique(numbers))}. "
-        + ("For soft labels, use soft_performance." if fractional else "Pass truth == label.")
+        + (
+            "For soft labels, use estimate or soft_performance."
+            if fractional
+            else "Pass truth == label."
+        )
     )
+
+
+def as_shares(values: ArrayLike) -> Bools | Floats:
+    """As `as_truth`, unless there are fractions, each a case's share of being positive."""
+    try:
+        numbers = as_vector(values, "truth")
+    except InputError:
+        return as_truth(values)
+    if not ((numbers > 0) & (numbers < 1)).any():
+        return as_truth(values)
+    _refuse_first(numbers, ~((numbers >= 0) & (numbers <= 1)), "truth", "in [0, 1]")
+    return numbers
+
+
+def as_weights(values: ArrayLike | None, name: str = "weight") -> Floats | None:
+    if values is None:
+        return None
+    numbers = as_vector(values, name)
+    _refuse_first(numbers, ~((numbers >= 0) & np.isfinite(numbers)), name, "a number, 0 or more")
+    return numbers
+
+
+def as_counts(values: ArrayLike | None) -> Floats | None:
+    numbers = as_weights(values, "count")
+    if numbers is not None:
+        _refuse_first(
+            numbers, numbers % 1 > 0, "count", "a whole number; for fractions, pass weight"
+        )
+    return numbers
+
+
+def _refuse_first(numbers: Floats, wrong: Bools, name: str, wanted: str) -> None:
+    if wrong.any():
+        place = wrong.argmax()
+        raise InputError(f"{name} is {numbers[place]:g} at position {place}, but must be {wanted}.")
 
 
 def as_labels(values: Any, name: str) -> tuple[Ints, list[Any]]:

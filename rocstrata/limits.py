@@ -8,6 +8,7 @@ LIMITS = {
     "unpacked bytes": 2**31,
     "strata": 100,
     "conditions": 100,
+    "measures": 30,
     "readers": 200,
     "readings": 2_000,
     "classes": 200,

@@ -11,7 +11,7 @@ from concurrent.futures import ProcessPoolExecutor
 # Set before NumPy loads: each worker process has a core to itself.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-from validation import agreement, definitions, published, small_tables
+from validation import agreement, definitions, peers, published, small_tables
 from validation.calibration import SECTIONS
 from validation.monte_carlo import ERRORS, Target, simulate
 from validation.pages import DOCS, page, table
@@ -132,7 +132,7 @@ def results(pool, wanted, quick, failures):
     elif wanted(OTHERS):
         print(agreement.MISSING, file=sys.stderr)
     if wanted(OWN):
-        yield OWN, agreement_table(published.CHECKS + definitions.CHECKS, failures)
+        yield OWN, agreement_table(peers.CHECKS + published.CHECKS + definitions.CHECKS, failures)
     if wanted(SMALL):
         yield SMALL, page([small_table_text(pool, 4 if quick else 100, failures)])
     yield from calibration(pool, [s for s in SECTIONS if wanted(s.title)], quick, failures)

@@ -171,6 +171,50 @@ def proc_tests():
             )
 
 
+def proc_points():
+    names = {
+        "sensitivity_at_specificity": "sensitivity@{}",
+        "specificity_at_sensitivity": "specificity@{}",
+    }
+    for row in expected("proc_more").query("dataset == 'asah'").itertuples():
+        if row.analysis in names or row.quantity == "raw":
+            name = names.get(row.analysis, "partial_auc@{}").format(
+                round(1 - row.at, 9) if row.quantity == "raw" else row.at
+            )
+            yield (
+                rocstrata.estimate(
+                    *marker("asah", row.subset_a, row.marker_a), name, model="empirical"
+                ).value,
+                row.value,
+            )
+
+
+def dtcompair():
+    for row in expected("dtcompair").itertuples():
+        if row.dataset == "asah":
+            truth, x, y = scores("asah", None, "s100b", "wfns")
+            calls = x >= 0.205, y >= 3
+        else:
+            truth, *ratings = scores("vandyke", "1", "1", "2")
+            calls = [rating >= 3 for rating in ratings]
+        name = {"lr_pos": "lr_positive", "lr_neg": "lr_negative"}.get(row.measure, row.measure)
+        if row.method == "single" and (
+            row.quantity in ("estimate", "se", "se_log") or "lr" in name
+        ):
+            found = rocstrata.estimate(truth, calls[int(row.test) - 1], name, threshold=1)
+            ours = {"estimate": found.value, "se": found.se, "se_log": found.se / found.value}
+            ours["ci95_lower"], ours["ci95_upper"] = found.confidence_interval()
+            yield ours[row.quantity], row.value
+        elif row.method == "mcnemar" and row.quantity == "p":
+            yield rocstrata.compare_scores(truth, *calls, name, threshold=1).pvalue, row.value
+        elif row.quantity in ("ratio", "se_log") and "/" in row.test:
+            both = [calls[int(side) - 1] for side in row.test.split("/")]
+            yield (
+                getattr(rocstrata.compare_scores(truth, *both, name, threshold=1), row.quantity),
+                row.value,
+            )
+
+
 def proc_power():
     for row in expected("proc_power").query("variance_method != 'obuchowski'").itertuples():
         options = {"confidence_level": 1 - row.alpha, "method": "obuchowski"}
@@ -371,6 +415,8 @@ CHECKS = [
     ("pROC 1.18.0", "areas, variances, partial areas, Youden points", 1e-9, proc_areas),
     ("pROC 1.18.0", "DeLong's tests", 1e-9, proc_tests),
     ("pROC 1.18.0", "power and sample size, with `--method obuchowski`", 1e-9, proc_power),
+    ("pROC 1.19.1", "points of the curve and partial areas", 1e-9, proc_points),
+    ("DTComPair 1.2.2", "measures at a cut-off, their errors, ratios and tests", 1e-9, dtcompair),
     ("doAUCcluster", "clustered areas and tests", 1e-9, clustered),
     ("DescTools 0.99.59", "binomial intervals", 1e-9, binomial),
     ("DescTools, PropCIs, exact2x2", "Newcombe, Tango and McNemar", 1e-6, binomial_differences),

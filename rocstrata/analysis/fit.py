@@ -44,6 +44,6 @@ def run(source: Source | Sequence[Source], options: Options) -> Report:
     if options.threshold is not None:
         add_operating_points(draft, threshold_views(cases, strata, options.threshold, 2))
     for group in groups:
-        points = curve_rows(group, options.confidence_level).to_dict("records")
+        points = curve_rows(group, options.model, options.confidence_level).to_dict("records")
         draft.add("curve", [group.place | {str(k): v for k, v in row.items()} for row in points])
     return draft.finish(sheets)

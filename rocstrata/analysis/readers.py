@@ -27,7 +27,17 @@ def run(table_or_path: Source | Sequence[Source], given: Options) -> Report:
 
 
 def reader_report(cases: Cases, sheets: list[Sheet], options: Options) -> Report:
-    idle = ("iteration", "threshold", "at_fpf", "min_cases", "filter", "bootstrap", "workers")
+    idle = (
+        "measure",
+        "pairing",
+        "iteration",
+        "threshold",
+        "at_fpf",
+        "min_cases",
+        "filter",
+        "bootstrap",
+        "workers",
+    )
     options.refuse([*in_panels("Strata", "Soft labels"), *idle], "a reader study")
     draft = Draft(options, "Reader study")
     draft.notes += cases.notes

@@ -5,9 +5,11 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, get_args
 
+import numpy as np
+
 from rocstrata.choices import Alternative, Pairing, Scale
 from rocstrata.errors import InputError, check_choice
-from rocstrata.inference.difference import Difference, difference_se, pvalue_of
+from rocstrata.inference.difference import Difference, Studentized, difference_se, pvalue_of
 from rocstrata.inference.estimate import (
     SEVERITY,
     Estimate,
@@ -17,6 +19,7 @@ from rocstrata.inference.estimate import (
     shared_cases,
 )
 from rocstrata.inference.pivots import Interval
+from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
 
 
 class Contrast(Protocol):
@@ -73,9 +76,18 @@ class Comparison:
     df : float
         The statistic's degrees of freedom; infinite, for a z test, unless a class is small.
     n_shared, n_x_only, n_y_only : int
+    ratio, se_log : float
+        x / y, and the standard error of its logarithm. Likelihood ratios are tested as ratios.
     reason : str
         Why there is no test, or why it is not the usual one for the design.
     confidence_interval(confidence_level=0.95)
+    ratio_interval(confidence_level=0.95)
+
+    Examples
+    --------
+    >>> import rocstrata
+    >>> rocstrata.compare_scores([0, 0, 1, 1], [0, 0, 1, 1], [0, 1, 1, 1], "ppv", threshold=1).ratio
+    1.5
     """
 
     status: Status = Status.OK
@@ -94,11 +106,27 @@ class Comparison:
     reach: float = math.inf  # the largest difference that there can be
     fell_back: bool = False  # from the joint estimate that was wanted
     contrast: Contrast | None = None
+    log_ratio: Studentized | None = None
     detail: Any = None  # what a measure's own test found, such as the joint fit
 
     @property
     def difference(self) -> float:
         return self.value_x - self.value_y
+
+    @property
+    def ratio(self) -> float:
+        with np.errstate(all="ignore"):
+            return float(np.divide(self.value_x, self.value_y))
+
+    def ratio_interval(self, confidence_level: float = 0.95) -> Interval:
+        """Return the interval for x / y, by the delta method on the log scale."""
+        if self.log_ratio is None:
+            return Interval(math.nan, math.nan)
+        return Interval(*np.exp(self.log_ratio.interval(confidence_level)).tolist())
+
+    @property
+    def se_log(self) -> float:
+        return math.nan if self.log_ratio is None else self.log_ratio.se
 
     def __repr__(self) -> str:
         return describe(self, ("design", "method", "value_x", "value_y", "difference", "pvalue"))
@@ -113,9 +141,10 @@ class Comparison:
     def tested(self, hypothesis: Hypothesis) -> "Comparison":
         if self.contrast is None:
             return self
+        log_ratio = getattr(self.contrast, "log", self.log_ratio)
         statistic, df = self.contrast.statistic(hypothesis.null), self.contrast.df
         pvalue = pvalue_of(statistic, hypothesis.alternative, df)
-        return replace(self, statistic=statistic, pvalue=pvalue, df=df)
+        return replace(self, statistic=statistic, pvalue=pvalue, df=df, log_ratio=log_ratio)
 
 
 @dataclass(frozen=True, eq=False)
@@ -172,7 +201,43 @@ def compare(pair: Pair, hypothesis: Hypothesis, own_test: OwnTest | None = None)
         return result
     if own_test is not None:
         result = own_test(pair, result, hypothesis.scale)
+    if (
+        pair.pairing == "joint"
+        and result.design == "partially_paired"
+        and result.method != "bivariate"
+    ):
+        result = _pooled(pair, result, hypothesis.scale)
     return result.tested(hypothesis)
+
+
+def _pooled(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
+    if found := least_squares(pair.x, pair.y):
+        values, errors = found.values.tolist(), np.sqrt(np.diag(found.covariance)).tolist()
+        x, y = (
+            e.rule.pivot(v, se, e.units, scale)
+            for e, v, se in zip((pair.x, pair.y), values, errors, strict=True)
+        )
+        if x and y:
+            correlation = float(found.covariance[0, 1]) / math.prod(errors)
+            kind = type(result.contrast) if isinstance(result.contrast, Difference) else Difference
+            se, contrast = difference_se(errors[0], errors[1], correlation), kind(x, y, correlation)
+            return replace(
+                result,
+                method="least_squares",
+                value_x=values[0],
+                value_y=values[1],
+                se=se,
+                contrast=contrast,
+                detail=None,
+                log_ratio=None,
+                fell_back=False,
+                reason="",
+            )
+    reason = (
+        f"no joint fit: the shared cases, or a score's own, have fewer than {FEWEST_IN_A_PART} "
+        "of a class, or do not vary"
+    )
+    return replace(result, reason=reason, fell_back=True)
 
 
 def _separate(pair: Pair, scale: Scale) -> Comparison:
@@ -180,7 +245,7 @@ def _separate(pair: Pair, scale: Scale) -> Comparison:
     x, y, result = pair.x, pair.y, pair.untested()
     pivot_x, pivot_y = x.pivot(scale), y.pivot(scale)
     if pivot_x is None or pivot_y is None:
-        if result.status in SEVERITY[:3] or math.isnan(result.difference):
+        if result.status in SEVERITY[:3] or math.isnan(x.value + y.value):
             return result
         if min(*x.units, *y.units) < 2:
             return replace(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")
@@ -197,4 +262,8 @@ def _separate(pair: Pair, scale: Scale) -> Comparison:
         method = "cluster"
     else:
         method = x.METHOD or ("influence" if pair.n_shared else "independent")
-    return replace(result, method=method, se=se, contrast=Difference(pivot_x, pivot_y, correlation))
+    contrast, log_ratio = Difference(pivot_x, pivot_y, correlation), None
+    if min(x.value, y.value) > 0 and math.isfinite(x.value + y.value):
+        se_log = difference_se(x.se / x.value, y.se / y.value, correlation)
+        log_ratio = Studentized(math.log(result.ratio), se_log, math.inf)
+    return replace(result, method=method, se=se, contrast=contrast, log_ratio=log_ratio)

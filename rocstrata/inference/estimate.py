@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from enum import StrEnum
 from functools import cached_property
-from typing import ClassVar
+from typing import Any, ClassVar, TypeVar
 
 import numpy as np
 
@@ -40,6 +40,7 @@ class Status(StrEnum):
         return repr(self.value)
 
 
+_Kind = TypeVar("_Kind")
 SEVERITY = ("empty", "one_class", "too_few", "not_converged", "degenerate", "perfect", "ok")
 # By what was repeated: the loadings that the cases leave unexplained, and those of all the spread.
 Runs = dict[Hashable, Floats]
@@ -249,6 +250,11 @@ def shared_cases(estimates: Sequence[Estimate]) -> Ints:
     return (
         gram([Loadings(e.rows, root[e.rows], cohort.size) for e in estimates]).round().astype(int)
     )
+
+
+def recast(record: Any, kind: type[_Kind], **more: Any) -> _Kind:
+    """The same fields, in a subclass."""
+    return kind(**{item.name: getattr(record, item.name) for item in fields(record)}, **more)
 
 
 def describe(result: object, names: tuple[str, ...]) -> str:

@@ -28,8 +28,10 @@ class Measure:
     meaning: str = ""  # for a footnote
     method: str = ""  # for the methods paragraph
     higher_is_better: bool = True
-    needs: tuple[str, ...] = ()  # of "at", "model", "threshold", "risks" and "prevalence"
+    needs: tuple[str, ...] = ()  # of "ranks", "model", "threshold", "risks" and "prevalence"
     own_test: OwnTest | None = None
+    # Another form of the value to print beside it: its column, its heading, and a rising map.
+    beside: tuple[str, str, Callable[[Floats, float], Floats]] | None = None
 
     at: float = math.nan  # what follows @ in the name
     model: Model = "binormal"

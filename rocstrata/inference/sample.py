@@ -30,6 +30,17 @@ class Cohort:
     count: Floats | None = None  # how many cases a row stands for
     weight: Floats | None = None  # with a mean of 1; a weighted case stays one case
 
+    @classmethod
+    def of(
+        cls, size: int, cluster: Ints | None, count: Floats | None, weight: Floats | None
+    ) -> "Cohort":
+        """With weights on any scale."""
+        if weight is not None and (weight if count is None else weight * count).any():
+            weight = weight / np.average(
+                weight[weight > 0], weights=None if count is None else count[weight > 0]
+            )
+        return cls(size, cluster, count, weight)
+
     @cached_property
     def clusters(self) -> int:
         return 0 if self.cluster is None else int(self.cluster.max(initial=0)) + 1

@@ -3,7 +3,7 @@
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.measure import Measure
 from rocstrata.inference.sample import Sample
-from rocstrata.roc.indices import PartialArea, curve_index
+from rocstrata.roc.indices import PartialArea, SensitivityAt, SpecificityAt, curve_index, mcclish
 from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.models import roc_model
 
@@ -16,12 +16,29 @@ def _partial_area(sample: Sample, measure: Measure) -> Estimate:
     return curve_index(sample, measure.model, PartialArea(measure.at))
 
 
-AUC = Measure("auc", "AUC", _area, needs=("model",), own_test=joint_test)
+def _sensitivity(sample: Sample, measure: Measure) -> Estimate:
+    return curve_index(sample, measure.model, SensitivityAt(measure.at))
+
+
+def _specificity(sample: Sample, measure: Measure) -> Estimate:
+    return curve_index(sample, measure.model, SpecificityAt(measure.at))
+
+
+_CURVE = ("ranks", "model")
+_POINT = "Points of the curve have a variance that includes that of their cut-off."
+AUC = Measure("auc", "AUC", _area, needs=_CURVE, own_test=joint_test)
 PARTIAL_AUC = Measure(
-    "partial_auc",
+    "partial_auc@",
     "partial area to FPF {at}",
     _partial_area,
-    "FPF = false-positive fraction",
+    "FPF = false-positive fraction; Standardized = McClish's form, in which chance is 0.5",
     "Partial areas were also standardized (McClish 1989).",
-    needs=("at", "model"),
+    needs=_CURVE,
+    beside=("mcclish", "Standardized", mcclish),
+)
+SENSITIVITY_AT = Measure(
+    "sensitivity@", "sensitivity at specificity {at}", _sensitivity, method=_POINT, needs=_CURVE
+)
+SPECIFICITY_AT = Measure(
+    "specificity@", "specificity at sensitivity {at}", _specificity, method=_POINT, needs=_CURVE
 )

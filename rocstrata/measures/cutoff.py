@@ -1,14 +1,20 @@
 """Measures of the calls at a threshold. Each is a function of the table [[TN, FP], [FN, TP]]."""
 
+from dataclasses import dataclass, replace
 from functools import partial
 
 import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
-from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.measure import Measure
+from rocstrata.choices import Scale
+from rocstrata.inference.estimate import Estimate, Status, recast
+from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.pivots import Interval, Pivot
+from rocstrata.inference.ratios import ratio_test
+from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample, Tally
-from rocstrata.proportions.estimate import proportion, proportion_test
+from rocstrata.inference.scales import LOG
+from rocstrata.proportions.estimate import SHARE, proportion, proportion_test, share_of
 
 TN, FP, FN, TP = np.eye(4).reshape(4, 2, 2)
 
@@ -36,6 +42,77 @@ def _correct_among(
     )
 
 
+def _balanced(table: Floats) -> tuple[float, Floats]:
+    (first, by_first), (second, by_second) = (
+        share_of(TP, TP + FN, table),
+        share_of(TN, TN + FP, table),
+    )
+    return (first + second) / 2, (by_first + by_second) / 2
+
+
+def _balanced_accuracy(sample: Sample, measure: Measure) -> Estimate:
+    return from_formula(sample, calls(sample, measure), _balanced, replace(SHARE, by_class=True))
+
+
+def _f1(sample: Sample, measure: Measure) -> Estimate:
+    formula = partial(share_of, 2 * TP, 2 * TP + FP + FN)
+    return from_formula(sample, calls(sample, measure), formula, SHARE)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class LikelihoodRatio(Estimate):
+    """Where a cell is empty, intervals and tests come from the table with half a case added."""
+
+    steadied: Estimate
+
+    def make_pivot(self, scale: Scale) -> Pivot | None:
+        return self.steadied.pivot(scale) if min(self.sample.units) > 1 else None
+
+    def confidence_interval(
+        self, confidence_level: float = 0.95, *, scale: Scale = "probit"
+    ) -> Interval:
+        low, high = super().confidence_interval(confidence_level, scale=scale)
+        return Interval(min(low, self.value), max(high, self.value))
+
+
+def _ratio_of(above: Floats, below: Floats, table: Floats) -> tuple[float, Floats]:
+    (top, by_top), (bottom, by_bottom) = (
+        share_of(above, TP + FN, table),
+        share_of(below, TN + FP, table),
+    )
+    ratio = np.divide(top, bottom)
+    return float(ratio), (by_top - ratio * by_bottom) / bottom
+
+
+def _likelihood_ratio(above: Floats, below: Floats, sample: Sample, measure: Measure) -> Estimate:
+    tally, formula = calls(sample, measure), partial(_ratio_of, above, below)
+    rule, why = Rule(LOG, small_samples=False), "every case gets the same call"
+    found = from_formula(sample, tally, formula, rule, why)
+    if np.isnan(found.value) or 0 < found.value < np.inf:
+        return found
+    half = from_formula(sample, Tally(tally.starts, tally.table + 0.5), formula, rule)
+    half = replace(half, model_se=float(np.sqrt(half.independent_variance)))
+    reason = "a cell is empty, so the interval and the tests add half a case to each"
+    return recast(
+        replace(found, status=Status.DEGENERATE, reason=reason), LikelihoodRatio, steadied=half
+    )
+
+
+def _likelihood(side: str, above: Floats, below: Floats) -> Measure:
+    return Measure(
+        f"lr_{side}",
+        f"{side} likelihood ratio",
+        partial(_likelihood_ratio, above, below),
+        method=(
+            "Likelihood ratios have intervals on the log scale (Simel et al. 1991), and were "
+            "compared as ratios."
+        ),
+        higher_is_better=side == "positive",
+        needs=("threshold",),
+        own_test=ratio_test,
+    )
+
+
 SENSITIVITY = _correct_among("sensitivity", "sensitivity", TP + FN)
 SPECIFICITY = _correct_among("specificity", "specificity", TN + FP)
 PPV = _correct_among(
@@ -46,3 +123,13 @@ NPV = _correct_among(
 )
 ACCURACY = _correct_among("accuracy", "accuracy", TN + FP + FN + TP)
 PROPORTIONS = (SENSITIVITY, SPECIFICITY, PPV, NPV, ACCURACY)
+BALANCED_ACCURACY = Measure(
+    "balanced_accuracy",
+    "balanced accuracy",
+    _balanced_accuracy,
+    "Balanced accuracy = mean of sensitivity and specificity",
+    needs=("threshold",),
+)
+F1 = Measure("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV", needs=("threshold",))
+LR_POSITIVE = _likelihood("positive", TP, FP)
+LR_NEGATIVE = _likelihood("negative", FN, TN)

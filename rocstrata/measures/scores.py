@@ -1,16 +1,29 @@
 """The functions that take a truth and scores as arrays."""
 
-from dataclasses import dataclass, fields
+import math
+from dataclasses import dataclass, replace
+from typing import get_args
 
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import as_clusters, as_truth, as_vector, check_aligned
-from rocstrata.choices import Alternative, Model, Scale
+from rocstrata.arrays import (
+    as_clusters,
+    as_counts,
+    as_shares,
+    as_truth,
+    as_vector,
+    as_weights,
+    check_aligned,
+)
+from rocstrata.choices import Alternative, Model, Pairing, Scale
+from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
-from rocstrata.inference.estimate import describe
+from rocstrata.inference.estimate import Estimate, describe, recast
+from rocstrata.inference.measure import Measure
 from rocstrata.inference.sample import Cohort
+from rocstrata.measures.registry import check_scores, find_measure
 from rocstrata.roc.joint_test import joint_test
-from rocstrata.roc.models import roc_model
+from rocstrata.roc.models import model_for, roc_model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -100,4 +113,157 @@ def compare_auc(
         area(cohort.sample(positive, as_vector(s, n))) for n, s in (("x", x), ("y", y))
     )
     result = compare(Pair.of(first, second), hypothesis, joint_test)
-    return AucComparison(**{item.name: getattr(result, item.name) for item in fields(result)})
+    return recast(result, AucComparison)
+
+
+def estimate(
+    truth: ArrayLike,
+    score: ArrayLike,
+    measure: str = "auc",
+    *,
+    model: Model | None = None,
+    threshold: float | None = None,
+    weight: ArrayLike | None = None,
+    count: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+) -> Estimate:
+    """Estimate any measure, with its standard error and each case's influence on it.
+
+    A case's influence is the measure's derivative in that case's mass, and the variance is the sum
+    of their squares, or of the squares of their sums per cluster [1]_. A fitted curve keeps its
+    model's own variance.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1, boolean, or fractions: a truth t is t of a positive and 1 − t of a negative.
+    score : array_like
+        Higher means positive. NaN means that the case was not read.
+    measure : str
+        As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``.
+    model : {"binormal", "proper", "empirical"}, optional
+        For measures of the curve. By default binormal, and empirical with fractions or weights.
+    threshold : float, optional
+        For measures of calls: a score at or above it is called positive.
+    weight : array_like, optional
+        Sampling weights. A weighted case stays one case.
+    count : array_like, optional
+        How many cases each row stands for.
+    cluster : array_like, optional
+        A label per case, such as the patient.
+
+    Returns
+    -------
+    Estimate
+
+    See Also
+    --------
+    compare_scores : The same for a difference.
+
+    References
+    ----------
+    .. [1] Obuchowski (1997), Biometrics 53, 567-578.
+
+    Examples
+    --------
+    >>> estimate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], "average_precision")
+    Estimate(status='ok', value=0.9167, se=0.09919, n_negative=3, n_positive=3)
+    """
+    (found,) = _estimates(
+        truth, {"score": score}, measure, model, threshold, weight, count, cluster
+    )[1]
+    return found
+
+
+def compare_scores(
+    truth: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    measure: str = "auc",
+    *,
+    model: Model | None = None,
+    threshold: float | None = None,
+    pairing: Pairing | None = None,
+    weight: ArrayLike | None = None,
+    count: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    scale: Scale = "probit",
+    alternative: Alternative = "two-sided",
+    margin: float = 0.0,
+) -> Comparison:
+    """Compare two scores in any measure, using every case that has one.
+
+    The statistic is z = (d_x − d_y) / √(s_x² + s_y² − 2 r s_x s_y), with d and s on the measure's
+    scale and r the correlation of the cases' influence values. Binormal areas have a joint fit
+    [1]_, and plain proportions Tango's or Newcombe's test.
+
+    Parameters
+    ----------
+    truth, measure, model, threshold, weight, count, cluster
+        As for `estimate`.
+    x, y : array_like
+        Scores; NaN where a case was not read.
+    pairing : {"joint", "separate"}, optional
+        ``joint`` lets cases with one score borrow from those with both, by the joint fit or else by
+        least squares. It is the default for the binormal area alone.
+    scale, alternative, margin
+        As for `compare_auc`; ``greater`` asks whether x is the better one.
+
+    Returns
+    -------
+    Comparison
+
+    References
+    ----------
+    .. [1] Metz, Herman and Roe (1998), Medical Decision Making 18, 110-121.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> truth = np.repeat([0, 1], 200)
+    >>> x = rng.normal(size=400) + 2 * truth
+    >>> result = compare_scores(truth, x, x + 2 * rng.normal(size=400), "f1", threshold=1)
+    >>> print(result.design, result.difference > 0, result.pvalue < 0.001)
+    paired True True
+    """
+    check_choice("pairing", pairing or "joint", get_args(Pairing))
+    chosen, both = _estimates(
+        truth, {"x": x, "y": y}, measure, model, threshold, weight, count, cluster
+    )
+    hypothesis = Hypothesis(scale, alternative, margin).facing(chosen.higher_is_better)
+    return compare(Pair.of(both[0], both[1], pairing), hypothesis, chosen.own_test)
+
+
+def _estimates(
+    truth: ArrayLike,
+    scores: dict[str, ArrayLike],
+    name: str,
+    model: Model | None,
+    threshold: float | None,
+    weight: ArrayLike | None,
+    count: ArrayLike | None,
+    cluster: ArrayLike | None,
+) -> tuple[Measure, list[Estimate]]:
+    check_aligned(truth=truth, **scores, weight=weight, count=count, cluster=cluster)
+    shares = as_shares(truth)
+    cohort = Cohort.of(len(shares), as_clusters(cluster), as_counts(count), as_weights(weight))
+    measure = find_measure(name, "empirical", has_threshold=threshold is not None)
+    if "model" in measure.needs:
+        measure = replace(
+            measure, model=model_for(model, soft=shares.dtype != bool, weighted=weight is not None)
+        )
+    elif model not in (None, "empirical"):
+        raise InputError(f"The measure '{name}' has no model. Leave out model.")
+    if threshold is not None:
+        if "threshold" not in measure.needs or math.isnan(threshold):
+            raise InputError(
+                f"The measure '{name}' cannot take the threshold {threshold:g}. Leave it out."
+            )
+        measure = replace(measure, threshold=float(str(threshold)))
+    found = []
+    for label, values in scores.items():
+        score = as_vector(values, label)
+        check_scores(measure, score, label)
+        found.append(measure(cohort.sample(shares, score)))
+    return measure, found

@@ -76,6 +76,12 @@ class Options:
     )
     by: str | None = _strata(None, "Use this column's groups as strata.", "COLUMN")
 
+    measure: Names = _measures(
+        (),
+        "auc (the default), partial_auc@0.2, sensitivity@0.9, average_precision, brier, f1 and "
+        "others. Repeatable.",
+        "NAME",
+    )
     model: choices.Model = _measures("binormal", "The ROC model; by default binormal.")
     scale: choices.Scale = _measures(
         "probit", "With 'auc', the classical statistics of ROCKIT, DeLong and Hillis."
@@ -98,6 +104,11 @@ class Options:
     )
     margin: float = _tests(
         0.0, "Test non-inferiority, with this margin on each difference.", within=(0, 0.999)
+    )
+    pairing: choices.Pairing | None = _tests(
+        None,
+        "With 'joint', cases with one score borrow from those with both; the default for the "
+        "binormal area alone.",
     )
     min_cases: int = _tests(
         5, "A group with fewer cases of either class is not tested.", within=(2, _ANY)

@@ -1,7 +1,7 @@
 """A proportion as an `Estimate`, with the exact small-sample methods that plain ones allow."""
 
 import math
-from dataclasses import dataclass, fields, replace
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
@@ -10,7 +10,7 @@ from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Scale
 from rocstrata.errors import check_fraction
 from rocstrata.inference.comparison import Comparison, Pair
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, recast
 from rocstrata.inference.measure import from_formula
 from rocstrata.inference.pivots import Interval, Pivot, wald_pivot
 from rocstrata.inference.rules import Rule, Units, share_variance
@@ -94,9 +94,7 @@ class Proportion(Estimate):
 
 def proportion(sample: Sample, tally: Tally, hits: Floats, among: Floats, why: str) -> Proportion:
     found = from_formula(sample, tally, partial(share_of, hits, among), SHARE, why)
-    return Proportion(
-        hits=hits, among=among, **{f.name: getattr(found, f.name) for f in fields(found)}
-    )
+    return recast(found, Proportion, hits=hits, among=among)
 
 
 def share_of(hits: Floats, among: Floats, table: Floats) -> tuple[float, Floats]:

@@ -7,7 +7,7 @@ from functools import cache, partial
 from typing import Protocol
 
 import numpy as np
-from scipy.special import ndtr, ndtri
+from scipy.special import betaincinv, ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Model
@@ -47,7 +47,7 @@ def curve_index(sample: Sample, model: Model, index: Index) -> Estimate:
             value, slopes = index.empirical(area.tally.table)
     return Estimate(
         status=area.status,
-        value=min(max(float(value), 0.0), index.highest) if value == value else math.nan,
+        value=float(np.clip(value, 0, index.highest)),
         reason=area.reason,
         rule=rule,
         sample=sample,
@@ -98,6 +98,58 @@ class PartialArea:
         lost = np.cumsum(covered * rise) - covered * rise * (1 - covered / 2)
         gradient = center(np.array([-lost, gained]) / table.sum(axis=1, keepdims=True), table)
         return float(width @ (tpf[1:] + covered * rise / 2)), gradient
+
+
+@dataclass(frozen=True)
+class SensitivityAt:
+    specificity: float
+    highest = 1.0
+
+    def fitted(self, curve: Curve) -> tuple[float, Floats]:
+        tpf, gradient, _ = curve.at(ndtri(np.array([self.specificity])))
+        return float(tpf[0]), gradient[:, 0]
+
+    def empirical(self, table: Floats) -> tuple[float, Floats]:
+        """Linear between the points of the curve; where it rises straight up, its top."""
+        negatives, positives = table.sum(axis=1)
+        false, true = np.cumsum(np.pad(table[:, ::-1], ((0, 0), (1, 0))), axis=1)
+        allowed = round((1 - self.specificity) * negatives, 9)
+        value = float(np.interp(allowed, false.round(9), true) / positives)
+        # Each category's share that is called positive.
+        with np.errstate(invalid="ignore", divide="ignore"):
+            called = np.nan_to_num((allowed - false[:-1].round(9)) / table[0, ::-1], nan=1).clip(
+                0, 1
+            )[::-1]
+        gradient = center(np.array([-called / negatives, called / positives]), table)
+        # The cut-off varies too. The curve's slope is taken over the range that its FPF has.
+        spread = math.sqrt(table[0] @ gradient[0] ** 2)
+        if spread > 1e-9:
+            fpf = _beta_nodes(allowed / negatives, spread)
+            gradient[0] *= np.interp(fpf, false / negatives, true / positives).std() / fpf.std()
+        return value, gradient
+
+
+@dataclass(frozen=True)
+class SpecificityAt:
+    sensitivity: float
+    highest = 1.0
+
+    def fitted(self, curve: Curve) -> tuple[float, Floats]:
+        fpf, gradient = fitted_fpf(curve, self.sensitivity)
+        return 1 - fpf, -gradient
+
+    def empirical(self, table: Floats) -> tuple[float, Floats]:
+        value, gradient = SensitivityAt(self.sensitivity).empirical(table[::-1, ::-1])
+        return value, gradient[::-1, ::-1]
+
+
+def _beta_nodes(mean: float, spread: float) -> Floats:
+    """Evenly weighted points of the distribution that an order statistic's share has."""
+    size = max(mean * (1 - mean) / spread**2, 2)
+    nodes: Floats = betaincinv(
+        mean * size + 0.5, (1 - mean) * size + 0.5, (np.arange(60) + 0.5) / 60
+    )
+    return nodes
 
 
 def fitted_fpf(curve: Curve, tpf: float) -> tuple[float, Floats]:

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Model
-from rocstrata.errors import check_choice
+from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import AreaEstimate, Verdict
 from rocstrata.roc.binormal import binormal_curve, estimate_binormal
@@ -25,6 +25,16 @@ _MODELS = {
     "proper": RocModel(estimate_proper, proper_curve),
     "empirical": RocModel(estimate_empirical, empirical_curve),
 }
+
+
+def model_for(asked: Model | None, *, soft: bool, weighted: bool) -> Model:
+    """A likelihood takes masses as numbers of cases, so it is no default for others."""
+    check_choice("model", asked or "empirical", _MODELS)
+    if soft and asked not in (None, "empirical"):
+        raise InputError(
+            f"A soft truth has no {asked} fit. Leave out --model, for the empirical curve."
+        )
+    return asked or ("empirical" if soft or weighted else "binormal")
 
 
 def roc_model(name: Model) -> RocModel:

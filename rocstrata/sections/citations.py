@@ -4,6 +4,9 @@ CITATIONS = {
     "Beleites et al. 2010": "Beleites C, Geiger K, Schackert G, Salzer R, Sergo V. Calculating "
     "sensitivity and specificity of soft classification models. Afrodata, Rabat, 2010.",
     "Benjamini and Hochberg 1995": "Benjamini Y, Hochberg Y. J R Stat Soc B 1995;57:289-300.",
+    "Boyd et al. 2013": "Boyd K, Eng KH, Page CD. Lect Notes Comput Sci 2013;8190:451-466.",
+    "Brier 1950": "Brier GW. Mon Weather Rev 1950;78:1-3.",
+    "Simel et al. 1991": "Simel DL, Samsa GP, Matchar DB. J Clin Epidemiol 1991;44:763-770.",
     "Brown et al. 2001": "Brown LD, Cai TT, DasGupta A. Stat Sci 2001;16:101-133.",
     "DeLong et al. 1988": "DeLong ER, DeLong DM, Clarke-Pearson DL. Biometrics 1988;44:837-845.",
     "Efron and Tibshirani 1993": "Efron B, Tibshirani RJ. An Introduction to the Bootstrap. 1993.",

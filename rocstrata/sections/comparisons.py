@@ -69,7 +69,7 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
     hypothesis = hypothesis.facing(view.measure.higher_is_better)
     pairs = [(view.by_key[x], view.by_key[y]) for x, y in family.pairs]
     results, rows = [], []
-    for groups, pair in zip(pairs, _pairs(view, family, None), strict=True):
+    for groups, pair in zip(pairs, _pairs(view, family, options.pairing), strict=True):
         result = _compare(view, groups, pair, hypothesis)
         if family.kind == "against_all":
             result = replace(result, design="nested")
@@ -79,6 +79,8 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
         row = comparison_row(groups[0].key, groups[1].key, result, options.confidence_level)
         row["family"] = family.kind
         row["pvalue_same_cases"] = corrected.pvalue if corrected else math.nan
+        if "threshold" in view.measure.needs:
+            row["threshold"] = view.measure.threshold
         results.append(result)
         rows.append(row)
     names = [pair_names(family.kind, *pair) for pair in family.pairs]
@@ -154,7 +156,7 @@ def describe_tests(draft: Draft, item: Compared) -> list[str]:
     if not methods:
         return []
     cited = " or, where that did not apply, ".join("".join(TESTS[method]) for method in methods)
-    sided = sidedness(item.pairwise.hypothesis)
+    sided = sidedness(item.pairwise.hypothesis, item.pairwise.is_ratio)
     between = family_title(item.kind)
     draft.methods += [
         f"Differences {between} were assessed by {cited}.",

@@ -8,13 +8,16 @@ import pandas as pd
 from scipy.special import ndtr
 
 from rocstrata.arrays import Floats
+from rocstrata.choices import Model
 from rocstrata.inference.comparison import Hypothesis
+from rocstrata.inference.estimate import Estimate
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.categories import runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
 from rocstrata.roc.empirical import operating_points
+from rocstrata.roc.models import roc_model
 from rocstrata.roc.parametric import fitted_curve
 from rocstrata.roc.points import fpf_at, tpf_at
 from rocstrata.roc.trust import FEWEST_FOR_CURVE_TEST
@@ -29,10 +32,15 @@ _MOST_POINTS = 25
 _MOST_CORNERS = 2000
 
 
-def curve_rows(group: Group, level: float) -> pd.DataFrame:
+def _fit(group: Group, model: Model) -> Estimate:
+    """Whatever the group's measure, its curve."""
+    return roc_model(model).estimate(group.estimate.sample)
+
+
+def curve_rows(group: Group, model: Model, level: float) -> pd.DataFrame:
     """The fitted curve with its pointwise band, or else the empirical curve."""
-    if fitted_curve(group.estimate):
-        fitted = tpf_at(group.estimate, _FPF)
+    if fitted_curve(fit := _fit(group, model)):
+        fitted = tpf_at(fit, _FPF)
         low, high = fitted.interval(level)
         # An ROC curve never falls, so neither need its band, which flares far from the data.
         band = np.fmax.accumulate(low), np.fmin.accumulate(high[::-1])[::-1]
@@ -42,6 +50,10 @@ def curve_rows(group: Group, level: float) -> pd.DataFrame:
         corners = _thinned(group, _MOST_CORNERS)
         values = np.vstack([corners, np.full_like(corners, np.nan)])
     return pd.DataFrame(values.T, columns=["fpf", "tpf", "ci_low", "ci_high"])
+
+
+def _has_curve(group: Group) -> bool:
+    return min(group.estimate.sample.holders) > 0
 
 
 def _thinned(group: Group, most: int) -> Floats:
@@ -54,7 +66,7 @@ def _thinned(group: Group, most: int) -> Floats:
 
 def add_curve_drawings(draft: Draft, view: View) -> None:
     options = draft.options
-    if all(math.isnan(group.estimate.value) for group in view.groups):
+    if not any(map(_has_curve, view.groups)):
         return
     data = partial(_figure, view, options.confidence_level)
     fitted = f"Fitted ROC curves with pointwise {draft.style.level} bands, over empirical points"
@@ -66,13 +78,15 @@ def add_curve_drawings(draft: Draft, view: View) -> None:
 def _figure(view: View, level: float) -> pd.DataFrame:
     frames = []
     for row in view.rows:
-        defined = [group for group in row if not math.isnan(group.estimate.value)]
+        defined = [group for group in row if _has_curve(group)]
         for group in [group for group in defined if not group.untested] or defined:
             names = {
                 "panel": group.condition if len(view.headings) > 1 else "",
                 "series": view.labels(group)[-1],
             }
-            curve = curve_rows(group, level).rename(columns={"ci_low": "low", "ci_high": "high"})
+            curve = curve_rows(group, view.measure.model, level).rename(
+                columns={"ci_low": "low", "ci_high": "high"}
+            )
             points = pd.DataFrame(_thinned(group, _MOST_POINTS).T[1:-1], columns=["fpf", "tpf"])
             frames += [curve.assign(kind="curve", **names), points.assign(kind="point", **names)]
     return pd.concat(frames, ignore_index=True)
@@ -84,14 +98,14 @@ def add_curve_points(
     level = draft.options.confidence_level
     rows: list[Row] = []
     keys = []
-    for group in (group for group in view.own_groups if not math.isnan(group.estimate.value)):
+    for group in (group for group in view.own_groups if _has_curve(group)):
         for measure, other, solve, given in (
             ("tpf", "FPF", tpf_at, at_fpf),
             ("fpf", "TPF", fpf_at, at_tpf),
         ):
             if not given:
                 continue
-            found = solve(group.estimate, np.array(given))
+            found = solve(_fit(group, view.measure.model), np.array(given))
             for at, value, se, low, high in zip(
                 given, found.estimate, found.se, *found.interval(level), strict=True
             ):

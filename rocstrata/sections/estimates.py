@@ -5,6 +5,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from functools import partial
 
+import numpy as np
 import pandas as pd
 
 from rocstrata.errors import Caution, counted, listing, series
@@ -49,6 +50,11 @@ _PARAMETER_MEANING = {
 def estimate_row(measure: Measure, estimate: Estimate, total: int, options: Options) -> Row:
     low, high = estimate.confidence_interval(options.confidence_level, scale=options.scale)
     parameters = ("a", "b", *_PARAMETERS.get(measure.model, ()))
+    beside = {}
+    if measure.beside:
+        column, _, transform = measure.beside
+        values = transform(np.array([estimate.value, low, high]), measure.at)
+        beside = dict(zip((column, f"{column}_low", f"{column}_high"), values, strict=True))
     return {
         "measure": measure.name,
         "n": estimate.n,
@@ -64,6 +70,7 @@ def estimate_row(measure: Measure, estimate: Estimate, total: int, options: Opti
         **{name: getattr(estimate, name, math.nan) for name in parameters},
         "empirical_auc": getattr(estimate, "empirical", math.nan),
         "reason": estimate.reason,
+        **beside,
     }
 
 
@@ -113,7 +120,10 @@ def _finding(draft: Draft, view: View, rows: list[Row]) -> str:
 
 
 def meaning_of(measure: Measure) -> str:
-    return AREA_MEANING[measure.model] if measure.name == "auc" else measure.meaning
+    if measure.name == "auc":
+        return AREA_MEANING[measure.model]
+    source = f"from the {measure.model} ROC curve" if "model" in measure.needs else ""
+    return capital("; ".join(filter(None, [source, measure.meaning])))
 
 
 def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None:
@@ -132,8 +142,15 @@ def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None
             cells.interval(row["estimate"], row["ci_low"], row["ci_high"], why),
             *(cells.number(row[key], why, min(draft.style.digits, 2)) for key in parameters),
         ]
+        if view.measure.beside:
+            column = view.measure.beside[0]
+            line.append(
+                cells.interval(row[column], row[f"{column}_low"], row[f"{column}_high"], why)
+            )
         body.append([*line, cells.number(row["empirical_auc"], why)] if fitted else line)
     header = [*view.headings, "Cases", "Neg / Pos", f"{capital(view.quantity)} ({draft.ci})"]
+    if view.measure.beside:
+        header.append(f"{view.measure.beside[1]} ({draft.ci})")
     meanings = [meaning_of(view.measure)]
     if fitted:
         header += [*parameters.values(), "Emp. AUC"]
@@ -274,10 +291,9 @@ def _figure(view: View, rows: dict[Group, Row]) -> pd.DataFrame:
     frame = pd.DataFrame(rows.values()).rename(
         columns={"ci_low": "low", "ci_high": "high", "group": "name"}
     )
-    lowest = min(0.8, frame[["estimate", "low"]].min().min())
-    return frame.assign(
+    return frame.replace(math.inf, math.nan).assign(
         panel=frame["condition"] if len(view.rows) > 1 else "",
         baseline=frame["name"] == ALL,
         axis=view.strata.heading,
-        floor=math.floor(10 * lowest) / 10,
+        highest=view.rows[0][0].estimate.rule.link.high,
     )

@@ -12,7 +12,7 @@ from rocstrata.errors import InputError
 from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
 from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import sentence
+from rocstrata.report.table import capital, sentence
 from rocstrata.sections.draft import Draft, Row, stub_cells
 from rocstrata.sections.view import Group, View
 
@@ -57,7 +57,8 @@ def _accuracy(everyone: Group, kept: Bools, threshold: float, options: Options) 
     low, high = area.confidence_interval(level, scale=options.scale)
     row: Row = {"n": area.n, "share": area.n / max(everyone.estimate.n, 1)}
     row |= {"status": str(area.status), "reason": area.reason}
-    row |= {"auc": area.value, "ci_low": low, "ci_high": high}
+    row |= {"auc": area.value if everyone.key.measure == "auc" else math.nan}
+    row |= {"measure": everyone.key.measure, "estimate": area.value, "ci_low": low, "ci_high": high}
     for measure in (SENSITIVITY, SPECIFICITY):
         share = replace(measure, threshold=threshold, sign=everyone.reading.sign)(area.sample)
         row[measure.name] = share.value
@@ -75,7 +76,9 @@ def _show(draft: Draft, view: View, rows: list[Row], threshold: float) -> None:
             [
                 *stub,
                 cells.share(row["n"], row["share"]),
-                cells.interval(row["auc"], row["ci_low"], row["ci_high"], sentence(row["reason"])),
+                cells.interval(
+                    row["estimate"], row["ci_low"], row["ci_high"], sentence(row["reason"])
+                ),
                 *(
                     cells.number(row[m], sentence(row["reason"]))
                     for m in ("sensitivity", "specificity")
@@ -86,7 +89,7 @@ def _show(draft: Draft, view: View, rows: list[Row], threshold: float) -> None:
         draft.show(
             "filter",
             f"Accuracy among the cases that a filter still shows{view.suffix(line[0].condition)}",
-            ["Cut", "Filter", "Shown", f"{view.quantity} ({draft.ci})", "Sens.", "Spec."],
+            ["Cut", "Filter", "Shown", f"{capital(view.quantity)} ({draft.ci})", "Sens.", "Spec."],
             body,
             [
                 "Confidence, the control, keeps as many cases by their distance |o − "
@@ -98,7 +101,11 @@ def _show(draft: Draft, view: View, rows: list[Row], threshold: float) -> None:
 
 
 def _figure(view: View, rows: list[Row]) -> pd.DataFrame:
-    measures = {"auc": view.quantity, "sensitivity": "Sensitivity", "specificity": "Specificity"}
+    measures = {
+        "estimate": capital(view.quantity),
+        "sensitivity": "Sensitivity",
+        "specificity": "Specificity",
+    }
     return pd.DataFrame(
         {
             "panel": f"{row['condition']}: {axis}" if len(view.rows) > 1 else axis,

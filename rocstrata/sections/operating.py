@@ -92,7 +92,6 @@ def add_proportion_comparisons(draft: Draft, views: Sequence[View]) -> None:
             if family.kind != "against_all":
                 item = compare_family(draft, view, family)
                 for row, result in zip(item.pairwise.rows, item.results, strict=True):
-                    row["threshold"] = view.measure.threshold
                     row["pvalue_exact"] = getattr(result.detail, "pvalue_exact", math.nan)
                 draft.add(source, item.pairwise.rows)
                 PairTables.of(item.pairwise, source).show_differences(

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
-from rocstrata.report.table import Cell
+from rocstrata.report.table import Cell, capital
 from rocstrata.sections.draft import Draft, stub_cells
 from rocstrata.sections.pairwise import Pairwise, legend
 
@@ -40,28 +40,29 @@ class PairTables:
         """With `extra` columns after the names, and a note for each difference."""
         extra, after, keys, body = extra or {}, after or {}, [], []
         for key, family in self.families.items():
-            cells, null = family.cells, family.hypothesis.null
+            cells = family.cells
             for i in family.tested:
                 row, note = family.rows[i], notes[i] if notes else ""
+                value, low, high, null = family.effect(i)
                 keys.append([*key, " vs ".join(family.names[i])])
                 body.append(
                     [
                         *(column[i] for column in extra.values()),
                         cells.number(row["estimate_x"]),
                         cells.number(row["estimate_y"]),
-                        cells.interval(
-                            row["difference"], row["ci_low"], row["ci_high"], note, null
-                        ),
+                        cells.interval(value, low, high, note, null),
                         cells.pvalue(row["pvalue"]),
                         *([cells.pvalue(row["pvalue_adjusted"])] if self.adjusted else []),
                         *(column[i] for column in after.values()),
                     ]
                 )
-        header = ["Comparison", *extra, "First", "Second", f"Difference ({self.draft.ci})", "p"]
+        word = capital(family.word)
+        header = ["Comparison", *extra, "First", "Second", f"{word} ({self.draft.ci})", "p"]
         header += (["Adjusted p"] if self.adjusted else []) + list(after)
-        meaning = "Differences are the first minus the second; CI = confidence interval"
-        footnotes = [f"{meaning}{', not adjusted' * self.adjusted}.", *footnotes]
-        self._show(name, f"Differences in {self.subject}", header, keys, body, footnotes)
+        how = "divided by" if family.is_ratio else "minus"
+        meaning = f"{word}s are the first {how} the second; CI = confidence interval"
+        footnotes = [f"{meaning}, not adjusted." if self.adjusted else f"{meaning}.", *footnotes]
+        self._show(name, f"{word}s in {self.subject}", header, keys, body, footnotes)
 
     def show_matrix(self, heading: str, footnotes: Sequence[str]) -> bool:
         """Unadjusted p below the diagonal and adjusted p above it, if there is such a matrix."""

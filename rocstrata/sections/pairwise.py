@@ -13,8 +13,9 @@ from rocstrata.errors import counted
 from rocstrata.inference.comparison import Comparison, Hypothesis
 from rocstrata.inference.families import adjust
 from rocstrata.inference.grid import Key
+from rocstrata.inference.ratios import Ratio
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cells
+from rocstrata.report.table import Cells, capital
 from rocstrata.sections.draft import Draft, Row
 
 _ADJUSTED_BY = {
@@ -37,6 +38,10 @@ TESTS = {
     "influence": ("a test on separate estimates, correlated by their influence values", ""),
     "cluster": ("a test with influence values summed per cluster", " (after Obuchowski 1997)"),
     "score": ("a score test", " (after Newcombe 2006)"),
+    "least_squares": (
+        "a test on estimates that pool shared and unshared cases by least squares",
+        "",
+    ),
     "newcombe": ("Newcombe's score interval and test", " (Newcombe 1998)"),
     "tango": ("Tango's interval and its score test, which is McNemar's", " (Tango 1998)"),
     "newcombe_correlated": (
@@ -60,6 +65,9 @@ def comparison_row(x: Key, y: Key, result: Comparison, level: float) -> Row:
     }
     row["status"] = str(result.status)
     row["ci_low"], row["ci_high"] = result.confidence_interval(level)
+    if isinstance(result.contrast, Ratio):
+        row |= {"ratio": result.ratio, "se_log": result.se_log}
+        row["ratio_low"], row["ratio_high"] = result.ratio_interval(level)
     for side, value in (("x", result.value_x), ("y", result.value_y)):
         row[f"estimate_{side}"] = value
         row[f"auc_{side}"] = value if x.measure == "auc" else math.nan
@@ -84,14 +92,15 @@ def pair_names(kind: str, x: Key, y: Key) -> tuple[str, str]:
     return x.group, y.group
 
 
-def sidedness(hypothesis: Hypothesis) -> str:
+def sidedness(hypothesis: Hypothesis, ratio: bool = False) -> str:
     if hypothesis.alternative == "two-sided":
         return ""
     relation = "above" if hypothesis.alternative == "greater" else "below"
     goal = "non-inferiority: " if hypothesis.margin else ""
-    bound = f"{hypothesis.null + 0:g}".replace("-", "−") if hypothesis.margin else "0"
+    bound = f"{hypothesis.null + ratio + 0:g}".replace("-", "−")
+    how = "divided by" if ratio else "minus"
     return (
-        f"Tests are one-sided ({goal}the first minus the second is {relation} {bound}); "
+        f"Tests are one-sided ({goal}the first {how} the second is {relation} {bound}); "
         "intervals are two-sided, so a test is judged at half the level."
     )
 
@@ -128,6 +137,21 @@ class Pairwise:
             self.draft.methods.append(
                 f"P-values were adjusted by {how} within each family of comparisons."
             )
+
+    @property
+    def is_ratio(self) -> bool:
+        return any("ratio" in row for row in self.rows)
+
+    @property
+    def word(self) -> str:
+        return "ratio" if self.is_ratio else "difference"
+
+    def effect(self, i: int) -> tuple[float, float, float, float]:
+        """The difference or the ratio, its limits, and the value that it is tested against."""
+        row, null = self.rows[i], self.hypothesis.null
+        if self.is_ratio:
+            return row["ratio"], row["ratio_low"], row["ratio_high"], 1 + null
+        return row["difference"], row["ci_low"], row["ci_high"], null
 
     @property
     def significant(self) -> list[int]:
@@ -174,7 +198,11 @@ def add_drawings(draft: Draft, families: list[Pairwise]) -> None:
             "adjustment for multiple comparisons."
         )
         quantities = {family.quantity for family in tested}
-        axis = f"Difference in {quantities.pop()}" if len(quantities) == 1 else "Difference"
+        axis = (
+            f"{capital(tested[0].word)} in {quantities.pop()}"
+            if len(quantities) == 1
+            else "Difference"
+        )
         draft.draw("forest", Drawing(caption, partial(_forest, tested), axis))
     if square := [family for family in tested if family.has_matrix]:
         above = ", adjusted above it" if square[0].adjusted else ""
@@ -193,11 +221,9 @@ def _forest(families: list[Pairwise]) -> pd.DataFrame:
         {
             "panel": _panel(family, families),
             "name": " vs ".join(family.names[i]),
-            "estimate": family.rows[i]["difference"],
-            "low": family.rows[i]["ci_low"],
-            "high": family.rows[i]["ci_high"],
+            **dict(zip(("estimate", "low", "high", "null"), family.effect(i), strict=True)),
             "significant": family.style.is_significant(family.rows[i]["pvalue_adjusted"]),
-            "null": family.hypothesis.null,
+            "equal": float(family.is_ratio),
         }
         for family in families
         for i in family.tested
@@ -245,13 +271,15 @@ def _verdict(family: Pairwise, i: int) -> str:
     where = f"In {family.quantity}"
     if row["method"] in ("bivariate", "least_squares"):
         where += " by their joint fit"
-    gap = style.interval(row["difference"], row["ci_low"], row["ci_high"], hypothesis.null)
+    gap = style.interval(*family.effect(i))
     if hypothesis.margin:
         shown = "shown" if found else "not shown"
         return (
             f"{where}, {x} is {shown} non-inferior to {y} at a margin of {hypothesis.margin:g}: "
-            f"the difference is {gap}, {p}."
+            f"the {family.word} is {gap}, {p}."
         )
+    if found and family.is_ratio:
+        return f"{where}, the ratio of {x} to {y} is {gap}, {p}."
     if found and row["difference"] < 0:
         x, y, gap = y, x, style.interval(-row["difference"], -row["ci_high"], -row["ci_low"])
     if found:
@@ -259,4 +287,4 @@ def _verdict(family: Pairwise, i: int) -> str:
     side = {"two-sided": "to differ from", "greater": "above", "less": "below"}[
         hypothesis.alternative
     ]
-    return f"{where}, {x} is not shown {side} {y}: the difference is {gap}, {p}."
+    return f"{where}, {x} is not shown {side} {y}: the {family.word} is {gap}, {p}."

@@ -10,6 +10,7 @@ from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.grid import ALL, Key
 from rocstrata.inference.measure import Measure
 from rocstrata.io.cases import Cases, Reading
+from rocstrata.report.numbers import exact
 from rocstrata.report.table import A_Z
 
 
@@ -109,4 +110,5 @@ class View:
 def label_of(measure: Measure) -> str:
     if measure.name == "auc" and measure.model == "binormal":
         return A_Z
-    return measure.label.format(at=f"{measure.at:g}")
+    label = measure.label.format(at=f"{measure.at:g}")
+    return f"{label} at {exact(measure.threshold)}" if "threshold" in measure.needs else label

@@ -1,9 +1,18 @@
 """Size, coverage and power by simulation."""
 
-from validation.calibration import areas, planning, proportions, readers, reliability, soft
+from validation.calibration import (
+    areas,
+    measures,
+    planning,
+    proportions,
+    readers,
+    reliability,
+    soft,
+)
 
 SECTIONS = [
     *areas.SECTIONS,
+    *measures.SECTIONS,
     *proportions.SECTIONS,
     *soft.SECTIONS,
     *readers.SECTIONS,

@@ -2,11 +2,10 @@
 
 from dataclasses import replace
 
-from rocstrata.analysis.crisp.grid import fill_grid, view_of, with_same_cases
+from rocstrata.analysis.crisp.grid import fill_grid, measures_of, view_of, with_same_cases
 from rocstrata.analysis.crisp.strata import strata_of
 from rocstrata.inference.families import check_size
 from rocstrata.io.cases import Cases
-from rocstrata.measures.curve import AUC
 from rocstrata.measures.cutoff import PROPORTIONS
 from rocstrata.options import Options
 from rocstrata.sections.blanks import add_shared_cases
@@ -23,30 +22,36 @@ from rocstrata.sections.view import Strata, View
 
 def add_comparison(draft: Draft, cases: Cases, options: Options) -> View:
     strata = strata_of(cases, options)
-    check_size([reading.condition for reading in cases.readings], [strata.names], options.reference)
+    measures, conditions = measures_of(options), [reading.condition for reading in cases.readings]
+    check_size(conditions, [strata.names], options.reference, len(measures))
     draft.notes += [*cases.notes, *strata.notes]
     describe_cases(draft, cases, [strata])
-    measure = replace(AUC, model=options.model)
-    grid = fill_grid(cases, [strata], [measure])
-    view = with_same_cases(view_of(grid, cases, strata, measure, options.min_cases), options)
-
-    add_estimates(draft, view)
-    add_curve_drawings(draft, view)
-    compared = add_comparisons(draft, view)
-    add_shared_cases(draft, view, compared)
-    add_overall_tests(draft, view, compared)
-    if options.at_fpf:
-        add_curve_points(draft, view, options.at_fpf, ())
-    add_curve_tests(draft, compared)
+    grid = fill_grid(cases, [strata], measures)
+    views = [
+        with_same_cases(view_of(grid, cases, strata, m, options.min_cases), options)
+        for m in measures
+    ]
+    for view in views:
+        add_estimates(draft, view)
+        if view is views[0]:
+            add_curve_drawings(draft, view)
+        compared = add_comparisons(draft, view)
+        add_shared_cases(draft, view, compared)
+        add_overall_tests(draft, view, compared)
+        if view is views[0] and options.at_fpf:
+            add_curve_points(draft, view, options.at_fpf, ())
+        if view.measure.name == "auc":
+            add_curve_tests(draft, compared)
+        if options.bootstrap:
+            add_bootstrap(draft, view, compared)
+    view = views[0]
     if options.threshold is not None:
         at_cutoff = threshold_views(cases, strata, options.threshold, options.min_cases)
         add_operating_points(draft, at_cutoff)
         add_proportion_comparisons(draft, at_cutoff[:2])
     if options.filter:
         add_filter(draft, view)
-    if options.bootstrap:
-        add_bootstrap(draft, view, compared)
-    _note_idle_options(draft, bool(compared), strata.by_reliability)
+    _note_idle_options(draft, conditions, bool(compared), strata.by_reliability)
     return view
 
 
@@ -56,7 +61,11 @@ def threshold_views(cases: Cases, strata: Strata, threshold: float, min_cases: i
     return [view_of(grid, cases, strata, measure, min_cases) for measure in measures]
 
 
-def _note_idle_options(draft: Draft, compares: bool, by_reliability: bool) -> None:
+def _note_idle_options(
+    draft: Draft, conditions: list[str], compares: bool, by_reliability: bool
+) -> None:
+    if len(conditions) < 2:
+        draft.note_idle(["pairing"], "there is one condition")
     if not compares:
         draft.note_idle(("adjust", "alternative", "margin", "min_cases"), "nothing is compared")
     if not by_reliability:

@@ -9,13 +9,28 @@ from rocstrata.inference.grid import Grid, Key
 from rocstrata.inference.measure import Measure
 from rocstrata.inference.same_cases import same_case_factors
 from rocstrata.io.cases import Cases
+from rocstrata.limits import check_limit
+from rocstrata.measures.registry import check_scores, find_measure
 from rocstrata.options import Options
 from rocstrata.sections.view import Group, Strata, View
+
+
+def measures_of(options: Options) -> list[Measure]:
+    check_limit("measures", len(options.measure), "Pass fewer.")
+    threshold = math.nan if options.threshold is None else options.threshold
+    found = [
+        find_measure(name, options.model, has_threshold=options.threshold is not None)
+        for name in options.measure or ["auc"]
+    ]
+    return list({m.name: replace(m, threshold=threshold) for m in found}.values())
 
 
 def fill_grid(cases: Cases, factors: Sequence[Strata], measures: Sequence[Measure]) -> Grid:
     grid = Grid()
     for i, reading in enumerate(cases.readings):
+        own = [replace(measure, sign=reading.sign) for measure in measures]
+        for measure in own:
+            check_scores(measure, reading.score, f"'{reading.condition}'")
         whole = cases.cohort.sample(cases.truth, reading.score)
         everyone = Key(reading.condition, reader=reading.reader)
         samples = {
@@ -26,10 +41,8 @@ def fill_grid(cases: Cases, factors: Sequence[Strata], measures: Sequence[Measur
             for code, name in enumerate(strata.names)
         }
         for key, sample in (samples | {everyone: whole}).items():
-            for measure in measures:
-                grid[key.changed(measure=measure.name)] = replace(measure, sign=reading.sign)(
-                    sample
-                )
+            for measure in own:
+                grid[key.changed(measure=measure.name)] = measure(sample)
     return grid
 
 

@@ -43,10 +43,11 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
                 va="top",
                 color=GRAY,
             )
-    floor = frame["floor"].iloc[0]
-    ax.set_yticks([tick for tick in np.arange(11) / 10 if tick >= floor - 1e-9])
-    ax.set(ylim=(floor - 0.01, 1 + 0.12 * (1 - floor)), ylabel=label(canvas.axis_label))
-    ax.spines["left"].set_bounds(floor - 0.01, 1)
+    low, high = ax.get_ylim()
+    top = min(high, frame["highest"].iloc[0])
+    ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= top + 1e-9])
+    ax.set(ylim=(low, top + 0.14 * (top - low)), ylabel=label(canvas.axis_label, 36))
+    ax.spines["left"].set_bounds(low, top)
     ax.set_xlabel(label(frame["axis"].iloc[0], 44))
     canvas.name_ticks(rows["name"])
     canvas.legend(entries, columns=3)
@@ -55,8 +56,8 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
 def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax, rows = canvas.ax, frame.iloc[:_MOST_ROWS]
     color = look(0)["color"]
-    ax.axvline(0, color=GRAY, linewidth=0.6)
-    if rows["null"].iloc[0]:
+    ax.axvline(rows["equal"].iloc[0], color=GRAY, linewidth=0.6)
+    if rows["null"].iloc[0] != rows["equal"].iloc[0]:
         ax.axvline(rows["null"].iloc[0], color=GRAY, linestyle="--", linewidth=0.9)
     ax.hlines(rows.index, rows["low"], rows["high"], color=color)
     for significant, face in ((True, color), (False, "white")):

@@ -1,0 +1,46 @@
+"""Generalized least squares for partial pairing, for measures that have no joint likelihood."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.inference.estimate import Estimate, correlations
+
+# Fewer cases than this in a part say too little of its value and its correlation.
+FEWEST_IN_A_PART = 10
+
+
+class Pooled(NamedTuple):
+    values: Floats
+    covariance: Floats
+
+
+def least_squares(x: Estimate, y: Estimate) -> Pooled | None:
+    """Estimate each condition on the shared cases and on its own, and combine the parts.
+
+    A part's variance is its whole condition's, scaled by their sizes. Its own would favor the
+    parts that happen to lie near the edge.
+    """
+    shared, parts, errors, sides = x.members & y.members, [], [], []
+    for side, whole in enumerate((x, y)):
+        for rows in (shared, whole.members & ~shared):
+            if not rows.any():
+                continue
+            part = whole.within(rows)
+            if not (np.isfinite(part.value) and whole.se > 0 and part.fewest >= FEWEST_IN_A_PART):
+                return None
+            parts.append(part)
+            errors.append(whole.se * np.sqrt(_per_case(part) / _per_case(whole)))
+            sides.append(side)
+    # Two scores that rank the shared cases alike would otherwise make the matrix singular.
+    correlation = 0.9999 * correlations(parts) + 0.0001 * np.eye(len(parts))
+    design = np.eye(2)[sides]
+    weighted = np.linalg.solve(correlation * np.outer(errors, errors), design).T
+    covariance = np.linalg.inv(weighted @ design).astype(float)
+    values = covariance @ weighted @ [part.value for part in parts]
+    return Pooled(np.clip(values, x.rule.link.low, x.rule.link.high), covariance)
+
+
+def _per_case(estimate: Estimate) -> float:
+    return sum(1 / n for n in estimate.units)
