@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from rocstrata.inference.comparison import Comparison as Comparison
     from rocstrata.inference.estimate import Estimate as Estimate
     from rocstrata.inference.estimate import Status as Status
-    from rocstrata.io.files import read_table as read_table
+    from rocstrata.io.formats.files import read_table as read_table
     from rocstrata.measures.scores import AucComparison as AucComparison
     from rocstrata.measures.scores import compare_auc as compare_auc
     from rocstrata.measures.scores import compare_scores as compare_scores
@@ -73,7 +73,7 @@ _HOMES = {
     "Comparison": "inference.comparison",
     "InputError": "errors",
     "load_example": "examples",
-    "read_table": "io.files",
+    "read_table": "io.formats.files",
     "Plan": "power",
     "ProportionComparison": "proportions.differences",
     "compare_paired_proportions": "proportions.differences",

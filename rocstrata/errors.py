@@ -22,6 +22,10 @@ class Caution(str):
     """A note that may change a conclusion. Reports list these first, as warnings."""
 
 
+class Account(str):
+    """A note on what was read. Reports open with these."""
+
+
 def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> str:
     """Join names for a message, leaving out the tail of a long list."""
     names = [str(item) for item in items]

@@ -10,8 +10,8 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints, rows_by_code
 from rocstrata.errors import InputError, counted
 from rocstrata.inference.families import adjust
-from rocstrata.io.files import Source, open_sheet
-from rocstrata.io.periods import Series, load_series
+from rocstrata.io.formats.files import Source, open_sheet
+from rocstrata.io.shapes.periods import Series, load_series
 from rocstrata.io.sheet import find_label
 from rocstrata.options import Options
 from rocstrata.proportions.intervals import effective_size, wilson_interval

@@ -8,8 +8,9 @@ from rocstrata.errors import Caution, InputError, listing
 from rocstrata.inference.estimate import Estimate, covariance
 from rocstrata.inference.loadings import gram
 from rocstrata.inference.resampling import jackknife
-from rocstrata.io.cases import Cases, load_cases
-from rocstrata.io.files import Source, open_sheets
+from rocstrata.io.formats.files import Source, open_sheets
+from rocstrata.io.shapes.cases import load_cases
+from rocstrata.io.shapes.model import Cases
 from rocstrata.io.sheet import Sheet, find_label
 from rocstrata.limits import check_limit
 from rocstrata.measures.curve import AUC

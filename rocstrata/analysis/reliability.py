@@ -8,12 +8,13 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
-from rocstrata.io.features import feature_values, load_features
-from rocstrata.io.files import Source, open_sheet
-from rocstrata.io.joining import index_cases, pooled_labels
-from rocstrata.io.roles import Roles, stem
+from rocstrata.io.formats.files import Source, open_sheet
+from rocstrata.io.shapes.features import feature_values, load_features
+from rocstrata.io.shapes.joining import index_cases, pooled_labels
+from rocstrata.io.shapes.roles import Roles, stem
+from rocstrata.io.shapes.scores import find_scores
+from rocstrata.io.shapes.truth import read_truth
 from rocstrata.io.sheet import Sheet
-from rocstrata.io.truth import read_truth
 from rocstrata.options import Options
 from rocstrata.reliability.local import NO_NEIGHBOR_SHARE, Pool, case_errors, default_radius
 from rocstrata.reliability.scaling import Scaling
@@ -64,8 +65,8 @@ def run(
     table = open_sheet(source, options, as_typed=as_typed)
     known = table if pool is None else open_sheet(pool, replace(options, where=()))
     roles = Roles(known, options)
-    truth = read_truth(known, roles.needed("truth", roles.truth()), options.positive)
-    columns = roles.scores(truth, beside_features=True) or [roles.needed("score", None)]
+    truth = read_truth(known, roles.needed("truth", roles.truth()), options)
+    columns = find_scores(roles, truth, beside_features=True) or [roles.needed("score", None)]
     scores = [
         known.fractions(column, remedy="Reliability needs probabilities, not logits or ratings.")
         for column in columns
@@ -85,7 +86,12 @@ def run(
     features = load_features(roles, truth.values[:, None], usable)
     scaling = Scaling.of(features.values[usable])
     points = scaling(features.values)
-    notes = [*known.notes, roles.note(), f"Positive class: '{truth.positive}'.", *features.notes]
+    notes = [
+        *known.notes,
+        *roles.notes(),
+        f"Positive class: {listing(truth.positive)}.",
+        *features.notes,
+    ]
     if not usable.all():
         notes.append(
             f"Cases with no truth or score are no one's neighbors ({known.places(~usable)})."

@@ -3,8 +3,8 @@
 from rocstrata.analysis.crisp.strata import find_strata
 from rocstrata.errors import InputError, counted
 from rocstrata.inference.families import check_size
-from rocstrata.io.files import Source, open_sheets
-from rocstrata.io.memberships import SoftCases, load_memberships
+from rocstrata.io.formats.files import Source, open_sheets
+from rocstrata.io.shapes.memberships import SoftCases, load_memberships
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options, in_panels
 from rocstrata.report.report import Report
@@ -13,6 +13,7 @@ from rocstrata.sections.soft.comparisons import add_soft_comparisons
 from rocstrata.sections.soft.estimates import add_estimates, add_findings
 from rocstrata.sections.soft.groups import measure_groups
 from rocstrata.sections.soft.matrices import add_confusion, add_hardened
+from rocstrata.sections.view import Strata
 from rocstrata.soft.measures import open_world_notes
 
 SOFT_OPTIONS = (
@@ -36,7 +37,10 @@ def soft_report(sheets: list[Sheet], options: Options) -> Report:
 
 
 def add_soft_analysis(draft: Draft, cases: SoftCases, options: Options) -> None:
-    strata = find_strata(cases.reliabilities, cases.groups, cases.group_names, options)
+    groups = {
+        column: [codes for codes in cases.groups if codes is not None] for column in cases.factors
+    }
+    (strata,) = find_strata(cases.reliabilities, groups, cases.factors, options) or [Strata()]
     check_size(list(cases.predictions), [strata.names], options.reference, len(cases.classes))
     draft.notes += [*cases.notes, *strata.notes]
     draft.notes += open_world_notes(cases.reference, list(cases.predictions.values()))

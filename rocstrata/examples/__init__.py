@@ -52,7 +52,7 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     >>> load_example().columns.tolist()
     ['case', 'truth', 'o', 'r', 'r_from']
     """
-    from rocstrata.io.files import read_table
+    from rocstrata.io.formats.files import read_table
 
     with as_file(example_file(name)) as path:
         table = read_table(path)

@@ -16,7 +16,9 @@ from rocstrata.inference.estimate import (
     Status,
     correlations,
     describe,
+    runs_df,
     shared_cases,
+    summed_runs,
 )
 from rocstrata.inference.pivots import Interval
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
@@ -258,11 +260,14 @@ def _separate(pair: Pair, scale: Scale) -> Comparison:
     se = difference_se(x.se, y.se, correlation)
     if math.isnan(se):
         method = "score"
+    elif x.runs or y.runs:
+        method = "runs"
     elif x.sample.cohort.cluster is not None:
         method = "cluster"
     else:
         method = x.METHOD or ("influence" if pair.n_shared else "independent")
-    contrast, log_ratio = Difference(pivot_x, pivot_y, correlation), None
+    df = runs_df(se, summed_runs([x, y], [1, -1]))
+    contrast, log_ratio = Difference(pivot_x, pivot_y, correlation, df), None
     if min(x.value, y.value) > 0 and math.isfinite(x.value + y.value):
         se_log = difference_se(x.se / x.value, y.se / y.value, correlation)
         log_ratio = Studentized(math.log(result.ratio), se_log, math.inf)

@@ -14,7 +14,13 @@ from scipy.special import ndtr, stdtr
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
-from rocstrata.inference.pivots import Pivot, cautious_correlation, critical_t, grid_minimum
+from rocstrata.inference.pivots import (
+    Pivot,
+    cautious_correlation,
+    critical_t,
+    grid_minimum,
+    joint_df,
+)
 
 
 class Significance(NamedTuple):
@@ -30,6 +36,7 @@ class Difference:
     x: Pivot
     y: Pivot
     correlation: float
+    runs_df: float = math.inf
 
     @cached_property
     def df(self) -> float:
@@ -37,7 +44,7 @@ class Difference:
         common = (self.x.value + self.y.value) / 2
         variances = [pivot.error_at(common) ** 2 for pivot in (self.x, self.y)]
         inverse = variances[0] / self.x.df + variances[1] / self.y.df
-        return sum(variances) / inverse if inverse else math.inf
+        return joint_df(sum(variances) / inverse if inverse else math.inf, self.runs_df)
 
     @cached_property
     def _rho(self) -> float:

@@ -224,8 +224,27 @@ class Estimate:
 
     def within(self, members: Bools) -> "Estimate":
         """The same measure, on some of the cases."""
+        return self.remade(lambda sample: sample.within(members))
+
+    def remade(self, change: Callable[[Sample], Sample]) -> "Estimate":
         assert self.source is not None
-        return self.source(self.sample.within(members))
+        return self.source(change(self.sample))
+
+
+def summed_runs(estimates: Sequence[Estimate], weights: Sequence[float]) -> Runs:
+    total: Runs = {}
+    for estimate, weight in zip(estimates, weights, strict=True):
+        for name, loadings in estimate.runs.items():
+            total[name] = total.get(name, 0) + weight * loadings
+    return total
+
+
+def runs_df(se: float, runs: Runs) -> float:
+    """Satterthwaite's, with the spreads between runs pooled, as Hillis (2014) pools readers'."""
+    spread = sum(float(both[1] @ both[1]) for both in runs.values())
+    if not spread > 1e-24 or not se > 0:
+        return math.inf
+    return sum(both.shape[1] - 1 for both in runs.values()) * max(se * se / spread, 1) ** 2
 
 
 def covariance(estimates: Sequence[Estimate]) -> Floats:

@@ -6,6 +6,7 @@ from typing import Any, NamedTuple
 from rocstrata.inference.estimate import Estimate
 
 ALL = "all"
+MACRO = "macro"
 
 
 class Key(NamedTuple):
@@ -13,7 +14,6 @@ class Key(NamedTuple):
     group: str = ALL
     factor: str | None = None
     measure: str = "auc"
-    cutoff: str = ""
     task: str | None = None
     reader: str | None = None
     iteration: str | None = None

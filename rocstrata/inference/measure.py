@@ -7,7 +7,7 @@ from functools import partial
 
 import numpy as np
 
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Model
 from rocstrata.inference.comparison import OwnTest
 from rocstrata.inference.estimate import Estimate, Status
@@ -18,7 +18,7 @@ from rocstrata.inference.sample import Sample, Tally
 Formula = Callable[[Floats], tuple[float, Floats]]
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Measure:
     """Sample -> Estimate. The registry has the first fields, and a run fills in the last ones."""
 
@@ -28,7 +28,7 @@ class Measure:
     meaning: str = ""  # for a footnote
     method: str = ""  # for the methods paragraph
     higher_is_better: bool = True
-    needs: tuple[str, ...] = ()  # of "ranks", "model", "threshold", "risks" and "prevalence"
+    needs: tuple[str, ...] = ()  # of "ranks", "model", "threshold", "risks" and "layout"
     own_test: OwnTest | None = None
     # Another form of the value to print beside it: its column, its heading, and a rising map.
     beside: tuple[str, str, Callable[[Floats, float], Floats]] | None = None
@@ -38,6 +38,7 @@ class Measure:
     threshold: float = math.nan
     sign: int = 1  # −1 where the scores were negated, so that higher means positive
     prevalence: float | None = None
+    labels: Ints | None = None  # of each row of the cohort, for a measure that needs a layout
 
     def __call__(self, sample: Sample) -> Estimate:
         return replace(self.compute(sample, self), source=self)

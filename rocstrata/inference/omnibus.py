@@ -1,6 +1,7 @@
 """Tests over several areas at once: homogeneity, and a trend along their order."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import chdtrc
@@ -8,13 +9,24 @@ from scipy.special import chdtrc
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
 from rocstrata.inference.difference import Significance, pvalue_of
-from rocstrata.inference.pivots import Pivot, cautious_correlation, critical_t, grid_minimum
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import covariance as covariance_of
+from rocstrata.inference.pivots import (
+    Pivot,
+    cautious_correlation,
+    critical_t,
+    grid_minimum,
+    small_sample_df,
+)
 
 
 def homogeneity_test(pivots: list[Pivot], correlation: Floats) -> Significance:
     """Wald's χ² that all areas are equal. Duplicate conditions add no degree of freedom."""
     values, covariance = _at_common_value(pivots, correlation)
-    contrast = np.diff(np.eye(len(pivots)), axis=0)
+    return _wald(values, covariance, np.diff(np.eye(len(pivots)), axis=0))
+
+
+def _wald(values: Floats, covariance: Floats, contrast: Floats) -> Significance:
     variances, axes = np.linalg.eigh(contrast @ covariance @ contrast.T)
     kept = variances > 1e-10 * min((v for v in np.diag(covariance) if v), default=0)
     statistic = float(np.sum((values @ contrast.T @ axes[:, kept]) ** 2 / variances[kept]))
@@ -37,6 +49,23 @@ def trend_test(
     return Significance(z, math.nan, pvalue_of(z, alternative))
 
 
+def interaction_test(table: Sequence[Sequence[Estimate]]) -> Significance:
+    """Wald's χ² that the conditions, in columns, differ alike in every group, in rows."""
+    estimates = [estimate for row in table for estimate in row]
+    values, matrix = np.array([estimate.value for estimate in estimates]), covariance_of(estimates)
+    if not np.isfinite(values).all():
+        return Significance(math.nan, math.nan, math.nan)
+    if estimates[0].rule.link.name == "log":
+        with np.errstate(all="ignore"):
+            values, matrix = np.log(values), np.nan_to_num(matrix / np.outer(values, values))
+    # Small groups refer to t, as their own tests do.
+    widening = [
+        critical_t(0.95, small_sample_df(*e.units)) / critical_t(0.95, math.inf) for e in estimates
+    ]
+    contrast = np.kron(*(np.diff(np.eye(size), axis=0) for size in (len(table), len(table[0]))))
+    return _wald(values, matrix * np.sqrt(np.outer(widening, widening)), contrast.astype(float))
+
+
 def with_extra_covariance(
     pivots: list[Pivot], correlation: Floats, extra: Floats, value: float
 ) -> tuple[list[Pivot], Floats]:
@@ -51,7 +80,7 @@ def with_extra_covariance(
 def _at_common_value(pivots: list[Pivot], correlation: Floats) -> tuple[Floats, Floats]:
     """Each estimate as a normal one; a score pivot is made linear where all values are equal."""
     correlation = cautious_correlation(pivots, correlation)
-    pivots = [p.widened(critical_t(0.95, p.df) / critical_t(0.95, math.inf)) for p in pivots]
+    pivots = [p.widened(critical_t(0.95, p.total_df) / critical_t(0.95, math.inf)) for p in pivots]
     precision, link = np.linalg.pinv(correlation, hermitian=True), pivots[0].link
 
     def misfit(place: Floats) -> Floats:

@@ -54,7 +54,12 @@ class Pivot:
     score_share: float = 0.0
     doubt: float = 0.0  # near 1 where `variance` owes more to a model than to the cases
     widening: float = 1.0
+    runs_df: float = math.inf  # of the spread between runs, where there are runs
     whole: float = 1.0  # the largest value, for the score distance
+
+    @property
+    def total_df(self) -> float:
+        return joint_df(self.df, self.runs_df)
 
     @property
     def is_exact(self) -> bool:
@@ -84,7 +89,7 @@ class Pivot:
         return np.asarray(np.where(z < 0, below, above))
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
-        reach = critical_t(confidence_level, self.df)
+        reach = critical_t(confidence_level, self.total_df)
         low, high = self.limit([-reach, reach]).tolist()
         return low, high
 
@@ -154,6 +159,10 @@ def small_sample_df(*sizes: float) -> float:
     inverse = sum(s * s / max(n - 1, 1) for s, n in zip(shares, sizes, strict=True))
     excess = inverse / sum(shares) ** 2 - 1 / _LARGE_DF
     return max(1 / (_HEAVIER * excess), 2) if excess > 1e-12 else math.inf
+
+
+def joint_df(first: float, second: float) -> float:
+    return first if math.isinf(second) else 1 / (1 / first + 1 / second)
 
 
 def critical_t(confidence_level: float, df: float) -> float:

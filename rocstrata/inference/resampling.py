@@ -11,6 +11,7 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints, rows_by_code
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.sample import Cohort
 from rocstrata.inference.workers import Workers, spread
 from rocstrata.limits import check_limit
 
@@ -88,10 +89,15 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
 
 def revalued(estimates: Sequence[Estimate], copies: Floats) -> Floats:
     """The statistic of a bootstrap of estimates: (resample, estimate)."""
-    cohort = estimates[0].sample.cohort
-    if cohort.cluster is not None:
-        copies = copies[:, cohort.cluster] * (1 if cohort.count is None else cohort.count)
-    return np.array([[estimate.revalue(count) for estimate in estimates] for count in copies])
+    counts = counts_of(estimates[0].sample.cohort, copies)
+    return np.array([[estimate.revalue(count) for estimate in estimates] for count in counts])
+
+
+def counts_of(cohort: Cohort, copies: Floats) -> Floats:
+    """From the copies of each unit to the cases that each row stands for."""
+    if cohort.cluster is None:
+        return copies
+    return copies[:, cohort.cluster] * (1 if cohort.count is None else cohort.count)
 
 
 def jackknife(estimates: Sequence[Estimate]) -> list[Loadings]:

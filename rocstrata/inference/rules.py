@@ -32,6 +32,7 @@ class Rule:
     scored: bool = False  # whether that variance is always taken at the hypothesis
     by_class: bool = False  # whether the estimate ignores the classes' sizes
     small_samples: bool = True  # whether few cases call for t
+    focus: tuple[float, ...] = (1, 1)  # the share of the negatives, and the positives, that matter
 
     def pivot(
         self, value: float, se: float, units: Units, scale: Scale, df: float | None = None
@@ -42,7 +43,8 @@ class Rule:
             link = IDENTITY
             if se > 0:
                 return wald_pivot(value, se, link)
-        df = df or (small_sample_df(*units) if self.small_samples else math.inf)
+        informing = (max(n * share, 2) for n, share in zip(units, self.focus, strict=False))
+        df = df or (small_sample_df(*informing) if self.small_samples else math.inf)
         if self.model is None:
             inside = link.low < value < link.high and se > 0
             return wald_pivot(value, se, link, df) if inside else None

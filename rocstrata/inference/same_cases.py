@@ -37,9 +37,21 @@ def same_case_factors(
     return _error_correlation(influence, truth, score) ** 2 * shape / float(known.mean())
 
 
+def slope_factor(estimate: Estimate, risks: Floats, reliability: Floats) -> float:
+    """The same for a slope per standard deviation of r, which is the linear part alone."""
+    sample = estimate.sample
+    share = float(np.mean(~np.isnan(reliability[sample.rows])))
+    return (
+        _error_correlation(estimate.influence[sample.rows], sample.truth, risks[sample.rows]) ** 2
+        / share
+    )
+
+
 def _error_correlation(influence: Floats, truth: Bools | Floats, score: Floats) -> float:
     """Scores that are no probabilities do not tell the errors behind r, so the worst is taken."""
     if score.min() < 0 or score.max() > 1:
         return 1.0
     errors = np.square(truth - score)
-    return float(np.corrcoef(influence, errors)[0, 1]) if np.ptp(errors) else 0.0
+    return (
+        float(np.corrcoef(influence, errors)[0, 1]) if np.ptp(errors) and influence.any() else 0.0
+    )

@@ -4,16 +4,23 @@ Names are compared without case, spaces or punctuation, so `Patient ID` is `pati
 """
 
 import re
+from functools import lru_cache
 
 
+@lru_cache(maxsize=20_000)
 def key(name: object) -> str:
     return re.sub(r"[\W_]+", "", str(name).casefold())
 
 
 def words(name: str) -> list[str]:
     """Split `mlp_probability`, `ProbMalignant` or `p1` into its words."""
+    return list(_words(name))
+
+
+@lru_cache(maxsize=20_000)
+def _words(name: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[^\W\d_])(?=\d)", " ", name)
-    return [word.casefold() for word in re.split(r"[\W_]+", spaced) if word]
+    return tuple(word.casefold() for word in re.split(r"[\W_]+", spaced) if word)
 
 
 def _names(text: str, endings: str = "") -> frozenset[str]:
@@ -51,7 +58,8 @@ ROLES = {
     "condition": _names("condition modality model treatment method classifier algorithm", _ID),
     "reader": _names("reader rater observer radiologist", _ID),
     "iteration": _names("iteration iter repeat repetition rep", _ID),
-    "fold": _names("fold cv_fold split", _ID),
+    "imputation": _names("imp imputation mi_m imp_num", _ID),
+    "fold": _names("fold cv_fold kfold test_fold split", _ID),
     "period": _names("period batch date time timestamp day week month quarter year", _ID),
     "bookkeeping": _names("n_neighbors group site center seed epoch run weight threshold", _ID),
 }
@@ -64,6 +72,39 @@ BASELINE_WORDS = _names("baseline dummy chance null constant naive majority prio
 SETTING_WORDS = _names("threshold thresh cutoff cut version")
 TRUTH_WORDS = _names("truth label diagnosis outcome predicted prediction")
 
+# Names of the columns under whose values the same cases come again.
+REPEATS = {
+    "imputation": ROLES["imputation"] | _names("mi imputed_dataset"),
+    "iteration": ROLES["iteration"]
+    | _names("seed run trial replicate random_seed random_state train_seed", _ID),
+    "task": _names(
+        "task finding pathology abnormality disease endpoint class_name label_name target_name", _ID
+    ),
+}
+ALSO_ORDINARY = _names("run trial finding pathology abnormality disease mi", _ID)
+FALLBACK_TRUTHS = _names("event death died dead cancer diseased response is_case")
+COUNTS = _names(
+    "count counts freq frequency frequencies n cases n_cases num_cases n_obs n_rows count_star"
+)
+# Words that say what a column holds, wherever they stand in its name.
+LOGIT_WORDS = _names("logit logits output outputs out logprob z raw")
+CONFIDENCE_WORDS = _names("confidence conf certainty softmax")
+CALL_WORDS = _names("pred preds predicted prediction hat decision call argmax")
+TEST_WORDS = _names("test assay result reader rater model predicted prediction")
+SPREAD_WORDS = _names(
+    "std sd stdev stddev var variance entropy uncertainty unc sem stderr sigma iqr"
+)
+COVARIATE_WORDS = _names("age sex gender male female bmi height smoker smoking")
+REFERENCE_WORDS = _names("truth label gold gt reference consensus outcome biopsy adjudicated")
+EPOCH_WORDS = _names("epoch step checkpoint ckpt")
+VIEW_WORDS = _names("view side eye laterality frame slice visit lesion tile patch")
+PATIENT_WORDS = _names("patient subject participant person animal mouse donor video clip volunteer")
+TIME_WORDS = _names("time days months years weeks duration")
+EVENT_WORDS = _names("event status death dead died censored relapse recurrence progression")
+WEIGHT_WORDS = _names("ipw iptw pweight pweights wgt wtmec")
+SAMPLING_WORDS = _names("sample sampling survey case design inverse")
+TRAINING = _names("train training trn")
+HELD_OUT = _names("test testing val valid validation dev holdout heldout eval")
 # Pairs of truth labels, negative first.
 TRUTH_LABELS = (
     ("0", "1"),
@@ -109,7 +150,16 @@ def is_id(name: str) -> bool:
 
 def is_label(name: str) -> bool:
     """Whether the column names things, and so is neither a score nor a feature."""
-    roles = ("condition", "reader", "iteration", "fold", "period", "bookkeeping", "origin of r")
+    roles = (
+        "condition",
+        "reader",
+        "iteration",
+        "imputation",
+        "fold",
+        "period",
+        "bookkeeping",
+        "origin of r",
+    )
     return is_id(name) or has_role(name, *roles)
 
 
@@ -122,6 +172,22 @@ def is_marked(column: str, marks: frozenset[str]) -> bool:
     if len(parts) == 2 and len(parts[0]) == 1 and parts[1].isdigit() and int(parts[1]) > 2:
         return False  # p53 is a marker, not a probability
     return any(word in marks and (len(word) > 1 or word in ends) for word in parts)
+
+
+def is_count(column: str) -> bool:
+    return key(column) in COUNTS
+
+
+def is_follow_up(column: str) -> bool:
+    return bool(
+        re.search(
+            r"follow.?up|surv|time.?to|(^|_)(fu|futime|tte|os|pfs|dfs)(_|$)", column, re.IGNORECASE
+        )
+    )
+
+
+def is_split(labels: list[str]) -> bool:
+    return any(set(words(label)) & (TRAINING | HELD_OUT) for label in labels)
 
 
 def membership(name: str) -> tuple[str, str] | None:

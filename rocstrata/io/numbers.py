@@ -12,6 +12,11 @@ from rocstrata.io.names import MISSING
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})+(?:[{}][0-9]*)?%?"
+# tensor(0.93, device='cuda:0'), np.float32(0.93) and [0.93].
+_WRAPPED = (
+    rf"^(?:[a-z][\w.]{{0,20}}\(\[{{0,2}}|\[{{1,2}})\s*({_PLAIN}|nan)\s*"
+    + r"(?:\]{0,2}(?:,\s*[a-z_]+=.*)?\)|\]{1,2})$"
+)
 _ANY_NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,' ]*(?:[ed][-+]?\d+)?\s*%?|inf)", re.IGNORECASE)
 
 
@@ -32,6 +37,7 @@ def parse_numbers(
     """Parse a text column. Each distinct value is parsed once."""
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     text = pd.Series(distinct).astype("str").fillna("").str.strip().str.lower()
+    text = text.str.replace(_WRAPPED, r"\1", regex=True)
     blank = text.isin([*MISSING, *missing]).to_numpy()
     text = text.str.replace("−", "-").str.replace(r"^'|\s+(?=%)", "", regex=True)
     commas = text.str.contains(",", regex=False).to_numpy() & ~blank

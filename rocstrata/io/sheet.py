@@ -4,14 +4,16 @@ import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from pathlib import Path
 from typing import Any, NoReturn
 
 import numpy as np
 import pandas as pd
+from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Bools, Floats, Ints, as_floats
-from rocstrata.errors import InputError, counted, listing, suggestion
+from rocstrata.errors import Account, InputError, counted, listing, suggestion
 from rocstrata.io import names
 from rocstrata.io.numbers import parse_numbers
 
@@ -57,6 +59,17 @@ def label_text(value: object) -> str:
 
 
 @dataclass(frozen=True, eq=False)
+class Tasks:
+    """Findings or classes that stand side by side, each with its truth and its scores by row."""
+
+    truths: dict[str, Bools | Floats]
+    scores: dict[tuple[str, str], Floats]  # by model and task
+    exclusive: bool = False
+    positive: list[str] = field(default_factory=list)
+    negative: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
 class Sheet:
     """The frame's index holds the file's line numbers, or a data frame's own row labels."""
 
@@ -69,11 +82,30 @@ class Sheet:
     notes: tuple[str, ...] = ()
     # ROCKIT files name their scores, and say which of them were negated to point upward.
     declared_scores: dict[str, int] = field(default_factory=dict)
+    codes: dict[str, dict[str, Any]] = field(default_factory=dict)  # behind a column's value labels
+    # What a format or a shape has found out.
+    declared: dict[str, list[str]] = field(default_factory=dict)  # columns by role
+    tasks: Tasks | None = None
+    levels: dict[str, float] = field(default_factory=dict)  # ratings in words, as numbers
+    rated: tuple[str, ...] = ()  # the columns that --order made numbers of
+    measure: str | None = None
+    derived: bool = False  # whether its columns are no longer the file's
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
 
-    @property
+    @cached_property
     def columns(self) -> list[str]:
         return list(self.frame.columns)
+
+    def declaring(self, **roles: list[str]) -> "Sheet":
+        found = {role.replace("_", " "): columns for role, columns in roles.items()}
+        return replace(self, declared=self.declared | found)
+
+    def coded(self, column: str) -> dict[str, str]:
+        """Each value label's number, both in their plain form."""
+        return {plain_label(k): label_text(v) for k, v in self.codes.get(column, {}).items()}
+
+    def has(self, name: str) -> bool:
+        return names.key(name) in map(names.key, self.columns)
 
     def find(self, name: str, option: str) -> str:
         """The column that an option names; case and punctuation count only if they must."""
@@ -103,6 +135,10 @@ class Sheet:
         where = f"{self.name}, {self.place(position)}{more}, column '{column}'"
         raise InputError(f"In {where}: {text} {problem}")
 
+    def refuse_unless(self, fine: ArrayLike, column: str, problem: str) -> None:
+        if not np.all(fine):
+            self.refuse(~np.asarray(fine), column, problem)
+
     def is_numeric(self, column: str) -> bool:
         """Whether the column is meant as numbers, even if a few of its cells are not."""
         values = self.frame[column]
@@ -114,6 +150,12 @@ class Sheet:
 
     def numbers(self, column: str, missing: Collection[str] = ()) -> Floats:
         values = self.frame[column]
+        if column in self.codes and all(
+            isinstance(v, int | float | np.number) for v in self.codes[column].values()
+        ):
+            return as_floats(values.map(self.codes[column]).astype(float), column)
+        if values.dtype == np.float64:
+            return values.to_numpy()
         if _holds_numbers(values):
             return as_floats(values, column)
         parsed = parse_numbers(values, self.decimal, missing)
@@ -123,7 +165,13 @@ class Sheet:
             )
             self.refuse(parsed.ambiguous, column, problem)
         if parsed.bad.any():
-            self.refuse(parsed.bad, column, "is not a number. Correct it, or leave the cell blank.")
+            words = parsed.bad.mean() > 0.5
+            remedy = (
+                "For ratings in words, pass them least suspicious first: --order A,B,C."
+                if words
+                else "Correct it."
+            )
+            self.refuse(parsed.bad, column, f"is not a number. {remedy}")
         return parsed.values
 
     def fractions(
@@ -177,22 +225,25 @@ class Sheet:
 
     def where(self, conditions: Collection[str]) -> "Sheet":
         """Keep the rows that match; several values of one column are alternatives."""
+        if not conditions:
+            return self
+        rows = self.matching(conditions, "--where")
+        if not rows.any():
+            raise InputError(f"No row meets all of {listing(conditions)}. Loosen --where.")
+        kept = f"{rows.sum():,} of {counted(len(rows), 'row')}"
+        return self.subset(rows, Account(f"Kept {kept} of {self.name}: {', '.join(conditions)}."))
+
+    def matching(self, conditions: Collection[str], flag: str) -> Bools:
         wanted: dict[str, Bools] = {}
         for condition in conditions:
             name, equals, value = (part.strip() for part in condition.partition("="))
             if not equals:
-                raise InputError(f"--where takes COLUMN=VALUE, not '{condition}'.")
-            column = self.find(name, "--where")
+                raise InputError(f"{flag} takes COLUMN=VALUE, not '{condition}'.")
+            column = self.find(name, flag)
             labels = self.labels(column).merged()
-            code = find_label(value, labels.names, f"column '{column}' (--where)")
+            code = find_label(value, labels.names, f"column '{column}' ({flag})")
             wanted[column] = wanted.get(column, False) | (labels.codes == code)
-        if not wanted:
-            return self
-        rows = np.logical_and.reduce(list(wanted.values()))
-        if not rows.any():
-            raise InputError(f"No row meets all of {listing(conditions)}. Loosen --where.")
-        kept = f"{rows.sum():,} of {counted(len(rows), 'row')}"
-        return self.subset(rows, f"Kept {kept} of {self.name}: {', '.join(conditions)}.")
+        return np.asarray(np.all(list(wanted.values()), axis=0))
 
 
 def find_label(value: str, labels: list[str], where: str) -> int:

@@ -12,6 +12,11 @@ def _area(sample: Sample, measure: Measure) -> Estimate:
     return roc_model(measure.model).estimate(sample)
 
 
+def _weighted_area(sample: Sample, measure: Measure) -> Estimate:
+    """Rows are negative cases and lesions, the latter weighted and clustered by their case."""
+    return roc_model("empirical").estimate(sample)
+
+
 def _partial_area(sample: Sample, measure: Measure) -> Estimate:
     return curve_index(sample, measure.model, PartialArea(measure.at))
 
@@ -27,6 +32,15 @@ def _specificity(sample: Sample, measure: Measure) -> Estimate:
 _CURVE = ("ranks", "model")
 _POINT = "Points of the curve have a variance that includes that of their cut-off."
 AUC = Measure("auc", "AUC", _area, needs=_CURVE, own_test=joint_test)
+WAFROC = Measure(
+    "wafroc",
+    "wAFROC",
+    _weighted_area,
+    "wAFROC = weighted share of lesions that are rated above a negative case's highest mark",
+    "Free-response marks were summarized by the weighted AFROC area (Chakraborty and Berbaum "
+    "2004; Chakraborty and Zhai 2016).",
+    needs=("ranks", "layout"),
+)
 PARTIAL_AUC = Measure(
     "partial_auc@",
     "partial area to FPF {at}",

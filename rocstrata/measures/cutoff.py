@@ -8,12 +8,12 @@ import numpy as np
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.choices import Scale
 from rocstrata.inference.estimate import Estimate, Status, recast
-from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.measure import Formula, Measure, from_formula
 from rocstrata.inference.pivots import Interval, Pivot
 from rocstrata.inference.ratios import ratio_test
 from rocstrata.inference.rules import Rule
-from rocstrata.inference.sample import Sample, Tally
-from rocstrata.inference.scales import LOG
+from rocstrata.inference.sample import Sample, Tally, center
+from rocstrata.inference.scales import LOG, LOGIT
 from rocstrata.proportions.estimate import SHARE, proportion, proportion_test, share_of
 
 TN, FP, FN, TP = np.eye(4).reshape(4, 2, 2)
@@ -29,7 +29,19 @@ def _calls(sample: Sample, threshold: float) -> Tally:
 
 
 def _share(among: Floats, why: str, sample: Sample, measure: Measure) -> Estimate:
-    return proportion(sample, calls(sample, measure), among * (TN + TP), among, why)
+    if measure.prevalence is None or measure.name not in ("ppv", "npv"):
+        return proportion(sample, calls(sample, measure), among * (TN + TP), among, why)
+    formula = partial(
+        at_prevalence, measure.prevalence, partial(share_of, among * (TN + TP), among)
+    )
+    return _steadied(sample, calls(sample, measure), formula, Rule(LOGIT, small_samples=False), why)
+
+
+def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[float, Floats]:
+    """A formula, with each class scaled to its share of another population."""
+    scale = np.array([[1 - prevalence], [prevalence]]) / table.sum(axis=1, keepdims=True)
+    value, gradient = formula(table * scale)
+    return value, center(gradient * scale, table)
 
 
 def _correct_among(
@@ -60,7 +72,7 @@ def _f1(sample: Sample, measure: Measure) -> Estimate:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class LikelihoodRatio(Estimate):
+class Steadied(Estimate):
     """Where a cell is empty, intervals and tests come from the table with half a case added."""
 
     steadied: Estimate
@@ -85,17 +97,18 @@ def _ratio_of(above: Floats, below: Floats, table: Floats) -> tuple[float, Float
 
 
 def _likelihood_ratio(above: Floats, below: Floats, sample: Sample, measure: Measure) -> Estimate:
-    tally, formula = calls(sample, measure), partial(_ratio_of, above, below)
     rule, why = Rule(LOG, small_samples=False), "every case gets the same call"
+    return _steadied(sample, calls(sample, measure), partial(_ratio_of, above, below), rule, why)
+
+
+def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str) -> Estimate:
     found = from_formula(sample, tally, formula, rule, why)
-    if np.isnan(found.value) or 0 < found.value < np.inf:
+    if np.isnan(found.value) or rule.link.low < found.value < rule.link.high:
         return found
     half = from_formula(sample, Tally(tally.starts, tally.table + 0.5), formula, rule)
     half = replace(half, model_se=float(np.sqrt(half.independent_variance)))
     reason = "a cell is empty, so the interval and the tests add half a case to each"
-    return recast(
-        replace(found, status=Status.DEGENERATE, reason=reason), LikelihoodRatio, steadied=half
-    )
+    return recast(replace(found, status=Status.DEGENERATE, reason=reason), Steadied, steadied=half)
 
 
 def _likelihood(side: str, above: Floats, below: Floats) -> Measure:
@@ -133,3 +146,4 @@ BALANCED_ACCURACY = Measure(
 F1 = Measure("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV", needs=("threshold",))
 LR_POSITIVE = _likelihood("positive", TP, FP)
 LR_NEGATIVE = _likelihood("negative", FN, TN)
+AT_A_CUTOFF = (*PROPORTIONS, LR_POSITIVE, LR_NEGATIVE, F1)

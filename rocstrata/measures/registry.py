@@ -9,7 +9,7 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Model
 from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.inference.measure import Measure
-from rocstrata.measures import curve, cutoff, precision, risks
+from rocstrata.measures import adjusted, calibration, curve, cutoff, precision, risks
 
 MEASURES = {
     measure.name: measure
@@ -20,11 +20,17 @@ MEASURES = {
         curve.SPECIFICITY_AT,
         precision.AVERAGE_PRECISION,
         risks.BRIER,
+        calibration.INTERCEPT,
+        calibration.SLOPE,
         *cutoff.PROPORTIONS,
         cutoff.BALANCED_ACCURACY,
         cutoff.F1,
         cutoff.LR_POSITIVE,
         cutoff.LR_NEGATIVE,
+        risks.NET_BENEFIT,
+        adjusted.HAND_TILL,
+        adjusted.ADJUSTED_AUC,
+        curve.WAFROC,
     )
 }
 

@@ -5,11 +5,13 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Floats
+from rocstrata.errors import check_fraction
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.measure import Formula, Measure, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
-from rocstrata.inference.scales import LOGIT
+from rocstrata.inference.scales import IDENTITY, LOGIT
+from rocstrata.measures.cutoff import FP, TP, at_prevalence, calls
 
 
 def _mean_loss(loss: Floats, table: Floats) -> tuple[float, Floats]:
@@ -25,6 +27,47 @@ def _brier(sample: Sample, measure: Measure) -> Estimate:
     )
 
 
+def _benefit_formula(measure: Measure, risk: float) -> Formula:
+    formula = partial(_mean_loss, TP - FP * risk / (1 - risk))
+    return (
+        formula
+        if measure.prevalence is None
+        else partial(at_prevalence, measure.prevalence, formula)
+    )
+
+
+def _net_benefit(sample: Sample, measure: Measure) -> Estimate:
+    check_fraction("For net_benefit, the threshold is a risk, and", measure.threshold)
+    risk = measure.threshold if measure.sign > 0 else 1 - measure.threshold
+    return from_formula(
+        sample, calls(sample, measure), _benefit_formula(measure, risk), Rule(IDENTITY)
+    )
+
+
+def net_benefit_curve(sample: Sample, measure: Measure, risks: Floats) -> Floats:
+    """At each risk: the score's net benefit, and that of calling every case positive."""
+    own = measure.risks(sample.score)
+    tables = [
+        sample.tally(np.array([0, np.searchsorted(own, risk - 1e-12)])).table for risk in risks
+    ]
+    everyone = sample.tally(np.array([0, 0])).table
+    return np.array(
+        [
+            [_benefit_formula(measure, r)(t)[0] for t in (table, everyone)]
+            for r, table in zip(risks, tables, strict=True)
+        ]
+    ).T
+
+
+NET_BENEFIT = Measure(
+    "net_benefit",
+    "net benefit",
+    _net_benefit,
+    "Net benefit = TP/n − FP/n · t/(1 − t), at the risk t",
+    "Net benefit weighed false positives by the odds of the risk threshold (Vickers and Elkin "
+    "2006).",
+    needs=("risks", "threshold"),
+)
 BRIER = Measure(
     "brier",
     "Brier score",

@@ -4,19 +4,27 @@ import math
 from dataclasses import dataclass, replace
 from typing import get_args
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from rocstrata.arrays import (
+    Bools,
+    Floats,
+    Ints,
     as_clusters,
     as_counts,
+    as_floats,
+    as_labels,
     as_shares,
     as_truth,
     as_vector,
     as_weights,
     check_aligned,
+    check_unit_range,
 )
 from rocstrata.choices import Alternative, Model, Pairing, Scale
-from rocstrata.errors import InputError, check_choice
+from rocstrata.errors import InputError, check_choice, listing
+from rocstrata.inference.average import mean
 from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
 from rocstrata.inference.measure import Measure
@@ -138,7 +146,8 @@ def estimate(
     truth : array_like
         0/1, −1/1, boolean, or fractions: a truth t is t of a positive and 1 − t of a negative.
     score : array_like
-        Higher means positive. NaN means that the case was not read.
+        Higher means positive. NaN means that the case was not read. With n × k scores, `truth` is
+        n × k too, or holds the k classes in sorted order, and the estimate is the macro mean.
     measure : str
         As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``.
     model : {"binormal", "proper", "empirical"}, optional
@@ -246,12 +255,25 @@ def _estimates(
     cluster: ArrayLike | None,
 ) -> tuple[Measure, list[Estimate]]:
     check_aligned(truth=truth, **scores, weight=weight, count=count, cluster=cluster)
-    shares = as_shares(truth)
-    cohort = Cohort.of(len(shares), as_clusters(cluster), as_counts(count), as_weights(weight))
+    matrices = {label: as_floats(values, label) for label, values in scores.items()}
+    truths, classes = _tasks(truth, matrices)
+    cohort = Cohort.of(len(truths[0]), as_clusters(cluster), as_counts(count), as_weights(weight))
     measure = find_measure(name, "empirical", has_threshold=threshold is not None)
+    if "layout" in measure.needs:
+        if measure.name != "hand_till" or classes is None:
+            raise InputError(
+                f"The measure '{name}' needs more than a truth and a score: for hand_till, "
+                "several classes and a column of scores for each; for the others, use compare."
+            )
+        measure = replace(measure, labels=classes)
     if "model" in measure.needs:
         measure = replace(
-            measure, model=model_for(model, soft=shares.dtype != bool, weighted=weight is not None)
+            measure,
+            model=model_for(
+                model,
+                soft=any(t.dtype != bool and (t * (1 - t) > 0).any() for t in truths),
+                weighted=weight is not None,
+            ),
         )
     elif model not in (None, "empirical"):
         raise InputError(f"The measure '{name}' has no model. Leave out model.")
@@ -262,8 +284,41 @@ def _estimates(
             )
         measure = replace(measure, threshold=float(str(threshold)))
     found = []
-    for label, values in scores.items():
-        score = as_vector(values, label)
-        check_scores(measure, score, label)
-        found.append(measure(cohort.sample(shares, score)))
-    return measure, found
+    for label, matrix in matrices.items():
+        columns = matrix.T if len(truths) > 1 else [as_vector(matrix, label)]
+        check_scores(measure, matrix, label)
+        found.append(
+            [measure(cohort.sample(t, score)) for t, score in zip(truths, columns, strict=True)]
+        )
+    if len(truths) == 1:
+        return measure, [own[0] for own in found]
+    kept = np.isfinite([[e.value for e in own] for own in found]).min(axis=0)
+    means = [mean([e for e, ok in zip(own, kept, strict=True) if ok] or own) for own in found]
+    reason = f"the mean leaves out column {listing(np.flatnonzero(~kept), quote=False)}"
+    return measure, means if kept.all() or not kept.any() else [
+        replace(e, reason=reason) for e in means
+    ]
+
+
+def _tasks(truth: ArrayLike, scores: dict[str, Floats]) -> tuple[list[Bools | Floats], Ints | None]:
+    """A truth for each column of the scores; and each case's class, if it has just one."""
+    widths = {score.shape[1] if score.ndim == 2 else 1 for score in scores.values()}
+    width = max(widths)
+    if np.ndim(truth) == 2 and np.shape(truth)[1] > 1:
+        matrix = (
+            np.asarray(truth) if np.asarray(truth).dtype == np.bool_ else as_floats(truth, "truth")
+        )
+        if widths != {matrix.shape[1]}:
+            raise InputError(f"truth has {matrix.shape[1]} columns, so the scores need as many.")
+        check_unit_range(matrix, "truth")
+        one_hot = ((matrix == 1).sum(axis=1) == 1).all() and (matrix.sum(axis=1) == 1).all()
+        columns = [c == 1 if ((c == 0) | (c == 1)).all() else c for c in matrix.T]
+        return columns, matrix.argmax(axis=1) if one_hot else None
+    if width < 3:
+        return [as_shares(truth)], None
+    classes, labels = as_labels(truth, "truth")
+    if len(labels) < width and all(label in range(width) for label in labels):
+        classes = np.array(labels, dtype=np.intp)[classes]
+    elif widths != {len(labels)}:
+        raise InputError(f"truth has {len(labels)} classes, but the scores have {width} columns.")
+    return [classes == k for k in range(width)], classes

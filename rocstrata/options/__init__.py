@@ -53,15 +53,28 @@ class Options:
     given: Names = ()  # those of them that differ from its defaults
 
     truth: str | None = _column("The true class.")
-    positive: str | None = _columns(None, "The truth's label for a positive case.", "LABEL")
+    positive: Names = _columns((), "The truth's label for a positive case. Repeatable.", "LABEL")
+    negative: Names = _columns(
+        (), "A negative label, or 'blank'; others are left out. Repeatable.", "LABEL"
+    )
     score: Names = _columns((), "A score. Repeatable, for several conditions.", "COLUMN")
     lower_is_positive: bool = _columns(False, "Low scores mean positive.")
+    lower_for: Names = _columns((), "One score for which low means positive. Repeatable.", "COLUMN")
+    order: str | None = _columns(None, "Ratings in words, least suspicious first.", "A,B,C")
+    count: str | None = _column("How many cases each row stands for; or 'none'.")
+    weight: str | None = _column("Sampling weights; or 'none'.")
     case: str | None = _column("The case id, which pairs rows and joins files.")
     cluster: str | None = _column("The patient, where cases are not independent; or 'none'.")
     condition: str | None = _column("The model or modality of each row, in a long table.")
     reader: str | None = _column("The reader of each row.")
-    iteration: str | None = _column("The repetition of a cross-validation.")
-    fold: str | None = _column("Neighbors come from the case's own fold; or 'none'.")
+    task: str | None = _column("The finding of each row, in a long multi-label table; or 'none'.")
+    iteration: str | None = _column(
+        "The training seed, or the repeat of a cross-validation; or 'none'."
+    )
+    fold: str | None = _column(
+        "The fold of a cross-validation; or 'none'. Neighbors come from a case's own."
+    )
+    imputation: str | None = _column("The number of each stacked imputation; or 'none'.")
 
     reliability: Names = _strata(
         (), "The reliability r; one for all scores, or one each.", "COLUMN"
@@ -74,7 +87,14 @@ class Options:
         "Edges of the reliability bins, such as 0.8,0.9, or a number of quantile bins.",
         "EDGES|N",
     )
-    by: str | None = _strata(None, "Use this column's groups as strata.", "COLUMN")
+    uncertainty: Names = _strata(
+        (), "Like --reliability, on any scale, and lower is better.", "COLUMN"
+    )
+    by: Names = _strata(
+        (), "Use this column's groups as strata, or cut it: age:40,60. Repeatable.", "COLUMN"
+    )
+    along: str | None = _strata(None, "Fit the area as a smooth function of this column.", "COLUMN")
+    adjust_for: str | None = _strata(None, "Add the area adjusted for this covariate.", "COLUMN")
 
     measure: Names = _measures(
         (),
@@ -86,8 +106,20 @@ class Options:
     scale: choices.Scale = _measures(
         "probit", "With 'auc', the classical statistics of ROCKIT, DeLong and Hillis."
     )
-    threshold: float | None = _measures(
-        None, "Add sensitivity and its kin, at this score.", None, (-_ANY, _ANY)
+    threshold: Names = _measures(
+        (),
+        "Add sensitivity and its kin at a cut-off: X, NAME=X, youden, sensitivity=0.9 or "
+        "specificity=0.9. Repeatable.",
+        "X",
+    )
+    choose_on: Names = _measures(
+        (),
+        "Rows on which a rule chooses the cut-off; they are left out of all else.",
+        "COLUMN=VALUE",
+    )
+    prevalence: float | None = _measures(
+        None,
+        "The share of positives in the population: for predictive values, net benefit and plans.",
     )
     at_fpf: Numbers = _measures(
         (), "Report and compare TPF at these false-positive fractions.", "FPF"
@@ -112,6 +144,11 @@ class Options:
     )
     min_cases: int = _tests(
         5, "A group with fewer cases of either class is not tested.", within=(2, _ANY)
+    )
+    permutations: int = _tests(
+        0,
+        "Test equal curves by Venkatraman's method, with this many permutations.",
+        within=(0, _ANY),
     )
     filter: bool = _tests(False, "Add accuracy among the cases kept at each cut on reliability.")
 
@@ -174,7 +211,6 @@ class Options:
     sensitivity: float | None = _planning(None, "The expected sensitivity, to estimate to --width.")
     specificity: float | None = _planning(None, "The expected specificity, to estimate to --width.")
     width: float | None = _planning(None, "The whole width of the wanted interval.")
-    prevalence: float | None = _planning(None, "The share of positive cases.")
     proportions: Numbers = _planning((), "Two expected proportions, to compare.", "P,Q")
     discordant: float | None = _planning(None, "For paired proportions: the share that disagree.")
     auc: Numbers = _planning((), "One expected area, or two to compare.", "A[,B]")
@@ -202,7 +238,7 @@ class Options:
         None, "Decimals of estimates (by default 3; 2 with --style ama).", within=(0, 10)
     )
 
-    sheet: str | None = _file(None, "The Excel sheet, by name.", "NAME")
+    sheet: str | None = _file(None, "The workbook's sheet, by name.", "NAME")
     separator: str | None = _file(None, "The field separator: a character, tab or space.", "CHAR")
     decimal: str | None = _file(None, "The decimal mark: . or ,", "CHAR")
     encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
@@ -222,8 +258,10 @@ class Options:
 
     def __post_init__(self) -> None:
         check_fraction("--confidence-level", self.confidence_level)
-        for name in ("bootstrap", "resamples"):
+        for name in ("bootstrap", "resamples", "permutations"):
             check_limit("resamples", getattr(self, name), f"Pass a smaller {flag(name)}.")
+        if self.prevalence is not None:
+            check_fraction("--prevalence", self.prevalence)
         for name in ("at_fpf", "at_tpf"):
             for value in getattr(self, name):
                 check_fraction(flag(name), value)

@@ -116,6 +116,7 @@ class Table:
     rows: Sequence[Sequence[Cell]]
     footnotes: Sequence[str] = ()
     stubs: int = 1  # leading columns that are repeated when the table is split
+    main: bool = False
     lettered: Sequence[tuple[str, str]] = field(default=())
 
     def column(self, j: int) -> list[Cell]:

@@ -27,6 +27,10 @@ class Index(Protocol):
     @property
     def highest(self) -> float: ...
 
+    @property
+    def focus(self) -> tuple[float, float]:
+        """The share of each class on which the empirical value rests."""
+
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         """The value, and its gradient in the curve's parameters."""
 
@@ -42,7 +46,7 @@ def curve_index(sample: Sample, model: Model, index: Index) -> Estimate:
         value, gradient = index.fitted(area.fitted)
         slopes, se = area.fitted.slopes(gradient), area.delta_se(gradient[:, None]).item()
     else:
-        rule = replace(rule, model=share_variance, scored=True)
+        rule = replace(rule, model=share_variance, scored=True, focus=index.focus)
         if not math.isnan(area.value):
             value, slopes = index.empirical(area.tally.table)
     return Estimate(
@@ -77,6 +81,10 @@ class PartialArea:
 
     highest: float
 
+    @property
+    def focus(self) -> tuple[float, float]:
+        return min(2 * self.highest, 1), 1
+
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         # Integrating over the cutoff, not the FPF, keeps the integrand smooth at FPF = 0.
         nodes, weights = _quadrature()
@@ -104,6 +112,7 @@ class PartialArea:
 class SensitivityAt:
     specificity: float
     highest = 1.0
+    focus = (1.0, 1.0)
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         tpf, gradient, _ = curve.at(ndtri(np.array([self.specificity])))
@@ -133,6 +142,7 @@ class SensitivityAt:
 class SpecificityAt:
     sensitivity: float
     highest = 1.0
+    focus = (1.0, 1.0)
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         fpf, gradient = fitted_fpf(curve, self.sensitivity)

@@ -33,7 +33,11 @@ from rocstrata.sections.view import Group, View
 
 SAME_CASES = "p, same cases"
 SAME_CASES_MEANING = "p, same cases = the p-value if r came from neighbors among these cases."
-_TABLE_NAMES = {"against_all": "against_all", "conditions_by_stratum": "by_stratum"}
+_TABLE_NAMES = {
+    "against_all": "against_all",
+    "conditions_by_stratum": "by_stratum",
+    "conditions_by_task": "by_task",
+}
 
 
 @dataclass(frozen=True)
@@ -46,7 +50,11 @@ class Compared:
 
 def families_of(view: View, reference: str | None) -> list[Family]:
     overall = [[group.key for group in view.conditions]] if view.leads else []
-    rows = [[group.key for group in row] for row in view.rows]
+    rows = [[g.key for g in row if g.key.group != view.strata.missing] for row in view.rows]
+    if view.strata.by_task:
+        return between_conditions(
+            [list(keys) for keys in zip(*rows, strict=True)][:-1], reference, "conditions_by_task"
+        )
     return between_conditions(overall, reference) + between_strata(rows, reference)
 
 
@@ -58,8 +66,14 @@ def add_comparisons(draft: Draft, view: View) -> list[Compared]:
         _show(draft, view, item)
         _note_joint_estimates(draft, view, item)
     add_drawings(draft, [item.pairwise for item in compared if item.kind != "against_all"])
-    for kind in ("conditions", "strata"):
-        draft.findings += pair_findings([c.pairwise for c in compared if c.kind == kind], kind)
+    nouns = {
+        "conditions": "conditions",
+        "conditions_by_task": f"conditions within a {view.subject}",
+    }
+    if len(view.rows) == 1:
+        nouns["strata"] = f"groups by {view.subject}" if view.strata.factor else "strata"
+    for kind, noun in nouns.items():
+        draft.findings += pair_findings([c.pairwise for c in compared if c.kind == kind], noun)
     return compared
 
 
@@ -79,8 +93,9 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
         row = comparison_row(groups[0].key, groups[1].key, result, options.confidence_level)
         row["family"] = family.kind
         row["pvalue_same_cases"] = corrected.pvalue if corrected else math.nan
-        if "threshold" in view.measure.needs:
-            row["threshold"] = view.measure.threshold
+        if view.cutoff:
+            first, second = (view.place(group)["threshold"] for group in groups)
+            row |= {"cutoff": view.cutoff.label, "threshold": first if first == second else None}
         results.append(result)
         rows.append(row)
     names = [pair_names(family.kind, *pair) for pair in family.pairs]

@@ -1,6 +1,8 @@
 """Whole curves: points on them, ROCKIT's tests of them, and their figures."""
 
 import math
+from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -11,8 +13,10 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Model
 from rocstrata.inference.comparison import Hypothesis
 from rocstrata.inference.estimate import Estimate
+from rocstrata.measures.cutoff import SENSITIVITY, calls
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
+from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.categories import runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
@@ -25,10 +29,11 @@ from rocstrata.sections.comparisons import Compared
 from rocstrata.sections.draft import Draft, Row, stub_cells
 from rocstrata.sections.overall import TEST_COLUMNS, statistic_cells
 from rocstrata.sections.pairwise import Pairwise, legend, pair_key
-from rocstrata.sections.view import Group, View
+from rocstrata.sections.view import Cutoff, Group, View
 
 _FPF = ndtr(np.linspace(-3.5, 3.5, 141))
 _MOST_POINTS = 25
+_MOST_PANELS = 16
 _MOST_CORNERS = 2000
 
 
@@ -64,32 +69,74 @@ def _thinned(group: Group, most: int) -> Floats:
     return points[:, np.unique(np.searchsorted(points.sum(axis=0), np.linspace(0, 2 - 1e-9, most)))]
 
 
-def add_curve_drawings(draft: Draft, view: View) -> None:
-    options = draft.options
-    if not any(map(_has_curve, view.groups)):
+def add_curve_drawings(draft: Draft, views: list[View], cutoffs: Sequence[Cutoff] = ()) -> None:
+    """Of the conditions or, for one condition, of its strata; with tasks, a panel for each."""
+    view, options = next((v for v in views if v.strata.by_task), views[0]), draft.options
+    if not any(map(_has_curve, view.groups)) or (
+        len(view.cases.tasks) > 1 and not view.strata.by_task
+    ):
         return
-    data = partial(_figure, view, options.confidence_level)
     fitted = f"Fitted ROC curves with pointwise {draft.style.level} bands, over empirical points"
     caption = "Empirical ROC curves" if options.model == "empirical" else fitted
-    draft.draw("roc", Drawing(f"{caption}.", data))
-    draft.draw("roc_deviates", Drawing(f"{caption}, on normal-deviate axes.", data))
+    caption = "wAFROC curves" if view.cases.measure else caption
+    remarks = " Curves are the first run's." if view.cases.iterations else ""
+    remarks += " Stars mark the cut-offs." if cutoffs else ""
+    data = partial(_figure, draft, view, cutoffs)
+    draft.draw(
+        "roc",
+        Drawing(
+            f"{caption}.{remarks}", data, "Weighted lesion fraction" if view.cases.measure else ""
+        ),
+    )
+    draft.draw("roc_deviates", Drawing(f"{caption}, on normal-deviate axes.{remarks}", data))
 
 
-def _figure(view: View, level: float) -> pd.DataFrame:
-    frames = []
-    for row in view.rows:
-        defined = [group for group in row if _has_curve(group)]
-        for group in [group for group in defined if not group.untested] or defined:
-            names = {
-                "panel": group.condition if len(view.headings) > 1 else "",
-                "series": view.labels(group)[-1],
+def _figure(draft: Draft, view: View, cutoffs: Sequence[Cutoff]) -> pd.DataFrame:
+    options, frames = draft.options, []
+    if view.strata.by_task:
+        panels = {
+            view.stratum(c[0]): {g.condition: g for g in c}
+            for c in list(zip(*view.rows, strict=True))[:-1][:_MOST_PANELS]
+        }
+    else:
+        panels = (
+            {"": {group.condition: group for group in view.conditions}}
+            if len(view.rows) > 1 or not view.strata.names
+            else {}
+        )
+        if view.strata.names:
+            panels = {"All cases": panels[""]} if panels else {}
+            panels |= {
+                row[0].condition if len(view.rows) > 1 else "": {view.stratum(g): g for g in row}
+                for row in view.rows
             }
-            curve = curve_rows(group, view.measure.model, level).rename(
+    for panel, groups in panels.items():
+        defined = {name: group for name, group in groups.items() if _has_curve(group)}
+        for name, group in (
+            {n: g for n, g in defined.items() if not g.untested} or defined
+        ).items():
+            area = group.estimate if group.key.measure == "auc" else _fit(group, options.model)
+            text = draft.style.interval(
+                area.value, *area.confidence_interval(options.confidence_level, scale=options.scale)
+            )
+            curve = curve_rows(group, options.model, options.confidence_level).rename(
                 columns={"ci_low": "low", "ci_high": "high"}
             )
             points = pd.DataFrame(_thinned(group, _MOST_POINTS).T[1:-1], columns=["fpf", "tpf"])
-            frames += [curve.assign(kind="curve", **names), points.assign(kind="point", **names)]
+            marks = pd.DataFrame(
+                [_point_of(group, cutoff) for cutoff in cutoffs],
+                columns=["fpf", "tpf"],
+                dtype=float,
+            )
+            for kind, frame in (("curve", curve), ("point", points), ("cutoff", marks)):
+                frames.append(frame.assign(kind=kind, panel=panel, series=name, text=text))
     return pd.concat(frames, ignore_index=True)
+
+
+def _point_of(group: Group, cutoff: Cutoff) -> Floats:
+    measure = replace(SENSITIVITY, threshold=cutoff.values[group.reading], sign=group.reading.sign)
+    table = calls(group.estimate.sample, measure).table
+    return np.asarray(table[:, 1] / table.sum(axis=1))
 
 
 def add_curve_points(
@@ -144,14 +191,16 @@ def add_curve_tests(draft: Draft, compared: list[Compared]) -> None:
         for c in compared
         if c.kind == "conditions" or (options.at_fpf and c.kind != "against_all")
     ]
+    chosen = [item for item in chosen if item.pairs]
     if chosen and options.at_fpf and options.model != "binormal":
         draft.notes.append(
             "Tests of TPF at a given FPF need --model binormal, or --measure sensitivity@X."
         )
     elif chosen and options.at_fpf and options.margin:
         draft.notes.append("--margin does not apply to the tests of equal TPF.")
-    for item in chosen if options.model == "binormal" else []:
-        _add_family_tests(draft, item)
+    for item in chosen:
+        if isinstance(item.pairs[0][0].estimate, BinormalFit):
+            _add_family_tests(draft, item)
 
 
 def _add_family_tests(draft: Draft, compared: Compared) -> None:

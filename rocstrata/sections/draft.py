@@ -52,13 +52,20 @@ class Draft:
         *,
         source: str = "",
         stubs: int = 1,
+        main: bool = False,
     ) -> None:
-        """Add a printed table, unless it has no rows."""
+        """Add a printed table, unless it has no rows. The terminal shows those that are `main`."""
         if rows:
             notes = list(filter(None, footnotes))
             self.tables.append(
-                Table(name, source or name, title, header, rows, notes, stubs).with_letters()
+                Table(name, source or name, title, header, rows, notes, stubs, main).with_letters()
             )
+
+    def data_only(self) -> "Draft":
+        """A draft that adds to these data tables, and prints nothing."""
+        other = Draft(self.options)
+        other.rows, other.columns = self.rows, self.columns
+        return other
 
     def draw(self, kind: str, drawing: Drawing) -> None:
         """Add a figure. A second one of a kind is named `kind_2`."""
@@ -109,7 +116,14 @@ class Draft:
     def _frame(self, name: str) -> pd.DataFrame:
         rows = self.rows[name]
         columns = dict.fromkeys([*self.columns[name], *(key for row in rows for key in row)])
-        return pd.DataFrame(rows, columns=list(columns))
+        frame = pd.DataFrame(rows, columns=list(columns))
+        # Counts stay whole numbers where some rows have none.
+        gaps = [
+            c
+            for c in columns
+            if frame[c].dtype == float and {type(row.get(c)) for row in rows} == {int, type(None)}
+        ]
+        return frame.astype(dict.fromkeys(gaps, "Int64")) if gaps else frame
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:

@@ -10,9 +10,10 @@ import pandas as pd
 
 from rocstrata.errors import Caution, counted, listing, series
 from rocstrata.inference.estimate import Estimate, Status
-from rocstrata.inference.grid import ALL
+from rocstrata.inference.grid import ALL, MACRO
 from rocstrata.inference.measure import Measure
-from rocstrata.io.cases import Cases
+from rocstrata.inference.sample import Sample
+from rocstrata.io.shapes.model import Cases
 from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.report.drawing import Drawing
@@ -76,12 +77,17 @@ def estimate_row(measure: Measure, estimate: Estimate, total: int, options: Opti
 
 def add_estimates(draft: Draft, view: View) -> dict[Group, Row]:
     rows = {
-        group: group.place
+        group: view.place(group)
         | estimate_row(view.measure, group.estimate, row[-1].estimate.n, draft.options)
         | {"tested": not group.untested}
         for row in view.rows
         for group in row
     }
+    for group, row in rows.items():
+        if group.key.task == MACRO:
+            row |= {"n_negative": None, "n_positive": None}
+        if view.cases.is_soft and "ranks" in view.measure.needs:
+            row["attainable"] = group.estimate.remade(_with_perfect_score).value
     draft.add("estimates", [rows[group] for group in view.own_groups])
     # With both strata and conditions, one table would be too wide for a page.
     for part in [replace(view, rows=[row]) for row in view.rows] if view.strata.names else [view]:
@@ -94,10 +100,21 @@ def add_estimates(draft: Draft, view: View) -> dict[Group, Row]:
             "tested."
         )
     named = {view.name(group): group.estimate for group in view.own_groups if not group.untested}
-    add_warnings(draft, named, [view.name(row[-1]) for row in view.rows])
+    # A mean over tasks has their faults, which are named with the tasks.
+    if view.strata.by_task or len(view.cases.tasks) < 2:
+        add_warnings(
+            draft, named, [] if view.strata.by_task else [view.name(row[-1]) for row in view.rows]
+        )
     if view.leads:
         draft.findings.append(_finding(draft, view, [rows[group] for group in view.conditions]))
-    if view.strata.names:
+    if view.strata.by_task:
+        caption = (
+            f"{capital(view.quantity)} for each {view.subject} and their mean, with its {draft.ci}."
+        )
+        draft.draw(
+            "tasks", Drawing(caption, partial(_task_figure, view, rows), capital(view.quantity))
+        )
+    elif view.strata.names:
         caption = (
             f"{capital(view.quantity)} per stratum with its {draft.ci}. Percentages are shares of "
             "the cases; the dashed line and its band are all cases."
@@ -116,7 +133,17 @@ def _finding(draft: Draft, view: View, rows: list[Row]) -> str:
     lead = f"Over all {counted(view.cases.total, 'case')}, {view.quantity} ({draft.ci})"
     if len(parts) > _MOST_NAMED:
         return f"{lead} ranged from {parts[-1]} to {parts[0]}."
-    return f"{lead} was {series(parts)}."
+    best = (
+        f", of an attainable {draft.style.number(known[0]['attainable'])}"
+        if "attainable" in known[0]
+        else ""
+    )
+    left_out = (
+        f" {sentence(known[0]['reason'])}"
+        if known[0]["task"] == MACRO and known[0]["reason"]
+        else ""
+    )
+    return f"{lead} was {series(parts)}{best}.{left_out}"
 
 
 def meaning_of(measure: Measure) -> str:
@@ -128,7 +155,7 @@ def meaning_of(measure: Measure) -> str:
 
 def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None:
     cells, stubs = draft.cells, stub_cells([view.labels(group) for group in rows])
-    fitted = any(isinstance(group.estimate, CurveFit) for group in rows)
+    fitted = all(isinstance(group.estimate, CurveFit) for group in rows)
     parameters = _PARAMETERS[view.measure.model] if fitted else {}
     body = []
     for stub, (group, row) in zip(stubs, rows.items(), strict=True):
@@ -138,10 +165,14 @@ def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None
             cells.share(row["n"], row["share"])
             if view.strata.names and row["n"]
             else cells.count(row["n"]),
-            Cell(f"{row['n_negative']:,} / {row['n_positive']:,}", numeric=True),
+            Cell()
+            if row["n_positive"] is None
+            else Cell(f"{row['n_negative']:,} / {row['n_positive']:,}", numeric=True),
             cells.interval(row["estimate"], row["ci_low"], row["ci_high"], why),
             *(cells.number(row[key], why, min(draft.style.digits, 2)) for key in parameters),
         ]
+        if "attainable" in row:
+            line.append(cells.number(row["attainable"], why))
         if view.measure.beside:
             column = view.measure.beside[0]
             line.append(
@@ -149,20 +180,28 @@ def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None
             )
         body.append([*line, cells.number(row["empirical_auc"], why)] if fitted else line)
     header = [*view.headings, "Cases", "Neg / Pos", f"{capital(view.quantity)} ({draft.ci})"]
+    if "attainable" in next(iter(rows.values())):
+        header.append("Attainable")
     if view.measure.beside:
         header.append(f"{view.measure.beside[1]} ({draft.ci})")
     meanings = [meaning_of(view.measure)]
     if fitted:
         header += [*parameters.values(), "Emp. AUC"]
         meanings += [_PARAMETER_MEANING[view.measure.model], "Emp. AUC = empirical area"]
+    if "Attainable" in header:
+        meanings.append("Attainable = the value of a score that equals the truth")
     meanings += ["CI = confidence interval", "Neg / Pos = negative and positive cases."]
-    subject = "Area under the ROC curve" if view.measure.name == "auc" else capital(view.quantity)
-    title = f"{subject} by {_lower(view.headings[0])}{suffix}"
+    subject = (
+        "Area under the ROC curve" if view.quantity in (A_Z, "AUC") else capital(view.quantity)
+    )
+    title = f"{subject} by {view.subject if view.strata.names else 'condition'}{suffix}"
     draft.show("estimates", title, header, body, ["; ".join(filter(None, meanings))])
 
 
-def _lower(heading: str) -> str:
-    return heading.lower() if heading in ("Condition", "Reliability") else heading
+def _with_perfect_score(sample: Sample) -> Sample:
+    members = np.zeros(sample.cohort.size, dtype=bool)
+    members[sample.rows] = True
+    return sample.cohort.sample(sample.truths, sample.truths.astype(float), members)
 
 
 def caveat(group: Group) -> str:
@@ -176,11 +215,24 @@ def caveat(group: Group) -> str:
 
 
 def describe_cases(draft: Draft, cases: Cases, factors: Sequence[Strata] = ()) -> None:
-    positives = cases.cohort.total(cases.truth)
-    draft.methods.append(
-        f"The analysis included {counted(cases.total, 'case')} "
-        f"({cases.total - positives:,} negative, {positives:,} positive)."
-    )
+    classes = ""
+    if len(cases.tasks) > 1:
+        classes = (
+            f", each with {len(cases.tasks):,} "
+            f"{'classes against the rest' if cases.exclusive else 'findings'}; the macro mean "
+            "averaged their values, and each case's influence on them"
+        )
+    elif cases.is_soft:
+        classes = ", each of which counted as positive and as negative by the share in its truth"
+    elif cases.truth.dtype == bool:
+        positives = cases.cohort.total(cases.truth == 1)
+        classes = f" ({cases.total - positives:,} negative, {positives:,} positive)"
+    noun = "negative cases and lesions" if cases.measure else ""
+    draft.methods.append(f"The analysis included {counted(cases.total, 'case', noun)}{classes}.")
+    if cases.weight is not None and not cases.measure:
+        draft.methods.append(
+            "Cases were weighted, and standard errors are those of the weighted influence values."
+        )
     draft.methods += cases.exclusions
     if cases.cluster is not None:
         clusters = counted(cases.cohort.clusters, "cluster")
@@ -247,7 +299,7 @@ def add_warnings(
             lambda e: isinstance(e, AreaEstimate) and min(e.auc, e.empirical) < 0.5,
             Caution(
                 "The area is below 0.5 for {}, and is reported as it is. If the score points the "
-                f"other way, {remedy} --lower-is-positive."
+                f"other way, {remedy} --lower-is-positive, or for one score --lower-for NAME."
             ),
         ),
         (
@@ -285,6 +337,20 @@ def _lacks_its_fit(estimate: Estimate) -> bool:
         isinstance(measure, Measure) and "model" in measure.needs and measure.model != "empirical"
     )
     return fitted and estimate.status != Status.OK and estimate.se > 0
+
+
+def _task_figure(view: View, rows: dict[Group, Row]) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "panel": "",
+            "name": view.stratum(group),
+            "series": group.condition,
+            "estimate": row["estimate"],
+            "low": row["ci_low"],
+            "high": row["ci_high"],
+        }
+        for group, row in rows.items()
+    ).replace(math.inf, math.nan)
 
 
 def _figure(view: View, rows: dict[Group, Row]) -> pd.DataFrame:

@@ -14,37 +14,36 @@ from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import capital, sentence
 from rocstrata.sections.draft import Draft, Row, stub_cells
-from rocstrata.sections.view import Group, View
+from rocstrata.sections.view import Cutoff, Group, View
 
 _NAMES = {"reliability": "Reliability", "confidence": "Confidence"}
 
 
-def add_filter(draft: Draft, view: View) -> None:
+def add_filter(draft: Draft, view: View, cutoffs: list[Cutoff]) -> None:
     options = draft.options
-    if not view.strata.by_reliability:
+    if not view.strata.cuts:
         raise InputError(
             "--filter cuts on the reliability. Pass --reliability COLUMN, without --by."
         )
-    threshold = 0.5 if options.threshold is None else options.threshold
     rows = []
     for row in view.rows:
         everyone, codes = row[-1], view.codes(row)
         read, score = everyone.estimate.members, everyone.reading.score * everyone.reading.sign
-        if options.threshold is None and ((score < 0) | (score > 1)).any():
+        threshold = cutoffs[0].values[everyone.reading] if cutoffs else 0.5
+        if not cutoffs and ((score < 0) | (score > 1)).any():
             raise InputError("With scores outside [0, 1], --filter needs a --threshold.")
         confidence = np.abs(score - threshold).round(12)
         ranked = np.append(np.sort(confidence[read])[::-1], math.inf)
         cuts = {"none": read}
-        for code in range(len(view.strata.names) - 2, -1, -1):
-            edge = view.strata.names[code].split("-")[0]
-            cuts["r ≥ " + ("0" if edge.startswith("below") else edge)] = read & (codes <= code)
+        for code, name in reversed(list(enumerate(view.strata.cuts))):
+            cuts[name] = read & (codes <= code)
         for cut, shown in cuts.items():
             control = confidence >= ranked[np.count_nonzero(shown) - 1]
             for name, kept in (("reliability", shown), ("confidence", control)):
                 key = {"condition": everyone.condition, "cut": cut, "filter": name}
                 rows.append(key | _accuracy(everyone, kept, threshold, options))
     draft.add("filter", rows)
-    _show(draft, view, rows, threshold)
+    _show(draft, view, rows, cutoffs[0].name if cutoffs else "0.5")
     caption = (
         "Accuracy among the cases still shown as the cut on reliability rises, and with the same "
         "share kept by the score's own confidence."
@@ -66,7 +65,7 @@ def _accuracy(everyone: Group, kept: Bools, threshold: float, options: Options) 
     return row
 
 
-def _show(draft: Draft, view: View, rows: list[Row], threshold: float) -> None:
+def _show(draft: Draft, view: View, rows: list[Row], threshold: str) -> None:
     cells = draft.cells
     for line in view.rows:
         own = [row for row in rows if row["condition"] == line[0].condition]
@@ -93,10 +92,11 @@ def _show(draft: Draft, view: View, rows: list[Row], threshold: float) -> None:
             body,
             [
                 "Confidence, the control, keeps as many cases by their distance |o − "
-                f"{threshold:g}|, and their ties. Reliability adds something only where it beats "
-                f"this control. Sens., Spec. = sensitivity and specificity at {threshold:g}."
+                f"{threshold}|, and their ties. Reliability adds something only where it beats "
+                f"this control. Sens., Spec. = sensitivity and specificity at {threshold}."
             ],
             stubs=2,
+            main=True,
         )
 
 

@@ -5,13 +5,13 @@ import math
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import Caution
+from rocstrata.errors import Caution, series
 from rocstrata.inference.difference import Significance, pvalue_of
 from rocstrata.inference.estimate import correlations
 from rocstrata.inference.grid import Key
 from rocstrata.inference.omnibus import homogeneity_test, trend_test, with_extra_covariance
 from rocstrata.options import Options
-from rocstrata.report.table import Cell, Cells, capital, sentence
+from rocstrata.report.table import Cell, Cells, sentence
 from rocstrata.sections.comparisons import SAME_CASES, SAME_CASES_MEANING, Compared
 from rocstrata.sections.draft import Draft, Row
 from rocstrata.sections.view import Group, View, place_of
@@ -32,9 +32,10 @@ def add_overall_tests(draft: Draft, view: View, compared: list[Compared]) -> Non
         row = overall_row("homogeneity", column[0].key, test) | {"condition": None}
         labeled.append(("Homogeneity of conditions", row))
     for *strata, everyone in view.rows if view.strata.names else []:
+        strata = [group for group in strata if group.key.group != view.strata.missing]
         tests = [("Homogeneity of strata", "homogeneity", strata)]
-        if view.strata.by_reliability:
-            tests.append(("Trend with reliability", "trend", strata[:-1]))
+        if view.strata.cuts:
+            tests.append(("Trend with reliability", "trend", strata[: len(view.strata.cuts)]))
         for label, name, groups in tests:
             test, corrected = _test(name, groups, options), _NONE
             if everyone in view.same_cases:
@@ -50,8 +51,8 @@ def add_overall_tests(draft: Draft, view: View, compared: list[Compared]) -> Non
     draft.add("tests", [row for _, row in labeled], TEST_COLUMNS)
     _show(draft, view, labeled[len(column) == 2 :], options)
     trends = [row for _, row in labeled if row["test"] == "trend" and not math.isnan(row["pvalue"])]
-    if len(trends) <= _MOST_NAMED:
-        draft.findings += [_trend_finding(draft, view, row) for row in trends]
+    if trends:
+        draft.findings.append(_trend_finding(draft, view, trends))
 
 
 def overall_row(name: str, key: Key, test: Significance) -> Row:
@@ -87,19 +88,25 @@ def _test(
     )
 
 
-def _trend_finding(draft: Draft, view: View, row: Row) -> str:
-    style, verb = cells_for(draft, row).style, "showed no significant trend"
-    if style.is_significant(row["pvalue"]):
-        verb = "rose" if (row["statistic"] > 0) == view.measure.higher_is_better else "fell"
-    subject = (
-        f"For {row['condition']}, {view.quantity}" if len(view.rows) > 1 else capital(view.quantity)
-    )
-    return f"{subject} {verb} with reliability ({style.p_equals(row['pvalue'])})."
+def _trend_finding(draft: Draft, view: View, rows: list[Row]) -> str:
+    style, parts = cells_for(draft, rows[0]).style, dict[str, list[str]]()
+    for row in rows:
+        verb = "showed no significant trend"
+        if style.is_significant(row["pvalue"]):
+            verb = "rose" if (row["statistic"] > 0) == view.measure.higher_is_better else "fell"
+        name = f"for {row['condition']} " if len(view.rows) > 1 else ""
+        parts.setdefault(verb, []).append(f"{name}({style.p_equals(row['pvalue'])})")
+    clauses = [
+        f"{verb} {series(own) if len(own) <= _MOST_NAMED else f'for {len(own)} conditions'}"
+        for verb, own in parts.items()
+    ]
+    lead = "With rising reliability" if view.strata.by_reliability else "With falling uncertainty"
+    return f"{lead}, {view.quantity} {', and '.join(clauses)}."
 
 
 def cells_for(draft: Draft, row: Row) -> Cells:
     """Only tests with a direction can be one-sided."""
-    directed = row["test"] in ("trend", "tpf")
+    directed = row["test"] in ("trend", "tpf", "slope")
     alternative = draft.options.alternative if directed else "two-sided"
     return Cells(draft.style.sided(alternative))
 
@@ -115,13 +122,14 @@ def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], options: Opt
     footnotes = [f"Homogeneity: Wald χ² test that all tested groups have the same {view.quantity}."]
     if labeled:
         draft.methods.append("Homogeneity was assessed by a Wald χ² test.")
-    if view.strata.by_reliability:
+    if view.strata.cuts:
         sided = "two-sided" if options.alternative == "two-sided" else "one-sided"
         footnotes.append(
             f"Trend: {sided} z test of the slope across the reliability bins, without no-neighbor "
             "cases; z is positive where more reliable bins are more accurate."
         )
-        _describe_origin(draft, view, [row for _, row in labeled], footnotes)
+        if view.strata.by_reliability:
+            _describe_origin(draft, view, [row for _, row in labeled], footnotes)
         draft.methods.append(
             "The trend across the reliability bins was assessed by the weighted least-squares "
             "slope on the bins' order."
@@ -134,7 +142,8 @@ def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], options: Opt
         for line, (_, row) in zip(body, labeled, strict=True):
             p = row.get("pvalue_same_cases", math.nan)
             line.append(Cell() if math.isnan(p) else cells_for(draft, row).pvalue(p))
-    draft.show("tests", f"Tests of {view.quantity} over all groups", header, body, footnotes)
+    by = f" by {view.subject}" if view.strata.factor else ""
+    draft.show("tests", f"Tests of {view.quantity} over all groups{by}", header, body, footnotes)
 
 
 def _describe_origin(draft: Draft, view: View, rows: list[Row], footnotes: list[str]) -> None:

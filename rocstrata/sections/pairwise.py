@@ -38,6 +38,7 @@ TESTS = {
     "influence": ("a test on separate estimates, correlated by their influence values", ""),
     "cluster": ("a test with influence values summed per cluster", " (after Obuchowski 1997)"),
     "score": ("a score test", " (after Newcombe 2006)"),
+    "runs": ("a t test that counts both cases and runs", ""),
     "least_squares": (
         "a test on estimates that pool shared and unshared cases by least squares",
         "",
@@ -79,6 +80,7 @@ def family_title(kind: str, suffix: str = "") -> str:
     return {
         "conditions": "between conditions",
         "conditions_by_stratum": "between conditions within each stratum",
+        "conditions_by_task": "between conditions for each finding or class",
         "strata": f"between strata{suffix}",
         "against_all": f"between each stratum and all cases{suffix}",
     }[kind]
@@ -89,6 +91,8 @@ def pair_names(kind: str, x: Key, y: Key) -> tuple[str, str]:
         return x.condition, y.condition
     if kind == "conditions_by_stratum":
         return f"{x.group}: {x.condition}", y.condition
+    if kind == "conditions_by_task":
+        return f"{x.task}: {x.condition}", y.condition
     return x.group, y.group
 
 
@@ -216,15 +220,16 @@ def _panel(family: Pairwise, families: list[Pairwise]) -> str:
     return title[:1].upper() + title[1:]
 
 
+def forest_row(family: Pairwise, i: int) -> Row:
+    found = dict(zip(("estimate", "low", "high", "null"), family.effect(i), strict=True))
+    significant = family.style.is_significant(family.rows[i]["pvalue_adjusted"])
+    return found | {"equal": float(family.is_ratio), "significant": significant}
+
+
 def _forest(families: list[Pairwise]) -> pd.DataFrame:
     return pd.DataFrame(
-        {
-            "panel": _panel(family, families),
-            "name": " vs ".join(family.names[i]),
-            **dict(zip(("estimate", "low", "high", "null"), family.effect(i), strict=True)),
-            "significant": family.style.is_significant(family.rows[i]["pvalue_adjusted"]),
-            "equal": float(family.is_ratio),
-        }
+        forest_row(family, i)
+        | {"panel": _panel(family, families), "name": " vs ".join(family.names[i])}
         for family in families
         for i in family.tested
     )

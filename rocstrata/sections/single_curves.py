@@ -5,10 +5,8 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.arrays import at_or_above
 from rocstrata.measures.curve import PARTIAL_AUC
 from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
-from rocstrata.report.numbers import exact
 from rocstrata.report.table import Cell
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.indices import mcclish
@@ -16,7 +14,7 @@ from rocstrata.roc.parametric import CurveFit
 from rocstrata.roc.points import youden_thresholds
 from rocstrata.roc.trust import goodness_of_fit
 from rocstrata.sections.draft import Draft, Row, stub_cells
-from rocstrata.sections.operating import proportion_row
+from rocstrata.sections.operating import cutoff_text, proportion_row
 from rocstrata.sections.overall import TEST_COLUMNS, statistic_cells
 from rocstrata.sections.view import Group, View
 
@@ -40,6 +38,7 @@ def _show(
         rows,
         [footnote],
         source=source,
+        main=True,
         stubs=len(view.headings),
     )
 
@@ -111,15 +110,6 @@ def add_partial_areas(draft: Draft, view: View, groups: list[Group], fpf: float)
     )
 
 
-def _cutoff_text(group: Group, threshold: float) -> str:
-    """As few digits as, typed back, call the same cases positive."""
-    score, sign = group.estimate.sample.score, group.reading.sign
-    wanted = at_or_above(score, sign * threshold)
-    shorter = (float(f"{threshold:.{digits}g}") for digits in range(6, 17))
-    fits = (t for t in shorter if np.array_equal(at_or_above(score, sign * t), wanted))
-    return exact(next(fits, threshold))
-
-
 def add_youden(draft: Draft, view: View, groups: list[Group]) -> None:
     body, level = {}, draft.options.confidence_level
     for group in groups:
@@ -138,8 +128,13 @@ def add_youden(draft: Draft, view: View, groups: list[Group]) -> None:
         draft.add("youden", [group.place | found | shares])
         tied = "Other thresholds tie; this is the most sensitive one." if len(best) > 1 else ""
         body[group] = [
-            Cell(_cutoff_text(group, threshold), numeric=True, note=tied),
-            *(draft.cells.fraction(row["k"], row["n"]) for row in (sensitivity, specificity)),
+            Cell(cutoff_text(group.reading, threshold), numeric=True, note=tied),
+            *(
+                draft.cells.fraction(row["k"], row["n"])
+                if row["n"]
+                else draft.cells.number(row["estimate"])
+                for row in (sensitivity, specificity)
+            ),
             draft.cells.number(index),
         ]
     footnote = (

@@ -7,10 +7,9 @@ from typing import Any
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Origin
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import ALL, Key
+from rocstrata.inference.grid import ALL, MACRO, Key
 from rocstrata.inference.measure import Measure
-from rocstrata.io.cases import Cases, Reading
-from rocstrata.report.numbers import exact
+from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.report.table import A_Z
 
 
@@ -21,7 +20,25 @@ class Strata:
     heading: str = "Group"
     factor: str | None = None  # the column of --by
     by_reliability: bool = False
+    by_task: bool = False
+    missing: str = ""  # the name of the group of blanks, which is in no test
+    # For ordered bins, from the most reliable: what is kept by a cut below each.
+    cuts: list[str] = field(default_factory=list)
     notes: list[str] = field(default_factory=list)
+
+
+@dataclass(frozen=True, eq=False)
+class Cutoff:
+    label: str
+    values: dict[Reading, float]  # as the file's scores are
+    rule: str = ""
+    chosen_on: dict[Reading, int] = field(default_factory=dict)
+    # Sensitivity and specificity, where the rule chose on the evaluated cases themselves.
+    corrected: dict[Reading, Floats] = field(default_factory=dict)
+
+    @property
+    def name(self) -> str:
+        return f"the cut-off by {self.rule}" if self.rule else self.label
 
 
 @dataclass(frozen=True, eq=False)
@@ -54,9 +71,31 @@ class View:
     strata: Strata
     rows: list[list[Group]]
     leads: bool = True  # of the views that share their groups of all cases, only one reports them
+    cutoff: Cutoff | None = None
     origin: Origin | None = None  # of the reliabilities
     # By each condition's last group: its row's extra covariance if r came from the same cases.
     same_cases: dict[Group, Floats] = field(default_factory=dict)
+
+    @property
+    def is_headline(self) -> bool:
+        """Whether it is about the only task, or about the mean over the tasks."""
+        return not self.strata.by_task and (
+            len(self.cases.tasks) < 2 or self.rows[0][0].key.task == MACRO
+        )
+
+    @property
+    def subject(self) -> str:
+        """The strata's heading, within a sentence."""
+        return self.strata.heading if self.strata.factor else self.strata.heading.lower()
+
+    def place(self, group: Group) -> dict[str, Any]:
+        if self.cutoff is None:
+            return group.place
+        own = {getattr(leaf.source, "threshold", None) for leaf in group.estimate.leaves}
+        return group.place | {
+            "cutoff": self.cutoff.label,
+            "threshold": own.pop() if len(own) == 1 else None,
+        }
 
     @property
     def groups(self) -> list[Group]:
@@ -81,7 +120,13 @@ class View:
 
     @property
     def quantity(self) -> str:
-        return label_of(self.measure)
+        label = label_of(self.measure)
+        label = f"{label} at {self.cutoff.name}" if self.cutoff else label
+        return (
+            f"macro {label}"
+            if self.is_headline and len(self.cases.tasks) > 1 and "layout" not in self.measure.needs
+            else label
+        )
 
     @property
     def headings(self) -> list[str]:
@@ -92,6 +137,8 @@ class View:
         return self._named(group.condition, self.stratum(group))
 
     def stratum(self, group: Group) -> str:
+        if self.strata.by_task:
+            return "Macro mean" if group.key.task == MACRO else str(group.key.task)
         return "All cases" if group.key.group == ALL else group.key.group
 
     def _named(self, condition: str, stratum: str) -> list[str]:
@@ -110,5 +157,4 @@ class View:
 def label_of(measure: Measure) -> str:
     if measure.name == "auc" and measure.model == "binormal":
         return A_Z
-    label = measure.label.format(at=f"{measure.at:g}")
-    return f"{label} at {exact(measure.threshold)}" if "threshold" in measure.needs else label
+    return measure.label.format(at=f"{measure.at:g}")

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import softmax
 
 import rocstrata
-from rocstrata.io.memberships import SoftCases
+from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.options import Options
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.soft.groups import OPERATORS, measure_groups
@@ -35,7 +35,7 @@ def trial(patients, copies, rng):
     patient, reference, predictions = draw(rng, patients)
     rows = np.repeat(np.arange(len(patient)), copies)
     models = {name: values[rows, :, None] for name, values in zip("xy", predictions, strict=True)}
-    cases = SoftCases(list("abc"), reference[rows], models, [], [], [], patient[rows], [], [])
+    cases = SoftCases(list("abc"), reference[rows], models, [], [], {}, patient[rows], [], [])
     options = Options(seed=int(rng.integers(2**32)))
     (x,), (y,) = measure_groups(Draft(options), cases, Strata(), options).rows
     low, high, _ = x.interval(0.95)

@@ -1,13 +1,18 @@
-"""The comparison of strata, conditions, or both."""
+"""The comparison of conditions, strata and tasks, in any measure."""
 
 from dataclasses import replace
 
-from rocstrata.analysis.crisp.grid import fill_grid, measures_of, view_of, with_same_cases
+import numpy as np
+
+from rocstrata.analysis.crisp.cutoffs import cutoffs_of
+from rocstrata.analysis.crisp.grid import Samples, measures_of
 from rocstrata.analysis.crisp.strata import strata_of
+from rocstrata.inference.average import mean
 from rocstrata.inference.families import check_size
-from rocstrata.io.cases import Cases
-from rocstrata.measures.cutoff import PROPORTIONS
-from rocstrata.options import Options
+from rocstrata.inference.grid import ALL, Grid
+from rocstrata.inference.measure import Measure
+from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.cutoff import AT_A_CUTOFF
 from rocstrata.sections.blanks import add_shared_cases
 from rocstrata.sections.bootstrap import add_bootstrap
 from rocstrata.sections.comparisons import add_comparisons
@@ -15,61 +20,128 @@ from rocstrata.sections.curves import add_curve_drawings, add_curve_points, add_
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.estimates import add_estimates, describe_cases
 from rocstrata.sections.filtering import add_filter
-from rocstrata.sections.operating import add_operating_points, add_proportion_comparisons
+from rocstrata.sections.operating import add_cutoff, add_thresholds
 from rocstrata.sections.overall import add_overall_tests
-from rocstrata.sections.view import Strata, View
+from rocstrata.sections.risk_curves import add_risk_drawings
+from rocstrata.sections.runs import add_fold_means, add_runs
+from rocstrata.sections.smooth import add_smooth
+from rocstrata.sections.subgroups import add_subgroups
+from rocstrata.sections.summary import Analyzed, add_summary
+from rocstrata.sections.view import Cutoff, Strata, View
 
 
-def add_comparison(draft: Draft, cases: Cases, options: Options) -> View:
-    strata = strata_of(cases, options)
-    measures, conditions = measures_of(options), [reading.condition for reading in cases.readings]
-    check_size(conditions, [strata.names], options.reference, len(measures))
-    draft.notes += [*cases.notes, *strata.notes]
-    describe_cases(draft, cases, [strata])
-    grid = fill_grid(cases, [strata], measures)
-    views = [
-        with_same_cases(view_of(grid, cases, strata, m, options.min_cases), options)
+def add_comparison(draft: Draft, cases: Cases, tuning: Cases | None = None) -> View:
+    """Returns the first measure's leading view. `tuning` holds the cases of --choose-on."""
+    options = draft.options
+    if len(cases.readings) > len(cases.conditions):
+        options.refuse(("at_fpf", "filter", "along", "permutations"), "several tasks or runs")
+    factors = strata_of(cases, options)
+    samples = Samples(cases, factors, options)
+    cutoffs = cutoffs_of(samples, tuning)
+    measures = measures_of(options, cases, bool(cutoffs))
+    asked = [
+        (m, cutoff) for m in measures for cutoff in (cutoffs if "threshold" in m.needs else [None])
+    ]
+    check_size(
+        cases.conditions,
+        [s.names for s in factors],
+        options.reference,
+        len(asked) * max(len(cases.tasks), 1),
+    )
+    draft.notes += [*cases.notes, *(note for strata in factors for note in strata.notes)]
+    describe_cases(draft, cases, factors)
+
+    analyzed = [_add_measure(draft, samples, measure, cutoff) for measure, cutoff in asked]
+    views = [view for view in analyzed[0].views if view.is_headline]
+    for cutoff in cutoffs:
+        add_at_cutoff(draft, samples, cutoff)
+    add_curve_drawings(draft, analyzed[0].views, cutoffs)
+    add_risk_drawings(draft, views[0], measures)
+    if options.along:
+        add_smooth(draft, views)
+    if options.filter:
+        add_filter(draft, views[0], cutoffs)
+    add_summary(draft, analyzed)
+    _note_idle_options(draft, views, measures, cutoffs)
+    return views[0]
+
+
+def _add_measure(
+    draft: Draft, samples: Samples, measure: Measure, cutoff: Cutoff | None
+) -> Analyzed:
+    options, grid = draft.options, samples.averaged(samples.leaves(measure, cutoff))
+    found = Analyzed(list(samples.views(grid, measure, cutoff)), [])
+    for view in found.views:
+        # Each single task's strata are in the data tables alone.
+        own = draft if view.is_headline or view.strata.by_task else draft.data_only()
+        add_estimates(own, view)
+        compared = add_comparisons(own, view)
+        found.compared.append(compared)
+        if view.strata.by_task:
+            continue
+        add_shared_cases(own, view, compared)
+        add_overall_tests(own, view, compared)
+        if options.at_fpf and (
+            measure.name == (options.measure or ["auc"])[0].casefold() or len(options.measure) == 1
+        ):
+            add_curve_points(own, view, options.at_fpf, ())
+        if measure.name == "auc":
+            add_curve_tests(own, compared)
+        if options.bootstrap and view.is_headline:
+            add_bootstrap(own, view, compared)
+    add_subgroups(draft, found.views, found.compared)
+    add_runs(draft, found.views[0], grid)
+    if "fold" in samples.cases.columns:
+        add_fold_means(draft, found.views[0], _mean_over_folds(samples, measure, cutoff))
+    return found
+
+
+def _mean_over_folds(samples: Samples, measure: Measure, cutoff: Cutoff | None) -> View:
+    cases = samples.cases
+    codes = [np.nan_to_num(r.covariates["fold"], nan=-1).astype(np.intp) for r in cases.readings]
+    folds = Strata([str(fold) for fold in range(max(own.max() for own in codes) + 1)], codes)
+    leaves = Samples(cases, [folds], samples.options).leaves(measure, cutoff)
+    means = Grid((k, e) for k, e in leaves.items() if k.group != ALL).mean_over(
+        "group", lambda _, parts: mean(parts), ALL
+    )
+    whole = replace(samples, factors=())
+    return next(whole.views(whole.averaged(means), measure, cutoff))
+
+
+def add_at_cutoff(draft: Draft, samples: Samples, cutoff: Cutoff, *, tests: bool = True) -> None:
+    measures = [replace(m, prevalence=draft.options.prevalence) for m in AT_A_CUTOFF]
+    by_measure = [
+        list(samples.views(samples.averaged(samples.leaves(m, cutoff)), m, cutoff))
         for m in measures
     ]
-    for view in views:
-        add_estimates(draft, view)
-        if view is views[0]:
-            add_curve_drawings(draft, view)
-        compared = add_comparisons(draft, view)
-        add_shared_cases(draft, view, compared)
-        add_overall_tests(draft, view, compared)
-        if view is views[0] and options.at_fpf:
-            add_curve_points(draft, view, options.at_fpf, ())
-        if view.measure.name == "auc":
-            add_curve_tests(draft, compared)
-        if options.bootstrap:
-            add_bootstrap(draft, view, compared)
-    view = views[0]
-    if options.threshold is not None:
-        at_cutoff = threshold_views(cases, strata, options.threshold, options.min_cases)
-        add_operating_points(draft, at_cutoff)
-        add_proportion_comparisons(draft, at_cutoff[:2])
-    if options.filter:
-        add_filter(draft, view)
-    _note_idle_options(draft, conditions, bool(compared), strata.by_reliability)
-    return view
-
-
-def threshold_views(cases: Cases, strata: Strata, threshold: float, min_cases: int) -> list[View]:
-    measures = [replace(measure, threshold=threshold) for measure in PROPORTIONS]
-    grid = fill_grid(cases, [strata], measures)
-    return [view_of(grid, cases, strata, measure, min_cases) for measure in measures]
+    add_thresholds(draft, samples.cases, cutoff)
+    for views in zip(*by_measure, strict=True):
+        shown = views[0].is_headline or views[0].strata.by_task
+        add_cutoff(draft if shown else draft.data_only(), views, tests=tests)
 
 
 def _note_idle_options(
-    draft: Draft, conditions: list[str], compares: bool, by_reliability: bool
+    draft: Draft, views: list[View], measures: list[Measure], cutoffs: list[Cutoff]
 ) -> None:
-    if len(conditions) < 2:
+    options, first = draft.options, views[0]
+    needs = {need for measure in measures for need in measure.needs}
+    if len(first.rows) < 2:
         draft.note_idle(["pairing"], "there is one condition")
-    if not compares:
-        draft.note_idle(("adjust", "alternative", "margin", "min_cases"), "nothing is compared")
-    if not by_reliability:
+    if len(first.rows) < 2 and not first.strata.names:
+        draft.note_idle(
+            ("adjust", "alternative", "margin", "min_cases", "permutations"), "nothing is compared"
+        )
+    if not first.strata.by_reliability:
         draft.note_idle(["reliability_from"], "there are no reliability strata")
-    if not draft.options.bootstrap:
-        idle = ["workers"] if "classifier" in draft.options.accepted else ["workers", "seed"]
-        draft.note_idle(idle, "there is no --bootstrap")
+    if not cutoffs:
+        draft.note_idle(["prevalence"], "there is no --threshold")
+    if "model" not in needs and not options.at_fpf:
+        draft.note_idle(["model"], "no measure has a model, so it shapes the ROC figure alone")
+    if not first.cases.levels:
+        draft.note_idle(["order"], "no score holds those words")
+    if not any(measure.name == "auc" for measure in measures):
+        draft.note_idle(["permutations"], "the test of equal curves goes with --measure auc")
+    random = options.bootstrap or options.permutations or any(c.corrected for c in cutoffs)
+    if not random:
+        idle = ["workers"] if "classifier" in options.accepted else ["workers", "seed"]
+        draft.note_idle(idle, "nothing is resampled")

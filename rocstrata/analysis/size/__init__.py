@@ -2,8 +2,8 @@
 
 from rocstrata.analysis.size.assumed import add_assumed_plan
 from rocstrata.analysis.size.pilot import add_pilot_plan
-from rocstrata.io.cases import load_cases
-from rocstrata.io.files import Source, open_sheets
+from rocstrata.io.formats.files import Source, open_sheets
+from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import Options
 from rocstrata.report.report import Report
 from rocstrata.sections.draft import Draft

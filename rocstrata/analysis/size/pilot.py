@@ -11,7 +11,7 @@ from rocstrata.inference.estimate import Status, correlations
 from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.readers import reader_power
 from rocstrata.inference.scales import IDENTITY, PROBIT
-from rocstrata.io.cases import Cases
+from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.scores import compare_auc
 from rocstrata.options import Options, in_panels
 from rocstrata.power import MOST_CASES, UnreachableError, class_shares, plan_test

@@ -2,9 +2,9 @@
 
 from rocstrata.analysis.study.crisp import add_crisp_study
 from rocstrata.analysis.study.fractional import add_soft_study
-from rocstrata.io.files import Source, open_sheet
-from rocstrata.io.memberships import soft_reference
-from rocstrata.io.roles import Roles
+from rocstrata.io.formats.files import Source, open_sheet
+from rocstrata.io.shapes.memberships import soft_reference
+from rocstrata.io.shapes.roles import Roles
 from rocstrata.limits import check_limit
 from rocstrata.options import NOT_IN_A_STUDY, Options
 from rocstrata.report.report import Report

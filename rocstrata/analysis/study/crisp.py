@@ -12,9 +12,9 @@ from rocstrata.analysis.reliability import Search, choose_radii, judge
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, listing
-from rocstrata.io.cases import Cases, Reading
-from rocstrata.io.roles import Roles
-from rocstrata.io.truth import read_truth
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.shapes.truth import read_truth
 from rocstrata.limits import check_limit
 from rocstrata.options import Options, in_panels
 from rocstrata.reliability import learners, networks
@@ -41,9 +41,11 @@ class _Outputs:
 
 def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFrame:
     options.refuse([*in_panels("Soft labels"), "folds", "repeats"], "a study of two classes")
-    labels = read_truth(roles.sheet, roles.needed("truth", roles.truth()), options.positive)
+    if options.along not in (None, "r"):
+        raise InputError("In a study, --along takes r, the reliability.")
+    labels = read_truth(roles.sheet, roles.needed("truth", roles.truth()), options)
     samples = load_samples(draft, roles, labels.values[:, None])
-    draft.notes.append(f"Positive class: '{labels.positive}'.")
+    draft.notes.append(f"Positive class: {listing(labels.positive)}.")
     truth, fold = samples.truth[:, 0] == 1, split_by_distance(samples.points, samples.owners)
     for side, positive in product((0, 1), (False, True)):
         if len(np.unique(samples.owners[(fold == side) & (truth == positive)])) < _FEWEST_PER_CLASS:
@@ -77,7 +79,12 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
         reliability, count = judge(output.searches, radius, options)
         at = f"{radius:g}" if radius is not None and len(radii) > 1 else ""
         readings.append(
-            Reading(name + (f", radius {at}" if at else ""), output.score, reliability=reliability)
+            Reading(
+                name + (f", radius {at}" if at else ""),
+                truth,
+                output.score,
+                reliability=reliability,
+            )
         )
         counts.append(count)
         suffix = (f"_{name}" if len(models) > 1 or bool(at) else "") + (f"_{at}" if at else "")
@@ -85,8 +92,14 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
             **{f"o{suffix}": output.score, f"r{suffix}": reliability, f"n_neighbors{suffix}": count}
         )
     draft.title = "Reliability study"
-    cases = Cases(truth, readings, samples.cluster, [], [], samples.exclusions, "same-cases")
-    view = add_comparison(draft, cases, options)
+    cases = Cases(
+        readings,
+        samples.cluster,
+        exclusions=samples.exclusions,
+        origin="same-cases",
+        columns={"along": ["r"]} if options.along else {},
+    )
+    view = add_comparison(draft, cases)
     add_neighbor_counts(draft, view, counts)
     add_fold_agreement(draft, view, {name: o.score for name, o in outputs.items()}, fold, options)
     return table.assign(r_from=cases.origin)

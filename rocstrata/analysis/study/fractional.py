@@ -7,8 +7,8 @@ from rocstrata.analysis.soft import SOFT_OPTIONS, add_soft_analysis
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
-from rocstrata.io.memberships import SoftCases
-from rocstrata.io.roles import Roles
+from rocstrata.io.shapes.memberships import SoftCases
+from rocstrata.io.shapes.roles import Roles
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.reliability.learners import require_sklearn, train_on_fractions
@@ -67,7 +67,7 @@ def add_soft_study(
         predictions,
         reliabilities=[None] * len(models),
         groups=[None] * len(models),
-        group_names=[],
+        factors={},
         cluster=samples.cluster,
         notes=[],
         exclusions=samples.exclusions,

@@ -8,9 +8,9 @@ import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError, check_choice, counted
-from rocstrata.io.features import load_features
-from rocstrata.io.joining import index_cases
-from rocstrata.io.roles import Roles
+from rocstrata.io.shapes.features import load_features
+from rocstrata.io.shapes.joining import index_cases
+from rocstrata.io.shapes.roles import Roles
 from rocstrata.limits import check_limit
 from rocstrata.reliability.scaling import Scaling
 from rocstrata.sections.draft import Draft
@@ -38,7 +38,7 @@ def load_samples(draft: Draft, roles: Roles, truth: Floats) -> Samples:
     _, cluster, notes = index_cases([roles], pairing=None)
     features = load_features(roles, truth, known)
     check_limit("features in a study", len(features.columns), "Pick some with --feature.")
-    draft.notes += [*sheet.notes, roles.note(), *exclusions, *features.notes, *notes]
+    draft.notes += [*sheet.notes, *roles.notes(), *exclusions, *features.notes, *notes]
     draft.methods.append(f"The {counted(len(features.columns), 'feature')} were scaled to [−1, 1].")
     ids = pd.DataFrame({"case": np.arange(len(known)) + 1})
     if "case" in roles.chosen and sheet.frame[roles.chosen["case"][0]].is_unique:

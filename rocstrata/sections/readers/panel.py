@@ -8,7 +8,7 @@ from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.measure import Measure
 from rocstrata.inference.readers import ReaderAnova
-from rocstrata.io.cases import Cases
+from rocstrata.io.shapes.model import Cases
 from rocstrata.options import Options
 
 Key = tuple[str, str]  # modality and reader

@@ -22,7 +22,7 @@ from rocstrata.soft.sums import MEASURES
 
 
 def add_soft_comparisons(draft: Draft, grid: SoftGrid, options: Options) -> None:
-    rows = [[group.key for group in row] for row in grid.rows]
+    rows = [[g.key for g in row if g.stratum != grid.strata.missing] for row in grid.rows]
     families = between_conditions([[row[-1] for row in rows]], options.reference)
     families += between_strata(rows, options.reference)
     blocks = [family for family in families if family.pairs and family.kind != "against_all"]

@@ -12,7 +12,7 @@ from rocstrata.inference.comparison import Comparison, Hypothesis, design_of
 from rocstrata.inference.difference import Studentized
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.grid import ALL, Key
-from rocstrata.io.memberships import SoftCases
+from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.proportions.intervals import limits

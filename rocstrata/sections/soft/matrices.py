@@ -14,8 +14,8 @@ from rocstrata.measures.cutoff import PROPORTIONS
 from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
-from rocstrata.sections.draft import Draft, Row
-from rocstrata.sections.operating import proportion_row, show_crisp
+from rocstrata.sections.draft import Draft, Row, stub_cells
+from rocstrata.sections.operating import MEASURE_NAMES, PREDICTIVE_VALUES, proportion_row
 from rocstrata.sections.soft.groups import SoftGrid, SoftGroup
 from rocstrata.soft.confusion import ABSENT, confusion_matrices, harden
 from rocstrata.soft.operators import OVERLAPS
@@ -69,8 +69,26 @@ def add_hardened(draft: Draft, grid: SoftGrid, options: Options) -> None:
         typical = (
             "Each count is that of the measure's median iteration." if grid.iterations > 1 else ""
         )
-        clustered = cases.cluster is not None
-        show_crisp(draft, "hardened", title, ["Samples", "Class"], keys, shown, clustered, typical)
+        _show_crisp(draft, title, keys, shown, cases.cluster is not None, typical)
+
+
+def _show_crisp(
+    draft: Draft, title: str, keys: list[list[str]], rows: list[Row], clustered: bool, remark: str
+) -> None:
+    cells, percent = draft.cells, draft.style.percent
+    stubs = stub_cells(
+        [[*key, MEASURE_NAMES[row["measure"]]] for key, row in zip(keys, rows, strict=True)]
+    )
+    body = []
+    for stub, row in zip(stubs, rows, strict=True):
+        fraction = cells.fraction(row["k"], row["n"])
+        interval = f"{percent(row['ci_low'])}, {percent(row['ci_high'])}" if row["n"] else ""
+        body.append([*stub, fraction, Cell(interval, numeric=True) if interval else fraction])
+    widened = ", widened for clustering" if clustered else ""
+    footnote = f"{PREDICTIVE_VALUES}; CI = Wilson confidence interval{widened}."
+    header = ["Samples", "Class", "Measure", "Correct", draft.ci]
+    draft.show("hardened", title, header, body, [footnote, remark], stubs=3, main=True)
+    draft.methods.append(f"Proportions have Wilson intervals (Wilson 1927){widened}.")
 
 
 def _threshold(text: str) -> float | None:

@@ -8,9 +8,9 @@ import pandas as pd
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import Caution
 from rocstrata.io import names
-from rocstrata.io.dates import calendar_keys, read_dates
-from rocstrata.io.joining import index_cases
-from rocstrata.io.roles import Roles
+from rocstrata.io.shapes.dates import calendar_keys, read_dates
+from rocstrata.io.shapes.joining import index_cases
+from rocstrata.io.shapes.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -37,7 +37,7 @@ def load_series(sheet: Sheet, options: Options) -> Series:
         periods, order = _read_periods(sheet, period, options.every)
     _, cluster, notes = index_cases([roles], pairing=None)
     owners = owners_of(cluster, len(reliability))
-    notes = [*sheet.notes, roles.note(), *order, *notes]
+    notes = [*sheet.notes, *roles.notes(), *order, *notes]
     return Series(reliability, owners, cluster is not None, periods, notes)
 
 

@@ -1,24 +1,23 @@
-"""Excel, JSON Lines and Parquet. The first two become text, so that one set of rules reads all."""
+"""JSON Lines, Parquet and NumPy files."""
 
 import csv
 import datetime
 import io
 import json
-import warnings
 import zipfile
 from collections.abc import Iterable
 from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rocstrata.errors import InputError, listing
-from rocstrata.io.names import is_known
-from rocstrata.io.sheet import find_label
+from rocstrata.errors import InputError
+from rocstrata.io.formats.frames import NEEDS_ARROW, from_arrow
 from rocstrata.limits import LIMITS, check_limit
 
 
-def _as_csv(rows: Iterable[Iterable[object]]) -> str:
-    """One line per row, so that line numbers are row numbers."""
+def as_csv(rows: Iterable[Iterable[object]]) -> str:
+    """One line per row, so that line numbers are row numbers and one set of rules reads all."""
     buffer = io.StringIO()
     writer = csv.writer(buffer, lineterminator="\n")
     for number, row in enumerate(rows):
@@ -32,49 +31,11 @@ def _as_csv(rows: Iterable[Iterable[object]]) -> str:
 def _cell_text(value: object) -> str:
     if isinstance(value, datetime.datetime) and value.time() == datetime.time():
         value = value.date()
+    if isinstance(value, list):
+        return f"[{', '.join(map(str, value))}]"
+    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
+        value = int(value)
     return "" if value is None else " ".join(str(value).replace("\0", "").splitlines())
-
-
-def excel_text(data: bytes, name: str, sheet: str | None) -> tuple[str, list[str]]:
-    import openpyxl
-
-    try:
-        with zipfile.ZipFile(io.BytesIO(data)) as archive:
-            size = sum(member.file_size for member in archive.infolist())
-        check_limit("unpacked bytes", size, "Save the sheet as CSV.")
-        with warnings.catch_warnings():
-            warnings.simplefilter("ignore")  # openpyxl remarks on styles that it does not keep
-            book = openpyxl.load_workbook(io.BytesIO(data), read_only=True, data_only=True)
-            chosen = _choose_sheet(book.worksheets, name, sheet)
-            text = _as_csv(chosen.iter_rows(values_only=True))
-    except InputError:
-        raise
-    except Exception as error:  # a damaged archive fails in many ways
-        raise InputError(
-            f"Cannot read {name} as an Excel workbook ({error}). Save it as .xlsx or CSV."
-        ) from None
-    return text, [f"Read sheet '{chosen.title}' of {name}."] if len(book.worksheets) > 1 else []
-
-
-def _choose_sheet(sheets: list[Any], name: str, wanted: str | None) -> Any:
-    for sheet in sheets:
-        sheet.reset_dimensions()  # some programs store a wrong size
-    if wanted is not None:
-        return sheets[find_label(wanted, [s.title for s in sheets], f"{name} (--sheet)")]
-    heads = {
-        s: [row for row in s.iter_rows(max_row=50, values_only=True) if any(row)] for s in sheets
-    }
-    filled = [sheet for sheet in sheets if heads[sheet]] or sheets[:1]
-    tables = [
-        sheet
-        for sheet in filled
-        if any(sum(is_known(str(cell)) for cell in row) for row in heads[sheet][:-1])
-    ]
-    candidates = tables or filled
-    if len(candidates) > 1:
-        titles = listing(sheet.title for sheet in candidates)
-        raise InputError(f"{name} has several sheets with data: {titles}. Pass --sheet NAME.")
-    return candidates[0]
 
 
 def json_lines_text(text: str, name: str) -> str:
@@ -94,7 +55,7 @@ def json_lines_text(text: str, name: str) -> str:
         records.append(record)
     columns = list(dict.fromkeys(key for record in records for key in record))
     check_limit("columns", len(columns), "Every line needs the same keys.")
-    return _as_csv([columns, *([record.get(key) for key in columns] for record in records)])
+    return as_csv([columns, *([record.get(key) for key in columns] for record in records)])
 
 
 def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
@@ -108,9 +69,7 @@ def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
     try:
         import pyarrow.parquet
     except ImportError:
-        raise InputError(
-            "Reading Parquet needs the extra 'parquet'. Run: pip install pyarrow"
-        ) from None
+        raise InputError(f"Reading Parquet {NEEDS_ARROW}") from None
     try:
         file = pyarrow.parquet.ParquetFile(io.BytesIO(data))
         meta = file.metadata
@@ -120,7 +79,32 @@ def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
         check_limit(
             "unpacked bytes", max(size, meta.num_rows * meta.num_columns), "Split the file."
         )
-        frame: pd.DataFrame = file.read().to_pandas()
+        frame = from_arrow(file.read())
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {name} as Parquet ({error}). Save it again.") from None
     return frame
+
+
+def is_numpy(data: bytes) -> bool:
+    return data.startswith(b"\x93NUMPY") or (data.startswith(b"PK") and b".npy" in data[30:300])
+
+
+def numpy_arrays(data: bytes, name: str) -> dict[str, Any]:
+    """By name; a lone array is `x`, unless its fields have names."""
+    try:
+        loaded = np.load(io.BytesIO(data), allow_pickle=False)
+        if isinstance(loaded, np.ndarray):
+            return (
+                {field: loaded[field] for field in loaded.dtype.names}
+                if loaded.dtype.names
+                else {"x": loaded}
+            )
+        size = sum(member.file_size for member in loaded.zip.infolist())
+        check_limit("unpacked bytes", size, "Split the file.")
+        return {key: array for key, array in loaded.items() if array.ndim}
+    except InputError:
+        raise
+    except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile) as error:
+        raise InputError(
+            f"Cannot read {name} as NumPy arrays ({error}). Save plain arrays, without pickles."
+        ) from None

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import Caution, InputError, counted
-from rocstrata.io.roles import Roles, shell_word
+from rocstrata.io.shapes.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, Sheet
 
 FEW_CLUSTERS = 20
@@ -28,19 +28,26 @@ class CaseIndex:
 
     def per_case(self, columns: Sequence[Floats | None], what: str, remedy: str) -> Floats:
         """One value per case from all its rows, which must agree; NaN does not count."""
+        given = [(i, np.s_[:], column) for i, column in enumerate(columns) if column is not None]
+        return self.merged(given, what, remedy)
+
+    def merged(
+        self, pieces: Sequence[tuple[int, Ints | slice, Floats]], what: str, remedy: str
+    ) -> Floats:
+        """The same from pieces, each a part's number, some of its rows, and their values."""
         values = np.full(self.size, np.nan)
-        given = [
-            (i, self.rows[i], column) for i, column in enumerate(columns) if column is not None
-        ]
-        for _, cases, column in reversed(given):
+        for part, rows, column in reversed(pieces):
             known = ~np.isnan(column) if np.isnan(column.sum()) else slice(None)
-            values[cases[known][::-1]] = column[known][::-1]
-        for part, cases, column in given:
-            gaps = values[cases]
+            values[self.rows[part][rows][known][::-1]] = column[known][::-1]
+        for part, rows, column in pieces:
+            gaps = values[self.rows[part][rows]]
             gaps -= column
             clash = np.abs(gaps, out=gaps) > 1e-9
             if clash.any():
-                row, sheet = int(np.argmax(clash)), self.sheets[part]
+                row, sheet = (
+                    int(np.arange(len(self.rows[part]))[rows][np.argmax(clash)]),
+                    self.sheets[part],
+                )
                 raise InputError(
                     f"Case '{self.name(part, row)}' has two different {what} (see {sheet.name}, "
                     f"{sheet.place(row)}). {remedy}"
@@ -59,7 +66,8 @@ class CaseIndex:
             first = sheet.place(int(np.argmax(keys == keys[row])))
             raise InputError(
                 f"Case '{self.name(part, row)}' appears twice {within} ({sheet.name}, {first} and "
-                f"{sheet.place(row)}). Remove the repeat, pick rows with --where, or pass the "
+                f"{sheet.place(row)}). Remove the repeat, pick rows with --where, name the runs "
+                "with --iteration, or pass the "
                 "id of each view or lesion as --case and the patient as --cluster."
             )
 
@@ -169,6 +177,7 @@ def check_repeated_ids(roles: Roles, values: Floats, what: str) -> None:
     blank = labels.codes < 0
     index = CaseIndex([roles.sheet], [labels.codes + 1], len(labels.names) + 1, [column])
     remedy = (
-        f"Correct it, or if its rows are separate findings, pass --cluster {shell_word(column)}."
+        "Correct it, or if its rows are separate findings, pass --task COLUMN or --cluster "
+        f"{shell_word(column)}."
     )
     index.per_case([np.where(blank, np.nan, values)], what, remedy)

@@ -1,7 +1,6 @@
 """From a table of soft labels to arrays of memberships."""
 
 import math
-from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -9,10 +8,13 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
-from rocstrata.io.joining import CaseIndex, index_cases
-from rocstrata.io.roles import Roles
+from rocstrata.io.shapes.account import account_for
+from rocstrata.io.shapes.factors import read_factor
+from rocstrata.io.shapes.joining import CaseIndex, index_cases
+from rocstrata.io.shapes.roles import Roles, distinct_classes
+from rocstrata.io.shapes.scores import find_reliabilities, find_scores
+from rocstrata.io.shapes.truth import is_fractional
 from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
-from rocstrata.io.truth import is_fractional
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 
@@ -26,7 +28,7 @@ class SoftCases:
     predictions: dict[str, Floats]  # per condition: samples × classes × iterations
     reliabilities: list[Floats | None]
     groups: list[Ints | None]
-    group_names: list[str]
+    factors: dict[str, list[str]]
     cluster: Ints | None
     notes: list[str]
     exclusions: list[str]
@@ -39,23 +41,16 @@ def _prefixed(sheet: Sheet, side: str) -> dict[str, str]:
         for c in sheet.columns
         if not (names.has_role(c, "score", "prediction") or names.is_id(c))
     ]
-    return _distinct_classes([(match[1], c) for match, c in found if match and match[0] == side])
+    return distinct_classes([(match[1], c) for match, c in found if match and match[0] == side])
 
 
-def _distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
-    keys = [plain_label(name) for name, _ in pairs]
-    if twice := [
-        column for (_, column), key in zip(pairs, keys, strict=True) if keys.count(key) > 1
-    ]:
-        raise InputError(f"The columns {listing(twice)} name the same class. Rename or drop one.")
-    return dict(pairs)
-
-
-def is_soft(sheet: Sheet, options: Options) -> bool:
+def is_soft(roles: Roles) -> bool:
     """Whether the table is one of memberships, rather than of two classes and scores."""
+    sheet, options = roles.sheet, roles.options
+    if options.measure or sheet.measure:
+        return False
     if options.ref or options.pred:
         return True
-    roles = Roles(sheet, options)
     if not options.truth and any(map(sheet.is_numeric, _prefixed(sheet, "ref").values())):
         return bool(_prefixed(sheet, "pred")) or len(_prefixed(sheet, "ref")) > 1
     truth = roles.truth()
@@ -70,14 +65,9 @@ def is_soft(sheet: Sheet, options: Options) -> bool:
 def membership_columns(roles: Roles, side: str) -> dict[str, str]:
     """The columns that --ref or --pred name, or else those with that prefix."""
     options, sheet = roles.options, roles.sheet
-    pairs = []
-    for item in getattr(options, side):
-        name, equals, column = item.partition("=")
-        column = sheet.find(column if equals else name, f"--{side}")
-        match = names.membership(column)
-        pairs.append((name if equals else match[1] if match else column, column))
+    pairs = roles.class_columns(side)
     overridden = getattr(options, "truth" if side == "ref" else "score")
-    found = _distinct_classes(pairs) if pairs or overridden else _prefixed(sheet, side)
+    found = pairs if pairs or overridden else _prefixed(sheet, side)
     check_limit("classes", len(found), "Merge rare classes.")
     roles.take({"ref": "reference", "pred": "prediction"}[side], list(found.values()))
     return found
@@ -103,7 +93,7 @@ def _read_sides(roles: Roles) -> tuple[list[str], Floats, dict[str, Floats]]:
     refs, preds = membership_columns(roles, "ref"), membership_columns(roles, "pred")
     truth = None if refs else roles.needed("truth", roles.truth())
     if truth and (is_fractional(sheet, truth) or (not preds and _is_binary(sheet, truth))):
-        scores = list(preds.values()) or roles.scores(None) or [roles.needed("score", None)]
+        scores = list(preds.values()) or find_scores(roles, None) or [roles.needed("score", None)]
         check_limit("conditions", len(scores), "Pick the scores with --score.")
         by_score = {column: sheet.fractions(column)[:, None] for column in scores}
         return [POSITIVE], sheet.fractions(truth)[:, None], by_score
@@ -154,14 +144,20 @@ def _memberships(
 
 
 def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
-    options.refuse(["positive"], "soft labels, where each class is positive in turn")
+    options.refuse(["positive", "negative"], "soft labels, where each class is positive in turn")
     roles = Roles(sheet, options)
     classes, reference, predictions = _read_sides(roles)
     single = Labels(np.zeros(len(reference), dtype=np.intp), [""])
     condition = roles.groups("condition", roles.one("condition")) or single
     iteration = roles.groups("iteration", roles.one("iteration")) or single
-    group = roles.groups("by", roles.one("by", []))
-    r_columns = roles.reliabilities(list(predictions))
+    if len(options.by) > 1:
+        raise InputError(
+            "The soft summary takes one --by. Run it once for each, or pass --measure auc."
+        )
+    factor, group = next(
+        filter(None, (read_factor(roles, text) for text in options.by)), (None, None)
+    )
+    r_columns = find_reliabilities(roles, list(predictions))
     shape = (len(condition.names), len(iteration.names))
     pairing = "its rows across conditions and iterations" if max(shape) > 1 else None
     index, cluster, notes = index_cases([roles], pairing=pairing)
@@ -194,9 +190,15 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
         by_condition,
         reliabilities,
         groups,
-        group.names if group else [],
+        {factor: group.names} if factor and group else {},
         cluster,
-        [*sheet.notes, roles.note(), *exclusions, *notes],
+        [
+            *sheet.notes,
+            *roles.notes(),
+            *account_for(roles, None, pooled=pairing is None),
+            *exclusions,
+            *notes,
+        ],
         exclusions,
     )
 

@@ -7,28 +7,29 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.errors import InputError, counted, listing
-from rocstrata.io.delimited import unique_names
+from rocstrata.io.formats.delimited import unique_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 
 # One or two free lines, the quoted names, and a direction word for each.
 _HEADING = re.compile(r'((?:.*\n){1,2}?)[ \t]*((?:"[^"\n]*"[ \t]*)+)\n[ \t]*([A-Za-z].*)\n')
-_STAR = re.compile(r"^[ \t]*\*", re.MULTILINE)
+_STAR = re.compile(rb"^[ \t]*\*", re.MULTILINE)
 _NUMBER = re.compile(r"[-+]?([0-9]+[.,]?[0-9]*|[.,][0-9]+)([ed][-+]?[0-9]+)?", re.IGNORECASE)
 
 
-def is_rockit(text: str) -> bool:
-    return bool(_HEADING.match(text[:20_000]) and _STAR.search(text))
+def is_rockit(head: str, utf8: bytes) -> bool:
+    return bool(_HEADING.match(head) and _STAR.search(utf8))
 
 
 def parse_rockit(text: str, name: str) -> Sheet:
     heading = _HEADING.match(text)
     assert heading is not None
     above = heading[1].split("\n")[:-1]
+    first_reader = above[1].strip().strip('"') if len(above) == 2 else ""
     where = f"{name}, line {len(above) + 1}"
     quoted = [label.strip() for label in re.findall(r'"([^"]*)"', heading[2])]
     conditions = unique_names(["case", "reader", "truth", *quoted], where)[3:]
-    letters = [word[0].upper() for word in heading[3].split()][: len(conditions)]
+    letters = [_direction(word.upper()) for word in heading[3].split()][: len(conditions)]
     if len(letters) < len(conditions) or set(letters) - {"L", "S"}:
         raise InputError(
             f"In {name}, line {len(above) + 2}: each of the {len(conditions)} conditions needs a "
@@ -36,14 +37,19 @@ def parse_rockit(text: str, name: str) -> Sheet:
         )
     lines = list(enumerate(text[heading.end() :].split("\n"), len(above) + 3))
     check_limit("rows", len(lines), "Split the file.")
-    first_reader = above[1].strip().strip('"') if len(above) == 2 and above[1].strip() else None
-    frame = _read_blocks(lines, conditions, first_reader, name)
+    first_reader = "" if first_reader.upper() == "KIT" else first_reader
+    frame = _read_blocks(lines, conditions, first_reader or None, name)
     signs = {c: -1 if letter == "S" else 1 for c, letter in zip(conditions, letters, strict=True)}
     frame[conditions] *= np.array(list(signs.values()))
     notes = [f"Read {name} in {'LABMRMC' if first_reader else 'ROCKIT'}'s layout."]
     if negated := [condition for condition, sign in signs.items() if sign < 0]:
         notes.append(f"Small scores are positive for {listing(negated)}, as the file states.")
     return Sheet(frame, name, "line", notes=tuple(notes), declared_scores=signs)
+
+
+def _direction(code: str) -> str:
+    """A word's first letter, or the second of a code such as CSL."""
+    return code[1] if re.fullmatch("[CD][LS][A-Z]", code) else code[0]
 
 
 def _read_blocks(

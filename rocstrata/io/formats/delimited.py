@@ -13,8 +13,8 @@ import pandas as pd
 
 from rocstrata.arrays import Ints
 from rocstrata.errors import InputError, counted, listing
-from rocstrata.io.layout import SPACE, Layout, extent, find_layout
-from rocstrata.io.names import is_unnamed
+from rocstrata.io.formats.layout import SPACE, Layout, extent, find_layout
+from rocstrata.io.names import is_known, is_unnamed
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
@@ -75,6 +75,16 @@ def _column_names(layout: Layout, head: list[str], name: str, first_line: int) -
     line = f"{name}, line {layout.header_line + first_line}"
     if not header:
         raise InputError(f"{name} is empty. It needs a header and one row per case.")
+    stubs = [header[0], *(row[0] for row in layout.sample)]
+    if (len(header) > 2 * len(stubs) and sum(map(is_known, stubs)) >= 2) or (
+        len(header) > 20 > len(stubs)
+        and any(map(is_known, stubs[1:]))
+        and not any(map(is_known, header[1:]))
+    ):
+        raise InputError(
+            f"{name} looks transposed: its rows are {listing(stubs, most=4)}. It needs one row "
+            "per case, and a column for each of those."
+        )
     check_limit("columns", len(header), "Is the table transposed? It needs one row per case.")
     if all(looks_numeric(cell) for cell in header if cell):
         raise InputError(f"In {line}: found numbers, not a header. Add a row of column names.")

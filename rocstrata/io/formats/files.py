@@ -3,31 +3,45 @@
 import gzip
 import hashlib
 import io
+import re
 import sys
 import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
 from pathlib import Path
-from typing import Any, cast
+from typing import Any
 
 import chardet
 import pandas as pd
 
 from rocstrata.errors import InputError, check_choice, suggestion
 from rocstrata.io import names
-from rocstrata.io.delimited import parse_text, unique_names
-from rocstrata.io.rockit import is_rockit, parse_rockit
+from rocstrata.io.formats.delimited import parse_text
+from rocstrata.io.formats.frames import from_table, is_table
+from rocstrata.io.formats.imrmc import find_data, with_truth_rows
+from rocstrata.io.formats.rockit import is_rockit, parse_rockit
+from rocstrata.io.formats.tidy import tidied
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.options import Options
 
-Source = str | PathLike[str] | pd.DataFrame | Mapping[str, Any]
+Source = Any  # a path, or a table in memory
 
-_ENCODINGS = ("utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
-_DETECTION_BYTES = 5_000_000
+_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_MARKDOWN = re.compile(rb"(?m)^[ \t]*(?:```.*|~~~.*|\|?[ :]*-{3,}[-|: ]*\|[-|: ]*)$")
 _TEXT_OPTIONS = ("separator", "encoding", "decimal")
-_LABEL_OPTIONS = ("by", "case", "cluster", "condition", "reader", "iteration", "fold", "period")
+_LABEL_OPTIONS = (
+    "task",
+    "imputation",
+    "case",
+    "cluster",
+    "condition",
+    "reader",
+    "iteration",
+    "fold",
+    "period",
+)
 
 
 def read_table(
@@ -40,9 +54,10 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a file as every command does.
 
-    It takes separated text (also gzipped), Excel, JSON Lines, Parquet, and ROCKIT and LABMRMC
-    files. Titles and empty rows are skipped. Names such as ``NA`` and ``007`` stay text. ROCKIT
-    scores whose direction is "small" are negated, so that higher means positive.
+    It takes separated text (also gzipped), spreadsheets, JSON Lines, Parquet, NumPy, SPSS, Stata
+    and SAS files, and those of ROCKIT, LABMRMC, iMRMC and JAFROC. Titles, units, totals and empty
+    rows are skipped. Names such as ``NA`` and ``007`` stay text. ROCKIT scores whose direction is
+    "small" are negated, so that higher means positive.
 
     Parameters
     ----------
@@ -69,16 +84,23 @@ def read_table(
     frame = read.frame.reset_index(drop=True)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
+    if read.measure:
+        frame.attrs["rocstrata_measure"] = read.measure
     return frame
 
 
 def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     """Read one source or several. Those that share a name are told apart by folder, or number."""
+    if isinstance(sources, Mapping) and all(map(is_table, sources.values())) and sources:
+        given = {str(name): table for name, table in sources.items()}
+        return _filtered(
+            [replace(_open(table, options), name=name) for name, table in given.items()], options
+        )
     many = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not many:
         raise InputError("Pass at least one file or table.")
     check_limit("conditions", len(many), "Pass fewer files.")
-    sheets = [open_sheet(cast(Source, source), options) for source in many]
+    sheets = _filtered([_open(source, options) for source in many], options)
     if len({sheet.name for sheet in sheets}) == len(sheets):
         return sheets
     return [
@@ -89,17 +111,34 @@ def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sh
     ]
 
 
+def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
+    """Apply --where to the files that have its column."""
+
+    def applies(sheet: Sheet, condition: str) -> bool:
+        column = condition.partition("=")[0]
+        return sheet.has(column) or not any(other.has(column) for other in sheets)
+
+    return [sheet.where([c for c in options.where if applies(sheet, c)]) for sheet in sheets]
+
+
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
     """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
-    if isinstance(source, pd.DataFrame | Mapping):
+    return _open(source, options, as_typed).where(options.where)
+
+
+def _open(source: Source, options: Options, as_typed: bool = False) -> Sheet:
+    if is_table(source):
         idle = options.idle(("sheet", *_TEXT_OPTIONS), "the table is no file")
-        return replace(_from_frame(source), notes=tuple(idle)).where(options.where)
+        return with_truth_rows(
+            tidied(replace(from_table(source), notes=tuple(idle)), lambda column: False)
+        )
     if not isinstance(source, str | PathLike):
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
     named: Collection[str] = {
         names.key(name)
         for name in [getattr(options, role) for role in _LABEL_OPTIONS]
-        + [condition.partition("=")[0] for condition in options.where]
+        + [condition.partition("=")[0] for condition in (*options.where, *options.choose_on)]
+        + list(options.by)
         if name
     }
 
@@ -108,23 +147,7 @@ def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> S
 
     data = _read_bytes(source)
     sheet = _read_file(source, data, options, keep_text)
-    return replace(sheet, sha256=hashlib.sha256(data).hexdigest()).where(options.where)
-
-
-def _from_frame(table: pd.DataFrame | Mapping[str, Any], name: str = "the table") -> Sheet:
-    try:
-        frame = pd.DataFrame(table)
-    except (TypeError, ValueError) as error:
-        raise InputError(f"Cannot make a table of these columns: {error}.") from None
-    check_limit("rows", len(frame), "Take a sample.")
-    check_limit("columns", frame.shape[1], "Is the table transposed? It needs one row per case.")
-    if frame.empty:
-        raise InputError(f"There are no rows in {name}. It needs one row per case.")
-    if levels := [level for level in frame.index.names if level and level not in frame.columns]:
-        frame = frame.reset_index(levels)
-    frame = frame.set_axis(unique_names([str(c).strip() for c in frame.columns], name), axis=1)
-    declared = getattr(table, "attrs", {}).get("rocstrata_scores", {})
-    return Sheet(frame, name, declared_scores={c: s for c, s in declared.items() if c in frame})
+    return replace(sheet, sha256=hashlib.sha256(data).hexdigest())
 
 
 def _read_file(
@@ -138,11 +161,12 @@ def _read_file(
     sheet = _parse(data, name, options, keep_text)
     if sheet.frame.empty:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")
+    sheet = with_truth_rows(tidied(sheet, keep_text))
     return replace(sheet, path=None if path == "-" else Path(path).absolute())
 
 
 def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], bool]) -> Sheet:
-    from rocstrata.io import containers
+    from rocstrata.io.formats import containers, jafroc, statistical, workbooks
 
     def table(utf8: bytes, separator: str | None, first_line: int = 1) -> Sheet:
         return parse_text(
@@ -154,28 +178,55 @@ def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], 
             first_line=first_line,
         )
 
-    if data.startswith(b"PK\x03\x04"):
-        text, notes = containers.excel_text(data, name, options.sheet)
-        sheet = table(text.encode(), ",")
-        notes += options.idle(_TEXT_OPTIONS[:2], f"{name} is a workbook")
-        return replace(sheet, row_word="row", notes=(*notes, *sheet.notes))
+    def noted(sheet: Sheet, idle: Sequence[str], why: str, *notes: str) -> Sheet:
+        return replace(sheet, notes=(*notes, *sheet.notes, *options.idle(idle, f"{name} {why}")))
+
+    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and not containers.is_numpy(data):
+        book = workbooks.Workbook(data, name)
+        if options.sheet is None and jafroc.is_jafroc(book):
+            return noted(jafroc.parse_jafroc(book), _TEXT_OPTIONS, "is a workbook")
+        title, notes = book.choose(options.sheet)
+        rows, typed = workbooks.with_typed_numbers(book.rows(title), options.decimal)
+        sheet = replace(table(containers.as_csv(rows).encode(), ","), row_word="row")
+        return noted(sheet, _TEXT_OPTIONS[:2], "is a workbook", *notes, *typed)
     if options.sheet is not None:
         raise InputError(f"{name} is no Excel workbook, so it has no sheets. Leave out --sheet.")
+    if containers.is_numpy(data):
+        return noted(
+            from_table(containers.numpy_arrays(data, name), name), _TEXT_OPTIONS, "is no text"
+        )
     if data.startswith(b"PAR1"):
-        idle = options.idle(_TEXT_OPTIONS, f"{name} is a Parquet file")
-        return replace(_from_frame(containers.parquet_frame(data, name), name), notes=tuple(idle))
-    text = _decode(data, name, options.encoding)
-    if text[:100].lstrip().startswith("{"):
-        lines = containers.json_lines_text(text, name).encode(errors="replace")
-        sheet = table(lines, ",", first_line=0)
-        idle = options.idle(["separator"], f"{name} holds JSON Lines")
-        return replace(sheet, notes=(*sheet.notes, *idle))
-    if is_rockit(text):
-        sheet = parse_rockit(text, name)
-        idle = options.idle(["separator", "decimal"], f"{name} has a layout of its own")
-        return replace(sheet, notes=(*sheet.notes, *idle))
-    unchanged = text.isascii() and len(text) == len(data) and b"\r" not in data
-    return table(data if unchanged else text.encode(), options.separator)
+        return noted(
+            from_table(containers.parquet_frame(data, name), name), _TEXT_OPTIONS, "is no text"
+        )
+    if kind := statistical.statistical_kind(data):
+        return noted(
+            from_table(statistical.statistical_frame(data, name, kind), name),
+            _TEXT_OPTIONS,
+            "is no text",
+        )
+    utf8, notes = _as_utf8(data, name, options.encoding)
+    head = utf8[:20_000].decode(errors="ignore")
+    if head.lstrip().startswith("{"):
+        lines = containers.json_lines_text(utf8.decode(), name).encode(errors="replace")
+        return noted(table(lines, ",", first_line=0), ["separator"], "holds JSON Lines", *notes)
+    if is_rockit(head, utf8):
+        return noted(
+            parse_rockit(utf8.decode(), name),
+            ["separator", "decimal"],
+            "has a layout of its own",
+            *notes,
+        )
+    if _MARKDOWN.search(utf8, 0, 20_000):
+        utf8 = _MARKDOWN.sub(b"", _fenced(utf8))
+    body, line = find_data(utf8) or (utf8, 1)
+    return noted(table(body, options.separator, line), (), "", *notes)
+
+
+def _fenced(utf8: bytes) -> bytes:
+    """Without the prose around a Markdown fence; lines keep their numbers."""
+    parts = re.split(rb"(?m)^(?=[ \t]*(?:```|~~~))", utf8)
+    return b"\n" * parts[0].count(b"\n") + parts[1] if len(parts) == 3 else utf8
 
 
 def _read_bytes(path: str | PathLike[str]) -> bytes:
@@ -209,20 +260,30 @@ def _unzip(data: bytes, name: str) -> bytes:
         raise InputError(f"Cannot unpack {name} ({error}). Compress it again.") from None
 
 
-def _decode(data: bytes, name: str, encoding: str | None) -> str:
-    encoding = (
-        encoding
-        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=_DETECTION_BYTES)[
-            "encoding"
-        ]
+def _as_utf8(data: bytes, name: str, given: str | None) -> tuple[bytes, list[str]]:
+    found = (
+        given
+        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     )
     try:
-        text = io.TextIOWrapper(io.BytesIO(data), encoding).read() if encoding else "\0"
+        utf8 = (
+            data
+            if found == "ascii" and not given
+            else data.decode(found or "ascii").encode()
+            if found
+            else b"\0"
+        )
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Cannot read {name} as text ({error}). Pass --encoding NAME.") from None
-    if "\0" in text:
+    if b"\0" in utf8:
         raise InputError(
             f"{name} is a binary file, not a table. Save it as CSV or .xlsx; if it is text, pass "
             "--encoding NAME."
         )
-    return text.removeprefix("\ufeff").removesuffix("\x1a")
+    if b"\r" in utf8:
+        utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
+    guessed = not given and not str(found).lower().startswith(("ascii", "utf-8"))
+    notes = (
+        [f"Read {name} as {found}. If names look wrong, pass --encoding NAME."] if guessed else []
+    )
+    return utf8.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\x1a"), notes

@@ -1,0 +1,1 @@
+"""Bytes to a Sheet: one module per file format."""

@@ -1,0 +1,56 @@
+"""iMRMC's rows of reader, case, modality and score, among which the truths are rows too."""
+
+import re
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.errors import InputError
+from rocstrata.io import names
+from rocstrata.io.sheet import Sheet, plain_label
+
+_BEGIN = re.compile(rb'(?im)^[ \t"]*BEGIN DATA:?.*\n')
+_ROLES = ("reader", "case", "condition", "score")
+
+
+def find_data(utf8: bytes) -> tuple[bytes, int] | None:
+    """The rows under a header, and that header's line."""
+    begin = _BEGIN.search(utf8, 0, 100_000)
+    if begin is None:
+        return None
+    body = utf8[begin.end() :]
+    separator = max((b",", b";", b"\t"), key=body[:1000].count)
+    return separator.join([b"reader", b"case", b"modality", b"score\n"]) + body, utf8.count(
+        b"\n", 0, begin.end()
+    )
+
+
+def with_truth_rows(sheet: Sheet) -> Sheet:
+    """Turn the rows of the reader `truth`, or -1, into a column."""
+    found = [[c for c in sheet.columns if names.has_role(c, role)] for role in (*_ROLES, "truth")]
+    if list(map(len, found)) != [1, 1, 1, 1, 0]:
+        return sheet
+    (reader,), (case,), _, (score,), _ = found
+    readers = sheet.labels(reader)
+    is_truth = np.array([plain_label(name) in ("truth", "-1") for name in readers.names] + [False])[
+        readers.codes
+    ]
+    if not is_truth.any():
+        return sheet
+    cases, values = sheet.required(case, sheet.labels(case)), sheet.numbers(score)
+    sheet.refuse_unless(~is_truth | np.isin(values, (0, 1)), score, "is no truth. Write 0 or 1.")
+    truth = np.full(len(cases.names), np.nan)
+    truth[cases.codes[is_truth]] = values[is_truth]
+    sheet.refuse_unless(
+        ~is_truth | (truth[cases.codes] == values), case, "has two different truths."
+    )
+    sheet.refuse_unless(
+        ~np.isnan(truth[cases.codes]), case, "is a case without a row of truth. Add one."
+    )
+    if is_truth.all():
+        raise InputError(f"{sheet.name} has truths, but no readings.")
+    frame = sheet.frame.assign(truth=pd.array(truth[cases.codes], "Int64"))[~is_truth]
+    return replace(
+        sheet, frame=frame, notes=(*sheet.notes, f"Read {sheet.name} in iMRMC's layout.")
+    )

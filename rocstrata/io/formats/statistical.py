@@ -1,0 +1,51 @@
+"""SPSS, Stata and SAS files, with their value labels."""
+
+import io
+
+import pandas as pd
+
+from rocstrata.errors import InputError
+from rocstrata.io.names import TRUTH_LABELS
+from rocstrata.io.sheet import label_text, plain_label
+
+_SAS = b"\0" * 12 + b"\xc2\xea\x81\x60"
+_STARTS = {
+    b"$FL2": "sav",
+    b"$FL3": "sav",
+    b"<stata_dta>": "dta",
+    _SAS: "sas7bdat",
+    b"HEADER RECORD*******LIB": "xport",
+}
+
+
+def statistical_kind(data: bytes) -> str | None:
+    older_stata = len(data) > 3 and 110 <= data[0] <= 115 and data[1:4] in (b"\1\1\0", b"\2\1\0")
+    return (
+        "dta" if older_stata else next((k for s, k in _STARTS.items() if data.startswith(s)), None)
+    )
+
+
+def statistical_frame(data: bytes, name: str, kind: str) -> pd.DataFrame:
+    """A labelled column is an ordered categorical; `attrs` keeps its numbers for use as a score."""
+    try:
+        import pyreadstat
+    except ImportError:
+        raise InputError(
+            "Reading SPSS, Stata and SAS files needs the extra 'stats'. Run: pip install pyreadstat"
+        ) from None
+    try:
+        numbers, meta = getattr(pyreadstat, f"read_{kind}")(io.BytesIO(data))
+    except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
+        raise InputError(f"Cannot read {name} ({error}). Save it again, or as CSV.") from None
+    frame: pd.DataFrame = numbers.copy()
+    frame.attrs["rocstrata_codes"] = coded = {}
+    for column, labels in meta.variable_value_labels.items():
+        values = sorted(numbers[column].dropna().unique())
+        texts = [label_text(labels.get(value, value)) for value in values]
+        known = any(set(map(plain_label, texts)) <= set(pair) for pair in TRUTH_LABELS)
+        if len(set(texts)) == len(texts) and (known or any(value in labels for value in values)):
+            frame[column] = pd.Categorical(numbers[column], values, ordered=True).rename_categories(
+                dict(zip(values, texts, strict=True))
+            )
+            coded[column] = dict(zip(texts, values, strict=True))
+    return frame

@@ -1,0 +1,163 @@
+"""Rows that are no cases, and cells that hold lists. Every command treats them alike."""
+
+import re
+from collections.abc import Callable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Bools
+from rocstrata.errors import InputError, counted
+from rocstrata.io import names
+from rocstrata.io.formats.delimited import unique_names
+from rocstrata.io.numbers import looks_numeric, parse_numbers
+from rocstrata.io.sheet import Sheet, label_text
+from rocstrata.limits import check_limit
+
+_SUMMARY = re.compile(
+    r"(grand |column )?(mean|average|avg|total|sum|overall|median|std|sd|stdev|min|max|count)s?( "
+    r"value)?:?",
+    re.IGNORECASE,
+)
+_LIST = re.compile(
+    r"(?:[\w.]{1,20}\()?[\[(]{1,2}([-+\d.eEnaif,; \n]+)[\])]{1,2}(?:, ?\w+=[^()]*)?\)?"
+)
+_FEWEST_ROWS = 6
+
+
+def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
+    before = len(sheet.frame)
+    for what, find in (("header", _header_rows), ("units", _units_row), ("totals", _total_rows)):
+        rows = find(sheet)
+        if rows is not None and rows.any() and not rows.all():
+            kind = "that repeat the header" if what == "header" else f"of {what}"
+            note = (
+                f"Left out {counted(int(rows.sum()), 'row')} {kind} ({sheet.name}, "
+                f"{sheet.places(rows)})."
+            )
+            sheet = sheet.subset(~rows, note)
+    if len(sheet.frame) < before:
+        text = [c for c in _text_columns(sheet) if not (keep_text(c) or names.is_label(c))]
+        parsed = {column: parse_numbers(sheet.frame[column], sheet.decimal) for column in text}
+        sheet = replace(
+            sheet,
+            frame=sheet.frame.assign(**{c: p.values for c, p in parsed.items() if not p.bad.any()}),
+        )
+    return _with_lists_spread(sheet)
+
+
+def _text_columns(sheet: Sheet) -> list[str]:
+    return [
+        str(c) for c, kind in sheet.frame.dtypes.items() if kind.kind in "OT" and kind != "category"
+    ]
+
+
+def _header_rows(sheet: Sheet) -> Bools | None:
+    """Files that were pasted together."""
+    named = [column for column in sheet.columns if not names.is_unnamed(column)]
+    if len(named) < 2 or not set(named) <= set(_text_columns(sheet)):
+        return None
+    rows = np.ones(len(sheet.frame), dtype=bool)
+    for column in named:
+        cells = sheet.frame[column][rows].astype("str").str.strip("\ufeff ").str.casefold()
+        rows[rows] = (cells == column.casefold()).to_numpy()
+    return rows
+
+
+def _units_row(sheet: Sheet) -> Bools | None:
+    """A first row with words over numbers, and nothing that a case would have."""
+    if len(sheet.frame) < _FEWEST_ROWS or not _text_columns(sheet):
+        return None
+    head, over_numbers = sheet.frame.iloc[:50], False
+    for column in sheet.columns:
+        first, *rest = ("" if pd.isna(cell) else label_text(cell) for cell in head[column])
+        if first.casefold() in names.MISSING:
+            continue
+        if first in rest or first[0] in "#<>" or re.search(r"^\d|\d\W*$", first.replace("m2", "m")):
+            return None
+        over_numbers |= all(looks_numeric(cell) for cell in rest if cell) and any(rest)
+    return np.arange(len(sheet.frame)) == 0 if over_numbers else None
+
+
+def _total_rows(sheet: Sheet) -> Bools | None:
+    """Last rows that are named as summaries, or one that holds the others' means or sums."""
+    size, text = len(sheet.frame), _text_columns(sheet)
+    if size < _FEWEST_ROWS:
+        return None
+
+    def is_summary(row: int) -> bool:
+        cells = ((column, sheet.frame[column].iloc[row]) for column in text)
+        return any(
+            _SUMMARY.fullmatch(str(c).strip()) and (sheet.frame[k] == c).sum() == 1
+            for k, c in cells
+        )
+
+    end = size
+    while end > size - 5 and is_summary(end - 1):
+        end -= 1
+    if end == size and _sums_up(sheet):
+        end -= 1
+    return np.arange(size) >= end
+
+
+def _sums_up(sheet: Sheet) -> bool:
+    columns = [c for c in sheet.columns[:50] if not names.is_label(c) and sheet.is_numeric(c)]
+    new = False
+    for column in columns:
+        try:
+            values = sheet.numbers(column)
+        except InputError:
+            return False
+        last, rest = values[-1], values[:-1][np.isfinite(values[:-1])]
+        if np.isnan(last) or not len(rest):
+            continue
+        if not np.isclose(last, [rest.mean(), rest.sum()], rtol=1e-3, atol=0.0051).any():
+            return False
+        # A case may lie at the mean by chance, but not at that of a column of two values.
+        new |= len(np.unique(rest)) == 2 and last not in rest
+    return new and len(columns) > 1
+
+
+def _with_lists_spread(sheet: Sheet) -> Sheet:
+    """A column of lists becomes a column for each place in them."""
+    for column in _text_columns(sheet):
+        filled = sheet.frame[column].iloc[:50].dropna()
+        if not len(filled) or len(_as_list(filled.iloc[0]) or ()) < 2:
+            continue
+        blank, lists = (
+            sheet.frame[column].isna().to_numpy(),
+            list(map(_as_list, sheet.frame[column])),
+        )
+        width = len(_as_list(filled.iloc[0]) or ())
+        fits = blank | [found is not None and len(found) == width for found in lists]
+        if not fits.all() and not names.is_marked(column, names.SCORE_WORDS):
+            continue
+        sheet.refuse_unless(fits, column, f"is no list of {width} numbers, as the first one is.")
+        check_limit("columns", len(sheet.columns) + width, f"The lists in '{column}' are too long.")
+        spread = [f"{column}_{j}" for j in range(width)]
+        unique_names([*sheet.columns, *spread], sheet.name)
+        values = pd.DataFrame(
+            [found or [np.nan] * width for found in lists], sheet.frame.index, spread
+        )
+        frame = pd.concat([sheet.frame.drop(columns=column), values], axis=1)
+        note = f"'{column}' holds lists, which were read as '{spread[0]}' to '{spread[-1]}'."
+        sheet = replace(sheet, frame=frame, notes=(*sheet.notes, note))
+    return sheet
+
+
+def _as_list(cell: Any) -> list[float] | None:
+    try:
+        if not isinstance(cell, str):
+            return (
+                [float(item) for item in cell]
+                if isinstance(cell, list | tuple | np.ndarray)
+                else None
+            )
+        found = _LIST.fullmatch(re.sub(r"np\.float\d+\(([^()]*)\)", r"\1", cell.strip()))
+        return (
+            [float(item) for item in re.split(r"[,;\s]+", found[1].strip(", "))] if found else None
+        )
+    except (TypeError, ValueError):
+        return None

@@ -1,0 +1,359 @@
+"""From one or more tables, wide or long, to the cases of an ROC analysis."""
+
+from collections import Counter
+from collections.abc import Iterator
+from dataclasses import replace
+from functools import cache
+from os.path import splitext
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
+from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.io.names import SCORE_WORDS
+from rocstrata.io.shapes.account import account_for
+from rocstrata.io.shapes.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.io.shapes.parts import Part, read_part
+from rocstrata.io.shapes.reshape import reshaped
+from rocstrata.io.shapes.roles import roles_for, stem
+from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
+from rocstrata.limits import check_limit
+from rocstrata.options import Options
+
+Layer = tuple[str | None, str | None]  # the task and the imputation, each of which has its truth
+Shared = dict[str, list[Floats | None]]  # by name, each part's values by row
+
+
+def load_cases(sheets: list[Sheet], options: Options) -> Cases:
+    parts = _read_parts(reshaped(sheets, options), options)
+    pairing = "its rows across conditions, readers and runs" if parts[0].is_long else None
+    pairing = "the files" if len(parts) > 1 else pairing
+    index, cluster, cluster_notes = index_cases([part.roles for part in parts], pairing=pairing)
+    if pairing is None and parts[0].truth is not None:
+        check_repeated_ids(parts[0].roles, parts[0].truth.values, "truths")
+    warnings = [
+        note
+        for part in parts
+        for note in account_for(
+            part.roles, part.truth.values if part.truth else None, pooled=pairing is None
+        )
+    ]
+
+    truths = _truths(parts, index)
+    groups, factors = _pooled([dict(part.factors) for part in parts])
+    covariates, labelled = _pooled([part.covariates for part in parts])
+    readings = [
+        r
+        for number in range(len(parts))
+        for r in _readings(parts, number, index, truths, groups, covariates)
+    ]
+    readings = _with_directions(readings, options)
+    _check_names(readings)
+    count, weight = (
+        index.per_case(columns, f"{role}s", "Correct it.")
+        if any(c is not None for c in columns)
+        else None
+        for role in ("count", "weight")
+        for columns in [[part.masses.get(role) for part in parts]]
+    )
+
+    exclusions, first = _exclusions(parts, index, truths), parts[0].roles.sheet
+    origins = {part.roles.origin() for part in parts if "reliability" in part.roles.chosen}
+    notes = [note for part in parts for note in (*part.roles.sheet.notes, *part.notes)]
+    if not first.derived:
+        notes += [note for part in parts for note in part.roles.notes()]
+        notes += [*_class_notes(parts, readings), *warnings, *exclusions, *cluster_notes]
+    cases = Cases(
+        readings,
+        cluster,
+        count,
+        weight,
+        factors,
+        notes,
+        exclusions,
+        "same-cases" if "same-cases" in origins else origins.pop() if len(origins) == 1 else None,
+        {role: columns for part in parts for role, columns in part.roles.chosen.items()},
+        frozenset(labelled),
+        any(part.roles.sheet.tasks and part.roles.sheet.tasks.exclusive for part in parts),
+        {word: level for part in parts for word, level in part.roles.sheet.levels.items()},
+        first.measure,
+    )
+    return _without_unusable(cases)
+
+
+def _read_parts(sheets: list[Sheet], options: Options) -> list[Part]:
+    # A file of truths and groups has scores only if their names say so.
+    parts = [
+        read_part(roles, scores_elsewhere=len(sheets) > 1) for roles in roles_for(sheets, options)
+    ]
+    if not any(part.scores for part in parts) or all(part.truths for part in parts):
+        parts = (
+            [read_part(roles, scores_elsewhere=False) for roles in roles_for(sheets, options)]
+            if len(sheets) > 1
+            else parts
+        )
+    if not any(part.truths for part in parts):
+        parts[0].roles.needed("truth", None)
+    for part in parts:
+        if (not (part.scores or part.factors) and not part.truths) or not any(
+            p.scores for p in parts
+        ):
+            part.roles.needed("score", None)
+    return parts
+
+
+def _pooled(by_part: list[dict[str, Labels | Floats]]) -> tuple[Shared, dict[str, list[str]]]:
+    """Each column by row, with labels numbered alike in all files; and those labels."""
+    values: Shared = {}
+    labels = {}
+    for name in dict.fromkeys(name for columns in by_part for name in columns):
+        found = [columns.get(name) for columns in by_part]
+        values[name] = [None if isinstance(column, Labels) else column for column in found]
+        if any(isinstance(column, Labels) for column in found):
+            codes, labels[name] = pooled_labels(
+                [c if isinstance(c, Labels) else None for c in found]
+            )
+            values[name] = [None if c is None else np.where(c < 0, np.nan, c) for c in codes]
+    return values, labels
+
+
+def _blocks(part: Part, roles: tuple[str, ...]) -> Iterator[tuple[dict[str, str], Ints]]:
+    """The rows under each combination of these slots, with its labels."""
+    slots = {role: part.slots[role] for role in roles if role in part.slots}
+    if not slots:
+        yield {}, np.arange(len(part.roles.sheet.frame))
+        return
+    shape = [len(labels.names) for labels in slots.values()]
+    combined = np.ravel_multi_index([labels.codes for labels in slots.values()], shape)
+    for rows in rows_by_code(
+        np.unique(combined, return_inverse=True)[1] if np.prod(shape) > len(combined) else combined
+    ):
+        if len(rows):
+            yield (
+                {role: labels.names[labels.codes[rows[0]]] for role, labels in slots.items()},
+                rows,
+            )
+
+
+def _truths(parts: list[Part], index: CaseIndex) -> dict[Layer, Bools | Floats]:
+    found: dict[Layer, list[tuple[int, Ints, Bools | Floats]]] = {}
+    for number, part in enumerate(parts):
+        for labels, rows in _blocks(part, ("task", "imputation")) if part.truths else ():
+            for task, values in part.truths.items():
+                found.setdefault((task or labels.get("task"), labels.get("imputation")), []).append(
+                    (number, rows, values)
+                )
+    check_limit("values after pivoting", len(found) * index.size, "Pick some tasks with --where.")
+    remedy = "Correct it, pass the right id as --case, or pass the finding as --task."
+    truths: dict[Layer, Bools | Floats] = {}
+    for layer, pieces in found.items():
+        values = (
+            index.merged(
+                [(n, rows, v[rows].astype(float)) for n, rows, v in pieces], "truths", remedy
+            )
+            if index.id_columns
+            else pieces[0][2]
+        )
+        truths[layer] = values
+    return truths
+
+
+def _readings(
+    parts: list[Part],
+    number: int,
+    index: CaseIndex,
+    truths: dict[Layer, Bools | Floats],
+    groups: Shared,
+    covariates: Shared,
+) -> Iterator[Reading]:
+    part, cases = parts[number], index.rows[number]
+    sheet, blocks = part.roles.sheet, list(_blocks(part, tuple(part.slots)))
+    if index.id_columns and part.scores:
+        slots = np.empty(len(cases), dtype=np.intp)
+        for slot, (_, rows) in enumerate(blocks):
+            slots[rows] = slot
+        index.check_once(number, slots, f"under one {' and '.join(part.slots) or 'condition'}")
+    check_limit(
+        "values after pivoting",
+        index.size * len(blocks) * len(part.scores),
+        "Pick conditions or readers with --where.",
+    )
+    check_limit("estimates", len(blocks) * len(part.scores), "Pick some with --where or --score.")
+
+    def spread(values: Floats, rows: Ints) -> Floats:
+        if not index.id_columns:
+            return values
+        by_case = np.full(index.size, np.nan)
+        by_case[cases[rows]] = values[rows]
+        return by_case
+
+    @cache
+    def from_other_files(name: str, kind: str) -> Floats:
+        return index.per_case(
+            (groups if kind == "groups" else covariates)[name], f"values of '{name}'", "Correct it."
+        )
+
+    def by_case(shared: Shared, kind: str, rows: Ints) -> dict[str, Floats]:
+        own = {name: columns[number] for name, columns in shared.items()}
+        return {
+            n: from_other_files(n, kind) if v is None else spread(v, rows) for n, v in own.items()
+        }
+
+    several = len({score.name for score in part.scores}) > 1
+    described = [
+        (
+            {
+                n: np.nan_to_num(v, nan=-1).astype(np.intp)
+                for n, v in by_case(groups, "groups", rows).items()
+            },
+            by_case(covariates, "covariates", rows),
+        )
+        for _, rows in blocks
+    ]
+    for score in part.scores:
+        for (labels, rows), (own_groups, own_covariates) in zip(blocks, described, strict=True):
+            pieces = (
+                [labels["condition"]]
+                if "condition" in labels
+                else [_file_label(sheet)]
+                if len(parts) > 1
+                else []
+            )
+            task = score.task or labels.get("task")
+            layers = [(task, labels.get("imputation")), (task, None)]
+            truth = next((truths[layer] for layer in layers if layer in truths), None)
+            if truth is None:
+                raise InputError(
+                    f"{sheet.name} has scores for '{task or 'no task'}', but no file has that "
+                    "truth."
+                )
+            yield Reading(
+                ": ".join([*pieces, score.name] if several or not pieces else pieces),
+                truth,
+                spread(score.values, rows),
+                sheet.declared_scores.get(score.name, 1),
+                task,
+                labels.get("reader"),
+                labels.get("iteration", labels.get("imputation")),
+                None if score.reliability is None else spread(score.reliability, rows),
+                own_groups,
+                own_covariates,
+            )
+    if sheet.declared_scores:
+        part.roles.options.refuse(
+            ("lower_is_positive", "lower_for"), f"{sheet.name}, which states its directions"
+        )
+
+
+def _with_directions(readings: list[Reading], options: Options) -> list[Reading]:
+    conditions = list(dict.fromkeys(reading.condition for reading in readings))
+    if options.lower_is_positive:
+        options.refuse(["lower_for"], "scores that all have --lower-is-positive")
+    known = {name: name for name in conditions} | {
+        c: name
+        for c in options.lower_for
+        for name in conditions
+        if name in (stem(c, SCORE_WORDS), splitext(c)[0])
+    }
+    lower = {
+        list(known.values())[find_label(name, list(known), "the scores (--lower-for)")]
+        for name in options.lower_for
+    }
+    return [
+        replace(r, score=-r.score, sign=-1)
+        if options.lower_is_positive or r.condition in lower
+        else r
+        for r in readings
+    ]
+
+
+def _file_label(sheet: Sheet) -> str:
+    return splitext(sheet.name.removesuffix(".gz"))[0] if sheet.path else sheet.name
+
+
+def _check_names(readings: list[Reading]) -> None:
+    check_limit("conditions", len({r.condition for r in readings}), "Pick some with --where.")
+    keys = Counter((r.condition, r.task, r.reader, r.iteration) for r in readings)
+    if repeated := sorted({key[0] for key, count in keys.items() if count > 1}, key=natural_key):
+        raise InputError(f"Two conditions are both named {listing(repeated)}. Rename one of them.")
+    if len({reading.reliability is None for reading in readings}) > 1:
+        raise InputError("Only some files have a reliability. Add it, or pass --reliability none.")
+
+
+def _class_notes(parts: list[Part], readings: list[Reading]) -> list[str]:
+    lower = list(dict.fromkeys(r.condition for r in readings if r.sign < 0))
+    direction = "Higher scores mean positive."
+    if lower:
+        some = f" for {listing(lower)}" if any(r.sign > 0 for r in readings) else ""
+        direction = f"Lower scores mean positive{some}."
+    notes: list[str] = []
+    for part in (part for part in parts if part.truths):
+        found = part.truth or part.roles.sheet.tasks
+        assert found is not None
+        classes = (
+            "Each class is positive in turn."
+            if part.truth is None and part.roles.sheet.tasks and part.roles.sheet.tasks.exclusive
+            else "A truth t counts as t of a positive and 1 − t of a negative."
+        )
+        if found.positive:
+            negative = f"; negative: {listing(found.negative)}" if found.negative else ""
+            classes = f"Positive class: {listing(found.positive)}{negative}."
+        notes += [Account(f"{classes} {direction}"), *(part.truth.notes if part.truth else ())]
+    return notes
+
+
+def _exclusions(
+    parts: list[Part], index: CaseIndex, truths: dict[Layer, Bools | Floats]
+) -> list[str]:
+    notes = []
+    lacking = np.ones(index.size, dtype=bool)
+    for values in truths.values():
+        lacking &= np.isnan(values)
+    for part, cases in zip(parts, index.rows, strict=True):
+        sheet, no_truth = part.roles.sheet, lacking[cases]
+        if part.truth and "task" in part.slots:
+            no_truth = np.isnan(part.truth.values)
+        no_score = ~no_truth & bool(part.scores)
+        for score in part.scores:
+            no_score &= np.isnan(score.values)
+        for rows, what in ((no_truth, "truth"), (no_score, "score")):
+            if rows.any():
+                where = (
+                    f"{sheet.name}, {sheet.places(rows)}" if len(parts) > 1 else sheet.places(rows)
+                )
+                notes.append(
+                    f"Left out {counted(int(rows.sum()), 'row')} with no {what} ({where})."
+                )
+        blanks = {
+            task: int(np.isnan(v[~no_truth]).sum()) for task, v in part.truths.items() if task
+        }
+        if named := [f"{task} ({n:,})" for task, n in blanks.items() if n]:
+            notes.append(
+                "Cases with no truth were left out of that finding alone: "
+                f"{listing(named, quote=False)}."
+            )
+    return notes
+
+
+def _without_unusable(cases: Cases) -> Cases:
+    usable = np.zeros(len(cases.truth), dtype=bool)
+    for reading in cases.readings:
+        usable |= ~(np.isnan(reading.truth) | np.isnan(reading.score))
+    for role, values in (("count", cases.count), ("weight", cases.weight)):
+        if values is not None and (usable & ~(values > 0)).any():
+            if role == "weight" or np.isnan(values[usable]).any():
+                cases.notes.append(
+                    f"Left out {counted(int((usable & ~(values > 0)).sum()), 'case')} with no "
+                    f"{role}."
+                )
+            usable &= values > 0
+    if not usable.any():
+        raise InputError("No case has both a truth and a score. Check the columns and the ids.")
+    cases = cases if usable.all() else cases.only(usable)
+    truths = {id(reading.truth): reading.truth for reading in cases.readings}
+    crisp = {
+        key: t if t.dtype == bool or (t * (1 - t) != 0).any() else t == 1
+        for key, t in truths.items()
+    }
+    return replace(cases, readings=[replace(r, truth=crisp[id(r.truth)]) for r in cases.readings])

@@ -1,0 +1,126 @@
+"""Free-response data: a row per mark, with the lesion that it found, or 0 for none."""
+
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.errors import InputError
+from rocstrata.io import names
+from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.limits import check_limit
+
+WAFROC = "wafroc"
+
+
+def with_marks(roles: Roles) -> Sheet:
+    """For wAFROC, a row for each negative case and each lesion; otherwise, for each case."""
+    sheet, wanted = roles.sheet, [name.casefold() for name in roles.options.measure]
+    if WAFROC not in [*wanted, sheet.measure]:
+        return sheet
+    if WAFROC in wanted and len(set(wanted)) > 1:
+        raise InputError(
+            "wafroc counts lesions, and the other measures count cases. Run them apart."
+        )
+    roles.options.refuse(
+        ("count", "task", "iteration", "imputation", "by", "truth"), "free-response data"
+    )
+    lesion = next((c for c in sheet.columns if names.key(c).removesuffix("id") == "lesion"), None)
+    if lesion is None:
+        raise InputError(
+            f"wafroc needs marks with a lesion id, but {sheet.name} has no column 'lesion'."
+        )
+    roles.take("lesion", [lesion])
+    case = roles.needed("case", roles.case() or roles.cluster())
+    rating = sheet.numbers(roles.needed("score", roles.one("score")))
+    weight = roles.one(
+        "weight", [c for c in roles.free() if names.key(c) in ("weight", "lesionweight")]
+    )
+    marked, cases, lesions = (
+        ~np.isnan(rating),
+        sheet.required(case, sheet.labels(case)),
+        sheet.labels(lesion),
+    )
+    on_lesion = np.array(
+        [name.casefold() not in names.MISSING | {"0"} for name in lesions.names] + [False]
+    )[lesions.codes]
+    table = pd.DataFrame(
+        {
+            "case": cases.codes,
+            "lesion": np.where(on_lesion, lesions.codes, -1),
+            "rating": rating * (-1 if roles.options.lower_is_positive else 1),
+        }
+    )
+    table["weight"] = sheet.numbers(weight) if weight else np.nan
+    levels = {}
+    for role in ("reader", "condition"):
+        column = roles.one(role)
+        levels[role] = (
+            sheet.labels(column).sorted()
+            if column
+            else Labels(np.zeros(len(table), dtype=np.intp), ["score"])
+        )
+        sheet.refuse_unless(
+            ~marked | (levels[role].codes >= 0),
+            column or case,
+            "is not allowed in a mark. Fill it in.",
+        )
+        table[role] = levels[role].codes
+    twice = (
+        table.duplicated(["case", "lesion", "reader", "condition"]).to_numpy() & on_lesion & marked
+    )
+    sheet.refuse_unless(~twice, case, "has a lesion that one reader marked twice. Keep one mark.")
+
+    by_lesion = WAFROC in wanted or not wanted
+    units = _units(sheet, table, case, by_lesion)
+    marks = table[marked] if by_lesion else table[marked].assign(lesion=-1)
+    readings = marks[["reader", "condition"]].drop_duplicates()
+    check_limit("values after pivoting", len(readings) * len(units), "Pick readers with --where.")
+    highest = marks.groupby(["reader", "condition", "case", "lesion"], as_index=False)[
+        "rating"
+    ].max()
+    rows = readings.merge(units.reset_index(names="unit"), how="cross").merge(highest, how="left")
+    frame = pd.DataFrame(
+        {
+            "case": rows["unit"],
+            "truth": rows["truth"],
+            "rating": rows["rating"].fillna(-np.inf)
+            * (-1 if roles.options.lower_is_positive else 1),
+        }
+    )
+    for role, labels in levels.items():
+        frame[role] = np.array(labels.names)[rows[role]]
+    note = "Unmarked lesions and cases are rated below all marks."
+    sheet = replace(
+        sheet,
+        notes=(*sheet.notes, *roles.notes(), note),
+        declared={},
+        measure=WAFROC if by_lesion else None,
+        derived=True,
+    )
+    if not by_lesion:
+        return replace(sheet, frame=frame, notes=(*sheet.notes, "Each case has its highest mark."))
+    frame = frame.assign(cluster=rows["case"], weight=rows["weight"])
+    return replace(sheet, frame=frame).declaring(weight=["weight"])
+
+
+def _units(sheet: Sheet, table: pd.DataFrame, case: str, by_lesion: bool) -> pd.DataFrame:
+    lesions = (
+        table[table["lesion"] >= 0].groupby(["case", "lesion"], as_index=False)["weight"].max()
+    )
+    lesions["weight"] = lesions["weight"].fillna(0)
+    total, number = (lesions.groupby("case")["weight"].transform(how) for how in ("sum", "size"))
+    wrong = lesions["case"][((total != 0) & ((total - 1).abs() > 0.0101)) | (lesions["weight"] < 0)]
+    sheet.refuse_unless(
+        ~table["case"].isin(wrong),
+        case,
+        "has lesion weights that do not sum to 1. Correct them, or make them all 0 for equal "
+        "weights.",
+    )
+    lesions["weight"] = (lesions["weight"] / total).where(total > 0, 1 / number)
+    cases = pd.DataFrame({"case": table["case"].unique(), "lesion": -1, "weight": 1.0})
+    cases["truth"] = cases["case"].isin(lesions["case"]) * 1
+    if not by_lesion:
+        return cases
+    return pd.concat([cases[cases["truth"] == 0], lesions.assign(truth=1)], ignore_index=True)

@@ -1,0 +1,122 @@
+"""The checked cases that every ROC analysis starts from."""
+
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.choices import Origin
+from rocstrata.inference.sample import Cohort
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    """One condition's scores for one task, reader and run: a value per case, NaN for none."""
+
+    condition: str
+    truth: Bools | Floats
+    score: Floats  # higher means positive
+    sign: int = 1  # −1 where the file's scores were negated to make it so
+    task: str | None = None
+    reader: str | None = None
+    iteration: str | None = None
+    reliability: Floats | None = None
+    groups: dict[str, Ints] = field(default_factory=dict)  # by column of --by; −1 for none
+    covariates: dict[str, Floats] = field(default_factory=dict)  # by role; labels as their codes
+
+
+@dataclass(frozen=True, eq=False)
+class Cases:
+    readings: list[Reading]
+    cluster: Ints | None = None
+    count: Floats | None = None
+    weight: Floats | None = None
+    factors: dict[str, list[str]] = field(default_factory=dict)  # each column's groups
+    notes: list[str] = field(default_factory=list)
+    exclusions: list[str] = field(default_factory=list)
+    origin: Origin | None = None  # of the reliabilities
+    columns: dict[str, list[str]] = field(default_factory=dict)  # by role
+    categorical: frozenset[str] = frozenset()  # the roles whose covariates are labels
+    exclusive: bool = False  # whether the tasks are classes, of which each case has one
+    levels: dict[str, float] = field(default_factory=dict)  # ratings in words, as numbers
+    measure: str | None = None  # the one that this kind of table is for
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return Cohort.of(len(self.truth), self.cluster, self.count, self.weight)
+
+    @property
+    def truth(self) -> Bools | Floats:
+        """The first task's."""
+        return self.readings[0].truth
+
+    @property
+    def total(self) -> int:
+        return self.cohort.total(np.arange(self.cohort.size))
+
+    @cached_property
+    def is_soft(self) -> bool:
+        truths = {id(r.truth): r.truth for r in self.readings if r.truth.dtype != bool}
+        return any(((truth > 0) & (truth < 1)).any() for truth in truths.values())
+
+    def _distinct(self, field: str) -> list[str]:
+        return [
+            name
+            for name in dict.fromkeys(getattr(r, field) for r in self.readings)
+            if name is not None
+        ]
+
+    @cached_property
+    def conditions(self) -> list[str]:
+        return self._distinct("condition")
+
+    @cached_property
+    def readers(self) -> list[str]:
+        return self._distinct("reader")
+
+    @cached_property
+    def tasks(self) -> list[str]:
+        return self._distinct("task")
+
+    @cached_property
+    def iterations(self) -> list[str]:
+        return self._distinct("iteration")
+
+    def without_readers(self) -> "Cases":
+        """Several readers' readings become conditions."""
+        if not self.readers:
+            return self
+        name = "{0.condition}, reader {0.reader}" if len(self.readers) > 1 else "{0.condition}"
+        return replace(
+            self,
+            readings=[replace(r, condition=name.format(r), reader=None) for r in self.readings],
+        )
+
+    def only(self, kept: Bools) -> "Cases":
+        """Arrays that readings share stay shared."""
+        cut: dict[int, Floats] = {}
+
+        def part(values: "np.ndarray") -> "np.ndarray":
+            if id(values) not in cut:
+                cut[id(values)] = values[kept]
+            return cut[id(values)]
+
+        readings = [
+            replace(
+                reading,
+                truth=part(reading.truth),
+                score=part(reading.score),
+                reliability=None if reading.reliability is None else part(reading.reliability),
+                groups={name: part(codes) for name, codes in reading.groups.items()},
+                covariates={role: part(values) for role, values in reading.covariates.items()},
+            )
+            for reading in self.readings
+        ]
+        cluster = (
+            None if self.cluster is None else np.unique(self.cluster[kept], return_inverse=True)[1]
+        )
+        count, weight = (
+            None if values is None else values[kept] for values in (self.count, self.weight)
+        )
+        return replace(self, readings=readings, cluster=cluster, count=count, weight=weight)

@@ -1,0 +1,169 @@
+"""Which rows are positive."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.io import names
+from rocstrata.io.sheet import Sheet, find_label, plain_label
+from rocstrata.options import Options
+
+BLANK = "blank"
+_MANY_BLANKS = 1 / 3
+
+
+@dataclass(frozen=True)
+class Truth:
+    values: Floats  # 1, 0, a fraction, or NaN where there is none
+    positive: list[str]
+    negative: list[str]
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Sides:
+    positive: list[str]
+    negative: list[str]
+    typed: dict[str, str]  # each label as the file has it
+
+
+def is_fractional(sheet: Sheet, column: str) -> bool:
+    """Whether the column holds soft labels."""
+    if not sheet.is_numeric(column) or sheet.frame[column].dtype.kind in "biuO":
+        return False
+    values = sheet.numbers(column)
+    return bool(((values > 0) & (values < 1)).any())
+
+
+def class_names(sheet: Sheet, column: str) -> dict[str, str]:
+    """The labels that are not missing values, by their plain form."""
+    typed = {plain_label(name): name for name in sheet.labels(column).names}
+    missing = names.MISSING - {"none"} - ({"-"} if "+" in typed else set())
+    if len(typed.keys() - missing - {"none"}) > 1:
+        missing |= {"none"}  # beside one other label, 'none' is a class
+    return {key: name for key, name in typed.items() if key not in missing}
+
+
+def read_truth(sheet: Sheet, column: str, options: Options) -> Truth:
+    return read_truths(sheet, [column], options)[0]
+
+
+def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[Truth]:
+    """Columns that share one set of labels."""
+    if not options.positive and any(is_fractional(sheet, column) for column in columns):
+        if not options.measure:
+            remedy = "For soft labels, run rocstrata soft"
+            if "measure" in options.accepted:
+                remedy += ", or pass --measure auc"
+            raise InputError(
+                f"The truth, column '{columns[0]}', holds fractions, and not two classes. {remedy}."
+            )
+        options.refuse(["negative"], "a truth of fractions")
+        return [Truth(sheet.fractions(column), [], []) for column in columns]
+    sides = _sides(sheet, columns, options)
+    found = [_values(sheet, column, sides) for column in columns]
+    notes, others = (
+        [],
+        [n for k, n in sides.typed.items() if k not in sides.positive + sides.negative],
+    )
+    if others:
+        notes.append(
+            f"The label {listing(others)} is neither positive nor negative, so it counts as no "
+            "truth."
+        )
+    blank = float(np.mean([np.isnan(values).mean() for values in found]))
+    if blank >= _MANY_BLANKS and not options.negative and len(sheet.frame) >= 20:
+        notes.append(
+            Caution(
+                f"{blank:.0%} of the truths in {listing(columns, most=3)} are blank, and were "
+                "left out. If a blank means negative, pass --negative blank, and --negative "
+                "again for each negative label."
+            )
+        )
+    positive, negative = (
+        [sides.typed.get(key, key) for key in keys] for keys in (sides.positive, sides.negative)
+    )
+    return [Truth(values, positive, sorted(negative), tuple(notes)) for values in found]
+
+
+def _values(sheet: Sheet, column: str, sides: _Sides) -> Floats:
+    labels, blank = sheet.labels(column), 0.0 if BLANK in sides.negative else np.nan
+    known = (
+        dict.fromkeys(sides.typed, np.nan)
+        | dict.fromkeys(sides.negative, 0.0)
+        | dict.fromkeys(sides.positive, 1.0)
+    )
+    return np.array([*(known.get(plain_label(name), blank) for name in labels.names), blank])[
+        labels.codes
+    ]
+
+
+def _sides(sheet: Sheet, columns: Sequence[str], options: Options) -> _Sides:
+    typed = {key: name for column in columns for key, name in class_names(sheet, column).items()}
+    asked = {plain_label(label) for label in (*options.positive, *options.negative)}
+    typed |= {
+        plain_label(n): n for c in columns for n in sheet.labels(c).names if plain_label(n) in asked
+    }
+    if not typed:
+        raise InputError(
+            f"The truth, column '{columns[0]}' of {sheet.name}, is empty. Pass --truth."
+        )
+    codes = {label_text: key for c in columns for key, label_text in sheet.coded(c).items()}
+
+    def find(label: str, flag: str) -> str:
+        key = (
+            codes.get(plain_label(label), plain_label(label))
+            if plain_label(label) not in typed
+            else plain_label(label)
+        )
+        absent = any(key in pair and set(typed) <= set(pair) for pair in names.TRUTH_LABELS)
+        if key in typed or absent or (key in (BLANK, "") and flag == "--negative"):
+            return key or BLANK
+        return list(typed)[
+            find_label(label, list(typed.values()), f"column '{columns[0]}' ({flag})")
+        ]
+
+    positive = [find(label, "--positive") for label in options.positive]
+    negative = [find(label, "--negative") for label in options.negative]
+    if both := set(positive) & set(negative):
+        raise InputError(f"{listing(both)} cannot be both --positive and --negative.")
+    rest = [key for key in typed if key not in negative]
+    if not positive:
+        pairs = [
+            p
+            for p in names.TRUTH_LABELS
+            if set(typed) <= set(p) or (p[0] in negative and p[1] in rest)
+        ]
+        positive = [pair[1] for pair in pairs if pair[1] not in negative][:1]
+        if not positive and set(codes) == {"0", "1"}:
+            positive = [codes["1"]]
+        if not positive and negative and (len(rest) == 1 or set(rest) <= {"-1", "0", "1"}):
+            positive = [max(rest, default="1")]
+    if not positive:
+        _refuse_labels(sheet, columns, typed)
+    return _Sides(positive, negative or [key for key in typed if key not in positive], typed)
+
+
+def _refuse_labels(sheet: Sheet, columns: Sequence[str], typed: dict[str, str]) -> None:
+    found = listing(sorted(typed.values()))
+    if len(typed) <= 2:
+        raise InputError(
+            f"The truth, column '{columns[0]}', has the labels {found}, and either could be the "
+            "positive one. Pass --positive LABEL."
+        )
+    column = next((c for c in columns if "-1" in class_names(sheet, c)), columns[0])
+    labels = sheet.labels(column)
+    counts = np.bincount(labels.codes[labels.codes >= 0])
+    rarest = min(
+        (i for i, n in enumerate(labels.names) if plain_label(n) in typed), key=counts.__getitem__
+    )
+    sheet.refuse(
+        labels.codes == rarest,
+        column,
+        f"is one of {counted(len(typed), 'label')} ({found}), but a truth has two. Pass "
+        "--positive LABEL to set one against the rest, and --negative LABEL to leave the others "
+        "out.",
+    )

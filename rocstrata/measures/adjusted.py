@@ -1,0 +1,82 @@
+"""Empirical areas that take account of a further label of each case."""
+
+from functools import partial
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.sample import Sample
+from rocstrata.roc.area import EMPIRICAL_AREA, placement_values
+
+
+def _hand_till_formula(label: Ints, category: Ints, table: Floats) -> tuple[float, Floats]:
+    """One class against each of the others is one class against all, with equal classes."""
+    mass = table.sum(axis=0)
+    sizes = np.maximum(np.bincount(label, mass), 1e-300)[label]
+    balanced = np.array([np.bincount(category, side / sizes) for side in table], dtype=float)
+    by_category = placement_values(balanced)
+    own = by_category[:, category]
+    means = np.bincount(label, (own * table).sum(axis=0) / sizes)[label]
+    return float(by_category[1] @ balanced[1]), (own - means) / sizes
+
+
+def _hand_till(sample: Sample, measure: Measure) -> Estimate:
+    formula = partial(
+        _hand_till_formula, sample.pick(measure.labels), sample.categories(sample.value_starts)
+    )
+    return from_formula(sample, sample.tally(np.arange(len(sample.rows))), formula, EMPIRICAL_AREA)
+
+
+def _adjusted_formula(cell: Ints, stratum: Ints, table: Floats) -> tuple[float, Floats]:
+    """`cell` numbers the distinct scores within each stratum, and `stratum` is each cell's."""
+    negatives, positives = (np.bincount(cell, side).astype(float) for side in table)
+    n_negative, n_positive = (
+        np.bincount(stratum, side).astype(float) for side in (negatives, positives)
+    )
+
+    def below(masses: Floats, totals: Floats) -> Floats:
+        return np.cumsum(masses) - masses / 2 - (np.cumsum(totals) - totals)[stratum]
+
+    placed = (n_negative > 0)[stratum]
+    peers = np.where(placed, n_negative[stratum], 1)
+    placement, total = below(negatives, n_negative) / peers, positives @ placed
+    value = (positives * placed) @ placement / total
+    above = n_positive[stratum] - below(positives, n_positive)
+    by_negative = (above - np.bincount(stratum, positives * placement)[stratum]) / peers
+    return float(np.clip(value, 0, 1)), (
+        np.array([by_negative, placement - value]) * placed / total
+    )[:, cell]
+
+
+def _adjusted(sample: Sample, measure: Measure) -> Estimate:
+    assert measure.labels is not None
+    sample = sample.within(measure.labels >= 0)
+    size = len(sample.rows)
+    cells, cell = np.unique(
+        sample.pick(measure.labels) * size + sample.categories(sample.value_starts),
+        return_inverse=True,
+    )
+    formula = partial(_adjusted_formula, cell, cells // max(size, 1))
+    why = "no positive case has a negative one like it"
+    return from_formula(sample, sample.tally(np.arange(size)), formula, EMPIRICAL_AREA, why)
+
+
+HAND_TILL = Measure(
+    "hand_till",
+    "Hand-Till area",
+    _hand_till,
+    "Hand-Till area = mean area over all pairs of classes",
+    "The multi-class area was the mean over all pairs of classes (Hand and Till 2001).",
+    needs=("ranks", "layout"),
+)
+ADJUSTED_AUC = Measure(
+    "adjusted_auc",
+    "adjusted AUC",
+    _adjusted,
+    "Adjusted AUC = empirical area with each positive case placed among the negatives like it",
+    "The covariate-adjusted area placed each positive case among the negative ones like it "
+    "(Janes and Pepe 2009).",
+    needs=("ranks", "layout"),
+)

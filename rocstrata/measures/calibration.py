@@ -1,0 +1,137 @@
+"""Logistic regressions of the truth on the logit of a risk."""
+
+import warnings
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import expit, logit
+
+from rocstrata.arrays import Floats
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.loadings import gram
+from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.rules import Rule
+from rocstrata.inference.sample import Sample
+from rocstrata.inference.scales import IDENTITY
+
+# An exact 0 or 1 has no logit, and is moved in by this much.
+EDGE = 1e-6
+
+
+def _logits(risk: Floats) -> Floats:
+    return np.asarray(logit(np.where(risk <= 0, EDGE, np.where(risk >= 1, 1 - EDGE, risk))))
+
+
+def _regress(design: Floats, offset: Floats, table: Floats) -> tuple[Floats, Floats]:
+    """The coefficients, and the gradient of each in the masses; NaN without a maximum."""
+    from statsmodels.genmod.families import Binomial
+    from statsmodels.genmod.generalized_linear_model import GLM
+
+    mass, size = table.sum(axis=0), design.shape[1]
+    kept, nothing = mass > 0, (np.full(size, np.nan), np.zeros((size, *table.shape)))
+    if not table.any(axis=1).all() or np.linalg.matrix_rank(design[kept]) < size:
+        return nothing
+    model = GLM(
+        table[1, kept] / mass[kept],
+        design[kept],
+        Binomial(),
+        offset=offset[kept],
+        var_weights=mass[kept] / mass.mean(),
+    )
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore")  # of separation, which the callers check for
+        fit = model.fit(tol=1e-12, maxiter=200)
+    fitted = expit(design @ fit.params + offset)
+    information = design.T * (mass * fitted * (1 - fitted)) @ design
+    if not (np.abs(fit.params).max() < 1e6 and np.linalg.cond(information) < 1e14):
+        return nothing
+    pull = np.linalg.solve(information, design.T)
+    return fit.params, pull[:, None] * np.array([-fitted, 1 - fitted])
+
+
+def _intercept_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
+    coefficients, gradients = _regress(np.ones((len(logits), 1)), logits, table)
+    return float(coefficients[0]), gradients[0]
+
+
+def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
+    negative, positive = (logits[side > 0] for side in table)
+    if not (
+        len(negative)
+        and len(positive)
+        and negative.max() > positive.min()
+        and positive.max() > negative.min()
+    ):
+        return np.nan, 0 * table
+    coefficients, gradients = _regress(
+        np.column_stack([np.ones(len(logits)), logits]), 0 * logits, table
+    )
+    return float(coefficients[1]), gradients[1]
+
+
+def _estimate(sample: Sample, measure: Measure) -> Estimate:
+    tally = sample.tally(sample.value_starts)
+    formula = _slope_of if measure.name == "calibration_slope" else _intercept_of
+    logits = _logits(measure.risks(sample.score[tally.starts]))
+    why = "the risks are constant or separate the classes, so the regression has no maximum"
+    return from_formula(sample, tally, partial(formula, logits), Rule(IDENTITY), why)
+
+
+class CalibrationCurve(NamedTuple):
+    risk: Floats
+    logit: Floats  # of the observed share
+    se: Floats
+
+
+def calibration_curve(sample: Sample, measure: Measure) -> CalibrationCurve:
+    """A logistic regression on a restricted cubic spline of the logit."""
+    tally = sample.tally(sample.value_starts)
+    logits, mass = _logits(measure.risks(sample.score[tally.starts])), tally.table.sum(axis=0)
+    shares = [0.05, 0.35, 0.65, 0.95] if min(sample.sizes) >= 50 else [0.1, 0.5, 0.9]
+    low, *knots, high = np.quantile(
+        logits, [0.005, *shares, 0.995], weights=mass, method="inverted_cdf"
+    )
+    points = np.linspace(low, high, 100)
+    for used in (np.unique(knots), np.empty(0)):
+        with np.errstate(all="ignore"):
+            coefficients, gradients = _regress(
+                _spline(logits, np.array(used)), 0 * logits, tally.table
+            )
+        if np.isfinite(coefficients).all():
+            break
+    design = _spline(points, np.array(used))
+    loadings = [sample.load(sample.influence(tally.starts, g), by_class=False) for g in gradients]
+    variance = np.einsum("ij,jk,ik->i", design, gram(loadings), design)
+    return CalibrationCurve(expit(points), design @ coefficients, np.sqrt(np.maximum(variance, 0)))
+
+
+def _spline(x: Floats, knots: Floats) -> Floats:
+    columns = [np.ones(len(x)), x]
+    if len(knots) > 2:
+        cubes = np.maximum(x - knots[:, None], 0) ** 3
+        steps = (cubes[:-1] - cubes[-1]) / (knots[-1] - knots[:-1, None])
+        columns += list((steps[:-1] - steps[-1]) / np.ptp(knots))
+    return np.column_stack(columns)
+
+
+_METHOD = (
+    "Calibration was assessed by logistic regression on the logit of the risk (Cox 1958; Van "
+    "Calster et al. 2016)."
+)
+INTERCEPT = Measure(
+    "calibration_intercept",
+    "calibration intercept",
+    _estimate,
+    "The intercept is 0 where risks are right on average, and positive where they are too low",
+    _METHOD,
+    needs=("risks",),
+)
+SLOPE = Measure(
+    "calibration_slope",
+    "calibration slope",
+    _estimate,
+    "The slope is 1 where risks are right, and less where they are too extreme",
+    _METHOD,
+    needs=("risks",),
+)

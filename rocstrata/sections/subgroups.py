@@ -1,0 +1,128 @@
+"""Does the difference between conditions change with the group? And the forest plot of that."""
+
+import math
+from functools import partial
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.inference.difference import Significance
+from rocstrata.inference.grid import ALL
+from rocstrata.inference.omnibus import interaction_test
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import Cell, capital
+from rocstrata.sections.comparisons import Compared
+from rocstrata.sections.draft import Draft, Row
+from rocstrata.sections.overall import TEST_COLUMNS, overall_row, statistic_cells
+from rocstrata.sections.pairwise import forest_row
+from rocstrata.sections.view import View
+
+
+def add_subgroups(draft: Draft, views: list[View], compared: list[list[Compared]]) -> None:
+    chosen = [
+        (v, c) for v, c in zip(views, compared, strict=True) if v.is_headline and v.strata.factor
+    ]
+    if not chosen:
+        return
+    tests = {view: _interaction(view) for view, _ in chosen if len(view.rows) > 1}
+    quantity = views[0].quantity
+    draft.add("tests", tests.values(), TEST_COLUMNS)
+    body = [
+        [Cell(view.strata.heading), *statistic_cells(draft, row)] for view, row in tests.items()
+    ]
+    footnote = (
+        "Wald χ² test that the differences between the conditions are the same in every group; "
+        "df = degrees of freedom. Not adjusted."
+    )
+    draft.show(
+        "interaction",
+        f"Tests of interaction in {quantity}",
+        ["Factor", "Statistic", "df", "p"],
+        body,
+        [footnote],
+        source="tests",
+    )
+    if tests:
+        draft.methods.append(
+            "Whether differences between conditions changed with a factor was assessed by a "
+            "Wald test of interaction."
+        )
+    for view, row in tests.items():
+        if not math.isnan(row["pvalue"]):
+            verb = (
+                "changed"
+                if draft.style.is_significant(row["pvalue"])
+                else "did not change significantly"
+            )
+            draft.findings.append(
+                f"The differences in {quantity} {verb} with {view.strata.heading} "
+                f"({draft.style.p_equals(row['pvalue'])})."
+            )
+    what = f"{capital(compared[0][0].pairwise.word)} in {quantity}" if tests else capital(quantity)
+    draft.draw(
+        "subgroups",
+        Drawing(
+            f"{what} in each subgroup, with its {draft.ci}.",
+            partial(_figure, draft, chosen, tests),
+            what,
+        ),
+    )
+
+
+def _interaction(view: View) -> Row:
+    columns = [
+        c
+        for c in zip(*(row[:-1] for row in view.rows), strict=True)
+        if c[0].key.group != view.strata.missing
+    ]
+    kept = [
+        [group.estimate for group in column]
+        for column in columns
+        if not any(g.untested for g in column)
+    ]
+    test = interaction_test(kept) if len(kept) > 1 else Significance(math.nan, math.nan, math.nan)
+    reason = "fewer than two groups can be tested" if math.isnan(test.pvalue) else ""
+    return overall_row("interaction", view.rows[0][0].key, test) | {
+        "condition": None,
+        "group": None,
+        "reason": reason,
+    }
+
+
+def _figure(
+    draft: Draft, chosen: list[tuple[View, list[Compared]]], tests: dict[View, Row]
+) -> pd.DataFrame:
+    rows: list[Row] = []
+    for view, compared in chosen:
+        heading = view.strata.heading
+        if view in tests and not math.isnan(tests[view]["pvalue"]):
+            heading += f" (interaction {draft.style.p_equals(tests[view]['pvalue'])})"
+        own: list[Row] = []
+        for item in (c for c in compared if c.kind.startswith("conditions")):
+            for i, (x, y) in enumerate(item.pairs):
+                name = f"{view.stratum(x)} ({x.estimate.n:,})"
+                own.append(
+                    forest_row(item.pairwise, i)
+                    | {
+                        "panel": f"{x.condition} vs {y.condition}",
+                        "name": name,
+                        "heading": "" if x.key.group == ALL else heading,
+                    }
+                )
+        for group in view.own_groups if len(view.rows) == 1 else []:
+            low, high = group.estimate.confidence_interval(
+                draft.options.confidence_level, scale=draft.options.scale
+            )
+            own.append(
+                {
+                    "panel": "",
+                    "name": f"{view.stratum(group)} ({group.estimate.n:,})",
+                    "estimate": group.estimate.value,
+                    "low": low,
+                    "high": high,
+                    "equal": view.rows[0][-1].estimate.value,
+                    "heading": "" if group.key.group == ALL else heading,
+                }
+            )
+        rows += sorted(own, key=lambda row: bool(row["heading"]))
+    return pd.DataFrame(rows).replace(np.inf, np.nan)
