@@ -1,8 +1,12 @@
 """The named alternatives of each method. Free of NumPy, so that `--help` starts quickly."""
 
-from typing import Literal
+from collections.abc import Callable, Iterable
+from concurrent.futures import Executor
+from typing import Any, Literal
 
-Model = Literal["binormal", "proper", "empirical"]
+# A number of processes, an executor, or a function like map.
+Workers = int | Executor | Callable[..., Iterable[Any]]
+Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Scale = Literal["probit", "auc"]
 Alternative = Literal["two-sided", "greater", "less"]
 Pairing = Literal["joint", "separate"]

@@ -34,9 +34,9 @@ def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> s
     return ", ".join(shown) + rest
 
 
-def series(parts: Sequence[str]) -> str:
+def series(parts: Sequence[str], word: str = "and") -> str:
     """Write 'a, b and c'."""
-    return " and ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
 def suggestion(name: str, known: Iterable[str]) -> str:

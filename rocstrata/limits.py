@@ -20,6 +20,7 @@ LIMITS = {
     "periods": 1_000,
     "pairwise comparisons": 10_000,
     "resamples": 100_000,
+    "cases times permutations": 5_000_000_000,
     "iterations": 10_000,
     "values after pivoting": 200_000_000,
     "values in the soft bootstrap": 500_000_000,

@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import xlogy
 
 import rocstrata
 
@@ -355,18 +356,123 @@ def _reader_value(tables, row):
         return (
             tables["estimates"]
             .set_index(["condition", "reader"])
-            .loc[row.modality, row.reader]["auc"]
+            .loc[row.modality, row.reader]["estimate"]
         )
     if row.section == "global_test":
         return tables["tests"][name][0]
     if row.section == "modality_mean":
-        return tables["modalities"].set_index("condition")[name.replace("estimate", "auc")][
-            row.modality
-        ]
+        return tables["modalities"].set_index("condition")[name][row.modality]
     if row.section == "difference":
         pairs = tables["comparisons"].set_index(["condition_x", "condition_y"])
         return pairs[name.replace("estimate", "difference")][row.modality, row.modality_b]
     return tables["variance_components"].set_index("component")["value"][name]
+
+
+READER_MEASURES = {
+    "binary_sens_ge3": {"measure": "sensitivity", "threshold": 3},
+    "binary_spec_ge3": {"measure": "specificity", "threshold": 3},
+    "empirical_pauc_fpf_0_02": {"measure": "partial_auc@0.2"},
+    "empirical_sens_at_spec_08": {"measure": "sensitivity@0.8"},
+    "score_auc": {},
+    "recall_sens": {"measure": "sensitivity", "score": "recall"},
+    "recall_spec": {"measure": "specificity", "score": "recall"},
+    "recall_auc": {"score": "recall"},
+}
+
+
+def reader_measures(name):
+    rows = expected(name).query(
+        "covariance == 'jackknife' and quantity not in ['variance', 'n_neg', 'n_pos']"
+    )
+    for (dataset, metric, analysis), block in rows.groupby(["dataset", "metric", "analysis"]):
+        options = READER_MEASURES[metric] | {
+            "model": "empirical",
+            "covariance": "jackknife",
+            "scale": "auc",
+        }
+        tables = rocstrata.reader_study(
+            FOLDER / "data" / f"{dataset}.csv", fixed=FIXED.get(analysis), **options
+        ).tables
+        for row in block.itertuples():
+            ours, theirs = _reader_value(tables, row), row.value
+            if row.section == "modality_mean" and row.quantity == "ci95_upper":
+                theirs = min(theirs, 0.2 if "pauc" in metric else 1)
+            yield (1 / ours, 1 / theirs) if row.quantity.startswith("df") else (ours, theirs)
+
+
+def wafroc():
+    names = {"f": "F", "ms_t": "ms_modality", "ms_r": "ms_reader", "ms_tr": "ms_modality_reader"}
+    rows = (
+        expected("wafroc")
+        .query("fom != 'AFROC'")
+        .replace({"quantity": names, "section": {"test": "global_test"}})
+    )
+    for (dataset, fom), block in rows.groupby(["dataset", "fom"]):
+        measure = "wafroc" if fom == "wAFROC" else "auc"
+        tables = rocstrata.reader_study(
+            FOLDER / "data" / f"{dataset}.xlsx",
+            measure=measure,
+            model="empirical",
+            covariance="jackknife",
+            scale="auc",
+        ).tables
+        for row in block.query("section != 'modality_mean' or quantity == 'estimate'").itertuples():
+            if row.modality not in ("difference", "modality_mean"):
+                ours = _reader_value(tables, row)
+                yield (
+                    (1 / ours, 1 / row.value)
+                    if row.quantity.startswith("df")
+                    else (ours, row.value)
+                )
+
+
+def contaminated(limit):
+    for row in expected("cbm").query("status != 'degenerate'").itertuples():
+        truth, score = scores(row.dataset, row.reader, row.modality)
+        fit = rocstrata.estimate(truth, score, model="contaminated")
+        if (row.comparable == "auc_nll") == limit:
+            yield fit.value, row.check_auc
+            # Their likelihood keeps neighboring ratings of one class apart, which adds a constant.
+            saturated = [
+                xlogy(t, t / t.sum(axis=1, keepdims=True)).sum()
+                for t in (fit.tally.table, fit.sample.tally(fit.sample.value_starts).table)
+            ]
+            yield max(-fit.loglik + saturated[0] - saturated[1] - row.check_nll, 0), 0
+            if not limit:
+                yield fit.se, row.check_sd_auc
+
+
+def venkatraman():
+    for row in (
+        expected("proc_more")
+        .query("quantity == 'statistic' and analysis != 'venkatraman_unpaired'")
+        .itertuples()
+    ):
+        table = data("asah")[::-1] if row.subset_a == "all_reversed" else data("asah")
+        if row.analysis == "venkatraman_paired":
+            ranks = table[[row.marker_a, row.marker_b]].rank(method="first")
+            report = rocstrata.compare(ranks.assign(truth=table["truth"]), permutations=1)
+        else:
+            report = rocstrata.compare(
+                table[["truth", "gender"]].assign(score=table[row.marker_a].rank(method="first")),
+                by="gender",
+                permutations=1,
+            )
+        yield report.tables["tests"].query("test == 'equal_curves'")["statistic"].item(), row.value
+
+
+def many_classes():
+    for row in expected("proc_more").query("analysis in ['hand_till', 'one_vs_rest']").itertuples():
+        table = (
+            data("multiclass").query("36 <= case <= 130")
+            if row.subset_a == "unbalanced"
+            else data("multiclass")
+        )
+        found = rocstrata.compare(table, measure=["auc", "hand_till"], model="empirical").tables[
+            "estimates"
+        ]
+        key = ("hand_till", "macro") if row.analysis == "hand_till" else ("auc", row.marker_a)
+        yield found.set_index(["measure", "task"])["estimate"][key], row.value
 
 
 def pipeline():
@@ -384,6 +490,8 @@ def metz_files():
     for name, table, options in (
         ("vandyke_partial_reader1.rockit.txt", "vandyke_partial.csv", {"where": "reader=1"}),
         ("franken.lrc", "franken.csv", {}),
+        ("vandyke.imrmc", "vandyke.csv", {}),
+        ("jafroc_roc.xlsx", "vandyke.csv", {}),
     ):
         ours = rocstrata.compare(FOLDER / "data" / name).tables
         theirs = rocstrata.compare(FOLDER / "data" / table, **options).tables
@@ -411,7 +519,7 @@ CHECKS = [
         lambda: joint_statistics("partially_paired"),
     ),
     ("A separate implementation", "o, r and folds from features", 1e-9, pipeline),
-    ("ROCKIT, LABMRMC", "their file layouts against CSV", 1e-9, metz_files),
+    ("ROCKIT, LABMRMC, iMRMC, JAFROC", "their file layouts against CSV", 1e-9, metz_files),
     ("pROC 1.18.0", "areas, variances, partial areas, Youden points", 1e-9, proc_areas),
     ("pROC 1.18.0", "DeLong's tests", 1e-9, proc_tests),
     ("pROC 1.18.0", "power and sample size, with `--method obuchowski`", 1e-9, proc_power),
@@ -423,6 +531,18 @@ CHECKS = [
     ("softclassval 1.0", "measures and confusion matrices", 1e-12, softclassval),
     ("MRMCaov 0.3.0", "reader studies, empirical", 1e-6, lambda: mrmcaov("empirical")),
     ("MRMCaov 0.3.0", "reader studies, binormal", 1e-3, lambda: mrmcaov("binormal")),
+    ("MRMCaov 0.3.0", "other measures", 1e-6, lambda: reader_measures("mrmcaov_measures")),
+    ("MRMCaov 0.3.0", "a split-plot study", 1e-6, lambda: reader_measures("viper_imrmc")),
+    ("RJafroc 2.1.2", "wAFROC and highest marks", 1e-9, wafroc),
+    (
+        "RJafroc 2.1.2, and a search from 30 starts",
+        "contaminated fits",
+        1e-5,
+        lambda: contaminated(False),
+    ),
+    ("The same", "those with an infinite μ", 5e-4, lambda: contaminated(True)),
+    ("pROC 1.19.1", "Venkatraman's statistics", 1e-9, venkatraman),
+    ("pROC 1.19.1", "multi-class areas", 1e-9, many_classes),
 ]
 
 

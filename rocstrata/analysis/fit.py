@@ -26,7 +26,10 @@ def run(source: Source | Sequence[Source], options: Options) -> Report:
     sheets = open_sheets(source, options)
     unbinned = not (options.reliability or options.bins or options.uncertainty)
     cases = load_cases(sheets, replace(options, reliability=("none",)) if unbinned else options)
-    cases, options = cases.without_readers(), replace(with_model(options, cases), min_cases=2)
+    cases, options = (
+        cases.without_readers(),
+        replace(with_model(options, cases), min_cases=2, full=True),
+    )
     if len(cases.readings) > len(cases.conditions):
         raise InputError(
             "fit describes single curves, and this table has several findings, classes or runs. "

@@ -17,6 +17,11 @@ _INTERVALS = {
     "jeffreys": "Jeffreys",
     "agresti_coull": "Agresti-Coull",
 }
+_SOURCES = {
+    "wilson": "Wilson 1927; ",
+    "clopper_pearson": "Clopper and Pearson 1934; ",
+    "agresti_coull": "Agresti and Coull 1998; ",
+}
 
 
 def run(k: int, n: int, versus: Sequence[int] | None, given: Options) -> Report:
@@ -47,7 +52,8 @@ def run(k: int, n: int, versus: Sequence[int] | None, given: Options) -> Report:
         "proportions", "Proportions", ["Count", f"Proportion ({draft.ci})"], body, [footnote]
     )
     draft.methods.append(
-        f"Proportions have {draft.style.level} {name} intervals (Brown et al. 2001)."
+        f"Proportions have {draft.style.level} {name} intervals "
+        f"({_SOURCES.get(given.method, '')}Brown et al. 2001)."
     )
     if versus is not None:
         _add_difference(draft, (k, n), versus, given)
@@ -60,7 +66,7 @@ def _add_difference(
     (k_x, n_x), (k_y, n_y), both = first, second, options.both
     if both is None:
         result = compare_proportions(k_x, n_x, k_y, n_y, correction=options.method == "wilson_cc")
-        test = "Newcombe's score interval and test for independent groups (Newcombe 1998)"
+        test = "Newcombe's score interval and test for independent groups (Newcombe 1998b)"
         draft.notes.append("The groups are taken as independent. For the same cases, pass --both.")
     elif n_x != n_y:
         raise InputError(f"With --both the cases are the same, so n cannot be {n_x} and {n_y}.")

@@ -3,6 +3,7 @@
 import sys
 from copy import copy
 from functools import partial
+from pathlib import Path
 from typing import Annotated, Any
 
 import typer
@@ -12,6 +13,7 @@ from rocstrata import options
 from rocstrata.cli.delivery import check_table_target, deliver, deliver_table
 from rocstrata.cli.repeats import StrictCommand
 from rocstrata.cli.signatures import with_options
+from rocstrata.errors import InputError
 
 app = typer.Typer(
     help="Compare ROC curves across strata, models and readers, and get tables for a paper. "
@@ -66,7 +68,7 @@ def compare(files: Files, **given: Any) -> None:
 @with_options(rocstrata.fit_curves)
 def fit(files: Files, **given: Any) -> None:
     """Describe each ROC curve: parameters, fit, partial area and operating points."""
-    deliver(partial(rocstrata.fit_curves, files), files, given)
+    deliver(partial(rocstrata.fit_curves, files, progress=True), files, given)
 
 
 # Unknown options pass, so that a negative count gets our message and not "no such option".
@@ -88,7 +90,7 @@ def ci(
 @with_options(rocstrata.soft_summary)
 def soft(file: File, **given: Any) -> None:
     """Summarize sensitivity and its kin for soft labels."""
-    deliver(partial(rocstrata.soft_summary, file), [file], given)
+    deliver(partial(rocstrata.soft_summary, file, progress=True), [file], given)
 
 
 @app.command(cls=StrictCommand)
@@ -107,11 +109,17 @@ def reliability(
     inputs = [file, *filter(None, [pool])]
     check_table_target(out, inputs)
     from rocstrata.analysis.reliability import run
+    from rocstrata.report.data import table_csv
 
     # The user's own cells go back out as they were typed.
-    table = run(file, pool, options.Options.of(rocstrata.add_reliability, given), as_typed=True)
+    table = run(
+        file,
+        pool,
+        options.Options.of(rocstrata.add_reliability, given | {"progress": True}),
+        as_typed=True,
+    )
     print(*table.attrs["notes"], sep="\n", file=sys.stderr)
-    deliver_table(table.to_csv(index=False, lineterminator="\n"), out, inputs)
+    deliver_table(table_csv(table), out, inputs)
 
 
 @app.command(cls=StrictCommand)
@@ -125,9 +133,7 @@ def study(
 ) -> None:
     """Run a paper's whole experiment from features and truths."""
     check_table_target(save_cases, [file])
-    report = deliver(partial(rocstrata.study, file, progress=True), [file], given)
-    if save_cases and report.cases is not None:
-        deliver_table(report.cases.to_csv(index=False, lineterminator="\n"), save_cases, [file])
+    deliver(partial(rocstrata.study, file, progress=True), [file], given, save_cases)
 
 
 @app.command(cls=StrictCommand)
@@ -143,7 +149,7 @@ def monitor(file: File, **given: Any) -> None:
 @with_options(rocstrata.reader_study)
 def readers(files: Files, **given: Any) -> None:
     """Analyze a multi-reader study by the Obuchowski-Rockette method."""
-    deliver(partial(rocstrata.reader_study, files), files, given)
+    deliver(partial(rocstrata.reader_study, files, progress=True), files, given)
 
 
 @app.command(cls=StrictCommand)
@@ -160,7 +166,10 @@ def example(
     name: Annotated[
         str,
         typer.Argument(
-            help="strata, models, features, predictions, spectra, soft, readers or monitor."
+            help=(
+                "strata, models, features, predictions, spectra, soft, readers, findings, "
+                "diagnosis or monitor."
+            )
         ),
     ] = "strata",
     out: CsvOut = None,
@@ -169,6 +178,9 @@ def example(
     from rocstrata import examples
 
     check_table_target(out)
-    deliver_table(examples.example_file(name).read_text("utf-8"), out)
+    text = examples.example_file(name).read_text("utf-8")
+    if out and Path(out).is_file() and Path(out).read_bytes() != text.encode():
+        raise InputError(f"{out} exists, and an example never replaces it. Choose another name.")
+    deliver_table(text, out)
     if out:
         print(examples.CREDITS[name], file=sys.stderr)

@@ -1,5 +1,6 @@
 """Run an analysis, and send its report to the terminal or to files."""
 
+import os
 import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
@@ -10,7 +11,7 @@ from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice
 from rocstrata.options import option
 from rocstrata.options.values import Names
-from rocstrata.report.output import check_target, takes_figure, write_files
+from rocstrata.report.output import check_distinct, check_target, takes_figure, write_files
 
 if TYPE_CHECKING:
     from rocstrata.report.report import Report
@@ -24,7 +25,8 @@ class Delivery:
     out: Names = option(
         "Reporting",
         (),
-        "Write .docx .tex .xlsx .html .md .csv .json .txt .pdf .svg .png or a folder. Repeatable.",
+        "Write .docx .tex .xlsx .html .md .csv .json .txt .bib .pdf .svg .png or a folder. "
+        "Repeatable.",
         "PATH",
     )
     table: str | None = option("Reporting", None, "Only this table.", "NAME")
@@ -32,7 +34,10 @@ class Delivery:
 
 
 def deliver(
-    analysis: Callable[..., "Report"], inputs: Sequence[str], given: dict[str, Any]
+    analysis: Callable[..., "Report"],
+    inputs: Sequence[str],
+    given: dict[str, Any],
+    cases_to: str | None = None,
 ) -> "Report":
     options = dict(given)
     wanted = Delivery(**{item.name: options.pop(item.name) for item in fields(Delivery)})
@@ -40,6 +45,7 @@ def deliver(
     targets = wanted.out or ()
     for target in targets:
         check_target(target, map(Path, inputs))
+    check_distinct([*targets, *filter(None, [cases_to])])
     if wanted.format in ("docx", "xlsx") and sys.stdout.isatty():
         raise InputError(
             f"A {wanted.format} file cannot be shown here. Pass --out report.{wanted.format}."
@@ -47,20 +53,27 @@ def deliver(
     if wanted.figure and not any(map(takes_figure, targets)):
         print("Note: --figure does nothing without --out, a picture or a folder.", file=sys.stderr)
     report = analysis(**options)
-    files = {
-        path: content
-        for target in targets
-        for path, content in report.files(target, wanted.table, wanted.figure).items()
-    }
-    write_files(files, report.inputs)
+    found = [report.files(target, wanted.table, wanted.figure) for target in targets]
+    if cases_to and report.cases is not None:
+        from rocstrata.report.data import table_csv
+
+        found.append({Path(cases_to): table_csv(report.cases).encode()})
+    check_distinct(
+        path for files in found for path, content in files.items() if content is not None
+    )
+    write_files(
+        {path: content for files in found for path, content in files.items()}, report.inputs
+    )
     _print(report, wanted.format or "text", wanted.table, quiet=bool(targets) and not wanted.format)
-    for target in targets:
+    for target in [*targets, *filter(None, [cases_to])]:
         print(f"Wrote {target}", file=sys.stderr)
     return report
 
 
 def _print(report: "Report", format: Format, table: str | None, *, quiet: bool) -> None:
     if quiet and table is not None:
+        for warning in report.warnings:
+            print("Warning:", warning, file=sys.stderr)
         return
     if (
         format == "text"
@@ -72,17 +85,28 @@ def _print(report: "Report", format: Format, table: str | None, *, quiet: bool) 
         console = Console()
         console.print(report.for_terminal(table, min(console.width, 100)), soft_wrap=True, end="")
         return
-    sys.stdout.buffer.write(report.encode(format, table))
-    sys.stdout.flush()
+    _emit(report.encode(format, table))
     if format == "csv" and table is not None:
         for note in report.notes:
             print("Warning:" if note in report.warnings else "Note:", note, file=sys.stderr)
 
 
+def _emit(content: bytes) -> None:
+    try:
+        sys.stdout.buffer.write(content)
+        sys.stdout.flush()
+    except OSError as error:
+        # Or Python would try again as it exits, and fail with a status of its own.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        if isinstance(error, BrokenPipeError):
+            raise SystemExit(141) from None  # as for any program whose reader has left
+        raise InputError(f"Cannot write to standard output: {error.strerror}.") from None
+
+
 def deliver_table(text: str, out: str | None, inputs: Sequence[str] = ()) -> None:
     """Write a CSV table to a file, or to standard output."""
     if out is None:
-        sys.stdout.buffer.write(text.encode())
+        _emit(text.encode())
         return
     write_files({Path(out): text.encode()}, [*map(Path, inputs)])
     print(f"Wrote {out}", file=sys.stderr)

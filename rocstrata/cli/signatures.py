@@ -8,7 +8,7 @@ from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 import typer
 
 from rocstrata.cli.delivery import Delivery
-from rocstrata.options import DECLARED, PANELS, choices_of, keywords
+from rocstrata.options import DECLARED, PANELS, choices_of, keywords, kind_of
 from rocstrata.options.values import flag, without_none
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -43,7 +43,7 @@ def _choices(item: Field[Any]) -> tuple[str, ...]:
 
 
 def _parameter(item: Field[Any], default: Any, choices: tuple[str, ...]) -> inspect.Parameter:
-    kind: Any = without_none(item.type)
+    kind = kind_of(item)
     text, metavar = item.metadata["help"], item.metadata["metavar"]
     if choices:
         text += f" One of {', '.join(choices)}."

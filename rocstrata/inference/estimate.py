@@ -77,6 +77,7 @@ class Estimate:
     sample: Sample
     tally: Tally
     statistic: Callable[[Floats], float]  # the value of any table like the tally's
+    nearby: Callable[[Floats], float] | None = None  # a quicker one, for tables near its own
     slopes: Floats | None = None  # its gradient in the tally's masses
     model_se: float | None = None  # where a model knows better than the influence values
     source: "Callable[[Sample], Estimate] | None" = None
@@ -207,6 +208,11 @@ class Estimate:
         """The value if each row of the cohort stood for so many cases."""
         return self.statistic(self.sample.tally(self.tally.starts, count).table)
 
+    @property
+    def universe(self) -> Bools | None:
+        """The rows that the jackknife deletes, if they are not all of the cohort's."""
+        return None
+
     def without_one(self) -> Floats:
         """For each cell of the tally, the value without one of its cases."""
         table = self.tally.table
@@ -214,7 +220,7 @@ class Estimate:
         for cell in zip(*np.nonzero(table), strict=True):
             fewer = table.copy()
             fewer[cell] -= 1
-            values[cell] = self.statistic(fewer)
+            values[cell] = (self.nearby or self.statistic)(fewer)
         return values
 
     @property

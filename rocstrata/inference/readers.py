@@ -1,6 +1,7 @@
 """The Obuchowski-Rockette (1995) analysis of a reader study, with Hillis' (2007) corrections."""
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -18,14 +19,24 @@ _NONE = 1e-20  # a mean square this small is rounding
 
 @dataclass(frozen=True, eq=False)
 class ReaderAnova:
-    areas: Floats  # modalities × readers
+    areas: Sequence[Floats]  # for each modality, each reader's value of any measure
     covariance: Floats  # of the areas, flattened by modality
     fixed: Fixed | None = None
+
+    @property
+    def _readers(self) -> float:
+        """In each modality; where those numbers differ, their effective one."""
+        sizes = np.array([len(row) for row in self.areas])
+        return float(
+            sizes[0]
+            if not np.ptp(sizes)
+            else (sizes.sum() - sizes @ sizes / sizes.sum()) / (len(sizes) - 1)
+        )
 
     @cached_property
     def _blocks(self) -> tuple[Floats, Floats]:
         """Per pair of modalities, the mean covariance within a reader and between readers."""
-        modalities, readers = self.areas.shape
+        modalities, readers = np.shape(self.areas)
         blocks = self.covariance.reshape(modalities, readers, modalities, readers)
         within = np.einsum("irjr->ij", blocks)
         return within / readers, (blocks.sum(axis=(1, 3)) - within) / (readers * (readers - 1))
@@ -33,8 +44,8 @@ class ReaderAnova:
     @cached_property
     def components(self) -> dict[str, float]:
         """Mean squares and variance components, which as estimates may be negative."""
-        t, r = self.areas.shape
-        centered = self.areas - self.areas.mean()
+        t, r = np.shape(self.areas)
+        centered = np.array(self.areas) - np.mean(self.areas)
         by_modality, by_reader = centered.mean(axis=1), centered.mean(axis=0)
         residual = centered - by_modality[:, None] - by_reader
         ms_r = t * by_reader @ by_reader / (r - 1)
@@ -56,7 +67,7 @@ class ReaderAnova:
 
     def _error_term(self, square: float, df: int, own: float, shared: float) -> tuple[float, float]:
         """The denominator and its df, from the readers' mean square and the cases' (co)variance."""
-        readers = self.areas.shape[1]
+        readers = self._readers
         square *= square > _NONE
         if self.fixed == "cases":
             return square, df
@@ -69,7 +80,7 @@ class ReaderAnova:
 
     @cached_property
     def _contrast_error(self) -> tuple[float, float]:
-        (t, r), c = self.areas.shape, self.components
+        (t, r), c = np.shape(self.areas), self.components
         own, shared = c["var_error"] - c["cov1"], c["cov2"] - c["cov3"]
         return self._error_term(c["ms_modality_reader"], (t - 1) * (r - 1), own, shared)
 
@@ -87,7 +98,7 @@ class ReaderAnova:
         made as an area's is, the readers' mean square is at least what the cases alone give it,
         and the degrees of freedom lie between Satterthwaite's and Cochran and Cox's.
         """
-        mean, readers = self.mean(modality), self.areas.shape[1]
+        mean, readers = self.mean(modality), len(self.areas[modality])
         if self.fixed == "cases":
             return wald_pivot(mean.value, mean.se, rule.link, mean.df) if mean.se else None
         if self.fixed == "readers" or not mean.se:
@@ -102,8 +113,10 @@ class ReaderAnova:
 
     def difference(self, first: int, second: int) -> Studentized:
         error, df = self._contrast_error
-        gap = float((self.areas[first] - self.areas[second]).mean())
-        return Studentized(gap, math.sqrt(2 * error / self.areas.shape[1]), df)
+        x, y = self.areas[first], self.areas[second]
+        return Studentized(
+            float(x.mean() - y.mean()), math.sqrt(error / len(x) + error / len(y)), df
+        )
 
     def modality_test(self) -> dict[str, float]:
         """F, or with fixed readers χ², for the hypothesis that all modalities are equal."""
@@ -114,6 +127,39 @@ class ReaderAnova:
         if self.fixed == "readers":
             return {"statistic": df * f, "df": df, "df2": math.nan, "pvalue": pvalue}
         return {"statistic": f, "df": df, "df2": df2, "pvalue": pvalue}
+
+
+class NestedAnova(ReaderAnova):
+    """Each modality has readers of its own (Hillis 2014)."""
+
+    @cached_property
+    def components(self) -> dict[str, float]:
+        sizes, means = (
+            np.array([len(row) for row in self.areas]),
+            np.array([row.mean() for row in self.areas]),
+        )
+        modality = np.repeat(np.arange(len(sizes)), sizes)
+        within = np.square(np.concatenate(self.areas) - means[modality]).sum() / (sizes - 1).sum()
+        same, own = modality[:, None] == modality, np.eye(len(modality), dtype=bool)
+        error, cov2, cov3 = (self.covariance[cells].mean() for cells in (own, same & ~own, ~same))
+        found = {
+            "ms_modality": sizes
+            @ np.square(means - np.average(means, weights=sizes))
+            / (len(sizes) - 1),
+            "ms_reader": within,
+            "var_reader": within - error + cov2,
+            "var_error": error,
+            "cov2": cov2,
+            "cov3": cov3,
+        }
+        return {name: float(value) for name, value in found.items()}
+
+    @cached_property
+    def _contrast_error(self) -> tuple[float, float]:
+        c, df = self.components, sum(len(row) - 1 for row in self.areas)
+        return self._error_term(
+            c["ms_reader"], df, c["var_error"] - c["cov3"], c["cov2"] - c["cov3"]
+        )
 
 
 def reader_power(

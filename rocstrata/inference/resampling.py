@@ -82,7 +82,10 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
             contents[0] *= factor
     if cohort.cluster is not None:
         return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
-    one_truth = all(sample.truths is truths and sample.is_crisp for sample in samples)
+    one_truth = all(
+        (sample.truths is truths or np.array_equal(sample.truths, truths)) and sample.is_crisp
+        for sample in samples
+    )
     by_class = one_truth and all(estimate.rule.by_class for estimate in estimates)
     return Resampler.of(contents, (truths == 1) * 1 if by_class else None, cohort.count)
 
@@ -100,23 +103,23 @@ def counts_of(cohort: Cohort, copies: Floats) -> Floats:
     return copies[:, cohort.cluster] * (1 if cohort.count is None else cohort.count)
 
 
-def jackknife(estimates: Sequence[Estimate]) -> list[Loadings]:
+def jackknife(estimates: Sequence[Estimate], workers: Workers = 1) -> Iterator[Loadings]:
     """Delete each case, or cluster, of the whole study in turn, without regard to its class."""
     cohort = estimates[0].sample.cohort
     refits = sum(e.refits if _by_cell(e) else cohort.clusters or len(e.rows) for e in estimates)
     check_limit("jackknife refits", refits, "Use --covariance influence.")
+    return spread(_deviations, estimates, workers)
+
+
+def _deviations(estimate: Estimate) -> Loadings:
+    cohort = estimate.sample.cohort
     size = cohort.clusters or cohort.size
     count = np.ones(size) if cohort.count is None or cohort.clusters else cohort.count
-    found = []
-    for estimate in estimates:
-        values = (
-            _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
-        )
-        values -= np.average(values, weights=count)
-        found.append(
-            Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
-        )
-    return found
+    values = _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
+    if estimate.universe is not None and cohort.cluster is None:
+        count = count * estimate.universe
+    values -= np.average(values, weights=count)
+    return Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
 
 
 def _by_cell(estimate: Estimate) -> bool:

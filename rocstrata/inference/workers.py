@@ -1,11 +1,14 @@
-"""Run jobs here, or in other processes."""
+"""Run jobs here, in other processes, or on any executor."""
 
+import signal
 from collections.abc import Callable, Iterator, Sequence
-from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures import BrokenExecutor
 from os import cpu_count
 from typing import TypeVar
 
-Workers = int
+from rocstrata.choices import Workers as Workers
+from rocstrata.errors import InputError
+
 _Job = TypeVar("_Job")
 _Found = TypeVar("_Found")
 
@@ -14,9 +17,31 @@ def spread(
     function: Callable[[_Job], _Found], jobs: Sequence[_Job], workers: Workers
 ) -> Iterator[_Found]:
     """Each job's result, in the jobs' order."""
-    if workers == 1:
-        yield from map(function, jobs)
-        return
-    processors = cpu_count() or 1
-    with ProcessPoolExecutor(min(workers, processors) if workers > 0 else processors) as pool:
-        yield from pool.map(function, jobs)
+    if isinstance(workers, int):
+        alone = workers == 1 or len(jobs) < 2
+        return map(function, jobs) if alone else _in_processes(function, jobs, workers)
+    return iter(workers(function, jobs) if callable(workers) else workers.map(function, jobs))
+
+
+def _in_processes(
+    function: Callable[[_Job], _Found], jobs: Sequence[_Job], workers: int
+) -> Iterator[_Found]:
+    from concurrent.futures import ProcessPoolExecutor
+    from multiprocessing import active_children
+
+    count, others = min(workers if workers > 0 else len(jobs), cpu_count() or 1), active_children()
+    # Ctrl-C reaches this process alone, which then ends the others without waiting for them.
+    with ProcessPoolExecutor(
+        count, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
+    ) as pool:
+        try:
+            yield from pool.map(function, jobs, chunksize=max(len(jobs) // (8 * count), 1))
+        except BrokenExecutor:
+            raise InputError(
+                "A worker process ended early. In a script, put the call under `if __name__ == "
+                "'__main__':`, or leave out workers."
+            ) from None
+        except BaseException:
+            for child in set(active_children()) - set(others):
+                child.terminate()
+            raise

@@ -3,7 +3,7 @@
 import inspect
 from collections.abc import Callable, Collection, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import dataclass, field, fields
+from dataclasses import Field, dataclass, field, fields
 from functools import partial
 from typing import Any, Literal, Self, get_args, get_origin
 
@@ -167,7 +167,9 @@ class Options:
     bootstrap: int = _resampling(
         0, "Cross-check the intervals with this many resamples.", within=(0, _ANY)
     )
-    workers: int = _resampling(1, "Processes for the bootstrap; -1 for all processors.")
+    workers: choices.Workers = _resampling(
+        1, "Processes for resampling, fits and training; -1 for all. In Python, also an executor."
+    )
     seed: int = _resampling(0, "Seeds everything that is random.", within=(0, _ANY))
     progress: bool = _resampling(False, "Show progress on standard error.")
 
@@ -233,6 +235,7 @@ class Options:
     confidence_level: float = _reporting(
         0.95, "Level of every interval; p-values are significant below 1 minus this."
     )
+    full: bool = _reporting(False, "Print every table, and not the main ones alone.")
     style: choices.Style = _reporting("plain", "How p-values are printed.")
     digits: int | None = _reporting(
         None, "Decimals of estimates (by default 3; 2 with --style ama).", within=(0, 10)
@@ -304,6 +307,11 @@ def choices_of(parameter: inspect.Parameter) -> Names:
     return get_args(kind) if get_origin(kind) is Literal else ()
 
 
+def kind_of(item: Field[Any]) -> Any:
+    """The type of an option's value, as a command line gives it."""
+    return int if item.name == "workers" else without_none(item.type)
+
+
 def in_panels(*panels: str) -> list[str]:
     return [name for name, item in DECLARED.items() if item.metadata["panel"] in panels]
 
@@ -312,7 +320,7 @@ def _checked(name: str, value: Any, allowed: Names) -> Any:
     if allowed:
         check_choice(flag(name), value, allowed)
         return value
-    value = convert(name, value, without_none(DECLARED[name].type))
+    value = convert(name, value, kind_of(DECLARED[name]))
     if within := DECLARED[name].metadata["within"]:
         low, high = within
         if not low <= value <= high:

@@ -29,7 +29,7 @@ def without_none(kind: Any) -> Any:
 
 
 def convert(name: str, value: Any, kind: Any) -> Any:
-    if kind is Any:
+    if kind is Any or (name == "workers" and (callable(value) or hasattr(value, "submit"))):
         return value
     if kind == Classifiers:
         listed = value.items() if isinstance(value, Mapping) else value

@@ -66,6 +66,16 @@ class Proportion(Estimate):
     def _trial_mass(self) -> Floats:
         return self.sample.influence(self.tally.starts, self.among)
 
+    @property
+    def universe(self) -> Bools | None:
+        """Sensitivity and specificity are each of one class."""
+        sides = np.flatnonzero(self.among.any(axis=1))
+        return (
+            np.asarray(self.sample.truths == sides[0])
+            if len(sides) == 1 and self.sample.is_crisp
+            else None
+        )
+
     def outcomes(self) -> tuple[Bools, Bools]:
         """For each row of the cohort, whether it is a trial, and whether a success."""
         found = np.zeros((2, self.sample.cohort.size), dtype=bool)

@@ -2,6 +2,7 @@
 
 import json
 import math
+import re
 from collections.abc import Mapping, Sequence
 from typing import Any
 
@@ -10,6 +11,8 @@ import pandas as pd
 from rocstrata.version import __version__
 
 SCHEMA = 1
+_FORMULA = re.compile(r"(?s)\s*[-+=@].|[\t\r]")
+_NUMBER = re.compile(r"(?i)\s*[-+](?:[\d.,]+(?:e[-+]?\d+)?\s*%?|inf)\s*")
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
@@ -48,7 +51,26 @@ def json_text(
 def csv_text(tables: Mapping[str, pd.DataFrame], notes: Sequence[str]) -> str:
     """A lone table as it is; several, and any notes, stacked under a column named `table`."""
     if len(tables) == 1 and not notes:
-        return next(iter(tables.values())).to_csv(index=False, lineterminator="\n")
+        return table_csv(next(iter(tables.values())))
     parts = {**tables, "notes": pd.DataFrame({"note": notes})}
     stacked = pd.concat({name: frame.astype(object) for name, frame in parts.items()})
-    return stacked.droplevel(1).to_csv(index_label="table", lineterminator="\n")
+    return table_csv(stacked.droplevel(1).reset_index(names="table"))
+
+
+def table_csv(frame: pd.DataFrame) -> str:
+    """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
+    text = [column for column in frame if frame[column].dtype.kind in "OT"]
+    safe = frame.astype(dict.fromkeys(text, object))
+    for column in text:
+        if risky := {
+            cell: _as_text(cell)
+            for cell in safe[column].dropna().unique()
+            if _as_text(cell) is not cell
+        }:
+            safe[column] = safe[column].replace(risky)
+    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+
+
+def _as_text(cell: Any) -> Any:
+    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
+    return f"'{cell}" if runs else cell

@@ -1,6 +1,7 @@
 """One self-contained page, which is also what a notebook shows."""
 
 import base64
+import re
 from html import escape
 
 from rocstrata.report.table import Cell, Document, Table, marked_up
@@ -24,8 +25,30 @@ _STYLE = """
 .rocstrata td.number sup {display: inline-block; width: 0}
 .rocstrata [data-before]::before {content: attr(data-before); visibility: hidden}
 .rocstrata [data-after]::after {content: attr(data-after); visibility: hidden}
-@media print {.rocstrata {margin: 0; font-size: 10.5pt} .rocstrata section {overflow: visible}
+.rocstrata nav {font-size: .85em; border: 1px solid #CCC; padding: .4em 1em}
+.rocstrata nav ul {columns: 22em; margin: .4em 0; padding-left: 1em}
+.rocstrata a {color: #005A8C} .rocstrata .read {font-size: .9em; color: #444}
+.rocstrata button {font: 12px sans-serif; margin-top: .3em; cursor: pointer}
+@media print {.rocstrata nav, .rocstrata button {display: none}
+  .rocstrata {margin: 0; font-size: 10.5pt} .rocstrata section {overflow: visible}
   .rocstrata img {zoom: 1}}
+"""
+# The copy has its rules as inline styles, which are all that Word keeps.
+_SCRIPT = """
+document.querySelectorAll('.rocstrata button').forEach(button => button.onclick = () => {
+  const copy = button.parentNode.cloneNode(true), rule = '1pt solid black';
+  copy.querySelector('button').remove();
+  copy.querySelector('table').style.borderCollapse = 'collapse';
+  copy.querySelectorAll('th').forEach(c => c.style.borderTop = c.style.borderBottom = rule);
+  copy.querySelectorAll('tbody tr:last-child td').forEach(c => c.style.borderBottom = rule);
+  copy.querySelectorAll('.number').forEach(c => c.style.textAlign = 'center');
+  document.addEventListener('copy', event => {
+    event.clipboardData.setData('text/html', copy.innerHTML);
+    event.clipboardData.setData('text/plain', button.parentNode.querySelector('table').innerText);
+    event.preventDefault();
+  }, {once: true});
+  button.textContent = document.execCommand('copy') ? 'Copied' : 'Select the table to copy it';
+});
 """
 
 
@@ -34,25 +57,21 @@ def render(document: Document) -> str:
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
         f"<title>{marked_up(document.title or 'rocstrata', escape, '{}')}</title>\n</head>\n"
-        f"<body>\n{fragment(document)}</body>\n</html>\n"
+        f"<body>\n{fragment(document, buttons=True)}<script>{_SCRIPT}</script>\n</body>\n</html>\n"
     )
 
 
-def fragment(document: Document) -> str:
+def fragment(document: Document, *, buttons: bool = False) -> str:
     # The last two classes keep a notebook's MathJax away from names such as $x$.
     lines = [f"<style>{_STYLE}</style>", '<div class="rocstrata tex2jax_ignore mathjax_ignore">']
     if document.title:
         lines.append(f"<h1>{_text(document.title)}</h1>")
     lines += [f'<p class="warning"><b>Warning.</b> {_text(w)}</p>' for w in document.warnings]
+    if document.read:
+        lines.append(f'<p class="read">{_text(" ".join(document.read))}</p>')
     if document.findings:
-        lines.append(f"<p>{_text(' '.join(document.findings))}</p>")
-    for number, (caption, svg) in enumerate(document.figures(), 1):
-        source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-        lines.append(
-            f'<figure><img alt="Figure {number}" src="{source}">'
-            f"<figcaption><b>Figure {number}.</b> {_text(caption)}</figcaption></figure>"
-        )
-    lines += [_table(number, table) for number, table in document.journal_tables()]
+        lines += ["<ul>", *(f"<li>{_text(text)}</li>" for text in document.findings), "</ul>"]
+    lines += _body(document, buttons)
     if document.notes:
         lines += [
             "<h2>Notes</h2>",
@@ -62,7 +81,43 @@ def fragment(document: Document) -> str:
         ]
     if document.methods:
         lines += ["<h2>Methods</h2>", f"<p>{_text(document.methods)}</p>"]
+    if document.references:
+        items = (
+            f'<li class="note">{_text(str(item))}</li>' for item in document.references.values()
+        )
+        lines += ["<h2>References</h2>", "<ul>", *items, "</ul>"]
     return "\n".join([*lines, "</div>\n"])
+
+
+def _body(document: Document, buttons: bool) -> list[str]:
+    """The tables, each followed by its figures, with the contents after the first."""
+    names = [table.name for table in document.tables]
+    figures = [
+        (next((names.index(name) + 1 for name in beside if name in names), 1), caption, svg)
+        for caption, svg, beside in document.figures()
+    ]
+    blocks, contents, drawn = [], [], 0
+    parts = document.journal_tables()
+    for number, table in enumerate(document.tables, 1):
+        blocks.append(
+            f'<a id="table-{number}"></a>'
+            + "\n".join(_table(n, p, buttons) for n, p in parts if n == number)
+        )
+        contents.append(
+            f'<li><a href="#table-{number}">Table {number}. {_text(table.title)}</a></li>'
+        )
+        for _, caption, svg in (figure for figure in figures if figure[0] == number):
+            drawn += 1
+            source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
+            blocks.append(
+                f'<figure id="figure-{drawn}"><img alt="Figure {drawn}" src="{source}">'
+                f"<figcaption><b>Figure {drawn}.</b> {_text(caption)}</figcaption></figure>"
+            )
+            title = _text(re.split(r"[.:] ", caption)[0].removesuffix("."))
+            contents.append(f'<li><a href="#figure-{drawn}">Figure {drawn}. {title}</a></li>')
+    if len(contents) > 2:
+        blocks.insert(1, f"<nav><b>Contents</b><ul>{''.join(contents)}</ul></nav>")
+    return blocks
 
 
 def _text(text: str) -> str:
@@ -79,7 +134,7 @@ def _cell(cell: Cell, padding: tuple[str, str]) -> str:
     return f'<td class="number"{pads}>{text}</td>'
 
 
-def _table(number: int, table: Table) -> str:
+def _table(number: int, table: Table, button: bool) -> str:
     columns = range(len(table.header))
     padding = [table.padding(j) for j in columns]
     kinds = [' class="number"' * table.is_numeric(j) for j in columns]
@@ -97,6 +152,6 @@ def _table(number: int, table: Table) -> str:
             *rows,
             "</tbody></table>",
             *(f'<p class="note">{note}</p>' for note in notes),
-            "</section>",
+            "<button>Copy for Word</button></section>" if button else "</section>",
         ]
     )

@@ -54,7 +54,13 @@ def render(document: Document) -> str:
     comments = [f"% Note: {plain(note)}" for note in document.notes]
     if document.methods:
         comments.append(f"% Methods: {_text(document.methods)}")
-    warnings = "\n".join(f"% Warning: {plain(warning)}" for warning in document.warnings)
+    comments += [f"% Reference: {_text(str(item))}" for item in document.references.values()]
+    opening = (
+        ("Warning", document.warnings),
+        ("Read", document.read),
+        ("Finding", document.findings),
+    )
+    warnings = "\n".join(f"% {kind}: {plain(text)}" for kind, texts in opening for text in texts)
     return "\n\n".join(filter(None, [warnings, *blocks, "\n".join(comments)])) + "\n"
 
 

@@ -11,6 +11,8 @@ _SPECIAL = re.compile(r"[\\`*\[\]|$~^@#]|(?<![^\W_])_|_(?![^\W_])|<(?![\d. ])|&(
 def render(document: Document) -> str:
     blocks = [f"# {_text(document.title)}"] if document.title else []
     blocks += [f"**Warning.** {_text(warning)}" for warning in document.warnings]
+    if document.read:
+        blocks.append(_text(" ".join(document.read)))
     if document.findings:
         blocks.append(_text(" ".join(document.findings)))
     blocks += [_table(number, table) for number, table in document.journal_tables()]
@@ -18,6 +20,11 @@ def render(document: Document) -> str:
         blocks += ["## Notes", "\n".join(f"- {_text(note)}" for note in document.notes)]
     if document.methods:
         blocks += ["## Methods", _text(document.methods)]
+    if document.references:
+        blocks += [
+            "## References",
+            "\n".join(f"- {_text(str(r))}" for r in document.references.values()),
+        ]
     return "\n\n".join(blocks) + "\n"
 
 

@@ -1,8 +1,11 @@
 """Check where output goes before any work is done, and write it whole or not at all."""
 
 import os
+import shutil
+import sys
 import uuid
 from collections.abc import Collection, Iterable, Mapping
+from contextlib import suppress
 from pathlib import Path
 
 from rocstrata.errors import InputError, listing
@@ -19,7 +22,7 @@ TABLE_SUFFIXES = {
     ".xlsx": "xlsx",
 }
 FIGURE_SUFFIXES = (".pdf", ".svg", ".png")
-REPORT_SUFFIXES = (*TABLE_SUFFIXES, *FIGURE_SUFFIXES, "")
+REPORT_SUFFIXES = (*TABLE_SUFFIXES, *FIGURE_SUFFIXES, ".bib", "")
 
 
 def is_folder(path: str | os.PathLike[str]) -> bool:
@@ -36,6 +39,8 @@ def check_target(
     suffixes: Collection[str] = REPORT_SUFFIXES,
 ) -> None:
     """Refuse an unknown suffix, a path that cannot be written, and an input."""
+    if not os.fspath(path).strip():
+        raise InputError("The path to write to is empty. Name a file, or a folder ending in /.")
     target = Path(path)
     try:
         folder = is_folder(path)
@@ -58,30 +63,59 @@ def check_target(
         ) from None
 
 
+def check_distinct(paths: Iterable[str | Path]) -> None:
+    seen = set()
+    for path in paths:
+        if os.path.realpath(path) in seen:
+            raise InputError(
+                f"Two outputs would both be written to {path}. Give each its own name."
+            )
+        seen.add(os.path.realpath(path))
+
+
 def _protect(target: Path, inputs: Iterable[Path]) -> None:
-    if target.exists() and any(source.exists() and target.samefile(source) for source in inputs):
-        raise InputError(f"{target} is an input, and is never overwritten. Choose another name.")
+    """`-` is standard input, which a shell may have opened on a file."""
+    for source in inputs:
+        with suppress(OSError, ValueError, AttributeError):
+            known = os.fstat(sys.stdin.fileno()) if source == Path("-") else source.stat()
+            same = os.path.samestat(target.stat(), known)
+            if same:
+                break
+    else:
+        return
+    raise InputError(f"{target} is an input, and is never overwritten. Choose another name.")
 
 
 def _scratch(folder: Path) -> Path:
     return folder / f".rocstrata-{uuid.uuid4().hex}.tmp"
 
 
-def write_files(contents: Mapping[Path, bytes], inputs: Collection[Path]) -> None:
-    """Write everything under scratch names first, and only then move it into place."""
+def write_files(contents: Mapping[Path, bytes | None], inputs: Collection[Path]) -> None:
+    """Write everything under scratch names first, and only then move it into place.
+
+    A link is followed, a file keeps its mode, and None removes a file.
+    """
     for target in contents:
         _protect(target, inputs)
         if target.is_dir():
             raise InputError(
                 f"Cannot write {target}: a folder has that name. Choose another place."
             )
-    scratch = {target: _scratch(target.parent) for target in contents}
+    real = {t: Path(os.path.realpath(t)) for t, content in contents.items() if content is not None}
+    scratch = {target: _scratch(path.parent) for target, path in real.items()}
     try:
-        for target, content in contents.items():
-            target.parent.mkdir(parents=True, exist_ok=True)
-            scratch[target].write_bytes(content)
+        for target, path in real.items():
+            path.parent.mkdir(parents=True, exist_ok=True)
+            scratch[target].write_bytes(contents[target] or b"")
+            if path.exists():
+                shutil.copymode(path, scratch[target])
         for target in contents:
-            scratch[target].replace(target)
+            if target not in real:
+                target.unlink(missing_ok=True)
+            elif real[target].exists() and not real[target].is_file():
+                real[target].write_bytes(contents[target] or b"")  # a device, or a pipe
+            else:
+                scratch[target].replace(real[target])
     except OSError as error:
         raise InputError(
             f"Cannot write {target}: {error.strerror}. Choose another place."

@@ -11,9 +11,10 @@ import pandas as pd
 
 from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice, listing, suggestion
-from rocstrata.report import data, output
+from rocstrata.report import data, folder, output
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.references import bibtex
 from rocstrata.report.table import Document, Table, plain
 
 if TYPE_CHECKING:
@@ -21,14 +22,18 @@ if TYPE_CHECKING:
     from rich.text import Text
 
 _WRITERS = {"markdown": "markdown", "latex": "latex", "html": "html", "docx": "word"}
-_FOLDER_FILES = (
-    "report.html",
-    "report.docx",
-    "report.md",
-    "report.json",
-    "tables.tex",
-    "tables.xlsx",
-)
+# The tables that each kind of figure stands beside, by preference.
+_BESIDE = {
+    "forest": ("differences", "by_task", "summary"),
+    "subgroups": ("interaction", "groups", "summary"),
+    "pvalues": ("pvalues",),
+    "smooth": ("slope",),
+    "filter": ("filter",),
+    "radius": ("neighbors",),
+    "roc_deviates": ("estimates",),
+    "decision": ("operating_points",),
+    "design": ("variance_components",),
+}
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -61,7 +66,7 @@ class Report:
     >>> import rocstrata
     >>> report = rocstrata.compare(rocstrata.load_example())
     >>> list(report.tables)
-    ['estimates', 'comparisons', 'tests']
+    ['estimates', 'comparisons', 'tests', 'summary']
     >>> report.figures[0]
     'strata'
     """
@@ -73,6 +78,7 @@ class Report:
     _style: NumberStyle
     inputs: Sequence[Path] = ()
     cases: pd.DataFrame | None = field(default=None)
+    full: bool = False
 
     @property
     def findings(self) -> list[str]:
@@ -80,7 +86,7 @@ class Report:
 
     @property
     def notes(self) -> list[str]:
-        return [*self.warnings, *map(plain, self._document.notes)]
+        return [*self.warnings, *map(plain, [*self._document.read, *self._document.notes])]
 
     @property
     def warnings(self) -> list[str]:
@@ -88,7 +94,8 @@ class Report:
 
     @property
     def methods(self) -> str:
-        return plain(self._document.methods)
+        cited = " ".join(map(str, self._document.references.values()))
+        return plain(self._document.methods) + (f" References: {cited}" if cited else "")
 
     @property
     def figures(self) -> list[str]:
@@ -102,11 +109,16 @@ class Report:
 
         return html.fragment(self.select(None)[0])
 
-    def render(self, format: Format = "text", *, table: str | None = None) -> str:
-        """Return the report, or one table, as text, json, csv, markdown, latex or html."""
+    def render(
+        self, format: Format = "text", *, table: str | None = None, full: bool = False
+    ) -> str:
+        """Return the report, or one table, as text, json, csv, markdown, latex or html.
+
+        Text has the main tables alone, unless `full` is set here or in the analysis.
+        """
         if format in ("docx", "xlsx"):
             raise InputError(f"A {format} file is not text. Use save('report.{format}').")
-        return self.encode(format, table).decode()
+        return replace(self, full=self.full or full).encode(format, table).decode()
 
     def plot(
         self, name: str | None = None, *, ax: Any = None, panel: str | None = None
@@ -126,30 +138,33 @@ class Report:
         """Write the report in the format of the path's suffix, or the whole set into a folder.
 
         Tables go to .docx, .tex, .xlsx, .md, .html, .csv, .json or .txt, and `table` picks one.
-        A figure goes to .pdf, .svg or .png, and `figure` picks it.
+        A figure goes to .pdf, .svg or .png, and `figure` picks it. The references go to .bib.
         """
         output.check_target(path, self.inputs)
         output.write_files(self.files(path, table, figure), self.inputs)
 
     def files(
         self, path: str | os.PathLike[str], table: str | None, figure: str | None
-    ) -> dict[Path, bytes]:
+    ) -> dict[Path, bytes | None]:
         target = Path(path)
         if not output.is_folder(path):
             return {target: self._file(target.suffix.lower(), table, figure)}
-        files = {name: self._file(Path(name).suffix, table, None) for name in _FOLDER_FILES}
+        files = {name: self._file(Path(name).suffix, table, None) for name in folder.REPORT_FILES}
         for name in self.select(table)[1]:
             files[f"{name}.csv"] = self.encode("csv", name)
         files["methods.txt"] = f"{self.methods}\n".encode()
+        files["refs.bib"] = self._file(".bib", None, None)
         for name in self.figures if figure is None else [self._figure_name(figure)]:
             images = self._images(name, output.FIGURE_SUFFIXES)
             files |= {f"figure_{name}{suffix}": image for suffix, image in images.items()}
-        return {target / name: content for name, content in files.items()}
+        return folder.with_list(target, files)
 
     def _file(self, suffix: str, table: str | None, figure: str | None) -> bytes:
         if suffix in output.FIGURE_SUFFIXES:
             return self._images(self._figure_name(figure), [suffix])[suffix]
-        return self.encode(output.TABLE_SUFFIXES[suffix], table)
+        if suffix == ".bib":
+            return bibtex(self._document.references).encode()
+        return replace(self, full=True).encode(output.TABLE_SUFFIXES[suffix], table)
 
     def _images(self, name: str, suffixes: Sequence[str]) -> dict[str, bytes]:
         from rocstrata.report import figures
@@ -175,18 +190,25 @@ class Report:
             known = dict.fromkeys([*(table.name for table in document.tables), *self.tables])
             raise InputError(f"There is no table '{name}'. Choose from {listing(known, most=30)}.")
         source = shown[0].source if shown else name
-        return Document("", [], shown, document.notes, "", warnings=document.warnings), {
-            source: self.tables[source]
-        }
+        return Document(
+            "", [], shown, [*document.read, *document.notes], "", warnings=document.warnings
+        ), {source: self.tables[source]}
 
-    def for_terminal(self, table: str | None, width: int = 80) -> "Text":
+    def for_terminal(self, table: str | None, width: int = 100) -> "Text":
         from rocstrata.report import terminal
 
-        return terminal.render(replace(self.select(table)[0], notes=self._document.notes), width)
+        document = self.select(table)[0]
+        if table is None:
+            document = replace(document, notes=self._document.notes)
+        return terminal.render(document, width, full=self.full or table is not None)
 
-    def _captioned_figures(self) -> list[tuple[str, str]]:
+    def _captioned_figures(self) -> list[tuple[str, str, Sequence[str]]]:
         return [
-            (drawing.caption, self._images(name, [".svg"])[".svg"].decode())
+            (
+                drawing.caption,
+                self._images(name, [".svg"])[".svg"].decode(),
+                _BESIDE.get(drawing.kind, ()),
+            )
             for name, drawing in self._drawings.items()
         ]
 

@@ -2,10 +2,11 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.references import Reference
 
 MOST_COLUMNS = 8
 DASH = "—"
@@ -178,8 +179,11 @@ class Document:
     notes: Sequence[str]
     methods: str
     record: str = ""  # the inputs' checksums, the options and the seed
-    figures: Callable[[], list[tuple[str, str]]] = list  # captions, and SVG text
+    # Each figure's caption, its SVG text, and the names of the tables that it belongs beside.
+    figures: Callable[[], list[tuple[str, str, Sequence[str]]]] = list
     warnings: Sequence[str] = ()
+    read: Sequence[str] = ()  # the account of the input
+    references: Mapping[str, Reference] = field(default_factory=dict)
 
     def journal_tables(self) -> list[tuple[int, Table]]:
         """The numbered tables, in parts of at most eight columns."""

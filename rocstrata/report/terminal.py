@@ -12,12 +12,20 @@ _GAP = 2
 _NAME_WIDTHS = (44, 26, 16)  # names wrap at the first of these that lets the table fit
 
 
-def render(document: Document, width: int = 80) -> Text:
+def render(document: Document, width: int, *, full: bool) -> Text:
     blocks = [_paragraph(document.title, width, style="bold")] if document.title else []
     blocks += _list("Warnings", document.warnings, width)
+    if document.read:
+        blocks.append(_paragraph(" ".join(document.read), width))
     if document.findings:
-        blocks.append(_paragraph(" ".join(document.findings), width))
-    blocks += [block for table in document.tables for block in _table(table, width)]
+        blocks.append(
+            Text("\n").join(_paragraph(text, width, lead="- ") for text in document.findings)
+        )
+    shown = [table for table in document.tables if full or table.main] or document.tables
+    blocks += [block for table in shown for block in _table(table, width)]
+    if len(shown) < len(document.tables):
+        others = ", ".join(dict.fromkeys(table.name for table in document.tables if not table.main))
+        blocks.append(_paragraph(f"More with --full or --table NAME: {others}.", width))
     blocks += _list("Notes", document.notes, width)
     return Text("\n\n").join(blocks) + "\n"
 

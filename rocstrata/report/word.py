@@ -40,6 +40,8 @@ def render(document: Document) -> bytes:
         paragraph = word.add_paragraph()
         _write(paragraph, "Warning: ", bold=True)
         _write(paragraph, warning)
+    if document.read:
+        _write(word.add_paragraph(), " ".join(document.read))
     if document.findings:
         _write(word.add_paragraph(), " ".join(document.findings))
     for number, table in enumerate(document.tables, 1):
@@ -52,6 +54,10 @@ def render(document: Document) -> bytes:
     if document.methods:
         word.add_heading("Methods", level=2)
         _write(word.add_paragraph(), document.methods)
+    if document.references:
+        word.add_heading("References", level=2)
+        for reference in document.references.values():
+            _write(word.add_paragraph(style="Table Text"), str(reference))
     buffer = io.BytesIO()
     word.save(buffer)
     return buffer.getvalue()

@@ -106,10 +106,10 @@ def area_fields(
     fields = {"status": Status.OK, "value": outcome.auc, "rule": FITTED_AREA}
     if isinstance(outcome, Verdict):
         fields |= {"status": outcome.status, "reason": outcome.reason, "rule": EMPIRICAL_AREA}
-    return fields | {"sample": sample, "tally": tally, "statistic": partial(_area_of, fit)}
+    return fields | {"sample": sample, "tally": tally, "statistic": partial(area_of, fit)}
 
 
-def _area_of(fit: Callable[[Floats], HasArea], table: Floats) -> float:
+def area_of(fit: Callable[[Floats], HasArea], table: Floats) -> float:
     return fit(merge_runs(table)).auc
 
 

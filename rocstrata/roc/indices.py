@@ -41,9 +41,9 @@ class Index(Protocol):
 def curve_index(sample: Sample, model: Model, index: Index) -> Estimate:
     area = roc_model(model).estimate(sample)
     rule = Rule(replace(PROBIT, high=index.highest), by_class=True)
-    value, slopes, se = math.nan, None, None
+    value, slopes, se, refit = math.nan, None, None, None
     if isinstance(area, CurveFit) and area.fitted:
-        value, gradient = index.fitted(area.fitted)
+        (value, gradient), refit = index.fitted(area.fitted), area.fitted.refit
         slopes, se = area.fitted.slopes(gradient), area.delta_se(gradient[:, None]).item()
     else:
         rule = replace(rule, model=share_variance, scored=True, focus=index.focus)
@@ -57,6 +57,7 @@ def curve_index(sample: Sample, model: Model, index: Index) -> Estimate:
         sample=sample,
         tally=area.tally,
         statistic=partial(_value, roc_model(model).fit, index),
+        nearby=partial(_value, refit, index) if refit else None,
         slopes=slopes,
         model_se=se,
     )
@@ -112,7 +113,10 @@ class PartialArea:
 class SensitivityAt:
     specificity: float
     highest = 1.0
-    focus = (1.0, 1.0)
+
+    @property
+    def focus(self) -> tuple[float, float]:
+        return min(4 * self.specificity, 4 * (1 - self.specificity), 1), 1
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         tpf, gradient, _ = curve.at(ndtri(np.array([self.specificity])))
@@ -142,7 +146,10 @@ class SensitivityAt:
 class SpecificityAt:
     sensitivity: float
     highest = 1.0
-    focus = (1.0, 1.0)
+
+    @property
+    def focus(self) -> tuple[float, float]:
+        return 1, SensitivityAt(self.sensitivity).focus[0]
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         fpf, gradient = fitted_fpf(curve, self.sensitivity)

@@ -111,8 +111,10 @@ class Solution:
     pin_a: bool = False
 
     @np.errstate(all="ignore")
-    def covariance(self) -> Floats | None:
-        """The covariance of (a, b), from expected information."""
+    def covariance(self, *, observed: bool = False) -> Floats | None:
+        """The covariance of (a, b), from expected or from observed information."""
+        if observed:
+            return _definite_information(self.point, self.pin_a)[1]
         return Information(self.point, observed=False).covariance(pin_a=self.pin_a)
 
     @np.errstate(all="ignore")

@@ -9,6 +9,7 @@ from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import AreaEstimate, Verdict
 from rocstrata.roc.binormal import binormal_curve, estimate_binormal
+from rocstrata.roc.contaminated import contaminated_curve, estimate_contaminated
 from rocstrata.roc.empirical import empirical_curve, estimate_empirical
 from rocstrata.roc.parametric import Curve
 from rocstrata.roc.proper import estimate_proper, proper_curve
@@ -23,6 +24,7 @@ class RocModel:
 _MODELS = {
     "binormal": RocModel(estimate_binormal, binormal_curve),
     "proper": RocModel(estimate_proper, proper_curve),
+    "contaminated": RocModel(estimate_contaminated, contaminated_curve),
     "empirical": RocModel(estimate_empirical, empirical_curve),
 }
 

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -14,7 +14,14 @@ from rocstrata.arrays import Floats, as_floats, check_unit_range
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.loadings import gram
 from rocstrata.inference.sample import Sample, center
-from rocstrata.roc.area import AreaEstimate, Verdict, area_fields, check_counts, single_case
+from rocstrata.roc.area import (
+    AreaEstimate,
+    Verdict,
+    area_fields,
+    area_of,
+    check_counts,
+    single_case,
+)
 from rocstrata.roc.categories import runs_of, trapezoidal_area
 from rocstrata.roc.likelihood import Solution
 
@@ -27,6 +34,7 @@ class Curve:
     covariance: Floats
     auc: float
     gradient: Floats
+    refit: "Callable[[Floats], Curve | Verdict] | None" = None  # quickly, for a table near its own
 
     @np.errstate(all="ignore")
     def at(self, cutoffs: Floats) -> tuple[Floats, Floats, Floats]:
@@ -105,7 +113,9 @@ def fit_fields(sample: Sample, fit: Callable[[Floats], Curve | Verdict]) -> dict
     """The constructor's arguments. A sample is fitted once, for all the measures that need it."""
     outcome = sample.once(_outcome, fit)
     fields = area_fields(sample, fit, outcome)
-    return fields | {"fitted": outcome if fields["status"] == Status.OK else None}
+    if not (isinstance(outcome, Curve) and fields["status"] == Status.OK):
+        return fields
+    return fields | {"fitted": outcome, "nearby": outcome.refit and partial(area_of, outcome.refit)}
 
 
 def _outcome(sample: Sample, fit: Callable[[Floats], Curve | Verdict]) -> Curve | Verdict:

@@ -2,7 +2,6 @@
 
 import math
 from dataclasses import dataclass
-from functools import partial
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,12 +12,11 @@ from rocstrata.inference.normal import bivariate_cdf, density, signed_tail
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.binormal import area_deviate, starting_values
-from rocstrata.roc.categories import coarse_starts, trapezoidal_area
+from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.empirical import checked_sample
-from rocstrata.roc.likelihood import Solution, maximize
-from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields, no_fit
-
-_SEARCH_CATEGORIES = 100
+from rocstrata.roc.likelihood import Solution
+from rocstrata.roc.parametric import Curve, CurveFit, check_curve, fit_fields
+from rocstrata.roc.peaks import Search, Start
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -78,47 +76,27 @@ def estimate_proper(sample: Sample) -> ProperFit:
 
 
 def proper_curve(counts: Floats) -> Curve | Verdict:
-    if verdict := check_curve(counts):
-        return verdict
-    best = _highest_peak(counts)
-    totals = counts.sum(axis=0)
-    chance = totals @ np.log(totals / totals.sum())
-    if best.point.loglik < chance + 1e-6 or _is_chance(best.point.theta):
-        return no_fit(counts, "no proper curve fits better than the chance line")
-    covariance = best.covariance() if best.converged else None
-    if covariance is None:
-        return failure(counts)
-    return Curve(best, covariance, *_area(*best.point.theta))
+    return check_curve(counts) or Search("proper", _starts, _is_chance, _area).best_curve(counts)
 
 
-def _is_chance(theta: Floats) -> bool:
+def _is_chance(start: Start, theta: Floats) -> bool:
     """The chance line is a corner of the likelihood, on which Newton's method never settles."""
     return math.hypot(theta[0], theta[1] - 1) < 1e-3
 
 
-def _highest_peak(counts: Floats) -> Solution:
-    climb = partial(maximize, ProperPositives, give_up=_is_chance)
-    coarse = np.add.reduceat(counts, coarse_starts(counts, _SEARCH_CATEGORIES), axis=1)
+def _starts(counts: Floats) -> list[Start]:
     area = min(max(trapezoidal_area(counts), 0.55), 0.995)
     edge = math.tan(math.pi / 2 * (1 - area))  # the b at which the curve with a = 0 has this area
     deviate = float(ndtri(area))
-    a, b = starting_values(coarse)
+    a, b = starting_values(counts)
     starts = [(0, edge), (0, 1 / edge), (max(a, 0.1), b)]
     starts += [(deviate * math.hypot(1, b), b) for b in (edge**0.6, edge**-0.6)]
-    peaks = [climb(coarse, np.array(s), pin_a=s[0] == 0) for s in starts]
-    if coarse.shape != counts.shape:
-        distinct = {round(peak.point.loglik, 4): peak for peak in reversed(peaks)}
-        peaks = [
-            climb(counts, peak.point.theta, pin_a=peak.pin_a)
-            for height, peak in distinct.items()
-            if height > max(distinct) - 5
-        ]
-    # The likelihood is flat to fourth order at a = 0, so a free climb only creeps up on that edge.
-    return max(peaks, key=lambda peak: peak.point.loglik + 1e-6 * (peak.pin_a + peak.converged))
+    return [Start(ProperPositives, np.array(theta), theta[0] == 0) for theta in starts]
 
 
-def _area(a: float, b: float) -> tuple[float, Floats]:
+def _area(solution: Solution) -> tuple[float, Floats]:
     """The area, and its gradient in (a, b)."""
+    a, b = solution.point.theta
     deviate, deviate_gradient = area_deviate(abs(a), b)
     rho = max(-2 * b / (1 + b * b), -1 + 1e-15)
     spread = math.sqrt((1 - rho) * (1 + rho))

@@ -63,7 +63,9 @@ def add_shared_cases(draft: Draft, view: View, compared: list[Compared]) -> None
         "alone read."
     )
     title = f"Differences in {view.quantity} on the shared cases alone"
-    draft.show("shared_cases", title, [*header, "Blanks 1", "Blanks 2"], body, [footnote])
+    draft.show(
+        "shared_cases", title, [*header, "Blanks 1", "Blanks 2"], body, [footnote], main=True
+    )
 
 
 def _row(view: View, x: Group, y: Group, options: Options) -> Row:

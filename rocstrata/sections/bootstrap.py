@@ -119,6 +119,7 @@ def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], how: str) ->
             "is a test made that has too few of them to reject.",
             sidedness(hypothesis),
         ],
+        main=True,
     )
     draft.methods.append(
         f"As a cross-check, {how} were resampled {options.bootstrap:,} times (seed {options.seed})."

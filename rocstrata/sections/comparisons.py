@@ -3,6 +3,7 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
@@ -15,6 +16,7 @@ from rocstrata.inference.estimate import Estimate, Status, correlations, shared_
 from rocstrata.inference.families import Family, between_conditions, between_strata
 from rocstrata.inference.grid import Key
 from rocstrata.inference.omnibus import with_extra_covariance
+from rocstrata.inference.workers import spread
 from rocstrata.report.table import Cell, sentence
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.pair_tables import PairTables
@@ -83,8 +85,25 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
     hypothesis = hypothesis.facing(view.measure.higher_is_better)
     pairs = [(view.by_key[x], view.by_key[y]) for x, y in family.pairs]
     results, rows = [], []
-    for groups, pair in zip(pairs, _pairs(view, family, options.pairing), strict=True):
-        result = _compare(view, groups, pair, hypothesis)
+    jobs = _pairs(view, family, options.pairing)
+    testable = [
+        pair
+        for pair, groups in zip(jobs, pairs, strict=True)
+        if not any(g.untested for g in groups)
+    ]
+    test = partial(compare, hypothesis=hypothesis, own_test=view.measure.own_test)
+    # Only a joint fit is worth sending to another process.
+    fitted = (
+        view.measure.name == "auc"
+        and view.measure.model == "binormal"
+        and family.kind.startswith("conditions")
+    )
+    found = draft.track(
+        spread(test, testable, options.workers if fitted else 1), "Comparisons", len(testable)
+    )
+    tested = dict(zip(testable, found, strict=True))
+    for groups, pair in zip(pairs, jobs, strict=True):
+        result = tested.get(pair) or _untested(view, groups, pair)
         if family.kind == "against_all":
             result = replace(result, design="nested")
         corrected = _for_same_cases(view, groups, result, hypothesis)
@@ -131,11 +150,8 @@ def _same_strata(view: View) -> bool:
     return bool(((codes == np.where(read, codes, -1).max(axis=0)) | ~read).all())
 
 
-def _compare(view: View, groups: tuple[Group, Group], pair: Pair, goal: Hypothesis) -> Comparison:
-    small = next((group for group in groups if group.untested), None)
-    if small is None:
-        return compare(pair, goal, view.measure.own_test)
-    result = pair.untested()
+def _untested(view: View, groups: tuple[Group, Group], pair: Pair) -> Comparison:
+    small, result = next(group for group in groups if group.untested), pair.untested()
     status = result.status if result.status in (Status.EMPTY, Status.ONE_CLASS) else Status.TOO_FEW
     return replace(result, status=status, reason=f"in {view.name(small)}, {small.untested}")
 

@@ -76,10 +76,16 @@ def add_curve_drawings(draft: Draft, views: list[View], cutoffs: Sequence[Cutoff
         len(view.cases.tasks) > 1 and not view.strata.by_task
     ):
         return
-    fitted = f"Fitted ROC curves with pointwise {draft.style.level} bands, over empirical points"
+    fitted = "Fitted ROC curves"
     caption = "Empirical ROC curves" if options.model == "empirical" else fitted
     caption = "wAFROC curves" if view.cases.measure else caption
-    remarks = " Curves are the first run's." if view.cases.iterations else ""
+    remarks = f" The legend has each area with its {draft.ci}."
+    if options.model != "empirical":
+        remarks += (
+            " Up to three curves have their empirical points, and up to two their pointwise "
+            f"{draft.style.level} bands."
+        )
+    remarks += " Curves are the first run's." if view.cases.iterations else ""
     remarks += " Stars mark the cut-offs." if cutoffs else ""
     data = partial(_figure, draft, view, cutoffs)
     draft.draw(
@@ -180,6 +186,7 @@ def add_curve_points(
             "specificity)."
         ],
         stubs=len(view.headings) + 1,
+        main=True,
     )
 
 
@@ -199,7 +206,9 @@ def add_curve_tests(draft: Draft, compared: list[Compared]) -> None:
     elif chosen and options.at_fpf and options.margin:
         draft.notes.append("--margin does not apply to the tests of equal TPF.")
     for item in chosen:
-        if isinstance(item.pairs[0][0].estimate, BinormalFit):
+        if (options.at_fpf or not options.permutations) and isinstance(
+            item.pairs[0][0].estimate, BinormalFit
+        ):
             _add_family_tests(draft, item)
 
 
@@ -213,7 +222,7 @@ def _add_family_tests(draft: Draft, compared: Compared) -> None:
     ]
     names = [compared.pairwise.names[i] for i in tested]
     body: list[list[Cell]] = []
-    for fpf in (None, *options.at_fpf):
+    for fpf in options.at_fpf if options.permutations else (None, *options.at_fpf):
         side = "two-sided" if fpf is None else options.alternative
         rows: list[Row] = []
         for i, (parameters, covariance) in zip(tested, curves, strict=True):
@@ -258,5 +267,6 @@ def _add_family_tests(draft: Draft, compared: Compared) -> None:
         body,
         footnotes,
         source="tests",
+        main=bool(options.at_fpf),
         stubs=2,
     )

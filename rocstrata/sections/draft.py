@@ -1,26 +1,28 @@
 """A report while its analyses add to it."""
 
+import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, TypeVar
 
 import pandas as pd
 
-from rocstrata.errors import Caution
+from rocstrata.errors import Account, Caution, series
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
 from rocstrata.options.values import flag
+from rocstrata.progress import track
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.report import Report
 from rocstrata.report.table import Cell, Cells, Document, Table
-from rocstrata.sections.citations import CITATIONS
+from rocstrata.sections.citations import cited_in
 from rocstrata.version import __version__
 
 Row = dict[str, Any]
 _Item = TypeVar("_Item")
 # These change how long a run takes, or what it shows meanwhile, and never its result.
-_UNRECORDED = ("progress", "workers")
+_UNRECORDED = ("progress", "workers", "full")
 
 
 class Draft:
@@ -82,36 +84,31 @@ class Draft:
 
     def track(self, items: Iterable[_Item], description: str, total: int) -> Iterator[_Item]:
         """Iterate, with a progress bar on standard error if the options ask for one."""
-        if not self.options.progress:
-            return iter(items)
-        from rich.console import Console
-        from rich.progress import track
-
-        return iter(track(items, description, total, console=Console(stderr=True)))
+        return track(items, description, total, self.options.progress)
 
     def finish(self, sheets: Sequence[Sheet] = (), cases: pd.DataFrame | None = None) -> Report:
         options = self.options
         inputs = [{"name": sheet.name, "sha256": sheet.sha256} for sheet in sheets]
         recorded = [name for name in options.accepted if name not in _UNRECORDED]
         settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
-        methods = " ".join(
-            [*dict.fromkeys(self.methods), f"The analysis used rocstrata {__version__}."]
-        )
-        if cited := [full for short, full in CITATIONS.items() if short in methods]:
-            methods += f" References: {' '.join(cited)}"
+        methods = " ".join([*_once(self.methods), f"The analysis used rocstrata {__version__}."])
         notes = dict.fromkeys(self.notes)
         document = Document(
             self.title,
             self.findings,
-            self.tables,
-            [note for note in notes if not isinstance(note, Caution)],
+            sorted(self.tables, key=lambda table: (table.name != "summary", not table.main)),
+            [note for note in notes if not isinstance(note, Caution | Account)],
             methods,
             record=_record(settings, [name for name in options.given if name in recorded]),
+            read=[note for note in notes if isinstance(note, Account)],
+            references=cited_in(methods),
             warnings=[note for note in notes if isinstance(note, Caution)],
         )
         paths = [sheet.path for sheet in sheets if sheet.path]
         tables = {name: self._frame(name) for name in self.rows}
-        return Report(tables, settings, document, self.drawings, self.style, paths, cases)
+        return Report(
+            tables, settings, document, self.drawings, self.style, paths, cases, options.full
+        )
 
     def _frame(self, name: str) -> pd.DataFrame:
         rows = self.rows[name]
@@ -124,6 +121,20 @@ class Draft:
             if frame[c].dtype == float and {type(row.get(c)) for row in rows} == {int, type(None)}
         ]
         return frame.astype(dict.fromkeys(gaps, "Int64")) if gaps else frame
+
+
+def _once(methods: list[str]) -> list[str]:
+    """Each sentence once; those that differ in what they were applied to become one."""
+    merged: dict[str, list[str]] = {}
+    for text in methods:
+        found = re.fullmatch(r"Differences between (.+?) (were assessed by .*)", text)
+        merged.setdefault(found[2] if found else text, []).extend([found[1]] if found else [])
+    return [
+        f"Differences between {series(list(dict.fromkeys(subjects)), 'and between')} {text}"
+        if subjects
+        else text
+        for text, subjects in merged.items()
+    ]
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:

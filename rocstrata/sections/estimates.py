@@ -28,6 +28,7 @@ from rocstrata.sections.view import Group, Strata, View, label_of
 AREA_MEANING = {
     "binormal": f"{A_Z} = area under the fitted binormal ROC curve",
     "proper": "AUC = area under the fitted proper binormal ROC curve",
+    "contaminated": "AUC = area under the fitted contaminated binormal ROC curve",
     "empirical": "AUC = area under the empirical ROC curve",
 }
 MODEL_METHODS = {
@@ -35,16 +36,25 @@ MODEL_METHODS = {
     f"(Metz, Herman and Shen 1998) and summarized by their area, {A_Z}.",
     "proper": "Proper binormal ROC curves were fitted by maximum likelihood (Metz and Pan 1999) "
     "and summarized by their area (AUC).",
+    "contaminated": (
+        "Contaminated binormal ROC curves were fitted by maximum likelihood (Dorfman and "
+        "Berbaum 2000) and summarized by their area (AUC)."
+    ),
     "empirical": "Areas under the empirical ROC curves (AUC) were estimated with the variance of "
     "DeLong et al. 1988.",
 }
 
 
 _MOST_NAMED = 4
-_PARAMETERS = {"binormal": {"a": "a", "b": "b"}, "proper": {"d_a": D_A, "c": "c"}}
+_PARAMETERS = {
+    "binormal": {"a": "a", "b": "b"},
+    "proper": {"d_a": D_A, "c": "c"},
+    "contaminated": {"mu": "μ", "alpha": "α"},
+}
 _PARAMETER_MEANING = {
     "binormal": "a, b = its intercept and slope on normal-deviate axes",
     "proper": f"{D_A}, c = its separation and asymmetry",
+    "contaminated": "μ, α = the shift and the share of the positives that can be told apart",
 }
 
 
@@ -235,9 +245,10 @@ def describe_cases(draft: Draft, cases: Cases, factors: Sequence[Strata] = ()) -
         )
     draft.methods += cases.exclusions
     if cases.cluster is not None:
+        source = "" if draft.options.model == "empirical" else "adapted from "
         clusters = counted(cases.cohort.clusters, "cluster")
         draft.methods.append(
-            f"Standard errors allowed for correlation within {clusters} (after Obuchowski 1997)."
+            f"Standard errors allowed for correlation within {clusters} ({source}Obuchowski 1997)."
         )
     for strata in factors:
         if strata.by_reliability:
@@ -268,7 +279,7 @@ def describe_measure(draft: Draft, measure: Measure, estimates: Sequence[Estimat
         if draft.options.scale == "probit":
             draft.methods.append(
                 f"Empirical curves have {draft.style.level} score intervals and tests (after "
-                "Newcombe 2006)."
+                "Hanley and McNeil 1982 and Newcombe 2006)."
             )
 
 

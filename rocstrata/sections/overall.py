@@ -143,7 +143,14 @@ def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], options: Opt
             p = row.get("pvalue_same_cases", math.nan)
             line.append(Cell() if math.isnan(p) else cells_for(draft, row).pvalue(p))
     by = f" by {view.subject}" if view.strata.factor else ""
-    draft.show("tests", f"Tests of {view.quantity} over all groups{by}", header, body, footnotes)
+    draft.show(
+        "tests",
+        f"Tests of {view.quantity} over all groups{by}",
+        header,
+        body,
+        footnotes,
+        main=len(view.rows) == 1 and SAME_CASES in header,
+    )
 
 
 def _describe_origin(draft: Draft, view: View, rows: list[Row], footnotes: list[str]) -> None:

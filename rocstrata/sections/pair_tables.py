@@ -36,6 +36,8 @@ class PairTables:
         extra: Mapping[str, Sequence[Cell]] | None = None,
         notes: Sequence[str] = (),
         after: Mapping[str, Sequence[Cell]] | None = None,
+        *,
+        main: bool = False,
     ) -> None:
         """With `extra` columns after the names, and a note for each difference."""
         extra, after, keys, body = extra or {}, after or {}, [], []
@@ -62,7 +64,7 @@ class PairTables:
         how = "divided by" if family.is_ratio else "minus"
         meaning = f"{word}s are the first {how} the second; CI = confidence interval"
         footnotes = [f"{meaning}, not adjusted." if self.adjusted else f"{meaning}.", *footnotes]
-        self._show(name, f"{word}s in {self.subject}", header, keys, body, footnotes)
+        self._show(name, f"{word}s in {self.subject}", header, keys, body, footnotes, main)
 
     def show_matrix(self, heading: str, footnotes: Sequence[str]) -> bool:
         """Unadjusted p below the diagonal and adjusted p above it, if there is such a matrix."""
@@ -92,6 +94,7 @@ class PairTables:
         keys: list[list[str]],
         body: list[list[Cell]],
         footnotes: list[str],
+        main: bool = False,
     ) -> None:
         self.draft.show(
             name,
@@ -101,4 +104,5 @@ class PairTables:
             [*footnotes, legend(list(self.families.values()))],
             source=self.source,
             stubs=len(self.headings) + 1,
+            main=main,
         )

@@ -37,17 +37,20 @@ TESTS = {
     "delong": ("DeLong's test", " (DeLong et al. 1988)"),
     "influence": ("a test on separate estimates, correlated by their influence values", ""),
     "cluster": ("a test with influence values summed per cluster", " (after Obuchowski 1997)"),
-    "score": ("a score test", " (after Newcombe 2006)"),
+    "score": ("a score test", ""),
     "runs": ("a t test that counts both cases and runs", ""),
     "least_squares": (
         "a test on estimates that pool shared and unshared cases by least squares",
         "",
     ),
-    "newcombe": ("Newcombe's score interval and test", " (Newcombe 1998)"),
-    "tango": ("Tango's interval and its score test, which is McNemar's", " (Tango 1998)"),
+    "newcombe": ("Newcombe's score interval and test", " (Newcombe 1998b)"),
+    "tango": (
+        "Tango's interval and its score test, which is McNemar's",
+        " (Tango 1998; McNemar 1947)",
+    ),
     "newcombe_correlated": (
         "Newcombe's score interval and test for shared or clustered cases",
-        " (Newcombe 1998)",
+        " (Newcombe 1998c; Zou and Donner 2008; Korn and Graubard 1998)",
     ),
 }
 _MOST_NAMED = 4

@@ -21,9 +21,9 @@ def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: Opti
     """`aim` completes 'To ...', and `basis` says how the size was found."""
     draft.add("size", rows)
     cells, result = draft.cells, "width" if options.sensitivity or options.specificity else "power"
-    counts: list[str] = [key for key in ("readers", "cases") if key in rows[0]]
+    counts: list[str] = [key for key in ("readers", "patients", "cases") if key in rows[0]]
     groups = list(dict.fromkeys(key for row in rows for key in row if key.startswith("n_")))
-    counts += groups * (len(groups) > 1)
+    counts += groups if len(groups) > 1 else []
 
     def count(row: Row, key: str) -> Cell:
         value = row.get(key, math.nan)
@@ -49,9 +49,10 @@ def add_plans(draft: Draft, rows: list[Row], aim: str, basis: str, options: Opti
     if reached:
         row = reached[0]
         readers = f"{row['readers']} readers and " if "readers" in row else ""
+        patients = f" of {row['patients']:,} patients" if "patients" in row else ""
         value = draft.style.number(row[result])
         draft.findings.append(
-            f"To {aim}, {readers}{row['cases']:,} cases give a {result} of {value}."
+            f"To {aim}, {readers}{row['cases']:,} cases{patients} give a {result} of {value}."
         )
     else:
         draft.findings.append(sentence(rows[-1]["reason"]))

@@ -33,8 +33,6 @@ def add_summary(draft: Draft, analyzed: list[Analyzed]) -> None:
             _by_row(draft, [a for a in analyzed if len(a.views) > i], i, by_condition=False)
         else:
             _by_condition(draft, views[i], analyzed[0].compared[i])
-    order = sorted(draft.tables, key=lambda table: table.name != "summary")
-    draft.tables[:] = order
 
 
 def _interval(draft: Draft, group: Group) -> tuple[Row, Cell]:

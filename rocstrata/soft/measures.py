@@ -52,8 +52,9 @@ def soft_performance(
     """Compute sensitivity and its kin where memberships may be fractions.
 
     Sensitivity is Σ op(r, p) / Σ r, with ``strong`` max(r + p − 1, 0), ``product`` rp and ``weak``
-    min(r, p) [1]_. The error forms are ``mae`` 1 − Σ r|p − r| / Σ r, ``mse`` 1 − Σ r(p − r)² / Σ r,
-    and ``rmse``, which takes the root of the same error. Specificity is the same on (1 − r, 1 − p),
+    min(r, p) [2]_. The error forms [1]_ are ``mae`` 1 − Σ r|p − r| / Σ r, ``mse`` 1 − Σ r(p − r)² /
+    Σ r, and ``rmse``, which takes the root of the same error. Specificity is the same on (1 − r, 1
+    − p),
     PPV on (p, r), and NPV on (1 − p, 1 − r).
 
     Parameters
@@ -75,6 +76,8 @@ def soft_performance(
     ----------
     .. [1] Beleites, Geiger, Schackert, Salzer and Sergo (2010), Calculating sensitivity and
        specificity of soft classification models, Afrodata, Rabat.
+    .. [2] Beleites, Salzer and Sergo (2013), Chemometrics and Intelligent Laboratory Systems 122,
+       12-22.
 
     Examples
     --------

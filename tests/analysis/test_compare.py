@@ -85,7 +85,8 @@ def test_quantile_bins(strata):
     assert np.ptp(compare(strata, bins=4).tables["estimates"]["n"][:4]) <= 2
 
 
-def test_operating_points_and_their_comparisons(report, strata):
+def test_operating_points_and_their_comparisons(strata):
+    report = compare(strata, bins=[0.85, 0.9, 0.95], threshold=0.5, reliability_from="elsewhere")
     points = report.tables["operating_points"].set_index(["group", "measure"])
     called = strata["truth"][strata["o"] >= 0.5]
     row = points.loc["all", "ppv"]

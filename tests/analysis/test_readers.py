@@ -49,7 +49,7 @@ def test_perfect_and_one_class_readers_are_flagged(table):
     assert set(report.tables["estimates"]["status"]) == {"ok", "perfect", "one_class"}
     assert report.tables["modalities"]["n_readers"].tolist() == [4, 4]
     assert 0 < report.tables["tests"]["pvalue"][0] < 1
-    assert "Left out reader '2'" in " ".join(report.notes)
+    assert "reader '2' (in 'aided', only negative cases)" in report.warnings[0]
 
 
 @pytest.mark.parametrize("covariance", ["influence", "jackknife"])
@@ -62,11 +62,6 @@ def test_copies_within_a_patient_add_no_evidence(covariance, table):
         for t in (table, copies)
     )
     assert twice == pytest.approx(once, rel=0.01)
-
-
-def test_readers_nested_in_modalities_are_refused(table):
-    with pytest.raises(InputError, match="nested in modalities"):
-        reader_study(table.assign(reader=table["reader"].astype(str) + table["modality"]))
 
 
 def test_a_standalone_model_against_the_panel(table):

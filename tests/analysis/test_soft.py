@@ -78,7 +78,7 @@ def test_conditions_are_paired(once):
     assert pairs["difference"].iloc[0] == pytest.approx(-np.diff(singles["estimate"])[0])
     assert pairs["pvalue"].iloc[0] < 0.001
     assert pairs["pvalue"].iloc[1] == 1
-    assert "P-values for differences" in report.render()
+    assert "P-values for differences" in report.render(full=True)
 
 
 def test_groups_and_reliability_strata(once):

@@ -135,7 +135,7 @@ def test_text_is_no_boolean():
 
 
 @pytest.mark.parametrize(
-    "option", [{"margin": 0.1}, {"adjust": "none"}, {"workers": 2}, {"separator": ";"}]
+    "option", [{"margin": 0.1}, {"adjust": "none"}, {"seed": 2}, {"separator": ";"}]
 )
 def test_an_idle_option_is_named(option):
     notes = compare(pd.read_csv(CASES / "youden.csv"), **option).notes

@@ -85,7 +85,7 @@ def test_study_saves_its_cases(run, tmp_path):
         "--out",
         "a.tex",
     )
-    assert (result.code, "Training" in result.err) == (0, True)
+    assert (result.code, "Training" in result.err) == (0, False)  # bars are for terminals
     assert sorted(path.name for path in tmp_path.iterdir()) == ["a.md", "a.tex", "cases.csv"]
 
 

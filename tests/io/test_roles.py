@@ -81,7 +81,7 @@ def test_known_truth_labels(labels, write):
     [
         ("truth,score\n1,3\n2,4\n", "'1', '2'.*--positive"),
         ("truth,score\nGood,3\nPoor,4\n", "'Good', 'Poor'.*--positive"),
-        ("truth,score\n0,3\n1,4\n-1,5\n0,1\n1,1\n", "line 4.*'-1', '0', '1'.*--where"),
+        ("truth,score\n0,3\n1,4\n-1,5\n0,1\n1,1\n", "line 4.*'-1', '0', '1'.*--negative"),
         ("truth,score,prob\n0,3,.1\n1,4,.2\n", "--score score or --score prob"),
         ("truth,label,score\n0,1,3\n1,0,4\n", "--truth truth or --truth label"),
         ("a,b\n0,3\n1,4\n", "no truth column.*--truth"),

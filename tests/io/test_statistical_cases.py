@@ -32,7 +32,7 @@ def test_blanks_on_different_rows_drop_no_case(frame):
         30,
         20,
     )
-    assert "110 / 30 / 20" in report.render()
+    assert "110 / 30 / 20" in report.render(full=True)
 
 
 @pytest.mark.parametrize("model", MODELS)

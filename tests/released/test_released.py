@@ -33,7 +33,7 @@ CORRECTIONS = [
         "strata are corrected for it: they rejected 12% of true hypotheses at 5%.",
         ("compare strata.csv*", "compare models.csv --bins*", "study features.csv*"),
         "comparisons.se comparisons.ci_* comparisons.statistic comparisons.pvalue* "
-        "tests.statistic tests.pvalue",
+        "tests.statistic tests.pvalue proportion_comparisons.ci_* proportion_comparisons.pvalue*",
     ),
     Correction(
         "Small classes refer to t, and a fit with hardly any error to the score distance: the "

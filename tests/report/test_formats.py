@@ -95,13 +95,15 @@ def test_word_tables_are_a_journals(report, tmp_path):
 def test_the_page_asks_for_nothing_outside_and_a_notebook_shows_it():
     report = compare(load_example(), bins=[0.9])
     page = report.render("html")
-    assert all(source.startswith("data:") for source in re.findall(r'(?:src|href)="([^"]*)', page))
+    assert all(
+        source.startswith(("data:", "#")) for source in re.findall(r'(?:src|href)="([^"]*)', page)
+    )
     assert page.count("<img") == len(report.figures) > 0
     assert report._repr_html_() in page
 
 
 def test_the_terminal_view_fits_and_cuts_nothing(report):
-    assert max(map(len, report.render().splitlines())) <= 80
+    assert max(map(len, report.render().splitlines())) <= 100
     assert "continued" not in compare(load_example()).render()
     name = "a_very_long_name_" * 6
     assert name in compare({"truth": [0, 1], name: [1, 2]}, score=name).render(table="estimates")
@@ -183,7 +185,7 @@ def test_a_folder_gets_the_whole_set(tmp_path):
 
 def test_a_failed_write_leaves_nothing(tmp_path):
     (tmp_path / "out" / "report.json").mkdir(parents=True)
-    with pytest.raises(InputError, match="Cannot write"):
+    with pytest.raises(InputError, match="did not write"):
         rocstrata.proportion_summary(18, 20).save(tmp_path / "out")
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["report.json"]
 
@@ -206,4 +208,4 @@ def test_every_figure_draws_its_data(name, options):
     report = compare(load_example(name), **options)
     for figure in map(report.plot, report.figures):
         assert all(ax.has_data() for ax in figure.axes)
-        assert figure.get_figwidth() in (3.5, 7)
+        assert figure.get_figwidth() in (3.5, 5.5, 7)  # one, one and a half, or two columns

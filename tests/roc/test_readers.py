@@ -19,7 +19,7 @@ def test_jackknife_by_brute_force(fit, clustered, pair):
     deleted = [[fit(truth[unit != u], s[unit != u]).auc for u in np.unique(unit)] for s in (x, y)]
     estimates = [fit(truth, s, cluster=unit if clustered else None) for s in (x, y)]
     expected = np.cov(deleted, bias=True) * unit.max()
-    assert gram(jackknife(estimates)) == pytest.approx(expected)
+    assert gram(list(jackknife(estimates))) == pytest.approx(expected)
 
 
 def test_influence_covariance_is_delongs(pair):

@@ -24,7 +24,9 @@ def analyze(truth, scores, model="empirical", covariance="influence", fixed=None
         estimate(Cohort(len(truth)).sample(truth, score))
         for score in scores.reshape(-1, len(truth))
     ]
-    matrix = influence_covariance(areas) if covariance == "influence" else gram(jackknife(areas))
+    matrix = (
+        influence_covariance(areas) if covariance == "influence" else gram(list(jackknife(areas)))
+    )
     return ReaderAnova(np.reshape([area.auc for area in areas], scores.shape[:2]), matrix, fixed)
 
 

@@ -22,6 +22,7 @@ from rocstrata.sections.estimates import add_estimates, describe_cases
 from rocstrata.sections.filtering import add_filter
 from rocstrata.sections.operating import add_cutoff, add_thresholds
 from rocstrata.sections.overall import add_overall_tests
+from rocstrata.sections.permutations import add_permutation_tests
 from rocstrata.sections.risk_curves import add_risk_drawings
 from rocstrata.sections.runs import add_fold_means, add_runs
 from rocstrata.sections.smooth import add_smooth
@@ -87,6 +88,8 @@ def _add_measure(
             add_curve_points(own, view, options.at_fpf, ())
         if measure.name == "auc":
             add_curve_tests(own, compared)
+        if measure.name == "auc" and options.permutations:
+            add_permutation_tests(own, compared)
         if options.bootstrap and view.is_headline:
             add_bootstrap(own, view, compared)
     add_subgroups(draft, found.views, found.compared)
@@ -143,5 +146,6 @@ def _note_idle_options(
         draft.note_idle(["permutations"], "the test of equal curves goes with --measure auc")
     random = options.bootstrap or options.permutations or any(c.corrected for c in cutoffs)
     if not random:
-        idle = ["workers"] if "classifier" in options.accepted else ["workers", "seed"]
-        draft.note_idle(idle, "nothing is resampled")
+        draft.note_idle(
+            [] if "classifier" in options.accepted else ["seed"], "nothing is resampled"
+        )

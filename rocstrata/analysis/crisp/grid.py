@@ -15,11 +15,13 @@ from rocstrata.inference.grid import MACRO, Grid, Key
 from rocstrata.inference.measure import Measure
 from rocstrata.inference.same_cases import same_case_factors
 from rocstrata.inference.sample import Sample
+from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.measures.adjusted import ADJUSTED_AUC, HAND_TILL
 from rocstrata.measures.registry import check_scores, find_measure
 from rocstrata.options import Options
+from rocstrata.progress import track
 from rocstrata.roc.models import model_for
 from rocstrata.sections.view import Cutoff, Group, Strata, View
 
@@ -72,7 +74,9 @@ class Samples:
             len(cases.readings) * (1 + sum(len(s.names) for s in self.factors)),
             "Use fewer groups, tasks or runs.",
         )
-        for i, reading in enumerate(cases.readings):
+        for i, reading in enumerate(
+            track(cases.readings, "Ranking", len(cases.readings), self.options.progress)
+        ):
             whole = cases.cohort.sample(reading.truth, reading.score)
             found[reading] = {
                 key_of(reading).changed(factor=strata.factor, group=name): whole.within(
@@ -87,13 +91,23 @@ class Samples:
         return self.by_reading[reading][key_of(reading)]
 
     def leaves(self, measure: Measure, cutoff: Cutoff | None = None) -> Grid:
-        grid = Grid()
+        jobs = []
         for reading, samples in self.by_reading.items():
             own = replace(measure, sign=reading.sign, labels=self._labels(measure, reading))
             own = replace(own, threshold=cutoff.values[reading]) if cutoff else own
             check_scores(own, reading.score, f"'{reading.condition}'")
-            grid |= {key.changed(measure=measure.name): own(s) for key, s in samples.items()}
-        return grid
+            jobs += [(own, sample) for sample in samples.values()]
+        keys = (
+            key.changed(measure=measure.name)
+            for samples in self.by_reading.values()
+            for key in samples
+        )
+        # Only a fit is worth sending to another process.
+        fitted = "model" in measure.needs and measure.model != "empirical"
+        found = spread(_estimate, jobs, self.options.workers if fitted else 1)
+        return Grid(
+            zip(keys, track(found, "Estimates", len(jobs), self.options.progress), strict=True)
+        )
 
     def averaged(self, leaves: Grid) -> Grid:
         """With the mean over tasks in each run, and then the means over the runs."""
@@ -202,6 +216,10 @@ class Samples:
         for number, truth in enumerate({r.task: r.truth for r in self.cases.readings}.values()):
             classes[truth == 1] = number
         return classes
+
+
+def _estimate(job: tuple[Measure, Sample]) -> Estimate:
+    return job[0](job[1])
 
 
 def key_of(reading: Reading) -> Key:

@@ -1,5 +1,6 @@
 """Sample size and power."""
 
+from rocstrata.analysis.crisp.grid import with_model
 from rocstrata.analysis.size.assumed import add_assumed_plan
 from rocstrata.analysis.size.pilot import add_pilot_plan
 from rocstrata.io.formats.files import Source, open_sheets
@@ -15,5 +16,7 @@ def run(pilot: Source | None, given: Options) -> Report:
         add_assumed_plan(draft, given)
         return draft.finish()
     sheets = open_sheets(pilot, given)
-    add_pilot_plan(draft, load_cases(sheets, given), given)
+    cases = load_cases(sheets, given)
+    draft.options = with_model(given, cases)
+    add_pilot_plan(draft, cases, draft.options)
     return draft.finish(sheets)

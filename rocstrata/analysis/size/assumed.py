@@ -49,7 +49,11 @@ def _width(options: Options) -> tuple[Plan, str, str]:
     measures = ("sensitivity", "specificity")
     given = _keywords(options, "a plan for a width", "", *measures, "width", "cases", "prevalence")
     aim = " and ".join(f"a {name} of {given[name]:g}" for name in measures if name in given)
-    return plan_width(**given), f"estimate {aim}", "The width is that at the expected value."
+    return (
+        plan_width(**given),
+        f"estimate {aim}",
+        "The width is that at the expected value (after Buderer 1996).",
+    )
 
 
 def _proportions(options: Options) -> tuple[Plan, str, str]:
@@ -57,7 +61,10 @@ def _proportions(options: Options) -> tuple[Plan, str, str]:
     first, second = options.proportions
     basis = "The groups are independent; for the same cases, pass --discordant."
     if options.discordant is not None:
-        basis = f"The cases are paired, and a share of {options.discordant:g} disagree."
+        basis = (
+            f"The cases are paired, and a share of {options.discordant:g} disagree (Miettinen "
+            "1968)."
+        )
     return plan_proportions(first, second, **given), f"tell {first:g} from {second:g}", basis
 
 

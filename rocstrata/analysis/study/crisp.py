@@ -24,11 +24,11 @@ from rocstrata.sections.draft import Draft
 from rocstrata.sections.folds import FOLDS, add_fold_agreement, add_neighbor_counts
 
 _MODELS = {
-    "bpnn": f"a network of {networks.HIDDEN_UNITS} hidden sigmoid units (bpnn; Nguyen-Widrow "
-    f"start, up to {networks.CYCLES} Levenberg-Marquardt cycles, weight decay "
-    f"{networks.WEIGHT_DECAY:g})",
+    "bpnn": f"a network of {networks.HIDDEN_UNITS} hidden sigmoid units (bpnn; the start of "
+    f"Nguyen and Widrow 1990, up to {networks.CYCLES} cycles after Levenberg 1944 and "
+    f"Marquardt 1963, weight decay {networks.WEIGHT_DECAY:g})",
     "grnn": "a generalized regression neural network (grnn)",
-    "svm": "a support vector machine with a Gaussian kernel and Platt scaling (svm)",
+    "svm": "a support vector machine with a Gaussian kernel and the scaling of Platt 1999 (svm)",
 }
 _FEWEST_PER_CLASS = 5
 

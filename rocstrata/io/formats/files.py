@@ -105,7 +105,10 @@ def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sh
         return sheets
     return [
         replace(
-            sheet, name=f"{sheet.path.parent.name}/{sheet.name}" if sheet.path else f"table {i}"
+            sheet,
+            name=f"{sheet.path.parent.name}/{sheet.name}"
+            if sheet.path and sheet.path.parent.name
+            else f"table {i}",
         )
         for i, sheet in enumerate(sheets, 1)
     ]
@@ -162,7 +165,7 @@ def _read_file(
     if sheet.frame.empty:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")
     sheet = with_truth_rows(tidied(sheet, keep_text))
-    return replace(sheet, path=None if path == "-" else Path(path).absolute())
+    return replace(sheet, path=Path(path) if path == "-" else Path(path).absolute())
 
 
 def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], bool]) -> Sheet:

@@ -2,8 +2,11 @@
 
 import io
 import math
-from collections.abc import Callable
+import warnings
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -14,37 +17,52 @@ from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError, listing
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.figures import curves, intervals, matrices, soft
-from rocstrata.report.figures.style import SETTINGS, Canvas, label
+from rocstrata.report.figures import curves, forests, intervals, matrices, soft
+from rocstrata.report.figures.style import SETTINGS, Canvas, label, legend
 from rocstrata.report.numbers import NumberStyle
 
-_COLUMN = 3.5  # inches
-_MOST_PANELS = 12
+_COLUMN, _PAGE = 3.5, 7.0  # inches
+_MOST_PANELS = 15
 
 
 @dataclass(frozen=True)
 class _Kind:
     paint: Callable[[Canvas, pd.DataFrame], None]
-    height: Callable[[pd.DataFrame], float] = lambda frame: 3.0
-
-
-def _legend_room(frame: pd.DataFrame) -> float:
-    return 3.4 + 0.14 * math.ceil(min(frame["series"].nunique(), curves.MOST_CURVES) / 2)
+    aspect: float = 0.85  # a panel's height over its width
+    height: Callable[[pd.DataFrame], float] | None = None  # for panels that are lists of rows
 
 
 _KINDS = {
     "strata": _Kind(intervals.strata),
-    "roc": _Kind(curves.roc, _legend_room),
-    "roc_deviates": _Kind(curves.deviates, _legend_room),
-    "forest": _Kind(intervals.forest, lambda frame: min(0.9 + 0.21 * len(frame), 9)),
-    "pvalues": _Kind(matrices.pvalues, lambda frame: 3.2),
-    "filter": _Kind(intervals.lines, lambda frame: 2.7),
+    "roc": _Kind(curves.roc, 1),
+    "roc_deviates": _Kind(curves.deviates, 1),
+    "calibration": _Kind(curves.calibration, 1),
+    "precision_recall": _Kind(curves.unit_square, 1),
+    "decision": _Kind(curves.decision),
+    "smooth": _Kind(curves.lines),
+    "radius": _Kind(curves.lines),
+    "forest": _Kind(forests.forest, height=forests.height),
+    "subgroups": _Kind(forests.forest, height=forests.height),
+    "tasks": _Kind(forests.forest, height=forests.height),
+    "pvalues": _Kind(matrices.pvalues, 0.95),
+    "design": _Kind(
+        matrices.design, height=lambda frame: 0.7 + 0.11 * min(frame["row"].nunique(), 60)
+    ),
+    "filter": _Kind(intervals.lines, 0.8),
     "monitor": _Kind(intervals.monitor),
-    "readers": _Kind(intervals.readers, lambda frame: 3.3),
-    "soft": _Kind(soft.measures, lambda frame: 2.7),
-    "soft_errors": _Kind(soft.errors, lambda frame: 3.3),
+    "readers": _Kind(intervals.readers),
+    "soft": _Kind(soft.measures, 0.75),
+    "soft_errors": _Kind(soft.errors, 0.9),
     "soft_confusion": _Kind(matrices.confusion),
 }
+
+
+@contextmanager
+def _our_settings() -> Iterator[None]:
+    # A glyph that the font lacks, or a crowded layout, is nothing that a user could act on.
+    with rc_context(SETTINGS), warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)
+        yield
 
 
 def draw(drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None) -> Figure:
@@ -54,36 +72,68 @@ def draw(drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None) -> Fi
         if panel not in panels:
             raise InputError(f"There is no panel '{panel}'. Choose from {listing(panels)}.")
         panels = {panel: panels[panel]}
-    with rc_context(SETTINGS):
+    with _our_settings():
         axes = _new_axes(kind, panels) if ax is None else np.ravel(ax).tolist()
         if ax is not None and len(axes) != len(panels):
             raise InputError(
                 f"This figure has the panels {listing(panels)}. Pass an ax for each, or pick one "
                 "with panel=."
             )
+        figure, entries = axes[0].figure.figure, dict[str, Any]()  # the root of a subfigure
+        assert isinstance(figure, Figure)
+        series = {
+            tuple(dict.fromkeys(rows["series"])) for rows in panels.values() if "series" in rows
+        }
+        shared = ax is None and len(panels) > 1 and len(series) == 1
         for target, (title, rows) in zip(axes, panels.items(), strict=False):
-            kind.paint(Canvas(target, style, drawing.axis_label), rows.reset_index(drop=True))
-            target.set_title(label(title, 44))
-    figure = axes[0].figure.figure  # the root, also from within a subfigure
-    assert isinstance(figure, Figure)
+            canvas = Canvas(target, style, drawing.axis_label, shared)
+            kind.paint(canvas, rows.reset_index(drop=True))
+            target.set_title(label(title, round(13 * canvas.inches)))
+            entries |= canvas.entries
+            if ax is not None and canvas.entries:
+                legend(target, canvas.entries, loc="best")
+        if ax is None and entries:
+            _shared_legend(figure, entries)
+    # Fonts are embedded when a figure is saved, which may be long after these settings have gone.
+    figure.savefig = partial(_save, figure)  # type: ignore[method-assign]
     return figure
 
 
 def _new_axes(kind: _Kind, panels: dict[str, pd.DataFrame]) -> list[Axes]:
-    count = min(len(panels), _MOST_PANELS)
-    columns = min(count, 2)
-    rows = math.ceil(count / columns)
-    height = max(map(kind.height, panels.values()))
-    figure = Figure(figsize=(_COLUMN * columns, height * rows), layout="constrained")
+    """A last row that is not full has wider panels or is centered, so that no cell is empty."""
+    count = max(min(len(panels), _MOST_PANELS), 1)
+    columns = 1 if kind.height else count if count < 4 else 2 if count == 4 else 3
+    rows, width = math.ceil(count / columns), _PAGE if count > 1 else _COLUMN
+    heights = [kind.aspect * width / columns + 0.25 * (count > 1)] * rows
+    if kind.height:
+        heights, width = [kind.height(frame) for frame in panels.values()][:count] or [1], 5.5
+    figure = Figure(figsize=(width, sum(heights)), layout="constrained")
     if count < len(panels):
         figure.suptitle(f"The first {count} of {len(panels)} panels")
-    return [figure.add_subplot(rows, columns, i + 1) for i in range(count)]
+    grid = figure.add_gridspec(rows, 2 * columns, height_ratios=heights)
+    axes = []
+    for row, column in (divmod(i, columns) for i in range(count)):
+        start = 2 * column + (rows * columns - count if row == rows - 1 else 0)
+        axes.append(figure.add_subplot(grid[row, start : start + 2]))
+    return axes
+
+
+def _shared_legend(figure: Figure, entries: dict[str, Any]) -> None:
+    width, height = figure.get_size_inches()
+    longest = min(max(map(len, entries)), 50)
+    columns = min(max(int(width / (0.55 + 0.052 * longest)), 1), len(entries))
+    figure.set_size_inches(width, height + 0.1 + 0.15 * math.ceil(len(entries) / columns))
+    legend(figure, entries, loc="outside lower center", ncols=columns)
+
+
+def _save(figure: Figure, *arguments: Any, **options: Any) -> None:
+    with _our_settings():
+        type(figure).savefig(figure, *arguments, **options)
 
 
 def encode(figure: Figure, format: str) -> bytes:
     """Without a date or random ids, so that the same figure gives the same bytes."""
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
     buffer = io.BytesIO()
-    with rc_context(SETTINGS):
-        figure.savefig(buffer, format=format, dpi=300, metadata=undated)
+    figure.savefig(buffer, format=format, dpi=300, metadata=undated)
     return buffer.getvalue()

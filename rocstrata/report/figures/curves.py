@@ -1,4 +1,4 @@
-"""ROC curves. Rows are `kind` "curve" (with a band from `low` to `high`) or "point"."""
+"""Curves. Each row has a `series`, and a `kind` that says how it is drawn."""
 
 from statistics import NormalDist
 from typing import Any
@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, look
+from rocstrata.report.figures.style import GRAY, Canvas, label, legend, look
 
 MOST_CURVES = 12
-_MOST_BANDS = 4
-_TICKS = (0.01, 0.05, 0.2, 0.5, 0.8, 0.95, 0.99)
+_MOST_BANDS = 2  # more would blend, and hide the curves
+_MOST_INSIDE = 6
+_TICKS = (0.01, 0.1, 0.5, 0.9, 0.99)
 
 
 def roc(canvas: Canvas, frame: pd.DataFrame) -> None:
     canvas.ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
-    canvas.ax.plot([0, 1], [0, 1], color=GRAY, linewidth=0.5)
-    _curves(canvas, frame)
+    canvas.ax.plot([0, 1], [0, 1], color="#BBBBBB", linewidth=0.5)
+    _roc_curves(canvas, frame)
 
 
 def deviates(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -25,29 +26,133 @@ def deviates(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax.set_xticks(ticks, labels)
     ax.set_yticks(ticks, labels)
     ax.set(xlim=(-2.8, 2.8), ylim=(-2.8, 2.8))
-    ax.plot([-3, 3], [-3, 3], color=GRAY, linewidth=0.5)
+    ax.plot([-3, 3], [-3, 3], color="#BBBBBB", linewidth=0.5)
     with np.errstate(invalid="ignore"):
         moved = {name: probit(frame[name]) for name in ("fpf", "tpf", "low", "high")}
-    _curves(canvas, frame.assign(**moved))
+    _roc_curves(canvas, frame.assign(**moved))
 
 
-def _curves(canvas: Canvas, frame: pd.DataFrame) -> None:
-    ax, series = canvas.ax, list(frame.groupby("series", sort=False))
-    entries: dict[str, Any] = {}
+def _roc_curves(canvas: Canvas, frame: pd.DataFrame) -> None:
+    """Areas differ from panel to panel, so they stand inside; shared names stand below."""
+    ax, handles = canvas.ax, _series(canvas, frame.rename(columns={"fpf": "x", "tpf": "y"}))
+    areas = dict(zip(frame["series"], frame["text"], strict=True))
+    ax.set(xlabel="False-positive fraction", ylabel=canvas.axis_label or "True-positive fraction")
+    inside: dict[str, Any] = {f"{name}: {areas[name]}": handle for name, handle in handles.items()}
+    fits = max(map(len, inside)) < 14 * canvas.inches
+    if len(handles) > _MOST_INSIDE or not (fits or canvas.shared):
+        wrapped = len(handles) <= 3
+        canvas.entries |= handles if canvas.shared else {} if wrapped else inside
+        if not wrapped:
+            return
+    if canvas.shared:
+        canvas.entries |= handles
+        inside = {areas[name] + " " * i: handle for i, (name, handle) in enumerate(handles.items())}
+    legend(
+        ax,
+        inside,
+        round(14 * canvas.inches),
+        loc="lower right",
+        fontsize=6.5 if canvas.inches > 3 else 5.5,
+        frameon=True,
+        edgecolor="none",
+        framealpha=0.85,
+        borderaxespad=0.2,
+        labelspacing=0.25,
+    )
+
+
+def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
+    ax, handles = canvas.ax, dict[str, Any]()
+    series = list(frame[frame["kind"] != "reference"].groupby("series", sort=False))
     for i, (name, rows) in enumerate(series[:MOST_CURVES]):
-        own, curve, points = look(i), rows[rows["kind"] == "curve"], rows[rows["kind"] == "point"]
-        # Many overlapping bands would hide the curves.
-        opacity = 0.14 if len(series) <= _MOST_BANDS else 0.05
-        ax.fill_between(
-            curve["fpf"], curve["low"], curve["high"], color=own["color"], alpha=opacity, lw=0
-        )
-        (line,) = ax.plot(curve["fpf"], curve["tpf"], **look(i, marker=""))
-        hollow = look(i, linestyle="none", fillstyle="none", markersize=3, mew=0.6)
-        (marks,) = ax.plot(points["fpf"], points["tpf"], **hollow)
-        entries[str(name)] = (line, marks)
+        parts, color = {str(kind): part for kind, part in rows.groupby("kind")}, look(i)["color"]
+        if "reader" in parts:
+            ax.plot(
+                parts["reader"]["x"],
+                parts["reader"]["y"],
+                **look(i, marker="", lw=0.35, alpha=0.45),
+            )
+        if "curve" in parts:
+            curve = parts["curve"]
+            if len(series) <= _MOST_BANDS and "low" in curve:
+                ax.fill_between(
+                    curve["x"], curve["low"], curve["high"], color=color, alpha=0.14, lw=0
+                )
+            (handles[str(name)],) = ax.plot(
+                curve["x"], curve["y"], **look(i, marker="", lw=1.8 if "reader" in parts else 1.2)
+            )
+        if "point" in parts and "curve" not in parts:
+            points = parts["point"]
+            handles[str(name)] = canvas.whiskers(
+                points["x"],
+                points["y"],
+                points["low"],
+                points["high"],
+                color="black",
+                marker="o",
+                ms=3,
+                lw=0.8,
+            )
+        elif "point" in parts and len(series) <= 3:
+            ax.plot(
+                parts["point"]["x"],
+                parts["point"]["y"],
+                **look(i, linestyle="none", fillstyle="none", markersize=2.5, mew=0.5),
+            )
+        if "cutoff" in parts:
+            ax.plot(
+                parts["cutoff"]["x"],
+                parts["cutoff"]["y"],
+                "*",
+                color=color,
+                mec="black",
+                mew=0.4,
+                ms=8,
+                zorder=5,
+            )
+        if "spread" in parts:
+            step = 0.1 / min(len(series), MOST_CURVES)
+            ax.bar(
+                parts["spread"]["x"],
+                0.9 * step * parts["spread"]["y"],
+                0.017,
+                -0.02 - step * (i + 1),
+                color=color,
+                lw=0,
+            )
     if len(series) > MOST_CURVES:
         ax.text(
             1, 0.02, f"First {MOST_CURVES} of {len(series)}", transform=ax.transAxes, ha="right"
         )
-    ax.set(xlabel="False-positive fraction", ylabel="True-positive fraction")
-    canvas.legend(entries)
+    return handles
+
+
+def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
+    handles = _series(canvas, frame)
+    for i, (name, rows) in enumerate(
+        frame[frame["kind"] == "reference"].groupby("series", sort=False)
+    ):
+        once = rows.drop_duplicates("x")
+        (handles[str(name)],) = canvas.ax.plot(
+            once["x"], once["y"], color=GRAY, lw=0.7, linestyle=":-"[i % 2], zorder=1
+        )
+    y_label = frame["y_label"].iloc[0] if "y_label" in frame else canvas.axis_label
+    canvas.ax.set(xlabel=label(frame["x_label"].iloc[0], 40), ylabel=label(y_label, 36))
+    canvas.entries |= handles if len(handles) > 1 else {}
+
+
+def unit_square(canvas: Canvas, frame: pd.DataFrame) -> None:
+    lines(canvas, frame)
+    canvas.ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.02))
+
+
+def calibration(canvas: Canvas, frame: pd.DataFrame) -> None:
+    lines(canvas, frame)
+    canvas.ax.set(xlim=(-0.01, 1.01), ylim=(-0.13, 1.02), yticks=np.linspace(0, 1, 6))
+    canvas.ax.spines["left"].set_bounds(0, 1)
+
+
+def decision(canvas: Canvas, frame: pd.DataFrame) -> None:
+    lines(canvas, frame)
+    top = max(frame["y"].max(), 0.01)
+    canvas.ax.set(xlim=(0, 1), ylim=(-0.15 * top, 1.08 * top))

@@ -7,7 +7,6 @@ import pandas as pd
 
 from rocstrata.report.figures.style import GRAY, Canvas, label, look
 
-_MOST_ROWS = 45
 _MOST_NAMED_READERS = 12
 
 
@@ -41,6 +40,7 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
                 transform=ax.get_xaxis_transform(),
                 ha="center",
                 va="top",
+                fontsize=min(7.5, 17 * canvas.inches / len(rows)),
                 color=GRAY,
             )
     low, high = ax.get_ylim()
@@ -50,22 +50,7 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax.spines["left"].set_bounds(low, top)
     ax.set_xlabel(label(frame["axis"].iloc[0], 44))
     canvas.name_ticks(rows["name"])
-    canvas.legend(entries, columns=3)
-
-
-def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
-    ax, rows = canvas.ax, frame.iloc[:_MOST_ROWS]
-    color = look(0)["color"]
-    ax.axvline(rows["equal"].iloc[0], color=GRAY, linewidth=0.6)
-    if rows["null"].iloc[0] != rows["equal"].iloc[0]:
-        ax.axvline(rows["null"].iloc[0], color=GRAY, linestyle="--", linewidth=0.9)
-    ax.hlines(rows.index, rows["low"], rows["high"], color=color)
-    for significant, face in ((True, color), (False, "white")):
-        chosen = rows[rows["significant"] == significant]
-        ax.plot(chosen["estimate"], chosen.index, "s", color=color, markerfacecolor=face)
-    ax.set_yticks(rows.index, [label(name, 32) for name in rows["name"]], fontsize=6.5)
-    cut = f" (first {len(rows)} of {len(frame)})" if len(frame) > len(rows) else ""
-    ax.set(ylim=(len(rows) - 0.4, -0.6), xlabel=label(canvas.axis_label + cut, 30))
+    canvas.entries |= entries
 
 
 def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -74,7 +59,7 @@ def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
     for i, (name, rows) in enumerate(frame.groupby("series", sort=False)):
         (entries[str(name)],) = canvas.ax.plot(100 * rows["share"], rows["estimate"], **look(i))
     canvas.ax.set(xlim=(103, 0), xlabel="Cases shown (%)", ylabel=label(frame["axis"].iloc[0]))
-    canvas.legend(entries)
+    canvas.entries |= entries
 
 
 def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -84,7 +69,7 @@ def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
         if (chosen := rows["shifted"] == shifted).any():
             entries[name] = _points(canvas, rows[chosen], **look(i, linestyle="none"))
     canvas.name_ticks(rows["name"], most=12)
-    canvas.legend(entries, columns=3)
+    canvas.entries |= entries
 
 
 def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -97,7 +82,9 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
         named = len(series) <= _MOST_NAMED_READERS
         own = look(i) if named else {"color": GRAY, "marker": "."}
         (line,) = ax.plot(rows["name"].map(places), rows["estimate"], lw=0.7, ms=3.5, **own)
-        entries[f"Reader {name}" if named else "Readers"] = line
+        entries[
+            (f"Reader {name}" if str(name).isdigit() else str(name)) if named else "Readers"
+        ] = line
     entries["Mean"] = canvas.whiskers(
         means.index + 0.14,
         means["estimate"],
@@ -107,7 +94,7 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
         marker="_",
         ms=9,
     )
-    ax.set_ylabel(label(canvas.axis_label))
+    ax.set_ylabel(label(canvas.axis_label, 36))
     ax.set_xlabel("Modality")
     canvas.name_ticks(places)
-    canvas.legend(entries, columns=3)
+    canvas.entries |= entries

@@ -31,6 +31,26 @@ def confusion(canvas: Canvas, frame: pd.DataFrame) -> None:
     canvas.ax.set(xlabel="Prediction", ylabel="Reference")
 
 
+def design(canvas: Canvas, frame: pd.DataFrame) -> None:
+    ax, names = canvas.ax, list(dict.fromkeys(frame["row"]))
+    values = frame["value"].to_numpy().reshape(len(names), -1)
+    edges = np.append(frame["start"][: values.shape[1]], frame["end"].iloc[0])
+    ax.pcolormesh(
+        edges,
+        np.arange(len(names) + 1) - 0.5,
+        values,
+        cmap="Blues",
+        vmin=0,
+        vmax=1.3,
+        rasterized=True,
+    )
+    ax.hlines(np.arange(len(names)) - 0.5, 0, edges[-1], color="white", lw=0.6)
+    step = -(-len(names) // 60)
+    ax.set_yticks(range(0, len(names), step), [label(n, 60) for n in names[::step]], fontsize=6)
+    ax.set(ylim=(len(names) - 0.5, -0.5), xlabel="Cases (dark: read)")
+    ax.tick_params(axis="y", length=0)
+
+
 def _heat_map(
     canvas: Canvas,
     frame: pd.DataFrame,
@@ -53,7 +73,7 @@ def _heat_map(
             text(values[i, j]),
             ha="center",
             va="center",
-            fontsize=min(7.5, 250 / len(names) / longest),
+            fontsize=min(7.5, 70 * canvas.inches / len(names) / longest),
             fontweight="bold" if bold(values[i, j]) else "normal",
             color="white" if shades[i, j] > 0.6 else "black",
         )

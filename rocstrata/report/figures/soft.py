@@ -42,7 +42,7 @@ def measures(canvas: Canvas, frame: pd.DataFrame) -> None:
         )
     ax.set(ylim=(-0.02, 1.02), ylabel=frame["axis"].iloc[0])
     canvas.name_ticks(frame["name"])
-    canvas.legend(entries)
+    canvas.entries |= entries
 
 
 def errors(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -62,4 +62,4 @@ def errors(canvas: Canvas, frame: pd.DataFrame) -> None:
         xlabel=label(f"{axis}, MAE form"),
         ylabel=label(f"{axis}, RMSE form"),
     )
-    canvas.legend(entries, columns=3)
+    canvas.entries |= entries

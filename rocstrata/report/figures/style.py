@@ -2,12 +2,11 @@
 
 import textwrap
 from collections.abc import Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
-from matplotlib.transforms import ScaledTranslation
 
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import marked_up
@@ -26,6 +25,7 @@ SETTINGS: dict[Any, Any] = {
     "text.usetex": False,
     "text.parse_math": True,
     "pdf.fonttype": 42,
+    "ps.fonttype": 42,
     "svg.hashsalt": "rocstrata",
 }
 
@@ -53,17 +53,25 @@ def label(text: object, width: int = 24) -> str:
     )
 
 
-@dataclass(frozen=True)
+@dataclass
 class Canvas:
     ax: Axes
     style: NumberStyle
     axis_label: str
+    shared: bool = False  # whether every panel has the same series
+    entries: dict[str, Any] = field(default_factory=dict)  # for the figure's one legend
+
+    @property
+    def inches(self) -> float:
+        spec = self.ax.get_subplotspec()
+        share = len(spec.colspan) / spec.get_geometry()[1] if spec else self.ax.get_position().width
+        return float(self.ax.figure.bbox.width / self.ax.figure.dpi * share)
 
     def name_ticks(self, names: Iterable[object], most: int = 30) -> None:
         """Put names at 0, 1, 2 ... on the x axis, slanted if they need the room."""
         labels = [label(name) for name in names]
         step = -(-len(labels) // most)
-        slanted = max(map(len, labels)) * len(labels) > 44
+        slanted = max(map(len, labels)) * len(labels) > 12.5 * self.inches
         self.ax.set_xticks(
             range(0, len(labels), step),
             labels[::step],
@@ -77,20 +85,11 @@ class Canvas:
         errors = np.nan_to_num(np.abs(np.array([y - low, high - y], dtype=float)))
         return self.ax.errorbar(x, y, errors, **{"linestyle": "none", "capsize": 2, **options})
 
-    def legend(self, entries: dict[str, Any], columns: int = 2) -> None:
-        """Below the axes and their labels, where it hides no data."""
-        ax = self.ax
-        labels = ax.xaxis.get_tightbbox()
-        drop = (ax.bbox.y0 - labels.y0) / ax.figure.dpi if labels else 0
-        legend = ax.legend(
-            list(entries.values()),
-            ["-"] * len(entries),  # set below, because matplotlib hides names that start with _
-            loc="upper center",
-            bbox_to_anchor=(0.5, 0),
-            bbox_transform=ax.transAxes + ScaledTranslation(0, -drop, ax.figure.dpi_scale_trans),
-            ncols=columns,
-            handlelength=2.8,
-            columnspacing=1.2,
-        )
-        for text, name in zip(legend.get_texts(), entries, strict=True):
-            text.set_text(label(name, 48 // columns))
+
+def legend(target: Any, entries: dict[str, Any], width: int = 50, **options: Any) -> None:
+    # The names are set afterwards, because matplotlib hides those that start with _.
+    drawn = target.legend(
+        list(entries.values()), ["-"] * len(entries), handlelength=2.4, columnspacing=1.2, **options
+    )
+    for text, name in zip(drawn.get_texts(), entries, strict=True):
+        text.set_text(label(name, width))

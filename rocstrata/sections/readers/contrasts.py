@@ -5,15 +5,13 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.inference.comparison import Comparison, Hypothesis, design_of
+from rocstrata.inference.comparison import Comparison, design_of
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.families import check_reference, pairs_of
-from rocstrata.inference.grid import ALL
-from rocstrata.inference.grid import Key as GridKey
+from rocstrata.inference.families import pairs_of
+from rocstrata.inference.grid import ALL, Key
 from rocstrata.inference.readers import ReaderAnova
-from rocstrata.options import Options
 from rocstrata.report.table import Cell, sentence
-from rocstrata.sections.draft import Draft
+from rocstrata.sections.draft import Draft, Row
 from rocstrata.sections.overall import TEST_COLUMNS
 from rocstrata.sections.pair_tables import PairTables
 from rocstrata.sections.pairwise import (
@@ -24,9 +22,8 @@ from rocstrata.sections.pairwise import (
     pair_findings,
     sidedness,
 )
-from rocstrata.sections.readers.estimates import EFFECTS, NO_SPREAD
-from rocstrata.sections.readers.panel import Key, Panel, spoken
-from rocstrata.sections.view import label_of
+from rocstrata.sections.readers.estimates import EFFECTS, NO_SPREAD, hypothesis_of
+from rocstrata.sections.readers.panel import Panel, spoken
 
 _COMPONENTS = {
     "var_reader": "Reader",
@@ -39,66 +36,69 @@ _COMPONENTS = {
 _COVARIANCES = {"influence": "influence values", "jackknife": "the jackknife"}
 
 
-def add_contrasts(draft: Draft, panel: Panel, options: Options) -> None:
-    check_reference(options.reference, [] if panel.standalone else panel.modalities)
+def add_contrasts(draft: Draft, panels: list[Panel]) -> Pairwise | None:
+    """Of all cases, or as one family over the groups of a factor."""
+    options, first = draft.options, panels[0]
     draft.add("comparisons", [], COLUMNS)
     draft.add("tests", [], TEST_COLUMNS)
-    method = (
-        f"the Obuchowski-Rockette method (Obuchowski and Rockette 1995; Hillis 2007), taking "
-        f"{EFFECTS[options.fixed]}, with covariances from {_COVARIANCES[options.covariance]}"
+    effects = (
+        f"taking {EFFECTS[options.fixed]}, with covariances from {_COVARIANCES[options.covariance]}"
     )
-    draft.methods.append(f"The areas of {len(panel.readers)} readers were analyzed by {method}.")
-    if len(panel.modalities) == 1 and not panel.standalone:
+    cited = "Obuchowski and Rockette 1995; Hillis 2007" + ("; Hillis 2014" if first.nested else "")
+    draft.methods.append(
+        f"Readers were analyzed by the Obuchowski-Rockette method ({cited}), {effects}."
+    )
+    if not first.contrasts():
         draft.notes.append(
             "There is one modality, so nothing is compared. To compare one reader or model with "
             "the others, pass --standalone NAME."
         )
         draft.note_idle(("adjust", "alternative", "margin", "reference"), "nothing is compared")
-        return
-    hypothesis = Hypothesis("auc", options.alternative, options.margin)
-    rows, anovas = [], {}
-    for scope, sides in _designs(panel).items():
-        anovas[scope] = anova = panel.anova(list(sides.values()), options)
-        names = list(sides)
-        for i, j in pairs_of(names, options.reference):
-            result = _compared(panel, anova, list(sides.values()), i, j).tested(hypothesis)
-            if math.isnan(result.pvalue):
-                result = replace(result, status=Status.DEGENERATE, reason=NO_SPREAD)
-            rows.append(
-                comparison_row(
-                    GridKey(names[i]), GridKey(names[j]), result, options.confidence_level
+        return None
+    hypothesis, whole = hypothesis_of(options, first.measure), first.place.group == ALL
+    kind, rows, names = "model" if first.standalone else "modality", [], []
+    for panel in panels:
+        anovas = {
+            scope: panel.anova(list(sides.values())) for scope, sides in panel.contrasts().items()
+        }
+        for scope, sides in panel.contrasts().items():
+            labels = list(sides)
+            for i, j in pairs_of(labels, options.reference):
+                result = _compared(panel, anovas[scope], list(sides.values()), i, j).tested(
+                    hypothesis
                 )
-            )
-    title = "between the model and the readers" if panel.standalone else "between modalities"
-    kind = "model" if panel.standalone else "modality"
-    pairs = [(spoken(kind, row["condition_x"]), spoken(kind, row["condition_y"])) for row in rows]
-    family = Pairwise(draft, rows, pairs, title, f"mean {label_of(panel.measure)}", hypothesis)
+                if math.isnan(result.pvalue):
+                    result = replace(result, status=Status.DEGENERATE, reason=NO_SPREAD)
+                x, y = (panel.place.changed(condition=labels[k]) for k in (i, j))
+                row = comparison_row(x, y, result, options.confidence_level)
+                rows.append(row | {"cutoff": panel.cutoff.label} if panel.cutoff else row)
+                group = "" if whole else f"{panel.place.group}: "
+                names.append((group + spoken(kind, labels[i]), spoken(kind, labels[j])))
+        _add_global_tests(draft if whole else draft.data_only(), panel, anovas)
+        _add_components(draft if whole else draft.data_only(), panel, anovas)
+    title = "between the model and the readers" if first.standalone else "between modalities"
+    family = Pairwise(
+        draft,
+        rows,
+        names,
+        title if whole else f"{title}, by {first.place.factor}",
+        f"mean {first.quantity}",
+        hypothesis,
+    )
     draft.add("comparisons", rows)
-    footnotes = [f"Test: {method}.", sidedness(hypothesis)]
+    footnotes = [f"By the Obuchowski-Rockette method, {effects}.", sidedness(hypothesis)]
     draft.methods.append(sidedness(hypothesis) or "Tests were two-sided.")
     tables = PairTables.of(family)
-    tables.show_differences("differences", footnotes)
-    tables.show_matrix("Modality", footnotes)
+    tables.show_differences(
+        "differences", footnotes, main=len(rows) > 1 or bool(first.standalone) or not whole
+    )
     if len(family.tested) < len(rows):
         draft.notes.append(f"Not every difference is tested: {NO_SPREAD}.")
-    _add_global_tests(draft, anovas, options)
-    _add_components(draft, anovas)
-    add_drawings(draft, [family])
-    draft.findings += pair_findings([family], "modalities")
-
-
-def _designs(panel: Panel) -> dict[str | None, dict[str, list[Key]]]:
-    """Each analysis of variance, with its rows. A standalone model stands in for every reader."""
-    if not panel.standalone:
-        return {None: {modality: panel.keys(modality) for modality in panel.modalities}}
-    several = len(panel.modalities) > 1
-    return {
-        modality if several else None: {
-            key[1]: [key] * len(panel.readers),
-            "readers" + (f" in {modality}" if several else ""): panel.keys(modality),
-        }
-        for modality, key in panel.standalone.items()
-    }
+    if whole:
+        tables.show_matrix("Modality", footnotes)
+        add_drawings(draft, [family])
+        draft.findings += pair_findings([family], "modalities")
+    return family
 
 
 def _compared(
@@ -107,8 +107,9 @@ def _compared(
     x, y = (np.array([panel.estimates[key].members for key in sides[k]]) for k in (i, j))
     total, contrast = panel.cases.cohort.total, anova.difference(i, j)
     read_x, read_y = x.max(axis=0), y.max(axis=0)
+    unshared = read_x ^ read_y if panel.nested else x ^ y
     return Comparison(
-        design=design_of(total(read_x & read_y), int((x ^ y).sum())),
+        design=design_of(total(read_x & read_y), int(unshared.sum())),
         method="obuchowski_rockette",
         value_x=float(anova.areas[i].mean()),
         value_y=float(anova.areas[j].mean()),
@@ -120,37 +121,64 @@ def _compared(
     )
 
 
-def _add_global_tests(
-    draft: Draft, anovas: dict[str | None, ReaderAnova], options: Options
+def anova_row(name: str, panel: Panel, anova: ReaderAnova | None) -> Row:
+    test = (
+        anova.modality_test()
+        if anova
+        else dict.fromkeys(("statistic", "df", "df2", "pvalue"), math.nan)
+    )
+    return {
+        "test": name,
+        **panel.columns,
+        **test,
+        "reason": NO_SPREAD if math.isnan(test["pvalue"]) else "",
+    }
+
+
+def show_anova_tests(
+    draft: Draft, name: str, title: str, rows: dict[str, Row], footnote: str
 ) -> None:
     cells, body = draft.cells, []
-    for scope, anova in anovas.items():
-        test = anova.modality_test()
-        reason = NO_SPREAD if math.isnan(test["pvalue"]) else ""
-        draft.add(
-            "tests",
-            [{"test": "modality", "condition": scope, "group": ALL, **test, "reason": reason}],
+    for label, row in rows.items():
+        second, why = (
+            "" if math.isnan(row["df2"]) else f", {draft.style.number(row['df2'], 1)}",
+            sentence(row["reason"]),
         )
-        second = "" if math.isnan(test["df2"]) else f", {draft.style.number(test['df2'], 1)}"
-        label = "Model against readers" if options.standalone else "Modality"
+        df = Cell() if math.isnan(row["df"]) else Cell(f"{row['df']}{second}", numeric=True)
         body.append(
             [
-                Cell(label + (f" in {scope}" if scope else "")),
-                cells.number(test["statistic"], sentence(reason), 2),
-                Cell(f"{test['df']}{second}", numeric=True),
-                cells.pvalue(test["pvalue"], sentence(reason)),
+                Cell(label),
+                cells.number(row["statistic"], why, 2),
+                df,
+                cells.pvalue(row["pvalue"], why),
             ]
         )
-    header = ["Test", "χ²" if options.fixed == "readers" else "F", "df", "p"]
-    footnote = "The hypothesis is that the mean areas are equal; df = degrees of freedom."
-    draft.show("tests", "Global test", header, body, [footnote])
+    header = ["Test", "χ²" if draft.options.fixed == "readers" else "F", "df", "p"]
+    draft.add("tests", rows.values())
+    draft.show(name, title, header, body, [f"{footnote}; df = degrees of freedom."], source="tests")
 
 
-def _add_components(draft: Draft, anovas: dict[str | None, ReaderAnova]) -> None:
+def _add_global_tests(draft: Draft, panel: Panel, anovas: dict[str | None, ReaderAnova]) -> None:
+    label = "Model against readers" if panel.standalone else "Modality"
+    rows = {
+        f"{label} in {scope}" if scope else label: anova_row("modality", panel, anova)
+        | {"condition": scope}
+        for scope, anova in anovas.items()
+    }
+    show_anova_tests(
+        draft,
+        "tests",
+        f"Global test of {panel.quantity}",
+        rows,
+        "The hypothesis is that the means are equal",
+    )
+
+
+def _add_components(draft: Draft, panel: Panel, anovas: dict[str | None, ReaderAnova]) -> None:
     draft.add(
         "variance_components",
         [
-            {"condition": scope, "component": name, "value": value}
+            {"condition": scope, "component": name, "value": value} | panel.columns
             for scope, anova in anovas.items()
             for name, value in anova.components.items()
         ],
@@ -158,10 +186,13 @@ def _add_components(draft: Draft, anovas: dict[str | None, ReaderAnova]) -> None
     body = [
         [Cell(label), *(draft.cells.number(a.components[name], digits=6) for a in anovas.values())]
         for name, label in _COMPONENTS.items()
+        if all(name in anova.components for anova in anovas.values())
     ]
     header = ["Component", *(scope or "Estimate" for scope in anovas)]
     footnote = (
-        "Cov1, Cov2, Cov3 = covariance of two areas that share only the reader, only the modality, "
-        "or neither. An estimate can be negative."
+        "Cov1, Cov2, Cov3 = covariance of two estimates that share only the reader, only the "
+        "modality, or neither. An estimate can be negative."
     )
-    draft.show("variance_components", "Variance components", header, body, [footnote])
+    draft.show(
+        "variance_components", f"Variance components of {panel.quantity}", header, body, [footnote]
+    )

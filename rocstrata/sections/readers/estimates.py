@@ -1,4 +1,4 @@
-"""The readers' areas, and each modality's mean."""
+"""The readers' estimates, and each modality's mean."""
 
 import math
 from functools import partial
@@ -6,24 +6,21 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import counted
+from rocstrata.errors import counted, listing, series
+from rocstrata.inference.comparison import Hypothesis
+from rocstrata.inference.difference import pvalue_of
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.grid import ALL
+from rocstrata.inference.grid import Key
+from rocstrata.inference.measure import Measure
 from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cell, sentence
+from rocstrata.report.table import Cell, Cells, capital, sentence
 from rocstrata.sections.draft import Draft, Row
-from rocstrata.sections.estimates import (
-    AREA_MEANING,
-    MODEL_METHODS,
-    add_warnings,
-    describe_cases,
-    estimate_row,
-)
-from rocstrata.sections.readers.panel import Key, Panel, spoken
-from rocstrata.sections.view import label_of
+from rocstrata.sections.estimates import add_warnings, describe_measure, estimate_row, meaning_of
+from rocstrata.sections.pairwise import sidedness
+from rocstrata.sections.readers.panel import Panel, spoken
 
-NO_SPREAD = "the areas do not vary, so there is no standard error"
+NO_SPREAD = "the estimates do not vary, so there is no standard error"
 EFFECTS = {
     None: "readers and cases as random",
     "readers": "readers as fixed and cases as random",
@@ -31,100 +28,150 @@ EFFECTS = {
 }
 
 
-def add_reader_estimates(draft: Draft, panel: Panel, options: Options) -> None:
-    area = label_of(panel.measure)
+def add_rows(draft: Draft, panel: Panel) -> tuple[dict[Key, Row], list[Row]]:
     rows = {
-        key: {"condition": key[0], "group": ALL, "reader": key[1]}
-        | estimate_row(panel.measure, estimate, panel.cases.total, options)
-        | {"tested": key in panel.places}
+        key: {"condition": key.condition, "reader": key.reader}
+        | estimate_row(panel.measure, estimate, panel.cases.total, draft.options)
+        | panel.columns
+        | {"tested": key in panel.loadings}
         for key, estimate in panel.estimates.items()
     }
-    means = [_mean_row(panel, modality, options) for modality in panel.modalities]
+    means = [_mean_row(panel, modality, draft.options) for modality in panel.lines]
     draft.add("estimates", rows.values())
     draft.add("modalities", means)
-    _show(draft, panel, rows, means, options)
-    describe_cases(draft, panel.cases)
-    draft.methods.append(MODEL_METHODS[options.model])
+    return rows, means
+
+
+def add_reader_estimates(draft: Draft, panel: Panel) -> None:
+    rows, means = add_rows(draft, panel)
+    _show(draft, panel, rows, means)
     named = {
-        f"{spoken('reader', r)} in {spoken('modality', m)}": e
-        for (m, r), e in panel.estimates.items()
-        if (m, r) in panel.places
+        (
+            f"{spoken('reader', str(key.reader))} in {spoken('modality', key.condition)}"
+        ): panel.estimates[key]
+        for key in panel.loadings
     }
+    describe_measure(draft, panel.measure, list(named.values()))
     add_warnings(draft, named, list(named), tested_alone=False)
+    by_reason: dict[str, list[str]] = {}
+    for name, estimate in named.items():
+        if estimate.status != Status.OK and not estimate.se > 0:
+            by_reason.setdefault(f"{estimate.status}: {estimate.reason}", []).append(name)
     draft.notes += [
-        f"For {name} the status is {estimate.status}: {estimate.reason}. The area is kept in the "
-        "analysis."
-        for name, estimate in named.items()
-        if estimate.status != Status.OK and not estimate.se > 0
+        f"For {listing(names, most=6, quote=False)} the status is {why}. The value is kept in "
+        "the analysis."
+        for why, names in by_reason.items()
     ]
     parts = [
-        draft.style.interval(row["auc"], row["ci_low"], row["ci_high"])
-        + (f" for {spoken('modality', row['condition'])}" if len(means) > 1 else "")
-        for row in means[:4]
+        draft.style.interval(row["estimate"], row["ci_low"], row["ci_high"]) for row in means[:6]
     ]
-    readers = counted(len(panel.readers), "reader")
-    draft.findings.append(f"Over {readers}, the mean {area} ({draft.ci}) was {'; '.join(parts)}.")
-    caption = f"Each reader's {area} by modality, and the readers' mean with its {draft.ci}."
-    draft.draw("readers", Drawing(caption, partial(_figure, rows, means), area))
+    if len(means) > 1:
+        parts = [
+            f"{part} for {spoken('modality', row['condition'])}"
+            for part, row in zip(parts, means, strict=False)
+        ]
+    draft.findings.append(
+        f"Over {counted(len(panel.readers), 'reader')}, the mean {panel.quantity} ({draft.ci}) "
+        f"was {series(parts)}."
+    )
+    caption = (
+        f"Each reader's {panel.quantity} by modality, and the readers' mean with its {draft.ci}."
+    )
+    draft.draw("readers", Drawing(caption, partial(_figure, rows, means), capital(panel.quantity)))
 
 
 def _mean_row(panel: Panel, modality: str, options: Options) -> Row:
-    anova = panel.anova([panel.keys(modality)], options)
-    mean = anova.mean(0)
+    anova, estimates = (
+        panel.anova([panel.lines[modality]]),
+        [panel.estimates[k] for k in panel.lines[modality]],
+    )
+    mean, rule = anova.mean(0), estimates[0].rule
     low, high = mean.interval(options.confidence_level)
     if options.scale == "probit":
-        units = np.mean([panel.estimates[key].units for key in panel.keys(modality)], 0)
-        pivot = anova.mean_pivot(0, panel.estimates[panel.keys(modality)[0]].rule, units.tolist())
+        units = np.mean([[min(e.units), max(e.units)] for e in estimates], axis=0)
+        pivot = anova.mean_pivot(0, rule, units.tolist()[: len(estimates[0].units)])
         low, high = pivot.interval(options.confidence_level) if pivot else (low, high)
     return {
         "condition": modality,
-        "n_readers": len(panel.readers),
-        "auc": mean.value,
+        "n_readers": len(estimates),
+        "auc": mean.value if panel.measure.name == "auc" else math.nan,
+        "estimate": mean.value,
         "se": mean.se,
         "df": mean.df,
-        "ci_low": max(low, 0.0),
-        "ci_high": min(high, 1.0),
+        "ci_low": max(low, rule.link.low),
+        "ci_high": min(high, rule.link.high),
         "reason": NO_SPREAD if math.isnan(low) else "",
-    }
+    } | panel.columns
 
 
-def _show(
-    draft: Draft, panel: Panel, rows: dict[Key, Row], means: list[Row], options: Options
-) -> None:
+def _show(draft: Draft, panel: Panel, rows: dict[Key, Row], means: list[Row]) -> None:
+    """A row per reader, and the mean as the last; with two modalities, their difference."""
+    cells, by_place = draft.cells, {(key.condition, key.reader): row for key, row in rows.items()}
+
     def cell(row: Row | None) -> Cell:
         if row is None:
-            return draft.cells.missing("Not read.")
+            return Cell() if panel.nested or panel.standalone else cells.missing("Not read.")
         why = sentence(row["reason"]) + (
-            " Left out of the analysis." if not row.get("tested", True) else ""
+            "" if row.get("tested", True) else " Left out of the analysis."
         )
-        return draft.cells.interval(row["auc"], row["ci_low"], row["ci_high"], why.strip())
+        return cells.interval(row["estimate"], row["ci_low"], row["ci_high"], why.strip())
 
-    def line(reader: str) -> list[Cell]:
-        return [Cell(reader), *(cell(rows.get((m, reader))) for m in modalities)]
-
-    modalities = list(dict.fromkeys(modality for modality, _ in rows))
-    models = list({reader for _, reader in panel.standalone.values()})
-    body = [line(reader) for reader in panel.cases.readers if reader not in models]
+    modalities = list(dict.fromkeys(key.condition for key in rows))
+    pair = (
+        list(panel.lines)
+        if len(panel.lines) == len(modalities) == 2 and not panel.standalone
+        else []
+    )
+    pair = pair[::-1] if pair and draft.options.reference == pair[0] else pair
+    model = next((key.reader for key in panel.standalone.values()), None)
+    body = []
+    for reader in sorted(panel.cases.readers, key=lambda name: name != model):
+        line = [
+            Cell(f"{reader} (standalone)" if reader == model else reader),
+            *(cell(by_place.get((m, reader))) for m in modalities),
+        ]
+        both = [by_place[m, reader]["estimate"] for m in pair if (m, reader) in by_place]
+        if pair:
+            line += [cells.number(both[0] - both[1]) if len(both) == 2 else Cell(), Cell()]
+        body.append(line)
     by_modality = {row["condition"]: row for row in means}
-    body.append([Cell("Mean"), *(cell(by_modality.get(m)) for m in modalities)])
-    body += [[Cell(f"{model} (standalone)"), *line(model)[1:]] for model in models]
-    area = label_of(panel.measure)
-    footnote = (
-        f"{AREA_MEANING[options.model]}; CI = confidence interval. The mean's interval takes "
-        f"{EFFECTS[options.fixed]}."
+    body.append(
+        [
+            Cell("Mean of readers" if model else "Mean"),
+            *(cell(by_modality.get(m)) for m in modalities),
+        ]
     )
     header = ["Reader", *(spoken("Modality", m) for m in modalities)]
-    draft.show("estimates", f"{area} ({draft.ci}) by reader and modality", header, body, [footnote])
+    footnotes = [
+        sentence(meaning_of(panel.measure)),
+        f"CI = confidence interval. The mean's interval takes {EFFECTS[panel.fixed]}.",
+    ]
+    if pair:
+        gap = panel.anova([panel.lines[m] for m in pair]).difference(0, 1)
+        goal = hypothesis_of(draft.options, panel.measure)
+        p = pvalue_of(gap.statistic(goal.null), goal.alternative, gap.df)
+        sided = Cells(draft.style.sided(goal.alternative))
+        body[-1] += [
+            cells.interval(
+                gap.value, *gap.interval(draft.options.confidence_level), null=goal.null
+            ),
+            sided.pvalue(p, sentence(NO_SPREAD)),
+        ]
+        header += ["Difference", "p"]
+        footnotes += [
+            f"Difference = {' minus '.join(spoken('modality', m) for m in pair)}.",
+            sidedness(goal),
+        ]
+    title = f"{capital(panel.quantity)} ({draft.ci}) by reader and modality"
+    draft.show("summary", title, header, body, footnotes, source="estimates", main=True)
+
+
+def hypothesis_of(options: Options, measure: Measure) -> Hypothesis:
+    return Hypothesis("auc", options.alternative, options.margin).facing(measure.higher_is_better)
 
 
 def _figure(rows: dict[Key, Row], means: list[Row]) -> pd.DataFrame:
     shown = [row | {"baseline": False} for row in rows.values() if row["tested"]]
     frame = pd.DataFrame([*shown, *(row | {"baseline": True} for row in means)])
-    names = {
-        "condition": "name",
-        "reader": "series",
-        "auc": "estimate",
-        "ci_low": "low",
-        "ci_high": "high",
-    }
-    return frame.drop(columns="estimate").rename(columns=names).assign(panel="")
+    names = {"condition": "name", "reader": "series", "ci_low": "low", "ci_high": "high"}
+    return frame.rename(columns=names).assign(panel="")

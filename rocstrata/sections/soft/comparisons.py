@@ -67,7 +67,7 @@ def _add_family(draft: Draft, grid: SoftGrid, family: Family, options: Options) 
         not tables.show_matrix("Group" if kind == "strata" else "Condition", footnotes)
         or kind == "conditions"
     ):
-        tables.show_differences("differences", footnotes)
+        tables.show_differences("differences", footnotes, main=kind == "conditions")
     draft.methods.append(f"Differences were assessed by a two-sided {test}.")
     tested = sum(len(item.tested) for item in shown.values())
     found = sum(len(item.significant) for item in shown.values())

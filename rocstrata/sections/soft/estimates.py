@@ -123,7 +123,7 @@ def _show_summary(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Lookup) 
             ]
         )
     draft.show(
-        "soft",
+        "summary",
         f"Soft performance by class{grid.suffix(group)}",
         [
             "Class",
@@ -146,7 +146,9 @@ def _show_summary(draft: Draft, grid: SoftGrid, group: SoftGroup, rows: Lookup) 
             f"CI = confidence interval from resampling {grid.unit};" if group.draws.size else "",
             f"{PREDICTIVE_VALUES}.",
         ],
+        source="soft",
         stubs=2,
+        main=True,
     )
 
 
@@ -208,14 +210,15 @@ def _show_groups(
     how = "for crisp and borderline references" if not source else f"by {heading}"
     title = f"Soft performance {how}{grid.suffix(first)}"
     footnote = f"These are {OPERATOR_NAMES[options.operator]} measures; n = samples."
-    draft.show(name, title, header, body, [footnote], source=source, stubs=2)
+    draft.show(name, title, header, body, [footnote], source=source, stubs=2, main=bool(source))
 
 
 def _describe(draft: Draft, grid: SoftGrid, options: Options) -> None:
     draft.methods.append(
         "Sensitivity, specificity and predictive values were calculated for soft memberships "
-        "(Beleites et al. 2010), with the product operator, its strong and weak bounds, and the "
-        "weighted mean absolute and root mean squared errors."
+        "(Beleites et al. 2010), with the product operator and the weighted mean absolute and "
+        "root mean squared errors, and with the strong and weak operators as bounds (Beleites "
+        "et al. 2013)."
     )
     if grid.iterations > 1:
         draft.methods.append(

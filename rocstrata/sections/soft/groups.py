@@ -157,7 +157,7 @@ def measure_groups(draft: Draft, cases: SoftCases, strata: Strata, options: Opti
         batches = resampler.batches(options.resamples, options.resamples)
         found = resampler.run(partial(resampled, tallies), batches, options.seed)
         drawn = zip(
-            *(draft.track(found, "Bootstrap", len(batches)) if len(batches) > 20 else found),
+            *draft.track(found, "Bootstrap", len(batches)),
             strict=True,
         )
         groups = [

@@ -1,0 +1,41 @@
+"""A reference, as text and as BibTeX."""
+
+import re
+from collections.abc import Mapping
+from typing import NamedTuple
+
+
+class Reference(NamedTuple):
+    authors: str
+    title: str
+    source: str
+    doi: str = ""
+
+    def __str__(self) -> str:
+        text = f"{self.authors}. {self.title}. {self.source}."
+        return f"{text} doi:{self.doi}" if self.doi else text
+
+
+def bibtex(references: Mapping[str, Reference]) -> str:
+    return "\n".join(_entry(key, reference) for key, reference in references.items())
+
+
+def _entry(key: str, reference: Reference) -> str:
+    names = [re.fullmatch(r"(.+?) ([A-Z]+)( Jr)?", name) for name in reference.authors.split(", ")]
+    authors = [f"{m[1]}{', Jr' if m[3] else ''}, {'. '.join(m[2])}." for m in names if m]
+    fields = {"author": " and ".join(authors), "title": f"{{{reference.title}}}"}
+    article = re.fullmatch(r"(?:In: .*\. )?(.+) (\d{4});(\d+)(?:\((.+)\))?:(\S+)", reference.source)
+    if article:
+        fields |= dict(
+            zip(("journal", "year", "volume", "number", "pages"), article.groups(), strict=True)
+        )
+        fields["pages"] = fields["pages"].replace("-", "--")
+    else:
+        fields |= {"howpublished": reference.source, "year": re.findall(r"\d{4}", key)[0]}
+    lines = [
+        f"  {name} = {{{value.replace('&', chr(92) + '&')}}},"
+        for name, value in (fields | {"doi": reference.doi}).items()
+        if value
+    ]
+    label = re.sub(r"\W|et al|\band\b", "", key)
+    return "\n".join([f"@{'article' if article else 'misc'}{{{label},", *lines, "}\n"])

@@ -1,0 +1,126 @@
+"""The contaminated binormal model (Dorfman and Berbaum 2000).
+
+Negatives are N(0, 1). A share α of the positives is N(μ, 1), and the rest look like negatives.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import ndtr, ndtri
+
+from rocstrata.arrays import Floats
+from rocstrata.inference.normal import density, signed_tail
+from rocstrata.inference.sample import Sample
+from rocstrata.roc.area import Verdict
+from rocstrata.roc.categories import trapezoidal_area
+from rocstrata.roc.likelihood import Solution
+from rocstrata.roc.parametric import Curve, CurveFit, check_curve, fit_fields
+from rocstrata.roc.peaks import Search, Start
+
+# A shift at which the visible positives lie above every negative, to twelve decimals.
+_BEYOND = 14.0
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ContaminatedFit(CurveFit):
+    """`mu` is infinite where the visible positives lie above all negatives."""
+
+    SHOWN = ("auc", "se", "mu", "alpha")
+
+    @property
+    def mu(self) -> float:
+        mu = _parameters(self.fitted.solution)[0] if self.fitted else math.nan
+        return math.inf if mu == _BEYOND else mu
+
+    @property
+    def alpha(self) -> float:
+        return _parameters(self.fitted.solution)[1] if self.fitted else math.nan
+
+
+class MixedPositives:
+    """G(t) = (1 − α)Φ(t) + αΦ(t − μ), with θ = (μ, α)."""
+
+    def __init__(self, theta: Floats, cutoffs: Floats) -> None:
+        mu, self._alpha = theta
+        self._t, self._u = cutoffs, cutoffs - mu
+        self._at_t, self._at_u = density(self._t), density(self._u)
+        below, above = (
+            (1 - self._alpha) * ndtr(s * self._t) + self._alpha * ndtr(s * self._u) for s in (1, -1)
+        )
+        self.tail = np.where(below < 0.5, np.maximum(below, 0), -np.maximum(above, 1e-300))
+        self.slope = (1 - self._alpha) * self._at_t + self._alpha * self._at_u
+        self.gradient = np.array([-self._alpha * self._at_u, ndtr(-self._t) - ndtr(-self._u)])
+
+    def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
+        bend = self._alpha * self._u * self._at_u * weight
+        by_cutoff = -(1 - self._alpha) * self._t * self._at_t * weight - bend
+        mixed = -weight @ self._at_u
+        return (
+            by_cutoff,
+            np.array([bend, (self._at_u - self._at_t) * weight]),
+            np.array([[-bend.sum(), mixed], [mixed, 0]]),
+        )
+
+
+class ShiftedPositives:
+    """The edge α = 1: G(t) = Φ(t − μ), with μ = θ₁θ₂ and θ₁ held at its start."""
+
+    def __init__(self, theta: Floats, cutoffs: Floats) -> None:
+        self._unit, self._u = theta[0], cutoffs - theta[0] * theta[1]
+        self.tail, self.slope = signed_tail(self._u), density(self._u)
+        self.gradient = np.array([0 * self.slope, -self._unit * self.slope])
+
+    def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
+        bend = self._u * self.slope * weight
+        return (
+            -bend,
+            np.array([0 * bend, self._unit * bend]),
+            np.diag([0, -(self._unit**2) * bend.sum()]),
+        )
+
+
+def _parameters(solution: Solution) -> tuple[float, float]:
+    first, second = solution.point.theta.tolist()
+    return (first * second, 1.0) if solution.point.family is ShiftedPositives else (first, second)
+
+
+def _starts(counts: Floats) -> list[Start]:
+    area = min(max(trapezoidal_area(counts), 0.55), 0.995)
+    least = 2 * area - 1  # the α that gives this area with an infinite μ
+    starts = [
+        Start(ShiftedPositives, np.array([math.sqrt(2) * ndtri(area), 1]), True),
+        Start(MixedPositives, np.array([_BEYOND, least]), True),
+    ]
+    for alpha in least + (1 - least) * np.array([0.1, 0.4, 0.8]):
+        mu = math.sqrt(2) * ndtri((area - (1 - alpha) / 2) / alpha)
+        starts.append(Start(MixedPositives, np.array([mu, alpha]), False))
+    return starts
+
+
+def _is_outside(start: Start, theta: Floats) -> bool:
+    if start.family is ShiftedPositives:
+        return bool(theta[0] * theta[1] < 1e-3)
+    return not (1e-3 < theta[0] <= _BEYOND and 1e-4 < theta[1] <= 1)
+
+
+def _area(solution: Solution) -> tuple[float, Floats]:
+    mu, alpha = _parameters(solution)
+    visible, by_mu = (
+        float(ndtr(mu / math.sqrt(2))),
+        alpha * float(density(mu / math.sqrt(2))) / math.sqrt(2),
+    )
+    shifted = solution.point.family is ShiftedPositives
+    gradient = [0, by_mu * solution.point.theta[0]] if shifted else [by_mu, visible - 0.5]
+    return (1 - alpha) / 2 + alpha * visible, np.array(gradient)
+
+
+_SEARCH = Search("contaminated", _starts, _is_outside, _area, observed=True)
+
+
+def contaminated_curve(counts: Floats) -> Curve | Verdict:
+    return check_curve(counts) or _SEARCH.best_curve(counts)
+
+
+def estimate_contaminated(sample: Sample) -> ContaminatedFit:
+    return ContaminatedFit(**fit_fields(sample, contaminated_curve))

@@ -1,0 +1,82 @@
+"""Likelihoods with several peaks, some of them on an edge, are climbed from several starts."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.roc.area import Verdict
+from rocstrata.roc.categories import coarse_starts
+from rocstrata.roc.likelihood import Family, Solution, maximize
+from rocstrata.roc.parametric import Curve, check_curve, failure, no_fit
+
+_SEARCH_CATEGORIES = 100
+# How far below the highest a peak may lie, and still win on the whole table; or without one case.
+_RIVAL, _NEAR_RIVAL = 5, 1.5
+
+
+class Start(NamedTuple):
+    family: Family
+    theta: Floats
+    pin_a: bool
+
+
+@dataclass(frozen=True)
+class Search:
+    name: str
+    starts: Callable[[Floats], list[Start]]
+    is_outside: Callable[[Start, Floats], bool]  # where a climb is given up
+    area: Callable[[Solution], tuple[float, Floats]]
+    observed: bool = False  # which information gives the variance
+
+    def best_curve(self, counts: Floats) -> Curve | Verdict:
+        coarse = np.add.reduceat(counts, coarse_starts(counts, _SEARCH_CATEGORIES), axis=1)
+        peaks = self._climb(coarse, self.starts(coarse if coarse.shape == counts.shape else counts))
+        if coarse.shape != counts.shape:
+            peaks = self._climb(counts, _rivals(peaks, _RIVAL))
+        return self._curve(counts, peaks)
+
+    def refit(self, starts: list[Start], counts: Floats) -> Curve | Verdict:
+        """For a table that differs by a case or a cluster, the known peaks are enough."""
+        if verdict := check_curve(counts):
+            return verdict
+        found = self._curve(counts, self._climb(counts, starts))
+        return found if isinstance(found, Curve) else self.best_curve(counts)
+
+    def _climb(self, counts: Floats, starts: list[Start]) -> list[Solution]:
+        peaks = [
+            maximize(s.family, counts, s.theta, pin_a=s.pin_a, give_up=partial(self.is_outside, s))
+            for s in starts
+        ]
+        return [
+            peak
+            for peak, s in zip(peaks, starts, strict=True)
+            if not self.is_outside(s, peak.point.theta)
+        ]
+
+    def _curve(self, counts: Floats, peaks: list[Solution]) -> Curve | Verdict:
+        # A free climb only creeps up on an edge, so the edge itself wins a near tie.
+        best = max(
+            peaks, key=lambda p: p.point.loglik + 1e-6 * (p.pin_a + p.converged), default=None
+        )
+        totals = counts.sum(axis=0)
+        if best is None or best.point.loglik < totals @ np.log(totals / totals.sum()) + 1e-6:
+            return no_fit(counts, f"no {self.name} curve fits better than the chance line")
+        covariance = best.covariance(observed=self.observed) if best.converged else None
+        if covariance is None:
+            return failure(counts)
+        return Curve(
+            best, covariance, *self.area(best), partial(self.refit, _rivals(peaks, _NEAR_RIVAL))
+        )
+
+
+def _rivals(peaks: list[Solution], within: float) -> list[Start]:
+    distinct = {round(peak.point.loglik, 4): peak for peak in reversed(peaks)}
+    return [
+        Start(p.point.family, p.point.theta, p.pin_a)
+        for height, p in distinct.items()
+        if height > max(distinct) - within
+    ]
