@@ -7,7 +7,7 @@ from pathlib import Path
 import pytest
 
 import rocstrata
-from validation import make_docs
+from validation.builders import docs
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
@@ -30,10 +30,8 @@ def test_examples_run(page, run):
 
 
 def test_generated_parts_are_current():
-    stale = [
-        path.name for path, text in make_docs.texts().items() if path.read_text("utf-8") != text
-    ]
-    assert not stale, "Run python -m validation.make_docs"
+    stale = [path.name for path, text in docs.texts().items() if path.read_text("utf-8") != text]
+    assert not stale, "Run python -m validation.builders.docs"
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

@@ -58,6 +58,11 @@ def reader_table(truth, scores, modalities=None):
     return pd.DataFrame(columns | {"truth": truth[case] * 1, "rating": scores.ravel()})
 
 
+def findings(rng, size, prevalences, rho=0.4):
+    """Cases × findings. A case with one finding tends to have others."""
+    return ndtr(correlated(rng, size, rho, len(prevalences)).T) < prevalences
+
+
 def mixtures(rng, patients, most_samples):
     """Patients with their own mix of three tissues and their own offset in six bands."""
     patient = np.repeat(np.arange(patients), rng.integers(2, most_samples + 1, patients))

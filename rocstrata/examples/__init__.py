@@ -1,4 +1,4 @@
-"""Small sample tables. `validation/make_examples.py` writes them."""
+"""Small sample tables. `validation/builders/examples.py` writes them."""
 
 from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable
@@ -21,6 +21,8 @@ CREDITS = {
     "spectra": "Simulated spectra of tissue mixtures of 40 patients, with soft references.",
     "soft": "Simulated tissue mixtures of 40 patients, with cross-validated predictions.",
     "readers": "A simulated study of five readers and two modalities.",
+    "findings": "Simulated outputs of two models, with three seeds each, for six findings.",
+    "diagnosis": "Simulated risks from two models, with each patient's split, age and site.",
     "monitor": "Simulated reliabilities over eight months, with a shift in the last two.",
 }
 
@@ -35,8 +37,10 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
 
     Parameters
     ----------
-    name : {"strata", "models", "features", "predictions", "spectra", "soft", "readers", "monitor"}
-        The first four derive from the Wisconsin breast-cancer data [1]_; the rest are simulated.
+    name : str
+        ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
+        breast-cancer data [1]_. ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis``
+        and ``monitor`` are simulated.
 
     Returns
     -------

@@ -117,8 +117,8 @@ class Draft:
         # Counts stay whole numbers where some rows have none.
         gaps = [
             c
-            for c in columns
-            if frame[c].dtype == float and {type(row.get(c)) for row in rows} == {int, type(None)}
+            for c, kind in zip(columns, frame.dtypes, strict=True)
+            if kind.kind == "f" and {type(row.get(c)) for row in rows} == {int, type(None)}
         ]
         return frame.astype(dict.fromkeys(gaps, "Int64")) if gaps else frame
 

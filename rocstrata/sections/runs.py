@@ -14,8 +14,8 @@ from rocstrata.sections.pair_tables import PairTables
 from rocstrata.sections.view import View
 
 _AS_GIVEN = (
-    "A cross-validated comparison does not show how the models would compare if they were trained "
-    "on other cases, since all its training sets come from these."
+    "A comparison over folds, repeats or seeds does not show how the models would compare if they "
+    "were trained on other cases, since all its training sets come from one pool."
 )
 _LEAST_GAP = 0.01
 

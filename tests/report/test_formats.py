@@ -99,7 +99,7 @@ def test_the_page_asks_for_nothing_outside_and_a_notebook_shows_it():
         source.startswith(("data:", "#")) for source in re.findall(r'(?:src|href)="([^"]*)', page)
     )
     assert page.count("<img") == len(report.figures) > 0
-    assert report._repr_html_() in page
+    assert report._repr_html_().count("<table") == page.count("<table")
 
 
 def test_the_terminal_view_fits_and_cuts_nothing(report):

@@ -2,6 +2,8 @@
 
 from validation.calibration import (
     areas,
+    decisions,
+    designs,
     measures,
     planning,
     proportions,
@@ -13,6 +15,8 @@ from validation.calibration import (
 SECTIONS = [
     *areas.SECTIONS,
     *measures.SECTIONS,
+    *designs.SECTIONS,
+    *decisions.SECTIONS,
     *proportions.SECTIONS,
     *soft.SECTIONS,
     *readers.SECTIONS,

@@ -5,6 +5,7 @@ from functools import partial
 import numpy as np
 from scipy.special import ndtr
 
+import rocstrata
 from rocstrata.inference.estimate import covariance as influence_covariance
 from rocstrata.inference.loadings import gram
 from rocstrata.inference.readers import ReaderAnova
@@ -72,6 +73,46 @@ def trial(
     }
 
 
+def designed(design, readers, n, options, rng):
+    """Through `reader_study`, with the readings that the design leaves."""
+    truth, scores = simulate.roe_metz(rng, readers, n, (1.5, 1.5))
+    table = simulate.reader_table(truth, scores)
+    reader, case, modality = (table[name] for name in ("reader", "case", "modality"))
+    kept = {
+        "factorial": case > 0,
+        "split-plot": reader % 3 == case % 3,
+        "readers nested in modalities": reader % 2 == modality % 2,
+        "cases nested in modalities": case % 2 == modality % 2,
+        "cases nested in readers": reader - 1 == case % readers,
+    }[design]
+    table = table.assign(density=case // 2 % 2, experience=reader % 2)[kept]
+    tables = rocstrata.reader_study(table, model="empirical", **options).tables
+    tests = tables["tests"]
+    if "by" in options:
+        return {"Size": rejects(tests.query("test == 'interaction'")["pvalue"].item())}
+    value = true_area(1.5, READER_VARIANCE)
+    if "threshold" in options:
+        value = ndtr((1.5 - options["threshold"]) / np.sqrt(1 + 2 * READER_VARIANCE))
+    return {
+        "Size": rejects(tests["pvalue"].iloc[0]),
+        "Coverage of a mean": covers(tables["modalities"].iloc[0][["ci_low", "ci_high"]], value),
+    }
+
+
+SENSITIVITY = {"measure": "sensitivity", "threshold": 0.75}
+DESIGNS = [
+    ("sensitivity", "factorial", 5, (50, 50), SENSITIVITY),
+    ("sensitivity", "factorial", 10, (100, 100), SENSITIVITY),
+    ("sensitivity", "split-plot", 9, (90, 90), SENSITIVITY),
+    ("area", "split-plot", 9, (90, 90), {}),
+    ("area", "readers nested in modalities", 10, (50, 50), {}),
+    ("area", "cases nested in modalities", 5, (100, 100), {}),
+    ("area", "cases nested in readers", 6, (180, 180), {}),
+    ("interaction with a group of cases", "factorial", 5, (100, 100), {"by": "density"}),
+    ("interaction with a group of readers", "factorial", 8, (50, 50), {"by": "experience"}),
+]
+
+
 def scenario(label, runs=2000, quick=False, **settings):
     return Scenario(label, partial(trial, **settings), runs, quick=quick)
 
@@ -100,5 +141,18 @@ SECTIONS = [
             scenario("binormal, ratings", model="binormal", rated=True),
             scenario("proper, ratings", 2000, model="proper", rated=True),
         ],
-    )
+    ),
+    Section(
+        "Reader studies in other designs",
+        "The same model, with two equal modalities. The split-plot design has three blocks of "
+        "readers and cases.",
+        {"Size": SIZE, "Coverage of a mean": COVERAGE},
+        [
+            Scenario(
+                f"{what}, {design}, {readers} readers, {n[0]} + {n[1]} cases",
+                partial(designed, design, readers, n, options),
+            )
+            for what, design, readers, n, options in DESIGNS
+        ],
+    ),
 ]

@@ -8,7 +8,7 @@ from scipy.special import expit
 
 import rocstrata
 from validation import simulate
-from validation.monte_carlo import Scenario, Section, rejects
+from validation.monte_carlo import SIZE, Scenario, Section, rejects
 
 
 def pipeline(size, features, bins, radius, separate, slope, rng):
@@ -21,13 +21,14 @@ def pipeline(size, features, bins, radius, separate, slope, rng):
 
     table = rocstrata.add_reliability(draw(), pool=draw() if separate else None, radius=radius)
     # With no stated origin, the report has the tests both with and without the correction.
-    tables = rocstrata.compare(table.drop(columns="r_from"), bins=bins).tables
+    tables = rocstrata.compare(table.drop(columns="r_from"), bins=bins, along="r").tables
     tests, pairs = tables["tests"].set_index("test"), tables["comparisons"]
     column = "pvalue" if separate else "pvalue_same_cases"
     between = pairs.loc[pairs["family"] == "strata", column]
     return {
         "Trend": rejects(tests[column]["trend"]),
         "Homogeneity": rejects(tests[column]["homogeneity"]),
+        "Slope": rejects(tests[column]["slope"]),
         "Any pair, by Holm": rejects(between.min() * between.count()),
         "Trend, uncorrected": rejects(tests["pvalue"]["trend"]),
         "Homogeneity, uncorrected": rejects(tests["pvalue"]["homogeneity"]),
@@ -52,12 +53,13 @@ def alarms(periods, size, per_patient, shift, rng):
     return {"Alarm": rocstrata.monitor(table).tables["monitor"]["shifted"].any()}
 
 
-PIPELINE = dict.fromkeys(("Trend", "Homogeneity", "Any pair, by Holm"), (0, 0.07))
+PIPELINE = dict.fromkeys(("Trend", "Homogeneity", "Any pair, by Holm"), (0, 0.07)) | {"Slope": SIZE}
 SECTIONS = [
     Section(
         "Strata tests under the whole pipeline",
         "The features are uniform noise, so accuracy is the same everywhere. Each r comes from the "
-        "neighbors' truths and scores. The target is a size of at most 7%. In the last row, "
+        "neighbors' truths and scores. The target is a size of at most 7%, and 6.5% for the "
+        "slope of `--along r`. In the last row, "
         "accuracy does change with a feature, so the rates are the power.",
         PIPELINE,
         [

@@ -1,4 +1,4 @@
-"""Write the parts of the manual that come from the code: python -m validation.make_docs."""
+"""Write the parts of the manual that come from the code: python -m validation.builders.docs."""
 
 import inspect
 import re

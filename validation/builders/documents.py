@@ -1,4 +1,4 @@
-"""Compile and render reports, for looking at: python -m validation.documents FOLDER.
+"""Compile and render reports, for looking at: python -m validation.builders.documents FOLDER.
 
 It needs pdflatex, LibreOffice, Chromium and pdftoppm (in Debian: texlive-latex-recommended,
 libreoffice-writer, chromium and poppler-utils).

@@ -1,9 +1,10 @@
-"""Write the sample tables that ship in the wheel: python -m validation.make_examples."""
+"""Write the sample tables that ship in the wheel: python -m validation.builders.examples."""
 
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
+from scipy.special import expit
 from sklearn.datasets import load_breast_cancer
 
 import rocstrata
@@ -48,6 +49,56 @@ def months(rng):
     return pd.concat(parts).round(4)
 
 
+def findings(rng):
+    """Two models, each trained three times, on six findings of 400 images."""
+    prevalences = {
+        "Atelectasis": 0.25,
+        "Cardiomegaly": 0.2,
+        "Consolidation": 0.1,
+        "Edema": 0.15,
+        "Effusion": 0.3,
+        "Pneumothorax": 0.08,
+    }
+    truth = simulate.findings(rng, 400, list(prevalences.values()))
+    shared, parts = rng.normal(size=truth.shape), []
+    for model, gain in (("resnet", 0), ("vit", 0.25)):
+        own = rng.normal(size=truth.shape)
+        for seed in (1, 2, 3):
+            noise = 0.8 * shared + 0.5 * own + 0.33 * rng.normal(size=truth.shape)
+            separation = np.linspace(1.1, 1.9, 6) + gain + 0.05 * rng.normal()
+            risks = expit(1.4 * (noise + separation * truth) - 2.6).round(3)
+            names = {"image": np.arange(len(truth)) + 1, "model": model, "seed": seed}
+            parts.append(
+                pd.DataFrame(
+                    names
+                    | dict(zip(prevalences, truth.T * 1, strict=True))
+                    | dict(zip([f"{name}_pred" for name in prevalences], risks.T, strict=True))
+                )
+            )
+    return pd.concat(parts)
+
+
+def diagnosis(rng, size=900):
+    """A clinical risk and an image model, which is too sure of itself and better in the young."""
+    age = rng.normal(58, 13, size).clip(22, 92).round()
+    prior = 0.03 * (age - 58) - 1
+    truth = rng.random(size) < expit(prior)
+    separations = np.array([np.full(size, 1.0), 1.75 - 0.015 * (age - 58)])
+    evidence = separations * (simulate.correlated(rng, size, 0.4) + separations * (truth - 0.5))
+    clinical, image = expit([[1], [1.3]] * (prior + evidence)).round(4)
+    return pd.DataFrame(
+        {
+            "patient": [f"P{i + 1:03}" for i in range(size)],
+            "split": np.where(np.arange(size) < 300, "val", "test"),
+            "age": age,
+            "site": rng.choice(["North", "South", "West"], size, p=[0.45, 0.35, 0.2]),
+            "truth": truth * 1,
+            "clinical": clinical,
+            "image": image,
+        }
+    )
+
+
 def main():
     rng = np.random.default_rng(2007)
     features, spectra = wisconsin(), tissue(rng)
@@ -66,6 +117,8 @@ def main():
         .round(4),
         "readers": readers(rng),
         "monitor": months(rng),
+        "findings": findings(np.random.default_rng(1)),
+        "diagnosis": diagnosis(np.random.default_rng(2)),
     }
     for name, table in tables.items():
         table.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.6g", lineterminator="\n")

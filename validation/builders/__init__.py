@@ -1,0 +1,1 @@
+"""What builds the manual and the examples. Nothing here is a check."""
