@@ -148,11 +148,14 @@ def main():
     def wanted(title):
         return any(text.lower() in title.lower() for text in options.section or [""])
 
-    with ProcessPoolExecutor(options.workers) as pool:
+    pool = ProcessPoolExecutor(options.workers)
+    try:
         for title, text in results(pool, wanted, options.quick, failures):
             texts[title] = text
             if not options.quick:
                 PAGE.write_text(assemble(stored() | {title: text}), encoding="utf-8")
+    finally:
+        pool.shutdown(cancel_futures=True)
     if options.quick:
         print(assemble(texts))
     print(*(f"FAILED: {failure}" for failure in failures), sep="\n", file=sys.stderr)

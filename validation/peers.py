@@ -1,8 +1,9 @@
 """Compare with scikit-learn and statsmodels on simulated data. These need no outside file."""
 
 import numpy as np
-from scipy.special import expit
+from scipy.special import expit, logit, softmax
 from sklearn import metrics
+from statsmodels.api import GLM, families
 
 import rocstrata
 from rocstrata.roc.indices import mcclish
@@ -50,7 +51,43 @@ def measures(kind):
         )
 
 
+def averages():
+    rng = np.random.default_rng(0)
+    for count in (3, 14):
+        label, several = rng.integers(count, size=500), (rng.random((500, count)) < 0.2) * 1
+        risks = softmax(rng.normal(size=(500, count)) + np.eye(count)[label] + several, axis=1)
+        for truth, name, how in (
+            (several, "auc", "raise"),
+            (label, "auc", "ovr"),
+            (label, "hand_till", "ovo"),
+        ):
+            report = rocstrata.compare(
+                {"truth": truth, "score": risks}, measure=name, model="empirical"
+            )
+            macro, *own = report.tables["estimates"]["estimate"]
+            yield macro, metrics.roc_auc_score(truth, risks, multi_class=how)
+            if name == "auc":
+                theirs = metrics.roc_auc_score(truth, risks, multi_class=how, average=None)
+                yield from zip(own, theirs, strict=True)
+
+
+def calibration():
+    for (truth, score, _), _ in samples("plain"):
+        risk, ones = score.clip(0.01, 0.99), np.ones((len(truth), 1))
+        for name, design, offset in (
+            ("calibration_intercept", ones, logit(risk)),
+            ("calibration_slope", np.column_stack([ones, logit(risk)]), None),
+        ):
+            theirs = GLM(truth, design, families.Binomial(), offset=offset).fit(tol=1e-13)
+            yield rocstrata.estimate(truth, risk, name).value, theirs.params[-1]
+        called = risk >= 0.3
+        benefit = np.mean(called * truth) - np.mean(called * (1 - truth)) * 0.3 / 0.7
+        yield rocstrata.estimate(truth, risk, "net_benefit", threshold=0.3).value, benefit
+
+
 CHECKS = [
+    ("scikit-learn", "areas per finding and class, their means, Hand-Till", 1e-12, averages),
+    ("statsmodels' GLM; the formula", "calibration; net benefit", 1e-8, calibration),
     ("scikit-learn", "nine measures", 1e-12, lambda: measures("plain")),
     ("scikit-learn", "the same with weights", 1e-12, lambda: measures("weighted")),
     ("scikit-learn", "the same with a soft truth", 1e-12, lambda: measures("soft")),

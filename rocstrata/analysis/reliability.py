@@ -1,6 +1,7 @@
 """Add each prediction's reliability to a table."""
 
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -8,14 +9,16 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.io import names
-from rocstrata.io.formats.files import Source, open_sheet
-from rocstrata.io.shapes.features import feature_values, load_features
+from rocstrata.io.formats.embeddings import Embeddings, open_with_embeddings
+from rocstrata.io.formats.files import Source
+from rocstrata.io.shapes.features import Features, feature_values, load_features
 from rocstrata.io.shapes.joining import index_cases, pooled_labels
 from rocstrata.io.shapes.roles import Roles, stem
 from rocstrata.io.shapes.scores import find_scores
 from rocstrata.io.shapes.truth import read_truth
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
+from rocstrata.progress import track
 from rocstrata.reliability.local import NO_NEIGHBOR_SHARE, Pool, case_errors, default_radius
 from rocstrata.reliability.scaling import Scaling
 
@@ -28,6 +31,11 @@ class Search:
     points: Floats
     owners: Ints
     pool: Pool
+
+
+def pool_of(points: Floats, loss: Floats, owners: Ints, options: Options) -> Pool:
+    shown = partial(track, description="Neighbors", wanted=options.progress)
+    return Pool(points, loss, owners, options.metric, lambda steps: shown(steps, total=len(steps)))
 
 
 def choose_radii(searches: list[Search], options: Options, notes: list[str]) -> list[float | None]:
@@ -58,12 +66,26 @@ def judge(searches: list[Search], radius: float | None, options: Options) -> tup
 
 
 def run(
-    source: Source, pool: Source | None, options: Options, *, as_typed: bool = False
+    source: Source,
+    pool: Source | None,
+    options: Options,
+    embeddings: Embeddings | None = None,
+    pool_embeddings: Embeddings | None = None,
+    *,
+    as_typed: bool = False,
 ) -> pd.DataFrame:
     if len(options.radius) > 1:
         raise InputError("Pass one --radius. To see several side by side, run rocstrata study.")
-    table = open_sheet(source, options, as_typed=as_typed)
-    known = table if pool is None else open_sheet(pool, replace(options, where=()))
+    if (pool_embeddings is not None) != (pool is not None and embeddings is not None):
+        raise InputError("--pool-embeddings goes with both --pool and --embeddings.")
+    if embeddings is not None:
+        options.refuse(["feature", "ignore"], "--embeddings, which are the features")
+    table, embedded = open_with_embeddings(source, embeddings, options, as_typed)
+    known, known_embedded = (
+        (table, embedded)
+        if pool is None
+        else open_with_embeddings(pool, pool_embeddings, replace(options, where=()))
+    )
     roles = Roles(known, options)
     truth = read_truth(known, roles.needed("truth", roles.truth()), options)
     columns = find_scores(roles, truth, beside_features=True) or [roles.needed("score", None)]
@@ -83,8 +105,12 @@ def run(
     usable = ~np.isnan(truth.values) & ~np.isnan(scores).all(axis=0)
     if not usable.any():
         raise InputError(f"No row of {known.name} has both a truth and a score.")
-    features = load_features(roles, truth.values[:, None], usable)
-    scaling = Scaling.of(features.values[usable])
+    if known_embedded is None:
+        features = load_features(roles, truth.values[:, None], usable)
+    else:
+        note = f"The features are the {known_embedded.shape[1]:,} values of each embedding."
+        features = Features([], known_embedded, [note])
+    scaling = Scaling.of(_rows(features.values, usable), options.metric)
     points = scaling(features.values)
     notes = [
         *known.notes,
@@ -109,13 +135,9 @@ def run(
             [folds.codes == i for i in range(len(folds.names))] if folds else [np.ones_like(usable)]
         )
         return [
-            Search(
-                rows,
-                points[rows],
-                owners[rows],
-                Pool(points[rows], loss[rows], owners[rows], options.metric),
-            )
+            Search(rows, own, owners[rows], pool_of(own, loss[rows], owners[rows], options))
             for rows in parts
+            for own in [_rows(points, rows)]
         ]
 
     searches = [within_pool(score) for score in scores]
@@ -123,7 +145,13 @@ def run(
     if pool is not None:
         notes += table.notes
         found = [table.find(column, f"a feature of {known.name}") for column in features.columns]
-        new, strangers = scaling(feature_values(table, found)), _new_owners(table, roles, owners)
+        raw = feature_values(table, found) if embedded is None else embedded
+        if raw.shape[1] != features.values.shape[1]:
+            raise InputError(
+                f"The embeddings have {raw.shape[1]} values each, but those of the pool "
+                f"{features.values.shape[1]}."
+            )
+        new, strangers = scaling(raw), _new_owners(table, roles, owners)
         searches = [[Search(np.ones(len(new), bool), new, strangers, s.pool)] for (s,) in searches]
     values = [column for search in searches for column in judge(search, radius, options)]
     lonely = np.isnan(values[0])
@@ -139,6 +167,11 @@ def run(
     frame["r_from"] = "same-cases" if pool is None else "elsewhere"
     frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": radius}
     return frame
+
+
+def _rows(values: Floats, rows: Bools) -> Floats:
+    """Without a copy where all are wanted, since embeddings are large."""
+    return values if rows.all() else values[rows]
 
 
 def _new_owners(table: Sheet, pool: Roles, owners: Ints) -> Ints:

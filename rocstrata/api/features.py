@@ -10,6 +10,7 @@ from rocstrata.options.values import Figures, Label, Pairs, Texts
 if TYPE_CHECKING:
     import pandas as pd
 
+    from rocstrata.io.formats.embeddings import Embeddings
     from rocstrata.report.report import Report
 
 
@@ -18,6 +19,8 @@ def add_reliability(
     table_or_path: Source,
     *,
     pool: Source | None = None,
+    embeddings: "Embeddings | None" = None,
+    pool_embeddings: "Embeddings | None" = None,
     truth: str | None = None,
     positive: Texts = None,
     negative: Texts = None,
@@ -43,7 +46,8 @@ def add_reliability(
 ) -> "pd.DataFrame":
     """Add the reliability r and the neighbor count to a table of features, scores and truths.
 
-    Features are scaled by x' = 2(x − min)/(max − min) − 1 with the pool's ranges, and r is that of
+    Features are scaled by x' = 2(x − min)/(max − min) − 1 with the pool's ranges (but not for the
+    cosine distance), and r is that of
     `local_reliability` [1]_. Each case is judged by the others in its fold, without its own
     patient's.
 
@@ -52,6 +56,8 @@ def add_reliability(
     table_or_path : DataFrame or path
     pool : DataFrame or path, optional
         The known cases. The table then holds new ones, and needs only their features.
+    embeddings, pool_embeddings : array_like or path, optional
+        The features as an array, or a .npy or .npz file, with a row for each of the table's.
 
     Returns
     -------
@@ -72,7 +78,9 @@ def add_reliability(
     """
     from rocstrata.analysis.reliability import run
 
-    return run(table_or_path, pool, Options.of(add_reliability, locals()))
+    return run(
+        table_or_path, pool, Options.of(add_reliability, locals()), embeddings, pool_embeddings
+    )
 
 
 @takes_options

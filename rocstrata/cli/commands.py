@@ -102,11 +102,20 @@ def reliability(
     pool: Annotated[
         str | None, typer.Option(metavar="FILE", help="The known cases, if FILE holds new ones.")
     ] = None,
+    embeddings: Annotated[
+        str | None,
+        typer.Option(
+            metavar="FILE", help="The features as .npy or .npz, a row for each of FILE's."
+        ),
+    ] = None,
+    pool_embeddings: Annotated[
+        str | None, typer.Option(metavar="FILE", help="The same for the pool.")
+    ] = None,
     out: CsvOut = None,
     **given: Any,
 ) -> None:
     """Add each prediction's reliability r to a table of features, scores and truths."""
-    inputs = [file, *filter(None, [pool])]
+    inputs = [file, *filter(None, [pool, embeddings, pool_embeddings])]
     check_table_target(out, inputs)
     from rocstrata.analysis.reliability import run
     from rocstrata.report.data import table_csv
@@ -116,6 +125,8 @@ def reliability(
         file,
         pool,
         options.Options.of(rocstrata.add_reliability, given | {"progress": True}),
+        embeddings,
+        pool_embeddings,
         as_typed=True,
     )
     print(*table.attrs["notes"], sep="\n", file=sys.stderr)

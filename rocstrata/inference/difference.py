@@ -16,11 +16,14 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
 from rocstrata.inference.pivots import (
     Pivot,
-    cautious_correlation,
+    cautious_share,
     critical_t,
     grid_minimum,
     joint_df,
 )
+
+_CIRCLE = np.tile(np.linspace(0, 2 * math.pi, 101), (2, 1))
+_AROUND = np.linspace(-1, 1, 101)
 
 
 class Significance(NamedTuple):
@@ -39,17 +42,20 @@ class Difference:
     runs_df: float = math.inf
 
     @cached_property
+    def _errors(self) -> tuple[float, float]:
+        common = (self.x.value + self.y.value) / 2
+        return self.x.error_at(common), self.y.error_at(common)
+
+    @cached_property
     def df(self) -> float:
         """The two estimates' degrees of freedom, weighted by their variances."""
-        common = (self.x.value + self.y.value) / 2
-        variances = [pivot.error_at(common) ** 2 for pivot in (self.x, self.y)]
+        variances = [error**2 for error in self._errors]
         inverse = variances[0] / self.x.df + variances[1] / self.y.df
         return joint_df(sum(variances) / inverse if inverse else math.inf, self.runs_df)
 
     @cached_property
     def _rho(self) -> float:
-        matrix = np.array([[1, self.correlation], [self.correlation, 1]])
-        return min(max(float(cautious_correlation([self.x, self.y], matrix)[0, 1]), -1), 1)
+        return min(max(self.correlation * cautious_share(self.x, self.y, *self._errors), -1), 1)
 
     def statistic(self, null: float = 0.0) -> float:
         """The signed distance from the estimates to the nearest values with x − y = `null`."""
@@ -80,12 +86,14 @@ class Difference:
         """The range of x − y over the ellipse."""
         z, lag = critical_t(confidence_level, self.df), math.acos(self._rho)
 
-        def gap(angle: Floats) -> Floats:
-            return self.x.limit(z * np.cos(angle)) - self.y.limit(z * np.cos(angle - lag))
-
-        low = grid_minimum(gap, 0, 2 * math.pi)[1]
-        high = -grid_minimum(lambda angle: -gap(angle), 0, 2 * math.pi)[1]
-        return low, high
+        # Both ends at once, on ever finer grids.
+        angles, step = _CIRCLE, _CIRCLE[0, 1]
+        for _ in range(3):
+            gaps = self.x.limit(z * np.cos(angles)) - self.y.limit(z * np.cos(angles - lag))
+            low, high = gaps[0].argmin(), gaps[1].argmax()
+            angles = np.array([[angles[0, low]], [angles[1, high]]]) + step * _AROUND
+            step *= _AROUND[1] - _AROUND[0]
+        return float(gaps[0, low]), float(gaps[1, high])
 
 
 @dataclass(frozen=True)

@@ -13,7 +13,7 @@ from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.estimate import covariance as covariance_of
 from rocstrata.inference.pivots import (
     Pivot,
-    cautious_correlation,
+    cautious_share,
     critical_t,
     grid_minimum,
     small_sample_df,
@@ -79,7 +79,11 @@ def with_extra_covariance(
 
 def _at_common_value(pivots: list[Pivot], correlation: Floats) -> tuple[Floats, Floats]:
     """Each estimate as a normal one; a score pivot is made linear where all values are equal."""
-    correlation = cautious_correlation(pivots, correlation)
+    mean = float(np.mean([pivot.value for pivot in pivots]))
+    at_mean = [(pivot, pivot.error_at(mean)) for pivot in pivots]
+    correlation = correlation * [
+        [cautious_share(x, y, a, b) for y, b in at_mean] for x, a in at_mean
+    ]
     pivots = [p.widened(critical_t(0.95, p.total_df) / critical_t(0.95, math.inf)) for p in pivots]
     precision, link = np.linalg.pinv(correlation, hermitian=True), pivots[0].link
 

@@ -5,7 +5,7 @@ needs no test of its own. The constants were set by the simulations in `validati
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -85,8 +85,7 @@ class Pivot:
         z = np.asarray(distance, dtype=float)
         if not self.score_share:
             return self.link.back(self.center + z * self.error * self.widening)
-        below, above = (np.interp(z, *side) for side in self._sides)
-        return np.asarray(np.where(z < 0, below, above))
+        return np.asarray(np.interp(z, *self._distances))
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         reach = critical_t(confidence_level, self.total_df)
@@ -110,9 +109,15 @@ class Pivot:
         return np.sqrt(self.variance(np.minimum(np.maximum(values, 1e-15), self.whole - 1e-15)))
 
     @cached_property
-    def _sides(self) -> list[tuple[Floats, Floats]]:
+    def _distances(self) -> tuple[Floats, Floats]:
+        """Of values that crowd toward the estimate and toward both ends; and those values."""
         sides = self.value * _STEPS, self.whole - (self.whole - self.value) * _STEPS[::-1]
-        return [(self.distance(side), side) for side in sides]
+        values = np.concatenate(sides)
+        return self.distance(values), values
+
+    @cached_property
+    def se(self) -> float:
+        return self.error * float(self.link.slope(self.value))
 
 
 def wald_pivot(value: float, se: float, link: Link, df: float = math.inf) -> Pivot:
@@ -171,36 +176,29 @@ def critical_t(confidence_level: float, df: float) -> float:
     return -float(ndtri(tail) if math.isinf(df) else stdtrit(df, tail))
 
 
-def cautious_correlation(pivots: Sequence[Pivot], correlation: Floats) -> Floats:
-    """Lower the correlation of estimates whose unequal spreads were shrunk toward one another.
+def cautious_share(x: Pivot, y: Pivot, error_x: float, error_y: float) -> float:
+    """What is kept of the correlation of estimates whose spreads were shrunk toward one another.
 
-    That inequality is part of a difference's variance, and would otherwise be lost.
+    Their inequality is part of a difference's variance, and would otherwise be lost. The errors
+    are those at a common value.
     """
-    doubt = np.array([pivot.doubt for pivot in pivots])
-    if not doubt.any():
-        return correlation
-    common = float(np.mean([pivot.value for pivot in pivots]))
-    observed = _balance([p.error * float(p.link.slope(p.value)) for p in pivots])
-    modelled = _balance([pivot.error_at(common) for pivot in pivots])
-    lost = np.maximum(1 - observed / modelled, 0)
-    lowered: Floats = correlation * (1 - np.sqrt(np.outer(doubt, doubt)) * lost)
-    return lowered
+    lost = max(1 - _balance(x.se, y.se) / _balance(error_x, error_y), 0)
+    return 1 - math.sqrt(x.doubt * y.doubt) * lost
 
 
-def _balance(errors: list[float]) -> Floats:
-    """2ab / (a² + b²) for each pair: 1 where two standard errors are equal."""
-    se = np.maximum(errors, 1e-100)
-    balance: Floats = 2 * np.outer(se, se) / np.add.outer(se * se, se * se)
-    return balance
+def _balance(a: float, b: float) -> float:
+    """1 where two standard errors are equal."""
+    a, b = max(a, 1e-100), max(b, 1e-100)
+    return 2 * a * b / (a * a + b * b)
 
 
 def grid_minimum(
-    function: Callable[[Floats], Floats], low: float, high: float
+    function: Callable[[Floats], Floats], low: float, high: float, rounds: int = 4
 ) -> tuple[float, float]:
     """Locate a minimum on ever finer grids, which kinks and second minima do not upset."""
-    for _ in range(4):
+    for _ in range(rounds):
         grid = low + (high - low) * _GRID
         values = function(grid)
-        best, step = int(np.argmin(values)), grid[1] - grid[0]
+        best, step = int(values.argmin()), grid[1] - grid[0]
         low, high = grid[best] - step, grid[best] + step
     return float(grid[best]), float(values[best])

@@ -65,7 +65,9 @@ ROLES = {
 }
 
 # Words that mark a score, or its reliability, inside a longer name such as `o_svm`.
-SCORE_WORDS = _names("o p score scores prob probs proba probability logit rating pred output")
+SCORE_WORDS = _names(
+    "o p score scores prob probs proba probability logit rating pred output"
+) | _names("logits probabilities")
 RELIABILITY_WORDS = ROLES["reliability"]
 # A constant with one of these in its name is a rival model, and with one of those a setting.
 BASELINE_WORDS = _names("baseline dummy chance null constant naive majority prior model")
@@ -161,6 +163,12 @@ def is_label(name: str) -> bool:
         "origin of r",
     )
     return is_id(name) or has_role(name, *roles)
+
+
+def may_be_measured(name: str) -> bool:
+    """Whether a label's name, such as `lesion` or `model`, may be a finding's or a score's."""
+    bare = len(words(name)) == 1 and not key(name).endswith(tuple(_ID.split()))
+    return bare and has_role(name, "case", "condition", "reader")
 
 
 def is_marked(column: str, marks: frozenset[str]) -> bool:

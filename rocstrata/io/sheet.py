@@ -88,6 +88,7 @@ class Sheet:
     tasks: Tasks | None = None
     levels: dict[str, float] = field(default_factory=dict)  # ratings in words, as numbers
     rated: tuple[str, ...] = ()  # the columns that --order made numbers of
+    aligned: bool = False  # one of a dict of tables, whose index pairs their rows
     measure: str | None = None
     derived: bool = False  # whether its columns are no longer the file's
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
@@ -143,10 +144,25 @@ class Sheet:
         """Whether the column is meant as numbers, even if a few of its cells are not."""
         values = self.frame[column]
         if _holds_numbers(values):
-            return bool(values.notna().any())
+            return bool(pd.notna(values.iloc[0]) or values.notna().any())
         parsed = parse_numbers(values.dropna().iloc[:1000], self.decimal, names.NO_NEIGHBOR)
         good = np.count_nonzero(~np.isnan(parsed.values) | parsed.ambiguous)
         return bool(good > np.count_nonzero(parsed.bad & ~parsed.ambiguous))
+
+    def is_label(self, column: str) -> bool:
+        """Whether the column names things, as its name says and its cells allow."""
+        return names.is_label(column) and not self.is_measured(column)
+
+    def is_measured(self, column: str) -> bool:
+        """A `Nodule` of 0 and 1 is a finding, and an `image` of 0.93 a score; neither is an id."""
+        if not names.may_be_measured(column) or len(self.frame) < 10:
+            return False
+        cells = pd.Series(self.frame[column].iloc[:1000].dropna().unique(), dtype="str")
+        values = parse_numbers(cells, self.decimal, ()).values
+        if len(values) <= 3 and np.isin(values, (-1, 0, 1)).all():
+            whole = self.frame[column].nunique() <= 3
+            return whole and names.has_role(column, "case")
+        return bool(len(values) >= 10 and np.mean(values % 1 > 0) > 0.5 and np.nanmin(values) < 1)
 
     def numbers(self, column: str, missing: Collection[str] = ()) -> Floats:
         values = self.frame[column]

@@ -60,11 +60,11 @@ def train_svm(points: Floats, truth: Bools, owners: Ints, seed: int) -> Trained:
 
 
 def train_estimator(estimator: Any, points: Floats, truth: Bools, seed: int) -> Trained:
-    model = _fresh(estimator, seed).fit(points, truth.astype(int))
+    model = fresh(estimator, seed).fit(points, truth.astype(int))
     return Trained(lambda new: positive_output(model, new))
 
 
-def _fresh(estimator: Any, seed: int) -> Any:
+def fresh(estimator: Any, seed: int) -> Any:
     """An unfitted copy, seeded wherever the user left it unseeded."""
     from sklearn.base import clone
 
@@ -80,9 +80,7 @@ def train_on_fractions(estimator: Any, points: Floats, memberships: Floats, seed
     from sklearn.linear_model import LogisticRegression
 
     model = (
-        LogisticRegression(C=_RIDGE, max_iter=2000)
-        if estimator is None
-        else _fresh(estimator, seed)
+        LogisticRegression(C=_RIDGE, max_iter=2000) if estimator is None else fresh(estimator, seed)
     )
     rows, classes = np.nonzero(memberships)
     if len(np.unique(classes)) < 2:

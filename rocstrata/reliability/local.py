@@ -1,7 +1,6 @@
 """Equation 1 of Habas et al.: a prediction is as reliable as the model is accurate nearby."""
 
 import math
-from collections.abc import Iterator
 from dataclasses import dataclass
 from typing import Any, get_args
 
@@ -21,12 +20,12 @@ from rocstrata.arrays import (
 )
 from rocstrata.choices import Criterion, Metric
 from rocstrata.errors import InputError, check_choice, listing
+from rocstrata.reliability.search import Known, Products, Totals, Track, Tree
 
 NO_NEIGHBOR_SHARE = 0.05
-_NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf}
-_PAIRS_AT_ONCE = 1_000_000
-_QUERIES_PER_LEAF = 50
-_ROUNDING = 1 + 1e-12  # 0.4 − 0.1 is at radius 0.3, although in floating point it is beyond
+_NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf, "cosine": 2.0}
+_MOST_FOR_A_TREE = 12  # features; with more, a tree visits nearly every case
+_NO_ANGLE = 1e-30  # a cosine distance that rounding alone can give
 
 
 @dataclass(frozen=True, eq=False)
@@ -77,7 +76,8 @@ def local_reliability(
         New cases. Without them, each of the pool's cases is judged by the others.
     neighbors : int, optional
         In place of `radius`: each case's radius reaches this many neighbors, and their ties.
-    metric : {"euclidean", "manhattan", "chebyshev"}
+    metric : {"euclidean", "manhattan", "chebyshev", "cosine"}
+        The cosine distance is 1 − x·y / (|x| |y|).
     criterion : {"mse", "mae", "error_rate"}
         Squared error, absolute error, or misclassification at 0.5.
     cluster : array_like, optional
@@ -150,96 +150,61 @@ def default_radius(nearest: Floats) -> float:
 
 
 class Pool:
-    """Known cases on a k-d tree. A query ignores the cases that have its own owner."""
+    """Known cases, ready for queries. A query ignores the cases that have its own owner."""
 
-    def __init__(self, points: Floats, loss: Floats, owners: Ints, metric: Metric) -> None:
-        from scipy.spatial import KDTree
-
+    def __init__(
+        self, points: Floats, loss: Floats, owners: Ints, metric: Metric, track: Track = iter
+    ) -> None:
         check_choice("metric", metric, _NORMS)
-        known = ~np.isnan(loss)
-        self.owners = owners
-        self._tree, self._norm = KDTree(points[known], leafsize=32), _NORMS[metric]
-        self._loss, self._owners = loss[known], owners[known]
+        self.owners, self._is_cosine = owners, metric == "cosine"
+        rows = ~np.isnan(loss)
+        known = Known(
+            self._placed(points if rows.all() else points[rows]), loss[rows], owners[rows]
+        )
+        self._search: Tree | Products | None = None
+        if rows.any() and _NORMS[metric] == 2 and points.shape[1] > _MOST_FOR_A_TREE:
+            self._search = Products(known, track)
+        elif rows.any():
+            self._search = Tree(known, _NORMS[metric], track)
+
+    def _placed(self, points: Floats) -> Floats:
+        """On the unit sphere, a cosine distance is half the squared Euclidean one."""
+        if not self._is_cosine:
+            return points
+        lengths = np.sqrt(np.einsum("pd,pd->p", points, points))[:, None]
+        if not lengths.all():
+            raise InputError(
+                "A case has 0 for every feature, so it has no cosine distance. Leave it out, or "
+                "choose another metric."
+            )
+        return np.asarray(points / lengths)
 
     def distance_to_neighbor(self, queries: Floats, owners: Ints, k: int) -> Floats:
         """How far each query's k-th neighbor is; infinite where it has fewer."""
-        distances = np.full(len(queries), np.inf)
-        if not self._tree.n:
-            return distances
-        ignored = self._owned(owners)
-        pool_owners = np.append(self._owners, -2)  # the tree pads short answers with index n
-        for most in np.unique(ignored):
-            width = min(k + int(most), self._tree.n + 1)
-            for rows in _blocks(np.flatnonzero(ignored == most), _PAIRS_AT_ONCE // width):
-                found, index = self._tree.query(queries[rows], np.arange(width) + 1, p=self._norm)
-                reached = np.cumsum(pool_owners[index] != owners[rows, None], axis=1) >= k
-                distances[rows] = np.where(reached, found, np.inf).min(axis=1)
-        return distances
+        if self._search is None:
+            return np.full(len(queries), np.inf)
+        distances = self._search.distances(self._placed(queries), owners, k)
+        return distances**2 / 2 if self._is_cosine else distances
 
     def judge(
         self, queries: Floats, owners: Ints, radius: float | None, neighbors: int | None
     ) -> LocalReliability:
         if radius is not None and neighbors is not None:
             raise InputError("Pass a radius or a number of neighbors, not both.")
-        if neighbors is not None:
-            if neighbors < 1 or neighbors != int(neighbors):
-                raise InputError(f"neighbors must be a whole number from 1 up, not {neighbors}.")
-            radii = self.distance_to_neighbor(queries, owners, int(neighbors))
-        elif radius is None or not radius >= 0:
+        if neighbors is not None and (neighbors < 1 or neighbors != int(neighbors)):
+            raise InputError(f"neighbors must be a whole number from 1 up, not {neighbors}.")
+        if neighbors is None and (radius is None or not radius >= 0):
             raise InputError(f"The radius must be 0 or more, not {radius}.")
+        size = len(queries)
+        if self._search is None or not size:
+            found = Totals(np.zeros(size, dtype=np.intp), np.zeros(size))
+        elif radius is None:
+            found = self._search.nearest(self._placed(queries), owners, int(neighbors or 0))
         else:
-            radii = np.full(len(queries), float(radius))
-        count, error = self._totals(queries, owners, radii * _ROUNDING)
-        mean = np.divide(error, count, out=np.full(len(count), np.nan), where=count > 0)
+            reach = math.sqrt(2 * radius + _NO_ANGLE) if self._is_cosine else float(radius)
+            found = self._search.within(self._placed(queries), owners, np.full(size, reach))
+        count = found.neighbors
+        mean = np.divide(found.loss, count, out=np.full(size, np.nan), where=count > 0)
         return LocalReliability(
             np.clip(1 - mean, 0, 1), count, math.nan if radius is None else radius
         )
-
-    def _owned(self, owners: Ints, weights: Floats | None = None) -> Any:
-        """The number, or total weight, of the pool's cases that belong to each of these owners."""
-        size = max(owners.max(initial=0), self._owners.max(initial=0)) + 2
-        return np.bincount(self._owners, weights, size)[owners]
-
-    def _totals(self, queries: Floats, owners: Ints, radii: Floats) -> tuple[Ints, Floats]:
-        from scipy.spatial import KDTree
-        from scipy.spatial.distance import cdist
-
-        count = self._tree.n - self._owned(owners)
-        error = (self._loss.sum() - self._owned(owners, self._loss)).astype(float)
-        if not (self._tree.n and len(queries)):
-            return count, error
-        # A query whose radius spans the whole pool already has its totals.
-        corner = np.maximum(queries - self._tree.mins, self._tree.maxes - queries)
-        partial = np.linalg.norm(corner, self._norm, axis=1) > radii
-        nearby = KDTree(queries).indices
-        everyone = np.arange(self._tree.n)
-        pending = [(nearby[partial[nearby]], everyone, self._tree.data.T)] if partial.any() else []
-        # Walk down the queries' own tree, keeping only the pool's cases in reach of each box.
-        while pending:
-            rows, known, points = pending.pop()
-            box = queries[rows]
-            gaps = np.clip(points, box.min(axis=0)[:, None], box.max(axis=0)[:, None])
-            gaps -= points
-            in_reach = np.flatnonzero(self._lengths(gaps) <= radii[rows].max() * _ROUNDING)
-            known, points = known[in_reach], points.take(in_reach, axis=1)
-            if len(rows) > _QUERIES_PER_LEAF:
-                pending += [(half, known, points) for half in np.array_split(rows, 2)]
-                continue
-            for block in _blocks(rows, _PAIRS_AT_ONCE // max(len(known), 1)):
-                near = (
-                    cdist(queries[block], points.T, "minkowski", p=self._norm) <= radii[block, None]
-                )
-                near &= owners[block, None] != self._owners[known]
-                count[block] = np.count_nonzero(near, axis=1)
-                error[block] = np.einsum("qk,k->q", near, self._loss[known])
-        return count, error
-
-    def _lengths(self, columns: Floats) -> Any:
-        if self._norm == 2:
-            return np.sqrt(np.einsum("dk,dk->k", columns, columns))
-        return np.linalg.norm(columns, self._norm, axis=0)
-
-
-def _blocks(rows: Ints, size: int) -> Iterator[Ints]:
-    step = max(size, 1)
-    return (rows[start : start + step] for start in range(0, len(rows), step))

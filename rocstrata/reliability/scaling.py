@@ -4,7 +4,8 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats
+from rocstrata.arrays import Floats
+from rocstrata.choices import Metric
 from rocstrata.errors import InputError
 
 
@@ -12,18 +13,21 @@ from rocstrata.errors import InputError
 class Scaling:
     low: Floats
     span: Floats
+    keeps_origin: bool = False  # an angle is measured from it
 
     @classmethod
-    def of(cls, pool: Floats) -> "Scaling":
-        if not (len(pool) and np.ptp(pool, axis=0).any()):
+    def of(cls, pool: Floats, metric: Metric = "euclidean") -> "Scaling":
+        if not (len(pool) and (span := np.ptp(pool, axis=0)).any()):
             raise InputError("No feature varies among the known cases, so there are no distances.")
-        return cls(pool.min(axis=0), np.ptp(pool, axis=0))
-
-    @property
-    def varying(self) -> Bools:
-        return self.span > 0
+        return cls(pool.min(axis=0), span, metric == "cosine")
 
     def __call__(self, points: Floats) -> Floats:
         """Without the constant features. A new case may fall outside [−1, 1]."""
-        kept = self.varying
-        return 2 * (points[:, kept] - self.low[kept]) / self.span[kept] - 1
+        if self.keeps_origin:
+            return points
+        kept = self.span > 0
+        scaled = np.subtract(points if kept.all() else points[:, kept], self.low[kept], order="C")
+        scaled *= 2
+        scaled /= self.span[kept]
+        scaled -= 1
+        return np.asarray(scaled)

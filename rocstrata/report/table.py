@@ -145,7 +145,9 @@ class Table:
         """Give each distinct note of a cell a letter, in reading order."""
         notes = dict.fromkeys(cell.note for row in self.rows for cell in row if cell.note)
         letters = {note: "z" * (i // 26) + chr(ord("a") + i % 26) for i, note in enumerate(notes)}
-        rows = [[replace(c, mark=letters.get(c.note, "")) for c in row] for row in self.rows]
+        rows = [
+            [replace(c, mark=letters[c.note]) if c.note else c for c in row] for row in self.rows
+        ]
         return replace(self, rows=rows, lettered=[(mark, note) for note, mark in letters.items()])
 
     def split(self, fits: Callable[[list[int]], bool]) -> list["Table"]:
@@ -154,7 +156,9 @@ class Table:
         blocks: list[list[int]] = [[]]
         for j in range(self.stubs, len(self.header)):
             if blocks[-1] and not fits([*stubs, *blocks[-1], j]):
-                blocks.append([])
+                # A p-value goes along with the difference that it belongs to.
+                along = self.header[j] == "p" and len(blocks[-1]) > 1
+                blocks.append([blocks[-1].pop()] if along else [])
             blocks[-1].append(j)
         return [
             replace(

@@ -12,7 +12,7 @@ from rocstrata.inference.normal import density, signed_tail
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.empirical import checked_sample
-from rocstrata.roc.likelihood import Solution, maximize
+from rocstrata.roc.likelihood import Solution, maximize, starting_point
 from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields, no_fit
 
 _COARSE_FROM = 5000
@@ -118,7 +118,7 @@ def check_binormal(counts: Floats) -> Verdict | None:
 
 
 def solve_binormal(counts: Floats) -> Solution:
-    return maximize(BinormalPositives, counts, starting_values(counts))
+    return maximize(starting_point(BinormalPositives, counts, starting_values(counts)))
 
 
 def starting_values(counts: Floats) -> Floats:

@@ -2,23 +2,25 @@
 
 import math
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
-from rocstrata.arrays import Floats, Ints, as_truth, as_vector, check_aligned
+from rocstrata.arrays import Bools, Floats, Ints, as_truth, as_vector, check_aligned
 from rocstrata.choices import Scale
 from rocstrata.inference.difference import Difference, Significance, pvalue_of
 from rocstrata.inference.estimate import Status, describe
 from rocstrata.inference.normal import density
 from rocstrata.inference.pivots import Interval, small_sample_df
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.roc.area import FITTED_AREA
+from rocstrata.roc.area import FITTED_AREA, Verdict
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
 from rocstrata.roc.bivariate_likelihood import maximize_joint
 from rocstrata.roc.categories import coarse_starts, merge_runs, runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test
+from rocstrata.roc.likelihood import Point
 
 MOST_CATEGORIES = 20
 # Partial pairing leans on the latent correlations, so its pairs count as this much of a case.
@@ -141,21 +143,18 @@ def fit_bivariate(truth: ArrayLike, x: ArrayLike, y: ArrayLike) -> BivariateFit:
 
 
 def fit_joint(x: Sample, y: Sample) -> BivariateFit:
-    margins, starts = [], []
+    margins = []
     for name, sample in (("x", x), ("y", y)):
-        verdict = check_binormal(runs_of(sample).table)
-        if verdict is None:
-            starts.append(_category_starts(sample))
-            margins.append(sample.tally(starts[-1]).table)
-            verdict = check_binormal(merge_runs(margins[-1]))
-        if verdict:
-            return BivariateFit(verdict.status, f"in {name}, {verdict.reason}")
-    counts = _joint_table((x, y), starts)
+        margin = sample.once(_margin)
+        if isinstance(margin, Verdict):
+            return BivariateFit(margin.status, f"in {name}, {margin.reason}")
+        margins.append(margin)
+    counts = _joint_table(x.cohort, margins)
     paired = counts[:, :-1, :-1].sum(axis=0)
     if paired.sum() > 2 and sum(x.sizes) == sum(y.sizes) == np.trace(paired):
         return BivariateFit(Status.DEGENERATE, "x and y put every case in the same category")
 
-    points = [solve_binormal(margin).point for margin in margins]
+    points = [margin.point for margin in margins]
     correlations = _normal_score_correlations(counts, [point.cells for point in points])
     thetas, cutoffs = [point.theta for point in points], [point.cutoffs for point in points]
     solution = maximize_joint(counts, np.concatenate([*thetas, np.arctanh(correlations), *cutoffs]))
@@ -205,16 +204,31 @@ def _category_starts(sample: Sample) -> Ints:
     return starts[coarse_starts(sample.tally(starts).table, most)]
 
 
-def _joint_table(samples: tuple[Sample, Sample], starts: list[Ints]) -> Floats:
-    """Count cases by class, x's category and y's; the last of each means 'not read'."""
-    cohort = samples[0].cohort
-    positive = np.zeros(cohort.size, dtype=np.intp)
-    places = [positive]
-    for sample, first in zip(samples, starts, strict=True):
-        positive[sample.rows] = sample.truth
-        places.append(np.full(cohort.size, len(first)))
-        places[-1][sample.rows] = sample.categories(first)
-    shape = (2, len(starts[0]) + 1, len(starts[1]) + 1)
+class _Margin(NamedTuple):
+    """One score alone, which is the same in all of its pairs."""
+
+    point: Point
+    truth: Bools  # for each row of the cohort
+    category: Ints  # the same; the last means 'not read'
+
+
+def _margin(sample: Sample) -> _Margin | Verdict:
+    if verdict := check_binormal(runs_of(sample).table):
+        return verdict
+    starts = _category_starts(sample)
+    table = sample.tally(starts).table
+    if verdict := check_binormal(merge_runs(table)):
+        return verdict
+    truth, category = np.zeros(sample.cohort.size, bool), np.full(sample.cohort.size, len(starts))
+    truth[sample.rows], category[sample.rows] = sample.truth, sample.categories(starts)
+    return _Margin(solve_binormal(table).point, truth, category)
+
+
+def _joint_table(cohort: Cohort, margins: list[_Margin]) -> Floats:
+    """Count cases by class, x's category and y's."""
+    x, y = margins
+    places = (x.truth | y.truth, x.category, y.category)
+    shape = (2, len(x.point.cutoffs) + 2, len(y.point.cutoffs) + 2)
     cells = np.bincount(np.ravel_multi_index(places, shape), cohort.count, math.prod(shape))
     counts = cells.reshape(shape).astype(float)
     counts[:, -1, -1] = 0

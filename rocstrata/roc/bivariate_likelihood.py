@@ -7,6 +7,7 @@ not read under x or y.
 
 from dataclasses import dataclass
 from functools import cache
+from itertools import product
 
 import numpy as np
 from scipy.linalg.lapack import dposv
@@ -67,13 +68,11 @@ class JointDerivatives:
         by_k *= density(k)
         joint = density(h) * density(k_given_h) / spread
 
-        jacobian = np.empty((2, m + n + 1, *point.cells.shape[1:]))
-        jacobian[:, :m] = rows.T[:m, :, None] * (by_h @ columns.T)[:, :, None, :]
-        jacobian[:, m:-1] = (rows @ by_k).transpose(0, 2, 1)[..., None] * columns.T[:n, None, :]
-        jacobian[:, -1] = rows[:, :m] @ joint @ columns.T[:n]
-        self._jacobian = jacobian.reshape(2, m + n + 1, -1)
+        # How each cell moves: with an h along its row, with a k along its column, and with ρ.
+        self._by_h, self._by_k = by_h @ columns.T, rows @ by_k
+        self._by_rho = rows[:, :m] @ joint @ columns.T[:n]
         self._ratio = point.counts / point.cells
-        self._natural_score = (self._jacobian @ self._ratio.reshape(2, -1, 1))[..., 0]
+        self._natural_score = self._projected(self._ratio)
 
         pull = rows.T @ self._ratio @ columns  # dℓ/dF at each node
         inner = pull[:, :m, :n] * joint
@@ -102,8 +101,32 @@ class JointDerivatives:
         total: Floats = (self._chain.transpose(0, 2, 1) @ natural @ self._chain).sum(axis=0)
         return total
 
+    def _projected(self, weight: Floats) -> Floats:
+        """Jᵀw, where J holds the cells' derivatives."""
+        rows, columns = self._point.rows[:, :-1], self._point.columns[:, :-1]
+        parts = [
+            (rows.T @ weight * self._by_h).sum(axis=2),
+            (weight @ columns * self._by_k).sum(axis=1),
+            (weight * self._by_rho).sum(axis=(1, 2))[:, None],
+        ]
+        return np.concatenate(parts, axis=1)
+
     def _outer(self, weight: Floats) -> Floats:
-        return (self._jacobian * weight.reshape(2, 1, -1)) @ self._jacobian.transpose(0, 2, 1)
+        """Jᵀ diag(w) J. A cutoff touches two lines of cells, so only neighbors share any."""
+        by_h, by_k = self._by_h, self._by_k.transpose(0, 2, 1)
+        m, size = by_h.shape[1], by_h.shape[1] + by_k.shape[1] + 1
+        outer = np.zeros((2, size, size))
+        for start, by, w in ((0, by_h, weight), (m, by_k, weight.transpose(0, 2, 1))):
+            own = start + np.arange(by.shape[1])
+            outer[:, own, own] = (by * by * (w[:, :-2] + w[:, 1:-1])).sum(axis=2) / 2
+            outer[:, own[:-1], own[1:]] = -(by[:, :-1] * by[:, 1:] * w[:, 1:-2]).sum(axis=2)
+        first, second = np.s_[:-2], np.s_[1:-1]
+        for row, column in product((first, second), repeat=2):
+            term = weight[:, row, column] * by_h[:, :, column] * self._by_k[:, row]
+            outer[:, :m, m:-1] += term if row == column else -term
+        outer[:, :, -1] = self._projected(weight * self._by_rho)
+        outer[:, -1, -1] /= 2
+        return outer + outer.transpose(0, 2, 1)
 
     def observed(self) -> Floats:
         point = self._point
@@ -160,7 +183,7 @@ def maximize_joint(counts: Floats, start: Floats) -> JointSolution | None:
 
 
 def _solve(information: Floats, sides: Floats, free: Bools) -> Floats | None:
-    kept = information[np.ix_(free, free)]
+    kept = information if free.all() else information[np.ix_(free, free)]
     *_, solved, failed = dposv(kept + 1e-10 * np.eye(len(kept)), sides[free])
     if failed or not np.isfinite(solved).all():
         return None

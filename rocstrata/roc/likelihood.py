@@ -140,16 +140,30 @@ def _definite_information(point: Point, pin_a: bool) -> tuple[Information, Float
 
 
 @np.errstate(all="ignore")
+def starting_point(family: Family, counts: Floats, theta: Floats) -> Point:
+    return Point(family, counts, theta, _mixture_quantiles(family, counts, theta))
+
+
+@np.errstate(all="ignore")
+def moved_to(point: Point, counts: Floats) -> Point:
+    """A start on a table that is nearly the point's own, and whose categories may have merged."""
+    if counts.shape == point.counts.shape:
+        return Point(point.family, counts, point.theta, point.cutoffs)
+    own, other = (np.cumsum(table.sum(axis=0))[:-1] for table in (point.counts, counts))
+    places = np.interp(other, own, np.arange(len(own))).round().astype(np.intp)
+    if len(np.unique(places)) < len(places):
+        return starting_point(point.family, counts, point.theta)
+    return Point(point.family, counts, point.theta, point.cutoffs[places])
+
+
+@np.errstate(all="ignore")
 def maximize(
-    family: Family,
-    counts: Floats,
-    theta: Floats,
+    point: Point,
     *,
     pin_a: bool = False,
     give_up: Callable[[Floats], bool] = lambda theta: False,
 ) -> Solution:
-    """Climb from `theta` by Newton steps, halved until the cutoffs stay ordered and ℓ rises."""
-    point = Point(family, counts, theta, _mixture_quantiles(family, counts, theta))
+    """Climb by Newton steps, halved until the cutoffs stay ordered and ℓ rises."""
     for _ in range(_MOST_STEPS):
         information, covariance, observed = _definite_information(point, pin_a)
         if covariance is None or give_up(point.theta):

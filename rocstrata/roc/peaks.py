@@ -10,12 +10,13 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.categories import coarse_starts
-from rocstrata.roc.likelihood import Family, Solution, maximize
+from rocstrata.roc.likelihood import Family, Point, Solution, maximize, moved_to, starting_point
 from rocstrata.roc.parametric import Curve, check_curve, failure, no_fit
 
 _SEARCH_CATEGORIES = 100
 # How far below the highest a peak may lie, and still win on the whole table; or without one case.
 _RIVAL, _NEAR_RIVAL = 5, 1.5
+_LEAST_RISE = 0.01
 
 
 class Start(NamedTuple):
@@ -36,26 +37,31 @@ class Search:
         coarse = np.add.reduceat(counts, coarse_starts(counts, _SEARCH_CATEGORIES), axis=1)
         peaks = self._climb(coarse, self.starts(coarse if coarse.shape == counts.shape else counts))
         if coarse.shape != counts.shape:
-            peaks = self._climb(counts, _rivals(peaks, _RIVAL))
+            peaks = self._climb(counts, [_start(peak) for peak in _rivals(peaks, _RIVAL)])
         return self._curve(counts, peaks)
 
-    def refit(self, starts: list[Start], counts: Floats) -> Curve | Verdict:
+    def refit(self, known: list[Solution], counts: Floats) -> Curve | Verdict:
         """For a table that differs by a case or a cluster, the known peaks are enough."""
         if verdict := check_curve(counts):
             return verdict
-        found = self._curve(counts, self._climb(counts, starts))
+        points = [(moved_to(peak.point, counts), _start(peak)) for peak in known]
+        peaks, needed = list[Solution](), -np.inf
+        for point, start in sorted(points, key=lambda pair: -pair[0].loglik):
+            if point.loglik > needed and (peak := self._peak(point, start)):
+                peaks.append(peak)
+                # Another peak would have to rise by much more than this one did.
+                rise = peak.point.loglik - point.loglik
+                needed = max(needed, peak.point.loglik - 2 * rise - _LEAST_RISE)
+        found = self._curve(counts, peaks)
         return found if isinstance(found, Curve) else self.best_curve(counts)
 
     def _climb(self, counts: Floats, starts: list[Start]) -> list[Solution]:
-        peaks = [
-            maximize(s.family, counts, s.theta, pin_a=s.pin_a, give_up=partial(self.is_outside, s))
-            for s in starts
-        ]
-        return [
-            peak
-            for peak, s in zip(peaks, starts, strict=True)
-            if not self.is_outside(s, peak.point.theta)
-        ]
+        peaks = [self._peak(starting_point(s.family, counts, s.theta), s) for s in starts]
+        return [peak for peak in peaks if peak]
+
+    def _peak(self, point: Point, start: Start) -> Solution | None:
+        peak = maximize(point, pin_a=start.pin_a, give_up=partial(self.is_outside, start))
+        return None if self.is_outside(start, peak.point.theta) else peak
 
     def _curve(self, counts: Floats, peaks: list[Solution]) -> Curve | Verdict:
         # A free climb only creeps up on an edge, so the edge itself wins a near tie.
@@ -73,10 +79,10 @@ class Search:
         )
 
 
-def _rivals(peaks: list[Solution], within: float) -> list[Start]:
+def _rivals(peaks: list[Solution], within: float) -> list[Solution]:
     distinct = {round(peak.point.loglik, 4): peak for peak in reversed(peaks)}
-    return [
-        Start(p.point.family, p.point.theta, p.pin_a)
-        for height, p in distinct.items()
-        if height > max(distinct) - within
-    ]
+    return [peak for height, peak in distinct.items() if height > max(distinct) - within]
+
+
+def _start(peak: Solution) -> Start:
+    return Start(peak.point.family, peak.point.theta, peak.pin_a)

@@ -166,8 +166,9 @@ def _folded_quantile(t: Floats, turn: float) -> Floats:
     s = floor
     for _ in range(50):
         mirror = 2 * turn - s
-        tail = _recenter(signed_tail(s), -ndtr(mirror))
-        reached = np.copysign(ndtri(np.maximum(np.abs(tail), 1e-300)), -tail)
+        beyond = ndtr(mirror)
+        lower, upper = ndtr(s) - beyond, ndtr(-s) + beyond
+        reached = np.copysign(ndtri(np.maximum(np.minimum(lower, upper), 1e-300)), lower - upper)
         step = (inner - reached) * density(reached) / (density(s) + density(mirror))
         s = np.maximum(s + step, floor)
         if not np.abs(step).max(initial=0) > 1e-8:

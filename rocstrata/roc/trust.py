@@ -7,7 +7,7 @@ from scipy.special import chdtrc, ndtr
 
 from rocstrata.inference.difference import Significance
 from rocstrata.inference.estimate import Estimate
-from rocstrata.roc.likelihood import maximize
+from rocstrata.roc.likelihood import maximize, starting_point
 from rocstrata.roc.parametric import CurveFit, fitted_curve
 
 FEWEST_CASES = 20
@@ -64,7 +64,9 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
     if len(starts) < 4:
         return Significance(math.nan, math.nan, math.nan)
     pooled = np.add.reduceat(counts, starts, axis=1)
-    refit = maximize(point.family, pooled, point.theta, pin_a=fit.fitted.solution.pin_a)
+    refit = maximize(
+        starting_point(point.family, pooled, point.theta), pin_a=fit.fitted.solution.pin_a
+    )
     if not refit.converged:
         return Significance(math.nan, math.nan, math.nan)
     fitted = refit.point.cells * pooled.sum(axis=1, keepdims=True)

@@ -3,17 +3,20 @@
 import math
 
 import numpy as np
+import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import Caution
 from rocstrata.measures.scores import compare_auc
 from rocstrata.options import Options
+from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, sentence
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.overall import TEST_COLUMNS
 from rocstrata.sections.view import View
 
 FOLDS = ("A", "B")
+_QUANTILES = ("min", "q1", "median", "q3", "max")
 
 
 def add_neighbor_counts(draft: Draft, view: View, counts: list[Ints]) -> None:
@@ -35,6 +38,22 @@ def add_neighbor_counts(draft: Draft, view: View, counts: list[Ints]) -> None:
     ]
     header = [view.strata.heading, *(row[0].condition for row in view.rows)]
     draft.show("neighbors", "Mean number of neighbors", header, body)
+
+
+def add_fold_features(draft: Draft, features: list[str], points: Floats, fold: Ints) -> None:
+    """The paper's Figure 2."""
+    rows = []
+    for side, label in enumerate(FOLDS):
+        own = points[fold == side]
+        columns = {"feature": features, "fold": label, "mean": own.mean(axis=0)}
+        columns["sd"] = own.std(axis=0, ddof=1)
+        columns |= zip(_QUANTILES, np.quantile(own, np.linspace(0, 1, 5), axis=0), strict=True)
+        rows += pd.DataFrame(columns).to_dict("records")
+    draft.add("fold_features", ({str(k): v for k, v in row.items()} for row in rows))
+    frame = pd.DataFrame(rows).rename(columns={"feature": "name"})
+    frame = frame.assign(panel="", series="Fold " + frame["fold"])
+    caption = "The scaled features in each fold: range, quartiles and median."
+    draft.draw("features", Drawing(caption, frame.copy, "Scaled value"))
 
 
 def add_fold_agreement(

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 import pandas as pd
@@ -145,7 +145,7 @@ class Pairwise:
                 f"P-values were adjusted by {how} within each family of comparisons."
             )
 
-    @property
+    @cached_property
     def is_ratio(self) -> bool:
         return any("ratio" in row for row in self.rows)
 
@@ -171,9 +171,10 @@ class Pairwise:
         names = [
             name for name in dict.fromkeys(n for pair in self.names for n in pair) if name in used
         ]
+        places = {name: i for i, name in enumerate(names)}
         values = [[math.nan] * len(names) for _ in names]
         for k in self.tested:
-            i, j = sorted(map(names.index, self.names[k]))
+            i, j = sorted(places[name] for name in self.names[k])
             values[j][i] = self.rows[k]["pvalue"]
             values[i][j] = self.rows[k]["pvalue_adjusted"] if self.adjusted else math.nan
         return names, values

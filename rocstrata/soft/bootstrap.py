@@ -16,6 +16,8 @@ from rocstrata.soft.sums import KERNELS, ratios, soft_sums
 # Below this many effective patients, the resamples say too little about the spread.
 FEWEST_UNITS = 5
 _FLAT = 1e-12
+_MOST_SUMS, _FEWEST_BATCHES = 200_000, 2000  # patients times classes, and batches
+_SUMS_AT_ONCE = 150_000
 
 
 @dataclass(frozen=True, eq=False)
@@ -78,15 +80,39 @@ def _df(units: Floats) -> Floats:
     return df
 
 
+def batched(unit: Ints, memberships: Sequence[Floats], seed: int) -> Ints:
+    """Deal very many patients at random into batches, which are resampled in their place.
+
+    A batch's sums have the same total variance and skewness, at a fraction of the cost.
+    """
+    units, most = int(unit.max()) + 1, max(_MOST_SUMS // memberships[0].shape[1], _FEWEST_BATCHES)
+    if units <= most:
+        return unit
+    rng, contents = np.random.default_rng(seed), np.zeros(len(unit))
+    for values in memberships:
+        by_class = np.nansum(values.reshape(*values.shape[:2], -1), axis=2)
+        contents += (by_class * rng.random(values.shape[1])).sum(axis=1)
+    # In the order of their contents, so that the order of rows does not count.
+    order = np.argsort(np.bincount(unit, contents), kind="stable")
+    batch = np.empty(units, dtype=np.intp)
+    batch[order] = rng.permutation(units) % most
+    return batch[unit]
+
+
 def tally(reference: Floats, prediction: Floats, rows: Ints | None, unit: Ints) -> Tally:
-    sums = soft_sums(reference, prediction, KERNELS, rows, by_sample=True)
-    own = unit if rows is None else unit[rows]
-    order = np.argsort(own, kind="stable")
-    units, starts = np.unique(own[order], return_index=True)
-    by_unit = np.moveaxis(sums.by_sample, 2, 0)[order]
-    if len(units) < len(own):
-        by_unit = np.add.reduceat(by_unit, starts)
-    return Tally(sums.by_iteration, units, np.ascontiguousarray(by_unit))
+    chosen = np.arange(len(unit)) if rows is None else rows
+    units, place = np.unique(unit[chosen], return_inverse=True)
+    by_iteration = soft_sums(reference[:0], prediction[:0], KERNELS).by_iteration
+    by_unit = np.zeros((len(units), *by_iteration.shape[:-1]))
+    step = max(_SUMS_AT_ONCE // reference.shape[1], 1)
+    for block in (slice(start, start + step) for start in range(0, len(chosen), step)):
+        part = block if rows is None else rows[block]
+        sums = soft_sums(reference[part], prediction[part], KERNELS, by_sample=True)
+        order = np.argsort(place[block], kind="stable")
+        own, starts = np.unique(place[block][order], return_index=True)
+        by_unit[own] += np.add.reduceat(np.moveaxis(sums.by_sample, 2, 0)[order], starts)
+        by_iteration += sums.by_iteration
+    return Tally(by_iteration, units, by_unit)
 
 
 def resampler_for(tallies: Sequence[Tally], units: int) -> Resampler:

@@ -94,7 +94,9 @@ def soft_performance(
         check_aligned(reference=reference, prediction=prediction, groups=groups)
         codes, labels = as_labels(groups, "groups")
         members = rows_by_code(codes)
-        sums = np.stack([soft_sums(r, p, kernels, rows).by_iteration for rows in members], axis=2)
+        sums = np.stack(
+            [soft_sums(r[rows], p[rows], kernels).by_iteration for rows in members], axis=2
+        )
     undefined = (sums[0] == 0).any(axis=-1).reshape(len(MEASURES), -1, r.shape[1]).any(axis=1)
     reasons = [
         f"{measure} of class {listing(np.flatnonzero(classes), quote=False)}: {no_weight(measure)}"

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats
 from rocstrata.soft.operators import OVERLAPS, present
 
 MEASURES = ("sensitivity", "specificity", "ppv", "npv")
@@ -30,11 +30,10 @@ def soft_sums(
     reference: Floats,
     prediction: Floats,
     kernels: Sequence[str],
-    rows: Ints | None = None,
     *,
     by_sample: bool = False,
 ) -> Sums:
-    size, (classes, iterations) = len(reference if rows is None else rows), prediction.shape[1:]
+    size, (classes, iterations) = len(reference), prediction.shape[1:]
     shape = (1 + len(kernels), len(MEASURES))
     sums = Sums(
         np.zeros((*shape, classes, iterations)), np.zeros((*shape, size * by_sample, classes))
@@ -43,8 +42,7 @@ def soft_sums(
     down, across = np.ones(step), np.ones(iterations)
     for start in range(0, size, step):
         block = slice(start, start + step)
-        chosen = block if rows is None else rows[block]
-        for place, term in _terms(*present(reference[chosen], prediction[chosen]), kernels):
+        for place, term in _terms(*present(reference[block], prediction[block]), kernels):
             n, _, width = term.shape
             sums.by_iteration[place] += (down[:n] @ term.reshape(n, -1)).reshape(classes, width)
             if by_sample:

@@ -1,9 +1,22 @@
+from functools import partial
+
 import numpy as np
 import pandas as pd
 import pytest
+from scipy import stats
 from sklearn.metrics import roc_auc_score
 
-from rocstrata import InputError, compare, compare_auc, load_example, reader_study, sample_size
+from rocstrata import (
+    InputError,
+    compare,
+    compare_auc,
+    compare_scores,
+    estimate,
+    fit_proper,
+    load_example,
+    reader_study,
+    sample_size,
+)
 
 
 @pytest.fixture
@@ -108,3 +121,111 @@ def test_a_pilot_at_its_own_p_value_has_even_odds(pair):
 def test_bad_plans_are_refused(options, message):
     with pytest.raises(InputError, match=message):
         sample_size(**options)
+
+
+def by_reader(table, function):
+    """Modalities × readers."""
+    return np.array(
+        [
+            [function(rows) for _, rows in own.groupby("reader")]
+            for _, own in table.groupby("modality")
+        ]
+    )
+
+
+def area(rows):
+    return roc_auc_score(rows["truth"], rows["rating"])
+
+
+def test_sensitivity_with_fixed_cases_is_a_paired_t_test(table):
+    shares = by_reader(table, lambda rows: (rows.query("truth == 1")["rating"] >= 3).mean())
+    tables = reader_study(table, measure="sensitivity", threshold=3, fixed="cases").tables
+    assert sorted(tables["modalities"]["estimate"]) == pytest.approx(sorted(shares.mean(axis=1)))
+    assert tables["tests"]["pvalue"][0] == pytest.approx(stats.ttest_rel(*shares).pvalue)
+
+
+def test_nested_readers_with_fixed_cases_are_a_two_sample_t_test(table):
+    nested = table.assign(reader=table["reader"].astype(str) + table["modality"])
+    tables = reader_study(nested, model="empirical", fixed="cases").tables
+    assert "nested in modalities" in tables["design"]["design"].item()
+    expected = stats.ttest_ind(*by_reader(table, area)).pvalue
+    assert tables["tests"]["pvalue"][0] == pytest.approx(expected)
+
+
+def test_a_split_plot_is_named_and_drawn(table):
+    report = reader_study(table[table["reader"] % 2 == table["case"] % 2], model="empirical")
+    assert "split-plot" in report.tables["design"]["design"].item()
+    assert {"design", "roc"} <= set(report.figures)
+
+
+@pytest.mark.parametrize("factor", ["case", "reader"])
+def test_a_group_is_the_study_of_its_rows(factor, table):
+    table = table.assign(kind=np.where(table[factor] % 2, "odd", "even"))
+    grouped = reader_study(table, by="kind", model="empirical").tables
+    alone = reader_study(table, where="kind=odd", model="empirical").tables["comparisons"]
+    columns = ["difference", "se", "pvalue"]
+    own = grouped["comparisons"].query("group_x == 'odd'")
+    assert own[columns].to_numpy() == pytest.approx(alone[columns].to_numpy())
+    assert grouped["tests"].query("test == 'interaction'")["pvalue"].between(0, 1).item()
+
+
+def test_the_mean_curve_has_the_mean_area(table):
+    tables = reader_study(table).tables
+    areas = [
+        np.trapezoid(c["tpf"], c["fpf"])
+        for _, c in tables["mean_curve"].groupby("condition", sort=False)
+    ]
+    assert areas == pytest.approx(tables["modalities"]["auc"].tolist(), abs=0.003)
+
+
+def test_wafroc_by_brute_force(rng):
+    lesions = [(case, k, w) for case in range(10, 20) for k, w in ((1, 0.7), (2, 0.3))]
+    units = pd.DataFrame(
+        [*lesions, *((c, 0, 0) for c in range(10))], columns=["case", "lesion", "weight"]
+    )
+    marks = pd.concat(
+        units.assign(
+            reader=r,
+            modality=m,
+            rating=np.where(rng.random(30) < 0.7, rng.integers(1, 5, 30), np.nan),
+        )
+        for m in "ab"
+        for r in (1, 2, 3)
+    )
+
+    def wafroc(rows):
+        rating = rows["rating"].fillna(-1).to_numpy()
+        return (
+            rows["weight"][:20] @ (np.sign(rating[:20, None] - rating[20:]) + 1).mean(axis=1) / 20
+        )
+
+    found = reader_study(marks, measure="wafroc").tables["estimates"]["estimate"]
+    assert sorted(found) == pytest.approx(sorted(by_reader(marks, wafroc).ravel()))
+
+
+@pytest.mark.parametrize("fit", [fit_proper, partial(estimate, model="contaminated")])
+def test_the_quick_jackknife_equals_whole_refits(fit, table):
+    rows = table.query("reader == 2 and modality == 'aided'")
+    truth, rating = rows["truth"].to_numpy(), rows["rating"].to_numpy()
+    cells = rows.reset_index().drop_duplicates(["truth", "rating"]).index
+    refits = [fit(np.delete(truth, i), np.delete(rating, i)).value for i in cells]
+    quick = fit(truth, rating).without_one()
+    assert max(np.nanmin(np.abs(quick - value)) for value in refits) < 1e-5
+
+
+def test_a_duplicate_reading_is_refused_and_a_shared_note_printed_once(table):
+    with pytest.raises(InputError, match="appears twice"):
+        reader_study(pd.concat([table, table[:1]]))
+    notes = reader_study(table.assign(rating=(table["rating"] > 2) * 1)).notes
+    assert sum("No regular curve" in note for note in notes) == 1
+
+
+def test_a_pilot_in_any_measure_counts_its_patients(pair):
+    table = dict(zip(("truth", "a", "b"), pair, strict=True))
+    result = compare_scores(*pair, "average_precision")
+    options = {"measure": "average_precision", "cases": 160, "confidence_level": 1 - result.pvalue}
+    assert sample_size(table, **options).tables["size"]["power"][0] == pytest.approx(0.5, abs=0.02)
+    even, rare = (sample_size(table, prevalence=p).tables["size"]["cases"][0] for p in (0.5, 0.1))
+    assert 2 * even < rare < 5 * even
+    plan = sample_size(table | {"patient": np.arange(160) // 4}).tables["size"].iloc[0]
+    assert plan["patients"] == pytest.approx(plan["cases"] / 4, abs=1)

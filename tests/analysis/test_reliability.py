@@ -1,3 +1,5 @@
+import io
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -187,3 +189,40 @@ def test_named_periods_keep_the_files_order():
     assert monitor({"month": ["Jan", "Feb"], "r": [0.9, 0.8]}).tables["monitor"][
         "period"
     ].tolist() == ["Jan", "Feb"]
+
+
+def test_embeddings_come_as_arrays(run, rng, tmp_path):
+    values, truth, o = rng.normal(size=(80, 20)), np.tile([0, 1], 40), rng.random(80).round(3)
+    table = pd.DataFrame({"site": np.repeat(["a", "b"], 40), "truth": truth, "o": o})
+    table.to_csv("results.csv", index=False)
+    np.save("embeddings.npy", values)
+    np.savez("all.npz", features=values, truth=truth, o=o)
+    options = ["--metric", "cosine", "--neighbors", 5]
+
+    def reliabilities(*arguments):
+        return pd.read_csv(io.StringIO(run("reliability", *arguments, *options).out))["r"].tolist()
+
+    def expected(rows):
+        found = local_reliability(values[rows], truth[rows], o[rows], metric="cosine", neighbors=5)
+        return pytest.approx(found.reliability)
+
+    beside = ["results.csv", "--embeddings", "embeddings.npy"]
+    assert reliabilities("all.npz") == reliabilities(*beside) == expected(slice(None))
+    assert reliabilities(*beside, "--where", "site=b") == expected(slice(40, None))
+    with pytest.raises(InputError, match="a row for each"):
+        add_reliability(table, embeddings=values[1:])
+
+
+def test_one_study_gives_both_schemes_and_the_folds_features():
+    table = load_example("features")
+    plain, dependent = (
+        study(table, classifier="grnn", radius=0.55, training_dependent=d) for d in (False, True)
+    )
+    both = plain.tables["scheme_estimates"].groupby("scheme")["n"].agg(list)
+    assert both["training-independent"] == plain.tables["estimates"]["n"].tolist()
+    assert both["training-dependent"] == dependent.tables["estimates"]["n"].tolist()
+    texture = table["mean_texture"]
+    scaled = 2 * (texture - texture.min()) / np.ptp(texture) - 1
+    medians = plain.tables["fold_features"].query("feature == 'mean_texture'")["median"]
+    assert medians.tolist() == pytest.approx(scaled.groupby(plain.cases["fold"]).median().tolist())
+    assert {"features", "schemes"} <= set(plain.figures)

@@ -114,3 +114,19 @@ def test_hardening_counts_what_it_discards(once):
     )
     assert rows["n"]["crisp reference"].sum() == (kept & (r.max(axis=1) == 1)).sum()
     assert rows["n"]["borderline"].sum() == (kept & (r.max(axis=1) < 1)).sum()
+
+
+def test_batches_of_many_samples_give_the_same_intervals(rng, monkeypatch):
+    reference = rng.dirichlet([0.3] * 3, 6000)
+    table = {"ref": reference, "pred": 0.7 * reference + 0.3 * rng.dirichlet([1] * 3, 6000)}
+
+    def widths(source):
+        report = soft_summary(source, resamples=1000)
+        rows = report.tables["soft"]
+        return (rows["ci_high"] - rows["ci_low"]).tolist(), "batches" in report.methods
+
+    single, said = widths(table)
+    monkeypatch.setattr("rocstrata.soft.bootstrap._MOST_SUMS", 0)
+    batched = widths(table)
+    assert (said, batched) == (False, (pytest.approx(single, rel=0.15), True))
+    assert widths({k: v[::-1] for k, v in table.items()})[0] == pytest.approx(batched[0])

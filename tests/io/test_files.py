@@ -172,6 +172,8 @@ def test_labmrmc_layout(write):
 
 
 SEEDS = [
+    "BEGIN DATA:\ntruth,1,truth,0\ntruth,2,truth,1\na,1,m,1\na,2,m,3\nb,1,m,2\nb,2,m,2\n",
+    'label,a,b\n0,tensor(0.1),"[0.8, 0.2]"\n1,tensor(0.7),"[0.4, 0.6]"\n0,<0.05,"[0.5 0.5]"\n',
     ROCKIT,
     LABMRMC,
     "case,truth,o,r\na,0,0.1,0.9\nb,1,0.8,NN\nc,0,0.4,1\nd,1,0.3,0.5\n",

@@ -5,9 +5,10 @@ from scipy.spatial.distance import cdist
 from sklearn.base import clone
 from sklearn.linear_model import LogisticRegression
 from sklearn.svm import LinearSVC
+from sklearn.utils.estimator_checks import check_estimator
 
 from rocstrata import InputError, ReliabilityEstimator, local_reliability
-from rocstrata.reliability import local, networks
+from rocstrata.reliability import networks, search
 from rocstrata.reliability.splits import random_folds, split_by_distance
 
 
@@ -27,7 +28,7 @@ def brute_force(near, loss):
 @pytest.mark.parametrize("radius", [0, 0.25, 0.5, 2, 10])
 @pytest.mark.parametrize("per_patient", [1, 4])
 def test_equation_one_by_brute_force(metric, radius, per_patient, pool, monkeypatch):
-    monkeypatch.setattr(local, "_PAIRS_AT_ONCE", 2000)  # several blocks to a leaf
+    monkeypatch.setattr(search, "_PAIRS_AT_ONCE", 2000)  # several blocks to a leaf
     points, truth, score = pool
     patient = np.arange(300) // per_patient
     near = cdist(points, points, metric.replace("manhattan", "cityblock")) <= radius
@@ -118,3 +119,33 @@ def test_splits_alternate_by_distance_and_keep_patients_whole(rng):
     folds = random_folds(np.repeat(np.arange(16), 3), 8, rng).reshape(16, 3)
     assert not np.ptp(folds, axis=1).any()
     assert np.bincount(folds[:, 0]).tolist() == [2] * 8
+
+
+@pytest.mark.parametrize("metric", ["euclidean", "cosine"])
+@pytest.mark.parametrize("per_patient", [1, 7])
+@pytest.mark.parametrize("offset", [0, 1e6])
+def test_many_features_by_brute_force(metric, per_patient, offset, rng, monkeypatch):
+    monkeypatch.setattr(search, "_PRODUCTS_AT_ONCE", 20_000)
+    # Ties everywhere; and with an offset, two clouds whose inner distances single precision loses.
+    points = rng.integers(1, 3, (300, 16)) + offset * (metric != "cosine") * (
+        rng.random((300, 1)) < 0.5
+    )
+    truth, score, patient = rng.random(300) < 0.5, rng.random(300), np.arange(300) // per_patient
+    distances = np.where(patient[:, None] != patient, cdist(points, points, metric), np.inf)
+    ranked = np.sort(distances)
+    for options, radii in (
+        ({"neighbors": 5}, ranked[:, [4]]),
+        ({"neighbors": 299}, 1e9),
+        ({"radius": ranked[0, 9]}, ranked[0, 9]),
+    ):
+        near = distances <= radii + 1e-13
+        result = local_reliability(points, truth, score, metric=metric, cluster=patient, **options)
+        assert (result.n_neighbors == near.sum(axis=1)).all()
+        expected = brute_force(near, (truth - score) ** 2)
+        assert result.reliability == pytest.approx(expected, nan_ok=True)
+
+
+@pytest.mark.filterwarnings("ignore")
+def test_scikit_learns_own_checks():
+    results = check_estimator(ReliabilityEstimator(LogisticRegression()), on_fail=None)
+    assert [r["check_name"] for r in results if r["status"] == "failed"] == []

@@ -21,7 +21,7 @@ def slopes(size, gain, rng):
     tests = tables["tests"].set_index("test")["pvalue"]
     events = {"Slope": rejects(tests["slope"]), "Trend over 4 bins": rejects(tests["trend"])}
     for name, place in (("middle", 20), ("end", 0)):
-        row = tables["smooth"].iloc[place]
+        row = tables["smooth"].reindex([place]).iloc[0].drop("condition").astype(float)
         area = ndtr((1.4 + gain * (row["at"] - 0.5)) / np.sqrt(2))
         events[f"Band, {name}"] = covers(limits(row), area)
     return events

@@ -1,6 +1,7 @@
 """The experiment of Habas et al.: two folds, several models, and each prediction's reliability."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from itertools import product
 from typing import Any
 
@@ -8,20 +9,27 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.analysis.crisp import add_comparison
-from rocstrata.analysis.reliability import Search, choose_radii, judge
+from rocstrata.analysis.reliability import Search, choose_radii, judge, pool_of
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, listing
+from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.shapes.roles import Roles
 from rocstrata.io.shapes.truth import read_truth
 from rocstrata.limits import check_limit
 from rocstrata.options import Options, in_panels
 from rocstrata.reliability import learners, networks
-from rocstrata.reliability.local import Pool, case_errors
+from rocstrata.reliability.local import case_errors
 from rocstrata.reliability.splits import split_by_distance
 from rocstrata.sections.draft import Draft
-from rocstrata.sections.folds import FOLDS, add_fold_agreement, add_neighbor_counts
+from rocstrata.sections.folds import (
+    FOLDS,
+    add_fold_agreement,
+    add_fold_features,
+    add_neighbor_counts,
+)
+from rocstrata.sections.schemes import add_schemes
 
 _MODELS = {
     "bpnn": f"a network of {networks.HIDDEN_UNITS} hidden sigmoid units (bpnn; the start of "
@@ -31,12 +39,16 @@ _MODELS = {
     "svm": "a support vector machine with a Gaussian kernel and the scaling of Platt 1999 (svm)",
 }
 _FEWEST_PER_CLASS = 5
+_OF_STRATA = (
+    *("bins", "measure", "model", "scale", "threshold", "prevalence", "adjust", "alternative"),
+    *("min_cases", "confidence_level", "style", "digits"),
+)
 
 
 @dataclass(frozen=True, eq=False)
 class _Outputs:
     score: Floats  # each case's, from the other fold's model
-    searches: list[Search]
+    searches: dict[bool, list[Search]]  # by whether the neighbors are training cases
 
 
 def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFrame:
@@ -56,12 +68,18 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
     models = _chosen_models(draft, options)
     check_limit("conditions", len(models) * len(options.radius), "Pass fewer radii.")
     _describe(draft, models, options)
+    jobs = list(product(models.values(), (0, 1)))
+    trained = spread(
+        partial(_predict, samples, fold, replace(options, workers=1)), jobs, options.workers
+    )
+    found = list(draft.track(trained, "Training", len(jobs)))
     outputs = {
-        name: _cross_validate(draft, name, model, samples, fold, options)
-        for name, model in draft.track(models.items(), "Training", len(models))
+        name: _pooled(draft, name, found[2 * i : 2 * i + 2], samples, fold)
+        for i, name in enumerate(models)
     }
+    dependent = options.training_dependent
     chosen: list[str] = []
-    radii = choose_radii(next(iter(outputs.values())).searches, options, chosen)
+    radii = choose_radii(next(iter(outputs.values())).searches[dependent], options, chosen)
     draft.notes += chosen
     reach = (
         f"among the {options.neighbors} nearest"
@@ -74,9 +92,9 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
         f"{'training' if options.training_dependent else 'same test'} fold."
     )
     table = samples.ids.assign(truth=truth * 1, fold=np.array(FOLDS)[fold])
-    readings, counts = [], []
+    readings, others, counts = [], [], []
     for (name, output), radius in product(outputs.items(), radii):
-        reliability, count = judge(output.searches, radius, options)
+        reliability, count = judge(output.searches[dependent], radius, options)
         at = f"{radius:g}" if radius is not None and len(radii) > 1 else ""
         readings.append(
             Reading(
@@ -86,6 +104,8 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
                 reliability=reliability,
             )
         )
+        other, _ = judge(output.searches[not dependent], radius, options)
+        others.append(replace(readings[-1], reliability=other))
         counts.append(count)
         suffix = (f"_{name}" if len(models) > 1 or bool(at) else "") + (f"_{at}" if at else "")
         table = table.assign(
@@ -102,6 +122,11 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
     view = add_comparison(draft, cases)
     add_neighbor_counts(draft, view, counts)
     add_fold_agreement(draft, view, {name: o.score for name, o in outputs.items()}, fold, options)
+    add_fold_features(draft, samples.features, samples.points, fold)
+    strata = {name: getattr(options, name) for name in _OF_STRATA}
+    other_scheme = Draft(Options(**strata, given=tuple(set(strata) & set(options.given))))
+    other_view = add_comparison(other_scheme, replace(cases, readings=others, columns={}))
+    add_schemes(draft, {dependent: (draft, view), not dependent: (other_scheme, other_view)})
     return table.assign(r_from=cases.origin)
 
 
@@ -140,26 +165,32 @@ def _train(
     return learners.train_estimator(model, points, truth, options.seed)
 
 
-def _cross_validate(
-    draft: Draft, name: str, model: Any, samples: Samples, fold: Ints, options: Options
+def _predict(
+    samples: Samples, fold: Ints, options: Options, job: tuple[Any, int]
+) -> tuple[Floats, str]:
+    """The outputs for all cases, and the tuning, of a model that is trained without one fold."""
+    model, side = job
+    rows = fold != side
+    trained = _train(
+        model, samples.points[rows], samples.truth[rows, 0] == 1, samples.owners[rows], options
+    )
+    return trained.predict(samples.points), trained.tuning
+
+
+def _pooled(
+    draft: Draft, name: str, found: list[tuple[Floats, str]], samples: Samples, fold: Ints
 ) -> _Outputs:
-    points, owners, truth = samples.points, samples.owners, samples.truth[:, 0] == 1
-    score, searches, tunings = np.empty(len(points)), [], []
-    for side, label in enumerate(FOLDS):
+    points, owners, options = samples.points, samples.owners, draft.options
+    pooled, tunings = _Outputs(np.empty(len(points)), {False: [], True: []}), []
+    for side, (output, tuning) in enumerate(found):
         test = fold == side
-        trained = _train(model, points[~test], truth[~test], owners[~test], options)
-        output = trained.predict(points)
-        score[test] = output[test]
-        known = ~test if options.training_dependent else test
-        pool = Pool(
-            points[known],
-            case_errors(truth[known], output[known], options.criterion),
-            owners[known],
-            options.metric,
-        )
-        searches.append(Search(test, points[test], owners[test], pool))
-        if trained.tuning:
-            tunings.append(f"{trained.tuning} for fold {label}")
+        pooled.score[test] = output[test]
+        loss = case_errors(samples.truth[:, 0] == 1, output, options.criterion)
+        for dependent, known in ((False, test), (True, ~test)):
+            pool = pool_of(points[known], loss[known], owners[known], options)
+            pooled.searches[dependent].append(Search(test, points[test], owners[test], pool))
+        if tuning:
+            tunings.append(f"{tuning} for fold {FOLDS[side]}")
     if tunings:
         draft.notes.append(f"Tuned on the other fold, {name} has {' and '.join(tunings)}.")
-    return _Outputs(score, searches)
+    return pooled

@@ -1,12 +1,16 @@
 """The experiment of Beleites et al.: repeated patient-wise cross-validation on soft references."""
 
+from functools import partial
+from typing import Any
+
 import numpy as np
 import pandas as pd
 
 from rocstrata.analysis.soft import SOFT_OPTIONS, add_soft_analysis
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError
+from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.io.shapes.roles import Roles
 from rocstrata.limits import check_limit
@@ -15,7 +19,7 @@ from rocstrata.reliability.learners import require_sklearn, train_on_fractions
 from rocstrata.reliability.splits import random_folds
 from rocstrata.sections.draft import Draft
 
-_OWN_OPTIONS = ("classifier", "feature", "ignore", "folds", "repeats")
+_OWN_OPTIONS = ("classifier", "feature", "ignore", "folds", "repeats", "workers")
 _LOGISTIC = "logistic"
 
 
@@ -38,21 +42,11 @@ def add_soft_study(
         raise InputError(
             f"{patients} patients cannot fill {options.folds} folds. Pass fewer --folds."
         )
-    # A lone class is learned against its absence.
-    targets = samples.truth if len(classes) > 1 else np.hstack([samples.truth, 1 - samples.truth])
-    predictions = {name: np.empty((*samples.truth.shape, options.repeats)) for name in models}
     rng = np.random.default_rng(options.seed)
-    for repeat in draft.track(range(options.repeats), "Cross-validation", options.repeats):
-        fold = random_folds(samples.owners, options.folds, rng)
-        for name, model in models.items():
-            for test in fold == np.arange(options.folds)[:, None]:
-                estimator = None if model == _LOGISTIC else model
-                trained = train_on_fractions(
-                    estimator, samples.points[~test], targets[~test], options.seed
-                )
-                predictions[name][test, :, repeat] = trained.predict(samples.points[test])[
-                    :, : len(classes)
-                ]
+    splits = [random_folds(samples.owners, options.folds, rng) for _ in range(options.repeats)]
+    repeats = spread(partial(_predict, samples, models, options.seed), splits, options.workers)
+    found = np.stack(list(draft.track(repeats, "Cross-validation", len(splits))), axis=-1)
+    predictions = dict(zip(models, found, strict=True))
     described = [
         "multinomial logistic regression" if m == _LOGISTIC else n for n, m in models.items()
     ]
@@ -75,6 +69,20 @@ def add_soft_study(
     draft.title = "Cross-validation with soft labels"
     add_soft_analysis(draft, cases, options)
     return _long_table(samples, classes, predictions)
+
+
+def _predict(samples: Samples, models: dict[str, Any], seed: int, fold: Ints) -> Floats:
+    """Models × samples × classes, from one cross-validation."""
+    truth, points = samples.truth, samples.points
+    # A lone class is learned against its absence.
+    targets = truth if truth.shape[1] > 1 else np.hstack([truth, 1 - truth])
+    found = np.empty((len(models), *truth.shape))
+    for own, model in zip(found, models.values(), strict=True):
+        for test in fold == np.unique(fold)[:, None]:
+            estimator = None if model == _LOGISTIC else model
+            trained = train_on_fractions(estimator, points[~test], targets[~test], seed)
+            own[test] = trained.predict(points[test])[:, : truth.shape[1]]
+    return found
 
 
 def _long_table(

@@ -18,6 +18,7 @@ from rocstrata.sections.draft import Draft
 
 @dataclass(frozen=True, eq=False)
 class Samples:
+    features: list[str]
     points: Floats
     truth: Floats  # a column per class
     cluster: Ints | None
@@ -50,6 +51,7 @@ def load_samples(draft: Draft, roles: Roles, truth: Floats) -> Samples:
         cluster = np.unique(cluster[known], return_inverse=True)[1]
     points = features.values[known]
     return Samples(
+        [c for c, span in zip(features.columns, np.ptp(points, axis=0), strict=True) if span],
         Scaling.of(points)(points),
         truth[known],
         cluster,

@@ -80,7 +80,7 @@ def read_table(
     {'id': ['007', '7'], 'truth': [1, 0], 'score': [0.9, 0.25]}
     """
     options = Options.of(read_table, locals())
-    read = _read_file(path, _read_bytes(path), options, lambda column: False)
+    read = _read_file(path, read_bytes(path), options, lambda column: False)
     frame = read.frame.reset_index(drop=True)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
@@ -94,7 +94,11 @@ def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sh
     if isinstance(sources, Mapping) and all(map(is_table, sources.values())) and sources:
         given = {str(name): table for name, table in sources.items()}
         return _filtered(
-            [replace(_open(table, options), name=name) for name, table in given.items()], options
+            [
+                replace(_open(table, options), name=name, aligned=True)
+                for name, table in given.items()
+            ],
+            options,
         )
     many = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not many:
@@ -148,7 +152,7 @@ def _open(source: Source, options: Options, as_typed: bool = False) -> Sheet:
     def keep_text(column: str) -> bool:
         return as_typed or names.key(column) in named or names.is_label(column)
 
-    data = _read_bytes(source)
+    data = read_bytes(source)
     sheet = _read_file(source, data, options, keep_text)
     return replace(sheet, sha256=hashlib.sha256(data).hexdigest())
 
@@ -232,7 +236,7 @@ def _fenced(utf8: bytes) -> bytes:
     return b"\n" * parts[0].count(b"\n") + parts[1] if len(parts) == 3 else utf8
 
 
-def _read_bytes(path: str | PathLike[str]) -> bytes:
+def read_bytes(path: str | PathLike[str]) -> bytes:
     most = LIMITS["unpacked bytes"]
     if path == "-":
         data = sys.stdin.buffer.read(most + 1)

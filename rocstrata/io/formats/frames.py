@@ -1,6 +1,6 @@
 """Tables that are already in memory: data frames, Arrow streams, and dicts of arrays."""
 
-from collections.abc import Mapping
+from collections.abc import Hashable, Mapping
 from typing import Any
 
 import numpy as np
@@ -36,10 +36,20 @@ def from_table(table: Any, name: str = "the table") -> Sheet:
     if levels := [level for level in frame.index.names if level and level not in frame.columns]:
         frame = frame.reset_index(levels)
     frame = frame.set_axis(unique_names([str(c).strip() for c in frame.columns], name), axis=1)
+    for column, kind in frame.dtypes.items():
+        if kind == np.dtype(object) and not all(isinstance(c, Hashable) for c in frame[column]):
+            frame[column] = frame[column].map(_hashable)
     attributes = getattr(table, "attrs", {})
     signs = {c: s for c, s in attributes.get("rocstrata_scores", {}).items() if c in frame}
     codes, measure = attributes.get("rocstrata_codes", {}), attributes.get("rocstrata_measure")
     return Sheet(frame, name, declared_scores=signs, codes=codes, measure=measure)
+
+
+def _hashable(cell: Any) -> Any:
+    """Lists of numbers stay that; other nested values are text."""
+    if isinstance(cell, list | np.ndarray) and all(map(np.isscalar, cell)):
+        return tuple(np.asarray(cell).tolist())
+    return cell if isinstance(cell, Hashable) else str(cell)
 
 
 def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:

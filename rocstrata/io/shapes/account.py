@@ -247,7 +247,7 @@ def _other_truth(table: _Table, column: str) -> str:
 
 def _other_score(table: _Table, column: str) -> str:
     roles, word = table.roles, shell_word(column)
-    if table.is_settled("score") or "score" not in roles.chosen or names.is_label(column):
+    if table.is_settled("score") or "score" not in roles.chosen or roles.sheet.is_label(column):
         return ""
     if names.is_marked(column, names.SPREAD_WORDS) and roles.is_graded(column):
         return (
@@ -317,7 +317,7 @@ def _repeated_rows(table: _Table) -> list[str]:
                 )
             ]
     columns = roles.chosen["truth"] + roles.chosen.get("score", [])
-    if len(codes) <= 200_000 and len(columns) > 1:
+    if len(codes) <= 200_000 and len(columns) > 1 and not roles.sheet.frame[columns[-1]].is_unique:
         counts = roles.sheet.frame.value_counts(columns).to_numpy()
         if len(counts) >= 20 and (copies := int(np.gcd.reduce(counts))) > 1:
             return [

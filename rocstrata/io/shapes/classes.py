@@ -51,7 +51,11 @@ def _class_columns(roles: Roles, classes: list[str]) -> Models:
                 part,
                 part[0] if len(part) == 1 and part[0].isdigit() and classes[0].isdigit() else None,
             )
-            if key is not None and not names.is_label(column) and roles.sheet.is_numeric(column):
+            if (
+                key is not None
+                and not roles.sheet.is_label(column)
+                and roles.sheet.is_numeric(column)
+            ):
                 models["_".join(rest)][key] = column
                 break
     whole = {
@@ -187,7 +191,7 @@ def with_winners_confidence(roles: Roles) -> Sheet:
         or len(class_names(sheet, truth)) != 2
     ):
         return sheet
-    free = [column for column in roles.free() if not names.is_label(column)]
+    free = [column for column in roles.free() if not roles.sheet.is_label(column)]
     for column in roles.named("score") or [
         c for c in free if names.is_marked(c, names.SCORE_WORDS | names.CONFIDENCE_WORDS)
     ]:

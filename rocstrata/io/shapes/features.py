@@ -30,10 +30,14 @@ def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
             raise InputError(f"{listing(both)} is the {role}, so it cannot be a feature.")
     columns = named or [column for column in roles.free() if _could_be_feature(column)]
     values = feature_values(sheet, columns)
-    kept, notes = [], []
+    kept, notes, truth = [], [], truth[pool]
     for j, column in enumerate(columns):
-        flaw = "is constant" if not np.ptp(values[pool, j]) else ""
-        flaw = flaw or ("" if named else _leak(values[pool, j], truth[pool]))
+        own = values[pool, j]
+        # A cosine is measured from the origin, so a constant counts.
+        if not np.ptp(own):
+            flaw = "" if roles.options.metric == "cosine" else "is constant"
+        else:
+            flaw = "" if named else _leak(own, truth)
         if flaw:
             notes.append(f"'{column}' {flaw}, so it is not used as a feature.")
         if not flaw:
@@ -43,7 +47,8 @@ def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
             f"Found no usable feature in {sheet.name}, among {listing(sheet.columns)}. "
             + " ".join([*notes[:3], "Add features, or name them with --feature."])
         )
-    return Features(roles.take("features", [columns[j] for j in kept]), values[:, kept], notes)
+    values = values if len(kept) == len(columns) else values[:, kept]
+    return Features(roles.take("features", [columns[j] for j in kept]), values, notes)
 
 
 def _could_be_feature(column: str) -> bool:
@@ -61,15 +66,18 @@ def _could_be_feature(column: str) -> bool:
 def _leak(values: Floats, truth: Floats) -> str:
     if len(values) < _FEWEST_TO_TELL:
         return ""
-    if (np.diff(np.sort(values)) == 1).all():
+    if np.ptp(values) == len(values) - 1 and (np.diff(np.sort(values)) == 1).all():
         return "numbers the rows"
     scaled = ((values - values.min()) / np.ptp(values))[:, None]
-    same = np.isclose(scaled, truth).all(axis=0) | np.isclose(1 - scaled, truth).all(axis=0)
-    return "repeats the truth" if same.any() else ""
+    for rows in (slice(_FEWEST_TO_TELL), slice(None)):  # the first rows settle it for most
+        gaps = np.abs([scaled[rows] - truth[rows], 1 - scaled[rows] - truth[rows]])
+        if not (gaps.max(axis=1) < 1e-5).any():
+            return ""
+    return "repeats the truth"
 
 
 def feature_values(sheet: Sheet, columns: Sequence[str]) -> Floats:
-    values = np.empty((len(sheet.frame), len(columns)))
+    values = np.empty((len(sheet.frame), len(columns)), order="F")
     for j, column in enumerate(columns):
         ignore = f"or pass --ignore {shell_word(column)}"
         if not sheet.is_numeric(column):

@@ -37,7 +37,7 @@ def with_findings(roles: Roles) -> Sheet:
         return sheet
     if options.ref:
         return _named_pairs(roles)
-    free = [column for column in roles.free() if not names.is_label(column)]
+    free = [column for column in roles.free() if not roles.sheet.is_label(column)]
     truths = {
         _finding(c): c for c in free if _finding(c) and not _is_score(c) and _holds_labels(sheet, c)
     }
@@ -156,7 +156,9 @@ def with_findings_across_files(parts: list[Roles]) -> list[Sheet] | None:
     """One file has the truths, and each of the others a model's scores under the same names."""
     if len(parts) < 2 or parts[0].options.truth or parts[0].options.score:
         return None
-    columns = [{names.key(c): c for c in roles.free() if not names.is_label(c)} for roles in parts]
+    columns = [
+        {names.key(c): c for c in roles.free() if not roles.sheet.is_label(c)} for roles in parts
+    ]
     labels = [
         {k for k, c in own.items() if _holds_labels(roles.sheet, c)}
         for roles, own in zip(parts, columns, strict=True)

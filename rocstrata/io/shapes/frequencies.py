@@ -37,7 +37,7 @@ def with_a_column_per_class(roles: Roles) -> Sheet:
     sheet, options = roles.sheet, roles.options
     if sheet.tasks or roles.truth() is not None or sheet.measure:
         return sheet
-    numeric = [c for c in roles.free() if sheet.is_numeric(c) and not names.is_label(c)]
+    numeric = [c for c in roles.free() if sheet.is_numeric(c) and not roles.sheet.is_label(c)]
     sides = {column: _class_of(column) for column in numeric}
     found = [[c for c in numeric if sides[c] in side] for side in (_NEGATIVES, _POSITIVES)]
     chosen = [c for c in numeric if plain_label(c) in map(plain_label, options.positive)]
@@ -52,7 +52,7 @@ def with_a_column_per_class(roles: Roles) -> Sheet:
     others = [
         c
         for c in sheet.columns
-        if c not in both and (c in roles.named("score") or not names.is_label(c))
+        if c not in both and (c in roles.named("score") or not roles.sheet.is_label(c))
     ]
     counts = any(map(sheet.is_numeric, others)) and all(holds_counts(sheet, c) for c in both)
     if not counts and others:
@@ -120,12 +120,12 @@ def with_counts(roles: Roles) -> Sheet:
             )
             return replace(sheet, notes=(*sheet.notes, note)).declaring(count=[column])
         scored = any(
-            names.has_role(c, "score") or (roles.is_graded(c) and not names.is_label(c))
+            names.has_role(c, "score") or (roles.is_graded(c) and not roles.sheet.is_label(c))
             for c in others.columns
         )
         if (
             scored
-            and not names.is_label(column)
+            and not roles.sheet.is_label(column)
             and holds_counts(sheet, column)
             and np.ptp(sheet.numbers(column))
         ):

@@ -24,7 +24,8 @@ class CaseIndex:
     id_columns: list[str]
 
     def name(self, part: int, row: int) -> str:
-        return str(self.sheets[part].frame[self.id_columns[part]].iloc[row])
+        frame = self.sheets[part].frame
+        return str(frame[self.id_columns[part]].iloc[row] if self.id_columns else frame.index[row])
 
     def per_case(self, columns: Sequence[Floats | None], what: str, remedy: str) -> Floats:
         """One value per case from all its rows, which must agree; NaN does not count."""
@@ -96,6 +97,10 @@ def index_cases(
         index = CaseIndex(sheets, [np.arange(len(sheets[0].frame))], len(sheets[0].frame), [])
         if clusters[0] is None and ids[0] and not parts[0].is_off("cluster"):
             clusters = ids
+    elif _by_position(parts, [*ids, *clusters]):
+        size = len(sheets[0].frame)
+        note = "The tables have no case id, and were paired by their index."
+        return CaseIndex(sheets, [np.arange(size)] * len(parts), size, []), None, [note]
     else:
         ids = [_pairing_id(*found, pairing) for found in zip(parts, ids, clusters, strict=True)]
         index = _match_ids(sheets, [str(column) for column in ids], clusters)
@@ -133,6 +138,18 @@ def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> li
             Caution(f"With fewer than {FEW_CLUSTERS} clusters, intervals and p-values are rough.")
         )
     return notes
+
+
+def _by_position(parts: list[Roles], ids: list[str | None]) -> bool:
+    """A dict's tables with one index are aligned, as in pandas. Their truths must then agree."""
+    first = parts[0].sheet.frame.index
+    return (
+        len(parts) > 1
+        and not any(ids)
+        and all(roles.sheet.aligned and not roles.candidates("row number") for roles in parts)
+        and not any(roles.chosen.keys() & {"condition", "reader", "iteration"} for roles in parts)
+        and all(roles.sheet.frame.index.equals(first) for roles in parts)
+    )
 
 
 def _pairing_id(roles: Roles, case: str | None, cluster: str | None, pairing: str) -> str:

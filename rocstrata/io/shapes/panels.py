@@ -22,7 +22,9 @@ def with_a_column_per_reading(roles: Roles) -> Sheet:
     if roles.named("reader") or roles.candidates("reader") or roles.truth() is None:
         return sheet
     columns = roles.named("score") or [
-        c for c in roles.free() if sheet.is_numeric(c) and not names.is_id(c)
+        c
+        for c in roles.free()
+        if sheet.is_numeric(c) and not (names.is_id(c) and sheet.is_label(c))
     ]
     readings = _by_reader_word(columns) or _by_two_parts(columns)
     if roles.options.standalone in set(columns) - readings.keys():

@@ -121,7 +121,8 @@ class Roles:
 
     def candidates(self, *roles: str) -> list[str]:
         reserved = self.sheet.declared_scores
-        return [c for c in self.free() if names.has_role(c, *roles) and c not in reserved]
+        named = [c for c in self.free() if names.has_role(c, *roles) and c not in reserved]
+        return [c for c in named if not self.sheet.is_measured(c)]
 
     def marked(self, marks: frozenset[str]) -> list[str]:
         return [column for column in self.free() if names.is_marked(column, marks)]
@@ -208,9 +209,9 @@ class Roles:
 
     def distinct(self, column: str) -> int:
         values = self.sheet.frame[column]
-        early = len(pd.unique(values.iloc[:1000].dropna()))
+        early = np.count_nonzero(pd.notna(pd.unique(values.array[:1000])))
         if early > 10:
-            return early
+            return int(early)
         return len({plain_label(name) for name in self.sheet.labels(column).names} - names.MISSING)
 
     def case(self) -> str | None:

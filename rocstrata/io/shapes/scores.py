@@ -19,7 +19,7 @@ def find_scores(
     free = [
         column
         for column in roles.free()
-        if not names.is_label(column)
+        if not roles.sheet.is_label(column)
         and not names.is_marked(column, names.RELIABILITY_WORDS)
         and not names.is_follow_up(column)
     ]
@@ -33,12 +33,22 @@ def find_scores(
     others = [c for c in free if not names.has_role(c, "truth")]
     graded = [column for column in others if roles.is_graded(column)]
     marked = [c for c in graded if names.is_marked(c, names.SCORE_WORDS) or c in roles.sheet.rated]
-    found = _without_complements(
-        roles, marked if marked or beside_features or named_only else graded, truth
-    )
+    if not (marked or beside_features or named_only):
+        marked = _without_covariates(roles, graded)
+    found = _without_complements(roles, marked, truth)
     if found and not (beside_features or named_only):
         found += _constant_scores(roles, [c for c in others if c not in graded])
     return roles.take("score", [column for column in others if column in found])
+
+
+def _without_covariates(roles: Roles, graded: list[str]) -> list[str]:
+    """An age is no model, unless it is all that there is."""
+    others = [c for c in graded if not names.is_marked(c, names.COVARIATE_WORDS)] or graded
+    if left := [column for column in graded if column not in others]:
+        roles.remarks.append(
+            f"{listing(left)} was taken as no score; --score names every score to use."
+        )
+    return others
 
 
 def _has_a_mean(spread: str, columns: list[str]) -> bool:

@@ -27,7 +27,7 @@ def with_numeric_scores(roles: Roles) -> Sheet:
     if roles.options.order and (len(set(order)) < len(order) or len(order) < 2):
         raise InputError("--order takes two or more different ratings, such as low,medium,high.")
     roles.truth()
-    for column in roles.named("score") or [c for c in roles.free() if not names.is_label(c)]:
+    for column in roles.named("score") or [c for c in roles.free() if not roles.sheet.is_label(c)]:
         if roles.options.order and set(class_names(sheet, column)) & set(order):
             sheet = _ordered(
                 sheet, column, {word: place for place, word in enumerate(order, 1)}, roles
@@ -124,7 +124,7 @@ def _limits(sheet: Sheet, column: str) -> Sheet | None:
 def with_yes_or_no_tests(roles: Roles) -> Sheet:
     """Where there is no graded score, or only named columns of yes and no, those are the tests."""
     sheet, truth = roles.sheet, roles.truth()
-    free = [column for column in roles.free() if not names.is_label(column)]
+    free = [column for column in roles.free() if not roles.sheet.is_label(column)]
     graded = [
         c for c in free if roles.is_graded(c) and not names.is_marked(c, names.COVARIATE_WORDS)
     ]

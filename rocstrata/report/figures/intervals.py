@@ -62,6 +62,19 @@ def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
     canvas.entries |= entries
 
 
+def boxes(canvas: Canvas, frame: pd.DataFrame) -> None:
+    names = list(dict.fromkeys(frame["name"]))
+    for i, (series, rows) in enumerate(frame.groupby("series", sort=False)):
+        x, color = np.arange(len(names)) + 0.36 * i - 0.18, look(i)["color"]
+        canvas.ax.vlines(x, rows["min"], rows["max"], color=color, lw=0.7, zorder=1)
+        canvas.entries[str(series)] = canvas.ax.bar(
+            x, rows["q3"] - rows["q1"], 0.28, rows["q1"], fc="white" if i else color, ec=color
+        )
+        canvas.ax.hlines(rows["median"], x - 0.14, x + 0.14, color="black", lw=0.9)
+    canvas.ax.set_ylabel(canvas.axis_label)
+    canvas.name_ticks(names)
+
+
 def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
     rows = frame[~frame["baseline"]].reset_index(drop=True)
     entries = {"Baseline": _baseline(canvas, frame[frame["baseline"]].iloc[0])}

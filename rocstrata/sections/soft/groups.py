@@ -21,6 +21,7 @@ from rocstrata.sections.view import Strata
 from rocstrata.soft.bootstrap import (
     FEWEST_UNITS,
     Tally,
+    batched,
     difference_error,
     quantiles,
     resampled,
@@ -132,9 +133,17 @@ class SoftGrid:
 
 def measure_groups(draft: Draft, cases: SoftCases, strata: Strata, options: Options) -> SoftGrid:
     size = len(cases.reference)
-    unit = owners_of(cases.cluster, size)
+    owners = owners_of(cases.cluster, size)
+    unit = batched(owners, [cases.reference, *cases.predictions.values()], options.seed)
     units = int(unit.max()) + 1
-    per_measure = 6 * size + 23 * units + 10 * options.resamples * (len(strata.names) + 1)
+    if options.resamples and unit is not owners:
+        note = (
+            f"The bootstrap resampled {units:,} random batches of the {owners.max() + 1:,} "
+            "independent units."
+        )
+        draft.notes.append(note)
+        draft.methods.append(note)
+    per_measure = 23 * units + 10 * options.resamples * (len(strata.names) + 1)
     held = len(cases.predictions) * len(cases.classes) * len(MEASURES) * per_measure
     check_limit(
         "values in the soft bootstrap", held, "Pass --cluster, or take fewer classes or groups."

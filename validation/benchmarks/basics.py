@@ -1,18 +1,9 @@
-"""Time the product beside plain baselines, and write docs/performance.md (Linux only)."""
+"""One fit, one soft summary, one reader study, one file."""
 
-import compileall
-import os
-import platform
-import re
-import subprocess
-import sys
 import tempfile
-import time
-from importlib.metadata import requires, version
+from functools import cache
+from importlib.metadata import requires
 from pathlib import Path
-
-# Set before NumPy loads, here and in every child process.
-os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import numpy as np
 import pandas as pd
@@ -22,8 +13,9 @@ from sklearn.neighbors import RadiusNeighborsRegressor
 import rocstrata
 from rocstrata.examples import example_file
 from validation import agreement, simulate
-from validation.pages import DOCS, page, table
+from validation.benchmarks.measuring import command, in_process, process, race
 
+FOLDER = tempfile.TemporaryDirectory()
 LIBRARIES = "import numpy, pandas, scipy.special, scipy.linalg, typer, rich.text, chardet"
 # A typer that needs pydantic loads it with the first argument, not with `import typer`.
 if any(needed.startswith("pydantic") for needed in requires("typer")):
@@ -33,36 +25,6 @@ BARE_SCRIPT = (
     "pandas.set_option('mode.max_threads', 1); "
     "t = pandas.read_csv(sys.argv[1]); roc_auc_score(t.truth, t.o)"
 )
-# The kernel's own high-water mark; a child's rusage would count its parent's memory too.
-PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()));"
-
-
-def race(ours, baseline, repeats=7):
-    """The best time of each, taking turns so that both see the same machine."""
-    times = np.empty((repeats, 2))
-    for row in times:
-        for i, job in enumerate((ours, baseline)):
-            start = time.perf_counter()
-            job()
-            row[i] = time.perf_counter() - start
-    return times.min(axis=0)
-
-
-def process(code, *arguments):
-    """Run Python code, and return its peak memory in MB."""
-    command = [sys.executable, "-c", PEAK + code, *map(str, arguments)]
-    output = subprocess.run(command, check=True, capture_output=True, text=True).stdout
-    return int(re.search(r"VmHWM:\s+(\d+)", output)[1]) / 1024
-
-
-def command(*arguments):
-    return process("from rocstrata.cli import main; main()", *arguments)
-
-
-def in_process(function, *arguments):
-    return process(
-        f"from validation.benchmarks import *; {function}({', '.join(map(repr, arguments))})"
-    )
 
 
 def paired_scores(size):
@@ -73,14 +35,14 @@ def paired_scores(size):
 
 
 def areas():
-    for size, repeats in ((1337, 200), (1_000_000, 7)):
+    for size, repeats, most in ((1337, 200, 1), (10_000_000, 2, 1), (1_000_000, 7, 0.45)):
         truth, x, y = paired_scores(size)
 
         def sklearn(truth=truth, x=x):
             return roc_auc_score(truth, x)
 
         times = race(lambda truth=truth, x=x: rocstrata.fit_binormal(truth, x).se, sklearn, repeats)
-        yield f"`fit_binormal`, {size:,} cases", "`roc_auc_score`", times, 1
+        yield f"`fit_binormal`, {size:,} cases", "`roc_auc_score`", times, most
         if size == 1337:
             for name, pair, target in (
                 ("5 × 5 ratings", simulate.ratings(np.array([x, y])), 6),
@@ -186,15 +148,17 @@ def readers():
         yield f"{name}, binormal, {covariance}", "its ten fits with influence values", times, target
 
 
-def strata_file(folder, size):
+@cache
+def strata_file(size):
     truth, x, _ = paired_scores(size)
     r = simulate.reliabilities(np.random.default_rng(1), size)
-    path = Path(folder, f"{size}.csv")
+    path = Path(FOLDER.name, f"{size}.csv")
     pd.DataFrame({"o": 1 / (1 + np.exp(-x)), "r": r, "truth": truth}).to_csv(path, index=False)
     return path
 
 
-def files(small, large):
+def files():
+    small, large = strata_file(100_000), strata_file(1_000_000)
     yield (
         "`read_table`, 1,000,000 rows",
         "`pandas.read_csv`",
@@ -205,11 +169,18 @@ def files(small, large):
     yield "`compare`, 1,000,000 rows, whole process", "`read_csv` and `roc_auc_score`", whole, 2.5
     growth = race(lambda: command("compare", large), lambda: command("compare", small), 3)
     yield "`compare`, 1,000,000 rows", "`compare`, 100,000 rows", growth, 15
+
+
+def start_up():
     start = race(lambda: command("compare", example_file("strata")), lambda: process(LIBRARIES), 15)
     yield "`compare` on the example, whole process", "importing its libraries", start, 1.25
+    bare = "import numpy, pandas, scipy.special"
+    start = race(lambda: command("compare", example_file("strata")), lambda: process(bare), 15)
+    yield "The same", f"`{bare}`", start, 1.3
 
 
-def memory(small, large):
+def memory():
+    small, large = strata_file(100_000), strata_file(1_000_000)
     million = command("compare", large)
     yield "`compare`, 1,000,000 rows", million, 700
     yield (
@@ -217,73 +188,10 @@ def memory(small, large):
         million,
         10 * command("compare", small),
     )
-    yield "The soft summary, with its data frame", in_process("soft_summary"), 1500
+    yield "The soft summary, with its data frame", in_process(soft_summary), 1500
     for radius in (0.6, 2, 4):
         yield (
             f"`local_reliability`, 100,000 × 8, 3,000 queries, radius {radius}",
-            in_process("neighbors_at", radius),
+            in_process(neighbors_at, radius),
             1000,
         )
-
-
-def prepare():
-    """Compile the package, as installing it does, and keep pandas' reader to one thread."""
-    compileall.compile_dir(Path(rocstrata.__file__).parent, quiet=1)
-    pd.set_option("mode.max_threads", 1)
-
-
-def seconds(value):
-    return f"{value:.2f} s" if value >= 1 else f"{1000 * value:.3g} ms"
-
-
-def main():
-    prepare()
-    with tempfile.TemporaryDirectory() as folder:
-        paths = strata_file(folder, 100_000), strata_file(folder, 1_000_000)
-        timings = [*areas(), *soft(), *neighbors(), *readers(), *files(*paths)]
-        peaks = list(memory(*paths))
-    time_rows = [
-        [
-            job,
-            seconds(ours),
-            baseline,
-            seconds(theirs),
-            f"{ours / theirs:.2f}",
-            target,
-            "yes" if ours <= target * theirs else "**no**",
-        ]
-        for job, baseline, (ours, theirs), target in timings
-    ]
-    memory_rows = [
-        [job, f"{peak:,.0f}", f"{most:,.0f}", "yes" if peak <= most else "**no**"]
-        for job, peak, most in peaks
-    ]
-    processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
-    libraries = ", ".join(
-        f"{name} {version(name)}"
-        for name in ("numpy", "scipy", "pandas", "scikit-learn", "typer", "chardet")
-    )
-    text = page(
-        [
-            "# Performance",
-            "`python -m validation.benchmarks` writes this page. Each job and its baseline take "
-            "turns on one thread, and the best time of each counts. Unless a row names its data, "
-            "they are simulated. Measured on "
-            f"{processor[1] if processor else platform.machine()}, with Python "
-            f"{platform.python_version()}, {libraries}.",
-            "## Time",
-            table(["Job", "Time", "Baseline", "Its time", "Ratio", "Target", "Met"], time_rows),
-            f"The start-up baseline is `{LIBRARIES}`.",
-            "Beyond pandas' own parsing, `read_table` holds the file's bytes, decodes them and "
-            "checks each row's fields. The first two cost what the system charges for fresh "
-            "memory, so this ratio varies the most between runs and machines.",
-            "## Peak memory of the whole process",
-            table(["Job", "MB", "Target", "Met"], memory_rows),
-        ]
-    )
-    (DOCS / "performance.md").write_text(text, encoding="utf-8")
-    print(text)
-
-
-if __name__ == "__main__":
-    main()
