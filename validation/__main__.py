@@ -12,13 +12,14 @@ from concurrent.futures import ProcessPoolExecutor
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 from validation import agreement, definitions, peers, published, small_tables
-from validation.calibration import SECTIONS
+from validation.calibration import SECTIONS, TOPICS
 from validation.monte_carlo import ERRORS, Target, simulate
 from validation.pages import DOCS, page, table
 
 PAGE = DOCS / "validation.md"
 QUICK_RUNS = 400
 TABLES_PER_JOB = 100
+RATE = r"\d ± \d"
 OTHERS = "Agreement with other programs"
 OWN = "Figures that need no outside file"
 SMALL = "Small and awkward tables"
@@ -113,15 +114,36 @@ def misses(texts):
     return table(["Section", "Scenario", "Column", "Rate"], rows) if rows else "None."
 
 
+def summary(texts):
+    """One screen: each section's count of rates and of misses."""
+    rows = []
+    for title in (OTHERS, OWN):
+        lines = [
+            line.split(" | ") for line in re.findall(r"(?m)^\| (.*) \|$", texts.get(title, ""))
+        ]
+        checks = [
+            (int(n.replace(",", "")), float(gap) > float(most)) for *_, n, gap, most in lines[2:]
+        ]
+        rows.append([title, f"{sum(n for n, _ in checks):,} values", sum(m for _, m in checks)])
+    for topic, sections in TOPICS.items():
+        text = "".join(texts.get(section.title, "") for section in sections)
+        rows.append([topic, f"{len(re.findall(RATE, text)):,} rates", text.count("**") // 2])
+    return table(["What", "Checked", "Misses"], rows)
+
+
 def stored():
     parts = re.split(r"(?m)^###? (.*)\n\n", PAGE.read_text("utf-8"))
     return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
 def assemble(texts):
-    texts = texts | {"Calibration": page([CALIBRATION]), "Misses": misses(texts)}
-    headings = [f"## {title}" for title in (OTHERS, OWN, SMALL, "Calibration")]
-    headings += [f"### {title}" for title in ("Misses", *(s.title for s in SECTIONS))]
+    texts = texts | {
+        "Calibration": page([CALIBRATION]),
+        "Misses": misses(texts),
+        "Summary": summary(texts),
+    }
+    headings = [f"## {title}" for title in ("Summary", "Misses", OTHERS, OWN, SMALL, "Calibration")]
+    headings += [f"### {section.title}" for section in SECTIONS]
     found = [(h, texts.get(h.lstrip("# "), "").strip()) for h in headings]
     return page(["# Validation", INTRODUCTION]) + "".join(f"\n{h}\n\n{t}\n" for h, t in found if t)
 

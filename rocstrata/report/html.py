@@ -31,7 +31,7 @@ _STYLE = """
 .rocstrata button {font: 12px sans-serif; margin-top: .3em; cursor: pointer}
 @media print {.rocstrata nav, .rocstrata button {display: none}
   .rocstrata {margin: 0; font-size: 10.5pt} .rocstrata section {overflow: visible}
-  .rocstrata img {zoom: 1}}
+  .rocstrata img {zoom: 1; max-height: 8.5in; object-fit: contain}}
 """
 # The copy has its rules as inline styles, which are all that Word keeps.
 _SCRIPT = """

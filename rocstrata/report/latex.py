@@ -40,6 +40,8 @@ _EM = 8
 _PADDING = 8
 _PAGE = 345
 _LINES_PER_PAGE = 36
+_MOST_WAITING = 16
+_NARROWEST_NAMES = 56
 
 
 def render(document: Document) -> str:
@@ -50,7 +52,9 @@ def render(document: Document) -> str:
         label = table.name.replace("_", "-") + (
             f"-{seen[table.name]}" if seen[table.name] > 1 else ""
         )
-        blocks += _floats(table, label)
+        for block in _floats(table, label):
+            # LaTeX gives up once too many floats are waiting for a page.
+            blocks += [block, r"\clearpage"] if len(blocks) % _MOST_WAITING == 0 else [block]
     comments = [f"% Note: {plain(note)}" for note in document.notes]
     if document.methods:
         comments.append(f"% Methods: {_text(document.methods)}")
@@ -83,12 +87,20 @@ def _text(text: str) -> str:
 
 
 def _width(table: Table, j: int) -> int:
-    return math.ceil(table.width(j) * _EM)
+    """A first column of long names gives way, if that keeps the table in one piece."""
+    if j or len(table.header) > MOST_COLUMNS:
+        return math.ceil(table.width(j) * _EM)
+    left = _PAGE - sum(_width(table, k) + _PADDING for k in range(1, len(table.header)))
+    wanted = math.ceil(table.width(0) * _EM)
+    word = max(ems(w) for cell in table.column(0) for w in [*cell.text.split(), table.header[0]])
+    return min(wanted, left) if left >= max(_NARROWEST_NAMES, word * _EM) else wanted
 
 
 def _floats(table: Table, label: str) -> list[str]:
+    widths = [_width(table, j) for j in range(len(table.header))]
+
     def fits(columns: list[int]) -> bool:
-        width = sum(_width(table, j) + _PADDING for j in columns) - _PADDING
+        width = sum(widths[j] + _PADDING for j in columns) - _PADDING
         return len(columns) <= MOST_COLUMNS and width <= _PAGE
 
     floats: list[str] = []
@@ -97,7 +109,12 @@ def _floats(table: Table, label: str) -> list[str]:
         used = 0
         for i, row in enumerate(part.rows):
             height = max(
-                (int(ems(c.text) / (NAME_EMS - 2)) for c in row if not c.numeric), default=0
+                (
+                    int(ems(c.text) / min(NAME_EMS - 2, max(widths[0] / _EM - 1, 5)))
+                    for c in row
+                    if not c.numeric
+                ),
+                default=0,
             )
             if used + height >= _LINES_PER_PAGE:
                 pages, used = [*pages, []], 0

@@ -35,6 +35,7 @@ from rocstrata.sections.view import Group, View
 
 SAME_CASES = "p, same cases"
 SAME_CASES_MEANING = "p, same cases = the p-value if r came from neighbors among these cases."
+_OF_STRATA = ("strata", "against_all")
 _TABLE_NAMES = {
     "against_all": "against_all",
     "conditions_by_stratum": "by_stratum",
@@ -60,14 +61,16 @@ def families_of(view: View, reference: str | None) -> list[Family]:
     return between_conditions(overall, reference) + between_strata(rows, reference)
 
 
-def add_comparisons(draft: Draft, view: View) -> list[Compared]:
+def add_comparisons(draft: Draft, view: View, brief: bool = False) -> list[Compared]:
+    """With `brief`, the comparisons between strata are in the data tables alone."""
     draft.add("comparisons", [], COLUMNS)
     compared = [compare_family(draft, view, f) for f in families_of(view, draft.options.reference)]
     for item in compared:
         draft.add("comparisons", item.pairwise.rows)
-        _show(draft, view, item)
+        _show(draft.data_only() if brief and item.kind in _OF_STRATA else draft, view, item)
         _note_joint_estimates(draft, view, item)
-    add_drawings(draft, [item.pairwise for item in compared if item.kind != "against_all"])
+    undrawn = _OF_STRATA if brief else ("against_all",)
+    add_drawings(draft, [item.pairwise for item in compared if item.kind not in undrawn])
     nouns = {
         "conditions": "conditions",
         "conditions_by_task": f"conditions within a {view.subject}",

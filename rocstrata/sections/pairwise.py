@@ -230,13 +230,27 @@ def forest_row(family: Pairwise, i: int) -> Row:
     return found | {"equal": float(family.is_ratio), "significant": significant}
 
 
-def _forest(families: list[Pairwise]) -> pd.DataFrame:
-    return pd.DataFrame(
-        forest_row(family, i)
-        | {"panel": _panel(family, families), "name": " vs ".join(family.names[i])}
-        for family in families
-        for i in family.tested
+def _within(row: Row) -> str:
+    """The finding or stratum within which two conditions are compared, if any."""
+    column = {"conditions_by_task": "task", "conditions_by_stratum": "group_x"}.get(
+        row.get("family", "")
     )
+    return str(row[column]) if column else ""
+
+
+def _forest(families: list[Pairwise]) -> pd.DataFrame:
+    rows = []
+    for family in families:
+        for i in family.tested:
+            row, panel, name = (
+                family.rows[i],
+                _panel(family, families),
+                " vs ".join(family.names[i]),
+            )
+            if within := _within(row):
+                panel, name = f"{row['condition_x']} vs {row['condition_y']}", within
+            rows.append(forest_row(family, i) | {"panel": panel, "name": name})
+    return pd.DataFrame(rows)
 
 
 def _heat_map(families: list[Pairwise]) -> pd.DataFrame:
@@ -271,13 +285,15 @@ def pair_findings(families: list[Pairwise], noun: str) -> list[str]:
 
 def _verdict(family: Pairwise, i: int) -> str:
     style, hypothesis, row = family.style, family.hypothesis, family.rows[i]
+    within, names = _within(row), family.names[i]
+    names = (row["condition_x"], row["condition_y"]) if within else names
     x, y = (
         f"{name} ({style.number(row[key])})"
-        for name, key in zip(family.names[i], ("estimate_x", "estimate_y"), strict=True)
+        for name, key in zip(names, ("estimate_x", "estimate_y"), strict=True)
     )
     found, p = style.is_significant(row["pvalue_adjusted"]), style.p_equals(row["pvalue_adjusted"])
     p = f"adjusted {p}" if family.adjusted else p
-    where = f"In {family.quantity}"
+    where = f"In {family.quantity}" + (f" for {within}" if within else "")
     if row["method"] in ("bivariate", "least_squares"):
         where += " by their joint fit"
     gap = style.interval(*family.effect(i))

@@ -216,7 +216,8 @@ def test_embeddings_come_as_arrays(run, rng, tmp_path):
 def test_one_study_gives_both_schemes_and_the_folds_features():
     table = load_example("features")
     plain, dependent = (
-        study(table, classifier="grnn", radius=0.55, training_dependent=d) for d in (False, True)
+        study(table, classifier="grnn", radius=0.55, along="r", training_dependent=d)
+        for d in (False, True)
     )
     both = plain.tables["scheme_estimates"].groupby("scheme")["n"].agg(list)
     assert both["training-independent"] == plain.tables["estimates"]["n"].tolist()
@@ -225,4 +226,4 @@ def test_one_study_gives_both_schemes_and_the_folds_features():
     scaled = 2 * (texture - texture.min()) / np.ptp(texture) - 1
     medians = plain.tables["fold_features"].query("feature == 'mean_texture'")["median"]
     assert medians.tolist() == pytest.approx(scaled.groupby(plain.cases["fold"]).median().tolist())
-    assert {"features", "schemes"} <= set(plain.figures)
+    assert {"features", "schemes", "smooth"} <= set(plain.figures)

@@ -20,12 +20,20 @@ INTRODUCTION = (
 )
 
 
-def readme_report():
-    return rocstrata.compare(rocstrata.load_example(), bins=[0.9, 0.95])
+def two_models(**options):
+    return rocstrata.compare(rocstrata.load_example("diagnosis"), where="split=test", **options)
+
+
+def draw_figures():
+    load = rocstrata.load_example
+    two_models().save(DOCS / "roc.png")
+    two_models(by=["site", "age:50,65"]).save(DOCS / "subgroups.png", figure="subgroups")
+    rocstrata.compare(load(), bins=[0.9, 0.95]).save(DOCS / "strata.png")
+    rocstrata.compare(load("findings"), model="empirical").save(DOCS / "findings.png")
 
 
 def option_text(parameter, declared):
-    default = f" Default: {parameter.default}." * bool(parameter.default)
+    default = f" Default: {parameter.default}." if parameter.default else ""
     return declared.help.replace("\\[", "[") + default
 
 
@@ -58,7 +66,7 @@ def with_table(path, content):
 
 def texts():
     readme, limits = DOCS.parent / "README.md", DOCS / "limits.md"
-    estimates = readme_report().render("markdown", table="estimates").split("## Notes")[0]
+    estimates = two_models().render("markdown", table="summary").split("## Notes")[0]
     most = table(["Of", "At most"], [[name, f"{count:,}"] for name, count in LIMITS.items()])
     return {
         readme: with_table(readme, estimates),
@@ -70,4 +78,4 @@ def texts():
 if __name__ == "__main__":
     for path, text in texts().items():
         path.write_text(text, encoding="utf-8")
-    readme_report().save(DOCS / "strata.png")
+    draw_figures()

@@ -1,4 +1,4 @@
-"""Compile and render reports, for looking at: python -m validation.builders.documents FOLDER.
+"""Render reports, for looking at: python -m validation.builders.documents FOLDER [NAME ...].
 
 It needs pdflatex, LibreOffice, Chromium and pdftoppm (in Debian: texlive-latex-recommended,
 libreoffice-writer, chromium and poppler-utils).
@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import rocstrata
+from validation import simulate
 
 AWKWARD = ["NA", "None", "007", "dose [mg]", "R&D_50%", "a|b", "<b>", "=1+1", "≥65", "$x$"]
 WRAPPER = (
@@ -24,7 +25,32 @@ CHROMIUM = [
 ]
 
 
+LONG = ["EfficientNet-B7 with test-time augmentation", "Vision transformer, pretrained on ImageNet"]
+FINDINGS = [
+    *("Atelectasis", "Cardiomegaly", "Consolidation", "Edema", "Enlarged Cardiomediastinum"),
+    *("Fracture", "Lung Lesion", "Lung Opacity", "Nodule", "Pleural Effusion", "Pleural Other"),
+    *("Pneumonia", "Pneumothorax", "Support Devices"),
+]
+
+
+def many_findings(rng):
+    truth = simulate.findings(rng, 600, np.geomspace(0.04, 0.3, 14)).ravel()
+    known = {"case": np.arange(len(truth)) // 14, "finding": FINDINGS * 600, "truth": truth}
+    scores = simulate.correlated(rng, len(truth), 0.6) + np.outer([1.5, 1.7], truth)
+    return rocstrata.compare(known | dict(zip(LONG, scores, strict=True)), task="finding")
+
+
+def five_models(rng):
+    truth = simulate.classes((150, 100))
+    scores = simulate.correlated(rng, 250, 0.6, 5) + np.outer(np.linspace(1, 2, 5), truth)
+    names = [*LONG, "Logistic regression", "Random forest", "Radiologist"]
+    return rocstrata.compare(
+        {"truth": truth} | dict(zip(names, scores, strict=True)), threshold=0.7
+    )
+
+
 def reports():
+    rng, readers = np.random.default_rng(0), rocstrata.load_example("readers")
     load = rocstrata.load_example
     strata, models, soft = load("strata"), load("models").filter(regex="^(truth|o_)"), load("soft")
     classes = dict(zip(("normal", "low_grade", "high_grade"), AWKWARD[3:], strict=False))
@@ -41,6 +67,25 @@ def reports():
         "models": rocstrata.compare(load("models"), bins=[0.9, 0.95]),
         "soft": rocstrata.compare(soft, harden="max"),
         "readers": rocstrata.compare(load("readers")),
+        "split-plot": rocstrata.reader_study(
+            readers[readers["reader"] % 2 == readers["case"] % 2].assign(
+                dense=readers["case"] % 4 < 2
+            ),
+            by="dense",
+            threshold=3,
+        ),
+        "findings": many_findings(rng),
+        "five": five_models(rng),
+        "seeds": rocstrata.compare(load("findings")),
+        "diagnosis": rocstrata.compare(
+            load("diagnosis"),
+            measure=["auc", "average_precision", "calibration_slope", "net_benefit"],
+            threshold=0.2,
+            where="split=test",
+            by=["site", "age:50,65"],
+            along="age",
+        ),
+        "study": rocstrata.study(load("features"), bins=[0.9, 0.95], along="r"),
         "fit": rocstrata.fit_curves(models),
         "monitor": rocstrata.monitor(load("monitor")),
     }
@@ -67,9 +112,11 @@ def render(folder):
     return [line for line in log.splitlines() if "Overfull" in line or "too large" in line]
 
 
-def main(target):
+def main(target, *names):
     complaints = []
     for name, report in reports().items():
+        if names and name not in names:
+            continue
         folder = Path(target, name).absolute()
         report.save(folder)
         complaints += [f"{name}: {line}" for line in render(folder)]
@@ -78,4 +125,4 @@ def main(target):
 
 
 if __name__ == "__main__":
-    sys.exit(main(sys.argv[1]))
+    sys.exit(main(*sys.argv[1:]))

@@ -76,15 +76,15 @@ def _add_measure(
         # Each single task's strata are in the data tables alone.
         own = draft if view.is_headline or view.strata.by_task else draft.data_only()
         add_estimates(own, view)
-        compared = add_comparisons(own, view)
+        first = measure.name == (options.measure or [measure.name])[0].casefold()
+        brief = not first and bool(view.strata.factor) and len(view.rows) > 1
+        compared = add_comparisons(own, view, brief)
         found.compared.append(compared)
         if view.strata.by_task:
             continue
         add_shared_cases(own, view, compared)
         add_overall_tests(own, view, compared)
-        if options.at_fpf and (
-            measure.name == (options.measure or ["auc"])[0].casefold() or len(options.measure) == 1
-        ):
+        if options.at_fpf and (first or len(options.measure) == 1):
             add_curve_points(own, view, options.at_fpf, ())
         if measure.name == "auc":
             add_curve_tests(own, compared)

@@ -49,11 +49,12 @@ def reader_report(cases: Cases, sheets: list[Sheet], options: Options) -> Report
     for measure in measures:
         for cutoff in cutoffs if "threshold" in measure.needs else [None]:
             whole, groups = study.panels(measure, cutoff, draft)
-            if "design" not in draft.rows:
+            if first := "design" not in draft.rows:
                 check_reference(options.reference, [] if whole.standalone else list(whole.lines))
                 add_design(draft, whole)
-                add_mean_curves(draft, whole)
             add_reader_estimates(draft, whole)
+            if first:
+                add_mean_curves(draft, whole)
             add_contrasts(draft, [whole])
             for strata, panels in groups:
                 add_groups(draft, strata, panels, by_reader=strata.factor in study.of_readers)

@@ -1,5 +1,7 @@
 """Each paper's whole experiment, from features and truths alone."""
 
+from dataclasses import replace
+
 from rocstrata.analysis.study.crisp import add_crisp_study
 from rocstrata.analysis.study.fractional import add_soft_study
 from rocstrata.io.formats.files import Source, open_sheet
@@ -14,7 +16,7 @@ from rocstrata.sections.draft import Draft
 def run(table_or_path: Source, given: Options) -> Report:
     given.refuse(NOT_IN_A_STUDY, "a study")
     sheet = open_sheet(table_or_path, given)
-    roles, draft = Roles(sheet, given), Draft(given)
+    roles, draft = Roles(sheet, replace(given, along=None)), Draft(given)  # r is yet to come
     if found := soft_reference(roles):
         return draft.finish([sheet], add_soft_study(draft, roles, *found, given))
     check_limit(

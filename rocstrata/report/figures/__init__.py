@@ -30,18 +30,19 @@ class _Kind:
     paint: Callable[[Canvas, pd.DataFrame], None]
     aspect: float = 0.85  # a panel's height over its width
     height: Callable[[pd.DataFrame], float] | None = None  # for panels that are lists of rows
+    one_scale: bool = False  # whether its panels share their y axis
 
 
 _KINDS = {
-    "strata": _Kind(intervals.strata),
+    "strata": _Kind(intervals.strata, 1, one_scale=True),
     "roc": _Kind(curves.roc, 1),
     "roc_deviates": _Kind(curves.deviates, 1),
     "calibration": _Kind(curves.calibration, 1),
     "precision_recall": _Kind(curves.unit_square, 1),
     "decision": _Kind(curves.decision),
-    "smooth": _Kind(curves.lines),
+    "smooth": _Kind(curves.lines, one_scale=True),
     "features": _Kind(intervals.boxes),
-    "schemes": _Kind(intervals.strata),
+    "schemes": _Kind(intervals.strata, 1, one_scale=True),
     "forest": _Kind(forests.forest, height=forests.height),
     "subgroups": _Kind(forests.forest, height=forests.height),
     "tasks": _Kind(forests.forest, height=forests.height),
@@ -88,6 +89,9 @@ def draw(drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None) -> Fi
         shared = ax is None and len(panels) > 1 and len(series) == 1
         for target, (title, rows) in zip(axes, panels.items(), strict=False):
             canvas = Canvas(target, style, drawing.axis_label, shared)
+            if kind.one_scale:
+                ends = pd.concat(panels.values())[["low", "high"]].agg(["min", "max"])
+                target.update_datalim([(0, y) for y in ends.to_numpy().ravel()], updatex=False)
             kind.paint(canvas, rows.reset_index(drop=True))
             target.set_title(label(title, round(13 * canvas.inches)))
             entries |= canvas.entries

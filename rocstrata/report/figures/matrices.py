@@ -1,5 +1,6 @@
 """Heat maps. Rows have `row`, `column` and `value`."""
 
+import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
@@ -78,8 +79,11 @@ def _heat_map(
             color="white" if shades[i, j] > 0.6 else "black",
         )
     step = -(-len(names) // 30)
-    ax.set_yticks(range(0, len(names), step), [label(name, 16) for name in names[::step]])
+    names = [
+        textwrap.shorten(n, 34, placeholder="…") if " " in n[:30] else n for n in map(str, names)
+    ]
+    ax.set_yticks(range(0, len(names), step), [label(name, 20) for name in names[::step]])
     ax.set_ylim(len(names) - 0.5, -0.5)
     canvas.name_ticks(names)
-    ax.tick_params(length=0)
+    ax.tick_params(length=0, labelsize=7.5 if max(map(len, names)) < 16 else 6)
     ax.spines[:].set_visible(False)

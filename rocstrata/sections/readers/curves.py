@@ -28,6 +28,9 @@ def add_mean_curves(draft: Draft, panel: Panel) -> None:
                 [np.concatenate([[0], tpf_at(fit, _FPF).estimate, [1]]) for fit in fits]
             )
             areas[name] = draft.style.number(float(np.mean([fit.value for fit in fits])))
+    for row in draft.rows["modalities"] if panel.measure.name in ("auc", "wafroc") else []:
+        limits = row["ci_low"], row["ci_high"]
+        areas[spoken("Modality", row["condition"])] = draft.style.interval(row["estimate"], *limits)
     fpf = np.concatenate([[0], _FPF, [1]])
     for modality in (m for m in panel.lines if spoken("Modality", m) in curves):
         mean = curves[spoken("Modality", modality)].mean(axis=0)
