@@ -97,6 +97,8 @@ SPREAD_WORDS = _names(
     "std sd stdev stddev var variance entropy uncertainty unc sem stderr sigma iqr"
 )
 COVARIATE_WORDS = _names("age sex gender male female bmi height smoker smoking")
+_PLACES = _names("hospital centre institution clinic scanner vendor device race ethnicity")
+_UNITS = _names("y yr yrs years months cm m kg code at diagnosis baseline group")
 REFERENCE_WORDS = _names("truth label gold gt reference consensus outcome biopsy adjudicated")
 EPOCH_WORDS = _names("epoch step checkpoint ckpt")
 VIEW_WORDS = _names("view side eye laterality frame slice visit lesion tile patch")
@@ -105,7 +107,7 @@ TIME_WORDS = _names("time days months years weeks duration")
 EVENT_WORDS = _names("event status death dead died censored relapse recurrence progression")
 WEIGHT_WORDS = _names("ipw iptw pweight pweights wgt wtmec")
 SAMPLING_WORDS = _names("sample sampling survey case design inverse")
-TRAINING = _names("train training trn")
+TRAINING = _names("train training trn derivation")
 HELD_OUT = _names("test testing val valid validation dev holdout heldout eval")
 # Pairs of truth labels, negative first.
 TRUTH_LABELS = (
@@ -184,6 +186,12 @@ def is_marked(column: str, marks: frozenset[str]) -> bool:
 
 def is_count(column: str) -> bool:
     return key(column) in COUNTS
+
+
+def is_covariate(column: str) -> bool:
+    """`age_years` or `hospital`, but not `model_with_age` or `scanner_b`."""
+    first, *rest = words(column) or [""]
+    return first in COVARIATE_WORDS | _PLACES and set(rest) <= _UNITS
 
 
 def is_follow_up(column: str) -> bool:

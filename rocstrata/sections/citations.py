@@ -19,8 +19,8 @@ CITATIONS = {
     "Beleites et al. 2013": Reference(
         "Beleites C, Salzer R, Sergo V",
         "Validation of soft classification models using partial class memberships: an extended "
-        "concept of sensitivity & co",
-        "applied to grading of astrocytoma tissues. Chemom Intell Lab Syst 2013;122:12-22",
+        "concept of sensitivity & co. applied to grading of astrocytoma tissues",
+        "Chemom Intell Lab Syst 2013;122:12-22",
         "10.1016/j.chemolab.2012.12.003",
     ),
     "Benjamini and Hochberg 1995": Reference(
@@ -51,9 +51,10 @@ CITATIONS = {
     ),
     "Buderer 1996": Reference(
         "Buderer NM",
-        "Statistical methodology: I",
+        "Statistical methodology: I. "
         "Incorporating the prevalence of disease into the sample size calculation for "
-        "sensitivity and specificity. Acad Emerg Med 1996;3:895-900",
+        "sensitivity and specificity",
+        "Acad Emerg Med 1996;3:895-900",
         "10.1111/j.1553-2712.1996.tb03538.x",
     ),
     "Chakraborty and Berbaum 2004": Reference(
@@ -97,8 +98,8 @@ CITATIONS = {
     ),
     "Dorfman and Berbaum 2000": Reference(
         "Dorfman DD, Berbaum KS",
-        "A contaminated binormal model for ROC data: Part II",
-        "A formal model. Acad Radiol 2000;7(6):427-437",
+        "A contaminated binormal model for ROC data: Part II. A formal model",
+        "Acad Radiol 2000;7(6):427-437",
     ),
     "Efron and Tibshirani 1993": Reference(
         "Efron B, Tibshirani RJ",
@@ -232,8 +233,9 @@ CITATIONS = {
     ),
     "Newcombe 2006": Reference(
         "Newcombe RG",
-        "Confidence intervals for an effect size measure based on the Mann-Whitney statistic",
-        "Part 2: asymptotic methods and evaluation. Stat Med 2006;25(4):559-573",
+        "Confidence intervals for an effect size measure based on the Mann-Whitney statistic. "
+        "Part 2: asymptotic methods and evaluation",
+        "Stat Med 2006;25(4):559-573",
         "10.1002/sim.2324",
     ),
     "Nguyen and Widrow 1990": Reference(

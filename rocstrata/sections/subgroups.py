@@ -15,7 +15,7 @@ from rocstrata.sections.comparisons import Compared
 from rocstrata.sections.draft import Draft, Row
 from rocstrata.sections.overall import TEST_COLUMNS, overall_row, statistic_cells
 from rocstrata.sections.pairwise import forest_row
-from rocstrata.sections.view import View
+from rocstrata.sections.view import Strata, View
 
 
 def add_subgroups(draft: Draft, views: list[View], compared: list[list[Compared]]) -> None:
@@ -49,15 +49,8 @@ def add_subgroups(draft: Draft, views: list[View], compared: list[list[Compared]
         )
     for view, row in tests.items():
         if not math.isnan(row["pvalue"]):
-            verb = (
-                "changed"
-                if draft.style.is_significant(row["pvalue"])
-                else "did not change significantly"
-            )
-            draft.findings.append(
-                f"The differences in {quantity} {verb} with {view.strata.heading} "
-                f"({draft.style.p_equals(row['pvalue'])})."
-            )
+            subject = f"The differences in {quantity}"
+            draft.findings.append(interaction_finding(draft, subject, view.strata, row["pvalue"]))
     what = f"{capital(compared[0][0].pairwise.word)} in {quantity}" if tests else capital(quantity)
     draft.draw(
         "subgroups",
@@ -67,6 +60,11 @@ def add_subgroups(draft: Draft, views: list[View], compared: list[list[Compared]
             what,
         ),
     )
+
+
+def interaction_finding(draft: Draft, subject: str, strata: Strata, pvalue: float) -> str:
+    verb = "changed" if draft.style.is_significant(pvalue) else "did not change significantly"
+    return f"{subject} {verb} with {strata.heading} ({draft.style.p_equals(pvalue)})."
 
 
 def _interaction(view: View) -> Row:

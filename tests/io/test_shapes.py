@@ -8,6 +8,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from scipy.special import expit
 
 from rocstrata import InputError, compare, load_example
 
@@ -164,6 +165,16 @@ def test_repeats_without_an_id_are_never_silently_new_cases():
     assert "--iteration" in compare(pd.concat([table] * 3)).warnings[0]
     with pytest.raises(InputError, match="--case"):
         compare(pd.concat(table.sample(frac=1, random_state=i).assign(seed=i) for i in range(3)))
+
+
+def test_covariates_are_no_models_unless_they_are_named_like_one(pair, rng):
+    truth, x, y = pair
+    table = {"truth": truth, "image": expit(x), "image_and_age": expit(y)}
+    report = compare(
+        table | {"age_years": rng.integers(20, 90, 160), "hospital": rng.integers(4, size=160)}
+    )
+    assert report.tables["estimates"]["condition"].tolist() == ["image", "image_and_age"]
+    assert "'age_years', 'hospital' was taken as no score" in " ".join(report.notes)
 
 
 def test_ordinary_columns_raise_no_warning(rng):

@@ -86,11 +86,11 @@ def weighted_cases(rng, size):
     return truth[kept], x[kept], y[kept], weight[kept]
 
 
-def masses(draw, size, true_value, rng):
+def masses(draw, size, true_value, rng, model=None):
     truth, x, y, weight = draw(rng, size)
-    found = rocstrata.estimate(truth, x, weight=weight)
+    found = rocstrata.estimate(truth, x, weight=weight, model=model)
     return {
-        "Size": rejects(rocstrata.compare_scores(truth, x, y, weight=weight).pvalue),
+        "Size": rejects(rocstrata.compare_scores(truth, x, y, weight=weight, model=model).pvalue),
         "Coverage": covers(found.confidence_interval(), true_value),
     }
 
@@ -134,7 +134,8 @@ SECTIONS = [
     ),
     Section(
         "Imputations, weights and a soft truth",
-        "The empirical area. The soft truth is the share of five votes.",
+        "The empirical area, unless a row says otherwise. The soft truth is the share of five "
+        "votes.",
         {"Size": SIZE, "Coverage": COVERAGE},
         [
             *(
@@ -148,6 +149,10 @@ SECTIONS = [
             Scenario(
                 "weights of 1 and 3, about 300 cases",
                 partial(masses, weighted_cases, 300, ndtr(1.3 / np.sqrt(2))),
+            ),
+            Scenario(
+                "the same, binormal",
+                partial(masses, weighted_cases, 300, ndtr(1.3 / np.sqrt(2)), model="binormal"),
             ),
             Scenario("5 imputations of a third of 200 scores", imputations),
         ],

@@ -43,7 +43,7 @@ def find_scores(
 
 def _without_covariates(roles: Roles, graded: list[str]) -> list[str]:
     """An age is no model, unless it is all that there is."""
-    others = [c for c in graded if not names.is_marked(c, names.COVARIATE_WORDS)] or graded
+    others = [c for c in graded if not names.is_covariate(c)] or graded
     if left := [column for column in graded if column not in others]:
         roles.remarks.append(
             f"{listing(left)} was taken as no score; --score names every score to use."

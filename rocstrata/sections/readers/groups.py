@@ -14,6 +14,7 @@ from rocstrata.sections.pairwise import Pairwise, forest_row
 from rocstrata.sections.readers.contrasts import add_contrasts, anova_row, show_anova_tests
 from rocstrata.sections.readers.estimates import add_rows
 from rocstrata.sections.readers.panel import Panel, Sum, anova_of, spoken
+from rocstrata.sections.subgroups import interaction_finding
 from rocstrata.sections.view import Strata
 
 
@@ -75,15 +76,8 @@ def add_groups(draft: Draft, strata: Strata, panels: list[Panel], *, by_reader: 
     )
     for label, row in list(rows.items())[:3]:
         if not math.isnan(row["pvalue"]):
-            verb = (
-                "changed"
-                if draft.style.is_significant(row["pvalue"])
-                else "did not change significantly"
-            )
-            draft.findings.append(
-                f"The difference in {first.quantity} ({label}) {verb} with {strata.heading} "
-                f"({draft.style.p_equals(row['pvalue'])})."
-            )
+            subject = f"The difference in {first.quantity} ({label})"
+            draft.findings.append(interaction_finding(draft, subject, strata, row["pvalue"]))
     if family.tested:
         what = f"Difference in {family.quantity}"
         draft.draw(
