@@ -193,10 +193,10 @@ def _balance(a: float, b: float) -> float:
 
 
 def grid_minimum(
-    function: Callable[[Floats], Floats], low: float, high: float, rounds: int = 4
+    function: Callable[[Floats], Floats], low: float, high: float
 ) -> tuple[float, float]:
     """Locate a minimum on ever finer grids, which kinks and second minima do not upset."""
-    for _ in range(rounds):
+    for _ in range(4):
         grid = low + (high - low) * _GRID
         values = function(grid)
         best, step = int(values.argmin()), grid[1] - grid[0]

@@ -17,6 +17,7 @@ from scipy.special import ndtr
 from rocstrata.arrays import Floats
 from rocstrata.inference.normal import density, signed_tail
 
+LAST_GAIN = 1e-6
 _MOST_STEPS = 200
 _MOST_HALVINGS = 40
 _TINY = 1e-290
@@ -147,12 +148,11 @@ def starting_point(family: Family, counts: Floats, theta: Floats) -> Point:
 @np.errstate(all="ignore")
 def moved_to(point: Point, counts: Floats) -> Point:
     """A start on a table that is nearly the point's own, and whose categories may have merged."""
-    if counts.shape == point.counts.shape:
-        return Point(point.family, counts, point.theta, point.cutoffs)
-    own, other = (np.cumsum(table.sum(axis=0))[:-1] for table in (point.counts, counts))
-    places = np.interp(other, own, np.arange(len(own))).round().astype(np.intp)
-    if len(np.unique(places)) < len(places):
+    size, merged = counts.shape[1], point.counts.shape[1] - counts.shape[1]
+    if merged < 0:
         return starting_point(point.family, counts, point.theta)
+    unchanged = np.logical_and.accumulate((counts == point.counts[:, :size]).all(axis=0))
+    places = np.arange(size - 1) + merged * ~unchanged[:-1]
     return Point(point.family, counts, point.theta, point.cutoffs[places])
 
 
@@ -162,6 +162,7 @@ def maximize(
     *,
     pin_a: bool = False,
     give_up: Callable[[Floats], bool] = lambda theta: False,
+    last_gain: float = LAST_GAIN,
 ) -> Solution:
     """Climb by Newton steps, halved until the cutoffs stay ordered and ℓ rises."""
     for _ in range(_MOST_STEPS):
@@ -181,7 +182,7 @@ def maximize(
             return Solution(point, True, pin_a)
         better = _line_search(point, theta_step, cutoff_step)
         # Newton's method squares the error, so the step just taken was the last one needed.
-        if gain < 1e-6 and (observed or better is None):
+        if gain < last_gain and (observed or better is None):
             return Solution(better or point, True, pin_a)
         if better is None:
             break

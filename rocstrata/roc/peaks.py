@@ -10,13 +10,22 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.categories import coarse_starts
-from rocstrata.roc.likelihood import Family, Point, Solution, maximize, moved_to, starting_point
+from rocstrata.roc.likelihood import (
+    LAST_GAIN,
+    Family,
+    Point,
+    Solution,
+    maximize,
+    moved_to,
+    starting_point,
+)
 from rocstrata.roc.parametric import Curve, check_curve, failure, no_fit
 
 _SEARCH_CATEGORIES = 100
 # How far below the highest a peak may lie, and still win on the whole table; or without one case.
 _RIVAL, _NEAR_RIVAL = 5, 1.5
 _LEAST_RISE = 0.01
+_REFIT_GAIN = 3e-4  # leaves a jackknife's standard error right to about four digits
 
 
 class Start(NamedTuple):
@@ -47,7 +56,7 @@ class Search:
         points = [(moved_to(peak.point, counts), _start(peak)) for peak in known]
         peaks, needed = list[Solution](), -np.inf
         for point, start in sorted(points, key=lambda pair: -pair[0].loglik):
-            if point.loglik > needed and (peak := self._peak(point, start)):
+            if point.loglik > needed and (peak := self._peak(point, start, _REFIT_GAIN)):
                 peaks.append(peak)
                 # Another peak would have to rise by much more than this one did.
                 rise = peak.point.loglik - point.loglik
@@ -59,8 +68,9 @@ class Search:
         peaks = [self._peak(starting_point(s.family, counts, s.theta), s) for s in starts]
         return [peak for peak in peaks if peak]
 
-    def _peak(self, point: Point, start: Start) -> Solution | None:
-        peak = maximize(point, pin_a=start.pin_a, give_up=partial(self.is_outside, start))
+    def _peak(self, point: Point, start: Start, last_gain: float = LAST_GAIN) -> Solution | None:
+        outside = partial(self.is_outside, start)
+        peak = maximize(point, pin_a=start.pin_a, give_up=outside, last_gain=last_gain)
         return None if self.is_outside(start, peak.point.theta) else peak
 
     def _curve(self, counts: Floats, peaks: list[Solution]) -> Curve | Verdict:
