@@ -2,10 +2,12 @@
 
 A case of class c with covariate z has a latent normal score with mean B(z)·m_c and log spread
 (1, z)·s_c, which is cut into ordered categories. The negatives' intercepts are 0. Only the order
-of the scores enters.
+of the scores enters. z is the covariate's smoothed rank, since a skewed one such as a reliability
+would otherwise let a few far cases decide the curve.
 """
 
 import math
+from collections.abc import Callable
 from dataclasses import dataclass
 
 import numpy as np
@@ -19,12 +21,13 @@ from rocstrata.roc.categories import coarse_starts
 
 _MOST_LEVELS = 200  # of the covariate; more are merged, so that the cost does not grow with n
 _MOST_CATEGORIES = 20
+_KNOTS = (0, 0.025, 0.15, 0.5, 0.85, 0.975, 1)
 _BENDS = 0.01  # the level at which a quadratic term is kept for the curve
 
 
 @dataclass(frozen=True)
 class Smooth:
-    """Φ⁻¹(A_z) as a function of the covariate, and its slope per standard deviation at the mean."""
+    """Φ⁻¹(A_z) as a function of the covariate, and its slope per standard deviation of rank."""
 
     slope: float
     slope_se: float
@@ -36,7 +39,7 @@ class Smooth:
 
 @dataclass(frozen=True)
 class _Fit:
-    theta: Floats  # the curve's parameters, without the cutoffs
+    theta: Floats  # the curve's parameters, without the drift and the cutoffs
     loglik: float
     pull: Floats  # (parameter, class, level, category): a case's influence
     covariance: Floats
@@ -46,10 +49,8 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
     """None where the likelihood has no regular maximum."""
     x, masses = covariate[sample.rows], sample.masses()
     mass = masses.sum(axis=0)
-    mean = np.average(x, weights=mass)
-    spread = math.sqrt(np.average((x - mean) ** 2, weights=mass))
     values = sample.tally(sample.value_starts)
-    if not spread or min(sample.sizes) < 10 or len(values.starts) < 3:
+    if not np.ptp(x) or min(sample.sizes) < 10 or len(values.starts) < 3:
         return None
     edges = np.unique(x)
     if len(edges) > _MOST_LEVELS:
@@ -59,7 +60,10 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
             )
         )
     level = np.searchsorted(edges, x, side="right") - 1
-    z = (np.bincount(level, mass * x) / np.bincount(level, mass) - mean) / spread
+    weight = np.bincount(level, mass)
+    means = np.bincount(level, mass * x) / weight
+    rank = _rank_scale(means, weight)
+    z = rank(means)
     most = min(max(round(math.sqrt(sum(sample.sizes)) / 2), 5), _MOST_CATEGORIES)
     starts = values.starts[coarse_starts(values.table, most)]
     category = sample.categories(starts)
@@ -67,35 +71,52 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
         [np.bincount(level * len(starts) + category, m, len(z) * len(starts)) for m in masses],
         dtype=float,
     ).reshape(2, len(z), -1)
-    line = _maximize(counts, z, 1)
+    line = _maximize(counts, z, 1, _drift(z, 1, means, weight))
     if line is None:
         return None
-    bent = _maximize(counts, z, 2) if len(z) > 4 else None
-    curve = bent if bent and chdtrc(2, max(2 * (bent.loglik - line.loglik), 0)) < _BENDS else line
+    bent = _maximize(counts, z, 2, _drift(z, 2, means, weight)) if len(z) > 4 else None
+    curve = bent if bent and chdtrc(1, max(2 * (bent.loglik - line.loglik), 0)) < _BENDS else line
     low, high = np.quantile(x, [0.025, 0.975], weights=mass, method="inverted_cdf")
     at = np.linspace(low, high, points)
-    deviate, gradient = _deviates(curve.theta, (at - mean) / spread)
-    se = np.sqrt(
-        np.einsum("ik,ij,jk->k", gradient, _covariance(curve, sample, level, category), gradient)
-    )
+    deviate, gradient = _deviates(curve.theta, rank(at))
+    se = _errors(curve, gradient, sample, level, category)
     step = 1e-3 * np.array([-1, 1])
     ends, by_theta = _deviates(line.theta, step)
-    along = np.diff(by_theta)[:, 0] / 2e-3
-    slope_se = math.sqrt(along @ _covariance(line, sample, level, category) @ along)
+    slope_se = float(_errors(line, np.diff(by_theta) / 2e-3, sample, level, category)[0])
     return Smooth(float(np.diff(ends)[0]) / 2e-3, slope_se, at, deviate, se, curve is not line)
 
 
-def _covariance(fit: _Fit, sample: Sample, level: Ints, category: Ints) -> Floats:
-    """The model's own for independent cases, and otherwise the sandwich."""
-    if sample.is_counted and sample.cohort.cluster is None:
-        return fit.covariance
+def _rank_scale(levels: Floats, weight: Floats) -> Callable[[Floats], Floats]:
+    """A smooth, rising map to the levels' ranks, with mean 0 and variance 1."""
+    from scipy.interpolate import PchipInterpolator
+
+    ranks = (np.cumsum(weight) - weight / 2) / weight.sum()
+    knots = np.unique(np.searchsorted(ranks, _KNOTS).clip(max=len(ranks) - 1))
+    curve = PchipInterpolator(levels[knots], ranks[knots])
+    mean = np.average(curve(levels), weights=weight)
+    spread = math.sqrt(np.average((curve(levels) - mean) ** 2, weights=weight))
+    return lambda x: np.asarray((curve(np.clip(x, levels[0], levels[-1])) - mean) / spread)
+
+
+def _drift(z: Floats, degree: int, levels: Floats, weight: Floats) -> list[Floats]:
+    """Further terms that move both classes alike, and would otherwise be taken for spread."""
+    terms, root = [z**power for power in range(degree + 1)], np.sqrt(weight / weight.sum())
+    for term in (z**2, levels - np.average(levels, weights=weight)):
+        basis = np.array(terms).T
+        rest = term - basis @ np.linalg.lstsq(basis * root[:, None], term * root)[0]
+        if (size := np.linalg.norm(rest * root)) > 0.1 * np.linalg.norm(term * root):
+            terms.append(rest / size)
+    return terms[degree + 1 :]
+
+
+def _errors(fit: _Fit, gradient: Floats, sample: Sample, level: Ints, category: Ints) -> Floats:
+    """The sandwich; for independent cases, the model's own where that is larger."""
     each = np.arange(len(level))
-    return gram(
-        [
-            sample.load(sample.influence(each, pull[:, level, category]), by_class=True)
-            for pull in fit.pull
-        ]
-    )
+    pulls = (sample.influence(each, pull[:, level, category]) for pull in fit.pull)
+    covariances = [gram([sample.load(pull, by_class=True) for pull in pulls])]
+    if sample.is_counted and sample.cohort.cluster is None:
+        covariances.append(fit.covariance)
+    return np.sqrt(np.einsum("ik,cij,jk->ck", gradient, covariances, gradient).max(axis=0))
 
 
 def _designs(z: Floats, degree: int) -> tuple[Floats, Floats]:
@@ -115,9 +136,11 @@ def _deviates(theta: Floats, z: Floats) -> tuple[Floats, Floats]:
 
 
 @np.errstate(all="ignore")
-def _maximize(counts: Floats, z: Floats, degree: int) -> _Fit | None:
+def _maximize(counts: Floats, z: Floats, degree: int, drift: list[Floats]) -> _Fit | None:
     """Fisher scoring, with steps halved until the likelihood rises."""
     by_mean, by_spread = _designs(z, degree)
+    own, alike = len(by_mean), np.repeat(np.reshape(drift, (-1, 1, len(z))), 2, axis=1)
+    by_mean, by_spread = np.vstack([by_mean, alike]), np.vstack([by_spread, 0 * alike])
     size, cuts = len(by_mean), counts.shape[2] - 1
 
     def evaluate(parameters: Floats) -> tuple[float, Floats, Floats]:
@@ -154,10 +177,10 @@ def _maximize(counts: Floats, z: Floats, degree: int) -> _Fit | None:
         step = covariance @ gradient
         if step @ gradient < 1e-9:
             return _Fit(
-                parameters[:size],
+                parameters[:own],
                 loglik,
-                np.tensordot(covariance[:size], scores, 1),
-                covariance[:size, :size],
+                np.tensordot(covariance[:own], scores, 1),
+                covariance[:own, :own],
             )
         while (trial := evaluate(parameters + step))[0] < loglik - 1e-12 * abs(
             loglik

@@ -146,7 +146,7 @@ def _add_finding(draft: Draft, column: str, row: Row, curve: pd.DataFrame, named
 def _show(draft: Draft, view: View, column: str, tests: list[Row], on_reliability: bool) -> None:
     header, body = ["Condition", "Slope", "z", "p"], []
     footnotes = [
-        f"Slope = change in the probit of {A_Z} per standard deviation of {column}, at its mean."
+        f"Slope = change in the probit of {A_Z} per standard deviation of the rank of {column}."
     ]
     unknown = on_reliability and view.origin is None
     for row in tests:
@@ -169,7 +169,7 @@ def _show(draft: Draft, view: View, column: str, tests: list[Row], on_reliabilit
     draft.show("slope", f"Slope of {A_Z} along {column}", header, body, footnotes, source="tests")
     draft.methods.append(
         f"{A_Z} was modelled along {column} by a binormal ordinal regression on the ranks of the "
-        f"scores, with each class's location and log spread linear in {column}."
+        f"scores, with each class's location and log spread linear in the rank of {column}."
     )
 
 

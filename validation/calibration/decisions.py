@@ -27,6 +27,17 @@ def slopes(size, gain, rng):
     return events
 
 
+def misfit(size, stretch, rng):
+    """A skewed covariate that moves or stretches all scores, and leaves the area as it is."""
+    truth, x = rng.random(size) < 0.4, 1 - rng.beta(1, 8, size)
+    latent = rng.normal(size=size) + 1.8 * (truth - 0.5)
+    score = latent * np.exp(4 * x) if stretch else latent + 8 * x
+    tables = rocstrata.compare(
+        {"truth": truth, "score": score, "x": x}, score="score", along="x"
+    ).tables
+    return {"Slope": rejects(tables["tests"].query("test == 'slope'")["pvalue"].item())}
+
+
 def interaction(model, size, groups, rng):
     """One model is better than the other, by as much in every group."""
     truth = rng.random(size) < 0.4
@@ -90,6 +101,8 @@ SECTIONS = [
         dict.fromkeys(POWER, SIZE) | {"Band, middle": COVERAGE, "Band, end": COVERAGE},
         [
             *(Scenario(f"{size} cases", partial(slopes, size, 0)) for size in (150, 600)),
+            Scenario("500 cases, a skewed covariate moves the scores", partial(misfit, 500, False)),
+            Scenario("500 cases, a skewed covariate stretches them", partial(misfit, 500, True)),
             *(
                 Scenario(f"{size} cases, power", partial(slopes, size, 1), targets=POWER)
                 for size in (300, 600)
