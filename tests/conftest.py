@@ -1,6 +1,10 @@
 import io
+import os
 import sys
 from typing import NamedTuple
+
+# Before NumPy loads: on arrays this small, threads only wait for one another.
+os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 import numpy as np
 import pytest

@@ -17,7 +17,9 @@ BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 @pytest.mark.parametrize(
     "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_examples_run(page, run):
+def test_examples_run(page, run, monkeypatch):
+    # Figures are still drawn. Laying them out is slow, and the tests of the formats do that.
+    monkeypatch.setattr("rocstrata.report.figures.encode", lambda figure, format: b"")
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":

@@ -224,7 +224,16 @@ def caveat(group: Group) -> str:
     return " ".join(map(sentence, parts))
 
 
+def _note_stray_conditions(draft: Draft, cases: Cases) -> None:
+    firsts = {reading.condition: reading for reading in reversed(cases.readings)}
+    sizes = {name: cases.cohort.total(~np.isnan(r.score)) for name, r in firsts.items()}
+    if max(sizes.values()) >= 20 and (stray := [name for name, n in sizes.items() if n < 3]):
+        text = f"{listing(stray)} has hardly any cases. If its name is misspelled, correct it."
+        draft.notes.append(Caution(text))
+
+
 def describe_cases(draft: Draft, cases: Cases, factors: Sequence[Strata] = ()) -> None:
+    _note_stray_conditions(draft, cases)
     classes = ""
     if len(cases.tasks) > 1:
         classes = (

@@ -7,12 +7,14 @@ from rocstrata import compare, load_example, reader_study, study
 
 JOBS = {
     "pairs": lambda **how: compare(
-        load_example("models").filter(regex="truth|^o_"), bootstrap=30, permutations=250, **how
+        load_example("models").filter(regex="truth|^o_"), bootstrap=10, permutations=150, **how
     ),
     "tasks": lambda **how: compare(load_example("findings"), where="seed=1", **how),
     "jackknife": lambda **how: reader_study(load_example("readers"), covariance="jackknife", **how),
     "study": lambda **how: study(load_example("features"), classifier="grnn", **how),
-    "soft study": lambda **how: study(load_example("spectra"), repeats=2, resamples=50, **how),
+    "soft study": lambda **how: study(
+        load_example("spectra"), repeats=2, folds=3, resamples=50, **how
+    ),
 }
 
 

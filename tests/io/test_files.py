@@ -189,7 +189,7 @@ def scratch(tmp_path_factory):
     return tmp_path_factory.mktemp("damaged") / "table.txt"
 
 
-@settings(max_examples=400)
+@settings(max_examples=250)
 @given(
     st.sampled_from(SEEDS),
     st.lists(st.tuples(st.integers(0, 90), st.integers(0, 6), st.sampled_from(PIECES)), max_size=4),

@@ -177,6 +177,12 @@ def test_covariates_are_no_models_unless_they_are_named_like_one(pair, rng):
     assert "'age_years', 'hospital' was taken as no score" in " ".join(report.notes)
 
 
+def test_a_misspelled_model_is_a_warning():
+    table = load_example("findings").query("seed == 1")
+    table.loc[0, "model"] = "resnet."
+    assert "'resnet.' has hardly any cases" in compare(table, model="empirical").warnings[0]
+
+
 def test_ordinary_columns_raise_no_warning(rng):
     size = 569
     extras = {
