@@ -60,7 +60,7 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
             )
         )
     level = np.searchsorted(edges, x, side="right") - 1
-    weight = np.bincount(level, mass)
+    weight: Floats = np.bincount(level, mass).astype(float)
     means = np.bincount(level, mass * x) / weight
     rank = _rank_scale(means, weight)
     z = rank(means)
@@ -116,7 +116,8 @@ def _errors(fit: _Fit, gradient: Floats, sample: Sample, level: Ints, category: 
     covariances = [gram([sample.load(pull, by_class=True) for pull in pulls])]
     if sample.is_counted and sample.cohort.cluster is None:
         covariances.append(fit.covariance)
-    return np.sqrt(np.einsum("ik,cij,jk->ck", gradient, covariances, gradient).max(axis=0))
+    variances = np.einsum("ik,cij,jk->ck", gradient, covariances, gradient)
+    return np.asarray(np.sqrt(variances.max(axis=0)))
 
 
 def _designs(z: Floats, degree: int) -> tuple[Floats, Floats]:
