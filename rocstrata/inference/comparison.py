@@ -1,7 +1,7 @@
 """Compare two estimates of any measure: find the design, choose the test, and say which it was."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, Protocol, get_args
 
@@ -9,7 +9,13 @@ import numpy as np
 
 from rocstrata.choices import Alternative, Pairing, Scale
 from rocstrata.errors import InputError, check_choice
-from rocstrata.inference.difference import Difference, Studentized, difference_se, pvalue_of
+from rocstrata.inference.difference import (
+    Difference,
+    Studentized,
+    difference_se,
+    pvalue_of,
+    solve_together,
+)
 from rocstrata.inference.estimate import (
     SEVERITY,
     Estimate,
@@ -172,20 +178,22 @@ class Pair:
             and all(a.sample.ranks_like(b.sample) for a, b in zip(first, second, strict=True))
         )
 
-    def untested(self) -> Comparison:
+    def untested(self, **more: Any) -> Comparison:
         """The design and the counts, with the reason that a test would fail for, if any."""
-        n_x_only, n_y_only = self.x.n - self.n_shared, self.y.n - self.n_shared
-        name, worst = min((("x", self.x), ("y", self.y)), key=lambda e: SEVERITY.index(e[1].status))
+        x, y = self.x, self.y
+        n_x_only, n_y_only = x.n - self.n_shared, y.n - self.n_shared
+        worst = y if SEVERITY.index(y.status) < SEVERITY.index(x.status) else x
         return Comparison(
             status=worst.status,
-            reason=f"in {name}, {worst.reason}" if worst.reason else "",
+            reason=f"in {'x' if worst is x else 'y'}, {worst.reason}" if worst.reason else "",
             design=design_of(self.n_shared, n_x_only + n_y_only),
-            value_x=self.x.value,
-            value_y=self.y.value,
+            value_x=x.value,
+            value_y=y.value,
             n_shared=self.n_shared,
             n_x_only=n_x_only,
             n_y_only=n_y_only,
-            reach=self.x.rule.link.high - self.x.rule.link.low,
+            reach=x.rule.link.high - x.rule.link.low,
+            **more,
         )
 
 
@@ -198,18 +206,32 @@ def design_of(shared: int, unshared: int) -> str:
 
 
 def compare(pair: Pair, hypothesis: Hypothesis, own_test: OwnTest | None = None) -> Comparison:
-    result = _separate(pair, hypothesis.scale)
+    return contrasted(pair, hypothesis.scale, own_test).tested(hypothesis)
+
+
+def tested_together(
+    results: Sequence[Comparison], hypothesis: Hypothesis, confidence_level: float
+) -> list[Comparison]:
+    """The same as each one `tested`, with its interval ready."""
+    plain = [result.contrast for result in results if type(result.contrast) is Difference]
+    solve_together(plain, hypothesis.null, confidence_level)
+    return [result.tested(hypothesis) for result in results]
+
+
+def contrasted(pair: Pair, scale: Scale, own_test: OwnTest | None = None) -> Comparison:
+    """A comparison that is ready to be tested."""
+    result = _separate(pair, scale)
     if result.contrast is None:
         return result
     if own_test is not None:
-        result = own_test(pair, result, hypothesis.scale)
+        result = own_test(pair, result, scale)
     if (
         pair.pairing == "joint"
         and result.design == "partially_paired"
         and result.method != "bivariate"
     ):
-        result = _pooled(pair, result, hypothesis.scale)
-    return result.tested(hypothesis)
+        return _pooled(pair, result, scale)
+    return result
 
 
 def _pooled(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
@@ -244,9 +266,10 @@ def _pooled(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
 
 def _separate(pair: Pair, scale: Scale) -> Comparison:
     """Each condition's own estimate, with the correlation of their influence values."""
-    x, y, result = pair.x, pair.y, pair.untested()
+    x, y = pair.x, pair.y
     pivot_x, pivot_y = x.pivot(scale), y.pivot(scale)
     if pivot_x is None or pivot_y is None:
+        result = pair.untested()
         if result.status in SEVERITY[:3] or math.isnan(x.value + y.value):
             return result
         if min(*x.units, *y.units) < 2:
@@ -270,5 +293,5 @@ def _separate(pair: Pair, scale: Scale) -> Comparison:
     contrast, log_ratio = Difference(pivot_x, pivot_y, correlation, df), None
     if min(x.value, y.value) > 0 and math.isfinite(x.value + y.value):
         se_log = difference_se(x.se / x.value, y.se / y.value, correlation)
-        log_ratio = Studentized(math.log(result.ratio), se_log, math.inf)
-    return replace(result, method=method, se=se, contrast=contrast, log_ratio=log_ratio)
+        log_ratio = Studentized(math.log(x.value / y.value), se_log, math.inf)
+    return pair.untested(method=method, se=se, contrast=contrast, log_ratio=log_ratio)

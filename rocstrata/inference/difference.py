@@ -5,9 +5,10 @@ rejects it.
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -16,14 +17,16 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
 from rocstrata.inference.pivots import (
     Pivot,
+    Stack,
     cautious_share,
     critical_t,
     grid_minimum,
     joint_df,
 )
 
-_CIRCLE = np.tile(np.linspace(0, 2 * math.pi, 101), (2, 1))
-_AROUND = np.linspace(-1, 1, 101)
+_CIRCLE = np.linspace(0, 2 * math.pi, 101)
+_AROUND = np.linspace(-1, 1, 21)
+_AT_ONCE = 2000  # differences
 
 
 class Significance(NamedTuple):
@@ -42,58 +45,123 @@ class Difference:
     runs_df: float = math.inf
 
     @cached_property
-    def _errors(self) -> tuple[float, float]:
+    def errors(self) -> tuple[float, float]:
         common = (self.x.value + self.y.value) / 2
         return self.x.error_at(common), self.y.error_at(common)
 
     @cached_property
     def df(self) -> float:
         """The two estimates' degrees of freedom, weighted by their variances."""
-        variances = [error**2 for error in self._errors]
+        variances = [error**2 for error in self.errors]
         inverse = variances[0] / self.x.df + variances[1] / self.y.df
         return joint_df(sum(variances) / inverse if inverse else math.inf, self.runs_df)
 
     @cached_property
-    def _rho(self) -> float:
-        return min(max(self.correlation * cautious_share(self.x, self.y, *self._errors), -1), 1)
+    def rho(self) -> float:
+        return min(max(self.correlation * cautious_share(self.x, self.y, *self.errors), -1), 1)
+
+    @cached_property
+    def found(self) -> dict[tuple[str, float], Any]:
+        """The statistics by null value, and the intervals by level, so far."""
+        return {}
 
     def statistic(self, null: float = 0.0) -> float:
         """The signed distance from the estimates to the nearest values with x − y = `null`."""
-        x, y = self.x, self.y
-        # Equal values from equal ranks differ by rounding alone, as does their error from 0.
-        if abs(x.value - y.value - null) < 1e-13:
-            return 0.0
-        if not (x.score_share or y.score_share or null):
-            se = difference_se(x.error_at(x.value), y.error_at(y.value), self._rho)
-            return (x.center - y.center) / max(se, 1e-12)
-        sign = math.copysign(1, x.value - y.value - null)
-        if (x.is_exact, x.value) < (y.is_exact, y.value):
-            # One order for the search, so that swapping the two changes the sign and nothing else.
-            x, y, null = y, x, -null
-        if x.is_exact:
-            return sign * abs(float(y.distance(x.value - null)))
-        rho = min(max(self._rho, -1 + 1e-9), 1 - 1e-9)
-
-        def squared(v: Floats) -> Floats:
-            value = y.limit(v) + null
-            outside = np.maximum(np.maximum(x.link.low - value, value - x.link.high), 0)
-            return v * v + (x.distance(value) - rho * v) ** 2 / (1 - rho * rho) + 1e20 * outside
-
-        reach = 40 + min(2 * abs(float(y.distance(x.value - null))), 1000)
-        return sign * math.sqrt(grid_minimum(squared, -reach, reach)[1])
+        if ("statistic", null) not in self.found:
+            _find_statistics([self], null)
+        return float(self.found["statistic", null])
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         """The range of x − y over the ellipse."""
-        z, lag = critical_t(confidence_level, self.df), math.acos(self._rho)
+        if ("interval", confidence_level) not in self.found:
+            _find_intervals([self], confidence_level)
+        low, high = self.found["interval", confidence_level]
+        return low, high
 
-        # Both ends at once, on ever finer grids.
-        angles, step = _CIRCLE, _CIRCLE[0, 1]
-        for _ in range(3):
-            gaps = self.x.limit(z * np.cos(angles)) - self.y.limit(z * np.cos(angles - lag))
-            low, high = gaps[0].argmin(), gaps[1].argmax()
-            angles = np.array([[angles[0, low]], [angles[1, high]]]) + step * _AROUND
-            step *= _AROUND[1] - _AROUND[0]
-        return float(gaps[0, low]), float(gaps[1, high])
+
+def solve_together(every: Sequence[Difference], null: float, confidence_level: float) -> None:
+    """Find many statistics and intervals together, which is far quicker than in turn."""
+    for start in range(0, len(every), _AT_ONCE):
+        some = every[start : start + _AT_ONCE]
+        common = np.array([(d.x.value + d.y.value) / 2 for d in some])
+        sides = Stack([d.x for d in some]), Stack([d.y for d in some])
+        errors = (side.apply(Pivot.errors_at, common).tolist() for side in sides)
+        for difference, both in zip(some, zip(*errors, strict=True), strict=True):
+            vars(difference)["errors"] = both
+        _find_statistics(some, null)
+        _find_intervals(some, confidence_level)
+
+
+def _find_statistics(every: Sequence[Difference], null: float) -> None:
+    searched, searches = [], []
+    for d in every:
+        x, y, gap = d.x, d.y, d.x.value - d.y.value - null
+        # One order for the search, so that swapping the two changes the sign and nothing else.
+        search = _Search(x, y, null, d.rho)
+        if (x.is_exact, x.value) < (y.is_exact, y.value):
+            search = _Search(y, x, -null, d.rho)
+        # Equal values from equal ranks differ by rounding alone, as does their error from 0.
+        if abs(gap) < 1e-13:
+            d.found["statistic", null] = 0.0
+        elif not (x.score_share or y.score_share or null):
+            se = difference_se(*d.errors, d.rho)
+            d.found["statistic", null] = (x.center - y.center) / max(se, 1e-12)
+        elif search.x.is_exact:
+            distance = float(search.y.distance(search.x.value - search.null))
+            d.found["statistic", null] = math.copysign(distance, gap)
+        else:
+            searched.append((d, gap))
+            searches.append(search)
+    for (d, gap), distance in zip(searched, _nearest(searches), strict=True):
+        d.found["statistic", null] = math.copysign(distance, gap)
+
+
+def _find_intervals(every: Sequence[Difference], confidence_level: float) -> None:
+    """Both ends at once, on ever finer grids of the ellipse's angle."""
+    xs, ys = Stack([d.x for d in every]), Stack([d.y for d in every])
+    shapes = [(critical_t(confidence_level, d.df), math.acos(d.rho)) for d in every]
+    z, lag = np.array(shapes).T[:, :, None, None]
+
+    def gaps(angles: Floats) -> Floats:
+        """By difference, end and angle; turned round for the upper end."""
+        x = xs.apply(Pivot.limit, z * np.cos(angles))
+        return (x - ys.apply(Pivot.limit, z * np.cos(angles - lag))) * [[1], [-1]]
+
+    step = _CIRCLE[1]
+    best = _CIRCLE[gaps(_CIRCLE).argmin(axis=2, keepdims=True)]
+    for _ in range(4):
+        found = gaps(best + step * _AROUND)
+        best += step * _AROUND[found.argmin(axis=2, keepdims=True)]
+        step *= _AROUND[1] - _AROUND[0]
+    for d, ends in zip(every, (found.min(axis=2) * [1, -1]).tolist(), strict=True):
+        d.found["interval", confidence_level] = ends
+
+
+class _Search(NamedTuple):
+    x: Pivot
+    y: Pivot
+    null: float
+    rho: float
+
+
+def _nearest(searches: Sequence[_Search]) -> list[float]:
+    """Each one's distance to the line x − y = null, searched along y's own distance v."""
+    if not searches:
+        return []
+    xs, ys = Stack([s.x for s in searches]), Stack([s.y for s in searches])
+    numbers = [(s.x.value, s.x.link.low, s.x.link.high, s.null, s.rho) for s in searches]
+    own, low, high, null, rho = np.array(numbers).T[:, :, None]
+    rho = np.minimum(np.maximum(rho, -1 + 1e-9), 1 - 1e-9)
+
+    def squared(v: Floats) -> Floats:
+        value = ys.apply(Pivot.limit, v) + null
+        total: Floats = v * v + (xs.apply(Pivot.distance, value) - rho * v) ** 2 / (1 - rho * rho)
+        if null.any():
+            total += 1e20 * np.maximum(np.maximum(low - value, value - high), 0)
+        return total
+
+    reach = 40 + np.minimum(2 * np.abs(ys.apply(Pivot.distance, own - null)), 1000)
+    return list(np.sqrt(grid_minimum(squared, -reach, reach)[1]).tolist())
 
 
 @dataclass(frozen=True)

@@ -5,7 +5,7 @@ needs no test of its own. The constants were set by the simulations in `validati
 """
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import Any, NamedTuple
@@ -29,7 +29,7 @@ _MODEL_ERRORS = 3
 # With fewer errors than this, a fit's own standard error says too little.
 _FEWEST_ERRORS = 1.5
 _STEPS = np.concatenate([[0], ndtr(np.linspace(-7.5, 7.5, 3001)), [1]])
-_GRID = np.linspace(0, 1, 201)
+_GRIDS = [np.arange(float(size)) for size in (201, 33, 33, 33, 33, 33)]
 
 
 class Interval(NamedTuple):
@@ -72,13 +72,13 @@ class Pivot:
     def distance(self, value: ArrayLike) -> Floats:
         """(value − estimate) in standard errors, which follows t at the true value."""
         values, share = np.asarray(value, dtype=float), self.score_share
-        total: Floats = np.zeros(values.shape)
-        if share < 1:
-            total += (1 - share) * (self.link.forward(values) - self.center) / (self.error or 1e-12)
+        total: Any = 0.0
         if share:
-            total += share * (values - self.value) / self._score_se(values)
-        distances: Floats = total / self.widening
-        return distances
+            total = (values - self.value) / self._score_se(values) * (share / self.widening)
+        if share < 1:
+            weight = (1 - share) / ((self.error or 1e-12) * self.widening)
+            total = total + (self.link.forward(values) - self.center) * weight
+        return np.asarray(total)
 
     def limit(self, distance: ArrayLike) -> Floats:
         """The value at a distance."""
@@ -96,10 +96,15 @@ class Pivot:
         """The standard error on the link's scale, were this the true value."""
         if not self.score_share:
             return self.error * self.widening
-        precision = self.score_share * self.link.slope(value) / self._score_se(np.asarray(value))
+        return float(self.errors_at(np.asarray(value)))
+
+    def errors_at(self, values: Floats) -> Floats:
+        if not self.score_share:
+            return np.full(values.shape, self.error * self.widening)
+        precision = self.score_share * self.link.slope(values) / self._score_se(values)
         if self.score_share < 1:
             precision += (1 - self.score_share) / self.error
-        return self.widening / float(precision)
+        return self.widening / precision
 
     def widened(self, factor: float) -> "Pivot":
         return replace(self, widening=self.widening * factor)
@@ -118,6 +123,22 @@ class Pivot:
     @cached_property
     def se(self) -> float:
         return self.error * float(self.link.slope(self.value))
+
+
+class Stack:
+    """A pivot for each row of an array. One that has many rows works on them all at once."""
+
+    def __init__(self, pivots: Sequence[Pivot]) -> None:
+        rows: dict[Pivot, list[int]] = {}
+        for i, pivot in enumerate(pivots):
+            rows.setdefault(pivot, []).append(i)
+        self._rows = {p: own[0] if len(own) == 1 else np.array(own) for p, own in rows.items()}
+
+    def apply(self, method: Callable[[Pivot, Floats], Floats], values: Floats) -> Floats:
+        found = np.empty(values.shape)
+        for pivot, rows in self._rows.items():
+            found[rows] = method(pivot, values[rows])
+        return found
 
 
 def wald_pivot(value: float, se: float, link: Link, df: float = math.inf) -> Pivot:
@@ -192,13 +213,14 @@ def _balance(a: float, b: float) -> float:
     return 2 * a * b / (a * a + b * b)
 
 
-def grid_minimum(
-    function: Callable[[Floats], Floats], low: float, high: float
-) -> tuple[float, float]:
-    """Locate a minimum on ever finer grids, which kinks and second minima do not upset."""
-    for _ in range(4):
-        grid = low + (high - low) * _GRID
-        values = function(grid)
-        best, step = int(values.argmin()), grid[1] - grid[0]
-        low, high = grid[best] - step, grid[best] + step
-    return float(grid[best]), float(values[best])
+def grid_minimum(function: Callable[[Floats], Floats], low: Any, high: Any) -> tuple[Any, Any]:
+    """Locate a minimum on ever finer grids, which kinks and second minima do not upset.
+
+    Columns of limits give a row of the grid, and a minimum, for each.
+    """
+    for points in _GRIDS:
+        step = (high - low) / (len(points) - 1)
+        values = function(low + step * points)
+        best = low + step * values.argmin(axis=-1, keepdims=values.ndim > 1)
+        low, high = best - step, best + step
+    return best, values.min(axis=-1)

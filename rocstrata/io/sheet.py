@@ -92,6 +92,7 @@ class Sheet:
     measure: str | None = None
     derived: bool = False  # whether its columns are no longer the file's
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
+    _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -140,11 +141,18 @@ class Sheet:
         if not np.all(fine):
             self.refuse(~np.asarray(fine), column, problem)
 
+    def early(self, column: str) -> list[Any]:
+        """Up to 11 different values of the first rows: enough to tell labels from measurements."""
+        if column not in self._early:
+            values = self.frame[column].array[:1000].unique()
+            self._early[column] = list(values[~values.isna()][:11])
+        return self._early[column]
+
     def is_numeric(self, column: str) -> bool:
         """Whether the column is meant as numbers, even if a few of its cells are not."""
         values = self.frame[column]
         if _holds_numbers(values):
-            return bool(pd.notna(values.iloc[0]) or values.notna().any())
+            return bool(self.early(column) or values.notna().any())
         parsed = parse_numbers(values.dropna().iloc[:1000], self.decimal, names.NO_NEIGHBOR)
         good = np.count_nonzero(~np.isnan(parsed.values) | parsed.ambiguous)
         return bool(good > np.count_nonzero(parsed.bad & ~parsed.ambiguous))

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 from rocstrata.choices import Alternative, Style
 
@@ -26,9 +27,9 @@ class NumberStyle:
             return f"{MINUS}∞" if value < 0 else "∞"
         if abs(value) < 1e-12:
             return "0"
-        while not float(f"{value:.{places}f}"):
+        while not (text := f"{value:.{places}f}").strip("-0."):
             places += 1
-        return f"{value:.{places}f}".replace("-", MINUS)
+        return text.replace("-", MINUS)
 
     def percent(self, share: float, digits: int = 0) -> str:
         """Never 0% or 100% unless it is exactly that."""
@@ -41,19 +42,21 @@ class NumberStyle:
 
     def pvalue(self, p: float) -> str:
         """Rounded, but never onto the other side of the significance level."""
-        floor = 3
-        while 10.0**-floor > self.alpha * (1 + 1e-9):
-            floor += 1
+        floor = self._floor
         places = 2 if self.name == "ama" and p >= 0.01 else floor
         if p < 10.0**-floor:
             text = f"<{10.0**-floor:.{floor}f}"
         elif p > 1 - 10.0**-places:
             text = f">{1 - 10.0**-places:.{places}f}"
         else:
-            while self.is_significant(float(f"{p:.{places}f}")) != self.is_significant(p):
+            while self.is_significant(float(text := f"{p:.{places}f}")) != self.is_significant(p):
                 places += 1
-            text = f"{p:.{places}f}"
         return text.replace("0.", ".", 1) if self.name == "ama" else text
+
+    @cached_property
+    def _floor(self) -> int:
+        """The decimals of the smallest p-value that is printed."""
+        return max(3, math.ceil(-math.log10(self.alpha * (1 + 1e-9))))
 
     def p_equals(self, p: float) -> str:
         """For a sentence: 'p = 0.012' or 'P < .001'."""

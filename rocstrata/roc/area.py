@@ -52,8 +52,9 @@ def area_variance(units: Units, area: Floats) -> Floats:
     """Hanley and McNeil's variance, with the smaller class taken as the more widely spread."""
     fewer, more = min(units), max(units)
     near = np.minimum(area, 1 - area)
-    spread = 1 + (more - 1) * (1 - near) / (2 - near) + (fewer - 1) * near / (1 + near)
-    variance: Floats = near * (1 - near) * spread / (fewer * more)
+    far = 1 - near
+    spread = 1 + (more - 1) * far / (1 + far) + (fewer - 1) * near / (1 + near)
+    variance: Floats = near * far * spread / (fewer * more)
     return variance
 
 

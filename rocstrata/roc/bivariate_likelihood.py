@@ -7,7 +7,6 @@ not read under x or y.
 
 from dataclasses import dataclass
 from functools import cache
-from itertools import product
 
 import numpy as np
 from scipy.linalg.lapack import dposv
@@ -58,84 +57,90 @@ class JointDerivatives:
         self._point = point
         h, k, rho, rows, columns = point.h, point.k, point.rho, point.rows, point.columns
         m, n = h.shape[1], k.shape[2]
-        spread = np.sqrt(1 - rho * rho)
-        k_given_h, h_given_k = (k - rho * h) / spread, (h - rho * k) / spread
-        by_h = np.ones((2, m, n + 1))
-        by_h[:, :, :-1] = ndtr(k_given_h)
-        by_h *= density(h)
-        by_k = np.ones((2, m + 1, n))
-        by_k[:, :-1] = ndtr(h_given_k)
-        by_k *= density(k)
-        joint = density(h) * density(k_given_h) / spread
+        self._spread = spread = np.sqrt(1 - rho * rho)
+        self._k_given_h, self._h_given_k = (k - rho * h) / spread, (h - rho * k) / spread
+        by_h, by_k, at_h = np.ones((2, m, n + 1)), np.ones((2, n, m + 1)), density(h)
+        ndtr(self._k_given_h, out=by_h[:, :, :-1])
+        ndtr(self._h_given_k.swapaxes(1, 2), out=by_k[:, :, :-1])
+        self._joint = at_h / spread * density(self._k_given_h)
 
         # How each cell moves: with an h along its row, with a k along its column, and with ρ.
-        self._by_h, self._by_k = by_h @ columns.T, rows @ by_k
-        self._by_rho = rows[:, :m] @ joint @ columns.T[:n]
+        self._by_h = (at_h * by_h) @ columns.T
+        self._by_k = (density(k).swapaxes(1, 2) * by_k) @ rows.T
+        self._by_rho = rows[:, :m] @ self._joint @ columns.T[:n]
         self._ratio = point.counts / point.cells
         self._natural_score = self._projected(self._ratio)
 
-        pull = rows.T @ self._ratio @ columns  # dℓ/dF at each node
-        inner = pull[:, :m, :n] * joint
-        bend = np.zeros((2, m + n + 1, m + n + 1))
-        bend[:, :m, m:-1] = inner
-        bend[:, :m, -1] = -(inner * h_given_k / spread).sum(axis=2)
-        bend[:, m:-1, -1] = -(inner * k_given_h / spread).sum(axis=1)
-        bend += bend.transpose(0, 2, 1)
-        limits = np.concatenate([h[:, :, 0], k[:, 0]], axis=1)
-        totals = np.concatenate([inner.sum(axis=2), inner.sum(axis=1)], axis=1)
-        own = np.arange(m + n)
-        bend[:, own, own] = -limits * self._natural_score[:, :-1] - rho[:, 0] * totals
-        bend[:, -1, -1] = (inner * (rho + h_given_k * k_given_h) / spread**2).sum(axis=(1, 2))
-        self._bend = bend
+        self._chain = np.zeros((2, m + n + 1, len(point.parameters)))
+        scaled = _diagonal(self._chain[:, :-1, CURVE_PARAMETERS:])
+        scaled[0], scaled[1, :m], scaled[1, m:] = 1, point.parameters[1], point.parameters[3]
+        self._chain[1, :m, 0], self._chain[1, :m, 1] = -1, point.t
+        self._chain[1, m:-1, 2], self._chain[1, m:-1, 3] = -1, point.u
+        self._chain[0, -1, 4], self._chain[1, -1, 5] = spread.ravel() ** 2
+        self.score: Floats = self._natural_score.ravel() @ self._chain.reshape(2 * (m + n + 1), -1)
 
-        chain = np.zeros((2, m + n + 1, len(point.parameters)))
-        chain[0, own, CURVE_PARAMETERS + own] = 1
-        chain[1, own, CURVE_PARAMETERS + own] = np.repeat(point.parameters[[1, 3]], [m, n])
-        chain[1, :m, 0], chain[1, :m, 1] = -1, point.t
-        chain[1, m:-1, 2], chain[1, m:-1, 3] = -1, point.u
-        chain[[0, 1], -1, [4, 5]] = spread.ravel() ** 2
-        self._chain = chain
-        self.score: Floats = np.einsum("cn,cnp->p", self._natural_score, chain)
-
-    def _chained(self, natural: Floats) -> Floats:
-        total: Floats = (self._chain.transpose(0, 2, 1) @ natural @ self._chain).sum(axis=0)
-        return total
+    def _chained(self, half: Floats) -> Floats:
+        """A symmetric matrix in the parameters, from one triangle with its diagonal halved."""
+        size = self._chain.shape[2]
+        total = self._chain.reshape(-1, size).T @ (half @ self._chain).reshape(-1, size)
+        return np.asarray(total + total.T)
 
     def _projected(self, weight: Floats) -> Floats:
         """Jᵀw, where J holds the cells' derivatives."""
         rows, columns = self._point.rows[:, :-1], self._point.columns[:, :-1]
         parts = [
-            (rows.T @ weight * self._by_h).sum(axis=2),
-            (weight @ columns * self._by_k).sum(axis=1),
-            (weight * self._by_rho).sum(axis=(1, 2))[:, None],
+            _row_dots(rows.T @ weight, self._by_h),
+            _row_dots(columns.T @ weight.swapaxes(1, 2), self._by_k),
+            _row_dots(weight.reshape(2, 1, -1), self._by_rho.reshape(2, 1, -1)),
         ]
         return np.concatenate(parts, axis=1)
 
     def _outer(self, weight: Floats) -> Floats:
-        """Jᵀ diag(w) J. A cutoff touches two lines of cells, so only neighbors share any."""
-        by_h, by_k = self._by_h, self._by_k.transpose(0, 2, 1)
+        """Half of Jᵀ diag(w) J. A cutoff touches two lines of cells; only neighbors share any."""
+        by_h, by_k = self._by_h, self._by_k
         m, size = by_h.shape[1], by_h.shape[1] + by_k.shape[1] + 1
         outer = np.zeros((2, size, size))
-        for start, by, w in ((0, by_h, weight), (m, by_k, weight.transpose(0, 2, 1))):
-            own = start + np.arange(by.shape[1])
-            outer[:, own, own] = (by * by * (w[:, :-2] + w[:, 1:-1])).sum(axis=2) / 2
-            outer[:, own[:-1], own[1:]] = -(by[:, :-1] * by[:, 1:] * w[:, 1:-2]).sum(axis=2)
-        first, second = np.s_[:-2], np.s_[1:-1]
-        for row, column in product((first, second), repeat=2):
-            term = weight[:, row, column] * by_h[:, :, column] * self._by_k[:, row]
-            outer[:, :m, m:-1] += term if row == column else -term
+        along_h, along_k = (
+            (by * w[:, :-2], by * w[:, 1:-1])
+            for by, w in ((by_h, weight), (by_k, weight.swapaxes(1, 2)))
+        )
+        for block, by, (below, above) in (
+            (outer[:, :m, :m], by_h, along_h),
+            (outer[:, m:-1, m:-1], by_k, along_k),
+        ):
+            _diagonal(block)[:] = _row_dots(below + above, by) / 2
+            _diagonal(block[:, :-1, 1:])[:] = -_row_dots(above[:, :-1], by[:, 1:])
+        (below, above), across = along_h, by_k.swapaxes(1, 2)
+        for sign, side in ((1, np.s_[:-2]), (-1, np.s_[1:-1])):
+            outer[:, :m, m:-1] += sign * (
+                below[:, :, side] * across[:, :-2] - above[:, :, side] * across[:, 1:-1]
+            )
         outer[:, :, -1] = self._projected(weight * self._by_rho)
         outer[:, -1, -1] /= 2
-        return outer + outer.transpose(0, 2, 1)
+        return outer
 
     def observed(self) -> Floats:
-        point = self._point
-        information = self._chained(self._outer(self._ratio / point.cells) - self._bend)
-        m, n = len(point.t), len(point.u)
-        cutoffs, slopes = CURVE_PARAMETERS + np.arange(m + n), np.repeat([1, 3], [m, n])
-        information[slopes, cutoffs] -= self._natural_score[1, :-1]
-        information[cutoffs, slopes] -= self._natural_score[1, :-1]
-        information[[4, 5], [4, 5]] += 2 * point.rho.ravel() * self.score[4:6]
+        point, spread, natural = self._point, self._spread[:, 0], self._natural_score
+        m, n, rho = len(point.t), len(point.u), point.rho[:, 0]
+        half = self._outer(self._ratio / point.cells)
+
+        # The cells' own second derivatives, by dℓ/dF at each node.
+        inner = point.rows.T[:m] @ self._ratio @ point.columns[:, :n] * self._joint
+        by_h, by_k = inner * self._h_given_k, inner * self._k_given_h
+        half[:, :m, m:-1] -= inner
+        half[:, :m, -1] += by_h.sum(axis=2) / spread
+        half[:, m:-1, -1] += by_k.sum(axis=1) / spread
+        limits = np.concatenate([point.h[:, :, 0], point.k[:, 0]], axis=1)
+        totals = rho * np.concatenate([inner.sum(axis=2), inner.sum(axis=1)], axis=1)
+        _diagonal(half)[:, :-1] += (limits * natural[:, :-1] + totals) / 2
+        twice = totals[:, :m].sum(axis=1) + (by_h * self._k_given_h).sum(axis=(1, 2))
+        half[:, -1, -1] -= twice / (2 * spread[:, 0] ** 2)
+
+        information, split = self._chained(half), CURVE_PARAMETERS + m
+        for side in (information, information.T):
+            side[1, CURVE_PARAMETERS:split] -= natural[1, :m]
+            side[3, split:] -= natural[1, m:-1]
+        _diagonal(information)[4:6] += 2 * rho[:, 0] * self.score[4:6]
         return information
 
     def expected(self) -> Floats:
@@ -145,6 +150,15 @@ class JointDerivatives:
         for block in (paired, x_only, y_only):
             totals[block] = counts[block].sum(axis=(1, 2), keepdims=True)
         return self._chained(self._outer(totals / self._point.cells))
+
+
+def _diagonal(matrices: Floats) -> Floats:
+    """A view that can be written to."""
+    return np.asarray(np.einsum("...ii->...i", matrices))
+
+
+def _row_dots(first: Floats, second: Floats) -> Floats:
+    return np.asarray(np.einsum("cij,cij->ci", first, second))
 
 
 @dataclass(frozen=True)
@@ -158,6 +172,7 @@ def maximize_joint(counts: Floats, start: Floats) -> JointSolution | None:
     """Climb by Newton steps, or Fisher scoring; None where there is no regular maximum."""
     point = JointPoint(counts, start)
     has_pairs = counts[:, :-1, :-1].any(axis=(1, 2))
+    information, gain = None, np.inf
     for _ in range(_MOST_STEPS):
         derivatives = JointDerivatives(point)
         free = np.ones(len(start), dtype=bool)
@@ -165,12 +180,15 @@ def maximize_joint(counts: Floats, start: Floats) -> JointSolution | None:
         atanh = point.parameters[4:6]
         at_edge = (np.abs(atanh) >= _LARGEST_ATANH) & (atanh * derivatives.score[4:6] >= 0)
         free[4:6] = has_pairs & ~at_edge
-        step = _solve(derivatives.observed(), derivatives.score, free)
-        if step is None:
-            step = _solve(derivatives.expected(), derivatives.score, free)
+        step = None if information is None else _solve(information, derivatives.score, free)
+        # Once the gains fall fast, the last step's information is good enough for the rest.
+        if step is None or step @ derivatives.score > min(1e-6, 1e-3 * gain):
+            for find in (derivatives.observed, derivatives.expected):
+                if (step := _solve(information := find(), derivatives.score, free)) is not None:
+                    break
         if step is None:
             return None
-        if step @ derivatives.score < 1e-9:
+        if (gain := float(step @ derivatives.score)) < 1e-9:
             covariance = _solve(derivatives.expected(), np.eye(len(start), 4), free)
             if covariance is None or not point.resolved:
                 return None
@@ -183,11 +201,13 @@ def maximize_joint(counts: Floats, start: Floats) -> JointSolution | None:
 
 
 def _solve(information: Floats, sides: Floats, free: Bools) -> Floats | None:
-    kept = information if free.all() else information[np.ix_(free, free)]
-    *_, solved, failed = dposv(kept + 1e-10 * np.eye(len(kept)), sides[free])
+    whole = free.all()
+    kept = information.copy() if whole else information[np.ix_(free, free)]
+    kept.flat[:: len(kept) + 1] += 1e-10
+    *_, solved, failed = dposv(kept.T, sides if whole else sides[free], overwrite_a=True)
     if failed or not np.isfinite(solved).all():
         return None
-    result = np.zeros_like(sides)
+    result = np.zeros(sides.shape)
     result[free] = solved
     return result
 
@@ -197,9 +217,9 @@ def _line_search(point: JointPoint, step: Floats) -> JointPoint | None:
     split = CURVE_PARAMETERS + len(point.t)
     for _ in range(25):
         trial = point.parameters + size * step
-        trial[4:6] = np.clip(trial[4:6], -_LARGEST_ATANH, _LARGEST_ATANH)
-        gaps = np.concatenate([np.diff(trial[CURVE_PARAMETERS:split]), np.diff(trial[split:])])
-        if trial[1] > 0 and trial[3] > 0 and (gaps > 0).all():
+        trial[4:6] = np.minimum(np.maximum(trial[4:6], -_LARGEST_ATANH), _LARGEST_ATANH)
+        t, u = trial[CURVE_PARAMETERS:split], trial[split:]
+        if min(trial[1], trial[3]) > 0 and (t[1:] > t[:-1]).all() and (u[1:] > u[:-1]).all():
             moved = JointPoint(point.counts, trial)
             if moved.loglik >= point.loglik - 1e-12 * abs(point.loglik):
                 return moved

@@ -27,9 +27,10 @@ def tpf_test(
 def curve_test(curves: Floats, covariance: Floats) -> Significance:
     if np.isnan(covariance).any():
         return Significance(math.nan, 2, math.nan)
-    contrast = np.hstack([np.eye(2), -np.eye(2)])
-    gap = contrast @ curves
-    statistic = float(gap @ np.linalg.pinv(contrast @ covariance @ contrast.T) @ gap)
+    apart = covariance[:2] - covariance[2:]
+    variances, axes = np.linalg.eigh(apart[:, :2] - apart[:, 2:])
+    varies = variances > 1e-15 * variances[-1]
+    statistic = float(((curves[:2] - curves[2:]) @ axes)[varies] ** 2 @ (1 / variances[varies]))
     return Significance(statistic, 2, float(chdtrc(2, statistic)))
 
 

@@ -3,14 +3,14 @@
 import math
 from collections import Counter
 from dataclasses import dataclass, replace
-from functools import partial
+from functools import cached_property, partial
 
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Pairing
 from rocstrata.errors import Caution, listing
-from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
+from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, contrasted, tested_together
 from rocstrata.inference.difference import Difference, difference_se
 from rocstrata.inference.estimate import Estimate, Status, correlations, shared_cases
 from rocstrata.inference.families import Family, between_conditions, between_strata
@@ -49,6 +49,10 @@ class Compared:
     pairs: list[tuple[Group, Group]]
     results: list[Comparison]
     pairwise: Pairwise
+
+    @cached_property
+    def places(self) -> dict[tuple[Key, Key], int]:
+        return {(x.key, y.key): i for i, (x, y) in enumerate(self.pairs)}
 
 
 def families_of(view: View, reference: str | None) -> list[Family]:
@@ -94,7 +98,7 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
         for pair, groups in zip(jobs, pairs, strict=True)
         if not any(g.untested for g in groups)
     ]
-    test = partial(compare, hypothesis=hypothesis, own_test=view.measure.own_test)
+    test = partial(contrasted, scale=options.scale, own_test=view.measure.own_test)
     # Only a joint fit is worth sending to another process.
     fitted = (
         view.measure.name == "auc"
@@ -104,7 +108,8 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
     found = draft.track(
         spread(test, testable, options.workers if fitted else 1), "Comparisons", len(testable)
     )
-    tested = dict(zip(testable, found, strict=True))
+    done = tested_together(list(found), hypothesis, options.confidence_level)
+    tested = dict(zip(testable, done, strict=True))
     for groups, pair in zip(pairs, jobs, strict=True):
         result = tested.get(pair) or _untested(view, groups, pair)
         if family.kind == "against_all":

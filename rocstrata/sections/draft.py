@@ -3,6 +3,7 @@
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import chain
 from typing import Any, TypeVar
 
 import pandas as pd
@@ -112,15 +113,20 @@ class Draft:
 
     def _frame(self, name: str) -> pd.DataFrame:
         rows = self.rows[name]
-        columns = dict.fromkeys([*self.columns[name], *(key for row in rows for key in row)])
+        columns = dict.fromkeys([*self.columns[name], *chain.from_iterable(rows)])
         frame = pd.DataFrame(rows, columns=list(columns))
         # Counts stay whole numbers where some rows have none.
         gaps = [
             c
             for c, kind in zip(columns, frame.dtypes, strict=True)
-            if kind.kind == "f" and {type(row.get(c)) for row in rows} == {int, type(None)}
+            if kind.kind == "f" and _are_counts(row.get(c) for row in rows)
         ]
         return frame.astype(dict.fromkeys(gaps, "Int64")) if gaps else frame
+
+
+def _are_counts(values: Iterable[Any]) -> bool:
+    given = (type(value) for value in values if value is not None)
+    return next(given, None) is int and all(kind is int for kind in given)
 
 
 def _once(methods: list[str]) -> list[str]:

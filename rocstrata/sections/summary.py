@@ -51,9 +51,9 @@ def _interval(draft: Draft, group: Group) -> tuple[Row, Cell]:
 def _against(compared: list[Compared], x: Key, base: Key) -> tuple[Pairwise, int, bool] | None:
     """The family and the place of a comparison, and whether it has the base first."""
     for item in compared:
-        for i, (first, second) in enumerate(item.pairs):
-            if {first.key, second.key} == {x, base}:
-                return item.pairwise, i, first.key == base
+        for pair in ((x, base), (base, x)):
+            if pair in item.places:
+                return item.pairwise, item.places[pair], pair[0] == base
     return None
 
 

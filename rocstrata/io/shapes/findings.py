@@ -3,7 +3,6 @@
 from dataclasses import replace
 
 import numpy as np
-import pandas as pd
 
 from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
@@ -134,7 +133,7 @@ def _shown(column: str, finding: Words) -> str:
 
 
 def _holds_labels(sheet: Sheet, column: str) -> bool:
-    head = pd.unique(sheet.frame[column].iloc[:300].dropna())
+    head = sheet.early(column)
     if len(head) <= 4 and {plain_label(str(cell)) for cell in head} <= _LABELS:
         return True
     return names.is_marked(column, frozenset(_TRUTH_WORDS - {"y"})) and is_fractional(sheet, column)

@@ -6,7 +6,6 @@ from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
-import pandas as pd
 
 from rocstrata.choices import Origin
 from rocstrata.errors import Account, InputError, listing
@@ -208,10 +207,8 @@ class Roles:
         return names.key(column) == "truth" or self.distinct(column) in (2, 3)
 
     def distinct(self, column: str) -> int:
-        values = self.sheet.frame[column]
-        early = np.count_nonzero(pd.notna(pd.unique(values.array[:1000])))
-        if early > 10:
-            return int(early)
+        if (early := len(self.sheet.early(column))) > 10:
+            return early
         return len({plain_label(name) for name in self.sheet.labels(column).names} - names.MISSING)
 
     def case(self) -> str | None:
