@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Bools, Floats, Ints, as_floats
 from rocstrata.errors import Account, InputError, counted, listing, suggestion
 from rocstrata.io import names
-from rocstrata.io.numbers import parse_numbers
+from rocstrata.io.numbers import Parsed, parse_numbers
 
 
 @dataclass(frozen=True)
@@ -93,6 +93,7 @@ class Sheet:
     derived: bool = False  # whether its columns are no longer the file's
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
     _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
+    _parsed: dict[str, Parsed] = field(default_factory=dict, init=False)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -148,12 +149,19 @@ class Sheet:
             self._early[column] = list(values[~values.isna()][:11])
         return self._early[column]
 
+    def _early_numbers(self, column: str) -> Parsed:
+        """The first 1,000 filled cells. Every shape asks about them, so they are parsed once."""
+        if column not in self._parsed:
+            cells = self.frame[column].dropna().iloc[:1000]
+            self._parsed[column] = parse_numbers(cells, self.decimal, names.NO_NEIGHBOR)
+        return self._parsed[column]
+
     def is_numeric(self, column: str) -> bool:
         """Whether the column is meant as numbers, even if a few of its cells are not."""
         values = self.frame[column]
         if _holds_numbers(values):
             return bool(self.early(column) or values.notna().any())
-        parsed = parse_numbers(values.dropna().iloc[:1000], self.decimal, names.NO_NEIGHBOR)
+        parsed = self._early_numbers(column)
         good = np.count_nonzero(~np.isnan(parsed.values) | parsed.ambiguous)
         return bool(good > np.count_nonzero(parsed.bad & ~parsed.ambiguous))
 
@@ -163,10 +171,9 @@ class Sheet:
 
     def is_measured(self, column: str) -> bool:
         """A `Nodule` of 0 and 1 is a finding, and an `image` of 0.93 a score; neither is an id."""
-        if not names.may_be_measured(column) or len(self.frame) < 10:
+        if len(self.frame) < 10 or not (names.may_be_measured(column) and self.is_numeric(column)):
             return False
-        cells = pd.Series(self.frame[column].iloc[:1000].dropna().unique(), dtype="str")
-        values = parse_numbers(cells, self.decimal, ()).values
+        values = np.unique(self._early_numbers(column).values)
         if len(values) <= 3 and np.isin(values, (-1, 0, 1)).all():
             whole = self.frame[column].nunique() <= 3
             return whole and names.has_role(column, "case")

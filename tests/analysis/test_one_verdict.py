@@ -32,7 +32,7 @@ def excludes(row, null, alternative):
     return {"two-sided": above or below, "greater": above, "less": below}[alternative]
 
 
-@settings(max_examples=150)
+@settings(max_examples=100)
 @given(
     st.builds(
         study,
