@@ -5,7 +5,7 @@ from scipy import stats
 from sklearn.metrics import roc_auc_score, roc_curve
 
 import rocstrata
-from rocstrata import InputError, compare, fit_curves, load_example
+from rocstrata import InputError, compare, compare_scores, fit_curves, load_example
 
 
 @pytest.fixture(scope="module")
@@ -194,3 +194,20 @@ def test_goodness_of_fit_tells_a_wrong_model(rng):
         ][0]
 
     assert pvalue(1) > 0.01 > pvalue(rng.choice([-0.8, 0.8], 3000) - 0.7 * noise)
+
+
+@pytest.mark.parametrize("model", ["binormal", "empirical"])
+@pytest.mark.parametrize("hypothesis", [{}, {"alternative": "greater", "margin": 0.05}])
+def test_many_pairs_at_once_give_what_each_gives_alone(model, hypothesis, rng):
+    truth = np.tile([0, 1], 30)
+    scores = rng.normal(size=60) + rng.normal(size=(5, 60)) + np.outer([0.5, 1, 2, 3, 20], truth)
+    scores[1, :10] = np.nan
+    table = pd.DataFrame(scores.T).add_prefix("model_").assign(truth=truth)
+    rows = compare(table, model=model, **hypothesis).tables["comparisons"].to_dict("records")
+    assert len(rows) == 10
+    for row in rows:
+        x, y = table[row["condition_x"]], table[row["condition_y"]]
+        alone = compare_scores(truth, x, y, model=model, **hypothesis)
+        assert (row["statistic"], row["pvalue"], row["ci_low"], row["ci_high"]) == pytest.approx(
+            (alone.statistic, alone.pvalue, *alone.confidence_interval()), rel=1e-6, abs=1e-9
+        )

@@ -12,8 +12,8 @@ import rocstrata
 from validation import agreement, simulate
 from validation.benchmarks.measuring import allocated, in_process, race
 
-# The soft summary of 200 classes took 41 s in release 0.1, where this baseline took RELEASED.
-RELEASED_CLASSES = 0
+# Release 0.1's soft summary of 200 classes took this many times its baseline: 41 s against 48 ms.
+RELEASED_CLASSES = 860
 
 
 def risks(size, count):

@@ -32,6 +32,7 @@ from rocstrata.soft.sums import KERNELS, MEASURES, kernel_of, measure_from, rati
 
 OPERATORS: tuple[str, ...] = get_args(Operator)
 UNTESTED = f"fewer than {FEWEST_UNITS} patients carry the weight, or the resamples do not vary"
+_RESAMPLED_CLASSES = 100_000  # resamples times classes in one batch, which bounds its memory
 
 
 def by_operator(by_kernel: Floats) -> Floats:
@@ -163,7 +164,7 @@ def measure_groups(draft: Draft, cases: SoftCases, strata: Strata, options: Opti
     if options.resamples:
         tallies = [group.tally for group in groups]
         resampler = resampler_for(tallies, units)
-        batches = resampler.batches(options.resamples, options.resamples)
+        batches = resampler.batches(options.resamples, _RESAMPLED_CLASSES // len(cases.classes))
         found = resampler.run(partial(resampled, tallies), batches, options.seed)
         drawn = zip(
             *draft.track(found, "Bootstrap", len(batches)),
