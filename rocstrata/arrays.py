@@ -155,6 +155,30 @@ def rows_by_code(codes: Ints) -> list[Ints]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
+def rank_order(values: Floats) -> Ints:
+    """The positions of values without NaN, from the lowest to the highest.
+
+    `argsort` waits for memory, at up to three times the cost of `sort`. So each value's last bits
+    make room for its position, and only values that differ in no other bit are sorted again.
+    """
+    bits, width = np.asarray(values, dtype=np.float64).view(np.int64), len(values).bit_length()
+    # As integers, negative numbers run backwards.
+    keys = bits >> 63
+    keys &= 2**63 - 1
+    keys ^= bits
+    keys &= -(2**width)
+    keys |= np.arange(len(keys))
+    keys.sort()
+    order: Ints = keys & (2**width - 1)
+    keys >>= width
+    close = np.zeros(len(keys) + 1, dtype=bool)
+    np.equal(keys[1:], keys[:-1], out=close[1:-1])
+    close = close[1:] | close[:-1]
+    unsure = order[close]
+    order[close] = unsure[np.argsort(values[unsure], kind="stable")]
+    return order
+
+
 def block_starts(values: Floats | Ints | Bools) -> Ints:
     """Where each stretch of equal neighbors starts."""
     new = np.ones(len(values), dtype=bool)

@@ -36,6 +36,9 @@ def gram(parts: Sequence[Loadings]) -> Floats:
     size = max(part.size for part in parts)
     step = max(_DENSE_VALUES // max(size, 1), 1)
     products = np.zeros((len(parts), len(parts)))
+    # The longest first, so that only shorter ones are looked up in a block.
+    order = np.argsort([-len(part.units) for part in parts], kind="stable")
+    parts, back = [parts[i] for i in order], np.argsort(order)
     for start in range(0, len(parts), step):
         block = slice(start, start + step)
         dense = np.zeros((len(parts[block]), size))
@@ -43,8 +46,8 @@ def gram(parts: Sequence[Loadings]) -> Floats:
             row[part.units] = part.values
         products[block, block] = dense @ dense.T
         for j, part in enumerate(parts[start + step :], start + step):
-            products[block, j] = products[j, block] = dense[:, part.units] @ part.values
-    return products
+            products[block, j] = products[j, block] = dense.take(part.units, axis=1) @ part.values
+    return products[np.ix_(back, back)]
 
 
 def as_correlation(covariance: Floats) -> Floats:

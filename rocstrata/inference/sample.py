@@ -8,7 +8,7 @@ from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints, block_starts
+from rocstrata.arrays import Bools, Floats, Ints, block_starts, rank_order
 from rocstrata.inference.loadings import Loadings
 
 _Found = TypeVar("_Found")
@@ -62,9 +62,9 @@ class Cohort:
             if factor is not None:
                 kept &= factor > 0
         if kept.all():
-            return Sample(self, truth, score, np.argsort(score))
+            return Sample(self, truth, score, rank_order(score))
         rows = np.flatnonzero(kept)
-        return Sample(self, truth, score, rows[np.argsort(score[rows])])
+        return Sample(self, truth, score, rows[rank_order(score[rows])])
 
 
 @dataclass(frozen=True, eq=False)

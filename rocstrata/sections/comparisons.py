@@ -12,7 +12,7 @@ from rocstrata.choices import Pairing
 from rocstrata.errors import Caution, listing
 from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, contrasted, tested_together
 from rocstrata.inference.difference import Difference, difference_se
-from rocstrata.inference.estimate import Estimate, Status, correlations, shared_cases
+from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.inference.families import Family, between_conditions, between_strata
 from rocstrata.inference.grid import Key
 from rocstrata.inference.omnibus import with_extra_covariance
@@ -114,7 +114,7 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
         result = tested.get(pair) or _untested(view, groups, pair)
         if family.kind == "against_all":
             result = replace(result, design="nested")
-        corrected = _for_same_cases(view, groups, result, hypothesis)
+        corrected = _for_same_cases(view, groups, pair.correlation, result, hypothesis)
         if corrected and view.origin == "same-cases":
             result = corrected
         row = comparison_row(groups[0].key, groups[1].key, result, options.confidence_level)
@@ -140,7 +140,7 @@ def _pairs(view: View, family: Family, pairing: Pairing | None) -> list[Pair]:
     places: dict[Key, tuple[int, Estimate, Ints, Floats]] = {}
     for block in family.blocks:
         estimates = [view.by_key[key].estimate for key in block]
-        shared, correlation = shared_cases(estimates), correlations(estimates)
+        shared, correlation = view.overlaps(block)
         places |= {key: (i, estimates[i], shared[i], correlation[i]) for i, key in enumerate(block)}
     pairs = []
     for first, second in family.pairs:
@@ -165,7 +165,7 @@ def _untested(view: View, groups: tuple[Group, Group], pair: Pair) -> Comparison
 
 
 def _for_same_cases(
-    view: View, groups: tuple[Group, Group], result: Comparison, goal: Hypothesis
+    view: View, groups: tuple[Group, Group], r: float, result: Comparison, goal: Hypothesis
 ) -> Comparison | None:
     """The test between two reliability strata, allowing for an r from the same cases."""
     x, y = groups
@@ -177,9 +177,8 @@ def _for_same_cases(
         return None
     places = [row.index(group) for group in groups]
     extra = view.same_cases[row[-1]][np.ix_(places, places)]
-    correlation = correlations([x.estimate, y.estimate])
     (first, second), matrix = with_extra_covariance(
-        pivots, correlation, extra, row[-1].estimate.value
+        pivots, np.array([[1, r], [r, 1]]), extra, row[-1].estimate.value
     )
     se = difference_se(
         x.estimate.se * first.widening, y.estimate.se * second.widening, matrix[0, 1]

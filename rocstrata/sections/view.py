@@ -6,7 +6,7 @@ from typing import Any
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Origin
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, correlations, shared_cases
 from rocstrata.inference.grid import ALL, MACRO, Key
 from rocstrata.inference.measure import Measure
 from rocstrata.io.shapes.model import Cases, Reading
@@ -108,6 +108,17 @@ class View:
     @cached_property
     def by_key(self) -> dict[Key, Group]:
         return {group.key: group for group in self.groups}
+
+    def overlaps(self, keys: list[Key]) -> tuple[Ints, Floats]:
+        """The cases that each two of these groups share, and their correlations."""
+        if tuple(keys) not in self._overlaps:
+            estimates = [self.by_key[key].estimate for key in keys]
+            self._overlaps[tuple(keys)] = shared_cases(estimates), correlations(estimates)
+        return self._overlaps[tuple(keys)]
+
+    @cached_property
+    def _overlaps(self) -> dict[tuple[Key, ...], tuple[Ints, Floats]]:
+        return {}
 
     @property
     def conditions(self) -> list[Group]:

@@ -273,16 +273,10 @@ def _as_utf8(data: bytes, name: str, given: str | None) -> tuple[bytes, list[str
         or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     )
     try:
-        utf8 = (
-            data
-            if found == "ascii" and not given
-            else data.decode(found or "ascii").encode()
-            if found
-            else b"\0"
-        )
+        utf8 = data.decode(found).encode() if found and (given or found != "ascii") else data
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Cannot read {name} as text ({error}). Pass --encoding NAME.") from None
-    if b"\0" in utf8:
+    if not found or b"\0" in utf8:
         raise InputError(
             f"{name} is a binary file, not a table. Save it as CSV or .xlsx; if it is text, pass "
             "--encoding NAME."

@@ -26,10 +26,8 @@ _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
 
 def holds_counts(sheet: Sheet, column: str) -> bool:
-    values = sheet.frame[column]
-    return values.dtype.kind in "iuf" and bool(
-        ((values.dropna() >= 0) & (values.dropna() % 1 == 0)).all()
-    )
+    values = sheet.frame[column].dropna()
+    return values.dtype.kind in "iuf" and bool(((values >= 0) & (values % 1 == 0)).all())
 
 
 def with_a_column_per_class(roles: Roles) -> Sheet:
@@ -100,6 +98,7 @@ def with_counts(roles: Roles) -> Sheet:
             names.is_id(column)
             or names.has_role(column, "score", "prediction")
             or len(sheet.frame) < 4
+            or not (names.is_count(column) or holds_counts(sheet, column))
         ):
             continue
         others = sheet.frame[[c for c in sheet.columns if c != column and not names.is_id(c)]]
@@ -123,12 +122,7 @@ def with_counts(roles: Roles) -> Sheet:
             names.has_role(c, "score") or (roles.is_graded(c) and not roles.sheet.is_label(c))
             for c in others.columns
         )
-        if (
-            scored
-            and not roles.sheet.is_label(column)
-            and holds_counts(sheet, column)
-            and np.ptp(sheet.numbers(column))
-        ):
+        if scored and not roles.sheet.is_label(column) and np.ptp(sheet.numbers(column)):
             raise InputError(
                 f"In {sheet.name}, each combination of the other columns appears once, so "
                 f"'{column}' looks like a number of cases. Pass --count {shell_word(column)}, or "
