@@ -150,6 +150,10 @@ class BinormalPositives:
         self.slope = self._b * self._density
         self.gradient = np.array([-self._density, cutoffs * self._density])
 
+    @staticmethod
+    def bulk(theta: Floats, deviates: Floats) -> Floats:
+        return (deviates + float(theta[0])) / float(theta[1])
+
     def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
         b, t = self._b, self._cutoffs
         plain = weight * self._density

@@ -52,6 +52,10 @@ class MixedPositives:
         self.slope = (1 - self._alpha) * self._at_t + self._alpha * self._at_u
         self.gradient = np.array([-self._alpha * self._at_u, ndtr(-self._t) - ndtr(-self._u)])
 
+    @staticmethod
+    def bulk(theta: Floats, deviates: Floats) -> Floats:
+        return deviates + float(theta[0])
+
     def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
         bend = self._alpha * self._u * self._at_u * weight
         by_cutoff = -(1 - self._alpha) * self._t * self._at_t * weight - bend
@@ -71,6 +75,10 @@ class ShiftedPositives:
         self.tail, self.slope = signed_tail(self._u), density(self._u)
         self.gradient = np.array([0 * self.slope, -self._unit * self.slope])
 
+    @staticmethod
+    def bulk(theta: Floats, deviates: Floats) -> Floats:
+        return deviates + float(theta.prod())
+
     def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
         bend = self._u * self.slope * weight
         return (
@@ -88,11 +96,14 @@ def _parameters(solution: Solution) -> tuple[float, float]:
 def _starts(counts: Floats) -> list[Start]:
     area = min(max(trapezoidal_area(counts), 0.55), 0.995)
     least = 2 * area - 1  # the α that gives this area with an infinite μ
+    # With an infinite μ, the curve leaves FPF 0 at α, for one of the two strictest points.
+    fpf, tpf = np.cumsum(counts[:, :-3:-1], axis=1) / counts.sum(axis=1, keepdims=True)
+    apart = max((t - f) / (1 - f) for f, t in zip(fpf, tpf, strict=True) if f < 1)
     starts = [
         Start(ShiftedPositives, np.array([math.sqrt(2) * ndtri(area), 1]), True),
-        Start(MixedPositives, np.array([_BEYOND, least]), True),
+        Start(MixedPositives, np.array([_BEYOND, min(max(apart, 0.01), 0.99)]), True),
     ]
-    for alpha in least + (1 - least) * np.array([0.1, 0.4, 0.8]):
+    for alpha in least + (1 - least) * np.array([0.1, 0.4, 0.8, 0.97]):
         mu = math.sqrt(2) * ndtri((area - (1 - alpha) / 2) / alpha)
         starts.append(Start(MixedPositives, np.array([mu, alpha]), False))
     return starts

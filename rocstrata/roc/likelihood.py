@@ -12,7 +12,7 @@ from typing import Protocol
 
 import numpy as np
 from scipy.linalg.lapack import dptsv
-from scipy.special import ndtr
+from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.normal import density, signed_tail
@@ -30,11 +30,17 @@ class Positives(Protocol):
     slope: Floats  # dG/dt
     gradient: Floats  # dG/dθ, one row per parameter
 
+    def __init__(self, theta: Floats, cutoffs: Floats) -> None: ...
+
+    @staticmethod
+    def bulk(theta: Floats, deviates: Floats) -> Floats:
+        """Cutoffs that span the positives, as standard normal deviates span the negatives."""
+
     def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
         """weight·d²G/dt², weight·d²G/dθdt, and the weighted sum of d²G/dθ²."""
 
 
-Family = Callable[[Floats, Floats], Positives]
+Family = type[Positives]
 
 
 def _steps(at_cutoffs: Floats) -> Floats:
@@ -147,13 +153,15 @@ def starting_point(family: Family, counts: Floats, theta: Floats) -> Point:
 
 @np.errstate(all="ignore")
 def moved_to(point: Point, counts: Floats) -> Point:
-    """A start on a table that is nearly the point's own, and whose categories may have merged."""
-    size, merged = counts.shape[1], point.counts.shape[1] - counts.shape[1]
-    if merged < 0:
-        return starting_point(point.family, counts, point.theta)
-    unchanged = np.logical_and.accumulate((counts == point.counts[:, :size]).all(axis=0))
-    places = np.arange(size - 1) + merged * ~unchanged[:-1]
-    return Point(point.family, counts, point.theta, point.cutoffs[places])
+    """A start on a table that is nearly the point's own: cutoffs follow the shares below them."""
+    own, wanted = _deviates(point.counts), _deviates(counts)
+    cutoffs = wanted + np.interp(wanted, own, point.cutoffs - own)
+    return Point(point.family, counts, point.theta, cutoffs)
+
+
+def _deviates(counts: Floats) -> Floats:
+    below = np.cumsum(counts[0] + counts[1])
+    return np.asarray(ndtri(below[:-1] / below[-1]))
 
 
 @np.errstate(all="ignore")
@@ -204,9 +212,8 @@ def _line_search(point: Point, theta_step: Floats, cutoff_step: Floats) -> Point
 
 def _mixture_quantiles(family: Family, counts: Floats, theta: Floats) -> Floats:
     """Cutoffs at which the model expects as many cases below as there are."""
-    a, b = theta
     unit = _COARSE_GRID if counts.shape[1] < 2000 else _FINE_GRID
-    grid = np.sort(np.concatenate([unit, (unit + a) / b]))
+    grid = np.sort(np.concatenate([unit, family.bulk(theta, unit)]))
     tail = family(theta, grid).tail
     n_negative, n_positive = counts.sum(axis=1)
     below = n_negative * ndtr(grid) + n_positive * (tail + np.signbit(tail))

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from functools import partial
+from functools import cached_property, partial
 from typing import NamedTuple
 
 import numpy as np
@@ -24,8 +24,9 @@ from rocstrata.roc.parametric import Curve, check_curve, failure, no_fit
 _SEARCH_CATEGORIES = 100
 # How far below the highest a peak may lie, and still win on the whole table; or without one case.
 _RIVAL, _NEAR_RIVAL = 5, 1.5
-_LEAST_RISE = 0.01
-_REFIT_GAIN = 3e-4  # leaves a jackknife's standard error right to about four digits
+_LEAST_RISE, _NEAR_TOP = 0.03, 0.003
+_OWN_SLOPE = 0.2  # this near to a known peak, a point says nothing of another
+_REFIT_GAIN, _LOOKOUT_GAIN = 3e-4, 0.05
 
 
 class Start(NamedTuple):
@@ -41,39 +42,26 @@ class Search:
     is_outside: Callable[[Start, Floats], bool]  # where a climb is given up
     area: Callable[[Solution], tuple[float, Floats]]
     observed: bool = False  # which information gives the variance
+    # Points on the ridge beside a peak on the edge. Without them, each refit is a whole search.
+    beside: Callable[[Solution], list[Start]] | None = None
 
     def best_curve(self, counts: Floats) -> Curve | Verdict:
         coarse = np.add.reduceat(counts, coarse_starts(counts, _SEARCH_CATEGORIES), axis=1)
-        peaks = self._climb(coarse, self.starts(coarse if coarse.shape == counts.shape else counts))
+        peaks = self.climb(coarse, self.starts(coarse if coarse.shape == counts.shape else counts))
         if coarse.shape != counts.shape:
-            peaks = self._climb(counts, [_start(peak) for peak in _rivals(peaks, _RIVAL)])
-        return self._curve(counts, peaks)
+            peaks = self.climb(counts, [_start(peak) for peak in _rivals(peaks, _RIVAL)])
+        return self.curve(counts, peaks)
 
-    def refit(self, known: list[Solution], counts: Floats) -> Curve | Verdict:
-        """For a table that differs by a case or a cluster, the known peaks are enough."""
-        if verdict := check_curve(counts):
-            return verdict
-        points = [(moved_to(peak.point, counts), _start(peak)) for peak in known]
-        peaks, needed = list[Solution](), -np.inf
-        for point, start in sorted(points, key=lambda pair: -pair[0].loglik):
-            if point.loglik > needed and (peak := self._peak(point, start, _REFIT_GAIN)):
-                peaks.append(peak)
-                # Another peak would have to rise by much more than this one did.
-                rise = peak.point.loglik - point.loglik
-                needed = max(needed, peak.point.loglik - 2 * rise - _LEAST_RISE)
-        found = self._curve(counts, peaks)
-        return found if isinstance(found, Curve) else self.best_curve(counts)
-
-    def _climb(self, counts: Floats, starts: list[Start]) -> list[Solution]:
-        peaks = [self._peak(starting_point(s.family, counts, s.theta), s) for s in starts]
+    def climb(self, counts: Floats, starts: list[Start]) -> list[Solution]:
+        peaks = [self.peak(starting_point(s.family, counts, s.theta), s) for s in starts]
         return [peak for peak in peaks if peak]
 
-    def _peak(self, point: Point, start: Start, last_gain: float = LAST_GAIN) -> Solution | None:
+    def peak(self, point: Point, start: Start, last_gain: float = LAST_GAIN) -> Solution | None:
         outside = partial(self.is_outside, start)
         peak = maximize(point, pin_a=start.pin_a, give_up=outside, last_gain=last_gain)
         return None if self.is_outside(start, peak.point.theta) else peak
 
-    def _curve(self, counts: Floats, peaks: list[Solution]) -> Curve | Verdict:
+    def curve(self, counts: Floats, peaks: list[Solution]) -> Curve | Verdict:
         # A free climb only creeps up on an edge, so the edge itself wins a near tie.
         best = max(
             peaks, key=lambda p: p.point.loglik + 1e-6 * (p.pin_a + p.converged), default=None
@@ -84,9 +72,57 @@ class Search:
         covariance = best.covariance(observed=self.observed) if best.converged else None
         if covariance is None:
             return failure(counts)
-        return Curve(
-            best, covariance, *self.area(best), partial(self.refit, _rivals(peaks, _NEAR_RIVAL))
-        )
+        refit = _Refit(self, _rivals(peaks, _NEAR_RIVAL), best.point.loglik)
+        return Curve(best, covariance, *self.area(best), refit if self.beside else None)
+
+
+@dataclass(frozen=True)
+class _Refit:
+    """The fit of a table that differs by a case or a cluster, from the peaks already known.
+
+    On a flat ridge one case can raise a new peak. So points along it are climbed too, with a held,
+    and if one comes near the top, the whole search is made.
+    """
+
+    search: Search
+    peaks: list[Solution]
+    top: float
+
+    @cached_property
+    def lookouts(self) -> list[Solution]:
+        assert self.search.beside is not None
+        counts = self.peaks[0].point.counts
+        starts = [s for peak in self.peaks if peak.pin_a for s in self.search.beside(peak)]
+        starts += [s._replace(pin_a=True) for s in self.search.starts(counts) if not s.pin_a]
+        known = [peak.point.theta for peak in self.peaks if not peak.pin_a]
+        return [
+            found
+            for found in self.search.climb(counts, starts)
+            if found.point.loglik > self.top - _NEAR_RIVAL
+            and all(np.abs(found.point.theta - theta).max() > _OWN_SLOPE for theta in known)
+        ]
+
+    def __call__(self, counts: Floats) -> Curve | Verdict:
+        if verdict := check_curve(counts):
+            return verdict
+        peaks, needed = list[Solution](), -np.inf
+        points = [(moved_to(peak.point, counts), _start(peak)) for peak in self.peaks]
+        for point, start in sorted(points, key=lambda pair: -pair[0].loglik):
+            if point.loglik > needed and (peak := self.search.peak(point, start, _REFIT_GAIN)):
+                peaks.append(peak)
+                # Another peak would have to rise by much more than this one did.
+                rise = peak.point.loglik - point.loglik
+                needed = max(needed, peak.point.loglik - 2 * rise - _LEAST_RISE)
+        found = self.search.curve(counts, peaks)
+        if not isinstance(found, Curve):
+            return self.search.best_curve(counts)
+        for known in self.lookouts:
+            point = moved_to(known.point, counts)
+            if point.loglik > needed:
+                seen = self.search.peak(point, _start(known), _LOOKOUT_GAIN)
+                if seen and seen.point.loglik > found.solution.point.loglik - _NEAR_TOP:
+                    return self.search.best_curve(counts)
+        return found
 
 
 def _rivals(peaks: list[Solution], within: float) -> list[Solution]:

@@ -11,7 +11,7 @@ from rocstrata.arrays import Floats
 from rocstrata.inference.normal import bivariate_cdf, density, signed_tail
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
-from rocstrata.roc.binormal import area_deviate, starting_values
+from rocstrata.roc.binormal import BinormalPositives, area_deviate, starting_values
 from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.empirical import checked_sample
 from rocstrata.roc.likelihood import Solution
@@ -76,7 +76,15 @@ def estimate_proper(sample: Sample) -> ProperFit:
 
 
 def proper_curve(counts: Floats) -> Curve | Verdict:
-    return check_curve(counts) or Search("proper", _starts, _is_chance, _area).best_curve(counts)
+    search = Search("proper", _starts, _is_chance, _area, beside=_beside)
+    return check_curve(counts) or search.best_curve(counts)
+
+
+def _beside(edge: Solution) -> list[Start]:
+    """From the edge a = 0 the likelihood falls only as a⁴, and one case can make it rise."""
+    b, deviate = edge.point.theta[1], ndtri(_area(edge)[0])
+    thetas = [(0.8 * deviate * max(b, 1), b), (1.6 * deviate, b**0.3)]
+    return [Start(ProperPositives, np.array(theta), True) for theta in thetas]
 
 
 def _is_chance(start: Start, theta: Floats) -> bool:
@@ -130,6 +138,10 @@ class ProperPositives:
         self.slope = b * density(cutoffs) * np.exp(np.minimum((s - u) * (s + u) / 2, 700))
         self.slope = np.where(np.abs(cutoffs) > 8, b * at_u, self.slope)
         self.gradient = np.array([self._sign * (at_w - at_u), s * at_u - m * at_w])
+
+    @staticmethod
+    def bulk(theta: Floats, deviates: Floats) -> Floats:
+        return BinormalPositives.bulk(theta, deviates)
 
     def curvature(self, weight: Floats) -> tuple[Floats, Floats, Floats]:
         b, t, (s, m, u, w), (at_u, at_w) = self._b, self._t, self._ends, self._densities

@@ -1,5 +1,3 @@
-from functools import partial
-
 import numpy as np
 import pandas as pd
 import pytest
@@ -12,7 +10,6 @@ from rocstrata import (
     compare_auc,
     compare_scores,
     estimate,
-    fit_proper,
     load_example,
     reader_study,
     sample_size,
@@ -203,14 +200,33 @@ def test_wafroc_by_brute_force(rng):
     assert sorted(found) == pytest.approx(sorted(by_reader(marks, wafroc).ravel()))
 
 
-@pytest.mark.parametrize("fit", [fit_proper, partial(estimate, model="contaminated")])
-def test_the_quick_jackknife_equals_whole_refits(fit, table):
+def jackknife_error(truth, rating, model):
+    cells = np.unique([truth, rating], axis=1, return_index=True)[1]
+    refits = [estimate(np.delete(truth, i), np.delete(rating, i), model=model).value for i in cells]
+    quick = estimate(truth, rating, model=model).without_one()
+    return max(np.nanmin(np.abs(quick - value)) for value in refits)
+
+
+@pytest.mark.parametrize("model", ["proper", "contaminated"])
+def test_the_quick_jackknife_equals_whole_refits(model, table):
     rows = table.query("reader == 2 and modality == 'aided'")
-    truth, rating = rows["truth"].to_numpy(), rows["rating"].to_numpy()
-    cells = rows.reset_index().drop_duplicates(["truth", "rating"]).index
-    refits = [fit(np.delete(truth, i), np.delete(rating, i)).value for i in cells]
-    quick = fit(truth, rating).without_one()
-    assert max(np.nanmin(np.abs(quick - value)) for value in refits) < 1e-5
+    assert jackknife_error(rows["truth"].to_numpy(), rows["rating"].to_numpy(), model) < 1e-5
+
+
+@pytest.mark.parametrize(
+    ("model", "counts"),
+    [
+        ("proper", [[21, 20, 10, 6, 0], [6, 9, 10, 7, 7]]),
+        ("proper", [[10, 10, 7, 6, 1], [0, 4, 9, 8, 5]]),
+        ("proper", [[15, 14, 11, 7, 1], [1, 5, 4, 3, 12]]),
+        ("contaminated", [[23, 17, 10, 6, 3], [3, 3, 4, 1, 11]]),
+        ("contaminated", [[11, 13, 7, 6, 1], [1, 5, 5, 4, 7]]),
+    ],
+)
+def test_the_jackknife_finds_a_peak_that_one_case_raises(model, counts):
+    # Simulated readings; the known peaks alone would be off by 0.02 or more.
+    truth, rating = np.repeat(np.indices((2, 5)).reshape(2, -1), np.ravel(counts), axis=1)
+    assert jackknife_error(truth, rating, model) < 2e-4
 
 
 def test_a_duplicate_reading_is_refused_and_a_shared_note_printed_once(table):

@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from scipy import integrate, stats
 from sklearn.metrics import roc_auc_score
 
-from rocstrata import empirical_auc, fit_binormal, fit_proper
+from rocstrata import empirical_auc, estimate, fit_binormal, fit_proper
 from rocstrata.inference.normal import bivariate_cdf
 from validation import small_tables
 from validation.published import CT_RATINGS, from_counts
@@ -140,3 +140,11 @@ def test_bivariate_normal_against_scipy(rho):
     for h in (-2.5, -0.0, 0.0, 1.1):
         for k in (-1, 0.0, 3):
             assert bivariate_cdf(h, k, rho) == pytest.approx(normal.cdf([h, k]), abs=2e-5)
+
+
+def test_the_contaminated_fit_finds_a_small_share_of_plain_positives():
+    # Only the top rating tells the classes apart, so α is its share and μ is infinite.
+    counts = [[30, 30, 30, 30, 0], [31, 29, 30, 30, 5]]
+    truth, rating = np.repeat(np.indices((2, 5)).reshape(2, -1), np.ravel(counts), axis=1)
+    fit = estimate(truth, rating, model="contaminated")
+    assert (fit.mu, fit.alpha) == (np.inf, pytest.approx(5 / 125, abs=1e-4))
