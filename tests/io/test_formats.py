@@ -59,6 +59,8 @@ def test_each_format_gives_the_same_area(suffix, table, tmp_path):
 
 def test_tables_in_memory(table):
     assert area(pl.from_pandas(table)) == area(pa.table(table)) == area(table)
+    for column in (pd.Series, pl.Series, lambda values: pa.chunked_array([values]), dict):
+        assert area({name: column(values) for name, values in table.items()}) == area(table)
     other = table.assign(score=table["score"].round())
     expected = area(table) + area(other)
     assert area({"a": table, "b": other[::-1]}) == expected
@@ -176,3 +178,13 @@ def test_a_mark_on_an_unknown_case_is_refused(tmp_path):
     )
     with pytest.raises(InputError, match=r"'9'.*truth sheet lacks"):
         reader_study(path)
+
+
+@pytest.mark.parametrize("kind", [pd.DataFrame, pl.from_pandas])
+def test_a_frame_of_truths_and_a_frame_of_scores(kind):
+    rng = np.random.default_rng(0)
+    truth = pd.DataFrame(rng.integers(2, size=(80, 2)), columns=["cat", "dog"])
+    score = truth + rng.normal(size=(80, 2))
+    found = area({"truth": kind(truth), "score": kind(score)})
+    areas = roc_auc_score(truth, score, average=None)
+    assert found[:3] == pytest.approx([areas.mean(), *areas])

@@ -18,7 +18,7 @@ import pandas as pd
 from rocstrata.errors import InputError, check_choice, suggestion
 from rocstrata.io import names
 from rocstrata.io.formats.delimited import parse_text
-from rocstrata.io.formats.frames import from_table, is_table
+from rocstrata.io.formats.frames import from_table, holds_tables, is_table
 from rocstrata.io.formats.imrmc import find_data, with_truth_rows
 from rocstrata.io.formats.rockit import is_rockit, parse_rockit
 from rocstrata.io.formats.tidy import tidied
@@ -91,7 +91,7 @@ def read_table(
 
 def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     """Read one source or several. Those that share a name are told apart by folder, or number."""
-    if isinstance(sources, Mapping) and all(map(is_table, sources.values())) and sources:
+    if isinstance(sources, Mapping) and holds_tables(sources):
         given = {str(name): table for name, table in sources.items()}
         return _filtered(
             [

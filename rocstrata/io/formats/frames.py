@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.errors import InputError
+from rocstrata.io import names
 from rocstrata.io.formats.delimited import unique_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
@@ -15,7 +16,24 @@ NEEDS_ARROW = "needs the extra 'parquet'. Run: pip install pyarrow"
 
 
 def is_table(source: object) -> bool:
-    return isinstance(source, pd.DataFrame | Mapping) or hasattr(source, "__arrow_c_stream__")
+    if isinstance(source, pd.DataFrame | Mapping):
+        return True
+    # A series or a chunked array is an Arrow stream too.
+    is_column = hasattr(source, "dtype") or hasattr(source, "chunks")
+    return hasattr(source, "__arrow_c_stream__") and not is_column
+
+
+def holds_tables(source: Mapping[Any, Any]) -> bool:
+    """A table for each model, and not one table's columns, which may be dicts or frames too."""
+    return (
+        bool(source)
+        and all(map(is_table, source.values()))
+        and not any(names.has_role(str(name), "truth") for name in source)
+        and not any(
+            isinstance(part, Mapping) and any(map(pd.api.types.is_scalar, part.values()))
+            for part in source.values()
+        )
+    )
 
 
 def from_table(table: Any, name: str = "the table") -> Sheet:
@@ -56,8 +74,9 @@ def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:
     """An n × k array becomes the columns name_0, name_1 and so on; a frame lends its own names."""
     columns: dict[str, Any] = {}
     for name, values in table.items():
-        if isinstance(values, pd.DataFrame):
-            columns |= {f"{name}_{column}": values[column] for column in values}
+        if is_table(values) and not isinstance(values, Mapping):
+            frame = values if isinstance(values, pd.DataFrame) else from_arrow(values)
+            columns |= {f"{name}_{column}": frame[column] for column in frame}
         elif getattr(values, "ndim", 1) == 2:
             check_limit(
                 "columns", values.shape[1], "Is the array transposed? It needs one row per case."
