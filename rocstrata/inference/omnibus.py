@@ -7,16 +7,17 @@ import numpy as np
 from scipy.special import chdtrc
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Alternative
+from rocstrata.choices import Alternative, Scale
+from rocstrata.inference.comparison import Hypothesis, OwnTest, Pair, contrasted, tested_together
 from rocstrata.inference.difference import Significance, pvalue_of
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, shared_cases
 from rocstrata.inference.estimate import covariance as covariance_of
+from rocstrata.inference.loadings import as_correlation
 from rocstrata.inference.pivots import (
     Pivot,
     cautious_share,
     critical_t,
     grid_minimum,
-    small_sample_df,
 )
 
 
@@ -45,25 +46,41 @@ def trend_test(
     design = np.column_stack([np.ones(len(pivots)), positions])
     weighted = design.T @ np.linalg.pinv(covariance, hermitian=True)
     precision = np.linalg.pinv(weighted @ design, hermitian=True)
-    z = float((precision @ weighted @ values)[1] / math.sqrt(precision[1, 1]))
+    # A constant score has the same value in every stratum, for certain.
+    z = float((precision @ weighted @ values)[1] / (math.sqrt(precision[1, 1]) or math.inf))
     return Significance(z, math.nan, pvalue_of(z, alternative))
 
 
-def interaction_test(table: Sequence[Sequence[Estimate]]) -> Significance:
-    """Wald's χ² that the conditions, in columns, differ alike in every group, in rows."""
-    estimates = [estimate for row in table for estimate in row]
+def interaction_test(
+    table: Sequence[Sequence[Estimate]], scale: Scale, own_test: OwnTest | None
+) -> Significance:
+    """Wald's χ² that the conditions, in columns, differ alike in every group, in rows.
+
+    A group with few errors shows too little variance, and none if its conditions agree. So its
+    variance is raised to what its differences' own intervals imply, toward the other groups.
+    """
+    estimates, size = [estimate for row in table for estimate in row], len(table[0])
     values, matrix = np.array([estimate.value for estimate in estimates]), covariance_of(estimates)
-    if not np.isfinite(values).all():
-        return Significance(math.nan, math.nan, math.nan)
-    if estimates[0].rule.link.name == "log":
-        with np.errstate(all="ignore"):
-            values, matrix = np.log(values), np.nan_to_num(matrix / np.outer(values, values))
-    # Small groups refer to t, as their own tests do.
-    widening = [
-        critical_t(0.95, small_sample_df(*e.units)) / critical_t(0.95, math.inf) for e in estimates
+    x, y = (np.arange(0, len(values), size)[:, None] + side for side in np.triu_indices(size, 1))
+    correlation, shared = as_correlation(matrix), np.concatenate([shared_cases(r) for r in table])
+    pairs = [
+        Pair(estimates[i], estimates[j], int(shared[i, j % size]), correlation[i, j], "separate")
+        for i, j in zip(x.flat, y.flat, strict=True)
     ]
-    contrast = np.kron(*(np.diff(np.eye(size), axis=0) for size in (len(table), len(table[0]))))
-    return _wald(values, matrix * np.sqrt(np.outer(widening, widening)), contrast.astype(float))
+    results = tested_together([contrasted(p, scale, own_test) for p in pairs], Hypothesis(), 0.95)
+    as_ratios = estimates[0].rule.link.name == "log"
+    ends = np.array([r.ratio_interval() if as_ratios else r.confidence_interval() for r in results])
+    if not np.isfinite(ends).all():
+        return Significance(math.nan, math.nan, math.nan)
+    if as_ratios:
+        ends, values, matrix = np.log(ends), np.log(values), matrix / np.outer(values, values)
+    gaps, (low, high) = values[x] - values[y], ends.T.reshape(2, *x.shape)
+    common = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
+    implied = ((np.where(common > gaps, high, low) - gaps) / critical_t(0.95, math.inf)) ** 2
+    lacking = (implied - (matrix[x, x] + matrix[y, y] - 2 * matrix[x, y])).mean(axis=1)
+    matrix += np.diag(np.repeat(np.maximum(lacking, 0) / 2, size))
+    contrast = np.kron(*(np.diff(np.eye(n), axis=0) for n in (len(table), size)))
+    return _wald(values, matrix, contrast.astype(float))
 
 
 def with_extra_covariance(

@@ -101,7 +101,9 @@ class Pivot:
     def errors_at(self, values: Floats) -> Floats:
         if not self.score_share:
             return np.full(values.shape, self.error * self.widening)
-        precision = self.score_share * self.link.slope(values) / self._score_se(values)
+        precision = (
+            self.score_share * self.link.slope(self._inside(values)) / self._score_se(values)
+        )
         if self.score_share < 1:
             precision += (1 - self.score_share) / self.error
         return self.widening / precision
@@ -111,7 +113,10 @@ class Pivot:
 
     def _score_se(self, values: Floats) -> Floats:
         assert self.variance is not None
-        return np.sqrt(self.variance(np.minimum(np.maximum(values, 1e-15), self.whole - 1e-15)))
+        return np.sqrt(self.variance(self._inside(values)))
+
+    def _inside(self, values: Floats) -> Floats:
+        return np.asarray(np.minimum(np.maximum(values, 1e-15), self.whole - 1e-15))
 
     @cached_property
     def _distances(self) -> tuple[Floats, Floats]:

@@ -111,6 +111,7 @@ def jackknife(estimates: Sequence[Estimate], workers: Workers = 1) -> Iterator[L
     return spread(_deviations, estimates, workers)
 
 
+@np.errstate(invalid="ignore")  # the caller refuses values that are not finite
 def _deviations(estimate: Estimate) -> Loadings:
     cohort = estimate.sample.cohort
     size = cohort.clusters or cohort.size

@@ -183,7 +183,11 @@ def _for_same_cases(
     se = difference_se(
         x.estimate.se * first.widening, y.estimate.se * second.widening, matrix[0, 1]
     )
-    return replace(result, se=se, contrast=Difference(first, second, matrix[0, 1])).tested(goal)
+    plain = (
+        result.contrast if isinstance(result.contrast, Difference) else Difference(first, second, r)
+    )
+    contrast = replace(plain, x=first, y=second, correlation=matrix[0, 1])
+    return replace(result, se=se, contrast=contrast).tested(goal)
 
 
 def describe_tests(draft: Draft, item: Compared) -> list[str]:

@@ -157,7 +157,8 @@ class Pairwise:
         """The difference or the ratio, its limits, and the value that it is tested against."""
         row, null = self.rows[i], self.hypothesis.null
         if self.is_ratio:
-            return row["ratio"], row["ratio_low"], row["ratio_high"], 1 + null
+            ratio, low, high = (row.get(f"ratio{end}", math.nan) for end in ("", "_low", "_high"))
+            return ratio, low, high, 1 + null
         return row["difference"], row["ci_low"], row["ci_high"], null
 
     @property

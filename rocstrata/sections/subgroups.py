@@ -6,6 +6,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
+from rocstrata.choices import Scale
 from rocstrata.inference.difference import Significance
 from rocstrata.inference.grid import ALL
 from rocstrata.inference.omnibus import interaction_test
@@ -24,7 +25,9 @@ def add_subgroups(draft: Draft, views: list[View], compared: list[list[Compared]
     ]
     if not chosen:
         return
-    tests = {view: _interaction(view) for view, _ in chosen if len(view.rows) > 1}
+    tests = {
+        view: _interaction(view, draft.options.scale) for view, _ in chosen if len(view.rows) > 1
+    }
     quantity = views[0].quantity
     draft.add("tests", tests.values(), TEST_COLUMNS)
     body = [
@@ -67,7 +70,7 @@ def interaction_finding(draft: Draft, subject: str, strata: Strata, pvalue: floa
     return f"{subject} {verb} with {strata.heading} ({draft.style.p_equals(pvalue)})."
 
 
-def _interaction(view: View) -> Row:
+def _interaction(view: View, scale: Scale) -> Row:
     columns = [
         c
         for c in zip(*(row[:-1] for row in view.rows), strict=True)
@@ -78,8 +81,10 @@ def _interaction(view: View) -> Row:
         for column in columns
         if not any(g.untested for g in column)
     ]
-    test = interaction_test(kept) if len(kept) > 1 else Significance(math.nan, math.nan, math.nan)
-    reason = "fewer than two groups can be tested" if math.isnan(test.pvalue) else ""
+    test, reason = Significance(math.nan, math.nan, math.nan), "fewer than two groups can be tested"
+    if len(kept) > 1:
+        test = interaction_test(kept, scale, view.measure.own_test)
+        reason = "a group's conditions cannot be compared" if math.isnan(test.pvalue) else ""
     return overall_row("interaction", view.rows[0][0].key, test) | {
         "condition": None,
         "group": None,

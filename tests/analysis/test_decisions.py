@@ -84,6 +84,30 @@ def test_the_interaction_is_the_difference_of_differences(cases):
     assert row["pvalue"].item() == pytest.approx(2 * stats.norm.sf(abs(z)), abs=0.01)
 
 
+def test_a_small_group_in_which_the_models_agree_is_no_interaction():
+    # A true gap of 0.1 leaves 15 cases without a disagreement one time in five.
+    calls = [[1, 1]] * 15 + [[1, 1]] * 125 + [[1, 0]] * 15 + [[0, 0]] * 10
+    found = pd.DataFrame(calls, columns=["a", "b"]).assign(truth=1, site=["x"] * 15 + ["y"] * 150)
+    table = pd.concat([found, found.assign(truth=0, a=found["b"], b=found["a"])])
+    tables = compare(table, score=["a", "b"], by="site", measure="sensitivity", threshold=1).tables
+    assert tables["tests"].query("test == 'interaction'")["pvalue"].item() > 0.2
+
+
+def test_ratios_stay_ratios_beside_untested_groups_and_a_same_case_reliability():
+    table = load_example("models").filter(regex="truth|bpnn|svm")
+    options = {"measure": "lr_positive", "threshold": 0.5, "reliability_from": "same-cases"}
+    report = compare(table, bins=[0.5, 0.8, 0.9], full=True, **options)
+    rows = report.tables["comparisons"].query("family == 'strata'")
+    assert rows["pvalue"].isna().any()
+    tested = rows.dropna(subset="pvalue")
+    assert tested["statistic"].tolist() == pytest.approx(np.log(tested["ratio"]) / tested["se_log"])
+
+
+def test_a_cutoff_that_calls_no_case_positive():
+    rows = compare(load_example("models"), threshold=2).tables["operating_comparisons"]
+    assert set(rows["pvalue"].dropna()) == {1}
+
+
 def test_covariate_analyses_use_ranks_alone(cases):
     plain, bent = (
         compare(t, score="image", along="age", adjust_for="age").tables

@@ -59,6 +59,7 @@ def test_each_format_gives_the_same_area(suffix, table, tmp_path):
 
 def test_tables_in_memory(table):
     assert area(pl.from_pandas(table)) == area(pa.table(table)) == area(table)
+    assert area(table.drop(columns="id").convert_dtypes(dtype_backend="pyarrow")) == area(table)
     for column in (pd.Series, pl.Series, lambda values: pa.chunked_array([values]), dict):
         assert area({name: column(values) for name, values in table.items()}) == area(table)
     other = table.assign(score=table["score"].round())

@@ -47,6 +47,15 @@ def interaction(model, size, groups, rng):
     return {"Size": rejects(tests.query("test == 'interaction'")["pvalue"].item())}
 
 
+def small_site(options, rng):
+    """The same with accurate models, of which the small site shows few errors or none."""
+    truth, site = np.arange(330) % 2, np.arange(330) < 30
+    a, b = simulate.correlated(rng, 330, 0.6) + np.outer([2.65, 2.05], truth)
+    table = pd.DataFrame({"truth": truth, "a": a, "b": b, "site": site})
+    tests = rocstrata.compare(table, by="site", **options).tables["tests"]
+    return {"Size": rejects(tests.query("test == 'interaction'")["pvalue"].item())}
+
+
 def adjusted(size, sites, rng):
     """The covariate raises the scores and the prevalence alike."""
     x = rng.integers(sites, size=size) / (sites - 1) if sites else rng.random(size)
@@ -122,6 +131,14 @@ SECTIONS = [
                 )
                 for model in ("binormal", "empirical")
                 for size, groups in ((200, 2), (600, 4))
+            ),
+            *(
+                Scenario(f"interaction, {what}, sites of 30 and 300", partial(small_site, options))
+                for what, options in (
+                    ("binormal areas 0.97 and 0.93", {}),
+                    ("empirical areas 0.97 and 0.93", {"model": "empirical"}),
+                    ("sensitivities 0.95 and 0.85", {"measure": "sensitivity", "threshold": 1}),
+                )
             ),
             *(
                 Scenario(f"adjusted for {what}, {size} cases", partial(adjusted, size, sites))

@@ -26,8 +26,10 @@ _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
 
 def holds_counts(sheet: Sheet, column: str) -> bool:
-    values = sheet.frame[column].dropna()
-    return values.dtype.kind in "iuf" and bool(((values >= 0) & (values % 1 == 0)).all())
+    if sheet.frame[column].dtype.kind not in "iuf":
+        return False
+    values = sheet.frame[column].dropna().to_numpy(float)
+    return bool((np.floor(np.abs(values)) == values).all() and np.isfinite(values).all())
 
 
 def with_a_column_per_class(roles: Roles) -> Sheet:
