@@ -124,7 +124,9 @@ class Comparison:
     @property
     def ratio(self) -> float:
         with np.errstate(all="ignore"):
-            return float(np.divide(self.value_x, self.value_y))
+            plain = float(np.divide(self.value_x, self.value_y))
+        # Of two zeros, or two infinities, there is only the ratio that the test uses.
+        return math.exp(self.log_ratio.value) if math.isnan(plain) and self.log_ratio else plain
 
     def ratio_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the interval for x / y, by the delta method on the log scale."""

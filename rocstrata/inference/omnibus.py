@@ -70,7 +70,7 @@ def interaction_test(
     results = tested_together([contrasted(p, scale, own_test) for p in pairs], Hypothesis(), 0.95)
     as_ratios = estimates[0].rule.link.name == "log"
     ends = np.array([r.ratio_interval() if as_ratios else r.confidence_interval() for r in results])
-    if not np.isfinite(ends).all():
+    if not np.isfinite(ends).all() or (as_ratios and not values.all()):
         return Significance(math.nan, math.nan, math.nan)
     if as_ratios:
         ends, values, matrix = np.log(ends), np.log(values), matrix / np.outer(values, values)

@@ -276,7 +276,8 @@ class Options:
     def refuse(self, names: Collection[str], job: str) -> None:
         """Refuse those of these options that were given."""
         if extra := [flag(name) for name in self.given if name in names]:
-            raise InputError(f"{', '.join(extra)} does not apply to {job}. Leave it out.")
+            verb, them = ("do", "them") if len(extra) > 1 else ("does", "it")
+            raise InputError(f"{', '.join(extra)} {verb} not apply to {job}. Leave {them} out.")
 
     def idle(self, names: Iterable[str], why: str) -> list[str]:
         """A note on those of these options that were given, and did nothing."""
