@@ -70,10 +70,13 @@ def interaction_test(
     results = tested_together([contrasted(p, scale, own_test) for p in pairs], Hypothesis(), 0.95)
     as_ratios = estimates[0].rule.link.name == "log"
     ends = np.array([r.ratio_interval() if as_ratios else r.confidence_interval() for r in results])
-    if not np.isfinite(ends).all() or (as_ratios and not values.all()):
+    if not np.isfinite(ends).all():
         return Significance(math.nan, math.nan, math.nan)
     if as_ratios:
-        ends, values, matrix = np.log(ends), np.log(values), matrix / np.outer(values, values)
+        # A pivot is finite even where an empty cell makes the estimate 0 or infinite.
+        pivots = [pivot for estimate in estimates if (pivot := estimate.pivot(scale))]
+        values, errors = np.array([(pivot.center, pivot.error) for pivot in pivots]).T
+        ends, matrix = np.log(ends), correlation * np.outer(errors, errors)
     gaps, (low, high) = values[x] - values[y], ends.T.reshape(2, *x.shape)
     common = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
     implied = ((np.where(common > gaps, high, low) - gaps) / critical_t(0.95, math.inf)) ** 2

@@ -93,6 +93,17 @@ def test_a_small_group_in_which_the_models_agree_is_no_interaction():
     assert tables["tests"].query("test == 'interaction'")["pvalue"].item() > 0.2
 
 
+def test_an_infinite_likelihood_ratio_leaves_an_interaction_test(cases):
+    top = cases.query("truth == 0").groupby("site")["image"].max().min()
+    report = compare(
+        cases, by="site", measure="lr_positive", threshold={"image": top + 1e-9, "clinical": 0.3}
+    )
+    assert np.isinf(report.tables["estimates"]["estimate"]).any()
+    row = report.tables["tests"].query("test == 'interaction'")
+    assert row["df"].item() == cases["site"].nunique() - 1
+    assert 0 < row["pvalue"].item() < 1
+
+
 def test_ratios_stay_ratios_beside_untested_groups_and_a_same_case_reliability():
     table = load_example("models").filter(regex="truth|bpnn|svm")
     options = {"measure": "lr_positive", "threshold": 0.5, "reliability_from": "same-cases"}
