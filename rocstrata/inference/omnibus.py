@@ -18,7 +18,11 @@ from rocstrata.inference.pivots import (
     cautious_share,
     critical_t,
     grid_minimum,
+    small_sample_df,
 )
+
+# Of the variance that a group's intervals imply. All of it would make ordinary tests too cautious.
+_LEAST_SHARE = 0.6
 
 
 def homogeneity_test(pivots: list[Pivot], correlation: Floats) -> Significance:
@@ -57,7 +61,7 @@ def interaction_test(
     """Wald's χ² that the conditions, in columns, differ alike in every group, in rows.
 
     A group with few errors shows too little variance, and none if its conditions agree. So its
-    variance is raised to what its differences' own intervals imply, toward the other groups.
+    variance has a floor, from its differences' own intervals on the side of the other groups.
     """
     estimates, size = [estimate for row in table for estimate in row], len(table[0])
     values, matrix = np.array([estimate.value for estimate in estimates]), covariance_of(estimates)
@@ -79,8 +83,14 @@ def interaction_test(
         ends, matrix = np.log(ends), correlation * np.outer(errors, errors)
     gaps, (low, high) = values[x] - values[y], ends.T.reshape(2, *x.shape)
     common = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
-    implied = ((np.where(common > gaps, high, low) - gaps) / critical_t(0.95, math.inf)) ** 2
-    lacking = (implied - (matrix[x, x] + matrix[y, y] - 2 * matrix[x, y])).mean(axis=1)
+    normal = critical_t(0.95, math.inf)
+    implied = ((np.where(common > gaps, high, low) - gaps) / normal) ** 2
+    # Small groups refer to t, as their own tests do.
+    widening = [critical_t(0.95, small_sample_df(*e.units)) / normal for e in estimates]
+    matrix *= np.sqrt(np.outer(widening, widening))
+    lacking = (_LEAST_SHARE * implied - (matrix[x, x] + matrix[y, y] - 2 * matrix[x, y])).mean(
+        axis=1
+    )
     matrix += np.diag(np.repeat(np.maximum(lacking, 0) / 2, size))
     contrast = np.kron(*(np.diff(np.eye(n), axis=0) for n in (len(table), size)))
     return _wald(values, matrix, contrast.astype(float))
