@@ -88,17 +88,11 @@ def _by_row(draft: Draft, analyzed: list[Analyzed], place: int, *, by_condition:
     ]
     view, groups = analyzed[0].views[place], lines[0]
     names = [group.condition if by_condition else view.stratum(group) for group in groups]
+    bins = len(view.strata.cuts) or len(groups) - 1 - bool(view.strata.missing)
     # The pairs are first against second, so the last is the one that a one-sided test is against.
-    last = (
-        len(names) - 1
-        if by_condition
-        else max(
-            i
-            for i, g in enumerate(groups[:-1])
-            if i == 0 or i < (len(view.strata.cuts) or len(groups) - 1 - bool(view.strata.missing))
-        )
-    )
-    base = names.index(draft.options.reference) if draft.options.reference in names else last
+    tested = [i for i, g in enumerate(groups if by_condition else groups[:bins]) if not g.untested]
+    wanted = draft.options.reference
+    base = names.index(wanted) if wanted in names else max(tested, default=0)
     header, families = [("Condition" if by_condition else view.strata.heading), "Cases"], []
     body = [
         [Cell(name), draft.cells.count(group.estimate.n)]

@@ -22,6 +22,12 @@ def within(table, low, high):
     return table["o"].where(table["r"].between(low, high, inclusive="left"))
 
 
+def test_the_summary_compares_with_the_last_stratum_that_can_be_tested(report):
+    rows = report.tables["summary"].dropna(subset="pvalue")
+    assert rows["group"].tolist() == ["0.95-1.00", "0.90-0.95", "0.85-0.90", "no neighbor"]
+    assert set(rows["reference"]) == {"0.80-0.85"}
+
+
 def test_strata_run_from_most_reliable_to_all(report, strata):
     estimates = report.tables["estimates"].set_index("group")
     assert estimates.index.tolist() == [
