@@ -34,7 +34,10 @@ class Parsed:
 def parse_numbers(
     column: "pd.Series[str]", decimal: str | None, missing: Collection[str] = ()
 ) -> Parsed:
-    """Parse a text column. Each distinct value is parsed once."""
+    """Each distinct text is parsed once; numbers stay as they are."""
+    if column.dtype.kind in "iuf":
+        none = np.zeros(len(column), dtype=bool)
+        return Parsed(column.to_numpy(float, na_value=np.nan), none, none)
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
     text = pd.Series(distinct).astype("str").fillna("").str.strip().str.lower()
     text = text.str.replace(_WRAPPED, r"\1", regex=True)

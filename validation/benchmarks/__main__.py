@@ -1,4 +1,4 @@
-"""Write docs/performance.md; or, given the names of some jobs, print only those."""
+"""Write docs/performance.md; or, given the names of some jobs, replace only their rows."""
 
 import compileall
 import platform
@@ -19,6 +19,20 @@ TIMINGS = [
     *(basics.files, basics.start_up, large.growth),
 ]
 PEAKS = [basics.memory, large.peaks, large.memory_growth]
+PAGE = DOCS / "performance.md"
+PROFILES = [
+    "Ratios move by up to a fifth between runs, so a row near its target can fall on either side.",
+    "**A fit of 1,000,000 cases.** A third is the sort. The rest is two Newton steps and the "
+    "information on about 290,000 runs; fewer runs would mean binning.",
+    "**50 models.** Empirical: a third finds the statistics and intervals of 1,225 pairs, and a "
+    "fifth lays out their table. Binormal: three quarters are the 1,225 joint fits, of two or "
+    "three Newton steps each; `workers` spreads them, and `--pairing separate` needs none.",
+    "**The proper model's jackknife.** VIPER needs 1,252 refits. Its likelihoods are flat, so each "
+    "also climbs the ridge beside the known peaks, and one in 17 is searched afresh. Without that "
+    "it takes half the time, but a reading's standard error can be off by 30%.",
+    "**`read_table`.** pandas' parser takes half. A third finds the encoding from the whole file, "
+    "since an accent may come late; the rest reads the bytes and checks each row's fields.",
+]
 
 
 def prepare():
@@ -29,6 +43,17 @@ def prepare():
 
 def seconds(value):
     return f"{value:.2f} s" if value >= 1 else f"{1000 * value:.3g} ms"
+
+
+def with_other_rows(text):
+    """The stored page, with the rows of the same job and width replaced."""
+
+    def key(line):
+        return line.split(" | ")[0], line.count("|")
+
+    rows = {key(line): line for line in text.splitlines(keepends=True) if line.startswith("| ")}
+    stored = PAGE.read_text("utf-8").splitlines(keepends=True)
+    return "".join(rows.get(key(line), line) for line in stored)
 
 
 def main():
@@ -70,17 +95,15 @@ def main():
             "## Time",
             table(["Job", "Time", "Baseline", "Its time", "Ratio", "Target", "Met"], time_rows),
             f"The start-up baseline is `{basics.LIBRARIES}`.",
-            "Beyond pandas' own parsing, `read_table` holds the file's bytes, decodes them and "
-            "checks each row's fields. The first two cost what the system charges for fresh "
-            "memory, so this ratio varies the most between runs and machines.",
+            "## Where the time goes",
+            *PROFILES,
             "## Peak memory",
             "Of the whole process, unless a row says otherwise.",
             table(["Job", "MB", "Target", "Met"], memory_rows),
         ]
     )
-    if not wanted:
-        (DOCS / "performance.md").write_text(text, encoding="utf-8")
     print(text)
+    PAGE.write_text(with_other_rows(text) if wanted else text, encoding="utf-8")
 
 
 if __name__ == "__main__":
