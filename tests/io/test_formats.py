@@ -189,3 +189,12 @@ def test_a_frame_of_truths_and_a_frame_of_scores(kind):
     found = area({"truth": kind(truth), "score": kind(score)})
     areas = roc_auc_score(truth, score, average=None)
     assert found[:3] == pytest.approx([areas.mean(), *areas])
+
+
+@pytest.mark.parametrize("name", ["reference", "gold", "label"])
+def test_a_model_may_have_a_name_that_a_truth_could_have(name, table):
+    other = table.assign(score=table["score"].round())
+    for first in (table, table.to_dict("list") | {"site": "north"}):
+        rows = compare({name: first, "new": other}, model="empirical").tables["estimates"]
+        assert rows["condition"].tolist() == [name, "new"]
+        assert rows["auc"].tolist() == area(table) + area(other)

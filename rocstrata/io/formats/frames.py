@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.errors import InputError
-from rocstrata.io import names
 from rocstrata.io.formats.delimited import unique_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
@@ -24,15 +23,11 @@ def is_table(source: object) -> bool:
 
 
 def holds_tables(source: Mapping[Any, Any]) -> bool:
-    """A table for each model, and not one table's columns, which may be dicts or frames too."""
-    return (
-        bool(source)
-        and all(map(is_table, source.values()))
-        and not any(names.has_role(str(name), "truth") for name in source)
-        and not any(
-            isinstance(part, Mapping) and any(map(pd.api.types.is_scalar, part.values()))
-            for part in source.values()
-        )
+    """A table for each model, and not one table's columns, which may be dicts of cells."""
+    return bool(source) and all(
+        is_table(part)
+        and not (isinstance(part, Mapping) and all(map(pd.api.types.is_scalar, part.values())))
+        for part in source.values()
     )
 
 
