@@ -23,6 +23,7 @@ from rocstrata.inference.pivots import (
 
 # Of the variance that a group's intervals imply. All of it would make ordinary tests too cautious.
 _LEAST_SHARE = 0.6
+_NORMAL = critical_t(0.95, math.inf)
 
 
 def homogeneity_test(pivots: list[Pivot], correlation: Floats) -> Significance:
@@ -81,19 +82,20 @@ def interaction_test(
         pivots = [pivot for estimate in estimates if (pivot := estimate.pivot(scale))]
         values, errors = np.array([(pivot.center, pivot.error) for pivot in pivots]).T
         ends, matrix = np.log(ends), correlation * np.outer(errors, errors)
-    gaps, (low, high) = values[x] - values[y], ends.T.reshape(2, *x.shape)
-    common = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
-    normal = critical_t(0.95, math.inf)
-    implied = ((np.where(common > gaps, high, low) - gaps) / normal) ** 2
     # Small groups refer to t, as their own tests do.
-    widening = [critical_t(0.95, small_sample_df(*e.units)) / normal for e in estimates]
+    widening = [critical_t(0.95, small_sample_df(*e.units)) / _NORMAL for e in estimates]
     matrix *= np.sqrt(np.outer(widening, widening))
-    lacking = (_LEAST_SHARE * implied - (matrix[x, x] + matrix[y, y] - 2 * matrix[x, y])).mean(
-        axis=1
-    )
-    matrix += np.diag(np.repeat(np.maximum(lacking, 0) / 2, size))
+    shown = matrix[x, x] + matrix[y, y] - 2 * matrix[x, y]
+    lacking = _least_variance(values[x] - values[y], *ends.T.reshape(2, *x.shape)) - shown
+    matrix += np.diag(np.repeat(np.maximum(lacking.mean(axis=1), 0) / 2, size))
     contrast = np.kron(*(np.diff(np.eye(n), axis=0) for n in (len(table), size)))
     return _wald(values, matrix, contrast.astype(float))
+
+
+def _least_variance(gaps: Floats, low: Floats, high: Floats) -> Floats:
+    """Of each group's differences, in rows, from the limits that face the groups' common value."""
+    common = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
+    return np.asarray(_LEAST_SHARE * ((np.where(common > gaps, high, low) - gaps) / _NORMAL) ** 2)
 
 
 def with_extra_covariance(
@@ -114,7 +116,7 @@ def _at_common_value(pivots: list[Pivot], correlation: Floats) -> tuple[Floats, 
     correlation = correlation * [
         [cautious_share(x, y, a, b) for y, b in at_mean] for x, a in at_mean
     ]
-    pivots = [p.widened(critical_t(0.95, p.total_df) / critical_t(0.95, math.inf)) for p in pivots]
+    pivots = [p.widened(critical_t(0.95, p.total_df) / _NORMAL) for p in pivots]
     precision, link = np.linalg.pinv(correlation, hermitian=True), pivots[0].link
 
     def misfit(place: Floats) -> Floats:

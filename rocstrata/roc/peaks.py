@@ -72,8 +72,8 @@ class Search:
         covariance = best.covariance(observed=self.observed) if best.converged else None
         if covariance is None:
             return failure(counts)
-        refit = _Refit(self, _rivals(peaks, _NEAR_RIVAL), best.point.loglik)
-        return Curve(best, covariance, *self.area(best), refit if self.beside else None)
+        refit = _Refit(self, _rivals(peaks, _NEAR_RIVAL)) if self.beside else None
+        return Curve(best, covariance, *self.area(best), refit)
 
 
 @dataclass(frozen=True)
@@ -86,19 +86,18 @@ class _Refit:
 
     search: Search
     peaks: list[Solution]
-    top: float
 
     @cached_property
     def lookouts(self) -> list[Solution]:
         assert self.search.beside is not None
-        counts = self.peaks[0].point.counts
+        counts, top = self.peaks[0].point.counts, max(peak.point.loglik for peak in self.peaks)
         starts = [s for peak in self.peaks if peak.pin_a for s in self.search.beside(peak)]
         starts += [s._replace(pin_a=True) for s in self.search.starts(counts) if not s.pin_a]
         known = [peak.point.theta for peak in self.peaks if not peak.pin_a]
         return [
             found
             for found in self.search.climb(counts, starts)
-            if found.point.loglik > self.top - _NEAR_RIVAL
+            if found.point.loglik > top - _NEAR_RIVAL
             and all(np.abs(found.point.theta - theta).max() > _OWN_SLOPE for theta in known)
         ]
 

@@ -183,10 +183,11 @@ def _for_same_cases(
     se = difference_se(
         x.estimate.se * first.widening, y.estimate.se * second.widening, matrix[0, 1]
     )
-    plain = (
-        result.contrast if isinstance(result.contrast, Difference) else Difference(first, second, r)
+    contrast = (
+        replace(result.contrast, x=first, y=second, correlation=matrix[0, 1])
+        if isinstance(result.contrast, Difference)
+        else Difference(first, second, matrix[0, 1])
     )
-    contrast = replace(plain, x=first, y=second, correlation=matrix[0, 1])
     return replace(result, se=se, contrast=contrast).tested(goal)
 
 

@@ -29,7 +29,7 @@ def holds_counts(sheet: Sheet, column: str) -> bool:
     if sheet.frame[column].dtype.kind not in "iuf":
         return False
     values = sheet.frame[column].dropna().to_numpy(float)
-    return bool((np.floor(np.abs(values)) == values).all() and np.isfinite(values).all())
+    return bool((np.isfinite(values) & (values >= 0) & (np.floor(values) == values)).all())
 
 
 def with_a_column_per_class(roles: Roles) -> Sheet:
