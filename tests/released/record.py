@@ -1,7 +1,8 @@
 """The command lines whose results are pinned, and how a result is stored.
 
-`f34259b.json` holds what that commit gave, and never changes. `python -m tests.released.record`
-stores the cells that differ from it today.
+Each `COMMIT.json` holds what that commit gave, and never changes. `python -m tests.released.record`
+stores the cells that differ from them today; with a commit's name, and that commit installed, it
+pins a release.
 """
 
 import contextlib
@@ -18,14 +19,14 @@ from unittest import mock
 
 import pandas as pd
 
+import rocstrata
 from rocstrata.cli import main
 from rocstrata.cli.commands import app
 from rocstrata.examples import CREDITS, example_file
 
-RELEASED = Path(__file__).with_name("f34259b.json")
 CORRECTED = Path(__file__).with_name("corrected.json")
 
-CALLS = [
+_FIRST = [
     "compare strata.csv",
     "compare strata.csv --bins 0.9,0.95 --threshold 0.5 --at-fpf 0.1 --filter",
     "compare strata.csv --bins 3 --model empirical --adjust fdr_bh --confidence-level 0.9",
@@ -80,6 +81,46 @@ CALLS = [
     "compare readers.csv --bins 3",
     "ci 11 10",
 ]
+_TEST = "diagnosis.csv --where split=test"
+_SECOND = [
+    f"compare {_TEST}",
+    f"compare {_TEST} --scale auc --by site",
+    f"compare {_TEST} --measure partial_auc@0.2 --measure sensitivity@0.9 --model empirical",
+    f"compare {_TEST} --measure specificity@0.9 --measure average_precision --measure brier",
+    f"compare {_TEST} --measure calibration_intercept --measure calibration_slope",
+    f"compare {_TEST} --measure net_benefit --measure balanced_accuracy --threshold 0.2",
+    f"compare {_TEST} --measure lr_positive --measure ppv --threshold 0.3 --prevalence 0.05",
+    f"compare {_TEST} --model empirical --by site --by age:50,65 --reference clinical",
+    f"compare {_TEST} --along age --adjust-for site",
+    f"compare {_TEST} --model contaminated --margin 0.05 --reference clinical",
+    f"compare {_TEST} --model empirical --permutations 100 --bootstrap 50",
+    "compare diagnosis.csv --threshold youden --choose-on split=val",
+    "compare sampled.csv --threshold sensitivity=0.9 --model empirical --weight none",
+    "compare sampled.csv --weight weight --threshold 0.3",
+    "compare findings.csv --model empirical",
+    "compare findings.csv --where seed=1 --measure average_precision",
+    "compare classes.csv --model empirical --measure auc --measure hand_till",
+    "compare counts.csv",
+    "compare votes.csv --truth share --measure auc",
+    "compare folds.csv --model empirical --fold fold",
+    "compare imputed.csv --model empirical",
+    "compare partial.csv --reliability none --model empirical --pairing joint",
+    "compare partial.csv --reliability none --pairing separate",
+    "compare clustered.csv --reliability none --model empirical",
+    "compare strata.csv --bins 0.9,0.95 --reliability-from elsewhere --along r",
+    "compare old_strata.csv --uncertainty r --model empirical",
+    "readers readers.csv --model empirical --threshold 3",
+    "readers readers.csv --model empirical --scale auc --measure partial_auc@0.2",
+    "readers readers.csv --measure lr_positive --threshold 3",
+    "readers grouped.csv --model empirical --by density --by experience",
+    "readers split_plot.csv --model empirical --covariance jackknife",
+    "readers nested.csv --model empirical",
+    "soft halves.csv --by half --resamples 100 --operator rmse",
+    "reliability few.csv --neighbors 5 --metric cosine",
+    "compare findings.csv --along seed",
+]
+# By released commit.
+CALLS = {"f34259b": _FIRST, "9ed1f15": _SECOND}
 # Each function that took `**options`, with the command whose flags it took as keywords.
 FUNCTIONS = {
     "compare": "compare",
@@ -112,8 +153,47 @@ def write_inputs(folder):
         "halves": soft.assign(half=soft["patient"] % 2),
         "few": predictions.iloc[::10],
     }
-    for name, table in derived.items():
+    for name, table in (derived | _patient_tables(folder) | _reader_tables(folder)).items():
         table.to_csv(folder / f"{name}.csv", index=False)
+
+
+def _patient_tables(folder):
+    patients = pd.read_csv(folder / "diagnosis.csv")[["truth", "clinical", "image"]]
+    few, place = patients.iloc[:240], patients.index[:240]
+    ratings = patients.assign(rating=(patients["image"] * 5).astype(int))
+    third = few["truth"].mask(place % 3 == 0, 2)
+    return {
+        "sampled": few.assign(weight=1 + place % 3),
+        "counts": ratings.groupby(["truth", "rating"]).size().reset_index(name="count"),
+        "votes": few.assign(share=(3 * few["truth"] + place % 3) / 5).drop(columns="truth"),
+        "folds": few.assign(fold=place % 3),
+        "imputed": pd.concat(
+            few.assign(
+                case=place,
+                imputation=number,
+                image=few["image"].mask(place % 9 == number, few["clinical"]),
+            )
+            for number in (1, 2, 3)
+        ),
+        "classes": pd.DataFrame(
+            {
+                "truth": third.map({0: "cat", 1: "dog", 2: "fox"}),
+                "prob_cat": (1 - few["image"]) * (1 - few["clinical"]),
+                "prob_dog": few["image"],
+                "prob_fox": (1 - few["image"]) * few["clinical"],
+            }
+        ),
+    }
+
+
+def _reader_tables(folder):
+    readings = pd.read_csv(folder / "readers.csv")
+    case, reader = readings["case"], readings["reader"]
+    return {
+        "grouped": readings.assign(density=case % 2, experience=reader % 2),
+        "split_plot": readings[reader % 2 == case % 2],
+        "nested": readings[(reader > 2) == (readings["modality"] == "aided")],
+    }
 
 
 def result(call):
@@ -182,11 +262,42 @@ def _write(path, content):
     path.write_text("{\n" + ",\n".join(lines) + "\n}\n", encoding="utf-8")
 
 
+def keywords():
+    return {
+        name: [
+            p.name
+            for p in inspect.signature(getattr(rocstrata, name)).parameters.values()
+            if p.kind == p.KEYWORD_ONLY
+        ]
+        for name in FUNCTIONS
+    }
+
+
+def released(commit):
+    return json.loads(CORRECTED.with_name(f"{commit}.json").read_text("utf-8"))
+
+
+def _pin(commit):
+    results = {call: result(call) for call in CALLS[commit]}
+    names = {"flags": flags(), "keywords": keywords()}
+    _write(CORRECTED.with_name(f"{commit}.json"), names | results)
+
+
+def _store_corrections():
+    found = {
+        call: changes(pinned[call], result(call))
+        for commit, calls in CALLS.items()
+        for pinned in [released(commit)]
+        for call in calls
+    }
+    _write(CORRECTED, {call: cells for call, cells in found.items() if cells})
+
+
 if __name__ == "__main__":
     with tempfile.TemporaryDirectory() as folder:
         write_inputs(Path(folder))
         os.chdir(folder)
-        results = {call: result(call) for call in CALLS}
-    released = json.loads(RELEASED.read_text("utf-8"))
-    found = {call: changes(released[call], now) for call, now in results.items()}
-    _write(CORRECTED, {call: cells for call, cells in found.items() if cells})
+        if len(sys.argv) > 1:
+            _pin(sys.argv[1])
+        else:
+            _store_corrections()

@@ -1,4 +1,4 @@
-"""Commit f34259b is released: each call gives what it gave, but for the corrections listed here."""
+"""Each call of a released commit gives what it gave, but for the corrections listed here."""
 
 import json
 from fnmatch import fnmatchcase
@@ -9,7 +9,8 @@ import pytest
 import rocstrata
 from tests.released import record
 
-RELEASED = json.loads(record.RELEASED.read_text("utf-8"))
+RELEASED = {commit: record.released(commit) for commit in record.CALLS}
+CALLS = [(commit, call) for commit, calls in record.CALLS.items() for call in calls]
 CORRECTED = json.loads(record.CORRECTED.read_text("utf-8"))
 
 
@@ -73,10 +74,10 @@ def inputs(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize("call", record.CALLS)
-def test_a_released_call_gives_what_it_gave(call, inputs, monkeypatch):
+@pytest.mark.parametrize(("commit", "call"), CALLS)
+def test_a_released_call_gives_what_it_gave(commit, call, inputs, monkeypatch):
     monkeypatch.chdir(inputs)
-    then, now = RELEASED[call], record.result(call)
+    then, now = RELEASED[commit][call], record.result(call)
     assert now["code"] == then["code"]
     assert set(then["keys"]) <= set(now["keys"])
     assert {name: now["settings"][name] for name in then["settings"]} == then["settings"]
@@ -93,16 +94,17 @@ def test_every_difference_has_a_reason_and_every_reason_a_difference():
     assert [item.reason for item in CORRECTIONS if not any(item.covers(*c) for c in changed)] == []
 
 
-def test_every_released_flag_is_there():
-    now = record.flags()
-    assert {c: set(names) - set(now[c]) for c, names in RELEASED["flags"].items()} == {
-        command: set() for command in RELEASED["flags"]
-    }
+@pytest.mark.parametrize("commit", RELEASED)
+def test_every_released_flag_is_there(commit):
+    then, now = RELEASED[commit]["flags"], record.flags()
+    assert [(c, name) for c, names in then.items() for name in names if name not in now[c]] == []
 
 
+@pytest.mark.parametrize("commit", RELEASED)
 @pytest.mark.parametrize("name", record.FUNCTIONS)
-def test_every_released_keyword_is_taken(name):
-    function, keywords = getattr(rocstrata, name), dict.fromkeys(RELEASED["keywords"][name])
+def test_every_released_keyword_is_taken(name, commit):
+    function = getattr(rocstrata, name)
+    keywords = dict.fromkeys(RELEASED[commit]["keywords"][name])
     arguments = (11, 10) if name == "proportion_summary" else ("absent.csv",)
     # Options are checked before the input is, and None stands for the default.
     with pytest.raises(rocstrata.InputError, match=r"There is no file|impossible"):
