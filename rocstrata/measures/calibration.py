@@ -23,7 +23,7 @@ def _logits(risk: Floats) -> Floats:
     return np.asarray(logit(np.where(risk <= 0, EDGE, np.where(risk >= 1, 1 - EDGE, risk))))
 
 
-def _regress(design: Floats, offset: Floats, table: Floats) -> tuple[Floats, Floats]:
+def _regress(design: Floats, table: Floats) -> tuple[Floats, Floats]:
     """The coefficients, and the gradient of each in the masses; NaN without a maximum."""
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
@@ -36,13 +36,12 @@ def _regress(design: Floats, offset: Floats, table: Floats) -> tuple[Floats, Flo
         table[1, kept] / mass[kept],
         design[kept],
         Binomial(),
-        offset=offset[kept],
         var_weights=mass[kept] / mass.mean(),
     )
     with warnings.catch_warnings():
         warnings.simplefilter("ignore")  # of separation, which the callers check for
-        fit = model.fit(tol=1e-12, maxiter=200)
-    fitted = expit(design @ fit.params + offset)
+        fit = model.fit(np.zeros(size), tol=1e-12, maxiter=200)
+    fitted = expit(design @ fit.params)
     information = design.T * (mass * fitted * (1 - fitted)) @ design
     if not (np.abs(fit.params).max() < 1e6 and np.linalg.cond(information) < 1e14):
         return nothing
@@ -51,8 +50,21 @@ def _regress(design: Floats, offset: Floats, table: Floats) -> tuple[Floats, Flo
 
 
 def _intercept_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
-    coefficients, gradients = _regress(np.ones((len(logits), 1)), logits, table)
-    return float(coefficients[0]), gradients[0]
+    """The shift of the logits at which the risks sum to the events.
+
+    That sum rises with the shift, so a bracket finds it where Newton's steps would diverge.
+    """
+    from scipy.optimize import brentq
+
+    if not table.any(axis=1).all():
+        return np.nan, 0 * table
+    mass, events = table.sum(axis=0), table[1].sum()
+    overall = logit(events / mass.sum())
+    low, high = overall - logits.max() - 1, overall - logits.min() + 1
+    shift = brentq(lambda shift: mass @ expit(logits + shift) - events, low, high, xtol=1e-14)
+    fitted = expit(logits + shift)
+    information = mass @ (fitted * (1 - fitted))
+    return float(shift), np.array([-fitted, 1 - fitted]) / information
 
 
 def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
@@ -64,9 +76,7 @@ def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
         and positive.max() > negative.min()
     ):
         return np.nan, 0 * table
-    coefficients, gradients = _regress(
-        np.column_stack([np.ones(len(logits)), logits]), 0 * logits, table
-    )
+    coefficients, gradients = _regress(np.column_stack([np.ones(len(logits)), logits]), table)
     return float(coefficients[1]), gradients[1]
 
 
@@ -95,9 +105,7 @@ def calibration_curve(sample: Sample, measure: Measure) -> CalibrationCurve:
     points = np.linspace(low, high, 100)
     for used in (np.unique(knots), np.empty(0)):
         with np.errstate(all="ignore"):
-            coefficients, gradients = _regress(
-                _spline(logits, np.array(used)), 0 * logits, tally.table
-            )
+            coefficients, gradients = _regress(_spline(logits, np.array(used)), tally.table)
         if np.isfinite(coefficients).all():
             break
     design = _spline(points, np.array(used))
