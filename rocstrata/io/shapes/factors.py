@@ -19,6 +19,10 @@ def read_factor(roles: Roles, text: str) -> tuple[str, Labels] | None:
     if column is None:
         return None
     roles.take("by", [*roles.chosen.get("by", []), column])
+    if roles.sheet.frame[column].isna().all():
+        raise InputError(
+            f"The column '{column}' is empty, so it has no groups (--by). Pick another."
+        )
     if not cuts:
         labels = roles.groups("by", column)
         assert labels is not None

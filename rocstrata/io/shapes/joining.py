@@ -135,7 +135,7 @@ def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> li
     ]
     if clusters < FEW_CLUSTERS:
         notes.append(
-            Caution(f"With fewer than {FEW_CLUSTERS} clusters, intervals and p-values are rough.")
+            Caution(f"With only {counted(clusters, 'cluster')}, intervals and p-values are rough.")
         )
     return notes
 

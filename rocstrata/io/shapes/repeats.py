@@ -72,7 +72,10 @@ def _tells_apart(roles: Roles, column: str, role: str) -> bool:
     ):
         return False
     if case is not None and not sheet.frame[case].is_unique:
-        return bool(sheet.frame.groupby(case, observed=True)[column].nunique().median() > 1)
+        # Random splits test most cases once, so only the cases that come again are asked.
+        by_case = sheet.frame.groupby(case, observed=True)[column]
+        values, rows = by_case.nunique(), by_case.size()
+        return bool(values.median() > 1 or values[rows > rows.min()].median() > 1)
     return (
         case is None or names.has_role(case, "row number") or names.is_unnamed(case)
     ) and sizes.min() == sizes.max()
