@@ -2,12 +2,16 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from typing import Any, Literal
+from typing import Any, Literal, get_args
+
+from rocstrata.errors import InputError, check_choice
 
 # A number of processes, an executor, or a function like map.
 Workers = int | Executor | Callable[..., Iterable[Any]]
 Model = Literal["binormal", "proper", "contaminated", "empirical"]
-Scale = Literal["probit", "auc"]
+Inference = Literal["auto", "classical", "small-sample"]
+Basis = Literal["classical", "small-sample"]  # what `auto` comes to
+Scale = Literal["probit", "auc"]  # the older spelling of a basis
 Alternative = Literal["two-sided", "greater", "less"]
 Pairing = Literal["joint", "separate"]
 Adjustment = Literal["holm", "bonferroni", "fdr_bh", "none"]
@@ -22,3 +26,17 @@ Planning = Literal["probit", "obuchowski"]
 Style = Literal["plain", "ama"]
 Span = Literal["day", "week", "month", "quarter", "year"]
 Format = Literal["text", "json", "csv", "markdown", "latex", "html", "docx", "xlsx"]
+
+
+def inference_of(inference: Inference, scale: Scale | None) -> Inference:
+    """The one choice that both spellings make."""
+    check_choice("inference", inference, get_args(Inference))
+    if scale is None:
+        return inference
+    check_choice("scale", scale, get_args(Scale))
+    meant: Basis = "classical" if scale == "auc" else "small-sample"
+    if inference not in ("auto", meant):
+        raise InputError(
+            f"--scale {scale} means --inference {meant}, not {inference}. Leave out --scale."
+        )
+    return meant

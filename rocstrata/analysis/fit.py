@@ -50,7 +50,7 @@ def run(source: Source | Sequence[Source], options: Options) -> Report:
         add_curve_points(draft, view, options.at_fpf or _USUAL_FPF, options.at_tpf or _USUAL_TPF)
         add_youden(draft, view, groups)
         for group in groups:
-            points = curve_rows(group, options.model, options.confidence_level).to_dict("records")
+            points = curve_rows(group, options).to_dict("records")
             draft.add(
                 "curve", [group.place | {str(k): v for k, v in row.items()} for row in points]
             )

@@ -49,6 +49,7 @@ def run(table_or_path: Source, given: Options) -> Report:
     series = load_series(sheets[0], given)
     draft, periods = Draft(given, "Reliability over time"), _periods(series)
     draft.notes += series.notes
+    draft.note_idle(["inference"], "these methods are published, and hold at any size")
     wanted, known = given.baseline, series.periods.names
     if wanted is not None and wanted not in known and Path(wanted).is_file():
         sheets.append(open_sheet(wanted, given))

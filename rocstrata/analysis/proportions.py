@@ -30,6 +30,7 @@ def run(k: int, n: int, versus: Sequence[int] | None, given: Options) -> Report:
         raise InputError("--both pairs two proportions. Pass the other as --versus K N.")
     if versus is not None and len(versus) != 2:
         raise InputError("--versus takes two counts, k and n.")
+    draft.note_idle(["inference"], "these methods are published, and hold at any size")
     body, name = [], _INTERVALS[given.method]
     for successes, trials in [(k, n), *([versus] if versus else [])]:
         low, high = binomial_interval(

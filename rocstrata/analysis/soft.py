@@ -19,7 +19,7 @@ from rocstrata.soft.measures import open_world_notes
 SOFT_OPTIONS = (
     *in_panels("Reading the file", "Soft labels"),
     *("truth", "positive", "score", "case", "cluster", "condition", "iteration"),
-    *("reliability", "bins", "by", "adjust", "reference"),
+    *("reliability", "bins", "by", "adjust", "reference", "inference", "scale"),
 )
 
 
@@ -52,6 +52,7 @@ def add_soft_analysis(draft: Draft, cases: SoftCases, options: Options) -> None:
     draft.methods += [
         f"The analysis included {counted(len(cases.reference), 'sample')}{patients}.",
         *cases.exclusions,
+        "Missing memberships were not imputed: each estimate used all the samples that had them.",
     ]
     grid = measure_groups(draft, cases, strata, options)
     add_estimates(draft, grid, options)

@@ -6,12 +6,14 @@ from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
 import numpy as np
+from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.choices import Scale
-from rocstrata.inference.estimate import Estimate, Runs, Status, runs_df, summed_runs
+from rocstrata.choices import Basis, Inference
+from rocstrata.inference.estimate import Estimate, Runs, Status, summed_runs
 from rocstrata.inference.loadings import Loadings, weighted_sum
-from rocstrata.inference.pivots import Pivot, small_sample_df
+from rocstrata.inference.method import Departure, Method, basis_for
+from rocstrata.inference.pivots import small_sample_df
 from rocstrata.inference.rules import Rule, Units
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
@@ -39,17 +41,59 @@ class Combination(Estimate):
 
     @property
     def n_positive(self) -> int:
-        return round(float(np.mean([part.n_positive for part in self.parts])))
+        """Of the cases in any run; for a mean over findings, the mean number."""
+        if not self.same_cases or len(self.leaves) > len(self.parts):
+            return round(float(np.mean([part.n_positive for part in self.parts])))
+        cohort = self.sample.cohort
+        positive = np.zeros(cohort.size)
+        for part in self.parts:
+            positive[part.rows] = part.sample.truth
+        return round(float(positive.sum() if cohort.count is None else positive @ cohort.count))
+
+    @cached_property
+    def _reach(self) -> float:
+        """How many times the cases of one run all of them hold, by Kish's number.
+
+        It is 1 where every run has the same cases, and more for repeated random splits.
+        """
+        uses = np.bincount(np.concatenate([part.rows for part in self.parts]))
+        return float(len(self.parts) * uses.sum() / max(uses @ uses, 1))
+
+    def _in_all(self, by_part: ArrayLike) -> Floats:
+        """From each part's number of cases to that of the whole."""
+        total = np.sum(by_part, axis=0)
+        return np.asarray(total / len(self.parts) * self._reach if self.same_cases else total)
+
+    def _by_class(self, by_part: Sequence[Units]) -> Units:
+        found: list[float] = self._in_all([[min(own), max(own)] for own in by_part]).tolist()
+        return found[: len(by_part[0])]
 
     @property
     def fewest(self) -> float:
-        return float((np.mean if self.same_cases else np.sum)([part.fewest for part in self.parts]))
+        return float(self._in_all([part.fewest for part in self.parts]))
+
+    @property
+    def scarcest(self) -> float:
+        by_part = [part.scarcest for part in self.parts]
+        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
 
     @cached_property
     def units(self) -> Units:
-        ends = np.array([[min(part.units), max(part.units)] for part in self.parts])
-        found: list[float] = (ends.mean(axis=0) if self.same_cases else ends.sum(axis=0)).tolist()
-        return found[: len(self.parts[0].units)]
+        return self._by_class([part.units for part in self.parts])
+
+    @cached_property
+    def has_informative_sizes(self) -> bool:
+        return all(part.has_informative_sizes for part in self.parts)
+
+    @cached_property
+    def effective_sizes(self) -> Units:
+        return self._by_class([part.effective_sizes for part in self.parts])
+
+    @cached_property
+    def errors(self) -> float:
+        """A mean over findings or folds rests on the errors of its scarcest part."""
+        by_part = [part.errors for part in self.parts]
+        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
 
     @property
     def is_exact(self) -> bool:
@@ -62,6 +106,12 @@ class Combination(Estimate):
     @cached_property
     def leaves(self) -> list[Estimate]:
         return [leaf for part in self.parts for leaf in part.leaves]
+
+    @property
+    def largest_step(self) -> float:
+        return max(
+            abs(w) * part.largest_step for part, w in zip(self.parts, self.weights, strict=True)
+        )
 
     @cached_property
     def influence(self) -> Floats:
@@ -84,24 +134,42 @@ class Combination(Estimate):
         variance = self.loadings.variance + sum(excess @ excess for excess, _ in self.runs.values())
         return math.sqrt(variance) if variance > 1e-28 or self.is_exact else math.nan
 
-    def make_pivot(self, scale: Scale) -> Pivot | None:
-        if min(self.units) < 2:
+    @property
+    def corrected(self) -> float | None:
+        """A mean over findings keeps their bias while its error shrinks, so it needs this value."""
+        if not self.bias or not any(isinstance(leaf, Combination) for leaf in self._task_means):
             return None
-        pivot = self.rule.pivot(self.value, self.se, self.units, scale, self._small_sample_df)
-        if pivot is None or self.is_exact:
-            return pivot and Pivot(self.value, pivot.link)
-        return replace(pivot, runs_df=runs_df(self.se, self.runs))
+        return max(self.value - self.bias, self.rule.link.low)
 
     @property
-    def _small_sample_df(self) -> float | None:
+    def _task_means(self) -> Sequence[Estimate]:
+        return self.parts if self.same_cases else [self]
+
+    def interval_basis(self, inference: Inference) -> Basis:
+        return basis_for(inference, [self.errors if self.corrected is None else 0])
+
+    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
+        if self.corrected is None or basis == "classical":
+            return super().limits(confidence_level, basis)
+        low, high = replace(self, value=self.corrected, bias=0).limits(confidence_level, basis)
+        return min(low, self.value), max(high, self.value)
+
+    def interval_method(self, inference: Inference) -> Method | None:
+        method = super().interval_method(inference)
+        if method is None or self.corrected is None or inference == "classical":
+            return method
+        return method.departing(Departure.BIAS)
+
+    @property
+    def df(self) -> float:
         """Satterthwaite's, since a few rare findings may hold most of the variance."""
         shares = np.nan_to_num([part.se**2 for part in self.parts])
         if self.same_cases or not (shares.any() and self.rule.small_samples):
-            return None
+            return super().df
         inverse = np.square(shares / shares.sum()) @ [
             1 / small_sample_df(*p.units) for p in self.parts
         ]
-        return 1 / float(inverse) if inverse else math.inf
+        return min(1 / float(inverse) if inverse else math.inf, self._df_of_clusters)
 
     def revalue(self, count: Floats) -> float:
         return float(np.dot([part.revalue(count) for part in self.parts], self.weights))
@@ -125,6 +193,7 @@ def _combination(
         tally=first.tally,
         statistic=first.statistic,
         source=first.source,
+        bias=float(np.dot([part.bias for part in parts], weights)),
         parts=parts,
         weights=weights,
         combine=combine,

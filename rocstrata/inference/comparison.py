@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Protocol, get_args
+from typing import Any, get_args
 
 import numpy as np
 
-from rocstrata.choices import Alternative, Pairing, Scale
+from rocstrata.choices import Alternative, Basis, Inference, Pairing
 from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.difference import (
+    Agreement,
+    Contrast,
     Difference,
+    Ratio,
     Studentized,
     difference_se,
     pvalue_of,
@@ -20,35 +23,29 @@ from rocstrata.inference.estimate import (
     SEVERITY,
     Estimate,
     Status,
+    basis_of,
     correlations,
     describe,
     runs_df,
     shared_cases,
     summed_runs,
 )
-from rocstrata.inference.pivots import Interval
+from rocstrata.inference.method import Departure, Method
+from rocstrata.inference.pivots import Interval, Pivot, classical_pivot
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
-
-
-class Contrast(Protocol):
-    """Its interval excludes a value exactly when its statistic rejects that value."""
-
-    @property
-    def df(self) -> float: ...
-    def statistic(self, null: float = 0.0, /) -> float: ...
-    def interval(self, confidence_level: float, /) -> tuple[float, float]: ...
+from rocstrata.inference.same_cases import SameCases
 
 
 @dataclass(frozen=True)
 class Hypothesis:
-    """What is tested, and on which scale."""
+    """What is tested, and by which kind of method."""
 
-    scale: Scale = "probit"
+    inference: Inference = "auto"
     alternative: Alternative = "two-sided"
     margin: float = 0.0
 
     def __post_init__(self) -> None:
-        check_choice("scale", self.scale, get_args(Scale))
+        check_choice("inference", self.inference, get_args(Inference))
         check_choice("alternative", self.alternative, get_args(Alternative))
         if not 0 <= self.margin < 1:
             raise InputError(f"The margin must lie in [0, 1), such as 0.05, not {self.margin:g}.")
@@ -81,6 +78,10 @@ class Comparison:
     value_x, value_y, difference, se : float
         The difference is x − y; `se` is on the measure's own scale.
     statistic, pvalue : float
+    inference : {"classical", "small-sample"} or None
+        Whether the test is the published one or rocstrata's own; None if there is no test.
+    pvalue_classical : float
+        What ``inference="classical"`` gives.
     df : float
         The statistic's degrees of freedom; infinite, for a z test, unless a class is small.
     n_shared, n_x_only, n_y_only : int
@@ -106,6 +107,7 @@ class Comparison:
     se: float = math.nan
     statistic: float = math.nan
     pvalue: float = math.nan
+    pvalue_classical: float = math.nan
     df: float = math.nan
     n_shared: int
     n_x_only: int
@@ -114,7 +116,10 @@ class Comparison:
     reach: float = math.inf  # the largest difference that there can be
     fell_back: bool = False  # from the joint estimate that was wanted
     contrast: Contrast | None = None
-    log_ratio: Studentized | None = None
+    classical: Contrast | None = None  # beside a contrast of our own
+    record: Method | None = None
+    log_ratio: Contrast | None = None
+    se_log: float = math.nan
     detail: Any = None  # what a measure's own test found, such as the joint fit
 
     @property
@@ -122,21 +127,25 @@ class Comparison:
         return self.value_x - self.value_y
 
     @property
+    def inference(self) -> Basis | None:
+        return self.record.basis if self.record else None
+
+    @property
     def ratio(self) -> float:
         with np.errstate(all="ignore"):
             plain = float(np.divide(self.value_x, self.value_y))
+        if not math.isnan(plain) or self.log_ratio is None:
+            return plain
         # Of two zeros, or two infinities, there is only the ratio that the test uses.
-        return math.exp(self.log_ratio.value) if math.isnan(plain) and self.log_ratio else plain
+        return math.exp(sum(self.log_ratio.interval(0.5)) / 2)
 
     def ratio_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the interval for x / y, by the delta method on the log scale."""
         if self.log_ratio is None:
             return Interval(math.nan, math.nan)
-        return Interval(*np.exp(self.log_ratio.interval(confidence_level)).tolist())
-
-    @property
-    def se_log(self) -> float:
-        return math.nan if self.log_ratio is None else self.log_ratio.se
+        low, high = np.exp(self.log_ratio.interval(confidence_level)).tolist()
+        # An empty cell makes the ratio 0 or infinite, and the interval then has no such end.
+        return Interval(min(low, self.ratio), max(high, self.ratio))
 
     def __repr__(self) -> str:
         return describe(self, ("design", "method", "value_x", "value_y", "difference", "pvalue"))
@@ -146,15 +155,20 @@ class Comparison:
         if self.contrast is None:
             return Interval(math.nan, math.nan)
         low, high = self.contrast.interval(confidence_level)
+        if math.isinf(self.difference):
+            low, high = min(low, self.difference), max(high, self.difference)
         return Interval(max(low, -self.reach), min(high, self.reach))
 
     def tested(self, hypothesis: Hypothesis) -> "Comparison":
         if self.contrast is None:
             return self
-        log_ratio = getattr(self.contrast, "log", self.log_ratio)
         statistic, df = self.contrast.statistic(hypothesis.null), self.contrast.df
         pvalue = pvalue_of(statistic, hypothesis.alternative, df)
-        return replace(self, statistic=statistic, pvalue=pvalue, df=df, log_ratio=log_ratio)
+        classical = pvalue if self.inference == "classical" else math.nan
+        if self.classical is not None:
+            other = self.classical.statistic(hypothesis.null)
+            classical = pvalue_of(other, hypothesis.alternative, self.classical.df)
+        return replace(self, statistic=statistic, pvalue=pvalue, pvalue_classical=classical, df=df)
 
 
 @dataclass(frozen=True, eq=False)
@@ -164,6 +178,7 @@ class Pair:
     n_shared: int
     correlation: float
     pairing: Pairing | None = None  # None leaves it to the measure
+    same_cases: SameCases | None = None  # for two strata of a reliability from these cases
 
     @classmethod
     def of(cls, x: Estimate, y: Estimate, pairing: Pairing | None = None) -> "Pair":
@@ -200,7 +215,7 @@ class Pair:
 
 
 # A measure's own test takes the general result, and returns it or a better one.
-OwnTest = Callable[[Pair, Comparison, Scale], Comparison]
+OwnTest = Callable[[Pair, Comparison, Basis], Comparison]
 
 
 def design_of(shared: int, unshared: int) -> str:
@@ -208,7 +223,7 @@ def design_of(shared: int, unshared: int) -> str:
 
 
 def compare(pair: Pair, hypothesis: Hypothesis, own_test: OwnTest | None = None) -> Comparison:
-    return contrasted(pair, hypothesis.scale, own_test).tested(hypothesis)
+    return contrasted(pair, hypothesis.inference, own_test).tested(hypothesis)
 
 
 def tested_together(
@@ -220,45 +235,70 @@ def tested_together(
     return [result.tested(hypothesis) for result in results]
 
 
-def contrasted(pair: Pair, scale: Scale, own_test: OwnTest | None = None) -> Comparison:
-    """A comparison that is ready to be tested."""
-    result = _separate(pair, scale)
+def contrasted(pair: Pair, inference: Inference, own_test: OwnTest | None = None) -> Comparison:
+    """A comparison that is ready to be tested; if it is ours, with the classical one beside it."""
+    result = _on_basis(pair, basis_of([pair.x, pair.y], inference), own_test)
+    if inference == "classical":
+        return result
+    result = _for_agreement(pair, result)
+    if result.inference != "small-sample":
+        return result
+    other = _on_basis(pair, "classical", own_test)
+    return replace(result, classical=other.contrast) if other.inference == "classical" else result
+
+
+def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
+    result = _separate(pair, basis)
     if result.contrast is None:
         return result
     if own_test is not None:
-        result = own_test(pair, result, scale)
+        result = own_test(pair, result, basis)
     if (
         pair.pairing == "joint"
         and result.design == "partially_paired"
         and result.method != "bivariate"
     ):
-        return _pooled(pair, result, scale)
-    return result
+        result = _pooled(pair, result, basis)
+    if pair.same_cases is not None:
+        result = _for_same_cases(pair, pair.same_cases, result, basis)
+    return _as_ratio(result) if pair.x.rule.is_ratio else result
 
 
-def _pooled(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
+def _as_ratio(result: Comparison) -> Comparison:
+    plain = result.contrast
+    assert isinstance(plain, Difference)
+    x, y = plain.x, plain.y
+    se = difference_se(x.error_at(x.value), y.error_at(y.value), plain.correlation)
+    log = Studentized(x.center - y.center, se, plain.df)
+    return replace(result, contrast=Ratio(plain, log), log_ratio=log, se_log=se)
+
+
+def _with_pivots(result: Comparison, x: Pivot, y: Pivot, correlation: float) -> Comparison:
+    contrast = Difference(x, y, correlation, getattr(result.contrast, "runs_df", math.inf))
+    record = Method.of_parts(result.method, [x.method, y.method])
+    return replace(result, contrast=contrast, record=record, log_ratio=None, se_log=math.nan)
+
+
+def _pooled(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     if found := least_squares(pair.x, pair.y):
         values, errors = found.values.tolist(), np.sqrt(np.diag(found.covariance)).tolist()
         x, y = (
-            e.rule.pivot(v, se, e.units, scale)
-            for e, v, se in zip((pair.x, pair.y), values, errors, strict=True)
+            own.rule.pivot(value, se, own.effective_sizes, basis, own.df)
+            for own, value, se in zip((pair.x, pair.y), values, errors, strict=True)
         )
         if x and y:
             correlation = float(found.covariance[0, 1]) / math.prod(errors)
-            kind = type(result.contrast) if isinstance(result.contrast, Difference) else Difference
-            se, contrast = difference_se(errors[0], errors[1], correlation), kind(x, y, correlation)
-            return replace(
+            pooled = replace(
                 result,
                 method="least_squares",
                 value_x=values[0],
                 value_y=values[1],
-                se=se,
-                contrast=contrast,
+                se=difference_se(errors[0], errors[1], correlation),
                 detail=None,
-                log_ratio=None,
                 fell_back=False,
                 reason="",
             )
+            return _with_pivots(pooled, x, y, correlation)
     reason = (
         f"no joint fit: the shared cases, or a score's own, have fewer than {FEWEST_IN_A_PART} "
         "of a class, or do not vary"
@@ -266,34 +306,90 @@ def _pooled(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
     return replace(result, reason=reason, fell_back=True)
 
 
-def _separate(pair: Pair, scale: Scale) -> Comparison:
+def _for_same_cases(pair: Pair, extra: SameCases, result: Comparison, basis: Basis) -> Comparison:
+    """The test between two reliability strata, allowing for an r from the same cases."""
+    if isinstance(result.contrast, Difference):
+        pivots = [result.contrast.x, result.contrast.y]
+    else:
+        pivots = [pivot for side in (pair.x, pair.y) if (pivot := side.pivot(basis))]
+    plain = np.array([[1, pair.correlation], [pair.correlation, 1]])
+    (x, y), matrix = extra.added_to(pivots, plain, basis)
+    correlation = float(matrix[0, 1])
+    widened = _with_pivots(result, x, y, correlation)
+    assert result.record is not None
+    assert widened.record is not None
+    record = result.record if isinstance(result.contrast, Difference) else widened.record
+    se = difference_se(pair.x.se * x.widening, pair.y.se * y.widening, correlation)
+    return replace(widened, se=se, record=record.departing(Departure.SAME_CASES))
+
+
+def _for_agreement(pair: Pair, result: Comparison) -> Comparison:
+    """Give the difference some width where no case tells the two estimates apart."""
+    x, is_silent = pair.x, result.se < 1e-7 * pair.x.se and abs(result.difference) < 1e-13
+    if not (is_silent and x.largest_step and isinstance(result.contrast, Difference | Ratio)):
+        return result
+    # Scores that rank many values alike are one score; the same calls may well be chance.
+    if pair.is_alike and x.tally.table.shape[1] > 2:
+        return result
+    record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)
+    if not x.rule.is_ratio:
+        return replace(result, contrast=Agreement(x.largest_step), record=record)
+    on_logs = Agreement(x.largest_step / x.value)
+    contrast = Ratio(Agreement(x.largest_step), on_logs)
+    return replace(result, contrast=contrast, log_ratio=on_logs, record=record)
+
+
+def _separate(pair: Pair, basis: Basis) -> Comparison:
     """Each condition's own estimate, with the correlation of their influence values."""
     x, y = pair.x, pair.y
-    pivot_x, pivot_y = x.pivot(scale), y.pivot(scale)
+    pivot_x, pivot_y = x.pivot(basis), y.pivot(basis)
     if pivot_x is None or pivot_y is None:
-        result = pair.untested()
-        if result.status in SEVERITY[:3] or math.isnan(x.value + y.value):
-            return result
-        if min(*x.units, *y.units) < 2:
-            return replace(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")
-        return replace(
-            result,
-            status=Status.DEGENERATE,
-            reason=result.reason or "an estimate has no standard error",
-        )
+        return _without_a_test(pair)
     correlation = 1.0 if pair.is_alike else pair.correlation
     se = difference_se(x.se, y.se, correlation)
-    if math.isnan(se):
-        method = "score"
-    elif x.runs or y.runs:
-        method = "runs"
-    elif x.sample.cohort.cluster is not None:
-        method = "cluster"
-    else:
-        method = x.METHOD or ("influence" if pair.n_shared else "independent")
+    parts = [method for side in (x, y) if (method := side.pivot_method(basis))]
+    if basis == "classical" and (x.se > 0 or y.se > 0):
+        # The published test takes a perfect estimate as certain.
+        pivot_x, pivot_y = (_certain(pivot) for pivot in (pivot_x, pivot_y))
+        se_x, se_y = np.nan_to_num([x.se, y.se]).tolist()
+        se = difference_se(se_x, se_y, correlation)
+        parts = [part for part in parts if part.basis == "classical"] or parts
+    name = _name_of_test(pair, se)
+    record = Method.of_parts(name, parts)
+    if basis == "small-sample" and x.suits_cluster_test and y.suits_cluster_test:
+        # A difference of like estimates is near symmetric, so this holds with few clusters too.
+        pivot_x, pivot_y = x.cluster_pivot() or pivot_x, y.cluster_pivot() or pivot_y
+        kept = record.departures & {Departure.RUNS, Departure.HALF_CASE}
+        record = Method(name, basis, pivot_x.link.name, kept | {Departure.FEW_CLUSTERS})
     df = runs_df(se, summed_runs([x, y], [1, -1]))
-    contrast, log_ratio = Difference(pivot_x, pivot_y, correlation, df), None
+    contrast: Contrast = Difference(pivot_x, pivot_y, correlation, df)
+    result = pair.untested(method=name, se=se, contrast=contrast, record=record)
     if min(x.value, y.value) > 0 and math.isfinite(x.value + y.value):
         se_log = difference_se(x.se / x.value, y.se / y.value, correlation)
         log_ratio = Studentized(math.log(x.value / y.value), se_log, math.inf)
-    return pair.untested(method=method, se=se, contrast=contrast, log_ratio=log_ratio)
+        result = replace(result, log_ratio=log_ratio, se_log=se_log)
+    return result
+
+
+def _certain(pivot: Pivot) -> Pivot:
+    return pivot if pivot.basis == "classical" else classical_pivot(pivot.value, 0, pivot.link)
+
+
+def _name_of_test(pair: Pair, se: float) -> str:
+    if math.isnan(se):
+        return "score"
+    if pair.x.runs or pair.y.runs:
+        return "runs"
+    if pair.x.sample.cohort.cluster is not None:
+        return "cluster"
+    return pair.x.METHOD or ("influence" if pair.n_shared else "independent")
+
+
+def _without_a_test(pair: Pair) -> Comparison:
+    result = pair.untested()
+    if result.status in SEVERITY[:3] or math.isnan(pair.x.value + pair.y.value):
+        return result
+    if min(*pair.x.units, *pair.y.units) < 2:
+        return replace(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")
+    reason = result.reason or "an estimate has no standard error"
+    return replace(result, status=Status.DEGENERATE, reason=reason)

@@ -8,7 +8,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, NamedTuple
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -35,6 +35,18 @@ class Significance(NamedTuple):
     statistic: float
     df: float
     pvalue: float
+
+
+NO_TEST = Significance(math.nan, math.nan, math.nan)
+
+
+class Contrast(Protocol):
+    """Its interval excludes a value exactly when its statistic rejects that value."""
+
+    @property
+    def df(self) -> float: ...
+    def statistic(self, null: float = 0.0, /) -> float: ...
+    def interval(self, confidence_level: float, /) -> tuple[float, float]: ...
 
 
 @dataclass(frozen=True)
@@ -65,6 +77,11 @@ class Difference:
         """The statistics by null value, and the intervals by level, so far."""
         return {}
 
+    @property
+    def is_linear(self) -> bool:
+        """Whether both are normal on their own scale, so that nothing need be searched."""
+        return self.x.link.name == "identity" and not (self.x.score_share or self.y.score_share)
+
     def statistic(self, null: float = 0.0) -> float:
         """The signed distance from the estimates to the nearest values with x − y = `null`."""
         if ("statistic", null) not in self.found:
@@ -73,6 +90,10 @@ class Difference:
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         """The range of x − y over the ellipse."""
+        if self.is_linear:
+            gap = self.x.value - self.y.value
+            reach = critical_t(confidence_level, self.df) * difference_se(*self.errors, self.rho)
+            return gap - reach, gap + reach
         if ("interval", confidence_level) not in self.found:
             _find_intervals([self], confidence_level)
         low, high = self.found["interval", confidence_level]
@@ -81,6 +102,7 @@ class Difference:
 
 def solve_together(every: Sequence[Difference], null: float, confidence_level: float) -> None:
     """Find many statistics and intervals together, which is far quicker than in turn."""
+    every = [difference for difference in every if not difference.is_linear]
     for start in range(0, len(every), _AT_ONCE):
         some = every[start : start + _AT_ONCE]
         common = np.array([(d.x.value + d.y.value) / 2 for d in some])
@@ -103,9 +125,9 @@ def _find_statistics(every: Sequence[Difference], null: float) -> None:
         # Equal values from equal ranks differ by rounding alone, as does their error from 0.
         if abs(gap) < 1e-13:
             d.found["statistic", null] = 0.0
-        elif not (x.score_share or y.score_share or null):
+        elif d.is_linear or not (x.score_share or y.score_share or null):
             se = difference_se(*d.errors, d.rho)
-            d.found["statistic", null] = (x.center - y.center) / max(se, 1e-12)
+            d.found["statistic", null] = (x.center - y.center - null) / max(se, 1e-12)
         elif search.x.is_exact:
             distance = float(search.y.distance(search.x.value - search.null))
             d.found["statistic", null] = math.copysign(distance, gap)
@@ -183,6 +205,43 @@ class Studentized:
             return (0.0, 0.0) if self.statistic() == 0 else (math.nan, math.nan)
         reach = self.se * critical_t(confidence_level, self.df)
         return self.value - reach, self.value + reach
+
+
+@dataclass(frozen=True)
+class Agreement:
+    """Two estimates that agree on every case, and so show no variance in their difference.
+
+    Were the true difference δ, about m = δ / `step` cases should have disagreed, each moving it by
+    `step`, with the variance m·step². So z² = δ / step, as in Tango's (1998) score interval.
+    """
+
+    step: float
+    df: float = math.inf
+
+    def statistic(self, null: float = 0.0) -> float:
+        return -math.copysign(math.sqrt(abs(null) / self.step), null) + 0.0
+
+    def interval(self, confidence_level: float) -> tuple[float, float]:
+        reach = self.step * critical_t(confidence_level, self.df) ** 2
+        return -reach, reach
+
+
+@dataclass(frozen=True)
+class Ratio:
+    """Two values that are tested as a ratio: a null value d stands for the ratio 1 + d."""
+
+    difference: Contrast  # for the data tables alone
+    log: Contrast
+
+    @property
+    def df(self) -> float:
+        return self.log.df
+
+    def statistic(self, null: float = 0.0) -> float:
+        return self.log.statistic(math.log1p(null))
+
+    def interval(self, confidence_level: float) -> tuple[float, float]:
+        return self.difference.interval(confidence_level)
 
 
 def difference_se(se_x: float, se_y: float, correlation: float) -> float:

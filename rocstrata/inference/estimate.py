@@ -1,8 +1,8 @@
 """A value with each case's influence on it. Every interval and test is built on this alone."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
-from dataclasses import dataclass, fields
+from collections.abc import Callable, Hashable, Iterable, Sequence
+from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import cached_property
 from typing import Any, ClassVar, TypeVar
@@ -10,10 +10,11 @@ from typing import Any, ClassVar, TypeVar
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.choices import Scale
+from rocstrata.choices import Basis, Inference, Scale, inference_of
 from rocstrata.errors import check_fraction
 from rocstrata.inference.loadings import Loadings, as_correlation, gram
-from rocstrata.inference.pivots import Interval, Pivot
+from rocstrata.inference.method import Departure, Method, basis_for
+from rocstrata.inference.pivots import Interval, Pivot, satterthwaite_df, small_sample_df
 from rocstrata.inference.rules import Rule, Units
 from rocstrata.inference.sample import Sample, Tally, bessel
 
@@ -61,6 +62,8 @@ class Estimate:
         The cases of each class; with a soft truth, their summed shares.
     influence : ndarray
         Each input row's share of the error, for one case; 0 for a row without a score.
+    errors : float
+        How many errors it rests on. With 10 or more, its default interval is the classical one.
     confidence_interval(confidence_level=0.95)
 
     Examples
@@ -81,6 +84,9 @@ class Estimate:
     slopes: Floats | None = None  # its gradient in the tally's masses
     model_se: float | None = None  # where a model knows better than the influence values
     source: "Callable[[Sample], Estimate] | None" = None
+    inference: Inference = "auto"  # of its interval, unless another is asked for
+    # The jackknife's estimate of the bias, for a measure whose mean over findings needs it.
+    bias: float = 0.0
 
     SHOWN: ClassVar[tuple[str, ...]] = ("value", "se")
     METHOD: ClassVar[str] = ""  # the name of its paired test, if that has one
@@ -89,18 +95,40 @@ class Estimate:
         return describe(self, (*self.SHOWN, "n_negative", "n_positive"))
 
     def confidence_interval(
-        self, confidence_level: float = 0.95, *, scale: Scale = "probit"
+        self,
+        confidence_level: float = 0.95,
+        *,
+        inference: Inference | None = None,
+        scale: Scale | None = None,
     ) -> Interval:
-        """Return the limits, made on the measure's own scale.
+        """Return the limits.
 
-        With ``scale="auc"`` they are the classical value ± z·se, wherever there is an se.
+        With ``inference="classical"`` they are value ± z·se, wherever there is an se, and with
+        ``"small-sample"`` rocstrata's own. The default, ``"auto"``, takes the classical limits from
+        10 `errors` up. ``scale="auc"`` and ``"probit"`` are older spellings of the first two.
         """
         check_fraction("The confidence level", confidence_level)
-        pivot = self.pivot(scale)
-        if pivot is None:
-            return Interval(math.nan, math.nan)
-        low, high = pivot.interval(confidence_level)
+        chosen = inference_of(inference or ("auto" if scale else self.inference), scale)
+        low, high = self.limits(confidence_level, self.interval_basis(chosen))
         return Interval(max(low, self.rule.link.low), min(high, self.rule.link.high))
+
+    def interval_basis(self, inference: Inference) -> Basis:
+        return basis_of([self], inference)
+
+    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
+        pivot = self.pivot(basis)
+        return (math.nan, math.nan) if pivot is None else pivot.interval(confidence_level)
+
+    def interval_method(self, inference: Inference) -> Method | None:
+        return self.pivot_method(self.interval_basis(inference))
+
+    def pivot_method(self, basis: Basis) -> Method | None:
+        pivot = self.pivot(basis)
+        if pivot is None:
+            return None
+        if pivot.method.basis == "classical" or self.sample.is_plain:
+            return pivot.method
+        return pivot.method.departing(Departure.EFFECTIVE_SIZES)
 
     @property
     def n_negative(self) -> int:
@@ -130,13 +158,42 @@ class Estimate:
         return min((size for size in self.sample.sizes if size), default=0)
 
     @property
+    def scarcest(self) -> float:
+        """The same, for the finding or fold that has the fewest."""
+        return self.fewest
+
+    @property
     def units(self) -> Units:
         return [n for n in self.sample.units if n] or [0]
+
+    @cached_property
+    def has_informative_sizes(self) -> bool:
+        return self.sample.has_informative_sizes(self.tally, self.gradient)
+
+    @cached_property
+    def effective_sizes(self) -> Units:
+        """The independent cases that its variance is worth, which large clusters make many.
+
+        Where large clusters are the hard ones, a sample that lacks them shows a high value and a
+        small variance at once. There the variance is not trusted.
+        """
+        if self.has_informative_sizes:
+            return self.units
+        return [n for n in self.sample.effective_sizes(self.tally, self.gradient) if n] or [0]
+
+    @property
+    def errors(self) -> float:
+        return math.inf if self.is_exact else self.rule.errors(self.value, self.units)
 
     @property
     def is_exact(self) -> bool:
         """A constant score has its value for certain, unless that depends on the prevalence."""
         return self.rule.by_class and self.sample.is_constant
+
+    @property
+    def corrected(self) -> float | None:
+        """The value less its bias, where its interval is centered on that."""
+        return None
 
     @property
     def runs(self) -> Runs:
@@ -155,7 +212,7 @@ class Estimate:
             return 0.0
         se = self.model_se
         if se is None:
-            plain = self.sample.is_counted and self.sample.cohort.cluster is None
+            plain = self.sample.is_plain
             se = math.sqrt(
                 self.independent_variance if plain else self.load(self.gradient).variance
             )
@@ -171,6 +228,12 @@ class Estimate:
         table = self.tally.table
         squares = np.einsum("ck,ck,ck->c", self.gradient, self.gradient, table)
         return float(squares @ [bessel(n) if self.rule.by_class else 1 for n in table.sum(axis=1)])
+
+    @property
+    def largest_step(self) -> float:
+        """The most that the value moves when one independent case changes its category."""
+        cases_per_unit = max(self.sample.sizes) / max(self.effective_sizes)
+        return float(np.ptp(self.gradient, axis=1).max()) * max(cases_per_unit, 1)
 
     @cached_property
     def influence(self) -> Floats:
@@ -189,20 +252,51 @@ class Estimate:
         variance = found.variance
         return found.times(self.se / math.sqrt(variance)) if self.se > 0 and variance else found
 
-    def pivot(self, scale: Scale) -> Pivot | None:
-        if scale not in self._pivots:
-            self._pivots[scale] = self.make_pivot(scale)
-        return self._pivots[scale]
+    def pivot(self, basis: Basis) -> Pivot | None:
+        if basis not in self._pivots:
+            self._pivots[basis] = self.make_pivot(basis)
+        return self._pivots[basis]
 
     @cached_property
-    def _pivots(self) -> dict[Scale, Pivot | None]:
+    def _pivots(self) -> dict[Basis, Pivot | None]:
         return {}
 
-    def make_pivot(self, scale: Scale) -> Pivot | None:
+    @property
+    def df(self) -> float:
+        """The degrees of freedom of its small-sample pivot."""
+        return min(self.rule.df(self.units), self._df_of_clusters)
+
+    @property
+    def _df_of_clusters(self) -> float:
+        """Clusters that hold both classes count once, and not once for each."""
+        clusters = self.sample.clusters
+        return small_sample_df(clusters) if math.isfinite(clusters) else math.inf
+
+    @property
+    def suits_cluster_test(self) -> bool:
+        """Whether its clustered cases hold enough errors, or the clusters' sizes matter."""
+        if self.sample.cohort.cluster is None or not (self.se > 0 or self.is_exact):
+            return False
+        errors_of_cases = self.errors * self.fewest / min(self.units)
+        return basis_for("auto", [errors_of_cases]) == "classical" or self.has_informative_sizes
+
+    def cluster_pivot(self) -> Pivot | None:
+        """Obuchowski's (1997), with t on the clusters less one; or fewer, where a class is rare."""
+        pivot = self.pivot("classical")
+        if pivot is None or pivot.is_exact:
+            return pivot
+        df = min(satterthwaite_df(*self.units), max(self.sample.clusters - 1, 1))
+        return replace(pivot, df=df)
+
+    def make_pivot(self, basis: Basis) -> Pivot | None:
         if math.isnan(self.value) or min(self.units) < 2:
             return None
-        pivot = self.rule.pivot(self.value, self.se, self.units, scale)
-        return Pivot(self.value, pivot.link) if pivot and self.is_exact else pivot
+        pivot = self.rule.pivot(self.value, self.se, self.effective_sizes, basis, self.df)
+        if pivot is None:
+            return None
+        if self.is_exact:
+            return Pivot(self.value, pivot.link, basis=basis)
+        return replace(pivot, runs_df=runs_df(self.se, self.runs)) if self.runs else pivot
 
     def revalue(self, count: Floats) -> float:
         """The value if each row of the cohort stood for so many cases."""
@@ -237,6 +331,10 @@ class Estimate:
         return self.source(change(self.sample))
 
 
+def basis_of(estimates: Iterable[Estimate], inference: Inference) -> Basis:
+    return basis_for(inference, (estimate.errors for estimate in estimates))
+
+
 def summed_runs(estimates: Sequence[Estimate], weights: Sequence[float]) -> Runs:
     total: Runs = {}
     for estimate, weight in zip(estimates, weights, strict=True):
@@ -246,11 +344,13 @@ def summed_runs(estimates: Sequence[Estimate], weights: Sequence[float]) -> Runs
 
 
 def runs_df(se: float, runs: Runs) -> float:
-    """Satterthwaite's, with the spreads between runs pooled, as Hillis (2014) pools readers'."""
-    spread = sum(float(both[1] @ both[1]) for both in runs.values())
-    if not spread > 1e-24 or not se > 0:
+    """Welch's and Satterthwaite's: each set of runs has a spread of its own, on runs − 1 df."""
+    spreads = np.array([both[1] @ both[1] for both in runs.values()])
+    if not spreads.sum() > 1e-24 or not se > 0:
         return math.inf
-    return sum(both.shape[1] - 1 for both in runs.values()) * max(se * se / spread, 1) ** 2
+    dfs = np.array([both.shape[1] - 1 for both in runs.values()])
+    variance = max(se * se, spreads.sum())
+    return float(variance**2 / (spreads**2 / dfs).sum())
 
 
 def covariance(estimates: Sequence[Estimate]) -> Floats:

@@ -7,9 +7,9 @@ import numpy as np
 from scipy.special import chdtrc
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Alternative, Scale
+from rocstrata.choices import Alternative, Basis
 from rocstrata.inference.comparison import Hypothesis, OwnTest, Pair, contrasted, tested_together
-from rocstrata.inference.difference import Significance, pvalue_of
+from rocstrata.inference.difference import NO_TEST, Significance, pvalue_of
 from rocstrata.inference.estimate import Estimate, shared_cases
 from rocstrata.inference.estimate import covariance as covariance_of
 from rocstrata.inference.loadings import as_correlation
@@ -57,56 +57,74 @@ def trend_test(
 
 
 def interaction_test(
-    table: Sequence[Sequence[Estimate]], scale: Scale, own_test: OwnTest | None
+    table: Sequence[Sequence[Estimate]], basis: Basis, own_test: OwnTest | None
 ) -> Significance:
-    """Wald's χ² that the conditions, in columns, differ alike in every group, in rows.
+    """Wald's χ² that the conditions, in columns, differ alike in every group, in rows."""
+    estimates, conditions = [estimate for row in table for estimate in row], len(table[0])
+    pivots = [pivot for estimate in estimates if (pivot := estimate.pivot(basis))]
+    if len(pivots) < len(estimates):
+        return NO_TEST
+    values, covariance = np.array([e.value for e in estimates]), covariance_of(estimates)
+    correlation = as_correlation(covariance)
+    if estimates[0].rule.is_ratio:
+        # A pivot is finite even where an empty cell makes the estimate 0 or infinite.
+        values, errors = np.array([(pivot.center, pivot.error) for pivot in pivots]).T
+        covariance = correlation * np.outer(errors, errors)
+    if basis == "small-sample":
+        covariance = _with_floor(table, values, covariance, correlation, own_test)
+    if not np.isfinite(covariance).all():
+        return NO_TEST
+    contrast = np.kron(*(np.diff(np.eye(n), axis=0) for n in (len(table), conditions)))
+    return _wald(values, covariance, contrast.astype(float))
 
-    A group with few errors shows too little variance, and none if its conditions agree. So its
-    variance has a floor, from its differences' own intervals on the side of the other groups.
+
+def _with_floor(
+    table: Sequence[Sequence[Estimate]],
+    values: Floats,
+    covariance: Floats,
+    correlation: Floats,
+    own_test: OwnTest | None,
+) -> Floats:
+    """A group with few errors shows too little variance, and none if its conditions agree.
+
+    So its variance has a floor, from its differences' intervals on the side of the other groups.
     """
-    estimates, size = [estimate for row in table for estimate in row], len(table[0])
-    values, matrix = np.array([estimate.value for estimate in estimates]), covariance_of(estimates)
-    x, y = (np.arange(0, len(values), size)[:, None] + side for side in np.triu_indices(size, 1))
-    correlation, shared = as_correlation(matrix), np.concatenate([shared_cases(r) for r in table])
+    estimates, conditions = [estimate for row in table for estimate in row], len(table[0])
+    # The places of each pair's two estimates: a row per group, and a column per pair.
+    group_starts = np.arange(0, len(values), conditions)[:, None]
+    x, y = (group_starts + side for side in np.triu_indices(conditions, 1))
+    shared = np.concatenate([shared_cases(row) for row in table])
     pairs = [
-        Pair(estimates[i], estimates[j], int(shared[i, j % size]), correlation[i, j], "separate")
+        Pair(
+            estimates[i],
+            estimates[j],
+            int(shared[i, j % conditions]),
+            correlation[i, j],
+            "separate",
+        )
         for i, j in zip(x.flat, y.flat, strict=True)
     ]
-    results = tested_together([contrasted(p, scale, own_test) for p in pairs], Hypothesis(), 0.95)
-    as_ratios = estimates[0].rule.link.name == "log"
-    ends = np.array([r.ratio_interval() if as_ratios else r.confidence_interval() for r in results])
-    if not np.isfinite(ends).all():
-        return Significance(math.nan, math.nan, math.nan)
-    if as_ratios:
-        # A pivot is finite even where an empty cell makes the estimate 0 or infinite.
-        pivots = [pivot for estimate in estimates if (pivot := estimate.pivot(scale))]
-        values, errors = np.array([(pivot.center, pivot.error) for pivot in pivots]).T
-        ends, matrix = np.log(ends), correlation * np.outer(errors, errors)
+    ready = [contrasted(pair, "small-sample", own_test) for pair in pairs]
+    results = tested_together(ready, Hypothesis(), 0.95)
+    if estimates[0].rule.is_ratio:
+        ends = np.array([r.log_ratio.interval(0.95) for r in results if r.log_ratio])
+    else:
+        ends = np.array([result.confidence_interval() for result in results])
+    low, high = ends.T.reshape(2, *x.shape)
+
     # Small groups refer to t, as their own tests do.
     widening = [critical_t(0.95, small_sample_df(*e.units)) / _NORMAL for e in estimates]
-    matrix *= np.sqrt(np.outer(widening, widening))
-    shown = matrix[x, x] + matrix[y, y] - 2 * matrix[x, y]
-    lacking = _least_variance(values[x] - values[y], *ends.T.reshape(2, *x.shape)) - shown
-    matrix += np.diag(np.repeat(np.maximum(lacking.mean(axis=1), 0) / 2, size))
-    contrast = np.kron(*(np.diff(np.eye(n), axis=0) for n in (len(table), size)))
-    return _wald(values, matrix, contrast.astype(float))
+    covariance = covariance * np.sqrt(np.outer(widening, widening))
 
-
-def _least_variance(gaps: Floats, low: Floats, high: Floats) -> Floats:
-    """Of each group's differences, in rows, from the limits that face the groups' common value."""
-    common = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
-    return np.asarray(_LEAST_SHARE * ((np.where(common > gaps, high, low) - gaps) / _NORMAL) ** 2)
-
-
-def with_extra_covariance(
-    pivots: list[Pivot], correlation: Floats, extra: Floats, value: float
-) -> tuple[list[Pivot], Floats]:
-    """Add a covariance, on the link's scale and near a value, to that of the estimates."""
-    errors = np.array([pivot.error_at(value) or math.inf for pivot in pivots])
-    total = correlation + extra / np.outer(errors, errors)
-    factors = np.sqrt(np.diag(total))
-    widened = [pivot.widened(factor) for pivot, factor in zip(pivots, factors, strict=True)]
-    return widened, total / np.outer(factors, factors)
+    gaps = values[x] - values[y]
+    common_gap = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
+    facing_limit = np.where(common_gap > gaps, high, low)
+    least = _LEAST_SHARE * ((facing_limit - gaps) / _NORMAL) ** 2
+    shown = covariance[x, x] + covariance[y, y] - 2 * covariance[x, y]
+    # A difference has two sides, so each condition takes half of what its group lacks.
+    lacking = np.maximum((least - shown).mean(axis=1), 0) / 2
+    floored: Floats = covariance + np.diag(np.repeat(lacking, conditions))
+    return floored
 
 
 def _at_common_value(pivots: list[Pivot], correlation: Floats) -> tuple[Floats, Floats]:

@@ -1,7 +1,7 @@
 """How far an estimate lies from any true value, in standard errors.
 
 Every interval and test is written in terms of a pivot, so an estimate that needs a special interval
-needs no test of its own. The constants were set by the simulations in `validation/`.
+needs no test of its own. `validation/calibration/constants.py` derives the constants.
 """
 
 import math
@@ -15,7 +15,9 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri, stdtrit
 
 from rocstrata.arrays import Floats
+from rocstrata.choices import Basis
 from rocstrata.errors import check_fraction
+from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.scales import PROBIT, Link
 
 Variance = Callable[[Floats], Floats]  # of an estimate, at any true value in (0, 1)
@@ -56,6 +58,19 @@ class Pivot:
     widening: float = 1.0
     runs_df: float = math.inf  # of the spread between runs, where there are runs
     whole: float = 1.0  # the largest value, for the score distance
+    basis: Basis = "small-sample"
+
+    @property
+    def method(self) -> Method:
+        used = {
+            Departure.SCORE: self.score_share > 0,
+            Departure.SMALL_CLASSES: math.isfinite(self.df),
+            Departure.RUNS: math.isfinite(self.runs_df),
+        }
+        departures = frozenset(departure for departure, is_used in used.items() if is_used)
+        # On the measure's own scale and with large classes, ours is the plain Wald interval.
+        is_plain = self.link.name == "identity" and departures <= {Departure.RUNS}
+        return Method("wald", "classical" if is_plain else self.basis, self.link.name, departures)
 
     @property
     def total_df(self) -> float:
@@ -150,6 +165,10 @@ def wald_pivot(value: float, se: float, link: Link, df: float = math.inf) -> Piv
     return Pivot(value, link, se / float(link.slope(value)), df)
 
 
+def classical_pivot(value: float, se: float, link: Link) -> Pivot:
+    return replace(wald_pivot(value, se, link), basis="classical")
+
+
 def errors_behind(value: float, fewest: float) -> float:
     """About how many cases keep a share from 0 or 1, with `fewest` cases in the smaller class."""
     return 2 * fewest * min(value, 1 - value)
@@ -184,11 +203,16 @@ def fitted_pivot(
     return replace(wald_pivot(value, se, link, df), variance=model, score_share=share)
 
 
-def small_sample_df(*sizes: float) -> float:
-    """Degrees of freedom for a sum of means over groups of these sizes; infinite if large."""
+def satterthwaite_df(*sizes: float) -> float:
+    """Of a sum of means over groups of these sizes, whose cases spread alike."""
     shares = [1 / size for size in sizes]
     inverse = sum(s * s / max(n - 1, 1) for s, n in zip(shares, sizes, strict=True))
-    excess = inverse / sum(shares) ** 2 - 1 / _LARGE_DF
+    return sum(shares) ** 2 / inverse
+
+
+def small_sample_df(*sizes: float) -> float:
+    """Fewer than Satterthwaite's where groups are small, and infinite where they are large."""
+    excess = 1 / satterthwaite_df(*sizes) - 1 / _LARGE_DF
     return max(1 / (_HEAVIER * excess), 2) if excess > 1e-12 else math.inf
 
 

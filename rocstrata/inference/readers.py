@@ -102,14 +102,16 @@ class ReaderAnova:
         if self.fixed == "cases":
             return wald_pivot(mean.value, mean.se, rule.link, mean.df) if mean.se else None
         if self.fixed == "readers" or not mean.se:
-            return rule.for_means().pivot(mean.value, mean.se, units, "probit")
+            return rule.for_means().pivot(mean.value, mean.se, units, "small-sample")
         own, shared = (max(float(block[modality, modality]), 0) for block in self._blocks)
         square = max(float(self.areas[modality].var(ddof=1)), own - shared)
         total = square + readers * shared
         share = square / total
         inverse = share**1.5 / (readers - 1) + (1 - share) ** 1.5 / small_sample_df(*units)
         df = 1 / inverse if inverse else math.inf
-        return rule.for_means().pivot(mean.value, math.sqrt(total / readers), units, "probit", df)
+        return rule.for_means().pivot(
+            mean.value, math.sqrt(total / readers), units, "small-sample", df
+        )
 
     def difference(self, first: int, second: int) -> Studentized:
         error, df = self._contrast_error

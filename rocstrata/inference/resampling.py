@@ -125,8 +125,7 @@ def _deviations(estimate: Estimate) -> Loadings:
 
 def _by_cell(estimate: Estimate) -> bool:
     """Whether the cases of one class in one category are interchangeable, and need one refit."""
-    sample = estimate.sample
-    return estimate.leaves == [estimate] and sample.is_counted and sample.cohort.cluster is None
+    return estimate.leaves == [estimate] and estimate.sample.is_plain
 
 
 def _without_each_case(estimate: Estimate) -> Floats:

@@ -4,15 +4,14 @@ import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import get_args
 
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Scale
-from rocstrata.errors import check_choice
+from rocstrata.choices import Basis
 from rocstrata.inference.pivots import (
     Pivot,
+    classical_pivot,
     errors_behind,
     fitted_pivot,
     score_pivot,
@@ -34,17 +33,39 @@ class Rule:
     small_samples: bool = True  # whether few cases call for t
     focus: tuple[float, ...] = (1, 1)  # the share of the negatives, and the positives, that matter
 
-    def pivot(
-        self, value: float, se: float, units: Units, scale: Scale, df: float | None = None
-    ) -> Pivot | None:
-        check_choice("scale", scale, get_args(Scale))
-        link, whole = self.link, self.link.whole
-        if scale == "auc" and link.name != "log":
-            link = IDENTITY
-            if se > 0:
-                return wald_pivot(value, se, link)
+    @property
+    def is_ratio(self) -> bool:
+        """Whether two values are compared by their ratio, in any design."""
+        return self.link.name == "log"
+
+    @property
+    def classical_link(self) -> Link:
+        """Published intervals are on the measure's own scale, and a ratio's on its logarithm."""
+        return self.link if self.is_ratio else IDENTITY
+
+    def errors(self, value: float, units: Units) -> float:
+        """The smaller class times a share's distance from 0 or 1; half of it for other measures."""
+        if math.isinf(self.link.high):
+            return min(units) / 2
+        share = value / self.link.high
+        return min(units) * min(share, 1 - share)
+
+    def df(self, units: Units) -> float:
+        if not self.small_samples:
+            return math.inf
         informing = (max(n * share, 2) for n, share in zip(units, self.focus, strict=False))
-        df = df or (small_sample_df(*informing) if self.small_samples else math.inf)
+        return small_sample_df(*informing)
+
+    def pivot(
+        self, value: float, se: float, units: Units, basis: Basis, df: float | None = None
+    ) -> Pivot | None:
+        """Without a standard error there is no classical pivot, so ours stands in for it."""
+        link, whole = self.link, self.link.whole
+        df = df or self.df(units)
+        if basis == "classical" or (self.is_ratio and math.isinf(df)):
+            link = self.classical_link
+            if se > 0 and link.low < value < link.high:
+                return classical_pivot(value, se, link)
         if self.model is None:
             inside = link.low < value < link.high and se > 0
             return wald_pivot(value, se, link, df) if inside else None

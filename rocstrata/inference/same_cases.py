@@ -3,14 +3,44 @@
 A case's error moves its neighbors between strata, and theirs move it.
 """
 
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass
+
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.choices import Basis
 from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.pivots import Pivot
 
 # Neighbors that share neighbors, as with few features, also inflate the contrasts that are not
 # linear in r. This share of the most that they could add held the level with 2 to 8 features.
 _NONLINEAR_SHARE = 1 / 3
+
+
+@dataclass(frozen=True, eq=False)
+class SameCases:
+    """Some strata's extra covariance, as a multiple of the variance on all cases."""
+
+    factors: Floats
+    whole: Estimate
+
+    def among(self, places: Sequence[int]) -> "SameCases":
+        return SameCases(self.factors[np.ix_(places, places)], self.whole)
+
+    def added_to(
+        self, pivots: list[Pivot], correlation: Floats, basis: Basis
+    ) -> tuple[list[Pivot], Floats]:
+        """The strata's pivots and correlations, with the extra covariance near the whole value."""
+        whole = self.whole.pivot(basis)
+        assert whole is not None
+        errors = np.array([pivot.error_at(whole.value) or math.inf for pivot in pivots])
+        whole_error = whole.se / float(pivots[0].link.slope(whole.value))
+        total = correlation + self.factors * whole_error**2 / np.outer(errors, errors)
+        factors = np.sqrt(np.diag(total))
+        widened = [pivot.widened(factor) for pivot, factor in zip(pivots, factors, strict=True)]
+        return widened, total / np.outer(factors, factors)
 
 
 def same_case_factors(

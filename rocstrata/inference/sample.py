@@ -7,6 +7,7 @@ from functools import cached_property
 from typing import Any, NamedTuple, TypeVar
 
 import numpy as np
+from scipy.special import stdtrit
 
 from rocstrata.arrays import Bools, Floats, Ints, block_starts, rank_order
 from rocstrata.inference.loadings import Loadings
@@ -34,7 +35,9 @@ class Cohort:
     def of(
         cls, size: int, cluster: Ints | None, count: Floats | None, weight: Floats | None
     ) -> "Cohort":
-        """With weights on any scale."""
+        """With weights on any scale. Equal weights are no weights."""
+        if weight is not None and len(weight) and weight.min() == weight.max() > 0:
+            return cls(size, cluster, count)
         if weight is not None and (weight if count is None else weight * count).any():
             weight = weight / np.average(
                 weight[weight > 0], weights=None if count is None else count[weight > 0]
@@ -114,6 +117,11 @@ class Sample:
         """Whether masses are numbers of cases."""
         return self.is_crisp and self.cohort.weight is None
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether masses are numbers of independent cases."""
+        return self.is_counted and self.cohort.cluster is None
+
     @cached_property
     def _tied_starts(self) -> Ints | None:
         starts = block_starts(self.score)
@@ -180,7 +188,7 @@ class Sample:
     @cached_property
     def units(self) -> tuple[float, float]:
         """The independent negatives and positives; Kish's numbers where masses are unequal."""
-        if self.is_counted or not min(self.holders):
+        if self.is_plain or not min(self.holders):
             return self.holders
         masses, cluster = self.masses(), self.pick(self.cohort.cluster)
         if cluster is not None:
@@ -190,6 +198,46 @@ class Sample:
         found = np.square(masses.sum(axis=1)) / squares.sum(axis=1)
         negative, positive = np.maximum(found, np.minimum(self.holders, 2)).round(9).tolist()
         return negative, positive
+
+    @cached_property
+    def clusters(self) -> float:
+        """Kish's number of its clusters, whatever their classes; infinite without clusters."""
+        if self.cohort.cluster is None or not len(self.rows):
+            return math.inf
+        return kish(np.bincount(self.pick(self.cohort.cluster), self.masses().sum(axis=0)))
+
+    def effective_sizes(self, tally: Tally, gradient: Floats) -> tuple[float, float]:
+        """Each class's cases over the design effect, and never fewer than its `units`."""
+        if self.is_plain or not self.is_crisp or not min(self.holders):
+            return self.units
+        influence = self.influence(tally.starts, gradient)
+        count, cluster = self.pick(self.cohort.count), self.pick(self.cohort.cluster)
+        count = np.ones(len(influence)) if count is None else count
+        # The variance that a single case, drawn at random from its class, would give.
+        of_one = (tally.table * gradient**2).sum(axis=1) * tally.table.sum(axis=1)
+        found = []
+        for side, rows in enumerate((self.truth == 0, self.truth == 1)):
+            if cluster is None:
+                observed = count[rows] @ influence[rows] ** 2
+            else:
+                observed = np.square(np.bincount(cluster[rows], (count * influence)[rows])).sum()
+            size = of_one[side] / observed if observed > 1e-28 else 0
+            found.append(round(float(np.clip(size, self.units[side], self.sizes[side])), 9))
+        return found[0], found[1]
+
+    def has_informative_sizes(self, tally: Tally, gradient: Floats) -> bool:
+        """Whether a cluster's size goes with its cases' mean influence, by Pearson's test at 5%."""
+        if self.cohort.cluster is None:
+            return False
+        cluster, count = self.pick(self.cohort.cluster), self.pick(self.cohort.count)
+        influence = self.influence(tally.starts, gradient)
+        sizes = np.bincount(cluster, count)
+        sums = np.bincount(cluster, influence if count is None else count * influence)
+        sizes, means = sizes[sizes > 0], sums[sizes > 0] / sizes[sizes > 0]
+        if len(sizes) < 3 or not (np.ptp(sizes) and np.ptp(means) > 1e-15):
+            return False
+        r, df = np.corrcoef(np.log(sizes), means)[0, 1], len(sizes) - 2
+        return bool(df * r * r > stdtrit(df, 0.975) ** 2 * (1 - r * r))
 
     def influence(self, starts: Ints, gradient: Floats) -> Floats:
         """Of one case at each rank, from a gradient in the masses of these categories."""
@@ -237,6 +285,11 @@ class Sample:
         places = np.full((2, self.cohort.size), -1)
         places[0, self.rows] = places[1, other.rows] = self.categories(self.value_starts)
         return bool(np.array_equal(*places))
+
+
+def kish(masses: Floats | Ints) -> float:
+    """How many equal units these unequal ones are worth (Kish 1965)."""
+    return round(float(masses.sum() ** 2 / (masses @ masses)), 9)
 
 
 def bessel(n: float) -> float:

@@ -30,7 +30,10 @@ def _specificity(sample: Sample, measure: Measure) -> Estimate:
 
 
 _CURVE = ("ranks", "model")
-_POINT = "Points of the curve have a variance that includes that of their cut-off."
+_POINT = (
+    "A point of the curve had a variance that includes that of its cut-off; on an empirical curve, "
+    "that takes the curve's slope near the point, by rocstrata's own estimate."
+)
 AUC = Measure("auc", "AUC", _area, needs=_CURVE, own_test=joint_test)
 WAFROC = Measure(
     "wafroc",

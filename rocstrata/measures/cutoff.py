@@ -6,11 +6,11 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
-from rocstrata.choices import Scale
+from rocstrata.choices import Basis
 from rocstrata.inference.estimate import Estimate, Status, recast
 from rocstrata.inference.measure import Formula, Measure, from_formula
-from rocstrata.inference.pivots import Interval, Pivot
-from rocstrata.inference.ratios import ratio_test
+from rocstrata.inference.method import Departure, Method
+from rocstrata.inference.pivots import Pivot
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample, Tally, center
 from rocstrata.inference.scales import LOG, LOGIT
@@ -47,11 +47,8 @@ def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[f
 def _correct_among(
     name: str, label: str, among: Floats, meaning: str = "", why: str = ""
 ) -> Measure:
-    method = "Proportions have Wilson intervals (Wilson 1927)."
     compute = partial(_share, among, why)
-    return Measure(
-        name, label, compute, meaning, method, needs=("threshold",), own_test=proportion_test
-    )
+    return Measure(name, label, compute, meaning, needs=("threshold",), own_test=proportion_test)
 
 
 def _balanced(table: Floats) -> tuple[float, Floats]:
@@ -72,19 +69,31 @@ def _f1(sample: Sample, measure: Measure) -> Estimate:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Steadied(Estimate):
-    """Where a cell is empty, intervals and tests come from the table with half a case added."""
+class CellRatio(Estimate):
+    """A function of the two classes' shares of one call, which its rarest cell decides."""
 
-    steadied: Estimate
+    # Where a cell is empty, intervals and tests come from the table with half a case added.
+    steadied: Estimate | None = None
 
-    def make_pivot(self, scale: Scale) -> Pivot | None:
-        return self.steadied.pivot(scale) if min(self.sample.units) > 1 else None
+    @property
+    def errors(self) -> float:
+        table = self.tally.table
+        if not table.any(axis=1).all():
+            return 0.0
+        return float((table.min(axis=1) / table.sum(axis=1) * self.sample.units).min())
 
-    def confidence_interval(
-        self, confidence_level: float = 0.95, *, scale: Scale = "probit"
-    ) -> Interval:
-        low, high = super().confidence_interval(confidence_level, scale=scale)
-        return Interval(min(low, self.value), max(high, self.value))
+    def make_pivot(self, basis: Basis) -> Pivot | None:
+        if self.steadied is None:
+            return super().make_pivot(basis)
+        return self.steadied.pivot(basis) if min(self.sample.units) > 1 else None
+
+    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
+        low, high = super().limits(confidence_level, basis)
+        return min(low, self.value), max(high, self.value)
+
+    def pivot_method(self, basis: Basis) -> Method | None:
+        method = super().pivot_method(basis)
+        return method.departing(Departure.HALF_CASE) if method and self.steadied else method
 
 
 def _ratio_of(above: Floats, below: Floats, table: Floats) -> tuple[float, Floats]:
@@ -104,11 +113,11 @@ def _likelihood_ratio(above: Floats, below: Floats, sample: Sample, measure: Mea
 def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str) -> Estimate:
     found = from_formula(sample, tally, formula, rule, why)
     if np.isnan(found.value) or rule.link.low < found.value < rule.link.high:
-        return found
+        return recast(found, CellRatio)
     half = from_formula(sample, Tally(tally.starts, tally.table + 0.5), formula, rule)
     half = replace(half, model_se=float(np.sqrt(half.independent_variance)))
     reason = "a cell is empty, so the interval and the tests add half a case to each"
-    return recast(replace(found, status=Status.DEGENERATE, reason=reason), Steadied, steadied=half)
+    return recast(replace(found, status=Status.DEGENERATE, reason=reason), CellRatio, steadied=half)
 
 
 def _likelihood(side: str, above: Floats, below: Floats) -> Measure:
@@ -116,13 +125,10 @@ def _likelihood(side: str, above: Floats, below: Floats) -> Measure:
         f"lr_{side}",
         f"{side} likelihood ratio",
         partial(_likelihood_ratio, above, below),
-        method=(
-            "Likelihood ratios have intervals on the log scale (Simel et al. 1991), and were "
-            "compared as ratios."
-        ),
+        method="Likelihood ratios were analyzed on the log scale (Simel et al. 1991), and so "
+        "compared as ratios.",
         higher_is_better=side == "positive",
         needs=("threshold",),
-        own_test=ratio_test,
     )
 
 

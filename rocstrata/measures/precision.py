@@ -1,5 +1,7 @@
 """Average precision."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from rocstrata.arrays import Floats
@@ -22,10 +24,35 @@ def _formula(table: Floats) -> tuple[float, Floats]:
     return min(value, 1.0), np.array([by_negative, by_positive])
 
 
+def jackknife_bias(table: Floats) -> float:
+    """(n − 1) times the mean change from deleting one case, for a table of counts.
+
+    Deleting a case changes the precision at its own threshold and at every lower one, so all the
+    deletions are running sums.
+    """
+    negatives, positives = table
+    false, true = np.cumsum(table[:, ::-1], axis=1)[:, ::-1]
+    called, fewer_called = false + true, np.maximum(false + true - 1, 1)
+    terms = positives * true / called
+    higher = terms.sum() - np.cumsum(terms)
+    without_negative = (np.cumsum(positives * true / fewer_called) + higher) / true[0]
+    lowered = (true - 1) / fewer_called
+    without_positive = (np.cumsum(positives * lowered) - lowered + higher) / (true[0] - 1)
+    mean = (negatives @ without_negative + positives @ without_positive) / called[0]
+    return float((called[0] - 1) * (mean - terms.sum() / true[0]))
+
+
 def _estimate(sample: Sample, measure: Measure) -> Estimate:
-    return from_formula(
-        sample, sample.tally(sample.value_starts), _formula, Rule(LOGIT, share_variance)
-    )
+    tally = sample.tally(sample.value_starts)
+    found = from_formula(sample, tally, _formula, Rule(LOGIT, share_variance))
+    if not sample.is_crisp or min(sample.sizes) < 2:
+        return found
+    if sample.is_plain:
+        return replace(found, bias=jackknife_bias(tally.table))
+    # A bias falls as one over the independent positives, which clusters and weights make fewer.
+    unweighted = replace(sample, cohort=replace(sample.cohort, weight=None))
+    bias = jackknife_bias(unweighted.tally(tally.starts).table)
+    return replace(found, bias=bias * sample.sizes[1] / found.effective_sizes[1])
 
 
 AVERAGE_PRECISION = Measure(

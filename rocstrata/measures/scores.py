@@ -22,7 +22,7 @@ from rocstrata.arrays import (
     check_aligned,
     check_unit_range,
 )
-from rocstrata.choices import Alternative, Model, Pairing, Scale
+from rocstrata.choices import Alternative, Inference, Model, Pairing, Scale, inference_of
 from rocstrata.errors import InputError, check_choice, listing
 from rocstrata.inference.average import mean
 from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
@@ -63,18 +63,19 @@ def compare_auc(
     y: ArrayLike,
     *,
     model: Model = "binormal",
-    scale: Scale = "probit",
+    inference: Inference = "auto",
+    scale: Scale | None = None,
     cluster: ArrayLike | None = None,
     alternative: Alternative = "two-sided",
     margin: float = 0.0,
 ) -> AucComparison:
     """Compare the areas under two ROC curves, using every case that has a score.
 
-    The statistic is z = (d_x − d_y) / √(s_x² + s_y² − 2 r s_x s_y), with d = Φ⁻¹(area) and s its
-    standard error. For binormal curves that share cases, all of these come from the joint fit
+    The classical statistic is z = (A_x − A_y) / √(s_x² + s_y² − 2 r s_x s_y), with s the standard
+    error of an area A. For binormal curves that share cases, all of these come from the joint fit
     [1]_. Otherwise r is the correlation of the cases' influence values, which for the empirical
-    area is DeLong's [2]_. Empirical areas, and curves without a regular fit, take s at the
-    hypothesis, and small classes refer z to a t distribution.
+    area is DeLong's [2]_. The small-sample test is rocstrata's own: it works on Φ⁻¹(A), takes an
+    empirical area's s at the hypothesis, and refers z to a t distribution.
 
     Parameters
     ----------
@@ -83,8 +84,11 @@ def compare_auc(
     x, y : array_like
         Scores; NaN where a case was not read. For two groups, each is NaN outside its own group.
     model : {"binormal", "proper", "empirical"}
-    scale : {"probit", "auc"}
-        ``auc`` gives the classical statistics of ROCKIT and DeLong.
+    inference : {"auto", "classical", "small-sample"}
+        ``auto`` is classical where both areas rest on at least 10 errors: the smaller class's size
+        times the area's distance from 0 or 1.
+    scale : {"auc", "probit"}, optional
+        The older spellings of ``classical`` and ``small-sample``.
     cluster : array_like, optional
         A label per case, such as the patient.
     alternative : {"two-sided", "greater", "less"}
@@ -113,7 +117,7 @@ def compare_auc(
     >>> print(result.design, result.method, result.n_x_only, result.pvalue < 0.001)
     partially_paired bivariate 100 True
     """
-    hypothesis = Hypothesis(scale, alternative, margin)
+    hypothesis = Hypothesis(inference_of(inference, scale), alternative, margin)
     check_aligned(truth=truth, x=x, y=y, cluster=cluster)
     positive = as_truth(truth)
     cohort, area = Cohort(len(positive), as_clusters(cluster)), roc_model(model).estimate
@@ -134,6 +138,7 @@ def estimate(
     weight: ArrayLike | None = None,
     count: ArrayLike | None = None,
     cluster: ArrayLike | None = None,
+    inference: Inference = "auto",
 ) -> Estimate:
     """Estimate any measure, with its standard error and each case's influence on it.
 
@@ -160,6 +165,8 @@ def estimate(
         How many cases each row stands for.
     cluster : array_like, optional
         A label per case, such as the patient.
+    inference : {"auto", "classical", "small-sample"}
+        The kind of interval that the result gives, unless it is asked for another.
 
     Returns
     -------
@@ -181,7 +188,7 @@ def estimate(
     (found,) = _estimates(
         truth, {"score": score}, measure, model, threshold, weight, count, cluster
     )[1]
-    return found
+    return replace(found, inference=inference_of(inference, None))
 
 
 def compare_scores(
@@ -196,15 +203,16 @@ def compare_scores(
     weight: ArrayLike | None = None,
     count: ArrayLike | None = None,
     cluster: ArrayLike | None = None,
-    scale: Scale = "probit",
+    inference: Inference = "auto",
+    scale: Scale | None = None,
     alternative: Alternative = "two-sided",
     margin: float = 0.0,
 ) -> Comparison:
     """Compare two scores in any measure, using every case that has one.
 
-    The statistic is z = (d_x − d_y) / √(s_x² + s_y² − 2 r s_x s_y), with d and s on the measure's
-    scale and r the correlation of the cases' influence values. Binormal areas have a joint fit
-    [1]_, and plain proportions Tango's or Newcombe's test.
+    The classical statistic is z = (x − y) / √(s_x² + s_y² − 2 r s_x s_y), with r the correlation
+    of the cases' influence values. Binormal areas have a joint fit [1]_, and plain proportions
+    Tango's or Newcombe's test.
 
     Parameters
     ----------
@@ -215,7 +223,7 @@ def compare_scores(
     pairing : {"joint", "separate"}, optional
         ``joint`` lets cases with one score borrow from those with both, by the joint fit or else by
         least squares. It is the default for the binormal area alone.
-    scale, alternative, margin
+    inference, scale, alternative, margin
         As for `compare_auc`; ``greater`` asks whether x is the better one.
 
     Returns
@@ -240,7 +248,9 @@ def compare_scores(
     chosen, both = _estimates(
         truth, {"x": x, "y": y}, measure, model, threshold, weight, count, cluster
     )
-    hypothesis = Hypothesis(scale, alternative, margin).facing(chosen.higher_is_better)
+    hypothesis = Hypothesis(inference_of(inference, scale), alternative, margin).facing(
+        chosen.higher_is_better
+    )
     return compare(Pair.of(both[0], both[1], pairing), hypothesis, chosen.own_test)
 
 

@@ -103,9 +103,6 @@ class Options:
         "NAME",
     )
     model: choices.Model = _measures("binormal", "The ROC model; by default binormal.")
-    scale: choices.Scale = _measures(
-        "probit", "With 'auc', the classical statistics of ROCKIT, DeLong and Hillis."
-    )
     threshold: Names = _measures(
         (),
         "Add sensitivity and its kin at a cut-off: X, NAME=X, youden, sensitivity=0.9 or "
@@ -129,6 +126,14 @@ class Options:
         0.2, "The partial area runs from FPF 0 to here.", within=(0.001, 1)
     )
 
+    inference: choices.Inference = _tests(
+        "auto",
+        "Published methods (classical), our own for few errors (small-sample), or by default the "
+        "first wherever each estimate rests on 10 errors.",
+    )
+    scale: choices.Scale | None = _tests(
+        None, "The older spelling of --inference: auc is classical, and probit small-sample."
+    )
     adjust: choices.Adjustment = _tests("holm", "The adjustment for multiple comparisons.")
     reference: str | None = _tests(None, "Compare each condition or group with this one.", "NAME")
     alternative: choices.Alternative = _tests(
@@ -257,6 +262,8 @@ class Options:
                 values[name] = _checked(name, value, choices_of(parameter))
                 if values[name] not in (parameter.default, ()):
                     given.append(name)
+        if "inference" in values:
+            values["inference"] = choices.inference_of(values["inference"], values.get("scale"))
         return cls(accepted=tuple(parameters), given=tuple(given), **values)
 
     def __post_init__(self) -> None:
@@ -287,6 +294,8 @@ class Options:
     def recorded(self, name: str) -> Any:
         """The value as the JSON has it. What once took a single value is a list only if it must."""
         value = getattr(self, name)
+        if name == "scale":
+            return "auc" if self.inference == "classical" else "probit"
         if name in ("by", "positive", "threshold") and isinstance(value, tuple) and len(value) < 2:
             value = value[0] if value else None
             with suppress(ValueError):

@@ -7,12 +7,12 @@ from functools import cached_property, partial
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats
-from rocstrata.choices import Scale
-from rocstrata.errors import check_fraction
+from rocstrata.choices import Basis, Inference
 from rocstrata.inference.comparison import Comparison, Pair
 from rocstrata.inference.estimate import Estimate, recast
 from rocstrata.inference.measure import from_formula
-from rocstrata.inference.pivots import Interval, Pivot, wald_pivot
+from rocstrata.inference.method import Method
+from rocstrata.inference.pivots import Pivot, wald_pivot
 from rocstrata.inference.rules import Rule, Units, share_variance
 from rocstrata.inference.sample import Sample, Tally
 from rocstrata.inference.scales import IDENTITY, LOGIT
@@ -84,22 +84,30 @@ class Proportion(Estimate):
         ]
         return found[0], found[1]
 
-    def confidence_interval(
-        self, confidence_level: float = 0.95, *, scale: Scale = "probit"
-    ) -> Interval:
-        """Return Wilson's limits, on the effective size if cases are clustered or weighted."""
-        check_fraction("The confidence level", confidence_level)
+    @property
+    def errors(self) -> float:
         if math.isnan(self.value):
-            return Interval(math.nan, math.nan)
+            return 0.0
+        return self.rule.errors(self.value, [min(self.effective_size, *self.units)])
+
+    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
+        """Wilson's, on the effective size if cases are clustered or weighted."""
+        if math.isnan(self.value):
+            return math.nan, math.nan
         return wilson_interval(self.value, self.effective_size, confidence_level)
 
-    def make_pivot(self, scale: Scale) -> Pivot | None:
+    def interval_method(self, inference: Inference) -> Method | None:
+        if math.isnan(self.value):
+            return None
+        return Method("wilson" if self.sample.is_plain else "korn_graubard")
+
+    def make_pivot(self, basis: Basis) -> Pivot | None:
         if math.isnan(self.value):
             return None
         variance = partial(share_variance, [self.effective_size])
-        link = LOGIT if scale == "probit" else IDENTITY
+        link = LOGIT if basis == "small-sample" else IDENTITY
         plain = wald_pivot(self.value, self.se, link) if self.se > 0 else Pivot(self.value, link)
-        return replace(plain, variance=variance, score_share=1)
+        return replace(plain, variance=variance, score_share=1, basis=basis)
 
 
 def proportion(sample: Sample, tally: Tally, hits: Floats, among: Floats, why: str) -> Proportion:
@@ -113,14 +121,14 @@ def share_of(hits: Floats, among: Floats, table: Floats) -> tuple[float, Floats]
     return float(share), (hits - share * among) / total
 
 
-def proportion_test(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
+def proportion_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     """Tango's for the same independent trials, and otherwise Newcombe's, with any correlation."""
     x, y = pair.x, pair.y
     if not (isinstance(x, Proportion) and isinstance(y, Proportion)):
         return result
     cohort = x.sample.cohort
     (tried_x, hit_x), (tried_y, hit_y) = x.outcomes(), y.outcomes()
-    plain = x.sample.is_counted and cohort.cluster is None
+    plain = x.sample.is_plain
     if plain and np.array_equal(tried_x, tried_y):
         cells = (hit_x & hit_y, hit_x & ~hit_y, ~hit_x & hit_y, tried_x & ~hit_x & ~hit_y)
         found = compare_paired_proportions(*map(cohort.total, cells))
@@ -129,4 +137,5 @@ def proportion_test(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
         method = "newcombe" if plain and not (tried_x & tried_y).any() else "newcombe_correlated"
         sizes = np.array([x.effective_size, y.effective_size], dtype=float)
         found = newcombe(np.array([x.value, y.value]), sizes, pair.correlation, method)
-    return replace(result, method=found.method, contrast=found, detail=found)
+    record = Method(found.method)
+    return replace(result, method=found.method, contrast=found, detail=found, record=record)

@@ -66,8 +66,8 @@ EMPIRICAL_AREA = replace(FITTED_AREA, scored=True)
 class AreaEstimate(Estimate):
     """An area under an ROC curve. It is an `Estimate`, and has all that one has.
 
-    A fitted area's interval is Φ(d ± t·se/φ(d)) with d = Φ⁻¹(auc), and an empirical one's a score
-    interval (after Newcombe 2006).
+    Its classical interval is auc ± z·se. With few errors, a fitted area's is Φ(d ± t·se/φ(d)) with
+    d = Φ⁻¹(auc), and an empirical one's a score interval (adapted from Newcombe 2006).
 
     Attributes
     ----------

@@ -9,9 +9,10 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Bools, Floats, Ints, as_truth, as_vector, check_aligned
-from rocstrata.choices import Scale
+from rocstrata.choices import Basis, Inference, Scale, inference_of
 from rocstrata.inference.difference import Difference, Significance, pvalue_of
 from rocstrata.inference.estimate import Status, describe
+from rocstrata.inference.method import basis_for
 from rocstrata.inference.normal import density
 from rocstrata.inference.pivots import Interval, small_sample_df
 from rocstrata.inference.sample import Cohort, Sample
@@ -68,18 +69,25 @@ class BivariateFit:
         return describe(self, ("auc_x", "auc_y", "se_x", "se_y", "correlation"))
 
     def confidence_interval(
-        self, confidence_level: float = 0.95, *, scale: Scale = "probit"
+        self,
+        confidence_level: float = 0.95,
+        *,
+        inference: Inference = "auto",
+        scale: Scale | None = None,
     ) -> tuple[float, float]:
-        """Return the interval for auc_x − auc_y."""
+        """Return the interval for auc_x − auc_y; `inference` is as for `compare_auc`."""
         if self.status != Status.OK:
             return math.nan, math.nan
-        return Interval(*np.clip(self.contrast(scale).interval(confidence_level), -1, 1).tolist())
+        limits = self.contrast(self._basis(inference, scale)).interval(confidence_level)
+        return Interval(*np.clip(limits, -1, 1).tolist())
 
-    def test_area(self, *, scale: Scale = "probit") -> Significance:
-        """Test for equal areas; ``scale="auc"`` gives ROCKIT's statistic."""
+    def test_area(
+        self, *, inference: Inference = "auto", scale: Scale | None = None
+    ) -> Significance:
+        """Test for equal areas; ``inference="classical"`` always gives ROCKIT's statistic."""
         if self.status != Status.OK:
             return Significance(math.nan, math.nan, math.nan)
-        difference = self.contrast(scale)
+        difference = self.contrast(self._basis(inference, scale))
         z = difference.statistic()
         return Significance(z, math.nan, pvalue_of(z, df=difference.df))
 
@@ -95,9 +103,13 @@ class BivariateFit:
     def curves(self) -> Floats:
         return np.array([self.a_x, self.b_x, self.a_y, self.b_y])
 
-    def contrast(self, scale: Scale) -> Difference:
-        x = FITTED_AREA.pivot(self.auc_x, self.se_x, self._units[0], scale, self._df)
-        y = FITTED_AREA.pivot(self.auc_y, self.se_y, self._units[1], scale, self._df)
+    def _basis(self, inference: Inference, scale: Scale | None) -> Basis:
+        errors = map(FITTED_AREA.errors, (self.auc_x, self.auc_y), self._units)
+        return basis_for(inference_of(inference, scale), errors)
+
+    def contrast(self, basis: Basis) -> Difference:
+        x = FITTED_AREA.pivot(self.auc_x, self.se_x, self._units[0], basis, self._df)
+        y = FITTED_AREA.pivot(self.auc_y, self.se_y, self._units[1], basis, self._df)
         assert x is not None
         assert y is not None
         return Difference(x, y, self.correlation)

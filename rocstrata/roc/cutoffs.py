@@ -9,6 +9,7 @@ from rocstrata.arrays import Floats
 from rocstrata.inference.resampling import counts_of, resampler_for
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.empirical import estimate_empirical
+from rocstrata.roc.points import youden_thresholds
 
 RESAMPLES = 400
 
@@ -35,6 +36,10 @@ class CutoffRule:
         return float(
             values[place] if place < len(values) else values[-1] + 1e-6 * (abs(values[-1]) or 1)
         )
+
+    def ties(self, sample: Sample) -> Floats:
+        """The other cut-offs that meet the rule as well as the chosen one."""
+        return youden_thresholds(sample)[1:] if self.aim == "youden" else np.empty(0)
 
     def corrected(self, sample: Sample, seed: int) -> Floats:
         """Sensitivity and specificity, less what a resample gains by its own cut-off."""

@@ -45,6 +45,9 @@ def curve_index(sample: Sample, model: Model, index: Index) -> Estimate:
     if isinstance(area, CurveFit) and area.fitted:
         (value, gradient), refit = index.fitted(area.fitted), area.fitted.refit
         slopes, se = area.fitted.slopes(gradient), area.delta_se(gradient[:, None]).item()
+        if not (0 < value < index.highest and se > 0):
+            # A curve at its edge shows no spread there, so a proportion's stands in.
+            rule = replace(rule, model=share_variance, focus=index.focus)
     else:
         rule = replace(rule, model=share_variance, scored=True, focus=index.focus)
         if not math.isnan(area.value):

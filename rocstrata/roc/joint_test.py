@@ -1,22 +1,28 @@
-"""The binormal area's own test: ROCKIT's joint fit, wherever it applies."""
+"""A fitted area's own tests: ROCKIT's joint fit where it applies, and one for separate groups."""
 
 from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.choices import Scale
+from rocstrata.choices import Basis
 from rocstrata.inference.comparison import Comparison, Pair
-from rocstrata.inference.difference import difference_se
+from rocstrata.inference.difference import Difference, difference_se
 from rocstrata.inference.estimate import Status
+from rocstrata.inference.method import Method
+from rocstrata.inference.pivots import wald_pivot
+from rocstrata.inference.scales import PROBIT
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.bivariate import BivariateFit, fit_joint
+from rocstrata.roc.parametric import fitted_curve
 
 # Partial pairing leans on each class's latent correlation. Estimated from 10 pairs, it raised the
 # test's size to over 7%.
 FEWEST_PAIRS = 15
 
 
-def joint_test(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
+def joint_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+    if result.method == "independent" and basis == "small-sample":
+        return _on_plain_probit(pair, result)
     regular = result.status == Status.OK and isinstance(pair.x, BinormalFit)
     possible = regular and result.method == "influence" and pair.x.sample.is_counted
     if pair.pairing == "separate" or not possible:
@@ -24,15 +30,26 @@ def joint_test(pair: Pair, result: Comparison, scale: Scale) -> Comparison:
     joint = _try_joint(pair, result.design)
     if joint.status != Status.OK:
         return replace(result, reason=f"no joint fit: {joint.reason}", fell_back=True)
+    contrast = joint.contrast(basis)
     return replace(
         result,
         method="bivariate",
         value_x=joint.auc_x,
         value_y=joint.auc_y,
         se=difference_se(joint.se_x, joint.se_y, joint.correlation),
-        contrast=joint.contrast(scale),
+        contrast=contrast,
+        record=Method.of_parts("bivariate", [contrast.x.method, contrast.y.method]),
         detail=joint,
     )
+
+
+def _on_plain_probit(pair: Pair, result: Comparison) -> Comparison:
+    """Between separate groups, regular fits hold the level with no allowance for small classes."""
+    if not all(fitted_curve(side) and side.sample.is_plain for side in (pair.x, pair.y)):
+        return result
+    x, y = (wald_pivot(side.value, side.se, PROBIT) for side in (pair.x, pair.y))
+    record = Method.of_parts(result.method, [x.method, y.method])
+    return replace(result, contrast=Difference(x, y, 0.0), record=record)
 
 
 def _try_joint(pair: Pair, design: str) -> BivariateFit:
@@ -40,4 +57,4 @@ def _try_joint(pair: Pair, design: str) -> BivariateFit:
         return BivariateFit(Status.DEGENERATE, "both scores rank the cases alike")
     if design != "paired" and np.min(pair.y.sample.within(pair.x.members).sizes) < FEWEST_PAIRS:
         return BivariateFit(Status.TOO_FEW, f"a class has fewer than {FEWEST_PAIRS} paired cases")
-    return fit_joint(pair.x.sample, pair.y.sample)
+    return pair.x.sample.once(fit_joint, pair.y.sample)

@@ -7,7 +7,8 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate
+from rocstrata.choices import Inference
+from rocstrata.inference.estimate import Estimate, basis_of
 from rocstrata.inference.normal import density
 from rocstrata.inference.pivots import critical_t, small_sample_df
 from rocstrata.inference.sample import Sample
@@ -33,21 +34,24 @@ class Fractions:
         return ndtr(deviate - reach), ndtr(deviate + reach)
 
 
-def tpf_at(fit: Estimate, fpf: Floats) -> Fractions:
+def _df(fit: Estimate, inference: Inference) -> float:
+    """ROCKIT's own intervals for these are on the probit scale too, with the normal quantile."""
+    return math.inf if basis_of([fit], inference) == "classical" else small_sample_df(*fit.units)
+
+
+def tpf_at(fit: Estimate, fpf: Floats, inference: Inference = "auto") -> Fractions:
     """TPF on the fitted curve, or else on the empirical one, without a standard error."""
     if isinstance(fit, CurveFit) and fit.fitted:
         tpf, gradient, _ = fit.fitted.at(-ndtri(fpf))
-        return Fractions(tpf, fit.delta_se(gradient), small_sample_df(*fit.units))
+        return Fractions(tpf, fit.delta_se(gradient), _df(fit, inference))
     return Fractions(np.interp(fpf, *operating_points(runs_of(fit.sample).table)), fpf * np.nan)
 
 
-def fpf_at(fit: Estimate, tpf: Floats) -> Fractions:
+def fpf_at(fit: Estimate, tpf: Floats, inference: Inference = "auto") -> Fractions:
     """The lowest FPF at which the curve reaches each TPF."""
     if isinstance(fit, CurveFit) and fit.fitted:
         fpf, gradients = zip(*(fitted_fpf(fit.fitted, value) for value in tpf), strict=True)
-        return Fractions(
-            np.array(fpf), fit.delta_se(np.array(gradients).T), small_sample_df(*fit.units)
-        )
+        return Fractions(np.array(fpf), fit.delta_se(np.array(gradients).T), _df(fit, inference))
     corners_x, corners_y = operating_points(runs_of(fit.sample).table)
     return Fractions(np.interp(-tpf, -corners_y[::-1], corners_x[::-1]), tpf * np.nan)
 
@@ -55,7 +59,8 @@ def fpf_at(fit: Estimate, tpf: Floats) -> Fractions:
 def youden_thresholds(sample: Sample) -> Floats:
     """The scores, ascending, at which calling `score ≥ threshold` maximizes TPF − FPF."""
     starts, (negatives, positives) = sample.tally(sample.value_starts)
-    # Whole numbers, so that ties are exact.
     gain = np.cumsum((positives * negatives.sum() - negatives * positives.sum())[::-1])[::-1]
-    best: Floats = sample.score[starts[gain == gain.max()]]
+    best: Floats = sample.score[
+        starts[gain >= gain.max() - 1e-12 * negatives.sum() * positives.sum()]
+    ]
     return best

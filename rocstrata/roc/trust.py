@@ -1,17 +1,21 @@
 """Checks of a fitted curve, and the sizes below which results are rough."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from rocstrata.inference.difference import Significance
 from rocstrata.inference.estimate import Estimate
+from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.likelihood import maximize, starting_point
 from rocstrata.roc.parametric import CurveFit, fitted_curve
 
 FEWEST_CASES = 20
 POOR_FIT = 0.01
+# In standard errors. With this bias a 95% interval covers Φ(1.46) − Φ(−2.46) = 92%.
+BIAS_THAT_MATTERS = 0.5
 # Below this, the test of equal curves rejects too seldom.
 FEWEST_FOR_CURVE_TEST = 50
 _EXPECTED_PER_CELL = 5
@@ -22,6 +26,25 @@ _VISIBLE = 0.005  # about a line's width in a printed figure
 def strays(fit: Estimate) -> bool:
     """Whether a fitted area lies more than its standard error from the empirical one."""
     return isinstance(fit, CurveFit) and bool(fit.fitted) and abs(fit.auc - fit.empirical) > fit.se
+
+
+class Misfit(NamedTuple):
+    condition: str
+    fitted: float
+    empirical: float
+    standard_errors: float  # of the bias
+
+
+def misfit_of(fit: Estimate) -> float:
+    """By how much a fitted area exceeds the empirical one, as far as ties do not explain it.
+
+    Ratings have an empirical area below a curve that fits them well. So the gap also has to show
+    between the polygon through the observed points and that through the fitted ones.
+    """
+    if not (isinstance(fit, CurveFit) and fit.fitted):
+        return 0.0
+    polygon = trapezoidal_area(fit.fitted.solution.point.cells)
+    return float(np.median([0, fit.auc - fit.empirical, polygon - fit.empirical]))
 
 
 def fits_poorly(fit: Estimate) -> bool:

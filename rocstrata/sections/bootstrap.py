@@ -86,7 +86,7 @@ def _pvalue(differences: Floats, hypothesis: Hypothesis, level: float) -> float:
 
 def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], how: str) -> None:
     options = draft.options
-    hypothesis = Hypothesis("auc", options.alternative, options.margin).facing(
+    hypothesis = Hypothesis("classical", options.alternative, options.margin).facing(
         view.measure.higher_is_better
     )
     cells, why = (
@@ -121,6 +121,6 @@ def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], how: str) ->
         ],
         main=True,
     )
-    draft.methods.append(
+    draft.closing.append(
         f"As a cross-check, {how} were resampled {options.bootstrap:,} times (seed {options.seed})."
     )

@@ -2,6 +2,7 @@
 
 import math
 from collections import Counter
+from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
@@ -10,19 +11,24 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Pairing
 from rocstrata.errors import Caution, listing
-from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, contrasted, tested_together
-from rocstrata.inference.difference import Difference, difference_se
+from rocstrata.inference.comparison import (
+    Comparison,
+    Hypothesis,
+    Pair,
+    compare,
+    contrasted,
+    tested_together,
+)
 from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.inference.families import Family, between_conditions, between_strata
 from rocstrata.inference.grid import Key
-from rocstrata.inference.omnibus import with_extra_covariance
 from rocstrata.inference.workers import spread
 from rocstrata.report.table import Cell, sentence
 from rocstrata.sections.draft import Draft
+from rocstrata.sections.methods import classical_meaning, name_of_test
 from rocstrata.sections.pair_tables import PairTables
 from rocstrata.sections.pairwise import (
     COLUMNS,
-    TESTS,
     Pairwise,
     add_drawings,
     comparison_row,
@@ -30,8 +36,10 @@ from rocstrata.sections.pairwise import (
     pair_findings,
     pair_names,
     sidedness,
+    warn_of_direction,
+    warn_of_verdicts,
 )
-from rocstrata.sections.view import Group, View
+from rocstrata.sections.view import Group, View, label_of
 
 SAME_CASES = "p, same cases"
 SAME_CASES_MEANING = "p, same cases = the p-value if r came from neighbors among these cases."
@@ -73,6 +81,8 @@ def add_comparisons(draft: Draft, view: View, brief: bool = False) -> list[Compa
         draft.add("comparisons", item.pairwise.rows)
         _show(draft.data_only() if brief and item.kind in _OF_STRATA else draft, view, item)
         _note_joint_estimates(draft, view, item)
+        if item.kind == "conditions" or (item.kind == "strata" and len(view.rows) == 1):
+            warn_of_direction(item.pairwise)
     undrawn = _OF_STRATA if brief else ("against_all",)
     add_drawings(draft, [item.pairwise for item in compared if item.kind not in undrawn])
     nouns = {
@@ -88,7 +98,7 @@ def add_comparisons(draft: Draft, view: View, brief: bool = False) -> list[Compa
 
 def compare_family(draft: Draft, view: View, family: Family) -> Compared:
     options = draft.options
-    hypothesis = Hypothesis(options.scale, options.alternative, options.margin)
+    hypothesis = Hypothesis(options.inference, options.alternative, options.margin)
     hypothesis = hypothesis.facing(view.measure.higher_is_better)
     pairs = [(view.by_key[x], view.by_key[y]) for x, y in family.pairs]
     results, rows = [], []
@@ -98,7 +108,7 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
         for pair, groups in zip(jobs, pairs, strict=True)
         if not any(g.untested for g in groups)
     ]
-    test = partial(contrasted, scale=options.scale, own_test=view.measure.own_test)
+    test = partial(contrasted, inference=options.inference, own_test=view.measure.own_test)
     # Only a joint fit is worth sending to another process.
     fitted = (
         view.measure.name == "auc"
@@ -114,9 +124,9 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
         result = tested.get(pair) or _untested(view, groups, pair)
         if family.kind == "against_all":
             result = replace(result, design="nested")
-        corrected = _for_same_cases(view, groups, pair.correlation, result, hypothesis)
+        corrected = _for_same_cases(view, groups, pair, hypothesis) if result.contrast else None
         if corrected and view.origin == "same-cases":
-            result = corrected
+            result = replace(corrected, design=result.design)
         row = comparison_row(groups[0].key, groups[1].key, result, options.confidence_level)
         row["family"] = family.kind
         row["pvalue_same_cases"] = corrected.pvalue if corrected else math.nan
@@ -128,6 +138,11 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
     names = [pair_names(family.kind, *pair) for pair in family.pairs]
     title = family_title(family.kind, view.suffix(family.blocks[0][0].condition))
     pairwise = Pairwise(draft, rows, names, title, view.quantity, hypothesis)
+    if family.kind.startswith("conditions"):
+        warn_of_verdicts(pairwise, headline=family.kind == "conditions")
+    draft.records.add_tests(
+        "Differences in {} were", label_of(view.measure), (r.record for r in results)
+    )
     return Compared(family.kind, pairs, results, pairwise)
 
 
@@ -165,48 +180,46 @@ def _untested(view: View, groups: tuple[Group, Group], pair: Pair) -> Comparison
 
 
 def _for_same_cases(
-    view: View, groups: tuple[Group, Group], r: float, result: Comparison, goal: Hypothesis
+    view: View, groups: tuple[Group, Group], pair: Pair, goal: Hypothesis
 ) -> Comparison | None:
     """The test between two reliability strata, allowing for an r from the same cases."""
     x, y = groups
-    if not view.same_cases or x.condition != y.condition or result.contrast is None:
+    if not view.same_cases or x.condition != y.condition:
         return None
     row = next(row for row in view.rows if x in row)
-    pivots = [pivot for group in groups if (pivot := group.estimate.pivot(goal.scale))]
     if row[-1] not in view.same_cases:
         return None
-    places = [row.index(group) for group in groups]
-    extra = view.same_cases[row[-1]][np.ix_(places, places)]
-    (first, second), matrix = with_extra_covariance(
-        pivots, np.array([[1, r], [r, 1]]), extra, row[-1].estimate.value
-    )
-    se = difference_se(
-        x.estimate.se * first.widening, y.estimate.se * second.widening, matrix[0, 1]
-    )
-    contrast = (
-        replace(result.contrast, x=first, y=second, correlation=matrix[0, 1])
-        if isinstance(result.contrast, Difference)
-        else Difference(first, second, matrix[0, 1])
-    )
-    return replace(result, se=se, contrast=contrast).tested(goal)
+    extra = view.same_cases[row[-1]].among([row.index(x), row.index(y)])
+    return compare(replace(pair, same_cases=extra), goal, view.measure.own_test)
 
 
-def describe_tests(draft: Draft, item: Compared) -> list[str]:
-    """Name the tests in the methods, and return the footnotes that do."""
-    methods = [
-        m for m, _ in Counter(item.results[i].method for i in item.pairwise.tested).most_common()
-    ]
-    if not methods:
+def named_tests(item: Compared, places: Iterable[int], *, beside: bool = True) -> list[str]:
+    """The footnotes that name these pairs' tests, and the classical ones `beside` our own."""
+    records = [record for i in places if (record := item.results[i].record)]
+    names = [name for name, _ in Counter(map(name_of_test, records)).most_common()]
+    if not names:
         return []
-    cited = " or, where that did not apply, ".join("".join(TESTS[method]) for method in methods)
+    others = "".join(f"; for some pairs, {name}" for name in names[1:])
+    footnotes = [f"By {names[0]}{others}."]
+    if ours := [record for record in records if record.basis == "small-sample"]:
+        elsewhere = "The data table of the comparisons has the classical p-values."
+        footnotes.append(classical_meaning(ours) if beside else elsewhere)
+    return footnotes
+
+
+def describe_tests(draft: Draft, item: Compared, *, beside: bool = True) -> list[str]:
+    """Say in the methods how the tests are sided, and return the footnotes that name them."""
+    if not item.pairwise.tested:
+        return []
     sided = sidedness(item.pairwise.hypothesis, item.pairwise.is_ratio)
-    between = family_title(item.kind)
-    draft.methods += [
-        f"Differences {between} were assessed by {cited}.",
-        sided or "Tests were two-sided.",
-    ]
-    others = "".join(f"; for some pairs, {TESTS[method][0]}" for method in methods[1:])
-    return [f"By {TESTS[methods[0]][0]}{others}.", sided]
+    draft.closing.append(sided or "Tests were two-sided.")
+    return [*named_tests(item, item.pairwise.tested, beside=beside), sided]
+
+
+def leads_with_matrix(view: View, item: Compared) -> bool:
+    """One model's reliability strata open with every pair's p-value, as in Habas et al. 2007."""
+    is_mission = view.strata.by_reliability and len(view.rows) == 1 and item.kind == "strata"
+    return is_mission and item.pairwise.has_matrix
 
 
 def _show(draft: Draft, view: View, item: Compared) -> None:
@@ -219,14 +232,14 @@ def _show(draft: Draft, view: View, item: Compared) -> None:
     if not tested:
         draft.notes.append(f"No comparison {pairwise.title} could be tested.")
         return
-    footnotes, extra, after = describe_tests(draft, item), {}, {}
+    footnotes, extra, after = list[str](), {}, {}
     if any(result.method in ("bivariate", "least_squares") for result in tested):
         footnotes.append(
             "Each pair's joint fit has estimates of its own, which differ from those of the "
             "separate fits."
         )
     if not by_condition and view.origin == "same-cases":
-        footnotes.append("Corrected for a reliability that comes from the same cases.")
+        footnotes.append("With rocstrata's own correction for a reliability from the same cases.")
     if small := dict.fromkeys(view.name(g) for pair in item.pairs for g in pair if g.untested):
         footnotes.append(f"Not tested: {listing(small, quote=False)}.")
     designs = list(dict.fromkeys(result.design.replace("_", " ") for result in tested))
@@ -234,7 +247,12 @@ def _show(draft: Draft, view: View, item: Compared) -> None:
         footnotes.append(f"Design: {' or '.join(designs)}.")
     tables = PairTables.of(pairwise)
     if item.kind in ("strata", "conditions"):
-        tables.show_matrix("Condition" if by_condition else view.strata.heading, footnotes)
+        tables.show_matrix(
+            "Condition" if by_condition else view.strata.heading,
+            [*describe_tests(draft, item, beside=False), *footnotes],
+            main=leads_with_matrix(view, item),
+        )
+    footnotes = [*describe_tests(draft, item), *footnotes]
     if by_condition and designs != ["paired"]:
         counts = [f"{r.n_shared:,} / {r.n_x_only:,} / {r.n_y_only:,}" for r in results]
         extra["Both / first / second"] = [Cell(text, numeric=True) for text in counts]
@@ -242,10 +260,9 @@ def _show(draft: Draft, view: View, item: Compared) -> None:
     if not by_condition and view.same_cases and view.origin is None:
         after[SAME_CASES] = [pairwise.cells.pvalue(r["pvalue_same_cases"]) for r in pairwise.rows]
         footnotes.append(SAME_CASES_MEANING)
-    usual = Counter(result.method for result in tested).most_common()[0][0]
-    notes = [
-        "" if r.method in (usual, "none") else sentence(f"by {TESTS[r.method][0]}") for r in results
-    ]
+    names = [name_of_test(result.record) if result.record else "" for result in results]
+    usual = Counter(filter(None, names)).most_common()[0][0]
+    notes = ["" if name in (usual, "") else sentence(f"by {name}") for name in names]
     tables.show_differences(
         _TABLE_NAMES.get(item.kind, "differences"), footnotes, extra, notes, after
     )

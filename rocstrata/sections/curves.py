@@ -14,6 +14,7 @@ from rocstrata.choices import Model
 from rocstrata.inference.comparison import Hypothesis
 from rocstrata.inference.estimate import Estimate
 from rocstrata.measures.cutoff import SENSITIVITY, calls
+from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.roc.binormal import BinormalFit
@@ -42,11 +43,11 @@ def _fit(group: Group, model: Model) -> Estimate:
     return roc_model(model).estimate(group.estimate.sample)
 
 
-def curve_rows(group: Group, model: Model, level: float) -> pd.DataFrame:
+def curve_rows(group: Group, options: Options) -> pd.DataFrame:
     """The fitted curve with its pointwise band, or else the empirical curve."""
-    if fitted_curve(fit := _fit(group, model)):
-        fitted = tpf_at(fit, _FPF)
-        low, high = fitted.interval(level)
+    if fitted_curve(fit := _fit(group, options.model)):
+        fitted = tpf_at(fit, _FPF, options.inference)
+        low, high = fitted.interval(options.confidence_level)
         # An ROC curve never falls, so neither need its band, which flares far from the data.
         band = np.fmax.accumulate(low), np.fmin.accumulate(high[::-1])[::-1]
         inner = np.array([_FPF, fitted.estimate, *band])
@@ -123,11 +124,10 @@ def _figure(draft: Draft, view: View, cutoffs: Sequence[Cutoff]) -> pd.DataFrame
         ).items():
             area = group.estimate if group.key.measure == "auc" else _fit(group, options.model)
             text = draft.style.interval(
-                area.value, *area.confidence_interval(options.confidence_level, scale=options.scale)
+                area.value,
+                *area.confidence_interval(options.confidence_level, inference=options.inference),
             )
-            curve = curve_rows(group, options.model, options.confidence_level).rename(
-                columns={"ci_low": "low", "ci_high": "high"}
-            )
+            curve = curve_rows(group, options).rename(columns={"ci_low": "low", "ci_high": "high"})
             points = pd.DataFrame(_thinned(group, _MOST_POINTS).T[1:-1], columns=["fpf", "tpf"])
             marks = pd.DataFrame(
                 [_point_of(group, cutoff) for cutoff in cutoffs],
@@ -158,7 +158,7 @@ def add_curve_points(
         ):
             if not given:
                 continue
-            found = solve(_fit(group, view.measure.model), np.array(given))
+            found = solve(_fit(group, view.measure.model), np.array(given), draft.options.inference)
             for at, value, se, low, high in zip(
                 given, found.estimate, found.se, *found.interval(level), strict=True
             ):
@@ -166,6 +166,15 @@ def add_curve_points(
                 rows.append(group.place | {"measure": measure} | numbers)
                 keys.append([*view.labels(group), f"{measure.upper()} at {other} {at:g}"])
     draft.add("curve_points", rows)
+    if any(row["se"] > 0 for row in rows):
+        draft.closing.append(
+            "Points on fitted curves have intervals by the delta method on the probit scale"
+            + (
+                "."
+                if draft.options.inference == "classical"
+                else ", with a t distribution where errors were few."
+            )
+        )
     why = "Read off the empirical curve, or at its edge, which gives no interval."
     body = [
         [
@@ -234,7 +243,10 @@ def _add_family_tests(draft: Draft, compared: Compared) -> None:
             reason = "one of the curves has no regular fit" if math.isnan(test.pvalue) else ""
             name = {"test": "equal_curves" if fpf is None else "tpf", "fpf": fpf or math.nan}
             rows.append(
-                name | pair_key(*(g.key for g in pairs[i])) | test._asdict() | {"reason": reason}
+                name
+                | pair_key(*(g.key for g in pairs[i]))
+                | test._asdict()
+                | {"reason": reason, "inference": "classical"}
             )
         pairwise = Pairwise(draft, rows, names, "", "", Hypothesis(alternative=side))
         draft.add("tests", rows, TEST_COLUMNS)
@@ -247,6 +259,9 @@ def _add_family_tests(draft: Draft, compared: Compared) -> None:
             body.append([Cell("" if k else label), Cell(" vs ".join(pair)), *cells])
     if not body:
         return
+    tests = ["equal curves by a χ² test of both parameters"] * (not options.permutations)
+    tests += ["equal TPF by a z test on the probit scale"] * bool(options.at_fpf)
+    draft.closing.append(f"Pairs of binormal curves were tested for {', and for '.join(tests)}.")
     footnotes = ["Equal curves: χ² test that both a and b agree."]
     if options.at_fpf:
         footnotes.append(

@@ -1,6 +1,5 @@
 """A report while its analyses add to it."""
 
-import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import chain
@@ -8,7 +7,7 @@ from typing import Any, TypeVar
 
 import pandas as pd
 
-from rocstrata.errors import Account, Caution, series
+from rocstrata.errors import Account, Caution
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
 from rocstrata.options.values import flag
@@ -18,6 +17,7 @@ from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.report import Report
 from rocstrata.report.table import Cell, Cells, Document, Table
 from rocstrata.sections.citations import cited_in
+from rocstrata.sections.methods import Records
 from rocstrata.version import __version__
 
 Row = dict[str, Any]
@@ -39,6 +39,8 @@ class Draft:
         self.findings: list[str] = []
         self.notes: list[str] = []
         self.methods: list[str] = []
+        self.records = Records(options.inference, self.style.level)
+        self.closing: list[str] = []  # the methods that follow those of the intervals and tests
 
     def add(self, table: str, rows: Iterable[Row], columns: Sequence[str] = ()) -> None:
         """Add to a data table. `columns` come first, and are there even without rows."""
@@ -67,7 +69,7 @@ class Draft:
     def data_only(self) -> "Draft":
         """A draft that adds to these data tables, and prints nothing."""
         other = Draft(self.options)
-        other.rows, other.columns = self.rows, self.columns
+        other.rows, other.columns, other.records = self.rows, self.columns, self.records
         return other
 
     def draw(self, kind: str, drawing: Drawing) -> None:
@@ -92,7 +94,8 @@ class Draft:
         inputs = [{"name": sheet.name, "sha256": sheet.sha256} for sheet in sheets]
         recorded = [name for name in options.accepted if name not in _UNRECORDED]
         settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
-        methods = " ".join([*_once(self.methods), f"The analysis used rocstrata {__version__}."])
+        sentences = dict.fromkeys([*self.methods, *self.records.sentences(), *self.closing])
+        methods = " ".join([*sentences, f"The analysis used rocstrata {__version__}."])
         notes = dict.fromkeys(self.notes)
         document = Document(
             self.title,
@@ -127,20 +130,6 @@ class Draft:
 def _are_counts(values: Iterable[Any]) -> bool:
     given = (type(value) for value in values if value is not None)
     return next(given, None) is int and all(kind is int for kind in given)
-
-
-def _once(methods: list[str]) -> list[str]:
-    """Each sentence once; those that differ in what they were applied to become one."""
-    merged: dict[str, list[str]] = {}
-    for text in methods:
-        found = re.fullmatch(r"Differences between (.+?) (were assessed by .*)", text)
-        merged.setdefault(found[2] if found else text, []).extend([found[1]] if found else [])
-    return [
-        f"Differences between {series(list(dict.fromkeys(subjects)), 'and between')} {text}"
-        if subjects
-        else text
-        for text, subjects in merged.items()
-    ]
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:

@@ -20,9 +20,11 @@ from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import A_Z, D_A, Cell, capital, sentence
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.binormal import BinormalFit
+from rocstrata.roc.empirical import EmpiricalAuc
 from rocstrata.roc.parametric import CurveFit
-from rocstrata.roc.trust import FEWEST_CASES, fits_poorly, has_hook, strays
+from rocstrata.roc.trust import FEWEST_CASES, Misfit, fits_poorly, has_hook, strays
 from rocstrata.sections.draft import Draft, Row, stub_cells
+from rocstrata.sections.methods import own_intervals
 from rocstrata.sections.view import Group, Strata, View, label_of
 
 AREA_MEANING = {
@@ -40,8 +42,7 @@ MODEL_METHODS = {
         "Contaminated binormal ROC curves were fitted by maximum likelihood (Dorfman and "
         "Berbaum 2000) and summarized by their area (AUC)."
     ),
-    "empirical": "Areas under the empirical ROC curves (AUC) were estimated with the variance of "
-    "DeLong et al. 1988.",
+    "empirical": "ROC curves were empirical.",
 }
 
 
@@ -59,7 +60,8 @@ _PARAMETER_MEANING = {
 
 
 def estimate_row(measure: Measure, estimate: Estimate, total: int, options: Options) -> Row:
-    low, high = estimate.confidence_interval(options.confidence_level, scale=options.scale)
+    low, high = estimate.confidence_interval(options.confidence_level, inference=options.inference)
+    method = estimate.interval_method(options.inference)
     parameters = ("a", "b", *_PARAMETERS.get(measure.model, ()))
     beside = {}
     if measure.beside:
@@ -80,9 +82,20 @@ def estimate_row(measure: Measure, estimate: Estimate, total: int, options: Opti
         "ci_high": high,
         **{name: getattr(estimate, name, math.nan) for name in parameters},
         "empirical_auc": getattr(estimate, "empirical", math.nan),
-        "reason": estimate.reason,
+        "reason": reason_of(estimate, low),
+        "inference": method.basis if method else None,
+        **({} if estimate.corrected is None else {"estimate_corrected": estimate.corrected}),
         **beside,
     }
+
+
+def reason_of(estimate: Estimate, low: float) -> str:
+    """Why the estimate is not the usual one, or else why it has no interval."""
+    if estimate.reason or not math.isnan(low):
+        return estimate.reason
+    if min(estimate.units) < 2:
+        return "a class is a single case or cluster, so there is no interval"
+    return "the value does not vary from case to case, so there is no interval"
 
 
 def add_estimates(draft: Draft, view: View) -> dict[Group, Row]:
@@ -103,9 +116,9 @@ def add_estimates(draft: Draft, view: View) -> dict[Group, Row]:
     for part in [replace(view, rows=[row]) for row in view.rows] if view.strata.names else [view]:
         suffix = view.suffix(part.rows[0][0].condition) if view.strata.names else ""
         _show(draft, part, {group: rows[group] for group in part.groups}, suffix)
-    describe_measure(draft, view.measure, [g.estimate for g in view.groups if not g.untested])
+    describe_measure(draft, view.measure, [group.estimate for group in view.groups])
     if any(group.untested for group in view.groups):
-        draft.methods.append(
+        draft.closing.append(
             f"Groups with fewer than {draft.options.min_cases} cases of either class were not "
             "tested."
         )
@@ -169,7 +182,7 @@ def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None
     parameters = _PARAMETERS[view.measure.model] if fitted else {}
     body = []
     for stub, (group, row) in zip(stubs, rows.items(), strict=True):
-        why = caveat(group)
+        why = caveat(draft, group, row["ci_low"])
         line = [
             *stub,
             cells.share(row["n"], row["share"])
@@ -205,7 +218,14 @@ def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None
         "Area under the ROC curve" if view.quantity in (A_Z, "AUC") else capital(view.quantity)
     )
     title = f"{subject} by {view.subject if view.strata.names else 'condition'}{suffix}"
-    draft.show("estimates", title, header, body, ["; ".join(filter(None, meanings))])
+    footnotes = ["; ".join(filter(None, meanings)), intervals_footnote(draft, view, list(rows))]
+    draft.show("estimates", title, header, body, footnotes)
+
+
+def intervals_footnote(draft: Draft, view: View, groups: Sequence[Group]) -> str:
+    known = [group for group in groups if not math.isnan(group.estimate.value)]
+    inference = draft.options.inference
+    return own_intervals({view.name(g): g.estimate.interval_method(inference) for g in known})
 
 
 def _with_perfect_score(sample: Sample) -> Sample:
@@ -214,9 +234,11 @@ def _with_perfect_score(sample: Sample) -> Sample:
     return sample.cohort.sample(sample.truths, sample.truths.astype(float), members)
 
 
-def caveat(group: Group) -> str:
+def caveat(draft: Draft, group: Group, low: float) -> str:
     estimate = group.estimate
-    parts = [estimate.reason] if estimate.reason else []
+    parts = [reason] if (reason := reason_of(estimate, low)) else []
+    if estimate.corrected is not None:
+        parts.append(f"corrected for its bias, {draft.style.number(estimate.corrected)}")
     if estimate.status in (Status.PERFECT, Status.DEGENERATE, Status.NOT_CONVERGED):
         parts[0] = f"{estimate.status.replace('_', ' ')}: {estimate.reason}"
     if group.untested and not math.isnan(estimate.value):
@@ -248,13 +270,14 @@ def describe_cases(draft: Draft, cases: Cases, factors: Sequence[Strata] = ()) -
         classes = f" ({cases.total - positives:,} negative, {positives:,} positive)"
     noun = "negative cases and lesions" if cases.measure else ""
     draft.methods.append(f"The analysis included {counted(cases.total, 'case', noun)}{classes}.")
-    if cases.weight is not None and not cases.measure:
+    if cases.cohort.weight is not None and not cases.measure:
         draft.methods.append(
             "Cases were weighted, and standard errors are those of the weighted influence values."
         )
-    draft.methods += cases.exclusions
+    draft.methods += [*cases.exclusions, _missing_data(cases)]
     if cases.cluster is not None:
-        source = "" if draft.options.model == "empirical" else "adapted from "
+        areas_alone = set(draft.options.measure) <= {"auc"} and not draft.options.threshold
+        source = "" if draft.options.model == "empirical" and areas_alone else "adapted from "
         clusters = counted(cases.cohort.clusters, "cluster")
         draft.methods.append(
             f"Standard errors allowed for correlation within {clusters} ({source}Obuchowski 1997)."
@@ -269,27 +292,64 @@ def describe_cases(draft: Draft, cases: Cases, factors: Sequence[Strata] = ()) -
             draft.methods.append(f"Cases were stratified by {strata.heading}.")
 
 
+def _missing_data(cases: Cases) -> str:
+    scores = {id(reading.score): reading.score for reading in cases.readings}.values()
+    if any(np.isnan(score).any() for score in scores):
+        return (
+            "Not every case had every score. Missing scores were not imputed: each estimate used "
+            "all the cases that had its score, which assumes that they are missing at random."
+        )
+    if "imputation" in cases.columns:
+        return "Missing data had been imputed several times."
+    return f"No {'other ' * bool(cases.exclusions)}truth or score was missing."
+
+
+def describe_misfits(draft: Draft, misfits: Sequence[Misfit]) -> None:
+    """Say why the empirical curve has taken the place of the default fit."""
+    number = draft.style.number
+    gaps = [f"'{m.condition}' ({number(m.fitted)} against {number(m.empirical)})" for m in misfits]
+    why = (
+        "These are empirical values, because the binormal model does not fit: its area lies more "
+        "than half a standard error from the empirical one for "
+        f"{listing(gaps, most=4, quote=False)}."
+    )
+    draft.findings.insert(1, why)
+    advice = (
+        f"The binormal model fits {listing(m.condition for m in misfits)} poorly, so every curve "
+        "is the empirical one. For the fit, pass --model binormal."
+    )
+    grave = any(misfit.standard_errors > 1 for misfit in misfits)
+    draft.notes.append(Caution(advice) if grave else advice)
+    draft.methods.append(
+        "Binormal curves were fitted first, and set aside because an area lay more than half a "
+        "standard error from the empirical one."
+    )
+
+
 def describe_measure(draft: Draft, measure: Measure, estimates: Sequence[Estimate]) -> None:
     leaves = [leaf for estimate in estimates for leaf in estimate.leaves]
+    fitted = "model" in measure.needs and measure.model != "empirical"
     if "model" in measure.needs:
         draft.methods.append(MODEL_METHODS[measure.model])
+    if fitted and any(leaf.rule.scored and math.isfinite(leaf.value) for leaf in leaves):
+        draft.methods.append("Groups without a regular fit are given by their empirical curve.")
     if measure.method:
         draft.methods.append(measure.method)
-    if leaves and not leaves[0].rule.scored and not isinstance(leaves[0], Proportion):
-        link = leaves[0].rule.link.name if draft.options.scale == "probit" else "identity"
-        scale = "its own scale" if link == "identity" else f"the {link} scale"
+    if fitted and leaves[0].sample.is_counted:
+        draft.methods.append("Standard errors of fitted curves came from the information matrix.")
+    elif any(isinstance(leaf, EmpiricalAuc) and leaf.sample.is_plain for leaf in leaves):
         draft.methods.append(
-            f"{draft.style.level} confidence intervals and tests of {label_of(measure)} used "
-            f"{scale}."
+            "The area under an empirical curve (AUC) had the variance of DeLong et al. 1988."
         )
-    if any(leaf.rule.scored for leaf in leaves):
-        if measure.model != "empirical" and "model" in measure.needs:
-            draft.methods.append("Groups without a regular fit are given by their empirical curve.")
-        if draft.options.scale == "probit":
-            draft.methods.append(
-                f"Empirical curves have {draft.style.level} score intervals and tests (after "
-                "Hanley and McNeil 1982 and Newcombe 2006)."
-            )
+    elif not isinstance(leaves[0], Proportion):
+        draft.methods.append(
+            "Unless stated otherwise, standard errors and covariances came from each case's "
+            "influence on the estimates (the delta method)."
+        )
+    inference = draft.options.inference
+    draft.records.add_intervals(
+        label_of(measure), (e.interval_method(inference) for e in estimates)
+    )
 
 
 def add_warnings(
@@ -329,18 +389,11 @@ def add_warnings(
         ),
     ]
     if tested_alone:
-        checks += [
-            (
-                fits_poorly,
-                "The model fits poorly for {}, so intervals and p-values may be off. Check them "
-                "with --model empirical.",
-            ),
-            (
-                lambda e: min(e.units) < FEWEST_CASES,
-                f"A class has fewer than {FEWEST_CASES} cases for {{}}, so intervals and p-values "
-                "are approximate.",
-            ),
-        ]
+        poor = (
+            "The model fits poorly for {}, so intervals and p-values may be off. Check them with "
+            "--model empirical."
+        )
+        checks.append((fits_poorly, poor))
     for applies, text in checks:
         if names := [
             name for name, estimate in estimates.items() if any(map(applies, estimate.leaves))
@@ -349,6 +402,23 @@ def add_warnings(
             grave = isinstance(text, Caution) and (applies is strays or set(names) & set(headline))
             note = text.format(listing(names))
             draft.notes.append(Caution(note) if grave else note)
+    if tested_alone:
+        _note_small_classes(draft, estimates)
+
+
+def _note_small_classes(draft: Draft, estimates: dict[str, Estimate]) -> None:
+    approximate = "so intervals and p-values are approximate."
+    if small := [name for name, e in estimates.items() if e.scarcest < FEWEST_CASES]:
+        draft.notes.append(
+            f"A class has fewer than {FEWEST_CASES} cases for {listing(small)}, {approximate}"
+        )
+    clusters = {name: min(e.sample.holders) for name, e in estimates.items() if name not in small}
+    few = {name: count for name, count in clusters.items() if 0 < count < FEWEST_CASES}
+    if few and next(iter(estimates.values())).sample.cohort.clusters >= FEWEST_CASES:
+        draft.notes.append(
+            f"A class lies in fewer than {FEWEST_CASES} clusters for {listing(few)} (as few as "
+            f"{counted(min(few.values()), 'cluster')}), {approximate}"
+        )
 
 
 def _lacks_its_fit(estimate: Estimate) -> bool:

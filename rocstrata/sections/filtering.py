@@ -53,7 +53,7 @@ def add_filter(draft: Draft, view: View, cutoffs: list[Cutoff]) -> None:
 
 def _accuracy(everyone: Group, kept: Bools, threshold: float, options: Options) -> Row:
     level, area = options.confidence_level, everyone.estimate.within(kept)
-    low, high = area.confidence_interval(level, scale=options.scale)
+    low, high = area.confidence_interval(level, inference=options.inference)
     row: Row = {"n": area.n, "share": area.n / max(everyone.estimate.n, 1)}
     row |= {"status": str(area.status), "reason": area.reason}
     row |= {"auc": area.value if everyone.key.measure == "auc" else math.nan}

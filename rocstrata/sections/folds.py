@@ -67,7 +67,7 @@ def add_fold_agreement(
             first,
             second,
             model=options.model,
-            scale=options.scale,
+            inference=options.inference,
             cluster=cases.cluster,
         )
         test = {
@@ -75,9 +75,11 @@ def add_fold_agreement(
             "df": math.nan,
             "pvalue": result.pvalue,
             "reason": result.reason,
+            "inference": result.inference,
         }
         areas = {"auc_a": result.auc_x, "auc_b": result.auc_y}
         draft.add("tests", [{"test": "folds", "condition": name} | test | areas], TEST_COLUMNS)
+        draft.records.add_tests("The folds' agreement in {} was", view.quantity, [result.record])
         why = sentence(result.reason)
         body.append(
             [
@@ -94,5 +96,5 @@ def add_fold_agreement(
                 )
             )
     header = ["Model", *(f"{view.quantity}, fold {label}" for label in FOLDS), "p"]
-    footnote = "Two-sided z test on the folds' separate fits, not adjusted."
+    footnote = "Two-sided test on the folds' separate fits, not adjusted."
     draft.show("folds", "Agreement of the two folds", header, body, [footnote], source="tests")

@@ -2,20 +2,26 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.arrays import at_or_above
-from rocstrata.errors import Caution
+from rocstrata.arrays import Floats, at_or_above
+from rocstrata.errors import Caution, listing
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.grid import ALL
+from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.report.numbers import exact
 from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.roc.cutoffs import RESAMPLES
+from rocstrata.sections.blanks import add_shared_cases
 from rocstrata.sections.comparisons import Compared, compare_family, describe_tests, families_of
 from rocstrata.sections.draft import Draft, Row, stub_cells
+from rocstrata.sections.estimates import reason_of
+from rocstrata.sections.methods import OWN_TEST, own_intervals
 from rocstrata.sections.pair_tables import PairTables
 from rocstrata.sections.view import Cutoff, Group, View
 
@@ -30,8 +36,9 @@ PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
 _COUNTS = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
 
 
-def proportion_row(estimate: Estimate, level: float) -> Row:
-    low, high = estimate.confidence_interval(level)
+def proportion_row(estimate: Estimate, options: Options) -> Row:
+    low, high = estimate.confidence_interval(options.confidence_level, inference=options.inference)
+    method = estimate.interval_method(options.inference)
     k: float | None = None
     n: float | None = None
     if isinstance(estimate, Proportion) and estimate.sample.is_counted:
@@ -43,7 +50,8 @@ def proportion_row(estimate: Estimate, level: float) -> Row:
         "se": estimate.se,
         "ci_low": low,
         "ci_high": high,
-        "reason": estimate.reason,
+        "reason": reason_of(estimate, low),
+        "inference": method.basis if method else None,
     }
 
 
@@ -76,6 +84,13 @@ def add_thresholds(draft: Draft, cases: Cases, cutoff: Cutoff) -> None:
         )
         if cutoff.rule:
             name = ", ".join(filter(None, [reading.condition, reading.task, reading.iteration]))
+            if len(tied := cutoff.tied[reading]):
+                others = listing((cutoff_text(reading, t) for t in tied[:5]), quote=False)
+                draft.notes.append(
+                    f"For '{name}', the cut-off {others} is as good as "
+                    f"{cutoff_text(reading, value)} by Youden's rule. The most sensitive one is "
+                    "used."
+                )
             line = [
                 Cell(name),
                 Cell(cutoff_text(reading, value), numeric=True),
@@ -123,28 +138,42 @@ def add_cutoff(draft: Draft, views: Sequence[View], *, tests: bool) -> None:
             row = (
                 view.place(group)
                 | {"measure": group.key.measure}
-                | proportion_row(group.estimate, draft.options.confidence_level)
+                | proportion_row(group.estimate, draft.options)
             )
+            method = group.estimate.interval_method(draft.options.inference)
+            draft.records.add_intervals(view.measure.label, [method])
             rows[group] = row
             draft.add(
                 "operating_points" if group.key.measure in MEASURE_NAMES else "operating_indices",
                 [row],
             )
-        draft.add("cutoff_counts", [first.place(groups[0]) | _counts(groups[0])])
+        draft.add("cutoff_counts", [first.place(groups[0]) | _counts(first, groups[0])])
     compared = _add_comparisons(draft, views) if tests else {}
+    checked = [(view, compared[view.measure.name]) for view in views[:2] if compared]
+    unchecked = [(v, item) for v, item in checked if v.measure.name not in draft.options.measure]
+    add_shared_cases(draft, unchecked, "operating_shared_cases")
     if first.leads:
         _show_overall(draft, views, rows, compared)
     if first.strata.names:
         _show_strata(draft, views, rows)
 
 
-def _counts(group: Group) -> Row:
-    """Over runs, their means; a mean over tasks has none."""
-    leaves = group.estimate.leaves
+def _counts(view: View, group: Group) -> Row:
+    """Cases, or the sums of their weights; over runs, the means. A mean over tasks has none."""
+    leaves, weight = group.estimate.leaves, view.cases.weight
     if group.key.task != group.reading.task:
         return dict.fromkeys(_COUNTS)
-    table = np.mean([leaf.tally.table for leaf in leaves], axis=0)
-    whole = len(leaves) == 1 and leaves[0].sample.is_counted
+    if weight is None or view.cases.cohort.weight is None:
+        return _cells(leaves, None)
+    cases = {f"{name}_cases": count for name, count in _cells(leaves, None).items()}
+    return _cells(leaves, weight) | cases
+
+
+def _cells(leaves: Sequence[Estimate], weight: Floats | None) -> Row:
+    """With the file's own weights, and not the cohort's, whose mean is 1."""
+    samples = [replace(e.sample, cohort=replace(e.sample.cohort, weight=weight)) for e in leaves]
+    tables = [sample.tally(e.tally.starts).table for sample, e in zip(samples, leaves, strict=True)]
+    table, whole = np.mean(tables, axis=0), len(leaves) == 1 and samples[0].is_counted
     return {
         name: round(table[cell]) if whole else float(table[cell]) for name, cell in _COUNTS.items()
     }
@@ -181,13 +210,23 @@ def _footnotes(draft: Draft, view: View) -> list[str]:
         f"{PREDICTIVE_VALUES}; F1 = harmonic mean of sensitivity and PPV. In brackets, the "
         f"{draft.ci}: Wilson's for proportions."
     ]
-    if view.cases.cluster is not None or view.cases.weight is not None:
+    if view.cases.cluster is not None or view.cases.cohort.weight is not None:
         found.append("Intervals allow for clusters and weights.")
     if draft.options.prevalence is not None:
         text = f"Predictive values are for a prevalence of {draft.options.prevalence:g}"
         found.append(f"{text}; the other measures are the sample's.")
         draft.methods.append(f"{text} (Mercaldo et al. 2007).")
     return found
+
+
+def _own_intervals(draft: Draft, views: Sequence[View], groups: Sequence[Group]) -> str:
+    """Names each measure that has an interval of ours for any of these groups."""
+    found = {}
+    for view in views:
+        estimates = [view.by_key[g.key.changed(measure=view.measure.name)].estimate for g in groups]
+        methods = [m for e in estimates if (m := e.interval_method(draft.options.inference))]
+        found[view.measure.label] = Method.of_parts("", methods) if methods else None
+    return own_intervals(found)
 
 
 def _cell(draft: Draft, row: Row) -> Cell:
@@ -202,7 +241,7 @@ def _show_overall(
     first, cells = views[0], draft.cells
     header, counts = (
         ["Measure", *(row[-1].condition for row in first.rows)],
-        [_counts(row[-1]) for row in first.rows],
+        [_counts(first, row[-1]) for row in first.rows],
     )
     pairs = next(iter(compared.values())).pairwise.names if compared else []
     alone, tested = (
@@ -210,12 +249,17 @@ def _show_overall(
         len(pairs) == 1,
     )
     header += ["Correct"] if alone else [" vs ".join(pairs[0]), "p"] if tested else []
+    labels = {name: name.upper() for name in _COUNTS}
+    if weighted := "tp_cases" in counts[0]:
+        labels = {f"{name}_cases": f"{label}, cases" for name, label in labels.items()} | {
+            name: f"{label}, weighted" for name, label in labels.items()
+        }
     body = [
         [
-            Cell(name.upper()),
+            Cell(label),
             *(cells.number(c[name], digits=int(isinstance(c[name], float))) for c in counts),
         ]
-        for name in _COUNTS
+        for name, label in labels.items()
         if counts[0][name] is not None
     ]
     for view in views:
@@ -226,16 +270,19 @@ def _show_overall(
         if tested:
             family = compared[view.measure.name].pairwise
             value, low, high, null = family.effect(0)
-            why = sentence(family.rows[0]["reason"])
-            line += [
-                cells.interval(value, low, high, "A ratio." if family.is_ratio else "", null),
-                family.cells.pvalue(family.rows[0]["pvalue"], why),
-            ]
+            row = family.rows[0]
+            p = family.cells.pvalue(row["pvalue"], sentence(row["reason"]))
+            if family.own and not math.isnan(row["pvalue_classical"]):
+                classical = draft.style.p_equals(row["pvalue_classical"])
+                p = replace(p, note=f"By {OWN_TEST}; by the classical one, {classical}.")
+            line += [cells.interval(value, low, high, "A ratio." * family.is_ratio, null), p]
         body.append(line)
     body = [line + [Cell()] * (len(header) - len(line)) for line in body]
     footnotes = [
         "TP, FP, FN, TN = true and false positives and negatives.",
+        "Weighted = the sum of their weights, on which the measures rest." * weighted,
         *_footnotes(draft, first),
+        _own_intervals(draft, views, first.conditions),
     ]
     if tested:
         footnotes.append(

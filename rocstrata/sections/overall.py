@@ -1,35 +1,52 @@
 """Tests over all strata, or all conditions, at once."""
 
 import math
+from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, series
-from rocstrata.inference.difference import Significance, pvalue_of
-from rocstrata.inference.estimate import correlations
+from rocstrata.inference.difference import NO_TEST, Significance, pvalue_of
+from rocstrata.inference.estimate import basis_of, correlations
 from rocstrata.inference.grid import Key
-from rocstrata.inference.omnibus import homogeneity_test, trend_test, with_extra_covariance
+from rocstrata.inference.method import Departure, Method
+from rocstrata.inference.omnibus import homogeneity_test, trend_test
+from rocstrata.inference.same_cases import SameCases
 from rocstrata.options import Options
 from rocstrata.report.table import Cell, Cells, sentence
 from rocstrata.sections.comparisons import SAME_CASES, SAME_CASES_MEANING, Compared
 from rocstrata.sections.draft import Draft, Row
-from rocstrata.sections.view import Group, View, place_of
+from rocstrata.sections.methods import OWN_TEST
+from rocstrata.sections.view import Group, View, label_of, place_of
 
 TEST_COLUMNS = ["test", "condition", "group", "statistic", "df", "pvalue"]
 _MOST_NAMED = 4
-_NONE = Significance(math.nan, math.nan, math.nan)
+_SUBJECTS = {
+    "homogeneity": "Homogeneity in {} was",
+    "trend": "The trend in {} across the reliability bins was",
+    "interaction": "Whether the differences in {} changed with a factor was",
+}
+
+
+class Overall(NamedTuple):
+    """A test of several groups at once."""
+
+    test: Significance = NO_TEST
+    method: Method | None = None
 
 
 def add_overall_tests(draft: Draft, view: View, compared: list[Compared]) -> None:
     options, column = draft.options, view.conditions if view.leads else []
     labeled: list[tuple[str, Row]] = []
     if len(column) > 1:
-        test, pair = _test("homogeneity", column, options), compared[0].results[0]
+        found, pair = _test("homogeneity", column, options), compared[0].results[0]
         if len(column) == 2 and not options.margin and not math.isnan(pair.statistic):
             # Two conditions have one test, so this must be the p-value of their comparison.
             test = Significance(pair.statistic**2, 1, pvalue_of(pair.statistic, df=pair.df))
-        row = overall_row("homogeneity", column[0].key, test) | {"condition": None}
+            found = Overall(test, pair.record)
+        elif len(column) > 2:
+            record_test(draft, view, found)
+        row = overall_row("homogeneity", column[0].key, *found) | {"condition": None}
         labeled.append(("Homogeneity of conditions", row))
     for *strata, everyone in view.rows if view.strata.names else []:
         strata = [group for group in strata if group.key.group != view.strata.missing]
@@ -37,15 +54,14 @@ def add_overall_tests(draft: Draft, view: View, compared: list[Compared]) -> Non
         if view.strata.cuts:
             tests.append(("Trend with reliability", "trend", strata[: len(view.strata.cuts)]))
         for label, name, groups in tests:
-            test, corrected = _test(name, groups, options), _NONE
+            found, corrected = _test(name, groups, options), Overall()
             if everyone in view.same_cases:
-                corrected = _test(
-                    name, groups, options, (view.same_cases[everyone], everyone.estimate.value)
-                )
-                test = corrected if view.origin == "same-cases" else test
-            row = overall_row(name, strata[0].key, test) | {
+                corrected = _test(name, groups, options, view.same_cases[everyone])
+                found = corrected if view.origin == "same-cases" else found
+            record_test(draft, view, found)
+            row = overall_row(name, strata[0].key, *found) | {
                 "group": None,
-                "pvalue_same_cases": corrected.pvalue,
+                "pvalue_same_cases": corrected.test.pvalue,
             }
             labeled.append((label + view.suffix(everyone.condition), row))
     draft.add("tests", [row for _, row in labeled], TEST_COLUMNS)
@@ -55,37 +71,49 @@ def add_overall_tests(draft: Draft, view: View, compared: list[Compared]) -> Non
         draft.findings.append(_trend_finding(draft, view, trends))
 
 
-def overall_row(name: str, key: Key, test: Significance) -> Row:
-    reason = "fewer than two groups can be tested" if test is _NONE else ""
+def record_test(draft: Draft, view: View, found: Overall) -> None:
+    if found.method:
+        draft.records.add_tests(_SUBJECTS[found.method.key], label_of(view.measure), [found.method])
+
+
+def overall_row(name: str, key: Key, test: Significance, method: Method | None) -> Row:
     return {
         "test": name,
         **place_of(key),
         "measure": key.measure,
         **test._asdict(),
-        "reason": reason,
+        "reason": "fewer than two groups can be tested" if test is NO_TEST else "",
+        "inference": method.basis if method else None,
     }
 
 
+def own_tests(rows: dict[str, Row]) -> str:
+    """The footnote that names the rows whose tests are ours."""
+    ours = [label for label, row in rows.items() if row["inference"] == "small-sample"]
+    which = "" if len(ours) == len(rows) else f" for: {'; '.join(ours)}"
+    return f"Errors are few, so {OWN_TEST} takes its place{which}." if ours else ""
+
+
 def _test(
-    name: str, groups: list[Group], options: Options, extra: tuple[Floats, float] | None = None
-) -> Significance:
-    """`extra` is a further covariance of the groups, and the value near which it holds."""
-    found = {i: g.estimate.pivot(options.scale) for i, g in enumerate(groups) if not g.untested}
-    kept, pivots = [i for i, pivot in found.items() if pivot], [p for p in found.values() if p]
+    name: str, groups: list[Group], options: Options, extra: SameCases | None = None
+) -> Overall:
+    tested = {i: group.estimate for i, group in enumerate(groups) if not group.untested}
+    basis = basis_of(tested.values(), options.inference)
+    by_place = {i: pivot for i, estimate in tested.items() if (pivot := estimate.pivot(basis))}
+    kept, pivots = list(by_place), list(by_place.values())
     if len(kept) < 2:
-        return _NONE
-    correlation = correlations([groups[i].estimate for i in kept])
+        return Overall()
+    method = Method.of_parts(name, filter(None, (tested[i].pivot_method(basis) for i in kept)))
+    correlation = correlations([tested[i] for i in kept])
     if extra is not None:
-        pivots, correlation = with_extra_covariance(
-            pivots, correlation, extra[0][np.ix_(kept, kept)], extra[1]
-        )
+        pivots, correlation = extra.among(kept).added_to(pivots, correlation, basis)
+        method = method.departing(Departure.SAME_CASES)
     if name == "homogeneity":
-        return homogeneity_test(pivots, correlation)
+        return Overall(homogeneity_test(pivots, correlation), method)
     measure = groups[0].estimate.leaves[0].source
     better = 1 if getattr(measure, "higher_is_better", True) else -1
-    return trend_test(
-        pivots, correlation, -better * np.array(kept, dtype=float), options.alternative
-    )
+    positions = -better * np.array(kept, dtype=float)
+    return Overall(trend_test(pivots, correlation, positions, options.alternative), method)
 
 
 def _trend_finding(draft: Draft, view: View, rows: list[Row]) -> str:
@@ -120,8 +148,6 @@ def statistic_cells(draft: Draft, row: Row) -> list[Cell]:
 
 def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], options: Options) -> None:
     footnotes = [f"Homogeneity: Wald χ² test that all tested groups have the same {view.quantity}."]
-    if labeled:
-        draft.methods.append("Homogeneity was assessed by a Wald χ² test.")
     if view.strata.cuts:
         sided = "two-sided" if options.alternative == "two-sided" else "one-sided"
         footnotes.append(
@@ -130,10 +156,7 @@ def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], options: Opt
         )
         if view.strata.by_reliability:
             _describe_origin(draft, view, [row for _, row in labeled], footnotes)
-        draft.methods.append(
-            "The trend across the reliability bins was assessed by the weighted least-squares "
-            "slope on the bins' order."
-        )
+    footnotes.append(own_tests(dict(labeled)))
     body = [[Cell(label), *statistic_cells(draft, row)] for label, row in labeled]
     footnotes.append("df = degrees of freedom.")
     header = ["Test", "Statistic", "df", "p"]
@@ -155,9 +178,7 @@ def _show(draft: Draft, view: View, labeled: list[tuple[str, Row]], options: Opt
 
 def _describe_origin(draft: Draft, view: View, rows: list[Row], footnotes: list[str]) -> None:
     if view.origin == "same-cases":
-        text = "Tests between strata were corrected for a reliability from the same cases."
-        footnotes.append(text)
-        draft.methods.append(text)
+        footnotes.append("With rocstrata's own correction for a reliability from the same cases.")
     elif view.origin is None:
         footnotes.append(SAME_CASES_MEANING)
         text = (

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 
 from rocstrata.report.table import Cell, capital
 from rocstrata.sections.draft import Draft, stub_cells
+from rocstrata.sections.methods import CLASSICAL_P
 from rocstrata.sections.pairwise import Pairwise, legend
 
 _NAMES_AS_HEADER = 44  # characters in all; longer names are numbered in a matrix's header
@@ -41,6 +42,7 @@ class PairTables:
     ) -> None:
         """With `extra` columns after the names, and a note for each difference."""
         extra, after, keys, body = extra or {}, after or {}, [], []
+        beside = any(family.own for family in self.families.values())
         for key, family in self.families.items():
             cells = family.cells
             for i in family.tested:
@@ -55,18 +57,20 @@ class PairTables:
                         cells.interval(value, low, high, note, null),
                         cells.pvalue(row["pvalue"]),
                         *([cells.pvalue(row["pvalue_adjusted"])] if self.adjusted else []),
+                        *([cells.pvalue(row["pvalue_classical"])] if beside else []),
                         *(column[i] for column in after.values()),
                     ]
                 )
         word = capital(family.word)
         header = ["Comparison", *extra, "First", "Second", f"{word} ({self.draft.ci})", "p"]
-        header += (["Adjusted p"] if self.adjusted else []) + list(after)
+        header += (["Adjusted p"] if self.adjusted else []) + [CLASSICAL_P] * beside + list(after)
         how = "divided by" if family.is_ratio else "minus"
         meaning = f"{word}s are the first {how} the second; CI = confidence interval"
         footnotes = [f"{meaning}, not adjusted." if self.adjusted else f"{meaning}.", *footnotes]
+        footnotes += dict.fromkeys(family.caveat for family in self.families.values())
         self._show(name, f"{word}s in {self.subject}", header, keys, body, footnotes, main)
 
-    def show_matrix(self, heading: str, footnotes: Sequence[str]) -> bool:
+    def show_matrix(self, heading: str, footnotes: Sequence[str], *, main: bool = False) -> bool:
         """Unadjusted p below the diagonal and adjusted p above it, if there is such a matrix."""
         matrices = {key: f.matrix() for key, f in self.families.items() if f.has_matrix}
         names = list(dict.fromkeys(name for own, _ in matrices.values() for name in own))
@@ -83,7 +87,7 @@ class PairTables:
         header = [heading, *(numbers[name] if numbered else name for name in columns)]
         layout = "Unadjusted p below the diagonal, adjusted p above it." if self.adjusted else ""
         title = f"P-values for differences in {self.subject}"
-        self._show("pvalues", title, header, keys, body, [layout, *footnotes])
+        self._show("pvalues", title, header, keys, body, [layout, *footnotes], main)
         return bool(matrices)
 
     def _show(

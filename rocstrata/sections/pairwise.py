@@ -9,14 +9,15 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.choices import Adjustment
-from rocstrata.errors import counted
+from rocstrata.errors import Caution, counted, listing
 from rocstrata.inference.comparison import Comparison, Hypothesis
+from rocstrata.inference.difference import Ratio
 from rocstrata.inference.families import adjust
 from rocstrata.inference.grid import Key
-from rocstrata.inference.ratios import Ratio
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cells, capital
 from rocstrata.sections.draft import Draft, Row
+from rocstrata.sections.methods import OWN_TEST, TESTS
 
 _ADJUSTED_BY = {
     "holm": "Holm's method",
@@ -30,29 +31,6 @@ COLUMNS = [
     *("condition_x", "group_x", "condition_y", "group_y", "n_shared", "design", "method", "status"),
     *("difference", "se", "ci_low", "ci_high", "statistic", "pvalue", "pvalue_adjusted"),
 ]
-# Each method's name, and what the methods paragraph adds to it.
-TESTS = {
-    "independent": ("a test on separate estimates", ""),
-    "bivariate": ("a test on the joint bivariate-binormal fit", " (Metz, Herman and Roe 1998)"),
-    "delong": ("DeLong's test", " (DeLong et al. 1988)"),
-    "influence": ("a test on separate estimates, correlated by their influence values", ""),
-    "cluster": ("a test with influence values summed per cluster", " (after Obuchowski 1997)"),
-    "score": ("a score test", ""),
-    "runs": ("a t test that counts both cases and runs", ""),
-    "least_squares": (
-        "a test on estimates that pool shared and unshared cases by least squares",
-        "",
-    ),
-    "newcombe": ("Newcombe's score interval and test", " (Newcombe 1998b)"),
-    "tango": (
-        "Tango's interval and its score test, which is McNemar's",
-        " (Tango 1998; McNemar 1947)",
-    ),
-    "newcombe_correlated": (
-        "Newcombe's score interval and test for shared or clustered cases",
-        " (Newcombe 1998c; Zou and Donner 2008; Korn and Graubard 1998)",
-    ),
-}
 _MOST_NAMED = 4
 
 
@@ -67,6 +45,7 @@ def comparison_row(x: Key, y: Key, result: Comparison, level: float) -> Row:
     row = pair_key(x, y) | {
         name: getattr(result, name) for name in (*fields, "statistic", "df", "pvalue", "reason")
     }
+    row |= {"inference": result.inference, "pvalue_classical": result.pvalue_classical}
     row["status"] = str(result.status)
     row["ci_low"], row["ci_high"] = result.confidence_interval(level)
     if isinstance(result.contrast, Ratio):
@@ -113,9 +92,11 @@ def sidedness(hypothesis: Hypothesis, ratio: bool = False) -> str:
 
 
 def adjust_rows(rows: Sequence[Row], method: Adjustment) -> None:
-    adjusted = adjust(np.array([row["pvalue"] for row in rows], dtype=float), method)
-    for row, value in zip(rows, adjusted, strict=True):
-        row["pvalue_adjusted"] = float(value)
+    for column in ("pvalue", "pvalue_classical"):
+        if rows and column in rows[0]:
+            adjusted = adjust(np.array([row[column] for row in rows], dtype=float), method)
+            for row, value in zip(rows, adjusted.tolist(), strict=True):
+                row[f"{column}_adjusted"] = value
 
 
 @dataclass
@@ -141,13 +122,30 @@ class Pairwise:
         self.adjusted = self.method != "none" and len(self.tested) > 1
         if self.adjusted:
             how = _ADJUSTED_BY[self.method] + _CITED.get(self.method, "")
-            self.draft.methods.append(
+            self.draft.closing.append(
                 f"P-values were adjusted by {how} within each family of comparisons."
             )
 
     @cached_property
     def is_ratio(self) -> bool:
         return any("ratio" in row for row in self.rows)
+
+    @cached_property
+    def own(self) -> list[int]:
+        """The pairs that have our own test."""
+        return [i for i in self.tested if self.rows[i].get("inference") == "small-sample"]
+
+    @property
+    def caveat(self) -> str:
+        """Why an interval may exclude the null value beside a p that is not significant."""
+        lost = [i for i in self.tested if self.style.is_significant(self.rows[i]["pvalue"])]
+        if len(lost) == len(self.significant):
+            return ""
+        null = f"{self.hypothesis.null + self.is_ratio + 0:g}".replace("-", "−")
+        return (
+            f"Intervals are not adjusted, so one can exclude {null} although its adjusted p is not "
+            "significant."
+        )
 
     @property
     def word(self) -> str:
@@ -294,11 +292,18 @@ def _verdict(family: Pairwise, i: int) -> str:
     )
     found, p = style.is_significant(row["pvalue_adjusted"]), style.p_equals(row["pvalue_adjusted"])
     p = f"adjusted {p}" if family.adjusted else p
+    if row["inference"] == "small-sample":
+        p += f" by {OWN_TEST}"
+        if not math.isnan(classical := row["pvalue_classical_adjusted"]):
+            name = "DeLong's" if row["method"] == "delong" else "the classical test"
+            p += f" ({style.p_equals(classical)} by {name})"
     where = f"In {family.quantity}" + (f" for {within}" if within else "")
     if row["method"] in ("bivariate", "least_squares"):
         where += " by their joint fit"
     gap = style.interval(*family.effect(i))
     if hypothesis.margin:
+        if family.draft.options.alternative == "less":
+            x, y = y, x
         shown = "shown" if found else "not shown"
         return (
             f"{where}, {x} is {shown} non-inferior to {y} at a margin of {hypothesis.margin:g}: "
@@ -314,3 +319,46 @@ def _verdict(family: Pairwise, i: int) -> str:
         hypothesis.alternative
     ]
     return f"{where}, {x} is not shown {side} {y}: the {family.word} is {gap}, {p}."
+
+
+def warn_of_verdicts(family: Pairwise, *, headline: bool) -> None:
+    """Where our own test and the classical one disagree on a pair of conditions."""
+    style, found = family.style, []
+    for i in family.own:
+        row = family.rows[i]
+        for suffix in ("", "_adjusted") if headline else ("_adjusted",):
+            ours, classical = row[f"pvalue{suffix}"], row[f"pvalue_classical{suffix}"]
+            if style.is_significant(ours) != style.is_significant(classical) and classical >= 0:
+                adjusted = "adjusted " if suffix and family.adjusted else ""
+                found.append(
+                    f"{' vs '.join(family.names[i])} ({adjusted}{style.p_equals(ours)}, against "
+                    f"{style.p_equals(classical)} by {TESTS[row['method']].name})"
+                )
+                break
+    if found:
+        family.draft.notes.append(
+            Caution(
+                f"In {family.quantity}, {OWN_TEST} and the classical one give different verdicts "
+                f"for {listing(found, most=3, quote=False)}. With few errors or few clusters, the "
+                "classical test can reject too often, and ours has less power. Report both; "
+                "--inference classical gives the classical one throughout."
+            )
+        )
+
+
+def warn_of_direction(family: Pairwise) -> None:
+    """A margin makes a test one-sided, so the order of each pair decides what is shown."""
+    options = family.draft.options
+    if not (options.margin and family.tested) or options.reference is not None:
+        return
+    pairs = [family.names[i] for i in family.tested]
+    if options.alternative == "less":
+        pairs = [(second, first) for first, second in pairs]
+    claims = [f"'{first}' is non-inferior to '{second}'" for first, second in pairs]
+    family.draft.notes.append(
+        Caution(
+            f"--margin has no --reference, so the file's order set the direction: the test is "
+            f"whether {listing(claims, most=3, quote=False)}. Pass --reference NAME for the "
+            "standard that the others must match."
+        )
+    )

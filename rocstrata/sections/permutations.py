@@ -47,14 +47,17 @@ def add_permutation_tests(draft: Draft, compared: list[Compared]) -> None:
             source="tests",
             main=True,
         )
-        draft.methods.append(
-            f"Whole curves were compared by {how} (Venkatraman and Begg 1996; Venkatraman 2000)."
+        draft.closing.append(
+            f"Whole curves were compared by {how} (Venkatraman and Begg 1996; Venkatraman 2000), "
+            "with curves taken as linear within ties."
         )
 
 
 def _row(draft: Draft, x: Group, y: Group, result: Comparison) -> Row:
     options, first, second = draft.options, x.estimate.sample, y.estimate.sample
-    row = {"test": "equal_curves", "method": "venkatraman"} | pair_key(x.key, y.key)
+    row = {"test": "equal_curves", "method": "venkatraman", "inference": "classical"} | pair_key(
+        x.key, y.key
+    )
     row |= {"statistic": math.nan, "df": math.nan, "pvalue": math.nan}
     if result.n_shared:
         first, second = first.within(y.estimate.members), second.within(x.estimate.members)

@@ -3,18 +3,20 @@
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
+from itertools import product
 
 import numpy as np
 import pandas as pd
 from scipy.special import expit
 
-from rocstrata.errors import counted
+from rocstrata.errors import Caution, counted, listing
 from rocstrata.inference.measure import Measure
 from rocstrata.inference.pivots import critical_t
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import EDGE, calibration_curve
 from rocstrata.measures.risks import net_benefit_curve
 from rocstrata.report.drawing import Drawing
+from rocstrata.roc.trust import BIAS_THAT_MATTERS
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.view import View
 
@@ -25,13 +27,8 @@ Lines = Callable[[Sample, Measure, float], list[pd.DataFrame]]
 
 def add_risk_drawings(draft: Draft, view: View, measures: list[Measure]) -> None:
     names = {measure.name for measure in measures}
-    if any(name.startswith("calibration") for name in names):
-        scores = {id(r.score): r.score for r in view.cases.readings}.values()
-        if edges := sum(int(np.isin(score, (-1, 0, 1)).sum()) for score in scores):
-            draft.notes.append(
-                f"{counted(edges, 'risk')} of exactly 0 or 1 were moved in by {EDGE:g}, so that "
-                "they have a logit."
-            )
+    if calibration := [m for m in measures if m.name.startswith("calibration")]:
+        _note_certain_risks(draft, view, calibration)
     level = draft.style.level
     for kind, wanted, lines, caption, x_label, y_label in (
         (
@@ -70,6 +67,36 @@ def add_risk_drawings(draft: Draft, view: View, measures: list[Measure]) -> None
                     y_label,
                 ),
             )
+
+
+def _note_certain_risks(draft: Draft, view: View, measures: list[Measure]) -> None:
+    """A risk of 0 or 1 has no logit, and the value that stands in for it can decide the result."""
+    scores = {id(r.score): r.score for r in view.cases.readings}.values()
+    edges = sum(int(np.isin(score, (-1, 0, 1)).sum()) for score in scores)
+    if not edges:
+        return
+    moved = f"{counted(edges, 'risk')} of exactly 0 or 1 were moved in by {EDGE:g}"
+    draft.methods.append(f"{moved}, so that they had a logit.")
+    changes, number = [], draft.style.number
+    for measure, reading in product(measures, view.cases.readings):
+        sample = view.cases.cohort.sample(reading.truth, reading.score)
+        whole = replace(measure, sign=reading.sign)(sample)
+        rest = whole.within(~np.isin(reading.score, (-1, 0, 1)))
+        if abs(whole.value - rest.value) > BIAS_THAT_MATTERS * whole.se:
+            name = ", ".join(filter(None, [reading.condition, reading.task, reading.iteration]))
+            changes.append(
+                f"the {measure.label} of '{name}' is {number(rest.value)}, "
+                f"not {number(whole.value)}"
+            )
+    if not changes:
+        draft.notes.append(f"{moved}, so that they have a logit.")
+        return
+    draft.notes.append(
+        Caution(
+            f"{moved}, and the result depends on that choice. Without those cases, "
+            f"{listing(changes, most=4, quote=False)}. Judge such risks by --measure brier."
+        )
+    )
 
 
 def _figure(view: View, lines: Lines, level: float, x_label: str) -> pd.DataFrame:

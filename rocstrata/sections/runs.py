@@ -17,6 +17,11 @@ _AS_GIVEN = (
     "A comparison over folds, repeats or seeds does not show how the models would compare if they "
     "were trained on other cases, since all its training sets come from one pool."
 )
+_REFITTED = Caution(
+    "These models were refitted on parts of one data set, so their training sets overlap. Tests "
+    "between such models reject 8 to 15% of true hypotheses at a stated 5%, and no correction is "
+    "known to mend that. Confirm a difference on a separate test set."
+)
 _LEAST_GAP = 0.01
 
 
@@ -73,14 +78,20 @@ def add_runs(draft: Draft, view: View, grid: Grid) -> None:
         return
     draft.methods.append(
         "Estimates are means over the iterations. Their intervals and tests count the variation "
-        "between cases and that between iterations, with Satterthwaite's degrees of freedom "
-        "(after Hillis 2014)."
+        "between cases and that between iterations (adapted from Hillis 2014)."
     )
-    draft.notes.append(_AS_GIVEN)
+    # Runs that test different cases are random splits; seeds share their test set.
+    is_split = any(g.estimate.n > 1.1 * g.estimate.leaves[0].n for g in view.conditions)
+    _note_training(draft, view, refitted=is_split or "fold" in view.cases.columns)
+
+
+def _note_training(draft: Draft, view: View, *, refitted: bool) -> None:
+    draft.notes.append(_REFITTED if refitted and len(view.conditions) > 1 else _AS_GIVEN)
 
 
 def add_fold_means(draft: Draft, pooled: View, means: View) -> None:
     cells, body, apart = draft.cells, [], []
+    _note_training(draft, pooled, refitted=True)
     if any(
         group.untested or min(leaf.fewest for leaf in group.estimate.leaves) < 2
         for group in means.conditions
@@ -90,7 +101,7 @@ def add_fold_means(draft: Draft, pooled: View, means: View) -> None:
     for whole, group in zip(pooled.conditions, means.conditions, strict=True):
         estimate, value = group.estimate, whole.estimate.value
         low, high = estimate.confidence_interval(
-            draft.options.confidence_level, scale=draft.options.scale
+            draft.options.confidence_level, inference=draft.options.inference
         )
         row = {
             "measure": group.key.measure,
@@ -135,4 +146,3 @@ def add_fold_means(draft: Draft, pooled: View, means: View) -> None:
                 "that; trust the mean over folds."
             )
         )
-    draft.notes.append(_AS_GIVEN)

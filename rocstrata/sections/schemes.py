@@ -27,7 +27,7 @@ def add_schemes(draft: Draft, schemes: dict[bool, tuple[Draft, View]]) -> None:
         for group in view.own_groups:
             estimate = group.estimate
             limits = estimate.confidence_interval(
-                draft.options.confidence_level, scale=draft.options.scale
+                draft.options.confidence_level, inference=draft.options.inference
             )
             keys.append([group.condition, capital(name), view.stratum(group)])
             body.append([cells.count(estimate.n), cells.interval(estimate.value, *limits)])

@@ -53,7 +53,8 @@ def add_parameters(draft: Draft, view: View, groups: list[Group]) -> None:
         reason = fit.reason
         if math.isnan(test.pvalue) and not reason:
             reason = "too few cases or categories for a test of fit"
-        row: Row = {"test": "goodness_of_fit"} | group.place | test._asdict() | {"reason": reason}
+        row: Row = {"test": "goodness_of_fit"} | group.place | test._asdict()
+        row |= {"reason": reason, "inference": "classical"}
         draft.add("tests", [row], TEST_COLUMNS)
         parameters: Row = group.place | {"loglik": fit.loglik}
         cells = statistic_cells(draft, row)
@@ -78,7 +79,13 @@ def add_partial_areas(draft: Draft, view: View, groups: list[Group], fpf: float)
     for group in groups:
         options = draft.options
         area = replace(PARTIAL_AUC, at=fpf, model=options.model)(group.estimate.sample)
-        raw = np.array([area.value, *area.confidence_interval(options.confidence_level)])
+        raw = np.array(
+            [
+                area.value,
+                *area.confidence_interval(options.confidence_level, inference=options.inference),
+            ]
+        )
+        draft.records.add_intervals("partial areas", [area.interval_method(options.inference)])
         why = (
             "There are too few cases, or the curve is at its edge, so there is no interval."
             if math.isnan(raw[1])
@@ -111,14 +118,14 @@ def add_partial_areas(draft: Draft, view: View, groups: list[Group], fpf: float)
 
 
 def add_youden(draft: Draft, view: View, groups: list[Group]) -> None:
-    body, level = {}, draft.options.confidence_level
+    body = {}
     for group in groups:
         best = youden_thresholds(group.estimate.sample)
         threshold = float(best[0]) * group.reading.sign
         sensitivity, specificity = (
             proportion_row(
                 replace(m, threshold=threshold, sign=group.reading.sign)(group.estimate.sample),
-                level,
+                draft.options,
             )
             for m in (SENSITIVITY, SPECIFICITY)
         )

@@ -8,7 +8,8 @@ import pandas as pd
 from scipy.special import ndtr
 
 from rocstrata.errors import Caution, counted
-from rocstrata.inference.difference import Significance, pvalue_of
+from rocstrata.inference.difference import NO_TEST, Significance, pvalue_of
+from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.pivots import critical_t, small_sample_df
 from rocstrata.inference.same_cases import slope_factor
 from rocstrata.report.drawing import Drawing
@@ -38,8 +39,11 @@ def add_smooth(draft: Draft, views: list[View]) -> None:
                 f"with no '{column}'."
             )
         smooth = fit_smooth(sample, values) if len(sample.rows) else None
-        df = small_sample_df(*np.maximum(sample.units, 2))
-        tests.append(_slope_row(draft, view, group, smooth, df, on_reliability))
+        basis = basis_of([estimate_empirical(sample)], draft.options.inference)
+        df = math.inf if basis == "classical" else small_sample_df(*np.maximum(sample.units, 2))
+        tests.append(
+            _slope_row(draft, view, group, smooth, df, on_reliability) | {"inference": basis}
+        )
         if smooth is None:
             draft.notes.append(
                 Caution(
@@ -107,14 +111,14 @@ def _slope_row(
     draft: Draft, view: View, group: Group, smooth: Smooth | None, df: float, on_reliability: bool
 ) -> Row:
     if smooth is None:
-        return overall_row("slope", group.key, Significance(*[math.nan] * 3)) | {
+        return overall_row("slope", group.key, NO_TEST, None) | {
             "measure": "auc",
             "reason": "no smooth curve fits",
         }
     se = corrected = smooth.slope_se
     area = estimate_empirical(group.estimate.sample)
     corrects = on_reliability and view.origin != "elsewhere"
-    if corrects and (pivot := area.pivot("probit")):
+    if corrects and (pivot := area.pivot("small-sample")):
         risks = group.reading.score + (group.reading.sign < 0)
         corrected = math.sqrt(
             se**2 + slope_factor(area, risks, _values(group, True)) * pivot.error**2
@@ -123,7 +127,7 @@ def _slope_row(
     side = draft.options.alternative
     test = Significance(smooth.slope / se, math.nan, pvalue_of(smooth.slope / se, side, df))
     other = pvalue_of(smooth.slope / corrected, side, df) if corrects else math.nan
-    return overall_row("slope", group.key, test) | {
+    return overall_row("slope", group.key, test, None) | {
         "measure": "auc",
         "slope": smooth.slope,
         "se": se,
@@ -167,9 +171,14 @@ def _show(draft: Draft, view: View, column: str, tests: list[Row], on_reliabilit
         header.append(SAME_CASES)
         footnotes.append(SAME_CASES_MEANING)
     draft.show("slope", f"Slope of {A_Z} along {column}", header, body, footnotes, source="tests")
-    draft.methods.append(
-        f"{A_Z} was modelled along {column} by a binormal ordinal regression on the ranks of the "
-        f"scores, with each class's location and log spread linear in the rank of {column}."
+    small = any(row["inference"] == "small-sample" for row in tests)
+    corrected = on_reliability and view.origin == "same-cases"
+    draft.closing.append(
+        f"{A_Z} was modelled along {column} by rocstrata's own binormal ordinal regression on the "
+        f"ranks of the scores, with each class's location and log spread linear in the rank of "
+        f"{column}. Its slope was tested with the larger of the model's and the sandwich's "
+        f"standard errors{', a t distribution for small classes' * small}"
+        f"{' and a correction for a reliability from the same cases' * corrected}."
     )
 
 
@@ -193,7 +202,9 @@ def _figure(
         for stratum in (s for s in strata if not s.untested):
             values = _values(group, on_reliability)[stratum.estimate.rows]
             if np.isfinite(values).all():
-                low, high = stratum.estimate.confidence_interval(draft.options.confidence_level)
+                low, high = stratum.estimate.confidence_interval(
+                    draft.options.confidence_level, inference=draft.options.inference
+                )
                 point = {"x": values.mean(), "y": stratum.estimate.value, "low": low, "high": high}
                 frames.append(pd.DataFrame([point | names | {"kind": "point", "series": "Strata"}]))
     return pd.concat(frames, ignore_index=True)

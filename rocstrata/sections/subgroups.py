@@ -6,15 +6,22 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rocstrata.choices import Scale
-from rocstrata.inference.difference import Significance
+from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.grid import ALL
+from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.omnibus import interaction_test
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, capital
 from rocstrata.sections.comparisons import Compared
 from rocstrata.sections.draft import Draft, Row
-from rocstrata.sections.overall import TEST_COLUMNS, overall_row, statistic_cells
+from rocstrata.sections.overall import (
+    TEST_COLUMNS,
+    Overall,
+    overall_row,
+    own_tests,
+    record_test,
+    statistic_cells,
+)
 from rocstrata.sections.pairwise import forest_row
 from rocstrata.sections.view import Strata, View
 
@@ -25,9 +32,7 @@ def add_subgroups(draft: Draft, views: list[View], compared: list[list[Compared]
     ]
     if not chosen:
         return
-    tests = {
-        view: _interaction(view, draft.options.scale) for view, _ in chosen if len(view.rows) > 1
-    }
+    tests = {view: _interaction(draft, view) for view, _ in chosen if len(view.rows) > 1}
     quantity = views[0].quantity
     draft.add("tests", tests.values(), TEST_COLUMNS)
     body = [
@@ -42,14 +47,9 @@ def add_subgroups(draft: Draft, views: list[View], compared: list[list[Compared]
         f"Tests of interaction in {quantity}",
         ["Factor", "Statistic", "df", "p"],
         body,
-        [footnote],
+        [footnote, own_tests({view.strata.heading: row for view, row in tests.items()})],
         source="tests",
     )
-    if tests:
-        draft.methods.append(
-            "Whether differences between conditions changed with a factor was assessed by a "
-            "Wald test of interaction."
-        )
     for view, row in tests.items():
         if not math.isnan(row["pvalue"]):
             subject = f"The differences in {quantity}"
@@ -70,7 +70,7 @@ def interaction_finding(draft: Draft, subject: str, strata: Strata, pvalue: floa
     return f"{subject} {verb} with {strata.heading} ({draft.style.p_equals(pvalue)})."
 
 
-def _interaction(view: View, scale: Scale) -> Row:
+def _interaction(draft: Draft, view: View) -> Row:
     columns = [
         c
         for c in zip(*(row[:-1] for row in view.rows), strict=True)
@@ -81,11 +81,16 @@ def _interaction(view: View, scale: Scale) -> Row:
         for column in columns
         if not any(g.untested for g in column)
     ]
-    test, reason = Significance(math.nan, math.nan, math.nan), "fewer than two groups can be tested"
+    found, reason = Overall(), "fewer than two groups can be tested"
     if len(kept) > 1:
-        test = interaction_test(kept, scale, view.measure.own_test)
-        reason = "a group's conditions cannot be compared" if math.isnan(test.pvalue) else ""
-    return overall_row("interaction", view.rows[0][0].key, test) | {
+        basis = basis_of([e for group in kept for e in group], draft.options.inference)
+        method = Method("interaction", basis, kept[0][0].rule.classical_link.name)
+        if basis == "small-sample":
+            method = method.departing(Departure.SMALL_CLASSES, Departure.FLOOR)
+        found = Overall(interaction_test(kept, basis, view.measure.own_test), method)
+        reason = "a group's conditions cannot be compared" if math.isnan(found.test.pvalue) else ""
+        record_test(draft, view, found)
+    return overall_row("interaction", view.rows[0][0].key, *found) | {
         "condition": None,
         "group": None,
         "reason": reason,
@@ -114,7 +119,7 @@ def _figure(
                 )
         for group in view.own_groups if len(view.rows) == 1 else []:
             low, high = group.estimate.confidence_interval(
-                draft.options.confidence_level, scale=draft.options.scale
+                draft.options.confidence_level, inference=draft.options.inference
             )
             own.append(
                 {

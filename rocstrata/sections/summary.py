@@ -5,13 +5,15 @@ from dataclasses import dataclass
 
 from rocstrata.inference.grid import Key
 from rocstrata.report.table import Cell, capital, sentence
-from rocstrata.sections.comparisons import Compared
+from rocstrata.sections.comparisons import Compared, leads_with_matrix, named_tests
 from rocstrata.sections.draft import Draft, Row, stub_cells
-from rocstrata.sections.estimates import caveat, meaning_of
-from rocstrata.sections.pairwise import Pairwise, legend, sidedness
+from rocstrata.sections.estimates import caveat, intervals_footnote, meaning_of
+from rocstrata.sections.methods import CLASSICAL_P
+from rocstrata.sections.pairwise import legend, sidedness
 from rocstrata.sections.view import Group, View
 
 _MOST_PRINTED = 60
+_TEST_COLUMNS = ("pvalue", "pvalue_adjusted", "pvalue_classical", "inference")
 
 
 @dataclass(frozen=True)
@@ -37,7 +39,7 @@ def add_summary(draft: Draft, analyzed: list[Analyzed]) -> None:
 
 def _interval(draft: Draft, group: Group) -> tuple[Row, Cell]:
     low, high = group.estimate.confidence_interval(
-        draft.options.confidence_level, scale=draft.options.scale
+        draft.options.confidence_level, inference=draft.options.inference
     )
     row = {
         "measure": group.key.measure,
@@ -45,22 +47,24 @@ def _interval(draft: Draft, group: Group) -> tuple[Row, Cell]:
         "ci_low": low,
         "ci_high": high,
     }
-    return row, draft.cells.interval(group.estimate.value, low, high, caveat(group))
+    return row, draft.cells.interval(group.estimate.value, low, high, caveat(draft, group, low))
 
 
-def _against(compared: list[Compared], x: Key, base: Key) -> tuple[Pairwise, int, bool] | None:
+def _against(compared: list[Compared], x: Key, base: Key) -> tuple[Compared, int, bool] | None:
     """The family and the place of a comparison, and whether it has the base first."""
     for item in compared:
         for pair in ((x, base), (base, x)):
             if pair in item.places:
-                return item.pairwise, item.places[pair], pair[0] == base
+                return item, item.places[pair], pair[0] == base
     return None
 
 
-def _effect(found: tuple[Pairwise, int, bool] | None) -> tuple[Row, list[Cell]]:
+def _effect(found: tuple[Compared, int, bool] | None) -> tuple[Row, list[Cell]]:
+    """The numbers, and the cells of the effect, its p-value and the classical one."""
     if found is None:
-        return {}, [Cell(), Cell()]
-    family, i, turned = found
+        return {}, [Cell(), Cell(), Cell()]
+    item, i, turned = found
+    family = item.pairwise
     (value, low, high, null), row = family.effect(i), family.rows[i]
     if turned:
         value, low, high = (
@@ -77,8 +81,9 @@ def _effect(found: tuple[Pairwise, int, bool] | None) -> tuple[Row, list[Cell]]:
     cells = [
         family.cells.interval(value, low, high, why or joint, null),
         family.cells.pvalue(row["pvalue_adjusted"], why),
+        family.cells.pvalue(row["pvalue_classical_adjusted"], why),
     ]
-    return numbers | {"pvalue": row["pvalue"], "pvalue_adjusted": row["pvalue_adjusted"]}, cells
+    return numbers | {name: row[name] for name in _TEST_COLUMNS}, cells
 
 
 def _by_row(draft: Draft, analyzed: list[Analyzed], place: int, *, by_condition: bool) -> None:
@@ -99,7 +104,7 @@ def _by_row(draft: Draft, analyzed: list[Analyzed], place: int, *, by_condition:
         for name, group in zip(names, groups, strict=True)
     ]
     effects: list[list[Cell]] = [[] for _ in names]
-    later = []
+    later, tests, intervals = [], [], []
     for item, line in zip(analyzed, lines, strict=True):
         own = item.views[place]
         header.append(f"{capital(own.quantity)} ({draft.ci})")
@@ -111,13 +116,16 @@ def _by_row(draft: Draft, analyzed: list[Analyzed], place: int, *, by_condition:
             )
             for g in line
         ]
-        family = next((pair[0] for pair in found if pair), None)
+        shown = [pair for pair in found if pair and not leads_with_matrix(own, pair[0])]
+        family = shown[0][0].pairwise if shown else None
+        width = 0 if family is None else 2 + any(i in family.own for _, i, _ in shown)
+        intervals.append(intervals_footnote(draft, own, line))
         for group, cells, more, pair in zip(line, body, effects, found, strict=True):
             (row, cell), (effect, compared) = _interval(draft, group), _effect(pair)
             cells.append(cell)
-            more += (
-                ([Cell("Reference"), Cell()] if group is line[base] else compared) if family else []
-            )
+            more += ([Cell("Reference"), Cell(), Cell()] if group is line[base] else compared)[
+                :width
+            ]
             draft.add(
                 "summary",
                 [own.place(group) | row | {"reference": names[base] if pair else None} | effect],
@@ -129,17 +137,21 @@ def _by_row(draft: Draft, analyzed: list[Analyzed], place: int, *, by_condition:
                 if len(analyzed) > 1
                 else capital(family.word)
             )
-            later += [f"{what} ({draft.ci})", "p"]
+            later += [f"{what} ({draft.ci})", "p", CLASSICAL_P][:width]
+            tests.append(" ".join(named_tests(shown[0][0], [i for _, i, _ in shown])))
     footnotes = [sentence(m) for a in analyzed if (m := meaning_of(a.views[0].measure))] + [
-        "CI = confidence interval."
+        "CI = confidence interval.",
+        *_by_measure([capital(a.views[place].quantity) for a in analyzed], intervals),
     ]
     if families:
         footnotes += [
             f"Each row is compared with {names[base]}.",
-            sidedness(families[0].hypothesis),
+            *_by_measure([capital(family.quantity) for family in families], tests),
+            sidedness(families[0].hypothesis, families[0].is_ratio),
             legend(families[:1])
             .replace("Adjusted", "p is adjusted")
             .replace("Not adjusted", "p is not adjusted"),
+            *(family.caveat for family in families),
         ]
     title = f"Summary by {'condition' if by_condition else view.subject}"
     rows = [cells + more for cells, more in zip(body, effects, strict=True)]
@@ -153,11 +165,20 @@ def _by_row(draft: Draft, analyzed: list[Analyzed], place: int, *, by_condition:
     )
 
 
+def _by_measure(quantities: list[str], footnotes: list[str]) -> list[str]:
+    """One footnote if it holds for every measure, and else each under its measure's name."""
+    if len(set(footnotes)) == 1:
+        return footnotes[:1]
+    pairs = zip(quantities, footnotes, strict=True)
+    return [f"{quantity}: {text}" for quantity, text in pairs if text]
+
+
 def _by_condition(draft: Draft, view: View, compared: list[Compared]) -> None:
     """A row per stratum or finding, with a column per condition; for one pair, their difference."""
     columns = list(zip(*view.rows, strict=True))[:-1]
     within = [item for item in compared if item.kind.startswith("conditions_by")]
     single = len(view.rows) == 2 and bool(within)
+    width = 2 + bool(within[0].pairwise.own) if single else 0
     body = []
     for stub, column in zip(
         stub_cells([[view.stratum(c[0])] for c in columns]), columns, strict=True
@@ -175,11 +196,16 @@ def _by_condition(draft: Draft, view: View, compared: list[Compared]) -> None:
                 for i, (group, (row, _)) in enumerate(zip(column, found, strict=True))
             ),
         )
-        body.append([*stub, *(cell for _, cell in found), *(cells if single else [])])
-    header, footnotes = [view.strata.heading, *(row[0].condition for row in view.rows)], []
+        body.append([*stub, *(cell for _, cell in found), *cells[:width]])
+    header = [view.strata.heading, *(row[0].condition for row in view.rows)]
+    footnotes = [intervals_footnote(draft, view, [group for column in columns for group in column])]
     if single:
-        x, y = within[0].pairs[0]
-        header += [f"{x.condition} vs {y.condition}", "p"]
-        footnotes = [legend([within[0].pairwise]).replace("Adjusted", "p is adjusted")]
+        (x, y), family = within[0].pairs[0], within[0].pairwise
+        header += [f"{x.condition} vs {y.condition}", "p", CLASSICAL_P][:width]
+        footnotes += [
+            *named_tests(within[0], family.tested),
+            legend([family]).replace("Adjusted", "p is adjusted"),
+            family.caveat,
+        ]
     title = f"{capital(view.quantity)} ({draft.ci}) by {view.subject}"
     draft.show("summary", title, header, body, footnotes, main=len(body) <= _MOST_PRINTED)

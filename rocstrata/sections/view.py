@@ -9,6 +9,7 @@ from rocstrata.choices import Origin
 from rocstrata.inference.estimate import Estimate, correlations, shared_cases
 from rocstrata.inference.grid import ALL, MACRO, Key
 from rocstrata.inference.measure import Measure
+from rocstrata.inference.same_cases import SameCases
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.report.table import A_Z
 
@@ -35,6 +36,7 @@ class Cutoff:
     chosen_on: dict[Reading, int] = field(default_factory=dict)
     # Sensitivity and specificity, where the rule chose on the evaluated cases themselves.
     corrected: dict[Reading, Floats] = field(default_factory=dict)
+    tied: dict[Reading, Floats] = field(default_factory=dict)  # other cut-offs that are as good
 
     @property
     def name(self) -> str:
@@ -74,7 +76,7 @@ class View:
     cutoff: Cutoff | None = None
     origin: Origin | None = None  # of the reliabilities
     # By each condition's last group: its row's extra covariance if r came from the same cases.
-    same_cases: dict[Group, Floats] = field(default_factory=dict)
+    same_cases: dict[Group, SameCases] = field(default_factory=dict)
 
     @property
     def is_headline(self) -> bool:

@@ -8,7 +8,9 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.choices import Inference
+from rocstrata.inference.method import ENOUGH_ERRORS
 from rocstrata.inference.pivots import small_sample_df
 from rocstrata.inference.resampling import Resampler
 from rocstrata.soft.sums import KERNELS, ratios, soft_sums
@@ -57,8 +59,15 @@ class Tally:
         spread = np.maximum(residual_square - 2 * shift * cross + shift**2 * square, 0)
         return np.array([np.clip(self.pooled[..., None] + shift, 0, 1), np.sqrt(spread) / weight])
 
+    def is_small(self, inference: Inference) -> Bools:
+        """For each ratio, whether it gets our own small-sample methods."""
+        errors = self.effective_units * np.minimum(self.pooled, 1 - self.pooled)
+        if inference != "auto":
+            return np.full(errors.shape, inference == "small-sample")
+        return ~(errors >= ENOUGH_ERRORS)
+
     @np.errstate(invalid="ignore", divide="ignore")
-    def reach(self, draws: Floats, confidence_level: float) -> Floats:
+    def reach(self, draws: Floats, confidence_level: float, ours: Bools) -> Floats:
         """From the ratios to their bootstrap-t limits; NaN where the resamples give none."""
         se = self.resampled(np.ones((1, len(self.units))))[1, ..., 0]
         values, errors = draws
@@ -67,7 +76,8 @@ class Tally:
         tail = (1 - confidence_level) / 2
         reach = -se * np.array([quantiles(t, 1 - tail), quantiles(t, tail)])
         # Errors are so skewed that few patients seldom hold the large ones.
-        reach[:, -2:] *= stdtrit(_df(self.effective_units), 1 - tail) / ndtri(1 - tail)
+        widening = stdtrit(_df(self.effective_units), 1 - tail) / ndtri(1 - tail)
+        reach[:, -2:] *= np.where(ours[-2:], widening, 1)
         usable = (
             (self.effective_units >= FEWEST_UNITS) & (se > _FLAT) & np.isfinite(reach).all(axis=0)
         )

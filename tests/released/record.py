@@ -231,6 +231,12 @@ def result(call):
     }
 
 
+def as_released(call):
+    """The call, with the option that restores the intervals and tests of the releases."""
+    chooses = call.split()[0] in ("compare", "fit", "readers", "study", "soft", "ci", "monitor")
+    return f"{call} --inference small-sample" if chooses and "--scale" not in call else call
+
+
 def _short(value):
     return float(f"{value:.9g}") if isinstance(value, float) else value
 
@@ -285,7 +291,7 @@ def _pin(commit):
 
 def _store_corrections():
     found = {
-        call: changes(pinned[call], result(call))
+        call: changes(pinned[call], result(as_released(call)))
         for commit, calls in CALLS.items()
         for pinned in [released(commit)]
         for call in calls

@@ -1,5 +1,6 @@
 """Each call of a released commit gives what it gave, but for the corrections listed here."""
 
+import copy
 import json
 from fnmatch import fnmatchcase
 from typing import NamedTuple
@@ -28,6 +29,7 @@ class Correction(NamedTuple):
 
 
 TEST = "*.ci_* *.statistic *.pvalue *.pvalue_adjusted"
+SUMMARY = "summary.difference_*"
 CORRECTIONS = [
     Correction(
         "The examples and `study` now say that r is from the same cases, and the tests between "
@@ -64,7 +66,39 @@ CORRECTIONS = [
         ("*readers.csv*",),
         "modalities.ci_*",
     ),
+    Correction(
+        "Unpaired regular fits have the plain probit test again: ours rejected 1.7%.",
+        ("compare strata.csv*elsewhere*",),
+        f"{TEST} comparisons.df {SUMMARY}",
+    ),
+    Correction(
+        "Clusters and weights count by their design effect: tests rejected 0 to 2%.",
+        ("compare clustered.csv*", "*--weight weight*"),
+        f"{TEST} {SUMMARY}",
+    ),
+    Correction(
+        "A weighted 2 × 2 table has the sums of the file's weights, which were rescaled.",
+        ("*--weight weight*",),
+        "cutoff_counts.*",
+    ),
+    Correction(
+        "Runs have Welch's degrees of freedom: three unequal seeds rejected 8%.",
+        ("compare findings.csv --model*",),
+        f"{TEST} comparisons.df {SUMMARY}",
+    ),
+    Correction(
+        "The interval of a macro average precision allows for its bias: it covered 69%.",
+        ("*findings.csv*average_precision",),
+        "*.ci_*",
+    ),
+    Correction(
+        "Readers' likelihood ratios are compared as ratios, and were compared as differences.",
+        ("readers *lr_positive*",),
+        f"{TEST} *.df *.df2 variance_components.value",
+    ),
 ]
+# The columns that --inference changes.
+INFERRED = "*_low *_high *.statistic *.pvalue* *.df *.noninferior comparisons.se"
 
 
 @pytest.fixture(scope="module")
@@ -74,17 +108,27 @@ def inputs(tmp_path_factory):
     return folder
 
 
-@pytest.mark.parametrize(("commit", "call"), CALLS)
-def test_a_released_call_gives_what_it_gave(commit, call, inputs, monkeypatch):
-    monkeypatch.chdir(inputs)
-    then, now = RELEASED[commit][call], record.result(call)
-    assert now["code"] == then["code"]
-    assert set(then["keys"]) <= set(now["keys"])
-    assert {name: now["settings"][name] for name in then["settings"]} == then["settings"]
+def corrected(commit, call):
+    then = copy.deepcopy(RELEASED[commit][call])
     for place, cells in CORRECTED.get(call, {}).items():
         table, column = place.split(".")
         for row, value in cells.items():
             then["tables"][table][column][int(row)] = value
+    return then
+
+
+@pytest.mark.parametrize(("commit", "call"), CALLS)
+def test_a_released_call_gives_what_it_gave(commit, call, inputs, monkeypatch):
+    """All of it with --inference small-sample; as it stands, all but intervals and tests."""
+    monkeypatch.chdir(inputs)
+    then, now = corrected(commit, call), record.result(call)
+    assert now["code"] == then["code"]
+    assert set(then["keys"]) <= set(now["keys"])
+    assert {name: now["settings"][name] for name in then["settings"]} == then["settings"]
+    changed = record.changes(then, now)
+    assert [c for c in changed if not any(fnmatchcase(c, p) for p in INFERRED.split())] == []
+    if record.as_released(call) != call:
+        now = record.result(record.as_released(call))
     assert record.changes(then, now) == {}
 
 

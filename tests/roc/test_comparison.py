@@ -100,11 +100,10 @@ def test_one_sided_tests_halve_the_p_value(pair):
 
 def test_clustered_copies_keep_the_p_value(pair):
     copies, cluster = np.tile(pair, 4), np.tile(np.arange(160), 4)
-    result = compare_auc(*copies, model="empirical", cluster=cluster)
+    options = {"model": "empirical", "inference": "classical"}
+    result = compare_auc(*copies, cluster=cluster, **options)
     assert result.method == "cluster"
-    assert result.statistic == pytest.approx(
-        compare_auc(*pair, model="empirical").statistic, rel=0.01
-    )
+    assert result.statistic == pytest.approx(compare_auc(*pair, **options).statistic, rel=0.01)
 
 
 def test_few_pairs_fall_back_and_say_so(pair):

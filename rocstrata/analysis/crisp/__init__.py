@@ -6,6 +6,7 @@ import numpy as np
 
 from rocstrata.analysis.crisp.cutoffs import cutoffs_of
 from rocstrata.analysis.crisp.grid import Samples, measures_of
+from rocstrata.analysis.crisp.misfit import find_misfits
 from rocstrata.analysis.crisp.strata import strata_of
 from rocstrata.inference.average import mean
 from rocstrata.inference.families import check_size
@@ -18,7 +19,7 @@ from rocstrata.sections.bootstrap import add_bootstrap
 from rocstrata.sections.comparisons import add_comparisons
 from rocstrata.sections.curves import add_curve_drawings, add_curve_points, add_curve_tests
 from rocstrata.sections.draft import Draft
-from rocstrata.sections.estimates import add_estimates, describe_cases
+from rocstrata.sections.estimates import add_estimates, describe_cases, describe_misfits
 from rocstrata.sections.filtering import add_filter
 from rocstrata.sections.operating import add_cutoff, add_thresholds
 from rocstrata.sections.overall import add_overall_tests
@@ -40,6 +41,9 @@ def add_comparison(draft: Draft, cases: Cases, tuning: Cases | None = None) -> V
     samples = Samples(cases, factors, options)
     cutoffs = cutoffs_of(samples, tuning)
     measures = measures_of(options, cases, bool(cutoffs))
+    if misfits := find_misfits(samples, measures):
+        options = draft.options = replace(options, model="empirical")
+        measures = measures_of(options, cases, bool(cutoffs))
     asked = [
         (m, cutoff) for m in measures for cutoff in (cutoffs if "threshold" in m.needs else [None])
     ]
@@ -63,6 +67,8 @@ def add_comparison(draft: Draft, cases: Cases, tuning: Cases | None = None) -> V
     if options.filter:
         add_filter(draft, views[0], cutoffs)
     add_summary(draft, analyzed)
+    if misfits:
+        describe_misfits(draft, misfits)
     _note_idle_options(draft, views, measures, cutoffs)
     return views[0]
 
@@ -82,7 +88,7 @@ def _add_measure(
         found.compared.append(compared)
         if view.strata.by_task:
             continue
-        add_shared_cases(own, view, compared)
+        add_shared_cases(own, [(view, item) for item in compared])
         add_overall_tests(own, view, compared)
         if options.at_fpf and (first or len(options.measure) == 1):
             add_curve_points(own, view, options.at_fpf, ())

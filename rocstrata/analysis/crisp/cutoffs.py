@@ -100,7 +100,7 @@ def _number(text: str, cases: Cases) -> float:
 def _by_rule(rule: CutoffRule, label: str, samples: Samples, tuning: Cases | None) -> Cutoff:
     source = samples if tuning is None else Samples(tuning, (), samples.options)
     by_key = {key_of(reading): source.whole(reading) for reading in source.cases.readings}
-    values, sizes, corrected = {}, {}, {}
+    values, sizes, corrected, tied = {}, {}, {}, {}
     for reading in samples.cases.readings:
         sample = by_key.get(key_of(reading))
         if sample is None or not min(sample.holders):
@@ -110,7 +110,8 @@ def _by_rule(rule: CutoffRule, label: str, samples: Samples, tuning: Cases | Non
                 "be chosen for it."
             )
         values[reading] = rule.choose(sample) * reading.sign
+        tied[reading] = rule.ties(sample) * reading.sign
         sizes[reading] = sample.cohort.total(sample.rows)
         if tuning is None:
             corrected[reading] = rule.corrected(sample, samples.options.seed)
-    return Cutoff(label, values, label, sizes, corrected)
+    return Cutoff(label, values, label, sizes, corrected, tied)

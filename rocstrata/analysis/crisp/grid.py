@@ -13,7 +13,7 @@ from rocstrata.inference.average import mean, mean_over_runs, pool_imputations
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.grid import MACRO, Grid, Key
 from rocstrata.inference.measure import Measure
-from rocstrata.inference.same_cases import same_case_factors
+from rocstrata.inference.same_cases import SameCases, same_case_factors
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.model import Cases, Reading
@@ -184,7 +184,7 @@ class Samples:
         for row in view.rows:
             everyone, reading = row[-1], row[-1].reading
             pivot, estimate = (
-                everyone.estimate.pivot(self.options.scale),
+                everyone.estimate.pivot("small-sample"),
                 everyone.estimate.leaves[0],
             )
             if origin != "elsewhere" and pivot is not None and reading.reliability is not None:
@@ -192,7 +192,7 @@ class Samples:
                 factors = same_case_factors(
                     estimate, risks, reading.reliability, view.codes(row), len(row)
                 )
-                extra[everyone] = factors * pivot.error**2
+                extra[everyone] = SameCases(factors, everyone.estimate)
         return replace(view, origin=origin, same_cases=extra)
 
     def _labels(self, measure: Measure, reading: Reading) -> Ints | None:

@@ -155,7 +155,7 @@ def _one(estimate: Estimate, options: Options) -> tuple[float, float, float]:
 
 
 def _two(found: list[Estimate], measure: Measure, options: Options) -> tuple[float, float, float]:
-    result = compare(Pair.of(found[0], found[1]), Hypothesis(), measure.own_test)
+    result = compare(Pair.of(found[0], found[1]), Hypothesis("small-sample"), measure.own_test)
     if not result.se > 0:
         raise InputError("The pilot's two scores rank the cases alike, so it gives no variance.")
     gap = result.difference if options.difference is None else options.difference

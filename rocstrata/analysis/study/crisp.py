@@ -40,7 +40,7 @@ _MODELS = {
 }
 _FEWEST_PER_CLASS = 5
 _OF_STRATA = (
-    *("bins", "measure", "model", "scale", "threshold", "prevalence", "adjust", "alternative"),
+    *("bins", "measure", "model", "inference", "threshold", "prevalence", "adjust", "alternative"),
     *("min_cases", "confidence_level", "style", "digits"),
 )
 

@@ -3,12 +3,9 @@
 import math
 from dataclasses import replace
 
-import numpy as np
-
-from rocstrata.inference.comparison import Comparison, design_of
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.families import pairs_of
-from rocstrata.inference.grid import ALL, Key
+from rocstrata.inference.grid import ALL
 from rocstrata.inference.readers import ReaderAnova
 from rocstrata.report.table import Cell, sentence
 from rocstrata.sections.draft import Draft, Row
@@ -21,6 +18,7 @@ from rocstrata.sections.pairwise import (
     comparison_row,
     pair_findings,
     sidedness,
+    warn_of_direction,
 )
 from rocstrata.sections.readers.estimates import EFFECTS, NO_SPREAD, hypothesis_of
 from rocstrata.sections.readers.panel import Panel, spoken
@@ -46,7 +44,10 @@ def add_contrasts(draft: Draft, panels: list[Panel]) -> Pairwise | None:
     )
     cited = "Obuchowski and Rockette 1995; Hillis 2007" + ("; Hillis 2014" if first.nested else "")
     draft.methods.append(
-        f"Readers were analyzed by the Obuchowski-Rockette method ({cited}), {effects}."
+        f"Differences between readers' means were tested by the Obuchowski-Rockette method "
+        f"({cited}), {effects}."
+        if first.contrasts()
+        else f"Readers' means were analyzed {effects}."
     )
     if not first.contrasts():
         draft.notes.append(
@@ -59,14 +60,13 @@ def add_contrasts(draft: Draft, panels: list[Panel]) -> Pairwise | None:
     kind, rows, names = "model" if first.standalone else "modality", [], []
     for panel in panels:
         anovas = {
-            scope: panel.anova(list(sides.values())) for scope, sides in panel.contrasts().items()
+            scope: panel.anova(list(sides.values()), on_logs=panel.is_ratio)
+            for scope, sides in panel.contrasts().items()
         }
-        for scope, sides in panel.contrasts().items():
+        for sides in panel.contrasts().values():
             labels = list(sides)
             for i, j in pairs_of(labels, options.reference):
-                result = _compared(panel, anovas[scope], list(sides.values()), i, j).tested(
-                    hypothesis
-                )
+                result = panel.compare(list(sides.values()), i, j).tested(hypothesis)
                 if math.isnan(result.pvalue):
                     result = replace(result, status=Status.DEGENERATE, reason=NO_SPREAD)
                 x, y = (panel.place.changed(condition=labels[k]) for k in (i, j))
@@ -86,8 +86,11 @@ def add_contrasts(draft: Draft, panels: list[Panel]) -> Pairwise | None:
         hypothesis,
     )
     draft.add("comparisons", rows)
-    footnotes = [f"By the Obuchowski-Rockette method, {effects}.", sidedness(hypothesis)]
-    draft.methods.append(sidedness(hypothesis) or "Tests were two-sided.")
+    footnotes = [
+        f"By the Obuchowski-Rockette method, {effects}.",
+        sidedness(hypothesis, first.is_ratio),
+    ]
+    draft.closing.append(sidedness(hypothesis, first.is_ratio) or "Tests were two-sided.")
     tables = PairTables.of(family)
     tables.show_differences(
         "differences", footnotes, main=len(rows) > 1 or bool(first.standalone) or not whole
@@ -95,30 +98,12 @@ def add_contrasts(draft: Draft, panels: list[Panel]) -> Pairwise | None:
     if len(family.tested) < len(rows):
         draft.notes.append(f"Not every difference is tested: {NO_SPREAD}.")
     if whole:
+        if not first.standalone:
+            warn_of_direction(family)
         tables.show_matrix("Modality", footnotes)
         add_drawings(draft, [family])
         draft.findings += pair_findings([family], "modalities")
     return family
-
-
-def _compared(
-    panel: Panel, anova: ReaderAnova, sides: list[list[Key]], i: int, j: int
-) -> Comparison:
-    x, y = (np.array([panel.estimates[key].members for key in sides[k]]) for k in (i, j))
-    total, contrast = panel.cases.cohort.total, anova.difference(i, j)
-    read_x, read_y = x.max(axis=0), y.max(axis=0)
-    unshared = read_x ^ read_y if panel.nested else x ^ y
-    return Comparison(
-        design=design_of(total(read_x & read_y), int(unshared.sum())),
-        method="obuchowski_rockette",
-        value_x=float(anova.areas[i].mean()),
-        value_y=float(anova.areas[j].mean()),
-        se=contrast.se,
-        n_shared=total(read_x & read_y),
-        n_x_only=total(read_x & ~read_y),
-        n_y_only=total(read_y & ~read_x),
-        contrast=contrast,
-    )
 
 
 def anova_row(name: str, panel: Panel, anova: ReaderAnova | None) -> Row:
@@ -132,6 +117,7 @@ def anova_row(name: str, panel: Panel, anova: ReaderAnova | None) -> Row:
         **panel.columns,
         **test,
         "reason": NO_SPREAD if math.isnan(test["pvalue"]) else "",
+        "inference": "classical",
     }
 
 
@@ -194,5 +180,9 @@ def _add_components(draft: Draft, panel: Panel, anovas: dict[str | None, ReaderA
         "modality, or neither. An estimate can be negative."
     )
     draft.show(
-        "variance_components", f"Variance components of {panel.quantity}", header, body, [footnote]
+        "variance_components",
+        f"Variance components of {'the log of ' * panel.is_ratio}{panel.quantity}",
+        header,
+        body,
+        [footnote],
     )

@@ -1,6 +1,8 @@
 """The readers' estimates, and each modality's mean."""
 
 import math
+from collections.abc import Iterable
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -8,17 +10,19 @@ import pandas as pd
 
 from rocstrata.errors import counted, listing, series
 from rocstrata.inference.comparison import Hypothesis
-from rocstrata.inference.difference import pvalue_of
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.grid import Key
 from rocstrata.inference.measure import Measure
+from rocstrata.inference.method import Departure, Method, basis_for
 from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, Cells, capital, sentence
 from rocstrata.sections.draft import Draft, Row
 from rocstrata.sections.estimates import add_warnings, describe_measure, estimate_row, meaning_of
+from rocstrata.sections.methods import own_intervals
 from rocstrata.sections.pairwise import sidedness
 from rocstrata.sections.readers.panel import Panel, spoken
+from rocstrata.sections.view import label_of
 
 NO_SPREAD = "the estimates do not vary, so there is no standard error"
 EFFECTS = {
@@ -36,7 +40,7 @@ def add_rows(draft: Draft, panel: Panel) -> tuple[dict[Key, Row], list[Row]]:
         | {"tested": key in panel.loadings}
         for key, estimate in panel.estimates.items()
     }
-    means = [_mean_row(panel, modality, draft.options) for modality in panel.lines]
+    means = [_mean_row(draft, panel, modality) for modality in panel.lines]
     draft.add("estimates", rows.values())
     draft.add("modalities", means)
     return rows, means
@@ -80,17 +84,24 @@ def add_reader_estimates(draft: Draft, panel: Panel) -> None:
     draft.draw("readers", Drawing(caption, partial(_figure, rows, means), capital(panel.quantity)))
 
 
-def _mean_row(panel: Panel, modality: str, options: Options) -> Row:
+def _mean_row(draft: Draft, panel: Panel, modality: str) -> Row:
+    options = draft.options
     anova, estimates = (
         panel.anova([panel.lines[modality]]),
         [panel.estimates[k] for k in panel.lines[modality]],
     )
     mean, rule = anova.mean(0), estimates[0].rule
     low, high = mean.interval(options.confidence_level)
-    if options.scale == "probit":
+    method = Method("hillis")
+    # Each reader's errors are the same cases' in part, so they are averaged, and not summed.
+    errors = float(np.mean([estimate.errors for estimate in estimates]))
+    if basis_for(options.inference, [errors]) == "small-sample":
         units = np.mean([[min(e.units), max(e.units)] for e in estimates], axis=0)
-        pivot = anova.mean_pivot(0, rule, units.tolist()[: len(estimates[0].units)])
-        low, high = pivot.interval(options.confidence_level) if pivot else (low, high)
+        if pivot := anova.mean_pivot(0, rule, units.tolist()[: len(estimates[0].units)]):
+            low, high = pivot.interval(options.confidence_level)
+            method = replace(pivot.method, basis="small-sample")
+            method = method.departing(Departure.FLOOR) if panel.fixed is None else method
+    draft.records.add_intervals(f"the readers' mean {label_of(panel.measure)}", [method])
     return {
         "condition": modality,
         "n_readers": len(estimates),
@@ -101,6 +112,7 @@ def _mean_row(panel: Panel, modality: str, options: Options) -> Row:
         "ci_low": max(low, rule.link.low),
         "ci_high": min(high, rule.link.high),
         "reason": NO_SPREAD if math.isnan(low) else "",
+        "inference": method.basis,
     } | panel.columns
 
 
@@ -132,7 +144,7 @@ def _show(draft: Draft, panel: Panel, rows: dict[Key, Row], means: list[Row]) ->
         ]
         both = [by_place[m, reader]["estimate"] for m in pair if (m, reader) in by_place]
         if pair:
-            line += [cells.number(both[0] - both[1]) if len(both) == 2 else Cell(), Cell()]
+            line += [cells.number(_effect(panel, *both)) if len(both) == 2 else Cell(), Cell()]
         body.append(line)
     by_modality = {row["condition"]: row for row in means}
     body.append(
@@ -146,28 +158,47 @@ def _show(draft: Draft, panel: Panel, rows: dict[Key, Row], means: list[Row]) ->
         sentence(meaning_of(panel.measure)),
         f"CI = confidence interval. The mean's interval takes {EFFECTS[panel.fixed]}.",
     ]
+    methods = {"single readers": _of_rows(rows.values()), "the means": _of_rows(means)}
+    footnotes.append(own_intervals(methods))
     if pair:
-        gap = panel.anova([panel.lines[m] for m in pair]).difference(0, 1)
         goal = hypothesis_of(draft.options, panel.measure)
-        p = pvalue_of(gap.statistic(goal.null), goal.alternative, gap.df)
-        sided = Cells(draft.style.sided(goal.alternative))
+        result = panel.compare([panel.lines[m] for m in pair], 0, 1).tested(goal)
+        level, sided = draft.options.confidence_level, Cells(draft.style.sided(goal.alternative))
+        word, how, effect = (
+            "Difference",
+            "minus",
+            (result.difference, *result.confidence_interval(level)),
+        )
+        if panel.is_ratio:
+            word, how, effect = "Ratio", "divided by", (result.ratio, *result.ratio_interval(level))
         body[-1] += [
-            cells.interval(
-                gap.value, *gap.interval(draft.options.confidence_level), null=goal.null
-            ),
-            sided.pvalue(p, sentence(NO_SPREAD)),
+            cells.interval(*effect, null=goal.null + panel.is_ratio),
+            sided.pvalue(result.pvalue, sentence(NO_SPREAD)),
         ]
-        header += ["Difference", "p"]
+        header += [word, "p"]
         footnotes += [
-            f"Difference = {' minus '.join(spoken('modality', m) for m in pair)}.",
-            sidedness(goal),
+            f"{word} = {f' {how} '.join(spoken('modality', m) for m in pair)}, by the "
+            "Obuchowski-Rockette method.",
+            sidedness(goal, panel.is_ratio),
         ]
     title = f"{capital(panel.quantity)} ({draft.ci}) by reader and modality"
     draft.show("summary", title, header, body, footnotes, source="estimates", main=True)
 
 
+def _of_rows(rows: Iterable[Row]) -> Method | None:
+    ours = any(row["inference"] == "small-sample" for row in rows)
+    return Method("", "small-sample") if ours else None
+
+
+def _effect(panel: Panel, x: float, y: float) -> float:
+    with np.errstate(all="ignore"):
+        return float(np.divide(x, y)) if panel.is_ratio else x - y
+
+
 def hypothesis_of(options: Options, measure: Measure) -> Hypothesis:
-    return Hypothesis("auc", options.alternative, options.margin).facing(measure.higher_is_better)
+    return Hypothesis("classical", options.alternative, options.margin).facing(
+        measure.higher_is_better
+    )
 
 
 def _figure(rows: dict[Key, Row], means: list[Row]) -> pd.DataFrame:

@@ -70,16 +70,16 @@ def add_groups(draft: Draft, strata: Strata, panels: list[Panel], *, by_reader: 
         rows,
         "The hypothesis is that the difference is the same in every group, not adjusted",
     )
-    draft.methods.append(
+    draft.closing.append(
         "Interactions were tested by the same method on each reader's difference between two "
         "modalities."
     )
     for label, row in list(rows.items())[:3]:
         if not math.isnan(row["pvalue"]):
-            subject = f"The difference in {first.quantity} ({label})"
+            subject = f"The {family.word} in {first.quantity} ({label})"
             draft.findings.append(interaction_finding(draft, subject, strata, row["pvalue"]))
     if family.tested:
-        what = f"Difference in {family.quantity}"
+        what = f"{capital(family.word)} in {family.quantity}"
         draft.draw(
             "subgroups",
             Drawing(
@@ -95,6 +95,7 @@ def _interaction(
 ) -> ReaderAnova | None:
     """Groups take the place of modalities, and each reader's difference that of an estimate."""
     sides = [panel.contrasts()[scope] for panel in panels]
+    on_logs = panels[0].is_ratio
     if len(panels) < 2:
         return None
     if panels[0].nested and not panels[0].standalone:
@@ -105,7 +106,11 @@ def _interaction(
             [{a: 1, b: -1} for a in sides[0][name] for b in sides[1][name] if a.reader == b.reader]
             for name in (x, y)
         ]
-        return anova_of(panels, rows, nested=True) if min(map(len, rows)) > 1 else None
+        return (
+            anova_of(panels, rows, nested=True, on_logs=on_logs)
+            if min(map(len, rows)) > 1
+            else None
+        )
     by_group = [
         {
             (a if len({k.reader for k in own[x]}) > 1 else b).reader: {a: 1.0, b: -1.0}
@@ -117,7 +122,11 @@ def _interaction(
     rows = [
         list(own.values()) if by_reader else [own[reader] for reader in shared] for own in by_group
     ]
-    return anova_of(panels, rows, nested=by_reader) if min(map(len, rows)) > 1 else None
+    return (
+        anova_of(panels, rows, nested=by_reader, on_logs=on_logs)
+        if min(map(len, rows)) > 1
+        else None
+    )
 
 
 def _figure(family: Pairwise, strata: Strata) -> pd.DataFrame:

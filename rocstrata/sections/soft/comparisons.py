@@ -5,6 +5,7 @@ from itertools import product
 from rocstrata.inference.families import Family, between_conditions, between_strata
 from rocstrata.options import Options
 from rocstrata.sections.draft import Draft
+from rocstrata.sections.methods import TESTS
 from rocstrata.sections.operating import MEASURE_NAMES
 from rocstrata.sections.pair_tables import PairTables
 from rocstrata.sections.pairwise import (
@@ -15,6 +16,7 @@ from rocstrata.sections.pairwise import (
     comparison_row,
     family_title,
     pair_names,
+    warn_of_verdicts,
 )
 from rocstrata.sections.soft.estimates import OPERATOR_NAMES
 from rocstrata.sections.soft.groups import OPERATORS, UNTESTED, SoftGrid
@@ -57,8 +59,16 @@ def _add_family(draft: Draft, grid: SoftGrid, family: Family, options: Options) 
         if operator == options.operator and m < 2:
             quantity = f"{measure} for {name}"
             shown[name, MEASURE_NAMES[measure]] = Pairwise(draft, rows, names, title, quantity)
-    test = "t test on the standard error from the same bootstrap resamples"
-    footnotes = [f"Test: {test}. JSON and CSV hold every measure and operator."]
+    records = [test[place].record for test in tests for place in test]
+    draft.records.add_tests("Differences in {} were", "soft measures", records)
+    footnotes = [
+        f"By {TESTS['bootstrap'].name}.",
+        "Where errors are few, p is from rocstrata's own t distribution for small samples."
+        * any(item.own for item in shown.values()),
+        "JSON and CSV hold every measure and operator.",
+    ]
+    for item in shown.values() if kind == "conditions" else ():
+        warn_of_verdicts(item, headline=True)
     if any(len(item.tested) < len(pairs) for item in shown.values()):
         footnotes.append(f"A pair is not tested where {UNTESTED}.")
     quantity = f"{OPERATOR_NAMES[options.operator]} measures {title}"
@@ -68,7 +78,7 @@ def _add_family(draft: Draft, grid: SoftGrid, family: Family, options: Options) 
         or kind == "conditions"
     ):
         tables.show_differences("differences", footnotes, main=kind == "conditions")
-    draft.methods.append(f"Differences were assessed by a two-sided {test}.")
+    draft.closing.append("Tests were two-sided.")
     tested = sum(len(item.tested) for item in shown.values())
     found = sum(len(item.significant) for item in shown.values())
     if tested:

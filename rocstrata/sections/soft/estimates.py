@@ -85,8 +85,13 @@ def _rows(grid: SoftGrid, group: SoftGroup, level: float) -> Lookup:
                     | {key: float(values[o, m, c]) for key, values in numbers.items()}
                     | {"n": n, "weight": float(weight[m, c])}
                     | {"reason": why or (_WILSON if wilson[o, m, c] else "")}
+                    | {"inference": "small-sample" if _is_widened(group, o, m, c) else "classical"}
                 )
     return rows
+
+
+def _is_widened(group: SoftGroup, operator: int, measure: int, kind: int) -> bool:
+    return OPERATORS[operator] in OPERATORS[3:] and bool(group.is_small[operator, measure, kind])
 
 
 def _interval(draft: Draft, row: Row) -> Cell:
@@ -233,6 +238,14 @@ def _describe(draft: Draft, grid: SoftGrid, options: Options) -> None:
             f"Tibshirani 1993) from {options.resamples:,} resamples of {grid.unit} (seed "
             f"{options.seed})."
         )
+        rows = draft.rows["soft"]
+        if any(row["inference"] == "small-sample" for row in rows):
+            draft.methods.append(
+                "Where errors were few, those of the error forms were widened by rocstrata's own "
+                "t distribution for small samples."
+            )
+        if any(row["reason"] == _WILSON for row in rows):
+            draft.methods.append(f"Where {_WILSON.replace(', so ', ', ')} (Wilson 1927).")
 
 
 def add_findings(draft: Draft, grid: SoftGrid) -> None:

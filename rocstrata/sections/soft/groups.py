@@ -1,5 +1,6 @@
 """Soft measures and their resamples, for each condition in each stratum."""
 
+import math
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
 from typing import get_args
@@ -7,11 +8,12 @@ from typing import get_args
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, owners_of
-from rocstrata.choices import Operator
+from rocstrata.choices import Inference, Operator
 from rocstrata.inference.comparison import Comparison, Hypothesis, design_of
 from rocstrata.inference.difference import Studentized
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.grid import ALL, Key
+from rocstrata.inference.method import Departure, Method
 from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -48,6 +50,12 @@ class SoftGroup:
     members: Bools
     tally: Tally
     draws: Floats  # (ratio, standard error) × kernels × measures × classes × resamples
+    inference: Inference
+
+    @cached_property
+    def is_small(self) -> Bools:
+        by_kernel = self.tally.is_small(self.inference)
+        return by_kernel[[KERNELS.index(kernel_of(operator)) for operator in OPERATORS]]
 
     @cached_property
     def by_iteration(self) -> Floats:
@@ -67,7 +75,7 @@ class SoftGroup:
             )
         median = quantiles(ratios(self.tally.by_iteration), 0.5)
         # The resamples pool the iterations; their spread is laid around the median over them.
-        found = median + self.tally.reach(self.draws, level)
+        found = median + self.tally.reach(self.draws, level, self.tally.is_small(self.inference))
         n = np.maximum(self.tally.effective_units, 1)
         wilson = np.array(limits(np.nan_to_num(median) * n, n, "wilson", (1 - level) / 2))
         ends = np.clip(np.where(np.isnan(found), wilson + 0 * median, found), 0, 1)
@@ -103,9 +111,18 @@ class SoftGroup:
             if np.isnan(se[place] + x - y):
                 found[place] = replace(result, status=Status.TOO_FEW, reason=UNTESTED)
             else:
-                contrast = Studentized(x - y, float(se[place]), float(df[place[1:]]))
+                contrast = classical = Studentized(x - y, float(se[place]), math.inf)
+                record = Method("bootstrap")
+                if self.is_small[place] or other.is_small[place]:
+                    contrast = replace(classical, df=float(df[place[1:]]))
+                    record = Method("bootstrap", "small-sample").departing(Departure.SMALL_CLASSES)
                 found[place] = replace(
-                    result, method="bootstrap", se=contrast.se, contrast=contrast
+                    result,
+                    method="bootstrap",
+                    se=contrast.se,
+                    contrast=contrast,
+                    classical=classical,
+                    record=record,
                 ).tested(Hypothesis())
         return found
 
@@ -160,7 +177,7 @@ def measure_groups(draft: Draft, cases: SoftCases, strata: Strata, options: Opti
             members = read & chosen
             rows = None if members.all() else np.flatnonzero(members)
             sums = tally(cases.reference, prediction, rows, unit)
-            groups.append(SoftGroup(condition, name, members, sums, np.empty(0)))
+            groups.append(SoftGroup(condition, name, members, sums, np.empty(0), options.inference))
     if options.resamples:
         tallies = [group.tally for group in groups]
         resampler = resampler_for(tallies, units)

@@ -162,7 +162,5 @@ def _crisp_rows(
             )
             found = measure(cohort.sample(actual[:, 0], predicted[:, i] * 1.0, kept[:, i]))
             key = {"condition": group.condition, "group": group.stratum, "class": name}
-            rows.append(
-                key | {"measure": measure.name} | proportion_row(found, options.confidence_level)
-            )
+            rows.append(key | {"measure": measure.name} | proportion_row(found, options))
     return rows
