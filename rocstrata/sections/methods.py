@@ -1,7 +1,7 @@
 """The words for each record of a method: its name in a footnote, and its sentence."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rocstrata.choices import Inference
@@ -50,14 +50,16 @@ _INTERVALS = {
     ),
     "hillis": Named("Hillis' t intervals", "Hillis 2007"),
 }
+# What our own methods have in common is said once for a measure, and the rest where it was used.
+_COMMON = {
+    Departure.SCORE: "took the variance at the hypothesized value (shrunk toward a cautious model)",
+    Departure.SMALL_CLASSES: "used a t distribution for small classes",
+    Departure.EFFECTIVE_SIZES: "counted clustered or weighted cases by their effective number",
+}
 _DEPARTURES = {
-    Departure.SCORE: "with each variance taken at the hypothesized value, and shrunk toward that "
-    "of a cautious model",
-    Departure.SMALL_CLASSES: "with a t distribution for small classes",
     Departure.FEW_CLUSTERS: "with a t distribution on the number of clusters less one, or on fewer "
     "where they are unequal",
     Departure.RUNS: "with a t distribution on Welch's degrees of freedom for the runs",
-    Departure.EFFECTIVE_SIZES: "with effective class sizes for clustered or weighted cases",
     Departure.BIAS: "centered on the jackknife-corrected mean, and widened to hold the estimate",
     Departure.HALF_CASE: "with half a case added to each cell where one was empty",
     Departure.AGREEMENT: "with a score bound where two conditions agreed on every case",
@@ -93,8 +95,11 @@ def own_intervals(methods: dict[str, Method | None]) -> str:
 
 
 def _details(method: Method) -> list[str]:
-    scale = [] if method.link == "identity" else [f"on the {method.link} scale"]
-    return scale + [text for item, text in _DEPARTURES.items() if item in method.departures]
+    """Of a published method all, and of ours those that are not common to them."""
+    details = [text for item, text in _DEPARTURES.items() if item in method.departures]
+    if method.basis == "classical" and method.link != "identity":
+        return [f"on the {method.link} scale", *details]
+    return details
 
 
 def _interval_text(method: Method) -> str:
@@ -104,10 +109,18 @@ def _interval_text(method: Method) -> str:
 
 
 def _test_text(method: Method) -> str:
-    named, details = TESTS[method.key], _details(method)
-    if method.basis == "classical":
-        return ", ".join([str(named), *details])
-    return f"{OWN_TEST}, which departs from {named} in working {series(details)}"
+    lead = "rocstrata's own small-sample form of " if method.basis == "small-sample" else ""
+    return ", ".join([f"{lead}{TESTS[method.key]}", *_details(method)])
+
+
+def _common_text(methods: Iterable[Method]) -> str:
+    """How our own methods among these depart from the published ones."""
+    ours = [method for method in methods if method.basis == "small-sample"]
+    links = sorted({method.link for method in ours} - {"identity"})
+    departures = {item for method in ours for item in method.departures}
+    steps = [f"worked on the {link} scale" for link in links]
+    steps += [text for item, text in _COMMON.items() if item in departures]
+    return series(steps) if steps else ""
 
 
 @dataclass
@@ -138,8 +151,15 @@ class Records:
             if methods:
                 text = _either(f"by {_test_text(method)}" for method in _merged(methods))
                 quantities.setdefault((f"{subject} assessed", text), []).append(quantity)
-        used = [m for methods in (*self.intervals.values(), *self.tests.values()) for m in methods]
-        by_rule = self.inference == "auto" and any(m.basis == "small-sample" for m in used)
+        used = {quantity: list(methods) for quantity, methods in self.intervals.items()}
+        for (_, quantity), methods in self.tests.items():
+            used.setdefault(quantity, []).extend(methods)
+        for quantity, methods in used.items():
+            if text := _common_text(methods):
+                subject = "For {}, the small-sample methods, as far as the data called for it,"
+                quantities.setdefault((subject, text), []).append(quantity)
+        any_ours = any(m.basis == "small-sample" for methods in used.values() for m in methods)
+        by_rule = self.inference == "auto" and any_ours
         return [_RULE] * by_rule + [
             f"{subject.replace('{}', series(names))} {text}."
             for (subject, text), names in quantities.items()
@@ -154,6 +174,7 @@ def _merged(methods: Iterable[Method]) -> list[Method]:
     """One for each kind, with every departure that any of them made; the published ones first."""
     kinds: dict[Method, Method] = {}
     for method in methods:
-        kind = replace(method, departures=frozenset())
+        link = method.link if method.basis == "classical" else ""
+        kind = Method(method.key, method.basis, link)
         kinds[kind] = kinds.get(kind, kind).departing(*method.departures)
     return sorted(kinds.values(), key=lambda method: (method.basis, method.key, method.link))
