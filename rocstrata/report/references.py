@@ -1,7 +1,10 @@
 """A reference, as text and as BibTeX."""
 
 import re
+import tomllib
 from collections.abc import Mapping
+from functools import cache
+from importlib.resources import files
 from typing import NamedTuple
 
 
@@ -14,6 +17,12 @@ class Reference(NamedTuple):
     def __str__(self) -> str:
         text = f"{self.authors}. {self.title}. {self.source}."
         return f"{text} doi:{self.doi}" if self.doi else text
+
+
+@cache
+def known_references() -> dict[str, Reference]:
+    entries = tomllib.loads(files(__package__).joinpath("references.toml").read_text("utf-8"))
+    return {key: Reference(**entry) for key, entry in entries.items()}
 
 
 def bibtex(references: Mapping[str, Reference]) -> str:
