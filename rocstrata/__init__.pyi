@@ -1,0 +1,47 @@
+from .api.counts import proportion_summary as proportion_summary
+from .api.counts import sample_size as sample_size
+from .api.features import add_reliability as add_reliability
+from .api.features import monitor as monitor
+from .api.features import study as study
+from .api.results import compare as compare
+from .api.results import fit_curves as fit_curves
+from .api.results import reader_study as reader_study
+from .api.results import soft_summary as soft_summary
+from .errors import InputError as InputError
+from .examples import load_example as load_example
+from .inference.comparison import Comparison as Comparison
+from .inference.estimate import Estimate as Estimate
+from .inference.estimate import Status as Status
+from .io.formats.files import read_table as read_table
+from .measures.scores import AucComparison as AucComparison
+from .measures.scores import compare_auc as compare_auc
+from .measures.scores import compare_scores as compare_scores
+from .measures.scores import estimate as estimate
+from .power import Plan as Plan
+from .proportions.differences import ProportionComparison as ProportionComparison
+from .proportions.differences import (
+    compare_paired_proportions as compare_paired_proportions,
+)
+from .proportions.differences import compare_proportions as compare_proportions
+from .proportions.intervals import binomial_interval as binomial_interval
+from .proportions.planning import plan_proportions as plan_proportions
+from .proportions.planning import plan_width as plan_width
+from .reliability.estimator import ReliabilityEstimator as ReliabilityEstimator
+from .reliability.local import LocalReliability as LocalReliability
+from .reliability.local import local_reliability as local_reliability
+from .report.report import Report as Report
+from .roc.area import AreaEstimate as AreaEstimate
+from .roc.binormal import BinormalFit as BinormalFit
+from .roc.binormal import fit_binormal as fit_binormal
+from .roc.bivariate import BivariateFit as BivariateFit
+from .roc.bivariate import fit_bivariate as fit_bivariate
+from .roc.empirical import EmpiricalAuc as EmpiricalAuc
+from .roc.empirical import empirical_auc as empirical_auc
+from .roc.planning import plan_auc as plan_auc
+from .roc.planning import plan_auc_difference as plan_auc_difference
+from .roc.proper import ProperFit as ProperFit
+from .roc.proper import fit_proper as fit_proper
+from .soft.confusion import soft_confusion as soft_confusion
+from .soft.measures import SoftPerformance as SoftPerformance
+from .soft.measures import soft_performance as soft_performance
+from .version import __version__ as __version__
