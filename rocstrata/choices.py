@@ -12,6 +12,9 @@ Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Inference = Literal["auto", "classical", "small-sample"]
 Basis = Literal["classical", "small-sample"]  # what `auto` comes to
 Scale = Literal["probit", "auc"]  # the older spelling of a basis
+OutcomeKind = Literal["binary", "memberships"]
+# What a measure needs beyond its outcome.
+Need = Literal["ranks", "model", "threshold", "risks", "logits", "classes", "covariate", "marks"]
 Alternative = Literal["two-sided", "greater", "less"]
 Pairing = Literal["joint", "separate"]
 Adjustment = Literal["holm", "bonferroni", "fdr_bh", "none"]

@@ -14,6 +14,7 @@ from rocstrata.io.shapes.cases import load_cases
 from rocstrata.measures.curve import AUC
 from rocstrata.options import Options
 from rocstrata.report.report import Report
+from rocstrata.roc.models import roc_model
 from rocstrata.sections.curves import add_curve_drawings, add_curve_points, curve_rows
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.estimates import add_estimates, describe_cases
@@ -38,7 +39,10 @@ def run(source: Source | Sequence[Source], options: Options) -> Report:
     draft, factors = Draft(options, "ROC curves"), strata_of(cases, options)
     draft.notes += [*cases.notes, *(note for strata in factors for note in strata.notes)]
     describe_cases(draft, cases, factors)
-    samples, measure = Samples(cases, factors, options), replace(AUC, model=options.model)
+    samples, measure = (
+        Samples(cases, factors, options),
+        replace(AUC, model=roc_model(options.model)),
+    )
     views, cutoffs = list(samples.views(samples.leaves(measure), measure)), cutoffs_of(samples)
 
     add_curve_drawings(draft, views, cutoffs)

@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 
-from rocstrata.choices import Alternative, Basis, Inference, Pairing
-from rocstrata.errors import InputError, check_choice
+from rocstrata.choices import Basis, Inference, Pairing
 from rocstrata.inference.difference import (
     Agreement,
     Contrast,
@@ -30,37 +29,11 @@ from rocstrata.inference.estimate import (
     shared_cases,
     summed_runs,
 )
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.pivots import Interval, Pivot, classical_pivot
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
 from rocstrata.inference.same_cases import SameCases
-
-
-@dataclass(frozen=True)
-class Hypothesis:
-    """What is tested, and by which kind of method."""
-
-    inference: Inference = "auto"
-    alternative: Alternative = "two-sided"
-    margin: float = 0.0
-
-    def __post_init__(self) -> None:
-        check_choice("inference", self.inference, get_args(Inference))
-        check_choice("alternative", self.alternative, get_args(Alternative))
-        if not 0 <= self.margin < 1:
-            raise InputError(f"The margin must lie in [0, 1), such as 0.05, not {self.margin:g}.")
-        if self.margin and self.alternative == "two-sided":
-            object.__setattr__(self, "alternative", "greater")
-
-    @property
-    def null(self) -> float:
-        return self.margin if self.alternative == "less" else -self.margin
-
-    def facing(self, higher_is_better: bool) -> "Hypothesis":
-        """`greater` asks whether the first is better, so for an error it turns round."""
-        if higher_is_better or self.alternative == "two-sided":
-            return self
-        return replace(self, alternative="less" if self.alternative == "greater" else "greater")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

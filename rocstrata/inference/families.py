@@ -9,7 +9,7 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.choices import Adjustment
 from rocstrata.errors import InputError, suggestion
-from rocstrata.inference.grid import Key
+from rocstrata.inference.keys import Key
 from rocstrata.limits import check_limit
 
 

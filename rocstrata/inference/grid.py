@@ -1,25 +1,9 @@
 """Estimates by key."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
 
 from rocstrata.inference.estimate import Estimate
-
-ALL = "all"
-MACRO = "macro"
-
-
-class Key(NamedTuple):
-    condition: str
-    group: str = ALL
-    factor: str | None = None
-    measure: str = "auc"
-    task: str | None = None
-    reader: str | None = None
-    iteration: str | None = None
-
-    def changed(self, **fields: Any) -> "Key":
-        return self._replace(**fields)
+from rocstrata.inference.keys import Key
 
 
 class Grid(dict[Key, Estimate]):

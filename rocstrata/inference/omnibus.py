@@ -8,10 +8,11 @@ from scipy.special import chdtrc
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Basis
-from rocstrata.inference.comparison import Hypothesis, OwnTest, Pair, contrasted, tested_together
+from rocstrata.inference.comparison import OwnTest, Pair, contrasted, tested_together
 from rocstrata.inference.difference import NO_TEST, Significance, pvalue_of
 from rocstrata.inference.estimate import Estimate, shared_cases
 from rocstrata.inference.estimate import covariance as covariance_of
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.loadings import as_correlation
 from rocstrata.inference.pivots import (
     Pivot,

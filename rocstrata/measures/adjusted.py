@@ -6,8 +6,9 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.formula import from_formula
 from rocstrata.inference.sample import Sample
+from rocstrata.measures.measure import Measure
 from rocstrata.roc.area import EMPIRICAL_AREA, placement_values
 
 
@@ -68,15 +69,18 @@ HAND_TILL = Measure(
     "Hand-Till area",
     _hand_till,
     "Hand-Till area = mean area over all pairs of classes",
-    "The multi-class area was the mean over all pairs of classes (Hand and Till 2001).",
-    needs=("ranks", "layout"),
+    "The multi-class area was the mean over all pairs of classes",
+    ("Hand and Till 2001",),
+    needs=("ranks", "classes"),
+    prevalence_is="ignored",
 )
 ADJUSTED_AUC = Measure(
     "adjusted_auc",
     "adjusted AUC",
     _adjusted,
     "Adjusted AUC = empirical area with each positive case placed among the negatives like it",
-    "The covariate-adjusted area placed each positive case among the negative ones like it "
-    "(Janes and Pepe 2009).",
-    needs=("ranks", "layout"),
+    "The covariate-adjusted area placed each positive case among the negative ones like it",
+    ("Janes and Pepe 2009",),
+    needs=("ranks", "covariate"),
+    prevalence_is="ignored",
 )

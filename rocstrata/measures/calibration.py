@@ -1,6 +1,7 @@
 """Logistic regressions of the truth on the logit of a risk."""
 
 import warnings
+from collections.abc import Callable
 from functools import partial
 from typing import NamedTuple
 
@@ -9,11 +10,12 @@ from scipy.special import expit, logit
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.formula import from_formula
 from rocstrata.inference.loadings import gram
-from rocstrata.inference.measure import Measure, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
+from rocstrata.measures.measure import Measure
 
 # An exact 0 or 1 has no logit, and is moved in by this much.
 EDGE = 1e-6
@@ -80,9 +82,10 @@ def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
     return float(coefficients[1]), gradients[1]
 
 
-def _estimate(sample: Sample, measure: Measure) -> Estimate:
+def _estimate(
+    formula: Callable[[Floats, Floats], tuple[float, Floats]], sample: Sample, measure: Measure
+) -> Estimate:
     tally = sample.tally(sample.value_starts)
-    formula = _slope_of if measure.name == "calibration_slope" else _intercept_of
     logits = _logits(measure.risks(sample.score[tally.starts]))
     why = "the risks are constant or separate the classes, so the regression has no maximum"
     return from_formula(sample, tally, partial(formula, logits), Rule(IDENTITY), why)
@@ -123,23 +126,22 @@ def _spline(x: Floats, knots: Floats) -> Floats:
     return np.column_stack(columns)
 
 
-_METHOD = (
-    "Calibration was assessed by logistic regression on the logit of the risk (Cox 1958; Van "
-    "Calster et al. 2016)."
+_by_regression = partial(
+    Measure,
+    method="Calibration was assessed by logistic regression on the logit of the risk",
+    citations=("Cox 1958", "Van Calster et al. 2016"),
+    needs=("risks", "logits"),
+    figure="calibration",
 )
-INTERCEPT = Measure(
+INTERCEPT = _by_regression(
     "calibration_intercept",
     "calibration intercept",
-    _estimate,
+    partial(_estimate, _intercept_of),
     "The intercept is 0 where risks are right on average, and positive where they are too low",
-    _METHOD,
-    needs=("risks",),
 )
-SLOPE = Measure(
+SLOPE = _by_regression(
     "calibration_slope",
     "calibration slope",
-    _estimate,
+    partial(_estimate, _slope_of),
     "The slope is 1 where risks are right, and less where they are too extreme",
-    _METHOD,
-    needs=("risks",),
 )

@@ -1,20 +1,22 @@
 """Summaries of the ROC curve, by any model."""
 
+from functools import partial
+
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.measure import Measure
 from rocstrata.inference.sample import Sample
+from rocstrata.measures.measure import Beside, Measure
 from rocstrata.roc.indices import PartialArea, SensitivityAt, SpecificityAt, curve_index, mcclish
 from rocstrata.roc.joint_test import joint_test
-from rocstrata.roc.models import roc_model
+from rocstrata.roc.models import EMPIRICAL
 
 
 def _area(sample: Sample, measure: Measure) -> Estimate:
-    return roc_model(measure.model).estimate(sample)
+    return measure.model.estimate(sample)
 
 
 def _weighted_area(sample: Sample, measure: Measure) -> Estimate:
     """Rows are negative cases and lesions, the latter weighted and clustered by their case."""
-    return roc_model("empirical").estimate(sample)
+    return EMPIRICAL.estimate(sample)
 
 
 def _partial_area(sample: Sample, measure: Measure) -> Estimate:
@@ -29,33 +31,33 @@ def _specificity(sample: Sample, measure: Measure) -> Estimate:
     return curve_index(sample, measure.model, SpecificityAt(measure.at))
 
 
-_CURVE = ("ranks", "model")
+_on_curve = partial(Measure, needs=("ranks", "model"), prevalence_is="ignored")
 _POINT = (
     "A point of the curve had a variance that includes that of its cut-off; on an empirical curve, "
-    "that takes the curve's slope near the point, by rocstrata's own estimate."
+    "that takes the curve's slope near the point, by rocstrata's own estimate"
 )
-AUC = Measure("auc", "AUC", _area, needs=_CURVE, own_test=joint_test)
-WAFROC = Measure(
+AUC = _on_curve("auc", "AUC", _area, own_test=joint_test, is_area=True)
+WAFROC = _on_curve(
     "wafroc",
     "wAFROC",
     _weighted_area,
     "wAFROC = weighted share of lesions that are rated above a negative case's highest mark",
-    "Free-response marks were summarized by the weighted AFROC area (Chakraborty and Berbaum "
-    "2004; Chakraborty and Zhai 2016).",
-    needs=("ranks", "layout"),
+    "Free-response marks were summarized by the weighted AFROC area",
+    ("Chakraborty and Berbaum 2004", "Chakraborty and Zhai 2016"),
+    needs=("ranks", "marks"),
 )
-PARTIAL_AUC = Measure(
+PARTIAL_AUC = _on_curve(
     "partial_auc@",
     "partial area to FPF {at}",
     _partial_area,
     "FPF = false-positive fraction; Standardized = McClish's form, in which chance is 0.5",
-    "Partial areas were also standardized (McClish 1989).",
-    needs=_CURVE,
-    beside=("mcclish", "Standardized", mcclish),
+    "Partial areas were also standardized",
+    ("McClish 1989",),
+    beside=Beside("mcclish", "Standardized", mcclish),
 )
-SENSITIVITY_AT = Measure(
-    "sensitivity@", "sensitivity at specificity {at}", _sensitivity, method=_POINT, needs=_CURVE
+SENSITIVITY_AT = _on_curve(
+    "sensitivity@", "sensitivity at specificity {at}", _sensitivity, method=_POINT
 )
-SPECIFICITY_AT = Measure(
-    "specificity@", "specificity at sensitivity {at}", _specificity, method=_POINT, needs=_CURVE
+SPECIFICITY_AT = _on_curve(
+    "specificity@", "specificity at sensitivity {at}", _specificity, method=_POINT
 )

@@ -8,12 +8,13 @@ import numpy as np
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.choices import Basis
 from rocstrata.inference.estimate import Estimate, Status, recast
-from rocstrata.inference.measure import Formula, Measure, from_formula
+from rocstrata.inference.formula import Formula, from_formula
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.pivots import Pivot
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample, Tally, center
 from rocstrata.inference.scales import LOG, LOGIT
+from rocstrata.measures.measure import Measure
 from rocstrata.proportions.estimate import SHARE, proportion, proportion_test, share_of
 
 TN, FP, FN, TP = np.eye(4).reshape(4, 2, 2)
@@ -29,7 +30,8 @@ def _calls(sample: Sample, threshold: float) -> Tally:
 
 
 def _share(among: Floats, why: str, sample: Sample, measure: Measure) -> Estimate:
-    if measure.prevalence is None or measure.name not in ("ppv", "npv"):
+    """The share of right calls among some cells. `why` is the reason where those are empty."""
+    if measure.prevalence is None or measure.prevalence_is != "an option":
         return proportion(sample, calls(sample, measure), among * (TN + TP), among, why)
     formula = partial(
         at_prevalence, measure.prevalence, partial(share_of, among * (TN + TP), among)
@@ -44,11 +46,8 @@ def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[f
     return value, center(gradient * scale, table)
 
 
-def _correct_among(
-    name: str, label: str, among: Floats, meaning: str = "", why: str = ""
-) -> Measure:
-    compute = partial(_share, among, why)
-    return Measure(name, label, compute, meaning, needs=("threshold",), own_test=proportion_test)
+_at_threshold = partial(Measure, needs=("threshold",))
+_proportion = partial(_at_threshold, own_test=proportion_test)
 
 
 def _balanced(table: Floats) -> tuple[float, Floats]:
@@ -121,35 +120,41 @@ def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: s
 
 
 def _likelihood(side: str, above: Floats, below: Floats) -> Measure:
-    return Measure(
+    return _at_threshold(
         f"lr_{side}",
         f"{side} likelihood ratio",
         partial(_likelihood_ratio, above, below),
-        method="Likelihood ratios were analyzed on the log scale (Simel et al. 1991), and so "
-        "compared as ratios.",
+        method="Likelihood ratios were analyzed on the log scale, and so compared as ratios",
+        citations=("Simel et al. 1991",),
         higher_is_better=side == "positive",
-        needs=("threshold",),
+        prevalence_is="ignored",
     )
 
 
-SENSITIVITY = _correct_among("sensitivity", "sensitivity", TP + FN)
-SPECIFICITY = _correct_among("specificity", "specificity", TN + FP)
-PPV = _correct_among(
-    "ppv", "PPV", TP + FP, "PPV = positive predictive value", "no case is called positive"
-)
-NPV = _correct_among(
-    "npv", "NPV", TN + FN, "NPV = negative predictive value", "no case is called negative"
-)
-ACCURACY = _correct_among("accuracy", "accuracy", TN + FP + FN + TP)
+def _within_class(name: str, among: Floats) -> Measure:
+    return _proportion(name, name, partial(_share, among, ""), prevalence_is="ignored")
+
+
+def _predictive(label: str, side: str, among: Floats) -> Measure:
+    compute = partial(_share, among, f"no case is called {side}")
+    meaning = f"{label} = {side} predictive value"
+    return _proportion(label.lower(), label, compute, meaning, prevalence_is="an option")
+
+
+SENSITIVITY = _within_class("sensitivity", TP + FN)
+SPECIFICITY = _within_class("specificity", TN + FP)
+PPV = _predictive("PPV", "positive", TP + FP)
+NPV = _predictive("NPV", "negative", TN + FN)
+ACCURACY = _proportion("accuracy", "accuracy", partial(_share, TN + FP + FN + TP, ""))
 PROPORTIONS = (SENSITIVITY, SPECIFICITY, PPV, NPV, ACCURACY)
-BALANCED_ACCURACY = Measure(
+BALANCED_ACCURACY = _at_threshold(
     "balanced_accuracy",
     "balanced accuracy",
     _balanced_accuracy,
     "Balanced accuracy = mean of sensitivity and specificity",
-    needs=("threshold",),
+    prevalence_is="ignored",
 )
-F1 = Measure("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV", needs=("threshold",))
+F1 = _at_threshold("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV")
 LR_POSITIVE = _likelihood("positive", TP, FP)
 LR_NEGATIVE = _likelihood("negative", FN, TN)
 AT_A_CUTOFF = (*PROPORTIONS, LR_POSITIVE, LR_NEGATIVE, F1)

@@ -6,10 +6,11 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.formula import from_formula
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import LOGIT
+from rocstrata.measures.measure import Measure
 
 
 def _formula(table: Floats) -> tuple[float, Floats]:
@@ -59,9 +60,8 @@ AVERAGE_PRECISION = Measure(
     "average_precision",
     "average precision",
     _estimate,
-    method=(
-        "Average precision was the sum of each threshold's precision times its gain in recall "
-        "(Boyd et al. 2013)."
-    ),
+    method="Average precision was the sum of each threshold's precision times its gain in recall",
+    citations=("Boyd et al. 2013",),
     needs=("ranks",),
+    figure="precision_recall",
 )

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Model
 from rocstrata.errors import InputError, listing, suggestion
-from rocstrata.inference.measure import Measure
 from rocstrata.measures import adjusted, calibration, curve, cutoff, precision, risks
+from rocstrata.measures.measure import Measure
+from rocstrata.roc.models import RocModel
 
 MEASURES = {
     measure.name: measure
@@ -35,7 +35,7 @@ MEASURES = {
 }
 
 
-def find_measure(text: str, model: Model, *, has_threshold: bool) -> Measure:
+def find_measure(text: str, model: RocModel, *, has_threshold: bool) -> Measure:
     name, sign, number = (part.strip() for part in str(text).casefold().partition("@"))
     measure = MEASURES.get(name + sign)
     if measure is None:

@@ -7,11 +7,12 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.errors import check_fraction
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.measure import Formula, Measure, from_formula
+from rocstrata.inference.formula import Formula, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOGIT
 from rocstrata.measures.cutoff import FP, TP, at_prevalence, calls
+from rocstrata.measures.measure import Measure
 
 
 def _mean_loss(loss: Floats, table: Floats) -> tuple[float, Floats]:
@@ -64,16 +65,20 @@ NET_BENEFIT = Measure(
     "net benefit",
     _net_benefit,
     "Net benefit = TP/n − FP/n · t/(1 − t), at the risk t",
-    "Net benefit weighed false positives by the odds of the risk threshold (Vickers and Elkin "
-    "2006).",
+    "Net benefit weighed false positives by the odds of the risk threshold",
+    ("Vickers and Elkin 2006",),
     needs=("risks", "threshold"),
+    figure="decision",
+    prevalence_is="an option",
 )
 BRIER = Measure(
     "brier",
     "Brier score",
     _brier,
     "Brier score = mean squared error of the probabilities, for which lower is better",
-    "The Brier score was the mean squared error of the probabilities (Brier 1950).",
+    "The Brier score was the mean squared error of the probabilities",
+    ("Brier 1950",),
     higher_is_better=False,
     needs=("risks",),
+    figure="calibration",
 )

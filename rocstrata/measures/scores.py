@@ -25,13 +25,14 @@ from rocstrata.arrays import (
 from rocstrata.choices import Alternative, Inference, Model, Pairing, Scale, inference_of
 from rocstrata.errors import InputError, check_choice, listing
 from rocstrata.inference.average import mean
-from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
+from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.sample import Cohort
+from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import check_scores, find_measure
 from rocstrata.roc.joint_test import joint_test
-from rocstrata.roc.models import model_for, roc_model
+from rocstrata.roc.models import EMPIRICAL, model_for, roc_model
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -268,9 +269,9 @@ def _estimates(
     matrices = {label: as_floats(values, label) for label, values in scores.items()}
     truths, classes = _tasks(truth, matrices)
     cohort = Cohort.of(len(truths[0]), as_clusters(cluster), as_counts(count), as_weights(weight))
-    measure = find_measure(name, "empirical", has_threshold=threshold is not None)
-    if "layout" in measure.needs:
-        if measure.name != "hand_till" or classes is None:
+    measure = find_measure(name, EMPIRICAL, has_threshold=threshold is not None)
+    if measure.needs_layout:
+        if "classes" not in measure.needs or classes is None:
             raise InputError(
                 f"The measure '{name}' needs more than a truth and a score: for hand_till, "
                 "several classes and a column of scores for each; for the others, use compare."
@@ -285,7 +286,7 @@ def _estimates(
                 weighted=weight is not None,
             ),
         )
-    elif model not in (None, "empirical"):
+    elif model is not None and roc_model(model).is_fitted:
         raise InputError(f"The measure '{name}' has no model. Leave out model.")
     if threshold is not None:
         if "threshold" not in measure.needs or math.isnan(threshold):

@@ -10,7 +10,7 @@ from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Basis, Inference
 from rocstrata.inference.comparison import Comparison, Pair
 from rocstrata.inference.estimate import Estimate, recast
-from rocstrata.inference.measure import from_formula
+from rocstrata.inference.formula import from_formula
 from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import Pivot, wald_pivot
 from rocstrata.inference.rules import Rule, Units, share_variance

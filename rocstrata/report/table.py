@@ -7,14 +7,10 @@ from dataclasses import dataclass, field, replace
 
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import Reference
+from rocstrata.symbols import SUBSCRIPT
 
 MOST_COLUMNS = 8
 DASH = "—"
-# The product's own text marks a subscript with a private-use character, so that nothing which
-# users type, such as an underscore, is ever taken for markup.
-_SUBSCRIPT = "\U000f0001"
-A_Z = f"A{_SUBSCRIPT}z"
-D_A = f"d{_SUBSCRIPT}a"
 NAME_EMS = 12
 _EMS = (
     (".,:;|'il", 0.3),
@@ -40,7 +36,7 @@ def printable(text: str) -> str:
 
 def spans(text: str) -> Iterator[tuple[str, bool]]:
     """The text in pieces, each with whether it is a subscript."""
-    for i, piece in enumerate(re.split(f"{_SUBSCRIPT}(.)", printable(text))):
+    for i, piece in enumerate(re.split(f"{SUBSCRIPT}(.)", printable(text))):
         if piece:
             yield piece, bool(i % 2)
 

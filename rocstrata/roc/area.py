@@ -10,7 +10,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import Estimate, Status
-from rocstrata.inference.measure import missing_class
+from rocstrata.inference.formula import missing_class
 from rocstrata.inference.rules import Rule, Units
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import PROBIT

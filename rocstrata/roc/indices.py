@@ -10,7 +10,6 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Model
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.normal import density
 from rocstrata.inference.rules import Rule, share_variance
@@ -19,7 +18,7 @@ from rocstrata.inference.scales import PROBIT
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.categories import merge_runs
 from rocstrata.roc.empirical import operating_points
-from rocstrata.roc.models import roc_model
+from rocstrata.roc.models import RocModel
 from rocstrata.roc.parametric import Curve, CurveFit
 
 
@@ -38,8 +37,8 @@ class Index(Protocol):
         """The value, and its gradient in the masses."""
 
 
-def curve_index(sample: Sample, model: Model, index: Index) -> Estimate:
-    area = roc_model(model).estimate(sample)
+def curve_index(sample: Sample, model: RocModel, index: Index) -> Estimate:
+    area = model.estimate(sample)
     rule = Rule(replace(PROBIT, high=index.highest), by_class=True)
     value, slopes, se, refit = math.nan, None, None, None
     if isinstance(area, CurveFit) and area.fitted:
@@ -59,7 +58,7 @@ def curve_index(sample: Sample, model: Model, index: Index) -> Estimate:
         rule=rule,
         sample=sample,
         tally=area.tally,
-        statistic=partial(_value, roc_model(model).fit, index),
+        statistic=partial(_value, model.fit, index),
         nearby=partial(_value, refit, index) if refit else None,
         slopes=slopes,
         model_se=se,

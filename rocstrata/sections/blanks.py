@@ -6,9 +6,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocstrata.errors import Caution, counted, series
-from rocstrata.inference.comparison import Comparison, Hypothesis, Pair, compare
+from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.families import adjust
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.options import Options
 from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.sections.comparisons import Compared

@@ -6,7 +6,7 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.comparison import Hypothesis
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.resampling import resampler_for, revalued
 from rocstrata.report.table import Cell, Cells, capital
 from rocstrata.sections.comparisons import Compared

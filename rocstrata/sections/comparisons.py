@@ -11,17 +11,11 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Pairing
 from rocstrata.errors import Caution, listing
-from rocstrata.inference.comparison import (
-    Comparison,
-    Hypothesis,
-    Pair,
-    compare,
-    contrasted,
-    tested_together,
-)
+from rocstrata.inference.comparison import Comparison, Pair, compare, contrasted, tested_together
 from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.inference.families import Family, between_conditions, between_strata
-from rocstrata.inference.grid import Key
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
 from rocstrata.inference.workers import spread
 from rocstrata.report.table import Cell, sentence
 from rocstrata.sections.draft import Draft
@@ -112,7 +106,7 @@ def compare_family(draft: Draft, view: View, family: Family) -> Compared:
     # Only a joint fit is worth sending to another process.
     fitted = (
         view.measure.name == "auc"
-        and view.measure.model == "binormal"
+        and view.measure.model.name == "binormal"
         and family.kind.startswith("conditions")
     )
     found = draft.track(

@@ -11,8 +11,8 @@ from scipy.special import ndtr
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Model
-from rocstrata.inference.comparison import Hypothesis
 from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.measures.cutoff import SENSITIVITY, calls
 from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
@@ -158,7 +158,9 @@ def add_curve_points(
         ):
             if not given:
                 continue
-            found = solve(_fit(group, view.measure.model), np.array(given), draft.options.inference)
+            found = solve(
+                _fit(group, view.measure.model.name), np.array(given), draft.options.inference
+            )
             for at, value, se, low, high in zip(
                 given, found.estimate, found.se, *found.interval(level), strict=True
             ):

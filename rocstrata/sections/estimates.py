@@ -10,22 +10,24 @@ import pandas as pd
 
 from rocstrata.errors import Caution, counted, listing, series
 from rocstrata.inference.estimate import Estimate, Status
-from rocstrata.inference.grid import ALL, MACRO
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.keys import ALL, MACRO
 from rocstrata.inference.sample import Sample
 from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import A_Z, D_A, Cell, capital, sentence
+from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.empirical import EmpiricalAuc
+from rocstrata.roc.models import RocModel
 from rocstrata.roc.parametric import CurveFit
 from rocstrata.roc.trust import FEWEST_CASES, Misfit, fits_poorly, has_hook, strays
 from rocstrata.sections.draft import Draft, Row, stub_cells
 from rocstrata.sections.methods import own_intervals
 from rocstrata.sections.view import Group, Strata, View, label_of
+from rocstrata.symbols import A_Z, D_A
 
 AREA_MEANING = {
     "binormal": f"{A_Z} = area under the fitted binormal ROC curve",
@@ -33,19 +35,6 @@ AREA_MEANING = {
     "contaminated": "AUC = area under the fitted contaminated binormal ROC curve",
     "empirical": "AUC = area under the empirical ROC curve",
 }
-MODEL_METHODS = {
-    "binormal": "Binormal ROC curves were fitted by maximum likelihood to all truth-state runs "
-    f"(Metz, Herman and Shen 1998) and summarized by their area, {A_Z}.",
-    "proper": "Proper binormal ROC curves were fitted by maximum likelihood (Metz and Pan 1999) "
-    "and summarized by their area (AUC).",
-    "contaminated": (
-        "Contaminated binormal ROC curves were fitted by maximum likelihood (Dorfman and "
-        "Berbaum 2000) and summarized by their area (AUC)."
-    ),
-    "empirical": "ROC curves were empirical.",
-}
-
-
 _MOST_NAMED = 4
 _PARAMETERS = {
     "binormal": {"a": "a", "b": "b"},
@@ -62,7 +51,7 @@ _PARAMETER_MEANING = {
 def estimate_row(measure: Measure, estimate: Estimate, total: int, options: Options) -> Row:
     low, high = estimate.confidence_interval(options.confidence_level, inference=options.inference)
     method = estimate.interval_method(options.inference)
-    parameters = ("a", "b", *_PARAMETERS.get(measure.model, ()))
+    parameters = ("a", "b", *_PARAMETERS.get(measure.model.name, ()))
     beside = {}
     if measure.beside:
         column, _, transform = measure.beside
@@ -171,15 +160,15 @@ def _finding(draft: Draft, view: View, rows: list[Row]) -> str:
 
 def meaning_of(measure: Measure) -> str:
     if measure.name == "auc":
-        return AREA_MEANING[measure.model]
-    source = f"from the {measure.model} ROC curve" if "model" in measure.needs else ""
+        return AREA_MEANING[measure.model.name]
+    source = f"from the {measure.model.name} ROC curve" if "model" in measure.needs else ""
     return capital("; ".join(filter(None, [source, measure.meaning])))
 
 
 def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None:
     cells, stubs = draft.cells, stub_cells([view.labels(group) for group in rows])
     fitted = all(isinstance(group.estimate, CurveFit) for group in rows)
-    parameters = _PARAMETERS[view.measure.model] if fitted else {}
+    parameters = _PARAMETERS[view.measure.model.name] if fitted else {}
     body = []
     for stub, (group, row) in zip(stubs, rows.items(), strict=True):
         why = caveat(draft, group, row["ci_low"])
@@ -210,7 +199,7 @@ def _show(draft: Draft, view: View, rows: dict[Group, Row], suffix: str) -> None
     meanings = [meaning_of(view.measure)]
     if fitted:
         header += [*parameters.values(), "Emp. AUC"]
-        meanings += [_PARAMETER_MEANING[view.measure.model], "Emp. AUC = empirical area"]
+        meanings += [_PARAMETER_MEANING[view.measure.model.name], "Emp. AUC = empirical area"]
     if "Attainable" in header:
         meanings.append("Attainable = the value of a score that equals the truth")
     meanings += ["CI = confidence interval", "Neg / Pos = negative and positive cases."]
@@ -328,13 +317,13 @@ def describe_misfits(draft: Draft, misfits: Sequence[Misfit]) -> None:
 
 def describe_measure(draft: Draft, measure: Measure, estimates: Sequence[Estimate]) -> None:
     leaves = [leaf for estimate in estimates for leaf in estimate.leaves]
-    fitted = "model" in measure.needs and measure.model != "empirical"
+    fitted = "model" in measure.needs and measure.model.name != "empirical"
     if "model" in measure.needs:
-        draft.methods.append(MODEL_METHODS[measure.model])
+        draft.methods.append(method_of(measure.model))
     if fitted and any(leaf.rule.scored and math.isfinite(leaf.value) for leaf in leaves):
         draft.methods.append("Groups without a regular fit are given by their empirical curve.")
     if measure.method:
-        draft.methods.append(measure.method)
+        draft.methods.append(method_of(measure))
     if fitted and leaves[0].sample.is_counted:
         draft.methods.append("Standard errors of fitted curves came from the information matrix.")
     elif any(isinstance(leaf, EmpiricalAuc) and leaf.sample.is_plain for leaf in leaves):
@@ -424,7 +413,9 @@ def _note_small_classes(draft: Draft, estimates: dict[str, Estimate]) -> None:
 def _lacks_its_fit(estimate: Estimate) -> bool:
     measure = estimate.source
     fitted = (
-        isinstance(measure, Measure) and "model" in measure.needs and measure.model != "empirical"
+        isinstance(measure, Measure)
+        and "model" in measure.needs
+        and measure.model.name != "empirical"
     )
     return fitted and estimate.status != Status.OK and estimate.se > 0
 
@@ -453,3 +444,7 @@ def _figure(view: View, rows: dict[Group, Row]) -> pd.DataFrame:
         axis=view.strata.heading,
         highest=view.rows[0][0].estimate.rule.link.high,
     )
+
+
+def method_of(item: Measure | RocModel) -> str:
+    return f"{item.method} ({'; '.join(item.citations)})." if item.citations else f"{item.method}."

@@ -9,7 +9,7 @@ import numpy as np
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.errors import Caution, listing
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import ALL
+from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.options import Options
@@ -20,7 +20,7 @@ from rocstrata.roc.cutoffs import RESAMPLES
 from rocstrata.sections.blanks import add_shared_cases
 from rocstrata.sections.comparisons import Compared, compare_family, describe_tests, families_of
 from rocstrata.sections.draft import Draft, Row, stub_cells
-from rocstrata.sections.estimates import reason_of
+from rocstrata.sections.estimates import method_of, reason_of
 from rocstrata.sections.methods import OWN_TEST, own_intervals
 from rocstrata.sections.pair_tables import PairTables
 from rocstrata.sections.view import Cutoff, Group, View
@@ -289,7 +289,7 @@ def _show_overall(
             "Comparisons are the first minus the second, or their ratio; p is not adjusted."
         )
     draft.methods += [f"Sensitivity, specificity and predictive values refer to {_rule(first)}."]
-    draft.methods += [view.measure.method for view in views if view.measure.method]
+    draft.methods += [method_of(view.measure) for view in views if view.measure.method]
     mean = ", macro means" if len(first.cases.tasks) > 1 else ""
     draft.show(
         "operating_points",

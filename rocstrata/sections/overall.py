@@ -8,7 +8,7 @@ import numpy as np
 from rocstrata.errors import Caution, series
 from rocstrata.inference.difference import NO_TEST, Significance, pvalue_of
 from rocstrata.inference.estimate import basis_of, correlations
-from rocstrata.inference.grid import Key
+from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.omnibus import homogeneity_test, trend_test
 from rocstrata.inference.same_cases import SameCases

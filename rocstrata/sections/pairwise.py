@@ -10,10 +10,11 @@ import pandas as pd
 
 from rocstrata.choices import Adjustment
 from rocstrata.errors import Caution, counted, listing
-from rocstrata.inference.comparison import Comparison, Hypothesis
+from rocstrata.inference.comparison import Comparison
 from rocstrata.inference.difference import Ratio
 from rocstrata.inference.families import adjust
-from rocstrata.inference.grid import Key
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cells, capital
 from rocstrata.sections.draft import Draft, Row

@@ -10,10 +10,10 @@ import pandas as pd
 from scipy.special import expit
 
 from rocstrata.errors import Caution, counted, listing
-from rocstrata.inference.measure import Measure
 from rocstrata.inference.pivots import critical_t
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import EDGE, calibration_curve
+from rocstrata.measures.measure import Measure
 from rocstrata.measures.risks import net_benefit_curve
 from rocstrata.report.drawing import Drawing
 from rocstrata.roc.trust import BIAS_THAT_MATTERS

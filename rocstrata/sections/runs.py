@@ -6,7 +6,8 @@ import numpy as np
 
 from rocstrata.errors import Caution, listing
 from rocstrata.inference.families import between_conditions
-from rocstrata.inference.grid import ALL, Grid
+from rocstrata.inference.grid import Grid
+from rocstrata.inference.keys import ALL
 from rocstrata.report.table import Cell, capital
 from rocstrata.sections.comparisons import compare_family, describe_tests
 from rocstrata.sections.draft import Draft

@@ -10,6 +10,7 @@ from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
 from rocstrata.report.table import Cell
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.indices import mcclish
+from rocstrata.roc.models import roc_model
 from rocstrata.roc.parametric import CurveFit
 from rocstrata.roc.points import youden_thresholds
 from rocstrata.roc.trust import goodness_of_fit
@@ -78,7 +79,7 @@ def add_partial_areas(draft: Draft, view: View, groups: list[Group], fpf: float)
     body = {}
     for group in groups:
         options = draft.options
-        area = replace(PARTIAL_AUC, at=fpf, model=options.model)(group.estimate.sample)
+        area = replace(PARTIAL_AUC, at=fpf, model=roc_model(options.model))(group.estimate.sample)
         raw = np.array(
             [
                 area.value,

@@ -13,13 +13,14 @@ from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.pivots import critical_t, small_sample_df
 from rocstrata.inference.same_cases import slope_factor
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import A_Z, Cell
+from rocstrata.report.table import Cell
 from rocstrata.roc.empirical import estimate_empirical
 from rocstrata.roc.regression import Smooth, fit_smooth
 from rocstrata.sections.comparisons import SAME_CASES, SAME_CASES_MEANING
 from rocstrata.sections.draft import Draft, Row
 from rocstrata.sections.overall import TEST_COLUMNS, cells_for, overall_row, statistic_cells
 from rocstrata.sections.view import Group, View
+from rocstrata.symbols import A_Z
 
 _COLUMNS = ["condition", "at", "auc", "ci_low", "ci_high"]
 

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.inference.estimate import basis_of
-from rocstrata.inference.grid import ALL
+from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.omnibus import interaction_test
 from rocstrata.report.drawing import Drawing

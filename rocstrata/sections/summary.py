@@ -3,7 +3,7 @@
 import math
 from dataclasses import dataclass
 
-from rocstrata.inference.grid import Key
+from rocstrata.inference.keys import Key
 from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.sections.comparisons import Compared, leads_with_matrix, named_tests
 from rocstrata.sections.draft import Draft, Row, stub_cells

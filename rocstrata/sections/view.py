@@ -7,11 +7,11 @@ from typing import Any
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Origin
 from rocstrata.inference.estimate import Estimate, correlations, shared_cases
-from rocstrata.inference.grid import ALL, MACRO, Key
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.inference.same_cases import SameCases
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.report.table import A_Z
+from rocstrata.measures.measure import Measure
+from rocstrata.symbols import A_Z
 
 
 @dataclass(frozen=True)
@@ -137,7 +137,7 @@ class View:
         label = f"{label} at {self.cutoff.name}" if self.cutoff else label
         return (
             f"macro {label}"
-            if self.is_headline and len(self.cases.tasks) > 1 and "layout" not in self.measure.needs
+            if self.is_headline and len(self.cases.tasks) > 1 and not self.measure.needs_layout
             else label
         )
 
@@ -168,6 +168,6 @@ class View:
 
 
 def label_of(measure: Measure) -> str:
-    if measure.name == "auc" and measure.model == "binormal":
+    if measure.name == "auc" and measure.model.name == "binormal":
         return A_Z
     return measure.label.format(at=f"{measure.at:g}")

@@ -7,9 +7,10 @@ from scipy.special import expit
 
 import rocstrata
 from rocstrata import compare_scores, estimate
-from rocstrata.inference.measure import Measure, from_formula
+from rocstrata.inference.formula import from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.scales import IDENTITY
+from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import MEASURES
 
 CUT = 0.45
@@ -32,7 +33,7 @@ def variants(needing=None):
             measure.name + AT.get(measure.name, ""), options, id=f"{measure.name}{model or ''}"
         )
         for measure in MEASURES.values()
-        if (needing is None or needing in measure.needs) and "layout" not in measure.needs
+        if (needing is None or needing in measure.needs) and not measure.needs_layout
         for model in (("binormal", "proper", "empirical") if "model" in measure.needs else [None])
         for options in [
             {"model": model, "threshold": CUT if "threshold" in measure.needs else None}

@@ -7,8 +7,9 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 import rocstrata
-from rocstrata.inference.comparison import Hypothesis, Pair, compare
+from rocstrata.inference.comparison import Pair, compare
 from rocstrata.inference.difference import difference_se
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.normal import density
 from rocstrata.inference.omnibus import homogeneity_test, trend_test
 from rocstrata.inference.resampling import resampler_for, revalued

@@ -9,7 +9,8 @@ from scipy.special import ndtri
 
 import rocstrata
 from rocstrata.choices import IntervalMethod
-from rocstrata.inference.comparison import Hypothesis, Pair, compare
+from rocstrata.inference.comparison import Pair, compare
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.sample import Cohort
 from rocstrata.measures.cutoff import SENSITIVITY
 from validation import simulate

@@ -10,10 +10,11 @@ from rocstrata.analysis.crisp.misfit import find_misfits
 from rocstrata.analysis.crisp.strata import strata_of
 from rocstrata.inference.average import mean
 from rocstrata.inference.families import check_size
-from rocstrata.inference.grid import ALL, Grid
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.grid import Grid
+from rocstrata.inference.keys import ALL
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.cutoff import AT_A_CUTOFF
+from rocstrata.measures.measure import Measure
 from rocstrata.sections.blanks import add_shared_cases
 from rocstrata.sections.bootstrap import add_bootstrap
 from rocstrata.sections.comparisons import add_comparisons

@@ -11,18 +11,19 @@ from rocstrata.arrays import Ints
 from rocstrata.errors import InputError, listing
 from rocstrata.inference.average import mean, mean_over_runs, pool_imputations
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import MACRO, Grid, Key
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.grid import Grid
+from rocstrata.inference.keys import MACRO, Key
 from rocstrata.inference.same_cases import SameCases, same_case_factors
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.measures.adjusted import ADJUSTED_AUC, HAND_TILL
+from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import check_scores, find_measure
 from rocstrata.options import Options
 from rocstrata.progress import track
-from rocstrata.roc.models import model_for
+from rocstrata.roc.models import model_for, roc_model
 from rocstrata.sections.view import Cutoff, Group, Strata, View
 
 _NEGATIVES_PER_BIN = 15
@@ -35,7 +36,7 @@ def with_model(options: Options, cases: Cases) -> Options:
         options.refuse(["model"] if options.model != "empirical" else [], cases.measure)
     asked = options.model if "model" in options.given else None
     return replace(
-        options, model=model_for(asked, soft=cases.is_soft, weighted=cases.weight is not None)
+        options, model=model_for(asked, soft=cases.is_soft, weighted=cases.weight is not None).name
     )
 
 
@@ -45,7 +46,7 @@ def measures_of(options: Options, cases: Cases, has_threshold: bool) -> list[Mea
     found = {
         m.name: m
         for name in names
-        for m in [find_measure(name, options.model, has_threshold=has_threshold)]
+        for m in [find_measure(name, roc_model(options.model), has_threshold=has_threshold)]
     }
     if HAND_TILL.name in found and not cases.exclusive:
         raise InputError(
@@ -54,7 +55,7 @@ def measures_of(options: Options, cases: Cases, has_threshold: bool) -> list[Mea
     if ADJUSTED_AUC.name in found and not options.adjust_for:
         raise InputError("adjusted_auc needs a covariate. Pass --adjust-for COLUMN.")
     if options.adjust_for:
-        found.setdefault(ADJUSTED_AUC.name, replace(ADJUSTED_AUC, model=options.model))
+        found.setdefault(ADJUSTED_AUC.name, replace(ADJUSTED_AUC, model=roc_model(options.model)))
     return [replace(measure, prevalence=options.prevalence) for measure in found.values()]
 
 
@@ -77,7 +78,7 @@ class Samples:
         for i, reading in enumerate(
             track(cases.readings, "Ranking", len(cases.readings), self.options.progress)
         ):
-            whole = cases.cohort.sample(reading.truth, reading.score)
+            whole = reading.outcome.sample(cases.cohort, reading.score)
             found[reading] = {
                 key_of(reading).changed(factor=strata.factor, group=name): whole.within(
                     strata.codes[i] == code
@@ -103,7 +104,7 @@ class Samples:
             for key in samples
         )
         # Only a fit is worth sending to another process.
-        fitted = "model" in measure.needs and measure.model != "empirical"
+        fitted = "model" in measure.needs and measure.model.name != "empirical"
         found = spread(_estimate, jobs, self.options.workers if fitted else 1)
         return Grid(
             zip(keys, track(found, "Estimates", len(jobs), self.options.progress), strict=True)

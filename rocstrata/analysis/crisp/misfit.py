@@ -4,7 +4,7 @@ import numpy as np
 
 from rocstrata.analysis.crisp.grid import Samples
 from rocstrata.inference.average import mean
-from rocstrata.inference.measure import Measure
+from rocstrata.measures.measure import Measure
 from rocstrata.roc.models import roc_model
 from rocstrata.roc.trust import BIAS_THAT_MATTERS, Misfit, misfit_of
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError, counted
-from rocstrata.inference.grid import ALL
+from rocstrata.inference.keys import ALL
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.options import Options

@@ -9,12 +9,13 @@ from rocstrata.analysis.crisp.grid import Samples
 from rocstrata.analysis.crisp.strata import strata_of
 from rocstrata.errors import Caution, InputError, listing
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import ALL, Grid, Key
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.grid import Grid
+from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.resampling import jackknife
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.sheet import find_label
 from rocstrata.limits import check_limit
+from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.readers.panel import Panel

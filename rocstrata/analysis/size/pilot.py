@@ -11,13 +11,14 @@ from rocstrata.analysis.crisp.grid import Samples, measures_of
 from rocstrata.analysis.readers.panels import Study
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.inference.average import difference, mean
-from rocstrata.inference.comparison import Hypothesis, Pair, compare
+from rocstrata.inference.comparison import Pair, compare
 from rocstrata.inference.estimate import Estimate, Status, correlations
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.readers import reader_power
 from rocstrata.inference.scales import IDENTITY
 from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.measure import Measure
 from rocstrata.options import Options, in_panels
 from rocstrata.power import MOST_CASES, UnreachableError, class_shares, plan_test
 from rocstrata.roc.planning import plan_effect

@@ -13,6 +13,7 @@ from rocstrata.analysis.reliability import Search, choose_radii, judge, pool_of
 from rocstrata.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, listing
+from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.shapes.roles import Roles
@@ -99,7 +100,7 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
         readings.append(
             Reading(
                 name + (f", radius {at}" if at else ""),
-                truth,
+                Outcome(truth),
                 output.score,
                 reliability=reliability,
             )

@@ -10,6 +10,7 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.inference.outcome import Outcome
 from rocstrata.io.names import SCORE_WORDS
 from rocstrata.io.shapes.account import account_for
 from rocstrata.io.shapes.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
@@ -230,7 +231,7 @@ def _readings(
                 )
             yield Reading(
                 ": ".join([*pieces, score.name] if several or not pieces else pieces),
-                truth,
+                Outcome(truth),
                 spread(score.values, rows),
                 sheet.declared_scores.get(score.name, 1),
                 task,
@@ -356,4 +357,5 @@ def _without_unusable(cases: Cases) -> Cases:
         key: t if t.dtype == bool or (t * (1 - t) != 0).any() else t == 1
         for key, t in truths.items()
     }
-    return replace(cases, readings=[replace(r, truth=crisp[id(r.truth)]) for r in cases.readings])
+    readings = [replace(r, outcome=Outcome(crisp[id(r.truth)])) for r in cases.readings]
+    return replace(cases, readings=readings)

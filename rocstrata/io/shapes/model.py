@@ -7,6 +7,7 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Origin
+from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort
 
 
@@ -15,7 +16,7 @@ class Reading:
     """One condition's scores for one task, reader and run: a value per case, NaN for none."""
 
     condition: str
-    truth: Bools | Floats
+    outcome: Outcome
     score: Floats  # higher means positive
     sign: int = 1  # −1 where the file's scores were negated to make it so
     task: str | None = None
@@ -24,6 +25,10 @@ class Reading:
     reliability: Floats | None = None
     groups: dict[str, Ints] = field(default_factory=dict)  # by column of --by; −1 for none
     covariates: dict[str, Floats] = field(default_factory=dict)  # by role; labels as their codes
+
+    @property
+    def truth(self) -> Bools | Floats:
+        return self.outcome.truth
 
 
 @dataclass(frozen=True, eq=False)
@@ -105,7 +110,7 @@ class Cases:
         readings = [
             replace(
                 reading,
-                truth=part(reading.truth),
+                outcome=reading.outcome.changed(part),
                 score=part(reading.score),
                 reliability=None if reading.reliability is None else part(reading.reliability),
                 groups={name: part(codes) for name, codes in reading.groups.items()},

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.families import pairs_of
-from rocstrata.inference.grid import ALL
+from rocstrata.inference.keys import ALL
 from rocstrata.inference.readers import ReaderAnova
 from rocstrata.report.table import Cell, sentence
 from rocstrata.sections.draft import Draft, Row

@@ -9,11 +9,11 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.errors import counted, listing, series
-from rocstrata.inference.comparison import Hypothesis
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.grid import Key
-from rocstrata.inference.measure import Measure
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Departure, Method, basis_for
+from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, Cells, capital, sentence

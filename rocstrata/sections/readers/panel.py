@@ -10,12 +10,12 @@ from rocstrata.choices import Fixed
 from rocstrata.inference.comparison import Comparison, design_of
 from rocstrata.inference.difference import Ratio
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import Key
+from rocstrata.inference.keys import Key
 from rocstrata.inference.loadings import Loadings, gram, weighted_sum
-from rocstrata.inference.measure import Measure
 from rocstrata.inference.method import Method
 from rocstrata.inference.readers import NestedAnova, ReaderAnova
 from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.measure import Measure
 from rocstrata.sections.view import Cutoff, label_of
 
 Sum = dict[Key, float]  # a weighted sum of readings

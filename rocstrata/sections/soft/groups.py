@@ -9,10 +9,11 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, owners_of
 from rocstrata.choices import Inference, Operator
-from rocstrata.inference.comparison import Comparison, Hypothesis, design_of
+from rocstrata.inference.comparison import Comparison, design_of
 from rocstrata.inference.difference import Studentized
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.grid import ALL, Key
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.method import Departure, Method
 from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.limits import check_limit

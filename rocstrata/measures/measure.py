@@ -1,0 +1,70 @@
+"""What a measure declares, which is all that the rest of the package knows of it."""
+
+import math
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from typing import Literal, NamedTuple
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.choices import Need, OutcomeKind
+from rocstrata.inference.comparison import OwnTest
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.sample import Sample
+from rocstrata.roc.models import BINORMAL, RocModel
+
+
+class Beside(NamedTuple):
+    """Another form of a value, to print beside it."""
+
+    column: str
+    heading: str
+    of: Callable[[Floats, float], Floats]  # a rising map of the value, given the measure's number
+
+
+@dataclass(frozen=True, eq=False)
+class Measure:
+    """Sample -> Estimate. The registry has the first fields, and a run fills in the last ones."""
+
+    name: str
+    label: str  # as it stands in a sentence
+    compute: "Callable[[Sample, Measure], Estimate]"
+    meaning: str = ""  # for a footnote
+    method: str = ""  # a sentence for the methods, without its full stop
+    citations: tuple[str, ...] = ()
+    higher_is_better: bool = True
+    outcomes: tuple[OutcomeKind, ...] = ("binary",)
+    needs: tuple[Need, ...] = ()
+    own_test: OwnTest | None = None
+    beside: Beside | None = None
+    figure: Literal["", "calibration", "precision_recall", "decision"] = ""
+    is_area: bool = False  # under the whole ROC curve, which has tests and columns of its own
+    # Whether the share of positives leaves it alone, changes it, or can be set by --prevalence.
+    prevalence_is: Literal["ignored", "the sample's", "an option"] = "the sample's"
+
+    at: float = math.nan  # what follows @ in the name
+    model: RocModel = BINORMAL
+    threshold: float = math.nan
+    sign: int = 1  # −1 where the scores were negated, so that higher means positive
+    prevalence: float | None = None
+    labels: Ints | None = None  # each row's class or covariate, for a measure that needs it
+
+    def __call__(self, sample: Sample) -> Estimate:
+        return replace(self.compute(sample, self), source=self)
+
+    @property
+    def title(self) -> str:
+        """The label, with its number filled in; for an area, its model's name for it."""
+        return self.model.area if self.is_area else self.label.format(at=f"{self.at:g}")
+
+    @property
+    def is_fitted(self) -> bool:
+        return "model" in self.needs and self.model.is_fitted
+
+    @property
+    def needs_layout(self) -> bool:
+        """Whether a truth and a score do not suffice for it."""
+        return bool({"classes", "covariate", "marks"} & set(self.needs))
+
+    def risks(self, scores: Floats) -> Floats:
+        """The probabilities of the positive class."""
+        return scores if self.sign > 0 else 1 + scores
