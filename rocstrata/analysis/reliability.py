@@ -18,6 +18,7 @@ from rocstrata.io.shapes.scores import find_scores
 from rocstrata.io.shapes.truth import read_truth
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 from rocstrata.progress import track
 from rocstrata.reliability.local import NO_NEIGHBOR_SHARE, Pool, case_errors, default_radius
 from rocstrata.reliability.scaling import Scaling
@@ -79,7 +80,7 @@ def run(
     if (pool_embeddings is not None) != (pool is not None and embeddings is not None):
         raise InputError("--pool-embeddings goes with both --pool and --embeddings.")
     if embeddings is not None:
-        options.refuse(["feature", "ignore"], "--embeddings, which are the features")
+        Situation.EMBEDDINGS.check(options)
     table, embedded = open_with_embeddings(source, embeddings, options, as_typed)
     known, known_embedded = (
         (table, embedded)
@@ -127,7 +128,7 @@ def run(
     if folds is not None:
         notes.append("Neighbors come from each case's own fold.")
 
-    notes += options.idle(["confidence_level", "style", "digits"], "there is no report")
+    notes += Situation.NO_REPORT.notes(options)
 
     def within_pool(score: Floats) -> list[Search]:
         loss = np.where(usable, case_errors(truth.values, score, options.criterion), np.nan)

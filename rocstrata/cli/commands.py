@@ -14,6 +14,7 @@ from rocstrata.cli.delivery import check_table_target, deliver, deliver_table
 from rocstrata.cli.repeats import StrictCommand
 from rocstrata.cli.signatures import with_options
 from rocstrata.errors import InputError
+from rocstrata.options.applies import Situation
 
 app = typer.Typer(
     help="Compare ROC curves across strata, models and readers, and get tables for a paper. "
@@ -134,7 +135,7 @@ def reliability(
 
 
 @app.command(cls=StrictCommand)
-@with_options(rocstrata.study, without=options.NOT_IN_A_STUDY)
+@with_options(rocstrata.study, without=Situation.STUDY.value.refused)
 def study(
     file: File,
     save_cases: Annotated[
@@ -164,7 +165,7 @@ def readers(files: Files, **given: Any) -> None:
 
 
 @app.command(cls=StrictCommand)
-@with_options(rocstrata.sample_size, without=options.NOT_IN_A_PLAN)
+@with_options(rocstrata.sample_size, without=Situation.PLAN.value.refused)
 def size(
     pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
 ) -> None:

@@ -343,18 +343,3 @@ def _plain(value: object) -> object:
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
     return value if isinstance(value, str | int | float | None) else type(value).__name__
-
-
-# Released as keywords of these functions, which refuse any value for them.
-NOT_IN_A_STUDY = (
-    "score",
-    "condition",
-    "reader",
-    "reliability",
-    "reliability_from",
-    "by",
-    "lower_is_positive",
-    "pred",
-    "iteration",
-)
-NOT_IN_A_PLAN = ("adjust", "reference", "margin", "fixed", "standalone", "scale")

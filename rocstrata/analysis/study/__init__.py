@@ -8,13 +8,14 @@ from rocstrata.io.formats.files import Source, open_sheet
 from rocstrata.io.shapes.memberships import soft_reference
 from rocstrata.io.shapes.roles import Roles
 from rocstrata.limits import check_limit
-from rocstrata.options import NOT_IN_A_STUDY, Options
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 from rocstrata.report.report import Report
 from rocstrata.sections.draft import Draft
 
 
 def run(table_or_path: Source, given: Options) -> Report:
-    given.refuse(NOT_IN_A_STUDY, "a study")
+    Situation.STUDY.check(given)
     sheet = open_sheet(table_or_path, given)
     roles, draft = Roles(sheet, replace(given, along=None)), Draft(given)  # r is yet to come
     if found := soft_reference(roles):

@@ -21,6 +21,7 @@ from rocstrata.io.shapes.roles import roles_for, stem
 from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 
 Layer = tuple[str | None, str | None]  # the task and the imputation, each of which has its truth
 Shared = dict[str, list[Floats | None]]  # by name, each part's values by row
@@ -242,15 +243,13 @@ def _readings(
                 own_covariates,
             )
     if sheet.declared_scores:
-        part.roles.options.refuse(
-            ("lower_is_positive", "lower_for"), f"{sheet.name}, which states its directions"
-        )
+        Situation.STATED_DIRECTIONS.check(part.roles.options)
 
 
 def _with_directions(readings: list[Reading], options: Options) -> list[Reading]:
     conditions = list(dict.fromkeys(reading.condition for reading in readings))
     if options.lower_is_positive:
-        options.refuse(["lower_for"], "scores that all have --lower-is-positive")
+        Situation.ALL_LOWER.check(options)
     known = {name: name for name in conditions} | {
         c: name
         for c in options.lower_for

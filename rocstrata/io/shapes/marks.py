@@ -10,6 +10,7 @@ from rocstrata.io import names
 from rocstrata.io.shapes.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
+from rocstrata.options.applies import Situation
 
 WAFROC = "wafroc"
 
@@ -23,9 +24,7 @@ def with_marks(roles: Roles) -> Sheet:
         raise InputError(
             "wafroc counts lesions, and the other measures count cases. Run them apart."
         )
-    roles.options.refuse(
-        ("count", "task", "iteration", "imputation", "by", "truth"), "free-response data"
-    )
+    Situation.MARKS.check(roles.options)
     lesion = next((c for c in sheet.columns if names.key(c).removesuffix("id") == "lesion"), None)
     if lesion is None:
         raise InputError(

@@ -17,6 +17,7 @@ from rocstrata.io.shapes.truth import is_fractional
 from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 
 POSITIVE = "positive"
 
@@ -144,7 +145,7 @@ def _memberships(
 
 
 def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
-    options.refuse(["positive", "negative"], "soft labels, where each class is positive in turn")
+    Situation.SOFT_CLASSES.check(options)
     roles = Roles(sheet, options)
     classes, reference, predictions = _read_sides(roles)
     single = Labels(np.zeros(len(reference), dtype=np.intp), [""])

@@ -11,6 +11,7 @@ from rocstrata.io.shapes.scores import find_reliabilities, find_scores
 from rocstrata.io.shapes.truth import Truth, read_truth
 from rocstrata.io.sheet import Labels
 from rocstrata.limits import check_limit
+from rocstrata.options.applies import Situation
 
 # The columns whose values tell the rows of one case apart.
 SLOTS = ("condition", "task", "reader", "iteration", "imputation")
@@ -81,7 +82,7 @@ def read_part(roles: Roles, *, scores_elsewhere: bool) -> Part:
 def _reliabilities(roles: Roles, scores: list[str], notes: list[str]) -> list[Floats | None]:
     sheet = roles.sheet
     if spreads := roles.take("uncertainty", roles.named("uncertainty")):
-        roles.options.refuse(["reliability"], "strata by --uncertainty")
+        Situation.UNCERTAINTY.check(roles.options)
         if len(spreads) not in (1, len(scores)):
             raise InputError("Pass one --uncertainty for all scores, or one for each --score.")
         values = {column: sheet.numbers(column) for column in spreads}

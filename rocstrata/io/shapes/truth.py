@@ -10,6 +10,7 @@ from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.io import names
 from rocstrata.io.sheet import Sheet, find_label, plain_label
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 
 BLANK = "blank"
 _MANY_BLANKS = 1 / 3
@@ -61,7 +62,7 @@ def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[
             raise InputError(
                 f"The truth, column '{columns[0]}', holds fractions, and not two classes. {remedy}."
             )
-        options.refuse(["negative"], "a truth of fractions")
+        Situation.FRACTIONS.check(options)
         return [Truth(sheet.fractions(column), [], []) for column in columns]
     sides = _sides(sheet, columns, options)
     found = [_values(sheet, column, sides) for column in columns]

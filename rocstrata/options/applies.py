@@ -1,0 +1,149 @@
+"""The one table of which option applies where.
+
+Refusals, the notes on idle options, `--help` and the manual's table are all made from it. An
+analysis says only which situations it is in.
+"""
+
+from enum import Enum
+from typing import NamedTuple
+
+from rocstrata.errors import InputError
+from rocstrata.options import DECLARED, Options, in_panels
+from rocstrata.options.values import Names, flag
+
+
+class Scope(NamedTuple):
+    text: str  # follows "does not apply to", or for idle options "had no effect:"
+    refused: Names = ()
+    idle: Names = ()
+    is_design: bool = False  # whether --help and the manual name it
+
+
+def _refuses(text: str, *names: str, is_design: bool = False) -> Scope:
+    return Scope(text, refused=names, is_design=is_design)
+
+
+def _takes_only(text: str, *names: str, is_design: bool = False) -> Scope:
+    taken = {*names, "progress", "seed", *in_panels("Reporting")}
+    return _refuses(text, *(name for name in DECLARED if name not in taken), is_design=is_design)
+
+
+def _idles(text: str, *names: str) -> Scope:
+    return Scope(text, idle=names)
+
+
+_FILE = in_panels("Reading the file")
+_OF_PAIRS = ("adjust", "alternative", "margin")
+_SOFT = (
+    *_FILE,
+    *in_panels("Soft labels"),
+    *("truth", "positive", "score", "case", "cluster", "condition", "iteration", "weight"),
+    *("reliability", "bins", "by", "reference", "inference", "scale", *_OF_PAIRS),
+)
+_TEST = ("power", "cases", "alternative")
+_PILOT = (*_FILE, *in_panels("Columns"), "model", "measure", "threshold", "prevalence")
+
+
+class Situation(Enum):
+    # Designs
+    ONE_READER = _refuses(
+        "an ROC comparison with one reader",
+        *("operator", "harden", "resamples", *in_panels("Reader studies")),
+        is_design=True,
+    )
+    TASKS_OR_RUNS = _refuses(
+        "several tasks or runs", "filter", "along", "permutations", is_design=True
+    )
+    READERS = _refuses(
+        "a reader study",
+        *(name for name in in_panels("Strata", "Soft labels") if name != "by"),
+        *("pairing", "at_fpf", "filter", "permutations", "choose_on", "fold"),
+        is_design=True,
+    )
+    MARKS = _refuses(
+        "free-response data",
+        *("count", "task", "iteration", "imputation", "by", "truth"),
+        is_design=True,
+    )
+    SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)
+
+    # What was read
+    FITTED_LESIONS = _refuses("lesions, whose curve is empirical", "model")
+    SOFT_CLASSES = _refuses(
+        "soft labels, where each class is positive in turn", "positive", "negative"
+    )
+    FRACTIONS = _refuses("a truth of fractions", "negative")
+    UNCERTAINTY = _refuses("strata by --uncertainty", "reliability")
+    STATED_DIRECTIONS = _refuses(
+        "a file that states its directions", "lower_is_positive", "lower_for"
+    )
+    ALL_LOWER = _refuses("scores that all have --lower-is-positive", "lower_for")
+    EMBEDDINGS = _refuses("--embeddings, which are the features", "feature", "ignore")
+
+    # Studies and plans. Their functions were released with keywords that they refuse.
+    STUDY = _refuses(
+        "a study",
+        *("score", "condition", "reader", "reliability", "reliability_from", "by"),
+        *("lower_is_positive", "pred", "iteration"),
+    )
+    CRISP_STUDY = _refuses("a study of two classes", *in_panels("Soft labels"), "folds", "repeats")
+    SOFT_STUDY = _takes_only(
+        "a study of soft references",
+        *(name for name in _SOFT if name not in ("positive", "bins", "weight")),
+        *("classifier", "feature", "ignore", "folds", "repeats", "workers"),
+    )
+    PLAN = _refuses("a plan", "adjust", "reference", "margin", "fixed", "standalone", "scale")
+    WIDTH_PLAN = _takes_only(
+        "a plan for a width", "sensitivity", "specificity", "width", "cases", "prevalence"
+    )
+    PROPORTIONS_PLAN = _takes_only("a plan for proportions", "proportions", "discordant", *_TEST)
+    AREA_PLAN = _takes_only(
+        "a plan for one area", "auc", "null", "prevalence", "model", "method", *_TEST
+    )
+    AREAS_PLAN = _takes_only(
+        "a plan for two assumed areas",
+        *("auc", "correlation", "paired_share", "prevalence", "model", *_TEST),
+    )
+    PILOT = _takes_only("a pilot's plan", *_PILOT, *_TEST, "null", "difference", "method")
+    PILOT_OF_TWO = _refuses("a pilot's plan for two scores", "null")
+    READER_PILOT = _takes_only(
+        "a reader study's plan", *_PILOT, "power", "cases", "difference", "readers", "covariance"
+    )
+    PLAN_WITHOUT_CALLS = _refuses("a plan for a measure that has no cut-off", "threshold")
+
+    # Where an option is allowed, and finds nothing to do
+    ONE_CONDITION = _idles("there is one condition", "pairing")
+    ONE_ESTIMATE = _idles("nothing is compared", *_OF_PAIRS, "min_cases", "permutations")
+    NO_PAIRS = _idles("nothing is compared", *_OF_PAIRS, "reference")
+    NO_GROUPS = _idles("there are no groups", "min_cases")
+    NO_RELIABILITY = _idles("there are no reliability strata", "reliability_from")
+    NO_CUTOFF = _idles("there is no --threshold", "prevalence")
+    NO_PREVALENCE = _idles("no measure is a predictive value or net benefit", "prevalence")
+    NO_MODEL = _idles("no measure has a model, so it shapes the ROC figure alone", "model")
+    NO_WORDS = _idles("no score holds those words", "order")
+    NO_AREA = _idles("the test of equal curves goes with --measure auc", "permutations")
+    NO_RESAMPLING = _idles("nothing is resampled", "seed")
+    SMALL_FOLDS = _idles("a fold has too few cases of a class", "fold")
+    ONE_PERIOD = _idles("the table has one period", "every")
+    ANY_SIZE = _idles("these methods are published, and hold at any size", "inference")
+    OWN_VARIANCE = _idles("the method obuchowski has a variance of its own", "model")
+    UNPAIRED_PLAN = _idles("no case is paired", "correlation")
+    NO_REPORT = _idles("there is no report", "confidence_level", "style", "digits")
+
+    def check(self, options: Options) -> None:
+        """Refuse those of the given options that do not apply here."""
+        if extra := [flag(name) for name in options.given if name in self.value.refused]:
+            verb, them = ("do", "them") if len(extra) > 1 else ("does", "it")
+            raise InputError(
+                f"{', '.join(extra)} {verb} not apply to {self.value.text}. Leave {them} out."
+            )
+
+    def notes(self, options: Options) -> list[str]:
+        """A note on those of the given options that did nothing here."""
+        return options.idle(self.value.idle, self.value.text)
+
+
+def designs_without(name: str) -> list[str]:
+    """The designs that refuse an option."""
+    scopes = (situation.value for situation in Situation)
+    return [scope.text for scope in scopes if scope.is_design and name in scope.refused]
