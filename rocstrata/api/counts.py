@@ -45,7 +45,7 @@ def proportion_summary(
     >>> proportion_summary(18, 20).findings
     ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
     """
-    from rocstrata.analysis.proportions import run
+    from rocstrata.unsplit.analysis.proportions import run
 
     return run(k, n, versus, Options.of(proportion_summary, locals()))
 
@@ -126,6 +126,6 @@ def sample_size(
     >>> sample_size(proportions=[0.9, 0.8]).tables["size"]["cases"].tolist()
     [398]
     """
-    from rocstrata.analysis.size import run
+    from rocstrata.unsplit.analysis.size import run
 
     return run(pilot, Options.of(sample_size, locals()))

@@ -104,7 +104,7 @@ def compare(
     >>> report.tables["estimates"]["group"].tolist()
     ['0.95-1.00', '0.85-0.95', 'below 0.85', 'no neighbor', 'all']
     """
-    from rocstrata.analysis.compare import run
+    from rocstrata.unsplit.analysis.compare import run
 
     return run(table_or_path, Options.of(compare, locals()))
 
@@ -173,7 +173,7 @@ def fit_curves(
     >>> fit_curves(load_example(), partial_fpf=0.1).tables["partial_areas"]["measure"].tolist()
     ['partial_auc', 'mcclish']
     """
-    from rocstrata.analysis.fit import run
+    from rocstrata.unsplit.analysis.fit import run
 
     return run(table_or_path, Options.of(fit_curves, locals()))
 
@@ -249,7 +249,7 @@ def reader_study(
     >>> reader_study(load_example("readers")).tables["tests"]["test"].tolist()
     ['modality']
     """
-    from rocstrata.analysis.readers import run
+    from rocstrata.unsplit.analysis.readers import run
 
     return run(table_or_path, Options.of(reader_study, locals()))
 
@@ -315,6 +315,6 @@ def soft_summary(
     >>> soft["operator"].unique().tolist()
     ['strong', 'product', 'weak', 'mae', 'mse', 'rmse']
     """
-    from rocstrata.analysis.soft import run
+    from rocstrata.unsplit.analysis.soft import run
 
     return run(table_or_path, Options.of(soft_summary, locals()))

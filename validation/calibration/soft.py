@@ -8,10 +8,10 @@ from scipy.special import softmax
 import rocstrata
 from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.options import Options
-from rocstrata.sections.draft import Draft
-from rocstrata.sections.soft.groups import OPERATORS, measure_groups
-from rocstrata.sections.view import Strata
 from rocstrata.soft.sums import MEASURES
+from rocstrata.unsplit.sections.draft import Draft
+from rocstrata.unsplit.sections.soft.groups import OPERATORS, measure_groups
+from rocstrata.unsplit.sections.view import Strata
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
 
