@@ -1,7 +1,7 @@
 """Means of estimates: over tasks or folds, over runs on the same cases, and over imputations."""
 
 import math
-from collections.abc import Callable, Hashable, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
 
@@ -10,6 +10,7 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
+from rocstrata.errors import listing
 from rocstrata.inference.estimate import Estimate, Runs, Status, summed_runs
 from rocstrata.inference.loadings import Loadings, weighted_sum
 from rocstrata.inference.method import Departure, Method, basis_for
@@ -207,6 +208,22 @@ def mean(parts: Sequence[Estimate]) -> Estimate:
         return (known or parts)[0]
     rule = known[0].rule.for_means()
     return _combination(known, [1 / len(known)] * len(known), rule, mean)
+
+
+def means_over_tasks(lines: Sequence[Mapping[str, Estimate]]) -> list[Estimate]:
+    """Each line's macro mean. All are over the same tasks, or they would not compare."""
+    tasks = list(dict.fromkeys(task for line in lines for task in line))
+    known = [{task for task in line if math.isfinite(line[task].value)} for line in lines]
+    # A line with no value at all has no say in which tasks are kept.
+    left_out = [task for task in tasks if any(own and task not in own for own in known)]
+    means = []
+    for line in lines:
+        kept = [estimate for task, estimate in line.items() if task not in left_out]
+        found = mean(kept) if kept else next(iter(line.values())).of_no_case()
+        if left_out:
+            found = replace(found, reason=f"the mean leaves out {listing(left_out)}")
+        means.append(found)
+    return means
 
 
 def mean_over_runs(name: Hashable, parts: Sequence[Estimate]) -> Estimate:

@@ -326,6 +326,9 @@ class Estimate:
         """The same measure, on some of the cases."""
         return self.remade(lambda sample: sample.within(members))
 
+    def of_no_case(self) -> "Estimate":
+        return self.within(np.zeros(self.sample.cohort.size, dtype=bool))
+
     def remade(self, change: Callable[[Sample], Sample]) -> "Estimate":
         assert self.source is not None
         return self.source(change(self.sample))
