@@ -120,5 +120,10 @@ def effective_size(
     if units < 2 or not np.ptp(success * 1.0):
         return 1 / squares(mass)
     variance = units / (units - 1) * squares(mass * (success - share))
-    effect = max(variance / (share * (1 - share) / n), 1)
-    return float(n / effect * (ndtri(0.975) / stdtrit(units - 1, 0.975)) ** 2)
+    design_effect = float(variance / (share * (1 - share) / n))
+    # Clusters are never worth more than their cases; a design that oversamples the errors can be.
+    if weight is None or not design_effect > 1e-12:
+        design_effect = max(design_effect, 1)
+    # A few large clusters decide the variance, so they count by Kish's number.
+    df = units - 1 if cluster is None else max(round(1 / squares(mass), 9) - 1, 1)
+    return float(n / design_effect * (ndtri(0.975) / stdtrit(df, 0.975)) ** 2)

@@ -8,6 +8,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit, logit
 from sklearn.metrics import average_precision_score
+from statsmodels.stats.proportion import proportion_confint
 
 import rocstrata
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
@@ -201,6 +202,23 @@ def test_a_weighted_table_has_the_files_weights_and_its_cases():
     table = {"truth": [0, 0, 0, 1, 1, 1], "score": [1, 2, 5, 3, 6, 7], "w": [9, 9, 3, 2, 4, 5]}
     row = only(compare(table, weight="w", threshold=4), "cutoff_counts")
     assert [row[cell] for cell in ("tp", "fp", "fn", "tn", "tp_cases")] == [9, 3, 2, 18, 2]
+
+
+def test_a_case_control_sample_has_a_predictive_value_as_narrow_as_its_error(rng):
+    truth = np.repeat([0, 1], [600, 300])
+    score, weight = rng.normal(size=900) + 1.5 * truth, np.where(truth, 1, 10)
+    found = estimate(truth, score, "npv", threshold=0.75, weight=weight)
+    assert np.ptp(found.confidence_interval()) == pytest.approx(3.92 * found.se, rel=0.05)
+
+
+def test_unequal_clusters_give_a_proportion_fewer_degrees_of_freedom(rng):
+    cluster = np.repeat(np.arange(24), [100] * 4 + [3] * 20)
+    score = rng.normal(size=24)[cluster] + rng.normal(size=460)
+    found = estimate(np.ones(460), score, "sensitivity", threshold=0, cluster=cluster)
+    size = found.value * (1 - found.value) / found.se**2
+    size *= (1.96 / stats.t.ppf(0.975, 460**2 / (4 * 100**2 + 20 * 9) - 1)) ** 2
+    wanted = proportion_confint(found.value * size, size, method="wilson")
+    assert found.confidence_interval() == pytest.approx(wanted, abs=1e-3)
 
 
 def test_a_ratio_lies_inside_its_interval():

@@ -72,8 +72,9 @@ CORRECTIONS = [
         f"{TEST} comparisons.df {SUMMARY}",
     ),
     Correction(
-        "Clusters and weights count by their design effect: tests rejected 0 to 2%.",
-        ("compare clustered.csv*", "*--weight weight*"),
+        "Clusters and weights count by their design effect: tests rejected 0 to 2%. Unequal "
+        "clusters give a proportion fewer degrees of freedom: its test rejected 11%.",
+        ("compare clustered.csv*", "*--weight weight*", "*--harden*"),
         f"{TEST} {SUMMARY}",
     ),
     Correction(
