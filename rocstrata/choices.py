@@ -30,6 +30,14 @@ Style = Literal["plain", "ama"]
 Span = Literal["day", "week", "month", "quarter", "year"]
 Format = Literal["text", "json", "csv", "markdown", "latex", "html", "docx", "xlsx"]
 
+# What a run must have for each need of a measure, as it follows "needs".
+UNMET: dict[Need, str] = {
+    "threshold": "a cut-off. Pass --threshold X",
+    "classes": "a truth with several classes, and a score for each class",
+    "covariate": "a covariate. Pass --adjust-for COLUMN",
+    "marks": "free-response data, with a mark and a lesion in each row",
+}
+
 
 def inference_of(inference: Inference, scale: Scale | None) -> Inference:
     """The one choice that both spellings make."""

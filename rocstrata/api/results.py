@@ -104,9 +104,9 @@ def compare(
     >>> report.tables["estimates"]["group"].tolist()
     ['0.95-1.00', '0.85-0.95', 'below 0.85', 'no neighbor', 'all']
     """
-    from rocstrata.unsplit.analysis.compare import run
+    from rocstrata.api.steps import scores
 
-    return run(table_or_path, Options.of(compare, locals()))
+    return scores.compare(table_or_path, Options.of(compare, locals()))
 
 
 @takes_options
@@ -173,9 +173,9 @@ def fit_curves(
     >>> fit_curves(load_example(), partial_fpf=0.1).tables["partial_areas"]["measure"].tolist()
     ['partial_auc', 'mcclish']
     """
-    from rocstrata.unsplit.analysis.fit import run
+    from rocstrata.api.steps import scores
 
-    return run(table_or_path, Options.of(fit_curves, locals()))
+    return scores.fit(table_or_path, Options.of(fit_curves, locals()))
 
 
 @takes_options

@@ -138,10 +138,12 @@ INTERCEPT = _by_regression(
     "calibration intercept",
     partial(_estimate, _intercept_of),
     "The intercept is 0 where risks are right on average, and positive where they are too low",
+    ideal=0,
 )
 SLOPE = _by_regression(
     "calibration_slope",
     "calibration slope",
     partial(_estimate, _slope_of),
     "The slope is 1 where risks are right, and less where they are too extreme",
+    ideal=1,
 )

@@ -32,6 +32,7 @@ class Measure:
     method: str = ""  # a sentence for the methods, without its full stop
     citations: tuple[str, ...] = ()
     higher_is_better: bool = True
+    ideal: float | None = None  # where neither a higher nor a lower value is better
     outcomes: tuple[OutcomeKind, ...] = ("binary",)
     needs: tuple[Need, ...] = ()
     own_test: OwnTest | None = None
@@ -50,6 +51,10 @@ class Measure:
 
     def __call__(self, sample: Sample) -> Estimate:
         return replace(self.compute(sample, self), source=self)
+
+    def numbered(self, at: float) -> "Measure":
+        """A measure whose name ends in @, with its number."""
+        return replace(self, name=f"{self.name}{at:g}", at=at)
 
     @property
     def title(self) -> str:

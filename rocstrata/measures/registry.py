@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.arrays import Floats
+from rocstrata.choices import UNMET
 from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.measures import adjusted, calibration, curve, cutoff, precision, risks
 from rocstrata.measures.measure import Measure
@@ -49,10 +50,9 @@ def find_measure(text: str, model: RocModel, *, has_threshold: bool) -> Measure:
         raise InputError(f"There is no measure '{text}'. {hint}")
     if "threshold" in measure.needs and not has_threshold:
         other = f", or use {name}@0.9 for a point of the curve" if f"{name}@" in MEASURES else ""
-        raise InputError(f"The measure '{name}' needs a cut-off. Pass --threshold X{other}.")
+        raise InputError(f"The measure '{name}' needs {UNMET['threshold']}{other}.")
     if sign:
-        at = _fraction(text, number, up_to_one=name == "partial_auc")
-        measure = replace(measure, name=f"{name}@{at:g}", at=at)
+        measure = measure.numbered(_fraction(text, number, up_to_one=name == "partial_auc"))
     return replace(measure, model=model)
 
 

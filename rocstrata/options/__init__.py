@@ -276,6 +276,10 @@ class Options:
             for value in getattr(self, name):
                 check_fraction(flag(name), value)
 
+    @property
+    def alpha(self) -> float:
+        return round(1 - self.confidence_level, 12)
+
     def check_only(self, accepted: Collection[str], job: str) -> None:
         """Refuse an option that this job would ignore."""
         self.refuse(set(self.given) - {*accepted, "progress", "seed", *in_panels("Reporting")}, job)
@@ -289,7 +293,8 @@ class Options:
     def idle(self, names: Iterable[str], why: str) -> list[str]:
         """A note on those of these options that were given, and did nothing."""
         given = [flag(name) for name in names if name in self.given]
-        return [f"{', '.join(given)} had no effect: {why}."] if given else []
+        mark = "" if why.startswith("on ") else ":"
+        return [f"{', '.join(given)} had no effect{mark} {why}."] if given else []
 
     def recorded(self, name: str) -> Any:
         """The value as the JSON has it. What once took a single value is a list only if it must."""

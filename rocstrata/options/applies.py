@@ -122,6 +122,10 @@ class Situation(Enum):
     NO_MODEL = _idles("no measure has a model, so it shapes the ROC figure alone", "model")
     NO_WORDS = _idles("no score holds those words", "order")
     NO_AREA = _idles("the test of equal curves goes with --measure auc", "permutations")
+    NO_TPF_TEST = _idles(
+        "on the tests; those of TPF need --model binormal, or --measure sensitivity@X", "at_fpf"
+    )
+    TPF_TEST = _idles("on the tests of equal TPF, which have no margin", "margin")
     NO_RESAMPLING = _idles("nothing is resampled", "seed")
     SMALL_FOLDS = _idles("a fold has too few cases of a class", "fold")
     ONE_PERIOD = _idles("the table has one period", "every")

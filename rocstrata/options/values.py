@@ -59,3 +59,8 @@ def convert(name: str, value: Any, kind: Any) -> Any:
 def number(text: str) -> float:
     """Reports print a true minus sign, and what they print can be typed back."""
     return float(text.replace("−", "-"))
+
+
+def exact(value: float) -> str:
+    """The shortest text that reads back as this very number."""
+    return repr(float(value)).removesuffix(".0").replace("-", "−", value < 0)

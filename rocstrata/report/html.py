@@ -69,8 +69,8 @@ def fragment(document: Document, *, buttons: bool = False) -> str:
     lines += [f'<p class="warning"><b>Warning.</b> {_text(w)}</p>' for w in document.warnings]
     if document.read:
         lines.append(f'<p class="read">{_text(" ".join(document.read))}</p>')
-    if document.findings:
-        lines += ["<ul>", *(f"<li>{_text(text)}</li>" for text in document.findings), "</ul>"]
+    if document.statements:
+        lines += ["<ul>", *(f"<li>{_text(text)}</li>" for text in document.statements), "</ul>"]
     lines += _body(document, buttons)
     if document.notes:
         lines += [

@@ -62,7 +62,7 @@ def render(document: Document) -> str:
     opening = (
         ("Warning", document.warnings),
         ("Read", document.read),
-        ("Finding", document.findings),
+        ("Finding", document.statements),
     )
     warnings = "\n".join(f"% {kind}: {plain(text)}" for kind, texts in opening for text in texts)
     return "\n\n".join(filter(None, [warnings, *blocks, "\n".join(comments)])) + "\n"

@@ -13,8 +13,8 @@ def render(document: Document) -> str:
     blocks += [f"**Warning.** {_text(warning)}" for warning in document.warnings]
     if document.read:
         blocks.append(_text(" ".join(document.read)))
-    if document.findings:
-        blocks.append(_text(" ".join(document.findings)))
+    if document.statements:
+        blocks.append(_text(" ".join(document.statements)))
     blocks += [_table(number, table) for number, table in document.journal_tables()]
     if document.notes:
         blocks += ["## Notes", "\n".join(f"- {_text(note)}" for note in document.notes)]

@@ -9,11 +9,6 @@ from rocstrata.choices import Alternative, Style
 MINUS = "−"
 
 
-def exact(value: float) -> str:
-    """The shortest text that reads back as this very number."""
-    return repr(float(value)).removesuffix(".0").replace("-", MINUS, value < 0)
-
-
 @dataclass(frozen=True)
 class NumberStyle:
     name: Style = "plain"

@@ -83,7 +83,7 @@ class Report:
 
     @property
     def findings(self) -> list[str]:
-        return [*map(plain, self._document.findings)]
+        return [*map(plain, self._document.statements)]
 
     @property
     def notes(self) -> list[str]:

@@ -174,7 +174,7 @@ class Document:
     """What a writer gets."""
 
     title: str
-    findings: Sequence[str]
+    statements: Sequence[str]  # the main results
     tables: Sequence[Table]
     notes: Sequence[str]
     methods: str

@@ -17,9 +17,9 @@ def render(document: Document, width: int, *, full: bool) -> Text:
     blocks += _list("Warnings", document.warnings, width)
     if document.read:
         blocks.append(_paragraph(" ".join(document.read), width))
-    if document.findings:
+    if document.statements:
         blocks.append(
-            Text("\n").join(_paragraph(text, width, lead="- ") for text in document.findings)
+            Text("\n").join(_paragraph(text, width, lead="- ") for text in document.statements)
         )
     shown = [table for table in document.tables if full or table.main] or document.tables
     blocks += [block for table in shown for block in _table(table, width)]

@@ -42,8 +42,8 @@ def render(document: Document) -> bytes:
         _write(paragraph, warning)
     if document.read:
         _write(word.add_paragraph(), " ".join(document.read))
-    if document.findings:
-        _write(word.add_paragraph(), " ".join(document.findings))
+    if document.statements:
+        _write(word.add_paragraph(), " ".join(document.statements))
     for number, table in enumerate(document.tables, 1):
         for part in table.split(partial(_fits, table)):
             _add_table(word, number, part)

@@ -12,6 +12,7 @@ from rocstrata.roc.empirical import estimate_empirical
 from rocstrata.roc.points import youden_thresholds
 
 RESAMPLES = 400
+AIMS = ("sensitivity", "specificity")  # the rules that have a target
 
 
 @dataclass(frozen=True)

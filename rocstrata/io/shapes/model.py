@@ -7,6 +7,7 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Origin
+from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort
 
@@ -29,6 +30,15 @@ class Reading:
     @property
     def truth(self) -> Bools | Floats:
         return self.outcome.truth
+
+    @property
+    def risks(self) -> Floats:
+        """The scores as chances of the positive class, if they are probabilities."""
+        return self.score + (self.sign < 0)
+
+    @property
+    def key(self) -> Key:
+        return Key(self.condition, task=self.task, reader=self.reader, iteration=self.iteration)
 
 
 @dataclass(frozen=True, eq=False)

@@ -13,8 +13,8 @@ from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.options import Options
+from rocstrata.options.values import exact
 from rocstrata.proportions.estimate import Proportion
-from rocstrata.report.numbers import exact
 from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.roc.cutoffs import RESAMPLES
 from rocstrata.unsplit.sections.blanks import add_shared_cases

@@ -8,8 +8,7 @@ from rocstrata.errors import InputError, check_fraction, listing
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.sheet import find_label, plain_label
 from rocstrata.limits import check_limit
-from rocstrata.options.values import number
-from rocstrata.report.numbers import exact
+from rocstrata.options.values import exact, number
 from rocstrata.roc.cutoffs import CutoffRule
 from rocstrata.unsplit.analysis.crisp.grid import Samples, key_of
 from rocstrata.unsplit.sections.view import Cutoff

@@ -1,0 +1,1 @@
+"""Step 3: from checked cases to `Results`. Nothing here prints."""

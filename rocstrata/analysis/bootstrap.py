@@ -1,0 +1,76 @@
+"""The bootstrap cross-check of estimates and their differences."""
+
+import math
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import numpy as np
+
+from rocstrata.analysis.design import pair_cells
+from rocstrata.arrays import Floats
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
+from rocstrata.inference.resampling import resampler_for, revalued
+from rocstrata.options import Options
+from rocstrata.progress import track
+from rocstrata.results import Row
+from rocstrata.results.comparisons import Drawn
+
+
+def resample(estimates: Sequence[Estimate], options: Options) -> tuple[Floats, Drawn]:
+    """Each estimate's value in each resample, and what was drawn."""
+    resampler = resampler_for(estimates)
+    batches = resampler.batches(options.bootstrap)
+    found = resampler.run(partial(revalued, estimates), batches, options.seed, options.workers)
+    values = np.vstack(list(track(found, "Bootstrap", len(batches), options.progress))).T
+    if estimates[0].sample.cohort.cluster is not None:
+        return values, "clusters"
+    return values, "cases within each class" if len(resampler.groups) > 1 else "cases"
+
+
+def estimate_row(key: Key, estimate: float, draws: Floats, level: float) -> Row:
+    cells = pair_cells(key, key) | {"condition_y": None, "group_y": None}
+    return Row(cells | _summary(estimate, draws, level) | {"pvalue": math.nan}, key)
+
+
+@np.errstate(all="ignore")
+def pair_row(
+    keys: tuple[Key, Key],
+    estimates: Mapping[Key, float],
+    draws: Mapping[Key, Floats],
+    hypothesis: Hypothesis,
+    level: float,
+    *,
+    is_ratio: bool,
+) -> Row:
+    x, y = keys
+    differences = draws[x] - draws[y]
+    cells = pair_cells(x, y) | _summary(estimates[x] - estimates[y], differences, level)
+    # A margin on a ratio is a share of the second value.
+    tested = draws[x] / draws[y] - 1 if is_ratio and hypothesis.margin else differences
+    return Row(cells | {"pvalue": _pvalue(tested, hypothesis, level)}, x, y)
+
+
+def _summary(estimate: float, values: Floats, level: float) -> dict[str, object]:
+    known = np.sort(values[np.isfinite(values)])
+    se = low = high = math.nan
+    if len(known) > 1 and np.ptp(known) > 0:
+        beyond = max(_most_beyond(len(known), level), 0)
+        se, low, high = float(known.std(ddof=1)), known[beyond], known[-1 - beyond]
+    return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "resamples": len(known)}
+
+
+def _most_beyond(resamples: int, level: float) -> int:
+    """How many resamples may lie beyond a value that the test rejects."""
+    return math.ceil(round((1 - level) / 2 * (resamples + 1), 9)) - 2
+
+
+def _pvalue(differences: Floats, hypothesis: Hypothesis, level: float) -> float:
+    known = differences[np.isfinite(differences)]
+    if _most_beyond(len(known), level) < 0 or (not np.ptp(known) and known[0]):
+        return math.nan
+    below = (int((known <= hypothesis.null).sum()) + 1) / (len(known) + 1)
+    above = (int((known >= hypothesis.null).sum()) + 1) / (len(known) + 1)
+    tails = {"greater": below, "less": above, "two-sided": min(2 * below, 2 * above, 1.0)}
+    return tails[hypothesis.alternative]

@@ -1,0 +1,141 @@
+"""The comparison of conditions, strata and tasks, in any measure."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rocstrata.analysis.crisp import curves
+from rocstrata.analysis.crisp.blanks import shared_cases
+from rocstrata.analysis.crisp.filtering import filtered
+from rocstrata.analysis.crisp.operating import at_cutoff
+from rocstrata.analysis.crisp.overall import interaction, overall_tests
+from rocstrata.analysis.crisp.resampled import cross_check, permutation_tests
+from rocstrata.analysis.crisp.risk_curves import risk_curves
+from rocstrata.analysis.crisp.runs import fold_means, runs_of
+from rocstrata.analysis.crisp.smooth import smooth_areas
+from rocstrata.analysis.crisp.summary import summaries
+from rocstrata.analysis.crisp.values import certain_risks, estimates_of, find_misfits
+from rocstrata.analysis.crisp.view import View
+from rocstrata.analysis.crisp.views import Viewer
+from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
+from rocstrata.analysis.design import Compared, compare_family
+from rocstrata.analysis.measures import measures_of, with_model
+from rocstrata.analysis.samples import Ranked
+from rocstrata.analysis.strata import strata_of
+from rocstrata.inference.families import check_size
+from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.curve import SENSITIVITY_AT
+from rocstrata.measures.measure import Measure
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
+from rocstrata.results import Idle, Part, Results
+from rocstrata.results.comparisons import Comparisons, Subgroups
+from rocstrata.results.estimates import Included, Misfits
+from rocstrata.roc.models import EMPIRICAL
+
+
+def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:
+    """`tuning` holds the cases of --choose-on."""
+    options, points = with_model(options, cases), []
+    if len(cases.readings) > len(cases.conditions):
+        Situation.TASKS_OR_RUNS.check(options)
+        points = [SENSITIVITY_AT.numbered(round(1 - fpf, 12)) for fpf in options.at_fpf]
+    ranked = Ranked(cases, strata_of(cases, options), options)
+    cutoffs = cutoffs_of(cases, options, ranked.whole, tuning)
+    measures = measures_of(options, cases, has_threshold=bool(cutoffs), more=points)
+    if misfits := list(find_misfits(ranked, measures)):
+        options = replace(options, model=EMPIRICAL.name)
+        measures = [replace(measure, model=EMPIRICAL) for measure in measures]
+        ranked = ranked.with_options(options)
+    asked = [(m, c) for m in measures for c in (cutoffs if "threshold" in m.needs else [None])]
+    strata = [factor.names for factor in ranked.factors]
+    check_size(cases.conditions, strata, options.reference, len(asked) * max(len(cases.tasks), 1))
+
+    viewer = Viewer(ranked)
+    parts: list[Part] = [Included(viewer.census, ranked.factors, measures)]
+    views, comparisons = [], []
+    for measure, cutoff in asked:
+        grid = viewer.grid(measure, cutoff)
+        own = list(viewer.views(grid, measure, cutoff, is_first=measure is measures[0]))
+        is_point = any(measure.name == point.name for point in points)
+        found = [part for view in own for part in _of_view(view, is_point=is_point)]
+        views.append(own)
+        comparisons.append([part for part in found if isinstance(part, Comparisons)])
+        parts += [*found, *_subgroups(own, comparisons[-1])]
+        if cases.iterations:
+            parts.append(runs_of(own[0], grid))
+        if "fold" in cases.columns:
+            parts += fold_means(own[0], cutoff)
+    for cutoff in cutoffs:
+        parts += at_cutoff(viewer, cutoff)
+    parts += _of_curves(ranked, views[0], measures, cutoffs)
+    parts += summaries(comparisons, options.reference)
+    parts += [Misfits(misfits)] * bool(misfits)
+    return Results(options, (*parts, _idle(views[0][0], measures, cutoffs)))
+
+
+def _of_view(view: View, *, is_point: bool) -> Iterator[Part]:
+    estimates = estimates_of(view)
+    compared = [compare_family(view, family) for family in view.families()]
+    yield estimates
+    yield Comparisons(estimates, [item.pairs for item in compared])
+    if is_point:
+        yield curves.points_of_means(estimates)
+    if not view.layout.strata.by_task:
+        yield from _checks_and_tests(view, compared)
+
+
+def _checks_and_tests(view: View, compared: Sequence[Compared]) -> Iterator[Part]:
+    options, layout = view.options, view.layout
+    families = [item.pairs for item in compared]
+    if shared := shared_cases("shared_cases", [(view, family) for family in families]):
+        yield shared
+    yield overall_tests(view, compared)
+    is_single = len(view.cases.readings) == len(view.cases.conditions)
+    if options.at_fpf and layout.is_first_measure and is_single:
+        yield curves.curve_points(view, options.at_fpf)
+    if view.measure.is_area and is_single:
+        yield from curves.curve_tests(view, compared)
+    if view.measure.is_area and options.permutations:
+        yield from permutation_tests(view, families)
+    if options.bootstrap and layout.is_headline:
+        yield from cross_check(view, families)
+
+
+def _subgroups(views: Sequence[View], comparisons: Sequence[Comparisons]) -> Iterator[Subgroups]:
+    chosen = [i for i, v in enumerate(views) if v.layout.is_headline and v.layout.strata.factor]
+    tested = [views[i] for i in chosen if views[i].layout.has_conditions]
+    tests = {view.layout.strata.factor: interaction(view) for view in tested}
+    if chosen:
+        yield Subgroups([comparisons[i] for i in chosen], tests)
+
+
+def _of_curves(
+    ranked: Ranked, views: Sequence[View], measures: Sequence[Measure], cutoffs: Sequence[Chosen]
+) -> Iterator[Part]:
+    """What goes with the scores, whatever the measure. `views` are the first measure's."""
+    yield from curves.roc_curves(views, cutoffs)
+    yield from certain_risks(ranked, measures)
+    yield from risk_curves(views[0], measures)
+    if ranked.options.along:
+        yield smooth_areas([view for view in views if view.layout.is_headline])
+    if ranked.options.filter:
+        yield filtered(views[0], cutoffs)
+
+
+def _idle(view: View, measures: Sequence[Measure], cutoffs: Sequence[Chosen]) -> Idle:
+    options, layout = view.options, view.layout
+    has_model = options.at_fpf or any("model" in measure.needs for measure in measures)
+    is_random = options.bootstrap or options.permutations or any(c.corrected for c in cutoffs)
+    is_trained = "classifier" in options.accepted
+    return Idle.where(
+        {
+            Situation.ONE_CONDITION: not layout.has_conditions,
+            Situation.ONE_ESTIMATE: len(layout.keys) == 1,
+            Situation.NO_RELIABILITY: not layout.strata.by_reliability,
+            Situation.NO_CUTOFF: not cutoffs,
+            Situation.NO_MODEL: not has_model,
+            Situation.NO_WORDS: not view.cases.levels,
+            Situation.NO_AREA: not any(measure.is_area for measure in measures),
+            Situation.NO_RESAMPLING: not (is_random or is_trained),
+        }
+    )

@@ -1,0 +1,92 @@
+"""The curves of risks: calibration, precision against recall, and the decision curve."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
+from functools import partial
+
+import numpy as np
+import pandas as pd
+from scipy.special import expit
+
+from rocstrata.analysis.crisp.view import View
+from rocstrata.inference.pivots import critical_t
+from rocstrata.inference.sample import Sample
+from rocstrata.measures.calibration import calibration_curve
+from rocstrata.measures.measure import Measure
+from rocstrata.measures.risks import net_benefit_curve
+from rocstrata.results.curves import RiskCurves
+
+_MOST_POINTS = 1000
+_MOST_PANELS = 12
+Lines = Callable[[Sample, Measure, float], list[pd.DataFrame]]
+
+
+def risk_curves(view: View, measures: Sequence[Measure]) -> Iterator[RiskCurves]:
+    for kind, lines in _LINES.items():
+        if any(measure.figure == kind for measure in measures):
+            yield RiskCurves(view.layout, kind, partial(_points, view, lines))
+
+
+def _points(view: View, lines: Lines) -> pd.DataFrame:
+    """Of each condition's first run, with a panel for each task."""
+    cases, frames = view.cases, []
+    first = {(r.task, r.condition): r for r in reversed(cases.readings)}
+    for task in list(dict.fromkeys(r.task for r in cases.readings))[: _MOST_PANELS + 1]:
+        for reading in (first[task, c] for c in cases.conditions if (task, c) in first):
+            sample = reading.outcome.sample(cases.cohort, reading.score)
+            if not min(sample.holders):
+                continue
+            measure = replace(view.measure, sign=reading.sign)
+            for frame in lines(sample, measure, view.options.confidence_level):
+                series = frame.get("series", reading.condition)
+                frames.append(frame.assign(series=series, panel=task or ""))
+    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame({"panel": []})
+
+
+def _reference(name: str, x: object, y: object) -> pd.DataFrame:
+    return pd.DataFrame({"x": x, "y": y, "kind": "reference", "series": name})
+
+
+def _calibration(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
+    curve = calibration_curve(sample, measure)
+    reach = critical_t(level, np.inf) * curve.se
+    band = {
+        "y": expit(curve.logit),
+        "low": expit(curve.logit - reach),
+        "high": expit(curve.logit + reach),
+    }
+    counts, edges = np.histogram(
+        measure.risks(sample.score), 50, (0, 1), weights=sample.masses().sum(axis=0)
+    )
+    spread = pd.DataFrame({"x": edges[:-1] + 0.01, "y": counts / counts.max(), "kind": "spread"})
+    return [
+        pd.DataFrame({"x": curve.risk, **band, "kind": "curve"}),
+        spread,
+        _reference("Ideal", [0, 1], [0, 1]),
+    ]
+
+
+def _precision_recall(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
+    false, true = np.cumsum(sample.tally(sample.value_starts).table[:, ::-1], axis=1)
+    kept = np.unique(np.linspace(0, len(true) - 1, _MOST_POINTS).astype(int))
+    recall, precision = (true / true[-1])[kept], (true / (true + false))[kept]
+    # Each precision holds over the recall that its threshold gains, as in the average.
+    steps = {"x": np.repeat(np.append(0, recall), 2)[1:-1], "y": np.repeat(precision, 2)}
+    return [
+        pd.DataFrame(steps | {"kind": "curve"}),
+        _reference("Chance", [0, 1], [precision[-1]] * 2),
+    ]
+
+
+def _decision(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
+    risks = np.arange(1, 100) / 100
+    own, everyone = net_benefit_curve(sample, measure, risks)
+    curve = pd.DataFrame({"x": risks, "y": own, "kind": "curve"})
+    return [
+        curve,
+        _reference("Treat all", risks, everyone),
+        _reference("Treat none", [0, 1], [0, 0]),
+    ]
+
+
+_LINES = {"calibration": _calibration, "precision_recall": _precision_recall, "decision": _decision}

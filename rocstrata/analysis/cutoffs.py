@@ -1,0 +1,175 @@
+"""From --threshold to each reading's cut-off: a number, one for each condition, or a rule."""
+
+import math
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from rocstrata.arrays import Floats, at_or_above
+from rocstrata.errors import InputError, check_fraction, listing
+from rocstrata.inference.sample import Sample
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.io.sheet import find_label, plain_label
+from rocstrata.limits import check_limit
+from rocstrata.options import Options
+from rocstrata.options.values import exact, number
+from rocstrata.results import Row
+from rocstrata.results.estimates import Threshold, Thresholds
+from rocstrata.results.layout import Cutoff
+from rocstrata.roc.cutoffs import AIMS, RESAMPLES, CutoffRule
+
+_MOST_TIES = 5
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class Chosen(Cutoff):
+    values: Mapping[Reading, float]  # as the file's scores are
+    chosen_on: Mapping[Reading, int] = field(default_factory=dict)
+    # Sensitivity and specificity, where the rule chose on the evaluated cases themselves.
+    corrected: Mapping[Reading, Floats] = field(default_factory=dict)
+    tied: Mapping[Reading, Floats] = field(default_factory=dict)  # others that are as good
+
+
+def cutoffs_of(
+    cases: Cases, options: Options, whole: Callable[[Reading], Sample], tuning: Cases | None = None
+) -> list[Chosen]:
+    """`whole` ranks a reading's cases, and `tuning` holds those of --choose-on."""
+    texts = list(dict.fromkeys(options.threshold))
+    check_limit("cut-offs", len(texts), "Pass fewer --threshold.")
+    if not texts and _are_calls(cases):
+        return [Chosen("1", values={r: float(r.sign > 0) for r in cases.readings})]
+    found, named = [], list[dict[str, float]]()
+    for text in texts:
+        name, equals, value = (part.strip() for part in text.rpartition("="))
+        if rule := _rule_in(text, cases):
+            found.append(_by_rule(rule, cases, options, whole, tuning))
+        elif equals:
+            condition = _condition(name, cases)
+            if not named or condition in named[-1]:
+                named.append({})
+            named[-1][condition] = _number(value, cases)
+        else:
+            cut = _number(text, cases)
+            found.append(Chosen(exact(cut), values=dict.fromkeys(cases.readings, cut)))
+    plain = next((cutoff for cutoff in found if not cutoff.rule), None)
+    for own in named:
+        rest = [condition for condition in cases.conditions if condition not in own]
+        if rest and plain is None:
+            raise InputError(
+                f"{listing(rest)} has no cut-off. Pass --threshold NAME=X for each, or one plain "
+                "--threshold X for the rest."
+            )
+        values = dict(plain.values) if plain else {}
+        values |= {r: own[r.condition] for r in cases.readings if r.condition in own}
+        label = ", ".join(dict.fromkeys(f"{r.condition} = {exact(v)}" for r, v in values.items()))
+        if rest and plain in found:
+            found.remove(plain)
+        found.append(Chosen(label, values=values))
+    if tuning is not None and not any(cutoff.rule for cutoff in found):
+        raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
+    return found
+
+
+def thresholds_of(cutoff: Chosen) -> Thresholds:
+    found = []
+    for reading, value in cutoff.values.items():
+        sensitivity, specificity = cutoff.corrected.get(reading, [math.nan] * 2)
+        cells = {
+            "condition": reading.condition,
+            "task": reading.task,
+            "iteration": reading.iteration,
+            "rule": cutoff.rule or "fixed",
+            "threshold": value,
+            "n_chosen_on": cutoff.chosen_on.get(reading),
+            "sensitivity_corrected": sensitivity,
+            "specificity_corrected": specificity,
+        }
+        tied = [shortest(reading, other) for other in cutoff.tied.get(reading, [])]
+        typed = shortest(reading, value) if cutoff.rule else value
+        found.append(Threshold(Row(cells, reading.key), typed, tied))
+    return Thresholds(cutoff, found, RESAMPLES if cutoff.corrected else 0)
+
+
+def shortest(reading: Reading, threshold: float) -> float:
+    """With as few digits as, typed back, call the same cases positive."""
+    wanted = at_or_above(reading.score, reading.sign * threshold)
+    for digits in range(6, 17):
+        rounded = float(f"{threshold:.{digits}g}")
+        if np.array_equal(at_or_above(reading.score, reading.sign * rounded), wanted):
+            return rounded
+    return threshold
+
+
+def _are_calls(cases: Cases) -> bool:
+    """Whether every score is a yes or a no."""
+
+    def is_call(score: Floats) -> bool:
+        return bool(((score == 0) | (np.abs(score) == 1) | np.isnan(score)).all())
+
+    scores = [reading.score for reading in cases.readings]
+    if not all(is_call(score[:100]) for score in scores):
+        return False
+    known = [score for score in scores if not np.isnan(score).all()]
+    return all(is_call(score) and np.nanmax(score) - np.nanmin(score) <= 1 for score in known)
+
+
+def _rule_in(text: str, cases: Cases) -> CutoffRule | None:
+    if text.casefold() == "youden":
+        return CutoffRule("youden")
+    name, _, value = (part.strip() for part in text.rpartition("="))
+    if name.casefold() not in AIMS or name in cases.conditions:
+        return None
+    target = _number(value, cases)
+    check_fraction(f"The {name} in --threshold", target)
+    return CutoffRule(name.casefold(), target)
+
+
+def _condition(name: str, cases: Cases) -> str:
+    """By its own name, or by that of its column."""
+    columns = cases.columns.get("score", [])
+    known = list(dict.fromkeys([*cases.conditions, *columns]))
+    found = known[find_label(name, known, "the conditions (--threshold)")]
+    return found if found in cases.conditions else cases.conditions[columns.index(found)]
+
+
+def _number(text: str, cases: Cases) -> float:
+    try:
+        value = cases.levels[key] if (key := plain_label(text)) in cases.levels else number(text)
+    except ValueError:
+        value = math.nan
+    if math.isnan(value):
+        raise InputError(
+            "--threshold takes a number, NAME=X, youden, sensitivity=0.9 or specificity=0.9, "
+            f"not '{text}'."
+        )
+    return value
+
+
+def _by_rule(
+    rule: CutoffRule,
+    cases: Cases,
+    options: Options,
+    whole: Callable[[Reading], Sample],
+    tuning: Cases | None,
+) -> Chosen:
+    if tuning is None:
+        samples = {reading.key: whole(reading) for reading in cases.readings}
+    else:
+        samples = {r.key: r.outcome.sample(tuning.cohort, r.score) for r in tuning.readings}
+    values, sizes, corrected, tied = {}, {}, {}, {}
+    for reading in cases.readings:
+        sample = samples.get(reading.key)
+        if sample is None or not min(sample.holders):
+            where = "" if tuning is None else " among the rows of --choose-on"
+            raise InputError(
+                f"'{reading.task or reading.condition}' lacks a class{where}, so no cut-off can "
+                "be chosen for it."
+            )
+        values[reading] = rule.choose(sample) * reading.sign
+        tied[reading] = rule.ties(sample)[:_MOST_TIES] * reading.sign
+        sizes[reading] = sample.cohort.total(sample.rows)
+        if tuning is None:
+            corrected[reading] = rule.corrected(sample, options.seed)
+    label = f"{rule.aim}={rule.target:g}" if rule.target else rule.aim
+    return Chosen(label, label, values=values, chosen_on=sizes, corrected=corrected, tied=tied)

@@ -1,0 +1,127 @@
+"""The one comparison. A design says where the variance comes from, and this does the rest."""
+
+import math
+from collections.abc import Sequence
+from typing import NamedTuple, Protocol
+
+import numpy as np
+
+from rocstrata.inference.comparison import Comparison, tested_together
+from rocstrata.inference.difference import NO_TEST, Ratio, Significance
+from rocstrata.inference.families import Family, adjust
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Method
+from rocstrata.measures.measure import Measure
+from rocstrata.options import Options
+from rocstrata.results import Cells, Row
+from rocstrata.results.comparisons import Pairs, Tested
+
+_OF_A_COMPARISON = (
+    *("n_shared", "n_x_only", "n_y_only", "design", "method", "difference", "se", "statistic"),
+    *("df", "pvalue", "reason", "inference", "pvalue_classical"),
+)
+
+
+class Limits(NamedTuple):
+    low: float
+    high: float
+    method: Method | None
+
+
+class Overall(NamedTuple):
+    """A test of several estimates at once."""
+
+    test: Significance = NO_TEST
+    method: Method | None = None
+
+
+class Design(Protocol):
+    """Cases or clusters, with any runs; readers; or resamples. Each serves every measure."""
+
+    @property
+    def measure(self) -> Measure: ...
+
+    @property
+    def options(self) -> Options: ...
+
+    def interval(self, key: Key) -> Limits: ...
+
+    def contrasts(self, family: Family) -> list[Comparison]:
+        """One for each pair, ready to be tested."""
+
+    def overall(self, keys: Sequence[Key]) -> Overall:
+        """The test that all these are equal."""
+
+    def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
+        """The columns that this design adds to the row of a tested pair."""
+
+
+class Compared(NamedTuple):
+    pairs: Pairs
+    results: list[Comparison]
+
+
+def hypothesis_of(measure: Measure, options: Options) -> Hypothesis:
+    asked = Hypothesis(options.inference, options.alternative, options.margin)
+    return asked.facing(measure.higher_is_better)
+
+
+def compare_family(design: Design, family: Family) -> Compared:
+    measure, options = design.measure, design.options
+    hypothesis = hypothesis_of(measure, options)
+    results = tested_together(design.contrasts(family), hypothesis, options.confidence_level)
+    rows = []
+    for (x, y), result in zip(family.pairs, results, strict=True):
+        cells = pair_cells(x, y) | _result_cells(measure, result, options.confidence_level)
+        cells |= {"family": family.kind, **design.cells(x, y, result)}
+        rows.append(Tested(cells, x, y, result.record, result.is_joint, result.fell_back))
+    return Compared(adjusted(family.kind, rows, hypothesis, options), results)
+
+
+def adjusted(kind: str, rows: Sequence[Tested], hypothesis: Hypothesis, options: Options) -> Pairs:
+    """The rows as one family: with adjusted p-values, and any verdict on a margin."""
+    added: dict[str, Sequence[object]] = {}
+    for column in ("pvalue", "pvalue_classical"):
+        if rows and column in rows[0]:
+            pvalues = np.array([row[column] for row in rows], dtype=float)
+            added[f"{column}_adjusted"] = adjust(pvalues, options.adjust).tolist()
+    if hypothesis.margin:
+        # Intervals are two-sided, so a one-sided test is judged at half the level.
+        level = options.alpha / 2
+        added["noninferior"] = [
+            None if math.isnan(row["pvalue"]) else row["pvalue"] < level for row in rows
+        ]
+    rows = [row | {name: own[i] for name, own in added.items()} for i, row in enumerate(rows)]
+    return Pairs(kind, rows, hypothesis)
+
+
+def place_cells(key: Key) -> dict[str, object]:
+    """The columns that say which cases a row is about."""
+    return {"condition": key.condition, "group": key.group, "task": key.task, "factor": key.factor}
+
+
+def pair_cells(x: Key, y: Key) -> dict[str, object]:
+    sides = {"condition_x": x.condition, "group_x": x.group}
+    sides |= {"condition_y": y.condition, "group_y": y.group}
+    return {**sides, "measure": x.measure, "task": x.task, "factor": x.factor}
+
+
+def overall_row(name: str, key: Key, found: Overall) -> Row:
+    cells = {"test": name, **place_cells(key), "measure": key.measure, **found.test._asdict()}
+    cells["reason"] = "fewer than two groups can be tested" if found.test is NO_TEST else ""
+    cells["inference"] = found.method.basis if found.method else None
+    return Row(cells, key, method=found.method)
+
+
+def _result_cells(measure: Measure, result: Comparison, level: float) -> dict[str, object]:
+    cells = {name: getattr(result, name) for name in _OF_A_COMPARISON}
+    cells["status"] = str(result.status)
+    cells["ci_low"], cells["ci_high"] = result.confidence_interval(level)
+    if isinstance(result.contrast, Ratio):
+        cells |= {"ratio": result.ratio, "se_log": result.se_log}
+        cells["ratio_low"], cells["ratio_high"] = result.ratio_interval(level)
+    for side, value in (("x", result.value_x), ("y", result.value_y)):
+        cells[f"estimate_{side}"] = value
+        cells[f"auc_{side}"] = value if measure.is_area else math.nan
+    return cells

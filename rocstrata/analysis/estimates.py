@@ -1,0 +1,141 @@
+"""From an estimate to its row, and to the facts that its reader should know."""
+
+import math
+from collections.abc import Callable, Sequence
+
+import numpy as np
+
+from rocstrata.analysis.design import Limits
+from rocstrata.inference.estimate import Estimate, Status
+from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.measure import Measure
+from rocstrata.options import Options
+from rocstrata.proportions.estimate import Proportion
+from rocstrata.results.estimates import FEWEST_CASES, Concern, Variance
+from rocstrata.results.layout import Census
+from rocstrata.roc.area import AreaEstimate
+from rocstrata.roc.binormal import BinormalFit
+from rocstrata.roc.empirical import EmpiricalAuc
+from rocstrata.roc.models import BINORMAL
+from rocstrata.roc.trust import fits_poorly, has_hook, strays
+
+
+def census_of(cases: Cases) -> Census:
+    cohort = cases.cohort
+    firsts = {reading.condition: reading for reading in reversed(cases.readings)}
+    sizes = {name: cohort.total(~np.isnan(reading.score)) for name, reading in firsts.items()}
+    is_large = max(sizes.values()) >= FEWEST_CASES
+    scores = {id(reading.score): reading.score for reading in cases.readings}.values()
+    return Census(
+        cases.total,
+        positives=cohort.total(cases.truth == 1) if cases.truth.dtype == bool else None,
+        clusters=cohort.clusters,
+        tasks=len(cases.tasks),
+        exclusive=cases.exclusive,
+        runs=len(cases.iterations),
+        is_imputed="imputation" in cases.columns,
+        is_soft=cases.is_soft,
+        is_weighted=cohort.weight is not None,
+        of_lesions=bool(cases.measure),
+        has_blanks=any(np.isnan(score).any() for score in scores),
+        signs=frozenset(reading.sign for reading in cases.readings),
+        strays=[name for name, size in sizes.items() if size < 3 and is_large],
+    )
+
+
+def limits_of(estimate: Estimate, options: Options) -> Limits:
+    """By the variance of its own cases, or clusters, and runs."""
+    low, high = estimate.confidence_interval(options.confidence_level, inference=options.inference)
+    return Limits(low, high, estimate.interval_method(options.inference))
+
+
+def interval_cells(estimate: Estimate, limits: Limits) -> dict[str, object]:
+    return {
+        "estimate": estimate.value,
+        "se": estimate.se,
+        "ci_low": limits.low,
+        "ci_high": limits.high,
+        "reason": _reason(estimate, limits),
+        "inference": limits.method.basis if limits.method else None,
+    }
+
+
+def estimate_cells(
+    measure: Measure, estimate: Estimate, limits: Limits, total: int
+) -> dict[str, object]:
+    """`total` has the cases of which the estimate's are a share."""
+    parameters = (*BINORMAL.parameters, *measure.model.parameters)
+    cells = {
+        "measure": measure.name,
+        "n": estimate.n,
+        "n_negative": estimate.n_negative,
+        "n_positive": estimate.n_positive,
+        "share": estimate.n / total if total else math.nan,
+        "status": str(estimate.status),
+        "estimate": estimate.value,
+        "auc": estimate.value if measure.is_area else math.nan,
+        "se": estimate.se,
+        "ci_low": limits.low,
+        "ci_high": limits.high,
+        **{name: getattr(estimate, name, math.nan) for name in parameters},
+        "empirical_auc": getattr(estimate, "empirical", math.nan),
+        **interval_cells(estimate, limits),
+    }
+    if estimate.corrected is not None:
+        cells["estimate_corrected"] = estimate.corrected
+    if beside := measure.beside:
+        values = beside.of(np.array([estimate.value, limits.low, limits.high]), measure.at)
+        for end, value in zip(("", "_low", "_high"), values, strict=True):
+            cells[beside.column + end] = value
+    return cells
+
+
+def proportion_cells(estimate: Estimate, limits: Limits) -> dict[str, object]:
+    k = n = None
+    if isinstance(estimate, Proportion) and estimate.sample.is_counted:
+        k, n = round(estimate.successes), round(estimate.trials)
+    return {"k": k, "n": n, **interval_cells(estimate, limits)}
+
+
+def _reason(estimate: Estimate, limits: Limits) -> str:
+    """Why the estimate is not the usual one, or else why it has no interval."""
+    if estimate.reason or not math.isnan(limits.low):
+        return estimate.reason
+    if min(estimate.units) < 2:
+        return "a class is a single case or cluster, so there is no interval"
+    return "the value does not vary from case to case, so there is no interval"
+
+
+def variance_of(measure: Measure, estimates: Sequence[Estimate]) -> Variance:
+    leaves = [leaf for estimate in estimates for leaf in estimate.leaves]
+    unfitted = (leaf.rule.scored and math.isfinite(leaf.value) for leaf in leaves)
+    lacks_fits = measure.is_fitted and any(unfitted)
+    if measure.is_fitted and leaves[0].sample.is_counted:
+        return Variance("information", lacks_fits)
+    if any(isinstance(leaf, EmpiricalAuc) and leaf.sample.is_plain for leaf in leaves):
+        return Variance("delong", lacks_fits)
+    return Variance("binomial" if isinstance(leaves[0], Proportion) else "influence", lacks_fits)
+
+
+def concerns_of(measure: Measure, estimate: Estimate, *, is_tested: bool) -> frozenset[Concern]:
+    """A reader's estimate is not tested itself, so its fit and its size matter less."""
+    checks: dict[Concern, Callable[[Estimate], bool]] = {
+        Concern.NO_FIT: lambda e: measure.is_fitted and e.status != Status.OK and e.se > 0,
+        Concern.STRAYS: strays,
+        Concern.BELOW_CHANCE: lambda e: (
+            isinstance(e, AreaEstimate) and min(e.auc, e.empirical) < 0.5
+        ),
+        Concern.HOOK: lambda e: isinstance(e, BinormalFit) and has_hook(e),
+        Concern.POOR_FIT: lambda e: is_tested and fits_poorly(e),
+    }
+    found = {concern for concern, holds in checks.items() if any(map(holds, estimate.leaves))}
+    if is_tested and estimate.scarcest < FEWEST_CASES:
+        found.add(Concern.FEW_CASES)
+    return frozenset(found)
+
+
+def few_clusters(estimate: Estimate) -> int:
+    """The scarcer class's clusters, if they are few though its cases and all clusters are not."""
+    sample = estimate.sample
+    is_large = min(estimate.scarcest, sample.cohort.clusters) >= FEWEST_CASES
+    return min(sample.holders) if is_large and min(sample.holders) < FEWEST_CASES else 0

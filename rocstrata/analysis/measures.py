@@ -1,0 +1,46 @@
+"""The model and the measures of a run."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rocstrata.choices import UNMET
+from rocstrata.errors import InputError
+from rocstrata.io.shapes.model import Cases
+from rocstrata.limits import check_limit
+from rocstrata.measures.adjusted import ADJUSTED_AUC
+from rocstrata.measures.curve import AUC
+from rocstrata.measures.measure import Measure
+from rocstrata.measures.registry import find_measure
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
+from rocstrata.roc.models import model_for, roc_model
+
+
+def with_model(options: Options, cases: Cases) -> Options:
+    """The options, with the model that these cases have by default."""
+    if cases.measure and roc_model(options.model).is_fitted:
+        Situation.FITTED_LESIONS.check(options)
+    asked = options.model if "model" in options.given else None
+    model = model_for(asked, soft=cases.is_soft, weighted=cases.weight is not None)
+    return replace(options, model=model.name)
+
+
+def measures_of(
+    options: Options, cases: Cases, *, has_threshold: bool, more: Sequence[Measure] = ()
+) -> list[Measure]:
+    """Those that were asked for, or else the default; and `more`. Each comes once."""
+    check_limit("measures", len(options.measure), "Pass fewer.")
+    model = roc_model(options.model)
+    names = options.measure or [cases.measure or AUC.name]
+    found = [find_measure(name, model, has_threshold=has_threshold) for name in names]
+    found += [*more, *[ADJUSTED_AUC] * bool(options.adjust_for)]
+    is_met = {"classes": cases.exclusive, "covariate": options.adjust_for, "marks": cases.measure}
+    by_name: dict[str, Measure] = {}
+    for measure in found:
+        for need in measure.needs:
+            if not is_met.get(need, True):
+                raise InputError(f"{measure.name} needs {UNMET[need]}.")
+        by_name.setdefault(
+            measure.name, replace(measure, model=model, prevalence=options.prevalence)
+        )
+    return list(by_name.values())

@@ -1,0 +1,130 @@
+"""Rank each reading's cases once, and estimate any measure on them, whole and by stratum."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+
+import numpy as np
+
+from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.arrays import Ints
+from rocstrata.inference.average import mean_over_runs, means_over_tasks, pool_imputations
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.grid import Grid
+from rocstrata.inference.keys import MACRO, Key
+from rocstrata.inference.sample import Sample
+from rocstrata.inference.workers import spread
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.limits import check_limit
+from rocstrata.measures.measure import Measure
+from rocstrata.measures.registry import check_scores
+from rocstrata.options import Options
+from rocstrata.progress import track
+from rocstrata.results.layout import Strata
+
+_NEGATIVES_PER_BIN = 15
+_MOST_BINS = 50
+
+
+@dataclass(frozen=True, eq=False)
+class Ranked:
+    cases: Cases
+    factors: Sequence[Strata]
+    options: Options
+    _samples: dict[Reading, dict[Key, Sample]] = field(default_factory=dict)
+
+    @property
+    def by_reading(self) -> dict[Reading, dict[Key, Sample]]:
+        if self._samples:
+            return self._samples
+        readings = self.cases.readings
+        groups = 1 + sum(len(strata.names) for strata in self.factors)
+        check_limit("estimates", len(readings) * groups, "Use fewer groups, tasks or runs.")
+        found = self._samples
+        for i, reading in enumerate(
+            track(readings, "Ranking", len(readings), self.options.progress)
+        ):
+            whole = reading.outcome.sample(self.cases.cohort, reading.score)
+            found[reading] = {}
+            for strata in self.factors:
+                for code, name in enumerate(strata.names):
+                    key = reading.key.changed(factor=strata.factor, group=name)
+                    found[reading][key] = whole.within(strata.codes[i] == code)
+            found[reading][reading.key] = whole
+        return found
+
+    def with_options(self, options: Options) -> "Ranked":
+        """The same, without ranking the cases again."""
+        return Ranked(self.cases, self.factors, options, self._samples)
+
+    def whole(self, reading: Reading) -> Sample:
+        return self.by_reading[reading][reading.key]
+
+    def leaves(self, measure: Measure, cutoff: Chosen | None = None) -> Grid:
+        """An estimate for each reading in each stratum."""
+        jobs: dict[Key, tuple[Measure, Sample]] = {}
+        for reading, samples in self.by_reading.items():
+            own = replace(measure, sign=reading.sign, labels=self._labels(measure, reading))
+            own = replace(own, threshold=cutoff.values[reading]) if cutoff else own
+            check_scores(own, reading.score, f"'{reading.condition}'")
+            jobs |= {key.changed(measure=measure.name): (own, s) for key, s in samples.items()}
+        # Only a fit is worth sending to another process.
+        workers = self.options.workers if measure.is_fitted else 1
+        found = spread(_estimate, list(jobs.values()), workers)
+        found = track(found, "Estimates", len(jobs), self.options.progress)
+        return Grid(zip(jobs, found, strict=True))
+
+    def averaged(self, leaves: Grid) -> Grid:
+        """With the mean over tasks in each run, and then the means over the runs."""
+        grid = Grid(leaves)
+        if len(self.cases.tasks) > 1:
+            grid |= _macro_means(leaves)
+        if "imputation" in self.cases.columns:
+            grid |= grid.mean_over("iteration", lambda _, parts: pool_imputations(parts))
+        elif self.cases.iterations:
+            grid |= grid.mean_over("iteration", _mean_over_runs)
+        return grid
+
+    def _labels(self, measure: Measure, reading: Reading) -> Ints | None:
+        if "classes" in measure.needs:
+            return self._classes
+        if "covariate" not in measure.needs:
+            return None
+        values = reading.covariates["adjust_for"]
+        if "adjust_for" not in self.cases.categorical:
+            peers = values[(reading.truth < 1) & ~np.isnan(values)]
+            wanted = min(len(peers) // _NEGATIVES_PER_BIN, math.sqrt(len(peers)))
+            bins = int(np.clip(wanted, 2, _MOST_BINS))
+            edges = np.quantile(peers, np.arange(1, bins) / bins) if len(peers) else peers
+            values = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
+        return np.nan_to_num(values, nan=-1).astype(np.intp)
+
+    @cached_property
+    def _classes(self) -> Ints:
+        classes = np.zeros(self.cases.cohort.size, dtype=np.intp)
+        for number, truth in enumerate({r.task: r.truth for r in self.cases.readings}.values()):
+            classes[truth == 1] = number
+        return classes
+
+
+def _estimate(job: tuple[Measure, Sample]) -> Estimate:
+    measure, sample = job
+    return measure(sample)
+
+
+def _mean_over_runs(key: Key, parts: Sequence[Estimate]) -> Estimate:
+    """A model's strata and tasks share its training seeds."""
+    return mean_over_runs((key.condition, key.reader), parts)
+
+
+def _macro_means(leaves: Grid) -> Grid:
+    """In one group, every condition and run is averaged over the same tasks."""
+    by_group: dict[tuple[str | None, str], dict[Key, dict[str, Estimate]]] = {}
+    for line, keys in leaves.along("task").items():
+        lines = by_group.setdefault((line.factor, line.group), {})
+        lines[line.changed(task=MACRO)] = {str(key.task): leaves[key] for key in keys}
+    means = Grid()
+    for lines in by_group.values():
+        means.update(zip(lines, means_over_tasks(list(lines.values())), strict=True))
+    return means

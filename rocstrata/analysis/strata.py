@@ -1,0 +1,121 @@
+"""Split cases into strata: by reliability, by uncertainty, or by columns."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.errors import InputError
+from rocstrata.inference.keys import ALL
+from rocstrata.io.shapes.model import Cases
+from rocstrata.limits import check_limit
+from rocstrata.options import Options
+from rocstrata.reliability.bins import assign_bins, bin_edges
+from rocstrata.results.layout import Strata
+
+_QUANTILE_BINS = 4
+
+
+def strata_of(cases: Cases, options: Options) -> list[Strata]:
+    readings = cases.readings
+    groups = {
+        column: [_marked(reading.groups[column], reading.score) for reading in readings]
+        for column in cases.factors
+    }
+    return find_strata([r.reliability for r in readings], groups, cases.factors, options)
+
+
+def _marked(codes: Ints, score: Floats) -> Ints:
+    """A blank counts as one only where there is a score."""
+    return np.where(np.isnan(score), -2, codes) if (codes < 0).any() else codes
+
+
+def find_strata(
+    reliabilities: Sequence[Floats | None],
+    groups: dict[str, list[Ints]],
+    factors: dict[str, list[str]],
+    options: Options,
+) -> list[Strata]:
+    """`groups` has each factor's codes for each reading: −1 for a blank, and −2 for no score."""
+    known = [values for values in reliabilities if values is not None]
+    if options.by:
+        if known or options.bins:
+            raise InputError(
+                "Strata come from --by or from the reliability, not both. For the reliability "
+                "strata of one group, use --where."
+            )
+        check_limit("factors", len(factors), "Pass fewer --by.")
+        return [_by_column(column, names, groups[column]) for column, names in factors.items()]
+    if not known:
+        if options.bins:
+            raise InputError("--bins needs a reliability column. Pass --reliability COLUMN.")
+        return []
+    bins = _parse_bins(options.bins)
+    if options.uncertainty:
+        found = _by_uncertainty(known, _QUANTILE_BINS if bins is None else bins)
+    else:
+        found = _by_reliability(known, bins)
+    return [replace(found, asked_bins=bins) if isinstance(bins, int) else found]
+
+
+def _by_column(column: str, labels: list[str], codes: list[Ints]) -> Strata:
+    renamed = f"{column} = {ALL}" if ALL in labels else ""
+    names = [renamed if name == ALL else name for name in labels]
+    strata = Strata(names, codes, column, column, renamed=renamed)
+    if not any((own == -1).any() for own in codes):
+        return strata
+    missing = "(missing)" if "missing" in names else "missing"
+    codes = [np.where(own == -1, len(names), own) for own in codes]
+    return replace(strata, names=[*names, missing], codes=codes, missing=missing)
+
+
+def _by_reliability(values: list[Floats], bins: int | list[float] | None) -> Strata:
+    edges = bin_edges(bins, np.concatenate(values))
+    assigned = [assign_bins(own, edges) for own in values]
+    names = assigned[0][1]
+    cuts = [
+        "r ≥ " + ("0" if name.startswith("below") else name.split("-")[0]) for name in names[:-1]
+    ]
+    return Strata(
+        names, [codes for codes, _ in assigned], "Reliability", by_reliability=True, cuts=cuts
+    )
+
+
+def _by_uncertainty(values: list[Floats], bins: int | list[float]) -> Strata:
+    pooled = np.concatenate(values)
+    pooled = pooled[~np.isnan(pooled)]
+    check_limit(
+        "strata", bins if isinstance(bins, int) else len(bins) + 1, "Pass a smaller --bins."
+    )
+    edges = np.unique(bins)
+    if isinstance(bins, int) and len(pooled):
+        edges = np.unique(np.quantile(pooled, np.arange(1, bins) / bins, method="higher"))
+        edges = edges[edges > pooled.min()]
+    if not (len(edges) and len(pooled)):
+        raise InputError("--uncertainty needs values that vary, and at least 2 bins.")
+    digits = next(d for d in range(3, 18) if len({f"{edge:.{d}g}" for edge in edges}) == len(edges))
+    shown = [f"{edge:.{digits}g}" for edge in edges]
+    names = [
+        f"below {shown[0]}",
+        *(f"{a}-{b}" for a, b in pairwise(shown)),
+        f"{shown[-1]} and above",
+    ]
+    codes = [
+        np.where(np.isnan(own), len(names), np.searchsorted(edges, own, "right")) for own in values
+    ]
+    missing = ["missing"] if len(pooled) < sum(map(len, values)) else []
+    cuts = [*(f"below {edge}" for edge in shown), "any"]
+    return Strata(names + missing, codes, "Uncertainty", missing="".join(missing), cuts=cuts)
+
+
+def _parse_bins(text: str | None) -> int | list[float] | None:
+    try:
+        if text is None or text.strip().isdigit():
+            return None if text is None else int(text)
+        return [float(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise InputError(
+            f"--bins takes edges such as 0.8,0.9 or a number of bins, not '{text}'."
+        ) from None

@@ -1,0 +1,185 @@
+"""Comparisons of pairs, tests of several estimates, and the tables that are built on them."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
+from rocstrata.results import Part, Row, Tables
+from rocstrata.results.estimates import Estimates, Value
+from rocstrata.results.layout import Layout
+
+Drawn = Literal["cases within each class", "cases", "clusters", "readers and cases"]
+
+
+@dataclass(frozen=True, eq=False)
+class Tested(Row):
+    """The row of a comparison."""
+
+    is_joint: bool = False  # whether its two estimates are its own, from a joint fit
+    fell_back: bool = False  # from the joint fit that was wanted
+
+    @property
+    def effect(self) -> tuple[float, float, float]:
+        """The difference, or for a measure that is compared so the ratio; and its limits."""
+        if "ratio" in self:
+            return self["ratio"], self["ratio_low"], self["ratio_high"]
+        return self["difference"], self["ci_low"], self["ci_high"]
+
+
+@dataclass(frozen=True, eq=False)
+class Pairs:
+    """A family of tests, whose p-values were adjusted together."""
+
+    kind: str  # as `inference.families.Family` has it
+    rows: Sequence[Tested]
+    hypothesis: Hypothesis
+
+    @cached_property
+    def tested(self) -> list[Tested]:
+        return [row for row in self.rows if not math.isnan(row["pvalue"])]
+
+    @cached_property
+    def is_ratio(self) -> bool:
+        return any("ratio" in row for row in self.rows)
+
+    @property
+    def null(self) -> float:
+        """The difference, or the ratio, that is tested against."""
+        return self.hypothesis.null + self.is_ratio
+
+    @property
+    def word(self) -> str:
+        return "ratio" if self.is_ratio else "difference"
+
+    @property
+    def of_conditions(self) -> bool:
+        return self.kind.startswith("conditions")
+
+    @cached_property
+    def has_matrix(self) -> bool:
+        """Whether more than two were tested, each against every other."""
+        size = len({key for row in self.tested for key in (row.key, row.versus)})
+        return size > 2 and len(self.tested) == size * (size - 1) // 2
+
+
+@dataclass(frozen=True, eq=False)
+class Comparisons(Part):
+    estimates: Estimates
+    families: Sequence[Pairs]
+
+    @property
+    def layout(self) -> Layout:
+        return self.estimates.layout
+
+    def tables(self) -> Tables:
+        return {"comparisons": [row for family in self.families for row in family.rows]}
+
+
+@dataclass(frozen=True, eq=False)
+class SharedCases(Part):
+    """Partly paired conditions on their shared cases alone, with the checks on the blanks."""
+
+    table: str
+    rows: Sequence[tuple[Layout, Row]]
+    adjusted: Sequence[Sequence[float]]  # for each row, the two checks' p-values
+
+    def tables(self) -> Tables:
+        return {self.table: [row for _, row in self.rows]}
+
+
+@dataclass(frozen=True, eq=False)
+class OverallTests(Part):
+    layout: Layout
+    rows: Sequence[Row]
+
+    def tables(self) -> Tables:
+        return {"tests": self.rows}
+
+
+@dataclass(frozen=True, eq=False)
+class Subgroups(Part):
+    """For each factor, its comparisons and any test of interaction."""
+
+    factors: Sequence[Comparisons]
+    interactions: Mapping[str | None, Row]
+
+    def tables(self) -> Tables:
+        return {"tests": self.interactions.values()}
+
+
+@dataclass(frozen=True, eq=False)
+class Bootstrap(Part):
+    quantity: str
+    rows: Sequence[tuple[str, Row]]  # each with the names of what it is about
+    drawn: Drawn
+    hypothesis: Hypothesis
+    is_ratio: bool
+
+    def tables(self) -> Tables:
+        return {"bootstrap": [row for _, row in self.rows]}
+
+
+@dataclass(frozen=True, eq=False)
+class FoldMeans(Part):
+    """The mean over folds, beside the pooled estimate. No rows where a fold is too small."""
+
+    layout: Layout
+    rows: Sequence[Row]
+    apart: Sequence[Row] = ()  # those that disagree with the pooled estimate
+    families: Sequence[Pairs] = ()
+
+    def tables(self) -> Tables:
+        found = {
+            "fold_means": self.rows,
+            "fold_comparisons": [row for family in self.families for row in family.rows],
+        }
+        return {name: rows for name, rows in found.items() if rows}
+
+
+@dataclass(frozen=True, eq=False)
+class OperatingPoints(Part):
+    """All the measures at one cut-off; `layouts` has one for each, the proportions first."""
+
+    layouts: Sequence[Layout]
+    values: Mapping[Key, Row]
+    counts: Mapping[Key, Row]  # the 2 × 2 tables, by the first measure's keys
+    families: Sequence[tuple[str, Layout, Pairs]]  # each with the name of its data table
+    shared: SharedCases | None
+    proportions: Sequence[str]  # the names of the measures that are proportions
+
+    def tables(self) -> Tables:
+        found: dict[str, list[Row]] = {}
+        for key, row in self.values.items():
+            name = "operating_points" if key.measure in self.proportions else "operating_indices"
+            found.setdefault(name, []).append(row)
+        found["cutoff_counts"] = list(self.counts.values())
+        for name, _, family in self.families:
+            found.setdefault(name, []).extend(family.rows)
+        return {**found, **(self.shared.tables() if self.shared else {})}
+
+
+@dataclass(frozen=True, eq=False)
+class Summarized:
+    """One measure's estimates in a summary, with the effect that stands beside each."""
+
+    layout: Layout
+    values: Sequence[Value]
+    effects: Mapping[Key, Tested]  # turned, so that the reference comes second
+    family: Pairs | None
+
+
+@dataclass(frozen=True, eq=False)
+class Summary(Part):
+    """The table that papers print. Its rows are conditions, or strata."""
+
+    shape: Literal["conditions", "strata", "strata by condition"]
+    measures: Sequence[Summarized]
+    rows: Sequence[Row]
+    reference: int = 0  # the place of the row that the others are compared with
+
+    def tables(self) -> Tables:
+        return {"summary": self.rows}

@@ -1,0 +1,121 @@
+"""Estimates, and the facts about them that a reader should be warned of."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from enum import Enum, auto
+from typing import TYPE_CHECKING, Literal, NamedTuple
+
+from rocstrata.inference.keys import Key
+from rocstrata.results import Part, Row, Tables
+from rocstrata.results.layout import Census, Cutoff, Layout, Strata
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
+
+# With fewer cases of a class, or clusters, results are rough.
+FEWEST_CASES = 20
+
+
+class Concern(Enum):
+    NO_FIT = auto()
+    STRAYS = auto()  # from the empirical area
+    BELOW_CHANCE = auto()
+    HOOK = auto()
+    POOR_FIT = auto()
+    FEW_CASES = auto()
+
+
+@dataclass(frozen=True, eq=False)
+class Value(Row):
+    """The row of an estimate."""
+
+    untested: str = ""  # why it is in no test
+    concerns: frozenset[Concern] = frozenset()
+    few_clusters: int = 0  # those that hold its scarcer class, if they are few
+
+    @property
+    def interval(self) -> tuple[float, float, float]:
+        return self["estimate"], self["ci_low"], self["ci_high"]
+
+
+class Variance(NamedTuple):
+    """Where a measure's standard errors came from."""
+
+    source: Literal["information", "delong", "influence", "binomial"]
+    lacks_fits: bool = False  # whether an empirical curve stood in for some
+
+
+@dataclass(frozen=True, eq=False)
+class Included(Part):
+    census: Census
+    factors: Sequence[Strata] = ()
+    measures: "Sequence[Measure]" = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Estimates(Part):
+    layout: Layout
+    values: Mapping[Key, Value]
+    variance: Variance
+    has_parameters: bool = False
+    highest: float = 1.0  # the largest value that there can be
+
+    def tables(self) -> Tables:
+        return {"estimates": [self.values[key] for key in self.layout.own_keys]}
+
+
+class Misfit(NamedTuple):
+    condition: str
+    fitted: float
+    empirical: float
+    standard_errors: float  # of the bias
+
+
+@dataclass(frozen=True, eq=False)
+class Misfits(Part):
+    """The conditions for which the default model was set aside."""
+
+    found: Sequence[Misfit]
+
+
+@dataclass(frozen=True, eq=False)
+class CertainRisks(Part):
+    """Risks of 0 or 1, which have no logit."""
+
+    count: int
+    moved_by: float
+    # The results that they decide: `estimate` with them, and `without`.
+    decided: Sequence[Row]
+
+
+@dataclass(frozen=True, eq=False)
+class Runs(Part):
+    layout: Layout
+    rows: Sequence[Row]
+    spreads: Sequence[Row]  # by condition: `runs`, `mean`, `sd`, `lowest` and `highest`
+    are_refitted: bool  # on parts of one data set
+
+    @property
+    def kind(self) -> str:
+        return "imputation" if self.layout.census.is_imputed else "iteration"
+
+    def tables(self) -> Tables:
+        return {f"{self.kind}s": self.rows}
+
+
+class Threshold(NamedTuple):
+    """One reading's cut-off. Its values have as few digits as call the same cases positive."""
+
+    row: Row
+    shortest: float
+    tied: Sequence[float]  # others that meet the rule as well
+
+
+@dataclass(frozen=True, eq=False)
+class Thresholds(Part):
+    cutoff: Cutoff
+    found: Sequence[Threshold]
+    resamples: int  # that corrected a choice on the evaluated cases themselves
+
+    def tables(self) -> Tables:
+        return {"thresholds": [threshold.row for threshold in self.found]}

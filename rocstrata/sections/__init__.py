@@ -1,0 +1,1 @@
+"""Step 4: from `Results` to tables, sentences and figures. Nothing here computes a statistic."""

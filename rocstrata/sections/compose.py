@@ -1,0 +1,30 @@
+"""Write the section of each part of some results, in their order."""
+
+from rocstrata.report.report import Report
+from rocstrata.results import Results
+
+# Importing a section registers it.
+from rocstrata.sections import (  # noqa: F401
+    blanks,
+    cases,
+    comparisons,
+    curves,
+    estimates,
+    filtering,
+    operating,
+    overall,
+    resampled,
+    runs,
+    single_curves,
+    smooth,
+    subgroups,
+    summary,
+)
+from rocstrata.sections.draft import Draft, Read, section
+
+
+def compose(title: str, results: Results, read: Read | None = None) -> Report:
+    draft = Draft(results.options, read or Read())
+    for part in results.parts:
+        section(part, draft)
+    return draft.finish(title, results)

@@ -1,0 +1,153 @@
+"""A report while its sections add to it."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from functools import singledispatch
+from pathlib import Path
+from typing import Any, Literal, NamedTuple
+
+from rocstrata.choices import Alternative
+from rocstrata.errors import Account, Caution
+from rocstrata.options import Options
+from rocstrata.options.values import flag
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.references import known_references
+from rocstrata.report.report import Report
+from rocstrata.report.table import Document, Table
+from rocstrata.results import Idle, Part, Results
+from rocstrata.sections.columns import Column, Columns, body_of
+from rocstrata.sections.methods import Records
+from rocstrata.version import __version__
+
+# These change how long a run takes, or what it shows meanwhile, and never its result.
+_UNRECORDED = ("progress", "workers", "full")
+
+
+class Input(NamedTuple):
+    name: str
+    sha256: str | None
+    path: Path | None
+
+
+class Read(NamedTuple):
+    """What reading the files had to say."""
+
+    inputs: Sequence[Input] = ()
+    notes: Sequence[str] = ()
+    exclusions: Sequence[str] = ()  # those of the notes that belong in the methods too
+
+
+class Draft:
+    def __init__(self, options: Options, read: Read) -> None:
+        self.options, self.read = options, read
+        digits = options.digits if options.digits is not None else 2 + (options.style != "ama")
+        self.style = NumberStyle(options.style, digits, options.alpha)
+        self.columns = Columns(self.style)
+        self.ci = f"{self.style.level} CI"
+        self.tables: list[Table] = []
+        self.drawings: dict[str, Drawing] = {}
+        self.statements: list[str] = []  # the main results, which open the report
+        self.notes: list[str] = list(read.notes)
+        self.methods: list[str] = []
+        self.closing: list[str] = []  # the methods that follow those of the intervals and tests
+        self.records = Records(options.inference, self.style.level, self.cite)
+        self._cited: set[str] = set()
+
+    def sided(self, alternative: Alternative) -> Columns:
+        """For the p-values of a test that may be one-sided."""
+        return Columns(self.style.sided(alternative))
+
+    def cite(self, *sources: str) -> str:
+        """Their short forms, for the methods. The references list what was cited."""
+        self._cited.update(sources)
+        return "; ".join(sources)
+
+    def describe(self, method: str, sources: Sequence[str] = ()) -> None:
+        """Add a sentence to the methods, which ends in its sources."""
+        if method:
+            self.methods.append(f"{method} ({self.cite(*sources)})." if sources else f"{method}.")
+
+    def show(
+        self,
+        name: str,
+        title: str,
+        columns: Sequence[Column | Literal[False] | None],
+        rows: Sequence[Any],
+        footnotes: Sequence[str] = (),
+        *,
+        source: str = "",
+        main: bool = False,
+    ) -> None:
+        """Add a printed table, unless it has no rows. The terminal shows those that are `main`."""
+        if not rows:
+            return
+        shown = [column for column in columns if column]
+        header, notes = [column.heading for column in shown], dict.fromkeys(filter(None, footnotes))
+        stubs = max(sum(column.is_stub for column in shown), 1)
+        table = Table(
+            name, source or name, title, header, body_of(shown, rows), [*notes], stubs, main
+        )
+        self.tables.append(table.with_letters())
+
+    def draw(self, kind: str, drawing: Drawing) -> None:
+        """Add a figure. A second one of a kind is named `kind_2`."""
+        number = 1 + sum(other.kind == kind for other in self.drawings.values())
+        self.drawings[kind if number == 1 else f"{kind}_{number}"] = replace(drawing, kind=kind)
+
+    def finish(self, title: str, results: Results) -> Report:
+        options = self.options
+        inputs = [{"name": item.name, "sha256": item.sha256} for item in self.read.inputs]
+        recorded = [name for name in options.accepted if name not in _UNRECORDED]
+        settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
+        sentences = dict.fromkeys([*self.methods, *self.records.sentences(), *self.closing])
+        notes = dict.fromkeys(self.notes)
+        document = Document(
+            title,
+            self.statements,
+            sorted(self.tables, key=lambda table: (table.name != "summary", not table.main)),
+            [note for note in notes if not isinstance(note, Caution | Account)],
+            " ".join([*sentences, f"The analysis used rocstrata {__version__}."]),
+            record=_record(settings, [name for name in options.given if name in recorded]),
+            read=[note for note in notes if isinstance(note, Account)],
+            references={source: known_references()[source] for source in sorted(self._cited)},
+            warnings=[note for note in notes if isinstance(note, Caution)],
+        )
+        paths = [item.path for item in self.read.inputs if item.path]
+        return Report(
+            results.tables,
+            settings,
+            document,
+            self.drawings,
+            self.style,
+            paths,
+            results.cases,
+            options.full,
+        )
+
+
+@singledispatch
+def section(part: Part, draft: Draft) -> None:
+    """Add a part's words to the draft. Each kind of part registers its own."""
+    raise NotImplementedError(f"No section is registered for {type(part).__name__}.")
+
+
+@section.register
+def _idle(part: Idle, draft: Draft) -> None:
+    draft.notes += [
+        note for situation in part.situations for note in situation.notes(draft.options)
+    ]
+
+
+def _record(settings: Mapping[str, Any], changed: list[str]) -> str:
+    inputs = [
+        f"Input: {item['name']}" + (f", SHA-256 {item['sha256']}." if item["sha256"] else ".")
+        for item in settings["inputs"]
+    ]
+    options = [
+        flag(name) + ("" if value is True else f" {value}")
+        for name in changed
+        for value in (settings[name] if isinstance(settings[name], list) else [settings[name]])
+    ]
+    seed = [f"Seed: {settings['seed']}."] if "seed" in settings else []
+    return " ".join([*inputs, f"Options: {' '.join(options) or 'the defaults'}.", *seed])

@@ -1,0 +1,194 @@
+"""The table of estimates, and what its reader should be warned of."""
+
+import math
+from collections.abc import Iterable, Sequence
+from functools import partial
+
+import pandas as pd
+
+from rocstrata.errors import Caution, counted, listing, series
+from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.results.estimates import CertainRisks, Estimates, Misfits, Value
+from rocstrata.results.layout import Layout
+from rocstrata.sections.columns import Column, stubs
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.measures import add_warnings, caveat, describe_measure, meaning_of
+from rocstrata.sections.methods import own_intervals
+
+_MOST_NAMED = 4
+
+
+@section.register
+def _estimates(part: Estimates, draft: Draft) -> None:
+    layout, values = part.layout, part.values
+    if not layout.is_shown:
+        draft.records.add_intervals(layout.measure.title, (v.method for v in values.values()))
+        return
+    # With both strata and conditions, one table would be too wide for a page.
+    for keys in layout.lines if layout.strata.names else [layout.keys]:
+        _show(draft, part, [values[key] for key in keys])
+    describe_measure(draft, layout.measure, part.variance, values.values())
+    if any(value.untested for value in values.values()):
+        fewest = draft.options.min_cases
+        draft.closing.append(
+            f"Groups with fewer than {fewest} cases of either class were not tested."
+        )
+    headline = [] if layout.strata.by_task else [layout.name(line[-1]) for line in layout.lines]
+    add_warnings(draft, {layout.name(key): values[key] for key in layout.own_keys}, headline)
+    if layout.leads:
+        draft.statements.append(_statement(draft, layout, [values[k] for k in layout.conditions]))
+    quantity = capital(layout.quantity)
+    if layout.strata.by_task:
+        caption = (
+            f"{quantity} for each {layout.strata.subject} and their mean, with its {draft.ci}."
+        )
+        draft.draw("tasks", Drawing(caption, partial(_figure, part), quantity))
+    elif layout.strata.names:
+        caption = (
+            f"{quantity} per stratum with its {draft.ci}. Percentages are shares of the cases; the "
+            "dashed line and its band are all cases."
+        )
+        draft.draw("strata", Drawing(caption, partial(_figure, part), quantity))
+
+
+def _statement(draft: Draft, layout: Layout, values: Sequence[Value]) -> str:
+    known = sorted(
+        (v for v in values if not math.isnan(v["estimate"])), key=lambda v: -v["estimate"]
+    )
+    if not known:
+        return f"{capital(layout.quantity)} could not be estimated: {values[0]['reason']}."
+    parts = [draft.style.interval(*value.interval) for value in known]
+    if len(values) > 1:
+        parts = [f"{part} for {v['condition']}" for part, v in zip(parts, known, strict=True)]
+    lead = f"Over all {counted(layout.census.total, 'case')}, {layout.quantity} ({draft.ci})"
+    if len(parts) > _MOST_NAMED:
+        return f"{lead} ranged from {parts[-1]} to {parts[0]}."
+    text, best = f"{lead} was {series(parts)}", known[0]
+    if "attainable" in best:
+        text += f", of an attainable {draft.style.number(best['attainable'])}"
+    return f"{text}. {sentence(best['reason'])}".strip() if best.key.task == MACRO else f"{text}."
+
+
+def intervals_footnote(layout: Layout, values: Iterable[Value]) -> str:
+    known = (value for value in values if not math.isnan(value["estimate"]))
+    return own_intervals({layout.name(value.key): value.method for value in known})
+
+
+def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
+    layout, make, why = part.layout, draft.columns, partial(caveat, draft)
+    measure, is_stratified = layout.measure, bool(layout.strata.names)
+    parameters = measure.model.parameters if part.has_parameters else {}
+
+    def cases(value: Value) -> Cell:
+        has_share = is_stratified and value["n"]
+        return (make.share("") if has_share else make.count("", "n")).cell(value)
+
+    def classes(value: Value) -> Cell:
+        if value["n_positive"] is None:
+            return Cell()
+        return Cell(f"{value['n_negative']:,} / {value['n_positive']:,}", numeric=True)
+
+    columns = [
+        *stubs(layout.headings[-1:], lambda value: layout.labels(value.key)[-1:]),
+        Column("Cases", cases),
+        Column("Neg / Pos", classes),
+        make.interval(f"{capital(layout.quantity)} ({draft.ci})", why=why),
+        *(
+            make.number(symbol, name, why, min(draft.style.digits, 2))
+            for name, symbol in parameters.items()
+        ),
+    ]
+    meanings = [meaning_of(measure)]
+    if parameters:
+        columns.append(make.number("Emp. AUC", "empirical_auc", why))
+        meanings.append(f"{', '.join(parameters.values())} = {measure.model.parameters_are}")
+        meanings.append("Emp. AUC = empirical area")
+    if "attainable" in values[0]:
+        columns.append(make.number("Attainable", "attainable", why))
+        meanings.append("Attainable = the value of a score that equals the truth")
+    if beside := measure.beside:
+        columns.append(
+            make.interval(f"{beside.heading} ({draft.ci})", beside.column, why, beside.column)
+        )
+    meanings += ["CI = confidence interval", "Neg / Pos = negative and positive cases."]
+    is_plain_area = measure.is_area and layout.quantity == measure.title
+    subject = "Area under the ROC curve" if is_plain_area else capital(layout.quantity)
+    by = (
+        layout.strata.subject + layout.suffix(values[0].key.condition)
+        if is_stratified
+        else "condition"
+    )
+    known = [value for value in values if not math.isnan(value["estimate"])]
+    ours = own_intervals({layout.labels(value.key)[-1]: value.method for value in known})
+    draft.show(
+        "estimates",
+        f"{subject} by {by}",
+        columns,
+        values,
+        ["; ".join(filter(None, meanings)), ours],
+    )
+
+
+def _figure(part: Estimates) -> pd.DataFrame:
+    layout = part.layout
+
+    def place(key: Key) -> dict[str, object]:
+        if layout.strata.by_task:
+            return {"panel": "", "name": layout.stratum(key), "series": key.condition}
+        shown = {"panel": key.condition * layout.has_conditions, "name": key.group}
+        axes = {"axis": layout.strata.heading, "highest": part.highest}
+        own = {name: part.values[key][name] for name in ("share", "tested", "status")}
+        return {**shown, **axes, **own, "baseline": key.group == ALL}
+
+    return pd.DataFrame(
+        place(key) | dict(zip(("estimate", "low", "high"), value.interval, strict=True))
+        for key, value in part.values.items()
+    ).replace(math.inf, math.nan)
+
+
+@section.register
+def _misfits(part: Misfits, draft: Draft) -> None:
+    """Say why the empirical curve has taken the place of the default fit."""
+    number = draft.style.number
+    gaps = [
+        f"'{m.condition}' ({number(m.fitted)} against {number(m.empirical)})" for m in part.found
+    ]
+    draft.statements.insert(
+        1,
+        "These are empirical values, because the binormal model does not fit: its area lies more "
+        "than half a standard error from the empirical one for "
+        f"{listing(gaps, most=4, quote=False)}.",
+    )
+    advice = (
+        f"The binormal model fits {listing(m.condition for m in part.found)} poorly, so every "
+        "curve is the empirical one. For the fit, pass --model binormal."
+    )
+    is_grave = any(misfit.standard_errors > 1 for misfit in part.found)
+    draft.notes.append(Caution(advice) if is_grave else advice)
+    draft.describe(
+        "Binormal curves were fitted first, and set aside because an area lay more than half a "
+        "standard error from the empirical one"
+    )
+
+
+@section.register
+def _certain_risks(part: CertainRisks, draft: Draft) -> None:
+    moved = f"{counted(part.count, 'risk')} of exactly 0 or 1 were moved in by {part.moved_by:g}"
+    draft.describe(f"{moved}, so that they had a logit")
+    if not part.decided:
+        draft.notes.append(f"{moved}, so that they have a logit.")
+        return
+    number = draft.style.number
+    changes = [
+        f"the {row['measure']} of '{row.key.reading}' is {number(row['without'])}, not "
+        + number(row["estimate"])
+        for row in part.decided
+    ]
+    draft.notes.append(
+        Caution(
+            f"{moved}, and the result depends on that choice. Without those cases, "
+            f"{listing(changes, most=4, quote=False)}. Judge such risks by --measure brier."
+        )
+    )

@@ -1,0 +1,224 @@
+"""The tables of a cut-off: its choice and counts, sensitivity and its kin, and differences."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+from rocstrata.errors import Caution, listing
+from rocstrata.inference.keys import ALL, Key
+from rocstrata.inference.method import Method
+from rocstrata.options.values import exact
+from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.results import Row
+from rocstrata.results.comparisons import OperatingPoints
+from rocstrata.results.estimates import Thresholds
+from rocstrata.results.layout import Layout
+from rocstrata.sections.columns import Column, reason_of, stubs, text
+from rocstrata.sections.comparisons import described
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.family import Family, named_tests
+from rocstrata.sections.methods import OWN_TEST, own_intervals
+from rocstrata.sections.pair_tables import PairTables
+
+PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
+_COUNTS = ("tp", "fp", "fn", "tn")
+
+
+@section.register
+def _thresholds(part: Thresholds, draft: Draft) -> None:
+    rule, make = part.cutoff.rule, draft.columns
+    if not rule:
+        return
+    for row, shortest, tied in part.found:
+        if tied:
+            draft.notes.append(
+                f"For '{row.key.reading}', the cut-off {listing(map(exact, tied), quote=False)} is "
+                f"as good as {exact(shortest)} by Youden's rule. The most sensitive one is used."
+            )
+    source = f" ({draft.cite('Youden 1950')})" if rule == "youden" else ""
+    where = "the evaluated cases" if part.resamples else "separate cases"
+    draft.describe(
+        f"A cut-off was chosen for each condition by the rule {rule}{source}, on {where}"
+    )
+    columns = [
+        text("Condition", lambda row: row.key.reading),
+        Column("Cut-off", lambda row: Cell(exact(row["shortest"]), numeric=True)),
+        make.count("Chosen on", "n_chosen_on"),
+    ]
+    footnotes = ["A score at the cut-off is called positive."]
+    if part.resamples:
+        columns.append(make.number("Sensitivity, corrected", "sensitivity_corrected"))
+        columns.append(make.number("Specificity, corrected", "specificity_corrected"))
+        source = draft.cite("Efron and Tibshirani 1993")
+        how = f"corrected for the choice by {part.resamples} bootstrap resamples ({source})"
+        footnotes.append(sentence(f"the shares are {how}"))
+        draft.describe(f"Its sensitivity and specificity were also {how}")
+        warning = (
+            f"The cut-off '{rule}' was chosen on the same cases, so its results and intervals are "
+            "optimistic. The table of cut-offs has corrected values; better, pass --choose-on "
+            "COLUMN=VALUE."
+        )
+        draft.notes.append(Caution(warning))
+    rows = [found.row | {"shortest": found.shortest} for found in part.found]
+    draft.show("thresholds", f"Cut-offs by the rule {rule}", columns, rows, footnotes, main=True)
+
+
+@section.register
+def _operating_points(part: OperatingPoints, draft: Draft) -> None:
+    first = part.layouts[0]
+    for layout in part.layouts:
+        methods = (part.values[key].method for key in layout.own_keys)
+        draft.records.add_intervals(layout.measure.title, methods)
+    overall = {}
+    for source, layout, pairs in part.families:
+        family = described(draft, layout, pairs)
+        if first.is_shown:
+            footnotes = [*named_tests(pairs.tested), family.sidedness]
+            PairTables.of(family, source).show_differences(source, footnotes)
+        if pairs.kind == "conditions" and len(pairs.rows) == 1:
+            overall[layout] = family
+    if part.shared:
+        section(part.shared, draft)
+    if first.leads:
+        _show_overall(draft, part, overall)
+    if first.is_shown and first.strata.names:
+        _show_strata(draft, part)
+
+
+def _rule(layout: Layout) -> str:
+    assert layout.cutoff is not None
+    sides = {frozenset({1}): "at or above", frozenset({-1}): "at or below"}
+    side = sides.get(layout.census.signs, "at or beyond")
+    return f"scores {side} {layout.cutoff.name} called positive"
+
+
+def _footnotes(draft: Draft, layout: Layout) -> list[str]:
+    found = [
+        f"{PREDICTIVE_VALUES}; F1 = harmonic mean of sensitivity and PPV. In brackets, the "
+        f"{draft.ci}: Wilson's for proportions."
+    ]
+    if layout.census.clusters or layout.census.is_weighted:
+        found.append("Intervals allow for clusters and weights.")
+    if draft.options.prevalence is not None:
+        claim = f"Predictive values are for a prevalence of {draft.options.prevalence:g}"
+        found.append(f"{claim}; the other measures are the sample's.")
+        draft.describe(claim, ["Mercaldo et al. 2007"])
+    return found
+
+
+class _Line(NamedTuple):
+    """A line of the main table: a count, or else a measure."""
+
+    label: str
+    column: str = ""  # of the counts
+    layout: Layout | None = None
+
+
+def _show_overall(draft: Draft, part: OperatingPoints, pair: Mapping[Layout, Family]) -> None:
+    """A column per condition. `pair` has each measure's test, if there is one comparison."""
+    first, make = part.layouts[0], draft.columns
+    counts = part.counts[first.lines[0][-1]]
+    labels = {name: name.upper() for name in _COUNTS if counts[name] is not None}
+    if is_weighted := "tp_cases" in counts:
+        weighted = {name: f"{label}, weighted" for name, label in labels.items()}
+        labels = {f"{name}_cases": f"{label}, cases" for name, label in labels.items()} | weighted
+    lines = [_Line(label, name) for name, label in labels.items()]
+    lines += [_Line(capital(layout.measure.title), layout=layout) for layout in part.layouts]
+
+    def row_of(line: _Line, place: int = 0) -> Row | None:
+        return part.values[line.layout.lines[place][-1]] if line.layout else None
+
+    def condition(place: int) -> Column:
+        def cell(line: _Line) -> Cell:
+            if line.layout:
+                return make.interval("").cell(row_of(line, place))
+            count = part.counts[first.lines[place][-1]][line.column]
+            return make.cells.number(count, digits=int(isinstance(count, float)))
+
+        return Column(first.lines[place][-1].condition, cell)
+
+    def correct(row: Row) -> Cell:
+        return Cell() if row["n"] is None else make.cells.fraction(row["k"], row["n"])
+
+    columns = [text("Measure", lambda line: line.label), *map(condition, range(len(first.lines)))]
+    footnotes = [
+        "TP, FP, FN, TN = true and false positives and negatives.",
+        "Weighted = the sum of their weights, on which the measures rest." * is_weighted,
+        *_footnotes(draft, first),
+        _own_intervals(part),
+    ]
+    if not first.has_conditions and part.values[first.lines[0][-1]]["n"] is not None:
+        columns.append(Column("Correct", correct).of(row_of))
+    if pair:
+        columns += [c.of(lambda line: pair.get(line.layout)) for c in _pair_columns(pair[first])]
+        footnotes.append(
+            "Comparisons are the first minus the second, or their ratio; p is not adjusted."
+        )
+        footnotes.append(_sidedness(pair[first]))
+    draft.describe(f"Sensitivity, specificity and predictive values refer to {_rule(first)}")
+    for layout in part.layouts:
+        draft.describe(layout.measure.method, layout.measure.citations)
+    title = f"Accuracy with {_rule(first)}" + ", macro means" * (first.census.tasks > 1)
+    draft.show("operating_points", title, columns, lines, footnotes, main=True)
+
+
+def _pair_columns(first: Family) -> list[Column]:
+    """Of a family with one pair."""
+
+    def effect(family: Family) -> Cell:
+        return family.effect("", lambda _: "A ratio." * family.pairs.is_ratio).cell(
+            family.pairs.rows[0]
+        )
+
+    def pvalue(family: Family) -> Cell:
+        (row,) = family.pairs.rows
+        cell = family.make.cells.pvalue(row["pvalue"], reason_of(row))
+        if not family.own or math.isnan(row["pvalue_classical"]):
+            return cell
+        classical = family.draft.style.p_equals(row["pvalue_classical"])
+        return replace(cell, note=f"By {OWN_TEST}; by the classical one, {classical}.")
+
+    return [Column(first.name(first.pairs.rows[0]), effect), Column("p", pvalue)]
+
+
+def _sidedness(family: Family) -> str:
+    """For measures of both directions, and for ratios, at once."""
+    options = family.draft.options
+    if not family.sidedness:
+        return ""
+    side = "second" if options.alternative == "less" else "first"
+    claim = f"the {side} is better"
+    if options.margin:
+        claim = (
+            f"non-inferiority: the {side} is worse by less than {options.margin:g}, or in a ratio "
+            "by less than that share"
+        )
+    return f"Tests are one-sided ({claim}). Bold: p < {family.style.alpha:g}."
+
+
+def _own_intervals(part: OperatingPoints) -> str:
+    """Names each measure that has an interval of ours under any condition."""
+    found = {}
+    for layout in part.layouts:
+        methods = [method for key in layout.conditions if (method := part.values[key].method)]
+        found[layout.measure.title] = Method.of_parts("", methods) if methods else None
+    return own_intervals(found)
+
+
+def _show_strata(draft: Draft, part: OperatingPoints) -> None:
+    first = part.layouts[0]
+    keys = [key for key in first.own_keys if key.group != ALL or first.strata.by_task]
+
+    def column(layout: Layout) -> Column:
+        def row_of(key: Key) -> Row:
+            return part.values[key.changed(measure=layout.measure.name)]
+
+        return draft.columns.interval(capital(layout.measure.title)).of(row_of)
+
+    columns: Sequence[Column] = [
+        *stubs(first.headings, first.labels),
+        *map(column, part.layouts[:4]),
+    ]
+    title = f"Accuracy by {first.strata.subject}, with {_rule(first)}"
+    draft.show("operating_points", title, columns, keys, _footnotes(draft, first))

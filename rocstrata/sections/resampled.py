@@ -1,0 +1,64 @@
+"""The bootstrap cross-check, and the permutation test of equal curves."""
+
+import math
+
+from rocstrata.report.table import Cell, capital
+from rocstrata.results import Row
+from rocstrata.results.comparisons import Bootstrap
+from rocstrata.results.curves import Permutations
+from rocstrata.sections.columns import Column, text
+from rocstrata.sections.comparisons import family_in
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.family import legend, sidedness
+
+
+@section.register
+def _bootstrap(part: Bootstrap, draft: Draft) -> None:
+    make, options = draft.sided(part.hypothesis.alternative), draft.options
+
+    def interval(row: Row) -> Cell:
+        why = "The resamples do not vary, so they give no interval." * math.isnan(row["se"])
+        low, high = row["ci_low"], row["ci_high"]
+        return make.cells.interval(row["estimate"], low, high, why, part.hypothesis.null)
+
+    columns = [
+        text(f"{capital(part.quantity)} or difference", lambda row: row["name"]),
+        Column(f"Estimate ({draft.ci})", interval),
+        make.pvalue().of(lambda row: None if math.isnan(row["pvalue"]) else row),
+        make.count("Resamples", "resamples"),
+    ]
+    footnotes = [
+        f"Percentile intervals and unadjusted p from resampling {part.drawn}, with separate fits. "
+        "Resamples in which a group lacks a class are not counted, nor is a test made that has too "
+        "few of them to reject.",
+        sidedness(part.hypothesis, is_ratio=part.is_ratio),
+    ]
+    rows = [row | {"name": name} for name, row in part.rows]
+    draft.show("bootstrap", "Bootstrap cross-check", columns, rows, footnotes, main=True)
+    draft.closing.append(
+        f"As a cross-check, {part.drawn} were resampled {options.bootstrap:,} times (seed "
+        f"{options.seed})."
+    )
+
+
+@section.register
+def _permutations(part: Permutations, draft: Draft) -> None:
+    family, make = family_in(draft, part.layout, part.family), draft.columns
+    columns = [
+        text("Comparison", family.name),
+        make.number("Statistic", "statistic"),
+        make.pvalue(),
+        make.pvalue("Adjusted p", "pvalue_adjusted"),
+    ]
+    count, seed = draft.options.permutations, draft.options.seed
+    how = f"Venkatraman's test with {count:,} permutations (seed {seed})"
+    footnotes = [f"By {how}; where pairing is partial, on the shared cases.", legend([family])]
+    title = f"Tests of equal curves {family.title}"
+    draft.show(
+        "curve_tests", title, columns, part.family.rows, footnotes, source="tests", main=True
+    )
+    family.describe_adjustment()
+    sources = draft.cite("Venkatraman and Begg 1996", "Venkatraman 2000")
+    draft.closing.append(
+        f"Whole curves were compared by {how} ({sources}), with curves taken as linear within ties."
+    )
