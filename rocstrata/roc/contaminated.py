@@ -16,7 +16,7 @@ from rocstrata.roc.area import Verdict
 from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.likelihood import Solution
 from rocstrata.roc.parametric import Curve, CurveFit, check_curve, fit_fields
-from rocstrata.roc.peaks import Search, Start
+from rocstrata.roc.peaks import PeakSearch, Start
 
 # A shift at which the visible positives lie above every negative, to twelve decimals.
 _BEYOND = 14.0
@@ -126,7 +126,7 @@ def _area(solution: Solution) -> tuple[float, Floats]:
     return (1 - alpha) / 2 + alpha * visible, np.array(gradient)
 
 
-_SEARCH = Search("contaminated", _starts, _is_outside, _area, observed=True)
+_SEARCH = PeakSearch("contaminated", _starts, _is_outside, _area, observed=True)
 
 
 def contaminated_curve(counts: Floats) -> Curve | Verdict:

@@ -36,7 +36,7 @@ class Start(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Search:
+class PeakSearch:
     name: str
     starts: Callable[[Floats], list[Start]]
     is_outside: Callable[[Start, Floats], bool]  # where a climb is given up
@@ -84,7 +84,7 @@ class _Refit:
     and if one comes near the top, the whole search is made.
     """
 
-    search: Search
+    search: PeakSearch
     peaks: list[Solution]
 
     @cached_property

@@ -16,7 +16,7 @@ from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.empirical import checked_sample
 from rocstrata.roc.likelihood import Solution
 from rocstrata.roc.parametric import Curve, CurveFit, check_curve, fit_fields
-from rocstrata.roc.peaks import Search, Start
+from rocstrata.roc.peaks import PeakSearch, Start
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -76,7 +76,7 @@ def estimate_proper(sample: Sample) -> ProperFit:
 
 
 def proper_curve(counts: Floats) -> Curve | Verdict:
-    search = Search("proper", _starts, _is_chance, _area, beside=_beside)
+    search = PeakSearch("proper", _starts, _is_chance, _area, beside=_beside)
     return check_curve(counts) or search.best_curve(counts)
 
 
