@@ -87,6 +87,7 @@ class Comparison:
     n_y_only: int
     reason: str = ""
     reach: float = math.inf  # the largest difference that there can be
+    is_joint: bool = False  # whether both values come from one fit to both scores
     fell_back: bool = False  # from the joint estimate that was wanted
     contrast: Contrast | None = None
     classical: Contrast | None = None  # beside a contrast of our own
@@ -226,11 +227,7 @@ def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
         return result
     if own_test is not None:
         result = own_test(pair, result, basis)
-    if (
-        pair.pairing == "joint"
-        and result.design == "partially_paired"
-        and result.method != "bivariate"
-    ):
+    if pair.pairing == "joint" and result.design == "partially_paired" and not result.is_joint:
         result = _pooled(pair, result, basis)
     if pair.same_cases is not None:
         result = _for_same_cases(pair, pair.same_cases, result, basis)
@@ -268,6 +265,7 @@ def _pooled(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
                 value_y=values[1],
                 se=difference_se(errors[0], errors[1], correlation),
                 detail=None,
+                is_joint=True,
                 fell_back=False,
                 reason="",
             )

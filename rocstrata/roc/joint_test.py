@@ -34,6 +34,7 @@ def joint_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     return replace(
         result,
         method="bivariate",
+        is_joint=True,
         value_x=joint.auc_x,
         value_y=joint.auc_y,
         se=difference_se(joint.se_x, joint.se_y, joint.correlation),
