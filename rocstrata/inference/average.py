@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
 from rocstrata.errors import listing
-from rocstrata.inference.estimate import Estimate, Runs, Status, summed_runs
+from rocstrata.inference.estimate import Estimate, Runs, Status, Tallied, summed_runs
 from rocstrata.inference.loadings import Loadings, weighted_sum
 from rocstrata.inference.method import Departure, Method, basis_for
 from rocstrata.inference.pivots import small_sample_df
@@ -105,7 +105,7 @@ class Combination(Estimate):
         return summed_runs(self.parts, self.weights) | self.own_runs
 
     @cached_property
-    def leaves(self) -> list[Estimate]:
+    def leaves(self) -> list[Tallied]:
         return [leaf for part in self.parts for leaf in part.leaves]
 
     @property
@@ -191,8 +191,6 @@ def _combination(
         value=float(np.dot([part.value for part in parts], weights)),
         rule=rule,
         sample=first.sample,
-        tally=first.tally,
-        statistic=first.statistic,
         source=first.source,
         bias=float(np.dot([part.bias for part in parts], weights)),
         parts=parts,

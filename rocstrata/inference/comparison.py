@@ -300,7 +300,7 @@ def _for_agreement(pair: Pair, result: Comparison) -> Comparison:
     if not (is_silent and x.largest_step and isinstance(result.contrast, Difference | Ratio)):
         return result
     # Scores that rank many values alike are one score; the same calls may well be chance.
-    if pair.is_alike and x.tally.table.shape[1] > 2:
+    if pair.is_alike and x.leaves[0].tally.table.shape[1] > 2:
         return result
     record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)
     if not x.rule.is_ratio:

@@ -1,6 +1,7 @@
 """A value with each case's influence on it. Every interval and test is built on this alone."""
 
 import math
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
@@ -48,7 +49,7 @@ Runs = dict[Hashable, Floats]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Estimate:
+class Estimate(ABC):
     """A measure's value, with all that intervals and tests need of it.
 
     Attributes
@@ -57,7 +58,7 @@ class Estimate:
     value, se : float
         NaN where there is none.
     reason : str
-        Why `status` is not ``ok``.
+        Why `status` is not ``ok``, or what else to know before relying on the value.
     n_negative, n_positive : int
         The cases of each class; with a soft truth, their summed shares.
     influence : ndarray
@@ -77,12 +78,7 @@ class Estimate:
     value: float
     reason: str = ""
     rule: Rule
-    sample: Sample
-    tally: Tally
-    statistic: Callable[[Floats], float]  # the value of any table like the tally's
-    nearby: Callable[[Floats], float] | None = None  # a quicker one, for tables near its own
-    slopes: Floats | None = None  # its gradient in the tally's masses
-    model_se: float | None = None  # where a model knows better than the influence values
+    sample: Sample  # of a mean, this and `source` are its first part's
     source: "Callable[[Sample], Estimate] | None" = None
     inference: Inference = "auto"  # of its interval, unless another is asked for
     # The jackknife's estimate of the bias, for a measure whose mean over findings needs it.
@@ -166,20 +162,15 @@ class Estimate:
     def units(self) -> Units:
         return [n for n in self.sample.units if n] or [0]
 
-    @cached_property
+    @property
+    @abstractmethod
     def has_informative_sizes(self) -> bool:
-        return self.sample.has_informative_sizes(self.tally, self.gradient)
+        """Whether the size of a cluster goes with how hard its cases are."""
 
-    @cached_property
+    @property
+    @abstractmethod
     def effective_sizes(self) -> Units:
-        """The independent cases that its variance is worth, which large clusters make many.
-
-        Where large clusters are the hard ones, a sample that lacks them shows a high value and a
-        small variance at once. There the variance is not trusted.
-        """
-        if self.has_informative_sizes:
-            return self.units
-        return [n for n in self.sample.effective_sizes(self.tally, self.gradient) if n] or [0]
+        """The independent cases that its variance is worth, which large clusters make many."""
 
     @property
     def errors(self) -> float:
@@ -200,57 +191,26 @@ class Estimate:
         return {}
 
     @property
-    def leaves(self) -> list["Estimate"]:
+    @abstractmethod
+    def leaves(self) -> list["Tallied"]:
         """The estimates from single samples that this one is made of."""
-        return [self]
-
-    @cached_property
-    def se(self) -> float:
-        if not math.isfinite(self.value) or min(self.units) < 2:
-            return math.nan
-        if self.is_exact:
-            return 0.0
-        se = self.model_se
-        if se is None:
-            plain = self.sample.is_plain
-            se = math.sqrt(
-                self.independent_variance if plain else self.load(self.gradient).variance
-            )
-        return se if se > 1e-14 or not self.rule.by_class else math.nan
-
-    @cached_property
-    def gradient(self) -> Floats:
-        return np.zeros_like(self.tally.table) if self.slopes is None else self.slopes
 
     @property
-    def independent_variance(self) -> float:
-        """What the influence values imply if masses are numbers of independent cases."""
-        table = self.tally.table
-        squares = np.einsum("ck,ck,ck->c", self.gradient, self.gradient, table)
-        return float(squares @ [bessel(n) if self.rule.by_class else 1 for n in table.sum(axis=1)])
+    @abstractmethod
+    def se(self) -> float: ...
 
     @property
+    @abstractmethod
+    def influence(self) -> Floats: ...
+
+    @property
+    @abstractmethod
+    def loadings(self) -> Loadings: ...
+
+    @property
+    @abstractmethod
     def largest_step(self) -> float:
         """The most that the value moves when one independent case changes its category."""
-        cases_per_unit = max(self.sample.sizes) / max(self.effective_sizes)
-        return float(np.ptp(self.gradient, axis=1).max()) * max(cases_per_unit, 1)
-
-    @cached_property
-    def influence(self) -> Floats:
-        values = np.zeros(self.sample.cohort.size)
-        values[self.rows] = self.sample.influence(self.tally.starts, self.gradient)
-        return values
-
-    def load(self, gradient: Floats) -> Loadings:
-        influence = self.sample.influence(self.tally.starts, gradient)
-        return self.sample.load(influence, by_class=self.rule.by_class)
-
-    @cached_property
-    def loadings(self) -> Loadings:
-        """Scaled to the standard error, so that a model's own is kept."""
-        found = self.load(self.gradient)
-        variance = found.variance
-        return found.times(self.se / math.sqrt(variance)) if self.se > 0 and variance else found
 
     def pivot(self, basis: Basis) -> Pivot | None:
         if basis not in self._pivots:
@@ -298,14 +258,107 @@ class Estimate:
             return Pivot(self.value, pivot.link, basis=basis)
         return replace(pivot, runs_df=runs_df(self.se, self.runs)) if self.runs else pivot
 
+    @abstractmethod
     def revalue(self, count: Floats) -> float:
         """The value if each row of the cohort stood for so many cases."""
-        return self.statistic(self.sample.tally(self.tally.starts, count).table)
 
     @property
     def universe(self) -> Bools | None:
         """The rows that the jackknife deletes, if they are not all of the cohort's."""
         return None
+
+    def within(self, members: Bools) -> "Estimate":
+        """The same measure, on some of the cases."""
+        return self.remade(lambda sample: sample.within(members))
+
+    def of_no_case(self) -> "Estimate":
+        return self.within(np.zeros(self.sample.cohort.size, dtype=bool))
+
+    @abstractmethod
+    def remade(self, change: Callable[[Sample], Sample]) -> "Estimate":
+        """The same measure, with each of its samples changed."""
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Tallied(Estimate):
+    """An estimate that is a function of one sample's table of masses, as a mean is not."""
+
+    tally: Tally
+    statistic: Callable[[Floats], float]  # the value of any table like the tally's
+    nearby: Callable[[Floats], float] | None = None  # a quicker one, for tables near its own
+    slopes: Floats | None = None  # its gradient in the tally's masses
+    model_se: float | None = None  # where a model knows better than the influence values
+
+    def __repr__(self) -> str:
+        # Users know this class as Estimate, and its subclasses by their own names.
+        return super().__repr__().replace("Tallied", "Estimate", 1)
+
+    @property
+    def leaves(self) -> list["Tallied"]:
+        return [self]
+
+    @cached_property
+    def has_informative_sizes(self) -> bool:
+        return self.sample.has_informative_sizes(self.tally, self.gradient)
+
+    @cached_property
+    def effective_sizes(self) -> Units:
+        # Where large clusters are the hard ones, a sample that lacks them shows a high value and a
+        # small variance at once. There the variance is not trusted.
+        if self.has_informative_sizes:
+            return self.units
+        return [n for n in self.sample.effective_sizes(self.tally, self.gradient) if n] or [0]
+
+    @cached_property
+    def se(self) -> float:
+        if not math.isfinite(self.value) or min(self.units) < 2:
+            return math.nan
+        if self.is_exact:
+            return 0.0
+        if self.model_se is not None:
+            se = self.model_se
+        elif self.sample.is_plain:
+            se = math.sqrt(self.independent_variance)
+        else:
+            se = math.sqrt(self.load(self.gradient).variance)
+        # Classes that do not overlap show no spread, which does not make the value certain.
+        return se if se > 1e-14 or not self.rule.by_class else math.nan
+
+    @cached_property
+    def gradient(self) -> Floats:
+        return np.zeros_like(self.tally.table) if self.slopes is None else self.slopes
+
+    @property
+    def independent_variance(self) -> float:
+        """What the influence values imply if masses are numbers of independent cases."""
+        table = self.tally.table
+        squares = np.einsum("ck,ck,ck->c", self.gradient, self.gradient, table)
+        return float(squares @ [bessel(n) if self.rule.by_class else 1 for n in table.sum(axis=1)])
+
+    @property
+    def largest_step(self) -> float:
+        cases_per_unit = max(self.sample.sizes) / max(self.effective_sizes)
+        return float(np.ptp(self.gradient, axis=1).max()) * max(cases_per_unit, 1)
+
+    @cached_property
+    def influence(self) -> Floats:
+        values = np.zeros(self.sample.cohort.size)
+        values[self.rows] = self.sample.influence(self.tally.starts, self.gradient)
+        return values
+
+    def load(self, gradient: Floats) -> Loadings:
+        influence = self.sample.influence(self.tally.starts, gradient)
+        return self.sample.load(influence, by_class=self.rule.by_class)
+
+    @cached_property
+    def loadings(self) -> Loadings:
+        """Scaled to the standard error, so that a model's own is kept."""
+        found = self.load(self.gradient)
+        variance = found.variance
+        return found.times(self.se / math.sqrt(variance)) if self.se > 0 and variance else found
+
+    def revalue(self, count: Floats) -> float:
+        return self.statistic(self.sample.tally(self.tally.starts, count).table)
 
     def without_one(self) -> Floats:
         """For each cell of the tally, the value without one of its cases."""
@@ -322,14 +375,7 @@ class Estimate:
         """How often `without_one` computes the statistic."""
         return int(np.count_nonzero(self.tally.table))
 
-    def within(self, members: Bools) -> "Estimate":
-        """The same measure, on some of the cases."""
-        return self.remade(lambda sample: sample.within(members))
-
-    def of_no_case(self) -> "Estimate":
-        return self.within(np.zeros(self.sample.cohort.size, dtype=bool))
-
-    def remade(self, change: Callable[[Sample], Sample]) -> "Estimate":
+    def remade(self, change: Callable[[Sample], Sample]) -> Estimate:
         assert self.source is not None
         return self.source(change(self.sample))
 

@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate, Status
+from rocstrata.inference.estimate import Status, Tallied
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample, Tally
 
@@ -17,7 +17,7 @@ Formula = Callable[[Floats], tuple[float, Floats]]
 
 def from_formula(
     sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str = ""
-) -> Estimate:
+) -> Tallied:
     """The estimate of any function of a table. `why` is the reason if it is not finite."""
     with np.errstate(all="ignore"):
         value, gradient = formula(tally.table) if tally.table.any() else (math.nan, tally.table)
@@ -25,7 +25,7 @@ def from_formula(
     if not math.isfinite(value):
         status, reason = missing_class(tally.table) or (Status.DEGENERATE, why)
     slopes = np.where(np.isfinite(gradient) & (tally.table > 0), gradient, 0.0)
-    return Estimate(
+    return Tallied(
         status=status,
         value=float(value),
         reason=reason,

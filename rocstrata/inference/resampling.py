@@ -4,12 +4,12 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints, rows_by_code
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.loadings import Loadings
 from rocstrata.inference.sample import Cohort
 from rocstrata.inference.workers import Workers, spread
@@ -123,12 +123,12 @@ def _deviations(estimate: Estimate) -> Loadings:
     return Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
 
 
-def _by_cell(estimate: Estimate) -> bool:
+def _by_cell(estimate: Estimate) -> TypeGuard[Tallied]:
     """Whether the cases of one class in one category are interchangeable, and need one refit."""
-    return estimate.leaves == [estimate] and estimate.sample.is_plain
+    return isinstance(estimate, Tallied) and estimate.sample.is_plain
 
 
-def _without_each_case(estimate: Estimate) -> Floats:
+def _without_each_case(estimate: Tallied) -> Floats:
     values = np.full(estimate.sample.cohort.size, estimate.value)
     values[estimate.rows] = estimate.sample.influence(estimate.tally.starts, estimate.without_one())
     return values

@@ -7,7 +7,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.choices import Basis
-from rocstrata.inference.estimate import Estimate, Status, recast
+from rocstrata.inference.estimate import Estimate, Status, Tallied, recast
 from rocstrata.inference.formula import Formula, from_formula
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.pivots import Pivot
@@ -68,7 +68,7 @@ def _f1(sample: Sample, measure: Measure) -> Estimate:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CellRatio(Estimate):
+class CellRatio(Tallied):
     """A function of the two classes' shares of one call, which its rarest cell decides."""
 
     # Where a cell is empty, intervals and tests come from the table with half a case added.

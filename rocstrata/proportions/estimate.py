@@ -9,7 +9,7 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Basis, Inference
 from rocstrata.inference.comparison import Comparison, Pair
-from rocstrata.inference.estimate import Estimate, recast
+from rocstrata.inference.estimate import Tallied, recast
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import Pivot, wald_pivot
@@ -23,7 +23,7 @@ SHARE = Rule(LOGIT, share_variance)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Proportion(Estimate):
+class Proportion(Tallied):
     """The mass in the cells `hits` of the tally, as a share of that in the cells `among`."""
 
     hits: Floats

@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Protocol
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate, Status
+from rocstrata.inference.estimate import Status, Tallied
 from rocstrata.inference.formula import missing_class
 from rocstrata.inference.rules import Rule, Units
 from rocstrata.inference.sample import Sample, center
@@ -63,7 +63,7 @@ EMPIRICAL_AREA = replace(FITTED_AREA, scored=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class AreaEstimate(Estimate):
+class AreaEstimate(Tallied):
     """An area under an ROC curve. It is an `Estimate`, and has all that one has.
 
     Its classical interval is auc ± z·se. With few errors, a fitted area's is Φ(d ± t·se/φ(d)) with

@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Tallied
 from rocstrata.inference.normal import density
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample, center
@@ -37,7 +37,7 @@ class Index(Protocol):
         """The value, and its gradient in the masses."""
 
 
-def curve_index(sample: Sample, model: RocModel, index: Index) -> Estimate:
+def curve_index(sample: Sample, model: RocModel, index: Index) -> Tallied:
     area = model.estimate(sample)
     rule = Rule(replace(PROBIT, high=index.highest), by_class=True)
     value, slopes, se, refit = math.nan, None, None, None
@@ -51,7 +51,7 @@ def curve_index(sample: Sample, model: RocModel, index: Index) -> Estimate:
         rule = replace(rule, model=share_variance, scored=True, focus=index.focus)
         if not math.isnan(area.value):
             value, slopes = index.empirical(area.tally.table)
-    return Estimate(
+    return Tallied(
         status=area.status,
         value=float(np.clip(value, 0, index.highest)),
         reason=area.reason,
