@@ -65,7 +65,12 @@ class Combination(Estimate):
         total = np.sum(by_part, axis=0)
         return np.asarray(total / len(self.parts) * self._reach if self.same_cases else total)
 
+    def _scarcest_of(self, by_part: Sequence[float]) -> float:
+        """Runs add up, but a mean over findings or folds is as weak as its weakest part."""
+        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
+
     def _by_class(self, by_part: Sequence[Units]) -> Units:
+        """Smaller classes add up with smaller ones, and larger with larger."""
         found: list[float] = self._in_all([[min(own), max(own)] for own in by_part]).tolist()
         return found[: len(by_part[0])]
 
@@ -75,8 +80,7 @@ class Combination(Estimate):
 
     @property
     def scarcest(self) -> float:
-        by_part = [part.scarcest for part in self.parts]
-        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
+        return self._scarcest_of([part.scarcest for part in self.parts])
 
     @cached_property
     def units(self) -> Units:
@@ -92,9 +96,7 @@ class Combination(Estimate):
 
     @cached_property
     def errors(self) -> float:
-        """A mean over findings or folds rests on the errors of its scarcest part."""
-        by_part = [part.errors for part in self.parts]
-        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
+        return self._scarcest_of([part.errors for part in self.parts])
 
     @property
     def is_exact(self) -> bool:
@@ -110,21 +112,19 @@ class Combination(Estimate):
 
     @property
     def largest_step(self) -> float:
-        return max(
-            abs(w) * part.largest_step for part, w in zip(self.parts, self.weights, strict=True)
-        )
+        return float(np.max(np.abs(self.weights) * [part.largest_step for part in self.parts]))
 
     @cached_property
     def influence(self) -> Floats:
-        return np.asarray(
-            sum(w * part.influence for part, w in zip(self.parts, self.weights, strict=True))
-        )
+        weighted = (w * part.influence for part, w in zip(self.parts, self.weights, strict=True))
+        return np.asarray(sum(weighted))
 
     @cached_property
     def loadings(self) -> Loadings:
         own = [part.loadings for part in self.parts]
         if not self.apart:
             return weighted_sum(own, self.weights)
+        # With units of its own for each part, the variance is the mean of theirs.
         size = own[0].size
         units = np.concatenate([part.units + k * size for k, part in enumerate(own)])
         values = np.concatenate([part.values for part in own]) / math.sqrt(len(own))
@@ -132,21 +132,20 @@ class Combination(Estimate):
 
     @cached_property
     def se(self) -> float:
-        variance = self.loadings.variance + sum(excess @ excess for excess, _ in self.runs.values())
+        between_runs = sum(excess @ excess for excess, _ in self.runs.values())
+        variance = self.loadings.variance + between_runs
         return math.sqrt(variance) if variance > 1e-28 or self.is_exact else math.nan
 
     @property
     def corrected(self) -> float | None:
         """A mean over findings keeps their bias while its error shrinks, so it needs this value."""
-        if not self.bias or not any(isinstance(leaf, Combination) for leaf in self._task_means):
+        within_runs = self.parts if self.same_cases else [self]
+        if not self.bias or not any(isinstance(run, Combination) for run in within_runs):
             return None
         return max(self.value - self.bias, self.rule.link.low)
 
-    @property
-    def _task_means(self) -> Sequence[Estimate]:
-        return self.parts if self.same_cases else [self]
-
     def interval_basis(self, inference: Inference) -> Basis:
+        # However many the errors, the classical interval would not allow for the bias.
         return basis_for(inference, [self.errors if self.corrected is None else 0])
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
@@ -164,12 +163,11 @@ class Combination(Estimate):
     @property
     def df(self) -> float:
         """Satterthwaite's, since a few rare findings may hold most of the variance."""
-        shares = np.nan_to_num([part.se**2 for part in self.parts])
-        if self.same_cases or not (shares.any() and self.rule.small_samples):
+        variances = np.nan_to_num([part.se**2 for part in self.parts])
+        if self.same_cases or not (variances.any() and self.rule.small_samples):
             return super().df
-        inverse = np.square(shares / shares.sum()) @ [
-            1 / small_sample_df(*p.units) for p in self.parts
-        ]
+        shares = variances / variances.sum()
+        inverse = np.square(shares) @ [1 / small_sample_df(*part.units) for part in self.parts]
         return min(1 / float(inverse) if inverse else math.inf, self._df_of_clusters)
 
     def revalue(self, count: Floats) -> float:
@@ -185,13 +183,12 @@ def _combination(
     rule: Rule,
     combine: Callable[[Sequence[Estimate]], Estimate],
 ) -> Combination:
-    first = parts[0]
     return Combination(
         status=Status.OK,
         value=float(np.dot([part.value for part in parts], weights)),
         rule=rule,
-        sample=first.sample,
-        source=first.source,
+        sample=parts[0].sample,
+        source=parts[0].source,
         bias=float(np.dot([part.bias for part in parts], weights)),
         parts=parts,
         weights=weights,
@@ -233,13 +230,15 @@ def mean_over_runs(name: Hashable, parts: Sequence[Estimate]) -> Estimate:
     if not isinstance(found, Combination) or deviations is None:
         return found
     runs = len(found.parts)
+    # Loadings of the runs, whose squares sum to s² / runs, the variance of their mean.
     spread = deviations / math.sqrt(runs * (runs - 1))
-    # What the cases alone would add to the variance of the mean between the runs.
-    noise = (
-        np.mean([part.loadings.variance for part in found.parts]) - found.loadings.variance
-    ) / (runs - 1)
     total = float(spread @ spread)
-    excess = spread * math.sqrt(max(1 - noise / total, 0)) if total > 1e-28 else 0 * spread
+    # Runs would differ through the cases alone. That part of the total is already in the variance
+    # of the mean influence, and must not count twice.
+    within_a_run = np.mean([part.loadings.variance for part in found.parts])
+    noise = (within_a_run - found.loadings.variance) / (runs - 1)
+    unexplained = max(1 - noise / total, 0) if total > 1e-28 else 0
+    excess = spread * math.sqrt(unexplained)
     return replace(found, own_runs={(name, len(spread)): np.array([excess, spread])})
 
 
@@ -256,6 +255,7 @@ def pool_imputations(parts: Sequence[Estimate]) -> Estimate:
 def _repeated(
     parts: Sequence[Estimate], combine: Callable[[Sequence[Estimate]], Estimate]
 ) -> tuple[Estimate, Floats | None]:
+    """The mean of repeats on the same cases, and each one's deviation from it; 0 if it has none."""
     known = [part for part in parts if math.isfinite(part.value)]
     if len(known) < 2:
         return (known or parts)[0], None

@@ -61,7 +61,8 @@ class Comparison:
     ratio, se_log : float
         x / y, and the standard error of its logarithm. Likelihood ratios are tested as ratios.
     reason : str
-        Why there is no test, or why it is not the usual one for the design.
+        Why there is no test, why it is not the usual one for the design, or that the default
+        curve does not fit a score.
     confidence_interval(confidence_level=0.95)
     ratio_interval(confidence_level=0.95)
 
@@ -136,7 +137,8 @@ class Comparison:
     def tested(self, hypothesis: Hypothesis) -> "Comparison":
         if self.contrast is None:
             return self
-        statistic, df = self.contrast.statistic(hypothesis.null), self.contrast.df
+        statistic = self.contrast.statistic(hypothesis.null)
+        df = self.contrast.df
         pvalue = pvalue_of(statistic, hypothesis.alternative, df)
         classical = pvalue if self.inference == "classical" else math.nan
         if self.classical is not None:
@@ -156,8 +158,8 @@ class Pair:
 
     @classmethod
     def of(cls, x: Estimate, y: Estimate, pairing: Pairing | None = None) -> "Pair":
-        both = [x, y]
-        return cls(x, y, int(shared_cases(both)[0, 1]), float(correlations(both)[0, 1]), pairing)
+        n_shared = int(shared_cases([x, y])[0, 1])
+        return cls(x, y, n_shared, float(correlations([x, y])[0, 1]), pairing)
 
     @property
     def is_alike(self) -> bool:
@@ -173,10 +175,10 @@ class Pair:
         """The design and the counts, with the reason that a test would fail for, if any."""
         x, y = self.x, self.y
         n_x_only, n_y_only = x.n - self.n_shared, y.n - self.n_shared
-        worst = y if SEVERITY.index(y.status) < SEVERITY.index(x.status) else x
+        side, worst = min(("x", x), ("y", y), key=lambda named: SEVERITY.index(named[1].status))
         return Comparison(
             status=worst.status,
-            reason=f"in {'x' if worst is x else 'y'}, {worst.reason}" if worst.reason else "",
+            reason=f"in {side}, {worst.reason}" if worst.reason else "",
             design=design_of(self.n_shared, n_x_only + n_y_only),
             value_x=x.value,
             value_y=y.value,
@@ -193,7 +195,9 @@ OwnTest = Callable[[Pair, Comparison, Basis], Comparison]
 
 
 def design_of(shared: int, unshared: int) -> str:
-    return "unpaired" if not shared else "partially_paired" if unshared else "paired"
+    if not shared:
+        return "unpaired"
+    return "partially_paired" if unshared else "paired"
 
 
 def compare(pair: Pair, hypothesis: Hypothesis, own_test: OwnTest | None = None) -> Comparison:
@@ -222,6 +226,7 @@ def contrasted(pair: Pair, inference: Inference, own_test: OwnTest | None = None
 
 
 def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
+    """Start from the test that suits any measure, and let each step that applies replace it."""
     result = _separate(pair, basis)
     if result.contrast is None:
         return result
@@ -235,6 +240,7 @@ def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
 
 
 def _as_ratio(result: Comparison) -> Comparison:
+    """A ratio's pivots are on the log scale, where their difference is the ratio's logarithm."""
     plain = result.contrast
     assert isinstance(plain, Difference)
     x, y = plain.x, plain.y
@@ -250,20 +256,20 @@ def _with_pivots(result: Comparison, x: Pivot, y: Pivot, correlation: float) -> 
 
 
 def _pooled(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+    """Let the cases with one score borrow from those with both, by least squares."""
     if found := least_squares(pair.x, pair.y):
-        values, errors = found.values.tolist(), np.sqrt(np.diag(found.covariance)).tolist()
-        x, y = (
-            own.rule.pivot(value, se, own.effective_sizes, basis, own.df)
-            for own, value, se in zip((pair.x, pair.y), values, errors, strict=True)
-        )
+        value_x, value_y = found.values.tolist()
+        se_x, se_y = np.sqrt(np.diag(found.covariance)).tolist()
+        x = pair.x.rule.pivot(value_x, se_x, pair.x.effective_sizes, basis, pair.x.df)
+        y = pair.y.rule.pivot(value_y, se_y, pair.y.effective_sizes, basis, pair.y.df)
         if x and y:
-            correlation = float(found.covariance[0, 1]) / math.prod(errors)
+            correlation = float(found.covariance[0, 1]) / (se_x * se_y)
             pooled = replace(
                 result,
                 method="least_squares",
-                value_x=values[0],
-                value_y=values[1],
-                se=difference_se(errors[0], errors[1], correlation),
+                value_x=value_x,
+                value_y=value_y,
+                se=difference_se(se_x, se_y, correlation),
                 detail=None,
                 is_joint=True,
                 fell_back=False,
@@ -287,16 +293,16 @@ def _for_same_cases(pair: Pair, extra: SameCases, result: Comparison, basis: Bas
     (x, y), matrix = extra.added_to(pivots, plain, basis)
     correlation = float(matrix[0, 1])
     widened = _with_pivots(result, x, y, correlation)
-    assert result.record is not None
-    assert widened.record is not None
     record = result.record if isinstance(result.contrast, Difference) else widened.record
+    assert record is not None
     se = difference_se(pair.x.se * x.widening, pair.y.se * y.widening, correlation)
     return replace(widened, se=se, record=record.departing(Departure.SAME_CASES))
 
 
 def _for_agreement(pair: Pair, result: Comparison) -> Comparison:
     """Give the difference some width where no case tells the two estimates apart."""
-    x, is_silent = pair.x, result.se < 1e-7 * pair.x.se and abs(result.difference) < 1e-13
+    x = pair.x
+    is_silent = result.se < 1e-7 * x.se and abs(result.difference) < 1e-13
     if not (is_silent and x.largest_step and isinstance(result.contrast, Difference | Ratio)):
         return result
     # Scores that rank many values alike are one score; the same calls may well be chance.
@@ -321,7 +327,7 @@ def _separate(pair: Pair, basis: Basis) -> Comparison:
     parts = [method for side in (x, y) if (method := side.pivot_method(basis))]
     if basis == "classical" and (x.se > 0 or y.se > 0):
         # The published test takes a perfect estimate as certain.
-        pivot_x, pivot_y = (_certain(pivot) for pivot in (pivot_x, pivot_y))
+        pivot_x, pivot_y = _certain(pivot_x), _certain(pivot_y)
         se_x, se_y = np.nan_to_num([x.se, y.se]).tolist()
         se = difference_se(se_x, se_y, correlation)
         parts = [part for part in parts if part.basis == "classical"] or parts
@@ -329,13 +335,15 @@ def _separate(pair: Pair, basis: Basis) -> Comparison:
     record = Method.of_parts(name, parts)
     if basis == "small-sample" and x.suits_cluster_test and y.suits_cluster_test:
         # A difference of like estimates is near symmetric, so this holds with few clusters too.
-        pivot_x, pivot_y = x.cluster_pivot() or pivot_x, y.cluster_pivot() or pivot_y
+        pivot_x = x.cluster_pivot() or pivot_x
+        pivot_y = y.cluster_pivot() or pivot_y
         kept = record.departures & {Departure.RUNS, Departure.HALF_CASE}
         record = Method(name, basis, pivot_x.link.name, kept | {Departure.FEW_CLUSTERS})
     df = runs_df(se, summed_runs([x, y], [1, -1]))
     contrast: Contrast = Difference(pivot_x, pivot_y, correlation, df)
     result = pair.untested(method=name, se=se, contrast=contrast, record=record)
     if min(x.value, y.value) > 0 and math.isfinite(x.value + y.value):
+        # By the delta method, the standard error of log x is se / x.
         se_log = difference_se(x.se / x.value, y.se / y.value, correlation)
         log_ratio = Studentized(math.log(x.value / y.value), se_log, math.inf)
         result = replace(result, log_ratio=log_ratio, se_log=se_log)
@@ -358,7 +366,8 @@ def _name_of_test(pair: Pair, se: float) -> str:
 
 def _without_a_test(pair: Pair) -> Comparison:
     result = pair.untested()
-    if result.status in SEVERITY[:3] or math.isnan(pair.x.value + pair.y.value):
+    lacks_cases = result.status in (Status.EMPTY, Status.ONE_CLASS, Status.TOO_FEW)
+    if lacks_cases or math.isnan(pair.x.value + pair.y.value):
         return result
     if min(*pair.x.units, *pair.y.units) < 2:
         return replace(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")

@@ -6,9 +6,9 @@ rejects it.
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Protocol
+from typing import NamedTuple, Protocol
 
 import numpy as np
 from scipy.special import ndtr, stdtr
@@ -49,33 +49,39 @@ class Contrast(Protocol):
     def interval(self, confidence_level: float, /) -> tuple[float, float]: ...
 
 
+@dataclass
+class _Solved:
+    """What has been found of a difference so far, alone or together with others."""
+
+    errors: tuple[float, float] | None = None
+    statistics: dict[float, float] = field(default_factory=dict)  # by null value
+    intervals: dict[float, tuple[float, float]] = field(default_factory=dict)  # by level
+
+
 @dataclass(frozen=True)
 class Difference:
     x: Pivot
     y: Pivot
     correlation: float
     runs_df: float = math.inf
+    solved: _Solved = field(default_factory=_Solved, init=False, repr=False, compare=False)
 
-    @cached_property
+    @property
     def errors(self) -> tuple[float, float]:
-        common = (self.x.value + self.y.value) / 2
-        return self.x.error_at(common), self.y.error_at(common)
+        """The two standard errors, were both true values the mean of the two estimates."""
+        return self.solved.errors or _find_errors([self])[0]
 
     @cached_property
     def df(self) -> float:
         """The two estimates' degrees of freedom, weighted by their variances."""
-        variances = [error**2 for error in self.errors]
-        inverse = variances[0] / self.x.df + variances[1] / self.y.df
-        return joint_df(sum(variances) / inverse if inverse else math.inf, self.runs_df)
+        variance_x, variance_y = (error**2 for error in self.errors)
+        inverse = variance_x / self.x.df + variance_y / self.y.df
+        of_cases = (variance_x + variance_y) / inverse if inverse else math.inf
+        return joint_df(of_cases, self.runs_df)
 
     @cached_property
     def rho(self) -> float:
         return min(max(self.correlation * cautious_share(self.x, self.y, *self.errors), -1), 1)
-
-    @cached_property
-    def found(self) -> dict[tuple[str, float], Any]:
-        """The statistics by null value, and the intervals by level, so far."""
-        return {}
 
     @property
     def is_linear(self) -> bool:
@@ -84,9 +90,9 @@ class Difference:
 
     def statistic(self, null: float = 0.0) -> float:
         """The signed distance from the estimates to the nearest values with x − y = `null`."""
-        if ("statistic", null) not in self.found:
+        if null not in self.solved.statistics:
             _find_statistics([self], null)
-        return float(self.found["statistic", null])
+        return self.solved.statistics[null]
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         """The range of x − y over the ellipse."""
@@ -94,10 +100,9 @@ class Difference:
             gap = self.x.value - self.y.value
             reach = critical_t(confidence_level, self.df) * difference_se(*self.errors, self.rho)
             return gap - reach, gap + reach
-        if ("interval", confidence_level) not in self.found:
+        if confidence_level not in self.solved.intervals:
             _find_intervals([self], confidence_level)
-        low, high = self.found["interval", confidence_level]
-        return low, high
+        return self.solved.intervals[confidence_level]
 
 
 def solve_together(every: Sequence[Difference], null: float, confidence_level: float) -> None:
@@ -105,49 +110,93 @@ def solve_together(every: Sequence[Difference], null: float, confidence_level: f
     every = [difference for difference in every if not difference.is_linear]
     for start in range(0, len(every), _AT_ONCE):
         some = every[start : start + _AT_ONCE]
-        common = np.array([(d.x.value + d.y.value) / 2 for d in some])
-        sides = Stack([d.x for d in some]), Stack([d.y for d in some])
-        errors = (side.apply(Pivot.errors_at, common).tolist() for side in sides)
-        for difference, both in zip(some, zip(*errors, strict=True), strict=True):
-            vars(difference)["errors"] = both
+        _find_errors(some)
         _find_statistics(some, null)
         _find_intervals(some, confidence_level)
 
 
+def _find_errors(every: Sequence[Difference]) -> list[tuple[float, float]]:
+    common = np.array([(d.x.value + d.y.value) / 2 for d in every])
+    of_x = Stack([d.x for d in every]).apply(Pivot.errors_at, common).tolist()
+    of_y = Stack([d.y for d in every]).apply(Pivot.errors_at, common).tolist()
+    errors = list(zip(of_x, of_y, strict=True))
+    for d, both in zip(every, errors, strict=True):
+        d.solved.errors = both
+    return errors
+
+
+class _NullLine(NamedTuple):
+    """The true values with x − y = null, among which the nearest to the estimates is sought."""
+
+    x: Pivot
+    y: Pivot
+    null: float
+    rho: float
+
+
 def _find_statistics(every: Sequence[Difference], null: float) -> None:
-    searched, searches = [], []
+    unsolved, lines = [], []
     for d in every:
-        x, y, gap = d.x, d.y, d.x.value - d.y.value - null
+        x, y = d.x, d.y
+        gap = x.value - y.value - null
         # One order for the search, so that swapping the two changes the sign and nothing else.
-        search = _Search(x, y, null, d.rho)
+        line = _NullLine(x, y, null, d.rho)
         if (x.is_exact, x.value) < (y.is_exact, y.value):
-            search = _Search(y, x, -null, d.rho)
+            line = _NullLine(y, x, -null, d.rho)
         # Equal values from equal ranks differ by rounding alone, as does their error from 0.
         if abs(gap) < 1e-13:
-            d.found["statistic", null] = 0.0
+            d.solved.statistics[null] = 0.0
         elif d.is_linear or not (x.score_share or y.score_share or null):
+            # The line is straight on the scale where both are normal, so this is Wald's z.
             se = difference_se(*d.errors, d.rho)
-            d.found["statistic", null] = (x.center - y.center - null) / max(se, 1e-12)
-        elif search.x.is_exact:
-            distance = float(search.y.distance(search.x.value - search.null))
-            d.found["statistic", null] = math.copysign(distance, gap)
+            d.solved.statistics[null] = float((x.center - y.center - null) / max(se, 1e-12))
+        elif line.x.is_exact:
+            distance = float(line.y.distance(line.x.value - line.null))
+            d.solved.statistics[null] = math.copysign(distance, gap)
         else:
-            searched.append((d, gap))
-            searches.append(search)
-    for (d, gap), distance in zip(searched, _nearest(searches), strict=True):
-        d.found["statistic", null] = math.copysign(distance, gap)
+            unsolved.append((d, gap))
+            lines.append(line)
+    for (d, gap), distance in zip(unsolved, _distances_to(lines), strict=True):
+        d.solved.statistics[null] = math.copysign(distance, gap)
+
+
+def _distances_to(lines: Sequence[_NullLine]) -> list[float]:
+    """The least Mahalanobis distance to each line, searched along y's own distance v."""
+    if not lines:
+        return []
+    xs, ys = Stack([line.x for line in lines]), Stack([line.y for line in lines])
+    numbers = [(x.value, x.link.low, x.link.high, null, rho) for x, _, null, rho in lines]
+    estimate_x, low, high, null, rho = np.array(numbers).T[:, :, None]
+    rho = np.clip(rho, -1 + 1e-9, 1 - 1e-9)
+
+    def squared(v: Floats) -> Floats:
+        true_x = ys.apply(Pivot.limit, v) + null
+        u = xs.apply(Pivot.distance, true_x)
+        total: Floats = v * v + (u - rho * v) ** 2 / (1 - rho * rho)
+        if null.any():
+            # With a margin, the line leaves the range of the measure; keep the search within it.
+            total += 1e20 * np.maximum(np.maximum(low - true_x, true_x - high), 0)
+        return total
+
+    # Well beyond the point of the line at which x has its estimated value.
+    reach = 40 + np.minimum(2 * np.abs(ys.apply(Pivot.distance, estimate_x - null)), 1000)
+    return list(np.sqrt(grid_minimum(squared, -reach, reach)[1]).tolist())
 
 
 def _find_intervals(every: Sequence[Difference], confidence_level: float) -> None:
-    """Both ends at once, on ever finer grids of the ellipse's angle."""
+    """Both ends at once, on ever finer grids of the ellipse's angle.
+
+    At the angle θ, x lies at the distance z·cos θ and y at z·cos(θ − lag), where cos(lag) = ρ.
+    """
     xs, ys = Stack([d.x for d in every]), Stack([d.y for d in every])
     shapes = [(critical_t(confidence_level, d.df), math.acos(d.rho)) for d in every]
     z, lag = np.array(shapes).T[:, :, None, None]
 
     def gaps(angles: Floats) -> Floats:
-        """By difference, end and angle; turned round for the upper end."""
+        """By difference, end and angle; negated for the upper end, so that both are minima."""
         x = xs.apply(Pivot.limit, z * np.cos(angles))
-        return (x - ys.apply(Pivot.limit, z * np.cos(angles - lag))) * [[1], [-1]]
+        y = ys.apply(Pivot.limit, z * np.cos(angles - lag))
+        return (x - y) * [[1], [-1]]
 
     step = _CIRCLE[1]
     best = _CIRCLE[gaps(_CIRCLE).argmin(axis=2, keepdims=True)]
@@ -155,35 +204,8 @@ def _find_intervals(every: Sequence[Difference], confidence_level: float) -> Non
         found = gaps(best + step * _AROUND)
         best += step * _AROUND[found.argmin(axis=2, keepdims=True)]
         step *= _AROUND[1] - _AROUND[0]
-    for d, ends in zip(every, (found.min(axis=2) * [1, -1]).tolist(), strict=True):
-        d.found["interval", confidence_level] = ends
-
-
-class _Search(NamedTuple):
-    x: Pivot
-    y: Pivot
-    null: float
-    rho: float
-
-
-def _nearest(searches: Sequence[_Search]) -> list[float]:
-    """Each one's distance to the line x − y = null, searched along y's own distance v."""
-    if not searches:
-        return []
-    xs, ys = Stack([s.x for s in searches]), Stack([s.y for s in searches])
-    numbers = [(s.x.value, s.x.link.low, s.x.link.high, s.null, s.rho) for s in searches]
-    own, low, high, null, rho = np.array(numbers).T[:, :, None]
-    rho = np.minimum(np.maximum(rho, -1 + 1e-9), 1 - 1e-9)
-
-    def squared(v: Floats) -> Floats:
-        value = ys.apply(Pivot.limit, v) + null
-        total: Floats = v * v + (xs.apply(Pivot.distance, value) - rho * v) ** 2 / (1 - rho * rho)
-        if null.any():
-            total += 1e20 * np.maximum(np.maximum(low - value, value - high), 0)
-        return total
-
-    reach = 40 + np.minimum(2 * np.abs(ys.apply(Pivot.distance, own - null)), 1000)
-    return list(np.sqrt(grid_minimum(squared, -reach, reach)[1]).tolist())
+    for d, (low, negated_high) in zip(every, found.min(axis=2).tolist(), strict=True):
+        d.solved.intervals[confidence_level] = low, -negated_high
 
 
 @dataclass(frozen=True)
@@ -219,6 +241,7 @@ class Agreement:
     df: float = math.inf
 
     def statistic(self, null: float = 0.0) -> float:
+        # Adding zero turns −0.0 into 0.0.
         return -math.copysign(math.sqrt(abs(null) / self.step), null) + 0.0
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
@@ -245,6 +268,7 @@ class Ratio:
 
 
 def difference_se(se_x: float, se_y: float, correlation: float) -> float:
+    """√(s_x² + s_y² − 2 r s_x s_y), in a form that rounding cannot make negative."""
     return math.sqrt((se_x - se_y) ** 2 + 2 * max(1 - correlation, 0) * se_x * se_y)
 
 

@@ -104,7 +104,8 @@ class Estimate(ABC):
         10 `errors` up. ``scale="auc"`` and ``"probit"`` are older spellings of the first two.
         """
         check_fraction("The confidence level", confidence_level)
-        chosen = inference_of(inference or ("auto" if scale else self.inference), scale)
+        default = "auto" if scale else self.inference
+        chosen = inference_of(inference or default, scale)
         low, high = self.limits(confidence_level, self.interval_basis(chosen))
         return Interval(max(low, self.rule.link.low), min(high, self.rule.link.high))
 
@@ -394,12 +395,13 @@ def summed_runs(estimates: Sequence[Estimate], weights: Sequence[float]) -> Runs
 
 def runs_df(se: float, runs: Runs) -> float:
     """Welch's and Satterthwaite's: each set of runs has a spread of its own, on runs − 1 df."""
-    spreads = np.array([both[1] @ both[1] for both in runs.values()])
-    if not spreads.sum() > 1e-24 or not se > 0:
+    variances = np.array([spread @ spread for _, spread in runs.values()])
+    if not variances.sum() > 1e-24 or not se > 0:
         return math.inf
-    dfs = np.array([both.shape[1] - 1 for both in runs.values()])
-    variance = max(se * se, spreads.sum())
-    return float(variance**2 / (spreads**2 / dfs).sum())
+    dfs = np.array([len(spread) - 1 for _, spread in runs.values()])
+    # The rest of se² comes from the cases, and is taken as known.
+    total = max(se * se, variances.sum())
+    return float(total**2 / (variances**2 / dfs).sum())
 
 
 def covariance(estimates: Sequence[Estimate]) -> Floats:
@@ -420,10 +422,10 @@ def shared_cases(estimates: Sequence[Estimate]) -> Ints:
     cohort = estimates[0].sample.cohort
     if all(len(estimate.rows) == cohort.size for estimate in estimates):
         return np.full((len(estimates), len(estimates)), estimates[0].n)
+    # The product of two roots is the row's count, where both estimates have the row.
     root = np.ones(cohort.size) if cohort.count is None else np.sqrt(cohort.count)
-    return (
-        gram([Loadings(e.rows, root[e.rows], cohort.size) for e in estimates]).round().astype(int)
-    )
+    memberships = [Loadings(e.rows, root[e.rows], cohort.size) for e in estimates]
+    return gram(memberships).round().astype(int)
 
 
 def recast(record: Any, kind: type[_Kind], **more: Any) -> _Kind:

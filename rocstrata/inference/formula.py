@@ -19,8 +19,7 @@ def from_formula(
     sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str = ""
 ) -> Tallied:
     """The estimate of any function of a table. `why` is the reason if it is not finite."""
-    with np.errstate(all="ignore"):
-        value, gradient = formula(tally.table) if tally.table.any() else (math.nan, tally.table)
+    value, gradient = _evaluate(formula, tally.table)
     status, reason = Status.OK, ""
     if not math.isfinite(value):
         status, reason = missing_class(tally.table) or (Status.DEGENERATE, why)
@@ -47,5 +46,10 @@ def missing_class(table: Floats) -> tuple[Status, str] | None:
 
 
 @np.errstate(all="ignore")
+def _evaluate(formula: Formula, table: Floats) -> tuple[float, Floats]:
+    """A formula may divide by zero, but is spared a table with no mass."""
+    return formula(table) if table.any() else (math.nan, table)
+
+
 def _value(formula: Formula, table: Floats) -> float:
-    return float(formula(table)[0]) if table.any() else math.nan
+    return float(_evaluate(formula, table)[0])

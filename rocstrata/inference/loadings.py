@@ -38,7 +38,7 @@ def gram(parts: Sequence[Loadings]) -> Floats:
     products = np.zeros((len(parts), len(parts)))
     # The longest first, so that only shorter ones are looked up in a block.
     order = np.argsort([-len(part.units) for part in parts], kind="stable")
-    parts, back = [parts[i] for i in order], np.argsort(order)
+    parts = [parts[i] for i in order]
     for start in range(0, len(parts), step):
         block = slice(start, start + step)
         dense = np.zeros((len(parts[block]), size))
@@ -47,6 +47,7 @@ def gram(parts: Sequence[Loadings]) -> Floats:
         products[block, block] = dense @ dense.T
         for j, part in enumerate(parts[start + step :], start + step):
             products[block, j] = products[j, block] = dense.take(part.units, axis=1) @ part.values
+    back = np.argsort(order)
     return products[np.ix_(back, back)]
 
 

@@ -1,4 +1,4 @@
-"""Tests over several areas at once: homogeneity, and a trend along their order."""
+"""Tests over several estimates at once: homogeneity, and a trend along their order."""
 
 import math
 from collections.abc import Sequence
@@ -28,15 +28,22 @@ _NORMAL = critical_t(0.95, math.inf)
 
 
 def homogeneity_test(pivots: list[Pivot], correlation: Floats) -> Significance:
-    """Wald's χ² that all areas are equal. Duplicate conditions add no degree of freedom."""
+    """Wald's χ² that all values are equal. Duplicate conditions add no degree of freedom."""
     values, covariance = _at_common_value(pivots, correlation)
-    return _wald(values, covariance, np.diff(np.eye(len(pivots)), axis=0))
+    return _wald(values, covariance, _successive(len(pivots)))
+
+
+def _successive(count: int) -> Floats:
+    """The contrasts of each value with the next."""
+    return np.diff(np.eye(count), axis=0)
 
 
 def _wald(values: Floats, covariance: Floats, contrast: Floats) -> Significance:
+    """χ² as a sum over the contrasts' principal axes, without those that have no variance."""
     variances, axes = np.linalg.eigh(contrast @ covariance @ contrast.T)
     kept = variances > 1e-10 * min((v for v in np.diag(covariance) if v), default=0)
-    statistic = float(np.sum((values @ contrast.T @ axes[:, kept]) ** 2 / variances[kept]))
+    along_axes = values @ contrast.T @ axes[:, kept]
+    statistic = float(np.sum(along_axes**2 / variances[kept]))
     df = int(kept.sum())
     return Significance(statistic, df, float(chdtrc(df, statistic)) if df else 1.0)
 
@@ -47,13 +54,15 @@ def trend_test(
     positions: Floats,
     alternative: Alternative = "two-sided",
 ) -> Significance:
-    """The z of the generalized least-squares slope of the areas on their positions."""
+    """The z of the generalized least-squares slope of the values on their positions."""
     values, covariance = _at_common_value(pivots, correlation)
     design = np.column_stack([np.ones(len(pivots)), positions])
     weighted = design.T @ np.linalg.pinv(covariance, hermitian=True)
-    precision = np.linalg.pinv(weighted @ design, hermitian=True)
+    of_coefficients = np.linalg.pinv(weighted @ design, hermitian=True)  # (X′V⁻¹X)⁻¹
+    slope = (of_coefficients @ weighted @ values)[1]
+    se = math.sqrt(of_coefficients[1, 1])
     # A constant score has the same value in every stratum, for certain.
-    z = float((precision @ weighted @ values)[1] / (math.sqrt(precision[1, 1]) or math.inf))
+    z = float(slope / (se or math.inf))
     return Significance(z, math.nan, pvalue_of(z, alternative))
 
 
@@ -61,11 +70,12 @@ def interaction_test(
     table: Sequence[Sequence[Estimate]], basis: Basis, own_test: OwnTest | None
 ) -> Significance:
     """Wald's χ² that the conditions, in columns, differ alike in every group, in rows."""
-    estimates, conditions = [estimate for row in table for estimate in row], len(table[0])
+    estimates = [estimate for row in table for estimate in row]
     pivots = [pivot for estimate in estimates if (pivot := estimate.pivot(basis))]
     if len(pivots) < len(estimates):
         return NO_TEST
-    values, covariance = np.array([e.value for e in estimates]), covariance_of(estimates)
+    values = np.array([estimate.value for estimate in estimates])
+    covariance = covariance_of(estimates)
     correlation = as_correlation(covariance)
     if estimates[0].rule.is_ratio:
         # A pivot is finite even where an empty cell makes the estimate 0 or infinite.
@@ -75,7 +85,8 @@ def interaction_test(
         covariance = _with_floor(table, values, covariance, correlation, own_test)
     if not np.isfinite(covariance).all():
         return NO_TEST
-    contrast = np.kron(*(np.diff(np.eye(n), axis=0) for n in (len(table), conditions)))
+    # The differences between groups of the differences between conditions.
+    contrast = np.kron(_successive(len(table)), _successive(len(table[0])))
     return _wald(values, covariance, contrast.astype(float))
 
 
@@ -90,22 +101,17 @@ def _with_floor(
 
     So its variance has a floor, from its differences' intervals on the side of the other groups.
     """
-    estimates, conditions = [estimate for row in table for estimate in row], len(table[0])
+    estimates = [estimate for row in table for estimate in row]
+    conditions = len(table[0])
     # The places of each pair's two estimates: a row per group, and a column per pair.
     group_starts = np.arange(0, len(values), conditions)[:, None]
     x, y = (group_starts + side for side in np.triu_indices(conditions, 1))
     shared = np.concatenate([shared_cases(row) for row in table])
-    pairs = [
-        Pair(
-            estimates[i],
-            estimates[j],
-            int(shared[i, j % conditions]),
-            correlation[i, j],
-            "separate",
-        )
-        for i, j in zip(x.flat, y.flat, strict=True)
-    ]
-    ready = [contrasted(pair, "small-sample", own_test) for pair in pairs]
+    ready = []
+    for i, j in zip(x.flat, y.flat, strict=True):
+        n_shared = int(shared[i, j % conditions])
+        pair = Pair(estimates[i], estimates[j], n_shared, correlation[i, j], "separate")
+        ready.append(contrasted(pair, "small-sample", own_test))
     results = tested_together(ready, Hypothesis(), 0.95)
     if estimates[0].rule.is_ratio:
         ends = np.array([r.log_ratio.interval(0.95) for r in results if r.log_ratio])
@@ -118,6 +124,7 @@ def _with_floor(
     covariance = covariance * np.sqrt(np.outer(widening, widening))
 
     gaps = values[x] - values[y]
+    # The gap that all groups would have, were there no interaction.
     common_gap = np.average(gaps, axis=0, weights=1 / np.maximum(high - low, 1e-9) ** 2)
     facing_limit = np.where(common_gap > gaps, high, low)
     least = _LEAST_SHARE * ((facing_limit - gaps) / _NORMAL) ** 2
@@ -132,17 +139,19 @@ def _at_common_value(pivots: list[Pivot], correlation: Floats) -> tuple[Floats, 
     """Each estimate as a normal one; a score pivot is made linear where all values are equal."""
     mean = float(np.mean([pivot.value for pivot in pivots]))
     at_mean = [(pivot, pivot.error_at(mean)) for pivot in pivots]
-    correlation = correlation * [
-        [cautious_share(x, y, a, b) for y, b in at_mean] for x, a in at_mean
-    ]
+    kept = [[cautious_share(x, y, a, b) for y, b in at_mean] for x, a in at_mean]
+    correlation = correlation * kept
+    # χ² takes its terms as normal, so each error grows by as much as its t exceeds z.
     pivots = [p.widened(critical_t(0.95, p.total_df) / _NORMAL) for p in pivots]
-    precision, link = np.linalg.pinv(correlation, hermitian=True), pivots[0].link
+    precision = np.linalg.pinv(correlation, hermitian=True)
+    link = pivots[0].link
 
     def misfit(place: Floats) -> Floats:
         distances = np.array([pivot.distance(link.back(place)) for pivot in pivots])
         total: Floats = (distances * (precision @ distances)).sum(axis=0)
         return total
 
+    # The common value is the one nearest to all the estimates; `place` is on the link's scale.
     ends = link.forward([pivot.limit([-4, 4]) for pivot in pivots])
     place = grid_minimum(misfit, ends.min(), ends.max())[0]
     common = float(link.back(place))

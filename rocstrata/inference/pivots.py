@@ -86,7 +86,8 @@ class Pivot:
 
     def distance(self, value: ArrayLike) -> Floats:
         """(value − estimate) in standard errors, which follows t at the true value."""
-        values, share = np.asarray(value, dtype=float), self.score_share
+        values = np.asarray(value, dtype=float)
+        share = self.score_share
         total: Any = 0.0
         if share:
             total = (values - self.value) / self._score_se(values) * (share / self.widening)
@@ -100,6 +101,7 @@ class Pivot:
         z = np.asarray(distance, dtype=float)
         if not self.score_share:
             return self.link.back(self.center + z * self.error * self.widening)
+        # The score distance has no inverse in closed form.
         return np.asarray(np.interp(z, *self._distances))
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
@@ -116,9 +118,9 @@ class Pivot:
     def errors_at(self, values: Floats) -> Floats:
         if not self.score_share:
             return np.full(values.shape, self.error * self.widening)
-        precision = (
-            self.score_share * self.link.slope(self._inside(values)) / self._score_se(values)
-        )
+        # Distances are mixed, so it is the errors' reciprocals that add up.
+        slope = self.link.slope(self._inside(values))
+        precision = self.score_share * slope / self._score_se(values)
         if self.score_share < 1:
             precision += (1 - self.score_share) / self.error
         return self.widening / precision
@@ -162,6 +164,7 @@ class Stack:
 
 
 def wald_pivot(value: float, se: float, link: Link, df: float = math.inf) -> Pivot:
+    # By the delta method, the error on the link's scale is se over the link's slope.
     return Pivot(value, link, se / float(link.slope(value)), df)
 
 
@@ -184,9 +187,11 @@ def score_pivot(
     if not (errors and se > 0):
         return Pivot(value, link, variance=model, score_share=1)
     trust = errors / (errors + _MODEL_ERRORS)
+    # The observed variance over the model's, shrunk toward 1.
     ratio = trust * se * se / float(model(np.asarray(value))) + 1 - trust
-    error = se / float(link.slope(value))
-    return Pivot(value, link, error, df / trust, partial(_times, ratio, model), 1, 1 / (1 + errors))
+    wald = wald_pivot(value, se, link, df / trust)
+    doubt = 1 / (1 + errors)
+    return replace(wald, variance=partial(_times, ratio, model), score_share=1, doubt=doubt)
 
 
 def _times(ratio: float, model: Variance, value: Floats) -> Floats:
@@ -217,6 +222,7 @@ def small_sample_df(*sizes: float) -> float:
 
 
 def joint_df(first: float, second: float) -> float:
+    """Of a variance that is uncertain for two reasons, each with its degrees of freedom."""
     return first if math.isinf(second) else 1 / (1 / first + 1 / second)
 
 

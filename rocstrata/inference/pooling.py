@@ -22,7 +22,8 @@ def least_squares(x: Estimate, y: Estimate) -> Pooled | None:
     A part's variance is its whole condition's, scaled by their sizes. Its own would favor the
     parts that happen to lie near the edge.
     """
-    shared, parts, errors, sides = x.members & y.members, [], [], []
+    shared = x.members & y.members
+    parts, errors, sides = [], [], []
     for side, whole in enumerate((x, y)):
         for rows in (shared, whole.members & ~shared):
             if not rows.any():
@@ -35,6 +36,7 @@ def least_squares(x: Estimate, y: Estimate) -> Pooled | None:
             sides.append(side)
     # Two scores that rank the shared cases alike would otherwise make the matrix singular.
     correlation = 0.9999 * correlations(parts) + 0.0001 * np.eye(len(parts))
+    # With X the design and V the parts' covariance, the values are (X′V⁻¹X)⁻¹ X′V⁻¹ parts.
     design = np.eye(2)[sides]
     weighted = np.linalg.solve(correlation * np.outer(errors, errors), design).T
     covariance = np.linalg.inv(weighted @ design).astype(float)

@@ -11,7 +11,7 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints, rows_by_code
 from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.loadings import Loadings
-from rocstrata.inference.sample import Cohort
+from rocstrata.inference.sample import Cohort, Sample
 from rocstrata.inference.workers import Workers, spread
 from rocstrata.limits import check_limit
 
@@ -33,6 +33,7 @@ class Resampler:
         cls, contents: Floats, classes: Ints | None = None, count: Floats | None = None
     ) -> "Resampler":
         """Units are drawn in the order of their contents, so the order of rows does not count."""
+        # Single precision keeps the rounding of sums from deciding between equal units.
         order = np.lexsort(contents.astype(np.float32))
         groups = [order] if classes is None else [order[r] for r in rows_by_code(classes[order])]
         return cls([group for group in groups if len(group)], len(order), count)
@@ -57,15 +58,16 @@ class Resampler:
     def _batch(
         self, statistic: Callable[[Floats], _Found], job: tuple[int, np.random.SeedSequence]
     ) -> _Found:
-        rng, copies = np.random.default_rng(job[1]), np.zeros((job[0], self.size))
+        resamples, seed = job
+        rng = np.random.default_rng(seed)
+        copies = np.zeros((resamples, self.size))
         for group in self.groups:
             if self.count is None:
-                drawn = rng.integers(len(group), size=(len(copies), len(group)))
+                drawn = rng.integers(len(group), size=(resamples, len(group)))
                 copies[:, group] = [np.bincount(row, minlength=len(group)) for row in drawn]
             elif total := self.count[group].sum():
-                copies[:, group] = rng.multinomial(
-                    round(total), self.count[group] / total, len(copies)
-                )
+                shares = self.count[group] / total
+                copies[:, group] = rng.multinomial(round(total), shares, resamples)
         return statistic(copies)
 
 
@@ -73,13 +75,7 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
     """Of clusters, or else of cases: within each class, if all ignore the classes' sizes."""
     samples = [leaf.sample for estimate in estimates for leaf in estimate.leaves]
     cohort, truths = samples[0].cohort, samples[0].truths
-    contents = np.zeros((2, cohort.size))
-    for number, sample in enumerate(samples):
-        place = np.log(2 + sample.categories(sample.value_starts) + sample.truth / math.pi)
-        contents[:, sample.rows] += np.outer([1, math.sqrt(number + 2)], place)
-    for factor in (cohort.count, cohort.weight):
-        if factor is not None:
-            contents[0] *= factor
+    contents = _fingerprints(samples)
     if cohort.cluster is not None:
         return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
     one_truth = all(
@@ -87,7 +83,30 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
         for sample in samples
     )
     by_class = one_truth and all(estimate.rule.by_class for estimate in estimates)
-    return Resampler.of(contents, (truths == 1) * 1 if by_class else None, cohort.count)
+    classes = (truths == 1).astype(int) if by_class else None
+    return Resampler.of(contents, classes, cohort.count)
+
+
+def _fingerprints(samples: Sequence[Sample]) -> Floats:
+    """Two sort keys for each row, from its ranks and truths, and never from its place in the file.
+
+    With them a seed draws the same cases however the rows are ordered, or the scores rescaled. The
+    numbers mean nothing: they only have to differ between rows, and between their sums per cluster,
+    that differ in content. Any change to them changes every seeded result.
+    """
+    cohort = samples[0].cohort
+    keys = np.zeros((2, cohort.size))
+    for number, sample in enumerate(samples):
+        rank = sample.categories(sample.value_starts)
+        # The truth adds less than one rank. The logarithm keeps ranks 1 + 4 apart from 2 + 3.
+        code = np.log(2 + rank + sample.truth / math.pi)
+        keys[0, sample.rows] += code
+        # A factor for each sample tells apart two rows with the same ranks in different samples.
+        keys[1, sample.rows] += math.sqrt(number + 2) * code
+    for factor in (cohort.count, cohort.weight):
+        if factor is not None:
+            keys[0] *= factor
+    return keys
 
 
 def revalued(estimates: Sequence[Estimate], copies: Floats) -> Floats:
@@ -119,6 +138,7 @@ def _deviations(estimate: Estimate) -> Loadings:
     values = _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
     if estimate.universe is not None and cohort.cluster is None:
         count = count * estimate.universe
+    # The jackknife's variance is (n − 1) / n times the sum of squares about the mean.
     values -= np.average(values, weights=count)
     return Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
 
@@ -138,6 +158,7 @@ def _without_each_unit(estimate: Estimate) -> Floats:
     cohort = estimate.sample.cohort
     count = np.ones(cohort.size) if cohort.count is None else cohort.count
     owners = np.arange(cohort.size) if cohort.cluster is None else cohort.cluster
+    # A cluster goes with all of its cases; a row without one loses a single case.
     deleted = 1 if cohort.cluster is None else count
     values = np.full(cohort.clusters or cohort.size, estimate.value)
     for unit in np.unique(owners[estimate.rows]):

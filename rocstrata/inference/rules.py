@@ -53,6 +53,7 @@ class Rule:
     def df(self, units: Units) -> float:
         if not self.small_samples:
             return math.inf
+        # A point of a curve rests on the cases near it, and not on the whole class.
         informing = (max(n * share, 2) for n, share in zip(units, self.focus, strict=False))
         return small_sample_df(*informing)
 

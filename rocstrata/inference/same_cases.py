@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.pivots import Pivot
@@ -37,6 +37,7 @@ class SameCases:
         assert whole is not None
         errors = np.array([pivot.error_at(whole.value) or math.inf for pivot in pivots])
         whole_error = whole.se / float(pivots[0].link.slope(whole.value))
+        # The covariance in units of the strata's own errors: its diagonal is each one's widening².
         total = correlation + self.factors * whole_error**2 / np.outer(errors, errors)
         factors = np.sqrt(np.diag(total))
         widened = [pivot.widened(factor) for pivot, factor in zip(pivots, factors, strict=True)]
@@ -53,35 +54,32 @@ def same_case_factors(
     and R is what z̄z̄′ leaves of the covariance of the strata's means of a variable of variance 1.
     """
     sample = estimate.sample
-    influence, truth, score = estimate.influence[sample.rows], sample.truth, risks[sample.rows]
     known = ~np.isnan(reliability[sample.rows])
-    r, codes = reliability[sample.rows[known]], strata[sample.rows[known]]
-    if not (known.any() and np.ptp(r) and influence.any()):
+    r = reliability[sample.rows[known]]
+    if not (known.any() and np.ptp(r) and estimate.influence.any()):
         return np.zeros((count, count))
+    codes = strata[sample.rows[known]]
     sizes = np.bincount(codes, minlength=count)
     filled = sizes > 0
-    means = np.bincount(codes, (r - r.mean()) / r.std(), count) / np.maximum(sizes, 1)
+    means = np.bincount(codes, (r - r.mean()) / r.std(), count) / np.maximum(sizes, 1)  # z̄
     linear = np.outer(means, means)
-    whole = np.diag(filled * len(r) / np.maximum(sizes, 1)) - np.outer(filled, filled)
+    whole = np.diag(filled * len(r) / np.maximum(sizes, 1)) - np.outer(filled, filled)  # z̄z̄′ + R
     shape: Floats = linear + _NONLINEAR_SHARE * (whole - linear)
-    return _error_correlation(influence, truth, score) ** 2 * shape / float(known.mean())
+    return slope_factor(estimate, risks, reliability) * shape
 
 
 def slope_factor(estimate: Estimate, risks: Floats, reliability: Floats) -> float:
-    """The same for a slope per standard deviation of r, which is the linear part alone."""
-    sample = estimate.sample
-    share = float(np.mean(~np.isnan(reliability[sample.rows])))
-    return (
-        _error_correlation(estimate.influence[sample.rows], sample.truth, risks[sample.rows]) ** 2
-        / share
-    )
+    """The same for a slope per standard deviation of r, which is the linear part alone: ρ² / s."""
+    with_neighbors = ~np.isnan(reliability[estimate.sample.rows])
+    return _error_correlation(estimate, risks) ** 2 / float(with_neighbors.mean())
 
 
-def _error_correlation(influence: Floats, truth: Bools | Floats, score: Floats) -> float:
+def _error_correlation(estimate: Estimate, risks: Floats) -> float:
     """Scores that are no probabilities do not tell the errors behind r, so the worst is taken."""
-    if score.min() < 0 or score.max() > 1:
+    rows = estimate.sample.rows
+    if risks[rows].min() < 0 or risks[rows].max() > 1:
         return 1.0
-    errors = np.square(truth - score)
-    return (
-        float(np.corrcoef(influence, errors)[0, 1]) if np.ptp(errors) and influence.any() else 0.0
-    )
+    errors = np.square(estimate.sample.truth - risks[rows])
+    if not (np.ptp(errors) and estimate.influence.any()):
+        return 0.0
+    return float(np.corrcoef(estimate.influence[rows], errors)[0, 1])

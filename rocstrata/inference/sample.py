@@ -39,9 +39,9 @@ class Cohort:
         if weight is not None and len(weight) and weight.min() == weight.max() > 0:
             return cls(size, cluster, count)
         if weight is not None and (weight if count is None else weight * count).any():
-            weight = weight / np.average(
-                weight[weight > 0], weights=None if count is None else count[weight > 0]
-            )
+            kept = weight > 0
+            cases = None if count is None else count[kept]
+            weight = weight / np.average(weight[kept], weights=cases)
         return cls(size, cluster, count, weight)
 
     @cached_property
@@ -139,9 +139,8 @@ class Sample:
     @cached_property
     def is_constant(self) -> bool:
         """Whether the whole cohort has one score; a tie within a few cases may be chance."""
-        return len(self.value_starts) == 1 and bool(
-            np.nanmin(self.scores) == np.nanmax(self.scores)
-        )
+        is_tied = len(self.value_starts) == 1
+        return is_tied and bool(np.nanmin(self.scores) == np.nanmax(self.scores))
 
     def masses(self, count: Floats | None = None) -> Floats:
         """Of each rank, with the cohort's counts or with others."""
@@ -154,6 +153,7 @@ class Sample:
     def tally(self, starts: Ints, count: Floats | None = None) -> Tally:
         bounds = np.append(starts, len(self.rows))
         if count is None and self.cohort.count is None and self.is_counted:
+            # The common case, in whole numbers and with one pass over the rows.
             before = np.zeros(len(self.rows) + 1, dtype=np.intp)
             np.cumsum(self.truth, out=before[1:])
             positives = np.diff(before[bounds])
@@ -176,7 +176,8 @@ class Sample:
     @cached_property
     def holders(self) -> tuple[int, int]:
         """How many clusters, or cases, hold any negative and any positive mass."""
-        sides, cluster = (self.truth < 1, self.truth > 0), self.pick(self.cohort.cluster)
+        sides = self.truth < 1, self.truth > 0
+        cluster = self.pick(self.cohort.cluster)
         if cluster is not None:
             found = [int(np.count_nonzero(np.bincount(cluster[side]))) for side in sides]
         elif self.is_crisp:
@@ -190,11 +191,13 @@ class Sample:
         """The independent negatives and positives; Kish's numbers where masses are unequal."""
         if self.is_plain or not min(self.holders):
             return self.holders
-        masses, cluster = self.masses(), self.pick(self.cohort.cluster)
+        masses = self.masses()
+        cluster = self.pick(self.cohort.cluster)
         if cluster is not None:
             squares = np.square([np.bincount(cluster, side) for side in masses])
         else:
             squares = masses * self.masses(np.ones(self.cohort.size))
+        # (Σm)² / Σm² (Kish 1965). Two holders still give a variance, however unequal they are.
         found = np.square(masses.sum(axis=1)) / squares.sum(axis=1)
         negative, positive = np.maximum(found, np.minimum(self.holders, 2)).round(9).tolist()
         return negative, positive
@@ -233,10 +236,13 @@ class Sample:
         influence = self.influence(tally.starts, gradient)
         sizes = np.bincount(cluster, count)
         sums = np.bincount(cluster, influence if count is None else count * influence)
-        sizes, means = sizes[sizes > 0], sums[sizes > 0] / sizes[sizes > 0]
+        means = sums[sizes > 0] / sizes[sizes > 0]
+        sizes = sizes[sizes > 0]
         if len(sizes) < 3 or not (np.ptp(sizes) and np.ptp(means) > 1e-15):
             return False
-        r, df = np.corrcoef(np.log(sizes), means)[0, 1], len(sizes) - 2
+        r = np.corrcoef(np.log(sizes), means)[0, 1]
+        df = len(sizes) - 2
+        # t² = df·r² / (1 − r²), multiplied out, as r may be 1.
         return bool(df * r * r > stdtrit(df, 0.975) ** 2 * (1 - r * r))
 
     def influence(self, starts: Ints, gradient: Floats) -> Floats:
@@ -246,41 +252,38 @@ class Sample:
             values = gradient.ravel()[places + len(starts) * self.truth.view(np.bool_)]
         else:
             values = (1 - self.truth) * gradient[0, places] + self.truth * gradient[1, places]
-        influence: Floats = (
-            values if self.cohort.weight is None else values * self.pick(self.cohort.weight)
-        )
-        return influence
+        if self.cohort.weight is not None:
+            values = values * self.cohort.weight[self.rows]
+        return np.asarray(values)
 
     def load(self, influence: Floats, *, by_class: bool) -> Loadings:
         """Sum influence values per unit, with Bessel's factor for each mean that they estimate."""
         cohort, count = self.cohort, self.pick(self.cohort.count)
         factors = np.array([bessel(n) for n in self.holders])
+        side = np.asarray(self.truth > 0.5, dtype=np.intp)
         if cohort.cluster is None:
             if by_class:
-                influence = (
-                    influence * np.sqrt(factors)[np.asarray(self.truth > 0.5, dtype=np.intp)]
-                )
+                influence = influence * np.sqrt(factors)[side]
             values = influence if count is None else influence * np.sqrt(count)
             return Loadings(self.rows, values, cohort.size)
         # Obuchowski (1997) gives each class's sum of squares its own factor, and their cross
-        # products a third. Three loadings per cluster make that an ordinary dot product.
+        # products a third. Three loadings per cluster make that an ordinary dot product: the sum
+        # over both classes with the shared factor, and each class's with the rest of its own.
         cluster, size = cohort.cluster[self.rows], cohort.clusters
         present = np.flatnonzero(np.bincount(cluster))
         total = influence if count is None else influence * count
-        sums = np.bincount(2 * cluster + (self.truth > 0.5), total, 2 * size)
-        sums = sums.reshape(size, 2)[present].T
+        sums = np.bincount(2 * cluster + side, total, 2 * size)
+        sums = sums.reshape(size, 2)[present].T  # (class, cluster)
         shared = bessel(len(present))
-        own = (
-            np.sqrt(np.maximum(factors - shared, 0) * (by_class and self.is_crisp))[:, None] * sums
-        )
+        rest = np.maximum(factors - shared, 0) * (by_class and self.is_crisp)
+        own = np.sqrt(rest)[:, None] * sums
         values = np.concatenate([math.sqrt(shared) * sums.sum(axis=0), own.ravel()])
         return Loadings(np.concatenate([present + k * size for k in range(3)]), values, 3 * size)
 
     def ranks_like(self, other: "Sample") -> bool:
         """Whether both put the same cases in the same order."""
-        if len(self.rows) != len(other.rows) or not np.array_equal(
-            self.value_starts, other.value_starts
-        ):
+        same_size = len(self.rows) == len(other.rows)
+        if not (same_size and np.array_equal(self.value_starts, other.value_starts)):
             return False
         places = np.full((2, self.cohort.size), -1)
         places[0, self.rows] = places[1, other.rows] = self.categories(self.value_starts)

@@ -29,7 +29,9 @@ def _in_processes(
     from concurrent.futures import ProcessPoolExecutor
     from multiprocessing import active_children
 
-    count, others = min(workers if workers > 0 else len(jobs), cpu_count() or 1), active_children()
+    wanted = workers if workers > 0 else len(jobs)
+    count = min(wanted, cpu_count() or 1)
+    others = active_children()
     # Ctrl-C reaches this process alone, which then ends the others without waiting for them.
     with ProcessPoolExecutor(
         count, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
