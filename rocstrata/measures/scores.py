@@ -23,8 +23,8 @@ from rocstrata.arrays import (
     check_unit_range,
 )
 from rocstrata.choices import Alternative, Inference, Model, Pairing, Scale, inference_of
-from rocstrata.errors import InputError, check_choice, listing
-from rocstrata.inference.average import mean
+from rocstrata.errors import InputError, check_choice
+from rocstrata.inference.average import means_over_tasks
 from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
 from rocstrata.inference.hypothesis import Hypothesis
@@ -33,6 +33,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import check_scores, find_measure
 from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.models import EMPIRICAL, model_for, roc_model
+from rocstrata.roc.trust import find_misfit
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -158,6 +159,7 @@ def estimate(
         As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``.
     model : {"binormal", "proper", "empirical"}, optional
         For measures of the curve. By default binormal, and empirical with fractions or weights.
+        If the default curve does not fit, its value is kept, and the result's `reason` says so.
     threshold : float, optional
         For measures of calls: a score at or above it is called positive.
     weight : array_like, optional
@@ -186,10 +188,11 @@ def estimate(
     >>> estimate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], "average_precision")
     Estimate(status='ok', value=0.9167, se=0.09919, n_negative=3, n_positive=3)
     """
-    (found,) = _estimates(
+    chosen, (found,) = _estimates(
         truth, {"score": score}, measure, model, threshold, weight, count, cluster
-    )[1]
-    return replace(found, inference=inference_of(inference, None))
+    )
+    reason = _with_misfits(found.reason, chosen, model, score=found)
+    return replace(found, reason=reason, inference=inference_of(inference, None))
 
 
 def compare_scores(
@@ -246,13 +249,29 @@ def compare_scores(
     paired True True
     """
     check_choice("pairing", pairing or "joint", get_args(Pairing))
-    chosen, both = _estimates(
+    chosen, (first, second) = _estimates(
         truth, {"x": x, "y": y}, measure, model, threshold, weight, count, cluster
     )
-    hypothesis = Hypothesis(inference_of(inference, scale), alternative, margin).facing(
-        chosen.higher_is_better
-    )
-    return compare(Pair.of(both[0], both[1], pairing), hypothesis, chosen.own_test)
+    hypothesis = Hypothesis(inference_of(inference, scale), alternative, margin)
+    pair = Pair.of(first, second, pairing)
+    result = compare(pair, hypothesis.facing(chosen.higher_is_better), chosen.own_test)
+    return replace(result, reason=_with_misfits(result.reason, chosen, model, x=first, y=second))
+
+
+def _with_misfits(reason: str, measure: Measure, asked: Model | None, **scores: Estimate) -> str:
+    """Add to a reason each score that the model does not fit, unless the user chose the model."""
+    if asked is not None or not measure.is_fitted:
+        return reason
+    reasons = [reason] if reason else []
+    for name, found in scores.items():
+        fits = [measure.model.estimate(leaf.sample) for leaf in found.leaves]
+        if misfit := find_misfit(name, fits):
+            reasons.append(
+                f"the {measure.model.name} curve does not fit {name} (its area is "
+                f"{misfit.fitted:.3f}, and the empirical one {misfit.empirical:.3f}), so pass "
+                'model="empirical"'
+            )
+    return "; ".join(reasons)
 
 
 def _estimates(
@@ -278,14 +297,8 @@ def _estimates(
             )
         measure = replace(measure, labels=classes)
     if "model" in measure.needs:
-        measure = replace(
-            measure,
-            model=model_for(
-                model,
-                soft=any(t.dtype != bool and (t * (1 - t) > 0).any() for t in truths),
-                weighted=weight is not None,
-            ),
-        )
+        soft = any(t.dtype != bool and (t * (1 - t) > 0).any() for t in truths)
+        measure = replace(measure, model=model_for(model, soft=soft, weighted=weight is not None))
     elif model is not None and roc_model(model).is_fitted:
         raise InputError(f"The measure '{name}' has no model. Leave out model.")
     if threshold is not None:
@@ -294,21 +307,15 @@ def _estimates(
                 f"The measure '{name}' cannot take the threshold {threshold:g}. Leave it out."
             )
         measure = replace(measure, threshold=float(str(threshold)))
-    found = []
+    lines = []
     for label, matrix in matrices.items():
         columns = matrix.T if len(truths) > 1 else [as_vector(matrix, label)]
         check_scores(measure, matrix, label)
-        found.append(
-            [measure(cohort.sample(t, score)) for t, score in zip(truths, columns, strict=True)]
-        )
+        samples = map(cohort.sample, truths, columns)
+        lines.append({f"column {k}": measure(sample) for k, sample in enumerate(samples)})
     if len(truths) == 1:
-        return measure, [own[0] for own in found]
-    kept = np.isfinite([[e.value for e in own] for own in found]).min(axis=0)
-    means = [mean([e for e, ok in zip(own, kept, strict=True) if ok] or own) for own in found]
-    reason = f"the mean leaves out column {listing(np.flatnonzero(~kept), quote=False)}"
-    return measure, means if kept.all() or not kept.any() else [
-        replace(e, reason=reason) for e in means
-    ]
+        return measure, [line["column 0"] for line in lines]
+    return measure, means_over_tasks(lines)
 
 
 def _tasks(truth: ArrayLike, scores: dict[str, Floats]) -> tuple[list[Bools | Floats], Ints | None]:

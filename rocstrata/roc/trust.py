@@ -1,13 +1,16 @@
 """Checks of a fitted curve, and the sizes below which results are rough."""
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
+from rocstrata.inference.average import mean
 from rocstrata.inference.difference import Significance
 from rocstrata.inference.estimate import Estimate
+from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.likelihood import maximize, starting_point
 from rocstrata.roc.parametric import CurveFit, fitted_curve
@@ -45,6 +48,19 @@ def misfit_of(fit: Estimate) -> float:
         return 0.0
     polygon = trapezoidal_area(fit.fitted.solution.point.cells)
     return float(np.median([0, fit.auc - fit.empirical, polygon - fit.empirical]))
+
+
+def find_misfit(condition: str, fits: Sequence[AreaEstimate]) -> Misfit | None:
+    """The bias of the mean of a condition's fitted areas, if it matters."""
+    fits = [fit for fit in fits if math.isfinite(fit.value)]
+    if not fits:
+        return None
+    whole = mean(fits)
+    bias = abs(float(np.mean([misfit_of(fit) for fit in fits])))
+    if not bias > BIAS_THAT_MATTERS * whole.se:
+        return None
+    empirical = float(np.mean([fit.empirical for fit in fits]))
+    return Misfit(condition, whole.value, empirical, bias / whole.se)
 
 
 def fits_poorly(fit: Estimate) -> bool:
