@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate, Status
+from rocstrata.inference.estimate import Status, Tallied
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample, Tally
 
@@ -17,15 +17,14 @@ Formula = Callable[[Floats], tuple[float, Floats]]
 
 def from_formula(
     sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str = ""
-) -> Estimate:
+) -> Tallied:
     """The estimate of any function of a table. `why` is the reason if it is not finite."""
-    with np.errstate(all="ignore"):
-        value, gradient = formula(tally.table) if tally.table.any() else (math.nan, tally.table)
+    value, gradient = _evaluate(formula, tally.table)
     status, reason = Status.OK, ""
     if not math.isfinite(value):
         status, reason = missing_class(tally.table) or (Status.DEGENERATE, why)
     slopes = np.where(np.isfinite(gradient) & (tally.table > 0), gradient, 0.0)
-    return Estimate(
+    return Tallied(
         status=status,
         value=float(value),
         reason=reason,
@@ -47,5 +46,10 @@ def missing_class(table: Floats) -> tuple[Status, str] | None:
 
 
 @np.errstate(all="ignore")
+def _evaluate(formula: Formula, table: Floats) -> tuple[float, Floats]:
+    """A formula may divide by zero, but is spared a table with no mass."""
+    return formula(table) if table.any() else (math.nan, table)
+
+
 def _value(formula: Formula, table: Floats) -> float:
-    return float(formula(table)[0]) if table.any() else math.nan
+    return float(_evaluate(formula, table)[0])
