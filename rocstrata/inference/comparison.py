@@ -102,10 +102,6 @@ class Comparison:
         return self.value_x - self.value_y
 
     @property
-    def is_joint(self) -> bool:
-        return self.method in ("bivariate", "least_squares")
-
-    @property
     def inference(self) -> Basis | None:
         return self.record.basis if self.record else None
 

@@ -11,6 +11,7 @@ from rocstrata.results.layout import Census, Cutoff, Layout, Strata
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
+    from rocstrata.roc.trust import Misfit
 
 # With fewer cases of a class, or clusters, results are rough.
 FEWEST_CASES = 20
@@ -64,18 +65,11 @@ class Estimates(Part):
         return {"estimates": [self.values[key] for key in self.layout.own_keys]}
 
 
-class Misfit(NamedTuple):
-    condition: str
-    fitted: float
-    empirical: float
-    standard_errors: float  # of the bias
-
-
 @dataclass(frozen=True, eq=False)
 class Misfits(Part):
     """The conditions for which the default model was set aside."""
 
-    found: Sequence[Misfit]
+    found: "Sequence[Misfit]"
 
 
 @dataclass(frozen=True, eq=False)

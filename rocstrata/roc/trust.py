@@ -1,4 +1,4 @@
-"""Checks of a fitted curve, and the sizes below which results are rough."""
+"""Checks of a fitted curve."""
 
 import math
 from collections.abc import Sequence
@@ -15,12 +15,9 @@ from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.likelihood import maximize, starting_point
 from rocstrata.roc.parametric import CurveFit, fitted_curve
 
-FEWEST_CASES = 20
 POOR_FIT = 0.01
 # In standard errors. With this bias a 95% interval covers Φ(1.46) − Φ(−2.46) = 92%.
 BIAS_THAT_MATTERS = 0.5
-# Below this, the test of equal curves rejects too seldom.
-FEWEST_FOR_CURVE_TEST = 50
 _EXPECTED_PER_CELL = 5
 _DEVIATES = np.linspace(-4, 4, 161)
 _VISIBLE = 0.005  # about a line's width in a printed figure

@@ -13,7 +13,7 @@ from rocstrata.analysis.cutoffs import Chosen, thresholds_of
 from rocstrata.analysis.design import compare_family
 from rocstrata.analysis.estimates import proportion_cells
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Tallied
 from rocstrata.inference.keys import Key
 from rocstrata.measures.cutoff import AT_A_CUTOFF, PROPORTIONS
 from rocstrata.results import Part, Row
@@ -87,7 +87,7 @@ def _counts(view: View, key: Key) -> dict[str, object]:
     return weighted | {f"{name}_cases": count for name, count in cases.items()}
 
 
-def _table(leaves: Sequence[Estimate], weight: Floats | None) -> dict[str, object]:
+def _table(leaves: Sequence[Tallied], weight: Floats | None) -> dict[str, object]:
     """With the file's own weights, and not the cohort's, whose mean is 1."""
     samples = [replace(e.sample, cohort=replace(e.sample.cohort, weight=weight)) for e in leaves]
     tables = [sample.tally(e.tally.starts).table for sample, e in zip(samples, leaves, strict=True)]

@@ -9,16 +9,15 @@ import numpy as np
 from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.estimates import concerns_of, estimate_cells, few_clusters, variance_of
 from rocstrata.analysis.samples import Ranked
-from rocstrata.inference.average import mean
 from rocstrata.inference.keys import MACRO, Key
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import EDGE
 from rocstrata.measures.measure import Measure
 from rocstrata.results import Row
-from rocstrata.results.estimates import CertainRisks, Estimates, Misfit, Value
+from rocstrata.results.estimates import CertainRisks, Estimates, Value
 from rocstrata.roc.models import roc_model
 from rocstrata.roc.parametric import CurveFit
-from rocstrata.roc.trust import BIAS_THAT_MATTERS, misfit_of
+from rocstrata.roc.trust import BIAS_THAT_MATTERS, Misfit, find_misfit
 
 _CERTAIN = (-1, 0, 1)  # a score is negated where low means positive
 
@@ -66,13 +65,9 @@ def find_misfits(ranked: Ranked, measures: Sequence[Measure]) -> Iterator[Misfit
         return
     for condition in ranked.cases.conditions:
         samples = (ranked.whole(r) for r in ranked.cases.readings if r.condition == condition)
-        fits = [f for f in map(roc_model(options.model).estimate, samples) if np.isfinite(f.value)]
-        if not fits:
-            continue
-        whole, bias = mean(fits), abs(float(np.mean([misfit_of(fit) for fit in fits])))
-        if bias > BIAS_THAT_MATTERS * whole.se:
-            empirical = float(np.mean([fit.empirical for fit in fits]))
-            yield Misfit(condition, whole.value, empirical, bias / whole.se)
+        fits = [roc_model(options.model).estimate(sample) for sample in samples]
+        if misfit := find_misfit(condition, fits):
+            yield misfit
 
 
 def certain_risks(ranked: Ranked, measures: Sequence[Measure]) -> Iterator[CertainRisks]:

@@ -17,6 +17,7 @@ from rocstrata.measures.cutoff import SENSITIVITY, calls
 from rocstrata.options import Options
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
+from rocstrata.results.curves import FEWEST_FOR_CURVE_TEST
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.categories import runs_of
@@ -25,7 +26,6 @@ from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.models import roc_model
 from rocstrata.roc.parametric import fitted_curve
 from rocstrata.roc.points import fpf_at, tpf_at
-from rocstrata.roc.trust import FEWEST_FOR_CURVE_TEST
 from rocstrata.unsplit.sections.comparisons import Compared
 from rocstrata.unsplit.sections.draft import Draft, Row, stub_cells
 from rocstrata.unsplit.sections.overall import TEST_COLUMNS, statistic_cells

@@ -18,12 +18,13 @@ from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.results.estimates import FEWEST_CASES
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.empirical import EmpiricalAuc
 from rocstrata.roc.models import RocModel
 from rocstrata.roc.parametric import CurveFit
-from rocstrata.roc.trust import FEWEST_CASES, Misfit, fits_poorly, has_hook, strays
+from rocstrata.roc.trust import Misfit, fits_poorly, has_hook, strays
 from rocstrata.symbols import A_Z, D_A
 from rocstrata.unsplit.sections.draft import Draft, Row, stub_cells
 from rocstrata.unsplit.sections.methods import own_intervals

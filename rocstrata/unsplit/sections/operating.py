@@ -8,7 +8,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.errors import Caution, listing
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases, Reading
@@ -174,7 +174,7 @@ def _counts(view: View, group: Group) -> Row:
     return _cells(leaves, weight) | cases
 
 
-def _cells(leaves: Sequence[Estimate], weight: Floats | None) -> Row:
+def _cells(leaves: Sequence[Tallied], weight: Floats | None) -> Row:
     """With the file's own weights, and not the cohort's, whose mean is 1."""
     samples = [replace(e.sample, cohort=replace(e.sample.cohort, weight=weight)) for e in leaves]
     tables = [sample.tally(e.tally.starts).table for sample, e in zip(samples, leaves, strict=True)]

@@ -5,7 +5,7 @@ import math
 from rocstrata.options import Options
 from rocstrata.power import Plan
 from rocstrata.report.table import Cell, sentence
-from rocstrata.roc.trust import FEWEST_CASES
+from rocstrata.results.estimates import FEWEST_CASES
 from rocstrata.unsplit.sections.draft import Draft, Row
 
 TEST_OPTIONS = ("power", "cases", "alternative")
