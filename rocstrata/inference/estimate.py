@@ -386,9 +386,13 @@ def basis_of(estimates: Iterable[Estimate], inference: Inference) -> Basis:
 
 
 def summed_runs(estimates: Sequence[Estimate], weights: Sequence[float]) -> Runs:
+    return weighted_runs([estimate.runs for estimate in estimates], weights)
+
+
+def weighted_runs(parts: Sequence[Runs], weights: Sequence[float]) -> Runs:
     total: Runs = {}
-    for estimate, weight in zip(estimates, weights, strict=True):
-        for name, loadings in estimate.runs.items():
+    for runs, weight in zip(parts, weights, strict=True):
+        for name, loadings in runs.items():
             total[name] = total.get(name, 0) + weight * loadings
     return total
 

@@ -11,6 +11,7 @@ from scipy.special import chdtrc, fdtrc
 from rocstrata.arrays import Floats
 from rocstrata.choices import Fixed
 from rocstrata.inference.difference import Studentized
+from rocstrata.inference.estimate import Runs, runs_df, weighted_runs
 from rocstrata.inference.pivots import Pivot, small_sample_df, wald_pivot
 from rocstrata.inference.rules import Rule, Units
 
@@ -22,6 +23,7 @@ class ReaderAnova:
     areas: Sequence[Floats]  # for each modality, each reader's value of any measure
     covariance: Floats  # of the areas, flattened by modality
     fixed: Fixed | None = None
+    runs: Sequence[Runs] = ()  # for each modality, those of its mean; none in a study without runs
 
     @property
     def _readers(self) -> float:
@@ -78,6 +80,25 @@ class ReaderAnova:
         total = square + readers * shared * (shared > _NONE)
         return total, df * (total / square) ** 2 if square else math.inf
 
+    def _with_runs(
+        self, variance: float, df: float, weights: dict[int, float]
+    ) -> tuple[float, float]:
+        """The variance and df of a weighted sum of the modalities' means, with their runs."""
+        if not self.runs:
+            return variance, df
+        runs = weighted_runs([self.runs[i] for i in weights], list(weights.values()))
+        return self._plus(variance, df, runs)
+
+    def _plus(self, variance: float, df: float, runs: Runs) -> tuple[float, float]:
+        """Readers share their runs, so the spread is a term of its own, with Satterthwaite's df."""
+        # With fixed cases, no part of the spread has been counted as theirs.
+        added = [spread if self.fixed == "cases" else excess for excess, spread in runs.values()]
+        total = variance + sum(float(np.square(own).sum()) for own in added)
+        if not runs or not total > _NONE:
+            return variance, df
+        inverse = (variance / total) ** 2 / df + 1 / runs_df(math.sqrt(total), runs)
+        return total, 1 / inverse if inverse else math.inf
+
     @cached_property
     def _contrast_error(self) -> tuple[float, float]:
         (t, r), c = np.shape(self.areas), self.components
@@ -89,7 +110,8 @@ class ReaderAnova:
         areas = self.areas[modality]
         own, shared = (float(block[modality, modality]) for block in self._blocks)
         error, df = self._error_term(float(areas.var(ddof=1)), len(areas) - 1, own, shared)
-        return Studentized(float(areas.mean()), math.sqrt(error / len(areas)), df)
+        variance, df = self._with_runs(error / len(areas), df, {modality: 1})
+        return Studentized(float(areas.mean()), math.sqrt(variance), df)
 
     def mean_pivot(self, modality: int, rule: Rule, units: Units) -> Pivot | None:
         """For the mean's interval, given the independent negatives and positives.
@@ -102,33 +124,43 @@ class ReaderAnova:
         if self.fixed == "cases":
             return wald_pivot(mean.value, mean.se, rule.link, mean.df) if mean.se else None
         if self.fixed == "readers" or not mean.se:
-            return rule.for_means().pivot(mean.value, mean.se, units, "small-sample")
+            fewest = min(rule.df(units), mean.df) if mean.se else None
+            return rule.for_means().pivot(mean.value, mean.se, units, "small-sample", fewest)
         own, shared = (max(float(block[modality, modality]), 0) for block in self._blocks)
         square = max(float(self.areas[modality].var(ddof=1)), own - shared)
         total = square + readers * shared
         share = square / total
         inverse = share**1.5 / (readers - 1) + (1 - share) ** 1.5 / small_sample_df(*units)
         df = 1 / inverse if inverse else math.inf
-        return rule.for_means().pivot(
-            mean.value, math.sqrt(total / readers), units, "small-sample", df
-        )
+        variance, df = self._with_runs(total / readers, df, {modality: 1})
+        return rule.for_means().pivot(mean.value, math.sqrt(variance), units, "small-sample", df)
 
     def difference(self, first: int, second: int) -> Studentized:
         error, df = self._contrast_error
         x, y = self.areas[first], self.areas[second]
-        return Studentized(
-            float(x.mean() - y.mean()), math.sqrt(error / len(x) + error / len(y)), df
-        )
+        variance, df = self._with_runs(error / len(x) + error / len(y), df, {first: 1, second: -1})
+        return Studentized(float(x.mean() - y.mean()), math.sqrt(variance), df)
 
     def modality_test(self) -> dict[str, float]:
         """F, or with fixed readers χ², for the hypothesis that all modalities are equal."""
         (error, df2), df = self._contrast_error, len(self.areas) - 1
+        if self.runs:
+            error, df2 = self._plus(error, df2, self._runs_between_modalities())
         square = self.components["ms_modality"]
         f = square / error if error else (math.nan if square > _NONE else 0.0)
         pvalue = float(chdtrc(df, df * f) if math.isinf(df2) else fdtrc(df, df2, f))
-        if self.fixed == "readers":
+        if self.fixed == "readers" and not self.runs:
             return {"statistic": df * f, "df": df, "df2": math.nan, "pvalue": pvalue}
         return {"statistic": f, "df": df, "df2": df2, "pvalue": pvalue}
+
+    def _runs_between_modalities(self) -> Runs:
+        """Their part in the modalities' mean square, which is r·Σ(x − x̄)² / (t − 1)."""
+        modalities, found = len(self.runs), {}
+        for name, shape in {n: own.shape for runs in self.runs for n, own in runs.items()}.items():
+            loadings = np.array([runs.get(name, np.zeros(shape)) for runs in self.runs])
+            squares = np.square(loadings - loadings.mean(axis=0)).sum(axis=0)
+            found[name] = np.sqrt(self._readers * squares / (modalities - 1))
+        return found
 
 
 class NestedAnova(ReaderAnova):

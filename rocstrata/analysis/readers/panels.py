@@ -1,0 +1,191 @@
+"""Find who can enter a reader study's analysis, with all cases and in each group."""
+
+import math
+from collections.abc import Mapping
+from contextlib import suppress
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.readers.design import Panel
+from rocstrata.analysis.samples import Ranked
+from rocstrata.analysis.strata import strata_of
+from rocstrata.errors import InputError, listing
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.grid import Grid
+from rocstrata.inference.keys import ALL, Key
+from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.resampling import jackknife
+from rocstrata.io.shapes.model import Cases
+from rocstrata.io.sheet import find_label
+from rocstrata.limits import check_limit
+from rocstrata.measures.measure import Measure
+from rocstrata.options import Options
+from rocstrata.progress import track
+from rocstrata.results.layout import Strata
+
+
+@dataclass(frozen=True, eq=False)
+class Study:
+    cases: Cases
+    options: Options
+    ranked: Ranked
+    model: str | None  # the standalone reader
+    scores_are_readers: bool  # for want of a reader column
+
+    @classmethod
+    def of(cls, cases: Cases, options: Options) -> "Study":
+        readings = cases.readings
+        scores_are_readers = (
+            options.standalone is not None and not cases.readers and len(cases.conditions) > 2
+        )
+        if scores_are_readers:
+            readings = [replace(r, condition="score", reader=r.condition) for r in readings]
+        readers = {reading.reader for reading in readings}
+        if len(readers) < 2 or None in readers:
+            raise InputError(
+                "A reader study needs a column that names at least two readers. Pass --reader "
+                "COLUMN; for a single reader, run rocstrata compare."
+            )
+        if len(cases.tasks) > 1 or (len(cases.iterations) > 1 and "imputation" in cases.columns):
+            raise InputError(
+                "A reader study takes one finding and one reading of each case. Pick one with "
+                "--where, --truth or --positive."
+            )
+        check_limit("readings", len(readings), "Pick readers or modalities with --where.")
+        if len(cases.iterations) < 2:
+            readings = [replace(r, iteration=None) for r in readings]
+        cases = replace(cases, readings=[replace(r, reliability=None, task=None) for r in readings])
+        model = None
+        if options.standalone is not None:
+            place = find_label(options.standalone, cases.readers, "the readers (--standalone)")
+            model = cases.readers[place]
+        ranked = Ranked(cases, strata_of(cases, options), options)
+        return cls(cases, options, ranked, model, scores_are_readers)
+
+    def is_of_readers(self, strata: Strata) -> bool:
+        """Whether a factor describes the readers, and not the cases."""
+        readings = zip(self.cases.readings, strata.codes, strict=True)
+        return all(len(np.unique(codes[~np.isnan(r.score)])) < 2 for r, codes in readings)
+
+    def panels(
+        self, measure: Measure, cutoff: Chosen | None
+    ) -> tuple[Panel, list[tuple[Strata, list[Panel]]]]:
+        """That of all cases and readers, and those of each factor's groups that have one."""
+        leaves, place = self.ranked.leaves(measure, cutoff), Key("", measure=measure.name)
+        means = self.ranked.averaged(leaves)
+        grid = Grid((key, estimate) for key, estimate in means.items() if key.iteration is None)
+        runs = Grid((key, leaf) for key, leaf in leaves.items() if key.iteration is not None)
+
+        def panel(place: Key, *, of_readers: bool = False) -> Panel:
+            estimates = {k: e for k, e in grid.items() if self._belongs(k, e, place, of_readers)}
+            return self._panel(estimates, runs, measure, cutoff, place)
+
+        whole, groups = panel(place), list[tuple[Strata, list[Panel]]]()
+        for strata in self.ranked.factors:
+            found, of_readers = [], self.is_of_readers(strata)
+            for name in strata.names:
+                with suppress(InputError):  # the report names the groups without a panel
+                    group = place.changed(factor=strata.factor, group=name)
+                    found.append(panel(group, of_readers=of_readers))
+            groups.append((strata, found))
+        return whole, groups
+
+    def _belongs(self, key: Key, estimate: Estimate, place: Key, of_readers: bool) -> bool:
+        """Every group of readers is set against the same model."""
+        if of_readers and key.reader == self.model:
+            return key.group == ALL
+        is_there = (key.factor, key.group) == (place.factor, place.group)
+        return is_there and (not of_readers or estimate.n > 0)
+
+    def _panel(
+        self,
+        estimates: dict[Key, Estimate],
+        runs: Grid,
+        measure: Measure,
+        cutoff: Chosen | None,
+        place: Key,
+    ) -> Panel:
+        fewest = 2 if place.group == ALL else self.options.min_cases
+        people = {key: estimate for key, estimate in estimates.items() if key.reader != self.model}
+        lines, nested, left_out = _lines(people, fewest)
+        standalone = {} if self.model is None else _standalone(estimates, list(lines), self.model)
+        used = [*(key for line in lines.values() for key in line), *standalone.values()]
+        return Panel(
+            measure=measure,
+            options=self.options,
+            cutoff=cutoff,
+            place=place,
+            estimates=estimates,
+            runs=runs,
+            lines=lines,
+            nested=nested,
+            left_out=left_out,
+            standalone=standalone,
+            loadings=self._loadings({key: estimates[key] for key in used}, measure),
+        )
+
+    def _loadings(self, used: Mapping[Key, Estimate], measure: Measure) -> dict[Key, Loadings]:
+        loadings = [estimate.loadings for estimate in used.values()]
+        if self.options.covariance == "jackknife":
+            found = jackknife(list(used.values()), self.options.workers)
+            loadings = list(track(found, "Jackknife", len(used), self.options.progress))
+        if not all(np.isfinite(own.values).all() for own in loadings):
+            raise InputError(
+                f"Without one case, {measure.name} has no value for some reader. Use "
+                "--covariance influence."
+            )
+        return dict(zip(used, loadings, strict=True))
+
+
+def _lines(
+    estimates: dict[Key, Estimate], fewest: int
+) -> tuple[dict[str, list[Key]], bool, list[str]]:
+    """Each modality's readings, whether its readers are its own, and who is left out and why."""
+    keys = {(key.condition, str(key.reader)): key for key in estimates}
+    modalities, readers = (list(dict.fromkeys(pair[side] for pair in keys)) for side in (0, 1))
+    nested = len(keys) == len(readers) and len(modalities) > 1
+    flaws = {}
+    for reader in readers:
+        own = {m: estimates[keys[m, reader]] for m in modalities if (m, reader) in keys}
+        found = (_flaw(own.get(m), m, fewest) for m in (own if nested else modalities))
+        flaws[reader] = next(filter(None, found), "")
+    lines = {
+        m: [keys[m, r] for r in readers if (m, r) in keys and not flaws[r]] for m in modalities
+    }
+    left_out = [f"'{reader}' ({flaw})" for reader, flaw in flaws.items() if flaw]
+    if min(map(len, lines.values()), default=0) < 2:
+        cause = f" These have none: {listing(left_out, most=4, quote=False)}." if left_out else ""
+        raise InputError(
+            "The Obuchowski-Rockette analysis needs at least two readers with a value in every "
+            f"modality, or two of its own in each.{cause} Pick modalities with --where, or name "
+            "a model with --standalone."
+        )
+    return lines, nested, left_out
+
+
+def _flaw(estimate: Estimate | None, modality: str, fewest: int) -> str:
+    if estimate is None or not math.isfinite(estimate.value):
+        return f"in '{modality}', {estimate.reason if estimate else 'no cases'}"
+    if min(estimate.units) < 2:
+        return f"in '{modality}', a class is a single case or cluster"
+    if estimate.fewest < fewest:
+        return f"in '{modality}', a class has fewer than {fewest} cases"
+    return ""
+
+
+def _standalone(
+    estimates: dict[Key, Estimate], modalities: list[str], model: str
+) -> dict[str, Key]:
+    own = {key.condition: key for key in estimates if key.reader == model}
+    found = {}
+    for modality in modalities:
+        key = next(iter(own.values())) if len(own) == 1 else own.get(modality)
+        flaw = _flaw(None if key is None else estimates[key], modality, 2)
+        if key is None or flaw:
+            raise InputError(
+                f"The standalone '{model}' has no value: {flaw}. Pick modalities with --where."
+            )
+        found[modality] = key
+    return found
