@@ -9,6 +9,7 @@ import typer
 
 from rocstrata.cli.delivery import Delivery
 from rocstrata.options import DECLARED, PANELS, choices_of, keywords, kind_of
+from rocstrata.options.applies import designs_without
 from rocstrata.options.values import flag, without_none
 
 _Command = TypeVar("_Command", bound=Callable[..., None])
@@ -29,7 +30,7 @@ def with_options(
         if reports:
             found += [(item, item.default or None, _choices(item)) for item in fields(Delivery)]
         found.sort(key=lambda entry: PANELS.index(entry[0].metadata["panel"]))
-        added = [_parameter(*entry) for entry in found]
+        added = [_parameter(command.__name__, *entry) for entry in found]
         command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in own + added}
         return command
@@ -42,7 +43,9 @@ def _choices(item: Field[Any]) -> tuple[str, ...]:
     return get_args(kind) if get_origin(kind) is Literal else ()
 
 
-def _parameter(item: Field[Any], default: Any, choices: tuple[str, ...]) -> inspect.Parameter:
+def _parameter(
+    command: str, item: Field[Any], default: Any, choices: tuple[str, ...]
+) -> inspect.Parameter:
     kind = kind_of(item)
     text, metavar = item.metadata["help"], item.metadata["metavar"]
     if choices:
@@ -52,6 +55,8 @@ def _parameter(item: Field[Any], default: Any, choices: tuple[str, ...]) -> insp
         kind = list[str]
     elif kind is Any:
         kind = type(default)
+    if designs := designs_without(item.name, command):
+        text += f" Not for {', '.join(designs)}."
     option = typer.Option(
         flag(item.name),
         help=text.replace("[", r"\["),

@@ -147,7 +147,11 @@ class Situation(Enum):
         return options.idle(self.value.idle, self.value.text)
 
 
-def designs_without(name: str) -> list[str]:
-    """The designs that refuse an option."""
-    scopes = (situation.value for situation in Situation)
-    return [scope.text for scope in scopes if scope.is_design and name in scope.refused]
+DESIGNS = [situation.value for situation in Situation if situation.value.is_design]
+
+
+def designs_without(name: str, command: str) -> list[str]:
+    """The designs that refuse an option. Only `compare` leaves the design to the table."""
+    if command != "compare":
+        return []
+    return [scope.text for scope in DESIGNS if name in scope.refused]

@@ -10,7 +10,8 @@ from typer.models import ArgumentInfo
 import rocstrata
 from rocstrata.cli.commands import app
 from rocstrata.limits import LIMITS
-from rocstrata.options import PANELS
+from rocstrata.options import PANELS, keywords
+from rocstrata.options.applies import DESIGNS
 from rocstrata.options.values import flag
 from validation.pages import DOCS, page, table
 
@@ -59,6 +60,17 @@ def commands_page():
     return page(blocks)
 
 
+def where_table():
+    """The options of `compare` that some design refuses; those refused alike share a row."""
+    rows = defaultdict(list)
+    for name in keywords(rocstrata.compare):
+        marks = tuple("no" if name in design.refused else "yes" for design in DESIGNS)
+        if "no" in marks:
+            rows[marks].append(f"`{flag(name)}`")
+    header = ["Options", *(design.text[0].upper() + design.text[1:] for design in DESIGNS)]
+    return table(header, [[", ".join(flags), *marks] for marks, flags in rows.items()])
+
+
 def with_table(path, content):
     marked = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end -->)", re.DOTALL)
     return marked.sub(lambda _: f"\n{content.strip()}\n\n", path.read_text("utf-8"))
@@ -66,11 +78,13 @@ def with_table(path, content):
 
 def texts():
     readme, limits = DOCS.parent / "README.md", DOCS / "limits.md"
+    choosing = DOCS / "choosing.md"
     estimates = two_models().render("markdown", table="summary").split("## Notes")[0]
     most = table(["Of", "At most"], [[name, f"{count:,}"] for name, count in LIMITS.items()])
     return {
         readme: with_table(readme, estimates),
         limits: with_table(limits, most),
+        choosing: with_table(choosing, where_table()),
         DOCS / "commands.md": commands_page(),
     }
 
