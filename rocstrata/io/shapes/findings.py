@@ -136,7 +136,14 @@ def _holds_labels(sheet: Sheet, column: str) -> bool:
     head = sheet.early(column)
     if len(head) <= 4 and {plain_label(str(cell)) for cell in head} <= _LABELS:
         return True
-    return names.is_marked(column, frozenset(_TRUTH_WORDS - {"y"})) and is_fractional(sheet, column)
+    is_named = names.is_marked(column, frozenset(_TRUTH_WORDS - {"y"}))
+    return (is_named or _holds_votes(sheet, column)) and is_fractional(sheet, column)
+
+
+def _holds_votes(sheet: Sheet, column: str) -> bool:
+    """Shares of a few raters take few values, 0 among them; a model's outputs take many."""
+    values = sheet.early(column)
+    return len(values) <= 10 and 0 in values and sheet.frame[column].dtype.kind == "f"
 
 
 def _match(words: Words, truths: dict[Words, str]) -> tuple[str, Words] | None:
