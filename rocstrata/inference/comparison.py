@@ -332,7 +332,9 @@ def _separate(pair: Pair, basis: Basis) -> Comparison:
         se = difference_se(se_x, se_y, correlation)
         parts = [part for part in parts if part.basis == "classical"] or parts
     name = _name_of_test(pair, se)
-    record = Method.of_parts(name, parts)
+    # A test that has a name has it for counted cases, and not for weights or a soft truth.
+    is_renamed = name == x.METHOD and not x.sample.is_counted
+    record = Method.of_parts("influence" if is_renamed else name, parts)
     if basis == "small-sample" and x.suits_cluster_test and y.suits_cluster_test:
         # A difference of like estimates is near symmetric, so this holds with few clusters too.
         pivot_x = x.cluster_pivot() or pivot_x

@@ -108,7 +108,8 @@ def own_intervals(methods: dict[str, Method | None]) -> str:
     ours = [name for name, method in methods.items() if method and method.basis == "small-sample"]
     if not ours:
         return ""
-    which = "" if len(ours) == len(methods) else f" for {listing(ours, most=6, quote=False)}"
+    has_commas = any("," in name for name in ours)
+    which = "" if len(ours) == len(methods) else f" for {listing(ours, most=6, quote=has_commas)}"
     return f"Intervals are rocstrata's own small-sample ones{which}."
 
 

@@ -65,7 +65,7 @@ def _pvalue(family: Family, row: Tested) -> str:
     classical = row["pvalue_classical_adjusted"]
     if math.isnan(classical):
         return f"{text} by {OWN_TEST}"
-    name = "DeLong's" if row["method"] == "delong" else "the classical test"
+    name = "DeLong's" if row.method and row.method.key == "delong" else "the classical test"
     return f"{text} by {OWN_TEST} ({family.style.p_equals(classical)} by {name})"
 
 
@@ -75,11 +75,12 @@ def warn_of_verdicts(family: Family, *, headline: bool) -> None:
     for row in family.own:
         for suffix in ("", "_adjusted") if headline else ("_adjusted",):
             ours, classical = row[f"pvalue{suffix}"], row[f"pvalue_classical{suffix}"]
-            if style.is_significant(ours) != style.is_significant(classical) and classical >= 0:
+            differs = style.is_significant(ours) != style.is_significant(classical)
+            if differs and classical >= 0 and row.method:
                 adjusted = "adjusted " if suffix and family.is_adjusted else ""
                 found.append(
                     f"{family.name(row)} ({adjusted}{style.p_equals(ours)}, against "
-                    f"{style.p_equals(classical)} by {TESTS[row['method']].name})"
+                    f"{style.p_equals(classical)} by {TESTS[row.method.key].name})"
                 )
                 break
     if found:
