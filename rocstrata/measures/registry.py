@@ -1,6 +1,7 @@
 """The measures by name. A name that ends in @ takes a number."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
@@ -54,6 +55,13 @@ def find_measure(text: str, model: RocModel, *, has_threshold: bool) -> Measure:
     if sign:
         measure = measure.numbered(_fraction(text, number, up_to_one=name == "partial_auc"))
     return replace(measure, model=model)
+
+
+def declared(texts: Iterable[str]) -> list[Measure]:
+    """What these measures declare of themselves. An unknown one is refused by `find_measure`."""
+    parts = (str(text).casefold().partition("@") for text in texts)
+    keys = (name.strip() + sign for name, sign, _ in parts)
+    return [MEASURES[key] for key in keys if key in MEASURES]
 
 
 def _fraction(text: str, number: str, *, up_to_one: bool) -> float:

@@ -5,31 +5,34 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
+from rocstrata.choices import UNMET
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.shapes.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
+from rocstrata.measures.curve import WAFROC
+from rocstrata.measures.registry import declared
 from rocstrata.options.applies import Situation
-
-WAFROC = "wafroc"
 
 
 def with_marks(roles: Roles) -> Sheet:
     """For wAFROC, a row for each negative case and each lesion; otherwise, for each case."""
-    sheet, wanted = roles.sheet, [name.casefold() for name in roles.options.measure]
-    if WAFROC not in [*wanted, sheet.measure]:
+    sheet, wanted = roles.sheet, declared(roles.options.measure)
+    of_lesions = [measure for measure in wanted if "marks" in measure.needs]
+    if not (of_lesions or sheet.measure):
         return sheet
-    if WAFROC in wanted and len(set(wanted)) > 1:
+    if 0 < len(of_lesions) < len(wanted):
         raise InputError(
-            "wafroc counts lesions, and the other measures count cases. Run them apart."
+            f"{of_lesions[0].name} counts lesions, and the other measures count cases. Run them "
+            "apart."
         )
-    Situation.MARKS.check(roles.options)
     lesion = next((c for c in sheet.columns if names.key(c).removesuffix("id") == "lesion"), None)
     if lesion is None:
         raise InputError(
-            f"wafroc needs marks with a lesion id, but {sheet.name} has no column 'lesion'."
+            f"{WAFROC.name} needs {UNMET['marks']}, but {sheet.name} has no column 'lesion'."
         )
+    Situation.MARKS.check(roles.options)
     roles.take("lesion", [lesion])
     case = roles.needed("case", roles.case() or roles.cluster())
     rating = sheet.numbers(roles.needed("score", roles.one("score")))
@@ -71,7 +74,7 @@ def with_marks(roles: Roles) -> Sheet:
     )
     sheet.refuse_unless(~twice, case, "has a lesion that one reader marked twice. Keep one mark.")
 
-    by_lesion = WAFROC in wanted or not wanted
+    by_lesion = bool(of_lesions) or not wanted
     units = _units(sheet, table, case, by_lesion)
     marks = table[marked] if by_lesion else table[marked].assign(lesion=-1)
     readings = marks[["reader", "condition"]].drop_duplicates()
@@ -95,7 +98,7 @@ def with_marks(roles: Roles) -> Sheet:
         sheet,
         notes=(*sheet.notes, *roles.notes(), note),
         declared={},
-        measure=WAFROC if by_lesion else None,
+        measure=WAFROC.name if by_lesion else None,
         derived=True,
     )
     if not by_lesion:

@@ -1,0 +1,68 @@
+"""`Results` has the numbers without any text, and a section needs nothing but its part."""
+
+import dataclasses
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from sklearn.metrics import roc_auc_score
+
+from rocstrata import compare
+from rocstrata.analysis import crisp
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Method
+from rocstrata.inference.outcome import Outcome
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
+from rocstrata.results import Idle, Results, Row
+from rocstrata.results.comparisons import Bootstrap, Comparisons
+from rocstrata.results.estimates import Misfits
+from rocstrata.roc.trust import Misfit
+from rocstrata.sections.compose import compose
+
+CASES = Path(__file__).parents[1] / "cases"
+
+
+def test_results_hold_the_numbers_and_the_record_of_their_method(pair):
+    truth, *scores = pair
+    readings = [Reading(n, Outcome(truth == 1), s) for n, s in zip("ab", scores, strict=True)]
+    options = Options(model="empirical", inference="classical", given=("model",))
+    results = crisp.compare(Cases(readings), options)
+    areas = [roc_auc_score(truth, score) for score in scores]
+    assert results.tables["estimates"]["estimate"].tolist() == pytest.approx(areas)
+    (row,) = results.of_kind(Comparisons)[0].families[0].rows
+    assert row["difference"] == pytest.approx(areas[0] - areas[1])
+    assert row.method == Method("delong")
+    with pytest.raises(dataclasses.FrozenInstanceError):
+        results.parts = ()
+
+
+def test_a_section_prints_what_its_part_holds():
+    cells = {"estimate": 0.25, "se": 0.05, "ci_low": 0.125, "ci_high": 0.375, "resamples": 200}
+    row = Row(cells | {"pvalue": np.nan, "reason": ""}, Key("a"))
+    parts = (
+        Bootstrap("AUC", [("a", row)], "cases", Hypothesis(), is_ratio=False),
+        Misfits([Misfit("a", 0.86, 0.894, 2.0)]),
+        Idle([Situation.NO_CUTOFF]),
+    )
+    report = compose("Title", Results(Options(given=("prevalence",), bootstrap=200), parts))
+    assert "0.250 (0.125, 0.375)" in report.render(table="bootstrap")
+    assert any("0.860" in note and "0.894" in note for note in report.findings)
+    assert "--prevalence had no effect: there is no --threshold." in report.notes
+
+
+def test_a_soft_truth_works_with_several_findings():
+    table = pd.read_csv(CASES / "soft_findings.csv")
+    report = compare(CASES / "soft_findings.csv", measure="auc")
+    found = report.tables["estimates"].set_index(["condition", "task"])["estimate"]
+    for model, rows in table.groupby("model"):
+        for finding in ("Edema", "Mass", "Hernia"):
+            truth, score = rows[[finding, f"{finding}_pred"]].dropna().to_numpy().T
+            # Each case is a negative of weight 1 − t, and a positive of weight t.
+            sides = np.repeat([0, 1], len(truth))
+            area = roc_auc_score(sides, np.tile(score, 2), sample_weight=np.r_[1 - truth, truth])
+            assert found[model, finding] == pytest.approx(area)
+    assert "DeLong" not in report.render(full=True)
