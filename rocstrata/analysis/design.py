@@ -34,6 +34,7 @@ class Overall(NamedTuple):
 
     test: Significance = NO_TEST
     method: Method | None = None
+    df2: float = math.nan  # the denominator's, where the statistic is F
 
 
 class Design(Protocol):

@@ -1,16 +1,18 @@
 """From an estimate to its row, and to the facts that its reader should know."""
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 
 import numpy as np
 
 from rocstrata.analysis.design import Limits
 from rocstrata.inference.estimate import Estimate, Status
+from rocstrata.inference.keys import Key
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
+from rocstrata.results import Row
 from rocstrata.results.estimates import FEWEST_CASES, Concern, Variance
 from rocstrata.results.layout import Census
 from rocstrata.roc.area import AreaEstimate
@@ -95,6 +97,15 @@ def proportion_cells(estimate: Estimate, limits: Limits) -> dict[str, object]:
     if isinstance(estimate, Proportion) and estimate.sample.is_counted:
         k, n = round(estimate.successes), round(estimate.trials)
     return {"k": k, "n": n, **interval_cells(estimate, limits)}
+
+
+def spread_row(key: Key, runs: Iterable[float]) -> Row:
+    values = np.array(list(filter(math.isfinite, runs)))
+    row = Row({"runs": len(values)}, key)
+    if len(values) > 1:
+        row |= {"mean": values.mean(), "sd": values.std(ddof=1)}
+        row |= {"lowest": values.min(), "highest": values.max()}
+    return row
 
 
 def _reason(estimate: Estimate, limits: Limits) -> str:

@@ -195,6 +195,7 @@ def reader_study(
     cluster: str | None = None,
     condition: str | None = None,
     reader: str | None = None,
+    iteration: str | None = None,
     by: Texts = None,
     measure: Texts = None,
     model: choices.Model | None = None,
@@ -210,6 +211,7 @@ def reader_study(
     fixed: choices.Fixed | None = None,
     covariance: choices.Covariance = Options.covariance,
     standalone: Label = None,
+    bootstrap: int = Options.bootstrap,
     workers: choices.Workers = Options.workers,
     seed: int = Options.seed,
     progress: bool = Options.progress,
@@ -249,9 +251,9 @@ def reader_study(
     >>> reader_study(load_example("readers")).tables["tests"]["test"].tolist()
     ['modality']
     """
-    from rocstrata.unsplit.analysis.readers import run
+    from rocstrata.api.steps import readers
 
-    return run(table_or_path, Options.of(reader_study, locals()))
+    return readers.reader_study(table_or_path, Options.of(reader_study, locals()))
 
 
 @takes_options

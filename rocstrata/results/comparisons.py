@@ -12,7 +12,14 @@ from rocstrata.results import Part, Row, Tables
 from rocstrata.results.estimates import Estimates, Value
 from rocstrata.results.layout import Layout
 
-Drawn = Literal["cases within each class", "cases", "clusters", "readers and cases"]
+Drawn = Literal[
+    "cases within each class",
+    "cases",
+    "clusters",
+    "readers",
+    "readers and cases",
+    "readers and clusters",
+]
 
 
 @dataclass(frozen=True, eq=False)

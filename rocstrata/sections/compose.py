@@ -13,6 +13,7 @@ from rocstrata.sections import (  # noqa: F401
     filtering,
     operating,
     overall,
+    readers,
     resampled,
     runs,
     single_curves,

@@ -1,6 +1,5 @@
 """The spread between runs, and the mean over folds beside the pooled estimate."""
 
-import math
 from collections.abc import Iterator
 
 import numpy as np
@@ -9,6 +8,7 @@ from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.crisp.views import Viewer
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.design import compare_family
+from rocstrata.analysis.estimates import spread_row
 from rocstrata.analysis.samples import Ranked
 from rocstrata.inference.average import mean
 from rocstrata.inference.grid import Grid
@@ -33,12 +33,7 @@ def runs_of(view: View, grid: Grid) -> Runs:
     spreads = []
     for whole in layout.conditions:
         own = (value for key, value in runs.items() if key.changed(iteration=None) == whole)
-        values = np.array(list(filter(math.isfinite, own)))
-        row = Row({"runs": len(values)}, whole)
-        if len(values) > 1:
-            row |= {"mean": values.mean(), "sd": values.std(ddof=1)}
-            row |= {"lowest": values.min(), "highest": values.max()}
-        spreads.append(row)
+        spreads.append(spread_row(whole, own))
     # Runs that test different cases are random splits; seeds share their test set.
     is_split = any(view[key].n > 1.1 * view[key].leaves[0].n for key in layout.conditions)
     return Runs(layout, rows, spreads, is_split or "fold" in view.cases.columns)

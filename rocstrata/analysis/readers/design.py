@@ -8,10 +8,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.design import Limits
+from rocstrata.analysis.design import Limits, Overall
 from rocstrata.inference.average import mean, mean_over_runs
 from rocstrata.inference.comparison import Comparison, design_of
-from rocstrata.inference.difference import Ratio, Studentized
+from rocstrata.inference.difference import Ratio, Significance, Studentized
 from rocstrata.inference.estimate import Estimate, Runs, Status, weighted_runs
 from rocstrata.inference.families import Family, between_conditions
 from rocstrata.inference.grid import Grid
@@ -66,10 +66,10 @@ class Panel:
     def columns(self) -> dict[str, object]:
         """What tells its rows from those of other panels."""
         place = {"factor": self.place.factor, "group": self.place.group}
-        return {"measure": self.measure.name, "task": None, **place, **self._cutoff_cells}
+        return {"measure": self.measure.name, "task": None, **place, **self.cutoff_cells}
 
     @property
-    def _cutoff_cells(self) -> Cells:
+    def cutoff_cells(self) -> Cells:
         return {"cutoff": self.cutoff.label} if self.cutoff else {}
 
     @cached_property
@@ -93,10 +93,13 @@ class Panel:
             found[modality if several else None] = sides
         return found
 
+    @property
+    def kind(self) -> str:
+        return "conditions" if self.place.group == ALL else "conditions_by_stratum"
+
     def families(self) -> list[Family]:
-        kind = "conditions" if self.place.group == ALL else "conditions_by_stratum"
         blocks = [list(sides) for sides in self.scopes.values()]
-        return between_conditions(blocks, self.options.reference, kind)
+        return between_conditions(blocks, self.options.reference, self.kind)
 
     def sides_of(self, *keys: Key) -> Sides:
         return next(sides for sides in self.scopes.values() if sides.keys() >= set(keys))
@@ -127,10 +130,14 @@ class Panel:
     def contrasts(self, family: Family) -> list[Comparison]:
         return [self._contrast(x, y) for x, y in family.pairs]
 
+    def overall(self, keys: Sequence[Key]) -> Overall:
+        sides = self.sides_of(*keys)
+        return overall_of(self.anova([sides[key] for key in keys], on_logs=self.is_ratio))
+
     def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
         if math.isnan(result.pvalue):
-            return {"status": str(Status.DEGENERATE), "reason": NO_SPREAD, **self._cutoff_cells}
-        return self._cutoff_cells
+            return {"status": str(Status.DEGENERATE), "reason": NO_SPREAD, **self.cutoff_cells}
+        return self.cutoff_cells
 
     def anova(self, rows: Sequence[Sequence[Key]], *, on_logs: bool = False) -> ReaderAnova:
         wanted = tuple(map(tuple, rows)), on_logs
@@ -211,6 +218,12 @@ class Panel:
             return result
         log = self.anova(rows, on_logs=True).difference(*places)
         return replace(result, contrast=Ratio(difference, log), log_ratio=log, se_log=log.se)
+
+
+def overall_of(anova: ReaderAnova) -> Overall:
+    test = anova.modality_test()
+    found = Significance(test["statistic"], test["df"], test["pvalue"])
+    return Overall(found, Method("obuchowski_rockette"), test["df2"])
 
 
 def anova_of(

@@ -1,0 +1,3 @@
+"""The sections of a reader study. Importing one registers it."""
+
+from rocstrata.sections.readers import contrasts, design, estimates, groups  # noqa: F401

@@ -1,0 +1,115 @@
+"""Differences between modalities, or between a standalone model and the readers."""
+
+import math
+from collections.abc import Mapping
+from functools import partial
+
+from rocstrata.report.table import Cell
+from rocstrata.results import Row
+from rocstrata.results.readers import ReaderContrasts
+from rocstrata.sections.columns import Column, text
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.family import Family
+from rocstrata.sections.pair_figures import draw_pairs
+from rocstrata.sections.pair_tables import PairTables
+from rocstrata.sections.readers.words import EFFECTS, WITH_RUNS, spoken
+from rocstrata.sections.verdicts import pair_statements, warn_of_direction
+
+_COMPONENTS = {
+    "var_reader": "Reader",
+    "var_modality_reader": "Modality × reader",
+    "var_error": "Error (cases)",
+    "cov1": "Cov1",
+    "cov2": "Cov2",
+    "cov3": "Cov3",
+}
+_COVARIANCES = {"influence": "influence values", "jackknife": "the jackknife"}
+
+
+def family_of(draft: Draft, part: ReaderContrasts) -> Family:
+    panel = part.panel
+    title = "between the model and the readers" if panel.model else "between modalities"
+    title += f", by {panel.place.factor}" * (not panel.is_whole)
+    names = partial(spoken, "model" if panel.model else "modality")
+    return Family(draft, part.pairs, title, f"mean {panel.quantity}", names)
+
+
+@section.register
+def _contrasts(part: ReaderContrasts, draft: Draft) -> None:
+    panel, pairs, options = part.panel, part.pairs, draft.options
+    effects = (
+        f"taking {EFFECTS[options.fixed]}, with covariances from "
+        f"{_COVARIANCES[options.covariance]}{WITH_RUNS * panel.has_runs}"
+    )
+    if not pairs.rows:
+        draft.describe(f"Readers' means were analyzed {effects}")
+        draft.notes.append(
+            "There is one modality, so nothing is compared. To compare one reader or model with "
+            "the others, pass --standalone NAME."
+        )
+        return
+    sources = ["Obuchowski and Rockette 1995", "Hillis 2007", *["Hillis 2014"] * panel.nested]
+    draft.describe(
+        "Differences between readers' means were tested by the Obuchowski-Rockette method "
+        f"({draft.cite(*sources)}), {effects}"
+    )
+    if panel.is_whole:
+        _show_global_tests(draft, part)
+        _show_components(draft, part)
+    family = family_of(draft, part)
+    family.describe_adjustment()
+    draft.closing.append(family.sidedness or "Tests were two-sided.")
+    footnotes = [f"By the Obuchowski-Rockette method, {effects}.", family.sidedness]
+    tables = PairTables.of(family)
+    is_main = len(pairs.rows) > 1 or bool(panel.model) or not panel.is_whole
+    tables.show_differences("differences", footnotes, main=is_main)
+    untested = (row for row in pairs.rows if math.isnan(row["pvalue"]))
+    draft.notes += [f"Not every difference is tested: {row['reason']}." for row in untested]
+    if panel.is_whole:
+        if not panel.model:
+            warn_of_direction(family, panel.measure)
+        tables.show_matrix("Modality", footnotes)
+        draw_pairs(draft, [family])
+        draft.statements += pair_statements([family], "modalities")
+
+
+def show_anova_tests(
+    draft: Draft, name: str, title: str, rows: Mapping[str, Row], footnote: str
+) -> None:
+    def df(row: Row) -> Cell:
+        second = "" if math.isnan(row["df2"]) else f", {draft.style.number(row['df2'], 1)}"
+        return Cell() if math.isnan(row["df"]) else Cell(f"{row['df']}{second}", numeric=True)
+
+    is_chi = draft.options.fixed == "readers" and all(math.isnan(r["df2"]) for r in rows.values())
+    columns = [
+        text("Test", lambda row: row["label"]),
+        draft.columns.number("χ²" if is_chi else "F", "statistic", digits=2),
+        Column("df", df),
+        draft.columns.pvalue(),
+    ]
+    lines = [row | {"label": label} for label, row in rows.items()]
+    footnotes = [f"{footnote}; df = degrees of freedom."]
+    draft.show(name, title, columns, lines, footnotes, source="tests")
+
+
+def _show_global_tests(draft: Draft, part: ReaderContrasts) -> None:
+    label = "Model against readers" if part.panel.model else "Modality"
+    rows = {" in ".join(filter(None, [label, row["condition"]])): row for row in part.tests}
+    title = f"Global test of {part.panel.quantity}"
+    show_anova_tests(draft, "tests", title, rows, "The hypothesis is that the means are equal")
+
+
+def _show_components(draft: Draft, part: ReaderContrasts) -> None:
+    by_scope: dict[str, dict[str, Row]] = {}
+    for row in part.components:
+        by_scope.setdefault(row["condition"] or "Estimate", {})[row["component"]] = row
+    columns = [text("Component", _COMPONENTS.__getitem__)]
+    for scope, rows in by_scope.items():
+        columns.append(draft.columns.number(scope, "value", digits=6).of(rows.get))
+    names = [name for name in _COMPONENTS if all(name in rows for rows in by_scope.values())]
+    footnote = (
+        "Cov1, Cov2, Cov3 = covariance of two estimates that share only the reader, only the "
+        "modality, or neither. An estimate can be negative."
+    )
+    title = f"Variance components of {'the log of ' * part.pairs.is_ratio}{part.panel.quantity}"
+    draft.show("variance_components", title, columns, names, [footnote])
