@@ -8,12 +8,14 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocstrata.analysis.study.classifiers import named_models
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError, counted, listing
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.shapes.training import TrainingSet, load_training_set
 from rocstrata.io.shapes.truth import read_truth
 from rocstrata.limits import check_limit
 from rocstrata.options import Options, in_panels
@@ -22,7 +24,6 @@ from rocstrata.reliability.local import case_errors
 from rocstrata.reliability.splits import split_by_distance
 from rocstrata.unsplit.analysis.crisp import add_comparison
 from rocstrata.unsplit.analysis.reliability import Search, choose_radii, judge, pool_of
-from rocstrata.unsplit.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.unsplit.sections.draft import Draft
 from rocstrata.unsplit.sections.folds import (
     FOLDS,
@@ -57,7 +58,9 @@ def add_crisp_study(draft: Draft, roles: Roles, options: Options) -> pd.DataFram
     if options.along not in (None, "r"):
         raise InputError("In a study, --along takes r, the reliability.")
     labels = read_truth(roles.sheet, roles.needed("truth", roles.truth()), options)
-    samples = load_samples(draft, roles, labels.values[:, None])
+    samples = load_training_set(roles, labels.values[:, None])
+    draft.notes += samples.notes
+    draft.methods.append(f"The {counted(samples.n_features, 'feature')} were scaled to [−1, 1].")
     draft.notes.append(f"Positive class: {listing(labels.positive)}.")
     truth, fold = samples.truth[:, 0] == 1, split_by_distance(samples.points, samples.owners)
     for side, positive in product((0, 1), (False, True)):
@@ -167,7 +170,7 @@ def _train(
 
 
 def _predict(
-    samples: Samples, fold: Ints, options: Options, job: tuple[Any, int]
+    samples: TrainingSet, fold: Ints, options: Options, job: tuple[Any, int]
 ) -> tuple[Floats, str]:
     """The outputs for all cases, and the tuning, of a model that is trained without one fold."""
     model, side = job
@@ -179,7 +182,7 @@ def _predict(
 
 
 def _pooled(
-    draft: Draft, name: str, found: list[tuple[Floats, str]], samples: Samples, fold: Ints
+    draft: Draft, name: str, found: list[tuple[Floats, str]], samples: TrainingSet, fold: Ints
 ) -> _Outputs:
     points, owners, options = samples.points, samples.owners, draft.options
     pooled, tunings = _Outputs(np.empty(len(points)), {False: [], True: []}), []

@@ -6,17 +6,18 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
+from rocstrata.analysis.study.classifiers import named_models
 from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import InputError
+from rocstrata.errors import InputError, counted
 from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.shapes.training import TrainingSet, load_training_set
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.reliability.learners import require_sklearn, train_on_fractions
 from rocstrata.reliability.splits import random_folds
 from rocstrata.unsplit.analysis.soft import SOFT_OPTIONS, add_soft_analysis
-from rocstrata.unsplit.analysis.study.samples import Samples, load_samples, named_models
 from rocstrata.unsplit.sections.draft import Draft
 
 _OWN_OPTIONS = ("classifier", "feature", "ignore", "folds", "repeats", "workers")
@@ -36,7 +37,9 @@ def add_soft_study(
         reference.size * options.repeats * len(models),
         "Pass fewer --repeats.",
     )
-    samples = load_samples(draft, roles, reference)
+    samples = load_training_set(roles, reference)
+    draft.notes += samples.notes
+    draft.methods.append(f"The {counted(samples.n_features, 'feature')} were scaled to [−1, 1].")
     patients = int(samples.owners.max()) + 1
     if patients < options.folds:
         raise InputError(
@@ -71,7 +74,7 @@ def add_soft_study(
     return _long_table(samples, classes, predictions)
 
 
-def _predict(samples: Samples, models: dict[str, Any], seed: int, fold: Ints) -> Floats:
+def _predict(samples: TrainingSet, models: dict[str, Any], seed: int, fold: Ints) -> Floats:
     """Models × samples × classes, from one cross-validation."""
     truth, points = samples.truth, samples.points
     # A lone class is learned against its absence.
@@ -86,7 +89,7 @@ def _predict(samples: Samples, models: dict[str, Any], seed: int, fold: Ints) ->
 
 
 def _long_table(
-    samples: Samples, classes: list[str], predictions: dict[str, Floats]
+    samples: TrainingSet, classes: list[str], predictions: dict[str, Floats]
 ) -> pd.DataFrame:
     def columns(side: str, values: Floats) -> dict[str, Floats]:
         return {f"{side}_{name}": values[:, c] for c, name in enumerate(classes)}

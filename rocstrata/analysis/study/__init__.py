@@ -1,0 +1,1 @@
+"""Each paper's whole experiment, from features and truths alone."""
