@@ -145,6 +145,11 @@ def as_clusters(cluster: ArrayLike | None) -> Ints | None:
     return None if cluster is None else as_labels(cluster, "cluster")[0]
 
 
+def rows_of(values: Floats, rows: Bools) -> Floats:
+    """Without a copy where all are wanted, since embeddings are large."""
+    return values if rows.all() else values[rows]
+
+
 def owners_of(cluster: Ints | None, size: int) -> Ints:
     """Each case's cluster; without clusters, each case is its own."""
     return np.arange(size) if cluster is None else cluster

@@ -76,7 +76,7 @@ def add_reliability(
     >>> add_reliability(table, radius=0.2)["r"].round(2).tolist()
     [0.96, 0.92, 0.96, nan]
     """
-    from rocstrata.unsplit.analysis.reliability import run
+    from rocstrata.api.steps.reliability import run
 
     return run(
         table_or_path, pool, Options.of(add_reliability, locals()), embeddings, pool_embeddings
@@ -174,7 +174,7 @@ def study(
     >>> study(load_example("features"), classifier="grnn").cases.columns.tolist()
     ['case', 'truth', 'fold', 'o', 'r', 'n_neighbors', 'r_from']
     """
-    from rocstrata.unsplit.analysis.study import run
+    from rocstrata.api.steps.study import run
 
     return run(table_or_path, Options.of(study, locals()))
 

@@ -118,8 +118,8 @@ def reliability(
     """Add each prediction's reliability r to a table of features, scores and truths."""
     inputs = [file, *filter(None, [pool, embeddings, pool_embeddings])]
     check_table_target(out, inputs)
+    from rocstrata.api.steps.reliability import run
     from rocstrata.report.data import table_csv
-    from rocstrata.unsplit.analysis.reliability import run
 
     # The user's own cells go back out as they were typed.
     table = run(

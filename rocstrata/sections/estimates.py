@@ -44,13 +44,13 @@ def _estimates(part: Estimates, draft: Draft) -> None:
         caption = (
             f"{quantity} for each {layout.strata.subject} and their mean, with its {draft.ci}."
         )
-        draft.draw("tasks", Drawing(caption, partial(_figure, part), quantity))
+        draft.draw("tasks", Drawing(caption, partial(figure_of, part), quantity))
     elif layout.strata.names:
         caption = (
             f"{quantity} per stratum with its {draft.ci}. Percentages are shares of the cases; the "
             "dashed line and its band are all cases."
         )
-        draft.draw("strata", Drawing(caption, partial(_figure, part), quantity))
+        draft.draw("strata", Drawing(caption, partial(figure_of, part), quantity))
 
 
 def _statement(draft: Draft, layout: Layout, values: Sequence[Value]) -> str:
@@ -131,7 +131,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
     )
 
 
-def _figure(part: Estimates) -> pd.DataFrame:
+def figure_of(part: Estimates) -> pd.DataFrame:
     layout = part.layout
 
     def place(key: Key) -> dict[str, object]:

@@ -2,7 +2,19 @@
 
 from typing import Any
 
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError, check_choice
+from rocstrata.io.shapes.training import TrainingSet
+from rocstrata.options import Options
+from rocstrata.reliability import learners, networks
+
+NETWORK = {
+    "units": networks.HIDDEN_UNITS,
+    "cycles": networks.CYCLES,
+    "decay": networks.WEIGHT_DECAY,
+}
 
 
 def named_models(given: tuple[Any, ...], built_in: tuple[str, ...]) -> dict[str, Any]:
@@ -23,3 +35,34 @@ def named_models(given: tuple[Any, ...], built_in: tuple[str, ...]) -> dict[str,
             )
         models[name] = model
     return models
+
+
+def crisp_models(options: Options) -> tuple[dict[str, Any], str]:
+    """The models for two classes; and what the SVM needs, if it had to be left out."""
+    models, svm_needs = named_models(options.classifier, ("bpnn", "grnn", "svm")), ""
+    if not options.classifier and not learners.has_sklearn():
+        del models["svm"]
+        svm_needs = learners.INSTALL
+    if "svm" in models.values():
+        learners.require_sklearn("The SVM")
+    if options.sigma is not None and "grnn" not in models.values():
+        raise InputError("--sigma is the GRNN's spread. Add --classifier grnn, or leave it out.")
+    return models, svm_needs
+
+
+def predict(
+    cases: TrainingSet, fold: Ints, options: Options, job: tuple[Any, int]
+) -> tuple[Floats, str]:
+    """The outputs for all cases, and the tuning, of a model that is trained without one fold."""
+    model, side = job
+    rows = fold != side
+    points, truth, owners = cases.points[rows], cases.truth[rows, 0] == 1, cases.owners[rows]
+    if model == "bpnn":
+        trained = networks.train_bpnn(points, truth, np.random.default_rng(options.seed))
+    elif model == "grnn":
+        trained = networks.train_grnn(points, truth, owners, options.sigma)
+    elif model == "svm":
+        trained = learners.train_svm(points, truth, owners, options.seed)
+    else:
+        trained = learners.train_estimator(model, points, truth, options.seed)
+    return trained.predict(cases.points), trained.tuning
