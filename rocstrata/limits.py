@@ -28,6 +28,7 @@ LIMITS = {
     "cases in a study": 20_000,
     "features in a study": 1_000,
 }
+NO_NEIGHBOR_SHARE = 0.05  # the most that a default radius leaves without a neighbor
 
 
 def check_limit(what: str, count: int, remedy: str) -> None:

@@ -20,9 +20,9 @@ from rocstrata.arrays import (
 )
 from rocstrata.choices import Criterion, Metric
 from rocstrata.errors import InputError, check_choice, listing
+from rocstrata.limits import NO_NEIGHBOR_SHARE
 from rocstrata.reliability.search import Known, Products, Totals, Track, Tree
 
-NO_NEIGHBOR_SHARE = 0.05
 _NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf, "cosine": 2.0}
 _MOST_FOR_A_TREE = 12  # features; with more, a tree visits nearly every case
 _NO_ANGLE = 1e-30  # a cosine distance that rounding alone can give

@@ -1,10 +1,8 @@
-"""Reliabilities, and what a study of two classes adds to the comparison of their strata."""
+"""What a study of two classes adds to the comparison of their strata."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
 
-from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.keys import Key
 from rocstrata.results import Part, Row, Tables
 from rocstrata.results.estimates import Estimates
@@ -15,29 +13,14 @@ FOLDS = ("A", "B")
 SCHEMES = {False: "training-independent", True: "training-dependent"}
 
 
-class Judged(NamedTuple):
-    reliability: Floats
-    n_neighbors: Ints
-
-
-class Radii(NamedTuple):
-    values: Sequence[float | None]  # None stands for one per case
-    lonely_share: float | None = None  # for a default: the most that it leaves without a neighbor
-
-
-class Classifier(NamedTuple):
-    name: str
-    kind: str  # of those built in; blank for the user's estimator
-    tunings: Mapping[str, str]  # by the fold that was predicted
-
-
 @dataclass(frozen=True, eq=False)
 class Experiment(Part):
     n_features: int
-    classifiers: Sequence[Classifier]
+    classifiers: Mapping[str, object]  # by name: the kind of one built in, or else an estimator
+    tunings: Mapping[str, Sequence[str]]  # by name, for each fold
     network: Mapping[str, float]  # the settings of the bpnn
     svm_needs: str  # if it was left out
-    radii: Radii
+    radii: Sequence[float | None]  # None stands for one per case
 
 
 @dataclass(frozen=True, eq=False)

@@ -32,12 +32,14 @@ def _experiment(part: Experiment, draft: Draft) -> None:
     options, described = draft.options, []
     if part.svm_needs:
         draft.notes.append(f"The SVM was left out, because it needs {part.svm_needs}")
-    for name, kind, tunings in part.classifiers:
+    for name, model in part.classifiers.items():
+        kind = model if isinstance(model, str) else ""
         sources = map(draft.cite, _SOURCES.get(kind, ()))
         described.append(_CLASSIFIERS[kind].format(*sources, **part.network) if kind else name)
-        if tuned := [f"{tuning} for fold {fold}" for fold, tuning in tunings.items() if tuning]:
+        tunings = zip(FOLDS, part.tunings[name], strict=True)
+        if tuned := [f"{tuning} for fold {fold}" for fold, tuning in tunings if tuning]:
             draft.notes.append(f"Tuned on the other fold, {name} has {' and '.join(tuned)}.")
-    draft.notes += radius_notes(part.radii, options)
+    draft.notes += radius_notes(part.radii[0], options)
     draft.describe(f"The {counted(part.n_features, 'feature')} were scaled to [−1, 1]")
     draft.describe(
         "Cases were ranked by their distance from the origin and dealt alternately into two folds "
@@ -49,7 +51,7 @@ def _experiment(part: Experiment, draft: Draft) -> None:
         draft.describe(f"The GRNN's σ was {options.sigma:g}")
     reach = f"among the {options.neighbors} nearest"
     if options.neighbors is None:
-        reach = f"within {listing((f'{r:.4g}' for r in part.radii.values), quote=False)}"
+        reach = f"within {listing((f'{r:.4g}' for r in part.radii), quote=False)}"
     fold = "training" if options.training_dependent else "same test"
     draft.describe(
         f"Reliability was 1 minus the error ({options.criterion}) on cases {reach} "

@@ -1,13 +1,18 @@
 """The models that a study trains."""
 
+from dataclasses import replace
+from functools import partial
+from itertools import product
 from typing import Any
 
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError, check_choice
+from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.training import TrainingSet
 from rocstrata.options import Options
+from rocstrata.progress import track
 from rocstrata.reliability import learners, networks
 
 NETWORK = {
@@ -50,10 +55,23 @@ def crisp_models(options: Options) -> tuple[dict[str, Any], str]:
     return models, svm_needs
 
 
-def predict(
+def train(
+    cases: TrainingSet, fold: Ints, models: dict[str, Any], options: Options
+) -> tuple[dict[str, list[Floats]], dict[str, list[str]]]:
+    """By name, and for each fold that was held out: the outputs for all cases; and the tuning."""
+    jobs = list(product(models.values(), (0, 1)))
+    work = spread(partial(_fit, cases, fold, replace(options, workers=1)), jobs, options.workers)
+    outputs, tunings = zip(*track(work, "Training", len(jobs), options.progress), strict=True)
+    folds = {name: slice(2 * i, 2 * i + 2) for i, name in enumerate(models)}
+    return (
+        {name: list(outputs[both]) for name, both in folds.items()},
+        {name: list(tunings[both]) for name, both in folds.items()},
+    )
+
+
+def _fit(
     cases: TrainingSet, fold: Ints, options: Options, job: tuple[Any, int]
 ) -> tuple[Floats, str]:
-    """The outputs for all cases, and the tuning, of a model that is trained without one fold."""
     model, side = job
     rows = fold != side
     points, truth, owners = cases.points[rows], cases.truth[rows, 0] == 1, cases.owners[rows]

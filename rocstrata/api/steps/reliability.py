@@ -44,13 +44,13 @@ def run(
         )
     new = None if pool is None else load_new(table, embedded, roles, known)
 
-    radii, judged = reliabilities(known, new, options)
+    radius, judged = reliabilities(known, new, options)
 
     is_callers_frame = table.row_word == "row" and not table.sha256
     frame = table.frame if is_callers_frame else table.frame.reset_index(drop=True)
     frame = frame.assign(**dict(zip(added, chain(*judged), strict=True)))
     frame["r_from"] = "same-cases" if pool is None else "elsewhere"
-    notes = [*known.notes, *Situation.NO_REPORT.notes(options), *radius_notes(radii, options)]
-    notes += [*table.notes, lonely_note(judged[0])]
-    frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": radii.values[0]}
+    notes = [*known.notes, *Situation.NO_REPORT.notes(options), *radius_notes(radius, options)]
+    notes += [*table.notes, lonely_note(frame[added[0]].isna().sum(), len(frame))]
+    frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": radius}
     return frame
