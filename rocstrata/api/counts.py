@@ -45,7 +45,7 @@ def proportion_summary(
     >>> proportion_summary(18, 20).findings
     ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
     """
-    from rocstrata.unsplit.analysis.proportions import run
+    from rocstrata.api.steps.counts import run
 
     return run(k, n, versus, Options.of(proportion_summary, locals()))
 

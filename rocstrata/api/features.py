@@ -224,6 +224,6 @@ def monitor(
     >>> table.loc[table["shifted"], "period"].tolist()
     ['2026-07', '2026-08']
     """
-    from rocstrata.unsplit.analysis.monitor import run
+    from rocstrata.api.steps.monitor import run
 
     return run(table_or_path, Options.of(monitor, locals()))

@@ -18,6 +18,7 @@ from rocstrata.options import Options
 
 @dataclass(frozen=True, eq=False)
 class Series:
+    name: str
     reliability: Floats
     owners: Ints
     clustered: bool
@@ -38,7 +39,7 @@ def load_series(sheet: Sheet, options: Options) -> Series:
     _, cluster, notes = index_cases([roles], pairing=None)
     owners = owners_of(cluster, len(reliability))
     notes = [*sheet.notes, *roles.notes(), *order, *notes]
-    return Series(reliability, owners, cluster is not None, periods, notes)
+    return Series(sheet.name, reliability, owners, cluster is not None, periods, notes)
 
 
 def _read_periods(sheet: Sheet, column: str, every: str | None) -> tuple[Labels, list[str]]:

@@ -1,0 +1,52 @@
+"""The interval for k of n, and the comparison with another proportion."""
+
+import math
+from collections.abc import Sequence
+
+from rocstrata.errors import InputError
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
+from rocstrata.proportions.differences import compare_paired_proportions, compare_proportions
+from rocstrata.proportions.intervals import binomial_interval
+from rocstrata.results import Idle, Part, Results, Row
+from rocstrata.results.counts import Counts, CountsCompared
+
+
+def summarize(k: int, n: int, versus: Sequence[int] | None, options: Options) -> Results:
+    if versus is None and options.both is not None:
+        raise InputError("--both pairs two proportions. Pass the other as --versus K N.")
+    if versus is not None and len(versus) != 2:
+        raise InputError("--versus takes two counts, k and n.")
+    counts = [(k, n), versus] if versus else [(k, n)]
+    rows = [_interval(successes, trials, options) for successes, trials in counts]
+    parts: list[Part] = [Idle([Situation.ANY_SIZE]), Counts(rows)]
+    if versus:
+        parts.append(_difference((k, n), versus, options))
+    return Results(options, tuple(parts))
+
+
+def _interval(k: int, n: int, options: Options) -> Row:
+    method = options.method
+    low, high = binomial_interval(k, n, method=method, confidence_level=options.confidence_level)
+    cells = {"k": k, "n": n, "method": method, "estimate": k / n}
+    return Row(cells | {"ci_low": low, "ci_high": high})
+
+
+def _difference(first: Sequence[int], second: Sequence[int], options: Options) -> CountsCompared:
+    (k_x, n_x), (k_y, n_y), both = first, second, options.both
+    is_corrected = both is None and options.method == "wilson_cc"
+    fewest, most = max(k_x + k_y - n_x, 0), min(k_x, k_y)
+    if both is None:
+        result = compare_proportions(k_x, n_x, k_y, n_y, correction=is_corrected)
+    elif n_x != n_y:
+        raise InputError(f"With --both the cases are the same, so n cannot be {n_x} and {n_y}.")
+    elif not fewest <= both <= most:
+        raise InputError(f"With these counts, --both must be from {fewest} to {most}.")
+    else:
+        result = compare_paired_proportions(both, k_x - both, k_y - both, n_x - k_x - k_y + both)
+    low, high = result.confidence_interval(options.confidence_level)
+    cells = {name: getattr(result, name) for name in ("method", "difference", "pvalue_exact")}
+    cells |= {"pvalue": result.pvalue_score, "ci_low": low, "ci_high": high}
+    cells |= {"estimate_x": k_x / n_x, "estimate_y": k_y / n_y}
+    cells["pvalue_midp"] = math.nan if both is None else result.pvalue
+    return CountsCompared(Row(cells), both is not None, is_corrected or options.method == "wilson")
