@@ -126,6 +126,6 @@ def sample_size(
     >>> sample_size(proportions=[0.9, 0.8]).tables["size"]["cases"].tolist()
     [398]
     """
-    from rocstrata.unsplit.analysis.size import run
+    from rocstrata.api.steps.size import run
 
     return run(pilot, Options.of(sample_size, locals()))

@@ -1,4 +1,4 @@
-"""Proportions from their counts, and the cases that a study needs."""
+"""Proportions from their counts."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass

@@ -15,6 +15,7 @@ from rocstrata.sections import (  # noqa: F401
     operating,
     overall,
     periods,
+    plans,
     resampled,
     runs,
     single_curves,

@@ -1,0 +1,35 @@
+"""The cases that a study needs, or its power."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, Literal
+
+from rocstrata.results import Part, Row, Tables
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
+
+Aim = Literal["width", "proportions", "area", "areas"]
+
+
+@dataclass(frozen=True, eq=False)
+class Plans(Part):
+    rows: Sequence[Row]  # one, or one for each number of readers
+
+    def tables(self) -> Tables:
+        return {"size": self.rows}
+
+
+@dataclass(frozen=True, eq=False)
+class AssumedPlan(Plans):
+    """The assumed values are among the options."""
+
+    aim: Aim
+
+
+@dataclass(frozen=True, eq=False)
+class PilotPlans(Plans):
+    measure: "Measure"
+    difference: float  # that is to be detected
+    pilot_cases: int
+    has_negative_variance: bool = False  # of modality × reader, which is then taken as 0
