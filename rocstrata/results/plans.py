@@ -33,3 +33,4 @@ class PilotPlans(Plans):
     difference: float  # that is to be detected
     pilot_cases: int
     has_negative_variance: bool = False  # of modality × reader, which is then taken as 0
+    left_out: Sequence[str] = ()  # readers, each with the reason

@@ -2,7 +2,7 @@
 
 import math
 
-from rocstrata.errors import counted
+from rocstrata.errors import Caution, counted, listing
 from rocstrata.report.table import Cell
 from rocstrata.results import Row
 from rocstrata.results.estimates import FEWEST_CASES
@@ -70,6 +70,11 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
     if "readers" in part.rows[0]:
         basis += f", with random readers and cases ({draft.cite('Hillis et al. 2011')})"
         quantity = f"mean {quantity}"
+    if part.left_out:
+        readers = listing(part.left_out, quote=False)
+        note = f"Left out of the analysis, because every modality needs a value: reader {readers}."
+        draft.notes.append(Caution(note))
+        draft.methods.append(note)
     if part.has_negative_variance:
         draft.notes.append(
             "The pilot's modality × reader variance is negative and is taken as 0, so the plan may "

@@ -8,6 +8,7 @@ import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
 from rocstrata.analysis.measures import measures_of, with_model
+from rocstrata.analysis.readers.panels import Study
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.size.rows import plan_cells
 from rocstrata.errors import InputError, listing
@@ -23,7 +24,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.power import MOST_CASES, UnreachableError, class_shares, plan_test
-from rocstrata.results import Cells, Part, Results, Row
+from rocstrata.results import Cells, Results, Row
 from rocstrata.results.plans import PilotPlans
 from rocstrata.roc.planning import plan_effect
 
@@ -37,7 +38,7 @@ def plan_from_pilot(cases: Cases, options: Options) -> Results:
             "A plan is for one finding and one run. Pick them with --where or --positive."
         )
     if len(cases.readers) > 1:
-        return Results(options, _for_readers(cases, options))
+        return Results(options, (_for_readers(cases, options),))
     return Results(options, (_for_scores(cases.without_readers(), options),))
 
 
@@ -149,11 +150,11 @@ def _two(found: list[Estimate], measure: Measure, options: Options) -> tuple[flo
     return gap, gap / result.se, float(null) / result.se**2
 
 
-def _for_readers(cases: Cases, options: Options) -> tuple[Part, ...]:
+def _for_readers(cases: Cases, options: Options) -> PilotPlans:
     Situation.READER_PILOT.check(options)
     study = Study.of(cases, options)
     measure, cutoff = _measure(study.ranked)
-    panel = PANEL
+    panel, _ = study.panels(measure, cutoff)
     if len(panel.lines) != 2 or panel.nested:
         raise InputError(
             "A reader study is planned for two modalities with the same readers, but the pilot "
@@ -182,4 +183,4 @@ def _for_readers(cases: Cases, options: Options) -> tuple[Part, ...]:
         highest = power_at(readers, MOST_CASES)
         rows.append(_row({"readers": readers, **cells, "highest_power": highest}, cases))
     is_negative = anova.components["var_modality_reader"] < 0
-    return (PilotPlans(rows, measure, abs(gap), cases.total, is_negative),)
+    return PilotPlans(rows, measure, abs(gap), cases.total, is_negative, panel.left_out)
