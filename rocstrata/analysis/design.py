@@ -36,8 +36,8 @@ class Overall(NamedTuple):
     method: Method | None = None
 
 
-class Design(Protocol):
-    """Cases or clusters, with any runs; readers; or resamples. Each serves every measure."""
+class Pairwise(Protocol):
+    """What the comparison of pairs needs of a design."""
 
     @property
     def measure(self) -> Measure: ...
@@ -50,11 +50,15 @@ class Design(Protocol):
     def contrasts(self, family: Family) -> list[Comparison]:
         """One for each pair, ready to be tested."""
 
-    def overall(self, keys: Sequence[Key]) -> Overall:
-        """The test that all these are equal."""
-
     def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
         """The columns that this design adds to the row of a tested pair."""
+
+
+class Design(Pairwise, Protocol):
+    """Cases or clusters, with any runs; or readers. Resamples give no overall test."""
+
+    def overall(self, keys: Sequence[Key]) -> Overall:
+        """The test that all these are equal."""
 
 
 class Compared(NamedTuple):
@@ -67,7 +71,7 @@ def hypothesis_of(measure: Measure, options: Options) -> Hypothesis:
     return asked.facing(measure.higher_is_better)
 
 
-def compare_family(design: Design, family: Family) -> Compared:
+def compare_family(design: Pairwise, family: Family) -> Compared:
     measure, options = design.measure, design.options
     hypothesis = hypothesis_of(measure, options)
     results = tested_together(design.contrasts(family), hypothesis, options.confidence_level)

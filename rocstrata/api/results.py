@@ -261,6 +261,7 @@ def soft_summary(
     truth: str | None = None,
     positive: Texts = None,
     score: Texts = None,
+    weight: str | None = None,
     case: str | None = None,
     cluster: str | None = None,
     condition: str | None = None,
@@ -271,6 +272,8 @@ def soft_summary(
     inference: choices.Inference = Options.inference,
     adjust: choices.Adjustment = Options.adjust,
     reference: Label = None,
+    alternative: choices.Alternative = Options.alternative,
+    margin: float = Options.margin,
     ref: Pairs = None,
     pred: Pairs = None,
     operator: choices.Operator = Options.operator,
@@ -315,6 +318,6 @@ def soft_summary(
     >>> soft["operator"].unique().tolist()
     ['strong', 'product', 'weak', 'mae', 'mse', 'rmse']
     """
-    from rocstrata.unsplit.analysis.soft import run
+    from rocstrata.api.steps.soft import summary
 
-    return run(table_or_path, Options.of(soft_summary, locals()))
+    return summary(table_or_path, Options.of(soft_summary, locals()))

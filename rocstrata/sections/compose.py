@@ -17,6 +17,7 @@ from rocstrata.sections import (  # noqa: F401
     runs,
     single_curves,
     smooth,
+    soft,
     study,
     subgroups,
     summary,

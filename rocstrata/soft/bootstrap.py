@@ -23,7 +23,7 @@ _SUMS_AT_ONCE = 150_000
 
 
 @dataclass(frozen=True, eq=False)
-class Tally:
+class UnitSums:
     """One condition's sums over one group of samples; see `Sums` for the leading axes."""
 
     by_iteration: Floats
@@ -109,7 +109,9 @@ def batched(unit: Ints, memberships: Sequence[Floats], seed: int) -> Ints:
     return batch[unit]
 
 
-def tally(reference: Floats, prediction: Floats, rows: Ints | None, unit: Ints) -> Tally:
+def unit_sums(
+    reference: Floats, prediction: Floats, weight: Floats | None, rows: Ints | None, unit: Ints
+) -> UnitSums:
     chosen = np.arange(len(unit)) if rows is None else rows
     units, place = np.unique(unit[chosen], return_inverse=True)
     by_iteration = soft_sums(reference[:0], prediction[:0], KERNELS).by_iteration
@@ -117,25 +119,26 @@ def tally(reference: Floats, prediction: Floats, rows: Ints | None, unit: Ints) 
     step = max(_SUMS_AT_ONCE // reference.shape[1], 1)
     for block in (slice(start, start + step) for start in range(0, len(chosen), step)):
         part = block if rows is None else rows[block]
-        sums = soft_sums(reference[part], prediction[part], KERNELS, by_sample=True)
+        own_weight = None if weight is None else weight[part]
+        sums = soft_sums(reference[part], prediction[part], KERNELS, own_weight, by_sample=True)
         order = np.argsort(place[block], kind="stable")
         own, starts = np.unique(place[block][order], return_index=True)
         by_unit[own] += np.add.reduceat(np.moveaxis(sums.by_sample, 2, 0)[order], starts)
         by_iteration += sums.by_iteration
-    return Tally(by_iteration, units, by_unit)
+    return UnitSums(by_iteration, units, by_unit)
 
 
-def resampler_for(tallies: Sequence[Tally], units: int) -> Resampler:
+def resampler_for(groups: Sequence[UnitSums], units: int) -> Resampler:
     contents = np.zeros((2, units))
-    for number, group in enumerate(tallies, 1):
+    for number, group in enumerate(groups, 1):
         sums = group.by_unit.reshape(len(group.units), math.prod(group.by_unit.shape[1:]))
         contents[0, group.units] += sums @ np.sqrt(number + np.arange(sums.shape[1]) * math.pi)
         contents[1, group.units] += np.einsum("uk,uk->u", sums, sums)
     return Resampler.of(contents)
 
 
-def resampled(tallies: Sequence[Tally], copies: Floats) -> list[Floats]:
-    return [group.resampled(copies) for group in tallies]
+def resampled(groups: Sequence[UnitSums], copies: Floats) -> list[Floats]:
+    return [group.resampled(copies) for group in groups]
 
 
 def quantiles(values: Floats, share: float) -> Floats:

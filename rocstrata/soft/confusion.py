@@ -54,19 +54,23 @@ def soft_confusion(
     return matrix if iterated else matrix[..., 0]
 
 
-def confusion_matrices(reference: Floats, prediction: Floats, operator: str) -> Floats:
+def confusion_matrices(
+    reference: Floats, prediction: Floats, operator: str, weight: Floats | None = None
+) -> Floats:
     """The observed and the ideal matrix, each classes × classes × iterations."""
     classes, iterations = prediction.shape[1:]
     matrices = np.zeros((2, classes, classes, iterations))
     step = max(_VALUES_AT_ONCE // (classes * iterations), 1)
     for start in range(0, len(reference), step):
-        r, p, _ = present(reference[start : start + step], prediction[start : start + step])
+        block = slice(start, start + step)
+        r, p, _ = present(reference[block], prediction[block])
+        w = np.ones(len(r)) if weight is None else weight[block]
         for matrix, other in zip(matrices, (p, r), strict=True):
             if operator == "product" and r.shape[2] == 1:
-                matrix += np.tensordot(r[:, :, 0], other, (0, 0))
+                matrix += np.tensordot(r[:, :, 0] * w[:, None], other, (0, 0))
             else:
                 for i, row in enumerate(matrix):
-                    row += OVERLAPS[operator](r[:, i, None], other).sum(axis=0)
+                    row += np.tensordot(w, OVERLAPS[operator](r[:, i, None], other), 1)
     return matrices
 
 

@@ -30,6 +30,7 @@ def soft_sums(
     reference: Floats,
     prediction: Floats,
     kernels: Sequence[str],
+    weight: Floats | None = None,
     *,
     by_sample: bool = False,
 ) -> Sums:
@@ -42,7 +43,8 @@ def soft_sums(
     down, across = np.ones(step), np.ones(iterations)
     for start in range(0, size, step):
         block = slice(start, start + step)
-        for place, term in _terms(*present(reference[block], prediction[block]), kernels):
+        for place, plain in _terms(*present(reference[block], prediction[block]), kernels):
+            term = plain if weight is None else plain * weight[block, None, None]
             n, _, width = term.shape
             sums.by_iteration[place] += (down[:n] @ term.reshape(n, -1)).reshape(classes, width)
             if by_sample:

@@ -1,9 +1,10 @@
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import norm
 from sklearn.metrics import recall_score
 
-from rocstrata import compare, load_example, soft_performance, soft_summary
+from rocstrata import InputError, compare, load_example, soft_performance, soft_summary
 
 
 @pytest.fixture(scope="module")
@@ -130,3 +131,95 @@ def test_batches_of_many_samples_give_the_same_intervals(rng, monkeypatch):
     batched = widths(table)
     assert (said, batched) == (False, (pytest.approx(single, rel=0.15), True))
     assert widths({k: v[::-1] for k, v in table.items()})[0] == pytest.approx(batched[0])
+
+
+def test_whole_weights_give_the_estimates_of_repeated_rows(table):
+    table = table.assign(w=table["sample"] % 4, half=table["patient"] % 2)
+    repeated = table.loc[table.index.repeat(table["w"])].drop(columns="w")
+    copy = repeated.groupby(level=0).cumcount().to_numpy()
+    repeated = repeated.assign(sample=repeated["sample"] * 4 + copy).reset_index(drop=True)
+    for operator in ("product", "weak"):
+        options = {"by": "half", "harden": "max", "resamples": 0, "operator": operator}
+        report = soft_summary(table, weight="w", **options)
+        found, expected = report.tables, soft_summary(repeated, **options).tables
+        for name in ("soft", "soft_by_reference", "hardened"):
+            assert found[name]["estimate"].tolist() == pytest.approx(
+                list(expected[name]["estimate"])
+            )
+        mean = table["w"][table["w"] > 0].mean()
+        for name, column in (("confusion", "value"), ("hardened_confusion", "count")):
+            assert (found[name][column] * mean).tolist() == pytest.approx(
+                list(expected[name][column])
+            )
+    samples = table.drop_duplicates("sample")["w"]
+    assert f"included {(samples > 0).sum()} samples" in report.methods
+    assert f"Left out {(samples == 0).sum()} samples with no weight" in report.render(full=True)
+
+
+def test_weighted_interval_width_against_the_delta_method(rng):
+    r, p = rng.random((2, 2000))
+    w = np.where(p > 0.5, 5, 1)
+    ratio = w @ (r * p) / (w @ r)
+    se = np.linalg.norm(w * (r * p - ratio * r)) / (w @ r)
+    found = width({"truth": r, "score": p, "w": 100 * w}, weight="w")
+    assert found[0] == pytest.approx(2 * 1.96 * se, rel=0.08)
+
+
+@pytest.mark.parametrize(
+    ("weight", "message"),
+    [("-sample", "is no weight"), ("0 * sample", "above 0"), ("iteration", "weights")],
+)
+def test_bad_weights_are_refused(table, weight, message):
+    with pytest.raises(InputError, match=message):
+        soft_summary(table.assign(w=table.eval(weight)), weight="w")
+
+
+@pytest.mark.parametrize(
+    ("options", "null", "tail"),
+    [
+        ({"alternative": "greater"}, 0, norm.sf),
+        ({"alternative": "less"}, 0, norm.cdf),
+        ({"margin": 0.02}, -0.02, norm.sf),
+        ({"margin": 0.02, "alternative": "less"}, 0.02, norm.cdf),
+    ],
+)
+def test_one_sided_tests_against_the_delta_method(rng, options, null, tail):
+    r, new, old = rng.random((3, 2000))
+    gap = r @ (new - old) / r.sum()
+    se = np.linalg.norm(r * (new - old - gap)) / r.sum()
+    source = {"truth": r, "old": old, "new": new}
+    report = soft_summary(source, score=["old", "new"], reference="old", **options)
+    (row,) = sensitivity(report, "comparisons").to_dict("records")
+    assert (row["difference"], row["se"]) == (pytest.approx(gap), pytest.approx(se, rel=0.06))
+    assert row["pvalue"] == pytest.approx(tail((gap - null) / row["se"]))
+    assert "one-sided" in report.methods
+    if null:
+        assert row["noninferior"] == (row["ci_low"] > null if null < 0 else row["ci_high"] < null)
+
+
+def test_a_margin_is_not_tested_between_identical_models(rng):
+    r, p = rng.random((2, 100))
+    report = soft_summary({"truth": r, "a": p, "b": p}, score=["a", "b"], margin=0.05)
+    assert report.tables["comparisons"]["pvalue"].isna().all()
+    assert "No comparison between conditions could be tested" in str(report)
+
+
+def test_a_margin_with_nothing_to_compare_is_noted(once):
+    assert "--margin had no effect" in str(soft_summary(once, margin=0.05, resamples=0))
+
+
+def test_each_grouping_has_its_own_estimates_and_tests(once):
+    # The two columns share their labels.
+    table = once.assign(u=once["patient"] % 2, v=once["sample"] % 3)
+    report = soft_summary(table, by=["u", "v"])
+    rows, pairs = sensitivity(report), sensitivity(report, "comparisons")
+    for factor in ("u", "v"):
+        for label, own in table.groupby(factor):
+            expected = soft_performance(own.filter(like="ref_"), own.filter(like="pred_"))
+            found = rows[(rows["factor"] == factor) & (rows["group"] == str(label))]
+            assert found["estimate"].tolist() == pytest.approx(expected.sensitivity)
+        alone = sensitivity(soft_summary(table, by=factor), "comparisons")
+        together = pairs[pairs["factor"] == factor]
+        assert together["difference"].tolist() == pytest.approx(alone["difference"].tolist())
+        assert together["se"].tolist() == pytest.approx(alone["se"].tolist(), rel=0.1)
+        assert f"between strata of {factor}" in str(report)

@@ -1,16 +1,19 @@
 """From a table of soft labels to arrays of memberships."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, field
+from functools import cached_property
 
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError, counted, listing
+from rocstrata.inference.sample import Cohort
 from rocstrata.io import names
 from rocstrata.io.shapes.account import account_for
 from rocstrata.io.shapes.factors import read_factor
 from rocstrata.io.shapes.joining import CaseIndex, index_cases
+from rocstrata.io.shapes.parts import read_masses
 from rocstrata.io.shapes.roles import Roles, distinct_classes
 from rocstrata.io.shapes.scores import find_reliabilities, find_scores
 from rocstrata.io.shapes.truth import is_fractional
@@ -27,12 +30,17 @@ class SoftCases:
     classes: list[str]
     reference: Floats  # samples × classes
     predictions: dict[str, Floats]  # per condition: samples × classes × iterations
-    reliabilities: list[Floats | None]
-    groups: list[Ints | None]
-    factors: dict[str, list[str]]
-    cluster: Ints | None
-    notes: list[str]
-    exclusions: list[str]
+    reliabilities: list[Floats | None] = field(default_factory=list)  # per condition
+    groups: dict[str, list[Ints]] = field(default_factory=dict)  # per column of --by and condition
+    factors: dict[str, list[str]] = field(default_factory=dict)  # each column's groups
+    cluster: Ints | None = None
+    notes: list[str] = field(default_factory=list)
+    exclusions: list[str] = field(default_factory=list)
+    weight: Floats | None = None
+
+    @cached_property
+    def cohort(self) -> Cohort:
+        return Cohort.of(len(self.reference), self.cluster, None, self.weight)
 
 
 def _prefixed(sheet: Sheet, side: str) -> dict[str, str]:
@@ -151,13 +159,7 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
     single = Labels(np.zeros(len(reference), dtype=np.intp), [""])
     condition = roles.groups("condition", roles.one("condition")) or single
     iteration = roles.groups("iteration", roles.one("iteration")) or single
-    if len(options.by) > 1:
-        raise InputError(
-            "The soft summary takes one --by. Run it once for each, or pass --measure auc."
-        )
-    factor, group = next(
-        filter(None, (read_factor(roles, text) for text in options.by)), (None, None)
-    )
+    factors = dict(filter(None, (read_factor(roles, text) for text in options.by)))
     r_columns = find_reliabilities(roles, list(predictions))
     shape = (len(condition.names), len(iteration.names))
     pairing = "its rows across conditions and iterations" if max(shape) > 1 else None
@@ -169,7 +171,8 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
     size = index.size * len(classes) * shape[0] * shape[1] * len(predictions)
     check_limit("values after pivoting", size, "Does the sample id repeat across iterations?")
 
-    by_condition, reliabilities, groups = {}, [], []
+    by_condition, reliabilities = {}, []
+    groups: dict[str, list[Ints]] = {factor: [] for factor in factors}
     for i, (column, values) in enumerate(predictions.items()):
         cube = _pivoted(values, slots, (*shape, index.size))
         r = sheet.fractions(r_columns[i], names.NO_NEIGHBOR) if r_columns else None
@@ -180,18 +183,24 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
             by_condition[label] = cube[code]
             rows = condition.codes == code
             reliabilities.append(None if r is None else _mean_per_sample(index, r, rows))
-            groups.append(None if group is None else _group_per_sample(index, group, rows))
+            for factor, labels in factors.items():
+                groups[factor].append(_group_per_sample(index, labels, rows))
     exclusions = _exclusions(sheet, reference, list(predictions.values()))
     if r_columns and shape[1] > 1:
         notes.append("Strata use each sample's mean reliability over the iterations.")
     by_sample = [index.per_case([values], "references", "Correct it.") for values in reference.T]
+    reference = np.array(by_sample).T.copy()
+    weight = _weight_per_sample(roles, index)
+    if weight is not None and not weight.all():
+        reference[weight == 0] = np.nan
+        exclusions.append(f"Left out {counted(int((weight == 0).sum()), 'sample')} with no weight.")
     return SoftCases(
         classes,
-        np.array(by_sample).T.copy(),
+        reference,
         by_condition,
         reliabilities,
         groups,
-        {factor: group.names} if factor and group else {},
+        {factor: labels.names for factor, labels in factors.items()},
         cluster,
         [
             *sheet.notes,
@@ -201,7 +210,19 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
             *notes,
         ],
         exclusions,
+        weight,
     )
+
+
+def _weight_per_sample(roles: Roles, index: CaseIndex) -> Floats | None:
+    """0 for a blank."""
+    if not (column := roles.one("weight", [])):
+        return None
+    by_row = read_masses(roles, "weight", column)
+    weight: Floats = np.nan_to_num(index.per_case([by_row], "weights", "Correct it."))
+    if not weight.any():
+        raise InputError(f"No sample has a weight above 0 in '{column}'. Pick another --weight.")
+    return weight
 
 
 def _pivoted(values: Floats, places: Ints, shape: tuple[int, int, int]) -> Floats:

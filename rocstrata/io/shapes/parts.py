@@ -74,7 +74,9 @@ def read_part(roles: Roles, *, scores_elsewhere: bool) -> Part:
         )
     factors = dict(filter(None, (read_factor(roles, text) for text in roles.options.by)))
     masses = {
-        role: _masses(roles, role, c) for role in ("count", "weight") if (c := roles.one(role, []))
+        role: read_masses(roles, role, c)
+        for role in ("count", "weight")
+        if (c := roles.one(role, []))
     }
     return Part(roles, truth, truths, scores, slots, factors, _covariates(roles), masses, notes)
 
@@ -99,7 +101,7 @@ def _reliabilities(roles: Roles, scores: list[str], notes: list[str]) -> list[Fl
     return [read[column] for column in columns] or [None] * len(scores)
 
 
-def _masses(roles: Roles, role: str, column: str) -> Floats:
+def read_masses(roles: Roles, role: str, column: str) -> Floats:
     sheet, values = roles.sheet, roles.sheet.numbers(column)
     sheet.refuse_unless(
         (values >= 0) & (values < 2**53), column, f"is no {role}: that must be a number, 0 or more."

@@ -21,13 +21,13 @@ from rocstrata.options import Options
 from rocstrata.proportions.intervals import limits
 from rocstrata.soft.bootstrap import (
     FEWEST_UNITS,
-    Tally,
+    UnitSums,
     batched,
     difference_error,
     quantiles,
     resampled,
     resampler_for,
-    tally,
+    unit_sums,
 )
 from rocstrata.soft.sums import KERNELS, MEASURES, kernel_of, measure_from, ratios
 from rocstrata.unsplit.sections.draft import Draft
@@ -49,7 +49,7 @@ class SoftGroup:
     condition: str
     stratum: str
     members: Bools
-    tally: Tally
+    tally: UnitSums
     draws: Floats  # (ratio, standard error) × kernels × measures × classes × resamples
     inference: Inference
 
@@ -177,7 +177,7 @@ def measure_groups(draft: Draft, cases: SoftCases, strata: Strata, options: Opti
         for name, chosen in [*subsets, (ALL, read), *kinds.items()]:
             members = read & chosen
             rows = None if members.all() else np.flatnonzero(members)
-            sums = tally(cases.reference, prediction, rows, unit)
+            sums = unit_sums(cases.reference, prediction, None, rows, unit)
             groups.append(SoftGroup(condition, name, members, sums, np.empty(0), options.inference))
     if options.resamples:
         tallies = [group.tally for group in groups]

@@ -8,38 +8,28 @@ import pandas as pd
 
 from rocstrata.analysis.study.classifiers import named_models
 from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import InputError, counted
+from rocstrata.errors import InputError
 from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.memberships import SoftCases
-from rocstrata.io.shapes.roles import Roles
-from rocstrata.io.shapes.training import TrainingSet, load_training_set
+from rocstrata.io.shapes.training import TrainingSet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.progress import track
 from rocstrata.reliability.learners import require_sklearn, train_on_fractions
 from rocstrata.reliability.splits import random_folds
-from rocstrata.unsplit.analysis.soft import SOFT_OPTIONS, add_soft_analysis
-from rocstrata.unsplit.sections.draft import Draft
+from rocstrata.results.soft import CrossValidation
 
-_OWN_OPTIONS = ("classifier", "feature", "ignore", "folds", "repeats", "workers")
 _LOGISTIC = "logistic"
 
 
-def add_soft_study(
-    draft: Draft, roles: Roles, classes: list[str], reference: Floats, options: Options
-) -> pd.DataFrame:
-    options.check_only([*SOFT_OPTIONS, *_OWN_OPTIONS], "a study of soft references")
-    options.refuse(["positive", "bins"], "a study of soft references")
+def cross_validate(
+    samples: TrainingSet, classes: list[str], options: Options
+) -> tuple[SoftCases, CrossValidation]:
     require_sklearn("A study of soft references")
     models = named_models(options.classifier, (_LOGISTIC,))
     check_limit("iterations", options.repeats, "Pass fewer --repeats.")
-    check_limit(
-        "values after pivoting",
-        reference.size * options.repeats * len(models),
-        "Pass fewer --repeats.",
-    )
-    samples = load_training_set(roles, reference)
-    draft.notes += samples.notes
-    draft.methods.append(f"The {counted(samples.n_features, 'feature')} were scaled to [−1, 1].")
+    size = samples.truth.size * options.repeats * len(models)
+    check_limit("values after pivoting", size, "Pass fewer --repeats.")
     patients = int(samples.owners.max()) + 1
     if patients < options.folds:
         raise InputError(
@@ -48,30 +38,17 @@ def add_soft_study(
     rng = np.random.default_rng(options.seed)
     splits = [random_folds(samples.owners, options.folds, rng) for _ in range(options.repeats)]
     repeats = spread(partial(_predict, samples, models, options.seed), splits, options.workers)
-    found = np.stack(list(draft.track(repeats, "Cross-validation", len(splits))), axis=-1)
-    predictions = dict(zip(models, found, strict=True))
-    described = [
-        "multinomial logistic regression" if m == _LOGISTIC else n for n, m in models.items()
-    ]
-    draft.methods.append(
-        f"Memberships were predicted by {' and '.join(described)} on the fractional labels, under "
-        f"{options.repeats} × {options.folds}-fold cross-validation, split by "
-        f"{'sample' if samples.cluster is None else 'cluster'} (seed {options.seed})."
-    )
+    found = list(track(repeats, "Cross-validation", len(splits), options.progress))
     cases = SoftCases(
         classes,
         samples.truth,
-        predictions,
-        reliabilities=[None] * len(models),
-        groups=[None] * len(models),
-        factors={},
+        predictions=dict(zip(models, np.stack(found, axis=-1), strict=True)),
         cluster=samples.cluster,
-        notes=[],
+        notes=samples.notes,
         exclusions=samples.exclusions,
     )
-    draft.title = "Cross-validation with soft labels"
-    add_soft_analysis(draft, cases, options)
-    return _long_table(samples, classes, predictions)
+    built_in = {name: model == _LOGISTIC for name, model in models.items()}
+    return cases, CrossValidation(samples.n_features, built_in, samples.cluster is not None)
 
 
 def _predict(samples: TrainingSet, models: dict[str, Any], seed: int, fold: Ints) -> Floats:
@@ -88,17 +65,17 @@ def _predict(samples: TrainingSet, models: dict[str, Any], seed: int, fold: Ints
     return found
 
 
-def _long_table(
-    samples: TrainingSet, classes: list[str], predictions: dict[str, Floats]
-) -> pd.DataFrame:
+def long_table(samples: TrainingSet, cases: SoftCases) -> pd.DataFrame:
+    """The predictions, as a table that `soft` reads."""
+
     def columns(side: str, values: Floats) -> dict[str, Floats]:
-        return {f"{side}_{name}": values[:, c] for c, name in enumerate(classes)}
+        return {f"{side}_{name}": values[:, c] for c, name in enumerate(cases.classes)}
 
     known = samples.ids.assign(**columns("ref", samples.truth))
     return pd.concat(
         (
             known.assign(**columns("pred", cube[..., i]), condition=name, iteration=i + 1)
-            for name, cube in predictions.items()
+            for name, cube in cases.predictions.items()
             for i in range(cube.shape[2])
         ),
         ignore_index=True,

@@ -1,0 +1,146 @@
+"""Soft measures and their resamples, for each condition in each group of samples."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+from typing import get_args
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Floats, Ints, owners_of
+from rocstrata.choices import Operator
+from rocstrata.inference.keys import Key
+from rocstrata.io.shapes.memberships import SoftCases
+from rocstrata.limits import check_limit
+from rocstrata.options import Options
+from rocstrata.progress import track
+from rocstrata.proportions.intervals import limits
+from rocstrata.results.layout import Strata
+from rocstrata.soft.bootstrap import (
+    UnitSums,
+    batched,
+    quantiles,
+    resampled,
+    resampler_for,
+    unit_sums,
+)
+from rocstrata.soft.sums import KERNELS, MEASURES, kernel_of, measure_from, ratios
+
+OPERATORS: tuple[str, ...] = get_args(Operator)
+_KERNEL_PLACES = [KERNELS.index(kernel_of(operator)) for operator in OPERATORS]
+_RESAMPLED_CLASSES = 100_000  # resamples times classes in one batch, which bounds its memory
+
+
+def by_operator(by_kernel: Floats) -> Floats:
+    pairs = zip(_KERNEL_PLACES, OPERATORS, strict=True)
+    return np.array([measure_from(by_kernel[place], operator) for place, operator in pairs])
+
+
+@dataclass(frozen=True, eq=False)
+class SoftGroup:
+    """Its arrays are operators × measures × classes."""
+
+    members: Bools
+    sums: UnitSums
+    options: Options
+    is_by_reference: bool  # whether it is that of the crisp, or of the borderline, samples
+    draws: Floats  # (ratio, standard error) × kernels × measures × classes × resamples
+
+    @cached_property
+    def n(self) -> int:
+        return int(self.members.sum())
+
+    @cached_property
+    def is_small(self) -> Bools:
+        return self.sums.is_small(self.options.inference)[_KERNEL_PLACES]
+
+    @cached_property
+    def by_iteration(self) -> Floats:
+        return by_operator(ratios(self.sums.by_iteration))
+
+    @cached_property
+    def estimate(self) -> Floats:
+        return quantiles(self.by_iteration, 0.5)
+
+    @cached_property
+    def percentiles(self) -> Floats:
+        """The 16th and the 84th over the iterations, if there are several."""
+        found = np.array([quantiles(self.by_iteration, share) for share in (0.16, 0.84)])
+        return found if self.by_iteration.shape[-1] > 1 else found * np.nan
+
+    @cached_property
+    def weight(self) -> Floats:
+        """Measures × classes: the mean denominator of the iterations that have any samples."""
+        weights = self.sums.by_iteration[0]
+        scored = (weights[0] + weights[1] > 0).any(axis=0)
+        mean: Floats = weights[..., scored].sum(axis=-1) / max(scored.sum(), 1)
+        return mean
+
+    @cached_property
+    def interval(self) -> tuple[Floats, Floats, Bools]:
+        """The limits, and where they are Wilson's because the resamples give none."""
+        if not self.draws.size:
+            unknown = self.estimate * np.nan
+            return unknown, unknown, np.zeros(unknown.shape, dtype=bool)
+        sums, level = self.sums, self.options.confidence_level
+        median = quantiles(ratios(sums.by_iteration), 0.5)
+        # The resamples pool the iterations; their spread is laid around the median over them.
+        found = median + sums.reach(self.draws, level, sums.is_small(self.options.inference))
+        n = np.maximum(sums.effective_units, 1)
+        wilson = np.array(limits(np.nan_to_num(median) * n, n, "wilson", (1 - level) / 2))
+        wilson[:, np.isnan(median)] = np.nan
+        ends = np.clip(np.where(np.isnan(found), wilson, found), 0, 1)
+        low, high = np.sort([by_operator(end) for end in ends], axis=0)
+        low, high = np.minimum(low, self.estimate), np.maximum(high, self.estimate)
+        return low, high, np.isnan(found[0][_KERNEL_PLACES]) & ~np.isnan(low)
+
+
+def units_of(cases: SoftCases, seed: int) -> Ints:
+    """What each sample is resampled with: its cluster, or a batch of very many."""
+    contents = [cases.reference, *cases.predictions.values()]
+    if cases.cohort.weight is not None:
+        contents.append(cases.cohort.weight[:, None])
+    return batched(owners_of(cases.cluster, len(cases.reference)), contents, seed)
+
+
+def measure_groups(
+    cases: SoftCases, factors: Sequence[Strata], unit: Ints, options: Options
+) -> dict[Key, SoftGroup]:
+    """For each condition: its strata, all its samples, and with --harden two kinds of reference."""
+    units, strata = int(unit.max()) + 1, sum(len(factor.names) for factor in factors)
+    per_measure = 23 * units * max(len(factors), 1) + 10 * options.resamples * (strata + 1)
+    held = len(cases.predictions) * len(cases.classes) * len(MEASURES) * per_measure
+    check_limit(
+        "values in the soft bootstrap", held, "Pass --cluster, or take fewer classes or groups."
+    )
+    groups = {}
+    for key, members, is_by_reference in _subsets(cases, factors, options):
+        rows = None if members.all() else np.flatnonzero(members)
+        prediction = cases.predictions[key.condition]
+        sums = unit_sums(cases.reference, prediction, cases.cohort.weight, rows, unit)
+        groups[key] = SoftGroup(members, sums, options, is_by_reference, draws=np.empty(0))
+    if options.resamples:
+        every = [group.sums for group in groups.values()]
+        resampler = resampler_for(every, units)
+        batches = resampler.batches(options.resamples, _RESAMPLED_CLASSES // len(cases.classes))
+        found = resampler.run(partial(resampled, every), batches, options.seed)
+        by_group = zip(*track(found, "Bootstrap", len(batches), options.progress), strict=True)
+        for key, draws in zip(groups, by_group, strict=True):
+            groups[key] = replace(groups[key], draws=np.concatenate(draws, axis=-1))
+    return {key: group for key, group in groups.items() if group.n or not group.is_by_reference}
+
+
+def _subsets(
+    cases: SoftCases, factors: Sequence[Strata], options: Options
+) -> Iterator[tuple[Key, Bools, bool]]:
+    is_crisp = ((cases.reference == 0) | (cases.reference == 1)).all(axis=1)
+    for i, (condition, prediction) in enumerate(cases.predictions.items()):
+        read = ~np.isnan(np.einsum("nci->ni", prediction)).all(axis=1)
+        read &= ~np.isnan(cases.reference).any(axis=1)
+        for strata in factors:
+            for code, name in enumerate(strata.names):
+                yield Key(condition, name, strata.factor), read & (strata.codes[i] == code), False
+        yield Key(condition), read, False
+        if options.harden:
+            yield Key(condition, "crisp reference"), read & is_crisp, True
+            yield Key(condition, "borderline"), read & ~is_crisp, True
