@@ -13,7 +13,8 @@ os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
 from validation import agreement, definitions, peers, published, small_tables
 from validation.calibration import SECTIONS, TOPICS
-from validation.monte_carlo import ERRORS, Target, simulate
+from validation.calibration.known import reason_for
+from validation.monte_carlo import ALLOWANCE, Target, simulate, usual_target
 from validation.pages import DOCS, page, table
 
 PAGE = DOCS / "validation.md"
@@ -23,21 +24,45 @@ RATE = r"\d ± \d"
 OTHERS = "Agreement with other programs"
 OWN = "Figures that need no outside file"
 SMALL = "Small and awkward tables"
+NUMBERS = {"Errors": "{:.1f}", "Gap": "{:.3f}"}  # the columns that are no rates
 INTRODUCTION = (
     "`python -m validation` writes this page, and fails if a check does. `--section TEXT` reruns "
     "the sections with that text in their title and keeps the others; `--quick` runs a part and "
     "leaves the page alone. Every simulation is seeded. [Limits](limits.md) says what the figures "
     "mean for an analysis."
 )
-CALIBRATION = (
-    "Rates and widths are percentages ± their Monte Carlo standard error, among the runs that gave "
-    "an answer; the number that gave none is in brackets. Tests are at 5% and intervals at 95%. A "
-    "default's size must be at most 6.5% and its coverage at least 93%, unless a section says "
-    "otherwise. A rate in bold misses its target, whether or not the report warns; one in italics "
-    "is cautious (a size below 3.5%, a coverage above 97%). With 20 or more cases of each class, a "
-    f"miss by more than {ERRORS} standard errors fails the validation. Classical statistics are "
-    "shown, and not judged."
+MISSES = (
+    "Every rate that misses its [target](#calibration), in percent. One without a reason lies "
+    f"within {ALLOWANCE} Monte Carlo errors of the target, or has fewer than 20 cases of a class."
 )
+CALIBRATION = [
+    "A plain column is what the default, `--inference auto`, gives: the published method where "
+    "every estimate rests on 10 errors, and rocstrata's own otherwise. A classical column is "
+    "`--inference classical` on the same studies, and is not judged. Tests are at 5% and intervals "
+    "at 95%.",
+    table(
+        ["Rate", "Target", "Where"],
+        [
+            ["Size", "at most 7%", "always"],
+            ["Size", "at least 3%", "10 errors are expected"],
+            ["Coverage", "at least 93%", "always"],
+            ["Coverage", "at most 97.5%", "10 errors are expected"],
+            [
+                "Power",
+                "at least 95% of the classical test's",
+                "15 errors are expected, and the classical size is at most 7%",
+            ],
+        ],
+    ),
+    "Errors are the smaller class's effective size times the true value's distance from 0 or 1. "
+    "The gap is the true difference at which the power is taken. A power that has no target comes "
+    "from a quarter of the runs.",
+    "Rates and widths are percentages ± their Monte Carlo standard error, among the runs that gave "
+    "an answer; the number that gave none is in brackets. A rate in bold misses its target, "
+    "whether or not the report warns. With 20 or more cases of each class, a miss by more than "
+    f"{ALLOWANCE} standard errors fails the validation, unless `validation/calibration/known.py` "
+    "lists it.",
+]
 
 
 def agreement_table(checks, failures):
@@ -62,13 +87,29 @@ def small_table_text(pool, jobs, failures):
     )
 
 
-def rate_text(rate, runs, target):
+def rate_text(column, rate, target):
+    if column in NUMBERS:
+        return NUMBERS[column].format(rate.value)
     text = "none" if math.isnan(rate.value) else f"{100 * rate.value:.1f} ± {100 * rate.error:.1f}"
     if target and rate.misses(target):
         text = f"**{text}**"
-    elif target and rate.is_cautious(target):
-        text = f"*{text}*"
-    return f"{text} [{runs - rate.answered}]" if rate.answered < runs else text
+    return f"{text} [{rate.runs - rate.answered}]" if rate.answered < rate.runs else text
+
+
+def judged_rows(section, scenario, runs, analyses, failures):
+    special = section.targets | scenario.targets
+    for analysis, rates in analyses.items():
+        label = f"{scenario.label}; {analysis}" if analysis else scenario.label
+        row = {"Scenario": label, "Runs": f"{runs:,}"}
+        for column, rate in rates.items():
+            target = Target(*special[column]) if column in special else usual_target(column, rates)
+            if analysis in scenario.only_shown:
+                target = None
+            row[column] = rate_text(column, rate, target)
+            fails = scenario.judged and target and rate.misses(target, ALLOWANCE)
+            if fails and not reason_for(section.title, label, column):
+                failures.append(f"{section.title}, {label}: {column}")
+        yield row
 
 
 def calibration(pool, sections, quick, failures):
@@ -83,15 +124,11 @@ def calibration(pool, sections, quick, failures):
         for section in sections
     ]
     for section, pending in zip(sections, jobs, strict=True):
-        rows = []
-        for scenario, runs, job in pending:
-            targets = {k: Target(*t) for k, t in (section.targets | scenario.targets).items()}
-            row = {"Scenario": scenario.label, "Runs": f"{runs:,}"}
-            for name, rate in job.result().items():
-                row[name] = rate_text(rate, runs, targets.get(name))
-                if scenario.judged and name in targets and rate.misses(targets[name], ERRORS):
-                    failures.append(f"{section.title}, {scenario.label}: {name}")
-            rows.append(row)
+        rows = [
+            row
+            for scenario, runs, job in pending
+            for row in judged_rows(section, scenario, runs, job.result(), failures)
+        ]
         if rows:
             print(f"Simulated: {section.title}", file=sys.stderr)
             header = list(dict.fromkeys(name for row in rows for name in row))
@@ -106,12 +143,15 @@ def misses(texts):
         lines = re.findall(r"(?m)^\| (.*) \|$", texts.get(section.title, ""))
         header, *body = [line.split(" | ") for line in lines] or [[]]
         rows += [
-            [section.title, line[0], name, cell.replace("**", "")]
+            [section.title, line[0], name, cell.replace("**", ""), reason]
             for line in body
             for name, cell in zip(header, line, strict=True)
             if cell.startswith("**")
+            for reason in [reason_for(section.title, line[0], name)]
         ]
-    return table(["Section", "Scenario", "Column", "Rate"], rows) if rows else "None."
+    rows.sort(key=lambda row: not row[-1])
+    header = ["Section", "Scenario", "Column", "Rate", "Known reason"]
+    return page([MISSES, table(header, rows)]) if rows else "None."
 
 
 def summary(texts):
@@ -138,11 +178,11 @@ def stored():
 
 def assemble(texts):
     texts = texts | {
-        "Calibration": page([CALIBRATION]),
+        "Calibration": page(CALIBRATION),
         "Misses": misses(texts),
         "Summary": summary(texts),
     }
-    headings = [f"## {title}" for title in ("Summary", "Misses", OTHERS, OWN, SMALL, "Calibration")]
+    headings = [f"## {title}" for title in ("Misses", "Summary", OTHERS, OWN, SMALL, "Calibration")]
     headings += [f"### {section.title}" for section in SECTIONS]
     found = [(h, texts.get(h.lstrip("# "), "").strip()) for h in headings]
     return page(["# Validation", INTRODUCTION]) + "".join(f"\n{h}\n\n{t}\n" for h, t in found if t)

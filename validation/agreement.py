@@ -16,7 +16,8 @@ MISSING = "The reference values were skipped: set ROCSTRATA_REFERENCE to the fol
 ORIGIN = (
     "The data are public sets (Van Dyke, Franken, Kundel, Hupse, aSAH, mitotic figures, Tecator, "
     "Wisconsin, calcifications) that mostly come from GPL packages, so neither they nor the other "
-    "programs' results are in this repository. Degrees of freedom are compared as 1/df. pROC's "
+    "programs' results are in this repository. Intervals and tests are compared under "
+    "`--inference classical`. Degrees of freedom are compared as 1/df. pROC's "
     "power at an area that it searched for is compared to three decimals. Where a likelihood "
     "has no finite maximum (Van Dyke's reader 4 in modality 2), the others print its limit and we "
     "the empirical area, so that area and the binormal means that include it are not compared."
@@ -127,14 +128,14 @@ def joint_estimates(name):
 def joint_statistics(name):
     for fit, row in joint_fits(name):
         yield from [
-            (fit.test_area(scale="auc").statistic, row.z_area),
+            (fit.test_area(inference="classical").statistic, row.z_area),
             (fit.test_curves().statistic, row.chi2),
         ]
         yield fit.loglik, row.loglik
         if name == "corroc2":
             yield -fit.test_tpf(0.1).statistic, row.z_tpf
         else:
-            yield fit.test_area().statistic, row.z_probit
+            yield fit.test_area(inference="small-sample").statistic, row.z_probit
 
 
 def proc_areas():
@@ -143,7 +144,9 @@ def proc_areas():
         area = rocstrata.empirical_auc(truth, score)
         yield from [(area.auc, row.auc), (area.se**2, row.delong_var)]
         yield from zip(
-            area.confidence_interval(scale="auc"), (row.ci95_lower, row.ci95_upper), strict=True
+            area.confidence_interval(inference="classical"),
+            (row.ci95_lower, row.ci95_upper),
+            strict=True,
         )
         tables = rocstrata.fit_curves({"truth": truth, "score": score}, model="empirical").tables
         raw, standardized = tables["partial_areas"]["estimate"]
@@ -163,7 +166,7 @@ def proc_tests():
     for row in expected("proc_tests").itertuples():
         truth, x = marker(row.dataset, row.subset_a, row.marker_a)
         y = marker(row.dataset, row.subset_b, row.marker_b)[1]
-        result = rocstrata.compare_auc(truth, x, y, model="empirical", scale="auc")
+        result = rocstrata.compare_auc(truth, x, y, model="empirical", inference="classical")
         yield from fields(result, row, "difference=diff_a_minus_b statistic")
         if row.design == "paired":
             yield result.pvalue, row.p_two_sided
@@ -250,7 +253,9 @@ def clustered():
     cluster = data("mitotic_clustered").groupby("case")["cluster"].first().to_numpy()
     for row in expected("clustered").itertuples():
         truth, x, y = scores(row.dataset, None, row.modality_a, row.modality_b)
-        result = rocstrata.compare_auc(truth, x, y, model="empirical", scale="auc", cluster=cluster)
+        result = rocstrata.compare_auc(
+            truth, x, y, model="empirical", inference="classical", cluster=cluster
+        )
         yield from fields(result, row, "auc_x=auc_a auc_y=auc_b se=se_diff pvalue=p_two_sided_z")
         yield rocstrata.empirical_auc(truth, x, cluster=cluster).se, row.se_a
         yield rocstrata.empirical_auc(truth, y, cluster=cluster).se, row.se_b
@@ -337,7 +342,7 @@ def mrmcaov(model):
         method = "influence" if covariance == "DeLong" else covariance
         path = FOLDER / "data" / f"{dataset}.csv"
         tables = rocstrata.reader_study(
-            path, model=model, covariance=method, scale="auc", fixed=FIXED.get(analysis)
+            path, model=model, covariance=method, inference="classical", fixed=FIXED.get(analysis)
         ).tables
         if (tables["estimates"]["status"] == "degenerate").any():
             regular = tables["estimates"].query("status == 'ok'")
@@ -388,7 +393,7 @@ def reader_measures(name):
         options = READER_MEASURES[metric] | {
             "model": "empirical",
             "covariance": "jackknife",
-            "scale": "auc",
+            "inference": "classical",
         }
         tables = rocstrata.reader_study(
             FOLDER / "data" / f"{dataset}.csv", fixed=FIXED.get(analysis), **options
@@ -414,7 +419,7 @@ def wafroc():
             measure=measure,
             model="empirical",
             covariance="jackknife",
-            scale="auc",
+            inference="classical",
         ).tables
         for row in block.query("section != 'modality_mean' or quantity == 'estimate'").itertuples():
             if row.modality not in ("difference", "modality_mean"):

@@ -6,6 +6,7 @@ import numpy as np
 from scipy.stats import norm
 
 import rocstrata
+from validation import simulate
 from validation.published import from_counts
 
 CELLS = 6
@@ -66,7 +67,38 @@ def proper_area():
     return [(fit.auc, positive @ (np.cumsum(negative) - negative / 2))]
 
 
+def delong(truth, *scores):
+    """The areas, and their covariance, from every pair of a positive and a negative."""
+    wins = np.array([(np.sign(s[truth, None] - s[~truth]) + 1) / 2 for s in scores])
+    covariance = sum(np.cov(wins.mean(axis=3 - k)) / wins.shape[k] for k in (1, 2))
+    return wins.mean(axis=(1, 2)), covariance
+
+
+def ordinary_data():
+    """With 300 + 300 cases and areas near 0.8, the default is DeLong's, tied or not."""
+    rng, truth, z = np.random.default_rng(0), simulate.classes((300, 300)), norm.isf(0.025)
+    for digits in (0, 1, 12):
+        noise = simulate.correlated(rng, len(truth), 0.6)
+        x, y = simulate.binormal(noise, truth, np.array([[0.82], [0.79]])).round(digits)
+        areas, covariance = delong(truth, x, y)
+        gap, se = areas[0] - areas[1], np.sqrt([1, -1] @ covariance @ [1, -1])
+        tables = rocstrata.compare({"truth": truth, "x": x, "y": y}, model="empirical").tables
+        for row, area, variance in zip(
+            tables["estimates"].itertuples(), areas, np.diag(covariance), strict=True
+        ):
+            yield from [
+                (row.ci_low, area - z * variance**0.5),
+                (row.ci_high, area + z * variance**0.5),
+            ]
+        result = rocstrata.compare_scores(truth, x, y, model="empirical")
+        yield result.statistic, gap / se
+        yield from zip(result.confidence_interval(), (gap - z * se, gap + z * se), strict=True)
+        for pvalue in (result.pvalue, tables["comparisons"]["pvalue"].item()):
+            yield pvalue, 2 * norm.sf(abs(gap / se))
+
+
 CHECKS = [
+    ("DeLong's formula, over all pairs", "the default on 300 + 300 cases", 1e-12, ordinary_data),
     ("Every placing of a sample's cells", "soft measures, by every operator", 1e-12, soft_measures),
     ("All pairs of cases", "local reliability", 1e-12, reliability),
     ("Numerical integration", "the proper model's area", 1e-6, proper_area),

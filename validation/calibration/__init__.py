@@ -2,6 +2,7 @@
 
 from validation.calibration import (
     areas,
+    constants,
     decisions,
     designs,
     measures,
@@ -13,14 +14,15 @@ from validation.calibration import (
 )
 
 TOPICS = {
-    "Areas: intervals, tests and their cost": areas.SECTIONS,
+    "Areas: intervals and tests": areas.SECTIONS,
+    "Clusters, weights, findings and runs": designs.SECTIONS,
     "Other measures, and pairing": measures.SECTIONS,
-    "Findings, seeds, imputations, weights and a soft truth": designs.SECTIONS,
     "Slopes, interactions, covariates and cut-offs": decisions.SECTIONS,
     "Proportions": proportions.SECTIONS,
     "Soft labels": soft.SECTIONS,
     "Reader studies": readers.SECTIONS,
     "Sample sizes": planning.SECTIONS,
     "Reliability strata and monitoring": reliability.SECTIONS,
+    "The tuned constants": constants.SECTIONS,
 }
 SECTIONS = [section for sections in TOPICS.values() for section in sections]

@@ -1,210 +1,177 @@
 """Intervals and tests of ROC areas and curves."""
 
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 import rocstrata
-from rocstrata.inference.comparison import Hypothesis, Pair, compare
-from rocstrata.inference.difference import difference_se
-from rocstrata.inference.normal import density
+from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.omnibus import homogeneity_test, trend_test
 from rocstrata.inference.resampling import resampler_for, revalued
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
-from rocstrata.roc.indices import PartialArea, curve_index
-from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.points import fpf_at, tpf_at
 from rocstrata.roc.trust import goodness_of_fit
-from validation import simulate
-from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects, width
-
-FITS = {
-    "binormal": rocstrata.fit_binormal,
-    "empirical": rocstrata.empirical_auc,
-    "proper": rocstrata.fit_proper,
-}
-
-
-@dataclass(frozen=True)
-class Population:
-    auc: float
-    n: tuple
-    shape: str = "continuous"
-    design: str = "paired"
-
-    def __str__(self):
-        return f"{self.auc}, {self.n[0]} + {self.n[1]}, {self.shape}"
-
-    def scores(self, rng, noise, truth, auc=None):
-        auc = auc or self.auc
-        if self.shape == "bimodal":
-            # Three in ten positives look like negatives.
-            shift = np.sqrt(2) * ndtri((auc - 0.15) / 0.7)
-            return noise + shift * (truth & (rng.random(len(truth)) < 0.7))
-        if self.shape == "skewed":
-            return -np.log(ndtr(-noise)) * np.where(truth, auc / (1 - auc), 1)
-        slope = float(self.shape[4:]) if self.shape.startswith("b = ") else 1
-        scores = simulate.binormal(noise, truth, auc, slope)
-        if self.shape == "mass at zero":
-            return np.maximum(scores - 0.5, 0)
-        return simulate.ratings(scores) if self.shape == "ratings" else scores
-
-    def area(self, model):
-        if model != "empirical" or self.shape not in ("ratings", "mass at zero"):
-            return self.auc
-        cuts = simulate.RATING_CUTS if self.shape == "ratings" else np.linspace(0.5, 7, 2000)
-        return simulate.tied_area(self.auc, cuts)
-
-    def draw(self, rng, auc_y=None):
-        """The truth, two scores, and the clusters."""
-        truth, cluster = simulate.classes(self.n), None
-        noise = simulate.correlated(rng, len(truth), 0.8)
-        if self.design == "clustered":
-            truth, cluster = np.repeat(truth, 3), np.repeat(np.arange(len(truth)), 3)
-            noise = (noise[:, cluster] + simulate.correlated(rng, len(truth), 0.8)) / np.sqrt(2)
-        elif self.design in ("unpaired", "unequal"):
-            other = simulate.classes(self.n if self.design == "unpaired" else (300, 300))
-            in_x, truth = np.arange(len(truth) + len(other)) < len(truth), np.append(truth, other)
-            noise = rng.normal(size=(2, len(truth)))
-        elif self.design == "nested":
-            in_x, truth = np.arange(3 * len(truth)) < len(truth), np.tile(truth, 3)
-            noise = np.tile(rng.normal(size=len(truth)), (2, 1))
-        x, y = self.scores(rng, noise[0], truth), self.scores(rng, noise[1], truth, auc_y)
-        if self.design in ("unpaired", "unequal", "nested"):
-            x[~in_x] = np.nan
-            y[in_x & (self.design != "nested")] = np.nan
-        elif self.design == "partially paired":
-            x[::4] = y[1::4] = np.nan
-        return truth, x, y, cluster
-
-
-def plain_probit(fit):
-    """The probit of an area, and its standard error by the delta method."""
-    if not (0 < fit.auc < 1 and fit.se > 0):
-        return np.nan, np.nan
-    return ndtri(fit.auc), fit.se / density(ndtri(fit.auc))
+from validation.calibration.populations import Population
+from validation.calibration.trials import (
+    BOTH,
+    coverage,
+    expected_errors,
+    level,
+    rejections,
+    report_level,
+    verdicts,
+)
+from validation.monte_carlo import COVERAGE, Scenario, Section, covers, rejects, width
 
 
 def one_area(population, models, rng):
-    truth, x, _, cluster = population.draw(rng)
-    events = {}
+    study, rows = population.draw(rng), {}
     for model in models:
-        fit, true = FITS[model](truth, x, cluster=cluster), population.area(model)
-        events[model.title()] = covers(fit.confidence_interval(), true)
-        if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
-            events[classical] = covers(fit.confidence_interval(scale="auc"), true)
-    return events
+        fit = study.estimate(model=model)
+        rows[model] = (
+            {"Errors": population.errors(model)}
+            | coverage(fit, population.area(model))
+            | {
+                "Width": width(fit.confidence_interval()),
+                "Width, classical": width(fit.confidence_interval(inference="classical")),
+            }
+        )
+    return rows
 
 
-def interval_cost(population, rng):
-    truth, x, _, _ = population.draw(rng)
-    events = {}
-    for model in BOTH:
-        fit = FITS[model](truth, x)
-        center, error = plain_probit(fit)
-        plain = ndtr(center + 1.959964 * error * np.array([-1, 1]))
-        limits = fit.confidence_interval() if np.isfinite(center) else plain
-        events[f"{model.title()}: width"] = width(limits)
-        events[f"{model.title()}: plain width"] = width(plain)
-        events[f"{model.title()}: plain coverage"] = covers(plain, population.area(model))
-    return events
+def compared(population, study, model):
+    return study.compare(model=model, pairing="separate" if population.design == "nested" else None)
 
 
-def test_cost(population, auc_y, rng):
-    events = {}
-    for model in BOTH:
-        result = compared(population, model, rng, auc_y)[2]
-        pivots = result.contrast
-        x, y = (pivot.error for pivot in (pivots.x, pivots.y))
-        se = difference_se(x, y, pivots.correlation) if x and y else np.nan
-        plain = abs(pivots.x.center - pivots.y.center) / max(se, 1e-12)
-        events[model.title()] = rejects(result.pvalue if np.isfinite(plain) else np.nan)
-        events[f"{model.title()}, plain"] = rejects(2 * ndtr(-plain))
-    return events
-
-
-def compared(population, model, rng, auc_y=None, **hypothesis):
-    truth, *scores, cluster = population.draw(rng, auc_y)
-    x, y = (FITS[model](truth, score, cluster=cluster) for score in scores)
-    pair = Pair.of(x, y, "separate" if population.design == "nested" else None)
-    return x, y, compare(pair, Hypothesis(**hypothesis), joint_test), pair
-
-
-def two_areas(population, models, auc_y, rng):
-    events, state = {}, rng.bit_generator.state
-    for model in models:
-        rng.bit_generator.state = state  # every model sees the same study
-        _, _, result, pair = compared(population, model, rng, auc_y)
-        events[model.title()] = rejects(result.pvalue)
-        if classical := {"binormal": "ROCKIT", "empirical": "DeLong"}.get(model):
-            joint = result.detail
-            on_area = joint.test_area(scale="auc") if joint else compare(pair, Hypothesis("auc"))
-            events[classical] = rejects(on_area.pvalue)
-        if auc_y:
-            gap = population.area(model) - replace(population, auc=auc_y).area(model)
-            events[f"Coverage, {model}"] = covers(result.confidence_interval(), gap)
-    return events
-
-
-def joint_share(population, rng):
-    result = compared(population, "binormal", rng)[2]
-    answered = not np.isnan(result.pvalue)
+def equal_areas(population, models, rng):
+    study = population.draw(rng)
     return {
-        "Answered": answered,
-        "Joint fit": result.method == "bivariate",
-        "Size": rejects(result.pvalue),
+        model: {"Errors": population.errors(model)}
+        | rejections("Size", compared(population, study, model))
+        for model in models
     }
 
 
-def separated(population, rng):
-    x, _, result, _ = compared(population, "binormal", rng)
+def unequal_areas(population, models, rng):
+    worse = population.worse()
+    study = population.draw(rng, worse)
     return {
-        "Without a regular fit": x.status != "ok",
-        "Coverage": covers(x.confidence_interval(), population.auc),
-        "Size": rejects(result.pvalue),
+        model: {"Gap": population.gap(worse, model)}
+        | rejections("Power", compared(population, study, model))
+        for model in models
     }
 
 
-def other_tests(population, rng):
-    x, y, result, _ = compared(population, "binormal", rng)
-    curves = (result.detail.curves, result.detail.covariance) if result.detail else two_curves(x, y)
-    inferior = compared(population, "binormal", rng, population.auc + 0.05, margin=0.05)[2]
-    truth = simulate.classes(population.n)
+def difference(population, rng):
+    worse = replace(population, auc=0.75)
+    study, rows = population.draw(rng, worse), {}
+    for model in BOTH:
+        result = compared(population, study, model)
+        rows[model] = {
+            "Errors": population.errors(model),
+            "Coverage": covers(result.confidence_interval(), population.gap(worse, model)),
+        }
+        if model == "binormal" and population.design == "partially paired":
+            rows[model]["Joint fit"] = result.method == "bivariate"
+    return rows
+
+
+def area_and_test(population, models, rng):
+    study = population.draw(rng)
+    return {
+        model: level(study, population.area(model), population.errors(model), model=model)
+        for model in models
+    }
+
+
+def separated(population, models, rng):
+    study, (model,) = population.draw(rng), models
+    events = level(study, population.auc, population.errors(model), model=model)
+    return {model: {"Without a regular fit": study.estimate(model=model).status != "ok"} | events}
+
+
+def reported(study):
+    return rocstrata.compare({"truth": study.truth, "a": study.x, "b": study.y}).tables
+
+
+def default_model(population, rng):
+    tables = reported(population.draw(rng))
+    is_empirical = np.isnan(tables["estimates"]["a"].iloc[0])
+    events = report_level(tables, population.auc, population.errors("empirical"))
+    return {"Empirical": is_empirical} | events
+
+
+def default_model_power(population, rng):
+    worse = population.worse()
+    row = reported(population.draw(rng, worse))["comparisons"].iloc[0]
+    return {"Gap": population.gap(worse, "binormal")} | rejections("Power", row)
+
+
+def group_pvalues(groups, basis):
+    pivots, independent = [group.pivot(basis) for group in groups], np.eye(len(groups))
+    return (
+        homogeneity_test(pivots, independent).pvalue,
+        trend_test(pivots, independent, np.arange(float(len(groups)))).pvalue,
+    )
+
+
+def other_tests(population, column, rng):
+    """For the power, y and the last two of the four groups are worse."""
+    is_size, one_group = column == "Size", replace(population, design="paired")
+    worse = population if is_size else population.worse()
+    lower = population if is_size else replace(population, design="unpaired").worse()
     groups = [
-        FITS["binormal"](truth, population.scores(rng, rng.normal(size=len(truth)), truth))
-        for _ in range(4)
+        replace(one_group, auc=own.auc).draw(rng).estimate()
+        for own in (population, population, lower, lower)
     ]
-    pivots = [group.pivot("probit") for group in groups]
-    return {
-        "Homogeneity": rejects(homogeneity_test(pivots, np.eye(4)).pvalue),
-        "Trend": rejects(trend_test(pivots, np.eye(4), np.arange(4.0)).pvalue),
-        "Margin": rejects(inferior.pvalue),
-        "TPF": rejects(tpf_test(*curves, 0.1).pvalue),
-        "Equal curves": rejects(curve_test(*curves).pvalue),
-    } | ({"Fit": rejects(goodness_of_fit(x).pvalue)} if min(population.n) > 20 else {})
+    default, classical = (group_pvalues(groups, b) for b in (basis_of(groups, "auto"), "classical"))
+    study = population.draw(rng, worse)
+    if population.design == "paired":
+        joint = rocstrata.fit_bivariate(study.truth, study.x, study.y)
+        curves = joint.curves, joint.covariance
+    else:
+        curves = two_curves(*(rocstrata.fit_binormal(study.truth, s) for s in (study.x, study.y)))
+    better = replace(population, auc=population.auc + 0.05 * is_size)
+    rows = {
+        "homogeneity": verdicts(column, default[0], classical[0]),
+        "trend": verdicts(column, default[1], classical[1]),
+        "margin": rejections(column, population.draw(rng, better).compare(margin=0.05)),
+        "TPF": {column: rejects(tpf_test(*curves, 0.1).pvalue)},
+        "equal curves": {column: rejects(curve_test(*curves).pvalue)},
+    }
+    if min(population.n) > 20:
+        fit = groups[0] if is_size else replace(one_group, shape="outliers").draw(rng).estimate()
+        rows["fit"] = {column: rejects(goodness_of_fit(fit).pvalue)}
+    errors = {"Errors": population.errors("binormal")} if is_size else {}
+    return {name: errors | events for name, events in rows.items()}
 
 
 def indices(population, rng):
-    truth, x, _, cluster = population.draw(rng)
-    fit = rocstrata.fit_binormal(truth, x, cluster=cluster)
-    a, grid = np.sqrt(2) * ndtri(population.auc), (np.arange(2000) + 0.5) / 10_000
-    mean = ndtr(a + ndtri(grid)).mean()
-    found = {
-        "TPF at FPF 0.1": (tpf_at(fit, np.array([0.1])), ndtr(a + ndtri(0.1))),
-        "FPF at TPF 0.9": (fpf_at(fit, np.array([0.9])), ndtr(ndtri(0.9) - a)),
-    }
-    events = {name: covers(np.ravel(f.interval(0.95)), true) for name, (f, true) in found.items()}
-    for name, model in (("Partial area", "binormal"), ("Empirical partial area", "empirical")):
-        area = curve_index(fit.sample, model, PartialArea(0.2))
-        events[name] = covers(area.confidence_interval(), mean * 0.2)
-    return events
+    study = population.draw(rng)
+    fit, a = study.estimate(), np.sqrt(2) * ndtri(population.auc)
+    fewest = population.errors("binormal") / (1 - population.auc)
+    rows = {}
+    for name, found, true in (
+        ("TPF at FPF 0.1", tpf_at(fit, np.array([0.1])), ndtr(a + ndtri(0.1))),
+        ("FPF at TPF 0.9", fpf_at(fit, np.array([0.9])), ndtr(ndtri(0.9) - a)),
+    ):
+        rows[name] = {
+            "Errors": expected_errors(fewest, true),
+            "Coverage": covers(np.ravel(found.interval(0.95)), true),
+        }
+    mean = ndtr(a + ndtri((np.arange(2000) + 0.5) / 10_000)).mean()
+    for model in BOTH:
+        area = study.estimate(measure="partial_auc@0.2", model=model)
+        errors = {"Errors": expected_errors(fewest, mean)}
+        rows[f"{model} partial area"] = errors | coverage(area, mean * 0.2)
+    return rows
 
 
 def bootstrap(population, rng):
-    truth, x, y, cluster = population.draw(rng)
-    fits = [rocstrata.empirical_auc(truth, score, cluster=cluster) for score in (x, y)]
+    study = population.draw(rng)
+    fits = [rocstrata.empirical_auc(study.truth, s, **study.design) for s in (study.x, study.y)]
     resampler = resampler_for(fits)
     batches = resampler.run(partial(revalued, fits), resampler.batches(400), rng.integers(2**32))
     first, second = np.vstack(list(batches)).T
@@ -215,27 +182,47 @@ def bootstrap(population, rng):
     }
 
 
-def scenario(trial, population, *arguments, runs=2000, design=True, **settings):
+def scenario(population, trial, power=None, *, models=None, design=True, **settings):
     label = f"{population.design}: " * design + str(population)
-    run = partial(trial, population, *arguments)
-    return Scenario(label, run, runs, judged=min(population.n) >= 20, **settings)
+    if population.other != Population.other:
+        label += ", against {} + {}".format(*population.other)
+    arguments = (population, models) if models else (population,)
+    settings = {"judged": min(population.n) >= 20} | settings
+    return Scenario(
+        label, partial(trial, *arguments), power and partial(power, *arguments), **settings
+    )
 
 
-BOTH, SHAPES = ("binormal", "empirical"), ("continuous", "ratings")
+def two_areas(population, models=BOTH, **settings):
+    return scenario(population, equal_areas, unequal_areas, models=models, **settings)
+
+
+SHAPES, ODD_SHAPES = ("continuous", "ratings"), ("b = 0.5", "skewed", "mass at zero")
 SIZES = [(20, 20), (60, 60), (200, 20), (20, 200)]
-ODD_SHAPES = ("b = 0.5", "skewed", "mass at zero")
-HARD = [(0.98, (200, 20), "b = 0.6"), (0.95, (300, 30), "b = 0.5"), (0.9, (200, 20), "continuous")]
 DESIGNS = ("unpaired", "unequal", "paired", "partially paired", "nested", "clustered")
-GRID = [
-    (0.6, (20, 20), "ratings"),
-    (0.8, (10, 10), "continuous"),
+EVERY_DESIGN = [
     (0.8, (20, 20), "continuous"),
     (0.8, (60, 60), "ratings"),
     (0.9, (200, 20), "continuous"),
-    (0.95, (20, 20), "continuous"),
-    (0.98, (60, 60), "continuous"),
-    (0.98, (500, 500), "ratings"),
 ]
+MORE = {
+    "unequal": [
+        (0.6, (20, 20), "ratings"),
+        (0.8, (10, 10), "continuous"),
+        (0.95, (20, 20), "continuous"),
+        (0.98, (60, 60), "continuous"),
+        (0.75, (60, 60), "continuous"),
+        (0.8, (20, 20), "b = 0.5"),
+        *((0.95, (200, 20), shape) for shape in ODD_SHAPES),
+    ],
+    "unpaired": [(0.75, (60, 60), "continuous")],
+    "paired": [
+        (0.95, (20, 20), "continuous"),
+        (0.75, (60, 60), "continuous"),
+        (0.95, (200, 20), "b = 0.5"),
+    ],
+    "partially paired": [(0.75, (80, 80), "continuous")],
+}
 ROWS = (
     "Each row gives the true area, the negative + positive cases, and the kind of score: binormal "
     "with equal spread (continuous) or another slope b, five ratings, exponential (skewed), or "
@@ -245,164 +232,149 @@ ROWS = (
 SECTIONS = [
     Section(
         "Coverage of an area's interval",
-        f"{ROWS} ROCKIT and DeLong are the classical intervals on the area itself (`--scale auc`).",
-        {"Binormal": COVERAGE, "Empirical": COVERAGE},
+        f"{ROWS} The classical intervals are ROCKIT's and DeLong's.",
         [
             scenario(
-                one_area,
                 Population(auc, n, shape),
-                BOTH,
+                one_area,
+                models=BOTH,
                 design=False,
                 quick=(auc, n) == (0.9, (60, 60)) and shape != "ratings",
             )
             for shape in SHAPES + ODD_SHAPES
             for auc in (0.7, 0.9, 0.98)
-            for n in SIZES
+            for n in (SIZES[:3] if shape == "continuous" else SIZES)
         ]
         + [
-            scenario(one_area, Population(*row), BOTH, design=False)
-            for row in [*HARD[:2], GRID[1], GRID[7], (0.8, (60, 60), "bimodal")]
+            scenario(Population(*row), one_area, models=BOTH, design=False)
+            for row in (
+                (0.95, (300, 30), "b = 0.5"),
+                (0.8, (10, 10), "continuous"),
+                (0.8, (50, 50), "continuous"),
+                (0.9, (1000, 100), "b = 0.5"),
+                (0.98, (500, 500), "ratings"),
+                (0.8, (60, 60), "bimodal"),
+            )
         ]
         + [
-            scenario(one_area, Population(0.8, (n, n), design="clustered"), BOTH, quick=n == 60)
+            scenario(
+                Population(0.8, (n, n), design="clustered"), one_area, models=BOTH, quick=n == 60
+            )
             for n in (20, 60)
         ],
     ),
     Section(
-        "Size of the test of two areas",
+        "Size and power of the test of two areas",
         "Paired scores have a correlation of 0.8. Partial pairing leaves a quarter of the cases "
         "without each score. An unequal comparison is against 300 + 300 cases, and a nested one "
-        "against three times as many that include the group. A cluster has three cases.",
-        {"Binormal": SIZE, "Empirical": SIZE},
+        "against three times as many that include the group. A cluster has three cases, which are "
+        "worth 1.5 independent ones. For the power, the second area is lower.",
         [
-            scenario(two_areas, Population(*row, design), BOTH, None, quick=row is GRID[3])
+            two_areas(Population(*row, design), quick=row is EVERY_DESIGN[1])
             for design in DESIGNS
-            for row in GRID[:7]
+            for row in EVERY_DESIGN + MORE.get(design, [])
         ]
-        + [
-            scenario(two_areas, Population(auc, n, shape, design), BOTH, None)
-            for shape in ODD_SHAPES
-            for auc, n in ((0.8, (20, 20)), (0.95, (200, 20)))
-            for design in ("unequal", "paired")
-        ],
+        + [two_areas(Population(0.92, (60, 18), design="unequal", other=(150, 150)), judged=True)],
     ),
     Section(
-        "What the intervals cost in width",
-        "Plain is the delta method on the probit with the normal distribution, which is narrower "
-        "where it covers too seldom. Runs in which it gives no interval are left out.",
-        {},
+        "Coverage of a difference's interval",
+        "The second area is 0.75. Where the joint fit does not answer, the influence values do.",
         [
-            scenario(interval_cost, Population(*row), design=False)
-            for row in [*HARD, GRID[2], (0.8, (200, 200))]
+            scenario(Population(0.82, (60, 60), design=design), difference)
+            for design in ("unequal", "paired", "partially paired", "clustered")
         ],
+        {"Joint fit": (0.98, 1)},
     ),
     Section(
-        "What the tests cost in power",
-        "Paired scores, against the plain z test on the probit. The first row is a size.",
-        {},
+        "Scores on which nothing was tuned",
+        "Paired scores. In the mixture, each class has two modes. Outliers are 5% of the "
+        "positives, which score below every negative. Heavy ties are three values, with 84% of the "
+        "negatives at the lowest.",
         [
-            Scenario(f"{population} against {other}", partial(test_cost, population, other))
-            for auc, other, n in (
-                (0.8, 0.8, (10, 10)),
-                (0.9, 0.75, (20, 20)),
-                (0.96, 0.9, (200, 20)),
-                (0.85, 0.8, (100, 100)),
+            scenario(Population(auc, n, shape), area_and_test, unequal_areas, models=models)
+            for shape, models in (
+                ("mixture", ("empirical",)),
+                ("outliers", ("empirical",)),
+                ("heavy ties", BOTH),
             )
-            for population in [Population(auc, n)]
+            for auc, n in ((0.8, (20, 20)), (0.9, (300, 30)), (0.85, (100, 100)))
         ],
     ),
     Section(
-        "Power, and coverage of a difference's interval",
-        "The second area is 0.75.",
-        {"Coverage, binormal": COVERAGE, "Coverage, empirical": COVERAGE},
+        "The default model where the binormal does not fit",
+        "The same scores through `compare`, which turns to the empirical area where it finds a "
+        "misfit. The first rate says how often it did.",
         [
-            scenario(two_areas, Population(0.82, (60, 60), design=design), BOTH, 0.75)
-            for design in DESIGNS
-            if design != "nested"
-        ],
-    ),
-    Section(
-        "How often the joint fit answers",
-        "The rest get the influence-value test.",
-        {"Answered": (1, 1), "Joint fit": (0.98, 1), "Size": SIZE},
-        [
-            scenario(joint_share, Population(0.85, (60, 60), shape, "partially paired"))
-            for shape in SHAPES
+            scenario(Population(*row), default_model, default_model_power)
+            for row in (
+                (0.9, (60, 60), "outliers"),
+                (0.9, (500, 500), "outliers"),
+                (0.85, (60, 60), "mixture"),
+            )
         ],
     ),
     Section(
         "Perfectly separated and degenerate groups",
-        "These get score intervals and tests, which may err on the cautious side only. Ratings "
-        "at an area of 0.99 lie past the 0.98 that the targets reach: their misses are listed, "
-        "and do not fail the validation.",
-        {"Coverage": (0.93, 1), "Size": (0, 0.065)},
+        "These get score intervals and tests.",
         [
-            Scenario(
-                f"{design}: {population}", partial(separated, population), judged=shape != "ratings"
-            )
-            for auc, n, shape in (
+            scenario(Population(*row, design), separated, unequal_areas, models=("binormal",))
+            for row in (
                 (0.97, (10, 10), "continuous"),
                 (0.99, (20, 20), "continuous"),
                 (0.99, (40, 40), "ratings"),
                 (0.998, (100, 50), "continuous"),
             )
             for design in ("unequal", "paired")
-            for population in [Population(auc, n, shape, design)]
         ],
     ),
     Section(
         "The proper model: coverage",
         ROWS,
-        {"Proper": COVERAGE},
         [
-            scenario(one_area, Population(auc, n, shape), ("proper",), design=False)
-            for auc, n, shape in (GRID[0], GRID[2], GRID[3], GRID[5])
+            scenario(Population(*row), one_area, models=("proper",), design=False)
+            for row in ((0.6, (20, 20), "ratings"), (0.95, (20, 20)), EVERY_DESIGN[1])
         ],
     ),
     Section(
-        "The proper model: size",
+        "The proper model: size and power",
         ROWS,
-        {"Proper": SIZE},
-        [
-            scenario(two_areas, Population(*GRID[3], design), ("proper",), None)
-            for design in DESIGNS[1:3]
-        ],
+        [two_areas(Population(*EVERY_DESIGN[1], design), ("proper",)) for design in DESIGNS[1:3]],
     ),
     Section(
-        "Size of the other tests",
-        "Homogeneity and trend are over four groups. The non-inferiority test is run at its margin "
-        "of 0.05, and TPF is compared at FPF 0.1. The test of fit has no answer in small samples.",
-        dict.fromkeys(("Homogeneity", "Trend", "Margin", "TPF", "Equal curves", "Fit"), SIZE),
+        "Size and power of the other tests",
+        "Binormal fits. Homogeneity and trend are over four groups. The non-inferiority test has a "
+        "margin of 0.05, and its power is for equal areas. TPF is compared at FPF 0.1. That test, "
+        "the test of equal curves and the test of fit are classical at any size. The last has no "
+        "answer in small samples, and its power is against 5% of outliers.",
         [
-            scenario(
-                other_tests,
-                Population(0.8, (n, n), shape, design),
+            Scenario(
+                f"{design}: {population}",
+                partial(other_tests, population, "Size"),
+                partial(other_tests, population, "Power"),
                 quick=n == 200 and design == "unpaired",
             )
             for design, shape in (("unpaired", "continuous"), ("paired", "ratings"))
             for n in (200, 20)
+            for population in [Population(0.8, (n, n), shape, design)]
         ],
     ),
     Section(
         "Coverage of points on the curve and of partial areas",
         "Partial areas run to FPF 0.2. The band around a curve is the interval for its TPF.",
-        dict.fromkeys(
-            ("TPF at FPF 0.1", "FPF at TPF 0.9", "Partial area", "Empirical partial area"), COVERAGE
-        ),
         [
-            scenario(indices, Population(auc, (n, n)), design=False)
+            scenario(Population(auc, (n, n)), indices, design=False)
             for auc in (0.7, 0.9)
             for n in (20, 60, 500)
         ]
-        + [scenario(indices, Population(0.8, (60, 60), design="clustered"))],
+        + [scenario(Population(0.8, (60, 60), design="clustered"), indices)],
     ),
     Section(
         "Coverage of the bootstrap cross-check",
         "Percentile intervals for the empirical area, from 400 resamples.",
-        {"Area": COVERAGE, "Difference": COVERAGE},
         [
-            scenario(bootstrap, Population(0.8, (60, 60), design=d), runs=500)
-            for d in ("paired", "clustered")
+            scenario(Population(0.8, (60, 60), design=design), bootstrap, runs=500)
+            for design in ("paired", "clustered")
         ],
+        {"Area": COVERAGE, "Difference": COVERAGE},
     ),
 ]

@@ -8,22 +8,25 @@ from scipy.special import expit
 import rocstrata
 from rocstrata.measures.registry import MEASURES
 from validation import simulate
-from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
+from validation.calibration.trials import Study, coverage, level, rejections
+from validation.monte_carlo import Scenario, Section
 
 CURVE = ("partial_auc@0.2", "sensitivity@0.9", "specificity@0.9")
 CHOSEN = [(name, model) for name in CURVE for model in ("binormal", "empirical")]
 CHOSEN += [(name, None) for name, m in MEASURES.items() if not {"model", "layout"} & set(m.needs)]
 DESIGNS = {"200 + 200": (200, 200, 1), "200 + 30": (200, 30, 1), "clustered": (200, 30, 3)}
+TESTED = ("200 + 30", "clustered")
 
 
-def draw(rng, negatives, positives, per_patient):
-    """Two equal models with an area of 0.86. Patients are drawn at random, not by class."""
+def draw(rng, negatives, positives, per_patient, loss=0):
+    """Two models with an area of 0.86, less y's loss. Patients are not drawn by class."""
     patient = np.repeat(np.arange(negatives + positives), per_patient)
     truth = (rng.random(negatives + positives) < positives / (negatives + positives))[patient]
     noise = simulate.correlated(rng, negatives + positives, 0.6)[:, patient]
     if per_patient > 1:
         noise = (noise + simulate.correlated(rng, len(truth), 0.6)) / np.sqrt(2)
-    return truth, *expit(noise + 1.5 * truth - 0.75), patient if per_patient > 1 else None
+    scores = expit(noise + np.outer([1.5, 1.5 - loss], truth - 0.5))
+    return Study(truth, *scores, {"cluster": patient} if per_patient > 1 else {})
 
 
 def options_of(name, model):
@@ -43,29 +46,40 @@ def true_value(name, negatives, positives):
 
 
 def trial(name, model, rng):
-    events, options = {}, options_of(name, model)
+    rows, options = {}, options_of(name, model)
     for label, design in DESIGNS.items():
-        truth, x, y, cluster = draw(rng, *design)
-        found = rocstrata.estimate(truth, x, cluster=cluster, **options)
-        events[f"Coverage, {label}"] = covers(
-            found.confidence_interval(), true_value(name, *design[:2])
-        )
-        if label != "200 + 200":
-            events[f"Size, {label}"] = rejects(
-                rocstrata.compare_scores(truth, x, y, cluster=cluster, **options).pvalue
-            )
-    return events
+        study, true = draw(rng, *design), true_value(name, *design[:2])
+        if label in TESTED:
+            rows[label] = level(study, true, **options)
+        else:
+            found = study.estimate(**options)
+            rows[label] = {"Errors": found.errors} | coverage(found, true)
+    return rows
 
 
-def pairing(name, model, rng):
-    events, truth = {}, simulate.classes((100, 100))
-    for column, gain in (("Size", 0), ("Power", 0.3)):
-        x, y = expit(simulate.correlated(rng, 200, 0.8) + np.outer([1.5 + gain, 1.5], truth - 0.5))
-        x[::4] = y[1::4] = np.nan
-        for how in ("joint", "separate"):
-            result = rocstrata.compare_scores(truth, x, y, pairing=how, **options_of(name, model))
-            events[f"{column}, {how}"] = rejects(result.pvalue)
-    return events
+def power(name, model, rng):
+    studies = {label: draw(rng, *DESIGNS[label], loss=0.4) for label in TESTED}
+    return {
+        label: rejections("Power", study.compare(**options_of(name, model)))
+        for label, study in studies.items()
+    }
+
+
+def partly_paired(n, shared, gain, rng):
+    """Of each class' `n` cases, the first are shared, and the rest have one score in turn."""
+    truth, place = simulate.classes((n, n)), np.tile(np.arange(n), 2)
+    x, y = expit(simulate.correlated(rng, 2 * n, 0.8) + np.outer([1.5 + gain, 1.5], truth - 0.5))
+    x[(place >= shared) & (place % 2 == 0)] = y[(place >= shared) & (place % 2 == 1)] = np.nan
+    return Study(truth, x, y)
+
+
+def pairing(name, model, column, rng):
+    study, options = partly_paired(100, 50, 0.3 * (column == "Power"), rng), options_of(name, model)
+    errors = {"Errors": study.estimate(**options).errors} if column == "Size" else {}
+    return {
+        how: errors | rejections(column, study.compare(pairing=how, **options))
+        for how in ("joint", "separate")
+    }
 
 
 def label(name, model):
@@ -75,24 +89,23 @@ def label(name, model):
 SECTIONS = [
     Section(
         "Every measure",
-        "Coverage of one estimate's interval, and the size of the paired test, at an area of 0.86 "
-        "and a threshold between the classes. Class sizes vary from run to run. Clustered is "
-        "200 + 30 patients with three correlated cases each. With 30 positives the target is a "
-        "coverage of 92%.",
-        {
-            f"Coverage, {d}": COVERAGE._replace(low=0.93 if d == "200 + 200" else 0.92)
-            for d in DESIGNS
-        }
-        | {f"Size, {design}": SIZE for design in DESIGNS},
-        [Scenario(label(*row), partial(trial, *row), quick=row[0] == "brier") for row in CHOSEN],
+        "Coverage of one estimate's interval, and the paired test, at an area of 0.86 and a "
+        "threshold between the classes. For the power, the second area is 0.78. Class sizes vary "
+        "from run to run. Clustered is 200 + 30 patients with three correlated cases each. The "
+        "errors are the mean of each estimate's own count.",
+        [
+            Scenario(
+                label(*row), partial(trial, *row), partial(power, *row), quick=row[0] == "brier"
+            )
+            for row in CHOSEN
+        ],
     ),
     Section(
         "Joint and separate pairing",
         "100 + 100 cases, of which half have both scores, with a correlation of 0.8. Joint is "
         "ROCKIT's fit for the binormal area, and least squares otherwise.",
-        {"Size, joint": SIZE, "Size, separate": SIZE},
         [
-            Scenario(label(*row), partial(pairing, *row))
+            Scenario(label(*row), partial(pairing, *row, "Size"), partial(pairing, *row, "Power"))
             for row in (
                 ("auc", "binormal"),
                 ("auc", "empirical"),

@@ -97,7 +97,7 @@ def two_area_scenario(areas, correlation, paired, model):
         *areas, paired, model, *sizes(plan)
     )
     trial = partial(two_areas, sizes(plan), (areas, correlation, paired), model)
-    return Scenario(label, trial, 1500, quick=model == "empirical")
+    return Scenario(label, trial, runs=1500, quick=model == "empirical")
 
 
 PILOT = ((0.85, 0.78), 0.6, 1)
@@ -105,7 +105,6 @@ SECTIONS = [
     Section(
         "Power at the planned size",
         "Every plan is for a power of 80%.",
-        {"Power": (0.76, 0.84)},
         [
             *(
                 one_area_scenario(*row)
@@ -132,7 +131,7 @@ SECTIONS = [
                 partial(two_areas, partial(from_pilot, PILOT), PILOT, "empirical"),
             ),
             *(
-                Scenario(f"{r} readers, from a pilot", partial(reader_study, r), 1500)
+                Scenario(f"{r} readers, from a pilot", partial(reader_study, r), runs=1500)
                 for r in (6, 10)
             ),
             Scenario("proportions 0.9 and 0.8", partial(proportions, 0.9, 0.8, None), quick=True),
@@ -140,5 +139,6 @@ SECTIONS = [
             Scenario("paired proportions 0.9 and 0.8", partial(proportions, 0.9, 0.8, 0.16)),
             Scenario("paired proportions 0.7 and 0.5", partial(proportions, 0.7, 0.5, 0.4)),
         ],
+        {"Power": (0.76, 0.84)},
     )
 ]

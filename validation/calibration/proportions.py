@@ -1,6 +1,5 @@
 """Intervals and tests of proportions."""
 
-from dataclasses import replace
 from functools import partial
 from typing import get_args
 
@@ -9,11 +8,12 @@ from scipy.special import ndtri
 
 import rocstrata
 from rocstrata.choices import IntervalMethod
-from rocstrata.inference.comparison import Hypothesis, Pair, compare
-from rocstrata.inference.sample import Cohort
-from rocstrata.measures.cutoff import SENSITIVITY
 from validation import simulate
-from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
+from validation.calibration.trials import Study, expected_errors, level, rejections
+from validation.monte_carlo import COVERAGE, Scenario, Section, covers
+
+SENSITIVITY = {"measure": "sensitivity", "threshold": 0}
+GAP = 0.15
 
 
 def one(n, rng):
@@ -24,34 +24,32 @@ def one(n, rng):
     }
 
 
-def two(design, n, rng):
-    noise, cluster = simulate.correlated(rng, n, 0.6 * (design != "unpaired")), None
+def draw(design, n, gap, rng):
+    """Two scores on positives, and the first one's sensitivity."""
+    noise, clusters = simulate.correlated(rng, 2 * n if design == "unpaired" else n, 0.6), {}
     if design == "clustered":
         cluster = np.repeat(np.arange(n), 3)
         noise = (noise[:, cluster] + simulate.correlated(rng, 3 * n, 0.6)) / np.sqrt(2)
-    counted = np.ones(noise.shape, dtype=bool)
-    if design == "partially paired":
-        counted[0, ::4] = counted[1, 1::4] = False
+        clusters = {"cluster": cluster}
     p = rng.uniform(0.6, 0.85)
+    x, y = ndtri([[p], [p - gap]]) - noise
+    if design == "partially paired":
+        x[::4] = y[1::4] = np.nan
+    elif design == "unpaired":
+        x[n:] = y[:n] = np.nan
+    return Study(np.ones(len(x), dtype=bool), x, y, clusters), p
 
-    cohort, truth = Cohort(noise.shape[1], cluster), np.ones(noise.shape[1], dtype=bool)
 
-    def share(side, true):
-        sample = cohort.sample(truth, ndtri(true) - noise[side], counted[side])
-        return replace(SENSITIVITY, threshold=0)(sample)
+def two_equal(design, n, rng):
+    study, p = draw(design, n, 0, rng)
+    cases = n * {"partially paired": 0.75, "clustered": 1.5}.get(design, 1)
+    return level(study, p, expected_errors(cases, p), **SENSITIVITY)
 
-    def test(gap):
-        x, y = share(0, p), share(1, p - gap)
-        if design == "unpaired":
-            return rocstrata.compare_proportions(x.successes, n, y.successes, n)
-        return compare(Pair.of(x, y), Hypothesis(), SENSITIVITY.own_test)
 
-    shifted = test(0.15)
-    return {
-        "Size": rejects(test(0).pvalue),
-        "Power": rejects(shifted.pvalue),
-        "Coverage": covers(shifted.confidence_interval(), 0.15),
-        "Coverage of one": covers(share(0, p).confidence_interval(), p),
+def two_unequal(design, n, rng):
+    result = draw(design, n, GAP, rng)[0].compare(**SENSITIVITY)
+    return rejections("Power", result) | {
+        "Coverage of the difference": covers(result.confidence_interval(), GAP)
     }
 
 
@@ -60,16 +58,24 @@ SECTIONS = [
         "Coverage of one proportion's interval",
         "The true proportion is drawn from 0.5 to 0.98. The corrected and exact methods are "
         "cautious by design.",
+        [
+            Scenario(f"n = {n}", partial(one, n), runs=4000, judged=n >= 20, quick=n == 20)
+            for n in (10, 20, 100, 500)
+        ],
         {"wilson": COVERAGE, "jeffreys": COVERAGE, "agresti_coull": COVERAGE}
         | {"wilson_cc": (0.95, 1), "clopper_pearson": (0.95, 1)},
-        [Scenario(f"n = {n}", partial(one, n), 4000, n >= 20, n == 20) for n in (10, 20, 100, 500)],
     ),
     Section(
         "Differences of proportions",
-        "Power and coverage are at a difference of 0.15.",
-        {"Size": SIZE, "Coverage": COVERAGE, "Coverage of one": COVERAGE},
+        "The true proportion is drawn from 0.6 to 0.85. The power and the difference's coverage "
+        f"are at a difference of {GAP}, from the same runs.",
         [
-            Scenario(f"{design}, n = {n}", partial(two, design, n), quick=n == 200)
+            Scenario(
+                f"{design}, n = {n}",
+                partial(two_equal, design, n),
+                partial(two_unequal, design, n),
+                quick=n == 200,
+            )
             for design in ("unpaired", "paired", "partially paired", "clustered")
             for n in (20, 50, 200)
         ],

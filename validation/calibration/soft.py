@@ -13,14 +13,16 @@ from rocstrata.sections.soft.groups import OPERATORS, measure_groups
 from rocstrata.sections.view import Strata
 from rocstrata.soft.sums import MEASURES
 from validation import simulate
-from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
+from validation.calibration.trials import expected_errors, rejections
+from validation.monte_carlo import Scenario, Section, covers
 
 
-def draw(rng, patients):
-    """Two equally good models, whose errors are shared within a patient."""
+def draw(rng, patients, loss=0):
+    """Two models, equally good but for the loss, whose errors are shared within a patient."""
     patient, reference, _ = simulate.mixtures(rng, patients, most_samples=30)
     noise = rng.normal(size=(2, patients, 3))[:, patient] + rng.normal(size=(2, len(patient), 3))
-    return patient, reference, softmax(3 * reference + 0.7 * noise, axis=2)
+    signal = np.multiply.outer([3, 3 - loss], reference)
+    return patient, reference, softmax(signal + 0.7 * noise, axis=2)
 
 
 @cache
@@ -31,43 +33,44 @@ def true_values():
     return np.array([[getattr(result, m).mean() for m in MEASURES] for result in results])
 
 
-def trial(patients, copies, rng):
-    patient, reference, predictions = draw(rng, patients)
-    rows = np.repeat(np.arange(len(patient)), copies)
-    models = {name: values[rows, :, None] for name, values in zip("xy", predictions, strict=True)}
-    cases = SoftCases(list("abc"), reference[rows], models, [], [], {}, patient[rows], [], [])
+def analyze(patients, loss, rng):
+    patient, reference, predictions = draw(rng, patients, loss)
+    models = {name: values[..., None] for name, values in zip("xy", predictions, strict=True)}
+    cases = SoftCases(list("abc"), reference, models, [], [], {}, patient, [], [])
     options = Options(seed=int(rng.integers(2**32)))
     (x,), (y,) = measure_groups(Draft(options), cases, Strata(), options).rows
-    low, high, _ = x.interval(0.95)
-    events = {}
-    for name, operator, m in (
-        *((name, "product", m) for m, name in enumerate(COLUMNS[:4])),
-        *((f"Sens., {operator}", operator, 0) for operator in ("strong", "weak", "mae", "rmse")),
-    ):
-        o = OPERATORS.index(operator)
-        events[name] = covers((low[o, m, 0], high[o, m, 0]), true_values()[o, m])
-    events["Width, rmse"] = high[o, 0, 0] - low[o, 0, 0]
-    test = x.versus(y)[OPERATORS.index("product"), 0, 0]
-    return events | {"Size": rejects(test.pvalue)}
+    return x, x.versus(y)[OPERATORS.index("product"), 0, 0]
 
 
-COLUMNS = [
-    "Sensitivity",
-    "Specificity",
-    "PPV",
-    "NPV",
-    *(f"Sens., {o}" for o in ("strong", "weak", "mae", "rmse")),
-]
+def trial(patients, rng):
+    x, test = analyze(patients, 0, rng)
+    (low, high, _), rows = x.interval(0.95), {}
+    for operator, measure in SHOWN:
+        place = OPERATORS.index(operator), MEASURES.index(measure)
+        true = true_values()[place]
+        rows[f"{measure}, {operator}"] = {
+            "Errors": expected_errors(patients, true),
+            "Coverage": covers((low[place][0], high[place][0]), true),
+        }
+    rows[TESTED] |= rejections("Size", test)
+    return rows
+
+
+def power(patients, rng):
+    return {TESTED: rejections("Power", analyze(patients, 0.7, rng)[1])}
+
+
+TESTED = "sensitivity, product"
+SHOWN = [("product", measure) for measure in MEASURES]
+SHOWN += [(operator, "sensitivity") for operator in ("strong", "weak", "mae", "rmse")]
 SECTIONS = [
     Section(
         "Soft measures",
-        "Coverage, and the size of the test between two models. Patients have 2 to 30 correlated "
-        "samples of three classes. The first four columns are product measures.",
-        dict.fromkeys(COLUMNS, COVERAGE) | {"Size": SIZE},
+        "Coverage by measure and operator, and the test between two models. Patients have 2 to 30 "
+        "correlated samples of three classes, and count as one case each.",
         [
-            Scenario("30 patients", partial(trial, 30, 1)),
-            Scenario("80 patients", partial(trial, 80, 1), quick=True),
-            Scenario("80 patients, every row three times", partial(trial, 80, 3)),
+            Scenario(f"{n} patients", partial(trial, n), partial(power, n), quick=n == 80)
+            for n in (30, 80)
         ],
     )
 ]
