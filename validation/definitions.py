@@ -82,7 +82,8 @@ def ordinary_data():
         x, y = simulate.binormal(noise, truth, np.array([[0.82], [0.79]])).round(digits)
         areas, covariance = delong(truth, x, y)
         gap, se = areas[0] - areas[1], np.sqrt([1, -1] @ covariance @ [1, -1])
-        tables = rocstrata.compare({"truth": truth, "x": x, "y": y}, model="empirical").tables
+        table = {"truth": truth, "a": x, "b": y}
+        tables = rocstrata.compare(table, score=["a", "b"], model="empirical").tables
         for row, area, variance in zip(
             tables["estimates"].itertuples(), areas, np.diag(covariance), strict=True
         ):
