@@ -27,7 +27,8 @@ SMALL = "Small and awkward tables"
 NUMBERS = {"Errors": "{:.1f}", "Gap": "{:.3f}"}  # the columns that are no rates
 INTRODUCTION = (
     "`python -m validation` writes this page, and fails if a check does. `--section TEXT` reruns "
-    "the sections with that text in their title and keeps the others; `--quick` runs a part and "
+    "the sections with that text in their title and keeps the others; `--runs N` caps the runs of "
+    "a row; `--quick` runs a part and "
     "leaves the page alone. Every simulation is seeded. [Limits](limits.md) says what the figures "
     "mean for an analysis."
 )
@@ -112,14 +113,14 @@ def judged_rows(section, scenario, runs, analyses, failures):
         yield row
 
 
-def calibration(pool, sections, quick, failures):
+def calibration(pool, sections, options, failures):
     """Yield each section's title and text as soon as it is simulated."""
     jobs = [
         [
             (c, runs, pool.submit(simulate, c, runs))
             for c in section.scenarios
-            if c.quick or not quick
-            for runs in [QUICK_RUNS if quick else c.runs]
+            if c.quick or not options.quick
+            for runs in [min(c.runs, QUICK_RUNS if options.quick else options.runs)]
         ]
         for section in sections
     ]
@@ -188,7 +189,7 @@ def assemble(texts):
     return page(["# Validation", INTRODUCTION]) + "".join(f"\n{h}\n\n{t}\n" for h, t in found if t)
 
 
-def results(pool, wanted, quick, failures):
+def results(pool, wanted, options, failures):
     if wanted(OTHERS) and agreement.FOLDER.is_dir():
         yield OTHERS, page([agreement.ORIGIN, agreement_table(agreement.CHECKS, failures)])
     elif wanted(OTHERS):
@@ -196,14 +197,15 @@ def results(pool, wanted, quick, failures):
     if wanted(OWN):
         yield OWN, agreement_table(peers.CHECKS + published.CHECKS + definitions.CHECKS, failures)
     if wanted(SMALL):
-        yield SMALL, page([small_table_text(pool, 4 if quick else 100, failures)])
-    yield from calibration(pool, [s for s in SECTIONS if wanted(s.title)], quick, failures)
+        yield SMALL, page([small_table_text(pool, 4 if options.quick else 100, failures)])
+    yield from calibration(pool, [s for s in SECTIONS if wanted(s.title)], options, failures)
 
 
 def main():
     parser = argparse.ArgumentParser(prog="python -m validation", description=__doc__)
     parser.add_argument("--quick", action="store_true", help="a part, printed and not written")
     parser.add_argument("--section", action="append", help="only titles with this text")
+    parser.add_argument("--runs", type=int, default=math.inf, help="at most so many for a row")
     parser.add_argument("--workers", type=int, help="processes; by default, one per processor")
     options, failures, texts = parser.parse_args(), [], {}
 
@@ -212,7 +214,7 @@ def main():
 
     pool = ProcessPoolExecutor(options.workers)
     try:
-        for title, text in results(pool, wanted, options.quick, failures):
+        for title, text in results(pool, wanted, options, failures):
             texts[title] = text
             if not options.quick:
                 PAGE.write_text(assemble(stored() | {title: text}), encoding="utf-8")
@@ -220,6 +222,8 @@ def main():
         pool.shutdown(cancel_futures=True)
     if options.quick:
         print(assemble(texts))
+    else:
+        PAGE.write_text(assemble(stored()), encoding="utf-8")
     print(*(f"FAILED: {failure}" for failure in failures), sep="\n", file=sys.stderr)
     return bool(failures)
 
