@@ -10,6 +10,7 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.inference.outcome import Outcome
 from rocstrata.io.names import SCORE_WORDS
 from rocstrata.io.shapes.account import account_for
 from rocstrata.io.shapes.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
@@ -20,6 +21,7 @@ from rocstrata.io.shapes.roles import roles_for, stem
 from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 
 Layer = tuple[str | None, str | None]  # the task and the imputation, each of which has its truth
 Shared = dict[str, list[Floats | None]]  # by name, each part's values by row
@@ -230,7 +232,7 @@ def _readings(
                 )
             yield Reading(
                 ": ".join([*pieces, score.name] if several or not pieces else pieces),
-                truth,
+                Outcome(truth),
                 spread(score.values, rows),
                 sheet.declared_scores.get(score.name, 1),
                 task,
@@ -241,15 +243,13 @@ def _readings(
                 own_covariates,
             )
     if sheet.declared_scores:
-        part.roles.options.refuse(
-            ("lower_is_positive", "lower_for"), f"{sheet.name}, which states its directions"
-        )
+        Situation.STATED_DIRECTIONS.check(part.roles.options)
 
 
 def _with_directions(readings: list[Reading], options: Options) -> list[Reading]:
     conditions = list(dict.fromkeys(reading.condition for reading in readings))
     if options.lower_is_positive:
-        options.refuse(["lower_for"], "scores that all have --lower-is-positive")
+        Situation.ALL_LOWER.check(options)
     known = {name: name for name in conditions} | {
         c: name
         for c in options.lower_for
@@ -356,4 +356,5 @@ def _without_unusable(cases: Cases) -> Cases:
         key: t if t.dtype == bool or (t * (1 - t) != 0).any() else t == 1
         for key, t in truths.items()
     }
-    return replace(cases, readings=[replace(r, truth=crisp[id(r.truth)]) for r in cases.readings])
+    readings = [replace(r, outcome=Outcome(crisp[id(r.truth)])) for r in cases.readings]
+    return replace(cases, readings=readings)
