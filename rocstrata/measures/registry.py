@@ -1,11 +1,13 @@
 """The measures by name. A name that ends in @ takes a number."""
 
 import math
+from collections.abc import Iterable
 from dataclasses import replace
 
 import numpy as np
 
 from rocstrata.arrays import Floats
+from rocstrata.choices import UNMET
 from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.measures import adjusted, calibration, curve, cutoff, precision, risks
 from rocstrata.measures.measure import Measure
@@ -49,11 +51,17 @@ def find_measure(text: str, model: RocModel, *, has_threshold: bool) -> Measure:
         raise InputError(f"There is no measure '{text}'. {hint}")
     if "threshold" in measure.needs and not has_threshold:
         other = f", or use {name}@0.9 for a point of the curve" if f"{name}@" in MEASURES else ""
-        raise InputError(f"The measure '{name}' needs a cut-off. Pass --threshold X{other}.")
+        raise InputError(f"The measure '{name}' needs {UNMET['threshold']}{other}.")
     if sign:
-        at = _fraction(text, number, up_to_one=name == "partial_auc")
-        measure = replace(measure, name=f"{name}@{at:g}", at=at)
+        measure = measure.numbered(_fraction(text, number, up_to_one=name == "partial_auc"))
     return replace(measure, model=model)
+
+
+def declared(texts: Iterable[str]) -> list[Measure]:
+    """What these measures declare of themselves. An unknown one is refused by `find_measure`."""
+    parts = (str(text).casefold().partition("@") for text in texts)
+    keys = (name.strip() + sign for name, sign, _ in parts)
+    return [MEASURES[key] for key in keys if key in MEASURES]
 
 
 def _fraction(text: str, number: str, *, up_to_one: bool) -> float:
