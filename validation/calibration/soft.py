@@ -3,18 +3,16 @@
 from functools import cache, partial
 
 import numpy as np
+import pandas as pd
 from scipy.special import softmax
 
 import rocstrata
-from rocstrata.io.shapes.memberships import SoftCases
-from rocstrata.options import Options
 from rocstrata.soft.sums import MEASURES
-from rocstrata.unsplit.sections.draft import Draft
-from rocstrata.unsplit.sections.soft.groups import OPERATORS, measure_groups
-from rocstrata.unsplit.sections.view import Strata
 from validation import simulate
-from validation.calibration.trials import expected_errors, rejections
+from validation.calibration.trials import expected_errors, limits, rejections
 from validation.monte_carlo import Scenario, Section, covers
+
+CLASSES = ["a", "b", "c"]
 
 
 def draw(rng, patients, loss=0):
@@ -28,30 +26,38 @@ def draw(rng, patients, loss=0):
 @cache
 def true_values():
     _, reference, (prediction, _) = draw(np.random.default_rng(0), 100_000)
-    results = [rocstrata.soft_performance(reference, prediction, operator=o) for o in OPERATORS]
+    perform = cache(lambda name: rocstrata.soft_performance(reference, prediction, operator=name))
     # The classes are exchangeable.
-    return np.array([[getattr(result, m).mean() for m in MEASURES] for result in results])
+    return {(o, measure): getattr(perform(o), measure).mean() for o, measure in SHOWN}
 
 
 def analyze(patients, loss, rng):
+    """The first model's estimates for the first class, and the test of one of them."""
     patient, reference, predictions = draw(rng, patients, loss)
-    models = {name: values[..., None] for name, values in zip("xy", predictions, strict=True)}
-    cases = SoftCases(list("abc"), reference, models, [], [], {}, patient, [], [])
-    options = Options(seed=int(rng.integers(2**32)))
-    (x,), (y,) = measure_groups(Draft(options), cases, Strata(), options).rows
-    return x, x.versus(y)[OPERATORS.index("product"), 0, 0]
+    columns = [f"{side}_{name}" for side in ("ref", "pred") for name in CLASSES]
+    table = pd.concat(
+        pd.DataFrame(np.hstack([reference, prediction]), columns=columns).assign(
+            case=np.arange(len(patient)), patient=patient, condition=name
+        )
+        for name, prediction in zip("xy", predictions, strict=True)
+    )
+    tables = rocstrata.soft_summary(table, cluster="patient", seed=int(rng.integers(2**32))).tables
+    estimates, tests = (
+        rows[rows["class"] == CLASSES[0]].set_index(["operator", "measure"]).sort_index()
+        for rows in (tables["soft"].query("condition == 'x'"), tables["comparisons"])
+    )
+    return estimates, tests.loc["product", "sensitivity"]
 
 
 def trial(patients, rng):
-    x, test = analyze(patients, 0, rng)
-    (low, high, _), rows = x.interval(0.95), {}
-    for operator, measure in SHOWN:
-        place = OPERATORS.index(operator), MEASURES.index(measure)
-        true = true_values()[place]
-        rows[f"{measure}, {operator}"] = {
+    estimates, test = analyze(patients, 0, rng)
+    rows = {
+        f"{measure}, {operator}": {
             "Errors": expected_errors(patients, true),
-            "Coverage": covers((low[place][0], high[place][0]), true),
+            "Coverage": covers(limits(estimates.loc[operator, measure]), true),
         }
+        for (operator, measure), true in true_values().items()
+    }
     rows[TESTED] |= rejections("Size", test)
     return rows
 
