@@ -33,7 +33,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import check_scores, find_measure
 from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.models import EMPIRICAL, model_for, roc_model
-from rocstrata.roc.trust import find_misfit
+from rocstrata.roc.trust import find_misfit, find_unlike
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -263,14 +263,22 @@ def _with_misfits(reason: str, measure: Measure, asked: Model | None, **scores: 
     if asked is not None or not measure.is_fitted:
         return reason
     reasons = [reason] if reason else []
-    for name, found in scores.items():
-        fits = [measure.model.estimate(leaf.sample) for leaf in found.leaves]
-        if misfit := find_misfit(name, fits):
+    fits = {
+        name: [measure.model.estimate(leaf.sample) for leaf in found.leaves]
+        for name, found in scores.items()
+    }
+    for name, own in fits.items():
+        if misfit := find_misfit(name, own):
             reasons.append(
                 f"the {measure.model.name} curve does not fit {name} (its area is "
                 f"{misfit.fitted:.3f}, and the empirical one {misfit.empirical:.3f}), so pass "
                 'model="empirical"'
             )
+    reasons += [
+        f"the area of {gap.condition} is fitted ({gap.fitted:.3f}, against an empirical "
+        f'{gap.empirical:.3f}) and that of {gap.beside} is not, so pass model="empirical"'
+        for gap in find_unlike(fits)
+    ]
     return "; ".join(reasons)
 
 

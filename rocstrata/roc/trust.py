@@ -1,7 +1,7 @@
 """Checks of a fitted curve."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,7 +9,7 @@ from scipy.special import chdtrc, ndtr
 
 from rocstrata.inference.average import mean
 from rocstrata.inference.difference import Significance
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.likelihood import maximize, starting_point
@@ -33,6 +33,7 @@ class Misfit(NamedTuple):
     fitted: float
     empirical: float
     standard_errors: float  # of the bias
+    beside: str | None = None  # a condition without a curve, if that is why the gap matters
 
 
 def misfit_of(fit: Estimate) -> float:
@@ -47,17 +48,40 @@ def misfit_of(fit: Estimate) -> float:
     return float(np.median([0, fit.auc - fit.empirical, polygon - fit.empirical]))
 
 
-def find_misfit(condition: str, fits: Sequence[AreaEstimate]) -> Misfit | None:
+def find_misfit(
+    condition: str,
+    fits: Sequence[AreaEstimate],
+    bias_of: Callable[[AreaEstimate], float] = misfit_of,
+) -> Misfit | None:
     """The bias of the mean of a condition's fitted areas, if it matters."""
     fits = [fit for fit in fits if math.isfinite(fit.value)]
     if not fits:
         return None
     whole = mean(fits)
-    bias = abs(float(np.mean([misfit_of(fit) for fit in fits])))
+    bias = abs(float(np.mean([bias_of(fit) for fit in fits])))
     if not bias > BIAS_THAT_MATTERS * whole.se:
         return None
     empirical = float(np.mean([fit.empirical for fit in fits]))
     return Misfit(condition, whole.value, empirical, bias / whole.se)
+
+
+def find_unlike(fits: Mapping[str, Sequence[AreaEstimate]]) -> list[Misfit]:
+    """The conditions whose fitted area cannot stand beside another's empirical one.
+
+    Ties put an empirical area below the fitted one, however well the curve fits. Between a
+    condition with a curve and one without, a test takes that gap for a difference.
+    """
+    unfitted = [name for name, own in fits.items() if own and all(map(_lacks_a_curve, own))]
+    if not unfitted:
+        return []
+    gaps = (find_misfit(name, own, lambda f: f.auc - f.empirical) for name, own in fits.items())
+    return [gap._replace(beside=unfitted[0]) for gap in gaps if gap]
+
+
+def _lacks_a_curve(fit: AreaEstimate) -> bool:
+    """A perfect score and a constant one have the same area under every model."""
+    is_constant = fit.tally.table.shape[1] == 1
+    return fit.status in (Status.DEGENERATE, Status.NOT_CONVERGED) and not is_constant
 
 
 def fits_poorly(fit: Estimate) -> bool:

@@ -155,16 +155,17 @@ def _misfits(part: Misfits, draft: Draft) -> None:
     gaps = [
         f"'{m.condition}' ({number(m.fitted)} against {number(m.empirical)})" for m in part.found
     ]
+    cause = "the binormal model does not fit: its"
+    fault = f"The binormal model fits {listing(m.condition for m in part.found)} poorly"
+    if (unfitted := part.found[0].beside) is not None:
+        cause = f"no regular curve fits '{unfitted}', and the binormal"
+        fault = f"No regular curve fits '{unfitted}'"
     draft.statements.insert(
         1,
-        "These are empirical values, because the binormal model does not fit: its area lies more "
-        "than half a standard error from the empirical one for "
-        f"{listing(gaps, most=4, quote=False)}.",
+        f"These are empirical values, because {cause} area lies more than half a standard error "
+        f"from the empirical one for {listing(gaps, most=4, quote=False)}.",
     )
-    advice = (
-        f"The binormal model fits {listing(m.condition for m in part.found)} poorly, so every "
-        "curve is the empirical one. For the fit, pass --model binormal."
-    )
+    advice = f"{fault}, so every curve is the empirical one. For the fit, pass --model binormal."
     is_grave = any(misfit.standard_errors > 1 for misfit in part.found)
     draft.notes.append(Caution(advice) if is_grave else advice)
     draft.describe(

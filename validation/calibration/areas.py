@@ -97,9 +97,11 @@ def reported(study):
 
 
 def default_model(population, rng):
+    """The interval is judged against the kind of area that the report says it has."""
     tables = reported(population.draw(rng))
     is_empirical = np.isnan(tables["estimates"]["a"].iloc[0])
-    events = report_level(tables, population.auc, population.errors("empirical"))
+    true = population.area("empirical" if is_empirical else "binormal")
+    events = report_level(tables, true, population.errors("empirical"))
     return {"Empirical": is_empirical} | events
 
 
@@ -289,7 +291,8 @@ SECTIONS = [
         "Scores on which nothing was tuned",
         "Paired scores. In the mixture, each class has two modes. Outliers are 5% of the "
         "positives, which score below every negative. Heavy ties are three values, with 84% of the "
-        "negatives at the lowest.",
+        "negatives at the lowest. The binormal rows force that model, and are judged against the "
+        "area before the scores were tied; the next section has the default.",
         [
             scenario(Population(auc, n, shape), area_and_test, unequal_areas, models=models)
             for shape, models in (
@@ -303,13 +306,18 @@ SECTIONS = [
     Section(
         "The default model where the binormal does not fit",
         "The same scores through `compare`, which turns to the empirical area where it finds a "
-        "misfit. The first rate says how often it did.",
+        "misfit, or where one score has no curve and the other's area depends on having one. The "
+        "first rate says how often the area is empirical. With ties the two kinds of area differ, "
+        "and each interval is judged against the kind that is reported.",
         [
             scenario(Population(*row), default_model, default_model_power)
             for row in (
                 (0.9, (60, 60), "outliers"),
                 (0.9, (500, 500), "outliers"),
                 (0.85, (60, 60), "mixture"),
+                (0.8, (20, 20), "heavy ties"),
+                (0.9, (300, 30), "heavy ties"),
+                (0.85, (100, 100), "heavy ties"),
             )
         ],
     ),

@@ -17,7 +17,7 @@ from rocstrata.results import Row
 from rocstrata.results.estimates import CertainRisks, Estimates, Value
 from rocstrata.roc.models import roc_model
 from rocstrata.roc.parametric import CurveFit
-from rocstrata.roc.trust import BIAS_THAT_MATTERS, Misfit, find_misfit
+from rocstrata.roc.trust import BIAS_THAT_MATTERS, Misfit, find_misfit, find_unlike
 
 _CERTAIN = (-1, 0, 1)  # a score is negated where low means positive
 
@@ -63,11 +63,14 @@ def find_misfits(ranked: Ranked, measures: Sequence[Measure]) -> Iterator[Misfit
     needs_the_fit = any(strata.by_reliability for strata in ranked.factors) or options.at_fpf
     if "model" in options.given or needs_the_fit or not any(m.is_fitted for m in measures):
         return
-    for condition in ranked.cases.conditions:
-        samples = (ranked.whole(r) for r in ranked.cases.readings if r.condition == condition)
-        fits = [roc_model(options.model).estimate(sample) for sample in samples]
-        if misfit := find_misfit(condition, fits):
-            yield misfit
+    estimate, readings = roc_model(options.model).estimate, ranked.cases.readings
+    fits = {
+        condition: [estimate(ranked.whole(r)) for r in readings if r.condition == condition]
+        for condition in ranked.cases.conditions
+    }
+    found = [misfit for name, own in fits.items() if (misfit := find_misfit(name, own))]
+    # Small-sample inference reproduces 0.2.0, which compares the two kinds of area.
+    yield from found if found or options.inference == "small-sample" else find_unlike(fits)
 
 
 def certain_risks(ranked: Ranked, measures: Sequence[Measure]) -> Iterator[CertainRisks]:
