@@ -27,8 +27,8 @@ def calls(table, *columns):
 
 
 def with_model(table, rng, offsets):
-    """The unaided readers, who have no seed, and a model that has several."""
-    people = table[table["modality"] == "unaided"].drop(columns="modality")
+    """The unaided readers, who have one run, and a model that has several."""
+    people = table[table["modality"] == "unaided"].drop(columns="modality").assign(seed=0)
     cases = people[people["reader"] == 1]
     noise = rng.normal(0, 0.3, (len(offsets), len(cases)))
     runs = [

@@ -93,7 +93,8 @@ CORRECTIONS = [
         "*.ci_*",
     ),
     Correction(
-        "Readers' likelihood ratios are compared as ratios, and were compared as differences.",
+        "Readers' likelihood ratios are compared as ratios, and were compared as differences. "
+        "Their mean has its interval on the log scale, where it was symmetric.",
         ("readers *lr_positive*",),
         f"{TEST} *.df *.df2 variance_components.value",
     ),
