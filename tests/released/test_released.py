@@ -93,8 +93,7 @@ CORRECTIONS = [
         "*.ci_*",
     ),
     Correction(
-        "Readers' likelihood ratios are compared as ratios, and were compared as differences. "
-        "Their mean has its interval on the log scale, where it was symmetric.",
+        "Readers' likelihood ratios are compared as ratios, and were compared as differences.",
         ("readers *lr_positive*",),
         f"{TEST} *.df *.df2 variance_components.value",
     ),

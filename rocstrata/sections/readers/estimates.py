@@ -34,6 +34,8 @@ def _estimates(part: ReaderEstimates, draft: Draft) -> None:
     describe_measure(draft, panel.measure, part.variance, named.values())
     add_warnings(draft, named, named)
     _note_statuses(draft, named)
+    if panel.has_runs and draft.options.bootstrap:
+        draft.notes.append("The bootstrap does not draw the iterations, so it lacks their spread.")
     means = [
         draft.style.interval(*mean.interval)
         + f" for {spoken('modality', modality)}" * (len(panel.means) > 1)
