@@ -93,7 +93,8 @@ def separated(population, models, rng):
 
 
 def reported(study):
-    return rocstrata.compare({"truth": study.truth, "a": study.x, "b": study.y}).tables
+    table = {"truth": study.truth, "a": study.x, "b": study.y}
+    return rocstrata.compare(table, score=["a", "b"]).tables
 
 
 def default_model(population, rng):
