@@ -280,16 +280,6 @@ class Options:
     def alpha(self) -> float:
         return round(1 - self.confidence_level, 12)
 
-    def check_only(self, accepted: Collection[str], job: str) -> None:
-        """Refuse an option that this job would ignore."""
-        self.refuse(set(self.given) - {*accepted, "progress", "seed", *in_panels("Reporting")}, job)
-
-    def refuse(self, names: Collection[str], job: str) -> None:
-        """Refuse those of these options that were given."""
-        if extra := [flag(name) for name in self.given if name in names]:
-            verb, them = ("do", "them") if len(extra) > 1 else ("does", "it")
-            raise InputError(f"{', '.join(extra)} {verb} not apply to {job}. Leave {them} out.")
-
     def idle(self, names: Iterable[str], why: str) -> list[str]:
         """A note on those of these options that were given, and did nothing."""
         given = [flag(name) for name in names if name in self.given]

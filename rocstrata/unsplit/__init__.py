@@ -1,1 +1,0 @@
-"""Analyses that still compute as they print. Each leaves as it is split."""

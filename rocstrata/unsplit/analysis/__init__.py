@@ -1,1 +1,0 @@
-"""From cases to a report: one module per question."""

@@ -1,1 +1,0 @@
-"""From estimates to a data table, its printed form, its finding and its figure."""

@@ -1,1 +1,0 @@
-"""The sections of a summary of soft labels."""
