@@ -18,7 +18,7 @@ if TYPE_CHECKING:
 FEWEST_FOR_CURVE_TEST = 50
 
 
-class Curve(NamedTuple):
+class DrawnCurve(NamedTuple):
     area: tuple[float, float, float]  # with its limits
     points: pd.DataFrame  # fpf, tpf, low and high, of the `kind` curve, point or cutoff
 
@@ -28,7 +28,7 @@ class RocCurves(Part):
     layout: Layout
     model: "RocModel"
     is_tested: Mapping[Key, bool]  # of each group that has a curve
-    curve: Callable[[Key], Curve]
+    curve: Callable[[Key], DrawnCurve]
     has_cutoffs: bool
 
 

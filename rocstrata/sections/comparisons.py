@@ -8,7 +8,7 @@ from rocstrata.results.comparisons import Comparisons, Pairs, Tested
 from rocstrata.results.layout import Layout
 from rocstrata.sections.columns import Column
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import Family, named_tests, title_of
+from rocstrata.sections.family import PrintedFamily, named_tests, title_of
 from rocstrata.sections.methods import (
     SAME_CASES,
     SAME_CASES_CORRECTED,
@@ -26,12 +26,12 @@ _TABLE_NAMES = {
 }
 
 
-def family_in(draft: Draft, layout: Layout, pairs: Pairs) -> Family:
+def family_in(draft: Draft, layout: Layout, pairs: Pairs) -> PrintedFamily:
     suffix = layout.suffix(pairs.rows[0].key.condition) if pairs.rows else ""
-    return Family(draft, pairs, title_of(pairs.kind, suffix), layout.quantity)
+    return PrintedFamily(draft, pairs, title_of(pairs.kind, suffix), layout.quantity)
 
 
-def described(draft: Draft, layout: Layout, pairs: Pairs) -> Family:
+def described(draft: Draft, layout: Layout, pairs: Pairs) -> PrintedFamily:
     """The family, once the methods and the warnings have it."""
     family = family_in(draft, layout, pairs)
     family.describe(layout.measure.title)
@@ -69,7 +69,7 @@ def _comparisons(part: Comparisons, draft: Draft) -> None:
         draft.statements += pair_statements([f for f in families if f.pairs.kind == kind], noun)
 
 
-def _show(draft: Draft, part: Comparisons, family: Family) -> None:
+def _show(draft: Draft, part: Comparisons, family: PrintedFamily) -> None:
     layout, pairs = part.layout, family.pairs
     if not pairs.tested:
         draft.notes.append(f"No comparison {family.title} could be tested.")

@@ -35,7 +35,7 @@ def title_of(kind: str, suffix: str = "") -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Family:
+class PrintedFamily:
     draft: Draft
     pairs: Pairs
     title: str = ""
@@ -149,7 +149,7 @@ def sidedness(hypothesis: Hypothesis, *, is_ratio: bool = False) -> str:
     )
 
 
-def legend(families: Sequence[Family], subject: str = "") -> str:
+def legend(families: Sequence[PrintedFamily], subject: str = "") -> str:
     """`subject` is for a table that has only one column of p-values."""
     sizes = sorted({len(family.pairs.tested) for family in families} - {0} or {0})
     size = counted(sizes[-1], "comparison")

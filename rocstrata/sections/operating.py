@@ -17,7 +17,7 @@ from rocstrata.results.layout import Layout
 from rocstrata.sections.columns import Column, reason_of, stubs, text
 from rocstrata.sections.comparisons import described
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import Family, named_tests
+from rocstrata.sections.family import PrintedFamily, named_tests
 from rocstrata.sections.methods import OWN_TEST, own_intervals
 from rocstrata.sections.pair_tables import PairTables
 
@@ -115,7 +115,9 @@ class _Line(NamedTuple):
     layout: Layout | None = None
 
 
-def _show_overall(draft: Draft, part: OperatingPoints, pair: Mapping[Layout, Family]) -> None:
+def _show_overall(
+    draft: Draft, part: OperatingPoints, pair: Mapping[Layout, PrintedFamily]
+) -> None:
     """A column per condition. `pair` has each measure's test, if there is one comparison."""
     first, make = part.layouts[0], draft.columns
     counts = part.counts[first.lines[0][-1]]
@@ -163,15 +165,15 @@ def _show_overall(draft: Draft, part: OperatingPoints, pair: Mapping[Layout, Fam
     draft.show("operating_points", title, columns, lines, footnotes, main=True)
 
 
-def _pair_columns(first: Family) -> list[Column]:
+def _pair_columns(first: PrintedFamily) -> list[Column]:
     """Of a family with one pair."""
 
-    def effect(family: Family) -> Cell:
+    def effect(family: PrintedFamily) -> Cell:
         return family.effect("", lambda _: "A ratio." * family.pairs.is_ratio).cell(
             family.pairs.rows[0]
         )
 
-    def pvalue(family: Family) -> Cell:
+    def pvalue(family: PrintedFamily) -> Cell:
         (row,) = family.pairs.rows
         cell = family.make.cells.pvalue(row["pvalue"], reason_of(row))
         if not family.own or math.isnan(row["pvalue_classical"]):
@@ -182,7 +184,7 @@ def _pair_columns(first: Family) -> list[Column]:
     return [Column(first.name(first.pairs.rows[0]), effect), Column("p", pvalue)]
 
 
-def _sidedness(family: Family) -> str:
+def _sidedness(family: PrintedFamily) -> str:
     """For measures of both directions, and for ratios, at once."""
     options = family.draft.options
     if not family.sidedness:

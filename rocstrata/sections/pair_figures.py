@@ -9,10 +9,10 @@ from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import capital
 from rocstrata.results.comparisons import Tested
 from rocstrata.sections.draft import Draft
-from rocstrata.sections.family import Family
+from rocstrata.sections.family import PrintedFamily
 
 
-def draw_pairs(draft: Draft, families: Sequence[Family]) -> None:
+def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
     tested = [family for family in families if family.pairs.tested]
     if tested:
         caption = (
@@ -28,22 +28,22 @@ def draw_pairs(draft: Draft, families: Sequence[Family]) -> None:
         draft.draw("pvalues", Drawing(caption, partial(_heat_map, square)))
 
 
-def forest_point(family: Family, row: Tested) -> dict[str, object]:
+def forest_point(family: PrintedFamily, row: Tested) -> dict[str, object]:
     point = dict(zip(("estimate", "low", "high"), row.effect, strict=True))
     point |= {"null": family.pairs.null, "equal": float(family.pairs.is_ratio)}
     return {**point, "significant": family.style.is_significant(row["pvalue_adjusted"])}
 
 
-def _has_several_quantities(families: Sequence[Family]) -> bool:
+def _has_several_quantities(families: Sequence[PrintedFamily]) -> bool:
     return len({family.quantity for family in families}) > 1
 
 
-def _panel(family: Family, families: Sequence[Family]) -> str:
+def _panel(family: PrintedFamily, families: Sequence[PrintedFamily]) -> str:
     is_named = _has_several_quantities(families)
     return capital(f"{family.quantity} {family.title}" if is_named else family.title)
 
 
-def _forest(families: Sequence[Family]) -> pd.DataFrame:
+def _forest(families: Sequence[PrintedFamily]) -> pd.DataFrame:
     points = []
     for family in families:
         for row in family.pairs.tested:
@@ -54,7 +54,7 @@ def _forest(families: Sequence[Family]) -> pd.DataFrame:
     return pd.DataFrame(points)
 
 
-def _heat_map(families: Sequence[Family]) -> pd.DataFrame:
+def _heat_map(families: Sequence[PrintedFamily]) -> pd.DataFrame:
     return pd.DataFrame(
         {"panel": _panel(family, families), "row": row, "column": column, "value": value}
         | {"alpha": family.style.alpha}

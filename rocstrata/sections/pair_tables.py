@@ -9,13 +9,13 @@ from rocstrata.report.table import Cell, capital
 from rocstrata.results.comparisons import Tested
 from rocstrata.sections.columns import Column, stubs
 from rocstrata.sections.draft import Draft
-from rocstrata.sections.family import Family, legend
+from rocstrata.sections.family import PrintedFamily, legend
 from rocstrata.sections.methods import CLASSICAL_P
 
 _NAMES_AS_HEADER = 44  # characters in all; longer names are numbered in a matrix's header
 
 
-class _Line(NamedTuple):
+class _PairLine(NamedTuple):
     labels: Sequence[str]
     pvalues: Mapping[str, float]
 
@@ -25,13 +25,13 @@ class PairTables:
     """`families` share one hypothesis, and are keyed by their row labels, which `headings` name."""
 
     draft: Draft
-    families: Mapping[tuple[str, ...], Family]
+    families: Mapping[tuple[str, ...], PrintedFamily]
     subject: str
     headings: Sequence[str] = ()
     source: str = "comparisons"
 
     @classmethod
-    def of(cls, family: Family, source: str = "comparisons") -> "PairTables":
+    def of(cls, family: PrintedFamily, source: str = "comparisons") -> "PairTables":
         return cls(family.draft, {(): family}, f"{family.quantity} {family.title}", (), source)
 
     @property
@@ -85,13 +85,13 @@ class PairTables:
         if is_numbered := sum(map(len, names)) > _NAMES_AS_HEADER:
             headers = {name: f"({i})" for i, name in enumerate(names, 1)}
         lines = [
-            _Line([*key, f"{headers[name]} {name}" if is_numbered else name], pvalues)
+            _PairLine([*key, f"{headers[name]} {name}" if is_numbered else name], pvalues)
             for key, matrix in matrices.items()
             for name, pvalues in matrix.items()
         ]
 
         def column(name: str) -> Column:
-            def cell(line: _Line) -> Cell:
+            def cell(line: _PairLine) -> Cell:
                 p = line.pvalues.get(name, math.nan)
                 return Cell() if math.isnan(p) else families[0].make.cells.pvalue(p)
 

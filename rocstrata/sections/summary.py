@@ -11,7 +11,7 @@ from rocstrata.sections.columns import Column, reason_of, text
 from rocstrata.sections.comparisons import family_in, leads_with_matrix
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimates import intervals_footnote
-from rocstrata.sections.family import Family, legend, named_tests
+from rocstrata.sections.family import PrintedFamily, legend, named_tests
 from rocstrata.sections.measures import caveat, meaning_of
 from rocstrata.sections.methods import CLASSICAL_P
 
@@ -31,7 +31,10 @@ def _estimate(draft: Draft, heading: str) -> Column:
 
 
 def _effect_columns(
-    family: Family, heading: str, rows: Sequence[Tested], pick: Callable[[int], Tested | None]
+    family: PrintedFamily,
+    heading: str,
+    rows: Sequence[Tested],
+    pick: Callable[[int], Tested | None],
 ) -> list[Column]:
     """The effect, its p-value and, beside one of ours, the classical one."""
 
@@ -81,7 +84,7 @@ def _by_row(draft: Draft, part: Summary) -> None:
     )
 
 
-def _against_reference(part: Summary, own: Summarized, family: Family) -> list[Column]:
+def _against_reference(part: Summary, own: Summarized, family: PrintedFamily) -> list[Column]:
     what = capital(family.pairs.word) + f" in {own.layout.quantity}" * (len(part.measures) > 1)
     effect, *pvalues = _effect_columns(
         family,

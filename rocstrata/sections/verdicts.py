@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 
 from rocstrata.errors import Caution, listing
 from rocstrata.results.comparisons import Tested
-from rocstrata.sections.family import Family
+from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import OWN_TEST, TESTS
 
 if TYPE_CHECKING:
@@ -16,7 +16,7 @@ _MOST_NAMED = 4
 _SIDES = {"two-sided": "to differ from", "greater": "above", "less": "below"}
 
 
-def pair_statements(families: Sequence[Family], noun: str) -> list[str]:
+def pair_statements(families: Sequence[PrintedFamily], noun: str) -> list[str]:
     """The one comparison; or those of several that are significant, and how many they are."""
     tested = [(family, row) for family in families for row in family.pairs.tested]
     if len(tested) < 2:
@@ -32,7 +32,7 @@ def pair_statements(families: Sequence[Family], noun: str) -> list[str]:
     return [f"{text}.", *(_verdict(first, row) for row in named[:_MOST_NAMED])]
 
 
-def _verdict(family: Family, row: Tested) -> str:
+def _verdict(family: PrintedFamily, row: Tested) -> str:
     style, pairs = family.style, family.pairs
     first, second = family.sides(row)
     x = f"{first} ({style.number(row['estimate_x'])})"
@@ -58,7 +58,7 @@ def _verdict(family: Family, row: Tested) -> str:
     return f"{where}, {x} is above {y} by {gap}, {p}."
 
 
-def _pvalue(family: Family, row: Tested) -> str:
+def _pvalue(family: PrintedFamily, row: Tested) -> str:
     text = "adjusted " * family.is_adjusted + family.style.p_equals(row["pvalue_adjusted"])
     if not row.is_own:
         return text
@@ -69,7 +69,7 @@ def _pvalue(family: Family, row: Tested) -> str:
     return f"{text} by {OWN_TEST} ({family.style.p_equals(classical)} by {name})"
 
 
-def warn_of_verdicts(family: Family, *, headline: bool) -> None:
+def warn_of_verdicts(family: PrintedFamily, *, headline: bool) -> None:
     """Where our own test and the classical one disagree on a pair of conditions."""
     style, found = family.style, []
     for row in family.own:
@@ -93,7 +93,7 @@ def warn_of_verdicts(family: Family, *, headline: bool) -> None:
         family.draft.notes.append(Caution(text))
 
 
-def warn_of_direction(family: Family, measure: "Measure | None" = None) -> None:
+def warn_of_direction(family: PrintedFamily, measure: "Measure | None" = None) -> None:
     """A margin makes a test one-sided, so the order of each pair decides what is shown."""
     options, notes = family.draft.options, family.draft.notes
     if measure and measure.ideal is not None and family.sidedness and family.pairs.tested:

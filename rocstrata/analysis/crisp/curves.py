@@ -24,9 +24,9 @@ from rocstrata.results import Idle, Part, Row
 from rocstrata.results.comparisons import Tested
 from rocstrata.results.curves import (
     FEWEST_FOR_CURVE_TEST,
-    Curve,
     CurvePoints,
     CurveTests,
+    DrawnCurve,
     RocCurves,
 )
 from rocstrata.results.estimates import Estimates
@@ -83,7 +83,7 @@ def roc_curves(views: Sequence[View], cutoffs: Sequence[Chosen]) -> Iterator[Roc
         yield RocCurves(view.layout, view.measure.model, is_tested, curve, bool(cutoffs))
 
 
-def _curve(view: View, cutoffs: Sequence[Chosen], key: Key) -> Curve:
+def _curve(view: View, cutoffs: Sequence[Chosen], key: Key) -> DrawnCurve:
     estimate, reading, _ = view.groups[key]
     area = estimate if view.measure.is_area else _fit(view, key)
     limits, marks = limits_of(area, view.options), []
@@ -99,7 +99,7 @@ def _curve(view: View, cutoffs: Sequence[Chosen], key: Key) -> Curve:
         "cutoff": pd.DataFrame(marks, columns=["fpf", "tpf"], dtype=float),
     }
     points = pd.concat([frame.assign(kind=kind) for kind, frame in kinds.items()])
-    return Curve((area.value, limits.low, limits.high), points)
+    return DrawnCurve((area.value, limits.low, limits.high), points)
 
 
 def curve_points(view: View, at_fpf: Sequence[float], at_tpf: Sequence[float] = ()) -> CurvePoints:

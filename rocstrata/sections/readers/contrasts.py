@@ -9,7 +9,7 @@ from rocstrata.results import Row
 from rocstrata.results.readers import ReaderContrasts
 from rocstrata.sections.columns import Column, text
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import Family
+from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.pair_figures import draw_pairs
 from rocstrata.sections.pair_tables import PairTables
 from rocstrata.sections.readers.words import EFFECTS, WITH_RUNS, spoken
@@ -26,12 +26,12 @@ _COMPONENTS = {
 _COVARIANCES = {"influence": "influence values", "jackknife": "the jackknife"}
 
 
-def family_of(draft: Draft, part: ReaderContrasts) -> Family:
+def family_of(draft: Draft, part: ReaderContrasts) -> PrintedFamily:
     panel = part.panel
     title = "between the model and the readers" if panel.model else "between modalities"
     title += f", by {panel.place.factor}" * (not panel.is_whole)
     names = partial(spoken, "model" if panel.model else "modality")
-    return Family(draft, part.pairs, title, f"mean {panel.quantity}", names)
+    return PrintedFamily(draft, part.pairs, title, f"mean {panel.quantity}", names)
 
 
 @section.register

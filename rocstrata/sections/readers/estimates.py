@@ -13,7 +13,7 @@ from rocstrata.results.estimates import Value
 from rocstrata.results.readers import ReaderEstimates, Readings
 from rocstrata.sections.columns import Column, reason_of, text
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import Family
+from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.measures import add_warnings, describe_measure, meaning_of
 from rocstrata.sections.methods import own_intervals
 from rocstrata.sections.readers.words import EFFECTS, WITH_RUNS, describe_panel, spoken
@@ -91,7 +91,7 @@ def _show(draft: Draft, part: ReaderEstimates) -> None:
     ]
     if part.pair:
         row = part.pair.rows[0]
-        family = Family(draft, part.pair, spoken=partial(spoken, "modality"))
+        family = PrintedFamily(draft, part.pair, spoken=partial(spoken, "modality"))
         columns += _pair_columns(family, row, part)
         how = " divided by " if part.pair.is_ratio else " minus "
         footnotes += [
@@ -104,7 +104,7 @@ def _show(draft: Draft, part: ReaderEstimates) -> None:
     draft.show("summary", title, columns, lines, footnotes, source="estimates", main=True)
 
 
-def _pair_columns(family: Family, row: Tested, part: ReaderEstimates) -> list[Column]:
+def _pair_columns(family: PrintedFamily, row: Tested, part: ReaderEstimates) -> list[Column]:
     cells = family.draft.columns.cells
 
     def effect(reader: str | None) -> Cell:

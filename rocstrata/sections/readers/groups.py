@@ -9,7 +9,7 @@ from rocstrata.report.table import capital
 from rocstrata.results.readers import ReaderGroups, ReaderInteractions
 from rocstrata.sections.columns import Column, text
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import Family
+from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.pair_figures import forest_point
 from rocstrata.sections.readers.contrasts import family_of, show_anova_tests
 from rocstrata.sections.readers.words import describe_panel, spoken
@@ -70,7 +70,7 @@ def _interactions(part: ReaderInteractions, draft: Draft) -> None:
         draft.draw("subgroups", Drawing(caption, partial(_figure, family, heading), what))
 
 
-def _figure(family: Family, heading: str) -> pd.DataFrame:
+def _figure(family: PrintedFamily, heading: str) -> pd.DataFrame:
     return pd.DataFrame(
         forest_point(family, row) | {"panel": "", "name": family.name(row), "heading": heading}
         for row in family.pairs.tested

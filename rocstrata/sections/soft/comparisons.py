@@ -6,7 +6,7 @@ from rocstrata.report.table import capital
 from rocstrata.results.comparisons import Pairs
 from rocstrata.results.soft import SoftComparisons, SoftLayout
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import Family, title_of
+from rocstrata.sections.family import PrintedFamily, title_of
 from rocstrata.sections.methods import TESTS
 from rocstrata.sections.pair_figures import draw_pairs
 from rocstrata.sections.pair_tables import PairTables
@@ -18,10 +18,10 @@ from rocstrata.sections.verdicts import warn_of_direction, warn_of_verdicts
 def _comparisons(part: SoftComparisons, draft: Draft) -> None:
     if part.were_skipped:
         draft.notes.append("With --resamples 0, no differences are tested.")
-    shown: list[Family] = []
+    shown: list[PrintedFamily] = []
     for block in part.blocks:
         for pairs in block.values():
-            Family(draft, pairs).describe("soft measures")
+            PrintedFamily(draft, pairs).describe("soft measures")
         families = _printed(draft, part.layout, block)
         _show(draft, families)
         shown += families.values()
@@ -30,7 +30,7 @@ def _comparisons(part: SoftComparisons, draft: Draft) -> None:
 
 def _printed(
     draft: Draft, layout: SoftLayout, block: Mapping[tuple[str, str, str], Pairs]
-) -> dict[tuple[str, ...], Family]:
+) -> dict[tuple[str, ...], PrintedFamily]:
     """Those of the main measures by the chosen operator, by their row labels."""
     pairs = next(iter(block.values()))
     key = pairs.rows[0].key
@@ -40,7 +40,7 @@ def _printed(
     if not pairs.of_conditions:
         title += layout.suffix(key.condition)
     return {
-        (name, capital(measure.title)): Family(
+        (name, capital(measure.title)): PrintedFamily(
             draft,
             block[name, measure.name, draft.options.operator],
             title,
@@ -51,7 +51,7 @@ def _printed(
     }
 
 
-def _show(draft: Draft, by_labels: Mapping[tuple[str, ...], Family]) -> None:
+def _show(draft: Draft, by_labels: Mapping[tuple[str, ...], PrintedFamily]) -> None:
     families = list(by_labels.values())
     title, kind, margin = families[0].title, families[0].pairs.kind, draft.options.margin
     tested = sum(len(family.pairs.tested) for family in families)
