@@ -1,7 +1,7 @@
 """Every option's meaning and default, once. Flags and keywords are both made from these."""
 
 import inspect
-from collections.abc import Callable, Collection, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
 from functools import partial
