@@ -2,6 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
+from typing import NamedTuple, Self
 
 
 class InputError(ValueError):
@@ -18,12 +19,50 @@ class InputError(ValueError):
     """
 
 
+class Doubt(InputError):
+    """A table can be read in several ways. `remedy` has the options that choose the first."""
+
+    def __init__(self, message: str, remedy: Sequence[str] = ()) -> None:
+        super().__init__(message)
+        self.remedy = remedy
+
+
 class Caution(str):
     """A note that may change a conclusion. Reports list these first, as warnings."""
 
 
 class Account(str):
     """A note on what was read. Reports open with these."""
+
+
+class ColumnRole(NamedTuple):
+    file: str
+    column: str
+    role: str
+    reason: str
+
+
+class RoleList(Account):
+    """The role of each of a file's columns: a sentence, which keeps them for tables and lists."""
+
+    columns: Sequence[ColumnRole] = ()
+
+    @classmethod
+    def of(cls, columns: Sequence[ColumnRole], rest: str = "Not used") -> Self:
+        roles = by_role(columns)
+        unused = roles.pop("unused", [])
+        parts = "; ".join(f"{role} = {listing(own, most=6)}" for role, own in roles.items())
+        tail = f" {rest}: {listing(unused)}." if unused else ""
+        made = cls(f"Columns of {columns[0].file}: {parts or 'none has a role'}.{tail}")
+        made.columns = columns
+        return made
+
+
+def by_role(columns: Iterable[ColumnRole]) -> dict[str, list[str]]:
+    found: dict[str, dict[str, None]] = {}
+    for item in columns:
+        found.setdefault(item.role.replace("_", " "), {})[item.column] = None
+    return {role: list(own) for role, own in found.items()}
 
 
 def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> str:

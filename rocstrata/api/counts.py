@@ -100,6 +100,8 @@ def sample_size(
     decimal: str | None = None,
     encoding: str | None = None,
     where: Pairs = None,
+    ignore: Texts = None,
+    join: choices.Join | None = None,
 ) -> "Report":
     """Find the cases that a study needs or, given ``cases``, its power.
 

@@ -197,6 +197,7 @@ def monitor(
     decimal: str | None = None,
     encoding: str | None = None,
     where: Pairs = None,
+    ignore: Texts = None,
 ) -> "Report":
     """Compare each period's reliabilities with a baseline's, as Habas et al. [1]_ propose.
 

@@ -77,6 +77,9 @@ def compare(
     decimal: str | None = None,
     encoding: str | None = None,
     where: Pairs = None,
+    ignore: Texts = None,
+    join: choices.Join | None = None,
+    aggregate: str | None = None,
 ) -> "Report":
     """Compare ROC curves across reliability strata, groups, conditions or readers.
 
@@ -147,6 +150,9 @@ def fit_curves(
     decimal: str | None = None,
     encoding: str | None = None,
     where: Pairs = None,
+    ignore: Texts = None,
+    join: choices.Join | None = None,
+    aggregate: str | None = None,
 ) -> "Report":
     """Describe each score's ROC curve, without comparing them.
 
@@ -224,6 +230,9 @@ def reader_study(
     decimal: str | None = None,
     encoding: str | None = None,
     where: Pairs = None,
+    ignore: Texts = None,
+    join: choices.Join | None = None,
+    aggregate: str | None = None,
 ) -> "Report":
     """Compare modalities, or a model with a panel, in a study with several readers.
 
@@ -292,6 +301,8 @@ def soft_summary(
     decimal: str | None = None,
     encoding: str | None = None,
     where: Pairs = None,
+    ignore: Texts = None,
+    join: choices.Join | None = None,
 ) -> "Report":
     """Summarize sensitivity and its kin for soft labels, with intervals over patients.
 

@@ -3,11 +3,12 @@
 import atexit
 import gc
 import os
+import shlex
 import sys
 from contextlib import suppress
 
 from rocstrata.cli.commands import app_for
-from rocstrata.errors import InputError
+from rocstrata.errors import Doubt, InputError
 
 
 def main() -> None:
@@ -25,6 +26,9 @@ def main() -> None:
     try:
         app_for(sys.argv[1:2])(prog_name="rocstrata")
     except (InputError, OSError) as error:
+        message = " ".join(str(error).splitlines())
+        if isinstance(error, Doubt):
+            message += f" Try: {shlex.join(['rocstrata', *sys.argv[1:], *error.remedy])}"
         with suppress(OSError):
-            print(f"rocstrata: {' '.join(str(error).splitlines())}", file=sys.stderr)
+            print(f"rocstrata: {message}", file=sys.stderr)
         sys.exit(2)

@@ -68,6 +68,8 @@ ROLES = {
 SCORE_WORDS = _names(
     "o p score scores prob probs proba probability logit rating pred output"
 ) | _names("logits probabilities")
+# Those of them that only a model's output has.
+OUTPUT_WORDS = _names("o prob probs proba probability probabilities logit logits pred output model")
 RELIABILITY_WORDS = ROLES["reliability"]
 # A constant with one of these in its name is a rival model, and with one of those a setting.
 BASELINE_WORDS = _names("baseline dummy chance null constant naive majority prior model")
@@ -84,6 +86,17 @@ REPEATS = {
     ),
 }
 ALSO_ORDINARY = _names("run trial finding pathology abnormality disease mi", _ID)
+# Words that tell what a column is, once it is known that the cases come again under it.
+SLOT_WORDS = {
+    "iteration": _names("seed run repeat repetition rep replicate iteration trial init"),
+    "reader": _names("reader rater observer radiologist pathologist annotator grader rad rdr r"),
+    "condition": _names(
+        """condition modality model method classifier algorithm algo arch architecture backbone
+        network net system approach variant version experiment config pipeline estimator learner
+        technique detector predictor software tool"""
+    ),
+    "task": _names("task finding pathology abnormality disease endpoint"),
+}
 FALLBACK_TRUTHS = _names("event death died dead cancer diseased response is_case")
 COUNTS = _names(
     "count counts freq frequency frequencies n cases n_cases num_cases n_obs n_rows count_star"
@@ -99,9 +112,14 @@ SPREAD_WORDS = _names(
 COVARIATE_WORDS = _names("age sex gender male female bmi height smoker smoking")
 _PLACES = _names("hospital centre institution clinic scanner vendor device race ethnicity")
 _UNITS = _names("y yr yrs years months cm m kg code at diagnosis baseline group")
+_COUNTERS = _names("number num no nr idx index year month day date seq order")
+_PROPERTIES = _names("quality motion blur snr artifact artefact sharpness purity confidence")
 REFERENCE_WORDS = _names("truth label gold gt reference consensus outcome biopsy adjudicated")
 EPOCH_WORDS = _names("epoch step checkpoint ckpt")
-VIEW_WORDS = _names("view side eye laterality frame slice visit lesion tile patch")
+VIEW_WORDS = _names(
+    "view side eye laterality frame slice visit session timepoint lesion tile patch",
+)
+VIEWS = _names("l r left right od os cc mlo lcc rcc lmlo rmlo ap pa frontal lateral pre post")
 PATIENT_WORDS = _names("patient subject participant person animal mouse donor video clip volunteer")
 TIME_WORDS = _names("time days months years weeks duration")
 EVENT_WORDS = _names("event status death dead died censored relapse recurrence progression")
@@ -127,6 +145,10 @@ TRUTH_LABELS = (
     ("healthy", "diseased"),
     ("control", "case"),
 )
+
+# Labels that no other column than a truth has.
+DIAGNOSES = _names("malignant abnormal diseased case")
+FLAG_WORDS = _names("correct error wrong flag flagged excluded included valid train test holdout")
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—"])
 NO_NEIGHBOR = frozenset(["nn"])
@@ -164,13 +186,30 @@ def is_label(name: str) -> bool:
         "bookkeeping",
         "origin of r",
     )
-    return is_id(name) or has_role(name, *roles)
+    return is_id(name) or has_role(name, *roles) or words(name)[-1:] == ["version"]
 
 
 def may_be_measured(name: str) -> bool:
     """Whether a label's name, such as `lesion` or `model`, may be a finding's or a score's."""
-    bare = len(words(name)) == 1 and not key(name).endswith(tuple(_ID.split()))
-    return bare and has_role(name, "case", "condition", "reader")
+    return is_id(name) or has_role(name, "condition", "reader")
+
+
+def is_bare(name: str) -> bool:
+    return len(words(name)) == 1 and not key(name).endswith(tuple(_ID.split()))
+
+
+def is_reliability(column: str) -> bool:
+    return is_marked(column, RELIABILITY_WORDS)
+
+
+def is_counter(column: str) -> bool:
+    """`slice_number` or `survey_year`, which are no scores if their cells are whole numbers."""
+    return len(words(column)) > 1 and words(column)[-1] in _COUNTERS
+
+
+def describes(column: str) -> bool:
+    """Whether the name is that of a property of the case, such as `quality_score`."""
+    return is_marked(column, _PROPERTIES) and not is_marked(column, OUTPUT_WORDS)
 
 
 def is_marked(column: str, marks: frozenset[str]) -> bool:
@@ -197,7 +236,9 @@ def is_covariate(column: str) -> bool:
 def is_follow_up(column: str) -> bool:
     return bool(
         re.search(
-            r"follow.?up|surv|time.?to|(^|_)(fu|futime|tte|os|pfs|dfs)(_|$)", column, re.IGNORECASE
+            r"follow.?up|surv(?!e)|time.?to|(^|_)(fu|futime|tte|os|pfs|dfs)(_|$)",
+            column,
+            re.IGNORECASE,
         )
     )
 

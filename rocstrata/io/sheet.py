@@ -59,17 +59,6 @@ def label_text(value: object) -> str:
 
 
 @dataclass(frozen=True, eq=False)
-class Tasks:
-    """Findings or classes that stand side by side, each with its truth and its scores by row."""
-
-    truths: dict[str, Bools | Floats]
-    scores: dict[tuple[str, str], Floats]  # by model and task
-    exclusive: bool = False
-    positive: list[str] = field(default_factory=list)
-    negative: list[str] = field(default_factory=list)
-
-
-@dataclass(frozen=True, eq=False)
 class Sheet:
     """The frame's index holds the file's line numbers, or a data frame's own row labels."""
 
@@ -83,14 +72,9 @@ class Sheet:
     # ROCKIT files name their scores, and say which of them were negated to point upward.
     declared_scores: dict[str, int] = field(default_factory=dict)
     codes: dict[str, dict[str, Any]] = field(default_factory=dict)  # behind a column's value labels
-    # What a format or a shape has found out.
-    declared: dict[str, list[str]] = field(default_factory=dict)  # columns by role
-    tasks: Tasks | None = None
-    levels: dict[str, float] = field(default_factory=dict)  # ratings in words, as numbers
-    rated: tuple[str, ...] = ()  # the columns that --order made numbers of
+    declared: dict[str, list[str]] = field(default_factory=dict)  # by a format or a path, by role
     aligned: bool = False  # one of a dict of tables, whose index pairs their rows
     measure: str | None = None
-    derived: bool = False  # whether its columns are no longer the file's
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
     _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
     _parsed: dict[str, Parsed] = field(default_factory=dict, init=False)
@@ -98,10 +82,6 @@ class Sheet:
     @cached_property
     def columns(self) -> list[str]:
         return list(self.frame.columns)
-
-    def declaring(self, **roles: list[str]) -> "Sheet":
-        found = {role.replace("_", " "): columns for role, columns in roles.items()}
-        return replace(self, declared=self.declared | found)
 
     def coded(self, column: str) -> dict[str, str]:
         """Each value label's number, both in their plain form."""
@@ -149,35 +129,17 @@ class Sheet:
             self._early[column] = list(values[~values.isna()][:11])
         return self._early[column]
 
-    def _early_numbers(self, column: str) -> Parsed:
-        """The first 1,000 filled cells. Every shape asks about them, so they are parsed once."""
-        if column not in self._parsed:
-            cells = self.frame[column].dropna().iloc[:1000]
-            self._parsed[column] = parse_numbers(cells, self.decimal, names.NO_NEIGHBOR)
-        return self._parsed[column]
-
     def is_numeric(self, column: str) -> bool:
         """Whether the column is meant as numbers, even if a few of its cells are not."""
         values = self.frame[column]
         if _holds_numbers(values):
             return bool(self.early(column) or values.notna().any())
-        parsed = self._early_numbers(column)
+        if column not in self._parsed:
+            cells = values.dropna().iloc[:1000]
+            self._parsed[column] = parse_numbers(cells, self.decimal, names.NO_NEIGHBOR)
+        parsed = self._parsed[column]
         good = np.count_nonzero(~np.isnan(parsed.values) | parsed.ambiguous)
         return bool(good > np.count_nonzero(parsed.bad & ~parsed.ambiguous))
-
-    def is_label(self, column: str) -> bool:
-        """Whether the column names things, as its name says and its cells allow."""
-        return names.is_label(column) and not self.is_measured(column)
-
-    def is_measured(self, column: str) -> bool:
-        """A `Nodule` of 0 and 1 is a finding, and an `image` of 0.93 a score; neither is an id."""
-        if len(self.frame) < 10 or not (names.may_be_measured(column) and self.is_numeric(column)):
-            return False
-        values = np.unique(self._early_numbers(column).values)
-        if len(values) <= 3 and np.isin(values, (-1, 0, 1)).all():
-            whole = self.frame[column].nunique() <= 3
-            return whole and names.has_role(column, "case")
-        return bool(len(values) >= 10 and np.mean(values % 1 > 0) > 0.5 and np.nanmin(values) < 1)
 
     def numbers(self, column: str, missing: Collection[str] = ()) -> Floats:
         values = self.frame[column]

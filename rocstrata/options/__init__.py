@@ -75,6 +75,9 @@ class Options:
         "The fold of a cross-validation; or 'none'. Neighbors come from a case's own."
     )
     imputation: str | None = _column("The number of each stacked imputation; or 'none'.")
+    aggregate: str | None = _columns(
+        None, "One case per value, with its rows' highest or mean score.", "COLUMN:max|mean"
+    )
 
     reliability: Names = _strata(
         (), "The reliability r; one for all scores, or one each.", "COLUMN"
@@ -181,7 +184,6 @@ class Options:
     feature: Names = _neighbors(
         (), "A feature. Repeatable; by default, all other columns.", "COLUMN"
     )
-    ignore: Names = _neighbors((), "A column that is no feature. Repeatable.", "COLUMN")
     radius: Numbers = _neighbors(
         (), "The neighborhood's radius, on features scaled to [-1, 1].", "R"
     )
@@ -251,6 +253,10 @@ class Options:
     decimal: str | None = _file(None, "The decimal mark: . or ,", "CHAR")
     encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
     where: Names = _file((), "Keep only these rows. Repeatable.", "COLUMN=VALUE")
+    ignore: Names = _file((), "A column that has no role. Repeatable.", "COLUMN")
+    join: choices.Join | None = _file(
+        None, "With 'rows', files or runs without an id hold the same cases in the same order."
+    )
 
     @classmethod
     def of(cls, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Self:

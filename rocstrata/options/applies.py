@@ -62,7 +62,7 @@ class Situation(Enum):
     )
     MARKS = _refuses(
         "free-response data",
-        *("count", "task", "iteration", "imputation", "by", "truth"),
+        *("count", "task", "iteration", "imputation", "by", "truth", "aggregate"),
         is_design=True,
     )
     SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)

@@ -67,7 +67,7 @@ class Report:
     >>> import rocstrata
     >>> report = rocstrata.compare(rocstrata.load_example())
     >>> list(report.tables)
-    ['estimates', 'comparisons', 'tests', 'summary']
+    ['estimates', 'comparisons', 'tests', 'summary', 'columns']
     >>> report.figures[0]
     'strata'
     """

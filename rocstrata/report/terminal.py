@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from rich.cells import cell_len
 from rich.text import Text
 
+from rocstrata.errors import RoleList, by_role, listing
 from rocstrata.report.table import Cell, Document, Table, plain
 
 _GAP = 2
@@ -15,8 +16,9 @@ _NAME_WIDTHS = (44, 26, 16)  # names wrap at the first of these that lets the ta
 def render(document: Document, width: int, *, full: bool) -> Text:
     blocks = [_paragraph(document.title, width, style="bold")] if document.title else []
     blocks += _list("Warnings", document.warnings, width)
-    if document.read:
-        blocks.append(_paragraph(" ".join(document.read), width))
+    blocks += [_roles(note, width) for note in document.read if isinstance(note, RoleList)]
+    if sentences := [note for note in document.read if not isinstance(note, RoleList)]:
+        blocks.append(_paragraph(" ".join(sentences), width))
     if document.statements:
         blocks.append(
             Text("\n").join(_paragraph(text, width, lead="- ") for text in document.statements)
@@ -28,6 +30,17 @@ def render(document: Document, width: int, *, full: bool) -> Text:
         blocks.append(_paragraph(f"More with --full or --table NAME: {others}.", width))
     blocks += _list("Notes", document.notes, width)
     return Text("\n\n").join(blocks) + "\n"
+
+
+def _roles(account: RoleList, width: int) -> Text:
+    roles = by_role(account.columns)
+    indent = max(map(len, roles)) + _GAP
+    lines = [
+        _paragraph(listing(columns, most=8, quote=False), width, lead=f"  {role:<{indent}}")
+        for role, columns in roles.items()
+    ]
+    heading = _paragraph(f"Columns of {account.columns[0].file}", width, style="bold")
+    return Text("\n").join([heading, *lines])
 
 
 def _list(heading: str, items: Sequence[str], width: int) -> list[Text]:

@@ -3,11 +3,14 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import singledispatch
+from operator import itemgetter
 from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
+import pandas as pd
+
 from rocstrata.choices import Alternative
-from rocstrata.errors import Account, Caution
+from rocstrata.errors import Account, Caution, RoleList, by_role
 from rocstrata.options import Options
 from rocstrata.options.values import flag
 from rocstrata.report.drawing import Drawing
@@ -16,7 +19,7 @@ from rocstrata.report.references import known_references
 from rocstrata.report.report import Report
 from rocstrata.report.table import Document, Table
 from rocstrata.results import Idle, Part, Results
-from rocstrata.sections.columns import Column, Columns, body_of
+from rocstrata.sections.columns import Column, Columns, body_of, text
 from rocstrata.sections.methods import Records
 from rocstrata.version import __version__
 
@@ -102,6 +105,14 @@ class Draft:
         settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
         sentences = dict.fromkeys([*self.methods, *self.records.sentences(), *self.closing])
         notes = dict.fromkeys(self.notes)
+        roles = [item for note in notes if isinstance(note, RoleList) for item in note.columns]
+        tables = dict(results.tables)
+        if roles:
+            settings["resolved"] = by_role(roles)
+            tables["columns"] = pd.DataFrame(roles)
+            headings = ("File", "Column", "Role", "Reason")
+            shown = [text(heading, itemgetter(i)) for i, heading in enumerate(headings)]
+            self.show("columns", "The role of each column", shown, roles)
         document = Document(
             title,
             self.statements,
@@ -115,7 +126,7 @@ class Draft:
         )
         paths = [item.path for item in self.read.inputs if item.path]
         return Report(
-            results.tables,
+            tables,
             settings,
             document,
             self.drawings,

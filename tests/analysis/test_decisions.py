@@ -61,7 +61,9 @@ def test_each_condition_has_its_cutoff_and_the_prevalence_moves_predictive_value
 @pytest.mark.parametrize("measure", ["calibration_intercept", "calibration_slope", "net_benefit"])
 def test_risks_must_be_probabilities(measure, cases):
     with pytest.raises(InputError, match=rf"{measure}.*\[0, 1\]"):
-        compare(cases.assign(image=100 * cases["image"]), measure=measure, threshold=0.2)
+        compare(
+            cases.assign(image=100 * cases["image"]), score="image", measure=measure, threshold=0.2
+        )
 
 
 def test_risks_of_exactly_0_are_noted(cases):

@@ -7,7 +7,8 @@ from sklearn.metrics import roc_auc_score
 from rocstrata import load_example, study
 from rocstrata.analysis.study import crisp
 from rocstrata.io.formats.files import open_sheet
-from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.schema.truth import find_truth
 from rocstrata.io.shapes.training import load_training_set
 from rocstrata.options import Options
 from rocstrata.results.study import Experiment, Folds
@@ -19,7 +20,9 @@ ASKED = {"classifier": "grnn", "sigma": SIGMA, "radius": RADIUS, "bins": EDGE, "
 def run(**more):
     options = Options.of(study, ASKED | more)
     roles = Roles(open_sheet(load_example("features"), options), options)
-    truth = roles.sheet.frame[roles.needed("truth", roles.truth())].eq("malignant").to_numpy(float)
+    truth = (
+        roles.sheet.frame[roles.needed("truth", find_truth(roles))].eq("malignant").to_numpy(float)
+    )
     known = load_training_set(roles, truth[:, None])
     return known, crisp.study(known, options)
 

@@ -96,7 +96,7 @@ def test_bad_strata_keep_their_rows_and_leave_the_family(frame):
 @pytest.mark.parametrize("model", MODELS)
 def test_perfect_separation(model, frame, rng):
     tables = compare(
-        frame.assign(a=frame["truth"] + rng.random(160) / 2, b=rng.random(160)), model=model
+        frame.assign(a=frame["truth"] + rng.random(160) / 2, b=rng.normal(size=160)), model=model
     ).tables
     perfect = tables["estimates"].iloc[0]
     assert (perfect["status"], perfect["auc"], perfect["ci_high"]) == ("perfect", 1, 1)

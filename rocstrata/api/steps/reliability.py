@@ -10,8 +10,8 @@ from rocstrata.errors import InputError, listing
 from rocstrata.io import names
 from rocstrata.io.formats.embeddings import Embeddings, open_with_embeddings
 from rocstrata.io.formats.files import Source
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.shapes.known import load_known, load_new
-from rocstrata.io.shapes.roles import Roles
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.sections.neighbors import lonely_note, radius_notes

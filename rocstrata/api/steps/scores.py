@@ -6,9 +6,9 @@ from dataclasses import replace
 from rocstrata.analysis import crisp
 from rocstrata.api.steps import read_from
 from rocstrata.io.formats.files import Source, open_sheets
+from rocstrata.io.schema.roles import roles_for
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.memberships import is_soft
-from rocstrata.io.shapes.roles import roles_for
 from rocstrata.io.shapes.tuning import split_for_tuning
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation

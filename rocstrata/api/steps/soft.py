@@ -8,8 +8,8 @@ from rocstrata.api.steps import read_from
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
 from rocstrata.io.formats.files import Source, open_sheets
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.shapes.memberships import SoftCases, load_memberships
-from rocstrata.io.shapes.roles import Roles
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation

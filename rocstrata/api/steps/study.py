@@ -6,10 +6,10 @@ from rocstrata.analysis.study.crisp import study
 from rocstrata.api.steps import read_from, soft
 from rocstrata.errors import InputError, listing
 from rocstrata.io.formats.files import Source, open_sheet
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.schema.truth import find_truth, read_truth
 from rocstrata.io.shapes.memberships import soft_reference
-from rocstrata.io.shapes.roles import Roles
 from rocstrata.io.shapes.training import load_training_set
-from rocstrata.io.shapes.truth import read_truth
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -28,7 +28,7 @@ def run(source: Source, options: Options) -> Report:
     Situation.CRISP_STUDY.check(options)
     if options.along not in (None, "r"):
         raise InputError("In a study, --along takes r, the reliability.")
-    labels = read_truth(sheet, roles.needed("truth", roles.truth()), options)
+    labels = read_truth(sheet, roles.needed("truth", find_truth(roles)), options)
     cases = load_training_set(roles, labels.values[:, None])
     notes = [*cases.notes, f"Positive class: {listing(labels.positive)}."]
     read = read_from([sheet], notes, cases.exclusions)

@@ -13,7 +13,7 @@ import pandas as pd
 
 from rocstrata.arrays import Ints
 from rocstrata.errors import InputError, counted, listing
-from rocstrata.io.formats.layout import SPACE, Layout, extent, find_layout
+from rocstrata.io.formats.layout import SPACE, TextLayout, extent, find_layout
 from rocstrata.io.names import is_known, is_unnamed
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
@@ -70,7 +70,7 @@ def parse_text(
     return Sheet(frame, name, "line", decimal, notes=tuple(notes))
 
 
-def _column_names(layout: Layout, head: list[str], name: str, first_line: int) -> list[str]:
+def _column_names(layout: TextLayout, head: list[str], name: str, first_line: int) -> list[str]:
     header = [" ".join(cell.split()) for cell in layout.header[: extent(layout.header)]]
     line = f"{name}, line {layout.header_line + first_line}"
     if not header:
@@ -111,7 +111,7 @@ def unique_names(header: list[str], where: str) -> list[str]:
 
 
 def _row_lines(
-    body: _Body, layout: Layout, size: int, start: int, name: str
+    body: _Body, layout: TextLayout, size: int, start: int, name: str
 ) -> tuple[Ints, int, list[str]]:
     """Each row's line and the most fields in a row. A value beyond the header is refused."""
     separator = layout.separator
@@ -163,7 +163,7 @@ def _row_lines(
 def _read_body(
     body: _Body,
     rows: int,
-    layout: Layout,
+    layout: TextLayout,
     columns: list[str],
     width: int,
     decimal: str | None,

@@ -15,7 +15,7 @@ _TITLE_ROWS = 50
 
 
 @dataclass(frozen=True)
-class Layout:
+class TextLayout:
     separator: str
     header_line: int  # counted from 0
     body_line: int
@@ -32,7 +32,7 @@ def split_rows(lines: list[str], separator: str) -> list[tuple[int, list[str]]]:
     return [(reader.line_num, [cell.strip() for cell in row]) for row in reader]
 
 
-def find_layout(lines: list[str], separator: str | None) -> Layout:
+def find_layout(lines: list[str], separator: str | None) -> TextLayout:
     if separator is not None:
         separator = _SEPARATOR_NAMES.get(separator.casefold(), separator)
         if len(separator) != 1 or not separator.isascii() or separator in '"\r\n':
@@ -41,7 +41,7 @@ def find_layout(lines: list[str], separator: str | None) -> Layout:
     return max(layouts, key=_plausibility)
 
 
-def _plausibility(layout: Layout) -> tuple[bool, bool, int, float]:
+def _plausibility(layout: TextLayout) -> tuple[bool, bool, int, float]:
     width = extent(layout.header)
     fitting = sum(extent(row) <= width <= len(row) for row in layout.sample)
     known = sum(map(is_known, layout.header))
@@ -57,16 +57,16 @@ def extent(row: list[str]) -> int:
     return next((i + 1 for i in range(len(row) - 1, -1, -1) if row[i]), 0)
 
 
-def _layout(lines: list[str], separator: str) -> Layout:
+def _layout(lines: list[str], separator: str) -> TextLayout:
     rows = split_rows(lines, separator)
     starts = [0, *(end for end, _ in rows)]
     filled = [i for i, (_, row) in enumerate(rows) if any(row)]
     if not filled:
-        return Layout(separator, 0, 0, [], [], 0)
+        return TextLayout(separator, 0, 0, [], [], 0)
     position = _header_position([rows[i][1] for i in filled])
     at = filled[position]
     sample = [rows[i][1] for i in filled[position + 1 :]]
-    return Layout(separator, starts[at], starts[at + 1], rows[at][1], sample, position)
+    return TextLayout(separator, starts[at], starts[at + 1], rows[at][1], sample, position)
 
 
 def _header_position(rows: list[list[str]]) -> int:

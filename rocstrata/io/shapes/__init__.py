@@ -1,1 +1,1 @@
-"""A Sheet to checked cases: one module per table shape, and the column roles."""
+"""Step 2: from a schema to the checked data."""

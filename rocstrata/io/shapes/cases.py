@@ -1,7 +1,7 @@
-"""From one or more tables, wide or long, to the cases of an ROC analysis."""
+"""From the schemas of one or more tables, wide or long, to the cases of an ROC analysis."""
 
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from os.path import splitext
@@ -12,12 +12,12 @@ from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import Account, InputError, counted, listing
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io.names import SCORE_WORDS
-from rocstrata.io.shapes.account import account_for
+from rocstrata.io.schema.model import Schema
+from rocstrata.io.schema.resolve import pairing_of, resolve
+from rocstrata.io.schema.roles import stem
+from rocstrata.io.shapes.aggregates import aggregate_note, reducer
 from rocstrata.io.shapes.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.io.shapes.parts import Part, read_part
-from rocstrata.io.shapes.reshape import reshaped
-from rocstrata.io.shapes.roles import roles_for, stem
 from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -28,84 +28,59 @@ Shared = dict[str, list[Floats | None]]  # by name, each part's values by row
 
 
 def load_cases(sheets: list[Sheet], options: Options) -> Cases:
-    parts = _read_parts(reshaped(sheets, options), options)
-    pairing = "its rows across conditions, readers and runs" if parts[0].is_long else None
-    pairing = "the files" if len(parts) > 1 else pairing
-    index, cluster, cluster_notes = index_cases([part.roles for part in parts], pairing=pairing)
-    if pairing is None and parts[0].truth is not None:
-        check_repeated_ids(parts[0].roles, parts[0].truth.values, "truths")
-    warnings = [
-        note
-        for part in parts
-        for note in account_for(
-            part.roles, part.truth.values if part.truth else None, pooled=pairing is None
-        )
-    ]
+    return cases_of(resolve(sheets, options))
 
+
+def cases_of(parts: list[Schema]) -> Cases:
+    is_paired = pairing_of(parts) is not None
+    index, cluster, cluster_notes = index_cases(parts, is_paired=is_paired)
+    if not is_paired and parts[0].truth is not None:
+        check_repeated_ids(parts[0], np.asarray(parts[0].truth.values, dtype=float), "truths")
     truths = _truths(parts, index)
-    groups, factors = _pooled([dict(part.factors) for part in parts])
+    groups, factors = _pooled([part.factors for part in parts])
     covariates, labelled = _pooled([part.covariates for part in parts])
     readings = [
-        r
+        reading
         for number in range(len(parts))
-        for r in _readings(parts, number, index, truths, groups, covariates)
+        for reading in _readings(parts, number, index, truths, groups, covariates)
     ]
-    readings = _with_directions(readings, options)
+    readings = _with_directions(readings, parts[0].options)
     _check_names(readings)
-    count, weight = (
-        index.per_case(columns, f"{role}s", "Correct it.")
-        if any(c is not None for c in columns)
-        else None
-        for role in ("count", "weight")
-        for columns in [[part.masses.get(role) for part in parts]]
-    )
-
-    exclusions, first = _exclusions(parts, index, truths), parts[0].roles.sheet
-    origins = {part.roles.origin() for part in parts if "reliability" in part.roles.chosen}
-    notes = [note for part in parts for note in (*part.roles.sheet.notes, *part.notes)]
-    if not first.derived:
-        notes += [note for part in parts for note in part.roles.notes()]
-        notes += [*_class_notes(parts, readings), *warnings, *exclusions, *cluster_notes]
+    exclusions = _exclusions(parts, index, truths)
+    notes = [note for part in parts for note in part.notes]
+    notes += [*_class_notes(parts, readings), *exclusions, *cluster_notes]
+    if parts[0].options.aggregate:
+        notes.append(aggregate_note(parts, index))
+    origins = {part.origin for part in parts if "reliability" in part.columns}
+    origins = {"same-cases"} if "same-cases" in origins else origins
     cases = Cases(
         readings,
         cluster,
-        count,
-        weight,
+        _masses(parts, index, "count"),
+        _masses(parts, index, "weight"),
         factors,
         notes,
         exclusions,
-        "same-cases" if "same-cases" in origins else origins.pop() if len(origins) == 1 else None,
-        {role: columns for part in parts for role, columns in part.roles.chosen.items()},
+        origins.pop() if len(origins) == 1 else None,
+        {role: columns for part in parts for role, columns in part.columns.items()},
         frozenset(labelled),
-        any(part.roles.sheet.tasks and part.roles.sheet.tasks.exclusive for part in parts),
-        {word: level for part in parts for word, level in part.roles.sheet.levels.items()},
-        first.measure,
+        any(part.exclusive for part in parts),
+        {word: level for part in parts for word, level in part.levels.items()},
+        parts[0].sheet.measure,
     )
     return _without_unusable(cases)
 
 
-def _read_parts(sheets: list[Sheet], options: Options) -> list[Part]:
-    # A file of truths and groups has scores only if their names say so.
-    parts = [
-        read_part(roles, scores_elsewhere=len(sheets) > 1) for roles in roles_for(sheets, options)
-    ]
-    if not any(part.scores for part in parts) or all(part.truths for part in parts):
-        parts = (
-            [read_part(roles, scores_elsewhere=False) for roles in roles_for(sheets, options)]
-            if len(sheets) > 1
-            else parts
-        )
-    if not any(part.truths for part in parts):
-        parts[0].roles.needed("truth", None)
-    for part in parts:
-        if (not (part.scores or part.factors) and not part.truths) or not any(
-            p.scores for p in parts
-        ):
-            part.roles.needed("score", None)
-    return parts
+def _masses(parts: list[Schema], index: CaseIndex, role: str) -> Floats | None:
+    columns = [part.masses.get(role) for part in parts]
+    if all(column is None for column in columns):
+        return None
+    return index.per_case(columns, f"{role}s", "Correct it.")
 
 
-def _pooled(by_part: list[dict[str, Labels | Floats]]) -> tuple[Shared, dict[str, list[str]]]:
+def _pooled(
+    by_part: Sequence[Mapping[str, Labels | Floats]],
+) -> tuple[Shared, dict[str, list[str]]]:
     """Each column by row, with labels numbered alike in all files; and those labels."""
     values: Shared = {}
     labels = {}
@@ -120,11 +95,11 @@ def _pooled(by_part: list[dict[str, Labels | Floats]]) -> tuple[Shared, dict[str
     return values, labels
 
 
-def _blocks(part: Part, roles: tuple[str, ...]) -> Iterator[tuple[dict[str, str], Ints]]:
+def _blocks(part: Schema, roles: tuple[str, ...]) -> Iterator[tuple[dict[str, str], Ints]]:
     """The rows under each combination of these slots, with its labels."""
     slots = {role: part.slots[role] for role in roles if role in part.slots}
     if not slots:
-        yield {}, np.arange(len(part.roles.sheet.frame))
+        yield {}, np.arange(len(part.sheet.frame))
         return
     shape = [len(labels.names) for labels in slots.values()]
     combined = np.ravel_multi_index([labels.codes for labels in slots.values()], shape)
@@ -138,13 +113,13 @@ def _blocks(part: Part, roles: tuple[str, ...]) -> Iterator[tuple[dict[str, str]
             )
 
 
-def _truths(parts: list[Part], index: CaseIndex) -> dict[Layer, Bools | Floats]:
+def _truths(parts: list[Schema], index: CaseIndex) -> dict[Layer, Bools | Floats]:
     found: dict[Layer, list[tuple[int, Ints, Bools | Floats]]] = {}
     for number, part in enumerate(parts):
         for labels, rows in _blocks(part, ("task", "imputation")) if part.truths else ():
-            for task, values in part.truths.items():
+            for task, truth in part.truths.items():
                 found.setdefault((task or labels.get("task"), labels.get("imputation")), []).append(
-                    (number, rows, values)
+                    (number, rows, truth.values)
                 )
     check_limit("values after pivoting", len(found) * index.size, "Pick some tasks with --where.")
     remedy = "Correct it, pass the right id as --case, or pass the finding as --task."
@@ -162,7 +137,7 @@ def _truths(parts: list[Part], index: CaseIndex) -> dict[Layer, Bools | Floats]:
 
 
 def _readings(
-    parts: list[Part],
+    parts: list[Schema],
     number: int,
     index: CaseIndex,
     truths: dict[Layer, Bools | Floats],
@@ -170,8 +145,9 @@ def _readings(
     covariates: Shared,
 ) -> Iterator[Reading]:
     part, cases = parts[number], index.rows[number]
-    sheet, blocks = part.roles.sheet, list(_blocks(part, tuple(part.slots)))
-    if index.id_columns and part.scores:
+    sheet, blocks = part.sheet, list(_blocks(part, tuple(part.slots)))
+    reduce = reducer(part.options)
+    if index.id_columns and part.scores and not reduce:
         slots = np.empty(len(cases), dtype=np.intp)
         for slot, (_, rows) in enumerate(blocks):
             slots[rows] = slot
@@ -190,6 +166,9 @@ def _readings(
         by_case[cases[rows]] = values[rows]
         return by_case
 
+    def per_case(values: Floats, rows: Ints) -> Floats:
+        return reduce(cases[rows], values[rows], index.size) if reduce else spread(values, rows)
+
     @cache
     def from_other_files(name: str, kind: str) -> Floats:
         return index.per_case(
@@ -199,7 +178,8 @@ def _readings(
     def by_case(shared: Shared, kind: str, rows: Ints) -> dict[str, Floats]:
         own = {name: columns[number] for name, columns in shared.items()}
         return {
-            n: from_other_files(n, kind) if v is None else spread(v, rows) for n, v in own.items()
+            name: from_other_files(name, kind) if values is None or reduce else spread(values, rows)
+            for name, values in own.items()
         }
 
     several = len({score.name for score in part.scores}) > 1
@@ -215,13 +195,8 @@ def _readings(
     ]
     for score in part.scores:
         for (labels, rows), (own_groups, own_covariates) in zip(blocks, described, strict=True):
-            pieces = (
-                [labels["condition"]]
-                if "condition" in labels
-                else [_file_label(sheet)]
-                if len(parts) > 1
-                else []
-            )
+            pieces = [_file_label(sheet)] if len(parts) > 1 else []
+            pieces = [labels["condition"]] if "condition" in labels else pieces
             task = score.task or labels.get("task")
             layers = [(task, labels.get("imputation")), (task, None)]
             truth = next((truths[layer] for layer in layers if layer in truths), None)
@@ -233,7 +208,7 @@ def _readings(
             yield Reading(
                 ": ".join([*pieces, score.name] if several or not pieces else pieces),
                 Outcome(truth),
-                spread(score.values, rows),
+                per_case(score.values, rows),
                 sheet.declared_scores.get(score.name, 1),
                 task,
                 labels.get("reader"),
@@ -242,8 +217,10 @@ def _readings(
                 own_groups,
                 own_covariates,
             )
+    if reduce and any(score.reliability is not None for score in part.scores):
+        raise InputError("A reliability cannot be aggregated. Pass --reliability none.")
     if sheet.declared_scores:
-        Situation.STATED_DIRECTIONS.check(part.roles.options)
+        Situation.STATED_DIRECTIONS.check(part.options)
 
 
 def _with_directions(readings: list[Reading], options: Options) -> list[Reading]:
@@ -281,7 +258,7 @@ def _check_names(readings: list[Reading]) -> None:
         raise InputError("Only some files have a reliability. Add it, or pass --reliability none.")
 
 
-def _class_notes(parts: list[Part], readings: list[Reading]) -> list[str]:
+def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
     lower = list(dict.fromkeys(r.condition for r in readings if r.sign < 0))
     direction = "Higher scores mean positive."
     if lower:
@@ -289,29 +266,26 @@ def _class_notes(parts: list[Part], readings: list[Reading]) -> list[str]:
         direction = f"Lower scores mean positive{some}."
     notes: list[str] = []
     for part in (part for part in parts if part.truths):
-        found = part.truth or part.roles.sheet.tasks
-        assert found is not None
-        classes = (
-            "Each class is positive in turn."
-            if part.truth is None and part.roles.sheet.tasks and part.roles.sheet.tasks.exclusive
-            else "A truth t counts as t of a positive and 1 − t of a negative."
-        )
+        found = next(iter(part.truths.values()))
+        classes = "A truth t counts as t of a positive and 1 − t of a negative."
         if found.positive:
             negative = f"; negative: {listing(found.negative)}" if found.negative else ""
             classes = f"Positive class: {listing(found.positive)}{negative}."
-        notes += [Account(f"{classes} {direction}"), *(part.truth.notes if part.truth else ())]
+        elif part.exclusive:
+            classes = "Each class is positive in turn."
+        notes += [Account(f"{classes} {direction}"), *found.notes]
     return notes
 
 
 def _exclusions(
-    parts: list[Part], index: CaseIndex, truths: dict[Layer, Bools | Floats]
+    parts: list[Schema], index: CaseIndex, truths: dict[Layer, Bools | Floats]
 ) -> list[str]:
     notes = []
     lacking = np.ones(index.size, dtype=bool)
     for values in truths.values():
         lacking &= np.isnan(values)
     for part, cases in zip(parts, index.rows, strict=True):
-        sheet, no_truth = part.roles.sheet, lacking[cases]
+        sheet, no_truth = part.sheet, lacking[cases]
         if part.truth and "task" in part.slots:
             no_truth = np.isnan(part.truth.values)
         no_score = ~no_truth & bool(part.scores)
@@ -326,7 +300,9 @@ def _exclusions(
                     f"Left out {counted(int(rows.sum()), 'row')} with no {what} ({where})."
                 )
         blanks = {
-            task: int(np.isnan(v[~no_truth]).sum()) for task, v in part.truths.items() if task
+            task: int(np.isnan(t.values[~no_truth]).sum())
+            for task, t in part.truths.items()
+            if task
         }
         if named := [f"{task} ({n:,})" for task, n in blanks.items() if n]:
             notes.append(

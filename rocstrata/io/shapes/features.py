@@ -8,7 +8,7 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
-from rocstrata.io.shapes.roles import Roles, shell_word
+from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Sheet
 
 _NO_FEATURE = ("truth", "score", "prediction", "reliability")

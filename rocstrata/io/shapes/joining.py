@@ -7,8 +7,10 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import Caution, InputError, counted
-from rocstrata.io.shapes.roles import Roles, shell_word
+from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.io.schema.design import POSITION, find_ids, require_ids
+from rocstrata.io.schema.model import Schema
+from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, Sheet
 
 FEW_CLUSTERS = 20
@@ -67,9 +69,9 @@ class CaseIndex:
             first = sheet.place(int(np.argmax(keys == keys[row])))
             raise InputError(
                 f"Case '{self.name(part, row)}' appears twice {within} ({sheet.name}, {first} and "
-                f"{sheet.place(row)}). Remove the repeat, pick rows with --where, name the runs "
-                "with --iteration, or pass the "
-                "id of each view or lesion as --case and the patient as --cluster."
+                f"{sheet.place(row)}). Remove the repeat, or name the column that tells the two "
+                "apart: with --condition for models, --iteration for runs, --task for findings, or "
+                "--case for views and lesions, whose patient is then the --cluster."
             )
 
 
@@ -84,26 +86,34 @@ def pooled_labels(parts: Sequence[Labels | None]) -> tuple[list[Ints | None], li
     ], pooled.tolist()
 
 
-def index_cases(
-    parts: list[Roles], *, pairing: str | None
+def rows_as_cases(
+    roles: Roles, pairing: str | None = None
 ) -> tuple[CaseIndex, Ints | None, list[str]]:
-    """Find the cases and their clusters, with notes on what was assumed.
+    """`index_cases`, for a table whose command has found its other roles itself."""
+    find_ids(roles)
+    if pairing:
+        require_ids([roles], pairing)
+    return index_cases([Schema(roles.sheet, roles.options, roles.chosen)], is_paired=bool(pairing))
 
-    `pairing` says why rows must be matched by id; without it, each row is a case.
-    """
-    ids, clusters = [roles.case() for roles in parts], [roles.cluster() for roles in parts]
-    sheets = [roles.sheet for roles in parts]
-    if pairing is None:
-        index = CaseIndex(sheets, [np.arange(len(sheets[0].frame))], len(sheets[0].frame), [])
-        if clusters[0] is None and ids[0] and not parts[0].is_off("cluster"):
+
+def index_cases(
+    parts: Sequence[Schema], *, is_paired: bool
+) -> tuple[CaseIndex, Ints | None, list[str]]:
+    """The cases and their clusters, with notes. Unless rows are paired by id, each is a case."""
+    ids, clusters = ([part.column(role) for part in parts] for role in ("case", "cluster"))
+    sheets, options = [part.sheet for part in parts], parts[0].options
+    size = len(sheets[0].frame)
+    if not is_paired:
+        index = CaseIndex(sheets, [np.arange(size)], size, [])
+        if clusters[0] is None and options.cluster != "none":
             clusters = ids
-    elif _by_position(parts, [*ids, *clusters]):
-        size = len(sheets[0].frame)
+    elif not any(ids):
         note = "The tables have no case id, and were paired by their index."
         return CaseIndex(sheets, [np.arange(size)] * len(parts), size, []), None, [note]
     else:
-        ids = [_pairing_id(*found, pairing) for found in zip(parts, ids, clusters, strict=True)]
         index = _match_ids(sheets, [str(column) for column in ids], clusters)
+    if POSITION in ids and options.join:
+        _check_lengths(parts)
     if not any(clusters):
         return index, None, []
     labels = [
@@ -114,7 +124,7 @@ def index_cases(
     by_row = [None if part is None else np.where(part < 0, np.nan, part) for part in codes]
     by_case = index.per_case(by_row, "clusters", "Correct it.")
     blank = np.isnan(by_case)
-    column, explicit = next(filter(None, clusters)), bool(parts[0].named("cluster"))
+    column, explicit = next(filter(None, clusters)), options.cluster not in (None, "none")
     if len(np.unique(by_case[~blank])) == np.count_nonzero(~blank) and not explicit:
         return index, None, []
     if blank.any():
@@ -140,29 +150,19 @@ def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> li
     return notes
 
 
-def _by_position(parts: list[Roles], ids: list[str | None]) -> bool:
-    """A dict's tables with one index are aligned, as in pandas. Their truths must then agree."""
-    first = parts[0].sheet.frame.index
-    return (
-        len(parts) > 1
-        and not any(ids)
-        and all(roles.sheet.aligned and not roles.candidates("row number") for roles in parts)
-        and not any(roles.chosen.keys() & {"condition", "reader", "iteration"} for roles in parts)
-        and all(roles.sheet.frame.index.equals(first) for roles in parts)
-    )
-
-
-def _pairing_id(roles: Roles, case: str | None, cluster: str | None, pairing: str) -> str:
-    numbers = roles.candidates("row number") if pairing.startswith("the files") else []
-    found = case or cluster or next(iter(numbers), None)
-    if found is None:
-        column = next(iter(roles.chosen.get("condition", [])), None)
-        other = f", or --by {shell_word(column)} if no case is shared" if column else ""
+def _check_lengths(parts: Sequence[Schema]) -> None:
+    """Rows that are matched by their order must be as many in every file and run."""
+    found = {}
+    for part in parts:
+        times = np.bincount(part.sheet.labels(str(part.column("case"))).codes)
+        found[f"{part.sheet.name} has {len(times):,}"] = len(times)
+        if times.min() < times.max():
+            found[f"some conditions or runs of {part.sheet.name} have fewer"] = 0
+    if len(set(found.values())) > 1:
         raise InputError(
-            f"There is no case id in {roles.sheet.name} to match {pairing}. "
-            f"Pass --case COLUMN{other}."
+            f"--join rows needs the same cases everywhere, but {listing(found, quote=False)}. "
+            "Add an id, and pass --case COLUMN."
         )
-    return roles.take("case", [found])[0]
 
 
 def _match_ids(sheets: list[Sheet], ids: list[str], clusters: list[str | None]) -> CaseIndex:
@@ -185,14 +185,14 @@ def _match_ids(sheets: list[Sheet], ids: list[str], clusters: list[str | None]) 
     return CaseIndex(sheets, rows, int(cases.max()) + 1, ids)
 
 
-def check_repeated_ids(roles: Roles, values: Floats, what: str) -> None:
+def check_repeated_ids(schema: Schema, values: Floats, what: str) -> None:
     """Where rows are cases, an id may repeat, but not with two truths unless it is a cluster."""
-    if "case" not in roles.chosen or "cluster" in roles.chosen or roles.is_off("cluster"):
+    column = schema.column("case")
+    if column is None or "cluster" in schema.columns or schema.options.cluster == "none":
         return
-    column = roles.chosen["case"][0]
-    labels = roles.sheet.labels(column)
+    labels = schema.sheet.labels(column)
     blank = labels.codes < 0
-    index = CaseIndex([roles.sheet], [labels.codes + 1], len(labels.names) + 1, [column])
+    index = CaseIndex([schema.sheet], [labels.codes + 1], len(labels.names) + 1, [column])
     remedy = (
         "Correct it, or if its rows are separate findings, pass --task COLUMN or --cluster "
         f"{shell_word(column)}."

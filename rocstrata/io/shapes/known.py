@@ -7,11 +7,11 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_of
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
+from rocstrata.io.schema.roles import Roles, stem
+from rocstrata.io.schema.scores import find_scores
+from rocstrata.io.schema.truth import find_truth, read_truth
 from rocstrata.io.shapes.features import Features, feature_values, load_features
-from rocstrata.io.shapes.joining import index_cases, pooled_labels
-from rocstrata.io.shapes.roles import Roles, stem
-from rocstrata.io.shapes.scores import find_scores
-from rocstrata.io.shapes.truth import read_truth
+from rocstrata.io.shapes.joining import pooled_labels, rows_as_cases
 from rocstrata.io.sheet import Sheet
 from rocstrata.reliability.scaling import Scaling
 
@@ -31,12 +31,12 @@ class KnownCases:
 
 def load_known(roles: Roles, embedded: Floats | None, *, by_fold: bool) -> KnownCases:
     sheet = roles.sheet
-    truth = read_truth(sheet, roles.needed("truth", roles.truth()), roles.options)
-    columns = find_scores(roles, truth, beside_features=True) or [roles.needed("score", None)]
+    truth = read_truth(sheet, roles.needed("truth", find_truth(roles)), roles.options)
+    columns = find_scores(roles, truth, named_only=True) or [roles.needed("score", None)]
     remedy = "Reliability needs probabilities, not logits or ratings."
     scores = [sheet.fractions(column, remedy=remedy) for column in columns]
     suffixes = [f"_{stem(c, names.SCORE_WORDS)}" if len(columns) > 1 else "" for c in columns]
-    _, cluster, _ = index_cases([roles], pairing=None)
+    _, cluster, _ = rows_as_cases(roles)
     folds = roles.groups("fold", roles.one("fold")) if by_fold else None
     usable = ~np.isnan(truth.values) & ~np.isnan(scores).all(axis=0)
     if not usable.any():

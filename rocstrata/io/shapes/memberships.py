@@ -7,16 +7,17 @@ from functools import cached_property
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.errors import InputError, counted, listing
+from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.inference.sample import Cohort
 from rocstrata.io import names
-from rocstrata.io.shapes.account import account_for
-from rocstrata.io.shapes.factors import read_factor
-from rocstrata.io.shapes.joining import CaseIndex, index_cases
-from rocstrata.io.shapes.parts import read_masses
-from rocstrata.io.shapes.roles import Roles, distinct_classes
-from rocstrata.io.shapes.scores import find_reliabilities, find_scores
-from rocstrata.io.shapes.truth import is_fractional
+from rocstrata.io.schema.doubts import account_for
+from rocstrata.io.schema.factors import read_factor
+from rocstrata.io.schema.reliabilities import find_reliabilities
+from rocstrata.io.schema.resolve import read_masses
+from rocstrata.io.schema.roles import Roles, distinct_classes
+from rocstrata.io.schema.scores import find_scores
+from rocstrata.io.schema.truth import find_truth, is_fractional
+from rocstrata.io.shapes.joining import CaseIndex, rows_as_cases
 from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -62,7 +63,7 @@ def is_soft(roles: Roles) -> bool:
         return True
     if not options.truth and any(map(sheet.is_numeric, _prefixed(sheet, "ref").values())):
         return bool(_prefixed(sheet, "pred")) or len(_prefixed(sheet, "ref")) > 1
-    truth = roles.truth()
+    truth = find_truth(roles)
     if truth is None or is_fractional(sheet, truth):
         return truth is not None
     classes = {plain_label(name) for name in _prefixed(sheet, "pred")}
@@ -89,7 +90,7 @@ def soft_reference(roles: Roles) -> tuple[list[str], Floats] | None:
     if any(map(sheet.is_numeric, refs.values())):
         return list(refs), np.array([sheet.fractions(column) for column in refs.values()]).T
     roles.chosen.clear()
-    truth = roles.needed("truth", roles.truth())
+    truth = roles.needed("truth", find_truth(roles))
     if is_fractional(sheet, truth):
         return [POSITIVE], sheet.fractions(truth)[:, None]
     roles.chosen.clear()
@@ -100,7 +101,7 @@ def _read_sides(roles: Roles) -> tuple[list[str], Floats, dict[str, Floats]]:
     """The classes, each row's reference, and its predictions by score column."""
     sheet = roles.sheet
     refs, preds = membership_columns(roles, "ref"), membership_columns(roles, "pred")
-    truth = None if refs else roles.needed("truth", roles.truth())
+    truth = None if refs else roles.needed("truth", find_truth(roles))
     if truth and (is_fractional(sheet, truth) or (not preds and _is_binary(sheet, truth))):
         scores = list(preds.values()) or find_scores(roles, None) or [roles.needed("score", None)]
         check_limit("conditions", len(scores), "Pick the scores with --score.")
@@ -163,7 +164,7 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
     r_columns = find_reliabilities(roles, list(predictions))
     shape = (len(condition.names), len(iteration.names))
     pairing = "its rows across conditions and iterations" if max(shape) > 1 else None
-    index, cluster, notes = index_cases([roles], pairing=pairing)
+    index, cluster, notes = rows_as_cases(roles, pairing)
     slots = condition.codes * shape[1] + iteration.codes
     if pairing:
         index.check_once(0, slots, "in one iteration and condition")
@@ -205,6 +206,7 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
         [
             *sheet.notes,
             *roles.notes(),
+            *_few_fractions(reference, options),
             *account_for(roles, None, pooled=pairing is None),
             *exclusions,
             *notes,
@@ -223,6 +225,23 @@ def _weight_per_sample(roles: Roles, index: CaseIndex) -> Floats | None:
     if not weight.any():
         raise InputError(f"No sample has a weight above 0 in '{column}'. Pick another --weight.")
     return weight
+
+
+def _few_fractions(reference: Floats, options: Options) -> list[str]:
+    """A truth of two classes with some draws in it is likely meant for an ROC analysis."""
+    fractions = int(((reference > 0) & (reference < 1)).sum())
+    if (
+        reference.shape[1] > 1
+        or "measure" not in options.accepted
+        or fractions > len(reference) / 10
+    ):
+        return []
+    return [
+        Caution(
+            f"As {counted(fractions, 'truth')} of {len(reference):,} lie between 0 and 1, this is "
+            "the summary of soft labels. For the area under the ROC curve, pass --measure auc."
+        )
+    ]
 
 
 def _pivoted(values: Floats, places: Ints, shape: tuple[int, int, int]) -> Floats:

@@ -8,9 +8,9 @@ import pandas as pd
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import Caution
 from rocstrata.io import names
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.shapes.dates import calendar_keys, read_dates
-from rocstrata.io.shapes.joining import index_cases
-from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -36,7 +36,7 @@ def load_series(sheet: Sheet, options: Options) -> Series:
     order: list[str] = []
     if period := roles.one("period"):
         periods, order = _read_periods(sheet, period, options.every)
-    _, cluster, notes = index_cases([roles], pairing=None)
+    _, cluster, notes = rows_as_cases(roles)
     owners = owners_of(cluster, len(reliability))
     notes = [*sheet.notes, *roles.notes(), *order, *notes]
     return Series(sheet.name, reliability, owners, cluster is not None, periods, notes)

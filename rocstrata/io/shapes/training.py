@@ -7,9 +7,9 @@ import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError, counted
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.shapes.features import load_features
-from rocstrata.io.shapes.joining import index_cases
-from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.limits import check_limit
 from rocstrata.reliability.scaling import Scaling
 
@@ -36,7 +36,7 @@ def load_training_set(roles: Roles, truth: Floats) -> TrainingSet:
         raise InputError(f"No row of {sheet.name} has a whole reference.")
     note = f"Left out {counted(int((~known).sum()), 'row')} with no truth ({sheet.places(~known)})."
     exclusions = [note] if not known.all() else []
-    _, cluster, notes = index_cases([roles], pairing=None)
+    _, cluster, notes = rows_as_cases(roles)
     features = load_features(roles, truth, known)
     check_limit("features in a study", len(features.columns), "Pick some with --feature.")
     ids = pd.DataFrame({"case": np.arange(len(known)) + 1})

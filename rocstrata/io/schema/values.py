@@ -1,7 +1,6 @@
 """Scores that are no plain numbers: words, ratings such as 4a, detection limits, yes and no."""
 
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -10,76 +9,66 @@ from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.io import names
 from rocstrata.io.numbers import parse_numbers
-from rocstrata.io.shapes.roles import Roles
-from rocstrata.io.shapes.truth import class_names
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.schema.model import Truth
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.schema.scores import is_counter
+from rocstrata.io.schema.truth import class_names
+from rocstrata.io.sheet import plain_label
 
 _BELOW = re.compile(r"(?:<=?|≤)\s*(.*)|(?:blq|bloq|bdl|undetect\w*|not detected|below \w+)()")
 _ABOVE = re.compile(r"(?:>=?|≥)\s*(.*)|(?:alq|aloq|above \w+)()")
 _SUBCATEGORY = re.compile(r"(\d)\s?([abc]?)")
 
 
-def with_numeric_scores(roles: Roles) -> Sheet:
-    sheet, order = (
-        roles.sheet,
-        [plain_label(word.strip()) for word in (roles.options.order or "").split(",")],
-    )
+def read_ratings(roles: Roles) -> None:
+    """Turn such cells into numbers, so that their columns can be scores."""
+    order = [plain_label(word.strip()) for word in (roles.options.order or "").split(",")]
     if roles.options.order and (len(set(order)) < len(order) or len(order) < 2):
         raise InputError("--order takes two or more different ratings, such as low,medium,high.")
-    roles.truth()
-    for column in roles.named("score") or [c for c in roles.free() if not roles.sheet.is_label(c)]:
-        if roles.options.order and set(class_names(sheet, column)) & set(order):
-            sheet = _ordered(
-                sheet, column, {word: place for place, word in enumerate(order, 1)}, roles
-            )
-        elif sheet.frame[column].dtype.kind in "OT" and sheet.frame[column].dtype != "category":
-            sheet = _subcategories(sheet, column) or _limits(sheet, column) or sheet
-    return sheet
+    for column in roles.named("score") or roles.measured():
+        kind = roles.sheet.frame[column].dtype
+        if roles.options.order and set(class_names(roles.sheet, column)) & set(order):
+            _ordered(roles, column, {word: place for place, word in enumerate(order, 1)})
+        elif kind.kind in "OT" and kind != "category" and not _subcategories(roles, column):
+            _limits(roles, column)
 
 
-def _with(sheet: Sheet, column: str, by_label: list[float] | Floats, *notes: str) -> Sheet:
-    values = np.append(by_label, np.nan)[sheet.labels(column).codes]
-    return replace(
-        sheet, frame=sheet.frame.assign(**{column: values}), notes=(*sheet.notes, *notes)
-    )
+def _recode(roles: Roles, column: str, by_label: list[float] | Floats, *notes: str) -> None:
+    values = np.append(by_label, np.nan)[roles.sheet.labels(column).codes]
+    roles.rewrite(roles.sheet.frame.assign(**{column: values}), *notes)
 
 
-def _ordered(sheet: Sheet, column: str, places: dict[str, int], roles: Roles) -> Sheet:
+def _ordered(roles: Roles, column: str, places: dict[str, int]) -> None:
+    sheet = roles.sheet
     labels, keys = sheet.labels(column), class_names(sheet, column).keys()
     if keys - places.keys():
-        if not (roles.named("score") or 2 * len(keys & places.keys()) > len(keys)) or not set(
-            keys
-        ) - set("0123456789"):
-            return sheet
-        known = [
-            plain_label(name) in places or plain_label(name) not in keys for name in labels.names
-        ]
+        is_meant = roles.named("score") or 2 * len(keys & places.keys()) > len(keys)
+        if not is_meant or keys <= set("0123456789"):
+            return
+        known = [key in places or key not in keys for key in map(plain_label, labels.names)]
         sheet.refuse_unless(
             np.array([*known, True])[labels.codes], column, "is not in --order. Add it."
         )
     by_label = [places.get(plain_label(name), np.nan) for name in labels.names]
-    sheet = _with(
-        sheet,
-        column,
-        by_label,
-        f"The ratings in '{column}' count as 1 to {len(places)}, by --order.",
-    )
-    return replace(sheet, levels=sheet.levels | places, rated=(*sheet.rated, column))
+    note = f"The ratings in '{column}' count as 1 to {len(places)}, by --order."
+    _recode(roles, column, by_label, note)
+    roles.levels |= places
+    roles.take("score", [column], "it holds the ratings of --order")
 
 
-def _subcategories(sheet: Sheet, column: str) -> Sheet | None:
+def _subcategories(roles: Roles, column: str) -> bool:
+    """Whether the column holds ratings such as 4a."""
+    sheet = roles.sheet
     if not sheet.frame[column].iloc[:50].dropna().astype("str").str.len().le(4).all():
-        return None
+        return False
     found = {key: _SUBCATEGORY.fullmatch(key) for key in class_names(sheet, column)}
     if not all(found.values()) or not any(match and match[2] for match in found.values()):
-        return None
+        return False
     levels = {key: int(m[1]) + " abc".index(m[2] or " ") / 10 for key, m in found.items() if m}
     notes = [
         f"In '{column}', the ratings run {' < '.join(sorted(levels, key=levels.__getitem__))}."
     ]
-    if mixed := [
-        key for key in levels if any(other != key and other[0] == key for other in levels)
-    ]:
+    if mixed := [key for key in levels if any(other != key == other[0] for other in levels)]:
         notes.append(
             Caution(
                 f"In '{column}', {listing(mixed)} stands beside its own subcategories, and was "
@@ -87,22 +76,25 @@ def _subcategories(sheet: Sheet, column: str) -> Sheet | None:
             )
         )
     by_label = [levels.get(plain_label(name), np.nan) for name in sheet.labels(column).names]
-    return replace(_with(sheet, column, by_label, *notes), levels=sheet.levels | levels)
+    _recode(roles, column, by_label, *notes)
+    roles.levels |= levels
+    return True
 
 
-def _limits(sheet: Sheet, column: str) -> Sheet | None:
+def _limits(roles: Roles, column: str) -> None:
     """A value beyond a limit of detection is tied with its like, beyond all measured values."""
+    sheet = roles.sheet
     if not sheet.frame[column].iloc[:2000].astype("str").str.match(r"\s*[-+]?[.,]?\d").any():
-        return None
+        return
     texts = pd.Series(sheet.labels(column).names, dtype="str").str.casefold()
     below, above = (texts.str.fullmatch(pattern).to_numpy() for pattern in (_BELOW, _ABOVE))
     if not (below | above).any():
-        return None
+        return
     parsed = parse_numbers(texts.str.replace(r"^(?:[<>]=?|[≤≥])\s*", "", regex=True), sheet.decimal)
     values = parsed.values.copy()
     measured = values[~(below | above | np.isnan(values))]
     if (parsed.bad & ~below & ~above).any() or not len(measured):
-        return None
+        return
     cells = int(np.append(below | above, False)[sheet.labels(column).codes].sum())
     notes = [
         f"In '{column}', {counted(cells, 'value')} beyond a limit of detection were tied below, "
@@ -118,38 +110,28 @@ def _limits(sheet: Sheet, column: str) -> Sheet | None:
     # Far enough past the limit that a --threshold at the limit tells them apart.
     low, high = np.nanmin(parsed.values), np.nanmax(parsed.values)
     values[below], values[above] = low - 1e-6 * (abs(low) or 1), high + 1e-6 * (abs(high) or 1)
-    return _with(sheet, column, values, *notes)
+    _recode(roles, column, values, *notes)
 
 
-def with_yes_or_no_tests(roles: Roles) -> Sheet:
+def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
     """Where there is no graded score, or only named columns of yes and no, those are the tests."""
-    sheet, truth = roles.sheet, roles.truth()
-    free = [column for column in roles.free() if not roles.sheet.is_label(column)]
-    graded = [
-        c for c in free if roles.is_graded(c) and not names.is_marked(c, names.COVARIATE_WORDS)
-    ]
-    if truth is None or sheet.declared_scores or (graded and not roles.named("score")):
-        return sheet
+    sheet, given = roles.sheet, roles.named("score")
+    free = [c for c in roles.measured() if not names.is_marked(c, names.COVARIATE_WORDS)]
+    graded = (c for c in free if roles.is_graded(c) and not is_counter(roles, c))
+    if sheet.declared_scores or (not given and ("score" in roles.chosen or any(graded))):
+        return
+    truths = {plain_label(label) for label in (*truth.positive, *truth.negative)}
     tests = {}
-    for column in roles.named("score") or free:
-        if roles.is_graded(column) or names.is_marked(column, names.COVARIATE_WORDS):
-            continue
+    for column in (column for column in given or free if not roles.is_graded(column)):
         keys = class_names(sheet, column).keys()
         positive = [pair[1] for pair in names.TRUTH_LABELS if keys <= set(pair)]
-        if (
-            len(roles.options.positive) == 1
-            and keys <= class_names(sheet, truth).keys()
-            and not sheet.is_numeric(column)
-        ):
+        if len(roles.options.positive) == 1 and keys <= truths and not sheet.is_numeric(column):
             positive = [plain_label(roles.options.positive[0])]
         if positive and len(keys) == 2:
-            tests[column] = [
-                float(k == positive[0]) if k in keys else np.nan
-                for k in map(plain_label, sheet.labels(column).names)
-            ]
-    named = [c for c in tests if names.is_marked(c, names.SCORE_WORDS | names.TEST_WORDS)]
-    for column in (c for c in tests if not sheet.is_numeric(c)):
-        sheet = _with(sheet, column, tests[column])
-    return (
-        sheet.declaring(score=named or list(tests)) if tests and not roles.named("score") else sheet
-    )
+            labels = map(plain_label, sheet.labels(column).names)
+            tests[column] = [float(key == positive[0]) if key in keys else np.nan for key in labels]
+    for column in (column for column in tests if not sheet.is_numeric(column)):
+        _recode(roles, column, tests[column])
+    named = [c for c in tests if given or names.is_marked(c, names.SCORE_WORDS | names.TEST_WORDS)]
+    if not given:
+        roles.take("score", named or list(tests), "it holds yes and no, and no column is graded")

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocstrata.arrays import at_or_above
 from rocstrata.errors import InputError
-from rocstrata.io.shapes.roles import Roles, split_edges
+from rocstrata.io.schema.roles import Roles, split_edges
 from rocstrata.io.sheet import Labels
 from rocstrata.limits import check_limit
 from rocstrata.options.values import number
@@ -14,11 +14,11 @@ from rocstrata.options.values import number
 
 def read_factor(roles: Roles, text: str) -> tuple[str, Labels] | None:
     """The column and its groups, unless another file has that column."""
-    name, cuts = split_edges(text, roles.sheet.columns + list(roles.elsewhere))
+    name, cuts = split_edges(text, roles.sheet.columns + roles.elsewhere)
     column = roles.find(name, "by")
     if column is None:
         return None
-    roles.take("by", [*roles.chosen.get("by", []), column])
+    roles.take("by", [column])
     if roles.sheet.frame[column].isna().all():
         raise InputError(
             f"The column '{column}' is empty, so it has no groups (--by). Pick another."

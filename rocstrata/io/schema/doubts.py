@@ -1,28 +1,32 @@
 """Every column that has no role is looked at, in case it would change the answer.
 
-Columns are judged by their names and their contents, and never by how well they would perform.
+A warning needs evidence in the cells, not a word alone.
 """
 
 import math
-from collections.abc import Callable
+import shlex
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 import numpy as np
 import pandas as pd
 
-from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.errors import Caution, counted, listing
 from rocstrata.io import names
 from rocstrata.io.numbers import looks_numeric
-from rocstrata.io.shapes.frequencies import holds_counts
-from rocstrata.io.shapes.roles import Roles, shell_word
+from rocstrata.io.schema.design import crossing, has_one_truth, is_view
+from rocstrata.io.schema.frequencies import holds_counts
+from rocstrata.io.schema.rivals import doubted_truth, rival_scores
+from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, plain_label
 
 _HEAD = 2000
 _FEWEST_CLUSTERS = 10
 # The log of the chance that so many groups hold one class each, below which that is no accident.
 _NO_ACCIDENT = -14
+_AGREEING = 0.4  # a correlation
 
 
 @dataclass
@@ -45,9 +49,7 @@ class _Table:
 
     @cached_property
     def repeating_ids(self) -> Ints | None:
-        column = next(
-            iter(self.roles.chosen.get("case") or self.roles.chosen.get("cluster", [])), None
-        )
+        column = next(iter(self.ids), None)
         if (
             not self.pooled
             or column is None
@@ -56,24 +58,30 @@ class _Table:
             return None
         return self.labels(column).codes + 1
 
-    def repeats_cases(self, column: str) -> bool:
-        """Whether every case comes once under each of this column's values."""
-        ids, labels = self.repeating_ids, self.labels(column)
-        if ids is None or not 1 < len(labels.names) <= len(ids) / 5:
-            return False
-        cells = len(np.unique(ids * (len(labels.names) + 1) + labels.codes))
-        return cells == len(ids) and cells >= 0.9 * len(np.unique(ids)) * len(labels.names)
+    @cached_property
+    def crossing(self) -> Sequence[str]:
+        """The columns under whose values the pooled cases come again."""
+        return () if self.repeating_ids is None else crossing(self.roles, self.ids)
+
+    @property
+    def ids(self) -> list[str]:
+        return (self.roles.chosen.get("case") or self.roles.chosen.get("cluster", []))[:1]
 
 
-def account_for(roles: Roles, truth: Floats | None, *, pooled: bool) -> list[str]:
+def account_for(roles: Roles, truth: Bools | Floats | None, *, pooled: bool) -> list[str]:
     """Warnings on the unused columns. What is certain to mislead is refused."""
-    table = _Table(roles, truth, pooled)
-    found = [
-        next(filter(None, (check(table, column) for check in _CHECKS)), "")
-        for column in roles.unused()[:100]
-        if not names.is_unnamed(column) and table.varies(column)
-    ]
-    return [note for note in found if note] or _repeated_rows(table)
+    table = _Table(roles, None if truth is None else np.asarray(truth, dtype=float), pooled)
+    unused = [c for c in roles.unused() if c not in roles.excused and not names.is_unnamed(c)]
+    found = {
+        column: next(filter(None, (check(table, column) for check in _CHECKS)), "")
+        for column in unused[:100]
+        if table.varies(column)
+    }
+    notes = (
+        [note for note in found.values() if note] or _stacked_cases(table) or _repeated_rows(table)
+    )
+    notes += doubted_truth(roles, table.truth)
+    return notes + rival_scores(roles, [c for c in unused if not found.get(c)], table.truth)
 
 
 def _split(table: _Table, column: str) -> str:
@@ -90,46 +98,48 @@ def _split(table: _Table, column: str) -> str:
         and set(names.words(column)) - {"is", "in", "set"}
         <= {"train", "training", "holdout", "val"}
     ) or names.key(column) in ("istest", "testset")
-    where = f"--where {shell_word(column)}={shell_word(held[-1]) if held else 'VALUE'}"
+    picked = ["--where", f"{column}={(held or labels)[-1]}"]
     if (trained and len(trained) < len(labels)) or flagged:
-        raise InputError(
+        table.roles.stop(
             f"In {table.roles.sheet.name}, '{column}' parts training rows from others "
-            f"({listing(labels)}), and pooling them would flatter the result. Pass {where}, or "
-            f"--by {shell_word(column)} to see each."
+            f"({listing(labels)}), and pooling them would flatter the result.",
+            [picked, ["--by", column]]
+            if held
+            else [["--by", column], ["--where", f"{column}=VALUE"]],
         )
-    if len(held) == len(labels) and names.key(column) not in table.roles.filtered:
+    filters = (*table.roles.options.where, *table.roles.options.choose_on)
+    is_filtered = any(names.key(text.partition("=")[0]) == names.key(column) for text in filters)
+    if len(held) == len(labels) and not is_filtered:
         return Caution(
-            f"The rows of {listing(labels)} in '{column}' were pooled. For one, pass {where}."
+            f"The rows of {listing(labels)} in '{column}' were pooled. For one, pass "
+            f"{shlex.join(picked)}."
         )
     return ""
 
 
-def _epoch(table: _Table, column: str) -> str:
-    named = names.is_marked(column, names.EPOCH_WORDS)
-    if (
-        not table.pooled
-        or names.is_marked(column, names.VIEW_WORDS)
-        or not (named or table.repeating_ids is not None)
-    ):
+def _comes_again(table: _Table, column: str) -> str:
+    """Training epochs repeat the same cases; a patient's epochs of sleep each have a truth."""
+    roles, word = table.roles, shell_word(column)
+    is_epoch = names.is_marked(column, names.EPOCH_WORDS)
+    if not (table.pooled and (is_epoch or column in table.crossing)) or is_view(roles, column):
         return ""
-    if not named and len(table.head(column)) > 500:
+    labels = table.labels(column)
+    sizes = np.bincount(labels.codes + 1)[1:]
+    is_same = column in table.crossing and has_one_truth(roles, table.ids)
+    if is_epoch and (is_same or (not table.ids and sizes.min() == sizes.max() >= 10)):
+        roles.stop(
+            f"In {roles.sheet.name}, the cases come again under each '{column}', and those rows "
+            "must not be pooled.",
+            [["--where", f"{column}={labels.names[-1]}"], ["--by", column]],
+        )
+    if is_epoch or table.is_settled("cluster") or (not is_same and roles.cells(column).is_numeric):
         return ""
-    sizes, word = np.bincount(table.labels(column).codes + 1)[1:], shell_word(column)
-    blocks = (
-        not table.roles.chosen.keys() & {"case", "cluster"} and sizes.min() == sizes.max() >= 10
+    options = f"--condition {word} for models, or --iteration {word} for runs"
+    return Caution(
+        f"Each case comes once under each '{column}', and those rows were pooled. To tell them "
+        f"apart, pass {options if is_same else f'--task {word} for findings'}; for one of them, "
+        f"{shlex.join(['--where', f'{column}={labels.names[0]}'])}."
     )
-    if named and (blocks or table.repeats_cases(column)):
-        raise InputError(
-            f"In {table.roles.sheet.name}, the cases come again under each '{column}', and those "
-            f"rows must not be pooled. Pass --where {word}=VALUE, or --by {word} to see each."
-        )
-    if table.repeats_cases(column) and not table.is_settled("cluster"):
-        return Caution(
-            f"Each case comes once under each '{column}', and those rows were pooled. If they "
-            f"are findings, runs or models, pass --task, --iteration or --condition {word}; for "
-            f"one of them, --where {word}=VALUE."
-        )
-    return ""
 
 
 def _repeat(table: _Table, column: str) -> str:
@@ -184,6 +194,8 @@ def _patient(table: _Table, column: str) -> str:
     sizes = np.bincount(labels.codes[known], minlength=1)
     if not _FEWEST_CLUSTERS <= np.count_nonzero(sizes) <= 0.8 * known.sum():
         return ""
+    if sizes.max() > known.sum() / 4:
+        return ""  # a measurement that is 0 for most, and no id
     shared = False
     if table.truth is not None and 0 < (share := float(table.truth[known].mean())) < 1:
         positives, sizes = (
@@ -211,6 +223,7 @@ def _follow_up(table: _Table, column: str) -> str:
     if (
         (timed or names.is_follow_up(column))
         and table.roles.is_graded(column)
+        and table.roles.cells(column).scale in ("whole", "positive")
         and not names.is_marked(column, names.COVARIATE_WORDS)
     ):
         return Caution(
@@ -234,10 +247,12 @@ def _other_truth(table: _Table, column: str) -> str:
     ):
         return ""
     own, (truth,) = table.labels(column), roles.chosen["truth"]
-    same = len(np.unique(own.codes * 4 + table.labels(truth).codes)) <= 2
-    if same or not any(
-        set(map(plain_label, own.names)) <= set(pair) for pair in names.TRUTH_LABELS
-    ):
+    if not any(set(map(plain_label, own.names)) <= set(pair) for pair in names.TRUTH_LABELS):
+        return ""
+    # Two references agree on most cases, and not on all.
+    with np.errstate(invalid="ignore"):
+        agreement = abs(np.corrcoef(own.codes, table.labels(truth).codes)[0, 1])
+    if not _AGREEING < agreement < 1 - 1e-12:
         return ""
     return Caution(
         f"'{column}' looks like another truth, and differs from '{truth}', which was used. Pass "
@@ -245,26 +260,13 @@ def _other_truth(table: _Table, column: str) -> str:
     )
 
 
-def _other_score(table: _Table, column: str) -> str:
-    roles, word = table.roles, shell_word(column)
-    if table.is_settled("score") or "score" not in roles.chosen or roles.sheet.is_label(column):
+def _unreadable(table: _Table, column: str) -> str:
+    roles = table.roles
+    if table.is_settled("score") or "score" not in roles.chosen:
         return ""
-    if names.is_marked(column, names.SPREAD_WORDS) and roles.is_graded(column):
-        return (
-            f"'{column}' looks like a spread, and is no score. For strata by it, pass "
-            f"--uncertainty {word}."
-        )
+    if roles.is_label(column) or roles.is_graded(column) or names.is_reliability(column):
+        return ""
     marked, cells = names.is_marked(column, names.SCORE_WORDS), table.head(column)
-    if names.is_marked(column, names.RELIABILITY_WORDS):
-        return ""
-    if roles.is_graded(column):
-        values = pd.to_numeric(cells, errors="coerce")
-        if marked and values.between(0, 1).all() and not _repeats_a_score(roles, column):
-            return Caution(
-                f"'{column}' looks like a probability, but was not used. Name every score to use "
-                "with --score."
-            )
-        return ""
     numbers = cells.str.contains(r"\d[.,]\d").sum()
     rival = marked or not any(
         names.is_marked(c, names.SCORE_WORDS) or names.has_role(c, "score")
@@ -284,11 +286,22 @@ def _other_score(table: _Table, column: str) -> str:
     return ""
 
 
-def _repeats_a_score(roles: Roles, column: str) -> bool:
-    """A complement, or a logit's probability, ranks the cases as its score does."""
-    head = roles.sheet.frame.iloc[:200].apply(pd.to_numeric, errors="coerce")
-    agreement = head[roles.chosen["score"][:20]].rank().corrwith(head[column].rank())
-    return bool((agreement.abs() > 0.999).any())
+def _stacked_cases(table: _Table) -> list[str]:
+    """The whole list of cases comes again, and no column says under what."""
+    ids, roles = table.repeating_ids, table.roles
+    if ids is None or "case" not in roles.chosen or table.crossing or roles.options.by:
+        return []
+    cases = len(table.labels(table.ids[0]).names)
+    is_stacked = len(ids) % cases == 0 and (ids.reshape(-1, cases) == ids[:cases]).all()
+    if not is_stacked or cases < _FEWEST_CLUSTERS or table.is_settled("cluster"):
+        return []
+    return [
+        Caution(
+            f"All the cases of '{table.ids[0]}' come {len(ids) // cases} times, and those rows "
+            "were pooled. If they are of several models or runs, name the column that tells "
+            "them apart with --condition or --iteration."
+        )
+    ]
 
 
 def _repeated_rows(table: _Table) -> list[str]:
@@ -331,11 +344,11 @@ def _repeated_rows(table: _Table) -> list[str]:
 
 _CHECKS: tuple[Callable[[_Table, str], str], ...] = (
     _split,
-    _epoch,
+    _comes_again,
     _repeat,
     _count,
     _follow_up,
     _other_truth,
-    _other_score,
+    _unreadable,
     _patient,
 )

@@ -1,4 +1,4 @@
-"""Which rows are positive."""
+"""Which column is the truth, and which of its rows are positive."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -8,20 +8,17 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.io import names
+from rocstrata.io.schema.cells import ENOUGH
+from rocstrata.io.schema.model import Truth
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.sheet import Sheet, find_label, plain_label
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 
 BLANK = "blank"
+BY_LABELS = "it is the only column whose cells are those of a truth"
+_ONLY_OF_TRUTHS = frozenset(["truth", "true", "label", "gt", "gold", "outcome", "target"])
 _MANY_BLANKS = 1 / 3
-
-
-@dataclass(frozen=True)
-class Truth:
-    values: Floats  # 1, 0, a fraction, or NaN where there is none
-    positive: list[str]
-    negative: list[str]
-    notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -29,6 +26,69 @@ class _Sides:
     positive: list[str]
     negative: list[str]
     typed: dict[str, str]  # each label as the file has it
+
+
+def find_truth(roles: Roles) -> str | None:
+    """By option or name. Of several names, the cells may leave one."""
+    found = roles.candidates("truth")
+    if not found:
+        named = [column for column in roles.free() if names.key(column) in names.FALLBACK_TRUTHS]
+        found = [column for column in named if roles.cells(column).distinct == 2]
+    if len(found) > 1:
+        sizes = {column: roles.cells(column).distinct for column in found}
+        untasked = [c for c in found if names.key(c) not in names.REPEATS["task"] or sizes[c] < 3]
+        found = untasked or found
+        found = [c for c in found if names.key(c) == "truth" or sizes[c] in (2, 3)] or found
+    return roles.one("truth", found)
+
+
+def guess_truth(tables: Sequence[Roles]) -> None:
+    """Where no name tells, the only column of two classes that is no call and no covariate."""
+    for roles in tables:
+        binary = [column for column in roles.measured() if _could_be_truth(roles, column)]
+        labels = {column: set(class_names(roles.sheet, column)) for column in binary}
+        known = [c for c in binary if any(labels[c] == set(pair) for pair in names.TRUTH_LABELS)]
+        diagnoses = [column for column in known if labels[column] & names.DIAGNOSES]
+        hinted = [column for column in known if names.is_marked(column, _ONLY_OF_TRUTHS)]
+        wanted = {plain_label(label) for label in roles.options.positive}
+        if wanted:
+            known = diagnoses = hinted = [column for column in binary if wanted <= labels[column]]
+        found = diagnoses or hinted or known
+        if (
+            len(found) == 1
+            and len(roles.sheet.frame) >= 2 * ENOUGH
+            and not _is_a_call(roles, found[0])
+        ):
+            roles.take("truth", found, BY_LABELS)
+
+
+def _could_be_truth(roles: Roles, column: str) -> bool:
+    is_other = names.is_marked(column, names.CALL_WORDS | names.SCORE_WORDS | names.FLAG_WORDS)
+    return roles.cells(column).distinct == 2 and not (is_other or names.is_covariate(column))
+
+
+def _is_a_call(roles: Roles, column: str) -> bool:
+    """Whether it is a probability cut at one half."""
+    classes = roles.sheet.labels(column).codes[roles.cells(column).rows]
+    probabilities = (c for c in map(roles.cells, roles.measured()[:100]) if c.is_probability)
+    return any(len(np.unique(2 * classes + (c.values >= 0.5))) == 2 for c in probabilities)
+
+
+def refuse_truths(roles: Roles) -> None:
+    remedies = []
+    for column in (c for c in roles.measured() if roles.cells(c).distinct == 2):
+        labels = class_names(roles.sheet, column)
+        is_known = any(labels.keys() == set(pair) for pair in names.TRUTH_LABELS)
+        positive = (
+            [] if is_known or roles.options.positive else ["--positive", max(labels.values())]
+        )
+        remedies.append(["--truth", column, *positive])
+    if not remedies:
+        roles.needed("truth", None)
+    remedies.sort(key=len)
+    roles.stop(
+        f"Found no truth column in {roles.sheet.name}, by its name or its cells.", remedies[:4]
+    )
 
 
 def is_fractional(sheet: Sheet, column: str) -> bool:

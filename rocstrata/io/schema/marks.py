@@ -8,7 +8,8 @@ import pandas as pd
 from rocstrata.choices import UNMET
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.shapes.roles import Roles
+from rocstrata.io.schema.design import find_ids
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.measures.curve import WAFROC
@@ -16,12 +17,12 @@ from rocstrata.measures.registry import declared
 from rocstrata.options.applies import Situation
 
 
-def with_marks(roles: Roles) -> Sheet:
+def unfold_marks(roles: Roles) -> None:
     """For wAFROC, a row for each negative case and each lesion; otherwise, for each case."""
     sheet, wanted = roles.sheet, declared(roles.options.measure)
     of_lesions = [measure for measure in wanted if "marks" in measure.needs]
     if not (of_lesions or sheet.measure):
-        return sheet
+        return
     if 0 < len(of_lesions) < len(wanted):
         raise InputError(
             f"{of_lesions[0].name} counts lesions, and the other measures count cases. Run them "
@@ -34,7 +35,8 @@ def with_marks(roles: Roles) -> Sheet:
         )
     Situation.MARKS.check(roles.options)
     roles.take("lesion", [lesion])
-    case = roles.needed("case", roles.case() or roles.cluster())
+    find_ids(roles)
+    case = roles.needed("case", roles.one("case") or roles.one("cluster"))
     rating = sheet.numbers(roles.needed("score", roles.one("score")))
     weight = roles.one(
         "weight", [c for c in roles.free() if names.key(c) in ("weight", "lesionweight")]
@@ -93,18 +95,20 @@ def with_marks(roles: Roles) -> Sheet:
     )
     for role, labels in levels.items():
         frame[role] = np.array(labels.names)[rows[role]]
-    note = "Unmarked lesions and cases are rated below all marks."
-    sheet = replace(
-        sheet,
-        notes=(*sheet.notes, *roles.notes(), note),
-        declared={},
-        measure=WAFROC.name if by_lesion else None,
-        derived=True,
-    )
-    if not by_lesion:
-        return replace(sheet, frame=frame, notes=(*sheet.notes, "Each case has its highest mark."))
-    frame = frame.assign(cluster=rows["case"], weight=rows["weight"])
-    return replace(sheet, frame=frame).declaring(weight=["weight"])
+    notes = ["Unmarked lesions and cases are rated below all marks."]
+    made = {"truth": "truth", "score": "rating", "case": "case"}
+    made |= {role: role for role in levels}
+    if by_lesion:
+        frame = frame.assign(cluster=rows["case"], weight=rows["weight"])
+        made |= {"cluster": "cluster", "weight": "weight"}
+    else:
+        notes.append("Each case has its highest mark.")
+    sources = roles.chosen | {"truth": [lesion], "case": [case], "cluster": []}
+    roles.chosen = {}
+    roles.rewrite(frame, *notes)
+    roles.sheet = replace(roles.sheet, measure=WAFROC.name if by_lesion else None)
+    for role, column in made.items():
+        roles.derive(role, column, sources.get(role, []), "in a table with a row for each mark")
 
 
 def _units(sheet: Sheet, table: pd.DataFrame, case: str, by_lesion: bool) -> pd.DataFrame:

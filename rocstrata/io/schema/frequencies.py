@@ -1,15 +1,15 @@
-"""Tables whose rows are not single cases: counts, and a column for each class."""
+"""Tables whose rows are not single cases: counts, 2 × 2 tables, and a column for each class."""
 
 import math
 import re
-from dataclasses import replace
 
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import InputError
+from rocstrata.errors import Caution
 from rocstrata.io import names
-from rocstrata.io.shapes.roles import Roles, shell_word
+from rocstrata.io.schema.design import POSITION
+from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Sheet, plain_label
 
 _MOST_COLUMNS = 8
@@ -22,6 +22,13 @@ _PAIRS += [
     ("noise", "signal"),
     ("0", "1"),
 ]
+_CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, and the call
+_CELLS |= {
+    "truenegative": (0, 0),
+    "falsepositive": (0, 1),
+    "falsenegative": (1, 0),
+    "truepositive": (1, 1),
+}
 _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
 
@@ -32,19 +39,51 @@ def holds_counts(sheet: Sheet, column: str) -> bool:
     return bool((np.isfinite(values) & (values >= 0) & (np.floor(values) == values)).all())
 
 
-def with_a_column_per_class(roles: Roles) -> Sheet:
+def unfold_two_by_two(roles: Roles) -> None:
+    """A row of TP, FP, FN and TN, as for each study of a review, becomes four counted rows."""
+    sheet = roles.sheet
+    found = {
+        _CELLS[key]: c for c in roles.free() if (key := names.key(c).removesuffix("s")) in _CELLS
+    }
+    if len(found) < 4 or roles.options.truth or roles.candidates("truth"):
+        return
+    rest = sheet.frame.drop(columns=list(found.values()))
+    parts = [
+        rest.assign(**{"(truth)": truth, "test": call}).assign(**{"(count)": sheet.numbers(column)})
+        for (truth, call), column in found.items()
+    ]
+    frame = pd.concat(parts).assign(**{POSITION: range(4 * len(rest))})
+    roles.rewrite(frame, "Each row is a 2 × 2 table, of cases that no other row has.")
+    reason = "a cell of a 2 × 2 table"
+    roles.derive("count", "(count)", list(found.values()), reason)
+    for role, column in (("truth", "(truth)"), ("score", "test"), ("case", POSITION)):
+        roles.derive(role, column, [], reason)
+    studies = [c for c in roles.free() if not sheet.is_numeric(c) or names.is_id(c)]
+    conditions = roles.candidates("condition")
+    roles.excused |= {c: "it describes a table" for c in roles.free() if c not in conditions}
+    if len(rest) > 1 and not (roles.options.by or conditions):
+        column = shell_word(studies[0]) if studies else "COLUMN"
+        roles.remarks.append(
+            Caution(
+                f"The {len(rest):,} tables were added up, as if they were of one population. For "
+                f"each of them, pass --by {column}."
+            )
+        )
+
+
+def unfold_classes(roles: Roles) -> None:
     """Each class's scores; or, beside a rating, each class's counts."""
     sheet, options = roles.sheet, roles.options
-    if sheet.tasks or roles.truth() is not None or sheet.measure:
-        return sheet
-    numeric = [c for c in roles.free() if sheet.is_numeric(c) and not roles.sheet.is_label(c)]
+    if "truth" in roles.chosen or roles.options.truth:
+        return
+    numeric = [column for column in roles.measured() if sheet.is_numeric(column)]
     sides = {column: _class_of(column) for column in numeric}
     found = [[c for c in numeric if sides[c] in side] for side in (_NEGATIVES, _POSITIVES)]
     chosen = [c for c in numeric if plain_label(c) in map(plain_label, options.positive)]
     if len(chosen) == 1 and len(numeric) == 2:
         found = [[c for c in numeric if c not in chosen], chosen]
     if list(map(len, found)) != [1, 1]:
-        return sheet
+        return
     both, labels = (
         found[0] + found[1],
         found[0] + found[1] if options.positive else ["negative", "positive"],
@@ -52,11 +91,11 @@ def with_a_column_per_class(roles: Roles) -> Sheet:
     others = [
         c
         for c in sheet.columns
-        if c not in both and (c in roles.named("score") or not roles.sheet.is_label(c))
+        if c not in both and (c in roles.named("score") or not roles.is_label(c))
     ]
     counts = any(map(sheet.is_numeric, others)) and all(holds_counts(sheet, c) for c in both)
     if not counts and others:
-        return sheet
+        return
     name, rest = (
         "count" if counts else "score",
         sheet.frame.drop(columns=both) if counts else sheet.frame[[]],
@@ -69,8 +108,9 @@ def with_a_column_per_class(roles: Roles) -> Sheet:
         f"'{both[0]}' holds the {name}s of the negative cases, and '{both[1]}' those of the "
         "positive ones."
     )
-    sheet = replace(sheet, frame=frame[frame[name].notna()], notes=(*sheet.notes, note))
-    return sheet.declaring(truth=["truth"], **{name: [name]})
+    roles.rewrite(frame[frame[name].notna()], note)
+    roles.derive("truth", "truth", [], "")
+    roles.derive(name, name, both, "its name is that of a class")
 
 
 def _class_of(column: str) -> str:
@@ -82,19 +122,14 @@ def _class_of(column: str) -> str:
     return re.sub(r"(?<=[^s])s$", "", "".join(words[:1] if words[1:] == ["cases"] else words))
 
 
-def with_counts(roles: Roles) -> Sheet:
+def find_counts(roles: Roles) -> None:
     """Each combination of the other columns appears once, so a column of whole numbers counts."""
     sheet = roles.sheet
-    if (
-        roles.named("count")
-        or roles.is_off("count")
-        or roles.named("weight")
-        or len(sheet.columns) > _MOST_COLUMNS
-    ):
-        return sheet
-    truth = roles.truth()
-    if truth is None or any(names.has_role(column, "case", "cluster") for column in sheet.columns):
-        return sheet
+    if not roles.is_open("count") or roles.named("weight") or len(sheet.columns) > _MOST_COLUMNS:
+        return
+    has_ids = any(names.has_role(column, "case", "cluster") for column in sheet.columns)
+    if "truth" not in roles.chosen or roles.truths or has_ids:
+        return
     for column in sorted(roles.free(), key=lambda c: not names.is_count(c)):
         if (
             names.is_id(column)
@@ -119,15 +154,16 @@ def with_counts(roles: Roles) -> Sheet:
                 f"Each row stands for as many cases as '{column}' says; --count none turns that "
                 "off."
             )
-            return replace(sheet, notes=(*sheet.notes, note)).declaring(count=[column])
+            roles.remarks.append(note)
+            roles.take("count", [column], "by its name, and the other columns never repeat")
+            return
         scored = any(
-            names.has_role(c, "score") or (roles.is_graded(c) and not roles.sheet.is_label(c))
+            names.has_role(c, "score") or (roles.is_graded(c) and not roles.is_label(c))
             for c in others.columns
         )
-        if scored and not roles.sheet.is_label(column) and np.ptp(sheet.numbers(column)):
-            raise InputError(
+        if scored and not roles.is_label(column) and np.ptp(sheet.numbers(column)):
+            roles.stop(
                 f"In {sheet.name}, each combination of the other columns appears once, so "
-                f"'{column}' looks like a number of cases. Pass --count {shell_word(column)}, or "
-                "--count none."
+                f"'{column}' looks like a number of cases.",
+                [["--count", column], ["--count", "none"]],
             )
-    return sheet

@@ -1,0 +1,109 @@
+"""What a column can be, by its cells alone."""
+
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.io import names
+from rocstrata.io.numbers import parse_numbers
+from rocstrata.io.sheet import Sheet, plain_label
+
+_SAMPLE = 2000
+# Fewer rows, or fewer different values, are no evidence of anything.
+ENOUGH = 10
+
+
+def sampled_rows(size: int) -> Ints:
+    """The same rows for every column, from all parts of a table that may be sorted."""
+    if size <= _SAMPLE:
+        return np.arange(size)
+    return np.sort(np.random.default_rng(0).choice(size, _SAMPLE, replace=False))
+
+
+@dataclass(frozen=True, eq=False)
+class Cells:
+    sheet: Sheet
+    column: str
+    rows: Ints
+
+    @cached_property
+    def is_numeric(self) -> bool:
+        return self.sheet.is_numeric(self.column)
+
+    @cached_property
+    def values(self) -> Floats:
+        """Of the sampled rows; NaN for a cell that is no number."""
+        cells = self.sheet.frame[self.column].iloc[self.rows]
+        if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
+            return np.where(cells.isna(), np.nan, cells.cat.codes)
+        if cells.dtype.kind in "biuf":
+            return cells.to_numpy(float, na_value=np.nan)
+        return parse_numbers(cells, self.sheet.decimal, names.NO_NEIGHBOR).values
+
+    @cached_property
+    def numbers(self) -> Floats:
+        """The different ones, in order."""
+        return np.unique(self.values[np.isfinite(self.values)]) if self.is_numeric else np.empty(0)
+
+    @cached_property
+    def distinct(self) -> int:
+        """How many different values there are; beyond 10, no more than a bound."""
+        if (early := len(self.sheet.early(self.column))) > ENOUGH:
+            return early
+        return len(set(map(plain_label, self.sheet.labels(self.column).names)) - names.MISSING)
+
+    @property
+    def is_graded(self) -> bool:
+        """Numeric, and more than a hard prediction."""
+        return self.is_numeric and self.distinct > 2
+
+    @property
+    def is_whole(self) -> bool:
+        return self.is_numeric and not (self.numbers % 1).any()
+
+    @property
+    def is_probability(self) -> bool:
+        if not self.is_graded or self.is_whole:
+            return False
+        return bool(self.numbers[0] >= -1e-7 and self.numbers[-1] <= 1 + 2e-7)
+
+    @property
+    def is_continuous(self) -> bool:
+        return len(self.numbers) >= ENOUGH and bool(np.mean(self.numbers % 1 > 0) > 0.5)
+
+    @property
+    def scale(self) -> str:
+        """Columns of one kind, such as several models' outputs, have one scale."""
+        if self.is_probability:
+            return "probability"
+        if self.is_whole:
+            return "whole"
+        return "signed" if self.numbers[0] < 0 else "positive"
+
+    @property
+    def can_name(self) -> bool:
+        """Whether it can be an id, or the name of a group."""
+        return self.distinct > 1 and (not self.is_numeric or self.is_whole)
+
+    @property
+    def is_serial(self) -> bool:
+        """Whether it gives each row a whole number of its own, as a counter or a register does."""
+        cells = self.sheet.frame[self.column]
+        if not (self.is_whole and len(self.numbers) == len(self.rows) >= 2 * ENOUGH):
+            return False
+        is_dense = np.ptp(self.numbers) < len(cells)
+        return bool(is_dense or self.numbers[0] >= 10_000) and cells.is_unique
+
+
+def rank_alike(first: Floats, second: Floats) -> bool:
+    """Whether no two cases are in opposite order. Rounding may tie some in one column alone."""
+    known = ~np.isnan(first + second)
+    if not np.array_equal(np.isnan(first), np.isnan(second)):
+        return False
+    first, second = first[known], second[known]
+    if min(len(np.unique(first)), len(np.unique(second))) < ENOUGH:
+        return False
+    return bool((np.diff(second[np.lexsort([second, first])]) >= 0).all())

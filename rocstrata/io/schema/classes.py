@@ -1,0 +1,283 @@
+"""A score for each class: probabilities or logits, of two classes or of many."""
+
+from collections import defaultdict
+from collections.abc import Sequence
+
+import numpy as np
+from scipy.special import softmax
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import Caution, InputError, listing
+from rocstrata.io import names
+from rocstrata.io.schema.cells import ENOUGH
+from rocstrata.io.schema.model import Score, Truth
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.schema.truth import class_names, is_fractional, read_truth
+from rocstrata.io.sheet import Sheet, natural_key, plain_label
+from rocstrata.limits import LIMITS
+
+Models = dict[str, dict[str, str]]  # for each model, each class's column
+_SLACK = 0.011  # thirds, written with two decimals, sum to 0.99
+
+
+def find_class_scores(tables: Sequence[Roles]) -> bool:
+    """Whether each of several classes is positive in turn. Otherwise, each model gets one score."""
+    holder = next(roles for roles in tables if "truth" in roles.chosen)
+    sheet, (truth,), options = holder.sheet, holder.chosen["truth"], holder.options
+    if is_fractional(sheet, truth) or not holder.cells(truth).distinct > 1:
+        return False
+    classes = class_names(sheet, truth)
+    if len(classes) > LIMITS["tasks"]:
+        return False
+    found = [
+        _class_columns(roles, list(classes)) if len(options.score) != 1 else {} for roles in tables
+    ]
+    is_binary = len(classes) == 2 and all(len(c) == 2 for models in found for c in models.values())
+    if any(found) and not (is_binary or options.positive):
+        _each_in_turn(tables, found, classes)
+        return True
+    for roles, models in zip(tables, found, strict=True):
+        calls = [] if is_binary else _predicted_classes(roles, classes)
+        if not (models or calls):
+            continue
+        positive = [plain_label(label) for label in read_truth(sheet, truth, options).positive]
+        if is_binary:
+            _two_classes(roles, positive[0], models)
+        elif models:
+            _against_the_rest(roles, positive, models)
+        else:
+            _calls_against_the_rest(roles, positive, calls)
+    return False
+
+
+def _class_columns(roles: Roles, classes: list[str]) -> Models:
+    """Names that start or end with a class, grouped by the rest of the name."""
+    by_words = {tuple(names.words(key) or [key]): key for key in classes if key != "-1"}
+    for low, high in (
+        names.TRUTH_LABELS if any(set(classes) == set(p) for p in names.TRUTH_LABELS) else ()
+    ):
+        pair = next(pair for pair in names.TRUTH_LABELS if set(classes) == set(pair))
+        if (len(low) > 1 or low == "0") and low != "-1":
+            by_words = {(low,): pair[0], (high,): pair[1]} | by_words
+    models: Models = defaultdict(dict)
+    for column in roles.named("score") or roles.free():
+        words = tuple(names.words(column))
+        splits = [(words[i:], words[:i]) for i in range(len(words))]
+        splits += [(words[:i], words[i:]) for i in range(len(words) - 1, 0, -1)]
+        for part, rest in splits:
+            # A class that no case has still takes its share of the probabilities.
+            key = by_words.get(
+                part,
+                part[0] if len(part) == 1 and part[0].isdigit() and classes[0].isdigit() else None,
+            )
+            if key is not None and not roles.is_label(column) and roles.sheet.is_numeric(column):
+                models["_".join(rest)][key] = column
+                break
+    whole = {
+        stem: columns
+        for stem, columns in models.items()
+        if set(classes) <= columns.keys() and not all(_is_call(roles, c) for c in columns.values())
+    }
+    marked = {stem: columns for stem, columns in whole.items() if _is_score_stem(stem)}
+    return marked or {
+        s: c
+        for s, c in whole.items()
+        if roles.named("score") or _sum_to_one(_values(roles.sheet, c))
+    }
+
+
+def _is_call(roles: Roles, column: str) -> bool:
+    return not roles.is_graded(column) and roles.cells(column).is_whole
+
+
+def _is_score_stem(stem: str) -> bool:
+    return (
+        not stem
+        or names.is_marked(stem, names.SCORE_WORDS | {"class"})
+        or names.has_role(stem, "prediction")
+    )
+
+
+def _values(sheet: Sheet, columns: dict[str, str], rows: slice = slice(200)) -> Floats:
+    return np.array([sheet.numbers(column)[rows] for column in columns.values()])
+
+
+def _sum_to_one(values: Floats) -> bool:
+    with np.errstate(invalid="ignore"):
+        return not (np.abs(values.sum(axis=0) - 1) > _SLACK + 0.001 * len(values)).any()
+
+
+def _model_name(stem: str, models: Models) -> str:
+    own = "_".join(word for word in stem.split("_") if word not in names.SCORE_WORDS)
+    return (own if len(models) > 1 else "") or stem or "score"
+
+
+def _two_classes(roles: Roles, positive: str, models: Models) -> None:
+    sheet = roles.sheet
+    for stem, columns in models.items():
+        high = columns.get(positive)
+        if high is None:
+            return
+        (low,) = set(columns.values()) - {high}
+        both = _values(sheet, {"": low, "+": high}, slice(None))
+        known = both[:, np.isfinite(both).all(axis=0)]
+        numbered = names.words(high)[-1].isdigit() and not names.is_marked(stem, names.LOGIT_WORDS)
+        if _sum_to_one(both):
+            roles.take("score", [high], "its name holds the positive class")
+            roles.take("other class", [low], "it is 1 less the positive class's score")
+        elif not numbered or np.cov(known)[0, 1] < 0:
+            name = f"{high} - {low}"
+            note = (
+                f"'{low}' and '{high}' are one model's two outputs, so the score is their "
+                "difference."
+            )
+            roles.rewrite(roles.sheet.frame.assign(**{name: both[1] - both[0]}), note)
+            roles.derive("score", name, [], "")
+            roles.take("other class", [low, high], "one of a model's two outputs")
+        elif not roles.named("score"):
+            roles.remarks.append(
+                Caution(
+                    f"'{low}' and '{high}' were taken as two models. If they are one model's two "
+                    "outputs, name them logit_0 and logit_1; if not, name them with --score."
+                )
+            )
+
+
+def _probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floats]:
+    sheet = roles.sheet
+    head, own = _values(sheet, columns), {key: sheet.numbers(c) for key, c in columns.items()}
+    if not ((head < 0) | (head > 1.001)).any() or _sum_to_one(head / 100):
+        return own
+    roles.remarks.append(
+        f"{listing(columns.values(), most=3)} are logits, so their softmax was used."
+    )
+    with np.errstate(invalid="ignore"):
+        return dict(zip(own, softmax(list(own.values()), axis=0), strict=True))
+
+
+def _against_the_rest(roles: Roles, positive: list[str], models: Models) -> None:
+    """The score is the summed probability of the positive classes."""
+    for columns in models.values():
+        own, sources = _probabilities(roles, columns), [columns[key] for key in positive]
+        name = " + ".join(sources)
+        roles.rewrite(
+            roles.sheet.frame.assign(**{name: np.sum([own[k] for k in positive], axis=0)})
+        )
+        roles.derive("score", name, sources, "its name holds a positive class")
+        roles.take(
+            "other class", [c for c in columns.values() if c != name], "its name holds a class"
+        )
+
+
+def _predicted_classes(roles: Roles, classes: dict[str, str]) -> list[str]:
+    """A class is never a score, although its number looks like one."""
+    named = [c for c in roles.measured() if names.is_marked(c, names.CALL_WORDS)]
+    found = [
+        column
+        for column in named
+        if (not roles.cells(column).is_numeric or roles.cells(column).is_whole)
+        and class_names(roles.sheet, column).keys() <= classes.keys()
+    ]
+    return roles.take(
+        "predicted class", found, "by its name, and its cells are the truth's classes"
+    )
+
+
+def _calls_against_the_rest(roles: Roles, positive: list[str], calls: list[str]) -> None:
+    """Each model says yes where it predicts a positive class."""
+    others = [c for c in roles.measured() if roles.is_graded(c)]
+    confidences = [
+        c for c in others if names.is_marked(c, names.CONFIDENCE_WORDS | names.SCORE_WORDS)
+    ]
+    roles.excused |= dict.fromkeys(confidences, "it is of the predicted class, whichever that is")
+    for column in [] if roles.options.score else calls:
+        labels = roles.sheet.labels(column)
+        by_label = [float(plain_label(name) in positive) for name in labels.names]
+        name = f"{column} = {' or '.join(positive)}"
+        roles.rewrite(
+            roles.sheet.frame.assign(**{name: np.array([*by_label, np.nan])[labels.codes]})
+        )
+        roles.derive("score", name, [], "")
+        roles.remarks.append(f"'{column}' holds classes, so the test is whether {name}.")
+
+
+def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[str, str]) -> None:
+    if tables[0].options.negative or tables[0].options.task:
+        raise InputError(
+            "With several classes, each is positive in turn. Leave out --negative and --task, "
+            "or pass --positive LABEL."
+        )
+    keys = sorted(classes, key=natural_key)
+    places = {key: place for place, key in enumerate(keys)}
+    for roles, models in zip(tables, found, strict=True):
+        roles.exclusive = True
+        for stem, columns in models.items():
+            own = _probabilities(roles, columns)
+            roles.scores += [Score(_model_name(stem, models), own[k], classes[k]) for k in keys]
+            roles.take("score", list(columns.values()), "its name holds a class")
+        for labels in map(roles.sheet.labels, roles.chosen.get("truth", ())):
+            by_label = [places.get(plain_label(name), -1) for name in labels.names]
+            codes = np.array([*by_label, -1])[labels.codes]
+            for i, key in enumerate(keys):
+                values = (
+                    np.where(codes < 0, np.nan, codes == i) if (codes < 0).any() else codes == i
+                )
+                roles.truths[classes[key]] = Truth(values)
+
+
+def turn_winners_confidence(roles: Roles, truth: str) -> None:
+    """A score that is the probability of the predicted class becomes the positive class's."""
+    if is_fractional(roles.sheet, truth) or roles.cells(truth).distinct != 2:
+        return
+    marked = [
+        c for c in roles.measured() if names.is_marked(c, names.SCORE_WORDS) and roles.is_graded(c)
+    ]
+    confidences = [] if marked or "score" in roles.chosen else roles.marked(names.CONFIDENCE_WORDS)
+    for column in filter(roles.is_graded, roles.named("score") or marked or confidences):
+        if column in roles.chosen.get("score", ()) or column in roles.chosen.get("other class", ()):
+            continue
+        score = roles.sheet.numbers(column)
+        low, high = np.nanmin(score), np.nanmax(score)
+        whole = 1 if high <= 1 else 100
+        if whole / 2 <= low < high <= whole and np.count_nonzero(~np.isnan(score)) >= ENOUGH:
+            _turn(roles, truth, column, whole)
+
+
+def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
+    sheet, free = roles.sheet, roles.measured() + roles.chosen.get("predicted class", [])
+    classes, score = class_names(sheet, truth).keys(), sheet.numbers(column)
+    calls = [c for c in free if not roles.is_graded(c) and class_names(sheet, c).keys() == classes]
+    if sheet.is_numeric(truth):
+        calls = [
+            c
+            for c in calls
+            if names.is_marked(c, names.CALL_WORDS) or names.has_role(c, "prediction", "truth")
+        ]
+    if len(calls) > 1:
+        calls = [
+            c for c in calls if set(names.words(c)) & (set(names.words(column)) - names.SCORE_WORDS)
+        ]
+    if len(calls) != 1:
+        if (whole == 100 and not names.is_marked(column, names.CONFIDENCE_WORDS)) or (
+            np.nanmin(score) > 0.6 * whole and len(score) < 30
+        ):
+            return
+        text = (
+            f"No value of '{column}' is below {whole / 2:g}. If it is the confidence in the "
+            "predicted class, add that class as a column named 'prediction'."
+        )
+        roles.remarks.append(Caution(text))
+        return
+    called = read_truth(sheet, calls[0], roles.options).values
+    if not np.nanmax(score[called == 0], initial=0) > np.nanmin(score[called == 1], initial=whole):
+        return  # the prediction is a cut on the score, which is therefore the positive class's
+    turned = np.where(
+        np.isnan(called), np.nan, np.where(called == 1, score, whole - score).round(12)
+    )
+    note = (
+        f"'{column}' is the confidence in the class in '{calls[0]}', so the score is {whole} − "
+        f"{column} where that is negative."
+    )
+    roles.rewrite(sheet.frame.assign(**{column: turned}), note)
+    roles.take("predicted class", calls, "its cells are the truth's classes")
+    roles.take("score", [column], "it is the confidence in the predicted class")

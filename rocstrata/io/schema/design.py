@@ -1,0 +1,347 @@
+"""Which rows are of one case, and what tells them apart. The rows must bear a design out."""
+
+import re
+from collections.abc import Sequence
+from itertools import combinations
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Ints
+from rocstrata.errors import Caution, InputError, listing
+from rocstrata.io import names
+from rocstrata.io.schema.cells import ENOUGH
+from rocstrata.io.schema.model import SLOTS
+from rocstrata.io.schema.roles import BY_NAME, Roles, shell_word
+
+POSITION = "(position)"
+_RESAMPLE = r"(?i)((fold|rep|repeat)\W?\d+[\W_]?){1,2}"
+_PARTS = {"fold": r"(?i)(fold\W?\d+)", "iteration": r"(?i)(rep(?:eat)?\W?\d+)"}
+_REPEATS = ("imputation", "iteration", "task")
+_MOST_TRIED = 8  # columns, for each role that is found by its cells
+_REPEATS_CASES = f"{BY_NAME}, and the cases come again under its values"
+_CROSSES = "each case comes once under each of its values"
+
+
+def find_repeats(roles: Roles) -> None:
+    """A column named like a run or a finding has that role if the cases come again under it."""
+    _split_resampling_labels(roles)
+    for role in _REPEATS:
+        named = [c for c in roles.free() if names.key(c) in names.REPEATS[role]]
+        found = [column for column in named if _tells_apart(roles, column, role)]
+        column = roles.one(role, found, _REPEATS_CASES)
+        if column and role == "imputation":
+            _drop_originals(roles, column)
+
+
+def _split_resampling_labels(roles: Roles) -> None:
+    """Values such as Fold5.Rep1, as caret and tidymodels write them, whatever their column."""
+    for column in roles.free():
+        cells = roles.sheet.frame[column]
+        if (
+            cells.dtype.kind not in "OT"
+            or not cells[:50].astype("str").str.fullmatch(_RESAMPLE).all()
+        ):
+            continue
+        roles.excused[column] = "labels of resamples"
+        for role, pattern in _PARTS.items():
+            part = cells.astype("str").str.extract(pattern)[0]
+            if part.notna().all() and roles.is_open(role):
+                roles.rewrite(roles.sheet.frame.assign(**{f"{column} ({role})": part}))
+                roles.derive(
+                    role, f"{column} ({role})", [column], f"holds labels such as {part.iloc[0]}"
+                )
+
+
+def _known_id(roles: Roles) -> str | None:
+    """The finest id that an option or a name gives, without taking it."""
+    given = roles.chosen.get("case") or roles.named("case") or roles.named("aggregate")
+    found = given or _finest(roles, roles.candidates("case")) or roles.candidates("row number")
+    return next(iter(found or roles.named("cluster") or roles.candidates("cluster")), None)
+
+
+def _finest(roles: Roles, columns: Sequence[str]) -> list[str]:
+    return [max(columns, key=lambda column: _size(roles, column))] if columns else []
+
+
+def _size(roles: Roles, column: str) -> int:
+    return len(roles.sheet.labels(column).names)
+
+
+def _numbers_rows(column: str) -> bool:
+    return names.has_role(column, "row number") or names.is_unnamed(column)
+
+
+def _tells_apart(roles: Roles, column: str, role: str) -> bool:
+    frame, case = roles.sheet.frame, _known_id(roles)
+    sizes = frame[column].value_counts()
+    is_truth = role == "task" and len(sizes) < 4 and roles.candidates("truth") == [column]
+    if is_truth or not 1 < len(sizes) <= len(frame) / 4:
+        return False
+    if case is not None and not frame[case].is_unique:
+        # Random splits test most cases once, so only the cases that come again are asked.
+        by_case = frame.groupby(case, observed=True)[column]
+        values, rows = by_case.nunique(), by_case.size()
+        return bool(values.median() > 1 or values[rows > rows.min()].median() > 1)
+    return (case is None or _numbers_rows(case)) and sizes.min() == sizes.max()
+
+
+def _drop_originals(roles: Roles, column: str) -> None:
+    """mice, Stata and SPSS put the incomplete data first, as imputation 0."""
+    frame, labels = roles.sheet.frame, roles.sheet.labels(column)
+    if "0" not in labels.names:
+        return
+    original = labels.codes == labels.names.index("0")
+    blanks = frame.isna().any(axis=1).to_numpy()
+    if blanks[original].any() and not blanks[~original].all():
+        note = f"Left out the rows with {column} = 0, which are the data before imputation."
+        roles.rewrite(frame[~original], note)
+
+
+def find_ids(roles: Roles) -> None:
+    """By option or name: of several ids the finest is the case, and a coarser one its cluster."""
+    if aggregate := roles.named("aggregate"):
+        roles.take("case", aggregate, "named by --aggregate")
+        roles.excused |= dict.fromkeys(roles.candidates("case"), "a part of a case (--aggregate)")
+    if roles.options.join and roles.is_open("case"):
+        _number_rows(roles, _slot_columns(roles))
+    found = _finest(roles, roles.candidates("case"))
+    if not found and roles.chosen.keys() & {"fold", *_REPEATS}:
+        numbers = roles.candidates("row number")[:1]
+        found = [column for column in numbers if not roles.sheet.frame[column].is_unique]
+    case = roles.one("case", found)
+    coarser = [
+        c for c in roles.candidates("case") if case and 1 < _size(roles, c) < _size(roles, case)
+    ]
+    roles.one("cluster", roles.candidates("cluster") or coarser)
+
+
+def find_design(roles: Roles) -> None:
+    """The ids, and the columns under which cases come again, whatever they are called."""
+    roles.one("reader")
+    roles.one("condition", [])
+    find_ids(roles)
+    if roles.options.aggregate:
+        return
+    if not _find_crossing(roles, _identity(roles)) and roles.is_open("case"):
+        _find_id_by_cells(roles)
+    _match_by_position(roles)
+
+
+def _identity(roles: Roles) -> str | None:
+    return next(iter(roles.chosen.get("case") or roles.chosen.get("cluster", [])), None)
+
+
+def _slot_columns(roles: Roles) -> list[str]:
+    found = [column for role in SLOTS for column in roles.chosen.get(role, ())]
+    return found + (roles.candidates("condition")[:1] if roles.is_open("condition") else [])
+
+
+def _combined(roles: Roles, columns: Sequence[str]) -> Ints:
+    """A number for each combination of these columns' values."""
+    codes = np.zeros(len(roles.sheet.frame), dtype=np.intp)
+    for labels in map(roles.sheet.labels, columns):
+        codes = pd.factorize(codes * (len(labels.names) + 1) + labels.codes + 1)[0]
+    return codes
+
+
+def _count(roles: Roles, columns: Sequence[str]) -> int:
+    return int(_combined(roles, columns).max()) + 1
+
+
+def has_one_truth(roles: Roles, ids: Sequence[str]) -> bool:
+    """Whether all the rows that share these columns' values share their truth."""
+    own = [*ids, *roles.chosen.get("task", ()), *roles.chosen.get("imputation", ())]
+    return _count(roles, [*own, *roles.chosen.get("truth", ())[:5]]) == _count(roles, own)
+
+
+def crossing(roles: Roles, ids: Sequence[str]) -> Sequence[str]:
+    """One or two free columns that tell apart all the rows which share these columns' values."""
+    size, cases = len(roles.sheet.frame), _count(roles, ids)
+    if cases > 0.8 * size or cases < ENOUGH:
+        return ()
+    unscored = (c for c in roles.free()[:100] if not names.has_role(c, "score", "prediction"))
+    few = (
+        c for c in unscored if not roles.cells(c).is_continuous and 1 < _size(roles, c) <= size / 5
+    )
+    varying = [column for column in few if _count(roles, [*ids, column]) > cases][:_MOST_TRIED]
+    for columns in (*combinations(varying, 1), *combinations(varying, 2)):
+        is_filled = size >= 0.6 * cases * _count(roles, columns)
+        if is_filled and _count(roles, [*ids, *columns]) == size:
+            return columns
+    return ()
+
+
+def _find_crossing(roles: Roles, case: str | None) -> bool:
+    """Give their roles to the columns under which a case comes again. Is each row then its own?"""
+    if case is None:
+        return False
+    for column in roles.candidates("condition") if roles.is_open("condition") else ():
+        if _count(roles, [case, column]) > 1.2 * _size(roles, case) and has_one_truth(
+            roles, [case]
+        ):
+            roles.take("condition", [column], _REPEATS_CASES)
+            break
+    ids = [case, *_slot_columns(roles)]
+    columns = () if roles.is_off("cluster") or roles.named("by") else crossing(roles, ids)
+    found = {_role_of(roles, column, case): column for column in columns}
+    if len(found) == len(columns) and all(role and roles.is_open(role) for role in found):
+        for role, column in found.items():
+            roles.take(role, [column], _CROSSES)
+    return bool(columns) or _count(roles, ids) == len(roles.sheet.frame)
+
+
+def is_view(roles: Roles, column: str) -> bool:
+    """Whether it tells a patient's sides, slices or visits apart."""
+    values = {names.key(name) for name in roles.sheet.labels(column).names}
+    return names.is_marked(column, names.VIEW_WORDS) or values <= names.VIEWS
+
+
+def _role_of(roles: Roles, column: str, case: str) -> str:
+    """Of a column under which every case comes again; none where that is in doubt."""
+    if is_view(roles, column) or names.is_marked(column, names.EPOCH_WORDS):
+        return ""
+    is_patient = case in roles.chosen.get("cluster", ())
+    if is_patient and roles.named("cluster"):
+        return ""
+    is_text = not roles.cells(column).is_numeric
+    if not has_one_truth(roles, [case]):
+        is_task = names.is_marked(column, names.SLOT_WORDS["task"]) or (is_text and not is_patient)
+        return "task" if is_task else ""
+    # The word before a number, as in seed3, says as much as the column's name.
+    prefixes = {
+        re.sub(r"[\W_]*\d+$", "", name.casefold()) for name in roles.sheet.labels(column).names
+    }
+    for role in ("iteration", "reader", "condition"):
+        marks = names.SLOT_WORDS[role]
+        if names.is_marked(column, marks) or (len(prefixes) == 1 and prefixes <= marks):
+            return role
+    # A patient may come again for many reasons.
+    return "condition" if is_text and not is_patient else ""
+
+
+def _find_id_by_cells(roles: Roles) -> None:
+    """A column whose every value has one truth, and comes once in each condition and run."""
+    size, slots = len(roles.sheet.frame), _slot_columns(roles)
+    if "cluster" in roles.chosen and not slots:
+        return
+    naming = [c for c in roles.free()[:100] if roles.cells(c).can_name and not _is_scorelike(c)]
+    many = [c for c in naming if roles.cells(c).distinct > ENOUGH and c not in slots]
+    repeating = [column for column in many[:_MOST_TRIED] if _size(roles, column) <= 0.8 * size]
+    for column in sorted(repeating, key=lambda column: -_size(roles, column)):
+        if not has_one_truth(roles, [column]) and not crossing(roles, [column, *slots]):
+            continue
+        is_whole = bool(slots) and _count(roles, [column, *slots]) == size
+        crossed = () if is_whole else crossing(roles, [column, *slots])
+        if is_whole or (crossed and all(_role_of(roles, c, column) for c in crossed)):
+            roles.take("case", [column], "its values come once in each condition or run")
+            _find_crossing(roles, column)
+            return
+
+
+def _is_scorelike(column: str) -> bool:
+    return names.has_role(column, "score", "prediction") or names.is_marked(
+        column, names.SCORE_WORDS
+    )
+
+
+def find_shared_id(tables: Sequence[Roles]) -> None:
+    """Files with no known id are joined on a column that they all have, and that names each row."""
+    lacking = [roles for roles in tables if _identity(roles) is None]
+    if len(tables) < 2 or not lacking:
+        return
+    known = {names.key(c) for roles in tables if (c := _identity(roles))}
+    by_key = [{names.key(c): c for c in roles.free() if _names_rows(roles, c)} for roles in lacking]
+    shared = [key for key in by_key[0] if all(key in own for own in by_key)]
+    if len(lacking) < len(tables):
+        shared = [key for key in shared if key in known]
+    for roles, own in zip(lacking, by_key, strict=True):
+        roles.take(
+            "case", [own[key] for key in shared[:1]], "every file has it, and it names each row"
+        )
+
+
+def _names_rows(roles: Roles, column: str) -> bool:
+    cells = roles.cells(column)
+    if not cells.can_name or cells.distinct <= ENOUGH or _is_scorelike(column):
+        return False
+    return _count(roles, [column, *_slot_columns(roles)]) == len(roles.sheet.frame)
+
+
+def _number_rows(roles: Roles, blocks: Sequence[str]) -> Ints:
+    """Take each row's place in its block as its case."""
+    block = _combined(roles, blocks)
+    place = pd.Series(block).groupby(block).cumcount().to_numpy()
+    roles.rewrite(roles.sheet.frame.assign(**{POSITION: place + 1}))
+    roles.derive("case", POSITION, [POSITION], "the order of the rows")
+    return np.asarray(place, dtype=np.intp)
+
+
+def _match_by_position(roles: Roles) -> None:
+    """Without an id, runs with the same truths in the same order are of the same cases."""
+    repeated = [(role, column) for role in _REPEATS for column in roles.chosen.get(role, ())]
+    if not repeated or _identity(roles):
+        return
+    role, column = repeated[0]
+    counts = np.bincount(_number_rows(roles, _slot_columns(roles)))
+    if counts.min() < counts.max() or not has_one_truth(roles, [POSITION]):
+        raise InputError(
+            f"In {roles.sheet.name}, the cases seem to come again under each {shell_word(column)}, "
+            f"but no id matches them. Pass --case COLUMN, or --{role} none if they are different "
+            "cases."
+        )
+    roles.remarks.append(
+        Caution(
+            f"There is no case id, so rows were matched across '{column}' by their order. If that "
+            "is right, pass --join rows; if not, add an id and pass --case COLUMN."
+        )
+    )
+
+
+def find_unpaired_conditions(roles: Roles) -> None:
+    """Beside several scores, a column such as 'treatment' describes the patient."""
+    if len({score.name for score in roles.scores}) == 1:
+        roles.one("condition")
+
+
+def require_ids(tables: Sequence[Roles], pairing: str) -> None:
+    """Rows must be matched for the reason `pairing`, so a patient or a row number has to serve."""
+    for roles in tables:
+        numbers = roles.candidates("row number")[:1] if len(tables) > 1 else []
+        found = roles.chosen.get("case") or roles.chosen.get("cluster") or numbers
+        if not found:
+            conditions = map(shell_word, roles.chosen.get("condition", ()))
+            remedies = [f"--by {word} if no case is shared" for word in conditions]
+            remedies.append("--join rows if the cases are in one order")
+            raise InputError(
+                f"There is no case id in {roles.sheet.name} to match {pairing}. Pass --case "
+                f"COLUMN, or {', or '.join(remedies)}."
+            )
+        roles.take("case", found, "it is the only id")
+
+
+def unborne_designs(roles: Roles) -> list[str]:
+    """Warnings on a condition or a reader, found by its name, under which no case comes again."""
+    case = _identity(roles)
+    guessed = [role for role in ("condition", "reader") if roles.rests_on(role, BY_NAME)]
+    return [
+        _unborne(roles, role, column)
+        for role in guessed
+        for column in roles.chosen[role]
+        if case and _size(roles, column) > 1 and _count(roles, [case, column]) == _size(roles, case)
+    ]
+
+
+def _unborne(roles: Roles, role: str, column: str) -> str:
+    word, values = shell_word(column), listing(roles.sheet.labels(column).names, most=4)
+    remedies = [
+        f"If that is right, pass --{role} {word}",
+        f"if it describes the cases, --by {word}",
+    ]
+    if roles.is_graded(column):
+        scores = map(shell_word, [*roles.chosen.get("score", ())[:4], column])
+        remedies.append(f"if it holds ratings, {' '.join(f'--score {score}' for score in scores)}")
+    return Caution(
+        f"No case comes under two values of '{column}' ({values}), which were taken as {role}s "
+        f"with cases of their own. {'; '.join(remedies)}."
+    )

@@ -1,0 +1,191 @@
+"""Many findings side by side: a truth and a score column for each, in one file or several."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rocstrata.errors import Caution, InputError, listing
+from rocstrata.io import names
+from rocstrata.io.schema.model import Score
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.schema.truth import is_fractional, read_truths
+from rocstrata.io.sheet import plain_label
+from rocstrata.limits import check_limit
+
+Words = tuple[str, ...]
+Matches = dict[tuple[str, Words], str]  # for each model and finding, the column of its scores
+
+_TRUTH_WORDS = frozenset(
+    ["y", "true", "truth", "label", "labels", "gt", "ref", "target", "actual", "gold"]
+)
+_SCORE_WORDS = names.SCORE_WORDS | {
+    "y",
+    "hat",
+    "predicted",
+    "prediction",
+    "predictions",
+    "preds",
+    "risk",
+}
+_LABELS = {label for pair in names.TRUTH_LABELS for label in pair} | {"uncertain", "u", "2"}
+
+
+def find_findings(tables: Sequence[Roles]) -> bool:
+    """Whether there are any. They are found by the scores whose names hold a truth's name."""
+    options = tables[0].options
+    if options.task or any("task" in r.chosen or r.sheet.declared_scores for r in tables):
+        return False
+    if options.ref:
+        _take_named_pairs(tables[0])
+        return True
+    truths = [_truth_columns(roles, is_alone=len(tables) == 1) for roles in tables]
+    every = {finding: column for own in reversed(truths) for finding, column in own.items()}
+    scores = [_score_columns(roles, own, every) for roles, own in zip(tables, truths, strict=True)]
+    scored = {finding for own in scores for _, finding in own}
+    matched = {finding: column for finding, column in every.items() if finding in scored}
+    is_apart = any(own and not labels for own, labels in zip(scores, truths, strict=True))
+    if not _are_findings(tables, list(matched.values()), is_apart=is_apart):
+        return False
+    if options.truth:
+        return _take_one(tables, matched, scores)
+    tasks = {finding: _shown(column, finding) for finding, column in matched.items()}
+    for roles, labels, own in zip(tables, truths, scores, strict=True):
+        _take(
+            roles,
+            {task: labels[finding] for finding, task in tasks.items() if finding in labels},
+            {(model or "score", tasks[finding]): c for (model, finding), c in own.items()},
+        )
+        absent = [task for f, task in tasks.items() if own and f not in {f for _, f in own}]
+        if absent:
+            roles.remarks.append(Caution(f"{roles.sheet.name} has no score for {listing(absent)}."))
+    return True
+
+
+def _truth_columns(roles: Roles, *, is_alone: bool) -> dict[Words, str]:
+    found = {}
+    for column in roles.named("truth") + roles.measured():
+        # Across files, a `label` may hold the truths in one and the scores in another.
+        finding = _finding(column) or (() if is_alone else tuple(names.words(column)))
+        if finding and not _is_score(column) and _holds_labels(roles, column):
+            found[finding] = column
+    return found
+
+
+def _score_columns(roles: Roles, own: dict[Words, str], truths: dict[Words, str]) -> Matches:
+    found: Matches = {}
+    offered = roles.named("score") or roles.named("truth") + roles.measured()
+    columns = [c for c in offered if truths and c not in own.values() and roles.sheet.is_numeric(c)]
+    for column in columns:
+        match = _match(tuple(names.words(column)), truths)
+        if not match or names.is_marked(column, names.SPREAD_WORDS) or names.is_reliability(column):
+            continue
+        if match in found and roles.is_graded(found[match]) and roles.is_graded(column):
+            if roles.cells(found[match]).is_probability == roles.cells(column).is_probability:
+                raise InputError(
+                    f"Both '{found[match]}' and '{column}' could be the score of "
+                    f"'{truths[match[1]]}'. Name the scores with --score."
+                )
+            # Of a logit and its probability, the second serves more measures.
+            found[match] = column if roles.cells(column).is_probability else found[match]
+        elif match not in found or roles.is_graded(column):
+            found[match] = column
+    is_numbered = [names.words(c)[-1:] for c in columns] == [[str(j)] for j in range(len(truths))]
+    if not (found or own) and is_numbered and len(truths) > 1:
+        roles.remarks.append(
+            f"The columns of {roles.sheet.name} have no names, and were taken in the order of "
+            f"the truths: {listing(truths.values())}."
+        )
+        return {("", finding): column for finding, column in zip(truths, columns, strict=True)}
+    return found
+
+
+def _are_findings(tables: Sequence[Roles], matched: list[str], *, is_apart: bool) -> bool:
+    """One pair alone is a truth and its score. Beside a plain truth, pairs are calls and scores."""
+    if len(matched) < 2 and not (matched and (is_apart or names.membership(matched[0]))):
+        return False
+    others = (
+        column
+        for roles in tables
+        for column in roles.candidates("truth")
+        if column not in matched and _holds_labels(roles, column)
+    )
+    return any(names.is_marked(c, _TRUTH_WORDS) for c in matched) or not any(others)
+
+
+def _take_one(tables: Sequence[Roles], matched: dict[Words, str], scores: list[Matches]) -> bool:
+    """With --truth, only that finding's scores are scores."""
+    key = names.key(tables[0].options.truth)
+    wanted = [finding for finding, column in matched.items() if names.key(column) == key]
+    if not wanted or tables[0].options.score:
+        return False
+    for roles, own in zip(tables, scores, strict=True):
+        columns = [column for (_, finding), column in own.items() if finding in wanted]
+        others = [c for c in roles.free() if c in own.values() or c in matched.values()]
+        roles.excused |= {c: "it is of another finding" for c in others if c not in columns}
+        for column in roles.take("score", columns, "its name holds that of the truth"):
+            roles.scores.append(Score(column, roles.sheet.numbers(column)))
+        for column in roles.take("truth", [c for c in roles.named("truth") if c not in columns]):
+            (roles.truths[None],) = read_truths(roles.sheet, [column], roles.options)
+    return True
+
+
+def _take_named_pairs(roles: Roles) -> None:
+    truths, scores = (roles.class_columns(side) for side in ("ref", "pred"))
+    if truths.keys() != scores.keys():
+        raise InputError("--ref and --pred must name the same classes.")
+    _take(roles, truths, {("score", task): column for task, column in scores.items()})
+
+
+def _take(roles: Roles, truths: dict[str, str], scores: dict[tuple[str, str], str]) -> None:
+    check_limit("tasks", len(truths), "Pick some with --score.")
+    sheet = roles.sheet
+    columns = roles.take(
+        "truth", list(truths.values()), "it holds labels, and a score has its name"
+    )
+    found = read_truths(sheet, columns, roles.options) if columns else []
+    for task, truth in zip(truths, found, strict=True):
+        is_crisp = np.isin(truth.values, (0, 1)).all()
+        roles.truths[task] = replace(truth, values=truth.values == 1) if is_crisp else truth
+    values = [truth.values for truth in roles.truths.values()]
+    if len(values) > 1 and all(own.dtype == bool for own in values):
+        roles.exclusive = bool((np.sum(values, axis=0) == 1).all())
+    roles.take("score", list(scores.values()), "its name holds that of a truth")
+    roles.scores = [Score(model, sheet.numbers(c), task) for (model, task), c in scores.items()]
+
+
+def _finding(column: str) -> Words:
+    return tuple(word for word in names.words(column) if word not in _TRUTH_WORDS)
+
+
+def _is_score(column: str) -> bool:
+    return names.is_marked(column, _SCORE_WORDS - {"y", "risk"})
+
+
+def _shown(column: str, finding: Words) -> str:
+    """The finding's name as the column spells it."""
+    lower, words = column.casefold(), tuple(names.words(column))
+    if finding == words:
+        return column
+    start = lower.rfind(finding[0]) if words[-1:] == finding else lower.find(finding[0])
+    return column[start : lower.find(finding[-1], start) + len(finding[-1])]
+
+
+def _holds_labels(roles: Roles, column: str) -> bool:
+    head = roles.sheet.early(column)
+    if len(head) <= 4 and {plain_label(str(cell)) for cell in head} <= _LABELS | names.MISSING:
+        return True
+    # Shares of a few raters take few values, 0 among them; a model's outputs take many.
+    holds_votes = len(head) <= 10 and 0 in head
+    is_named = names.is_marked(column, _TRUTH_WORDS - {"y"}) and bool(_finding(column))
+    return (is_named or holds_votes) and is_fractional(roles.sheet, column)
+
+
+def _match(words: Words, truths: dict[Words, str]) -> tuple[str, Words] | None:
+    """The model and the longest finding in a score's name."""
+    for length in range(len(words), 0, -1):
+        for start in range(len(words) - length, -1, -1):
+            if (finding := words[start : start + length]) in truths:
+                rest = words[:start] + words[start + length :]
+                return "_".join(word for word in rest if word not in _SCORE_WORDS), finding
+    return None

@@ -1,0 +1,60 @@
+"""Step 1's value: a table with the role of every column, and those that have one read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import Any
+
+from numpy.typing import NDArray
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Origin
+from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.options import Options
+
+# The columns whose values tell the rows of one case apart.
+SLOTS = ("condition", "task", "reader", "iteration", "imputation")
+
+
+@dataclass(frozen=True, eq=False)
+class Truth:
+    values: NDArray[Any]  # 1, 0, a fraction, or NaN for none; booleans where that is all
+    positive: Sequence[str] = ()
+    negative: Sequence[str] = ()
+    notes: Sequence[str] = ()
+
+
+@dataclass(frozen=True, eq=False)
+class Score:
+    name: str
+    values: Floats
+    task: str | None = None
+    reliability: Floats | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Schema:
+    sheet: Sheet
+    options: Options
+    columns: Mapping[str, list[str]]  # by role
+    notes: Sequence[str] = ()  # among them every column's role, with its reason
+    truths: Mapping[str | None, Truth] = field(default_factory=dict)  # by task, if side by side
+    scores: Sequence[Score] = ()
+    exclusive: bool = False  # whether the tasks are classes, of which each case has one
+    slots: Mapping[str, Labels] = field(default_factory=dict)
+    factors: Mapping[str, Labels] = field(default_factory=dict)
+    covariates: Mapping[str, Labels | Floats] = field(default_factory=dict)
+    masses: Mapping[str, Floats] = field(default_factory=dict)  # the counts and the weights
+    levels: Mapping[str, float] = field(default_factory=dict)  # ratings in words, as numbers
+    origin: Origin | None = None  # of the reliabilities
+
+    def column(self, role: str) -> str | None:
+        return next(iter(self.columns.get(role, ())), None)
+
+    @property
+    def truth(self) -> Truth | None:
+        """That of a single column."""
+        return self.truths.get(None)
+
+    @property
+    def is_long(self) -> bool:
+        return any(len(labels.names) > 1 for labels in self.slots.values())

@@ -1,0 +1,97 @@
+"""Which columns say how far each score can be trusted."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Origin
+from rocstrata.errors import Caution, InputError, listing
+from rocstrata.io import names
+from rocstrata.io.schema.model import Score
+from rocstrata.io.schema.roles import Roles, shell_word, stem
+from rocstrata.options.applies import Situation
+
+
+def with_reliabilities(roles: Roles) -> list[Score]:
+    """The scores, each with its own; findings side by side share one."""
+    scores = roles.scores
+    if scores[0].task is not None:
+        (shared,) = _read(roles, ["score"])
+        return [replace(score, reliability=shared) for score in scores]
+    found = _read(roles, [score.name for score in scores])
+    if len(roles.chosen.get("reliability", ())) > 1:
+        scores = [replace(score, name=stem(score.name, names.SCORE_WORDS)) for score in scores]
+    return [replace(score, reliability=r) for score, r in zip(scores, found, strict=True)]
+
+
+def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
+    sheet = roles.sheet
+    if spreads := roles.take("uncertainty", roles.named("uncertainty")):
+        Situation.UNCERTAINTY.check(roles.options)
+        if len(spreads) not in (1, len(scores)):
+            raise InputError("Pass one --uncertainty for all scores, or one for each --score.")
+        values = {column: sheet.numbers(column) for column in spreads}
+        return [values[spreads[i % len(spreads)]] for i in range(len(scores))]
+    columns = find_reliabilities(roles, scores) if "reliability" in roles.options.accepted else []
+    for column in (c for c in dict.fromkeys(columns) if names.is_marked(c, names.SPREAD_WORDS)):
+        roles.remarks.append(
+            Caution(
+                f"A higher '{column}' was taken as more reliable. If lower is better, pass "
+                f"--uncertainty {shell_word(column)} instead."
+            )
+        )
+    read = {column: sheet.fractions(column, names.NO_NEIGHBOR) for column in dict.fromkeys(columns)}
+    return [read[column] for column in columns] or [None] * len(scores)
+
+
+def is_reliability(roles: Roles, column: str) -> bool:
+    """A lone letter, as in `r_svm` or `DeepSeek-R1`, counts only beside the score of its stem."""
+    if not names.is_reliability(column):
+        return False
+    if names.has_role(column, "reliability") or "r" not in names.words(column):
+        return True
+    own = names.key(stem(column, names.RELIABILITY_WORDS))
+    others = (other for other in roles.sheet.columns if other != column)
+    return any(names.key(stem(other, names.SCORE_WORDS)) == own for other in others)
+
+
+def find_reliabilities(roles: Roles, scores: list[str]) -> list[str]:
+    """A reliability column for each score, or none at all."""
+    found = roles.named("reliability")
+    if roles.is_off("reliability") or (roles.options.by and not found):
+        return []
+    if not found:
+        marked = roles.marked(names.RELIABILITY_WORDS)
+        by_stem = {names.key(stem(c, names.RELIABILITY_WORDS)): c for c in marked}
+        own = [by_stem.get(names.key(stem(c, names.SCORE_WORDS))) for c in scores]
+        if all(own) and not any(names.has_role(str(c), "reliability") for c in own):
+            found = [str(column) for column in own]
+        elif len(scores) > 1 and any(own):
+            lacking = [score for score, r in zip(scores, own, strict=True) if not r]
+            raise InputError(
+                f"{listing(lacking)} has no reliability column, but other scores do. Pick "
+                "scores with --score, or pass --reliability none."
+            )
+        elif shared := roles.one("reliability"):
+            found = [shared]
+    if len(found) not in (0, 1, len(scores)):
+        raise InputError("Pass one --reliability for all scores, or one for each --score.")
+    roles.take("reliability", found)
+    return found * len(scores) if len(found) == 1 else found
+
+
+def origin_of(roles: Roles) -> Origin | None:
+    """Where the neighbors behind the reliabilities came from, if the table says."""
+    column = roles.one("origin of r", roles.candidates("origin of r")[:1])
+    if column is None:
+        return None
+    labels = roles.sheet.labels(column)
+    keys = [names.key(name) for name in labels.names]
+    unknown = np.array([key not in ("samecases", "elsewhere") for key in keys] + [False])
+    if unknown.any():
+        problem = "is no origin of r. Write same-cases or elsewhere."
+        roles.sheet.refuse(unknown[labels.codes], column, problem)
+    if not keys:
+        return None
+    return "same-cases" if "samecases" in keys else "elsewhere"

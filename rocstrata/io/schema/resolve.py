@@ -1,0 +1,195 @@
+"""Resolve every column's role, once: the layout, the truth, the design, the scores, the rest."""
+
+from collections.abc import Sequence
+from contextlib import suppress
+from dataclasses import replace
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import InputError
+from rocstrata.io import names
+from rocstrata.io.schema import classes, design, frequencies, values
+from rocstrata.io.schema.doubts import account_for
+from rocstrata.io.schema.factors import read_factor
+from rocstrata.io.schema.findings import find_findings
+from rocstrata.io.schema.marks import unfold_marks
+from rocstrata.io.schema.model import SLOTS, Schema, Score
+from rocstrata.io.schema.panels import unfold_readings
+from rocstrata.io.schema.reliabilities import origin_of, with_reliabilities
+from rocstrata.io.schema.roles import Roles, roles_for
+from rocstrata.io.schema.scores import find_scores
+from rocstrata.io.schema.truth import find_truth, guess_truth, read_truth, refuse_truths
+from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.limits import check_limit
+from rocstrata.options import Options
+
+_MOST_FOLDS = 100
+
+
+def resolve(sheets: Sequence[Sheet], options: Options) -> list[Schema]:
+    tables = roles_for(sheets, options)
+    for roles in tables:
+        unfold_marks(roles)
+        frequencies.unfold_two_by_two(roles)
+        design.find_repeats(roles)
+    _find_truths(tables)
+    for roles in tables:
+        frequencies.find_counts(roles)
+        design.find_design(roles)
+    design.find_shared_id(tables)
+    _find_scores(tables)
+    for roles in tables:
+        design.find_unpaired_conditions(roles)
+    return _schemas(tables)
+
+
+def _find_truths(tables: Sequence[Roles]) -> None:
+    """Findings side by side; a column that is named like a truth; or the only one that can be."""
+    if find_findings(tables):
+        return
+    for roles in tables:
+        find_truth(roles)
+        values.read_ratings(roles)
+        frequencies.unfold_classes(roles)
+    if not any("truth" in roles.chosen for roles in tables):
+        guess_truth(tables)
+    if not any("truth" in roles.chosen for roles in tables):
+        # The message shows what the other columns would be.
+        with suppress(InputError):
+            design.find_ids(tables[0])
+            find_scores(tables[0], None)
+        tables[0].excused.clear()
+        refuse_truths(tables[0])
+    for roles in tables:
+        unfold_readings(roles)
+
+
+def _find_scores(tables: Sequence[Roles]) -> None:
+    if any(roles.truths for roles in tables) or classes.find_class_scores(tables):
+        return
+    for roles in tables:
+        if column := roles.one("truth", []):
+            classes.turn_winners_confidence(roles, column)
+            roles.truths[None] = read_truth(roles.sheet, column, roles.options)
+    truth = next(roles.truths[None] for roles in tables if roles.truths)
+    # A file of truths and groups has scores only if their names say so.
+    are_elsewhere = any(not roles.truths and _has_numbers(roles) for roles in tables)
+    for roles in tables:
+        is_key = are_elsewhere and bool(roles.truths)
+        if not is_key:
+            values.find_yes_or_no_tests(roles, truth)
+        columns = find_scores(roles, truth, named_only=is_key)
+        check_limit("conditions", len(columns), "Pick the scores with --score.")
+        if both := set(columns) & set(roles.chosen.get("truth", ())):
+            raise InputError(f"'{both.pop()}' cannot be both the truth and a score.")
+        roles.scores = [Score(column, roles.sheet.numbers(column)) for column in columns]
+
+
+def _has_numbers(roles: Roles) -> bool:
+    is_given = "score" in roles.chosen or bool(roles.named("score"))
+    return is_given or any(map(roles.is_graded, roles.measured()))
+
+
+def _schemas(tables: Sequence[Roles]) -> list[Schema]:
+    found = [_read(roles) for roles in tables]
+    for roles, schema in zip(tables, found, strict=True):
+        is_idle = not (schema.scores or schema.truths or schema.factors or schema.covariates)
+        if is_idle or not any(other.scores for other in found):
+            roles.needed("score", None)
+    pairing = pairing_of(found)
+    if pairing and not are_aligned(found):
+        design.require_ids(tables, pairing)
+    schemas = []
+    for roles, schema in zip(tables, found, strict=True):
+        truth = schema.truth.values if schema.truth else None
+        doubts = design.unborne_designs(roles) + account_for(roles, truth, pooled=not pairing)
+        notes = [*roles.sheet.notes, *roles.notes(), *doubts]
+        schemas.append(replace(schema, columns=roles.chosen, notes=notes))
+    return schemas
+
+
+def pairing_of(schemas: Sequence[Schema]) -> str | None:
+    """Why rows must be matched by id. Where they need not be, each row is a case."""
+    if len(schemas) > 1:
+        return "the files"
+    if schemas[0].is_long or schemas[0].options.aggregate:
+        return "its rows across conditions, readers and runs"
+    return None
+
+
+def are_aligned(schemas: Sequence[Schema]) -> bool:
+    """A dict's tables with one index and no ids are paired by it, as in pandas."""
+    first = schemas[0].sheet.frame.index
+    return len(schemas) > 1 and all(
+        schema.sheet.aligned
+        and not schema.columns.keys() & {"case", "cluster", *SLOTS}
+        and not any(names.has_role(column, "row number") for column in schema.sheet.columns)
+        and schema.sheet.frame.index.equals(first)
+        for schema in schemas
+    )
+
+
+def _read(roles: Roles) -> Schema:
+    """Read the columns that have a role, and give the last ones theirs."""
+    slots = {role: labels for role in SLOTS if (labels := roles.groups(role, roles.one(role, [])))}
+    if "iteration" in slots and "imputation" in slots:
+        raise InputError(
+            "Rows can be iterations or imputations, but not both. Pick one run with --where."
+        )
+    factors = dict(filter(None, (read_factor(roles, text) for text in roles.options.by)))
+    masses = {r: read_masses(roles, r, c) for r in ("count", "weight") if (c := roles.one(r, []))}
+    scores = with_reliabilities(roles) if roles.scores else []
+    return Schema(
+        roles.sheet,
+        roles.options,
+        roles.chosen,
+        truths=roles.truths,
+        scores=scores,
+        exclusive=roles.exclusive,
+        slots=slots,
+        factors=factors,
+        covariates=_covariates(roles),
+        masses=masses,
+        levels=roles.levels,
+        origin=origin_of(roles) if "reliability" in roles.chosen else None,
+    )
+
+
+def read_masses(roles: Roles, role: str, column: str) -> Floats:
+    sheet, values = roles.sheet, roles.sheet.numbers(column)
+    sheet.refuse_unless(
+        (values >= 0) & (values < 2**53), column, f"is no {role}: that must be a number, 0 or more."
+    )
+    if role == "count":
+        sheet.refuse_unless(
+            values % 1 == 0, column, "is no whole number. For fractions, pass --weight."
+        )
+    return values
+
+
+def _covariates(roles: Roles) -> dict[str, Labels | Floats]:
+    sheet, found = roles.sheet, dict[str, Labels | Floats]()
+    if "bootstrap" not in roles.options.accepted:
+        return found
+    folds = [
+        c
+        for c in roles.candidates("fold")
+        if 1 < sheet.frame[c].nunique() <= _MOST_FOLDS and not names.is_split(sheet.labels(c).names)
+    ]
+    if column := roles.one("fold", folds[:1]):
+        check_limit("folds", len(sheet.labels(column).names), "Leave out --fold.")
+        found["fold"] = sheet.required(column, sheet.groups(column))
+    for role in ("along", "adjust_for"):
+        if column := roles.one(role, []):
+            numeric = (
+                roles.is_graded(column)
+                and not names.is_id(column)
+                and (role == "along" or sheet.frame[column].nunique() > 20)
+            )
+            if role == "along" and not numeric:
+                raise InputError(
+                    f"--along needs a column of numbers, and '{column}' is none. Pass it to --by."
+                )
+            found[role] = (
+                sheet.numbers(column, names.NO_NEIGHBOR) if numeric else sheet.groups(column)
+            )
+    return found

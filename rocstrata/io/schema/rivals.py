@@ -1,0 +1,125 @@
+"""Warnings that a guess may be wrong: a score left out, or one that is no model.
+
+These look at how a column goes with the truth, to warn. No role ever rests on that.
+"""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import Caution, listing
+from rocstrata.io import names
+from rocstrata.io.schema.cells import ENOUGH
+from rocstrata.io.schema.reliabilities import is_reliability
+from rocstrata.io.schema.roles import Roles, shell_word
+from rocstrata.io.schema.truth import BY_LABELS
+
+# A column says nothing of the truth if its area lies this near to 0.5, in itself and in standard
+# errors. Of columns of pure noise in 200 cases, 99% do.
+_NEAR, _ERRORS = 0.12, 3
+# Among so many measurements on other scales, one that happens to lie in [0, 1] is one more.
+_FEATURE_TABLE = 10
+
+
+def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> list[str]:
+    scores = roles.chosen.get("score", [])
+    if roles.options.score or roles.sheet.declared_scores or not scores:
+        return []
+    return [*_left_out(roles, scores, unused, truth), *_unrelated(roles, scores, truth)]
+
+
+def _left_out(
+    roles: Roles, scores: list[str], unused: Sequence[str], truth: Floats | None
+) -> list[str]:
+    """A probability is a score or is named here. With none among the scores, so is any number."""
+    graded = [c for c in unused if roles.is_graded(c) and not roles.is_label(c)]
+    graded = [column for column in graded if not is_reliability(roles, column)]
+    probabilities = [column for column in scores[:20] if roles.cells(column).is_probability]
+    # Calls of yes and no are scores only where no column is graded.
+    is_open = not probabilities and all(map(roles.is_graded, scores[:20]))
+    is_named = any(map(_is_named, probabilities))
+    measurements = [c for c in map(roles.cells, graded) if c.is_continuous and not c.is_probability]
+    are_features = is_named and len(measurements) >= _FEATURE_TABLE
+    found = []
+    for column in graded:
+        cells, is_other = roles.cells(column), names.is_covariate(column)
+        is_output = names.is_marked(column, names.OUTPUT_WORDS) and roles.scores[0].task is None
+        # A marker that happens to lie in [0, 1] must not hide the markers beside it.
+        may_be_logit = cells.scale == "signed" and cells.is_continuous and not are_features
+        is_marker = (may_be_logit or not is_named) and not is_other
+        is_rival = is_output and cells.is_continuous
+        is_rival |= is_marker and _is_related(roles, column, truth)
+        if (cells.is_probability and not are_features) or is_rival or (is_open and not is_other):
+            found.append(column)
+    if not found:
+        return []
+    first = shell_word(found[0])
+    every = " ".join(f"--score {shell_word(column)}" for column in [*scores, found[0]])
+    is_simple = len(scores) <= 4 and set(scores) <= {score.name for score in roles.scores}
+    advice = f"pass {every}" if is_simple else "name every score with --score"
+    text = (
+        f"{listing(found, most=6)} could be a score too, but was not used. To compare "
+        f"'{found[0]}', {advice}; if it is no score, pass --ignore {first}."
+    )
+    return [Caution(text)]
+
+
+def _is_named(column: str) -> bool:
+    return names.is_marked(column, names.SCORE_WORDS) or names.is_known(column)
+
+
+def _unrelated(roles: Roles, scores: list[str], truth: Floats | None) -> list[str]:
+    """A column that was taken for a model on little evidence, and that is noise beside others."""
+    named = names.OUTPUT_WORDS | names.BASELINE_WORDS
+    guessed = [c for c in scores if roles.cells(c).distinct > 1 and not names.is_marked(c, named)]
+    if truth is None or len(scores) < 2 or not guessed:
+        return []
+    gaps = {column: _gap(roles, column, truth) for column in scores}
+    noise = [c for c in guessed if gaps[c][0] < _NEAR and gaps[c][1] < _ERRORS]
+    if not any(errors > _ERRORS for _, errors in gaps.values()):
+        return []
+    ignored = " ".join(f"--ignore {shell_word(column)}" for column in noise[:6])
+    text = (
+        f"{listing(noise, most=6)} was taken as a model because of its cells, but says nothing of "
+        f"the truth. If it is no model, pass {ignored}; if it is, name every score with --score."
+    )
+    return [Caution(text)] if noise else []
+
+
+def doubted_truth(roles: Roles, truth: Floats | None) -> list[str]:
+    """A truth that was told by its cells alone, and of which no score says anything."""
+    scores = roles.chosen.get("score", [])
+    if not (scores and roles.rests_on("truth", BY_LABELS)):
+        return []
+    if any(_is_related(roles, column, truth) for column in scores[:20]):
+        return []
+    (column,) = roles.chosen["truth"]
+    text = (
+        f"'{column}' was taken as the truth because of its cells, but no score says much of it. If "
+        f"it is the truth, pass --truth {shell_word(column)}; if not, name the one that is."
+    )
+    return [Caution(text)]
+
+
+def _is_related(roles: Roles, column: str, truth: Floats | None) -> bool:
+    gap, errors = _gap(roles, column, truth)
+    return gap > _NEAR and errors > _ERRORS
+
+
+def _gap(roles: Roles, column: str, truth: Floats | None) -> tuple[float, float]:
+    """How far the area lies from 0.5, also in standard errors (Mann and Whitney's)."""
+    if truth is None:
+        return math.nan, math.nan
+    values, truth = roles.cells(column).values, truth[roles.cells(column).rows]
+    known = ~np.isnan(values + truth)
+    positive = truth[known] > 0.5
+    m, n = int(positive.sum()), int((~positive).sum())
+    if min(m, n) < ENOUGH / 2:
+        return math.nan, math.nan
+    ranks = pd.Series(values[known]).rank().to_numpy()
+    gap = abs((ranks[positive].mean() - (m + 1) / 2) / n - 0.5)
+    variance = ranks.var(ddof=1) / (m * n * (m + n))  # with ties
+    return float(gap), float(gap / math.sqrt(variance)) if variance else 0.0

@@ -1,0 +1,273 @@
+"""The ledger from which a schema is made: each column gets one role, with the reason."""
+
+import shlex
+from collections import Counter
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NoReturn
+
+import pandas as pd
+
+from rocstrata.errors import ColumnRole, Doubt, InputError, RoleList, listing
+from rocstrata.io import names
+from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
+from rocstrata.io.schema.model import Score, Truth
+from rocstrata.io.sheet import Labels, Sheet, plain_label
+from rocstrata.limits import check_limit
+from rocstrata.options import Options
+from rocstrata.options.values import flag
+
+_COLUMN_OPTIONS = (
+    *("truth", "score", "reliability", "uncertainty", "by", "case", "cluster", "condition"),
+    *("reader", "iteration", "fold", "period", "task", "imputation", "count", "weight", "along"),
+    *("adjust_for", "aggregate", "feature", "ignore"),
+)
+_OFF = "none"
+_LIMITED_AS = {"by": "strata", "task": "tasks", "condition": "conditions", "reader": "readers"}
+BY_NAME = "by its name"
+
+
+class Roles:
+    """An option always wins. Then a column's cells decide what it can be, and its name chooses."""
+
+    def __init__(self, sheet: Sheet, options: Options, others: Sequence[Sheet] = ()) -> None:
+        self.sheet, self.options = sheet, options
+        self.elsewhere = [column for other in others for column in other.columns]
+        self.chosen: dict[str, list[str]] = {}
+        self.remarks: list[str] = []
+        # What the rules have read so far.
+        self.truths: dict[str | None, Truth] = {}
+        self.scores: list[Score] = []
+        self.exclusive = False
+        self.levels: dict[str, float] = {}
+        self.excused: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
+        self._in_file = sheet.columns
+        self._reasons: dict[tuple[str, str], str] = {}
+        self._sources: dict[str, Sequence[str]] = {}  # of a column that was made from others
+        self._cells: dict[str, Cells] = {}
+        self._rows = sampled_rows(len(sheet.frame))
+        self._given = {role: self._named_by_option(role) for role in _COLUMN_OPTIONS}
+        for role, columns in sheet.declared.items():
+            if not (self._given.get(role) or self.is_off(role)):
+                self.take(role, columns, "stated by the file's format or path")
+
+    # What the options say
+
+    def _named_by_option(self, role: str) -> list[str]:
+        value = getattr(self.options, role, None) or ()
+        wanted = [value] if isinstance(value, str) else value
+        if self.is_off(role):
+            return []
+        if role in ("by", "aggregate"):
+            wanted = [split_edges(text, self.sheet.columns + self.elsewhere)[0] for text in wanted]
+        return list(dict.fromkeys(filter(None, (self.find(name, role) for name in wanted))))
+
+    def find(self, name: str, role: str) -> str | None:
+        """A column that an option names need be in one file only."""
+        if not self.sheet.has(name) and names.key(name) in map(names.key, self.elsewhere):
+            return None
+        return self.sheet.find(name, flag(role))
+
+    def named(self, role: str) -> list[str]:
+        return [column for column in self._given.get(role, ()) if column in self.sheet.frame]
+
+    def is_off(self, role: str) -> bool:
+        value = getattr(self.options, role, None)
+        return value in (_OFF, (_OFF,)) and _OFF not in self.sheet.columns
+
+    def is_open(self, role: str) -> bool:
+        """Whether neither an option nor an earlier rule has settled the role."""
+        return not (role in self.chosen or self.named(role) or self.is_off(role))
+
+    def rests_on(self, role: str, reason: str) -> bool:
+        return any(self._reasons[role, column] == reason for column in self.chosen.get(role, ()))
+
+    def class_columns(self, side: str) -> dict[str, str]:
+        """Each class and its column, as --ref or --pred name them."""
+        pairs = []
+        for item in getattr(self.options, side):
+            name, equals, column = item.partition("=")
+            column = self.sheet.find(column if equals else name, f"--{side}")
+            if not equals:
+                match = names.membership(column)
+                name = match[1] if match else column
+            pairs.append((name, column))
+        return distinct_classes(pairs)
+
+    # What the columns could be
+
+    def cells(self, column: str) -> Cells:
+        if column not in self._cells:
+            self._cells[column] = Cells(self.sheet, column, self._rows)
+        return self._cells[column]
+
+    def is_graded(self, column: str) -> bool:
+        return self.cells(column).is_graded
+
+    def is_label(self, column: str) -> bool:
+        """Whether the column names things, as its name says and its cells allow."""
+        return names.is_label(column) and not self._is_measured(column)
+
+    def _is_measured(self, column: str) -> bool:
+        """A `Nodule` of 0 and 1 is a finding, and an `image` of 0.93 a score; neither is an id."""
+        if len(self.sheet.frame) < ENOUGH or not names.may_be_measured(column):
+            return False
+        cells = self.cells(column)
+        if cells.is_continuous:
+            return bool(cells.numbers[0] < 1)
+        is_finding = names.has_role(column, "case") and names.is_bare(column)
+        return is_finding and cells.is_numeric and set(cells.numbers) <= {-1, 0, 1}
+
+    def free(self) -> list[str]:
+        """The columns that neither an option nor an earlier rule has claimed."""
+        taken = set(self.excused).union(*self.chosen.values())
+        taken.update(*(columns for role, columns in self._given.items() if role != "along"))
+        # A covariate may have another role too, as in --along r.
+        taken.update(c for c in self.named("along") if not names.is_reliability(c))
+        return [column for column in self.sheet.columns if column not in taken]
+
+    def measured(self) -> list[str]:
+        """The free columns that are no labels."""
+        return [column for column in self.free() if not self.is_label(column)]
+
+    def candidates(self, *roles: str) -> list[str]:
+        """The free columns whose names are those of a role."""
+        reserved = self.sheet.declared_scores
+        named = [c for c in self.free() if names.has_role(c, *roles) and c not in reserved]
+        return [column for column in named if not self._is_measured(column)]
+
+    def marked(self, marks: frozenset[str]) -> list[str]:
+        return [column for column in self.free() if names.is_marked(column, marks)]
+
+    def unused(self) -> list[str]:
+        used = set(self.named("ignore")).union(*self.chosen.values())
+        return [column for column in self.sheet.columns if column not in used]
+
+    # Giving a role
+
+    def take(self, role: str, columns: Sequence[str], reason: str = BY_NAME) -> list[str]:
+        for column in columns:
+            if (role, column) not in self._reasons or column not in self.chosen.get(role, ()):
+                self.chosen.setdefault(role, []).append(column)
+                is_given = column in self._given.get(role, ())
+                self._reasons[role, column] = f"named by {flag(role)}" if is_given else reason
+        return list(columns)
+
+    def one(
+        self, role: str, candidates: Sequence[str] | None = None, reason: str = BY_NAME
+    ) -> str | None:
+        """The role's column, if it has one; two that fit are refused."""
+        found: Sequence[str] = self.chosen.get(role) or self.named(role)
+        is_elsewhere = role in ("truth", "score", "count", "weight") and role in self.options.given
+        if not (found or self.is_off(role) or is_elsewhere):
+            found = self.candidates(role) if candidates is None else candidates
+        if len(found) > 1:
+            problem = f"In {self.sheet.name}, each of {listing(found)} could be the {role}."
+            self.stop(problem, [[flag(role), column] for column in found[:4]])
+        return next(iter(self.take(role, found, reason)), None)
+
+    def needed(self, role: str, column: str | None) -> str:
+        if column is None:
+            raise InputError(
+                f"Found no {role} column in {self.sheet.name}, among "
+                f"{listing(self.sheet.columns)}. Pass {flag(role)} COLUMN."
+            )
+        return column
+
+    def stop(self, problem: str, remedies: Sequence[Sequence[str]]) -> NoReturn:
+        """Stop for doubt. Each remedy is the options that settle it one way."""
+        advice = " or ".join(map(shlex.join, remedies))
+        raise Doubt(f"{problem} Pass {advice}. {self.account(is_final=False)}", remedies[0])
+
+    def rewrite(self, frame: pd.DataFrame, *notes: str) -> None:
+        """Go on with other rows or cells."""
+        self.sheet = replace(self.sheet, frame=frame, notes=(*self.sheet.notes, *notes))
+        self._cells, self._rows = {}, sampled_rows(len(frame))
+
+    def derive(self, role: str, column: str, sources: Sequence[str], reason: str) -> None:
+        """Give a role to a column that was made; the report names those of the file."""
+        self._sources[column] = sources
+        self.take(role, [column], reason)
+
+    def groups(self, role: str, column: str | None) -> Labels | None:
+        """The column's groups. Only with --by may a row have none."""
+        if column is None:
+            return None
+        remedy = f"Column '{column}' has too many distinct values for {flag(role)}."
+        if role == "by" and self.sheet.is_numeric(column):
+            remedy += f" Cut it at edges, as in --by {shell_word(column)}:40,60."
+        size = len(self.sheet.labels(column).names)
+        check_limit(_LIMITED_AS.get(role, "iterations"), size, remedy)
+        typed = self.sheet.groups(column)
+        labels = typed.merged()
+        if others := [name for name in typed.names if name not in labels.names]:
+            self.remarks.append(
+                f"In '{column}', letter case and spacing were ignored for {listing(others)}."
+            )
+        keys = Counter(map(names.key, labels.names))
+        if alike := [n for n in labels.names if keys[names.key(n)] > 1 and n[-1] in ".,;"]:
+            self.remarks.append(
+                f"In '{column}', {listing(alike)} may be a slip, but was kept apart."
+            )
+        return labels if role == "by" else self.sheet.required(column, labels)
+
+    # The account
+
+    def account(self, *, is_final: bool = True) -> RoleList:
+        """Every column of the file, with its role and the reason."""
+        file, found = self.sheet.name, []
+        for role, columns in self.chosen.items():
+            for column in columns:
+                reason = self._reasons[role, column]
+                sources = self._sources.get(column, [column])
+                found += [ColumnRole(file, source, role, reason) for source in sources]
+        used = {item.column for item in found}
+        filters = {names.key(c.partition("=")[0]): "where" for c in self.options.where}
+        filters |= {names.key(c.partition("=")[0]): "choose_on" for c in self.options.choose_on}
+        for column in (column for column in self._in_file if column not in used):
+            if column in self._given["ignore"]:
+                found.append(ColumnRole(file, column, "ignored", "named by --ignore"))
+            elif role := filters.get(names.key(column), ""):
+                found.append(ColumnRole(file, column, role, f"named by {flag(role)}"))
+            else:
+                reason = self.excused.get(column, "no role fits its cells and its name")
+                found.append(ColumnRole(file, column, "unused", reason))
+        return RoleList.of(found, rest="Not used" if is_final else "No role yet")
+
+    def notes(self) -> list[str]:
+        """The account of the columns, and remarks on them."""
+        account = self.account()
+        unused = {item.column for item in account.columns if item.role == "unused"}
+        idle = [role for role in _COLUMN_OPTIONS[:-2] if unused & set(self._given[role])]
+        return [account, *self.remarks, *self.options.idle(idle, "this analysis has no such role")]
+
+
+def roles_for(sheets: Sequence[Sheet], options: Options) -> list[Roles]:
+    return [Roles(s, options, [other for other in sheets if other is not s]) for s in sheets]
+
+
+def split_edges(text: str, columns: list[str]) -> tuple[str, str]:
+    """The column and the edges in `age:40,60`."""
+    name, colon, edges = text.rpartition(":")
+    return (name, edges) if colon and text not in columns else (text, "")
+
+
+def distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
+    keys = Counter(plain_label(name) for name, _ in pairs)
+    if twice := [column for name, column in pairs if keys[plain_label(name)] > 1]:
+        raise InputError(f"The columns {listing(twice)} name the same class. Rename or drop one.")
+    return dict(pairs)
+
+
+def shell_word(name: str) -> str:
+    return shlex.quote(name)
+
+
+def stem(column: str, marks: frozenset[str]) -> str:
+    """The model's name in `o_svm` or `svm_reliability`."""
+    words = names.words(column)
+    if len(words) > 1 and words[0] in marks:
+        return column[len(words[0]) :].strip("_-. ")
+    if len(words) > 1 and words[-1] in marks:
+        return column[: -len(words[-1])].strip("_-. ")
+    return column
