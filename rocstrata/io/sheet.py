@@ -181,10 +181,11 @@ class Sheet:
 
     def numbers(self, column: str, missing: Collection[str] = ()) -> Floats:
         values = self.frame[column]
-        if column in self.codes and all(
-            isinstance(v, int | float | np.number) for v in self.codes[column].values()
-        ):
-            return as_floats(values.map(self.codes[column]).astype(float), column)
+        codes = self.codes.get(column, {}) if values.dtype == "category" else {}
+        if len(codes) == 2 and (pair := reversed_pair(codes)):
+            codes = {pair[0]: 0, pair[1]: 1}
+        if codes and all(isinstance(v, int | float | np.number) for v in codes.values()):
+            return as_floats(values.map(codes).astype(float), column)
         if values.dtype == np.float64:
             return values.to_numpy()
         if _holds_numbers(values):
@@ -272,6 +273,9 @@ class Sheet:
                 raise InputError(f"{flag} takes COLUMN=VALUE, not '{condition}'.")
             column = self.find(name, flag)
             labels = self.labels(column).merged()
+            if plain_label(value) not in map(plain_label, labels.names):
+                by_code = {code: label for label, code in self.coded(column).items()}
+                value = by_code.get(value, by_code.get(plain_label(value), value))
             code = find_label(value, labels.names, f"column '{column}' ({flag})")
             wanted[column] = wanted.get(column, False) | (labels.codes == code)
         return np.asarray(np.all(list(wanted.values()), axis=0))
@@ -285,6 +289,15 @@ def find_label(value: str, labels: list[str], where: str) -> int:
     if len(close) != 1:
         raise InputError(f"There is no '{value}' in {where}. {suggestion(value, labels)}")
     return close[0]
+
+
+def reversed_pair(codes: dict[str, Any]) -> tuple[str, str] | None:
+    """The negative and the positive value label, if the positive one has the lower code."""
+    typed = {plain_label(label): label for label in codes}
+    for negative, positive in names.TRUTH_LABELS:
+        if {negative, positive} <= typed.keys() and codes[typed[positive]] < codes[typed[negative]]:
+            return typed[negative], typed[positive]
+    return None
 
 
 def plain_label(label: str) -> str:

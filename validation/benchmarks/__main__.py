@@ -30,8 +30,8 @@ PROFILES = [
     "**The proper model's jackknife.** VIPER needs 1,252 refits. Its likelihoods are flat, so each "
     "also climbs the ridge beside the known peaks, and one in 17 is searched afresh. Without that "
     "it takes half the time, but a reading's standard error can be off by 30%.",
-    "**`read_table`.** pandas' parser takes half. A third finds the encoding from the whole file, "
-    "since an accent may come late; the rest reads the bytes and checks each row's fields.",
+    "**`read_table`.** In CPU time. pandas' parser takes over half; the rest reads the bytes, "
+    "finds the header and checks each row's fields.",
 ]
 
 

@@ -1,6 +1,7 @@
 """One fit, one soft summary, one reader study, one file."""
 
 import tempfile
+import time
 from functools import cache
 from importlib.metadata import requires
 from pathlib import Path
@@ -162,7 +163,9 @@ def files():
     yield (
         "`read_table`, 1,000,000 rows",
         "`pandas.read_csv`",
-        race(lambda: rocstrata.read_table(large), lambda: pd.read_csv(large)),
+        race(
+            lambda: rocstrata.read_table(large), lambda: pd.read_csv(large), clock=time.process_time
+        ),
         2,
     )
     whole = race(lambda: command("compare", large), lambda: process(BARE_SCRIPT, large), 5)

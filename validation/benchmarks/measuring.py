@@ -12,14 +12,14 @@ import numpy as np
 PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()));"
 
 
-def race(ours, baseline, repeats=7):
+def race(ours, baseline, repeats=7, clock=time.perf_counter):
     """The best time of each, taking turns so that both see the same machine."""
     times = np.empty((repeats, 2))
     for row in times:
         for i, job in enumerate((ours, baseline)):
-            start = time.perf_counter()
+            start = clock()
             job()
-            row[i] = time.perf_counter() - start
+            row[i] = clock() - start
     return times.min(axis=0)
 
 

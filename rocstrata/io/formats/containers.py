@@ -1,9 +1,8 @@
-"""JSON Lines, Parquet and NumPy files."""
+"""Parquet and NumPy files."""
 
 import csv
 import datetime
 import io
-import json
 import zipfile
 from collections.abc import Iterable
 from typing import Any
@@ -11,7 +10,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import InputError
+from rocstrata.errors import Caution, InputError, listing
+from rocstrata.io import names
 from rocstrata.io.formats.frames import NEEDS_ARROW, from_arrow
 from rocstrata.limits import LIMITS, check_limit
 
@@ -36,33 +36,6 @@ def _cell_text(value: object) -> str:
     if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
         value = int(value)
     return "" if value is None else " ".join(str(value).replace("\0", "").splitlines())
-
-
-def json_lines_text(text: str, name: str) -> str:
-    records = []
-    for number, line in enumerate(text.split("\n"), 1):
-        try:
-            record = (
-                json.loads(line, parse_float=str, object_pairs_hook=_fields) if line.strip() else {}
-            )
-            if not isinstance(record, dict):
-                raise ValueError("not an object")
-        except (ValueError, RecursionError) as error:
-            raise InputError(
-                f"In {name}, line {number}: {getattr(error, 'msg', error)}. "
-                "JSON Lines needs one {...} object per line."
-            ) from None
-        records.append(record)
-    columns = list(dict.fromkeys(key for record in records for key in record))
-    check_limit("columns", len(columns), "Every line needs the same keys.")
-    return as_csv([columns, *([record.get(key) for key in columns] for record in records)])
-
-
-def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
-    fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise ValueError("a key is repeated")
-    return fields
 
 
 def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
@@ -94,17 +67,49 @@ def numpy_arrays(data: bytes, name: str) -> dict[str, Any]:
     try:
         loaded = np.load(io.BytesIO(data), allow_pickle=False)
         if isinstance(loaded, np.ndarray):
-            return (
-                {field: loaded[field] for field in loaded.dtype.names}
-                if loaded.dtype.names
-                else {"x": loaded}
-            )
+            return _plain_arrays("x", loaded)
         size = sum(member.file_size for member in loaded.zip.infolist())
         check_limit("unpacked bytes", size, "Split the file.")
-        return {key: array for key, array in loaded.items() if array.ndim}
+        arrays: dict[str, Any] = {}
+        for key, array in loaded.items():
+            parts = _plain_arrays(key, array) if array.ndim else {}
+            if repeated := arrays.keys() & parts.keys():
+                raise InputError(f"{name} has two arrays named {listing(repeated)}. Rename one.")
+            arrays |= parts
+        return arrays
     except InputError:
         raise
     except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile) as error:
         raise InputError(
             f"Cannot read {name} as NumPy arrays ({error}). Save plain arrays, without pickles."
         ) from None
+
+
+def _plain_arrays(key: str, array: Any) -> dict[str, Any]:
+    """In the types and the byte order that pandas computes with. What is masked is missing."""
+    fields = array.dtype.names
+    if fields == ("_data", "_mask"):  # numpy.ma's own way to store a mask: toflex()
+        (values,) = _plain_arrays(key, array["_data"]).values()
+        blank = np.nan if values.dtype.kind == "f" else None
+        return {key: np.where(array["_mask"], blank, values)}  # type: ignore[arg-type]
+    if fields:
+        return {k: v for field in fields for k, v in _plain_arrays(field, array[field]).items()}
+    if array.dtype.kind == "S":
+        return {key: np.char.decode(array)}
+    if array.dtype.kind == "f" and array.dtype.itemsize not in (4, 8):
+        return {key: array.astype(float)}
+    return {key: array.astype(array.dtype.newbyteorder("="), copy=False)}
+
+
+def mask_warnings(arrays: dict[str, Any], name: str, where: Iterable[str]) -> list[str]:
+    """True hides a value in numpy.ma, and keeps it in most training code; so neither is assumed."""
+    filtered = {names.key(condition.partition("=")[0]) for condition in where}
+    return [
+        Caution(
+            f"{name} has a mask, '{key}', which was not applied. Pass --where {key}=False if True "
+            f"marks what is missing, or --where {key}=True if it marks what counts."
+        )
+        for key, array in arrays.items()
+        if "mask" in names.words(key) and array.dtype == bool and array.ndim == 1
+        if names.key(key) not in filtered and array.any() and not array.all()
+    ]

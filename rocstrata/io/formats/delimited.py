@@ -13,7 +13,7 @@ import pandas as pd
 
 from rocstrata.arrays import Ints
 from rocstrata.errors import InputError, counted, listing
-from rocstrata.io.formats.layout import SPACE, Layout, extent, find_layout
+from rocstrata.io.formats.layout import SPACE, Layout, extent, find_layout, is_case
 from rocstrata.io.names import is_known, is_unnamed
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
@@ -86,7 +86,7 @@ def _column_names(layout: Layout, head: list[str], name: str, first_line: int) -
             "per case, and a column for each of those."
         )
     check_limit("columns", len(header), "Is the table transposed? It needs one row per case.")
-    if all(looks_numeric(cell) for cell in header if cell):
+    if is_case(layout):
         raise InputError(f"In {line}: found numbers, not a header. Add a row of column names.")
     if not layout.sample:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")

@@ -54,7 +54,7 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a file as every command does.
 
-    It takes separated text (also gzipped), spreadsheets, JSON Lines, Parquet, NumPy, SPSS, Stata
+    It takes separated text (also gzipped), spreadsheets, JSON, Parquet, NumPy, SPSS, Stata
     and SAS files, and those of ROCKIT, LABMRMC, iMRMC and JAFROC. Titles, units, totals and empty
     rows are skipped. Names such as ``NA`` and ``007`` stay text. ROCKIT scores whose direction is
     "small" are negated, so that higher means positive.
@@ -173,7 +173,7 @@ def _read_file(
 
 
 def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], bool]) -> Sheet:
-    from rocstrata.io.formats import containers, jafroc, statistical, workbooks
+    from rocstrata.io.formats import containers, documents, jafroc, statistical, workbooks
 
     def table(utf8: bytes, separator: str | None, first_line: int = 1) -> Sheet:
         return parse_text(
@@ -196,27 +196,27 @@ def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], 
         rows, typed = workbooks.with_typed_numbers(book.rows(title), options.decimal)
         sheet = replace(table(containers.as_csv(rows).encode(), ","), row_word="row")
         return noted(sheet, _TEXT_OPTIONS[:2], "is a workbook", *notes, *typed)
-    if options.sheet is not None:
+    sheets = documents.is_json(data[:1000].decode("ascii", "ignore").replace("\0", ""))
+    if options.sheet is not None and not sheets:
         raise InputError(f"{name} is no Excel workbook, so it has no sheets. Leave out --sheet.")
     if containers.is_numpy(data):
-        return noted(
-            from_table(containers.numpy_arrays(data, name), name), _TEXT_OPTIONS, "is no text"
-        )
+        arrays = containers.numpy_arrays(data, name)
+        masks = containers.mask_warnings(arrays, name, options.where)
+        return noted(from_table(arrays, name), _TEXT_OPTIONS, "is no text", *masks)
     if data.startswith(b"PAR1"):
         return noted(
             from_table(containers.parquet_frame(data, name), name), _TEXT_OPTIONS, "is no text"
         )
     if kind := statistical.statistical_kind(data):
-        return noted(
-            from_table(statistical.statistical_frame(data, name, kind), name),
-            _TEXT_OPTIONS,
-            "is no text",
-        )
+        sheet = from_table(statistical.statistical_frame(data, name, kind), name)
+        return noted(sheet, _TEXT_OPTIONS, "is no text", *statistical.label_notes(sheet))
     utf8, notes = _as_utf8(data, name, options.encoding)
     head = utf8[:20_000].decode(errors="ignore")
-    if head.lstrip().startswith("{"):
-        lines = containers.json_lines_text(utf8.decode(), name).encode(errors="replace")
-        return noted(table(lines, ",", first_line=0), ["separator"], "holds JSON Lines", *notes)
+    if documents.is_json(head):
+        found = documents.json_table(utf8.decode(), name, options.sheet)
+        sheet = table(found.text.encode(errors="replace"), ",", first_line=0)
+        sheet = replace(sheet, row_word=found.row_word)
+        return noted(sheet, ["separator"], "holds JSON", *notes, *found.notes)
     if is_rockit(head, utf8):
         return noted(
             parse_rockit(utf8.decode(), name),
@@ -268,9 +268,11 @@ def _unzip(data: bytes, name: str) -> bytes:
 
 
 def _as_utf8(data: bytes, name: str, given: str | None) -> tuple[bytes, list[str]]:
+    # An accent may come late; but where there is none, the start tells as much as the whole.
+    sample = data[:20_000] if data.isascii() else data
     found = (
         given
-        or chardet.detect(data, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
+        or chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
     )
     try:
         utf8 = data.decode(found).encode() if found and (given or found != "ascii") else data

@@ -31,13 +31,15 @@ def with_truth_rows(sheet: Sheet) -> Sheet:
     found = [[c for c in sheet.columns if names.has_role(c, role)] for role in (*_ROLES, "truth")]
     if list(map(len, found)) != [1, 1, 1, 1, 0]:
         return sheet
-    (reader,), (case,), _, (score,), _ = found
+    (reader,), (case,), (modality,), (score,), _ = found
     readers = sheet.labels(reader)
     is_truth = np.array([plain_label(name) in ("truth", "-1") for name in readers.names] + [False])[
         readers.codes
     ]
     if not is_truth.any():
         return sheet
+    for column in (reader, case, modality):
+        sheet = _ignoring_spaces(sheet, column)
     cases, values = sheet.required(case, sheet.labels(case)), sheet.numbers(score)
     sheet.refuse_unless(~is_truth | np.isin(values, (0, 1)), score, "is no truth. Write 0 or 1.")
     truth = np.full(len(cases.names), np.nan)
@@ -54,3 +56,13 @@ def with_truth_rows(sheet: Sheet) -> Sheet:
     return replace(
         sheet, frame=frame, notes=(*sheet.notes, f"Read {sheet.name} in iMRMC's layout.")
     )
+
+
+def _ignoring_spaces(sheet: Sheet, column: str) -> Sheet:
+    """To iMRMC, `case 1` is `case1`. The first spelling is kept."""
+    labels, first = sheet.labels(column), dict[str, str]()
+    spelled = [first.setdefault("".join(name.split()), name) for name in labels.names]
+    if spelled == labels.names:
+        return sheet
+    cells = pd.array([*spelled, None], "str")[labels.codes]
+    return replace(sheet, frame=sheet.frame.assign(**{column: cells}))

@@ -1,9 +1,13 @@
 """JAFROC's workbooks: a sheet of truths, one of false marks, and one of marks on lesions."""
 
+import re
+from dataclasses import replace
+
 import numpy as np
 import pandas as pd
 
 from rocstrata.errors import InputError
+from rocstrata.io import names
 from rocstrata.io.formats.workbooks import Workbook
 from rocstrata.io.sheet import Sheet, label_text
 
@@ -12,11 +16,12 @@ _SHEETS = {
     ("fp", "nl"): ["reader", "modality", "case", "rating"],
     ("tp", "ll"): ["reader", "modality", "case", "lesion", "rating"],
 }
+_READING = ["reader", "modality", "case"]
 
 
 def _titles(book: Workbook) -> list[str]:
     return [
-        title for names in _SHEETS for title in book.titles if title.strip().casefold() in names
+        title for known in _SHEETS for title in book.titles if title.strip().casefold() in known
     ]
 
 
@@ -25,13 +30,29 @@ def is_jafroc(book: Workbook) -> bool:
 
 
 def parse_jafroc(book: Workbook) -> Sheet:
-    """A reader study's table or, for free-response data, a row per mark and per lesion."""
+    """A reader study's table or, for free-response data, a row per mark and per lesion.
+
+    In a split-plot study, the lesions' and cases' rows come once for each reader and modality that
+    read them, and have True in the column `assigned`.
+    """
+    extra = [str(c).strip().upper() for row in book.rows(_titles(book)[0])[1:3] for c in row[5:6]]
+    for paradigm in {"LROC", "ROI"}.intersection(extra):
+        raise InputError(f"{book.name} holds {paradigm} data, which rocstrata does not analyze.")
     truth, false, true = (
         _table(book, t, c) for t, c in zip(_titles(book), _SHEETS.values(), strict=True)
     )
-    extra = [str(c).upper() for row in book.rows(_titles(book)[0])[1:3] for c in row[5:6]]
-    if "LROC" in extra:
-        raise InputError(f"{book.name} holds LROC data, which rocstrata does not analyze.")
+    plan = _plan(book, truth)
+    if plan is not None:
+        # A case is listed again for each group of readers.
+        truth = replace(truth, frame=truth.frame.drop_duplicates())
+        planned = pd.MultiIndex.from_frame(plan)
+        for marked in (false, true):
+            marked.refuse_unless(
+                pd.MultiIndex.from_frame(marked.frame[_READING]).isin(planned),
+                "case",
+                "is a case that the truth sheet does not give to this reader in this modality.",
+            )
+    notes = [note for title in _titles(book) for note in book.notes(title)]
     false.refuse_unless(
         false.frame["case"].isin(truth.frame["case"]),
         "case",
@@ -52,14 +73,41 @@ def parse_jafroc(book: Workbook) -> Sheet:
     )
     if "ROC" in extra or ("FROC" not in extra and one_each and complete):
         frame = marks.assign(truth=(marks["lesion"] != "0") * 1).drop(columns="lesion")
-        return Sheet(frame, book.name, notes=(f"Read {book.name} as JAFROC's ROC data.",))
-    frame = pd.concat([marks, truth.frame], ignore_index=True)
+        return Sheet(frame, book.name, notes=(f"Read {book.name} as JAFROC's ROC data.", *notes))
+    listed = truth.frame if plan is None else truth.frame.merge(plan).assign(assigned=True)
+    frame = pd.concat([marks, listed], ignore_index=True)
     return Sheet(
         frame,
         book.name,
-        notes=(f"Read {book.name} as JAFROC's free-response data.",),
+        notes=(f"Read {book.name} as JAFROC's free-response data.", *notes),
         measure="wafroc",
     )
+
+
+def _plan(book: Workbook, truth: Sheet) -> pd.DataFrame | None:
+    """Who read which case in which modality; None if all read all, or the sheet does not say."""
+    rows = book.rows(_titles(book)[0])
+    if len(rows[0]) < 5 or not names.has_role(str(rows[0][3]), "reader"):
+        return None
+    lists = truth.frame[["case"]].assign(
+        reader=[_ids(rows[i - 1][3]) for i in truth.frame.index],
+        modality=[_ids(rows[i - 1][4]) for i in truth.frame.index],
+    )
+    plan = lists.explode("reader").explode("modality").dropna().drop_duplicates()
+    if len(plan) == plan.nunique().prod():
+        return None
+    truth.refuse_unless(
+        truth.frame["case"].isin(plan["case"]),
+        "case",
+        "has no readers or no modalities. List them.",
+    )
+    return plan[_READING].astype("str")
+
+
+def _ids(cell: object) -> list[str]:
+    """Of a list such as `1,2` or `(1)`."""
+    parts = re.sub(r"[()]", "", label_text(cell)).split(",")
+    return [part.strip() for part in parts if part.strip()]
 
 
 def _table(book: Workbook, title: str, columns: list[str]) -> Sheet:

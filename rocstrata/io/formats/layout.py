@@ -2,6 +2,7 @@
 
 import csv
 import re
+from collections import Counter
 from dataclasses import dataclass
 
 from rocstrata.errors import InputError
@@ -12,6 +13,7 @@ SPACE = " "
 _SEPARATORS = ("\t", ";", ",", "|", SPACE)
 _SEPARATOR_NAMES = {"tab": "\t", "\\t": "\t", "space": SPACE, "comma": ",", "semicolon": ";"}
 _TITLE_ROWS = 50
+_COMPARED = 50  # columns
 
 
 @dataclass(frozen=True)
@@ -75,12 +77,47 @@ def _header_position(rows: list[list[str]]) -> int:
     usual = sorted(widths)[len(widths) // 2]
     head = range(min(len(rows), _TITLE_ROWS))
     wide = [i for i in head if widths[i] > usual / 2] or [0]
-    best = max(wide, key=lambda i: (sum(map(is_known, rows[i])), widths[i], -i))
     data = next((i for i in wide if widths[i] >= usual and _holds_values(rows[i])), None)
+    # A label such as 'malignant' is a known name too.
+    cases = _case_rows(rows, wide)
+    if data is not None and _is_first_case(rows, data):
+        cases.add(data)
+    named = [i for i in wide if i not in cases] or wide[:1]
+    best = max(named, key=lambda i: (sum(map(is_known, rows[i])), widths[i], -i))
     if any(map(is_known, rows[best])) and (data is None or best <= data):
         return best
-    above = [i for i in wide if data is not None and i < data]
+    above = [i for i in named if data is not None and i < data]
     return max(above, key=lambda i: (widths[i], i)) if above else wide[0]
+
+
+def _case_rows(rows: list[list[str]], among: list[int]) -> set[int]:
+    """Rows with a word that is a value of its column: one that comes in 3 different rows."""
+    distinct = {tuple(row) for row in rows}
+    counts = Counter(place for row in distinct for place in enumerate(row[:_COMPARED]))
+    words = {(j, cell) for (j, cell), n in counts.items() if n >= 3 and not _holds_values([cell])}
+    cases = {i for i in among if any(cell and (j, cell) in words for j, cell in enumerate(rows[i]))}
+    # A table of words alone has few different rows, which come again and again.
+    if not any(map(_holds_values, rows)):
+        repeats = Counter(map(tuple, rows))
+        cases |= {i for i in among if repeats[tuple(rows[i])] > 1 and rows[i] != rows[among[0]]}
+    return cases
+
+
+def _is_first_case(rows: list[list[str]], i: int) -> bool:
+    """Whether the row has numbers where the next has them, and the one above has a word for each."""
+    if not 0 < i < len(rows) - 1:
+        return False
+    above, row, below = (rows[k][: extent(rows[i])] for k in (i - 1, i, i + 1))
+    alike = list(map(looks_numeric, row)) == list(map(looks_numeric, below))
+    return alike and len(above) == len(row) and all(above[1:]) and not _holds_values(above)
+
+
+def is_case(layout: Layout) -> bool:
+    """Whether the row that would be the header holds values, as in a file that has none."""
+    if all(looks_numeric(cell) for cell in layout.header if cell):
+        return True
+    repeats_a_word = _case_rows([layout.header, *layout.sample], [0])
+    return bool(repeats_a_word) and any(map(looks_numeric, layout.header))
 
 
 def _holds_values(row: list[str]) -> bool:

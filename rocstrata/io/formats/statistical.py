@@ -6,7 +6,7 @@ import pandas as pd
 
 from rocstrata.errors import InputError
 from rocstrata.io.names import TRUTH_LABELS
-from rocstrata.io.sheet import label_text, plain_label
+from rocstrata.io.sheet import Sheet, label_text, plain_label, reversed_pair
 
 _SAS = b"\0" * 12 + b"\xc2\xea\x81\x60"
 _STARTS = {
@@ -49,3 +49,21 @@ def statistical_frame(data: bytes, name: str, kind: str) -> pd.DataFrame:
             )
             coded[column] = dict(zip(texts, values, strict=True))
     return frame
+
+
+def label_notes(sheet: Sheet) -> list[str]:
+    """On the columns whose positive label has the lower code."""
+    notes = []
+    for column, codes in sheet.codes.items():
+        if pair := reversed_pair(codes):
+            negative, positive = pair
+            coding = (
+                f"In '{column}', {label_text(codes[positive])} is '{positive}' and "
+                f"{label_text(codes[negative])} is '{negative}'"
+            )
+            notes.append(
+                f"{coding}; it is read by its labels, as 1 and 0."
+                if len(codes) == 2
+                else f"{coding}, among other codes. If it is a score, pass --order."
+            )
+    return notes

@@ -1,28 +1,21 @@
 """Spreadsheets: .xlsx, .xls and .ods. A cell that is a number is never read as text."""
 
 import io
-import re
-import zipfile
+from collections import defaultdict
+from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Any
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError, counted, listing
+from rocstrata.io.formats.cells import DAMAGED, Block, Cells, cells_by_sheet, column_letters
 from rocstrata.io.names import is_known
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import find_label
-from rocstrata.limits import check_limit
 
 Rows = list[list[Any]]
-_UNSTORED = re.compile(
-    rb'<c r="(\w+)"(?![^>]*t="str")[^>]*><f(?:[^>]*/>|[^>]*>[^<]*</f>)(?:<v ?/>|<v></v>)?</c>'
-)
-_ERROR = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"[^>]*t="e"[^>]*>(?:<f[^>]*/>|<f[^>]*>[^<]*</f>)?<v>([^<]*)'
-)
-_FAR_COLUMN = re.compile(rb'<c r="([A-Z]{3})\d')
 
 
 class Workbook:
@@ -31,16 +24,11 @@ class Workbook:
 
         self.name, self._rows = name, dict[str, Rows]()
         try:
-            self._xml = _worksheets(data) if data.startswith(b"PK") else {}
+            self._cells = defaultdict(Cells, cells_by_sheet(data))
             self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         except InputError:
             raise
-        except (
-            calamine.CalamineError,
-            zipfile.BadZipFile,
-            KeyError,
-            ElementTree.ParseError,
-        ) as error:
+        except (calamine.CalamineError, *DAMAGED) as error:
             raise InputError(
                 f"Cannot read {name} as an Excel workbook ({error}). Save it as .xlsx or CSV."
             ) from None
@@ -49,7 +37,7 @@ class Workbook:
         self.hidden = [s.name for s in found if s.visible != calamine.SheetVisibleEnum.Visible]
 
     def rows(self, title: str) -> Rows:
-        """With each error as its text, where the library has a blank."""
+        """With each error as its text, where the library has a blank, and merged cells filled."""
         from python_calamine import CalamineError
 
         if title not in self._rows:
@@ -59,18 +47,41 @@ class Workbook:
                 raise InputError(
                     f"Cannot read sheet '{title}' of {self.name} ({error}). Save it again."
                 ) from None
-            for letters, row, text in _ERROR.findall(self._xml.get(title, b"")):
-                rows[int(row) - 1][_column_number(letters) - 1] = text.decode()
+            for block, text in self._cells[title].errors:
+                for i, j in _places(block, rows):
+                    rows[i][j] = text
+            for block in self._cells[title].merged:
+                _fill(rows, block)
             self._rows[title] = rows
         return self._rows[title]
 
     def check_formulas(self, title: str) -> None:
-        if cells := _UNSTORED.findall(self._xml.get(title, b"")):
+        if places := self._cells[title].uncalculated:
+            cells = listing((f"{column_letters(j)}{i + 1}" for i, j in places), most=3)
             raise InputError(
-                f"In {self.name}, sheet '{title}': "
-                f"{listing((c.decode() for c in cells), most=3)} holds a formula with no stored "
-                "value. Open the file in a spreadsheet and save it."
+                f"In {self.name}, sheet '{title}': {cells} holds a formula with no stored value, "
+                "or with a 0 in its place. Open the file in a spreadsheet, recalculate and save it."
             )
+
+    def notes(self, title: str) -> list[str]:
+        """Where what is read differs from what the sheet shows."""
+        cells, rows = self._cells[title], self.rows(title)
+        where = f"sheet '{title}' of {self.name}"
+        notes = []
+        if merged := sum(len(block[0]) > 1 for block in cells.merged):
+            notes.append(f"In {where}, {counted(merged, 'merged cell')} filled all their rows.")
+        lines = _filled(cells.hidden_rows, rows)
+        columns = _filled(cells.hidden_columns, list(zip(*rows, strict=True)))
+        for word, hidden, remedy in (
+            ("row", [i + 1 for i in lines], "--where"),
+            ("column", [column_letters(j) for j in columns], "--ignore"),
+        ):
+            if hidden:
+                notes.append(
+                    f"Read {counted(len(hidden), f'hidden {word}')} of {where} too: "
+                    f"{listing(hidden, most=5, quote=False)}. {remedy} leaves {word}s out."
+                )
+        return notes
 
     def choose(self, wanted: str | None) -> tuple[str, list[str]]:
         """The sheet with the table, and notes on the others."""
@@ -97,34 +108,34 @@ class Workbook:
         notes = [f"Read sheet '{title}' of {self.name}."] if len(self.titles) > 1 else []
         if hidden := [other for other in self.hidden if other != title]:
             notes.append(f"The hidden sheet {listing(hidden)} was not read; --sheet NAME reads it.")
-        return title, notes
+        return title, notes + self.notes(title)
 
 
-def _worksheets(data: bytes) -> dict[str, bytes]:
-    """Each sheet's XML, if this is an .xlsx file."""
-    with zipfile.ZipFile(io.BytesIO(data)) as archive:
-        size = sum(member.file_size for member in archive.infolist())
-        check_limit("unpacked bytes", size, "Save the sheet as CSV.")
-        if "xl/workbook.xml" not in archive.namelist():
-            return {}
-        links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-        paths = {k.get("Id"): "xl/" + k.attrib["Target"].removeprefix("/xl/") for k in links}
-        found = {
-            sheet.attrib["name"]: archive.read(paths[value])
-            for sheet in ElementTree.fromstring(archive.read("xl/workbook.xml")).iterfind(
-                ".//{*}sheet"
-            )
-            for key, value in sheet.attrib.items()
-            if key.endswith("}id")
-        }
-    for xml in found.values():
-        widest = max(_FAR_COLUMN.findall(xml), default=b"A")
-        check_limit("columns", _column_number(widest), "Clear the cells beyond the table.")
-    return found
+def _places(block: Block, rows: Rows) -> Iterator[tuple[int, int]]:
+    """The block's cells, as far as the table reaches."""
+    height, width = len(rows), len(rows[0]) if rows else 0
+    down, across = block
+    return product(
+        range(down.start, min(down.stop, height)), range(across.start, min(across.stop, width))
+    )
 
 
-def _column_number(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters)))
+def _fill(rows: Rows, block: Block) -> None:
+    """A merged value holds for all its rows; only a number among others spreads sideways too."""
+    places = list(_places(block, rows))
+    if not places:
+        return
+    top, left = places[0]
+    value = rows[top][left]
+    sideways = type(value) in (int, float) and sum(cell != "" for cell in rows[top]) > 1
+    for i, j in places:
+        if rows[i][j] == "" and (j == left or sideways):
+            rows[i][j] = value
+
+
+def _filled(spans: list[range], lines: Sequence[Sequence[Any]]) -> list[int]:
+    inside = {i for span in spans for i in range(span.start, min(span.stop, len(lines)))}
+    return sorted(i for i in inside if any(cell != "" for cell in lines[i]))
 
 
 def with_typed_numbers(rows: Rows, decimal: str | None) -> tuple[Rows, list[str]]:

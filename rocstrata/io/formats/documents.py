@@ -1,0 +1,224 @@
+"""JSON: records, columns, pandas' orients, and lists of scores per class."""
+
+import json
+import re
+from collections.abc import Iterator
+from dataclasses import dataclass
+from typing import Any
+
+from rocstrata.errors import InputError, listing
+from rocstrata.io import names
+from rocstrata.io.formats.containers import as_csv
+from rocstrata.io.sheet import find_label, plain_label
+from rocstrata.limits import check_limit
+
+_START = re.compile(r"\s*(?:\{|\[\s*[\[{])")
+_DEEPEST = 6
+
+Rows = list[list[Any]]  # the header first
+Keys = tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class JsonTable:
+    text: str  # as CSV
+    row_word: str
+    notes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class _Found:
+    rows: Rows
+    classes: Keys = ()  # if the rows were made of a list per class
+
+
+def is_json(head: str) -> bool:
+    return _START.match(head) is not None
+
+
+def json_table(text: str, name: str, wanted: str | None) -> JsonTable:
+    """The table of a document or of JSON Lines. `wanted` is the key of one among several."""
+    lines = text.split("\n")
+    if _holds_lines(lines):
+        if wanted is not None:
+            raise InputError(f"{name} holds one table. Leave out --sheet.")
+        records = [_record(line, name, number) for number, line in enumerate(lines, 1)]
+        return JsonTable(as_csv(_of_records(records)), "line")
+    document = _load(text, name)
+    found = dict(_tables(document, ()))
+    if not found and isinstance(document, dict) and not any(map(_is_nested, document.values())):
+        found = {(): _Found(_of_records([document]))}
+    if not found:
+        raise InputError(
+            f"{name} holds no table. It needs a list of records, a list per column, all of one "
+            "length, or a list of scores per class."
+        )
+    table, notes = _choose(found, name, wanted)
+    if table.classes:
+        notes.append(
+            f"Read the lists {listing(table.classes)} of {name} as the scores of each class, in "
+            "the columns 'truth' and 'score'."
+        )
+    return JsonTable(as_csv(table.rows), "record", tuple(notes))
+
+
+def _holds_lines(lines: list[str]) -> bool:
+    """A whole object on the first line, and more below it."""
+    filled = [line for line in lines[:100] if line.strip()]
+    try:
+        return len(filled) > 1 and isinstance(json.loads(filled[0]), dict)
+    except (ValueError, RecursionError):
+        return False
+
+
+def _load(text: str, name: str, line: int | None = None) -> Any:
+    try:
+        return json.loads(text, object_pairs_hook=_fields)
+    except (ValueError, RecursionError) as error:
+        line = line or getattr(error, "lineno", None)
+        where = f"{name}, line {line}" if line else name
+        raise InputError(
+            f"In {where}: {getattr(error, 'msg', error)}. It must be one JSON document, or one "
+            "{...} object per line."
+        ) from None
+
+
+def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    fields = dict(pairs)
+    if len(fields) < len(pairs):
+        raise ValueError("a key is repeated")
+    return fields
+
+
+def _record(line: str, name: str, number: int) -> dict[str, Any]:
+    record = _load(line, name, number) if line.strip() else {}
+    if not isinstance(record, dict):
+        raise InputError(
+            f"In {name}, line {number}: not an object. JSON Lines needs one {{...}} object per line."
+        )
+    return record
+
+
+def _choose(found: dict[Keys, _Found], name: str, wanted: str | None) -> tuple[_Found, list[str]]:
+    titles = {".".join(keys): keys for keys in found}
+    if wanted is not None:
+        chosen = [list(titles)[find_label(wanted, list(titles), f"{name} (--sheet)")]]
+    else:
+        chosen = list(titles)
+        kinds = {frozenset(table.classes) for table in found.values()}
+        if len(found) > 1 and len(kinds) == 1 and all(kinds):
+            return _by_model(found), [f"The keys of {name} name the models; no case is shared."]
+    if len(chosen) > 1:
+        raise InputError(f"{name} has several tables: {listing(chosen)}. Pass --sheet NAME.")
+    (title,) = chosen
+    return found[titles[title]], [f"Read '{title}' of {name}."] if title else []
+
+
+def _by_model(found: dict[Keys, _Found]) -> _Found:
+    """Nothing says that two models' lists hold the same cases, so each row is its own."""
+    shared = set.intersection(*map(set, found))
+    rows: Rows = [["model", "case", "truth", "score"]]
+    for keys, table in found.items():
+        model = ".".join([key for key in keys if key not in shared] or keys)
+        rows += [[model, case, *row] for case, row in enumerate(table.rows[1:], len(rows))]
+    return _Found(rows, next(iter(found.values())).classes)
+
+
+def _tables(node: Any, keys: Keys) -> Iterator[tuple[Keys, _Found]]:
+    """Each table, with the keys that lead to it. Single values beside it only describe it."""
+    if isinstance(node, list) and node:
+        if all(isinstance(item, dict) for item in node):
+            yield keys, _Found(_of_records(node))
+        elif not keys and all(isinstance(item, list) for item in node):
+            yield keys, _Found(node)
+    elif isinstance(node, dict) and len(keys) < _DEEPEST:
+        if table := _of_object(node):
+            yield keys, table
+        # A table's own parts are not searched, but what stands beside its lists is.
+        if not (_is_grid(node) or _is_split(node) or ("schema" in node and table)):
+            for key, part in node.items():
+                yield from _tables(part, (*keys, key))
+
+
+def _of_object(node: dict[str, Any]) -> _Found | None:
+    if _is_split(node):
+        return _Found(_with_index([node["columns"], *node["data"]], node.get("index")))
+    if "schema" in node and _is_list_of(node.get("data"), dict):
+        return _Found(_of_records(node["data"]))
+    if _is_grid(node):
+        return _Found(_of_grid(node))
+    lists = {k: v for k, v in node.items() if isinstance(v, list) and not _is_list_of(v, dict)}
+    if _are_classes(lists):
+        rows = [[label, score] for label, scores in lists.items() for score in scores]
+        return _Found([["truth", "score"], *rows], tuple(lists))
+    lengths = {len(values) for values in lists.values()}
+    if len(lengths) == 1 and min(lengths) and (len(lists) > 1 or names.is_known(*lists)):
+        return _Found([list(lists), *map(list, zip(*lists.values(), strict=True))])
+    return None
+
+
+def _is_nested(value: Any) -> bool:
+    return isinstance(value, list | dict)
+
+
+def _is_list_of(value: Any, kind: type) -> bool:
+    return isinstance(value, list) and bool(value) and all(isinstance(v, kind) for v in value)
+
+
+def _is_split(node: dict[str, Any]) -> bool:
+    return isinstance(node.get("columns"), list) and _is_list_of(node.get("data"), list)
+
+
+def _is_grid(node: dict[str, Any]) -> bool:
+    """An object per column or per row, all with the same keys."""
+    parts = list(node.values())
+    if not _is_list_of(parts, dict) or len(parts) < 2:
+        return False
+    if any(part.keys() != parts[0].keys() for part in parts):
+        return False
+    cells = [cell for part in parts for cell in part.values()]
+    if all(map(_is_nested, cells)) or any(isinstance(cell, dict) for cell in cells):
+        return False
+    lists = {key: cell for key, cell in parts[0].items() if isinstance(cell, list)}
+    return not _are_classes(lists)
+
+
+def _are_classes(lists: dict[str, list[Any]]) -> bool:
+    """Lists of numbers that cannot be a table's columns, or that are named as two classes."""
+    cells = [cell for values in lists.values() for cell in values if cell is not None]
+    if len(lists) < 2 or not cells or not all(type(cell) in (int, float) for cell in cells):
+        return False
+    if any(set(map(plain_label, lists)) == set(pair) for pair in names.TRUTH_LABELS):
+        return True
+    # A list of two values may be a truth, and then the others are its columns.
+    if any(names.is_known(key) or len(set(values)) <= 2 for key, values in lists.items()):
+        return False
+    return len(lists) == 2 or len({len(values) for values in lists.values()}) > 1
+
+
+def _of_records(records: list[dict[str, Any]]) -> Rows:
+    columns = list(dict.fromkeys(key for record in records for key in record))
+    check_limit("columns", len(columns), "Every record needs the same keys.")
+    check_limit("unpacked bytes", len(columns) * len(records), "Every record needs the same keys.")
+    return [columns, *([record.get(key) for key in columns] for record in records)]
+
+
+def _of_grid(node: dict[str, dict[str, Any]]) -> Rows:
+    """The columns are on the level that does not count rows; failing that, on the shorter one."""
+
+    def like_rows(keys: list[str]) -> tuple[bool, int]:
+        return all(map(str.isdigit, keys)), len(keys)
+
+    outer, inner = list(node), list(next(iter(node.values())))
+    if like_rows(outer) > like_rows(inner):
+        return _with_index(_of_records(list(node.values())), outer)
+    return _with_index([outer, *([node[column][row] for column in outer] for row in inner)], inner)
+
+
+def _with_index(rows: Rows, index: Any) -> Rows:
+    """An index that does more than count is a first column with no name, as in pandas' CSV."""
+    if not isinstance(index, list) or len(index) != len(rows) - 1:
+        return rows
+    if list(map(str, index)) == list(map(str, range(len(index)))):
+        return rows
+    return [[label, *row] for label, row in zip(["", *index], rows, strict=True)]
