@@ -235,7 +235,7 @@ def test_json_of_columns_and_nested_records(table, write):
     for document in (table.to_dict("list") | {"seed": 1}, {"run": {"lr": 0.1}, "cases": records}):
         pd.testing.assert_frame_equal(read_table(write(json.dumps(document))), table)
     path = write(json.dumps({"val": records[:9], "test": records}))
-    with pytest.raises(InputError, match="several tables.*--sheet"):
+    with pytest.raises(InputError, match=r"several tables.*--sheet"):
         read_table(path)
     assert len(read_table(path, sheet="val")) == 9
     with pytest.raises(InputError, match="one length"):

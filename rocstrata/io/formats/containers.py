@@ -91,7 +91,7 @@ def _plain_arrays(key: str, array: Any) -> dict[str, Any]:
     if fields == ("_data", "_mask"):  # numpy.ma's own way to store a mask: toflex()
         (values,) = _plain_arrays(key, array["_data"]).values()
         blank = np.nan if values.dtype.kind == "f" else None
-        return {key: np.where(array["_mask"], blank, values)}  # type: ignore[arg-type]
+        return {key: np.where(array["_mask"], blank, values)}
     if fields:
         return {k: v for field in fields for k, v in _plain_arrays(field, array[field]).items()}
     if array.dtype.kind == "S":

@@ -94,7 +94,7 @@ def _record(line: str, name: str, number: int) -> dict[str, Any]:
     record = _load(line, name, number) if line.strip() else {}
     if not isinstance(record, dict):
         raise InputError(
-            f"In {name}, line {number}: not an object. JSON Lines needs one {{...}} object per line."
+            f"In {name}, line {number}: not an object. JSON Lines needs one {{...}} per line."
         )
     return record
 

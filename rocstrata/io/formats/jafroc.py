@@ -89,9 +89,12 @@ def _plan(book: Workbook, truth: Sheet) -> pd.DataFrame | None:
     rows = book.rows(_titles(book)[0])
     if len(rows[0]) < 5 or not names.has_role(str(rows[0][3]), "reader"):
         return None
-    lists = truth.frame[["case"]].assign(
-        reader=[_ids(rows[i - 1][3]) for i in truth.frame.index],
-        modality=[_ids(rows[i - 1][4]) for i in truth.frame.index],
+    lists = pd.DataFrame(
+        [
+            (_ids(rows[line - 1][3]), _ids(rows[line - 1][4]), case)
+            for line, case in zip(truth.frame.index, truth.frame["case"], strict=True)
+        ],
+        columns=_READING,
     )
     plan = lists.explode("reader").explode("modality").dropna().drop_duplicates()
     if len(plan) == plan.nunique().prod():

@@ -104,7 +104,7 @@ def _case_rows(rows: list[list[str]], among: list[int]) -> set[int]:
 
 
 def _is_first_case(rows: list[list[str]], i: int) -> bool:
-    """Whether the row has numbers where the next has them, and the one above has a word for each."""
+    """Whether the row has numbers where the next has them, and the one above has only words."""
     if not 0 < i < len(rows) - 1:
         return False
     above, row, below = (rows[k][: extent(rows[i])] for k in (i - 1, i, i + 1))
