@@ -208,6 +208,8 @@ def test_a_header_of_unknown_names():
         "malignant,0.2\n" + "".join(f"benign,0.{i}\n" for i in range(9)),
         "malignant,pending\n" + "".join(f"malignant,0.{i}\n" for i in range(9)),
         "malignant,malignant\nbenign,benign\n" * 5,
+        "malignant,\n" + "".join(f"benign,0.{i}\n" for i in range(9)),
+        "malignant\tor not,0.2\n" + "".join(f"benign,0.{i}\n" for i in range(9)),
         "true,1\nfalse,0\n" * 5,
     ],
 )
@@ -248,6 +250,8 @@ def test_json_lists_per_class(write):
     negative, positive = lists
     assert estimate(path, positive=positive)["auc"] == pytest.approx(0.8764, abs=5e-5)
     assert "scores of each class" in said(path, positive=positive)
+    as_text = json.dumps({label: list(map(str, scores)) for label, scores in lists.items()})
+    assert read_table(write(f"```json\n{as_text}\n```\n")).equals(read_table(path))
     swapped = {positive: lists[negative], negative: lists[positive][:-1]}
     models = write(json.dumps({"a": {"scores": lists}, "b": {"scores": swapped}}))
     frame = read_table(models)

@@ -9,6 +9,7 @@ from typing import Any
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
 from rocstrata.io.formats.containers import as_csv
+from rocstrata.io.numbers import looks_numeric
 from rocstrata.io.sheet import find_label, plain_label
 from rocstrata.limits import check_limit
 
@@ -186,7 +187,7 @@ def _is_grid(node: dict[str, Any]) -> bool:
 def _are_classes(lists: dict[str, list[Any]]) -> bool:
     """Lists of numbers that cannot be a table's columns, or that are named as two classes."""
     cells = [cell for values in lists.values() for cell in values if cell is not None]
-    if len(lists) < 2 or not cells or not all(type(cell) in (int, float) for cell in cells):
+    if len(lists) < 2 or not cells or not all(map(_is_score, cells)):
         return False
     if any(set(map(plain_label, lists)) == set(pair) for pair in names.TRUTH_LABELS):
         return True
@@ -194,6 +195,12 @@ def _are_classes(lists: dict[str, list[Any]]) -> bool:
     if any(names.is_known(key) or len(set(values)) <= 2 for key, values in lists.items()):
         return False
     return len(lists) == 2 or len({len(values) for values in lists.values()}) > 1
+
+
+def _is_score(cell: Any) -> bool:
+    if isinstance(cell, str):
+        return looks_numeric(cell) or cell.casefold() in names.MISSING
+    return type(cell) in (int, float)
 
 
 def _of_records(records: list[dict[str, Any]]) -> Rows:

@@ -211,6 +211,8 @@ def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], 
         sheet = from_table(statistical.statistical_frame(data, name, kind), name)
         return noted(sheet, _TEXT_OPTIONS, "is no text", *statistical.label_notes(sheet))
     utf8, notes = _as_utf8(data, name, options.encoding)
+    if _MARKDOWN.search(utf8, 0, 20_000):
+        utf8 = _MARKDOWN.sub(b"", _fenced(utf8))
     head = utf8[:20_000].decode(errors="ignore")
     if documents.is_json(head):
         found = documents.json_table(utf8.decode(), name, options.sheet)
@@ -224,8 +226,6 @@ def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], 
             "has a layout of its own",
             *notes,
         )
-    if _MARKDOWN.search(utf8, 0, 20_000):
-        utf8 = _MARKDOWN.sub(b"", _fenced(utf8))
     body, line = find_data(utf8) or (utf8, 1)
     return noted(table(body, options.separator, line), (), "", *notes)
 

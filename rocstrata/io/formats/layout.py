@@ -46,12 +46,14 @@ def find_layout(lines: list[str], separator: str | None) -> Layout:
 def _plausibility(layout: Layout) -> tuple[bool, bool, int, float]:
     width = extent(layout.header)
     fitting = sum(extent(row) <= width <= len(row) for row in layout.sample)
-    known = sum(map(is_known, layout.header))
+    # 'malignant,' is a case whose row was not split.
+    known = sum(is_known(cell) and not set(cell) & set(",;|\t") for cell in layout.header)
     share = round(fitting / max(len(layout.sample), 1), 1)
     # Names such as 'Patient ID' are no reason to split at spaces.
     spaces = layout.separator == SPACE
     split = width > 1 and (share > 0 or not spaces or known == width)
-    return split or (width == known == 1), known > 0, 1 if spaces else max(known, 1), share
+    named = known > 0 and (share > 0 or not layout.titles)
+    return split or (width == known == 1), named, 1 if spaces else max(known, 1), share
 
 
 def extent(row: list[str]) -> int:
