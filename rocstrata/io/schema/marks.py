@@ -84,7 +84,15 @@ def unfold_marks(roles: Roles) -> None:
     highest = marks.groupby(["reader", "condition", "case", "lesion"], as_index=False)[
         "rating"
     ].max()
-    rows = readings.merge(units.reset_index(names="unit"), how="cross").merge(highest, how="left")
+    numbered = units.reset_index(names="unit")
+    if "assigned" in sheet.columns:
+        # A split plot: a reader has not overlooked a case that was never shown.
+        is_assigned = sheet.frame["assigned"].eq(True).to_numpy()
+        plan = table.loc[is_assigned, ["reader", "condition", "case"]].drop_duplicates()
+        rows = plan.merge(numbered)
+    else:
+        rows = readings.merge(numbered, how="cross")
+    rows = rows.merge(highest, how="left")
     frame = pd.DataFrame(
         {
             "case": rows["unit"],
@@ -105,6 +113,7 @@ def unfold_marks(roles: Roles) -> None:
         notes.append("Each case has its highest mark.")
     sources = roles.chosen | {"truth": [lesion], "case": [case], "cluster": []}
     roles.chosen = {}
+    roles.excused["assigned"] = "it says who read which case"
     roles.rewrite(frame, *notes)
     roles.sheet = replace(roles.sheet, measure=WAFROC.name if by_lesion else None)
     for role, column in made.items():
