@@ -12,11 +12,44 @@ Ints = NDArray[np.intp]
 Bools = NDArray[np.bool_]
 
 
+def unwrapped(values: Any) -> Any:
+    """A tensor, or a list of them, as an array. Lists and pandas' objects stay as they are."""
+    if isinstance(values, list | tuple) and len(values) and hasattr(values[0], "detach"):
+        return [unwrapped(part)[()] for part in values]
+    if isinstance(values, np.ndarray | np.generic) or hasattr(values, "isna"):
+        return values
+    for step in ("detach", "cpu"):
+        values = getattr(values, step)() if hasattr(values, step) else values
+    if "bfloat16" in str(getattr(values, "dtype", "")) and hasattr(values, "float"):
+        values = values.float()  # NumPy has no such type
+    if hasattr(values, "numpy"):
+        return np.asarray(values.numpy())
+    return np.asarray(values) if hasattr(values, "__array__") else values
+
+
+def has_runs(shape: tuple[int, ...], cases: int) -> bool:
+    """Whether an array is runs × cases, or runs × cases × findings. A square one is not."""
+    if len(shape) == 2:
+        return shape[1] == cases != shape[0]
+    return len(shape) == 3 and shape[1] == cases
+
+
+def check_runs(array: NDArray[Any], name: str) -> None:
+    """Refuse class probabilities that lie on their side: as runs, their mean area would be 0.5."""
+    is_matrix = array.ndim == 2 and len(array) > 1 and array.dtype.kind == "f"
+    if is_matrix and np.allclose(array.sum(axis=0), 1, atol=1e-3):
+        raise InputError(
+            f"{name} has the shape {array.shape}, and each column sums to 1. Class probabilities "
+            "need a row per case: transpose it."
+        )
+
+
 def check_aligned(**inputs: Any) -> None:
     """Refuse inputs of different lengths, and pandas objects whose indexes differ."""
-    given = {name: value for name, value in inputs.items() if value is not None}
+    given = {name: unwrapped(value) for name, value in inputs.items() if value is not None}
     for name, value in given.items():
-        if isinstance(value, str | dict | set) or not hasattr(value, "__len__"):
+        is_single = not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0
+        if is_single or isinstance(value, str | dict | set):
             raise InputError(f"{name} must be a list, array or Series with one value per case.")
     if len({len(value) for value in given.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(value):,}" for name, value in given.items())
@@ -33,6 +66,7 @@ def check_aligned(**inputs: Any) -> None:
 
 def as_floats(values: Any, name: str) -> Floats:
     """Convert to floats of any shape; whatever is missing becomes NaN."""
+    values = unwrapped(values)
     categorical = getattr(values, "cat", values)
     if hasattr(categorical, "codes") and categorical.ordered:
         return np.where(categorical.codes < 0, np.nan, categorical.codes).astype(float)
@@ -44,7 +78,8 @@ def as_floats(values: Any, name: str) -> Floats:
         return np.asarray(values, dtype=float)
     except (TypeError, ValueError) as error:
         raise InputError(
-            f"{name} must hold numbers or ordered categories ({error}). Convert it first."
+            f"{name} must hold numbers or ordered categories ({str(error)[:100]}). "
+            "Convert it first."
         ) from None
 
 
@@ -64,7 +99,7 @@ def as_vector(values: ArrayLike, name: str) -> Floats:
 
 def as_truth(values: ArrayLike) -> Bools:
     """Convert 0/1, −1/1 or booleans to True for a positive case."""
-    if isinstance(values, np.ndarray) and values.dtype == bool and values.ndim == 1:
+    if type(values) is np.ndarray and values.dtype == bool and values.ndim == 1:
         return values
     try:
         numbers = as_vector(values, "truth")
@@ -125,7 +160,11 @@ def _refuse_first(numbers: Floats, wrong: Bools, name: str, wanted: str) -> None
 
 def as_labels(values: Any, name: str) -> tuple[Ints, list[Any]]:
     """Number the distinct labels from 0, in sorted order."""
-    array = np.asarray(values)
+    values = unwrapped(values)
+    try:
+        array = np.asarray(values)
+    except ValueError:
+        raise InputError(f"{name} needs one label per case, but holds lists.") from None
     if array.shape[1:] not in ((), (1,)):
         raise InputError(f"{name} needs one label per case, but its shape is {array.shape}.")
     array = array.ravel()
@@ -133,6 +172,7 @@ def as_labels(values: Any, name: str) -> tuple[Ints, list[Any]]:
         missing = np.asarray(values.isna()).ravel()
     else:
         missing = (array != array) | (array == None)  # noqa: E711
+        missing |= np.ravel(np.ma.getmask(values))
     if missing.any():
         position = np.flatnonzero(missing)[0]
         raise InputError(f"{name} is missing at position {position}. Give every case a label.")

@@ -34,6 +34,14 @@ def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> s
     return ", ".join(shown) + rest
 
 
+def quoted(value: object) -> str:
+    """A wrong value for a message: itself if it is short, and else what it is."""
+    text = repr(value)
+    if len(text) <= 80 and "\n" not in text:
+        return text
+    return f"{text[:60]}..." if isinstance(value, str) else f"a whole {type(value).__name__}"
+
+
 def series(parts: Sequence[str], word: str = "and") -> str:
     """Write 'a, b and c'."""
     return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
@@ -54,8 +62,8 @@ def counted(n: int, noun: str, plural: str = "") -> str:
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
     """Refuse a value that is not one of the choices."""
     allowed = tuple(choices)
-    if value not in allowed:
-        raise InputError(f"{name} cannot be {value!r}. Choose from {listing(allowed)}.")
+    if getattr(value, "shape", ()) or value not in allowed:
+        raise InputError(f"{name} cannot be {quoted(value)}. Choose from {listing(allowed)}.")
 
 
 def check_fraction(name: str, value: float) -> None:

@@ -6,6 +6,7 @@ LIMITS = {
     "rows": 20_000_000,
     "columns": 5_000,
     "unpacked bytes": 2**31,
+    "files": 2_000,
     "strata": 100,
     "conditions": 100,
     "measures": 30,

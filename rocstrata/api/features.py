@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from rocstrata import choices
-from rocstrata.api.keywords import Source, takes_options
+from rocstrata.api.keywords import Column, Columns, Source, takes_options
 from rocstrata.options import Options
 from rocstrata.options.values import Figures, Label, Pairs, Texts
 
@@ -26,7 +26,7 @@ def add_reliability(
     negative: Texts = None,
     score: Texts = None,
     case: str | None = None,
-    cluster: str | None = None,
+    cluster: Column = None,
     fold: str | None = None,
     progress: bool = Options.progress,
     feature: Texts = None,
@@ -93,13 +93,13 @@ def study(
     score: Texts = None,
     lower_is_positive: bool = Options.lower_is_positive,
     case: str | None = None,
-    cluster: str | None = None,
+    cluster: Column = None,
     condition: str | None = None,
     reader: str | None = None,
     iteration: str | None = None,
     reliability: Texts = None,
     bins: Figures = None,
-    by: Texts = None,
+    by: Columns = None,
     along: str | None = None,
     measure: Texts = None,
     model: choices.Model | None = None,
@@ -183,7 +183,7 @@ def study(
 def monitor(
     table_or_path: Source,
     *,
-    cluster: str | None = None,
+    cluster: Column = None,
     reliability: Texts = None,
     period: str | None = None,
     every: choices.Span | None = None,

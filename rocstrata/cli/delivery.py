@@ -44,7 +44,7 @@ def deliver(
     check_choice("--format", wanted.format or "text", get_args(Format))
     targets = wanted.out or ()
     for target in targets:
-        check_target(target, map(Path, inputs))
+        check_target(target, _files(inputs))
     check_distinct([*targets, *filter(None, [cases_to])])
     if wanted.format in ("docx", "xlsx") and sys.stdout.isatty():
         raise InputError(
@@ -68,6 +68,14 @@ def deliver(
     for target in [*targets, *filter(None, [cases_to])]:
         print(f"Wrote {target}", file=sys.stderr)
     return report
+
+
+def _files(inputs: Sequence[str]) -> list[Path]:
+    if not inputs:
+        return []
+    from rocstrata.io.formats.patterns import paths_of  # with pandas, which --help does not need
+
+    return paths_of(inputs)
 
 
 def _print(report: "Report", format: Format, table: str | None, *, quiet: bool) -> None:
@@ -108,10 +116,10 @@ def deliver_table(text: str, out: str | None, inputs: Sequence[str] = ()) -> Non
     if out is None:
         _emit(text.encode())
         return
-    write_files({Path(out): text.encode()}, [*map(Path, inputs)])
+    write_files({Path(out): text.encode()}, _files(inputs))
     print(f"Wrote {out}", file=sys.stderr)
 
 
 def check_table_target(out: str | None, inputs: Sequence[str] = ()) -> None:
     if out is not None:
-        check_target(out, map(Path, inputs), [".csv"])
+        check_target(out, _files(inputs), [".csv"])

@@ -2,7 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -20,11 +20,14 @@ from rocstrata.arrays import (
     as_vector,
     as_weights,
     check_aligned,
+    check_runs,
     check_unit_range,
+    has_runs,
+    unwrapped,
 )
 from rocstrata.choices import Alternative, Inference, Model, Pairing, Scale, inference_of
 from rocstrata.errors import InputError, check_choice
-from rocstrata.inference.average import means_over_tasks
+from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
 from rocstrata.inference.hypothesis import Hypothesis
@@ -155,6 +158,7 @@ def estimate(
     score : array_like
         Higher means positive. NaN means that the case was not read. With n × k scores, `truth` is
         n × k too, or holds the k classes in sorted order, and the estimate is the macro mean.
+        With runs × n or runs × n × k scores, it is the mean over the runs, and counts their spread.
     measure : str
         As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``.
     model : {"binormal", "proper", "empirical"}, optional
@@ -292,9 +296,10 @@ def _estimates(
     count: ArrayLike | None,
     cluster: ArrayLike | None,
 ) -> tuple[Measure, list[Estimate]]:
-    check_aligned(truth=truth, **scores, weight=weight, count=count, cluster=cluster)
-    matrices = {label: as_floats(values, label) for label, values in scores.items()}
-    truths, classes = _tasks(truth, matrices)
+    truth = unwrapped(truth)
+    check_aligned(truth=truth, weight=weight, count=count, cluster=cluster)
+    runs = {label: _runs(truth, values, label) for label, values in scores.items()}
+    truths, classes = _tasks(truth, {label: own[0] for label, own in runs.items()})
     cohort = Cohort.of(len(truths[0]), as_clusters(cluster), as_counts(count), as_weights(weight))
     measure = find_measure(name, EMPIRICAL, has_threshold=threshold is not None)
     if measure.needs_layout:
@@ -316,14 +321,30 @@ def _estimates(
             )
         measure = replace(measure, threshold=float(str(threshold)))
     lines = []
-    for label, matrix in matrices.items():
+    for label, matrix in ((label, matrix) for label, own in runs.items() for matrix in own):
         columns = matrix.T if len(truths) > 1 else [as_vector(matrix, label)]
         check_scores(measure, matrix, label)
         samples = map(cohort.sample, truths, columns)
         lines.append({f"column {k}": measure(sample) for k, sample in enumerate(samples)})
-    if len(truths) == 1:
-        return measure, [line["column 0"] for line in lines]
-    return measure, means_over_tasks(lines)
+    by_run = iter(means_over_tasks(lines) if len(truths) > 1 else [x["column 0"] for x in lines])
+    return measure, [
+        mean_over_runs(label, [next(by_run) for _ in own]) for label, own in runs.items()
+    ]
+
+
+def _runs(truth: Any, values: ArrayLike, label: str) -> list[Floats]:
+    """The scores of each run; there is one, unless the array has an axis for them."""
+    array = as_floats(values, label)
+    if has_runs(array.shape, len(truth)) and len(array):
+        check_runs(array, label)
+        return list(array)
+    if array.ndim > 2:
+        raise InputError(
+            f"{label} has the shape {array.shape}, and truth has {len(truth):,} cases. Three axes "
+            "are runs × cases × findings."
+        )
+    check_aligned(truth=truth, **{label: values})
+    return [array]
 
 
 def _tasks(truth: ArrayLike, scores: dict[str, Floats]) -> tuple[list[Bools | Floats], Ints | None]:
@@ -331,9 +352,8 @@ def _tasks(truth: ArrayLike, scores: dict[str, Floats]) -> tuple[list[Bools | Fl
     widths = {score.shape[1] if score.ndim == 2 else 1 for score in scores.values()}
     width = max(widths)
     if np.ndim(truth) == 2 and np.shape(truth)[1] > 1:
-        matrix = (
-            np.asarray(truth) if np.asarray(truth).dtype == np.bool_ else as_floats(truth, "truth")
-        )
+        is_boolean = np.asarray(truth).dtype == np.bool_ and not np.ma.is_masked(truth)
+        matrix = np.asarray(truth) if is_boolean else as_floats(truth, "truth")
         if widths != {matrix.shape[1]}:
             raise InputError(f"truth has {matrix.shape[1]} columns, so the scores need as many.")
         check_unit_range(matrix, "truth")

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from os import PathLike
 from typing import Any, get_args, get_origin
 
-from rocstrata.errors import InputError
+from rocstrata.errors import InputError, quoted
 
 # What callers may pass.
 Label = str | int | float | PathLike[str] | None
@@ -53,7 +53,7 @@ def convert(name: str, value: Any, kind: Any) -> Any:
     except (TypeError, ValueError):
         kinds = {int: "a whole number", float: "a number", bool: "True or False"}
         wanted = kinds.get(kind, "numbers like 0.1,0.2")
-        raise InputError(f"{flag(name)} takes {wanted}, not {value!r}.") from None
+        raise InputError(f"{flag(name)} takes {wanted}, not {quoted(value)}.") from None
 
 
 def number(text: str) -> float:

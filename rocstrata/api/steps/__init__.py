@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rocstrata.io.formats.patterns import files_of
 from rocstrata.io.sheet import Sheet
 from rocstrata.sections.draft import Input, Read
 
@@ -9,4 +10,4 @@ from rocstrata.sections.draft import Input, Read
 def read_from(
     sheets: Sequence[Sheet], notes: Sequence[str] = (), exclusions: Sequence[str] = ()
 ) -> Read:
-    return Read([Input(s.name, s.sha256, s.path) for s in sheets], notes, exclusions)
+    return Read([Input(*file) for file in files_of(sheets)], notes, exclusions)

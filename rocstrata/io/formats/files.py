@@ -18,8 +18,9 @@ import pandas as pd
 from rocstrata.errors import InputError, check_choice, suggestion
 from rocstrata.io import names
 from rocstrata.io.formats.delimited import parse_text
-from rocstrata.io.formats.frames import from_table, holds_tables, is_table
+from rocstrata.io.formats.frames import Beside, by_position, from_table, holds_tables, is_table
 from rocstrata.io.formats.imrmc import find_data, with_truth_rows
+from rocstrata.io.formats.patterns import is_pattern, open_pattern, with_numbered_files
 from rocstrata.io.formats.rockit import is_rockit, parse_rockit
 from rocstrata.io.formats.tidy import tidied
 from rocstrata.io.sheet import Sheet
@@ -62,7 +63,7 @@ def read_table(
     Parameters
     ----------
     path : str or path
-        ``-`` is standard input.
+        ``-`` is standard input. A path with roles, such as ``seed{iteration}.csv``, stacks files.
     sheet, separator, decimal, encoding : str, optional
         Needed only where the file is ambiguous.
 
@@ -80,7 +81,13 @@ def read_table(
     {'id': ['007', '7'], 'truth': [1, 0], 'score': [0.9, 0.25]}
     """
     options = Options.of(read_table, locals())
-    read = _read_file(path, read_bytes(path), options, lambda column: False)
+    if not isinstance(path, str | PathLike):
+        raise InputError(f"Pass a path, not a {type(path).__name__}.")
+
+    def one(file: str | PathLike[str]) -> Sheet:
+        return _read_file(file, read_bytes(file), options, lambda column: False)
+
+    read = open_pattern(str(path), one, options) if is_pattern(path) else one(path)
     frame = read.frame.reset_index(drop=True)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
@@ -91,20 +98,25 @@ def read_table(
 
 def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     """Read one source or several. Those that share a name are told apart by folder, or number."""
+    if isinstance(sources, Beside):
+        return _filtered(sources.added_to(_open_all(sources.source, options)), options)
+    return _filtered(_open_all(sources, options), options)
+
+
+def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     if isinstance(sources, Mapping) and holds_tables(sources):
         given = {str(name): table for name, table in sources.items()}
-        return _filtered(
-            [
-                replace(_open(table, options), name=name, aligned=True)
-                for name, table in given.items()
-            ],
-            options,
-        )
+        sheets = [
+            replace(_open(table, options), name=name, aligned=True) for name, table in given.items()
+        ]
+        return by_position(sheets, options)
     many = list(sources) if isinstance(sources, list | tuple) else [sources]
     if not many:
         raise InputError("Pass at least one file or table.")
     check_limit("conditions", len(many), "Pass fewer files.")
-    sheets = _filtered([_open(source, options) for source in many], options)
+    paths = [str(source) for source in many if isinstance(source, str | PathLike)]
+    sheets = [_open(source, options, beside=paths) for source in many]
+    sheets = with_numbered_files(many, sheets, options)
     if len({sheet.name for sheet in sheets}) == len(sheets):
         return sheets
     return [
@@ -130,14 +142,23 @@ def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
 
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
     """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
+    if isinstance(source, Beside):
+        return source.added_to([_open(source.source, options, as_typed)])[0].where(options.where)
     return _open(source, options, as_typed).where(options.where)
 
 
-def _open(source: Source, options: Options, as_typed: bool = False) -> Sheet:
+def _open(
+    source: Source, options: Options, as_typed: bool = False, beside: Collection[str] = ()
+) -> Sheet:
+    if is_pattern(source):
+        return open_pattern(source, lambda path: _open(path, options, as_typed), options, beside)
     if is_table(source):
         idle = options.idle(("sheet", *_TEXT_OPTIONS), "the table is no file")
         return with_truth_rows(
-            tidied(replace(from_table(source), notes=tuple(idle)), lambda column: False)
+            tidied(
+                replace(from_table(source, case=options.case), notes=tuple(idle)),
+                lambda column: False,
+            )
         )
     if not isinstance(source, str | PathLike):
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")

@@ -8,6 +8,7 @@ from typing import Any, TypeVar
 import pandas as pd
 
 from rocstrata.errors import Account, Caution
+from rocstrata.io.formats.patterns import files_of
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
 from rocstrata.options.values import flag
@@ -91,7 +92,7 @@ class Draft:
 
     def finish(self, sheets: Sequence[Sheet] = (), cases: pd.DataFrame | None = None) -> Report:
         options = self.options
-        inputs = [{"name": sheet.name, "sha256": sheet.sha256} for sheet in sheets]
+        inputs = [{"name": sheet.name, "sha256": sheet.sha256} for sheet in files_of(sheets)]
         recorded = [name for name in options.accepted if name not in _UNRECORDED]
         settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
         sentences = dict.fromkeys([*self.methods, *self.records.sentences(), *self.closing])
@@ -108,7 +109,7 @@ class Draft:
             references=cited_in(methods),
             warnings=[note for note in notes if isinstance(note, Caution)],
         )
-        paths = [sheet.path for sheet in sheets if sheet.path]
+        paths = [sheet.path for sheet in files_of(sheets) if sheet.path]
         tables = {name: self._frame(name) for name in self.rows}
         return Report(
             tables, settings, document, self.drawings, self.style, paths, cases, options.full

@@ -1,0 +1,361 @@
+"""Paths with roles, as in `runs/{condition}/seed{iteration}/preds.csv`: many files as one sheet."""
+
+import glob
+import os
+import re
+from collections import defaultdict
+from collections.abc import Callable, Collection, Iterable, Sequence
+from dataclasses import dataclass, field, replace
+from itertools import islice, product
+from math import prod
+from pathlib import Path
+from typing import NamedTuple
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Bools
+from rocstrata.errors import Account, Caution, InputError, counted, listing, series
+from rocstrata.io import names
+from rocstrata.io.sheet import Sheet, natural_key
+from rocstrata.limits import LIMITS, check_limit
+from rocstrata.options import Options
+
+ROLES = ("condition", "iteration", "fold", "task", "reader")
+_NUMBERED = ("iteration", "fold")
+_FIELD = re.compile(r"\{([^{}/\\]*)\}")
+_COUNTER = re.compile(
+    r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))"
+    r"(?i:(?P<fold>k?fold|split|cv)|seed|run|rep|repeat|repetition|iter|iteration|trial)"
+    r"[-_= .]?(?P<number>\d+)"
+)
+Values = dict[str, str]  # what one path has in each role
+
+
+class File(NamedTuple):
+    name: str
+    sha256: str | None
+    path: Path | None
+
+
+@dataclass(frozen=True, eq=False)
+class Stack(Sheet):
+    """Files one under another. The index counts through them all, and leads back to each line."""
+
+    files: tuple[File, ...] = ()
+    lines: "list[pd.Index[int]]" = field(default_factory=list)
+
+    def place(self, position: int) -> str:
+        row = self.frame.index[position]
+        for file, lines in zip(self.files, self.lines, strict=True):
+            if row < len(lines):
+                return f"{self.row_word} {lines[row]} of {file.name}"
+            row -= len(lines)
+        return super().place(position)
+
+    def places(self, rows: Bools) -> str:
+        found = np.flatnonzero(rows)
+        return ", ".join(map(self.place, found[:3])) + (", ..." if len(found) > 3 else "")
+
+
+def files_of(sheets: Iterable[Sheet]) -> list[File]:
+    """Every file or table that was read."""
+    return [
+        file
+        for sheet in sheets
+        for file in (
+            sheet.files
+            if isinstance(sheet, Stack)
+            else [File(sheet.name, sheet.sha256, sheet.path)]
+        )
+    ]
+
+
+def is_pattern(source: object) -> bool:
+    """A file whose name really has braces is that file."""
+    if not isinstance(source, str | os.PathLike):
+        return False
+    return bool(_FIELD.search(os.fspath(source))) and not os.path.exists(source)
+
+
+def paths_of(inputs: Iterable[str]) -> list[Path]:
+    """The files that these paths and patterns name."""
+    return [Path(p) for text in inputs for p in (_matches(text) if is_pattern(text) else [text])]
+
+
+def open_pattern(
+    pattern: str, read: Callable[[str], Sheet], options: Options, beside: Collection[str] = ()
+) -> Sheet:
+    """Stack the files that match, but for those that were passed `beside` the pattern."""
+    pattern, others = Path(pattern).as_posix(), set(map(os.path.realpath, beside))
+    found = {p: v for p, v in _matches(pattern).items() if os.path.realpath(p) not in others}
+    if not found:
+        raise InputError(f"Only files that are also passed by name match {pattern}. Check it.")
+    check_limit("unpacked bytes", sum(map(os.path.getsize, found)), "Narrow the pattern.")
+    sheets, rows = {}, 0
+    for path in found:
+        sheets[path] = read(path)
+        rows += len(sheets[path].frame)
+        check_limit("rows", rows, "Narrow the pattern.")
+    notes = [*_split_in_doubt(pattern, found), *_gaps(list(found.values()))]
+    notes += _folds_in_doubt(pattern, found, sheets, options)
+    return _stacked(pattern, found, sheets, options, notes)
+
+
+def _regex(pattern: str, greedy: Collection[str]) -> re.Pattern[str]:
+    parts = _FIELD.split(pattern)
+    pieces = [re.escape(parts[0])]
+    for i in range(1, len(parts), 2):
+        role, lazy = parts[i], "" if parts[i] in greedy else "?"
+        again = role in parts[1:i:2]
+        pieces += [f"(?P={role})" if again else f"(?P<{role}>[^/]+{lazy})", re.escape(parts[i + 1])]
+    return re.compile("".join(pieces))
+
+
+def _matches(pattern: str) -> dict[str, Values]:
+    pattern = Path(pattern).as_posix()
+    parts = _FIELD.split(pattern)
+    for role in (role for role in parts[1::2] if role not in ROLES):
+        known = series([f"{{{name}}}" for name in ROLES], "or")
+        raise InputError(
+            f"There is no file {pattern}, and {{{role}}} is no role. A path takes {known}; "
+            "a model is a condition, and a seed an iteration."
+        )
+    if "" in parts[2:-1:2]:
+        raise InputError(f"Two roles touch in {pattern}. Write what stands between them.")
+    wildcards = "*".join(map(glob.escape, parts[::2]))
+    paths = list(islice(glob.iglob(wildcards), LIMITS["files"] + 1))
+    if len(paths) > LIMITS["files"]:
+        raise InputError(
+            f"Too many files match {pattern}: the limit is {LIMITS['files']:,}. Narrow the "
+            "pattern, or stack the files yourself."
+        )
+    # A model's name may hold the separator, as in `res_net_1`; a run's number does not.
+    regex = _regex(pattern, greedy=set(ROLES) - set(_NUMBERED))
+    files = sorted((Path(p).as_posix() for p in paths if not Path(p).is_dir()), key=natural_key)
+    found = {path: match.groupdict() for path in files if (match := regex.fullmatch(path))}
+    if not found:
+        raise InputError(
+            f"No file matches {pattern}. Check the path: it ends in a file's name, and a role "
+            "stands for all or part of one name, never for several folders."
+        )
+    return found
+
+
+def _split_in_doubt(pattern: str, found: dict[str, Values]) -> list[str]:
+    other_way = _regex(pattern, greedy=())
+    for path, values in found.items():
+        match = other_way.fullmatch(path)
+        if match and len([r for r in values if r not in _NUMBERED and match[r] != values[r]]) > 1:
+            return [
+                Caution(
+                    f"{Path(path).name} fits the pattern in two ways, and was read as "
+                    f"{_described(values.items())}. If that is wrong, give each role a folder."
+                )
+            ]
+    return []
+
+
+def _described(values: Iterable[tuple[str, str]]) -> str:
+    return series([f"{role} '{value}'" for role, value in values])
+
+
+def _gaps(found: list[Values]) -> list[str]:
+    """A run that crashed leaves no file, and the others may flatter its model."""
+    roles = list(found[0])
+    levels = [list(dict.fromkeys(values[role] for values in found)) for role in roles]
+    present = {tuple(values.values()) for values in found}
+    missing = prod(map(len, levels)) - len(present)
+    if not missing:
+        return []
+    first = islice((cell for cell in product(*levels) if cell not in present), 3)
+    shown = "; ".join(_described(zip(roles, cell, strict=True)) for cell in first)
+    rest = f"; and {missing - 3:,} more" if missing > 3 else ""
+    return [Caution(f"The files form no whole grid: there is none for {shown}{rest}.")]
+
+
+def _folds_in_doubt(
+    pattern: str, found: dict[str, Values], sheets: dict[str, Sheet], options: Options
+) -> list[str]:
+    runs = defaultdict(list)
+    for path, values in found.items():
+        runs[tuple(value for role, value in values.items() if role != "fold")].append(sheets[path])
+    for folds in (folds for folds in runs.values() if len(folds) > 1):
+        if _share_cases(folds, _case_ids(folds, options)):
+            return [
+                Caution(
+                    f"The folds of {Path(pattern).name} share cases, and those of one "
+                    "cross-validation do not. If each fold's model scored the same test set, "
+                    "write {iteration} in place of {fold}."
+                )
+            ]
+    return []
+
+
+def _stacked(
+    pattern: str,
+    found: dict[str, Values],
+    read: dict[str, Sheet],
+    options: Options,
+    notes: Sequence[str],
+) -> Stack:
+    # Names start at the last fixed folder, so that a report holds no path of this machine.
+    parts = Path(pattern).parts
+    start = max(next(i for i, part in enumerate(parts) if _FIELD.search(part)) - 1, 0)
+    start += parts[start] == Path(pattern).anchor
+
+    def shown(path: str) -> str:
+        return "/".join(Path(path).parts[start:])
+
+    sheets = [replace(read[path], name=shown(path)) for path in found]
+    _check_alike(sheets)
+    first, sizes = sheets[0], [len(sheet.frame) for sheet in sheets]
+    frame = pd.concat([sheet.frame for sheet in sheets], ignore_index=True)
+    declared, counts = dict(first.declared), []
+    for role in next(iter(found.values())):
+        labels = [values[role] for values in found.values()]
+        cells = pd.Series(np.repeat(labels, sizes), dtype="str")
+        is_taken = first.has(role) and not (
+            role in frame and frame[role].astype("str").equals(cells)
+        )
+        column = f"{role} (path)" if is_taken else role
+        if role in declared or getattr(options, role) not in (None, column):
+            raise InputError(
+                f"The path {shown(pattern)} gives the {role}, and so does "
+                + (f"{first.name} itself." if role in declared else f"--{role}.")
+                + " Leave one of them out."
+            )
+        frame[column], declared[role] = cells, [column]
+        counts.append(counted(len(set(labels)), role))
+    account = Account(f"Read {counted(len(sheets), 'file')} as {shown(pattern)}: {series(counts)}.")
+    return Stack(
+        frame,
+        shown(pattern),
+        first.row_word,
+        next((sheet.decimal for sheet in sheets if sheet.decimal), None),
+        Path(*parts[: start + 1]).absolute(),
+        notes=(account, *notes, *dict.fromkeys(note for sheet in sheets for note in sheet.notes)),
+        declared_scores=first.declared_scores,
+        codes=first.codes,
+        declared=declared,
+        measure=first.measure,
+        files=tuple(files_of(sheets)),
+        lines=[sheet.frame.index for sheet in sheets],
+    )
+
+
+def _check_alike(sheets: list[Sheet]) -> None:
+    first = sheets[0]
+    for sheet in sheets[1:]:
+        for has, lacks in ((first, sheet), (sheet, first)):
+            if extra := [column for column in has.columns if column not in lacks.columns]:
+                raise InputError(
+                    f"{has.name} has {listing(extra)}, and {lacks.name} does not. The files of one "
+                    "pattern need the same columns: rename them, or narrow the pattern."
+                )
+        if (sheet.codes, sheet.declared_scores) != (first.codes, first.declared_scores):
+            raise InputError(
+                f"{first.name} and {sheet.name} code their values differently. Save them alike."
+            )
+
+
+def with_numbered_files(
+    paths: Sequence[object], sheets: list[Sheet], options: Options
+) -> list[Sheet]:
+    """Files that differ only in a fold's or a run's number are hardly rival models."""
+    families: dict[str, dict[int, str]] = defaultdict(dict)
+    for i, path in enumerate(paths):
+        if isinstance(path, str | os.PathLike) and not isinstance(sheets[i], Stack):
+            text = Path(path).as_posix()
+            families[_COUNTER.sub(lambda m: m[0].rstrip("0123456789") + "\0", text)][i] = text
+    result = dict(enumerate(sheets))
+    for members in (m for m in families.values() if len(set(m.values())) == len(m) > 1):
+        merged = _family(list(members.values()), [sheets[i] for i in members], options)
+        for i in members:
+            del result[i]
+        result |= dict(zip(members, merged, strict=False))
+    return [result[i] for i in sorted(result)]
+
+
+def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[Sheet]:
+    """One stack of folds; or the sheets as they are, with the pattern that would stack them."""
+    counters = list(zip(*(_COUNTER.finditer(path) for path in paths), strict=True))
+    varying = [found for found in counters if len({m["number"] for m in found}) > 1]
+    numbers = {tuple(m["number"] for m in found) for found in varying}
+    ids = _ids(sheets, options)
+
+    def pattern(fold_role: str) -> str:
+        text = paths[0]
+        for match, *_ in reversed(varying):
+            role = fold_role if match["fold"] else "iteration"
+            text = f"{text[: match.start('number')]}{{{role}}}{text[match.end() :]}"
+        return text
+
+    has_folds = any(found[0]["fold"] for found in varying)
+    only_folds = len(numbers) == 1 and all(found[0]["fold"] for found in varying)
+    if options.condition or (only_folds and options.fold == "none"):
+        return sheets
+    if only_folds and ids and not _share_cases(sheets, ids) and _can_stack(sheets, options):
+        found = {path: {"fold": n} for path, n in zip(paths, numbers.pop(), strict=True)}
+        note = (
+            f"{listing((sheet.name for sheet in sheets), most=3, quote=False)} share no case and "
+            "differ in a fold's number, so they were read as one model's folds. To set them "
+            "against each other, pass --fold none."
+        )
+        read = dict(zip(paths, sheets, strict=True))
+        return [_stacked(pattern("fold"), found, read, options, [note])]
+
+    as_folds = f"if they are one model's folds, pass '{pattern('fold')}'"
+    as_runs = f"if they are runs of one model on the same cases, pass '{pattern('iteration')}'"
+    if not has_folds and len(numbers) > 1:
+        remedies = ["if they are runs of one model, stack them and pass --iteration COLUMN"]
+    elif not has_folds or (only_folds and _share_cases(sheets, ids)):
+        remedies = [as_runs]
+    else:
+        remedies = [as_folds, as_runs] if only_folds and not ids else [as_folds]
+    advice = (
+        f"The names of {counted(len(paths), 'file')} differ only in the number of a "
+        f"{'fold' if only_folds else 'run'}, and each is taken as a model of its own. In their "
+        f"place, {'; '.join(remedies)}."
+    )
+    if not ids and "join" not in options.given:
+        raise InputError(f"There is no case id to match the files. {advice}")
+    return [replace(sheets[0], notes=(*sheets[0].notes, Caution(advice))), *sheets[1:]]
+
+
+def _can_stack(sheets: list[Sheet], options: Options) -> bool:
+    alike = len({frozenset(sheet.columns) for sheet in sheets}) == 1
+    return alike and "fold" in options.accepted and options.fold in (None, "fold")
+
+
+def _case_ids(sheets: list[Sheet], options: Options) -> list[str]:
+    """The columns that are said, or named, to be the case's id."""
+    if options.case:
+        return [c for c in sheets[0].columns if names.key(c) == names.key(options.case)]
+    return [c for c in sheets[0].columns if names.has_role(c, "case") and not _is_float(sheets, c)]
+
+
+def _ids(sheets: list[Sheet], options: Options) -> list[str]:
+    """Those, or else whatever could tell the cases apart."""
+    first = sheets[0]
+    return _case_ids(sheets, options) or [
+        c
+        for c in first.columns
+        if names.is_id(c)
+        or c == options.cluster
+        or (not _is_float(sheets, c) and first.frame[c].is_unique)
+    ]
+
+
+def _is_float(sheets: list[Sheet], column: str) -> bool:
+    return sheets[0].frame[column].dtype.kind == "f"
+
+
+def _share_cases(sheets: list[Sheet], ids: list[str]) -> bool:
+    """Whether the files overlap in each of these ids. Row numbers overlap though cases do not."""
+
+    def overlaps(column: str) -> bool:
+        own = [sheet.labels(column).names for sheet in sheets if column in sheet.columns]
+        return len(set().union(*own)) < sum(map(len, own))
+
+    return bool(ids) and all(map(overlaps, ids))
