@@ -16,6 +16,7 @@ from rocstrata.sections import (  # noqa: F401
     overall,
     periods,
     plans,
+    readers,
     resampled,
     runs,
     single_curves,
