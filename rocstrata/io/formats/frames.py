@@ -117,11 +117,12 @@ def _from_columns(
     least: tuple[int, ...] = min(shapes.values(), key=len, default=(0,))
     cases = least[1] if len(least) == 3 else least[0]
     runs = {name: shape[0] for name, shape in shapes.items() if has_runs(shape, cases)}
-    if len(set(runs.values())) > 1 or any(shapes[n][0] != cases for n in shapes.keys() - runs):
+    fits = all(shapes[n][0] == cases and len(shapes[n]) < 3 for n in shapes.keys() - runs)
+    if len(set(runs.values())) > 1 or not fits:
         found = listing((f"'{name}' is {shape}" for name, shape in shapes.items()), quote=False)
         raise InputError(
             f"Cannot make a table of these columns: their shapes differ. {found}. Each needs a "
-            "row per case, or the same number of runs × cases."
+            "row per case, or is runs × cases (× findings), with the same number of runs."
         )
     if not runs:
         return pd.DataFrame(_flattened(columns), copy=False), {}
