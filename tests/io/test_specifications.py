@@ -309,6 +309,10 @@ def test_the_truth_sheet_says_who_read_what(tmp_path):
     assert sorted(assigned.astype(int).to_numpy().tolist()) == sorted(
         reads[list(assigned)].to_numpy().tolist()
     )
+    rows = reader_study(path).tables["estimates"].dropna(subset="reader")
+    by_reading = reads.groupby(["modality", "reader"])[["lesion", "rating"]]
+    areas = by_reading.apply(lambda own: roc_auc_score(own["lesion"], own["rating"]))
+    assert set(areas.round(9)) <= set(rows["estimate"].round(9))
     split_plot(path, stray=[[2, 0, 0, 1.5]])
     with pytest.raises(InputError, match="does not give to this reader"):
         reader_study(path)

@@ -114,7 +114,7 @@ def _is_first_case(rows: list[list[str]], i: int) -> bool:
     return alike and len(above) == len(row) and all(above[1:]) and not _holds_values(above)
 
 
-def is_case(layout: Layout) -> bool:
+def is_case(layout: TextLayout) -> bool:
     """Whether the row that would be the header holds values, as in a file that has none."""
     if all(looks_numeric(cell) for cell in layout.header if cell):
         return True

@@ -113,9 +113,10 @@ def unfold_marks(roles: Roles) -> None:
         notes.append("Each case has its highest mark.")
     sources = roles.chosen | {"truth": [lesion], "case": [case], "cluster": []}
     roles.chosen = {}
-    roles.excused["assigned"] = "it says who read which case"
     roles.rewrite(frame, *notes)
     roles.sheet = replace(roles.sheet, measure=WAFROC.name if by_lesion else None)
+    if "assigned" in sheet.columns:
+        roles.excused["assigned"] = "it says who read which case"
     for role, column in made.items():
         roles.derive(role, column, sources.get(role, []), "in a table with a row for each mark")
 

@@ -19,9 +19,9 @@ from rocstrata.io.schema.truth import BY_LABELS
 
 # A column says nothing of the truth if its area lies this near to 0.5, in itself and in standard
 # errors. Of columns of pure noise in 200 cases, 99% do.
-_NEAR, _ERRORS = 0.12, 3
-# Among so many measurements on other scales, one that happens to lie in [0, 1] is one more.
-_FEATURE_TABLE = 10
+_NEAR, _ERRORS = 0.12, 2.6
+# Beside a named probability, so many columns of a narrow range make a table of features.
+_FEATURES, _NARROW = 3, 0.25
 
 
 def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> list[str]:
@@ -41,8 +41,8 @@ def _left_out(
     # Calls of yes and no are scores only where no column is graded.
     is_open = not probabilities and all(map(roles.is_graded, scores[:20]))
     is_named = any(map(_is_named, probabilities))
-    measurements = [c for c in map(roles.cells, graded) if c.is_continuous and not c.is_probability]
-    are_features = is_named and len(measurements) >= _FEATURE_TABLE
+    spans = [np.ptp(cells.numbers) for cells in map(roles.cells, graded) if cells.is_probability]
+    are_features = is_named and sum(span < _NARROW for span in spans) >= _FEATURES
     found = []
     for column in graded:
         cells, is_other = roles.cells(column), names.is_covariate(column)
@@ -52,7 +52,8 @@ def _left_out(
         is_marker = (may_be_logit or not is_named) and not is_other
         is_rival = is_output and cells.is_continuous
         is_rival |= is_marker and _is_related(roles, column, truth)
-        if (cells.is_probability and not are_features) or is_rival or (is_open and not is_other):
+        is_feature = are_features and not is_output
+        if (cells.is_probability and not is_feature) or is_rival or (is_open and not is_other):
             found.append(column)
     if not found:
         return []
