@@ -45,19 +45,26 @@ def pair_row(
     is_ratio: bool,
 ) -> Row:
     x, y = keys
-    differences = draws[x] - draws[y]
-    cells = pair_cells(x, y) | _summary(estimates[x] - estimates[y], differences, level)
-    # A margin on a ratio is a share of the second value.
-    tested = draws[x] / draws[y] - 1 if is_ratio and hypothesis.margin else differences
+    tested = draws[x] - draws[y]
+    cells = pair_cells(x, y) | _summary(estimates[x] - estimates[y], tested, level)
+    if is_ratio:
+        ratios = draws[x] / draws[y]
+        found = _summary(float(np.divide(estimates[x], estimates[y])), ratios, level)
+        cells |= {"ratio": found["estimate"], "resamples": found["resamples"]}
+        cells |= {"ratio_low": found["ci_low"], "ratio_high": found["ci_high"]}
+        # A margin on a ratio is a share of the second value.
+        tested = ratios - 1
     return Row(cells | {"pvalue": _pvalue(tested, hypothesis, level)}, x, y)
 
 
 def _summary(estimate: float, values: Floats, level: float) -> dict[str, object]:
-    known = np.sort(values[np.isfinite(values)])
+    # An infinite value has its rank like any other; without it, the limit would be too near.
+    known = np.sort(values[~np.isnan(values)])
     se = low = high = math.nan
-    if len(known) > 1 and np.ptp(known) > 0:
+    if len(known) > 1 and known[0] < known[-1]:
         beyond = max(_most_beyond(len(known), level), 0)
-        se, low, high = float(known.std(ddof=1)), known[beyond], known[-1 - beyond]
+        low, high = known[beyond], known[-1 - beyond]
+        se = float(known.std(ddof=1)) if np.isfinite(known).all() else math.nan
     return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "resamples": len(known)}
 
 
@@ -67,8 +74,8 @@ def _most_beyond(resamples: int, level: float) -> int:
 
 
 def _pvalue(differences: Floats, hypothesis: Hypothesis, level: float) -> float:
-    known = differences[np.isfinite(differences)]
-    if _most_beyond(len(known), level) < 0 or (not np.ptp(known) and known[0]):
+    known = differences[~np.isnan(differences)]
+    if _most_beyond(len(known), level) < 0 or (known.min() == known.max() != 0):
         return math.nan
     below = (int((known <= hypothesis.null).sum()) + 1) / (len(known) + 1)
     above = (int((known >= hypothesis.null).sum()) + 1) / (len(known) + 1)

@@ -11,7 +11,7 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
 from rocstrata.errors import listing
-from rocstrata.inference.estimate import Estimate, Runs, Status, Tallied, summed_runs
+from rocstrata.inference.estimate import Estimate, Runs, Status, Tallied, runs_variance, summed_runs
 from rocstrata.inference.loadings import Loadings, weighted_sum
 from rocstrata.inference.method import Departure, Method, basis_for
 from rocstrata.inference.pivots import small_sample_df
@@ -132,8 +132,7 @@ class Combination(Estimate):
 
     @cached_property
     def se(self) -> float:
-        between_runs = sum(excess @ excess for excess, _ in self.runs.values())
-        variance = self.loadings.variance + between_runs
+        variance = self.loadings.variance + runs_variance(self.runs)
         return math.sqrt(variance) if variance > 1e-28 or self.is_exact else math.nan
 
     @property
@@ -233,13 +232,27 @@ def mean_over_runs(name: Hashable, parts: Sequence[Estimate]) -> Estimate:
     # Loadings of the runs, whose squares sum to s² / runs, the variance of their mean.
     spread = deviations / math.sqrt(runs * (runs - 1))
     total = float(spread @ spread)
-    # Runs would differ through the cases alone. That part of the total is already in the variance
-    # of the mean influence, and must not count twice.
-    within_a_run = np.mean([part.loadings.variance for part in found.parts])
-    noise = (within_a_run - found.loadings.variance) / (runs - 1)
-    unexplained = max(1 - noise / total, 0) if total > 1e-28 else 0
+    within_a_run = float(np.mean([part.loadings.variance for part in found.parts]))
+    unexplained = unexplained_share(total, within_a_run, found.loadings.variance, runs)
     excess = spread * math.sqrt(unexplained)
     return replace(found, own_runs={(name, len(spread)): np.array([excess, spread])})
+
+
+def unexplained_share(total: float, within_a_run: float, of_the_mean: float, runs: int) -> float:
+    """Of `total`, which is s² / runs. The other two are variances from the cases."""
+    # Runs would differ through the cases alone. That part of the total is already in the variance
+    # of the mean influence, and must not count twice.
+    noise = (within_a_run - of_the_mean) / (runs - 1)
+    return max(1 - noise / total, 0) if total > 1e-28 else 0
+
+
+def median_inflation(runs: int) -> float:
+    """The variance of the median of normal values, over that of their mean.
+
+    It is exact for one run and for two, tends to π / 2, and is within 3% in between.
+    """
+    runs_as_in_a_mean = 1 if runs % 2 else 2
+    return math.pi * runs / (2 * runs + (math.pi - 2) * runs_as_in_a_mean)
 
 
 def pool_imputations(parts: Sequence[Estimate]) -> Estimate:

@@ -397,6 +397,11 @@ def weighted_runs(parts: Sequence[Runs], weights: Sequence[float]) -> Runs:
     return total
 
 
+def runs_variance(runs: Runs) -> float:
+    """What the runs add to the variance from the cases."""
+    return float(sum(excess @ excess for excess, _ in runs.values()))
+
+
 def runs_df(se: float, runs: Runs) -> float:
     """Welch's and Satterthwaite's: each set of runs has a spread of its own, on runs − 1 df."""
     variances = np.array([spread @ spread for _, spread in runs.values()])

@@ -16,7 +16,7 @@ class Scope(NamedTuple):
     text: str  # follows "does not apply to", or for idle options "had no effect:"
     refused: Names = ()
     idle: Names = ()
-    is_design: bool = False  # whether --help and the manual name it
+    is_design: bool = False  # whether --help names it
 
 
 def _refuses(text: str, *names: str, is_design: bool = False) -> Scope:
@@ -63,6 +63,7 @@ class Situation(Enum):
     MARKS = _refuses(
         "free-response data",
         *("count", "task", "iteration", "imputation", "by", "truth"),
+        *("bins", "along", "adjust_for", "filter", "operator", "harden", "resamples"),
         is_design=True,
     )
     SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)
@@ -113,6 +114,15 @@ class Situation(Enum):
 
     # Where an option is allowed, and finds nothing to do
     ONE_CONDITION = _idles("there is one condition", "pairing")
+    NO_JOINT = _idles(
+        "on the main comparison; means over tasks or runs, and measures other than the binormal "
+        "area, are estimated jointly only where a pair shares just some of its cases",
+        "pairing",
+    )
+    LESIONS = _idles(
+        "the marks give the truth, and every reading has every lesion", "ref", "pred", "pairing"
+    )
+    LESION_POINTS = _idles("on the tests; a point on a curve of lesions has none", "at_fpf")
     ONE_ESTIMATE = _idles("nothing is compared", *_OF_PAIRS, "min_cases", "permutations")
     NO_PAIRS = _idles("nothing is compared", *_OF_PAIRS, "reference")
     NO_GROUPS = _idles("there are no groups", "min_cases")
@@ -147,11 +157,37 @@ class Situation(Enum):
         return options.idle(self.value.idle, self.value.text)
 
 
-DESIGNS = [situation.value for situation in Situation if situation.value.is_design]
+def _design(text: str, *situations: Situation, without: Names = ()) -> Scope:
+    """All that these situations refuse or leave idle, and `without`."""
+    scopes = [situation.value for situation in situations]
+    return _refuses(text, *(name for own in scopes for name in own.refused + own.idle), *without)
+
+
+_OF_LESIONS = _design(
+    Situation.MARKS.value.text,
+    Situation.MARKS,
+    Situation.FITTED_LESIONS,
+    Situation.LESIONS,
+    Situation.NO_AREA,
+    Situation.NO_WORDS,
+    Situation.NO_RELIABILITY,
+    # Marks keep no other column, and the note on the columns says so.
+    without=("fold", "reliability", "uncertainty"),
+)
+# The columns of the manual's table. Situations overlap, but a file is of just one of these.
+DESIGNS = [
+    _design("one reader", Situation.ONE_READER),
+    _design("one reader, several tasks or runs", Situation.ONE_READER, Situation.TASKS_OR_RUNS),
+    _design("a reader study", Situation.READERS),
+    _design("free-response, one reader", Situation.ONE_READER, without=_OF_LESIONS.refused),
+    _design("free-response, several readers", Situation.READERS, without=_OF_LESIONS.refused),
+    _design("soft labels", Situation.SOFT_LABELS),
+]
 
 
 def designs_without(name: str, command: str) -> list[str]:
     """The designs that refuse an option. Only `compare` leaves the design to the table."""
     if command != "compare":
         return []
-    return [scope.text for scope in DESIGNS if name in scope.refused]
+    scopes = [*(own.value for own in Situation if own.value.is_design), _OF_LESIONS]
+    return list(dict.fromkeys(scope.text for scope in scopes if name in scope.refused))

@@ -30,6 +30,11 @@ class Census:
     signs: frozenset[int] = frozenset({1})  # −1 for a score that is low in positive cases
     strays: Sequence[str] = ()  # conditions with hardly any cases
 
+    @property
+    def cases(self) -> int:
+        """The lesions of a case count once. They are its cluster, if any case has two."""
+        return self.clusters if self.of_lesions and self.clusters else self.total
+
 
 @dataclass(frozen=True, eq=False)
 class Strata:

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.inference.keys import Key
+from rocstrata.inference.keys import MACRO, Key
 from rocstrata.report.drawing import Drawing
 from rocstrata.results import Row
 from rocstrata.results.comparisons import Tested
@@ -111,7 +111,8 @@ def _curve_points(part: CurvePoints, draft: Draft) -> None:
 
     def labels(row: Row) -> list[str]:
         other = "FPF" if row["measure"] == "tpf" else "TPF"
-        return [*layout.labels(row.key), f"{row['measure'].upper()} at {other} {row['at']:g}"]
+        point = f"{row['measure'].upper()} at {other} {row['at']:g}"
+        return [*layout.labels(row.key), "Macro mean " * (row.key.task == MACRO) + point]
 
     def why(row: Row) -> str:
         edge = "Read off the empirical curve, or at its edge, which gives no interval."

@@ -62,7 +62,7 @@ def _statement(draft: Draft, layout: Layout, values: Sequence[Value]) -> str:
     parts = [draft.style.interval(*value.interval) for value in known]
     if len(values) > 1:
         parts = [f"{part} for {v['condition']}" for part, v in zip(parts, known, strict=True)]
-    lead = f"Over all {counted(layout.census.total, 'case')}, {layout.quantity} ({draft.ci})"
+    lead = f"Over all {counted(layout.census.cases, 'case')}, {layout.quantity} ({draft.ci})"
     if len(parts) > _MOST_NAMED:
         return f"{lead} ranged from {parts[-1]} to {parts[0]}."
     text, best = f"{lead} was {series(parts)}", known[0]

@@ -2,13 +2,14 @@
 
 import math
 
-from rocstrata.errors import Caution, counted, listing
+from rocstrata.errors import counted
 from rocstrata.report.table import Cell
 from rocstrata.results import Row
 from rocstrata.results.estimates import FEWEST_CASES
 from rocstrata.results.plans import AssumedPlan, PilotPlans, Plans
 from rocstrata.sections.columns import Column, reason_of
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.readers.words import note_left_out
 
 _CONTINUOUS = (
     "The plan assumes continuous binormal scores of equal spread, tested on the probit scale."
@@ -71,10 +72,7 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
         basis += f", with random readers and cases ({draft.cite('Hillis et al. 2011')})"
         quantity = f"mean {quantity}"
     if part.left_out:
-        readers = listing(part.left_out, quote=False)
-        note = f"Left out of the analysis, because every modality needs a value: reader {readers}."
-        draft.notes.append(Caution(note))
-        draft.methods.append(note)
+        note_left_out(draft, part.left_out)
     if part.has_negative_variance:
         draft.notes.append(
             "The pilot's modality × reader variance is negative and is taken as 0, so the plan may "

@@ -17,20 +17,27 @@ def _bootstrap(part: Bootstrap, draft: Draft) -> None:
     make, options = draft.sided(part.hypothesis.alternative), draft.options
 
     def interval(row: Row) -> Cell:
-        why = "The resamples do not vary, so they give no interval." * math.isnan(row["se"])
-        low, high = row["ci_low"], row["ci_high"]
-        return make.cells.interval(row["estimate"], low, high, why, part.hypothesis.null)
+        names = (
+            ("ratio", "ratio_low", "ratio_high")
+            if "ratio" in row
+            else ("estimate", "ci_low", "ci_high")
+        )
+        value, low, high = (row[name] for name in names)
+        why = "The resamples do not vary, so they give no interval." * math.isnan(low)
+        return make.cells.interval(value, low, high, why, part.hypothesis.null + part.is_ratio)
 
+    effect = "ratio" if part.is_ratio else "difference"
     columns = [
-        text(f"{capital(part.quantity)} or difference", lambda row: row["name"]),
+        text(f"{capital(part.quantity)} or {effect}", lambda row: row["name"]),
         Column(f"Estimate ({draft.ci})", interval),
         make.pvalue().of(lambda row: None if math.isnan(row["pvalue"]) else row),
         make.count("Resamples", "resamples"),
     ]
     footnotes = [
         f"Percentile intervals and unadjusted p from resampling {part.drawn}, with separate fits. "
-        "Resamples in which a group lacks a class are not counted, nor is a test made that has too "
-        "few of them to reject.",
+        "Resamples that give no value, as where a group lacks a class, are not counted, nor is a "
+        "test made that has too few of them to reject.",
+        "An infinite value counts, but the ratio of two has no value." * part.is_ratio,
         sidedness(part.hypothesis, is_ratio=part.is_ratio),
     ]
     rows = [row | {"name": name} for name, row in part.rows]

@@ -58,7 +58,9 @@ def _by_row(draft: Draft, part: Summary) -> None:
     names = [layout.stratum(value.key) if of_strata else value.key.condition for value in values]
     columns = [
         text(layout.strata.heading if of_strata else "Condition", names.__getitem__),
-        draft.columns.count("Cases", "n").of(values.__getitem__),
+        draft.columns.count(
+            "Negative cases and lesions" if layout.census.of_lesions else "Cases", "n"
+        ).of(values.__getitem__),
     ]
     for own in part.measures:
         heading = f"{capital(own.layout.quantity)} ({draft.ci})"

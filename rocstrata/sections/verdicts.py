@@ -102,14 +102,20 @@ def warn_of_direction(family: PrintedFamily, measure: "Measure | None" = None) -
             f"{measure.ideal:g}. Judge it by each interval instead."
         )
         notes.append(Caution(text))
-    if not (options.margin and family.pairs.tested) or options.reference is not None:
+    # A reference gives a direction only to the pairs that it is in.
+    seconds = {
+        row.versus.condition if family.pairs.of_conditions else row.versus.group
+        for row in family.pairs.tested
+    }
+    if not (options.margin and seconds - {options.reference}):
         return
     order = -1 if options.alternative == "less" else 1
     pairs = (family.sides(row)[::order] for row in family.pairs.tested)
     claims = [f"'{first}' is non-inferior to '{second}'" for first, second in pairs]
+    where = "" if options.reference is None else f" {family.title}"
     text = (
-        "--margin has no --reference, so the file's order set the direction: the test is whether "
-        f"{listing(claims, most=3, quote=False)}. Pass --reference NAME for the standard that the "
-        "others must match."
+        f"--margin has no --reference{where}, so the file's order set the direction: the test is "
+        f"whether {listing(claims, most=3, quote=False)}. Pass --reference NAME for the standard "
+        "that the others must match."
     )
     notes.append(Caution(text))

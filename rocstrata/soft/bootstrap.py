@@ -1,7 +1,7 @@
 """Resample patients. Sums are taken per patient first, so a resample costs O(patients)."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -59,6 +59,11 @@ class UnitSums:
         spread = np.maximum(residual_square - 2 * shift * cross + shift**2 * square, 0)
         return np.array([np.clip(self.pooled[..., None] + shift, 0, 1), np.sqrt(spread) / weight])
 
+    @cached_property
+    def se(self) -> Floats:
+        """Of the pooled ratios, by the delta method."""
+        return self.resampled(np.ones((1, len(self.units))))[1, ..., 0]
+
     def is_small(self, inference: Inference) -> Bools:
         """For each ratio, whether it gets our own small-sample methods."""
         errors = self.effective_units * np.minimum(self.pooled, 1 - self.pooled)
@@ -69,7 +74,7 @@ class UnitSums:
     @np.errstate(invalid="ignore", divide="ignore")
     def reach(self, draws: Floats, confidence_level: float, ours: Bools) -> Floats:
         """From the ratios to their bootstrap-t limits; NaN where the resamples give none."""
-        se = self.resampled(np.ones((1, len(self.units))))[1, ..., 0]
+        se = self.se
         values, errors = draws
         # A resample without any spread has an infinite t, whatever rounding leaves of it.
         t = (values - self.pooled[..., None]) / np.where(errors > 1e-6 * se[..., None], errors, 0)
@@ -126,6 +131,13 @@ def unit_sums(
         by_unit[own] += np.add.reduceat(np.moveaxis(sums.by_sample, 2, 0)[order], starts)
         by_iteration += sums.by_iteration
     return UnitSums(by_iteration, units, by_unit)
+
+
+def sums_by_run(
+    reference: Floats, prediction: Floats, weight: Floats | None, rows: Ints | None, unit: Ints
+) -> Iterator[UnitSums]:
+    for run in range(prediction.shape[2]):
+        yield unit_sums(reference, prediction[..., run : run + 1], weight, rows, unit)
 
 
 def resampler_for(groups: Sequence[UnitSums], units: int) -> Resampler:

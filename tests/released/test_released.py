@@ -97,6 +97,12 @@ CORRECTIONS = [
         ("readers *lr_positive*",),
         f"{TEST} *.df *.df2 variance_components.value",
     ),
+    Correction(
+        "Tests of soft measures count the spread between iterations: with training seeds they "
+        "rejected about half of true hypotheses.",
+        ("soft halves.csv*",),
+        "comparisons.method comparisons.df",
+    ),
 ]
 # The columns that --inference changes.
 INFERRED = "*_low *_high *.statistic *.pvalue* *.df *.noninferior comparisons.se"

@@ -28,7 +28,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part, Results
-from rocstrata.results.comparisons import Comparisons, Subgroups
+from rocstrata.results.comparisons import Comparisons, Pairs, Subgroups
 from rocstrata.results.estimates import Included, Misfits
 from rocstrata.roc.models import EMPIRICAL
 
@@ -70,7 +70,9 @@ def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Resu
     parts += _of_curves(ranked, views[0], measures, cutoffs)
     parts += summaries(comparisons, options.reference)
     parts += [Misfits(misfits)] * bool(misfits)
-    return Results(options, (*parts, _idle(views[0][0], measures, cutoffs)))
+    headlines = [part for own in comparisons for part in own if part.layout.is_headline]
+    families = [family for part in headlines for family in part.families]
+    return Results(options, (*parts, _idle(views[0][0], measures, cutoffs, families)))
 
 
 def _of_view(view: View, *, is_point: bool) -> Iterator[Part]:
@@ -122,14 +124,22 @@ def _of_curves(
         yield filtered(views[0], cutoffs)
 
 
-def _idle(view: View, measures: Sequence[Measure], cutoffs: Sequence[Chosen]) -> Idle:
+def _idle(
+    view: View, measures: Sequence[Measure], cutoffs: Sequence[Chosen], families: Sequence[Pairs]
+) -> Idle:
     options, layout = view.options, view.layout
     has_model = options.at_fpf or any("model" in measure.needs for measure in measures)
     is_random = options.bootstrap or options.permutations or any(c.corrected for c in cutoffs)
     is_trained = "classifier" in options.accepted
+    tried_joint = any(row.is_joint or row.fell_back for family in families for row in family.rows)
+    lacks_joint = options.pairing == "joint" and not tried_joint
+    of_lesions = layout.census.of_lesions
     return Idle.where(
         {
-            Situation.ONE_CONDITION: not layout.has_conditions,
+            Situation.LESIONS: of_lesions,
+            Situation.LESION_POINTS: of_lesions and layout.has_conditions,
+            Situation.ONE_CONDITION: not (layout.has_conditions or of_lesions),
+            Situation.NO_JOINT: lacks_joint and layout.has_conditions and not of_lesions,
             Situation.ONE_ESTIMATE: len(layout.keys) == 1,
             Situation.NO_RELIABILITY: not layout.strata.by_reliability,
             Situation.NO_CUTOFF: not cutoffs,

@@ -38,7 +38,7 @@ def reader_study(cases: Cases, options: Options) -> Results:
         estimates = reader_estimates(whole, contrasts, cases.readers)
         if number == 0:
             curves = mean_curves(whole, estimates.panel, census)
-            parts += [who_read(study, whole), estimates, curves, contrasts]
+            parts += [who_read(study, whole, census), estimates, curves, contrasts]
         else:
             parts += [estimates, contrasts]
         if not whole.scopes:
@@ -56,6 +56,8 @@ def _idle(study: Study, measures: Sequence[Measure]) -> Idle:
     return Idle.where(
         {
             Situation.NO_PREVALENCE: all(m.prevalence_is != "an option" for m in measures),
+            Situation.LESIONS: study.cases.measure,
+            Situation.NO_WORDS: not study.cases.levels,
             Situation.NO_GROUPS: not study.ranked.factors,
             Situation.NO_MODEL: not any("model" in measure.needs for measure in measures),
         }

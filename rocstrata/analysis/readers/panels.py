@@ -166,7 +166,9 @@ def _lines(
 
 
 def _flaw(estimate: Estimate | None, modality: str, fewest: int) -> str:
-    if estimate is None or not math.isfinite(estimate.value):
+    if estimate is not None and math.isinf(estimate.value):
+        return f"in '{modality}', the value is infinite, and so would the mean be"
+    if estimate is None or math.isnan(estimate.value):
         return f"in '{modality}', {estimate.reason if estimate else 'no cases'}"
     if min(estimate.units) < 2:
         return f"in '{modality}', a class is a single case or cluster"

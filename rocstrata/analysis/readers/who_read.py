@@ -9,19 +9,19 @@ from rocstrata.analysis.readers.panels import Study
 from rocstrata.arrays import Bools
 from rocstrata.inference.keys import Key
 from rocstrata.results import Row
+from rocstrata.results.layout import Census
 from rocstrata.results.readers import WhoRead
 
 _INCOMPLETE = "incomplete, since not every reader read every case in every modality"
 
 
-def who_read(study: Study, panel: Panel) -> WhoRead:
-    cases = study.cases
+def who_read(study: Study, panel: Panel, census: Census) -> WhoRead:
     read = {key: panel.estimates[key].members for line in panel.lines.values() for key in line}
     cells = {
         "design": _name(list(read), np.array(list(read.values())), nested=panel.nested),
         "n_readers": len(panel.readers),
         "n_modalities": len(panel.lines),
-        "n_cases": cases.cohort.clusters if cases.measure else cases.total,
+        "n_cases": census.cases,
     }
     return WhoRead(Row(cells), read, study.scores_are_readers)
 

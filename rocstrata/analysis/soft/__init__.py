@@ -30,7 +30,7 @@ def summarize(cases: SoftCases, options: Options) -> Results:
     unit = units_of(cases, options.seed)
     groups = measure_groups(cases, factors, unit, options)
     layout = SoftLayout(_census(cases, groups), cases.classes, conditions, factors, SOFT_MEASURES)
-    designs = list(designs_of(groups, cases.classes, options))
+    designs = list(designs_of(groups, layout, options))
 
     families = _families(layout, options.reference)
     blocks = [_compared(designs, family) for family in families if options.resamples]

@@ -1,7 +1,7 @@
-"""The design whose variance comes from resampling patients."""
+"""The design whose variance comes from resampling patients, and from any runs."""
 
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
@@ -14,14 +14,16 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Basis
 from rocstrata.inference.comparison import Comparison, design_of
 from rocstrata.inference.difference import Studentized
-from rocstrata.inference.estimate import Status
+from rocstrata.inference.estimate import Runs, Status, runs_df, runs_variance, weighted_runs
 from rocstrata.inference.families import Family
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Departure, Method
+from rocstrata.inference.pivots import critical_t, joint_df
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.soft import SOFT_MEASURES
 from rocstrata.options import Options
 from rocstrata.results import Cells, Row
+from rocstrata.results.soft import SoftLayout
 from rocstrata.soft.bootstrap import FEWEST_UNITS, difference_error
 from rocstrata.soft.operators import OVERLAPS
 from rocstrata.soft.sums import no_weight
@@ -52,15 +54,20 @@ class Resamples:
     operator: str
     place: tuple[int, int, int]  # in the groups' arrays
     spreads: dict[tuple[Key, Key], _Spread]  # shared with the other measures, classes and operators
+    intervals_count_runs: bool  # tests always do
 
     def interval(self, key: Key) -> Limits:
         group = self.groups[key]
         low, high, is_wilson = (values[self.place] for values in group.interval)
         is_widened = self.operator not in OVERLAPS and group.is_small[self.place]
         basis: Basis = "small-sample" if is_widened else "classical"
-        return Limits(
-            float(low), float(high), Method("wilson" if is_wilson else "bootstrap", basis)
-        )
+        method = Method("wilson" if is_wilson else "bootstrap", basis)
+        limits = Limits(float(low), float(high), method)
+        if self.intervals_count_runs and low < high and (runs := group.runs_at(self.place)):
+            estimate, level = float(group.estimate[self.place]), self.options.confidence_level
+            widened = _widened(estimate, limits, runs, level)
+            return Limits(*widened, method.departing(Departure.RUNS))
+        return limits
 
     def contrasts(self, family: Family) -> list[Comparison]:
         return [self._contrast(x, y) for x, y in family.pairs]
@@ -109,28 +116,48 @@ class Resamples:
             n_y_only=second.n - shared,
             reach=1,
         )
-        se = float(errors[self.place])
+        runs = weighted_runs([first.runs_at(self.place), second.runs_at(self.place)], [1, -1])
+        se = math.sqrt(errors[self.place] ** 2 + runs_variance(runs))
         # Two groups that tie in every resample do not differ, but no error can weigh a margin.
         if math.isnan(se + result.difference) or (self.options.margin and not se):
             return replace(result, status=Status.TOO_FEW, reason=_UNTESTED)
-        contrast = classical = Studentized(result.difference, se, math.inf)
-        record = Method("bootstrap")
+        contrast = classical = Studentized(result.difference, se, runs_df(se, runs))
+        record = Method("runs").departing(Departure.RUNS) if runs else Method("bootstrap")
         if first.is_small[self.place] or second.is_small[self.place]:
-            contrast = replace(classical, df=float(dfs[self.place[1:]]))
-            record = Method("bootstrap", "small-sample").departing(Departure.SMALL_CLASSES)
+            contrast = replace(classical, df=joint_df(float(dfs[self.place[1:]]), classical.df))
+            record = replace(record, basis="small-sample").departing(Departure.SMALL_CLASSES)
         return replace(
-            result, method="bootstrap", se=se, contrast=contrast, classical=classical, record=record
+            result, method=record.key, se=se, contrast=contrast, classical=classical, record=record
         )
 
 
 def designs_of(
-    groups: Mapping[Key, SoftGroup], classes: Sequence[str], options: Options
+    groups: Mapping[Key, SoftGroup], layout: SoftLayout, options: Options
 ) -> Iterator[Resamples]:
     spreads: dict[tuple[Key, Key], _Spread] = {}
     for (c, name), (m, measure), (o, operator) in product(
-        enumerate(classes), enumerate(SOFT_MEASURES), enumerate(OPERATORS)
+        enumerate(layout.classes), enumerate(SOFT_MEASURES), enumerate(OPERATORS)
     ):
-        yield Resamples(groups, options, name, measure, operator, (o, m, c), spreads)
+        yield Resamples(
+            groups,
+            options,
+            name,
+            measure,
+            operator,
+            (o, m, c),
+            spreads,
+            layout.intervals_count_runs,
+        )
+
+
+def _widened(estimate: float, limits: Limits, runs: Runs, level: float) -> tuple[float, float]:
+    """Each side of the interval implies a variance, to which that of the runs is added."""
+    of_cases = np.array([estimate - limits.low, limits.high - estimate]) / critical_t(
+        level, math.inf
+    )
+    errors = np.sqrt(of_cases**2 + runs_variance(runs))
+    below, above = errors * critical_t(level, runs_df(float(errors.mean()), runs))
+    return max(float(estimate - below), 0), min(float(estimate + above), 1)
 
 
 def _spread(first: SoftGroup, second: SoftGroup) -> _Spread:

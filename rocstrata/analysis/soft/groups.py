@@ -7,8 +7,10 @@ from typing import get_args
 
 import numpy as np
 
+from rocstrata.analysis.soft.runs import SoftRuns
 from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.choices import Operator
+from rocstrata.inference.estimate import Runs
 from rocstrata.inference.keys import Key
 from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.limits import check_limit
@@ -22,6 +24,7 @@ from rocstrata.soft.bootstrap import (
     quantiles,
     resampled,
     resampler_for,
+    sums_by_run,
     unit_sums,
 )
 from rocstrata.soft.sums import KERNELS, MEASURES, kernel_of, measure_from, ratios
@@ -42,6 +45,7 @@ class SoftGroup:
 
     members: Bools
     sums: UnitSums
+    runs: SoftRuns
     options: Options
     is_by_reference: bool  # whether it is that of the crisp, or of the borderline, samples
     draws: Floats  # (ratio, standard error) × kernels × measures × classes × resamples
@@ -61,6 +65,11 @@ class SoftGroup:
     @cached_property
     def estimate(self) -> Floats:
         return quantiles(self.by_iteration, 0.5)
+
+    def runs_at(self, place: tuple[int, int, int]) -> Runs:
+        operator, measure, of_class = place
+        of_kernel = _KERNEL_PLACES[operator], measure, of_class
+        return self.runs.loadings(of_kernel, self.by_iteration[place])
 
     @cached_property
     def percentiles(self) -> Floats:
@@ -117,8 +126,10 @@ def measure_groups(
     for key, members, is_by_reference in _subsets(cases, factors, options):
         rows = None if members.all() else np.flatnonzero(members)
         prediction = cases.predictions[key.condition]
-        sums = unit_sums(cases.reference, prediction, cases.cohort.weight, rows, unit)
-        groups[key] = SoftGroup(members, sums, options, is_by_reference, draws=np.empty(0))
+        data = cases.reference, prediction, cases.cohort.weight, rows, unit
+        sums = unit_sums(*data)
+        runs = SoftRuns(key.condition, sums, partial(sums_by_run, *data))
+        groups[key] = SoftGroup(members, sums, runs, options, is_by_reference, draws=np.empty(0))
     if options.resamples:
         every = [group.sums for group in groups.values()]
         resampler = resampler_for(every, units)

@@ -5,7 +5,7 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.errors import counted, listing, series
-from rocstrata.inference.method import Method
+from rocstrata.inference.method import Departure, Method
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.results.comparisons import Tested
@@ -78,7 +78,11 @@ def _show(draft: Draft, part: ReaderEstimates) -> None:
         row = by_place.get((modality, reader))
         if row is None:
             return Cell() if panel.nested or panel.model else cells.missing("Not read.")
-        why = reason_of(row) + " Left out of the analysis." * (not row.get("tested", True))
+        why = reason_of(row)
+        if row.method and Departure.HALF_CASE in row.method.departures:
+            # The readers' test takes each value as it is, unlike that of one reader.
+            why = "A cell is empty, so this interval adds half a case to each."
+        why += " Left out of the analysis." * (not row.get("tested", True))
         return cells.interval(*row.interval, why.strip())
 
     columns = [text("Reader", name)]

@@ -1,5 +1,8 @@
 """What several sections of a reader study say alike."""
 
+import math
+from collections.abc import Sequence
+
 from rocstrata.errors import Caution, listing
 from rocstrata.results.readers import Readings
 from rocstrata.sections.draft import Draft
@@ -17,15 +20,28 @@ def spoken(kind: str, name: str) -> str:
     return f"{kind} {name}" if name.isdigit() else name
 
 
+def note_left_out(draft: Draft, readers: Sequence[str], within: str = "") -> None:
+    """`within` names a group, which gets a note and no warning."""
+    note = (
+        f"Left out of the analysis{within}, because every modality needs a finite value: reader "
+        f"{listing(readers, quote=False)}."
+    )
+    draft.notes.append(note if within else Caution(note))
+    draft.methods.append(note)
+
+
 def describe_panel(draft: Draft, panel: Readings) -> None:
     """Who is left out, and which intervals the means have."""
     if panel.left_out:
         within = "" if panel.is_whole else f" of {panel.place.factor} = {panel.place.group}"
-        note = (
-            f"Left out of the analysis{within}, because every modality needs a value: reader "
-            f"{listing(panel.left_out, quote=False)}."
+        note_left_out(draft, panel.left_out, within)
+    if panel.is_whole and any(math.isinf(value["estimate"]) for value in panel.values.values()):
+        text = (
+            f"The means of {panel.quantity} lack the readers with the highest values, so they are "
+            "too low and their comparison may be biased."
         )
-        draft.notes.append(Caution(note) if panel.is_whole else note)
-        draft.methods.append(note)
+        if "threshold" in panel.measure.needs:
+            text += " --measure sensitivity --measure specificity keeps those readers."
+        draft.notes.append(Caution(text))
     methods = (mean.method for mean in panel.means.values())
     draft.records.add_intervals(f"the readers' mean {panel.measure.title}", methods)

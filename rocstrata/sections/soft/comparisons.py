@@ -64,7 +64,9 @@ def _show(draft: Draft, by_labels: Mapping[tuple[str, ...], PrintedFamily]) -> N
         if kind in ("conditions", "strata"):
             warn_of_direction(family)
 
-    footnotes = [f"By {TESTS['bootstrap'].name}.", families[0].sidedness]
+    methods = (row.method for family in families for row in family.pairs.tested)
+    names = dict.fromkeys(TESTS[method.key].name for method in methods if method)
+    footnotes = [f"By {'; for some pairs, '.join(names)}.", families[0].sidedness]
     if any(family.own for family in families):
         footnotes.append(
             "Where errors are few, p is from rocstrata's own t distribution for small samples."

@@ -1,0 +1,52 @@
+"""What the spread between iterations adds to the variance of a soft measure's median over them."""
+
+import math
+from collections.abc import Callable, Iterable
+from dataclasses import dataclass
+from functools import cached_property
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.inference.average import median_inflation, unexplained_share
+from rocstrata.inference.estimate import Runs
+from rocstrata.soft.bootstrap import UnitSums
+from rocstrata.soft.sums import ratios
+
+
+@dataclass(frozen=True, eq=False)
+class SoftRuns:
+    """Of one condition in one group. The groups of a condition share its runs."""
+
+    condition: str
+    pooled: UnitSums
+    singles: Callable[[], Iterable[UnitSums]]  # each iteration alone; a second pass over the data
+
+    @cached_property
+    def _ratios(self) -> Floats:
+        return ratios(self.pooled.by_iteration)
+
+    @cached_property
+    def _variances(self) -> Floats:
+        """Each iteration's, from its cases: kernels × measures × classes × iterations."""
+        return np.stack([single.se**2 for single in self.singles()], axis=-1)
+
+    def loadings(self, place: tuple[int, int, int], values: Floats) -> Runs:
+        """`place` is a kernel, a measure and a class, and `values` an operator's by iteration."""
+        known = np.flatnonzero(~np.isnan(values))
+        runs = len(known)
+        if runs < 2 or np.ptp(values[known]) < 1e-12:
+            return {}
+        # The share is found on the kernel's scale, where the variances are; rmse has the same.
+        unexplained = unexplained_share(
+            float(self._ratios[place][known].var(ddof=1)) / runs,
+            float(self._variances[place][known].mean()),
+            float(self.pooled.se[place]) ** 2,
+            runs,
+        )
+        spread = (values[known] - values[known].mean()) / math.sqrt(runs * (runs - 1))
+        # The resamples are of the mean over the runs, so all that a median adds to it is excess.
+        inflation = median_inflation(runs)
+        excess = spread * math.sqrt(unexplained + inflation - 1)
+        name = (self.condition, *known.tolist())
+        return {name: np.array([excess, spread * math.sqrt(inflation)])}
