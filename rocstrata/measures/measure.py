@@ -8,7 +8,7 @@ from typing import Literal, NamedTuple
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Need, OutcomeKind
 from rocstrata.inference.comparison import OwnTest
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.models import BINORMAL, RocModel
 
@@ -19,6 +19,14 @@ class Beside(NamedTuple):
     column: str
     heading: str
     of: Callable[[Floats, float], Floats]  # a rising map of the value, given the measure's number
+
+
+class Companion(NamedTuple):
+    """A number without which a value is hard to judge, such as the best that it could be."""
+
+    column: str
+    heading: str
+    of: Callable[[Tallied], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -42,7 +50,11 @@ class Measure:
     # Whether the share of positives leaves it alone, changes it, or can be set by --prevalence.
     prevalence_is: Literal["ignored", "the sample's", "an option"] = "the sample's"
 
+    number_is: Literal["a share", "a limit", "a range", "a count"] = "a share"  # after its @
+    companions: tuple[Companion, ...] = ()
+
     at: float = math.nan  # what follows @ in the name
+    start: float = 0.0  # of a range that ends at `at`
     model: RocModel = BINORMAL
     threshold: float = math.nan
     sign: int = 1  # −1 where the scores were negated, so that higher means positive
