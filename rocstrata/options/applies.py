@@ -62,12 +62,8 @@ class Situation(Enum):
     )
     MARKS = _refuses(
         "free-response data",
-<<<<<<< HEAD
         *("count", "task", "iteration", "imputation", "by", "truth", "aggregate"),
-=======
-        *("count", "task", "iteration", "imputation", "by", "truth"),
         *("bins", "along", "adjust_for", "filter", "operator", "harden", "resamples"),
->>>>>>> mend23
         is_design=True,
     )
     SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)
