@@ -5,7 +5,16 @@ from functools import partial
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.measure import Beside, Measure
-from rocstrata.roc.indices import PartialArea, SensitivityAt, SpecificityAt, curve_index, mcclish
+from rocstrata.roc.indices import (
+    FpfAt,
+    PartialArea,
+    PartialAreaOverTpf,
+    SensitivityAt,
+    SpecificityAt,
+    curve_index,
+    mcclish,
+    mcclish_over_tpf,
+)
 from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.models import EMPIRICAL
 
@@ -20,7 +29,15 @@ def _weighted_area(sample: Sample, measure: Measure) -> Estimate:
 
 
 def _partial_area(sample: Sample, measure: Measure) -> Estimate:
-    return curve_index(sample, measure.model, PartialArea(measure.at))
+    return curve_index(sample, measure.model, PartialArea(measure.at, measure.start))
+
+
+def _partial_area_over_tpf(sample: Sample, measure: Measure) -> Estimate:
+    return curve_index(sample, measure.model, PartialAreaOverTpf(measure.at, measure.start))
+
+
+def _fpf(sample: Sample, measure: Measure) -> Estimate:
+    return curve_index(sample, measure.model, FpfAt(measure.at))
 
 
 def _sensitivity(sample: Sample, measure: Measure) -> Estimate:
@@ -54,10 +71,30 @@ PARTIAL_AUC = _on_curve(
     "Partial areas were also standardized",
     ("McClish 1989",),
     beside=Beside("mcclish", "Standardized", mcclish),
+    number_is="a range from 0",
+    label_from_start="partial area from FPF {start} to {at}",
+)
+PARTIAL_AUC_SENSITIVITY = _on_curve(
+    "partial_auc_sensitivity@",
+    "partial area from sensitivity {start} to {at}",
+    _partial_area_over_tpf,
+    "the area is that under specificity; Standardized = McClish's form, in which chance is 0.5",
+    "Partial areas were also standardized",
+    ("McClish 1989",),
+    beside=Beside("mcclish", "Standardized", mcclish_over_tpf),
+    number_is="a range to 1",
 )
 SENSITIVITY_AT = _on_curve(
     "sensitivity@", "sensitivity at specificity {at}", _sensitivity, method=_POINT
 )
 SPECIFICITY_AT = _on_curve(
     "specificity@", "specificity at sensitivity {at}", _specificity, method=_POINT
+)
+FPF_AT = _on_curve(
+    "fpr@",
+    "FPF at sensitivity {at}",
+    _fpf,
+    "FPF = false-positive fraction, of which less is better",
+    _POINT,
+    higher_is_better=False,
 )

@@ -3,6 +3,7 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import partial
 from typing import Literal, NamedTuple
 
 from rocstrata.arrays import Floats, Ints
@@ -18,7 +19,8 @@ class Beside(NamedTuple):
 
     column: str
     heading: str
-    of: Callable[[Floats, float], Floats]  # a rising map of the value, given the measure's number
+    # A rising map of the value, given the measure's number; and `start=`, for a range.
+    of: Callable[..., Floats]
 
 
 class Companion(NamedTuple):
@@ -50,7 +52,9 @@ class Measure:
     # Whether the share of positives leaves it alone, changes it, or can be set by --prevalence.
     prevalence_is: Literal["ignored", "the sample's", "an option"] = "the sample's"
 
-    number_is: Literal["a share", "a limit", "a range", "a count"] = "a share"  # after its @
+    # What follows its @. A range has both ends, as in 0.1-0.3, or leaves out the one named here.
+    number_is: Literal["a share", "a range from 0", "a range to 1", "a count"] = "a share"
+    label_from_start: str = ""  # for a range that starts above 0, if `label` does not say where
     companions: tuple[Companion, ...] = ()
 
     at: float = math.nan  # what follows @ in the name
@@ -64,14 +68,24 @@ class Measure:
     def __call__(self, sample: Sample) -> Estimate:
         return replace(self.compute(sample, self), source=self)
 
-    def numbered(self, at: float) -> "Measure":
-        """A measure whose name ends in @, with its number."""
-        return replace(self, name=f"{self.name}{at:g}", at=at)
+    def numbered(self, at: float, start: float = 0.0) -> "Measure":
+        """A measure whose name ends in @, with its number or its range."""
+        if self.number_is == "a range to 1":
+            number = f"{start:g}" if at == 1 else f"{start:g}-{at:g}"
+        else:
+            number = f"{start:g}-{at:g}" if start else f"{at:g}"
+        found = replace(self, name=self.name + number, at=at, start=start)
+        if not start:
+            return found
+        beside = self.beside and self.beside._replace(of=partial(self.beside.of, start=start))
+        return replace(found, label=self.label_from_start or self.label, beside=beside)
 
     @property
     def title(self) -> str:
         """The label, with its number filled in; for an area, its model's name for it."""
-        return self.model.area if self.is_area else self.label.format(at=f"{self.at:g}")
+        if self.is_area:
+            return self.model.area
+        return self.label.format(at=f"{self.at:g}", start=f"{self.start:g}")
 
     @property
     def is_fitted(self) -> bool:

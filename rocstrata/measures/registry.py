@@ -1,6 +1,7 @@
 """The measures by name. A name that ends in @ takes a number."""
 
 import math
+import re
 from collections.abc import Iterable
 from dataclasses import replace
 
@@ -9,7 +10,9 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.choices import UNMET
 from rocstrata.errors import InputError, listing, suggestion
+from rocstrata.functions import Function
 from rocstrata.measures import adjusted, calibration, curve, cutoff, precision, risks
+from rocstrata.measures.custom import from_function
 from rocstrata.measures.measure import Measure
 from rocstrata.roc.models import RocModel
 
@@ -18,8 +21,10 @@ MEASURES = {
     for measure in (
         curve.AUC,
         curve.PARTIAL_AUC,
+        curve.PARTIAL_AUC_SENSITIVITY,
         curve.SENSITIVITY_AT,
         curve.SPECIFICITY_AT,
+        curve.FPF_AT,
         precision.AVERAGE_PRECISION,
         risks.BRIER,
         calibration.INTERCEPT,
@@ -35,16 +40,20 @@ MEASURES = {
         curve.WAFROC,
     )
 }
+_EXAMPLES = {"a share": "0.2", "a range from 0": "0.2", "a range to 1": "0.8", "a count": "5"}
 
 
-def find_measure(text: str, model: RocModel, *, has_threshold: bool) -> Measure:
+def find_measure(text: str | Function, model: RocModel, *, has_threshold: bool) -> Measure:
+    if callable(text):
+        return replace(from_function(text), model=model)
     name, sign, number = (part.strip() for part in str(text).casefold().partition("@"))
     measure = MEASURES.get(name + sign)
     if measure is None:
         if sign and name in MEASURES:
             raise InputError(f"The measure '{name}' takes no number. Leave out '@{number}'.")
         if f"{name}@" in MEASURES:
-            raise InputError(f"The measure '{name}' needs a number, as in {name}@0.2.")
+            example = _EXAMPLES[MEASURES[f"{name}@"].number_is]
+            raise InputError(f"The measure '{name}' needs a number, as in {name}@{example}.")
         names = [known + "X" if known.endswith("@") else known for known in MEASURES]
         hint = suggestion(text, names)
         hint = hint if hint.startswith("Did") else f"Choose from {listing(names, most=99)}."
@@ -53,25 +62,49 @@ def find_measure(text: str, model: RocModel, *, has_threshold: bool) -> Measure:
         other = f", or use {name}@0.9 for a point of the curve" if f"{name}@" in MEASURES else ""
         raise InputError(f"The measure '{name}' needs {UNMET['threshold']}{other}.")
     if sign:
-        measure = measure.numbered(_fraction(text, number, up_to_one=name == "partial_auc"))
+        measure = _numbered(measure, text, number)
     return replace(measure, model=model)
 
 
-def declared(texts: Iterable[str]) -> list[Measure]:
+def declared(texts: Iterable[str | Function]) -> list[Measure]:
     """What these measures declare of themselves. An unknown one is refused by `find_measure`."""
-    parts = (str(text).casefold().partition("@") for text in texts)
-    keys = (name.strip() + sign for name, sign, _ in parts)
-    return [MEASURES[key] for key in keys if key in MEASURES]
+    found = []
+    for text in texts:
+        name, sign, _ = str(text).casefold().partition("@")
+        if callable(text):
+            found.append(from_function(text))
+        elif name.strip() + sign in MEASURES:
+            found.append(MEASURES[name.strip() + sign])
+    return found
 
 
-def _fraction(text: str, number: str, *, up_to_one: bool) -> float:
+def _numbered(measure: Measure, text: str, number: str) -> Measure:
+    """Read what follows the @, as the measure declares it."""
+    must = f"In the measure '{text}', the number after @ must"
+    if measure.number_is == "a count":
+        count = _number(number)
+        if not (count >= 1 and count.is_integer()):
+            raise InputError(f"{must} be a whole number of at least 1.")
+        return measure.numbered(count)
+    if measure.number_is == "a share":
+        if not 0 < _number(number) < 1:
+            raise InputError(f"{must} lie between 0 and 1.")
+        return measure.numbered(_number(number))
+    # The hyphen of an exponent, as in 1e-3, divides nothing.
+    ends = [_number(end) for end in re.split(r"(?<=[^e])[-\u2013]", number, maxsplit=1)]
+    if len(ends) == 1:
+        ends = [0.0, *ends] if measure.number_is == "a range from 0" else [*ends, 1.0]
+    start, end = ends
+    if not 0 <= start < end <= 1:
+        raise InputError(f"{must} lie between 0 and 1, or be a rising range such as 0.1-0.3.")
+    return measure.numbered(end, start)
+
+
+def _number(text: str) -> float:
     try:
-        value = float(number)
+        return float(text)
     except ValueError:
-        value = math.nan
-    if not (0 < value < 1 or (up_to_one and value == 1)):
-        raise InputError(f"In the measure '{text}', the number after @ must lie between 0 and 1.")
-    return value
+        return math.nan
 
 
 def check_scores(measure: Measure, scores: Floats, name: str) -> None:

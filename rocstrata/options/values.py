@@ -6,10 +6,12 @@ from os import PathLike
 from typing import Any, get_args, get_origin
 
 from rocstrata.errors import InputError, quoted
+from rocstrata.functions import Function, with_names
 
 # What callers may pass.
 Label = str | int | float | PathLike[str] | None
 Texts = Label | Sequence[Label]
+Measures = Texts | Function | Sequence[Label | Function]
 Pairs = Texts | Mapping[str, Any]
 Figures = float | str | Sequence[float] | None
 
@@ -39,6 +41,8 @@ def convert(name: str, value: Any, kind: Any) -> Any:
     many = hasattr(value, "__iter__") and not isinstance(value, str)
     items: Sequence[Any] = list(value) if many else [value]
     try:
+        if name == "measure":
+            return with_names(items)
         if kind == Names:
             return tuple(str(item) for item in items)
         if kind == Numbers:

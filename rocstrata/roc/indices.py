@@ -80,35 +80,84 @@ def _quadrature() -> tuple[Floats, Floats]:
 
 @dataclass(frozen=True)
 class PartialArea:
-    """From FPF 0 to `highest`, which is also the area of a perfect curve."""
+    """Under the TPF, from the FPF `start` to `end`."""
 
-    highest: float
+    end: float
+    start: float = 0.0
+
+    @property
+    def highest(self) -> float:
+        return self.end - self.start
 
     @property
     def focus(self) -> tuple[float, float]:
-        return min(2 * self.highest, 1), 1
+        # A range rests on the negatives between it and the nearer end of the axis.
+        return min(2 * self.end, 2 * (1 - self.start), 1), 1
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         # Integrating over the cutoff, not the FPF, keeps the integrand smooth at FPF = 0.
         nodes, weights = _quadrature()
-        start = max(float(-ndtri(self.highest)), -8)
-        cutoffs = start + (nodes + 1) * (8 - start) / 2
-        weights = weights * (8 - start) / 2 * density(cutoffs)
+        low, high = np.clip(-ndtri([self.end, self.start]), -8, 8)
+        cutoffs = low + (nodes + 1) * (high - low) / 2
+        weights = weights * (high - low) / 2 * density(cutoffs)
         tpf, gradient, _ = curve.at(cutoffs)
         return float(tpf @ weights), gradient @ weights
 
     def empirical(self, table: Floats) -> tuple[float, Floats]:
-        limit = self.highest
-        fpf, tpf = (side[::-1] for side in operating_points(table))
-        width = np.minimum(fpf[:-1], limit) - np.minimum(fpf[1:], limit)
-        whole = fpf[:-1] - fpf[1:]
-        covered = np.divide(width, whole, out=(fpf[1:] < limit).astype(float), where=whole > 0)
-        rise = tpf[:-1] - tpf[1:]
-        # A positive adds the width to its right; a negative pushes the curve above it to the right.
-        gained = np.maximum(limit - fpf[1:], 0) * covered - width * covered / 2
-        lost = np.cumsum(covered * rise) - covered * rise * (1 - covered / 2)
-        gradient = center(np.array([-lost, gained]) / table.sum(axis=1, keepdims=True), table)
-        return float(width @ (tpf[1:] + covered * rise / 2)), gradient
+        area, gradient = _area_up_to(self.end, table)
+        if not self.start:
+            return area, gradient
+        before, its_gradient = _area_up_to(self.start, table)
+        return _without_rounding(area - before, self.highest), gradient - its_gradient
+
+
+def _without_rounding(area: float, highest: float) -> float:
+    """A perfect curve must have the highest area exactly, or it would seem to have errors."""
+    return highest if math.isclose(area, highest, rel_tol=1e-12) else area
+
+
+def _area_up_to(limit: float, table: Floats) -> tuple[float, Floats]:
+    fpf, tpf = (side[::-1] for side in operating_points(table))
+    width = np.minimum(fpf[:-1], limit) - np.minimum(fpf[1:], limit)
+    whole = fpf[:-1] - fpf[1:]
+    covered = np.divide(width, whole, out=(fpf[1:] < limit).astype(float), where=whole > 0)
+    rise = tpf[:-1] - tpf[1:]
+    # A positive adds the width to its right; a negative pushes the curve above it to the right.
+    gained = np.maximum(limit - fpf[1:], 0) * covered - width * covered / 2
+    lost = np.cumsum(covered * rise) - covered * rise * (1 - covered / 2)
+    gradient = center(np.array([-lost, gained]) / table.sum(axis=1, keepdims=True), table)
+    return float(width @ (tpf[1:] + covered * rise / 2)), gradient
+
+
+@dataclass(frozen=True)
+class PartialAreaOverTpf:
+    """Under the specificity, from the TPF `start` to `end`."""
+
+    end: float
+    start: float
+
+    @property
+    def highest(self) -> float:
+        return self._mirrored.highest
+
+    @property
+    def focus(self) -> tuple[float, float]:
+        return 1, self._mirrored.focus[0]
+
+    @property
+    def _mirrored(self) -> PartialArea:
+        """The same area, once the classes are swapped and the scores turned round."""
+        return PartialArea(round(1 - self.start, 15), round(1 - self.end, 15))
+
+    def fitted(self, curve: Curve) -> tuple[float, Floats]:
+        # By parts, from the area under the TPF. What the moving ends add to the gradient cancels.
+        first, last = (fitted_fpf(curve, tpf)[0] for tpf in (self.start, self.end))
+        area, gradient = PartialArea(last, first).fitted(curve)
+        return area + (1 - last) * self.end - (1 - first) * self.start, gradient
+
+    def empirical(self, table: Floats) -> tuple[float, Floats]:
+        value, gradient = self._mirrored.empirical(table[::-1, ::-1])
+        return value, gradient[::-1, ::-1]
 
 
 @dataclass(frozen=True)
@@ -162,6 +211,16 @@ class SpecificityAt:
         return value, gradient[::-1, ::-1]
 
 
+@dataclass(frozen=True)
+class FpfAt(SpecificityAt):
+    def fitted(self, curve: Curve) -> tuple[float, Floats]:
+        return fitted_fpf(curve, self.sensitivity)
+
+    def empirical(self, table: Floats) -> tuple[float, Floats]:
+        specificity, gradient = super().empirical(table)
+        return 1 - specificity, -gradient
+
+
 def _beta_nodes(mean: float, spread: float) -> Floats:
     """Evenly weighted points of the distribution that an order statistic's share has."""
     size = max(mean * (1 - mean) / spread**2, 2)
@@ -183,7 +242,11 @@ def fitted_fpf(curve: Curve, tpf: float) -> tuple[float, Floats]:
     return float(ndtr(-cutoff)), -gradient[:, 0] * density(cutoff) / max(slope[0], 1e-150)
 
 
-def mcclish(partial_area: Floats, fpf: float) -> Floats:
+def mcclish(partial_area: Floats, fpf: float, start: float = 0.0) -> Floats:
     """Rescale a partial area so that chance gives 0.5 and a perfect curve 1."""
-    chance = fpf * fpf / 2
-    return (1 + (partial_area - chance) / (fpf - chance)) / 2
+    chance = (fpf * fpf - start * start) / 2
+    return (1 + (partial_area - chance) / (fpf - start - chance)) / 2
+
+
+def mcclish_over_tpf(partial_area: Floats, tpf: float, start: float = 0.0) -> Floats:
+    return mcclish(partial_area, 1 - start, 1 - tpf)
