@@ -13,11 +13,16 @@ _WISCONSIN = (
     "Breast Cancer Wisconsin (Diagnostic) data by Wolberg, Street and Mangasarian, UCI Machine "
     "Learning Repository, CC BY 4.0, as shipped in scikit-learn."
 )
+_DIGITS = (
+    "Optical Recognition of Handwritten Digits data by Alpaydin and Kaynak, UCI Machine Learning "
+    "Repository, CC BY 4.0, as shipped in scikit-learn."
+)
 CREDITS = {
     "strata": f"A GRNN's outputs and reliabilities, derived from the {_WISCONSIN}",
     "models": f"Three models' outputs and reliabilities, derived from the {_WISCONSIN}",
     "features": f"Eight features of the {_WISCONSIN}",
     "predictions": f"A GRNN's outputs beside eight features of the {_WISCONSIN}",
+    "digits": f"A logistic regression's out-of-fold probabilities, derived from the {_DIGITS}",
     "spectra": "Simulated spectra of tissue mixtures of 40 patients, with soft references.",
     "soft": "Simulated tissue mixtures of 40 patients, with cross-validated predictions.",
     "readers": "A simulated study of five readers and two modalities.",
@@ -39,8 +44,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     ----------
     name : str
         ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
-        breast-cancer data [1]_. ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis``
-        and ``monitor`` are simulated.
+        breast-cancer data [1]_, and ``digits`` from images of handwritten digits [2]_.
+        ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis`` and ``monitor`` are simulated.
 
     Returns
     -------
@@ -50,6 +55,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     ----------
     .. [1] Wolberg, Mangasarian, Street and Street, Breast Cancer Wisconsin (Diagnostic), UCI
        Machine Learning Repository, CC BY 4.0.
+    .. [2] Alpaydin and Kaynak, Optical Recognition of Handwritten Digits, UCI Machine Learning
+       Repository, CC BY 4.0.
 
     Examples
     --------

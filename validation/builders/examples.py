@@ -5,7 +5,11 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 from scipy.special import expit
-from sklearn.datasets import load_breast_cancer
+from sklearn.datasets import load_breast_cancer, load_digits
+from sklearn.decomposition import PCA
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import StratifiedKFold, cross_val_predict
+from sklearn.pipeline import make_pipeline
 
 import rocstrata
 from validation import simulate
@@ -99,6 +103,18 @@ def diagnosis(rng, size=900):
     )
 
 
+def digits():
+    """Out-of-fold probabilities. Eight components keep the model weak: it is 90% right."""
+    data = load_digits()
+    model = make_pipeline(PCA(8, svd_solver="full"), LogisticRegression(max_iter=2000))
+    folds = StratifiedKFold(5, shuffle=True, random_state=0)
+    found = cross_val_predict(model, data.data / 16, data.target, cv=folds, method="predict_proba")
+    table = pd.DataFrame(np.char.mod("%.5g", found).astype(float)).add_prefix("prob_")
+    table.insert(0, "label", data.target)
+    table.insert(0, "image", np.arange(len(table)) + 1)
+    return table
+
+
 def main():
     rng = np.random.default_rng(2007)
     features, spectra = wisconsin(), tissue(rng)
@@ -119,6 +135,7 @@ def main():
         "monitor": months(rng),
         "findings": findings(np.random.default_rng(1)),
         "diagnosis": diagnosis(np.random.default_rng(2)),
+        "digits": digits(),
     }
     for name, table in tables.items():
         table.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.6g", lineterminator="\n")
