@@ -12,9 +12,23 @@ Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Inference = Literal["auto", "classical", "small-sample"]
 Basis = Literal["classical", "small-sample"]  # what `auto` comes to
 Scale = Literal["probit", "auc"]  # the older spelling of a basis
-OutcomeKind = Literal["binary", "memberships"]
+OutcomeKind = Literal["binary", "memberships", "classes", "value"]
 # What a measure needs beyond its outcome.
-Need = Literal["ranks", "model", "threshold", "risks", "logits", "classes", "covariate", "marks"]
+Need = Literal[
+    "ranks",
+    "model",
+    "threshold",
+    "risks",
+    "logits",
+    "classes",
+    "covariate",
+    "marks",
+    "calls",
+    "probabilities",
+    "confidence",
+    "right or wrong",
+]
+Average = Literal["macro", "micro"]
 Alternative = Literal["two-sided", "greater", "less"]
 Pairing = Literal["joint", "separate"]
 Adjustment = Literal["holm", "bonferroni", "fdr_bh", "none"]
@@ -37,6 +51,9 @@ UNMET: dict[Need, str] = {
     "classes": "a truth with several classes, and a score for each class",
     "covariate": "a covariate. Pass --adjust-for COLUMN",
     "marks": "free-response data, with a mark and a lesion in each row",
+    "calls": "a truth and predictions, and not a value or a loss alone",
+    "probabilities": "a probability for each class, and these must sum to 1",
+    "right or wrong": "a loss of 0 or 1",
 }
 
 

@@ -7,14 +7,15 @@ import numpy as np
 
 from rocstrata.analysis.design import Limits
 from rocstrata.inference.estimate import Estimate, Status
-from rocstrata.inference.keys import Key
+from rocstrata.inference.keys import MICRO, Key
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
+from rocstrata.measures.registry import takes_classes
 from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.results import Row
-from rocstrata.results.estimates import FEWEST_CASES, Concern, Variance
-from rocstrata.results.layout import Census
+from rocstrata.results.estimates import FEWEST_CASES, Concern, Included, Variance
+from rocstrata.results.layout import Census, Strata
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.empirical import EmpiricalAuc
@@ -28,9 +29,10 @@ def census_of(cases: Cases) -> Census:
     sizes = {name: cohort.total(~np.isnan(reading.score)) for name, reading in firsts.items()}
     is_large = max(sizes.values()) >= FEWEST_CASES
     scores = {id(reading.score): reading.score for reading in cases.readings}.values()
+    is_crisp = cases.truth.dtype == bool and cases.outcome == "binary"
     return Census(
         cases.total,
-        positives=cohort.total(cases.truth == 1) if cases.truth.dtype == bool else None,
+        positives=cohort.total(cases.truth == 1) if is_crisp else None,
         clusters=cohort.clusters,
         tasks=len(cases.tasks),
         exclusive=cases.exclusive,
@@ -41,8 +43,16 @@ def census_of(cases: Cases) -> Census:
         of_lesions=bool(cases.measure),
         has_blanks=any(np.isnan(score).any() for score in scores),
         signs=frozenset(reading.sign for reading in cases.readings),
+        outcome=cases.outcome,
+        classes=len(cases.classes),
+        is_micro=cases.tasks == [MICRO],
         strays=[name for name, size in sizes.items() if size < 3 and is_large],
     )
+
+
+def included(census: Census, factors: Sequence[Strata], measures: Sequence[Measure]) -> Included:
+    at_cutoff = [m.name for m in measures if census.exclusive and "threshold" in m.needs]
+    return Included(census, factors, measures, [n for n in at_cutoff if takes_classes([n])])
 
 
 def limits_of(estimate: Estimate, options: Options) -> Limits:
@@ -83,6 +93,10 @@ def estimate_cells(
         "empirical_auc": getattr(estimate, "empirical", math.nan),
         **interval_cells(estimate, limits),
     }
+    if "binary" not in measure.outcomes:
+        cells |= {"n_negative": None, "n_positive": None}
+    for companion in measure.companions:
+        cells[companion.column] = float(np.mean([companion.of(leaf) for leaf in estimate.leaves]))
     if estimate.corrected is not None:
         cells["estimate_corrected"] = estimate.corrected
     if beside := measure.beside:
@@ -134,7 +148,9 @@ def concerns_of(measure: Measure, estimate: Estimate, *, is_tested: bool) -> fro
         Concern.NO_FIT: lambda e: measure.is_fitted and e.status != Status.OK and e.se > 0,
         Concern.STRAYS: strays,
         Concern.BELOW_CHANCE: lambda e: (
-            isinstance(e, AreaEstimate) and min(e.auc, e.empirical) < 0.5
+            "binary" in measure.outcomes
+            and isinstance(e, AreaEstimate)
+            and min(e.auc, e.empirical) < 0.5
         ),
         Concern.HOOK: lambda e: isinstance(e, BinormalFit) and has_hook(e),
         Concern.POOR_FIT: lambda e: is_tested and fits_poorly(e),
@@ -149,4 +165,4 @@ def few_clusters(estimate: Estimate) -> int:
     """The scarcer class's clusters, if they are few though its cases and all clusters are not."""
     sample = estimate.sample
     is_large = min(estimate.scarcest, sample.cohort.clusters) >= FEWEST_CASES
-    return min(sample.holders) if is_large and min(sample.holders) < FEWEST_CASES else 0
+    return min(sample.holders) if is_large and 0 < min(sample.holders) < FEWEST_CASES else 0

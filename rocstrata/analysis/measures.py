@@ -3,17 +3,27 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rocstrata.choices import UNMET
+from rocstrata.choices import UNMET, OutcomeKind
 from rocstrata.errors import InputError
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.measures.adjusted import ADJUSTED_AUC
 from rocstrata.measures.curve import AUC
+from rocstrata.measures.cutoff import ACCURACY
+from rocstrata.measures.means import MEAN
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import find_measure
+from rocstrata.measures.selective import AUGRC, FAILURE_AUC
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.roc.models import model_for, roc_model
+
+# The outcomes whose measures each kind of cases takes.
+_SEEN_AS: dict[OutcomeKind, tuple[OutcomeKind, ...]] = {
+    "binary": ("binary", "classes"),
+    "classes": ("classes",),
+    "value": ("value", "classes"),
+}
 
 
 def with_model(options: Options, cases: Cases) -> Options:
@@ -31,8 +41,9 @@ def measures_of(
     """Those that were asked for, or else the default; and `more`. Each comes once."""
     check_limit("measures", len(options.measure), "Pass fewer.")
     model = roc_model(options.model)
-    names = options.measure or [cases.measure or AUC.name]
-    found = [find_measure(name, model, has_threshold=has_threshold) for name in names]
+    kinds = ("classes", "binary") if cases.exclusive else _SEEN_AS[cases.outcome]
+    names = options.measure or _default_measures(options, cases)
+    found = [find_measure(name, model, has_threshold=has_threshold, kinds=kinds) for name in names]
     found += [*more, *[ADJUSTED_AUC] * bool(options.adjust_for)]
     is_met = {"classes": cases.exclusive, "covariate": options.adjust_for, "marks": cases.measure}
     by_name: dict[str, Measure] = {}
@@ -44,3 +55,11 @@ def measures_of(
             measure.name, replace(measure, model=model, prevalence=options.prevalence)
         )
     return list(by_name.values())
+
+
+def _default_measures(options: Options, cases: Cases) -> list[str]:
+    if options.confidence or options.loss:
+        return [AUGRC.name]
+    if cases.outcome == "classes":
+        return [ACCURACY.name, *[FAILURE_AUC.name] * ("confidence" in cases.columns)]
+    return [MEAN.name if cases.outcome == "value" else cases.measure or AUC.name]

@@ -180,7 +180,7 @@ def example(
         typer.Argument(
             help=(
                 "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis or monitor."
+                "diagnosis, digits or monitor."
             )
         ),
     ] = "strata",

@@ -172,6 +172,9 @@ class Combination(Estimate):
     def revalue(self, count: Floats) -> float:
         return float(np.dot([part.revalue(count) for part in self.parts], self.weights))
 
+    def measured(self, measure: Callable[[Sample], Estimate]) -> Estimate:
+        return self.combine([part.measured(measure) for part in self.parts])
+
     def remade(self, change: Callable[[Sample], Sample]) -> Estimate:
         return self.combine([part.remade(change) for part in self.parts])
 

@@ -272,6 +272,10 @@ class Estimate(ABC):
         """The same measure, on some of the cases."""
         return self.remade(lambda sample: sample.within(members))
 
+    def measured(self, measure: "Callable[[Sample], Estimate]") -> "Estimate":
+        """Another measure of the same samples, averaged alike."""
+        return measure(self.sample)
+
     def of_no_case(self) -> "Estimate":
         return self.within(np.zeros(self.sample.cohort.size, dtype=bool))
 

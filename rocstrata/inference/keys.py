@@ -4,6 +4,7 @@ from typing import Any, NamedTuple
 
 ALL = "all"
 MACRO = "macro"
+MICRO = "micro"
 
 
 class Key(NamedTuple):

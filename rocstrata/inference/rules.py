@@ -32,22 +32,23 @@ class Rule:
     by_class: bool = False  # whether the estimate ignores the classes' sizes
     small_samples: bool = True  # whether few cases call for t
     focus: tuple[float, ...] = (1, 1)  # the share of the negatives, and the positives, that matter
+    is_skewed: bool = False  # whether even its classical interval needs the link's scale
 
     @property
     def is_ratio(self) -> bool:
         """Whether two values are compared by their ratio, in any design."""
-        return self.link.name == "log"
+        return self.link.name == "log" and not self.is_skewed
 
     @property
     def classical_link(self) -> Link:
         """Published intervals are on the measure's own scale, and a ratio's on its logarithm."""
-        return self.link if self.is_ratio else IDENTITY
+        return self.link if self.is_ratio or self.is_skewed else IDENTITY
 
     def errors(self, value: float, units: Units) -> float:
         """The smaller class times a share's distance from 0 or 1; half of it for other measures."""
         if math.isinf(self.link.high):
             return min(units) / 2
-        share = value / self.link.high
+        share = (value - self.link.low) / (self.link.high - self.link.low)
         return min(units) * min(share, 1 - share)
 
     def df(self, units: Units) -> float:

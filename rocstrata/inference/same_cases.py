@@ -45,7 +45,7 @@ class SameCases:
 
 
 def same_case_factors(
-    estimate: Estimate, risks: Floats, reliability: Floats, strata: Ints, count: int
+    estimate: Estimate, risks: Floats | None, reliability: Floats, strata: Ints, count: int
 ) -> Floats:
     """The strata's extra covariance, as a multiple of the variance of the estimate on all cases.
 
@@ -68,16 +68,16 @@ def same_case_factors(
     return slope_factor(estimate, risks, reliability) * shape
 
 
-def slope_factor(estimate: Estimate, risks: Floats, reliability: Floats) -> float:
+def slope_factor(estimate: Estimate, risks: Floats | None, reliability: Floats) -> float:
     """The same for a slope per standard deviation of r, which is the linear part alone: ρ² / s."""
     with_neighbors = ~np.isnan(reliability[estimate.sample.rows])
     return _error_correlation(estimate, risks) ** 2 / float(with_neighbors.mean())
 
 
-def _error_correlation(estimate: Estimate, risks: Floats) -> float:
+def _error_correlation(estimate: Estimate, risks: Floats | None) -> float:
     """Scores that are no probabilities do not tell the errors behind r, so the worst is taken."""
     rows = estimate.sample.rows
-    if risks[rows].min() < 0 or risks[rows].max() > 1:
+    if risks is None or risks[rows].min() < 0 or risks[rows].max() > 1:
         return 1.0
     errors = np.square(estimate.sample.truth - risks[rows])
     if not (np.ptp(errors) and estimate.influence.any()):

@@ -1,5 +1,6 @@
 """What a measure is computed from: per case a score, a negative mass and a positive mass."""
 
+from rocstrata.errors import InputError
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -48,6 +49,14 @@ class Cohort:
     def clusters(self) -> int:
         return 0 if self.cluster is None else int(self.cluster.max(initial=0)) + 1
 
+    def repeated(self, times: int) -> "Cohort":
+        """With so many rows for each case, which lie in one cluster."""
+        if self.count is not None:
+            raise InputError("A micro average needs a row for each case. Leave out the count.")
+        cluster = np.arange(self.size) if self.cluster is None else self.cluster
+        weight = None if self.weight is None else np.tile(self.weight, times)
+        return Cohort(self.size * times, np.tile(cluster, times), None, weight)
+
     def total(self, rows: Bools | Ints) -> int:
         """The cases that these rows stand for."""
         if self.count is not None:
@@ -82,6 +91,7 @@ class Sample:
     truths: Bools | Floats  # of the whole cohort
     scores: Floats
     rows: Ints
+    outcome: object = None  # where more is known of each case than a truth
     _found: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def once(self, function: Callable[..., _Found], *arguments: Any) -> _Found:
@@ -93,6 +103,10 @@ class Sample:
 
     def within(self, members: Bools) -> "Sample":
         return replace(self, rows=self.rows[members[self.rows]])
+
+    def as_one_class(self) -> "Sample":
+        """For a measure that rests on all the cases alike."""
+        return replace(self, truths=np.ones(self.cohort.size, dtype=bool))
 
     def pick(self, values: Any) -> Any:
         """From a value per row of the cohort, if there are any, to one per rank."""

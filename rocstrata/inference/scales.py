@@ -37,7 +37,9 @@ class Link:
             return places
         if self.name == "log":
             return np.asarray(np.exp(np.minimum(places, 700)))
-        return np.asarray(self.high * (ndtr(places) if self.name == "probit" else expit(places)))
+        return np.asarray(
+            self.low + self._span * (ndtr(places) if self.name == "probit" else expit(places))
+        )
 
     def slope(self, value: ArrayLike) -> Floats:
         """How much a value changes per unit of the scale."""
@@ -45,11 +47,15 @@ class Link:
             return np.ones(np.shape(value))
         inside = self._inside(value)
         if self.name == "probit":
-            return np.asarray(self.high * density(ndtri(inside)))
-        return inside if self.name == "log" else self.high * inside * (1 - inside)
+            return np.asarray(self._span * density(ndtri(inside)))
+        return inside if self.name == "log" else self._span * inside * (1 - inside)
+
+    @property
+    def _span(self) -> float:
+        return self.whole - self.low
 
     def _inside(self, value: ArrayLike) -> Floats:
-        share = np.maximum(np.asarray(value, dtype=float) / self.whole, 1e-300)
+        share = np.maximum((np.asarray(value, dtype=float) - self.low) / self._span, 1e-300)
         return np.asarray(share if self.name == "log" else np.minimum(share, 1 - 1e-16))
 
 

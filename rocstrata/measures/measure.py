@@ -1,5 +1,7 @@
 """What a measure declares, which is all that the rest of the package knows of it."""
 
+from rocstrata.errors import InputError
+from rocstrata.inference.classes import Classes
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -7,11 +9,15 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.choices import Need, OutcomeKind
+from rocstrata.choices import UNMET, Need, OutcomeKind
 from rocstrata.inference.comparison import OwnTest
 from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.models import BINORMAL, RocModel
+
+Figure = Literal[
+    "", "calibration", "precision_recall", "decision", "reliability", "confusion", "risk_coverage"
+]
 
 
 class Beside(NamedTuple):
@@ -47,7 +53,7 @@ class Measure:
     needs: tuple[Need, ...] = ()
     own_test: OwnTest | None = None
     beside: Beside | None = None
-    figure: Literal["", "calibration", "precision_recall", "decision"] = ""
+    figure: Figure = ""
     is_area: bool = False  # under the whole ROC curve, which has tests and columns of its own
     # Whether the share of positives leaves it alone, changes it, or can be set by --prevalence.
     prevalence_is: Literal["ignored", "the sample's", "an option"] = "the sample's"
@@ -67,6 +73,10 @@ class Measure:
 
     def __call__(self, sample: Sample) -> Estimate:
         return replace(self.compute(sample, self), source=self)
+
+    def check(self, outcome: Classes) -> None:
+        for need in (need for need in self.needs if not outcome.meets(need)):
+            raise InputError(f"{self.name} needs {UNMET[need]}.")
 
     def numbered(self, at: float, start: float = 0.0) -> "Measure":
         """A measure whose name ends in @, with its number or its range."""

@@ -2,16 +2,28 @@
 
 import math
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from typing import NoReturn
 
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import UNMET
+from rocstrata.choices import UNMET, OutcomeKind
 from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.functions import Function
-from rocstrata.measures import adjusted, calibration, curve, cutoff, precision, risks
+from rocstrata.measures import (
+    adjusted,
+    calibration,
+    confusion,
+    curve,
+    cutoff,
+    losses,
+    means,
+    precision,
+    risks,
+    selective,
+)
 from rocstrata.measures.custom import from_function
 from rocstrata.measures.measure import Measure
 from rocstrata.roc.models import RocModel
@@ -27,11 +39,14 @@ MEASURES = {
         curve.FPF_AT,
         precision.AVERAGE_PRECISION,
         risks.BRIER,
+        losses.LOG_LOSS,
+        losses.ECE,
         calibration.INTERCEPT,
         calibration.SLOPE,
         *cutoff.PROPORTIONS,
         cutoff.BALANCED_ACCURACY,
         cutoff.F1,
+        *confusion.OF_TWO_CLASSES,
         cutoff.LR_POSITIVE,
         cutoff.LR_NEGATIVE,
         risks.NET_BENEFIT,
@@ -40,24 +55,40 @@ MEASURES = {
         curve.WAFROC,
     )
 }
+_OF_CLASSES = (*confusion.OF_CLASSES, *losses.OF_CLASSES, *selective.OF_CLASSES)
+BY_OUTCOME: dict[OutcomeKind, dict[str, Measure]] = {
+    "binary": MEASURES,
+    "classes": {measure.name: measure for measure in _OF_CLASSES},
+    "value": {means.MEAN.name: means.MEAN},
+}
+# What the measures of each kind need, as it follows "needs".
+_KINDS: dict[OutcomeKind, str] = {
+    "binary": "a truth of two classes and a score, or a score for each class",
+    "classes": UNMET["calls"],
+    "value": "a number or a yes or no for each case. Pass --value COLUMN",
+}
 _EXAMPLES = {"a share": "0.2", "a range from 0": "0.2", "a range to 1": "0.8", "a count": "5"}
 
 
-def find_measure(text: str | Function, model: RocModel, *, has_threshold: bool) -> Measure:
+def find_measure(
+    text: str | Function,
+    model: RocModel,
+    *,
+    has_threshold: bool,
+    kinds: Sequence[OutcomeKind] = ("binary", "classes"),
+) -> Measure:
+    """`kinds` are the outcomes that the cases can be seen as; the first that has the name wins."""
     if callable(text):
+        if "binary" not in kinds:
+            raise InputError(f"A function as a measure needs {_KINDS['binary']}.")
         return replace(from_function(text), model=model)
     name, sign, number = (part.strip() for part in str(text).casefold().partition("@"))
-    measure = MEASURES.get(name + sign)
-    if measure is None:
-        if sign and name in MEASURES:
-            raise InputError(f"The measure '{name}' takes no number. Leave out '@{number}'.")
-        if f"{name}@" in MEASURES:
-            example = _EXAMPLES[MEASURES[f"{name}@"].number_is]
-            raise InputError(f"The measure '{name}' needs a number, as in {name}@{example}.")
-        names = [known + "X" if known.endswith("@") else known for known in MEASURES]
-        hint = suggestion(text, names)
-        hint = hint if hint.startswith("Did") else f"Choose from {listing(names, most=99)}."
-        raise InputError(f"There is no measure '{text}'. {hint}")
+    found = [BY_OUTCOME[kind][name + sign] for kind in kinds if name + sign in BY_OUTCOME[kind]]
+    if not found:
+        _refuse(text, name, sign, number)
+    # A cut-off asks for the measure at it, which for several classes is each against the rest.
+    at_cutoff = [measure for measure in found if has_threshold and "threshold" in measure.needs]
+    measure = (at_cutoff or found)[0]
     if "threshold" in measure.needs and not has_threshold:
         other = f", or use {name}@0.9 for a point of the curve" if f"{name}@" in MEASURES else ""
         raise InputError(f"The measure '{name}' needs {UNMET['threshold']}{other}.")
@@ -66,15 +97,40 @@ def find_measure(text: str | Function, model: RocModel, *, has_threshold: bool) 
     return replace(measure, model=model)
 
 
+def _every_measure() -> dict[str, Measure]:
+    return {name: m for known in reversed(BY_OUTCOME.values()) for name, m in known.items()}
+
+
+def _refuse(text: str, name: str, sign: str, number: str) -> NoReturn:
+    known = _every_measure()
+    if name + sign in known:
+        raise InputError(f"The measure '{text}' needs {_KINDS[known[name + sign].outcomes[0]]}.")
+    if sign and name in known:
+        raise InputError(f"The measure '{name}' takes no number. Leave out '@{number}'.")
+    if f"{name}@" in known:
+        example = _EXAMPLES[known[f"{name}@"].number_is]
+        raise InputError(f"The measure '{name}' needs a number, as in {name}@{example}.")
+    names = sorted(other + "X" * other.endswith("@") for other in known)
+    hint = suggestion(text, names)
+    hint = hint if hint.startswith("Did") else f"Choose from {listing(names, most=99)}."
+    raise InputError(f"There is no measure '{text}'. {hint}")
+
+
+def takes_classes(texts: Iterable[str | Function]) -> bool:
+    """Whether any of these measures can be one of calls."""
+    keys = ("".join(str(text).casefold().partition("@")[:2]).strip() for text in texts)
+    return any(key in BY_OUTCOME["classes"] for key in keys)
+
+
 def declared(texts: Iterable[str | Function]) -> list[Measure]:
     """What these measures declare of themselves. An unknown one is refused by `find_measure`."""
-    found = []
+    found, known = [], _every_measure()
     for text in texts:
         name, sign, _ = str(text).casefold().partition("@")
         if callable(text):
             found.append(from_function(text))
-        elif name.strip() + sign in MEASURES:
-            found.append(MEASURES[name.strip() + sign])
+        elif name.strip() + sign in known:
+            found.append(known[name.strip() + sign])
     return found
 
 

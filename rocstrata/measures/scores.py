@@ -1,5 +1,7 @@
 """The functions that take a truth and scores as arrays."""
 
+from collections.abc import Sequence
+from rocstrata.measures.calls import kinds_of, samples_of
 import math
 from dataclasses import dataclass, replace
 from typing import Any, get_args
@@ -25,7 +27,7 @@ from rocstrata.arrays import (
     has_runs,
     unwrapped,
 )
-from rocstrata.choices import Alternative, Inference, Model, Pairing, Scale, inference_of
+from rocstrata.choices import Alternative, Average, Inference, Model, OutcomeKind, Pairing, Scale, inference_of
 from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.comparison import Comparison, Pair, compare
@@ -33,7 +35,7 @@ from rocstrata.inference.estimate import Estimate, describe, recast
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.sample import Cohort
 from rocstrata.measures.measure import Measure
-from rocstrata.measures.registry import check_scores, find_measure
+from rocstrata.measures.registry import check_scores, find_measure, takes_classes
 from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.models import EMPIRICAL, model_for, roc_model
 from rocstrata.roc.trust import find_misfit, find_unlike
@@ -134,7 +136,7 @@ def compare_auc(
 
 
 def estimate(
-    truth: ArrayLike,
+    truth: ArrayLike | None,
     score: ArrayLike,
     measure: str = "auc",
     *,
@@ -143,6 +145,9 @@ def estimate(
     weight: ArrayLike | None = None,
     count: ArrayLike | None = None,
     cluster: ArrayLike | None = None,
+    confidence: str | ArrayLike | None = None,
+    loss: ArrayLike | None = None,
+    average: Average = "macro",
     inference: Inference = "auto",
 ) -> Estimate:
     """Estimate any measure, with its standard error and each case's influence on it.
@@ -155,10 +160,13 @@ def estimate(
     ----------
     truth : array_like
         0/1, −1/1, boolean, or fractions: a truth t is t of a positive and 1 − t of a negative.
+        For measures of classes, any labels. None for ``"mean"``, and beside a `loss`.
     score : array_like
         Higher means positive. NaN means that the case was not read. With n × k scores, `truth` is
         n × k too, or holds the k classes in sorted order, and the estimate is the macro mean.
         With runs × n or runs × n × k scores, it is the mean over the runs, and counts their spread.
+        For measures of classes: n × k probabilities or logits, or the predicted labels. For
+        ``"mean"``, the values. With a `loss` and no truth, the confidence.
     measure : str
         As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``.
     model : {"binormal", "proper", "empirical"}, optional
@@ -172,6 +180,12 @@ def estimate(
         How many cases each row stands for.
     cluster : array_like, optional
         A label per case, such as the patient.
+    confidence : {"max_probability", "entropy", "margin"} or array_like, optional
+        What ranks the predictions in selective prediction. In an array, higher is surer.
+    loss : array_like, optional
+        What each prediction costs; by default 1 if it is wrong.
+    average : {"macro", "micro"}
+        Over findings: the mean of their values, or their rows pooled, with each case a cluster.
     inference : {"auto", "classical", "small-sample"}
         The kind of interval that the result gives, unless it is asked for another.
 
@@ -192,15 +206,14 @@ def estimate(
     >>> estimate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], "average_precision")
     Estimate(status='ok', value=0.9167, se=0.09919, n_negative=3, n_positive=3)
     """
-    chosen, (found,) = _estimates(
-        truth, {"score": score}, measure, model, threshold, weight, count, cluster
-    )
+    asked = _Asked(measure, model, threshold, weight, count, cluster, confidence, loss, average)
+    chosen, (found,) = _estimates(truth, {"score": score}, asked)
     reason = _with_misfits(found.reason, chosen, model, score=found)
     return replace(found, reason=reason, inference=inference_of(inference, None))
 
 
 def compare_scores(
-    truth: ArrayLike,
+    truth: ArrayLike | None,
     x: ArrayLike,
     y: ArrayLike,
     measure: str = "auc",
@@ -211,6 +224,9 @@ def compare_scores(
     weight: ArrayLike | None = None,
     count: ArrayLike | None = None,
     cluster: ArrayLike | None = None,
+    confidence: Any = None,
+    loss: Any = None,
+    average: Average = "macro",
     inference: Inference = "auto",
     scale: Scale | None = None,
     alternative: Alternative = "two-sided",
@@ -224,8 +240,10 @@ def compare_scores(
 
     Parameters
     ----------
-    truth, measure, model, threshold, weight, count, cluster
+    truth, measure, model, threshold, weight, count, cluster, average
         As for `estimate`.
+    confidence, loss
+        As for `estimate`, for both; or a tuple of two, for x and for y.
     x, y : array_like
         Scores; NaN where a case was not read.
     pairing : {"joint", "separate"}, optional
@@ -253,9 +271,8 @@ def compare_scores(
     paired True True
     """
     check_choice("pairing", pairing or "joint", get_args(Pairing))
-    chosen, (first, second) = _estimates(
-        truth, {"x": x, "y": y}, measure, model, threshold, weight, count, cluster
-    )
+    asked = _Asked(measure, model, threshold, weight, count, cluster, confidence, loss, average)
+    chosen, (first, second) = _estimates(truth, {"x": x, "y": y}, asked)
     hypothesis = Hypothesis(inference_of(inference, scale), alternative, margin)
     pair = Pair.of(first, second, pairing)
     result = compare(pair, hypothesis.facing(chosen.higher_is_better), chosen.own_test)
@@ -286,22 +303,63 @@ def _with_misfits(reason: str, measure: Measure, asked: Model | None, **scores: 
     return "; ".join(reasons)
 
 
+@dataclass(frozen=True)
+class _Asked:
+    measure: Any  # a name or a function
+    model: Model | None
+    threshold: float | None
+    weight: ArrayLike | None
+    count: ArrayLike | None
+    cluster: ArrayLike | None
+    confidence: Any
+    loss: Any
+    average: Average
+
+    def cohort(self, size: int) -> Cohort:
+        weight, count, cluster = self.weight, self.count, self.cluster
+        check_aligned(truth=np.empty(size), weight=weight, count=count, cluster=cluster)
+        return Cohort.of(size, as_clusters(cluster), as_counts(count), as_weights(weight))
+
+
 def _estimates(
-    truth: ArrayLike,
-    scores: dict[str, ArrayLike],
-    name: str,
-    model: Model | None,
-    threshold: float | None,
-    weight: ArrayLike | None,
-    count: ArrayLike | None,
-    cluster: ArrayLike | None,
+    truth: ArrayLike | None, scores: dict[str, ArrayLike], asked: _Asked
 ) -> tuple[Measure, list[Estimate]]:
-    truth = unwrapped(truth)
-    check_aligned(truth=truth, weight=weight, count=count, cluster=cluster)
+    check_choice("average", asked.average, get_args(Average))
+    truth, first = unwrapped(truth), next(iter(scores.values()))
+    has_threshold = asked.threshold is not None
+    kinds: Sequence[OutcomeKind] = ("binary", "classes")
+    if truth is None or takes_classes([asked.measure]):
+        kinds = kinds_of(truth, first, has_threshold=has_threshold)
+    measure = find_measure(asked.measure, EMPIRICAL, has_threshold=has_threshold, kinds=kinds)
+    if "confidence" not in measure.needs and not (asked.confidence is None and asked.loss is None):
+        raise InputError(f"The measure '{measure.name}' takes no confidence or loss. Leave it out.")
+    if truth is not None and "binary" in measure.outcomes:
+        return _of_two_classes(truth, scores, measure, asked)
+    cohort = asked.cohort(np.shape(unwrapped(first))[-1] if truth is None else len(truth))  # type: ignore[arg-type]
+
+    def own(value: Any, place: int) -> Any:
+        return value[place] if isinstance(value, tuple) and len(value) == len(scores) else value
+
+    found = []
+    for place, (label, score) in enumerate(scores.items()):
+        confidence, loss = own(asked.confidence, place), own(asked.loss, place)
+        samples = samples_of(measure, cohort, truth, score, asked.threshold, confidence, loss)
+        found.append(mean_over_runs(label, [measure(sample) for sample in samples]))
+    return measure, found
+
+
+def _of_two_classes(
+    truth: ArrayLike, scores: dict[str, ArrayLike], measure: Measure, asked: _Asked
+) -> tuple[Measure, list[Estimate]]:
+    """Or of several findings, or classes, each of which is positive in turn."""
+    name, model, threshold, weight = measure.name, asked.model, asked.threshold, asked.weight
+    check_aligned(truth=truth, weight=weight, count=asked.count, cluster=asked.cluster)
     runs = {label: _runs(truth, values, label) for label, values in scores.items()}
     truths, classes = _tasks(truth, {label: own[0] for label, own in runs.items()})
-    cohort = Cohort.of(len(truths[0]), as_clusters(cluster), as_counts(count), as_weights(weight))
-    measure = find_measure(name, EMPIRICAL, has_threshold=threshold is not None)
+    cohort = asked.cohort(len(truths[0]))
+    if asked.average == "micro" and len(truths) > 1:
+        cohort, truths = cohort.repeated(len(truths)), [np.concatenate(truths)]
+        runs = {label: [matrix.T.ravel() for matrix in own] for label, own in runs.items()}
     if measure.needs_layout:
         if "classes" not in measure.needs or classes is None:
             raise InputError(

@@ -58,6 +58,9 @@ class Options:
         (), "A negative label, or 'blank'; others are left out. Repeatable.", "LABEL"
     )
     score: Names = _columns((), "A score. Repeatable, for several conditions.", "COLUMN")
+    value: Names = _columns(
+        (), "A number or a yes or no per case, to average; it needs no truth. Repeatable.", "COLUMN"
+    )
     lower_is_positive: bool = _columns(False, "Low scores mean positive.")
     lower_for: Names = _columns((), "One score for which low means positive. Repeatable.", "COLUMN")
     order: str | None = _columns(None, "Ratings in words, least suspicious first.", "A,B,C")
@@ -104,6 +107,18 @@ class Options:
         "auc (the default), partial_auc@0.2, sensitivity@0.9, average_precision, brier, f1 and "
         "others. Repeatable.",
         "NAME",
+    )
+    confidence: Names = _measures(
+        (),
+        "What ranks the predictions in selective prediction: a column, max_probability, entropy "
+        "or margin. Repeatable.",
+        "NAME",
+    )
+    loss: str | None = _measures(
+        None, "What each prediction costs; by default 1 if it is wrong.", "COLUMN"
+    )
+    average: choices.Average = _measures(
+        "macro", "Over findings: the mean of their values, or (micro) their rows pooled."
     )
     model: choices.Model = _measures("binormal", "The ROC model; by default binormal.")
     threshold: Names = _measures(

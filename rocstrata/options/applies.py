@@ -64,11 +64,23 @@ class Situation(Enum):
         "free-response data",
         *("count", "task", "iteration", "imputation", "by", "truth", "aggregate"),
         *("bins", "along", "adjust_for", "filter", "operator", "harden", "resamples"),
+        *("value", "confidence", "loss", "average"),
         is_design=True,
     )
     SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)
 
     # What was read
+    VALUES = _refuses(
+        "values per case",
+        *("truth", "positive", "negative", "score", "lower_is_positive", "order", "threshold"),
+        *("ref", "pred", "choose_on", "prevalence"),
+    )
+    LABELS = _refuses(
+        "predicted classes", "negative", "lower_is_positive", "threshold", "aggregate", "task"
+    )
+    NO_CURVE = _refuses(
+        "measures of classes or values", "at_fpf", "along", "adjust_for", "filter", "permutations"
+    )
     FITTED_LESIONS = _refuses("lesions, whose curve is empirical", "model")
     SOFT_CLASSES = _refuses(
         "soft labels, where each class is positive in turn", "positive", "negative"
@@ -130,6 +142,8 @@ class Situation(Enum):
     NO_CUTOFF = _idles("there is no --threshold", "prevalence")
     NO_PREVALENCE = _idles("no measure is a predictive value or net benefit", "prevalence")
     NO_MODEL = _idles("no measure has a model, so it shapes the ROC figure alone", "model")
+    NO_SELECTION = _idles("no measure is one of selective prediction", "confidence", "loss")
+    ONE_TASK = _idles("no measure is a mean over findings", "average")
     NO_WORDS = _idles("no score holds those words", "order")
     NO_AREA = _idles("the test of equal curves goes with --measure auc", "permutations")
     NO_TPF_TEST = _idles(

@@ -51,6 +51,8 @@ class Included(Part):
     census: Census
     factors: Sequence[Strata] = ()
     measures: "Sequence[Measure]" = ()
+    # Measures at a cut-off whose names, without it, mean those of the most probable class.
+    against_the_rest: Sequence[str] = ()
 
 
 @dataclass(frozen=True, eq=False)

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from rocstrata.choices import Origin
+from rocstrata.choices import Origin, OutcomeKind
 from rocstrata.inference.keys import ALL, MACRO, Key
 
 if TYPE_CHECKING:
@@ -29,6 +29,9 @@ class Census:
     has_blanks: bool = False
     signs: frozenset[int] = frozenset({1})  # −1 for a score that is low in positive cases
     strays: Sequence[str] = ()  # conditions with hardly any cases
+    outcome: OutcomeKind = "binary"
+    classes: int = 0  # where the outcome is one of classes
+    is_micro: bool = False  # whether each case has a row for each finding
 
     @property
     def cases(self) -> int:
@@ -116,7 +119,15 @@ class Layout:
     @property
     def quantity(self) -> str:
         is_mean = self.is_headline and self.census.tasks > 1 and not self.measure.needs_layout
-        return "macro " * is_mean + quantity_of(self.measure, self.cutoff)
+        name = quantity_of(self.measure, self.cutoff)
+        if self.is_against_the_rest:
+            name = f"one-against-rest {name}"
+        return "macro " * is_mean + "micro " * self.census.is_micro + name
+
+    @property
+    def is_against_the_rest(self) -> bool:
+        """Whether each class is called by a cut-off of its own, and not as the most probable."""
+        return self.census.exclusive and self.cutoff is not None
 
     @property
     def headings(self) -> list[str]:

@@ -17,6 +17,14 @@ def _included(part: Included, draft: Draft) -> None:
             f"{listing(census.strays)} has hardly any cases. If its name is misspelled, correct it."
         )
         draft.notes.append(Caution(text))
+    if part.against_the_rest:
+        draft.notes.append(
+            Caution(
+                f"With --threshold, {listing(part.against_the_rest)} is the mean of each class "
+                "against the rest, which can rank a worse model higher. For that of the most "
+                "probable class, leave out --threshold."
+            )
+        )
     cases = counted(census.total, "case", "negative cases and lesions" * census.of_lesions)
     draft.describe(f"The analysis included {cases}{_classes(census)}")
     if census.is_weighted and not census.of_lesions:
@@ -56,6 +64,10 @@ def note_strata(draft: Draft, strata: Strata) -> None:
 
 
 def _classes(census: Census) -> str:
+    if census.is_micro:
+        return ", which were the pairs of a case and a finding; each case's pairs were one cluster"
+    if census.classes > 2:
+        return f" of {census.classes:,} classes"
     if census.tasks > 1:
         kind = "classes against the rest" if census.exclusive else "findings"
         return (

@@ -6,6 +6,7 @@ from rocstrata.results import Results
 # Importing a section registers it.
 from rocstrata.sections import (  # noqa: F401
     blanks,
+    calls,
     cases,
     comparisons,
     counts,

@@ -33,6 +33,12 @@ _RISK_FIGURES = {
         "Predicted risk",
         "Observed share",
     ),
+    "reliability": (
+        "Reliability diagram: the observed share in each bin of probability, with its {level} "
+        "band, over the spread of the probabilities. For classes, these are of the called class.",
+        "Predicted probability",
+        "Observed share",
+    ),
     "precision_recall": (
         "Precision against recall. The dotted line is the prevalence.",
         "Recall (sensitivity)",

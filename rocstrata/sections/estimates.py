@@ -79,6 +79,7 @@ def intervals_footnote(layout: Layout, values: Iterable[Value]) -> str:
 def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
     layout, make, why = part.layout, draft.columns, partial(caveat, draft)
     measure, is_stratified = layout.measure, bool(layout.strata.names)
+    is_binary = "binary" in measure.outcomes
     parameters = measure.model.parameters if part.has_parameters else {}
 
     def cases(value: Value) -> Cell:
@@ -93,7 +94,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
     columns = [
         *stubs(layout.headings[-1:], lambda value: layout.labels(value.key)[-1:]),
         Column("Cases", cases),
-        Column("Neg / Pos", classes),
+        *[Column("Neg / Pos", classes)] * is_binary,
         make.interval(f"{capital(layout.quantity)} ({draft.ci})", why=why),
         *(
             make.number(symbol, name, why, min(draft.style.digits, 2))
@@ -112,7 +113,9 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
         columns.append(
             make.interval(f"{beside.heading} ({draft.ci})", beside.column, why, beside.column)
         )
-    meanings += ["CI = confidence interval", "Neg / Pos = negative and positive cases."]
+    columns += [make.number(other.heading, other.column, why) for other in measure.companions]
+    meanings.append("CI = confidence interval")
+    meanings += ["Neg / Pos = negative and positive cases"] * is_binary
     is_plain_area = measure.is_area and layout.quantity == measure.title
     subject = "Area under the ROC curve" if is_plain_area else capital(layout.quantity)
     by = (
@@ -127,7 +130,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
         f"{subject} by {by}",
         columns,
         values,
-        ["; ".join(filter(None, meanings)), ours],
+        [sentence("; ".join(filter(None, meanings))), ours],
     )
 
 

@@ -48,6 +48,7 @@ TESTS = {
         *("Newcombe 1998c", "Zou and Donner 2008", "Korn and Graubard 1998"),
         adapted=True,
     ),
+    "student": _named("a t test (Student's for paired cases, and Welch's for others)"),
     "obuchowski_rockette": _named("the Obuchowski-Rockette method"),
     "bootstrap": _named("a z test on the standard error from the same bootstrap resamples"),
     "homogeneity": _named("a Wald χ² test"),
@@ -56,6 +57,7 @@ TESTS = {
 }
 _INTERVALS = {
     "wald": _named("Wald intervals"),
+    "student": _named("Student's t intervals"),
     "wilson": _named("Wilson's", "Wilson 1927"),
     "korn_graubard": _named(
         "Wilson's on the effective number of cases",

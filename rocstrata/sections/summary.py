@@ -65,7 +65,12 @@ def _by_row(draft: Draft, part: Summary) -> None:
     for own in part.measures:
         heading = f"{capital(own.layout.quantity)} ({draft.ci})"
         columns.append(_estimate(draft, heading).of(own.values.__getitem__))
+        for other in own.layout.measure.companions:
+            beside = draft.columns.number(other.heading, other.column)
+            columns.append(beside.of(own.values.__getitem__))
     footnotes = [sentence(meaning_of(own.layout.measure)) for own in part.measures]
+    if layout.census.exclusive:
+        footnotes.append("A macro value is the mean over the classes, each against the rest.")
     intervals = {own: intervals_footnote(own.layout, own.values) for own in part.measures}
     footnotes += ["CI = confidence interval.", *_by_measure(intervals)]
     families = {

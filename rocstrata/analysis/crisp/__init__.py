@@ -5,6 +5,7 @@ from dataclasses import replace
 
 from rocstrata.analysis.crisp import curves
 from rocstrata.analysis.crisp.blanks import shared_cases
+from rocstrata.analysis.crisp.calls import of_calls
 from rocstrata.analysis.crisp.filtering import filtered
 from rocstrata.analysis.crisp.operating import at_cutoff
 from rocstrata.analysis.crisp.overall import interaction, overall_tests
@@ -18,7 +19,9 @@ from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.crisp.views import Viewer
 from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
 from rocstrata.analysis.design import Compared, compare_family
+from rocstrata.analysis.estimates import included
 from rocstrata.analysis.measures import measures_of, with_model
+from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
 from rocstrata.inference.families import check_size
@@ -29,7 +32,7 @@ from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part, Results
 from rocstrata.results.comparisons import Comparisons, Pairs, Subgroups
-from rocstrata.results.estimates import Included, Misfits
+from rocstrata.results.estimates import Misfits
 from rocstrata.roc.models import EMPIRICAL
 
 
@@ -39,40 +42,74 @@ def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Resu
     if len(cases.readings) > len(cases.conditions):
         Situation.TASKS_OR_RUNS.check(options)
         points = [SENSITIVITY_AT.numbered(round(1 - fpf, 12)) for fpf in options.at_fpf]
-    ranked = Ranked(cases, strata_of(cases, options), options)
-    cutoffs = cutoffs_of(cases, options, ranked.whole, tuning)
+    scored = averaged_as_asked(cases, options)
+    ranked = Ranked(scored, strata_of(scored, options), options)
+    tuning = tuning and averaged_as_asked(tuning, options)
+    cutoffs = cutoffs_of(scored, options, ranked.whole, tuning)
     measures = measures_of(options, cases, has_threshold=bool(cutoffs), more=points)
+    of_curves = [measure for measure in measures if "binary" in measure.outcomes]
+    if not of_curves:
+        Situation.NO_CURVE.check(options)
     if misfits := list(find_misfits(ranked, measures)):
         options = replace(options, model=EMPIRICAL.name)
         measures = [replace(measure, model=EMPIRICAL) for measure in measures]
         ranked = ranked.with_options(options)
+    viewers = _viewers(ranked, cases, measures, cutoffs)
     asked = [(m, c) for m in measures for c in (cutoffs if "threshold" in m.needs else [None])]
+    conditions = list(dict.fromkeys(c for v in viewers.values() for c in v.ranked.cases.conditions))
     strata = [factor.names for factor in ranked.factors]
-    check_size(cases.conditions, strata, options.reference, len(asked) * max(len(cases.tasks), 1))
+    tasks = len(scored.tasks) if of_curves else 1
+    check_size(conditions, strata, options.reference, len(asked) * max(tasks, 1))
 
-    viewer = Viewer(ranked)
-    parts: list[Part] = [Included(viewer.census, ranked.factors, measures)]
-    views, comparisons = [], []
+    viewer = viewers.get(AS_READ) or viewers[shape_of(measures[0])]
+    parts: list[Part] = [included(viewer.census, ranked.factors, measures)]
+    firsts: dict[str, list[View]] = {}  # by shape, its first measure's views
+    comparisons: dict[tuple[str, ...], list[list[Comparisons]]] = {}  # by their conditions
     for measure, cutoff in asked:
-        grid = viewer.grid(measure, cutoff)
-        own = list(viewer.views(grid, measure, cutoff, is_first=measure is measures[0]))
+        shape = shape_of(measure)
+        grid = viewers[shape].grid(measure, cutoff)
+        is_first = shape not in firsts or firsts[shape][0].measure is measure
+        own = list(viewers[shape].views(grid, measure, cutoff, is_first=is_first))
+        firsts.setdefault(shape, own)
         is_point = any(measure.name == point.name for point in points)
         found = [part for view in own for part in _of_view(view, is_point=is_point)]
-        views.append(own)
-        comparisons.append([part for part in found if isinstance(part, Comparisons)])
-        parts += [*found, *_subgroups(own, comparisons[-1])]
+        compared = [part for part in found if isinstance(part, Comparisons)]
+        comparisons.setdefault(tuple(own[0].cases.conditions), []).append(compared)
+        parts += [*found, *_subgroups(own, compared)]
         if cases.iterations:
             parts.append(runs_of(own[0], grid))
         if "fold" in cases.columns:
             parts += fold_means(own[0], cutoff)
     for cutoff in cutoffs:
-        parts += at_cutoff(viewer, cutoff)
-    parts += _of_curves(ranked, views[0], measures, cutoffs)
-    parts += summaries(comparisons, options.reference)
+        parts += at_cutoff(viewers.get(AS_READ) or Viewer(ranked), cutoff)
+    for shape, views in firsts.items():
+        alike = [measure for measure in measures if shape_of(measure) == shape]
+        if shape == AS_READ and of_curves:
+            parts += _of_curves(ranked, views, alike, cutoffs)
+        elif shape != AS_READ:
+            parts += [*of_calls(views[0], alike), *risk_curves(views[0], alike)]
+    for alike_conditions in comparisons.values():
+        parts += summaries(alike_conditions, options.reference)
     parts += [Misfits(misfits)] * bool(misfits)
-    headlines = [part for own in comparisons for part in own if part.layout.is_headline]
+    first = next(iter(firsts.values()))[0]
+    headlines = [p for p in parts if isinstance(p, Comparisons) and p.layout.is_headline]
     families = [family for part in headlines for family in part.families]
-    return Results(options, (*parts, _idle(views[0][0], measures, cutoffs, families)))
+    return Results(options, (*parts, _idle(first, cases, measures, cutoffs, families)))
+
+
+def _viewers(
+    ranked: Ranked, cases: Cases, measures: Sequence[Measure], cutoffs: Sequence[Chosen]
+) -> dict[str, Viewer]:
+    """One for each shape of the cases that a measure needs."""
+    viewers, options = {}, ranked.options
+    for shape in dict.fromkeys(map(shape_of, measures)):
+        if shape == AS_READ:
+            viewers[shape] = Viewer(ranked)
+            continue
+        alike = [measure for measure in measures if shape_of(measure) == shape]
+        own = as_calls(alike, cases if cases.exclusive else ranked.cases, options, cutoffs)
+        viewers[shape] = Viewer(Ranked(own, strata_of(own, options), options))
+    return viewers
 
 
 def _of_view(view: View, *, is_point: bool) -> Iterator[Part]:
@@ -125,7 +162,7 @@ def _of_curves(
 
 
 def _idle(
-    view: View, measures: Sequence[Measure], cutoffs: Sequence[Chosen], families: Sequence[Pairs]
+    view: View, cases: Cases, measures: Sequence[Measure], cutoffs: Sequence[Chosen], families: Sequence[Pairs]
 ) -> Idle:
     options, layout = view.options, view.layout
     has_model = options.at_fpf or any("model" in measure.needs for measure in measures)
@@ -140,7 +177,9 @@ def _idle(
             Situation.LESION_POINTS: of_lesions and layout.has_conditions,
             Situation.ONE_CONDITION: not (layout.has_conditions or of_lesions),
             Situation.NO_JOINT: lacks_joint and layout.has_conditions and not of_lesions,
-            Situation.ONE_ESTIMATE: len(layout.keys) == 1,
+            Situation.ONE_ESTIMATE: len(layout.keys) == 1 and not any(f.rows for f in families),
+            Situation.NO_SELECTION: not any("confidence" in m.needs for m in measures),
+            Situation.ONE_TASK: len(cases.tasks) < 2,
             Situation.NO_RELIABILITY: not layout.strata.by_reliability,
             Situation.NO_CUTOFF: not cutoffs,
             Situation.NO_MODEL: not has_model,

@@ -9,6 +9,7 @@ import numpy as np
 from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.estimates import limits_of
+from rocstrata.analysis.outcomes import distance_from, threshold_of
 from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
@@ -26,11 +27,8 @@ def filtered(view: View, cutoffs: Sequence[Chosen]) -> Filtered:
         )
     for key in (line[-1] for line in layout.lines):
         whole, reading, _ = view.groups[key]
-        score = reading.score * reading.sign
-        if not cutoffs and ((score < 0) | (score > 1)).any():
-            raise InputError("With scores outside [0, 1], --filter needs a --threshold.")
-        threshold = cutoffs[0].values[reading] if cutoffs else 0.5
-        confidence = np.abs(score - threshold).round(12)
+        threshold = threshold_of(reading, cutoffs)
+        confidence = distance_from(threshold, reading)
         ranked = np.append(np.sort(confidence[whole.members])[::-1], math.inf)
         cuts = {"none": whole.members}
         for code, name in reversed(list(enumerate(layout.strata.cuts))):

@@ -12,31 +12,34 @@ from rocstrata.analysis.crisp.view import View
 from rocstrata.inference.pivots import critical_t
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import calibration_curve
+from rocstrata.measures.losses import bins_of
+from rocstrata.measures.means import share_of_truths
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.risks import net_benefit_curve
 from rocstrata.results.curves import RiskCurves
 
 _MOST_POINTS = 1000
 _MOST_PANELS = 12
+_BINS = 15
 Lines = Callable[[Sample, Measure, float], list[pd.DataFrame]]
 
 
 def risk_curves(view: View, measures: Sequence[Measure]) -> Iterator[RiskCurves]:
     for kind, lines in _LINES.items():
-        if any(measure.figure == kind for measure in measures):
-            yield RiskCurves(view.layout, kind, partial(_points, view, lines))
+        if asked := [measure for measure in measures if measure.figure == kind]:
+            yield RiskCurves(view.layout, kind, partial(_points, view, asked[0], lines))
 
 
-def _points(view: View, lines: Lines) -> pd.DataFrame:
+def _points(view: View, asked: Measure, lines: Lines) -> pd.DataFrame:
     """Of each condition's first run, with a panel for each task."""
     cases, frames = view.cases, []
     first = {(r.task, r.condition): r for r in reversed(cases.readings)}
     for task in list(dict.fromkeys(r.task for r in cases.readings))[: _MOST_PANELS + 1]:
         for reading in (first[task, c] for c in cases.conditions if (task, c) in first):
             sample = reading.outcome.sample(cases.cohort, reading.score)
-            if not min(sample.holders):
+            if not (min if cases.outcome == "binary" else max)(sample.holders):
                 continue
-            measure = replace(view.measure, sign=reading.sign)
+            measure = replace(asked, sign=reading.sign)
             for frame in lines(sample, measure, view.options.confidence_level):
                 series = frame.get("series", reading.condition)
                 frames.append(frame.assign(series=series, panel=task or ""))
@@ -55,15 +58,37 @@ def _calibration(sample: Sample, measure: Measure, level: float) -> list[pd.Data
         "low": expit(curve.logit - reach),
         "high": expit(curve.logit + reach),
     }
-    counts, edges = np.histogram(
-        measure.risks(sample.score), 50, (0, 1), weights=sample.masses().sum(axis=0)
-    )
-    spread = pd.DataFrame({"x": edges[:-1] + 0.01, "y": counts / counts.max(), "kind": "spread"})
     return [
         pd.DataFrame({"x": curve.risk, **band, "kind": "curve"}),
-        spread,
+        _spread(sample, measure),
         _reference("Ideal", [0, 1], [0, 1]),
     ]
+
+
+def _reliability(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
+    """In each bin that holds any case, the observed share against the mean probability."""
+    risks, mass = measure.risks(sample.score), sample.masses().sum(axis=0)
+    bins = bins_of(risks, round(measure.at) if measure.at >= 1 else _BINS)
+    rows = []
+    for place in np.unique(bins):
+        inside = bins == place
+        share = share_of_truths(replace(sample, rows=sample.rows[inside]))
+        low, high = share.confidence_interval(level)
+        mean = np.average(risks[inside], weights=mass[inside])
+        rows.append({"x": mean, "y": share.value, "low": low, "high": high})
+    points = pd.DataFrame(rows)
+    return [
+        points.assign(kind="curve"),
+        points.assign(kind="point"),
+        _spread(sample, measure),
+        _reference("Ideal", [0, 1], [0, 1]),
+    ]
+
+
+def _spread(sample: Sample, measure: Measure) -> pd.DataFrame:
+    mass = sample.masses().sum(axis=0)
+    counts, edges = np.histogram(measure.risks(sample.score), 50, (0, 1), weights=mass)
+    return pd.DataFrame({"x": edges[:-1] + 0.01, "y": counts / counts.max(), "kind": "spread"})
 
 
 def _precision_recall(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
@@ -89,4 +114,9 @@ def _decision(sample: Sample, measure: Measure, level: float) -> list[pd.DataFra
     ]
 
 
-_LINES = {"calibration": _calibration, "precision_recall": _precision_recall, "decision": _decision}
+_LINES = {
+    "calibration": _calibration,
+    "precision_recall": _precision_recall,
+    "decision": _decision,
+    "reliability": _reliability,
+}

@@ -87,8 +87,10 @@ def _same_cases(view: View) -> Iterator[tuple[str, SameCases]]:
         whole, reading, _ = view.groups[line[-1]]
         if whole.pivot("small-sample") is not None and reading.reliability is not None:
             codes = view.codes(line[-1])
+            # Only a risk tells the errors behind r. Without one, the worst case is taken.
+            risks = reading.risks if view.cases.outcome == "binary" else None
             factors = same_case_factors(
-                whole.leaves[0], reading.risks, reading.reliability, codes, len(line)
+                whole.leaves[0], risks, reading.reliability, codes, len(line)
             )
             yield reading.condition, SameCases(factors, whole)
 

@@ -3,12 +3,15 @@
 from collections.abc import Sequence
 
 from rocstrata.analysis.cutoffs import cutoffs_of
-from rocstrata.analysis.estimates import census_of
+from rocstrata.analysis.estimates import census_of, included
 from rocstrata.analysis.measures import measures_of, with_model
+from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
 from rocstrata.analysis.readers.contrasts import contrasts_of, cross_check, of_groups
 from rocstrata.analysis.readers.panels import Study
 from rocstrata.analysis.readers.readings import mean_curves, reader_estimates, runs_of
 from rocstrata.analysis.readers.who_read import who_read
+from rocstrata.analysis.samples import Ranked
+from rocstrata.errors import InputError
 from rocstrata.inference.families import check_reference
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
@@ -16,29 +19,39 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part, Results
-from rocstrata.results.estimates import Included
 
 
 def reader_study(cases: Cases, options: Options) -> Results:
     Situation.READERS.check(options)
     options = with_model(options, cases)
+    cases = averaged_as_asked(cases, options)
+    of_calls = _measures_of_calls(cases, options)
+    if of_calls:
+        cutoffs = cutoffs_of(cases, options, Ranked(cases, (), options).whole)
+        cases = as_calls(of_calls, cases, options, cutoffs)
     study = Study.of(cases, options)
     cases, census = study.cases, census_of(study.cases)
-    cutoffs = cutoffs_of(cases, options, study.ranked.whole)
-    measures = measures_of(options, cases, has_threshold=bool(cutoffs))
-    if options.threshold and not any("threshold" in measure.needs for measure in measures):
+    cutoffs = [] if of_calls else cutoffs_of(cases, options, study.ranked.whole)
+    measures = of_calls or measures_of(options, cases, has_threshold=bool(cutoffs))
+    if (
+        cutoffs
+        and options.threshold
+        and not any("threshold" in measure.needs for measure in measures)
+    ):
         measures = measures_of(options, cases, has_threshold=True, more=[SENSITIVITY, SPECIFICITY])
     asked = [(m, c) for m in measures for c in (cutoffs if "threshold" in m.needs else [None])]
 
-    parts: list[Part] = [Included(census, study.ranked.factors, measures)]
+    parts: list[Part] = [included(census, study.ranked.factors, measures)]
     for number, (measure, cutoff) in enumerate(asked):
         whole, groups = study.panels(measure, cutoff)
         check_reference(options.reference, [] if whole.standalone else list(whole.lines))
         contrasts = contrasts_of([whole])
         estimates = reader_estimates(whole, contrasts, cases.readers)
         if number == 0:
-            curves = mean_curves(whole, estimates.panel, census)
-            parts += [who_read(study, whole, census), estimates, curves, contrasts]
+            parts += [who_read(study, whole, census), estimates]
+            if cases.outcome == "binary":
+                parts.append(mean_curves(whole, estimates.panel, census))
+            parts.append(contrasts)
         else:
             parts += [estimates, contrasts]
         if not whole.scopes:
@@ -50,6 +63,18 @@ def reader_study(cases: Cases, options: Options) -> Results:
         for strata, panels in groups:
             parts += of_groups(strata, panels, by_reader=study.is_of_readers(strata))
     return Results(options, (*parts, _idle(study, measures)))
+
+
+def _measures_of_calls(cases: Cases, options: Options) -> list[Measure]:
+    """All the measures if they are of classes, and none if none is."""
+    has_threshold = bool(options.threshold) or not cases.exclusive
+    measures = measures_of(options, cases, has_threshold=has_threshold)
+    if len(set(map(shape_of, measures))) > 1:
+        raise InputError(
+            "A reader study takes measures of curves, of classes or of selective prediction, but "
+            "one kind at a time. Run them apart."
+        )
+    return [] if shape_of(measures[0]) == AS_READ else measures
 
 
 def _idle(study: Study, measures: Sequence[Measure]) -> Idle:

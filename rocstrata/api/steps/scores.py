@@ -13,6 +13,8 @@ from rocstrata.io.shapes.tuning import split_for_tuning
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.report.report import Report
+from rocstrata.results import Results
+from rocstrata.results.curves import RocCurves
 from rocstrata.sections.compose import compose
 
 
@@ -33,7 +35,12 @@ def compare(source: Source | Sequence[Source], options: Options) -> Report:
         return report_on_cases(cases, sheets, options)
     Situation.ONE_READER.check(options)
     results = crisp.compare(cases.without_readers(), options, tuning and tuning.without_readers())
-    return compose("ROC comparison", results, read_from(sheets, cases.notes, cases.exclusions))
+    title = "ROC comparison" if _is_of_curves(results) else "Comparison"
+    return compose(title, results, read_from(sheets, cases.notes, cases.exclusions))
+
+
+def _is_of_curves(results: Results) -> bool:
+    return any(isinstance(part, RocCurves) for part in results.parts)
 
 
 def fit(source: Source | Sequence[Source], options: Options) -> Report:

@@ -11,10 +11,12 @@ from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import Score, Truth
+from rocstrata.io.schema.outcomes import take_predicted_classes
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import class_names, is_fractional, read_truth
 from rocstrata.io.sheet import Sheet, natural_key, plain_label
 from rocstrata.limits import LIMITS
+from rocstrata.measures.registry import takes_classes
 
 Models = dict[str, dict[str, str]]  # for each model, each class's column
 _SLACK = 0.011  # thirds, written with two decimals, sum to 0.99
@@ -36,8 +38,12 @@ def find_class_scores(tables: Sequence[Roles]) -> bool:
     if any(found) and not (is_binary or options.positive):
         _each_in_turn(tables, found, classes)
         return True
-    for roles, models in zip(tables, found, strict=True):
-        calls = [] if is_binary else _predicted_classes(roles, classes)
+    predicted = [[] if is_binary else _predicted_classes(roles, classes) for roles in tables]
+    takes_labels = len(classes) > 2 and "value" in options.accepted
+    if takes_labels and any(predicted) and not options.positive:
+        take_predicted_classes(tables, predicted, classes)
+        return True
+    for roles, models, calls in zip(tables, found, predicted, strict=True):
         if not (models or calls):
             continue
         positive = [plain_label(label) for label in read_truth(sheet, truth, options).positive]
@@ -171,16 +177,22 @@ def _against_the_rest(roles: Roles, positive: list[str], models: Models) -> None
 
 def _predicted_classes(roles: Roles, classes: dict[str, str]) -> list[str]:
     """A class is never a score, although its number looks like one."""
-    named = [c for c in roles.measured() if names.is_marked(c, names.CALL_WORDS)]
-    found = [
+    offered = roles.named("score") if len(classes) > 2 else []
+    shared = {}  # of each column's labels, the share that are classes; and how many are
+    for column in offered or roles.measured():
+        if not roles.cells(column).is_numeric or roles.cells(column).is_whole:
+            own = class_names(roles.sheet, column).keys()
+            shared[column] = len(own & classes.keys()) / max(len(own), 1), len(own & classes.keys())
+    named = [c for c in shared if names.is_marked(c, names.CALL_WORDS) and shared[c][0] >= 0.5]
+    # With one class set against the rest, a number in the truth's range may well be a rating.
+    others = [
         column
-        for column in named
-        if (not roles.cells(column).is_numeric or roles.cells(column).is_whole)
-        and class_names(roles.sheet, column).keys() <= classes.keys()
+        for column, (share, count) in shared.items()
+        if share >= 0.8 and 2 * count > len(classes) > 2 and not roles.options.positive
+        if not (names.is_covariate(column) or (named and roles.cells(column).is_numeric))
     ]
-    return roles.take(
-        "predicted class", found, "by its name, and its cells are the truth's classes"
-    )
+    found = [column for column in shared if column in named or column in others]
+    return roles.take("predicted class", found, "its cells are the truth's classes")
 
 
 def _calls_against_the_rest(roles: Roles, positive: list[str], calls: list[str]) -> None:
@@ -207,13 +219,19 @@ def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[st
             "With several classes, each is positive in turn. Leave out --negative and --task, "
             "or pass --positive LABEL."
         )
+    if takes_classes(tables[0].options.measure) or tables[0].options.confidence:
+        # A class that no case has can still be called.
+        scored = (columns for models in found for columns in models.values())
+        classes = {key: key for columns in scored for key in columns} | classes
     keys = sorted(classes, key=natural_key)
     places = {key: place for place, key in enumerate(keys)}
     for roles, models in zip(tables, found, strict=True):
         roles.exclusive = True
         for stem, columns in models.items():
-            own = _probabilities(roles, columns)
-            roles.scores += [Score(_model_name(stem, models), own[k], classes[k]) for k in keys]
+            own, nothing = _probabilities(roles, columns), np.zeros(len(roles.sheet.frame))
+            roles.scores += [
+                Score(_model_name(stem, models), own.get(k, nothing), classes[k]) for k in keys
+            ]
             roles.take("score", list(columns.values()), "its name holds a class")
         for labels in map(roles.sheet.labels, roles.chosen.get("truth", ())):
             by_label = [places.get(plain_label(name), -1) for name in labels.names]

@@ -7,7 +7,7 @@ from typing import Any
 from numpy.typing import NDArray
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Origin
+from rocstrata.choices import Origin, OutcomeKind
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.options import Options
 
@@ -46,6 +46,8 @@ class Schema:
     masses: Mapping[str, Floats] = field(default_factory=dict)  # the counts and the weights
     levels: Mapping[str, float] = field(default_factory=dict)  # ratings in words, as numbers
     origin: Origin | None = None  # of the reliabilities
+    outcome: OutcomeKind = "binary"
+    classes: Sequence[str] = ()  # where the truth and the scores are places in this list
 
     def column(self, role: str) -> str | None:
         return next(iter(self.columns.get(role, ())), None)

@@ -14,11 +14,12 @@ from rocstrata.options.applies import Situation
 
 
 def with_reliabilities(roles: Roles) -> list[Score]:
-    """The scores, each with its own; findings side by side share one."""
+    """The scores, each with its own; a model's findings or classes share one."""
     scores = roles.scores
     if scores[0].task is not None:
-        (shared,) = _read(roles, ["score"])
-        return [replace(score, reliability=shared) for score in scores]
+        models = list(dict.fromkeys(score.name for score in scores))
+        by_model = dict(zip(models, _read(roles, models), strict=True))
+        return [replace(score, reliability=by_model[score.name]) for score in scores]
     found = _read(roles, [score.name for score in scores])
     if len(roles.chosen.get("reliability", ())) > 1:
         scores = [replace(score, name=stem(score.name, names.SCORE_WORDS)) for score in scores]

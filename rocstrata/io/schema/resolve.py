@@ -7,7 +7,7 @@ from dataclasses import replace
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.schema import classes, design, frequencies, values
+from rocstrata.io.schema import classes, design, frequencies, outcomes, values
 from rocstrata.io.schema.doubts import account_for
 from rocstrata.io.schema.factors import read_factor
 from rocstrata.io.schema.findings import find_findings
@@ -31,7 +31,10 @@ def resolve(sheets: Sequence[Sheet], options: Options) -> list[Schema]:
         unfold_marks(roles)
         frequencies.unfold_two_by_two(roles)
         design.find_repeats(roles)
-    _find_truths(tables)
+    if outcomes.is_of_values(options):
+        outcomes.take_values(tables)
+    else:
+        _find_truths(tables)
     for roles in tables:
         frequencies.find_counts(roles)
         design.find_design(roles)
@@ -100,7 +103,7 @@ def _schemas(tables: Sequence[Roles]) -> list[Schema]:
         design.require_ids(tables, pairing)
     schemas = []
     for roles, schema in zip(tables, found, strict=True):
-        truth = schema.truth.values if schema.truth else None
+        truth = schema.truth.values if schema.truth and schema.outcome == "binary" else None
         doubts = design.unborne_designs(roles) + account_for(roles, truth, pooled=not pairing)
         notes = [*roles.sheet.notes, *roles.notes(), *doubts]
         schemas.append(replace(schema, columns=roles.chosen, notes=notes))
@@ -137,6 +140,7 @@ def _read(roles: Roles) -> Schema:
         )
     factors = dict(filter(None, (read_factor(roles, text) for text in roles.options.by)))
     masses = {r: read_masses(roles, r, c) for r in ("count", "weight") if (c := roles.one(r, []))}
+    confidences = outcomes.read_confidences(roles)
     scores = with_reliabilities(roles) if roles.scores else []
     return Schema(
         roles.sheet,
@@ -147,9 +151,11 @@ def _read(roles: Roles) -> Schema:
         exclusive=roles.exclusive,
         slots=slots,
         factors=factors,
-        covariates=_covariates(roles),
+        covariates=_covariates(roles) | confidences,
         masses=masses,
         levels=roles.levels,
+        outcome=roles.outcome,
+        classes=roles.classes,
         origin=origin_of(roles) if "reliability" in roles.chosen else None,
     )
 

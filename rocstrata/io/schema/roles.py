@@ -8,7 +8,9 @@ from typing import NoReturn
 
 import pandas as pd
 
+from rocstrata.choices import OutcomeKind
 from rocstrata.errors import ColumnRole, Doubt, InputError, RoleList, listing
+from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.io import names
 from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
 from rocstrata.io.schema.model import Score, Truth
@@ -20,10 +22,11 @@ from rocstrata.options.values import flag
 _COLUMN_OPTIONS = (
     *("truth", "score", "reliability", "uncertainty", "by", "case", "cluster", "condition"),
     *("reader", "iteration", "fold", "period", "task", "imputation", "count", "weight", "along"),
-    *("adjust_for", "aggregate", "feature", "ignore"),
+    *("adjust_for", "aggregate", "value", "confidence", "loss", "feature", "ignore"),
 )
 _OFF = "none"
 _LIMITED_AS = {"by": "strata", "task": "tasks", "condition": "conditions", "reader": "readers"}
+OR_VALUES = " For the mean of a number or a yes or no per case, pass --value COLUMN."
 BY_NAME = "by its name"
 
 
@@ -39,6 +42,8 @@ class Roles:
         self.truths: dict[str | None, Truth] = {}
         self.scores: list[Score] = []
         self.exclusive = False
+        self.outcome: OutcomeKind = "binary"
+        self.classes: list[str] = []
         self.levels: dict[str, float] = {}
         self.excused: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
         self._in_file = sheet.columns
@@ -58,6 +63,8 @@ class Roles:
         wanted = [value] if isinstance(value, str) else value
         if self.is_off(role):
             return []
+        if role == "confidence":
+            wanted = [n for n in wanted if n not in CONFIDENCES or self.sheet.has(n)]
         if role in ("by", "aggregate"):
             wanted = [split_edges(text, self.sheet.columns + self.elsewhere)[0] for text in wanted]
         return list(dict.fromkeys(filter(None, (self.find(name, role) for name in wanted))))
@@ -168,9 +175,11 @@ class Roles:
 
     def needed(self, role: str, column: str | None) -> str:
         if column is None:
+            takes_values = role in ("truth", "score") and "value" in self.options.accepted
             raise InputError(
                 f"Found no {role} column in {self.sheet.name}, among "
                 f"{listing(self.sheet.columns)}. Pass {flag(role)} COLUMN."
+                + OR_VALUES * takes_values
             )
         return column
 

@@ -10,7 +10,7 @@ from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.io import names
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import Truth
-from rocstrata.io.schema.roles import Roles
+from rocstrata.io.schema.roles import OR_VALUES, Roles
 from rocstrata.io.sheet import Sheet, find_label, plain_label
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -75,20 +75,24 @@ def _is_a_call(roles: Roles, column: str) -> bool:
 
 
 def refuse_truths(roles: Roles) -> None:
-    remedies = []
+    remedies, has_numbers = [], any(map(roles.is_graded, roles.measured()))
     for column in (c for c in roles.measured() if roles.cells(c).distinct == 2):
         labels = class_names(roles.sheet, column)
         is_known = any(labels.keys() == set(pair) for pair in names.TRUTH_LABELS)
         positive = (
             [] if is_known or roles.options.positive else ["--positive", max(labels.values())]
         )
-        remedies.append(["--truth", column, *positive])
+        is_result = names.is_marked(column, names.FLAG_WORDS) or not has_numbers
+        if is_result and "value" in roles.options.accepted:
+            remedies.append(["--value", column])
+        else:
+            remedies.append(["--truth", column, *positive])
     if not remedies:
         roles.needed("truth", None)
-    remedies.sort(key=len)
-    roles.stop(
-        f"Found no truth column in {roles.sheet.name}, by its name or its cells.", remedies[:4]
-    )
+    remedies.sort(key=lambda remedy: (has_numbers and "--value" in remedy, len(remedy)))
+    problem = f"Found no truth column in {roles.sheet.name}, by its name or its cells."
+    takes_values = "value" in roles.options.accepted and has_numbers
+    roles.stop(problem + OR_VALUES * takes_values, remedies[:4])
 
 
 def is_fractional(sheet: Sheet, column: str) -> bool:

@@ -20,6 +20,7 @@ from rocstrata.io.shapes.joining import CaseIndex, check_repeated_ids, index_cas
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
 from rocstrata.limits import check_limit
+from rocstrata.measures.registry import takes_classes
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 
@@ -67,6 +68,8 @@ def cases_of(parts: list[Schema]) -> Cases:
         any(part.exclusive for part in parts),
         {word: level for part in parts for word, level in part.levels.items()},
         parts[0].sheet.measure,
+        parts[0].outcome,
+        parts[0].classes,
     )
     return _without_unusable(cases)
 
@@ -236,7 +239,10 @@ def _with_directions(readings: list[Reading], options: Options) -> list[Reading]
     lower = {
         list(known.values())[find_label(name, list(known), "the scores (--lower-for)")]
         for name in options.lower_for
+        if f"confidence {name}" not in readings[0].covariates
     }
+    if lower and options.value:
+        raise InputError("A value has no direction. If lower is better, pass --alternative less.")
     return [
         replace(r, score=-r.score, sign=-1)
         if options.lower_is_positive or r.condition in lower
@@ -265,7 +271,7 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
         some = f" for {listing(lower)}" if any(r.sign > 0 for r in readings) else ""
         direction = f"Lower scores mean positive{some}."
     notes: list[str] = []
-    for part in (part for part in parts if part.truths):
+    for part in (part for part in parts if part.truths and part.outcome == "binary"):
         found = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."
         if found.positive:
@@ -273,7 +279,9 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
             classes = f"Positive class: {listing(found.positive)}{negative}."
         elif part.exclusive:
             classes = "Each class is positive in turn."
-        notes += [Account(f"{classes} {direction}"), *found.notes]
+        if part.exclusive and takes_classes(part.options.measure) and not part.options.threshold:
+            classes, direction = "Each case is called its most probable class.", ""
+        notes += [Account(f"{classes} {direction}".strip()), *found.notes]
     return notes
 
 

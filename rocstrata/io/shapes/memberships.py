@@ -57,7 +57,7 @@ def _prefixed(sheet: Sheet, side: str) -> dict[str, str]:
 def is_soft(roles: Roles) -> bool:
     """Whether the table is one of memberships, rather than of two classes and scores."""
     sheet, options = roles.sheet, roles.options
-    if options.measure or sheet.measure:
+    if options.measure or sheet.measure or options.value or options.confidence:
         return False
     if options.ref or options.pred:
         return True

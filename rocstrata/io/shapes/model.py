@@ -1,12 +1,13 @@
 """The checked cases that every ROC analysis starts from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.choices import Origin
+from rocstrata.choices import Origin, OutcomeKind
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort
@@ -56,6 +57,8 @@ class Cases:
     exclusive: bool = False  # whether the tasks are classes, of which each case has one
     levels: dict[str, float] = field(default_factory=dict)  # ratings in words, as numbers
     measure: str | None = None  # the one that this kind of table is for
+    outcome: OutcomeKind = "binary"
+    classes: Sequence[str] = ()  # by their places, where the outcome is one of classes
 
     @cached_property
     def cohort(self) -> Cohort:

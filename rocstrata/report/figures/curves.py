@@ -156,3 +156,10 @@ def decision(canvas: Canvas, frame: pd.DataFrame) -> None:
     lines(canvas, frame)
     top = max(frame["y"].max(), 0.01)
     canvas.ax.set(xlim=(0, 1), ylim=(-0.15 * top, 1.08 * top))
+
+
+def risk_coverage(canvas: Canvas, frame: pd.DataFrame) -> None:
+    """The band of a few sure cases is wide, and would flatten the curves."""
+    lines(canvas, frame)
+    top = max(frame["y"].max(), frame.loc[frame["x"] >= 0.5, "high"].max(), 1e-3)
+    canvas.ax.set(xlim=(0, 1), ylim=(min(frame["y"].min(), 0) - 0.02 * top, 1.1 * top))

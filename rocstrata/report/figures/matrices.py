@@ -26,8 +26,9 @@ def pvalues(canvas: Canvas, frame: pd.DataFrame) -> None:
 
 def confusion(canvas: Canvas, frame: pd.DataFrame) -> None:
     top = max(frame["value"].max(), 1e-300)
+    digits = int((frame["value"] % 1 != 0).any())
     _heat_map(
-        canvas, frame, lambda v: v / top, lambda v: canvas.style.number(v, 1), lambda v: False
+        canvas, frame, lambda v: v / top, lambda v: canvas.style.number(v, digits), lambda v: False
     )
     canvas.ax.set(xlabel="Prediction", ylabel="Reference")
 

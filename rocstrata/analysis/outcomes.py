@@ -1,0 +1,192 @@
+"""The cases as a measure needs them: as calls with a confidence, or with their findings pooled."""
+
+from itertools import product
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.arrays import Floats, at_or_above
+from rocstrata.choices import UNMET
+from rocstrata.errors import InputError, listing
+from rocstrata.inference.classes import CONFIDENCES, Calls, Classes, is_yes_or_no
+from rocstrata.inference.keys import MICRO
+from rocstrata.inference.outcome import Outcome
+from rocstrata.io.names import key, words
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.measures.measure import Measure
+from rocstrata.options import Options
+
+AS_READ = "as read"
+_COLUMN = "confidence "
+
+
+def shape_of(measure: Measure) -> str:
+    """Measures of one shape share their cases."""
+    if "classes" not in measure.outcomes:
+        return AS_READ
+    return "confidences" if "confidence" in measure.needs else "calls"
+
+
+def as_calls(
+    measures: Sequence[Measure], cases: Cases, options: Options, cutoffs: Sequence[Chosen]
+) -> Cases:
+    """For measures of classes that have one shape."""
+    readings = list(_with_their_calls(cases, cutoffs))
+    for measure, reading in product(measures, readings):
+        assert isinstance(reading.outcome, Classes)
+        measure.check(reading.outcome)
+    if "confidence" in measures[0].needs:
+        readings = list(_by_confidence(readings, cases, options, cutoffs))
+    classes = cases.classes or (cases.tasks if cases.exclusive else ["negative", "positive"])
+    return replace(cases, readings=readings, outcome="classes", exclusive=False, classes=classes)
+
+
+def _with_their_calls(cases: Cases, cutoffs: Sequence[Chosen]) -> Iterator[Reading]:
+    if cases.is_soft:
+        raise InputError("A call is right or wrong only against a crisp truth. Harden the truth.")
+    if cases.exclusive:
+        for by_class in _by_task(cases).values():
+            yield _with_calls(replace(by_class[0], task=None), _most_probable(by_class, cases))
+        return
+    for reading in cases.readings:
+        if cases.outcome == "value":
+            yield _of_losses(reading)
+        elif cases.outcome == "classes":
+            actual, called = (np.nan_to_num(v, nan=-1) for v in (reading.truth, reading.score))
+            calls = Calls(actual.astype(np.intp), called.astype(np.intp), len(cases.classes))
+            yield _with_calls(reading, calls)
+        else:
+            called = at_or_above(reading.score, reading.sign * threshold_of(reading, cutoffs))
+            yield _with_calls(reading, Calls.at_threshold(reading.truth, called, reading.risks))
+
+
+def _by_task(cases: Cases) -> Mapping[object, list[Reading]]:
+    """The readings that differ in their task alone."""
+    found: dict[object, list[Reading]] = {}
+    for reading in cases.readings:
+        found.setdefault(reading.key.changed(task=None), []).append(reading)
+    return found
+
+
+def _most_probable(by_class: Sequence[Reading], cases: Cases) -> Calls:
+    name = by_class[0].condition
+    if [reading.task for reading in by_class] != cases.tasks:
+        raise InputError(f"'{name}' needs a score for each of the classes {listing(cases.tasks)}.")
+    actual = np.full(cases.cohort.size, -1)
+    for place, reading in enumerate(by_class):
+        actual[reading.truth == 1] = place
+    return Calls.most_probable(actual, np.column_stack([reading.score for reading in by_class]))
+
+
+def threshold_of(reading: Reading, cutoffs: Sequence[Chosen]) -> float:
+    """At which a score of two classes makes its call."""
+    if cutoffs:
+        return cutoffs[0].values[reading]
+    if ((reading.risks < 0) | (reading.risks > 1)).any():
+        raise InputError(
+            f"With scores outside [0, 1], the calls of '{reading.condition}' need a --threshold."
+        )
+    return 0.5
+
+
+def distance_from(threshold: float, reading: Reading) -> Floats:
+    """The margin of a call between two classes, on any scale."""
+    return np.asarray(np.abs(reading.score * reading.sign - threshold).round(12))
+
+
+def _with_calls(reading: Reading, calls: Calls) -> Reading:
+    return replace(reading, outcome=Classes.of(calls), score=calls.default_order(), sign=1)
+
+
+def _of_losses(reading: Reading) -> Reading:
+    """Without --loss, the value says whether the prediction was right."""
+    loss = reading.covariates.get("loss")
+    if loss is None and not is_yes_or_no(reading.score):
+        raise InputError(
+            f"'{reading.condition}' is no yes or no. Name what a prediction costs with --loss."
+        )
+    loss = 1 - reading.score if loss is None else np.where(np.isnan(reading.score), np.nan, loss)
+    return replace(reading, outcome=Classes.of(None, loss))
+
+
+def _by_confidence(
+    readings: Sequence[Reading], cases: Cases, options: Options, cutoffs: Sequence[Chosen]
+) -> Iterator[Reading]:
+    """A condition for each model and confidence, named by whichever of the two varies."""
+    columns = [name.removeprefix(_COLUMN) for name in readings[0].covariates if _COLUMN in name]
+    by_key = {key(column): column for column in columns}
+    names = [by_key.get(key(name), name) for name in options.confidence] or columns
+    names = list(dict.fromkeys(names)) or ["max_probability"]
+    models = cases.conditions
+    owners = {name: _owner(name, models) for name in names}
+    is_one_each = len(models) > 1 and sorted(map(str, owners.values())) == sorted(models)
+    is_binary = cases.outcome == "binary" and not cases.exclusive
+    for number, reading in enumerate(readings):
+        assert isinstance(reading.outcome, Classes)
+        outcome, calls = reading.outcome, reading.outcome.calls
+        if calls is not None and "loss" in reading.covariates:
+            loss = np.where(np.isnan(calls.is_right), np.nan, reading.covariates["loss"])
+            outcome = Classes.of(calls, loss)
+        for name in (name for name in names if owners[name] in (None, reading.condition)):
+            if name in columns:
+                own = reading.covariates[_COLUMN + name]
+                confidence = np.where(np.isnan(own), -np.inf, own)
+            elif is_binary and name == "margin":
+                scored = cases.readings[number]
+                confidence = distance_from(threshold_of(scored, cutoffs), scored)
+            elif calls is None or calls.probabilities is None:
+                raise InputError(
+                    f"The confidence {name} needs {UNMET['probabilities']}. Pass --confidence "
+                    f"COLUMN{' or --confidence margin' * is_binary}."
+                )
+            else:
+                confidence = CONFIDENCES[name](calls)
+            label = f"{reading.condition}: {name}"
+            if len(models) == 1 and (options.confidence or columns):
+                label = name
+            elif is_one_each or len(names) == 1:
+                label = reading.condition
+            score = np.where(np.isnan(outcome.truth), np.nan, confidence)
+            yield replace(reading, condition=label, outcome=outcome, score=score)
+
+
+def _owner(confidence: str, models: Sequence[str]) -> str | None:
+    """The one model whose own words stand in the column's name, as in `vit_confidence`."""
+    if len(models) < 2 or confidence in CONFIDENCES:
+        return None
+    common = set.intersection(*(set(words(model)) for model in models))
+    marks = {model: set(words(model)) - common for model in models}
+    found = [model for model, own in marks.items() if own and own <= set(words(confidence))]
+    return max(found, key=lambda model: len(marks[model]), default=None)
+
+
+def averaged_as_asked(cases: Cases, options: Options) -> Cases:
+    """For a micro average, a row for each case and finding; a case's rows are in one cluster."""
+    if options.average != MICRO or len(cases.tasks) < 2:
+        return cases
+    cohort = cases.cohort.repeated(len(cases.tasks))
+    readings = []
+    for by_task in _by_task(cases).values():
+        if [reading.task for reading in by_task] != cases.tasks:
+            raise InputError(
+                f"--average micro needs a score of '{by_task[0].condition}' for every finding."
+            )
+        first, reliabilities = by_task[0], [r.reliability for r in by_task]
+        known = [values for values in reliabilities if values is not None]
+        readings.append(
+            replace(
+                first,
+                task=MICRO,
+                outcome=Outcome(np.asarray(np.concatenate([r.truth for r in by_task]))),
+                score=np.concatenate([r.score for r in by_task]),
+                reliability=np.concatenate(known) if known else None,
+                groups={n: np.concatenate([r.groups[n] for r in by_task]) for n in first.groups},
+                covariates={
+                    n: np.concatenate([r.covariates[n] for r in by_task]) for n in first.covariates
+                },
+            )
+        )
+    weight = None if cases.weight is None else np.tile(cases.weight, len(cases.tasks))
+    return replace(cases, readings=readings, cluster=cohort.cluster, weight=weight, exclusive=False)

@@ -1,0 +1,172 @@
+"""The outcome of a model that calls one of several classes, and how sure it is of each call."""
+
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from functools import cached_property
+from typing import Any, ClassVar, Self
+
+import numpy as np
+from scipy.special import entr
+
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.choices import Need, OutcomeKind
+from rocstrata.inference.outcome import Outcome
+from rocstrata.inference.sample import Cohort, Sample
+
+_BLOCK = 500_000  # probabilities at a time, so that no copy of a large matrix is made
+_SLACK, _SLACK_PER_CLASS = 0.02, 1e-4  # of a sum of rounded probabilities
+
+
+@dataclass(frozen=True, eq=False)
+class Calls:
+    """Each case's true and called class, −1 for none. What else is known is found on request."""
+
+    actual: Ints
+    called: Ints
+    classes: int
+    probabilities: Floats | None = None  # cases × classes
+
+    @classmethod
+    def most_probable(cls, actual: Ints, scores: Floats) -> Self:
+        """Of tied classes the first is called, and a row with a blank has no call.
+
+        Scores that do not sum to 1, or to 100, give calls and no probabilities.
+        """
+        totals, classes = scores.sum(axis=1), scores.shape[1]
+        called = np.where(np.isnan(totals), -1, scores.argmax(axis=1))
+        for whole in (1, 100):
+            if not (np.abs(totals / whole - 1) > _SLACK + _SLACK_PER_CLASS * classes).any():
+                return cls(actual, called, classes, scores if whole == 1 else scores / whole)
+        return cls(actual, called, classes)
+
+    @classmethod
+    def at_threshold(cls, truth: Bools | Floats, called: Bools, risks: Floats) -> Self:
+        """Of two classes. `risks` may be scores on any scale, which then give no probabilities."""
+        actual = np.nan_to_num(truth.astype(float), nan=-1).astype(np.intp)
+        are_risks = not ((risks < 0) | (risks > 1)).any()
+        probabilities = np.column_stack([1 - risks, risks]) if are_risks else None
+        return cls(actual, np.where(np.isnan(risks), -1, called), 2, probabilities)
+
+    @cached_property
+    def is_right(self) -> Bools | Floats:
+        is_known = (self.actual >= 0) & (self.called >= 0)
+        right: Bools = self.actual == self.called
+        return right if is_known.all() else np.where(is_known, right, np.nan)
+
+    def _by_block(self, function: Callable[[Floats, Ints], Any]) -> Floats:
+        assert self.probabilities is not None
+        step = max(_BLOCK // self.classes, 1)
+        found = np.empty(len(self.actual))
+        for start in range(0, len(found), step):
+            rows = slice(start, start + step)
+            found[rows] = function(self.probabilities[rows].astype(float), self.actual[rows])
+        return found
+
+    def _probability_of(self, classes: Ints) -> Floats:
+        assert self.probabilities is not None
+        return self.probabilities[np.arange(len(classes)), classes].astype(float)
+
+    @property
+    def of_truth(self) -> Floats:
+        return self._probability_of(self.actual)
+
+    @cached_property
+    def rank(self) -> Floats:
+        """How many classes come before the true one; among ties the last comes first."""
+
+        def count(block: Floats, actual: Ints) -> Ints:
+            own = np.take_along_axis(block, actual[:, None], axis=1)
+            is_later = np.arange(self.classes) > actual[:, None]
+            return np.asarray(((block > own) | ((block == own) & is_later)).sum(axis=1))
+
+        return self._by_block(count)
+
+    @cached_property
+    def squared_error(self) -> Floats:
+        """Σ (p − 1[true class])² = Σ p² − 2 p(true) + 1."""
+        squares = self._by_block(lambda block, _: np.einsum("ik,ik->i", block, block))
+        return np.maximum(squares - 2 * self.of_truth + 1, 0)
+
+    def max_probability(self) -> Floats:
+        """That of the called class."""
+        return self._probability_of(self.called)
+
+    def negative_entropy(self) -> Floats:
+        # Rounding keeps rows that differ in their order alone tied.
+        return -self._by_block(lambda block, _: entr(np.maximum(block, 0)).sum(axis=1)).round(12)
+
+    def margin(self) -> Floats:
+        """Between the two most probable classes."""
+        return self._by_block(
+            lambda block, _: np.ptp(np.partition(block, -2, axis=1)[:, -2:], axis=1)
+        ).round(12)
+
+    def default_order(self) -> Floats:
+        """Labels alone are ranked by their class, so that the same calls rank alike."""
+        return self.called.astype(float) if self.probabilities is None else self.max_probability()
+
+
+# The confidences that probabilities give. In each, higher is surer.
+CONFIDENCES: dict[str, Callable[[Calls], Floats]] = {
+    "max_probability": Calls.max_probability,
+    "entropy": Calls.negative_entropy,
+    "margin": Calls.margin,
+}
+
+
+@dataclass(frozen=True, eq=False)
+class Classes(Outcome):
+    """Its truth is whether the call is right, and its samples are ranked by a confidence."""
+
+    calls: Calls | None = None  # a table of losses has none
+    loss: Floats | None = None  # by default, 1 for a wrong call
+    KIND: ClassVar[OutcomeKind] = "classes"
+
+    @classmethod
+    def of(cls, calls: Calls | None, loss: Floats | None = None) -> Self:
+        """A loss of 0 or 1 says itself which calls are right."""
+        if loss is None:
+            assert calls is not None
+            return cls(calls.is_right, calls)
+        is_free = loss == 0
+        right = is_free if calls is None or is_yes_or_no(loss) else calls.is_right
+        return cls(np.where(np.isnan(loss), np.nan, right), calls, loss)
+
+    def meets(self, need: Need) -> bool:
+        calls = self.calls
+        is_met = {
+            "calls": calls is not None,
+            "probabilities": calls is not None and calls.probabilities is not None,
+            "right or wrong": calls is not None or (self.loss is not None and is_yes_or_no(self.loss)),
+        }
+        return is_met.get(need, True)
+
+    def sample(self, cohort: Cohort, score: Floats) -> Sample:
+        return replace(cohort.sample(self.truth, score), outcome=self)
+
+    def changed(self, change: Callable[[Any], Any]) -> Self:
+        calls = self.calls
+        if calls is not None:
+            kept = None if calls.probabilities is None else change(calls.probabilities)
+            calls = Calls(change(calls.actual), change(calls.called), calls.classes, kept)
+        loss = None if self.loss is None else change(self.loss)
+        return replace(super().changed(change), calls=calls, loss=loss)
+
+
+def is_yes_or_no(values: Floats) -> bool:
+    return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
+def calls_of(sample: Sample) -> Calls:
+    assert isinstance(sample.outcome, Classes)
+    assert sample.outcome.calls is not None
+    return sample.outcome.calls
+
+
+def losses_of(sample: Sample) -> Floats:
+    """Of each rank."""
+    outcome = sample.outcome
+    assert isinstance(outcome, Classes)
+    if outcome.loss is None:
+        return np.asarray(1.0 - outcome.truth[sample.rows], dtype=float)
+    return outcome.loss[sample.rows]

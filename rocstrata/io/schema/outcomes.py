@@ -1,0 +1,99 @@
+"""Tables that are no truth with scores: a value per case, or a predicted class."""
+
+from collections.abc import Sequence
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import InputError, counted, listing
+from rocstrata.inference.classes import CONFIDENCES
+from rocstrata.io import names
+from rocstrata.io.schema.model import Score, Truth
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.schema.truth import class_names
+from rocstrata.io.sheet import Sheet, natural_key, plain_label
+from rocstrata.measures.registry import declared
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
+
+
+def is_of_values(options: Options) -> bool:
+    """A loss needs no truth either, unless a measure or a confidence needs the predictions."""
+    needs_calls = any("confidence" not in m.needs for m in declared(options.measure))
+    are_columns = options.confidence and not CONFIDENCES.keys() & set(options.confidence)
+    return bool(options.value or (options.loss and are_columns and not needs_calls))
+
+
+def take_values(tables: Sequence[Roles]) -> None:
+    """Each value is read as a score, of cases that are all of one class."""
+    Situation.VALUES.check(tables[0].options)
+    role = "value" if tables[0].options.value else "loss"
+    for roles in tables:
+        roles.outcome = "value"
+        columns = roles.take(role, roles.named(role))
+        roles.scores = [Score(column, read_value(roles.sheet, column)) for column in columns]
+        if columns:
+            roles.truths[None] = Truth(np.ones(len(roles.sheet.frame), dtype=bool))
+
+
+def read_value(sheet: Sheet, column: str) -> Floats:
+    """Numbers, or a yes or no in any of its spellings."""
+    words = set() if sheet.is_numeric(column) else set(class_names(sheet, column))
+    pairs = (*names.TRUTH_LABELS, ("incorrect", "correct"), ("wrong", "right"), ("fail", "pass"))
+    for no, yes in (pair for pair in pairs if words and words <= set(pair)):
+        return _coded(sheet, column, {no: 0, yes: 1})
+    values = sheet.numbers(column)
+    sheet.refuse_unless(~np.isinf(values), column, "has no mean. Correct it, or leave it blank.")
+    return values
+
+
+def _coded(sheet: Sheet, column: str, places: dict[str, int]) -> Floats:
+    labels = sheet.labels(column)
+    by_label = [places.get(plain_label(name), np.nan) for name in labels.names]
+    return np.array([*by_label, np.nan], dtype=float)[labels.codes]
+
+
+def take_predicted_classes(
+    tables: Sequence[Roles], calls: Sequence[list[str]], classes: dict[str, str]
+) -> None:
+    """The truth and each prediction are read as the places of their classes."""
+    Situation.LABELS.check(tables[0].options)
+    for roles, columns in zip(tables, calls, strict=True):
+        for column in columns:
+            own = class_names(roles.sheet, column)
+            if others := [name for key, name in own.items() if key not in classes]:
+                roles.remarks.append(f"'{column}' predicts {listing(others)}, which no case has.")
+            classes = own | classes
+    keys = sorted(classes, key=natural_key)
+    places = {key: place for place, key in enumerate(keys)}
+    for roles, columns in zip(tables, calls, strict=True):
+        roles.outcome, roles.classes = "classes", [classes[key] for key in keys]
+        roles.scores = [Score(column, _coded(roles.sheet, column, places)) for column in columns]
+        for column in roles.chosen.get("truth", ()):
+            roles.truths[None] = Truth(_coded(roles.sheet, column, places))
+        if len(columns) == 1 and roles.is_open("confidence") and not roles.options.confidence:
+            marked = roles.marked(names.CONFIDENCE_WORDS | names.SCORE_WORDS)
+            reason = "by its name, beside a predicted class"
+            roles.take("confidence", list(filter(roles.is_graded, marked)), reason)
+
+
+def read_confidences(roles: Roles) -> dict[str, Floats]:
+    """The confidences and the loss, as covariates: `confidence NAME`, and `loss`."""
+    sheet, found = roles.sheet, {}
+    roles.take("confidence", roles.named("confidence"))
+    for column in roles.chosen.get("confidence", ()):
+        found[f"confidence {column}"] = values = sheet.numbers(column, names.NO_NEIGHBOR)
+        if blank := int(np.isnan(values).sum()):
+            roles.remarks.append(f"{counted(blank, 'row')} with no '{column}' count as least sure.")
+        is_turned = names.key(column) in map(names.key, roles.options.lower_for)
+        if is_turned or names.key(column) == "entropy":
+            found[f"confidence {column}"] = -values
+            roles.remarks.append(f"A lower '{column}' is surer.")
+        elif names.is_marked(column, names.SPREAD_WORDS):
+            raise InputError(
+                f"'{column}' looks like an uncertainty, but a higher confidence is surer. Pass "
+                f"--lower-for {column}; or rename it, if higher is surer."
+            )
+    if loss := roles.one("loss", []):
+        found["loss"] = read_value(sheet, loss)
+    return found

@@ -1,0 +1,199 @@
+"""Measures of the confusion matrix of any number of classes, as scikit-learn defines them.
+
+Each takes the cells' true classes, called classes and masses. So no K × K matrix is ever made.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.classes import calls_of
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.formula import from_formula
+from rocstrata.inference.rules import Rule
+from rocstrata.inference.sample import Sample
+from rocstrata.inference.scales import Link
+from rocstrata.measures import cutoff
+from rocstrata.measures.means import of_single_cases, share_of_truths
+from rocstrata.measures.measure import Measure
+from rocstrata.proportions.estimate import SHARE, proportion_test
+
+_AGREEMENT = Rule(Link("logit", low=-1.0), is_skewed=True)
+_ONE_CALL = "every case has the same class, or the same call"
+
+
+class Cells(NamedTuple):
+    actual: Ints
+    called: Ints
+    share: Floats  # of the whole mass
+
+    @property
+    def is_right(self) -> Floats:
+        return np.asarray(self.actual == self.called, dtype=float)
+
+    def by_class(self, classes: Ints, values: Floats | float = 1.0) -> Floats:
+        size = max(self.actual.max(), self.called.max()) + 1
+        return np.asarray(np.bincount(classes, self.share * values, size), dtype=float)
+
+
+# From the cells to the value, and its gradient in their shares.
+OfCells = Callable[[Cells], tuple[float, Floats]]
+
+
+def _mean_over_classes(hits: Floats, sizes: Floats) -> tuple[Floats, Floats]:
+    """Each class's ratio, and the weight of one of its cases in their mean; 0 for an empty one."""
+    present = sizes > 0
+    safe = np.where(present, sizes, 1)
+    return hits / safe * present, present / safe / present.sum()
+
+
+def _balanced(cells: Cells) -> tuple[float, Floats]:
+    sizes = cells.by_class(cells.actual)
+    recall, weight = _mean_over_classes(cells.by_class(cells.actual, cells.is_right), sizes)
+    gradient = (cells.is_right - recall[cells.actual]) * weight[cells.actual]
+    return float(recall[sizes > 0].mean()), gradient
+
+
+def _macro_f1(cells: Cells) -> tuple[float, Floats]:
+    """A class's F1 is twice its hits over its true and its called cases."""
+    sizes = cells.by_class(cells.actual) + cells.by_class(cells.called)
+    f1, weight = _mean_over_classes(2 * cells.by_class(cells.actual, cells.is_right), sizes)
+    gained = 2 * cells.is_right * weight[cells.actual]
+    diluted = (f1 * weight)[cells.actual] + (f1 * weight)[cells.called]
+    return float(f1[sizes > 0].mean()), gained - diluted
+
+
+def _mcc(cells: Cells) -> tuple[float, Floats]:
+    """(accuracy − t·c) / √((1 − t·t)(1 − c·c)), with t and c the true and the called shares."""
+    true, called = cells.by_class(cells.actual), cells.by_class(cells.called)
+    covariance = cells.share @ cells.is_right - true @ called
+    true_spread, called_spread = 1 - true @ true, 1 - called @ called
+    if min(true_spread, called_spread) < 1e-14:
+        return 0.0, np.zeros(len(cells.share))  # scikit-learn's convention
+    root = np.sqrt(true_spread * called_spread)
+    by_covariance = cells.is_right - called[cells.actual] - true[cells.called]
+    by_spreads = true[cells.actual] / true_spread + called[cells.called] / called_spread
+    return float(covariance / root), (by_covariance + covariance * by_spreads) / root
+
+
+def _kappa_of(
+    cells: Cells, distance: Floats, to_calls: Floats, to_truths: Floats
+) -> tuple[float, Floats]:
+    """1 − observed / expected distance. The last two are each cell's mean distances by chance."""
+    observed, expected = cells.share @ distance, cells.share @ to_calls
+    ratio = observed / expected if expected > 1e-14 else np.nan
+    return float(1 - ratio), (ratio * (to_calls + to_truths) - distance) / expected
+
+
+def _kappa(cells: Cells) -> tuple[float, Floats]:
+    true, called = cells.by_class(cells.actual), cells.by_class(cells.called)
+    return _kappa_of(cells, 1 - cells.is_right, 1 - called[cells.actual], 1 - true[cells.called])
+
+
+def _quadratic_kappa(cells: Cells) -> tuple[float, Floats]:
+    """Distances are between places among the classes that occur."""
+    occurs = cells.by_class(cells.actual) + cells.by_class(cells.called) > 0
+    place = np.cumsum(occurs).astype(float)
+    true, called = place[cells.actual], place[cells.called]
+
+    def mean_distance(own: Floats, others: Floats) -> Floats:
+        return np.asarray(own**2 - 2 * own * (cells.share @ others) + cells.share @ others**2)
+
+    to_calls, to_truths = mean_distance(true, called), mean_distance(called, true)
+    return _kappa_of(cells, (true - called) ** 2, to_calls, to_truths)
+
+
+def _formula(of_cells: OfCells, actual: Ints, called: Ints, table: Floats) -> tuple[float, Floats]:
+    """The classes are given for each cell of the table, or for each of its categories."""
+    total = table.sum()
+    flat = (np.broadcast_to(classes, table.shape).ravel() for classes in (actual, called))
+    cells = Cells(next(flat), next(flat), table.ravel() / total)
+    value, by_share = of_cells(cells)
+    # A case's mass raises its own share, and lowers all the others.
+    return min(value, 1.0), (by_share - cells.share @ by_share).reshape(table.shape) / total
+
+
+def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure) -> Estimate:
+    calls = calls_of(sample)
+    formula = partial(_formula, of_cells, sample.pick(calls.actual), sample.pick(calls.called))
+    return of_single_cases(sample, formula, rule, _ONE_CALL)
+
+
+def _at_threshold(of_cells: OfCells, sample: Sample, measure: Measure) -> Estimate:
+    formula = partial(_formula, of_cells, np.array([[0], [1]]), np.array([0, 1]))
+    return from_formula(sample, cutoff.calls(sample, measure), formula, _AGREEMENT, _ONE_CALL)
+
+
+def _accuracy(sample: Sample, measure: Measure) -> Estimate:
+    return share_of_truths(sample)
+
+
+def _top(sample: Sample, measure: Measure) -> Estimate:
+    return share_of_truths(replace(sample, truths=calls_of(sample).rank < measure.at))
+
+
+_of_calls = partial(Measure, outcomes=("classes",), needs=("calls",), figure="confusion")
+MCC = _of_calls(
+    "mcc", "MCC", partial(_of_classes, _mcc, _AGREEMENT), "MCC = Matthews correlation coefficient"
+)
+KAPPA = _of_calls(
+    "kappa",
+    "Cohen's kappa",
+    partial(_of_classes, _kappa, _AGREEMENT),
+    method="Agreement with the truth beyond chance was Cohen's kappa",
+    citations=("Cohen 1960",),
+)
+OF_CLASSES = (
+    _of_calls(
+        "accuracy",
+        "accuracy",
+        _accuracy,
+        "Accuracy = share of the cases whose predicted class is right",
+        own_test=proportion_test,
+    ),
+    _of_calls(
+        "top@",
+        "top-{at} accuracy",
+        _top,
+        "Top-k accuracy = share of the cases whose class is among the k most probable",
+        needs=("calls", "probabilities"),
+        own_test=proportion_test,
+        number_is="a count",
+    ),
+    _of_calls(
+        "balanced_accuracy",
+        "balanced accuracy",
+        partial(_of_classes, _balanced, SHARE),
+        "Balanced accuracy = mean over the classes of the share that is called right",
+    ),
+    _of_calls(
+        "f1",
+        "macro F1",
+        partial(_of_classes, _macro_f1, SHARE),
+        "Macro F1 = mean over the classes of the harmonic mean of recall and precision",
+    ),
+    MCC,
+    KAPPA,
+    _of_calls(
+        "quadratic_kappa",
+        "quadratic kappa",
+        partial(_of_classes, _quadratic_kappa, _AGREEMENT),
+        "Quadratic kappa = kappa with the squared distances between the classes, in sorted order",
+        "Weighted kappa had quadratic weights",
+        ("Cohen 1968",),
+    ),
+)
+OF_TWO_CLASSES = tuple(
+    replace(
+        measure,
+        compute=partial(_at_threshold, of_cells),
+        outcomes=("binary",),
+        needs=("threshold",),
+        figure="",
+    )
+    for measure, of_cells in ((MCC, _mcc), (KAPPA, _kappa))
+)

@@ -1,0 +1,157 @@
+"""How good probabilities are: log loss, the summed squared error, and the calibration error."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+from scipy.special import ndtr
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.choices import Basis
+from rocstrata.inference.classes import calls_of
+from rocstrata.inference.estimate import Estimate, Tallied, recast
+from rocstrata.inference.formula import from_formula
+from rocstrata.inference.normal import density
+from rocstrata.inference.rules import Rule
+from rocstrata.inference.sample import Sample
+from rocstrata.inference.scales import LOG, Link
+from rocstrata.measures.means import mean_of, of_single_cases
+from rocstrata.measures.measure import Companion, Measure
+
+_LOSS = Rule(LOG, is_skewed=True)
+# Noise alone decides the error below this many times what perfect calibration would show.
+_NEAR_ZERO = 3
+
+
+def _surprise(probabilities: Floats, precision: np.dtype[np.floating]) -> Floats:
+    """−log p, with p clipped as scikit-learn clips it."""
+    least = np.finfo(precision).eps
+    return np.asarray(-np.log(np.clip(probabilities, least, 1 - least)))
+
+
+def _log_loss(sample: Sample, measure: Measure) -> Estimate:
+    tally = sample.tally(sample.value_starts)
+    risk = measure.risks(sample.score[tally.starts])
+    loss = _surprise(np.array([1 - risk, risk]), risk.dtype)
+    return from_formula(sample, tally, partial(mean_of, loss), _LOSS)
+
+
+def _class_log_loss(sample: Sample, measure: Measure) -> Estimate:
+    calls = calls_of(sample)
+    assert calls.probabilities is not None
+    loss = _surprise(calls.of_truth[sample.rows], calls.probabilities.dtype)
+    return of_single_cases(sample, partial(mean_of, loss), _LOSS)
+
+
+def _class_brier(sample: Sample, measure: Measure) -> Estimate:
+    loss = calls_of(sample).squared_error[sample.rows]
+    return of_single_cases(
+        sample, partial(mean_of, loss), Rule(Link("logit", high=2), is_skewed=True)
+    )
+
+
+def bins_of(risks: Floats, count: int) -> Ints:
+    """Equal bins, each closed on the right."""
+    return np.searchsorted(np.linspace(0, 1, count + 1)[1:-1], risks)
+
+
+def _ece_formula(risks: Floats, bins: Ints, table: Floats) -> tuple[float, Floats]:
+    """Σ |observed − expected| over the bins, divided by the cases."""
+    residual = np.array([-risks, 1 - risks])
+    gaps = np.bincount(bins, (residual * table).sum(axis=0))
+    return mean_of(np.sign(gaps)[bins] * residual, table)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class CalibrationError(Tallied):
+    """A sum of absolute gaps, which noise can only raise."""
+
+    if_calibrated: float  # its mean, were the risks right
+    noise: float  # how much of it the gaps' own errors explain
+
+    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
+        low, high = super().limits(confidence_level, basis)
+        return low - self.noise, high
+
+
+def _gap_errors(sample: Sample, bins: Ints, residual: Floats) -> Floats:
+    """Of each bin's summed residual. `bins` and `residual` are by rank."""
+    cohort, mass = sample.cohort, sample.masses().sum(axis=0)
+    if cohort.cluster is None:
+        weight = 1 if cohort.weight is None else cohort.weight[sample.rows]
+        return np.asarray(np.sqrt(np.bincount(bins, mass * weight * residual**2)))
+    cells, cell = np.unique(
+        bins * cohort.clusters + cohort.cluster[sample.rows], return_inverse=True
+    )
+    sums = np.bincount(cell, mass * residual)
+    return np.asarray(np.sqrt(np.bincount(cells // cohort.clusters, sums**2)))
+
+
+def _ece(sample: Sample, measure: Measure) -> Estimate:
+    """For classes, the risk is the confidence in the call, and the event is that it is right."""
+    risks, count = measure.risks(sample.score), round(measure.at)
+    tally = sample.tally(sample.value_starts)
+    formula = partial(_ece_formula, risks[tally.starts], bins_of(risks[tally.starts], count))
+    found = from_formula(sample, tally, formula, Rule(Link("identity")))
+    if math.isnan(found.value):
+        return found
+    bins, mass, total = bins_of(risks, count), sample.masses().sum(axis=0), tally.table.sum()
+    weight = 1 if sample.cohort.weight is None else sample.cohort.weight[sample.rows]
+    # With right risks a bin's gap is about normal, and E|N(0, s²)| = s √(2/π).
+    by_chance = np.sqrt(np.bincount(bins, mass * weight * np.maximum(risks * (1 - risks), 0)))
+    if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi) / total)
+    # E|N(g, s²)| − |g| = 2s (φ(z) − z Φ(−z)), at z = |g| / s.
+    errors = _gap_errors(sample, bins, sample.truth - risks)
+    z = np.abs(np.bincount(bins, mass * (sample.truth - risks))) / np.maximum(errors, 1e-300)
+    noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum() / total)
+    if found.value < _NEAR_ZERO * if_calibrated:
+        reason = "near 0 this error is biased upward, so its interval and tests may not hold"
+        found = replace(found, reason=reason)
+    return recast(found, CalibrationError, if_calibrated=if_calibrated, noise=noise)
+
+
+def _if_calibrated(estimate: Tallied) -> float:
+    return estimate.if_calibrated if isinstance(estimate, CalibrationError) else math.nan
+
+
+LOG_LOSS = Measure(
+    "log_loss",
+    "log loss",
+    _log_loss,
+    "Log loss = mean of −ln(the probability of the true class), for which lower is better",
+    higher_is_better=False,
+    needs=("risks",),
+    figure="calibration",
+)
+ECE = Measure(
+    "ece@",
+    "calibration error in {at} bins",
+    _ece,
+    "Calibration error = mean gap between probability and outcome, for which lower is better; "
+    "If calibrated = what perfect calibration would give by chance",
+    "The expected calibration error had equal bins; as noise raises it, its lower limit was "
+    "lowered by rocstrata's own estimate of that bias",
+    higher_is_better=False,
+    needs=("risks",),
+    figure="reliability",
+    number_is="a count",
+    companions=(Companion("if_calibrated", "If calibrated", _if_calibrated),),
+)
+_of_probabilities = partial(replace, outcomes=("classes",), needs=("calls", "probabilities"))
+OF_CLASSES = (
+    _of_probabilities(LOG_LOSS, compute=_class_log_loss, figure="reliability"),
+    _of_probabilities(ECE),
+    Measure(
+        "multiclass_brier",
+        "multi-class Brier score",
+        _class_brier,
+        "Multi-class Brier score = mean of the squared errors, summed over the classes",
+        "The Brier score summed the squared errors over the classes",
+        ("Brier 1950",),
+        higher_is_better=False,
+        outcomes=("classes",),
+        needs=("calls", "probabilities"),
+        figure="reliability",
+    ),
+)

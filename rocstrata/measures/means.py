@@ -1,0 +1,85 @@
+"""The mean of a number that each case has: a value of the user's, or a loss."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import partial
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Basis
+from rocstrata.inference.classes import is_yes_or_no
+from rocstrata.inference.comparison import Comparison, Pair
+from rocstrata.inference.difference import Studentized
+from rocstrata.inference.estimate import Estimate, Tallied, recast
+from rocstrata.inference.formula import Formula, from_formula
+from rocstrata.inference.method import Method
+from rocstrata.inference.pivots import Pivot, classical_pivot
+from rocstrata.inference.rules import Rule
+from rocstrata.inference.sample import Sample
+from rocstrata.inference.scales import IDENTITY
+from rocstrata.measures.measure import Measure
+from rocstrata.proportions.estimate import proportion, proportion_test
+
+
+def mean_of(values: Floats, table: Floats) -> tuple[float, Floats]:
+    """`values` has one for each cell of the table, or for each of its categories."""
+    total = table.sum()
+    mean = (values * table).sum() / total
+    return float(mean), np.broadcast_to((values - mean) / total, table.shape)
+
+
+def of_single_cases(sample: Sample, formula: Formula, rule: Rule, why: str = "") -> Tallied:
+    """For a formula in which each rank is a category of its own, and all are of one class."""
+    sample = sample.as_one_class()
+    return from_formula(sample, sample.tally(np.arange(len(sample.rows))), formula, rule, why)
+
+
+def share_of_truths(sample: Sample) -> Estimate:
+    """The proportion of its cases whose truth is yes."""
+    tally = sample.tally(np.zeros(1, dtype=np.intp))
+    return proportion(sample, tally, np.array([[0.0], [1.0]]), np.ones((2, 1)), "")
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Mean(Tallied):
+    """With Student's interval, on the cases or the clusters less one."""
+
+    def make_pivot(self, basis: Basis) -> Pivot | None:
+        if not self.se > 0:
+            return super().make_pivot("classical")
+        return replace(classical_pivot(self.value, self.se, IDENTITY), df=self.df)
+
+    @property
+    def df(self) -> float:
+        return min(*self.units, self.sample.clusters) - 1
+
+    def pivot_method(self, basis: Basis) -> Method | None:
+        return Method("student") if self.pivot(basis) else None
+
+    @property
+    def errors(self) -> float:
+        return math.inf  # the method is published, and the same at any size
+
+
+def _mean(sample: Sample, measure: Measure) -> Estimate:
+    if is_yes_or_no(sample.scores):
+        return share_of_truths(replace(sample, truths=sample.scores == 1))
+    tally = sample.tally(sample.value_starts)
+    formula = partial(mean_of, sample.score[tally.starts])
+    return recast(from_formula(sample, tally, formula, Rule(IDENTITY, by_class=True)), Mean)
+
+
+def mean_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+    """Student's paired test, or else Welch's; for a yes or no, the test of two proportions."""
+    x, y = pair.x, pair.y
+    if not (isinstance(x, Mean) and isinstance(y, Mean)):
+        return proportion_test(pair, result, basis)
+    df = min(x.df, y.df)
+    if result.design == "unpaired" and x.sample.cohort.cluster is None and x.se + y.se > 0:
+        df = (x.se**2 + y.se**2) ** 2 / (x.se**4 / x.df + y.se**4 / y.df)
+    contrast = Studentized(x.value - y.value, result.se, df)
+    return replace(result, method="student", contrast=contrast, record=Method("student"))
+
+
+MEAN = Measure("mean", "average", _mean, outcomes=("value",), own_test=mean_test)

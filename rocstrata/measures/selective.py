@@ -1,0 +1,191 @@
+"""Selective prediction: how the loss falls as the least sure cases are set aside.
+
+Cases of one confidence are accepted together. The formulas take a category for each case.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+from functools import partial
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import xlogy
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.classes import is_yes_or_no, losses_of
+from rocstrata.inference.estimate import Estimate, Tallied
+from rocstrata.inference.outcome import Outcome
+from rocstrata.inference.rules import Rule, share_variance
+from rocstrata.inference.sample import Sample
+from rocstrata.inference.scales import IDENTITY, LOG, LOGIT
+from rocstrata.measures.means import of_single_cases
+from rocstrata.measures.measure import Companion, Measure
+from rocstrata.roc.models import EMPIRICAL
+
+
+class Curve(NamedTuple):
+    """A point for each distinct confidence, from the surest."""
+
+    step: Floats  # the share of the cases that it adds
+    coverage: Floats
+    generalized: Floats  # the accepted cases' summed loss, over all cases
+
+    @classmethod
+    def of(cls, group: Ints, loss: Floats, mass: Floats) -> "Curve":
+        share = mass / mass.sum()
+        step = np.asarray(np.bincount(group, share), dtype=float)
+        return cls(step, np.cumsum(step), np.cumsum(np.bincount(group, share * loss)))
+
+    @property
+    def selective(self) -> Floats:
+        """The accepted cases' mean loss. Before the first case, it is that of the first."""
+        first = int(np.argmax(self.coverage > 0))
+        places = np.maximum(np.arange(len(self.step)), first)
+        return self.generalized[places] / self.coverage[places]
+
+    def generalized_at(self, coverage: float) -> float:
+        return float(
+            np.interp(coverage, np.append(0, self.coverage), np.append(0, self.generalized))
+        )
+
+
+def groups_of(sample: Sample) -> Ints:
+    """For each rank, how many distinct confidences are higher."""
+    return len(sample.value_starts) - 1 - sample.categories(sample.value_starts)
+
+
+def _after(values: Floats) -> Floats:
+    """The sum of each value and all that follow it."""
+    return np.cumsum(values[::-1])[::-1]
+
+
+def _aurc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
+    risk = curve.selective
+    height = (risk + np.append(risk[0], risk[:-1])) / 2  # of each trapezoid
+    value = float(curve.step @ height)
+    # A case widens its own trapezoid, and moves the risk of its own point and of all later ones.
+    weight = (curve.step + np.append(curve.step[1:], 0)) / 2
+    weight[0] += curve.step[0] / 2
+    pull = weight / np.maximum(curve.coverage, 1e-300)
+    return value, height[group] - value + loss * _after(pull)[group] - _after(pull * risk)[group]
+
+
+def _augrc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
+    """The mean over pairs of cases of the surer one's loss; a tie counts half."""
+    height = (curve.generalized + np.append(0, curve.generalized[:-1])) / 2
+    value = float(curve.step @ height)
+    less_sure = 1 - curve.coverage + curve.step / 2
+    return value, height[group] + loss * less_sure[group] - 2 * value
+
+
+def _risk_at(
+    coverage: float, reach: float, curve: Curve, group: Ints, loss: Floats
+) -> tuple[float, Floats]:
+    """Cases that tie at the cut are accepted in part. `reach` is the window around the cut."""
+    value = curve.generalized_at(coverage) / coverage
+    room = coverage - (curve.coverage - curve.step)
+    accepted = np.clip(room / np.maximum(curve.step, 1e-300), 0, 1)[group]
+    # The cut moves with the cases: one that is accepted pushes out another, of this mean loss.
+    low, high = max(coverage - reach, 0), min(coverage + reach, 1)
+    at_cut = (curve.generalized_at(high) - curve.generalized_at(low)) / (high - low)
+    return value, (accepted * (loss - at_cut) + coverage * (at_cut - value)) / coverage
+
+
+OfCurve = Callable[[Curve, Ints, Floats], tuple[float, Floats]]
+
+
+def _formula(of_curve: OfCurve, group: Ints, loss: Floats, table: Floats) -> tuple[float, Floats]:
+    mass = table.sum(axis=0)
+    value, influence = of_curve(Curve.of(group, loss, mass), group, loss)
+    return value, np.broadcast_to(influence / mass.sum(), table.shape)
+
+
+def _estimate(of_curve: OfCurve, sample: Sample, measure: Measure) -> Estimate:
+    loss = losses_of(sample)
+    if is_yes_or_no(loss):
+        rule = Rule(LOGIT, share_variance, is_skewed=True)
+    else:
+        rule = Rule(LOG, is_skewed=True) if loss.min() >= 0 else Rule(IDENTITY)
+    return of_single_cases(sample, partial(_formula, of_curve, groups_of(sample), loss), rule)
+
+
+def _selective_risk(sample: Sample, measure: Measure) -> Estimate:
+    # The window shrinks as a density's bandwidth does, and stays symmetric.
+    reach = max(sum(sample.sizes), 1) ** (-1 / 3) / 2
+    reach = max(min(reach, measure.at, 1 - measure.at), 1e-9)
+    return _estimate(partial(_risk_at, measure.at, reach), sample, measure)
+
+
+def _failure_auc(sample: Sample, measure: Measure) -> Estimate:
+    assert isinstance(sample.outcome, Outcome)
+    return EMPIRICAL.estimate(replace(sample, truths=sample.outcome.truth))
+
+
+def _excess(of_curve: OfCurve, of_error: Callable[[float], float], estimate: Tallied) -> float:
+    """Over the best order: by formula for a loss of 0 or 1, and else with the losses sorted."""
+    loss, mass = losses_of(estimate.sample), estimate.tally.table.sum(axis=0)
+    if math.isnan(estimate.value):
+        return math.nan
+    if is_yes_or_no(loss):
+        return estimate.value - of_error(float(loss @ mass / mass.sum()))
+    group = np.argsort(np.argsort(loss))
+    return estimate.value - of_curve(Curve.of(group, loss, mass), group, loss)[0]
+
+
+def _best_aurc(error: float) -> float:
+    return float(error + xlogy(1 - error, 1 - error))
+
+
+def _best_augrc(error: float) -> float:
+    return error**2 / 2
+
+
+_selective = partial(
+    Measure,
+    higher_is_better=False,
+    outcomes=("classes",),
+    needs=("confidence",),
+    figure="risk_coverage",
+)
+_EXCESS = "for which lower is better; Excess = over the best order of the same predictions"
+AURC = _selective(
+    "aurc",
+    "AURC",
+    partial(_estimate, _aurc),
+    f"AURC = area under the risk-coverage curve, {_EXCESS}",
+    "The area under the risk-coverage curve (AURC) was trapezoidal, with tied cases accepted "
+    "together",
+    ("Geifman et al. 2019", "Jaeger et al. 2023"),
+    companions=(Companion("excess", "Excess", partial(_excess, _aurc, _best_aurc)),),
+)
+AUGRC = _selective(
+    "augrc",
+    "AUGRC",
+    partial(_estimate, _augrc),
+    f"AUGRC = area under the generalized risk-coverage curve, {_EXCESS}",
+    "The area under the generalized risk-coverage curve (AUGRC) averaged, over all coverages, the "
+    "loss of the accepted cases as a share of all cases",
+    ("Traub et al. 2024",),
+    companions=(Companion("excess", "Excess", partial(_excess, _augrc, _best_augrc)),),
+)
+SELECTIVE_RISK = _selective(
+    "selective_risk@",
+    "selective risk at coverage {at}",
+    _selective_risk,
+    "Selective risk = mean loss of that share of the cases which is surest",
+    "Selective risk was the mean loss of the surest cases, and its variance included that of the "
+    "cut on confidence",
+    ("El-Yaniv and Wiener 2010",),
+)
+FAILURE_AUC = _selective(
+    "failure_auc",
+    "failure AUC",
+    _failure_auc,
+    "Failure AUC = empirical area for telling right predictions from wrong ones by the confidence",
+    "The failure AUC was the empirical area of the confidence for right against wrong predictions",
+    ("Jaeger et al. 2023",),
+    higher_is_better=True,
+    needs=("confidence", "right or wrong"),
+)
+OF_CLASSES = (AURC, AUGRC, SELECTIVE_RISK, FAILURE_AUC)
