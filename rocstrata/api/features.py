@@ -51,6 +51,10 @@ def add_reliability(
     `local_reliability` [1]_. Each case is judged by the others in its fold, without its own
     patient's.
 
+    A truth of three or more classes needs a probability or a logit for each, as in ``prob_cat``.
+    A neighbor's error is then ½ Σ (t_k − o_k)² for ``mse``, ½ Σ |t_k − o_k| for ``mae``, and for
+    ``error_rate`` whether the most probable class, the first of a tie, is wrong.
+
     Parameters
     ----------
     table_or_path : DataFrame or path

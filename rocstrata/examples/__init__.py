@@ -45,7 +45,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     name : str
         ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
         breast-cancer data [1]_, and ``digits`` from images of handwritten digits [2]_.
-        ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis`` and ``monitor`` are simulated.
+        ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis`` and
+        ``monitor`` are simulated.
 
     Returns
     -------

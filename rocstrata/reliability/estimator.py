@@ -1,6 +1,7 @@
 """Reliability for a fitted classifier, in scikit-learn's style."""
 
-from copy import copy
+import warnings
+from copy import copy, deepcopy
 from typing import Any, Self
 
 import numpy as np
@@ -9,17 +10,29 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Floats, Ints, as_clusters, as_truth, check_aligned, owners_of
 from rocstrata.choices import Criterion, Metric
 from rocstrata.errors import InputError, listing
-from rocstrata.reliability.learners import fresh, positive_output, require_sklearn
-from rocstrata.reliability.local import Pool, case_errors, default_radius, same_columns
+from rocstrata.reliability.learners import (
+    class_outputs,
+    fresh,
+    require_probabilities,
+    require_sklearn,
+)
+from rocstrata.reliability.local import (
+    Pool,
+    case_errors,
+    column_names,
+    default_radius,
+    same_columns,
+)
 from rocstrata.reliability.scaling import Scaling
 from rocstrata.reliability.splits import random_folds
 
 require_sklearn("ReliabilityEstimator")
 
-from sklearn.base import BaseEstimator, ClassifierMixin, clone  # noqa: E402
+from sklearn.base import BaseEstimator, ClassifierMixin, clone, is_regressor  # noqa: E402
 from sklearn.exceptions import NotFittedError  # noqa: E402
+from sklearn.utils import _safe_indexing  # noqa: E402
 from sklearn.utils.multiclass import type_of_target  # noqa: E402
-from sklearn.utils.validation import check_array, check_is_fitted, column_or_1d  # noqa: E402
+from sklearn.utils.validation import check_is_fitted, column_or_1d, validate_data  # noqa: E402
 
 _FOLDS = 5
 
@@ -30,12 +43,16 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     r(x) = 1 − mean (t(y) − o(y))² over the pool's cases y near x [1]_, on features scaled to
     [−1, 1] by the pool's ranges. `fit` takes the pool, and never trains a fitted classifier; a pool
     that it was trained on makes r too high. An unfitted one is trained on the pool, whose errors
-    then come from five-fold cross-validation.
+    then come from five-fold cross-validation. With more than two classes, o has a column per class,
+    and a neighbor's error is ½ Σ (t_k − o_k)², as in `add_reliability`.
+
+    The columns of pandas, polars and Arrow tables are matched by name. `fit`, ``set_params`` and
+    clones work on copies of a scikit-learn classifier, so the one passed in never changes.
 
     Parameters
     ----------
     classifier : estimator
-        With ``predict_proba`` for two classes, or a regressor whose outputs lie in [0, 1].
+        With ``predict_proba``; or, for two classes, a regressor whose outputs lie in [0, 1].
     radius, neighbors, metric, criterion
         As for `local_reliability`.
 
@@ -43,6 +60,8 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
     ----------
     classifier_ : estimator
         The fitted classifier.
+    classes_ : ndarray
+        In the order of o's columns. With two classes, o is the probability of the second.
     radius_ : float or None
         The radius in use; None with `neighbors`.
 
@@ -78,90 +97,120 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
 
     def __sklearn_clone__(self) -> Self:
         # The usual clone would unfit the classifier.
-        own = self.classifier if _is_fitted(self.classifier) else clone(self.classifier)
-        return type(self)(**self.get_params(deep=False) | {"classifier": own})
+        shell = copy(self)
+        shell.classifier = None
+        twin: Self = BaseEstimator.__sklearn_clone__(shell)
+        is_fitted = _is_fitted(self.classifier)
+        twin.classifier = _own_copy(self.classifier) if is_fitted else clone(self.classifier)
+        return twin
 
-    def __sklearn_tags__(self) -> Any:
-        tags = super().__sklearn_tags__()
-        tags.classifier_tags.multi_class = False
-        return tags
+    def set_params(self, **params: Any) -> Self:
+        """Set parameters. Those of the classifier, such as ``classifier__C``, go to a copy."""
+        if nested := [name for name in params if name.startswith("classifier__")]:
+            params["classifier"] = _own_copy(params.get("classifier", self.classifier))
+            if _is_fitted(params["classifier"]):
+                warnings.warn(
+                    f"A fitted classifier is never trained again, so {listing(nested)} cannot "
+                    "change what it has learned. To tune it, pass an unfitted one.",
+                    stacklevel=2,
+                )
+        super().set_params(**params)
+        return self
 
     def fit(self, X: ArrayLike, y: ArrayLike, *, cluster: ArrayLike | None = None) -> Self:
         """Take these known cases as the pool. `cluster` matters only to the default radius."""
-        points, labels = _checked(X), _labels(y)
+        if isinstance(self.classifier, type):
+            raise InputError(f"Pass a classifier, as in {self.classifier.__name__}(), not a class.")
+        given, points = self._validated(X, reset=True)
+        labels = _labels(y)
         check_aligned(X=points, y=labels, cluster=cluster)
         owners = owners_of(as_clusters(cluster), len(points))
-        given = X if hasattr(X, "iloc") else points
-        self.classifier_ = self.classifier
-        if _is_fitted(self.classifier):
-            outputs = positive_output(self.classifier, given)
-        else:
-            self.classifier_ = fresh(self.classifier, 0).fit(given, labels)
-            outputs = self._cross_validated(given, labels, owners)
-        self.classes_ = getattr(self.classifier_, "classes_", np.arange(2))
-        loss = case_errors(self._truth(labels), outputs, self.criterion)
-        self._template, self._scaling = (
-            copy(getattr(X, "iloc", points)[:0]),
-            Scaling.of(points, self.metric),
+        is_fitted = _is_fitted(self.classifier)
+        # The pool's errors are those of the classifier as it is now, whatever becomes of it.
+        self.classifier_ = _own_copy(self.classifier) if is_fitted else self._trained(given, labels)
+        outputs = class_outputs(self.classifier_, given)
+        self.classes_ = np.asarray(
+            getattr(self.classifier_, "classes_", np.arange(outputs.shape[1]))
         )
+        truth = self._class_numbers(labels)
+        if not is_fitted:
+            outputs = self._cross_validated(given, labels, owners)
+        loss = case_errors(truth, _as_output(outputs), self.criterion)
+        self._columns, self._scaling = column_names(X), Scaling.of(points, self.metric)
         scaled = self._scaling(points)
         self._pool = Pool(scaled, loss, owners, self.metric)
-        self.n_features_in_, self.radius_ = points.shape[1], self.radius
+        self.radius_ = self.radius
         if self.radius is None and self.neighbors is None:
             nearest = self._pool.distance_to_neighbor(scaled, owners, 1)
             self.radius_ = default_radius(nearest)
         return self
 
+    def _trained(self, X: Any, labels: Any) -> Any:
+        if is_regressor(self.classifier):
+            as_truth(labels)  # it cannot learn other labels
+        return fresh(self.classifier, 0).fit(X, labels)
+
     def _cross_validated(self, X: Any, labels: Any, owners: Ints) -> Floats:
-        """NaN where the other folds hold a single class."""
-        outputs, rows = np.full(len(labels), np.nan), getattr(X, "iloc", X)
+        """NaN where the other folds hold a single class, and 0 for a class that they lack."""
+        outputs = np.full((len(labels), len(self.classes_)), np.nan)
         fold = random_folds(owners, _FOLDS, np.random.default_rng(0))
-        for test in fold == np.unique(fold)[:, None]:
-            if len(np.unique(labels[~test])) > 1:
-                model = fresh(self.classifier, 0).fit(rows[~test], labels[~test])
-                outputs[test] = positive_output(model, rows[test])
+        for is_held_out in fold == np.unique(fold)[:, None]:
+            test, train = np.flatnonzero(is_held_out), np.flatnonzero(~is_held_out)
+            learned = np.unique(self._class_numbers(labels[train]))
+            if len(learned) > 1:
+                model = self._trained(_safe_indexing(X, train), labels[train])
+                outputs[test] = 0
+                outputs[np.ix_(test, learned)] = class_outputs(model, _safe_indexing(X, test))
         return outputs
 
-    def _truth(self, labels: Any) -> ArrayLike:
-        if not hasattr(self.classifier_, "classes_"):
-            return as_truth(labels)
-        if not np.isin(labels, self.classes_).all():
+    def _class_numbers(self, labels: Any) -> Ints:
+        """Each label's place in `classes_`."""
+        if len(self.classes_) == 2 and not hasattr(self.classifier_, "classes_"):
+            return as_truth(labels).astype(np.intp)
+        places = {label: place for place, label in enumerate(self.classes_.tolist())}
+        if not places.keys() >= set(labels.tolist()):
             raise InputError(f"y must hold the classifier's own labels, {listing(self.classes_)}.")
-        return np.asarray(labels == self.classes_[-1])
+        return np.array([places[label] for label in labels.tolist()], dtype=np.intp)
 
-    def _queries(self, X: ArrayLike) -> tuple[Any, Floats]:
-        """As the classifier takes them, and as an array."""
-        check_is_fitted(self)
-        ordered = same_columns(X, self._template)
-        points = _checked(ordered)
-        if points.shape[1] != self.n_features_in_:
-            raise InputError(
-                f"X has {points.shape[1]} features, but {type(self).__name__} is expecting "
-                f"{self.n_features_in_} features as input."
-            )
-        return ordered if hasattr(ordered, "iloc") else points, points
+    def _validated(self, X: Any, *, reset: bool) -> tuple[Any, Floats]:
+        """As the classifier takes them, with any names; and as an array."""
+        try:
+            points = np.asarray(validate_data(self, X, dtype=float, reset=reset))
+        except ValueError as error:
+            raise InputError(str(error)) from None
+        return points if column_names(X) is None else X, points
+
+    def __sklearn_is_fitted__(self) -> bool:
+        return hasattr(self, "radius_")
 
     def predict_with_reliability(self, X: ArrayLike) -> tuple[Floats, Floats]:
-        """Return (o, r) for new cases; r is NaN for a case with no neighbor."""
-        given, points = self._queries(X)
+        """Return (o, r) for new cases; r is NaN for a case with no neighbor.
+
+        With more than two classes, o has a column for each of `classes_`.
+        """
+        check_is_fitted(self)
+        given, points = self._validated(same_columns(X, self._columns), reset=False)
         strangers = np.full(len(points), -1)
         found = self._pool.judge(self._scaling(points), strangers, self.radius_, self.neighbors)
-        return positive_output(self.classifier_, given), found.reliability
+        return _as_output(class_outputs(self.classifier_, given)), found.reliability
 
     def predict(self, X: ArrayLike) -> Any:
         """Return the classifier's own predictions."""
-        return self._predictor().predict(X)
+        classifier, ordered = self._predictor(X)
+        return classifier.predict(ordered)
 
     def predict_proba(self, X: ArrayLike) -> Any:
         """Return the classifier's own probabilities."""
-        return self._predictor().predict_proba(X)
+        classifier, ordered = self._predictor(X)
+        require_probabilities(classifier)
+        return classifier.predict_proba(ordered)
 
-    def _predictor(self) -> Any:
-        """A fitted classifier needs no pool to predict."""
-        if _is_fitted(self.classifier):
-            return self.classifier
+    def _predictor(self, X: ArrayLike) -> tuple[Any, Any]:
+        """The classifier, and its input. A fitted one needs no pool to predict."""
+        if _is_fitted(self.classifier) and not self.__sklearn_is_fitted__():
+            return self.classifier, X
         check_is_fitted(self)
-        return self.classifier_
+        return self.classifier_, same_columns(X, self._columns)
 
 
 def _is_fitted(classifier: Any) -> bool:
@@ -173,11 +222,14 @@ def _is_fitted(classifier: Any) -> bool:
     return True
 
 
-def _checked(X: Any) -> Floats:
-    try:
-        return np.asarray(check_array(X, dtype=float, input_name="X"))
-    except ValueError as error:
-        raise InputError(str(error)) from None
+def _own_copy(classifier: Any) -> Any:
+    """A model without parameters to set, such as a served one, may not allow copies."""
+    return deepcopy(classifier) if hasattr(classifier, "set_params") else classifier
+
+
+def _as_output(probabilities: Floats) -> Floats:
+    """Two classes have one output: the probability of the second."""
+    return probabilities[:, 1] if probabilities.shape[1] == 2 else probabilities
 
 
 def _labels(y: Any) -> Any:
@@ -186,6 +238,6 @@ def _labels(y: Any) -> Any:
         kind = type_of_target(labels, input_name="y", raise_unknown=False)
     except ValueError as error:
         raise InputError(str(error)) from None
-    if kind in ("multiclass", "continuous"):
-        raise InputError(f"Only binary classification is supported, and y is {kind}.")
+    if kind == "continuous":
+        raise InputError("y must hold classes, but it is continuous.")
     return labels

@@ -23,20 +23,34 @@ def require_sklearn(what: str) -> None:
         raise InputError(f"{what} needs {INSTALL}")
 
 
-def positive_output(classifier: Any, features: Any) -> Floats:
-    """A fitted model's probability of its second class, or a regressor's output held to [0, 1]."""
-    if hasattr(classifier, "predict_proba"):
-        probabilities = np.asarray(classifier.predict_proba(features), dtype=float)
-        if probabilities.shape[1:] != (2,):
-            raise InputError("Reliability needs a classifier that was fitted to two classes.")
-        return probabilities[:, 1]
-    if hasattr(classifier, "decision_function") or not hasattr(classifier, "predict"):
+def require_probabilities(model: Any) -> None:
+    """Ask a fitted model, since some learn only then what they can predict."""
+    if not hasattr(model, "predict_proba"):
         raise InputError(
-            f"{type(classifier).__name__} has no predict_proba, and reliability needs outputs in "
-            "[0, 1]. Wrap it in scikit-learn's CalibratedClassifierCV."
+            f"{_name(model)} has no predict_proba, and probabilities are needed. Choose a "
+            "classifier that has it, or wrap one in scikit-learn's CalibratedClassifierCV."
         )
-    outputs: Floats = np.clip(np.asarray(classifier.predict(features), dtype=float), 0, 1)
-    return outputs
+
+
+def _name(model: Any) -> str:
+    return _name(model.steps[-1][1]) if hasattr(model, "steps") else type(model).__name__
+
+
+def class_outputs(model: Any, features: Any) -> Floats:
+    """A fitted model's probability of each class. A regressor's output is that of class 1 of 2."""
+    classifies = any(hasattr(model, a) for a in ("predict_proba", "decision_function", "classes_"))
+    if hasattr(model, "predict") and not classifies:
+        output = np.clip(np.asarray(model.predict(features), dtype=float), 0, 1)
+        if output.size != len(output):
+            raise InputError(f"{_name(model)} has several outputs, but no predict_proba.")
+        return np.column_stack([1 - output, output])
+    require_probabilities(model)
+    probabilities = np.asarray(model.predict_proba(features), dtype=float)
+    if probabilities.ndim != 2 or probabilities.shape[1] < 2:
+        raise InputError(
+            "Reliability needs a classifier that was fitted to one truth of two or more classes."
+        )
+    return probabilities
 
 
 def train_svm(points: Floats, truth: Bools, owners: Ints, seed: int) -> Trained:
@@ -56,12 +70,12 @@ def train_svm(points: Floats, truth: Bools, owners: Ints, seed: int) -> Trained:
     best = search.best_params_
     model = CalibratedClassifierCV(SVC(**best), cv=splits, ensemble=False).fit(points, truth)
     tuning = f"C = {best['C']:g}, σ = {(2 * best['gamma']) ** -0.5:.3g}"
-    return Trained(lambda new: positive_output(model, new), tuning)
+    return Trained(lambda new: class_outputs(model, new)[:, 1], tuning)
 
 
 def train_estimator(estimator: Any, points: Floats, truth: Bools, seed: int) -> Trained:
     model = fresh(estimator, seed).fit(points, truth.astype(int))
-    return Trained(lambda new: positive_output(model, new))
+    return Trained(lambda new: class_outputs(model, new)[:, 1])
 
 
 def fresh(estimator: Any, seed: int) -> Any:
@@ -87,8 +101,8 @@ def train_on_fractions(estimator: Any, points: Floats, memberships: Floats, seed
         raise InputError(
             "A training fold holds a single class. Pass more --folds, or add patients."
         )
-    step = f"{model.steps[-1][0]}__" if hasattr(model, "steps") else ""
-    model.fit(points[rows], classes, **{f"{step}sample_weight": memberships[rows, classes]})
+    _fit_weighted(model, points[rows], classes, memberships[rows, classes])
+    require_probabilities(model)
 
     def predict(new: Floats) -> Floats:
         predicted = np.zeros((len(new), memberships.shape[1]))
@@ -96,3 +110,20 @@ def train_on_fractions(estimator: Any, points: Floats, memberships: Floats, seed
         return predicted
 
     return Trained(predict)
+
+
+def _fit_weighted(model: Any, points: Floats, classes: Ints, weights: Floats) -> None:
+    last, path = model, ""
+    while hasattr(last, "steps"):
+        step, last = last.steps[-1]
+        path += f"{step}__"
+    try:
+        model.fit(points, classes, **{f"{path}sample_weight": weights})
+    except (TypeError, ValueError) as error:
+        # A wrapper's signature does not tell whether the model inside it takes weights.
+        if "sample_weight" not in str(error):
+            raise
+        raise InputError(
+            f"{_name(model)} takes no sample_weight, which training on soft references needs. "
+            "Choose a classifier that does, such as LogisticRegression."
+        ) from error

@@ -105,19 +105,27 @@ def local_reliability(
         radius = default_radius(pool.distance_to_neighbor(points, pool.owners, 1))
     if queries is None:
         return pool.judge(points, pool.owners, radius, neighbors)
-    new = as_features(same_columns(queries, features), "queries")
+    new = as_features(same_columns(queries, column_names(features)), "queries")
     if new.shape[1] != points.shape[1]:
         raise InputError(f"queries have {new.shape[1]} features, but the pool {points.shape[1]}.")
     return pool.judge(new, np.full(len(new), -1), radius, neighbors)
 
 
-def same_columns(queries: Any, features: Any) -> Any:
-    """Match two data frames' columns by name."""
-    if not (hasattr(queries, "columns") and hasattr(features, "columns")):
+def column_names(table: Any) -> list[Any] | None:
+    """Those of a pandas, polars or Arrow table; an array has none."""
+    if hasattr(type(table), "column_names"):
+        return list(table.column_names)
+    return list(table.columns) if hasattr(table, "columns") else None
+
+
+def same_columns(queries: Any, wanted: list[Any] | None) -> Any:
+    """A table's columns in the pool's order. Without names, the position tells."""
+    own = column_names(queries)
+    if own is None or wanted is None or own == wanted:
         return queries
-    if absent := [name for name in features.columns if name not in queries.columns]:
+    if absent := [name for name in wanted if name not in own]:
         raise InputError(f"queries lack the pool's features {listing(absent)}.")
-    return queries[list(features.columns)]
+    return queries.select(wanted) if hasattr(type(queries), "select") else queries[wanted]
 
 
 def as_features(values: ArrayLike, name: str) -> Floats:
@@ -127,18 +135,32 @@ def as_features(values: ArrayLike, name: str) -> Floats:
         raise InputError(f"{name} must have the shape (cases, features), not {array.shape}.")
     if not np.isfinite(array).all():
         row, column = np.argwhere(~np.isfinite(array))[0]
-        label = getattr(values, "columns", range(array.shape[1]))[column]
+        label = (column_names(values) or range(array.shape[1]))[column]
         raise InputError(f"{name}: row {row}, column {label!r} is missing or infinite. Impute it.")
     return array
 
 
 def case_errors(truth: ArrayLike, score: Floats, criterion: Criterion) -> Floats:
+    """Each case's error, in [0, 1]. With a score per class, the truth is its class's column."""
     check_choice("criterion", criterion, get_args(Criterion))
     check_unit_range(score, "score")
+    if score.ndim == 2:
+        return _class_errors(np.asarray(truth), score, criterion)
     error: Floats = np.abs(np.asarray(truth) - score)
     if criterion == "error_rate":
         return np.where(np.isnan(score), np.nan, (score >= 0.5) != truth)
     return error**2 if criterion == "mse" else error
+
+
+def _class_errors(truth: Floats, probabilities: Floats, criterion: Criterion) -> Floats:
+    """What one class lacks the others have, so a sum over the classes counts each error twice."""
+    if criterion == "error_rate":
+        is_wrong = probabilities.argmax(axis=1) != truth
+        return np.where(np.isnan(probabilities).any(axis=1), np.nan, is_wrong)
+    is_true_class = truth[:, None] == np.arange(probabilities.shape[1])
+    gaps = np.abs(is_true_class - probabilities)
+    total = np.einsum("ck,ck->c", gaps, gaps) if criterion == "mse" else gaps.sum(axis=1)
+    return np.asarray(np.minimum(total / 2, 1))  # rounded probabilities may sum to more than 1
 
 
 def default_radius(nearest: Floats) -> float:

@@ -4,6 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy import stats
+from sklearn.datasets import load_digits
 from sklearn.linear_model import LogisticRegression
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -227,3 +228,92 @@ def test_one_study_gives_both_schemes_and_the_folds_features():
     medians = plain.tables["fold_features"].query("feature == 'mean_texture'")["median"]
     assert medians.tolist() == pytest.approx(scaled.groupby(plain.cases["fold"]).median().tolist())
     assert {"features", "schemes", "smooth"} <= set(plain.figures)
+
+
+CLASSES = ["prob_0", "prob_1", "prob_2", "prob_3"]
+
+
+@pytest.fixture
+def classes(known, rng):
+    table = known[["size", "density"]].assign(label=np.tile([2, 0, 3, 1], 30))
+    table[CLASSES] = rng.dirichlet(np.ones(4), 120)
+    return table
+
+
+def by_hand(table, errors, radius=0.5):
+    points = scaled(table, table).to_numpy()
+    near = np.linalg.norm(points[:, None] - points, axis=2) <= radius
+    near &= ~np.eye(len(table), dtype=bool) & ~np.isnan(errors)
+    means = [errors[row].mean() if row.any() else np.nan for row in near]
+    return pytest.approx(1 - np.array(means), nan_ok=True)
+
+
+def errors_of(table, criterion):
+    p, label = table[CLASSES].to_numpy(), table["label"].to_numpy()
+    true = p[np.arange(len(p)), label]
+    return {
+        "mse": ((p**2).sum(axis=1) - 2 * true + 1) / 2,
+        "mae": 1 - true,
+        "error_rate": (true < p.max(axis=1)) * 1.0,
+    }[criterion]
+
+
+@pytest.mark.parametrize("criterion", ["mse", "mae", "error_rate"])
+@pytest.mark.parametrize("absent", [None, 1])
+def test_several_classes_by_hand(criterion, absent, classes):
+    table = classes[classes["label"] != absent]
+    found = add_reliability(table, radius=0.5, criterion=criterion)
+    pd.testing.assert_frame_equal(found[table.columns], table)
+    assert found["r"].to_numpy() == by_hand(table, errors_of(table, criterion))
+    assert ("one more class" in " ".join(found.attrs["notes"])) == (absent is not None)
+
+
+def test_named_classes_as_logits_beside_a_copy_of_the_truth(classes):
+    animals = np.array(["owl", "cat", "fox", "dog"])
+    table = classes[["size", "density"]].assign(label=animals[classes["label"]])
+    table[[f"logit_{name}" for name in animals]] = np.log(classes[CLASSES].to_numpy()) + 1
+    found = add_reliability(table.assign(kind=classes["label"] ** 2), radius=0.5)
+    assert found["r"].to_numpy() == by_hand(classes, errors_of(classes, "mse"))
+    assert "'kind' repeats the truth" in " ".join(found.attrs["notes"])
+
+
+def test_a_case_that_lacks_a_probability_is_no_ones_neighbor(classes):
+    middle = classes[["size", "density"]].abs().rank().sum(axis=1).idxmin()
+    classes.loc[middle, "prob_2"] = np.nan
+    found = add_reliability(classes, radius=0.5)
+    assert found["r"].to_numpy() == by_hand(classes, errors_of(classes, "mse"))
+
+
+def test_two_models_of_several_classes_judge_new_cases(classes):
+    pool = classes.rename(columns=lambda name: name.replace("prob", "a_prob"))
+    pool[[f"b_{name}" for name in CLASSES]] = np.eye(4)[classes["label"]] * 0.6 + 0.1
+    found = add_reliability(classes[["density", "size"]], pool=pool, radius=0, criterion="mae")
+    assert found["r_a"].to_numpy() == pytest.approx(1 - errors_of(classes, "mae"))
+    assert found["r_b"].to_numpy() == pytest.approx(0.7)
+
+
+@pytest.mark.parametrize("positive", [[2], [1, 2]])
+def test_some_classes_against_the_rest(positive, classes):
+    score = sum(classes[f"prob_{label}"] for label in positive)
+    errors = (classes["label"].isin(positive) - score).to_numpy() ** 2
+    found = add_reliability(classes, radius=0.5, positive=list(map(str, positive)))
+    assert found["r"].to_numpy() == by_hand(classes, errors)
+
+
+def test_class_scores_that_are_no_probabilities_are_refused(classes):
+    with pytest.raises(InputError, match="sum to more than 1"):
+        add_reliability(classes.assign(prob_0=0.9 - classes["prob_0"] / 9))
+
+
+def test_compare_reads_the_reliability_of_the_digits(run):
+    digits = load_example("digits")
+    is_right = digits.filter(like="prob_").to_numpy().argmax(axis=1) == digits["label"]
+    assert 0.89 < is_right.mean() < 0.91
+    digits.to_csv("digits.csv", index=False)
+    np.save("pixels.npy", load_digits().data)
+    options = ["--embeddings", "pixels.npy", "--neighbors", 10, "--out", "judged.csv"]
+    run("reliability", "digits.csv", *options)
+    judged = pd.read_csv("judged.csv")
+    assert judged.columns.tolist() == [*digits.columns, "r", "n_neighbors", "r_from"]
+    assert judged["r"][is_right].mean() > judged["r"][~is_right].mean() + 0.05
+    assert compare("judged.csv", model="empirical").tables["estimates"]["group"].nunique() > 1

@@ -30,7 +30,9 @@ def named_models(given: tuple[Any, ...], built_in: tuple[str, ...]) -> dict[str,
         if isinstance(model, str):
             model = model.casefold()
             check_choice("--classifier", model, built_in)
-        elif not (hasattr(model, "fit") and hasattr(model, "get_params")):
+        elif isinstance(model, type) or not (
+            hasattr(model, "fit") and hasattr(model, "get_params")
+        ):
             raise InputError(f"classifier takes names or scikit-learn estimators, not {model!r}.")
         last = model.steps[-1][1] if hasattr(model, "steps") else model
         name = str(name or (model if isinstance(model, str) else type(last).__name__))

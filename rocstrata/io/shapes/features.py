@@ -23,7 +23,10 @@ class Features:
 
 
 def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
-    """Read the features. `truth` has a column per class, and `pool` marks the known cases."""
+    """Read the features. `pool` marks the known cases.
+
+    `truth` has a column per class, or else it is each case's class number.
+    """
     sheet, named = roles.sheet, roles.named("feature")
     for role, taken in roles.chosen.items():
         if both := [column for column in named if column in taken]:
@@ -68,12 +71,22 @@ def _leak(values: Floats, truth: Floats) -> str:
         return ""
     if np.ptp(values) == len(values) - 1 and (np.diff(np.sort(values)) == 1).all():
         return "numbers the rows"
+    if truth.ndim == 1:
+        return "repeats the truth" if _is_set_by_class(values, truth) else ""
     scaled = ((values - values.min()) / np.ptp(values))[:, None]
     for rows in (slice(_FEWEST_TO_TELL), slice(None)):  # the first rows settle it for most
         gaps = np.abs([scaled[rows] - truth[rows], 1 - scaled[rows] - truth[rows]])
         if not (gaps.max(axis=1) < 1e-5).any():
             return ""
     return "repeats the truth"
+
+
+def _is_set_by_class(values: Floats, classes: Floats) -> bool:
+    """Whether it is the class under another name: each class has one value, which is its own."""
+    _, first, place = np.unique(classes, return_index=True, return_inverse=True)
+    if len(values) - len(first) < _FEWEST_TO_TELL:
+        return False
+    return bool((values == values[first][place]).all() and len(set(values[first])) == len(first))
 
 
 def feature_values(sheet: Sheet, columns: Sequence[str]) -> Floats:

@@ -1,27 +1,31 @@
 """The known cases that are each other's neighbors, and the new cases that they judge."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_of
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
+from rocstrata.io.schema.classes import find_class_scores
 from rocstrata.io.schema.roles import Roles, stem
 from rocstrata.io.schema.scores import find_scores
-from rocstrata.io.schema.truth import find_truth, read_truth
+from rocstrata.io.schema.truth import class_names, find_truth, read_truth
 from rocstrata.io.shapes.features import Features, feature_values, load_features
 from rocstrata.io.shapes.joining import pooled_labels, rows_as_cases
 from rocstrata.io.sheet import Sheet
 from rocstrata.reliability.scaling import Scaling
+
+_SLACK = 0.05  # what rounding to two decimals can do to the sum of ten probabilities
 
 
 @dataclass(frozen=True, eq=False)
 class KnownCases:
     features: Features
     scaling: Scaling
-    truth: Floats
-    scores: list[Floats]
+    truth: Floats  # 1 or 0; with several classes, the true class's column in a score
+    scores: list[Floats]  # for each model; with several classes, cases × classes
     suffixes: list[str]  # for each score, what tells its columns from the others'
     usable: Bools  # with a truth and a score
     owners: Ints
@@ -29,27 +33,33 @@ class KnownCases:
     notes: list[str]
 
 
+class _Predictions(NamedTuple):
+    truth: Floats
+    scores: list[Floats]
+    names: list[str]  # of the models
+    notes: list[str]
+
+
 def load_known(roles: Roles, embedded: Floats | None, *, by_fold: bool) -> KnownCases:
+    column = roles.needed("truth", find_truth(roles))
+    has_classes = _has_class_scores(roles, column) and find_class_scores([roles])
+    truth, scores, models, remarks = _classes(roles) if has_classes else _two_sides(roles, column)
     sheet = roles.sheet
-    truth = read_truth(sheet, roles.needed("truth", find_truth(roles)), roles.options)
-    columns = find_scores(roles, truth, named_only=True) or [roles.needed("score", None)]
-    remedy = "Reliability needs probabilities, not logits or ratings."
-    scores = [sheet.fractions(column, remedy=remedy) for column in columns]
-    suffixes = [f"_{stem(c, names.SCORE_WORDS)}" if len(columns) > 1 else "" for c in columns]
+    suffixes = [f"_{name}" if len(models) > 1 else "" for name in models]
     _, cluster, _ = rows_as_cases(roles)
     folds = roles.groups("fold", roles.one("fold")) if by_fold else None
-    usable = ~np.isnan(truth.values) & ~np.isnan(scores).all(axis=0)
+    lacks_score = [np.isnan(score).reshape(len(truth), -1).any(axis=1) for score in scores]
+    usable = ~np.isnan(truth) & ~np.all(lacks_score, axis=0)
     if not usable.any():
         raise InputError(f"No row of {sheet.name} has both a truth and a score.")
     if embedded is None:
-        features = load_features(roles, truth.values[:, None], usable)
+        features = load_features(roles, truth if has_classes else truth[:, None], usable)
     else:
         note = f"The features are the {embedded.shape[1]:,} values of each embedding."
         features = Features([], embedded, [note])
     scaling = Scaling.of(rows_of(features.values, usable), roles.options.metric)
 
-    positive = f"Positive class: {listing(truth.positive)}."
-    notes = [*sheet.notes, *roles.notes(), positive, *features.notes]
+    notes = [*sheet.notes, *roles.notes(), *remarks, *features.notes]
     if not usable.all():
         places = sheet.places(~usable)
         notes.append(f"Cases with no truth or score are no one's neighbors ({places}).")
@@ -60,9 +70,64 @@ def load_known(roles: Roles, embedded: Floats | None, *, by_fold: bool) -> Known
         notes.append("Neighbors come from each case's own fold.")
         parts = [folds.codes == i for i in range(len(folds.names))]
     owners = owners_of(cluster, len(usable))
-    return KnownCases(
-        features, scaling, truth.values, scores, suffixes, usable, owners, parts, notes
-    )
+    return KnownCases(features, scaling, truth, scores, suffixes, usable, owners, parts, notes)
+
+
+def _has_class_scores(roles: Roles, truth: str) -> bool:
+    """Whether each of three or more classes has a column, whichever of them is positive."""
+    if len(class_names(roles.sheet, truth)) < 3:
+        return False
+    trial = Roles(roles.sheet, replace(roles.options, positive=(), negative=()))
+    trial.take("truth", [truth])
+    try:
+        return find_class_scores([trial])
+    except InputError:
+        return False  # it has only predicted classes, and no class was named positive
+
+
+def _two_sides(roles: Roles, column: str) -> _Predictions:
+    truth = read_truth(roles.sheet, column, roles.options)
+    columns = find_scores(roles, truth, named_only=True) or [roles.needed("score", None)]
+    remedy = "Reliability needs probabilities, not logits or ratings."
+    scores = [roles.sheet.fractions(column, remedy=remedy) for column in columns]
+    models = [stem(column, names.SCORE_WORDS) for column in columns]
+    note = f"Positive class: {listing(truth.positive)}."
+    return _Predictions(truth.values, scores, models, [note])
+
+
+def _classes(roles: Roles) -> _Predictions:
+    truth = np.full(len(roles.sheet.frame), np.nan)
+    for place, own in enumerate(roles.truths.values()):
+        truth[own.values == 1] = place
+    by_model: dict[str, list[Floats]] = {}
+    for score in roles.scores:
+        by_model.setdefault(score.name, []).append(score.values)
+    scores = [_with_the_rest(roles.sheet, name, own) for name, own in by_model.items()]
+    notes = [f"A neighbor's error is over all {len(roles.truths):,} classes."]
+    is_short = np.any([score[:, -1] > _SLACK for score in scores], axis=0)
+    if is_short.any():
+        notes.append(
+            Caution(
+                "The probabilities of the truth's classes sum to less than 1 "
+                f"({roles.sheet.places(is_short)}). The rest counts as one more class, which no "
+                "case has; if it belongs to several, r is too low there."
+            )
+        )
+    return _Predictions(truth, scores, list(by_model), notes)
+
+
+def _with_the_rest(sheet: Sheet, model: str, by_class: list[Floats]) -> Floats:
+    """Cases × classes. A last column has the probability of the classes that no case has."""
+    total = np.sum(by_class, axis=0)
+    probabilities = np.column_stack([*by_class, np.maximum(1 - total, 0)])
+    is_wrong = (total > 1 + _SLACK) | (probabilities < -1e-7).any(axis=1)
+    if is_wrong.any():
+        raise InputError(
+            f"In {sheet.name}, the classes' scores ('{model}') are negative or sum to more than 1 "
+            f"({sheet.places(is_wrong)}). Reliability needs probabilities: divide each row by its "
+            "sum."
+        )
+    return np.asarray(np.clip(probabilities, 0, 1, out=probabilities))
 
 
 def load_new(
