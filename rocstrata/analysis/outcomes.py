@@ -1,8 +1,8 @@
 """The cases as a measure needs them: as calls with a confidence, or with their findings pooled."""
 
-from itertools import product
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
+from itertools import product
 
 import numpy as np
 
@@ -189,4 +189,7 @@ def averaged_as_asked(cases: Cases, options: Options) -> Cases:
             )
         )
     weight = None if cases.weight is None else np.tile(cases.weight, len(cases.tasks))
-    return replace(cases, readings=readings, cluster=cohort.cluster, weight=weight, exclusive=False)
+    pooled = replace(
+        cases, readings=readings, cluster=cohort.cluster, weight=weight, exclusive=False
+    )
+    return pooled.only(~np.isnan([reading.truth for reading in readings]).all(axis=0))

@@ -137,7 +137,8 @@ class Classes(Outcome):
         is_met = {
             "calls": calls is not None,
             "probabilities": calls is not None and calls.probabilities is not None,
-            "right or wrong": calls is not None or (self.loss is not None and is_yes_or_no(self.loss)),
+            "right or wrong": calls is not None
+            or (self.loss is not None and is_yes_or_no(self.loss)),
         }
         return is_met.get(need, True)
 

@@ -1,6 +1,5 @@
 """What a measure is computed from: per case a score, a negative mass and a positive mass."""
 
-from rocstrata.errors import InputError
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
@@ -11,6 +10,7 @@ import numpy as np
 from scipy.special import stdtrit
 
 from rocstrata.arrays import Bools, Floats, Ints, block_starts, rank_order
+from rocstrata.errors import InputError
 from rocstrata.inference.loadings import Loadings
 
 _Found = TypeVar("_Found")

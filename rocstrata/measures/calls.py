@@ -42,7 +42,7 @@ def kinds_of(truth: Any, score: Any, *, has_threshold: bool) -> Sequence[Outcome
 def _as_array(values: Any) -> np.ndarray:
     values = unwrapped(values)
     try:
-        return np.asarray(values.astype(float).filled(np.nan) if np.ma.isMA(values) else values)
+        return np.asarray(as_floats(values, "score") if np.ma.isMA(values) else values)
     except ValueError:
         return as_floats(values, "score")  # which refuses it
 
@@ -105,7 +105,9 @@ def _calls(truth: Any, score: np.ndarray, threshold: float | None) -> Calls:
             raise InputError("The most probable class is called. Leave out threshold.")
         scores = score if score.dtype in (np.float32, np.float64) else as_floats(score, "score")
         calls = Calls.most_probable(_places(truth, scores.shape[1]), scores)
-        are_logits = calls.probabilities is None and (np.nanmin(scores) < 0 or np.nanmax(scores) > 1)
+        are_logits = calls.probabilities is None and (
+            np.nanmin(scores) < 0 or np.nanmax(scores) > 1
+        )
         return Calls.most_probable(calls.actual, softmax(scores, axis=1)) if are_logits else calls
     score = score.ravel()
     is_graded = score.dtype.kind == "f" and bool((score % 1 > 0).any())
@@ -134,7 +136,7 @@ def _places(truth: Any, width: int) -> Ints:
 
 
 def _of_labels(truth: Any, predicted: np.ndarray) -> Calls:
-    has_call = predicted == predicted  # noqa: PLR0124
+    has_call = predicted == predicted
     actual, true_labels = as_labels(truth, "truth")
     codes, called_labels = as_labels(predicted[has_call], "score")
     if true_labels and called_labels and not set(true_labels) & set(called_labels):

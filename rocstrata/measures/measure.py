@@ -1,7 +1,5 @@
 """What a measure declares, which is all that the rest of the package knows of it."""
 
-from rocstrata.errors import InputError
-from rocstrata.inference.classes import Classes
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
@@ -10,6 +8,8 @@ from typing import Literal, NamedTuple
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import UNMET, Need, OutcomeKind
+from rocstrata.errors import InputError
+from rocstrata.inference.classes import Classes
 from rocstrata.inference.comparison import OwnTest
 from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.sample import Sample
@@ -61,6 +61,7 @@ class Measure:
     # What follows its @. A range has both ends, as in 0.1-0.3, or leaves out the one named here.
     number_is: Literal["a share", "a range from 0", "a range to 1", "a count"] = "a share"
     label_from_start: str = ""  # for a range that starts above 0, if `label` does not say where
+    is_small: bool = False  # whether its usual values need a further decimal
     companions: tuple[Companion, ...] = ()
 
     at: float = math.nan  # what follows @ in the name

@@ -1,8 +1,7 @@
 """The functions that take a truth and scores as arrays."""
 
-from collections.abc import Sequence
-from rocstrata.measures.calls import kinds_of, samples_of
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
@@ -27,13 +26,23 @@ from rocstrata.arrays import (
     has_runs,
     unwrapped,
 )
-from rocstrata.choices import Alternative, Average, Inference, Model, OutcomeKind, Pairing, Scale, inference_of
+from rocstrata.choices import (
+    Alternative,
+    Average,
+    Inference,
+    Model,
+    OutcomeKind,
+    Pairing,
+    Scale,
+    inference_of,
+)
 from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.sample import Cohort
+from rocstrata.measures.calls import kinds_of, samples_of
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import check_scores, find_measure, takes_classes
 from rocstrata.roc.joint_test import joint_test
@@ -335,7 +344,7 @@ def _estimates(
         raise InputError(f"The measure '{measure.name}' takes no confidence or loss. Leave it out.")
     if truth is not None and "binary" in measure.outcomes:
         return _of_two_classes(truth, scores, measure, asked)
-    cohort = asked.cohort(np.shape(unwrapped(first))[-1] if truth is None else len(truth))  # type: ignore[arg-type]
+    cohort = asked.cohort(np.shape(unwrapped(first))[-1] if truth is None else len(truth))
 
     def own(value: Any, place: int) -> Any:
         return value[place] if isinstance(value, tuple) and len(value) == len(scores) else value
@@ -358,7 +367,7 @@ def _of_two_classes(
     truths, classes = _tasks(truth, {label: own[0] for label, own in runs.items()})
     cohort = asked.cohort(len(truths[0]))
     if asked.average == "micro" and len(truths) > 1:
-        cohort, truths = cohort.repeated(len(truths)), [np.concatenate(truths)]
+        cohort, truths = cohort.repeated(len(truths)), [np.asarray(np.concatenate(truths))]
         runs = {label: [matrix.T.ravel() for matrix in own] for label, own in runs.items()}
     if measure.needs_layout:
         if "classes" not in measure.needs or classes is None:

@@ -157,6 +157,7 @@ AURC = _selective(
     "The area under the risk-coverage curve (AURC) was trapezoidal, with tied cases accepted "
     "together",
     ("Geifman et al. 2019", "Jaeger et al. 2023"),
+    is_small=True,
     companions=(Companion("excess", "Excess", partial(_excess, _aurc, _best_aurc)),),
 )
 AUGRC = _selective(
@@ -167,6 +168,7 @@ AUGRC = _selective(
     "The area under the generalized risk-coverage curve (AUGRC) averaged, over all coverages, the "
     "loss of the accepted cases as a share of all cases",
     ("Traub et al. 2024",),
+    is_small=True,
     companions=(Companion("excess", "Excess", partial(_excess, _augrc, _best_augrc)),),
 )
 SELECTIVE_RISK = _selective(

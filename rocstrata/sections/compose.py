@@ -2,6 +2,7 @@
 
 from rocstrata.report.report import Report
 from rocstrata.results import Results
+from rocstrata.results.estimates import Included
 
 # Importing a section registers it.
 from rocstrata.sections import (  # noqa: F401
@@ -31,7 +32,8 @@ from rocstrata.sections.draft import Draft, Read, section
 
 
 def compose(title: str, results: Results, read: Read | None = None) -> Report:
-    draft = Draft(results.options, read or Read())
+    measures = [m for part in results.parts if isinstance(part, Included) for m in part.measures]
+    draft = Draft(results.options, read or Read(), is_small=any(m.is_small for m in measures))
     for part in results.parts:
         section(part, draft)
     return draft.finish(title, results)

@@ -42,9 +42,10 @@ class Read(NamedTuple):
 
 
 class Draft:
-    def __init__(self, options: Options, read: Read) -> None:
+    def __init__(self, options: Options, read: Read, *, is_small: bool = False) -> None:
         self.options, self.read = options, read
-        digits = options.digits if options.digits is not None else 2 + (options.style != "ama")
+        usual = 2 + (options.style != "ama") + is_small
+        digits = usual if options.digits is None else options.digits
         self.style = NumberStyle(options.style, digits, options.alpha)
         self.columns = Columns(self.style)
         self.ci = f"{self.style.level} CI"

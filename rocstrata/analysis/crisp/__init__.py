@@ -162,7 +162,11 @@ def _of_curves(
 
 
 def _idle(
-    view: View, cases: Cases, measures: Sequence[Measure], cutoffs: Sequence[Chosen], families: Sequence[Pairs]
+    view: View,
+    cases: Cases,
+    measures: Sequence[Measure],
+    cutoffs: Sequence[Chosen],
+    families: Sequence[Pairs],
 ) -> Idle:
     options, layout = view.options, view.layout
     has_model = options.at_fpf or any("model" in measure.needs for measure in measures)

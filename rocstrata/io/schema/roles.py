@@ -179,7 +179,8 @@ class Roles:
             raise InputError(
                 f"Found no {role} column in {self.sheet.name}, among "
                 f"{listing(self.sheet.columns)}. Pass {flag(role)} COLUMN."
-                + OR_VALUES * takes_values
+                + OR_VALUES
+                * takes_values
             )
         return column
 
