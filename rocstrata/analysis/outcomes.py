@@ -192,4 +192,4 @@ def averaged_as_asked(cases: Cases, options: Options) -> Cases:
     pooled = replace(
         cases, readings=readings, cluster=cohort.cluster, weight=weight, exclusive=False
     )
-    return pooled.only(~np.isnan([reading.truth for reading in readings]).all(axis=0))
+    return pooled.only(np.asarray(~np.isnan([r.truth for r in readings]).all(axis=0)))

@@ -14,8 +14,8 @@ _WISCONSIN = (
     "Learning Repository, CC BY 4.0, as shipped in scikit-learn."
 )
 _DIGITS = (
-    "Optical Recognition of Handwritten Digits data by Alpaydin and Kaynak, UCI Machine Learning "
-    "Repository, CC BY 4.0, as shipped in scikit-learn."
+    "Optical Recognition of Handwritten Digits data by E. Alpaydin, UCI Machine Learning "
+    "Repository, as shipped in scikit-learn."
 )
 CREDITS = {
     "strata": f"A GRNN's outputs and reliabilities, derived from the {_WISCONSIN}",
@@ -56,8 +56,7 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     ----------
     .. [1] Wolberg, Mangasarian, Street and Street, Breast Cancer Wisconsin (Diagnostic), UCI
        Machine Learning Repository, CC BY 4.0.
-    .. [2] Alpaydin and Kaynak, Optical Recognition of Handwritten Digits, UCI Machine Learning
-       Repository, CC BY 4.0.
+    .. [2] Alpaydin, Optical Recognition of Handwritten Digits, UCI Machine Learning Repository.
 
     Examples
     --------

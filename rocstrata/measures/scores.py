@@ -367,7 +367,7 @@ def _of_two_classes(
     truths, classes = _tasks(truth, {label: own[0] for label, own in runs.items()})
     cohort = asked.cohort(len(truths[0]))
     if asked.average == "micro" and len(truths) > 1:
-        cohort, truths = cohort.repeated(len(truths)), [np.asarray(np.concatenate(truths))]
+        cohort, truths = cohort.repeated(len(truths)), [np.concatenate(truths, dtype=float)]
         runs = {label: [matrix.T.ravel() for matrix in own] for label, own in runs.items()}
     if measure.needs_layout:
         if "classes" not in measure.needs or classes is None:

@@ -2,6 +2,7 @@
 
 from validation.calibration import (
     areas,
+    classes,
     constants,
     decisions,
     designs,
@@ -17,6 +18,7 @@ TOPICS = {
     "Areas: intervals and tests": areas.SECTIONS,
     "Clusters, weights, findings and runs": designs.SECTIONS,
     "Other measures, and pairing": measures.SECTIONS,
+    "Classes, selective prediction and values": classes.SECTIONS,
     "Slopes, interactions, covariates and cut-offs": decisions.SECTIONS,
     "Proportions": proportions.SECTIONS,
     "Soft labels": soft.SECTIONS,
