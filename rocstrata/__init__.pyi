@@ -7,6 +7,7 @@ from .api.results import compare as compare
 from .api.results import fit_curves as fit_curves
 from .api.results import reader_study as reader_study
 from .api.results import soft_summary as soft_summary
+from .api.scorer import make_scorer as make_scorer
 from .errors import InputError as InputError
 from .examples import load_example as load_example
 from .inference.comparison import Comparison as Comparison

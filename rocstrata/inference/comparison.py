@@ -31,14 +31,17 @@ from rocstrata.inference.estimate import (
 )
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.method import Departure, Method
+from rocstrata.inference.number import OneNumber, Plain, plain_fields
 from rocstrata.inference.pivots import Interval, Pivot, classical_pivot
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
 from rocstrata.inference.same_cases import SameCases
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison:
+class Comparison(OneNumber):
     """The result of `compare_scores`.
+
+    ``float(result)`` and ``f"{result:.3f}"`` give the difference.
 
     Attributes
     ----------
@@ -65,6 +68,7 @@ class Comparison:
         curve does not fit a score.
     confidence_interval(confidence_level=0.95)
     ratio_interval(confidence_level=0.95)
+    to_dict(confidence_level=0.95)
 
     Examples
     --------
@@ -124,6 +128,18 @@ class Comparison:
 
     def __repr__(self) -> str:
         return describe(self, ("design", "method", "value_x", "value_y", "difference", "pvalue"))
+
+    def __float__(self) -> float:
+        return float(self.difference)
+
+    def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
+        """Return the fields and the interval as plain values; None for one that is not finite."""
+        names = (
+            *("status", "design", "method", "value_x", "value_y", "difference", "se"),
+            *("statistic", "df", "pvalue", "pvalue_classical", "inference"),
+            *("n_shared", "n_x_only", "n_y_only", "reason"),
+        )
+        return plain_fields(self, names, confidence_level)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the two-sided interval for the difference."""

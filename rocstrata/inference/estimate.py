@@ -1,7 +1,7 @@
 """A value with each case's influence on it. Every interval and test is built on this alone."""
 
 import math
-from abc import ABC, abstractmethod
+from abc import abstractmethod
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
@@ -15,6 +15,7 @@ from rocstrata.choices import Basis, Inference, Scale, inference_of
 from rocstrata.errors import check_fraction
 from rocstrata.inference.loadings import Loadings, as_correlation, gram
 from rocstrata.inference.method import Departure, Method, basis_for
+from rocstrata.inference.number import OneNumber, Plain, plain_fields
 from rocstrata.inference.pivots import Interval, Pivot, satterthwaite_df, small_sample_df
 from rocstrata.inference.rules import Rule, Units
 from rocstrata.inference.sample import Sample, Tally, bessel
@@ -49,8 +50,10 @@ Runs = dict[Hashable, Floats]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Estimate(ABC):
+class Estimate(OneNumber):
     """A measure's value, with all that intervals and tests need of it.
+
+    ``float(result)`` and ``f"{result:.3f}"`` give the value.
 
     Attributes
     ----------
@@ -66,6 +69,7 @@ class Estimate(ABC):
     errors : float
         How many errors it rests on. With 10 or more, its default interval is the classical one.
     confidence_interval(confidence_level=0.95)
+    to_dict(confidence_level=0.95)
 
     Examples
     --------
@@ -89,6 +93,15 @@ class Estimate(ABC):
 
     def __repr__(self) -> str:
         return describe(self, (*self.SHOWN, "n_negative", "n_positive"))
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
+        """Return the fields and the interval as plain values; None for one that is not finite."""
+        names = ("status", "value", *self.SHOWN, "n_negative", "n_positive", "reason")
+        method = self.interval_method(self.inference)
+        return plain_fields(self, names, confidence_level, inference=method and method.basis)
 
     def confidence_interval(
         self,

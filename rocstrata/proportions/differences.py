@@ -10,12 +10,15 @@ from scipy.special import bdtr, ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.inference.number import OneNumber, Plain, plain_fields
 from rocstrata.proportions.intervals import checked_counts, limits
 
 
 @dataclass(frozen=True)
-class ProportionComparison:
+class ProportionComparison(OneNumber):
     """The result of `compare_proportions` or `compare_paired_proportions`.
+
+    ``float(result)`` and ``f"{result:.3f}"`` give the difference.
 
     Attributes
     ----------
@@ -28,6 +31,8 @@ class ProportionComparison:
         For paired counts, McNemar's exact p; otherwise NaN.
     pvalue_score : float
         The two-sided test that rejects exactly when the interval excludes 0. Reports print this.
+    confidence_interval(confidence_level=0.95)
+    to_dict(confidence_level=0.95)
     """
 
     method: str
@@ -39,6 +44,14 @@ class ProportionComparison:
     _statistic: Callable[[float], float] = field(repr=False, compare=False)
 
     df: ClassVar[float] = math.inf
+
+    def __float__(self) -> float:
+        return float(self.difference)
+
+    def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
+        """Return the fields and the interval as plain values; None for one that is not finite."""
+        names = ("method", "difference", "pvalue", "pvalue_exact", "pvalue_score")
+        return plain_fields(self, names, confidence_level)
 
     def statistic(self, null: float = 0.0) -> float:
         return self._statistic(null)

@@ -127,6 +127,7 @@ class Report:
         """Draw one of `figures`, by default the first.
 
         `ax` is a matplotlib Axes, or one per panel; `panel` picks a single panel by its title.
+        The figure grows with matplotlib's ``font.size``, if that was set, and shows in a notebook.
         """
         from rocstrata.report import figures
 
@@ -170,7 +171,8 @@ class Report:
     def _images(self, name: str, suffixes: Sequence[str]) -> dict[str, bytes]:
         from rocstrata.report import figures
 
-        figure = self.plot(name)
+        # A file has a journal's size, whatever the session's font size is.
+        figure = figures.draw(self._drawings[name], self._style, None, None, scale=1)
         return {suffix: figures.encode(figure, suffix[1:]) for suffix in suffixes}
 
     def _figure_name(self, name: str | None) -> str:

@@ -18,11 +18,12 @@ from matplotlib.figure import Figure
 from rocstrata.errors import InputError, listing
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.figures import curves, forests, intervals, matrices, soft
-from rocstrata.report.figures.style import SETTINGS, Canvas, label, legend
+from rocstrata.report.figures.style import Canvas, label, legend, scaled, settings, users_scale
 from rocstrata.report.numbers import NumberStyle
 
 _COLUMN, _PAGE = 3.5, 7.0  # inches
 _MOST_PANELS = 15
+_SCREEN_DPI = 120
 
 
 @dataclass(frozen=True)
@@ -59,22 +60,34 @@ _KINDS = {
 }
 
 
+class _Figure(Figure):
+    def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
+        """A notebook shows a plain Figure only once pyplot has drawn something."""
+        buffer = io.BytesIO()
+        self.savefig(buffer, format="png", dpi=2 * _SCREEN_DPI)
+        return buffer.getvalue(), {"width": round(self.get_figwidth() * _SCREEN_DPI)}
+
+
 @contextmanager
-def _our_settings() -> Iterator[None]:
+def _our_settings(scale: float) -> Iterator[None]:
     # A glyph that the font lacks, or a crowded layout, is nothing that a user could act on.
-    with rc_context(SETTINGS), warnings.catch_warnings():
+    with rc_context(settings(scale)), warnings.catch_warnings():
         warnings.simplefilter("ignore", UserWarning)
         yield
 
 
-def draw(drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None) -> Figure:
+def draw(
+    drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None, scale: float | None = None
+) -> Figure:
+    """`scale` is the size over that in a journal. By default it follows the user's font size."""
+    scale = scale or users_scale(on_own_axes=ax is not None)
     kind = _KINDS[drawing.kind]
     panels = {str(title): rows for title, rows in drawing.data().groupby("panel", sort=False)}
     if panel is not None:
         if panel not in panels:
             raise InputError(f"There is no panel '{panel}'. Choose from {listing(panels)}.")
         panels = {panel: panels[panel]}
-    with _our_settings():
+    with _our_settings(scale):
         axes = _new_axes(kind, panels) if ax is None else np.ravel(ax).tolist()
         if ax is not None and len(axes) != len(panels):
             raise InputError(
@@ -100,7 +113,7 @@ def draw(drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None) -> Fi
         if ax is None and entries:
             _shared_legend(figure, entries)
     # Fonts are embedded when a figure is saved, which may be long after these settings have gone.
-    figure.savefig = partial(_save, figure)  # type: ignore[method-assign]
+    figure.savefig = partial(_save, figure, scale)  # type: ignore[method-assign]
     return figure
 
 
@@ -112,7 +125,7 @@ def _new_axes(kind: _Kind, panels: dict[str, pd.DataFrame]) -> list[Axes]:
     heights = [kind.aspect * width / columns + 0.25 * (count > 1)] * rows
     if kind.height:
         heights, width = [kind.height(frame) for frame in panels.values()][:count] or [1], 5.5
-    figure = Figure(figsize=(width, sum(heights)), layout="constrained")
+    figure = _Figure(figsize=(scaled(width), scaled(sum(heights))), layout="constrained")
     if count < len(panels):
         figure.suptitle(f"The first {count} of {len(panels)} panels")
     grid = figure.add_gridspec(rows, 2 * columns, height_ratios=heights)
@@ -126,13 +139,15 @@ def _new_axes(kind: _Kind, panels: dict[str, pd.DataFrame]) -> list[Axes]:
 def _shared_legend(figure: Figure, entries: dict[str, Any]) -> None:
     width, height = figure.get_size_inches()
     longest = min(max(map(len, entries)), 50)
-    columns = min(max(int(width / (0.55 + 0.052 * longest)), 1), len(entries))
-    figure.set_size_inches(width, height + 0.1 + 0.15 * math.ceil(len(entries) / columns))
+    columns = min(max(int(width / scaled(0.55 + 0.052 * longest)), 1), len(entries))
+    figure.set_size_inches(
+        width, height + scaled(0.1) + scaled(0.15) * math.ceil(len(entries) / columns)
+    )
     legend(figure, entries, loc="outside lower center", ncols=columns)
 
 
-def _save(figure: Figure, *arguments: Any, **options: Any) -> None:
-    with _our_settings():
+def _save(figure: Figure, scale: float, *arguments: Any, **options: Any) -> None:
+    with _our_settings(scale):
         type(figure).savefig(figure, *arguments, **options)
 
 

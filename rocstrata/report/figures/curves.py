@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, label, legend, look
+from rocstrata.report.figures.style import GRAY, Canvas, label, legend, look, scaled
 
 MOST_CURVES = 12
 _MOST_BANDS = 2  # more would blend, and hide the curves
@@ -52,7 +52,7 @@ def _roc_curves(canvas: Canvas, frame: pd.DataFrame) -> None:
         inside,
         round(14 * canvas.inches),
         loc="lower right",
-        fontsize=6.5 if canvas.inches > 3 else 5.5,
+        fontsize=scaled(6.5 if canvas.inches > 3 else 5.5),
         frameon=True,
         edgecolor="none",
         framealpha=0.85,

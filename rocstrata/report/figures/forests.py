@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, label, look
+from rocstrata.report.figures.style import GRAY, Canvas, label, look, scaled
 
 _MOST_ROWS = 60
 _NAME = 40  # characters on a line
@@ -63,11 +63,13 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
         texts.append(
             canvas.style.interval(row["estimate"], row["low"], row["high"], row.get("null", 0))
         )
-    ax.set_yticks(range(len(lines)), [label(name, _NAME) for name, _ in lines], fontsize=6.5)
+    ax.set_yticks(
+        range(len(lines)), [label(name, _NAME) for name, _ in lines], fontsize=scaled(6.5)
+    )
     for tick, (_, row) in zip(ax.get_yticklabels(), lines, strict=True):
         tick.set_fontweight("bold" if row is None else "normal")
     numbers = ax.secondary_yaxis("right")
-    numbers.set_yticks(range(len(lines)), texts, fontsize=6.5)
+    numbers.set_yticks(range(len(lines)), texts, fontsize=scaled(6.5))
     for side in (ax, numbers):
         side.tick_params(axis="y", length=0)
     numbers.spines[:].set_visible(False)

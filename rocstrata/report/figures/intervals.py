@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, label, look
+from rocstrata.report.figures.style import GRAY, Canvas, label, look, scaled
 
 _MOST_NAMED_READERS = 12
 
@@ -40,7 +40,7 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
                 transform=ax.get_xaxis_transform(),
                 ha="center",
                 va="top",
-                fontsize=min(7.5, 17 * canvas.inches / len(rows)),
+                fontsize=scaled(min(7.5, 17 * canvas.inches / len(rows))),
                 color=GRAY,
             )
     low, high = ax.get_ylim()

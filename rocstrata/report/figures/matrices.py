@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import Canvas, label
+from rocstrata.report.figures.style import Canvas, label, scaled
 
 _MOST_LABELED = 10
 
@@ -47,7 +47,9 @@ def design(canvas: Canvas, frame: pd.DataFrame) -> None:
     )
     ax.hlines(np.arange(len(names)) - 0.5, 0, edges[-1], color="white", lw=0.6)
     step = -(-len(names) // 60)
-    ax.set_yticks(range(0, len(names), step), [label(n, 60) for n in names[::step]], fontsize=6)
+    ax.set_yticks(
+        range(0, len(names), step), [label(n, 60) for n in names[::step]], fontsize=scaled(6)
+    )
     ax.set(ylim=(len(names) - 0.5, -0.5), xlabel="Cases (dark: read)")
     ax.tick_params(axis="y", length=0)
 
@@ -74,7 +76,7 @@ def _heat_map(
             text(values[i, j]),
             ha="center",
             va="center",
-            fontsize=min(7.5, 70 * canvas.inches / len(names) / longest),
+            fontsize=scaled(min(7.5, 70 * canvas.inches / len(names) / longest)),
             fontweight="bold" if bold(values[i, j]) else "normal",
             color="white" if shades[i, j] > 0.6 else "black",
         )
@@ -85,5 +87,5 @@ def _heat_map(
     ax.set_yticks(range(0, len(names), step), [label(name, 20) for name in names[::step]])
     ax.set_ylim(len(names) - 0.5, -0.5)
     canvas.name_ticks(names)
-    ax.tick_params(length=0, labelsize=7.5 if max(map(len, names)) < 16 else 6)
+    ax.tick_params(length=0, labelsize=scaled(7.5 if max(map(len, names)) < 16 else 6))
     ax.spines[:].set_visible(False)

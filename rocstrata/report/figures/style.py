@@ -6,21 +6,25 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import marked_up
 
-SETTINGS: dict[Any, Any] = {
-    "font.size": 7.5,
+_TYPE_SIZE = 7.5  # points, in a journal's column
+_SIZES = {
+    "font.size": _TYPE_SIZE,
     "axes.titlesize": 8.5,
+    "legend.fontsize": 6.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 4,
+}
+_SETTINGS: dict[Any, Any] = {
     "axes.linewidth": 0.6,
     "axes.spines.top": False,
     "axes.spines.right": False,
-    "lines.linewidth": 1.1,
-    "lines.markersize": 4,
     "legend.frameon": False,
-    "legend.fontsize": 6.5,
     "mathtext.default": "regular",
     "text.usetex": False,
     "text.parse_math": True,
@@ -34,6 +38,22 @@ _COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 _MARKERS = "os^Dv<>PX*"
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (3, 3)), (0, (7, 1, 1, 1, 1, 1)))
 GRAY = "#666666"
+
+
+def settings(scale: float) -> dict[Any, Any]:
+    """For a figure that is so many times as large as in a journal."""
+    return _SETTINGS | {name: size * scale for name, size in _SIZES.items()}
+
+
+def scaled(size: float) -> float:
+    """From a size in a journal's column to that at the font size which is in force."""
+    return size * (float(rcParams["font.size"]) / _TYPE_SIZE)
+
+
+def users_scale(*, on_own_axes: bool) -> float:
+    """A user's axes have the user's font size, even if that is matplotlib's default."""
+    is_chosen = rcParams["font.size"] != rcParamsDefault["font.size"]
+    return scaled(1) if is_chosen or on_own_axes else 1
 
 
 def look(i: int, **changes: Any) -> dict[str, Any]:
@@ -63,9 +83,10 @@ class Canvas:
 
     @property
     def inches(self) -> float:
+        """The width, as it would be with a journal's type: the room that there is for text."""
         spec = self.ax.get_subplotspec()
         share = len(spec.colspan) / spec.get_geometry()[1] if spec else self.ax.get_position().width
-        return float(self.ax.figure.bbox.width / self.ax.figure.dpi * share)
+        return float(self.ax.figure.bbox.width / self.ax.figure.dpi * share) / scaled(1)
 
     def name_ticks(self, names: Iterable[object], most: int = 30) -> None:
         """Put names at 0, 1, 2 ... on the x axis, slanted if they need the room."""
