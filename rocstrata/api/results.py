@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 from rocstrata import choices
 from rocstrata.api.keywords import Column, Columns, Source, takes_options
 from rocstrata.options import Options
-from rocstrata.options.values import Figures, Label, Pairs, Texts
+from rocstrata.options.values import Figures, Label, Measures, Pairs, Texts
 
 if TYPE_CHECKING:
     from rocstrata.report.report import Report
@@ -40,7 +40,7 @@ def compare(
     by: Columns = None,
     along: str | None = None,
     adjust_for: str | None = None,
-    measure: Texts = None,
+    measure: Measures = None,
     model: choices.Model | None = None,
     inference: choices.Inference = Options.inference,
     scale: choices.Scale | None = None,
@@ -203,7 +203,7 @@ def reader_study(
     reader: str | None = None,
     iteration: str | None = None,
     by: Columns = None,
-    measure: Texts = None,
+    measure: Measures = None,
     model: choices.Model | None = None,
     inference: choices.Inference = Options.inference,
     scale: choices.Scale | None = None,

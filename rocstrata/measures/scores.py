@@ -27,6 +27,7 @@ from rocstrata.arrays import (
 )
 from rocstrata.choices import Alternative, Inference, Model, Pairing, Scale, inference_of
 from rocstrata.errors import InputError, check_choice
+from rocstrata.functions import Function
 from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
@@ -136,7 +137,7 @@ def compare_auc(
 def estimate(
     truth: ArrayLike,
     score: ArrayLike,
-    measure: str = "auc",
+    measure: str | Function = "auc",
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -159,8 +160,9 @@ def estimate(
         Higher means positive. NaN means that the case was not read. With n × k scores, `truth` is
         n × k too, or holds the k classes in sorted order, and the estimate is the macro mean.
         With runs × n or runs × n × k scores, it is the mean over the runs, and counts their spread.
-    measure : str
-        As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``.
+    measure : str or callable
+        As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``; or a
+        function ``f(truth, score)``, whose variance is then the jackknife's.
     model : {"binormal", "proper", "empirical"}, optional
         For measures of the curve. By default binormal, and empirical with fractions or weights.
         If the default curve does not fit, its value is kept, and the result's `reason` says so.
@@ -203,7 +205,7 @@ def compare_scores(
     truth: ArrayLike,
     x: ArrayLike,
     y: ArrayLike,
-    measure: str = "auc",
+    measure: str | Function = "auc",
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -289,7 +291,7 @@ def _with_misfits(reason: str, measure: Measure, asked: Model | None, **scores: 
 def _estimates(
     truth: ArrayLike,
     scores: dict[str, ArrayLike],
-    name: str,
+    name: str | Function,
     model: Model | None,
     threshold: float | None,
     weight: ArrayLike | None,
