@@ -37,6 +37,7 @@ from rocstrata.choices import (
     inference_of,
 )
 from rocstrata.errors import InputError, check_choice
+from rocstrata.functions import Function
 from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
@@ -147,7 +148,7 @@ def compare_auc(
 def estimate(
     truth: ArrayLike | None,
     score: ArrayLike,
-    measure: str = "auc",
+    measure: str | Function = "auc",
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -176,8 +177,9 @@ def estimate(
         With runs × n or runs × n × k scores, it is the mean over the runs, and counts their spread.
         For measures of classes: n × k probabilities or logits, or the predicted labels. For
         ``"mean"``, the values. With a `loss` and no truth, the confidence.
-    measure : str
-        As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``.
+    measure : str or callable
+        As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``; or a
+        function ``f(truth, score)``, whose variance is then the jackknife's.
     model : {"binormal", "proper", "empirical"}, optional
         For measures of the curve. By default binormal, and empirical with fractions or weights.
         If the default curve does not fit, its value is kept, and the result's `reason` says so.
@@ -225,7 +227,7 @@ def compare_scores(
     truth: ArrayLike | None,
     x: ArrayLike,
     y: ArrayLike,
-    measure: str = "auc",
+    measure: str | Function = "auc",
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -314,7 +316,7 @@ def _with_misfits(reason: str, measure: Measure, asked: Model | None, **scores: 
 
 @dataclass(frozen=True)
 class _Asked:
-    measure: Any  # a name or a function
+    measure: str | Function
     model: Model | None
     threshold: float | None
     weight: ArrayLike | None

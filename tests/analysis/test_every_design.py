@@ -60,7 +60,9 @@ DESIGNS = [
 
 
 def spelled(measure):
-    return measure.name + "0.6" * measure.name.endswith("@")
+    return measure.name + (
+        "5" if measure.number_is == "a count" else "0.6"
+    ) * measure.name.endswith("@")
 
 
 @pytest.mark.parametrize("design", DESIGNS)
@@ -81,7 +83,7 @@ def test_every_measure_gives_an_interval_and_a_test(design, designs):
 def test_a_measure_whose_need_is_unmet_says_which(design, designs):
     table, options = designs[design]
     unmet = [(m, need) for m in MEASURES.values() for need in m.needs if need in UNMET]
-    assert {need for _, need in unmet} == set(UNMET)
+    assert {need for _, need in unmet} == {"threshold", "classes", "covariate", "marks"}
     for measure, need in unmet:
         with pytest.raises(InputError, match=re.escape(UNMET[need])):
             compare(table, measure=spelled(measure), **options)

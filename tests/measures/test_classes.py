@@ -30,7 +30,9 @@ OF_CALLS = {
 def models(rng, size=300, classes=4):
     truth = rng.integers(classes, size=size)
     logits = rng.normal(size=(size, classes)) + 1.5 * np.eye(classes)[truth]
-    return truth, *(softmax(3 * (logits + s * rng.normal(size=logits.shape)), 1) for s in (0.3, 0.8))
+    return truth, *(
+        softmax(3 * (logits + s * rng.normal(size=logits.shape)), 1) for s in (0.3, 0.8)
+    )
 
 
 def table_of(truth, **scores):
@@ -61,7 +63,9 @@ def test_values_equal_scikit_learns(weighted, rng):
     expected["multiclass_brier"] = np.average(squares, weights=weight)
     for name, value in expected.items():
         for scores in (x, np.log(x)):
-            assert estimate(truth, scores, name, weight=weight).value == pytest.approx(value, abs=1e-12)
+            assert estimate(truth, scores, name, weight=weight).value == pytest.approx(
+                value, abs=1e-12
+            )
 
 
 def test_two_classes_and_tied_ranks_equal_scikit_learns(rng):
@@ -155,7 +159,9 @@ def test_every_design_takes_the_measures_of_classes(design, rng):
     table = table_of(truth, a=x, b=y).assign(case=range(160), g=1 + np.arange(160) % 2)
     table["g"] = table["case"] // 4 if design == "cluster" else table["g"]
     if design in ("iteration", "reader"):
-        table = pd.concat([table.assign(g=1), table_of(truth, a=y, b=x).assign(case=range(160), g=2)])
+        table = pd.concat(
+            [table.assign(g=1), table_of(truth, a=y, b=x).assign(case=range(160), g=2)]
+        )
     for names in (NAMES[:-4], NAMES[-4:]):
         report = compare(table, measure=names, bootstrap=20, **{design: "g"})
         assert set(report.tables["comparisons"].dropna(subset="pvalue")["measure"]) == set(names)
@@ -166,7 +172,9 @@ def test_a_table_gives_what_arrays_give_with_its_figures(rng):
     truth, x, y = models(rng)
     truth[truth == 3] = 0  # a class that is called, and that no case has
     report = compare(table_of(truth, a=x, b=y), measure=NAMES)
-    assert values(report) == pytest.approx([estimate(truth, p, n).value for n in NAMES for p in (x, y)])
+    assert values(report) == pytest.approx(
+        [estimate(truth, p, n).value for n in NAMES for p in (x, y)]
+    )
     cells = report.tables["confusion"].query("condition == 'a'")
     matrix = metrics.confusion_matrix(truth, x.argmax(1))
     assert cells["cases"].tolist() == matrix[matrix > 0].tolist()
@@ -201,7 +209,9 @@ def test_the_shared_cases_have_their_results():
     assert "against the rest" in compare(both, measure="accuracy", threshold=0.5).warnings[0]
     assert values(compare(CASES / "class_index.csv"))[1] == pytest.approx(0.875, abs=5e-4)
     readers = compare(CASES / "correct_reads.csv", value="correct").tables["estimates"]
-    assert readers["estimate"].iloc[-1] == pytest.approx(0.833, abs=5e-4)
+    assert readers.loc[readers["reader"].isna(), "estimate"].item() == pytest.approx(
+        0.833, abs=5e-4
+    )
     with pytest.raises(InputError, match="--value correct"):
         compare(CASES / "correct_reads.csv")
     micro = compare(CASES / "micro.csv", positive=1, negative=0, average="micro", model="empirical")
@@ -224,7 +234,9 @@ def test_the_mean_of_a_value_has_students_tests(rng):
     limits = stats.ttest_1samp(a, 0).confidence_interval()
     assert tables["estimates"].loc[0, ["ci_low", "ci_high"]].tolist() == pytest.approx(list(limits))
     assert tables["comparisons"]["pvalue"][0] == pytest.approx(stats.ttest_rel(a, b).pvalue)
-    groups = compare({"dice": np.append(a, b[:9]), "site": [0] * 25 + [1] * 9}, value="dice", by="site")
+    groups = compare(
+        {"dice": np.append(a, b[:9]), "site": [0] * 25 + [1] * 9}, value="dice", by="site"
+    )
     welch = stats.ttest_ind(a, b[:9], equal_var=False)
     assert groups.tables["comparisons"]["pvalue"][0] == pytest.approx(welch.pvalue)
 

@@ -21,7 +21,11 @@ from rocstrata.measures.registry import MEASURES, find_measure
 from rocstrata.roc.models import roc_model
 
 CUT = 0.45
-AT = {"sensitivity@": "0.8", "specificity@": "0.8"}  # any other name with an @ gets 0.3
+AT = {
+    "sensitivity@": "0.8",
+    "specificity@": "0.8",
+    "ece@": "3",
+}  # any other name with an @ gets 0.3
 # The column that gives a measure its `labels`, by what it declares that it needs.
 LABELS = {"classes": "kind", "covariate": "stratum"}
 # What each measure becomes when the classes swap, and the scores turn round with them.

@@ -16,9 +16,9 @@ from validation.pages import DOCS, page, table
 TIMINGS = [
     *(basics.areas, large.models, large.findings, large.factors, basics.soft, large.classes),
     *(basics.neighbors, large.embeddings, large.many_embeddings, basics.readers, large.panels),
-    *(basics.files, basics.start_up, large.growth),
+    *(basics.files, basics.start_up, large.growth, large.calls),
 ]
-PEAKS = [basics.memory, large.peaks, large.memory_growth]
+PEAKS = [basics.memory, large.peaks, large.memory_growth, large.calls_memory]
 PAGE = DOCS / "performance.md"
 PROFILES = [
     "Ratios move by up to a fifth between runs, so a row near its target can fall on either side.",

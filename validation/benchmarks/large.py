@@ -4,8 +4,8 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit
-from sklearn.metrics import roc_auc_score
+from scipy.special import expit, softmax
+from sklearn.metrics import log_loss, roc_auc_score
 from sklearn.neighbors import NearestNeighbors
 
 import rocstrata
@@ -187,3 +187,26 @@ def peaks():
     logits[np.arange(len(truth)), truth] += 2
     job = partial(rocstrata.compare, {"truth": truth, "logit": logits}, model="empirical")
     yield "1,000 classes × 50,000 cases, beyond the input", allocated(job), 2000
+
+
+def _many_classes():
+    rng = np.random.default_rng(0)
+    truth, logits = rng.integers(1000, size=50_000), rng.normal(size=(50_000, 1000))
+    logits[np.arange(len(truth)), truth] += 4
+    probabilities = softmax(logits, axis=1)
+
+    def ours():
+        for name in ("accuracy", "ece@15", "augrc"):
+            rocstrata.estimate(truth, probabilities, name).confidence_interval()
+
+    return ours, partial(log_loss, truth, probabilities)
+
+
+def calls():
+    job = "Accuracy, `ece@15` and `augrc` with intervals, 1,000 classes × 50,000 cases"
+    yield job, "`log_loss`", race(*_many_classes(), 2), 1
+
+
+def calls_memory():
+    what = "Accuracy, `ece@15` and `augrc`, 1,000 classes × 50,000 cases, beyond the input"
+    yield what, allocated(_many_classes()[0]), 1000

@@ -73,7 +73,13 @@ def label(size, clustered, what):
     return f"{size:,} cases{', clustered' * clustered}, {what}"
 
 
-CELLS = [(500, 0.7, False), (500, 0.97, False), (500, 0.9, True), (5000, 0.7, True), (5000, 0.97, False)]
+CELLS = [
+    (500, 0.7, False),
+    (500, 0.97, False),
+    (500, 0.9, True),
+    (5000, 0.7, True),
+    (5000, 0.97, False),
+]
 SECTIONS = [
     Section(
         "Classes and selective prediction",
