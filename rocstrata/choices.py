@@ -12,7 +12,7 @@ Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Inference = Literal["auto", "classical", "small-sample"]
 Basis = Literal["classical", "small-sample"]  # what `auto` comes to
 Scale = Literal["probit", "auc"]  # the older spelling of a basis
-OutcomeKind = Literal["binary", "memberships", "classes", "value"]
+OutcomeKind = Literal["binary", "memberships", "classes", "value", "follow-up"]
 # What a measure needs beyond its outcome.
 Need = Literal[
     "ranks",
@@ -55,6 +55,7 @@ UNMET: dict[Need, str] = {
     "probabilities": "a probability for each class, and these must sum to 1",
     "right or wrong": "a loss of 0 or 1",
 }
+NO_MICRO = "{name} is of whole cases, and has no micro average. Micro F1 is the accuracy."
 
 
 def inference_of(inference: Inference, scale: Scale | None) -> Inference:

@@ -15,6 +15,8 @@ LIMITS = {
     "folds": 100,
     "factors": 20,
     "cut-offs": 50,
+    "horizons": 20,
+    "confidences": 20,
     "readers": 200,
     "readings": 2_000,
     "classes": 200,

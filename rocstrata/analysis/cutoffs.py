@@ -37,7 +37,8 @@ def cutoffs_of(
     """`whole` ranks a reading's cases, and `tuning` holds those of --choose-on."""
     texts = list(dict.fromkeys(options.threshold))
     check_limit("cut-offs", len(texts), "Pass fewer --threshold.")
-    if not texts and cases.outcome == "binary" and not cases.exclusive and _are_calls(cases):
+    is_binary = cases.outcome == "binary" and not cases.exclusive and cases.horizon != math.inf
+    if not texts and is_binary and _are_calls(cases):
         return [Chosen("1", values={r: float(r.sign > 0) for r in cases.readings})]
     found, named = [], list[dict[str, float]]()
     for text in texts:

@@ -8,6 +8,7 @@ import numpy as np
 from rocstrata.analysis.design import Limits
 from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.inference.keys import MICRO, Key
+from rocstrata.inference.unknown import PartlyKnown
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import takes_classes
@@ -30,6 +31,7 @@ def census_of(cases: Cases) -> Census:
     is_large = max(sizes.values()) >= FEWEST_CASES
     scores = {id(reading.score): reading.score for reading in cases.readings}.values()
     is_crisp = cases.truth.dtype == bool and cases.outcome == "binary"
+    is_crisp &= not isinstance(cases.readings[0].outcome, PartlyKnown)
     return Census(
         cases.total,
         positives=cohort.total(cases.truth == 1) if is_crisp else None,
@@ -45,6 +47,7 @@ def census_of(cases: Cases) -> Census:
         signs=frozenset(reading.sign for reading in cases.readings),
         outcome=cases.outcome,
         classes=len(cases.classes),
+        horizon=cases.horizon,
         is_micro=cases.tasks == [MICRO],
         strays=[name for name, size in sizes.items() if size < 3 and is_large],
     )
@@ -95,6 +98,8 @@ def estimate_cells(
     }
     if "binary" not in measure.outcomes:
         cells |= {"n_negative": None, "n_positive": None}
+    if isinstance(estimate.sample.outcome, PartlyKnown):
+        cells |= estimate.sample.outcome.counts(estimate.sample)
     for companion in measure.companions:
         cells[companion.column] = float(np.mean([companion.of(leaf) for leaf in estimate.leaves]))
     if estimate.corrected is not None:

@@ -1,13 +1,15 @@
 """The model and the measures of a run."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rocstrata.choices import UNMET, OutcomeKind
+from rocstrata.choices import NO_MICRO, UNMET, OutcomeKind
 from rocstrata.errors import InputError
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.measures.adjusted import ADJUSTED_AUC
+from rocstrata.measures.concordance import C_INDEX
 from rocstrata.measures.curve import AUC
 from rocstrata.measures.cutoff import ACCURACY
 from rocstrata.measures.means import MEAN
@@ -31,7 +33,8 @@ def with_model(options: Options, cases: Cases) -> Options:
     if cases.measure and roc_model(options.model).is_fitted:
         Situation.FITTED_LESIONS.check(options)
     asked = options.model if "model" in options.given else None
-    model = model_for(asked, soft=cases.is_soft, weighted=cases.weight is not None)
+    is_weighted = cases.weight is not None or bool(options.time or options.verification)
+    model = model_for(asked, soft=cases.is_soft, weighted=is_weighted)
     return replace(options, model=model.name)
 
 
@@ -41,7 +44,7 @@ def measures_of(
     """Those that were asked for, or else the default; and `more`. Each comes once."""
     check_limit("measures", len(options.measure), "Pass fewer.")
     model = roc_model(options.model)
-    kinds = ("classes", "binary") if cases.exclusive else _SEEN_AS[cases.outcome]
+    kinds = _kinds(options, cases)
     names = options.measure or _default_measures(options, cases)
     found = [find_measure(name, model, has_threshold=has_threshold, kinds=kinds) for name in names]
     found += [*more, *[ADJUSTED_AUC] * bool(options.adjust_for)]
@@ -51,13 +54,29 @@ def measures_of(
         for need in measure.needs:
             if not is_met.get(need, True):
                 raise InputError(f"{measure.name} needs {UNMET[need]}.")
+        if (
+            options.average == "micro"
+            and measure.outcomes == ("classes",)
+            and (cases.exclusive or cases.classes)
+        ):
+            raise InputError(NO_MICRO.format(name=measure.name))
         by_name.setdefault(
             measure.name, replace(measure, model=model, prevalence=options.prevalence)
         )
     return list(by_name.values())
 
 
+def _kinds(options: Options, cases: Cases) -> tuple[OutcomeKind, ...]:
+    if cases.horizon is not None:
+        return ("follow-up", "binary") if math.isfinite(cases.horizon) else ("follow-up",)
+    if options.verification:
+        return ("binary",)
+    return ("classes", "binary") if cases.exclusive else _SEEN_AS[cases.outcome]
+
+
 def _default_measures(options: Options, cases: Cases) -> list[str]:
+    if cases.horizon == math.inf:
+        return [C_INDEX.name]
     if options.confidence or options.loss:
         return [AUGRC.name]
     if cases.outcome == "classes":

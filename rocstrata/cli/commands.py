@@ -180,7 +180,7 @@ def example(
         typer.Argument(
             help=(
                 "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis, digits or monitor."
+                "diagnosis, prognosis, digits or monitor."
             )
         ),
     ] = "strata",

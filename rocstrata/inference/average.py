@@ -48,7 +48,7 @@ class Combination(Estimate):
         cohort = self.sample.cohort
         positive = np.zeros(cohort.size)
         for part in self.parts:
-            positive[part.rows] = part.sample.truth
+            positive[part.sample.rows] = part.sample.truth
         return round(float(positive.sum() if cohort.count is None else positive @ cohort.count))
 
     @cached_property

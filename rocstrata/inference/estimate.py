@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Sequence
 from dataclasses import dataclass, fields, replace
 from enum import StrEnum
 from functools import cached_property
-from typing import Any, ClassVar, TypeVar
+from typing import Any, ClassVar, Self, TypeVar
 
 import numpy as np
 
@@ -142,7 +142,8 @@ class Estimate(OneNumber):
 
     @property
     def n_negative(self) -> int:
-        return self.n - self.n_positive
+        unknown = sum(self.sample.unweighed.sizes) - sum(self.sample.sizes)
+        return self.n - self.n_positive - round(unknown)
 
     @property
     def n_positive(self) -> int:
@@ -154,7 +155,7 @@ class Estimate(OneNumber):
 
     @property
     def rows(self) -> Ints:
-        return self.sample.rows
+        return self.sample.unweighed.rows
 
     @property
     def members(self) -> Bools:
@@ -285,6 +286,10 @@ class Estimate(OneNumber):
         """The same measure, on some of the cases."""
         return self.remade(lambda sample: sample.within(members))
 
+    def because(self, reason: str) -> Self:
+        """With a better reason for having no value, if it has none."""
+        return replace(self, reason=reason) if reason and math.isnan(self.value) else self
+
     def measured(self, measure: "Callable[[Sample], Estimate]") -> "Estimate":
         """Another measure of the same samples, averaged alike."""
         return measure(self.sample)
@@ -360,9 +365,7 @@ class Tallied(Estimate):
 
     @cached_property
     def influence(self) -> Floats:
-        values = np.zeros(self.sample.cohort.size)
-        values[self.rows] = self.sample.influence(self.tally.starts, self.gradient)
-        return values
+        return self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
 
     def load(self, gradient: Floats) -> Loadings:
         influence = self.sample.influence(self.tally.starts, gradient)

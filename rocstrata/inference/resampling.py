@@ -75,13 +75,14 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
     """Of clusters, or else of cases: within each class, if all ignore the classes' sizes."""
     samples = [leaf.sample for estimate in estimates for leaf in estimate.leaves]
     cohort, truths = samples[0].cohort, samples[0].truths
-    contents = _fingerprints(samples)
+    contents = _fingerprints([sample.unweighed for sample in samples])
     if cohort.cluster is not None:
         return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
     one_truth = all(
         (sample.truths is truths or np.array_equal(sample.truths, truths)) and sample.is_crisp
         for sample in samples
     )
+    one_truth &= all(sample.unweighed is sample for sample in samples)
     by_class = one_truth and all(estimate.rule.by_class for estimate in estimates)
     classes = (truths == 1).astype(int) if by_class else None
     return Resampler.of(contents, classes, cohort.count)

@@ -104,6 +104,22 @@ class Sample:
     def within(self, members: Bools) -> "Sample":
         return replace(self, rows=self.rows[members[self.rows]])
 
+    @property
+    def unweighed(self) -> "Sample":
+        """With the cases whose outcome is not known, if these stand for any."""
+        return self
+
+    @property
+    def flaw(self) -> str:
+        """Why it has no cases, although its group has some."""
+        return ""
+
+    def by_row(self, influence: Floats) -> Floats:
+        """From the influence of one case at each rank, to that of one in each row of the cohort."""
+        values = np.zeros(self.cohort.size)
+        values[self.rows] = influence
+        return values
+
     def as_one_class(self) -> "Sample":
         """For a measure that rests on all the cases alike."""
         return replace(self, truths=np.ones(self.cohort.size, dtype=bool))

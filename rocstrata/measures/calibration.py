@@ -25,7 +25,7 @@ def _logits(risk: Floats) -> Floats:
     return np.asarray(logit(np.where(risk <= 0, EDGE, np.where(risk >= 1, 1 - EDGE, risk))))
 
 
-def _regress(design: Floats, table: Floats) -> tuple[Floats, Floats]:
+def regress(design: Floats, table: Floats) -> tuple[Floats, Floats]:
     """The coefficients, and the gradient of each in the masses; NaN without a maximum."""
     from statsmodels.genmod.families import Binomial
     from statsmodels.genmod.generalized_linear_model import GLM
@@ -78,7 +78,7 @@ def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
         and positive.max() > negative.min()
     ):
         return np.nan, 0 * table
-    coefficients, gradients = _regress(np.column_stack([np.ones(len(logits)), logits]), table)
+    coefficients, gradients = regress(np.column_stack([np.ones(len(logits)), logits]), table)
     return float(coefficients[1]), gradients[1]
 
 
@@ -97,24 +97,46 @@ class CalibrationCurve(NamedTuple):
     se: Floats
 
 
-def calibration_curve(sample: Sample, measure: Measure) -> CalibrationCurve:
+class Spline(NamedTuple):
     """A logistic regression on a restricted cubic spline of the logit."""
+
+    logits: Floats  # of the sample's distinct risks
+    knots: Floats
+    span: tuple[float, float]  # of nearly all the logits
+    coefficients: Floats
+    covariance: Floats
+
+    def design(self, logits: Floats) -> Floats:
+        return _spline(logits, self.knots)
+
+    def errors(self, design: Floats) -> Floats:
+        """Of the fitted logits."""
+        variance = np.einsum("ij,jk,ik->i", design, self.covariance, design)
+        return np.asarray(np.sqrt(np.maximum(variance, 0)))
+
+
+def fitted_spline(sample: Sample, measure: Measure) -> Spline:
+    """A straight line, if no spline has a maximum."""
     tally = sample.tally(sample.value_starts)
     logits, mass = _logits(measure.risks(sample.score[tally.starts])), tally.table.sum(axis=0)
     shares = [0.05, 0.35, 0.65, 0.95] if min(sample.sizes) >= 50 else [0.1, 0.5, 0.9]
     low, *knots, high = np.quantile(
         logits, [0.005, *shares, 0.995], weights=mass, method="inverted_cdf"
     )
-    points = np.linspace(low, high, 100)
     for used in (np.unique(knots), np.empty(0)):
         with np.errstate(all="ignore"):
-            coefficients, gradients = _regress(_spline(logits, np.array(used)), tally.table)
+            coefficients, gradients = regress(_spline(logits, used), tally.table)
         if np.isfinite(coefficients).all():
             break
-    design = _spline(points, np.array(used))
     loadings = [sample.load(sample.influence(tally.starts, g), by_class=False) for g in gradients]
-    variance = np.einsum("ij,jk,ik->i", design, gram(loadings), design)
-    return CalibrationCurve(expit(points), design @ coefficients, np.sqrt(np.maximum(variance, 0)))
+    return Spline(logits, used, (low, high), coefficients, gram(loadings))
+
+
+def calibration_curve(sample: Sample, measure: Measure) -> CalibrationCurve:
+    spline = fitted_spline(sample, measure)
+    points = np.linspace(*spline.span, 100)
+    design = spline.design(points)
+    return CalibrationCurve(expit(points), design @ spline.coefficients, spline.errors(design))
 
 
 def _spline(x: Floats, knots: Floats) -> Floats:

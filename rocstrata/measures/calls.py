@@ -1,6 +1,7 @@
 """From the arrays that `estimate` takes to samples of calls, or of values."""
 
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 import numpy as np
@@ -37,6 +38,35 @@ def kinds_of(truth: Any, score: Any, *, has_threshold: bool) -> Sequence[Outcome
         return ("classes", "binary")
     are_labels = score.dtype.kind not in "f" or not (score % 1 > 0).any()
     return ("classes", "binary") if are_labels and not has_threshold else ("binary", "classes")
+
+
+def are_yes_or_no(truth: Any, *scores: Any) -> bool:
+    arrays = [_as_array(values) for values in (truth, *scores) if values is not None]
+    return all(a.ndim == 1 and a.dtype.kind in "biuf" and is_yes_or_no(a) for a in arrays)
+
+
+def by_column_names(truth: Any, scores: Iterable[Any]) -> Any:
+    """If a data frame's columns name the classes, each label becomes its column's place."""
+    frames = [list(score.columns) for score in scores if hasattr(score, "columns")]
+    if not frames or truth is None or np.ndim(truth) != 1 or len(frames[0]) < 2:
+        return truth
+    codes, labels = as_labels(truth, "truth")
+    found = {tuple(_column_of(label, columns) for label in labels) for columns in frames}
+    if len(found) > 1:
+        raise InputError(
+            "The scores' columns name the classes in different orders. Sort them alike."
+        )
+    places = found.pop()
+    is_named = min(places, default=-1) >= 0 and len(set(places)) == len(places)
+    return np.array(places)[codes] if is_named else truth
+
+
+def _column_of(label: object, columns: Sequence[object]) -> int:
+    """The shortest that begins or ends with the label, as a word of its own; −1 for none."""
+    word = re.escape(f"{label:g}" if isinstance(label, float) else str(label))
+    pattern = re.compile(rf"(?i)(^|[\W_]){word}$|^{word}[\W_]")
+    found = [(len(str(name)), i) for i, name in enumerate(columns) if pattern.search(str(name))]
+    return min(found, default=(0, -1))[1]
 
 
 def _as_array(values: Any) -> np.ndarray:

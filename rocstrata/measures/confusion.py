@@ -12,7 +12,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.classes import calls_of
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
@@ -23,6 +23,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.proportions.estimate import SHARE, proportion_test
 
 _AGREEMENT = Rule(Link("logit", low=-1.0), is_skewed=True)
+_FEWEST = 5
 _ONE_CALL = "every case has the same class, or the same call"
 
 
@@ -117,10 +118,28 @@ def _formula(of_cells: OfCells, actual: Ints, called: Ints, table: Floats) -> tu
     return min(value, 1.0), (by_share - cells.share @ by_share).reshape(table.shape) / total
 
 
-def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure) -> Estimate:
+def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure) -> Tallied:
     calls = calls_of(sample)
     formula = partial(_formula, of_cells, sample.pick(calls.actual), sample.pick(calls.called))
     return of_single_cases(sample, formula, rule, _ONE_CALL)
+
+
+def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> Estimate:
+    """A mean over classes, each of which has used up one of its cases to estimate its own value."""
+    found = _of_classes(of_cells, SHARE, sample, measure)
+    if found.slopes is None:
+        return found
+    actual, count = sample.pick(calls_of(sample).actual), sample.pick(sample.cohort.count)
+    by_class = np.bincount(actual, count)
+    sizes, classes = by_class[actual], np.count_nonzero(by_class)
+    slopes = found.slopes * np.sqrt(sizes / np.maximum(sizes - 1, 1))
+    # A class of one case shows no spread, so it is set against the mean of all the classes.
+    is_right = actual == sample.pick(calls_of(sample).called)
+    alone = (is_right - found.value) / classes / found.tally.table[1]
+    reason = f"a class has fewer than {_FEWEST} cases, so the value is rough" * bool(
+        sizes.min() < _FEWEST
+    )
+    return replace(found, slopes=np.where(sizes == 1, alone, slopes), reason=reason)
 
 
 def _at_threshold(of_cells: OfCells, sample: Sample, measure: Measure) -> Estimate:
@@ -167,13 +186,13 @@ OF_CLASSES = (
     _of_calls(
         "balanced_accuracy",
         "balanced accuracy",
-        partial(_of_classes, _balanced, SHARE),
+        partial(_over_classes, _balanced),
         "Balanced accuracy = mean over the classes of the share that is called right",
     ),
     _of_calls(
         "f1",
         "macro F1",
-        partial(_of_classes, _macro_f1, SHARE),
+        partial(_over_classes, _macro_f1),
         "Macro F1 = mean over the classes of the harmonic mean of recall and precision",
     ),
     MCC,

@@ -98,13 +98,18 @@ def _ece(sample: Sample, measure: Measure) -> Estimate:
         return found
     bins, mass, total = bins_of(risks, count), sample.masses().sum(axis=0), tally.table.sum()
     weight = 1 if sample.cohort.weight is None else sample.cohort.weight[sample.rows]
-    # With right risks a bin's gap is about normal, and E|N(0, s²)| = s √(2/π).
     by_chance = np.sqrt(np.bincount(bins, mass * weight * np.maximum(risks * (1 - risks), 0)))
-    if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi) / total)
-    # E|N(g, s²)| − |g| = 2s (φ(z) − z Φ(−z)), at z = |g| / s.
-    errors = _gap_errors(sample, bins, sample.truth - risks)
-    z = np.abs(np.bincount(bins, mass * (sample.truth - risks))) / np.maximum(errors, 1e-300)
-    noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum() / total)
+    residual = sample.truth - risks
+    gaps, errors = np.bincount(bins, mass * residual), _gap_errors(sample, bins, residual)
+    return with_noise(found, gaps / total, errors / total, by_chance / total)
+
+
+def with_noise(found: Tallied, gaps: Floats, errors: Floats, by_chance: Floats) -> Estimate:
+    """For a value that is Σ |gaps|. The last two are their errors: as seen, and if calibrated."""
+    # E|N(g, s²)| − |g| = 2s (φ(z) − z Φ(−z)), at z = |g| / s; and so s √(2/π) at g = 0.
+    z = np.minimum(np.abs(gaps) / np.maximum(errors, 1e-300), 40)
+    noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum())
+    if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi))
     if found.value < _NEAR_ZERO * if_calibrated:
         reason = "near 0 this error is biased upward, so its interval and tests may not hold"
         found = replace(found, reason=reason)
@@ -115,6 +120,7 @@ def _if_calibrated(estimate: Tallied) -> float:
     return estimate.if_calibrated if isinstance(estimate, CalibrationError) else math.nan
 
 
+IF_CALIBRATED = Companion("if_calibrated", "If calibrated", _if_calibrated)
 LOG_LOSS = Measure(
     "log_loss",
     "log loss",
@@ -136,7 +142,7 @@ ECE = Measure(
     needs=("risks",),
     figure="reliability",
     number_is="a count",
-    companions=(Companion("if_calibrated", "If calibrated", _if_calibrated),),
+    companions=(IF_CALIBRATED,),
 )
 _of_probabilities = partial(replace, outcomes=("classes",), needs=("calls", "probabilities"))
 OF_CLASSES = (

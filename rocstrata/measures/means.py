@@ -82,4 +82,4 @@ def mean_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     return replace(result, method="student", contrast=contrast, record=Method("student"))
 
 
-MEAN = Measure("mean", "average", _mean, outcomes=("value",), own_test=mean_test)
+MEAN = Measure("mean", "value", _mean, outcomes=("value",), own_test=mean_test)

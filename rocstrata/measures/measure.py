@@ -73,7 +73,7 @@ class Measure:
     labels: Ints | None = None  # each row's class or covariate, for a measure that needs it
 
     def __call__(self, sample: Sample) -> Estimate:
-        return replace(self.compute(sample, self), source=self)
+        return replace(self.compute(sample, self), source=self).because(sample.flaw)
 
     def check(self, outcome: Classes) -> None:
         for need in (need for need in self.needs if not outcome.meets(need)):

@@ -15,6 +15,7 @@ from rocstrata.functions import Function
 from rocstrata.measures import (
     adjusted,
     calibration,
+    concordance,
     confusion,
     curve,
     cutoff,
@@ -23,6 +24,7 @@ from rocstrata.measures import (
     precision,
     risks,
     selective,
+    validation,
 )
 from rocstrata.measures.custom import from_function
 from rocstrata.measures.measure import Measure
@@ -43,6 +45,9 @@ MEASURES = {
         losses.ECE,
         calibration.INTERCEPT,
         calibration.SLOPE,
+        validation.OBSERVED_EXPECTED,
+        validation.ICI,
+        validation.SCALED_BRIER,
         *cutoff.PROPORTIONS,
         cutoff.BALANCED_ACCURACY,
         cutoff.F1,
@@ -60,12 +65,14 @@ BY_OUTCOME: dict[OutcomeKind, dict[str, Measure]] = {
     "binary": MEASURES,
     "classes": {measure.name: measure for measure in _OF_CLASSES},
     "value": {means.MEAN.name: means.MEAN},
+    "follow-up": {measure.name: measure for measure in (concordance.C_INDEX, concordance.UNO_C)},
 }
 # What the measures of each kind need, as it follows "needs".
 _KINDS: dict[OutcomeKind, str] = {
     "binary": "a truth of two classes and a score, or a score for each class",
     "classes": UNMET["calls"],
     "value": "a number or a yes or no for each case. Pass --value COLUMN",
+    "follow-up": "follow-up times. Pass --time COLUMN",
 }
 _EXAMPLES = {"a share": "0.2", "a range from 0": "0.2", "a range to 1": "0.8", "a count": "5"}
 
@@ -84,6 +91,8 @@ def find_measure(
         return replace(from_function(text), model=model)
     name, sign, number = (part.strip() for part in str(text).casefold().partition("@"))
     found = [BY_OUTCOME[kind][name + sign] for kind in kinds if name + sign in BY_OUTCOME[kind]]
+    if not found and tuple(kinds) == ("follow-up",) and name + sign in MEASURES:
+        raise InputError(f"With follow-up, the measure '{text}' needs a time. Pass --horizon T.")
     if not found:
         _refuse(text, name, sign, number)
     # A cut-off asks for the measure at it, which for several classes is each against the rest.

@@ -9,27 +9,21 @@ from rocstrata.errors import check_fraction
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.formula import Formula, from_formula
 from rocstrata.inference.rules import Rule
-from rocstrata.inference.sample import Sample
+from rocstrata.inference.sample import Sample, Tally
 from rocstrata.inference.scales import IDENTITY, LOGIT
 from rocstrata.measures.cutoff import FP, TP, at_prevalence, calls
+from rocstrata.measures.means import mean_of
 from rocstrata.measures.measure import Measure
-
-
-def _mean_loss(loss: Floats, table: Floats) -> tuple[float, Floats]:
-    mean = np.vdot(loss, table) / table.sum()
-    return float(mean), (loss - mean) / table.sum()
 
 
 def _brier(sample: Sample, measure: Measure) -> Estimate:
     tally = sample.tally(sample.value_starts)
     risk = measure.risks(sample.score[tally.starts])
-    return from_formula(
-        sample, tally, partial(_mean_loss, np.square([risk, 1 - risk])), Rule(LOGIT)
-    )
+    return from_formula(sample, tally, partial(mean_of, np.square([risk, 1 - risk])), Rule(LOGIT))
 
 
 def _benefit_formula(measure: Measure, risk: float) -> Formula:
-    formula = partial(_mean_loss, TP - FP * risk / (1 - risk))
+    formula = partial(mean_of, TP - FP * risk / (1 - risk))
     return (
         formula
         if measure.prevalence is None
@@ -37,12 +31,19 @@ def _benefit_formula(measure: Measure, risk: float) -> Formula:
     )
 
 
-def _net_benefit(sample: Sample, measure: Measure) -> Estimate:
+def _benefit(sample: Sample, measure: Measure, tally: Tally) -> Estimate:
     check_fraction("For net_benefit, the threshold is a risk, and", measure.threshold)
     risk = measure.threshold if measure.sign > 0 else 1 - measure.threshold
-    return from_formula(
-        sample, calls(sample, measure), _benefit_formula(measure, risk), Rule(IDENTITY)
-    )
+    return from_formula(sample, tally, _benefit_formula(measure, risk), Rule(IDENTITY))
+
+
+def _net_benefit(sample: Sample, measure: Measure) -> Estimate:
+    return _benefit(sample, measure, calls(sample, measure))
+
+
+def benefit_of_all(sample: Sample, measure: Measure) -> Estimate:
+    """Of calling every case positive."""
+    return _benefit(sample, measure, sample.tally(np.array([0, 0])))
 
 
 def net_benefit_curve(sample: Sample, measure: Measure, risks: Floats) -> Floats:

@@ -1,53 +1,36 @@
 """The functions that take a truth and scores as arrays."""
 
-import math
-from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
-import numpy as np
 from numpy.typing import ArrayLike
 
 from rocstrata.arrays import (
-    Bools,
-    Floats,
-    Ints,
     as_clusters,
-    as_counts,
-    as_floats,
-    as_labels,
-    as_shares,
     as_truth,
     as_vector,
-    as_weights,
     check_aligned,
-    check_runs,
-    check_unit_range,
-    has_runs,
-    unwrapped,
 )
 from rocstrata.choices import (
     Alternative,
     Average,
     Inference,
     Model,
-    OutcomeKind,
     Pairing,
     Scale,
     inference_of,
 )
-from rocstrata.errors import InputError, check_choice
+from rocstrata.errors import check_choice
 from rocstrata.functions import Function
-from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.sample import Cohort
-from rocstrata.measures.calls import kinds_of, samples_of
+from rocstrata.measures.inputs import Asked, estimates_of
 from rocstrata.measures.measure import Measure
-from rocstrata.measures.registry import check_scores, find_measure, takes_classes
+from rocstrata.measures.unknown import partly_known
 from rocstrata.roc.joint_test import joint_test
-from rocstrata.roc.models import EMPIRICAL, model_for, roc_model
+from rocstrata.roc.models import roc_model
 from rocstrata.roc.trust import find_misfit, find_unlike
 
 
@@ -148,7 +131,7 @@ def compare_auc(
 def estimate(
     truth: ArrayLike | None,
     score: ArrayLike,
-    measure: str | Function = "auc",
+    measure: str | Function | None = None,
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -158,6 +141,11 @@ def estimate(
     confidence: str | ArrayLike | None = None,
     loss: ArrayLike | None = None,
     average: Average = "macro",
+    time: ArrayLike | None = None,
+    horizon: float | None = None,
+    positive: object = 1,
+    censored: object = 0,
+    verification: ArrayLike | None = None,
     inference: Inference = "auto",
 ) -> Estimate:
     """Estimate any measure, with its standard error and each case's influence on it.
@@ -179,7 +167,8 @@ def estimate(
         ``"mean"``, the values. With a `loss` and no truth, the confidence.
     measure : str or callable
         As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``; or a
-        function ``f(truth, score)``, whose variance is then the jackknife's.
+        function ``f(truth, score)``, whose variance is then the jackknife's. The default is
+        ``"auc"``; with a `time` and no `horizon`, it is ``"c_index"``.
     model : {"binormal", "proper", "empirical"}, optional
         For measures of the curve. By default binormal, and empirical with fractions or weights.
         If the default curve does not fit, its value is kept, and the result's `reason` says so.
@@ -197,6 +186,15 @@ def estimate(
         What each prediction costs; by default 1 if it is wrong.
     average : {"macro", "micro"}
         Over findings: the mean of their values, or their rows pooled, with each case a cluster.
+    time : array_like, optional
+        Each case's follow-up. `truth` is then its status at that time.
+    horizon : float, optional
+        The time by which an event counts.
+    positive, censored : label
+        With a `time`, the status of the event, and that of no event yet. Others compete.
+    verification : array_like, optional
+        A label per case, or a column of them for each thing that decided who was verified. A truth
+        of NaN is then an unverified case.
     inference : {"auto", "classical", "small-sample"}
         The kind of interval that the result gives, unless it is asked for another.
 
@@ -217,8 +215,12 @@ def estimate(
     >>> estimate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], "average_precision")
     Estimate(status='ok', value=0.9167, se=0.09919, n_negative=3, n_positive=3)
     """
-    asked = _Asked(measure, model, threshold, weight, count, cluster, confidence, loss, average)
-    chosen, (found,) = _estimates(truth, {"score": score}, asked)
+    partly = partly_known(truth, time, horizon, positive, censored, verification)
+    measure = measure or ("c_index" if time is not None and horizon is None else "auc")
+    asked = Asked(
+        measure, model, threshold, weight, count, cluster, confidence, loss, average, partly
+    )
+    chosen, (found,) = estimates_of(truth, {"score": score}, asked)
     reason = _with_misfits(found.reason, chosen, model, score=found)
     return replace(found, reason=reason, inference=inference_of(inference, None))
 
@@ -227,7 +229,7 @@ def compare_scores(
     truth: ArrayLike | None,
     x: ArrayLike,
     y: ArrayLike,
-    measure: str | Function = "auc",
+    measure: str | Function | None = None,
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -238,6 +240,11 @@ def compare_scores(
     confidence: Any = None,
     loss: Any = None,
     average: Average = "macro",
+    time: ArrayLike | None = None,
+    horizon: float | None = None,
+    positive: object = 1,
+    censored: object = 0,
+    verification: ArrayLike | None = None,
     inference: Inference = "auto",
     scale: Scale | None = None,
     alternative: Alternative = "two-sided",
@@ -252,6 +259,8 @@ def compare_scores(
     Parameters
     ----------
     truth, measure, model, threshold, weight, count, cluster, average
+        As for `estimate`.
+    time, horizon, positive, censored, verification
         As for `estimate`.
     confidence, loss
         As for `estimate`, for both; or a tuple of two, for x and for y.
@@ -282,8 +291,12 @@ def compare_scores(
     paired True True
     """
     check_choice("pairing", pairing or "joint", get_args(Pairing))
-    asked = _Asked(measure, model, threshold, weight, count, cluster, confidence, loss, average)
-    chosen, (first, second) = _estimates(truth, {"x": x, "y": y}, asked)
+    partly = partly_known(truth, time, horizon, positive, censored, verification)
+    measure = measure or ("c_index" if time is not None and horizon is None else "auc")
+    asked = Asked(
+        measure, model, threshold, weight, count, cluster, confidence, loss, average, partly
+    )
+    chosen, (first, second) = estimates_of(truth, {"x": x, "y": y}, asked)
     hypothesis = Hypothesis(inference_of(inference, scale), alternative, margin)
     pair = Pair.of(first, second, pairing)
     result = compare(pair, hypothesis.facing(chosen.higher_is_better), chosen.own_test)
@@ -312,128 +325,3 @@ def _with_misfits(reason: str, measure: Measure, asked: Model | None, **scores: 
         for gap in find_unlike(fits)
     ]
     return "; ".join(reasons)
-
-
-@dataclass(frozen=True)
-class _Asked:
-    measure: str | Function
-    model: Model | None
-    threshold: float | None
-    weight: ArrayLike | None
-    count: ArrayLike | None
-    cluster: ArrayLike | None
-    confidence: Any
-    loss: Any
-    average: Average
-
-    def cohort(self, size: int) -> Cohort:
-        weight, count, cluster = self.weight, self.count, self.cluster
-        check_aligned(truth=np.empty(size), weight=weight, count=count, cluster=cluster)
-        return Cohort.of(size, as_clusters(cluster), as_counts(count), as_weights(weight))
-
-
-def _estimates(
-    truth: ArrayLike | None, scores: dict[str, ArrayLike], asked: _Asked
-) -> tuple[Measure, list[Estimate]]:
-    check_choice("average", asked.average, get_args(Average))
-    truth, first = unwrapped(truth), next(iter(scores.values()))
-    has_threshold = asked.threshold is not None
-    kinds: Sequence[OutcomeKind] = ("binary", "classes")
-    if truth is None or takes_classes([asked.measure]):
-        kinds = kinds_of(truth, first, has_threshold=has_threshold)
-    measure = find_measure(asked.measure, EMPIRICAL, has_threshold=has_threshold, kinds=kinds)
-    if "confidence" not in measure.needs and not (asked.confidence is None and asked.loss is None):
-        raise InputError(f"The measure '{measure.name}' takes no confidence or loss. Leave it out.")
-    if truth is not None and "binary" in measure.outcomes:
-        return _of_two_classes(truth, scores, measure, asked)
-    cohort = asked.cohort(np.shape(unwrapped(first))[-1] if truth is None else len(truth))
-
-    def own(value: Any, place: int) -> Any:
-        return value[place] if isinstance(value, tuple) and len(value) == len(scores) else value
-
-    found = []
-    for place, (label, score) in enumerate(scores.items()):
-        confidence, loss = own(asked.confidence, place), own(asked.loss, place)
-        samples = samples_of(measure, cohort, truth, score, asked.threshold, confidence, loss)
-        found.append(mean_over_runs(label, [measure(sample) for sample in samples]))
-    return measure, found
-
-
-def _of_two_classes(
-    truth: ArrayLike, scores: dict[str, ArrayLike], measure: Measure, asked: _Asked
-) -> tuple[Measure, list[Estimate]]:
-    """Or of several findings, or classes, each of which is positive in turn."""
-    name, model, threshold, weight = measure.name, asked.model, asked.threshold, asked.weight
-    check_aligned(truth=truth, weight=weight, count=asked.count, cluster=asked.cluster)
-    runs = {label: _runs(truth, values, label) for label, values in scores.items()}
-    truths, classes = _tasks(truth, {label: own[0] for label, own in runs.items()})
-    cohort = asked.cohort(len(truths[0]))
-    if asked.average == "micro" and len(truths) > 1:
-        cohort, truths = cohort.repeated(len(truths)), [np.concatenate(truths, dtype=float)]
-        runs = {label: [matrix.T.ravel() for matrix in own] for label, own in runs.items()}
-    if measure.needs_layout:
-        if "classes" not in measure.needs or classes is None:
-            raise InputError(
-                f"The measure '{name}' needs more than a truth and a score: for hand_till, "
-                "several classes and a column of scores for each; for the others, use compare."
-            )
-        measure = replace(measure, labels=classes)
-    if "model" in measure.needs:
-        soft = any(t.dtype != bool and (t * (1 - t) > 0).any() for t in truths)
-        measure = replace(measure, model=model_for(model, soft=soft, weighted=weight is not None))
-    elif model is not None and roc_model(model).is_fitted:
-        raise InputError(f"The measure '{name}' has no model. Leave out model.")
-    if threshold is not None:
-        if "threshold" not in measure.needs or math.isnan(threshold):
-            raise InputError(
-                f"The measure '{name}' cannot take the threshold {threshold:g}. Leave it out."
-            )
-        measure = replace(measure, threshold=float(str(threshold)))
-    lines = []
-    for label, matrix in ((label, matrix) for label, own in runs.items() for matrix in own):
-        columns = matrix.T if len(truths) > 1 else [as_vector(matrix, label)]
-        check_scores(measure, matrix, label)
-        samples = map(cohort.sample, truths, columns)
-        lines.append({f"column {k}": measure(sample) for k, sample in enumerate(samples)})
-    by_run = iter(means_over_tasks(lines) if len(truths) > 1 else [x["column 0"] for x in lines])
-    return measure, [
-        mean_over_runs(label, [next(by_run) for _ in own]) for label, own in runs.items()
-    ]
-
-
-def _runs(truth: Any, values: ArrayLike, label: str) -> list[Floats]:
-    """The scores of each run; there is one, unless the array has an axis for them."""
-    array = as_floats(values, label)
-    if has_runs(array.shape, len(truth)) and len(array):
-        check_runs(array, label)
-        return list(array)
-    if array.ndim > 2:
-        raise InputError(
-            f"{label} has the shape {array.shape}, and truth has {len(truth):,} cases. Three axes "
-            "are runs × cases × findings."
-        )
-    check_aligned(truth=truth, **{label: values})
-    return [array]
-
-
-def _tasks(truth: ArrayLike, scores: dict[str, Floats]) -> tuple[list[Bools | Floats], Ints | None]:
-    """A truth for each column of the scores; and each case's class, if it has just one."""
-    widths = {score.shape[1] if score.ndim == 2 else 1 for score in scores.values()}
-    width = max(widths)
-    if np.ndim(truth) == 2 and np.shape(truth)[1] > 1:
-        is_boolean = np.asarray(truth).dtype == np.bool_ and not np.ma.is_masked(truth)
-        matrix = np.asarray(truth) if is_boolean else as_floats(truth, "truth")
-        if widths != {matrix.shape[1]}:
-            raise InputError(f"truth has {matrix.shape[1]} columns, so the scores need as many.")
-        check_unit_range(matrix, "truth")
-        one_hot = ((matrix == 1).sum(axis=1) == 1).all() and (matrix.sum(axis=1) == 1).all()
-        columns = [c == 1 if ((c == 0) | (c == 1)).all() else c for c in matrix.T]
-        return columns, matrix.argmax(axis=1) if one_hot else None
-    if width < 3:
-        return [as_shares(truth)], None
-    classes, labels = as_labels(truth, "truth")
-    if len(labels) < width and all(label in range(width) for label in labels):
-        classes = np.array(labels, dtype=np.intp)[classes]
-    elif widths != {len(labels)}:
-        raise InputError(f"truth has {len(labels)} classes, but the scores have {width} columns.")
-    return [classes == k for k in range(width)], classes

@@ -16,7 +16,7 @@ from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.classes import is_yes_or_no, losses_of
 from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.outcome import Outcome
-from rocstrata.inference.rules import Rule, share_variance
+from rocstrata.inference.rules import Rule, Units, share_variance
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOG, LOGIT
 from rocstrata.measures.means import of_single_cases
@@ -101,10 +101,16 @@ def _formula(of_curve: OfCurve, group: Ints, loss: Floats, table: Floats) -> tup
     return value, np.broadcast_to(influence / mass.sum(), table.shape)
 
 
+def _variance(coverage: float, units: Units, share: Floats) -> Floats:
+    """That of a proportion of the accepted cases."""
+    return share_variance(units, share) / coverage
+
+
 def _estimate(of_curve: OfCurve, sample: Sample, measure: Measure) -> Estimate:
+    coverage = 1 if math.isnan(measure.at) else measure.at
     loss = losses_of(sample)
     if is_yes_or_no(loss):
-        rule = Rule(LOGIT, share_variance, is_skewed=True)
+        rule = Rule(LOGIT, partial(_variance, coverage), is_skewed=True)
     else:
         rule = Rule(LOG, is_skewed=True) if loss.min() >= 0 else Rule(IDENTITY)
     return of_single_cases(sample, partial(_formula, of_curve, groups_of(sample), loss), rule)

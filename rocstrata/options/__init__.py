@@ -64,6 +64,16 @@ class Options:
     lower_is_positive: bool = _columns(False, "Low scores mean positive.")
     lower_for: Names = _columns((), "One score for which low means positive. Repeatable.", "COLUMN")
     order: str | None = _columns(None, "Ratings in words, least suspicious first.", "A,B,C")
+    time: str | None = _column("The follow-up time; the truth is then the status at that time.")
+    horizon: Numbers = _columns((), "The time by which an event counts. Repeatable.", "T")
+    censored: str | None = _columns(
+        None, "The status of a case with no event yet; by default 0. Others compete.", "LABEL"
+    )
+    verification: Names = _columns(
+        (),
+        "What decided who has a truth; a blank truth is unverified. Cut as --by is. Repeatable.",
+        "COLUMN",
+    )
     count: str | None = _column("How many cases each row stands for; or 'none'.")
     weight: str | None = _column("Sampling weights; or 'none'.")
     case: str | None = _column("The case id, which pairs rows and joins files.")
@@ -135,6 +145,11 @@ class Options:
     prevalence: float | None = _measures(
         None,
         "The share of positives in the population: for predictive values, net benefit and plans.",
+    )
+    risk_range: Numbers = _measures(
+        (),
+        "The decision curve's risks; by default, up to where no model has a benefit.",
+        "LOW,HIGH",
     )
     at_fpf: Numbers = _measures(
         (), "Report and compare TPF at these false-positive fractions.", "FPF"
@@ -293,6 +308,9 @@ class Options:
             check_limit("resamples", getattr(self, name), f"Pass a smaller {flag(name)}.")
         if self.prevalence is not None:
             check_fraction("--prevalence", self.prevalence)
+        ends = self.risk_range
+        if ends and not (len(ends) == 2 and 0 <= ends[0] < ends[1] < 1):
+            raise InputError("--risk-range takes two rising risks below 1, such as 0.05,0.4.")
         for name in ("at_fpf", "at_tpf"):
             for value in getattr(self, name):
                 check_fraction(flag(name), value)

@@ -40,6 +40,7 @@ _SOFT = (
     *("truth", "positive", "score", "case", "cluster", "condition", "iteration", "weight"),
     *("reliability", "bins", "by", "reference", "inference", "scale", *_OF_PAIRS),
 )
+_UNKNOWN = ("time", "horizon", "censored", "verification")
 _TEST = ("power", "cases", "alternative")
 _PILOT = (*_FILE, *in_panels("Columns"), "model", "measure", "threshold", "prevalence")
 
@@ -58,13 +59,14 @@ class Situation(Enum):
         "a reader study",
         *(name for name in in_panels("Strata", "Soft labels") if name != "by"),
         *("pairing", "at_fpf", "filter", "permutations", "choose_on", "fold"),
+        *_UNKNOWN,
         is_design=True,
     )
     MARKS = _refuses(
         "free-response data",
         *("count", "task", "iteration", "imputation", "by", "truth", "aggregate"),
         *("bins", "along", "adjust_for", "filter", "operator", "harden", "resamples"),
-        *("value", "confidence", "loss", "average"),
+        *("value", "confidence", "loss", "average", *_UNKNOWN),
         is_design=True,
     )
     SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)
@@ -73,13 +75,18 @@ class Situation(Enum):
     VALUES = _refuses(
         "values per case",
         *("truth", "positive", "negative", "score", "lower_is_positive", "order", "threshold"),
-        *("ref", "pred", "choose_on", "prevalence"),
+        *("ref", "pred", "choose_on", "prevalence", *_UNKNOWN),
     )
+    FOLLOW_UP = _refuses(
+        "follow-up", "negative", "verification", "aggregate", "average", "confidence", "loss"
+    )
+    VERIFICATION = _refuses("partial verification", "average", "confidence", "loss")
+    NO_TIME = _refuses("a table without --time", "horizon", "censored")
     LABELS = _refuses(
         "predicted classes", "negative", "lower_is_positive", "threshold", "aggregate", "task"
     )
     NO_CURVE = _refuses(
-        "measures of classes or values", "at_fpf", "along", "adjust_for", "filter", "permutations"
+        "measures that have no ROC curve", "at_fpf", "along", "adjust_for", "filter", "permutations"
     )
     FITTED_LESIONS = _refuses("lesions, whose curve is empirical", "model")
     SOFT_CLASSES = _refuses(
@@ -143,6 +150,7 @@ class Situation(Enum):
     NO_PREVALENCE = _idles("no measure is a predictive value or net benefit", "prevalence")
     NO_MODEL = _idles("no measure has a model, so it shapes the ROC figure alone", "model")
     NO_SELECTION = _idles("no measure is one of selective prediction", "confidence", "loss")
+    NO_DECISIONS = _idles("there is no --measure net_benefit", "risk_range")
     ONE_TASK = _idles("no measure is a mean over findings", "average")
     NO_WORDS = _idles("no score holds those words", "order")
     NO_AREA = _idles("the test of equal curves goes with --measure auc", "permutations")

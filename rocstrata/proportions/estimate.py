@@ -39,7 +39,7 @@ class Proportion(Tallied):
 
     @property
     def fewest(self) -> float:
-        return self.sample.cohort.total(self.rows[self._trial_mass > 0])
+        return self.sample.cohort.total(self.sample.rows[self._trial_mass > 0])
 
     @cached_property
     def units(self) -> Units:
@@ -47,7 +47,7 @@ class Proportion(Tallied):
         return [
             self.fewest
             if cluster is None
-            else len(np.unique(cluster[self.rows[self._trial_mass > 0]]))
+            else len(np.unique(cluster[self.sample.rows[self._trial_mass > 0]]))
         ]
 
     @cached_property
@@ -58,9 +58,16 @@ class Proportion(Tallied):
         cohort = sample.cohort
         cluster = None if cohort.cluster is None else cohort.cluster[rows]
         count = None if cohort.count is None else cohort.count[rows]
-        return effective_size(
+        size = effective_size(
             success, cluster, None if sample.is_counted else mass[mass > 0], count
         )
+        if sample.unweighed is sample or not self.se > 0:
+            return size
+        # Weights that were estimated give another variance than the same weights, were they known.
+        as_known = Sample.load(
+            sample, sample.influence(self.tally.starts, self.gradient), by_class=False
+        )
+        return size * as_known.variance / self.se**2
 
     @property
     def _trial_mass(self) -> Floats:
@@ -79,7 +86,7 @@ class Proportion(Tallied):
     def outcomes(self) -> tuple[Bools, Bools]:
         """For each row of the cohort, whether it is a trial, and whether a success."""
         found = np.zeros((2, self.sample.cohort.size), dtype=bool)
-        found[:, self.rows] = [
+        found[:, self.sample.rows] = [
             self.sample.influence(self.tally.starts, c) for c in (self.among, self.hits)
         ]
         return found[0], found[1]

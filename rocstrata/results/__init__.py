@@ -67,6 +67,11 @@ Tables = Mapping[str, Iterable[Row]]
 class Part:
     """One kind of result. A section is registered for each kind."""
 
+    @property
+    def inner(self) -> Sequence["Part"]:
+        """The parts that it holds, if it is a whole analysis."""
+        return ()
+
     def tables(self) -> Tables:
         """The rows that it adds to the data tables."""
         return {}
@@ -90,7 +95,8 @@ class Results:
     cases: pd.DataFrame | None = None  # the predictions that a study made
 
     def of_kind(self, kind: type[_Part]) -> list[_Part]:
-        return [part for part in self.parts if isinstance(part, kind)]
+        every = (inner for part in self.parts for inner in (part, *part.inner))
+        return [part for part in every if isinstance(part, kind)]
 
     @cached_property
     def rows(self) -> Mapping[str, Sequence[Row]]:
@@ -107,7 +113,8 @@ class Results:
 
 def _frame(name: str, rows: Sequence[Row]) -> pd.DataFrame:
     lines = [row.cells for row in rows]
-    columns = list(dict.fromkeys(chain(_LEADING.get(name, ()), *lines)))
+    last = ["horizon"] * (name in ("estimates", "comparisons", "tests"))
+    columns = list(dict.fromkeys(chain(_LEADING.get(name, ()), *lines, last)))
     frame = pd.DataFrame(lines, columns=columns)
     # Counts stay whole numbers where some rows have none.
     floats = (c for c, kind in zip(columns, frame.dtypes, strict=True) if kind.kind == "f")

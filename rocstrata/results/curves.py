@@ -40,6 +40,14 @@ class RiskCurves(Part):
 
 
 @dataclass(frozen=True, eq=False)
+class Decisions(Part):
+    rows: Sequence[Row]  # at each cut-off: the conditions, and treating all
+
+    def tables(self) -> Tables:
+        return {"decisions": self.rows}
+
+
+@dataclass(frozen=True, eq=False)
 class CurvePoints(Part):
     layout: Layout
     rows: Sequence[Row]

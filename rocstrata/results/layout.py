@@ -1,5 +1,6 @@
 """Which estimates there are, and what each is called."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
@@ -32,6 +33,7 @@ class Census:
     outcome: OutcomeKind = "binary"
     classes: int = 0  # where the outcome is one of classes
     is_micro: bool = False  # whether each case has a row for each finding
+    horizon: float | None = None  # of follow-up; infinite for all of it
 
     @property
     def cases(self) -> int:
@@ -120,8 +122,12 @@ class Layout:
     def quantity(self) -> str:
         is_mean = self.is_headline and self.census.tasks > 1 and not self.measure.needs_layout
         name = quantity_of(self.measure, self.cutoff)
+        if self.census.outcome == "value":
+            name = f"mean {name}"
         if self.is_against_the_rest:
             name = f"one-against-rest {name}"
+        if self.census.horizon is not None and math.isfinite(self.census.horizon):
+            name += f" {'at' if self.cutoff is None else 'and'} time {self.census.horizon:g}"
         return "macro " * is_mean + "micro " * self.census.is_micro + name
 
     @property

@@ -27,12 +27,13 @@ from rocstrata.sections import (  # noqa: F401
     study,
     subgroups,
     summary,
+    unknown,
 )
 from rocstrata.sections.draft import Draft, Read, section
 
 
 def compose(title: str, results: Results, read: Read | None = None) -> Report:
-    measures = [m for part in results.parts if isinstance(part, Included) for m in part.measures]
+    measures = [m for part in results.of_kind(Included) for m in part.measures]
     draft = Draft(results.options, read or Read(), is_small=any(m.is_small for m in measures))
     for part in results.parts:
         section(part, draft)

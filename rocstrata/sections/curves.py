@@ -13,6 +13,7 @@ from rocstrata.results.curves import (
     FEWEST_FOR_CURVE_TEST,
     CurvePoints,
     CurveTests,
+    Decisions,
     RiskCurves,
     RocCurves,
 )
@@ -57,6 +58,15 @@ def _risk_curves(part: RiskCurves, draft: Draft) -> None:
     caption, x_label, y_label = _RISK_FIGURES[part.kind]
     caption = caption.format(level=draft.style.level) + _FIRST_RUN * bool(part.layout.census.runs)
     draft.draw(part.kind, Drawing(caption, lambda: part.points().assign(x_label=x_label), y_label))
+
+
+@section.register
+def _decisions(part: Decisions, draft: Draft) -> None:
+    columns = stubs(["Risk threshold", "Strategy"], lambda row: [row["cutoff"], row["condition"]])
+    columns.append(draft.columns.interval(f"Net benefit ({draft.ci})"))
+    footnote = "Treating none has a net benefit of 0. A model is useful only above both."
+    title = "Net benefit against treating all"
+    draft.show("decisions", title, columns, part.rows, [footnote], main=True)
 
 
 @section.register

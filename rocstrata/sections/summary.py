@@ -16,6 +16,12 @@ from rocstrata.sections.measures import caveat, meaning_of
 from rocstrata.sections.methods import CLASSICAL_P
 
 _MOST_PRINTED = 60
+_OUTCOMES = {
+    "n_events": "Events",
+    "n_competing": "Competing",
+    "n_censored": "Censored",
+    "n_unverified": "Unverified",
+}
 
 
 @section.register
@@ -62,6 +68,9 @@ def _by_row(draft: Draft, part: Summary) -> None:
             "Negative cases and lesions" if layout.census.of_lesions else "Cases", "n"
         ).of(values.__getitem__),
     ]
+    for name, heading in _OUTCOMES.items():
+        if any(value.get(name) for value in values):
+            columns.append(draft.columns.count(heading, name).of(values.__getitem__))
     for own in part.measures:
         heading = f"{capital(own.layout.quantity)} ({draft.ci})"
         columns.append(_estimate(draft, heading).of(own.values.__getitem__))

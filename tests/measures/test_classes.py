@@ -209,7 +209,7 @@ def test_the_shared_cases_have_their_results():
     assert "against the rest" in compare(both, measure="accuracy", threshold=0.5).warnings[0]
     assert values(compare(CASES / "class_index.csv"))[1] == pytest.approx(0.875, abs=5e-4)
     readers = compare(CASES / "correct_reads.csv", value="correct").tables["estimates"]
-    assert readers.loc[readers["reader"].isna(), "estimate"].item() == pytest.approx(
+    assert readers["estimate"].mean() == pytest.approx(
         0.833, abs=5e-4
     )
     with pytest.raises(InputError, match="--value correct"):
@@ -259,3 +259,33 @@ def test_a_yes_or_no_has_mcnemars_test():
 def test_labels_alone_say_what_they_lack(options, message):
     with pytest.raises(InputError, match=message):
         compare(CASES / "class_index.csv", **options)
+
+
+def test_a_data_frames_columns_are_matched_by_their_names(rng):
+    truth, x, _ = models(rng)
+    words = np.array(["oak", "ash", "red oak", "fir"])
+    frame = pd.DataFrame(x, columns=[f"prob_{word}" for word in words])
+    for name in ("accuracy", "brier"):
+        assert estimate(words[truth], frame, name).value == estimate(truth, x, name).value
+
+
+def test_calls_of_yes_and_no_have_the_f1_of_the_positive_class(rng):
+    truth, called = rng.random((2, 100)) < 0.3
+    assert estimate(truth, called * 1, "f1").value == pytest.approx(metrics.f1_score(truth, called))
+    with pytest.raises(InputError, match="Micro F1 is the accuracy"):
+        estimate(*models(rng)[:2], "f1", average="micro")
+
+
+def test_a_risk_of_zero_rests_on_the_accepted_cases_alone():
+    found = estimate(None, np.arange(300), "selective_risk@0.05", loss=np.arange(300) < 50)
+    wilson = stats.binomtest(0, 15).proportion_ci(method="wilson")
+    assert found.confidence_interval() == pytest.approx(tuple(wilson), abs=1e-3)
+
+
+def test_a_mean_over_small_classes_holds_its_level(rng):
+    def pvalue():
+        truth = rng.choice(20, 120, p=np.arange(1, 21) / 210)
+        calls = np.where(rng.random((2, 120)) < 0.6, truth, rng.integers(20, size=(2, 120)))
+        return compare_scores(truth, *calls, "balanced_accuracy").pvalue
+
+    assert 0.02 < np.mean([pvalue() < 0.05 for _ in range(400)]) < 0.08

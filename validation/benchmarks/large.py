@@ -210,3 +210,20 @@ def calls():
 def calls_memory():
     what = "Accuracy, `ece@15` and `augrc`, 1,000 classes × 50,000 cases, beyond the input"
     yield what, allocated(_many_classes()[0]), 1000
+
+
+def follow_up():
+    rng = np.random.default_rng(0)
+    risks = rng.random((2, 100_000))
+    ends = rng.exponential([np.full(100_000, 10), 2 / risks.mean(axis=0)])
+    test = partial(rocstrata.compare_scores, ends.argmin(axis=0), *risks, time=ends.min(axis=0))
+
+    def baseline():
+        return [roc_auc_score(ends[1] < 3, own) for own in risks]
+
+    def at_horizon():
+        return [test(name, horizon=3).confidence_interval() for name in ("auc", "brier")]
+
+    job = "Follow-up, 2 models × 100,000 cases: {}, with errors and contrast"
+    yield job.format("area and Brier score"), "2 `roc_auc_score`", race(at_horizon, baseline), 5
+    yield job.format("`c_index`"), "2 `roc_auc_score`", race(test, baseline), 10

@@ -103,6 +103,23 @@ def diagnosis(rng, size=900):
     )
 
 
+def prognosis(size=800):
+    """Relapse competes with death. The second model knows a marker, and overstates its risks."""
+    rng = np.random.default_rng(2013)
+    age = rng.normal(62, 10, size).round()
+    stage, marker = rng.normal(size=(2, size))
+    rate = 0.07 * np.exp(0.6 * stage + 0.6 * marker)
+    ends = rng.exponential([np.full(size, 12), 1 / rate, np.full(size, 35)])
+    ends[0] = np.minimum(ends[0], rng.uniform(5.5, 9, size))
+    table = {"patient": [f"P{i + 1:03}" for i in range(size)], "age": age}
+    table |= {"years": ends.min(axis=0).round(2) + 0.01, "status": ends.argmin(axis=0)}
+    for name, own in {"clinical": 0.08 * np.exp(0.55 * stage), "marker": 1.25 * rate}.items():
+        for horizon in (2, 5):
+            total = own + 1 / 35
+            table[f"{name}_{horizon}"] = own / total * (1 - np.exp(-total * horizon))
+    return pd.DataFrame(table).round(4)
+
+
 def digits():
     """Out-of-fold probabilities. Eight components keep the model weak: it is 90% right."""
     data = load_digits()
@@ -135,6 +152,7 @@ def main():
         "monitor": months(rng),
         "findings": findings(np.random.default_rng(1)),
         "diagnosis": diagnosis(np.random.default_rng(2)),
+        "prognosis": prognosis(),
         "digits": digits(),
     }
     for name, table in tables.items():

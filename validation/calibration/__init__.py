@@ -12,6 +12,7 @@ from validation.calibration import (
     readers,
     reliability,
     soft,
+    unknown,
 )
 
 TOPICS = {
@@ -19,6 +20,7 @@ TOPICS = {
     "Clusters, weights, findings and runs": designs.SECTIONS,
     "Other measures, and pairing": measures.SECTIONS,
     "Classes, selective prediction and values": classes.SECTIONS,
+    "Follow-up and verification": unknown.SECTIONS,
     "Slopes, interactions, covariates and cut-offs": decisions.SECTIONS,
     "Proportions": proportions.SECTIONS,
     "Soft labels": soft.SECTIONS,

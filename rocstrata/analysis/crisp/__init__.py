@@ -1,16 +1,19 @@
 """The comparison of conditions, strata and tasks, in any measure."""
 
+import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import partial
 
 from rocstrata.analysis.crisp import curves
 from rocstrata.analysis.crisp.blanks import shared_cases
 from rocstrata.analysis.crisp.calls import of_calls
 from rocstrata.analysis.crisp.filtering import filtered
 from rocstrata.analysis.crisp.operating import at_cutoff
+from rocstrata.analysis.crisp.over_time import areas_over_time
 from rocstrata.analysis.crisp.overall import interaction, overall_tests
 from rocstrata.analysis.crisp.resampled import cross_check, permutation_tests
-from rocstrata.analysis.crisp.risk_curves import risk_curves
+from rocstrata.analysis.crisp.risk_curves import risk_curves, treating_all
 from rocstrata.analysis.crisp.runs import fold_means, runs_of
 from rocstrata.analysis.crisp.smooth import smooth_areas
 from rocstrata.analysis.crisp.summary import summaries
@@ -24,6 +27,7 @@ from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
+from rocstrata.analysis.unknown import at_each_horizon, unknown_outcomes
 from rocstrata.inference.families import check_size
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.curve import SENSITIVITY_AT
@@ -33,11 +37,25 @@ from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part, Results
 from rocstrata.results.comparisons import Comparisons, Pairs, Subgroups
 from rocstrata.results.estimates import Misfits
+from rocstrata.results.unknown import AreaOverTime, AtHorizon
 from rocstrata.roc.models import EMPIRICAL
 
 
 def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:
     """`tuning` holds the cases of --choose-on."""
+    known = list(at_each_horizon(cases, options))
+    tunings = list(at_each_horizon(tuning, options)) if tuning else [None] * len(known)
+    found = [_compare(own, options, other) for own, other in zip(known, tunings, strict=True)]
+    if not options.time:
+        return found[0]
+    parts = [
+        AtHorizon(own.horizon or math.inf, at.parts) for own, at in zip(known, found, strict=True)
+    ]
+    over_time = AreaOverTime(partial(areas_over_time, known[-1], options))
+    return Results(found[0].options, (*parts, over_time))
+
+
+def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
     options, points = with_model(options, cases), []
     if len(cases.readings) > len(cases.conditions):
         Situation.TASKS_OR_RUNS.check(options)
@@ -63,6 +81,7 @@ def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Resu
 
     viewer = viewers.get(AS_READ) or viewers[shape_of(measures[0])]
     parts: list[Part] = [included(viewer.census, ranked.factors, measures)]
+    parts += unknown_outcomes(ranked)
     firsts: dict[str, list[View]] = {}  # by shape, its first measure's views
     comparisons: dict[tuple[str, ...], list[list[Comparisons]]] = {}  # by their conditions
     for measure, cutoff in asked:
@@ -155,6 +174,7 @@ def _of_curves(
     yield from curves.roc_curves(views, cutoffs)
     yield from certain_risks(ranked, measures)
     yield from risk_curves(views[0], measures)
+    yield from treating_all(ranked, measures, cutoffs)
     if ranked.options.along:
         yield smooth_areas([view for view in views if view.layout.is_headline])
     if ranked.options.filter:
@@ -183,6 +203,7 @@ def _idle(
             Situation.NO_JOINT: lacks_joint and layout.has_conditions and not of_lesions,
             Situation.ONE_ESTIMATE: len(layout.keys) == 1 and not any(f.rows for f in families),
             Situation.NO_SELECTION: not any("confidence" in m.needs for m in measures),
+            Situation.NO_DECISIONS: not any(m.figure == "decision" for m in measures),
             Situation.ONE_TASK: len(cases.tasks) < 2,
             Situation.NO_RELIABILITY: not layout.strata.by_reliability,
             Situation.NO_CUTOFF: not cutoffs,

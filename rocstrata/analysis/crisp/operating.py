@@ -80,10 +80,15 @@ def _counts(view: View, key: Key) -> dict[str, object]:
     """Cases, or the sums of their weights; over runs, the means. A mean over tasks has none."""
     if key.task != view.groups[key].reading.task:
         return dict.fromkeys(_COUNTS)
-    cases = _table(view[key].leaves, None)
-    if view.cases.cohort.weight is None:
+    leaves = view[key].leaves
+    cases = _table(leaves, None)
+    if any(leaf.sample.unweighed is not leaf.sample for leaf in leaves):
+        table = np.mean([leaf.tally.table for leaf in leaves], axis=0)
+        weighted: dict[str, object] = {name: table[cell] for name, cell in _COUNTS.items()}
+    elif view.cases.cohort.weight is None:
         return cases
-    weighted = _table(view[key].leaves, view.cases.weight)
+    else:
+        weighted = _table(leaves, view.cases.weight)
     return weighted | {f"{name}_cases": count for name, count in cases.items()}
 
 

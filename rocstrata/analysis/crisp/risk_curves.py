@@ -1,5 +1,6 @@
 """The curves of risks: calibration, precision against recall, and the decision curve."""
 
+import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
@@ -9,25 +10,31 @@ import pandas as pd
 from scipy.special import expit
 
 from rocstrata.analysis.crisp.view import View
+from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.estimates import interval_cells, limits_of
+from rocstrata.analysis.samples import Ranked
 from rocstrata.inference.pivots import critical_t
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import calibration_curve
 from rocstrata.measures.losses import bins_of
 from rocstrata.measures.means import share_of_truths
 from rocstrata.measures.measure import Measure
-from rocstrata.measures.risks import net_benefit_curve
-from rocstrata.results.curves import RiskCurves
+from rocstrata.measures.risks import benefit_of_all, net_benefit_curve
+from rocstrata.options import Options
+from rocstrata.results import Row
+from rocstrata.results.curves import Decisions, RiskCurves
 
 _MOST_POINTS = 1000
 _MOST_PANELS = 12
 _BINS = 15
-Lines = Callable[[Sample, Measure, float], list[pd.DataFrame]]
+Lines = Callable[[Sample, Measure, Options], list[pd.DataFrame]]
 
 
 def risk_curves(view: View, measures: Sequence[Measure]) -> Iterator[RiskCurves]:
     for kind, lines in _LINES.items():
         if asked := [measure for measure in measures if measure.figure == kind]:
-            yield RiskCurves(view.layout, kind, partial(_points, view, asked[0], lines))
+            with_bins = min(asked, key=lambda measure: math.isnan(measure.at))
+            yield RiskCurves(view.layout, kind, partial(_points, view, with_bins, lines))
 
 
 def _points(view: View, asked: Measure, lines: Lines) -> pd.DataFrame:
@@ -40,19 +47,50 @@ def _points(view: View, asked: Measure, lines: Lines) -> pd.DataFrame:
             if not (min if cases.outcome == "binary" else max)(sample.holders):
                 continue
             measure = replace(asked, sign=reading.sign)
-            for frame in lines(sample, measure, view.options.confidence_level):
+            for frame in lines(sample, measure, view.options):
                 series = frame.get("series", reading.condition)
                 frames.append(frame.assign(series=series, panel=task or ""))
-    return pd.concat(frames, ignore_index=True) if frames else pd.DataFrame({"panel": []})
+    if not frames:
+        return pd.DataFrame({"panel": []})
+    points = pd.concat(frames, ignore_index=True)
+    return _useful(points) if lines is _decision and not view.options.risk_range else points
+
+
+def _useful(points: pd.DataFrame) -> pd.DataFrame:
+    """Up to a little past the last risk at which any model has a twentieth of the best benefit."""
+    curves = points[points["kind"] == "curve"]
+    last = curves.loc[curves["y"] >= curves["y"].max() / 20, "x"].max()
+    return pd.DataFrame(points[~(points["x"] > last + 0.05)])
+
+
+def treating_all(
+    ranked: Ranked, measures: Sequence[Measure], cutoffs: Sequence[Chosen]
+) -> Iterator[Decisions]:
+    """Each model's net benefit, beside that of calling every case positive."""
+    cases, options = ranked.cases, ranked.options
+    asked = [measure for measure in measures if measure.figure == "decision"]
+    if not asked or len(cases.readings) > len(cases.conditions):
+        return
+    rows = []
+    for cutoff in cutoffs:
+        at = {r: replace(asked[0], sign=r.sign, threshold=cutoff.values[r]) for r in cases.readings}
+        found = {r.condition: measure(ranked.whole(r)) for r, measure in at.items()}
+        if len(set(cutoff.values.values())) == 1:
+            widest = max(cases.readings, key=lambda reading: found[reading.condition].n)
+            found["treat all"] = benefit_of_all(ranked.whole(widest), at[widest])
+        for name, estimate in found.items():
+            cells = interval_cells(estimate, limits_of(estimate, options))
+            rows.append(Row({"condition": name, "cutoff": cutoff.label, **cells}))
+    yield Decisions(rows)
 
 
 def _reference(name: str, x: object, y: object) -> pd.DataFrame:
     return pd.DataFrame({"x": x, "y": y, "kind": "reference", "series": name})
 
 
-def _calibration(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
+def _calibration(sample: Sample, measure: Measure, options: Options) -> list[pd.DataFrame]:
     curve = calibration_curve(sample, measure)
-    reach = critical_t(level, np.inf) * curve.se
+    reach = critical_t(options.confidence_level, np.inf) * curve.se
     band = {
         "y": expit(curve.logit),
         "low": expit(curve.logit - reach),
@@ -65,7 +103,7 @@ def _calibration(sample: Sample, measure: Measure, level: float) -> list[pd.Data
     ]
 
 
-def _reliability(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
+def _reliability(sample: Sample, measure: Measure, options: Options) -> list[pd.DataFrame]:
     """In each bin that holds any case, the observed share against the mean probability."""
     risks, mass = measure.risks(sample.score), sample.masses().sum(axis=0)
     bins = bins_of(risks, round(measure.at) if measure.at >= 1 else _BINS)
@@ -73,7 +111,7 @@ def _reliability(sample: Sample, measure: Measure, level: float) -> list[pd.Data
     for place in np.unique(bins):
         inside = bins == place
         share = share_of_truths(replace(sample, rows=sample.rows[inside]))
-        low, high = share.confidence_interval(level)
+        low, high = share.confidence_interval(options.confidence_level)
         mean = np.average(risks[inside], weights=mass[inside])
         rows.append({"x": mean, "y": share.value, "low": low, "high": high})
     points = pd.DataFrame(rows)
@@ -91,7 +129,7 @@ def _spread(sample: Sample, measure: Measure) -> pd.DataFrame:
     return pd.DataFrame({"x": edges[:-1] + 0.01, "y": counts / counts.max(), "kind": "spread"})
 
 
-def _precision_recall(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
+def _precision_recall(sample: Sample, measure: Measure, options: Options) -> list[pd.DataFrame]:
     false, true = np.cumsum(sample.tally(sample.value_starts).table[:, ::-1], axis=1)
     kept = np.unique(np.linspace(0, len(true) - 1, _MOST_POINTS).astype(int))
     recall, precision = (true / true[-1])[kept], (true / (true + false))[kept]
@@ -103,14 +141,15 @@ def _precision_recall(sample: Sample, measure: Measure, level: float) -> list[pd
     ]
 
 
-def _decision(sample: Sample, measure: Measure, level: float) -> list[pd.DataFrame]:
-    risks = np.arange(1, 100) / 100
+def _decision(sample: Sample, measure: Measure, options: Options) -> list[pd.DataFrame]:
+    low, high = options.risk_range or (0.01, 0.99)
+    risks = np.linspace(low, high, 99)
     own, everyone = net_benefit_curve(sample, measure, risks)
     curve = pd.DataFrame({"x": risks, "y": own, "kind": "curve"})
     return [
         curve,
         _reference("Treat all", risks, everyone),
-        _reference("Treat none", [0, 1], [0, 0]),
+        _reference("Treat none", risks, 0.0),
     ]
 
 

@@ -21,7 +21,7 @@ from rocstrata.sections.compose import compose
 def compare(source: Source | Sequence[Source], options: Options) -> Report:
     """The table's shape decides which analysis it gets."""
     sheets = open_sheets(source, options)
-    if is_soft(roles_for(sheets, options)[0]):
+    if not options.time and is_soft(roles_for(sheets, options)[0]):
         from rocstrata.api.steps.soft import report_on_sheets
 
         return report_on_sheets(sheets, options)
@@ -40,7 +40,7 @@ def compare(source: Source | Sequence[Source], options: Options) -> Report:
 
 
 def _is_of_curves(results: Results) -> bool:
-    return any(isinstance(part, RocCurves) for part in results.parts)
+    return bool(results.of_kind(RocCurves))
 
 
 def fit(source: Source | Sequence[Source], options: Options) -> Report:

@@ -20,6 +20,7 @@ from rocstrata.io.schema.design import crossing, has_one_truth, is_view
 from rocstrata.io.schema.frequencies import holds_counts
 from rocstrata.io.schema.rivals import doubted_truth, rival_scores
 from rocstrata.io.schema.roles import Roles, shell_word
+from rocstrata.io.schema.unknown import follow_up_warning, looks_like_follow_up
 from rocstrata.io.sheet import Labels, plain_label
 
 _HEAD = 2000
@@ -218,20 +219,9 @@ def _patient(table: _Table, column: str) -> str:
 
 
 def _follow_up(table: _Table, column: str) -> str:
-    truth = table.roles.chosen.get("truth", [""])[0]
-    timed = names.is_marked(column, names.TIME_WORDS) and names.is_marked(truth, names.EVENT_WORDS)
-    if (
-        (timed or names.is_follow_up(column))
-        and table.roles.is_graded(column)
-        and table.roles.cells(column).scale in ("whole", "positive")
-        and not names.is_marked(column, names.COVARIATE_WORDS)
-    ):
-        return Caution(
-            f"'{column}' looks like a follow-up time. Censored cases are counted as negative, "
-            "although their event may come later. Use the status at one fixed time, and leave "
-            "it blank where follow-up ended earlier."
-        )
-    return ""
+    return (
+        follow_up_warning(column) if looks_like_follow_up(table.roles, column, table.truth) else ""
+    )
 
 
 def _other_truth(table: _Table, column: str) -> str:

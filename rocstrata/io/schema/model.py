@@ -21,6 +21,7 @@ class Truth:
     positive: Sequence[str] = ()
     negative: Sequence[str] = ()
     notes: Sequence[str] = ()
+    account: str = ""  # of its labels, where they are more than two classes
 
 
 @dataclass(frozen=True, eq=False)

@@ -12,6 +12,7 @@ from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import class_names
 from rocstrata.io.sheet import Sheet, natural_key, plain_label
+from rocstrata.limits import check_limit
 from rocstrata.measures.registry import declared
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -80,6 +81,7 @@ def take_predicted_classes(
 def read_confidences(roles: Roles) -> dict[str, Floats]:
     """The confidences and the loss, as covariates: `confidence NAME`, and `loss`."""
     sheet, found = roles.sheet, {}
+    check_limit("confidences", len(roles.options.confidence), "Pass fewer --confidence.")
     roles.take("confidence", roles.named("confidence"))
     for column in roles.chosen.get("confidence", ()):
         found[f"confidence {column}"] = values = sheet.numbers(column, names.NO_NEIGHBOR)

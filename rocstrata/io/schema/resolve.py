@@ -7,7 +7,7 @@ from dataclasses import replace
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.schema import classes, design, frequencies, outcomes, values
+from rocstrata.io.schema import classes, design, frequencies, outcomes, unknown, values
 from rocstrata.io.schema.doubts import account_for
 from rocstrata.io.schema.factors import read_factor
 from rocstrata.io.schema.findings import find_findings
@@ -17,7 +17,7 @@ from rocstrata.io.schema.panels import unfold_readings
 from rocstrata.io.schema.reliabilities import origin_of, with_reliabilities
 from rocstrata.io.schema.roles import Roles, roles_for
 from rocstrata.io.schema.scores import find_scores
-from rocstrata.io.schema.truth import find_truth, guess_truth, read_truth, refuse_truths
+from rocstrata.io.schema.truth import ManyBlanks, find_truth, guess_truth, read_truth, refuse_truths
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -47,7 +47,7 @@ def resolve(sheets: Sequence[Sheet], options: Options) -> list[Schema]:
 
 def _find_truths(tables: Sequence[Roles]) -> None:
     """Findings side by side; a column that is named like a truth; or the only one that can be."""
-    if find_findings(tables):
+    if not tables[0].options.time and find_findings(tables):
         return
     for roles in tables:
         find_truth(roles)
@@ -67,10 +67,16 @@ def _find_truths(tables: Sequence[Roles]) -> None:
 
 
 def _find_scores(tables: Sequence[Roles]) -> None:
-    if any(roles.truths for roles in tables) or classes.find_class_scores(tables):
+    is_timed = tables[0].options.time
+    if any(roles.truths for roles in tables) or (
+        not is_timed and classes.find_class_scores(tables)
+    ):
         return
     for roles in tables:
-        if column := roles.one("truth", []):
+        column = roles.one("truth", [])
+        if column and is_timed:
+            roles.truths[None] = unknown.read_status(roles, column)
+        elif column:
             classes.turn_winners_confidence(roles, column)
             roles.truths[None] = read_truth(roles.sheet, column, roles.options)
     truth = next(roles.truths[None] for roles in tables if roles.truths)
@@ -105,9 +111,25 @@ def _schemas(tables: Sequence[Roles]) -> list[Schema]:
     for roles, schema in zip(tables, found, strict=True):
         truth = schema.truth.values if schema.truth and schema.outcome == "binary" else None
         doubts = design.unborne_designs(roles) + account_for(roles, truth, pooled=not pairing)
+        doubts += _on_unknown_outcomes(roles, truth)
         notes = [*roles.sheet.notes, *roles.notes(), *doubts]
         schemas.append(replace(schema, columns=roles.chosen, notes=notes))
     return schemas
+
+
+def _on_unknown_outcomes(roles: Roles, truth: Floats | None) -> list[str]:
+    guessed = [] if roles.options.score else roles.chosen.get("score", [])[:20]
+    times = [
+        c
+        for c in guessed
+        if c in roles.sheet.frame and unknown.looks_like_follow_up(roles, c, truth)
+    ]
+    on_blanks = unknown.doubts_on_blanks(roles, truth)
+    if on_blanks:
+        own = roles.truths[None]
+        kept = [note for note in own.notes if not isinstance(note, ManyBlanks)]
+        roles.truths[None] = replace(own, notes=kept)
+    return [*map(unknown.follow_up_warning, times), *on_blanks]
 
 
 def pairing_of(schemas: Sequence[Schema]) -> str | None:
@@ -140,7 +162,7 @@ def _read(roles: Roles) -> Schema:
         )
     factors = dict(filter(None, (read_factor(roles, text) for text in roles.options.by)))
     masses = {r: read_masses(roles, r, c) for r in ("count", "weight") if (c := roles.one(r, []))}
-    confidences = outcomes.read_confidences(roles)
+    of_outcomes = outcomes.read_confidences(roles) | unknown.read_unknowns(roles)
     scores = with_reliabilities(roles) if roles.scores else []
     return Schema(
         roles.sheet,
@@ -151,7 +173,7 @@ def _read(roles: Roles) -> Schema:
         exclusive=roles.exclusive,
         slots=slots,
         factors=factors,
-        covariates=_covariates(roles) | confidences,
+        covariates=_covariates(roles) | of_outcomes,
         masses=masses,
         levels=roles.levels,
         outcome=roles.outcome,

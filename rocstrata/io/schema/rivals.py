@@ -78,7 +78,7 @@ def _unrelated(roles: Roles, scores: list[str], truth: Floats | None) -> list[st
     guessed = [c for c in scores if roles.cells(c).distinct > 1 and not names.is_marked(c, named)]
     if truth is None or len(scores) < 2 or not guessed:
         return []
-    gaps = {column: _gap(roles, column, truth) for column in scores}
+    gaps = {column: area_gap(roles, column, truth) for column in scores}
     noise = [c for c in guessed if gaps[c][0] < _NEAR and gaps[c][1] < _ERRORS]
     if not any(errors > _ERRORS for _, errors in gaps.values()):
         return []
@@ -106,11 +106,11 @@ def doubted_truth(roles: Roles, truth: Floats | None) -> list[str]:
 
 
 def _is_related(roles: Roles, column: str, truth: Floats | None) -> bool:
-    gap, errors = _gap(roles, column, truth)
+    gap, errors = area_gap(roles, column, truth)
     return gap > _NEAR and errors > _ERRORS
 
 
-def _gap(roles: Roles, column: str, truth: Floats | None) -> tuple[float, float]:
+def area_gap(roles: Roles, column: str, truth: Floats | None) -> tuple[float, float]:
     """How far the area lies from 0.5, also in standard errors (Mann and Whitney's)."""
     if truth is None:
         return math.nan, math.nan

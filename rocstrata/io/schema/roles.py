@@ -8,6 +8,7 @@ from typing import NoReturn
 
 import pandas as pd
 
+from rocstrata.arrays import Floats
 from rocstrata.choices import OutcomeKind
 from rocstrata.errors import ColumnRole, Doubt, InputError, RoleList, listing
 from rocstrata.inference.classes import CONFIDENCES
@@ -22,10 +23,27 @@ from rocstrata.options.values import flag
 _COLUMN_OPTIONS = (
     *("truth", "score", "reliability", "uncertainty", "by", "case", "cluster", "condition"),
     *("reader", "iteration", "fold", "period", "task", "imputation", "count", "weight", "along"),
-    *("adjust_for", "aggregate", "value", "confidence", "loss", "feature", "ignore"),
+    *(
+        "adjust_for",
+        "aggregate",
+        "value",
+        "confidence",
+        "loss",
+        "time",
+        "verification",
+        "feature",
+        "ignore",
+    ),
 )
+_SHARED = ("along", "verification")  # roles that a score may have too
 _OFF = "none"
-_LIMITED_AS = {"by": "strata", "task": "tasks", "condition": "conditions", "reader": "readers"}
+_LIMITED_AS = {
+    "verification": "strata",
+    "by": "strata",
+    "task": "tasks",
+    "condition": "conditions",
+    "reader": "readers",
+}
 OR_VALUES = " For the mean of a number or a yes or no per case, pass --value COLUMN."
 BY_NAME = "by its name"
 
@@ -44,6 +62,7 @@ class Roles:
         self.exclusive = False
         self.outcome: OutcomeKind = "binary"
         self.classes: list[str] = []
+        self.covariates: dict[str, Floats] = {}
         self.levels: dict[str, float] = {}
         self.excused: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
         self._in_file = sheet.columns
@@ -65,7 +84,7 @@ class Roles:
             return []
         if role == "confidence":
             wanted = [n for n in wanted if n not in CONFIDENCES or self.sheet.has(n)]
-        if role in ("by", "aggregate"):
+        if role in ("by", "aggregate", "verification"):
             wanted = [split_edges(text, self.sheet.columns + self.elsewhere)[0] for text in wanted]
         return list(dict.fromkeys(filter(None, (self.find(name, role) for name in wanted))))
 
@@ -127,11 +146,22 @@ class Roles:
 
     def free(self) -> list[str]:
         """The columns that neither an option nor an earlier rule has claimed."""
-        taken = set(self.excused).union(*self.chosen.values())
-        taken.update(*(columns for role, columns in self._given.items() if role != "along"))
+        claimed = (columns for role, columns in self.chosen.items() if role != "verification")
+        taken = set(self.excused).union(*claimed)
+        taken.update(*(columns for role, columns in self._given.items() if role not in _SHARED))
         # A covariate may have another role too, as in --along r.
         taken.update(c for c in self.named("along") if not names.is_reliability(c))
-        return [column for column in self.sheet.columns if column not in taken]
+        # A flag that decided on verification is no rival of a graded score.
+        deciding = self.named("verification")
+        free = [column for column in self.sheet.columns if column not in taken]
+        if deciding and any(
+            self.is_graded(c) and c not in deciding and not self.is_label(c) for c in free
+        ):
+            return [c for c in free if c not in deciding or self._may_be_a_model(c)]
+        return free
+
+    def _may_be_a_model(self, column: str) -> bool:
+        return names.is_marked(column, names.SCORE_WORDS) or self.cells(column).is_continuous
 
     def measured(self) -> list[str]:
         """The free columns that are no labels."""
@@ -204,8 +234,8 @@ class Roles:
         if column is None:
             return None
         remedy = f"Column '{column}' has too many distinct values for {flag(role)}."
-        if role == "by" and self.sheet.is_numeric(column):
-            remedy += f" Cut it at edges, as in --by {shell_word(column)}:40,60."
+        if role in ("by", "verification") and self.sheet.is_numeric(column):
+            remedy += f" Cut it at edges, as in {flag(role)} {shell_word(column)}:40,60."
         size = len(self.sheet.labels(column).names)
         check_limit(_LIMITED_AS.get(role, "iterations"), size, remedy)
         typed = self.sheet.groups(column)

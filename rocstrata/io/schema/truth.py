@@ -21,6 +21,10 @@ _ONLY_OF_TRUTHS = frozenset(["truth", "true", "label", "gt", "gold", "outcome", 
 _MANY_BLANKS = 1 / 3
 
 
+class ManyBlanks(Caution):
+    """Advice that is wrong where the blanks are censored or unverified cases."""
+
+
 @dataclass(frozen=True)
 class _Sides:
     positive: list[str]
@@ -31,6 +35,9 @@ class _Sides:
 def find_truth(roles: Roles) -> str | None:
     """By option or name. Of several names, the cells may leave one."""
     found = roles.candidates("truth")
+    if roles.options.time:
+        statuses = [c for c in roles.free() if names.is_marked(c, names.EVENT_WORDS | {"cause"})]
+        found = found or [column for column in statuses if roles.cells(column).distinct <= ENOUGH]
     if not found:
         named = [column for column in roles.free() if names.key(column) in names.FALLBACK_TRUTHS]
         found = [column for column in named if roles.cells(column).distinct == 2]
@@ -142,7 +149,7 @@ def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[
     blank = float(np.mean([np.isnan(values).mean() for values in found]))
     if blank >= _MANY_BLANKS and not options.negative and len(sheet.frame) >= 20:
         notes.append(
-            Caution(
+            ManyBlanks(
                 f"{blank:.0%} of the truths in {listing(columns, most=3)} are blank, and were "
                 "left out. If a blank means negative, pass --negative blank, and --negative "
                 "again for each negative label."

@@ -274,7 +274,9 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
     for part in (part for part in parts if part.truths and part.outcome == "binary"):
         found = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."
-        if found.positive:
+        if found.account:
+            classes = found.account
+        elif found.positive:
             negative = f"; negative: {listing(found.negative)}" if found.negative else ""
             classes = f"Positive class: {listing(found.positive)}{negative}."
         elif part.exclusive:

@@ -59,6 +59,7 @@ class Cases:
     measure: str | None = None  # the one that this kind of table is for
     outcome: OutcomeKind = "binary"
     classes: Sequence[str] = ()  # by their places, where the outcome is one of classes
+    horizon: float | None = None  # of follow-up; infinite for all of it
 
     @cached_property
     def cohort(self) -> Cohort:

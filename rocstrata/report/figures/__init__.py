@@ -44,6 +44,7 @@ _KINDS = {
     "confusion": _Kind(matrices.confusion, 0.95),
     "precision_recall": _Kind(curves.unit_square, 1),
     "decision": _Kind(curves.decision),
+    "over_time": _Kind(curves.lines),
     "smooth": _Kind(curves.lines, one_scale=True),
     "features": _Kind(intervals.boxes),
     "schemes": _Kind(intervals.strata, 1, one_scale=True),

@@ -155,7 +155,7 @@ def calibration(canvas: Canvas, frame: pd.DataFrame) -> None:
 def decision(canvas: Canvas, frame: pd.DataFrame) -> None:
     lines(canvas, frame)
     top = max(frame["y"].max(), 0.01)
-    canvas.ax.set(xlim=(0, 1), ylim=(-0.15 * top, 1.08 * top))
+    canvas.ax.set(xlim=(frame["x"].min(), frame["x"].max()), ylim=(-0.15 * top, 1.08 * top))
 
 
 def risk_coverage(canvas: Canvas, frame: pd.DataFrame) -> None:

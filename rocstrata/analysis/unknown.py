@@ -1,0 +1,121 @@
+"""The cases with their outcomes as they are known: at a horizon, or after verification."""
+
+import math
+import re
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rocstrata.analysis.samples import Ranked
+from rocstrata.errors import InputError
+from rocstrata.inference.follow_up import FollowUp, status_of
+from rocstrata.inference.outcome import Outcome
+from rocstrata.inference.unknown import PartlyKnown, Verified, Weighed
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.limits import check_limit
+from rocstrata.options import Options
+from rocstrata.results import Row
+from rocstrata.results.unknown import Unknown
+
+_ENDING = re.compile(
+    r"(.*?)[\W_]*(?<![\d.])(\d+(?:\.\d+)?)[\W_]*(?:[ymwd]|yrs?|mo|years?|months?|weeks?|days?)?"
+)
+# A case decides if it stands for so many, and for this share of its class.
+_LARGE_WEIGHT, _LARGE_SHARE = 5, 0.1
+
+
+def at_each_horizon(cases: Cases, options: Options) -> Iterator[Cases]:
+    """Without --time there is one, and it has none."""
+    if options.verification:
+        yield _with_outcomes(cases, map(_verified, cases.readings))
+    elif not options.time:
+        yield cases
+    else:
+        horizons = sorted(set(options.horizon))
+        check_limit("horizons", len(horizons), "Pass fewer --horizon.")
+        if options.threshold and not horizons:
+            raise InputError("With follow-up, --threshold needs a time. Pass --horizon T.")
+        followed = _with_outcomes(cases, _follow_ups(cases.readings))
+        for horizon in horizons:
+            yield _at(followed, horizon, horizons)
+        if not horizons:
+            yield replace(followed, horizon=math.inf)
+
+
+def _with_outcomes(cases: Cases, outcomes: Iterator[Outcome]) -> Cases:
+    readings = [replace(r, outcome=own) for r, own in zip(cases.readings, outcomes, strict=True)]
+    return replace(cases, readings=readings)
+
+
+def _verified(reading: Reading) -> Outcome:
+    covariates = reading.covariates
+    groups = [
+        np.nan_to_num(v, nan=-1).astype(np.intp)
+        for n, v in covariates.items()
+        if "verification " in n
+    ]
+    return Verified.of(np.where(covariates["unverified"] == 1, np.nan, reading.truth), groups)
+
+
+def _follow_ups(readings: Sequence[Reading]) -> Iterator[Outcome]:
+    """Readings of the same rows share one."""
+    found: dict[tuple[int, int], FollowUp] = {}
+    for reading in readings:
+        time, censored = reading.covariates["time"], reading.covariates["censored"]
+        if (np.isnan(time) & ~np.isnan(reading.score)).any():
+            raise InputError(f"Some cases of '{reading.condition}' have no time. Fill them in.")
+        key = id(time), id(reading.truth)
+        if key not in found:
+            status = status_of(reading.truth == 1, censored == 1)
+            found[key] = FollowUp.of(np.nan_to_num(time), status)
+        yield found[key]
+
+
+def _at(cases: Cases, horizon: float, horizons: Sequence[float]) -> Cases:
+    """A score serves all horizons, unless its name ends in one of them."""
+    outcomes, readings = {}, []
+    for reading in cases.readings:
+        match = _ENDING.fullmatch(reading.condition) if len(horizons) > 1 else None
+        name, own = reading.condition, None
+        if match and float(match[2]) in horizons:
+            name, own = match[1] or "score", float(match[2])
+        if own in (None, horizon):
+            assert isinstance(reading.outcome, FollowUp)
+            if reading.outcome not in outcomes:
+                reading.outcome.check_horizon(horizon)
+                outcomes[reading.outcome] = reading.outcome.at(horizon)
+            readings.append(replace(reading, condition=name, outcome=outcomes[reading.outcome]))
+    if len({reading.key for reading in readings}) < max(len(readings), 1):
+        raise InputError(
+            f"At the horizon {horizon:g}, each model needs just one score. Pick them with --score."
+        )
+    return replace(cases, readings=readings, horizon=horizon)
+
+
+def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown]:
+    """What is known of the cases, and whether a few of them decide."""
+    cases = ranked.cases
+    widest = max(cases.readings, key=lambda reading: len(ranked.whole(reading).unweighed.rows))
+    if not isinstance(widest.outcome, PartlyKnown):
+        return
+    heavy = []
+    for reading in cases.readings:
+        sample = ranked.whole(reading)
+        if not isinstance(sample, Weighed):
+            continue
+        if sample.flaw and isinstance(reading.outcome, Verified):
+            raise InputError(
+                f"For '{reading.condition}', {sample.flaw}, so nothing is known of those cases. "
+                "Merge that group with its neighbor in --verification."
+            )
+        one_each = sample.masses(np.ones(cases.cohort.size))
+        share = one_each.max(axis=1, initial=0) / np.maximum(sample.masses().sum(axis=1), 1e-300)
+        weight = float(sample.weights.values.max())
+        is_large = one_each.max(axis=1, initial=0) >= _LARGE_WEIGHT
+        if (is_large & (share >= _LARGE_SHARE)).any() and weight >= _LARGE_WEIGHT:
+            heavy.append(
+                Row({"weight": weight, "share": float(share[is_large].max())}, reading.key)
+            )
+    counts = widest.outcome.counts(ranked.whole(widest))
+    yield Unknown(cases.horizon, counts, cases.columns.get("verification", []), heavy)

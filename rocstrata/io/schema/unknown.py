@@ -1,0 +1,152 @@
+"""Outcomes that are not known for everyone: follow-up times, and who was verified."""
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.io import names
+from rocstrata.io.schema.factors import read_factor
+from rocstrata.io.schema.model import Truth
+from rocstrata.io.schema.rivals import area_gap
+from rocstrata.io.schema.roles import Roles, shell_word
+from rocstrata.io.schema.truth import ManyBlanks, class_names
+from rocstrata.io.sheet import Labels, find_label, plain_label
+from rocstrata.options.applies import Situation
+
+_STATUSES = (*names.TRUTH_LABELS, ("alive", "dead"), ("censored", "event"))
+_NO_ACCIDENT = 3.3  # standard errors; 1 in 1,000
+
+
+def read_status(roles: Roles, column: str) -> Truth:
+    """1 for the event of interest. Which of the others are censored is kept as a covariate."""
+    sheet, options = roles.sheet, roles.options
+    Situation.FOLLOW_UP.check(options)
+    typed = class_names(sheet, column)
+    keys, shown = list(typed), listing(sorted(typed.values()))
+
+    def find(label: str, option: str) -> str:
+        if plain_label(label) in ("0", "1", *keys):
+            return plain_label(label)
+        return keys[find_label(label, list(typed.values()), f"column '{column}' ({option})")]
+
+    usual = next((pair for pair in _STATUSES if set(keys) <= set(pair)), ("0", "1"))
+    events = [find(label, "--positive") for label in options.positive]
+    censored = find(options.censored, "--censored") if options.censored is not None else None
+    is_turned = "censor" in names.key(column)  # 1 may well mean censored
+    rest = [key for key in keys if key not in events and key != censored]
+    if not events and censored is not None and len(rest) == 1:
+        events, rest = rest, []
+    elif not (events or is_turned) and usual[1] in keys:
+        events, rest = [usual[1]], [key for key in rest if key != usual[1]]
+    if censored is None and (usual[0] in rest or not rest):
+        censored = usual[0]
+    elif censored is None and options.positive and len(rest) == 1:
+        censored = rest[0]
+    if not events or censored is None or (censored in events and censored in keys):
+        raise InputError(
+            f"The status, column '{column}', has the labels {shown}. Name the event with "
+            "--positive LABEL, and no event yet with --censored LABEL; any other label is a "
+            "competing event."
+        )
+    labels = sheet.labels(column)
+    own = [plain_label(name) for name in labels.names]
+    by_label = [float(key in events) if key in typed else np.nan for key in own]
+    is_censored = [key == censored and key not in events for key in own]
+    roles.covariates["censored"] = np.array([*is_censored, 0], dtype=float)[labels.codes]
+    competing = [typed[key] for key in keys if key not in events and key != censored]
+    account = f"Event: {listing(typed.get(key, key) for key in events)}"
+    account += f"; censored: '{typed[censored]}'" if censored in typed else "; none is censored"
+    account += f"; competing: {listing(competing)}" if competing else ""
+    return Truth(np.array([*by_label, np.nan])[labels.codes], account=f"{account}.")
+
+
+def read_unknowns(roles: Roles) -> dict[str, Labels | Floats]:
+    """The covariates `time`, `censored`, `unverified` and `verification NAME`."""
+    sheet, options = roles.sheet, roles.options
+    found: dict[str, Labels | Floats] = dict(roles.covariates)
+    if not options.time:
+        Situation.NO_TIME.check(options)
+    if column := roles.one("time", []):
+        found["time"] = time = sheet.numbers(column)
+        has_status = ~np.isnan(roles.truths[None].values) if None in roles.truths else True
+        problem = "is no follow-up time: that must be a number, 0 or more. Correct it."
+        sheet.refuse_unless(
+            ((time >= 0) & np.isfinite(time)) | ~np.asarray(has_status), column, problem
+        )
+    if options.verification:
+        Situation.VERIFICATION.check(options)
+    for text in options.verification:
+        if factor := read_factor(roles, text, "verification"):
+            column, labels = factor
+            found[f"verification {column}"] = sheet.required(column, labels)
+    if options.verification and roles.truths:
+        if None not in roles.truths:
+            raise InputError("--verification takes one truth. Pick a finding with --truth.")
+        # An unverified case stays among the cases, with a truth that nothing reads.
+        truth = roles.truths[None]
+        found["unverified"] = np.isnan(truth.values).astype(float)
+        notes = [note for note in truth.notes if not isinstance(note, ManyBlanks)]
+        roles.truths[None] = Truth(
+            np.nan_to_num(truth.values), truth.positive, truth.negative, notes
+        )
+    return found
+
+
+def looks_like_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
+    """By its name; or beside a status, by times that are shorter where there is an event."""
+    cells, status = roles.cells(column), roles.chosen.get("truth", [""])[0]
+    if not cells.is_graded or cells.scale not in ("whole", "positive") or cells.numbers[0] < 0:
+        return False
+    if names.is_marked(column, names.COVARIATE_WORDS) or roles.options.time:
+        return False
+    if names.is_follow_up(column) or not names.is_marked(status, names.EVENT_WORDS):
+        return names.is_follow_up(column)
+    if any(word in names.key(column) for word in names.TIME_WORDS):
+        return True
+    if truth is None or len(cells.numbers) < 30:
+        return False
+    own, known = truth[cells.rows], ~np.isnan(cells.values)
+    gap, errors = area_gap(roles, column, truth)
+    if not (gap > 0.2 and errors > _NO_ACCIDENT):
+        return False
+    events, others = (cells.values[known & (own == side)] for side in (1, 0))
+    # Events start near time 0, as a marker's values do not.
+    return bool(np.median(events) < np.median(others) and events.min() < np.median(others) / 10)
+
+
+def follow_up_warning(column: str) -> Caution:
+    word = shell_word(column)
+    return Caution(
+        f"'{column}' looks like a follow-up time. Censored cases are counted as negative, although "
+        f"their event may come later. Pass --time {word}, with --horizon T for the risk by a time; "
+        f"if it is none, --ignore {word}."
+    )
+
+
+def doubts_on_blanks(roles: Roles, truth: Floats | None) -> list[str]:
+    """Blank truths beside a follow-up time, or where the score decides who has one."""
+    if truth is None or not np.isnan(truth).any():
+        return []
+    blank = np.isnan(truth)
+    rest = f"{counted(int(blank.sum()), 'truth')} are blank, and were left out"
+    if any(looks_like_follow_up(roles, column, truth) for column in roles.unused()[:100]):
+        return [Caution(f"{rest}. If those cases are censored, give them that status instead.")]
+    if roles.options.time or len(np.unique(truth[~blank])) < 2 or roles.options.negative:
+        return []
+    scores = [c for c in roles.chosen.get("score", [])[:20] if roles.sheet.is_numeric(c)]
+    errors = {column: area_gap(roles, column, blank.astype(float))[1] for column in scores}
+    deciding = [column for column in scores if errors[column] > _NO_ACCIDENT]
+    if not deciding:
+        return []
+    column = max(deciding, key=errors.__getitem__)
+    cells, edges = roles.cells(column), ""
+    if len(cells.numbers) > 10:
+        quartiles = np.nanquantile(cells.values, [0.25, 0.5, 0.75])
+        edges = ":" + ",".join(dict.fromkeys(f"{edge:.3g}" for edge in quartiles))
+    return [
+        Caution(
+            f"{rest}, and which are blank depends on '{column}'. That is verification bias, which "
+            "can distort every measure. Name what decided who was verified, as in --verification "
+            f"{shell_word(column + edges)}{', with the edges that were used' * bool(edges)}."
+        )
+    ]

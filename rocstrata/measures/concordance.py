@@ -1,0 +1,146 @@
+"""Harrell's and Uno's concordance, in n log n time.
+
+A pair is comparable if one case has the event, and the other is followed longer, or leaves at that
+very time without it. It is concordant if the first has the higher score; a tie counts half.
+"""
+
+from dataclasses import dataclass
+from functools import cached_property, partial
+
+import numpy as np
+
+from rocstrata.arrays import Floats, Ints, block_starts
+from rocstrata.inference.estimate import Estimate, Tallied, recast
+from rocstrata.inference.follow_up import EVENT, FollowUp
+from rocstrata.inference.rules import Units
+from rocstrata.inference.sample import Sample, kish
+from rocstrata.measures.means import of_single_cases
+from rocstrata.measures.measure import Measure
+from rocstrata.proportions.estimate import SHARE
+
+
+def _around(groups: Ints, leading: Floats, trailing: Floats) -> tuple[Floats, Floats]:
+    """Within each run of one group: the `leading` before each case, and the `trailing` after it."""
+    starts = block_starts(groups)
+    lengths = np.diff(starts, append=len(groups))
+    before = np.cumsum(leading) - leading
+    through = np.cumsum(trailing)
+    ends = through[starts + lengths - 1]
+    return before - np.repeat(before[starts], lengths), np.repeat(ends, lengths) - through
+
+
+def _inversions(rank: Ints, leading: Floats, trailing: Floats) -> tuple[Floats, Floats]:
+    """The `leading` of each case's earlier, higher ones, and the `trailing` of later, lower ones.
+
+    Two ranks first differ in one bit. For each bit, from the highest, the cases that agree above it
+    lie together and in their first order, since each step moves the zeros before the ones.
+    """
+    order, found = np.arange(len(rank)), np.zeros((2, len(rank)))
+    for bit in reversed(range(int(rank.max()).bit_length())):
+        is_high = ((rank >> bit) & 1).astype(bool)
+        before, after = _around(rank >> (bit + 1), leading * is_high, trailing * ~is_high)
+        found[0] += before * ~is_high
+        found[1] += after * is_high
+        moved = np.argsort(is_high, kind="stable")
+        rank, leading, trailing, order = rank[moved], leading[moved], trailing[moved], order[moved]
+        found = found.take(moved, axis=1)
+    found[:, order] = found.copy()
+    return found[0], found[1]
+
+
+def _across_stages(
+    groups: Ints, stage: Ints, leading: Floats, trailing: Floats
+) -> tuple[Floats, Floats]:
+    """As `_around`, for cases sorted by group and stage, without those of the same stage."""
+    before, after = _around(groups, leading, trailing)
+    own_before, own_after = _around(groups * (stage.max() + 1) + stage, leading, trailing)
+    return before - own_before, after - own_after
+
+
+def _formula(
+    outcome: FollowUp, rows: Ints, rank: Ints, is_weighted: bool, table: Floats
+) -> tuple[float, Floats]:
+    """The cases come in the order of their scores. Uno's weights are taken as known."""
+    mass, place = table.sum(axis=0), outcome.place[rows]
+    weight = outcome.truth[rows].astype(float)  # of a case as the first of a pair
+    if is_weighted:
+        weight /= np.maximum(outcome.still_followed(rows, mass)[place], 1e-100) ** 2
+    stage = 2 * place + (outcome.status[rows] != EVENT)
+    # Within a stage scores rise, so none of its pairs is an inversion.
+    by_time = np.argsort(stage, kind="stable")
+    by_score = by_time[np.argsort(rank[by_time], kind="stable")]
+
+    def pairs(order: Ints, before: Floats, after: Floats) -> Floats:
+        """The weight of each case's pairs, as their second and as their first."""
+        found = np.empty(len(order))
+        found[order] = before + weight[order] * after
+        return found
+
+    def masses(order: Ints) -> tuple[Floats, Floats]:
+        return (weight * mass)[order], mass[order]
+
+    one_group = np.zeros(len(rows), dtype=np.intp)
+    comparable = pairs(by_time, *_across_stages(one_group, stage[by_time], *masses(by_time)))
+    tied = pairs(by_score, *_across_stages(rank[by_score], stage[by_score], *masses(by_score)))
+    agreeing = pairs(by_time, *_inversions(rank[by_time], *masses(by_time))) + tied / 2
+    total = mass @ comparable / 2  # each pair has two cases
+    value = np.clip(mass @ agreeing / 2 / total, 0, 1) if total > 1e-9 else np.nan
+    return float(value), np.broadcast_to((agreeing - value * comparable) / total, table.shape)
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Concordance(Tallied):
+    """It rests on the events, however many others there are."""
+
+    @cached_property
+    def _events(self) -> Ints:
+        assert isinstance(self.sample.outcome, FollowUp)
+        return np.asarray(self.rows[self.sample.outcome.truth[self.rows] == 1])
+
+    @property
+    def n_positive(self) -> int:
+        return self.sample.cohort.total(self._events)
+
+    @property
+    def fewest(self) -> float:
+        return self.n_positive
+
+    @cached_property
+    def units(self) -> Units:
+        cluster = self.sample.cohort.cluster
+        if cluster is None or not self.n_positive:
+            return [self.n_positive]
+        return [kish(np.bincount(cluster[self._events]))]
+
+    @cached_property
+    def effective_sizes(self) -> Units:
+        return self.units
+
+
+def _estimate(is_weighted: bool, sample: Sample, measure: Measure) -> Estimate:
+    whole = sample.unweighed
+    assert isinstance(whole.outcome, FollowUp)
+    rank = whole.categories(whole.value_starts)
+    formula = partial(_formula, whole.outcome, whole.rows, rank, is_weighted)
+    found = recast(of_single_cases(whole, formula, SHARE), Concordance)
+    return found.because("no event can be compared") if len(rank) else found
+
+
+_of_follow_up = partial(Measure, outcomes=("follow-up",), needs=("ranks",), prevalence_is="ignored")
+C_INDEX = _of_follow_up(
+    "c_index",
+    "Harrell's C",
+    partial(_estimate, False),
+    "Harrell's C = share of the comparable pairs in which the earlier event has the higher score",
+    "Concordance was Harrell's; any competing event ended a case's follow-up",
+    ("Harrell et al. 1982",),
+)
+UNO_C = _of_follow_up(
+    "uno_c",
+    "Uno's C",
+    partial(_estimate, True),
+    "Uno's C = concordance with each pair weighted for censoring",
+    "Uno's concordance weighted each pair by the inverse squared chance of no censoring before its "
+    "event, and its variance took those weights as known",
+    ("Uno et al. 2011",),
+)

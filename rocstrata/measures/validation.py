@@ -1,0 +1,155 @@
+"""What the validation of a risk model reports beside its area and its slope."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property, partial
+
+import numpy as np
+from scipy.special import expit
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Basis
+from rocstrata.inference.comparison import Comparison, Pair
+from rocstrata.inference.difference import Difference, difference_se
+from rocstrata.inference.estimate import Estimate, Tallied, recast
+from rocstrata.inference.formula import from_formula
+from rocstrata.inference.loadings import Loadings, weighted_sum
+from rocstrata.inference.rules import Rule
+from rocstrata.inference.sample import Sample
+from rocstrata.inference.scales import IDENTITY, LOG, Link
+from rocstrata.measures.calibration import fitted_spline, regress
+from rocstrata.measures.losses import IF_CALIBRATED, with_noise
+from rocstrata.measures.means import mean_of
+from rocstrata.measures.measure import Measure
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class ObservedOverExpected(Tallied):
+    """Its table gives the observed risk. The expected one is the mean over all the cases.
+
+    As published, its own error takes the expected risk as fixed. Its influence does not.
+    """
+
+    expected: Tallied
+
+    @property
+    def _by_expected(self) -> float:
+        return -self.value / self.expected.value if math.isfinite(self.value) else 0.0
+
+    @cached_property
+    def influence(self) -> Floats:
+        own = self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
+        return own + self._by_expected * self.expected.influence
+
+    @cached_property
+    def whole_loadings(self) -> Loadings:
+        parts = [self.load(self.gradient), self.expected.load(self.expected.gradient)]
+        return weighted_sum(parts, [1, self._by_expected])
+
+    @cached_property
+    def loadings(self) -> Loadings:
+        found = self.whole_loadings
+        return found.times(self.se / math.sqrt(found.variance)) if self.se > 0 else found
+
+    def revalue(self, count: Floats) -> float:
+        return super().revalue(count) * self.expected.value / self.expected.revalue(count)
+
+
+def _observed_expected(sample: Sample, measure: Measure) -> Estimate:
+    whole = sample.unweighed
+    by_risk = whole.tally(whole.value_starts)
+    risks = measure.risks(whole.score[by_risk.starts])
+    expected = from_formula(whole, by_risk, partial(mean_of, risks), Rule(IDENTITY))
+    share = np.array([[0.0], [1.0 / expected.value if expected.value else math.nan]])
+    tally, rule = sample.tally(np.zeros(1, dtype=np.intp)), Rule(LOG, small_samples=False)
+    found = from_formula(sample, tally, partial(mean_of, share), rule, "every risk is 0")
+    return recast(found, ObservedOverExpected, expected=expected)
+
+
+def _ratio_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+    """Two models share their observed risk, so it is the expected ones that decide."""
+    pivots, errors = [], []
+    for side in (pair.x, pair.y):
+        if not isinstance(side, ObservedOverExpected) or not side.se > 0:
+            return result
+        errors.append(math.sqrt(side.whole_loadings.variance))
+        pivots.append(side.rule.pivot(side.value, errors[-1], side.units, basis))
+    x, y = pivots
+    if x is None or y is None or pair.is_alike:
+        return result
+    se = difference_se(errors[0], errors[1], pair.correlation)
+    return replace(result, se=se, contrast=Difference(x, y, pair.correlation, math.inf))
+
+
+def _scaled_formula(risks: Floats, table: Floats) -> tuple[float, Floats]:
+    brier, by_brier = mean_of(np.square([risks, 1 - risks]), table)
+    overall, by_overall = mean_of(np.array([[0.0], [1.0]]), table)
+    null = overall * (1 - overall)
+    if not null > 0:
+        return math.nan, table
+    by_null = (1 - 2 * overall) * by_overall
+    return 1 - brier / null, (brier / null * by_null - by_brier) / null
+
+
+def _scaled_brier(sample: Sample, measure: Measure) -> Estimate:
+    tally = sample.tally(sample.value_starts)
+    formula = partial(_scaled_formula, measure.risks(sample.score[tally.starts]))
+    return from_formula(sample, tally, formula, Rule(IDENTITY))
+
+
+def _ici_formula(risks: Floats, design: Floats, table: Floats) -> tuple[float, Floats]:
+    coefficients, by_coefficient = regress(design, table)
+    curve = expit(design @ coefficients)
+    value, directly = mean_of(np.abs(curve - risks), table)
+    share = table.sum(axis=0) / table.sum()
+    pull = (share * np.sign(curve - risks) * curve * (1 - curve)) @ design
+    return value, directly + np.tensordot(pull, by_coefficient, 1)
+
+
+def _ici(sample: Sample, measure: Measure) -> Estimate:
+    tally, rule = sample.tally(sample.value_starts), Rule(Link("identity"))
+    risks, why = measure.risks(sample.score[tally.starts]), "no calibration curve can be fitted"
+    if not tally.table.any(axis=1).all():
+        return from_formula(sample, tally, partial(mean_of, np.nan * risks), rule, why)
+    spline = fitted_spline(sample, measure)
+    design = spline.design(spline.logits)
+    found = from_formula(sample, tally, partial(_ici_formula, risks, design), rule, why)
+    if math.isnan(found.value):
+        return found
+    curve, share = expit(design @ spline.coefficients), tally.table.sum(axis=0) / tally.table.sum()
+    errors = share * curve * (1 - curve) * spline.errors(design)
+    return with_noise(found, share * (curve - risks), errors, errors)
+
+
+_of_risks = partial(Measure, needs=("risks",), figure="calibration")
+OBSERVED_EXPECTED = _of_risks(
+    "observed_expected",
+    "O/E ratio",
+    _observed_expected,
+    "O/E ratio = observed over expected events, which is above 1 where risks are too low",
+    "Observed over expected events were analyzed on the log scale; an interval took the expected "
+    "ones as fixed, and a comparison did not",
+    ("Debray et al. 2019",),
+    ideal=1,
+    own_test=_ratio_test,
+)
+SCALED_BRIER = _of_risks(
+    "scaled_brier",
+    "scaled Brier score",
+    _scaled_brier,
+    "Scaled Brier score = 1 − Brier score / that of giving every case the overall risk",
+    "The Brier score was scaled by that of the overall risk",
+    ("Kattan and Gerds 2018",),
+)
+ICI = _of_risks(
+    "ici",
+    "ICI",
+    _ici,
+    "ICI = mean distance of the risks from their calibration curve, for which lower is better; If "
+    "calibrated = what perfect calibration would give by chance",
+    "The integrated calibration index used a logistic regression on a restricted cubic spline; as "
+    "noise raises it, its lower limit was lowered by rocstrata's own estimate of that bias",
+    higher_is_better=False,
+    needs=("risks", "logits"),
+    companions=(IF_CALIBRATED,),
+)

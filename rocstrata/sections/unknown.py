@@ -1,0 +1,91 @@
+"""What is said of follow-up and of verification."""
+
+import math
+from dataclasses import replace
+
+import pandas as pd
+
+from rocstrata.errors import Account, Caution, counted, listing, series
+from rocstrata.report.drawing import Drawing
+from rocstrata.results.unknown import AreaOverTime, AtHorizon, Unknown
+from rocstrata.sections.draft import Draft, section
+
+
+@section.register
+def _at_horizon(part: AtHorizon, draft: Draft) -> None:
+    tables, drawn = len(draft.tables), set(draft.drawings)
+    for own in part.parts:
+        section(own, draft)
+    if math.isinf(part.horizon):
+        return
+    when = f"time {part.horizon:g}"
+    draft.tables[tables:] = [
+        table if when in table.title else replace(table, title=f"{table.title}, at {when}")
+        for table in draft.tables[tables:]
+    ]
+    for name in draft.drawings.keys() - drawn:
+        drawing = draft.drawings[name]
+        draft.drawings[name] = replace(drawing, caption=f"{drawing.caption} All are at {when}.")
+
+
+@section.register
+def _unknown(part: Unknown, draft: Draft) -> None:
+    if part.horizon is None:
+        _verification(part, draft)
+    else:
+        _follow_up(part, part.horizon, draft)
+    if part.heavy:
+        worst = max(part.heavy, key=lambda row: row["share"])
+        when = "" if part.horizon is None else f" at time {part.horizon:g}"
+        remedy = "Verify more cases" if part.horizon is None else "Pass an earlier --horizon"
+        draft.notes.append(
+            Caution(
+                f"A few cases decide the result{when}: weights reach {worst['weight']:.0f}, and "
+                f"one case is {worst['share']:.0%} of its class. Intervals may be too narrow. "
+                f"{remedy}."
+            )
+        )
+
+
+def _verification(part: Unknown, draft: Draft) -> None:
+    unverified, columns = counted(part.counts["n_unverified"], "case"), listing(part.verified_by)
+    draft.notes.append(
+        Account(f"Not verified: {unverified}. The others are weighted by {columns}.")
+    )
+    draft.describe(
+        f"As {unverified} had no verified truth, each verified case was weighted by one over the "
+        f"share that was verified among those with its {listing(part.verified_by, quote=False)} "
+        f"({draft.cite('Begg and Greenes 1983', 'Alonzo and Pepe 2005')}). That assumes that "
+        "nothing else decided who was verified. Variances included that of the weights"
+    )
+
+
+def _follow_up(part: Unknown, horizon: float, draft: Draft) -> None:
+    counts = [counted(part.counts["n_events"], "event")]
+    if part.counts["n_competing"]:
+        counts.append(counted(part.counts["n_competing"], "competing event"))
+    counts.append(counted(part.counts["n_censored"], "censored case"))
+    when = f"By time {horizon:g}" if math.isfinite(horizon) else "In all"
+    draft.notes.append(Account(f"{when}, there were {series(counts)}."))
+    draft.describe(f"{when}, there were {series(counts)}")
+    if math.isfinite(horizon):
+        draft.describe(
+            "At a horizon, cases with the event were positive, and those with a competing event or "
+            "with none by then negative. Each was weighted by one over its Kaplan-Meier chance of "
+            "not being censored, within the group that was evaluated "
+            f"({draft.cite('Blanche et al. 2013', 'Gerds and Schumacher 2006')}). That assumes "
+            "that censoring is unrelated to risk. Variances included that of the weights"
+        )
+
+
+@section.register
+def _area_over_time(part: AreaOverTime, draft: Draft) -> None:
+    caption = (
+        "The area under the ROC curve for an event by each time. Up to two curves have their "
+        f"pointwise {draft.style.level} bands. The scores are those of the last horizon."
+    )
+
+    def figure() -> pd.DataFrame:
+        return part.points().assign(panel="", kind="curve", x_label="Time")
+
+    draft.draw("over_time", Drawing(caption, figure, "AUC"))

@@ -1,0 +1,272 @@
+"""Censored follow-up and partial verification."""
+
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from scipy import stats
+from scipy.special import expit
+from sklearn.metrics import roc_auc_score
+
+from rocstrata import InputError, compare, compare_scores, estimate, load_example
+from rocstrata.measures.registry import MEASURES
+
+CASES = Path(__file__).parents[1] / "cases"
+NUMBERS = {"a count": "4", "a range to 1": "0.7"}
+NAMES = [
+    name + NUMBERS.get(measure.number_is, "0.6") * name.endswith("@")
+    for name, measure in MEASURES.items()
+    if not measure.needs_layout
+]
+
+
+def at_cutoff(name):
+    return {"threshold": 0.4} if name in MEASURES and "threshold" in MEASURES[name].needs else {}
+
+
+@pytest.fixture
+def cohort(rng):
+    """With tied times and scores, and a competing event."""
+    hidden = rng.normal(size=240)
+    ends = rng.exponential([np.full(240, 12), 8 * np.exp(-hidden), np.full(240, 30)])
+    risks = expit(hidden + rng.normal(size=(2, 240)) * [[0.5], [1]] - 0.4).round(2)
+    table = {"months": np.ceil(ends.min(axis=0)), "status": ends.argmin(axis=0)}
+    return pd.DataFrame(table | {"a": risks[0], "b": risks[1]})
+
+
+def followed(cohort, name="auc", horizon=6, score="a", **more):
+    time = cohort["months"]
+    return estimate(cohort["status"], cohort[score], name, time=time, horizon=horizon, **more)
+
+
+def uncensored_chance(cohort, until):
+    """By the definition, over the times up to and with `until`."""
+    time, is_censored, chance = cohort["months"], cohort["status"] == 0, 1.0
+    for at in np.unique(time[is_censored & (time <= until)]):
+        chance *= (
+            1
+            - (is_censored & (time == at)).sum()
+            / ((time > at) | (is_censored & (time == at))).sum()
+        )
+    return chance
+
+
+def test_values_at_a_horizon_equal_their_definitions(cohort):
+    time, status = cohort["months"], cohort["status"]
+    chances = np.array([uncensored_chance(cohort, min(t - 0.5, 6)) for t in time])
+    weight, truth = ((time > 6) | (status > 0)) / chances, (time <= 6) & (status == 1)
+    area = roc_auc_score(truth, cohort["a"], sample_weight=weight)
+    assert followed(cohort).value == pytest.approx(area, abs=1e-12)
+    brier, risk = np.mean(weight * (truth - cohort["a"]) ** 2), np.mean(weight * truth)
+    assert followed(cohort, "brier").value == pytest.approx(brier)
+    assert followed(cohort, "scaled_brier").value == pytest.approx(1 - brier / risk / (1 - risk))
+    assert followed(cohort, "observed_expected").value == pytest.approx(risk / cohort["a"].mean())
+
+
+@pytest.mark.filterwarnings("ignore:The confidence interval is undefined")
+def test_the_observed_risk_has_greenwoods_error(cohort):
+    cohort["status"] = cohort["status"].clip(upper=1)
+    sample = stats.CensoredData.right_censored(cohort["months"], cohort["status"] == 0)
+    curve = stats.ecdf(sample).cdf
+    high = curve.confidence_interval().high.evaluate(6)
+    found, expected = followed(cohort, "observed_expected"), cohort["a"].mean()
+    assert found.value * expected == pytest.approx(curve.evaluate(6))
+    assert found.se * expected == pytest.approx((high - curve.evaluate(6)) / 1.959964, rel=0.005)
+
+
+@pytest.mark.parametrize("horizon", [None, 6])
+@pytest.mark.parametrize("name", ["c_index", "uno_c"])
+def test_concordance_equals_a_count_of_all_pairs(name, horizon, cohort):
+    time, is_event, score = (
+        cohort["months"].to_numpy(),
+        cohort["status"].to_numpy() == 1,
+        cohort["a"].to_numpy(),
+    )
+    first = (is_event & (time <= (horizon or np.inf))) * 1.0
+    if name == "uno_c":
+        first /= np.array([uncensored_chance(cohort, t - 0.5) for t in time]) ** 2
+    pairs = first[:, None] * ((time[:, None] < time) | ((time[:, None] == time) & ~is_event))
+    agreeing = pairs * ((score[:, None] > score) + (score[:, None] == score) / 2)
+    value = agreeing.sum() / pairs.sum()
+    residual = agreeing - value * pairs
+    found = followed(cohort, name, horizon)
+    assert found.value == pytest.approx(value, abs=1e-12)
+    assert found.influence == pytest.approx(
+        (residual.sum(0) + residual.sum(1)) / pairs.sum(), abs=1e-12
+    )
+
+
+@pytest.mark.parametrize(
+    "name", ["auc", "brier", "ppv", "f1", "observed_expected", "scaled_brier", "ici"]
+)
+@pytest.mark.parametrize("kind", ["censored", "verified"])
+def test_influence_is_the_derivative_through_the_weights(name, kind, cohort, rng):
+    weight = rng.uniform(0.5, 2, 240)
+    truth, design = cohort["status"], {"time": cohort["months"], "horizon": 6}
+    if kind == "verified":
+        truth = np.where(rng.random(240) < cohort["b"] + 0.2, truth == 1, np.nan)
+        design = {"verification": cohort["b"] > 0.4}
+
+    def found(weight):
+        return estimate(truth, cohort["a"], name, weight=weight, **design, **at_cutoff(name))
+
+    whole, direction = found(weight), rng.normal(size=240)
+    change = (found(weight * (1 + 1e-6 * direction)).value - whole.value) / 1e-6
+    assert whole.influence @ direction == pytest.approx(change, rel=1e-3)
+    assert whole.revalue(1 + 1e-6 * direction) - whole.value == pytest.approx(
+        1e-6 * change, rel=1e-3
+    )
+
+
+def summary(found):
+    return [found.value, found.se, *found.confidence_interval()]
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_without_censoring_every_result_is_the_binary_one(name, cohort):
+    cohort.loc[cohort["status"] == 0, "months"] = 50
+    truth = (cohort["months"] <= 6) & (cohort["status"] == 1)
+    plain = estimate(truth, cohort["a"], name, model="empirical", **at_cutoff(name))
+    assert summary(followed(cohort, name, **at_cutoff(name))) == summary(plain)
+
+
+@pytest.mark.parametrize("name", ["auc", "sensitivity", "c_index", "uno_c", "observed_expected"])
+def test_order_and_counts_change_nothing(name, cohort, rng):
+    count = rng.integers(0, 3, 240)
+    repeated = cohort.loc[cohort.index.repeat(count)].sample(frac=1, random_state=0)
+    counted = followed(cohort, name, count=count, **at_cutoff(name))
+    assert summary(counted) == pytest.approx(summary(followed(repeated, name, **at_cutoff(name))))
+
+
+@pytest.mark.parametrize(
+    "design", ["by", "cluster", "weight", "iteration", "reliability", "blanks"]
+)
+def test_every_measure_works_at_a_horizon_in_every_design(design, cohort):
+    table = cohort.assign(case=cohort.index, g=1 + cohort.index % 2)
+    options = {design: "g"}
+    if design == "cluster":
+        table["g"] = table["case"] // 3
+    elif design == "reliability":
+        table["g"], options["bins"] = table["case"] / 240, [0.5]
+    elif design == "iteration":
+        table = pd.concat([table.assign(g=1), table.assign(g=2, a=table["b"], b=table["a"] ** 2)])
+    elif design == "blanks":
+        table["a"], options = table["a"].mask(table["case"] < 40), {"ignore": "g", "margin": 0.1}
+    names = [*NAMES, "c_index"]
+    report = compare(
+        table, time="months", horizon=6, score=["a", "b"], measure=names, threshold=0.4, **options
+    )
+    tests = report.tables["comparisons"].dropna(subset="pvalue")
+    assert set(tests["measure"]) == set(names)
+    assert set(tests["horizon"]) == {6}
+    assert report.render()
+
+
+def test_a_group_has_its_own_censoring_curve_and_counts(cohort):
+    cohort["site"] = cohort.index % 2
+    rows = compare(cohort, time="months", horizon=6, score="a", by="site", bootstrap=20).tables[
+        "estimates"
+    ]
+    own = cohort.query("site == 1")
+    assert rows.loc[1, ["estimate", "se"]].tolist() == pytest.approx(summary(followed(own))[:2])
+    ended = own.query("months <= 6")["status"].value_counts()
+    assert (
+        rows.loc[1, ["n_censored", "n_events", "n_competing"]].tolist()
+        == ended.sort_index().tolist()
+    )
+
+
+def test_the_example_has_a_score_for_each_horizon_and_its_figures():
+    table = load_example("prognosis")
+    asked = {"measure": ["auc", "net_benefit", "ici"], "threshold": 0.2}
+    report = compare(table, time="years", horizon=[2, 5], **asked)
+    rows = report.tables["estimates"].query("measure == 'auc'").set_index(["condition", "horizon"])
+    direct = estimate(table["status"], table["marker_2"], time=table["years"], horizon=2)
+    assert rows.loc[("marker", 2), "estimate"] == direct.value
+    assert len(rows) == 4
+    assert not report.warnings
+    for name in ("roc", "over_time", "calibration", "decision"):
+        assert report.plot(name).axes
+    risk = estimate(
+        table["status"], np.ones(800), "observed_expected", time=table["years"], horizon=5
+    ).value
+    assert report.tables["decisions"]["estimate"].iloc[-1] == pytest.approx(risk - (1 - risk) / 4)
+
+
+@pytest.mark.parametrize(
+    ("change", "options", "message"),
+    [
+        ({"months": lambda t: t["months"] - 2}, {}, "no follow-up time"),
+        ({"months": lambda t: t["months"].mask(t.index == 3)}, {}, "no follow-up time"),
+        ({}, {"horizon": 500}, "before the last follow-up"),
+        ({}, {"measure": "auc"}, "--horizon"),
+        ({"status": lambda t: 1 + (t["status"] == 1)}, {}, "--censored LABEL"),
+        ({}, {"time": None, "horizon": 6, "positive": 1}, "without --time"),
+    ],
+)
+def test_bad_follow_up_is_refused(change, options, message, cohort):
+    with pytest.raises(InputError, match=message):
+        compare(cohort.assign(**change), **{"time": "months"} | options)
+
+
+def test_a_group_that_cannot_be_estimated_says_why(cohort):
+    is_early, has_none = cohort["months"] <= 4, cohort["status"] != 1
+    cohort["site"] = np.select(
+        [is_early & (cohort.index < 120), has_none & (cohort.index > 200)],
+        ["early", "none"],
+        "rest",
+    )
+    rows = compare(cohort, time="months", horizon=6, score="a", by="site").tables["estimates"]
+    assert rows["reason"].tolist()[:3] == [
+        "nobody is at risk at the horizon",
+        "only negative cases",
+        "",
+    ]
+    late = compare(
+        cohort, time="months", horizon=cohort["months"].nlargest(3).iloc[-1] - 1, score="a"
+    )
+    assert "A few cases decide" in late.warnings[0]
+
+
+@pytest.mark.parametrize("name", ["rfstime", "x7"])
+def test_a_follow_up_time_is_told_by_its_cells(name, cohort, rng):
+    time = rng.exponential([np.full(240, 2000), np.full(240, 500)]).round()
+    status = (cohort["status"] == 1) * 1
+    table = pd.DataFrame({name: np.choose(status, time), "status": status, "risk": cohort["a"]})
+    assert f"--time {name}" in compare(table).warnings[0]
+    blanked = compare(table.assign(status=status.mask(table.index % 2 == 0))).warnings
+    assert not any("--negative blank" in warning for warning in blanked)
+
+
+def test_verification_gives_begg_and_greenes_correction():
+    file, roles = CASES / "verification.csv", {"truth": "disease", "score": "test"}
+    warnings = " ".join(compare(file, **roles).warnings)
+    assert "--verification test" in warnings
+    assert "--negative blank" not in warnings
+    report = compare(file, **roles, verification="test")
+    rows = report.tables["operating_points"].set_index("measure")
+    assert rows["estimate"].tolist()[:2] == pytest.approx([0.6508, 0.9294], abs=5e-5)
+    assert not report.warnings
+    table = pd.read_csv(file)
+    (called, uncalled), share = (
+        (table.query(f"test == {t}")["disease"] for t in (1, 0)),
+        table["test"].mean(),
+    )
+    # Their variance of the logit, from the three independent proportions behind it.
+    variance = 1 / (len(table) * share * (1 - share))
+    variance += sum((1 - own.mean()) / own.sum() for own in (called, uncalled))
+    value, se = rows.loc["sensitivity", ["estimate", "se"]]
+    assert se == pytest.approx(value * (1 - value) * np.sqrt(variance), rel=1e-3)
+
+
+def test_a_group_with_no_verified_case_is_refused():
+    table = pd.read_csv(CASES / "verification.csv").eval(
+        "disease = disease.where(test == 1)", engine="python"
+    )
+    with pytest.raises(InputError, match="no case is verified"):
+        compare(table, truth="disease", score="test", verification="test")
+    found = compare_scores(
+        table["disease"], table["test"], table["test"], verification=table["test"]
+    )
+    assert "no case is verified" in found.reason

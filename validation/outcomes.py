@@ -1,0 +1,77 @@
+"""Agreement with other programs on selective prediction and on follow-up."""
+
+import math
+from functools import partial
+
+import rocstrata
+from validation.agreement import data, expected
+
+# The file, its time and status, and the horizons of its columns *_1, *_2 and *_3.
+FOLLOWED = {
+    "gbsg_days": ("gbsg", "days", "status", (365, 1095, 1826)),
+    "gbsg_months": ("gbsg", "months", "status", (12, 36, 60)),
+    "mgus2": ("mgus2", "months", "status", (60, 120, 180)),
+    "simulated": ("survival_simulated", "time", "status", (2, 4, 6)),
+    "simulated_competing": ("survival_simulated", "time", "cause", (2, 4, 6)),
+}
+NAMES = {"ipa": "scaled_brier", "harrell_c": "c_index", "auroc_failure": "failure_auc"}
+
+
+def selective():
+    table = data("selective_simulated")
+    for row in expected("selective").query("program == 'fd-shifts'").itertuples():
+        name = NAMES.get(row.quantity, row.quantity).removeprefix("e_")
+        if name in ("aurc", "augrc", "failure_auc"):
+            report = rocstrata.compare(
+                table, measure=name, confidence=row.confidence, loss=row.loss
+            )
+            column = "excess" if row.quantity.startswith("e_") else "estimate"
+            yield report.tables["estimates"][column][0], row.estimate
+
+
+def followed(row):
+    """Our estimate, or our contrast, for a row of reference values."""
+    file, time, status, horizons = FOLLOWED[row.dataset]
+    table, name = data(file), row.quantity.removesuffix("_difference")
+    horizon = None if math.isnan(row.time) else row.time
+    number = 3 if name.endswith("_c") else horizons.index(horizon) + 1
+    options = {"time": table[time], "horizon": horizon, "measure": NAMES.get(name, name)}
+    options["cluster"] = table["cluster"] if getattr(row, "clustered", 0) else None
+    if hasattr(row, "cutoff"):
+        options["threshold"] = row.cutoff + 1e-9  # theirs is positive above the cut-off
+    score = table[f"{row.model}_{number}"]
+    if name == row.quantity:
+        found = rocstrata.estimate(table[status], score, **options)
+        return found.value, found.se
+    other = table[f"{row.reference}_{number}"]
+    found = rocstrata.compare_scores(table[status], score, other, **options)
+    return found.difference, found.se
+
+
+def survival(file, of_errors):
+    for row in expected(f"survival_{file}").itertuples():
+        models = {row.model, getattr(row, "reference", row.model)}
+        is_null = not models & {"basic", "full"} or (
+            len(models & {"basic", "full"}) < 2 and "_diff" in row.quantity
+        )
+        if is_null or getattr(row, "variance", "full") != "full":
+            continue
+        value, se = followed(row)
+        theirs = row.se if hasattr(row, "se") else row.se_log_expected_fixed * row.estimate
+        if not of_errors:
+            yield value, row.estimate
+        elif theirs > 0:
+            yield se / theirs, 1
+
+
+CHECKS = [("fd-shifts", "areas under risk-coverage curves", 1e-12, selective)]
+for source, file, what in (
+    ("riskRegression", "score", "areas and Brier scores at a horizon, and their contrasts"),
+    ("riskRegression", "score_cutoff", "measures at a cut-off and a horizon"),
+    ("survival 3.8", "concordance", "Harrell's and Uno's concordance, and their contrasts"),
+    ("survival 3.8", "observed_expected", "observed over expected events"),
+):
+    CHECKS.append((source, what, 1e-10, partial(survival, file, False)))
+    CHECKS.append(
+        ("The same", "their standard errors, as ratios", 1e-2, partial(survival, file, True))
+    )
