@@ -1,4 +1,4 @@
-"""Agreement with other programs on selective prediction and on follow-up."""
+"""Agreement with other programs on selective prediction, follow-up, sites and max-t."""
 
 import math
 from functools import partial
@@ -64,7 +64,45 @@ def survival(file, of_errors):
             yield se / theirs, 1
 
 
-CHECKS = [("fd-shifts", "areas under risk-coverage curves", 1e-12, selective)]
+def sites():
+    ours = rocstrata.compare(data("sites_simulated"), sites="site", model="empirical").tables[
+        "pooled"
+    ]
+    theirs = (
+        expected("sites_pooled")
+        .query("method == 'REML_adhoc'")
+        .set_index(["model", "scale", "quantity"])
+    )
+    shown = {"estimate": "estimate", "ci_low": "lower", "ci_high": "upper"}
+    shown |= {
+        f"prediction_{a}": f"prediction_k2_{b}" for a, b in (("low", "lower"), ("high", "upper"))
+    }
+    pooled = {"pvalue": "p", "tau2": "tau2", "i2": "i2_percent"}
+    for (_, row), model in zip(ours.iterrows(), ("a", "b", "a-b"), strict=True):
+        scales = ("auc", "auc") if model == "a-b" else ("back_transformed", "logit")
+        for names, scale in zip((shown, pooled), scales, strict=True):
+            yield from ((row[a], theirs["value"][model, scale, b]) for a, b in names.items())
+
+
+def max_t():
+    options = {"model": "empirical", "inference": "classical", "adjust": "max-t"}
+    options |= {"truth": "truth", "score": ["wfns", "s100b", "ndka"]}
+    for family, reference in (("all_pairs", None), ("against_wfns", "wfns")):
+        ours = rocstrata.compare(data("asah"), reference=reference, **options).tables["comparisons"]
+        theirs = expected("asah_max_t").query(f"family == '{family}'")
+        for a, b in (
+            ("pvalue_adjusted", "p_max_t"),
+            ("ci_low_adjusted", "lower"),
+            ("ci_high_adjusted", "upper"),
+        ):
+            yield from zip(ours[a], theirs[b], strict=True)
+
+
+CHECKS = [
+    ("metafor 4.8", "random-effects summaries of areas and their difference", 1e-8, sites),
+    ("mvtnorm 1.4", "max-t p-values and intervals", 1e-3, max_t),
+    ("fd-shifts", "areas under risk-coverage curves", 1e-12, selective),
+]
 for source, file, what in (
     ("riskRegression", "score", "areas and Brier scores at a horizon, and their contrasts"),
     ("riskRegression", "score_cutoff", "measures at a cut-off and a horizon"),

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple, Protocol
 
 import numpy as np
 
+from rocstrata.arrays import Floats
 from rocstrata.inference.comparison import Comparison, tested_together
 from rocstrata.inference.difference import NO_TEST, Ratio, Significance
 from rocstrata.inference.families import Family, adjust
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
+from rocstrata.inference.simultaneous import MaxT
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.results import Cells, Row
@@ -51,6 +54,9 @@ class Pairwise(Protocol):
     def contrasts(self, family: Family) -> list[Comparison]:
         """One for each pair, ready to be tested."""
 
+    def covariance(self, keys: Sequence[Key]) -> Floats | None:
+        """Of these estimates, up to a factor; None if the design cannot tell."""
+
     def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
         """The columns that this design adds to the row of a tested pair."""
 
@@ -68,7 +74,9 @@ class Compared(NamedTuple):
 
 
 def hypothesis_of(measure: Measure, options: Options) -> Hypothesis:
-    asked = Hypothesis(options.inference, options.alternative, options.margin)
+    is_sided = options.co_primary and options.alternative == "two-sided"
+    alternative = "greater" if is_sided else options.alternative
+    asked = Hypothesis(options.inference, alternative, options.margin_for(measure.name))
     return asked.facing(measure.higher_is_better)
 
 
@@ -81,7 +89,32 @@ def compare_family(design: Pairwise, family: Family) -> Compared:
         cells = pair_cells(x, y) | _result_cells(measure, result, options.confidence_level)
         cells |= {"family": family.kind, **design.cells(x, y, result)}
         rows.append(Tested(cells, x, y, result.record, result.is_joint, result.fell_back))
-    return Compared(adjusted(family.kind, rows, hypothesis, options), results)
+    pairs = adjusted(family.kind, rows, hypothesis, options)
+    if options.adjust == "max-t":
+        pairs = _by_max_t(design, pairs, results)
+    return Compared(pairs, results)
+
+
+def _by_max_t(design: Pairwise, pairs: Pairs, results: Sequence[Comparison]) -> Pairs:
+    """With simultaneous intervals: each pair's own, at the level at which the tests reject."""
+    keys = list(dict.fromkeys(key for row in pairs.tested for key in (row.key, row.versus)))
+    covariance = design.covariance(keys) if keys else None
+    if covariance is None:
+        return pairs
+    places = {key: place for place, key in enumerate(keys)}
+    first, second = np.array([(places[row.key], places[row.versus]) for row in pairs.tested]).T
+    joint = MaxT.of(
+        covariance, first, second, two_sided=pairs.hypothesis.alternative == "two-sided"
+    )
+    level, rows = joint.level(design.options.confidence_level), []
+    for row, result in zip(pairs.rows, results, strict=True):
+        pvalues = joint.adjusted(np.array([row["pvalue"], row["pvalue_classical"]]))
+        cells = dict(zip(("pvalue_adjusted", "pvalue_classical_adjusted"), pvalues, strict=True))
+        cells["ci_low_adjusted"], cells["ci_high_adjusted"] = result.confidence_interval(level)
+        if "ratio" in row:
+            cells["ratio_low_adjusted"], cells["ratio_high_adjusted"] = result.ratio_interval(level)
+        rows.append(row | cells)
+    return replace(pairs, rows=rows, adjustment="max-t")
 
 
 def adjusted(kind: str, rows: Sequence[Tested], hypothesis: Hypothesis, options: Options) -> Pairs:
@@ -98,7 +131,7 @@ def adjusted(kind: str, rows: Sequence[Tested], hypothesis: Hypothesis, options:
             None if math.isnan(row["pvalue"]) else row["pvalue"] < level for row in rows
         ]
     rows = [row | {name: own[i] for name, own in added.items()} for i, row in enumerate(rows)]
-    return Pairs(kind, rows, hypothesis)
+    return Pairs(kind, rows, hypothesis, "holm" if options.adjust == "max-t" else options.adjust)
 
 
 def place_cells(key: Key) -> dict[str, object]:

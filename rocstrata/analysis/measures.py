@@ -45,7 +45,7 @@ def measures_of(
     check_limit("measures", len(options.measure), "Pass fewer.")
     model = roc_model(options.model)
     kinds = _kinds(options, cases)
-    names = options.measure or _default_measures(options, cases)
+    names = [*options.measure, *options.margins] or _default_measures(options, cases)
     found = [find_measure(name, model, has_threshold=has_threshold, kinds=kinds) for name in names]
     found += [*more, *[ADJUSTED_AUC] * bool(options.adjust_for)]
     is_met = {"classes": cases.exclusive, "covariate": options.adjust_for, "marks": cases.measure}

@@ -8,6 +8,7 @@ from functools import cached_property
 import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.strata import is_shared
 from rocstrata.arrays import Ints
 from rocstrata.inference.average import mean_over_runs, means_over_tasks, pool_imputations
 from rocstrata.inference.estimate import Estimate
@@ -48,9 +49,10 @@ class Ranked:
             whole = reading.outcome.sample(self.cases.cohort, reading.score)
             found[reading] = {}
             for strata in self.factors:
+                in_all = is_shared(reading, strata.shared) if strata.shared else False
                 for code, name in enumerate(strata.names):
                     key = reading.key.changed(factor=strata.factor, group=name)
-                    found[reading][key] = whole.within(strata.codes[i] == code)
+                    found[reading][key] = whole.within((strata.codes[i] == code) | in_all)
             found[reading][reading.key] = whole
         return found
 

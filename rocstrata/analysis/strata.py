@@ -6,12 +6,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.choices import Shared
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import ALL
-from rocstrata.io.shapes.model import Cases
+from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 from rocstrata.reliability.bins import assign_bins, bin_edges
 from rocstrata.results.layout import Strata
 
@@ -24,7 +26,35 @@ def strata_of(cases: Cases, options: Options) -> list[Strata]:
         column: [_marked(reading.groups[column], reading.score) for reading in readings]
         for column in cases.factors
     }
-    return find_strata([r.reliability for r in readings], groups, cases.factors, options)
+    if not groups:
+        Situation.NO_FACTOR.check(options)
+    factors = dict(cases.factors)
+    for column in groups if options.shared else ():
+        groups[column], factors[column] = _kinds(readings, groups[column], factors[column], options)
+    found = find_strata([r.reliability for r in readings], groups, factors, options)
+    if options.sites:
+        Situation.SITES.check(options)
+        return [replace(own, are_sites=own.factor in cases.columns["sites"]) for own in found]
+    return [replace(own, shared=options.shared) for own in found] if options.shared else found
+
+
+def is_shared(reading: Reading, side: Shared) -> Bools:
+    return np.asarray(reading.truth == (side == "positives"))
+
+
+def _kinds(
+    readings: Sequence[Reading], codes: list[Ints], names: list[str], options: Options
+) -> tuple[list[Ints], list[str]]:
+    """The groups of the class that is not shared. A case of the other has no group of its own."""
+    assert options.shared is not None
+    codes = [
+        np.where(is_shared(r, options.shared), -2, own)
+        for r, own in zip(readings, codes, strict=True)
+    ]
+    kept = np.unique(np.concatenate([own[own >= 0] for own in codes]))
+    return [np.where(own < 0, own, np.searchsorted(kept, own)) for own in codes], [
+        names[k] for k in kept
+    ]
 
 
 def _marked(codes: Ints, score: Floats) -> Ints:

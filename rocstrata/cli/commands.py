@@ -180,7 +180,7 @@ def example(
         typer.Argument(
             help=(
                 "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis, prognosis, digits or monitor."
+                "diagnosis, prognosis, sites, digits or monitor."
             )
         ),
     ] = "strata",

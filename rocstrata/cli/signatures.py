@@ -52,7 +52,7 @@ def _parameter(
         text += f" One of {', '.join(choices)}."
         kind, metavar = str, "NAME"
     elif get_origin(kind) is tuple:
-        kind = list[str]
+        kind, default = list[str], default or None
     elif kind is Any:
         kind = type(default)
     if designs := designs_without(item.name, command):

@@ -29,6 +29,7 @@ CREDITS = {
     "findings": "Simulated outputs of two models, with three seeds each, for six findings.",
     "diagnosis": "Simulated risks from two models, with each patient's split, age and site.",
     "prognosis": "Simulated follow-up of 800 patients, with two models' risks by 2 and 5 years.",
+    "sites": "Simulated risks from two models at eight hospitals, with each patient's sex.",
     "monitor": "Simulated reliabilities over eight months, with a shift in the last two.",
 }
 
@@ -46,7 +47,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     name : str
         ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
         breast-cancer data [1]_, and ``digits`` from images of handwritten digits [2]_.
-        ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis``, ``prognosis`` and
+        ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis``, ``prognosis``,
+        ``sites`` and
         ``monitor`` are simulated.
 
     Returns

@@ -14,11 +14,14 @@ from rocstrata.limits import check_limit
 
 
 def adjust(pvalues: Floats, method: Adjustment) -> Floats:
-    """Adjust the p-values that exist; a NaN stays NaN and does not count toward the family."""
+    """Adjust the p-values that exist; a NaN stays NaN and does not count toward the family.
+
+    Without the tests' correlation, Holm's method stands in for max-t.
+    """
     size = np.count_nonzero(~np.isnan(pvalues))
     order = np.argsort(pvalues)[:size]
     ranked, ranks = pvalues[order], np.arange(1, size + 1)
-    if method == "holm":
+    if method in ("holm", "max-t"):
         ranked = np.maximum.accumulate(ranked * ranks[::-1])
     elif method == "bonferroni":
         ranked = ranked * size

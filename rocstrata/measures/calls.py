@@ -37,7 +37,8 @@ def kinds_of(truth: Any, score: Any, *, has_threshold: bool) -> Sequence[Outcome
     if _is_matrix(score, len(truth)):
         return ("classes", "binary")
     are_labels = score.dtype.kind not in "f" or not (score % 1 > 0).any()
-    return ("classes", "binary") if are_labels and not has_threshold else ("binary", "classes")
+    are_classes = are_labels and not (has_threshold or are_yes_or_no(truth, score))
+    return ("classes", "binary") if are_classes else ("binary", "classes")
 
 
 def are_yes_or_no(truth: Any, *scores: Any) -> bool:

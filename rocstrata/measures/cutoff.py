@@ -39,6 +39,10 @@ def _share(among: Floats, why: str, sample: Sample, measure: Measure) -> Estimat
     return _steadied(sample, calls(sample, measure), formula, Rule(LOGIT, small_samples=False), why)
 
 
+def _false_alarms(sample: Sample, measure: Measure) -> Estimate:
+    return proportion(sample, calls(sample, measure), FP, TN + FP, "")
+
+
 def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[float, Floats]:
     """A formula, with each class scaled to its share of another population."""
     scale = np.array([[1 - prevalence], [prevalence]]) / table.sum(axis=1, keepdims=True)
@@ -147,6 +151,9 @@ PPV = _predictive("PPV", "positive", TP + FP)
 NPV = _predictive("NPV", "negative", TN + FN)
 ACCURACY = _proportion("accuracy", "accuracy", partial(_share, TN + FP + FN + TP, ""))
 PROPORTIONS = (SENSITIVITY, SPECIFICITY, PPV, NPV, ACCURACY)
+FPR = _proportion(
+    "fpr", "false-positive rate", _false_alarms, higher_is_better=False, prevalence_is="ignored"
+)
 BALANCED_ACCURACY = _at_threshold(
     "balanced_accuracy",
     "balanced accuracy",

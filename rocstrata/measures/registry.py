@@ -51,6 +51,7 @@ MEASURES = {
         *cutoff.PROPORTIONS,
         cutoff.BALANCED_ACCURACY,
         cutoff.F1,
+        cutoff.FPR,
         *confusion.OF_TWO_CLASSES,
         cutoff.LR_POSITIVE,
         cutoff.LR_NEGATIVE,

@@ -25,6 +25,7 @@ PANELS = (
     *("Measures", "Tests", "Soft labels", "Reader studies", "Resampling", "Reporting"),
     "Reading the file",
 )
+_WIDEST_MARGIN = 0.999
 _ANY = float("inf")
 
 
@@ -51,6 +52,7 @@ def _column(text: str) -> Any:
 class Options:
     accepted: Names = ()  # the options that the called function has
     given: Names = ()  # those of them that differ from its defaults
+    margins: Mapping[str, float] = field(default_factory=dict)  # by measure; others have `margin`
 
     truth: str | None = _column("The true class.")
     positive: Names = _columns((), "The truth's label for a positive case. Repeatable.", "LABEL")
@@ -107,7 +109,18 @@ class Options:
         (), "Like --reliability, on any scale, and lower is better.", "COLUMN"
     )
     by: Names = _strata(
-        (), "Use this column's groups as strata, or cut it: age:40,60. Repeatable.", "COLUMN"
+        (),
+        "Use this column's groups as strata; cut it, as age:40,60, or cross two, as sex+site. "
+        "Repeatable.",
+        "COLUMN",
+    )
+    sites: str | None = _strata(
+        None,
+        "Its groups are a sample of sites or studies: adds their random-effects mean.",
+        "COLUMN",
+    )
+    shared: choices.Shared | None = _strata(
+        None, "Set each group of --by against all the cases of this class."
     )
     along: str | None = _strata(None, "Fit the area as a smooth function of this column.", "COLUMN")
     adjust_for: str | None = _strata(None, "Add the area adjusted for this covariate.", "COLUMN")
@@ -173,8 +186,11 @@ class Options:
         "two-sided", "With 'greater', test whether the first of each pair is better."
     )
     margin: float = _tests(
-        0.0, "Test non-inferiority, with this margin on each difference.", within=(0, 0.999)
+        0.0,
+        "Test non-inferiority, with this margin; or one for each measure. Repeatable.",
+        "X|NAME=X",
     )
+    co_primary: bool = _tests(False, "Give one verdict, which needs every measure to pass.")
     pairing: choices.Pairing | None = _tests(
         None,
         "With 'joint', cases with one score borrow from those with both; the default for the "
@@ -200,6 +216,8 @@ class Options:
 
     fixed: choices.Fixed | None = _readers(None, "Treat the readers, or the cases, as fixed.")
     covariance: choices.Covariance = _readers("influence", "How the covariances are found.")
+    decision: str | None = _readers(None, "Each reading's yes or no, beside its rating.", "COLUMN")
+    agreement: bool = _readers(False, "Add the agreement between the readers.")
     standalone: str | None = _readers(None, "Compare this reader, a model, with the rest.", "NAME")
 
     bootstrap: int = _resampling(
@@ -291,13 +309,18 @@ class Options:
     @classmethod
     def of(cls, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Self:
         """Check a call's keywords, and bring each value to its type. None is the default."""
-        values, given, parameters = {}, [], keywords(function)
+        values, given, parameters = dict[str, Any](), [], keywords(function)
         for name, parameter in parameters.items():
             value = parameter.default if arguments.get(name) is None else arguments[name]
-            if value is not None:
+            if name == "margin":
+                values["margin"], values["margins"] = _margins(convert(name, value, Names))
+                given += [name] * bool(values["margin"] or values["margins"])
+            elif value is not None:
                 values[name] = _checked(name, value, choices_of(parameter))
                 if values[name] not in (parameter.default, ()):
                     given.append(name)
+        if values.get("sites"):
+            values["by"] = tuple(dict.fromkeys([values["sites"], *values.get("by", ())]))
         if "inference" in values:
             values["inference"] = choices.inference_of(values["inference"], values.get("scale"))
         return cls(accepted=tuple(parameters), given=tuple(given), **values)
@@ -319,6 +342,9 @@ class Options:
     def alpha(self) -> float:
         return round(1 - self.confidence_level, 12)
 
+    def margin_for(self, measure: str) -> float:
+        return self.margins.get(measure.casefold(), self.margin)
+
     def idle(self, names: Iterable[str], why: str) -> list[str]:
         """A note on those of these options that were given, and did nothing."""
         given = [flag(name) for name in names if name in self.given]
@@ -328,6 +354,8 @@ class Options:
     def recorded(self, name: str) -> Any:
         """The value as the JSON has it. What once took a single value is a list only if it must."""
         value = getattr(self, name)
+        if name == "margin" and self.margins:
+            return [*[value] * bool(value), *(f"{m}={own!r}" for m, own in self.margins.items())]
         if name == "scale":
             return "auc" if self.inference == "classical" else "probit"
         if name in ("by", "positive", "threshold") and isinstance(value, tuple) and len(value) < 2:
@@ -353,7 +381,7 @@ def choices_of(parameter: inspect.Parameter) -> Names:
 
 def kind_of(item: Field[Any]) -> Any:
     """The type of an option's value, as a command line gives it."""
-    return int if item.name == "workers" else without_none(item.type)
+    return {"workers": int, "margin": Names}.get(item.name) or without_none(item.type)
 
 
 def in_panels(*panels: str) -> list[str]:
@@ -371,6 +399,16 @@ def _checked(name: str, value: Any, allowed: Names) -> Any:
             bounds = f"at least {low}" if high == _ANY else f"from {low} to {high}"
             raise InputError(f"{flag(name)} must be {bounds}, not {value}.")
     return value
+
+
+def _margins(texts: Names) -> tuple[float, dict[str, float]]:
+    """The one for all measures, and those that name theirs."""
+    found = {}
+    for name, _, text in (item.rpartition("=") for item in texts):
+        found[name.strip().casefold()] = value = convert("margin", text, float)
+        if not 0 <= value <= _WIDEST_MARGIN:
+            raise InputError(f"--margin must be from 0 to {_WIDEST_MARGIN}, not {value}.")
+    return found.pop("", 0.0), found
 
 
 def _plain(value: object) -> object:

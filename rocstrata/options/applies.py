@@ -65,7 +65,17 @@ class Situation(Enum):
     MARKS = _refuses(
         "free-response data",
         *("count", "task", "iteration", "imputation", "by", "truth", "aggregate"),
-        *("bins", "along", "adjust_for", "filter", "operator", "harden", "resamples"),
+        *(
+            "sites",
+            "shared",
+            "bins",
+            "along",
+            "adjust_for",
+            "filter",
+            "operator",
+            "harden",
+            "resamples",
+        ),
         *("value", "confidence", "loss", "average", *_UNKNOWN),
         is_design=True,
     )
@@ -75,18 +85,33 @@ class Situation(Enum):
     VALUES = _refuses(
         "values per case",
         *("truth", "positive", "negative", "score", "lower_is_positive", "order", "threshold"),
-        *("ref", "pred", "choose_on", "prevalence", *_UNKNOWN),
+        *("ref", "pred", "choose_on", "prevalence", "shared", *_UNKNOWN),
     )
     FOLLOW_UP = _refuses(
-        "follow-up", "negative", "verification", "aggregate", "average", "confidence", "loss"
+        "follow-up",
+        "negative",
+        "shared",
+        "verification",
+        "aggregate",
+        "average",
+        "confidence",
+        "loss",
     )
-    VERIFICATION = _refuses("partial verification", "average", "confidence", "loss")
+    VERIFICATION = _refuses("partial verification", "shared", "average", "confidence", "loss")
     NO_TIME = _refuses("a table without --time", "horizon", "censored")
+    SITES = _refuses("--sites, which must be independent", "shared")
+    NO_FACTOR = _refuses("a table without --by", "shared")
     LABELS = _refuses(
         "predicted classes", "negative", "lower_is_positive", "threshold", "aggregate", "task"
     )
     NO_CURVE = _refuses(
-        "measures that have no ROC curve", "at_fpf", "along", "adjust_for", "filter", "permutations"
+        "measures that have no ROC curve",
+        "shared",
+        "at_fpf",
+        "along",
+        "adjust_for",
+        "filter",
+        "permutations",
     )
     FITTED_LESIONS = _refuses("lesions, whose curve is empirical", "model")
     SOFT_CLASSES = _refuses(

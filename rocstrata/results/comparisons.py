@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import Literal
 
+from rocstrata.choices import Adjustment
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
 from rocstrata.results import Part, Row, Tables
@@ -36,6 +37,14 @@ class Tested(Row):
             return self["ratio"], self["ratio_low"], self["ratio_high"]
         return self["difference"], self["ci_low"], self["ci_high"]
 
+    @property
+    def shown(self) -> tuple[float, float, float]:
+        """The same, with its simultaneous limits if it has any."""
+        if "ci_low_adjusted" not in self:
+            return self.effect
+        stem = "ratio" if "ratio" in self else "ci"
+        return self.effect[0], self[f"{stem}_low_adjusted"], self[f"{stem}_high_adjusted"]
+
 
 @dataclass(frozen=True, eq=False)
 class Pairs:
@@ -44,6 +53,7 @@ class Pairs:
     kind: str  # as `inference.families.Family` has it
     rows: Sequence[Tested]
     hypothesis: Hypothesis
+    adjustment: Adjustment = "holm"  # as it was done
 
     @cached_property
     def tested(self) -> list[Tested]:
@@ -113,6 +123,7 @@ class Subgroups(Part):
 
     factors: Sequence[Comparisons]
     interactions: Mapping[str | None, Row]
+    differing: Sequence[str] = ()  # the factors whose groups differ significantly
 
     def tables(self) -> Tables:
         return {"tests": self.interactions.values()}

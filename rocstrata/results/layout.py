@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
-from rocstrata.choices import Origin, OutcomeKind
+from rocstrata.choices import Origin, OutcomeKind, Shared
 from rocstrata.inference.keys import ALL, MACRO, Key
 
 if TYPE_CHECKING:
@@ -54,6 +54,8 @@ class Strata:
     cuts: list[str] = field(default_factory=list)
     asked_bins: int = 0  # which tied values may not allow
     renamed: str = ""  # a group of the file that has our name for all cases
+    are_sites: bool = False
+    shared: Shared | None = None  # the class that is in every group
 
     @property
     def subject(self) -> str:
@@ -112,6 +114,11 @@ class Layout:
         """Whether it is about the only task, or about the mean over the tasks."""
         is_whole = self.census.tasks < 2 or self.lines[0][0].task == MACRO
         return is_whole and not self.strata.by_task
+
+    @property
+    def has_groups(self) -> bool:
+        """Whether it is the main one of a column's groups."""
+        return self.is_headline and self.strata.factor is not None
 
     @property
     def is_shown(self) -> bool:

@@ -26,9 +26,9 @@ _TABLE_NAMES = {
 }
 
 
-def family_in(draft: Draft, layout: Layout, pairs: Pairs) -> PrintedFamily:
+def family_in(draft: Draft, layout: Layout, pairs: Pairs, quantity: str = "") -> PrintedFamily:
     suffix = layout.suffix(pairs.rows[0].key.condition) if pairs.rows else ""
-    return PrintedFamily(draft, pairs, title_of(pairs.kind, suffix), layout.quantity)
+    return PrintedFamily(draft, pairs, title_of(pairs.kind, suffix), quantity or layout.quantity)
 
 
 def described(draft: Draft, layout: Layout, pairs: Pairs) -> PrintedFamily:

@@ -6,6 +6,7 @@ from rocstrata.results.estimates import Included
 
 # Importing a section registers it.
 from rocstrata.sections import (  # noqa: F401
+    audits,
     blanks,
     calls,
     cases,
@@ -22,6 +23,7 @@ from rocstrata.sections import (  # noqa: F401
     resampled,
     runs,
     single_curves,
+    sites,
     smooth,
     soft,
     study,

@@ -25,6 +25,7 @@ from rocstrata.version import __version__
 
 # These change how long a run takes, or what it shows meanwhile, and never its result.
 _UNRECORDED = ("progress", "workers", "full")
+_PLACES = {"endpoints": 0, "pooled": 1, "summary": 2}  # of the tables that come first
 
 
 class Input(NamedTuple):
@@ -52,6 +53,8 @@ class Draft:
         self.tables: list[Table] = []
         self.drawings: dict[str, Drawing] = {}
         self.statements: list[str] = []  # the main results, which open the report
+        self.leading: list[str] = []  # the conclusions that come before even those
+        self.headline: int | None = None  # the place of the latest statement on all the cases
         self.notes: list[str] = list(read.notes)
         self.methods: list[str] = []
         self.closing: list[str] = []  # the methods that follow those of the intervals and tests
@@ -116,8 +119,11 @@ class Draft:
             self.show("columns", "The role of each column", shown, roles)
         document = Document(
             title,
-            self.statements,
-            sorted(self.tables, key=lambda table: (table.name != "summary", not table.main)),
+            [*self.leading, *self.statements],
+            sorted(
+                self.tables,
+                key=lambda table: (_PLACES.get(table.name, len(_PLACES)), not table.main),
+            ),
             [note for note in notes if not isinstance(note, Caution | Account)],
             " ".join([*sentences, f"The analysis used rocstrata {__version__}."]),
             record=_record(settings, [name for name in options.given if name in recorded]),

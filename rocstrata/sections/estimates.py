@@ -38,6 +38,7 @@ def _estimates(part: Estimates, draft: Draft) -> None:
     headline = [] if layout.strata.by_task else [layout.name(line[-1]) for line in layout.lines]
     add_warnings(draft, {layout.name(key): values[key] for key in layout.own_keys}, headline)
     if layout.leads:
+        draft.headline = len(draft.statements)
         draft.statements.append(_statement(draft, layout, [values[k] for k in layout.conditions]))
     quantity = capital(layout.quantity)
     if layout.strata.by_task:

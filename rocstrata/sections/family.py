@@ -18,6 +18,7 @@ from rocstrata.sections.methods import classical_meaning, name_of_test
 _ADJUSTED_BY = {
     "holm": ("Holm's method", "Holm 1979"),
     "bonferroni": ("Bonferroni's method", ""),
+    "max-t": ("the single-step max-t method", "Hothorn et al. 2008"),
     "fdr_bh": ("the Benjamini-Hochberg method", "Benjamini and Hochberg 1995"),
 }
 _TITLES = {
@@ -79,7 +80,7 @@ class PrintedFamily:
         """The difference or the ratio, with its interval."""
 
         def cell(row: Tested) -> Cell:
-            return self.make.cells.interval(*row.effect, why(row), self.pairs.null)
+            return self.make.cells.interval(*row.shown, why(row), self.pairs.null)
 
         return Column(heading, cell)
 
@@ -98,6 +99,8 @@ class PrintedFamily:
     @property
     def caveat(self) -> str:
         """Why an interval may exclude the null value beside a p that is not significant."""
+        if self.pairs.adjustment == "max-t" and self.is_adjusted:
+            return "Intervals of the comparisons are simultaneous, and agree with the adjusted p."
         if len(self.significant("pvalue")) == len(self.significant()):
             return ""
         return (
@@ -111,11 +114,13 @@ class PrintedFamily:
 
     def describe_adjustment(self) -> None:
         if self.is_adjusted:
-            name, source = _ADJUSTED_BY[self.draft.options.adjust]
+            name, source = _ADJUSTED_BY[self.pairs.adjustment]
             how = f"{name} ({self.draft.cite(source)})" if source else name
-            self.draft.closing.append(
-                f"P-values were adjusted by {how} within each family of comparisons."
-            )
+            what = "P-values and intervals" if self.pairs.adjustment == "max-t" else "P-values"
+            where = "within each family of comparisons"
+            if self.pairs.adjustment != self.draft.options.adjust:
+                where = "where the correlation of the tests was not known"
+            self.draft.closing.append(f"{what} were adjusted by {how} {where}.")
 
     def describe(self, measure: str) -> None:
         """Say in the methods which tests there were, and how they were sided and adjusted."""
@@ -157,7 +162,7 @@ def legend(families: Sequence[PrintedFamily], subject: str = "") -> str:
         size = f"up to {size} in each block" if len(sizes) > 1 else f"{size} in each block"
     how = f"not adjusted ({size})"
     if any(family.is_adjusted for family in families):
-        how = f"adjusted by {_ADJUSTED_BY[families[0].draft.options.adjust][0]} for {size}"
+        how = f"adjusted by {_ADJUSTED_BY[families[0].pairs.adjustment][0]} for {size}"
     lead = f"{subject} is {how}" if subject else how[0].upper() + how[1:]
     return f"{lead}. Bold: p < {families[0].style.alpha:g}."
 

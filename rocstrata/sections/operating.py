@@ -191,7 +191,9 @@ def _sidedness(family: PrintedFamily) -> str:
         return ""
     side = "second" if options.alternative == "less" else "first"
     claim = f"the {side} is better"
-    if options.margin:
+    if options.margins:
+        claim += ", or for a measure with a margin, that it is not worse by that margin"
+    elif options.margin:
         claim = (
             f"non-inferiority: the {side} is worse by less than {options.margin:g}, or in a ratio "
             "by less than that share"

@@ -29,7 +29,7 @@ def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
 
 
 def forest_point(family: PrintedFamily, row: Tested) -> dict[str, object]:
-    point = dict(zip(("estimate", "low", "high"), row.effect, strict=True))
+    point = dict(zip(("estimate", "low", "high"), row.shown, strict=True))
     point |= {"null": family.pairs.null, "equal": float(family.pairs.is_ratio)}
     return {**point, "significant": family.style.is_significant(row["pvalue_adjusted"])}
 

@@ -6,6 +6,7 @@ from functools import partial
 
 import pandas as pd
 
+from rocstrata.errors import series
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import capital
@@ -36,6 +37,11 @@ def _subgroups(part: Subgroups, draft: Draft) -> None:
     )
     for factor, row in tests.items():
         state_interaction(draft, f"The differences in {layout.quantity}", factor, row["pvalue"])
+    if part.differing and draft.headline is not None:
+        draft.statements[draft.headline] += (
+            f" Groups by {series(part.differing)} differ, so that describes this mix of "
+            "groups only."
+        )
     what = layout.quantity
     what = capital(f"{part.factors[0].families[0].word} in {what}" if tests else what)
     caption = f"{what} in each subgroup, with its {draft.ci}."

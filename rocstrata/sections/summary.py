@@ -7,6 +7,8 @@ from functools import partial
 
 from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.results.comparisons import Summarized, Summary, Tested
+from rocstrata.results.estimates import Value
+from rocstrata.results.layout import Layout
 from rocstrata.sections.columns import Column, reason_of, text
 from rocstrata.sections.comparisons import family_in, leads_with_matrix
 from rocstrata.sections.draft import Draft, section
@@ -68,9 +70,7 @@ def _by_row(draft: Draft, part: Summary) -> None:
             "Negative cases and lesions" if layout.census.of_lesions else "Cases", "n"
         ).of(values.__getitem__),
     ]
-    for name, heading in _OUTCOMES.items():
-        if any(value.get(name) for value in values):
-            columns.append(draft.columns.count(heading, name).of(values.__getitem__))
+    columns += _counts(draft, layout, values, of_groups=of_strata)
     for own in part.measures:
         heading = f"{capital(own.layout.quantity)} ({draft.ci})"
         columns.append(_estimate(draft, heading).of(own.values.__getitem__))
@@ -100,6 +100,17 @@ def _by_row(draft: Draft, part: Summary) -> None:
     )
 
 
+def _counts(
+    draft: Draft, layout: Layout, values: Sequence[Value], *, of_groups: bool
+) -> list[Column]:
+    """What is known of each line's cases; for groups, at least how many are positive."""
+    headings = {name: own for name, own in _OUTCOMES.items() if any(v.get(name) for v in values)}
+    is_counted = layout.census.positives is not None and values[0]["n_positive"] is not None
+    if of_groups and layout.strata.factor and is_counted:
+        headings["n_positive"] = "Positive"
+    return [draft.columns.count(own, name).of(values.__getitem__) for name, own in headings.items()]
+
+
 def _against_reference(part: Summary, own: Summarized, family: PrintedFamily) -> list[Column]:
     what = capital(family.pairs.word) + f" in {own.layout.quantity}" * (len(part.measures) > 1)
     effect, *pvalues = _effect_columns(
@@ -126,6 +137,14 @@ def _by_condition(draft: Draft, own: Summarized) -> None:
     """A row per stratum or finding, with a column per condition; for one pair, their difference."""
     layout, strata = own.layout, own.layout.columns
     columns = [text(layout.strata.heading, lambda place: layout.stratum(strata[place][0]))]
+    if layout.strata.factor:
+        size = len(layout.lines)
+        widest = [
+            max(own.values[i : i + size], key=lambda v: v["n"])
+            for i in range(0, len(own.values), size)
+        ]
+        columns.append(draft.columns.count("Cases", "n").of(widest.__getitem__))
+        columns += _counts(draft, layout, widest, of_groups=True)
     for number, line in enumerate(layout.lines):
         values = own.values[number :: len(layout.lines)]
         columns.append(_estimate(draft, line[0].condition).of(values.__getitem__))

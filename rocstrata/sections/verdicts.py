@@ -39,7 +39,7 @@ def _verdict(family: PrintedFamily, row: Tested) -> str:
     y = f"{second} ({style.number(row['estimate_y'])})"
     where = f"In {family.quantity}" + (f" for {within}" if (within := family.within(row)) else "")
     where += " by their joint fit" * row.is_joint
-    gap, p = style.interval(*row.effect, pairs.null), _pvalue(family, row)
+    gap, p = style.interval(*row.shown, pairs.null), _pvalue(family, row)
     is_shown = style.is_significant(row["pvalue_adjusted"])
     if margin := pairs.hypothesis.margin:
         if family.draft.options.alternative == "less":
@@ -53,8 +53,9 @@ def _verdict(family: PrintedFamily, row: Tested) -> str:
         return f"{where}, {x} is not shown {side} {y}: the {pairs.word} is {gap}, {p}."
     if pairs.is_ratio:
         return f"{where}, the ratio of {x} to {y} is {gap}, {p}."
-    if row["difference"] < 0:
-        x, y, gap = y, x, style.interval(-row["difference"], -row["ci_high"], -row["ci_low"])
+    effect, low, high = row.shown
+    if effect < 0:
+        x, y, gap = y, x, style.interval(-effect, -high, -low)
     return f"{where}, {x} is above {y} by {gap}, {p}."
 
 
@@ -107,14 +108,20 @@ def warn_of_direction(family: PrintedFamily, measure: "Measure | None" = None) -
         row.versus.condition if family.pairs.of_conditions else row.versus.group
         for row in family.pairs.tested
     }
-    if not (options.margin and seconds - {options.reference}):
+    is_directed = family.pairs.hypothesis.margin or options.co_primary
+    if not (is_directed and seconds - {options.reference}):
         return
     order = -1 if options.alternative == "less" else 1
     pairs = (family.sides(row)[::order] for row in family.pairs.tested)
-    claims = [f"'{first}' is non-inferior to '{second}'" for first, second in pairs]
+    option, claim = (
+        ("--margin", "non-inferior")
+        if family.pairs.hypothesis.margin
+        else ("--co-primary", "superior")
+    )
+    claims = [f"'{first}' is {claim} to '{second}'" for first, second in pairs]
     where = "" if options.reference is None else f" {family.title}"
     text = (
-        f"--margin has no --reference{where}, so the file's order set the direction: the test is "
+        f"{option} has no --reference{where}, so the file's order set the direction: the test is "
         f"whether {listing(claims, most=3, quote=False)}. Pass --reference NAME for the standard "
         "that the others must match."
     )

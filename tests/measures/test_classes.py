@@ -209,9 +209,7 @@ def test_the_shared_cases_have_their_results():
     assert "against the rest" in compare(both, measure="accuracy", threshold=0.5).warnings[0]
     assert values(compare(CASES / "class_index.csv"))[1] == pytest.approx(0.875, abs=5e-4)
     readers = compare(CASES / "correct_reads.csv", value="correct").tables["estimates"]
-    assert readers["estimate"].mean() == pytest.approx(
-        0.833, abs=5e-4
-    )
+    assert readers["estimate"].mean() == pytest.approx(0.833, abs=5e-4)
     with pytest.raises(InputError, match="--value correct"):
         compare(CASES / "correct_reads.csv")
     micro = compare(CASES / "micro.csv", positive=1, negative=0, average="micro", model="empirical")

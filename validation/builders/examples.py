@@ -120,6 +120,20 @@ def prognosis(size=800):
     return pd.DataFrame(table).round(4)
 
 
+def sites():
+    """The new model's gain differs from hospital to hospital."""
+    rng = np.random.default_rng(2019)
+    hospital = np.repeat(np.arange(8), [420, 380, 300, 260, 220, 180, 140, 100])
+    truth = rng.random(len(hospital)) < rng.uniform(0.25, 0.4, 8)[hospital]
+    current = rng.normal(1.15, 0.15, 8)
+    separations = np.array([current, current + rng.normal(0.25, 0.2, 8)])[:, hospital]
+    noise = simulate.correlated(rng, len(truth), 0.7)
+    risks = expit(separations * (noise + separations * (truth - 0.5)) - 0.7).round(4)
+    table = {"patient": np.arange(len(truth)) + 1, "hospital": np.array(list("ABCDEFGH"))[hospital]}
+    table |= {"sex": rng.choice(["female", "male"], len(truth)), "truth": truth * 1}
+    return pd.DataFrame(table | {"current": risks[0], "new": risks[1]})
+
+
 def digits():
     """Out-of-fold probabilities. Eight components keep the model weak: it is 90% right."""
     data = load_digits()
@@ -153,6 +167,7 @@ def main():
         "findings": findings(np.random.default_rng(1)),
         "diagnosis": diagnosis(np.random.default_rng(2)),
         "prognosis": prognosis(),
+        "sites": sites(),
         "digits": digits(),
     }
     for name, table in tables.items():

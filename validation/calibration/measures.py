@@ -14,7 +14,9 @@ from validation.monte_carlo import Scenario, Section
 CURVE = ("partial_auc@0.2", "sensitivity@0.9", "specificity@0.9")
 CHOSEN = [(name, model) for name in CURVE for model in ("binormal", "empirical")]
 CHOSEN += [
-    (n, None) for n, m in MEASURES.items() if not (m.needs_layout or "model" in m.needs or m.companions)
+    (n, None)
+    for n, m in MEASURES.items()
+    if not (m.needs_layout or "model" in m.needs or m.companions)
 ]
 DESIGNS = {"200 + 200": (200, 200, 1), "200 + 30": (200, 30, 1), "clustered": (200, 30, 3)}
 TESTED = ("200 + 30", "clustered")

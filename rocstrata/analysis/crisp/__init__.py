@@ -6,6 +6,7 @@ from dataclasses import replace
 from functools import partial
 
 from rocstrata.analysis.crisp import curves
+from rocstrata.analysis.crisp.audits import disparities, mean_over_kinds
 from rocstrata.analysis.crisp.blanks import shared_cases
 from rocstrata.analysis.crisp.calls import of_calls
 from rocstrata.analysis.crisp.filtering import filtered
@@ -15,6 +16,7 @@ from rocstrata.analysis.crisp.overall import interaction, overall_tests
 from rocstrata.analysis.crisp.resampled import cross_check, permutation_tests
 from rocstrata.analysis.crisp.risk_curves import risk_curves, treating_all
 from rocstrata.analysis.crisp.runs import fold_means, runs_of
+from rocstrata.analysis.crisp.sites import over_sites
 from rocstrata.analysis.crisp.smooth import smooth_areas
 from rocstrata.analysis.crisp.summary import summaries
 from rocstrata.analysis.crisp.values import certain_risks, estimates_of, find_misfits
@@ -22,6 +24,7 @@ from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.crisp.views import Viewer
 from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
 from rocstrata.analysis.design import Compared, compare_family
+from rocstrata.analysis.endpoints import endpoints
 from rocstrata.analysis.estimates import included
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
@@ -34,9 +37,11 @@ from rocstrata.measures.curve import SENSITIVITY_AT
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.results import Idle, Part, Results
-from rocstrata.results.comparisons import Comparisons, Pairs, Subgroups
+from rocstrata.results import Idle, Part, Results, Row
+from rocstrata.results.comparisons import Comparisons, OverallTests, Pairs, Subgroups
 from rocstrata.results.estimates import Misfits
+from rocstrata.results.groups import Disparities
+from rocstrata.results.layout import Layout
 from rocstrata.results.unknown import AreaOverTime, AtHorizon
 from rocstrata.roc.models import EMPIRICAL
 
@@ -84,6 +89,7 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
     parts += unknown_outcomes(ranked)
     firsts: dict[str, list[View]] = {}  # by shape, its first measure's views
     comparisons: dict[tuple[str, ...], list[list[Comparisons]]] = {}  # by their conditions
+    audits, primary = list[tuple[Layout, Row]](), list[tuple[str, Pairs]]()
     for measure, cutoff in asked:
         shape = shape_of(measure)
         grid = viewers[shape].grid(measure, cutoff)
@@ -94,7 +100,13 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
         found = [part for view in own for part in _of_view(view, is_point=is_point)]
         compared = [part for part in found if isinstance(part, Comparisons)]
         comparisons.setdefault(tuple(own[0].cases.conditions), []).append(compared)
-        parts += [*found, *_subgroups(own, compared)]
+        parts += [*found, *_subgroups(own, compared, found)]
+        for view, part in zip(own, compared, strict=True):
+            parts += _of_groups(view, part)
+        audits += [(v.layout, row) for v in own if v.layout.has_groups for row in disparities(v)]
+        primary += [
+            (own[0].layout.quantity, f) for f in compared[0].families if f.kind == "conditions"
+        ]
         if cases.iterations:
             parts.append(runs_of(own[0], grid))
         if "fold" in cases.columns:
@@ -109,6 +121,7 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
             parts += [*of_calls(views[0], alike), *risk_curves(views[0], alike)]
     for alike_conditions in comparisons.values():
         parts += summaries(alike_conditions, options.reference)
+    parts += [Disparities(audits), *endpoints(primary, options)]
     parts += [Misfits(misfits)] * bool(misfits)
     first = next(iter(firsts.values()))[0]
     headlines = [p for p in parts if isinstance(p, Comparisons) and p.layout.is_headline]
@@ -159,12 +172,25 @@ def _checks_and_tests(view: View, compared: Sequence[Compared]) -> Iterator[Part
         yield from cross_check(view, families)
 
 
-def _subgroups(views: Sequence[View], comparisons: Sequence[Comparisons]) -> Iterator[Subgroups]:
+def _of_groups(view: View, compared: Comparisons) -> Iterator[Part]:
+    if view.layout.strata.are_sites:
+        yield over_sites(view, compared)
+    if view.layout.strata.shared and view.layout.has_groups:
+        yield mean_over_kinds(view)
+
+
+def _subgroups(
+    views: Sequence[View], comparisons: Sequence[Comparisons], found: Sequence[Part]
+) -> Iterator[Subgroups]:
     chosen = [i for i, v in enumerate(views) if v.layout.is_headline and v.layout.strata.factor]
     tested = [views[i] for i in chosen if views[i].layout.has_conditions]
     tests = {view.layout.strata.factor: interaction(view) for view in tested}
     if chosen:
-        yield Subgroups([comparisons[i] for i in chosen], tests)
+        overall = [p for p in found if isinstance(p, OverallTests) and p.layout.is_headline]
+        rows = [*tests.values(), *(row for part in overall for row in part.rows)]
+        differing = [row["factor"] for row in rows if row["pvalue"] < views[0].options.alpha]
+        factors = list(dict.fromkeys(filter(None, differing)))
+        yield Subgroups([comparisons[i] for i in chosen], tests, factors)
 
 
 def _of_curves(

@@ -19,7 +19,7 @@ def overall_tests(view: View, compared: Sequence[Compared]) -> OverallTests:
     rows = []
     if layout.leads and len(layout.conditions) > 1:
         found, pair = view.overall(layout.conditions), compared[0].results[0]
-        is_one_test = len(layout.conditions) == 2 and not view.options.margin
+        is_one_test = len(layout.conditions) == 2 and not compared[0].pairs.hypothesis.margin
         if is_one_test and not math.isnan(pair.statistic):
             # Two conditions have one test, so this must be the p-value of their comparison.
             test = Significance(pair.statistic**2, 1, pvalue_of(pair.statistic, df=pair.df))

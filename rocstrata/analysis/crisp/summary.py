@@ -27,9 +27,28 @@ def summaries(
     for i in stratified:
         if layouts[0].has_conditions:
             yield _strata_by_condition(measures[0][i])
+            # The data table has kept to the first measure.
+            others = [own[i] for own in measures[1:] if len(own) > i and layouts[i].strata.factor]
+            yield from (replace(_strata_by_condition(own), rows=[]) for own in others)
         else:
             views = [own[i] for own in measures if len(own) > i]
-            yield _against_reference(views, reference, of_strata=True)
+            yield _of_strata(views, reference)
+
+
+def _of_strata(views: Sequence[Comparisons], reference: str | None) -> Summary:
+    """Groups are printed against the largest. The data table keeps its rows, against the last."""
+    layout, values = views[0].layout, views[0].estimates.values
+    found = _against_reference(views, reference, of_strata=True)
+    tested = [
+        k
+        for k in layout.lines[0][:-1]
+        if k.group != layout.strata.missing and not values[k].untested
+    ]
+    is_sided = any(f.hypothesis.alternative != "two-sided" for view in views for f in view.families)
+    if reference in layout.strata.names or is_sided or not (layout.strata.factor and tested):
+        return found
+    largest = max(tested, key=lambda key: values[key]["n"])
+    return replace(_against_reference(views, largest.group, of_strata=True), rows=found.rows)
 
 
 def _against_reference(
@@ -79,13 +98,11 @@ def _effects(family: Pairs, base: Key) -> dict[Key, Tested]:
 def _turned(row: Tested) -> Tested:
     """The same comparison, with its sides swapped."""
     cells = {"estimate_x": row["estimate_y"], "estimate_y": row["estimate_x"]}
-    cells |= {
-        "difference": -row["difference"],
-        "ci_low": -row["ci_high"],
-        "ci_high": -row["ci_low"],
-    }
-    if "ratio" in row:
-        for name, other in (("", ""), ("_low", "_high"), ("_high", "_low")):
+    cells["difference"] = -row["difference"]
+    for end in ("", "_adjusted") if "ci_low_adjusted" in row else ("",):
+        cells |= {f"ci_low{end}": -row[f"ci_high{end}"], f"ci_high{end}": -row[f"ci_low{end}"]}
+        turns = (("", ""), (f"_low{end}", f"_high{end}"), (f"_high{end}", f"_low{end}"))
+        for name, other in turns if "ratio" in row else ():
             cells[f"ratio{name}"] = 1 / row[f"ratio{other}"] if row[f"ratio{other}"] else math.inf
     return replace(row | cells, key=row.versus, versus=row.key)
 

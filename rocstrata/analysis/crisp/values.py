@@ -9,6 +9,7 @@ import numpy as np
 from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.estimates import concerns_of, estimate_cells, few_clusters, variance_of
 from rocstrata.analysis.samples import Ranked
+from rocstrata.inference.estimate import Status
 from rocstrata.inference.keys import MACRO, Key
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import EDGE
@@ -47,6 +48,10 @@ def _value(view: View, key: Key, total: int) -> Value:
         cells |= {"n_negative": None, "n_positive": None}
     if view.cases.is_soft and "ranks" in view.measure.needs:
         cells["attainable"] = estimate.remade(_with_perfect_score).value
+    if key.factor and estimate.status == Status.ONE_CLASS and view.layout.census.positives:
+        lacking = "negatives" if estimate.n_positive else "positives"
+        if not (view.options.sites or view.options.shared):
+            cells["reason"] = f"{cells['reason']}; --shared {lacking} sets it against all {lacking}"
     return Value(cells, key, method=limits.method, untested=untested)
 
 

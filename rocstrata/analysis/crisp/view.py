@@ -12,7 +12,14 @@ from rocstrata.analysis.design import Limits, Overall, hypothesis_of, place_cell
 from rocstrata.analysis.estimates import limits_of
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.comparison import Comparison, Pair, compare, contrasted
-from rocstrata.inference.estimate import Estimate, Status, basis_of, correlations, shared_cases
+from rocstrata.inference.estimate import (
+    Estimate,
+    Status,
+    basis_of,
+    correlations,
+    covariance,
+    shared_cases,
+)
 from rocstrata.inference.families import Family, between_conditions, between_strata
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Departure, Method
@@ -53,7 +60,7 @@ class View:
 
     def place(self, key: Key) -> dict[str, object]:
         """The columns that say which cases, and which cut-off, a row is about."""
-        return place_cells(key) | self._cutoff_cells([key])
+        return place_cells(key) | self.cutoff_cells([key])
 
     def codes(self, key: Key) -> Ints:
         """The stratum of each case, under this key's condition."""
@@ -87,6 +94,9 @@ class View:
             return [replace(result, design="nested") for result in results]
         return results
 
+    def covariance(self, keys: Sequence[Key]) -> Floats | None:
+        return covariance([self[key] for key in keys])
+
     def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
         pair, corrected = self._pairs[x, y], math.nan
         if pair.same_cases and self.layout.origin == "same-cases":
@@ -94,7 +104,7 @@ class View:
         elif pair.same_cases and result.contrast:
             hypothesis = hypothesis_of(self.measure, self.options)
             corrected = compare(pair, hypothesis, self.measure.own_test).pvalue
-        return {"pvalue_same_cases": corrected, **self._cutoff_cells([x, y])}
+        return {"pvalue_same_cases": corrected, **self.cutoff_cells([x, y])}
 
     def overall(
         self, keys: Sequence[Key], name: str = "homogeneity", extra: SameCases | None = None
@@ -117,7 +127,7 @@ class View:
         positions = np.array(kept, dtype=float) * (-1 if self.measure.higher_is_better else 1)
         return Overall(trend_test(pivots, correlation, positions, self.options.alternative), method)
 
-    def _cutoff_cells(self, keys: Sequence[Key]) -> dict[str, object]:
+    def cutoff_cells(self, keys: Sequence[Key]) -> dict[str, object]:
         if self.layout.cutoff is None:
             return {}
         own = {getattr(leaf.source, "threshold", None) for k in keys for leaf in self[k].leaves}

@@ -15,7 +15,7 @@ from rocstrata.inference.keys import MACRO, Key
 from rocstrata.inference.same_cases import SameCases, same_case_factors
 from rocstrata.io.shapes.model import Reading
 from rocstrata.measures.measure import Measure
-from rocstrata.results.layout import Census, Layout, Strata
+from rocstrata.results.layout import Census, Cutoff, Layout, Strata
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +30,7 @@ class Viewer:
         return self.ranked.averaged(self.ranked.leaves(measure, cutoff))
 
     def views(
-        self, grid: Grid, measure: Measure, cutoff: Chosen | None = None, *, is_first: bool = True
+        self, grid: Grid, measure: Measure, cutoff: Cutoff | None = None, *, is_first: bool = True
     ) -> Iterator[View]:
         """The headline task's for each factor; then that of the tasks, and each task's strata."""
         cases, factors = self.ranked.cases, self.ranked.factors or [Strata()]

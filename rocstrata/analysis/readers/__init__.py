@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 
 from rocstrata.analysis.cutoffs import cutoffs_of
+from rocstrata.analysis.endpoints import endpoints
 from rocstrata.analysis.estimates import census_of, included
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
@@ -42,10 +43,12 @@ def reader_study(cases: Cases, options: Options) -> Results:
     asked = [(m, c) for m in measures for c in (cutoffs if "threshold" in m.needs else [None])]
 
     parts: list[Part] = [included(census, study.ranked.factors, measures)]
+    primary = []
     for number, (measure, cutoff) in enumerate(asked):
         whole, groups = study.panels(measure, cutoff)
         check_reference(options.reference, [] if whole.standalone else list(whole.lines))
         contrasts = contrasts_of([whole])
+        primary.append((contrasts.panel.quantity, contrasts.pairs))
         estimates = reader_estimates(whole, contrasts, cases.readers)
         if number == 0:
             parts += [who_read(study, whole, census), estimates]
@@ -62,6 +65,7 @@ def reader_study(cases: Cases, options: Options) -> Results:
             parts.append(cross_check(whole, contrasts))
         for strata, panels in groups:
             parts += of_groups(strata, panels, by_reader=study.is_of_readers(strata))
+    parts += endpoints(primary, options)
     return Results(options, (*parts, _idle(study, measures)))
 
 

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 import numpy as np
 
@@ -12,7 +13,7 @@ from rocstrata.analysis.readers.readings import readings_of
 from rocstrata.arrays import Floats
 from rocstrata.inference.keys import Key
 from rocstrata.results import Part, Row
-from rocstrata.results.comparisons import Bootstrap, Drawn, Tested
+from rocstrata.results.comparisons import Bootstrap, Drawn
 from rocstrata.results.layout import Strata
 from rocstrata.results.readers import ReaderContrasts, ReaderGroups, ReaderInteractions
 
@@ -20,10 +21,10 @@ _NO_INTERACTION = "this design has no such test, or fewer than two groups share 
 
 
 def contrasts_of(panels: Sequence[Panel]) -> ReaderContrasts:
-    first, pairs, tests, components = panels[0], list[Tested](), [], []
+    first, families, tests, components = panels[0], [], [], []
     for panel in panels:
         for family in panel.families():
-            pairs += compare_family(panel, family).pairs.rows
+            families.append(compare_family(panel, family).pairs)
         for scope, sides in panel.scopes.items():
             place = {"condition": scope}
             tests.append(_test_row("modality", panel, panel.overall(list(sides))) | place)
@@ -31,8 +32,12 @@ def contrasts_of(panels: Sequence[Panel]) -> ReaderContrasts:
             for name, value in anova.components.items():
                 components.append(Row(place | {"component": name, "value": value} | panel.columns))
     # A factor's groups are adjusted as one family.
-    together = adjusted(
-        first.kind, pairs, hypothesis_of(first.measure, first.options), first.options
+    rows = [row for family in families for row in family.rows]
+    hypothesis = hypothesis_of(first.measure, first.options)
+    together = (
+        replace(families[0], kind=first.kind)
+        if len(families) == 1
+        else adjusted(first.kind, rows, hypothesis, first.options)
     )
     return ReaderContrasts(readings_of(first), together, tests, components)
 

@@ -9,6 +9,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.analysis.design import Limits, Overall
+from rocstrata.arrays import Floats
 from rocstrata.inference.average import mean, mean_over_runs
 from rocstrata.inference.comparison import Comparison, design_of
 from rocstrata.inference.difference import Ratio, Significance, Studentized
@@ -133,6 +134,10 @@ class Panel:
     def overall(self, keys: Sequence[Key]) -> Overall:
         sides = self.sides_of(*keys)
         return overall_of(self.anova([sides[key] for key in keys], on_logs=self.is_ratio))
+
+    def covariance(self, keys: Sequence[Key]) -> Floats | None:
+        """The analysis of variance takes the modalities as exchangeable."""
+        return np.eye(len(keys))
 
     def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
         if math.isnan(result.pvalue):

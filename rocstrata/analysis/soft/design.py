@@ -1,7 +1,7 @@
 """The design whose variance comes from resampling patients, and from any runs."""
 
 import math
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from itertools import product
 from typing import NamedTuple
@@ -71,6 +71,9 @@ class Resamples:
 
     def contrasts(self, family: Family) -> list[Comparison]:
         return [self._contrast(x, y) for x, y in family.pairs]
+
+    def covariance(self, keys: Sequence[Key]) -> Floats | None:
+        return None
 
     def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
         return {"measure": self.measure.name, "class": self.class_name, "operator": self.operator}

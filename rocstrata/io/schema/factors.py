@@ -6,10 +6,51 @@ import numpy as np
 
 from rocstrata.arrays import at_or_above
 from rocstrata.errors import InputError
-from rocstrata.io.schema.roles import Roles, split_edges
+from rocstrata.io.schema.roles import Roles, crossed, split_edges
 from rocstrata.io.sheet import Labels
 from rocstrata.limits import check_limit
 from rocstrata.options.values import flag, number
+
+
+def read_factors(roles: Roles) -> dict[str, Labels]:
+    """Each --by that this table has, under its name."""
+    found = {}
+    for text in roles.options.by:
+        read = [
+            read_factor(roles, part)
+            for part in crossed(text, roles.sheet.columns + roles.elsewhere)
+        ]
+        parts = [part for part in read if part]
+        if len(parts) < len(read) and parts:
+            raise InputError(f"The columns of --by {text} must be in one file.")
+        if parts:
+            name = "+".join(column for column, _ in parts)
+            found[name] = _crossed(name, [labels for _, labels in parts])
+            if text == roles.options.sites:
+                roles.derive("sites", name, [], "")
+    return found
+
+
+def _crossed(name: str, factors: list[Labels]) -> Labels:
+    """The combinations that occur. A row that lacks one of its labels has none."""
+    if len(factors) == 1:
+        return factors[0]
+    codes = np.array([labels.codes for labels in factors])
+    is_whole = codes.min(axis=0) >= 0
+    shape = [len(labels.names) for labels in factors]
+    cells, cell = np.unique(
+        np.ravel_multi_index(tuple(codes[:, is_whole]), shape), return_inverse=True
+    )
+    check_limit(
+        "strata", len(cells), f"Cross fewer columns than {name}, or cut them into fewer groups."
+    )
+    found = np.full(len(is_whole), -1)
+    found[is_whole] = cell
+    places = zip(*np.unravel_index(cells, shape), strict=True)
+    names = [
+        " + ".join(own.names[i] for own, i in zip(factors, place, strict=True)) for place in places
+    ]
+    return Labels(found, names)
 
 
 def read_factor(roles: Roles, text: str, role: str = "by") -> tuple[str, Labels] | None:

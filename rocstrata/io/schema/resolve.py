@@ -9,7 +9,7 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.schema import classes, design, frequencies, outcomes, unknown, values
 from rocstrata.io.schema.doubts import account_for
-from rocstrata.io.schema.factors import read_factor
+from rocstrata.io.schema.factors import read_factors
 from rocstrata.io.schema.findings import find_findings
 from rocstrata.io.schema.marks import unfold_marks
 from rocstrata.io.schema.model import SLOTS, Schema, Score
@@ -160,7 +160,7 @@ def _read(roles: Roles) -> Schema:
         raise InputError(
             "Rows can be iterations or imputations, but not both. Pick one run with --where."
         )
-    factors = dict(filter(None, (read_factor(roles, text) for text in roles.options.by)))
+    factors = read_factors(roles)
     masses = {r: read_masses(roles, r, c) for r in ("count", "weight") if (c := roles.one(r, []))}
     of_outcomes = outcomes.read_confidences(roles) | unknown.read_unknowns(roles)
     scores = with_reliabilities(roles) if roles.scores else []

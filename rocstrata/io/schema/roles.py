@@ -31,6 +31,7 @@ _COLUMN_OPTIONS = (
         "loss",
         "time",
         "verification",
+        "decision",
         "feature",
         "ignore",
     ),
@@ -84,6 +85,10 @@ class Roles:
             return []
         if role == "confidence":
             wanted = [n for n in wanted if n not in CONFIDENCES or self.sheet.has(n)]
+        if role == "by":
+            wanted = [
+                p for text in wanted for p in crossed(text, self.sheet.columns + self.elsewhere)
+            ]
         if role in ("by", "aggregate", "verification"):
             wanted = [split_edges(text, self.sheet.columns + self.elsewhere)[0] for text in wanted]
         return list(dict.fromkeys(filter(None, (self.find(name, role) for name in wanted))))
@@ -290,6 +295,14 @@ def split_edges(text: str, columns: list[str]) -> tuple[str, str]:
     """The column and the edges in `age:40,60`."""
     name, colon, edges = text.rpartition(":")
     return (name, edges) if colon and text not in columns else (text, "")
+
+
+def crossed(text: str, columns: list[str]) -> list[str]:
+    """The parts of `sex+site`, unless a column has that very name."""
+    name, edges = split_edges(text, columns)
+    if name.casefold() in (column.casefold() for column in columns) and "+" not in edges:
+        return [text]
+    return [part.strip() for part in text.split("+") if part.strip()] or [text]
 
 
 def distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:

@@ -89,7 +89,7 @@ def refuse_truths(roles: Roles) -> None:
         positive = (
             [] if is_known or roles.options.positive else ["--positive", max(labels.values())]
         )
-        is_result = names.is_marked(column, names.FLAG_WORDS) or not has_numbers
+        is_result = names.is_marked(column, names.FLAG_WORDS)
         if is_result and "value" in roles.options.accepted:
             remedies.append(["--value", column])
         else:
@@ -98,7 +98,7 @@ def refuse_truths(roles: Roles) -> None:
         roles.needed("truth", None)
     remedies.sort(key=lambda remedy: (has_numbers and "--value" in remedy, len(remedy)))
     problem = f"Found no truth column in {roles.sheet.name}, by its name or its cells."
-    takes_values = "value" in roles.options.accepted and has_numbers
+    takes_values = "value" in roles.options.accepted and remedies[0][0] != "--value"
     roles.stop(problem + OR_VALUES * takes_values, remedies[:4])
 
 

@@ -50,6 +50,7 @@ _KINDS = {
     "schemes": _Kind(intervals.strata, 1, one_scale=True),
     "forest": _Kind(forests.forest, height=forests.height),
     "subgroups": _Kind(forests.forest, height=forests.height),
+    "sites": _Kind(forests.forest, height=forests.height),
     "tasks": _Kind(forests.forest, height=forests.height),
     "pvalues": _Kind(matrices.pvalues, 0.95),
     "design": _Kind(

@@ -7,7 +7,7 @@ import pandas as pd
 
 from rocstrata.report.figures.style import GRAY, Canvas, label, look, scaled
 
-_MOST_ROWS = 60
+_MOST_ROWS = 102  # all the groups that there can be, and their summary
 _NAME = 40  # characters on a line
 
 
@@ -35,6 +35,16 @@ def height(frame: pd.DataFrame) -> float:
     )
 
 
+def _summary(canvas: Canvas, row: Any, y: int) -> str:
+    """Draw a diamond, or a range; and return its numbers."""
+    value, low, high = row["estimate"], row["low"], row["high"]
+    if row["shape"] == "diamond":
+        canvas.ax.fill([low, value, high, value], [y, y - 0.4, y, y + 0.4], color="black", lw=0)
+        return canvas.style.interval(value, low, high)
+    canvas.ax.plot([low, high], [y, y], color="black", lw=0.9, marker="|", ms=4)
+    return f"{canvas.style.number(low)} to {canvas.style.number(high)}"
+
+
 def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax, lines = canvas.ax, _lines(frame)
     series = list(dict.fromkeys(frame["series"])) if "series" in frame else []
@@ -48,6 +58,9 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
             ax.axhspan(y - 0.5, y + 0.5, color="#F0F0F0", lw=0, zorder=0)
         if row is None or np.isnan(row["estimate"]):
             texts.append("")
+            continue
+        if row.get("shape"):
+            texts.append(_summary(canvas, row, y))
             continue
         own = (
             look(series.index(row["series"]), linestyle="none", ms=3)

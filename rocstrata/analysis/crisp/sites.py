@@ -1,0 +1,132 @@
+"""One summary over the sites, of each condition and of each difference."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
+
+import numpy as np
+
+from rocstrata.analysis.crisp.view import View
+from rocstrata.inference.difference import pvalue_of
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import ALL, Key
+from rocstrata.inference.scales import IDENTITY, LOG, Link
+from rocstrata.inference.sites import FEWEST_SITES, RandomEffects
+from rocstrata.results import Row
+from rocstrata.results.comparisons import Comparisons, Tested
+from rocstrata.results.groups import OverSites, Pooled
+
+_NUMBERS = (
+    "estimate",
+    "ci_low",
+    "ci_high",
+    "pvalue",
+    "tau2",
+    "i2",
+    "prediction_low",
+    "prediction_high",
+)
+
+
+class _Site(NamedTuple):
+    row: Row
+    value: float  # on the link's scale
+    se: float
+    left_out: str = ""  # why
+    is_moved: bool = False
+
+
+def over_sites(view: View, compared: Comparisons) -> OverSites:
+    layout, found = view.layout, []
+    for line in layout.lines:
+        keys = [key for key in line[:-1] if key.group != layout.strata.missing]
+        link = _link_of(view[line[-1]])
+        sites = [_of_estimate(view, compared.estimates.values[key], link) for key in keys]
+        # Only an area has a value that means no effect.
+        hypothesis = Hypothesis() if view.measure.is_area else None
+        found.append(_pooled(view, (line[-1], None), sites, link, hypothesis))
+    for family in (own for own in compared.families if own.kind == "conditions_by_stratum"):
+        by_pair: dict[tuple[Key, Key | None], list[_Site]] = {}
+        for row in (row for row in family.rows if row.key.group != layout.strata.missing):
+            x, y = (key.changed(group=ALL, factor=None) for key in (row.key, row.versus))
+            by_pair.setdefault((x, y), []).append(_of_difference(row))
+        link = LOG if family.is_ratio else IDENTITY
+        found += [
+            _pooled(view, pair, own, link, family.hypothesis) for pair, own in by_pair.items()
+        ]
+    return OverSites(layout, found)
+
+
+def _link_of(estimate: Estimate) -> Link:
+    """The logit of a share, areas too; and else the measure's own."""
+    link = estimate.rule.link
+    return replace(link, name="logit") if math.isfinite(link.high) else link
+
+
+def _of_estimate(view: View, row: Row, link: Link) -> _Site:
+    estimate, _, untested = view.groups[row.key]
+    value, se, rule = estimate.value, estimate.se, estimate.rule
+    is_perfect = value in (link.low, link.high) and rule.model is not None and not untested
+    if is_perfect and rule.model is not None:
+        # Leaving it out would lower the mean. It gets half an error, and the variance of that.
+        fewest = min(estimate.effective_sizes)
+        share = (fewest * value / link.high + 0.5) / (fewest + 1)
+        value = share * link.high
+        se = link.high * math.sqrt(rule.model(estimate.effective_sizes, np.asarray(share)))
+    if untested or not (se > 0 and link.low < value < link.high):
+        return _Site(row, math.nan, math.nan, untested or estimate.reason or "no standard error")
+    return _Site(row, float(link.forward(value)), se / float(link.slope(value)), "", is_perfect)
+
+
+def _of_difference(row: Tested) -> _Site:
+    value, se = row["difference"], row["se"]
+    if "ratio" in row:
+        value, se = math.log(row["ratio"]) if row["ratio"] > 0 else math.nan, row["se_log"]
+    if math.isnan(row["pvalue"]):
+        return _Site(row, math.nan, math.nan, row["reason"])
+    if not se > 1e-9 and math.isfinite(row["ci_high"] - row["ci_low"]) and "ratio" not in row:
+        # Two models that agree on every case show no variance, but their interval has a width.
+        return _Site(
+            row,
+            value,
+            (row["ci_high"] - row["ci_low"]) / 3.92,
+            "" if row["ci_high"] > row["ci_low"] else "no standard error",
+        )
+    return _Site(row, value, se, "" if se > 0 and math.isfinite(value) else "no standard error")
+
+
+def _pooled(
+    view: View,
+    pair: tuple[Key, Key | None],
+    sites: Sequence[_Site],
+    link: Link,
+    hypothesis: Hypothesis | None,
+) -> Pooled:
+    (key, versus), level = pair, view.options.confidence_level
+    used = [site for site in sites if not site.left_out]
+    cells = {"measure": key.measure, "task": key.task, "condition": key.condition}
+    numbers = dict.fromkeys(_NUMBERS, math.nan)
+    reason = f"fewer than {FEWEST_SITES} sites have an estimate" * (len(used) < FEWEST_SITES)
+    if not reason:
+        values, errors = np.array([(site.value, site.se) for site in used]).T
+        found = RandomEffects.of(values, errors)
+        ends = [found.mean.value, *found.mean.interval(level), *found.new_site.interval(level)]
+        names = ("estimate", "ci_low", "ci_high", "prediction_low", "prediction_high")
+        numbers |= dict(zip(names, link.back(ends).tolist(), strict=True))
+        numbers |= {"tau2": found.tau2, "i2": found.i2}
+        if hypothesis:
+            null = math.log1p(hypothesis.null) if link is LOG else hypothesis.null
+            statistic = found.mean.statistic(null)
+            numbers["pvalue"] = pvalue_of(statistic, hypothesis.alternative, found.mean.df)
+    more = {"condition_y": versus and versus.condition, "sites": len(used), **numbers}
+    row = Row({**cells, **more, "reason": reason, **view.cutoff_cells([key])}, key, versus or key)
+    return Pooled(
+        row,
+        link.name,
+        hypothesis,
+        [site.row for site in sites],
+        {site.row.key.group: site.left_out for site in sites if site.left_out},
+        [site.row.key.group for site in used if site.is_moved],
+    )

@@ -1,0 +1,127 @@
+"""The worst group, the mean over kinds, and the verdict on co-primary endpoints."""
+
+import math
+from collections.abc import Callable
+
+from rocstrata.errors import series
+from rocstrata.report.table import Cell, capital
+from rocstrata.results import Row
+from rocstrata.results.groups import Disparities, Endpoints, MeanOverKinds
+from rocstrata.sections.columns import Column, stubs, text
+from rocstrata.sections.comparisons import family_in
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.verdicts import pair_statements
+
+_AUDIT = 5  # from so many groups, the worst is hard to see in their table
+
+
+@section.register
+def _disparities(part: Disparities, draft: Draft) -> None:
+    make, layouts = draft.columns, {row: layout for layout, row in part.rows}
+    if not layouts:
+        return
+
+    def labels(row: Row) -> list[str]:
+        return [capital(layouts[row].quantity), row["factor"], row["condition"]]
+
+    columns = [
+        *stubs(["Measure", "Factor", "Condition"], labels),
+        text("Worst group", lambda row: row["worst"]),
+        make.interval(f"Estimate ({draft.ci})"),
+        make.interval(f"Largest gap ({draft.ci})", "gap", limits="gap"),
+    ]
+    footnote = (
+        "Largest gap = between the highest and the lowest group. The intervals hold for all groups "
+        "at once, since the data chose these. A gap whose interval starts at 0 may be chance."
+    )
+    is_audit = max(row["groups"] for row in layouts) >= _AUDIT and not draft.options.sites
+    title = "The worst group and the largest gap"
+    draft.show("disparities", title, columns, list(layouts), [footnote], main=is_audit)
+    if not is_audit:
+        return
+    row, style = max(layouts, key=lambda row: (row["gap_low"] > 0, row["groups"])), draft.style
+    draft.statements.append(
+        f"Of {row['groups']} groups by {row['factor']}, '{row['worst']}' had the worst "
+        f"{layouts[row].quantity}{layouts[row].suffix(row['condition'])}: "
+        f"{style.interval(row['estimate'], row['ci_low'], row['ci_high'])}. The largest gap was "
+        f"{style.interval(row['gap'], row['gap_low'], row['gap_high'])}."
+    )
+    draft.describe(
+        "The worst group's interval was simultaneous over the groups, by Šidák's level. That of "
+        "the largest gap was simultaneous over their pairs, by Tukey's, with each pair's limits "
+        f"recovered from its two intervals (adapted from {draft.cite('Zou and Donner 2008')})"
+    )
+
+
+@section.register
+def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
+    layout, side = part.layout, draft.options.shared
+    quantity = f"mean {layout.quantity} over the groups of {layout.strata.heading}"
+    columns = [
+        text("Condition", lambda row: row["condition"]),
+        draft.columns.interval(f"{capital(quantity)} ({draft.ci})"),
+    ]
+    footnote = f"Each group is set against all the {side}, and counts equally."
+    draft.show("kinds", capital(quantity), columns, part.values, [footnote], source="estimates")
+    means = [f"{draft.style.interval(*v.interval)} for {v['condition']}" for v in part.values]
+    draft.statements.append(f"The {quantity} was {series(means)}.")
+    for pairs in part.families:
+        family = family_in(draft, layout, pairs, quantity)
+        draft.statements += pair_statements([family], "conditions")
+    draft.describe(
+        f"Each group was set against all the {side}; tests between the groups, and the variance of "
+        "their mean, allowed for the correlation that this brings"
+    )
+
+
+@section.register
+def _endpoints(part: Endpoints, draft: Draft) -> None:
+    make, verdict = draft.sided("greater"), part.verdict
+    new, standard = verdict["condition_x"], verdict["condition_y"]
+    order = f"{new} minus {standard}"
+    if draft.options.alternative == "less":
+        new, standard = standard, new
+
+    def margin(row: Row) -> Cell:
+        return Cell("" if row is verdict else f"{row['margin']:g}", numeric=True)
+
+    def effect(row: Row) -> Cell:
+        if row is verdict:
+            return Cell()
+        why = "A ratio." * row["is_ratio"]
+        return make.cells.interval(row["difference"], row["ci_low"], row["ci_high"], why)
+
+    columns = [
+        text("Endpoint", lambda row: capital(row["quantity"] or "all")),
+        Column("Margin", margin),
+        Column(f"Difference ({draft.ci})", effect),
+        make.pvalue(),
+        text("Passed", lambda row: "yes" if row["passed"] else "no"),
+    ]
+    footnote = (
+        f"Differences are {order}. Each test is one-sided, at {make.style.alpha:g}: of "
+        "non-inferiority, or with a margin of 0, of superiority. All = the largest p."
+    )
+    title = f"Co-primary endpoints, {new} against {standard}"
+    draft.show("endpoints", title, columns, [*part.rows, verdict], [footnote], main=True)
+    draft.leading.append(_statement(part, new, standard, make.style.p_equals))
+    draft.describe(
+        "Each co-primary endpoint had to pass its own one-sided test, so none was adjusted for the "
+        "others"
+    )
+
+
+def _statement(part: Endpoints, new: str, standard: str, p_equals: Callable[[float], str]) -> str:
+    def claim(row: Row) -> str:
+        if not row["margin"]:
+            return f"superior in {row['quantity']}"
+        return f"non-inferior in {row['quantity']} (margin {row['margin']:g})"
+
+    pvalue = part.verdict["pvalue"]
+    p = "" if math.isnan(pvalue) else f" ({p_equals(pvalue)})"
+    if part.verdict["passed"]:
+        claims = series([claim(row) for row in part.rows])
+        return f"Against {standard}, {new} met every co-primary endpoint{p}: it is {claims}."
+    failed = " or ".join(claim(row) for row in part.rows if not row["passed"])
+    lead = f"Against {standard}, {new} did not meet the co-primary endpoints{p}"
+    return f"{lead}: it is not shown {failed}."

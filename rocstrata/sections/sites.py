@@ -1,0 +1,145 @@
+"""The random-effects summary over the sites, and its forest plot."""
+
+import math
+from functools import partial
+
+import pandas as pd
+
+from rocstrata.errors import Caution, listing
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import Cell, capital
+from rocstrata.results.comparisons import Tested
+from rocstrata.results.groups import OverSites, Pooled
+from rocstrata.sections.columns import Column, text
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.family import sidedness
+
+_MOST_STATED = 3
+
+
+@section.register
+def _over_sites(part: OverSites, draft: Draft) -> None:
+    layout, make = part.layout, draft.columns
+    if not layout.is_headline:
+        return
+    _warn(part, draft)
+    known = [found for found in part.pooled if not found.row["reason"]]
+    if not known:
+        return
+
+    def of_row(column: Column) -> Column:
+        return column.of(lambda found: found.row)
+
+    def prediction(found: Pooled) -> Cell:
+        return Cell(_prediction(draft, found), numeric=True)
+
+    def pvalue(found: Pooled) -> Cell:
+        if not (found.hypothesis and found.row["condition_y"]):
+            return Cell()
+        return draft.sided(found.hypothesis.alternative).pvalue().cell(found.row)
+
+    has_pairs = any(found.row["condition_y"] for found in known)
+    columns = [
+        text("Condition", _name),
+        of_row(make.count("Sites", "sites")),
+        of_row(make.interval(f"Mean ({draft.ci})")),
+        *[Column("p", pvalue)] * has_pairs,
+        Column("New site", prediction),
+        of_row(make.number("τ²", "tau2", digits=draft.style.digits + 1)),
+        of_row(make.number("I², %", "i2", digits=0)),
+    ]
+    scales = {"logit": "the logit scale", "log": "the log scale", "identity": "its own scale"}
+    footnote = (
+        f"New site = {draft.style.level} prediction interval for a further site's true value; τ² = "
+        f"variance between the sites, on {scales[known[0].link]}"
+        + f" and for a comparison on {scales[known[-1].link]}" * (known[-1].link != known[0].link)
+        + "; I² = its share of all the variation."
+    )
+    sides = sidedness(known[-1].hypothesis) if known[-1].hypothesis else ""
+    title = f"{capital(layout.quantity)} over the sites, by random effects"
+    draft.show("pooled", title, columns, known, [footnote, sides], main=True)
+    stated = [found for found in known if found.row["condition_y"]] or known
+    draft.leading += [_statement(draft, layout.quantity, found) for found in stated[:_MOST_STATED]]
+    draft.describe(
+        "Sites were summarized by random effects, with restricted maximum likelihood and Hartung "
+        f"and Knapp's interval, whose factor was at least 1 ({draft.cite('Knapp and Hartung 2003')}"
+        "). Shares and areas were pooled on the logit scale, ratios on the log scale, and "
+        "differences on their own. Prediction intervals used t on the sites less two",
+        ["Higgins et al. 2009"],
+    )
+    caption = (
+        f"{capital(layout.quantity)} at each site, with its {draft.ci}. The diamond is the "
+        "random-effects mean, and the line below it the prediction interval for a new site."
+    )
+    draft.draw("sites", Drawing(caption, partial(_figure, known), capital(layout.quantity)))
+
+
+def _name(found: Pooled) -> str:
+    return " vs ".join(filter(None, [found.row["condition"], found.row["condition_y"]]))
+
+
+def _prediction(draft: Draft, found: Pooled) -> str:
+    ends = (draft.style.number(found.row[f"prediction_{end}"]) for end in ("low", "high"))
+    return " to ".join(ends)
+
+
+def _statement(draft: Draft, quantity: str, found: Pooled) -> str:
+    row, style = found.row, draft.style
+    subject, test = f"the mean {quantity.removeprefix('mean ')} of {row['condition']}", ""
+    if row["condition_y"] and found.hypothesis:
+        word, how = ("ratio", "over") if found.link == "log" else ("difference", "minus")
+        subject = f"the mean {word} in {quantity}, {row['condition']} {how} {row['condition_y']},"
+        test = f", {style.sided(found.hypothesis.alternative).p_equals(row['pvalue'])}"
+    mean = style.interval(row["estimate"], row["ci_low"], row["ci_high"])
+    return (
+        f"Over {row['sites']} sites, {subject} was {mean}{test}. At a new site it may lie from "
+        f"{_prediction(draft, found)} (I² = {row['i2']:.0f}%)."
+    )
+
+
+def _warn(part: OverSites, draft: Draft) -> None:
+    quantity = part.layout.quantity
+    left_out = {
+        site: why for found in reversed(part.pooled) for site, why in found.left_out.items()
+    }
+    if left_out:
+        named = listing(
+            (f"'{site}' ({why})" for site, why in left_out.items()), most=5, quote=False
+        )
+        draft.notes.append(Caution(f"The summary of {quantity} over the sites leaves out {named}."))
+    if reasons := [found.row["reason"] for found in part.pooled if found.row["reason"]]:
+        draft.notes.append(
+            Caution(f"There is no summary of {quantity} over the sites: {reasons[0]}.")
+        )
+    if moved := list(dict.fromkeys(site for found in part.pooled for site in found.moved)):
+        draft.notes.append(
+            f"{capital(quantity)} is perfect at {listing(moved)}, and has no logit. In the "
+            "summary, it has half an error."
+        )
+        draft.describe("A site with a perfect value was given half an error")
+
+
+def _figure(pooled: list[Pooled]) -> pd.DataFrame:
+    points = []
+    for found in pooled:
+        row, equal = found.row, float(found.link == "log") if found.row["condition_y"] else math.nan
+        lines = [
+            (
+                site.key.group,
+                "",
+                site.effect
+                if isinstance(site, Tested)
+                else (site["estimate"], site["ci_low"], site["ci_high"]),
+            )
+            for site in found.sites
+        ]
+        lines.append(
+            ("Random-effects mean", "diamond", (row["estimate"], row["ci_low"], row["ci_high"]))
+        )
+        lines.append(
+            ("New site", "range", (row["estimate"], row["prediction_low"], row["prediction_high"]))
+        )
+        for name, shape, (value, low, high) in lines:
+            place = {"panel": _name(found), "name": name, "shape": shape, "equal": equal}
+            points.append(place | {"estimate": value, "low": low, "high": high})
+    return pd.DataFrame(points).replace(math.inf, math.nan)
