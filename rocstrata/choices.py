@@ -42,7 +42,7 @@ Covariance = Literal["influence", "jackknife", "u-statistic"]
 Fixed = Literal["readers", "cases"]
 Planning = Literal["probit", "obuchowski"]
 Join = Literal["rows"]
-Style = Literal["plain", "ama"]
+Style = Literal["plain", "ama", "ml"]
 Span = Literal["day", "week", "month", "quarter", "year"]
 Format = Literal["text", "json", "csv", "markdown", "latex", "html", "docx", "xlsx"]
 

@@ -8,7 +8,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.analysis.samples import Ranked
-from rocstrata.errors import InputError
+from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.inference.follow_up import FollowUp, status_of
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.unknown import PartlyKnown, Verified, Weighed
@@ -23,6 +23,7 @@ _ENDING = re.compile(
 )
 # A case decides if it stands for so many, and for this share of its class.
 _LARGE_WEIGHT, _LARGE_SHARE = 5, 0.1
+_HEAVY, _FEWEST_VERIFIED = 2, 5
 
 
 def at_each_horizon(cases: Cases, options: Options) -> Iterator[Cases]:
@@ -38,7 +39,7 @@ def at_each_horizon(cases: Cases, options: Options) -> Iterator[Cases]:
             raise InputError("With follow-up, --threshold needs a time. Pass --horizon T.")
         followed = _with_outcomes(cases, _follow_ups(cases.readings))
         for horizon in horizons:
-            yield _at(followed, horizon, horizons)
+            yield _at(_without_other_horizons(followed, options), horizon, horizons)
         if not horizons:
             yield replace(followed, horizon=math.inf)
 
@@ -61,6 +62,7 @@ def _verified(reading: Reading) -> Outcome:
 def _follow_ups(readings: Sequence[Reading]) -> Iterator[Outcome]:
     """Readings of the same rows share one."""
     found: dict[tuple[int, int], FollowUp] = {}
+    firsts: dict[object, Reading] = {}
     for reading in readings:
         time, censored = reading.covariates["time"], reading.covariates["censored"]
         if (np.isnan(time) & ~np.isnan(reading.score)).any():
@@ -69,7 +71,36 @@ def _follow_ups(readings: Sequence[Reading]) -> Iterator[Outcome]:
         if key not in found:
             status = status_of(reading.truth == 1, censored == 1)
             found[key] = FollowUp.of(np.nan_to_num(time), status)
+        _check_same(firsts.setdefault((reading.task, reading.iteration), reading), reading)
         yield found[key]
+
+
+def _check_same(first: Reading, other: Reading) -> None:
+    if first.covariates["time"] is other.covariates["time"]:
+        return
+    gaps = [first.covariates[name] - other.covariates[name] for name in ("time", "censored")]
+    if differing := int((np.abs(gaps) > 1e-9).any(axis=0).sum()):
+        raise InputError(
+            f"'{first.condition}' and '{other.condition}' give {counted(differing, 'case')} a "
+            "different follow-up. Correct the times and statuses, or keep them in one file."
+        )
+
+
+def _without_other_horizons(cases: Cases, options: Options) -> Cases:
+    """Beside `risk_5` at the horizon 5, `risk_2` is the same model at a time that is not asked."""
+    matches = {name: match for name in cases.conditions if (match := _ENDING.fullmatch(name))}
+    served = {match[1] for match in matches.values() if float(match[2]) in options.horizon}
+    others = [
+        n for n, m in matches.items() if m[1] in served and float(m[2]) not in options.horizon
+    ]
+    if options.score or not others:
+        return cases
+    note = (
+        f"{listing(others)} was left out, as its name ends in another horizon. If it is a model of "
+        "its own, name every score with --score."
+    )
+    cases.notes.append(Caution(note) if len(served) < 2 and len(others) > 1 else note)
+    return replace(cases, readings=[r for r in cases.readings if r.condition not in others])
 
 
 def _at(cases: Cases, horizon: float, horizons: Sequence[float]) -> Cases:
@@ -107,15 +138,27 @@ def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown]:
         if sample.flaw and isinstance(reading.outcome, Verified):
             raise InputError(
                 f"For '{reading.condition}', {sample.flaw}, so nothing is known of those cases. "
-                "Merge that group with its neighbor in --verification."
+                "For a score, move an edge of --verification. For a yes or no, only the predictive "
+                "value of the verified side can be estimated."
             )
         one_each = sample.masses(np.ones(cases.cohort.size))
         share = one_each.max(axis=1, initial=0) / np.maximum(sample.masses().sum(axis=1), 1e-300)
         weight = float(sample.weights.values.max())
         is_large = one_each.max(axis=1, initial=0) >= _LARGE_WEIGHT
-        if (is_large & (share >= _LARGE_SHARE)).any() and weight >= _LARGE_WEIGHT:
+        if rare := _fewest_verified(sample):
+            heavy.append(Row({"weight": weight, "share": 0.0, "fewest": rare[0]}, reading.key))
+        elif (is_large & (share >= _LARGE_SHARE)).any() and weight >= _LARGE_WEIGHT:
             heavy.append(
                 Row({"weight": weight, "share": float(share[is_large].max())}, reading.key)
             )
     counts = widest.outcome.counts(ranked.whole(widest))
     yield Unknown(cases.horizon, counts, cases.columns.get("verification", []), heavy)
+
+
+def _fewest_verified(sample: Weighed) -> list[int]:
+    """Of one class among the heavily weighted cases, if so few that their spread is not seen."""
+    is_heavy = sample.weights.values[sample.weights.values > 0] >= _HEAVY
+    if not isinstance(sample.outcome, Verified) or not is_heavy.any():
+        return []
+    sizes = [sample.cohort.total(sample.rows[is_heavy & (sample.truth == side)]) for side in (0, 1)]
+    return [min(sizes)] if min(sizes) < _FEWEST_VERIFIED else []

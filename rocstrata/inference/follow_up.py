@@ -39,13 +39,21 @@ class FollowUp(PartlyKnown):
 
     def at(self, horizon: float) -> Self:
         has_ended = self.times[self.place] <= horizon
-        known = ~(has_ended & (self.status == CENSORED)) | math.isinf(horizon)
+        is_lost = (self.place < self._counting(horizon)) & (self.status == CENSORED)
+        known = ~is_lost | math.isinf(horizon)
         return replace(self, truth=has_ended & (self.status == EVENT), known=known, horizon=horizon)
 
+    def _counting(self, horizon: float) -> int:
+        """At how many times a censoring hides the outcome.
+
+        Where follow-up was cut at the horizon, those who are censored there have reached it.
+        """
+        return int(np.searchsorted(self.times, horizon, "right")) - int(horizon == self.times[-1])
+
     def check_horizon(self, horizon: float) -> None:
-        if not 0 < horizon < self.times[-1]:
+        if not 0 < horizon <= self.times[-1]:
             raise InputError(
-                f"A horizon must lie above 0, and before the last follow-up, which is "
+                f"A horizon must lie above 0, and not past the last follow-up, which is "
                 f"{self.times[-1]:g}; {horizon:g} does not. Give it in the unit of the times."
             )
 
@@ -67,7 +75,7 @@ class FollowUp(PartlyKnown):
 
     def weights(self, rows: Ints, mass: Floats) -> Weights:
         place, is_censored = self.place[rows], self.status[rows] == CENSORED
-        last = int(np.searchsorted(self.times, self.horizon, "right"))  # the times that count
+        last = self._counting(self.horizon)
         chance = self.still_followed(rows, mass)
         own = chance[np.minimum(place, last)]
         values = np.divide(self.known[rows], own, out=np.zeros(len(rows)), where=own > 0)
@@ -90,7 +98,9 @@ class FollowUp(PartlyKnown):
     def counts(self, sample: Sample) -> dict[str, int]:
         """By the horizon."""
         rows = sample.unweighed.rows
-        rows = rows[self.times[self.place[rows]] <= self.horizon]
+        has_ended = self.times[self.place[rows]] <= self.horizon
+        is_lost = self.place[rows] < self._counting(self.horizon)
+        rows = rows[np.where(self.status[rows] == CENSORED, is_lost, has_ended)]
         kinds = {"n_events": EVENT, "n_competing": COMPETING, "n_censored": CENSORED}
         return {
             name: sample.cohort.total(rows[self.status[rows] == k]) for name, k in kinds.items()

@@ -291,7 +291,13 @@ class Options:
         0.95, "Level of every interval; p-values are significant below 1 minus this."
     )
     full: bool = _reporting(False, "Print every table, and not the main ones alone.")
-    style: choices.Style = _reporting("plain", "How p-values are printed.")
+    style: choices.Style = _reporting(
+        "plain", "ama prints p-values as JAMA does; ml gives a machine-learning paper's table."
+    )
+    percent: bool = _reporting(False, "Print shares as percentages.")
+    label: Names = _reporting(
+        (), "How a condition, column or group is printed. Repeatable.", "OLD=NEW"
+    )
     digits: int | None = _reporting(
         None, "Decimals of estimates (by default 3; 2 with --style ama).", within=(0, 10)
     )

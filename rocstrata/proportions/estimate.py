@@ -19,6 +19,7 @@ from rocstrata.inference.scales import IDENTITY, LOGIT
 from rocstrata.proportions.differences import compare_paired_proportions, newcombe
 from rocstrata.proportions.intervals import effective_size, wilson_interval
 
+_HEAVY = 3  # an estimated weight
 SHARE = Rule(LOGIT, share_variance)
 
 
@@ -61,13 +62,25 @@ class Proportion(Tallied):
         size = effective_size(
             success, cluster, None if sample.is_counted else mass[mass > 0], count
         )
-        if sample.unweighed is sample or not self.se > 0:
+        return size if sample.unweighed is sample else self._with_estimated_weights(size)
+
+    def _with_estimated_weights(self, size: float) -> float:
+        sample, table = self.sample, self.tally.table
+        if self.se > 0:
+            # They give another variance than the same weights would, were they known.
+            influence = sample.influence(self.tally.starts, self.gradient)
+            size *= Sample.load(sample, influence, by_class=False).variance / self.se**2
+        # A rare, heavy case may not have been seen at all. So each cell gets one more case of its
+        # column's largest weight, where that is large, and the size is at most what that implies.
+        heaviest = np.zeros(table.shape[1])
+        weight = sample.pick(sample.cohort.weight)
+        np.maximum.at(heaviest, sample.categories(self.tally.starts), weight)
+        added = np.broadcast_to(heaviest * (heaviest > _HEAVY), table.shape)
+        if not np.vdot(added, self.among):
             return size
-        # Weights that were estimated give another variance than the same weights, were they known.
-        as_known = Sample.load(
-            sample, sample.influence(self.tally.starts, self.gradient), by_class=False
-        )
-        return size * as_known.variance / self.se**2
+        share, gradient = share_of(self.hits, self.among, table + added)
+        variance = self.se**2 + np.square(gradient * added).sum()
+        return min(size, share * (1 - share) / variance) if variance > 0 else size
 
     @property
     def _trial_mass(self) -> Floats:

@@ -4,7 +4,7 @@ import base64
 import re
 from html import escape
 
-from rocstrata.report.table import Cell, Document, Table, marked_up
+from rocstrata.report.table import Cell, Paper, Table, marked_up
 
 _STYLE = """
 .rocstrata {font: 15px/1.5 Georgia, 'Times New Roman', serif; max-width: 52em; margin: 2em auto;
@@ -52,7 +52,7 @@ document.querySelectorAll('.rocstrata button').forEach(button => button.onclick 
 """
 
 
-def render(document: Document) -> str:
+def render(document: Paper) -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
@@ -61,7 +61,7 @@ def render(document: Document) -> str:
     )
 
 
-def fragment(document: Document, *, buttons: bool = False) -> str:
+def fragment(document: Paper, *, buttons: bool = False) -> str:
     # The last two classes keep a notebook's MathJax away from names such as $x$.
     lines = [f"<style>{_STYLE}</style>", '<div class="rocstrata tex2jax_ignore mathjax_ignore">']
     if document.title:
@@ -89,7 +89,7 @@ def fragment(document: Document, *, buttons: bool = False) -> str:
     return "\n".join([*lines, "</div>\n"])
 
 
-def _body(document: Document, buttons: bool) -> list[str]:
+def _body(document: Paper, buttons: bool) -> list[str]:
     """The tables, each followed by its figures, with the contents after the first."""
     names = [table.name for table in document.tables]
     figures = [

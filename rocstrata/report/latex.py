@@ -8,7 +8,7 @@ from rocstrata.report.table import (
     MOST_COLUMNS,
     NAME_EMS,
     Cell,
-    Document,
+    Paper,
     Table,
     ems,
     marked_up,
@@ -44,7 +44,7 @@ _MOST_WAITING = 16
 _NARROWEST_NAMES = 56
 
 
-def render(document: Document) -> str:
+def render(document: Paper) -> str:
     blocks = [r"% Needs \usepackage{booktabs}."]
     seen: dict[str, int] = {}
     for table in document.tables:

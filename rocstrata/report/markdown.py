@@ -2,13 +2,13 @@
 
 import re
 
-from rocstrata.report.table import Cell, Document, Table, marked_up
+from rocstrata.report.table import Cell, Paper, Table, marked_up
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _SPECIAL = re.compile(r"[\\`*\[\]|$~^@#]|(?<![^\W_])_|_(?![^\W_])|<(?![\d. ])|&(?=#?\w+;)")
 
 
-def render(document: Document) -> str:
+def render(document: Paper) -> str:
     blocks = [f"# {_text(document.title)}"] if document.title else []
     blocks += [f"**Warning.** {_text(warning)}" for warning in document.warnings]
     if document.read:

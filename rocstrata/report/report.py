@@ -1,7 +1,7 @@
 """The result of every analysis."""
 
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from importlib import import_module
 from pathlib import Path
@@ -15,7 +15,7 @@ from rocstrata.report import data, folder, output
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import bibtex
-from rocstrata.report.table import Document, Table, plain
+from rocstrata.report.table import Paper, Table, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -74,12 +74,14 @@ class Report:
 
     tables: dict[str, pd.DataFrame]
     settings: dict[str, Any]
-    _document: Document
+    _document: Paper
     _drawings: Mapping[str, Drawing]
     _style: NumberStyle
     inputs: Sequence[Path] = ()
     cases: pd.DataFrame | None = field(default=None)
     full: bool = False
+    # Given a folder, the text of the analysis file that gives this report again from there.
+    _recipe: Callable[[Path], str] | None = None
 
     @property
     def findings(self) -> list[str]:
@@ -155,6 +157,8 @@ class Report:
         for name in self.select(table)[1]:
             files[f"{name}.csv"] = self.encode("csv", name)
         files["methods.txt"] = f"{self.methods}\n".encode()
+        if self._recipe is not None:
+            files["analysis.toml"] = self._recipe(target).encode()
         files["refs.bib"] = self._file(".bib", None, None)
         for name in self.figures if figure is None else [self._figure_name(figure)]:
             images = self._images(name, output.FIGURE_SUFFIXES)
@@ -182,7 +186,7 @@ class Report:
             raise InputError(f"There is no figure '{name}'. {suggestion(name, self.figures)}")
         return name or self.figures[0]
 
-    def select(self, name: str | None) -> tuple[Document, dict[str, pd.DataFrame]]:
+    def select(self, name: str | None) -> tuple[Paper, dict[str, pd.DataFrame]]:
         document = self._document
         if name is None:
             notes = [*document.notes, document.record]
@@ -193,7 +197,7 @@ class Report:
             known = dict.fromkeys([*(table.name for table in document.tables), *self.tables])
             raise InputError(f"There is no table '{name}'. Choose from {listing(known, most=30)}.")
         source = shown[0].source if shown else name
-        return Document(
+        return Paper(
             "", [], shown, [*document.read, *document.notes], "", warnings=document.warnings
         ), {source: self.tables[source]}
 

@@ -170,7 +170,7 @@ class Table:
 
 
 @dataclass(frozen=True)
-class Document:
+class Paper:
     """What a writer gets."""
 
     title: str

@@ -7,13 +7,13 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from rocstrata.errors import RoleList, by_role, listing
-from rocstrata.report.table import Cell, Document, Table, plain
+from rocstrata.report.table import Cell, Paper, Table, plain
 
 _GAP = 2
 _NAME_WIDTHS = (44, 26, 16)  # names wrap at the first of these that lets the table fit
 
 
-def render(document: Document, width: int, *, full: bool) -> Text:
+def render(document: Paper, width: int, *, full: bool) -> Text:
     blocks = [_paragraph(document.title, width, style="bold")] if document.title else []
     blocks += _list("Warnings", document.warnings, width)
     blocks += [_roles(note, width) for note in document.read if isinstance(note, RoleList)]

@@ -11,7 +11,7 @@ from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 
-from rocstrata.report.table import MOST_COLUMNS, Document, Table, ems, spans
+from rocstrata.report.table import MOST_COLUMNS, Paper, Table, ems, spans
 
 _FONT = "Times New Roman"
 _EM = 9  # points
@@ -20,7 +20,7 @@ _PAGE = 468
 _ROWS_KEPT_TOGETHER = 25
 
 
-def render(document: Document) -> bytes:
+def render(document: Paper) -> bytes:
     word = docx.Document()
     word.sections[0].left_margin = word.sections[0].right_margin = Inches(1)
     word.core_properties.author = word.core_properties.comments = ""

@@ -17,7 +17,7 @@ from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import known_references
 from rocstrata.report.report import Report
-from rocstrata.report.table import Document, Table
+from rocstrata.report.table import Paper, Table
 from rocstrata.results import Idle, Part, Results
 from rocstrata.sections.columns import Column, Columns, body_of, text
 from rocstrata.sections.methods import Records
@@ -117,7 +117,7 @@ class Draft:
             headings = ("File", "Column", "Role", "Reason")
             shown = [text(heading, itemgetter(i)) for i, heading in enumerate(headings)]
             self.show("columns", "The role of each column", shown, roles)
-        document = Document(
+        document = Paper(
             title,
             [*self.leading, *self.statements],
             sorted(

@@ -69,7 +69,11 @@ class PairTables:
         ]
         how = "divided by" if families[0].pairs.is_ratio else "minus"
         meaning = f"{word}s are the first {how} the second; CI = confidence interval"
-        meaning += ", not adjusted." if self.is_adjusted else "."
+        meaning += (
+            ", not adjusted."
+            if self.is_adjusted and families[0].pairs.adjustment != "max-t"
+            else "."
+        )
         footnotes = [meaning, *footnotes, *(family.caveat for family in families), legend(families)]
         title = f"{word}s in {self.subject}"
         self.draft.show(

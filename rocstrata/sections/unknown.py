@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import replace
+from functools import partial
 
 import pandas as pd
 
@@ -25,7 +26,18 @@ def _at_horizon(part: AtHorizon, draft: Draft) -> None:
     ]
     for name in draft.drawings.keys() - drawn:
         drawing = draft.drawings[name]
-        draft.drawings[name] = replace(drawing, caption=f"{drawing.caption} All are at {when}.")
+        draft.drawings[name] = replace(
+            drawing,
+            caption=f"{drawing.caption} All are at {when}.",
+            data=partial(_titled, drawing, when),
+        )
+
+
+def _titled(drawing: Drawing, when: str) -> pd.DataFrame:
+    points = drawing.data()
+    return points.assign(
+        panel=[f"{own}, at {when}" if own else f"At {when}" for own in points["panel"]]
+    )
 
 
 @section.register
@@ -34,7 +46,15 @@ def _unknown(part: Unknown, draft: Draft) -> None:
         _verification(part, draft)
     else:
         _follow_up(part, part.horizon, draft)
-    if part.heavy:
+    if rare := [row["fewest"] for row in part.heavy if "fewest" in row]:
+        draft.notes.append(
+            Caution(
+                f"A few cases decide the result: where at most half were verified, one class has "
+                f"{counted(min(rare), 'verified case')}. The area's interval and the tests may be "
+                "much too narrow. Verify more cases."
+            )
+        )
+    elif part.heavy:
         worst = max(part.heavy, key=lambda row: row["share"])
         when = "" if part.horizon is None else f" at time {part.horizon:g}"
         remedy = "Verify more cases" if part.horizon is None else "Pass an earlier --horizon"

@@ -89,7 +89,7 @@ def test_max_t_agrees_with_a_simulation_of_the_largest_statistic(two_sided, rng)
     assert found == pytest.approx((largest[:, None] > cuts).mean(axis=0), abs=0.004)
 
 
-@pytest.mark.parametrize("options", [{}, {"margin": 0.03, "reference": "m0"}])
+@pytest.mark.parametrize("options", [{}, {"margin": 0.03, "reference": "m4"}])
 def test_simultaneous_intervals_agree_with_their_p_values(options, rng):
     truth, common = np.arange(150) % 2, rng.normal(size=150)
     table = {f"m{k}": common + rng.normal(size=150) / 2 + truth * (1 + k / 6) for k in range(8)}

@@ -199,7 +199,7 @@ def test_the_example_has_a_score_for_each_horizon_and_its_figures():
     [
         ({"months": lambda t: t["months"] - 2}, {}, "no follow-up time"),
         ({"months": lambda t: t["months"].mask(t.index == 3)}, {}, "no follow-up time"),
-        ({}, {"horizon": 500}, "before the last follow-up"),
+        ({}, {"horizon": 500}, "past the last follow-up"),
         ({}, {"measure": "auc"}, "--horizon"),
         ({"status": lambda t: 1 + (t["status"] == 1)}, {}, "--censored LABEL"),
         ({}, {"time": None, "horizon": 6, "positive": 1}, "without --time"),
@@ -270,3 +270,33 @@ def test_a_group_with_no_verified_case_is_refused():
         table["disease"], table["test"], table["test"], verification=table["test"]
     )
     assert "no case is verified" in found.reason
+
+
+def test_follow_up_that_was_cut_at_the_horizon_has_reached_it(cohort):
+    is_later = cohort["months"] > 6
+    cohort.loc[(cohort["months"] == 6) & (cohort["status"] == 0), "months"] = 6.5
+    cut = cohort.assign(
+        months=cohort["months"].clip(upper=6), status=cohort["status"].mask(is_later, 0)
+    )
+    assert summary(followed(cut)) == pytest.approx(summary(followed(cohort)))
+
+
+def test_files_must_agree_on_the_follow_up(cohort):
+    files = [cohort[["months", "status", name]].assign(id=cohort.index) for name in "ab"]
+    files[1]["months"] += 1
+    with pytest.raises(InputError, match="240 cases a different follow-up"):
+        compare(dict(zip("ab", files, strict=True)), time="months", score=["a", "b"])
+
+
+def test_a_score_of_another_horizon_is_left_out():
+    report = compare(load_example("prognosis"), time="years", horizon=5)
+    assert report.tables["estimates"]["condition"].tolist() == ["clinical_5", "marker_5"]
+    assert any("ends in another horizon" in note for note in report.notes)
+
+
+def test_an_unseen_false_negative_widens_the_interval_and_warns():
+    test = [1] * 55 + [0] * 65
+    disease = [1] * 31 + [0] * 24 + [0] * 13 + [np.nan] * 52
+    report = compare({"disease": disease, "test": test}, score="test", verification="test")
+    assert report.tables["operating_points"]["ci_low"][0] < 0.72
+    assert "A few cases decide" in " ".join(report.warnings)

@@ -67,8 +67,8 @@ SECTIONS = [
     Section(
         "Random effects over sites",
         "Sites of 80 to 400 cases, with a typical area of 0.82. New site is how often the "
-        "prediction interval holds a further site's true area; it has no target. For the power, one "
-        "model's logit is higher by 0.3.",
+        "prediction interval holds a further site's true area; it has no target. For the power, "
+        "one model's logit is higher by 0.3.",
         [
             Scenario(
                 f"{count} sites, τ = {tau}",

@@ -17,6 +17,7 @@ _POINTS = 25
 def areas_over_time(cases: Cases, options: Options) -> pd.DataFrame:
     """Of each condition's first reading, from a tenth of the events to most of the follow-up."""
     rows = []
+    ending = f" (risk by {cases.horizon:g})" if len(set(options.horizon)) > 1 else ""
     for name, reading in {r.condition: r for r in reversed(cases.readings)}.items():
         outcome = reading.outcome
         assert isinstance(outcome, FollowUp)
@@ -31,7 +32,9 @@ def areas_over_time(cases: Cases, options: Options) -> pd.DataFrame:
                 at.weighed(replace(whole.unweighed, truths=at.truth, outcome=at))
             )
             low, high, _ = limits_of(area, options)
-            rows.append({"series": name, "x": horizon, "y": area.value, "low": low, "high": high})
-    order = {name: place for place, name in enumerate(cases.conditions)}
+            rows.append(
+                {"series": name + ending, "x": horizon, "y": area.value, "low": low, "high": high}
+            )
+    order = {name + ending: place for place, name in enumerate(cases.conditions)}
     rows.sort(key=lambda row: order[str(row["series"])])
     return pd.DataFrame(rows, columns=["series", "x", "y", "low", "high"])

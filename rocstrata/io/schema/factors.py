@@ -27,7 +27,7 @@ def read_factors(roles: Roles) -> dict[str, Labels]:
             name = "+".join(column for column, _ in parts)
             found[name] = _crossed(name, [labels for _, labels in parts])
             if text == roles.options.sites:
-                roles.derive("sites", name, [], "")
+                roles.derive("sites", name, [column for column, _ in parts], "named by --sites")
     return found
 
 

@@ -99,7 +99,7 @@ def looks_like_follow_up(roles: Roles, column: str, truth: Floats | None) -> boo
         return False
     if names.is_marked(column, names.COVARIATE_WORDS) or roles.options.time:
         return False
-    if names.is_follow_up(column) or not names.is_marked(status, names.EVENT_WORDS):
+    if names.is_follow_up(column) or not names.is_marked(status, names.EVENT_WORDS | {"outcome"}):
         return names.is_follow_up(column)
     if any(word in names.key(column) for word in names.TIME_WORDS):
         return True
