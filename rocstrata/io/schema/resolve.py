@@ -54,6 +54,8 @@ def _find_truths(tables: Sequence[Roles]) -> None:
         values.read_ratings(roles)
         frequencies.unfold_classes(roles)
     if not any("truth" in roles.chosen for roles in tables):
+        classes.guess_class_truth(tables)
+    if not any("truth" in roles.chosen for roles in tables):
         guess_truth(tables)
     if not any("truth" in roles.chosen for roles in tables):
         # The message shows what the other columns would be.

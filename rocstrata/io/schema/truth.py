@@ -17,7 +17,7 @@ from rocstrata.options.applies import Situation
 
 BLANK = "blank"
 BY_LABELS = "it is the only column whose cells are those of a truth"
-_ONLY_OF_TRUTHS = frozenset(["truth", "true", "label", "gt", "gold", "outcome", "target"])
+ONLY_OF_TRUTHS = frozenset(["truth", "true", "label", "gt", "gold", "outcome", "target"])
 _MANY_BLANKS = 1 / 3
 
 
@@ -49,7 +49,7 @@ def guess_truth(tables: Sequence[Roles]) -> None:
         labels = {column: set(class_names(roles.sheet, column)) for column in binary}
         known = [c for c in binary if any(labels[c] == set(pair) for pair in names.TRUTH_LABELS)]
         diagnoses = [column for column in known if labels[column] & names.DIAGNOSES]
-        hinted = [column for column in known if names.is_marked(column, _ONLY_OF_TRUTHS)]
+        hinted = [column for column in known if names.is_marked(column, ONLY_OF_TRUTHS)]
         wanted = {plain_label(label) for label in roles.options.positive}
         if wanted:
             known = diagnoses = hinted = [column for column in binary if wanted <= labels[column]]
