@@ -116,10 +116,9 @@ _COUNTERS = _names("number num no nr idx index year month day date seq order")
 _PROPERTIES = _names("quality motion blur snr artifact artefact sharpness purity confidence")
 REFERENCE_WORDS = _names("truth label gold gt reference consensus outcome biopsy adjudicated")
 EPOCH_WORDS = _names("epoch step checkpoint ckpt")
-VIEW_WORDS = _names(
-    "view side eye laterality frame slice visit session timepoint lesion tile patch",
-)
-VIEWS = _names("l r left right od os cc mlo lcc rcc lmlo rmlo ap pa frontal lateral pre post")
+VIEW_WORDS = _names("view side eye laterality frame slice lesion tile patch")
+OCCASION_WORDS = _names("visit session timepoint pre post")
+VIEWS = _names("l r left right od os cc mlo lcc rcc lmlo rmlo ap pa frontal lateral")
 PATIENT_WORDS = _names("patient subject participant person animal mouse donor video clip volunteer")
 TIME_WORDS = _names("time days months years weeks duration")
 EVENT_WORDS = _names("event status death dead died censored relapse recurrence progression")

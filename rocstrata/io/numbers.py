@@ -1,7 +1,7 @@
 """Read numbers as people and spreadsheets write them."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Collection, Iterable
 from dataclasses import dataclass
 
 import numpy as np
@@ -18,6 +18,13 @@ _WRAPPED = (
     + r"(?:\]{0,2}(?:,\s*[a-z_]+=.*)?\)|\]{1,2})$"
 )
 _ANY_NUMBER = re.compile(r"[-+−]?(?:[.,]?\d[\d.,' ]*(?:[ed][-+]?\d+)?\s*%?|inf)", re.IGNORECASE)
+# More than `parse_numbers` reads, but neither words nor dates.
+_MAYBE_NUMBER = re.compile(r"(?!.*\d-\d)[\W\de]+|\W*inf.*|.*[\])]\s*", re.IGNORECASE | re.DOTALL)
+
+
+def may_hold_numbers(cells: Iterable[object]) -> bool:
+    """A quick look, which spares most columns of text the parsing."""
+    return any(_MAYBE_NUMBER.fullmatch(str(cell)) for cell in cells)
 
 
 def looks_numeric(text: str) -> bool:

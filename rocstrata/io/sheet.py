@@ -15,7 +15,7 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Bools, Floats, Ints, as_floats
 from rocstrata.errors import Account, InputError, counted, listing, suggestion
 from rocstrata.io import names
-from rocstrata.io.numbers import Parsed, parse_numbers
+from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 
 
 @dataclass(frozen=True)
@@ -75,9 +75,10 @@ class Sheet:
     declared: dict[str, list[str]] = field(default_factory=dict)  # by a format or a path, by role
     aligned: bool = False  # one of a dict of tables, whose index pairs their rows
     measure: str | None = None
+    of_arrays: frozenset[str] = frozenset()  # the columns that an n × k array was split into
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
     _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
-    _parsed: dict[str, Parsed] = field(default_factory=dict, init=False)
+    _numeric: dict[str, bool] = field(default_factory=dict, init=False)
 
     @cached_property
     def columns(self) -> list[str]:
@@ -131,13 +132,18 @@ class Sheet:
 
     def is_numeric(self, column: str) -> bool:
         """Whether the column is meant as numbers, even if a few of its cells are not."""
+        if column not in self._numeric:
+            self._numeric[column] = self._is_numeric(column)
+        return self._numeric[column]
+
+    def _is_numeric(self, column: str) -> bool:
         values = self.frame[column]
         if _holds_numbers(values):
             return bool(self.early(column) or values.notna().any())
-        if column not in self._parsed:
-            cells = values.dropna().iloc[:1000]
-            self._parsed[column] = parse_numbers(cells, self.decimal, names.NO_NEIGHBOR)
-        parsed = self._parsed[column]
+        cells = values.dropna().iloc[:1000]
+        if not may_hold_numbers(cells.tolist()):
+            return False
+        parsed = parse_numbers(cells, self.decimal, names.NO_NEIGHBOR)
         good = np.count_nonzero(~np.isnan(parsed.values) | parsed.ambiguous)
         return bool(good > np.count_nonzero(parsed.bad & ~parsed.ambiguous))
 

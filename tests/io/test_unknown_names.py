@@ -1,5 +1,7 @@
 """Clean tables of each shape, under names that no list in the source has, with extra columns."""
 
+from collections import Counter
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -206,6 +208,7 @@ def test_no_table_is_misread_in_silence_and_few_need_help(shape):
         outcomes += [(kind if is_right else "wrong", list(first), warnings)] * is_obvious
     helped = [outcome for outcome in outcomes if outcome[0] in ("stop", "wrong")]
     warned = [outcome for outcome in outcomes if outcome[0] in ("warning", "wrong")]
+    print(shape, dict(Counter(outcome[0] for outcome in outcomes)))  # shown by pytest -s
     assert len(outcomes) >= 20
     assert len(helped) <= 0.10 * len(outcomes), helped
     assert len(warned) <= 0.05 * len(outcomes), warned

@@ -109,18 +109,43 @@ def _choose(found: dict[Keys, _Found], name: str, wanted: str | None) -> tuple[_
         kinds = {frozenset(table.classes) for table in found.values()}
         if len(found) > 1 and len(kinds) == 1 and all(kinds):
             return _by_model(found), [f"The keys of {name} name the models; no case is shared."]
+        if len(found) > 1 and (joined := _side_by_side(found)):
+            note = f"The keys of {name} name the models, whose truths are the same, row by row."
+            return joined, [note]
     if len(chosen) > 1:
         raise InputError(f"{name} has several tables: {listing(chosen)}. Pass --sheet NAME.")
     (title,) = chosen
     return found[titles[title]], [f"Read '{title}' of {name}."] if title else []
 
 
+def _own_names(found: dict[Keys, _Found]) -> list[str]:
+    shared = set.intersection(*map(set, found))
+    return [".".join([key for key in keys if key not in shared] or keys) for keys in found]
+
+
+def _side_by_side(found: dict[Keys, _Found]) -> _Found | None:
+    """Tables with one list of labels hold the same cases; the columns that differ are a model's."""
+    models, first = _own_names(found), next(iter(found.values())).rows
+    if names.is_split(models) or any(table.rows[0] != first[0] for table in found.values()):
+        return None
+    tables = [{c[0]: c[1:] for c in zip(*t.rows, strict=False)} for t in found.values()]
+    shared = {k: cells for k, cells in tables[0].items() if all(t.get(k) == cells for t in tables)}
+    own = [key for key in tables[0] if key not in shared]
+    has_labels = any(1 < len(set(map(str, cells))) <= len(cells) / 2 for cells in shared.values())
+    if not has_labels or any(names.has_role(str(key), "truth", "case") for key in own):
+        return None
+    columns = shared | {
+        f"{model}_{key}" if len(own) > 1 else model: table[key]
+        for model, table in zip(models, tables, strict=True)
+        for key in own
+    }
+    return _Found([list(columns), *map(list, zip(*columns.values(), strict=True))])
+
+
 def _by_model(found: dict[Keys, _Found]) -> _Found:
     """Nothing says that two models' lists hold the same cases, so each row is its own."""
-    shared = set.intersection(*map(set, found))
     rows: Rows = [["model", "case", "truth", "score"]]
-    for keys, table in found.items():
-        model = ".".join([key for key in keys if key not in shared] or keys)
+    for model, table in zip(_own_names(found), found.values(), strict=True):
         rows += [[model, case, *row] for case, row in enumerate(table.rows[1:], len(rows))]
     return _Found(rows, next(iter(found.values())).classes)
 
@@ -133,12 +158,29 @@ def _tables(node: Any, keys: Keys) -> Iterator[tuple[Keys, _Found]]:
         elif not keys and all(isinstance(item, list) for item in node):
             yield keys, _Found(node)
     elif isinstance(node, dict) and len(keys) < _DEEPEST:
+        node = _with_inner_columns(node)
         if table := _of_object(node):
             yield keys, table
         # A table's own parts are not searched, but what stands beside its lists is.
         if not (_is_grid(node) or _is_split(node) or ("schema" in node and table)):
             for key, part in node.items():
                 yield from _tables(part, (*keys, key))
+
+
+def _with_inner_columns(node: dict[str, Any]) -> dict[str, Any]:
+    """Beside a list, an object of lists that are as long holds more columns of the same table."""
+    lengths = {len(v) for v in node.values() if isinstance(v, list) and not _is_list_of(v, dict)}
+    inner = {
+        key: part
+        for key, part in node.items()
+        if isinstance(part, dict) and _is_list_of(list(part.values()), list)
+        if len(lengths) == 1 and set(map(len, part.values())) == lengths
+    }
+    flat = {key: part for key, part in node.items() if key not in inner}
+    for outer, part in inner.items():
+        is_plain = len(inner) == 1 and not part.keys() & flat.keys()
+        flat |= {key if is_plain else f"{outer}_{key}": cells for key, cells in part.items()}
+    return flat
 
 
 def _of_object(node: dict[str, Any]) -> _Found | None:

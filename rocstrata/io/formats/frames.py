@@ -40,9 +40,12 @@ def holds_tables(source: Mapping[Any, Any]) -> bool:
 
 def from_table(table: Any, name: str = "the table", case: str | None = None) -> Sheet:
     declared: dict[str, list[str]] = {}
+    split: frozenset[str] = frozenset()
     try:
         if isinstance(table, Mapping):
+            keys = set(table)
             table, declared = _from_columns(table, case)
+            split = frozenset(column for column in table if column not in keys)
         elif not isinstance(table, pd.DataFrame):
             table = from_arrow(table)
         frame = pd.DataFrame(table, copy=False)
@@ -66,7 +69,13 @@ def from_table(table: Any, name: str = "the table", case: str | None = None) -> 
     signs = {c: s for c, s in attributes.get("rocstrata_scores", {}).items() if c in frame}
     codes, measure = attributes.get("rocstrata_codes", {}), attributes.get("rocstrata_measure")
     return Sheet(
-        frame, name, declared_scores=signs, codes=codes, declared=declared, measure=measure
+        frame,
+        name,
+        declared_scores=signs,
+        codes=codes,
+        declared=declared,
+        measure=measure,
+        of_arrays=split,
     )
 
 

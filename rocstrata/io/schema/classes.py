@@ -13,7 +13,7 @@ from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.schema.outcomes import take_predicted_classes
 from rocstrata.io.schema.roles import Roles
-from rocstrata.io.schema.truth import class_names, is_fractional, read_truth
+from rocstrata.io.schema.truth import ONLY_OF_TRUTHS, class_names, is_fractional, read_truth
 from rocstrata.io.sheet import Sheet, natural_key, plain_label
 from rocstrata.limits import LIMITS
 from rocstrata.measures.registry import takes_classes
@@ -31,9 +31,13 @@ def find_class_scores(tables: Sequence[Roles]) -> bool:
     classes = class_names(sheet, truth)
     if len(classes) > LIMITS["tasks"]:
         return False
-    found = [
-        _class_columns(roles, list(classes)) if len(options.score) != 1 else {} for roles in tables
-    ]
+    found = [_class_columns(roles, list(classes)) for roles in tables]
+    if not any(found) and len(classes) > 2:
+        _refuse_codes(tables, holder, truth)
+    for number, roles in enumerate(tables):
+        if not found[number]:
+            found[number], remarks = _in_order(roles, classes)
+            roles.remarks += remarks
     is_binary = len(classes) == 2 and all(len(c) == 2 for models in found for c in models.values())
     if any(found) and not (is_binary or options.positive):
         _each_in_turn(tables, found, classes)
@@ -56,8 +60,113 @@ def find_class_scores(tables: Sequence[Roles]) -> bool:
     return False
 
 
+def guess_class_truth(tables: Sequence[Roles]) -> None:
+    """Where no name tells, the only column for each of whose several classes there is a score."""
+    for roles in tables:
+        fitting = _scored_truths(tables, roles)
+        if not fitting and len(roles.sheet.columns) == 1:
+            classes = class_names(roles.sheet, roles.sheet.columns[0])
+            is_scored = len(classes) > 2 and any(_in_order(own, classes)[0] for own in tables)
+            fitting = roles.sheet.columns if is_scored else []
+        if roles.one("truth", fitting, "each of its classes has a column of scores"):
+            return
+
+
+def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
+    """The free columns whose classes are in the names of scores, and that are no calls."""
+    found = []
+    for column in roles.free()[:100]:
+        is_other = roles.is_label(column) and not names.is_marked(column, ONLY_OF_TRUTHS)
+        if is_other or names.is_marked(column, names.CALL_WORDS) or names.is_covariate(column):
+            continue
+        if not roles.cells(column).can_name or roles.cells(column).distinct < 3:
+            continue
+        if len(roles.sheet.labels(column).names) >= len(roles.sheet.columns + roles.elsewhere):
+            continue
+        classes = list(class_names(roles.sheet, column))
+        models = [(own, c) for own in tables for c in _class_columns(own, classes).values()]
+        # A count or a grade from 0 to 2 is not the truth of ten classes.
+        is_scored = any(len(classes) > 0.8 * len(columns) for _, columns in models)
+        if is_scored and not any(own is roles and _is_top(own, column, c) for own, c in models):
+            found.append(column)
+    return found
+
+
+def _is_top(roles: Roles, column: str, columns: dict[str, str]) -> bool:
+    """Whether it always holds the class with the highest score."""
+    labels = roles.sheet.labels(column)
+    held = np.array([*map(plain_label, labels.names), ""])[labels.codes]
+    top = np.array(list(columns))[_values(roles.sheet, columns, slice(None)).argmax(axis=0)]
+    return bool((held == top).all())
+
+
+def _refuse_codes(tables: Sequence[Roles], holder: Roles, truth: str) -> None:
+    """The truth holds the classes' numbers, and another column their names."""
+    frame = holder.sheet.frame
+    for column in [] if holder.options.positive else _scored_truths(tables, holder):
+        if len(frame.value_counts([truth, column])) == frame[column].nunique():
+            holder.stop(
+                f"The scores are named after the classes in '{column}', not those in '{truth}'.",
+                [["--truth", column]],
+            )
+
+
+def _in_order(roles: Roles, classes: dict[str, str]) -> tuple[Models, list[str]]:
+    """As many outputs as classes, in whose names no class is; and what was assumed of them."""
+    is_numeric = all(key.lstrip("-").isdigit() for key in classes)
+    keys = sorted(classes, key=lambda key: int(key) if is_numeric else classes[key])
+    numbers = [str(place) for place in range(len(keys))]
+    groups: Models = defaultdict(dict)  # by the rest of the name, each first or last word's column
+    for column in filter(roles.is_graded, roles.named("score") or roles.measured()):
+        if len(words := names.words(column)) > 1:
+            groups["_".join(words[:-1])][words[-1]] = column
+            groups["_".join(words[1:])][words[0]] = column
+    models: Models = {}
+    remarks: list[str] = []
+    for stem, own in groups.items():
+        if len(own) != len(keys):
+            continue
+        values, is_logit = _values(roles.sheet, own), _are_logits(roles, stem, own)
+        # Two probabilities that sum to 1 are settled by naming one of them.
+        if not (is_logit or (len(keys) > 2 and _sum_to_one(values))):
+            continue
+        text = (
+            f"{listing(own.values(), most=4)} were taken as one model's scores for the classes "
+            f"{listing([classes[key] for key in keys], most=4)}, in that order."
+        )
+        is_named = len(keys) > 2 or names.is_marked(stem, names.SCORE_WORDS | names.LOGIT_WORDS)
+        is_likely = is_named and _compete(values) and not roles.named("score")
+        if list(own) == numbers and set(own.values()) <= roles.sheet.of_arrays:
+            remarks.append(text)
+        elif (keys == numbers or list(own) == numbers) and is_likely:
+            remedy = "end each name with its class; for separate models, name them with --score"
+            remarks.append(Caution(f"{text} To settle that, {remedy}."))
+        else:
+            continue
+        models[stem] = dict(zip(keys, own.values(), strict=True))
+    return models, remarks
+
+
+def _are_logits(roles: Roles, stem: str, columns: dict[str, str]) -> bool:
+    """Signed numbers that are of one array, are called scores, or have no score beside them."""
+    cells = [roles.cells(column) for column in columns.values()]
+    if not all(c.is_graded and not c.is_whole for c in cells):
+        return False
+    if not any(c.scale == "signed" for c in cells):
+        return False
+    if set(columns.values()) <= roles.sheet.of_arrays or names.is_marked(stem, names.SCORE_WORDS):
+        return True
+    is_rival = any(names.is_marked(stem, marks) for marks in names.SLOT_WORDS.values())
+    others = (c for c in roles.measured()[:100] if c not in columns.values())
+    return not is_rival and not any(
+        roles.cells(c).is_probability or names.has_role(c, "score") for c in others
+    )
+
+
 def _class_columns(roles: Roles, classes: list[str]) -> Models:
     """Names that start or end with a class, grouped by the rest of the name."""
+    if len(roles.options.score) == 1:
+        return {}
     by_words = {tuple(names.words(key) or [key]): key for key in classes if key != "-1"}
     for low, high in (
         names.TRUTH_LABELS if any(set(classes) == set(p) for p in names.TRUTH_LABELS) else ()
@@ -85,10 +194,15 @@ def _class_columns(roles: Roles, classes: list[str]) -> Models:
         if set(classes) <= columns.keys() and not all(_is_call(roles, c) for c in columns.values())
     }
     marked = {stem: columns for stem, columns in whole.items() if _is_score_stem(stem)}
-    return marked or {
+    found = marked or {
         s: c
         for s, c in whole.items()
         if roles.named("score") or _sum_to_one(_values(roles.sheet, c))
+    }
+    return {
+        stem: columns
+        for stem, columns in whole.items()
+        if stem in found or (len(columns) == len(classes) and _are_logits(roles, stem, columns))
     }
 
 
@@ -113,6 +227,14 @@ def _sum_to_one(values: Floats) -> bool:
         return not (np.abs(values.sum(axis=0) - 1) > _SLACK + 0.001 * len(values)).any()
 
 
+def _compete(values: Floats) -> bool:
+    """One model's classes take from each other, beyond chance; models of one truth agree."""
+    known = values[:, np.isfinite(values).all(axis=0)]
+    if (size := known.shape[1]) < ENOUGH:
+        return False
+    return bool(known.sum(axis=0).var() < (1 - 2 / np.sqrt(size)) * known.var(axis=1).sum())
+
+
 def _model_name(stem: str, models: Models) -> str:
     own = "_".join(word for word in stem.split("_") if word not in names.SCORE_WORDS)
     return (own if len(models) > 1 else "") or stem or "score"
@@ -128,10 +250,13 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
         both = _values(sheet, {"": low, "+": high}, slice(None))
         known = both[:, np.isfinite(both).all(axis=0)]
         numbered = names.words(high)[-1].isdigit() and not names.is_marked(stem, names.LOGIT_WORDS)
+        is_array = {low, high} <= sheet.of_arrays and _are_logits(roles, stem, columns)
+        is_array &= set(roles.named("score")) != {low, high}
+        is_opposed = np.cov(known)[0, 1] < 0 if _is_score_stem(stem) else _compete(known)
         if _sum_to_one(both):
             roles.take("score", [high], "its name holds the positive class")
             roles.take("other class", [low], "it is 1 less the positive class's score")
-        elif not numbered or np.cov(known)[0, 1] < 0:
+        elif is_array or not numbered or is_opposed:
             name = f"{high} - {low}"
             note = (
                 f"'{low}' and '{high}' are one model's two outputs, so the score is their "
@@ -149,7 +274,8 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
             )
 
 
-def _probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floats]:
+def class_probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floats]:
+    """Each class's column of one model; their softmax if they are logits."""
     sheet = roles.sheet
     head, own = _values(sheet, columns), {key: sheet.numbers(c) for key, c in columns.items()}
     if not ((head < 0) | (head > 1.001)).any() or _sum_to_one(head / 100):
@@ -164,7 +290,7 @@ def _probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floats]:
 def _against_the_rest(roles: Roles, positive: list[str], models: Models) -> None:
     """The score is the summed probability of the positive classes."""
     for columns in models.values():
-        own, sources = _probabilities(roles, columns), [columns[key] for key in positive]
+        own, sources = class_probabilities(roles, columns), [columns[key] for key in positive]
         name = " + ".join(sources)
         roles.rewrite(
             roles.sheet.frame.assign(**{name: np.sum([own[k] for k in positive], axis=0)})
@@ -228,11 +354,12 @@ def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[st
     for roles, models in zip(tables, found, strict=True):
         roles.exclusive = True
         for stem, columns in models.items():
-            own, nothing = _probabilities(roles, columns), np.zeros(len(roles.sheet.frame))
+            own, nothing = class_probabilities(roles, columns), np.zeros(len(roles.sheet.frame))
             roles.scores += [
                 Score(_model_name(stem, models), own.get(k, nothing), classes[k]) for k in keys
             ]
             roles.take("score", list(columns.values()), "its name holds a class")
+            _excuse_highest(roles, own)
         for labels in map(roles.sheet.labels, roles.chosen.get("truth", ())):
             by_label = [places.get(plain_label(name), -1) for name in labels.names]
             codes = np.array([*by_label, -1])[labels.codes]
@@ -241,6 +368,14 @@ def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[st
                     np.where(codes < 0, np.nan, codes == i) if (codes < 0).any() else codes == i
                 )
                 roles.truths[classes[key]] = Truth(values)
+
+
+def _excuse_highest(roles: Roles, probabilities: dict[str, Floats]) -> None:
+    others = [column for column in roles.free() if roles.cells(column).is_probability]
+    for cells in map(roles.cells, others[:100]):
+        highest = np.max([values[cells.rows] for values in probabilities.values()], axis=0)
+        if np.allclose(highest, cells.values, 0, 0.006, equal_nan=True):
+            roles.excused[cells.column] = "it is the highest of the classes' probabilities"
 
 
 def turn_winners_confidence(roles: Roles, truth: str) -> None:

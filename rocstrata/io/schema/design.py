@@ -191,15 +191,19 @@ def _find_crossing(roles: Roles, case: str | None) -> bool:
     return bool(columns) or _count(roles, ids) == len(roles.sheet.frame)
 
 
-def is_view(roles: Roles, column: str) -> bool:
+def is_view(roles: Roles, column: str, ids: Sequence[str]) -> bool:
     """Whether it tells a patient's sides, slices or visits apart."""
     values = {names.key(name) for name in roles.sheet.labels(column).names}
-    return names.is_marked(column, names.VIEW_WORDS) or values <= names.VIEWS
+    if names.is_marked(column, names.VIEW_WORDS) or values <= names.VIEWS:
+        return True
+    # Where no truth ever changes, the occasions may well be what is compared.
+    is_occasion = names.is_marked(column, names.OCCASION_WORDS) or values <= names.OCCASION_WORDS
+    return is_occasion and not has_one_truth(roles, ids)
 
 
 def _role_of(roles: Roles, column: str, case: str) -> str:
     """Of a column under which every case comes again; none where that is in doubt."""
-    if is_view(roles, column) or names.is_marked(column, names.EPOCH_WORDS):
+    if is_view(roles, column, [case]) or names.is_marked(column, names.EPOCH_WORDS):
         return ""
     is_patient = case in roles.chosen.get("cluster", ())
     if is_patient and roles.named("cluster"):
@@ -321,7 +325,7 @@ def require_ids(tables: Sequence[Roles], pairing: str) -> None:
 
 
 def unborne_designs(roles: Roles) -> list[str]:
-    """Warnings on a condition or a reader, found by its name, under which no case comes again."""
+    """Warnings on a condition, reader or run that was guessed, and that the cells speak against."""
     case = _identity(roles)
     guessed = [role for role in ("condition", "reader") if roles.rests_on(role, BY_NAME)]
     return [
@@ -329,6 +333,27 @@ def unborne_designs(roles: Roles) -> list[str]:
         for role in guessed
         for column in roles.chosen[role]
         if case and _size(roles, column) > 1 and _count(roles, [case, column]) == _size(roles, case)
+    ] + _named_runs(roles)
+
+
+def _named_runs(roles: Roles) -> list[str]:
+    """Runs of one model are numbered. Names are those of models, unless a condition has these."""
+    is_guessed = any(roles.rests_on("iteration", why) for why in (_REPEATS_CASES, _CROSSES))
+    if not is_guessed or any(_size(roles, c) > 1 for c in roles.chosen.get("condition", ())):
+        return []
+    (column,) = roles.chosen["iteration"]
+    labels, word = roles.sheet.labels(column).names, shell_word(column)
+    stems = {tuple(w for w in names.words(label) if not w.isdigit()) for label in labels}
+    stem = stems.pop()
+    marks = names.SLOT_WORDS["iteration"] | {"fold", "split", *names.words(column)}
+    if not stems and (len("".join(stem)) < 2 or stem[-1] in marks):
+        return []
+    return [
+        Caution(
+            f"'{column}' holds names ({listing(labels, most=4)}), which were averaged as runs of "
+            f"one model. If they are models or other conditions, pass --condition {word}; if they "
+            f"are runs, --iteration {word}."
+        )
     ]
 
 

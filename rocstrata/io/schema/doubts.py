@@ -6,7 +6,7 @@ A warning needs evidence in the cells, not a word alone.
 import math
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -34,12 +34,16 @@ class _Table:
     roles: Roles
     truth: Floats | None
     pooled: bool  # whether rows with one case id were taken as different cases
+    _heads: "dict[str, pd.Series[str]]" = field(default_factory=dict)
 
     def labels(self, column: str) -> Labels:
         return self.roles.sheet.labels(column)
 
     def head(self, column: str) -> "pd.Series[str]":
-        return self.roles.sheet.frame[column].iloc[:_HEAD].dropna().drop_duplicates().astype("str")
+        if column not in self._heads:
+            cells = self.roles.sheet.frame[column].iloc[:_HEAD]
+            self._heads[column] = cells.dropna().drop_duplicates().astype("str")
+        return self._heads[column]
 
     def varies(self, column: str) -> bool:
         return len(self.head(column)) > 1 or len(self.labels(column).names) > 1
@@ -121,7 +125,9 @@ def _comes_again(table: _Table, column: str) -> str:
     """Training epochs repeat the same cases; a patient's epochs of sleep each have a truth."""
     roles, word = table.roles, shell_word(column)
     is_epoch = names.is_marked(column, names.EPOCH_WORDS)
-    if not (table.pooled and (is_epoch or column in table.crossing)) or is_view(roles, column):
+    if not (table.pooled and (is_epoch or column in table.crossing)):
+        return ""
+    if is_view(roles, column, table.ids):
         return ""
     labels = table.labels(column)
     sizes = np.bincount(labels.codes + 1)[1:]

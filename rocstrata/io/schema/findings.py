@@ -7,6 +7,7 @@ import numpy as np
 
 from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
+from rocstrata.io.schema.classes import class_probabilities
 from rocstrata.io.schema.model import Score
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import is_fractional, read_truths
@@ -44,6 +45,8 @@ def find_findings(tables: Sequence[Roles]) -> bool:
     scores = [_score_columns(roles, own, every) for roles, own in zip(tables, truths, strict=True)]
     scored = {finding for own in scores for _, finding in own}
     matched = {finding: column for finding, column in every.items() if finding in scored}
+    if len(matched) == 1 and any(model.isdigit() for own in scores for model, _ in own):
+        return False  # an array of classes beside an array of truths, both without a name
     is_apart = any(own and not labels for own, labels in zip(scores, truths, strict=True))
     if not _are_findings(tables, list(matched.values()), is_apart=is_apart):
         return False
@@ -59,7 +62,23 @@ def find_findings(tables: Sequence[Roles]) -> bool:
         absent = [task for f, task in tasks.items() if own and f not in {f for _, f in own}]
         if absent:
             roles.remarks.append(Caution(f"{roles.sheet.name} has no score for {listing(absent)}."))
+    if any(roles.exclusive for roles in tables):
+        for roles, own in zip(tables, scores, strict=True):
+            _soften_logits(roles, own, tasks)
     return True
+
+
+def _soften_logits(roles: Roles, matches: Matches, tasks: dict[Words, str]) -> None:
+    """One-hot truths are classes, and a class's logit means nothing without the others'."""
+    for model in dict.fromkeys(model for model, _ in matches):
+        columns = {tasks[finding]: c for (own, finding), c in matches.items() if own == model}
+        is_signed = any((roles.sheet.numbers(c) < -1e-7).any() for c in columns.values())
+        if is_signed and len(columns) == len(tasks):
+            found = class_probabilities(roles, columns)
+            roles.scores = [
+                replace(s, values=found[str(s.task)]) if s.name == (model or "score") else s
+                for s in roles.scores
+            ]
 
 
 def _truth_columns(roles: Roles, *, is_alone: bool) -> dict[Words, str]:
@@ -90,6 +109,7 @@ def _score_columns(roles: Roles, own: dict[Words, str], truths: dict[Words, str]
             found[match] = column if roles.cells(column).is_probability else found[match]
         elif match not in found or roles.is_graded(column):
             found[match] = column
+    found |= _shortened(roles, [c for c in columns if c not in found.values()], found, truths)
     is_numbered = [names.words(c)[-1:] for c in columns] == [[str(j)] for j in range(len(truths))]
     if not (found or own) and is_numbered and len(truths) > 1:
         roles.remarks.append(
@@ -98,6 +118,22 @@ def _score_columns(roles: Roles, own: dict[Words, str], truths: dict[Words, str]
         )
         return {("", finding): column for finding, column in zip(truths, columns, strict=True)}
     return found
+
+
+def _shortened(
+    roles: Roles, columns: list[str], found: Matches, truths: dict[Words, str]
+) -> Matches:
+    """Beside a model's other findings, `prob_effusion` is its score for `Pleural Effusion`."""
+    more: Matches = {}
+    for model in dict.fromkeys(model for model, _ in found):
+        marks = set(names.words(model))
+        for column in (c for c in columns if _is_score(c) and marks <= set(names.words(c))):
+            own = set(names.words(column)) - marks - _SCORE_WORDS
+            fitting = [finding for finding in truths if own and own < set(finding)]
+            if len(fitting) == 1 and (model, fitting[0]) not in found | more:
+                more[model, fitting[0]] = column
+                roles.remarks.append(f"'{column}' was taken as a score for '{truths[fitting[0]]}'.")
+    return more
 
 
 def _are_findings(tables: Sequence[Roles], matched: list[str], *, is_apart: bool) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 from rocstrata.errors import Caution
 from rocstrata.io import names
 from rocstrata.io.schema.design import POSITION
+from rocstrata.io.schema.model import SLOTS
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Sheet, plain_label
 
@@ -23,12 +24,8 @@ _PAIRS += [
     ("0", "1"),
 ]
 _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, and the call
-_CELLS |= {
-    "truenegative": (0, 0),
-    "falsepositive": (0, 1),
-    "falsenegative": (1, 0),
-    "truepositive": (1, 1),
-}
+# TP, True Pos, n_true_positives, tp_count and so on.
+_CELL = re.compile(r"(?:n|num)?(t|f)(?:rue|alse)?(p|n)(?:os|eg)?(?:itive|ative)?s?(?:n|count)?")
 _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
 
@@ -42,9 +39,8 @@ def holds_counts(sheet: Sheet, column: str) -> bool:
 def unfold_two_by_two(roles: Roles) -> None:
     """A row of TP, FP, FN and TN, as for each study of a review, becomes four counted rows."""
     sheet = roles.sheet
-    found = {
-        _CELLS[key]: c for c in roles.free() if (key := names.key(c).removesuffix("s")) in _CELLS
-    }
+    spelled = {column: _CELL.fullmatch(names.key(column)) for column in roles.free()}
+    found = {_CELLS[match[1] + match[2]]: column for column, match in spelled.items() if match}
     if len(found) < 4 or roles.options.truth or roles.candidates("truth"):
         return
     rest = sheet.frame.drop(columns=list(found.values()))
@@ -59,13 +55,16 @@ def unfold_two_by_two(roles: Roles) -> None:
     for role, column in (("truth", "(truth)"), ("score", "test"), ("case", POSITION)):
         roles.derive(role, column, [], reason)
     studies = [c for c in roles.free() if not sheet.is_numeric(c) or names.is_id(c)]
-    conditions = roles.candidates("condition")
+    conditions = roles.candidates("condition") if roles.is_open("condition") else []
     roles.excused |= {c: "it describes a table" for c in roles.free() if c not in conditions}
-    if len(rest) > 1 and not (roles.options.by or conditions):
+    apart = conditions + [c for role in SLOTS for c in roles.chosen.get(role) or roles.named(role)]
+    added = int(rest.duplicated(apart, keep=False).sum()) if apart else len(rest)
+    if added > 1 and not roles.options.by:
+        studies = [column for column in studies if column not in apart]
         column = shell_word(studies[0]) if studies else "COLUMN"
         roles.remarks.append(
             Caution(
-                f"The {len(rest):,} tables were added up, as if they were of one population. For "
+                f"The {added:,} tables were added up, as if they were of one population. For "
                 f"each of them, pass --by {column}."
             )
         )

@@ -22,6 +22,7 @@ from rocstrata.io.schema.truth import BY_LABELS
 _NEAR, _ERRORS = 0.12, 2.6
 # Beside a named probability, so many columns of a narrow range make a table of features.
 _FEATURES, _NARROW = 3, 0.25
+_MOST_NAMED = 10  # columns, in one piece of advice
 
 
 def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> list[str]:
@@ -40,12 +41,17 @@ def _left_out(
     probabilities = [column for column in scores[:20] if roles.cells(column).is_probability]
     # Calls of yes and no are scores only where no column is graded.
     is_open = not probabilities and all(map(roles.is_graded, scores[:20]))
+    # The logits of all the classes are as good as probabilities.
+    is_open &= not (roles.exclusive or "other class" in roles.chosen)
+    # The tiles of a slide have their places in whole numbers.
+    has_places = bool(roles.options.aggregate) and roles.cells(scores[0]).is_continuous
     is_named = any(map(_is_named, probabilities))
     spans = [np.ptp(cells.numbers) for cells in map(roles.cells, graded) if cells.is_probability]
     are_features = is_named and sum(span < _NARROW for span in spans) >= _FEATURES
     found = []
     for column in graded:
         cells, is_other = roles.cells(column), names.is_covariate(column)
+        is_other |= has_places and cells.is_whole and not _is_related(roles, column, truth)
         is_output = names.is_marked(column, names.OUTPUT_WORDS) and roles.scores[0].task is None
         # A marker that happens to lie in [0, 1] must not hide the markers beside it.
         may_be_logit = cells.scale == "signed" and cells.is_continuous and not are_features
@@ -57,13 +63,18 @@ def _left_out(
             found.append(column)
     if not found:
         return []
-    first = shell_word(found[0])
-    every = " ".join(f"--score {shell_word(column)}" for column in [*scores, found[0]])
-    is_simple = len(scores) <= 4 and set(scores) <= {score.name for score in roles.scores}
-    advice = f"pass {every}" if is_simple else "name every score with --score"
+    # A score that was made from several columns is asked for by those.
+    used = [c.column for c in roles.account().columns if c.role in ("score", "other class")]
+    if roles.scores[0].task is not None:
+        advice = "name it as the other scores are, with its finding or class as the truth has it"
+    elif len(used) + len(found) <= _MOST_NAMED:
+        advice = "pass " + " ".join(f"--score {shell_word(c)}" for c in used + found)
+    else:
+        advice = "name every score with --score"
+    ignored = " ".join(f"--ignore {shell_word(column)}" for column in found[:6])
     text = (
         f"{listing(found, most=6)} could be a score too, but was not used. To compare "
-        f"'{found[0]}', {advice}; if it is no score, pass --ignore {first}."
+        f"{'it' if len(found) == 1 else 'them'}, {advice}; if not, pass {ignored}."
     )
     return [Caution(text)]
 

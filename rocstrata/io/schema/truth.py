@@ -75,7 +75,8 @@ def _is_a_call(roles: Roles, column: str) -> bool:
 
 
 def refuse_truths(roles: Roles) -> None:
-    remedies, has_numbers = [], any(map(roles.is_graded, roles.measured()))
+    remedies = []
+    has_numbers = "score" in roles.chosen or any(map(roles.is_graded, roles.measured()))
     for column in (c for c in roles.measured() if roles.cells(c).distinct == 2):
         labels = class_names(roles.sheet, column)
         is_known = any(labels.keys() == set(pair) for pair in names.TRUTH_LABELS)
