@@ -76,6 +76,7 @@ class Sheet:
     aligned: bool = False  # one of a dict of tables, whose index pairs their rows
     measure: str | None = None
     of_arrays: frozenset[str] = frozenset()  # the columns that an n × k array was split into
+    _cells: "dict[str, pd.Series[Any]]" = field(default_factory=dict, init=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
     _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
     _numeric: dict[str, bool] = field(default_factory=dict, init=False)
@@ -83,6 +84,12 @@ class Sheet:
     @cached_property
     def columns(self) -> list[str]:
         return list(self.frame.columns)
+
+    def cells(self, column: str) -> "pd.Series[Any]":
+        """The column; pandas would build it anew each time."""
+        if column not in self._cells:
+            self._cells[column] = self.frame[column]
+        return self._cells[column]
 
     def coded(self, column: str) -> dict[str, str]:
         """Each value label's number, both in their plain form."""
@@ -112,7 +119,7 @@ class Sheet:
     def refuse(self, rows: Bools, column: str, problem: str) -> NoReturn:
         """Stop at the first of these rows, quoting its value."""
         position = int(np.argmax(rows))
-        value = self.frame[column].iloc[position]
+        value = self.cells(column).iloc[position]
         text = "a blank" if pd.isna(value) or value == "" else f"'{label_text(value)[:60]}'"
         others = int(rows.sum()) - 1
         more = f" (and {counted(others, 'other row')})" if others else ""
@@ -126,7 +133,7 @@ class Sheet:
     def early(self, column: str) -> list[Any]:
         """Up to 11 different values of the first rows: enough to tell labels from measurements."""
         if column not in self._early:
-            values = self.frame[column].array[:1000].unique()
+            values = self.cells(column).array[:1000].unique()
             self._early[column] = list(values[~values.isna()][:11])
         return self._early[column]
 
@@ -137,18 +144,18 @@ class Sheet:
         return self._numeric[column]
 
     def _is_numeric(self, column: str) -> bool:
-        values = self.frame[column]
+        values = self.cells(column)
         if _holds_numbers(values):
             return bool(self.early(column) or values.notna().any())
-        cells = values.dropna().iloc[:1000]
+        cells = values.array[~values.array.isna()][:1000]
         if not may_hold_numbers(cells.tolist()):
             return False
-        parsed = parse_numbers(cells, self.decimal, names.NO_NEIGHBOR)
+        parsed = parse_numbers(pd.Series(cells), self.decimal, names.NO_NEIGHBOR)
         good = np.count_nonzero(~np.isnan(parsed.values) | parsed.ambiguous)
         return bool(good > np.count_nonzero(parsed.bad & ~parsed.ambiguous))
 
     def numbers(self, column: str, missing: Collection[str] = ()) -> Floats:
-        values = self.frame[column]
+        values = self.cells(column)
         codes = self.codes.get(column, {}) if values.dtype == "category" else {}
         if len(codes) == 2 and (pair := reversed_pair(codes)):
             codes = {pair[0]: 0, pair[1]: 1}
@@ -195,11 +202,13 @@ class Sheet:
         return self._labels[column]
 
     def _read_labels(self, column: str) -> Labels:
-        codes, distinct = pd.factorize(self.frame[column])
+        codes, distinct = pd.factorize(self.cells(column))
         if distinct.dtype.kind in "iu":
             return Labels(codes, list(map(str, distinct.tolist())))
         if pd.api.types.is_string_dtype(distinct) and distinct.dtype != "category":
             text = distinct.str.strip()
+            if text.equals(distinct) and "" not in text:
+                return Labels(codes, text.tolist())
         else:
             text = pd.Index([label_text(value) for value in distinct], dtype="str")
         merged, kept = pd.factorize(text.where(text != ""))
@@ -207,7 +216,7 @@ class Sheet:
 
     def groups(self, column: str) -> Labels:
         """The column's text, in natural order or in a categorical's own."""
-        labels, values = self.labels(column), self.frame[column]
+        labels, values = self.labels(column), self.cells(column)
         if not isinstance(values.dtype, pd.CategoricalDtype):
             return labels.sorted()
         used = values.cat.remove_unused_categories()

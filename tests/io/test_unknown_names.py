@@ -192,7 +192,7 @@ def table_of(shape, rng):
 
 @pytest.mark.parametrize("shape", ["wide", "markers", "long", "files", "findings"])
 def test_no_table_is_misread_in_silence_and_few_need_help(shape):
-    rng, outcomes = np.random.default_rng(24), []
+    rng, outcomes, tally = np.random.default_rng(24), [], Counter()
     for _ in range(200 if shape == "markers" else 80):
         source, models, is_obvious = table_of(shape, rng)
         first = next(iter(source.values() if shape == "files" else source))
@@ -200,15 +200,17 @@ def test_no_table_is_misread_in_silence_and_few_need_help(shape):
             cases = load_cases(open_sheets(source, Options()), Options())
         except InputError as error:
             outcomes += [("stop", list(first), str(error))] * is_obvious
+            tally[is_obvious, "stopped"] += 1
             continue
         warnings = [note for note in cases.notes if isinstance(note, Caution)]
         is_right = sorted(cases.conditions) == sorted(models)
         assert is_right or warnings, (list(first), cases.conditions)
+        tally[is_obvious, "warned" if warnings else "right"] += 1
         kind = "warning" if warnings else "clean"
         outcomes += [(kind if is_right else "wrong", list(first), warnings)] * is_obvious
     helped = [outcome for outcome in outcomes if outcome[0] in ("stop", "wrong")]
     warned = [outcome for outcome in outcomes if outcome[0] in ("warning", "wrong")]
-    print(shape, dict(Counter(outcome[0] for outcome in outcomes)))  # shown by pytest -s
+    print(shape, "(obvious, outcome):", sorted(tally.items()))  # shown by pytest -s
     assert len(outcomes) >= 20
     assert len(helped) <= 0.10 * len(outcomes), helped
     assert len(warned) <= 0.05 * len(outcomes), warned

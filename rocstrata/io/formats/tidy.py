@@ -40,7 +40,7 @@ def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
             sheet = sheet.subset(~rows, note)
     if len(sheet.frame) < before:
         text = [c for c in _text_columns(sheet) if not (keep_text(c) or names.is_label(c))]
-        parsed = {column: parse_numbers(sheet.frame[column], sheet.decimal) for column in text}
+        parsed = {column: parse_numbers(sheet.cells(column), sheet.decimal) for column in text}
         sheet = replace(
             sheet,
             frame=sheet.frame.assign(**{c: p.values for c, p in parsed.items() if not p.bad.any()}),
@@ -61,7 +61,7 @@ def _header_rows(sheet: Sheet) -> Bools | None:
         return None
     rows = np.ones(len(sheet.frame), dtype=bool)
     for column in named:
-        cells = sheet.frame[column][rows].astype("str").str.strip("\ufeff ").str.casefold()
+        cells = sheet.cells(column)[rows].astype("str").str.strip("\ufeff ").str.casefold()
         rows[rows] = (cells == column.casefold()).to_numpy()
     return rows
 
@@ -88,7 +88,7 @@ def _total_rows(sheet: Sheet) -> Bools | None:
         return None
 
     def is_summary(row: int) -> bool:
-        cells = ((column, sheet.frame[column].iloc[row]) for column in text)
+        cells = ((column, sheet.cells(column).iloc[row]) for column in text)
         return any(
             _SUMMARY.fullmatch(str(c).strip()) and (sheet.frame[k] == c).sum() == 1
             for k, c in cells
@@ -103,9 +103,9 @@ def _total_rows(sheet: Sheet) -> Bools | None:
 
 
 def _sums_up(sheet: Sheet) -> bool:
-    columns = [c for c in sheet.columns[:50] if not names.is_label(c) and sheet.is_numeric(c)]
-    new = False
-    for column in columns:
+    new, count = False, 0
+    for column in (c for c in sheet.columns[:50] if not names.is_label(c) and sheet.is_numeric(c)):
+        count += 1
         try:
             values = sheet.numbers(column)
         except InputError:
@@ -117,18 +117,18 @@ def _sums_up(sheet: Sheet) -> bool:
             return False
         # A case may lie at the mean by chance, but not at that of a column of two values.
         new |= len(np.unique(rest)) == 2 and last not in rest
-    return new and len(columns) > 1
+    return new and count > 1
 
 
 def _with_lists_spread(sheet: Sheet) -> Sheet:
     """A column of lists becomes a column for each place in them."""
     for column in _text_columns(sheet):
-        filled = sheet.frame[column].iloc[:50].dropna()
+        filled = sheet.cells(column).iloc[:50].dropna()
         if not len(filled) or len(_as_list(filled.iloc[0]) or ()) < 2:
             continue
         blank, lists = (
-            sheet.frame[column].isna().to_numpy(),
-            list(map(_as_list, sheet.frame[column])),
+            sheet.cells(column).isna().to_numpy(),
+            list(map(_as_list, sheet.cells(column))),
         )
         width = len(_as_list(filled.iloc[0]) or ())
         fits = blank | [found is not None and len(found) == width for found in lists]

@@ -36,7 +36,9 @@ class Cells:
     @cached_property
     def values(self) -> Floats:
         """Of the sampled rows; NaN for a cell that is no number."""
-        cells = self.sheet.frame[self.column].iloc[self.rows]
+        cells = self.sheet.cells(self.column)
+        if len(self.rows) < len(cells):
+            cells = cells.iloc[self.rows]
         if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
             return np.where(cells.isna(), np.nan, cells.cat.codes)
         if cells.dtype.kind in "biuf":
@@ -60,7 +62,7 @@ class Cells:
         """Numeric, and more than a hard prediction."""
         return self.is_numeric and self.distinct > 2
 
-    @property
+    @cached_property
     def is_whole(self) -> bool:
         return self.is_numeric and not (self.numbers % 1).any()
 
@@ -91,7 +93,7 @@ class Cells:
     @property
     def is_serial(self) -> bool:
         """Whether it gives each row a whole number of its own, as a counter or a register does."""
-        cells = self.sheet.frame[self.column]
+        cells = self.sheet.cells(self.column)
         if not (self.is_whole and len(self.numbers) == len(self.rows) >= 2 * ENOUGH):
             return False
         is_dense = np.ptp(self.numbers) < len(cells)

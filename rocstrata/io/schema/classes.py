@@ -75,13 +75,12 @@ def guess_class_truth(tables: Sequence[Roles]) -> None:
 def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
     """The free columns whose classes are in the names of scores, and that are no calls."""
     found = []
-    for column in roles.free()[:100]:
+    width = len(roles.sheet.columns + roles.elsewhere)
+    for column in (c for c in roles.free()[:100] if 2 < roles.cells(c).distinct < width):
         is_other = roles.is_label(column) and not names.is_marked(column, ONLY_OF_TRUTHS)
         if is_other or names.is_marked(column, names.CALL_WORDS) or names.is_covariate(column):
             continue
-        if not roles.cells(column).can_name or roles.cells(column).distinct < 3:
-            continue
-        if len(roles.sheet.labels(column).names) >= len(roles.sheet.columns + roles.elsewhere):
+        if not roles.cells(column).can_name or len(roles.sheet.labels(column).names) >= width:
             continue
         classes = list(class_names(roles.sheet, column))
         models = [(own, c) for own in tables for c in _class_columns(own, classes).values()]

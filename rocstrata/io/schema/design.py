@@ -37,11 +37,9 @@ def find_repeats(roles: Roles) -> None:
 def _split_resampling_labels(roles: Roles) -> None:
     """Values such as Fold5.Rep1, as caret and tidymodels write them, whatever their column."""
     for column in roles.free():
-        cells = roles.sheet.frame[column]
-        if (
-            cells.dtype.kind not in "OT"
-            or not cells[:50].astype("str").str.fullmatch(_RESAMPLE).all()
-        ):
+        cells = roles.sheet.cells(column)
+        is_text = cells.dtype.kind in "OT"
+        if not is_text or not all(re.fullmatch(_RESAMPLE, str(c)) for c in cells.array[:50]):
             continue
         roles.excused[column] = "labels of resamples"
         for role, pattern in _PARTS.items():

@@ -41,12 +41,12 @@ class _Table:
 
     def head(self, column: str) -> "pd.Series[str]":
         if column not in self._heads:
-            cells = self.roles.sheet.frame[column].iloc[:_HEAD]
+            cells = self.roles.sheet.cells(column).iloc[:_HEAD]
             self._heads[column] = cells.dropna().drop_duplicates().astype("str")
         return self._heads[column]
 
     def varies(self, column: str) -> bool:
-        return len(self.head(column)) > 1 or len(self.labels(column).names) > 1
+        return len(self.roles.sheet.early(column)) > 1 or len(self.labels(column).names) > 1
 
     def is_settled(self, role: str) -> bool:
         return role in self.roles.options.given
@@ -89,7 +89,7 @@ def account_for(roles: Roles, truth: Bools | Floats | None, *, pooled: bool) -> 
 
 
 def _split(table: _Table, column: str) -> str:
-    if len(table.head(column)) > 6:
+    if len(table.roles.sheet.early(column)) > 6 or len(table.head(column)) > 6:
         return ""
     labels = table.labels(column).names
     words = [set(names.words(label)) for label in labels]
@@ -170,10 +170,9 @@ def _count(table: _Table, column: str) -> str:
             f"{word}; if not, --count none."
         )
     words = set(names.words(column))
-    values = pd.to_numeric(table.head(column), errors="coerce")
-    bare = words <= {"weight", "weights", "w", "wt"} and not (
-        values.median() > 25 and values.max() < 8 * values.min()
-    )
+    if bare := words <= {"weight", "weights", "w", "wt"}:
+        values = pd.to_numeric(table.head(column), errors="coerce")
+        bare = not (values.median() > 25 and values.max() < 8 * values.min())
     if (
         bare
         or words & names.WEIGHT_WORDS
@@ -189,7 +188,7 @@ def _count(table: _Table, column: str) -> str:
 def _patient(table: _Table, column: str) -> str:
     if not table.pooled or table.is_settled("cluster") or table.repeating_ids is not None:
         return ""
-    if table.roles.sheet.frame[column].dtype.kind == "f" and not holds_counts(
+    if table.roles.sheet.cells(column).dtype.kind == "f" and not holds_counts(
         table.roles.sheet, column
     ):
         return ""
@@ -245,7 +244,7 @@ def _other_truth(table: _Table, column: str) -> str:
     if (
         table.is_settled("truth")
         or len(roles.chosen.get("truth", ())) != 1
-        or len(table.head(column)) > 2
+        or len(roles.sheet.early(column)) > 2
     ):
         return ""
     if not names.is_marked(column, names.REFERENCE_WORDS) or names.is_marked(

@@ -30,9 +30,9 @@ _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
 
 def holds_counts(sheet: Sheet, column: str) -> bool:
-    if sheet.frame[column].dtype.kind not in "iuf":
+    if sheet.cells(column).dtype.kind not in "iuf":
         return False
-    values = sheet.frame[column].dropna().to_numpy(float)
+    values = sheet.cells(column).dropna().to_numpy(float)
     return bool((np.isfinite(values) & (values >= 0) & (np.floor(values) == values)).all())
 
 

@@ -8,12 +8,12 @@ import pandas as pd
 from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.io import names
-from rocstrata.io.numbers import parse_numbers
+from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.scores import is_counter
 from rocstrata.io.schema.truth import class_names
-from rocstrata.io.sheet import plain_label
+from rocstrata.io.sheet import label_text, plain_label
 
 _BELOW = re.compile(r"(?:<=?|≤)\s*(.*)|(?:blq|bloq|bdl|undetect\w*|not detected|below \w+)()")
 _ABOVE = re.compile(r"(?:>=?|≥)\s*(.*)|(?:alq|aloq|above \w+)()")
@@ -26,7 +26,7 @@ def read_ratings(roles: Roles) -> None:
     if roles.options.order and (len(set(order)) < len(order) or len(order) < 2):
         raise InputError("--order takes two or more different ratings, such as low,medium,high.")
     for column in roles.named("score") or roles.measured():
-        kind = roles.sheet.frame[column].dtype
+        kind = roles.sheet.cells(column).dtype
         if roles.options.order and set(class_names(roles.sheet, column)) & set(order):
             _ordered(roles, column, {word: place for place, word in enumerate(order, 1)})
         elif kind.kind in "OT" and kind != "category" and not _subcategories(roles, column):
@@ -56,10 +56,16 @@ def _ordered(roles: Roles, column: str, places: dict[str, int]) -> None:
     roles.take("score", [column], "it holds the ratings of --order")
 
 
+def _early(roles: Roles, column: str) -> list[str]:
+    return [plain_label(label_text(cell)) for cell in roles.sheet.early(column)]
+
+
 def _subcategories(roles: Roles, column: str) -> bool:
     """Whether the column holds ratings such as 4a."""
     sheet = roles.sheet
-    if not sheet.frame[column].iloc[:50].dropna().astype("str").str.len().le(4).all():
+    if not all(
+        _SUBCATEGORY.fullmatch(key) or key in names.MISSING for key in _early(roles, column)
+    ):
         return False
     found = {key: _SUBCATEGORY.fullmatch(key) for key in class_names(sheet, column)}
     if not all(found.values()) or not any(match and match[2] for match in found.values()):
@@ -84,7 +90,7 @@ def _subcategories(roles: Roles, column: str) -> bool:
 def _limits(roles: Roles, column: str) -> None:
     """A value beyond a limit of detection is tied with its like, beyond all measured values."""
     sheet = roles.sheet
-    if not sheet.frame[column].iloc[:2000].astype("str").str.match(r"\s*[-+]?[.,]?\d").any():
+    if not may_hold_numbers(sheet.cells(column).array[:2000].tolist()):
         return
     texts = pd.Series(sheet.labels(column).names, dtype="str").str.casefold()
     below, above = (texts.str.fullmatch(pattern).to_numpy() for pattern in (_BELOW, _ABOVE))
