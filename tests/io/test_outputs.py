@@ -194,3 +194,8 @@ def test_the_quick_look_misses_no_number(cell):
     assert not parse_numbers(pd.Series([cell], dtype=object), None).bad.any()
     assert may_hold_numbers(["K001", cell])
     assert not may_hold_numbers(["K001", "2021-03-04"])
+
+
+def test_an_empty_column_of_ids_is_no_crash():
+    assert read({"image": np.full(N, np.nan), "truth": Y, "prob": A}) == clean(auc(Y, A))
+    assert "come 2 times" in read(stacked("session", ["a", "b"]).assign(image=np.nan))[1]

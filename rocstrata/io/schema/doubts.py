@@ -297,8 +297,9 @@ def _stacked_cases(table: _Table) -> list[str]:
     if ids is None or "case" not in roles.chosen or table.crossing or roles.options.by:
         return []
     cases = len(table.labels(table.ids[0]).names)
-    is_stacked = len(ids) % cases == 0 and (ids.reshape(-1, cases) == ids[:cases]).all()
-    if not is_stacked or cases < _FEWEST_CLUSTERS or table.is_settled("cluster"):
+    if cases < _FEWEST_CLUSTERS or len(ids) % cases or table.is_settled("cluster"):
+        return []
+    if (ids.reshape(-1, cases) != ids[:cases]).any():
         return []
     return [
         Caution(
@@ -315,7 +316,8 @@ def _repeated_rows(table: _Table) -> list[str]:
     if (
         truth is None
         or not table.pooled
-        or roles.chosen.keys() & {"case", "cluster", "count", "by"}
+        or roles.chosen.keys() & {"count", "by"}
+        or any(map(table.varies, table.ids))
         or table.is_settled("cluster")
     ):
         return []
