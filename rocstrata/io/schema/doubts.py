@@ -6,7 +6,7 @@ A warning needs evidence in the cells, not a word alone.
 import math
 import shlex
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
 
 import numpy as np
@@ -35,15 +35,19 @@ class _Table:
     roles: Roles
     truth: Floats | None
     pooled: bool  # whether rows with one case id were taken as different cases
+    _heads: "dict[str, pd.Series[str]]" = field(default_factory=dict)
 
     def labels(self, column: str) -> Labels:
         return self.roles.sheet.labels(column)
 
     def head(self, column: str) -> "pd.Series[str]":
-        return self.roles.sheet.frame[column].iloc[:_HEAD].dropna().drop_duplicates().astype("str")
+        if column not in self._heads:
+            cells = self.roles.sheet.cells(column).iloc[:_HEAD]
+            self._heads[column] = cells.dropna().drop_duplicates().astype("str")
+        return self._heads[column]
 
     def varies(self, column: str) -> bool:
-        return len(self.head(column)) > 1 or len(self.labels(column).names) > 1
+        return len(self.roles.sheet.early(column)) > 1 or len(self.labels(column).names) > 1
 
     def is_settled(self, role: str) -> bool:
         return role in self.roles.options.given
@@ -86,7 +90,7 @@ def account_for(roles: Roles, truth: Bools | Floats | None, *, pooled: bool) -> 
 
 
 def _split(table: _Table, column: str) -> str:
-    if len(table.head(column)) > 6:
+    if len(table.roles.sheet.early(column)) > 6 or len(table.head(column)) > 6:
         return ""
     labels = table.labels(column).names
     words = [set(names.words(label)) for label in labels]
@@ -122,7 +126,9 @@ def _comes_again(table: _Table, column: str) -> str:
     """Training epochs repeat the same cases; a patient's epochs of sleep each have a truth."""
     roles, word = table.roles, shell_word(column)
     is_epoch = names.is_marked(column, names.EPOCH_WORDS)
-    if not (table.pooled and (is_epoch or column in table.crossing)) or is_view(roles, column):
+    if not (table.pooled and (is_epoch or column in table.crossing)):
+        return ""
+    if is_view(roles, column, table.ids):
         return ""
     labels = table.labels(column)
     sizes = np.bincount(labels.codes + 1)[1:]
@@ -165,10 +171,9 @@ def _count(table: _Table, column: str) -> str:
             f"{word}; if not, --count none."
         )
     words = set(names.words(column))
-    values = pd.to_numeric(table.head(column), errors="coerce")
-    bare = words <= {"weight", "weights", "w", "wt"} and not (
-        values.median() > 25 and values.max() < 8 * values.min()
-    )
+    if bare := words <= {"weight", "weights", "w", "wt"}:
+        values = pd.to_numeric(table.head(column), errors="coerce")
+        bare = not (values.median() > 25 and values.max() < 8 * values.min())
     if (
         bare
         or words & names.WEIGHT_WORDS
@@ -184,7 +189,7 @@ def _count(table: _Table, column: str) -> str:
 def _patient(table: _Table, column: str) -> str:
     if not table.pooled or table.is_settled("cluster") or table.repeating_ids is not None:
         return ""
-    if table.roles.sheet.frame[column].dtype.kind == "f" and not holds_counts(
+    if table.roles.sheet.cells(column).dtype.kind == "f" and not holds_counts(
         table.roles.sheet, column
     ):
         return ""
@@ -229,7 +234,7 @@ def _other_truth(table: _Table, column: str) -> str:
     if (
         table.is_settled("truth")
         or len(roles.chosen.get("truth", ())) != 1
-        or len(table.head(column)) > 2
+        or len(roles.sheet.early(column)) > 2
     ):
         return ""
     if not names.is_marked(column, names.REFERENCE_WORDS) or names.is_marked(
@@ -282,8 +287,9 @@ def _stacked_cases(table: _Table) -> list[str]:
     if ids is None or "case" not in roles.chosen or table.crossing or roles.options.by:
         return []
     cases = len(table.labels(table.ids[0]).names)
-    is_stacked = len(ids) % cases == 0 and (ids.reshape(-1, cases) == ids[:cases]).all()
-    if not is_stacked or cases < _FEWEST_CLUSTERS or table.is_settled("cluster"):
+    if cases < _FEWEST_CLUSTERS or len(ids) % cases or table.is_settled("cluster"):
+        return []
+    if (ids.reshape(-1, cases) != ids[:cases]).any():
         return []
     return [
         Caution(
@@ -300,7 +306,8 @@ def _repeated_rows(table: _Table) -> list[str]:
     if (
         truth is None
         or not table.pooled
-        or roles.chosen.keys() & {"case", "cluster", "count", "by"}
+        or roles.chosen.keys() & {"count", "by"}
+        or any(map(table.varies, table.ids))
         or table.is_settled("cluster")
     ):
         return []
