@@ -23,7 +23,7 @@ _ENDING = re.compile(
 )
 # A case decides if it stands for so many, and for this share of its class.
 _LARGE_WEIGHT, _LARGE_SHARE = 5, 0.1
-_HEAVY, _FEWEST_VERIFIED = 2, 5
+_FEWEST_VERIFIED = 5
 
 
 def at_each_horizon(cases: Cases, options: Options) -> Iterator[Cases]:
@@ -145,8 +145,8 @@ def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown]:
         share = one_each.max(axis=1, initial=0) / np.maximum(sample.masses().sum(axis=1), 1e-300)
         weight = float(sample.weights.values.max())
         is_large = one_each.max(axis=1, initial=0) >= _LARGE_WEIGHT
-        if rare := _fewest_verified(sample):
-            heavy.append(Row({"weight": weight, "share": 0.0, "fewest": rare[0]}, reading.key))
+        if sample.rarest < _FEWEST_VERIFIED:
+            heavy.append(Row({"weight": weight, "share": 0.0, "fewest": sample.rarest}, reading.key))
         elif (is_large & (share >= _LARGE_SHARE)).any() and weight >= _LARGE_WEIGHT:
             heavy.append(
                 Row({"weight": weight, "share": float(share[is_large].max())}, reading.key)
@@ -154,11 +154,3 @@ def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown]:
     counts = widest.outcome.counts(ranked.whole(widest))
     yield Unknown(cases.horizon, counts, cases.columns.get("verification", []), heavy)
 
-
-def _fewest_verified(sample: Weighed) -> list[int]:
-    """Of one class among the heavily weighted cases, if so few that their spread is not seen."""
-    is_heavy = sample.weights.values[sample.weights.values > 0] >= _HEAVY
-    if not isinstance(sample.outcome, Verified) or not is_heavy.any():
-        return []
-    sizes = [sample.cohort.total(sample.rows[is_heavy & (sample.truth == side)]) for side in (0, 1)]
-    return [min(sizes)] if min(sizes) < _FEWEST_VERIFIED else []

@@ -136,6 +136,8 @@ class Estimate(OneNumber):
         pivot = self.pivot(basis)
         if pivot is None:
             return None
+        if basis == "small-sample" and self.unseen_step:
+            return replace(pivot.method, basis=basis).departing(Departure.UNSEEN)
         if pivot.method.basis == "classical" or self.sample.is_plain:
             return pivot.method
         return pivot.method.departing(Departure.EFFECTIVE_SIZES)
@@ -189,7 +191,9 @@ class Estimate(OneNumber):
 
     @property
     def errors(self) -> float:
-        return math.inf if self.is_exact else self.rule.errors(self.value, self.units)
+        if self.is_exact:
+            return math.inf
+        return min(self.rule.errors(self.value, self.units), self.sample.rarest)
 
     @property
     def is_exact(self) -> bool:
@@ -263,10 +267,16 @@ class Estimate(OneNumber):
         df = min(satterthwaite_df(*self.units), max(self.sample.clusters - 1, 1))
         return replace(pivot, df=df)
 
+    @property
+    def unseen_step(self) -> float:
+        """How far a rare, heavily weighted case would move it, as none may have been seen."""
+        return 0.0
+
     def make_pivot(self, basis: Basis) -> Pivot | None:
         if math.isnan(self.value) or min(self.units) < 2:
             return None
-        pivot = self.rule.pivot(self.value, self.se, self.effective_sizes, basis, self.df)
+        se = self.se if basis == "classical" else math.hypot(self.se, self.unseen_step)
+        pivot = self.rule.pivot(self.value, se, self.effective_sizes, basis, self.df)
         if pivot is None:
             return None
         if self.is_exact:
@@ -366,6 +376,13 @@ class Tallied(Estimate):
     @cached_property
     def influence(self) -> Floats:
         return self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
+
+    @cached_property
+    def unseen_step(self) -> float:
+        if math.isinf(self.sample.rarest):
+            return 0.0
+        step = self.statistic(self.tally.table + self.sample.unseen(self.tally.starts)) - self.value
+        return step if math.isfinite(step) else 0.0
 
     def load(self, gradient: Floats) -> Loadings:
         influence = self.sample.influence(self.tally.starts, gradient)

@@ -34,6 +34,7 @@ class Departure(Enum):
     HALF_CASE = auto()  # half a case is added to each cell, as one is empty
     AGREEMENT = auto()  # the two estimates agree on every case
     SAME_CASES = auto()  # the reliability comes from the evaluated cases
+    UNSEEN = auto()  # the variance has that of one more rare, heavily weighted case
     FLOOR = auto()  # a variance is at least what other evidence implies
 
 

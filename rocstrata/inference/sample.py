@@ -114,6 +114,15 @@ class Sample:
         """Why it has no cases, although its group has some."""
         return ""
 
+    @property
+    def rarest(self) -> float:
+        """Where a few heavily weighted cases stand for many, how many of one class they have."""
+        return math.inf
+
+    def unseen(self, starts: Ints) -> Floats:
+        """The masses, in these categories, of one more such case."""
+        return np.zeros((2, len(starts)))
+
     def by_row(self, influence: Floats) -> Floats:
         """From the influence of one case at each rank, to that of one in each row of the cohort."""
         values = np.zeros(self.cohort.size)

@@ -5,6 +5,7 @@ influence includes its effect on those weights. So a case with no outcome has no
 influence.
 """
 
+from functools import cached_property
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
@@ -17,6 +18,8 @@ from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.inference.loadings import Loadings
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort, Sample, Tally, bessel
+
+_HEAVY = 2  # a weight
 
 
 class Weights(NamedTuple):
@@ -78,6 +81,29 @@ class Weighed(Sample):
     @property
     def flaw(self) -> str:
         return self.weights.flaw
+
+    @cached_property
+    def _is_heavy(self) -> Bools:
+        """Of each rank. Censoring spreads its weights evenly, and so has no such cases."""
+        is_heavy: Bools = self.weights.values[self.weights.values > 0] >= _HEAVY
+        return is_heavy & isinstance(self.outcome, Verified) if len(self.rows) else is_heavy[:0]
+
+    @cached_property
+    def _heavy_sizes(self) -> list[int]:
+        return [self.cohort.total(self.rows[self._is_heavy & (self.truth == s)]) for s in (0, 1)]
+
+    @property
+    def rarest(self) -> float:
+        return min(self._heavy_sizes) if self._is_heavy.any() else math.inf
+
+    def unseen(self, starts: Ints) -> Floats:
+        found, heavy = np.zeros((2, len(starts))), self._is_heavy
+        if heavy.any():
+            weights = self.pick(self.cohort.weight)[heavy]
+            places = self.categories(starts)[heavy]
+            side = np.argmin(self._heavy_sizes)
+            found[side] = np.bincount(places, weights, len(starts)) / len(weights)
+        return found
 
     def within(self, members: Bools) -> Sample:
         assert isinstance(self.outcome, PartlyKnown)

@@ -80,6 +80,7 @@ _DEPARTURES = {
     Departure.HALF_CASE: "with half a case added to each cell where one was empty",
     Departure.AGREEMENT: "with a score bound where two conditions agreed on every case",
     Departure.SAME_CASES: "with rocstrata's own correction for a reliability from the same cases",
+    Departure.UNSEEN: "with the variance of one more of the rare, heavily weighted cases",
     Departure.FLOOR: "with a floor on each variance",
 }
 OWN_TEST = "rocstrata's own small-sample test"

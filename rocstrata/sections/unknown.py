@@ -50,8 +50,8 @@ def _unknown(part: Unknown, draft: Draft) -> None:
         draft.notes.append(
             Caution(
                 f"A few cases decide the result: where at most half were verified, one class has "
-                f"{counted(min(rare), 'verified case')}. The area's interval and the tests may be "
-                "much too narrow. Verify more cases."
+                f"{counted(min(rare), 'verified case')}. Intervals and tests are rough. "
+                "Verify more cases."
             )
         )
     elif part.heavy:

@@ -1,0 +1,65 @@
+"""The commands `run` and `init`, and what ties each report to its call."""
+
+import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from rocstrata.errors import ColumnRole, Doubt, InputError
+from rocstrata.io.formats.files import open_sheets
+from rocstrata.options import Options, keywords
+from rocstrata.recipes.reading import Command, named, read_recipe
+from rocstrata.recipes.writing import Call, moved
+from rocstrata.report.document import Chapter, Document
+from rocstrata.report.report import Report
+
+
+def run(path: Path, commands: Mapping[str, Command], *, progress: bool) -> Document:
+    recipe, chapters = read_recipe(path, commands), []
+    for own in recipe.analyses:
+        shown = {"progress": progress} if "progress" in keywords(own.command) else {}
+        with named(f"the analysis '{own.name}'"):
+            report = own.command(**own.keywords, **shown)
+        # The analysis file is an input too, and is never overwritten.
+        report = replace(report, inputs=[*report.inputs, path])
+        chapters.append(Chapter(own.name, report, own.tables, own.figures, own.supplement, own.title))
+    return Document(recipe.title, chapters, partial(moved, recipe.text, path.resolve().parent))
+
+
+def first_recipe(compare: Command, files: Sequence[str], given: Mapping[str, Any], folder: Path) -> tuple[str, list[str]]:
+    """The text for `init`, and what its user must check."""
+    options = Options.of(compare, given)
+    columns: Sequence[ColumnRole]
+    try:
+        report = compare(files, **given)
+        columns, doubts = _columns_of(report), report.warnings
+    except InputError as error:
+        doubts, columns = [str(error)], error.columns if isinstance(error, Doubt) else ()
+        # A file that cannot be read at all is refused here.
+        columns = columns or [
+            ColumnRole(sheet.name, column, "unused", "no role yet")
+            for sheet in open_sheets(list(files), options)
+            for column in sheet.columns
+        ]
+    return Call("compare", _paths(files), options, {}, columns, doubts).text(folder), doubts
+
+
+def recipe_of(
+    command: str, source: Any, options: Options, more: Mapping[str, Any], report: Report
+) -> Callable[[Path], str]:
+    files = _paths([] if source is None else source)
+    return Call(command, files, options, more, _columns_of(report), report.warnings).text
+
+
+def _paths(source: Any) -> list[str] | None:
+    many = source if isinstance(source, list | tuple) else [source]
+    if all(isinstance(item, str | os.PathLike) and item != "-" for item in many):
+        return [os.path.join(os.path.realpath(Path(item).parent), Path(item).name) for item in many]
+    return None
+
+
+def _columns_of(report: Report) -> list[ColumnRole]:
+    table = report.tables.get("columns")
+    return [] if table is None else [ColumnRole(*row) for row in table.itertuples(index=False)]

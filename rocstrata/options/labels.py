@@ -1,0 +1,46 @@
+"""How conditions, columns and groups are printed, and the way back to the file's names."""
+
+from collections.abc import Iterable, Mapping
+from dataclasses import dataclass
+from typing import Self
+
+from rocstrata.errors import InputError, listing
+
+# What joins the parts of a name: a model and its confidence, crossed groups, crossed columns.
+_JOINTS = (": ", " + ", "+")
+
+
+@dataclass(frozen=True)
+class Renaming:
+    new: Mapping[str, str]
+
+    @classmethod
+    def of(cls, texts: Iterable[str]) -> Self:
+        new: dict[str, str] = {}
+        for text in texts:
+            old, _, label = (part.strip() for part in text.partition("="))
+            if not (old and label):
+                raise InputError(f"--label takes OLD=NEW, such as 'vit=ViT-B/16', not '{text}'.")
+            if label in {other for name, other in new.items() if name != old}:
+                raise InputError(f"Two names have the label '{label}'. Give each its own.")
+            new[old] = label
+        return cls(new)
+
+    def __call__(self, name: str) -> str:
+        if name in self.new or not self.new:
+            return self.new.get(name, name)
+        joint = next((joint for joint in _JOINTS if joint in name), None)
+        return name if joint is None else joint.join(map(self, name.split(joint)))
+
+    @property
+    def back(self) -> "Renaming":
+        return Renaming({label: old for old, label in self.new.items()})
+
+    def unused(self, names: Iterable[str]) -> list[str]:
+        """A note on the labels that change none of these names. None may take another's name."""
+        known = set(names)
+        if taken := [label for label in self.new.values() if label in known - self.new.keys()]:
+            raise InputError(f"The label {listing(taken)} is another name already. Change it.")
+        parts = {part for name in known for joint in _JOINTS for part in name.split(joint)}
+        idle = [old for old in self.new if old not in known | parts]
+        return [f"The label of {listing(idle)} was not used: nothing printed has that name."] * bool(idle)

@@ -1,0 +1,150 @@
+"""Write the analysis file of one command, with the roles as they were resolved."""
+
+import os
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from textwrap import wrap
+from typing import Any
+
+import tomlkit
+
+from rocstrata.errors import ColumnRole, InputError
+from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.shapes.cases import load_cases
+from rocstrata.options import DECLARED, Options, in_panels, kind_of
+from rocstrata.options.values import Names
+from rocstrata.recipes import VERSION
+from rocstrata.report.table import printable
+
+_PINNED = ("truth", "score", "case", "cluster", "condition", "reader", "task", "iteration")
+_PINNED += ("imputation", "count", "weight", "reliability")
+_OF_THE_DATA = in_panels("Columns", "Reading the file")
+_MOST_LISTED = 300  # columns
+_HELP = (
+    "Keys are the options of rocstrata --help, with underscores. Paths are relative to this file. "
+    "Run it with: rocstrata run analysis.toml --out paper.docx"
+)
+_MORE = (
+    'A further analysis, which may override [data]:',
+    "[[analysis]]",
+    'name = "subgroups"',
+    'by = ["COLUMN"]',
+    "supplement = true",
+)
+
+
+@dataclass(frozen=True)
+class Call:
+    """One command, as it was called."""
+
+    command: str
+    files: Sequence[str] | None  # absolute; None for a table that was no file
+    options: Options
+    more: Mapping[str, Any]  # its arguments that are no options
+    columns: Sequence[ColumnRole] = ()
+    doubts: Sequence[str] = ()
+
+    def text(self, folder: Path) -> str:
+        """For a file in that folder."""
+        given = [name for name in self.options.given if name not in ("progress", "workers", "label")]
+        values = {name: self.options.recorded(name) for name in given}
+        lost = [name for name in given if _holds_code(getattr(self.options, name))]
+        values = {name: value for name, value in values.items() if name not in lost}
+        if isinstance(values.get("baseline"), str) and os.path.isfile(values["baseline"]):
+            values["baseline"] = _relative(values["baseline"], folder)
+        document = tomlkit.document()
+        _comment(document, _HELP)
+        for doubt in self.doubts:
+            _comment(document, f"CHECK: {doubt}")
+        if self.files is None:
+            _comment(document, "CHECK: The table was no file. Save it, and name it under [data].")
+        for name in lost:
+            _comment(document, f"CHECK: '{name}' held Python objects, which a file cannot name.")
+        document.update(version=VERSION, title="")
+        document["data"] = self._data(folder, values)
+        if self.options.labels.new:
+            document["labels"] = dict(self.options.labels.new)
+        analysis = {"name": "primary", "command": self.command, **self.more}
+        document["analysis"] = [analysis | {k: v for k, v in values.items() if k not in _OF_THE_DATA}]
+        return tomlkit.dumps(document) + "\n" + "".join(f"# {line}\n" for line in _MORE)
+
+    def _data(self, folder: Path, values: Mapping[str, Any]) -> Any:
+        data = tomlkit.table()
+        if self.files:
+            data["files"] = [_relative(name, folder) for name in self.files]
+        data.update(self._pinned() | {k: v for k, v in values.items() if k in _OF_THE_DATA})
+        width = max((len(item.column) for item in self.columns), default=0)
+        for number, item in enumerate(self.columns[:_MOST_LISTED]):
+            if not number or item.file != self.columns[number - 1].file:
+                data.add(tomlkit.comment(printable(f"Columns of {item.file}:")))
+            line = f"  {item.column:<{min(width, 30)}}  {item.role}: {item.reason}"
+            data.add(tomlkit.comment(printable(line)))
+        if len(self.columns) > _MOST_LISTED:
+            data.add(tomlkit.comment("  The table 'columns' of the report has the others."))
+        return data
+
+    def _pinned(self) -> dict[str, Any]:
+        """The roles that can be named without changing how the files are read.
+
+        Naming one would silence a warning about it, so with any doubt they stay comments.
+        """
+        options, found = self.options, dict[str, Any]()
+        if self.doubts or not self.files or self.command not in ("compare", "fit", "readers"):
+            return found
+        wanted: dict[str, Any] = {}
+        for role in (r for r in _PINNED if r in options.accepted and r not in options.given):
+            columns = tuple(dict.fromkeys(item.column for item in self.columns if item.role == role))
+            if columns and kind_of(DECLARED[role]) == Names and not (role == "score" and options.horizon):
+                wanted[role] = columns
+            elif len(columns) == 1 and role != "score":
+                wanted[role] = columns[0]
+        plain = self._reading({})
+        if plain is None or self._reading(wanted) == plain:
+            return {} if plain is None else _as_toml(wanted)
+        for role, value in wanted.items():
+            if self._reading(found | {role: value}) == plain:
+                found[role] = value
+        return _as_toml(found)
+
+    def _reading(self, roles: Mapping[str, Any]) -> object:
+        """What the files come to with these roles; None if they are no truth with scores."""
+        options = replace(self.options, given=(*self.options.given, *roles), **roles)
+        try:
+            cases = load_cases(open_sheets(list(self.files or ()), options), options)
+        except InputError:
+            return None
+        return [reading.key for reading in cases.readings], cases.columns, cases.total
+
+
+def _as_toml(roles: Mapping[str, Any]) -> dict[str, Any]:
+    return {role: list(own) if isinstance(own, tuple) else own for role, own in roles.items()}
+
+
+def _holds_code(value: object) -> bool:
+    items = value if isinstance(value, tuple) else (value,)
+    return any(callable(item) or not isinstance(item, str | int | float) for item in items)
+
+
+def _relative(path: str, folder: Path) -> str:
+    try:
+        return Path(os.path.relpath(path, os.path.realpath(folder))).as_posix()
+    except ValueError:  # another drive
+        return path
+
+
+def _comment(document: tomlkit.TOMLDocument, text: str) -> None:
+    for line in wrap(printable(text), 96):
+        document.add(tomlkit.comment(line))
+
+
+def moved(text: str, origin: Path, folder: Path) -> str:
+    """An analysis file's text, for a copy in another folder."""
+    document = tomlkit.parse(text)
+    for table in [document.get("data", {}), *document.get("analysis", [])]:
+        if "files" in table:
+            names = [table["files"]] if isinstance(table["files"], str) else table["files"]
+            table["files"] = [_relative(str(origin / name), folder) for name in names]
+        if isinstance(table.get("baseline"), str) and (origin / table["baseline"]).is_file():
+            table["baseline"] = _relative(str(origin / table["baseline"]), folder)
+    return tomlkit.dumps(document)
