@@ -3,6 +3,7 @@ from .api.counts import sample_size as sample_size
 from .api.features import add_reliability as add_reliability
 from .api.features import monitor as monitor
 from .api.features import study as study
+from .api.recipes import run_analysis as run_analysis
 from .api.results import compare as compare
 from .api.results import fit_curves as fit_curves
 from .api.results import reader_study as reader_study

@@ -15,6 +15,7 @@ LIMITS = {
     "folds": 100,
     "factors": 20,
     "cut-offs": 50,
+    "analyses": 100,
     "horizons": 20,
     "confidences": 20,
     "readers": 200,

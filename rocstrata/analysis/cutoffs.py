@@ -46,7 +46,7 @@ def cutoffs_of(
         if rule := _rule_in(text, cases):
             found.append(_by_rule(rule, cases, options, whole, tuning))
         elif equals:
-            condition = _condition(name, cases)
+            condition = _condition(options.labels(name), cases)
             if not named or condition in named[-1]:
                 named.append({})
             named[-1][condition] = _number(value, cases)

@@ -120,7 +120,8 @@ def _by_confidence(
     names = [by_key.get(key(name), name) for name in options.confidence] or columns
     names = list(dict.fromkeys(names)) or ["max_probability"]
     models = cases.conditions
-    owners = {name: _owner(name, models) for name in names}
+    in_file = [*map(options.labels.back, models)]
+    owners = {name: options.labels(_owner(name, in_file) or "") or None for name in names}
     is_one_each = len(models) > 1 and sorted(map(str, owners.values())) == sorted(models)
     is_binary = cases.outcome == "binary" and not cases.exclusive
     for number, reading in enumerate(readings):
@@ -143,9 +144,9 @@ def _by_confidence(
                 )
             else:
                 confidence = CONFIDENCES[name](calls)
-            label = f"{reading.condition}: {name}"
+            label = f"{reading.condition}: {options.labels(name)}"
             if len(models) == 1 and (options.confidence or columns):
-                label = name
+                label = options.labels(name)
             elif is_one_each or len(names) == 1:
                 label = reading.condition
             score = np.where(np.isnan(outcome.truth), np.nan, confidence)

@@ -1,10 +1,11 @@
 """What the functions that take options share."""
 
+from rocstrata.recipes import COMMANDS
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
 from os import PathLike
-from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, cast
 
 from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.limits import LIMITS
@@ -14,6 +15,8 @@ from rocstrata.options.values import Classifiers, Names, Numbers, Texts
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike
     from pandas import DataFrame
+
+    from rocstrata.report.report import Report
 
 Source = Union[str, PathLike[str], "DataFrame", Mapping[str, Any]]
 Column = Union[str, "ArrayLike", None]  # a name, or a value for each row
@@ -37,15 +40,19 @@ def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Argument
         for name in given.keys() - known.keys():
             raise UnknownOptionError(f"There is no option '{name}'. {suggestion(name, known)}")
         columns = _named_arrays(given, arguments[0] if arguments else given.get(first))
-        if not columns:
-            return function(*arguments, **given)
-        from rocstrata.io.formats.frames import Beside
-
         call = inspect.signature(function).bind(*arguments, **given)
-        if call.arguments.get(first) is None:
-            raise InputError(f"An array of {listing(columns)} needs a table. Pass {first}.")
-        call.arguments[first] = Beside(call.arguments[first], columns)
-        return function(*call.args, **call.kwargs)
+        if columns:
+            from rocstrata.io.formats.frames import Beside
+
+            if call.arguments.get(first) is None:
+                raise InputError(f"An array of {listing(columns)} needs a table. Pass {first}.")
+            call.arguments[first] = Beside(call.arguments[first], columns)
+        result = function(*call.args, **call.kwargs)
+        if function.__name__ not in COMMANDS.values():
+            return result
+        from rocstrata.api.finishing import finished
+
+        return cast("_Result", finished(cast("Report", result), function, call.arguments))
 
     lines = [f"{name}\n    {DECLARED[name].metadata['help']}\n" for name in keywords(function)]
     section = f"\nOther Parameters\n----------------\n{''.join(lines)}\nReturns\n"

@@ -5,20 +5,11 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from rocstrata.api import counts, features, results
+from rocstrata.recipes import COMMANDS
 
 if TYPE_CHECKING:
     from rocstrata.report.document import Document
 
-COMMANDS = {
-    "compare": results.compare,
-    "fit": results.fit_curves,
-    "readers": results.reader_study,
-    "soft": results.soft_summary,
-    "study": features.study,
-    "monitor": features.monitor,
-    "size": counts.sample_size,
-    "ci": counts.proportion_summary,
-}
 
 
 def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Document":
@@ -47,4 +38,6 @@ def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Do
     """
     from rocstrata.api.steps import recipes
 
-    return recipes.run(Path(path), COMMANDS, progress=progress)
+    functions = vars(counts) | vars(features) | vars(results)
+    commands = {name: functions[function] for name, function in COMMANDS.items()}
+    return recipes.run(Path(path), commands, progress=progress)

@@ -1,5 +1,8 @@
 """Each command parses its options, calls one function and writes the result."""
 
+from rocstrata.recipes import NAME
+from rocstrata.report.output import check_target
+import json
 import sys
 from copy import copy
 from functools import partial
@@ -174,13 +177,64 @@ def size(
 
 
 @app.command(cls=StrictCommand)
+@with_options(rocstrata.compare, reports=False)
+def init(
+    files: Files,
+    out: Annotated[str, typer.Option(metavar="PATH", help="The .toml file to write.")] = NAME,
+    **given: Any,
+) -> None:
+    """Write an analysis file for these tables, with every column and its role."""
+    check_target(out, [], [".toml"])
+    if Path(out).exists():
+        raise InputError(f"{out} exists, and init never replaces it. Pass --out with another name.")
+    from rocstrata.api.steps.recipes import first_recipe
+
+    text, doubts = first_recipe(rocstrata.compare, files, given, Path(out).parent)
+    deliver_table(text, out)
+    for doubt in doubts:
+        print(f"Check: {doubt}", file=sys.stderr)
+
+
+@app.command(cls=StrictCommand)
+@with_options(rocstrata.run_analysis)
+def run(
+    file: Annotated[
+        str | None, typer.Argument(metavar="FILE", help=f"The analysis file; by default {NAME}.")
+    ] = None,
+    check: Annotated[
+        str | None,
+        typer.Option(metavar="JSON", help="Say what differs from these results; exit 1 if any does."),
+    ] = None,
+    **given: Any,
+) -> None:
+    """Run the analyses of an analysis file into one manuscript."""
+    beside = Path(check or "").parent / NAME
+    path = file or (str(beside) if beside.is_file() else NAME)
+    analysis = partial(rocstrata.run_analysis, path, progress=True)
+    if check is None:
+        deliver(analysis, [path], given)
+        return
+    if any(given.values()):
+        raise InputError("--check writes nothing. Run it without the options of the output.")
+    from rocstrata.recipes.checking import differences, stored_results
+    from rocstrata.report.table import printable
+
+    stored = stored_results(Path(check))
+    lines = list(differences(stored, json.loads(analysis().render("json"))["analyses"]))
+    print(*map(printable, lines or [f"All inputs and numbers are as in {check}."]), sep="\n")
+    if lines:
+        raise typer.Exit(1)
+
+
+@app.command(cls=StrictCommand)
 def example(
     name: Annotated[
         str,
         typer.Argument(
             help=(
                 "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis, prognosis, sites, digits or monitor."
+                "diagnosis, prognosis, sites, digits or monitor; or an analysis file: diagnosis.toml, "
+                "prognosis.toml, readers.toml or findings.toml."
             )
         ),
     ] = "strata",
@@ -189,10 +243,12 @@ def example(
     """Write out a sample table."""
     from rocstrata import examples
 
-    check_table_target(out)
+    is_analysis = name.endswith(".toml")
+    if out is not None:
+        check_target(out, [], [".toml" if is_analysis else ".csv"])
     text = examples.example_file(name).read_text("utf-8")
     if out and Path(out).is_file() and Path(out).read_bytes() != text.encode():
         raise InputError(f"{out} exists, and an example never replaces it. Choose another name.")
     deliver_table(text, out)
-    if out:
+    if out and not is_analysis:
         print(examples.CREDITS[name], file=sys.stderr)

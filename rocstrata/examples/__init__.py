@@ -32,11 +32,13 @@ CREDITS = {
     "sites": "Simulated risks from two models at eight hospitals, with each patient's sex.",
     "monitor": "Simulated reliabilities over eight months, with a shift in the last two.",
 }
+# Each reads the table of its own name, from its own folder.
+ANALYSES = ("diagnosis.toml", "prognosis.toml", "readers.toml", "findings.toml")
 
 
 def example_file(name: str) -> Traversable:
-    check_choice("The example", name, CREDITS)
-    return files(__name__) / f"{name}.csv"
+    check_choice("The example", name, [*CREDITS, *ANALYSES])
+    return files(__name__) / (name if name in ANALYSES else f"{name}.csv")
 
 
 def load_example(name: str = "strata") -> "pd.DataFrame":

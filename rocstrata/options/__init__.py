@@ -1,10 +1,11 @@
 """Every option's meaning and default, once. Flags and keywords are both made from these."""
 
+from rocstrata.options.labels import Renaming
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import Field, dataclass, field, fields
-from functools import partial
+from functools import cached_property, partial
 from typing import Any, Literal, Self, get_args, get_origin
 
 from rocstrata import choices
@@ -327,6 +328,9 @@ class Options:
                     given.append(name)
         if values.get("sites"):
             values["by"] = tuple(dict.fromkeys([values["sites"], *values.get("by", ())]))
+        label = Renaming.of(values.get("label", ()))
+        if values.get("reference"):
+            values["reference"] = label(values["reference"])
         if "inference" in values:
             values["inference"] = choices.inference_of(values["inference"], values.get("scale"))
         return cls(accepted=tuple(parameters), given=tuple(given), **values)
@@ -348,6 +352,10 @@ class Options:
     def alpha(self) -> float:
         return round(1 - self.confidence_level, 12)
 
+    @cached_property
+    def labels(self) -> Renaming:
+        return Renaming.of(self.label)
+
     def margin_for(self, measure: str) -> float:
         return self.margins.get(measure.casefold(), self.margin)
 
@@ -362,6 +370,8 @@ class Options:
         value = getattr(self, name)
         if name == "margin" and self.margins:
             return [*[value] * bool(value), *(f"{m}={own!r}" for m, own in self.margins.items())]
+        if name == "reference" and value:
+            return self.labels.back(value)
         if name == "scale":
             return "auc" if self.inference == "classical" else "probit"
         if name in ("by", "positive", "threshold") and isinstance(value, tuple) and len(value) < 2:

@@ -1,5 +1,6 @@
 """Write the analysis file of one command, with the roles as they were resolved."""
 
+from rocstrata.report.report import Report
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -115,6 +116,11 @@ class Call:
         except InputError:
             return None
         return [reading.key for reading in cases.readings], cases.columns, cases.total
+
+
+def columns_of(report: Report) -> list[ColumnRole]:
+    table = report.tables.get("columns")
+    return [] if table is None else [ColumnRole(*row) for row in table.itertuples(index=False)]
 
 
 def _as_toml(roles: Mapping[str, Any]) -> dict[str, Any]:

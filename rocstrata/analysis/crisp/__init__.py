@@ -1,5 +1,6 @@
 """The comparison of conditions, strata and tasks, in any measure."""
 
+from rocstrata.analysis.labels import labelled
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -48,8 +49,8 @@ from rocstrata.roc.models import EMPIRICAL
 
 def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:
     """`tuning` holds the cases of --choose-on."""
-    known = list(at_each_horizon(cases, options))
-    tunings = list(at_each_horizon(tuning, options)) if tuning else [None] * len(known)
+    known = [labelled(own, options) for own in at_each_horizon(cases, options)]
+    tunings = [labelled(own, options) for own in at_each_horizon(tuning, options)] if tuning else [None] * len(known)
     found = [_compare(own, options, other) for own, other in zip(known, tunings, strict=True)]
     if not options.time:
         return found[0]

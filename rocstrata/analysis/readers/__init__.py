@@ -1,5 +1,6 @@
 """The comparison of modalities, or of a model with a panel, in a study with several readers."""
 
+from rocstrata.analysis.labels import labelled
 from collections.abc import Sequence
 
 from rocstrata.analysis.cutoffs import cutoffs_of
@@ -25,7 +26,7 @@ from rocstrata.results import Idle, Part, Results
 def reader_study(cases: Cases, options: Options) -> Results:
     Situation.READERS.check(options)
     options = with_model(options, cases)
-    cases = averaged_as_asked(cases, options)
+    cases = averaged_as_asked(labelled(cases, options), options)
     of_calls = _measures_of_calls(cases, options)
     if of_calls:
         cutoffs = cutoffs_of(cases, options, Ranked(cases, (), options).whole)

@@ -1,5 +1,6 @@
 """The summary of soft labels."""
 
+from rocstrata.analysis.labels import soft_labelled
 from collections.abc import Mapping, Sequence
 
 import numpy as np
@@ -24,6 +25,7 @@ from rocstrata.soft.bootstrap import FEWEST_UNITS
 
 
 def summarize(cases: SoftCases, options: Options) -> Results:
+    cases = soft_labelled(cases, options)
     factors = find_strata(cases.reliabilities, cases.groups, cases.factors, options)
     conditions = list(cases.predictions)
     check_size(conditions, [s.names for s in factors], options.reference, len(cases.classes))

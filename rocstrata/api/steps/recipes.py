@@ -1,5 +1,6 @@
-"""The commands `run` and `init`, and what ties each report to its call."""
+"""The commands `run` and `init`."""
 
+from rocstrata.api.finishing import paths_in
 import os
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
@@ -11,7 +12,7 @@ from rocstrata.errors import ColumnRole, Doubt, InputError
 from rocstrata.io.formats.files import open_sheets
 from rocstrata.options import Options, keywords
 from rocstrata.recipes.reading import Command, named, read_recipe
-from rocstrata.recipes.writing import Call, moved
+from rocstrata.recipes.writing import Call, columns_of, moved
 from rocstrata.report.document import Chapter, Document
 from rocstrata.report.report import Report
 
@@ -34,7 +35,7 @@ def first_recipe(compare: Command, files: Sequence[str], given: Mapping[str, Any
     columns: Sequence[ColumnRole]
     try:
         report = compare(files, **given)
-        columns, doubts = _columns_of(report), report.warnings
+        columns, doubts = columns_of(report), report.warnings
     except InputError as error:
         doubts, columns = [str(error)], error.columns if isinstance(error, Doubt) else ()
         # A file that cannot be read at all is refused here.
@@ -43,23 +44,6 @@ def first_recipe(compare: Command, files: Sequence[str], given: Mapping[str, Any
             for sheet in open_sheets(list(files), options)
             for column in sheet.columns
         ]
-    return Call("compare", _paths(files), options, {}, columns, doubts).text(folder), doubts
+    return Call("compare", paths_in(files), options, {}, columns, doubts).text(folder), doubts
 
 
-def recipe_of(
-    command: str, source: Any, options: Options, more: Mapping[str, Any], report: Report
-) -> Callable[[Path], str]:
-    files = _paths([] if source is None else source)
-    return Call(command, files, options, more, _columns_of(report), report.warnings).text
-
-
-def _paths(source: Any) -> list[str] | None:
-    many = source if isinstance(source, list | tuple) else [source]
-    if all(isinstance(item, str | os.PathLike) and item != "-" for item in many):
-        return [os.path.join(os.path.realpath(Path(item).parent), Path(item).name) for item in many]
-    return None
-
-
-def _columns_of(report: Report) -> list[ColumnRole]:
-    table = report.tables.get("columns")
-    return [] if table is None else [ColumnRole(*row) for row in table.itertuples(index=False)]

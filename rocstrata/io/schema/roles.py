@@ -222,7 +222,8 @@ class Roles:
     def stop(self, problem: str, remedies: Sequence[Sequence[str]]) -> NoReturn:
         """Stop for doubt. Each remedy is the options that settle it one way."""
         advice = " or ".join(map(shlex.join, remedies))
-        raise Doubt(f"{problem} Pass {advice}. {self.account(is_final=False)}", remedies[0])
+        account = self.account(is_final=False)
+        raise Doubt(f"{problem} Pass {advice}. {account}", remedies[0], account.columns)
 
     def rewrite(self, frame: pd.DataFrame, *notes: str) -> None:
         """Go on with other rows or cells."""
