@@ -22,7 +22,9 @@ class InputError(ValueError):
 class Doubt(InputError):
     """A table can be read in several ways. `remedy` has the options that choose the first."""
 
-    def __init__(self, message: str, remedy: Sequence[str] = (), columns: Sequence["ColumnRole"] = ()) -> None:
+    def __init__(
+        self, message: str, remedy: Sequence[str] = (), columns: Sequence["ColumnRole"] = ()
+    ) -> None:
         super().__init__(message)
         self.remedy, self.columns = remedy, columns
 

@@ -1,6 +1,5 @@
 """Everything about each single curve."""
 
-from rocstrata.analysis.labels import labelled
 import math
 from collections.abc import Iterator
 from dataclasses import replace
@@ -15,6 +14,7 @@ from rocstrata.analysis.crisp.views import Viewer
 from rocstrata.analysis.cutoffs import cutoffs_of, shortest
 from rocstrata.analysis.design import place_cells
 from rocstrata.analysis.estimates import limits_of, proportion_cells
+from rocstrata.analysis.labels import labelled
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of

@@ -32,7 +32,9 @@ def labelled(cases: Cases, options: Options) -> Cases:
 
 def soft_labelled(cases: SoftCases, options: Options) -> SoftCases:
     label = options.labels
-    cases.notes.extend(label.unused([*cases.predictions, *cases.classes, *_names_in(cases.factors)]))
+    cases.notes.extend(
+        label.unused([*cases.predictions, *cases.classes, *_names_in(cases.factors)])
+    )
     return replace(
         cases,
         classes=[*map(label, cases.classes)],

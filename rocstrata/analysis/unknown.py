@@ -146,11 +146,12 @@ def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown]:
         weight = float(sample.weights.values.max())
         is_large = one_each.max(axis=1, initial=0) >= _LARGE_WEIGHT
         if sample.rarest < _FEWEST_VERIFIED:
-            heavy.append(Row({"weight": weight, "share": 0.0, "fewest": sample.rarest}, reading.key))
+            heavy.append(
+                Row({"weight": weight, "share": 0.0, "fewest": sample.rarest}, reading.key)
+            )
         elif (is_large & (share >= _LARGE_SHARE)).any() and weight >= _LARGE_WEIGHT:
             heavy.append(
                 Row({"weight": weight, "share": float(share[is_large].max())}, reading.key)
             )
     counts = widest.outcome.counts(ranked.whole(widest))
     yield Unknown(cases.horizon, counts, cases.columns.get("verification", []), heavy)
-

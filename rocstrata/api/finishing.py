@@ -13,8 +13,19 @@ from rocstrata.recipes import COMMANDS
 from rocstrata.report.report import Report
 
 # The columns of the data tables that hold names.
-_NAMING = ("condition", "group", "factor", "task", "class", "worst", "reference", "truth")
-_NAMING += ("predicted", "prediction", "modality")
+_NAMING = (
+    "condition",
+    "group",
+    "factor",
+    "task",
+    "class",
+    "worst",
+    "reference",
+    "truth",
+    "predicted",
+    "prediction",
+    "modality",
+)
 
 
 def finished(report: Report, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Report:
@@ -25,8 +36,12 @@ def finished(report: Report, function: Callable[..., Any], arguments: Mapping[st
     command = next(name for name, own in COMMANDS.items() if own == function.__name__)
     more = {name: value for name, value in arguments.items() if name not in DECLARED}
     source = more.pop("table_or_path", None) if "pilot" not in more else more.pop("pilot")
-    plain = {k: [*map(int, v)] if k == "versus" else int(v) for k, v in more.items() if v is not None}
-    return replace(report, _recipe=partial(_recipe, command, paths_in(source), options, plain, report))
+    plain = {
+        k: [*map(int, v)] if k == "versus" else int(v) for k, v in more.items() if v is not None
+    }
+    return replace(
+        report, _recipe=partial(_recipe, command, paths_in(source), options, plain, report)
+    )
 
 
 def paths_in(source: Any) -> list[str] | None:

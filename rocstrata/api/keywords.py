@@ -1,6 +1,5 @@
 """What the functions that take options share."""
 
-from rocstrata.recipes import COMMANDS
 import inspect
 from collections.abc import Callable, Mapping, Sequence
 from functools import wraps
@@ -11,6 +10,7 @@ from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.limits import LIMITS
 from rocstrata.options import DECLARED, keywords, kind_of
 from rocstrata.options.values import Classifiers, Names, Numbers, Texts
+from rocstrata.recipes import COMMANDS
 
 if TYPE_CHECKING:
     from numpy.typing import ArrayLike

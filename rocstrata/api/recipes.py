@@ -11,7 +11,6 @@ if TYPE_CHECKING:
     from rocstrata.report.document import Document
 
 
-
 def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Document":
     """Run every analysis of an analysis file.
 

@@ -1,7 +1,5 @@
 """Each command parses its options, calls one function and writes the result."""
 
-from rocstrata.recipes import NAME
-from rocstrata.report.output import check_target
 import json
 import sys
 from copy import copy
@@ -18,6 +16,8 @@ from rocstrata.cli.repeats import StrictCommand
 from rocstrata.cli.signatures import with_options
 from rocstrata.errors import InputError
 from rocstrata.options.applies import Situation
+from rocstrata.recipes import NAME
+from rocstrata.report.output import check_target
 
 app = typer.Typer(
     help="Compare ROC curves across strata, models and readers, and get tables for a paper. "
@@ -203,7 +203,7 @@ def run(
     ] = None,
     check: Annotated[
         str | None,
-        typer.Option(metavar="JSON", help="Say what differs from these results; exit 1 if any does."),
+        typer.Option(metavar="JSON", help="Say what differs from these results, and exit 1."),
     ] = None,
     **given: Any,
 ) -> None:

@@ -5,11 +5,11 @@ influence includes its effect on those weights. So a case with no outcome has no
 influence.
 """
 
-from functools import cached_property
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from dataclasses import dataclass, replace
+from functools import cached_property
 from typing import Any, NamedTuple, Self
 
 import numpy as np

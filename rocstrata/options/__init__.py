@@ -1,6 +1,5 @@
 """Every option's meaning and default, once. Flags and keywords are both made from these."""
 
-from rocstrata.options.labels import Renaming
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
@@ -11,6 +10,7 @@ from typing import Any, Literal, Self, get_args, get_origin
 from rocstrata import choices
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.limits import check_limit
+from rocstrata.options.labels import Renaming
 from rocstrata.options.values import (
     Classifiers,
     Names,

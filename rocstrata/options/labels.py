@@ -43,4 +43,6 @@ class Renaming:
             raise InputError(f"The label {listing(taken)} is another name already. Change it.")
         parts = {part for name in known for joint in _JOINTS for part in name.split(joint)}
         idle = [old for old in self.new if old not in known | parts]
-        return [f"The label of {listing(idle)} was not used: nothing printed has that name."] * bool(idle)
+        return [
+            f"The label of {listing(idle)} was not used: nothing printed has that name."
+        ] * bool(idle)

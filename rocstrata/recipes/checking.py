@@ -11,7 +11,17 @@ from rocstrata.errors import InputError, counted
 _MOST_SHOWN = 5  # in a table
 # These explain, and their wording may change.
 _PROSE = ("reason", "quantity")
-_NAMING = ("measure", "test", "condition", "condition_x", "condition_y", "task", "group", "group_x", "group_y")
+_NAMING = (
+    "measure",
+    "test",
+    "condition",
+    "condition_x",
+    "condition_y",
+    "task",
+    "group",
+    "group_x",
+    "group_y",
+)
 Analyses = Mapping[str, Any]
 
 
@@ -19,8 +29,11 @@ def stored_results(path: Path) -> Analyses:
     """By name. One command's report has the name ''."""
     try:
         content = json.loads(path.read_bytes())
-        analyses: Analyses = content["analyses"] if "analyses" in content else {"": content}
-        if all(isinstance(own["tables"], dict) and isinstance(own["settings"], dict) for own in analyses.values()):
+        analyses: Analyses = content.get("analyses", {"": content})
+        if all(
+            isinstance(own["tables"], dict) and isinstance(own["settings"], dict)
+            for own in analyses.values()
+        ):
             return analyses
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
@@ -44,7 +57,10 @@ def differences(stored: Analyses, found: Analyses) -> Iterator[str]:
 
 
 def _inputs(stored: Any, found: Any) -> Iterator[str]:
-    before, now = ({i["name"]: i["sha256"] for i in own["settings"].get("inputs", [])} for own in (stored, found))
+    before, now = (
+        {i["name"]: i["sha256"] for i in own["settings"].get("inputs", [])}
+        for own in (stored, found)
+    )
     for name in dict.fromkeys([*before, *now]):
         if name not in before or name not in now:
             yield f"the input {name} is {'new' if name in now else 'gone'}."
@@ -57,7 +73,8 @@ def _table(name: str, before: list[dict[str, Any]], now: list[dict[str, Any]]) -
         yield f"the table {name} had {counted(len(before), 'row')}, and has {len(now):,}."
         return
     changes = [
-        f"{name}, {_name_of(number, row)}: {column} was {_shown(value)}, and is {_shown(other.get(column))}."
+        f"{name}, {_name_of(number, row)}: {column} was {_shown(value)}, "
+        f"and is {_shown(other.get(column))}."
         for number, (row, other) in enumerate(zip(before, now, strict=True), 1)
         for column, value in row.items()
         if column not in _PROSE and not _is_same(value, other.get(column))

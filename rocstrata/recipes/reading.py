@@ -49,16 +49,22 @@ def read_recipe(path: Path, commands: Mapping[str, Command]) -> Recipe:
         text = path.read_text("utf-8-sig")
         content = tomllib.loads(text)
     except OSError as error:
-        raise InputError(f"Cannot read {path}: {error.strerror}. rocstrata init FILE writes one.") from None
+        raise InputError(
+            f"Cannot read {path}: {error.strerror}. rocstrata init FILE writes one."
+        ) from None
     except ValueError as error:
         raise InputError(f"{path} is no TOML file in UTF-8: {error}.") from None
     with named(str(path)):
         if isinstance(version := content.get("version"), int) and version > VERSION:
-            raise InputError(f"the version is {version}, and this rocstrata reads up to {VERSION}. Upgrade it.")
+            raise InputError(
+                f"the version is {version}, and this rocstrata reads up to {VERSION}. Upgrade it."
+            )
         _check_keys(content, _TOP)
         _check_kinds(content, _TOP)
         if content.get("version") != VERSION:
-            raise InputError(f"the key 'version' is missing or wrong. Begin with version = {VERSION}.")
+            raise InputError(
+                f"the key 'version' is missing or wrong. Begin with version = {VERSION}."
+            )
         entries = content.get("analysis") or [{}]
         check_limit("analyses", len(entries), "Split the file.")
     with named(f"[data] of {path}"):
@@ -134,7 +140,9 @@ def _check_option(key: str, value: Any) -> None:
         wanted = "a plain list"
     elif kind is not bool and not is_label and any(isinstance(item, bool) for item in items):
         wanted = "a number or text"
-    elif DECLARED[key].metadata["metavar"] == "COLUMN" and not all(isinstance(i, str) for i in items):
+    elif DECLARED[key].metadata["metavar"] == "COLUMN" and not all(
+        isinstance(i, str) for i in items
+    ):
         wanted = "a column's name in quotes"
     if wanted:
         raise InputError(f"the key '{key}' takes {wanted}, not {quoted(value)}.")
@@ -142,7 +150,9 @@ def _check_option(key: str, value: Any) -> None:
 
 def _texts(key: str, value: Any) -> list[str] | None:
     items = [value] if isinstance(value, str) else value
-    if items is not None and not (isinstance(items, list) and all(isinstance(i, str) for i in items)):
+    if items is not None and not (
+        isinstance(items, list) and all(isinstance(i, str) for i in items)
+    ):
         raise InputError(f"the key '{key}' takes a list of names in quotes, not {quoted(value)}.")
     return items
 
@@ -153,11 +163,19 @@ def _analysis(
     _check_kinds(entry, _OWN)
     name = entry.get("command", "compare")
     if name not in commands:
-        raise InputError(f"there is no command '{name}'. The nearest is '{_nearest(name, commands)}'.")
+        raise InputError(
+            f"there is no command '{name}'. The nearest is '{_nearest(name, commands)}'."
+        )
     command, keys = commands[name], _keys_of(commands[name])
     _check_keys(entry, [*keys, *_OWN, *_LISTS[1:]])
     # A plan from assumed values has no use for the data, unless it names its pilot.
-    is_assumed = name == "size" and entry.keys() & {"auc", "proportions", "width", "sensitivity", "specificity"}
+    is_assumed = name == "size" and entry.keys() & {
+        "auc",
+        "proportions",
+        "width",
+        "sensitivity",
+        "specificity",
+    }
     shared = {} if is_assumed else content.get("data", {})
     keywords = {key: value for key, value in (shared | entry).items() if key in keys}
     for key in keywords.keys() & DECLARED.keys():
@@ -175,7 +193,9 @@ def _analysis(
         if files:
             keywords[first.name] = _source(files, folder, name)
         elif first.default is first.empty:
-            raise InputError('the key \'files\' is missing. Name the table, as files = ["results.csv"].')
+            raise InputError(
+                "the key 'files' is missing. Name the table, as files = [\"results.csv\"]."
+            )
     else:
         _check_kinds(dict.fromkeys(("k", "n")) | keywords, {"k": int, "n": int})
     title, supplement = entry.get("title"), entry.get("supplement", False)

@@ -1,6 +1,5 @@
 """Write the analysis file of one command, with the roles as they were resolved."""
 
-from rocstrata.report.report import Report
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
@@ -16,10 +15,23 @@ from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import DECLARED, Options, in_panels, kind_of
 from rocstrata.options.values import Names
 from rocstrata.recipes import VERSION
+from rocstrata.report.report import Report
 from rocstrata.report.table import printable
 
-_PINNED = ("truth", "score", "case", "cluster", "condition", "reader", "task", "iteration")
-_PINNED += ("imputation", "count", "weight", "reliability")
+_PINNED = (
+    "truth",
+    "score",
+    "case",
+    "cluster",
+    "condition",
+    "reader",
+    "task",
+    "iteration",
+    "imputation",
+    "count",
+    "weight",
+    "reliability",
+)
 _OF_THE_DATA = in_panels("Columns", "Reading the file")
 _MOST_LISTED = 300  # columns
 _HELP = (
@@ -27,7 +39,7 @@ _HELP = (
     "Run it with: rocstrata run analysis.toml --out paper.docx"
 )
 _MORE = (
-    'A further analysis, which may override [data]:',
+    "A further analysis, which may override [data]:",
     "[[analysis]]",
     'name = "subgroups"',
     'by = ["COLUMN"]',
@@ -48,7 +60,9 @@ class Call:
 
     def text(self, folder: Path) -> str:
         """For a file in that folder."""
-        given = [name for name in self.options.given if name not in ("progress", "workers", "label")]
+        given = [
+            name for name in self.options.given if name not in ("progress", "workers", "label")
+        ]
         values = {name: self.options.recorded(name) for name in given}
         lost = [name for name in given if _holds_code(getattr(self.options, name))]
         values = {name: value for name, value in values.items() if name not in lost}
@@ -67,7 +81,9 @@ class Call:
         if self.options.labels.new:
             document["labels"] = dict(self.options.labels.new)
         analysis = {"name": "primary", "command": self.command, **self.more}
-        document["analysis"] = [analysis | {k: v for k, v in values.items() if k not in _OF_THE_DATA}]
+        document["analysis"] = [
+            analysis | {k: v for k, v in values.items() if k not in _OF_THE_DATA}
+        ]
         return tomlkit.dumps(document) + "\n" + "".join(f"# {line}\n" for line in _MORE)
 
     def _data(self, folder: Path, values: Mapping[str, Any]) -> Any:
@@ -95,8 +111,14 @@ class Call:
             return found
         wanted: dict[str, Any] = {}
         for role in (r for r in _PINNED if r in options.accepted and r not in options.given):
-            columns = tuple(dict.fromkeys(item.column for item in self.columns if item.role == role))
-            if columns and kind_of(DECLARED[role]) == Names and not (role == "score" and options.horizon):
+            columns = tuple(
+                dict.fromkeys(item.column for item in self.columns if item.role == role)
+            )
+            if (
+                columns
+                and kind_of(DECLARED[role]) == Names
+                and not (role == "score" and options.horizon)
+            ):
                 wanted[role] = columns
             elif len(columns) == 1 and role != "score":
                 wanted[role] = columns[0]

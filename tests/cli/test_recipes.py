@@ -108,7 +108,7 @@ def test_check_says_which_inputs_and_numbers_differ(example, run):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "compare sites --sites hospital --model empirical --margin auc=0.02 --reference new --label new=N",
+        "compare sites --sites hospital --margin auc=0.02 --reference new --label new=N",
         "readers readers --threshold 3 --scale auc",
         "soft soft --resamples 20",
         "size --auc 0.8,0.85",
@@ -118,7 +118,10 @@ def test_check_says_which_inputs_and_numbers_differ(example, run):
 def test_a_folder_holds_the_file_that_reproduces_it(arguments, example, run, monkeypatch):
     monkeypatch.setattr("rocstrata.report.word.render", lambda *given, **more: b"")
     command, first, *rest = arguments.split()
-    assert run(command, example(first) if first in CREDITS else first, *rest, "--out", "out/").code == 0
+    assert (
+        run(command, example(first) if first in CREDITS else first, *rest, "--out", "out/").code
+        == 0
+    )
     checked = run("run", "--check", "out/report.json")
     assert checked.code == 0, checked.out + checked.err
 
@@ -130,7 +133,10 @@ def test_labels_are_printed_and_data_tables_keep_the_files_names():
     plain, report = compare(table, **options), compare(table, label=labels, **options)
     for name in ("estimates", "comparisons", "summary", "disparities"):
         pd.testing.assert_frame_equal(report.tables[name], plain.tables[name], check_dtype=False)
-    printed = "".join(report.render(table=name).partition("\nNotes")[0] for name in ("summary", "operating_points"))
+    printed = "".join(
+        report.render(table=name).partition("\nNotes")[0]
+        for name in ("summary", "operating_points")
+    )
     printed += " ".join(report.findings)
     assert all(word in printed for word in ("<Standard>", "Gender", "Women"))
     assert not any(word in printed for word in ("current", "female"))

@@ -1,6 +1,5 @@
 """The comparison of conditions, strata and tasks, in any measure."""
 
-from rocstrata.analysis.labels import labelled
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
@@ -27,6 +26,7 @@ from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
 from rocstrata.analysis.design import Compared, compare_family
 from rocstrata.analysis.endpoints import endpoints
 from rocstrata.analysis.estimates import included
+from rocstrata.analysis.labels import labelled
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
 from rocstrata.analysis.samples import Ranked
@@ -50,7 +50,11 @@ from rocstrata.roc.models import EMPIRICAL
 def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:
     """`tuning` holds the cases of --choose-on."""
     known = [labelled(own, options) for own in at_each_horizon(cases, options)]
-    tunings = [labelled(own, options) for own in at_each_horizon(tuning, options)] if tuning else [None] * len(known)
+    tunings = (
+        [labelled(own, options) for own in at_each_horizon(tuning, options)]
+        if tuning
+        else [None] * len(known)
+    )
     found = [_compare(own, options, other) for own, other in zip(known, tunings, strict=True)]
     if not options.time:
         return found[0]

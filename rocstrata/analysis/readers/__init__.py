@@ -1,11 +1,11 @@
 """The comparison of modalities, or of a model with a panel, in a study with several readers."""
 
-from rocstrata.analysis.labels import labelled
 from collections.abc import Sequence
 
 from rocstrata.analysis.cutoffs import cutoffs_of
 from rocstrata.analysis.endpoints import endpoints
 from rocstrata.analysis.estimates import census_of, included
+from rocstrata.analysis.labels import labelled
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
 from rocstrata.analysis.readers.contrasts import contrasts_of, cross_check, of_groups

@@ -1,11 +1,11 @@
 """The summary of soft labels."""
 
-from rocstrata.analysis.labels import soft_labelled
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from rocstrata.analysis.design import compare_family
+from rocstrata.analysis.labels import soft_labelled
 from rocstrata.analysis.soft.design import Resamples, designs_of
 from rocstrata.analysis.soft.groups import SoftGroup, measure_groups, units_of
 from rocstrata.analysis.soft.matrices import confusion, hardened

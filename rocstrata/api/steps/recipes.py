@@ -1,20 +1,18 @@
 """The commands `run` and `init`."""
 
-from rocstrata.api.finishing import paths_in
-import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import Any
 
+from rocstrata.api.finishing import paths_in
 from rocstrata.errors import ColumnRole, Doubt, InputError
 from rocstrata.io.formats.files import open_sheets
 from rocstrata.options import Options, keywords
 from rocstrata.recipes.reading import Command, named, read_recipe
 from rocstrata.recipes.writing import Call, columns_of, moved
 from rocstrata.report.document import Chapter, Document
-from rocstrata.report.report import Report
 
 
 def run(path: Path, commands: Mapping[str, Command], *, progress: bool) -> Document:
@@ -25,11 +23,15 @@ def run(path: Path, commands: Mapping[str, Command], *, progress: bool) -> Docum
             report = own.command(**own.keywords, **shown)
         # The analysis file is an input too, and is never overwritten.
         report = replace(report, inputs=[*report.inputs, path])
-        chapters.append(Chapter(own.name, report, own.tables, own.figures, own.supplement, own.title))
+        chapters.append(
+            Chapter(own.name, report, own.tables, own.figures, own.supplement, own.title)
+        )
     return Document(recipe.title, chapters, partial(moved, recipe.text, path.resolve().parent))
 
 
-def first_recipe(compare: Command, files: Sequence[str], given: Mapping[str, Any], folder: Path) -> tuple[str, list[str]]:
+def first_recipe(
+    compare: Command, files: Sequence[str], given: Mapping[str, Any], folder: Path
+) -> tuple[str, list[str]]:
     """The text for `init`, and what its user must check."""
     options = Options.of(compare, given)
     columns: Sequence[ColumnRole]
@@ -45,5 +47,3 @@ def first_recipe(compare: Command, files: Sequence[str], given: Mapping[str, Any
             for column in sheet.columns
         ]
     return Call("compare", paths_in(files), options, {}, columns, doubts).text(folder), doubts
-
-

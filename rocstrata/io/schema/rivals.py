@@ -30,7 +30,11 @@ def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> l
     if roles.options.score or roles.sheet.declared_scores:
         return []
     if not scores:
-        return _beside_the_truth(roles, unused) if roles.elsewhere and roles.outcome == "binary" else []
+        return (
+            _beside_the_truth(roles, unused)
+            if roles.elsewhere and roles.outcome == "binary"
+            else []
+        )
     return [*_left_out(roles, scores, unused, truth), *_unrelated(roles, scores, truth)]
 
 
@@ -38,8 +42,8 @@ def _beside_the_truth(roles: Roles, unused: Sequence[str]) -> list[str]:
     """In a file of truths, only a name makes a score. It may hold a model's all the same."""
     found = [c for c in unused if roles.cells(c).is_probability and roles.cells(c).is_continuous]
     text = (
-        f"{listing(found, most=6)} of {roles.sheet.name} could be a score too, but was not used. To "
-        "compare it, name every score with --score; if it is no score, pass --ignore with its name."
+        f"{listing(found, most=6)} of {roles.sheet.name} could be a score too, but was not used. "
+        "To compare it, name every score with --score; if it is no score, pass --ignore with its name."
     )
     return [Caution(text)] * bool(found)
 
