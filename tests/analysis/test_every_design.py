@@ -75,7 +75,7 @@ def test_every_measure_gives_an_interval_and_a_test(design, designs):
     assert set(estimates["measure"]) == set(names)
     assert estimates["estimate"].between(estimates["ci_low"], estimates["ci_high"]).all()
     assert set(tests.dropna(subset="pvalue")["measure"]) == set(names)
-    is_ratio = tests["measure"].str.startswith("lr_")
+    is_ratio = tests["measure"].str.startswith(("lr_", "observed_"))
     assert (tests["ratio"].notna() == is_ratio).all()
 
 
