@@ -5,13 +5,15 @@ from functools import partial
 
 import numpy as np
 
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.resampling import counts_of, resampler_for
-from rocstrata.inference.sample import Sample
+from rocstrata.inference.sample import Cohort, Sample
 from rocstrata.roc.empirical import estimate_empirical
 from rocstrata.roc.points import youden_thresholds
 
 RESAMPLES = 400
+# With more distinct scores, so many categories within so many standard errors are resampled.
+_MOST_VALUES, _CATEGORIES, _REACH = 3000, 400, 4
 AIMS = ("sensitivity", "specificity")  # the rules that have a target
 
 
@@ -20,20 +22,23 @@ class CutoffRule:
     aim: str  # youden, sensitivity or specificity
     target: float = 0.0
 
-    def place(self, table: Floats) -> int:
-        """The first category that is called positive; past the last, if none is."""
-        sensitivity, specificity = _shares(table)
+    def place(self, table: Floats) -> Ints:
+        """The first category that is called positive; past the last, if none is.
+
+        Tables may be stacked along a first axis.
+        """
+        sensitivity, specificity = np.moveaxis(_shares(table), -2, 0)
         if self.aim == "youden":
             # Of those that tie, the most sensitive.
-            gain = (sensitivity + specificity)[:-1]
-            return int(np.argmax(gain >= gain.max() - 1e-12))
+            gain = (sensitivity + specificity)[..., :-1]
+            return np.asarray(np.argmax(gain >= gain.max(-1, keepdims=True) - 1e-12, axis=-1))
         if self.aim == "sensitivity":
-            return int(np.flatnonzero(sensitivity >= self.target - 1e-12)[-1])
-        return int(np.argmax(specificity >= self.target - 1e-12))
+            return np.asarray((sensitivity >= self.target - 1e-12).sum(axis=-1) - 1)
+        return np.asarray(np.argmax(specificity >= self.target - 1e-12, axis=-1))
 
     def choose(self, sample: Sample) -> float:
         starts, table = sample.tally(sample.value_starts)
-        place, values = self.place(table), sample.score[starts]
+        place, values = int(self.place(table)), sample.score[starts]
         return float(
             values[place] if place < len(values) else values[-1] + 1e-6 * (abs(values[-1]) or 1)
         )
@@ -45,24 +50,43 @@ class CutoffRule:
     def corrected(self, sample: Sample, seed: int) -> Floats:
         """Sensitivity and specificity, less what a resample gains by its own cut-off."""
         table = sample.tally(sample.value_starts).table
-        resampler = resampler_for([estimate_empirical(sample)])
-        batches = resampler.run(partial(self._gains, sample), resampler.batches(RESAMPLES), seed)
+        drawn = self._coarse(table) if sample.is_plain and table.shape[1] > _MOST_VALUES else sample
+        resampler = resampler_for([estimate_empirical(drawn)])
+        batches = resampler.run(partial(self._gains, drawn), resampler.batches(RESAMPLES), seed)
         optimism = np.nanmean(np.vstack(list(batches)), axis=0)
         return np.asarray(np.clip(_shares(table)[:, self.place(table)] - optimism, 0, 1))
 
+    def _coarse(self, table: Floats) -> Sample:
+        """A resample needs only counts, and fine ones only where its cut-off can fall."""
+        shares, best = _shares(table), int(self.place(table))
+        variances = (shares[:, best] * (1 - shares[:, best]) + 1e-4) / table.sum(axis=1)[::-1]
+        used = [self.aim in ("youden", aim) for aim in AIMS]
+        criterion, error = shares[used].sum(axis=0), np.sqrt(variances[used].sum())
+        near = np.flatnonzero(np.abs(criterion - criterion[best])[:-1] <= _REACH * error)
+        ends = (near[0], near[-1]) if len(near) else (0, table.shape[1] - 1)
+        starts = np.unique(np.append(0, np.linspace(*ends, _CATEGORIES).astype(np.intp)))
+        counts = np.add.reduceat(table, starts, axis=1).ravel()
+        truth, score = np.repeat([False, True], len(starts)), np.tile(starts, 2).astype(float)
+        return Cohort(len(counts), count=counts).sample(truth, score)
+
     def _gains(self, sample: Sample, copies: Floats) -> Floats:
-        starts, gains = sample.value_starts, np.full((len(copies), 2), np.nan)
+        starts = sample.value_starts
         whole = _shares(sample.tally(starts).table)
-        for row, count in zip(gains, counts_of(sample.cohort, copies), strict=True):
-            table = sample.tally(starts, count).table
-            drawn = np.flatnonzero(table.any(axis=0))
-            if table.any(axis=1).all():
-                place = np.append(drawn, len(starts))[self.place(table[:, drawn])]
-                row[:] = _shares(table)[:, place] - whole[:, place]
+        counts = counts_of(sample.cohort, copies)
+        tables = np.array([sample.tally(starts, count).table for count in counts])
+        gains = np.full((len(tables), 2), np.nan)
+        has_both = tables.any(axis=2).all(axis=1)
+        tables = tables[has_both]
+        # A cut-off lies at a score that was drawn, or above them all.
+        can_cut = np.pad(tables.any(axis=1), ((0, 0), (0, 1)), constant_values=True)
+        places = np.argmax(can_cut & (np.arange(len(starts) + 1) >= self.place(tables)[:, None]), 1)
+        gains[has_both] = _shares(tables)[np.arange(len(tables)), :, places] - whole[:, places].T
         return gains
 
 
 def _shares(table: Floats) -> Floats:
     """Sensitivity and specificity, for a cut below each category and for one above all."""
-    below = np.cumsum(np.pad(table, ((0, 0), (1, 0))), axis=1)
-    return np.array([1 - below[1] / below[1, -1], below[0] / below[0, -1]])
+    below = np.zeros((*table.shape[:-1], table.shape[-1] + 1))
+    np.cumsum(table, axis=-1, out=below[..., 1:])
+    below /= below[..., -1:]
+    return np.stack([1 - below[..., 1, :], below[..., 0, :]], axis=-2)

@@ -16,7 +16,14 @@ from validation.pages import DOCS, page, table
 TIMINGS = [
     *(basics.areas, large.models, large.findings, large.factors, basics.soft, large.classes),
     *(basics.neighbors, large.embeddings, large.many_embeddings, basics.readers, large.panels),
-    *(basics.files, basics.start_up, large.growth, large.calls, large.follow_up),
+    *(
+        basics.files,
+        basics.start_up,
+        large.growth,
+        large.calls,
+        large.follow_up,
+        large.chosen_cutoffs,
+    ),
 ]
 PEAKS = [basics.memory, large.peaks, large.memory_growth, large.calls_memory]
 PAGE = DOCS / "performance.md"

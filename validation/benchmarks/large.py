@@ -227,3 +227,20 @@ def follow_up():
     job = "Follow-up, 2 models × 100,000 cases: {}, with errors and contrast"
     yield job.format("area and Brier score"), "2 `roc_auc_score`", race(at_horizon, baseline), 5
     yield job.format("`c_index`"), "2 `roc_auc_score`", race(test, baseline), 10
+
+
+def chosen_cutoffs():
+    rng = np.random.default_rng(0)
+    truth = rng.random((25_000, 14)) < np.linspace(0.03, 0.3, 14)
+    table = {f"true_f{k}": truth[:, k] * 1 for k in range(14)}
+    for model in ("a", "b"):
+        risks = expit(rng.normal(size=truth.shape) + 1.4 * truth - 1)
+        table |= {f"{model}_prob_f{k}": risks[:, k] for k in range(14)}
+    one = rng.random(200_000) < 0.3
+    for name, cases, most in (
+        ("14 findings × 2 models × 25,000 cases", table, 5),
+        ("200,000 rows", {"truth": one, "score": rng.normal(size=len(one)) + one}, 10),
+    ):
+        job = partial(rocstrata.compare, pd.DataFrame(cases))
+        times = race(partial(job, threshold="youden"), partial(job, threshold=0.5), 2)
+        yield f"`--threshold youden`, {name}", "a fixed threshold", times, most
