@@ -233,8 +233,8 @@ def example(
         typer.Argument(
             help=(
                 "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis, prognosis, sites, digits or monitor; or an analysis file: diagnosis.toml, "
-                "prognosis.toml, readers.toml or findings.toml."
+                "diagnosis, prognosis, sites, digits or monitor; or an analysis file: "
+                "diagnosis.toml, prognosis.toml, readers.toml or findings.toml."
             )
         ),
     ] = "strata",

@@ -43,7 +43,7 @@ def _beside_the_truth(roles: Roles, unused: Sequence[str]) -> list[str]:
     found = [c for c in unused if roles.cells(c).is_probability and roles.cells(c).is_continuous]
     text = (
         f"{listing(found, most=6)} of {roles.sheet.name} could be a score too, but was not used. "
-        "To compare it, name every score with --score; if it is no score, pass --ignore with its name."
+        "To compare it, name every score with --score; if it is no score, pass --ignore."
     )
     return [Caution(text)] * bool(found)
 
