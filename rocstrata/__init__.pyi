@@ -30,6 +30,7 @@ from .proportions.planning import plan_width as plan_width
 from .reliability.estimator import ReliabilityEstimator as ReliabilityEstimator
 from .reliability.local import LocalReliability as LocalReliability
 from .reliability.local import local_reliability as local_reliability
+from .report.document import Document as Document
 from .report.report import Report as Report
 from .roc.area import AreaEstimate as AreaEstimate
 from .roc.binormal import BinormalFit as BinormalFit

@@ -45,6 +45,14 @@ def json_text(
         "notes": notes,
         "methods": methods,
     }
+    return _dumped(content)
+
+
+def analyses_text(analyses: Mapping[str, Any]) -> str:
+    return _dumped({"schema": SCHEMA, "analyses": analyses})
+
+
+def _dumped(content: Mapping[str, Any]) -> str:
     return json.dumps(content, indent=2, allow_nan=False, ensure_ascii=False) + "\n"
 
 

@@ -9,7 +9,7 @@ from pathlib import Path
 from rocstrata.errors import InputError, listing
 
 LIST = ".rocstrata.json"
-REPORT_FILES = (
+_FIRST_FILES = (
     "report.html",
     "report.docx",
     "report.md",
@@ -49,7 +49,7 @@ def _earlier(folder: Path) -> list[str]:
     # Version 0.1 kept no list, but its report names its tables, and was written with the rest.
     with suppress(OSError, ValueError, KeyError, TypeError):
         report = json.loads((folder / "report.json").read_bytes())
-        names = {*REPORT_FILES, "methods.txt", *(f"{table}.csv" for table in report["tables"])}
+        names = {*_FIRST_FILES, "methods.txt", *(f"{table}.csv" for table in report["tables"])}
         written = (folder / "report.json").stat().st_mtime
         if report["schema"] == 1 and report["version"].startswith("0.1"):
             own = [p for p in present if p.name in names or p.name.startswith("figure_")]

@@ -1,13 +1,24 @@
 """One self-contained page, which is also what a notebook shows."""
 
 import base64
-import re
 from html import escape
 
-from rocstrata.report.table import Cell, Paper, Table, marked_up
+from rocstrata.report.manuscript import (
+    Half,
+    Heading,
+    Items,
+    Manuscript,
+    Numbered,
+    Picture,
+    Prose,
+    Shown,
+    pointer,
+)
+from rocstrata.report.table import Cell, Table, marked_up, numbers_in
 
+_PAGE_EMS = 60  # the width of an upright printed page
 _STYLE = """
-.rocstrata {font: 15px/1.5 Georgia, 'Times New Roman', serif; max-width: 52em; margin: 2em auto;
+.rocstrata {font: 15px/1.5 Georgia, 'Times New Roman', serif; max-width: 60em; margin: 2em auto;
   padding: 0 1em; color: #111; background: #fff; overflow-wrap: break-word}
 .rocstrata h1 {font-size: 1.6em} .rocstrata h2 {font-size: 1.2em; break-after: avoid}
 .rocstrata .warning {border-left: 4px solid #D55E00; padding-left: .7em}
@@ -27,10 +38,16 @@ _STYLE = """
 .rocstrata [data-after]::after {content: attr(data-after); visibility: hidden}
 .rocstrata nav {font-size: .85em; border: 1px solid #CCC; padding: .4em 1em}
 .rocstrata nav ul {columns: 22em; margin: .4em 0; padding-left: 1em}
-.rocstrata a {color: #005A8C} .rocstrata .read {font-size: .9em; color: #444}
+.rocstrata a {color: #005A8C} .rocstrata .whole {white-space: nowrap}
+.rocstrata h3 {font-size: 1em; break-after: avoid} .rocstrata li {font-size: .9em}
+.rocstrata .turned {font-size: .9em} .rocstrata tr {break-inside: avoid}
 .rocstrata button {font: 12px sans-serif; margin-top: .3em; cursor: pointer}
+@page turned {size: landscape}
 @media print {.rocstrata nav, .rocstrata button {display: none}
   .rocstrata {margin: 0; font-size: 10.5pt} .rocstrata section {overflow: visible}
+  .rocstrata {max-width: none} .rocstrata .turned {page: turned; font-size: 1em}
+  .rocstrata .new-page {break-before: page} .rocstrata table {font-size: 9pt}
+  .rocstrata th, .rocstrata td {padding: .2em .45em}
   .rocstrata img {zoom: 1; max-height: 8.5in; object-fit: contain}}
 """
 # The copy has its rules as inline styles, which are all that Word keeps.
@@ -52,72 +69,65 @@ document.querySelectorAll('.rocstrata button').forEach(button => button.onclick 
 """
 
 
-def render(document: Paper) -> str:
+def render(manuscript: Manuscript) -> str:
     return (
         '<!DOCTYPE html>\n<html lang="en">\n<head>\n<meta charset="utf-8">\n'
         '<meta name="viewport" content="width=device-width, initial-scale=1">\n'
-        f"<title>{marked_up(document.title or 'rocstrata', escape, '{}')}</title>\n</head>\n"
-        f"<body>\n{fragment(document, buttons=True)}<script>{_SCRIPT}</script>\n</body>\n</html>\n"
+        f"<title>{marked_up(manuscript.title or 'rocstrata', escape, '{}')}</title>\n</head>\n"
+        f"<body>\n{fragment(manuscript, buttons=True)}<script>{_SCRIPT}</script>\n"
+        "</body>\n</html>\n"
     )
 
 
-def fragment(document: Paper, *, buttons: bool = False) -> str:
+def fragment(manuscript: Manuscript, *, buttons: bool = False) -> str:
     # The last two classes keep a notebook's MathJax away from names such as $x$.
     lines = [f"<style>{_STYLE}</style>", '<div class="rocstrata tex2jax_ignore mathjax_ignore">']
-    if document.title:
-        lines.append(f"<h1>{_text(document.title)}</h1>")
-    lines += [f'<p class="warning"><b>Warning.</b> {_text(w)}</p>' for w in document.warnings]
-    if document.read:
-        lines.append(f'<p class="read">{_text(" ".join(document.read))}</p>')
-    if document.statements:
-        lines += ["<ul>", *(f"<li>{_text(text)}</li>" for text in document.statements), "</ul>"]
-    lines += _body(document, buttons)
-    if document.notes:
-        lines += [
-            "<h2>Notes</h2>",
-            "<ul>",
-            *(f"<li>{_text(n)}</li>" for n in document.notes),
-            "</ul>",
-        ]
-    if document.methods:
-        lines += ["<h2>Methods</h2>", f"<p>{_text(document.methods)}</p>"]
-    if document.references:
-        items = (
-            f'<li class="note">{_text(str(item))}</li>' for item in document.references.values()
-        )
-        lines += ["<h2>References</h2>", "<ul>", *items, "</ul>"]
+    for block in manuscript.blocks():
+        match block:
+            case Heading():
+                kind = ' class="new-page"' * block.new_page
+                lines.append(f"<h{block.level}{kind}>{_text(block.text)}</h{block.level}>")
+                lines += _contents(manuscript.supplement) if block.new_page else []
+            case Prose():
+                lead = f"<b>{_text(block.lead)}.</b>" if block.lead else ""
+                parts = [lead, _prose(block.text), pointer(block.shown, _link)]
+                kind = ' class="warning"' * block.is_warning
+                lines.append(f"<p{kind}>{' '.join(filter(None, parts))}</p>")
+            case Items():
+                lines += ["<ul>", *(f"<li>{_prose(text)}</li>" for text in block.texts), "</ul>"]
+            case Numbered():
+                lines.append(_table(block.number, block.table, buttons))
+            case Picture():
+                lines.append(_figure(block))
     return "\n".join([*lines, "</div>\n"])
 
 
-def _body(document: Paper, buttons: bool) -> list[str]:
-    """The tables, each followed by its figures, with the contents after the first."""
-    names = [table.name for table in document.tables]
-    figures = [
-        (next((names.index(name) + 1 for name in beside if name in names), 1), caption, svg)
-        for caption, svg, beside in document.figures()
-    ]
-    blocks, contents, drawn = [], [], 0
-    parts = document.journal_tables()
-    for number, table in enumerate(document.tables, 1):
-        blocks.append(
-            f'<a id="table-{number}"></a>'
-            + "\n".join(_table(n, p, buttons) for n, p in parts if n == number)
-        )
-        contents.append(
-            f'<li><a href="#table-{number}">Table {number}. {_text(table.title)}</a></li>'
-        )
-        for _, caption, svg in (figure for figure in figures if figure[0] == number):
-            drawn += 1
-            source = "data:image/svg+xml;base64," + base64.b64encode(svg.encode()).decode()
-            blocks.append(
-                f'<figure id="figure-{drawn}"><img alt="Figure {drawn}" src="{source}">'
-                f"<figcaption><b>Figure {drawn}.</b> {_text(caption)}</figcaption></figure>"
-            )
-            title = _text(re.split(r"[.:] ", caption)[0].removesuffix("."))
-            contents.append(f'<li><a href="#figure-{drawn}">Figure {drawn}. {title}</a></li>')
-    if len(contents) > 2:
-        blocks.insert(1, f"<nav><b>Contents</b><ul>{''.join(contents)}</ul></nav>")
-    return blocks
+def _link(item: Shown, text: str = "") -> str:
+    kind = "table" if isinstance(item, Numbered) else "figure"
+    return f'<a href="#{kind}-{item.number}">{text or item.number}</a>'
+
+
+def _contents(half: Half) -> list[str]:
+    links = [_link(t, f"Table {t.number}. {_text(t.table.title)}") for t in half.tables]
+    links += [_link(p, f"Figure {p.number}. {_text(p.title)}") for p in half.figures]
+    items = "".join(f"<li>{link}</li>" for link in links)
+    return [f"<nav><b>Contents</b><ul>{items}</ul></nav>"] if len(links) > 2 else []
+
+
+def _figure(picture: Picture) -> str:
+    source = "data:image/svg+xml;base64," + base64.b64encode(picture.image(".svg")).decode()
+    name = f"Figure {picture.number}"
+    return (
+        f'<figure id="figure-{picture.number}"><img alt="{name}" src="{source}">'
+        f"<figcaption><b>{name}.</b> {_prose(picture.legend)}</figcaption></figure>"
+    )
+
+
+def _prose(text: str) -> str:
+    return "".join(
+        f'<span class="whole">{_text(piece)}</span>' if is_number else _text(piece)
+        for piece, is_number in numbers_in(text)
+    )
 
 
 def _text(text: str) -> str:
@@ -134,7 +144,7 @@ def _cell(cell: Cell, padding: tuple[str, str]) -> str:
     return f'<td class="number"{pads}>{text}</td>'
 
 
-def _table(number: int, table: Table, button: bool) -> str:
+def _table(number: str, table: Table, button: bool) -> str:
     columns = range(len(table.header))
     padding = [table.padding(j) for j in columns]
     kinds = [' class="number"' * table.is_numeric(j) for j in columns]
@@ -143,11 +153,13 @@ def _table(number: int, table: Table, button: bool) -> str:
         "<tr>" + "".join(_cell(row[j], padding[j][i]) for j in columns) + "</tr>"
         for i, row in enumerate(table.rows)
     ]
-    notes = [_text(" ".join(table.footnotes))] if table.footnotes else []
-    notes += [f"<sup>{mark}</sup> {_text(note)}" for mark, note in table.lettered]
+    turned = ' class="turned"' * (sum(table.width(j) + 1 for j in columns) > _PAGE_EMS)
+    notes = [_prose(" ".join(table.footnotes))] if table.footnotes else []
+    notes += [f"<sup>{mark}</sup> {_prose(note)}" for mark, note in table.lettered]
     return "\n".join(
         [
-            f"<section><table><caption>Table {number}. {_text(table.title)}</caption>",
+            f'<section id="table-{number}"{turned}>'
+            f"<table><caption>Table {number}. {_text(table.title)}</caption>",
             f"<thead><tr>{head}</tr></thead><tbody>",
             *rows,
             "</tbody></table>",

@@ -1,17 +1,31 @@
-"""LaTeX for `\\input`: it needs only booktabs, and compiles with pdflatex."""
+"""LaTeX, for pdflatex: a manuscript, or tables for `\\input` that need only booktabs."""
 
 import math
 import re
 import unicodedata
+from collections.abc import Iterable, Sequence
+from functools import partial
+from itertools import groupby
+from typing import NamedTuple
 
+from rocstrata.report.manuscript import (
+    Block,
+    Heading,
+    Items,
+    Manuscript,
+    Numbered,
+    Picture,
+    Prose,
+    Shown,
+    pointer,
+)
 from rocstrata.report.table import (
-    MOST_COLUMNS,
     NAME_EMS,
     Cell,
-    Paper,
     Table,
     ems,
     marked_up,
+    numbers_in,
     plain,
 )
 
@@ -35,37 +49,117 @@ _ESCAPES = (
 _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030b\u030c\u0327",
                     "`'^~=u.\"rHvc", strict=True))  # fmt: skip
 
-# A standard article's text is 345 pt wide, and 550 pt high; these are at \footnotesize.
-_EM = 8
+_EM = 8  # points, at \footnotesize
 _PADDING = 8
-_PAGE = 345
-_LINES_PER_PAGE = 36
-_MOST_WAITING = 16
+_LINE = 10
+_MOST_WAITING = 12
 _NARROWEST_NAMES = 56
+_TALLEST_FIGURE = 540
 
 
-def render(document: Paper) -> str:
-    blocks = [r"% Needs \usepackage{booktabs}."]
-    seen: dict[str, int] = {}
-    for table in document.tables:
-        seen[table.name] = seen.get(table.name, 0) + 1
-        label = table.name.replace("_", "-") + (
-            f"-{seen[table.name]}" if seen[table.name] > 1 else ""
-        )
-        for block in _floats(table, label):
-            # LaTeX gives up once too many floats are waiting for a page.
-            blocks += [block, r"\clearpage"] if len(blocks) % _MOST_WAITING == 0 else [block]
-    comments = [f"% Note: {plain(note)}" for note in document.notes]
-    if document.methods:
-        comments.append(f"% Methods: {_text(document.methods)}")
-    comments += [f"% Reference: {_text(str(item))}" for item in document.references.values()]
-    opening = (
-        ("Warning", document.warnings),
-        ("Read", document.read),
-        ("Finding", document.statements),
+class _Page(NamedTuple):
+    width: int
+    height: int
+
+
+_ARTICLE = _Page(345, 550)  # what tables alone are made for
+_MANUSCRIPT = _Page(469, 650)
+_OPENING = r"""% Compile this file for the manuscript. In a document of your own, \input gives its tables alone.
+\newif\ifmanuscript
+\expandafter\ifx\csname @nodocument\endcsname\relax\else\manuscripttrue\fi
+\ifmanuscript
+\documentclass{article}
+\usepackage[margin=1in]{geometry}
+\usepackage{booktabs,graphicx}
+\setlength{\emergencystretch}{4em}
+\renewcommand{\topfraction}{.95}\renewcommand{\bottomfraction}{.95}
+\renewcommand{\textfraction}{.05}\renewcommand{\floatpagefraction}{.8}
+\setcounter{topnumber}{9}\setcounter{totalnumber}{9}
+\begin{document}
+\fi"""
+_CLOSING = r"\ifmanuscript\def\next{\end{document}}\expandafter\next\fi"
+_SUPPLEMENT = r"""\clearpage
+\setcounter{table}{0}\renewcommand{\thetable}{S\arabic{table}}
+\setcounter{figure}{0}\renewcommand{\thefigure}{S\arabic{figure}}"""
+# A document that has only booktabs still compiles, and pdflatex turns the table by itself.
+_TURN = r"""\providecommand{\turned}[1]{\ifdefined\rotatebox\rotatebox{90}{#1}\else
+  \ifdefined\pdfsetmatrix\sbox0{#1}\hbox to\dimexpr\ht0+\dp0{\kern\ht0\vrule width0pt height\wd0
+  \pdfsave\pdfsetmatrix{0 1 -1 0}\smash{\rlap{\box0}}\pdfrestore\hss}\else#1\fi\fi}"""
+
+
+def render(manuscript: Manuscript) -> str:
+    blocks = _whole(manuscript) if manuscript.is_whole else _alone(manuscript)
+    if any(r"\turned{" in block for block in blocks):
+        blocks.insert(1, _TURN)
+    return "\n\n".join(filter(None, blocks)) + "\n"
+
+
+def _alone(manuscript: Manuscript) -> list[str]:
+    opening = [f"% Warning: {plain(text)}" for text in manuscript.warnings]
+    opening.append(r"% Needs \usepackage{booktabs}.")
+    notes = "\n".join(f"% Note: {plain(note)}" for note in manuscript.notes)
+    return ["\n".join(opening), *_tables(manuscript.tables, _ARTICLE), notes]
+
+
+def _whole(manuscript: Manuscript) -> list[str]:
+    warnings = [f"% Warning: {plain(text)}" for text in manuscript.warnings]
+    blocks = ["\n".join([*warnings, _OPENING])]
+    for are_tables, run in groupby(manuscript.blocks(), lambda block: isinstance(block, Numbered)):
+        if are_tables:
+            blocks += _tables([item for item in run if isinstance(item, Numbered)], _MANUSCRIPT)
+        else:
+            blocks += [r"\ifmanuscript", *(_block(block, manuscript) for block in run), r"\fi"]
+    return [*blocks, _CLOSING]
+
+
+def _tables(tables: Sequence[Numbered], page: _Page) -> list[str]:
+    blocks = []
+    for i, block in enumerate((block for item in tables for block in _floats(item, page)), 1):
+        # LaTeX gives up once too many floats are waiting for a page.
+        blocks += [block, r"\clearpage"] if i % _MOST_WAITING == 0 else [block]
+    return blocks
+
+
+def _block(block: Block, manuscript: Manuscript) -> str:
+    match block:
+        case Heading(level=1):
+            return rf"\begin{{center}}\Large\bfseries {_prose(block.text)}\end{{center}}"
+        case Heading():
+            command = rf"\{'sub' * (block.level - 2)}section*{{{_prose(block.text)}}}"
+            if block.new_page:
+                return f"{_SUPPLEMENT}\n{command}"
+            # Or tables and figures that wait for room would land among the lists.
+            return f"\\clearpage\n{command}" if block.after_floats else command
+        case Prose():
+            lead = rf"\medskip\noindent\textbf{{{_prose(block.lead)}.}}" if block.lead else ""
+            return " ".join(filter(None, [lead, _prose(block.text), pointer(block.shown, _ref)]))
+        case Items():
+            items = [rf"\item {_prose(text)}" for text in block.texts]
+            return "\n".join([r"\begin{itemize}\small\raggedright", *items, r"\end{itemize}"])
+    assert isinstance(block, Picture)
+    return _figure(block, manuscript.beside)
+
+
+def _ref(item: Shown) -> str:
+    return (
+        rf"\ref{{tab:{item.label}}}"
+        if isinstance(item, Numbered)
+        else rf"\ref{{fig:{item.number}}}"
     )
-    warnings = "\n".join(f"% {kind}: {plain(text)}" for kind, texts in opening for text in texts)
-    return "\n\n".join(filter(None, [warnings, *blocks, "\n".join(comments)])) + "\n"
+
+
+def _figure(picture: Picture, beside: str | None) -> str:
+    image = r"\fbox{To get the figure, write this manuscript to a file.}"
+    if beside is not None:
+        width, height = picture.figure.get_size_inches() * 72
+        width *= min(_MANUSCRIPT.width / width, _TALLEST_FIGURE / height, 1)
+        name = f"{beside}{picture.stem}.pdf"
+        image = (
+            rf"\IfFileExists{{{name}}}{{\includegraphics[width={int(width)}pt]{{{name}}}}}"
+            r"{\fbox{The file of this figure is missing.}}"
+        )
+    caption = rf"\caption{{{_prose(picture.legend)}}}\label{{fig:{picture.number}}}"
+    return "\n".join([r"\begin{figure}[!htbp]", r"\centering", image, caption, r"\end{figure}"])
 
 
 def _character(char: str) -> str:
@@ -86,58 +180,94 @@ def _text(text: str) -> str:
     return marked_up(text, _escape, r"\textsubscript{{{}}}")
 
 
-def _width(table: Table, j: int) -> int:
-    """A first column of long names gives way, if that keeps the table in one piece."""
-    if j or len(table.header) > MOST_COLUMNS:
-        return math.ceil(table.width(j) * _EM)
-    left = _PAGE - sum(_width(table, k) + _PADDING for k in range(1, len(table.header)))
-    wanted = math.ceil(table.width(0) * _EM)
+def _widths(table: Table, room: int) -> list[int]:
+    """A first column of long names gives way, if that lets the table fit."""
+    first, *others = (math.ceil(table.width(j) * _EM) for j in range(len(table.header)))
+    left = room - sum(others) - _PADDING * len(others)
     word = max(ems(w) for cell in table.column(0) for w in [*cell.text.split(), table.header[0]])
-    return min(wanted, left) if left >= max(_NARROWEST_NAMES, word * _EM) else wanted
+    if left >= max(_NARROWEST_NAMES, word * _EM) and not table.is_numeric(0):
+        first = min(first, left)
+    return [first, *others]
 
 
-def _floats(table: Table, label: str) -> list[str]:
-    widths = [_width(table, j) for j in range(len(table.header))]
+def _fits(widths: Sequence[int], room: int, columns: Iterable[int]) -> bool:
+    return sum(widths[j] + _PADDING for j in columns) - _PADDING <= room
 
-    def fits(columns: list[int]) -> bool:
-        width = sum(widths[j] + _PADDING for j in columns) - _PADDING
-        return len(columns) <= MOST_COLUMNS and width <= _PAGE
 
+def _floats(item: Numbered, page: _Page) -> list[str]:
+    """Upright if it fits; or else turned; and only then in parts."""
+    table, is_plain = item.table, item.style.name == "ml"
+    widths = _plain_widths(table) if is_plain else _widths(table, page.width)
+    is_turned = not _fits(widths, page.width, range(len(widths)))
+    if is_turned:
+        page = _Page(page.height - _LINE, page.width)
+        widths = widths if is_plain else _widths(table, page.width)
     floats: list[str] = []
-    for part in table.split(fits):
-        pages: list[list[int]] = [[]]
-        used = 0
-        for i, row in enumerate(part.rows):
-            height = max(
-                (
-                    int(ems(c.text) / min(NAME_EMS - 2, max(widths[0] / _EM - 1, 5)))
-                    for c in row
-                    if not c.numeric
-                ),
-                default=0,
-            )
-            if used + height >= _LINES_PER_PAGE:
-                pages, used = [*pages, []], 0
-            pages[-1].append(i)
-            used += height + 1
+    for part in table.split(partial(_fits, widths, page.width)):
+        pages = _pages(part, page)
         for rows in pages:
             title = table.title + (" (continued)" if floats else "")
-            lines = [r"\begin{table}[htbp]", r"\centering"]
-            if floats:
-                lines.append(r"\addtocounter{table}{-1}")
-            lines += [rf"\caption{{{_text(title)}}}"] + (
-                [rf"\label{{tab:{label}}}"] if not floats else []
-            )
-            lines += [r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}", *_tabular(part, rows)]
+            lines = [r"\centering", *([r"\addtocounter{table}{-1}"] if floats else [])]
+            lines.append(rf"\caption{{{_prose(title)}}}")
+            lines += [] if floats else [rf"\label{{tab:{item.label}}}"]
+            lines.append(r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}")
+            lines += _plain_tabular(part, rows) if is_plain else _tabular(part, rows, page.width)
             lines += _footnotes(part) if rows is pages[-1] else []
-            floats.append("\n".join([*lines, r"\end{table}"]))
+            if is_turned:
+                lines = [rf"\centering\turned{{\begin{{minipage}}{{{page.width}pt}}", *lines]
+                lines.append(r"\end{minipage}}")
+            floats.append("\n".join([r"\begin{table}[!htbp]", *lines, r"\end{table}"]))
     return floats
 
 
-def _tabular(table: Table, rows: list[int]) -> list[str]:
+def _pages(table: Table, page: _Page) -> list[list[int]]:
+    """The rows of each page."""
+    heights = table.row_lines()
+    # The caption's larger type, and the rules, take about three lines more.
+    around = table.lines(page.width / _EM) - sum(heights) + 3
+    room = max(page.height // _LINE - around, 10)
+    pages: list[list[int]] = [[]]
+    used = 0
+    for i, height in enumerate(heights):
+        if pages[-1] and used + height > room:
+            pages, used = [*pages, []], 0
+        pages[-1].append(i)
+        used += height
+    return pages
+
+
+def _plain_widths(table: Table) -> list[int]:
+    """Nothing wraps in a plain table."""
+    return [
+        math.ceil(_EM * max(map(ems, [header, *(cell.text for cell in table.column(j))])))
+        for j, header in enumerate(table.header)
+    ]
+
+
+def _plain_tabular(table: Table, rows: list[int]) -> list[str]:
+    """Nothing but the cells' text, for a person to edit."""
+    specs = ["c" if table.is_numeric(j) else "l" for j in range(len(table.header))]
+    body = [[_bold(cell) + _superscript(cell) for cell in table.rows[i]] for i in rows]
+    return _booktabs(specs, [*map(_text, table.header)], body)
+
+
+def _booktabs(specs: list[str], heads: list[str], body: list[list[str]]) -> list[str]:
+    return [
+        rf"\begin{{tabular}}{{@{{}}{''.join(specs)}@{{}}}}",
+        r"\toprule",
+        " & ".join(heads) + r" \\",
+        r"\midrule",
+        *(" & ".join(cells) + r" \\" for cells in body),
+        r"\bottomrule",
+        r"\end{tabular}",
+    ]
+
+
+def _tabular(table: Table, rows: list[int], room: int) -> list[str]:
+    widths = _widths(table, room)
     specs, heads, columns = [], [], []
     for j, header in enumerate(table.header):
-        box, cells = f"{{{_width(table, j)}pt}}", table.column(j)
+        box, cells = f"{{{widths[j]}pt}}", table.column(j)
         if table.is_numeric(j):
             columns.append([*map(_number, cells, table.padding(j))])
         else:
@@ -146,16 +276,7 @@ def _tabular(table: Table, rows: list[int]) -> list[str]:
         specs.append("c" if table.is_numeric(j) else "l")
         alignment = r"\centering" if table.is_numeric(j) else r"\raggedright"
         heads.append(rf"\parbox[b]{box}{{{alignment} {_name(header)}\strut}}")
-    body = [" & ".join(column[i] for column in columns) + r" \\" for i in rows]
-    return [
-        rf"\begin{{tabular}}{{@{{}}{''.join(specs)}@{{}}}}",
-        r"\toprule",
-        " & ".join(heads) + r" \\",
-        r"\midrule",
-        *body,
-        r"\bottomrule",
-        r"\end{tabular}",
-    ]
+    return _booktabs(specs, heads, [[column[i] for column in columns] for i in rows])
 
 
 def _name(text: str) -> str:
@@ -166,16 +287,23 @@ def _name(text: str) -> str:
     )
 
 
+def _superscript(cell: Cell) -> str:
+    return rf"\textsuperscript{{{cell.mark}}}" if cell.mark else ""
+
+
 def _mark(cell: Cell) -> str:
-    return rf"\rlap{{\textsuperscript{{{cell.mark}}}}}" if cell.mark else ""
+    return rf"\rlap{{{_superscript(cell)}}}" if cell.mark else ""
+
+
+def _bold(cell: Cell) -> str:
+    return rf"\textbf{{{_text(cell.text)}}}" if cell.bold else _text(cell.text)
 
 
 def _number(cell: Cell, padding: tuple[str, str]) -> str:
     if not cell.text:
         return ""
     before, after = (rf"\phantom{{{_escape(pad)}}}" if pad else "" for pad in padding)
-    text = rf"\textbf{{{_text(cell.text)}}}" if cell.bold else _text(cell.text)
-    return before + text + _mark(cell) + after
+    return before + _bold(cell) + _mark(cell) + after
 
 
 def _footnotes(table: Table) -> list[str]:
@@ -187,4 +315,11 @@ def _footnotes(table: Table) -> list[str]:
 
 
 def _prose(text: str) -> str:
-    return " ".join(_name(word) if len(word) > 40 else _text(word) for word in text.split())
+    return "".join(
+        rf"\mbox{{{_text(piece)}}}" if is_number else _words(piece)
+        for piece, is_number in numbers_in(text)
+    )
+
+
+def _words(text: str) -> str:
+    return " ".join(_name(word) if len(word) > 40 else _text(word) for word in text.split(" "))

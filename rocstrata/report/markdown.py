@@ -2,30 +2,45 @@
 
 import re
 
-from rocstrata.report.table import Cell, Paper, Table, marked_up
+from rocstrata.report.manuscript import (
+    Heading,
+    Items,
+    Manuscript,
+    Numbered,
+    Picture,
+    Prose,
+    pointer,
+)
+from rocstrata.report.table import Cell, Table, marked_up
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _SPECIAL = re.compile(r"[\\`*\[\]|$~^@#]|(?<![^\W_])_|_(?![^\W_])|<(?![\d. ])|&(?=#?\w+;)")
 
 
-def render(document: Paper) -> str:
-    blocks = [f"# {_text(document.title)}"] if document.title else []
-    blocks += [f"**Warning.** {_text(warning)}" for warning in document.warnings]
-    if document.read:
-        blocks.append(_text(" ".join(document.read)))
-    if document.statements:
-        blocks.append(_text(" ".join(document.statements)))
-    blocks += [_table(number, table) for number, table in document.journal_tables()]
-    if document.notes:
-        blocks += ["## Notes", "\n".join(f"- {_text(note)}" for note in document.notes)]
-    if document.methods:
-        blocks += ["## Methods", _text(document.methods)]
-    if document.references:
-        blocks += [
-            "## References",
-            "\n".join(f"- {_text(str(r))}" for r in document.references.values()),
-        ]
+def render(manuscript: Manuscript) -> str:
+    blocks = []
+    for block in manuscript.blocks():
+        match block:
+            case Heading():
+                blocks.append(f"{'#' * block.level} {_text(block.text)}")
+            case Prose():
+                lead = f"**{_text(block.lead)}.**" if block.lead else ""
+                parts = [lead, _line(block.text), pointer(block.shown, lambda item: item.number)]
+                blocks.append(" ".join(filter(None, parts)))
+            case Items():
+                blocks.append("\n".join(f"- {_line(text)}" for text in block.texts))
+            case Numbered():
+                blocks.append(_table(block.number, block.table))
+            case Picture():
+                if manuscript.beside is not None:
+                    blocks.append(f"![Figure {block.number}]({manuscript.beside}{block.stem}.png)")
+                blocks.append(f"**Figure {block.number}.** {_text(block.legend)}")
     return "\n\n".join(blocks) + "\n"
+
+
+def _line(text: str) -> str:
+    """Text at the start of a line, where a name could otherwise open a list or a quotation."""
+    return re.sub(r"^(\d+(?=[.)] )|(?=[-+>]))", r"\1\\", _text(text).lstrip())
 
 
 def _escape(text: str) -> str:
@@ -41,7 +56,7 @@ def _cell(cell: Cell) -> str:
     return text + (f"<sup>{cell.mark}</sup>" if cell.mark else "")
 
 
-def _table(number: int, table: Table) -> str:
+def _table(number: str, table: Table) -> str:
     rules = ["---:" if table.is_numeric(j) else ":---" for j in range(len(table.header))]
     rows = [[*map(_text, table.header)], rules, *([*map(_cell, row)] for row in table.rows)]
     blocks = [

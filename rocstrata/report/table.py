@@ -4,12 +4,12 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import lru_cache
 
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import Reference
 from rocstrata.symbols import SUBSCRIPT
 
-MOST_COLUMNS = 8
 DASH = "—"
 NAME_EMS = 12
 _EMS = (
@@ -19,9 +19,16 @@ _EMS = (
     ("0123456789/–$aceogvxyz", 0.54),
     ("mwMW%@—", 1.0),
 )
+_NUMBER = r"[−<>]?(?:\d[\d,]*\.?\d*|\.\d+|∞)(?<![.,])%?"
+# An estimate with its interval, a p-value, a range, a mean with its SD, or a signed number.
+_UNBROKEN = re.compile(
+    rf"(?<![\w.{SUBSCRIPT}])((?:{_NUMBER} )?\({_NUMBER}(?:,| to) {_NUMBER}\)|[pP] [=<>] {_NUMBER}"
+    rf"|{_NUMBER}(?: to | ± |–){_NUMBER}|(?=[−<>]){_NUMBER})"
+)
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
 
 
+@lru_cache(maxsize=4096)
 def ems(text: str) -> float:
     """The width of text in Computer Modern, rounded up; Times is narrower."""
     return sum(
@@ -43,6 +50,13 @@ def spans(text: str) -> Iterator[tuple[str, bool]]:
 
 def marked_up(text: str, escape: Callable[[str], str], subscript: str) -> str:
     return "".join(subscript.format(escape(s)) if low else escape(s) for s, low in spans(text))
+
+
+def numbers_in(text: str) -> Iterator[tuple[str, bool]]:
+    """A sentence in pieces, each with whether it is a number that must stay on one line."""
+    for i, piece in enumerate(_UNBROKEN.split(text)):
+        if piece:
+            yield piece, bool(i % 2)
 
 
 def plain(text: str) -> str:
@@ -132,10 +146,25 @@ class Table:
         """The ems that a column needs; headers and long names wrap."""
         word = max(map(ems, plain(self.header[j]).split()), default=0)
         if self.is_numeric(j):
-            size = ems("".join([*self.padding(j)[0], self.rows[0][j].text])) + 0.4
+            # Letters differ in width, so the longest text need not be the widest.
+            padded = zip(self.column(j), self.padding(j), strict=True)
+            size = max(ems(before + c.text + after) for c, (before, after) in padded) + 0.4
         else:
             size = min(max(ems(cell.text) for cell in self.column(j)), NAME_EMS)
         return max(size, min(word, NAME_EMS), 1)
+
+    def row_lines(self) -> list[int]:
+        """The lines that each row needs, where long names wrap."""
+        return [
+            max((math.ceil(ems(c.text) / NAME_EMS) for c in row if not c.numeric), default=1) or 1
+            for row in self.rows
+        ]
+
+    def lines(self, page: float) -> int:
+        """The lines that all of it needs, on a page that is so many ems wide."""
+        texts = [self.title, " ".join(self.footnotes), *(note for _, note in self.lettered)]
+        head = max(math.ceil(ems(text) / self.width(j)) for j, text in enumerate(self.header))
+        return head + sum(self.row_lines()) + sum(math.ceil(ems(text) / page) for text in texts) + 1
 
     def with_letters(self) -> "Table":
         """Give each distinct note of a cell a letter, in reading order."""
@@ -171,7 +200,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Paper:
-    """What a writer gets."""
+    """The words of one analysis. The terminal prints them, and a `Manuscript` lays them out."""
 
     title: str
     statements: Sequence[str]  # the main results
@@ -179,19 +208,14 @@ class Paper:
     notes: Sequence[str]
     methods: str
     record: str = ""  # the inputs' checksums, the options and the seed
-    # Each figure's caption, its SVG text, and the names of the tables that it belongs beside.
-    figures: Callable[[], list[tuple[str, str, Sequence[str]]]] = list
     warnings: Sequence[str] = ()
     read: Sequence[str] = ()  # the account of the input
     references: Mapping[str, Reference] = field(default_factory=dict)
 
-    def journal_tables(self) -> list[tuple[int, Table]]:
-        """The numbered tables, in parts of at most eight columns."""
-        return [
-            (number, part)
-            for number, table in enumerate(self.tables, 1)
-            for part in table.split(lambda columns: len(columns) <= MOST_COLUMNS)
-        ]
+    def named(self, name: str) -> list[Table]:
+        """The tables of that name; or else those that print the data table of that name."""
+        shown = [table for table in self.tables if table.name == name]
+        return shown or [table for table in self.tables if table.source == name]
 
 
 def sentence(text: str) -> str:

@@ -1,30 +1,53 @@
 """Word: real tables with three rules, aligned decimals and a repeated header row."""
 
 import io
+from collections.abc import Iterable, Sequence
 from functools import partial
 from typing import Any
 
 import docx
+from docx.enum.section import WD_ORIENT
 from docx.enum.style import WD_STYLE_TYPE
 from docx.enum.text import WD_ALIGN_PARAGRAPH
 from docx.oxml import OxmlElement
 from docx.oxml.ns import qn
 from docx.shared import Inches, Pt, RGBColor
 
-from rocstrata.report.table import MOST_COLUMNS, Paper, Table, ems, spans
+from rocstrata.report.manuscript import (
+    Block,
+    Heading,
+    Items,
+    Manuscript,
+    Numbered,
+    Picture,
+    Prose,
+    pointer,
+)
+from rocstrata.report.table import Table, ems, numbers_in, spans
 
 _FONT = "Times New Roman"
+_SIZES = {
+    "Normal": 11,
+    "Heading 1": 15,
+    "Heading 2": 13,
+    "Heading 3": 11,
+    "Caption": 10,
+    "List Bullet": 9.5,
+}
 _EM = 9  # points
-_PADDING = 13
-_PAGE = 468
-_ROWS_KEPT_TOGETHER = 25
+_TIMES = 0.95  # its width, over that of Computer Modern
+_MARGIN = 3  # on each side of a cell
+_PADDING = 2 * _MARGIN + 4
+_PAGE, _TURNED_PAGE = 468, 648
+_TALLEST_FIGURE = 560
+_LINE = 13.5
 
 
-def render(document: Paper) -> bytes:
+def render(manuscript: Manuscript) -> bytes:
     word = docx.Document()
     word.sections[0].left_margin = word.sections[0].right_margin = Inches(1)
     word.core_properties.author = word.core_properties.comments = ""
-    for name, size in (("Normal", 11), ("Heading 1", 14), ("Heading 2", 12), ("Caption", 10)):
+    for name, size in _SIZES.items():
         style: Any = word.styles[name]
         style.font.name, style.font.size, style.font.color.rgb = _FONT, Pt(size), RGBColor(0, 0, 0)
         style.element.rPr.rFonts.attrib.pop(qn("w:asciiTheme"), None)
@@ -34,47 +57,82 @@ def render(document: Paper) -> bytes:
         style.base_style, style.font.size = word.styles["Normal"], Pt(size)
         style.paragraph_format.space_before = style.paragraph_format.space_after = Pt(1.5)
         style.paragraph_format.line_spacing = 1
-    if document.title:
-        _write(word.add_heading(level=1), document.title)
-    for warning in document.warnings:
-        paragraph = word.add_paragraph()
-        _write(paragraph, "Warning: ", bold=True)
-        _write(paragraph, warning)
-    if document.read:
-        _write(word.add_paragraph(), " ".join(document.read))
-    if document.statements:
-        _write(word.add_paragraph(), " ".join(document.statements))
-    for number, table in enumerate(document.tables, 1):
-        for part in table.split(partial(_fits, table)):
-            _add_table(word, number, part)
-    if document.notes:
-        word.add_heading("Notes", level=2)
-        for note in document.notes:
-            _write(word.add_paragraph(style="List Bullet"), note)
-    if document.methods:
-        word.add_heading("Methods", level=2)
-        _write(word.add_paragraph(), document.methods)
-    if document.references:
-        word.add_heading("References", level=2)
-        for reference in document.references.values():
-            _write(word.add_paragraph(style="Table Text"), str(reference))
+    blocks = manuscript.blocks()
+    for i, block in enumerate(blocks):
+        _turn(word, _is_turned(blocks[i:]), is_first=i == 0)
+        match block:
+            case Heading():
+                heading = word.add_heading(level=block.level)
+                heading.paragraph_format.page_break_before = block.new_page or None
+                _write(heading, block.text)
+            case Prose():
+                paragraph = word.add_paragraph()
+                _write(paragraph, f"{block.lead}. " if block.lead else "", bold=True)
+                parts = [block.text, pointer(block.shown, lambda item: item.number)]
+                _write(paragraph, _unbroken(" ".join(filter(None, parts))))
+            case Items():
+                for text in block.texts:
+                    _write(word.add_paragraph(style="List Bullet"), _unbroken(text))
+            case Numbered():
+                page = _TURNED_PAGE if _is_turned([block]) else _PAGE
+                for part in block.table.split(partial(_fits, block.table, page)):
+                    _add_table(word, block.number, part, page)
+            case Picture():
+                _add_figure(word, block)
     buffer = io.BytesIO()
     word.save(buffer)
     return buffer.getvalue()
 
 
+def _is_turned(blocks: Sequence[Block]) -> bool:
+    """Whether the first of these needs a turned page. A heading goes with what follows it."""
+    block = next(block for block in blocks if not isinstance(block, Heading))
+    if not isinstance(block, Numbered):
+        return False
+    return not _fits(block.table, _PAGE, range(len(block.table.header)))
+
+
+def _turn(word: Any, is_turned: bool, *, is_first: bool) -> None:
+    section = word.sections[-1]
+    if is_turned != (section.orientation == WD_ORIENT.LANDSCAPE):
+        if not is_first:
+            section = word.add_section()
+        section.orientation = WD_ORIENT.LANDSCAPE if is_turned else WD_ORIENT.PORTRAIT
+        section.page_width, section.page_height = section.page_height, section.page_width
+
+
+def _add_figure(word: Any, picture: Picture) -> None:
+    paragraph = word.add_paragraph()
+    paragraph.paragraph_format.keep_with_next = True
+    paragraph.paragraph_format.space_before = Pt(16)
+    width, height = picture.figure.get_size_inches() * 72
+    shrink = min(_PAGE / width, _TALLEST_FIGURE / height, 1)
+    paragraph.add_run().add_picture(io.BytesIO(picture.image(".png")), width=Pt(width * shrink))
+    legend = word.add_paragraph(style="Caption")
+    legend.paragraph_format.keep_together = True
+    _write(legend, f"Figure {picture.number}. ")
+    _write(legend, _unbroken(picture.legend), bold=False)
+
+
 def _width(table: Table, j: int) -> float:
-    return table.width(j) * _EM + _PADDING
+    return table.width(j) * _EM * _TIMES + _PADDING
 
 
-def _fits(table: Table, columns: list[int]) -> bool:
-    return len(columns) <= MOST_COLUMNS and sum(_width(table, j) for j in columns) <= _PAGE
+def _fits(table: Table, page: float, columns: Iterable[int]) -> bool:
+    return sum(_width(table, j) for j in columns) <= page
 
 
-def _write(paragraph: Any, text: str, *, bold: bool = False, mark: str = "") -> None:
+def _unbroken(text: str) -> str:
+    return "".join(
+        piece.replace(" ", "\u00a0") if is_number else piece
+        for piece, is_number in numbers_in(text)
+    )
+
+
+def _write(paragraph: Any, text: str, *, bold: bool | None = None, mark: str = "") -> None:
     for piece, low in spans(text):
         run = paragraph.add_run(piece)
-        run.font.subscript, run.bold = low or None, bold or None
+        run.font.subscript, run.bold = low or None, bold
     if mark:
         paragraph.add_run(mark).font.superscript = True
 
@@ -83,15 +141,20 @@ def _element(tag: str, **attributes: str) -> Any:
     return OxmlElement(f"w:{tag}", {qn(f"w:{key}"): value for key, value in attributes.items()})
 
 
-def _add_table(word: Any, number: int, table: Table) -> None:
+def _add_table(word: Any, number: str, table: Table, page: float) -> None:
     caption = word.add_paragraph(style="Caption")
     _write(caption, f"Table {number}. {table.title}")
     caption.paragraph_format.keep_with_next = True
     caption.paragraph_format.space_before, caption.paragraph_format.space_after = Pt(16), Pt(4)
     grid = word.add_table(len(table.rows) + 1, len(table.header))
     grid.autofit = False
+    margins = _element("tblCellMar")
+    margins.extend(_element(side, w=str(20 * _MARGIN), type="dxa") for side in ("left", "right"))
+    grid._tbl.tblPr.find(qn("w:tblLook")).addprevious(margins)
+    height = _PAGE if page == _TURNED_PAGE else _TURNED_PAGE
+    fits_page = table.lines(page / _EM) * _LINE <= height
     widths = [_width(table, j) for j in range(len(table.header))]
-    stretch = min(_PAGE / sum(widths), 1.4)
+    stretch = min(page / sum(widths), 1.4)
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Pt(width * stretch)
     indents = [_indents(table, j, width * stretch) for j, width in enumerate(widths)]
@@ -104,20 +167,20 @@ def _add_table(word: Any, number: int, table: Table) -> None:
             _add_rules(box, top=i == 0, bottom=i in (0, len(table.rows)))
             paragraph = box.paragraphs[0]
             paragraph._p.style = "TableText"  # by id, as a lookup by name for each cell is slow
-            paragraph.paragraph_format.keep_with_next = len(table.rows) < _ROWS_KEPT_TOGETHER
+            paragraph.paragraph_format.keep_with_next = fits_page or i < 2
             if i == 0:
                 _write(paragraph, table.header[j], bold=True)
                 box._tc.get_or_add_tcPr().append(_element("vAlign", val="bottom"))
                 paragraph.alignment = WD_ALIGN_PARAGRAPH.CENTER if table.is_numeric(j) else None
             else:
                 cell = table.rows[i - 1][j]
-                _write(paragraph, cell.text, bold=cell.bold, mark=cell.mark)
+                _write(paragraph, cell.text, bold=cell.bold or None, mark=cell.mark)
                 paragraph.paragraph_format.left_indent = Pt(indents[j][i - 1])
-    _write(word.add_paragraph(style="Table Note"), " ".join(table.footnotes))
+    _write(word.add_paragraph(style="Table Note"), _unbroken(" ".join(table.footnotes)))
     for mark, note in table.lettered:
         paragraph = word.add_paragraph(style="Table Note")
         paragraph.add_run(mark).font.superscript = True
-        _write(paragraph, f" {note}")
+        _write(paragraph, f" {_unbroken(note)}")
 
 
 def _indents(table: Table, j: int, width: float) -> list[float]:
@@ -126,12 +189,12 @@ def _indents(table: Table, j: int, width: float) -> list[float]:
         return [0.0] * len(table.rows)
     parts = [cell.parts() for cell in table.column(j)]
     lefts = [_points(left) for left, _ in parts]
-    spare = width - 11 - max(lefts) - max(_points(right) for _, right in parts)
+    spare = width - 2 * _MARGIN - max(lefts) - max(_points(right) for _, right in parts)
     return [max(spare / 2 - 2, 0) + max(lefts) - left for left in lefts]
 
 
 def _points(text: str) -> float:
-    return ems(text) * _EM * 0.93
+    return ems(text) * _EM * _TIMES
 
 
 def _add_rules(box: Any, *, top: bool, bottom: bool) -> None:

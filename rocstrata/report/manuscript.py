@@ -1,0 +1,362 @@
+"""Lay out analyses as a manuscript: what goes where, under which number and caption.
+
+Every choice rests on the analyses so far and on no later one, so one more renumbers nothing.
+"""
+
+import re
+import unicodedata
+from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from functools import cache, cached_property
+from itertools import count
+from typing import TYPE_CHECKING, NamedTuple
+
+import pandas as pd
+
+from rocstrata.errors import RoleList
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.references import Reference
+from rocstrata.report.table import Paper, Table, plain
+
+if TYPE_CHECKING:
+    from matplotlib.figure import Figure
+
+# Kinds of figure that show again what another figure or a table shows. A folder has them.
+_REDUNDANT = ("roc_deviates", "pvalues")
+# A full stop ends no sentence after an initial, or an abbreviation such as "St." or "vs.".
+_SENTENCE_END = re.compile(
+    r"(?<=\.)(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.) (?=[A-Z])"
+)
+_LONGEST_SLUG = 60
+
+
+@dataclass(frozen=True)
+class Analysis:
+    """One report, and its place in a manuscript. A report on its own has no name or heading."""
+
+    paper: Paper
+    data: Mapping[str, pd.DataFrame]
+    drawings: Mapping[str, Drawing]
+    style: NumberStyle
+    main_tables: Sequence[Table]
+    main_figures: Sequence[str]
+    is_full: bool = False  # whether the terminal shows every table
+    name: str = ""
+    heading: str = ""
+    in_supplement: bool = False
+
+    def qualified(self, name: str) -> str:
+        """What one of its tables or figures is called among those of all analyses."""
+        return f"{self.name}.{name}" if self.name else name
+
+
+@dataclass(frozen=True, eq=False)
+class Picture:
+    """A figure that is drawn only if a file needs it, and then once."""
+
+    name: str
+    drawing: Drawing
+    style: NumberStyle
+    legend: str
+    number: str = ""  # none, if only a folder has it
+    _images: dict[str, bytes] = field(default_factory=dict, init=False)
+
+    @property
+    def title(self) -> str:
+        return re.split(r"[.:] ", self.legend)[0].removesuffix(".")
+
+    @property
+    def stem(self) -> str:
+        """A file name that says what it shows."""
+        place = f"fig{self.number}" if self.number else f"extra_{slug(self.name)}"
+        return f"{place}_{slug(self.title).lower()}".rstrip("_")
+
+    @cached_property
+    def figure(self) -> "Figure":
+        from rocstrata.report import figures
+
+        # A file has a journal's size, whatever the session's font size is.
+        return figures.draw(self.drawing, self.style, None, None, scale=1)
+
+    def image(self, suffix: str) -> bytes:
+        from rocstrata.report import figures
+
+        if suffix not in self._images:
+            self._images[suffix] = figures.encode(self.figure, suffix[1:])
+        return self._images[suffix]
+
+
+class Numbered(NamedTuple):
+    number: str
+    label: str  # unique, and safe in a link
+    table: Table
+    style: NumberStyle
+
+
+Shown = Numbered | Picture
+
+
+class Heading(NamedTuple):
+    level: int
+    text: str
+    new_page: bool = False
+    after_floats: bool = False  # whether the tables and figures so far must come before it
+
+
+class Prose(NamedTuple):
+    text: str
+    lead: str = ""  # in bold, before it
+    shown: Sequence[Shown] = ()  # what its last sentence refers to
+    is_warning: bool = False
+
+
+class Items(NamedTuple):
+    texts: Sequence[str]
+
+
+Block = Heading | Prose | Items | Numbered | Picture
+
+
+def pointer(shown: Sequence[Shown], link: Callable[[Shown], str]) -> str:
+    """The sentence that refers to tables and figures; `link` writes the number of one."""
+    places = []
+    for in_supplement in (False, True):
+        here = [item for item in shown if item.number.startswith("S") == in_supplement]
+        tables = _mention("Table", [item for item in here if isinstance(item, Numbered)], link)
+        figures = _mention("Figure", [item for item in here if isinstance(item, Picture)], link)
+        if here:
+            places.append(" and ".join(filter(None, [tables, figures])))
+    return f"See {'; for more detail, '.join(places)}." if places else ""
+
+
+def _mention(noun: str, items: Sequence[Shown], link: Callable[[Shown], str]) -> str:
+    """Such as 'Tables 1, 3–5'."""
+    by_number = {int(item.number.lstrip("S")): item for item in items}
+    runs: list[list[Shown]] = []
+    for number, item in sorted(by_number.items()):
+        if number - 1 not in by_number:
+            runs.append([])
+        runs[-1].append(item)
+    ranges = ["–".join(dict.fromkeys([link(run[0]), link(run[-1])])) for run in runs]
+    return f"{noun}{'s' * (len(by_number) > 1)} {', '.join(ranges)}" if ranges else ""
+
+
+@dataclass
+class Half:
+    """The main text, or the supplement."""
+
+    prefix: str = ""
+    results: list[Block] = field(default_factory=list)
+    tables: list[Numbered] = field(default_factory=list)
+    figures: list[Picture] = field(default_factory=list)
+
+
+@dataclass
+class Manuscript:
+    """What the writers of Word, LaTeX, HTML and Markdown get."""
+
+    title: str = ""
+    warnings: Sequence[str] = ()
+    methods: Sequence[Prose] = ()
+    main: Half = field(default_factory=Half)
+    references: Mapping[str, Reference] = field(default_factory=dict)
+    supplement: Half = field(default_factory=lambda: Half("S"))
+    notes: Sequence[str] = ()
+    record: Sequence[str] = ()
+    extras: list[Picture] = field(default_factory=list)  # the figures that only a folder has
+    is_whole: bool = True  # or else some tables alone, with their notes
+    # How the names start of the figures' files beside this one. None if there are no such files.
+    beside: str | None = None
+
+    @property
+    def tables(self) -> list[Numbered]:
+        return [*self.main.tables, *self.supplement.tables]
+
+    @property
+    def figures(self) -> list[Picture]:
+        return [*self.main.figures, *self.supplement.figures]
+
+    def blocks(self) -> list[Block]:
+        """Everything, in the order in which every format prints it."""
+        warnings = [Prose(text, "Warning", is_warning=True) for text in self.warnings]
+        notes = _listed(self.notes)
+        if not self.is_whole:
+            return [*warnings, *self.main.tables, *_under(Heading(2, "Notes"), notes)]
+        supplement = [
+            *self.supplement.results,
+            *self.supplement.tables,
+            *self.supplement.figures,
+            *_under(Heading(3, "Notes", after_floats=True), notes),
+            *_under(Heading(3, "Record"), _listed(self.record)),
+        ]
+        return [
+            *([Heading(1, self.title)] if self.title else []),
+            *warnings,
+            *_under(Heading(2, "Methods"), self.methods),
+            *_under(Heading(2, "Results"), self.main.results),
+            *self.main.tables,
+            *self.main.figures,
+            *_under(
+                Heading(2, "References", after_floats=True),
+                _listed([*map(str, self.references.values())]),
+            ),
+            *_under(Heading(2, "Supplement", new_page=True), supplement),
+        ]
+
+
+def _under(heading: Heading, blocks: Sequence[Block]) -> list[Block]:
+    return [heading, *blocks] if blocks else []
+
+
+def _listed(texts: Sequence[str]) -> list[Block]:
+    return [Items(texts)] if texts else []
+
+
+def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
+    roles = attributed(analyses, lambda paper: [n for n in paper.read if isinstance(n, RoleList)])
+    manuscript = Manuscript(
+        title,
+        warnings=attributed(analyses, lambda paper: paper.warnings),
+        methods=methods_of(analyses),
+        references=references_of(analyses),
+        notes=[*roles, *attributed(analyses, lambda paper: paper.notes)],
+        record=attributed(analyses, lambda paper: [paper.record]),
+    )
+    last_account = ""
+    for analysis in analyses:
+        half = manuscript.supplement if analysis.in_supplement else manuscript.main
+        shown = [
+            *_place_tables(manuscript, half, analysis),
+            *_place_figures(manuscript, half, analysis),
+        ]
+        # The cases are described again only where they change.
+        account = " ".join(n for n in analysis.paper.read if not isinstance(n, RoleList))
+        if analysis.heading and len(analyses) > 1:
+            half.results.append(Heading(3, analysis.heading))
+        if account and account != last_account:
+            half.results.append(Prose(account))
+        half.results.append(Prose(" ".join(analysis.paper.statements), shown=shown))
+        last_account = account
+    return manuscript
+
+
+def tables_alone(analyses: Sequence[Analysis]) -> Manuscript:
+    manuscript = Manuscript(
+        warnings=attributed(analyses, lambda paper: paper.warnings),
+        notes=attributed(analyses, lambda paper: [*paper.read, *paper.notes]),
+        is_whole=False,
+    )
+    for analysis in analyses:
+        for table in analysis.paper.tables:
+            _add_table(manuscript, manuscript.main, analysis, table)
+    return manuscript
+
+
+def attributed(analyses: Sequence[Analysis], texts: Callable[[Paper], Iterable[str]]) -> list[str]:
+    """Each text once, after the names of the analyses that it concerns, unless that is all."""
+    names: dict[str, dict[str, None]] = {}
+    for analysis in analyses:
+        for text in texts(analysis.paper):
+            names.setdefault(text, {})[analysis.heading] = None
+    everyone = {analysis.heading for analysis in analyses}
+    return [
+        text if set(some) == everyone else f"{'; '.join(some)}: {text}"
+        for text, some in names.items()
+    ]
+
+
+def methods_of(analyses: Sequence[Analysis]) -> list[Prose]:
+    """For each analysis, the sentences that no earlier one has."""
+    passages = []
+    said: set[str] = set()
+    for analysis in analyses:
+        sentences = _SENTENCE_END.split(analysis.paper.methods)
+        if new := [sentence for sentence in sentences if sentence not in said]:
+            passages.append(
+                Prose(" ".join(new), lead=analysis.heading if len(analyses) > 1 else "")
+            )
+        said.update(sentences)
+    return passages
+
+
+def references_of(analyses: Sequence[Analysis]) -> dict[str, Reference]:
+    cited = {key: item for a in analyses for key, item in a.paper.references.items()}
+    return dict(sorted(cited.items()))
+
+
+def _place_tables(manuscript: Manuscript, home: Half, analysis: Analysis) -> list[Numbered]:
+    chosen = [(home, table) for table in analysis.main_tables]
+    rest = [
+        (manuscript.supplement, t) for t in analysis.paper.tables if t not in analysis.main_tables
+    ]
+    placed = []
+    for half, table in [*chosen, *rest]:
+        # A table that an earlier analysis printed is referred to, and not printed again.
+        earlier = [
+            item for item in [*manuscript.main.tables, *half.tables] if _repeats(table, item.table)
+        ]
+        placed.append(earlier[0] if earlier else _add_table(manuscript, half, analysis, table))
+    return placed
+
+
+def _repeats(table: Table, earlier: Table) -> bool:
+    same_title = earlier.title == table.title or earlier.title.startswith(f"{table.title} (")
+    return same_title and replace(table, title=earlier.title, main=earlier.main) == earlier
+
+
+def _add_table(manuscript: Manuscript, half: Half, analysis: Analysis, table: Table) -> Numbered:
+    title = _distinct(table.title, analysis, {item.table.title for item in manuscript.tables})
+    name = slug(analysis.qualified(table.name)).replace("_", "-")
+    label = unused(name, {item.label for item in manuscript.tables}, "{}-{}")
+    number = f"{half.prefix}{len(half.tables) + 1}"
+    half.tables.append(Numbered(number, label, replace(table, title=title), analysis.style))
+    return half.tables[-1]
+
+
+def _place_figures(manuscript: Manuscript, home: Half, analysis: Analysis) -> list[Picture]:
+    placed = []
+    kinds = set(_REDUNDANT)
+    for name in dict.fromkeys([*analysis.main_figures, *analysis.drawings]):
+        drawing = analysis.drawings[name]
+        drawing = replace(drawing, data=cache(drawing.data))
+        taken = {item.legend.removesuffix(".") for item in manuscript.figures}
+        legend = _distinct(drawing.caption.removesuffix("."), analysis, taken)
+        picture = Picture(analysis.qualified(name), drawing, analysis.style, f"{legend}.")
+        is_chosen, is_redundant = name in analysis.main_figures, drawing.kind in kinds
+        kinds.add(drawing.kind)
+        if is_redundant and not is_chosen:
+            manuscript.extras.append(picture)
+            continue
+        half = home if is_chosen else manuscript.supplement
+        earlier = [
+            p for p in [*manuscript.main.figures, *half.figures] if _redraws(drawing, p.drawing)
+        ]
+        if not earlier:
+            half.figures.append(replace(picture, number=f"{half.prefix}{len(half.figures) + 1}"))
+        placed.append(earlier[0] if earlier else half.figures[-1])
+    return placed
+
+
+def _redraws(drawing: Drawing, earlier: Drawing) -> bool:
+    return replace(drawing, data=earlier.data) == earlier and drawing.data().equals(earlier.data())
+
+
+def _distinct(caption: str, analysis: Analysis, taken: Collection[str]) -> str:
+    if caption in taken and analysis.heading:
+        caption = f"{caption} ({analysis.heading})"
+    return unused(caption, taken, "{} ({})")
+
+
+def unused(name: str, taken: Collection[str], pattern: str) -> str:
+    """The name; or, if that is taken, the name with the first free number from 2 on."""
+    if name not in taken:
+        return name
+    return next(free for n in count(2) if (free := pattern.format(name, n)) not in taken)
+
+
+def slug(text: str) -> str:
+    """Whole words of plain letters, which any file system and LaTeX take."""
+    letters = unicodedata.normalize("NFKD", plain(text)).encode("ascii", "ignore").decode()
+    words = "_".join(re.findall("[A-Za-z0-9]+", letters))
+    return words if len(words) <= _LONGEST_SLUG else words[:_LONGEST_SLUG].rsplit("_", 1)[0]

@@ -1,0 +1,270 @@
+"""How one analysis, or several, become text and files."""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, get_args
+
+import pandas as pd
+
+from rocstrata.choices import Format
+from rocstrata.errors import InputError, check_choice, listing, suggestion
+from rocstrata.report import data, folder, output
+from rocstrata.report.manuscript import (
+    Analysis,
+    Manuscript,
+    Picture,
+    attributed,
+    lay_out,
+    methods_of,
+    references_of,
+    slug,
+    tables_alone,
+    unused,
+)
+from rocstrata.report.references import bibtex
+from rocstrata.report.table import Paper, plain
+
+if TYPE_CHECKING:
+    from rich.text import Text
+
+_WRITERS = {"markdown": "markdown", "latex": "latex", "html": "html", "docx": "word"}
+_LINKED = {"latex": ".pdf", "markdown": ".png"}  # formats whose figures are files beside them
+_LONGEST_SHEET_NAME = 28  # Excel takes 31 letters, and a number may follow
+
+
+class Writable(ABC):
+    """What `Report` and `Document` share."""
+
+    if TYPE_CHECKING:
+
+        @property
+        def inputs(self) -> Sequence[Path]: ...
+
+    @abstractmethod
+    def _analyses(self) -> list[Analysis]: ...
+
+    @abstractmethod
+    def _title(self) -> str: ...
+
+    @abstractmethod
+    def _json(self, chosen: Sequence[Analysis]) -> str: ...
+
+    @abstractmethod
+    def _own_files(self, target: Path, pictures: Sequence[Picture]) -> dict[str, bytes]:
+        """What a folder gets besides the files that every folder has."""
+
+    @property
+    def warnings(self) -> list[str]:
+        return [*map(plain, attributed(self._analyses(), lambda paper: paper.warnings))]
+
+    @property
+    def notes(self) -> list[str]:
+        others = attributed(self._analyses(), lambda paper: [*paper.read, *paper.notes])
+        return [*self.warnings, *map(plain, others)]
+
+    @property
+    def methods(self) -> str:
+        analyses = self._analyses()
+        text = " ".join(paragraph.text for paragraph in methods_of(analyses))
+        cited = " ".join(map(str, references_of(analyses).values()))
+        return plain(text) + (f" References: {cited}" if cited else "")
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        from rocstrata.report import html
+
+        return html.fragment(self._manuscript(None))
+
+    def render(
+        self, format: Format = "text", *, table: str | None = None, full: bool = False
+    ) -> str:
+        """Return the report, or one table, as text, json, csv, markdown, latex or html.
+
+        Text has the main tables alone, unless `full` is set here or in the analysis.
+        """
+        if format in ("docx", "xlsx"):
+            raise InputError(f"A {format} file is not text. Use save('report.{format}').")
+        return self.encode(format, table, full=full).decode()
+
+    def save(
+        self, path: str | os.PathLike[str], *, table: str | None = None, figure: str | None = None
+    ) -> None:
+        """Write the report in the format of the path's suffix, or the whole set into a folder.
+
+        A manuscript goes to .docx, .html, .tex or .md, the last two with their figures beside
+        them. Tables go to .xlsx, .csv, .json or .txt. In all of these, `table` picks one table.
+        A figure goes to .pdf, .svg or .png, and `figure` picks it. The references go to .bib.
+        """
+        output.check_target(path, self.inputs)
+        output.write_files(self.files(path, table, figure), self.inputs)
+
+    def files(
+        self, path: str | os.PathLike[str], table: str | None, figure: str | None
+    ) -> dict[Path, bytes | None]:
+        target = Path(path)
+        suffix = target.suffix.lower()
+        if output.is_folder(path):
+            return folder.with_list(target, self._folder(target, table, figure))
+        if suffix in output.FIGURE_SUFFIXES:
+            return {target: self._picture(figure).image(suffix)}
+        if suffix == ".bib":
+            return {target: self._bibliography()}
+        format = output.TABLE_SUFFIXES[suffix]
+        if format not in _LINKED:
+            return {target: self.encode(format, table, full=True)}
+        start = f"{slug(target.stem) or 'report'}_"
+        manuscript = replace(self._manuscript(table), beside=start)
+        kind = _LINKED[format]
+        images = {
+            target.with_name(start + p.stem + kind): p.image(kind) for p in manuscript.figures
+        }
+        return {target: _written(manuscript, format), **images}
+
+    def _folder(self, target: Path, table: str | None, figure: str | None) -> dict[str, bytes]:
+        whole = self._manuscript(None)
+        pictures = [*whole.figures, *whole.extras]
+        if figure is not None:
+            picked = self._picture(figure)
+            pictures = [picture for picture in pictures if picture.name == picked.name] or [picked]
+        # With one figure picked, the files of the others are not there to link to.
+        manuscript = replace(whole, beside="" if figure is None else None)
+        if table is not None:
+            manuscript = self._manuscript(table)
+        files = {
+            f"report{suffix}": _written(manuscript, output.TABLE_SUFFIXES[suffix])
+            for suffix in (".html", ".docx", ".md", ".tex")
+        }
+        files["tables.tex"] = _written(tables_alone(self._chosen(table)), "latex")
+        files["tables.xlsx"] = self.encode("xlsx", table)
+        files["report.json"] = self.encode("json", table)
+        for name, frame in _safely_named(self._chosen(table)).items():
+            files[f"{name}.csv"] = _bytes(data.table_csv(frame))
+        files["methods.txt"] = _bytes(f"{self.methods}\n")
+        files["refs.bib"] = self._bibliography()
+        stems: list[str] = []
+        for picture in pictures:
+            stems.append(unused(picture.stem, stems, "{}_{}"))
+            files |= {stems[-1] + kind: picture.image(kind) for kind in output.FIGURE_SUFFIXES}
+        return files | self._own_files(target, pictures)
+
+    def _bibliography(self) -> bytes:
+        return bibtex(references_of(self._analyses())).encode()
+
+    def _picture(self, name: str | None) -> Picture:
+        """By its name, with or without that of its analysis; by default, the first main one."""
+        analyses = self._analyses()
+        found = [(analysis, own) for analysis in analyses for own in analysis.drawings]
+        if not found:
+            raise InputError("This report has no figure. Choose a table format, such as .docx.")
+        if name is None:
+            found = [(a, own) for a in analyses for own in a.main_figures] or found
+        else:
+            known = [analysis.qualified(own) for analysis, own in found]
+            found = [(a, own) for a, own in found if name in (own, a.qualified(own))]
+            if not found:
+                raise InputError(f"There is no figure '{name}'. {suggestion(name, known)}")
+        analysis, own = found[0]
+        drawing = analysis.drawings[own]
+        return Picture(analysis.qualified(own), drawing, analysis.style, drawing.caption)
+
+    def _chosen(self, name: str | None) -> list[Analysis]:
+        """The analyses; or, given a table's name, those that have it, with nothing else."""
+        analyses = self._analyses()
+        if name is None:
+            return analyses
+        chosen, known = [], []
+        for analysis in analyses:
+            paper, own = analysis.paper, name.removeprefix(analysis.qualified(""))
+            known += map(analysis.qualified, [*(t.name for t in paper.tables), *analysis.data])
+            shown = paper.named(own)
+            if shown or own in analysis.data:
+                source = shown[0].source if shown else own
+                alone = Paper(
+                    "", [], shown, [*paper.read, *paper.notes], "", warnings=paper.warnings
+                )
+                chosen.append(replace(analysis, paper=alone, data={source: analysis.data[source]}))
+        if not chosen:
+            names = listing(dict.fromkeys(known), most=30)
+            raise InputError(f"There is no table '{name}'. Choose from {names}.")
+        return chosen
+
+    def _printed(self, table: str | None) -> list[Analysis]:
+        chosen = self._chosen(table)
+        if not any(analysis.paper.tables for analysis in chosen):
+            raise InputError(f"Table '{table}' is data only. Write it as CSV, JSON or Excel.")
+        return chosen
+
+    def _manuscript(self, table: str | None) -> Manuscript:
+        if table is None:
+            return lay_out(self._title(), self._analyses())
+        return tables_alone(self._printed(table))
+
+    def select(self, name: str | None) -> tuple[Paper, dict[str, pd.DataFrame]]:
+        """The printed tables of that name, and their data."""
+        chosen = self._chosen(name)
+        printed = [table for analysis in chosen for table in analysis.paper.tables]
+        frames = {a.qualified(own): frame for a in chosen for own, frame in a.data.items()}
+        return Paper("", [], printed, [], ""), frames
+
+    def for_terminal(self, table: str | None, width: int = 100, *, full: bool = False) -> "Text":
+        from rocstrata.report import terminal
+
+        papers = []
+        for analysis in self._chosen(table):
+            title = ": ".join(filter(None, [analysis.heading, analysis.paper.title]))
+            papers.append((replace(analysis.paper, title=title), analysis.is_full))
+        views = [
+            terminal.render(p, width, full=full or own or table is not None) for p, own in papers
+        ]
+        if table is None and self._analyses()[0].name and self._title():
+            views.insert(
+                0, terminal.render(Paper(self._title(), [], [], [], ""), width, full=False)
+            )
+        return terminal.Text("\n").join(views)
+
+    def encode(self, format: str, table: str | None, *, full: bool = False) -> bytes:
+        check_choice("format", format, get_args(Format))
+        if format in _WRITERS:
+            return _written(self._manuscript(table), format)
+        if format == "text":
+            self._printed(table)
+            return _bytes(self.for_terminal(table, full=full).plain)
+        if format == "json":
+            return _bytes(self._json(self._chosen(table)))
+        warnings = self.warnings
+        notes = [f"Warning: {note}" if note in warnings else note for note in self.notes]
+        notes += attributed(self._analyses(), lambda paper: [paper.record])
+        if format == "csv":
+            return _bytes(data.csv_text(self.select(table)[1], notes if table is None else []))
+        from rocstrata.report import excel
+
+        sheets = _safely_named(self._chosen(table), _LONGEST_SHEET_NAME)
+        return excel.render(sheets, notes, self.methods)
+
+
+def recipe_file(recipe: Callable[[Path], str] | None, target: Path) -> dict[str, bytes]:
+    return {} if recipe is None else {"analysis.toml": _bytes(recipe(target))}
+
+
+def _safely_named(analyses: Sequence[Analysis], most: int = 100) -> Mapping[str, pd.DataFrame]:
+    """The data tables, under names that a file or a sheet can have."""
+    frames: dict[str, pd.DataFrame] = {}
+    for analysis in analyses:
+        for own, frame in analysis.data.items():
+            start = slug(analysis.name).lower()[: max(most - len(own) - 1, 0)]
+            frames[unused(f"{start}_{own}" if start else own, frames, "{}_{}")] = frame
+    return frames
+
+
+def _written(manuscript: Manuscript, format: str) -> bytes:
+    return _bytes(import_module(f"rocstrata.report.{_WRITERS[format]}").render(manuscript))
+
+
+def _bytes(content: str | bytes) -> bytes:
+    return content.encode(errors="replace") if isinstance(content, str) else content
