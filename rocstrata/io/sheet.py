@@ -76,6 +76,9 @@ class Sheet:
     aligned: bool = False  # one of a dict of tables, whose index pairs their rows
     measure: str | None = None
     of_arrays: frozenset[str] = frozenset()  # the columns that an n × k array was split into
+    left_out: dict[str, int] = field(default_factory=dict)  # the rows that options took, by option
+    # By column, the rows that said they were indeterminate, and are now blank.
+    indeterminate: dict[str, Bools] = field(default_factory=dict)
     _cells: "dict[str, pd.Series[Any]]" = field(default_factory=dict, init=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
     _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
@@ -229,8 +232,11 @@ class Sheet:
             self.refuse(labels.codes < 0, column, "is not allowed here. Fill it in.")
         return labels
 
-    def subset(self, rows: Bools, note: str) -> "Sheet":
-        return replace(self, frame=self.frame[rows], notes=(*self.notes, note))
+    def subset(self, rows: Bools, note: str, option: str = "") -> "Sheet":
+        """The other rows are counted if an `option` leaves them out; else they were no data."""
+        others = int((~rows).sum())
+        left_out = self.left_out | ({option: others} if option and others else {})
+        return replace(self, frame=self.frame[rows], notes=(*self.notes, note), left_out=left_out)
 
     def where(self, conditions: Collection[str]) -> "Sheet":
         """Keep the rows that match; several values of one column are alternatives."""
@@ -240,7 +246,8 @@ class Sheet:
         if not rows.any():
             raise InputError(f"No row meets all of {listing(conditions)}. Loosen --where.")
         kept = f"{rows.sum():,} of {counted(len(rows), 'row')}"
-        return self.subset(rows, Account(f"Kept {kept} of {self.name}: {', '.join(conditions)}."))
+        note = Account(f"Kept {kept} of {self.name}: {', '.join(conditions)}.")
+        return self.subset(rows, note, "where")
 
     def matching(self, conditions: Collection[str], flag: str) -> Bools:
         wanted: dict[str, Bools] = {}

@@ -173,6 +173,7 @@ OF_CLASSES = (
         _accuracy,
         "Accuracy = share of the cases whose predicted class is right",
         own_test=proportion_test,
+        is_share=True,
     ),
     _of_calls(
         "top@",
@@ -181,6 +182,7 @@ OF_CLASSES = (
         "Top-k accuracy = share of the cases whose class is among the k most probable",
         needs=("calls", "probabilities"),
         own_test=proportion_test,
+        is_share=True,
         number_is="a count",
     ),
     _of_calls(
@@ -188,12 +190,14 @@ OF_CLASSES = (
         "balanced accuracy",
         partial(_over_classes, _balanced),
         "Balanced accuracy = mean over the classes of the share that is called right",
+        is_share=True,
     ),
     _of_calls(
         "f1",
         "macro F1",
         partial(_over_classes, _macro_f1),
         "Macro F1 = mean over the classes of the harmonic mean of recall and precision",
+        is_share=True,
     ),
     MCC,
     KAPPA,

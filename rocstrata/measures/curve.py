@@ -85,10 +85,10 @@ PARTIAL_AUC_SENSITIVITY = _on_curve(
     number_is="a range to 1",
 )
 SENSITIVITY_AT = _on_curve(
-    "sensitivity@", "sensitivity at specificity {at}", _sensitivity, method=_POINT
+    "sensitivity@", "sensitivity at specificity {at}", _sensitivity, method=_POINT, is_share=True
 )
 SPECIFICITY_AT = _on_curve(
-    "specificity@", "specificity at sensitivity {at}", _specificity, method=_POINT
+    "specificity@", "specificity at sensitivity {at}", _specificity, method=_POINT, is_share=True
 )
 FPF_AT = _on_curve(
     "fpr@",
@@ -97,4 +97,5 @@ FPF_AT = _on_curve(
     "FPF = false-positive fraction, of which less is better",
     _POINT,
     higher_is_better=False,
+    is_share=True,
 )

@@ -51,7 +51,7 @@ def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[f
 
 
 _at_threshold = partial(Measure, needs=("threshold",))
-_proportion = partial(_at_threshold, own_test=proportion_test)
+_proportion = partial(_at_threshold, own_test=proportion_test, is_share=True)
 
 
 def _balanced(table: Floats) -> tuple[float, Floats]:
@@ -159,9 +159,10 @@ BALANCED_ACCURACY = _at_threshold(
     "balanced accuracy",
     _balanced_accuracy,
     "Balanced accuracy = mean of sensitivity and specificity",
+    is_share=True,
     prevalence_is="ignored",
 )
-F1 = _at_threshold("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV")
+F1 = _at_threshold("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV", is_share=True)
 LR_POSITIVE = _likelihood("positive", TP, FP)
 LR_NEGATIVE = _likelihood("negative", FN, TN)
 AT_A_CUTOFF = (*PROPORTIONS, LR_POSITIVE, LR_NEGATIVE, F1)

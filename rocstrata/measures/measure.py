@@ -55,6 +55,7 @@ class Measure:
     beside: Beside | None = None
     figure: Figure = ""
     is_area: bool = False  # under the whole ROC curve, which has tests and columns of its own
+    is_share: bool = False  # of cases, or a mean of such; --percent prints it as a percentage
     # Whether the share of positives leaves it alone, changes it, or can be set by --prevalence.
     prevalence_is: Literal["ignored", "the sample's", "an option"] = "the sample's"
 

@@ -7,6 +7,7 @@ from functools import cached_property
 from rocstrata.choices import Alternative, Style
 
 MINUS = "−"
+_POINTS = " points"
 
 
 @dataclass(frozen=True)
@@ -14,10 +15,29 @@ class NumberStyle:
     name: Style = "plain"
     digits: int = 3
     alpha: float = 0.05
+    unit: str = ""  # of hundredths, where values are printed in those
+
+    @property
+    def in_percent(self) -> "NumberStyle":
+        return replace(self, unit="%")
+
+    @property
+    def of_differences(self) -> "NumberStyle":
+        """Percentages differ by points."""
+        return replace(self, unit=_POINTS) if self.unit else self
 
     def number(self, value: float, digits: int | None = None) -> str:
+        """A value of the measure at hand. One with its own `digits` is not, and has no unit."""
+        if digits is not None:
+            return self._fixed(value, digits)
+        return self._limit(value, 0.0) + self.unit
+
+    def margin(self, value: float) -> str:
+        """With the digits that were typed."""
+        return f"{100 * value:g}{_POINTS}" if self.unit else f"{value:g}"
+
+    def _fixed(self, value: float, places: int) -> str:
         """Fixed decimals, and more of them where a value would otherwise print as zero."""
-        places = self.digits if digits is None else digits
         if math.isinf(value):
             return f"{MINUS}∞" if value < 0 else "∞"
         if abs(value) < 1e-12:
@@ -66,9 +86,13 @@ class NumberStyle:
 
     def _limit(self, value: float, null: float) -> str:
         places = self.digits
+        if self.unit:
+            value, null, places = 100 * value, 100 * null, max(places - 2, 0)
+            while value < 100 - 1e-9 and round(value, places) == 100:
+                places += 1
         while null and places < 12 and (round(value, places) - null) * (value - null) <= 0:
             places += 1
-        return self.number(value, places)
+        return self._fixed(value, places)
 
     def sided(self, alternative: Alternative) -> "NumberStyle":
         """For a test's p-values. One side of an interval leaves out half of `alpha`."""

@@ -8,7 +8,7 @@ from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import Any, Self, TypeVar
+from typing import TYPE_CHECKING, Any, Self, TypeVar
 
 import pandas as pd
 
@@ -16,6 +16,9 @@ from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
 
 Cells = Mapping[str, Any]
 _Part = TypeVar("_Part", bound="Part")
@@ -71,6 +74,11 @@ class Part:
     def inner(self) -> Sequence["Part"]:
         """The parts that it holds, if it is a whole analysis."""
         return ()
+
+    @property
+    def about(self) -> "Measure | None":
+        """The measure that all its values are of, if there is one. That sets their unit."""
+        return None
 
     def tables(self) -> Tables:
         """The rows that it adds to the data tables."""

@@ -2,16 +2,19 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
-from rocstrata.choices import Adjustment
+from rocstrata.choices import Adjustment, Alternative
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
 from rocstrata.results import Part, Row, Tables
 from rocstrata.results.estimates import Estimates, Value
 from rocstrata.results.layout import Layout
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
 
 Drawn = Literal[
     "cases within each class",
@@ -95,6 +98,10 @@ class Comparisons(Part):
     def tables(self) -> Tables:
         return {"comparisons": [row for family in self.families for row in family.rows]}
 
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
+
 
 @dataclass(frozen=True, eq=False)
 class SharedCases(Part):
@@ -157,6 +164,10 @@ class FoldMeans(Part):
         }
         return {name: rows for name, rows in found.items() if rows}
 
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
+
 
 @dataclass(frozen=True, eq=False)
 class OperatingPoints(Part):
@@ -168,6 +179,7 @@ class OperatingPoints(Part):
     families: Sequence[tuple[str, Layout, Pairs]]  # each with the name of its data table
     shared: SharedCases | None
     proportions: Sequence[str]  # the names of the measures that are proportions
+    indeterminate: Mapping[str, Row]  # by condition, if the table is of all cases and has any
 
     def tables(self) -> Tables:
         found: dict[str, list[Row]] = {}
@@ -188,6 +200,14 @@ class Summarized:
     values: Sequence[Value]
     effects: Mapping[Key, Tested]  # turned, so that the reference comes second
     family: Pairs | None
+    spreads: Mapping[Key, Row] = field(default_factory=dict)  # over two or more seeds
+    best: Value | None = None
+
+    def is_lower_better(self, alternative: Alternative) -> bool:
+        """A user's own value has no direction but that of its test."""
+        if self.layout.census.outcome == "value" and "value" in self.layout.measure.outcomes:
+            return alternative == "less"
+        return not self.layout.measure.higher_is_better
 
 
 @dataclass(frozen=True, eq=False)
@@ -195,7 +215,7 @@ class Summary(Part):
     """The table that papers print. Its rows are conditions, or strata."""
 
     shape: Literal["conditions", "strata", "strata by condition"]
-    measures: Sequence[Summarized]
+    measures: Sequence[Summarized]  # none, where a summary of all horizons prints them
     rows: Sequence[Row]
     reference: int = 0  # the place of the row that the others are compared with
 

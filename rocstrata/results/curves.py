@@ -12,6 +12,9 @@ from rocstrata.results.comparisons import Pairs
 from rocstrata.results.layout import Cutoff, Layout
 
 if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
+
+if TYPE_CHECKING:
     from rocstrata.roc.models import RocModel
 
 # Below this, the test of equal curves rejects too seldom.
@@ -111,6 +114,10 @@ class Filtered(Part):
 
     def tables(self) -> Tables:
         return {"filter": self.rows}
+
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
 
 
 @dataclass(frozen=True, eq=False)

@@ -66,6 +66,10 @@ class Estimates(Part):
     def tables(self) -> Tables:
         return {"estimates": [self.values[key] for key in self.layout.own_keys]}
 
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
+
 
 @dataclass(frozen=True, eq=False)
 class Misfits(Part):
@@ -97,6 +101,10 @@ class Runs(Part):
 
     def tables(self) -> Tables:
         return {f"{self.kind}s": self.rows}
+
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
 
 
 class Threshold(NamedTuple):

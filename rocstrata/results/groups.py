@@ -2,13 +2,16 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from typing import NamedTuple
+from typing import TYPE_CHECKING, NamedTuple
 
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.results import Part, Row, Tables
 from rocstrata.results.comparisons import Pairs
 from rocstrata.results.estimates import Value
 from rocstrata.results.layout import Layout
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
 
 
 class Pooled(NamedTuple):
@@ -29,6 +32,10 @@ class OverSites(Part):
 
     def tables(self) -> Tables:
         return {"pooled": [found.row for found in self.pooled]}
+
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
 
 
 @dataclass(frozen=True, eq=False)
@@ -53,6 +60,10 @@ class MeanOverKinds(Part):
             for row in f.rows
         ]
         return {"estimates": self.values, "comparisons": pairs}
+
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
 
 
 @dataclass(frozen=True, eq=False)

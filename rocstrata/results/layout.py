@@ -6,11 +6,14 @@ from dataclasses import dataclass, field
 from typing import TYPE_CHECKING
 
 from rocstrata.choices import Origin, OutcomeKind, Shared
+from rocstrata.errors import series
 from rocstrata.inference.keys import ALL, MACRO, Key
 
 if TYPE_CHECKING:
     from rocstrata.arrays import Ints
     from rocstrata.measures.measure import Measure
+
+_MOST_NAMED = 4
 
 
 @dataclass(frozen=True)
@@ -67,10 +70,11 @@ class Strata:
 class Cutoff:
     label: str
     rule: str = ""
+    in_words: str = ""  # the label, where it stands for ratings in words
 
     @property
     def name(self) -> str:
-        return f"the cut-off by {self.rule}" if self.rule else self.label
+        return f"the cut-off by {self.rule}" if self.rule else self.in_words or self.label
 
 
 def quantity_of(measure: "Measure", cutoff: Cutoff | None) -> str:
@@ -126,15 +130,24 @@ class Layout:
         return self.is_headline or self.strata.by_task
 
     @property
+    def when(self) -> str:
+        horizon = self.census.horizon
+        return f"time {horizon:g}" if horizon is not None and math.isfinite(horizon) else ""
+
+    @property
     def quantity(self) -> str:
+        if not self.when:
+            return self.timeless_quantity
+        return f"{self.timeless_quantity} {'at' if self.cutoff is None else 'and'} {self.when}"
+
+    @property
+    def timeless_quantity(self) -> str:
         is_mean = self.is_headline and self.census.tasks > 1 and not self.measure.needs_layout
         name = quantity_of(self.measure, self.cutoff)
         if self.census.outcome == "value":
             name = f"mean {name}"
         if self.is_against_the_rest:
             name = f"one-against-rest {name}"
-        if self.census.horizon is not None and math.isfinite(self.census.horizon):
-            name += f" {'at' if self.cutoff is None else 'and'} time {self.census.horizon:g}"
         return "macro " * is_mean + "micro " * self.census.is_micro + name
 
     @property
@@ -157,6 +170,17 @@ class Layout:
         if self.strata.by_task:
             return "Macro mean" if key.task == MACRO else str(key.task)
         return "All cases" if key.group == ALL else key.group
+
+    @property
+    def named_conditions(self) -> str:
+        """For a title: their names, or how many they are."""
+        names = [key.condition for key in self.conditions]
+        return series(names) if len(names) <= _MOST_NAMED else f"{len(names)} conditions"
+
+    @property
+    def by(self) -> str:
+        """For a title: the column whose groups the strata are."""
+        return f" by {self.strata.subject}" if self.strata.factor else ""
 
     def suffix(self, condition: str) -> str:
         """For the title of a table about one condition."""

@@ -60,6 +60,10 @@ class ReaderEstimates(Part):
     def tables(self) -> Tables:
         return _tables_of([self.panel])
 
+    @property
+    def about(self) -> "Measure":
+        return self.panel.measure
+
 
 @dataclass(frozen=True, eq=False)
 class MeanCurves(Part):
@@ -95,6 +99,10 @@ class ReaderContrasts(Part):
         found = {"comparisons": self.pairs.rows, "tests": self.tests}
         return found | {"variance_components": self.components} if self.components else found
 
+    @property
+    def about(self) -> "Measure":
+        return self.panel.measure
+
 
 @dataclass(frozen=True, eq=False)
 class ReaderGroups(Part):
@@ -103,6 +111,10 @@ class ReaderGroups(Part):
 
     def tables(self) -> Tables:
         return _tables_of(self.panels)
+
+    @property
+    def about(self) -> "Measure":
+        return self.panels[0].measure
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,7 +1,6 @@
 """The worst group, the mean over kinds, and the verdict on co-primary endpoints."""
 
 import math
-from collections.abc import Callable
 
 from rocstrata.errors import series
 from rocstrata.report.table import Cell, capital
@@ -17,34 +16,41 @@ _AUDIT = 5  # from so many groups, the worst is hard to see in their table
 
 @section.register
 def _disparities(part: Disparities, draft: Draft) -> None:
-    make, layouts = draft.columns, {row: layout for layout, row in part.rows}
+    layouts = {row: layout for layout, row in part.rows}
     if not layouts:
         return
 
     def labels(row: Row) -> list[str]:
         return [capital(layouts[row].quantity), row["factor"], row["condition"]]
 
+    def worst(row: Row) -> Cell:
+        return draft.columns_of(layouts[row].measure).interval("").cell(row)
+
+    def gap(row: Row) -> Cell:
+        make = draft.columns_of(layouts[row].measure).of_differences
+        return make.interval("", "gap", limits="gap").cell(row)
+
     columns = [
         *stubs(["Measure", "Factor", "Condition"], labels),
         text("Worst group", lambda row: row["worst"]),
-        make.interval(f"Estimate ({draft.ci})"),
-        make.interval(f"Largest gap ({draft.ci})", "gap", limits="gap"),
+        Column(f"Estimate ({draft.ci})", worst),
+        Column(f"Largest gap ({draft.ci})", gap),
     ]
     footnote = (
         "Largest gap = between the highest and the lowest group. The intervals hold for all groups "
         "at once, since the data chose these. A gap whose interval starts at 0 may be chance."
     )
     is_audit = max(row["groups"] for row in layouts) >= _AUDIT and not draft.options.sites
-    title = "The worst group and the largest gap"
+    factors = series(list(dict.fromkeys(row["factor"] for row in layouts)))
+    title = f"The worst group and the largest gap, by {factors}"
     draft.show("disparities", title, columns, list(layouts), [footnote], main=is_audit)
     if not is_audit:
         return
-    row, style = max(layouts, key=lambda row: (row["gap_low"] > 0, row["groups"])), draft.style
+    row = max(layouts, key=lambda row: (row["gap_low"] > 0, row["groups"]))
     draft.statements.append(
         f"Of {row['groups']} groups by {row['factor']}, '{row['worst']}' had the worst "
         f"{layouts[row].quantity}{layouts[row].suffix(row['condition'])}: "
-        f"{style.interval(row['estimate'], row['ci_low'], row['ci_high'])}. The largest gap was "
-        f"{style.interval(row['gap'], row['gap_low'], row['gap_high'])}."
+        f"{worst(row).text}. The largest gap was {gap(row).text}."
     )
     draft.describe(
         "The worst group's interval was simultaneous over the groups, by Šidák's level. That of "
@@ -83,13 +89,14 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
         new, standard = standard, new
 
     def margin(row: Row) -> Cell:
-        return Cell("" if row is verdict else f"{row['margin']:g}", numeric=True)
+        return Cell("" if row is verdict else _margin(draft, row), numeric=True)
 
     def effect(row: Row) -> Cell:
         if row is verdict:
             return Cell()
         why = "A ratio." * row["is_ratio"]
-        return make.cells.interval(row["difference"], row["ci_low"], row["ci_high"], why)
+        cells = draft.columns_of(draft.measures.get(row["measure"])).of_differences.cells
+        return cells.interval(row["difference"], row["ci_low"], row["ci_high"], why)
 
     columns = [
         text("Endpoint", lambda row: capital(row["quantity"] or "all")),
@@ -104,21 +111,25 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
     )
     title = f"Co-primary endpoints, {new} against {standard}"
     draft.show("endpoints", title, columns, [*part.rows, verdict], [footnote], main=True)
-    draft.leading.append(_statement(part, new, standard, make.style.p_equals))
+    draft.leading.append(_statement(draft, part, new, standard))
     draft.describe(
         "Each co-primary endpoint had to pass its own one-sided test, so none was adjusted for the "
         "others"
     )
 
 
-def _statement(part: Endpoints, new: str, standard: str, p_equals: Callable[[float], str]) -> str:
+def _margin(draft: Draft, row: Row) -> str:
+    return draft.style_of(draft.measures.get(row["measure"])).margin(row["margin"])
+
+
+def _statement(draft: Draft, part: Endpoints, new: str, standard: str) -> str:
     def claim(row: Row) -> str:
         if not row["margin"]:
             return f"superior in {row['quantity']}"
-        return f"non-inferior in {row['quantity']} (margin {row['margin']:g})"
+        return f"non-inferior in {row['quantity']} (margin {_margin(draft, row)})"
 
     pvalue = part.verdict["pvalue"]
-    p = "" if math.isnan(pvalue) else f" ({p_equals(pvalue)})"
+    p = "" if math.isnan(pvalue) else f" ({draft.sided('greater').style.p_equals(pvalue)})"
     if part.verdict["passed"]:
         claims = series([claim(row) for row in part.rows])
         return f"Against {standard}, {new} met every co-primary endpoint{p}: it is {claims}."

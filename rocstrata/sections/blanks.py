@@ -3,11 +3,11 @@
 import math
 
 from rocstrata.errors import Caution, counted, series
-from rocstrata.report.table import capital
+from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.comparisons import SharedCases
 from rocstrata.results.layout import Layout
-from rocstrata.sections.columns import text
+from rocstrata.sections.columns import Column, Columns, text
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.methods import OWN_TEST
 
@@ -19,19 +19,27 @@ def _shared_cases(part: SharedCases, draft: Draft) -> None:
     if not part.rows[0][0].is_shown:
         return
     quantities = list(dict.fromkeys(layout.quantity for layout, _ in part.rows))
-    rows = []
+    rows, units = [], dict[Row, Columns]()
     for (layout, row), checks in zip(part.rows, part.adjusted, strict=True):
         measure = f"{capital(layout.measure.title)}: " if len(quantities) > 1 else ""
         name = f"{measure}{row.key.condition} vs {row.versus.condition}"
         rows.append(row | {"name": name, "first": checks[0], "second": checks[1]})
+        units[rows[-1]] = draft.columns_of(layout.measure)
         _warn(draft, layout, rows[-1])
     make = draft.columns
+
+    def estimate(heading: str, name: str) -> Column:
+        return Column(heading, lambda row: units[row].number("", name).cell(row))
+
+    def difference(row: Row) -> Cell:
+        return units[row].of_differences.interval("", "difference").cell(row)
+
     columns = [
         text("Comparison", lambda row: row["name"]),
         make.count("Cases", "n_shared"),
-        make.number("First", "estimate_x"),
-        make.number("Second", "estimate_y"),
-        make.interval(f"Difference ({draft.ci})", "difference"),
+        estimate("First", "estimate_x"),
+        estimate("Second", "estimate_y"),
+        Column(f"Difference ({draft.ci})", difference),
         make.pvalue(),
         make.pvalue("Blanks 1", "first", _TOO_FEW),
         make.pvalue("Blanks 2", "second", _TOO_FEW),
@@ -54,7 +62,8 @@ def _warn(draft: Draft, layout: Layout, row: Row) -> None:
     style, x, y = draft.style, row.key.condition, row.versus.condition
     for own, other, p in ((x, y, row["first"]), (y, x, row["second"])):
         if style.is_significant(p):
-            gap = draft.columns.interval("", "difference").cell(row).text
+            make = draft.columns_of(layout.measure).of_differences
+            gap = make.interval("", "difference").cell(row).text
             test = "" if math.isnan(row["pvalue"]) else f", {style.p_equals(row['pvalue'])}"
             warning = (
                 f"The blanks of '{other}' are not at random: '{own}' has another {layout.quantity} "

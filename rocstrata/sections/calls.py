@@ -7,7 +7,7 @@ import pandas as pd
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.results.calls import Confusion, RiskCoverage
-from rocstrata.sections.columns import Column, text
+from rocstrata.sections.columns import Column, Columns, text
 from rocstrata.sections.draft import Draft, section
 
 _MOST_PRINTED, _MOST_DRAWN = 20, 50  # classes
@@ -40,7 +40,8 @@ def _confusion(part: Confusion, draft: Draft) -> None:
         )
 
     if len(classes) <= _MOST_DRAWN:
-        draft.draw("confusion", Drawing("Cases by their true and their predicted class.", figure))
+        caption = f"Cases by their true and their predicted class, for {layout.named_conditions}."
+        draft.draw("confusion", Drawing(caption, figure))
 
 
 @section.register
@@ -48,7 +49,7 @@ def _risk_coverage(part: RiskCoverage, draft: Draft) -> None:
     make = draft.columns
     columns = [
         text("Condition", lambda row: row["condition"]),
-        make.number("Coverage", "coverage"),
+        Columns(draft.shares).number("Coverage", "coverage"),
         make.interval(f"Selective risk ({draft.ci})", "selective_risk"),
         make.number("Generalized risk", "generalized_risk"),
     ]

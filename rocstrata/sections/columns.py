@@ -66,6 +66,10 @@ class Columns:
     def cells(self) -> Cells:
         return Cells(self.style)
 
+    @property
+    def of_differences(self) -> "Columns":
+        return Columns(self.style.of_differences)
+
     def count(self, heading: str, name: str) -> Column:
         """Blank where the row has none."""
 

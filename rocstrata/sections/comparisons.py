@@ -27,8 +27,10 @@ _TABLE_NAMES = {
 
 
 def family_in(draft: Draft, layout: Layout, pairs: Pairs, quantity: str = "") -> PrintedFamily:
-    suffix = layout.suffix(pairs.rows[0].key.condition) if pairs.rows else ""
-    return PrintedFamily(draft, pairs, title_of(pairs.kind, suffix), quantity or layout.quantity)
+    is_of_one = pairs.rows and not pairs.of_conditions
+    suffix = layout.suffix(pairs.rows[0].key.condition) if is_of_one else ""
+    title, unit = title_of(pairs.kind, layout.by + suffix), draft.style_of(layout.measure)
+    return PrintedFamily(draft, pairs, title, quantity or layout.quantity, unit=unit)
 
 
 def described(draft: Draft, layout: Layout, pairs: Pairs) -> PrintedFamily:
@@ -121,7 +123,7 @@ def _remarks(part: Comparisons, pairs: Pairs) -> list[str]:
 
 
 def _note_joint_estimates(draft: Draft, part: Comparisons, pairs: Pairs) -> None:
-    number, values = draft.style.number, part.estimates.values
+    number, values = draft.style.of_differences.number, part.estimates.values
     for row in (row for row in pairs.rows if row.is_joint or row.fell_back):
         names = f"{part.layout.name(row.key)} vs {part.layout.name(row.versus)}"
         separate = values[row.key]["estimate"] - values[row.versus]["estimate"]

@@ -15,6 +15,7 @@ from rocstrata.sections import (  # noqa: F401
     curves,
     estimates,
     filtering,
+    flow,
     operating,
     overall,
     periods,
@@ -31,12 +32,12 @@ from rocstrata.sections import (  # noqa: F401
     summary,
     unknown,
 )
-from rocstrata.sections.draft import Draft, Read, section
+from rocstrata.sections.draft import Draft, Read
 
 
 def compose(title: str, results: Results, read: Read | None = None) -> Report:
     measures = [m for part in results.of_kind(Included) for m in part.measures]
-    draft = Draft(results.options, read or Read(), is_small=any(m.is_small for m in measures))
+    draft = Draft(results.options, read or Read(), measures)
     for part in results.parts:
-        section(part, draft)
+        draft.add(part)
     return draft.finish(title, results)

@@ -18,7 +18,7 @@ from rocstrata.results.curves import (
     RocCurves,
 )
 from rocstrata.results.layout import Layout
-from rocstrata.sections.columns import stubs
+from rocstrata.sections.columns import Columns, stubs
 from rocstrata.sections.comparisons import family_in
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import legend
@@ -29,24 +29,24 @@ _FIRST_RUN = " Curves are the first run's."
 # By kind: the caption, and the labels of the two axes.
 _RISK_FIGURES = {
     "calibration": (
-        "Calibration: a restricted cubic spline with its pointwise {level} band, over the spread "
-        "of the risks.",
+        "Calibration{of}: a restricted cubic spline with its pointwise {level} band, over the "
+        "spread of the risks.",
         "Predicted risk",
         "Observed share",
     ),
     "reliability": (
-        "Reliability diagram: the observed share in each bin of probability, with its {level} "
+        "Reliability diagram{of}: the observed share in each bin of probability, with its {level} "
         "band, over the spread of the probabilities. For classes, these are of the called class.",
         "Predicted probability",
         "Observed share",
     ),
     "precision_recall": (
-        "Precision against recall. The dotted line is the prevalence.",
+        "Precision against recall{of}. The dotted line is the prevalence.",
         "Recall (sensitivity)",
         "Precision (PPV)",
     ),
     "decision": (
-        "Decision curve: net benefit at each risk threshold, against treating all and none.",
+        "Decision curve{of}: net benefit at each risk threshold, against treating all and none.",
         "Risk threshold",
         "Net benefit",
     ),
@@ -56,7 +56,9 @@ _RISK_FIGURES = {
 @section.register
 def _risk_curves(part: RiskCurves, draft: Draft) -> None:
     caption, x_label, y_label = _RISK_FIGURES[part.kind]
-    caption = caption.format(level=draft.style.level) + _FIRST_RUN * bool(part.layout.census.runs)
+    of = f" of {part.layout.named_conditions}"
+    caption = caption.format(level=draft.style.level, of=of)
+    caption += _FIRST_RUN * bool(part.layout.census.runs)
     draft.draw(part.kind, Drawing(caption, lambda: part.points().assign(x_label=x_label), y_label))
 
 
@@ -74,6 +76,10 @@ def _roc_curves(part: RocCurves, draft: Draft) -> None:
     census = part.layout.census
     caption = "Fitted ROC curves" if part.model.is_fitted else "Empirical ROC curves"
     caption = "wAFROC curves" if census.of_lesions else caption
+    if part.layout.strata.names:
+        caption += f" by {part.layout.strata.subject}"
+    elif part.layout.has_conditions:
+        caption += f" of {part.layout.named_conditions}"
     remarks = f" The legend has each area with its {draft.ci}."
     if part.model.is_fitted:
         remarks += (
@@ -135,12 +141,13 @@ def _curve_points(part: CurvePoints, draft: Draft) -> None:
         return edge * math.isnan(row["ci_low"])
 
     columns = stubs([*layout.headings, "Measure"], labels)
-    columns.append(draft.columns.interval(f"Estimate ({draft.ci})", why=why))
+    columns.append(Columns(draft.shares).interval(f"Estimate ({draft.ci})", why=why))
     footnote = (
         "TPF = true-positive fraction (sensitivity); "
         "FPF = false-positive fraction (1 − specificity)."
     )
-    title = "Points on the ROC curve"
+    by = f" by {layout.strata.subject}" * bool(layout.strata.names)
+    title = f"Points on the ROC curve{by}"
     draft.show("curve_points", title, columns, part.rows, [footnote], main=part.by_delta_method)
 
 

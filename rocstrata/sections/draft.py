@@ -1,18 +1,19 @@
 """A report while its sections add to it."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import singledispatch
 from operator import itemgetter
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 import pandas as pd
 
 from rocstrata.choices import Alternative
 from rocstrata.errors import Account, Caution, RoleList, by_role
 from rocstrata.options import Options
-from rocstrata.options.values import flag
+from rocstrata.options.values import exact, flag
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import known_references
@@ -22,6 +23,9 @@ from rocstrata.results import Idle, Part, Results
 from rocstrata.sections.columns import Column, Columns, body_of, text
 from rocstrata.sections.methods import Records
 from rocstrata.version import __version__
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
 
 # These change how long a run takes, or what it shows meanwhile, and never its result.
 _UNRECORDED = ("progress", "workers", "full")
@@ -40,15 +44,17 @@ class Read(NamedTuple):
     inputs: Sequence[Input] = ()
     notes: Sequence[str] = ()
     exclusions: Sequence[str] = ()  # those of the notes that belong in the methods too
+    words: Mapping[str, Mapping[float, str]] = {}  # by condition, its ratings in words
 
 
 class Draft:
-    def __init__(self, options: Options, read: Read, *, is_small: bool = False) -> None:
+    def __init__(self, options: Options, read: Read, measures: "Sequence[Measure]" = ()) -> None:
         self.options, self.read = options, read
-        usual = 2 + (options.style != "ama") + is_small
+        self.measures = {measure.name: measure for measure in measures}
+        usual = 2 + (options.style != "ama") + any(measure.is_small for measure in measures)
         digits = usual if options.digits is None else options.digits
-        self.style = NumberStyle(options.style, digits, options.alpha)
-        self.columns = Columns(self.style)
+        self._plain = NumberStyle(options.style, digits, options.alpha)
+        self.style = self._plain  # that of the part that is being added
         self.ci = f"{self.style.level} CI"
         self.tables: list[Table] = []
         self.drawings: dict[str, Drawing] = {}
@@ -60,6 +66,31 @@ class Draft:
         self.closing: list[str] = []  # the methods that follow those of the intervals and tests
         self.records = Records(options.inference, self.style.level, self.cite)
         self._cited: set[str] = set()
+
+    def add(self, part: Part) -> None:
+        """Write the part's section, with numbers in the unit of its measure."""
+        outer, self.style = self.style, self.style_of(part.about)
+        section(part, self)
+        self.style = outer
+
+    def style_of(self, measure: "Measure | None") -> NumberStyle:
+        return self.shares if measure and measure.is_share else self._plain
+
+    @property
+    def shares(self) -> NumberStyle:
+        return self._plain.in_percent if self.options.percent else self._plain
+
+    @property
+    def columns(self) -> Columns:
+        return Columns(self.style)
+
+    def columns_of(self, measure: "Measure | None") -> Columns:
+        """For a part that has several measures."""
+        return Columns(self.style_of(measure))
+
+    def threshold(self, condition: str, value: float) -> str:
+        """A cut-off, as the word that it stands for if the ratings are words."""
+        return self.read.words.get(condition, {}).get(value) or exact(value)
 
     def sided(self, alternative: Alternative) -> Columns:
         """For the p-values of a test that may be one-sided."""
@@ -85,8 +116,12 @@ class Draft:
         *,
         source: str = "",
         main: bool = False,
+        first: bool = False,
     ) -> None:
-        """Add a printed table, unless it has no rows. The terminal shows those that are `main`."""
+        """Add a printed table, unless it has no rows. The terminal shows those that are `main`.
+
+        With `first`, it goes before the others of its name.
+        """
         if not rows:
             return
         shown = [column for column in columns if column]
@@ -95,7 +130,7 @@ class Draft:
         table = Table(
             name, source or name, title, header, body_of(shown, rows), [*notes], stubs, main
         )
-        self.tables.append(table.with_letters())
+        self.tables.insert(0 if first else len(self.tables), table.with_letters())
 
     def draw(self, kind: str, drawing: Drawing) -> None:
         """Add a figure. A second one of a kind is named `kind_2`."""
@@ -117,11 +152,18 @@ class Draft:
             headings = ("File", "Column", "Role", "Reason")
             shown = [text(heading, itemgetter(i)) for i, heading in enumerate(headings)]
             self.show("columns", "The role of each column", shown, roles)
+        titles = _distinct(table.title for table in self.tables)
+        printed = [replace(t, title=title) for t, title in zip(self.tables, titles, strict=True)]
+        captions = _distinct(drawing.caption for drawing in self.drawings.values())
+        drawings = {
+            name: replace(drawing, caption=caption)
+            for (name, drawing), caption in zip(self.drawings.items(), captions, strict=True)
+        }
         document = Paper(
             title,
             [*self.leading, *self.statements],
             sorted(
-                self.tables,
+                printed,
                 key=lambda table: (_PLACES.get(table.name, len(_PLACES)), not table.main),
             ),
             [note for note in notes if not isinstance(note, Caution | Account)],
@@ -136,7 +178,7 @@ class Draft:
             tables,
             settings,
             document,
-            self.drawings,
+            drawings,
             self.style,
             paths,
             results.cases,
@@ -155,6 +197,15 @@ def _idle(part: Idle, draft: Draft) -> None:
     draft.notes += [
         note for situation in part.situations for note in situation.notes(draft.options)
     ]
+
+
+def _distinct(texts: Iterable[str]) -> list[str]:
+    """Sections name what sets a caption apart. Should two still agree, the later is numbered."""
+    seen, found = Counter[str](), []
+    for own in texts:
+        seen[own] += 1
+        found.append(own if seen[own] == 1 else f"{own} (no. {seen[own]})")
+    return found
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:

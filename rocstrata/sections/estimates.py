@@ -48,8 +48,8 @@ def _estimates(part: Estimates, draft: Draft) -> None:
         draft.draw("tasks", Drawing(caption, partial(figure_of, part), quantity))
     elif layout.strata.names:
         caption = (
-            f"{quantity} per stratum with its {draft.ci}. Percentages are shares of the cases; the "
-            "dashed line and its band are all cases."
+            f"{quantity} per stratum{layout.by}, with its {draft.ci}. Percentages are shares of "
+            "the cases; the dashed line and its band are all cases."
         )
         draft.draw("strata", Drawing(caption, partial(figure_of, part), quantity))
 
@@ -81,7 +81,7 @@ def intervals_footnote(layout: Layout, values: Iterable[Value]) -> str:
 
 
 def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
-    layout, make, why = part.layout, draft.columns, partial(caveat, draft)
+    layout, make, why = part.layout, draft.columns, partial(caveat, draft.style)
     measure, is_stratified = layout.measure, bool(layout.strata.names)
     is_binary = "binary" in measure.outcomes
     parameters = measure.model.parameters if part.has_parameters else {}

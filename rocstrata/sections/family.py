@@ -23,7 +23,7 @@ _ADJUSTED_BY = {
 }
 _TITLES = {
     "conditions": "between conditions",
-    "conditions_by_stratum": "between conditions within each stratum",
+    "conditions_by_stratum": "between conditions within each stratum{}",
     "conditions_by_task": "between conditions for each finding or class",
     "strata": "between strata{}",
     "against_all": "between each stratum and all cases{}",
@@ -31,7 +31,7 @@ _TITLES = {
 
 
 def title_of(kind: str, suffix: str = "") -> str:
-    """`suffix` names the condition, for a family that is about one."""
+    """`suffix` names the strata's factor, and the condition of a family that is about one."""
     return _TITLES[kind].format(suffix)
 
 
@@ -42,10 +42,11 @@ class PrintedFamily:
     title: str = ""
     quantity: str = ""
     spoken: Callable[[str], str] = str  # how a condition is named
+    unit: NumberStyle | None = None  # of its measure, if that is not the draft's
 
     @cached_property
     def make(self) -> Columns:
-        return self.draft.sided(self.pairs.hypothesis.alternative)
+        return Columns((self.unit or self.draft.style).sided(self.pairs.hypothesis.alternative))
 
     @property
     def style(self) -> NumberStyle:
@@ -78,9 +79,10 @@ class PrintedFamily:
 
     def effect(self, heading: str, why: Callable[[Tested], str]) -> Column:
         """The difference or the ratio, with its interval."""
+        cells = self.make.of_differences.cells
 
         def cell(row: Tested) -> Cell:
-            return self.make.cells.interval(*row.shown, why(row), self.pairs.null)
+            return cells.interval(*row.shown, why(row), self.pairs.null)
 
         return Column(heading, cell)
 

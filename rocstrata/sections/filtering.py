@@ -8,7 +8,7 @@ from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import capital
 from rocstrata.results import Row
 from rocstrata.results.curves import Filtered
-from rocstrata.sections.columns import stubs
+from rocstrata.sections.columns import Columns, stubs
 from rocstrata.sections.draft import Draft, section
 
 _SHARES = {"sensitivity": "Sens.", "specificity": "Spec."}
@@ -21,7 +21,7 @@ def _filtered(part: Filtered, draft: Draft) -> None:
         *stubs(["Cut", "Filter"], _labels),
         make.share("Shown"),
         make.interval(f"{capital(layout.quantity)} ({draft.ci})"),
-        *(make.number(heading, name) for name, heading in _SHARES.items()),
+        *(Columns(draft.shares).number(heading, name) for name, heading in _SHARES.items()),
     ]
     footnote = (
         f"Confidence, the control, keeps as many cases by their distance |o − {threshold}|, and "

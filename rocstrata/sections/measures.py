@@ -1,10 +1,11 @@
 """What is said of a measure's estimates in any design: methods, footnotes and warnings."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import TYPE_CHECKING
 
-from rocstrata.errors import Caution, counted, listing
+from rocstrata.errors import Caution, counted, listing, series
+from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import capital, sentence
 from rocstrata.results.estimates import FEWEST_CASES, Concern, Value, Variance
 from rocstrata.sections.draft import Draft
@@ -36,6 +37,18 @@ def meaning_of(measure: "Measure") -> str:
     return capital("; ".join(filter(None, [source, measure.meaning])))
 
 
+def by_measure(footnotes: Mapping[str, Sequence[str]]) -> list[str]:
+    """Each footnote once; under the names of its measures, unless it holds for all."""
+    holders: dict[str, list[str]] = {}
+    for measure, own in footnotes.items():
+        for note in filter(None, own):
+            holders.setdefault(note, []).append(measure)
+    return [
+        note if len(names) == len(footnotes) else f"{capital(series(names))}: {note}"
+        for note, names in holders.items()
+    ]
+
+
 def describe_measure(
     draft: Draft, measure: "Measure", variance: Variance, values: Iterable[Value]
 ) -> None:
@@ -57,13 +70,13 @@ def describe_measure(
     draft.records.add_intervals(measure.title, (value.method for value in values))
 
 
-def caveat(draft: Draft, value: Value) -> str:
+def caveat(style: NumberStyle, value: Value) -> str:
     """The footnote of an estimate's cell."""
     parts = [value["reason"]]
     if value["status"] in _ODD_STATUSES:
         parts = [f"{value['status'].replace('_', ' ')}: {value['reason']}"]
     if "estimate_corrected" in value:
-        parts.append(f"corrected for its bias, {draft.style.number(value['estimate_corrected'])}")
+        parts.append(f"corrected for its bias, {style.number(value['estimate_corrected'])}")
     if value.untested and not math.isnan(value["estimate"]):
         parts.append(f"not tested: {value.untested}")
     return " ".join(map(sentence, filter(None, parts)))

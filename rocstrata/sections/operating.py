@@ -3,47 +3,61 @@
 import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import NamedTuple
 
 from rocstrata.errors import Caution, listing
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.method import Method
-from rocstrata.options.values import exact
 from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.results import Row
-from rocstrata.results.comparisons import OperatingPoints
+from rocstrata.results.comparisons import OperatingPoints, Tested
 from rocstrata.results.estimates import Thresholds
 from rocstrata.results.layout import Layout
-from rocstrata.sections.columns import Column, reason_of, stubs, text
+from rocstrata.sections.columns import Column, Columns, reason_of, stubs, text
 from rocstrata.sections.comparisons import described
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import PrintedFamily, named_tests
+from rocstrata.sections.family import PrintedFamily, named_tests, title_of
+from rocstrata.sections.flow import NOT_IN_MEASURES
+from rocstrata.sections.measures import by_measure
 from rocstrata.sections.methods import OWN_TEST, own_intervals
 from rocstrata.sections.pair_tables import PairTables
 
 PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
+_TESTS = "proportion_comparisons"
 _COUNTS = ("tp", "fp", "fn", "tn")
+_INDETERMINATE = {
+    "n_positive": "Indeterminate, positive",
+    "n_negative": "Indeterminate, negative",
+    "estimate": "Indeterminate rate",
+}
 
 
 @section.register
 def _thresholds(part: Thresholds, draft: Draft) -> None:
-    rule, make = part.cutoff.rule, draft.columns
+    rule, make = part.cutoff.rule, Columns(draft.shares)
     if not rule:
         return
     for row, shortest, tied in part.found:
+        spoken = partial(draft.threshold, row.key.condition)
         if tied:
             draft.notes.append(
-                f"For '{row.key.reading}', the cut-off {listing(map(exact, tied), quote=False)} is "
-                f"as good as {exact(shortest)} by Youden's rule. The most sensitive one is used."
+                f"For '{row.key.reading}', the cut-off {listing(map(spoken, tied), quote=False)} "
+                f"is as good as {spoken(shortest)} by Youden's rule. The most sensitive one is "
+                "used."
             )
     source = f" ({draft.cite('Youden 1950')})" if rule == "youden" else ""
     where = "the evaluated cases" if part.resamples else "separate cases"
     draft.describe(
         f"A cut-off was chosen for each condition by the rule {rule}{source}, on {where}"
     )
+
+    def cutoff(row: Row) -> Cell:
+        return Cell(draft.threshold(row.key.condition, row["shortest"]), numeric=True)
+
     columns = [
         text("Condition", lambda row: row.key.reading),
-        Column("Cut-off", lambda row: Cell(exact(row["shortest"]), numeric=True)),
+        Column("Cut-off", cutoff),
         make.count("Chosen on", "n_chosen_on"),
     ]
     footnotes = ["A score at the cut-off is called positive."]
@@ -70,20 +84,42 @@ def _operating_points(part: OperatingPoints, draft: Draft) -> None:
     for layout in part.layouts:
         methods = (part.values[key].method for key in layout.own_keys)
         draft.records.add_intervals(layout.measure.title, methods)
-    overall = {}
-    for source, layout, pairs in part.families:
-        family = described(draft, layout, pairs)
-        if first.is_shown:
-            footnotes = [*named_tests(pairs.tested), family.sidedness]
-            PairTables.of(family, source).show_differences(source, footnotes)
-        if pairs.kind == "conditions" and len(pairs.rows) == 1:
-            overall[layout] = family
+    families = [(layout, described(draft, layout, pairs)) for _, layout, pairs in part.families]
+    overall = {
+        layout: family
+        for layout, family in families
+        if family.pairs.kind == "conditions" and len(family.pairs.rows) == 1
+    }
+    for kind in dict.fromkeys(family.pairs.kind for _, family in families if first.is_shown):
+        _show_tests(draft, [item for item in families if item[1].pairs.kind == kind])
     if part.shared:
-        section(part.shared, draft)
+        draft.add(part.shared)
     if first.leads:
         _show_overall(draft, part, overall)
     if first.is_shown and first.strata.names:
         _show_strata(draft, part)
+
+
+def _show_tests(draft: Draft, families: Sequence[tuple[Layout, PrintedFamily]]) -> None:
+    """One kind of comparison, in all the measures."""
+    first, some = families[0]
+    assert first.cutoff is not None
+    is_by_condition = first.has_conditions and not some.pairs.of_conditions
+    blocks = {}
+    for layout, family in (item for item in families if item[1].pairs.rows):
+        condition = [family.pairs.rows[0].key.condition] * is_by_condition
+        blocks[(capital(layout.measure.title), *condition)] = family
+    if not blocks:
+        return
+    what = "macro means" if first.is_headline and first.census.tasks > 1 else "the measures"
+    subject = f"{what} at {first.cutoff.name}, {title_of(some.pairs.kind, first.by)}"
+    headings = ["Measure", *["Condition"] * is_by_condition]
+    tested: dict[str, list[Tested]] = {}
+    for layout, family in families:
+        tested.setdefault(layout.measure.title, []).extend(family.pairs.tested)
+    tests = {title: named_tests(rows) for title, rows in tested.items()}
+    tables = PairTables(draft, blocks, subject, headings, _TESTS)
+    tables.show_differences(_TESTS, [*by_measure(tests), _sidedness(some)])
 
 
 def _rule(layout: Layout) -> str:
@@ -126,6 +162,8 @@ def _show_overall(
         weighted = {name: f"{label}, weighted" for name, label in labels.items()}
         labels = {f"{name}_cases": f"{label}, cases" for name, label in labels.items()} | weighted
     lines = [_Line(label, name) for name, label in labels.items()]
+    if part.indeterminate:
+        lines += [_Line(label, name) for name, label in _INDETERMINATE.items()]
     lines += [_Line(capital(layout.measure.title), layout=layout) for layout in part.layouts]
 
     def row_of(line: _Line, place: int = 0) -> Row | None:
@@ -134,7 +172,9 @@ def _show_overall(
     def condition(place: int) -> Column:
         def cell(line: _Line) -> Cell:
             if line.layout:
-                return make.interval("").cell(row_of(line, place))
+                return draft.columns_of(line.layout.measure).interval("").cell(row_of(line, place))
+            if line.column in _INDETERMINATE:
+                return _indeterminate(draft, part, first.lines[place][-1], line.column)
             count = part.counts[first.lines[place][-1]][line.column]
             return make.cells.number(count, digits=int(isinstance(count, float)))
 
@@ -147,6 +187,7 @@ def _show_overall(
     footnotes = [
         "TP, FP, FN, TN = true and false positives and negatives.",
         "Weighted = the sum of their weights, on which the measures rest." * is_weighted,
+        f"{NOT_IN_MEASURES} They are counted by their truth." * bool(part.indeterminate),
         *_footnotes(draft, first),
         _own_intervals(part),
     ]
@@ -163,6 +204,13 @@ def _show_overall(
         draft.describe(layout.measure.method, layout.measure.citations)
     title = f"Accuracy with {_rule(first)}" + ", macro means" * (first.census.tasks > 1)
     draft.show("operating_points", title, columns, lines, footnotes, main=True)
+
+
+def _indeterminate(draft: Draft, part: OperatingPoints, key: Key, column: str) -> Cell:
+    make, row = Columns(draft.shares), part.indeterminate.get(key.condition)
+    if row is None:
+        return Cell()
+    return (make.interval("") if column == "estimate" else make.count("", column)).cell(row)
 
 
 def _pair_columns(first: PrintedFamily) -> list[Column]:
@@ -218,7 +266,7 @@ def _show_strata(draft: Draft, part: OperatingPoints) -> None:
         def row_of(key: Key) -> Row:
             return part.values[key.changed(measure=layout.measure.name)]
 
-        return draft.columns.interval(capital(layout.measure.title)).of(row_of)
+        return draft.columns_of(layout.measure).interval(capital(layout.measure.title)).of(row_of)
 
     columns: Sequence[Column] = [
         *stubs(first.headings, first.labels),

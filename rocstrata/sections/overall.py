@@ -117,8 +117,7 @@ def _show(draft: Draft, layout: Layout, labeled: Mapping[str, Row]) -> None:
     has_both = layout.has_same_cases and layout.origin is None
     columns = [text("Test", lambda row: _label(layout, row)), *statistic_columns(draft)]
     columns += [Column(SAME_CASES, corrected)] * has_both
-    by = f" by {layout.strata.subject}" if layout.strata.factor else ""
-    title = f"Tests of {layout.quantity} over all groups{by}"
+    title = f"Tests of {layout.quantity} over all groups{layout.by}"
     is_main = has_both and not layout.has_conditions
     draft.show("tests", title, columns, list(labeled.values()), footnotes, main=is_main)
 

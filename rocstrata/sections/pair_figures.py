@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from rocstrata.errors import listing, series
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import capital
 from rocstrata.results.comparisons import Tested
@@ -16,15 +17,18 @@ def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
     tested = [family for family in families if family.pairs.tested]
     if tested:
         caption = (
-            f"Differences with their {draft.ci}. Filled squares are significant after any "
-            "adjustment for multiple comparisons."
+            f"{capital(tested[0].pairs.word)}s in {_subject(tested)}, with their {draft.ci}. "
+            "Filled squares are significant after any adjustment for multiple comparisons."
         )
         axis = f"{capital(tested[0].pairs.word)} in {tested[0].quantity}"
         axis = "Difference" if _has_several_quantities(tested) else axis
         draft.draw("forest", Drawing(caption, partial(_forest, tested), axis))
     if square := [family for family in tested if family.pairs.has_matrix]:
         above = ", adjusted above it" if square[0].is_adjusted else ""
-        caption = f"P-values: unadjusted below the diagonal{above}. Darker is smaller."
+        caption = (
+            f"P-values for differences in {_subject(square)}: unadjusted below the "
+            f"diagonal{above}. Darker is smaller."
+        )
         draft.draw("pvalues", Drawing(caption, partial(_heat_map, square)))
 
 
@@ -32,6 +36,13 @@ def forest_point(family: PrintedFamily, row: Tested) -> dict[str, object]:
     point = dict(zip(("estimate", "low", "high"), row.shown, strict=True))
     point |= {"null": family.pairs.null, "equal": float(family.pairs.is_ratio)}
     return {**point, "significant": family.style.is_significant(row["pvalue_adjusted"])}
+
+
+def _subject(families: Sequence[PrintedFamily]) -> str:
+    """What is compared, and between what."""
+    quantities = list(dict.fromkeys(family.quantity for family in families))
+    titles = list(dict.fromkeys(family.title for family in families))
+    return f"{series(quantities)} {listing(titles, most=3, quote=False)}".strip()
 
 
 def _has_several_quantities(families: Sequence[PrintedFamily]) -> bool:

@@ -22,7 +22,7 @@ class _PairLine(NamedTuple):
 
 @dataclass(frozen=True)
 class PairTables:
-    """`families` share one hypothesis, and are keyed by their row labels, which `headings` name."""
+    """`families` share one level, and are keyed by their row labels, which `headings` name."""
 
     draft: Draft
     families: Mapping[tuple[str, ...], PrintedFamily]
@@ -50,18 +50,30 @@ class PairTables:
     ) -> None:
         """With more columns `before` and `after` the usual ones, and a note for each difference."""
         families = list(self.families.values())
+        family_of = {row: family for family in families for row in family.pairs.tested}
         labels = {
             row: [*key, family.name(row)]
             for key, family in self.families.items()
             for row in family.pairs.tested
         }
+
+        def own(column: Callable[[PrintedFamily], Column]) -> Column:
+            """Each family has its own unit."""
+            made = {family: column(family) for family in families}
+            return Column(made[families[0]].heading, lambda row: made[family_of[row]].cell(row))
+
+        def effect(family: PrintedFamily) -> Column:
+            is_odd = family.pairs.word != families[0].pairs.word
+            mark = f"A {family.pairs.word}." * is_odd
+            return family.effect(f"{word} ({self.draft.ci})", lambda row: note(row) or mark)
+
         make, word = families[0].make, capital(families[0].pairs.word)
         columns = [
             *stubs([*self.headings, "Comparison"], labels.__getitem__),
             *before,
-            make.number("First", "estimate_x", ""),
-            make.number("Second", "estimate_y", ""),
-            families[0].effect(f"{word} ({self.draft.ci})", note),
+            own(lambda family: family.make.number("First", "estimate_x", "")),
+            own(lambda family: family.make.number("Second", "estimate_y", "")),
+            own(effect),
             make.pvalue(),
             self.is_adjusted and make.pvalue("Adjusted p", "pvalue_adjusted"),
             any(f.own for f in families) and make.pvalue(CLASSICAL_P, "pvalue_classical", ""),

@@ -6,7 +6,7 @@ from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.comparisons import Bootstrap
 from rocstrata.results.curves import Permutations
-from rocstrata.sections.columns import Column, text
+from rocstrata.sections.columns import Column, Columns, text
 from rocstrata.sections.comparisons import family_in
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import legend, sidedness
@@ -14,7 +14,8 @@ from rocstrata.sections.family import legend, sidedness
 
 @section.register
 def _bootstrap(part: Bootstrap, draft: Draft) -> None:
-    make, options = draft.sided(part.hypothesis.alternative), draft.options
+    style = draft.style_of(draft.measures.get(part.rows[0][1].key.measure) if part.rows else None)
+    make, options = Columns(style.sided(part.hypothesis.alternative)), draft.options
 
     def interval(row: Row) -> Cell:
         names = (
@@ -24,7 +25,8 @@ def _bootstrap(part: Bootstrap, draft: Draft) -> None:
         )
         value, low, high = (row[name] for name in names)
         why = "The resamples do not vary, so they give no interval." * math.isnan(low)
-        return make.cells.interval(value, low, high, why, part.hypothesis.null + part.is_ratio)
+        own = make.of_differences if row.get("condition_y") else make
+        return own.cells.interval(value, low, high, why, part.hypothesis.null + part.is_ratio)
 
     effect = "ratio" if part.is_ratio else "difference"
     columns = [
@@ -41,7 +43,8 @@ def _bootstrap(part: Bootstrap, draft: Draft) -> None:
         sidedness(part.hypothesis, is_ratio=part.is_ratio),
     ]
     rows = [row | {"name": name} for name, row in part.rows]
-    draft.show("bootstrap", "Bootstrap cross-check", columns, rows, footnotes, main=True)
+    title = f"Bootstrap cross-check of {part.quantity}"
+    draft.show("bootstrap", title, columns, rows, footnotes, main=True)
     draft.closing.append(
         f"As a cross-check, {part.drawn} were resampled {options.bootstrap:,} times (seed "
         f"{options.seed})."

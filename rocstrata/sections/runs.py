@@ -36,7 +36,8 @@ def _runs(part: Runs, draft: Draft) -> None:
                 f"'{name}' has a single {kind}, so its result counts the cases alone."
             )
     columns = [_CONDITION, make.count(f"{capital(kind)}s", "runs")]
-    columns += [make.number(name, name.lower()) for name in ("Mean", "SD", "Lowest", "Highest")]
+    columns += [make.number(name, name.lower()) for name in ("Mean", "Lowest", "Highest")]
+    columns.insert(-2, make.of_differences.number("SD", "sd"))
     rows = [row for row in part.spreads if row["runs"] > 1]
     title = f"{capital(layout.quantity)} over the {kind}s"
     footnotes = ["SD = standard deviation."]

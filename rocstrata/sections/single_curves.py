@@ -4,11 +4,10 @@ import math
 from collections.abc import Sequence
 from operator import itemgetter
 
-from rocstrata.options.values import exact
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.curves import SingleCurves
-from rocstrata.sections.columns import Column, stubs
+from rocstrata.sections.columns import Column, Columns, stubs
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.overall import statistic_columns
 
@@ -17,7 +16,7 @@ from rocstrata.sections.overall import statistic_columns
 def _single_curves(part: SingleCurves, draft: Draft) -> None:
     _show_fits(draft, part)
     _show_partial_areas(draft, part)
-    section(part.points, draft)
+    draft.add(part.points)
     _show_youden(draft, part)
 
 
@@ -68,11 +67,11 @@ def _show_partial_areas(draft: Draft, part: SingleCurves) -> None:
 
 
 def _show_youden(draft: Draft, part: SingleCurves) -> None:
-    cells = draft.columns.cells
+    cells = Columns(draft.shares).cells
 
     def threshold(row: Row) -> Cell:
         tied = "Other thresholds tie; this is the most sensitive one." * (row["n_tied"] > 1)
-        return Cell(exact(row["shortest"]), numeric=True, note=tied)
+        return Cell(draft.threshold(row.key.condition, row["shortest"]), numeric=True, note=tied)
 
     def share(found: Row) -> Cell:
         return (

@@ -7,10 +7,11 @@ import pandas as pd
 
 from rocstrata.errors import Caution, listing
 from rocstrata.report.drawing import Drawing
+from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, capital
 from rocstrata.results.comparisons import Tested
 from rocstrata.results.groups import OverSites, Pooled
-from rocstrata.sections.columns import Column, text
+from rocstrata.sections.columns import Column, Columns, text
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import sidedness
 
@@ -30,6 +31,9 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
     def of_row(column: Column) -> Column:
         return column.of(lambda found: found.row)
 
+    def mean(found: Pooled) -> Cell:
+        return Columns(_style(draft, found)).interval("").cell(found.row)
+
     def prediction(found: Pooled) -> Cell:
         return Cell(_prediction(draft, found), numeric=True)
 
@@ -42,7 +46,7 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
     columns = [
         text("Condition", _name),
         of_row(make.count("Sites", "sites")),
-        of_row(make.interval(f"Mean ({draft.ci})")),
+        Column(f"Mean ({draft.ci})", mean),
         *[Column("p", pvalue)] * has_pairs,
         Column("New site", prediction),
         of_row(make.number("τ²", "tau2", digits=draft.style.digits + 1)),
@@ -56,7 +60,7 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
         + "; I² = its share of all the variation."
     )
     sides = sidedness(known[-1].hypothesis) if known[-1].hypothesis else ""
-    title = f"{capital(layout.quantity)} over the sites, by random effects"
+    title = f"{capital(layout.quantity)} over the sites{layout.by}, by random effects"
     draft.show("pooled", title, columns, known, [footnote, sides], main=True)
     stated = [found for found in known if found.row["condition_y"]] or known
     draft.leading += [_statement(draft, layout.quantity, found) for found in stated[:_MOST_STATED]]
@@ -78,13 +82,17 @@ def _name(found: Pooled) -> str:
     return " vs ".join(filter(None, [found.row["condition"], found.row["condition_y"]]))
 
 
+def _style(draft: Draft, found: Pooled) -> NumberStyle:
+    return draft.style.of_differences if found.row["condition_y"] else draft.style
+
+
 def _prediction(draft: Draft, found: Pooled) -> str:
-    ends = (draft.style.number(found.row[f"prediction_{end}"]) for end in ("low", "high"))
+    ends = (_style(draft, found).number(found.row[f"prediction_{end}"]) for end in ("low", "high"))
     return " to ".join(ends)
 
 
 def _statement(draft: Draft, quantity: str, found: Pooled) -> str:
-    row, style = found.row, draft.style
+    row, style = found.row, _style(draft, found)
     subject, test = f"the mean {quantity.removeprefix('mean ')} of {row['condition']}", ""
     if row["condition_y"] and found.hypothesis:
         word, how = ("ratio", "over") if found.link == "log" else ("difference", "minus")

@@ -44,7 +44,8 @@ def _subgroups(part: Subgroups, draft: Draft) -> None:
         )
     what = layout.quantity
     what = capital(f"{part.factors[0].families[0].word} in {what}" if tests else what)
-    caption = f"{what} in each subgroup, with its {draft.ci}."
+    factors = series([found.layout.strata.subject for found in part.factors])
+    caption = f"{what} in each subgroup by {factors}, with its {draft.ci}."
     draft.draw("subgroups", Drawing(caption, partial(_figure, draft, part), what))
 
 

@@ -16,7 +16,7 @@ from rocstrata.sections.draft import Draft, section
 def _at_horizon(part: AtHorizon, draft: Draft) -> None:
     tables, drawn = len(draft.tables), set(draft.drawings)
     for own in part.parts:
-        section(own, draft)
+        draft.add(own)
     if math.isinf(part.horizon):
         return
     when = f"time {part.horizon:g}"

@@ -39,14 +39,14 @@ def _verdict(family: PrintedFamily, row: Tested) -> str:
     y = f"{second} ({style.number(row['estimate_y'])})"
     where = f"In {family.quantity}" + (f" for {within}" if (within := family.within(row)) else "")
     where += " by their joint fit" * row.is_joint
-    gap, p = style.interval(*row.shown, pairs.null), _pvalue(family, row)
+    gap, p = style.of_differences.interval(*row.shown, pairs.null), _pvalue(family, row)
     is_shown = style.is_significant(row["pvalue_adjusted"])
     if margin := pairs.hypothesis.margin:
         if family.draft.options.alternative == "less":
             x, y = y, x
         return (
             f"{where}, {x} is {'shown' if is_shown else 'not shown'} non-inferior to {y} at a "
-            f"margin of {margin:g}: the {pairs.word} is {gap}, {p}."
+            f"margin of {style.margin(margin)}: the {pairs.word} is {gap}, {p}."
         )
     if not is_shown:
         side = _SIDES[pairs.hypothesis.alternative]
@@ -55,7 +55,7 @@ def _verdict(family: PrintedFamily, row: Tested) -> str:
         return f"{where}, the ratio of {x} to {y} is {gap}, {p}."
     effect, low, high = row.shown
     if effect < 0:
-        x, y, gap = y, x, style.interval(-effect, -high, -low)
+        x, y, gap = y, x, style.of_differences.interval(-effect, -high, -low)
     return f"{where}, {x} is above {y} by {gap}, {p}."
 
 

@@ -12,10 +12,13 @@ from rocstrata.analysis.crisp.views import Viewer
 from rocstrata.analysis.cutoffs import Chosen, thresholds_of
 from rocstrata.analysis.design import compare_family
 from rocstrata.analysis.estimates import proportion_cells
+from rocstrata.analysis.flow import indeterminate_rates
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import Tallied
 from rocstrata.inference.keys import Key
+from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.cutoff import AT_A_CUTOFF, PROPORTIONS
+from rocstrata.options.values import exact
 from rocstrata.results import Part, Row
 from rocstrata.results.comparisons import OperatingPoints, Pairs
 
@@ -25,10 +28,23 @@ _COUNTS = {"tp": (1, 1), "fp": (0, 1), "fn": (1, 0), "tn": (0, 0)}
 def at_cutoff(viewer: Viewer, cutoff: Chosen, *, tests: bool = True) -> Iterator[Part]:
     prevalence = viewer.ranked.options.prevalence
     measures = [replace(measure, prevalence=prevalence) for measure in AT_A_CUTOFF]
+    cutoff = in_words(cutoff, viewer.ranked.cases)
     by_measure = [viewer.views(viewer.grid(m, cutoff), m, cutoff) for m in measures]
     yield thresholds_of(cutoff)
     for views in zip(*by_measure, strict=True):
         yield _operating_points(views, tests=tests)
+
+
+def in_words(cutoff: Chosen, cases: Cases) -> Chosen:
+    """With a label to print in which ratings in words are those words."""
+    values = {reading.condition: value for reading, value in cutoff.values.items()}
+    words = {name: cases.words.get(name, {}).get(value) for name, value in values.items()}
+    if cutoff.rule or not any(words.values()):
+        return cutoff
+    spoken = {name: f"'{word}'" if word else exact(values[name]) for name, word in words.items()}
+    if len(set(spoken.values())) == 1:
+        return replace(cutoff, in_words=spoken.popitem()[1])
+    return replace(cutoff, in_words=", ".join(f"{name} = {own}" for name, own in spoken.items()))
 
 
 def _operating_points(views: Sequence[View], *, tests: bool) -> OperatingPoints:
@@ -60,6 +76,7 @@ def _operating_points(views: Sequence[View], *, tests: bool) -> OperatingPoints:
         families,
         shared_cases("operating_shared_cases", unchecked),
         [measure.name for measure in PROPORTIONS],
+        indeterminate_rates(first.cases, first.options) if first.layout.leads else {},
     )
 
 

@@ -5,9 +5,11 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 from rocstrata.inference.keys import Key
-from rocstrata.results import Row
+from rocstrata.options import Options
+from rocstrata.results import Part, Results, Row
 from rocstrata.results.comparisons import Comparisons, Pairs, Summarized, Summary, Tested
-from rocstrata.results.estimates import Value
+from rocstrata.results.estimates import Runs, Value
+from rocstrata.results.unknown import AtHorizon
 
 _OF_A_VALUE = (
     *("condition", "group", "task", "factor", "cutoff", "threshold"),
@@ -33,6 +35,44 @@ def summaries(
         else:
             views = [own[i] for own in measures if len(own) > i]
             yield _of_strata(views, reference)
+
+
+def gathered(results: Results) -> Results:
+    """Print the conditions' summaries at all horizons as one, with its spreads and its best."""
+    runs = [part for part in results.of_kind(Runs) if part.kind == "iteration"]
+    spreads = {(part.layout, row.key): row for part in runs for row in part.spreads if "sd" in row}
+    joined: dict[tuple[object, ...], Summary] = {}
+
+    def completed(own: Summarized) -> Summarized:
+        keys = (value.key for value in own.values if (own.layout, value.key) in spreads)
+        by_key = {key: spreads[own.layout, key] for key in keys}
+        return replace(own, spreads=by_key, best=_best(own, results.options))
+
+    def without_print(part: Part) -> Part:
+        """A summary keeps its place in the data table."""
+        if isinstance(part, AtHorizon):
+            return replace(part, parts=[without_print(inner) for inner in part.parts])
+        if not (isinstance(part, Summary) and part.shape == "conditions"):
+            return part
+        alike = (part.reference, *(value.key.condition for value in part.measures[0].values))
+        earlier = joined[alike].measures if alike in joined else []
+        joined[alike] = replace(part, measures=[*earlier, *map(completed, part.measures)], rows=[])
+        return replace(part, measures=[])
+
+    parts = [without_print(part) for part in results.parts]
+    # Each is printed before those that were added earlier.
+    return replace(results, parts=(*parts, *reversed(joined.values())))
+
+
+def _best(own: Summarized, options: Options) -> Value | None:
+    measure = own.layout.measure
+    known = [value for value in own.values if not math.isnan(value["estimate"])]
+    if len(known) < 2:
+        return None
+    if (ideal := measure.ideal) is not None:
+        return min(known, key=lambda value: abs(value["estimate"] - ideal))
+    pick = min if own.is_lower_better(options.alternative) else max
+    return pick(known, key=lambda value: value["estimate"])
 
 
 def _of_strata(views: Sequence[Comparisons], reference: str | None) -> Summary:

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 
 from rocstrata.analysis import readers
-from rocstrata.api.steps import read_from
+from rocstrata.api.steps import report_on
 from rocstrata.io.formats.files import Source, open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
 from rocstrata.report.report import Report
-from rocstrata.sections.compose import compose
 
 
 def reader_study(source: Source | Sequence[Source], options: Options) -> Report:
@@ -20,4 +19,4 @@ def reader_study(source: Source | Sequence[Source], options: Options) -> Report:
 
 def report_on_cases(cases: Cases, sheets: Sequence[Sheet], options: Options) -> Report:
     results = readers.reader_study(cases, options)
-    return compose("Reader study", results, read_from(sheets, cases.notes, cases.exclusions))
+    return report_on("Reader study", results, sheets, cases)

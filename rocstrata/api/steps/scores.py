@@ -4,7 +4,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rocstrata.analysis import crisp
-from rocstrata.api.steps import read_from
+from rocstrata.analysis.crisp.summary import gathered
+from rocstrata.api.steps import report_on
 from rocstrata.io.formats.files import Source, open_sheets
 from rocstrata.io.schema.roles import roles_for
 from rocstrata.io.shapes.cases import load_cases
@@ -15,7 +16,6 @@ from rocstrata.options.applies import Situation
 from rocstrata.report.report import Report
 from rocstrata.results import Results
 from rocstrata.results.curves import RocCurves
-from rocstrata.sections.compose import compose
 
 
 def compare(source: Source | Sequence[Source], options: Options) -> Report:
@@ -36,7 +36,7 @@ def compare(source: Source | Sequence[Source], options: Options) -> Report:
     Situation.ONE_READER.check(options)
     results = crisp.compare(cases.without_readers(), options, tuning and tuning.without_readers())
     title = "ROC comparison" if _is_of_curves(results) else "Comparison"
-    return compose(title, results, read_from(sheets, cases.notes, cases.exclusions))
+    return report_on(title, gathered(results), sheets, cases)
 
 
 def _is_of_curves(results: Results) -> bool:
@@ -50,4 +50,4 @@ def fit(source: Source | Sequence[Source], options: Options) -> Report:
     is_binned = options.reliability or options.bins or options.uncertainty
     cases = load_cases(sheets, options if is_binned else replace(options, reliability=("none",)))
     results = fit(cases.without_readers(), options)
-    return compose("ROC curves", results, read_from(sheets, cases.notes, cases.exclusions))
+    return report_on("ROC curves", results, sheets, cases)

@@ -2,6 +2,7 @@
 
 from dataclasses import replace
 
+from rocstrata.analysis.crisp.summary import gathered
 from rocstrata.analysis.study.crisp import study
 from rocstrata.api.steps import read_from, soft
 from rocstrata.errors import InputError, listing
@@ -32,4 +33,4 @@ def run(source: Source, options: Options) -> Report:
     cases = load_training_set(roles, labels.values[:, None])
     notes = [*cases.notes, f"Positive class: {listing(labels.positive)}."]
     read = read_from([sheet], notes, cases.exclusions)
-    return compose("Reliability study", study(cases, options), read)
+    return compose("Reliability study", gathered(study(cases, options)), read)

@@ -1,6 +1,8 @@
 """Scores that are no plain numbers: words, ratings such as 4a, detection limits, yes and no."""
 
 import re
+from collections.abc import Collection
+from dataclasses import replace
 
 import numpy as np
 import pandas as pd
@@ -17,6 +19,10 @@ from rocstrata.io.sheet import label_text, plain_label
 
 _BELOW = re.compile(r"(?:<=?|≤)\s*(.*)|(?:blq|bloq|bdl|undetect\w*|not detected|below \w+)()")
 _ABOVE = re.compile(r"(?:>=?|≥)\s*(.*)|(?:alq|aloq|above \w+)()")
+_INDETERMINATE = re.compile(
+    r"indeterminate|inconclusive|equivocal|invalid|undetermined|unsatisfactory|inadequate"
+    r"|(?:un|non[- ]?|not )(?:grade?able|interpretable|evaluable|assessable|readable|diagnostic)"
+)
 _SUBCATEGORY = re.compile(r"(\d)\s?([abc]?)")
 
 
@@ -27,10 +33,33 @@ def read_ratings(roles: Roles) -> None:
         raise InputError("--order takes two or more different ratings, such as low,medium,high.")
     for column in roles.named("score") or roles.measured():
         kind = roles.sheet.cells(column).dtype
-        if roles.options.order and set(class_names(roles.sheet, column)) & set(order):
+        is_ordered = roles.options.order and set(class_names(roles.sheet, column)) & set(order)
+        is_text = kind.kind in "OT" and kind != "category"
+        if is_ordered or (is_text and (roles.named("score") or roles.sheet.is_numeric(column))):
+            _blank_indeterminate(roles, column, order)
+        if is_ordered:
             _ordered(roles, column, {word: place for place, word in enumerate(order, 1)})
-        elif kind.kind in "OT" and kind != "category" and not _subcategories(roles, column):
+        elif is_text and not _subcategories(roles, column):
             _limits(roles, column)
+
+
+def _blank_indeterminate(roles: Roles, column: str, ratings: Collection[str] = ()) -> None:
+    """Such a result has no place on the scale, unless it is one of the `ratings`."""
+    labels = roles.sheet.labels(column)
+    codes = [
+        code
+        for code, name in enumerate(labels.names)
+        if _INDETERMINATE.fullmatch(key := name.casefold()) and key not in ratings
+    ]
+    if not codes:
+        return
+    rows, words = np.isin(labels.codes, codes), listing(labels.names[code] for code in codes)
+    note = (
+        f"In '{column}', {counted(int(rows.sum()), 'result')} of {words} counted as "
+        "indeterminate. For a rating between others, name it in --order."
+    )
+    roles.rewrite(roles.sheet.frame.assign(**{column: roles.sheet.cells(column).mask(rows)}), note)
+    roles.sheet = replace(roles.sheet, indeterminate=roles.sheet.indeterminate | {column: rows})
 
 
 def _recode(roles: Roles, column: str, by_label: list[float] | Floats, *notes: str) -> None:
@@ -129,7 +158,7 @@ def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
     truths = {plain_label(label) for label in (*truth.positive, *truth.negative)}
     tests = {}
     for column in (column for column in given or free if not roles.is_graded(column)):
-        keys = class_names(sheet, column).keys()
+        keys = {key for key in class_names(sheet, column) if not _INDETERMINATE.fullmatch(key)}
         positive = [pair[1] for pair in names.TRUTH_LABELS if keys <= set(pair)]
         if len(roles.options.positive) == 1 and keys <= truths and not sheet.is_numeric(column):
             positive = [plain_label(roles.options.positive[0])]

@@ -16,6 +16,7 @@ from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.resolve import pairing_of, resolve
 from rocstrata.io.schema.roles import stem
 from rocstrata.io.shapes.aggregates import aggregate_note, reducer
+from rocstrata.io.shapes.flow import indeterminate_rows, steps_of
 from rocstrata.io.shapes.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
@@ -29,10 +30,7 @@ Shared = dict[str, list[Floats | None]]  # by name, each part's values by row
 
 
 def load_cases(sheets: list[Sheet], options: Options) -> Cases:
-    return cases_of(resolve(sheets, options))
-
-
-def cases_of(parts: list[Schema]) -> Cases:
+    parts = resolve(sheets, options)
     is_paired = pairing_of(parts) is not None
     index, cluster, cluster_notes = index_cases(parts, is_paired=is_paired)
     if not is_paired and parts[0].truth is not None:
@@ -71,7 +69,47 @@ def cases_of(parts: list[Schema]) -> Cases:
         parts[0].outcome,
         parts[0].classes,
     )
-    return _without_unusable(cases)
+    is_of_two_classes = len(truths) == 1 and cases.outcome == "binary" and not cases.is_soft
+    is_known = is_of_two_classes and not (options.time or options.verification)
+    truth = np.asarray(cases.truth, dtype=float) if is_known else None
+    steps = steps_of(sheets, parts, index.rows, truth, _lacking(cases))
+    attempts = _attempts(parts, index, truths, cases) if is_known else None
+    return _without_unusable(replace(cases, steps=steps, attempts=attempts))
+
+
+def _lacking(cases: Cases) -> dict[str, Bools]:
+    """The cases that have no truth, no score beside a truth, or no weight."""
+    size = len(cases.truth)
+    has_truth, has_both, has_mass = np.zeros(size, bool), np.zeros(size, bool), np.ones(size, bool)
+    for reading in cases.readings:
+        known = ~np.isnan(reading.truth)
+        has_truth |= known
+        has_both |= known & ~np.isnan(reading.score)
+    for masses in (cases.count, cases.weight):
+        if masses is not None:
+            has_mass &= masses > 0
+    return {"truth": ~has_truth, "score": ~has_both, "weight": ~has_mass}
+
+
+def _attempts(
+    parts: list[Schema], index: CaseIndex, truths: dict[Layer, Bools | Floats], cases: Cases
+) -> Cases | None:
+    """The same cases, with a score of 1 for an indeterminate result and 0 for any other result."""
+    if len(cases.readings) > len(cases.conditions) or parts[0].options.aggregate:
+        return None
+    marks = [[indeterminate_rows(part, score) for score in part.scores] for part in parts]
+    if not any(rows.any() for own in marks for rows in own):
+        return None
+    marked = []
+    for part, own in zip(parts, marks, strict=True):
+        scores = [
+            replace(score, values=np.where(np.isnan(score.values) & ~rows, np.nan, rows))
+            for score, rows in zip(part.scores, own, strict=True)
+        ]
+        marked.append(replace(part, scores=scores))
+    readings = [r for i in range(len(parts)) for r in _readings(marked, i, index, truths, {}, {})]
+    attempts = _without_unusable(replace(cases, readings=readings, notes=[]))
+    return attempts if any((r.score == 1).any() for r in attempts.readings) else None
 
 
 def _masses(parts: list[Schema], index: CaseIndex, role: str) -> Floats | None:
@@ -323,9 +361,7 @@ def _exclusions(
 
 
 def _without_unusable(cases: Cases) -> Cases:
-    usable = np.zeros(len(cases.truth), dtype=bool)
-    for reading in cases.readings:
-        usable |= ~(np.isnan(reading.truth) | np.isnan(reading.score))
+    usable = ~_lacking(cases)["score"]
     for role, values in (("count", cases.count), ("weight", cases.weight)):
         if values is not None and (usable & ~(values > 0)).any():
             if role == "weight" or np.isnan(values[usable]).any():

@@ -1,8 +1,9 @@
 """The checked cases that every ROC analysis starts from."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -42,6 +43,14 @@ class Reading:
         return Key(self.condition, task=self.task, reader=self.reader, iteration=self.iteration)
 
 
+class Step(NamedTuple):
+    """How many rows were read, were left out for one reason, or were kept."""
+
+    name: str
+    n: int
+    by_class: Mapping[str, int] = {}
+
+
 @dataclass(frozen=True, eq=False)
 class Cases:
     readings: list[Reading]
@@ -60,6 +69,9 @@ class Cases:
     outcome: OutcomeKind = "binary"
     classes: Sequence[str] = ()  # by their places, where the outcome is one of classes
     horizon: float | None = None  # of follow-up; infinite for all of it
+    steps: Sequence[Step] = ()  # from the rows of the files to these cases
+    # If some results are indeterminate: before any case is left out, with a score of 1 for those.
+    attempts: "Cases | None" = None
 
     @cached_property
     def cohort(self) -> Cohort:
@@ -78,6 +90,17 @@ class Cases:
     def is_soft(self) -> bool:
         truths = {id(r.truth): r.truth for r in self.readings if r.truth.dtype != bool}
         return any(((truth > 0) & (truth < 1)).any() for truth in truths.values())
+
+    @cached_property
+    def words(self) -> dict[str, dict[float, str]]:
+        """For each condition whose scores are all ratings in words, the word of each."""
+        by_level = {float(level): word for word, level in self.levels.items()}
+        others = {
+            r.condition
+            for r in self.readings
+            if not (by_level and np.isin(r.sign * r.score[~np.isnan(r.score)], [*by_level]).all())
+        }
+        return {name: by_level for name in self.conditions if name not in others}
 
     def _distinct(self, field: str) -> list[str]:
         return [

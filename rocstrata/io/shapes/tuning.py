@@ -26,7 +26,7 @@ def split_for_tuning(sheets: list[Sheet], options: Options) -> tuple[Cases, Case
             f"Cut-offs were chosen on the {counted(int(rows.sum()), 'row')} with {named}, which "
             "are in nothing else."
         )
-        sides[0].append(sheet.subset(~rows, note))
+        sides[0].append(sheet.subset(~rows, note, "choose_on"))
         sides[1].append(sheet.subset(rows, note))
     cases, tuning = (load_cases(side, options) for side in sides)
     for name in cases.columns.get("cluster") or cases.columns.get("case", []):

@@ -1,0 +1,57 @@
+"""The count of rows at each step from the file to the analysis, and the indeterminate results."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocstrata.analysis.estimates import limits_of, proportion_cells
+from rocstrata.arrays import Bools
+from rocstrata.io.shapes.model import Cases, Step
+from rocstrata.measures.means import MEAN
+from rocstrata.options import Options
+from rocstrata.results import Results, Row
+from rocstrata.results.flow import Flow
+
+
+def with_flow(results: Results, cases: Cases) -> Results:
+    by_class = {name: _total(cases, members) for name, members in _classes(cases, results.options)}
+    rows = []
+    for step in [*cases.steps, Step("cases", cases.total, by_class)]:
+        counts = [(None, step.n), *step.by_class.items()]
+        rows += [Row({"step": step.name, "class": name, "n": n}) for name, n in counts]
+    flow = Flow(rows, list(indeterminate_rates(cases, results.options).values()))
+    return replace(results, parts=(*results.parts, flow))
+
+
+def _total(cases: Cases, members: Bools) -> int:
+    return cases.cohort.total(np.flatnonzero(members))
+
+
+def _classes(cases: Cases, options: Options) -> list[tuple[str, Bools]]:
+    """Each class with its cases, where every case is known to be of one."""
+    if options.time or options.verification or cases.is_soft or cases.outcome == "value":
+        return []
+    if cases.classes:
+        return [(name, cases.truth == place) for place, name in enumerate(cases.classes)]
+    if cases.exclusive:
+        return list({str(r.task): r.truth == 1 for r in cases.readings}.items())
+    if cases.outcome != "binary" or len({id(r.truth) for r in cases.readings}) > 1:
+        return []
+    return [("negative", cases.truth == 0), ("positive", cases.truth == 1)]
+
+
+def indeterminate_rates(cases: Cases, options: Options) -> dict[str, Row]:
+    """By condition, the share of its results that are indeterminate."""
+    attempts, rates = cases.attempts, {}
+    if attempts is None:
+        return {}
+    for reading in attempts.readings:
+        if not np.isfinite(reading.score + reading.truth).any():
+            continue
+        estimate = MEAN(reading.outcome.sample(attempts.cohort, reading.score))
+        cells: dict[str, object] = {"condition": reading.condition}
+        for name, truth in (("n_negative", 0), ("n_positive", 1)):
+            cells[name] = _total(attempts, (reading.score == 1) & (reading.truth == truth))
+        cells |= proportion_cells(estimate, limits_of(estimate, options))
+        rates[reading.condition] = Row(cells, reading.key)
+    return rates

@@ -1,0 +1,105 @@
+"""The table and the diagram of the rows' flow, and the indeterminate results."""
+
+from collections.abc import Mapping, Sequence
+from functools import partial
+
+import pandas as pd
+
+from rocstrata.errors import series
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import Cell, capital
+from rocstrata.results import Row
+from rocstrata.results.flow import Flow
+from rocstrata.sections.columns import Column, Columns, text
+from rocstrata.sections.draft import Draft, section
+
+NOT_IN_MEASURES = "Indeterminate results are left out of the measures of accuracy."
+_MOST_CLASSES = 6
+_MOST_STATED = 4
+_KEPT = {
+    "read": "Rows read",
+    "reshaped": "Rows after reshaping",
+    "analyzed": "Rows analyzed",
+    "cases": "Cases analyzed",
+}
+_REASONS = {
+    "where": "not selected",
+    "choose_on": "used to choose the cut-offs",
+    "other_label": "truth of neither class",
+    "no_truth": "no truth",
+    "indeterminate": "indeterminate result",
+    "no_score": "no score",
+    "no_weight": "no weight or count",
+}
+
+Steps = Mapping[str, Mapping[str | None, int]]  # by step, the counts by class; None for all
+
+
+@section.register
+def _flow(part: Flow, draft: Draft) -> None:
+    steps: dict[str, dict[str | None, int]] = {}
+    for row in part.rows:
+        steps.setdefault(row["step"], {})[row["class"]] = row["n"]
+    if steps["analyzed"][None] == steps["cases"][None]:
+        del steps["analyzed"]
+    classes = [name for name in steps["cases"] if name is not None]
+    footnotes = ["A row counts under the first reason that applies, and stays if it has any score."]
+    if len(draft.read.inputs) > 1:
+        footnotes.append("Rows are summed over the files.")
+    if len(classes) > _MOST_CLASSES:
+        classes = []
+        footnotes.append("The data table has the cases of each class.")
+
+    def count(name: str | None, step: str) -> Cell:
+        return draft.columns.cells.count(steps[step][name]) if name in steps[step] else Cell()
+
+    columns = [
+        text("Step", lambda step: _KEPT.get(step) or f"Left out: {_REASONS[step]}"),
+        Column("All", partial(count, None)),
+        *(Column(_spoken(name), partial(count, name)) for name in classes),
+    ]
+    draft.show("flow", "Rows read, left out and analyzed", columns, list(steps), footnotes)
+    if draft.drawings:  # a report's first figure is its main result
+        caption = "Flow of the rows that were read to the cases that were analyzed."
+        draft.draw("flow", Drawing(caption, partial(_figure, steps, classes)))
+    if part.indeterminate:
+        _show_indeterminate(draft, part.indeterminate)
+
+
+def _spoken(name: str) -> str:
+    return capital(name) if name in ("negative", "positive") else name
+
+
+def _figure(steps: Steps, classes: Sequence[str]) -> pd.DataFrame:
+    boxes = [
+        (step in _KEPT, _KEPT.get(step) or capital(_REASONS[step]), counts[None])
+        for step, counts in steps.items()
+    ]
+    lines = [("kept" if is_kept else "left out", name, n) for is_kept, name, n in boxes]
+    lines += [("class", _spoken(name), steps["cases"][name]) for name in classes]
+    return pd.DataFrame(lines, columns=["kind", "name", "n"]).assign(panel="")
+
+
+def _show_indeterminate(draft: Draft, rows: Sequence[Row]) -> None:
+    make = Columns(draft.shares)
+    rate = make.interval(f"Rate ({draft.ci})")
+    columns = [
+        text("Condition", lambda row: row["condition"]),
+        make.count("Results", "n"),
+        make.count("Indeterminate, negative", "n_negative"),
+        make.count("Indeterminate, positive", "n_positive"),
+        rate,
+    ]
+    footnote = f"{NOT_IN_MEASURES} They are counted by their truth."
+    draft.show("indeterminate", "Indeterminate results by condition", columns, rows, [footnote])
+    highest = sorted(rows, key=lambda row: -row["estimate"])[:_MOST_STATED]
+    rates = [f"{rate.cell(row).text} for {row['condition']}" for row in highest]
+    others = ", and no higher for the others" * (len(rows) > _MOST_STATED)
+    draft.statements.append(
+        f"The rate of indeterminate results ({draft.ci}) was {series(rates)}{others}. They are "
+        "left out of the measures of accuracy."
+    )
+    draft.describe(
+        "Indeterminate results, among them the blank results of a test of yes and no, were left "
+        "out of the measures of accuracy; their rate is among the results of cases with a truth"
+    )
