@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError, listing
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.figures import curves, forests, intervals, matrices, soft
+from rocstrata.report.figures import curves, flow, forests, intervals, matrices, soft
 from rocstrata.report.figures.style import Canvas, label, legend, scaled, settings, users_scale
 from rocstrata.report.numbers import NumberStyle
 
@@ -56,6 +56,7 @@ _KINDS = {
     "design": _Kind(
         matrices.design, height=lambda frame: 0.7 + 0.11 * min(frame["row"].nunique(), 60)
     ),
+    "flow": _Kind(flow.diagram, height=flow.height),
     "filter": _Kind(intervals.lines, 0.8),
     "monitor": _Kind(intervals.monitor),
     "readers": _Kind(intervals.readers),
