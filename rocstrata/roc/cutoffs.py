@@ -63,8 +63,8 @@ class CutoffRule:
         used = [self.aim in ("youden", aim) for aim in AIMS]
         criterion, error = shares[used].sum(axis=0), np.sqrt(variances[used].sum())
         near = np.flatnonzero(np.abs(criterion - criterion[best])[:-1] <= _REACH * error)
-        ends = (near[0], near[-1]) if len(near) else (0, table.shape[1] - 1)
-        starts = np.unique(np.append(0, np.linspace(*ends, _CATEGORIES).astype(np.intp)))
+        first, last = (near[0], near[-1]) if len(near) else (0, table.shape[1] - 1)
+        starts = np.unique(np.append(0, np.linspace(first, last, _CATEGORIES).astype(np.intp)))
         counts = np.add.reduceat(table, starts, axis=1).ravel()
         truth, score = np.repeat([False, True], len(starts)), np.tile(starts, 2).astype(float)
         return Cohort(len(counts), count=counts).sample(truth, score)
@@ -75,7 +75,7 @@ class CutoffRule:
         counts = counts_of(sample.cohort, copies)
         tables = np.array([sample.tally(starts, count).table for count in counts])
         gains = np.full((len(tables), 2), np.nan)
-        has_both = tables.any(axis=2).all(axis=1)
+        has_both = tables.sum(axis=2).min(axis=1) > 0
         tables = tables[has_both]
         # A cut-off lies at a score that was drawn, or above them all.
         can_cut = np.pad(tables.any(axis=1), ((0, 0), (0, 1)), constant_values=True)

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import pandas as pd
 import pytest
+from matplotlib.figure import Figure
 
 import rocstrata
 from rocstrata import InputError, compare, load_example
@@ -25,7 +26,9 @@ def example(run):
 
 @pytest.fixture(autouse=True)
 def no_pictures(monkeypatch):
-    monkeypatch.setattr("rocstrata.report.figures.draw", lambda *given, **more: None)
+    """Drawing is slow, and the tests of the formats do it."""
+    blank = Figure()
+    monkeypatch.setattr("rocstrata.report.figures.draw", lambda *given, **more: blank)
     monkeypatch.setattr("rocstrata.report.figures.encode", lambda *given, **more: b"")
 
 
