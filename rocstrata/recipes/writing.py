@@ -137,7 +137,8 @@ class Call:
             cases = load_cases(open_sheets(list(self.files or ()), options), options)
         except InputError:
             return None
-        return [reading.key for reading in cases.readings], cases.columns, cases.total
+        design = cases.total, cases.cohort.clusters, cases.cohort.weight is None
+        return [reading.key for reading in cases.readings], cases.columns, design
 
 
 def columns_of(report: Report) -> list[ColumnRole]:
