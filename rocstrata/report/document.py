@@ -44,7 +44,7 @@ class Chapter:
                 )
 
     def placed(self) -> Analysis:
-        (analysis,) = self.report._analyses()
+        (analysis,) = self.report.analyses()
         if self.tables is not None:
             chosen = [table for name in self.tables for table in analysis.paper.named(name)]
             analysis = replace(analysis, main_tables=chosen)
@@ -108,15 +108,17 @@ class Document(Writable):
     def cases(self) -> None:
         """Only the report of a `study` has a table of cases."""
 
-    def _analyses(self) -> list[Analysis]:
+    def analyses(self) -> list[Analysis]:
         return [chapter.placed() for chapter in self.chapters]
 
     def _title(self) -> str:
         return self.title
 
-    def _json(self, chosen: Sequence[Analysis]) -> str:
+    def json_of(self, chosen: Sequence[Analysis]) -> str:
         reports = self.reports
-        return data.analyses_text({a.name: json.loads(reports[a.name]._json([a])) for a in chosen})
+        return data.analyses_text(
+            {a.name: json.loads(reports[a.name].json_of([a])) for a in chosen}
+        )
 
     def _own_files(self, target: Path, pictures: Sequence[Picture]) -> dict[str, bytes]:
         return {"results.json": self.encode("json", None)} | recipe_file(self.recipe, target)

@@ -64,7 +64,8 @@ class _Page(NamedTuple):
 
 _ARTICLE = _Page(345, 550)  # what tables alone are made for
 _MANUSCRIPT = _Page(469, 650)
-_OPENING = r"""% Compile this file for the manuscript. In a document of your own, \input gives its tables alone.
+_OPENING = r"""% Compile this file for the manuscript.
+% In a document of your own, \input gives its tables alone, which need booktabs.
 \newif\ifmanuscript
 \expandafter\ifx\csname @nodocument\endcsname\relax\else\manuscripttrue\fi
 \ifmanuscript

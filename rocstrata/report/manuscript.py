@@ -69,7 +69,8 @@ class Picture:
     @property
     def stem(self) -> str:
         """A file name that says what it shows."""
-        place = f"fig{self.number}" if self.number else f"extra_{slug(self.name)}"
+        analysis = slug(self.name.rpartition(".")[0]).lower()
+        place = f"fig{self.number}" if self.number else f"extra_{analysis}".rstrip("_")
         return f"{place}_{slug(self.title).lower()}".rstrip("_")
 
     @cached_property
@@ -226,7 +227,7 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
     last_account = ""
     for analysis in analyses:
         half = manuscript.supplement if analysis.in_supplement else manuscript.main
-        shown = [
+        shown: list[Shown] = [
             *_place_tables(manuscript, half, analysis),
             *_place_figures(manuscript, half, analysis),
         ]
@@ -326,7 +327,8 @@ def _place_figures(manuscript: Manuscript, home: Half, analysis: Analysis) -> li
         is_chosen, is_redundant = name in analysis.main_figures, drawing.kind in kinds
         kinds.add(drawing.kind)
         if is_redundant and not is_chosen:
-            manuscript.extras.append(picture)
+            if not any(_redraws(drawing, other.drawing) for other in manuscript.extras):
+                manuscript.extras.append(picture)
             continue
         half = home if is_chosen else manuscript.supplement
         earlier = [

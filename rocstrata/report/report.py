@@ -85,7 +85,7 @@ class Report(Writable):
 
         return figures.draw(self._picture(name).drawing, self._style, ax, panel)
 
-    def _analyses(self) -> list[Analysis]:
+    def analyses(self) -> list[Analysis]:
         paper = self._document
         main = [table for table in paper.tables if table.main] or paper.tables
         first = self.figures[:1]
@@ -94,7 +94,7 @@ class Report(Writable):
     def _title(self) -> str:
         return self._document.title
 
-    def _json(self, chosen: Sequence[Analysis]) -> str:
+    def json_of(self, chosen: Sequence[Analysis]) -> str:
         return data.json_text(
             chosen[0].data, self.settings, self.findings, self.warnings, self.notes, self.methods
         )

@@ -45,13 +45,13 @@ class Writable(ABC):
         def inputs(self) -> Sequence[Path]: ...
 
     @abstractmethod
-    def _analyses(self) -> list[Analysis]: ...
+    def analyses(self) -> list[Analysis]: ...
 
     @abstractmethod
     def _title(self) -> str: ...
 
     @abstractmethod
-    def _json(self, chosen: Sequence[Analysis]) -> str: ...
+    def json_of(self, chosen: Sequence[Analysis]) -> str: ...
 
     @abstractmethod
     def _own_files(self, target: Path, pictures: Sequence[Picture]) -> dict[str, bytes]:
@@ -59,16 +59,16 @@ class Writable(ABC):
 
     @property
     def warnings(self) -> list[str]:
-        return [*map(plain, attributed(self._analyses(), lambda paper: paper.warnings))]
+        return [*map(plain, attributed(self.analyses(), lambda paper: paper.warnings))]
 
     @property
     def notes(self) -> list[str]:
-        others = attributed(self._analyses(), lambda paper: [*paper.read, *paper.notes])
+        others = attributed(self.analyses(), lambda paper: [*paper.read, *paper.notes])
         return [*self.warnings, *map(plain, others)]
 
     @property
     def methods(self) -> str:
-        analyses = self._analyses()
+        analyses = self.analyses()
         text = " ".join(paragraph.text for paragraph in methods_of(analyses))
         cited = " ".join(map(str, references_of(analyses).values()))
         return plain(text) + (f" References: {cited}" if cited else "")
@@ -154,11 +154,11 @@ class Writable(ABC):
         return files | self._own_files(target, pictures)
 
     def _bibliography(self) -> bytes:
-        return bibtex(references_of(self._analyses())).encode()
+        return bibtex(references_of(self.analyses())).encode()
 
     def _picture(self, name: str | None) -> Picture:
         """By its name, with or without that of its analysis; by default, the first main one."""
-        analyses = self._analyses()
+        analyses = self.analyses()
         found = [(analysis, own) for analysis in analyses for own in analysis.drawings]
         if not found:
             raise InputError("This report has no figure. Choose a table format, such as .docx.")
@@ -175,10 +175,11 @@ class Writable(ABC):
 
     def _chosen(self, name: str | None) -> list[Analysis]:
         """The analyses; or, given a table's name, those that have it, with nothing else."""
-        analyses = self._analyses()
+        analyses = self.analyses()
         if name is None:
             return analyses
-        chosen, known = [], []
+        chosen = []
+        known: list[str] = []
         for analysis in analyses:
             paper, own = analysis.paper, name.removeprefix(analysis.qualified(""))
             known += map(analysis.qualified, [*(t.name for t in paper.tables), *analysis.data])
@@ -202,7 +203,7 @@ class Writable(ABC):
 
     def _manuscript(self, table: str | None) -> Manuscript:
         if table is None:
-            return lay_out(self._title(), self._analyses())
+            return lay_out(self._title(), self.analyses())
         return tables_alone(self._printed(table))
 
     def select(self, name: str | None) -> tuple[Paper, dict[str, pd.DataFrame]]:
@@ -213,6 +214,8 @@ class Writable(ABC):
         return Paper("", [], printed, [], ""), frames
 
     def for_terminal(self, table: str | None, width: int = 100, *, full: bool = False) -> "Text":
+        from rich.text import Text
+
         from rocstrata.report import terminal
 
         papers = []
@@ -222,11 +225,11 @@ class Writable(ABC):
         views = [
             terminal.render(p, width, full=full or own or table is not None) for p, own in papers
         ]
-        if table is None and self._analyses()[0].name and self._title():
+        if table is None and self.analyses()[0].name and self._title():
             views.insert(
                 0, terminal.render(Paper(self._title(), [], [], [], ""), width, full=False)
             )
-        return terminal.Text("\n").join(views)
+        return Text("\n").join(views)
 
     def encode(self, format: str, table: str | None, *, full: bool = False) -> bytes:
         check_choice("format", format, get_args(Format))
@@ -236,10 +239,10 @@ class Writable(ABC):
             self._printed(table)
             return _bytes(self.for_terminal(table, full=full).plain)
         if format == "json":
-            return _bytes(self._json(self._chosen(table)))
+            return _bytes(self.json_of(self._chosen(table)))
         warnings = self.warnings
         notes = [f"Warning: {note}" if note in warnings else note for note in self.notes]
-        notes += attributed(self._analyses(), lambda paper: [paper.record])
+        notes += attributed(self.analyses(), lambda paper: [paper.record])
         if format == "csv":
             return _bytes(data.csv_text(self.select(table)[1], notes if table is None else []))
         from rocstrata.report import excel

@@ -174,6 +174,24 @@ def files():
     yield "`compare`, 1,000,000 rows", "`compare`, 100,000 rows", growth, 15
 
 
+def sites_file():
+    rng = np.random.default_rng(0)
+    truth = rng.permutation(simulate.classes((3500, 1500)))
+    scores = simulate.correlated(rng, 5000, 0.6, 10) + np.outer(np.linspace(1, 2, 10), truth)
+    columns = {f"model_{i}": 1 / (1 + np.exp(1 - score)) for i, score in enumerate(scores)}
+    site = [f"site_{i % 10}" for i in range(5000)]
+    path = Path(FOLDER.name, "sites.csv")
+    pd.DataFrame({"truth": truth * 1, "site": site, **columns}).to_csv(path, index=False)
+    return path
+
+
+def web_page():
+    line = ("compare", sites_file(), "--by", "site", "--threshold", "0.5")
+    times = race(lambda: command(*line, "--format", "html"), lambda: command(*line), 3)
+    job = "HTML for 10 models at 10 sites of 500 cases, with a threshold, whole process"
+    yield job, "the text report", times, 3
+
+
 def start_up():
     start = race(lambda: command("compare", example_file("strata")), lambda: process(LIBRARIES), 15)
     yield "`compare` on the example, whole process", "importing its libraries", start, 1.25
