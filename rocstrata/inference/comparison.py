@@ -344,7 +344,7 @@ def _separate(pair: Pair, basis: Basis) -> Comparison:
     if basis == "classical" and (x.se > 0 or y.se > 0):
         # The published test takes a perfect estimate as certain.
         pivot_x, pivot_y = _certain(pivot_x), _certain(pivot_y)
-        se_x, se_y = np.nan_to_num([x.se, y.se]).tolist()
+        se_x, se_y = (side.se if side.se > 0 else 0.0 for side in (x, y))
         se = difference_se(se_x, se_y, correlation)
         parts = [part for part in parts if part.basis == "classical"] or parts
     name = _name_of_test(pair, se)

@@ -66,9 +66,11 @@ class Difference:
     runs_df: float = math.inf
     solved: _Solved = field(default_factory=_Solved, init=False, repr=False, compare=False)
 
-    @property
+    @cached_property
     def errors(self) -> tuple[float, float]:
         """The two standard errors, were both true values the mean of the two estimates."""
+        if self.is_linear:
+            return self.x.error_at(self.x.value), self.y.error_at(self.y.value)
         return self.solved.errors or _find_errors([self])[0]
 
     @cached_property
@@ -81,7 +83,8 @@ class Difference:
 
     @cached_property
     def rho(self) -> float:
-        return min(max(self.correlation * cautious_share(self.x, self.y, *self.errors), -1), 1)
+        kept = cautious_share(self.x, self.y, *self.errors) if self.x.doubt and self.y.doubt else 1
+        return min(max(self.correlation * kept, -1), 1)
 
     @property
     def is_linear(self) -> bool:

@@ -151,7 +151,7 @@ class Estimate(OneNumber):
     def n_positive(self) -> int:
         return round(self.sample.sizes[1])
 
-    @property
+    @cached_property
     def n(self) -> int:
         return self.sample.cohort.total(self.rows)
 
@@ -189,7 +189,7 @@ class Estimate(OneNumber):
     def effective_sizes(self) -> Units:
         """The independent cases that its variance is worth, which large clusters make many."""
 
-    @property
+    @cached_property
     def errors(self) -> float:
         if self.is_exact:
             return math.inf

@@ -10,11 +10,12 @@ from rocstrata.errors import check_choice
 
 # The textbook rule for a normal approximation, n·p ≥ 10.
 ENOUGH_ERRORS = 10
+_INFERENCES = get_args(Inference)
 
 
 def basis_for(inference: Inference, errors: Iterable[float]) -> Basis:
     """`errors` has those of every estimate involved. Only `auto` looks at them."""
-    check_choice("inference", inference, get_args(Inference))
+    check_choice("inference", inference, _INFERENCES)
     if inference != "auto":
         return inference
     # The allowance keeps 50 × (1 − 0.8) at 10.

@@ -60,7 +60,7 @@ class Pivot:
     whole: float = 1.0  # the largest value, for the score distance
     basis: Basis = "small-sample"
 
-    @property
+    @cached_property
     def method(self) -> Method:
         used = {
             Departure.SCORE: self.score_share > 0,

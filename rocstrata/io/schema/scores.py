@@ -104,7 +104,9 @@ def _excuse_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
         # Two probabilities that rank alike may well differ in their calibration.
         if other not in probabilities and rank_alike(x, y):
             roles.excused[other] = f"it ranks the cases as '{first}' does, so it is the same model"
-        elif np.nanmin(x) < 0.5 and np.allclose(np.maximum(x, 1 - x), y, 0, 0.006, equal_nan=True):
+        elif roles.cells(first).numbers[0] < 0.49 < roles.cells(other).numbers[0] and np.allclose(
+            np.maximum(x, 1 - x), y, 0, 0.006, equal_nan=True
+        ):
             roles.excused[other] = f"it is the confidence of '{first}'"
 
 
