@@ -89,6 +89,45 @@ def normal_power(
     return float(ndtr((toward - z * null_sd) / sd))
 
 
+def beyond_margin(difference: float, margin: float, alternative: Alternative) -> float:
+    """How far a difference lies on the good side of the margin of non-inferiority."""
+    check_choice("alternative", alternative, get_args(Alternative))
+    if not 0 <= margin < 1:
+        raise InputError(f"The margin must lie in [0, 1), such as 0.05, not {margin:g}.")
+    return margin + (-difference if alternative == "less" else difference)
+
+
+def one_sided_power(effect: float, null_sd: float, sd: float, confidence_level: float) -> float:
+    """The chance that a two-sided interval lies above 0, as the reports judge a margin."""
+    return float(ndtr((effect - critical_value(confidence_level) * null_sd) / sd))
+
+
+def check_beyond_margin(effect: float, cases: int | None, what: str = "The difference") -> None:
+    if cases is None and not effect > 1e-12:
+        raise InputError(
+            f"{what} is not on the good side of its margin, so no number of cases gives the power. "
+            "The first is tested against the second; check their order, and the margin."
+        )
+
+
+def plan_margin(
+    room: float,
+    null_sd: float,
+    sd: float,
+    shares: Mapping[str, float],
+    power: float,
+    cases: int | None,
+    confidence_level: float,
+) -> Plan:
+    """Plan for non-inferiority, from `beyond_margin` and one case's standard deviations."""
+    check_beyond_margin(room, cases)
+
+    def power_at(n: float) -> float:
+        return one_sided_power(room * math.sqrt(n), null_sd, sd, confidence_level)
+
+    return plan_test(power_at, shares, power, cases)
+
+
 def critical_value(confidence_level: float, alternative: Alternative = "two-sided") -> float:
     check_fraction("The confidence level", confidence_level)
     return float(-ndtri((1 - confidence_level) / (1 + (alternative == "two-sided"))))

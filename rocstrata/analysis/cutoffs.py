@@ -37,8 +37,7 @@ def cutoffs_of(
     """`whole` ranks a reading's cases, and `tuning` holds those of --choose-on."""
     texts = list(dict.fromkeys(options.threshold))
     check_limit("cut-offs", len(texts), "Pass fewer --threshold.")
-    is_binary = cases.outcome == "binary" and not cases.exclusive and cases.horizon != math.inf
-    if not texts and is_binary and _are_calls(cases):
+    if not texts and are_calls(cases):
         return [Chosen("1", values={r: float(r.sign > 0) for r in cases.readings})]
     found, named = [], list[dict[str, float]]()
     for text in texts:
@@ -102,8 +101,10 @@ def shortest(reading: Reading, threshold: float) -> float:
     return threshold
 
 
-def _are_calls(cases: Cases) -> bool:
+def are_calls(cases: Cases) -> bool:
     """Whether every score is a yes or a no."""
+    if cases.outcome != "binary" or cases.exclusive or cases.horizon == math.inf:
+        return False
 
     def is_call(score: Floats) -> bool:
         return bool(((score == 0) | (np.abs(score) == 1) | np.isnan(score)).all())

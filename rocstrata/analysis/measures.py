@@ -4,6 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rocstrata.analysis.cutoffs import are_calls
 from rocstrata.choices import NO_MICRO, UNMET, OutcomeKind
 from rocstrata.errors import InputError
 from rocstrata.io.shapes.model import Cases
@@ -33,6 +34,9 @@ def with_model(options: Options, cases: Cases) -> Options:
     if cases.measure and roc_model(options.model).is_fitted:
         Situation.FITTED_LESIONS.check(options)
     asked = options.model if "model" in options.given else None
+    # One operating point determines no curve, and a fitted area is no U-statistic.
+    if asked is None and (options.covariance == "u-statistic" or are_calls(cases)):
+        asked = "empirical"
     is_weighted = cases.weight is not None or bool(options.time or options.verification)
     model = model_for(asked, soft=cases.is_soft, weighted=is_weighted)
     return replace(options, model=model.name)

@@ -74,9 +74,11 @@ def sample_size(
     adjust: choices.Adjustment = Options.adjust,
     reference: Label = None,
     alternative: choices.Alternative = Options.alternative,
-    margin: float = Options.margin,
+    margin: Pairs = Options.margin,
+    co_primary: bool = Options.co_primary,
     fixed: choices.Fixed | None = None,
     covariance: choices.Covariance = Options.covariance,
+    decision: str | None = None,
     standalone: Label = None,
     method: choices.Planning = "probit",
     sensitivity: float | None = None,
@@ -107,7 +109,8 @@ def sample_size(
 
     Assumed values are planned by `plan_width`, `plan_proportions`, `plan_auc` and
     `plan_auc_difference`. With a pilot, its variances shrink as pilot cases / cases; for readers,
-    the power is that of a noncentral F [1]_.
+    the power is that of a noncentral F [1]_. With ``margin`` the test is one of non-inferiority,
+    and with ``co_primary`` the power is the chance that every measure of a pilot passes.
 
     Parameters
     ----------

@@ -26,6 +26,7 @@ CREDITS = {
     "spectra": "Simulated spectra of tissue mixtures of 40 patients, with soft references.",
     "soft": "Simulated tissue mixtures of 40 patients, with cross-validated predictions.",
     "readers": "A simulated study of five readers and two modalities.",
+    "screening": "A simulated study of eight readers with and without an aid: ratings and recalls.",
     "findings": "Simulated outputs of two models, with three seeds each, for six findings.",
     "diagnosis": "Simulated risks from two models, with each patient's split, age and site.",
     "prognosis": "Simulated follow-up of 800 patients, with two models' risks by 2 and 5 years.",
@@ -47,9 +48,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
     name : str
         ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
         breast-cancer data [1]_, and ``digits`` from images of handwritten digits [2]_.
-        ``spectra``, ``soft``, ``readers``, ``findings``, ``diagnosis``, ``prognosis``,
-        ``sites`` and
-        ``monitor`` are simulated.
+        ``spectra``, ``soft``, ``readers``, ``screening``, ``findings``, ``diagnosis``,
+        ``prognosis``, ``sites`` and ``monitor`` are simulated.
 
     Returns
     -------

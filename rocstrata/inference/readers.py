@@ -202,11 +202,55 @@ def reader_power(
     """The two-sided F test's power with `growth` times the pilot's cases (Hillis et al. 2011)."""
     from scipy.stats import f, ncf
 
+    shift, df = _planned(components, difference, readers, growth)
+    return float(ncf.sf(f.isf(alpha, 1, df), 1, df, shift**2))
+
+
+def one_sided_reader_power(
+    components: dict[str, float], room: float, readers: int, growth: float, alpha: float
+) -> float:
+    """That of the t test at alpha / 2, for a difference that is `room` beyond its margin."""
+    from scipy.stats import nct, t
+
+    shift, df = _planned(components, room, readers, growth)
+    # Far in its tails, where the answer is plain, the distribution function can fail.
+    found = float(nct.sf(t.isf(alpha / 2, df), df, shift))
+    return float(shift > 0) if math.isnan(found) else found
+
+
+def _planned(
+    components: dict[str, float], difference: float, readers: int, growth: float
+) -> tuple[float, float]:
+    """The difference in standard errors of the planned study, and its degrees of freedom."""
     c = components
     interaction, shared = max(c["var_modality_reader"], 0), max(c["cov2"] - c["cov3"], 0)
     own = c["var_error"] - c["cov1"]
     error = interaction + (own + (readers - 1) * shared) / growth
     square = interaction + max(own - shared, 0) / growth
     df = min((readers - 1) * (error / max(square, _NONE)) ** 2, 1e7)
-    shift = min(readers * difference**2 / 2 / max(error, _NONE), 1e4)
-    return float(ncf.sf(f.isf(alpha, 1, df), 1, df, shift))
+    shift = difference * math.sqrt(readers / 2 / max(error, _NONE))
+    return min(max(shift, -100), 100), df
+
+
+def planned_correlation(
+    differences: Floats, covariance: Floats, readers: int, growth: Floats
+) -> Floats:
+    """Between several measures' mean differences, in a study with `growth` times the cases.
+
+    `differences` is by measure and the pilot's reader, and `covariance` is theirs, flattened. Each
+    variance component becomes a matrix, whose negative part is dropped.
+    """
+    measures, r = differences.shape
+    blocks = covariance.reshape(measures, r, measures, r)
+    own = np.einsum("irjr->ij", blocks) / r
+    shared = (blocks.sum(axis=(1, 3)) - r * own) / (r * (r - 1))
+    interaction = _without_negatives(np.atleast_2d(np.cov(differences)) - own + shared)
+    of_cases = own + (readers - 1) * _without_negatives(shared)
+    total = interaction + of_cases / np.sqrt(np.outer(growth, growth)) + _NONE * np.eye(measures)
+    errors = np.sqrt(np.diag(total))
+    return np.asarray(total / np.outer(errors, errors))
+
+
+def _without_negatives(matrix: Floats) -> Floats:
+    values, vectors = np.linalg.eigh(matrix)
+    return np.asarray(vectors * np.maximum(values, 0) @ vectors.T)

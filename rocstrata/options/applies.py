@@ -42,6 +42,7 @@ _SOFT = (
 )
 _UNKNOWN = ("time", "horizon", "censored", "verification")
 _TEST = ("power", "cases", "alternative")
+_CLAIMS = ("margin", "co_primary", "reference")
 _PILOT = (*_FILE, *in_panels("Columns"), "model", "measure", "threshold", "prevalence")
 
 
@@ -76,7 +77,7 @@ class Situation(Enum):
             "harden",
             "resamples",
         ),
-        *("value", "confidence", "loss", "average", *_UNKNOWN),
+        *("value", "confidence", "loss", "average", "decision", "agreement", *_UNKNOWN),
         is_design=True,
     )
     SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)
@@ -85,7 +86,7 @@ class Situation(Enum):
     VALUES = _refuses(
         "values per case",
         *("truth", "positive", "negative", "score", "lower_is_positive", "order", "threshold"),
-        *("ref", "pred", "choose_on", "prevalence", "shared", *_UNKNOWN),
+        *("ref", "pred", "choose_on", "prevalence", "shared", "decision", *_UNKNOWN),
     )
     FOLLOW_UP = _refuses(
         "follow-up",
@@ -99,10 +100,16 @@ class Situation(Enum):
     )
     VERIFICATION = _refuses("partial verification", "shared", "average", "confidence", "loss")
     NO_TIME = _refuses("a table without --time", "horizon", "censored")
+    DECISION = _refuses("--decision, which gives the calls", "threshold")
+    READERS_CLASSES = _refuses(
+        "measures of classes or of selective prediction", "decision", "agreement"
+    )
+    U_STATISTIC = _refuses("--covariance u-statistic", "fixed", "bootstrap")
     SITES = _refuses("--sites, which must be independent", "shared")
     NO_FACTOR = _refuses("a table without --by", "shared")
     LABELS = _refuses(
-        "predicted classes", "negative", "lower_is_positive", "threshold", "aggregate", "task"
+        "predicted classes",
+        *("negative", "lower_is_positive", "threshold", "aggregate", "task", "decision"),
     )
     NO_CURVE = _refuses(
         "measures that have no ROC curve",
@@ -137,24 +144,32 @@ class Situation(Enum):
         *(name for name in _SOFT if name not in ("positive", "bins", "weight")),
         *("classifier", "feature", "ignore", "folds", "repeats", "workers"),
     )
-    PLAN = _refuses("a plan", "adjust", "reference", "margin", "fixed", "standalone", "scale")
+    PLAN = _refuses("a plan", "adjust", "fixed", "standalone", "scale")
     WIDTH_PLAN = _takes_only(
         "a plan for a width", "sensitivity", "specificity", "width", "cases", "prevalence"
     )
-    PROPORTIONS_PLAN = _takes_only("a plan for proportions", "proportions", "discordant", *_TEST)
+    PROPORTIONS_PLAN = _takes_only(
+        "a plan for proportions", "proportions", "discordant", "margin", *_TEST
+    )
     AREA_PLAN = _takes_only(
         "a plan for one area", "auc", "null", "prevalence", "model", "method", *_TEST
     )
     AREAS_PLAN = _takes_only(
         "a plan for two assumed areas",
-        *("auc", "correlation", "paired_share", "prevalence", "model", *_TEST),
+        *("auc", "correlation", "paired_share", "prevalence", "model", "margin", *_TEST),
     )
-    PILOT = _takes_only("a pilot's plan", *_PILOT, *_TEST, "null", "difference", "method")
+    PILOT = _takes_only("a pilot's plan", *_PILOT, *_TEST, *_CLAIMS, "null", "difference", "method")
+    PILOT_OF_ONE = _refuses("a pilot's plan for one score", *_CLAIMS)
+    ONE_SIDED_PLAN = _refuses("a plan with --margin or --co-primary", "method")
+    PLAN_WITHOUT_CLAIM = _refuses("a plan without --margin or --co-primary", "reference")
     PILOT_OF_TWO = _refuses("a pilot's plan for two scores", "null")
     READER_PILOT = _takes_only(
-        "a reader study's plan", *_PILOT, "power", "cases", "difference", "readers", "covariance"
+        "a reader study's plan",
+        *(*_PILOT, *_CLAIMS, "power", "cases", "difference", "readers", "covariance", "decision"),
     )
-    PLAN_WITHOUT_CALLS = _refuses("a plan for a measure that has no cut-off", "threshold")
+    PLAN_WITHOUT_CALLS = _refuses(
+        "a plan for a measure that has no cut-off", "threshold", "decision"
+    )
 
     # Where an option is allowed, and finds nothing to do
     ONE_CONDITION = _idles("there is one condition", "pairing")

@@ -1,12 +1,23 @@
 """The cases that estimating, or comparing, proportions needs."""
 
 import math
+from collections.abc import Callable
 
 import numpy as np
+from scipy.special import xlogy
 
 from rocstrata.choices import Alternative
 from rocstrata.errors import InputError, check_fraction
-from rocstrata.power import Plan, class_shares, fewest_cases, normal_power, plan_test, split_cases
+from rocstrata.power import (
+    Plan,
+    beyond_margin,
+    class_shares,
+    fewest_cases,
+    normal_power,
+    plan_margin,
+    plan_test,
+    split_cases,
+)
 from rocstrata.proportions.intervals import limits
 
 
@@ -75,6 +86,7 @@ def plan_proportions(
     p_y: float,
     *,
     discordant: float | None = None,
+    margin: float = 0.0,
     power: float = 0.8,
     cases: int | None = None,
     confidence_level: float = 0.95,
@@ -84,7 +96,8 @@ def plan_proportions(
 
     The power is Φ((|δ|√n − z s₀) / s₁), with δ = p_x − p_y. For two groups of n,
     s₀² = 2p̄(1 − p̄) and s₁² = p_x(1 − p_x) + p_y(1 − p_y). For n pairs, of which a share ψ
-    disagree, s₀² = ψ and s₁² = ψ − δ²(3 + ψ)/(4ψ) [1]_.
+    disagree, s₀² = ψ and s₁² = ψ − δ²(3 + ψ)/(4ψ) [1]_. With a margin, δ + margin replaces |δ|,
+    s₀ is taken at the likeliest proportions on the margin, and for pairs s₁² = ψ − δ².
 
     Parameters
     ----------
@@ -92,6 +105,9 @@ def plan_proportions(
         The expected proportions.
     discordant : float, optional
         For paired proportions, the share of cases on which the two disagree.
+    margin : float
+        Plan to show that p_x − p_y is above −margin (with ``less``, below +margin), by a
+        one-sided test at half of 1 − `confidence_level`.
     power : float
     cases : int, optional
         Find the power of this many cases in all.
@@ -126,6 +142,14 @@ def plan_proportions(
             )
         shares, null = {"paired": 1.0}, discordant
         true = discordant - gap**2 * (3 + discordant) / (4 * discordant)
+    if margin:
+        room = beyond_margin(gap, margin, alternative)
+        first, second = (p_y, p_x) if alternative == "less" else (p_x, p_y)
+        null = _variance_on_margin(first, second, discordant, margin)
+        true = true if discordant is None else discordant - gap**2
+        return plan_margin(
+            room, math.sqrt(null), math.sqrt(true), shares, power, cases, confidence_level
+        )
 
     def power_at(n: float) -> float:
         return normal_power(
@@ -133,3 +157,24 @@ def plan_proportions(
         )
 
     return plan_test(power_at, shares, power, cases)
+
+
+def _variance_on_margin(p_x: float, p_y: float, discordant: float | None, margin: float) -> float:
+    """One case's, at the likeliest proportions with p_x − p_y = −margin, as a score test has it."""
+    from scipy.optimize import minimize_scalar
+
+    def likeliest(
+        shares: list[float], chances: Callable[[float], list[float]], top: float
+    ) -> float:
+        def loss(p: float) -> float:
+            return -float(xlogy(shares, chances(p)).sum())
+
+        return float(minimize_scalar(loss, bounds=(0, top), options={"xatol": 1e-10}).x)
+
+    if discordant is None:
+        shares = [p_x, 1 - p_x, p_y, 1 - p_y]
+        x = likeliest(shares, lambda p: [p, 1 - p, p + margin, 1 - p - margin], 1 - margin)
+        return 2 * (x * (1 - x) + (x + margin) * (1 - x - margin))
+    shares = [(discordant + p_x - p_y) / 2, (discordant - p_x + p_y) / 2, 1 - discordant]
+    only_x = likeliest(shares, lambda p: [p, p + margin, 1 - 2 * p - margin], (1 - margin) / 2)
+    return 2 * only_x + margin - margin**2

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rocstrata.results import Part, Row, Tables
 
@@ -27,10 +27,18 @@ class AssumedPlan(Plans):
     aim: Aim
 
 
+class Target(NamedTuple):
+    """What is to be shown in one measure."""
+
+    measure: "Measure"
+    difference: float  # that is assumed
+    margin: float = 0.0
+
+
 @dataclass(frozen=True, eq=False)
 class PilotPlans(Plans):
-    measure: "Measure"
-    difference: float  # that is to be detected
+    targets: Sequence[Target]  # several if they are co-primary
     pilot_cases: int
     has_negative_variance: bool = False  # of modality × reader, which is then taken as 0
     left_out: Sequence[str] = ()  # readers, each with the reason
+    sides: Sequence[str] = ()  # of a one-sided claim: what is tested, and its standard

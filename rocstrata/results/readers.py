@@ -115,6 +115,14 @@ class ReaderInteractions(Part):
         return {"tests": self.rows}
 
 
+@dataclass(frozen=True, eq=False)
+class ReaderAgreement(Part):
+    rows: Sequence[Row]
+
+    def tables(self) -> Tables:
+        return {"agreement": self.rows}
+
+
 def _tables_of(panels: Sequence[Readings]) -> Tables:
     return {
         "estimates": [row for panel in panels for row in panel.values.values()],

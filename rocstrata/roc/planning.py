@@ -9,7 +9,15 @@ from scipy.special import ndtr, ndtri
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.inference.normal import bivariate_cdf, density
-from rocstrata.power import Plan, class_shares, critical_value, normal_power, plan_test
+from rocstrata.power import (
+    Plan,
+    beyond_margin,
+    class_shares,
+    critical_value,
+    normal_power,
+    plan_margin,
+    plan_test,
+)
 from rocstrata.roc.binormal import binormal_curve
 from rocstrata.roc.parametric import Curve
 
@@ -97,6 +105,7 @@ def plan_auc_difference(
     *,
     correlation: float | None = None,
     paired_share: float | None = None,
+    margin: float = 0.0,
     power: float = 0.8,
     cases: int | None = None,
     prevalence: float = 0.5,
@@ -119,6 +128,9 @@ def plan_auc_difference(
     paired_share : float, optional
         The share of cases that have both scores, by default all if there is a `correlation`. The
         others are divided equally between x and y.
+    margin : float
+        Plan to show that auc_x − auc_y is above −margin (with ``less``, below +margin), by a
+        one-sided test at half of 1 − `confidence_level`.
     power, cases, prevalence, confidence_level, alternative
         As for `plan_auc`. `cases` counts each case once.
     model : {"binormal", "proper", "empirical"}
@@ -155,6 +167,12 @@ def plan_auc_difference(
         read = (1 + paired) / 2
         covariance = own / read + cross * paired / read**2
     shares = class_shares(prevalence)
+    if margin:
+        # A margin is on the scale of the areas.
+        slopes = density(ndtri(np.array([auc_x, auc_y]))) * [1, -1]
+        sd = math.sqrt(slopes @ covariance @ slopes / math.prod(shares.values()))
+        room = beyond_margin(auc_x - auc_y, margin, alternative)
+        return plan_margin(room, sd, sd, shares, power, cases, confidence_level)
     variance = float(np.trace(covariance) - 2 * covariance[0, 1]) / math.prod(shares.values())
     effect = float(ndtri(auc_x) - ndtri(auc_y))
     return plan_effect(effect, [variance] * 2, shares, power, cases, confidence_level, alternative)

@@ -2,11 +2,11 @@
 
 import math
 
-from rocstrata.errors import counted
-from rocstrata.report.table import Cell
+from rocstrata.errors import counted, series
+from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.estimates import FEWEST_CASES
-from rocstrata.results.plans import AssumedPlan, PilotPlans, Plans
+from rocstrata.results.plans import AssumedPlan, PilotPlans, Plans, Target
 from rocstrata.sections.columns import Column, reason_of
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.readers.words import note_left_out
@@ -38,9 +38,15 @@ def _proportions(draft: Draft) -> tuple[str, str]:
     (first, second), share = draft.options.proportions, draft.options.discordant
     basis = "The groups are independent; for the same cases, pass --discordant."
     if share is not None:
-        source = draft.cite("Miettinen 1968")
+        source = draft.cite("Tango 1998" if draft.options.margin else "Miettinen 1968")
         basis = f"The cases are paired, and a share of {share:g} disagree ({source})."
+    if draft.options.margin:
+        return _non_inferior(draft, f"{first:g}", f"{second:g}"), basis
     return f"tell {first:g} from {second:g}", basis
+
+
+def _non_inferior(draft: Draft, first: str, second: str) -> str:
+    return f"show {first} non-inferior to {second} at a margin of {draft.options.margin:g}"
 
 
 def _area(draft: Draft) -> tuple[str, str]:
@@ -60,6 +66,9 @@ def _areas(draft: Draft) -> tuple[str, str]:
             f"{100 * (options.paired_share or 1):g}% of the cases have both scores, with a "
             f"correlation of {options.correlation:g}."
         )
+    if options.margin:
+        aim = _non_inferior(draft, f"an area of {first:g}", f"one of {second:g}")
+        return aim, f"{design} The plan assumes continuous binormal scores of equal spread."
     return f"tell areas of {first:g} and {second:g} apart", f"{design} {_CONTINUOUS}"
 
 
@@ -67,10 +76,9 @@ def _areas(draft: Draft) -> tuple[str, str]:
 def _pilot(part: PilotPlans, draft: Draft) -> None:
     kept = "Variances" if draft.options.prevalence else "Variances, prevalence"
     basis = f"{kept} and design are those of a pilot of {counted(part.pilot_cases, 'case')}"
-    quantity = "area" if part.measure.is_area else part.measure.title
-    if "readers" in part.rows[0]:
+    of_readers = "readers" in part.rows[0]
+    if of_readers:
         basis += f", with random readers and cases ({draft.cite('Hillis et al. 2011')})"
-        quantity = f"mean {quantity}"
     if part.left_out:
         note_left_out(draft, part.left_out)
     if part.has_negative_variance:
@@ -78,8 +86,24 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
             "The pilot's modality × reader variance is negative and is taken as 0, so the plan may "
             "be optimistic."
         )
-    aim = f"detect a difference of {part.difference:.3g} in the {quantity}"
+    first = part.targets[0]
+    aim = f"detect a difference of {first.difference:.3g} in the {_quantity(first, of_readers)}"
+    if part.sides:
+        claims = [_claim(target, of_readers) for target in part.targets]
+        aim = "show that, against {1}, {0} is ".format(*part.sides) + series(claims)
+    if len(part.targets) > 1:
+        basis += ". The power is the chance that every endpoint passes; each one's own follows it"
     _add_plans(draft, part, aim, f"{basis}.", "power")
+    if part.sides and draft.options.reference is None:
+        draft.notes.append(
+            f"The file's order made '{part.sides[1]}' the standard. Pass --reference NAME to "
+            "choose it."
+        )
+    if len(part.targets) > 1:
+        draft.notes.append(
+            f"--difference sets the difference in the {_quantity(first, of_readers)} alone. The "
+            "other endpoints are planned at the pilot's own, which are uncertain."
+        )
     if draft.options.difference is None:
         draft.notes.append(
             "The plan is for the pilot's own effect, which is uncertain. Pass --difference to plan "
@@ -87,12 +111,29 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
         )
 
 
+def _quantity(target: Target, of_readers: bool) -> str:
+    return "mean " * of_readers + ("area" if target.measure.is_area else target.measure.title)
+
+
+def _claim(target: Target, of_readers: bool) -> str:
+    kind, margin = "superior", ""
+    if target.margin:
+        kind, margin = "non-inferior", f"margin {target.margin:g}, "
+    assumed = f"{margin}assumed difference {target.difference:.3g}".replace("-", "−")
+    return f"{kind} in the {_quantity(target, of_readers)} ({assumed})"
+
+
 def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> None:
     """`aim` completes 'To ...', `basis` says how the size was found, and `result` is a column."""
     rows, style = part.rows, draft.style
-    is_one_sided = draft.options.alternative != "two-sided"
+    options, targets = draft.options, part.targets if isinstance(part, PilotPlans) else ()
+    is_claim = options.margin or options.margins or options.co_primary
+    is_one_sided = options.alternative != "two-sided" and not is_claim
     if result == "width":
         level = f"The interval is a {style.level} Wilson interval ({draft.cite('Wilson 1927')})."
+    elif is_claim:
+        subject = "Each test" if len(targets) > 1 else "The test"
+        level = f"{subject} is one-sided, at a significance level of {style.alpha / 2:g}."
     else:
         sided = "one-sided" if is_one_sided else "two-sided"
         level = f"The test is {sided}, at a significance level of {style.alpha:g}."
@@ -103,6 +144,9 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> 
         counts += groups
     columns = [_count(draft, name) for name in counts]
     columns.append(draft.columns.number(result.title(), result))
+    if len(targets) > 1:
+        for measure in (target.measure for target in targets):
+            columns.append(draft.columns.number(capital(measure.title), f"power_{measure.name}"))
     draft.show("size", f"Cases and {result}", columns, rows, [level, basis])
 
     statement = reason_of(rows[-1])

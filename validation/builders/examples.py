@@ -43,6 +43,14 @@ def readers(rng):
     return simulate.reader_table(truth, simulate.ratings(scores), ["unaided", "aided"])
 
 
+def screening(rng):
+    """Each reader recalls above a cut-off of their own, which the aid raises a little."""
+    truth, scores = simulate.roe_metz(rng, 8, (100, 60), (1.3, 1.9), 0.011, modality_by_case=0.1)
+    cutoffs = rng.normal(0.7, 0.2, size=(8, 1)) + np.reshape([0, 0.1], (2, 1, 1))
+    table = simulate.reader_table(truth, simulate.ratings(scores), ["unaided", "aided"])
+    return table.assign(recall=(scores > cutoffs).ravel() * 1)
+
+
 def months(rng):
     parts = [
         pd.DataFrame(
@@ -163,6 +171,7 @@ def main():
         .rename(columns={"case": "sample", "cluster": "patient"})
         .round(4),
         "readers": readers(rng),
+        "screening": screening(np.random.default_rng(3)),
         "monitor": months(rng),
         "findings": findings(np.random.default_rng(1)),
         "diagnosis": diagnosis(np.random.default_rng(2)),

@@ -79,6 +79,71 @@ def proportions(p, q, discordant, rng):
     return {"Power": rejects(result.pvalue_score)}
 
 
+def areas_within_margin(areas, model, rng):
+    plan = rocstrata.plan_auc_difference(*areas, correlation=0.6, margin=0.05, model=model)
+    result = rocstrata.compare_auc(*draw_pair(rng, sizes(plan), areas, 0.6, 1), model=model)
+    return {"Power": result.confidence_interval()[0] > -0.05}
+
+
+@cache
+def proportions_plan(p, q, discordant):
+    return rocstrata.plan_proportions(p, q, discordant=discordant, margin=0.1)
+
+
+def proportions_within_margin(p, q, discordant, rng):
+    plan = proportions_plan(p, q, discordant)
+    if discordant is None:
+        n = plan.groups["first"]
+        result = rocstrata.compare_proportions(rng.binomial(n, p), n, rng.binomial(n, q), n)
+    else:
+        only_x, only_y = (discordant + p - q) / 2, (discordant - p + q) / 2
+        cells = rng.multinomial(plan.cases, [p - only_x, only_x, only_y, 1 - p - only_y])
+        result = rocstrata.compare_paired_proportions(*cells)
+    return {"Power": result.confidence_interval()[0] > -0.1}
+
+
+MARGINS = {"auc": 0.05, "sensitivity": 0.1, "specificity": 0.1}
+
+
+def claims(measures):
+    margins = [f"{name}={MARGINS[name]}" for name in measures]
+    threshold = None if measures == ("auc",) else 0.7
+    return {"margin": margins, "co_primary": True, "model": "empirical", "threshold": threshold}
+
+
+def equal_scores(rng, n):
+    truth, x, y = draw_pair(rng, n, (0.85, 0.85), 0.6, 1)
+    return {"truth": truth, "a": x, "b": y}
+
+
+def equal_modalities(rng, n, readers):
+    return simulate.reader_table(*simulate.roe_metz(rng, readers, n, (1.5, 1.5), 0.0055))
+
+
+@cache
+def plan_of_claims(measures, readers):
+    """From a large pilot, so that its own sampling error plays little part."""
+    rng = np.random.default_rng(3)
+    if readers:
+        pilot = equal_modalities(rng, (2000, 2000), 100)
+    else:
+        pilot = equal_scores(rng, (200_000, 200_000))
+    options = claims(measures)
+    if readers:
+        # Even this pilot's differences are not quite 0, so the margins make up for them.
+        seen = rocstrata.compare(pilot, **options).tables["endpoints"].set_index("measure")
+        options["margin"] = [f"{m}={MARGINS[m] - seen['difference'][m]}" for m in measures]
+    row = rocstrata.sample_size(pilot, readers=readers, **options).tables["size"]
+    return row["n_negative"][0], row["n_positive"][0]
+
+
+def all_pass(measures, readers, rng):
+    n = plan_of_claims(measures, readers)
+    table = equal_modalities(rng, n, readers) if readers else equal_scores(rng, n)
+    report = rocstrata.compare(table, **claims(measures))
+    return {"Power": bool(report.tables["endpoints"]["passed"].iloc[-1])}
+
+
 def one_area_scenario(auc, null, prevalence, method="probit"):
     plan = rocstrata.plan_auc(auc, null=null, prevalence=prevalence, method=method)
     label = "{} against {}, {} + {} cases".format(auc, null, *sizes(plan))
@@ -140,5 +205,47 @@ SECTIONS = [
             Scenario("paired proportions 0.7 and 0.5", partial(proportions, 0.7, 0.5, 0.4)),
         ],
         {"Power": (0.76, 0.84)},
-    )
+    ),
+    Section(
+        "Power of plans for non-inferiority",
+        "Every plan is for a power of 80%, with a margin of 0.05 for areas and 0.1 for "
+        "proportions. With several measures, all must pass.",
+        [
+            *(
+                Scenario(
+                    "{} against {}, {}".format(*areas, model),
+                    partial(areas_within_margin, areas, model),
+                    runs=1000,
+                )
+                for areas, model in (
+                    ((0.85, 0.85), "empirical"),
+                    ((0.8, 0.81), "empirical"),
+                    ((0.93, 0.92), "empirical"),
+                    ((0.85, 0.85), "binormal"),
+                )
+            ),
+            *(
+                Scenario(
+                    f"{'paired ' * bool(share)}proportions {p} and {q}",
+                    partial(proportions_within_margin, p, q, share),
+                )
+                for p, q, share in (
+                    (0.8, 0.8, None),
+                    (0.92, 0.9, None),
+                    (0.8, 0.8, 0.2),
+                    (0.92, 0.9, 0.08),
+                )
+            ),
+            *(
+                Scenario(
+                    f"{', '.join(measures)}, from a pilot" + f", {readers} readers" * bool(readers),
+                    partial(all_pass, measures, readers),
+                    runs=1000,
+                )
+                for readers in (None, 10)
+                for measures in (("auc",), tuple(MARGINS))
+            ),
+        ],
+        {"Power": (0.75, 0.85)},
+    ),
 ]

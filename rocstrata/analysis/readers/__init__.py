@@ -7,7 +7,9 @@ from rocstrata.analysis.endpoints import endpoints
 from rocstrata.analysis.estimates import census_of, included
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
+from rocstrata.analysis.readers.agreement import agreement_of, check_ratings
 from rocstrata.analysis.readers.contrasts import contrasts_of, cross_check, of_groups
+from rocstrata.analysis.readers.decisions import calls_of
 from rocstrata.analysis.readers.panels import Study
 from rocstrata.analysis.readers.readings import mean_curves, reader_estimates, runs_of
 from rocstrata.analysis.readers.who_read import who_read
@@ -26,26 +28,27 @@ def reader_study(cases: Cases, options: Options) -> Results:
     Situation.READERS.check(options)
     options = with_model(options, cases)
     cases = averaged_as_asked(cases, options)
+    if options.agreement:
+        check_ratings(cases)
     of_calls = _measures_of_calls(cases, options)
     if of_calls:
+        Situation.READERS_CLASSES.check(options)
         cutoffs = cutoffs_of(cases, options, Ranked(cases, (), options).whole)
         cases = as_calls(of_calls, cases, options, cutoffs)
     study = Study.of(cases, options)
     cases, census = study.cases, census_of(study.cases)
-    cutoffs = [] if of_calls else cutoffs_of(cases, options, study.ranked.whole)
+    called, cutoffs = (study, []) if of_calls else calls_of(study)
     measures = of_calls or measures_of(options, cases, has_threshold=bool(cutoffs))
-    if (
-        cutoffs
-        and options.threshold
-        and not any("threshold" in measure.needs for measure in measures)
-    ):
+    # A yes/no score has its cut-off unasked, so it adds to the default measure alone.
+    wants_calls = options.threshold or options.decision or not (options.measure or options.margins)
+    if cutoffs and wants_calls and not any("threshold" in measure.needs for measure in measures):
         measures = measures_of(options, cases, has_threshold=True, more=[SENSITIVITY, SPECIFICITY])
     asked = [(m, c) for m in measures for c in (cutoffs if "threshold" in m.needs else [None])]
 
     parts: list[Part] = [included(census, study.ranked.factors, measures)]
     primary = []
     for number, (measure, cutoff) in enumerate(asked):
-        whole, groups = study.panels(measure, cutoff)
+        whole, groups = (called if cutoff else study).panels(measure, cutoff)
         check_reference(options.reference, [] if whole.standalone else list(whole.lines))
         contrasts = contrasts_of([whole])
         primary.append((contrasts.panel.quantity, contrasts.pairs))
@@ -65,13 +68,15 @@ def reader_study(cases: Cases, options: Options) -> Results:
             parts.append(cross_check(whole, contrasts))
         for strata, panels in groups:
             parts += of_groups(strata, panels, by_reader=study.is_of_readers(strata))
+    if options.agreement:
+        parts.append(agreement_of(study, called, cutoffs))
     parts += endpoints(primary, options)
     return Results(options, (*parts, _idle(study, measures)))
 
 
 def _measures_of_calls(cases: Cases, options: Options) -> list[Measure]:
     """All the measures if they are of classes, and none if none is."""
-    has_threshold = bool(options.threshold) or not cases.exclusive
+    has_threshold = bool(options.threshold or options.decision) or not cases.exclusive
     measures = measures_of(options, cases, has_threshold=has_threshold)
     if len(set(map(shape_of, measures))) > 1:
         raise InputError(

@@ -25,7 +25,7 @@ def contrasts_of(panels: Sequence[Panel]) -> ReaderContrasts:
     for panel in panels:
         for family in panel.families():
             families.append(compare_family(panel, family).pairs)
-        for scope, sides in panel.scopes.items():
+        for scope, sides in panel.scopes.items() if panel.has_anova else ():
             place = {"condition": scope}
             tests.append(_test_row("modality", panel, panel.overall(list(sides))) | place)
             anova = panel.anova(list(sides.values()), on_logs=panel.is_ratio)

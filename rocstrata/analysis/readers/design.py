@@ -108,6 +108,23 @@ class Panel:
     def mean(self, line: Sequence[Key]) -> float:
         return float(np.mean([self.estimates[key].value for key in line]))
 
+    @property
+    def has_anova(self) -> bool:
+        """Whether it has a global test and variance components."""
+        return True
+
+    def studentized(self, line: Sequence[Key]) -> Studentized:
+        return self.anova([line]).mean(0)
+
+    def difference(self, first: Key, second: Key) -> Studentized:
+        sides = self.sides_of(first, second)
+        places = (list(sides).index(key) for key in (first, second))
+        return self.anova(list(sides.values())).difference(*places)
+
+    def own_cells(self, key: Key) -> Cells:
+        """What this kind of panel adds to the row of a reading, or of a mean."""
+        return {}
+
     def interval(self, key: Key) -> Limits:
         line, level = self.means[key], self.options.confidence_level
         anova, estimates = self.anova([line]), [self.estimates[reading] for reading in line]
@@ -206,7 +223,7 @@ class Panel:
         total = self.estimates[rows[0][0]].sample.cohort.total
         read_x, read_y = x.max(axis=0), y.max(axis=0)
         unshared = read_x ^ read_y if self.nested else x ^ y
-        difference = self.anova(rows).difference(*places)
+        difference = self.difference(first, second)
         result = Comparison(
             design=design_of(total(read_x & read_y), int(unshared.sum())),
             method="obuchowski_rockette",

@@ -1,14 +1,16 @@
 """Find who can enter a reader study's analysis, with all cases and in each group."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
+from functools import partial
 
 import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.readers.design import Panel
+from rocstrata.analysis.readers.unbiased import UnbiasedPanel, check_unbiased
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
 from rocstrata.errors import InputError, listing
@@ -73,6 +75,8 @@ class Study:
         self, measure: Measure, cutoff: Chosen | None
     ) -> tuple[Panel, list[tuple[Strata, list[Panel]]]]:
         """That of all cases and readers, and those of each factor's groups that have one."""
+        if self.options.covariance == "u-statistic":
+            check_unbiased(self.cases, measure, self.options)
         leaves, place = self.ranked.leaves(measure, cutoff), Key("", measure=measure.name)
         means = self.ranked.averaged(leaves)
         grid = Grid((key, estimate) for key, estimate in means.items() if key.iteration is None)
@@ -112,7 +116,12 @@ class Study:
         lines, nested, left_out = _lines(people, fewest)
         standalone = {} if self.model is None else _standalone(estimates, list(lines), self.model)
         used = [*(key for line in lines.values() for key in line), *standalone.values()]
-        return Panel(
+        make: Callable[..., Panel] = Panel
+        if self.options.covariance == "u-statistic":
+            cuts = cutoff.values if cutoff else {}
+            thresholds = {(r.condition, r.reader): r.sign * cut for r, cut in cuts.items()}
+            make = partial(UnbiasedPanel, truth=self.cases.truth == 1, thresholds=thresholds)
+        return make(
             measure=measure,
             options=self.options,
             cutoff=cutoff,

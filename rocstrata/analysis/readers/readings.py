@@ -66,6 +66,7 @@ def _value(panel: Panel, key: Key) -> Value:
     cohort, limits = estimate.sample.cohort, limits_of(estimate, panel.options)
     cells: dict[str, object] = {"condition": key.condition, "reader": key.reader}
     cells |= estimate_cells(panel.measure, estimate, limits, cohort.total(np.arange(cohort.size)))
+    cells |= panel.own_cells(key)
     return Value(
         cells | panel.columns | {"tested": key in panel.loadings}, key, method=limits.method
     )
@@ -73,7 +74,7 @@ def _value(panel: Panel, key: Key) -> Value:
 
 def _mean(panel: Panel, key: Key) -> Value:
     line, limits = panel.means[key], panel.interval(key)
-    mean = panel.anova([line]).mean(0)
+    mean = panel.studentized(line)
     cells = {
         "condition": key.condition,
         "n_readers": len(line),
@@ -86,7 +87,7 @@ def _mean(panel: Panel, key: Key) -> Value:
         "reason": NO_SPREAD if math.isnan(limits.low) else "",
         "inference": limits.method.basis if limits.method else None,
     }
-    return Value(cells | panel.columns, key, method=limits.method)
+    return Value({**cells, **panel.columns, **panel.own_cells(key)}, key, method=limits.method)
 
 
 def mean_curves(panel: Panel, readings: Readings, census: Census) -> MeanCurves:

@@ -16,6 +16,11 @@ _TEST = ("power", "alternative")
 
 
 def plan_assumed(options: Options) -> Results:
+    if options.co_primary or options.margins:
+        raise InputError(
+            "--co-primary and --margin NAME=X need a pilot's file, which gives the measures and "
+            "their correlation. For assumed values, pass one --margin X."
+        )
     aim, plan = _plan(options)
     idle = {
         Situation.OWN_VARIANCE: options.method == "obuchowski",
@@ -31,7 +36,7 @@ def _plan(options: Options) -> tuple[Aim, Plan]:
         return "width", plan_width(**given)
     if len(options.proportions) == 2:
         Situation.PROPORTIONS_PLAN.check(options)
-        given = _keywords(options, "discordant", *_TEST)
+        given = _keywords(options, "discordant", "margin", *_TEST)
         return "proportions", plan_proportions(*options.proportions, **given)
     if len(options.auc) == 1 and not options.proportions:
         Situation.AREA_PLAN.check(options)
@@ -39,7 +44,8 @@ def _plan(options: Options) -> tuple[Aim, Plan]:
         return "area", plan_auc(*options.auc, **given)
     if len(options.auc) == 2 and not options.proportions:
         Situation.AREAS_PLAN.check(options)
-        given = _keywords(options, "correlation", "paired_share", "prevalence", "model", *_TEST)
+        design = ("correlation", "paired_share", "prevalence", "model")
+        given = _keywords(options, *design, "margin", *_TEST)
         return "areas", plan_auc_difference(*options.auc, **given)
     raise InputError(
         "Say what to plan for: --sensitivity or --specificity with --width, --proportions P,Q, "

@@ -17,6 +17,13 @@ from rocstrata.measures.registry import declared
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 
+_NO_AND_YES = (
+    ("incorrect", "correct"),
+    ("wrong", "right"),
+    ("fail", "pass"),
+    ("no recall", "recall"),
+)
+
 
 def is_of_values(options: Options) -> bool:
     """A loss needs no truth either, unless a measure or a confidence needs the predictions."""
@@ -40,7 +47,7 @@ def take_values(tables: Sequence[Roles]) -> None:
 def read_value(sheet: Sheet, column: str) -> Floats:
     """Numbers, or a yes or no in any of its spellings."""
     words = set() if sheet.is_numeric(column) else set(class_names(sheet, column))
-    pairs = (*names.TRUTH_LABELS, ("incorrect", "correct"), ("wrong", "right"), ("fail", "pass"))
+    pairs = (*names.TRUTH_LABELS, *_NO_AND_YES)
     for no, yes in (pair for pair in pairs if words and words <= set(pair)):
         return _coded(sheet, column, {no: 0, yes: 1})
     values = sheet.numbers(column)
@@ -79,7 +86,7 @@ def take_predicted_classes(
 
 
 def read_confidences(roles: Roles) -> dict[str, Floats]:
-    """The confidences and the loss, as covariates: `confidence NAME`, and `loss`."""
+    """What goes with each prediction, as covariates: `confidence NAME`, `loss` and `decision`."""
     sheet, found = roles.sheet, {}
     check_limit("confidences", len(roles.options.confidence), "Pass fewer --confidence.")
     roles.take("confidence", roles.named("confidence"))
@@ -98,4 +105,20 @@ def read_confidences(roles: Roles) -> dict[str, Floats]:
             )
     if loss := roles.one("loss", []):
         found["loss"] = read_value(sheet, loss)
+    if decision := roles.one("decision", []):
+        found["decision"] = _read_decisions(roles, decision)
     return found
+
+
+def _read_decisions(roles: Roles, column: str) -> Floats:
+    values = read_value(roles.sheet, column)
+    is_blank = np.isnan(values)
+    roles.sheet.refuse_unless(
+        is_blank | (values == 0) | (values == 1),
+        column,
+        "is no decision: that must be 1 or 0, or yes or no. To cut a rating, pass --threshold.",
+    )
+    if is_blank.any():
+        rows = counted(int(is_blank.sum()), "row")
+        roles.remarks.append(f"Left {rows} with no '{column}' out of the measures of decisions.")
+    return values

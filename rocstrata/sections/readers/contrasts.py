@@ -12,7 +12,7 @@ from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.pair_figures import draw_pairs
 from rocstrata.sections.pair_tables import PairTables
-from rocstrata.sections.readers.words import EFFECTS, WITH_RUNS, spoken
+from rocstrata.sections.readers.words import EFFECTS, WITH_RUNS, method_of, spoken
 from rocstrata.sections.verdicts import pair_statements, warn_of_direction
 
 _COMPONENTS = {
@@ -23,7 +23,11 @@ _COMPONENTS = {
     "cov2": "Cov2",
     "cov3": "Cov3",
 }
-_COVARIANCES = {"influence": "influence values", "jackknife": "the jackknife"}
+_COVARIANCES = {
+    "influence": "covariances from influence values",
+    "jackknife": "covariances from the jackknife",
+    "u-statistic": "each reader weighted by the pairs of cases read",
+}
 
 
 def family_of(draft: Draft, part: ReaderContrasts) -> PrintedFamily:
@@ -38,9 +42,13 @@ def family_of(draft: Draft, part: ReaderContrasts) -> PrintedFamily:
 def _contrasts(part: ReaderContrasts, draft: Draft) -> None:
     panel, pairs, options = part.panel, part.pairs, draft.options
     effects = (
-        f"taking {EFFECTS[options.fixed]}, with covariances from "
+        f"taking {EFFECTS[options.fixed]}, with "
         f"{_COVARIANCES[options.covariance]}{WITH_RUNS * panel.has_runs}"
     )
+    sources = ["Obuchowski and Rockette 1995", "Hillis 2007", *["Hillis 2014"] * panel.nested]
+    if options.covariance == "u-statistic":
+        sources = ["Gallas et al. 2009", "Obuchowski et al. 2012"]
+        draft.describe("Variances of the readers' means were iMRMC's unbiased ones", sources)
     if not pairs.rows:
         draft.describe(f"Readers' means were analyzed {effects}")
         draft.notes.append(
@@ -48,18 +56,17 @@ def _contrasts(part: ReaderContrasts, draft: Draft) -> None:
             "the others, pass --standalone NAME."
         )
         return
-    sources = ["Obuchowski and Rockette 1995", "Hillis 2007", *["Hillis 2014"] * panel.nested]
     draft.describe(
-        "Differences between readers' means were tested by the Obuchowski-Rockette method "
+        f"Differences between readers' means were tested by {method_of(draft)} "
         f"({draft.cite(*sources)}), {effects}"
     )
-    if panel.is_whole:
+    if panel.is_whole and part.tests:
         _show_global_tests(draft, part)
         _show_components(draft, part)
     family = family_of(draft, part)
     family.describe_adjustment()
     draft.closing.append(family.sidedness or "Tests were two-sided.")
-    footnotes = [f"By the Obuchowski-Rockette method, {effects}.", family.sidedness]
+    footnotes = [f"By {method_of(draft)}, {effects}.", family.sidedness]
     tables = PairTables.of(family)
     is_main = len(pairs.rows) > 1 or bool(panel.model) or not panel.is_whole
     tables.show_differences("differences", footnotes, main=is_main)

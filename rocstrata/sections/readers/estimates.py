@@ -16,7 +16,7 @@ from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.measures import add_warnings, describe_measure, meaning_of
 from rocstrata.sections.methods import own_intervals
-from rocstrata.sections.readers.words import EFFECTS, WITH_RUNS, describe_panel, spoken
+from rocstrata.sections.readers.words import EFFECTS, WITH_RUNS, describe_panel, method_of, spoken
 
 _MOST_NAMED = 6
 
@@ -99,8 +99,8 @@ def _show(draft: Draft, part: ReaderEstimates) -> None:
         columns += _pair_columns(family, row, part)
         how = " divided by " if part.pair.is_ratio else " minus "
         footnotes += [
-            f"{capital(part.pair.word)} = {how.join(family.sides(row))}, by the "
-            f"Obuchowski-Rockette method{WITH_RUNS * panel.has_runs}.",
+            f"{capital(part.pair.word)} = {how.join(family.sides(row))}, by "
+            f"{method_of(draft)}{WITH_RUNS * panel.has_runs}.",
             family.sidedness,
         ]
     lines = [*sorted(part.readers, key=lambda reader: reader != panel.model), None]

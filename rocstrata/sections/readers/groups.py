@@ -57,9 +57,11 @@ def _interactions(part: ReaderInteractions, draft: Draft) -> None:
     footnote = "The hypothesis is that the difference is the same in every group, not adjusted"
     title = f"Interaction with {heading} in {quantity}"
     show_anova_tests(draft, "interaction", title, rows, footnote)
+    method = "the same method"
+    if draft.options.covariance == "u-statistic":
+        method = "the Obuchowski-Rockette method, with covariances from influence values,"
     draft.closing.append(
-        "Interactions were tested by the same method on each reader's difference between two "
-        "modalities."
+        f"Interactions were tested by {method} on each reader's difference between two modalities."
     )
     for label, row in list(rows.items())[:_MOST_STATED]:
         subject = f"The {family.pairs.word} in {quantity} ({label})"

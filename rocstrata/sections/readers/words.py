@@ -15,6 +15,13 @@ EFFECTS = {
 WITH_RUNS = ", and with the spread between iterations added"
 
 
+def method_of(draft: Draft) -> str:
+    """Completes 'by ...'."""
+    if draft.options.covariance == "u-statistic":
+        return "a t test on the unbiased variance from U-statistics"
+    return "the Obuchowski-Rockette method"
+
+
 def spoken(kind: str, name: str) -> str:
     """'reader 1' for a bare number, and any other name as it is."""
     return f"{kind} {name}" if name.isdigit() else name
@@ -43,5 +50,10 @@ def describe_panel(draft: Draft, panel: Readings) -> None:
         if "threshold" in panel.measure.needs:
             text += " --measure sensitivity --measure specificity keeps those readers."
         draft.notes.append(Caution(text))
+    for modality, mean in panel.means.items():
+        if mean.get("variance_unbiased", 0) < 0:
+            where = "" if panel.is_whole else f" in {panel.place.factor} = {panel.place.group}"
+            subject = f"the mean {panel.quantity} of {spoken('modality', modality)}{where}"
+            draft.notes.append(Caution(f"For {subject}, {mean['reason']}."))
     methods = (mean.method for mean in panel.means.values())
     draft.records.add_intervals(f"the readers' mean {panel.measure.title}", methods)

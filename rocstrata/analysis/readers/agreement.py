@@ -1,0 +1,105 @@
+"""The agreement between the readers of each modality, on their ratings and on their calls."""
+
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.readers.panels import Study
+from rocstrata.arrays import Floats, Ints, at_or_above
+from rocstrata.errors import InputError, counted
+from rocstrata.inference.agreement import (
+    Coefficient,
+    fleiss_kappa,
+    gwet_ac1,
+    icc,
+    mean_weighted_kappa,
+)
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.results import Row
+from rocstrata.results.readers import ReaderAgreement
+
+_MOST_CATEGORIES = 20
+_STATISTICS = ("fleiss_kappa", "gwet_ac1", "mean_weighted_kappa", "icc")
+
+
+def check_ratings(cases: Cases) -> None:
+    is_plain = cases.count is None and cases.cohort.weight is None and len(cases.iterations) < 2
+    if not is_plain or cases.measure or cases.exclusive or cases.outcome == "classes":
+        raise InputError(
+            "--agreement needs one rating of each case by each reader, without counts, weights, "
+            "runs, marks or classes. Leave it out, or pick one run with --where."
+        )
+
+
+def agreement_of(study: Study, called: Study, cutoffs: Sequence[Chosen]) -> ReaderAgreement:
+    """`called` has the scores that the cut-offs apply to. A standalone model is no reader."""
+    ratings = {reading: reading.score for reading in _of_people(study)}
+    rows = list(_rows(study, ratings, None))
+    for cutoff in cutoffs:
+        calls = {reading: _calls(reading, cutoff) for reading in _of_people(called)}
+        pairs = zip(calls.values(), ratings.values(), strict=True)
+        # A yes/no score is its own call.
+        if not all(np.array_equal(x, y, equal_nan=True) for x, y in pairs):
+            rows += _rows(study, calls, cutoff.label)
+    return ReaderAgreement(rows)
+
+
+def _of_people(study: Study) -> list[Reading]:
+    return [reading for reading in study.cases.readings if reading.reader != study.model]
+
+
+def _calls(reading: Reading, cutoff: Chosen) -> Floats:
+    is_called = at_or_above(reading.score, reading.sign * cutoff.values[reading])
+    return np.where(np.isnan(reading.score), np.nan, is_called)
+
+
+def _rows(study: Study, values: dict[Reading, Floats], cutoff: str | None) -> Iterator[Row]:
+    cases, every = study.cases, np.concatenate(list(values.values()))
+    categories = np.unique(every[~np.isnan(every)]) if cutoff is None else np.array([0.0, 1.0])
+    units = np.arange(cases.cohort.size) if cases.cluster is None else cases.cluster
+    for modality in dict.fromkeys(reading.condition for reading in values):
+        ratings = np.array([own for r, own in values.items() if r.condition == modality]).T
+        ratings = ratings[:, ~np.isnan(ratings).all(axis=0)]
+        kept = (~np.isnan(ratings)).sum(axis=1) > 1
+        found = _coefficients(
+            ratings[kept], categories, units[kept], study.options.confidence_level
+        )
+        sizes = {"cutoff": cutoff, "n_cases": int(kept.sum()), "n_readers": ratings.shape[1]}
+        for name, coefficient in zip(_STATISTICS, found, strict=True):
+            yield Row({"modality": modality, "statistic": name, **coefficient._asdict(), **sizes})
+
+
+def _coefficients(
+    ratings: Floats, categories: Floats, units: Ints, level: float
+) -> list[Coefficient]:
+    """In the order of `_STATISTICS`."""
+    if len(ratings) < 2:
+        return [Coefficient(reason="fewer than two cases have two readers")] * len(_STATISTICS)
+    if np.isinf(ratings).any():
+        return [Coefficient(reason="a rating is infinite")] * len(_STATISTICS)
+    if len(categories) > _MOST_CATEGORIES:
+        reason = (
+            f"the ratings take more than {_MOST_CATEGORIES} values, so they are no categories; "
+            "pass --threshold or --decision"
+        )
+        exact = [Coefficient(reason=reason)] * 2
+    else:
+        counts = np.array([(ratings == value).sum(axis=1) for value in categories], dtype=float).T
+        exact = [fleiss_kappa(counts, units, level), gwet_ac1(counts, units, level)]
+    return [*exact, mean_weighted_kappa(ratings, units, level), _icc(ratings, units, level)]
+
+
+def _icc(ratings: Floats, units: Ints, level: float) -> Coefficient:
+    complete = ~np.isnan(ratings).any(axis=1)
+    size = int(complete.sum())
+    if size < 2:
+        return Coefficient(reason="fewer than two cases were read by every reader")
+    found = icc(ratings[complete], level)
+    reasons = [found.reason]
+    if len(np.unique(units[complete])) < size:
+        found = Coefficient(found.estimate)
+        reasons.append("its interval does not hold for clustered cases")
+    if not complete.all():
+        reasons.append(f"on the {counted(size, 'case')} that every reader read")
+    return found._replace(reason="; ".join(filter(None, reasons)))

@@ -1,0 +1,119 @@
+"""Agreement between readers. Ratings have a row per case, a column per reader, and NaN for none."""
+
+import itertools
+import math
+from typing import NamedTuple
+
+import numpy as np
+from scipy.special import fdtri
+
+from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.pivots import critical_t
+
+_NO_SPREAD = "the ratings do not vary"
+
+
+class Coefficient(NamedTuple):
+    estimate: float = math.nan
+    se: float = math.nan
+    ci_low: float = math.nan
+    ci_high: float = math.nan
+    reason: str = ""
+
+
+def fleiss_kappa(counts: Floats, units: Ints, level: float) -> Coefficient:
+    """`counts` has each case's readers, two or more, by category; `units` its cluster."""
+    return _beyond_chance(counts, _shares(counts).mean(axis=0), units, level)
+
+
+def gwet_ac1(counts: Floats, units: Ints, level: float) -> Coefficient:
+    chances = (1 - _shares(counts).mean(axis=0)) / max(counts.shape[1] - 1, 1)
+    return _beyond_chance(counts, chances, units, level)
+
+
+def _shares(counts: Floats) -> Floats:
+    return np.asarray(counts / counts.sum(axis=1, keepdims=True))
+
+
+def _beyond_chance(counts: Floats, chances: Floats, units: Ints, level: float) -> Coefficient:
+    """(observed − chance) / (1 − chance), with Gwet's (2008) linearized variance.
+
+    `chances` has, for a rating in each category, the chance of agreeing with it by accident.
+    """
+    readers = counts.sum(axis=1)
+    observed = (counts * (counts - 1)).sum(axis=1) / (readers * (readers - 1))
+    by_chance = _shares(counts) @ chances
+    chance = float(by_chance.mean())
+    if counts.shape[1] < 2 or chance > 1 - 1e-12:
+        return Coefficient(reason=_NO_SPREAD)
+    value = float(observed.mean() - chance) / (1 - chance)
+    influence = observed - observed.mean() - 2 * (1 - value) * (by_chance - chance)
+    return _with_interval(value, influence / (1 - chance) / len(counts), units, level, ddof=1)
+
+
+def mean_weighted_kappa(ratings: Floats, units: Ints, level: float) -> Coefficient:
+    """The mean of Cohen's (1968) kappa with linear weights, each pair on the cases that it shares.
+
+    The influences of a case on all pairs are summed. For two readers, that is the variance of
+    Fleiss, Cohen and Everitt (1969).
+    """
+    values, influence, constant = [], np.zeros(len(ratings)), 0
+    for x, y in itertools.combinations(ratings.T, 2):
+        shared = ~np.isnan(x) & ~np.isnan(y)
+        if shared.sum() < 2:
+            continue
+        x, y = x[shared], y[shared]
+        gaps, by_chance = np.abs(x - y), _mean_distances(x, y) + _mean_distances(y, x)
+        if not np.ptp([x, y]):
+            constant += 1
+            continue
+        chance = by_chance.mean() / 2
+        ratio = gaps.mean() / chance
+        values.append(1 - ratio)
+        influence[shared] += (ratio * (by_chance - chance) - gaps) / chance / len(x)
+    if not values:
+        return Coefficient(reason=_NO_SPREAD if constant else "no two readers share two cases")
+    found = _with_interval(float(np.mean(values)), influence / len(values), units, level, ddof=0)
+    if constant and not found.reason:
+        return found._replace(reason=f"without the pairs whose ratings do not vary ({constant})")
+    return found
+
+
+def _mean_distances(x: Floats, y: Floats) -> Floats:
+    """From each x to all of y, without the table of all pairs."""
+    y = np.sort(y)
+    below, totals = np.searchsorted(y, x), np.append(0, np.cumsum(y))
+    return np.asarray((x * (2 * below - len(y)) + totals[-1] - 2 * totals[below]) / len(y))
+
+
+def _with_interval(
+    value: float, influence: Floats, units: Ints, level: float, *, ddof: int
+) -> Coefficient:
+    sums = np.bincount(np.unique(units, return_inverse=True)[1], influence)
+    if len(sums) < 2:
+        return Coefficient(value, reason="the cases are one cluster, so there is no interval")
+    se = math.sqrt(sums @ sums * len(sums) / (len(sums) - ddof))
+    if se < 1e-12:
+        return Coefficient(value, 0.0, reason="every case agrees alike, so there is no interval")
+    reach = se * critical_t(level, len(sums) - 1)
+    return Coefficient(value, se, max(value - reach, -1.0), min(value + reach, 1.0))
+
+
+def icc(ratings: Floats, level: float) -> Coefficient:
+    """ICC(2,1) of complete ratings, with the F interval of Shrout and Fleiss (1979)."""
+    (n, k), centered = ratings.shape, ratings - ratings.mean()
+    by_case, by_reader = centered.mean(axis=1), centered.mean(axis=0)
+    cases, readers = k * by_case @ by_case / (n - 1), n * by_reader @ by_reader / (k - 1)
+    error = np.square(centered - by_case[:, None] - by_reader).sum() / ((n - 1) * (k - 1))
+    rest = k * readers + (k * n - k - n) * error
+    if not np.ptp(ratings) or not n * cases + rest > 0:
+        return Coefficient(reason=_NO_SPREAD)
+    value = float(n * (cases - error) / (n * cases + rest))
+    # Satterthwaite's degrees of freedom, for this sum of two mean squares.
+    a, b = k * value * readers, (n * (1 + (k - 1) * value) - k * value) * error
+    if rest < 1e-12 * cases or not a + b > 0:
+        return Coefficient(value, reason="a mean square is 0, so there is no interval")
+    df = (a + b) ** 2 / (a**2 / (k - 1) + b**2 / ((n - 1) * (k - 1)))
+    quantiles = fdtri(n - 1, df, np.array([1 + level, 1 - level]) / 2)
+    low, high = n * (cases - quantiles * error) / (quantiles * rest + n * cases)
+    return Coefficient(value, math.nan, float(low), float(high))
