@@ -12,7 +12,7 @@ import typer
 import rocstrata
 from rocstrata import options
 from rocstrata.cli.delivery import check_table_target, deliver, deliver_table
-from rocstrata.cli.repeats import StrictCommand
+from rocstrata.cli.parser import Commands, StrictCommand
 from rocstrata.cli.signatures import with_options
 from rocstrata.errors import InputError
 from rocstrata.options.applies import Situation
@@ -20,6 +20,7 @@ from rocstrata.recipes import NAME
 from rocstrata.report.output import check_target
 
 app = typer.Typer(
+    cls=Commands,
     help="Compare ROC curves across strata, models and readers, and get tables for a paper. "
     "Start with: rocstrata example | rocstrata compare -",
     no_args_is_help=True,

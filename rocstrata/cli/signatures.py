@@ -12,6 +12,19 @@ from rocstrata.options import DECLARED, PANELS, choices_of, keywords, kind_of
 from rocstrata.options.applies import designs_without
 from rocstrata.options.values import flag, without_none
 
+USUAL = "What most runs need"
+_USUAL = (
+    "truth",
+    "positive",
+    "score",
+    "cluster",
+    "by",
+    "measure",
+    "threshold",
+    "reference",
+    "where",
+    "out",
+)
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
 
@@ -29,13 +42,19 @@ def with_options(
         ]
         if reports:
             found += [(item, item.default or None, _choices(item)) for item in fields(Delivery)]
-        found.sort(key=lambda entry: PANELS.index(entry[0].metadata["panel"]))
+        found.sort(key=lambda entry: _place(entry[0]))
         added = [_parameter(command.__name__, *entry) for entry in found]
         command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
         command.__annotations__ = {p.name: p.annotation for p in own + added}
         return command
 
     return decorate
+
+
+def _place(item: Field[Any]) -> tuple[int, int]:
+    if item.name in _USUAL:
+        return -1, _USUAL.index(item.name)
+    return PANELS.index(item.metadata["panel"]), 0
 
 
 def _choices(item: Field[Any]) -> tuple[str, ...]:
@@ -62,7 +81,7 @@ def _parameter(
         help=text.replace("[", r"\["),
         metavar=metavar or {int: "N", float: "X"}.get(kind),
         show_default=bool(default),
-        rich_help_panel=item.metadata["panel"],
+        rich_help_panel=USUAL if item.name in _USUAL else item.metadata["panel"],
     )
     if kind is float:
         kind = str  # the options read numbers, also with the minus sign that reports print

@@ -1,15 +1,32 @@
-"""Refuse an option that takes one value and was given several; the parser would keep the last."""
+"""The parser's commands, with two changes: no option's value is dropped, and no switch has one."""
 
 from copy import copy
 from typing import Any
 
-from typer.core import TyperCommand, TyperOption
+from typer.core import TyperCommand, TyperGroup, TyperOption
 
 from rocstrata.errors import InputError, listing
 
 
+def without_types(parameters: list[Any]) -> list[Any]:
+    """A switch takes no value, so its help shows none."""
+    for parameter in parameters:
+        if getattr(parameter, "is_flag", False):
+            parameter.metavar = " "
+    return parameters
+
+
+class Commands(TyperGroup):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return without_types(super().get_params(ctx))
+
+
 class StrictCommand(TyperCommand):
+    def get_params(self, ctx: Any) -> list[Any]:
+        return without_types(super().get_params(ctx))
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
+        """Refuse an option that takes one value and was given several."""
         probe = copy(self)
         probe.params = [copy(parameter) for parameter in self.params]
         singles = [
