@@ -9,6 +9,7 @@ from typer.models import ArgumentInfo
 
 import rocstrata
 from rocstrata.cli.commands import app
+from rocstrata.cli.signatures import USUAL
 from rocstrata.limits import LIMITS
 from rocstrata.options import PANELS, keywords
 from rocstrata.options.applies import DESIGNS
@@ -17,7 +18,8 @@ from validation.pages import DOCS, page, table
 
 INTRODUCTION = (
     "`rocstrata COMMAND --help` shows the same. Results go to standard output; progress and errors "
-    "go to standard error. Bad input exits 2, and `monitor` exits 1 on a shift."
+    "go to standard error. Bad input exits 2, and `monitor` on a shift and `run --check` on a "
+    "difference exit 1."
 )
 
 
@@ -25,7 +27,31 @@ def two_models(**options):
     return rocstrata.compare(rocstrata.load_example("diagnosis"), where="split=test", **options)
 
 
+def tutorials():
+    """For each page, its report, and the table and the figure that it shows."""
+    load, compare = rocstrata.load_example, rocstrata.compare
+    followed = {"time": "years", "horizon": [2, 5], "measure": ["auc", "scaled_brier"]}
+    selective = {"measure": "augrc", "confidence": ["max_probability", "entropy"]}
+    return {
+        "diagnosis": (two_models(threshold=0.3), "operating_points", None),
+        "prognosis": (compare(load("prognosis"), **followed), "summary", "over_time"),
+        "classes": (compare(load("digits"), **selective), "summary", "risk_coverage"),
+        "groups": (
+            compare(load("sites"), sites="hospital", reference="current"),
+            "pooled",
+            "sites",
+        ),
+    }
+
+
+def shown(report, name):
+    return report.render("markdown", table=name).split("## Notes")[0]
+
+
 def draw_figures():
+    for name, (report, _, figure) in tutorials().items():
+        if figure:
+            report.save(DOCS / f"{name}.png", figure=figure)
     load = rocstrata.load_example
     two_models().save(DOCS / "roc.png")
     two_models(by=["site", "age:50,65"]).save(DOCS / "subgroups.png", figure="subgroups")
@@ -51,13 +77,21 @@ def commands_page():
             panel = declared.rich_help_panel or "Others"
             users[panel, shown, option_text(parameter, declared)].append(command.__name__)
         summaries.append([f"`{' '.join(usage)}`", command.__doc__])
-    panels = {panel: [] for panel in (*PANELS, "Others")}
+    panels = {panel: [] for panel in (USUAL, *PANELS, "Others")}
     for (panel, shown, text), names in users.items():
         panels[panel].append([f"`{shown}`", text, ", ".join(names)])
     blocks = ["# Commands", INTRODUCTION, table(["Command", "Does"], summaries)]
     for panel, rows in panels.items():
         blocks += [f"## {panel}", table(["Option", "Meaning", "Commands"], rows)]
     return page(blocks)
+
+
+def functions_page():
+    """MkDocs fills each entry in from its docstring."""
+    items = [getattr(rocstrata, name) for name in rocstrata.__all__ if name != "__version__"]
+    entries = [f"::: {item.__module__}.{item.__name__}" for item in items]
+    lead = "Import each of these from `rocstrata` itself. The site shows their docstrings here."
+    return "\n\n".join(["# Functions and classes", lead, *entries]) + "\n"
 
 
 def where_table():
@@ -79,13 +113,15 @@ def with_table(path, content):
 def texts():
     readme, limits = DOCS.parent / "README.md", DOCS / "limits.md"
     choosing = DOCS / "choosing.md"
-    estimates = two_models().render("markdown", table="summary").split("## Notes")[0]
+    estimates = shown(two_models(), "summary")
     most = table(["Of", "At most"], [[name, f"{count:,}"] for name, count in LIMITS.items()])
-    return {
+    pages = {DOCS / f"{name}.md": shown(*own[:2]) for name, own in tutorials().items()}
+    return {path: with_table(path, content) for path, content in pages.items()} | {
         readme: with_table(readme, estimates),
         limits: with_table(limits, most),
         choosing: with_table(choosing, where_table()),
         DOCS / "commands.md": commands_page(),
+        DOCS / "api.md": functions_page(),
     }
 
 

@@ -1,0 +1,57 @@
+site_name: rocstrata
+site_description: Compare ROC curves across strata, models and readers, and get tables for a paper
+# Pages keep their files' places, so that pictures and links work in a repository's view too.
+use_directory_urls: false
+theme:
+  name: readthedocs
+  highlightjs: false
+validation:
+  omitted_files: warn
+  anchors: warn
+markdown_extensions:
+  - tables
+  - toc:
+      permalink: true
+plugins:
+  - search
+  - mkdocstrings:
+      handlers:
+        python:
+          options:
+            docstring_style: numpy
+            docstring_options:
+              warnings: false
+            show_root_heading: true
+            show_root_full_path: false
+            show_source: false
+            show_bases: false
+            separate_signature: true
+            members: false
+nav:
+  - index.md
+  - Tutorials:
+      - diagnosis.md
+      - prognosis.md
+      - classes.md
+      - groups.md
+      - readers.md
+      - tutorial.md
+      - manuscript.md
+  - How to:
+      - choosing.md
+      - input.md
+      - designs.md
+      - large.md
+      - moving.md
+      - upgrading.md
+  - Reference:
+      - commands.md
+      - measures.md
+      - reference.md
+      - api.md
+  - Methods:
+      - methods.md
+      - limits.md
+      - validation.md
+      - performance.md
+      - contributing.md
