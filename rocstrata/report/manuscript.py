@@ -24,6 +24,7 @@ if TYPE_CHECKING:
 
 # Kinds of figure that show again what another figure or a table shows. A folder has them.
 _REDUNDANT = ("roc_deviates", "pvalues")
+_MOST_PANELS = 9  # of a figure that comes into the supplement unasked
 # A full stop ends no sentence after an initial, or an abbreviation such as "St." or "vs.".
 _SENTENCE_END = re.compile(
     r"(?<=\.)(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.) (?=[A-Z])"
@@ -139,7 +140,10 @@ def _mention(noun: str, items: Sequence[Shown], link: Callable[[Shown], str]) ->
         if number - 1 not in by_number:
             runs.append([])
         runs[-1].append(item)
-    ranges = ["–".join(dict.fromkeys([link(run[0]), link(run[-1])])) for run in runs]
+    ranges = [
+        f"{link(run[0])}–{link(run[-1])}" if len(run) > 2 else ", ".join(map(link, run))
+        for run in runs
+    ]
     return f"{noun}{'s' * (len(by_number) > 1)} {', '.join(ranges)}" if ranges else ""
 
 
@@ -239,6 +243,10 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
             half.results.append(Prose(account))
         half.results.append(Prose(" ".join(analysis.paper.statements), shown=shown))
         last_account = account
+    if manuscript.extras:
+        names = ", ".join(picture.name for picture in manuscript.extras)
+        left_out = f"Figures that are not printed here, but written to a folder: {names}."
+        manuscript.notes = [*manuscript.notes, left_out]
     return manuscript
 
 
@@ -326,7 +334,7 @@ def _place_figures(manuscript: Manuscript, home: Half, analysis: Analysis) -> li
         picture = Picture(analysis.qualified(name), drawing, analysis.style, f"{legend}.")
         is_chosen, is_redundant = name in analysis.main_figures, drawing.kind in kinds
         kinds.add(drawing.kind)
-        if is_redundant and not is_chosen:
+        if not is_chosen and (is_redundant or drawing.data()["panel"].nunique() > _MOST_PANELS):
             if not any(_redraws(drawing, other.drawing) for other in manuscript.extras):
                 manuscript.extras.append(picture)
             continue

@@ -12,6 +12,7 @@ from pathlib import Path
 import numpy as np
 
 import rocstrata
+from rocstrata.report.document import Chapter
 from validation import simulate
 
 AWKWARD = ["NA", "None", "007", "dose [mg]", "R&D_50%", "a|b", "<b>", "=1+1", "≥65", "$x$"]
@@ -49,6 +50,24 @@ def five_models(rng):
     )
 
 
+def diagnosis():
+    table = rocstrata.load_example("diagnosis")
+    primary = rocstrata.compare(table, threshold="youden", choose_on="split=val")
+    risks = rocstrata.compare(
+        table,
+        where="split=test",
+        measure=["brier", "calibration_slope", "net_benefit"],
+        threshold=0.2,
+    )
+    groups = rocstrata.compare(table, where="split=test", by=["site", "age:50,65"], along="age")
+    chapters = [
+        Chapter("primary", primary),
+        Chapter("risks", risks, ["summary"], ["calibration", "decision"], title=AWKWARD[4]),
+        Chapter("subgroups", groups, supplement=True),
+    ]
+    return rocstrata.Document(f"Simulated diagnosis: {' '.join(AWKWARD)}", chapters)
+
+
 def reports():
     rng, readers = np.random.default_rng(0), rocstrata.load_example("readers")
     load = rocstrata.load_example
@@ -59,25 +78,31 @@ def reports():
     )
     grouped = strata.assign(site=np.resize(AWKWARD, len(strata)))
     return {
-        "strata": rocstrata.compare(strata, threshold=0.5, filter=True),
-        "groups": rocstrata.compare(grouped, by="site", style="ama"),
-        "conditions": rocstrata.compare(
+        "diagnosis": diagnosis,
+        "prognosis": lambda: rocstrata.compare(
+            load("prognosis"), time="years", horizon=[2, 5], measure=["auc", "scaled_brier"]
+        ),
+        "readers": lambda: rocstrata.reader_study(readers),
+        "findings": lambda: rocstrata.compare(load("findings"), model="empirical", style="ml"),
+        "strata": lambda: rocstrata.compare(strata, threshold=0.5, filter=True),
+        "groups": lambda: rocstrata.compare(grouped, by="site", style="ama"),
+        "conditions": lambda: rocstrata.compare(
             models.set_axis(["truth", *AWKWARD[-3:]], axis=1), at_fpf=0.1
         ),
-        "models": rocstrata.compare(load("models"), bins=[0.9, 0.95]),
-        "soft": rocstrata.compare(soft, harden="max"),
-        "readers": rocstrata.compare(load("readers")),
-        "split-plot": rocstrata.reader_study(
+        "models": lambda: rocstrata.compare(load("models"), bins=[0.9, 0.95]),
+        "soft": lambda: rocstrata.compare(soft, harden="max"),
+        "panel": lambda: rocstrata.compare(load("readers")),
+        "split-plot": lambda: rocstrata.reader_study(
             readers[readers["reader"] % 2 == readers["case"] % 2].assign(
                 dense=readers["case"] % 4 < 2
             ),
             by="dense",
             threshold=3,
         ),
-        "findings": many_findings(rng),
-        "five": five_models(rng),
-        "seeds": rocstrata.compare(load("findings")),
-        "diagnosis": rocstrata.compare(
+        "many-findings": lambda: many_findings(rng),
+        "five": lambda: five_models(rng),
+        "seeds": lambda: rocstrata.compare(load("findings")),
+        "measures": lambda: rocstrata.compare(
             load("diagnosis"),
             measure=["auc", "average_precision", "calibration_slope", "net_benefit"],
             threshold=0.2,
@@ -85,9 +110,9 @@ def reports():
             by=["site", "age:50,65"],
             along="age",
         ),
-        "study": rocstrata.study(load("features"), bins=[0.9, 0.95], along="r"),
-        "fit": rocstrata.fit_curves(models),
-        "monitor": rocstrata.monitor(load("monitor")),
+        "study": lambda: rocstrata.study(load("features"), bins=[0.9, 0.95], along="r"),
+        "fit": lambda: rocstrata.fit_curves(models),
+        "monitor": lambda: rocstrata.monitor(load("monitor")),
     }
 
 
@@ -97,8 +122,12 @@ def render(folder):
     def run(*command):
         return subprocess.run(command, cwd=folder, check=True, capture_output=True, timeout=180)
 
-    (folder / "latex.tex").write_text(WRAPPER)
-    log = run("pdflatex", "-halt-on-error", "latex.tex").stdout.decode(errors="replace")
+    log = ""
+    (folder / "alone.tex").write_text(WRAPPER)
+    # The manuscript takes two runs, for its references to tables and figures.
+    for job, source in (("alone", "alone"), ("latex", "report"), ("latex", "report")):
+        done = run("pdflatex", "-halt-on-error", f"-jobname={job}", f"{source}.tex")
+        log += done.stdout.decode(errors="replace")
     run("soffice", "--headless", "--convert-to", "pdf", "report.docx")
     run(
         *CHROMIUM,
@@ -118,7 +147,7 @@ def main(target, *names):
         if names and name not in names:
             continue
         folder = Path(target, name).absolute()
-        report.save(folder)
+        report().save(folder)
         complaints += [f"{name}: {line}" for line in render(folder)]
     print("\n".join(complaints) or f"All rendered, with no overfull table. See {target}.")
     return bool(complaints)
