@@ -43,10 +43,11 @@ def by_measure(footnotes: Mapping[str, Sequence[str]]) -> list[str]:
     for measure, own in footnotes.items():
         for note in filter(None, own):
             holders.setdefault(note, []).append(measure)
-    return [
-        note if len(names) == len(footnotes) else f"{capital(series(names))}: {note}"
-        for note, names in holders.items()
-    ]
+    notes: dict[str, list[str]] = {}  # by the names that lead them
+    for note, names in holders.items():
+        lead = "" if len(names) == len(footnotes) else f"{capital(series(names))}: "
+        notes.setdefault(lead, []).append(note)
+    return [lead + " ".join(own) for lead, own in notes.items()]
 
 
 def describe_measure(

@@ -60,7 +60,7 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
         + "; I² = its share of all the variation."
     )
     sides = sidedness(known[-1].hypothesis) if known[-1].hypothesis else ""
-    title = f"{capital(layout.quantity)} over the sites{layout.by}, by random effects"
+    title = f"{capital(layout.quantity)} over the sites, by random effects"
     draft.show("pooled", title, columns, known, [footnote, sides], main=True)
     stated = [found for found in known if found.row["condition_y"]] or known
     draft.leading += [_statement(draft, layout.quantity, found) for found in stated[:_MOST_STATED]]

@@ -70,13 +70,12 @@ def _untested(row: Tested) -> str:
 
 def _joint_columns(family: PrintedFamily, rows: Sequence[Tested]) -> list[Column]:
     """The two estimates that a joint fit's difference is of."""
-    if not any(row.is_joint for row in rows):
-        return []
-    columns = (
-        family.make.number(f"Joint, {side}", f"estimate_{end}")
-        for side, end in (("own", "x"), ("reference", "y"))
-    )
-    return [column.of(lambda row: row if row.is_joint else None) for column in columns]
+
+    def both(row: Tested) -> Cell:
+        sides = (family.style.number(row[f"estimate_{side}"]) for side in "xy")
+        return Cell(" vs ".join(sides), numeric=True) if row.is_joint else Cell()
+
+    return [Column("Joint", both)] * any(row.is_joint for row in rows)
 
 
 def _names(part: Summary) -> list[str]:
@@ -166,7 +165,7 @@ def _footnotes(part: Summary, families: Mapping[Summarized, PrintedFamily]) -> l
     has_joint = any(row.is_joint for own in families for row in own.effects.values())
     return [
         *footnotes,
-        f"Each is compared with {_names(part)[part.reference]}, which comes second.",
+        f"Each is compared with {_names(part)[part.reference]}.",
         _JOINT * has_joint,
         *_of_each(families, lambda own: named_tests(own.effects.values())),
         *_of_each(families, lambda own: [families[own].sidedness]),
