@@ -5,10 +5,29 @@ import gc
 import os
 import shlex
 import sys
-from contextlib import suppress
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from rocstrata.cli.commands import app_for
 from rocstrata.errors import Doubt, InputError
+
+
+@contextmanager
+def _warnings_as_lines() -> Iterator[None]:
+    """Print each Python warning once, without the source code that raised it."""
+    seen = set()
+
+    def show(message: Warning | str, *_: object, **__: object) -> None:
+        line = " ".join(str(message).splitlines())
+        if line not in seen:
+            seen.add(line)
+            with suppress(OSError):
+                print("Warning:", line, file=sys.stderr)
+
+    with warnings.catch_warnings():
+        warnings.showwarning = show
+        yield
 
 
 def main() -> None:
@@ -24,7 +43,8 @@ def main() -> None:
         # Output has minus signs and users' names, which a pipe on Windows would otherwise refuse.
         stream.reconfigure(encoding="utf-8", errors="replace")  # type: ignore[union-attr]
     try:
-        app_for(sys.argv[1:2])(prog_name="rocstrata")
+        with _warnings_as_lines():
+            app_for(sys.argv[1:2])(prog_name="rocstrata")
     except (InputError, OSError) as error:
         message = " ".join(str(error).splitlines())
         if isinstance(error, Doubt):

@@ -11,7 +11,13 @@ from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice
 from rocstrata.options import option
 from rocstrata.options.values import Names
-from rocstrata.report.output import check_distinct, check_target, takes_figure, write_files
+from rocstrata.report.output import (
+    check_distinct,
+    check_target,
+    takes_figure,
+    temporary_space,
+    write_files,
+)
 
 if TYPE_CHECKING:
     from rocstrata.report.report import Report
@@ -53,7 +59,8 @@ def deliver(
     if wanted.figure and not any(map(takes_figure, targets)):
         print("Note: --figure does nothing without --out, a picture or a folder.", file=sys.stderr)
     report = analysis(**options)
-    found = [report.files(target, wanted.table, wanted.figure) for target in targets]
+    with temporary_space():
+        found = [report.files(target, wanted.table, wanted.figure) for target in targets]
     if cases_to and report.cases is not None:
         from rocstrata.report.data import table_csv
 
@@ -93,7 +100,9 @@ def _print(report: "Report", format: Format, table: str | None, *, quiet: bool) 
         console = Console()
         console.print(report.for_terminal(table, min(console.width, 100)), soft_wrap=True, end="")
         return
-    _emit(report.encode(format, table))
+    with temporary_space():
+        content = report.encode(format, table)
+    _emit(content)
     if format == "csv" and table is not None:
         for note in report.notes:
             print("Warning:" if note in report.warnings else "Note:", note, file=sys.stderr)

@@ -1,11 +1,15 @@
 """Check where output goes before any work is done, and write it whole or not at all."""
 
+import errno
+import gc
 import os
 import shutil
 import sys
+import tempfile
+import traceback
 import uuid
-from collections.abc import Collection, Iterable, Mapping
-from contextlib import suppress
+from collections.abc import Collection, Iterable, Iterator, Mapping
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from rocstrata.errors import InputError, listing
@@ -58,9 +62,52 @@ def check_target(
         probe.touch()
         probe.unlink()
     except OSError as error:
+        raise InputError(_failure(target, error)) from None
+    if folder or target.suffix.lower() == ".xlsx":
+        with temporary_space(), tempfile.TemporaryFile() as trial:
+            trial.write(b"trial")
+
+
+def _failure(target: Path, error: OSError) -> str:
+    remedy = "Choose another place."
+    if error.errno in (errno.ENOSPC, errno.EDQUOT):
+        remedy = "Free some space, or choose another place."
+    elif error.errno in (errno.EACCES, errno.EPERM, errno.EBUSY) and os.path.isfile(target):
+        remedy = "Close it if another program has it open, or choose another place."
+    return f"Cannot write {target}: {_reason(error)}. {remedy}"
+
+
+def _reason(error: Exception) -> str:
+    return str(getattr(error, "strerror", None) or error).rstrip(".")
+
+
+@contextmanager
+def temporary_space() -> Iterator[None]:
+    """Around the making of a file's bytes, for which libraries use the temporary folder."""
+    try:
+        yield
+    except Exception as error:
+        # openpyxl writes through lxml, which has an error of its own for a failed write.
+        if not isinstance(error, OSError) and not str(error).startswith("IO_"):
+            raise
+        _close_quietly(error)
+        place = f"The temporary folder {tempfile.tempdir or ''}".strip()
         raise InputError(
-            f"Cannot write {target}: {error.strerror}. Choose another place."
+            f"{place} is full or cannot be used ({_reason(error)}), so nothing was written. "
+            "Free some space, or set TMPDIR to another folder."
         ) from None
+
+
+def _close_quietly(error: BaseException | None) -> None:
+    """A half-written sheet fails again when it is collected, and would print a traceback."""
+    hook, sys.unraisablehook = sys.unraisablehook, lambda _: None
+    try:
+        while error is not None:
+            traceback.clear_frames(error.__traceback__)
+            error = error.__context__
+        gc.collect()
+    finally:
+        sys.unraisablehook = hook
 
 
 def check_distinct(paths: Iterable[str | Path]) -> None:
@@ -91,7 +138,7 @@ def _scratch(folder: Path) -> Path:
 
 
 def write_files(contents: Mapping[Path, bytes | None], inputs: Collection[Path]) -> None:
-    """Write everything under scratch names first, and only then move it into place.
+    """Write every file, or else leave all as it was.
 
     A link is followed, a file keeps its mode, and None removes a file.
     """
@@ -101,25 +148,82 @@ def write_files(contents: Mapping[Path, bytes | None], inputs: Collection[Path])
             raise InputError(
                 f"Cannot write {target}: a folder has that name. Choose another place."
             )
-    real = {t: Path(os.path.realpath(t)) for t, content in contents.items() if content is not None}
-    scratch = {target: _scratch(path.parent) for target, path in real.items()}
+    # What goes to a device or a pipe cannot be taken back, so it goes last.
+    streams = [target for target in contents if target.exists() and not target.is_file()]
+    files = [target for target in contents if target not in streams]
+    change = _Change()
     try:
-        for target, path in real.items():
-            path.parent.mkdir(parents=True, exist_ok=True)
-            scratch[target].write_bytes(contents[target] or b"")
-            if path.exists():
-                shutil.copymode(path, scratch[target])
-        for target in contents:
-            if target not in real:
-                target.unlink(missing_ok=True)
-            elif real[target].exists() and not real[target].is_file():
-                real[target].write_bytes(contents[target] or b"")  # a device, or a pipe
-            else:
-                scratch[target].replace(real[target])
+        for target in files:
+            change.prepare(target, contents[target])
+        for target in files:
+            change.apply(target)
+        for target in streams:
+            target.write_bytes(contents[target] or b"")
     except OSError as error:
-        raise InputError(
-            f"Cannot write {target}: {error.strerror}. Choose another place."
-        ) from None
+        raise InputError(" ".join([_failure(target, error), *change.undo()])) from None
+    except BaseException:
+        change.undo()
+        raise
     finally:
-        for leftover in scratch.values():
-            leftover.unlink(missing_ok=True)
+        change.clean_up()
+
+
+class _Change:
+    """New files and copies of the old ones under scratch names, and how to take each step back."""
+
+    def __init__(self) -> None:
+        self.places: dict[Path, Path] = {}  # where each target really is
+        self.new: dict[Path, Path] = {}
+        self.old: dict[Path, Path] = {}
+        self.applied: list[Path] = []
+        self.folders: list[Path] = []  # those that were made, the outermost first
+
+    def prepare(self, target: Path, content: bytes | None) -> None:
+        """Take all the space that is needed, before anything is replaced."""
+        place = self.places[target] = target if content is None else Path(os.path.realpath(target))
+        if os.path.lexists(place):
+            self.old[target] = _scratch(place.parent)
+            shutil.copy2(place, self.old[target], follow_symlinks=False)
+        if content is None:
+            return
+        for folder in reversed(place.parents):
+            if not folder.exists():
+                folder.mkdir(exist_ok=True)
+                self.folders.append(folder)
+        self.new[target] = _scratch(place.parent)
+        self.new[target].write_bytes(content)
+        if target in self.old:
+            shutil.copymode(place, self.new[target])
+
+    def apply(self, target: Path) -> None:
+        if target in self.new:
+            os.replace(self.new[target], self.places[target])
+        else:
+            target.unlink(missing_ok=True)
+        self.applied.append(target)
+
+    def undo(self) -> list[str]:
+        """Return a sentence for each file that could not be put back."""
+        failures = []
+        for target in reversed(self.applied):
+            old = self.old.pop(target, None)
+            try:
+                if old is None:
+                    self.places[target].unlink(missing_ok=True)
+                else:
+                    os.replace(old, self.places[target])
+            except OSError:
+                failures.append(
+                    f"The earlier {target} is now {old}." if old else f"{target} stays."
+                )
+        return failures
+
+    def clean_up(self) -> None:
+        for leftover in [*self.new.values(), *self.old.values()]:
+            with suppress(OSError):
+                if os.name == "nt":
+                    leftover.chmod(0o600)  # Windows removes no read-only file
+                leftover.unlink()
+        for folder in reversed(self.folders):
+            with suppress(OSError):
+                folder.rmdir()  # which fails once it holds a file

@@ -1,17 +1,21 @@
 """No output costs a user's data, and no cell runs as a formula."""
 
 import csv
+import errno
 import json
 import os
 import signal
 import subprocess
 import sys
+import tempfile
 import time
+from pathlib import Path
 
 import pytest
 
-from rocstrata import load_example
+from rocstrata import InputError, compare, load_example
 from rocstrata.examples import example_file
+from rocstrata.report.output import write_files
 
 COMMAND = [sys.executable, "-m", "rocstrata"]
 STRATA = str(example_file("strata"))
@@ -110,3 +114,100 @@ def test_ctrl_c_leaves_no_file_and_no_process(tmp_path):
     # The pipe closes only once every process that holds it has ended.
     _, errors = process.communicate(timeout=30)
     assert (process.returncode, errors, os.listdir(tmp_path)) == (130, b"", [])
+
+
+def state(folder):
+    return {
+        path: path.is_file() and (path.read_bytes(), path.stat().st_mode, path.stat().st_mtime_ns)
+        for path in folder.rglob("*")
+    }
+
+
+def lock(patch, name, error=None):
+    replace = os.replace
+
+    def unless_locked(source, target):
+        if name in (Path(source).name, Path(target).name):
+            raise error or PermissionError(errno.EACCES, "Permission denied")
+        replace(source, target)
+
+    patch.setattr(os, "replace", unless_locked)
+
+
+@pytest.mark.parametrize("name", ["report.docx", "tables.xlsx", ".rocstrata.json"])
+def test_a_locked_file_mixes_no_runs(name, run, tmp_path, monkeypatch):
+    run(*FOLDER, "--versus", 10, 20)
+    before = state(tmp_path)
+    with monkeypatch.context() as patch:
+        lock(patch, name)
+        result = run(*FOLDER, "--out", "new/deep/")
+    assert (result.code, result.err.count("\n"), state(tmp_path)) == (2, 1, before)
+    assert f"{name}: Permission denied. Close it" in result.err
+    assert run(*FOLDER).code == 0
+
+
+@pytest.mark.parametrize(
+    ("error", "raised"), [(None, InputError), (KeyboardInterrupt, KeyboardInterrupt)]
+)
+def test_all_that_was_done_is_taken_back(error, raised, write, tmp_path, monkeypatch):
+    contents = {write("old", "a"): b"new", write("stale", "b"): None, tmp_path / "c/d/e": b"new"}
+    contents[write("locked", "f")] = b"new"
+    before = state(tmp_path)
+    lock(monkeypatch, "f", error)
+    with pytest.raises(raised):
+        write_files(contents, [])
+    assert state(tmp_path) == before
+
+
+def test_a_file_that_cannot_be_put_back_is_kept_and_named(write, tmp_path, monkeypatch):
+    replace = os.replace
+
+    def once(source, target):
+        replace(source, target)
+        lock(monkeypatch, "a")
+        lock(monkeypatch, "b")
+
+    monkeypatch.setattr(os, "replace", once)
+    with pytest.raises(InputError, match="The earlier") as caught:
+        write_files({write("old", "a"): b"new", tmp_path / "b": b"new"}, [])
+    (kept,) = tmp_path.glob(".rocstrata-*")
+    assert (kept.read_text(), kept.name in str(caught.value)) == ("old", True)
+
+
+def test_a_full_disk_leaves_no_folder(run, tmp_path, monkeypatch):
+    write_bytes = Path.write_bytes
+
+    def until_full(path, content):
+        write_bytes(path, content[:10])
+        if len(os.listdir(path.parent)) > 2:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    monkeypatch.setattr(Path, "write_bytes", until_full)
+    result = run("ci", 18, 20, "--out", "new/deep/")
+    assert (result.code, result.err.count("\n"), state(tmp_path)) == (2, 1, {})
+    assert "Free some space" in result.err
+
+
+def test_an_unusable_temporary_folder_stops_only_what_needs_it(tmp_path, monkeypatch):
+    report = compare(load_example()[["truth", "o"]], model="empirical")
+    monkeypatch.setattr(tempfile, "tempdir", str(tmp_path / "gone"))
+    for target in ("a.xlsx", "out"):
+        with pytest.raises(InputError, match="TMPDIR"):
+            report.save(tmp_path / target)
+    report.save(tmp_path / "a.docx")
+    assert os.listdir(tmp_path) == ["a.docx"]
+
+
+@posix
+@pytest.mark.parametrize("target", ["--out=a.xlsx", "--format=xlsx"])
+def test_a_temporary_folder_that_fills_up_gives_one_line(target, tmp_path):
+    limited = ["sh", "-c", 'ulimit -f 1; exec "$@"', "sh", *COMMAND]  # no file may pass 512 bytes
+    result = subprocess.run(
+        [*limited, "compare", STRATA, target],
+        cwd=tmp_path,
+        env=os.environ | {"TMPDIR": str(tmp_path), "PYTHONDONTWRITEBYTECODE": "1"},
+        capture_output=True,
+        text=True,
+    )
+    assert (result.returncode, result.stderr.count("\n"), state(tmp_path)) == (2, 1, {})
+    assert "TMPDIR" in result.stderr
