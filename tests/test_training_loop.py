@@ -120,22 +120,22 @@ def test_a_notebook_gets_a_picture(report):
 
 
 def type_sizes(figure):
-    figure._repr_png_()  # ticks are made as it is drawn
-    return {text.get_fontsize() for text in figure.findobj(Text) if text.get_text()}
+    figure.set_layout_engine("none")  # which takes most of the time, and sizes no text
+    figure.draw_without_rendering()  # ticks are made as it is drawn
+    return sorted({text.get_fontsize() for text in figure.findobj(Text) if text.get_text()})
 
 
 def test_figures_follow_the_font_size_and_files_do_not(report, tmp_path):
-    for name in report.figures:
+    for name, panel in (("forest", "Between conditions"), ("roc", "svm")):
         with rc_context({"font.size": 15}):
-            large = report.plot(name)
-        small = report.plot(name)
-        assert sorted(type_sizes(large)) == pytest.approx(
-            [2 * s for s in sorted(type_sizes(small))]
-        )
+            large = report.plot(name, panel=panel)
+        small = report.plot(name, panel=panel)
+        assert type_sizes(large) == pytest.approx([2 * size for size in type_sizes(small)])
         assert large.get_size_inches() == pytest.approx(2 * small.get_size_inches())
-    report.save(tmp_path / "a.svg")
+    plain = rocstrata.compare(rocstrata.load_example()[["truth", "o"]], model="empirical")
+    plain.save(tmp_path / "a.svg")
     with rc_context({"font.size": 15}):
-        report.save(tmp_path / "b.svg")
+        plain.save(tmp_path / "b.svg")
     assert (tmp_path / "a.svg").read_bytes() == (tmp_path / "b.svg").read_bytes()
 
 

@@ -1,6 +1,7 @@
 """Figures for a journal's column. Imported only when something is drawn."""
 
 import io
+import logging
 import math
 import warnings
 from collections.abc import Callable, Iterator
@@ -17,13 +18,16 @@ from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError, listing
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.figures import curves, forests, intervals, matrices, soft
-from rocstrata.report.figures.style import Canvas, label, legend, scaled, settings, users_scale
+from rocstrata.report.figures import curves, fonts, forests, intervals, matrices, soft
+from rocstrata.report.figures.style import Canvas, legend, scaled, settings, users_scale
+from rocstrata.report.figures.text import label, width_of
+from rocstrata.report.figures.ticks import Layout, Numbers
 from rocstrata.report.numbers import NumberStyle
 
 _COLUMN, _PAGE = 3.5, 7.0  # inches
 _MOST_PANELS = 15
 _SCREEN_DPI = 120
+_MARGINS = 0.6  # inches of a list's height that go to its title and its axis
 
 
 @dataclass(frozen=True)
@@ -54,7 +58,7 @@ _KINDS = {
     "tasks": _Kind(forests.forest, height=forests.height),
     "pvalues": _Kind(matrices.pvalues, 0.95),
     "design": _Kind(
-        matrices.design, height=lambda frame: 0.7 + 0.11 * min(frame["row"].nunique(), 60)
+        matrices.design, height=lambda frame: 0.8 + 0.11 * min(frame["row"].nunique(), 60)
     ),
     "filter": _Kind(intervals.lines, 0.8),
     "monitor": _Kind(intervals.monitor),
@@ -66,6 +70,8 @@ _KINDS = {
 
 
 class _Figure(Figure):
+    settings: dict[Any, Any]  # matplotlib's, as it was drawn
+
     def _repr_png_(self) -> tuple[bytes, dict[str, int]]:
         """A notebook shows a plain Figure only once pyplot has drawn something."""
         buffer = io.BytesIO()
@@ -74,11 +80,27 @@ class _Figure(Figure):
 
 
 @contextmanager
-def _our_settings(scale: float) -> Iterator[None]:
-    # A glyph that the font lacks, or a crowded layout, is nothing that a user could act on.
-    with rc_context(settings(scale)), warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)
-        yield
+def _our_settings(chosen: dict[Any, Any]) -> Iterator[None]:
+    # Missing glyphs have had their warning. A crowded layout, or a fallback font without a bold
+    # face, is nothing that a user could act on.
+    def is_news(record: logging.LogRecord) -> bool:
+        return "font weight" not in str(record.msg)
+
+    log = logging.getLogger("matplotlib.font_manager")
+    log.addFilter(is_news)
+    try:
+        with rc_context(chosen), warnings.catch_warnings():
+            warnings.simplefilter("ignore", UserWarning)
+            yield
+    finally:
+        log.removeFilter(is_news)
+
+
+def _texts(drawing: Drawing, panels: dict[str, pd.DataFrame]) -> Iterator[str]:
+    yield drawing.axis_label
+    for rows in list(panels.values())[:_MOST_PANELS]:
+        for _, column in rows.select_dtypes(exclude=["number", "bool"]).items():
+            yield from map(str, column.drop_duplicates())
 
 
 def draw(
@@ -92,33 +114,36 @@ def draw(
         if panel not in panels:
             raise InputError(f"There is no panel '{panel}'. Choose from {listing(panels)}.")
         panels = {panel: panels[panel]}
-    with _our_settings(scale):
+    chosen = settings(scale) | fonts.settings_for(_texts(drawing, panels))
+    with _our_settings(chosen):
         axes = _new_axes(kind, panels) if ax is None else np.ravel(ax).tolist()
         if ax is not None and len(axes) != len(panels):
             raise InputError(
                 f"This figure has the panels {listing(panels)}. Pass an ax for each, or pick one "
                 "with panel=."
             )
-        figure, entries = axes[0].figure.figure, dict[str, Any]()  # the root of a subfigure
+        figure, canvases = axes[0].figure.figure, []  # the root of a subfigure
         assert isinstance(figure, Figure)
         series = {
             tuple(dict.fromkeys(rows["series"])) for rows in panels.values() if "series" in rows
         }
         shared = ax is None and len(panels) > 1 and len(series) == 1
         for target, (title, rows) in zip(axes, panels.items(), strict=False):
-            canvas = Canvas(target, style, drawing.axis_label, shared)
+            canvas = Canvas(target, style, drawing.axis_label, shared, is_users=ax is not None)
+            target.xaxis.set_major_locator(Numbers())
             if kind.one_scale:
                 ends = pd.concat(panels.values())[["low", "high"]].agg(["min", "max"])
                 target.update_datalim([(0, y) for y in ends.to_numpy().ravel()], updatex=False)
             kind.paint(canvas, rows.reset_index(drop=True))
             target.set_title(label(title, round(13 * canvas.inches)))
-            entries |= canvas.entries
-            if ax is not None and canvas.entries:
-                legend(target, canvas.entries, loc="best")
-        if ax is None and entries:
-            _shared_legend(figure, entries)
+            canvases.append(canvas)
+            if ax is not None and (canvas.entries or canvas.marks):
+                legend(target, canvas.entries | canvas.marks, loc="best")
+        if ax is None and isinstance(figure, _Figure):
+            figure.settings = chosen
+            _finish(figure, canvases)
     # Fonts are embedded when a figure is saved, which may be long after these settings have gone.
-    figure.savefig = partial(_save, figure, scale)  # type: ignore[method-assign]
+    figure.savefig = partial(_save, figure, chosen)  # type: ignore[method-assign]
     return figure
 
 
@@ -133,7 +158,8 @@ def _new_axes(kind: _Kind, panels: dict[str, pd.DataFrame]) -> list[Axes]:
     figure = _Figure(figsize=(scaled(width), scaled(sum(heights))), layout="constrained")
     if count < len(panels):
         figure.suptitle(f"The first {count} of {len(panels)} panels")
-    grid = figure.add_gridspec(rows, 2 * columns, height_ratios=heights)
+    ratios = [height - _MARGINS for height in heights] if kind.height else heights
+    grid = figure.add_gridspec(rows, 2 * columns, height_ratios=ratios)
     axes = []
     for row, column in (divmod(i, columns) for i in range(count)):
         start = 2 * column + (rows * columns - count if row == rows - 1 else 0)
@@ -141,24 +167,51 @@ def _new_axes(kind: _Kind, panels: dict[str, pd.DataFrame]) -> list[Axes]:
     return axes
 
 
-def _shared_legend(figure: Figure, entries: dict[str, Any]) -> None:
-    width, height = figure.get_size_inches()
-    longest = min(max(map(len, entries)), 50)
-    columns = min(max(int(width / scaled(0.55 + 0.052 * longest)), 1), len(entries))
-    figure.set_size_inches(
-        width, height + scaled(0.1) + scaled(0.15) * math.ceil(len(entries) / columns)
+def _finish(figure: Figure, canvases: list[Canvas]) -> None:
+    """Add the room that long names take, and one legend for all panels."""
+    names = [names for canvas in canvases for names in canvas.names]
+    figure.set_layout_engine(Layout(names))
+    below, beside = (
+        max((each.depth / 72 for each in names if each.side == side), default=0) for side in "xy"
     )
+    rows = len({canvas.ax.get_position().y0 for canvas in canvases})
+    columns = math.ceil(len(canvases) / max(rows, 1))
+    width, height = figure.get_size_inches()
+    figure.set_size_inches(
+        width + columns * max(beside - scaled(0.7), 0), height + rows * max(below - scaled(0.3), 0)
+    )
+    entries = {name: mark for canvas in canvases for name, mark in canvas.entries.items()}
+    entries |= {name: mark for canvas in canvases for name, mark in canvas.marks.items()}
+    if entries:
+        _shared_legend(figure, entries)
+
+
+def _shared_legend(figure: Figure, entries: dict[str, Any]) -> None:
+    """With as many columns as fit. Matplotlib fills them as `array_split` does."""
+    texts, em = [label(name, 50) for name in entries], scaled(6.5) / 72
+    widths = np.array([width_of(text) + 4.4 for text in texts])  # with the mark and the gaps
+    lines = np.array([1.2 * text.count("\n") + 1.6 for text in texts])
+    for columns in range(len(entries), 0, -1):
+        if em * sum(map(max, np.array_split(widths, columns))) < figure.get_figwidth():
+            break
+    height = em * max(map(sum, np.array_split(lines, columns)))
+    figure.set_figheight(figure.get_figheight() + scaled(0.1) + height)
     legend(figure, entries, loc="outside lower center", ncols=columns)
 
 
-def _save(figure: Figure, scale: float, *arguments: Any, **options: Any) -> None:
-    with _our_settings(scale):
+def _save(figure: Figure, chosen: dict[Any, Any], *arguments: Any, **options: Any) -> None:
+    with _our_settings(chosen):
         type(figure).savefig(figure, *arguments, **options)
 
 
 def encode(figure: Figure, format: str) -> bytes:
     """Without a date or random ids, so that the same figure gives the same bytes."""
     undated = {"svg": {"Date": None}, "pdf": {"CreationDate": None}}.get(format)
+    # The layout takes longer than the drawing, so it is done once for all formats.
+    if isinstance(figure, _Figure) and (layout := figure.get_layout_engine()) is not None:
+        with _our_settings(figure.settings):
+            layout.execute(figure)
+            figure.set_layout_engine(None)
     buffer = io.BytesIO()
     figure.savefig(buffer, format=format, dpi=300, metadata=undated)
     return buffer.getvalue()

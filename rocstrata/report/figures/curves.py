@@ -5,8 +5,11 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.collections import PolyCollection
+from matplotlib.patches import Patch
 
-from rocstrata.report.figures.style import GRAY, Canvas, label, legend, look, scaled
+from rocstrata.report.figures.style import GRAY, Canvas, band_key, key, legend, look, scaled
+from rocstrata.report.figures.text import label
 
 MOST_CURVES = 12
 _MOST_BANDS = 2  # more would blend, and hide the curves
@@ -16,8 +19,7 @@ _TICKS = (0.01, 0.1, 0.5, 0.9, 0.99)
 
 def roc(canvas: Canvas, frame: pd.DataFrame) -> None:
     canvas.ax.set(xlim=(-0.01, 1.01), ylim=(-0.01, 1.01))
-    canvas.ax.plot([0, 1], [0, 1], color="#BBBBBB", linewidth=0.5)
-    _roc_curves(canvas, frame)
+    _roc_curves(canvas, frame, (0, 1))
 
 
 def deviates(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -26,17 +28,20 @@ def deviates(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax.set_xticks(ticks, labels)
     ax.set_yticks(ticks, labels)
     ax.set(xlim=(-2.8, 2.8), ylim=(-2.8, 2.8))
-    ax.plot([-3, 3], [-3, 3], color="#BBBBBB", linewidth=0.5)
     with np.errstate(invalid="ignore"):
         moved = {name: probit(frame[name]) for name in ("fpf", "tpf", "low", "high")}
-    _roc_curves(canvas, frame.assign(**moved))
+    _roc_curves(canvas, frame.assign(**moved), (-3, 3))
 
 
-def _roc_curves(canvas: Canvas, frame: pd.DataFrame) -> None:
+def _roc_curves(canvas: Canvas, frame: pd.DataFrame, ends: tuple[int, int]) -> None:
     """Areas differ from panel to panel, so they stand inside; shared names stand below."""
+    canvas.explain("Chance", *canvas.ax.plot(ends, ends, color="#BBBBBB", linewidth=0.5))
     ax, handles = canvas.ax, _series(canvas, frame.rename(columns={"fpf": "x", "tpf": "y"}))
     areas = dict(zip(frame["series"], frame["text"], strict=True))
-    ax.set(xlabel="False-positive fraction", ylabel=canvas.axis_label or "True-positive fraction")
+    ax.set(
+        xlabel="False-positive fraction",
+        ylabel=label(canvas.axis_label or "True-positive fraction", 36),
+    )
     inside: dict[str, Any] = {f"{name}: {areas[name]}": handle for name, handle in handles.items()}
     fits = max(map(len, inside)) < 14 * canvas.inches
     if len(handles) > _MOST_INSIDE or not (fits or canvas.shared):
@@ -47,6 +52,8 @@ def _roc_curves(canvas: Canvas, frame: pd.DataFrame) -> None:
     if canvas.shared:
         canvas.entries |= handles
         inside = {areas[name] + " " * i: handle for i, (name, handle) in enumerate(handles.items())}
+    if canvas.is_users:  # an axes has one legend
+        inside, canvas.marks = inside | canvas.marks, {}
     legend(
         ax,
         inside,
@@ -72,12 +79,15 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
                 parts["reader"]["y"],
                 **look(i, marker="", lw=0.35, alpha=0.45),
             )
+            canvas.explain("Each reader", key(linestyle="-", lw=0.35))
         if "curve" in parts:
             curve = parts["curve"]
             if len(series) <= _MOST_BANDS and "low" in curve:
                 ax.fill_between(
                     curve["x"], curve["low"], curve["high"], color=color, alpha=0.14, lw=0
                 )
+                if (curve["high"] > curve["low"]).any():
+                    canvas.explain(f"Pointwise {canvas.style.level} CI", band_key())
             (handles[str(name)],) = ax.plot(
                 curve["x"], curve["y"], **look(i, marker="", lw=1.8 if "reader" in parts else 1.2)
             )
@@ -99,6 +109,7 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
                 parts["point"]["y"],
                 **look(i, linestyle="none", fillstyle="none", markersize=2.5, mew=0.5),
             )
+            canvas.explain("Observed", key(marker="o", fillstyle="none", ms=2.5, mew=0.5))
         if "cutoff" in parts:
             ax.plot(
                 parts["cutoff"]["x"],
@@ -110,21 +121,23 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
                 ms=8,
                 zorder=5,
             )
+            canvas.explain("Cut-off", key(marker="*", mec="black", mew=0.4, ms=8))
         if "spread" in parts:
             step = 0.1 / min(len(series), MOST_CURVES)
-            ax.bar(
-                parts["spread"]["x"],
-                0.9 * step * parts["spread"]["y"],
-                0.017,
-                -0.02 - step * (i + 1),
-                color=color,
-                lw=0,
-            )
+            _spread(canvas, parts["spread"], -0.02 - step * (i + 1), 0.9 * step, color)
     if len(series) > MOST_CURVES:
         ax.text(
             1, 0.02, f"First {MOST_CURVES} of {len(series)}", transform=ax.transAxes, ha="right"
         )
     return handles
+
+
+def _spread(canvas: Canvas, rows: pd.DataFrame, base: float, height: float, color: str) -> None:
+    """A histogram as one artist, which is far quicker than a bar for each bin."""
+    x = rows[["x"]].to_numpy(float) + 0.0085 * np.array([-1, -1, 1, 1])
+    y = base + height * rows[["y"]].to_numpy(float) * np.array([0, 1, 1, 0])
+    canvas.ax.add_collection(PolyCollection(list(np.dstack([x, y])), color=color, lw=0))
+    canvas.explain("Histogram of predictions", Patch(color=GRAY, lw=0))
 
 
 def lines(canvas: Canvas, frame: pd.DataFrame) -> None:

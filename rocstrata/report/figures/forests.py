@@ -4,8 +4,10 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib.transforms import offset_copy
 
-from rocstrata.report.figures.style import GRAY, Canvas, label, look, scaled
+from rocstrata.report.figures.style import GRAY, Canvas, key, look, scaled
+from rocstrata.report.figures.text import label
 
 _MOST_ROWS = 102  # all the groups that there can be, and their summary
 _NAME = 40  # characters on a line
@@ -31,7 +33,7 @@ def height(frame: pd.DataFrame) -> float:
     lines = _lines(frame)
     step = 0.115 if "series" in frame and frame["series"].nunique() > 1 else 0.17
     return 0.75 + step * len(lines) * max(
-        1, 0.7 * max(label(n, _NAME).count("\n") + 1 for n, _ in lines)
+        1, 0.75 * max(label(n, _NAME).count("\n") + 1 for n, _ in lines)
     )
 
 
@@ -40,17 +42,36 @@ def _summary(canvas: Canvas, row: Any, y: int) -> str:
     value, low, high = row["estimate"], row["low"], row["high"]
     if row["shape"] == "diamond":
         canvas.ax.fill([low, value, high, value], [y, y - 0.4, y, y + 0.4], color="black", lw=0)
+        canvas.explain(
+            f"Mean, as wide as its {canvas.style.level} CI", key(marker="D", color="black")
+        )
         return canvas.style.interval(value, low, high)
-    canvas.ax.plot([low, high], [y, y], color="black", lw=0.9, marker="|", ms=4)
+    (line,) = canvas.ax.plot([low, high], [y, y], color="black", lw=0.9, marker="|", ms=4)
+    canvas.explain("Prediction interval", line)
     return f"{canvas.style.number(low)} to {canvas.style.number(high)}"
+
+
+def _reference_lines(canvas: Canvas, frame: pd.DataFrame) -> None:
+    null, equal = (frame[name].iloc[0] if name in frame else np.nan for name in ("null", "equal"))
+    if np.isfinite(equal):
+        # Among estimates, and not differences, the line is the estimate of all cases.
+        is_overall = "null" not in frame and "shape" not in frame
+        line = canvas.ax.axvline(equal, color=GRAY, linewidth=0.6, zorder=1)
+        canvas.explain("All cases" if is_overall else "No difference", line)
+    if np.isfinite(null) and null != equal:
+        line = canvas.ax.axvline(null, color=GRAY, linestyle="--", linewidth=0.6, zorder=1)
+        canvas.explain("Margin", line)
+
+
+def _meaning(canvas: Canvas, row: Any) -> str:
+    if "significant" not in row:
+        return f"Estimate, {canvas.style.level} CI"
+    return f"{'Significant' if row['significant'] else 'Not significant'}, {canvas.style.level} CI"
 
 
 def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax, lines = canvas.ax, _lines(frame)
     series = list(dict.fromkeys(frame["series"])) if "series" in frame else []
-    for name, dashes in (("null", "--"), ("equal", "-")):
-        if name in frame and np.isfinite(frame[name].iloc[0]):
-            ax.axvline(frame[name].iloc[0], color=GRAY, linestyle=dashes, linewidth=0.6)
     texts, stripe = [], 0
     for y, (name, row) in enumerate(lines):
         stripe += bool(name)
@@ -63,29 +84,36 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
             texts.append(_summary(canvas, row, y))
             continue
         own = (
-            look(series.index(row["series"]), linestyle="none", ms=3)
+            look(series.index(row["series"]), linestyle="-", ms=3)
             if series
-            else look(0, linestyle="none", marker="s")
+            else look(0, marker="s")
         )
-        ax.plot([row["low"], row["high"]], [y, y], color=own["color"], lw=0.9)
         (mark,) = ax.plot(
-            row["estimate"], y, mfc=own["color"] if row.get("significant", True) else "white", **own
+            [row["low"], row["estimate"], row["high"]],
+            [y, y, y],
+            mfc=own["color"] if row.get("significant", True) else "white",
+            markevery=[1],
+            lw=0.9,
+            **own,
         )
         if len(series) > 1:
             canvas.entries[row["series"]] = mark
+            canvas.explain(f"{canvas.style.level} CI", key(linestyle="-", lw=0.9))
+        else:
+            canvas.entries[_meaning(canvas, row)] = mark
         texts.append(
             canvas.style.interval(row["estimate"], row["low"], row["high"], row.get("null", 0))
         )
+    _reference_lines(canvas, frame)
     ax.set_yticks(
         range(len(lines)), [label(name, _NAME) for name, _ in lines], fontsize=scaled(6.5)
     )
     for tick, (_, row) in zip(ax.get_yticklabels(), lines, strict=True):
         tick.set_fontweight("bold" if row is None else "normal")
-    numbers = ax.secondary_yaxis("right")
-    numbers.set_yticks(range(len(lines)), texts, fontsize=scaled(6.5))
-    for side in (ax, numbers):
-        side.tick_params(axis="y", length=0)
-    numbers.spines[:].set_visible(False)
+    beside = offset_copy(ax.get_yaxis_transform(), ax.figure.figure, x=scaled(4), units="points")
+    for y, text in enumerate(texts):
+        ax.text(1, y, text, transform=beside, va="center_baseline", fontsize=scaled(6.5))
+    ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
     cut = f" (first {_MOST_ROWS} of {len(frame)})" if len(frame) > _MOST_ROWS else ""
     ax.set(ylim=(len(lines) - 0.5, -0.5), xlabel=label(canvas.axis_label + cut, 50))

@@ -5,7 +5,8 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, label, look, scaled
+from rocstrata.report.figures.style import GRAY, Canvas, band_key, key, look, scaled
+from rocstrata.report.figures.text import label
 
 _MOST_NAMED_READERS = 12
 
@@ -13,6 +14,7 @@ _MOST_NAMED_READERS = 12
 def _baseline(canvas: Canvas, row: Any) -> Any:
     if np.isfinite(row["low"]):
         canvas.ax.axhspan(row["low"], row["high"], color=GRAY, alpha=0.15, lw=0)
+        canvas.explain(f"{canvas.style.level} CI of the dashed line", band_key())
     return canvas.ax.axhline(row["estimate"], color=GRAY, linestyle="--", linewidth=0.9)
 
 
@@ -24,13 +26,17 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
     """The paper's figure: each stratum's area and share, against all cases."""
     ax, rows = canvas.ax, frame[~frame["baseline"]].reset_index(drop=True)
     entries = {"All cases": _baseline(canvas, frame[frame["baseline"]].iloc[0])}
-    for tested, name, fill in ((True, "Stratum", "full"), (False, "Too small to test", "none")):
+    for tested, name, fill in (
+        (True, f"Stratum, {canvas.style.level} CI", "full"),
+        (False, "Too small to test", "none"),
+    ):
         chosen = rows[(rows["tested"] == tested) & rows["estimate"].notna()]
         if len(chosen):
             entries[name] = _points(
                 canvas, chosen, color=look(0)["color"], marker="o", fillstyle=fill
             )
     if len(rows) <= 12:
+        canvas.explain("Share of the cases", key(marker=r"$\%$", mew=0, ms=5.5))
         for x, share in enumerate(rows["share"]):
             text = canvas.style.percent(share)
             ax.text(
@@ -71,7 +77,9 @@ def boxes(canvas: Canvas, frame: pd.DataFrame) -> None:
             x, rows["q3"] - rows["q1"], 0.28, rows["q1"], fc="white" if i else color, ec=color
         )
         canvas.ax.hlines(rows["median"], x - 0.14, x + 0.14, color="black", lw=0.9)
-    canvas.ax.set_ylabel(canvas.axis_label)
+    canvas.explain("Median", key(marker="_", color="black", ms=8))
+    canvas.explain("Quartiles (box) and range", key(marker="|", ms=8))
+    canvas.ax.set_ylabel(label(canvas.axis_label, 36))
     canvas.name_ticks(names)
 
 
@@ -81,7 +89,7 @@ def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
     for i, (shifted, name) in enumerate(((False, "No alarm"), (True, "Shifted"))):
         if (chosen := rows["shifted"] == shifted).any():
             entries[name] = _points(canvas, rows[chosen], **look(i, linestyle="none"))
-    canvas.name_ticks(rows["name"], most=12)
+    canvas.name_ticks(rows["name"])
     canvas.entries |= entries
 
 
@@ -98,7 +106,7 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
         entries[
             (f"Reader {name}" if str(name).isdigit() else str(name)) if named else "Readers"
         ] = line
-    entries["Mean"] = canvas.whiskers(
+    entries[f"Mean, {canvas.style.level} CI"] = canvas.whiskers(
         means.index + 0.14,
         means["estimate"],
         means["low"],

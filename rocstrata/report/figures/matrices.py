@@ -1,16 +1,26 @@
 """Heat maps. Rows have `row`, `column` and `value`."""
 
-import textwrap
 from collections.abc import Callable
 from dataclasses import replace
 from typing import Any
 
 import numpy as np
 import pandas as pd
+from matplotlib import colormaps
+from matplotlib.patches import Patch
 
-from rocstrata.report.figures.style import Canvas, label, scaled
+from rocstrata.report.figures.style import Canvas, key, scaled
 
 _MOST_LABELED = 10
+_PALEST, _DARKEST = -0.08, 1.1  # shades run from 0 to 1, and so are never white or black
+
+
+def _darkness(pvalue: Any) -> Any:
+    return np.minimum(-np.log10(np.maximum(pvalue, 1e-9)), 4) / 4
+
+
+def _swatch(shade: float) -> Patch:
+    return Patch(color=colormaps["Blues"]((shade - _PALEST) / (_DARKEST - _PALEST)), lw=0)
 
 
 def pvalues(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -18,10 +28,13 @@ def pvalues(canvas: Canvas, frame: pd.DataFrame) -> None:
     _heat_map(
         canvas,
         frame,
-        lambda p: np.minimum(-np.log10(np.maximum(p, 1e-9)), 4) / 4,
+        _darkness,
         style.pvalue,
         style.is_significant,
     )
+    for pvalue in (0.5, 0.05, 0.001):
+        canvas.explain(f"p = {pvalue}", _swatch(_darkness(pvalue)))
+    canvas.explain("Bold: significant", key())
 
 
 def confusion(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -31,6 +44,9 @@ def confusion(canvas: Canvas, frame: pd.DataFrame) -> None:
         canvas, frame, lambda v: v / top, lambda v: canvas.style.number(v, digits), lambda v: False
     )
     canvas.ax.set(xlabel="Prediction", ylabel="Reference")
+    if frame["row"].nunique() > _MOST_LABELED:  # the cells have no numbers
+        for shade in (0, 0.5, 1):
+            canvas.explain(f"{canvas.style.percent(shade)} of the largest cell", _swatch(shade))
 
 
 def design(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -47,10 +63,7 @@ def design(canvas: Canvas, frame: pd.DataFrame) -> None:
         rasterized=True,
     )
     ax.hlines(np.arange(len(names)) - 0.5, 0, edges[-1], color="white", lw=0.6)
-    step = -(-len(names) // 60)
-    ax.set_yticks(
-        range(0, len(names), step), [label(n, 60) for n in names[::step]], fontsize=scaled(6)
-    )
+    canvas.name_ticks(names, "y", 6)
     ax.set(ylim=(len(names) - 0.5, -0.5), xlabel="Cases (dark: read)")
     ax.tick_params(axis="y", length=0)
 
@@ -68,8 +81,9 @@ def _heat_map(
     longest = max(len(text(value)) for value in values[~np.isnan(values)])
     edges = np.arange(len(names) + 1) - 0.5
     ax.pcolormesh(
-        edges, edges, shades, cmap="Blues", vmin=-0.08, vmax=1.1, edgecolors="white", lw=0.5
+        edges, edges, shades, cmap="Blues", vmin=_PALEST, vmax=_DARKEST, edgecolors="white", lw=0.5
     )
+    room = 85 * max(canvas.inches - 0.9, 0.5) / len(names)  # the type size that fits one digit
     for i, j in np.argwhere(~np.isnan(values)) if len(names) <= _MOST_LABELED else []:
         ax.text(
             j,
@@ -77,16 +91,13 @@ def _heat_map(
             text(values[i, j]),
             ha="center",
             va="center",
-            fontsize=scaled(min(7.5, 70 * canvas.inches / len(names) / longest)),
+            fontsize=scaled(min(7.5, room / longest)),
             fontweight="bold" if bold(values[i, j]) else "normal",
             color="white" if shades[i, j] > 0.6 else "black",
         )
-    step = -(-len(names) // 30)
-    names = [
-        textwrap.shorten(n, 34, placeholder="…") if " " in n[:30] else n for n in map(str, names)
-    ]
-    ax.set_yticks(range(0, len(names), step), [label(name, 20) for name in names[::step]])
+    size = 7.5 if max(len(str(name)) for name in names) < 16 and len(names) <= 20 else 6
+    ax.tick_params(length=0)
+    canvas.name_ticks(names, "x", size)
+    canvas.name_ticks(names, "y", size)
     ax.set_ylim(len(names) - 0.5, -0.5)
-    canvas.name_ticks(names)
-    ax.tick_params(length=0, labelsize=scaled(7.5 if max(map(len, names)) < 16 else 6))
     ax.spines[:].set_visible(False)

@@ -3,7 +3,8 @@
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, label, look
+from rocstrata.report.figures.style import GRAY, Canvas, look
+from rocstrata.report.figures.text import label
 
 
 def measures(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -40,7 +41,7 @@ def measures(canvas: Canvas, frame: pd.DataFrame) -> None:
             marker="x",
             ms=3,
         )
-    ax.set(ylim=(-0.02, 1.02), ylabel=frame["axis"].iloc[0])
+    ax.set(ylim=(-0.02, 1.02), ylabel=label(frame["axis"].iloc[0], 36))
     canvas.name_ticks(frame["name"])
     canvas.entries |= entries
 
@@ -50,7 +51,10 @@ def errors(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax = canvas.ax
     low = max(np.nanmin([*frame["rmse"], 0.9]) - 0.05, 0)
     mae = np.linspace(low, 1, 200)
-    ax.fill_between(mae, 1 - np.sqrt(1 - mae), mae, color="#EEEEEE", edgecolor=GRAY, lw=0.4)
+    region = ax.fill_between(
+        mae, 1 - np.sqrt(1 - mae), mae, color="#EEEEEE", edgecolor=GRAY, lw=0.4
+    )
+    canvas.explain("Possible values", region)
     entries = {}
     for i, (name, rows) in enumerate(frame.groupby("series", sort=False)):
         own = look(i, linestyle="none", fillstyle="none")

@@ -1,6 +1,5 @@
-"""What all figures share: type sizes, colors that also differ in shape, and plain-text labels."""
+"""What all figures share: type sizes, colors that also differ in shape, and legends."""
 
-import textwrap
 from collections.abc import Iterable
 from dataclasses import dataclass, field
 from typing import Any
@@ -8,9 +7,12 @@ from typing import Any
 import numpy as np
 from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
+from matplotlib.lines import Line2D
+from matplotlib.patches import Patch
 
+from rocstrata.report.figures.text import label
+from rocstrata.report.figures.ticks import Names
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.table import marked_up
 
 _TYPE_SIZE = 7.5  # points, in a journal's column
 _SIZES = {
@@ -26,6 +28,9 @@ _SETTINGS: dict[Any, Any] = {
     "axes.spines.right": False,
     "legend.frameon": False,
     "mathtext.default": "regular",
+    "figure.autolayout": False,
+    "figure.constrained_layout.use": False,
+    "text.hinting": "no_hinting",  # so that one layout serves every format
     "text.usetex": False,
     "text.parse_math": True,
     "pdf.fonttype": 42,
@@ -65,12 +70,13 @@ def look(i: int, **changes: Any) -> dict[str, Any]:
     }
 
 
-def label(text: object, width: int = 24) -> str:
-    """Wrapped, and with dollar signs kept from starting a formula."""
-    return "\n".join(
-        marked_up(line, lambda piece: piece.replace("$", r"\$"), "$_{{{}}}$")
-        for line in textwrap.wrap(str(text), width, break_on_hyphens=False)
-    )
+def key(**options: Any) -> Line2D:
+    """A mark for a legend alone."""
+    return Line2D([], [], **{"color": GRAY, "linestyle": "none", **options})
+
+
+def band_key() -> Patch:
+    return Patch(color=GRAY, alpha=0.2, lw=0)
 
 
 @dataclass
@@ -80,6 +86,12 @@ class Canvas:
     axis_label: str
     shared: bool = False  # whether every panel has the same series
     entries: dict[str, Any] = field(default_factory=dict)  # for the figure's one legend
+    marks: dict[str, Any] = field(default_factory=dict)  # what it explains after the series
+    is_users: bool = False  # whether the axes are the user's, and so hold their own legend
+    names: list[Names] = field(default_factory=list)
+
+    def explain(self, meaning: str, mark: Any) -> None:
+        self.marks[f"{meaning} "] = mark  # the space keeps it apart from a series of that name
 
     @property
     def inches(self) -> float:
@@ -88,19 +100,18 @@ class Canvas:
         share = len(spec.colspan) / spec.get_geometry()[1] if spec else self.ax.get_position().width
         return float(self.ax.figure.bbox.width / self.ax.figure.dpi * share) / scaled(1)
 
-    def name_ticks(self, names: Iterable[object], most: int = 30) -> None:
-        """Put names at 0, 1, 2 ... on the x axis, slanted if they need the room."""
-        labels = [label(name) for name in names]
-        step = -(-len(labels) // most)
-        slanted = max(map(len, labels)) * len(labels) > 12.5 * self.inches
-        self.ax.set_xticks(
-            range(0, len(labels), step),
-            labels[::step],
-            rotation=40 * slanted,
-            ha="right" if slanted else "center",
-            rotation_mode="anchor",
-        )
-        self.ax.set_xlim(-0.6, len(labels) - 0.4)
+    def name_ticks(
+        self, names: Iterable[object], side: str = "x", size: float = _TYPE_SIZE
+    ) -> None:
+        """Put names at 0, 1, 2 ... on an axis."""
+        texts = [str(name) for name in names]
+        self.names.append(Names(self.ax, side, texts, scaled(size)))
+        # Until it is laid out, a figure of ours has a guess at its room that errs on the wide side.
+        width = 72 * scaled(self.inches - 0.4)
+        guess = width if side == "x" else self.ax.figure.bbox.height * 72 / self.ax.figure.dpi
+        self.names[-1].fit(None if self.is_users else guess)
+        if side == "x":
+            self.ax.set_xlim(-0.6, len(texts) - 0.4)
 
     def whiskers(self, x: Any, y: Any, low: Any, high: Any, **options: Any) -> Any:
         errors = np.nan_to_num(np.abs(np.array([y - low, high - y], dtype=float)))
