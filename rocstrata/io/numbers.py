@@ -9,6 +9,7 @@ import pandas as pd
 
 from rocstrata.arrays import Bools, Floats
 from rocstrata.io.names import MISSING
+from rocstrata.io.text import as_text
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})+(?:[{}][0-9]*)?%?"
@@ -46,7 +47,7 @@ def parse_numbers(
         none = np.zeros(len(column), dtype=bool)
         return Parsed(column.to_numpy(float, na_value=np.nan), none, none)
     codes, distinct = pd.factorize(column, use_na_sentinel=False)
-    text = pd.Series(distinct).astype("str").fillna("").str.strip().str.lower()
+    text = as_text(pd.Series(distinct)).fillna("").str.strip().str.lower()
     text = text.str.replace(_WRAPPED, r"\1", regex=True)
     blank = text.isin([*MISSING, *missing]).to_numpy()
     text = text.str.replace("−", "-").str.replace(r"^'|\s+(?=%)", "", regex=True)

@@ -17,12 +17,16 @@ from rocstrata.io.formats.layout import SPACE, TextLayout, extent, find_layout, 
 from rocstrata.io.names import is_known, is_unnamed
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.text import as_text
 from rocstrata.limits import check_limit
 
 _HEAD_LINES = 300
 _HEAD_BYTES = 2_000_000
 _COMMON_MISSING = ["", "NA", "N/A", "NaN", "nan"]
 _PADDED = re.compile(r"0\d+|\d{16,}")
+# Before 3.1, pandas gets the last digit of a float right only on request; since then, always.
+_PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
+_EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
 
 
 class _Body(NamedTuple):
@@ -187,6 +191,7 @@ def _read_body(
                 na_values=missing,
                 skip_blank_lines=False,
                 skipinitialspace=b" " in body.data,
+                **_EXACT,
             ).iloc[:, : len(columns)]
 
     cells = [[row[i] for row in layout.sample if i < len(row)] for i in range(len(columns))]
@@ -200,7 +205,7 @@ def _read_body(
     frame = frame.set_axis(columns, axis=1)
     for i, column in enumerate(columns):
         if frame[column].dtype.kind not in "iuf":
-            text = frame[column].astype("str").str.strip()
+            text = as_text(frame[column]).str.strip()
             parsed = None if i in kept else parse_numbers(text, decimal)
             frame[column] = (
                 text.where(text != "") if not parsed or parsed.bad.any() else parsed.values

@@ -9,6 +9,7 @@ import pandas as pd
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.text import as_text
 
 _BEGIN = re.compile(rb'(?im)^[ \t"]*BEGIN DATA:?.*\n')
 _ROLES = ("reader", "case", "condition", "score")
@@ -64,5 +65,5 @@ def _ignoring_spaces(sheet: Sheet, column: str) -> Sheet:
     spelled = [first.setdefault("".join(name.split()), name) for name in labels.names]
     if spelled == labels.names:
         return sheet
-    cells = pd.array([*spelled, None], "str")[labels.codes]
+    cells = as_text(pd.Series([*spelled, None])).array[labels.codes]
     return replace(sheet, frame=sheet.frame.assign(**{column: cells}))

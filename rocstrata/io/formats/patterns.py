@@ -18,6 +18,7 @@ from rocstrata.arrays import Bools
 from rocstrata.errors import Account, Caution, InputError, counted, listing, series
 from rocstrata.io import names
 from rocstrata.io.sheet import Sheet, natural_key
+from rocstrata.io.text import as_text
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.options import Options
 
@@ -216,7 +217,7 @@ def _stacked(
         labels = [values[role] for values in found.values()]
         cells = pd.Series(np.repeat(labels, sizes), dtype="str")
         is_taken = first.has(role) and not (
-            role in frame and frame[role].astype("str").equals(cells)
+            role in frame and as_text(frame[role]).equals(cells)
         )
         column = f"{role} (path)" if is_taken else role
         if role in declared or getattr(options, role) not in (None, column):

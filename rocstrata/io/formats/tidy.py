@@ -14,6 +14,7 @@ from rocstrata.io import names
 from rocstrata.io.formats.delimited import unique_names
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet, label_text
+from rocstrata.io.text import as_text
 from rocstrata.limits import check_limit
 
 _SUMMARY = re.compile(
@@ -61,7 +62,7 @@ def _header_rows(sheet: Sheet) -> Bools | None:
         return None
     rows = np.ones(len(sheet.frame), dtype=bool)
     for column in named:
-        cells = sheet.cells(column)[rows].astype("str").str.strip("\ufeff ").str.casefold()
+        cells = as_text(sheet.cells(column)[rows]).str.strip("\ufeff ").str.casefold()
         rows[rows] = (cells == column.casefold()).to_numpy()
     return rows
 

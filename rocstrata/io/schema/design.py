@@ -13,6 +13,7 @@ from rocstrata.io import names
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import SLOTS
 from rocstrata.io.schema.roles import BY_NAME, Roles, shell_word
+from rocstrata.io.text import as_text
 
 POSITION = "(position)"
 _RESAMPLE = r"(?i)((fold|rep|repeat)\W?\d+[\W_]?){1,2}"
@@ -43,7 +44,7 @@ def _split_resampling_labels(roles: Roles) -> None:
             continue
         roles.excused[column] = "labels of resamples"
         for role, pattern in _PARTS.items():
-            part = cells.astype("str").str.extract(pattern)[0]
+            part = as_text(cells).str.extract(pattern)[0]
             if part.notna().all() and roles.is_open(role):
                 roles.rewrite(roles.sheet.frame.assign(**{f"{column} ({role})": part}))
                 roles.derive(

@@ -22,6 +22,7 @@ from rocstrata.io.schema.rivals import doubted_truth, rival_scores
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.schema.unknown import follow_up_warning, looks_like_follow_up
 from rocstrata.io.sheet import Labels, plain_label
+from rocstrata.io.text import as_text
 
 _HEAD = 2000
 _FEWEST_CLUSTERS = 10
@@ -43,7 +44,7 @@ class _Table:
     def head(self, column: str) -> "pd.Series[str]":
         if column not in self._heads:
             cells = self.roles.sheet.cells(column).iloc[:_HEAD]
-            self._heads[column] = cells.dropna().drop_duplicates().astype("str")
+            self._heads[column] = as_text(cells.dropna().drop_duplicates())
         return self._heads[column]
 
     def varies(self, column: str) -> bool:
