@@ -5,7 +5,7 @@ import sys
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, get_args
+from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice
@@ -20,7 +20,10 @@ from rocstrata.report.output import (
 )
 
 if TYPE_CHECKING:
+    from rocstrata.report.document import Document
     from rocstrata.report.report import Report
+
+_Result = TypeVar("_Result", "Report", "Document")
 
 
 @dataclass(frozen=True)
@@ -40,11 +43,11 @@ class Delivery:
 
 
 def deliver(
-    analysis: Callable[..., "Report"],
+    analysis: Callable[..., _Result],
     inputs: Sequence[str],
     given: dict[str, Any],
     cases_to: str | None = None,
-) -> "Report":
+) -> _Result:
     options = dict(given)
     wanted = Delivery(**{item.name: options.pop(item.name) for item in fields(Delivery)})
     check_choice("--format", wanted.format or "text", get_args(Format))

@@ -21,7 +21,7 @@ def spread(
         alone = workers == 1 or len(jobs) < 2
         return map(function, jobs) if alone else _in_processes(function, jobs, workers)
     if hasattr(workers, "get_executor"):  # a Dask client, whose own `map` gives futures
-        workers = workers.get_executor()
+        return spread(function, jobs, workers.get_executor())
     return iter(workers(function, jobs) if callable(workers) else workers.map(function, jobs))
 
 

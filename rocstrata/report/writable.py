@@ -102,7 +102,9 @@ class Writable(ABC):
         A figure goes to .pdf, .svg or .png, and `figure` picks it. The references go to .bib.
         """
         output.check_target(path, self.inputs)
-        output.write_files(self.files(path, table, figure), self.inputs)
+        with output.temporary_space():
+            files = self.files(path, table, figure)
+        output.write_files(files, self.inputs)
 
     def files(
         self, path: str | os.PathLike[str], table: str | None, figure: str | None

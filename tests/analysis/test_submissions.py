@@ -111,7 +111,7 @@ def test_agreement_in_a_split_plot_says_why_there_is_no_icc():
 
 
 def variance_by_definition(table):
-    """Of a − b: the squared estimate, less its unbiased square from successes that share nothing."""
+    """Of a − b: the squared estimate, less its unbiased square from unrelated successes."""
     pairs = table.query("truth == 0").merge(table.query("truth == 1"), on=["modality", "reader"])
     pairs["success"] = (np.sign(pairs["rating_y"] - pairs["rating_x"]) + 1) / 2
     both = pairs.merge(pairs, how="cross", suffixes=("", "2"))

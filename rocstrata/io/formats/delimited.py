@@ -179,7 +179,7 @@ def _read_body(
         missing: Any = {i: [""] if i in text else _COMMON_MISSING for i in range(width)}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
-            return pd.read_csv(
+            cells: pd.DataFrame = pd.read_csv(
                 stream,
                 nrows=rows,
                 sep=r"\s+" if layout.separator == SPACE else layout.separator,
@@ -192,7 +192,8 @@ def _read_body(
                 skip_blank_lines=False,
                 skipinitialspace=b" " in body.data,
                 **_EXACT,
-            ).iloc[:, : len(columns)]
+            )
+        return cells.iloc[:, : len(columns)]
 
     cells = [[row[i] for row in layout.sample if i < len(row)] for i in range(len(columns))]
     kept = [

@@ -216,9 +216,7 @@ def _stacked(
     for role in next(iter(found.values())):
         labels = [values[role] for values in found.values()]
         cells = pd.Series(np.repeat(labels, sizes), dtype="str")
-        is_taken = first.has(role) and not (
-            role in frame and as_text(frame[role]).equals(cells)
-        )
+        is_taken = first.has(role) and not (role in frame and as_text(frame[role]).equals(cells))
         column = f"{role} (path)" if is_taken else role
         if role in declared or getattr(options, role) not in (None, column):
             raise InputError(

@@ -6,7 +6,8 @@ from typing import NamedTuple
 import pandas as pd
 from matplotlib.patches import Rectangle
 
-from rocstrata.report.figures.style import Canvas, label
+from rocstrata.report.figures.style import Canvas
+from rocstrata.report.figures.text import label
 
 # Heights are in lines of text, and widths in shares of the axes.
 _LINE_INCHES = 0.15
