@@ -51,7 +51,7 @@ def deliver(
     options = dict(given)
     wanted = Delivery(**{item.name: options.pop(item.name) for item in fields(Delivery)})
     check_choice("--format", wanted.format or "text", get_args(Format))
-    targets = wanted.out or ()
+    targets: Sequence[str] = wanted.out or ()
     for target in targets:
         check_target(target, _files(inputs))
     check_distinct([*targets, *filter(None, [cases_to])])
@@ -88,7 +88,7 @@ def _files(inputs: Sequence[str]) -> list[Path]:
     return paths_of(inputs)
 
 
-def _print(report: "Report", format: Format, table: str | None, *, quiet: bool) -> None:
+def _print(report: "Report | Document", format: Format, table: str | None, *, quiet: bool) -> None:
     if quiet and table is not None:
         for warning in report.warnings:
             print("Warning:", warning, file=sys.stderr)
