@@ -127,7 +127,9 @@ def _on_unknown_outcomes(roles: Roles, truth: Floats | None) -> list[str]:
         if c in roles.sheet.frame and unknown.looks_like_follow_up(roles, c, truth)
     ]
     on_blanks = unknown.doubts_on_blanks(roles, truth)
-    if on_blanks:
+    # Labels of 1, -1 and blank are also how report labelers write yes, uncertain and no.
+    signed = any(-1 in roles.cells(column).numbers for column in roles.chosen.get("truth", []))
+    if on_blanks and not signed:
         own = roles.truths[None]
         kept = [note for note in own.notes if not isinstance(note, ManyBlanks)]
         roles.truths[None] = replace(own, notes=kept)
