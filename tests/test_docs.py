@@ -1,10 +1,12 @@
 """The manual's examples run, and its generated parts are current."""
 
+import io
 import re
 import shlex
 from pathlib import Path
 
 import pytest
+from matplotlib.image import imsave
 
 import rocstrata
 from validation.builders import docs
@@ -19,7 +21,9 @@ BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
 )
 def test_examples_run(page, run, monkeypatch):
     # Figures are still drawn. Laying them out is slow, and the tests of the formats do that.
-    monkeypatch.setattr("rocstrata.report.figures.encode", lambda figure, format: b"")
+    blank = io.BytesIO()
+    imsave(blank, [[0]], format="png")
+    monkeypatch.setattr("rocstrata.report.figures.encode", lambda figure, format: blank.getvalue())
     names = {}
     for language, code in BLOCK.findall(page.read_text("utf-8")):
         if language == "python":

@@ -49,7 +49,7 @@ class Report(Writable):
     >>> import rocstrata
     >>> report = rocstrata.compare(rocstrata.load_example())
     >>> list(report.tables)
-    ['estimates', 'comparisons', 'tests', 'summary', 'columns']
+    ['estimates', 'comparisons', 'tests', 'summary', 'flow', 'columns']
     >>> report.figures[0]
     'strata'
     """

@@ -80,7 +80,7 @@ def test_a_sensitivity_needs_the_same_positives_at_any_prevalence(pair):
     table = pd.DataFrame({"truth": pair[0], "score": pair[1]})
     asked = {"measure": "sensitivity", "threshold": 1, "null": 0.7}
     own, rare = plans_of(table, **asked), plans_of(table, **asked, prevalence=0.1)
-    assert own.difference == pytest.approx(np.mean(pair[1][pair[0] == 1] >= 1) - 0.7)
+    assert own.targets[0].difference == pytest.approx(np.mean(pair[1][pair[0] == 1] >= 1) - 0.7)
     assert rare.rows[0]["exact_cases"] == pytest.approx(5 * own.rows[0]["exact_cases"])
     with pytest.raises(InputError, match="changes with the prevalence"):
         plans_of(table, **asked | {"measure": "ppv"}, prevalence=0.1)
@@ -89,7 +89,7 @@ def test_a_sensitivity_needs_the_same_positives_at_any_prevalence(pair):
 def test_more_readers_need_fewer_cases():
     plans = plans_of(load_example("readers"), difference=-0.08)
     reached = [row for row in plans.rows if row["highest_power"] >= 0.8]
-    assert plans.difference == 0.08
+    assert plans.targets[0].difference == 0.08
     assert len(reached) > 1
     assert np.all(np.diff([row["exact_cases"] for row in reached]) < 0)
     assert all(row["power"] >= 0.8 for row in reached)

@@ -232,7 +232,8 @@ def test_the_jackknife_finds_a_peak_that_one_case_raises(model, counts):
 def test_a_duplicate_reading_is_refused_and_a_shared_note_printed_once(table):
     with pytest.raises(InputError, match="appears twice"):
         reader_study(pd.concat([table, table[:1]]))
-    notes = reader_study(table.assign(rating=(table["rating"] > 2) * 1)).notes
+    two_levels = table.assign(rating=(table["rating"] > 2) * 1)
+    notes = reader_study(two_levels, model="binormal").notes
     assert sum("No regular curve" in note for note in notes) == 1
 
 

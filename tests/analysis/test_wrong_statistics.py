@@ -45,7 +45,9 @@ def test_yes_or_no_readings_keep_their_empirical_areas_in_a_reader_study():
         rocstrata.reader_study(table, model=model).tables for model in ("binormal", "empirical")
     )
     for name, column in (("estimates", "auc"), ("modalities", "auc"), ("comparisons", "pvalue")):
-        assert fitted[name][column].tolist() == pytest.approx(empirical[name][column].tolist())
+        expected = empirical[name][column].dropna().tolist()
+        assert expected
+        assert fitted[name][column].dropna().tolist() == pytest.approx(expected)
 
 
 def test_a_difference_stands_beside_its_own_two_areas():

@@ -86,7 +86,8 @@ def test_study_saves_its_cases(run, tmp_path):
         "a.tex",
     )
     assert (result.code, "Training" in result.err) == (0, False)  # bars are for terminals
-    assert sorted(path.name for path in tmp_path.iterdir()) == ["a.md", "a.tex", "cases.csv"]
+    written = sorted(path.name for path in tmp_path.iterdir() if "_fig" not in path.name)
+    assert written == ["a.md", "a.tex", "cases.csv"]
 
 
 @pytest.mark.parametrize(

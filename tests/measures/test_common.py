@@ -202,7 +202,7 @@ def test_awkward_samples_give_a_value_or_a_reason(name, options, rows):
 def test_every_design_takes_a_measure_of_a_truth_and_a_score(name, options, cases):
     table = cases[["truth", "x", "y"]].rename(columns={"x": "a", "y": "b"})
     table = table.assign(
-        b=table["b"].mask(table.index < 40), site=table.index // 2 % 2, patient=table.index // 4
+        b=table["b"].mask(table.index < 40), site=table.index // 2 % 2, patient=table.index // 3
     )
     report = rocstrata.compare(
         table, measure=name, **options, by="site", margin=0.1, bootstrap=20, pairing="joint"

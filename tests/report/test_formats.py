@@ -85,7 +85,7 @@ def test_excel_and_csv_hold_full_precision_and_no_formula(report, tmp_path):
 def test_word_tables_are_a_journals(report, tmp_path):
     report.save(tmp_path / "report.docx")
     tables = docx.Document(tmp_path / "report.docx").tables
-    assert max(len(table.columns) for table in tables) <= 8
+    assert max(len(table.columns) for table in tables) == len(AWKWARD) + 1  # never split
     assert "tblHeader" in tables[0].rows[0]._tr.xml
     assert any(
         run.font.subscript for cell in tables[0].rows[0].cells for run in cell.paragraphs[0].runs
@@ -98,7 +98,7 @@ def test_the_page_asks_for_nothing_outside_and_a_notebook_shows_it():
     assert all(
         source.startswith(("data:", "#")) for source in re.findall(r'(?:src|href)="([^"]*)', page)
     )
-    assert page.count("<img") == len(report.figures) > 0
+    assert page.count("<img") == page.count("<figcaption") > 1
     assert report._repr_html_().count("<table") == page.count("<table")
 
 
