@@ -188,9 +188,10 @@ def _class_columns(roles: Roles, classes: list[str]) -> Models:
                 models["_".join(rest)][key] = column
                 break
     whole = {
-        stem: columns
+        stem: _with_absent_classes(roles, stem, columns)
         for stem, columns in models.items()
         if set(classes) <= columns.keys() and not all(_is_call(roles, c) for c in columns.values())
+        if len(classes) > 2 or len(columns) == 2 or _are_one_model(_values(roles.sheet, columns))
     }
     marked = {stem: columns for stem, columns in whole.items() if _is_score_stem(stem)}
     found = marked or {
@@ -203,6 +204,25 @@ def _class_columns(roles: Roles, classes: list[str]) -> Models:
         for stem, columns in whole.items()
         if stem in found or (len(columns) == len(classes) and _are_logits(roles, stem, columns))
     }
+
+
+def _are_one_model(values: Floats) -> bool:
+    """Beside two classes, score_0 to score_2 may as well be three models."""
+    return _sum_to_one(values) or _compete(values)
+
+
+def _with_absent_classes(roles: Roles, stem: str, columns: dict[str, str]) -> dict[str, str]:
+    """Add the columns, named alike, that bring the probabilities to 1: classes without a case."""
+    if len(columns) < 3 or _sum_to_one(_values(roles.sheet, columns)):
+        return columns
+    wider = dict(columns)
+    for column in roles.named("score") or roles.measured():
+        words = names.words(column)
+        if words and column not in columns.values() and roles.cells(column).is_probability:
+            for word, rest in ((words[-1], words[:-1]), (words[0], words[1:])):
+                if "_".join(rest) == stem:
+                    wider[word] = column
+    return wider if _sum_to_one(_values(roles.sheet, wider)) else columns
 
 
 def _is_call(roles: Roles, column: str) -> bool:
