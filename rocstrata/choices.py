@@ -48,7 +48,7 @@ Format = Literal["text", "json", "csv", "markdown", "latex", "html", "docx", "xl
 
 # What a run must have for each need of a measure, as it follows "needs".
 UNMET: dict[Need, str] = {
-    "threshold": "a cut-off. Pass --threshold X",
+    "threshold": "a cut-off. Pass --threshold X (in Python, threshold=X)",
     "classes": "a truth with several classes, and a score for each class",
     "covariate": "a covariate. Pass --adjust-for COLUMN",
     "marks": "free-response data, with a mark and a lesion in each row",

@@ -143,3 +143,14 @@ def test_a_users_axes_keep_their_font_size(report):
     ax = Figure().add_subplot()
     report.plot("forest", ax=ax, panel="Between conditions")
     assert ax.title.get_fontsize() > ax.xaxis.label.get_fontsize() == 10
+
+
+@pytest.mark.parametrize(("name", "theirs"), [("accuracy", "accuracy"), ("auc", "roc_auc_ovr")])
+def test_a_scorer_takes_several_classes(name, theirs):
+    features, codes = make_classification(240, n_informative=4, n_classes=3, random_state=0)
+    labels = np.array(["fox", "cat", "dog"])[codes]
+    ours, expected = (
+        cross_val_score(LogisticRegression(), features, labels, scoring=scoring)
+        for scoring in (make_scorer(name, model="empirical" if name == "auc" else None), theirs)
+    )
+    assert ours == pytest.approx(expected)

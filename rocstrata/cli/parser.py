@@ -3,16 +3,18 @@
 from copy import copy
 from typing import Any
 
-from typer.core import TyperCommand, TyperGroup, TyperOption
+from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from rocstrata.errors import InputError, listing
 
 
 def without_types(parameters: list[Any]) -> list[Any]:
-    """A switch takes no value, so its help shows none."""
+    """A switch takes no value, and a file's name says what it is, so neither shows a type."""
     for parameter in parameters:
         if getattr(parameter, "is_flag", False):
             parameter.metavar = " "
+        elif isinstance(parameter, TyperArgument):
+            vars(parameter)["display_type_rich"] = lambda ctx: None
     return parameters
 
 

@@ -133,7 +133,9 @@ def _note_joint_estimates(draft: Draft, part: Comparisons, pairs: Pairs) -> None
                 f"of the separate fits ({number(separate)}) have opposite signs. Neither can be "
                 "called the better one; check with --pairing separate."
             )
-            draft.notes.append(Caution(text) if pairs.kind == "conditions" else text)
+            # Between equal models, two differences next to 0 often straddle it.
+            matters = abs(separate - row["difference"]) > 0.1 * row["se"]
+            draft.notes.append(Caution(text) if pairs.kind == "conditions" and matters else text)
         if row.fell_back:
             draft.notes.append(
                 f"For {names} there is {row['reason']}. The test uses separate fits and their "

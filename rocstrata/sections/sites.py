@@ -75,7 +75,10 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
         f"{capital(layout.quantity)} at each site, with its {draft.ci}. The diamond is the "
         "random-effects mean, and the line below it the prediction interval for a new site."
     )
-    draft.draw("sites", Drawing(caption, partial(_figure, known), capital(layout.quantity)))
+    draft.draw(
+        "sites",
+        Drawing(caption, partial(_figure, known, layout.quantity), capital(layout.quantity)),
+    )
 
 
 def _name(found: Pooled) -> str:
@@ -127,7 +130,7 @@ def _warn(part: OverSites, draft: Draft) -> None:
         draft.describe("A site with a perfect value was given half an error")
 
 
-def _figure(pooled: list[Pooled]) -> pd.DataFrame:
+def _figure(pooled: list[Pooled], quantity: str) -> pd.DataFrame:
     points = []
     for found in pooled:
         row, equal = found.row, float(found.link == "log") if found.row["condition_y"] else math.nan
@@ -147,7 +150,9 @@ def _figure(pooled: list[Pooled]) -> pd.DataFrame:
         lines.append(
             ("New site", "range", (row["estimate"], row["prediction_low"], row["prediction_high"]))
         )
+        gap = "Ratio of" if found.link == "log" else "Difference in"
+        axis = f"{gap} {quantity}" if row["condition_y"] else capital(quantity)
         for name, shape, (value, low, high) in lines:
             place = {"panel": _name(found), "name": name, "shape": shape, "equal": equal}
-            points.append(place | {"estimate": value, "low": low, "high": high})
+            points.append(place | {"estimate": value, "low": low, "high": high, "axis": axis})
     return pd.DataFrame(points).replace(math.inf, math.nan)

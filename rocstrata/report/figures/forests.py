@@ -115,5 +115,6 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
         ax.text(1, y, text, transform=beside, va="center_baseline", fontsize=scaled(6.5))
     ax.tick_params(axis="y", length=0)
     ax.spines["left"].set_visible(False)
+    axis = frame["axis"].iloc[0] if "axis" in frame else canvas.axis_label
     cut = f" (first {_MOST_ROWS} of {len(frame)})" if len(frame) > _MOST_ROWS else ""
-    ax.set(ylim=(len(lines) - 0.5, -0.5), xlabel=label(canvas.axis_label + cut, 50))
+    ax.set(ylim=(len(lines) - 0.5, -0.5), xlabel=label(axis + cut, 50))
