@@ -17,12 +17,13 @@ from rocstrata.errors import RoleList
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import Reference
-from rocstrata.report.table import Paper, Table, plain
+from rocstrata.report.table import Paper, Table, capital, plain
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Kinds of figure that show again what another figure or a table shows. A folder has them.
+_OVER = re.compile(r"Over all [\d,]+ cases, ")
 _REDUNDANT = ("roc_deviates", "pvalues")
 _MOST_PANELS = 9  # of a figure that comes into the supplement unasked
 # A full stop ends no sentence after an initial, or an abbreviation such as "St." or "vs.".
@@ -241,7 +242,7 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
             half.results.append(Heading(3, analysis.heading))
         if account and account != last_account:
             half.results.append(Prose(account))
-        half.results.append(Prose(" ".join(analysis.paper.statements), shown=shown))
+        half.results.append(Prose(_running(analysis.paper.statements), shown=shown))
         last_account = account
     if manuscript.extras:
         names = ", ".join(picture.name for picture in manuscript.extras)
@@ -260,6 +261,17 @@ def tables_alone(analyses: Sequence[Analysis]) -> Manuscript:
         for table in analysis.paper.tables:
             _add_table(manuscript, manuscript.main, analysis, table)
     return manuscript
+
+
+def _running(statements: Iterable[str]) -> str:
+    """One paragraph, which says once on how many cases its estimates rest."""
+    sentences, last = [], ""
+    for statement in statements:
+        if lead := _OVER.match(statement):
+            is_repeated, last = lead[0] == last, lead[0]
+            statement = capital(statement[lead.end() :]) if is_repeated else statement
+        sentences.append(statement)
+    return " ".join(sentences)
 
 
 def attributed(analyses: Sequence[Analysis], texts: Callable[[Paper], Iterable[str]]) -> list[str]:

@@ -135,6 +135,18 @@ def _test_text(method: Method, cite: Cite) -> str:
     return ", ".join([lead + TESTS[method.key].cited(cite), *_details(method)])
 
 
+def _tests_text(methods: list[Method], cite: Cite) -> str:
+    """The published tests, and then ours, which need not name them again."""
+    published = [method for method in methods if method.basis == "classical"]
+    ours = [method for method in methods if method.basis != "classical"]
+    keys = {method.key for method in published}
+    if not ours or not keys >= {method.key for method in ours}:
+        return _either(f"by {_test_text(method, cite)}" for method in methods)
+    details = dict.fromkeys(text for method in ours for text in _details(method))
+    form = f"rocstrata's own small-sample form of {'that test' if len(keys) == 1 else 'these'}"
+    return f"{_tests_text(published, cite)}; or by {', '.join([form, *details])}"
+
+
 def _common_text(methods: Iterable[Method]) -> str:
     """How our own methods among these depart from the published ones."""
     ours = [method for method in methods if method.basis == "small-sample"]
@@ -177,7 +189,7 @@ class Records:
                 quantities.setdefault((subject, text), []).append(quantity)
         for (subject, quantity), methods in self.tests.items():
             if methods:
-                text = _either(f"by {_test_text(method, self.cite)}" for method in _merged(methods))
+                text = _tests_text(_merged(methods), self.cite)
                 quantities.setdefault((f"{subject} assessed", text), []).append(quantity)
         used = {quantity: list(methods) for quantity, methods in self.intervals.items()}
         for (_, quantity), methods in self.tests.items():
@@ -213,7 +225,8 @@ class Records:
 
 
 def _either(texts: Iterable[str]) -> str:
-    return "; or, where that did not apply, ".join(texts)
+    first, *others = dict.fromkeys(texts)
+    return f"{first}; or, where that did not apply, {'; or '.join(others)}" if others else first
 
 
 def _merged(methods: Iterable[Method]) -> list[Method]:

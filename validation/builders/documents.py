@@ -7,6 +7,7 @@ libreoffice-writer, chromium and poppler-utils).
 import os
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -77,7 +78,9 @@ def reports():
         columns={f"{s}_{a}": f"{s}_{b}" for s in ("ref", "pred") for a, b in classes.items()}
     )
     grouped = strata.assign(site=np.resize(AWKWARD, len(strata)))
-    return {
+    shipped = sorted((Path(rocstrata.__file__).parent / "examples").glob("*.toml"))
+    papers = {f"{path.stem}-paper": partial(rocstrata.run_analysis, path) for path in shipped}
+    return papers | {
         "diagnosis": diagnosis,
         "prognosis": lambda: rocstrata.compare(
             load("prognosis"), time="years", horizon=[2, 5], measure=["auc", "scaled_brier"]
