@@ -37,6 +37,10 @@ class Account(str):
     """A note on what was read. Reports open with these."""
 
 
+class Unneeded(str):
+    """A note on a setting that had no use. A document keeps it only if no analysis used it."""
+
+
 class ColumnRole(NamedTuple):
     file: str
     column: str

@@ -5,6 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.analysis.estimates import limits_of, proportion_cells
+from rocstrata.analysis.labels import renamed
 from rocstrata.arrays import Bools
 from rocstrata.io.shapes.model import Cases, Step
 from rocstrata.measures.means import MEAN
@@ -14,6 +15,8 @@ from rocstrata.results.flow import Flow
 
 
 def with_flow(results: Results, cases: Cases) -> Results:
+    if results.options.labels.new:
+        cases = renamed(cases, results.options.labels)
     by_class = {name: _total(cases, members) for name, members in _classes(cases, results.options)}
     rows = []
     for step in [*cases.steps, Step("cases", cases.total, by_class)]:

@@ -14,20 +14,33 @@ def labelled(cases: Cases, options: Options) -> Cases:
     label = options.labels
     if not label.new:
         return cases
-    names = [*cases.conditions, *cases.tasks, *cases.classes, *options.confidence]
+    names = [*cases.conditions, *cases.tasks, *cases.classes, *cases.readers, *options.confidence]
     cases.notes.extend(label.unused([*names, *_names_in(cases.factors)]))
+    return renamed(cases, label)
+
+
+def renamed(cases: Cases, label: Renaming) -> Cases:
     readings = [
         replace(
             reading,
             condition=label(reading.condition),
             task=reading.task and label(reading.task),
+            reader=reading.reader and label(reading.reader),
             groups={label(column): codes for column, codes in reading.groups.items()},
         )
         for reading in cases.readings
     ]
     columns = cases.columns | {"sites": [*map(label, cases.columns.get("sites", []))]}
     factors, classes = _factors(cases.factors, label), [*map(label, cases.classes)]
-    return replace(cases, readings=readings, factors=factors, classes=classes, columns=columns)
+    attempts = cases.attempts and renamed(cases.attempts, label)
+    return replace(
+        cases,
+        readings=readings,
+        factors=factors,
+        classes=classes,
+        columns=columns,
+        attempts=attempts,
+    )
 
 
 def soft_labelled(cases: SoftCases, options: Options) -> SoftCases:

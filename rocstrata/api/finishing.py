@@ -25,6 +25,7 @@ _NAMING = (
     "predicted",
     "prediction",
     "modality",
+    "reader",
 )
 
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError, Unneeded, listing
 
 # What joins the parts of a name: a model and its confidence, crossed groups, crossed columns.
 _JOINTS = (": ", " + ", "+")
@@ -37,12 +37,13 @@ class Renaming:
         return Renaming({label: old for old, label in self.new.items()})
 
     def unused(self, names: Iterable[str]) -> list[str]:
-        """A note on the labels that change none of these names. None may take another's name."""
+        """A note on each label that changes none of these names. None may take another's name."""
         known = set(names)
         if taken := [label for label in self.new.values() if label in known - self.new.keys()]:
             raise InputError(f"The label {listing(taken)} is another name already. Change it.")
         parts = {part for name in known for joint in _JOINTS for part in name.split(joint)}
         idle = [old for old in self.new if old not in known | parts]
         return [
-            f"The label of {listing(idle)} was not used: nothing printed has that name."
-        ] * bool(idle)
+            Unneeded(f"The label of '{old}' was not used: nothing printed has that name.")
+            for old in idle
+        ]

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from rocstrata.errors import RoleList
+from rocstrata.errors import RoleList, Unneeded
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import Reference
@@ -284,20 +284,24 @@ def attributed(analyses: Sequence[Analysis], texts: Callable[[Paper], Iterable[s
     return [
         text if set(some) == everyone else f"{'; '.join(some)}: {text}"
         for text, some in names.items()
+        if set(some) == everyone or not isinstance(text, Unneeded)
     ]
 
 
 def methods_of(analyses: Sequence[Analysis]) -> list[Prose]:
-    """For each analysis, the sentences that no earlier one has."""
+    """A paragraph for each analysis. One that is mostly like an earlier one names that one."""
     passages = []
-    said: set[str] = set()
+    earlier: dict[str, list[str]] = {}
     for analysis in analyses:
         sentences = _SENTENCE_END.split(analysis.paper.methods)
-        if new := [sentence for sentence in sentences if sentence not in said]:
-            passages.append(
-                Prose(" ".join(new), lead=analysis.heading if len(analyses) > 1 else "")
-            )
-        said.update(sentences)
+        new = {name: [s for s in sentences if s not in said] for name, said in earlier.items()}
+        like = min(new, key=lambda name: len(new[name]), default=None)
+        earlier[analysis.heading] = sentences
+        if like is not None and 2 * len(new[like]) < len(sentences):
+            lead = "Otherwise, the" if new[like] else "The"
+            sentences = [*new[like], f"{lead} methods were those under '{like}'."]
+        if any(sentences):
+            passages.append(Prose(" ".join(sentences), lead=analysis.heading * (len(analyses) > 1)))
     return passages
 
 

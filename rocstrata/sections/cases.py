@@ -32,7 +32,7 @@ def _included(part: Included, draft: Draft) -> None:
             "Cases were weighted, and standard errors are those of the weighted influence values"
         )
     has_others = bool(draft.read.exclusions or draft.options.verification)
-    draft.methods += [*draft.read.exclusions, _missing_data(census, has_others)]
+    draft.methods += [*draft.read.for_methods, _missing_data(census, has_others)]
     if census.clusters:
         are_delongs = all(measure.is_area and not measure.is_fitted for measure in part.measures)
         source = "" if are_delongs and not draft.options.threshold else "adapted from "

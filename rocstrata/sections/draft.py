@@ -1,5 +1,6 @@
 """A report while its sections add to it."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -45,6 +46,11 @@ class Read(NamedTuple):
     notes: Sequence[str] = ()
     exclusions: Sequence[str] = ()  # those of the notes that belong in the methods too
     words: Mapping[str, Mapping[float, str]] = {}  # by condition, its ratings in words
+
+    @property
+    def for_methods(self) -> list[str]:
+        """The exclusions, without their places in the file."""
+        return [re.sub(r" \((?:line|row)s? [^()]*\)\.$", ".", text) for text in self.exclusions]
 
 
 class Draft:

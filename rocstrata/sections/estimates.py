@@ -64,9 +64,10 @@ def _statement(draft: Draft, layout: Layout, values: Sequence[Value]) -> str:
     if len(values) > 1:
         parts = [f"{part} for {v['condition']}" for part, v in zip(parts, known, strict=True)]
     plural = "pairs of a case and a finding" * layout.census.is_micro
-    lead = (
-        f"Over all {counted(layout.census.cases, 'case', plural)}, {layout.quantity} ({draft.ci})"
-    )
+    cases = counted(layout.census.cases, "case", plural)
+    is_partial = layout.census.has_blanks and any(v["n"] != layout.census.cases for v in known)
+    among = f"those of the {cases} that had a score" if is_partial else f"all {cases}"
+    lead = f"Over {among}, {layout.quantity} ({draft.ci})"
     if len(parts) > _MOST_NAMED:
         return f"{lead} ranged from {parts[-1]} to {parts[0]}."
     text, best = f"{lead} was {series(parts)}", known[0]

@@ -14,6 +14,7 @@ from rocstrata.sections.columns import Column, Columns, text
 from rocstrata.sections.draft import Draft, section
 
 NOT_IN_MEASURES = "Indeterminate results are left out of the measures of accuracy."
+_BLANKS = "In a test of yes and no, a blank counts as one."
 _MOST_CLASSES = 6
 _MOST_STATED = 4
 _KEPT = {
@@ -51,32 +52,51 @@ def _flow(part: Flow, draft: Draft) -> None:
         footnotes.append("The data table has the cases of each class.")
 
     def count(name: str | None, step: str) -> Cell:
-        return draft.columns.cells.count(steps[step][name]) if name in steps[step] else Cell()
+        counts = (steps | of_these)[step]
+        return draft.columns.cells.count(counts[name]) if name in counts else Cell()
 
     columns = [
-        text("Step", lambda step: _KEPT.get(step) or f"Left out: {_REASONS[step]}"),
+        text("Step", _step_name),
         Column("All", partial(count, None)),
         *(Column(_spoken(name), partial(count, name)) for name in classes),
     ]
-    draft.show("flow", "Rows read, left out and analyzed", columns, list(steps), footnotes)
+    # A case with one indeterminate result of two stays, so these are no step of their own.
+    of_these = {
+        f"Indeterminate for {row['condition']}": {
+            None: row["n_negative"] + row["n_positive"],
+            "negative": row["n_negative"],
+            "positive": row["n_positive"],
+        }
+        for row in part.indeterminate[:_MOST_STATED]
+        if len(part.indeterminate) > 1
+    }
+    if of_these:
+        footnotes.append("A condition's indeterminate results count whether or not the case stays.")
+    title = "Rows read, left out and analyzed"
+    draft.show("flow", title, columns, [*steps, *of_these], footnotes)
     if draft.drawings:  # a report's first figure is its main result
         caption = "Flow of the rows that were read to the cases that were analyzed."
-        draft.draw("flow", Drawing(caption, partial(_figure, steps, classes)))
+        draft.draw("flow", Drawing(caption, partial(_figure, steps, classes, of_these)))
     if part.indeterminate:
         _show_indeterminate(draft, part.indeterminate)
+
+
+def _step_name(step: str) -> str:
+    return f"Left out: {_REASONS[step]}" if step in _REASONS else _KEPT.get(step, step)
 
 
 def _spoken(name: str) -> str:
     return capital(name) if name in ("negative", "positive") else name
 
 
-def _figure(steps: Steps, classes: Sequence[str]) -> pd.DataFrame:
+def _figure(steps: Steps, classes: Sequence[str], of_these: Steps) -> pd.DataFrame:
     boxes = [
         (step in _KEPT, _KEPT.get(step) or capital(_REASONS[step]), counts[None])
         for step, counts in steps.items()
     ]
     lines = [("kept" if is_kept else "left out", name, n) for is_kept, name, n in boxes]
     lines += [("class", _spoken(name), steps["cases"][name]) for name in classes]
+    lines += [("class", name, counts[None]) for name, counts in of_these.items()]
     return pd.DataFrame(lines, columns=["kind", "name", "n"]).assign(panel="")
 
 
@@ -90,7 +110,7 @@ def _show_indeterminate(draft: Draft, rows: Sequence[Row]) -> None:
         make.count("Indeterminate, positive", "n_positive"),
         rate,
     ]
-    footnote = f"{NOT_IN_MEASURES} They are counted by their truth."
+    footnote = f"{NOT_IN_MEASURES} They are counted by their truth. {_BLANKS}"
     draft.show("indeterminate", "Indeterminate results by condition", columns, rows, [footnote])
     highest = sorted(rows, key=lambda row: -row["estimate"])[:_MOST_STATED]
     rates = [f"{rate.cell(row).text} for {row['condition']}" for row in highest]
@@ -100,6 +120,6 @@ def _show_indeterminate(draft: Draft, rows: Sequence[Row]) -> None:
         "left out of the measures of accuracy."
     )
     draft.describe(
-        "Indeterminate results, among them the blank results of a test of yes and no, were left "
-        "out of the measures of accuracy; their rate is among the results of cases with a truth"
+        "Indeterminate results were left out of the measures of accuracy; their rate is among the "
+        "results of cases with a truth"
     )

@@ -24,6 +24,8 @@ from rocstrata.sections.methods import OWN_TEST, own_intervals
 from rocstrata.sections.pair_tables import PairTables
 
 PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
+_WILSON = ": Wilson's for proportions"
+_MOST_STATED = 3
 _TESTS = "proportion_comparisons"
 _COUNTS = ("tp", "fp", "fn", "tn")
 _INDETERMINATE = {
@@ -96,6 +98,7 @@ def _operating_points(part: OperatingPoints, draft: Draft) -> None:
         draft.add(part.shared)
     if first.leads:
         _show_overall(draft, part, overall)
+        _state(draft, part)
     if first.is_shown and first.strata.names:
         _show_strata(draft, part)
 
@@ -129,10 +132,13 @@ def _rule(layout: Layout) -> str:
     return f"scores {side} {layout.cutoff.name} called positive"
 
 
-def _footnotes(draft: Draft, layout: Layout) -> list[str]:
+def _footnotes(draft: Draft, part: OperatingPoints) -> list[str]:
+    layout = part.layouts[0]
+    methods = (part.values[key].method for key in layout.own_keys)
+    are_wilsons = all(method.key == "wilson" for method in methods if method)
     found = [
         f"{PREDICTIVE_VALUES}; F1 = harmonic mean of sensitivity and PPV. In brackets, the "
-        f"{draft.ci}: Wilson's for proportions."
+        f"{draft.ci}{_WILSON * are_wilsons}."
     ]
     if layout.census.clusters or layout.census.is_weighted:
         found.append("Intervals allow for clusters and weights.")
@@ -188,7 +194,7 @@ def _show_overall(
         "TP, FP, FN, TN = true and false positives and negatives.",
         "Weighted = the sum of their weights, on which the measures rest." * is_weighted,
         f"{NOT_IN_MEASURES} They are counted by their truth." * bool(part.indeterminate),
-        *_footnotes(draft, first),
+        *_footnotes(draft, part),
         _own_intervals(part),
     ]
     if not first.has_conditions and part.values[first.lines[0][-1]]["n"] is not None:
@@ -204,6 +210,23 @@ def _show_overall(
         draft.describe(layout.measure.method, layout.measure.citations)
     title = f"Accuracy with {_rule(first)}" + ", macro means" * (first.census.tasks > 1)
     draft.show("operating_points", title, columns, lines, footnotes, main=True)
+
+
+def _state(draft: Draft, part: OperatingPoints) -> None:
+    """Sensitivity and specificity in a sentence, for the results of a manuscript."""
+    first, style = part.layouts[0], draft.shares
+    is_stated = {"sensitivity", "specificity"} & set(draft.options.measure)
+    if is_stated or len(first.lines) > _MOST_STATED or first.census.tasks > 1:
+        return
+    found = []
+    for place, keys in enumerate(first.lines):
+        rows = [part.values[layout.lines[place][-1]] for layout in part.layouts[:2]]
+        if any(math.isnan(row["estimate"]) for row in rows):
+            return
+        pair = (style.interval(row["estimate"], row["ci_low"], row["ci_high"]) for row in rows)
+        found.append(" and ".join(pair) + f" for {keys[-1].condition}" * (len(first.lines) > 1))
+    lead = f"With {_rule(first)}, sensitivity and specificity ({draft.ci})"
+    draft.statements.append(f"{lead} were {'; '.join(found)}.")
 
 
 def _indeterminate(draft: Draft, part: OperatingPoints, key: Key, column: str) -> Cell:
@@ -273,4 +296,4 @@ def _show_strata(draft: Draft, part: OperatingPoints) -> None:
         *map(column, part.layouts[:4]),
     ]
     title = f"Accuracy by {first.strata.subject}, with {_rule(first)}"
-    draft.show("operating_points", title, columns, keys, _footnotes(draft, first))
+    draft.show("operating_points", title, columns, keys, _footnotes(draft, part))

@@ -185,12 +185,17 @@ def _sizes(draft: Draft, part: Summary, own: Summarized) -> list[Column]:
 def _counts(
     draft: Draft, layout: Layout, values: Sequence[Value], *, of_groups: bool
 ) -> list[Column]:
+    headings = _count_headings(layout, values, of_groups=of_groups)
+    return [draft.columns.count(own, name).of(values.__getitem__) for name, own in headings.items()]
+
+
+def _count_headings(layout: Layout, values: Sequence[Value], *, of_groups: bool) -> dict[str, str]:
     """What is known of each line's cases; for groups, at least how many are positive."""
     headings = {name: own for name, own in _OUTCOMES.items() if any(v.get(name) for v in values)}
     is_counted = layout.census.positives is not None and values[0]["n_positive"] is not None
     if of_groups and layout.strata.factor and is_counted:
         headings["n_positive"] = "Positive"
-    return [draft.columns.count(own, name).of(values.__getitem__) for name, own in headings.items()]
+    return headings
 
 
 def _by_row(draft: Draft, part: Summary) -> None:
@@ -373,18 +378,22 @@ def _by_condition(draft: Draft, own: Summarized) -> None:
             return make.cells.number(line.effect[f"estimate_{side}"])
         return _estimate(draft, own, "").cell(value)
 
+    def count(column: str, place: int) -> Cell:
+        found = [value.get(column) for value in own.values[place * size : (place + 1) * size]]
+        known = sorted(n for n in found if n is not None and not math.isnan(n))
+        ends = dict.fromkeys(make.cells.count(n).text for n in known[:1] + known[-1:])
+        return Cell("–".join(ends), numeric=True)
+
     columns = [text(layout.strata.heading, name)]
     if layout.strata.factor:
-        widest = [
-            max(own.values[i : i + size], key=lambda v: v["n"])
-            for i in range(0, len(own.values), size)
-        ]
-        counts = [make.count("Cases", "n").of(widest.__getitem__)]
-        counts += _counts(draft, layout, widest, of_groups=True)
+        headings = {"n": "Cases"} | _count_headings(layout, own.values, of_groups=True)
+        counts = [Column(heading, partial(count, column)) for column, heading in headings.items()]
         columns += [c.of(lambda line: None if line.is_joint else line.place) for c in counts]
     for number, keys in enumerate(layout.lines):
         columns.append(Column(keys[0].condition, partial(estimate, number)))
     footnotes = [intervals_footnote(layout, own.values)]
+    if layout.strata.factor and layout.census.has_blanks:
+        footnotes.append("Counts are of the cases with a score; a range spans the conditions.")
     if own.family:
         family, tested = family_in(draft, layout, own.family), own.family.tested
         heading = " vs ".join(family.sides(own.family.rows[0]))

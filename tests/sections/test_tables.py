@@ -3,6 +3,7 @@
 # ruff: noqa: SLF001
 
 import re
+from functools import partial
 
 import numpy as np
 import pandas as pd
@@ -221,3 +222,27 @@ def test_a_rating_in_the_order_is_not_indeterminate():
     report = compare(frame, score="r1", order="no,equivocal,yes")
     assert "indeterminate" not in report.tables
     assert flow_of(report)["cases", "all"] == 54
+
+
+def two_tests_with_gaps():
+    truth = [1, 0] * 40
+    first, second = (
+        ["yes" if t != (i % k == 0) else "no" for i, t in enumerate(truth)] for k in (5, 7)
+    )
+    first[:6], second[10:12] = ["indeterminate"] * 6, ["indeterminate"] * 2
+    table = {"truth": truth, "ct": first, "mri": second, "site": ["a"] * 40 + ["b"] * 40}
+    return partial(compare, table, score=["ct", "mri"], model="empirical")
+
+
+def test_indeterminate_results_follow_their_condition_s_label():
+    report = two_tests_with_gaps()(label={"ct": "mri", "mri": "ct"})
+    rows = texts(printed(report, "operating_points")[0])
+    assert rows["Indeterminate, positive"][:2] == ["3", "1"]
+    assert texts(printed(report, "flow")[0])["Indeterminate for mri"][0] == "6"
+    assert report.tables["indeterminate"].set_index("condition")["n_positive"]["ct"] == 3
+
+
+def test_counts_are_not_one_condition_s_where_they_differ():
+    report = two_tests_with_gaps()(by="site")
+    assert texts(printed(report, "summary")[1])["a"][:2] == ["34–38", "17–19"]
+    assert not any("Over all 80 cases" in finding for finding in report.findings)

@@ -26,7 +26,9 @@ def run(path: Path, commands: Mapping[str, Command], *, progress: bool) -> Docum
         chapters.append(
             Chapter(own.name, report, own.tables, own.figures, own.supplement, own.title)
         )
-    return Document(recipe.title, chapters, partial(moved, recipe.text, path.resolve().parent))
+    # A lone analysis has no heading, so its title is the document's.
+    title = recipe.title or (len(chapters) == 1 and chapters[0].title) or ""
+    return Document(title, chapters, partial(moved, recipe.text, path.resolve().parent))
 
 
 def first_recipe(

@@ -127,7 +127,8 @@ def doubted_truth(roles: Roles, truth: Floats | None) -> list[str]:
     (column,) = roles.chosen["truth"]
     text = (
         f"'{column}' was taken as the truth because of its cells, but no score says much of it. If "
-        f"it is the truth, pass --truth {shell_word(column)}; if not, name the one that is."
+        f"it is the truth, pass --truth {shell_word(column)}; if not, name the one that is. For "
+        "ratings in words, pass --score COLUMN --order A,B,C."
     )
     return [Caution(text)]
 

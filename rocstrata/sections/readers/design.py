@@ -48,7 +48,8 @@ def _mean_curves(part: MeanCurves, draft: Draft) -> None:
     kind, axis = ("wAFROC", "Weighted lesion fraction") if part.of_lesions else ("ROC", "")
     caption = (
         f"Each modality's {kind} curve, averaged over the readers at each false-positive fraction "
-        "(Chen and Samuelson 2014), over the readers' own. The legend has the mean areas."
+        f"({draft.cite('Chen and Samuelson 2014')}), over the readers' own. The legend has the "
+        "mean areas."
     )
     draft.draw("roc", Drawing(caption, partial(_curves, part, draft), axis))
 

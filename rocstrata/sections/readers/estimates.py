@@ -109,7 +109,7 @@ def _show(draft: Draft, part: ReaderEstimates) -> None:
 
 
 def _pair_columns(family: PrintedFamily, row: Tested, part: ReaderEstimates) -> list[Column]:
-    cells = family.draft.columns.cells
+    cells = family.make.of_differences.cells
 
     def effect(reader: str | None) -> Cell:
         if reader is None:

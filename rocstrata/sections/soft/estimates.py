@@ -52,7 +52,7 @@ def _included(part: SoftIncluded, draft: Draft) -> None:
     draft.describe(f"The analysis included {counted(census.total, 'sample')}{patients}")
     if census.is_weighted:
         draft.describe("Samples were weighted in every sum, with weights scaled to a mean of 1")
-    draft.methods += draft.read.exclusions
+    draft.methods += draft.read.for_methods
     draft.describe(
         "Missing memberships were not imputed: each estimate used all the samples that had them"
     )
