@@ -55,6 +55,7 @@ def check_target(
                 + (", or a folder ending in /." if "" in suffixes else ".")
             )
         _protect(target, inputs)
+        _refuse_read_only(target)
         home = next(p for p in (target, *target.parents) if p.exists()) if folder else target.parent
         if not home.is_dir():
             raise InputError(f"Cannot write {target}: there is no folder {home}. Create it first.")
@@ -133,6 +134,12 @@ def _protect(target: Path, inputs: Iterable[Path]) -> None:
     raise InputError(f"{target} is an input, and is never overwritten. Choose another name.")
 
 
+def _refuse_read_only(target: Path) -> None:
+    """Replacing a file needs no right to it, so its protection would go unnoticed."""
+    if target.is_file() and not os.access(target, os.W_OK):
+        raise InputError(f"Cannot write {target}: it is read-only. Choose another name.")
+
+
 def _scratch(folder: Path) -> Path:
     return folder / f".rocstrata-{uuid.uuid4().hex}.tmp"
 
@@ -144,6 +151,7 @@ def write_files(contents: Mapping[Path, bytes | None], inputs: Collection[Path])
     """
     for target in contents:
         _protect(target, inputs)
+        _refuse_read_only(target)
         if target.is_dir():
             raise InputError(
                 f"Cannot write {target}: a folder has that name. Choose another place."

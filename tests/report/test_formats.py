@@ -15,6 +15,7 @@ from matplotlib.figure import Figure
 
 import rocstrata
 from rocstrata import InputError, compare, load_example
+from rocstrata.report.document import Chapter
 from rocstrata.report.numbers import NumberStyle
 
 AWKWARD = ["NA", "007", "dose [mg]", "R&D_50%", "a|b", "<b>", "=1+1", "≥65", "$x$"]
@@ -209,3 +210,24 @@ def test_every_figure_draws_its_data(name, options):
     for figure in map(report.plot, report.figures):
         assert all(ax.has_data() for ax in figure.axes)
         assert figure.get_figwidth() in (3.5, 5.5, 7)  # one, one and a half, or two columns
+
+
+def test_a_read_only_file_is_not_replaced(pair, tmp_path, monkeypatch):
+    report = compare(dict(zip(("truth", "a", "b"), pair, strict=True)), model="empirical")
+    (target := tmp_path / "paper.md").write_text("mine")
+    # The tests may run as root, who can write anything.
+    monkeypatch.setattr("os.access", lambda path, mode: path != target)
+    with pytest.raises(rocstrata.InputError, match="read-only"):
+        report.save(target)
+    assert target.read_text() == "mine"
+
+
+def test_methods_name_the_analysis_that_they_repeat(pair):
+    table = dict(zip(("truth", "a", "b"), pair, strict=True))
+    usual = compare(table, model="empirical", label={"a": "A", "c": "C"})
+    sided = compare(table, model="empirical", alternative="greater", label={"b": "B", "c": "C"})
+    chapters = [Chapter("one", usual), Chapter("two", sided), Chapter("three", usual)]
+    text = rocstrata.Document("", chapters).render("markdown")
+    assert "**Three.** The methods were those under 'One'." in text
+    assert re.search(r"\*\*Two\.\*\* Tests of AUC were one-sided.*Otherwise, the methods", text)
+    assert text.count("The label of 'c' was not used") == 1
