@@ -4,12 +4,15 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
+from scipy.special import expit, logit
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.difference import Studentized
 from rocstrata.inference.pivots import grid_minimum
 
 FEWEST_SITES = 3
+_MOST_ROUNDS = 500
+_SETTLED = 1e-7  # on the logit scale
 
 
 @dataclass(frozen=True)
@@ -37,6 +40,40 @@ class RandomEffects:
             tau2,
             float(100 * tau2 / (tau2 + within)),
         )
+
+    @classmethod
+    def of_counts(cls, shares: Floats, trials: Floats) -> "RandomEffects | None":
+        """The same summary of logits, by penalized quasi-likelihood. None if that does not settle.
+
+        A site's own logit has a variance that goes with its luck, and at 0 or 1 it has none. So
+        each share is linearized at the site's fitted value instead, until that stands still.
+        """
+        fitted = logit((shares * trials + 0.5) / (trials + 1))
+        for _ in range(_MOST_ROUNDS):
+            slopes = expit(fitted) * expit(-fitted)
+            values, variances = fitted + (shares - expit(fitted)) / slopes, 1 / (trials * slopes)
+            found = cls.of(values, np.sqrt(variances))
+            kept = found.tau2 / (found.tau2 + variances)
+            step = found.mean.value + kept * (values - found.mean.value) - fitted
+            if np.abs(step).max() < _SETTLED:
+                return found
+            # Whole steps can swing between a fit with τ² = 0 and one without.
+            fitted = fitted + np.clip(step / 2, -1, 1)
+        return None
+
+
+def logits_suffice(errors: Floats) -> bool:
+    """Whether the sites' logits, with these standard errors, can be pooled as they are.
+
+    The mean's bias does not fall with the number of sites, as its standard error does. Their ratio
+    is about 0.5 √(sites / information), where a site's information is 1 / se², or n p (1 − p).
+    """
+    return bool(np.mean(errors**-2.0) >= len(errors))
+
+
+def trials_behind(shares: Floats, errors: Floats, sizes: Floats) -> Floats:
+    """The trials that each share is worth: its size, times one factor that fits all variances."""
+    return np.asarray(sizes * (sizes @ (shares * (1 - shares))) / ((sizes * errors) ** 2).sum())
 
 
 def _reml(values: Floats, variances: Floats) -> float:

@@ -22,7 +22,8 @@ class Pooled(NamedTuple):
     hypothesis: Hypothesis | None
     sites: Sequence[Row]
     left_out: Mapping[str, str]  # each site's reason
-    moved: Sequence[str]  # the perfect sites, which got half an error
+    moved: Sequence[str]  # the sites at 0 or 1, which got half a case unless `by_counts`
+    by_counts: bool = False
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,8 @@ class Disparities(Part):
     rows: Sequence[tuple[Layout, Row]]
 
     def tables(self) -> Tables:
-        return {"disparities": [row for _, row in self.rows]} if self.rows else {}
+        rows = [row | {"untested": "; ".join(row["untested"])} for _, row in self.rows]
+        return {"disparities": rows} if rows else {}
 
 
 @dataclass(frozen=True, eq=False)

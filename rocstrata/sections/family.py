@@ -15,7 +15,7 @@ from rocstrata.sections.columns import Column, Columns
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.methods import classical_meaning, name_of_test
 
-_ADJUSTED_BY = {
+ADJUSTED_BY = {
     "holm": ("Holm's method", "Holm 1979"),
     "bonferroni": ("Bonferroni's method", ""),
     "max-t": ("the single-step max-t method", "Hothorn et al. 2008"),
@@ -116,7 +116,7 @@ class PrintedFamily:
 
     def describe_adjustment(self) -> None:
         if self.is_adjusted:
-            name, source = _ADJUSTED_BY[self.pairs.adjustment]
+            name, source = ADJUSTED_BY[self.pairs.adjustment]
             how = f"{name} ({self.draft.cite(source)})" if source else name
             what = "P-values and intervals" if self.pairs.adjustment == "max-t" else "P-values"
             where = "within each family of comparisons"
@@ -164,7 +164,7 @@ def legend(families: Sequence[PrintedFamily], subject: str = "") -> str:
         size = f"up to {size} in each block" if len(sizes) > 1 else f"{size} in each block"
     how = f"not adjusted ({size})"
     if any(family.is_adjusted for family in families):
-        how = f"adjusted by {_ADJUSTED_BY[families[0].pairs.adjustment][0]} for {size}"
+        how = f"adjusted by {ADJUSTED_BY[families[0].pairs.adjustment][0]} for {size}"
     lead = f"{subject} is {how}" if subject else how[0].upper() + how[1:]
     return f"{lead}. Bold: p < {families[0].style.alpha:g}."
 

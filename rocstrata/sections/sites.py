@@ -13,9 +13,10 @@ from rocstrata.results.comparisons import Tested
 from rocstrata.results.groups import OverSites, Pooled
 from rocstrata.sections.columns import Column, Columns, text
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import sidedness
+from rocstrata.sections.family import ADJUSTED_BY, sidedness
 
 _MOST_STATED = 3
+_RAISED_BY_NOISE = ("ece", "ici")
 
 
 @section.register
@@ -40,7 +41,9 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
     def pvalue(found: Pooled) -> Cell:
         if not (found.hypothesis and found.row["condition_y"]):
             return Cell()
-        return draft.sided(found.hypothesis.alternative).pvalue().cell(found.row)
+        return (
+            draft.sided(found.hypothesis.alternative).pvalue("p", "pvalue_adjusted").cell(found.row)
+        )
 
     has_pairs = any(found.row["condition_y"] for found in known)
     columns = [
@@ -61,9 +64,14 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
     )
     sides = sidedness(known[-1].hypothesis) if known[-1].hypothesis else ""
     title = f"{capital(layout.quantity)} over the sites, by random effects"
-    draft.show("pooled", title, columns, known, [footnote, sides], main=True)
+    adjustment = _adjustment(draft, known)
+    footnotes = [footnote, sides, f"p is adjusted{adjustment}." * bool(adjustment)]
+    draft.show("pooled", title, columns, known, footnotes, main=True)
     stated = [found for found in known if found.row["condition_y"]] or known
-    draft.leading += [_statement(draft, layout.quantity, found) for found in stated[:_MOST_STATED]]
+    draft.leading += [
+        _statement(draft, layout.quantity, found, is_adjusted=bool(adjustment))
+        for found in stated[:_MOST_STATED]
+    ]
     draft.describe(
         "Sites were summarized by random effects, with restricted maximum likelihood and Hartung "
         f"and Knapp's interval, whose factor was at least 1 ({draft.cite('Knapp and Hartung 2003')}"
@@ -71,6 +79,14 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
         "differences on their own. Prediction intervals used t on the sites less two",
         ["Higgins et al. 2009"],
     )
+    if counted := [_name(found) for found in known if found.by_counts]:
+        text_of_own = (
+            f"The sites' logits of {layout.quantity} rested on few errors for {listing(counted)}, "
+            "so rocstrata's own small-sample summary pooled their effective counts instead, by "
+            "penalized quasi-likelihood"
+        )
+        draft.describe(text_of_own)
+        draft.notes.append(f"{text_of_own}.")
     caption = (
         f"{capital(layout.quantity)} at each site, with its {draft.ci}. The diamond is the "
         "random-effects mean, and the line below it the prediction interval for a new site."
@@ -79,6 +95,14 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
         "sites",
         Drawing(caption, partial(_figure, known, layout.quantity), capital(layout.quantity)),
     )
+
+
+def _adjustment(draft: Draft, pooled: list[Pooled]) -> str:
+    pairs, method = sum(bool(found.row["condition_y"]) for found in pooled), draft.options.adjust
+    if pairs < 2 or method == "none":
+        return ""
+    name, _ = ADJUSTED_BY["holm" if method == "max-t" else method]
+    return f" by {name} for {pairs} comparisons"
 
 
 def _name(found: Pooled) -> str:
@@ -94,13 +118,18 @@ def _prediction(draft: Draft, found: Pooled) -> str:
     return " to ".join(ends)
 
 
-def _statement(draft: Draft, quantity: str, found: Pooled) -> str:
+def _statement(draft: Draft, quantity: str, found: Pooled, *, is_adjusted: bool) -> str:
     row, style = found.row, _style(draft, found)
     subject, test = f"the mean {quantity.removeprefix('mean ')} of {row['condition']}", ""
     if row["condition_y"] and found.hypothesis:
         word, how = ("ratio", "over") if found.link == "log" else ("difference", "minus")
         subject = f"the mean {word} in {quantity}, {row['condition']} {how} {row['condition_y']},"
-        test = f", {style.sided(found.hypothesis.alternative).p_equals(row['pvalue'])}"
+        sided = style.sided(found.hypothesis.alternative)
+        kind = "adjusted " * is_adjusted + "one-sided " * bool(sidedness(found.hypothesis))
+        test = f", {kind}{sided.p_equals(row['pvalue_adjusted'])}"
+        if margin := found.hypothesis.margin:
+            verdict = "shown" if sided.is_significant(row["pvalue_adjusted"]) else "not shown"
+            test += f": non-inferiority is {verdict} at a margin of {style.margin(margin)}"
     mean = style.interval(row["estimate"], row["ci_low"], row["ci_high"])
     return (
         f"Over {row['sites']} sites, {subject} was {mean}{test}. At a new site it may lie from "
@@ -122,12 +151,20 @@ def _warn(part: OverSites, draft: Draft) -> None:
         draft.notes.append(
             Caution(f"There is no summary of {quantity} over the sites: {reasons[0]}.")
         )
-    if moved := list(dict.fromkeys(site for found in part.pooled for site in found.moved)):
+    for found in (found for found in part.pooled if found.moved):
+        how = "its cases count as they are" if found.by_counts else "it is moved in by half a case"
         draft.notes.append(
-            f"{capital(quantity)} is perfect at {listing(moved)}, and has no logit. In the "
-            "summary, it has half an error."
+            f"{capital(quantity)} is perfect, or 0, at {listing(found.moved)}, and has no logit. "
+            f"In the summary, {how}."
         )
-        draft.describe("A site with a perfect value was given half an error")
+        if not found.by_counts:
+            draft.describe("A site with a value of 0 or 1 was moved in by half a case")
+    if part.layout.measure.name.partition("@")[0] in _RAISED_BY_NOISE:
+        text = (
+            f"Each site's {quantity} is too high by its own noise, and so is their mean. For "
+            "calibration over sites, pool calibration_slope and observed_expected instead."
+        )
+        draft.notes.append(Caution(text))
 
 
 def _figure(pooled: list[Pooled], quantity: str) -> pd.DataFrame:

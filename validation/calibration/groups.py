@@ -4,14 +4,16 @@ from functools import partial
 
 import numpy as np
 import pandas as pd
-from scipy.special import expit, ndtr, ndtri
+from scipy.special import expit, logit, ndtr, ndtri
 
 import rocstrata
+from rocstrata.inference.sites import RandomEffects
 from validation import simulate
 from validation.calibration.trials import limits
 from validation.monte_carlo import ANY, SIZE, Scenario, Section, Target, covers, rejects
 
 AT_LEAST = Target(0.93, 1)
+USUAL = (80, 400)  # the cases of a site
 CENTER = 1.5  # the logit of the typical area
 
 
@@ -19,23 +21,45 @@ def tables(table, **options):
     return rocstrata.compare(pd.DataFrame(table), model="empirical", **options).tables
 
 
-def sites(count, tau, gain, rng):
-    """Each model's true logits scatter by tau about one center."""
-    site = np.repeat(np.arange(count), rng.integers(80, 400, count))
+def areas_at_sites(count, tau, gain, cases, rng):
+    """Each model's true logits scatter by tau about one center. The last site is a new one."""
+    site = np.repeat(np.arange(count), rng.integers(*cases, count))
     truth = rng.random(len(site)) < 0.3
     areas = expit(CENTER + tau * rng.normal(size=(2, count + 1)) + [[gain], [0]])
     a, b = simulate.correlated(rng, len(site), 0.6) + truth * np.sqrt(2) * ndtri(areas[:, site])
-    table = {"truth": truth, "a": a, "b": b, "site": site}
-    one, _, gap = (
-        row for _, row in tables(table, sites="site", reference="b")["pooled"].iterrows()
-    )
-    if gain:
-        return {"Power": rejects(gap["pvalue"])}
+    return site, truth, a, b, areas[0, -1]
+
+
+def summary(table, center, new, **options):
+    # A reference spares the tests between all pairs of sites.
+    row = tables(table, sites="site", reference="0", **options)["pooled"].iloc[0]
     return {
-        "Coverage": covers(limits(one), expit(CENTER)),
-        "Coverage of the difference": covers(limits(gap), 0),
-        "New site": covers((one["prediction_low"], one["prediction_high"]), areas[0, -1]),
+        "Coverage": covers(limits(row), center),
+        "New site": covers((row["prediction_low"], row["prediction_high"]), new),
     }
+
+
+def sites(count, tau, gain, cases, rng):
+    site, truth, a, b, new = areas_at_sites(count, tau, gain, cases, rng)
+    pairs = [
+        rocstrata.compare_scores(truth[own], a[own], b[own], model="empirical")
+        for own in site == np.arange(count)[:, None]
+    ]
+    differences = np.array([(pair.difference, pair.se) for pair in pairs if pair.se > 0])
+    low, high = RandomEffects.of(*differences.T).mean.interval(0.95)
+    if gain:
+        return {"Power": low > 0}
+    found = summary({"truth": truth, "score": a, "site": site}, expit(CENTER), new)
+    return found | {"Coverage of the difference": covers((low, high), 0)}
+
+
+def sensitivities(count, tau, positives, rng):
+    shares = expit(logit(0.9) + tau * rng.normal(size=count + 1))
+    site = np.repeat(np.arange(count), 2 * positives)
+    truth = np.arange(len(site)) % 2 == 0
+    call = rng.random(len(site)) < np.where(truth, shares[site], 0.2)
+    table = {"truth": truth, "score": call * 1, "site": site}
+    return summary(table, 0.9, shares[-1], measure="sensitivity", threshold=1)
 
 
 def models(size, gain, rng):
@@ -66,17 +90,28 @@ def audit(size, loss, rng):
 SECTIONS = [
     Section(
         "Random effects over sites",
-        "Sites of 80 to 400 cases, with a typical area of 0.82. New site is how often the "
-        "prediction interval holds a further site's true area; it has no target. For the power, "
-        "one model's logit is higher by 0.3.",
+        "The typical site has an area of 0.82, or a sensitivity of 0.90. New site is how often "
+        "the prediction interval holds a further site's true value; it has no target. For the "
+        "power, one model's logit is higher by 0.3.",
         [
             Scenario(
-                f"{count} sites, τ = {tau}",
-                partial(sites, count, tau, 0),
-                partial(sites, count, tau, 0.3),
-                runs=1000,
+                f"{count} sites of {cases[0]} to {cases[1]} cases, τ = {tau}",
+                partial(sites, count, tau, 0, cases),
+                partial(sites, count, tau, 0.3, cases),
+                runs=600,
             )
-            for count, tau in ((5, 0), (5, 0.4), (10, 0.2), (20, 0.1), (20, 0.4))
+            for count, tau, cases in (
+                *((5, 0, USUAL), (5, 0.4, USUAL), (10, 0.2, USUAL)),
+                *((20, 0.1, USUAL), (20, 0.4, USUAL), (20, 0.3, (30, 50))),
+            )
+        ]
+        + [
+            Scenario(
+                f"Sensitivity, {count} sites of {positives} positives, τ = {tau}",
+                partial(sensitivities, count, tau, positives),
+                runs=400,
+            )
+            for count, tau, positives in ((10, 0.5, 30), (15, 0, 20), (40, 0, 10), (20, 0.5, 10))
         ],
         {"Coverage": AT_LEAST, "Coverage of the difference": AT_LEAST, "New site": ANY},
     ),

@@ -41,7 +41,7 @@ from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part, Results, Row
 from rocstrata.results.comparisons import Comparisons, OverallTests, Pairs, Subgroups
 from rocstrata.results.estimates import Misfits
-from rocstrata.results.groups import Disparities
+from rocstrata.results.groups import Disparities, OverSites
 from rocstrata.results.layout import Layout
 from rocstrata.results.unknown import AreaOverTime, AtHorizon
 from rocstrata.roc.models import EMPIRICAL
@@ -126,7 +126,8 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
             parts += [*of_calls(views[0], alike), *risk_curves(views[0], alike)]
     for alike_conditions in comparisons.values():
         parts += summaries(alike_conditions, options.reference)
-    parts += [Disparities(audits), *endpoints(primary, options)]
+    sites = [part for part in parts if isinstance(part, OverSites) and part.layout.is_headline]
+    parts += [Disparities(audits), *endpoints(primary, options, sites)]
     parts += [Misfits(misfits)] * bool(misfits)
     first = next(iter(firsts.values()))[0]
     headlines = [p for p in parts if isinstance(p, Comparisons) and p.layout.is_headline]

@@ -8,12 +8,14 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.analysis.crisp.view import View
+from rocstrata.choices import Inference
 from rocstrata.inference.difference import pvalue_of
 from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.families import adjust
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.scales import IDENTITY, LOG, Link
-from rocstrata.inference.sites import FEWEST_SITES, RandomEffects
+from rocstrata.inference.sites import FEWEST_SITES, RandomEffects, logits_suffice, trials_behind
 from rocstrata.results import Row
 from rocstrata.results.comparisons import Comparisons, Tested
 from rocstrata.results.groups import OverSites, Pooled
@@ -23,6 +25,7 @@ _NUMBERS = (
     "ci_low",
     "ci_high",
     "pvalue",
+    "pvalue_adjusted",
     "tau2",
     "i2",
     "prediction_low",
@@ -36,6 +39,7 @@ class _Site(NamedTuple):
     se: float
     left_out: str = ""  # why
     is_moved: bool = False
+    share: Estimate | None = None  # the estimate, if it is a share of its cases
 
 
 def over_sites(view: View, compared: Comparisons) -> OverSites:
@@ -53,8 +57,11 @@ def over_sites(view: View, compared: Comparisons) -> OverSites:
             x, y = (key.changed(group=ALL, factor=None) for key in (row.key, row.versus))
             by_pair.setdefault((x, y), []).append(_of_difference(row))
         link = LOG if family.is_ratio else IDENTITY
+        pairs = [_pooled(view, pair, own, link, family.hypothesis) for pair, own in by_pair.items()]
+        pvalues = adjust(np.array([own.row["pvalue"] for own in pairs]), view.options.adjust)
         found += [
-            _pooled(view, pair, own, link, family.hypothesis) for pair, own in by_pair.items()
+            own._replace(row=own.row | {"pvalue_adjusted": p})
+            for own, p in zip(pairs, pvalues.tolist(), strict=True)
         ]
     return OverSites(layout, found)
 
@@ -77,7 +84,8 @@ def _of_estimate(view: View, row: Row, link: Link) -> _Site:
         se = link.high * math.sqrt(rule.model(estimate.effective_sizes, np.asarray(share)))
     if untested or not (se > 0 and link.low < value < link.high):
         return _Site(row, math.nan, math.nan, untested or estimate.reason or "no standard error")
-    return _Site(row, float(link.forward(value)), se / float(link.slope(value)), "", is_perfect)
+    place, error = float(link.forward(value)), se / float(link.slope(value))
+    return _Site(row, place, error, "", is_perfect, estimate if rule.model else None)
 
 
 def _of_difference(row: Tested) -> _Site:
@@ -97,6 +105,20 @@ def _of_difference(row: Tested) -> _Site:
     return _Site(row, value, se, "" if se > 0 and math.isfinite(value) else "no standard error")
 
 
+def _of_counts(sites: Sequence[_Site], link: Link, inference: Inference) -> RandomEffects | None:
+    """The summary of shares whose logits cannot be trusted."""
+    estimates = [site.share for site in sites if site.share]
+    moved = [site.is_moved for site in sites]
+    if inference == "classical" or len(estimates) < len(sites) or all(moved):
+        return None
+    if inference == "auto" and not any(moved) and logits_suffice(np.array([s.se for s in sites])):
+        return None
+    shares = np.array([estimate.value for estimate in estimates]) / link.high
+    errors = np.where(moved, 0, [estimate.se for estimate in estimates]) / link.high
+    sizes = np.array([1 / sum(1 / n for n in estimate.effective_sizes) for estimate in estimates])
+    return RandomEffects.of_counts(shares, trials_behind(shares, errors, sizes))
+
+
 def _pooled(
     view: View,
     pair: tuple[Key, Key | None],
@@ -109,9 +131,11 @@ def _pooled(
     cells = {"measure": key.measure, "task": key.task, "condition": key.condition}
     numbers = dict.fromkeys(_NUMBERS, math.nan)
     reason = f"fewer than {FEWEST_SITES} sites have an estimate" * (len(used) < FEWEST_SITES)
+    of_counts = None
     if not reason:
         values, errors = np.array([(site.value, site.se) for site in used]).T
-        found = RandomEffects.of(values, errors)
+        of_counts = _of_counts(used, link, view.options.inference)
+        found = of_counts or RandomEffects.of(values, errors)
         ends = [found.mean.value, *found.mean.interval(level), *found.new_site.interval(level)]
         names = ("estimate", "ci_low", "ci_high", "prediction_low", "prediction_high")
         numbers |= dict(zip(names, link.back(ends).tolist(), strict=True))
@@ -129,4 +153,5 @@ def _pooled(
         [site.row for site in sites],
         {site.row.key.group: site.left_out for site in sites if site.left_out},
         [site.row.key.group for site in used if site.is_moved],
+        by_counts=of_counts is not None,
     )
