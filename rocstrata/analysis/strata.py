@@ -52,6 +52,12 @@ def _kinds(
         for r, own in zip(readings, codes, strict=True)
     ]
     kept = np.unique(np.concatenate([own[own >= 0] for own in codes]))
+    if not len(kept):
+        other = "negatives" if options.shared == "positives" else "positives"
+        raise InputError(
+            f"--shared {options.shared} needs groups among the {other}, and they have none. Pass "
+            f"--shared {other}."
+        )
     return [np.where(own < 0, own, np.searchsorted(kept, own)) for own in codes], [
         names[k] for k in kept
     ]

@@ -419,9 +419,11 @@ def _checked(name: str, value: Any, allowed: Names) -> Any:
 
 def _margins(texts: Names) -> tuple[float, dict[str, float]]:
     """The one for all measures, and those that name theirs."""
-    found = {}
+    found: dict[str, float] = {}
     for name, _, text in (item.rpartition("=") for item in texts):
-        found[name.strip().casefold()] = value = convert("margin", text, float)
+        value = convert("margin", text, float)
+        if found.setdefault(name.strip().casefold(), value) != value:
+            raise InputError(f"--margin has two values for {name or 'all measures'}. Pass one.")
         if not 0 <= value <= _WIDEST_MARGIN:
             raise InputError(f"--margin must be from 0 to {_WIDEST_MARGIN}, not {value}.")
     return found.pop("", 0.0), found

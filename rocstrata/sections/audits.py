@@ -2,7 +2,7 @@
 
 import math
 
-from rocstrata.errors import series
+from rocstrata.errors import Account, Caution, listing, series
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.groups import Disparities, Endpoints, MeanOverKinds
@@ -37,21 +37,31 @@ def _disparities(part: Disparities, draft: Draft) -> None:
         Column(f"Largest gap ({draft.ci})", gap),
     ]
     footnote = (
-        "Largest gap = between the highest and the lowest group. The intervals hold for all groups "
-        "at once, since the data chose these. A gap whose interval starts at 0 may be chance."
+        "Largest gap = between the highest and the lowest group. The intervals hold for all tested "
+        "groups at once, since the data chose these. A gap whose interval starts at 0 may be "
+        "chance."
     )
+    untested = list(dict.fromkeys(name for row in layouts for name in row["untested"]))
+    left_out = f"Left out, as too small to test: {listing(untested, most=6)}." * bool(untested)
     is_audit = max(row["groups"] for row in layouts) >= _AUDIT and not draft.options.sites
     factors = series(list(dict.fromkeys(row["factor"] for row in layouts)))
     title = f"The worst group and the largest gap, by {factors}"
-    draft.show("disparities", title, columns, list(layouts), [footnote], main=is_audit)
+    draft.show("disparities", title, columns, list(layouts), [footnote, left_out], main=is_audit)
     if not is_audit:
         return
     row = max(layouts, key=lambda row: (row["gap_low"] > 0, row["groups"]))
     draft.statements.append(
-        f"Of {row['groups']} groups by {row['factor']}, '{row['worst']}' had the worst "
+        f"Of {row['groups']} {'tested ' * bool(untested)}groups by {row['factor']}, "
+        f"'{row['worst']}' had the worst "
         f"{layouts[row].quantity}{layouts[row].suffix(row['condition'])}: "
         f"{worst(row).text}. The largest gap was {gap(row).text}."
     )
+    if untested:
+        warning = (
+            f"The audit leaves out {listing(untested, most=6)}, which could not be tested and may "
+            "be worse than the worst. Merge groups, or lower --min-cases."
+        )
+        draft.notes.append(Caution(warning))
     draft.describe(
         "The worst group's interval was simultaneous over the groups, by Šidák's level. That of "
         "the largest gap was simultaneous over their pairs, by Tukey's, with each pair's limits "
@@ -69,6 +79,13 @@ def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
     ]
     footnote = f"Each group is set against all the {side}, and counts equally."
     draft.show("kinds", capital(quantity), columns, part.values, [footnote], source="estimates")
+    draft.notes.append(Account(f"Each group of {layout.strata.heading} has all the {side}."))
+    if layout.measure.prevalence_is != "ignored" and draft.options.prevalence is None:
+        warning = (
+            f"{capital(layout.quantity)} depends on the prevalence, so with --shared a group's "
+            "size changes it. Compare the groups by their area, or by sensitivity."
+        )
+        draft.notes.append(Caution(warning))
     means = [f"{draft.style.interval(*v.interval)} for {v['condition']}" for v in part.values]
     draft.statements.append(f"The {quantity} was {series(means)}.")
     for pairs in part.families:
@@ -111,6 +128,12 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
     )
     title = f"Co-primary endpoints, {new} against {standard}"
     draft.show("endpoints", title, columns, [*part.rows, verdict], [footnote], main=True)
+    if len(part.rows) == 1:
+        warning = (
+            f"--co-primary has one endpoint only, {part.rows[0]['quantity']}. Name each of the "
+            "others with --measure NAME, or with --margin NAME=X."
+        )
+        draft.notes.append(Caution(warning))
     draft.leading.append(_statement(draft, part, new, standard))
     draft.describe(
         "Each co-primary endpoint had to pass its own one-sided test, so none was adjusted for the "

@@ -9,7 +9,14 @@ from scipy import optimize, stats
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
 
-from rocstrata import InputError, compare, compare_scores, estimate, load_example, reader_study
+from rocstrata import (
+    InputError,
+    compare,
+    compare_scores,
+    estimate,
+    load_example,
+    reader_study,
+)
 from rocstrata.inference.simultaneous import MaxT, tukey_level
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -66,7 +73,73 @@ def test_awkward_sites_each_have_a_reason(hospitals):
     report = run(hospitals, sites="hospital", score="new")
     assert report.tables["pooled"]["sites"].tolist() == [7]
     assert "'G' (only negative cases)" in report.warnings[0]
-    assert any("perfect at 'H'" in note for note in report.notes)
+    assert any("perfect, or 0, at 'H'" in note for note in report.notes)
+
+
+def pooled_sensitivity(found, positives, **options):
+    site = np.repeat(np.arange(len(found)), 2 * positives)
+    place = np.arange(len(site)) % (2 * positives)
+    table = {"truth": place < positives, "score": 1 * (place < np.array(found)[site]), "site": site}
+    asked = {"measure": "sensitivity", "threshold": 1, "sites": "site", "reference": "0"}
+    return run(pd.DataFrame(table), **asked, **options).tables["pooled"].iloc[0]
+
+
+def test_small_sites_that_are_alike_pool_to_their_common_share():
+    found = [10, 9, 9, 8, 10, 9, 9, 9, 8, 10] * 2
+    row = pooled_sensitivity(found, 10)
+    assert [row["estimate"], row["tau2"]] == pytest.approx([0.91, 0], abs=1e-6)
+    assert pooled_sensitivity(found, 10, inference="classical")["estimate"] < 0.89
+
+
+def test_a_site_that_fails_altogether_counts_as_much_as_one_that_nearly_does():
+    none, one = (pooled_sensitivity([51, 50, 52, 51, 49, last], 60) for last in (0, 1))
+    assert none["tau2"] > one["tau2"] > 3
+    assert none["prediction_low"] < 0.05
+
+
+def test_endpoints_and_adjusted_pvalues_rest_on_the_summary_over_sites(hospitals):
+    hospitals["third"] = hospitals["new"] + hospitals["current"]
+    options = {"score": ["current", "new", "third"], "reference": "current", "threshold": 0.3}
+    margins = {"auc": 0.02, "sensitivity": 0.05}
+    report = run(hospitals, sites="hospital", margin=margins, co_primary=True, **options)
+    pairs = report.tables["pooled"].dropna(subset="condition_y").set_index(["measure", "condition"])
+    verdicts = report.tables["endpoints"].set_index(["measure", "condition_x"]).loc[pairs.index]
+    assert verdicts["pvalue"].tolist() == pairs["pvalue_adjusted"].tolist()
+    assert verdicts["ci_low"].tolist() == pairs["ci_low"].tolist()
+    areas = pairs.loc["auc"]
+    assert areas["pvalue_adjusted"].min() == pytest.approx(2 * areas["pvalue"].min())
+
+
+def test_an_audit_names_the_groups_that_it_leaves_out(hospitals):
+    small = hospitals.query("hospital == 'H'").groupby("truth").head(3)
+    table = pd.concat([hospitals.query("hospital != 'H'"), small])
+    report = run(table, score="new", by="hospital")
+    assert report.tables["disparities"]["untested"].tolist() == ["H"]
+    assert any("The audit leaves out 'H'" in warning for warning in report.warnings)
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": "kind", "shared": "positives"}, "Pass --shared negatives"),
+        ({"margin": ["auc=0.1", "auc=0.05"]}, "two values for auc"),
+    ],
+)
+def test_options_that_contradict_the_data_or_each_other_are_refused(hospitals, options, message):
+    table = hospitals.assign(kind=hospitals["hospital"].where(hospitals["truth"] == 1))
+    with pytest.raises(InputError, match=message):
+        run(table, **options)
+
+
+def test_readers_whose_calls_never_differ_can_be_shown_noninferior():
+    table = load_example("readers")
+    table["recall"] = np.maximum(table["truth"], table["rating"] >= 4)
+    report = reader_study(
+        table, decision="recall", reference="unaided", margin={"sensitivity": 0.2}
+    )
+    pair = report.tables["comparisons"].iloc[0]
+    assert pair["ci_high"] == pytest.approx(stats.norm.ppf(0.975) ** 2 / 50)
+    assert pair["noninferior"]
 
 
 def test_a_ratio_is_pooled_as_a_ratio(hospitals):

@@ -36,7 +36,9 @@ def disparities(view: View) -> Iterator[Row]:
         cells = {"measure": worst.measure, "condition": worst.condition, "factor": worst.factor}
         numbers = {"estimate": view[worst].value, "ci_low": low, "ci_high": high}
         gap = _largest_gap(view, keys, values, tukey_level(level, len(keys)))
-        more = {"groups": len(keys), **view.cutoff_cells(keys)}
+        groups = (key for key in line[:-1] if key.group != layout.strata.missing)
+        untested = [key.group for key in groups if key not in keys]
+        more = {"groups": len(keys), "untested": untested, **view.cutoff_cells(keys)}
         yield Row({**cells, "worst": worst.group, **numbers, **gap, **more}, worst)
 
 

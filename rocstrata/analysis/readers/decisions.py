@@ -7,7 +7,7 @@ import numpy as np
 from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
 from rocstrata.analysis.readers.panels import Study
 from rocstrata.analysis.samples import Ranked
-from rocstrata.errors import InputError
+from rocstrata.errors import Caution, InputError, counted
 from rocstrata.options.applies import Situation
 
 
@@ -25,6 +25,13 @@ def calls_of(study: Study) -> tuple[Study, list[Chosen]]:
             f"'{column}' does not differ between readings, so it is no reader's decision. "
             "--decision needs a row per reading, with one rating; pick it with --score."
         )
+    rated = (np.isnan(r.covariates["decision"]) & ~np.isnan(r.score) for r in cases.readings)
+    if blanks := sum(int(own.sum()) for own in rated):
+        warning = (
+            f"'{column}' is blank beside {counted(blanks, 'rating')}. Sensitivity and specificity "
+            "leave those out, and may be biased. If a blank means no, fill it in."
+        )
+        cases.notes.append(Caution(warning))
     readings = [replace(r, score=r.covariates["decision"], sign=1) for r in cases.readings]
     cases = replace(cases, readings=readings)
     called = replace(study, cases=cases, ranked=Ranked(cases, study.ranked.factors, options))

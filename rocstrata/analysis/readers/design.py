@@ -12,7 +12,7 @@ from rocstrata.analysis.design import Limits, Overall
 from rocstrata.arrays import Floats
 from rocstrata.inference.average import mean, mean_over_runs
 from rocstrata.inference.comparison import Comparison, design_of
-from rocstrata.inference.difference import Ratio, Significance, Studentized
+from rocstrata.inference.difference import Agreement, Ratio, Significance, Studentized
 from rocstrata.inference.estimate import Estimate, Runs, Status, weighted_runs
 from rocstrata.inference.families import Family, between_conditions
 from rocstrata.inference.grid import Grid
@@ -237,9 +237,19 @@ class Panel:
             contrast=difference,
         )
         if not self.is_ratio:
-            return result
+            return self._for_agreement(result, sides[first])
         log = self.anova(rows, on_logs=True).difference(*places)
         return replace(result, contrast=Ratio(difference, log), log_ratio=log, se_log=log.se)
+
+    def _for_agreement(self, result: Comparison, line: Sequence[Key]) -> Comparison:
+        """Calls that no modality changes show no variance. One case could change every reader's."""
+        is_silent = result.se == 0 and abs(result.difference) < 1e-13
+        is_proportion = self.cutoff is not None and self.measure.is_share
+        if not (is_silent and is_proportion) or self.options.inference == "classical":
+            return result
+        step = 1 / min(min(self.estimates[key].effective_sizes) for key in line)
+        record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)
+        return replace(result, contrast=Agreement(step), record=record)
 
 
 def overall_of(anova: ReaderAnova) -> Overall:
