@@ -3,13 +3,13 @@
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 from scipy.special import entr
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.choices import Need, OutcomeKind
+from rocstrata.choices import Need
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort, Sample
 
@@ -120,7 +120,6 @@ class Classes(Outcome):
 
     calls: Calls | None = None  # a table of losses has none
     loss: Floats | None = None  # by default, 1 for a wrong call
-    KIND: ClassVar[OutcomeKind] = "classes"
 
     @classmethod
     def of(cls, calls: Calls | None, loss: Floats | None = None) -> Self:

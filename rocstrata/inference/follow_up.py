@@ -3,12 +3,11 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.choices import OutcomeKind
 from rocstrata.errors import InputError
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.unknown import PartlyKnown, Weights
@@ -27,7 +26,6 @@ class FollowUp(PartlyKnown):
     place: Ints  # of each case's time among them
     status: Ints
     horizon: float
-    KIND: ClassVar[OutcomeKind] = "follow-up"
 
     @classmethod
     def of(cls, time: Floats, status: Ints) -> Self:

@@ -2,10 +2,9 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from typing import Any, ClassVar, Self
+from typing import Any, Self
 
 from rocstrata.arrays import Bools, Floats
-from rocstrata.choices import OutcomeKind
 from rocstrata.inference.sample import Cohort, Sample
 
 
@@ -17,7 +16,6 @@ class Outcome:
     """
 
     truth: Bools | Floats
-    KIND: ClassVar[OutcomeKind] = "binary"
 
     def sample(self, cohort: Cohort, score: Floats) -> Sample:
         return cohort.sample(self.truth, score)

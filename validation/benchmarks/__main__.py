@@ -52,15 +52,11 @@ def seconds(value):
     return f"{value:.2f} s" if value >= 1 else f"{1000 * value:.3g} ms"
 
 
-def with_other_rows(text):
-    """The stored page, with the rows of the same job and width replaced."""
-
-    def key(line):
-        return line.split(" | ")[0], line.count("|")
-
-    rows = {key(line): line for line in text.splitlines(keepends=True) if line.startswith("| ")}
-    stored = PAGE.read_text("utf-8").splitlines(keepends=True)
-    return "".join(rows.get(key(line), line) for line in stored)
+def with_stored_rows(header, rows):
+    """The stored table with this header, with these rows in place of their jobs', or after them."""
+    lines = re.findall(r"(?m)^\| (.*) \|$", PAGE.read_text("utf-8"))
+    stored = [cells for line in lines if len(cells := line.split(" | ")) == len(header)][2:]
+    return list({row[0]: row for row in [*stored, *rows]}.values())
 
 
 def main():
@@ -86,6 +82,11 @@ def main():
         [job, f"{peak:,.0f}", f"{most:,.0f}", "yes" if peak <= most else "**no**"]
         for job, peak, most in peaks
     ]
+    time_header = ["Job", "Time", "Baseline", "Its time", "Ratio", "Target", "Met"]
+    memory_header = ["Job", "MB", "Target", "Met"]
+    if wanted:
+        time_rows = with_stored_rows(time_header, time_rows)
+        memory_rows = with_stored_rows(memory_header, memory_rows)
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     libraries = ", ".join(
         f"{name} {version(name)}"
@@ -100,17 +101,17 @@ def main():
             f"{processor[1] if processor else platform.machine()}, with Python "
             f"{platform.python_version()}, {libraries}.",
             "## Time",
-            table(["Job", "Time", "Baseline", "Its time", "Ratio", "Target", "Met"], time_rows),
+            table(time_header, time_rows),
             f"The start-up baseline is `{basics.LIBRARIES}`.",
             "## Where the time goes",
             *PROFILES,
             "## Peak memory",
             "Of the whole process, unless a row says otherwise.",
-            table(["Job", "MB", "Target", "Met"], memory_rows),
+            table(memory_header, memory_rows),
         ]
     )
     print(text)
-    PAGE.write_text(with_other_rows(text) if wanted else text, encoding="utf-8")
+    PAGE.write_text(text, encoding="utf-8")
 
 
 if __name__ == "__main__":
