@@ -25,7 +25,7 @@ def risks(size, count):
 
 def models():
     table = risks(2000, 50)
-    for model, target in (("empirical", 1.5), ("binormal", 20)):
+    for model, target in (("empirical", 1.2), ("binormal", 20)):
         times = race(
             partial(rocstrata.compare, table, model=model),
             lambda: [roc_auc_score(table["truth"], table[c]) for c in table.columns[1:]],
