@@ -105,6 +105,28 @@ def test_encodings_are_named_and_a_late_accent_is_utf8(write):
     assert "1252" in " ".join(compare(write(short.encode("cp1252"))).notes)
 
 
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("rows", [0, 3, 3000])
+def test_one_accent_or_sign_is_read_as_typed(encoding, rows, write):
+    names = ["é", "Zürich", "µg/L", "±2", "½", "€", "L’HÔPITAL", "àéîõü", "a – b", "…"]
+    names += ["≥65", "点数", "Москва", "Łódź", "😀"] * (encoding != "cp1252")
+    for name in names:
+        text = "site,truth,score\n" + "A,0,0.5\n" * rows + f"{name},1,0.7\n"
+        assert read_table(write(text.encode(encoding)))["site"].iloc[-1] == name
+
+
+@pytest.mark.parametrize(
+    ("encoding", "name"),
+    [("shift_jis", "東京"), ("gbk", "北京"), ("cp1251", "Москва"), ("utf-16-le", "Bern")],
+)
+def test_other_encodings_are_never_guessed_in_silence(encoding, name, write, run):
+    rows = "".join(f"{name},{i % 2},{i}\n" for i in range(8))
+    path = write(f"site,truth,score\n{rows}".encode(encoding))
+    result = run("compare", path)
+    assert "--encoding NAME" in " ".join((result.out + result.err).split())
+    assert read_table(path, encoding=encoding)["site"][0] == name
+
+
 def decorated(text):
     header, body = text.split("\n", 1)
     width = header.count(",")

@@ -89,7 +89,7 @@ def main():
     processor = re.search(r"model name\s*: (.*)", Path("/proc/cpuinfo").read_text())
     libraries = ", ".join(
         f"{name} {version(name)}"
-        for name in ("numpy", "scipy", "pandas", "scikit-learn", "typer", "chardet")
+        for name in ("numpy", "scipy", "pandas", "scikit-learn", "typer", "charset-normalizer")
     )
     text = page(
         [

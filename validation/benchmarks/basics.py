@@ -17,7 +17,9 @@ from validation import agreement, simulate
 from validation.benchmarks.measuring import command, in_process, process, race
 
 FOLDER = tempfile.TemporaryDirectory()
-LIBRARIES = "import numpy, pandas, scipy.special, scipy.linalg, typer, rich.text, chardet"
+LIBRARIES = (
+    "import numpy, pandas, scipy.special, scipy.linalg, typer, rich.text, charset_normalizer"
+)
 # A typer that needs pydantic loads it with the first argument, not with `import typer`.
 if any(needed.startswith("pydantic") for needed in requires("typer")):
     LIBRARIES += "; from pydantic import Field, TypeAdapter"

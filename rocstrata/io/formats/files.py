@@ -12,7 +12,6 @@ from os import PathLike
 from pathlib import Path
 from typing import Any
 
-import chardet
 import pandas as pd
 
 from rocstrata.errors import InputError, check_choice, suggestion
@@ -29,7 +28,7 @@ from rocstrata.options import Options
 
 Source = Any  # a path, or a table in memory
 
-_ENCODINGS = ("ascii", "utf-8", "utf-8-sig", "utf-16", "utf-16-le", "utf-16-be", "cp1252")
+_ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
 _MARKDOWN = re.compile(rb"(?m)^[ \t]*(?:```.*|~~~.*|\|?[ :]*-{3,}[-|: ]*\|[-|: ]*)$")
 _TEXT_OPTIONS = ("separator", "encoding", "decimal")
 _LABEL_OPTIONS = (
@@ -288,25 +287,32 @@ def _unzip(data: bytes, name: str) -> bytes:
         raise InputError(f"Cannot unpack {name} ({error}). Compress it again.") from None
 
 
+def _detect(data: bytes) -> str | None:
+    from charset_normalizer import from_bytes
+
+    # A table has too few words to judge by: their look takes UTF-8 for cp1252, and cp1252 for
+    # Chinese. With no chunk to judge, the byte order mark or the first valid encoding decides.
+    match = from_bytes(
+        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+    ).best()
+    return match.encoding.replace("_", "-") if match else None
+
+
 def _as_utf8(data: bytes, name: str, given: str | None) -> tuple[bytes, list[str]]:
     # An accent may come late; but where there is none, the start tells as much as the whole.
-    sample = data[:20_000] if data.isascii() else data
-    found = (
-        given
-        or chardet.detect(sample, include_encodings=_ENCODINGS, max_bytes=len(data) + 1)["encoding"]
-    )
+    found = given or _detect(data[:20_000] if data.isascii() else data)
     try:
         utf8 = data.decode(found).encode() if found and (given or found != "ascii") else data
     except (UnicodeError, LookupError) as error:
         raise InputError(f"Cannot read {name} as text ({error}). Pass --encoding NAME.") from None
     if not found or b"\0" in utf8:
         raise InputError(
-            f"{name} is a binary file, not a table. Save it as CSV or .xlsx; if it is text, pass "
-            "--encoding NAME."
+            f"{name} is a binary file, or text in an unusual encoding. Save it as CSV or .xlsx; if "
+            "it is text, pass --encoding NAME."
         )
     if b"\r" in utf8:
         utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    guessed = not given and not str(found).lower().startswith(("ascii", "utf-8"))
+    guessed = not given and found not in ("ascii", "utf-8")
     notes = (
         [f"Read {name} as {found}. If names look wrong, pass --encoding NAME."] if guessed else []
     )
