@@ -2,12 +2,20 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from typing import Any, Literal, get_args
+from typing import Any, Literal, Protocol, get_args, runtime_checkable
 
 from rocstrata.errors import InputError, check_choice
 
-# A number of processes, an executor, or a function like map.
-Workers = int | Executor | Callable[..., Iterable[Any]]
+
+@runtime_checkable
+class DaskClient(Protocol):
+    """What is used of a Dask client, without importing Dask."""
+
+    def get_executor(self) -> Executor: ...
+
+
+# A number of processes, an executor, a Dask client, or a function like map.
+Workers = int | Executor | DaskClient | Callable[..., Iterable[Any]]
 Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Inference = Literal["auto", "classical", "small-sample"]
 Basis = Literal["classical", "small-sample"]  # what `auto` comes to

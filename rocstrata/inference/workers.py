@@ -6,6 +6,7 @@ from concurrent.futures import BrokenExecutor
 from os import cpu_count
 from typing import TypeVar
 
+from rocstrata.choices import DaskClient
 from rocstrata.choices import Workers as Workers
 from rocstrata.errors import InputError
 
@@ -20,7 +21,7 @@ def spread(
     if isinstance(workers, int):
         alone = workers == 1 or len(jobs) < 2
         return map(function, jobs) if alone else _in_processes(function, jobs, workers)
-    if hasattr(workers, "get_executor"):  # a Dask client, whose own `map` gives futures
+    if isinstance(workers, DaskClient):  # its own `map` gives futures
         return spread(function, jobs, workers.get_executor())
     return iter(workers(function, jobs) if callable(workers) else workers.map(function, jobs))
 

@@ -34,3 +34,9 @@ def test_a_dask_cluster_gives_what_one_process_gives(job, cluster):
     before = finished()
     assert JOBS[job](workers=cluster.get_executor()).render("json") == JOBS[job]().render("json")
     assert finished() > before
+
+
+def test_a_dask_client_serves_as_its_executor_does(cluster):
+    before = cluster.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
+    assert JOBS["pairs"](workers=cluster).render("json") == JOBS["pairs"]().render("json")
+    assert cluster.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
