@@ -158,9 +158,9 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             test, train = np.flatnonzero(is_held_out), np.flatnonzero(~is_held_out)
             learned = np.unique(self._class_numbers(labels[train]))
             if len(learned) > 1:
-                model = self._trained(_safe_indexing(X, train), labels[train])
+                model = self._trained(_rows(X, train), labels[train])
                 outputs[test] = 0
-                outputs[np.ix_(test, learned)] = class_outputs(model, _safe_indexing(X, test))
+                outputs[np.ix_(test, learned)] = class_outputs(model, _rows(X, test))
         return outputs
 
     def _class_numbers(self, labels: Any) -> Ints:
@@ -220,6 +220,11 @@ def _is_fitted(classifier: Any) -> bool:
     except NotFittedError:
         return False
     return True
+
+
+def _rows(X: Any, rows: Ints) -> Any:
+    """Before 1.7, scikit-learn cannot take rows from an Arrow table."""
+    return X.take(rows) if hasattr(X, "column_names") else _safe_indexing(X, rows)
 
 
 def _own_copy(classifier: Any) -> Any:

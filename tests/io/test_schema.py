@@ -145,7 +145,8 @@ def test_a_stop_for_doubt_shows_the_columns_and_a_command_that_works(change, fra
 
 def test_a_case_that_appears_twice_names_the_option_for_models(frame):
     long = frame.melt(["id", "truth"], var_name="which", value_name="score")
-    long = pd.concat([long.assign(reader=1), long.assign(reader=2)]).replace({"a": 1, "b": 2})
+    long = pd.concat([long.assign(reader=1), long.assign(reader=2)])
+    long["which"] = long["which"].map({"a": 1, "b": 2})
     with pytest.raises(InputError, match=r"appears twice.*--condition"):
         compare(long)
     assert len(compare(long, condition="which", model="empirical").tables["comparisons"]) == 1

@@ -68,7 +68,9 @@ def test_columns_are_matched_by_name(table, fitted_on, cases):
         plain.classifier.fit(points, labels)
     estimator = ReliabilityEstimator(model).fit(pool, labels)
     o, r = plain.fit(points, labels).predict_with_reliability(points)
-    assert estimator.feature_names_in_.tolist() == ["a", "b"]
+    # An old scikit-learn sees no names in a new polars table; they are matched all the same.
+    if hasattr(LogisticRegression().fit(pool, labels), "feature_names_in_"):
+        assert estimator.feature_names_in_.tolist() == ["a", "b"]
     assert estimator.predict_proba(turned) == pytest.approx(o)
     assert estimator.predict(turned).tolist() == plain.predict(points).tolist()
     assert estimator.predict_with_reliability(turned)[1] == pytest.approx(r, nan_ok=True)
