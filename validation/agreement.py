@@ -381,7 +381,7 @@ READER_MEASURES = {
     "score_auc": {},
     "recall_sens": {"measure": "sensitivity", "score": "recall"},
     "recall_spec": {"measure": "specificity", "score": "recall"},
-    "recall_auc": {"score": "recall"},
+    "recall_auc": {"measure": "auc", "score": "recall"},
 }
 
 

@@ -55,7 +55,7 @@ def convert(name: str, value: Any, kind: Any) -> Any:
             raise ValueError
         return kind(value)
     except (TypeError, ValueError):
-        kinds = {int: "a whole number", float: "a number", bool: "true or false"}
+        kinds = {int: "a whole number", float: "a number", bool: "True or False"}
         wanted = kinds.get(kind, "numbers like 0.1,0.2")
         raise InputError(f"{flag(name)} takes {wanted}, not {quoted(value)}.") from None
 

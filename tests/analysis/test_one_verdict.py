@@ -66,9 +66,11 @@ def test_the_interval_excludes_the_null_exactly_when_the_test_rejects(
     (pair,) = report.tables["comparisons"].to_dict("records")
     if not np.isnan(pair["pvalue"]):
         rejected = pair["pvalue"] < alpha
-        assert (" is not shown " in report.findings[-1]) != rejected
-        body = report.render("markdown", table="differences").split("---")[-1].split("\n\n")[0]
-        assert ("**" in body) == rejected
+        verdict = [text for text in report.findings if "called positive" not in text][-1]
+        assert (" is not shown " in verdict) != rejected
+        lines = report.render("markdown", table="differences").splitlines()
+        header, _, cells = (line.split("|") for line in lines if line.startswith("|"))
+        assert ("**" in cells[header.index(" p ")]) == rejected
         assert pair.get("noninferior", rejected) == rejected
 
 

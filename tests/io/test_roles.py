@@ -194,3 +194,23 @@ def test_inputs_are_never_modified(pair):
         == compare_auc(pair[0], -pair[1], -pair[2]).pvalue
     )
     assert frame.equals(before)
+
+
+def test_columns_of_ranks_are_scores(pair):
+    truth, x, y = pair
+    scores = pd.DataFrame({"alder": x, "birch": y})
+    plain = compare(scores.assign(truth=truth), model="empirical")
+    ranked = compare(
+        scores.rank().assign(truth=truth, line=np.arange(len(truth))), model="empirical"
+    )
+    assert ranked.tables["estimates"]["auc"].equals(plain.tables["estimates"]["auc"])
+    assert not ranked.warnings
+
+
+def test_ranks_beside_a_probability_are_not_left_out_in_silence(pair):
+    truth, x, y = pair
+    table = pd.DataFrame({"truth": truth, "alder": 1 / (1 + np.exp(-x))})
+    (warning,) = compare(table.assign(birch=pd.Series(y).rank())).warnings
+    assert "--score alder --score birch" in warning
+    shuffled = np.random.default_rng(0).permutation(len(truth))
+    assert not compare(table.assign(birch=shuffled)).warnings

@@ -79,7 +79,7 @@ def test_excel_and_csv_hold_full_precision_and_no_formula(report, tmp_path):
     ]
     assert [c.value for c in cells["auc"]] == pytest.approx(expected["auc"].tolist(), rel=1e-15)
     written = io.StringIO(report.render("csv", table="estimates"))
-    assert pd.read_csv(written, float_precision="round_trip")["auc"].equals(expected["auc"])
+    assert pd.read_csv(written, dtype=str)["auc"].map(float).equals(expected["auc"])
 
 
 def test_word_tables_are_a_journals(report, tmp_path):

@@ -99,6 +99,15 @@ class Cells:
         is_dense = np.ptp(self.numbers) < len(cells)
         return bool(is_dense or self.numbers[0] >= 10_000) and cells.is_unique
 
+    @property
+    def may_be_ranks(self) -> bool:
+        """Ranks are serial too, but they start at 0 or 1 and do not follow the rows."""
+        if not self.is_serial or names.is_counter(self.column):
+            return False
+        cells = self.sheet.cells(self.column)
+        in_order = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
+        return bool(self.numbers[-1] <= len(cells)) and not in_order
+
 
 def rank_alike(first: Floats, second: Floats) -> bool:
     """Whether no two cases are in opposite order. Rounding may tie some in one column alone."""

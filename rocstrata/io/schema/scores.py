@@ -67,14 +67,19 @@ def _is_excused(roles: Roles, column: str) -> bool:
             f"'{column}' looks like a spread, and is no score. For strata by it, pass "
             f"--uncertainty {shell_word(column)}."
         )
-    elif is_counter(roles, column) and _has_rivals(roles):
+    elif is_counter(roles, column) and not _is_among_ranks(roles, column):
         roles.excused[column] = "it numbers things"
     return column in roles.excused
 
 
-def _has_rivals(roles: Roles) -> bool:
-    """Ranks may be the only score that a table has."""
-    return "score" in roles.chosen or sum(map(roles.is_graded, roles.measured())) > 1
+def _is_among_ranks(roles: Roles, column: str) -> bool:
+    """Ranks may be the only scores that a table has."""
+    graded = list(filter(roles.is_graded, roles.measured()))
+    if "score" in roles.chosen:
+        return False
+    if not roles.cells(column).may_be_ranks:
+        return len(graded) <= 1
+    return all(is_counter(roles, other) for other in graded)
 
 
 def is_counter(roles: Roles, column: str) -> bool:
