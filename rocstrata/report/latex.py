@@ -37,6 +37,7 @@ _MATH = (
     | {"−": "-", "<": "{<}", ">": "{>}", "|": "|", "≥": r"{\geq}", "≤": r"{\leq}", "≠": r"{\neq}"}
     | {"±": r"{\pm}", "×": r"{\times}", "²": "{}^2", "³": "{}^3", "∞": r"\infty", "µ": r"\mu"}
     | {"°": r"{}^\circ", "→": r"{\to}", "≈": r"{\approx}", "\\": r"\backslash", "~": r"{\sim}"}
+    | {"·": r"{\cdot}", "√": r"\surd"}
 )  # fmt: skip
 _ESCAPES = (
     {char: f"${code}$" for char, code in _MATH.items()}

@@ -59,6 +59,14 @@ def numbers_in(text: str) -> Iterator[tuple[str, bool]]:
             yield piece, bool(i % 2)
 
 
+def unbroken(text: str) -> str:
+    """With no-break spaces inside each number and interval."""
+    return "".join(
+        piece.replace(" ", "\u00a0") if is_number else piece
+        for piece, is_number in numbers_in(text)
+    )
+
+
 def plain(text: str) -> str:
     return marked_up(text, str, "_{}")
 

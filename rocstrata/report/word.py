@@ -23,7 +23,7 @@ from rocstrata.report.manuscript import (
     Prose,
     pointer,
 )
-from rocstrata.report.table import Table, ems, numbers_in, spans
+from rocstrata.report.table import Table, ems, spans, unbroken
 
 _FONT = "Times New Roman"
 _SIZES = {
@@ -69,10 +69,10 @@ def render(manuscript: Manuscript) -> bytes:
                 paragraph = word.add_paragraph()
                 _write(paragraph, f"{block.lead}. " if block.lead else "", bold=True)
                 parts = [block.text, pointer(block.shown, lambda item: item.number)]
-                _write(paragraph, _unbroken(" ".join(filter(None, parts))))
+                _write(paragraph, unbroken(" ".join(filter(None, parts))))
             case Items():
                 for text in block.texts:
-                    _write(word.add_paragraph(style="List Bullet"), _unbroken(text))
+                    _write(word.add_paragraph(style="List Bullet"), unbroken(text))
             case Numbered():
                 page = _TURNED_PAGE if _is_turned([block]) else _PAGE
                 for part in block.table.split(partial(_fits, block.table, page)):
@@ -111,7 +111,7 @@ def _add_figure(word: Any, picture: Picture) -> None:
     legend = word.add_paragraph(style="Caption")
     legend.paragraph_format.keep_together = True
     _write(legend, f"Figure {picture.number}. ")
-    _write(legend, _unbroken(picture.legend), bold=False)
+    _write(legend, unbroken(picture.legend), bold=False)
 
 
 def _width(table: Table, j: int) -> float:
@@ -120,13 +120,6 @@ def _width(table: Table, j: int) -> float:
 
 def _fits(table: Table, page: float, columns: Iterable[int]) -> bool:
     return sum(_width(table, j) for j in columns) <= page
-
-
-def _unbroken(text: str) -> str:
-    return "".join(
-        piece.replace(" ", "\u00a0") if is_number else piece
-        for piece, is_number in numbers_in(text)
-    )
 
 
 def _write(paragraph: Any, text: str, *, bold: bool | None = None, mark: str = "") -> None:
@@ -176,11 +169,11 @@ def _add_table(word: Any, number: str, table: Table, page: float) -> None:
                 cell = table.rows[i - 1][j]
                 _write(paragraph, cell.text, bold=cell.bold or None, mark=cell.mark)
                 paragraph.paragraph_format.left_indent = Pt(indents[j][i - 1])
-    _write(word.add_paragraph(style="Table Note"), _unbroken(" ".join(table.footnotes)))
+    _write(word.add_paragraph(style="Table Note"), unbroken(" ".join(table.footnotes)))
     for mark, note in table.lettered:
         paragraph = word.add_paragraph(style="Table Note")
         paragraph.add_run(mark).font.superscript = True
-        _write(paragraph, f" {_unbroken(note)}")
+        _write(paragraph, f" {unbroken(note)}")
 
 
 def _indents(table: Table, j: int, width: float) -> list[float]:

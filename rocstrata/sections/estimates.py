@@ -85,6 +85,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
     layout, make, why = part.layout, draft.columns, partial(caveat, draft.style)
     measure, is_stratified = layout.measure, bool(layout.strata.names)
     is_binary = "binary" in measure.outcomes
+    has_classes = is_binary and any(value["n_positive"] is not None for value in values)
     parameters = measure.model.parameters if part.has_parameters else {}
 
     def cases(value: Value) -> Cell:
@@ -99,7 +100,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
     columns = [
         *stubs(layout.headings[-1:], lambda value: layout.labels(value.key)[-1:]),
         Column("Cases", cases),
-        *[Column("Neg / Pos", classes)] * is_binary,
+        *[Column("Neg / Pos", classes)] * has_classes,
         make.interval(f"{capital(layout.quantity)} ({draft.ci})", why=why),
         *(
             make.number(symbol, name, why, min(draft.style.digits, 2))
@@ -120,7 +121,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
         )
     columns += [make.number(other.heading, other.column, why) for other in measure.companions]
     meanings.append("CI = confidence interval")
-    meanings += ["Neg / Pos = negative and positive cases"] * is_binary
+    meanings += ["Neg / Pos = negative and positive cases"] * has_classes
     is_plain_area = measure.is_area and layout.quantity == measure.title
     subject = "Area under the ROC curve" if is_plain_area else capital(layout.quantity)
     by = (

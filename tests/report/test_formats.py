@@ -16,6 +16,7 @@ from matplotlib.figure import Figure
 import rocstrata
 from rocstrata import InputError, compare, load_example
 from rocstrata.report.document import Chapter
+from rocstrata.report.figures.text import label
 from rocstrata.report.numbers import NumberStyle
 
 AWKWARD = ["NA", "007", "dose [mg]", "R&D_50%", "a|b", "<b>", "=1+1", "≥65", "$x$"]
@@ -230,3 +231,20 @@ def test_methods_name_the_analysis_that_they_repeat(pair):
     assert "**Three.** The methods were those under 'One'." in text
     assert re.search(r"\*\*Two\.\*\* Tests of AUC were one-sided.*Otherwise, the methods", text)
     assert text.count("The label of 'c' was not used") == 1
+
+
+def test_pdflatex_can_set_the_signs_in_our_own_footnotes():
+    report = rocstrata.compare(
+        rocstrata.load_example("diagnosis"),
+        where="split=test",
+        measure=["net_benefit", "mcc", "scaled_brier", "f1"],
+        threshold=0.3,
+    )
+    assert "[U+" not in report.render("latex")
+
+
+def test_a_figures_label_keeps_an_interval_on_one_line():
+    assert label("Clinical model: 0.777 (0.738, 0.817)", 18).splitlines() == [
+        "Clinical model:",
+        "0.777 (0.738, 0.817)",
+    ]

@@ -8,16 +8,18 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from rocstrata.report.figures.fonts import in_first_font
-from rocstrata.report.table import marked_up
+from rocstrata.report.table import marked_up, numbers_in, unbroken
 
 
 def label(text: object, width: int = 24) -> str:
     """Wrapped, and with dollar signs kept from starting a formula."""
     # A subscript makes its line a formula, and formulas have no fallback fonts.
     subscript = "$_{{{}}}$" if in_first_font(str(text)) else "_{}"
+    numbers = [len(piece) for piece, is_number in numbers_in(str(text)) if is_number]
+    lines = textwrap.wrap(unbroken(str(text)), max([width, *numbers]), break_on_hyphens=False)
     return "\n".join(
-        marked_up(line, lambda piece: piece.replace("$", r"\$"), subscript)
-        for line in textwrap.wrap(str(text), width, break_on_hyphens=False)
+        marked_up(line.replace("\u00a0", " "), lambda piece: piece.replace("$", r"\$"), subscript)
+        for line in lines
     )
 
 
