@@ -6,22 +6,26 @@ from typing import get_args
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.inference.method import ENOUGH_ERRORS
 from rocstrata.inference.normal import bivariate_cdf, density
 from rocstrata.power import (
     Plan,
     beyond_margin,
+    check_beyond_margin,
     class_shares,
     critical_value,
     normal_power,
-    plan_margin,
+    one_sided_power,
     plan_test,
 )
 from rocstrata.roc.binormal import binormal_curve
 from rocstrata.roc.parametric import Curve
 
 _POPULATION = 1e6
+_NULL_POINTS = 20_001
 
 
 def plan_auc(
@@ -130,7 +134,8 @@ def plan_auc_difference(
         others are divided equally between x and y.
     margin : float
         Plan to show that auc_x − auc_y is above −margin (with ``less``, below +margin), by a
-        one-sided test at half of 1 − `confidence_level`.
+        one-sided test at half of 1 − `confidence_level`. Where fewer than 10 errors are expected,
+        the plan is for the small-sample test, which needs more cases.
     power, cases, prevalence, confidence_level, alternative
         As for `plan_auc`. `cases` counts each case once.
     model : {"binormal", "proper", "empirical"}
@@ -168,11 +173,19 @@ def plan_auc_difference(
         covariance = own / read + cross * paired / read**2
     shares = class_shares(prevalence)
     if margin:
-        # A margin is on the scale of the areas.
-        slopes = density(ndtri(np.array([auc_x, auc_y]))) * [1, -1]
-        sd = math.sqrt(slopes @ covariance @ slopes / math.prod(shares.values()))
+        areas = np.array([auc_x, auc_y])
         room = beyond_margin(auc_x - auc_y, margin, alternative)
-        return plan_margin(room, sd, sd, shares, power, cases, confidence_level)
+        check_beyond_margin(room, cases)
+        null = margin if alternative == "less" else -margin
+        classical, ours = _distances(areas, covariance / math.prod(shares.values()), null)
+        errors = min(shares.values()) * (1 + paired) / 2 * np.minimum(areas, 1 - areas).min()
+
+        def power_at(n: float) -> float:
+            distance = classical if n * errors >= ENOUGH_ERRORS else ours
+            effect = math.copysign(distance, room) * math.sqrt(n)
+            return one_sided_power(effect, 1, 1, confidence_level)
+
+        return plan_test(power_at, shares, power, cases)
     variance = float(np.trace(covariance) - 2 * covariance[0, 1]) / math.prod(shares.values())
     effect = float(ndtri(auc_x) - ndtri(auc_y))
     return plan_effect(effect, [variance] * 2, shares, power, cases, confidence_level, alternative)
@@ -194,6 +207,16 @@ def plan_effect(
         return normal_power(effect, null_sd, sd, confidence_level, alternative)
 
     return plan_test(power_at, shares, power, cases)
+
+
+def _distances(areas: Floats, covariance: Floats, null: float) -> tuple[float, float]:
+    """To the nearest areas that differ by `null`: on the areas' scale, and on the probit's."""
+    slopes = density(ndtri(areas)) * [1, -1]
+    classical = abs(areas[0] - areas[1] - null) / math.sqrt(slopes @ covariance @ slopes)
+    second = np.linspace(max(-null, 0), min(1 - null, 1), _NULL_POINTS)[1:-1]
+    gaps = ndtri([second + null, second]).T - ndtri(areas)
+    squares = np.einsum("ki,ij,kj->k", gaps, np.linalg.inv(covariance), gaps)
+    return float(classical), math.sqrt(squares.min())
 
 
 def _probit_covariance(auc_x: float, auc_y: float, correlation: float) -> float:

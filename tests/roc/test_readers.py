@@ -2,7 +2,14 @@ import numpy as np
 import pytest
 from scipy import stats
 
-from rocstrata import InputError, empirical_auc, fit_binormal, plan_auc, plan_auc_difference
+from rocstrata import (
+    InputError,
+    compare_auc,
+    empirical_auc,
+    fit_binormal,
+    plan_auc,
+    plan_auc_difference,
+)
 from rocstrata.inference.estimate import covariance
 from rocstrata.inference.loadings import gram
 from rocstrata.inference.readers import ReaderAnova, reader_power
@@ -90,3 +97,14 @@ def test_pairing_saves_cases():
 def test_unreachable_power_says_so(options):
     with pytest.raises(InputError, match="cannot be reached"):
         plan_auc(**options)
+
+
+def test_a_plan_with_a_margin_and_few_errors_is_for_the_test_that_will_run():
+    plan = plan_auc_difference(0.96, 0.96, correlation=0.6, margin=0.05, model="empirical")
+    rng, truth = np.random.default_rng(0), np.arange(plan.cases) % 2
+    shown = []
+    for _ in range(200):
+        noise = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], plan.cases)
+        x, y = noise.T + 2.476 * truth  # an area of 0.96
+        shown.append(compare_auc(truth, x, y, model="empirical").confidence_interval()[0] > -0.05)
+    assert np.mean(shown) == pytest.approx(0.8, abs=0.09)

@@ -222,6 +222,9 @@ SECTIONS = [
                     ((0.8, 0.81), "empirical"),
                     ((0.93, 0.92), "empirical"),
                     ((0.85, 0.85), "binormal"),
+                    ((0.9, 0.9), "empirical"),
+                    ((0.95, 0.95), "binormal"),
+                    ((0.97, 0.96), "empirical"),
                 )
             ),
             *(
