@@ -1,8 +1,54 @@
 """Misses that are real and have no remedy yet. The page lists them, and they fail no run."""
 
-# By section, row and column.
-KNOWN_MISSES = {}
+_FORCED = "A binormal fit is forced on three values; the default turns to the empirical area."
+_DEGENERATE = "Half of the fits are degenerate, and give an area of another kind."
+_WALD = "The published Wald interval ignores the skew of a partial area."
+_T = "We use t on the clusters, and the classical test the normal distribution."
+_FEW_DECIDE = "A few large, hard patients decide the area."
+_FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
+_FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
+_FEW_NEGATIVES = "Only three negatives lie in the range."
+
+# By section, then by row and column.
+KNOWN_MISSES = {
+    "Scores on which nothing was tuned": {
+        ("paired: 0.8, 20 + 20, heavy ties; binormal", "Coverage"): _FORCED,
+        ("paired: 0.85, 100 + 100, heavy ties; binormal", "Coverage"): _FORCED,
+        ("paired: 0.85, 100 + 100, heavy ties; binormal", "Size"): _FORCED,
+    },
+    "Perfectly separated and degenerate groups": {
+        ("unequal: 0.99, 40 + 40, ratings; binormal", "Coverage"): _DEGENERATE,
+        ("unequal: 0.99, 40 + 40, ratings; binormal", "Size"): _DEGENERATE,
+        ("paired: 0.99, 40 + 40, ratings; binormal", "Coverage"): _DEGENERATE,
+    },
+    "Coverage of points on the curve and of partial areas": {
+        ("0.9, 60 + 60, continuous; binormal partial area", "Coverage"): _WALD,
+        ("0.9, 60 + 60, continuous; empirical partial area", "Coverage"): _WALD,
+    },
+    "Clusters": {
+        ("20 sites of 300, no correlation; empirical", "Power"): _T,
+        ("20 sites of 300, correlation 0.05; empirical", "Power"): _T,
+        (
+            "40 patients of 3 to 300 rows, the hard ones large, area 0.92; binormal",
+            "Coverage",
+        ): _FEW_DECIDE,
+    },
+    "Classes and selective prediction": {
+        ("500 cases, accuracy 0.97; `selective_risk@0.8`", "Size"): _FEW_WRONG,
+        ("500 cases, accuracy 0.97; `failure_auc`", "Coverage"): _FEW_WRONG,
+        ("500 cases, accuracy 0.97; `failure_auc`", "Size"): _FEW_WRONG,
+    },
+    "Partial verification": {
+        ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,
+    },
+    "Constant: the negatives that inform a part of the curve": {
+        ("`partial_auc@0.1`, unequal: 0.9, 30 + 100, continuous; 1 (chosen)", column): (
+            _FEW_NEGATIVES
+        )
+        for column in ("Coverage", "Size")
+    },
+}
 
 
 def reason_for(section, row, column):
-    return KNOWN_MISSES.get((section, row, column), "")
+    return KNOWN_MISSES.get(section, {}).get((row, column), "")
