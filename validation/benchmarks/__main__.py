@@ -16,24 +16,21 @@ from validation.pages import DOCS, page, table
 TIMINGS = [
     *(basics.areas, large.models, large.findings, large.factors, basics.soft, large.classes),
     *(basics.neighbors, large.embeddings, large.many_embeddings, basics.readers, large.panels),
-    *(
-        basics.files,
-        basics.start_up,
-        large.growth,
-        large.calls,
-        large.follow_up,
-        large.chosen_cutoffs,
-    ),
+    *(basics.files, basics.web_page, basics.start_up, large.growth),
+    *(large.calls, large.follow_up, large.chosen_cutoffs),
 ]
 PEAKS = [basics.memory, large.peaks, large.memory_growth, large.calls_memory]
 PAGE = DOCS / "performance.md"
 PROFILES = [
     "Ratios move by up to a fifth between runs, so a row near its target can fall on either side.",
-    "**A fit of 1,000,000 cases.** A third is the sort. The rest is two Newton steps and the "
-    "information on about 290,000 runs; fewer runs would mean binning.",
-    "**50 models.** Empirical: a third finds the statistics and intervals of 1,225 pairs, and a "
-    "fifth lays out their table. Binormal: three quarters are the 1,225 joint fits, of two or "
+    "**A fit of 1,000,000 cases.** Half is the information at three points and a quarter the "
+    "likelihood, on about 290,000 runs; a tenth is the sort. Fewer runs would mean binning. At "
+    "10,000,000 cases the arrays outgrow the cache, and half the time goes to getting memory.",
+    "**50 models.** Empirical: nearly half compares the 1,225 pairs one by one, and over a quarter "
+    "formats their two tables. Binormal: three quarters are the 1,225 joint fits, of two or "
     "three Newton steps each; `workers` spreads them, and `--pairing separate` needs none.",
+    "**Start-up.** Beyond the three libraries, about three quarters of the imports are our own "
+    "modules, and the rest are Typer, Pydantic and Rich.",
     "**The proper model's jackknife.** VIPER needs 1,252 refits. Its likelihoods are flat, so each "
     "also climbs the ridge beside the known peaks, and one in 17 is searched afresh. Without that "
     "it takes half the time, but a reading's standard error can be off by 30%.",
