@@ -1,6 +1,7 @@
 """Run jobs here, in other processes, or on any executor."""
 
 import signal
+import sys
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
 from os import cpu_count
@@ -47,6 +48,9 @@ def _in_processes(
                 "'__main__':`, or leave out workers."
             ) from None
         except BaseException:
+            if sys.version_info < (3, 12):
+                # Or early releases of 3.11 wait forever to send a job to a process that has ended.
+                pool._call_queue._reader.close()  # type: ignore[attr-defined]  # noqa: SLF001
             for child in set(active_children()) - set(others):
                 child.terminate()
             raise
