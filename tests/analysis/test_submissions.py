@@ -79,6 +79,16 @@ def test_agreement_equals_other_libraries():
     assert "Gwet's AC1" in str(report)
 
 
+def test_the_icc_of_calls_has_no_interval_and_says_what_to_use():
+    report = reader_study(STUDY, agreement=True, model="empirical", threshold=3)
+    rows = report.tables["agreement"].query("statistic == 'icc'")
+    of_calls = rows["cutoff"].notna()
+    assert of_calls.any()
+    assert rows["estimate"].notna().all()
+    assert rows["ci_low"].isna().equals(of_calls.rename("ci_low"))
+    assert rows["reason"][of_calls].str.contains("Fleiss' kappa").all()
+
+
 def test_the_icc_of_shrout_and_fleiss():
     ratings = [[9, 2, 5, 8], [6, 1, 3, 2], [8, 4, 6, 8], [7, 1, 2, 6], [10, 5, 6, 9], [6, 2, 4, 7]]
     found = agreement.icc(np.array(ratings, dtype=float), 0.95)

@@ -100,6 +100,10 @@ def _icc(ratings: Floats, units: Ints, level: float) -> Coefficient:
     if len(np.unique(units[complete])) < size:
         found = Coefficient(found.estimate)
         reasons.append("its interval does not hold for clustered cases")
+    elif len(np.unique(ratings[complete])) == 2:
+        # The F interval assumes normal ratings, and is too narrow for two values.
+        found = Coefficient(found.estimate)
+        reasons.append("its interval does not hold for yes/no calls, so use that of Fleiss' kappa")
     if not complete.all():
         reasons.append(f"on the {counted(size, 'case')} that every reader read")
     return found._replace(reason="; ".join(filter(None, reasons)))

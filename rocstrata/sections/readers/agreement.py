@@ -1,5 +1,6 @@
 """The agreement between the readers."""
 
+import math
 from operator import itemgetter
 
 from rocstrata.results import Row
@@ -34,9 +35,11 @@ def _agreement(part: ReaderAgreement, draft: Draft) -> None:
     )
     title = f"Agreement between readers ({draft.ci})"
     draft.show("agreement", title, columns, list(lines), [footnote], main=True)
+    limits = [row["ci_low"] for row in part.rows if row["statistic"] == "icc"]
+    interval = "" if all(map(math.isnan, limits)) else " with its F interval"
     draft.describe(
         f"Agreement between readers was measured by Fleiss' kappa ({draft.cite('Fleiss 1971')}), "
         f"AC1 ({draft.cite('Gwet 2008')}) and the mean linearly weighted kappa of pairs "
         f"({draft.cite('Cohen 1968')}), with t intervals from linearized variances, and by "
-        f"ICC(2,1) with its F interval ({draft.cite('Shrout and Fleiss 1979')})"
+        f"ICC(2,1){interval} ({draft.cite('Shrout and Fleiss 1979')})"
     )
