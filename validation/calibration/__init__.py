@@ -6,6 +6,7 @@ from validation.calibration import (
     constants,
     decisions,
     designs,
+    further,
     groups,
     measures,
     planning,
@@ -19,7 +20,7 @@ from validation.calibration import (
 TOPICS = {
     "Areas: intervals and tests": areas.SECTIONS,
     "Clusters, weights, findings and runs": designs.SECTIONS,
-    "Other measures, and pairing": measures.SECTIONS,
+    "Other measures, and pairing": measures.SECTIONS + further.SECTIONS,
     "Classes, selective prediction and values": classes.SECTIONS,
     "Follow-up and verification": unknown.SECTIONS,
     "Sites, simultaneous tests and audits": groups.SECTIONS,

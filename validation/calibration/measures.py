@@ -12,6 +12,7 @@ from validation.calibration.trials import Study, coverage, level, rejections
 from validation.monte_carlo import Scenario, Section
 
 CURVE = ("partial_auc@0.2", "sensitivity@0.9", "specificity@0.9")
+CURVE += ("fpr@0.9", "partial_auc_sensitivity@0.8")
 CHOSEN = [(name, model) for name in CURVE for model in ("binormal", "empirical")]
 CHOSEN += [
     (n, None)
