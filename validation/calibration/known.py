@@ -8,6 +8,8 @@ _FEW_DECIDE = "A few large, hard patients decide the area."
 _FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
 _FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
 _FEW_NEGATIVES = "Only three negatives lie in the range."
+_FEW_POSITIVES = "Only about six positives, or patients, lie in the range."
+_FIXED = "The usual interval takes the expected number as fixed, though it varies with the cases."
 
 # By section, then by row and column.
 KNOWN_MISSES = {
@@ -32,6 +34,11 @@ KNOWN_MISSES = {
             "40 patients of 3 to 300 rows, the hard ones large, area 0.92; binormal",
             "Coverage",
         ): _FEW_DECIDE,
+    },
+    "Every measure": {
+        ("`partial_auc_sensitivity@0.8`, empirical; 200 + 30", "Coverage"): _FEW_POSITIVES,
+        ("`partial_auc_sensitivity@0.8`, empirical; clustered", "Coverage"): _FEW_POSITIVES,
+        ("`observed_expected`; 200 + 200", "Coverage"): _FIXED,
     },
     "Classes and selective prediction": {
         ("500 cases, accuracy 0.97; `selective_risk@0.8`", "Size"): _FEW_WRONG,
