@@ -11,6 +11,7 @@ from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.inference.method import ENOUGH_ERRORS
 from rocstrata.inference.normal import bivariate_cdf, density
+from rocstrata.inference.pivots import grid_minimum
 from rocstrata.power import (
     Plan,
     beyond_margin,
@@ -25,7 +26,6 @@ from rocstrata.roc.binormal import binormal_curve
 from rocstrata.roc.parametric import Curve
 
 _POPULATION = 1e6
-_NULL_POINTS = 20_001
 
 
 def plan_auc(
@@ -213,10 +213,15 @@ def _distances(areas: Floats, covariance: Floats, null: float) -> tuple[float, f
     """To the nearest areas that differ by `null`: on the areas' scale, and on the probit's."""
     slopes = density(ndtri(areas)) * [1, -1]
     classical = abs(areas[0] - areas[1] - null) / math.sqrt(slopes @ covariance @ slopes)
-    second = np.linspace(max(-null, 0), min(1 - null, 1), _NULL_POINTS)[1:-1]
-    gaps = ndtri([second + null, second]).T - ndtri(areas)
-    squares = np.einsum("ki,ij,kj->k", gaps, np.linalg.inv(covariance), gaps)
-    return float(classical), math.sqrt(squares.min())
+    precision = np.linalg.inv(covariance)
+
+    def squared(second: Floats) -> Floats:
+        on_line = np.clip([second + null, second], 1e-15, 1 - 1e-15)
+        gaps = ndtri(on_line).T - ndtri(areas)
+        return np.asarray((gaps @ precision * gaps).sum(axis=1))
+
+    _, least = grid_minimum(squared, max(-null, 0), min(1 - null, 1))
+    return float(classical), math.sqrt(least)
 
 
 def _probit_covariance(auc_x: float, auc_y: float, correlation: float) -> float:
