@@ -35,12 +35,7 @@ def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> l
             if roles.elsewhere and roles.outcome == "binary"
             else []
         )
-    ranks = [
-        column
-        for column in roles.unused()
-        if roles.cells(column).may_be_ranks and _is_related(roles, column, truth)
-    ]
-    return [*_left_out(roles, scores, unused, ranks, truth), *_unrelated(roles, scores, truth)]
+    return [*_left_out(roles, scores, unused, truth), *_unrelated(roles, scores, truth)]
 
 
 def _beside_the_truth(roles: Roles, unused: Sequence[str]) -> list[str]:
@@ -54,7 +49,7 @@ def _beside_the_truth(roles: Roles, unused: Sequence[str]) -> list[str]:
 
 
 def _left_out(
-    roles: Roles, scores: list[str], unused: Sequence[str], ranks: list[str], truth: Floats | None
+    roles: Roles, scores: list[str], unused: Sequence[str], truth: Floats | None
 ) -> list[str]:
     """A probability is a score or is named here. With none among the scores, so is any number."""
     graded = [c for c in unused if roles.is_graded(c) and not roles.is_label(c)]
@@ -82,7 +77,8 @@ def _left_out(
         is_feature = are_features and not is_output
         if (cells.is_probability and not is_feature) or is_rival or (is_open and not is_other):
             found.append(column)
-    found += [column for column in ranks if column not in found]
+    ranks = [c for c in roles.unused() if c not in found and roles.cells(c).may_be_ranks]
+    found += [column for column in ranks if _is_related(roles, column, truth)]
     if not found:
         return []
     # A score that was made from several columns is asked for by those.

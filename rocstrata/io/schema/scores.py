@@ -74,9 +74,9 @@ def _is_excused(roles: Roles, column: str) -> bool:
 
 def _is_among_ranks(roles: Roles, column: str) -> bool:
     """Ranks may be the only scores that a table has."""
-    graded = list(filter(roles.is_graded, roles.measured()))
     if "score" in roles.chosen:
         return False
+    graded = list(filter(roles.is_graded, roles.measured()))
     if not roles.cells(column).may_be_ranks:
         return len(graded) <= 1
     return all(is_counter(roles, other) for other in graded)
