@@ -42,13 +42,16 @@ def from_many_cases(analysis):
     return analysis(np.random.default_rng(0), 500_000)["estimates"]["estimate"].iloc[0]
 
 
-def two_models(analysis, loss, rng):
-    tables = analysis(rng, 300, loss)
-    rejected = rejects(tables["comparisons"]["pvalue"].iloc[0])
+def rates(pairs, estimate, true, loss):
+    rejected = rejects(pairs["pvalue"].iloc[0])
     if loss:
         return {"Power": rejected}
-    covered = covers(limits(tables["estimates"].iloc[0]), from_many_cases(analysis))
-    return {"Coverage": covered, "Size": rejected}
+    return {"Coverage": covers(limits(estimate), true), "Size": rejected}
+
+
+def two_models(analysis, loss, rng):
+    tables, true = analysis(rng, 300, loss), from_many_cases(analysis)
+    return rates(tables["comparisons"], tables["estimates"].iloc[0], true, loss)
 
 
 def shared_negatives(loss, rng):
@@ -59,24 +62,19 @@ def shared_negatives(loss, rng):
     table["kind"] = np.array(["none", "a", "b", "c"])[kind]
     tables = rocstrata.compare(table, model="empirical", by="kind", shared="negatives").tables
     pair = tables["comparisons"].query("group_x in ['a', 'b'] and group_y in ['a', 'b']")
-    rejected = rejects(pair["pvalue"].iloc[0])
-    if loss:
-        return {"Power": rejected}
     mean = tables["estimates"].set_index("group").loc["mean"]
-    return {"Coverage": covers(limits(mean), ndtr(shifts[1:] / 2**0.5).mean()), "Size": rejected}
+    return rates(pair, mean, ndtr(shifts[1:] / 2**0.5).mean(), loss)
 
 
-def reader_rates(tables, true, loss):
-    rejected = rejects(tables["comparisons"]["pvalue"].iloc[0])
-    if loss:
-        return {"Power": rejected}
-    return {"Coverage": covers(limits(tables["modalities"].iloc[0]), true), "Size": rejected}
+def reader_rates(tables, loss):
+    true = true_area(1.5, READER_VARIANCE)
+    return rates(tables["comparisons"], tables["modalities"].iloc[0], true, loss)
 
 
 def unbiased_variance(loss, rng):
     table = simulate.reader_table(*simulate.roe_metz(rng, 6, (100, 100), (1.5, 1.5 - loss)))
     tables = rocstrata.reader_study(table, model="empirical", covariance="u-statistic").tables
-    return reader_rates(tables, true_area(1.5, READER_VARIANCE), loss)
+    return reader_rates(tables, loss)
 
 
 def marks(loss, rng):
@@ -84,7 +82,7 @@ def marks(loss, rng):
     table = simulate.reader_table(*simulate.roe_metz(rng, 6, (100, 100), (1.5, 1.5 - loss)))
     table = table.rename(columns={"truth": "lesion"}).astype({"lesion": int})
     tables = rocstrata.reader_study(table, measure="wafroc").tables
-    return reader_rates(tables, true_area(1.5, READER_VARIANCE), loss)
+    return reader_rates(tables, loss)
 
 
 def agreement_of(rng, size):
