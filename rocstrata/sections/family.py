@@ -131,8 +131,12 @@ class PrintedFamily:
             "Differences in {} were", measure, (row.method for row in self.pairs.rows)
         )
         self.describe_adjustment()
+        self.describe_sides(measure)
+
+    def describe_sides(self, measure: str) -> None:
         if self.pairs.tested:
-            records.add_sides(measure, _sides(self.pairs.hypothesis, self.pairs.is_ratio))
+            claim = _sides(self.pairs.hypothesis, self.pairs.is_ratio)
+            self.draft.records.add_sides(measure, claim)
 
 
 def _signed(value: float) -> str:

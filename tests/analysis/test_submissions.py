@@ -206,3 +206,11 @@ def test_a_plan_on_the_wrong_side_of_its_margin_is_refused():
         sample_size(auc=[0.7, 0.8], margin=0.05)
     with pytest.raises(InputError, match="good side of its margin"):
         sample_size(STUDY, reference="aided", margin=0.01, model="empirical")
+
+
+def test_the_methods_say_which_margin_is_whose():
+    margins = {"sensitivity": 0.05, "specificity": 0.2}
+    report = reader_study(STUDY, threshold=3, margin=margins, co_primary=True)
+    for measure, margin in margins.items():
+        claim = f"non-inferiority: the first minus the second is above −{margin}"
+        assert f"mean {measure} at 3 were one-sided ({claim})" in report.methods

@@ -65,7 +65,7 @@ def _contrasts(part: ReaderContrasts, draft: Draft) -> None:
         _show_components(draft, part)
     family = family_of(draft, part)
     family.describe_adjustment()
-    draft.closing.append(family.sidedness or "Tests were two-sided.")
+    family.describe_sides(f"the readers' mean {panel.quantity}")
     footnotes = [f"By {method_of(draft)}, {effects}.", family.sidedness]
     tables = PairTables.of(family)
     is_main = len(pairs.rows) > 1 or bool(panel.model) or not panel.is_whole
