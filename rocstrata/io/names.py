@@ -70,6 +70,7 @@ SCORE_WORDS = _names(
 ) | _names("logits probabilities")
 # Those of them that only a model's output has.
 OUTPUT_WORDS = _names("o prob probs proba probability probabilities logit logits pred output model")
+RANK_WORDS = _names("rank ranks ranking")
 RELIABILITY_WORDS = ROLES["reliability"]
 # A constant with one of these in its name is a rival model, and with one of those a setting.
 BASELINE_WORDS = _names("baseline dummy chance null constant naive majority prior model")

@@ -214,3 +214,35 @@ def test_ranks_beside_a_probability_are_not_left_out_in_silence(pair):
     assert "--score alder --score birch" in warning
     shuffled = np.random.default_rng(0).permutation(len(truth))
     assert not compare(table.assign(birch=shuffled)).warnings
+
+
+@pytest.mark.parametrize("ascending", [True, False])
+def test_a_table_that_is_sorted_by_one_models_ranks_keeps_that_model(pair, ascending):
+    truth, x, y = pair
+    table = pd.DataFrame({"elm_rank": x, "fir_rank": y}).rank().assign(truth=truth)
+    report = compare(table.sort_values("elm_rank", ascending=ascending), model="empirical")
+    assert list(report.tables["estimates"]["condition"]) == ["elm_rank", "fir_rank"]
+    assert not report.warnings
+
+
+@pytest.mark.parametrize("name", ["elm", "image"])
+def test_ranks_that_pass_for_an_id_beside_ranks_get_advice_that_works(pair, name):
+    truth, x, y = pair
+    table = pd.DataFrame({name: x, "fir": y}).rank().assign(truth=truth).sort_values(name)
+    (warning,) = compare(table, model="empirical").warnings
+    assert f"--score fir --score {name}" in warning
+    followed = compare(table, model="empirical", score=["fir", name])
+    assert followed.tables["estimates"]["auc"][1] == pytest.approx(share_in_order(truth, x))
+
+
+def share_in_order(truth, score):
+    return (score[truth == 1, None] > score[truth == 0]).mean()
+
+
+def test_row_numbers_and_a_scores_own_rank_raise_no_warning(pair):
+    truth, x, _ = pair
+    rows = np.arange(1, len(truth) + 1)
+    by_score = pd.DataFrame({"truth": truth, "elm": 1 / (1 + np.exp(-x))}).sort_values("elm")
+    assert not compare(by_score.assign(rank=rows[::-1]), model="empirical").warnings
+    by_truth = pd.DataFrame({"elm": x}).rank().assign(truth=truth).sort_values("truth")
+    assert not compare(by_truth.assign(line=rows), model="empirical").warnings

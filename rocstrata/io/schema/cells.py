@@ -100,13 +100,20 @@ class Cells:
         return bool(is_dense or self.numbers[0] >= 10_000) and cells.is_unique
 
     @property
-    def may_be_ranks(self) -> bool:
-        """Ranks are serial too, but they start at 0 or 1 and do not follow the rows."""
+    def counts_the_rows(self) -> bool:
+        """Whether it is serial from 0 or 1, as row numbers and ranks both are."""
         if not self.is_serial or names.is_counter(self.column):
+            return False
+        return bool(self.numbers[-1] <= len(self.sheet.cells(self.column)))
+
+    @property
+    def may_be_ranks(self) -> bool:
+        """Ranks do not follow the rows, unless the table is sorted by them: then the name tells."""
+        if not self.counts_the_rows:
             return False
         cells = self.sheet.cells(self.column)
         in_order = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
-        return bool(self.numbers[-1] <= len(cells)) and not in_order
+        return not in_order or names.is_marked(self.column, names.RANK_WORDS)
 
 
 def rank_alike(first: Floats, second: Floats) -> bool:

@@ -12,7 +12,7 @@ import pandas as pd
 from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, listing
 from rocstrata.io import names
-from rocstrata.io.schema.cells import ENOUGH
+from rocstrata.io.schema.cells import ENOUGH, rank_alike
 from rocstrata.io.schema.reliabilities import is_reliability
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.schema.truth import BY_LABELS
@@ -77,8 +77,7 @@ def _left_out(
         is_feature = are_features and not is_output
         if (cells.is_probability and not is_feature) or is_rival or (is_open and not is_other):
             found.append(column)
-    ranks = [c for c in roles.unused() if c not in found and roles.cells(c).may_be_ranks]
-    found += [column for column in ranks if _is_related(roles, column, truth)]
+    found += [column for column in _ranks(roles, scores, truth) if column not in found]
     if not found:
         return []
     # A score that was made from several columns is asked for by those.
@@ -95,6 +94,27 @@ def _left_out(
         f"{'it' if len(found) == 1 else 'them'}, {advice}; if not, pass {ignored}."
     )
     return [Caution(text)]
+
+
+def _ranks(roles: Roles, scores: list[str], truth: Floats | None) -> list[str]:
+    """Those that may be another model's. Beside ranks, so may be what passed for an id."""
+    models = [roles.cells(column) for column in scores[:20]]
+    beside_ranks = any(model.may_be_ranks for model in models)
+    found = []
+    for column in roles.unused() + roles.chosen.get("case", []) * beside_ranks:
+        cells = roles.cells(column)
+        if not (cells.counts_the_rows if beside_ranks else cells.may_be_ranks):
+            continue
+        # The row numbers of a table that is sorted by its truth separate the classes perfectly.
+        is_perfect = math.isclose(area_gap(roles, column, truth)[0], 0.5)
+        is_copy = any(
+            len(model.values) == len(cells.values) and rank_alike(sign * cells.values, model.values)
+            for model in models
+            for sign in (1, -1)
+        )
+        if _is_related(roles, column, truth) and not (is_perfect or is_copy):
+            found.append(column)
+    return found
 
 
 def _is_named(column: str) -> bool:
