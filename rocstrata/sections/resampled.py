@@ -2,6 +2,7 @@
 
 import math
 
+from rocstrata.errors import Caution
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.comparisons import Bootstrap
@@ -67,6 +68,9 @@ def _permutations(part: Permutations, draft: Draft) -> None:
     draft.show(
         "curve_tests", title, columns, part.family.rows, footnotes, source="tests", main=True
     )
+    if not part.family.tested:
+        draft.notes.append(Caution(f"--permutations gave no test of the curves {family.title}."))
+        return
     family.describe_adjustment()
     sources = draft.cite("Venkatraman and Begg 1996", "Venkatraman 2000")
     draft.closing.append(

@@ -205,3 +205,11 @@ def test_permutations_see_crossing_curves_and_not_the_order_of_rows(rng):
     pd.testing.assert_frame_equal(first["tests"], second["tests"])
     curves = first["tests"].query("test == 'equal_curves'")
     assert curves["pvalue"].item() < 0.01 < first["comparisons"]["pvalue"].item()
+
+
+def test_the_methods_name_no_permutation_test_that_could_not_run(pair):
+    truth, x, y = pair
+    table = {"truth": truth, "x": x, "y": y, "w": 1.0 + np.arange(len(truth)) % 3}
+    report = compare(table, score=["x", "y"], weight="w", permutations=100, model="empirical")
+    assert "Venkatraman" not in report.methods
+    assert any("--permutations gave no test" in warning for warning in report.warnings)
