@@ -1,6 +1,7 @@
 """The cases that a test of one area, or of two, needs."""
 
 import math
+from collections.abc import Iterable
 from typing import get_args
 
 import numpy as np
@@ -156,7 +157,7 @@ def plan_auc_difference(
     check_choice("model", model, get_args(Model))
     for area in (auc_x, auc_y):
         check_fraction("An expected area", area)
-    paired = float(correlation is not None) if paired_share is None else paired_share
+    paired = share_paired(correlation, paired_share)
     if paired and correlation is None:
         raise InputError("Paired cases need the correlation of the two scores, such as 0.5.")
     if not (0 <= paired <= 1 and abs(correlation or 0) < 1):
@@ -178,10 +179,10 @@ def plan_auc_difference(
         check_beyond_margin(room, cases)
         null = margin if alternative == "less" else -margin
         classical, ours = _distances(areas, covariance / math.prod(shares.values()), null)
-        errors = min(shares.values()) * (1 + paired) / 2 * np.minimum(areas, 1 - areas).min()
 
         def power_at(n: float) -> float:
-            distance = classical if n * errors >= ENOUGH_ERRORS else ours
+            is_few = has_few_errors(n * min(shares.values()), (auc_x, auc_y), paired)
+            distance = ours if is_few else classical
             effect = math.copysign(distance, room) * math.sqrt(n)
             return one_sided_power(effect, 1, 1, confidence_level)
 
@@ -189,6 +190,16 @@ def plan_auc_difference(
     variance = float(np.trace(covariance) - 2 * covariance[0, 1]) / math.prod(shares.values())
     effect = float(ndtri(auc_x) - ndtri(auc_y))
     return plan_effect(effect, [variance] * 2, shares, power, cases, confidence_level, alternative)
+
+
+def share_paired(correlation: float | None, paired_share: float | None) -> float:
+    return float(correlation is not None) if paired_share is None else paired_share
+
+
+def has_few_errors(fewest: float, areas: Iterable[float], paired: float) -> bool:
+    """Whether a study whose smaller class has so many cases expects the small-sample test."""
+    read = fewest * (1 + paired) / 2
+    return read * min(min(area, 1 - area) for area in areas) < ENOUGH_ERRORS
 
 
 def plan_effect(

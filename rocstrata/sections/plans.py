@@ -2,17 +2,23 @@
 
 import math
 
-from rocstrata.errors import counted, series
+from rocstrata.errors import Caution, counted, series
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.estimates import FEWEST_CASES
 from rocstrata.results.plans import AssumedPlan, PilotPlans, Plans, Target
 from rocstrata.sections.columns import Column, reason_of
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.methods import OWN_TEST
 from rocstrata.sections.readers.words import note_left_out
 
 _CONTINUOUS = (
     "The plan assumes continuous binormal scores of equal spread, tested on the probit scale."
+)
+_ROUGH = (
+    "So few errors are expected that the true power can be far lower than planned, above all with "
+    "empirical areas, a high correlation or few paired cases. Simulate this design before you rely "
+    "on it."
 )
 
 
@@ -20,6 +26,11 @@ _CONTINUOUS = (
 def _assumed(part: AssumedPlan, draft: Draft) -> None:
     words = {"width": _width, "proportions": _proportions, "area": _area, "areas": _areas}
     aim, basis = words[part.aim](draft)
+    if part.is_small_sample:
+        basis += f" Few errors are expected, so it is for {OWN_TEST}."
+        draft.notes.append(Caution(_ROUGH))
+    elif part.aim == "areas" and draft.options.margin:
+        basis += " It is for a z test on the difference of the areas."
     _add_plans(draft, part, aim, basis, "width" if part.aim == "width" else "power")
     if "n_positive" in part.rows[0] and draft.options.prevalence is None:
         draft.notes.append(
@@ -46,6 +57,8 @@ def _proportions(draft: Draft) -> tuple[str, str]:
 
 
 def _non_inferior(draft: Draft, first: str, second: str) -> str:
+    if draft.options.alternative == "less":
+        first, second = second, first
     return f"show {first} non-inferior to {second} at a margin of {draft.options.margin:g}"
 
 
@@ -67,7 +80,7 @@ def _areas(draft: Draft) -> tuple[str, str]:
             f"correlation of {options.correlation:g}."
         )
     if options.margin:
-        aim = _non_inferior(draft, f"an area of {first:g}", f"one of {second:g}")
+        aim = _non_inferior(draft, f"an area of {first:g}", f"an area of {second:g}")
         return aim, f"{design} The plan assumes continuous binormal scores of equal spread."
     return f"tell areas of {first:g} and {second:g} apart", f"{design} {_CONTINUOUS}"
 

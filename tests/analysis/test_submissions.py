@@ -214,3 +214,18 @@ def test_the_methods_say_which_margin_is_whose():
     for measure, margin in margins.items():
         claim = f"non-inferiority: the first minus the second is above −{margin}"
         assert f"mean {measure} at 3 were one-sided ({claim})" in report.methods
+
+
+def test_a_plan_for_less_claims_that_the_second_is_non_inferior():
+    report = sample_size(proportions=[0.85, 0.9], margin=0.03, alternative="less")
+    assert "To show 0.9 non-inferior to 0.85" in report.methods
+    turned = sample_size(proportions=[0.9, 0.85], margin=0.03)
+    assert report.findings == turned.findings
+
+
+@pytest.mark.parametrize(("area", "is_few"), [(0.98, True), (0.8, False)])
+def test_a_plan_with_a_margin_names_its_test_and_warns_of_few_errors(area, is_few):
+    report = sample_size(auc=[area, area], correlation=0.6, margin=0.05)
+    assert ("small-sample test" in report.methods) == is_few
+    assert ("z test" in report.methods) != is_few
+    assert len(report.warnings) == is_few

@@ -10,7 +10,7 @@ from rocstrata.power import Plan
 from rocstrata.proportions.planning import plan_proportions, plan_width
 from rocstrata.results import Idle, Results, Row
 from rocstrata.results.plans import Aim, AssumedPlan
-from rocstrata.roc.planning import plan_auc, plan_auc_difference
+from rocstrata.roc.planning import has_few_errors, plan_auc, plan_auc_difference, share_paired
 
 _TEST = ("power", "alternative")
 
@@ -26,7 +26,12 @@ def plan_assumed(options: Options) -> Results:
         Situation.OWN_VARIANCE: options.method == "obuchowski",
         Situation.UNPAIRED_PLAN: options.paired_share == 0,
     }
-    return Results(options, (AssumedPlan([Row(plan_cells(plan))], aim), Idle.where(idle)))
+    is_small_sample = False
+    if aim == "areas" and options.margin:
+        paired = share_paired(options.correlation, options.paired_share)
+        is_small_sample = has_few_errors(min(plan.groups.values()), options.auc, paired)
+    part = AssumedPlan([Row(plan_cells(plan))], aim, is_small_sample)
+    return Results(options, (part, Idle.where(idle)))
 
 
 def _plan(options: Options) -> tuple[Aim, Plan]:
