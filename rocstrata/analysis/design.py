@@ -9,7 +9,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.comparison import Comparison, tested_together
-from rocstrata.inference.difference import NO_TEST, Ratio, Significance
+from rocstrata.inference.difference import NO_TEST, Significance
 from rocstrata.inference.families import Family, adjust
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
@@ -156,7 +156,7 @@ def _result_cells(measure: Measure, result: Comparison, level: float) -> dict[st
     cells = {name: getattr(result, name) for name in _OF_A_COMPARISON}
     cells["status"] = str(result.status)
     cells["ci_low"], cells["ci_high"] = result.confidence_interval(level)
-    if isinstance(result.contrast, Ratio):
+    if result.is_ratio:
         cells |= {"ratio": result.ratio, "se_log": result.se_log}
         cells["ratio_low"], cells["ratio_high"] = result.ratio_interval(level)
     for side, value in (("x", result.value_x), ("y", result.value_y)):

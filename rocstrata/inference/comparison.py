@@ -92,6 +92,7 @@ class Comparison(OneNumber):
     n_y_only: int
     reason: str = ""
     reach: float = math.inf  # the largest difference that there can be
+    is_ratio: bool = False  # whether the measure is compared by ratio, with a test or without
     is_joint: bool = False  # whether both values come from one fit to both scores
     fell_back: bool = False  # from the joint estimate that was wanted
     contrast: Contrast | None = None
@@ -202,6 +203,7 @@ class Pair:
             n_x_only=n_x_only,
             n_y_only=n_y_only,
             reach=x.rule.link.high - x.rule.link.low,
+            is_ratio=x.rule.is_ratio,
             **more,
         )
 
@@ -252,7 +254,7 @@ def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
         result = _pooled(pair, result, basis)
     if pair.same_cases is not None:
         result = _for_same_cases(pair, pair.same_cases, result, basis)
-    return _as_ratio(result) if pair.x.rule.is_ratio else result
+    return _as_ratio(result) if result.is_ratio else result
 
 
 def _as_ratio(result: Comparison) -> Comparison:

@@ -213,3 +213,10 @@ def test_the_methods_name_no_permutation_test_that_could_not_run(pair):
     report = compare(table, score=["x", "y"], weight="w", permutations=100, model="empirical")
     assert "Venkatraman" not in report.methods
     assert any("--permutations gave no test" in warning for warning in report.warnings)
+
+
+def test_likelihood_ratios_without_a_test_are_still_compared_as_a_ratio(cases):
+    report = compare(cases, score=["image", "clinical"], threshold=50)
+    pairs = report.tables["operating_comparisons"].set_index("measure")
+    assert pairs.loc["lr_negative", "ratio"] == 1
+    assert np.isnan(pairs.loc["lr_negative", "pvalue"])

@@ -234,6 +234,7 @@ class Panel:
             n_shared=total(read_x & read_y),
             n_x_only=total(read_x & ~read_y),
             n_y_only=total(read_y & ~read_x),
+            is_ratio=self.is_ratio,
             contrast=difference,
         )
         if not self.is_ratio:
