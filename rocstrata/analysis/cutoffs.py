@@ -7,7 +7,7 @@ from dataclasses import dataclass, field
 import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
-from rocstrata.errors import InputError, check_fraction, listing
+from rocstrata.errors import Caution, InputError, check_fraction, listing
 from rocstrata.inference.sample import Sample
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import find_label, plain_label
@@ -68,7 +68,31 @@ def cutoffs_of(
         found.append(Chosen(label, values=values))
     if tuning is not None and not any(cutoff.rule for cutoff in found):
         raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
+    for cutoff in (cutoff for cutoff in found if not cutoff.rule):
+        if missed := _off_the_scale(cutoff):
+            warning = (
+                f"The cut-off {cutoff.label} lies outside the scores of "
+                f"{listing(missed, quote=False)}, so every case gets the same call. Give "
+                "--threshold on the scale of the scores."
+            )
+            cases.notes.append(Caution(warning))
     return found
+
+
+def _off_the_scale(cutoff: Chosen) -> list[str]:
+    """The conditions whose scores, over all findings, readers and runs, lie to one side of it."""
+    by_condition: dict[str, list[Reading]] = {}
+    for reading in cutoff.values:
+        by_condition.setdefault(reading.condition, []).append(reading)
+    missed = []
+    for condition, readings in by_condition.items():
+        ends = [r.sign * end.reduce(r.score) for r in readings for end in (np.fmin, np.fmax)]
+        low, high = np.fmin.reduce(ends), np.fmax.reduce(ends)
+        cut = cutoff.values[readings[0]]
+        # A constant baseline gives one call wherever the cut-off is.
+        if low < high and (cut < low or not at_or_above(np.array([high]), cut)[0]):
+            missed.append(f"'{condition}' ({low:.4g} to {high:.4g})")
+    return missed
 
 
 def thresholds_of(cutoff: Chosen) -> Thresholds:

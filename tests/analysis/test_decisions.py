@@ -220,3 +220,18 @@ def test_likelihood_ratios_without_a_test_are_still_compared_as_a_ratio(cases):
     pairs = report.tables["operating_comparisons"].set_index("measure")
     assert pairs.loc["lr_negative", "ratio"] == 1
     assert np.isnan(pairs.loc["lr_negative", "pvalue"])
+
+
+@pytest.mark.parametrize("is_lower", [False, True])
+@pytest.mark.parametrize(("threshold", "is_off"), [(50, True), (-1, True), (0.3, False)])
+def test_a_cutoff_outside_the_scores_gets_a_warning(threshold, is_off, is_lower, cases):
+    cases = cases.assign(image=1 - cases["image"]) if is_lower else cases
+    report = compare(cases, score="image", threshold=threshold, lower_is_positive=is_lower)
+    assert ["outside the scores" in warning for warning in report.warnings] == [True] * is_off
+
+
+def test_only_the_condition_on_another_scale_is_named(cases):
+    cases = cases.assign(points=100 * cases["image"], baseline=0.2)
+    report = compare(cases, score=["image", "points", "baseline"], threshold=30)
+    (warning,) = (own for own in report.warnings if "outside the scores" in own)
+    assert [name in warning for name in ("image", "points", "baseline")] == [True, False, False]
