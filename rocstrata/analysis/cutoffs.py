@@ -72,8 +72,8 @@ def cutoffs_of(
         if missed := _off_the_scale(cutoff):
             warning = (
                 f"The cut-off {cutoff.label} lies outside the scores of "
-                f"{listing(missed, quote=False)}, so every case gets the same call. Give "
-                "--threshold on the scale of the scores."
+                f"{listing(missed, quote=False)}, so every case gets the same call. Check "
+                "their scale, or pass a --threshold among them."
             )
             cases.notes.append(Caution(warning))
     return found

@@ -206,7 +206,9 @@ def test_a_confidence_that_names_a_model_is_that_models(rng):
 def test_the_shared_cases_have_their_results():
     both = [CASES / "classes_70.csv", CASES / "classes_100.csv"]
     assert values(compare(both, measure="accuracy")) == [0.7, 1]
-    assert "against the rest" in compare(both, measure="accuracy", threshold=0.5).warnings[0]
+    unreached, renamed = compare(both, measure="accuracy", threshold=0.5).warnings[:2]
+    assert "outside the scores of 'classes_100'" in unreached
+    assert "against the rest" in renamed
     assert values(compare(CASES / "class_index.csv"))[1] == pytest.approx(0.875, abs=5e-4)
     readers = compare(CASES / "correct_reads.csv", value="correct").tables["estimates"]
     assert readers["estimate"].mean() == pytest.approx(0.833, abs=5e-4)
