@@ -105,14 +105,16 @@ def _ranks(roles: Roles, scores: list[str], truth: Floats | None) -> list[str]:
         cells = roles.cells(column)
         if not (cells.counts_the_rows if beside_ranks else cells.may_be_ranks):
             continue
+        gap, errors = area_gap(roles, column, truth)
         # The row numbers of a table that is sorted by its truth separate the classes perfectly.
-        is_perfect = math.isclose(area_gap(roles, column, truth)[0], 0.5)
+        if not _is_clear(gap, errors) or math.isclose(gap, 0.5):
+            continue
         is_copy = any(
             len(model.values) == len(cells.values) and rank_alike(sign * cells.values, model.values)
             for model in models
             for sign in (1, -1)
         )
-        if _is_related(roles, column, truth) and not (is_perfect or is_copy):
+        if not is_copy:
             found.append(column)
     return found
 
@@ -156,7 +158,10 @@ def doubted_truth(roles: Roles, truth: Floats | None) -> list[str]:
 
 
 def _is_related(roles: Roles, column: str, truth: Floats | None) -> bool:
-    gap, errors = area_gap(roles, column, truth)
+    return _is_clear(*area_gap(roles, column, truth))
+
+
+def _is_clear(gap: float, errors: float) -> bool:
     return gap > _NEAR and errors > _ERRORS
 
 
