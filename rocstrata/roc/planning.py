@@ -181,7 +181,7 @@ def plan_auc_difference(
         classical, ours = _distances(areas, covariance / math.prod(shares.values()), null)
 
         def power_at(n: float) -> float:
-            is_few = has_few_errors(n * min(shares.values()), (auc_x, auc_y), paired)
+            is_few = has_few_errors(n, prevalence, (auc_x, auc_y), paired)
             distance = ours if is_few else classical
             effect = math.copysign(distance, room) * math.sqrt(n)
             return one_sided_power(effect, 1, 1, confidence_level)
@@ -196,9 +196,9 @@ def share_paired(correlation: float | None, paired_share: float | None) -> float
     return float(correlation is not None) if paired_share is None else paired_share
 
 
-def has_few_errors(fewest: float, areas: Iterable[float], paired: float) -> bool:
-    """Whether a study whose smaller class has so many cases expects the small-sample test."""
-    read = fewest * (1 + paired) / 2
+def has_few_errors(cases: float, prevalence: float, areas: Iterable[float], paired: float) -> bool:
+    """Whether a study of so many cases expects the small-sample test."""
+    read = cases * min(prevalence, 1 - prevalence) * (1 + paired) / 2
     return read * min(min(area, 1 - area) for area in areas) < ENOUGH_ERRORS
 
 

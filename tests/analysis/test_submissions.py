@@ -229,3 +229,12 @@ def test_a_plan_with_a_margin_names_its_test_and_warns_of_few_errors(area, is_fe
     assert ("small-sample test" in report.methods) == is_few
     assert ("z test" in report.methods) != is_few
     assert len(report.warnings) == is_few
+
+
+def test_a_plan_at_ten_errors_names_the_test_that_its_power_is_of():
+    design = {"auc": [0.9, 0.9], "correlation": 0.6, "margin": 0.05, "prevalence": 0.3}
+    # The power jumps between these two sizes, where the planned test changes.
+    below, at = (sample_size(**design, cases=cases) for cases in (333, 334))
+    assert at.tables["size"]["power"].item() > below.tables["size"]["power"].item() + 0.01
+    assert "small-sample test" in below.methods
+    assert "z test" in at.methods

@@ -29,7 +29,7 @@ def plan_assumed(options: Options) -> Results:
     is_small_sample = False
     if aim == "areas" and options.margin:
         paired = share_paired(options.correlation, options.paired_share)
-        is_small_sample = has_few_errors(min(plan.groups.values()), options.auc, paired)
+        is_small_sample = has_few_errors(plan.cases, options.prevalence or 0.5, options.auc, paired)
     part = AssumedPlan([Row(plan_cells(plan))], aim, is_small_sample)
     return Results(options, (part, Idle.where(idle)))
 
