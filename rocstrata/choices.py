@@ -38,7 +38,7 @@ Need = Literal[
 ]
 Average = Literal["macro", "micro"]
 Alternative = Literal["two-sided", "greater", "less"]
-Pairing = Literal["joint", "separate"]
+Pairing = Literal["joint", "separate", "shared"]
 Adjustment = Literal["holm", "bonferroni", "fdr_bh", "max-t", "none"]
 Shared = Literal["negatives", "positives"]
 IntervalMethod = Literal["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"]

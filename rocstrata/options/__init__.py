@@ -194,8 +194,8 @@ class Options:
     co_primary: bool = _tests(False, "Give one verdict, which needs every measure to pass.")
     pairing: choices.Pairing | None = _tests(
         None,
-        "With 'joint', cases with one score borrow from those with both; the default for the "
-        "binormal area alone.",
+        "How two models are compared: by one fit of both (joint, ROCKIT's test), by each model's "
+        "own estimate (separate), or on the cases that both scored (shared).",
     )
     min_cases: int = _tests(
         5, "A group with fewer cases of either class is not tested.", within=(2, _ANY)
@@ -307,7 +307,9 @@ class Options:
     separator: str | None = _file(None, "The field separator: a character, tab or space.", "CHAR")
     decimal: str | None = _file(None, "The decimal mark: . or ,", "CHAR")
     encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
-    where: Names = _file((), "Keep only these rows. Repeatable.", "COLUMN=VALUE")
+    where: Names = _file(
+        (), "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.", "COLUMN=VALUE"
+    )
     ignore: Names = _file((), "A column that has no role. Repeatable.", "COLUMN")
     join: choices.Join | None = _file(
         None, "With 'rows', files or runs without an id hold the same cases in the same order."
