@@ -10,6 +10,7 @@ from rocstrata.sections import (  # noqa: F401
     blanks,
     calls,
     cases,
+    checks,
     comparisons,
     counts,
     curves,

@@ -66,6 +66,7 @@ class Draft:
         self.drawings: dict[str, Drawing] = {}
         self.statements: list[str] = []  # the main results, which open the report
         self.leading: list[str] = []  # the conclusions that come before even those
+        self.method_changes: list[str] = []  # these follow the main results, and join the methods
         self.headline: int | None = None  # the place of the latest statement on all the cases
         self.notes: list[str] = list(read.notes)
         self.methods: list[str] = []
@@ -148,7 +149,10 @@ class Draft:
         inputs = [{"name": item.name, "sha256": item.sha256} for item in self.read.inputs]
         recorded = [name for name in options.accepted if name not in _UNRECORDED]
         settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
-        sentences = dict.fromkeys([*self.methods, *self.records.sentences(), *self.closing])
+        changes = list(dict.fromkeys(self.method_changes))
+        sentences = dict.fromkeys(
+            [*self.methods, *changes, *self.records.sentences(), *self.closing]
+        )
         notes = dict.fromkeys(self.notes)
         roles = [item for note in notes if isinstance(note, RoleList) for item in note.columns]
         tables = dict(results.tables)
@@ -167,7 +171,7 @@ class Draft:
         }
         document = Paper(
             title,
-            [*self.leading, *self.statements],
+            [*self.leading, *self.statements, *changes],
             sorted(
                 printed,
                 key=lambda table: (_PLACES.get(table.name, len(_PLACES)), not table.main),
