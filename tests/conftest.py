@@ -57,3 +57,13 @@ def run(monkeypatch, capsys, tmp_path):
         return Run(stop.value.code or 0, *capsys.readouterr())
 
     return command
+
+
+@pytest.fixture
+def blank_figures(monkeypatch):
+    """Figures are still drawn. Laying them out is slow, and the tests of the formats do that."""
+    from matplotlib.image import imsave
+
+    blank = io.BytesIO()
+    imsave(blank, [[0]], format="png")
+    monkeypatch.setattr("rocstrata.report.figures.encode", lambda figure, format: blank.getvalue())
