@@ -16,7 +16,6 @@ from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import ADJUSTED_BY, sidedness
 
 _MOST_STATED = 3
-_RAISED_BY_NOISE = ("ece", "ici")
 
 
 @section.register
@@ -72,13 +71,7 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
         _statement(draft, layout.quantity, found, is_adjusted=bool(adjustment))
         for found in stated[:_MOST_STATED]
     ]
-    draft.describe(
-        "Sites were summarized by random effects, with restricted maximum likelihood and Hartung "
-        f"and Knapp's interval, whose factor was at least 1 ({draft.cite('Knapp and Hartung 2003')}"
-        "). Shares and areas were pooled on the logit scale, ratios on the log scale, and "
-        "differences on their own. Prediction intervals used t on the sites less two",
-        ["Higgins et al. 2009"],
-    )
+    _describe(draft)
     if counted := [_name(found) for found in known if found.by_counts]:
         text_of_own = (
             f"The sites' logits of {layout.quantity} rested on few errors for {listing(counted)}, "
@@ -95,6 +88,29 @@ def _over_sites(part: OverSites, draft: Draft) -> None:
         "sites",
         Drawing(caption, partial(_figure, known, layout.quantity), capital(layout.quantity)),
     )
+
+
+def _describe(draft: Draft) -> None:
+    draft.describe(
+        "Sites were summarized by random effects, with restricted maximum likelihood. Proportions "
+        "and areas were pooled on the logit scale, ratios on the log scale, and differences on "
+        "their own",
+        ["Debray et al. 2019"],
+    )
+    if draft.options.inference == "classical":
+        draft.describe(
+            "The mean had Hartung and Knapp's interval, whose factor was at least 1 "
+            f"({draft.cite('Knapp and Hartung 2003')}). Prediction intervals used t on the sites "
+            "less two",
+            ["Higgins et al. 2009"],
+        )
+    else:
+        draft.describe(
+            "Intervals and tests for the mean, and prediction intervals for a new site, were "
+            "averaged over the confidence distribution of the variance between the sites, from "
+            "the generalized Q statistic (adapted from "
+            f"{draft.cite('Nagashima et al. 2019', 'Noma and Schwarzer 2026')})"
+        )
 
 
 def _adjustment(draft: Draft, pooled: list[Pooled]) -> str:
@@ -159,12 +175,6 @@ def _warn(part: OverSites, draft: Draft) -> None:
         )
         if not found.by_counts:
             draft.describe("A site with a value of 0 or 1 was moved in by half a case")
-    if part.layout.measure.name.partition("@")[0] in _RAISED_BY_NOISE:
-        text = (
-            f"Each site's {quantity} is too high by its own noise, and so is their mean. For "
-            "calibration over sites, pool calibration_slope and observed_expected instead."
-        )
-        draft.notes.append(Caution(text))
 
 
 def _figure(pooled: list[Pooled], quantity: str) -> pd.DataFrame:

@@ -8,12 +8,12 @@ import pytest
 from scipy import optimize, stats
 from scipy.special import expit, logit
 from sklearn.metrics import roc_auc_score
+from statsmodels.stats.multitest import multipletests
 
 from rocstrata import (
     InputError,
     compare,
     compare_scores,
-    estimate,
     load_example,
     reader_study,
 )
@@ -46,22 +46,86 @@ def random_effects(y, se):
     return np.array([mean, *stats.t.interval(0.95, k - 1, mean, error), *new]), tau2
 
 
-def test_sites_are_pooled_by_their_definition_and_lead_the_report(hospitals):
-    report = run(hospitals, sites="hospital", reference="current")
-    pooled, by_site = report.tables["pooled"], [own for _, own in hospitals.groupby("hospital")]
-    columns = ["estimate", "ci_low", "ci_high", "prediction_low", "prediction_high"]
-    found = [estimate(own["truth"], own["current"], model="empirical") for own in by_site]
-    area, se = np.array([(own.value, own.se) for own in found]).T
-    numbers, tau2 = random_effects(logit(area), se / area / (1 - area))
-    assert pooled.loc[0, [*columns, "tau2"]].tolist() == pytest.approx(
+def delong(table, scores):
+    """The areas and their covariance, from all pairs of a positive and a negative case."""
+    positives, negatives = (table.loc[table["truth"] == k, scores].to_numpy().T for k in (1, 0))
+    wins = (1 + np.sign(positives[:, :, None] - negatives[:, None, :])) / 2
+    placements = wins.mean(axis=2), wins.mean(axis=1)
+    return wins.mean(axis=(1, 2)), sum(np.cov(side) / side.shape[1] for side in placements)
+
+
+def by_site(table, x="new", y="current"):
+    """Each site's logit of y's area, and its difference from x's; each with its error."""
+    logits, gaps = [], []
+    for _, site in table.groupby("hospital"):
+        (first, area), covariance = delong(site, [x, y])
+        logits.append((logit(area), np.sqrt(covariance[1, 1]) / area / (1 - area)))
+        gaps.append((first - area, np.sqrt([1, -1] @ covariance @ [1, -1])))
+    return np.transpose(logits), np.transpose(gaps)
+
+
+def confidence_draws(y, se, rng):
+    """Of the mean and of a new site, by simulation: τ² is read off a grid of Cochran's Q."""
+    grid = np.append(0, np.geomspace(1e-7, 50, 4000))
+    w = 1 / (se**2 + grid[:, None])
+    means = w @ y / w.sum(axis=1)
+    q = (w * (y - means[:, None]) ** 2).sum(axis=1)
+    drawn = np.searchsorted(-q, -rng.chisquare(len(y) - 1, 400_000)).clip(max=len(grid) - 1)
+    mean = rng.normal(means[drawn], w.sum(axis=1)[drawn] ** -0.5)
+    return mean, rng.normal(mean, np.sqrt(grid[drawn]))
+
+
+LIMITS = ["ci_low", "ci_high", "prediction_low", "prediction_high"]
+
+
+def test_the_classical_summary_is_hartung_and_knapps(hospitals):
+    report = run(hospitals, sites="hospital", reference="current", inference="classical")
+    pooled, (logits, gaps) = report.tables["pooled"], by_site(hospitals)
+    numbers, tau2 = random_effects(*logits)
+    assert pooled.loc[0, ["estimate", *LIMITS, "tau2"]].tolist() == pytest.approx(
         [*expit(numbers), tau2], abs=1e-6
     )
-    gaps = [compare_scores(s["truth"], s["new"], s["current"], model="empirical") for s in by_site]
-    numbers, _ = random_effects(*np.array([(gap.difference, gap.se) for gap in gaps]).T)
-    assert pooled.loc[2, columns].tolist() == pytest.approx(numbers, abs=1e-6)
+    numbers, _ = random_effects(*gaps)
+    assert pooled.loc[2, ["estimate", *LIMITS]].tolist() == pytest.approx(numbers, abs=1e-6)
+
+
+def test_the_default_summary_averages_over_tau2_and_leads_the_report(hospitals, rng):
+    report = run(hospitals, sites="hospital", reference="current")
+    pooled, (logits, gaps) = report.tables["pooled"], by_site(hospitals)
+    for row, (y, se), back in ((0, logits, expit), (2, gaps, np.asarray)):
+        limits = np.quantile(confidence_draws(y, se, rng), [0.025, 0.975], axis=1).T.ravel()
+        assert pooled.loc[row, LIMITS].tolist() == pytest.approx(back(limits), abs=1e-3)
+        assert pooled.loc[row, "estimate"] == pytest.approx(back(random_effects(y, se)[0][0]))
     assert report.findings[0].startswith("Over 8 sites, the mean difference")
     assert not report.warnings
     assert len(report.plot("sites").axes[0].patches) == 1  # the diamond
+
+
+@pytest.mark.parametrize("number", [1, 2])
+def test_a_site_where_the_models_agree_gives_one_result_in_any_order(number):
+    table = pd.read_csv(CASES / f"site_order_{number}.csv")
+    row = compare(table, sites="site", threshold=0.5, measure="sensitivity").tables["pooled"].loc[2]
+    calls = table.query("truth == 1").set_index("site")[["a", "b"]] >= 0.5
+    gaps = (calls["a"] * 1 - calls["b"]).groupby("site")
+    se = np.array(gaps.std(ddof=0) / np.sqrt(gaps.size()))
+    # Tango's interval for no discordant pair of n reaches z² / (n + z²).
+    se = np.where(se > 0, se, 1 / (gaps.size() + stats.norm.ppf(0.975) ** 2))
+    assert row["estimate"] == pytest.approx(random_effects(gaps.mean(), se)[0][0], abs=1e-6)
+
+
+@pytest.mark.parametrize("inference", ["auto", "classical"])
+def test_the_limits_of_a_difference_over_sites_stay_in_its_range(inference):
+    site, truth = np.repeat([0, 1, 2], 80), np.arange(240) % 2
+    is_right = (np.arange(240) % 80 < 72) == (site == 0)
+    table = {"truth": truth, "a": truth == is_right, "b": truth != is_right, "site": site}
+    report = run(table, sites="site", measure="sensitivity", threshold=1, inference=inference)
+    assert report.tables["pooled"].loc[2, LIMITS].tolist() == [-1, 1, -1, 1]
+
+
+def test_an_error_that_noise_raises_is_not_pooled(hospitals):
+    report = run(hospitals, sites="hospital", measure="ici", score="new")
+    assert report.tables["pooled"]["estimate"].isna().all()
+    assert any("Pool calibration_slope" in warning for warning in report.warnings)
 
 
 def test_awkward_sites_each_have_a_reason(hospitals):
@@ -91,23 +155,31 @@ def test_small_sites_that_are_alike_pool_to_their_common_share():
     assert pooled_sensitivity(found, 10, inference="classical")["estimate"] < 0.89
 
 
+def test_small_sites_that_are_equal_have_the_binomial_interval_of_all_their_cases():
+    row = pooled_sensitivity([9] * 20, 10)
+    limits = expit(stats.norm.interval(0.95, logit(0.9), (200 * 0.9 * 0.1) ** -0.5))
+    assert row[LIMITS].tolist() == pytest.approx([*limits, *limits], abs=1e-6)
+
+
 def test_a_site_that_fails_altogether_counts_as_much_as_one_that_nearly_does():
     none, one = (pooled_sensitivity([51, 50, 52, 51, 49, last], 60) for last in (0, 1))
     assert none["tau2"] > one["tau2"] > 3
     assert none["prediction_low"] < 0.05
 
 
-def test_endpoints_and_adjusted_pvalues_rest_on_the_summary_over_sites(hospitals):
+def test_endpoints_test_each_margin_on_the_summary_over_sites(hospitals, rng):
     hospitals["third"] = hospitals["new"] + hospitals["current"]
-    options = {"score": ["current", "new", "third"], "reference": "current", "threshold": 0.3}
-    margins = {"auc": 0.02, "sensitivity": 0.05}
-    report = run(hospitals, sites="hospital", margin=margins, co_primary=True, **options)
-    pairs = report.tables["pooled"].dropna(subset="condition_y").set_index(["measure", "condition"])
-    verdicts = report.tables["endpoints"].set_index(["measure", "condition_x"]).loc[pairs.index]
-    assert verdicts["pvalue"].tolist() == pairs["pvalue_adjusted"].tolist()
-    assert verdicts["ci_low"].tolist() == pairs["ci_low"].tolist()
-    areas = pairs.loc["auc"]
-    assert areas["pvalue_adjusted"].min() == pytest.approx(2 * areas["pvalue"].min())
+    options = {"score": ["current", "new", "third"], "reference": "new", "co_primary": True}
+    report = run(hospitals, sites="hospital", margin={"auc": 0.04}, **options)
+    rows = report.tables["endpoints"].query("measure == 'auc'")
+    means = [
+        confidence_draws(*by_site(hospitals, x, "new")[1], rng)[0] for x in rows["condition_x"]
+    ]
+    pvalues = np.mean(np.less(means, -0.04), axis=1)
+    holm = multipletests(pvalues, method="holm")[1]
+    assert rows["pvalue"].tolist() == pytest.approx(holm, abs=0.002)
+    assert rows["ci_low"].tolist() == pytest.approx(np.quantile(means, 0.025, axis=1), abs=5e-4)
+    assert rows["passed"].tolist() == [False, True]
 
 
 def test_an_audit_names_the_groups_that_it_leaves_out(hospitals):
@@ -143,7 +215,8 @@ def test_readers_whose_calls_never_differ_can_be_shown_noninferior():
 
 
 def test_a_ratio_is_pooled_as_a_ratio(hospitals):
-    pooled = run(hospitals, sites="hospital", measure="lr_positive", threshold=0.3).tables["pooled"]
+    asked = {"measure": "lr_positive", "threshold": 0.3, "inference": "classical"}
+    pooled = run(hospitals, sites="hospital", **asked).tables["pooled"]
     assert (pooled["ci_low"] * pooled["ci_high"]).tolist() == pytest.approx(pooled["estimate"] ** 2)
 
 
@@ -163,15 +236,21 @@ def test_max_t_agrees_with_a_simulation_of_the_largest_statistic(two_sided, rng)
 
 
 @pytest.mark.parametrize("options", [{}, {"margin": 0.03, "reference": "m4"}])
-def test_simultaneous_intervals_agree_with_their_p_values(options, rng):
-    truth, common = np.arange(150) % 2, rng.normal(size=150)
-    table = {f"m{k}": common + rng.normal(size=150) / 2 + truth * (1 + k / 6) for k in range(8)}
-    pairs = run({"truth": truth, **table}, adjust="max-t", **options).tables["comparisons"]
-    is_beyond = pairs["ci_low_adjusted"] > -options.get("margin", 0)
-    is_beyond |= (pairs["ci_high_adjusted"] < 0) & (not options)
-    assert is_beyond.tolist() == (pairs["pvalue_adjusted"] < (0.025 if options else 0.05)).tolist()
-    assert 0 < is_beyond.sum() < len(pairs)
-    assert (pairs["pvalue_adjusted"] <= pairs["pvalue"] * len(pairs)).all()
+def test_simultaneous_intervals_and_p_values_follow_the_largest_statistic(options, rng):
+    truth, common = np.arange(300) % 2, rng.normal(size=300)
+    scores = {f"m{k}": common + rng.normal(size=300) / 2 + truth * (1 + k / 12) for k in range(6)}
+    table = pd.DataFrame({"truth": truth, **scores})
+    pairs = run(table, adjust="max-t", inference="classical", **options).tables["comparisons"]
+    areas, covariance = delong(table, list(scores))
+    x, y = (np.eye(6)[pairs[f"condition_{side}"].str[1].astype(int)] for side in "xy")
+    gaps, se = (x - y) @ areas, np.sqrt(np.diag((x - y) @ covariance @ (x - y).T))
+    draws = rng.multivariate_normal(np.zeros(6), covariance, 200_000) @ (x - y).T / se
+    z = (gaps + options.get("margin", 0)) / se
+    largest, z = (draws.max(axis=1), z) if options else (np.abs(draws).max(axis=1), np.abs(z))
+    pvalues = (largest[:, None] > z).mean(axis=0)
+    assert pairs["pvalue_adjusted"].tolist() == pytest.approx(pvalues, abs=0.005)
+    lower = gaps - np.quantile(largest, 0.975 if options else 0.95) * se
+    assert pairs["ci_low_adjusted"].tolist() == pytest.approx(lower, abs=5e-4)
 
 
 def test_tukeys_level_is_that_of_the_studentized_range():

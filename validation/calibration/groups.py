@@ -7,10 +7,10 @@ import pandas as pd
 from scipy.special import expit, logit, ndtr, ndtri
 
 import rocstrata
-from rocstrata.inference.sites import RandomEffects
+from rocstrata.inference.sites import RandomEffects, error_of_difference
 from validation import simulate
 from validation.calibration.trials import limits
-from validation.monte_carlo import ANY, SIZE, Scenario, Section, Target, covers, rejects
+from validation.monte_carlo import CLASSICAL, SIZE, Scenario, Section, Target, covers, rejects
 
 AT_LEAST = Target(0.93, 1)
 USUAL = (80, 400)  # the cases of a site
@@ -46,7 +46,7 @@ def sites(count, tau, gain, cases, rng):
         for own in site == np.arange(count)[:, None]
     ]
     differences = np.array([(pair.difference, pair.se) for pair in pairs if pair.se > 0])
-    low, high = RandomEffects.of(*differences.T).mean.interval(0.95)
+    low, high = RandomEffects.of(*differences.T).averaged_over_tau2().mean.interval(0.95)
     if gain:
         return {"Power": low > 0}
     found = summary({"truth": truth, "score": a, "site": site}, expit(CENTER), new)
@@ -60,6 +60,37 @@ def sensitivities(count, tau, positives, rng):
     call = rng.random(len(site)) < np.where(truth, shares[site], 0.2)
     table = {"truth": truth, "score": call * 1, "site": site}
     return summary(table, 0.9, shares[-1], measure="sensitivity", threshold=1)
+
+
+def sensitivity_gaps(count, positives, gain, rng):
+    """Two tests that seldom disagree, so that many sites show no variance in the difference."""
+    truth, gaps = np.arange(2 * positives) < positives, []
+    for draw in rng.random((count, 2 * positives)):
+        a, b = (draw > 0.03) & (draw < 0.8 + gain), draw < 0.77
+        pair = rocstrata.compare_scores(truth, a * 1, b * 1, "sensitivity", threshold=1)
+        gaps.append(
+            (pair.difference, error_of_difference(pair.se, pair.confidence_interval(), 0.95))
+        )
+    interval = RandomEffects.of(*np.transpose(gaps)).averaged_over_tau2().mean.interval(0.95)
+    if gain:
+        return {"Power": not covers(interval, 0), "Coverage": covers(interval, gain)}
+    return {"Size": not covers(interval, 0)}
+
+
+def normal_sites(sizes, tau, gain, rng):
+    """Normal estimates with known variances, which leaves only the uncertainty in τ²."""
+    errors = 1 / np.sqrt(sizes)
+    truths = gain + tau * rng.normal(size=len(sizes) + 1)
+    model = RandomEffects.of(truths[:-1] + errors * rng.normal(size=len(sizes)), errors)
+    rates = {}
+    for end, (mean, new) in (("", model.averaged_over_tau2()), (CLASSICAL, model.hartung_knapp())):
+        is_covered = covers(mean.interval(0.95), 0)
+        if gain:
+            rates[f"Power{end}"] = not is_covered
+        else:
+            rates[f"Coverage{end}"] = is_covered
+            rates[f"New site{end}"] = covers(new.interval(0.95), truths[-1])
+    return rates
 
 
 def models(size, gain, rng):
@@ -91,7 +122,7 @@ SECTIONS = [
     Section(
         "Random effects over sites",
         "The typical site has an area of 0.82, or a sensitivity of 0.90. New site is how often "
-        "the prediction interval holds a further site's true value; it has no target. For the "
+        "the prediction interval holds a further site's true value. For the "
         "power, one model's logit is higher by 0.3.",
         [
             Scenario(
@@ -113,7 +144,43 @@ SECTIONS = [
             )
             for count, tau, positives in ((10, 0.5, 30), (15, 0, 20), (40, 0, 10), (20, 0.5, 10))
         ],
-        {"Coverage": AT_LEAST, "Coverage of the difference": AT_LEAST, "New site": ANY},
+        {"Coverage": AT_LEAST, "Coverage of the difference": AT_LEAST, "New site": AT_LEAST},
+    ),
+    Section(
+        "Sites: the uncertainty in τ²",
+        "Each site's estimate is normal, with a known variance of 1 over its information. The "
+        "default averages over τ², and the classical summary is Hartung and Knapp's. The size of "
+        "the test is 100 less the coverage. For the power, the mean is 0.3.",
+        [
+            Scenario(
+                f"{label}, τ = {tau}",
+                partial(normal_sites, np.array(information), tau, 0),
+                partial(normal_sites, np.array(information), tau, 0.3),
+                runs=1000,
+            )
+            for label, information in (
+                ("3 sites with an information of 40", [40] * 3),
+                ("5 sites, one with 1,000 and the rest with 20", [1000] + [20] * 4),
+                ("8 sites with 10 to 80", range(10, 90, 10)),
+                ("20 sites with 10 to 86", range(10, 90, 4)),
+            )
+            for tau in (0.1, 0.3)
+        ],
+        {"Coverage": AT_LEAST, "New site": AT_LEAST},
+    ),
+    Section(
+        "Sites at which two tests agree",
+        "Two tests have a sensitivity of 0.77, and disagree on 6% of the positives. For the power "
+        "and the coverage, the first one's is higher by 0.08.",
+        [
+            Scenario(
+                f"{count} sites of {positives} positives",
+                partial(sensitivity_gaps, count, positives, 0),
+                partial(sensitivity_gaps, count, positives, 0.08),
+                runs=1000,
+            )
+            for count, positives in ((6, 15), (6, 50))
+        ],
     ),
     Section(
         "Simultaneous tests",
