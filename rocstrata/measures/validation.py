@@ -1,19 +1,16 @@
 """What the validation of a risk model reports beside its area and its slope."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import expit
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Basis
-from rocstrata.inference.comparison import Comparison, Pair
-from rocstrata.inference.difference import Difference, difference_se
-from rocstrata.inference.estimate import Estimate, Tallied, recast
+from rocstrata.inference.estimate import Estimate, Tallied, is_rounding, recast
 from rocstrata.inference.formula import from_formula
-from rocstrata.inference.loadings import Loadings, weighted_sum
+from rocstrata.inference.loadings import Loadings
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOG, Link
@@ -27,32 +24,38 @@ from rocstrata.measures.measure import Measure
 class ObservedOverExpected(Tallied):
     """Its table gives the observed risk. The expected one is the mean over all the cases.
 
-    As published, its own error takes the expected risk as fixed. Its influence does not.
+    Both vary with the cases. On the log scale, a case's influence is y / Σy − p / Σp.
     """
 
     expected: Tallied
 
-    @property
-    def _by_expected(self) -> float:
-        return -self.value / self.expected.value if math.isfinite(self.value) else 0.0
-
     @cached_property
     def influence(self) -> Floats:
-        own = self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
-        return own + self._by_expected * self.expected.influence
-
-    @cached_property
-    def whole_loadings(self) -> Loadings:
-        parts = [self.load(self.gradient), self.expected.load(self.expected.gradient)]
-        return weighted_sum(parts, [1, self._by_expected])
+        observed = self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
+        if not math.isfinite(self.value):
+            return observed
+        return observed - self.value / self.expected.value * self.expected.influence
 
     @cached_property
     def loadings(self) -> Loadings:
-        found = self.whole_loadings
-        return found.times(self.se / math.sqrt(found.variance)) if self.se > 0 else found
+        whole = self.sample.unweighed
+        return whole.load(self.influence[whole.rows], by_class=False)
+
+    @cached_property
+    def se(self) -> float:
+        # With one class only, the observed risk shows no variance, and the ratio's is unknown.
+        of_observed = super().se
+        if not of_observed > 0:
+            return of_observed
+        se = math.sqrt(self.loadings.variance)
+        return 0.0 if is_rounding(se, self.value) else se
 
     def revalue(self, count: Floats) -> float:
         return super().revalue(count) * self.expected.value / self.expected.revalue(count)
+
+    @np.errstate(divide="ignore", invalid="ignore")
+    def without_one(self) -> Floats:
+        return super().without_one() * self.expected.value / self.expected.without_one()
 
 
 def _observed_expected(sample: Sample, measure: Measure) -> Estimate:
@@ -61,24 +64,9 @@ def _observed_expected(sample: Sample, measure: Measure) -> Estimate:
     risks = measure.risks(whole.score[by_risk.starts])
     expected = from_formula(whole, by_risk, partial(mean_of, risks), Rule(IDENTITY))
     share = np.array([[0.0], [1.0 / expected.value if expected.value else math.nan]])
-    tally, rule = sample.tally(np.zeros(1, dtype=np.intp)), Rule(LOG, small_samples=False)
-    found = from_formula(sample, tally, partial(mean_of, share), rule, "every risk is 0")
-    return recast(found, ObservedOverExpected, expected=expected)
-
-
-def _ratio_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
-    """Two models share their observed risk, so it is the expected ones that decide."""
-    pivots, errors = [], []
-    for side in (pair.x, pair.y):
-        if not isinstance(side, ObservedOverExpected) or not side.se > 0:
-            return result
-        errors.append(math.sqrt(side.whole_loadings.variance))
-        pivots.append(side.rule.pivot(side.value, errors[-1], side.units, basis))
-    x, y = pivots
-    if x is None or y is None or pair.is_alike:
-        return result
-    se = difference_se(errors[0], errors[1], pair.correlation)
-    return replace(result, se=se, contrast=Difference(x, y, pair.correlation, math.inf))
+    tally, rule = sample.tally(sample.value_starts), Rule(LOG, small_samples=False)
+    observed = from_formula(sample, tally, partial(mean_of, share), rule, "every risk is 0")
+    return recast(observed, ObservedOverExpected, expected=expected)
 
 
 def _scaled_formula(risks: Floats, table: Floats) -> tuple[float, Floats]:
@@ -127,11 +115,9 @@ OBSERVED_EXPECTED = _of_risks(
     "O/E ratio",
     _observed_expected,
     "O/E ratio = observed over expected events, which is above 1 where risks are too low",
-    "Observed over expected events were analyzed on the log scale; an interval took the expected "
-    "ones as fixed, and a comparison did not",
-    ("Debray et al. 2019",),
+    "The ratio of observed to expected events was analyzed on the log scale by the delta method, "
+    "which allowed for the variation of both",
     ideal=1,
-    own_test=_ratio_test,
 )
 SCALED_BRIER = _of_risks(
     "scaled_brier",
