@@ -39,6 +39,7 @@ Need = Literal[
 Average = Literal["macro", "micro"]
 Alternative = Literal["two-sided", "greater", "less"]
 Pairing = Literal["joint", "separate", "shared"]
+Censoring = Literal["marginal", "stratified"]
 Adjustment = Literal["holm", "bonferroni", "fdr_bh", "max-t", "none"]
 Shared = Literal["negatives", "positives"]
 IntervalMethod = Literal["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"]

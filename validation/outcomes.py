@@ -37,9 +37,15 @@ def followed(row):
     number = 3 if name.endswith("_c") else horizons.index(horizon) + 1
     options = {"time": table[time], "horizon": horizon, "measure": NAMES.get(name, name)}
     options["cluster"] = table["cluster"] if getattr(row, "clustered", 0) else None
+    options["censoring"] = "marginal"
     if hasattr(row, "cutoff"):
         options["threshold"] = row.cutoff + 1e-9  # theirs is positive above the cut-off
     score = table[f"{row.model}_{number}"]
+    if name == "observed_expected":
+        # The reference has the error of the observed risk alone. Equal risks leave just that.
+        found = rocstrata.estimate(table[status], score, **options)
+        equal = rocstrata.estimate(table[status], 0 * score + score.mean(), **options)
+        return found.value, equal.se
     if name == row.quantity:
         found = rocstrata.estimate(table[status], score, **options)
         return found.value, found.se
@@ -65,9 +71,8 @@ def survival(file, of_errors):
 
 
 def sites():
-    ours = rocstrata.compare(data("sites_simulated"), sites="site", model="empirical").tables[
-        "pooled"
-    ]
+    options = {"sites": "site", "model": "empirical", "inference": "classical"}
+    ours = rocstrata.compare(data("sites_simulated"), **options).tables["pooled"]
     theirs = (
         expected("sites_pooled")
         .query("method == 'REML_adhoc'")
@@ -99,7 +104,12 @@ def max_t():
 
 
 CHECKS = [
-    ("metafor 4.8", "random-effects summaries of areas and their difference", 1e-8, sites),
+    (
+        "metafor 4.8",
+        "random-effects summaries of areas and their difference, `--inference classical`",
+        1e-8,
+        sites,
+    ),
     ("mvtnorm 1.4", "max-t p-values and intervals", 1e-3, max_t),
     ("fd-shifts", "areas under risk-coverage curves", 1e-12, selective),
 ]
@@ -107,9 +117,15 @@ for source, file, what in (
     ("riskRegression", "score", "areas and Brier scores at a horizon, and their contrasts"),
     ("riskRegression", "score_cutoff", "measures at a cut-off and a horizon"),
     ("survival 3.8", "concordance", "Harrell's and Uno's concordance, and their contrasts"),
-    ("survival 3.8", "observed_expected", "observed over expected events"),
+    (
+        "survival 3.8",
+        "observed_expected",
+        "observed over expected events (the errors with equal risks)",
+    ),
 ):
-    CHECKS.append((source, what, 1e-10, partial(survival, file, False)))
+    CHECKS.append(
+        (source, f"{what}, `--censoring marginal`", 1e-10, partial(survival, file, False))
+    )
     CHECKS.append(
         ("The same", "their standard errors, as ratios", 1e-2, partial(survival, file, True))
     )

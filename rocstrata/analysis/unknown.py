@@ -2,20 +2,24 @@
 
 import math
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
 
 from rocstrata.analysis.samples import Ranked
+from rocstrata.choices import Censoring
 from rocstrata.errors import Caution, InputError, counted, listing
-from rocstrata.inference.follow_up import FollowUp, status_of
+from rocstrata.inference.follow_up import FollowUp, dependent_censoring, status_of
 from rocstrata.inference.outcome import Outcome
+from rocstrata.inference.sample import Sample
 from rocstrata.inference.unknown import PartlyKnown, Verified, Weighed
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
+from rocstrata.measures.concordance import UNO_C
 from rocstrata.options import Options
 from rocstrata.results import Row
+from rocstrata.results.checks import MethodChange
 from rocstrata.results.unknown import Unknown
 
 _ENDING = re.compile(
@@ -39,9 +43,29 @@ def at_each_horizon(cases: Cases, options: Options) -> Iterator[Cases]:
             raise InputError("With follow-up, --threshold needs a time. Pass --horizon T.")
         followed = _with_outcomes(cases, _follow_ups(cases.readings))
         for horizon in horizons:
-            yield _at(_without_other_horizons(followed, options), horizon, horizons)
+            at_horizon = _at(_without_other_horizons(followed, options), horizon, horizons)
+            yield _with_censoring(at_horizon, options.censoring)
         if not horizons:
-            yield replace(followed, horizon=math.inf)
+            yield _with_censoring(replace(followed, horizon=math.inf), options.censoring)
+
+
+def _with_censoring(cases: Cases, censoring: Censoring | None) -> Cases:
+    """If one model fails the check, all are stratified, so that they are compared alike."""
+    if censoring is None:
+        failed = _check_censoring(cases, lambda r: r.outcome.sample(cases.cohort, r.score))
+        censoring = "stratified" if failed else "marginal"
+    outcomes: dict[Outcome, FollowUp] = {}
+    for outcome in {reading.outcome for reading in cases.readings}:
+        assert isinstance(outcome, FollowUp)
+        outcomes[outcome] = replace(outcome, censoring=censoring)
+    return _with_outcomes(cases, (outcomes[reading.outcome] for reading in cases.readings))
+
+
+def _check_censoring(cases: Cases, sample_of: Callable[[Reading], Sample]) -> dict[str, float]:
+    samples: dict[str, list[Sample]] = {}
+    for reading in cases.readings:
+        samples.setdefault(reading.condition, []).append(sample_of(reading))
+    return dependent_censoring(samples)
 
 
 def _with_outcomes(cases: Cases, outcomes: Iterator[Outcome]) -> Cases:
@@ -124,7 +148,7 @@ def _at(cases: Cases, horizon: float, horizons: Sequence[float]) -> Cases:
     return replace(cases, readings=readings, horizon=horizon)
 
 
-def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown]:
+def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown | MethodChange]:
     """What is known of the cases, and whether a few of them decide."""
     cases = ranked.cases
     widest = max(cases.readings, key=lambda reading: len(ranked.whole(reading).unweighed.rows))
@@ -154,4 +178,20 @@ def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown]:
                 Row({"weight": weight, "share": float(share[is_large].max())}, reading.key)
             )
     counts = widest.outcome.counts(ranked.whole(widest))
-    yield Unknown(cases.horizon, counts, cases.columns.get("verification", []), heavy)
+    strata = _censoring_strata(ranked)
+    yield Unknown(cases.horizon, counts, cases.columns.get("verification", []), heavy, strata)
+    is_checked = strata > 1 and ranked.options.censoring is None
+    if is_checked and (failed := _check_censoring(cases, ranked.whole)):
+        yield MethodChange("censoring", list(failed), min(failed.values()))
+
+
+def _censoring_strata(ranked: Ranked) -> int:
+    """The most that a model has after merging; 0 if censoring is marginal, or weighs nothing."""
+    if ranked.cases.horizon == math.inf and UNO_C.name not in ranked.options.measure:
+        return 0
+    sizes = [
+        len(reading.outcome.strata(ranked.whole(reading).unweighed))
+        for reading in ranked.cases.readings
+        if isinstance(reading.outcome, FollowUp) and reading.outcome.censoring == "stratified"
+    ]
+    return max(sizes, default=0)

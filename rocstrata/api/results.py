@@ -26,6 +26,7 @@ def compare(
     time: str | None = None,
     horizon: Figures = None,
     censored: Label = None,
+    censoring: choices.Censoring | None = None,
     verification: Texts = None,
     count: str | None = None,
     weight: Column = None,

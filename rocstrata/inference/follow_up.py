@@ -1,18 +1,24 @@
 """A time and a cause for each case, as a binary outcome at a horizon."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
+from scipy.special import ndtr
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, block_starts
+from rocstrata.choices import Censoring
 from rocstrata.errors import InputError
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.unknown import PartlyKnown, Weights
 
 CENSORED, EVENT, COMPETING = 0, 1, 2
+_LEVEL = 0.05  # of the test that censoring is unrelated to the score
+_STRATA = 5
+_FEWEST_AT_RISK = 5  # in a stratum, after its last censoring
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
@@ -26,6 +32,7 @@ class FollowUp(PartlyKnown):
     place: Ints  # of each case's time among them
     status: Ints
     horizon: float
+    censoring: Censoring | None = None  # if None, it is yet to be checked, and taken as marginal
 
     @classmethod
     def of(cls, time: Floats, status: Ints) -> Self:
@@ -71,7 +78,67 @@ class FollowUp(PartlyKnown):
         factors = 1 - censored / np.maximum(longer + censored, 1e-300)
         return np.append(1, np.cumprod(factors))
 
-    def weights(self, rows: Ints, mass: Floats) -> Weights:
+    def strata(self, whole: Sample) -> list[slice]:
+        """The ranges of the sample's ranks that each have a censoring curve of their own."""
+        if self.censoring != "stratified" or not len(whole.rows):
+            return [slice(None)]
+        return whole.once(self._merged_quintiles)
+
+    def _merged_quintiles(self, whole: Sample) -> list[slice]:
+        """Tied scores stay together. One with too few at risk joins its smaller neighbor."""
+        count = _counts(whole)
+        quintile = (_STRATA * _midranks(whole) / count.sum()).astype(np.intp)
+        bounds = [*block_starts(quintile).tolist(), len(count)]
+        while True:
+            strata = [slice(start, stop) for start, stop in pairwise(bounds)]
+            at_risk = [self._outlasting(whole.rows[part], count[part]) for part in strata]
+            scarcest = int(np.argmin(at_risk))
+            if len(strata) == 1 or at_risk[scarcest] >= _FEWEST_AT_RISK:
+                return strata
+            neighbors = [i for i in (scarcest - 1, scarcest + 1) if 0 <= i < len(strata)]
+            neighbor = min(neighbors, key=at_risk.__getitem__)
+            del bounds[max(scarcest, neighbor)]
+
+    def _outlasting(self, rows: Ints, count: Floats) -> float:
+        """How many cases stand for the last one whose outcome is unknown; infinite if none is."""
+        place, is_lost = self.place[rows], ~self.known[rows]
+        if not is_lost.any():
+            return math.inf
+        return float(count[place > place[is_lost].max()].sum())
+
+    def trend_test(self, whole: Sample) -> float:
+        """The p-value of the log-rank test for a trend in censoring with the score's rank.
+
+        It counts the censorings up to the horizon, and takes cases as independent and unweighted.
+        """
+        count = _counts(whole)
+        rank = _midranks(whole) / count.sum() - 0.5
+        # At each time, the sums of 1, the rank and its square: of all at risk, and of the censored.
+        sums = np.array([self._at_risk(whole.rows, count * rank**power) for power in range(3)])
+        sums = sums[:, :, : self._counting(self.horizon)]
+        longer, censored = sums[:, :, sums[0, 1] > 0].swapaxes(0, 1)
+        at_risk, rank_sum, square_sum = longer + censored
+        mean = rank_sum / at_risk
+        observed_less_expected = np.sum(censored[1] - censored[0] * mean)
+        tie_correction = longer[0] / np.maximum(at_risk - 1, 1)
+        variance = np.sum(censored[0] * tie_correction * (square_sum / at_risk - mean**2))
+        if variance < 1e-12:
+            return 1.0
+        return float(2 * ndtr(-abs(observed_less_expected) / math.sqrt(variance)))
+
+    def weights(self, whole: Sample, mass: Floats) -> Weights:
+        strata = self.strata(whole)
+        parts = [self._weights_within(whole.rows[part], mass[part]) for part in strata]
+
+        def effect(pulls: Floats) -> Floats:
+            pairs = zip(parts, strata, strict=True)
+            return np.concatenate([weights.effect(pulls[part]) for weights, part in pairs])
+
+        values = np.concatenate([weights.values for weights in parts])
+        return Weights(values, effect, max(weights.flaw for weights in parts))
+
+    def _weights_within(self, rows: Ints, mass: Floats) -> Weights:
+        """Inverse probability of censoring weights (IPCW), from one Kaplan-Meier curve."""
         place, is_censored = self.place[rows], self.status[rows] == CENSORED
         last = self._counting(self.horizon)
         chance = self.still_followed(rows, mass)
@@ -107,6 +174,35 @@ class FollowUp(PartlyKnown):
     def changed(self, change: Callable[[Any], Any]) -> Self:
         arrays = {name: change(getattr(self, name)) for name in ("known", "place", "status")}
         return replace(super().changed(change), **arrays)
+
+
+def dependent_censoring(samples: Mapping[str, Sequence[Sample]]) -> dict[str, float]:
+    """The models on whose scores censoring depends, with their p-values.
+
+    A model has a sample for each of its runs, and Bonferroni's adjustment for those.
+    """
+    pvalues = {}
+    for model, runs in samples.items():
+        smallest = min(_trend_test(run.unweighed) for run in runs)
+        pvalues[model] = smallest * len(runs)
+    return {model: pvalue for model, pvalue in pvalues.items() if pvalue < _LEVEL}
+
+
+def _trend_test(whole: Sample) -> float:
+    assert isinstance(whole.outcome, FollowUp)
+    return whole.outcome.trend_test(whole) if len(whole.rows) else 1.0
+
+
+def _counts(sample: Sample) -> Floats:
+    count = sample.cohort.count
+    return np.ones(len(sample.rows)) if count is None else count[sample.rows]
+
+
+def _midranks(sample: Sample) -> Floats:
+    """The cases with a lower score, and half of those with the same."""
+    starts = sample.value_starts
+    tied = np.add.reduceat(_counts(sample), starts)
+    return np.asarray((np.cumsum(tied) - tied / 2)[sample.categories(starts)])
 
 
 def status_of(is_event: Bools, is_censored: Bools) -> Ints:

@@ -38,7 +38,8 @@ class PartlyKnown(Outcome, ABC):
     known: Bools
 
     @abstractmethod
-    def weights(self, rows: Ints, mass: Floats) -> Weights: ...
+    def weights(self, whole: Sample, mass: Floats) -> Weights:
+        """Of the sample's cases, were these their masses."""
 
     def counts(self, sample: Sample) -> dict[str, int]:
         """Columns that say what is known of the sample's cases."""
@@ -52,7 +53,7 @@ class PartlyKnown(Outcome, ABC):
         is_known, cohort = self.known[whole.rows], whole.cohort
         if is_known.all():
             return whole
-        weights = self.weights(whole.rows, whole.masses().sum(axis=0))
+        weights = self.weights(whole, whole.masses().sum(axis=0))
         rows = whole.rows[:0] if weights.flaw else whole.rows[is_known]
         weighted = replace(cohort, weight=_per_row(whole, weights))
         return Weighed(
@@ -114,7 +115,7 @@ class Weighed(Sample):
         if count is None:
             return super().tally(starts)
         assert isinstance(self.outcome, PartlyKnown)
-        weights = self.outcome.weights(self.whole.rows, self.whole.masses(count).sum(axis=0))
+        weights = self.outcome.weights(self.whole, self.whole.masses(count).sum(axis=0))
         cohort = replace(self.cohort, weight=_per_row(self.whole, weights))
         return Sample(cohort, self.truths, self.scores, self.rows).tally(starts, count)
 
@@ -140,8 +141,8 @@ class Verified(PartlyKnown):
 
     cell: Ints
 
-    def weights(self, rows: Ints, mass: Floats) -> Weights:
-        cell, known = self.cell[rows], self.known[rows]
+    def weights(self, whole: Sample, mass: Floats) -> Weights:
+        cell, known = self.cell[whole.rows], self.known[whole.rows]
         everyone, verified = np.bincount(cell, mass), np.bincount(cell, mass * known)
         is_lost = (everyone > 0) & (verified == 0)
         everyone, verified = np.maximum(everyone, 1e-300), np.where(verified > 0, verified, np.inf)

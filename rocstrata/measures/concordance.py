@@ -58,34 +58,58 @@ def _across_stages(
 
 
 def _formula(
-    outcome: FollowUp, rows: Ints, rank: Ints, is_weighted: bool, table: Floats
+    outcome: FollowUp, rows: Ints, rank: Ints, strata: list[slice] | None, table: Floats
 ) -> tuple[float, Floats]:
-    """The cases come in the order of their scores. Uno's weights are taken as known."""
+    """The cases come in the order of their scores. Harrell's has no `strata` of censoring.
+
+    Uno's weight is one over the chance that neither case was censored before the event, each by
+    the curve of its own stratum. The variance takes it as known.
+    """
     mass, place = table.sum(axis=0), outcome.place[rows]
-    weight = outcome.truth[rows].astype(float)  # of a case as the first of a pair
-    if is_weighted:
-        weight /= np.maximum(outcome.still_followed(rows, mass)[place], 1e-100) ** 2
+    first_weight = outcome.truth[rows].astype(float)  # of a case as the first of a pair
     stage = 2 * place + (outcome.status[rows] != EVENT)
+    if strata is None:
+        agreeing, comparable = _pairs(stage, rank, mass, first_weight, np.ones(len(rows)))
+    else:
+        # For each stratum, one over its curve at every case's time; 0 once it has nobody left.
+        curves = np.array([outcome.still_followed(rows[s], mass[s])[place] for s in strata])
+        inverses = np.divide(1, curves, out=np.zeros_like(curves), where=curves > 0)
+        is_member = np.zeros_like(curves)
+        for row, stratum in zip(is_member, strata, strict=True):
+            row[stratum] = 1
+        first_weight *= (is_member * inverses).sum(axis=0)
+        by_stratum = [
+            _pairs(stage, rank, mass, first_weight * inverse, is_second)
+            for inverse, is_second in zip(inverses, is_member, strict=True)
+        ]
+        agreeing, comparable = np.sum(by_stratum, axis=0)
+    total = mass @ comparable / 2  # each pair has two cases
+    value = np.clip(mass @ agreeing / 2 / total, 0, 1) if total > 1e-9 else np.nan
+    return float(value), np.broadcast_to((agreeing - value * comparable) / total, table.shape)
+
+
+def _pairs(stage: Ints, rank: Ints, mass: Floats, as_first: Floats, as_second: Floats) -> Floats:
+    """The weight of each case's concordant pairs, and that of its comparable ones.
+
+    A pair's weight is `as_first` of its earlier case, times `as_second` of its later one.
+    """
     # Within a stage scores rise, so none of its pairs is an inversion.
     by_time = np.argsort(stage, kind="stable")
     by_score = by_time[np.argsort(rank[by_time], kind="stable")]
 
-    def pairs(order: Ints, before: Floats, after: Floats) -> Floats:
-        """The weight of each case's pairs, as their second and as their first."""
-        found = np.empty(len(order))
-        found[order] = before + weight[order] * after
-        return found
+    def summed(order: Ints, before: Floats, after: Floats) -> Floats:
+        weights = np.empty(len(order))
+        weights[order] = as_second[order] * before + as_first[order] * after
+        return weights
 
     def masses(order: Ints) -> tuple[Floats, Floats]:
-        return (weight * mass)[order], mass[order]
+        return (as_first * mass)[order], (as_second * mass)[order]
 
-    one_group = np.zeros(len(rows), dtype=np.intp)
-    comparable = pairs(by_time, *_across_stages(one_group, stage[by_time], *masses(by_time)))
-    tied = pairs(by_score, *_across_stages(rank[by_score], stage[by_score], *masses(by_score)))
-    agreeing = pairs(by_time, *_inversions(rank[by_time], *masses(by_time))) + tied / 2
-    total = mass @ comparable / 2  # each pair has two cases
-    value = np.clip(mass @ agreeing / 2 / total, 0, 1) if total > 1e-9 else np.nan
-    return float(value), np.broadcast_to((agreeing - value * comparable) / total, table.shape)
+    one_group = np.zeros(len(rank), dtype=np.intp)
+    comparable = summed(by_time, *_across_stages(one_group, stage[by_time], *masses(by_time)))
+    tied = summed(by_score, *_across_stages(rank[by_score], stage[by_score], *masses(by_score)))
+    agreeing = summed(by_time, *_inversions(rank[by_time], *masses(by_time))) + tied / 2
+    return np.array([agreeing, comparable])
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -121,7 +145,8 @@ def _estimate(is_weighted: bool, sample: Sample, measure: Measure) -> Estimate:
     whole = sample.unweighed
     assert isinstance(whole.outcome, FollowUp)
     rank = whole.categories(whole.value_starts)
-    formula = partial(_formula, whole.outcome, whole.rows, rank, is_weighted)
+    strata = whole.outcome.strata(whole) if is_weighted else None
+    formula = partial(_formula, whole.outcome, whole.rows, rank, strata)
     found = recast(of_single_cases(whole, formula, SHARE), Concordance)
     return found.because("no event can be compared") if len(rank) else found
 
@@ -140,7 +165,7 @@ UNO_C = _of_follow_up(
     "Uno's C",
     partial(_estimate, True),
     "Uno's C = concordance with each pair weighted for censoring",
-    "Uno's concordance weighted each pair by the inverse squared chance of no censoring before its "
-    "event, and its variance took those weights as known",
+    "Uno's concordance weighted each pair by the inverse chance that neither case was censored "
+    "before its event, and its variance took those weights as known",
     ("Uno et al. 2011",),
 )

@@ -35,11 +35,12 @@ from rocstrata.errors import InputError, check_choice
 from rocstrata.functions import Function
 from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.follow_up import FollowUp
+from rocstrata.inference.follow_up import FollowUp, dependent_censoring
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort
 from rocstrata.inference.unknown import PartlyKnown
 from rocstrata.measures.calls import are_yes_or_no, by_column_names, kinds_of, samples_of
+from rocstrata.measures.concordance import C_INDEX
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import check_scores, declared, find_measure, takes_classes
 from rocstrata.roc.models import EMPIRICAL, model_for, roc_model
@@ -85,6 +86,8 @@ def estimates_of(
     measure = find_measure(asked.measure, EMPIRICAL, has_threshold=has_threshold, kinds=kinds)
     if "confidence" not in measure.needs and not (asked.confidence is None and asked.loss is None):
         raise InputError(f"The measure '{measure.name}' takes no confidence or loss. Leave it out.")
+    if isinstance(asked.partly_known, FollowUp):
+        return _of_follow_up(asked.partly_known, scores, measure, asked)
     if asked.partly_known:
         return _of_two_classes(asked.partly_known.truth, scores, measure, asked)
     if truth is not None and "binary" in measure.outcomes:
@@ -102,6 +105,25 @@ def estimates_of(
         samples = samples_of(measure, cohort, truth, score, asked.threshold, confidence, loss)
         found.append(mean_over_runs(label, [measure(sample) for sample in samples]))
     return measure, found
+
+
+def _of_follow_up(
+    outcome: FollowUp, scores: dict[str, ArrayLike], measure: Measure, asked: Asked
+) -> tuple[Measure, list[Estimate]]:
+    """With one censoring curve, unless another choice was made, or its check fails."""
+    chosen, estimates = _of_two_classes(outcome.truth, scores, measure, asked)
+    if outcome.censoring or measure.name == C_INDEX.name:
+        return chosen, estimates
+    samples = {
+        label: [leaf.sample for leaf in estimate.leaves]
+        for label, estimate in zip(scores, estimates, strict=True)
+    }
+    if not dependent_censoring(samples):
+        return chosen, estimates
+    asked = replace(asked, partly_known=replace(outcome, censoring="stratified"))
+    chosen, estimates = _of_two_classes(outcome.truth, scores, measure, asked)
+    reason = "censoring depends on a score, so it was estimated within quintiles of the score"
+    return chosen, [replace(estimate, reason=estimate.reason or reason) for estimate in estimates]
 
 
 def _of_two_classes(

@@ -1,25 +1,37 @@
 """From the arrays that `estimate` takes to an outcome that is known for some cases only."""
 
-from typing import Any
+from dataclasses import replace
+from typing import Any, get_args
 
 import numpy as np
 
 from rocstrata.arrays import as_labels, as_vector, check_aligned, unwrapped
-from rocstrata.errors import InputError, listing
+from rocstrata.choices import Censoring
+from rocstrata.errors import InputError, check_choice, listing
 from rocstrata.inference.follow_up import FollowUp, status_of
 from rocstrata.inference.unknown import PartlyKnown, Verified
 
 
 def partly_known(
-    truth: Any, time: Any, horizon: float | None, positive: Any, censored: Any, verification: Any
+    truth: Any,
+    time: Any,
+    horizon: float | None,
+    positive: Any,
+    censored: Any,
+    verification: Any,
+    censoring: Censoring | None = None,
 ) -> PartlyKnown | None:
     if time is None and horizon is not None:
         raise InputError("A horizon needs follow-up. Pass time.")
+    if censoring is not None:
+        check_choice("censoring", censoring, get_args(Censoring))
+        if time is None:
+            raise InputError("censoring needs follow-up. Pass time.")
     if time is not None and verification is not None:
         raise InputError("Follow-up takes no verification. Leave it out.")
     check_aligned(truth=truth, time=time, verification=verification)
     if time is not None:
-        return _follow_up(truth, time, horizon, positive, censored)
+        return replace(_follow_up(truth, time, horizon, positive, censored), censoring=censoring)
     if verification is None:
         return None
     values = as_vector(truth, "truth")

@@ -72,6 +72,11 @@ class Options:
     censored: str | None = _columns(
         None, "The status of a case with no event yet; by default 0. Others compete.", "LABEL"
     )
+    censoring: choices.Censoring | None = _columns(
+        None,
+        "Estimate censoring from all cases (marginal), or within quintiles of each model's score "
+        "(stratified). By default, stratified if censoring depends on a score.",
+    )
     verification: Names = _columns(
         (),
         "What decided who has a truth; a blank truth is unverified. Cut as --by is. Repeatable.",

@@ -40,7 +40,7 @@ _SOFT = (
     *("truth", "positive", "score", "case", "cluster", "condition", "iteration", "weight"),
     *("reliability", "bins", "by", "reference", "inference", "scale", *_OF_PAIRS),
 )
-_UNKNOWN = ("time", "horizon", "censored", "verification")
+_UNKNOWN = ("time", "horizon", "censored", "censoring", "verification")
 _TEST = ("power", "cases", "alternative")
 _CLAIMS = ("margin", "co_primary", "reference")
 _PILOT = (*_FILE, *in_panels("Columns"), "model", "measure", "threshold", "prevalence")
@@ -99,7 +99,7 @@ class Situation(Enum):
         "loss",
     )
     VERIFICATION = _refuses("partial verification", "shared", "average", "confidence", "loss")
-    NO_TIME = _refuses("a table without --time", "horizon", "censored")
+    NO_TIME = _refuses("a table without --time", "horizon", "censored", "censoring")
     DECISION = _refuses("--decision, which gives the calls", "threshold")
     READERS_CLASSES = _refuses(
         "measures of classes or of selective prediction", "decision", "agreement"

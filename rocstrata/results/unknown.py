@@ -15,6 +15,7 @@ class Unknown(Part):
     counts: Mapping[str, int]
     verified_by: Sequence[str]
     heavy: Sequence[Row]  # the readings in which one case has a large `weight` and `share`
+    strata: int = 0  # of the score, each with a censoring curve; 0 if none were wanted
 
 
 @dataclass(frozen=True, eq=False)

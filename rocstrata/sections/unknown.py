@@ -93,8 +93,23 @@ def _follow_up(part: Unknown, horizon: float, draft: Draft) -> None:
             "At a horizon, cases with the event were positive, and those with a competing event or "
             "with none by then negative. Each was weighted by one over its Kaplan-Meier chance of "
             "not being censored, within the group that was evaluated "
-            f"({draft.cite('Blanche et al. 2013', 'Gerds and Schumacher 2006')}). That assumes "
-            "that censoring is unrelated to risk. Variances included that of the weights"
+            f"({draft.cite('Blanche et al. 2013', 'Gerds and Schumacher 2006')}). Variances "
+            "included that of the weights"
+        )
+    at_time = f"At time {horizon:g}, censoring" if math.isfinite(horizon) else "Censoring"
+    if part.strata > 1:
+        draft.describe(
+            f"{at_time} was estimated within quintiles of each model's own score, merged where too "
+            "few cases remained at risk. That assumes that it was unrelated to risk within those"
+        )
+    elif math.isfinite(horizon):
+        draft.describe(f"{at_time} was taken as unrelated to risk")
+    if part.strata == 1:
+        draft.notes.append(
+            Caution(
+                f"{at_time} could not be estimated by the level of the score, as too few cases "
+                "remain at risk. It was taken as unrelated to risk. Pass an earlier --horizon."
+            )
         )
 
 
