@@ -1,5 +1,6 @@
 """Censored follow-up and partial verification."""
 
+import re
 from pathlib import Path
 
 import numpy as np
@@ -8,6 +9,7 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 from sklearn.metrics import roc_auc_score
+from statsmodels.duration.survfunc import survdiff
 
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
 from rocstrata.measures.registry import MEASURES
@@ -70,7 +72,8 @@ def test_the_observed_risk_has_greenwoods_error(cohort):
     sample = stats.CensoredData.right_censored(cohort["months"], cohort["status"] == 0)
     curve = stats.ecdf(sample).cdf
     high = curve.confidence_interval().high.evaluate(6)
-    found, expected = followed(cohort, "observed_expected"), cohort["a"].mean()
+    expected = 0.3  # for every case, so that it has no error of its own
+    found = followed(cohort.assign(a=expected), "observed_expected")
     assert found.value * expected == pytest.approx(curve.evaluate(6))
     assert found.se * expected == pytest.approx((high - curve.evaluate(6)) / 1.959964, rel=0.005)
 
@@ -100,11 +103,13 @@ def test_concordance_equals_a_count_of_all_pairs(name, horizon, cohort):
 @pytest.mark.parametrize(
     "name", ["auc", "brier", "ppv", "f1", "observed_expected", "scaled_brier", "ici"]
 )
-@pytest.mark.parametrize("kind", ["censored", "verified"])
+@pytest.mark.parametrize("kind", ["censored", "stratified", "verified"])
 def test_influence_is_the_derivative_through_the_weights(name, kind, cohort, rng):
     weight = rng.uniform(0.5, 2, 240)
     truth, design = cohort["status"], {"time": cohort["months"], "horizon": 6}
-    if kind == "verified":
+    if kind == "stratified":
+        design["censoring"] = kind
+    elif kind == "verified":
         truth = np.where(rng.random(240) < cohort["b"] + 0.2, truth == 1, np.nan)
         design = {"verification": cohort["b"] > 0.4}
 
@@ -158,7 +163,8 @@ def test_every_measure_works_at_a_horizon_in_every_design(design, cohort):
         table, time="months", horizon=6, score=["a", "b"], measure=names, threshold=0.4, **options
     )
     tests = report.tables["comparisons"].dropna(subset="pvalue")
-    assert set(tests["measure"]) == set(names)
+    # A calibration error near 0 has no test.
+    assert set(names) - set(tests["measure"]) <= {"ece@4", "ici"}
     assert set(tests["horizon"]) == {6}
     assert report.render()
 
@@ -300,3 +306,122 @@ def test_an_unseen_false_negative_widens_the_interval_and_warns():
     report = compare({"disease": disease, "test": test}, score="test", verification="test")
     assert report.tables["operating_points"]["ci_low"][0] < 0.72
     assert "A few cases decide" in " ".join(report.warnings)
+
+
+def test_observed_over_expected_allows_for_the_variation_of_both(rng):
+    risk = expit(rng.normal(-1, 3, 300)).round(2)
+    truth = rng.random(300) < risk
+    found, ratio = estimate(truth, risk, "observed_expected"), truth.sum() / risk.sum()
+    se_log = np.linalg.norm(truth / truth.sum() - risk / risk.sum())
+    limits = ratio * np.exp(stats.norm.interval(0.95, 0, se_log))
+    assert summary(found) == pytest.approx([ratio, ratio * se_log, *limits])
+    without_each = (truth.sum() - truth) / (risk.sum() - risk)
+    by_rank = found.sample.influence(found.tally.starts, found.without_one())
+    assert by_rank == pytest.approx(without_each[found.rows])
+    other = np.sqrt(risk)
+    test = compare_scores(truth, risk, other, "observed_expected")
+    assert test.se_log == pytest.approx(np.linalg.norm(risk / risk.sum() - other / other.sum()))
+
+
+@pytest.fixture
+def by_risk():
+    """Simulated, with most censoring at low risk. Uncensored, the AUC is 0.769."""
+    return pd.read_csv(CASES / "censoring_by_risk.csv")
+
+
+def test_censoring_that_depends_on_the_score_is_estimated_within_its_quintiles(by_risk, rng):
+    asked = {"time": "years", "horizon": 1, "measure": ["auc", "brier"]}
+    report = compare(by_risk, **asked)
+    values = report.tables["estimates"]["estimate"].tolist()
+    assert values == [pytest.approx(0.769, abs=0.02), pytest.approx(0.169, abs=0.005)]
+    assert report.render().count("quintiles") == 1
+    assert not report.warnings
+    on_arrays = estimate(by_risk["status"], by_risk["risk"], time=by_risk["years"], horizon=1)
+    assert on_arrays.value == values[0]
+    assert "quintiles" in on_arrays.reason
+    for censoring, expected in (("marginal", [0.716, 0.193]), ("stratified", values)):
+        fixed = compare(by_risk.sample(frac=1, random_state=0), censoring=censoring, **asked)
+        assert fixed.tables["estimates"]["estimate"].tolist() == pytest.approx(expected, abs=5e-4)
+        assert "quintiles" not in fixed.render()
+    assert "quintiles" not in compare(by_risk, time="years").render()
+    assert "quintiles" in compare(by_risk, time="years", measure="uno_c").render()
+    both = compare(by_risk.assign(noise=rng.random(1500)), score=["risk", "noise"], **asked)
+    assert "the score of 'risk' (p" in " ".join(both.findings)
+
+
+@pytest.mark.parametrize("is_top_lost", [False, True])
+def test_stratified_weights_equal_their_definition(is_top_lost, cohort, rng):
+    cohort["a"] = (cohort["a"] + rng.normal(size=240) / 2).rank() / 241
+    stratum = (cohort["a"].rank() - 1) // 48
+    if is_top_lost:
+        cohort.loc[(stratum == 4) & (cohort["months"] > 5), ["months", "status"]] = 5, 0
+        stratum = stratum.clip(upper=3)
+    time, status, score = (cohort[name].to_numpy() for name in ("months", "status", "a"))
+    # Each case's chance of no censoring before the months 1 to 7.
+    curves = {
+        k: [uncensored_chance(own, t) for t in range(7)] for k, own in cohort.groupby(stratum)
+    }
+    chance, month = np.array([curves[k] for k in stratum]), np.minimum(time, 7).astype(int) - 1
+    own = chance[np.arange(240), month]
+    weight, truth = ((time > 6) | (status > 0)) / own, (time <= 6) & (status == 1)
+    area = followed(cohort, censoring="stratified")
+    assert area.value == pytest.approx(roc_auc_score(truth, score, sample_weight=weight))
+    comparable = (time[:, None] < time) | ((time[:, None] == time) & (status != 1))
+    pairs = (truth / own)[:, None] * comparable / chance[:, month].T
+    uno = np.sum(pairs * (score[:, None] > score)) / pairs.sum()
+    assert followed(cohort, "uno_c", censoring="stratified").value == pytest.approx(uno)
+
+
+def test_the_check_of_censoring_is_the_log_rank_test(cohort):
+    cohort["a"] = cohort["a"] > 0.3
+    cohort.loc[cohort["status"] > 0, "months"] -= 0.5  # at a tie, events leave first
+    is_censored = (cohort["status"] == 0) & (cohort["months"] <= 6)
+    _, pvalue = survdiff(cohort["months"], is_censored * 1, cohort["a"])
+    sample = followed(cohort).sample.unweighed
+    assert sample.outcome.trend_test(sample) == pytest.approx(pvalue)
+
+
+def test_censoring_by_the_score_needs_cases_at_risk(by_risk):
+    late = by_risk["years"].nlargest(4).iloc[-1]
+    report = compare(by_risk, time="years", horizon=late, censoring="stratified")
+    assert "too few cases remain at risk" in " ".join(report.warnings)
+    with pytest.raises(InputError, match="without --time"):
+        compare(by_risk, truth="status", score="risk", censoring="marginal")
+    with pytest.raises(InputError, match="stratified"):
+        estimate(by_risk["status"], by_risk["risk"], time=by_risk["years"], censoring="cox")
+
+
+def advised(report):
+    return re.findall(r"--verification ([\w:.,]*\w)", " ".join(report.warnings))
+
+
+def test_every_test_that_decided_on_verification_is_named():
+    file, both = CASES / "two_screens.csv", ["test_a", "test_b"]
+    assert advised(compare(file, truth="disease", score=both)) == both
+    assert advised(compare(file, truth="disease", score=both, verification="test_a")) == both
+    assert sorted(advised(compare(file, truth="disease", score="test_b"))) == both
+    report = compare(file, truth="disease", score=both, verification=both)
+    assert not advised(report)
+    rows = report.tables["operating_points"].set_index(["condition", "measure"])
+    assert rows.loc[("test_b", "specificity"), "estimate"] == pytest.approx(0.954, abs=5e-4)
+
+
+@pytest.mark.parametrize("rule", ["above", "gradual", "gray zone"])
+def test_a_score_that_decided_gets_enough_cells_to_remove_the_bias(rule, rng):
+    risk = rng.beta(1, 2, 4000)
+    truth = rng.random(4000) < risk
+    rules = {"above": risk > 0.45, "gradual": risk, "gray zone": (risk > 0.15) & (risk < 0.45)}
+    is_verified = rng.random(4000) < 0.2 + 0.8 * rules[rule]
+    table = {"truth": np.where(is_verified, truth, np.nan), "risk": risk}
+    table |= {"copy": risk + rng.normal(size=4000) / 5, "sex": rng.choice(["f", "m"], 4000)}
+    asked = {"score": ["risk", "copy"], "model": "empirical"}
+    (advice,) = advised(compare(table, **asked))
+    (finer,) = advised(compare(table, verification="risk:0.1", **asked))
+    for verification in (advice, finer):
+        assert verification.startswith("risk:")
+        assert verification.count(",") >= 2
+    for verification in (advice, finer, "risk"):
+        report = compare(table, verification=verification, **asked)
+        assert not report.warnings
+        area = report.tables["estimates"]["estimate"][0]
+        assert area == pytest.approx(roc_auc_score(truth, risk), abs=0.02)
