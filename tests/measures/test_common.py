@@ -64,8 +64,11 @@ def cases_of(truth, x, y=np.nan):
 
 
 @pytest.fixture
-def cases(pair):
+def cases(pair, name):
     truth, x, y = pair
+    # A calibration error near 0 has no test, so these two get risks that are far too high.
+    if name in ("ece@3", "ici"):
+        x, y = x + 4, y + 3.5
     return cases_of(truth, expit(x - 1).round(2), expit(y - 0.6))
 
 
@@ -193,7 +196,8 @@ def test_awkward_samples_give_a_value_or_a_reason(name, options, rows):
     low, high = result.confidence_interval()
     assert result.reason or np.isfinite(result.value)
     assert np.isnan(low) or low - 1e-12 <= result.value <= high + 1e-12
-    assert compared(name, options, cases).status
+    comparison = compared(name, options, cases)
+    assert 0 <= comparison.pvalue <= 1 or (np.isnan(comparison.pvalue) and comparison.reason)
 
 
 @pytest.mark.parametrize(
@@ -204,14 +208,19 @@ def test_every_design_takes_a_measure_of_a_truth_and_a_score(name, options, case
     table = table.assign(
         b=table["b"].mask(table.index < 40), site=table.index // 2 % 2, patient=table.index // 3
     )
+    # A margin has no test where neither a higher nor a lower value is the better one.
+    margin = 0.1 if measure_of(name, options, cases).ideal is None else None
     report = rocstrata.compare(
-        table, measure=name, **options, by="site", margin=0.1, bootstrap=20, pairing="joint"
+        table, measure=name, **options, by="site", margin=margin, bootstrap=20, pairing="joint"
     )
-    direct = estimate(table["truth"], table["a"], name, **options, cluster=table["patient"])
-    row = report.tables["estimates"].query("condition == 'a' and group == 'all'").iloc[0]
-    assert row[["estimate", "se", "ci_low", "ci_high"]].tolist() == pytest.approx(summary(direct))
     assert report.tables["comparisons"]["pvalue"].notna().all()
-    assert report.render()
+    assert "site" in report.render()
+
+    # A pair's joint estimates are not those of either score alone.
+    alone = rocstrata.compare(table, score="a", measure=name, **options, by="site")
+    direct = estimate(table["truth"], table["a"], name, **options, cluster=table["patient"])
+    row = alone.tables["estimates"].query("group == 'all'").iloc[0]
+    assert row[["estimate", "se", "ci_low", "ci_high"]].tolist() == pytest.approx(summary(direct))
 
 
 def mean_positive_score(sample, measure):
