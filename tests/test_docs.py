@@ -1,38 +1,72 @@
-"""The manual's examples run, and its generated parts are current."""
+"""The manual's examples run and print what it shows, and its generated parts are current."""
 
-import io
 import re
-import shlex
-from pathlib import Path
 
 import pytest
-from matplotlib.image import imsave
 
 import rocstrata
+from tests import quotes
+from tests.manual import PAGES, ROOT, blocks, run_blocks, run_line
 from validation.builders import docs
 
-ROOT = Path(__file__).parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
-BLOCK = re.compile(r"^```(sh|python)\n(.*?)^```", re.DOTALL | re.MULTILINE)
+# Commands that a page gives in its text. They run after its blocks.
+IN_THE_TEXT = {
+    "diagnosis.md": ["rocstrata compare patients.csv --where split=test --threshold 0.3"]
+}
+SHOWN_TABLE = re.compile(r"^<!-- table -->.*?^<!-- end -->", re.DOTALL | re.MULTILINE)
+CODE = re.compile(r"```.*?```|`[^`]*`", re.DOTALL)
+NUMBER = re.compile(r"[<>−]?\d+(?:[.,]\d+)*")
+# Settings are round, as 0.05 and 95% are. Results have three decimals, or one as a percentage.
+RESULT = re.compile(r"(?<![\d.])\d+\.\d{3,}|\d+\.\d%")
+LEVELS = {"0.025"}
+
+
+def shown_rows(text):
+    """The rows of numbers in the tables that a page shows as output."""
+    for table in SHOWN_TABLE.findall(text):
+        _header, _rule, *rows = (line for line in table.splitlines() if line.startswith("|"))
+        yield from (row for row in rows if NUMBER.search(row))
+
+
+def is_printed(row, printed):
+    """Whether a line starts with the row's first word, and ends with its numbers.
+
+    The rest of the label may have been wrapped to the next line.
+    """
+    label, cells = row.strip("| ").split("|", 1)
+    numbers = NUMBER.findall(cells)
+    lines = [line for line in printed.splitlines() if line.startswith(label.split()[0])]
+    return any(NUMBER.findall(line)[-len(numbers) :] == numbers for line in lines)
+
+
+def prose(text):
+    return " ".join(CODE.sub("", SHOWN_TABLE.sub("", text)).split())
 
 
 @pytest.mark.parametrize(
-    "page", [p for p in PAGES if BLOCK.search(p.read_text("utf-8"))], ids=lambda p: p.name
+    "page", [page for page in PAGES if blocks(page.read_text("utf-8"))], ids=lambda p: p.name
 )
-def test_examples_run(page, run, monkeypatch):
-    # Figures are still drawn. Laying them out is slow, and the tests of the formats do that.
-    blank = io.BytesIO()
-    imsave(blank, [[0]], format="png")
-    monkeypatch.setattr("rocstrata.report.figures.encode", lambda figure, format: blank.getvalue())
-    names = {}
-    for language, code in BLOCK.findall(page.read_text("utf-8")):
-        if language == "python":
-            exec(code, names)
-            continue
-        for line in code.splitlines():
-            program, *arguments = shlex.split(line, comments=True)
-            result = run(*arguments)
-            assert (program, result.code) == ("rocstrata", "# exits 1" in line), result.err
+def test_examples_run_and_print_what_the_page_says(page, run, blank_figures):
+    def run_and_print(command, *arguments, stdin):
+        """A report that goes to a file is printed only on request."""
+        if command in ("compare", "readers") and "--out" in arguments:
+            arguments = (*arguments, "--format", "text")
+        return run(command, *arguments, stdin=stdin)
+
+    text = page.read_text("utf-8")
+    printed = run_blocks(text, run_and_print)
+    for line in IN_THE_TEXT.get(page.name, []):
+        printed += run_line(line, run)
+
+    assert [row for row in shown_rows(text) if not is_printed(row, printed)] == []
+
+    phrases = list(quotes.BY_PAGE[page.name]()) if page.name in quotes.BY_PAGE else []
+    outdated = [phrase for phrase in phrases if phrase not in prose(text)]
+    assert outdated == [], "The page must say this. If it was reworded, edit tests/quotes.py"
+
+    known = {*RESULT.findall(" ".join([printed, *phrases])), *LEVELS}
+    unchecked = [figure for figure in RESULT.findall(prose(text)) if figure not in known]
+    assert unchecked == [], "No command on the page prints this. Add it to tests/quotes.py"
 
 
 def test_generated_parts_are_current():

@@ -1,0 +1,61 @@
+"""The phrases in which the manual quotes a result, with the figures that the program gives today.
+
+test_docs.py looks for each phrase in its page, and prints those that the page lacks.
+"""
+
+from rocstrata import compare, load_example, monitor, study
+
+
+def diagnosis():
+    patients = load_example("diagnosis")
+    yield f"{len(patients)} simulated patients"
+    yield f"{patients['split'].eq('val').sum()} are set aside"
+
+
+def prognosis():
+    yield f"{len(load_example('prognosis'))} simulated patients"
+
+
+def groups():
+    yield f"{len(load_example('sites')):,} simulated patients"
+
+
+def classes():
+    digits = load_example("digits")
+    yield f"{len(digits):,} handwritten digits"
+    accuracy = compare(digits, measure="accuracy").tables["estimates"].iloc[0]
+    low, high = 100 * accuracy["ci_low"], 100 * accuracy["ci_high"]
+    yield f"{accuracy['estimate']:.1%} of the images ({low:.1f} to {high:.1f})"
+
+
+def tutorial():
+    features = load_example("features")
+    yield f"{len(features)} breast masses"
+    shifted = monitor(load_example("monitor")).tables["monitor"]["shifted"].tolist()
+    yield "last two months" if shifted == [False] * 6 + [True] * 2 else f"shifts in {shifted}"
+
+    tables = study(features, filter=True).tables
+    trend = tables["tests"].query("test == 'trend'").set_index("condition")["pvalue"]
+    yield f"(p = {trend['grnn']:.3f}; network {trend['bpnn']:.2f}, SVM {trend['svm']:.2f})"
+
+    areas = tables["estimates"].groupby("group")["estimate"].agg(["min", "max"])
+    alone, overall = (f"{a:.2f} to {b:.2f}" for a, b in areas.loc[["no neighbor", "all"]].values)
+    yield f"{alone}, against {overall} overall"
+
+    top = tables["scheme_estimates"].query("condition == 'grnn' and group == '0.95-1.00'")
+    independent, dependent = top.itertuples()
+    yield f"grows from {independent.share:.0%} to {dependent.share:.0%} of the cases"
+    yield f"falls from {independent.estimate:.2f} to {dependent.estimate:.2f}"
+
+    for radius, group in ((0.4, "no neighbor"), (0.8, "0.95-1.00")):
+        strata = study(features, classifier="grnn", radius=radius).tables["estimates"]
+        yield f"radius {radius} leaves {strata.set_index('group')['share'][group]:.0%}"
+
+    kept = tables["filter"].query("condition == 'grnn' and cut == 'r ≥ 0.95'")
+    area = kept.set_index("filter")["estimate"]
+    yield f"A_z of {area['confidence']:.2f}, against {area['reliability']:.2f}"
+
+
+BY_PAGE = {
+    f"{page.__name__}.md": page for page in (diagnosis, prognosis, groups, classes, tutorial)
+}
