@@ -43,7 +43,6 @@ nav:
       - designs.md
       - large.md
       - moving.md
-      - upgrading.md
   - Reference:
       - commands.md
       - measures.md
