@@ -17,6 +17,8 @@ from rocstrata.progress import track
 from rocstrata.results import Row
 from rocstrata.results.comparisons import Drawn
 
+_DECIMALS = 12  # beyond these, resamples differ by rounding alone
+
 
 def resample(estimates: Sequence[Estimate], options: Options) -> tuple[Floats, Drawn]:
     """Each estimate's value in each resample, and what was drawn."""
@@ -58,14 +60,21 @@ def pair_row(
 
 
 def _summary(estimate: float, values: Floats, level: float) -> dict[str, object]:
-    # An infinite value has its rank like any other; without it, the limit would be too near.
-    known = np.sort(values[~np.isnan(values)])
-    se = low = high = math.nan
-    if len(known) > 1 and known[0] < known[-1]:
-        beyond = max(_most_beyond(len(known), level), 0)
-        low, high = known[beyond], known[-1 - beyond]
-        se = float(known.std(ddof=1)) if np.isfinite(known).all() else math.nan
+    known = values[~np.isnan(values)]
+    se, (low, high) = math.nan, _percentile_interval(known, level)
+    if low < high and np.isfinite(known).all():
+        se = float(known.std(ddof=1))
     return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "resamples": len(known)}
+
+
+def _percentile_interval(values: Floats, level: float) -> tuple[float, float]:
+    """NaN where the two percentiles are equal, since no sample makes a value certain."""
+    if len(values) < 2:
+        return math.nan, math.nan
+    # An infinite value has its rank like any other; without it, the limit would be too near.
+    beyond = max(_most_beyond(len(values), level), 0)
+    low, high = np.sort(values)[[beyond, -1 - beyond]].tolist()
+    return (low, high) if round(high - low, _DECIMALS) > 0 else (math.nan, math.nan)
 
 
 def _most_beyond(resamples: int, level: float) -> int:
@@ -75,9 +84,12 @@ def _most_beyond(resamples: int, level: float) -> int:
 
 def _pvalue(differences: Floats, hypothesis: Hypothesis, level: float) -> float:
     known = differences[~np.isnan(differences)]
-    if _most_beyond(len(known), level) < 0 or (known.min() == known.max() != 0):
+    gaps = np.round(known - hypothesis.null, _DECIMALS)
+    # Without an interval, only an exact tie can be judged.
+    lacks_spread = math.isnan(_percentile_interval(known, level)[0]) and gaps.any()
+    if _most_beyond(len(known), level) < 0 or lacks_spread:
         return math.nan
-    below = (int((known <= hypothesis.null).sum()) + 1) / (len(known) + 1)
-    above = (int((known >= hypothesis.null).sum()) + 1) / (len(known) + 1)
+    below = (int((gaps <= 0).sum()) + 1) / (len(known) + 1)
+    above = (int((gaps >= 0).sum()) + 1) / (len(known) + 1)
     tails = {"greater": below, "less": above, "two-sided": min(2 * below, 2 * above, 1.0)}
     return tails[hypothesis.alternative]

@@ -96,7 +96,12 @@ def _with_interval(
     if se < 1e-12:
         return Coefficient(value, 0.0, reason="every case agrees alike, so there is no interval")
     reach = se * critical_t(level, len(sums) - 1)
-    return Coefficient(value, se, max(value - reach, -1.0), min(value + reach, 1.0))
+    return Coefficient(value, se, *_within_range(value, value - reach, value + reach))
+
+
+def _within_range(value: float, low: float, high: float) -> tuple[float, float]:
+    """Agreement lies in [−1, 1], although an estimate from very few cases can lie below."""
+    return max(low, min(value, -1.0)), min(high, 1.0)
 
 
 def icc(ratings: Floats, level: float) -> Coefficient:
@@ -106,14 +111,19 @@ def icc(ratings: Floats, level: float) -> Coefficient:
     cases, readers = k * by_case @ by_case / (n - 1), n * by_reader @ by_reader / (k - 1)
     error = np.square(centered - by_case[:, None] - by_reader).sum() / ((n - 1) * (k - 1))
     rest = k * readers + (k * n - k - n) * error
-    if not np.ptp(ratings) or not n * cases + rest > 0:
+    rounding = 1e-12 * n * k * (cases + readers + error)
+    if not np.ptp(ratings) or not n * cases + rest > rounding:
         return Coefficient(reason=_NO_SPREAD)
     value = float(n * (cases - error) / (n * cases + rest))
     # Satterthwaite's degrees of freedom, for this sum of two mean squares.
     a, b = k * value * readers, (n * (1 + (k - 1) * value) - k * value) * error
-    if rest < 1e-12 * cases or not a + b > 0:
+    if min(rest, n * cases) <= rounding or not a + b > 0:
         return Coefficient(value, reason="a mean square is 0, so there is no interval")
     df = (a + b) ** 2 / (a**2 / (k - 1) + b**2 / ((n - 1) * (k - 1)))
     quantiles = fdtri(n - 1, df, np.array([1 + level, 1 - level]) / 2)
-    low, high = n * (cases - quantiles * error) / (quantiles * rest + n * cases)
-    return Coefficient(value, math.nan, float(low), float(high))
+    with np.errstate(all="ignore"):
+        low, high = (n * (cases - quantiles * error) / (quantiles * rest + n * cases)).tolist()
+    # As the degrees of freedom near 0, both quantiles grow without bound.
+    if not low < value < high:
+        return Coefficient(value, reason="the cases differ too little to give an interval")
+    return Coefficient(value, math.nan, *_within_range(value, low, high))

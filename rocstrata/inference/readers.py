@@ -16,6 +16,7 @@ from rocstrata.inference.pivots import Pivot, small_sample_df, wald_pivot
 from rocstrata.inference.rules import Rule, Units
 
 _NONE = 1e-20  # a mean square this small is rounding
+_CANCELLED = 1e-12  # and so is this share of a variance, left by subtracting equal covariances
 
 
 @dataclass(frozen=True, eq=False)
@@ -67,17 +68,23 @@ class ReaderAnova:
         }
         return {name: float(value) for name, value in found.items()}
 
+    @cached_property
+    def _rounding(self) -> float:
+        """The largest variance that is 0 but for rounding."""
+        largest = np.abs(np.nan_to_num(np.concatenate(self.areas))).max(initial=1)
+        return float(_NONE * largest**2 + _CANCELLED * np.nan_to_num(self.covariance).max())
+
     def _error_term(self, square: float, df: int, own: float, shared: float) -> tuple[float, float]:
         """The denominator and its df, from the readers' mean square and the cases' (co)variance."""
         readers = self._readers
-        square *= square > _NONE
+        square *= square > self._rounding
         if self.fixed == "cases":
             return square, df
         if self.fixed == "readers":
             total = own + (readers - 1) * shared
-            return total * (total > _NONE), math.inf
+            return total * (total > self._rounding), math.inf
         # Hillis sets a negative covariance to 0, so that the denominator stays positive.
-        total = square + readers * shared * (shared > _NONE)
+        total = square + readers * shared * (shared > self._rounding)
         return total, df * (total / square) ** 2 if square else math.inf
 
     def _with_runs(
@@ -94,7 +101,7 @@ class ReaderAnova:
         # With fixed cases, no part of the spread has been counted as theirs.
         added = [spread if self.fixed == "cases" else excess for excess, spread in runs.values()]
         total = variance + sum(float(np.square(own).sum()) for own in added)
-        if not runs or not total > _NONE:
+        if not runs or not total > self._rounding:
             return variance, df
         inverse = (variance / total) ** 2 / df + 1 / runs_df(math.sqrt(total), runs)
         return total, 1 / inverse if inverse else math.inf
@@ -147,7 +154,7 @@ class ReaderAnova:
         if self.runs:
             error, df2 = self._plus(error, df2, self._runs_between_modalities())
         square = self.components["ms_modality"]
-        f = square / error if error else (math.nan if square > _NONE else 0.0)
+        f = square / error if error else (math.nan if square > self._rounding else 0.0)
         pvalue = float(chdtrc(df, df * f) if math.isinf(df2) else fdtrc(df, df2, f))
         if self.fixed == "readers" and not self.runs:
             return {"statistic": df * f, "df": df, "df2": math.nan, "pvalue": pvalue}

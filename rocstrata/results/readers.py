@@ -39,6 +39,7 @@ class Readings:
     nested: bool = False  # whether each modality has readers of its own
     model: str | None = None  # the standalone reader
     has_runs: bool = False
+    is_of_rates: bool = False  # whether a mean is the ratio of the readers' mean rates
 
     @property
     def quantity(self) -> str:
@@ -107,14 +108,14 @@ class ReaderContrasts(Part):
 @dataclass(frozen=True, eq=False)
 class ReaderGroups(Part):
     strata: Strata
-    panels: Sequence[Readings]  # of the groups that have two readers
+    panels: Sequence[Readings]  # of the groups that have two readers, which may be none
 
     def tables(self) -> Tables:
         return _tables_of(self.panels)
 
     @property
-    def about(self) -> "Measure":
-        return self.panels[0].measure
+    def about(self) -> "Measure | None":
+        return self.panels[0].measure if self.panels else None
 
 
 @dataclass(frozen=True, eq=False)

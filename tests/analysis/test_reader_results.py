@@ -64,8 +64,10 @@ def test_a_mean_likelihood_ratio_has_its_interval_on_the_log_scale(table):
         table, measure="lr_positive", threshold=3, fixed="cases", inference="classical"
     )
     rates = (table["rating"] >= 3).groupby([table[c] for c in ("modality", "truth", "reader")])
-    ratios = rates.mean()["unaided"][1] / rates.mean()["unaided"][0]
-    logs = stats.t.interval(0.95, 4, np.log(ratios.mean()), ratios.sem() / ratios.mean())
+    true, false = rates.mean()["unaided"][1], rates.mean()["unaided"][0]
+    # The textbook variance of the logarithm of a ratio of two means.
+    se = (true / true.mean() - false / false.mean()).sem()
+    logs = stats.t.interval(0.95, 4, np.log(true.mean() / false.mean()), se)
     row = report.tables["modalities"].set_index("condition").loc["unaided"]
     assert [row["ci_low"], row["ci_high"]] == pytest.approx(np.exp(logs))
 

@@ -109,16 +109,16 @@ def ratios():
     return compare(pd.concat(readings), measure="lr_positive", threshold=0.5, bootstrap=200)
 
 
-def test_a_reader_with_an_infinite_ratio_is_left_out_in_so_many_words(ratios):
+def test_a_reader_with_an_infinite_ratio_is_kept(ratios):
     text = words(ratios)
-    assert "reader 'A' (in 'p', the value is infinite" in text
-    assert "they are too low" in text
+    assert "Over 4 readers" in text
+    assert "ratio of the readers' mean rates" in text
     assert "tests add half a case" not in text
 
 
 def test_the_bootstrap_of_a_ratio_prints_the_ratio_and_keeps_infinite_resamples(ratios):
     mean, _, pair = (row for _, row in ratios.tables["bootstrap"].iterrows())
     assert (mean["resamples"], mean["ci_high"]) == (200, np.inf)
-    expected = np.mean([31 / 2, 32 / 2, 33 / 2]) / np.mean([31 / 9, 32 / 11, 33 / 13])
+    expected = (7 + 9 + 11 + 13) / (0 + 2 + 2 + 2)  # the true positives are the same
     assert pair["ratio"] == pytest.approx(expected)
     assert f"p vs q {expected:.3f} (" in words(ratios)

@@ -117,6 +117,24 @@ def designed(design, readers, n, options, loss, rng):
     return events | {"Coverage": covers(tables["modalities"].iloc[0][["ci_low", "ci_high"]], true)}
 
 
+def likelihood_ratios(readers, n, threshold, loss, rng):
+    """The true ratio is that of the rates in the population of readers and cases."""
+    table = simulate.reader_table(*simulate.roe_metz(rng, readers, n, (2.5, 2.5)))
+    # Higher ratings of the negatives add false positives, which is what lowers this ratio most.
+    table["rating"] += loss * (1 - table["truth"]) * (table["modality"] == 2)
+    tables = rocstrata.reader_study(table, measure="lr_positive", threshold=threshold).tables
+    rejected = rejects(tables["comparisons"]["pvalue"].iloc[0])
+    if loss:
+        return {"Power": rejected}
+    true, false = ndtr((np.array([2.5, 0]) - threshold) / np.sqrt(1 + 2 * READER_VARIANCE))
+    return {
+        "Errors": expected_errors(n[0], false),
+        "Some reader infinite": bool(np.isinf(tables["estimates"]["estimate"]).any()),
+        "Size": rejected,
+        "Coverage": covers(tables["modalities"].iloc[0][["ci_low", "ci_high"]], true / false),
+    }
+
+
 SENSITIVITY = {"measure": "sensitivity", "threshold": 0.75}
 DESIGNS = [
     ("sensitivity", "factorial", 5, (50, 50), SENSITIVITY),
@@ -170,6 +188,25 @@ SECTIONS = [
                 partial(designed, design, readers, n, options, LOSS),
             )
             for what, design, readers, n, options in DESIGNS
+        ],
+    ),
+    Section(
+        "Likelihood ratios of readers",
+        "The same model, with a separation of 2.5. The mean LR+ is the ratio of the readers' mean "
+        "rates, and the errors are one reader's false positives. For the power, one modality rates "
+        f"the negatives {LOSS} higher.",
+        [
+            Scenario(
+                f"{readers} readers, {n[0]} + {n[1]} cases, cut-off {threshold}",
+                partial(likelihood_ratios, readers, n, threshold, 0),
+                partial(likelihood_ratios, readers, n, threshold, LOSS),
+                runs=1000,
+            )
+            for readers, n, threshold in (
+                (5, (50, 50), 1.7),
+                (10, (100, 50), 2.0),
+                (5, (100, 100), 1.0),
+            )
         ],
     ),
 ]

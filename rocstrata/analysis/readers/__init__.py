@@ -37,7 +37,8 @@ def reader_study(cases: Cases, options: Options) -> Results:
         cutoffs = cutoffs_of(cases, options, Ranked(cases, (), options).whole)
         cases = as_calls(of_calls, cases, options, cutoffs)
     study = Study.of(cases, options)
-    cases, census = study.cases, census_of(study.cases)
+    study, changes = (study, []) if of_calls else study.checked()
+    cases, options, census = study.cases, study.options, census_of(study.cases)
     called, cutoffs = (study, []) if of_calls else calls_of(study)
     measures = of_calls or measures_of(options, cases, has_threshold=bool(cutoffs))
     # A yes/no score has its cut-off unasked, so it adds to the default measure alone.
@@ -46,7 +47,7 @@ def reader_study(cases: Cases, options: Options) -> Results:
         measures = measures_of(options, cases, has_threshold=True, more=[SENSITIVITY, SPECIFICITY])
     asked = [(m, c) for m in measures for c in (cutoffs if "threshold" in m.needs else [None])]
 
-    parts: list[Part] = [included(census, study.ranked.factors, measures)]
+    parts: list[Part] = [included(census, study.ranked.factors, measures), *changes]
     primary = []
     for number, (measure, cutoff) in enumerate(asked):
         whole, groups = (called if cutoff else study).panels(measure, cutoff)

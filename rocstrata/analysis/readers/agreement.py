@@ -15,6 +15,7 @@ from rocstrata.inference.agreement import (
     icc,
     mean_weighted_kappa,
 )
+from rocstrata.inference.method import ENOUGH_ERRORS
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.results import Row
 from rocstrata.results.readers import ReaderAgreement
@@ -65,6 +66,8 @@ def _rows(study: Study, values: dict[Reading, Floats], cutoff: str | None) -> It
         found = _coefficients(
             ratings[kept], categories, units[kept], study.options.confidence_level
         )
+        if study.options.inference != "classical":
+            found = _without_rough_intervals(found, ratings[kept])
         sizes = {"cutoff": cutoff, "n_cases": int(kept.sum()), "n_readers": ratings.shape[1]}
         for name, coefficient in zip(_STATISTICS, found, strict=True):
             yield Row({"modality": modality, "statistic": name, **coefficient._asdict(), **sizes})
@@ -88,6 +91,22 @@ def _coefficients(
         counts = np.array([(ratings == value).sum(axis=1) for value in categories], dtype=float).T
         exact = [fleiss_kappa(counts, units, level), gwet_ac1(counts, units, level)]
     return [*exact, mean_weighted_kappa(ratings, units, level), _icc(ratings, units, level)]
+
+
+def _without_rough_intervals(found: list[Coefficient], ratings: Floats) -> list[Coefficient]:
+    """Where nearly all ratings are the same, a kappa's interval covers only 83 to 90%."""
+    counts = np.unique(ratings[~np.isnan(ratings)], return_counts=True)[1]
+    if not counts.size or len(ratings) * (1 - counts.max() / counts.sum()) >= ENOUGH_ERRORS:
+        return found
+    reason = (
+        f"a reader gave fewer than {ENOUGH_ERRORS} cases, on average, any but the commonest "
+        "rating, which is too few for an interval"
+    )
+    by_name = dict(zip(_STATISTICS, found, strict=True))
+    for name in ("fleiss_kappa", "mean_weighted_kappa"):
+        if not np.isnan(by_name[name].ci_low):
+            by_name[name] = by_name[name]._replace(ci_low=np.nan, ci_high=np.nan, reason=reason)
+    return list(by_name.values())
 
 
 def _icc(ratings: Floats, units: Ints, level: float) -> Coefficient:

@@ -8,7 +8,7 @@ import numpy as np
 
 from rocstrata.analysis import bootstrap
 from rocstrata.analysis.design import Overall, adjusted, compare_family, hypothesis_of
-from rocstrata.analysis.readers.design import NO_SPREAD, Panel, Sum, anova_of, overall_of
+from rocstrata.analysis.readers.design import Panel, Sum, anova_of, overall_of
 from rocstrata.analysis.readers.readings import readings_of
 from rocstrata.arrays import Floats
 from rocstrata.inference.keys import Key
@@ -62,7 +62,8 @@ def of_groups(strata: Strata, panels: Sequence[Panel], *, by_reader: bool) -> It
 def _test_row(name: str, panel: Panel, found: Overall) -> Row:
     statistic, df, pvalue = found.test
     cells = {"test": name, **panel.columns, "statistic": statistic, "df": df, "df2": found.df2}
-    reason = NO_SPREAD if math.isnan(pvalue) else ""
+    lines = [line for sides in panel.scopes.values() for line in sides.values()]
+    reason = panel.why_no_interval(*lines) if math.isnan(pvalue) else ""
     return Row(cells | {"pvalue": pvalue, "reason": reason, "inference": "classical"})
 
 
@@ -97,7 +98,7 @@ def _differences(x: list[Key], y: list[Key], *, matched: bool) -> dict[str | Non
 def cross_check(panel: Panel, contrasts: ReaderContrasts) -> Bootstrap:
     """The bootstrap of readers and cases, or of whichever is not fixed."""
     options, pairs = panel.options, contrasts.pairs
-    used = {key: panel.estimates[key] for key in panel.loadings}
+    used = {(part, key): part.estimates[key] for part in panel.averaged for key in panel.used}
     drawn: Drawn = "readers"
     found = np.repeat([[estimate.value] for estimate in used.values()], options.bootstrap, axis=1)
     if options.fixed != "cases":
@@ -106,12 +107,18 @@ def cross_check(panel: Panel, contrasts: ReaderContrasts) -> Bootstrap:
         drawn = "readers and clusters" if drawn == "clusters" else "readers and cases"
     by_reading, shares = dict(zip(used, found, strict=True)), _shares_of_readers(panel)
 
-    def draws_of(line: Sequence[Key]) -> Floats:
+    def means_of(part: Panel, line: Sequence[Key]) -> Floats:
         if line[0] in panel.standalone.values():
-            return np.asarray(by_reading[line[0]])
-        weights = np.array([shares[key.reader] for key in line])
-        values = np.where(weights > 0, [by_reading[key] for key in line], 0)
-        return np.asarray((weights * values).sum(axis=0))
+            line, means = line[:1], by_reading[part, line[0]]
+        else:
+            weights = np.array([shares[key.reader] for key in line])
+            values = np.where(weights > 0, [by_reading[part, key] for key in line], 0)
+            means = (weights * values).sum(axis=0)
+        link = part.estimates[line[0]].rule.link
+        return np.asarray(np.clip(means + _shifts_by_runs(part, line), link.low, link.high))
+
+    def draws_of(line: Sequence[Key]) -> Floats:
+        return panel.from_means(np.array([means_of(part, line) for part in panel.averaged]))
 
     level, rows = options.confidence_level, []
     for key, line in panel.means.items():
@@ -128,6 +135,22 @@ def cross_check(panel: Panel, contrasts: ReaderContrasts) -> Bootstrap:
         rows.append((" vs ".join(key.condition for key in keys), row | panel.cutoff_cells))
     quantity = f"mean {contrasts.panel.quantity}"
     return Bootstrap(quantity, rows, drawn, pairs.hypothesis, pairs.is_ratio)
+
+
+def _shifts_by_runs(panel: Panel, line: Sequence[Key]) -> Floats:
+    """How far drawing the runs moves a mean, beyond what drawing the cases has done."""
+    options = panel.options
+    name = next(name for name, own in panel.means.items() if own == list(line))
+    # Each mean has runs of its own, which the two rates of a ratio share.
+    rng = np.random.default_rng([options.seed, *f"{name.condition} {name.reader}".encode()])
+    shifts = np.zeros(options.bootstrap)
+    for excess, spread in panel.spreads[name].values():
+        runs = len(spread)
+        copies = rng.multinomial(runs, np.full(runs, 1 / runs), options.bootstrap)
+        # In the order of their labels, so that the order of the rows does not count.
+        order = np.argsort(list(panel.by_run[name]))
+        shifts += copies @ (spread if options.fixed == "cases" else excess)[order]
+    return shifts
 
 
 def _shares_of_readers(panel: Panel) -> dict[str | None, Floats]:

@@ -29,7 +29,7 @@ def calls_of(study: Study) -> tuple[Study, list[Chosen]]:
     if blanks := sum(int(own.sum()) for own in rated):
         warning = (
             f"'{column}' is blank beside {counted(blanks, 'rating')}. Sensitivity and specificity "
-            "leave those out, and may be biased. If a blank means no, fill it in."
+            "are those of the other readings. If a blank means no, fill it in."
         )
         cases.notes.append(Caution(warning))
     readings = [replace(r, score=r.covariates["decision"], sign=1) for r in cases.readings]

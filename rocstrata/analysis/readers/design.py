@@ -19,6 +19,7 @@ from rocstrata.inference.grid import Grid
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.loadings import Loadings, gram, weighted_sum
 from rocstrata.inference.method import Departure, Method, basis_for
+from rocstrata.inference.pivots import interval_within
 from rocstrata.inference.readers import NestedAnova, ReaderAnova
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
@@ -58,6 +59,11 @@ class Panel:
     @property
     def readers(self) -> list[str]:
         return list(dict.fromkeys(str(key.reader) for line in self.lines.values() for key in line))
+
+    @cached_property
+    def used(self) -> dict[Key, Estimate]:
+        """The readings that enter the analysis."""
+        return {key: self.estimates[key] for line in self.means.values() for key in line}
 
     @property
     def is_ratio(self) -> bool:
@@ -106,7 +112,28 @@ class Panel:
         return next(sides for sides in self.scopes.values() if sides.keys() >= set(keys))
 
     def mean(self, line: Sequence[Key]) -> float:
-        return float(np.mean([self.estimates[key].value for key in line]))
+        values = [[part.estimates[key].value for key in line] for part in self.averaged]
+        return float(self.from_means(np.mean(values, axis=1)))
+
+    @property
+    def averaged(self) -> Sequence["Panel"]:
+        """The panels whose means over the readers give this one's: itself, or a ratio's rates."""
+        return [self]
+
+    def from_means(self, means: Floats) -> Floats:
+        """The first axis has the mean of each of `averaged`."""
+        return np.asarray(means[0])
+
+    def why_no_interval(self, *lines: Sequence[Key]) -> str:
+        """For the mean of one line, or for a difference between the means of these."""
+        means = np.array([self.mean(line) for line in lines])
+        if np.isnan(means).any():
+            return "every case gets the same call from every reader, so the ratio is 0 / 0"
+        if np.isinf(means).any():
+            return "a mean is infinite, so there is no standard error"
+        if self.is_ratio and not means.all():
+            return "a mean is 0, so its logarithm has no standard error"
+        return NO_SPREAD
 
     @property
     def has_anova(self) -> bool:
@@ -136,14 +163,20 @@ class Panel:
             (low, high), method = np.exp(log.interval(level)).tolist(), Method("hillis", link="log")
         # Each reader's errors are the same cases' in part, so they are averaged, and not summed.
         errors = float(np.mean([estimate.errors for estimate in estimates]))
-        if basis_for(self.options.inference, [errors]) == "small-sample":
+        is_small = basis_for(self.options.inference, [errors]) == "small-sample"
+        if is_small and math.isfinite(found.value):
             units = np.mean([[min(e.units), max(e.units)] for e in estimates], axis=0)
             if pivot := anova.mean_pivot(0, rule, units.tolist()[: len(estimates[0].units)]):
                 low, high = pivot.interval(level)
                 method = replace(pivot.method, basis="small-sample")
                 method = method.departing(*[Departure.FLOOR] * (self.options.fixed is None))
         method = method.departing(*[Departure.RUNS] * any(anova.runs))
-        return Limits(max(low, rule.link.low), min(high, rule.link.high), method)
+        return self.within_range(low, high, method)
+
+    def within_range(self, low: float, high: float, method: Method) -> Limits:
+        link = next(iter(self.estimates.values())).rule.link
+        low, high = interval_within(low, high, link.low, link.high)
+        return Limits(low, high, None if math.isnan(low) else method)
 
     def contrasts(self, family: Family) -> list[Comparison]:
         return [self._contrast(x, y) for x, y in family.pairs]
@@ -157,8 +190,10 @@ class Panel:
         return np.eye(len(keys))
 
     def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
-        if math.isnan(result.pvalue):
-            return {"status": str(Status.DEGENERATE), "reason": NO_SPREAD, **self.cutoff_cells}
+        # An exact tie has the p-value 1, although it has no interval.
+        if math.isnan(result.pvalue + result.confidence_interval().low):
+            reason = self.why_no_interval(*self.sides_of(x, y).values())
+            return {"status": str(Status.DEGENERATE), "reason": reason, **self.cutoff_cells}
         return self.cutoff_cells
 
     def anova(self, rows: Sequence[Sequence[Key]], *, on_logs: bool = False) -> ReaderAnova:
@@ -170,22 +205,36 @@ class Panel:
         return self._anovas[wanted]
 
     def terms(self, *, on_logs: bool) -> dict[Key, Term]:
-        """Each reading's value; or its part in the logarithm of its line's mean.
+        """Each reading's part in its line's mean, or in the logarithm of that mean.
 
-        By the delta method that is log(mean) + (value − mean) / mean, so the readings' mean is the
-        logarithm of the mean that is printed.
+        By the delta method the latter is log(mean) + (value − mean) / mean, so the readings' mean
+        is the logarithm of the mean that is printed.
         """
         found = {}
         for name, line in self.means.items():
-            runs, slope, offset = self._spreads[name], 1.0, 0.0
-            if on_logs:
-                center = self.mean(line) or math.nan
+            center, slope, offset = self.mean(line), 1.0, 0.0
+            if not math.isfinite(center) or (on_logs and center == 0):
+                offset = math.nan
+            elif on_logs:
                 slope, offset = 1 / center, math.log(center) - 1
-            for key in line:
-                value = offset + slope * self.estimates[key].value
+            for key, (value, loadings, runs) in zip(line, self.line_terms(name), strict=True):
                 scaled = weighted_runs([runs], [slope])
-                found[key] = Term(value, self.loadings[key].times(slope), scaled)
+                found[key] = Term(offset + slope * value, loadings.times(slope), scaled)
         return found
+
+    def line_terms(self, name: Key) -> list[Term]:
+        """For the readings of one of `means`. Their values average to that mean."""
+        runs = self.spreads[name]
+        return [Term(self.estimates[k].value, self.loadings[k], runs) for k in self.means[name]]
+
+    def run_means(self, name: Key) -> dict[str, float]:
+        """One of `means` in each run."""
+        parts = [part.by_run[name] for part in self.averaged]
+        return {
+            label: float(self.from_means(np.array([part[label].value for part in parts])))
+            for label in parts[0]
+            if all(label in part for part in parts)
+        }
 
     @cached_property
     def by_run(self) -> dict[Key, Mapping[str, Estimate]]:
@@ -204,7 +253,7 @@ class Panel:
         return found
 
     @cached_property
-    def _spreads(self) -> dict[Key, Runs]:
+    def spreads(self) -> dict[Key, Runs]:
         """What the runs add to each of `means`. Its groups share the seeds."""
         found: dict[Key, Runs] = {}
         for key, runs in self.by_run.items():
@@ -224,6 +273,7 @@ class Panel:
         read_x, read_y = x.max(axis=0), y.max(axis=0)
         unshared = read_x ^ read_y if self.nested else x ^ y
         difference = self.difference(first, second)
+        link = self.estimates[rows[0][0]].rule.link
         result = Comparison(
             design=design_of(total(read_x & read_y), int(unshared.sum())),
             method="obuchowski_rockette",
@@ -235,6 +285,7 @@ class Panel:
             n_x_only=total(read_x & ~read_y),
             n_y_only=total(read_y & ~read_x),
             is_ratio=self.is_ratio,
+            reach=link.high - link.low,
             contrast=difference,
         )
         if not self.is_ratio:

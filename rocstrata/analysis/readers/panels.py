@@ -1,15 +1,17 @@
 """Find who can enter a reader study's analysis, with all cases and in each group."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from functools import partial
+from itertools import product
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.readers.design import Panel
+from rocstrata.analysis.readers.ratios import RatioPanel, rates_of
 from rocstrata.analysis.readers.unbiased import UnbiasedPanel, check_unbiased
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
@@ -25,7 +27,18 @@ from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.progress import track
+from rocstrata.results.checks import MethodChange
 from rocstrata.results.layout import Strata
+from rocstrata.roc.area import AreaEstimate
+from rocstrata.roc.models import EMPIRICAL, roc_model
+from rocstrata.roc.trust import fault_of
+
+_UNREAD = "no cases"
+
+
+class _Grids(NamedTuple):
+    estimates: Grid  # each a mean over its runs, if it has any
+    runs: Grid
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,6 +79,25 @@ class Study:
         ranked = Ranked(cases, strata_of(cases, options), options)
         return cls(cases, options, ranked, model, scores_are_readers)
 
+    def checked(self) -> tuple["Study", list[MethodChange]]:
+        """With empirical curves in place of default fits that ties leave mostly extrapolated.
+
+        Among many readings some fit is often degenerate, and reader studies keep those.
+        """
+        model, fits = roc_model(self.options.model), dict[str, list[AreaEstimate]]()
+        if "model" in self.options.given or not model.is_fitted:
+            return self, []
+        for reading in self.cases.readings:
+            if (sample := self.ranked.whole(reading)).has_ties:
+                name = f"{reading.reader} in {reading.condition}"
+                fits.setdefault(name, []).append(model.estimate(sample))
+        fault = fault_of(fits)
+        if fault is None or fault.check != "extrapolated":
+            return self, []
+        options = replace(self.options, model=EMPIRICAL.name)
+        study = replace(self, options=options, ranked=replace(self.ranked, options=options))
+        return study, [MethodChange(*fault)]
+
     def is_of_readers(self, strata: Strata) -> bool:
         """Whether a factor describes the readers, and not the cases."""
         readings = zip(self.cases.readings, strata.codes, strict=True)
@@ -77,14 +109,13 @@ class Study:
         """That of all cases and readers, and those of each factor's groups that have one."""
         if self.options.covariance == "u-statistic":
             check_unbiased(self.cases, measure, self.options)
-        leaves, place = self.ranked.leaves(measure, cutoff), Key("", measure=measure.name)
-        means = self.ranked.averaged(leaves)
-        grid = Grid((key, estimate) for key, estimate in means.items() if key.iteration is None)
-        runs = Grid((key, leaf) for key, leaf in leaves.items() if key.iteration is not None)
+        place = Key("", measure=measure.name)
+        grid, runs = self._grids(measure, measure, cutoff)
+        rates = {rate: self._grids(rate, measure, cutoff) for rate in rates_of(measure)}
 
         def panel(place: Key, *, of_readers: bool = False) -> Panel:
             estimates = {k: e for k, e in grid.items() if self._belongs(k, e, place, of_readers)}
-            return self._panel(estimates, runs, measure, cutoff, place)
+            return self._panel(estimates, runs, rates, measure, cutoff, place)
 
         whole, groups = panel(place), list[tuple[Strata, list[Panel]]]()
         for strata in self.ranked.factors:
@@ -95,6 +126,15 @@ class Study:
                     found.append(panel(group, of_readers=of_readers))
             groups.append((strata, found))
         return whole, groups
+
+    def _grids(self, measure: Measure, under: Measure, cutoff: Chosen | None) -> _Grids:
+        """With the keys of the measure `under`."""
+        leaves = self.ranked.leaves(replace(measure, name=under.name), cutoff)
+        means = self.ranked.averaged(leaves)
+        return _Grids(
+            Grid((key, estimate) for key, estimate in means.items() if key.iteration is None),
+            Grid((key, leaf) for key, leaf in leaves.items() if key.iteration is not None),
+        )
 
     def _belongs(self, key: Key, estimate: Estimate, place: Key, of_readers: bool) -> bool:
         """Every group of readers is set against the same model."""
@@ -107,33 +147,43 @@ class Study:
         self,
         estimates: dict[Key, Estimate],
         runs: Grid,
+        rates: Mapping[Measure, _Grids],
         measure: Measure,
         cutoff: Chosen | None,
         place: Key,
     ) -> Panel:
         fewest = 2 if place.group == ALL else self.options.min_cases
-        people = {key: estimate for key, estimate in estimates.items() if key.reader != self.model}
-        lines, nested, left_out = _lines(people, fewest)
-        standalone = {} if self.model is None else _standalone(estimates, list(lines), self.model)
+        # A ratio needs no value of its own where both of its rates have one.
+        needed: list[Mapping[Key, Estimate]] = [grids.estimates for grids in rates.values()]
+        flaws = {}
+        for key in estimates:
+            least = 2 if key.reader == self.model else fewest
+            found = (_flaw(grid[key], least) for grid in needed or [estimates])
+            flaws[key] = next(filter(None, found), "")
+        people = {key: flaw for key, flaw in flaws.items() if key.reader != self.model}
+        lines, nested, left_out = _lines(people)
+        standalone = {} if self.model is None else _standalone(flaws, list(lines), self.model)
         used = [*(key for line in lines.values() for key in line), *standalone.values()]
-        make: Callable[..., Panel] = Panel
+        design: dict[str, Any] = {"options": self.options, "cutoff": cutoff, "place": place}
+        design |= {"lines": lines, "nested": nested, "left_out": left_out, "standalone": standalone}
+
+        def fields(measure: Measure, estimates: dict[Key, Estimate], runs: Grid) -> dict[str, Any]:
+            loadings = self._loadings({key: estimates[key] for key in used}, measure)
+            return dict(design, measure=measure, estimates=estimates, runs=runs, loadings=loadings)
+
+        if rates:
+            panels = [Panel(**fields(rate, *grids)) for rate, grids in rates.items()]
+            return RatioPanel(
+                **design, measure=measure, estimates=estimates, runs=runs, loadings={}, rates=panels
+            )
         if self.options.covariance == "u-statistic":
             cuts = cutoff.values if cutoff else {}
             thresholds = {(r.condition, r.reader): r.sign * cut for r, cut in cuts.items()}
-            make = partial(UnbiasedPanel, truth=self.cases.truth == 1, thresholds=thresholds)
-        return make(
-            measure=measure,
-            options=self.options,
-            cutoff=cutoff,
-            place=place,
-            estimates=estimates,
-            runs=runs,
-            lines=lines,
-            nested=nested,
-            left_out=left_out,
-            standalone=standalone,
-            loadings=self._loadings({key: estimates[key] for key in used}, measure),
-        )
+            truth = self.cases.truth == 1
+            return UnbiasedPanel(
+                **fields(measure, estimates, runs), truth=truth, thresholds=thresholds
+            )
+        return Panel(**fields(measure, estimates, runs))
 
     def _loadings(self, used: Mapping[Key, Estimate], measure: Measure) -> dict[Key, Loadings]:
         loadings = [estimate.loadings for estimate in used.values()]
@@ -148,22 +198,23 @@ class Study:
         return dict(zip(used, loadings, strict=True))
 
 
-def _lines(
-    estimates: dict[Key, Estimate], fewest: int
-) -> tuple[dict[str, list[Key]], bool, list[str]]:
+def _lines(flaws: Mapping[Key, str]) -> tuple[dict[str, list[Key]], bool, list[str]]:
     """Each modality's readings, whether its readers are its own, and who is left out and why."""
-    keys = {(key.condition, str(key.reader)): key for key in estimates}
+    keys = {(key.condition, str(key.reader)): key for key in flaws}
     modalities, readers = (list(dict.fromkeys(pair[side] for pair in keys)) for side in (0, 1))
     nested = len(keys) == len(readers) and len(modalities) > 1
-    flaws = {}
-    for reader in readers:
-        own = {m: estimates[keys[m, reader]] for m in modalities if (m, reader) in keys}
-        found = (_flaw(own.get(m), m, fewest) for m in (own if nested else modalities))
-        flaws[reader] = next(filter(None, found), "")
+    reasons: dict[str, str] = {}
+    for reader, modality in product(readers, modalities):
+        if (modality, reader) in keys:
+            flaw = flaws[keys[modality, reader]]
+        else:
+            flaw = "" if nested else _UNREAD
+        if flaw:
+            reasons.setdefault(reader, f"in '{modality}', {flaw}")
     lines = {
-        m: [keys[m, r] for r in readers if (m, r) in keys and not flaws[r]] for m in modalities
+        m: [keys[m, r] for r in readers if (m, r) in keys and r not in reasons] for m in modalities
     }
-    left_out = [f"'{reader}' ({flaw})" for reader, flaw in flaws.items() if flaw]
+    left_out = [f"'{reader}' ({reason})" for reader, reason in reasons.items()]
     if min(map(len, lines.values()), default=0) < 2:
         cause = f" These have none: {listing(left_out, most=4, quote=False)}." if left_out else ""
         raise InputError(
@@ -174,29 +225,26 @@ def _lines(
     return lines, nested, left_out
 
 
-def _flaw(estimate: Estimate | None, modality: str, fewest: int) -> str:
-    if estimate is not None and math.isinf(estimate.value):
-        return f"in '{modality}', the value is infinite, and so would the mean be"
-    if estimate is None or math.isnan(estimate.value):
-        return f"in '{modality}', {estimate.reason if estimate else 'no cases'}"
+def _flaw(estimate: Estimate, fewest: int) -> str:
+    """Why a reading cannot enter the analysis, if it cannot."""
+    if math.isnan(estimate.value):
+        return estimate.reason or "there is no value"
     if min(estimate.units) < 2:
-        return f"in '{modality}', a class is a single case or cluster"
+        return "a class is a single case or cluster"
     if estimate.fewest < fewest:
-        return f"in '{modality}', a class has fewer than {fewest} cases"
+        return f"a class has fewer than {fewest} cases"
     return ""
 
 
-def _standalone(
-    estimates: dict[Key, Estimate], modalities: list[str], model: str
-) -> dict[str, Key]:
-    own = {key.condition: key for key in estimates if key.reader == model}
+def _standalone(flaws: Mapping[Key, str], modalities: list[str], model: str) -> dict[str, Key]:
+    own = {key.condition: key for key in flaws if key.reader == model}
     found = {}
     for modality in modalities:
         key = next(iter(own.values())) if len(own) == 1 else own.get(modality)
-        flaw = _flaw(None if key is None else estimates[key], modality, 2)
-        if key is None or flaw:
+        if key is None or flaws[key]:
             raise InputError(
-                f"The standalone '{model}' has no value: {flaw}. Pick modalities with --where."
+                f"The standalone '{model}' has no value: in '{modality}', "
+                f"{_UNREAD if key is None else flaws[key]}. Pick modalities with --where."
             )
         found[modality] = key
     return found

@@ -14,7 +14,7 @@ from rocstrata.analysis.estimates import (
     spread_row,
     variance_of,
 )
-from rocstrata.analysis.readers.design import NO_SPREAD, Panel
+from rocstrata.analysis.readers.design import Panel
 from rocstrata.inference.keys import Key
 from rocstrata.results import Row
 from rocstrata.results.estimates import Runs, Value
@@ -37,13 +37,14 @@ def readings_of(panel: Panel) -> Readings:
         nested=panel.nested,
         model=next((key.reader for key in panel.standalone.values()), None),
         has_runs=bool(panel.runs),
+        is_of_rates=len(panel.averaged) > 1,
     )
 
 
 def reader_estimates(
     panel: Panel, contrasts: ReaderContrasts, readers: Sequence[str]
 ) -> ReaderEstimates:
-    found, used = contrasts.panel, {key: panel.estimates[key] for key in panel.loadings}
+    found, used = contrasts.panel, panel.used
     values = dict(found.values)
     for key, estimate in used.items():
         concerns = concerns_of(panel.measure, estimate, is_tested=False)
@@ -67,9 +68,7 @@ def _value(panel: Panel, key: Key) -> Value:
     cells: dict[str, object] = {"condition": key.condition, "reader": key.reader}
     cells |= estimate_cells(panel.measure, estimate, limits, cohort.total(np.arange(cohort.size)))
     cells |= panel.own_cells(key)
-    return Value(
-        cells | panel.columns | {"tested": key in panel.loadings}, key, method=limits.method
-    )
+    return Value(cells | panel.columns | {"tested": key in panel.used}, key, method=limits.method)
 
 
 def _mean(panel: Panel, key: Key) -> Value:
@@ -79,12 +78,12 @@ def _mean(panel: Panel, key: Key) -> Value:
         "condition": key.condition,
         "n_readers": len(line),
         "auc": mean.value if panel.measure.is_area else math.nan,
-        "estimate": mean.value,
+        "estimate": panel.mean(line),
         "se": mean.se,
         "df": mean.df,
         "ci_low": limits.low,
         "ci_high": limits.high,
-        "reason": NO_SPREAD if math.isnan(limits.low) else "",
+        "reason": panel.why_no_interval(line) if math.isnan(limits.low) else "",
         "inference": limits.method.basis if limits.method else None,
     }
     return Value({**cells, **panel.columns, **panel.own_cells(key)}, key, method=limits.method)
@@ -107,12 +106,13 @@ def mean_curves(panel: Panel, readings: Readings, census: Census) -> MeanCurves:
 
 def runs_of(panel: Panel, census: Census, *, is_first: bool) -> Runs:
     rows, spreads = [], []
-    for key, runs in panel.by_run.items():
+    for key in panel.means:
+        runs = panel.run_means(key)
         if len(runs) < 2:
             continue
         place = {"condition": key.condition, "reader": key.reader, **panel.columns}
-        rows += [Row(place | {"iteration": n, "estimate": run.value}) for n, run in runs.items()]
+        rows += [Row(place | {"iteration": n, "estimate": run}) for n, run in runs.items()]
         named = key.changed(condition=key.reader or key.condition)
-        spreads.append(spread_row(named, [run.value for run in runs.values()]))
+        spreads.append(spread_row(named, runs.values()))
     layout = Layout(census, panel.measure, Strata(), [[panel.place]], [], panel.cutoff)
     return Runs(replace(layout, is_first_measure=is_first), rows, spreads, are_refitted=False)

@@ -73,7 +73,7 @@ class UnbiasedPanel(Panel):
 
     def interval(self, key: Key) -> Limits:
         low, high = self.studentized(self.means[key]).interval(self.options.confidence_level)
-        return Limits(max(low, 0.0), min(high, 1.0), Method("student"))
+        return self.within_range(low, high, Method("student"))
 
     def own_cells(self, key: Key) -> Cells:
         if key.reader is None:

@@ -1,5 +1,6 @@
 """The readers' estimates, and each modality's mean."""
 
+import math
 from functools import partial
 
 import pandas as pd
@@ -33,17 +34,19 @@ def _estimates(part: ReaderEstimates, draft: Draft) -> None:
     }
     describe_measure(draft, panel.measure, part.variance, named.values())
     add_warnings(draft, named, named)
-    _note_statuses(draft, named)
-    if panel.has_runs and draft.options.bootstrap:
-        draft.notes.append("The bootstrap does not draw the iterations, so it lacks their spread.")
+    # An empty cell in one reader's ratio does not touch the mean, and has its footnote.
+    if not panel.is_of_rates:
+        _note_statuses(draft, named)
     means = [
         draft.style.interval(*mean.interval)
         + f" for {spoken('modality', modality)}" * (len(panel.means) > 1)
         for modality, mean in panel.means.items()
+        if not math.isnan(mean["estimate"])
     ]
+    outcome = f"was {series(means[:_MOST_NAMED])}" if means else "had no value"
     draft.statements.append(
         f"Over {counted(panel.readers, 'reader')}, the mean {panel.quantity} ({draft.ci}) "
-        f"was {series(means[:_MOST_NAMED])}."
+        f"{outcome}."
     )
     caption = (
         f"Each reader's {panel.quantity} by modality, and the readers' mean with its {draft.ci}."
@@ -80,7 +83,7 @@ def _show(draft: Draft, part: ReaderEstimates) -> None:
             return Cell() if panel.nested or panel.model else cells.missing("Not read.")
         why = reason_of(row)
         if row.method and Departure.HALF_CASE in row.method.departures:
-            # The readers' test takes each value as it is, unlike that of one reader.
+            # The readers' test adds no half case, unlike that of one reader.
             why = "A cell is empty, so this interval adds half a case to each."
         why += " Left out of the analysis." * (not row.get("tested", True))
         return cells.interval(*row.interval, why.strip())
@@ -93,6 +96,8 @@ def _show(draft: Draft, part: ReaderEstimates) -> None:
         f"CI = confidence interval. The mean's interval takes {EFFECTS[draft.options.fixed]}.",
         _own_intervals(panel),
     ]
+    if panel.is_of_rates:
+        footnotes.append("The mean is the ratio of the readers' mean rates.")
     if part.pair:
         row = part.pair.rows[0]
         family = PrintedFamily(draft, part.pair, spoken=partial(spoken, "modality"))
@@ -113,7 +118,8 @@ def _pair_columns(family: PrintedFamily, row: Tested, part: ReaderEstimates) -> 
 
     def effect(reader: str | None) -> Cell:
         if reader is None:
-            return cells.interval(*row.effect, null=family.pairs.null)
+            why = reason_of(row) if row["reason"] else ""
+            return cells.interval(*row.effect, why, family.pairs.null)
         return cells.number(part.effects[reader]) if reader in part.effects else Cell()
 
     pvalue = family.make.pvalue().of(lambda reader: row if reader is None else None)

@@ -1,6 +1,5 @@
 """What several sections of a reader study say alike."""
 
-import math
 from collections.abc import Sequence
 
 from rocstrata.errors import Caution, listing
@@ -30,7 +29,7 @@ def spoken(kind: str, name: str) -> str:
 def note_left_out(draft: Draft, readers: Sequence[str], within: str = "") -> None:
     """`within` names a group, which gets a note and no warning."""
     note = (
-        f"Left out of the analysis{within}, because every modality needs a finite value: reader "
+        f"Left out of the analysis{within}, because every modality needs a value: reader "
         f"{listing(readers, quote=False)}."
     )
     draft.notes.append(note if within else Caution(note))
@@ -42,14 +41,11 @@ def describe_panel(draft: Draft, panel: Readings) -> None:
     if panel.left_out:
         within = "" if panel.is_whole else f" of {panel.place.factor} = {panel.place.group}"
         note_left_out(draft, panel.left_out, within)
-    if panel.is_whole and any(math.isinf(value["estimate"]) for value in panel.values.values()):
-        text = (
-            f"The means of {panel.quantity} lack the readers with the highest values, so they are "
-            "too low and their comparison may be biased."
+    if panel.is_of_rates:
+        draft.describe(
+            "The readers' mean likelihood ratio was that of their mean sensitivity and mean "
+            "specificity, and its logarithm was analyzed by the delta method"
         )
-        if "threshold" in panel.measure.needs:
-            text += " --measure sensitivity --measure specificity keeps those readers."
-        draft.notes.append(Caution(text))
     for modality, mean in panel.means.items():
         if mean.get("variance_unbiased", 0) < 0:
             where = "" if panel.is_whole else f" in {panel.place.factor} = {panel.place.group}"
