@@ -30,11 +30,6 @@ class SoftLayout:
         """Those that the share of each class leaves alone, so that groups can be compared."""
         return [measure for measure in self.measures if measure.prevalence_is == "ignored"]
 
-    @property
-    def intervals_count_runs(self) -> bool:
-        """A lone model's iterations are taken as Beleites' cross-validation, and shown apart."""
-        return self.census.runs > 1 and len(self.conditions) > 1
-
     def suffix(self, condition: str) -> str:
         """For the title of a table about one condition."""
         return f" ({condition})" if len(self.conditions) > 1 else ""

@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
-from scipy.stats import ttest_ind
+from scipy.stats import t, ttest_ind
 
 from rocstrata import soft_summary
 from rocstrata.inference.average import median_inflation
@@ -60,11 +60,37 @@ def test_a_shift_that_both_groups_share_cancels(rng):
     assert shared < 0.025 < apart
 
 
-def test_intervals_count_the_seeds_of_several_models(rng):
-    table = seeded(rng)
-    alone, beside = first(table, "soft", ["old"]), first(table, "soft")
-    assert alone["estimate"] == beside["estimate"]
-    assert beside["ci_high"] - beside["ci_low"] > 1.5 * (alone["ci_high"] - alone["ci_low"])
+def test_where_only_seeds_differ_a_lone_models_interval_is_students(rng):
+    table = seeded(rng, seeds=2, between=0, noise=0.001, n=20_000)
+    table["old"] += 0.03 * table["seed"]
+    values = by_seed(table, "old")
+    row = first(table, "soft", ["old"])
+    expected = t.interval(0.95, 1, values.mean(), values.sem())
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx(expected, abs=0.01)
+
+
+def test_hardened_intervals_count_the_seeds(rng):
+    truth = np.arange(20_000) % 2
+    hits = 0.7 + 0.02 * np.arange(-2, 3)
+    runs = [
+        pd.DataFrame({"case": range(len(truth)), "seed": seed, "ref_a": truth}).assign(
+            pred_a=np.where(rng.random(len(truth)) < hit, 0.9 * truth, 0.1)
+        )
+        for seed, hit in enumerate(hits)
+    ]
+    report = soft_summary(pd.concat(runs), iteration="seed", harden="max", resamples=0)
+    row = report.tables["hardened"].iloc[0]
+    values = pd.Series([(run["pred_a"][truth == 1] > 0.5).mean() for run in runs])
+    # The median of five normal values has 1.434 times the variance of their mean.
+    expected = t.interval(0.95, 4, values.median(), values.sem() * 1.434**0.5)
+    assert (row["ci_low"], row["ci_high"]) == pytest.approx(expected, abs=0.004)
+
+
+def test_models_that_tie_in_every_resample_have_no_interval(rng):
+    table = seeded(rng, seeds=1)
+    row = first(table.assign(new=table["old"]))
+    assert np.isnan([row["ci_low"], row["ci_high"]]).all()
+    assert "no interval" in row["reason"]
 
 
 @pytest.mark.parametrize("runs", [1, 2, 3, 4, 5, 10, 25])

@@ -45,7 +45,7 @@ def summarize(cases: SoftCases, options: Options) -> Results:
         SoftComparisons(layout, blocks, were_skipped=len(blocks) < len(families)),
     ]
     if options.harden is not None:
-        parts += hardened(cases, layout, groups, options)
+        parts += hardened(cases, layout, groups, unit, options)
     is_random = options.resamples or "classifier" in options.accepted
     idle = Idle.where({Situation.NO_PAIRS: not blocks, Situation.NO_RESAMPLING: not is_random})
     return Results(options, (*parts, idle))

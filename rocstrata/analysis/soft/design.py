@@ -10,15 +10,16 @@ import numpy as np
 
 from rocstrata.analysis.design import Limits
 from rocstrata.analysis.soft.groups import OPERATORS, SoftGroup, by_operator
+from rocstrata.analysis.soft.runs import widened
 from rocstrata.arrays import Floats
 from rocstrata.choices import Basis
 from rocstrata.inference.comparison import Comparison, design_of
 from rocstrata.inference.difference import Studentized
-from rocstrata.inference.estimate import Runs, Status, runs_df, runs_variance, weighted_runs
+from rocstrata.inference.estimate import Status, runs_df, runs_variance, weighted_runs
 from rocstrata.inference.families import Family
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Departure, Method
-from rocstrata.inference.pivots import critical_t, joint_df
+from rocstrata.inference.pivots import joint_df
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.soft import SOFT_MEASURES
 from rocstrata.options import Options
@@ -29,6 +30,7 @@ from rocstrata.soft.operators import OVERLAPS
 from rocstrata.soft.sums import no_weight
 
 _UNTESTED = f"fewer than {FEWEST_UNITS} patients carry the weight, or the resamples do not vary"
+_TIED = "the two tie in every resample, so there is no interval"
 _WILSON = (
     f"the resamples vary too little, or fewer than {FEWEST_UNITS} patients carry the weight, so "
     "the interval is Wilson's on their effective number"
@@ -54,7 +56,6 @@ class Resamples:
     operator: str
     place: tuple[int, int, int]  # in the groups' arrays
     spreads: dict[tuple[Key, Key], _Spread]  # shared with the other measures, classes and operators
-    intervals_count_runs: bool  # tests always do
 
     def interval(self, key: Key) -> Limits:
         group = self.groups[key]
@@ -62,12 +63,8 @@ class Resamples:
         is_widened = self.operator not in OVERLAPS and group.is_small[self.place]
         basis: Basis = "small-sample" if is_widened else "classical"
         method = Method("wilson" if is_wilson else "bootstrap", basis)
-        limits = Limits(float(low), float(high), method)
-        if self.intervals_count_runs and low < high and (runs := group.runs_at(self.place)):
-            estimate, level = float(group.estimate[self.place]), self.options.confidence_level
-            widened = _widened(estimate, limits, runs, level)
-            return Limits(*widened, method.departing(Departure.RUNS))
-        return limits
+        limits, level = Limits(float(low), float(high), method), self.options.confidence_level
+        return widened(float(group.estimate[self.place]), limits, group.runs_at(self.place), level)
 
     def contrasts(self, family: Family) -> list[Comparison]:
         return [self._contrast(x, y) for x, y in family.pairs]
@@ -124,6 +121,8 @@ class Resamples:
         # Two groups that tie in every resample do not differ, but no error can weigh a margin.
         if math.isnan(se + result.difference) or (self.options.margin and not se):
             return replace(result, status=Status.TOO_FEW, reason=_UNTESTED)
+        if not se:
+            result = replace(result, reason=_TIED)
         contrast = classical = Studentized(result.difference, se, runs_df(se, runs))
         record = Method("runs").departing(Departure.RUNS) if runs else Method("bootstrap")
         if first.is_small[self.place] or second.is_small[self.place]:
@@ -141,26 +140,7 @@ def designs_of(
     for (c, name), (m, measure), (o, operator) in product(
         enumerate(layout.classes), enumerate(SOFT_MEASURES), enumerate(OPERATORS)
     ):
-        yield Resamples(
-            groups,
-            options,
-            name,
-            measure,
-            operator,
-            (o, m, c),
-            spreads,
-            layout.intervals_count_runs,
-        )
-
-
-def _widened(estimate: float, limits: Limits, runs: Runs, level: float) -> tuple[float, float]:
-    """Each side of the interval implies a variance, to which that of the runs is added."""
-    of_cases = np.array([estimate - limits.low, limits.high - estimate]) / critical_t(
-        level, math.inf
-    )
-    errors = np.sqrt(of_cases**2 + runs_variance(runs))
-    below, above = errors * critical_t(level, runs_df(float(errors.mean()), runs))
-    return max(float(estimate - below), 0), min(float(estimate + above), 1)
+        yield Resamples(groups, options, name, measure, operator, (o, m, c), spreads)
 
 
 def _spread(first: SoftGroup, second: SoftGroup) -> _Spread:

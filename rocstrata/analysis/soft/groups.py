@@ -24,13 +24,12 @@ from rocstrata.soft.bootstrap import (
     quantiles,
     resampled,
     resampler_for,
-    sums_by_run,
-    unit_sums,
 )
 from rocstrata.soft.sums import KERNELS, MEASURES, kernel_of, measure_from, ratios
 
 OPERATORS: tuple[str, ...] = get_args(Operator)
 _KERNEL_PLACES = [KERNELS.index(kernel_of(operator)) for operator in OPERATORS]
+_NO_WIDTH = 1e-12
 _RESAMPLED_CLASSES = 100_000  # resamples times classes in one batch, which bounds its memory
 
 
@@ -95,6 +94,8 @@ class SoftGroup:
         median = quantiles(ratios(sums.by_iteration), 0.5)
         # The resamples pool the iterations; their spread is laid around the median over them.
         found = median + sums.reach(self.draws, level, sums.is_small(self.options.inference))
+        # Limits that coincide, if only once they are cut to [0, 1], are no interval.
+        found[:, np.ptp(np.clip(found, 0, 1), axis=0) < _NO_WIDTH] = np.nan
         n = np.maximum(sums.effective_units, 1)
         wilson = np.array(limits(np.nan_to_num(median) * n, n, "wilson", (1 - level) / 2))
         wilson[:, np.isnan(median)] = np.nan
@@ -124,12 +125,9 @@ def measure_groups(
     )
     groups = {}
     for key, members, is_by_reference in _subsets(cases, factors, options):
-        rows = None if members.all() else np.flatnonzero(members)
-        prediction = cases.predictions[key.condition]
-        data = cases.reference, prediction, cases.cohort.weight, rows, unit
-        sums = unit_sums(*data)
-        runs = SoftRuns(key.condition, sums, partial(sums_by_run, *data))
-        groups[key] = SoftGroup(members, sums, runs, options, is_by_reference, draws=np.empty(0))
+        prediction, weight = cases.predictions[key.condition], cases.cohort.weight
+        runs = SoftRuns.of(key.condition, cases.reference, prediction, weight, members, unit)
+        groups[key] = SoftGroup(members, runs.pooled, runs, options, is_by_reference, np.empty(0))
     if options.resamples:
         every = [group.sums for group in groups.values()]
         resampler = resampler_for(every, units)

@@ -1,5 +1,6 @@
 """The soft confusion matrix, and the classical view that hardening gives."""
 
+import math
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from itertools import product
@@ -8,8 +9,10 @@ import numpy as np
 
 from rocstrata.analysis.estimates import limits_of, proportion_cells
 from rocstrata.analysis.soft.groups import SoftGroup
-from rocstrata.arrays import Bools, Ints
+from rocstrata.analysis.soft.runs import SoftRuns, widened
+from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError
+from rocstrata.inference.estimate import runs_variance
 from rocstrata.inference.keys import Key
 from rocstrata.io.shapes.memberships import SoftCases
 from rocstrata.measures.soft import SOFT_MEASURES
@@ -18,6 +21,7 @@ from rocstrata.results import Row
 from rocstrata.results.soft import Hardened, SoftConfusion, SoftLayout
 from rocstrata.soft.confusion import ABSENT, confusion_matrices, harden
 from rocstrata.soft.operators import OVERLAPS
+from rocstrata.soft.sums import KERNELS
 
 
 def confusion(cases: SoftCases, layout: SoftLayout, options: Options) -> SoftConfusion:
@@ -34,7 +38,11 @@ def confusion(cases: SoftCases, layout: SoftLayout, options: Options) -> SoftCon
 
 
 def hardened(
-    cases: SoftCases, layout: SoftLayout, groups: Mapping[Key, SoftGroup], options: Options
+    cases: SoftCases,
+    layout: SoftLayout,
+    groups: Mapping[Key, SoftGroup],
+    unit: Ints,
+    options: Options,
 ) -> Iterator[Hardened]:
     threshold = _threshold(str(options.harden))
     truth = harden(cases.reference, threshold)
@@ -58,9 +66,16 @@ def hardened(
         own = {key: group for key, group in groups.items() if key.condition == condition}
         has_both_kinds = sum(group.is_by_reference for group in own.values()) > 1
         rows, main = [], []
+        # On memberships of 0 and 1, the product measures are the classical ones.
+        codes = np.arange(len(cases.classes))
+        crisp_reference = (truth[:, None] == codes).astype(float)
+        crisp_prediction = np.where(kept[:, None], called[:, None] == codes[:, None], np.nan)
         for key, group in own.items():
             members = kept & group.members[:, None]
-            found = list(_proportions(cases, key, truth, called, members, options))
+            runs = SoftRuns.of(
+                condition, crisp_reference, crisp_prediction, weight, group.members, unit
+            )
+            found = list(_proportions(cases, key, truth, called, members, runs, options))
             rows += found
             if key == Key(condition) or (group.is_by_reference and has_both_kinds):
                 main += found
@@ -77,23 +92,37 @@ def _threshold(text: str) -> float | None:
 
 
 def _proportions(
-    cases: SoftCases, key: Key, truth: Ints, called: Ints, kept: Bools, options: Options
+    cases: SoftCases,
+    key: Key,
+    truth: Ints,
+    called: Ints,
+    kept: Bools,
+    runs: SoftRuns,
+    options: Options,
 ) -> Iterator[Row]:
-    """Each measure of each class, in the iteration where it has its median."""
+    """Each measure of each class in its median iteration, with the spread of the iterations."""
     cohort = cases.cohort
     weight = np.ones(cohort.size) if cohort.weight is None else cohort.weight
     for code, name in enumerate(cases.classes):
         actual, predicted = truth[:, None] == code, called == code
         denominators = (actual, ~actual, predicted, ~predicted)
-        for measure, among in zip(SOFT_MEASURES, denominators, strict=True):
+        for place, (measure, among) in enumerate(zip(SOFT_MEASURES, denominators, strict=True)):
             total = weight @ (among & kept)
             correct = weight @ (among & kept & (actual == predicted))
-            # An iteration with an empty denominator is ranked last, and not counted.
-            shares = np.divide(correct, total, out=np.full(len(total), np.inf), where=total > 0)
-            median = np.argsort(shares, kind="stable")[max(int((total > 0).sum()) - 1, 0) // 2]
+            shares = np.divide(correct, total, out=np.full(len(total), np.nan), where=total > 0)
+            median = _median_iteration(shares, total)
             sample = cohort.sample(actual[:, 0], predicted[:, median] * 1.0, kept[:, median])
             estimate = measure(sample)
+            spread = runs.loadings((KERNELS.index("product"), place, code), shares)
+            limits = limits_of(estimate, options)
+            limits = widened(estimate.value, limits, spread, options.confidence_level)
             cells: dict[str, object] = {"condition": key.condition, "group": key.group}
-            cells |= {"class": name, "measure": measure.name}
-            cells |= proportion_cells(estimate, limits_of(estimate, options))
+            cells |= {"class": name, "measure": measure.name, **proportion_cells(estimate, limits)}
+            cells["se"] = math.sqrt(estimate.se**2 + runs_variance(spread))
             yield Row(cells | {"factor": key.factor}, key)
+
+
+def _median_iteration(shares: Floats, totals: Floats) -> int:
+    """Of those that have a value. Of equal values, the one with the fewest samples comes first."""
+    known = int(np.count_nonzero(~np.isnan(shares)))
+    return int(np.lexsort((totals, shares.round(12)))[max(known - 1, 0) // 2])

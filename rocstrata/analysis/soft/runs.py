@@ -3,14 +3,17 @@
 import math
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 
 import numpy as np
 
-from rocstrata.arrays import Floats
+from rocstrata.analysis.design import Limits
+from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.inference.average import median_inflation, unexplained_share
-from rocstrata.inference.estimate import Runs
-from rocstrata.soft.bootstrap import UnitSums
+from rocstrata.inference.estimate import Runs, runs_df, runs_variance
+from rocstrata.inference.method import Departure
+from rocstrata.inference.pivots import critical_t
+from rocstrata.soft.bootstrap import UnitSums, sums_by_run, unit_sums
 from rocstrata.soft.sums import ratios
 
 
@@ -21,6 +24,20 @@ class SoftRuns:
     condition: str
     pooled: UnitSums
     singles: Callable[[], Iterable[UnitSums]]  # each iteration alone; a second pass over the data
+
+    @classmethod
+    def of(
+        cls,
+        condition: str,
+        reference: Floats,
+        prediction: Floats,
+        weight: Floats | None,
+        members: Bools,
+        unit: Ints,
+    ) -> "SoftRuns":
+        rows = None if members.all() else np.flatnonzero(members)
+        data = reference, prediction, weight, rows, unit
+        return cls(condition, unit_sums(*data), partial(sums_by_run, *data))
 
     @cached_property
     def _ratios(self) -> Floats:
@@ -50,3 +67,16 @@ class SoftRuns:
         excess = spread * math.sqrt(unexplained + inflation - 1)
         name = (self.condition, *known.tolist())
         return {name: np.array([excess, spread * math.sqrt(inflation)])}
+
+
+def widened(estimate: float, limits: Limits, runs: Runs, level: float) -> Limits:
+    """Each side of the interval implies a variance, to which that of the runs is added."""
+    low, high, method = limits
+    if not runs or method is None or not low < high:
+        return limits
+    of_cases = np.array([estimate - low, high - estimate]) / critical_t(level, math.inf)
+    errors = np.sqrt(of_cases**2 + runs_variance(runs))
+    below, above = (errors * critical_t(level, runs_df(float(errors.mean()), runs))).tolist()
+    return Limits(
+        max(estimate - below, 0.0), min(estimate + above, 1.0), method.departing(Departure.RUNS)
+    )

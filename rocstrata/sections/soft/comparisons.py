@@ -1,5 +1,6 @@
 """Differences in soft measures between conditions and between strata."""
 
+import math
 from collections.abc import Mapping
 
 from rocstrata.report.table import capital
@@ -72,7 +73,8 @@ def _show(draft: Draft, by_labels: Mapping[tuple[str, ...], PrintedFamily]) -> N
             "Where errors are few, p is from rocstrata's own t distribution for small samples."
         )
     footnotes.append("JSON and CSV hold every measure and operator.")
-    reasons = (row["reason"] for family in families for row in family.pairs.rows)
+    rows = (row for family in families for row in family.pairs.rows)
+    reasons = [row["reason"] for row in rows if math.isnan(row["pvalue"])]
     footnotes += [f"A pair is not tested where {reason}." for reason in reasons if reason]
     subject = f"{name_of_operator(draft.options.operator)} measures {title}"
     tables = PairTables(draft, by_labels, subject, ["Class", "Measure"])

@@ -141,7 +141,7 @@ def _show_summary(draft: Draft, part: SoftEstimates, condition: str) -> None:
     if census.runs > 1:
         footnotes.append(f"Values are medians over {census.runs:,} iterations.")
     if draft.options.resamples:
-        runs = ", with the spread between iterations added" * part.layout.intervals_count_runs
+        runs = ", with the spread between iterations added" * (census.runs > 1)
         footnotes.append(
             f"CI = confidence interval from resampling {_resampled_units(part)}{runs};"
         )
@@ -217,15 +217,10 @@ def _describe(draft: Draft, part: SoftEstimates) -> None:
         f"({draft.cite('Efron and Tibshirani 1993')}) from {options.resamples:,} resamples of "
         f"{_resampled_units(part)} (seed {options.seed})"
     )
-    if part.layout.intervals_count_runs:
+    if iterations > 1:
         draft.describe(
             "The variance of the median over the iterations was added, with Welch's degrees of "
             f"freedom (adapted from {draft.cite('Hillis 2014')})"
-        )
-    elif iterations > 1:
-        draft.notes.append(
-            "With one model, the interval of each measure counts the samples alone, and the table "
-            "'instability' has the spread between the iterations. Any tests count both."
         )
     methods = {row.method for rows in part.values.values() for row in rows.values() if row.method}
     if any(method.basis == "small-sample" for method in methods):

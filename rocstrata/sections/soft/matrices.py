@@ -5,6 +5,7 @@ from functools import partial
 
 import pandas as pd
 
+from rocstrata.errors import series
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
@@ -79,7 +80,9 @@ def _show_proportions(draft: Draft, part: Hardened, suffix: str) -> None:
     columns = stubs(headings, lambda row: [row["group"], row["class"], titles[row["measure"]]])
     columns += [Column("Correct", correct), Column(draft.ci, interval)]
     causes = ["clustering"] * bool(census.clusters) + ["weights"] * census.is_weighted
-    widened = f", widened for {' and '.join(causes)}" if causes else ""
+    if census.runs > 1:
+        causes.append("the spread between iterations")
+    widened = f", widened for {series(causes)}" if causes else ""
     footnotes = [f"{PREDICTIVE_VALUES}; CI = Wilson confidence interval{widened}."]
     if census.runs > 1:
         what = "share" if census.is_weighted else "count"
