@@ -32,6 +32,8 @@ class Plan:
         The total before rounding.
     power, width : float
         The power of the test, or the width of the interval, at `cases`; the other is NaN.
+    simulations : int
+        The simulated studies that gave the power; 0 if a formula did.
     """
 
     cases: int
@@ -39,6 +41,7 @@ class Plan:
     exact_cases: float
     power: float = math.nan
     width: float = math.nan
+    simulations: int = 0
 
 
 def fewest_cases(surplus: Callable[[float], float], goal: str) -> float:

@@ -25,7 +25,6 @@ class AssumedPlan(Plans):
     """The assumed values are among the options."""
 
     aim: Aim
-    is_small_sample: bool = False  # a margin between areas, with few errors expected
 
 
 class Target(NamedTuple):

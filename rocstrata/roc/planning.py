@@ -1,7 +1,8 @@
 """The cases that a test of one area, or of two, needs."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Mapping
+from functools import partial
 from typing import get_args
 
 import numpy as np
@@ -10,23 +11,28 @@ from scipy.special import ndtr, ndtri
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
-from rocstrata.inference.method import ENOUGH_ERRORS
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.normal import bivariate_cdf, density
-from rocstrata.inference.pivots import grid_minimum
+from rocstrata.inference.sample import Cohort
+from rocstrata.inference.simulated_power import SIMULATED_BELOW, passes, simulated_plan
 from rocstrata.power import (
     Plan,
     beyond_margin,
-    check_beyond_margin,
     class_shares,
     critical_value,
     normal_power,
-    one_sided_power,
+    plan_margin,
     plan_test,
 )
 from rocstrata.roc.binormal import binormal_curve
+from rocstrata.roc.joint_test import joint_test
+from rocstrata.roc.models import BINORMAL, EMPIRICAL, RocModel, roc_model
 from rocstrata.roc.parametric import Curve
+from rocstrata.roc.trust import fault_of
 
 _POPULATION = 1e6
+# More cases of the common class add next to nothing to the power, and slow a simulation down.
+_MOST_PER_RARE_CASE = 50
 
 
 def plan_auc(
@@ -121,8 +127,8 @@ def plan_auc_difference(
     """Find the cases that tell two areas apart, or the power of so many cases.
 
     The plan is for `compare_auc`, on continuous scores with equal spread in both classes. A paired
-    case adds Φ₂(d_x, d_y; ρ/2) − auc_x·auc_y to the areas' covariance, where d = Φ⁻¹(area). The
-    binormal model's joint fit [1]_ also weighs paired and unpaired cases at their best.
+    case adds Φ₂(d_x, d_y; ρ/2) − auc_x·auc_y to the areas' covariance, where d = Φ⁻¹(area). Where
+    only some cases are paired, the binormal model's joint fit [1]_ weighs both kinds at their best.
 
     Parameters
     ----------
@@ -135,8 +141,9 @@ def plan_auc_difference(
         others are divided equally between x and y.
     margin : float
         Plan to show that auc_x − auc_y is above −margin (with ``less``, below +margin), by a
-        one-sided test at half of 1 − `confidence_level`. Where fewer than 10 errors are expected,
-        the plan is for the small-sample test, which needs more cases.
+        one-sided test at half of 1 − `confidence_level`. Where fewer than 15 errors are expected
+        (the smaller class times 1 − area), the size is raised until the default test reaches the
+        power in 500 seeded simulations. That takes some seconds.
     power, cases, prevalence, confidence_level, alternative
         As for `plan_auc`. `cases` counts each case once.
     model : {"binormal", "proper", "empirical"}
@@ -157,7 +164,7 @@ def plan_auc_difference(
     check_choice("model", model, get_args(Model))
     for area in (auc_x, auc_y):
         check_fraction("An expected area", area)
-    paired = share_paired(correlation, paired_share)
+    paired = float(correlation is not None) if paired_share is None else paired_share
     if paired and correlation is None:
         raise InputError("Paired cases need the correlation of the two scores, such as 0.5.")
     if not (0 <= paired <= 1 and abs(correlation or 0) < 1):
@@ -175,31 +182,22 @@ def plan_auc_difference(
     shares = class_shares(prevalence)
     if margin:
         areas = np.array([auc_x, auc_y])
+        slopes = density(ndtri(areas)) * [1, -1]
+        sd = math.sqrt(slopes @ covariance @ slopes / math.prod(shares.values()))
         room = beyond_margin(auc_x - auc_y, margin, alternative)
-        check_beyond_margin(room, cases)
-        null = margin if alternative == "less" else -margin
-        classical, ours = _distances(areas, covariance / math.prod(shares.values()), null)
-
-        def power_at(n: float) -> float:
-            is_few = has_few_errors(n, prevalence, (auc_x, auc_y), paired)
-            distance = ours if is_few else classical
-            effect = math.copysign(distance, room) * math.sqrt(n)
-            return one_sided_power(effect, 1, 1, confidence_level)
-
-        return plan_test(power_at, shares, power, cases)
+        plan = plan_margin(room, sd, sd, shares, power, cases, confidence_level)
+        # The smaller class, as far as it has each score, times the distance from 0 or 1.
+        errors = min(plan.groups.values()) * (1 + paired) / 2 * np.minimum(areas, 1 - areas).min()
+        if errors >= SIMULATED_BELOW:
+            return plan
+        hypothesis = Hypothesis("auto", alternative, margin)
+        design = areas, correlation or 0, paired, roc_model(model)
+        trial = partial(_simulated_study, *design, hypothesis, confidence_level)
+        aim = power if cases is None else None
+        return simulated_plan(plan, trial, shares, aim, confidence_level)[0]
     variance = float(np.trace(covariance) - 2 * covariance[0, 1]) / math.prod(shares.values())
     effect = float(ndtri(auc_x) - ndtri(auc_y))
     return plan_effect(effect, [variance] * 2, shares, power, cases, confidence_level, alternative)
-
-
-def share_paired(correlation: float | None, paired_share: float | None) -> float:
-    return float(correlation is not None) if paired_share is None else paired_share
-
-
-def has_few_errors(cases: float, prevalence: float, areas: Iterable[float], paired: float) -> bool:
-    """Whether a study of so many cases expects the small-sample test."""
-    read = cases * min(prevalence, 1 - prevalence) * (1 + paired) / 2
-    return read * min(min(area, 1 - area) for area in areas) < ENOUGH_ERRORS
 
 
 def plan_effect(
@@ -220,19 +218,33 @@ def plan_effect(
     return plan_test(power_at, shares, power, cases)
 
 
-def _distances(areas: Floats, covariance: Floats, null: float) -> tuple[float, float]:
-    """To the nearest areas that differ by `null`: on the areas' scale, and on the probit's."""
-    slopes = density(ndtri(areas)) * [1, -1]
-    classical = abs(areas[0] - areas[1] - null) / math.sqrt(slopes @ covariance @ slopes)
-    precision = np.linalg.inv(covariance)
-
-    def squared(second: Floats) -> Floats:
-        on_line = np.clip([second + null, second], 1e-15, 1 - 1e-15)
-        gaps = ndtri(on_line).T - ndtri(areas)
-        return np.asarray((gaps @ precision * gaps).sum(axis=1))
-
-    _, least = grid_minimum(squared, max(-null, 0), min(1 - null, 1))
-    return float(classical), math.sqrt(least)
+def _simulated_study(
+    areas: Floats,
+    correlation: float,
+    paired: float,
+    model: RocModel,
+    hypothesis: Hypothesis,
+    confidence_level: float,
+    groups: Mapping[str, int],
+    rng: np.random.Generator,
+) -> list[bool]:
+    """Draw two binormal scores of equal spread, and test their areas against the margin."""
+    sizes = np.array([groups["negative"], groups["positive"]])
+    sizes = np.minimum(sizes, _MOST_PER_RARE_CASE * max(sizes.min(), 1))
+    truth = np.repeat([False, True], sizes)
+    x, y = rng.standard_normal((2, len(truth)))
+    y = correlation * x + math.sqrt(1 - correlation**2) * y
+    scores = np.array([x, y]) + math.sqrt(2) * ndtri(areas)[:, None] * truth
+    # In each class, the first cases lack one score and the last lack the other.
+    place = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    scores[0, place < (1 - paired) / 2] = scores[1, place > (1 + paired) / 2] = np.nan
+    cohort = Cohort(len(truth))
+    first, second = (model.estimate(cohort.sample(truth, score)) for score in scores)
+    # As in a report, fits that fail their check give way to the empirical areas.
+    if model is BINORMAL and fault_of({"x": [first], "y": [second]}):
+        first, second = EMPIRICAL.estimate(first.sample), EMPIRICAL.estimate(second.sample)
+    null, alternative = hypothesis.null, hypothesis.alternative
+    return [passes(first, second, joint_test, null, alternative, confidence_level)]
 
 
 def _probit_covariance(auc_x: float, auc_y: float, correlation: float) -> float:

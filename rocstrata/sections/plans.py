@@ -2,23 +2,17 @@
 
 import math
 
-from rocstrata.errors import Caution, counted, series
+from rocstrata.errors import counted, series
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.estimates import FEWEST_CASES
 from rocstrata.results.plans import AssumedPlan, PilotPlans, Plans, Target
 from rocstrata.sections.columns import Column, reason_of
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.methods import OWN_TEST
 from rocstrata.sections.readers.words import note_left_out
 
 _CONTINUOUS = (
     "The plan assumes continuous binormal scores of equal spread, tested on the probit scale."
-)
-_ROUGH = (
-    "So few errors are expected that the true power can be far lower than planned, above all with "
-    "empirical areas, a high correlation or few paired cases. Simulate this design before you rely "
-    "on it."
 )
 
 
@@ -26,10 +20,7 @@ _ROUGH = (
 def _assumed(part: AssumedPlan, draft: Draft) -> None:
     words = {"width": _width, "proportions": _proportions, "area": _area, "areas": _areas}
     aim, basis = words[part.aim](draft)
-    if part.is_small_sample:
-        basis += f" Few errors are expected, so it is for {OWN_TEST}."
-        draft.notes.append(Caution(_ROUGH))
-    elif part.aim == "areas" and draft.options.margin:
+    if part.aim == "areas" and draft.options.margin and not part.rows[0]["simulations"]:
         basis += " It is for a z test on the difference of the areas."
     _add_plans(draft, part, aim, basis, "width" if part.aim == "width" else "power")
     if "n_positive" in part.rows[0] and draft.options.prevalence is None:
@@ -150,6 +141,13 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> 
     else:
         sided = "one-sided" if is_one_sided else "two-sided"
         level = f"The test is {sided}, at a significance level of {style.alpha:g}."
+    simulations = rows[0].get("simulations")
+    if simulations:
+        drawn = "drawn from the pilot's cases" if targets else "of that kind"
+        basis += (
+            f" Few errors are expected, so the power is that of the default test in "
+            f"{simulations:,} simulated studies {drawn}."
+        )
     counts: list[str] = [name for name in ("readers", "patients", "cases") if name in rows[0]]
     reached = [row for row in rows if not math.isnan(row["cases"])]
     groups = [name for row in reached[:1] for name in row.cells if name.startswith("n_")]
@@ -176,7 +174,7 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> 
             "Reports judge a one-sided test at half of 1 − the confidence level. To test as "
             f"planned, pass --confidence-level {1 - 2 * style.alpha:g} there."
         )
-    if any(row[name] < FEWEST_CASES for row in reached for name in groups):
+    if not simulations and any(row[name] < FEWEST_CASES for row in reached for name in groups):
         draft.notes.append(
             f"A group has fewer than {FEWEST_CASES} cases, and there the formula is rough. Plan "
             "for a few more."

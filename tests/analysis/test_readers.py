@@ -100,10 +100,10 @@ def test_reader_plans_need_fewer_cases_with_more_readers(table):
 
 
 def test_a_pilot_at_its_own_p_value_has_even_odds(pair):
-    table, level = dict(zip(("truth", "a", "b"), pair, strict=True)), 1 - compare_auc(*pair).pvalue
-    assert sample_size(table, cases=160, confidence_level=level).tables["size"]["power"][
-        0
-    ] == pytest.approx(0.5)
+    table = dict(zip(("truth", "a", "b"), pair, strict=True))
+    level = 1 - compare_scores(*pair).pvalue
+    power = sample_size(table, cases=160, confidence_level=level).tables["size"]["power"].item()
+    assert power == pytest.approx(0.5)
 
 
 @pytest.mark.parametrize(

@@ -185,11 +185,13 @@ def test_a_margin_for_equal_proportions_needs_about_the_textbooks_cases():
     assert turned.cases == rocstrata.plan_proportions(0.9, 0.88, discordant=0.1, margin=0.05).cases
 
 
-def test_a_pilots_power_at_its_own_size_follows_from_its_standard_error():
+def test_a_pilots_power_follows_from_its_standard_error():
     options = {"where": "reader=1", "ignore": "recall", "model": "empirical", "margin": 0.1}
     se = rocstrata.compare(STUDY, **options).tables["comparisons"]["se"].item()
-    power = sample_size(STUDY, difference=0, cases=160, **options).tables["size"]["power"].item()
-    assert power == pytest.approx(norm.cdf(0.1 / se - norm.ppf(0.975)))
+    # Four times the pilot's cases, which have errors enough for the formula.
+    options["margin"] = 0.04
+    power = sample_size(STUDY, difference=0, cases=640, **options).tables["size"]["power"].item()
+    assert power == pytest.approx(norm.cdf(0.04 / (se / 2) - norm.ppf(0.975)))
 
 
 def test_co_primary_endpoints_have_less_power_than_each_alone():
@@ -224,17 +226,8 @@ def test_a_plan_for_less_claims_that_the_second_is_non_inferior():
 
 
 @pytest.mark.parametrize(("area", "is_few"), [(0.98, True), (0.8, False)])
-def test_a_plan_with_a_margin_names_its_test_and_warns_of_few_errors(area, is_few):
-    report = sample_size(auc=[area, area], correlation=0.6, margin=0.05)
-    assert ("small-sample test" in report.methods) == is_few
+def test_a_plan_with_a_margin_says_where_its_power_comes_from(area, is_few):
+    report = sample_size(auc=[area, area], correlation=0.6, margin=0.05, model="empirical")
+    assert ("500 simulated studies" in report.methods) == is_few
     assert ("z test" in report.methods) != is_few
-    assert len(report.warnings) == is_few
-
-
-def test_a_plan_at_ten_errors_names_the_test_that_its_power_is_of():
-    design = {"auc": [0.9, 0.9], "correlation": 0.6, "margin": 0.05, "prevalence": 0.3}
-    # The power jumps between these two sizes, where the planned test changes.
-    below, at = (sample_size(**design, cases=cases) for cases in (333, 334))
-    assert at.tables["size"]["power"].item() > below.tables["size"]["power"].item() + 0.01
-    assert "small-sample test" in below.methods
-    assert "z test" in at.methods
+    assert not report.warnings

@@ -100,11 +100,11 @@ def test_unreachable_power_says_so(options):
 
 
 def test_a_plan_with_a_margin_and_few_errors_is_for_the_test_that_will_run():
-    plan = plan_auc_difference(0.96, 0.96, correlation=0.6, margin=0.05, model="empirical")
+    plan = plan_auc_difference(0.96, 0.96, correlation=0.9, margin=0.05, model="empirical")
     rng, truth = np.random.default_rng(0), np.arange(plan.cases) % 2
     shown = []
     for _ in range(200):
-        noise = rng.multivariate_normal([0, 0], [[1, 0.6], [0.6, 1]], plan.cases)
+        noise = rng.multivariate_normal([0, 0], [[1, 0.9], [0.9, 1]], plan.cases)
         x, y = noise.T + 2.476 * truth  # an area of 0.96
         shown.append(compare_auc(truth, x, y, model="empirical").confidence_interval()[0] > -0.05)
     assert np.mean(shown) == pytest.approx(0.8, abs=0.09)

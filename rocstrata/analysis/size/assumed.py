@@ -10,7 +10,7 @@ from rocstrata.power import Plan
 from rocstrata.proportions.planning import plan_proportions, plan_width
 from rocstrata.results import Idle, Results, Row
 from rocstrata.results.plans import Aim, AssumedPlan
-from rocstrata.roc.planning import has_few_errors, plan_auc, plan_auc_difference, share_paired
+from rocstrata.roc.planning import plan_auc, plan_auc_difference
 
 _TEST = ("power", "alternative")
 
@@ -26,11 +26,7 @@ def plan_assumed(options: Options) -> Results:
         Situation.OWN_VARIANCE: options.method == "obuchowski",
         Situation.UNPAIRED_PLAN: options.paired_share == 0,
     }
-    is_small_sample = False
-    if aim == "areas" and options.margin:
-        paired = share_paired(options.correlation, options.paired_share)
-        is_small_sample = has_few_errors(plan.cases, options.prevalence or 0.5, options.auc, paired)
-    part = AssumedPlan([Row(plan_cells(plan))], aim, is_small_sample)
+    part = AssumedPlan([Row(plan_cells(plan))], aim)
     return Results(options, (part, Idle.where(idle)))
 
 

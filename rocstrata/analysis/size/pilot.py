@@ -1,13 +1,14 @@
 """Plans from a pilot study's variances, which shrink as pilot cases / cases."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
+from rocstrata.analysis.crisp.checks import check_fits
 from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
 from rocstrata.analysis.design import hypothesis_of
 from rocstrata.analysis.measures import measures_of, with_model
@@ -15,6 +16,7 @@ from rocstrata.analysis.readers.decisions import calls_of
 from rocstrata.analysis.readers.design import Panel
 from rocstrata.analysis.readers.panels import Study
 from rocstrata.analysis.samples import Ranked
+from rocstrata.analysis.size.redrawn import Population
 from rocstrata.analysis.size.rows import plan_cells
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, listing
@@ -28,13 +30,16 @@ from rocstrata.inference.keys import Key
 from rocstrata.inference.loadings import gram, weighted_sum
 from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.readers import one_sided_reader_power, planned_correlation, reader_power
+from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
+from rocstrata.inference.simulated_power import SIMULATED_BELOW, Trial, passes, simulated_plan
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.power import (
     MOST_CASES,
+    Plan,
     UnreachableError,
     beyond_margin,
     check_beyond_margin,
@@ -155,7 +160,10 @@ def _for_scores(cases: Cases, options: Options) -> PilotPlans:
         )
     Situation.PILOT.check(options)
     ranked = Ranked(cases, (), options)
-    asked = _measures(cases, options, cutoffs_of(cases, options, ranked.whole))
+    cutoffs = cutoffs_of(cases, options, ranked.whole)
+    # The plan is for the curves that a report on the pilot would use.
+    ranked, _ = check_fits(ranked, [measure for measure, _ in _measures(cases, options, cutoffs)])
+    asked = _measures(cases, ranked.options, cutoffs)
     if len(cases.readings) == 1:
         Situation.PILOT_OF_ONE.check(options)
     if _is_claim(options):
@@ -199,11 +207,12 @@ def _for_claims(ranked: Ranked, asked: Sequence[tuple[Measure, Chosen | None]]) 
     Situation.PILOT_OF_TWO.check(options)
     Situation.ONE_SIDED_PLAN.check(options)
     sides = _sides(cases.conditions, options)
-    claims, effects, spreads = list[_Claim](), [], []
+    claims, pairs, effects, spreads = list[_Claim](), [], [], []
     for measure, cutoff in asked:
         found = _estimates(ranked, measure, cutoff)
         pair = [found[side] for side in sides]
         claims.append(_claim(measure, pair, options, is_first=not claims))
+        pairs.append(pair)
         effects.append(difference(pair))
         shares, size = _population(cases, effects[-1], measure, options.prevalence)
         spreads.append(_compared(pair, measure).se * math.sqrt(size))
@@ -217,8 +226,54 @@ def _for_claims(ranked: Ranked, asked: Sequence[tuple[Measure, Chosen | None]]) 
     plan = plan_test(
         lambda n: joint_power(powers_at(n), correlation), shares, options.power, options.cases
     )
-    cells = plan_cells(plan) | _own_powers(targets, powers_at(plan.cases))
+    powers = powers_at(plan.cases)
+    estimates = [estimate for pair in pairs for estimate in pair]
+    if _expected_errors(estimates, cases, plan) < SIMULATED_BELOW:
+        trial = _trial(Population.of(cases, estimates), sides, pairs, claims, options)
+        aim = options.power if options.cases is None else None
+        plan, powers = simulated_plan(plan, trial, shares, aim, options.confidence_level)
+    cells = plan_cells(plan) | _own_powers(targets, powers)
     return PilotPlans([_row(cells, cases)], targets, cases.total, sides=sides)
+
+
+def _expected_errors(estimates: Sequence[Estimate], pilot: Cases, plan: Plan) -> float:
+    """The fewest in the pilot, times the growth of the class that grows least."""
+    shares = class_shares(float(np.average(pilot.truth, weights=pilot.count)))
+    growth = min(plan.groups[name] / (share * pilot.total) for name, share in shares.items())
+    return growth * min(estimate.errors for estimate in estimates)
+
+
+def _trial(
+    population: Population,
+    sides: Sequence[str],
+    pairs: Sequence[list[Estimate]],
+    claims: Sequence[_Claim],
+    options: Options,
+) -> Trial:
+    """Draw a study from the pilot, and test each claim on it."""
+    # The drawn studies scatter about the pilot's own difference. So each null value is put as far
+    # from that as the margin lies from the assumed difference.
+    nulls = [
+        _compared(pair, claim.target.measure).difference - claim.sign * claim.room
+        for pair, claim in zip(pairs, claims, strict=True)
+    ]
+
+    def trial(groups: Mapping[str, int], rng: np.random.Generator) -> list[bool]:
+        samples, passed = population.samples(groups, rng), []
+        for pair, claim, null in zip(pairs, claims, nulls, strict=True):
+            x, y = (_on(samples[side], own) for side, own in zip(sides, pair, strict=True))
+            own_test, level = claim.target.measure.own_test, options.confidence_level
+            passed.append(
+                passes(x, y, own_test, null, "less" if claim.sign < 0 else "greater", level)
+            )
+        return passed
+
+    return trial
+
+
+def _on(sample: Sample, estimate: Estimate) -> Estimate:
+    """The same measure, at the same cut-off, on other cases."""
+    return estimate.remade(lambda _: sample)
 
 
 def _one(estimate: Estimate, options: Options) -> tuple[float, float, float]:
@@ -238,7 +293,8 @@ def _one(estimate: Estimate, options: Options) -> tuple[float, float, float]:
 
 def _compared(found: list[Estimate], measure: Measure) -> Comparison:
     result = compare(Pair.of(found[0], found[1]), Hypothesis("small-sample"), measure.own_test)
-    if not result.se > 0:
+    # Equal variances with a correlation of 1 leave rounding, and not 0.
+    if not result.se > 1e-6 * found[0].se:
         raise InputError("The pilot's two scores rank the cases alike, so it gives no variance.")
     return result
 
@@ -268,13 +324,17 @@ def _for_readers(cases: Cases, options: Options) -> PilotPlans:
         pair = [mean([panel.estimates[key] for key in line]) for line in lines]
         shares, size = _population(cases, difference(pair), panel.measure, options.prevalence)
         sizes.append(size)
-        components.append(panel.anova(lines).components)
+        anova = panel.anova(lines)
+        if not anova.difference(0, 1).se > 0:
+            raise InputError(
+                f"The pilot gives the difference in {panel.measure.name} no variance "
+                f"({panel.why_no_interval(*lines)}). Plan from a larger or harder pilot."
+            )
+        components.append(anova.components)
         if _is_claim(options):
             claims.append(_claim(panel.measure, pair, options, is_first=panel is panels[0]))
         else:
-            gap = (
-                pair[0].value - pair[1].value if options.difference is None else options.difference
-            )
+            gap = anova.difference(0, 1).value if options.difference is None else options.difference
             claims.append(_Claim(Target(panel.measure, abs(gap)), gap, 1))
     power_of = one_sided_reader_power if _is_claim(options) else reader_power
     differences, covariance = _readers_differences(panels, sides, claims)
@@ -300,7 +360,7 @@ def _for_readers(cases: Cases, options: Options) -> PilotPlans:
                 f"a power of {options.power:g} cannot be reached with so few readers, however "
                 "many cases they read"
             )
-            cells = {"cases": math.nan, "power": math.nan, "reason": reason}
+            cells = {"cases": math.nan, "power": math.nan, "reason": reason, "simulations": 0}
             cells |= _own_powers(targets, [math.nan] * len(targets))
         highest = power_at(readers, MOST_CASES)
         rows.append(_row({"readers": readers, **cells, "highest_power": highest}, cases))
@@ -316,11 +376,11 @@ def _panels(cases: Cases, options: Options) -> list[Panel]:
             "A plan rests on the Obuchowski-Rockette components, which --covariance u-statistic "
             "does not give. Leave it out."
         )
-    study = Study.of(cases, options)
+    study, _ = Study.of(cases, options).checked()
     called, cutoffs = calls_of(study)
     panels = [
         (called if cutoff else study).panels(measure, cutoff)[0]
-        for measure, cutoff in _measures(study.cases, options, cutoffs)
+        for measure, cutoff in _measures(study.cases, study.options, cutoffs)
     ]
     if len(panels[0].lines) != 2 or panels[0].nested:
         raise InputError(
@@ -339,9 +399,9 @@ def _readers_differences(
         raise InputError("Fewer than two readers have every measure. Plan for fewer measures.")
     values, loadings = [], []
     for panel, claim in zip(panels, claims, strict=True):
+        terms = panel.terms(on_logs=False)
         for reader in readers:
-            x, y = (panel.lines[side][panel.readers.index(reader)] for side in sides)
-            values.append(claim.sign * (panel.estimates[x].value - panel.estimates[y].value))
-            pair = [panel.loadings[x], panel.loadings[y]]
-            loadings.append(weighted_sum(pair, [claim.sign, -claim.sign]))
+            x, y = (terms[panel.lines[side][panel.readers.index(reader)]] for side in sides)
+            values.append(claim.sign * (x.value - y.value))
+            loadings.append(weighted_sum([x.loadings, y.loadings], [claim.sign, -claim.sign]))
     return np.reshape(values, (len(panels), -1)), gram(loadings)

@@ -1,0 +1,80 @@
+"""Studies of any size, drawn with replacement from a pilot's cases, or from its clusters."""
+
+import math
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from operator import itemgetter
+from typing import Any
+
+import numpy as np
+
+from rocstrata.arrays import Ints, block_starts
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.resampling import resampler_for
+from rocstrata.inference.sample import Cohort, Sample
+from rocstrata.io.shapes.model import Cases
+
+
+@dataclass(frozen=True, eq=False)
+class Population:
+    """The pilot's cases in a line. A row with a count takes so many places in it."""
+
+    cases: Cases
+    rows: Ints  # cluster by cluster, and in the order of their contents
+    ends: Ints  # the place after each row's last
+    cluster_bounds: Ints | None  # the first place of each cluster, and then the end of the line
+
+    @classmethod
+    def of(cls, cases: Cases, estimates: Sequence[Estimate]) -> "Population":
+        """The order of the pilot's rows does not count."""
+        cohort = cases.cohort
+        count = np.ones(cohort.size) if cohort.count is None else cohort.count
+        keys: list[Any] = [count, cases.truth, *(reading.score for reading in cases.readings)]
+        if cohort.cluster is not None:
+            (clusters,) = resampler_for(estimates).groups
+            keys.append(np.argsort(clusters)[cohort.cluster])
+        rows = np.lexsort(keys)
+        places = np.append(0, np.cumsum(count[rows])).astype(np.intp)
+        bounds = None
+        if cohort.cluster is not None:
+            bounds = places[np.append(block_starts(keys[-1][rows]), len(rows))]
+        return cls(cases, rows, places[1:], bounds)
+
+    def samples(self, groups: Mapping[str, int], rng: np.random.Generator) -> dict[str, Sample]:
+        """Each condition's, in a study with so many negative and positive cases."""
+        rows, cluster = self._study(np.array([groups["negative"], groups["positive"]]), rng)
+        weight = self.cases.cohort.weight
+        cohort = Cohort.of(len(rows), cluster, None, None if weight is None else weight[rows])
+        return {
+            r.condition: r.outcome.changed(itemgetter(rows)).sample(cohort, r.score[rows])
+            for r in self.cases.readings
+        }
+
+    def _study(self, wanted: Ints, rng: np.random.Generator) -> tuple[Ints, Ints | None]:
+        """Recruit until both classes are full, and turn away the cases of a full class."""
+        units = math.ceil(wanted.sum() / 2)
+        while True:
+            units *= 2
+            rows, cluster = self._recruit(units, rng)
+            # A case with a soft truth is positive with that chance.
+            is_positive = rng.random(len(rows)) < self.cases.truth[rows]
+            negative, positive = np.flatnonzero(~is_positive), np.flatnonzero(is_positive)
+            if len(negative) >= wanted[0] and len(positive) >= wanted[1]:
+                break
+        kept = np.concatenate([negative[: wanted[0]], positive[: wanted[1]]])
+        if cluster is None:
+            return rows[kept], None
+        return rows[kept], np.unique(cluster[kept], return_inverse=True)[1]
+
+    def _recruit(self, units: int, rng: np.random.Generator) -> tuple[Ints, Ints | None]:
+        """The rows of so many cases or clusters. A cluster that is drawn twice counts as two."""
+        cluster = None
+        if self.cluster_bounds is None:
+            places = rng.integers(self.ends[-1], size=units)
+        else:
+            drawn = rng.integers(len(self.cluster_bounds) - 1, size=units)
+            sizes = np.diff(self.cluster_bounds)[drawn]
+            cluster = np.repeat(np.arange(units), sizes)
+            within = np.arange(len(cluster)) - (np.cumsum(sizes) - sizes)[cluster]
+            places = self.cluster_bounds[drawn][cluster] + within
+        return self.rows[np.searchsorted(self.ends, places, side="right")], cluster
