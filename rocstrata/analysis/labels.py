@@ -15,7 +15,7 @@ def labelled(cases: Cases, options: Options) -> Cases:
     if not label.new:
         return cases
     names = [*cases.conditions, *cases.tasks, *cases.classes, *cases.readers, *options.confidence]
-    cases.notes.extend(label.unused([*names, *_names_in(cases.factors)]))
+    cases.notes.extend(label.unused([*names, *cases.quantities, *_names_in(cases.factors)]))
     return renamed(cases, label)
 
 

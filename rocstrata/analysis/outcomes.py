@@ -15,6 +15,7 @@ from rocstrata.inference.keys import MICRO
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io.names import key, words
 from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.measures.means import MEAN
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 
@@ -24,9 +25,29 @@ _COLUMN = "confidence "
 
 def shape_of(measure: Measure) -> str:
     """Measures of one shape share their cases."""
+    if measure.outcomes == MEAN.outcomes and (measure.name, measure.label) != (
+        MEAN.name,
+        MEAN.label,
+    ):
+        return f"value {measure.name}"
     if "classes" not in measure.outcomes:
         return AS_READ
     return "confidences" if "confidence" in measure.needs else "calls"
+
+
+def means_of(cases: Cases, options: Options) -> list[Measure]:
+    """The mean of the values; where they measure several things, a mean for each."""
+    if len(cases.quantities) < 2:
+        return [replace(MEAN, higher_is_better=all(cases.quantities.values()))]
+    return [
+        replace(MEAN, name=name, label=options.labels(name), higher_is_better=higher_is_better)
+        for name, higher_is_better in cases.quantities.items()
+    ]
+
+
+def with_value(cases: Cases, quantity: str) -> Cases:
+    """With one of each case's several values as its score."""
+    return replace(cases, readings=[replace(r, score=r.values[quantity]) for r in cases.readings])
 
 
 def as_calls(
@@ -184,6 +205,7 @@ def averaged_as_asked(cases: Cases, options: Options) -> Cases:
                 score=np.concatenate([r.score for r in by_task]),
                 reliability=np.concatenate(known) if known else None,
                 groups={n: np.concatenate([r.groups[n] for r in by_task]) for n in first.groups},
+                values={n: np.concatenate([r.values[n] for r in by_task]) for n in first.values},
                 covariates={
                     n: np.concatenate([r.covariates[n] for r in by_task]) for n in first.covariates
                 },

@@ -4,7 +4,10 @@ Names are compared without case, spaces or punctuation, so `Patient ID` is `pati
 """
 
 import re
+from collections.abc import Collection
 from functools import lru_cache
+
+from rocstrata.categories import TRUTH_LABELS as TRUTH_LABELS
 
 
 @lru_cache(maxsize=20_000)
@@ -123,38 +126,52 @@ VIEWS = _names("l r left right od os cc mlo lcc rcc lmlo rmlo ap pa frontal late
 PATIENT_WORDS = _names("patient subject participant person animal mouse donor video clip volunteer")
 TIME_WORDS = _names("time days months years weeks duration")
 EVENT_WORDS = _names("event status death dead died censored relapse recurrence progression")
+_NO_EVENT = _names(
+    "alive is_alive still_alive survived survivor no_event event_free disease_free relapse_free"
+)
+# The time at which follow-up starts: words for it, words that may stand beside them, whole names.
+ENTRY_WORDS = _names(
+    "entry enter entered start begin enrol enroll enrolment enrollment recruitment trunc truncation"
+)
+BESIDE_ENTRY = TIME_WORDS | _names(
+    "t at of to day week month year yr yrs study left delayed late fu follow up followup interval"
+)
+ENTRY_NAMES = _names(
+    "t0 time0 tstart start_time entry_time tentry time_in t_in ltrunc left time_from from"
+)
 WEIGHT_WORDS = _names("ipw iptw pweight pweights wgt wtmec")
 SAMPLING_WORDS = _names("sample sampling survey case design inverse")
 TRAINING = _names("train training trn derivation")
 HELD_OUT = _names("test testing val valid validation dev holdout heldout eval")
-# Pairs of truth labels, negative first.
-TRUTH_LABELS = (
-    ("0", "1"),
-    ("-1", "1"),
-    ("false", "true"),
-    ("f", "t"),
-    ("no", "yes"),
-    ("n", "y"),
-    ("negative", "positive"),
-    ("neg", "pos"),
-    ("-", "+"),
-    ("benign", "malignant"),
-    ("b", "m"),
-    ("normal", "abnormal"),
-    ("absent", "present"),
-    ("healthy", "diseased"),
-    ("control", "case"),
-)
 
 # Labels that no other column than a truth has.
 DIAGNOSES = _names("malignant abnormal diseased case")
 FLAG_WORDS = _names("correct error wrong flag flagged excluded included valid train test holdout")
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—"])
+_ANSWERS = (
+    *(("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y")),
+    *(("negative", "positive"), ("neg", "pos"), ("-", "+"), ("alive", "dead")),
+)
 NO_NEIGHBOR = frozenset(["nn"])
 
 _KNOWN = frozenset().union(*ROLES.values())
 _MEMBERSHIP = re.compile(r"(ref|pred)[\W_]+(.+)", re.IGNORECASE)
+
+
+def missing_among(labels: Collection[str]) -> frozenset[str]:
+    """The spellings of a blank in a column with these labels. `none` and `-` may be classes."""
+    folded = {label.casefold() for label in labels}
+    missing = MISSING - {"-"} if "+" in folded else MISSING
+    others = folded - missing
+    if "none" not in folded or len(others) < 2:
+        return missing - {"none"}
+    # Beside numbers or a yes and a no, it is how Python writes a blank. So is None, with its
+    # capital, beside a pair in lower case such as benign and malignant.
+    are_numbers = all(re.match(r"[-+−]?[.,]?\d", label) for label in others)
+    is_answer = any(others >= set(pair) for pair in _ANSWERS)
+    is_pythons = "None" in labels and any(set(labels) >= set(pair) for pair in TRUTH_LABELS)
+    return missing if are_numbers or is_answer or is_pythons else missing - {"none"}
 
 
 def has_role(name: str, *roles: str) -> bool:
@@ -241,6 +258,16 @@ def is_follow_up(column: str) -> bool:
             re.IGNORECASE,
         )
     )
+
+
+def may_mark_no_event(column: str) -> bool:
+    """Whether a status of this name may well be 1 where there was no event."""
+    is_censoring = "censor" in key(column) or bool({"cens", "cnsr"} & set(words(column)))
+    return is_censoring or key(column) in _NO_EVENT
+
+
+def is_cdisc_censoring(column: str) -> bool:
+    return "cnsr" in words(column)
 
 
 def is_split(labels: list[str]) -> bool:

@@ -13,7 +13,8 @@ import pandas as pd
 from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Bools, Floats, Ints, as_floats
-from rocstrata.errors import Account, InputError, counted, listing, suggestion
+from rocstrata.categories import category_numbers
+from rocstrata.errors import InputError, counted, listing, suggestion
 from rocstrata.io import names
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 
@@ -98,6 +99,11 @@ class Sheet:
         """Each value label's number, both in their plain form."""
         return {plain_label(k): label_text(v) for k, v in self.codes.get(column, {}).items()}
 
+    def levels(self, column: str) -> dict[str, float]:
+        """The number that each of an ordered column's categories stands for."""
+        labels = [label_text(category) for category in self.cells(column).cat.categories]
+        return dict(zip(labels, category_numbers(labels, self.codes.get(column, {})), strict=True))
+
     def has(self, name: str) -> bool:
         return names.key(name) in map(names.key, self.columns)
 
@@ -159,11 +165,10 @@ class Sheet:
 
     def numbers(self, column: str, missing: Collection[str] = ()) -> Floats:
         values = self.cells(column)
-        codes = self.codes.get(column, {}) if values.dtype == "category" else {}
-        if len(codes) == 2 and (pair := reversed_pair(codes)):
-            codes = {pair[0]: 0, pair[1]: 1}
-        if codes and all(isinstance(v, int | float | np.number) for v in codes.values()):
-            return as_floats(values.map(codes).astype(float), column)
+        if values.dtype == "category" and _holds_numbers(values):
+            levels = self.levels(column)
+            by_code = [levels[label_text(category)] for category in values.cat.categories]
+            return np.array([*by_code, np.nan])[values.cat.codes]
         if values.dtype == np.float64:
             return values.to_numpy()
         if _holds_numbers(values):
@@ -238,32 +243,6 @@ class Sheet:
         left_out = self.left_out | ({option: others} if option and others else {})
         return replace(self, frame=self.frame[rows], notes=(*self.notes, note), left_out=left_out)
 
-    def where(self, conditions: Collection[str]) -> "Sheet":
-        """Keep the rows that match; several values of one column are alternatives."""
-        if not conditions:
-            return self
-        rows = self.matching(conditions, "--where")
-        if not rows.any():
-            raise InputError(f"No row meets all of {listing(conditions)}. Loosen --where.")
-        kept = f"{rows.sum():,} of {counted(len(rows), 'row')}"
-        note = Account(f"Kept {kept} of {self.name}: {', '.join(conditions)}.")
-        return self.subset(rows, note, "where")
-
-    def matching(self, conditions: Collection[str], flag: str) -> Bools:
-        wanted: dict[str, Bools] = {}
-        for condition in conditions:
-            name, equals, value = (part.strip() for part in condition.partition("="))
-            if not equals:
-                raise InputError(f"{flag} takes COLUMN=VALUE, not '{condition}'.")
-            column = self.find(name, flag)
-            labels = self.labels(column).merged()
-            if plain_label(value) not in map(plain_label, labels.names):
-                by_code = {code: label for label, code in self.coded(column).items()}
-                value = by_code.get(value, by_code.get(plain_label(value), value))
-            code = find_label(value, labels.names, f"column '{column}' ({flag})")
-            wanted[column] = wanted.get(column, False) | (labels.codes == code)
-        return np.asarray(np.all(list(wanted.values()), axis=0))
-
 
 def find_label(value: str, labels: list[str], where: str) -> int:
     """The position of the label that the user means."""
@@ -275,18 +254,9 @@ def find_label(value: str, labels: list[str], where: str) -> int:
     return close[0]
 
 
-def reversed_pair(codes: dict[str, Any]) -> tuple[str, str] | None:
-    """The negative and the positive value label, if the positive one has the lower code."""
-    typed = {plain_label(label): label for label in codes}
-    for negative, positive in names.TRUTH_LABELS:
-        if {negative, positive} <= typed.keys() and codes[typed[positive]] < codes[typed[negative]]:
-            return typed[negative], typed[positive]
-    return None
-
-
 def plain_label(label: str) -> str:
-    """Without case, and with 1.0 as 1."""
-    text = label.casefold().replace("−", "-")
+    """Without case or Unicode form, and with 1.0 as 1."""
+    text = unicodedata.normalize("NFKC", label).casefold().replace("−", "-")
     return re.sub(r"^[+']?(-?\d+)(?:[.,]0*)?(?:e\+?0+)?$", r"\1", text)
 
 

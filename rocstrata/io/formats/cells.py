@@ -1,32 +1,29 @@
 """What a spreadsheet says about its cells besides their values. Places count from 0."""
 
 import io
-import re
 import struct
+import warnings
 import zipfile
+from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
+from typing import Any
 from xml.etree import ElementTree
+
+from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
+from openpyxl.xml.constants import SHEET_MAIN_NS
 
 from rocstrata.limits import check_limit
 
-_FORMULA = rb"<f(?:[^>]*/>|[^>]*>[^<]*</f>)"
-_UNSTORED = re.compile(
-    rb'<c r="([A-Z]+)(\d+)"(?![^>]*t="str")[^>]*>' + _FORMULA + rb"(?:<v ?/>|<v></v>)?</c>"
-)
-_STORED = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*>' + _FORMULA + rb"<v>([^<]+)")
-_ERROR = re.compile(rb'<c r="([A-Z]+)(\d+)"[^>]*t="e"[^>]*>(?:' + _FORMULA + rb")?<v>([^<]*)")
-_MERGE = re.compile(rb'<mergeCell ref="([A-Z]+)(\d+):([A-Z]+)(\d+)"')
-_HIDDEN = rb'(?=[^>]* hidden="(?:1|true)")'
-_HIDDEN_ROW = re.compile(rb"<row" + _HIDDEN + rb'[^>]* r="(\d+)"')
-_HIDDEN_COLUMNS = re.compile(rb"<col" + _HIDDEN + rb'(?=[^>]* min="(\d+)")[^>]* max="(\d+)"')
-_RECALCULATE = re.compile(rb'fullCalcOnLoad="(?:1|true)"')
-_FAR_COLUMN = re.compile(rb'<c r="([A-Z]{3})\d')
+# "Strict Open XML" has the same elements under another name, which openpyxl does not know.
+_STRICT_NS = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
+_YES = ("1", "true")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 
-DAMAGED = (zipfile.BadZipFile, KeyError, IndexError, ValueError, ElementTree.ParseError)
+# SyntaxError is what both of openpyxl's XML parsers raise.
+DAMAGED = (zipfile.BadZipFile, KeyError, IndexError, TypeError, ValueError, SyntaxError)
 
 Block = tuple[range, range]  # rows and columns
 
@@ -59,10 +56,6 @@ def column_letters(column: int) -> str:
     return (column_letters(before - 1) if before else "") + chr(65 + last)
 
 
-def _column(letters: bytes) -> int:
-    return sum((letter - 64) * 26**place for place, letter in enumerate(reversed(letters))) - 1
-
-
 def _span(first: int, size: int = 1) -> range:
     return range(first, first + size)
 
@@ -70,38 +63,55 @@ def _span(first: int, size: int = 1) -> range:
 def _xlsx(archive: zipfile.ZipFile) -> dict[str, Cells]:
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
     paths = {k.get("Id"): "xl/" + k.attrib["Target"].removeprefix("/xl/") for k in links}
-    book = archive.read("xl/workbook.xml")
-    stale = _RECALCULATE.search(book) is not None
+    book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
+    stale = any(item.get("fullCalcOnLoad") in _YES for item in book.iterfind("{*}calcPr"))
     return {
         sheet.attrib["name"]: _xlsx_sheet(archive.read(paths[value]), stale)
-        for sheet in ElementTree.fromstring(book).iterfind(".//{*}sheet")
+        for sheet in book.iterfind(".//{*}sheet")
         for key, value in sheet.attrib.items()
         if key.endswith("}id")
     }
 
 
+class _SheetParser(WorkSheetParser):
+    """`load_workbook` gives formulas or their values, and merged ranges only with all in memory."""
+
+    def parse_cell(self, element: ElementTree.Element) -> dict[str, Any]:
+        return {**super().parse_cell(element), "is_formula": element.find(FORMULA_TAG) is not None}
+
+
 def _xlsx_sheet(xml: bytes, stale: bool) -> Cells:
-    widest = max(_FAR_COLUMN.findall(xml), default=b"A")
-    check_limit("columns", _column(widest) + 1, "Clear the cells beyond the table.")
-    uncalculated = _UNSTORED.findall(xml)
+    source = io.BytesIO(xml.replace(_STRICT_NS, SHEET_MAIN_NS.encode(), 1))
+    parser = _SheetParser(source, shared_strings=defaultdict(str), data_only=True)
+    cells, zeros, calculated_columns = Cells(), [], set()
+    with warnings.catch_warnings():
+        warnings.simplefilter("ignore", UserWarning)  # of formatting that openpyxl would not save
+        for cell in (cell for _, row in parser.parse() for cell in row):
+            row, column, value = cell["row"] - 1, cell["column"] - 1, cell["value"]
+            check_limit("columns", column + 1, "Clear the cells beyond the table.")
+            if cell["data_type"] == "e" and value:
+                cells.errors.append(((_span(row), _span(column)), value))
+            if not cell["is_formula"]:
+                continue
+            if value is None and cell["data_type"] != "str":
+                cells.uncalculated.append((row, column))
+            elif value == 0:
+                zeros.append((row, column))
+            elif value is not None:
+                calculated_columns.add(column)
     if stale:
         # A program that cannot calculate stores 0, and asks the spreadsheet to do it on opening.
-        stored = _STORED.findall(xml)
-        calculated = {letters for letters, _, value in stored if value != b"0"}
-        uncalculated += [(letters, row) for letters, row, _ in stored if letters not in calculated]
-    return Cells(
-        errors=[
-            ((_span(int(row) - 1), _span(_column(letters))), text.decode())
-            for letters, row, text in _ERROR.findall(xml)
-        ],
-        merged=[
-            (range(int(top) - 1, int(bottom)), range(_column(left), _column(right) + 1))
-            for left, top, right, bottom in _MERGE.findall(xml)
-        ],
-        uncalculated=[(int(row) - 1, _column(letters)) for letters, row in uncalculated],
-        hidden_rows=[_span(int(row) - 1) for row in _HIDDEN_ROW.findall(xml)],
-        hidden_columns=[range(int(a) - 1, int(b)) for a, b in _HIDDEN_COLUMNS.findall(xml)],
-    )
+        cells.uncalculated += [place for place in zeros if place[1] not in calculated_columns]
+    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
+        left, top, right, bottom = merged.bounds
+        cells.merged.append((range(top - 1, bottom), range(left - 1, right)))
+    for number, properties in parser.row_dimensions.items():
+        if properties.get("hidden") in _YES:
+            cells.hidden_rows.append(_span(int(number) - 1))
+    for properties in parser.column_dimensions.values():
+        if properties.get("hidden") in _YES:
+            cells.hidden_columns.append(range(int(properties["min"]) - 1, int(properties["max"])))
+    return cells
 
 
 def _xls(data: bytes) -> dict[str, Cells]:

@@ -4,7 +4,7 @@ import csv
 import datetime
 import io
 import zipfile
-from collections.abc import Iterable
+from collections.abc import Collection, Iterable
 from typing import Any
 
 import numpy as np
@@ -12,6 +12,7 @@ import pandas as pd
 
 from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
+from rocstrata.io.filters import is_filtered
 from rocstrata.io.formats.frames import NEEDS_ARROW, from_arrow
 from rocstrata.limits import LIMITS, check_limit
 
@@ -101,9 +102,8 @@ def _plain_arrays(key: str, array: Any) -> dict[str, Any]:
     return {key: array.astype(array.dtype.newbyteorder("="), copy=False)}
 
 
-def mask_warnings(arrays: dict[str, Any], name: str, where: Iterable[str]) -> list[str]:
+def mask_warnings(arrays: dict[str, Any], name: str, where: Collection[str]) -> list[str]:
     """True hides a value in numpy.ma, and keeps it in most training code; so neither is assumed."""
-    filtered = {names.key(condition.partition("=")[0]) for condition in where}
     return [
         Caution(
             f"{name} has a mask, '{key}', which was not applied. Pass --where {key}=False if True "
@@ -111,5 +111,5 @@ def mask_warnings(arrays: dict[str, Any], name: str, where: Iterable[str]) -> li
         )
         for key, array in arrays.items()
         if "mask" in names.words(key) and array.dtype == bool and array.ndim == 1
-        if names.key(key) not in filtered and array.any() and not array.all()
+        if not is_filtered(key, where) and array.any() and not array.all()
     ]

@@ -8,6 +8,7 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, as_floats
 from rocstrata.errors import InputError, listing
+from rocstrata.io.filters import filtered
 from rocstrata.io.formats.containers import is_numpy, numpy_arrays
 from rocstrata.io.formats.files import Source, open_sheet, read_bytes
 from rocstrata.io.sheet import Sheet
@@ -36,7 +37,7 @@ def open_with_embeddings(
     if not options.where:
         return whole, values
     numbered = replace(whole, frame=whole.frame.reset_index(drop=True))
-    return whole.where(options.where), values[numbered.where(options.where).frame.index]
+    return filtered(whole, options.where), values[filtered(numbered, options.where).frame.index]
 
 
 def _array(embeddings: Embeddings) -> Floats:

@@ -14,8 +14,10 @@ from typing import Any
 
 import pandas as pd
 
+from rocstrata.categories import CODES
 from rocstrata.errors import InputError, check_choice, suggestion
 from rocstrata.io import names
+from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
 from rocstrata.io.formats.delimited import parse_text
 from rocstrata.io.formats.frames import Beside, by_position, from_table, holds_tables, is_table
 from rocstrata.io.formats.imrmc import find_data, with_truth_rows
@@ -90,6 +92,8 @@ def read_table(
     frame = read.frame.reset_index(drop=True)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
+    if read.codes:
+        frame.attrs[CODES] = read.codes
     if read.measure:
         frame.attrs["rocstrata_measure"] = read.measure
     return frame
@@ -132,18 +136,19 @@ def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Shee
 def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
     """Apply --where to the files that have its column."""
 
-    def applies(sheet: Sheet, condition: str) -> bool:
-        column = condition.partition("=")[0]
-        return sheet.has(column) or not any(other.has(column) for other in sheets)
+    def applies(sheet: Sheet, text: str) -> bool:
+        return has_column(sheet, text) or not any(has_column(other, text) for other in sheets)
 
-    return [sheet.where([c for c in options.where if applies(sheet, c)]) for sheet in sheets]
+    return [filtered(sheet, [t for t in options.where if applies(sheet, t)]) for sheet in sheets]
 
 
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
     """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
     if isinstance(source, Beside):
-        return source.added_to([_open(source.source, options, as_typed)])[0].where(options.where)
-    return _open(source, options, as_typed).where(options.where)
+        return filtered(
+            source.added_to([_open(source.source, options, as_typed)])[0], options.where
+        )
+    return filtered(_open(source, options, as_typed), options.where)
 
 
 def _open(
@@ -163,14 +168,15 @@ def _open(
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
     named: Collection[str] = {
         names.key(name)
-        for name in [getattr(options, role) for role in _LABEL_OPTIONS]
-        + [condition.partition("=")[0] for condition in (*options.where, *options.choose_on)]
-        + list(options.by)
+        for name in (*(getattr(options, role) for role in _LABEL_OPTIONS), *options.by)
         if name
     }
+    filters = (*options.where, *options.choose_on)
 
     def keep_text(column: str) -> bool:
-        return as_typed or names.key(column) in named or names.is_label(column)
+        by_label = [text for text in filters if Filter.of(text, [column]).sign in ("=", "!=")]
+        is_named = names.key(column) in named or is_filtered(column, by_label)
+        return as_typed or is_named or names.is_label(column)
 
     data = read_bytes(source)
     sheet = _read_file(source, data, options, keep_text)

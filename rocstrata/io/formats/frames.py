@@ -10,6 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from rocstrata.arrays import check_aligned, check_runs, has_runs, unwrapped
+from rocstrata.categories import CODES
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
 from rocstrata.io.formats.delimited import unique_names
@@ -67,7 +68,7 @@ def from_table(table: Any, name: str = "the table", case: str | None = None) -> 
             frame[column] = _native(frame[column].to_numpy())
     attributes = getattr(table, "attrs", {})
     signs = {c: s for c, s in attributes.get("rocstrata_scores", {}).items() if c in frame}
-    codes, measure = attributes.get("rocstrata_codes", {}), attributes.get("rocstrata_measure")
+    codes, measure = attributes.get(CODES, {}), attributes.get("rocstrata_measure")
     return Sheet(
         frame,
         name,

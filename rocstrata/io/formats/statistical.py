@@ -1,12 +1,13 @@
 """SPSS, Stata and SAS files, with their value labels."""
 
 import io
+from typing import Any
 
 import pandas as pd
 
+from rocstrata.categories import CODES, TRUTH_LABELS
 from rocstrata.errors import InputError
-from rocstrata.io.names import TRUTH_LABELS
-from rocstrata.io.sheet import Sheet, label_text, plain_label, reversed_pair
+from rocstrata.io.sheet import Sheet, label_text, plain_label
 
 _SAS = b"\0" * 12 + b"\xc2\xea\x81\x60"
 _STARTS = {
@@ -38,9 +39,9 @@ def statistical_frame(data: bytes, name: str, kind: str) -> pd.DataFrame:
     except (pyreadstat.ReadstatError, pyreadstat.PyreadstatError, UnicodeError) as error:
         raise InputError(f"Cannot read {name} ({error}). Save it again, or as CSV.") from None
     frame: pd.DataFrame = numbers.copy()
-    frame.attrs["rocstrata_codes"] = coded = {}
+    frame.attrs[CODES] = coded = {}
     for column, labels in meta.variable_value_labels.items():
-        values = sorted(numbers[column].dropna().unique())
+        values = sorted(numbers[column].dropna().unique().tolist())
         texts = [label_text(labels.get(value, value)) for value in values]
         known = any(set(map(plain_label, texts)) <= set(pair) for pair in TRUTH_LABELS)
         if len(set(texts)) == len(texts) and (known or any(value in labels for value in values)):
@@ -55,7 +56,7 @@ def label_notes(sheet: Sheet) -> list[str]:
     """On the columns whose positive label has the lower code."""
     notes = []
     for column, codes in sheet.codes.items():
-        if pair := reversed_pair(codes):
+        if pair := _reversed_pair(codes):
             negative, positive = pair
             coding = (
                 f"In '{column}', {label_text(codes[positive])} is '{positive}' and "
@@ -67,3 +68,12 @@ def label_notes(sheet: Sheet) -> list[str]:
                 else f"{coding}, among other codes. If it is a score, pass --order."
             )
     return notes
+
+
+def _reversed_pair(codes: dict[str, Any]) -> tuple[str, str] | None:
+    """The negative and the positive value label, if the positive one has the lower code."""
+    typed = {plain_label(label): label for label in codes}
+    for negative, positive in TRUTH_LABELS:
+        if {negative, positive} <= typed.keys() and codes[typed[positive]] < codes[typed[negative]]:
+            return typed[negative], typed[positive]
+    return None

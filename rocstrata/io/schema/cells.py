@@ -40,7 +40,7 @@ class Cells:
         if len(self.rows) < len(cells):
             cells = cells.iloc[self.rows]
         if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
-            return np.where(cells.isna(), np.nan, cells.cat.codes)
+            return self.sheet.numbers(self.column)[self.rows]
         if cells.dtype.kind in "biuf":
             return cells.to_numpy(float, na_value=np.nan)
         return parse_numbers(cells, self.sheet.decimal, names.NO_NEIGHBOR).values
@@ -55,7 +55,8 @@ class Cells:
         """How many different values there are; beyond 10, no more than a bound."""
         if (early := len(self.sheet.early(self.column))) > ENOUGH:
             return early
-        return len(set(map(plain_label, self.sheet.labels(self.column).names)) - names.MISSING)
+        labels = self.sheet.labels(self.column).names
+        return len(set(map(plain_label, labels)) - names.missing_among(labels))
 
     @property
     def is_graded(self) -> bool:

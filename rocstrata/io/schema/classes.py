@@ -9,12 +9,13 @@ from scipy.special import softmax
 from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
+from rocstrata.io.schema import grades
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.schema.outcomes import take_predicted_classes
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import ONLY_OF_TRUTHS, class_names, is_fractional, read_truth
-from rocstrata.io.sheet import Sheet, natural_key, plain_label
+from rocstrata.io.sheet import Sheet, plain_label
 from rocstrata.limits import LIMITS
 from rocstrata.measures.registry import takes_classes
 
@@ -368,7 +369,8 @@ def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[st
         # A class that no case has can still be called.
         scored = (columns for models in found for columns in models.values())
         classes = {key: key for columns in scored for key in columns} | classes
-    keys = sorted(classes, key=natural_key)
+    classes = grades.in_order(tables, classes)
+    keys = list(classes)
     places = {key: place for place, key in enumerate(keys)}
     for roles, models in zip(tables, found, strict=True):
         roles.exclusive = True

@@ -15,6 +15,7 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import Caution, counted, listing
 from rocstrata.io import names
+from rocstrata.io.filters import is_filtered
 from rocstrata.io.numbers import looks_numeric
 from rocstrata.io.schema.design import crossing, has_one_truth, is_view
 from rocstrata.io.schema.frequencies import holds_counts
@@ -114,8 +115,7 @@ def _split(table: _Table, column: str) -> str:
             else [["--by", column], ["--where", f"{column}=VALUE"]],
         )
     filters = (*table.roles.options.where, *table.roles.options.choose_on)
-    is_filtered = any(names.key(text.partition("=")[0]) == names.key(column) for text in filters)
-    if len(held) == len(labels) and not is_filtered:
+    if len(held) == len(labels) and not is_filtered(column, filters):
         return Caution(
             f"The rows of {listing(labels)} in '{column}' were pooled. For one, pass "
             f"{shlex.join(picked)}."

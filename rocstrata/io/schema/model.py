@@ -30,6 +30,7 @@ class Score:
     values: Floats
     task: str | None = None
     reliability: Floats | None = None
+    quantity: str | None = None  # what a value measures
 
 
 @dataclass(frozen=True, eq=False)
@@ -49,6 +50,7 @@ class Schema:
     origin: Origin | None = None  # of the reliabilities
     outcome: OutcomeKind = "binary"
     classes: Sequence[str] = ()  # where the truth and the scores are places in this list
+    quantities: Mapping[str, bool] = field(default_factory=dict)  # whether higher is better
 
     def column(self, role: str) -> str | None:
         return next(iter(self.columns.get(role, ())), None)

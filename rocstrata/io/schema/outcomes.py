@@ -8,10 +8,11 @@ from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.io import names
+from rocstrata.io.schema.grades import in_order
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import class_names
-from rocstrata.io.sheet import Sheet, natural_key, plain_label
+from rocstrata.io.sheet import Sheet, plain_label
 from rocstrata.limits import check_limit
 from rocstrata.measures.registry import declared
 from rocstrata.options import Options
@@ -72,7 +73,8 @@ def take_predicted_classes(
             if others := [name for key, name in own.items() if key not in classes]:
                 roles.remarks.append(f"'{column}' predicts {listing(others)}, which no case has.")
             classes = own | classes
-    keys = sorted(classes, key=natural_key)
+    classes = in_order(tables, classes)
+    keys = list(classes)
     places = {key: place for place, key in enumerate(keys)}
     for roles, columns in zip(tables, calls, strict=True):
         roles.outcome, roles.classes = "classes", [classes[key] for key in keys]

@@ -11,9 +11,11 @@ from rocstrata.io.schema import classes, design, frequencies, outcomes, unknown,
 from rocstrata.io.schema.doubts import account_for
 from rocstrata.io.schema.factors import read_factors
 from rocstrata.io.schema.findings import find_findings
+from rocstrata.io.schema.grades import orders_the_classes
 from rocstrata.io.schema.marks import unfold_marks
 from rocstrata.io.schema.model import SLOTS, Schema, Score
 from rocstrata.io.schema.panels import unfold_readings
+from rocstrata.io.schema.quantities import find_quantities
 from rocstrata.io.schema.reliabilities import origin_of, with_reliabilities
 from rocstrata.io.schema.roles import Roles, roles_for
 from rocstrata.io.schema.scores import find_scores
@@ -40,6 +42,7 @@ def resolve(sheets: Sequence[Sheet], options: Options) -> list[Schema]:
         design.find_design(roles)
     design.find_shared_id(tables)
     _find_scores(tables)
+    find_quantities(tables)
     for roles in tables:
         design.find_unpaired_conditions(roles)
     return _schemas(tables)
@@ -51,7 +54,9 @@ def _find_truths(tables: Sequence[Roles]) -> None:
         return
     for roles in tables:
         find_truth(roles)
-        values.read_ratings(roles)
+    for roles in tables:
+        if not orders_the_classes(tables):
+            values.read_ratings(roles)
         frequencies.unfold_classes(roles)
     if not any("truth" in roles.chosen for roles in tables):
         classes.guess_class_truth(tables)
@@ -93,6 +98,8 @@ def _find_scores(tables: Sequence[Roles]) -> None:
         if both := set(columns) & set(roles.chosen.get("truth", ())):
             raise InputError(f"'{both.pop()}' cannot be both the truth and a score.")
         roles.scores = [Score(column, roles.sheet.numbers(column)) for column in columns]
+        for column in columns:
+            values.name_levels(roles, column)
 
 
 def _has_numbers(roles: Roles) -> bool:
@@ -182,6 +189,7 @@ def _read(roles: Roles) -> Schema:
         levels=roles.levels,
         outcome=roles.outcome,
         classes=roles.classes,
+        quantities=roles.quantities,
         origin=origin_of(roles) if "reliability" in roles.chosen else None,
     )
 

@@ -13,6 +13,7 @@ from rocstrata.choices import OutcomeKind
 from rocstrata.errors import ColumnRole, Doubt, InputError, RoleList, listing
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.io import names
+from rocstrata.io.filters import is_filtered
 from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.sheet import Labels, Sheet, plain_label
@@ -37,6 +38,7 @@ _COLUMN_OPTIONS = (
     ),
 )
 _SHARED = ("along", "verification")  # roles that a score may have too
+_FILTERS = ("choose_on", "where")
 _OFF = "none"
 _LIMITED_AS = {
     "verification": "strata",
@@ -63,6 +65,7 @@ class Roles:
         self.exclusive = False
         self.outcome: OutcomeKind = "binary"
         self.classes: list[str] = []
+        self.quantities: dict[str, bool] = {}
         self.covariates: dict[str, Floats] = {}
         self.levels: dict[str, float] = {}
         self.excused: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
@@ -268,13 +271,12 @@ class Roles:
                 sources = self._sources.get(column, [column])
                 found += [ColumnRole(file, source, role, reason) for source in sources]
         used = {item.column for item in found}
-        filters = {names.key(c.partition("=")[0]): "where" for c in self.options.where}
-        filters |= {names.key(c.partition("=")[0]): "choose_on" for c in self.options.choose_on}
         for column in (column for column in self._in_file if column not in used):
+            filters = [f for f in _FILTERS if is_filtered(column, getattr(self.options, f))]
             if column in self._given["ignore"]:
                 found.append(ColumnRole(file, column, "ignored", "named by --ignore"))
-            elif role := filters.get(names.key(column), ""):
-                found.append(ColumnRole(file, column, role, f"named by {flag(role)}"))
+            elif filters:
+                found.append(ColumnRole(file, column, filters[0], f"named by {flag(filters[0])}"))
             else:
                 reason = self.excused.get(column, "no role fits its cells and its name")
                 found.append(ColumnRole(file, column, "unused", reason))

@@ -38,6 +38,7 @@ def find_truth(roles: Roles) -> str | None:
     if roles.options.time:
         statuses = [c for c in roles.free() if names.is_marked(c, names.EVENT_WORDS | {"cause"})]
         found = found or [column for column in statuses if roles.cells(column).distinct <= ENOUGH]
+        found = found or list(filter(names.is_cdisc_censoring, roles.free()))
     if not found:
         named = [column for column in roles.free() if names.key(column) in names.FALLBACK_TRUTHS]
         found = [column for column in named if roles.cells(column).distinct == 2]
@@ -71,6 +72,7 @@ def guess_truth(tables: Sequence[Roles]) -> None:
 
 def _could_be_truth(roles: Roles, column: str) -> bool:
     is_other = names.is_marked(column, names.CALL_WORDS | names.SCORE_WORDS | names.FLAG_WORDS)
+    is_other |= names.is_cdisc_censoring(column)
     return roles.cells(column).distinct == 2 and not (is_other or names.is_covariate(column))
 
 
@@ -114,9 +116,7 @@ def is_fractional(sheet: Sheet, column: str) -> bool:
 def class_names(sheet: Sheet, column: str) -> dict[str, str]:
     """The labels that are not missing values, by their plain form."""
     typed = {plain_label(name): name for name in sheet.labels(column).names}
-    missing = names.MISSING - {"none"} - ({"-"} if "+" in typed else set())
-    if len(typed.keys() - missing - {"none"}) > 1:
-        missing |= {"none"}  # beside one other label, 'none' is a class
+    missing = names.missing_among(typed.values())
     return {key: name for key, name in typed.items() if key not in missing}
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.io import names
+from rocstrata.io.schema.entry import refuse_late_entry
 from rocstrata.io.schema.factors import read_factor
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.rivals import area_gap
@@ -32,7 +33,12 @@ def read_status(roles: Roles, column: str) -> Truth:
     usual = next((pair for pair in _STATUSES if set(keys) <= set(pair)), ("0", "1"))
     events = [find(label, "--positive") for label in options.positive]
     censored = find(options.censored, "--censored") if options.censored is not None else None
-    is_turned = "censor" in names.key(column)  # 1 may well mean censored
+    # In CDISC's CNSR, 0 is the event, and each positive number is a reason for censoring.
+    is_cdisc = names.is_cdisc_censoring(column) and all(key.isdigit() for key in keys)
+    if is_cdisc and censored is None and events in ([], ["0"]):
+        return _status(roles, column, ["0"], [key for key in keys if key != "0"])
+    # Only 0 and 1, or no and yes, leave open which is the event.
+    is_turned = names.may_mark_no_event(column) and usual in names.TRUTH_LABELS
     rest = [key for key in keys if key not in events and key != censored]
     if not events and censored is not None and len(rest) == 1:
         events, rest = rest, []
@@ -48,15 +54,24 @@ def read_status(roles: Roles, column: str) -> Truth:
             "--positive LABEL, and no event yet with --censored LABEL; any other label is a "
             "competing event."
         )
-    labels = sheet.labels(column)
+    return _status(roles, column, events, [censored])
+
+
+def _status(roles: Roles, column: str, events: list[str], censored: list[str]) -> Truth:
+    """Labels that are neither `events` nor `censored` are competing events."""
+    typed, labels = class_names(roles.sheet, column), roles.sheet.labels(column)
+    censored = [key for key in censored if key in typed and key not in events]
     own = [plain_label(name) for name in labels.names]
     by_label = [float(key in events) if key in typed else np.nan for key in own]
-    is_censored = [key == censored and key not in events for key in own]
+    is_censored = [key in censored for key in own]
     roles.covariates["censored"] = np.array([*is_censored, 0], dtype=float)[labels.codes]
-    competing = [typed[key] for key in keys if key not in events and key != censored]
     account = f"Event: {listing(typed.get(key, key) for key in events)}"
-    account += f"; censored: '{typed[censored]}'" if censored in typed else "; none is censored"
-    account += f"; competing: {listing(competing)}" if competing else ""
+    if censored:
+        account += f"; censored: {listing(sorted(typed[key] for key in censored))}"
+    else:
+        account += "; none is censored"
+    if competing := [name for key, name in typed.items() if key not in events + censored]:
+        account += f"; competing: {listing(sorted(competing))}"
     return Truth(np.array([*by_label, np.nan])[labels.codes], account=f"{account}.")
 
 
@@ -73,6 +88,7 @@ def read_unknowns(roles: Roles) -> dict[str, Labels | Floats]:
         sheet.refuse_unless(
             ((time >= 0) & np.isfinite(time)) | ~np.asarray(has_status), column, problem
         )
+        refuse_late_entry(roles, column, time)
     if options.verification:
         Situation.VERIFICATION.check(options)
     for text in options.verification:

@@ -8,9 +8,10 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.errors import Caution, counted, listing
 from rocstrata.io import names
-from rocstrata.io.numbers import may_hold_numbers, parse_numbers
+from rocstrata.io.numbers import looks_numeric, may_hold_numbers, parse_numbers
+from rocstrata.io.schema.grades import listed_order
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.scores import is_counter
@@ -28,9 +29,7 @@ _SUBCATEGORY = re.compile(r"(\d)\s?([abc]?)")
 
 def read_ratings(roles: Roles) -> None:
     """Turn such cells into numbers, so that their columns can be scores."""
-    order = [plain_label(word.strip()) for word in (roles.options.order or "").split(",")]
-    if roles.options.order and (len(set(order)) < len(order) or len(order) < 2):
-        raise InputError("--order takes two or more different ratings, such as low,medium,high.")
+    order = list(listed_order(roles.options))
     for column in roles.named("score") or roles.measured():
         kind = roles.sheet.cells(column).dtype
         is_ordered = roles.options.order and set(class_names(roles.sheet, column)) & set(order)
@@ -41,6 +40,19 @@ def read_ratings(roles: Roles) -> None:
             _ordered(roles, column, {word: place for place, word in enumerate(order, 1)})
         elif is_text and not _subcategories(roles, column):
             _limits(roles, column)
+
+
+def name_levels(roles: Roles, column: str) -> None:
+    """Say what the words of an ordered categorical score count as; a cut-off may be one of them."""
+    if roles.sheet.cells(column).dtype != "category" or not roles.is_graded(column):
+        return
+    if not roles.sheet.cells(column).cat.ordered:
+        return
+    levels = roles.sheet.levels(column)
+    if not all(map(looks_numeric, levels)):
+        roles.levels |= {plain_label(label): level for label, level in levels.items()}
+        counts = listing((f"{label} = {level:g}" for label, level in levels.items()), quote=False)
+        roles.remarks.append(f"The ratings in '{column}' count as {counts}.")
 
 
 def _blank_indeterminate(roles: Roles, column: str, ratings: Collection[str] = ()) -> None:

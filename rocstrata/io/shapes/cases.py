@@ -10,6 +10,7 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io.names import SCORE_WORDS
 from rocstrata.io.schema.model import Schema
@@ -38,13 +39,18 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     truths = _truths(parts, index)
     groups, factors = _pooled([part.factors for part in parts])
     covariates, labelled = _pooled([part.covariates for part in parts])
-    readings = [
-        reading
-        for number in range(len(parts))
-        for reading in _readings(parts, number, index, truths, groups, covariates)
-    ]
-    readings = _with_directions(readings, parts[0].options)
-    _check_names(readings)
+    by_quantity = {}
+    for quantity in parts[0].quantities or [None]:
+        own = [replace(p, scores=[s for s in p.scores if s.quantity == quantity]) for p in parts]
+        by_quantity[quantity] = [
+            reading
+            for number in range(len(parts))
+            for reading in _readings(own, number, index, truths, groups, covariates)
+        ]
+        _check_names(by_quantity[quantity])
+    readings = _with_all_values(by_quantity)
+    if not parts[0].quantities:
+        readings = _with_directions(readings, parts[0].options)
     exclusions = _exclusions(parts, index, truths)
     notes = [note for part in parts for note in part.notes]
     notes += [*_class_notes(parts, readings), *exclusions, *cluster_notes]
@@ -68,6 +74,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
         parts[0].sheet.measure,
         parts[0].outcome,
         parts[0].classes,
+        quantities=parts[0].quantities,
     )
     is_of_two_classes = len(truths) == 1 and cases.outcome == "binary" and not cases.is_soft
     is_known = is_of_two_classes and not (options.time or options.verification)
@@ -77,6 +84,20 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     return _without_unusable(replace(cases, steps=steps, attempts=attempts))
 
 
+def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Reading]:
+    """One reading for each condition, task, reader and run, which holds all its values."""
+    first, *others = by_quantity.values()
+    if not others:
+        return first
+    blanks = dict.fromkeys(map(str, by_quantity), np.full(len(first[0].score), np.nan))
+    merged: dict[Key, Reading] = {}
+    for quantity, readings in by_quantity.items():
+        for reading in readings:
+            holder = merged.setdefault(reading.key, replace(reading, values=dict(blanks)))
+            holder.values[str(quantity)] = reading.score
+    return list(merged.values())
+
+
 def _lacking(cases: Cases) -> dict[str, Bools]:
     """The cases that have no truth, no score beside a truth, or no weight."""
     size = len(cases.truth)
@@ -84,7 +105,8 @@ def _lacking(cases: Cases) -> dict[str, Bools]:
     for reading in cases.readings:
         known = ~np.isnan(reading.truth)
         has_truth |= known
-        has_both |= known & ~np.isnan(reading.score)
+        for score in (reading.score, *reading.values.values()):
+            has_both |= known & ~np.isnan(score)
     for masses in (cases.count, cases.weight):
         if masses is not None:
             has_mass &= masses > 0
@@ -280,7 +302,9 @@ def _with_directions(readings: list[Reading], options: Options) -> list[Reading]
         if f"confidence {name}" not in readings[0].covariates
     }
     if lower and options.value:
-        raise InputError("A value has no direction. If lower is better, pass --alternative less.")
+        raise InputError(
+            "With --confidence or --loss, --lower-for takes a confidence, not a value."
+        )
     return [
         replace(r, score=-r.score, sign=-1)
         if options.lower_is_positive or r.condition in lower

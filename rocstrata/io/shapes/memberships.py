@@ -113,9 +113,8 @@ def _read_sides(roles: Roles) -> tuple[list[str], Floats, dict[str, Floats]]:
     classes = list(refs or preds)
     if not classes:
         found = {plain_label(n): n for c in (crisp, truth) for n in sheet.labels(str(c)).names}
-        classes = sorted(
-            (n for key, n in found.items() if key not in names.MISSING), key=natural_key
-        )
+        missing = names.missing_among(found.values())
+        classes = sorted((n for key, n in found.items() if key not in missing), key=natural_key)
         check_limit("classes", len(classes), f"'{crisp}' and '{truth}' should hold class names.")
     reference = _memberships(sheet, classes, refs, truth, "pred")
     return classes, reference, {"prediction": _memberships(sheet, classes, preds, crisp, "ref")}

@@ -28,6 +28,8 @@ class Reading:
     reliability: Floats | None = None
     groups: dict[str, Ints] = field(default_factory=dict)  # by column of --by; −1 for none
     covariates: dict[str, Floats] = field(default_factory=dict)  # by role; labels as their codes
+    # Where each case has several values, such as Dice and HD95. The score is then the first.
+    values: dict[str, Floats] = field(default_factory=dict)
 
     @property
     def truth(self) -> Bools | Floats:
@@ -72,6 +74,8 @@ class Cases:
     steps: Sequence[Step] = ()  # from the rows of the files to these cases
     # If some results are indeterminate: before any case is left out, with a score of 1 for those.
     attempts: "Cases | None" = None
+    # What the columns of --value measure, and whether higher is better for each.
+    quantities: Mapping[str, bool] = field(default_factory=dict)
 
     @cached_property
     def cohort(self) -> Cohort:
@@ -152,6 +156,7 @@ class Cases:
                 reliability=None if reading.reliability is None else part(reading.reliability),
                 groups={name: part(codes) for name, codes in reading.groups.items()},
                 covariates={role: part(values) for role, values in reading.covariates.items()},
+                values={name: part(values) for name, values in reading.values.items()},
             )
             for reading in self.readings
         ]

@@ -8,8 +8,8 @@ import pandas as pd
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import Caution
 from rocstrata.io import names
+from rocstrata.io.dates import calendar_keys, read_dates
 from rocstrata.io.schema.roles import Roles
-from rocstrata.io.shapes.dates import calendar_keys, read_dates
 from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit

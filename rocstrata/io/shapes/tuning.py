@@ -2,7 +2,9 @@
 
 import numpy as np
 
-from rocstrata.errors import Account, Caution, InputError, counted, listing
+from rocstrata.arrays import Bools
+from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.io.filters import has_column, matching
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.sheet import Sheet
@@ -11,34 +13,42 @@ from rocstrata.options import Options
 
 def split_for_tuning(sheets: list[Sheet], options: Options) -> tuple[Cases, Cases]:
     """The cases that are evaluated, and those of --choose-on."""
-    column, named = options.choose_on[0].partition("=")[0], listing(options.choose_on)
-    holders = [sheet for sheet in sheets if sheet.has(column)] or sheets[:1]
-    sides: tuple[list[Sheet], list[Sheet]] = [], []
-    for sheet in sheets:
-        if sheet not in holders:
-            for side in sides:
-                side.append(sheet)
-            continue
-        rows = sheet.matching(options.choose_on, "--choose-on")
+    named = listing(options.choose_on)
+    holders = [sheet for sheet in sheets if has_column(sheet, options.choose_on[0])] or sheets[:1]
+    chosen = {sheet: matching(sheet, options.choose_on, "--choose-on")[0] for sheet in holders}
+    evaluated = {}
+    for sheet, rows in chosen.items():
         if rows.all() or not rows.any():
             raise InputError(f"{named} must leave rows on both sides (--choose-on), but does not.")
         note = Account(
             f"Cut-offs were chosen on the {counted(int(rows.sum()), 'row')} with {named}, which "
             "are in nothing else."
         )
-        sides[0].append(sheet.subset(~rows, note, "choose_on"))
-        sides[1].append(sheet.subset(rows, note))
-    cases, tuning = (load_cases(side, options) for side in sides)
-    for name in cases.columns.get("cluster") or cases.columns.get("case", []):
-        first, second = (
-            next((s.labels(name).names for s in side if s.has(column) and name in s.columns), [])
-            for side in sides
+        evaluated[sheet] = sheet.subset(~rows, note, "choose_on")
+    cases = load_cases([evaluated.get(sheet, sheet) for sheet in sheets], options)
+    tuning = {}
+    for sheet, rows in chosen.items():
+        for column in cases.columns.get("cluster", []):
+            if column in sheet.columns:
+                rows = _of_other_clusters(sheet, column, rows, cases.notes)
+        tuning[sheet] = sheet.subset(rows, "")
+    return cases, load_cases([tuning.get(sheet, sheet) for sheet in sheets], options)
+
+
+def _of_other_clusters(sheet: Sheet, column: str, rows: Bools, notes: list[str]) -> Bools:
+    """A cut-off that was chosen on a patient would flatter the result for that same patient."""
+    clusters = sheet.labels(column).codes
+    shared = rows & (clusters >= 0) & np.isin(clusters, clusters[~rows])
+    if not (rows & ~shared).any():
+        raise InputError(
+            f"Every '{column}' in the rows of --choose-on is also among the evaluated rows. Split "
+            f"the table by '{column}', or leave out --choose-on."
         )
-        if shared := len(np.intersect1d(first, second)) if "cluster" in cases.columns else 0:
-            cases.notes.append(
-                Caution(
-                    f"{counted(shared, 'value')} of '{name}' are both among the rows of "
-                    "--choose-on and among the others, so the result may be optimistic."
-                )
+    if shared.any():
+        notes.append(
+            Account(
+                f"The choice of cut-offs left out {counted(int(shared.sum()), 'row')} whose "
+                f"'{column}' is also among the evaluated rows."
             )
-    return cases, tuning
+        )
+    return rows & ~shared

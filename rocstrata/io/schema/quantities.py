@@ -1,0 +1,87 @@
+"""Whether several columns of --value are several models, or several measures of each model."""
+
+import re
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rocstrata.errors import Account, listing
+from rocstrata.io import names
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.sheet import find_label
+from rocstrata.measures.means import MEAN
+
+_HIGHER_IS_BETTER = (
+    "dice|dsc|iou|miou|jaccard|nsd|psnr|ssim|accuracy|acc|precision|recall|sensitivity|specificity"
+    "|f_1|auc|auroc|auprc|bleu|rouge|meteor"
+)
+_LOWER_IS_BETTER = (
+    "hd_95|95_hd|hd|hausdorff_95|hausdorff|assd|asd|masd|msd|mae|mse|rmse|mape|error|err|loss|nll"
+    "|brier|ece|wer|cer|perplexity|ppl|fid|lpips|latency|runtime"
+)
+_MEASURE = re.compile(rf"(?:^|_)({_HIGHER_IS_BETTER}|{_LOWER_IS_BETTER})(?:_|$)")
+
+
+def find_quantities(tables: Sequence[Roles]) -> None:
+    """Give each value its model and its measure, and say of each measure which way is better."""
+    options = tables[0].options
+    if not options.value or options.confidence or options.loss:
+        return
+    holders = [roles for roles in tables if roles.scores]
+    columns = list(dict.fromkeys(score.name for roles in holders for score in roles.scores))
+    has_models = len(holders) > 1 or any("condition" in roles.chosen for roles in holders)
+    are_side_by_side = any(len(roles.scores) > 1 for roles in holders)
+    if has_models and are_side_by_side:
+        places = {column: ("model", column) for column in columns}
+    elif len({_measure_in(column) for column in columns}) > 1:
+        places = _models_and_measures(columns)
+    else:
+        places = {column: (column, MEAN.name) for column in columns}
+    measures = {column: measure for column, (_, measure) in places.items()}
+    directions = _directions(tables[0], measures)
+    for roles in tables:
+        roles.quantities = directions
+        roles.scores = [
+            replace(score, name=places[score.name][0], quantity=measures[score.name])
+            for score in roles.scores
+        ]
+
+
+def _measure_in(column: str) -> str:
+    """The known measure in a name such as `unet_dice`, if there is one."""
+    match = _MEASURE.search("_".join(names.words(column)))
+    return match[1] if match else ""
+
+
+def _models_and_measures(columns: list[str]) -> dict[str, tuple[str, str]]:
+    """`unet_dice` names both, if every model has every measure. Otherwise there is one model."""
+    places = {}
+    for column in columns:
+        measure = _measure_in(column)
+        rest = f"_{'_'.join(names.words(column))}_".replace(f"_{measure}_", "_", 1).strip("_")
+        # The model keeps its own spelling, as `resnet50` is not `resnet_50`.
+        typed = re.search(r"[\W_]*".join(map(re.escape, rest.split("_"))), column, re.IGNORECASE)
+        places[column] = (typed[0] if typed else rest, names.key(measure))
+    models, measures = (set(side) for side in zip(*places.values(), strict=True))
+    is_whole = len(set(places.values())) == len(columns) == len(models) * len(measures)
+    if is_whole and len(models) > 1 and "" not in models | measures:
+        return places
+    return {column: ("model", column) for column in columns}
+
+
+def _directions(roles: Roles, measures: dict[str, str]) -> dict[str, bool]:
+    """For each measure, whether higher is better. `measures` has each column's."""
+    options, distinct = roles.options, list(dict.fromkeys(measures.values()))
+    known = {measure: measure for measure in distinct if len(distinct) > 1} | measures
+    lower = {
+        list(known.values())[find_label(name, list(known), "the values (--lower-for)")]
+        for name in options.lower_for
+    }
+    # With one measure, a one-sided test has said which way it looks.
+    if len(distinct) > 1 or options.alternative == "two-sided":
+        for column, measure in measures.items():
+            if re.fullmatch(_LOWER_IS_BETTER, _measure_in(column)):
+                lower.add(measure)
+    if lower:
+        columns = [column for column, measure in measures.items() if measure in lower]
+        roles.remarks.append(Account(f"Lower is better for {listing(columns)}."))
+    return {measure: measure not in lower for measure in distinct}
