@@ -258,6 +258,16 @@ def test_a_margin_faces_the_better_side(options):
     assert pairs["pvalue"].iloc[-1] == pytest.approx(expected)
 
 
+def test_each_value_has_the_scores_of_all_folds():
+    rng = np.random.default_rng(0)
+    index = pd.MultiIndex.from_product([["a", "b"], range(3), range(5)])
+    frame = index.to_frame(index=False, name=["model", "repeat", "fold"])
+    frame[["auc", "f1"]] = rng.uniform(0.6, 0.9, (30, 2))
+    frame.loc[0, "auc"] = np.nan
+    expected = frame.groupby("model")[["auc", "f1"]].mean().unstack().to_dict()
+    assert means(compare(frame, value=["auc", "f1"])) == pytest.approx(expected)
+
+
 def test_a_reader_study_takes_several_values():
     frame = case("segmentation").rename(columns={"organ": "reader"})
     both = compare(frame, value=["dice", "hd95"]).tables["comparisons"].set_index("measure")

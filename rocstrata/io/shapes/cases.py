@@ -105,8 +105,7 @@ def _lacking(cases: Cases) -> dict[str, Bools]:
     for reading in cases.readings:
         known = ~np.isnan(reading.truth)
         has_truth |= known
-        for score in (reading.score, *reading.values.values()):
-            has_both |= known & ~np.isnan(score)
+        has_both |= known & reading.is_scored
     for masses in (cases.count, cases.weight):
         if masses is not None:
             has_mass &= masses > 0

@@ -36,6 +36,11 @@ class Reading:
         return self.outcome.truth
 
     @property
+    def is_scored(self) -> Bools:
+        """The cases that have a score, or any of their values."""
+        return np.asarray(~np.isnan([self.score, *self.values.values()]).all(axis=0))
+
+    @property
     def risks(self) -> Floats:
         """The scores as chances of the positive class, if they are probabilities."""
         return self.score + (self.sign < 0)
