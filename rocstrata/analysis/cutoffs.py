@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
@@ -12,6 +12,7 @@ from rocstrata.inference.sample import Sample
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import find_label, plain_label
 from rocstrata.limits import check_limit
+from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.values import exact, number
 from rocstrata.results import Row
@@ -26,9 +27,16 @@ _MOST_TIES = 5
 class Chosen(Cutoff):
     values: Mapping[Reading, float]  # as the file's scores are
     chosen_on: Mapping[Reading, int] = field(default_factory=dict)
-    # Sensitivity and specificity, where the rule chose on the evaluated cases themselves.
+    # Of sensitivity and specificity, where the rule chose on the evaluated cases themselves.
+    optimism: Mapping[Reading, tuple[float, float]] = field(default_factory=dict)
     corrected: Mapping[Reading, Floats] = field(default_factory=dict)
     tied: Mapping[Reading, Floats] = field(default_factory=dict)  # others that are as good
+
+    def applied_to(self, measure: Measure, reading: Reading) -> Measure:
+        optimism = self.optimism.get(reading, (0.0, 0.0))
+        return replace(
+            measure, threshold=self.values[reading], sign=reading.sign, optimism=optimism
+        )
 
 
 def cutoffs_of(
@@ -183,7 +191,7 @@ def _by_rule(
         samples = {reading.key: whole(reading) for reading in cases.readings}
     else:
         samples = {r.key: r.outcome.sample(tuning.cohort, r.score) for r in tuning.readings}
-    values, sizes, corrected, tied = {}, {}, {}, {}
+    values, sizes, optimism, corrected, tied = {}, {}, {}, {}, {}
     for reading in cases.readings:
         sample = samples.get(reading.key)
         if sample is None or not min(sample.holders):
@@ -196,6 +204,16 @@ def _by_rule(
         tied[reading] = rule.ties(sample)[:_MOST_TIES] * reading.sign
         sizes[reading] = sample.cohort.total(sample.rows)
         if tuning is None:
-            corrected[reading] = rule.corrected(sample, options.seed)
+            apparent, corrected[reading] = rule.shares(sample, options.seed)
+            optimism[reading] = tuple((apparent - corrected[reading]).tolist())
     label = f"{rule.aim}={rule.target:g}" if rule.target else rule.aim
-    return Chosen(label, label, values=values, chosen_on=sizes, corrected=corrected, tied=tied)
+    return Chosen(
+        label,
+        label,
+        is_corrected=tuning is None,
+        values=values,
+        chosen_on=sizes,
+        optimism=optimism,
+        corrected=corrected,
+        tied=tied,
+    )

@@ -84,11 +84,15 @@ def compare_family(design: Pairwise, family: Family) -> Compared:
     measure, options = design.measure, design.options
     hypothesis = hypothesis_of(measure, options)
     results = tested_together(design.contrasts(family), hypothesis, options.confidence_level)
+    if measure.ideal is not None and (hypothesis.margin or options.co_primary):
+        reason = f"the best value is {measure.ideal:g}, so neither side of a difference is better"
+        results = [result.without_pvalue(reason) for result in results]
     rows = []
     for (x, y), result in zip(family.pairs, results, strict=True):
         cells = pair_cells(x, y) | _result_cells(measure, result, options.confidence_level)
         cells |= {"family": family.kind, **design.cells(x, y, result)}
-        rows.append(Tested(cells, x, y, result.record, result.is_joint, result.fell_back))
+        how = result.is_joint, result.fell_back, result.on_shared_cases
+        rows.append(Tested(cells, x, y, result.record, *how))
     pairs = adjusted(family.kind, rows, hypothesis, options)
     if options.adjust == "max-t":
         pairs = _by_max_t(design, pairs, results)

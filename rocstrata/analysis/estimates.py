@@ -12,6 +12,7 @@ from rocstrata.inference.unknown import PartlyKnown
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import takes_classes
+from rocstrata.measures.selective import is_reversed
 from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.results import Row
@@ -92,8 +93,8 @@ def estimate_cells(
         "se": estimate.se,
         "ci_low": limits.low,
         "ci_high": limits.high,
-        **{name: getattr(estimate, name, math.nan) for name in parameters},
-        "empirical_auc": getattr(estimate, "empirical", math.nan),
+        **{name: getattr(estimate.sole_leaf, name, math.nan) for name in parameters},
+        "empirical_auc": getattr(estimate.sole_leaf, "empirical", math.nan),
         **interval_cells(estimate, limits),
     }
     if "binary" not in measure.outcomes:
@@ -112,9 +113,11 @@ def estimate_cells(
 
 
 def proportion_cells(estimate: Estimate, limits: Limits) -> dict[str, object]:
+    """The counts are those of the cases, also where the estimate is corrected for its cut-off."""
     k = n = None
-    if isinstance(estimate, Proportion) and estimate.sample.is_counted:
-        k, n = round(estimate.successes), round(estimate.trials)
+    if isinstance(share := estimate.sole_leaf, Proportion) and share.sample.is_counted:
+        observed = share.tally.table - share.correction
+        k, n = (round(np.vdot(cells, observed)) for cells in (share.hits, share.among))
     return {"k": k, "n": n, **interval_cells(estimate, limits)}
 
 
@@ -157,6 +160,7 @@ def concerns_of(measure: Measure, estimate: Estimate, *, is_tested: bool) -> fro
             and isinstance(e, AreaEstimate)
             and min(e.auc, e.empirical) < 0.5
         ),
+        Concern.REVERSED_CONFIDENCE: lambda e: "confidence" in measure.needs and is_reversed(e),
         Concern.HOOK: lambda e: isinstance(e, BinormalFit) and has_hook(e),
         Concern.POOR_FIT: lambda e: is_tested and fits_poorly(e),
     }

@@ -29,7 +29,7 @@ _SEEN_AS: dict[OutcomeKind, tuple[OutcomeKind, ...]] = {
 }
 
 
-def with_model(options: Options, cases: Cases) -> Options:
+def with_model(options: Options, cases: Cases, *, needs_fit: bool = False) -> Options:
     """The options, with the model that these cases have by default."""
     if cases.measure and roc_model(options.model).is_fitted:
         Situation.FITTED_LESIONS.check(options)
@@ -38,8 +38,18 @@ def with_model(options: Options, cases: Cases) -> Options:
     if asked is None and (options.covariance == "u-statistic" or are_calls(cases)):
         asked = "empirical"
     is_weighted = cases.weight is not None or bool(options.time or options.verification)
-    model = model_for(asked, soft=cases.is_soft, weighted=is_weighted)
+    has_strata = any(reading.reliability is not None for reading in cases.readings)
+    is_pooled = _is_pooled(options, cases) and not (needs_fit or has_strata or cases.readers)
+    model = model_for(asked, soft=cases.is_soft, weighted=is_weighted, pooled=is_pooled)
     return replace(options, model=model.name)
+
+
+def _is_pooled(options: Options, cases: Cases) -> bool:
+    """Whether an estimate is over findings, classes, runs, kinds, or several cases of a cluster."""
+    if len(cases.readings) > len(cases.conditions) or options.shared:
+        return True
+    # A test of the TPF at --at-fpf is a test of fitted curves.
+    return 0 < cases.cohort.clusters < cases.total and not options.at_fpf
 
 
 def measures_of(

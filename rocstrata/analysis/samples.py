@@ -1,7 +1,7 @@
 """Rank each reading's cases once, and estimate any measure on them, whole and by stratum."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 
@@ -9,8 +9,8 @@ import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.strata import is_shared
-from rocstrata.arrays import Ints
-from rocstrata.inference.average import mean_over_runs, means_over_tasks, pool_imputations
+from rocstrata.arrays import Bools, Ints
+from rocstrata.inference.average import mean, mean_over_runs, means_over_tasks, pool_imputations
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.grid import Grid
 from rocstrata.inference.keys import MACRO, Key
@@ -27,12 +27,16 @@ from rocstrata.results.layout import Strata
 _NEGATIVES_PER_BIN = 15
 _MOST_BINS = 50
 
+Stratum = tuple[str | None, str]  # its factor and its name
+
 
 @dataclass(frozen=True, eq=False)
 class Ranked:
     cases: Cases
     factors: Sequence[Strata]
     options: Options
+    unfitted: Collection[Stratum] = ()  # where the empirical curve stands in for a fitted one
+    by_fold: Collection[str] = ()  # the measures that are means over the folds, and not pooled
     _samples: dict[Reading, dict[Key, Sample]] = field(default_factory=dict)
 
     @property
@@ -56,21 +60,24 @@ class Ranked:
             found[reading][reading.key] = whole
         return found
 
-    def with_options(self, options: Options) -> "Ranked":
-        """The same, without ranking the cases again."""
-        return Ranked(self.cases, self.factors, options, self._samples)
-
     def whole(self, reading: Reading) -> Sample:
         return self.by_reading[reading][reading.key]
 
     def leaves(self, measure: Measure, cutoff: Chosen | None = None) -> Grid:
         """An estimate for each reading in each stratum."""
-        jobs: dict[Key, tuple[Measure, Sample]] = {}
+        jobs: dict[Key, tuple[Measure, list[Sample]]] = {}
         for reading, samples in self.by_reading.items():
             own = replace(measure, sign=reading.sign, labels=self._labels(measure, reading))
-            own = replace(own, threshold=cutoff.values[reading]) if cutoff else own
+            if cutoff:
+                own = cutoff.applied_to(own, reading)
             check_scores(own, reading.score, f"'{reading.condition}'")
-            jobs |= {key.changed(measure=measure.name): (own, s) for key, s in samples.items()}
+            unfitted = replace(own, model=own.model.without_curve)
+            folds = folds_of(reading) if measure.name in self.by_fold else []
+            for key, sample in samples.items():
+                jobs[key.changed(measure=measure.name)] = (
+                    unfitted if (key.factor, key.group) in self.unfitted else own,
+                    [sample.within(fold) for fold in folds] or [sample],
+                )
         # Only a fit is worth sending to another process.
         workers = self.options.workers if measure.is_fitted else 1
         found = spread(_estimate, list(jobs.values()), workers)
@@ -110,9 +117,15 @@ class Ranked:
         return classes
 
 
-def _estimate(job: tuple[Measure, Sample]) -> Estimate:
-    measure, sample = job
-    return measure(sample)
+def folds_of(reading: Reading) -> list[Bools]:
+    """The cases of each fold."""
+    folds = reading.covariates["fold"]
+    return [folds == fold for fold in np.unique(folds[~np.isnan(reading.score)])]
+
+
+def _estimate(job: tuple[Measure, list[Sample]]) -> Estimate:
+    measure, samples = job
+    return mean([measure(sample) for sample in samples])
 
 
 def _mean_over_runs(key: Key, parts: Sequence[Estimate]) -> Estimate:

@@ -1,9 +1,11 @@
 """Means of estimates: over tasks or folds, over runs on the same cases, and over imputations."""
 
 import math
+import statistics
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
+from operator import attrgetter
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -11,7 +13,15 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
 from rocstrata.errors import listing
-from rocstrata.inference.estimate import Estimate, Runs, Status, Tallied, runs_variance, summed_runs
+from rocstrata.inference.estimate import (
+    Estimate,
+    Runs,
+    Status,
+    Tallied,
+    is_rounding,
+    runs_variance,
+    summed_runs,
+)
 from rocstrata.inference.loadings import Loadings, weighted_sum
 from rocstrata.inference.method import Departure, Method, basis_for
 from rocstrata.inference.pivots import small_sample_df
@@ -65,10 +75,6 @@ class Combination(Estimate):
         total = np.sum(by_part, axis=0)
         return np.asarray(total / len(self.parts) * self._reach if self.same_cases else total)
 
-    def _scarcest_of(self, by_part: Sequence[float]) -> float:
-        """Runs add up, but a mean over findings or folds is as weak as its weakest part."""
-        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
-
     def _by_class(self, by_part: Sequence[Units]) -> Units:
         """Smaller classes add up with smaller ones, and larger with larger."""
         found: list[float] = self._in_all([[min(own), max(own)] for own in by_part]).tolist()
@@ -80,7 +86,8 @@ class Combination(Estimate):
 
     @property
     def scarcest(self) -> float:
-        return self._scarcest_of([part.scarcest for part in self.parts])
+        by_part = [part.scarcest for part in self.parts]
+        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
 
     @cached_property
     def units(self) -> Units:
@@ -96,7 +103,16 @@ class Combination(Estimate):
 
     @cached_property
     def errors(self) -> float:
-        return self._scarcest_of([part.errors for part in self.parts])
+        """Runs add up. Each finding or fold counts by its share of the variance."""
+        errors = np.array([part.errors for part in self.parts])
+        if self.same_cases:
+            return float(self._in_all(errors))
+        variances = np.nan_to_num([part.se**2 for part in self.parts])
+        if not variances.any():
+            return float(errors.min())
+        shares = variances[variances > 0] / variances.sum()
+        # As Satterthwaite adds degrees of freedom: k equal findings have k times the errors of one.
+        return 1 / float(np.sum(shares**2 / np.maximum(errors[variances > 0], 1e-9)))
 
     @property
     def is_exact(self) -> bool:
@@ -120,20 +136,32 @@ class Combination(Estimate):
         return np.asarray(sum(weighted))
 
     @cached_property
+    def jackknifed(self) -> Floats | None:
+        by_part = [part.jackknifed for part in self.parts]
+        if self.apart or not self.se > 0 or any(changes is None for changes in by_part):
+            return None
+        return np.asarray(np.dot(self.weights, np.array(by_part)))
+
+    @cached_property
     def loadings(self) -> Loadings:
         own = [part.loadings for part in self.parts]
-        if not self.apart:
-            return weighted_sum(own, self.weights)
-        # With units of its own for each part, the variance is the mean of theirs.
-        size = own[0].size
-        units = np.concatenate([part.units + k * size for k, part in enumerate(own)])
-        values = np.concatenate([part.values for part in own]) / math.sqrt(len(own))
-        return Loadings(units, values, size * len(own))
+        average = weighted_sum(own, self.weights)
+        if self.apart:
+            # The mean of the parts' variances is that of their mean, plus that of each one's
+            # deviation from it. So the deviations get units of their own.
+            deviations = [weighted_sum([part, average], [1, -1]).values for part in own]
+            values = np.concatenate([average.values, *(deviations / np.sqrt(len(own)))])
+            return Loadings(np.arange(len(values)), values, len(values))
+        if is_rounding(math.sqrt(average.variance), self.value):
+            return average.times(0)
+        return average
 
     @cached_property
     def se(self) -> float:
-        variance = self.loadings.variance + runs_variance(self.runs)
-        return math.sqrt(variance) if variance > 1e-28 or self.is_exact else math.nan
+        se = math.sqrt(self.loadings.variance + runs_variance(self.runs))
+        if self.is_exact:
+            return 0.0
+        return math.nan if is_rounding(se, self.value) else se
 
     @property
     def corrected(self) -> float | None:
@@ -192,6 +220,7 @@ def _combination(
         sample=parts[0].sample,
         source=parts[0].source,
         bias=float(np.dot([part.bias for part in parts], weights)),
+        no_test=statistics.mode(part.no_test for part in sorted(parts, key=attrgetter("no_test"))),
         parts=parts,
         weights=weights,
         combine=combine,
@@ -246,7 +275,7 @@ def unexplained_share(total: float, within_a_run: float, of_the_mean: float, run
     # Runs would differ through the cases alone. That part of the total is already in the variance
     # of the mean influence, and must not count twice.
     noise = (within_a_run - of_the_mean) / (runs - 1)
-    return max(1 - noise / total, 0) if total > 1e-28 else 0
+    return 0 if is_rounding(math.sqrt(total), 0) else max(1 - noise / total, 0)
 
 
 def median_inflation(runs: int) -> float:

@@ -30,9 +30,10 @@ from rocstrata.inference.estimate import (
     summed_runs,
 )
 from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.leave_one_out import LeaveOneOut
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.number import OneNumber, Plain, plain_fields
-from rocstrata.inference.pivots import Interval, Pivot, classical_pivot
+from rocstrata.inference.pivots import Interval, Pivot, classical_pivot, interval_within
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
 from rocstrata.inference.same_cases import SameCases
 
@@ -64,8 +65,7 @@ class Comparison(OneNumber):
     ratio, se_log : float
         x / y, and the standard error of its logarithm. Likelihood ratios are tested as ratios.
     reason : str
-        Why there is no test, why it is not the usual one for the design, or that the default
-        curve does not fit a score.
+        Why there is no test, or why it is not the usual one for the design.
     confidence_interval(confidence_level=0.95)
     ratio_interval(confidence_level=0.95)
     to_dict(confidence_level=0.95)
@@ -94,6 +94,7 @@ class Comparison(OneNumber):
     reach: float = math.inf  # the largest difference that there can be
     is_ratio: bool = False  # whether the measure is compared by ratio, with a test or without
     is_joint: bool = False  # whether both values come from one fit to both scores
+    on_shared_cases: bool = False  # whether cases with only one of the scores were left out
     fell_back: bool = False  # from the joint estimate that was wanted
     contrast: Contrast | None = None
     classical: Contrast | None = None  # beside a contrast of our own
@@ -125,7 +126,7 @@ class Comparison(OneNumber):
             return Interval(math.nan, math.nan)
         low, high = np.exp(self.log_ratio.interval(confidence_level)).tolist()
         # An empty cell makes the ratio 0 or infinite, and the interval then has no such end.
-        return Interval(min(low, self.ratio), max(high, self.ratio))
+        return interval_within(min(low, self.ratio), max(high, self.ratio), 0, math.inf)
 
     def __repr__(self) -> str:
         return describe(self, ("design", "method", "value_x", "value_y", "difference", "pvalue"))
@@ -149,7 +150,13 @@ class Comparison(OneNumber):
         low, high = self.contrast.interval(confidence_level)
         if math.isinf(self.difference):
             low, high = min(low, self.difference), max(high, self.difference)
-        return Interval(max(low, -self.reach), min(high, self.reach))
+        return interval_within(low, high, -self.reach, self.reach)
+
+    def without_pvalue(self, reason: str) -> "Comparison":
+        unknown = math.nan
+        return replace(
+            self, statistic=unknown, pvalue=unknown, pvalue_classical=unknown, reason=reason
+        )
 
     def tested(self, hypothesis: Hypothesis) -> "Comparison":
         if self.contrast is None:
@@ -178,12 +185,16 @@ class Pair:
         n_shared = int(shared_cases([x, y])[0, 1])
         return cls(x, y, n_shared, float(correlations([x, y])[0, 1]), pairing)
 
+    def on_shared_cases(self) -> "Pair":
+        shared = self.x.members & self.y.members
+        return Pair.of(self.x.within(shared), self.y.within(shared))
+
     @property
     def is_alike(self) -> bool:
         """Whether the two scores rank the cases alike, and give the same value."""
         first, second = self.x.leaves, self.y.leaves
         return (
-            self.x.value == self.y.value
+            math.isclose(self.x.value, self.y.value, rel_tol=1e-12)
             and len(first) == len(second)
             and all(a.sample.ranks_like(b.sample) for a, b in zip(first, second, strict=True))
         )
@@ -233,14 +244,20 @@ def tested_together(
 
 def contrasted(pair: Pair, inference: Inference, own_test: OwnTest | None = None) -> Comparison:
     """A comparison that is ready to be tested; if it is ours, with the classical one beside it."""
+    if pair.pairing == "shared" and 0 < pair.n_shared < max(pair.x.n, pair.y.n):
+        return replace(
+            contrasted(pair.on_shared_cases(), inference, own_test), on_shared_cases=True
+        )
+    if inference != "classical" and (reason := pair.x.no_test or pair.y.no_test):
+        return replace(pair.untested(), reason=reason)
     result = _on_basis(pair, basis_of([pair.x, pair.y], inference), own_test)
-    if inference == "classical":
-        return result
-    result = _for_agreement(pair, result)
-    if result.inference != "small-sample":
-        return result
-    other = _on_basis(pair, "classical", own_test)
-    return replace(result, classical=other.contrast) if other.inference == "classical" else result
+    if inference != "classical":
+        result = _for_agreement(pair, result)
+    if result.inference == "small-sample" and inference != "classical":
+        other = _on_basis(pair, "classical", own_test)
+        if other.inference == "classical":
+            result = replace(result, classical=other.contrast)
+    return result
 
 
 def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
@@ -254,7 +271,21 @@ def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
         result = _pooled(pair, result, basis)
     if pair.same_cases is not None:
         result = _for_same_cases(pair, pair.same_cases, result, basis)
-    return _as_ratio(result) if result.is_ratio else result
+    if result.is_ratio:
+        return _as_ratio(result)
+    return _without_spread(result)
+
+
+def _without_spread(result: Comparison) -> Comparison:
+    """A difference that is the same in every case has no interval, and no test but of a tie."""
+    contrast = result.contrast
+    if result.se != 0 or not isinstance(contrast, Difference | Studentized):
+        return result
+    # A perfect estimate shows no spread either, but its pivot has that of a model.
+    if isinstance(contrast, Difference) and contrast.correlation == 0 and max(contrast.errors) > 0:
+        return result
+    reason = result.reason or "the difference does not vary from case to case"
+    return replace(result, contrast=Studentized(result.difference, 0.0, math.inf), reason=reason)
 
 
 def _as_ratio(result: Comparison) -> Comparison:
@@ -320,18 +351,17 @@ def _for_same_cases(pair: Pair, extra: SameCases, result: Comparison, basis: Bas
 def _for_agreement(pair: Pair, result: Comparison) -> Comparison:
     """Give the difference some width where no case tells the two estimates apart."""
     x = pair.x
-    is_silent = result.se < 1e-7 * x.se and abs(result.difference) < 1e-13
-    if not (is_silent and x.largest_step and isinstance(result.contrast, Difference | Ratio)):
-        return result
-    # Scores that rank many values alike are one score; the same calls may well be chance.
-    if pair.is_alike and x.leaves[0].tally.table.shape[1] > 2:
+    agree = result.se == 0 and x.se > 0 and abs(result.difference) < 1e-13
+    is_general = isinstance(result.contrast, Studentized | Ratio)
+    if not (agree and is_general and x.largest_step):
         return result
     record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)
+    reason = pair.untested().reason
     if not x.rule.is_ratio:
-        return replace(result, contrast=Agreement(x.largest_step), record=record)
+        return replace(result, contrast=Agreement(x.largest_step), record=record, reason=reason)
     on_logs = Agreement(x.largest_step / x.value)
     contrast = Ratio(Agreement(x.largest_step), on_logs)
-    return replace(result, contrast=contrast, log_ratio=on_logs, record=record)
+    return replace(result, contrast=contrast, log_ratio=on_logs, record=record, reason=reason)
 
 
 def _separate(pair: Pair, basis: Basis) -> Comparison:
@@ -340,7 +370,7 @@ def _separate(pair: Pair, basis: Basis) -> Comparison:
     pivot_x, pivot_y = x.pivot(basis), y.pivot(basis)
     if pivot_x is None or pivot_y is None:
         return _without_a_test(pair)
-    correlation = 1.0 if pair.is_alike else pair.correlation
+    correlation = pair.correlation
     se = difference_se(x.se, y.se, correlation)
     parts = [method for side in (x, y) if (method := side.pivot_method(basis))]
     if basis == "classical" and (x.se > 0 or y.se > 0):
@@ -351,16 +381,20 @@ def _separate(pair: Pair, basis: Basis) -> Comparison:
         parts = [part for part in parts if part.basis == "classical"] or parts
     name = _name_of_test(pair, se)
     # A test that has a name has it for counted cases, and not for weights or a soft truth.
-    is_renamed = name == x.METHOD and not x.sample.is_counted
+    is_renamed = name == "delong" and not x.sample.is_counted
     record = Method.of_parts("influence" if is_renamed else name, parts)
-    if basis == "small-sample" and x.suits_cluster_test and y.suits_cluster_test:
+    pivots_correlation = correlation
+    if pivot_x.is_jackknife and pivot_y.is_jackknife:
+        pivots_correlation, jackknife_df = _paired_jackknife(pair)
+        pivot_x, pivot_y = replace(pivot_x, df=jackknife_df), replace(pivot_y, df=jackknife_df)
+    elif basis == "small-sample" and x.suits_cluster_test and y.suits_cluster_test:
         # A difference of like estimates is near symmetric, so this holds with few clusters too.
         pivot_x = x.cluster_pivot() or pivot_x
         pivot_y = y.cluster_pivot() or pivot_y
         kept = record.departures & {Departure.RUNS, Departure.HALF_CASE}
         record = Method(name, basis, pivot_x.link.name, kept | {Departure.FEW_CLUSTERS})
     df = runs_df(se, summed_runs([x, y], [1, -1]))
-    contrast: Contrast = Difference(pivot_x, pivot_y, correlation, df)
+    contrast: Contrast = Difference(pivot_x, pivot_y, pivots_correlation, df)
     result = pair.untested(method=name, se=se, contrast=contrast, record=record)
     if min(x.value, y.value) > 0 and math.isfinite(x.value + y.value):
         # By the delta method, the standard error of log x is se / x.
@@ -370,11 +404,27 @@ def _separate(pair: Pair, basis: Basis) -> Comparison:
     return result
 
 
+def _paired_jackknife(pair: Pair) -> tuple[float, float]:
+    """The two estimates' correlation, and the degrees of freedom of their difference."""
+    members, cohort = pair.x.members | pair.y.members, pair.x.sample.cohort
+    changes = []
+    for side in (pair.x, pair.y):
+        assert side.jackknifed is not None
+        changes.append(side.jackknifed / side.rule.link.slope(side.value))
+    x, y, gap = (LeaveOneOut.of(u, members, cohort) for u in (*changes, changes[0] - changes[1]))
+    if pair.x.runs or pair.y.runs:
+        return pair.correlation, gap.df  # the jackknife leaves out cases, and not runs
+    covariance = (x.variance + y.variance - gap.variance) / 2
+    return covariance / math.sqrt(x.variance * y.variance), gap.df
+
+
 def _certain(pivot: Pivot) -> Pivot:
     return pivot if pivot.basis == "classical" else classical_pivot(pivot.value, 0, pivot.link)
 
 
 def _name_of_test(pair: Pair, se: float) -> str:
+    if pair.x.METHOD == "refitted":
+        return pair.x.METHOD
     if math.isnan(se):
         return "score"
     if pair.x.runs or pair.y.runs:

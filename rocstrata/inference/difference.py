@@ -227,7 +227,7 @@ class Studentized:
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
         if not self.se > 0:
-            return (0.0, 0.0) if self.statistic() == 0 else (math.nan, math.nan)
+            return math.nan, math.nan
         reach = self.se * critical_t(confidence_level, self.df)
         return self.value - reach, self.value + reach
 
@@ -272,7 +272,9 @@ class Ratio:
 
 def difference_se(se_x: float, se_y: float, correlation: float) -> float:
     """√(s_x² + s_y² − 2 r s_x s_y), in a form that rounding cannot make negative."""
-    return math.sqrt((se_x - se_y) ** 2 + 2 * max(1 - correlation, 0) * se_x * se_y)
+    se = math.sqrt((se_x - se_y) ** 2 + 2 * max(1 - correlation, 0) * se_x * se_y)
+    # Rounding in r leaves up to a millionth of s where the two estimates move as one.
+    return 0.0 if se < 1e-6 * se_x else se
 
 
 def pvalue_of(t: float, alternative: Alternative = "two-sided", df: float = math.inf) -> float:

@@ -13,10 +13,19 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Basis, Inference, Scale, inference_of
 from rocstrata.errors import check_fraction
+from rocstrata.inference.leave_one_out import LeaveOneOut
 from rocstrata.inference.loadings import Loadings, as_correlation, gram
-from rocstrata.inference.method import Departure, Method, basis_for
+from rocstrata.inference.method import ENOUGH_ERRORS, Departure, Method, basis_for
 from rocstrata.inference.number import OneNumber, Plain, plain_fields
-from rocstrata.inference.pivots import Interval, Pivot, satterthwaite_df, small_sample_df
+from rocstrata.inference.pivots import (
+    LARGE_DF,
+    Interval,
+    Pivot,
+    interval_within,
+    satterthwaite_df,
+    small_sample_df,
+    wald_pivot,
+)
 from rocstrata.inference.rules import Rule, Units
 from rocstrata.inference.sample import Sample, Tally, bessel
 
@@ -44,6 +53,8 @@ class Status(StrEnum):
 
 
 _Kind = TypeVar("_Kind")
+# A standard error this far below its value, or below 1, is what rounding leaves of 0.
+_ROUNDING = 1e-13
 SEVERITY = ("empty", "one_class", "too_few", "not_converged", "degenerate", "perfect", "ok")
 # By what was repeated: the loadings that the cases leave unexplained, and those of all the spread.
 Runs = dict[Hashable, Floats]
@@ -87,6 +98,7 @@ class Estimate(OneNumber):
     inference: Inference = "auto"  # of its interval, unless another is asked for
     # The jackknife's estimate of the bias, for a measure whose mean over findings needs it.
     bias: float = 0.0
+    no_test: str = ""  # why no test of it holds its level
 
     SHOWN: ClassVar[tuple[str, ...]] = ("value", "se")
     METHOD: ClassVar[str] = ""  # the name of its paired test, if that has one
@@ -120,7 +132,7 @@ class Estimate(OneNumber):
         default = "auto" if scale else self.inference
         chosen = inference_of(inference or default, scale)
         low, high = self.limits(confidence_level, self.interval_basis(chosen))
-        return Interval(max(low, self.rule.link.low), min(high, self.rule.link.high))
+        return interval_within(low, high, self.rule.link.low, self.rule.link.high)
 
     def interval_basis(self, inference: Inference) -> Basis:
         return basis_of([self], inference)
@@ -193,7 +205,17 @@ class Estimate(OneNumber):
     def errors(self) -> float:
         if self.is_exact:
             return math.inf
-        return min(self.rule.errors(self.value, self.units), self.sample.rarest)
+        errors = min(self.rule.errors(self.value, self.units), self.sample.rarest)
+        if self.jackknifed is None:
+            return errors
+        # Where a few cases decide the value, errors are enough only once t is near the normal.
+        jackknife = LeaveOneOut.of(self.jackknifed, self.members, self.sample.cohort)
+        return min(errors, ENOUGH_ERRORS * jackknife.df / LARGE_DF)
+
+    @property
+    def jackknifed(self) -> Floats | None:
+        """Like `influence`, but by leaving each case out; for a measure that is tested so."""
+        return None
 
     @property
     def is_exact(self) -> bool:
@@ -213,6 +235,11 @@ class Estimate(OneNumber):
     @abstractmethod
     def leaves(self) -> list["Tallied"]:
         """The estimates from single samples that this one is made of."""
+
+    @property
+    def sole_leaf(self) -> "Tallied | None":
+        """Its one estimate from a single sample, unless it is a mean of several."""
+        return self.leaves[0] if len(self.leaves) == 1 else None
 
     @property
     @abstractmethod
@@ -275,13 +302,25 @@ class Estimate(OneNumber):
     def make_pivot(self, basis: Basis) -> Pivot | None:
         if math.isnan(self.value) or min(self.units) < 2:
             return None
-        se = self.se if basis == "classical" else math.hypot(self.se, self.unseen_step)
-        pivot = self.rule.pivot(self.value, se, self.effective_sizes, basis, self.df)
+        pivot: Pivot | None
+        if basis == "classical":
+            pivot = self.rule.pivot(self.value, self.se, self.effective_sizes, basis, self.df)
+        elif self.jackknifed is not None:
+            pivot = self._jackknife_pivot(self.jackknifed)
+        else:
+            se = math.hypot(self.se, self.unseen_step)
+            pivot = self.rule.pivot(self.value, se, self.effective_sizes, basis, self.df)
         if pivot is None:
             return None
         if self.is_exact:
             return Pivot(self.value, pivot.link, basis=basis)
         return replace(pivot, runs_df=runs_df(self.se, self.runs)) if self.runs else pivot
+
+    def _jackknife_pivot(self, by_row: Floats) -> Pivot:
+        jackknife = LeaveOneOut.of(by_row, self.members, self.sample.cohort)
+        variance = jackknife.variance + runs_variance(self.runs) + self.unseen_step**2
+        pivot = wald_pivot(self.value, math.sqrt(variance), self.rule.link, jackknife.df)
+        return replace(pivot, is_jackknife=True)
 
     @abstractmethod
     def revalue(self, count: Floats) -> float:
@@ -321,6 +360,8 @@ class Tallied(Estimate):
     nearby: Callable[[Floats], float] | None = None  # a quicker one, for tables near its own
     slopes: Floats | None = None  # its gradient in the tally's masses
     model_se: float | None = None  # where a model knows better than the influence values
+    # From a table of counts to the value without one case of each cell, if tests go by those.
+    leave_one_out: Callable[[Floats], Floats] | None = None
 
     def __repr__(self) -> str:
         # Users know this class as Estimate, and its subclasses by their own names.
@@ -354,8 +395,10 @@ class Tallied(Estimate):
             se = math.sqrt(self.independent_variance)
         else:
             se = math.sqrt(self.load(self.gradient).variance)
+        if not is_rounding(se, self.value):
+            return se
         # Classes that do not overlap show no spread, which does not make the value certain.
-        return se if se > 1e-14 or not self.rule.by_class else math.nan
+        return math.nan if self.rule.by_class else 0.0
 
     @cached_property
     def gradient(self) -> Floats:
@@ -378,6 +421,25 @@ class Tallied(Estimate):
         return self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
 
     @cached_property
+    def jackknifed(self) -> Floats | None:
+        link, table = self.rule.link, self.tally.table
+        if self.leave_one_out is None or not (self.se > 0 and link.low < self.value < link.high):
+            return None
+        if not self.sample.is_counted:
+            return self.influence  # a table of weights does not say what one case weighs
+        with np.errstate(all="ignore"):
+            without = np.where(table > 0, self.leave_one_out(table), self.value)
+        # If one case makes the whole distance from an end of the range, its change is infinite.
+        if not ((without > link.low + _ROUNDING) & (without < link.high - _ROUNDING)).all():
+            return None
+        changes = (link.forward(self.value) - link.forward(without)) * link.slope(self.value)
+        axis = 1 if self.rule.by_class else None
+        cases = table.sum(axis=axis, keepdims=True)
+        changes -= (changes * table).sum(axis=axis, keepdims=True) / cases
+        changes *= np.sqrt((cases - 1) / cases)
+        return self.sample.by_row(self.sample.influence(self.tally.starts, changes))
+
+    @cached_property
     def unseen_step(self) -> float:
         if math.isinf(self.sample.rarest):
             return 0.0
@@ -392,11 +454,19 @@ class Tallied(Estimate):
     def loadings(self) -> Loadings:
         """Scaled to the standard error, so that a model's own is kept."""
         found = self.load(self.gradient)
-        variance = found.variance
-        return found.times(self.se / math.sqrt(variance)) if self.se > 0 and variance else found
+        own_se = math.sqrt(found.variance)
+        if is_rounding(own_se, self.value):
+            return found.times(0)
+        return found.times(self.se / own_se) if self.se > 0 else found
 
     def revalue(self, count: Floats) -> float:
-        return self.statistic(self.sample.tally(self.tally.starts, count).table)
+        table = self.sample.tally(self.tally.starts, count).table
+        return self.statistic(np.maximum(table + self.correction, 0))
+
+    @cached_property
+    def correction(self) -> Floats:
+        """What its table has beyond the sample's own masses, as for a cut-off's optimism."""
+        return self.tally.table - self.sample.tally(self.tally.starts).table
 
     def without_one(self) -> Floats:
         """For each cell of the tally, the value without one of its cases."""
@@ -416,6 +486,11 @@ class Tallied(Estimate):
     def remade(self, change: Callable[[Sample], Sample]) -> Estimate:
         assert self.source is not None
         return self.source(change(self.sample))
+
+
+def is_rounding(se: float, value: float) -> bool:
+    """Whether a standard error is 0, but for rounding."""
+    return se <= _ROUNDING * max(1, abs(value))
 
 
 def basis_of(estimates: Iterable[Estimate], inference: Inference) -> Basis:

@@ -28,6 +28,7 @@ class Departure(Enum):
 
     SCORE = auto()  # the variance is taken at the hypothesis, and shrunk toward a model's
     SMALL_CLASSES = auto()  # t, with heavier tails than Student's own
+    JACKKNIFE = auto()  # the variance and t's degrees of freedom come from leaving each case out
     FEW_CLUSTERS = auto()  # t, on the number of clusters
     RUNS = auto()  # the spread between runs or imputations is added, with its own df
     EFFECTIVE_SIZES = auto()  # clustered or weighted cases count as fewer

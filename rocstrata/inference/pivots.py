@@ -23,7 +23,7 @@ from rocstrata.inference.scales import PROBIT, Link
 Variance = Callable[[Floats], Floats]  # of an estimate, at any true value in (0, 1)
 
 # From these degrees of freedom up, the normal distribution is good enough.
-_LARGE_DF = 60
+LARGE_DF = 60
 # Errors are skewed, so small samples need a heavier tail than Student's own.
 _HEAVIER = 2.5
 # A cautious model of the variance weighs as much as this many observed errors.
@@ -39,6 +39,14 @@ class Interval(NamedTuple):
 
     low: Any
     high: Any
+
+
+def interval_within(low: float, high: float, lowest: float, highest: float) -> Interval:
+    """Cut to the measure's range. No sample makes a value certain, so one of no width is none."""
+    low, high = max(low, lowest), min(high, highest)
+    if not low < high or math.isclose(low, high, rel_tol=1e-12):
+        return Interval(math.nan, math.nan)
+    return Interval(low, high)
 
 
 @dataclass(frozen=True, eq=False)
@@ -59,12 +67,14 @@ class Pivot:
     runs_df: float = math.inf  # of the spread between runs, where there are runs
     whole: float = 1.0  # the largest value, for the score distance
     basis: Basis = "small-sample"
+    is_jackknife: bool = False  # whether its error and df come from leaving each case out
 
     @cached_property
     def method(self) -> Method:
         used = {
             Departure.SCORE: self.score_share > 0,
-            Departure.SMALL_CLASSES: math.isfinite(self.df),
+            Departure.SMALL_CLASSES: math.isfinite(self.df) and not self.is_jackknife,
+            Departure.JACKKNIFE: self.is_jackknife,
             Departure.RUNS: math.isfinite(self.runs_df),
         }
         departures = frozenset(departure for departure, is_used in used.items() if is_used)
@@ -217,7 +227,7 @@ def satterthwaite_df(*sizes: float) -> float:
 
 def small_sample_df(*sizes: float) -> float:
     """Fewer than Satterthwaite's where groups are small, and infinite where they are large."""
-    excess = 1 / satterthwaite_df(*sizes) - 1 / _LARGE_DF
+    excess = 1 / satterthwaite_df(*sizes) - 1 / LARGE_DF
     return max(1 / (_HEAVIER * excess), 2) if excess > 1e-12 else math.inf
 
 

@@ -46,7 +46,7 @@ class Rule:
 
     def errors(self, value: float, units: Units) -> float:
         """The smaller class times a share's distance from 0 or 1; half of it for other measures."""
-        if math.isinf(self.link.high):
+        if math.isinf(self.link.high - self.link.low):
             return min(units) / 2
         share = (value - self.link.low) / (self.link.high - self.link.low)
         return min(units) * min(share, 1 - share)

@@ -34,15 +34,14 @@ class MaxT:
 
         errors = np.sqrt(np.diag(covariance))
         values, vectors = np.linalg.eigh(as_correlation(covariance))
-        root = errors[:, None] * vectors * np.sqrt(np.maximum(values, 0))
+        # The symmetric root is the one that rounding cannot turn round.
+        root = errors[:, None] * (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
         loadings = root[first] - root[second]
         lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
         # A difference that shows no variance is taken as independent of the others.
-        is_flat = ~(lengths[:, 0] > 1e-7 * errors.max(initial=0))
+        is_flat = ~(lengths[:, 0] > 1e-6 * errors.max(initial=0))
         own = (np.arange(len(first))[:, None] == np.flatnonzero(is_flat)[:100]) * 1.0
         loadings = np.hstack([loadings / np.where(is_flat[:, None], np.inf, lengths), own])
-        left, scales, _ = np.linalg.svd(loadings, full_matrices=False)
-        loadings = (left * scales)[:, scales > 1e-6]
         points = qmc.Sobol(loadings.shape[1], seed=0).random(_DIRECTIONS)
         directions = ndtri(np.clip(points, 1e-12, 1 - 1e-12))
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)

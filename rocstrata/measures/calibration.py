@@ -1,7 +1,9 @@
 """Logistic regressions of the truth on the logit of a risk."""
 
+import math
 import warnings
 from collections.abc import Callable
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
@@ -9,6 +11,7 @@ import numpy as np
 from scipy.special import expit, logit
 
 from rocstrata.arrays import Floats
+from rocstrata.errors import counted
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.loadings import gram
@@ -16,6 +19,7 @@ from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
 from rocstrata.measures.measure import Measure
+from rocstrata.roc.trust import BIAS_THAT_MATTERS
 
 # An exact 0 or 1 has no logit, and is moved in by this much.
 EDGE = 1e-6
@@ -80,6 +84,22 @@ def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
         return np.nan, 0 * table
     coefficients, gradients = regress(np.column_stack([np.ones(len(logits)), logits]), table)
     return float(coefficients[1]), gradients[1]
+
+
+def minding_certain_risks(
+    compute: Callable[[Sample, Measure], Estimate], sample: Sample, measure: Measure
+) -> Estimate:
+    """Risks of 0 or 1 have no logit. They are left out where its stand-in decides the result."""
+    estimate = compute(sample, measure)
+    is_certain = np.isin(measure.risks(sample.scores), (0, 1))
+    certain = sample.cohort.total(sample.rows[is_certain[sample.rows]])
+    if not certain or math.isnan(estimate.value):
+        return estimate
+    others = compute(sample.within(~is_certain), measure)
+    risks = f"{counted(certain, 'risk')} of exactly 0 or 1"
+    if abs(estimate.value - others.value) > BIAS_THAT_MATTERS * estimate.se:
+        return replace(others, reason=f"without {risks}, for which there is no logit")
+    return replace(estimate, reason=f"with {risks} moved in by {EDGE:g}, to have a logit")
 
 
 def _estimate(
@@ -158,14 +178,14 @@ _by_regression = partial(
 INTERCEPT = _by_regression(
     "calibration_intercept",
     "calibration intercept",
-    partial(_estimate, _intercept_of),
+    partial(minding_certain_risks, partial(_estimate, _intercept_of)),
     "The intercept is 0 where risks are right on average, and positive where they are too low",
     ideal=0,
 )
 SLOPE = _by_regression(
     "calibration_slope",
     "calibration slope",
-    partial(_estimate, _slope_of),
+    partial(minding_certain_risks, partial(_estimate, _slope_of)),
     "The slope is 1 where risks are right, and less where they are too extreme",
     ideal=1,
 )

@@ -21,7 +21,15 @@ TN, FP, FN, TP = np.eye(4).reshape(4, 2, 2)
 
 
 def calls(sample: Sample, measure: Measure) -> Tally:
-    return sample.once(_calls, measure.sign * measure.threshold)
+    """The 2 × 2 table, less the right calls that a cut-off gains by being chosen on its cases."""
+    starts, table = sample.once(_calls, measure.sign * measure.threshold)
+    if not table.any(axis=0).all():
+        return Tally(starts, table)  # one call for all cases owes nothing to their luck
+    negatives, positives = table.sum(axis=1)
+    (tn, fp), (fn, tp) = table
+    lost_tp = np.clip(measure.optimism[0] * positives, -fn, tp)
+    lost_tn = np.clip(measure.optimism[1] * negatives, -fp, tn)
+    return Tally(starts, table + lost_tp * (FN - TP) + lost_tn * (FP - TN))
 
 
 def _calls(sample: Sample, threshold: float) -> Tally:

@@ -16,7 +16,7 @@ from rocstrata.inference.normal import density
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import LOG, Link
-from rocstrata.measures.means import mean_of, of_single_cases
+from rocstrata.measures.means import mean_of, mean_without_one, of_single_cases
 from rocstrata.measures.measure import Companion, Measure
 
 _LOSS = Rule(LOG, is_skewed=True)
@@ -34,14 +34,16 @@ def _log_loss(sample: Sample, measure: Measure) -> Estimate:
     tally = sample.tally(sample.value_starts)
     risk = measure.risks(sample.score[tally.starts])
     loss = _surprise(np.array([1 - risk, risk]), risk.dtype)
-    return from_formula(sample, tally, partial(mean_of, loss), _LOSS)
+    estimate = from_formula(sample, tally, partial(mean_of, loss), _LOSS)
+    return replace(estimate, leave_one_out=partial(mean_without_one, loss))
 
 
 def _class_log_loss(sample: Sample, measure: Measure) -> Estimate:
     calls = calls_of(sample)
     assert calls.probabilities is not None
     loss = _surprise(calls.of_truth[sample.rows], calls.probabilities.dtype)
-    return of_single_cases(sample, partial(mean_of, loss), _LOSS)
+    estimate = of_single_cases(sample, partial(mean_of, loss), _LOSS)
+    return replace(estimate, leave_one_out=partial(mean_without_one, loss))
 
 
 def _class_brier(sample: Sample, measure: Measure) -> Estimate:
@@ -53,7 +55,7 @@ def _class_brier(sample: Sample, measure: Measure) -> Estimate:
 
 def bins_of(risks: Floats, count: int) -> Ints:
     """Equal bins, each closed on the right."""
-    return np.searchsorted(np.linspace(0, 1, count + 1)[1:-1], risks)
+    return np.searchsorted(np.arange(1, count) / count, risks)
 
 
 def _ece_formula(risks: Floats, bins: Ints, table: Floats) -> tuple[float, Floats]:
@@ -111,8 +113,7 @@ def with_noise(found: Tallied, gaps: Floats, errors: Floats, by_chance: Floats) 
     noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum())
     if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi))
     if found.value < _NEAR_ZERO * if_calibrated:
-        reason = "near 0 this error is biased upward, so its interval and tests may not hold"
-        found = replace(found, reason=reason)
+        found = replace(found, no_test="noise alone could give an error this near 0")
     return recast(found, CalibrationError, if_calibrated=if_calibrated, noise=noise)
 
 

@@ -29,6 +29,11 @@ def mean_of(values: Floats, table: Floats) -> tuple[float, Floats]:
     return float(mean), np.broadcast_to((values - mean) / total, table.shape)
 
 
+def mean_without_one(values: Floats, table: Floats) -> Floats:
+    """For each cell of a table of counts, the mean without one of its cases."""
+    return np.broadcast_to(((values * table).sum() - values) / (table.sum() - 1), table.shape)
+
+
 def of_single_cases(sample: Sample, formula: Formula, rule: Rule, why: str = "") -> Tallied:
     """For a formula in which each rank is a category of its own, and all are of one class."""
     sample = sample.as_one_class()
@@ -45,6 +50,8 @@ def share_of_truths(sample: Sample) -> Estimate:
 class Mean(Tallied):
     """With Student's interval, on the cases or the clusters less one."""
 
+    METHOD = "student"
+
     def make_pivot(self, basis: Basis) -> Pivot | None:
         if not self.se > 0:
             return super().make_pivot("classical")
@@ -55,11 +62,18 @@ class Mean(Tallied):
         return min(*self.units, self.sample.clusters) - 1
 
     def pivot_method(self, basis: Basis) -> Method | None:
-        return Method("student") if self.pivot(basis) else None
+        return Method(self.METHOD) if self.pivot(basis) else None
 
     @property
     def errors(self) -> float:
         return math.inf  # the method is published, and the same at any size
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class MeanOfFolds(Mean):
+    """Its cases are the folds of a cross-validation; `model_se` allows for their overlap."""
+
+    METHOD = "corrected_t"
 
 
 def _mean(sample: Sample, measure: Measure) -> Estimate:
@@ -79,7 +93,7 @@ def mean_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     if result.design == "unpaired" and x.sample.cohort.cluster is None and x.se + y.se > 0:
         df = (x.se**2 + y.se**2) ** 2 / (x.se**4 / x.df + y.se**4 / y.df)
     contrast = Studentized(x.value - y.value, result.se, df)
-    return replace(result, method="student", contrast=contrast, record=Method("student"))
+    return replace(result, method=x.METHOD, contrast=contrast, record=Method(x.METHOD))
 
 
 MEAN = Measure("mean", "value", _mean, outcomes=("value",), own_test=mean_test)

@@ -69,6 +69,7 @@ class Measure:
     start: float = 0.0  # of a range that ends at `at`
     model: RocModel = BINORMAL
     threshold: float = math.nan
+    optimism: tuple[float, float] = (0.0, 0.0)  # of the threshold's sensitivity and specificity
     sign: int = 1  # −1 where the scores were negated, so that higher means positive
     prevalence: float | None = None
     labels: Ints | None = None  # each row's class or covariate, for a measure that needs it

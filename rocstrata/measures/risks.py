@@ -10,7 +10,7 @@ from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.formula import Formula, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample, Tally
-from rocstrata.inference.scales import IDENTITY, LOGIT
+from rocstrata.inference.scales import LOGIT, UP_TO_ONE
 from rocstrata.measures.cutoff import FP, TP, at_prevalence, calls
 from rocstrata.measures.means import mean_of
 from rocstrata.measures.measure import Measure
@@ -34,7 +34,7 @@ def _benefit_formula(measure: Measure, risk: float) -> Formula:
 def _benefit(sample: Sample, measure: Measure, tally: Tally) -> Estimate:
     check_fraction("For net_benefit, the threshold is a risk, and", measure.threshold)
     risk = measure.threshold if measure.sign > 0 else 1 - measure.threshold
-    return from_formula(sample, tally, _benefit_formula(measure, risk), Rule(IDENTITY))
+    return from_formula(sample, tally, _benefit_formula(measure, risk), Rule(UP_TO_ONE))
 
 
 def _net_benefit(sample: Sample, measure: Measure) -> Estimate:

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, replace
 from typing import Any, get_args
 
+import numpy as np
 from numpy.typing import ArrayLike
 
 from rocstrata.arrays import (
@@ -22,16 +23,18 @@ from rocstrata.choices import (
 )
 from rocstrata.errors import check_choice
 from rocstrata.functions import Function
+from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
 from rocstrata.inference.comparison import Comparison, Pair, compare
 from rocstrata.inference.estimate import Estimate, describe, recast
+from rocstrata.inference.families import adjust
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.sample import Cohort
 from rocstrata.measures.inputs import Asked, estimates_of
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.unknown import partly_known
 from rocstrata.roc.joint_test import joint_test
-from rocstrata.roc.models import roc_model
-from rocstrata.roc.trust import find_misfit, find_unlike
+from rocstrata.roc.models import EMPIRICAL, roc_model
+from rocstrata.roc.trust import fault_of
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -124,7 +127,10 @@ def compare_auc(
     first, second = (
         area(cohort.sample(positive, as_vector(s, n))) for n, s in (("x", x), ("y", y))
     )
-    result = compare(Pair.of(first, second), hypothesis, joint_test)
+    pair = Pair.of(first, second)
+    if pair.n_shared == first.n == second.n:
+        pair = replace(pair, pairing="joint")
+    result = compare(pair, hypothesis, joint_test)
     return recast(result, AucComparison)
 
 
@@ -170,8 +176,9 @@ def estimate(
         function ``f(truth, score)``, whose variance is then the jackknife's. The default is
         ``"auc"``; with a `time` and no `horizon`, it is ``"c_index"``.
     model : {"binormal", "proper", "empirical"}, optional
-        For measures of the curve. By default binormal, and empirical with fractions or weights.
-        If the default curve does not fit, its value is kept, and the result's `reason` says so.
+        For measures of the curve. By default it is binormal, but empirical with fractions,
+        weights, clusters, findings or runs. It is also empirical where the binormal curve does not
+        fit, and the result's `reason` then says so.
     threshold : float, optional
         For measures of calls: a score at or above it is called positive.
     weight : array_like, optional
@@ -220,9 +227,9 @@ def estimate(
     asked = Asked(
         measure, model, threshold, weight, count, cluster, confidence, loss, average, partly
     )
-    chosen, (found,) = estimates_of(truth, {"score": score}, asked)
-    reason = _with_misfits(found.reason, chosen, model, score=found)
-    return replace(found, reason=reason, inference=inference_of(inference, None))
+    _, (result,), change = _checked_estimates(truth, {"score": score}, asked)
+    reason = "; ".join(filter(None, [result.reason, change]))
+    return replace(result, reason=reason, inference=inference_of(inference, None))
 
 
 def compare_scores(
@@ -253,8 +260,8 @@ def compare_scores(
     """Compare two scores in any measure, using every case that has one.
 
     The classical statistic is z = (x − y) / √(s_x² + s_y² − 2 r s_x s_y), with r the correlation
-    of the cases' influence values. Binormal areas have a joint fit [1]_, and plain proportions
-    Tango's or Newcombe's test.
+    of the cases' influence values. Partly paired binormal areas have a joint fit [1]_, and plain
+    proportions Tango's or Newcombe's test.
 
     Parameters
     ----------
@@ -266,9 +273,10 @@ def compare_scores(
         As for `estimate`, for both; or a tuple of two, for x and for y.
     x, y : array_like
         Scores; NaN where a case was not read.
-    pairing : {"joint", "separate"}, optional
+    pairing : {"joint", "separate", "shared"}, optional
         ``joint`` lets cases with one score borrow from those with both, by the joint fit or else by
-        least squares. It is the default for the binormal area alone.
+        least squares; it is the default for partly paired binormal areas. ``shared`` takes the
+        cases with both scores; it is the default where the blanks are not at random.
     inference, scale, alternative, margin
         As for `compare_auc`; ``greater`` asks whether x is the better one.
 
@@ -296,32 +304,38 @@ def compare_scores(
     asked = Asked(
         measure, model, threshold, weight, count, cluster, confidence, loss, average, partly
     )
-    chosen, (first, second) = estimates_of(truth, {"x": x, "y": y}, asked)
+    chosen, (first, second), change = _checked_estimates(truth, {"x": x, "y": y}, asked)
     hypothesis = Hypothesis(inference_of(inference, scale), alternative, margin)
-    pair = Pair.of(first, second, pairing)
+    pair, changes = Pair.of(first, second, pairing), [change]
+    if pairing is None and _blanks_matter(pair, hypothesis.inference, chosen):
+        pair = replace(pair, pairing="shared")
+        changes.append("the blanks are not at random, so the shared cases alone were compared")
     result = compare(pair, hypothesis.facing(chosen.higher_is_better), chosen.own_test)
-    return replace(result, reason=_with_misfits(result.reason, chosen, model, x=first, y=second))
+    return replace(result, reason="; ".join(filter(None, [result.reason, *changes])))
 
 
-def _with_misfits(reason: str, measure: Measure, asked: Model | None, **scores: Estimate) -> str:
-    """Add to a reason each score that the model does not fit, unless the user chose the model."""
-    if asked is not None or not measure.is_fitted:
-        return reason
-    reasons = [reason] if reason else []
+def _checked_estimates(
+    truth: ArrayLike | None, scores: dict[str, ArrayLike], asked: Asked
+) -> tuple[Measure, list[Estimate], str]:
+    """With empirical curves, and the reason, where the default fit fails its check."""
+    measure, estimates = estimates_of(truth, scores, asked)
+    if asked.model is not None or not measure.is_fitted:
+        return measure, estimates, ""
     fits = {
-        name: [measure.model.estimate(leaf.sample) for leaf in found.leaves]
-        for name, found in scores.items()
+        name: [measure.model.estimate(leaf.sample) for leaf in own.leaves]
+        for name, own in zip(scores, estimates, strict=True)
     }
-    for name, own in fits.items():
-        if misfit := find_misfit(name, own):
-            reasons.append(
-                f"the {measure.model.name} curve does not fit {name} (its area is "
-                f"{misfit.fitted:.3f}, and the empirical one {misfit.empirical:.3f}), so pass "
-                'model="empirical"'
-            )
-    reasons += [
-        f"the area of {gap.condition} is fitted ({gap.fitted:.3f}, against an empirical "
-        f'{gap.empirical:.3f}) and that of {gap.beside} is not, so pass model="empirical"'
-        for gap in find_unlike(fits)
-    ]
-    return "; ".join(reasons)
+    fault = fault_of(fits, needs_shape=not measure.is_area)
+    if fault is None:
+        return measure, estimates, ""
+    measure, estimates = estimates_of(truth, scores, replace(asked, model=EMPIRICAL.name))
+    failed = " or ".join(fault.models)
+    return measure, estimates, f"the curve is empirical, as the binormal one does not fit {failed}"
+
+
+def _blanks_matter(pair: Pair, inference: Inference, measure: Measure) -> bool:
+    x, y = pair.x, pair.y
+    if not 0 < pair.n_shared < max(x.n, y.n):
+        return False
+    pvalues = [pvalue_of_blanks(*both, inference, measure.own_test) for both in ((x, y), (y, x))]
+    return bool((adjust(np.array(pvalues), "holm") < LEVEL).any())

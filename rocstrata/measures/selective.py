@@ -21,6 +21,7 @@ from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOG, LOGIT
 from rocstrata.measures.means import of_single_cases
 from rocstrata.measures.measure import Companion, Measure
+from rocstrata.roc.empirical import area_without_one
 from rocstrata.roc.models import EMPIRICAL
 
 
@@ -125,7 +126,20 @@ def _selective_risk(sample: Sample, measure: Measure) -> Estimate:
 
 def _failure_auc(sample: Sample, measure: Measure) -> Estimate:
     assert isinstance(sample.outcome, Outcome)
-    return EMPIRICAL.estimate(replace(sample, truths=sample.outcome.truth))
+    area = EMPIRICAL.estimate(replace(sample, truths=sample.outcome.truth))
+    return replace(area, rule=replace(area.rule, link=LOGIT), leave_one_out=area_without_one)
+
+
+def is_reversed(estimate: Estimate) -> bool:
+    """Whether surer predictions have the larger loss; with 0 or 1, a failure AUC below 0.5."""
+    sample = estimate.sample
+    if len(sample.value_starts) < 2:
+        return False
+    loss, mass = losses_of(sample), sample.masses().sum(axis=0)
+    group = groups_of(sample)
+    # A confidence that says nothing has half the mean loss as its generalized area.
+    by_chance = np.average(loss, weights=mass) / 2
+    return bool(_augrc(Curve.of(group, loss, mass), group, loss)[0] > by_chance + 1e-12)
 
 
 def _excess(of_curve: OfCurve, of_error: Callable[[float], float], estimate: Tallied) -> float:

@@ -148,7 +148,7 @@ def proportion_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
         return result
     cohort = x.sample.cohort
     (tried_x, hit_x), (tried_y, hit_y) = x.outcomes(), y.outcomes()
-    plain = x.sample.is_plain
+    plain = x.sample.is_plain and not (x.correction.any() or y.correction.any())
     if plain and np.array_equal(tried_x, tried_y):
         cells = (hit_x & hit_y, hit_x & ~hit_y, ~hit_x & hit_y, tried_x & ~hit_x & ~hit_y)
         found = compare_paired_proportions(*map(cohort.total, cells))

@@ -17,3 +17,4 @@ class MethodChange(Part):
     check: Check
     models: Sequence[str]  # those that failed it
     pvalue: float = math.nan  # the smallest, if the check is a test
+    strata: Sequence[str] = ()  # where the change is not for the whole table

@@ -4,7 +4,7 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rocstrata.choices import Adjustment, Alternative
 from rocstrata.inference.hypothesis import Hypothesis
@@ -30,8 +30,13 @@ Drawn = Literal[
 class Tested(Row):
     """The row of a comparison."""
 
-    is_joint: bool = False  # whether its two estimates are its own, from a joint fit
+    is_joint: bool = False  # whether its two estimates are from a joint fit
     fell_back: bool = False  # from the joint fit that was wanted
+    on_shared_cases: bool = False  # whether cases with only one of the scores were left out
+
+    @property
+    def has_own_estimates(self) -> bool:
+        return self.is_joint or self.on_shared_cases
 
     @property
     def effect(self) -> tuple[float, float, float]:
@@ -103,16 +108,47 @@ class Comparisons(Part):
         return self.layout.measure
 
 
+class PartlyPaired(NamedTuple):
+    """Two models that share just some of their cases."""
+
+    table: str  # that of `on_shared`
+    layout: Layout
+    on_shared: Row
+    on_all: Tested
+    # Adjusted, that the first or the second does equally well where the other is blank.
+    pvalue_x: float
+    pvalue_y: float
+
+    @property
+    def by_blank_model(self) -> dict[str, float]:
+        """Each p-value, under the model whose blanks it tests."""
+        row = self.on_shared
+        return {row.versus.condition: self.pvalue_x, row.key.condition: self.pvalue_y}
+
+
 @dataclass(frozen=True, eq=False)
 class SharedCases(Part):
-    """Partly paired conditions on their shared cases alone, with the checks on the blanks."""
+    """Partly paired models on their shared cases alone, with the checks on the blanks."""
 
-    table: str
-    rows: Sequence[tuple[Layout, Row]]
-    adjusted: Sequence[Sequence[float]]  # for each row, the two checks' p-values
+    pairs: Sequence[PartlyPaired]
 
     def tables(self) -> Tables:
-        return {self.table: [row for _, row in self.rows]}
+        return {self.pairs[0].table: [pair.on_shared for pair in self.pairs]}
+
+
+@dataclass(frozen=True, eq=False)
+class AllCases(Part):
+    """The comparisons on all cases, which gave way because their blanks were not at random."""
+
+    pairs: Sequence[PartlyPaired]
+
+    def tables(self) -> Tables:
+        tables: dict[str, list[Row]] = {}
+        for name, layout, on_shared, on_all, *_ in self.pairs:
+            horizon = {"horizon": layout.census.horizon} if layout.when else {}
+            tables.setdefault(name, []).append(on_shared | horizon)
+            tables.setdefault("all_cases", []).append(on_all | horizon)
+        return tables
 
 
 @dataclass(frozen=True, eq=False)
@@ -150,11 +186,10 @@ class Bootstrap(Part):
 
 @dataclass(frozen=True, eq=False)
 class FoldMeans(Part):
-    """The mean over folds, beside the pooled estimate. No rows where a fold is too small."""
+    """The mean over folds, beside the pooled estimate."""
 
     layout: Layout
     rows: Sequence[Row]
-    apart: Sequence[Row] = ()  # those that disagree with the pooled estimate
     families: Sequence[Pairs] = ()
 
     def tables(self) -> Tables:
@@ -221,3 +256,20 @@ class Summary(Part):
 
     def tables(self) -> Tables:
         return {"summary": self.rows}
+
+
+@dataclass(frozen=True, eq=False)
+class MeanOverKinds(Part):
+    """With --shared, the mean over the groups leads, and also has a row among them."""
+
+    compared: Comparisons
+
+    def tables(self) -> Tables:
+        layout, factor = self.compared.layout, self.compared.layout.strata.factor
+        values = [self.compared.estimates.values[line[-1]] for line in layout.lines]
+        pairs = [row for f in self.compared.families if f.kind == "conditions" for row in f.rows]
+        place = {"group_x": "mean", "group_y": "mean", "family": "conditions_by_stratum"}
+        return {
+            "estimates": [value | {"group": "mean", "factor": factor} for value in values],
+            "comparisons": [row | place | {"factor": factor} for row in pairs],
+        }

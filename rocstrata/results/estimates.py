@@ -11,7 +11,6 @@ from rocstrata.results.layout import Census, Cutoff, Layout, Strata
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
-    from rocstrata.roc.trust import Misfit
 
 # With fewer cases of a class, or clusters, results are rough.
 FEWEST_CASES = 20
@@ -21,6 +20,7 @@ class Concern(Enum):
     NO_FIT = auto()
     STRAYS = auto()  # from the empirical area
     BELOW_CHANCE = auto()
+    REVERSED_CONFIDENCE = auto()
     HOOK = auto()
     POOR_FIT = auto()
     FEW_CASES = auto()
@@ -72,20 +72,12 @@ class Estimates(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class Misfits(Part):
-    """The conditions for which the default model was set aside."""
+class Refits(Part):
+    """The models were refitted on parts of one data set."""
 
-    found: "Sequence[Misfit]"
-
-
-@dataclass(frozen=True, eq=False)
-class CertainRisks(Part):
-    """Risks of 0 or 1, which have no logit."""
-
-    count: int
-    moved_by: float
-    # The results that they decide: `estimate` with them, and `without`.
-    decided: Sequence[Row]
+    # A prediction per case from folds or from random splits, or one score for each fold.
+    kind: Literal["folds", "splits", "fold scores"]
+    folds: float  # all the cases over those of one test set
 
 
 @dataclass(frozen=True, eq=False)
@@ -93,7 +85,7 @@ class Runs(Part):
     layout: Layout
     rows: Sequence[Row]
     spreads: Sequence[Row]  # by condition: `runs`, `mean`, `sd`, `lowest` and `highest`
-    are_refitted: bool  # on parts of one data set
+    are_refitted: bool = False
 
     @property
     def kind(self) -> str:

@@ -30,6 +30,7 @@ class Census:
     is_soft: bool = False
     is_weighted: bool = False
     of_lesions: bool = False
+    of_folds: bool = False  # whether each case is a fold of a cross-validation
     has_blanks: bool = False
     signs: frozenset[int] = frozenset({1})  # −1 for a score that is low in positive cases
     strays: Sequence[str] = ()  # conditions with hardly any cases
@@ -71,6 +72,7 @@ class Cutoff:
     label: str
     rule: str = ""
     in_words: str = ""  # the label, where it stands for ratings in words
+    is_corrected: bool = False  # whether its measures allow for its choice on the same cases
 
     @property
     def name(self) -> str:
@@ -78,7 +80,10 @@ class Cutoff:
 
 
 def quantity_of(measure: "Measure", cutoff: Cutoff | None) -> str:
-    return f"{measure.title} at {cutoff.name}" if cutoff else measure.title
+    if cutoff is None:
+        return measure.title
+    corrected = "optimism-corrected " if cutoff.is_corrected else ""
+    return f"{corrected}{measure.title} at {cutoff.name}"
 
 
 @dataclass(frozen=True, eq=False)
@@ -169,7 +174,9 @@ class Layout:
     def stratum(self, key: Key) -> str:
         if self.strata.by_task:
             return "Macro mean" if key.task == MACRO else str(key.task)
-        return "All cases" if key.group == ALL else key.group
+        if key.group != ALL:
+            return key.group
+        return "Mean" if self.strata.shared else "All cases"
 
     @property
     def named_conditions(self) -> str:

@@ -47,14 +47,15 @@ class CutoffRule:
         """The other cut-offs that meet the rule as well as the chosen one."""
         return youden_thresholds(sample)[1:] if self.aim == "youden" else np.empty(0)
 
-    def corrected(self, sample: Sample, seed: int) -> Floats:
-        """Sensitivity and specificity, less what a resample gains by its own cut-off."""
+    def shares(self, sample: Sample, seed: int) -> tuple[Floats, Floats]:
+        """Sensitivity and specificity: as seen, and less what a resample gains by its cut-off."""
         table = sample.tally(sample.value_starts).table
         drawn = self._coarse(table) if sample.is_plain and table.shape[1] > _MOST_VALUES else sample
         resampler = resampler_for([estimate_empirical(drawn)])
         batches = resampler.run(partial(self._gains, drawn), resampler.batches(RESAMPLES), seed)
         optimism = np.nanmean(np.vstack(list(batches)), axis=0)
-        return np.asarray(np.clip(_shares(table)[:, self.place(table)] - optimism, 0, 1))
+        apparent = _shares(table)[:, self.place(table)]
+        return apparent, np.clip(apparent - optimism, 0, 1)
 
     def _coarse(self, table: Floats) -> Sample:
         """A resample needs only counts, and fine ones only where its cut-off can fall."""

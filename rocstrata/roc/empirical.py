@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Floats, as_clusters, as_truth, as_vector, check_aligned
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.roc.area import AreaEstimate, Verdict, area_fields, check_counts
+from rocstrata.roc.area import AreaEstimate, Verdict, area_fields, check_counts, placement_values
 from rocstrata.roc.categories import runs_of, trapezoidal_area
 
 
@@ -23,13 +23,17 @@ class EmpiricalAuc(AreaEstimate):
         return operating_points(self.tally.table)
 
     def without_one(self) -> Floats:
-        sizes = self.tally.table.sum(axis=1, keepdims=True)
-        values: Floats = self.value - self.gradient * sizes / (sizes - 1)
-        return values
+        return area_without_one(self.tally.table)
 
     @property
     def refits(self) -> int:
         return 0
+
+
+def area_without_one(counts: Floats) -> Floats:
+    """For each cell, the empirical area without one of its cases."""
+    sizes = counts.sum(axis=1, keepdims=True)
+    return np.asarray((trapezoidal_area(counts) - placement_values(counts)) * sizes / (sizes - 1))
 
 
 def operating_points(counts: Floats) -> tuple[Floats, Floats]:

@@ -9,17 +9,20 @@ from typing import Protocol
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.estimate import Tallied
 from rocstrata.inference.normal import density
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample, center
-from rocstrata.inference.scales import PROBIT
+from rocstrata.inference.scales import LOGIT, PROBIT
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.categories import merge_runs
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.models import RocModel
 from rocstrata.roc.parametric import Curve, CurveFit
+
+# With fewer cases in the range of a partial area, no test held its level with any power.
+_FEWEST_IN_RANGE = 5
 
 
 class Index(Protocol):
@@ -40,7 +43,7 @@ class Index(Protocol):
 def curve_index(sample: Sample, model: RocModel, index: Index) -> Tallied:
     area = model.estimate(sample)
     rule = Rule(replace(PROBIT, high=index.highest), by_class=True)
-    value, slopes, se, refit = math.nan, None, None, None
+    value, slopes, se, refit, leave_one_out = math.nan, None, None, None, None
     if isinstance(area, CurveFit) and area.fitted:
         (value, gradient), refit = index.fitted(area.fitted), area.fitted.refit
         slopes, se = area.fitted.slopes(gradient), area.delta_se(gradient[:, None]).item()
@@ -51,6 +54,9 @@ def curve_index(sample: Sample, model: RocModel, index: Index) -> Tallied:
         rule = replace(rule, model=share_variance, scored=True, focus=index.focus)
         if not math.isnan(area.value):
             value, slopes = index.empirical(area.tally.table)
+        if isinstance(index, PartialArea | PartialAreaOverTpf):
+            rule = replace(rule, link=replace(LOGIT, high=index.highest))
+            leave_one_out = index.without_one
     return Tallied(
         status=area.status,
         value=float(np.clip(value, 0, index.highest)),
@@ -62,7 +68,18 @@ def curve_index(sample: Sample, model: RocModel, index: Index) -> Tallied:
         nearby=partial(_value, refit, index) if refit else None,
         slopes=slopes,
         model_se=se,
+        leave_one_out=leave_one_out,
+        no_test=_why_no_test(index, sample),
     )
+
+
+def _why_no_test(index: Index, sample: Sample) -> str:
+    if not isinstance(index, PartialArea | PartialAreaOverTpf):
+        return ""
+    side, cases = (0, "negative") if isinstance(index, PartialArea) else (1, "positive")
+    if round(sample.sizes[side] * index.highest, 9) >= _FEWEST_IN_RANGE:
+        return ""
+    return f"fewer than {_FEWEST_IN_RANGE} {cases} cases lie in the range of the partial area"
 
 
 def _value(fit: Callable[[Floats], Curve | Verdict], index: Index, table: Floats) -> float:
@@ -84,15 +101,11 @@ class PartialArea:
 
     end: float
     start: float = 0.0
+    focus = (1.0, 1.0)
 
     @property
     def highest(self) -> float:
         return self.end - self.start
-
-    @property
-    def focus(self) -> tuple[float, float]:
-        # A range rests on the negatives between it and the nearer end of the axis.
-        return min(2 * self.end, 2 * (1 - self.start), 1), 1
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         # Integrating over the cutoff, not the FPF, keeps the integrand smooth at FPF = 0.
@@ -109,6 +122,15 @@ class PartialArea:
             return area, gradient
         before, its_gradient = _area_up_to(self.start, table)
         return _without_rounding(area - before, self.highest), gradient - its_gradient
+
+    def without_one(self, table: Floats) -> Floats:
+        """For each cell of a table of counts, the empirical value without one of its cases."""
+        value, gradient = self.empirical(table)
+        positives = table[1].sum()
+        # The area is a mean over the positives, so their influence is exact.
+        without_positive = value - gradient[1] * positives / (positives - 1)
+        to_end, to_start = (_without_negative(fpf, table) for fpf in (self.end, self.start))
+        return np.array([to_end - to_start, without_positive])
 
 
 def _without_rounding(area: float, highest: float) -> float:
@@ -129,20 +151,38 @@ def _area_up_to(limit: float, table: Floats) -> tuple[float, Floats]:
     return float(width @ (tpf[1:] + covered * rise / 2)), gradient
 
 
+def _without_negative(limit: float, table: Floats) -> Floats:
+    """The area up to an FPF, without one negative of each category. Lengths are in negatives."""
+    width, rise = table[0, ::-1], table[1, ::-1] / table[1].sum()
+    end, top = np.cumsum(width), np.cumsum(rise)
+    start, bottom = end - width, top - rise
+    before = np.cumsum(width * (top - rise / 2)) - width * (top - rise / 2)
+
+    def within(place: Ints, length: Floats, whole: Floats) -> Floats:
+        return np.asarray(length * (bottom[place] + rise[place] * length / (2 * whole.clip(1))))
+
+    def up_to(stop: Floats) -> Floats:
+        place = np.searchsorted(end, stop).clip(max=len(end) - 1)
+        return np.asarray(before[place] + within(place, stop - start[place], width[place]))
+
+    # The category gets narrower by one, and the curve beyond it moves up by one.
+    stop = limit * (end[-1] - 1)
+    own = within(np.arange(len(end)), np.clip(stop - start, 0, width - 1), width - 1)
+    beyond = up_to(np.maximum(stop + 1, end)) - up_to(end)
+    return np.asarray((up_to(np.minimum(stop, start)) + own + beyond)[::-1] / (end[-1] - 1))
+
+
 @dataclass(frozen=True)
 class PartialAreaOverTpf:
     """Under the specificity, from the TPF `start` to `end`."""
 
     end: float
     start: float
+    focus = (1.0, 1.0)
 
     @property
     def highest(self) -> float:
         return self._mirrored.highest
-
-    @property
-    def focus(self) -> tuple[float, float]:
-        return 1, self._mirrored.focus[0]
 
     @property
     def _mirrored(self) -> PartialArea:
@@ -158,6 +198,9 @@ class PartialAreaOverTpf:
     def empirical(self, table: Floats) -> tuple[float, Floats]:
         value, gradient = self._mirrored.empirical(table[::-1, ::-1])
         return value, gradient[::-1, ::-1]
+
+    def without_one(self, table: Floats) -> Floats:
+        return self._mirrored.without_one(table[::-1, ::-1])[::-1, ::-1]
 
 
 @dataclass(frozen=True)

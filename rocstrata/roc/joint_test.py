@@ -23,9 +23,12 @@ FEWEST_PAIRS = 15
 def joint_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     if result.method == "independent" and basis == "small-sample":
         return _on_plain_probit(pair, result)
-    regular = result.status == Status.OK and isinstance(pair.x, BinormalFit)
-    possible = regular and result.method == "influence" and pair.x.sample.is_counted
-    if pair.pairing == "separate" or not possible:
+    # With every case paired, separate fits have the same size and power, and the printed areas.
+    is_wanted = pair.pairing == "joint" or (not pair.pairing and result.design != "paired")
+    is_regular = isinstance(pair.x, BinormalFit) and fitted_curve(pair.x) and fitted_curve(pair.y)
+    if is_regular and result.method == "influence" and result.record:
+        result = replace(result, record=replace(result.record, key="separate_fits"))
+    if not (is_wanted and is_regular and result.method == "influence" and pair.x.sample.is_counted):
         return result
     joint = _try_joint(pair, result.design)
     if joint.status != Status.OK:

@@ -1,17 +1,18 @@
 """The ROC models by name, with what the rest of the package knows of each."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from functools import partial
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Model
 from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.sample import Sample
-from rocstrata.roc.area import AreaEstimate, Verdict
+from rocstrata.roc.area import AreaEstimate, Verdict, area_fields
 from rocstrata.roc.binormal import binormal_curve, estimate_binormal
 from rocstrata.roc.contaminated import contaminated_curve, estimate_contaminated
 from rocstrata.roc.empirical import empirical_curve, estimate_empirical
-from rocstrata.roc.parametric import Curve
+from rocstrata.roc.parametric import Curve, CurveFit
 from rocstrata.roc.proper import estimate_proper, proper_curve
 from rocstrata.symbols import A_Z, D_A
 
@@ -32,6 +33,20 @@ class RocModel:
     @property
     def is_fitted(self) -> bool:
         return bool(self.parameters)
+
+    @property
+    def without_curve(self) -> "RocModel":
+        """For a stratum whose fit failed a check: a row of the same table, but empirical."""
+        return replace(self, estimate=partial(_set_aside, self.estimate), fit=empirical_curve)
+
+
+def _set_aside(estimate: Callable[[Sample], AreaEstimate], sample: Sample) -> AreaEstimate:
+    fit = estimate(sample)
+    if not (isinstance(fit, CurveFit) and fit.fitted):
+        return fit
+    fields = area_fields(sample, empirical_curve, empirical_curve(fit.tally.table))
+    fields["reason"] = "the fit was set aside, so the area is empirical"
+    return type(fit)(**fields)
 
 
 BINORMAL = RocModel(
@@ -75,10 +90,14 @@ EMPIRICAL = RocModel(
 _MODELS = {model.name: model for model in (BINORMAL, _PROPER, _CONTAMINATED, EMPIRICAL)}
 
 
-def model_for(asked: Model | None, *, soft: bool, weighted: bool) -> RocModel:
-    """A likelihood takes masses as numbers of cases, so it is no default for others."""
+def model_for(asked: Model | None, *, soft: bool, weighted: bool, pooled: bool = False) -> RocModel:
+    """The model that was asked for, or else the default.
+
+    A likelihood takes masses as numbers of cases, so it is no default for others. Nor is it where
+    findings, classes, runs or a cluster's cases are `pooled`: those fields report empirical areas.
+    """
     if asked is None:
-        return EMPIRICAL if soft or weighted else BINORMAL
+        return EMPIRICAL if soft or weighted or pooled else BINORMAL
     if roc_model(asked).is_fitted and soft:
         raise InputError(
             f"A soft truth has no {asked} fit. Leave out --model, for the empirical curve."

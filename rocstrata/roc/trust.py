@@ -1,8 +1,8 @@
 """Checks of a fitted curve."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
-from typing import NamedTuple
+from collections.abc import Mapping, Sequence
+from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
@@ -18,22 +18,15 @@ from rocstrata.roc.parametric import CurveFit, fitted_curve
 POOR_FIT = 0.01
 # In standard errors. With this bias a 95% interval covers Φ(1.46) − Φ(−2.46) = 92%.
 BIAS_THAT_MATTERS = 0.5
+STRAYS = 1.0
 _EXPECTED_PER_CELL = 5
 _DEVIATES = np.linspace(-4, 4, 161)
 _VISIBLE = 0.005  # about a line's width in a printed figure
 
 
 def strays(fit: Estimate) -> bool:
-    """Whether a fitted area lies more than its standard error from the empirical one."""
-    return isinstance(fit, CurveFit) and bool(fit.fitted) and abs(fit.auc - fit.empirical) > fit.se
-
-
-class Misfit(NamedTuple):
-    condition: str
-    fitted: float
-    empirical: float
-    standard_errors: float  # of the bias
-    beside: str | None = None  # a condition without a curve, if that is why the gap matters
+    """Whether a fitted area owes more to the model than to the cases."""
+    return abs(misfit_of(fit)) > STRAYS * fit.se or _is_extrapolated(fit)
 
 
 def misfit_of(fit: Estimate) -> float:
@@ -48,34 +41,48 @@ def misfit_of(fit: Estimate) -> float:
     return float(np.median([0, fit.auc - fit.empirical, polygon - fit.empirical]))
 
 
-def find_misfit(
-    condition: str,
-    fits: Sequence[AreaEstimate],
-    bias_of: Callable[[AreaEstimate], float] = misfit_of,
-) -> Misfit | None:
-    """The bias of the mean of a condition's fitted areas, if it matters."""
-    fits = [fit for fit in fits if math.isfinite(fit.value)]
-    if not fits:
-        return None
-    whole = mean(fits)
-    bias = abs(float(np.mean([bias_of(fit) for fit in fits])))
-    if not bias > BIAS_THAT_MATTERS * whole.se:
-        return None
-    empirical = float(np.mean([fit.empirical for fit in fits]))
-    return Misfit(condition, whole.value, empirical, bias / whole.se)
+class Fault(NamedTuple):
+    check: Literal["extrapolated", "misfit", "degenerate"]
+    models: list[str]
 
 
-def find_unlike(fits: Mapping[str, Sequence[AreaEstimate]]) -> list[Misfit]:
-    """The conditions whose fitted area cannot stand beside another's empirical one.
+def fault_of(
+    fits: Mapping[str, Sequence[AreaEstimate]],
+    most_bias: float = BIAS_THAT_MATTERS,
+    *,
+    needs_shape: bool = False,
+) -> Fault | None:
+    """Why these models' fits cannot stand in one table, if they cannot.
 
-    Ties put an empirical area below the fitted one, however well the curve fits. Between a
-    condition with a curve and one without, a test takes that gap for a difference.
+    A point or a part of a curve `needs_shape` to be right, and not just the whole area.
     """
-    unfitted = [name for name, own in fits.items() if own and all(map(_lacks_a_curve, own))]
-    if not unfitted:
-        return []
-    gaps = (find_misfit(name, own, lambda f: f.auc - f.empirical) for name, own in fits.items())
-    return [gap._replace(beside=unfitted[0]) for gap in gaps if gap]
+    if failed := [name for name, own in fits.items() if any(map(_is_extrapolated, own))]:
+        return Fault("extrapolated", failed)
+    for name, own in fits.items():
+        if _is_biased(own, most_bias) or (needs_shape and any(map(fits_poorly, own))):
+            failed.append(name)
+    if failed:
+        return Fault("misfit", failed)
+    # Ties put an empirical area below a fitted one, and a test takes that gap for a difference.
+    failed = [name for name, own in fits.items() if any(map(_lacks_a_curve, own))]
+    if failed and any(fitted_curve(fit) for own in fits.values() for fit in own):
+        return Fault("degenerate", failed)
+    return None
+
+
+def _is_extrapolated(fit: Estimate) -> bool:
+    """Whether ties leave more than half of the pairs of a negative and a positive undecided."""
+    if not (isinstance(fit, CurveFit) and fit.fitted):
+        return False
+    negatives, positives = fit.tally.table
+    return bool(negatives @ positives > negatives.sum() * positives.sum() / 2)
+
+
+def _is_biased(fits: Sequence[AreaEstimate], most_bias: float) -> bool:
+    known = [fit for fit in fits if math.isfinite(fit.value)]
+    if not known:
+        return False
+    return bool(abs(np.mean([misfit_of(fit) for fit in known])) > most_bias * mean(known).se)
 
 
 def _lacks_a_curve(fit: AreaEstimate) -> bool:

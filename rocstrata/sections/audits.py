@@ -5,11 +5,10 @@ import math
 from rocstrata.errors import Account, Caution, listing, series
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
-from rocstrata.results.groups import Disparities, Endpoints, MeanOverKinds
+from rocstrata.results.comparisons import MeanOverKinds
+from rocstrata.results.groups import Disparities, Endpoints
 from rocstrata.sections.columns import Column, stubs, text
-from rocstrata.sections.comparisons import family_in
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.verdicts import pair_statements
 
 _AUDIT = 5  # from so many groups, the worst is hard to see in their table
 
@@ -71,14 +70,7 @@ def _disparities(part: Disparities, draft: Draft) -> None:
 
 @section.register
 def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
-    layout, side = part.layout, draft.options.shared
-    quantity = f"mean {layout.quantity} over the groups of {layout.strata.heading}"
-    columns = [
-        text("Condition", lambda row: row["condition"]),
-        draft.columns.interval(f"{capital(quantity)} ({draft.ci})"),
-    ]
-    footnote = f"Each group is set against all the {side}, and counts equally."
-    draft.show("kinds", capital(quantity), columns, part.values, [footnote], source="estimates")
+    layout, side = part.compared.layout, draft.options.shared
     draft.notes.append(Account(f"Each group of {layout.strata.heading} has all the {side}."))
     if layout.measure.prevalence_is != "ignored" and draft.options.prevalence is None:
         warning = (
@@ -86,11 +78,6 @@ def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
             "size changes it. Compare the groups by their area, or by sensitivity."
         )
         draft.notes.append(Caution(warning))
-    means = [f"{draft.style.interval(*v.interval)} for {v['condition']}" for v in part.values]
-    draft.statements.append(f"The {quantity} was {series(means)}.")
-    for pairs in part.families:
-        family = family_in(draft, layout, pairs, quantity)
-        draft.statements += pair_statements([family], "conditions")
     draft.describe(
         f"Each group was set against all the {side}; tests between the groups, and the variance of "
         "their mean, allowed for the correlation that this brings"

@@ -1,32 +1,81 @@
-"""Partly paired conditions on their shared cases, and whether their blanks are at random."""
+"""Partly paired models on their shared cases and on all cases, with the check on their blanks."""
 
-import math
+from collections.abc import Sequence
+from dataclasses import replace
 
-from rocstrata.errors import Caution, counted, series
+from rocstrata.errors import Caution, listing, series
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
-from rocstrata.results.comparisons import SharedCases
-from rocstrata.results.layout import Layout
+from rocstrata.results.comparisons import AllCases, PartlyPaired, SharedCases
 from rocstrata.sections.columns import Column, Columns, text
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.family import named_tests
 from rocstrata.sections.methods import OWN_TEST
 
 _TOO_FEW = "Too few cases have this score alone."
+_BLANKS = (
+    "Blanks 1, 2 = p, adjusted by Holm's method, for the first or second model doing equally well "
+    "on the shared cases and on those that it alone scored."
+)
 
 
 @section.register
 def _shared_cases(part: SharedCases, draft: Draft) -> None:
-    if not part.rows[0][0].is_shown:
+    if not part.pairs[0].layout.is_shown:
         return
-    quantities = list(dict.fromkeys(layout.quantity for layout, _ in part.rows))
-    rows, units = [], dict[Row, Columns]()
-    for (layout, row), checks in zip(part.rows, part.adjusted, strict=True):
-        measure = f"{capital(layout.measure.title)}: " if len(quantities) > 1 else ""
-        name = f"{measure}{row.key.condition} vs {row.versus.condition}"
-        rows.append(row | {"name": name, "first": checks[0], "second": checks[1]})
-        units[rows[-1]] = draft.columns_of(layout.measure)
-        _warn(draft, layout, rows[-1])
-    make = draft.columns
+    rows = [pair.on_shared for pair in part.pairs]
+    footnotes = [f"p is two-sided and not adjusted. {_BLANKS}"]
+    if any(row.is_own for row in rows):
+        footnotes.append(f"Where errors are few, p is by {OWN_TEST}.")
+    title = f"Differences in {_quantities(part.pairs)} on the shared cases alone"
+    columns, lines = _table(draft, part.pairs, rows)
+    columns.insert(1, draft.columns.count("Cases", "n_shared"))
+    source = part.pairs[0].table
+    draft.show("shared_cases", title, columns, lines, footnotes, source=source, main=True)
+    draft.closing.append(
+        "As a check on the missing scores, models were also compared on their shared cases "
+        "alone, and each one's shared cases with its others."
+    )
+    pvalues = (item for pair in part.pairs for item in pair.by_blank_model.items())
+    failed = dict.fromkeys(model for model, p in pvalues if draft.style.is_significant(p))
+    if failed and draft.options.pairing:
+        draft.notes.append(
+            Caution(
+                f"The cases that {listing(failed)} left blank are harder or easier than the "
+                "others, so a comparison on all cases is biased. Leave out --pairing, to compare "
+                "the shared cases."
+            )
+        )
+
+
+@section.register
+def _all_cases(part: AllCases, draft: Draft) -> None:
+    rows = [pair.on_all for pair in part.pairs]
+    footnotes = [
+        "These tests assume that blanks are unrelated to how hard a case is, which did not hold.",
+        *named_tests(rows, beside=False)[:1],
+        f"p is not adjusted. {_BLANKS}",
+    ]
+    title = f"Differences in {_quantities(part.pairs)} on all cases, if blanks were at random"
+    draft.show("all_cases", title, *_table(draft, part.pairs, rows), footnotes, main=True)
+
+
+def _quantities(pairs: Sequence[PartlyPaired]) -> str:
+    return series(list(dict.fromkeys(pair.layout.quantity for pair in pairs)))
+
+
+def _table(
+    draft: Draft, pairs: Sequence[PartlyPaired], rows: Sequence[Row]
+) -> tuple[list[Column], list[Row]]:
+    """The columns, and a line for each pair's row."""
+    has_measures = len({pair.layout.quantity for pair in pairs}) > 1
+    units: dict[Row, Columns] = {}
+    for pair, row in zip(pairs, rows, strict=True):
+        name = f"{row.key.condition} vs {row.versus.condition}"
+        if has_measures:
+            name = f"{capital(pair.layout.quantity)}: {name}"
+        cells = {**row.cells, "name": name, "first": pair.pvalue_x, "second": pair.pvalue_y}
+        units[replace(row, cells=cells)] = draft.columns_of(pair.layout.measure)
 
     def estimate(heading: str, name: str) -> Column:
         return Column(heading, lambda row: units[row].number("", name).cell(row))
@@ -36,39 +85,11 @@ def _shared_cases(part: SharedCases, draft: Draft) -> None:
 
     columns = [
         text("Comparison", lambda row: row["name"]),
-        make.count("Cases", "n_shared"),
         estimate("First", "estimate_x"),
         estimate("Second", "estimate_y"),
         Column(f"Difference ({draft.ci})", difference),
-        make.pvalue(),
-        make.pvalue("Blanks 1", "first", _TOO_FEW),
-        make.pvalue("Blanks 2", "second", _TOO_FEW),
+        draft.columns.pvalue(),
+        draft.columns.pvalue("Blanks 1", "first", _TOO_FEW),
+        draft.columns.pvalue("Blanks 2", "second", _TOO_FEW),
     ]
-    footnotes = [
-        "p is two-sided and not adjusted. Blanks 1, 2 = p, adjusted by Holm's method, for the "
-        "first or second condition doing equally well on the shared cases and on those that it "
-        "alone read.",
-        f"Where errors are few, p is by {OWN_TEST}." * any(row.is_own for row in rows),
-    ]
-    title = f"Differences in {series(quantities)} on the shared cases alone"
-    draft.show("shared_cases", title, columns, rows, footnotes, source=part.table, main=True)
-    draft.closing.append(
-        "As a check on the missing scores, conditions were also compared on their shared cases "
-        "alone, and each one's shared cases with its others."
-    )
-
-
-def _warn(draft: Draft, layout: Layout, row: Row) -> None:
-    style, x, y = draft.style, row.key.condition, row.versus.condition
-    for own, other, p in ((x, y, row["first"]), (y, x, row["second"])):
-        if style.is_significant(p):
-            make = draft.columns_of(layout.measure).of_differences
-            gap = make.interval("", "difference").cell(row).text
-            test = "" if math.isnan(row["pvalue"]) else f", {style.p_equals(row['pvalue'])}"
-            warning = (
-                f"The blanks of '{other}' are not at random: '{own}' has another {layout.quantity} "
-                f"on those cases ({style.p_equals(p)}), so the comparison on all cases may be "
-                f"biased. On the {counted(row['n_shared'], 'shared case')}, {x} minus {y} is "
-                f"{gap}{test}."
-            )
-            draft.notes.append(Caution(warning))
+    return columns, list(units)

@@ -25,14 +25,18 @@ def _included(part: Included, draft: Draft) -> None:
                 "probable class, leave out --threshold."
             )
         )
-    cases = counted(census.total, "case", "negative cases and lesions" * census.of_lesions)
+    cases = counted(
+        census.total,
+        "fold" if census.of_folds else "case",
+        "negative cases and lesions" * census.of_lesions,
+    )
     draft.describe(f"The analysis included {cases}{_classes(census)}")
     if census.is_weighted and not census.of_lesions:
         draft.describe(
             "Cases were weighted, and standard errors are those of the weighted influence values"
         )
     has_others = bool(draft.read.exclusions or draft.options.verification)
-    draft.methods += [*draft.read.for_methods, _missing_data(census, has_others)]
+    draft.methods += [*draft.read.for_methods, _missing_data(draft, census, has_others)]
     if census.clusters:
         are_delongs = all(measure.is_area and not measure.is_fitted for measure in part.measures)
         source = "" if are_delongs and not draft.options.threshold else "adapted from "
@@ -82,7 +86,9 @@ def _classes(census: Census) -> str:
     return f" ({census.total - census.positives:,} negative, {census.positives:,} positive)"
 
 
-def _missing_data(census: Census, has_exclusions: bool) -> str:
+def _missing_data(draft: Draft, census: Census, has_exclusions: bool) -> str:
+    if census.has_blanks and draft.options.pairing == "shared":
+        return "Not every case had every score, and models were compared on their shared cases."
     if census.has_blanks:
         return (
             "Not every case had every score. Missing scores were not imputed: each estimate used "

@@ -2,7 +2,7 @@
 
 from collections import Counter
 
-from rocstrata.errors import Caution, listing
+from rocstrata.errors import listing
 from rocstrata.report.table import Cell, sentence
 from rocstrata.results.comparisons import Comparisons, Pairs, Tested
 from rocstrata.results.layout import Layout
@@ -63,9 +63,9 @@ def _comparisons(part: Comparisons, draft: Draft) -> None:
         nouns["strata"] = f"groups by {layout.strata.subject}" if layout.strata.factor else "strata"
     for family in families:
         _show(draft, part, family)
-        _note_joint_estimates(draft, part, family.pairs)
+        _note_failed_joint_fits(draft, layout, family.pairs)
         if family.pairs.kind in ("conditions", "strata") and family.pairs.kind in nouns:
-            warn_of_direction(family, layout.measure)
+            warn_of_direction(family)
     draw_pairs(draft, [family for family in families if family.pairs.kind != "against_all"])
     for kind, noun in nouns.items():
         draft.statements += pair_statements([f for f in families if f.pairs.kind == kind], noun)
@@ -109,10 +109,10 @@ def _overlap(row: Tested) -> Cell:
 
 def _remarks(part: Comparisons, pairs: Pairs) -> list[str]:
     remarks = []
-    if any(row.is_joint for row in pairs.tested):
+    if len(part.layout.lines) > 2 and any(row.has_own_estimates for row in pairs.tested):
         remarks.append(
-            "Each pair's joint fit has estimates of its own, which differ from those of the "
-            "separate fits."
+            "A partly paired difference is that of the pair's own estimates, from its joint fit or "
+            "on its shared cases."
         )
     if not pairs.of_conditions and part.layout.origin == "same-cases":
         remarks.append(SAME_CASES_CORRECTED)
@@ -122,22 +122,10 @@ def _remarks(part: Comparisons, pairs: Pairs) -> list[str]:
     return remarks
 
 
-def _note_joint_estimates(draft: Draft, part: Comparisons, pairs: Pairs) -> None:
-    number, values = draft.style.of_differences.number, part.estimates.values
-    for row in (row for row in pairs.rows if row.is_joint or row.fell_back):
-        names = f"{part.layout.name(row.key)} vs {part.layout.name(row.versus)}"
-        separate = values[row.key]["estimate"] - values[row.versus]["estimate"]
-        if separate * row["difference"] < 0:
-            text = (
-                f"For {names}, the joint fit's difference ({number(row['difference'])}) and that "
-                f"of the separate fits ({number(separate)}) have opposite signs. Neither can be "
-                "called the better one; check with --pairing separate."
-            )
-            # Between equal models, two differences next to 0 often straddle it.
-            matters = abs(separate - row["difference"]) > 0.1 * row["se"]
-            draft.notes.append(Caution(text) if pairs.kind == "conditions" and matters else text)
+def _note_failed_joint_fits(draft: Draft, layout: Layout, pairs: Pairs) -> None:
+    for row in pairs.rows:
         if row.fell_back:
             draft.notes.append(
-                f"For {names} there is {row['reason']}. The test uses separate fits and their "
-                "influence values instead."
+                f"For {layout.name(row.key)} vs {layout.name(row.versus)} there is "
+                f"{row['reason']}. The test uses separate fits and their influence values instead."
             )

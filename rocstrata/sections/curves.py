@@ -25,7 +25,7 @@ from rocstrata.sections.family import legend
 from rocstrata.sections.overall import sided_pvalue, statistic_columns
 
 _MOST_PANELS = 16
-_FIRST_RUN = " Curves are the first run's."
+_OVER_RUNS = " Curves are means over the runs."
 # By kind: the caption, and the labels of the two axes.
 _RISK_FIGURES = {
     "calibration": (
@@ -58,7 +58,7 @@ def _risk_curves(part: RiskCurves, draft: Draft) -> None:
     caption, x_label, y_label = _RISK_FIGURES[part.kind]
     of = f" of {part.layout.named_conditions}"
     caption = caption.format(level=draft.style.level, of=of)
-    caption += _FIRST_RUN * bool(part.layout.census.runs)
+    caption += _OVER_RUNS * bool(part.layout.census.runs)
     draft.draw(part.kind, Drawing(caption, lambda: part.points().assign(x_label=x_label), y_label))
 
 
@@ -86,7 +86,7 @@ def _roc_curves(part: RocCurves, draft: Draft) -> None:
             " Up to three curves have their empirical points, and up to two their pointwise "
             f"{draft.style.level} bands."
         )
-    remarks += _FIRST_RUN * bool(census.runs) + " Stars mark the cut-offs." * part.has_cutoffs
+    remarks += _OVER_RUNS * bool(census.runs) + " Stars mark the cut-offs." * part.has_cutoffs
     points, axis = partial(_figure, draft, part), "Weighted lesion fraction" * census.of_lesions
     draft.draw("roc", Drawing(f"{caption}.{remarks}", points, axis))
     draft.draw("roc_deviates", Drawing(f"{caption}, on normal-deviate axes.{remarks}", points))

@@ -68,6 +68,7 @@ class Draft:
         self.leading: list[str] = []  # the conclusions that come before even those
         self.method_changes: list[str] = []  # these follow the main results, and join the methods
         self.headline: int | None = None  # the place of the latest statement on all the cases
+        self.has_refits = False  # whether the models were refitted on parts of one data set
         self.notes: list[str] = list(read.notes)
         self.methods: list[str] = []
         self.closing: list[str] = []  # the methods that follow those of the intervals and tests

@@ -6,11 +6,11 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import Caution, counted, listing, series
+from rocstrata.errors import counted, series
 from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell, capital, sentence
-from rocstrata.results.estimates import CertainRisks, Estimates, Misfits, Value
+from rocstrata.results.estimates import Estimates, Value
 from rocstrata.results.layout import Layout
 from rocstrata.sections.columns import Column, stubs
 from rocstrata.sections.draft import Draft, section
@@ -30,8 +30,11 @@ def _estimates(part: Estimates, draft: Draft) -> None:
     for keys in layout.lines if layout.strata.names else [layout.keys]:
         _show(draft, part, [values[key] for key in keys])
     describe_measure(draft, layout.measure, part.variance, values.values())
-    if any(value.untested for value in values.values()):
-        fewest = draft.options.min_cases
+    fewest = draft.options.min_cases
+    if any(
+        value.untested.startswith(f"fewer than {fewest} cases of a class")
+        for value in values.values()
+    ):
         draft.closing.append(
             f"Groups with fewer than {fewest} cases of either class were not tested."
         )
@@ -63,17 +66,27 @@ def _statement(draft: Draft, layout: Layout, values: Sequence[Value]) -> str:
     parts = [draft.style.interval(*value.interval) for value in known]
     if len(values) > 1:
         parts = [f"{part} for {v['condition']}" for part, v in zip(parts, known, strict=True)]
-    plural = "pairs of a case and a finding" * layout.census.is_micro
-    cases = counted(layout.census.cases, "case", plural)
-    is_partial = layout.census.has_blanks and any(v["n"] != layout.census.cases for v in known)
-    among = f"those of the {cases} that had a score" if is_partial else f"all {cases}"
-    lead = f"Over {among}, {layout.quantity} ({draft.ci})"
+    lead = f"{_among(draft, layout, known)}, {layout.quantity} ({draft.ci})"
     if len(parts) > _MOST_NAMED:
         return f"{lead} ranged from {parts[-1]} to {parts[0]}."
     text, best = f"{lead} was {series(parts)}", known[0]
     if "attainable" in best:
         text += f", of an attainable {draft.style.number(best['attainable'])}"
     return f"{text}. {sentence(best['reason'])}".strip() if best.key.task == MACRO else f"{text}."
+
+
+def _among(draft: Draft, layout: Layout, values: Sequence[Value]) -> str:
+    """Which cases the estimates are of."""
+    census, sizes = layout.census, {value["n"] for value in values}
+    if layout.strata.shared:
+        return f"As a mean over the groups of {layout.strata.heading}"
+    plural = "pairs of a case and a finding" if census.is_micro else ""
+    cases = counted(census.cases, "fold" if census.of_folds else "case", plural)
+    if not census.has_blanks or sizes == {census.cases}:
+        return f"Over all {cases}"
+    if draft.options.pairing == "shared" and len(sizes) == 1:
+        return f"Over the {min(sizes):,} of {cases} that every model scored"
+    return f"Over those of the {cases} that had a score"
 
 
 def intervals_footnote(layout: Layout, values: Iterable[Value]) -> str:
@@ -89,7 +102,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
     parameters = measure.model.parameters if part.has_parameters else {}
 
     def cases(value: Value) -> Cell:
-        has_share = is_stratified and value["n"]
+        has_share = is_stratified and value["n"] and math.isfinite(value["share"])
         return (make.share("") if has_share else make.count("", "n")).cell(value)
 
     def classes(value: Value) -> Cell:
@@ -99,7 +112,7 @@ def _show(draft: Draft, part: Estimates, values: Sequence[Value]) -> None:
 
     columns = [
         *stubs(layout.headings[-1:], lambda value: layout.labels(value.key)[-1:]),
-        Column("Cases", cases),
+        Column("Folds" if layout.census.of_folds else "Cases", cases),
         *[Column("Neg / Pos", classes)] * has_classes,
         make.interval(f"{capital(layout.quantity)} ({draft.ci})", why=why),
         *(
@@ -155,50 +168,3 @@ def figure_of(part: Estimates) -> pd.DataFrame:
         place(key) | dict(zip(("estimate", "low", "high"), value.interval, strict=True))
         for key, value in part.values.items()
     ).replace(math.inf, math.nan)
-
-
-@section.register
-def _misfits(part: Misfits, draft: Draft) -> None:
-    """Say why the empirical curve has taken the place of the default fit."""
-    number = draft.style.number
-    gaps = [
-        f"'{m.condition}' ({number(m.fitted)} against {number(m.empirical)})" for m in part.found
-    ]
-    cause = "the binormal model does not fit: its"
-    fault = f"The binormal model fits {listing(m.condition for m in part.found)} poorly"
-    if (unfitted := part.found[0].beside) is not None:
-        cause = f"no regular curve fits '{unfitted}', and the binormal"
-        fault = f"No regular curve fits '{unfitted}'"
-    draft.statements.insert(
-        1,
-        f"These are empirical values, because {cause} area lies more than half a standard error "
-        f"from the empirical one for {listing(gaps, most=4, quote=False)}.",
-    )
-    advice = f"{fault}, so every curve is the empirical one. For the fit, pass --model binormal."
-    is_grave = any(misfit.standard_errors > 1 for misfit in part.found)
-    draft.notes.append(Caution(advice) if is_grave else advice)
-    draft.describe(
-        "Binormal curves were fitted first, and set aside because an area lay more than half a "
-        "standard error from the empirical one"
-    )
-
-
-@section.register
-def _certain_risks(part: CertainRisks, draft: Draft) -> None:
-    moved = f"{counted(part.count, 'risk')} of exactly 0 or 1 were moved in by {part.moved_by:g}"
-    draft.describe(f"{moved}, so that they had a logit")
-    if not part.decided:
-        draft.notes.append(f"{moved}, so that they have a logit.")
-        return
-    number = draft.style.number
-    changes = [
-        f"the {row['measure']} of '{row.key.reading}' is {number(row['without'])}, not "
-        + number(row["estimate"])
-        for row in part.decided
-    ]
-    draft.notes.append(
-        Caution(
-            f"{moved}, and the result depends on that choice. Without those cases, "
-            f"{listing(changes, most=4, quote=False)}. Judge such risks by --measure brier."
-        )
-    )

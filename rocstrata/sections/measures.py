@@ -17,16 +17,19 @@ _APPROXIMATE = "so intervals and p-values are approximate."
 _CONCERNS = {
     Concern.NO_FIT: "No regular curve fits {names}, so the empirical one is used. With --model "
     "empirical, every area is of that kind.",
-    Concern.STRAYS: "The fitted area lies more than its standard error from the empirical one for "
-    "{names}, so it leans on the model. Check it with --model empirical.",
+    Concern.STRAYS: "The fitted area of {names} owes more to the model than to the cases. For the "
+    "area that the cases show, pass --model empirical.",
     Concern.BELOW_CHANCE: "The area is below 0.5 for {names}, and is reported as it is. If the "
     "score points the other way, {remedy} --lower-is-positive, or for one score --lower-for NAME.",
+    Concern.REVERSED_CONFIDENCE: "The surer predictions of {names} are the worse ones, as with a "
+    "failure AUC below 0.5. If a lower value is surer, pass --lower-for NAME.",
     Concern.HOOK: "The binormal curve hooks below the chance line for {names}. --model proper fits "
     "curves without a hook.",
-    Concern.POOR_FIT: "The model fits poorly for {names}, so intervals and p-values may be off. "
-    "Check them with --model empirical.",
+    Concern.POOR_FIT: "The fitted curve does not follow the observed points of {names}. To draw "
+    "the curve through them, pass --model empirical.",
     Concern.FEW_CASES: f"A class has fewer than {FEWEST_CASES} cases for {{names}}, {_APPROXIMATE}",
 }
+_GRAVE_FOR_ALL_CASES = (Concern.NO_FIT, Concern.BELOW_CHANCE, Concern.REVERSED_CONFIDENCE)
 _ODD_STATUSES = ("perfect", "degenerate", "not_converged")
 
 
@@ -91,8 +94,8 @@ def add_warnings(draft: Draft, values: Mapping[str, Value], headline: Collection
         if not names:
             continue
         note = text.format(names=listing(names), remedy=remedy)
-        # In a small stratum these two are mostly chance, and its row already shows them.
-        is_grave = concern in (Concern.NO_FIT, Concern.BELOW_CHANCE) and set(names) & set(headline)
+        # In a small stratum these are mostly chance, and its row already shows them.
+        is_grave = concern in _GRAVE_FOR_ALL_CASES and set(names) & set(headline)
         draft.notes.append(Caution(note) if is_grave or concern is Concern.STRAYS else note)
     if few := {name: value.few_clusters for name, value in values.items() if value.few_clusters}:
         draft.notes.append(

@@ -33,9 +33,16 @@ TESTS = {
     ),
     "delong": _named("DeLong's test", "DeLong et al. 1988"),
     "influence": _named("a z test on separate estimates, correlated by their influence values"),
+    "separate_fits": _named(
+        "a z test on the two fits and their correlation", "Hanley and McNeil 1983", adapted=True
+    ),
     "cluster": _named("a z test with influence values summed per cluster", "Obuchowski 1997"),
     "score": _named("a z test on separate estimates"),
     "runs": _named("a t test that counts both cases and runs", "Hillis 2014", adapted=True),
+    "refitted": _named(
+        "a z test corrected for overlapping training sets", "Nadeau and Bengio 2003", adapted=True
+    ),
+    "corrected_t": _named("the corrected resampled t test", "Nadeau and Bengio 2003"),
     "least_squares": _named(
         "a z test on estimates that pool shared and unshared cases by least squares"
     ),
@@ -58,6 +65,7 @@ TESTS = {
 _INTERVALS = {
     "wald": _named("Wald intervals"),
     "student": _named("Student's t intervals"),
+    "corrected_t": _named("corrected resampled t intervals", "Nadeau and Bengio 2003"),
     "wilson": _named("Wilson's", "Wilson 1927"),
     "korn_graubard": _named(
         "Wilson's on the effective number of cases",
@@ -70,6 +78,7 @@ _INTERVALS = {
 _COMMON = {
     Departure.SCORE: "took the variance at the hypothesized value (shrunk toward a cautious model)",
     Departure.SMALL_CLASSES: "used a t distribution for small classes",
+    Departure.JACKKNIFE: "took the variance and the degrees of freedom of t from the jackknife",
     Departure.EFFECTIVE_SIZES: "counted clustered or weighted cases by their effective number",
 }
 _DEPARTURES = {

@@ -6,7 +6,7 @@ from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
-from rocstrata.errors import Caution, listing
+from rocstrata.errors import listing
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.method import Method
 from rocstrata.report.table import Cell, capital, sentence
@@ -69,13 +69,9 @@ def _thresholds(part: Thresholds, draft: Draft) -> None:
         source = draft.cite("Efron and Tibshirani 1993")
         how = f"corrected for the choice by {part.resamples} bootstrap resamples ({source})"
         footnotes.append(sentence(f"the shares are {how}"))
-        draft.describe(f"Its sensitivity and specificity were also {how}")
-        warning = (
-            f"The cut-off '{rule}' was chosen on the same cases, so its results and intervals are "
-            "optimistic. The table of cut-offs has corrected values; better, pass --choose-on "
-            "COLUMN=VALUE."
+        draft.describe(
+            f"Its sensitivity and specificity, and all that follows from them, were {how}"
         )
-        draft.notes.append(Caution(warning))
     rows = [found.row | {"shortest": found.shortest} for found in part.found]
     draft.show("thresholds", f"Cut-offs by the rule {rule}", columns, rows, footnotes, main=True)
 
@@ -140,6 +136,11 @@ def _footnotes(draft: Draft, part: OperatingPoints) -> list[str]:
         f"{PREDICTIVE_VALUES}; F1 = harmonic mean of sensitivity and PPV. In brackets, the "
         f"{draft.ci}{_WILSON * are_wilsons}."
     ]
+    if layout.cutoff and layout.cutoff.is_corrected:
+        found.append(
+            "The measures are corrected for the choice of the cut-off on these cases; the counts "
+            "are as observed."
+        )
     if layout.census.clusters or layout.census.is_weighted:
         found.append("Intervals allow for clusters and weights.")
     if draft.options.prevalence is not None:
@@ -197,7 +198,8 @@ def _show_overall(
         *_footnotes(draft, part),
         _own_intervals(part),
     ]
-    if not first.has_conditions and part.values[first.lines[0][-1]]["n"] is not None:
+    has_fractions = first.cutoff and not (first.has_conditions or first.cutoff.is_corrected)
+    if has_fractions and part.values[first.lines[0][-1]]["n"] is not None:
         columns.append(Column("Correct", correct).of(row_of))
     if pair:
         columns += [c.of(lambda line: pair.get(line.layout)) for c in _pair_columns(pair[first])]
@@ -225,7 +227,8 @@ def _state(draft: Draft, part: OperatingPoints) -> None:
             return
         pair = (style.interval(row["estimate"], row["ci_low"], row["ci_high"]) for row in rows)
         found.append(" and ".join(pair) + f" for {keys[-1].condition}" * (len(first.lines) > 1))
-    lead = f"With {_rule(first)}, sensitivity and specificity ({draft.ci})"
+    corrected = "optimism-corrected " if first.cutoff and first.cutoff.is_corrected else ""
+    lead = f"With {_rule(first)}, {corrected}sensitivity and specificity ({draft.ci})"
     draft.statements.append(f"{lead} were {'; '.join(found)}.")
 
 

@@ -1,13 +1,10 @@
 """The spread between runs, and the mean over folds beside the pooled estimate."""
 
-from collections.abc import Sequence
 from dataclasses import replace
 
-from rocstrata.errors import Caution, listing
 from rocstrata.report.table import capital
-from rocstrata.results import Row
 from rocstrata.results.comparisons import FoldMeans
-from rocstrata.results.estimates import Runs
+from rocstrata.results.estimates import Refits, Runs
 from rocstrata.sections.columns import text
 from rocstrata.sections.comparisons import described
 from rocstrata.sections.draft import Draft, section
@@ -15,13 +12,8 @@ from rocstrata.sections.family import named_tests
 from rocstrata.sections.pair_tables import PairTables
 
 _AS_GIVEN = (
-    "A comparison over folds, repeats or seeds does not show how the models would compare if they "
-    "were trained on other cases, since all its training sets come from one pool."
-)
-_REFITTED = Caution(
-    "These models were refitted on parts of one data set, so their training sets overlap. Tests "
-    "between such models reject 8 to 15% of true hypotheses at a stated 5%, and no correction is "
-    "known to mend that. Confirm a difference on a separate test set."
+    "A comparison over seeds does not show how the models would compare if they were trained on "
+    "other cases."
 )
 _CONDITION = text("Condition", lambda row: row.key.condition)
 
@@ -49,36 +41,42 @@ def _runs(part: Runs, draft: Draft) -> None:
         "Estimates are means over the iterations. Their intervals and tests count the variation "
         f"between cases and that between iterations (adapted from {draft.cite('Hillis 2014')})"
     )
-    draft.notes.append(_REFITTED if part.are_refitted and len(layout.conditions) > 1 else _AS_GIVEN)
+    if not draft.has_refits:
+        draft.notes.append(_AS_GIVEN)
+
+
+@section.register
+def _refits(part: Refits, draft: Draft) -> None:
+    draft.has_refits, k = True, part.folds
+    source = draft.cite("Nadeau and Bengio 2003")
+    if part.kind == "fold scores":
+        draft.describe(
+            f"Each score was that of a fold of {k:g}-fold cross-validation. As their training sets "
+            f"overlap, the variance of a mean was (1/{k:g} + 1/{k - 1:g}) times that of all the "
+            f"folds' scores ({source})"
+        )
+        return
+    parts = f"{k:g} folds" if part.kind == "folds" else "random splits"
+    draft.describe(
+        f"The models were refitted on {parts}. As their training sets overlap, the variance of one "
+        f"cross-validation was multiplied by 1 + k/(k − 1), with k = {k:.3g} (adapted from "
+        f"{source})"
+    )
+    draft.notes.append(
+        f"The models were refitted on {parts}, so intervals and tests allow for the overlap of "
+        "their training sets."
+    )
 
 
 @section.register
 def _fold_means(part: FoldMeans, draft: Draft) -> None:
     layout, make = part.layout, draft.columns
-    draft.notes.append(_REFITTED if len(layout.conditions) > 1 else _AS_GIVEN)
     columns = [_CONDITION, make.number("Pooled", "pooled")]
     columns.append(make.interval(f"Mean over folds ({draft.ci})"))
     title = f"{capital(layout.quantity)}, pooled and by fold"
-    is_main = "fold" in draft.options.given or bool(part.apart)
+    is_main = "fold" in draft.options.given
     draft.show("fold_means", title, columns, part.rows, main=is_main)
     for family in (described(draft, layout, pairs) for pairs in part.families):
         titled = replace(family, title=f"{family.title}, as means over folds")
         footnotes = [*named_tests(family.pairs.tested), family.sidedness]
         PairTables.of(titled, "fold_comparisons").show_differences("fold_comparisons", footnotes)
-    if part.apart:
-        _warn_of_offsets(draft, layout.quantity, part.apart)
-
-
-def _warn_of_offsets(draft: Draft, quantity: str, rows: Sequence[Row]) -> None:
-    number = draft.style.number
-    apart = [
-        f"'{row.key.condition}' ({number(row['pooled'])} pooled, "
-        f"{number(row['estimate'])} over folds)"
-        for row in rows
-    ]
-    warning = (
-        f"Pooled {quantity} disagrees with its mean over the folds (--fold) for "
-        f"{listing(apart, most=4, quote=False)}. Scores that shift from fold to fold do that; "
-        "trust the mean over folds."
-    )
-    draft.notes.append(Caution(warning))

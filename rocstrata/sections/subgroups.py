@@ -37,7 +37,7 @@ def _subgroups(part: Subgroups, draft: Draft) -> None:
     )
     for factor, row in tests.items():
         state_interaction(draft, f"The differences in {layout.quantity}", factor, row["pvalue"])
-    if part.differing and draft.headline is not None:
+    if part.differing and draft.headline is not None and not layout.strata.shared:
         draft.statements[draft.headline] += (
             f" Groups by {series(part.differing)} differ, so that describes this mix of "
             "groups only."

@@ -22,8 +22,11 @@ from rocstrata.sections.methods import CLASSICAL_P
 _MOST_PRINTED = 60
 _MOST_SIDE_BY_SIDE = 3  # conditions, each a column of intervals
 _MOST_NAMED = 3  # measures in a title
-_JOINT_ROW = "– Joint"
-_JOINT = "Joint = the pair's joint fit, which has estimates of its own; the test is of those."
+_AS_COMPARED = "As compared"
+_OWN_ESTIMATES = (
+    f"{_AS_COMPARED} = the two estimates that the test is of: from the pair's joint fit, or on "
+    "its shared cases."
+)
 _OUTCOMES = {
     "n_events": "Events",
     "n_competing": "Competing",
@@ -68,14 +71,18 @@ def _untested(row: Tested) -> str:
     return reason_of(row) if math.isnan(row["pvalue"]) else ""
 
 
-def _joint_columns(family: PrintedFamily, rows: Sequence[Tested]) -> list[Column]:
-    """The two estimates that a joint fit's difference is of."""
+def _own_estimates(family: PrintedFamily, own: Summarized) -> list[Column]:
+    """Among several partly paired models, each pair has estimates of its own."""
 
     def both(row: Tested) -> Cell:
         sides = (family.style.number(row[f"estimate_{side}"]) for side in "xy")
-        return Cell(" vs ".join(sides), numeric=True) if row.is_joint else Cell()
+        return Cell(" vs ".join(sides), numeric=True) if row.has_own_estimates else Cell()
 
-    return [Column("Joint", both)] * any(row.is_joint for row in rows)
+    return [Column(_AS_COMPARED, both)] if _has_own_estimates(own) else []
+
+
+def _has_own_estimates(own: Summarized) -> bool:
+    return len(own.values) > 2 and any(row.has_own_estimates for row in own.effects.values())
 
 
 def _names(part: Summary) -> list[str]:
@@ -108,7 +115,7 @@ def _against_reference(part: Summary, own: Summarized, family: PrintedFamily) ->
     """Columns whose lines are the places of the values."""
     rows, pick = list(own.effects.values()), partial(_effect_at, own)
     heading = f"{capital(family.pairs.word)} ({family.draft.ci})"
-    joint = [column.of(pick) for column in _joint_columns(family, rows)]
+    joint = [column.of(pick) for column in _own_estimates(family, own)]
     effect, *pvalues = (column.of(pick) for column in _effect_columns(family, heading, rows))
 
     def cell(place: int) -> Cell:
@@ -143,6 +150,11 @@ def _show(
 
 def _meanings(part: Summary) -> list[str]:
     footnotes = [sentence(meaning_of(own.layout.measure)) for own in part.measures]
+    if (strata := part.measures[0].layout.strata).shared:
+        footnotes.append(
+            f"Each group of {strata.heading} is set against all the {strata.shared}, and counts "
+            "equally in the mean."
+        )
     if part.measures[0].layout.census.exclusive:
         footnotes.append("A macro value is the mean over the classes, each against the rest.")
     return footnotes
@@ -162,11 +174,10 @@ def _footnotes(part: Summary, families: Mapping[Summarized, PrintedFamily]) -> l
     footnotes = [*_meanings(part), "CI = confidence interval.", *_of_intervals(part.measures)]
     if not families:
         return footnotes
-    has_joint = any(row.is_joint for own in families for row in own.effects.values())
     return [
         *footnotes,
         f"Each is compared with {_names(part)[part.reference]}.",
-        _JOINT * has_joint,
+        _OWN_ESTIMATES if any(map(_has_own_estimates, families)) else "",
         *_of_each(families, lambda own: named_tests(own.effects.values())),
         *_of_each(families, lambda own: [families[own].sidedness]),
         *_of_each(families, lambda own: [legend([families[own]], "p")]),
@@ -176,6 +187,8 @@ def _footnotes(part: Summary, families: Mapping[Summarized, PrintedFamily]) -> l
 
 def _sizes(draft: Draft, part: Summary, own: Summarized) -> list[Column]:
     heading = "Negative cases and lesions" if own.layout.census.of_lesions else "Cases"
+    if own.layout.census.of_folds:
+        heading = "Folds"
     return [
         draft.columns.count(heading, "n").of(own.values.__getitem__),
         *_counts(draft, own.layout, own.values, of_groups=part.shape == "strata"),
@@ -222,7 +235,7 @@ def _by_row(draft: Draft, part: Summary) -> None:
 
     row_name = layout.strata.heading if part.shape == "strata" else "Condition"
     # One measure may bring a joint fit or a ratio that the first lacks. P-values stay last.
-    ends = sorted(kinds[2], key=lambda own: (own in ("p", CLASSICAL_P), "Joint" not in own))
+    ends = sorted(kinds[2], key=lambda own: (own in ("p", CLASSICAL_P), own != _AS_COMPARED))
     columns = stubs(["Measure", row_name][is_single:], labels)
     columns += [Column(own, partial(cell, own)) for own in (*kinds[0], *kinds[1], *ends)]
     lines = [(own, place) for own in part.measures for place in range(len(names))]
@@ -276,13 +289,11 @@ def _lines_of(
         below += _against_reference(part, own, family) if family else []
         lines = [estimate]
     else:
-        lines = _pair_lines(part, own, family, estimate)
+        lines = [_pair_line(own, family, estimate)]
     return [*lines, *(_Line(f"– {column.heading}", column.cell) for column in below)]
 
 
-def _pair_lines(
-    part: Summary, own: Summarized, family: PrintedFamily, estimate: _Line
-) -> list[_Line]:
+def _pair_line(own: Summarized, family: PrintedFamily, estimate: _Line) -> _Line:
     """The difference stands beside the two estimates that it is of."""
     (row,) = own.effects.values()
     heading = " vs ".join(family.sides(row))
@@ -291,15 +302,7 @@ def _pair_lines(
     }
     if family.pairs.is_ratio and not beside[heading].note:
         beside[heading] = replace(beside[heading], note="A ratio.")
-    if not row.is_joint:
-        return [estimate._replace(beside=beside)]
-
-    def joint(place: int) -> Cell:
-        return family.make.cells.number(
-            row["estimate_y" if place == part.reference else "estimate_x"]
-        )
-
-    return [estimate, _Line(_JOINT_ROW, joint, beside)]
+    return estimate._replace(beside=beside)
 
 
 def _compact(draft: Draft, part: Summary) -> None:
@@ -345,38 +348,16 @@ def _compact(draft: Draft, part: Summary) -> None:
     _show(draft, part, columns, range(len(names)), footnotes)
 
 
-class _Stratum(NamedTuple):
-    place: int
-    is_joint: bool  # whether it is the further row that has a joint fit's own estimates
-    effect: Tested | None
-
-
-def _strata_lines(own: Summarized) -> list[_Stratum]:
-    """A difference stands beside the two estimates that it is of."""
-    lines = []
-    for place, keys in enumerate(own.layout.columns):
-        effect = own.effects.get(keys[0])
-        if effect is not None and effect.is_joint:
-            lines += [_Stratum(place, False, None), _Stratum(place, True, effect)]
-        else:
-            lines.append(_Stratum(place, False, effect))
-    return lines
-
-
 def _by_condition(draft: Draft, own: Summarized) -> None:
     """A row per stratum or finding, with a column per condition; for one pair, their difference."""
-    layout, strata, lines = own.layout, own.layout.columns, _strata_lines(own)
+    layout, strata = own.layout, own.layout.columns
     size, make = len(layout.lines), draft.columns_of(own.layout.measure)
 
-    def name(line: _Stratum) -> str:
-        return _JOINT_ROW if line.is_joint else layout.stratum(strata[line.place][0])
+    def estimate(number: int, place: int) -> Cell:
+        return _estimate(draft, own, "").cell(own.values[place * size + number])
 
-    def estimate(number: int, line: _Stratum) -> Cell:
-        value = own.values[line.place * size + number]
-        if line.is_joint and line.effect:
-            side = "x" if line.effect.key == value.key else "y"
-            return make.cells.number(line.effect[f"estimate_{side}"])
-        return _estimate(draft, own, "").cell(value)
+    def effect(place: int) -> Tested | None:
+        return own.effects.get(strata[place][0])
 
     def count(column: str, place: int) -> Cell:
         found = [value.get(column) for value in own.values[place * size : (place + 1) * size]]
@@ -384,11 +365,10 @@ def _by_condition(draft: Draft, own: Summarized) -> None:
         ends = dict.fromkeys(make.cells.count(n).text for n in known[:1] + known[-1:])
         return Cell("–".join(ends), numeric=True)
 
-    columns = [text(layout.strata.heading, name)]
+    columns = [text(layout.strata.heading, lambda place: layout.stratum(strata[place][0]))]
     if layout.strata.factor:
         headings = {"n": "Cases"} | _count_headings(layout, own.values, of_groups=True)
-        counts = [Column(heading, partial(count, column)) for column, heading in headings.items()]
-        columns += [c.of(lambda line: None if line.is_joint else line.place) for c in counts]
+        columns += [Column(heading, partial(count, name)) for name, heading in headings.items()]
     for number, keys in enumerate(layout.lines):
         columns.append(Column(keys[0].condition, partial(estimate, number)))
     footnotes = [intervals_footnote(layout, own.values)]
@@ -397,10 +377,10 @@ def _by_condition(draft: Draft, own: Summarized) -> None:
     if own.family:
         family, tested = family_in(draft, layout, own.family), own.family.tested
         heading = " vs ".join(family.sides(own.family.rows[0]))
-        columns += [
-            c.of(lambda line: line.effect) for c in _effect_columns(family, heading, tested)
-        ]
-        footnotes += [_JOINT * (len(lines) > len(strata)), *named_tests(tested), family.sidedness]
+        columns += [c.of(effect) for c in _effect_columns(family, heading, tested)]
+        footnotes += [*named_tests(tested), family.sidedness]
         footnotes += [legend([family], "p"), family.caveat]
     title = f"{capital(layout.quantity)} ({draft.ci}) by {layout.strata.subject}"
-    draft.show("summary", title, columns, lines, footnotes, main=len(strata) <= _MOST_PRINTED)
+    draft.show(
+        "summary", title, columns, range(len(strata)), footnotes, main=len(strata) <= _MOST_PRINTED
+    )

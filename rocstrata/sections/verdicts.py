@@ -2,15 +2,11 @@
 
 import math
 from collections.abc import Sequence
-from typing import TYPE_CHECKING
 
 from rocstrata.errors import Caution, listing
 from rocstrata.results.comparisons import Tested
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import OWN_TEST, TESTS
-
-if TYPE_CHECKING:
-    from rocstrata.measures.measure import Measure
 
 _MOST_NAMED = 4
 _SIDES = {"two-sided": "to differ from", "greater": "above", "less": "below"}
@@ -94,15 +90,9 @@ def warn_of_verdicts(family: PrintedFamily, *, headline: bool) -> None:
         family.draft.notes.append(Caution(text))
 
 
-def warn_of_direction(family: PrintedFamily, measure: "Measure | None" = None) -> None:
+def warn_of_direction(family: PrintedFamily, _: object = None) -> None:
     """A margin makes a test one-sided, so the order of each pair decides what is shown."""
     options, notes = family.draft.options, family.draft.notes
-    if measure and measure.ideal is not None and family.sidedness and family.pairs.tested:
-        text = (
-            f"The one-sided test takes a higher {measure.title} as better, but the best is "
-            f"{measure.ideal:g}. Judge it by each interval instead."
-        )
-        notes.append(Caution(text))
     # A reference gives a direction only to the pairs that it is in.
     seconds = {
         row.versus.condition if family.pairs.of_conditions else row.versus.group

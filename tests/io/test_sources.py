@@ -203,7 +203,9 @@ def test_arrays_of_every_kind_are_read(kind):
 
 
 def test_half_precision_is_read_from_a_file():
-    assert len(run(CASES / "half_precision.npz").tables["estimates"])
+    with np.load(CASES / "half_precision.npz") as arrays:
+        area = roc_auc_score(arrays["truth"], arrays["score"])
+    assert shows(run(CASES / "half_precision.npz"), area)
 
 
 def test_a_mask_means_missing():

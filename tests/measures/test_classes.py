@@ -150,7 +150,8 @@ def test_awkward_samples_give_a_value_or_a_reason(name):
     for truth, scores in (([0, 1, 2], sure), ([0, 1, 2], sure[[1, 2, 0]]), ([0], sure[:1])):
         found = estimate(truth, scores, name)
         assert found.reason or np.isfinite(found.value)
-        assert compare_scores(truth, scores, scores, name).status
+        same = compare_scores(truth, scores, scores, name)
+        assert same.pvalue == 1 or (np.isnan(same.pvalue) and same.reason)
 
 
 @pytest.mark.parametrize("design", ["by", "cluster", "weight", "iteration", "reader", "fold"])

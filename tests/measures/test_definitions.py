@@ -55,7 +55,7 @@ def test_a_risk_on_an_edge_belongs_to_the_lower_bin():
     assert estimate(truth, risks, "ece@2").value == pytest.approx((0.75 + 0.5) / 5)
 
 
-@pytest.mark.parametrize("bins", [4, 5, 10, 15, 20])
+@pytest.mark.parametrize("bins", [4, 5, 6, 10, 12, 15, 20, 35])
 def test_ece_of_vote_fractions_agrees_with_exact_arithmetic(bins, rng):
     """The votes of an ensemble fall on every edge, and on 0 and 1."""
     members = 2 * bins

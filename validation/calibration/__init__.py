@@ -5,6 +5,7 @@ from validation.calibration import (
     classes,
     constants,
     decisions,
+    defaults,
     designs,
     further,
     groups,
@@ -12,12 +13,14 @@ from validation.calibration import (
     planning,
     proportions,
     readers,
+    refits,
     reliability,
     soft,
     unknown,
 )
 
 TOPICS = {
+    "The defaults for two models": defaults.SECTIONS + refits.SECTIONS,
     "Areas: intervals and tests": areas.SECTIONS,
     "Clusters, weights, findings and runs": designs.SECTIONS,
     "Other measures, and pairing": measures.SECTIONS + further.SECTIONS,

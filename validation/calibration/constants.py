@@ -233,8 +233,8 @@ SECTIONS = [
     ),
     section(
         "where t ends",
-        "From `_LARGE_DF` degrees of freedom up, the normal distribution is used.",
-        in_module(pivots, "_LARGE_DF", {30: "", 120: "", math.inf: "t at any size"}),
+        "From `LARGE_DF` degrees of freedom up, the normal distribution is used.",
+        in_module(pivots, "LARGE_DF", {30: "", 120: "", math.inf: "t at any size"}),
         [SMALL_CLASS[0], area_cell("empirical", 0.9, (60, 60))],
     ),
     section(

@@ -6,9 +6,10 @@ from dataclasses import replace
 from functools import partial
 
 from rocstrata.analysis.crisp import curves
-from rocstrata.analysis.crisp.audits import disparities, mean_over_kinds
-from rocstrata.analysis.crisp.blanks import shared_cases
+from rocstrata.analysis.crisp.audits import disparities
+from rocstrata.analysis.crisp.blanks import failed_check_of_blanks, on_common_cases, shared_cases
 from rocstrata.analysis.crisp.calls import of_calls
+from rocstrata.analysis.crisp.checks import check_fits, check_folds
 from rocstrata.analysis.crisp.filtering import filtered
 from rocstrata.analysis.crisp.operating import at_cutoff
 from rocstrata.analysis.crisp.over_time import areas_over_time
@@ -19,7 +20,7 @@ from rocstrata.analysis.crisp.runs import fold_means, runs_of
 from rocstrata.analysis.crisp.sites import over_sites
 from rocstrata.analysis.crisp.smooth import smooth_areas
 from rocstrata.analysis.crisp.summary import summaries
-from rocstrata.analysis.crisp.values import certain_risks, estimates_of, find_misfits
+from rocstrata.analysis.crisp.values import estimates_of, with_joint_estimates
 from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.crisp.views import Viewer
 from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
@@ -29,9 +30,11 @@ from rocstrata.analysis.estimates import included
 from rocstrata.analysis.labels import labelled
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
+from rocstrata.analysis.refits import refits_of, with_folds_as_cases
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
 from rocstrata.analysis.unknown import at_each_horizon, unknown_outcomes
+from rocstrata.inference.estimate import Tallied
 from rocstrata.inference.families import check_size
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.curve import SENSITIVITY_AT
@@ -39,16 +42,26 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part, Results, Row
-from rocstrata.results.comparisons import Comparisons, OverallTests, Pairs, Subgroups
-from rocstrata.results.estimates import Misfits
+from rocstrata.results.comparisons import Comparisons, MeanOverKinds, OverallTests, Pairs, Subgroups
+from rocstrata.results.estimates import Estimates
 from rocstrata.results.groups import Disparities, OverSites
 from rocstrata.results.layout import Layout
 from rocstrata.results.unknown import AreaOverTime, AtHorizon
-from rocstrata.roc.models import EMPIRICAL
+from rocstrata.roc.models import roc_model
 
 
 def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:
     """`tuning` holds the cases of --choose-on."""
+    if options.pairing == "shared":
+        cases = on_common_cases(cases)
+    results = _at_each_horizon(cases, options, tuning)
+    if options.pairing is None and (failed := failed_check_of_blanks(results)):
+        results = compare(cases, replace(options, pairing="shared"), tuning)
+        return replace(results, parts=(*results.parts, *failed))
+    return results
+
+
+def _at_each_horizon(cases: Cases, options: Options, tuning: Cases | None) -> Results:
     known = [labelled(own, options) for own in at_each_horizon(cases, options)]
     tunings = (
         [labelled(own, options) for own in at_each_horizon(tuning, options)]
@@ -66,9 +79,11 @@ def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Resu
 
 
 def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
+    refits, cases = refits_of(cases), with_folds_as_cases(cases)
     options, points = with_model(options, cases), []
     if len(cases.readings) > len(cases.conditions):
         Situation.TASKS_OR_RUNS.check(options)
+    if len(cases.readings) > len(cases.conditions) or refits or options.shared:
         points = [SENSITIVITY_AT.numbered(round(1 - fpf, 12)) for fpf in options.at_fpf]
     scored = averaged_as_asked(cases, options)
     ranked = Ranked(scored, strata_of(scored, options), options)
@@ -78,11 +93,12 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
     of_curves = [measure for measure in measures if "binary" in measure.outcomes]
     if not of_curves:
         Situation.NO_CURVE.check(options)
-    if misfits := list(find_misfits(ranked, measures)):
-        options = replace(options, model=EMPIRICAL.name)
-        measures = [replace(measure, model=EMPIRICAL) for measure in measures]
-        ranked = ranked.with_options(options)
-    viewers = _viewers(ranked, cases, measures, cutoffs)
+    ranked, for_folds = check_folds(ranked, measures) if refits else (ranked, [])
+    ranked, for_fits = check_fits(ranked, measures)
+    options = ranked.options
+    measures = [replace(measure, model=roc_model(options.model)) for measure in measures]
+    as_read = Viewer(ranked, refits)
+    viewers = _viewers(as_read, cases, measures, cutoffs)
     asked = [(m, c) for m in measures for c in (cutoffs if "threshold" in m.needs else [None])]
     conditions = list(dict.fromkeys(c for v in viewers.values() for c in v.ranked.cases.conditions))
     strata = [factor.names for factor in ranked.factors]
@@ -91,7 +107,9 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
 
     viewer = viewers.get(AS_READ) or viewers[shape_of(measures[0])]
     parts: list[Part] = [included(viewer.census, ranked.factors, measures)]
-    parts += unknown_outcomes(ranked)
+    parts += [*unknown_outcomes(ranked), *for_folds, *for_fits]
+    if refits:
+        parts.append(refits)
     firsts: dict[str, list[View]] = {}  # by shape, its first measure's views
     comparisons: dict[tuple[str, ...], list[list[Comparisons]]] = {}  # by their conditions
     audits, primary = list[tuple[Layout, Row]](), list[tuple[str, Pairs]]()
@@ -114,13 +132,16 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
         ]
         if cases.iterations:
             parts.append(runs_of(own[0], grid))
-        if "fold" in cases.columns:
-            parts += fold_means(own[0], cutoff)
+        if "fold" in cases.columns and not as_read.census.of_folds:
+            parts += fold_means(viewers[shape], measure, cutoff)
     for cutoff in cutoffs:
-        parts += at_cutoff(viewers.get(AS_READ) or Viewer(ranked), cutoff)
+        parts += at_cutoff(as_read, cutoff)
     for shape, views in firsts.items():
         alike = [measure for measure in measures if shape_of(measure) == shape]
         if shape == AS_READ and of_curves:
+            parts += curves.roc_curves(
+                views, cutoffs, [p for p in parts if isinstance(p, Estimates)]
+            )
             parts += _of_curves(ranked, views, alike, cutoffs)
         elif shape != AS_READ:
             parts += [*of_calls(views[0], alike), *risk_curves(views[0], alike)]
@@ -128,7 +149,6 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
         parts += summaries(alike_conditions, options.reference)
     sites = [part for part in parts if isinstance(part, OverSites) and part.layout.is_headline]
     parts += [Disparities(audits), *endpoints(primary, options, sites)]
-    parts += [Misfits(misfits)] * bool(misfits)
     first = next(iter(firsts.values()))[0]
     headlines = [p for p in parts if isinstance(p, Comparisons) and p.layout.is_headline]
     families = [family for part in headlines for family in part.families]
@@ -136,23 +156,25 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
 
 
 def _viewers(
-    ranked: Ranked, cases: Cases, measures: Sequence[Measure], cutoffs: Sequence[Chosen]
+    as_read: Viewer, cases: Cases, measures: Sequence[Measure], cutoffs: Sequence[Chosen]
 ) -> dict[str, Viewer]:
     """One for each shape of the cases that a measure needs."""
-    viewers, options = {}, ranked.options
+    viewers, ranked, options = {}, as_read.ranked, as_read.ranked.options
     for shape in dict.fromkeys(map(shape_of, measures)):
         if shape == AS_READ:
-            viewers[shape] = Viewer(ranked)
+            viewers[shape] = as_read
             continue
         alike = [measure for measure in measures if shape_of(measure) == shape]
         own = as_calls(alike, cases if cases.exclusive else ranked.cases, options, cutoffs)
-        viewers[shape] = Viewer(Ranked(own, strata_of(own, options), options))
+        viewers[shape] = Viewer(Ranked(own, strata_of(own, options), options), as_read.refits)
     return viewers
 
 
 def _of_view(view: View, *, is_point: bool) -> Iterator[Part]:
     estimates = estimates_of(view)
     compared = [compare_family(view, family) for family in view.families()]
+    for item in compared if len(view.layout.lines) == 2 else []:
+        estimates = with_joint_estimates(view, estimates, item)
     yield estimates
     yield Comparisons(estimates, [item.pairs for item in compared])
     if is_point:
@@ -167,7 +189,7 @@ def _checks_and_tests(view: View, compared: Sequence[Compared]) -> Iterator[Part
     if shared := shared_cases("shared_cases", [(view, family) for family in families]):
         yield shared
     yield overall_tests(view, compared)
-    is_single = len(view.cases.readings) == len(view.cases.conditions)
+    is_single = all(isinstance(view[key], Tallied) for key in layout.keys)
     if options.at_fpf and layout.is_first_measure and is_single:
         yield curves.curve_points(view, options.at_fpf)
     if view.measure.is_area and is_single:
@@ -182,7 +204,7 @@ def _of_groups(view: View, compared: Comparisons) -> Iterator[Part]:
     if view.layout.strata.are_sites:
         yield over_sites(view, compared)
     if view.layout.strata.shared and view.layout.has_groups:
-        yield mean_over_kinds(view)
+        yield MeanOverKinds(compared)
 
 
 def _subgroups(
@@ -203,8 +225,6 @@ def _of_curves(
     ranked: Ranked, views: Sequence[View], measures: Sequence[Measure], cutoffs: Sequence[Chosen]
 ) -> Iterator[Part]:
     """What goes with the scores, whatever the measure. `views` are the first measure's."""
-    yield from curves.roc_curves(views, cutoffs)
-    yield from certain_risks(ranked, measures)
     yield from risk_curves(views[0], measures)
     yield from treating_all(ranked, measures, cutoffs)
     if ranked.options.along:

@@ -1,22 +1,15 @@
-"""The worst group and the largest gap; and the mean over kinds that share one class."""
+"""The worst group and the largest gap."""
 
 from collections.abc import Iterator
 
 import numpy as np
 
-from rocstrata.analysis.crisp.values import estimates_of
 from rocstrata.analysis.crisp.view import View
-from rocstrata.analysis.crisp.views import Viewer
-from rocstrata.analysis.design import compare_family
-from rocstrata.analysis.samples import Ranked
 from rocstrata.arrays import Floats
-from rocstrata.inference.average import means_over_tasks
 from rocstrata.inference.estimate import correlations
-from rocstrata.inference.grid import Grid
 from rocstrata.inference.keys import Key
 from rocstrata.inference.simultaneous import sidak_level, tukey_level
 from rocstrata.results import Row
-from rocstrata.results.groups import MeanOverKinds
 
 
 def disparities(view: View) -> Iterator[Row]:
@@ -61,24 +54,3 @@ def _largest_gap(view: View, keys: list[Key], values: Floats, level: float) -> d
         "gap_low": float(lowest.max()),
         "gap_high": float(-lowest.min()),
     }
-
-
-def mean_over_kinds(view: View) -> MeanOverKinds:
-    layout = view.layout
-    kinds = [
-        {key.group: view[key] for key in line[:-1] if key.group != layout.strata.missing}
-        for line in layout.lines
-    ]
-    grid = Grid(zip((line[-1] for line in layout.lines), means_over_tasks(kinds), strict=True))
-    means = next(
-        Viewer(Ranked(view.cases, (), view.options)).views(grid, view.measure, layout.cutoff)
-    )
-    place = {
-        "group": "mean",
-        "factor": layout.strata.factor,
-        "n_negative": None,
-        "n_positive": None,
-    }
-    values = [value | place for value in estimates_of(means).values.values()]
-    pairs = [compare_family(means, family).pairs for family in means.families()]
-    return MeanOverKinds(layout, values, pairs)

@@ -1,50 +1,108 @@
 """Partial pairing assumes that blanks are unrelated to how hard a case is. Check that."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+from itertools import combinations
 
 import numpy as np
 
 from rocstrata.analysis.crisp.view import View
 from rocstrata.analysis.design import pair_cells
-from rocstrata.inference.comparison import Comparison, Pair, compare
-from rocstrata.inference.estimate import Estimate
+from rocstrata.arrays import Bools
+from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
+from rocstrata.inference.comparison import Pair, compare
 from rocstrata.inference.families import adjust
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
-from rocstrata.results import Row
-from rocstrata.results.comparisons import Pairs, SharedCases
+from rocstrata.io.shapes.model import Cases
+from rocstrata.results import Part, Results, Row
+from rocstrata.results.checks import MethodChange
+from rocstrata.results.comparisons import (
+    AllCases,
+    OperatingPoints,
+    Pairs,
+    PartlyPaired,
+    SharedCases,
+)
 
 
 def shared_cases(table: str, families: Sequence[tuple[View, Pairs]]) -> SharedCases | None:
     """The checks of all the families are adjusted together."""
-    rows = [
-        (view.layout, _row(view, row.key, row.versus))
+    pairs = [
+        (view.layout, _row(view, row.key, row.versus), row)
         for view, family in families
+        if family.kind == "conditions" and view.layout.census.has_blanks
         for row in family.tested
-        if family.kind == "conditions" and row["design"] == "partially_paired"
+        if row["design"] == "partially_paired"
     ]
-    if not rows:
+    if not pairs:
         return None
-    checks = np.array([[row["pvalue_blanks_x"], row["pvalue_blanks_y"]] for _, row in rows])
-    return SharedCases(table, rows, adjust(checks.ravel(), "holm").reshape(-1, 2).tolist())
+    checks = np.array([[row["pvalue_blanks_x"], row["pvalue_blanks_y"]] for _, row, _ in pairs])
+    adjusted = adjust(checks.ravel(), "holm").reshape(-1, 2).tolist()
+    rows = zip(pairs, adjusted, strict=True)
+    return SharedCases([PartlyPaired(table, *pair, *pvalues) for pair, pvalues in rows])
 
 
 def _row(view: View, x: Key, y: Key) -> Row:
-    hypothesis, shared = Hypothesis(view.options.inference), view[x].members & view[y].members
-
-    def test(first: Estimate, second: Estimate) -> Comparison:
-        return compare(Pair.of(first, second), hypothesis, view.measure.own_test)
-
-    shared_x, shared_y = view[x].within(shared), view[y].within(shared)
-    result = test(shared_x, shared_y)
+    inference, own_test = view.options.inference, view.measure.own_test
+    result = compare(Pair.of(view[x], view[y], "shared"), Hypothesis(inference), own_test)
     cells = pair_cells(x, y) | {"n_shared": result.n_shared}
     cells |= {"estimate_x": result.value_x, "estimate_y": result.value_y}
     low, high = result.confidence_interval(view.options.confidence_level)
     cells |= {"difference": result.difference, "ci_low": low, "ci_high": high}
     cells["pvalue"] = result.pvalue
-    cells["pvalue_blanks_x"] = test(shared_x, view[x].within(~shared)).pvalue
-    cells["pvalue_blanks_y"] = test(shared_y, view[y].within(~shared)).pvalue
+    cells["pvalue_blanks_x"] = pvalue_of_blanks(view[x], view[y], inference, own_test)
+    cells["pvalue_blanks_y"] = pvalue_of_blanks(view[y], view[x], inference, own_test)
     cells |= {name: getattr(result, name) for name in ("reason", "inference", "pvalue_classical")}
     if view.layout.cutoff:
         cells["cutoff"] = view.layout.cutoff.label
     return Row(cells, x, y)
+
+
+def failed_check_of_blanks(results: Results) -> list[Part]:
+    """If it failed: the change of method, and the comparisons on all cases that gave way."""
+    pairs = [pair for pair in _partly_paired(results) if pair.layout.is_headline]
+    pvalues: dict[str, float] = {}
+    for pair in pairs:
+        for model, pvalue in pair.by_blank_model.items():
+            if pvalue < LEVEL:
+                pvalues[model] = min(pvalue, pvalues.get(model, math.inf))
+    if not pvalues:
+        return []
+    return [MethodChange("blanks", list(pvalues), min(pvalues.values())), AllCases(pairs)]
+
+
+def _partly_paired(results: Results) -> Iterator[PartlyPaired]:
+    at_cutoffs = [part.shared for part in results.of_kind(OperatingPoints) if part.shared]
+    for part in (*results.of_kind(SharedCases), *at_cutoffs):
+        yield from part.pairs
+
+
+def on_common_cases(cases: Cases) -> Cases:
+    """Without the scores of the cases that some model left blank, so that estimates compare.
+
+    Where all the models have few cases in common, each pair keeps its own shared cases instead.
+    """
+    scored: dict[str | None, dict[str, Bools]] = {}
+    for reading in cases.readings:
+        of_task = scored.setdefault(reading.task, {})
+        of_task[reading.condition] = of_task.get(reading.condition, False) | ~np.isnan(
+            reading.score
+        )
+    common = {task: _common_cases(list(masks.values())) for task, masks in scored.items()}
+    readings = []
+    for reading in cases.readings:
+        if not common[reading.task].all():
+            reading = replace(reading, score=np.where(common[reading.task], reading.score, np.nan))
+        readings.append(reading)
+    return replace(cases, readings=readings)
+
+
+def _common_cases(scored: Sequence[Bools]) -> Bools:
+    """Those of all the models, if they are at least half of what any two share; else all."""
+    common = np.logical_and.reduce(scored)
+    fewest = min((np.count_nonzero(x & y) for x, y in combinations(scored, 2)), default=0)
+    if common.any() and 2 * np.count_nonzero(common) >= fewest:
+        return np.asarray(common)
+    return np.ones(len(common), dtype=bool)

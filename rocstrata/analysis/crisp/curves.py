@@ -1,7 +1,7 @@
 """Whole ROC curves: their points, and ROCKIT's tests of them."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 
@@ -14,7 +14,7 @@ from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.design import Compared, adjusted, pair_cells, place_cells
 from rocstrata.analysis.estimates import limits_of
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import Estimate, Tallied
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
 from rocstrata.inference.sample import Sample
@@ -29,22 +29,29 @@ from rocstrata.results.curves import (
     DrawnCurve,
     RocCurves,
 )
-from rocstrata.results.estimates import Estimates
+from rocstrata.results.estimates import Estimates, Value
 from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.categories import runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
 from rocstrata.roc.empirical import operating_points
-from rocstrata.roc.parametric import fitted_curve
+from rocstrata.roc.models import RocModel
+from rocstrata.roc.parametric import CurveFit, fitted_curve
 from rocstrata.roc.points import fpf_at, tpf_at
 
 _FPF = ndtr(np.linspace(-3.5, 3.5, 141))
+_EVEN_FPF = np.linspace(0, 1, 2001)
 _MOST_POINTS = 25
 _MOST_CORNERS = 2000
 
 
+def _model(view: View, key: Key) -> RocModel:
+    is_unfitted = (key.factor, key.group) in view.unfitted
+    return view.measure.model.without_curve if is_unfitted else view.measure.model
+
+
 def _fit(view: View, key: Key) -> Estimate:
-    """Whatever the view's measure, its curve."""
-    return view.measure.model.estimate(view[key].sample)
+    """Whatever the view's measure, its area."""
+    return view[key].measured(_model(view, key).estimate)
 
 
 def _has_curve(view: View, key: Key) -> bool:
@@ -52,8 +59,16 @@ def _has_curve(view: View, key: Key) -> bool:
 
 
 def curve_with_band(view: View, key: Key) -> pd.DataFrame:
-    """The fitted curve with its pointwise band, or else the empirical curve."""
-    if fitted_curve(fit := _fit(view, key)):
+    """The fitted curve with its pointwise band, or else the empirical curve.
+
+    Over runs, folds or kinds it is the mean TPF at each FPF, whose area is the mean area.
+    """
+    fit = _fit(view, key)
+    if not isinstance(fit, Tallied) and (len(fit.leaves) > 1 or fitted_curve(fit.leaves[0])):
+        tpf = np.mean([np.interp(_EVEN_FPF, *_corners(leaf)) for leaf in fit.leaves], axis=0)
+        points = np.pad([_EVEN_FPF, tpf], ((0, 0), (1, 0)))
+        values = np.vstack([points, np.full_like(points, np.nan)])
+    elif fitted_curve(fit):
         fitted = tpf_at(fit, _FPF, view.options.inference)
         low, high = fitted.interval(view.options.confidence_level)
         # An ROC curve never falls, so neither need its band, which flares far from the data.
@@ -66,6 +81,12 @@ def curve_with_band(view: View, key: Key) -> pd.DataFrame:
     return pd.DataFrame(values.T, columns=["fpf", "tpf", "ci_low", "ci_high"])
 
 
+def _corners(area: Tallied) -> tuple[Floats, Floats]:
+    if isinstance(area, CurveFit) and area.fitted:
+        return area.curve()
+    return operating_points(area.tally.table)
+
+
 def _thinned(sample: Sample, most: int) -> Floats:
     """Empirical operating points, evenly spaced along the curve."""
     points = np.array(operating_points(runs_of(sample).table))
@@ -74,32 +95,48 @@ def _thinned(sample: Sample, most: int) -> Floats:
     return points[:, np.unique(np.searchsorted(points.sum(axis=0), np.linspace(0, 2 - 1e-9, most)))]
 
 
-def roc_curves(views: Sequence[View], cutoffs: Sequence[Chosen]) -> Iterator[RocCurves]:
+def roc_curves(
+    views: Sequence[View], cutoffs: Sequence[Chosen], printed: Sequence[Estimates] = ()
+) -> Iterator[RocCurves]:
     """Of the first view; with tasks, of theirs, since a mean over them has no curve."""
     view = next((own for own in views if own.layout.strata.by_task), views[0])
     is_tested = {k: not group.untested for k, group in view.groups.items() if _has_curve(view, k)}
     if is_tested and (view.layout.census.tasks < 2 or view.layout.strata.by_task):
-        curve = partial(_curve, view, cutoffs)
+        values = next((part.values for part in printed if part.layout is view.layout), {})
+        curve = partial(_curve, view, cutoffs, values if view.measure.is_area else {})
         yield RocCurves(view.layout, view.measure.model, is_tested, curve, bool(cutoffs))
 
 
-def _curve(view: View, cutoffs: Sequence[Chosen], key: Key) -> DrawnCurve:
+def _curve(
+    view: View, cutoffs: Sequence[Chosen], areas: Mapping[Key, Value], key: Key
+) -> DrawnCurve:
+    """`areas` has the rows that the tables print, so that the legend agrees with them."""
     estimate, reading, _ = view.groups[key]
-    area = estimate if view.measure.is_area else _fit(view, key)
-    limits, marks = limits_of(area, view.options), []
+    if key in areas:
+        legend = areas[key].interval
+    else:
+        area = _fit(view, key)
+        legend = area.value, *limits_of(area, view.options)[:2]
+    marks = []
     for cutoff in cutoffs:
-        measure = replace(SENSITIVITY, threshold=cutoff.values[reading], sign=reading.sign)
-        table = calls(estimate.sample, measure).table
-        marks.append(table[:, 1] / table.sum(axis=1))
+        # Each run may have a cut-off of its own, which is known by its scores.
+        by_score = {id(r.score): r for r in cutoff.values}
+        shares = []
+        for leaf in estimate.leaves:
+            own = by_score.get(id(leaf.sample.scores), reading)
+            measure = replace(SENSITIVITY, threshold=cutoff.values[own], sign=own.sign)
+            table = calls(leaf.sample, measure).table
+            shares.append(table[:, 1] / table.sum(axis=1))
+        marks.append(np.mean(shares, axis=0))
+    observed = np.empty((0, 2))
+    if estimate.sole_leaf is not None:
+        observed = _thinned(estimate.sample, _MOST_POINTS).T[1:-1]
     kinds = {
         "curve": curve_with_band(view, key).rename(columns={"ci_low": "low", "ci_high": "high"}),
-        "point": pd.DataFrame(
-            _thinned(estimate.sample, _MOST_POINTS).T[1:-1], columns=["fpf", "tpf"]
-        ),
+        "point": pd.DataFrame(observed, columns=["fpf", "tpf"], dtype=float),
         "cutoff": pd.DataFrame(marks, columns=["fpf", "tpf"], dtype=float),
     }
-    points = pd.concat([frame.assign(kind=kind) for kind, frame in kinds.items()])
-    return DrawnCurve((area.value, limits.low, limits.high), points)
+    return DrawnCurve(legend, pd.concat([frame.assign(kind=kind) for kind, frame in kinds.items()]))
 
 
 def curve_points(view: View, at_fpf: Sequence[float], at_tpf: Sequence[float] = ()) -> CurvePoints:

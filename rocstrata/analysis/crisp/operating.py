@@ -15,7 +15,7 @@ from rocstrata.analysis.estimates import proportion_cells
 from rocstrata.analysis.flow import indeterminate_rates
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import Tallied
-from rocstrata.inference.keys import Key
+from rocstrata.inference.keys import ALL, Key
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.cutoff import AT_A_CUTOFF, PROPORTIONS
 from rocstrata.options.values import exact
@@ -94,13 +94,15 @@ def _comparisons(views: Sequence[View]) -> Iterator[tuple[View, Pairs]]:
 
 
 def _counts(view: View, key: Key) -> dict[str, object]:
-    """Cases, or the sums of their weights; over runs, the means. A mean over tasks has none."""
+    """Cases, or the sums of their weights; over runs, the means. Other means have none."""
     if key.task != view.groups[key].reading.task:
         return dict.fromkeys(_COUNTS)
     leaves = view[key].leaves
+    if key.group == ALL and view.layout.strata.shared:
+        return dict.fromkeys(_COUNTS)
     cases = _table(leaves, None)
     if any(leaf.sample.unweighed is not leaf.sample for leaf in leaves):
-        table = np.mean([leaf.tally.table for leaf in leaves], axis=0)
+        table = np.mean([leaf.tally.table - leaf.correction for leaf in leaves], axis=0)
         weighted: dict[str, object] = {name: table[cell] for name, cell in _COUNTS.items()}
     elif view.cases.cohort.weight is None:
         return cases

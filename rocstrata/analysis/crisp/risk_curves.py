@@ -38,22 +38,45 @@ def risk_curves(view: View, measures: Sequence[Measure]) -> Iterator[RiskCurves]
 
 
 def _points(view: View, asked: Measure, lines: Lines) -> pd.DataFrame:
-    """Of each condition's first run, with a panel for each task."""
+    """Of each condition, with a panel for each task."""
     cases, frames = view.cases, []
-    first = {(r.task, r.condition): r for r in reversed(cases.readings)}
-    for task in list(dict.fromkeys(r.task for r in cases.readings))[: _MOST_PANELS + 1]:
-        for reading in (first[task, c] for c in cases.conditions if (task, c) in first):
-            sample = reading.outcome.sample(cases.cohort, reading.score)
-            if not (min if cases.outcome == "binary" else max)(sample.holders):
-                continue
-            measure = replace(asked, sign=reading.sign)
-            for frame in lines(sample, measure, view.options):
-                series = frame.get("series", reading.condition)
-                frames.append(frame.assign(series=series, panel=task or ""))
+    runs: dict[tuple[str | None, str], list[pd.DataFrame]] = {}
+    tasks = list(dict.fromkeys(r.task for r in cases.readings))[: _MOST_PANELS + 1]
+    for reading in (r for task in tasks for r in cases.readings if r.task == task):
+        sample = reading.outcome.sample(cases.cohort, reading.score)
+        if (min if cases.outcome == "binary" else max)(sample.holders):
+            own = lines(sample, replace(asked, sign=reading.sign), view.options)
+            named = [frame.assign(series=frame.get("series", reading.condition)) for frame in own]
+            runs.setdefault((reading.task, reading.condition), []).append(pd.concat(named))
+    for (task, _), own in runs.items():
+        frames.append(_mean_over_runs(own).assign(panel=task or ""))
     if not frames:
         return pd.DataFrame({"panel": []})
     points = pd.concat(frames, ignore_index=True)
     return _useful(points) if lines is _decision and not view.options.risk_range else points
+
+
+def _mean_over_runs(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
+    """Each line's mean height, and its band's, over the range that all the runs reach."""
+    if len(runs) == 1:
+        return runs[0]
+    means = []
+    every = pd.concat(runs, keys=range(len(runs)), names=["run", None]).query("kind != 'point'")
+    for (kind, series), line in every.groupby(["kind", "series"], sort=False):
+        by_run = [own for _, own in line.groupby("run")]
+        x = by_run[0]["x"].to_numpy()
+        if kind == "curve":
+            start, end = (
+                max(own["x"].min() for own in by_run),
+                min(own["x"].max() for own in by_run),
+            )
+            x = np.linspace(start, end, _MOST_POINTS)
+        heights = {
+            name: np.mean([np.interp(x, own["x"], own[name]) for own in by_run], axis=0)
+            for name in line.columns.intersection(["y", "low", "high"])
+        }
+        means.append(pd.DataFrame({"x": x, **heights, "kind": kind, "series": series}))
+    return pd.concat(means)
 
 
 def _useful(points: pd.DataFrame) -> pd.DataFrame:
@@ -73,7 +96,7 @@ def treating_all(
         return
     rows = []
     for cutoff in cutoffs:
-        at = {r: replace(asked[0], sign=r.sign, threshold=cutoff.values[r]) for r in cases.readings}
+        at = {r: cutoff.applied_to(asked[0], r) for r in cases.readings}
         found = {r.condition: measure(ranked.whole(r)) for r, measure in at.items()}
         if len(set(cutoff.values.values())) == 1:
             widest = max(cases.readings, key=lambda reading: found[reading.condition].n)

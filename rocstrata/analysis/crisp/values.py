@@ -1,26 +1,20 @@
-"""The estimates of a view, and the checks on the fits and the risks behind them."""
+"""The rows of a view's estimates."""
 
-from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from itertools import product
 
 import numpy as np
 
 from rocstrata.analysis.crisp.view import View
+from rocstrata.analysis.design import Compared
 from rocstrata.analysis.estimates import concerns_of, estimate_cells, few_clusters, variance_of
-from rocstrata.analysis.samples import Ranked
+from rocstrata.inference.difference import Difference, Ratio
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.keys import MACRO, Key
+from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.inference.pivots import interval_within
 from rocstrata.inference.sample import Sample
-from rocstrata.measures.calibration import EDGE
-from rocstrata.measures.measure import Measure
-from rocstrata.results import Row
-from rocstrata.results.estimates import CertainRisks, Estimates, Value
-from rocstrata.roc.models import roc_model
+from rocstrata.results.estimates import Concern, Estimates, Value
+from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.parametric import CurveFit
-from rocstrata.roc.trust import BIAS_THAT_MATTERS, Misfit, find_misfit, find_unlike
-
-_CERTAIN = (-1, 0, 1)  # a score is negated where low means positive
 
 
 def estimates_of(view: View) -> Estimates:
@@ -30,11 +24,13 @@ def estimates_of(view: View) -> Estimates:
     if layout.strata.by_task or layout.census.tasks < 2:
         for key in (key for key in layout.own_keys if not values[key].untested):
             concerns = concerns_of(view.measure, view[key], is_tested=True)
+            if layout.census.of_folds:
+                concerns -= {Concern.FEW_CASES}
             values[key] = replace(
                 values[key], concerns=concerns, few_clusters=few_clusters(view[key])
             )
     estimates = [view[key] for key in layout.keys]
-    has_parameters = all(isinstance(estimate, CurveFit) for estimate in estimates)
+    has_parameters = all(isinstance(estimate.sole_leaf, CurveFit) for estimate in estimates)
     variance = variance_of(view.measure, estimates)
     return Estimates(layout, values, variance, has_parameters, estimates[0].rule.link.high)
 
@@ -44,7 +40,7 @@ def _value(view: View, key: Key, total: int) -> Value:
     limits = view.interval(key)
     cells = view.place(key) | estimate_cells(view.measure, estimate, limits, total)
     cells["tested"] = not untested
-    if key.task == MACRO:
+    if key.task == MACRO or (key.group == ALL and view.layout.strata.shared):
         cells |= {"n_negative": None, "n_positive": None}
     if view.cases.is_soft and "ranks" in view.measure.needs:
         cells["attainable"] = estimate.remade(_with_perfect_score).value
@@ -61,35 +57,22 @@ def _with_perfect_score(sample: Sample) -> Sample:
     return sample.cohort.sample(sample.truths, sample.truths.astype(float), members)
 
 
-def find_misfits(ranked: Ranked, measures: Sequence[Measure]) -> Iterator[Misfit]:
-    """The conditions whose fitted area is biased, unless the user asked for the fit."""
-    options = ranked.options
-    # Habas et al. define their strata by A_z, and ROCKIT's tests of TPF are of the fitted curve.
-    needs_the_fit = any(strata.by_reliability for strata in ranked.factors) or options.at_fpf
-    if "model" in options.given or needs_the_fit or not any(m.is_fitted for m in measures):
-        return
-    estimate, readings = roc_model(options.model).estimate, ranked.cases.readings
-    fits = {
-        condition: [estimate(ranked.whole(r)) for r in readings if r.condition == condition]
-        for condition in ranked.cases.conditions
-    }
-    found = [misfit for name, own in fits.items() if (misfit := find_misfit(name, own))]
-    # Small-sample inference reproduces 0.2.0, which compares the two kinds of area.
-    yield from found if found or options.inference == "small-sample" else find_unlike(fits)
-
-
-def certain_risks(ranked: Ranked, measures: Sequence[Measure]) -> Iterator[CertainRisks]:
-    """A risk of 0 or 1 has no logit, and the value that stands in for it can decide the result."""
-    measures = [measure for measure in measures if "logits" in measure.needs]
-    scores = {id(r.score): r.score for r in ranked.cases.readings if measures}.values()
-    count = sum(int(np.isin(score, _CERTAIN).sum()) for score in scores)
-    if not count:
-        return
-    decided = []
-    for measure, reading in product(measures, ranked.cases.readings):
-        whole = replace(measure, sign=reading.sign)(ranked.whole(reading))
-        rest = whole.within(~np.isin(reading.score, _CERTAIN))
-        if abs(whole.value - rest.value) > BIAS_THAT_MATTERS * whole.se:
-            cells = {"measure": measure.title, "estimate": whole.value, "without": rest.value}
-            decided.append(Row(cells, reading.key))
-    yield CertainRisks(count, EDGE, decided)
+def with_joint_estimates(view: View, estimates: Estimates, compared: Compared) -> Estimates:
+    """Two models that were fitted jointly are printed with that fit's estimates."""
+    values, level = dict(estimates.values), view.options.confidence_level
+    for row, result in zip(compared.pairs.rows, compared.results, strict=True):
+        contrast = result.contrast
+        if isinstance(contrast, Ratio):
+            contrast = contrast.difference
+        if not (result.is_joint and isinstance(contrast, Difference)):
+            continue
+        for side, key, pivot in (("x", row.key, contrast.x), ("y", row.versus, contrast.y)):
+            link = view[key].rule.link
+            low, high = interval_within(*pivot.interval(level), link.low, link.high)
+            cells = {"estimate": pivot.value, "se": pivot.se, "ci_low": low, "ci_high": high}
+            cells["auc"] = row[f"auc_{side}"]
+            if isinstance(result.detail, BivariateFit):
+                cells |= {name: getattr(result.detail, f"{name}_{side}") for name in "ab"}
+            words = {"inference": pivot.method.basis, "reason": "from the joint fit of both models"}
+            values[key] = replace(values[key] | cells | words, method=pivot.method)
+    return replace(estimates, values=values)

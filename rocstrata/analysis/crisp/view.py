@@ -1,7 +1,7 @@
 """One measure's estimates in one layout, as the design of cases, clusters and runs."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, field, replace
 from functools import partial
 from typing import NamedTuple
@@ -10,6 +10,7 @@ import numpy as np
 
 from rocstrata.analysis.design import Limits, Overall, hypothesis_of, place_cells
 from rocstrata.analysis.estimates import limits_of
+from rocstrata.analysis.samples import Stratum
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.comparison import Comparison, Pair, compare, contrasted
 from rocstrata.inference.estimate import (
@@ -48,6 +49,7 @@ class View:
     groups: dict[Key, Group]
     # By condition: its line's extra covariance, if r came from the same cases.
     same_cases: dict[str, SameCases]
+    unfitted: Collection[Stratum] = ()  # where the empirical curve stands in for a fitted one
     _overlaps: dict[tuple[Key, ...], tuple[Ints, Floats]] = field(default_factory=dict, init=False)
     _pairs: dict[tuple[Key, Key], Pair] = field(default_factory=dict, init=False)
 

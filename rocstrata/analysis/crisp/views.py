@@ -8,26 +8,39 @@ from functools import cached_property
 from rocstrata.analysis.crisp.view import Group, View
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.estimates import census_of
+from rocstrata.analysis.refits import allowing_for
 from rocstrata.analysis.samples import Ranked
+from rocstrata.inference.average import means_over_tasks
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.grid import Grid
-from rocstrata.inference.keys import MACRO, Key
+from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.inference.same_cases import SameCases, same_case_factors
 from rocstrata.io.shapes.model import Reading
 from rocstrata.measures.measure import Measure
+from rocstrata.options import Options
+from rocstrata.results.estimates import Refits
 from rocstrata.results.layout import Census, Cutoff, Layout, Strata
 
 
 @dataclass(frozen=True, eq=False)
 class Viewer:
     ranked: Ranked
+    refits: Refits | None = None
 
     @cached_property
     def census(self) -> Census:
-        return census_of(self.ranked.cases)
+        of_folds = self.refits is not None and self.refits.kind == "fold scores"
+        return replace(census_of(self.ranked.cases), of_folds=of_folds)
 
     def grid(self, measure: Measure, cutoff: Chosen | None = None) -> Grid:
-        return self.ranked.averaged(self.ranked.leaves(measure, cutoff))
+        leaves = self.ranked.leaves(measure, cutoff)
+        if self.ranked.factors and self.ranked.factors[0].shared:
+            leaves |= _means_over_kinds(leaves, self.ranked.factors[0])
+        grid = self.ranked.averaged(leaves)
+        if self.refits:
+            over_runs = (key for key in list(grid) if key.iteration is None)
+            grid |= {key: allowing_for(self.refits, grid[key]) for key in over_runs}
+        return grid
 
     def views(
         self, grid: Grid, measure: Measure, cutoff: Cutoff | None = None, *, is_first: bool = True
@@ -62,7 +75,7 @@ class Viewer:
         for line in lines:
             by_score.setdefault(id(groups[line[-1]].reading.score), line[-1])
         layout = replace(layout, lines=lines, conditions=list(by_score.values()))
-        view = View(cases, options, layout, groups, {})
+        view = View(cases, options, layout, groups, {}, self.ranked.unfitted)
         if not strata.by_reliability:
             return view
         origin = options.reliability_from or cases.origin
@@ -79,7 +92,21 @@ class Viewer:
         firsts = self._first_readings
         reading = firsts.get((key.condition, key.task)) or firsts[key.condition, None]
         estimate = grid[key] if key in grid else next(iter(grid.values())).of_no_case()
-        return Group(estimate, reading, _why_untested(estimate, self.ranked.options.min_cases))
+        return Group(estimate, reading, _why_untested(estimate, self.ranked.options, self.census))
+
+
+def _means_over_kinds(leaves: Grid, kinds: Strata) -> dict[Key, Estimate]:
+    """In place of all cases pooled, which would weigh each kind by how many happen to be there."""
+    names = [name for name in kinds.names if name != kinds.missing]
+    means: dict[Key, Estimate] = {}
+    for task in dict.fromkeys(key.task for key in leaves):
+        wholes = [key for key in leaves if key.group == ALL and key.task == task]
+        lines = [
+            {name: leaves[key.changed(factor=kinds.factor, group=name)] for name in names}
+            for key in wholes
+        ]
+        means.update(zip(wholes, means_over_tasks(lines), strict=True))
+    return means
 
 
 def _same_cases(view: View) -> Iterator[tuple[str, SameCases]]:
@@ -95,9 +122,11 @@ def _same_cases(view: View) -> Iterator[tuple[str, SameCases]]:
             yield reading.condition, SameCases(factors, whole)
 
 
-def _why_untested(estimate: Estimate, min_cases: int) -> str:
+def _why_untested(estimate: Estimate, options: Options, census: Census) -> str:
     if math.isnan(estimate.value):
         return estimate.reason
-    if estimate.fewest < min_cases:
-        return f"fewer than {min_cases} cases of a class"
-    return "a class lies in a single cluster" if min(estimate.units) < 2 else ""
+    if estimate.fewest < options.min_cases and not census.of_folds:
+        return f"fewer than {options.min_cases} cases of a class"
+    if min(estimate.units) < 2:
+        return "a class lies in a single cluster"
+    return "" if options.inference == "classical" else estimate.no_test

@@ -1,0 +1,88 @@
+"""Find out whether the models were refitted on folds or on random splits, and allow for it."""
+
+from dataclasses import replace
+
+import numpy as np
+
+from rocstrata.arrays import Bools, Ints
+from rocstrata.inference.estimate import Estimate, recast
+from rocstrata.inference.refits import refitted, variance_factor
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.measures.means import Mean, MeanOfFolds
+from rocstrata.results.estimates import Refits
+
+# Seeds share their test set, but for a few blanks. Random splits together hold many more cases.
+_MORE_THAN_A_RUN = 1.1
+
+
+def refits_of(cases: Cases) -> Refits | None:
+    if len(cases.conditions) == 1 and cases.readings[0].reliability is not None:
+        # Reliability strata describe the predictions as they were made (Habas et al. 2007).
+        return None
+    if _has_a_score_per_fold(cases):
+        return Refits("fold scores", _count_folds(cases))
+    if "fold" in cases.columns and _count_folds(cases) > 1:
+        return Refits("folds", _count_folds(cases))
+    if not cases.iterations or "imputation" in cases.columns:
+        return None
+    runs: dict[str | None, Bools] = {}
+    for reading in cases.readings:
+        runs[reading.iteration] = runs.get(reading.iteration, False) | ~np.isnan(reading.score)
+    sizes = [cases.cohort.total(tested) for tested in runs.values()]
+    in_any_run = cases.cohort.total(np.logical_or.reduce(list(runs.values())))
+    if in_any_run <= _MORE_THAN_A_RUN * max(sizes):
+        return None
+    return Refits("splits", in_any_run / float(np.mean(sizes)))
+
+
+def allowing_for(refits: Refits, estimate: Estimate) -> Estimate:
+    """The estimate, with the variance that overlapping training sets give it."""
+    if refits.kind != "fold scores":
+        test_sets = refits.folds if refits.kind == "folds" else 1
+        return refitted(variance_factor(refits.folds, test_sets), [estimate])
+    factor = variance_factor(refits.folds, estimate.n)
+    if isinstance(estimate, Mean):
+        return replace(recast(estimate, MeanOfFolds), model_se=estimate.se * factor**0.5)
+    return refitted(factor, [estimate])
+
+
+def with_folds_as_cases(cases: Cases) -> Cases:
+    """Where each row is the score of a whole fold: a case for each fold of each repeat."""
+    if not _has_a_score_per_fold(cases):
+        return cases
+    repeats = {name: code for code, name in enumerate(sorted(cases.iterations))}
+    by_reading = [_folds_of(r, repeats.get(r.iteration or "", 0)) for r in cases.readings]
+    folds, places = np.unique(np.concatenate(by_reading), axis=0, return_inverse=True)
+    ends = np.cumsum([len(own) for own in by_reading])
+    stacked: dict[object, Reading] = {}
+    for reading, own in zip(cases.readings, np.split(places.ravel(), ends[:-1]), strict=True):
+        key = reading.key.changed(iteration=None)
+        if key not in stacked:
+            stacked[key] = replace(
+                reading,
+                outcome=reading.outcome.changed(lambda values: np.resize(values, len(folds))),
+                score=np.full(len(folds), np.nan),
+                iteration=None,
+                groups=dict(zip(reading.groups, folds.T[2:], strict=True)),
+                covariates={"fold": folds[:, 1].astype(float)},
+            )
+        stacked[key].score[own] = reading.score[~np.isnan(reading.score)]
+    return replace(cases, readings=list(stacked.values()), cluster=None, count=None, weight=None)
+
+
+def _folds_of(reading: Reading, repeat: int = 0) -> Ints:
+    """For each score: its repeat, its fold and its groups."""
+    fold = reading.covariates["fold"]
+    columns = np.column_stack([np.full(len(fold), repeat), fold, *reading.groups.values()])
+    return columns[~np.isnan(reading.score)].astype(np.intp)
+
+
+def _count_folds(cases: Cases) -> int:
+    """Of one cross-validation, though its repeats may number their folds on."""
+    return max(len(np.unique(_folds_of(reading)[:, 1])) for reading in cases.readings)
+
+
+def _has_a_score_per_fold(cases: Cases) -> bool:
+    if cases.outcome != "value" or "fold" not in cases.columns or _count_folds(cases) < 2:
+        return False
+    return all(len(np.unique(own, axis=0)) == len(own) for own in map(_folds_of, cases.readings))
