@@ -349,6 +349,15 @@ def test_censoring_that_depends_on_the_score_is_estimated_within_its_quintiles(b
     assert "the score of 'risk' (p" in " ".join(both.findings)
 
 
+def test_models_with_their_own_strata_are_compared_with_one_observed_risk(by_risk, rng):
+    x, y = by_risk["risk"], rng.permutation(by_risk["risk"]) ** 1.1
+    test = compare_scores(
+        by_risk["status"], x, y, "observed_expected", time=by_risk["years"], horizon=1
+    )
+    assert test.ratio == pytest.approx(y.sum() / x.sum())
+    assert test.se_log == pytest.approx(np.linalg.norm(x / x.sum() - y / y.sum()))
+
+
 @pytest.mark.parametrize("is_top_lost", [False, True])
 def test_stratified_weights_equal_their_definition(is_top_lost, cohort, rng):
     cohort["a"] = (cohort["a"] + rng.normal(size=240) / 2).rank() / 241
