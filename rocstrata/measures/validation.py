@@ -16,7 +16,7 @@ from rocstrata.inference.formula import from_formula
 from rocstrata.inference.loadings import Loadings, as_correlation, gram
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
-from rocstrata.inference.scales import IDENTITY, LOG, Link
+from rocstrata.inference.scales import IDENTITY, LOG, UP_TO_ONE, Link
 from rocstrata.measures.calibration import fitted_spline, regress
 from rocstrata.measures.losses import IF_CALIBRATED, with_noise
 from rocstrata.measures.means import mean_of
@@ -124,7 +124,7 @@ def _scaled_formula(risks: Floats, table: Floats) -> tuple[float, Floats]:
 def _scaled_brier(sample: Sample, measure: Measure) -> Estimate:
     tally = sample.tally(sample.value_starts)
     formula = partial(_scaled_formula, measure.risks(sample.score[tally.starts]))
-    return from_formula(sample, tally, formula, Rule(IDENTITY))
+    return from_formula(sample, tally, formula, Rule(UP_TO_ONE))
 
 
 def _ici_formula(risks: Floats, design: Floats, table: Floats) -> tuple[float, Floats]:

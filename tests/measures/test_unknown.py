@@ -163,8 +163,11 @@ def test_every_measure_works_at_a_horizon_in_every_design(design, cohort):
         table, time="months", horizon=6, score=["a", "b"], measure=names, threshold=0.4, **options
     )
     tests = report.tables["comparisons"].dropna(subset="pvalue")
-    # A calibration error near 0 has no test.
-    assert set(names) - set(tests["measure"]) <= {"ece@4", "ici"}
+    # A calibration error near 0 has no test, and a measure with an ideal value takes no margin.
+    untested = {"ece@4", "ici"}
+    if "margin" in options:
+        untested |= {name for name, measure in MEASURES.items() if measure.ideal is not None}
+    assert set(names) - set(tests["measure"]) <= untested
     assert set(tests["horizon"]) == {6}
     assert report.render()
 
@@ -306,6 +309,12 @@ def test_an_unseen_false_negative_widens_the_interval_and_warns():
     report = compare({"disease": disease, "test": test}, score="test", verification="test")
     assert report.tables["operating_points"]["ci_low"][0] < 0.72
     assert "A few cases decide" in " ".join(report.warnings)
+
+
+def test_the_scaled_brier_score_has_no_limit_above_1():
+    truth = np.repeat([0, 1], 8)
+    risk = np.r_[0.6, np.abs(truth[1:] - 0.02)]
+    assert estimate(truth, risk, "scaled_brier").confidence_interval().high == 1
 
 
 def test_observed_over_expected_allows_for_the_variation_of_both(rng):
