@@ -197,8 +197,8 @@ def _patterns(roles: Roles, column: str) -> list[Floats]:
     values = _values(roles, column)
     if not roles.sheet.is_numeric(column):
         return [(values == code) * 1.0 for code in np.unique(values)]
-    rank = pd.Series(values).rank(pct=True).fillna(0.5)
-    return [rank.to_numpy(float), (rank - 0.5).abs().to_numpy(float)]
+    rank = np.asarray(pd.Series(values).rank(pct=True).fillna(0.5), dtype=np.float64)
+    return [rank, np.abs(rank - 0.5)]
 
 
 def _median_edge(values: Floats) -> list[float]:
