@@ -5,6 +5,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
+from rocstrata.categories import CODES, category_numbers
 from rocstrata.errors import InputError, listing
 
 Floats = NDArray[np.float64]
@@ -69,7 +70,9 @@ def as_floats(values: Any, name: str) -> Floats:
     values = unwrapped(values)
     categorical = getattr(values, "cat", values)
     if hasattr(categorical, "codes") and categorical.ordered:
-        return np.where(categorical.codes < 0, np.nan, categorical.codes).astype(float)
+        codes = getattr(values, "attrs", {}).get(CODES, {}).get(getattr(values, "name", None), {})
+        numbers = category_numbers(categorical.categories, codes)
+        return np.asarray(np.array([*numbers, np.nan])[categorical.codes])
     try:
         if hasattr(values, "isna"):
             return np.asarray(values.to_numpy(dtype=float, na_value=np.nan), dtype=float)

@@ -27,7 +27,6 @@ Need = Literal[
     "model",
     "threshold",
     "risks",
-    "logits",
     "classes",
     "covariate",
     "marks",
@@ -35,6 +34,7 @@ Need = Literal[
     "probabilities",
     "confidence",
     "right or wrong",
+    "order",
 ]
 Average = Literal["macro", "micro"]
 Alternative = Literal["two-sided", "greater", "less"]

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rocstrata.analysis.cutoffs import are_calls
+from rocstrata.analysis.outcomes import means_of
 from rocstrata.choices import NO_MICRO, UNMET, OutcomeKind
 from rocstrata.errors import InputError
 from rocstrata.io.shapes.model import Cases
@@ -59,8 +60,12 @@ def measures_of(
     check_limit("measures", len(options.measure), "Pass fewer.")
     model = roc_model(options.model)
     kinds = _kinds(options, cases)
-    names = [*options.measure, *options.margins] or _default_measures(options, cases)
+    quantities = [name.casefold() for name in cases.quantities]
+    with_margins = [name for name in options.margins if name not in quantities]
+    names = [*options.measure, *with_margins] or _default_measures(options, cases)
     found = [find_measure(name, model, has_threshold=has_threshold, kinds=kinds) for name in names]
+    if any(measure.name == MEAN.name for measure in found):
+        found = [*means_of(cases, options), *(m for m in found if m.name != MEAN.name)]
     found += [*more, *[ADJUSTED_AUC] * bool(options.adjust_for)]
     is_met = {"classes": cases.exclusive, "covariate": options.adjust_for, "marks": cases.measure}
     by_name: dict[str, Measure] = {}

@@ -62,11 +62,14 @@ def with_folds_as_cases(cases: Cases) -> Cases:
                 reading,
                 outcome=reading.outcome.changed(lambda values: np.resize(values, len(folds))),
                 score=np.full(len(folds), np.nan),
+                values={name: np.full(len(folds), np.nan) for name in reading.values},
                 iteration=None,
                 groups=dict(zip(reading.groups, folds.T[2:], strict=True)),
                 covariates={"fold": folds[:, 1].astype(float)},
             )
-        stacked[key].score[own] = reading.score[~np.isnan(reading.score)]
+        stacked[key].score[own] = reading.score[reading.is_scored]
+        for name, values in reading.values.items():
+            stacked[key].values[name][own] = values[reading.is_scored]
     return replace(cases, readings=list(stacked.values()), cluster=None, count=None, weight=None)
 
 
@@ -74,7 +77,7 @@ def _folds_of(reading: Reading, repeat: int = 0) -> Ints:
     """For each score: its repeat, its fold and its groups."""
     fold = reading.covariates["fold"]
     columns = np.column_stack([np.full(len(fold), repeat), fold, *reading.groups.values()])
-    return columns[~np.isnan(reading.score)].astype(np.intp)
+    return columns[reading.is_scored].astype(np.intp)
 
 
 def _count_folds(cases: Cases) -> int:

@@ -75,7 +75,12 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
     """Of clusters, or else of cases: within each class, if all ignore the classes' sizes."""
     samples = [leaf.sample for estimate in estimates for leaf in estimate.leaves]
     cohort, truths = samples[0].cohort, samples[0].truths
-    contents = _fingerprints([sample.unweighed for sample in samples])
+    # Rows of equal ranks may still differ in their count, or in their time of follow-up.
+    counts = np.ones(cohort.size) if cohort.count is None else cohort.count
+    influence = estimates[0].influence.round(10)
+    contents = np.vstack(
+        [counts, influence, _fingerprints([sample.unweighed for sample in samples])]
+    )
     if cohort.cluster is not None:
         return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
     one_truth = all(

@@ -80,6 +80,6 @@ def _error_correlation(estimate: Estimate, risks: Floats | None) -> float:
     if risks is None or risks[rows].min() < 0 or risks[rows].max() > 1:
         return 1.0
     errors = np.square(estimate.sample.truth - risks[rows])
-    if not (np.ptp(errors) and estimate.influence.any()):
+    if not min(np.ptp(errors), np.ptp(estimate.influence[rows])) > 1e-15:
         return 0.0
     return float(np.corrcoef(estimate.influence[rows], errors)[0, 1])

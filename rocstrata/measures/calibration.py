@@ -172,7 +172,7 @@ _by_regression = partial(
     Measure,
     method="Calibration was assessed by logistic regression on the logit of the risk",
     citations=("Cox 1958", "Van Calster et al. 2016"),
-    needs=("risks", "logits"),
+    needs=("risks",),
     figure="calibration",
 )
 INTERCEPT = _by_regression(

@@ -95,6 +95,13 @@ def samples_of(
     """One for each run."""
     array = _as_array(score)
     runs = list(array) if has_runs(array.shape, cohort.size) else [array]
+    if "order" in measure.needs and truth is not None and np.ndim(truth) == 1:
+        labels = as_labels(truth, "truth")[1]
+        if len(labels) > 2 and not all(re.fullmatch(r"-?[\d.]+", str(label)) for label in labels):
+            raise InputError(
+                f"{measure.name} needs the order of the classes. Number them from lowest to "
+                "highest, or use compare with order."
+            )
     samples = []
     for run in runs:
         check_aligned(truth=np.empty(cohort.size), score=run)

@@ -96,10 +96,8 @@ def _kappa(cells: Cells) -> tuple[float, Floats]:
 
 
 def _quadratic_kappa(cells: Cells) -> tuple[float, Floats]:
-    """Distances are between places among the classes that occur."""
-    occurs = cells.by_class(cells.actual) + cells.by_class(cells.called) > 0
-    place = np.cumsum(occurs).astype(float)
-    true, called = place[cells.actual], place[cells.called]
+    """Distances are between places on the whole scale, also in a group that lacks a grade."""
+    true, called = cells.actual.astype(float), cells.called.astype(float)
 
     def mean_distance(own: Floats, others: Floats) -> Floats:
         return np.asarray(own**2 - 2 * own * (cells.share @ others) + cells.share @ others**2)
@@ -205,9 +203,10 @@ OF_CLASSES = (
         "quadratic_kappa",
         "quadratic kappa",
         partial(_of_classes, _quadratic_kappa, _AGREEMENT),
-        "Quadratic kappa = kappa with the squared distances between the classes, in sorted order",
+        "Quadratic kappa = kappa with the squared distances between the grades",
         "Weighted kappa had quadratic weights",
         ("Cohen 1968",),
+        needs=("calls", "order"),
     ),
 )
 OF_TWO_CLASSES = tuple(

@@ -15,6 +15,7 @@ from rocstrata.arrays import (
 from rocstrata.choices import (
     Alternative,
     Average,
+    Censoring,
     Inference,
     Model,
     Pairing,
@@ -151,6 +152,7 @@ def estimate(
     horizon: float | None = None,
     positive: object = 1,
     censored: object = 0,
+    censoring: Censoring | None = None,
     verification: ArrayLike | None = None,
     inference: Inference = "auto",
 ) -> Estimate:
@@ -199,6 +201,9 @@ def estimate(
         The time by which an event counts.
     positive, censored : label
         With a `time`, the status of the event, and that of no event yet. Others compete.
+    censoring : {"marginal", "stratified"}, optional
+        One censoring curve for all cases, or one for each quintile of the score. By default the
+        second is used if a test finds that censoring depends on a score, and `reason` says so.
     verification : array_like, optional
         A label per case, or a column of them for each thing that decided who was verified. A truth
         of NaN is then an unverified case.
@@ -222,7 +227,7 @@ def estimate(
     >>> estimate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], "average_precision")
     Estimate(status='ok', value=0.9167, se=0.09919, n_negative=3, n_positive=3)
     """
-    partly = partly_known(truth, time, horizon, positive, censored, verification)
+    partly = partly_known(truth, time, horizon, positive, censored, verification, censoring)
     measure = measure or ("c_index" if time is not None and horizon is None else "auc")
     asked = Asked(
         measure, model, threshold, weight, count, cluster, confidence, loss, average, partly
@@ -251,6 +256,7 @@ def compare_scores(
     horizon: float | None = None,
     positive: object = 1,
     censored: object = 0,
+    censoring: Censoring | None = None,
     verification: ArrayLike | None = None,
     inference: Inference = "auto",
     scale: Scale | None = None,
@@ -267,7 +273,7 @@ def compare_scores(
     ----------
     truth, measure, model, threshold, weight, count, cluster, average
         As for `estimate`.
-    time, horizon, positive, censored, verification
+    time, horizon, positive, censored, censoring, verification
         As for `estimate`.
     confidence, loss
         As for `estimate`, for both; or a tuple of two, for x and for y.
@@ -299,7 +305,7 @@ def compare_scores(
     paired True True
     """
     check_choice("pairing", pairing or "joint", get_args(Pairing))
-    partly = partly_known(truth, time, horizon, positive, censored, verification)
+    partly = partly_known(truth, time, horizon, positive, censored, verification, censoring)
     measure = measure or ("c_index" if time is not None and horizon is None else "auc")
     asked = Asked(
         measure, model, threshold, weight, count, cluster, confidence, loss, average, partly

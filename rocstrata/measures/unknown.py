@@ -19,7 +19,7 @@ def partly_known(
     positive: Any,
     censored: Any,
     verification: Any,
-    censoring: Censoring | None = None,
+    censoring: Censoring | None,
 ) -> PartlyKnown | None:
     if time is None and horizon is not None:
         raise InputError("A horizon needs follow-up. Pass time.")

@@ -65,8 +65,14 @@ class Options:
         (), "A number or a yes or no per case, to average; it needs no truth. Repeatable.", "COLUMN"
     )
     lower_is_positive: bool = _columns(False, "Low scores mean positive.")
-    lower_for: Names = _columns((), "One score for which low means positive. Repeatable.", "COLUMN")
-    order: str | None = _columns(None, "Ratings in words, least suspicious first.", "A,B,C")
+    lower_for: Names = _columns(
+        (),
+        "A score for which low means positive, or a value that is better low. Repeatable.",
+        "COLUMN",
+    )
+    order: str | None = _columns(
+        None, "Ratings in words, or grades, from lowest to highest.", "A,B,C"
+    )
     time: str | None = _column("The follow-up time; the truth is then the status at that time.")
     horizon: Numbers = _columns((), "The time by which an event counts. Repeatable.", "T")
     censored: str | None = _columns(

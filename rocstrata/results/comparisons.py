@@ -239,9 +239,9 @@ class Summarized:
     best: Value | None = None
 
     def is_lower_better(self, alternative: Alternative) -> bool:
-        """A user's own value has no direction but that of its test."""
-        if self.layout.census.outcome == "value" and "value" in self.layout.measure.outcomes:
-            return alternative == "less"
+        """A lone value with no stated direction has that of its test."""
+        if self.layout.measure.name == "mean" and alternative == "less":
+            return True
         return not self.layout.measure.higher_is_better
 
 

@@ -85,7 +85,6 @@ class Runs(Part):
     layout: Layout
     rows: Sequence[Row]
     spreads: Sequence[Row]  # by condition: `runs`, `mean`, `sd`, `lowest` and `highest`
-    are_refitted: bool = False
 
     @property
     def kind(self) -> str:

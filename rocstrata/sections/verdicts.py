@@ -90,7 +90,7 @@ def warn_of_verdicts(family: PrintedFamily, *, headline: bool) -> None:
         family.draft.notes.append(Caution(text))
 
 
-def warn_of_direction(family: PrintedFamily, _: object = None) -> None:
+def warn_of_direction(family: PrintedFamily) -> None:
     """A margin makes a test one-sided, so the order of each pair decides what is shown."""
     options, notes = family.draft.options, family.draft.notes
     # A reference gives a direction only to the pairs that it is in.

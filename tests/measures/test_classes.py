@@ -55,7 +55,8 @@ def test_values_equal_scikit_learns(weighted, rng):
     expected = {n: f(truth, x.argmax(1), sample_weight=weight) for n, f in OF_CALLS.items()}
     words = np.array(list("abcd"))
     for name, value in expected.items():
-        found = estimate(words[truth], words[x.argmax(1)], name, weight=weight)
+        labels = np.arange(4) if name == "quadratic_kappa" else words
+        found = estimate(labels[truth], labels[x.argmax(1)], name, weight=weight)
         assert found.value == pytest.approx(value, abs=1e-12)
     expected["top@2"] = metrics.top_k_accuracy_score(truth, x, k=2, sample_weight=weight)
     expected["log_loss"] = metrics.log_loss(truth, x, sample_weight=weight)

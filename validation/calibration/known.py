@@ -9,7 +9,6 @@ _FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
 _FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
 _FEW_NEGATIVES = "Only three negatives lie in the range."
 _FEW_POSITIVES = "Only about six positives, or patients, lie in the range."
-_FIXED = "The usual interval takes the expected number as fixed, though it varies with the cases."
 
 # By section, then by row and column.
 KNOWN_MISSES = {
@@ -38,12 +37,16 @@ KNOWN_MISSES = {
     "Every measure": {
         ("`partial_auc_sensitivity@0.8`, empirical; 200 + 30", "Coverage"): _FEW_POSITIVES,
         ("`partial_auc_sensitivity@0.8`, empirical; clustered", "Coverage"): _FEW_POSITIVES,
-        ("`observed_expected`; 200 + 200", "Coverage"): _FIXED,
     },
     "Classes and selective prediction": {
         ("500 cases, accuracy 0.97; `selective_risk@0.8`", "Size"): _FEW_WRONG,
         ("500 cases, accuracy 0.97; `failure_auc`", "Coverage"): _FEW_WRONG,
         ("500 cases, accuracy 0.97; `failure_auc`", "Size"): _FEW_WRONG,
+    },
+    "Censoring that depends on the score": {
+        ("1,000 cases, 2.0 per SD of the hidden risk; `observed_expected`", "Coverage"): (
+            "Censoring depends on risk that the score does not show, so no weights remove the bias."
+        ),
     },
     "Partial verification": {
         ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,

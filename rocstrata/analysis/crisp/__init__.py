@@ -29,7 +29,7 @@ from rocstrata.analysis.endpoints import endpoints
 from rocstrata.analysis.estimates import included
 from rocstrata.analysis.labels import labelled
 from rocstrata.analysis.measures import measures_of, with_model
-from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
+from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of, with_value
 from rocstrata.analysis.refits import refits_of, with_folds_as_cases
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
@@ -165,7 +165,10 @@ def _viewers(
             viewers[shape] = as_read
             continue
         alike = [measure for measure in measures if shape_of(measure) == shape]
-        own = as_calls(alike, cases if cases.exclusive else ranked.cases, options, cutoffs)
+        if "value" in alike[0].outcomes:
+            own = with_value(ranked.cases, alike[0].name)
+        else:
+            own = as_calls(alike, cases if cases.exclusive else ranked.cases, options, cutoffs)
         viewers[shape] = Viewer(Ranked(own, strata_of(own, options), options), as_read.refits)
     return viewers
 

@@ -7,7 +7,7 @@ from rocstrata.analysis.endpoints import endpoints
 from rocstrata.analysis.estimates import census_of, included
 from rocstrata.analysis.labels import labelled
 from rocstrata.analysis.measures import measures_of, with_model
-from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of
+from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of, with_value
 from rocstrata.analysis.readers.agreement import agreement_of, check_ratings
 from rocstrata.analysis.readers.contrasts import contrasts_of, cross_check, of_groups
 from rocstrata.analysis.readers.decisions import calls_of
@@ -50,6 +50,8 @@ def reader_study(cases: Cases, options: Options) -> Results:
     parts: list[Part] = [included(census, study.ranked.factors, measures), *changes]
     primary = []
     for number, (measure, cutoff) in enumerate(asked):
+        if len(cases.quantities) > 1:
+            study = Study.of(with_value(cases, measure.name), options)
         whole, groups = (called if cutoff else study).panels(measure, cutoff)
         check_reference(options.reference, [] if whole.standalone else list(whole.lines))
         contrasts = contrasts_of([whole])
@@ -80,6 +82,8 @@ def _measures_of_calls(cases: Cases, options: Options) -> list[Measure]:
     """All the measures if they are of classes, and none if none is."""
     has_threshold = bool(options.threshold or options.decision) or not cases.exclusive
     measures = measures_of(options, cases, has_threshold=has_threshold)
+    if all("value" in measure.outcomes for measure in measures):
+        return []
     if len(set(map(shape_of, measures))) > 1:
         raise InputError(
             "A reader study takes measures of curves, of classes or of selective prediction, but "

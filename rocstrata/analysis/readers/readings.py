@@ -115,4 +115,4 @@ def runs_of(panel: Panel, census: Census, *, is_first: bool) -> Runs:
         named = key.changed(condition=key.reader or key.condition)
         spreads.append(spread_row(named, runs.values()))
     layout = Layout(census, panel.measure, Strata(), [[panel.place]], [], panel.cutoff)
-    return Runs(replace(layout, is_first_measure=is_first), rows, spreads, are_refitted=False)
+    return Runs(replace(layout, is_first_measure=is_first), rows, spreads)

@@ -122,9 +122,21 @@ def find_design(roles: Roles) -> None:
     find_ids(roles)
     if roles.options.aggregate:
         return
+    _take_folds_as_cases(roles)
     if not _find_crossing(roles, _identity(roles)) and roles.is_open("case"):
         _find_id_by_cells(roles)
     _match_by_position(roles)
+
+
+def _take_folds_as_cases(roles: Roles) -> None:
+    """A table of values may have a row for each fold, and then needs no other id."""
+    folds = roles.named("fold") or roles.candidates("fold")[:1]
+    if not (roles.options.value and folds and roles.is_open("case")) or _identity(roles):
+        return
+    keys = [*folds, *roles.named("by")]
+    if _count(roles, [*keys, *_slot_columns(roles)]) == len(roles.sheet.frame):
+        roles.rewrite(roles.sheet.frame.assign(**{POSITION: _combined(roles, keys) + 1}))
+        roles.derive("case", POSITION, [POSITION], "each row is a fold")
 
 
 def _identity(roles: Roles) -> str | None:

@@ -11,6 +11,7 @@ from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.rivals import area_gap
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.schema.truth import ManyBlanks, class_names
+from rocstrata.io.schema.verification import advice_on_verification, with_edges
 from rocstrata.io.sheet import Labels, find_label, plain_label
 from rocstrata.options.applies import Situation
 
@@ -91,7 +92,8 @@ def read_unknowns(roles: Roles) -> dict[str, Labels | Floats]:
         refuse_late_entry(roles, column, time)
     if options.verification:
         Situation.VERIFICATION.check(options)
-    for text in options.verification:
+    named = [with_edges(roles, text) for text in options.verification]
+    for text in named:
         if factor := read_factor(roles, text, "verification"):
             column, labels = factor
             found[f"verification {column}"] = sheet.required(column, labels)
@@ -100,6 +102,7 @@ def read_unknowns(roles: Roles) -> dict[str, Labels | Floats]:
             raise InputError("--verification takes one truth. Pick a finding with --truth.")
         # An unverified case stays among the cases, with a truth that nothing reads.
         truth = roles.truths[None]
+        roles.remarks += advice_on_verification(roles, truth.values, named)
         found["unverified"] = np.isnan(truth.values).astype(float)
         notes = [note for note in truth.notes if not isinstance(note, ManyBlanks)]
         roles.truths[None] = Truth(
@@ -149,20 +152,4 @@ def doubts_on_blanks(roles: Roles, truth: Floats | None) -> list[str]:
         return [Caution(f"{rest}. If those cases are censored, give them that status instead.")]
     if roles.options.time or len(np.unique(truth[~blank])) < 2 or roles.options.negative:
         return []
-    scores = [c for c in roles.chosen.get("score", [])[:20] if roles.sheet.is_numeric(c)]
-    errors = {column: area_gap(roles, column, blank.astype(float))[1] for column in scores}
-    deciding = [column for column in scores if errors[column] > _NO_ACCIDENT]
-    if not deciding:
-        return []
-    column = max(deciding, key=errors.__getitem__)
-    cells, edges = roles.cells(column), ""
-    if len(cells.numbers) > 10:
-        quartiles = np.nanquantile(cells.values, [0.25, 0.5, 0.75])
-        edges = ":" + ",".join(dict.fromkeys(f"{edge:.3g}" for edge in quartiles))
-    return [
-        Caution(
-            f"{rest}, and which are blank depends on '{column}'. That is verification bias, which "
-            "can distort every measure. Name what decided who was verified, as in --verification "
-            f"{shell_word(column + edges)}{', with the edges that were used' * bool(edges)}."
-        )
-    ]
+    return advice_on_verification(roles, truth)

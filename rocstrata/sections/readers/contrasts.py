@@ -74,7 +74,7 @@ def _contrasts(part: ReaderContrasts, draft: Draft) -> None:
     draft.notes += [f"Not every difference is tested: {row['reason']}." for row in untested]
     if panel.is_whole:
         if not panel.model:
-            warn_of_direction(family, panel.measure)
+            warn_of_direction(family)
         tables.show_matrix("Modality", footnotes)
         draw_pairs(draft, [family])
         draft.statements += pair_statements([family], "modalities")
