@@ -86,16 +86,14 @@ def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
     return float(coefficients[1]), gradients[1]
 
 
-def minding_certain_risks(
-    compute: Callable[[Sample, Measure], Estimate], sample: Sample, measure: Measure
-) -> Estimate:
-    """Risks of 0 or 1 have no logit. They are left out where its stand-in decides the result."""
-    estimate = compute(sample, measure)
+def _slope(sample: Sample, measure: Measure) -> Estimate:
+    """Risks of 0 or 1 have no logit. They are left out where its stand-in decides the slope."""
+    estimate = _estimate(_slope_of, sample, measure)
     is_certain = np.isin(measure.risks(sample.scores), (0, 1))
     certain = sample.cohort.total(sample.rows[is_certain[sample.rows]])
     if not certain or math.isnan(estimate.value):
         return estimate
-    others = compute(sample.within(~is_certain), measure)
+    others = _estimate(_slope_of, sample.within(~is_certain), measure)
     risks = f"{counted(certain, 'risk')} of exactly 0 or 1"
     if abs(estimate.value - others.value) > BIAS_THAT_MATTERS * estimate.se:
         return replace(others, reason=f"without {risks}, for which there is no logit")
@@ -178,14 +176,14 @@ _by_regression = partial(
 INTERCEPT = _by_regression(
     "calibration_intercept",
     "calibration intercept",
-    partial(minding_certain_risks, partial(_estimate, _intercept_of)),
+    partial(_estimate, _intercept_of),
     "The intercept is 0 where risks are right on average, and positive where they are too low",
     ideal=0,
 )
 SLOPE = _by_regression(
     "calibration_slope",
     "calibration slope",
-    partial(minding_certain_risks, partial(_estimate, _slope_of)),
+    _slope,
     "The slope is 1 where risks are right, and less where they are too extreme",
     ideal=1,
 )

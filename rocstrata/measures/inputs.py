@@ -148,7 +148,10 @@ def _of_two_classes(
     if "model" in measure.needs:
         is_weighted = weight is not None or asked.partly_known is not None
         soft = any(t.dtype != bool and (t * (1 - t) > 0).any() for t in truths)
-        measure = replace(measure, model=model_for(model, soft=soft, weighted=is_weighted))
+        has_several = len(truths) > 1 or any(len(own) > 1 for own in runs.values())
+        is_pooled = has_several or 0 < cohort.clusters < cohort.total(np.arange(cohort.size))
+        chosen = model_for(model, soft=soft, weighted=is_weighted, pooled=is_pooled)
+        measure = replace(measure, model=chosen)
     elif model is not None and roc_model(model).is_fitted:
         raise InputError(f"The measure '{name}' has no model. Leave out model.")
     if threshold is not None:

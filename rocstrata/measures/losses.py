@@ -113,7 +113,8 @@ def with_noise(found: Tallied, gaps: Floats, errors: Floats, by_chance: Floats) 
     noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum())
     if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi))
     if found.value < _NEAR_ZERO * if_calibrated:
-        found = replace(found, no_test="noise alone could give an error this near 0")
+        reason = "noise alone could give an error this near 0"
+        found = replace(found, reason=reason, no_test=reason)
     return recast(found, CalibrationError, if_calibrated=if_calibrated, noise=noise)
 
 

@@ -17,7 +17,7 @@ from rocstrata.inference.loadings import Loadings, as_correlation, gram
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOG, UP_TO_ONE, Link
-from rocstrata.measures.calibration import fitted_spline, minding_certain_risks, regress
+from rocstrata.measures.calibration import fitted_spline, regress
 from rocstrata.measures.losses import IF_CALIBRATED, with_noise
 from rocstrata.measures.means import mean_of
 from rocstrata.measures.measure import Measure
@@ -174,12 +174,12 @@ SCALED_BRIER = _of_risks(
 ICI = _of_risks(
     "ici",
     "ICI",
-    partial(minding_certain_risks, _ici),
+    _ici,
     "ICI = mean distance of the risks from their calibration curve, for which lower is better; If "
     "calibrated = what perfect calibration would give by chance",
     "The integrated calibration index used a logistic regression on a restricted cubic spline; as "
     "noise raises it, its lower limit was lowered by rocstrata's own estimate of that bias",
     higher_is_better=False,
-    needs=("risks", "logits"),
+    needs=("risks",),
     companions=(IF_CALIBRATED,),
 )

@@ -78,6 +78,7 @@ class Refits(Part):
     # A prediction per case from folds or from random splits, or one score for each fold.
     kind: Literal["folds", "splits", "fold scores"]
     folds: float  # all the cases over those of one test set
+    between_models_only: bool = False  # whether estimates, and tests between strata, ignore it
 
 
 @dataclass(frozen=True, eq=False)

@@ -76,12 +76,13 @@ def describe_measure(
 
 def caveat(style: NumberStyle, value: Value) -> str:
     """The footnote of an estimate's cell."""
-    parts = [value["reason"]]
+    is_untested = value.untested and not math.isnan(value["estimate"])
+    parts = [] if is_untested and value["reason"] == value.untested else [value["reason"]]
     if value["status"] in _ODD_STATUSES:
         parts = [f"{value['status'].replace('_', ' ')}: {value['reason']}"]
     if "estimate_corrected" in value:
         parts.append(f"corrected for its bias, {style.number(value['estimate_corrected'])}")
-    if value.untested and not math.isnan(value["estimate"]):
+    if is_untested:
         parts.append(f"not tested: {value.untested}")
     return " ".join(map(sentence, filter(None, parts)))
 

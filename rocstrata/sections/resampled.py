@@ -38,6 +38,7 @@ def _bootstrap(part: Bootstrap, draft: Draft) -> None:
     ]
     footnotes = [
         f"Percentile intervals and unadjusted p from resampling {part.drawn}, with separate fits. "
+        "The trained models are taken as given. "
         "Resamples that give no value, as where a group lacks a class, are not counted, nor is a "
         "test made that has too few of them to reject.",
         "An infinite value counts, but the ratio of two has no value." * part.is_ratio,

@@ -57,14 +57,15 @@ def _refits(part: Refits, draft: Draft) -> None:
         )
         return
     parts = f"{k:g} folds" if part.kind == "folds" else "random splits"
+    where = "comparisons between them" if part.between_models_only else "intervals and tests"
     draft.describe(
-        f"The models were refitted on {parts}. As their training sets overlap, the variance of one "
-        f"cross-validation was multiplied by 1 + k/(k − 1), with k = {k:.3g} (adapted from "
+        f"The models were refitted on {parts}. As their training sets overlap, {where} took the "
+        f"variance of one cross-validation times 1 + k/(k − 1), with k = {k:.3g} (adapted from "
         f"{source})"
     )
     draft.notes.append(
-        f"The models were refitted on {parts}, so intervals and tests allow for the overlap of "
-        "their training sets."
+        f"The models were refitted on {parts}, so {where} allow for the overlap of their training "
+        "sets."
     )
 
 

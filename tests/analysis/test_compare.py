@@ -128,7 +128,7 @@ def test_filter_and_its_control_keep_as_many_cases(report, strata):
 
 def test_models_with_their_own_reliability():
     models = load_example("models")
-    tables = compare(models, bins=[0.95], reference="svm").tables
+    tables = compare(models, bins=[0.95], reference="svm", pairing="joint", fold="none").tables
     pairs = tables["comparisons"].query("condition_x != condition_y")
     assert set(pairs["condition_y"]) == {"svm"}
     methods = pairs.set_index(["condition_x", "group_x"])["method"]
@@ -141,7 +141,7 @@ def test_models_with_their_own_reliability():
 
 def test_rockits_three_tests(pair):
     tables = compare(
-        dict(zip(("truth", "a", "b"), pair, strict=True)), at_fpf=0.1, scale="auc"
+        dict(zip(("truth", "a", "b"), pair, strict=True)), at_fpf=0.1, scale="auc", pairing="joint"
     ).tables
     joint, tests = rocstrata.fit_bivariate(*pair), tables["tests"].set_index("test")["statistic"]
     assert tables["comparisons"]["statistic"][0] == joint.test_area(scale="auc").statistic

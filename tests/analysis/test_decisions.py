@@ -45,7 +45,7 @@ def test_a_cutoff_chosen_on_the_same_rows_is_corrected(cases):
     row, (fpf, tpf, _) = report.tables["thresholds"].iloc[0], roc_curve(cases.truth, cases.image)
     optimism = 1 + (tpf - fpf).max() - row["sensitivity_corrected"] - row["specificity_corrected"]
     assert 0.005 < optimism < 0.05
-    assert "--choose-on" in report.warnings[0]
+    assert "optimism-corrected" in report.findings[1]
 
 
 def test_each_condition_has_its_cutoff_and_the_prevalence_moves_predictive_values(cases):
@@ -69,7 +69,7 @@ def test_risks_must_be_probabilities(measure, cases):
 def test_risks_of_exactly_0_are_noted(cases):
     report = compare(cases.assign(image=cases["image"].round(2)), measure="calibration_slope")
     assert report.tables["estimates"]["estimate"].notna().all()
-    assert "exactly 0 or 1" in " ".join(report.notes)
+    assert "exactly 0 or 1" in report.tables["estimates"]["reason"].iloc[-1]
 
 
 def test_the_interaction_is_the_difference_of_differences(cases):

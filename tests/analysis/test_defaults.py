@@ -304,3 +304,12 @@ def test_a_margin_gives_no_verdict_on_a_measure_whose_best_value_is_in_the_middl
     pair = compare(table, **options).tables["comparisons"].iloc[0]
     assert np.isnan(pair["pvalue"])
     assert pair["ci_low"] < pair["difference"] < pair["ci_high"]
+
+
+def test_with_reliability_strata_only_comparisons_of_models_allow_for_folds(rng):
+    table = two_models(rng, 1200).assign(fold=np.arange(1200) // 2 % 5, r=rng.uniform(0.9, 1, 1200))
+    tables = compare(table, model="empirical").tables
+    whole = tables["estimates"].query("group == 'all'").iloc[0]
+    pair = tables["comparisons"].query("family == 'conditions'").iloc[0]
+    assert whole["se"] ** 2 == pytest.approx(delong_variance(table["truth"], table["a"]))
+    assert pair["se"] ** 2 == pytest.approx(2.25 * delong_variance(*table.iloc[:, :3].T.values))

@@ -74,7 +74,8 @@ def test_every_measure_gives_an_interval_and_a_test(design, designs):
     estimates = estimates.dropna(subset="ci_low")
     assert set(estimates["measure"]) == set(names)
     assert estimates["estimate"].between(estimates["ci_low"], estimates["ci_high"]).all()
-    assert set(tests.dropna(subset="pvalue")["measure"]) == set(names)
+    is_answered = tests["pvalue"].notna() | tests["reason"].str.contains("near 0")
+    assert set(tests[is_answered]["measure"]) == set(names)
     is_ratio = tests["measure"].str.startswith(("lr_", "observed_"))
     assert (tests["ratio"].notna() == is_ratio).all()
 

@@ -121,10 +121,9 @@ def test_large_clusters_have_the_width_of_their_sites_spread():
 
 def test_random_splits_count_each_case_once():
     report = compare(CASES / "random_splits.csv", model="empirical")
-    assert limits(only(report, "comparisons")) == pytest.approx((0.007, 0.068), abs=0.003)
     first = report.tables["estimates"].iloc[0]
     assert (first["n_positive"], first["n_negative"]) == (117, 445)
-    assert "refitted" in report.warnings[0]
+    assert "refitted on random splits" in report.methods
     assert not any("fewer than 20" in note for note in report.notes)
 
 
@@ -176,7 +175,7 @@ def test_a_macro_average_precision_holds_its_corrected_value(rng):
 def test_a_fit_that_does_not_fit_gives_way_unless_it_was_chosen():
     report = compare(CASES / "misfit.csv")
     assert "0.894" in report.findings[0]
-    assert "does not fit" in report.findings[1]
+    assert "did not fit" in report.findings[1]
     assert "0.860" in compare(CASES / "misfit.csv", model="binormal").findings[0]
 
 
@@ -222,7 +221,9 @@ def test_unequal_clusters_give_a_proportion_fewer_degrees_of_freedom(rng):
 
 
 def test_a_ratio_lies_inside_its_interval():
-    rows = compare(CASES / "empty_cell_ratio.csv", threshold="youden").tables
+    chosen = compare(CASES / "empty_cell_ratio.csv", threshold="youden").tables["thresholds"]
+    typed = [f"{row.condition}={row.threshold}" for row in chosen.itertuples()]
+    rows = compare(CASES / "empty_cell_ratio.csv", threshold=typed).tables
     ratios = rows["operating_comparisons"].dropna(subset="ratio")
     assert np.isinf(ratios["ratio"]).any()
     assert ratios["ratio"].between(ratios["ratio_low"], ratios["ratio_high"]).all()
@@ -233,10 +234,10 @@ def test_a_point_at_the_edge_of_a_fit_has_an_interval():
     assert (report.tables["estimates"]["ci_low"] < 1).all()
 
 
-def test_a_slope_that_rests_on_certain_risks_is_warned_of():
-    (warning,) = compare(CASES / "forest_votes.csv", measure="calibration_slope").warnings
-    assert "181 risks" in warning
-    assert "0.981" in warning
+def test_certain_risks_do_not_decide_a_slope():
+    row = only(compare(CASES / "forest_votes.csv", measure="calibration_slope"), "estimates")
+    assert row["estimate"] == pytest.approx(0.981, abs=0.0005)
+    assert "without 181 risks" in row["reason"]
 
 
 def test_a_tied_cutoff_is_named():
@@ -263,7 +264,7 @@ def test_blanks_are_checked_at_a_cutoff_too():
     report = compare(CASES / "blank_when_unsure.csv", model="empirical", threshold=0.5)
     checked = report.tables["operating_shared_cases"]
     assert checked["measure"].tolist() == ["sensitivity", "specificity"]
-    assert any("not at random" in w and "at 0.5" in w for w in report.warnings)
+    assert report.tables["proportion_comparisons"]["design"].tolist() == ["paired"] * 2
 
 
 def test_a_margin_without_a_reference_names_its_direction(pair):

@@ -66,7 +66,7 @@ def test_the_interval_excludes_the_null_exactly_when_the_test_rejects(
     (pair,) = report.tables["comparisons"].to_dict("records")
     if not np.isnan(pair["pvalue"]):
         rejected = pair["pvalue"] < alpha
-        verdict = [text for text in report.findings if "called positive" not in text][-1]
+        verdict = [text for text in report.findings if text.startswith("In ")][-1]
         assert (" is not shown " in verdict) != rejected
         lines = report.render("markdown", table="differences").splitlines()
         header, _, cells = (line.split("|") for line in lines if line.startswith("|"))

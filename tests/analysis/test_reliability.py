@@ -99,9 +99,8 @@ def test_the_papers_experiment_and_its_saved_table():
     assert overall["condition"].tolist() == ["bpnn", "grnn", "svm"]
     assert (overall["auc"] > 0.9).all()
     assert report.tables["tests"].query("test == 'folds'")["pvalue"].notna().sum() == 3
-    pd.testing.assert_frame_equal(
-        compare(report.cases).tables["estimates"], report.tables["estimates"]
-    )
+    for name in ("estimates", "comparisons"):
+        pd.testing.assert_frame_equal(compare(report.cases).tables[name], report.tables[name])
     shipped = load_example("strata")
     assert report.cases["o_grnn"].to_numpy() == pytest.approx(shipped["o"], rel=1e-5)
 

@@ -9,7 +9,9 @@ JOBS = {
     "pairs": lambda **how: compare(
         load_example("models").filter(regex="truth|^o_"), bootstrap=10, permutations=150, **how
     ),
-    "tasks": lambda **how: compare(load_example("findings"), where="seed=1", **how),
+    "tasks": lambda **how: compare(
+        load_example("findings"), where="seed=1", model="binormal", **how
+    ),
     "jackknife": lambda **how: reader_study(load_example("readers"), covariance="jackknife", **how),
     "study": lambda **how: study(load_example("features"), classifier="grnn", **how),
     "soft study": lambda **how: study(

@@ -19,13 +19,13 @@ def only(report, table):
     return row
 
 
-def test_a_model_that_abstains_is_compared_on_the_shared_cases_too():
+def test_a_model_that_abstains_is_compared_on_the_shared_cases():
     report = compare(CASES / "blank_when_unsure.csv", model="empirical")
     shared = only(report, "shared_cases")
-    assert only(report, "comparisons")["pvalue"] < 0.01
+    assert only(report, "all_cases")["pvalue"] < 0.01
     assert (shared["n_shared"], round(abs(shared["difference"]), 3)) == (197, 0.010)
     assert shared["pvalue"] == pytest.approx(0.64, abs=0.02)
-    assert "not at random" in report.warnings[0]
+    assert only(report, "comparisons")["pvalue"] == shared["pvalue"]
 
 
 @pytest.mark.parametrize("model", ["binormal", "proper", "empirical"])
@@ -57,7 +57,10 @@ def test_a_difference_stands_beside_its_own_two_areas():
     assert pair["ci_low"] < -0.13
     assert pair["noninferior"] is False
     assert "not shown non-inferior" in report.findings[-1]
-    assert any("opposite signs" in warning for warning in report.warnings)
+    assert report.tables["estimates"]["estimate"].tolist() == [
+        pair["estimate_x"],
+        pair["estimate_y"],
+    ]
 
 
 def test_a_constant_is_a_condition_without_variance():
@@ -145,7 +148,7 @@ def test_an_idle_option_is_named(option):
 
 
 def test_warnings_lead_every_format():
-    report = compare(CASES / "undetectable.csv")
+    report = compare(CASES / "undetectable.csv", model="binormal")
     assert json.loads(report.render("json"))["warnings"] == report.warnings != []
     for format in ("text", "markdown", "html"):
         text = report.render(format)

@@ -190,7 +190,7 @@ def test_inputs_are_never_modified(pair):
     frame = pd.DataFrame({" Truth": pair[0], "a": pair[1], "b": pair[2]})
     before = frame.copy()
     assert (
-        compare(frame, lower_is_positive=True).tables["comparisons"]["pvalue"][0]
+        compare(frame, lower_is_positive=True, pairing="joint").tables["comparisons"]["pvalue"][0]
         == compare_auc(pair[0], -pair[1], -pair[2]).pvalue
     )
     assert frame.equals(before)

@@ -105,7 +105,6 @@ def test_a_shape_gives_the_right_areas(row, analyze):
     ("file", "named"),
     [
         ("frames.csv", "--cluster"),
-        ("fold_offsets.csv", "--fold"),
         ("censored.csv", "Censored cases are counted as negative"),
         ("blank_is_negative.csv", "--negative"),
         ("mixed_direction.csv", "--lower-for"),

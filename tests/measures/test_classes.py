@@ -90,8 +90,8 @@ def test_a_calibrated_model_shows_what_chance_gives_and_says_so(rng):
     report = compare({"truth": rng.random(1000) < risks, "prob": risks}, measure="ece@15")
     row = report.tables["estimates"].iloc[0]
     assert row["if_calibrated"] == pytest.approx(np.mean(errors), rel=0.06)
-    assert "biased upward" in row["reason"]
-    assert "biased upward" in " ".join(report.render().split())
+    assert "near 0" in row["reason"]
+    assert "this near 0" in " ".join(report.render().split())
 
 
 @pytest.mark.parametrize("graded", [False, True])
@@ -166,8 +166,10 @@ def test_every_design_takes_the_measures_of_classes(design, rng):
         )
     for names in (NAMES[:-4], NAMES[-4:]):
         report = compare(table, measure=names, bootstrap=20, **{design: "g"})
-        assert set(report.tables["comparisons"].dropna(subset="pvalue")["measure"]) == set(names)
-        assert report.render()
+        pairs = report.tables["comparisons"]
+        tested = pairs[pairs["pvalue"].notna() | pairs["reason"].str.contains("near 0")]
+        assert set(tested["measure"]) == set(names)
+        assert "nan" not in report.render()
 
 
 def test_a_table_gives_what_arrays_give_with_its_figures(rng):

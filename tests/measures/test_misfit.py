@@ -1,11 +1,12 @@
-"""A default curve that does not fit keeps its value, and says so."""
+"""A default curve that does not fit gives way to the empirical one, and says so."""
 
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score, roc_curve
 
 from rocstrata import compare, compare_scores, estimate
 
-ADVICE = 'model="empirical"'
+CHANGED = "the curve is empirical"
 
 
 @pytest.fixture
@@ -18,12 +19,13 @@ def scores(rng):
 
 
 @pytest.mark.parametrize("measure", ["auc", "sensitivity@0.9"])
-def test_an_estimate_names_the_empirical_model(measure, scores):
+def test_an_estimate_turns_to_the_empirical_curve(measure, scores):
     truth, _, spoilt = scores
     default, chosen = (estimate(truth, spoilt, measure, model=m) for m in (None, "binormal"))
-    assert ADVICE in default.reason
-    assert (default.status, default.value, default.se) == ("ok", chosen.value, chosen.se)
-    assert chosen.reason == ""
+    fpf, tpf, _ = roc_curve(truth, spoilt, drop_intermediate=False)
+    wanted = roc_auc_score(truth, spoilt) if measure == "auc" else tpf[fpf <= 0.1].max()
+    assert (default.value, CHANGED in default.reason) == (pytest.approx(wanted), True)
+    assert (abs(chosen.value - wanted) > 0.01, chosen.reason) == (True, "")
 
 
 def test_nothing_is_said_where_the_curve_fits_or_is_not_used(scores):
@@ -36,16 +38,9 @@ def test_nothing_is_said_where_the_curve_fits_or_is_not_used(scores):
 def test_a_comparison_names_each_side_that_does_not_fit(scores):
     truth, regular, spoilt = scores
     for x, y, named in ((spoilt, regular, "x"), (regular, spoilt, "y"), (spoilt, spoilt, "xy")):
-        default, chosen = (compare_scores(truth, x, y, model=m) for m in (None, "binormal"))
-        assert "".join(s for s in "xy" if f"does not fit {s}" in default.reason) == named
-        assert default.reason.startswith(chosen.reason)
-        assert (ADVICE in default.reason, ADVICE in chosen.reason) == (True, False)
-        assert default.pvalue == chosen.pvalue
-
-
-def test_a_macro_mean_says_so_too(scores):
-    truth, _, spoilt = scores
-    assert ADVICE in estimate(np.c_[truth, truth], np.c_[spoilt, spoilt]).reason
+        result = compare_scores(truth, x, y)
+        assert result.reason.endswith(f"does not fit {' or '.join(named)}")
+        assert result.difference == pytest.approx(roc_auc_score(truth, x) - roc_auc_score(truth, y))
 
 
 @pytest.fixture
@@ -60,23 +55,19 @@ def three_values():
 def test_a_fitted_area_is_not_tested_against_an_empirical_one(three_values):
     default, empirical = compare(three_values), compare(three_values, model="empirical")
     assert default.tables["comparisons"].equals(empirical.tables["comparisons"])
-    assert "no regular curve fits 'a'" in default.findings[1]
+    assert "no regular binormal curve fitted 'a'" in default.findings[-1]
 
 
-@pytest.mark.parametrize("options", [{"model": "binormal"}, {"inference": "small-sample"}])
-def test_the_two_kinds_of_area_stay_on_request(options, three_values):
-    assert list(compare(three_values, **options).tables["estimates"]["status"]) == [
-        "degenerate",
-        "ok",
-    ]
+def test_the_two_kinds_of_area_stay_on_request(three_values):
+    statuses = compare(three_values, model="binormal").tables["estimates"]["status"]
+    assert list(statuses) == ["degenerate", "ok"]
 
 
-def test_a_comparison_of_arrays_names_the_two_kinds_of_area(three_values):
-    assert ADVICE in compare_scores(*three_values.values()).reason
-    assert ADVICE not in compare_scores(*three_values.values(), model="binormal").reason
+def test_a_comparison_of_arrays_has_one_kind_of_area(three_values):
+    assert compare_scores(*three_values.values()).method == "delong"
 
 
 def test_a_constant_or_perfect_score_leaves_the_other_its_curve(three_values):
     truth, _, fitted = three_values.values()
     for other in (0 * truth, truth):
-        assert ADVICE not in compare_scores(truth, other, fitted).reason
+        assert CHANGED not in compare_scores(truth, other, fitted).reason

@@ -80,7 +80,10 @@ def test_separate_pairing_gives_the_difference_of_the_printed_estimates(pair):
     truth, x, y = pair
     result = compare_scores(*pair, pairing="separate")
     assert result.difference == estimate(truth, x).value - estimate(truth, y).value
-    assert (result.method, compare_scores(*pair).method) == ("influence", "bivariate")
+    assert (result.method, compare_scores(*pair, pairing="joint").method) == (
+        "influence",
+        "bivariate",
+    )
 
 
 def test_least_squares_pairing_is_as_precise_as_the_joint_fit(rng):
@@ -88,10 +91,10 @@ def test_least_squares_pairing_is_as_precise_as_the_joint_fit(rng):
     x, y = (common + 0.4 * rng.normal(size=4000) + truth for _ in range(2))
     x[:1000], y[3000:] = np.nan, np.nan
     pooled, apart = (
-        compare_scores(truth, x, y, model="empirical", pairing=p) for p in ("joint", None)
+        compare_scores(truth, x, y, model="empirical", pairing=p) for p in ("joint", "separate")
     )
     assert pooled.method == "least_squares"
-    assert pooled.se == pytest.approx(compare_scores(truth, x, y).se, rel=0.1)
+    assert pooled.se == pytest.approx(compare_scores(truth, x, y, pairing="joint").se, rel=0.1)
     assert pooled.se < 0.8 * apart.se
 
 

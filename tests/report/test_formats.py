@@ -124,7 +124,7 @@ def test_the_record_and_identical_output(write):
 def test_methods_tell_what_was_run(pair):
     table = pd.DataFrame(dict(zip(("truth", "a", "b"), pair, strict=True)))
     joint, delong = (
-        compare(table).methods,
+        compare(table, pairing="joint").methods,
         compare(table.mask(table.index.to_series() == 0), model="empirical").methods,
     )
     assert ["bivariate-binormal" in joint, "DeLong" in joint, rocstrata.__version__ in joint] == [

@@ -18,9 +18,8 @@ from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Results, Row
+from rocstrata.results.checks import MethodChange
 from rocstrata.results.comparisons import Bootstrap, Comparisons
-from rocstrata.results.estimates import Misfits
-from rocstrata.roc.trust import Misfit
 from rocstrata.sections.compose import compose
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -45,12 +44,12 @@ def test_a_section_prints_what_its_part_holds():
     row = Row(cells | {"pvalue": np.nan, "reason": ""}, Key("a"))
     parts = (
         Bootstrap("AUC", [("a", row)], "cases", Hypothesis(), is_ratio=False),
-        Misfits([Misfit("a", 0.86, 0.894, 2.0)]),
+        MethodChange("misfit", ["a"]),
         Idle([Situation.NO_CUTOFF]),
     )
     report = compose("Title", Results(Options(given=("prevalence",), bootstrap=200), parts))
     assert "0.250 (0.125, 0.375)" in report.render(table="bootstrap")
-    assert any("0.860" in note and "0.894" in note for note in report.findings)
+    assert "did not fit 'a'" in report.findings[0]
     assert "--prevalence had no effect: there is no --threshold." in report.notes
 
 

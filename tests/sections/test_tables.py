@@ -64,7 +64,7 @@ def test_measures_are_rows_and_each_difference_is_of_its_row(patients):
     report = compare(patients, measure=["auc", "brier"], by="site", reference="clinical", digits=6)
     whole, by_site, *_ = printed(report, "summary")
     assert whole.header[1:] == ["clinical", "image", "image vs clinical", "p"]
-    assert list(texts(whole))[2:] == ["– Joint", "Brier score"]
+    assert list(texts(whole))[2:] == ["Brier score"]
     checked = 0
     for table in (whole, by_site):
         place = next(i for i, heading in enumerate(table.header) if " vs " in heading)

@@ -126,7 +126,7 @@ def other_tests(population, column, rng):
     worse = population if is_size else population.worse()
     lower = population if is_size else replace(population, design="unpaired").worse()
     groups = [
-        replace(one_group, auc=own.auc).draw(rng).estimate()
+        replace(one_group, auc=own.auc).draw(rng).estimate(model="binormal")
         for own in (population, population, lower, lower)
     ]
     default, classical = (group_pvalues(groups, b) for b in (basis_of(groups, "auto"), "classical"))
@@ -145,7 +145,11 @@ def other_tests(population, column, rng):
         "equal curves": {column: rejects(curve_test(*curves).pvalue)},
     }
     if min(population.n) > 20:
-        fit = groups[0] if is_size else replace(one_group, shape="outliers").draw(rng).estimate()
+        fit = (
+            groups[0]
+            if is_size
+            else replace(one_group, shape="outliers").draw(rng).estimate(model="binormal")
+        )
         rows["fit"] = {column: rejects(goodness_of_fit(fit).pvalue)}
     errors = {"Errors": population.errors("binormal")} if is_size else {}
     return {name: errors | events for name, events in rows.items()}
@@ -153,7 +157,7 @@ def other_tests(population, column, rng):
 
 def indices(population, rng):
     study = population.draw(rng)
-    fit, a = study.estimate(), np.sqrt(2) * ndtri(population.auc)
+    fit, a = study.estimate(model="binormal"), np.sqrt(2) * ndtri(population.auc)
     fewest = population.errors("binormal") / (1 - population.auc)
     rows = {}
     for name, found, true in (

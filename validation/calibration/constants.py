@@ -129,8 +129,7 @@ def focus_times(factor):
         focus = index.focus.fget
         return property(lambda self: (min(factor * focus(self)[0], 1), 1))
 
-    area, point = indices.PartialArea, indices.SensitivityAt
-    with patch.object(area, "focus", scaled(area)), patch.object(point, "focus", scaled(point)):
+    with patch.object(indices.SensitivityAt, "focus", scaled(indices.SensitivityAt)):
         yield
 
 
@@ -163,8 +162,10 @@ def draw_strata(size, features, radius, bins, has_effect, rng):
     risk = expit(1.8 * (rng.normal(size=size) + separation * (truth - 0.5)))
     r = rocstrata.local_reliability(points, truth, risk, radius=radius).reliability
     codes = np.where(np.isnan(r), -1, np.argsort(np.argsort(r)) * bins // np.isfinite(r).sum())
-    strata = [rocstrata.estimate(truth, np.where(codes == k, risk, np.nan)) for k in range(bins)]
-    return rocstrata.estimate(truth, risk), risk, r, codes, strata
+    strata = [
+        rocstrata.fit_binormal(truth, np.where(codes == k, risk, np.nan)) for k in range(bins)
+    ]
+    return rocstrata.fit_binormal(truth, risk), risk, r, codes, strata
 
 
 def homogeneity(study):
@@ -258,15 +259,10 @@ SECTIONS = [
     ),
     section(
         "the negatives that inform a part of the curve",
-        "For the degrees of freedom, an empirical partial area to FPF f counts the share 2f of the "
-        "negatives, and a point at that FPF the share 4f. The rows multiply these `focus` shares.",
+        "For the degrees of freedom, a point of an empirical curve at the FPF f counts the share "
+        "4f of the negatives. The rows multiply this `focus`.",
         Constant(focus_times, 1, {0.5: "", 2: "", math.inf: "all negatives"}),
         [
-            index_cell(
-                "partial_auc@0.1",
-                tpf(0.9, (np.arange(1000) + 0.5) / 10_000).mean() * 0.1,
-                *(0.9, (30, 100), "continuous", "unequal"),
-            ),
             index_cell("sensitivity@0.95", tpf(0.9, 0.05), 0.9, (30, 100), "continuous", "unequal"),
         ],
     ),

@@ -49,8 +49,9 @@ def blanks(size, kind, effect, rng):
     }[kind]
     study = Study(truth, x, np.where(rng.random(size) < chance, np.nan, y))
     default = study.compare()
+    shared = {"Shared cases lead": default.on_shared_cases}
     return {
-        "default": {"Shared cases lead": default.on_shared_cases} | verdict(default, effect),
+        "default": verdict(default, effect) | ({} if effect else shared),
         "`--pairing joint`": verdict(study.compare(pairing="joint"), effect),
     }
 

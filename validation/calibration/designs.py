@@ -120,7 +120,7 @@ def any_finding(column, study):
 def macro(model, areas, by_holm, rng):
     study = with_findings(rng, PREVALENCES, areas, 0)
     errors = np.min(1000 * PREVALENCES * (1 - areas))
-    rows = {"macro": level(study, areas.mean(), errors, model=model)}
+    rows = {"macro": level(study, areas.mean(), model=model)}
     if by_holm:
         rows["any finding, by Holm"] = {"Errors": errors} | any_finding("Size", study)
     return rows
@@ -154,9 +154,9 @@ def rare_power(area, prevalence, rng):
     return {"Gap": gap} | rejections("Power", study.compare(measure="average_precision"))
 
 
-def runs_report(truth, scores, kept=slice(None)):
+def runs_report(truth, scores):
     table = simulate.reader_table(truth, scores).rename(columns={"reader": "run"})
-    return rocstrata.compare(table[kept], iteration="run", model="empirical").tables
+    return rocstrata.compare(table, iteration="run", model="empirical").tables
 
 
 def seeds(count, spreads, gap, rng):
@@ -168,18 +168,6 @@ def seeds(count, spreads, gap, rng):
     spread, areas = np.reshape(spreads, (2, 1, 1)) / 0.16, np.reshape([0.85, 0.85 - gap], (2, 1, 1))
     shifts = ndtri(areas) * np.sqrt(2 + spread**2) + spread * rng.normal(size=(2, count, 1))
     return runs_report(truth, noise + shifts * truth), expected_errors(200, 0.85)
-
-
-def splits(count, size, gap, rng):
-    """Each run tests the same two models on a random fifth of the same cases."""
-    truth = simulate.classes((size // 2, size // 2))
-    noise = np.sqrt(0.9) * simulate.correlated(rng, size, 0.7)[:, None]
-    noise = noise + np.sqrt(0.1) * rng.normal(size=(2, count, size))
-    scores = simulate.binormal(noise, truth, np.reshape([0.85, 0.85 - gap], (2, 1, 1)))
-    tested = np.array([rng.permutation(size) < size // 5 for _ in range(count)])
-    uses = tested.sum(axis=0)[truth]
-    errors = expected_errors(uses.sum() ** 2 / (uses @ uses), 0.85)
-    return runs_report(truth, scores, np.tile(tested.ravel(), 2)), errors
 
 
 def runs_level(analyze, rng):
@@ -249,8 +237,6 @@ RUNS = [
     ("3 seeds, SD 0.01", partial(seeds, 3, (0.01, 0.01)), 0.04),
     ("3 seeds, SD 0.04 and 0.005", partial(seeds, 3, (0.04, 0.005)), 0.08),
     ("10 seeds, SD 0.03", partial(seeds, 10, (0.03, 0.03)), 0.04),
-    ("20 random splits of 500 cases", partial(splits, 20, 500), 0.04),
-    ("5 random splits of 200 cases", partial(splits, 5, 200), 0.08),
 ]
 
 SECTIONS = [
@@ -305,8 +291,8 @@ SECTIONS = [
     ),
     Section(
         "Many findings",
-        "1,000 cases and 14 correlated findings, with prevalences from 2% to 30%. The errors are "
-        "those of the scarcest finding.",
+        "1,000 cases and 14 correlated findings, with prevalences from 2% to 30%. By Holm, the "
+        "errors are those of the scarcest finding.",
         [
             Scenario(
                 f"{model}, areas {low} to {high}",
@@ -334,10 +320,9 @@ SECTIONS = [
         ],
     ),
     Section(
-        "Training seeds and repeated splits",
+        "Training seeds",
         "Two models with a mean empirical area of 0.85, through `compare` with `iteration`. Seeds "
-        "share 400 cases, and the true area varies between them with the given standard deviation. "
-        "A split tests a random fifth of the cases; its models are not refitted on the rest.",
+        "share 400 cases, and the true area varies between them with the given standard deviation.",
         [
             Scenario(label, partial(runs_level, analyze), partial(runs_power, analyze, gap))
             for label, analyze, gap in RUNS

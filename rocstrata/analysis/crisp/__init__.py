@@ -83,7 +83,8 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
     options, points = with_model(options, cases), []
     if len(cases.readings) > len(cases.conditions):
         Situation.TASKS_OR_RUNS.check(options)
-    if len(cases.readings) > len(cases.conditions) or refits or options.shared:
+    widens = refits and not refits.between_models_only
+    if len(cases.readings) > len(cases.conditions) or widens or options.shared:
         points = [SENSITIVITY_AT.numbered(round(1 - fpf, 12)) for fpf in options.at_fpf]
     scored = averaged_as_asked(cases, options)
     ranked = Ranked(scored, strata_of(scored, options), options)
@@ -93,7 +94,7 @@ def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
     of_curves = [measure for measure in measures if "binary" in measure.outcomes]
     if not of_curves:
         Situation.NO_CURVE.check(options)
-    ranked, for_folds = check_folds(ranked, measures) if refits else (ranked, [])
+    ranked, for_folds = check_folds(ranked, measures)
     ranked, for_fits = check_fits(ranked, measures)
     options = ranked.options
     measures = [replace(measure, model=roc_model(options.model)) for measure in measures]
@@ -196,7 +197,9 @@ def _checks_and_tests(view: View, compared: Sequence[Compared]) -> Iterator[Part
     if options.at_fpf and layout.is_first_measure and is_single:
         yield curves.curve_points(view, options.at_fpf)
     if view.measure.is_area and is_single:
-        yield from curves.curve_tests(view, compared)
+        # ROCKIT's tests of curves cannot allow for models that were refitted.
+        tested = [item for item in compared if not (view.refits and item.pairs.of_conditions)]
+        yield from curves.curve_tests(view, tested)
     if view.measure.is_area and options.permutations:
         yield from permutation_tests(view, families)
     if options.bootstrap and layout.is_headline:

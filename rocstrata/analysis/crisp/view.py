@@ -10,6 +10,7 @@ import numpy as np
 
 from rocstrata.analysis.design import Limits, Overall, hypothesis_of, place_cells
 from rocstrata.analysis.estimates import limits_of
+from rocstrata.analysis.refits import allowing_for
 from rocstrata.analysis.samples import Stratum
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.comparison import Comparison, Pair, compare, contrasted
@@ -32,6 +33,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.progress import track
 from rocstrata.results import Cells
+from rocstrata.results.estimates import Refits
 from rocstrata.results.layout import Layout
 
 
@@ -50,6 +52,7 @@ class View:
     # By condition: its line's extra covariance, if r came from the same cases.
     same_cases: dict[str, SameCases]
     unfitted: Collection[Stratum] = ()  # where the empirical curve stands in for a fitted one
+    refits: Refits | None = None
     _overlaps: dict[tuple[Key, ...], tuple[Ints, Floats]] = field(default_factory=dict, init=False)
     _pairs: dict[tuple[Key, Key], Pair] = field(default_factory=dict, init=False)
 
@@ -112,7 +115,8 @@ class View:
         self, keys: Sequence[Key], name: str = "homogeneity", extra: SameCases | None = None
     ) -> Overall:
         """Or, by `name`, the test of a trend along them. `extra` is for an r from these cases."""
-        tested = {i: self[key] for i, key in enumerate(keys) if not self.groups[key].untested}
+        estimates = self._compared(keys)
+        tested = {i: estimates[i] for i, key in enumerate(keys) if not self.groups[key].untested}
         basis = basis_of(tested.values(), self.options.inference)
         by_place = {i: pivot for i, estimate in tested.items() if (pivot := estimate.pivot(basis))}
         kept, pivots = list(by_place), list(by_place.values())
@@ -138,6 +142,13 @@ class View:
             "threshold": own.pop() if len(own) == 1 else None,
         }
 
+    def _compared(self, keys: Sequence[Key]) -> list[Estimate]:
+        """As they enter a test of one another."""
+        are_models = len({key.condition for key in keys}) > 1
+        if self.refits and self.refits.between_models_only and are_models:
+            return [allowing_for(self.refits, self[key]) for key in keys]
+        return [self[key] for key in keys]
+
     def _untested(self, keys: Sequence[Key]) -> list[Key]:
         return [key for key in keys if self.groups[key].untested]
 
@@ -159,7 +170,7 @@ class View:
         places: dict[Key, tuple[int, Ints, Floats]] = {}
         for block in map(tuple, family.blocks):
             if block not in self._overlaps:
-                estimates = [self[key] for key in block]
+                estimates = self._compared(block)
                 self._overlaps[block] = shared_cases(estimates), correlations(estimates)
             places |= {key: (i, *self._overlaps[block]) for i, key in enumerate(block)}
         lines = {line[0].condition: line for line in self.layout.lines}
@@ -167,9 +178,8 @@ class View:
             (i, shared, correlation), j = places[x], places[y][0]
             extra = self.same_cases.get(x.condition) if x.condition == y.condition else None
             extra = extra and extra.among([lines[x.condition].index(key) for key in (x, y)])
-            pair = Pair(
-                self[x], self[y], int(shared[i, j]), float(correlation[i, j]), pairing, extra
-            )
+            first, second = self._compared([x, y])
+            pair = Pair(first, second, int(shared[i, j]), float(correlation[i, j]), pairing, extra)
             yield (x, y), pair
 
     def _have_same_strata(self) -> bool:

@@ -37,7 +37,7 @@ class Viewer:
         if self.ranked.factors and self.ranked.factors[0].shared:
             leaves |= _means_over_kinds(leaves, self.ranked.factors[0])
         grid = self.ranked.averaged(leaves)
-        if self.refits:
+        if self.refits and not self.refits.between_models_only:
             over_runs = (key for key in list(grid) if key.iteration is None)
             grid |= {key: allowing_for(self.refits, grid[key]) for key in over_runs}
         return grid
@@ -75,7 +75,7 @@ class Viewer:
         for line in lines:
             by_score.setdefault(id(groups[line[-1]].reading.score), line[-1])
         layout = replace(layout, lines=lines, conditions=list(by_score.values()))
-        view = View(cases, options, layout, groups, {}, self.ranked.unfitted)
+        view = View(cases, options, layout, groups, {}, self.ranked.unfitted, self.refits)
         if not strata.by_reliability:
             return view
         origin = options.reliability_from or cases.origin

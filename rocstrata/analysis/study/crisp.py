@@ -48,19 +48,23 @@ def study(known: TrainingSet, options: Options) -> Results:
 
     table = known.ids.assign(truth=truth * 1, fold=np.array(FOLDS)[fold])
     readings, others, counts = [], [], []
+    of_folds = {"fold": fold.astype(float)}
     for (model, score), radius in product(scores.items(), radii):
         name, suffix = model, f"_{model}" if len(models) > 1 else ""
         if len(radii) > 1:
             name, suffix = f"{model}, radius {radius:g}", f"_{model}_{radius:g}"
         reliability, count = judge(asked[model], radius, options)
-        readings.append(Reading(name, Outcome(truth), score, reliability=reliability))
+        readings.append(
+            Reading(name, Outcome(truth), score, reliability=reliability, covariates=of_folds)
+        )
         others.append(replace(readings[-1], reliability=judge(other[model], radius, options)[0]))
         counts.append(count)
         for column, values in (("o", score), ("r", reliability), ("n_neighbors", count)):
             table = table.assign(**{column + suffix: values})
 
     cases = Cases(readings, known.cluster, origin="same-cases")
-    results = compare(replace(cases, columns={"along": ["r"]} if options.along else {}), options)
+    columns = {"fold": ["fold"]} | ({"along": ["r"]} if options.along else {})
+    results = compare(replace(cases, columns=columns), options)
     parts = (
         Experiment(known.n_features, models, tunings, NETWORK, svm_needs, radii),
         *results.parts,
