@@ -22,7 +22,7 @@ from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.empirical import EmpiricalAuc
 from rocstrata.roc.models import BINORMAL
-from rocstrata.roc.trust import fits_poorly, has_hook, strays
+from rocstrata.roc.trust import fills_in_ties, fits_poorly, has_hook, strays
 
 
 def census_of(cases: Cases) -> Census:
@@ -62,7 +62,8 @@ def included(census: Census, factors: Sequence[Strata], measures: Sequence[Measu
 def limits_of(estimate: Estimate, options: Options) -> Limits:
     """By the variance of its own cases, or clusters, and runs."""
     low, high = estimate.confidence_interval(options.confidence_level, inference=options.inference)
-    return Limits(low, high, estimate.interval_method(options.inference))
+    method = None if math.isnan(low) else estimate.interval_method(options.inference)
+    return Limits(low, high, method)
 
 
 def interval_cells(estimate: Estimate, limits: Limits) -> dict[str, object]:
@@ -134,6 +135,8 @@ def _reason(estimate: Estimate, limits: Limits) -> str:
     """Why the estimate is not the usual one, or else why it has no interval."""
     if estimate.reason or not math.isnan(limits.low):
         return estimate.reason
+    if estimate.no_test:
+        return estimate.no_test
     if min(estimate.units) < 2:
         return "a class is a single case or cluster, so there is no interval"
     return "the value does not vary from case to case, so there is no interval"
@@ -155,6 +158,7 @@ def concerns_of(measure: Measure, estimate: Estimate, *, is_tested: bool) -> fro
     checks: dict[Concern, Callable[[Estimate], bool]] = {
         Concern.NO_FIT: lambda e: measure.is_fitted and e.status != Status.OK and e.se > 0,
         Concern.STRAYS: strays,
+        Concern.TIES: lambda e: is_tested and fills_in_ties(e),
         Concern.BELOW_CHANCE: lambda e: (
             "binary" in measure.outcomes
             and isinstance(e, AreaEstimate)

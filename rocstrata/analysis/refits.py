@@ -1,14 +1,15 @@
 """Find out whether the models were refitted on folds or on random splits, and allow for it."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 
 from rocstrata.arrays import Bools, Ints
-from rocstrata.inference.estimate import Estimate, recast
+from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.refits import refitted, variance_factor
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.measures.means import Mean, MeanOfFolds
+from rocstrata.measures.means import mean_of_folds
 from rocstrata.results.estimates import Refits
 
 # Seeds share their test set, but for a few blanks. Random splits together hold many more cases.
@@ -43,13 +44,10 @@ def _find_refits(cases: Cases) -> Refits | None:
 
 def allowing_for(refits: Refits, estimate: Estimate) -> Estimate:
     """The estimate, with the variance that overlapping training sets give it."""
-    if refits.kind != "fold scores":
-        test_sets = refits.folds if refits.kind == "folds" else 1
-        return refitted(variance_factor(refits.folds, test_sets), [estimate])
-    factor = variance_factor(refits.folds, estimate.n)
-    if isinstance(estimate, Mean):
-        return replace(recast(estimate, MeanOfFolds), model_se=estimate.se * factor**0.5)
-    return refitted(factor, [estimate])
+    if refits.kind == "fold scores":
+        return estimate.measured(partial(mean_of_folds, refits.folds))
+    test_sets = refits.folds if refits.kind == "folds" else 1
+    return refitted(variance_factor(refits.folds, test_sets), [estimate])
 
 
 def with_folds_as_cases(cases: Cases) -> Cases:

@@ -10,7 +10,12 @@ import numpy as np
 from rocstrata.analysis.samples import Ranked
 from rocstrata.choices import Censoring
 from rocstrata.errors import Caution, InputError, counted, listing
-from rocstrata.inference.follow_up import FollowUp, dependent_censoring, status_of
+from rocstrata.inference.follow_up import (
+    FollowUp,
+    censoring_propensity,
+    dependent_censoring,
+    status_of,
+)
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.unknown import PartlyKnown, Verified, Weighed
@@ -51,21 +56,28 @@ def at_each_horizon(cases: Cases, options: Options) -> Iterator[Cases]:
 
 def _with_censoring(cases: Cases, censoring: Censoring | None) -> Cases:
     """If one model fails the check, all are stratified, so that they are compared alike."""
+    samples = {r: r.outcome.sample(cases.cohort, r.score) for r in cases.readings}
     if censoring is None:
-        failed = _check_censoring(cases, lambda r: r.outcome.sample(cases.cohort, r.score))
+        failed = dependent_censoring(_by_model(cases.readings, samples.__getitem__))
         censoring = "stratified" if failed else "marginal"
-    outcomes: dict[Outcome, FollowUp] = {}
-    for outcome in {reading.outcome for reading in cases.readings}:
-        assert isinstance(outcome, FollowUp)
-        outcomes[outcome] = replace(outcome, censoring=censoring)
-    return _with_outcomes(cases, (outcomes[reading.outcome] for reading in cases.readings))
+    outcomes: dict[tuple[Outcome, str | None], FollowUp] = {}
+    for task in dict.fromkeys(reading.task for reading in cases.readings):
+        readings, propensity = [r for r in cases.readings if r.task == task], None
+        if censoring == "stratified":
+            propensity = censoring_propensity(_by_model(readings, samples.__getitem__))
+        for outcome in {reading.outcome for reading in readings}:
+            assert isinstance(outcome, FollowUp)
+            outcomes[outcome, task] = replace(outcome, censoring=censoring, propensity=propensity)
+    return _with_outcomes(cases, (outcomes[r.outcome, r.task] for r in cases.readings))
 
 
-def _check_censoring(cases: Cases, sample_of: Callable[[Reading], Sample]) -> dict[str, float]:
+def _by_model(
+    readings: Sequence[Reading], sample_of: Callable[[Reading], Sample]
+) -> dict[str, list[Sample]]:
     samples: dict[str, list[Sample]] = {}
-    for reading in cases.readings:
+    for reading in readings:
         samples.setdefault(reading.condition, []).append(sample_of(reading))
-    return dependent_censoring(samples)
+    return samples
 
 
 def _with_outcomes(cases: Cases, outcomes: Iterator[Outcome]) -> Cases:
@@ -181,7 +193,7 @@ def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown | MethodChange]:
     strata = _censoring_strata(ranked)
     yield Unknown(cases.horizon, counts, cases.columns.get("verification", []), heavy, strata)
     is_checked = strata > 1 and ranked.options.censoring is None
-    if is_checked and (failed := _check_censoring(cases, ranked.whole)):
+    if is_checked and (failed := dependent_censoring(_by_model(cases.readings, ranked.whole))):
         yield MethodChange("censoring", list(failed), min(failed.values()))
 
 

@@ -14,7 +14,7 @@ def pvalue_of_blanks(
     estimate: Estimate, other: Estimate, inference: Inference, own_test: OwnTest | None
 ) -> float:
     """That `estimate` is the same on the cases that `other` has, and on those that it lacks."""
-    shared, blank = estimate.within(other.members), estimate.within(~other.members)
+    shared, blank = estimate.split_by(other)
     if not blank.n:
         return math.nan
     pvalue = compare(Pair.of(shared, blank), Hypothesis(inference), own_test).pvalue

@@ -185,9 +185,18 @@ class Pair:
         n_shared = int(shared_cases([x, y])[0, 1])
         return cls(x, y, n_shared, float(correlations([x, y])[0, 1]), pairing)
 
+    @property
+    def is_partial(self) -> bool:
+        """Whether the two share some of their cases, and not all in every finding and run."""
+        return self.n_shared > 0 and (self.x.has_more_than(self.y) or self.y.has_more_than(self.x))
+
     def on_shared_cases(self) -> "Pair":
-        shared = self.x.members & self.y.members
-        return Pair.of(self.x.within(shared), self.y.within(shared))
+        x = self.x.split_by(self.y)[0]
+        y = self.y.split_by(self.x)[0]
+        if len(x.leaves) != len(y.leaves):
+            # One has runs of its own, so both keep just the cases that every run has.
+            x, y = x.split_by(y)[0], y.split_by(x)[0]
+        return Pair.of(x, y)
 
     @property
     def is_alike(self) -> bool:
@@ -244,7 +253,7 @@ def tested_together(
 
 def contrasted(pair: Pair, inference: Inference, own_test: OwnTest | None = None) -> Comparison:
     """A comparison that is ready to be tested; if it is ours, with the classical one beside it."""
-    if pair.pairing == "shared" and 0 < pair.n_shared < max(pair.x.n, pair.y.n):
+    if pair.pairing == "shared" and pair.is_partial:
         return replace(
             contrasted(pair.on_shared_cases(), inference, own_test), on_shared_cases=True
         )

@@ -132,6 +132,8 @@ class Estimate(OneNumber):
         default = "auto" if scale else self.inference
         chosen = inference_of(inference or default, scale)
         low, high = self.limits(confidence_level, self.interval_basis(chosen))
+        if self.no_test and chosen != "classical":
+            low = self.rule.link.low if self.rule.is_raised_by_noise else math.nan
         return interval_within(low, high, self.rule.link.low, self.rule.link.high)
 
     def interval_basis(self, inference: Inference) -> Basis:
@@ -334,6 +336,28 @@ class Estimate(OneNumber):
     def within(self, members: Bools) -> "Estimate":
         """The same measure, on some of the cases."""
         return self.remade(lambda sample: sample.within(members))
+
+    def split_by(self, other: "Estimate") -> tuple["Estimate", "Estimate"]:
+        """The same measure on the cases that `other` has too, and on those that it lacks."""
+        shared = {
+            id(leaf.sample): mask for leaf, mask in zip(self.leaves, self._in(other), strict=True)
+        }
+        return (
+            self.remade(lambda sample: sample.within(shared[id(sample)])),
+            self.remade(lambda sample: sample.within(~shared[id(sample)])),
+        )
+
+    def has_more_than(self, other: "Estimate") -> bool:
+        """Whether it has a case that `other` lacks, in any finding or run."""
+        pairs = zip(self.leaves, self._in(other), strict=True)
+        return any(not mask[leaf.rows].all() for leaf, mask in pairs)
+
+    def _in(self, other: "Estimate") -> list[Bools]:
+        """For each leaf, the cases of the other's same leaf; with unlike runs, of all leaves."""
+        masks = [leaf.members for leaf in other.leaves]
+        if len(masks) == len(self.leaves):
+            return masks
+        return [np.logical_and.reduce(masks)] * len(self.leaves)
 
     def because(self, reason: str) -> Self:
         """With a better reason for having no value, if it has none."""

@@ -33,6 +33,7 @@ class FollowUp(PartlyKnown):
     status: Ints
     horizon: float
     censoring: Censoring | None = None  # if None, it is yet to be checked, and taken as marginal
+    propensity: Floats | None = None  # what the strata of censoring are cut on, if not the score
 
     @classmethod
     def of(cls, time: Floats, status: Ints) -> Self:
@@ -78,19 +79,21 @@ class FollowUp(PartlyKnown):
         factors = 1 - censored / np.maximum(longer + censored, 1e-300)
         return np.append(1, np.cumprod(factors))
 
-    def strata(self, whole: Sample) -> list[slice]:
-        """The ranges of the sample's ranks that each have a censoring curve of their own."""
+    def strata(self, whole: Sample) -> list[Ints]:
+        """The groups of the sample's ranks that each have a censoring curve of their own."""
         if self.censoring != "stratified" or not len(whole.rows):
-            return [slice(None)]
+            return [np.arange(len(whole.rows))]
         return whole.once(self._merged_quintiles)
 
-    def _merged_quintiles(self, whole: Sample) -> list[slice]:
+    def _merged_quintiles(self, whole: Sample) -> list[Ints]:
         """Tied scores stay together. One with too few at risk joins its smaller neighbor."""
-        count = _counts(whole)
-        quintile = (_STRATA * _midranks(whole) / count.sum()).astype(np.intp)
+        values = whole.scores if self.propensity is None else self.propensity
+        count, order = _counts(whole), np.argsort(values[whole.rows], kind="stable")
+        ordered = replace(whole, scores=values, rows=whole.rows[order])
+        quintile = (_STRATA * _midranks(ordered) / count.sum()).astype(np.intp)
         bounds = [*block_starts(quintile).tolist(), len(count)]
         while True:
-            strata = [slice(start, stop) for start, stop in pairwise(bounds)]
+            strata = [order[start:stop] for start, stop in pairwise(bounds)]
             at_risk = [self._outlasting(whole.rows[part], count[part]) for part in strata]
             scarcest = int(np.argmin(at_risk))
             if len(strata) == 1 or at_risk[scarcest] >= _FEWEST_AT_RISK:
@@ -112,7 +115,7 @@ class FollowUp(PartlyKnown):
         It counts the censorings up to the horizon, and takes cases as independent and unweighted.
         """
         count = _counts(whole)
-        rank = _midranks(whole) / count.sum() - 0.5
+        rank = _centered_ranks(whole)
         # At each time, the sums of 1, the rank and its square: of all at risk, and of the censored.
         sums = np.array([self._at_risk(whole.rows, count * rank**power) for power in range(3)])
         sums = sums[:, :, : self._counting(self.horizon)]
@@ -126,15 +129,27 @@ class FollowUp(PartlyKnown):
             return 1.0
         return float(2 * ndtr(-abs(observed_less_expected) / math.sqrt(variance)))
 
+    def residuals(self, whole: Sample) -> Floats:
+        """For each rank: whether it was censored by the horizon, less its cumulative hazard."""
+        longer, censored = self._at_risk(whole.rows, _counts(whole))
+        hazard = censored / np.maximum(longer + censored, 1e-300)
+        last = self._counting(self.horizon)
+        hazard[last:] = 0
+        place = self.place[whole.rows]
+        is_lost = (self.status[whole.rows] == CENSORED) & (place < last)
+        return np.asarray(is_lost - np.cumsum(hazard)[place])
+
     def weights(self, whole: Sample, mass: Floats) -> Weights:
         strata = self.strata(whole)
         parts = [self._weights_within(whole.rows[part], mass[part]) for part in strata]
 
+        back = np.argsort(np.concatenate(strata))  # from the strata in turn to the ranks
+
         def effect(pulls: Floats) -> Floats:
             pairs = zip(parts, strata, strict=True)
-            return np.concatenate([weights.effect(pulls[part]) for weights, part in pairs])
+            return np.concatenate([weights.effect(pulls[part]) for weights, part in pairs])[back]
 
-        values = np.concatenate([weights.values for weights in parts])
+        values = np.concatenate([weights.values for weights in parts])[back]
         return Weights(values, effect, max(weights.flaw for weights in parts))
 
     def _weights_within(self, rows: Ints, mass: Floats) -> Weights:
@@ -173,6 +188,8 @@ class FollowUp(PartlyKnown):
 
     def changed(self, change: Callable[[Any], Any]) -> Self:
         arrays = {name: change(getattr(self, name)) for name in ("known", "place", "status")}
+        if self.propensity is not None:
+            arrays["propensity"] = change(self.propensity)
         return replace(super().changed(change), **arrays)
 
 
@@ -186,6 +203,41 @@ def dependent_censoring(samples: Mapping[str, Sequence[Sample]]) -> dict[str, fl
         smallest = min(_trend_test(run.unweighed) for run in runs)
         pvalues[model] = smallest * len(runs)
     return {model: pvalue for model, pvalue in pvalues.items() if pvalue < _LEVEL}
+
+
+def censoring_propensity(samples: Mapping[str, Sequence[Sample]]) -> Floats:
+    """For each row, the mix of the models' ranks that best predicts censoring.
+
+    One model's score may decide who leaves, and that biases every model. So all share these strata.
+    """
+    wholes = {model: [run.unweighed for run in runs] for model, runs in samples.items()}
+    every = [whole for runs in wholes.values() for whole in runs]
+    ranks = np.column_stack([_mean_by_row(runs, _centered_ranks) for runs in wholes.values()])
+    residuals, cohort = _mean_by_row(every, _residuals), every[0].cohort
+    root = np.ones(cohort.size) if cohort.count is None else np.sqrt(cohort.count)
+    slopes = np.linalg.lstsq(ranks * root[:, None], residuals * root, rcond=1e-9)[0]
+    # Scaled so that one model's propensity is its own rank.
+    largest = slopes[np.argmax(np.abs(slopes))]
+    mix = slopes / largest if abs(largest) > 1e-12 else np.ones(len(slopes))
+    return np.asarray((ranks * mix).sum(axis=1).round(10))
+
+
+def _mean_by_row(samples: Sequence[Sample], values_of: Callable[[Sample], Floats]) -> Floats:
+    """Over the samples that have the row; 0 where none has."""
+    total, uses = np.zeros((2, samples[0].cohort.size))
+    for sample in (sample for sample in samples if len(sample.rows)):
+        total[sample.rows] += values_of(sample)
+        uses[sample.rows] += 1
+    return np.asarray(total / np.maximum(uses, 1))
+
+
+def _centered_ranks(whole: Sample) -> Floats:
+    return np.asarray(_midranks(whole) / _counts(whole).sum() - 0.5)
+
+
+def _residuals(whole: Sample) -> Floats:
+    assert isinstance(whole.outcome, FollowUp)
+    return whole.outcome.residuals(whole)
 
 
 def _trend_test(whole: Sample) -> float:

@@ -32,6 +32,7 @@ class Rule:
     by_class: bool = False  # whether the estimate ignores the classes' sizes
     small_samples: bool = True  # whether few cases call for t
     focus: tuple[float, ...] = (1, 1)  # the share of the negatives, and the positives, that matter
+    is_raised_by_noise: bool = False  # whether its upper limit holds even where no test does
     is_skewed: bool = False  # whether even its classical interval needs the link's scale
 
     @property

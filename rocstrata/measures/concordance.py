@@ -58,7 +58,7 @@ def _across_stages(
 
 
 def _formula(
-    outcome: FollowUp, rows: Ints, rank: Ints, strata: list[slice] | None, table: Floats
+    outcome: FollowUp, rows: Ints, rank: Ints, strata: list[Ints] | None, table: Floats
 ) -> tuple[float, Floats]:
     """The cases come in the order of their scores. Harrell's has no `strata` of censoring.
 

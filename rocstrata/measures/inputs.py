@@ -35,7 +35,7 @@ from rocstrata.errors import InputError, check_choice
 from rocstrata.functions import Function
 from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.follow_up import FollowUp, dependent_censoring
+from rocstrata.inference.follow_up import FollowUp, censoring_propensity, dependent_censoring
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort
 from rocstrata.inference.unknown import PartlyKnown
@@ -112,17 +112,21 @@ def _of_follow_up(
 ) -> tuple[Measure, list[Estimate]]:
     """With one censoring curve, unless another choice was made, or its check fails."""
     chosen, estimates = _of_two_classes(outcome.truth, scores, measure, asked)
-    if outcome.censoring or measure.name == C_INDEX.name:
+    if outcome.censoring == "marginal" or measure.name == C_INDEX.name:
         return chosen, estimates
     samples = {
         label: [leaf.sample for leaf in estimate.leaves]
         for label, estimate in zip(scores, estimates, strict=True)
     }
-    if not dependent_censoring(samples):
+    if not (outcome.censoring or dependent_censoring(samples)):
         return chosen, estimates
-    asked = replace(asked, partly_known=replace(outcome, censoring="stratified"))
-    chosen, estimates = _of_two_classes(outcome.truth, scores, measure, asked)
-    reason = "censoring depends on a score, so it was estimated within quintiles of the score"
+    stratified = replace(outcome, censoring="stratified", propensity=censoring_propensity(samples))
+    chosen, estimates = _of_two_classes(
+        outcome.truth, scores, measure, replace(asked, partly_known=stratified)
+    )
+    if outcome.censoring:
+        return chosen, estimates
+    reason = "censoring depends on a score, so it was estimated within quintiles of the scores"
     return chosen, [replace(estimate, reason=estimate.reason or reason) for estimate in estimates]
 
 

@@ -115,6 +115,7 @@ def with_noise(found: Tallied, gaps: Floats, errors: Floats, by_chance: Floats) 
     if found.value < _NEAR_ZERO * if_calibrated:
         reason = "noise alone could give an error this near 0"
         found = replace(found, reason=reason, no_test=reason)
+    found = replace(found, rule=replace(found.rule, is_raised_by_noise=True))
     return recast(found, CalibrationError, if_calibrated=if_calibrated, noise=noise)
 
 

@@ -15,9 +15,10 @@ from rocstrata.inference.estimate import Estimate, Tallied, recast
 from rocstrata.inference.formula import Formula, from_formula
 from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import Pivot, classical_pivot
+from rocstrata.inference.refits import variance_factor
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
-from rocstrata.inference.scales import IDENTITY
+from rocstrata.inference.scales import IDENTITY, Link
 from rocstrata.measures.measure import Measure
 from rocstrata.proportions.estimate import proportion, proportion_test
 
@@ -53,8 +54,10 @@ class Mean(Tallied):
     METHOD = "student"
 
     def make_pivot(self, basis: Basis) -> Pivot | None:
+        if self.is_exact:
+            return Pivot(self.value, IDENTITY, basis="classical")
         if not self.se > 0:
-            return super().make_pivot("classical")
+            return None
         return replace(classical_pivot(self.value, self.se, IDENTITY), df=self.df)
 
     @property
@@ -79,21 +82,42 @@ class MeanOfFolds(Mean):
 def _mean(sample: Sample, measure: Measure) -> Estimate:
     if is_yes_or_no(sample.scores):
         return share_of_truths(replace(sample, truths=sample.scores == 1))
+    return recast(_plain_mean(sample, IDENTITY), Mean)
+
+
+def mean_of_folds(folds: float, sample: Sample) -> Estimate:
+    """Of the scores of all the folds, with `folds` in each cross-validation."""
+    is_share = not ((sample.scores < 0) | (sample.scores > 1)).any()
+    mean = _plain_mean(sample, Link("identity") if is_share else IDENTITY)
+    se = mean.se * math.sqrt(variance_factor(folds, mean.n))
+    return replace(recast(mean, MeanOfFolds), model_se=se, source=partial(mean_of_folds, folds))
+
+
+def _plain_mean(sample: Sample, link: Link) -> Tallied:
     tally = sample.tally(sample.value_starts)
     formula = partial(mean_of, sample.score[tally.starts])
-    return recast(from_formula(sample, tally, formula, Rule(IDENTITY, by_class=True)), Mean)
+    return from_formula(sample, tally, formula, Rule(link, by_class=True))
 
 
 def mean_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     """Student's paired test, or else Welch's; for a yes or no, the test of two proportions."""
     x, y = pair.x, pair.y
-    if not (isinstance(x, Mean) and isinstance(y, Mean)):
+    # A mean over tasks is a mean over the cases too, but one over runs has a test of its own.
+    leaves = [*x.leaves, *y.leaves]
+    if not all(isinstance(leaf, Mean) for leaf in leaves):
         return proportion_test(pair, result, basis)
-    df = min(x.df, y.df)
-    if result.design == "unpaired" and x.sample.cohort.cluster is None and x.se + y.se > 0:
+    if result.method in ("runs", "refitted"):
+        return result
+    df, name = min(leaf.df for leaf in leaves), leaves[0].METHOD
+    if (
+        result.design == "unpaired"
+        and len(leaves) == 2
+        and x.sample.cohort.cluster is None
+        and x.se + y.se > 0
+    ):
         df = (x.se**2 + y.se**2) ** 2 / (x.se**4 / x.df + y.se**4 / y.df)
     contrast = Studentized(x.value - y.value, result.se, df)
-    return replace(result, method=x.METHOD, contrast=contrast, record=Method(x.METHOD))
+    return replace(result, method=name, contrast=contrast, record=Method(name))
 
 
 MEAN = Measure("mean", "value", _mean, outcomes=("value",), own_test=mean_test)

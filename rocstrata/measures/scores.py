@@ -340,8 +340,15 @@ def _checked_estimates(
 
 
 def _blanks_matter(pair: Pair, inference: Inference, measure: Measure) -> bool:
-    x, y = pair.x, pair.y
-    if not 0 < pair.n_shared < max(x.n, y.n):
+    """Findings are checked one by one, as their blanks may lie in just one of them."""
+    if not pair.is_partial:
         return False
-    pvalues = [pvalue_of_blanks(*both, inference, measure.own_test) for both in ((x, y), (y, x))]
+    sides = [(pair.x, pair.y)]
+    if len(pair.x.leaves) == len(pair.y.leaves):
+        sides = list(zip(pair.x.leaves, pair.y.leaves, strict=True))
+    pvalues = [
+        pvalue_of_blanks(*both, inference, measure.own_test)
+        for x, y in sides
+        for both in ((x, y), (y, x))
+    ]
     return bool((adjust(np.array(pvalues), "holm") < LEVEL).any())

@@ -1,19 +1,16 @@
 """What the validation of a risk model reports beside its area and its slope."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property, partial
 
 import numpy as np
 from scipy.special import expit
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import Basis
-from rocstrata.inference.comparison import Comparison, Pair
-from rocstrata.inference.difference import Difference, difference_se
 from rocstrata.inference.estimate import Estimate, Tallied, is_rounding, recast
 from rocstrata.inference.formula import from_formula
-from rocstrata.inference.loadings import Loadings, as_correlation, gram
+from rocstrata.inference.loadings import Loadings
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOG, UP_TO_ONE, Link
@@ -32,18 +29,11 @@ class ObservedOverExpected(Tallied):
 
     expected: Tallied
 
-    @property
-    def observed(self) -> float:
-        return self.value * self.expected.value
-
-    @cached_property
-    def influence_through_observed(self) -> Floats:
-        return self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
-
     @cached_property
     def influence(self) -> Floats:
         slope = -self.value / self.expected.value if math.isfinite(self.value) else 0.0
-        return self.influence_through_observed + slope * self.expected.influence
+        observed = self.sample.by_row(self.sample.influence(self.tally.starts, self.gradient))
+        return observed + slope * self.expected.influence
 
     @cached_property
     def loadings(self) -> Loadings:
@@ -76,39 +66,6 @@ def _observed_expected(sample: Sample, measure: Measure) -> Estimate:
     tally, rule = sample.tally(sample.value_starts), Rule(LOG, small_samples=False)
     observed = from_formula(sample, tally, partial(mean_of, share), rule, "every risk is 0")
     return recast(observed, ObservedOverExpected, expected=expected)
-
-
-def _with_one_observed_risk(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
-    """The same cases have one observed risk, although each model's own strata estimate it apart.
-
-    That gap says nothing of the models, so both ratios get the geometric mean of the two.
-    """
-    x, y = pair.x, pair.y
-    if not (isinstance(x, ObservedOverExpected) and isinstance(y, ObservedOverExpected)):
-        return result
-    if result.design != "paired" or math.isclose(x.observed, y.observed):
-        return result
-    observed, whole = math.sqrt(x.observed * y.observed), x.sample.unweighed
-    on_log_observed = sum(side.influence_through_observed / side.value for side in (x, y)) / 2
-    pivots, loadings = [], []
-    for side in (x, y):
-        value = observed / side.expected.value
-        influence = value * (on_log_observed - side.expected.influence / side.expected.value)
-        loadings.append(whole.load(influence[whole.rows], by_class=False))
-        pivots.append(side.rule.pivot(value, math.sqrt(loadings[-1].variance), side.units, basis))
-    first, second = pivots
-    if first is None or second is None:
-        return result
-    covariance = gram(loadings)
-    correlation = float(as_correlation(covariance)[0, 1])
-    se_x, se_y = np.sqrt(np.diag(covariance)).tolist()
-    return replace(
-        result,
-        value_x=first.value,
-        value_y=second.value,
-        se=difference_se(se_x, se_y, correlation),
-        contrast=Difference(first, second, correlation),
-    )
 
 
 def _scaled_formula(risks: Floats, table: Floats) -> tuple[float, Floats]:
@@ -158,10 +115,8 @@ OBSERVED_EXPECTED = _of_risks(
     _observed_expected,
     "O/E ratio = observed over expected events, which is above 1 where risks are too low",
     "The ratio of observed to expected events was analyzed on the log scale by the delta method, "
-    "which allowed for the variation of both; two models on the same cases were compared with one "
-    "observed risk",
+    "which allowed for the variation of both",
     ideal=1,
-    own_test=_with_one_observed_risk,
 )
 SCALED_BRIER = _of_risks(
     "scaled_brier",

@@ -80,7 +80,7 @@ class Options:
     )
     censoring: choices.Censoring | None = _columns(
         None,
-        "Estimate censoring from all cases (marginal), or within quintiles of each model's score "
+        "Estimate censoring from all cases (marginal), or within quintiles of the scores "
         "(stratified). By default, stratified if censoring depends on a score.",
     )
     verification: Names = _columns(

@@ -67,4 +67,5 @@ def number(text: str) -> float:
 
 def exact(value: float) -> str:
     """The shortest text that reads back as this very number."""
-    return repr(float(value)).removesuffix(".0").replace("-", "−", value < 0)
+    text = repr(float(value)).removesuffix(".0")
+    return "−" + text[1:] if value < 0 else text

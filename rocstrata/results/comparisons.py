@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rocstrata.choices import Adjustment, Alternative
 from rocstrata.inference.hypothesis import Hypothesis
-from rocstrata.inference.keys import Key
+from rocstrata.inference.keys import ALL, Key
 from rocstrata.results import Part, Row, Tables
 from rocstrata.results.estimates import Estimates, Value
 from rocstrata.results.layout import Layout
@@ -118,6 +118,11 @@ class PartlyPaired(NamedTuple):
     # Adjusted, that the first or the second does equally well where the other is blank.
     pvalue_x: float
     pvalue_y: float
+
+    @property
+    def is_overall(self) -> bool:
+        """Whether it is of all cases and findings, and not of one group or finding."""
+        return self.layout.is_headline and self.on_shared.key.group == ALL
 
     @property
     def by_blank_model(self) -> dict[str, float]:

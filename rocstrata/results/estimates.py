@@ -19,6 +19,7 @@ FEWEST_CASES = 20
 class Concern(Enum):
     NO_FIT = auto()
     STRAYS = auto()  # from the empirical area
+    TIES = auto()  # leave the empirical area well below the fitted one
     BELOW_CHANCE = auto()
     REVERSED_CONFIDENCE = auto()
     HOOK = auto()

@@ -29,6 +29,12 @@ def strays(fit: Estimate) -> bool:
     return abs(misfit_of(fit)) > STRAYS * fit.se or _is_extrapolated(fit)
 
 
+def fills_in_ties(fit: Estimate) -> bool:
+    """Whether a curve fits well, but ties put the empirical area a standard error from it."""
+    is_apart = isinstance(fit, CurveFit) and abs(fit.auc - fit.empirical) > STRAYS * fit.se
+    return is_apart and not strays(fit)
+
+
 def misfit_of(fit: Estimate) -> float:
     """By how much a fitted area exceeds the empirical one, as far as ties do not explain it.
 

@@ -15,7 +15,7 @@ _SENTENCES: dict[Check, str] = {
     "degenerate": _EMPIRICAL + "no regular binormal curve fitted {models}",
     "blanks": "Models were compared on their shared cases, because the cases that {models} left "
     "blank were harder or easier than the others",
-    "censoring": "Censoring was estimated within quintiles of each model's own score, because it "
+    "censoring": "Censoring was estimated within quintiles of the scores, because it "
     "depended on the score of {models}",
     "folds": "ROC curves were averaged over the folds and not pooled, because the scores of "
     "{models} shifted from fold to fold",

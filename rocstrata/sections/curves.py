@@ -104,7 +104,9 @@ def _panels(layout: Layout) -> dict[str, dict[str, Key]]:
         line[0].condition: {layout.stratum(key): key for key in line} for line in layout.lines
     }
     return (
-        {"All cases": conditions, **strata} if layout.has_conditions else {"": strata.popitem()[1]}
+        {layout.stratum(layout.conditions[0]): conditions, **strata}
+        if layout.has_conditions
+        else {"": strata.popitem()[1]}
     )
 
 

@@ -82,10 +82,12 @@ def _among(draft: Draft, layout: Layout, values: Sequence[Value]) -> str:
         return f"As a mean over the groups of {layout.strata.heading}"
     plural = "pairs of a case and a finding" if census.is_micro else ""
     cases = counted(census.cases, "fold" if census.of_folds else "case", plural)
+    if census.has_blanks and draft.options.pairing == "shared" and len(sizes) == 1:
+        # Each finding and run has its own.
+        number = "those" if census.tasks > 1 or census.runs else f"the {min(sizes):,}"
+        return f"Over {number} of the {cases} that every model scored"
     if not census.has_blanks or sizes == {census.cases}:
         return f"Over all {cases}"
-    if draft.options.pairing == "shared" and len(sizes) == 1:
-        return f"Over the {min(sizes):,} of {cases} that every model scored"
     return f"Over those of the {cases} that had a score"
 
 

@@ -19,6 +19,8 @@ _CONCERNS = {
     "empirical, every area is of that kind.",
     Concern.STRAYS: "The fitted area of {names} owes more to the model than to the cases. For the "
     "area that the cases show, pass --model empirical.",
+    Concern.TIES: "Many scores of {names} are tied. The fitted area is the one that they would "
+    "have without ties; for the one that they reach as they are, pass --model empirical.",
     Concern.BELOW_CHANCE: "The area is below 0.5 for {names}, and is reported as it is. If the "
     "score points the other way, {remedy} --lower-is-positive, or for one score --lower-for NAME.",
     Concern.REVERSED_CONFIDENCE: "The surer predictions of {names} are the worse ones, as with a "

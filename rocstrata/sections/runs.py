@@ -12,8 +12,8 @@ from rocstrata.sections.family import named_tests
 from rocstrata.sections.pair_tables import PairTables
 
 _AS_GIVEN = (
-    "A comparison over seeds does not show how the models would compare if they were trained on "
-    "other cases."
+    "Training seeds do not show how the models would compare if they were trained on other cases. "
+    "If these runs are repeats of a cross-validation, add each case's fold."
 )
 _CONDITION = text("Condition", lambda row: row.key.condition)
 
@@ -54,6 +54,10 @@ def _refits(part: Refits, draft: Draft) -> None:
             f"Each score was that of a fold of {k:g}-fold cross-validation. As their training sets "
             f"overlap, the variance of a mean was (1/{k:g} + 1/{k - 1:g}) times that of all the "
             f"folds' scores ({source})"
+        )
+        draft.notes.append(
+            f"The test allows for the overlapping training sets of {k:g}-fold cross-validation. If "
+            "there were fewer folds, give the repeats a column of their own."
         )
         return
     parts = f"{k:g} folds" if part.kind == "folds" else "random splits"

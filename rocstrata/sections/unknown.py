@@ -99,8 +99,9 @@ def _follow_up(part: Unknown, horizon: float, draft: Draft) -> None:
     at_time = f"At time {horizon:g}, censoring" if math.isfinite(horizon) else "Censoring"
     if part.strata > 1:
         draft.describe(
-            f"{at_time} was estimated within quintiles of each model's own score, merged where too "
-            "few cases remained at risk. That assumes that it was unrelated to risk within those"
+            f"{at_time} was estimated within quintiles of the score, or with several models of the "
+            "combination of their ranks that best predicted it. Quintiles were merged where too "
+            "few cases remained at risk. That takes censoring as unrelated to risk within them"
         )
     elif math.isfinite(horizon):
         draft.describe(f"{at_time} was taken as unrelated to risk")

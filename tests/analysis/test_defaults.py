@@ -313,3 +313,31 @@ def test_with_reliability_strata_only_comparisons_of_models_allow_for_folds(rng)
     pair = tables["comparisons"].query("family == 'conditions'").iloc[0]
     assert whole["se"] ** 2 == pytest.approx(delong_variance(table["truth"], table["a"]))
     assert pair["se"] ** 2 == pytest.approx(2.25 * delong_variance(*table.iloc[:, :3].T.values))
+
+
+@pytest.mark.parametrize("column", ["finding", "seed", "site"])
+def test_hard_blanks_are_found_within_a_finding_a_run_or_a_group(column, rng):
+    parts = []
+    for number in range(3):
+        part = two_models(rng, 400).assign(case=np.arange(400), **{column: f"no{number}"})
+        is_hard = (part["a"] + part["b"] - 1.4) * (part["truth"] - 0.5) < 0
+        if column == "seed" or number == 0:
+            part["b"] = part["b"].mask(is_hard & (rng.random(400) < 0.8))
+        parts.append(part.assign(case=part["case"] + 400 * number * (column == "site")))
+    options = {"by": "site"} if column == "site" else {}
+    report = compare(pd.concat(parts), model="empirical", **options)
+    shared = [part.dropna() for part in parts]
+    if column == "site":
+        shared = [pd.concat(shared)]
+    area = np.mean([roc_auc_score(part["truth"], part["a"]) for part in shared])
+    assert report.tables["comparisons"]["estimate_x"][0] == pytest.approx(area)
+    assert "refitted" not in report.methods
+
+
+def test_a_model_that_is_perfect_in_every_fold_has_a_t_test(rng):
+    scores = {"perfect": np.ones(10), "other": rng.uniform(0.9, 1, 10)}
+    table = pd.DataFrame(scores).reset_index(names="fold").melt("fold", None, "model", "auc")
+    tables, gaps = compare(table, value="auc", condition="model").tables, 1 - scores["other"]
+    t = gaps.mean() / np.sqrt((1 / 10 + 1 / 9) * gaps.var(ddof=1))
+    assert tables["comparisons"]["pvalue"][0] == pytest.approx(2 * stats.t.sf(t, 9))
+    assert tables["estimates"]["ci_high"].max() <= 1

@@ -66,8 +66,8 @@ def test_the_area_over_sensitivity_is_the_mirrored_area_over_fpf(cases):
     ["partial_auc@0.1-0.3", "partial_auc_sensitivity@0.8", "partial_auc_sensitivity@0.6-0.9"],
 )
 def test_mcclish_is_a_half_for_chance_and_one_for_a_perfect_score(name):
-    score = ndtri(np.repeat(np.linspace(0.1, 0.9, 20), 2))
-    truth = np.tile([0, 1], 20)
+    score = ndtri(np.repeat(np.linspace(0.1, 0.9, 30), 2))
+    truth = np.tile([0, 1], 30)
     table = pd.DataFrame({"truth": truth, "a": score, "b": score + 9 * truth})
     rows = compare(table, score=["a", "b"], measure=name, model="empirical").tables["estimates"]
     assert rows["mcclish"].tolist() == pytest.approx([0.5, 1])

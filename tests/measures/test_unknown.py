@@ -358,13 +358,26 @@ def test_censoring_that_depends_on_the_score_is_estimated_within_its_quintiles(b
     assert "the score of 'risk' (p" in " ".join(both.findings)
 
 
-def test_models_with_their_own_strata_are_compared_with_one_observed_risk(by_risk, rng):
+def test_models_share_their_strata_and_so_their_observed_risk(by_risk, rng):
     x, y = by_risk["risk"], rng.permutation(by_risk["risk"]) ** 1.1
     test = compare_scores(
         by_risk["status"], x, y, "observed_expected", time=by_risk["years"], horizon=1
     )
     assert test.ratio == pytest.approx(y.sum() / x.sum())
-    assert test.se_log == pytest.approx(np.linalg.norm(x / x.sum() - y / y.sum()))
+    assert test.se_log == pytest.approx(np.linalg.norm(x / x.sum() - y / y.sum()), rel=1e-3)
+
+
+def test_censoring_by_one_models_score_does_not_bias_the_other(rng):
+    risk = rng.normal(size=40_000)
+    event = rng.exponential(np.exp(-risk))
+    leaves = rng.exponential(np.exp(-0.8 * risk))
+    weak = risk + 1.5 * rng.normal(size=40_000)
+    table = {"truth": event <= leaves, "t": np.minimum(event, leaves), "good": risk, "weak": weak}
+    rows = compare(table, score=["good", "weak"], time="t", horizon=0.5).tables["estimates"]
+    uncensored = [roc_auc_score(event <= 0.5, score) for score in (risk, weak)]
+    assert rows["estimate"].tolist() == pytest.approx(uncensored, abs=0.008)
+    alone = estimate(table["truth"], weak, time=table["t"], horizon=0.5)
+    assert abs(alone.value - uncensored[1]) > 0.008
 
 
 @pytest.mark.parametrize("is_top_lost", [False, True])

@@ -160,21 +160,21 @@ def without_a_test(measure, n, effect, rng):
     if measure.startswith("partial"):
         unequal = Population(0.9, n, design="unequal")
         study = unequal.draw(rng, unequal.worse() if effect else None)
-        options, true = {"model": "empirical"}, true_value(measure, n, np.sqrt(2) * ndtri(0.9))
+        options = {"model": "empirical"}
     else:
         logits = rng.normal(0, 1.5, sum(n))
         truth = rng.random(sum(n)) < expit(logits)
         coarse = np.where(logits > 0, 0.73415, 0.26585)  # each half's mean risk
         study = Study(truth, expit(logits + effect), coarse + rng.uniform(-1e-3, 1e-3, sum(n)))
-        options, true = {}, 0
+        options = {}
     result = study.compare(measure=measure, **options)
     classical = study.compare(measure=measure, inference="classical", **options)
     events = {"Tested": not np.isnan(result.pvalue)} if not effect else {}
     events |= verdict(result, effect)
     events["Power, classical" if effect else "Size, classical"] = rejects(classical.pvalue)
-    if not effect:
+    if not effect and not options:
         interval = study.estimate(measure=measure, **options).confidence_interval()
-        events["Coverage"] = covers(interval, true)
+        events["Coverage"] = covers(interval, 0)
     return events
 
 

@@ -4,6 +4,7 @@ _FORCED = "A binormal fit is forced on three values; the default turns to the em
 _DEGENERATE = "Half of the fits are degenerate, and give an area of another kind."
 _WALD = "The published Wald interval ignores the skew of a partial area."
 _T = "We use t on the clusters, and the classical test the normal distribution."
+_ONE_RARE = "One finding with about 15 positive cases holds nearly all of the variance."
 _FEW_DECIDE = "A few large, hard patients decide the area."
 _FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
 _FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
@@ -12,6 +13,9 @@ _FEW_POSITIVES = "Only about six positives, or patients, lie in the range."
 
 # By section, then by row and column.
 KNOWN_MISSES = {
+    "Default: a mean over findings": {
+        ("findings of 0.5%, 20% and 30%, 3,000 cases", "Coverage"): _ONE_RARE,
+    },
     "Scores on which nothing was tuned": {
         ("paired: 0.8, 20 + 20, heavy ties; binormal", "Coverage"): _FORCED,
         ("paired: 0.85, 100 + 100, heavy ties; binormal", "Coverage"): _FORCED,

@@ -43,7 +43,7 @@ from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part, Results, Row
 from rocstrata.results.comparisons import Comparisons, MeanOverKinds, OverallTests, Pairs, Subgroups
-from rocstrata.results.estimates import Estimates
+from rocstrata.results.estimates import Estimates, Refits
 from rocstrata.results.groups import Disparities, OverSites
 from rocstrata.results.layout import Layout
 from rocstrata.results.unknown import AreaOverTime, AtHorizon
@@ -52,23 +52,30 @@ from rocstrata.roc.models import roc_model
 
 def compare(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:
     """`tuning` holds the cases of --choose-on."""
-    if options.pairing == "shared":
-        cases = on_common_cases(cases)
-    results = _at_each_horizon(cases, options, tuning)
-    if options.pairing is None and (failed := failed_check_of_blanks(results)):
-        results = compare(cases, replace(options, pairing="shared"), tuning)
-        return replace(results, parts=(*results.parts, *failed))
-    return results
+    refits, cases = refits_of(cases), with_folds_as_cases(cases)
+    failed: list[Part] = []
+    if options.pairing != "shared":
+        results = _at_each_horizon(cases, options, tuning, refits)
+        failed = [] if options.pairing else failed_check_of_blanks(results)
+        if not failed:
+            return results
+    options = replace(options, pairing="shared")
+    results = _at_each_horizon(on_common_cases(cases), options, tuning, refits)
+    return replace(results, parts=(*results.parts, *failed))
 
 
-def _at_each_horizon(cases: Cases, options: Options, tuning: Cases | None) -> Results:
+def _at_each_horizon(
+    cases: Cases, options: Options, tuning: Cases | None, refits: Refits | None
+) -> Results:
     known = [labelled(own, options) for own in at_each_horizon(cases, options)]
     tunings = (
         [labelled(own, options) for own in at_each_horizon(tuning, options)]
         if tuning
         else [None] * len(known)
     )
-    found = [_compare(own, options, other) for own, other in zip(known, tunings, strict=True)]
+    found = [
+        _compare(own, options, other, refits) for own, other in zip(known, tunings, strict=True)
+    ]
     if not options.time:
         return found[0]
     parts = [
@@ -78,8 +85,9 @@ def _at_each_horizon(cases: Cases, options: Options, tuning: Cases | None) -> Re
     return Results(found[0].options, (*parts, over_time))
 
 
-def _compare(cases: Cases, options: Options, tuning: Cases | None) -> Results:
-    refits, cases = refits_of(cases), with_folds_as_cases(cases)
+def _compare(
+    cases: Cases, options: Options, tuning: Cases | None, refits: Refits | None
+) -> Results:
     options, points = with_model(options, cases), []
     if len(cases.readings) > len(cases.conditions):
         Situation.TASKS_OR_RUNS.check(options)
@@ -183,15 +191,15 @@ def _of_view(view: View, *, is_point: bool) -> Iterator[Part]:
     yield Comparisons(estimates, [item.pairs for item in compared])
     if is_point:
         yield curves.points_of_means(estimates)
+    if shared := shared_cases("shared_cases", [(view, item.pairs) for item in compared]):
+        yield shared
     if not view.layout.strata.by_task:
-        yield from _checks_and_tests(view, compared)
+        yield from _tests(view, compared)
 
 
-def _checks_and_tests(view: View, compared: Sequence[Compared]) -> Iterator[Part]:
+def _tests(view: View, compared: Sequence[Compared]) -> Iterator[Part]:
     options, layout = view.options, view.layout
     families = [item.pairs for item in compared]
-    if shared := shared_cases("shared_cases", [(view, family) for family in families]):
-        yield shared
     yield overall_tests(view, compared)
     is_single = all(isinstance(view[key], Tallied) for key in layout.keys)
     if options.at_fpf and layout.is_first_measure and is_single:

@@ -14,8 +14,8 @@ from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
 from rocstrata.inference.comparison import Pair, compare
 from rocstrata.inference.families import adjust
 from rocstrata.inference.hypothesis import Hypothesis
-from rocstrata.inference.keys import Key
-from rocstrata.io.shapes.model import Cases
+from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.results import Part, Results, Row
 from rocstrata.results.checks import MethodChange
 from rocstrata.results.comparisons import (
@@ -32,9 +32,9 @@ def shared_cases(table: str, families: Sequence[tuple[View, Pairs]]) -> SharedCa
     pairs = [
         (view.layout, _row(view, row.key, row.versus), row)
         for view, family in families
-        if family.kind == "conditions" and view.layout.census.has_blanks
+        if view.layout.census.has_blanks and view.is_one_population(family.kind)
         for row in family.tested
-        if row["design"] == "partially_paired"
+        if Pair(view[row.key], view[row.versus], row["n_shared"], math.nan).is_partial
     ]
     if not pairs:
         return None
@@ -52,8 +52,11 @@ def _row(view: View, x: Key, y: Key) -> Row:
     low, high = result.confidence_interval(view.options.confidence_level)
     cells |= {"difference": result.difference, "ci_low": low, "ci_high": high}
     cells["pvalue"] = result.pvalue
-    cells["pvalue_blanks_x"] = pvalue_of_blanks(view[x], view[y], inference, own_test)
-    cells["pvalue_blanks_y"] = pvalue_of_blanks(view[y], view[x], inference, own_test)
+    # The blanks may all lie in one finding or kind, so a mean over those is checked in its parts.
+    is_mean = x.task == MACRO or (x.group == ALL and view.layout.strata.shared)
+    for side, own, other in (("x", view[x], view[y]), ("y", view[y], view[x])):
+        pvalue = math.nan if is_mean else pvalue_of_blanks(own, other, inference, own_test)
+        cells[f"pvalue_blanks_{side}"] = pvalue
     cells |= {name: getattr(result, name) for name in ("reason", "inference", "pvalue_classical")}
     if view.layout.cutoff:
         cells["cutoff"] = view.layout.cutoff.label
@@ -62,7 +65,7 @@ def _row(view: View, x: Key, y: Key) -> Row:
 
 def failed_check_of_blanks(results: Results) -> list[Part]:
     """If it failed: the change of method, and the comparisons on all cases that gave way."""
-    pairs = [pair for pair in _partly_paired(results) if pair.layout.is_headline]
+    pairs = [pair for pair in _partly_paired(results) if pair.layout.is_shown]
     pvalues: dict[str, float] = {}
     for pair in pairs:
         for model, pvalue in pair.by_blank_model.items():
@@ -84,17 +87,22 @@ def on_common_cases(cases: Cases) -> Cases:
 
     Where all the models have few cases in common, each pair keeps its own shared cases instead.
     """
-    scored: dict[str | None, dict[str, Bools]] = {}
+    runs_of = [{r.iteration for r in cases.readings if r.condition == c} for c in cases.conditions]
+    are_runs_paired = all(runs == runs_of[0] for runs in runs_of)
+
+    def block(reading: Reading) -> tuple[str | None, str | None]:
+        return reading.task, reading.iteration if are_runs_paired else None
+
+    scored: dict[tuple[str | None, str | None], list[Bools]] = {}
     for reading in cases.readings:
-        of_task = scored.setdefault(reading.task, {})
-        of_task[reading.condition] = of_task.get(reading.condition, False) | ~np.isnan(
-            reading.score
-        )
-    common = {task: _common_cases(list(masks.values())) for task, masks in scored.items()}
+        scored.setdefault(block(reading), []).append(reading.is_scored)
+    common = {name: _common_cases(masks) for name, masks in scored.items()}
     readings = []
     for reading in cases.readings:
-        if not common[reading.task].all():
-            reading = replace(reading, score=np.where(common[reading.task], reading.score, np.nan))
+        kept = common[block(reading)]
+        if not kept.all():
+            values = {name: np.where(kept, own, np.nan) for name, own in reading.values.items()}
+            reading = replace(reading, score=np.where(kept, reading.score, np.nan), values=values)
         readings.append(reading)
     return replace(cases, readings=readings)
 

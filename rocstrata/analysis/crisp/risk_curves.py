@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
 from functools import partial
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -57,7 +58,7 @@ def _points(view: View, asked: Measure, lines: Lines) -> pd.DataFrame:
 
 
 def _mean_over_runs(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
-    """Each line's mean height, and its band's, over the range that all the runs reach."""
+    """Each line's mean height, and its band's, over the runs that reach each point."""
     if len(runs) == 1:
         return runs[0]
     means = []
@@ -66,16 +67,13 @@ def _mean_over_runs(runs: Sequence[pd.DataFrame]) -> pd.DataFrame:
         by_run = [own for _, own in line.groupby("run")]
         x = by_run[0]["x"].to_numpy()
         if kind == "curve":
-            start, end = (
-                max(own["x"].min() for own in by_run),
-                min(own["x"].max() for own in by_run),
-            )
-            x = np.linspace(start, end, _MOST_POINTS)
-        heights = {
-            name: np.mean([np.interp(x, own["x"], own[name]) for own in by_run], axis=0)
-            for name in line.columns.intersection(["y", "low", "high"])
-        }
-        means.append(pd.DataFrame({"x": x, **heights, "kind": kind, "series": series}))
+            ends = np.median([(own["x"].min(), own["x"].max()) for own in by_run], axis=0)
+            x = np.linspace(ends[0], ends[1], _MOST_POINTS)
+        heights: dict[str, Any] = {"x": x, "kind": kind, "series": series}
+        for name in line.columns.intersection(["y", "low", "high"]):
+            runs_at_x = [np.interp(x, own["x"], own[name], np.nan, np.nan) for own in by_run]
+            heights[name] = pd.DataFrame(runs_at_x).mean().to_numpy()
+        means.append(pd.DataFrame(heights))
     return pd.concat(means)
 
 

@@ -162,11 +162,7 @@ class View:
 
     def _pairs_of(self, family: Family) -> Iterator[tuple[tuple[Key, Key], Pair]]:
         """With the shared cases and the correlations, which are found a block at a time."""
-        # A joint estimate takes all its cases as one population.
-        is_one_population = family.kind == "conditions" or (
-            family.kind.startswith("conditions") and self._have_same_strata()
-        )
-        pairing = self.options.pairing if is_one_population else "separate"
+        pairing = self.options.pairing if self.is_one_population(family.kind) else "separate"
         places: dict[Key, tuple[int, Ints, Floats]] = {}
         for block in map(tuple, family.blocks):
             if block not in self._overlaps:
@@ -181,6 +177,10 @@ class View:
             first, second = self._compared([x, y])
             pair = Pair(first, second, int(shared[i, j]), float(correlation[i, j]), pairing, extra)
             yield (x, y), pair
+
+    def is_one_population(self, kind: str) -> bool:
+        """Whether each pair of this kind of family is of two models, on one group of cases."""
+        return kind == "conditions" or (kind.startswith("conditions") and self._have_same_strata())
 
     def _have_same_strata(self) -> bool:
         """Whether a case is in the same stratum under every condition that scored it."""
