@@ -6,6 +6,7 @@ from dataclasses import replace
 
 import numpy as np
 
+from rocstrata.analysis.crisp.checks import check_fits
 from rocstrata.analysis.crisp.curves import curve_points, curve_with_band, roc_curves
 from rocstrata.analysis.crisp.operating import at_cutoff
 from rocstrata.analysis.crisp.values import estimates_of
@@ -29,6 +30,7 @@ from rocstrata.results.curves import SingleCurves
 from rocstrata.results.estimates import Included
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.indices import mcclish
+from rocstrata.roc.models import roc_model
 from rocstrata.roc.parametric import CurveFit
 from rocstrata.roc.points import youden_thresholds
 from rocstrata.roc.trust import goodness_of_fit
@@ -45,10 +47,17 @@ def fit(cases: Cases, options: Options) -> Results:
             "Pick one with --where or --positive, or run rocstrata compare."
         )
     ranked = Ranked(cases, strata_of(cases, options), options)
-    viewer, cutoffs = Viewer(ranked), cutoffs_of(cases, options, ranked.whole)
     (area,) = measures_of(options, replace(cases, measure=None), has_threshold=False)
+    checked, changes = check_fits(ranked, [area])
+    # A poor fit is what this command is there to show. An extrapolated one shows nothing.
+    if any(change.check == "extrapolated" for change in changes):
+        ranked, options = checked, checked.options
+        area = replace(area, model=roc_model(options.model))
+    else:
+        changes = []
+    viewer, cutoffs = Viewer(ranked), cutoffs_of(cases, options, ranked.whole)
     views = list(viewer.views(viewer.grid(area), area))
-    parts: list[Part] = [Included(viewer.census, ranked.factors, [area])]
+    parts: list[Part] = [Included(viewer.census, ranked.factors, [area]), *changes]
     parts += roc_curves(views, cutoffs)
     for view in views:
         parts += [estimates_of(view), _single_curves(view)]
@@ -86,7 +95,7 @@ def _fit_rows(key: Key, found: CurveFit) -> tuple[Row, Row]:
 
 def _partial_area(view: View, key: Key) -> tuple[Row, Row]:
     fpf = view.options.partial_fpf
-    area = replace(PARTIAL_AUC, at=fpf, model=view.measure.model)(view[key].sample)
+    area = replace(PARTIAL_AUC, at=fpf, model=view.model_of(key))(view[key].sample)
     low, high, method = limits_of(area, view.options)
     raw = np.array([area.value, low, high])
     rows = []

@@ -260,13 +260,13 @@ def contrasted(pair: Pair, inference: Inference, own_test: OwnTest | None = None
     if inference != "classical" and (reason := pair.x.no_test or pair.y.no_test):
         return replace(pair.untested(), reason=reason)
     result = _on_basis(pair, basis_of([pair.x, pair.y], inference), own_test)
-    if inference != "classical":
-        result = _for_agreement(pair, result)
-    if result.inference == "small-sample" and inference != "classical":
-        other = _on_basis(pair, "classical", own_test)
-        if other.inference == "classical":
-            result = replace(result, classical=other.contrast)
-    return result
+    if inference == "classical":
+        return result
+    result = _for_agreement(pair, result)
+    if result.inference != "small-sample":
+        return result
+    other = _on_basis(pair, "classical", own_test)
+    return replace(result, classical=other.contrast) if other.inference == "classical" else result
 
 
 def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:

@@ -56,5 +56,6 @@ def as_correlation(covariance: Floats) -> Floats:
     norms = np.sqrt(np.diag(covariance))
     norms[norms == 0] = np.inf
     matrix: Floats = np.clip(covariance / np.outer(norms, norms), -1, 1)
+    matrix[matrix > 1 - 1e-12] = 1  # what is left is rounding
     np.fill_diagonal(matrix, 1)
     return matrix

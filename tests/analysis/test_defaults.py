@@ -110,6 +110,9 @@ def test_a_useless_score_with_a_floor_has_the_area_of_chance():
     assert report.tables["comparisons"]["pvalue"][0] > 0.5
     assert "mostly extrapolated" in " ".join(report.render().split())
     assert not report.warnings
+    assert rocstrata.fit_curves(table).tables["estimates"]["auc"][0] == pytest.approx(
+        0.501, abs=5e-4
+    )
     assert estimate(table["label"], table["alarm_score"]).value == pytest.approx(0.501, abs=5e-4)
 
 

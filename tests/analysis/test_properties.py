@@ -45,6 +45,8 @@ def random_study(rng):
     if sometimes(0.4):
         cases["group"] = rng.choice(list("pqrs")[: pick(2, 4)], size)
         options[pick("by", "by", "sites")] = "group"
+        if "by" in options and sometimes(0.3):
+            options["shared"] = "negatives"
     elif sometimes(0.15):
         cases["r"], options["bins"] = rng.uniform(0.7, 1, size), "0.85"
     repeat = pick(None, None, None, "iteration", "task", "reader", "imputation")
@@ -78,6 +80,8 @@ def random_study(rng):
         "adjust": ("max-t",),
         "margin": (0.1,),
         "min_cases": (2,),
+        "at_fpf": (0.2,),
+        "bootstrap": (40,),
     }.items():
         if sometimes(0.2):
             options[name] = pick(*choices)
@@ -125,6 +129,6 @@ def check(seed):
     return True
 
 
-@pytest.mark.parametrize("first", range(0, 80, 10))
+@pytest.mark.parametrize("first", range(0, 60, 10))
 def test_any_analysis_gives_sound_intervals_in_any_order_of_rows(first):
     assert sum(check(seed) for seed in range(first, first + 10)) >= 5

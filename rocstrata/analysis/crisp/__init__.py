@@ -148,9 +148,8 @@ def _compare(
     for shape, views in firsts.items():
         alike = [measure for measure in measures if shape_of(measure) == shape]
         if shape == AS_READ and of_curves:
-            parts += curves.roc_curves(
-                views, cutoffs, [p for p in parts if isinstance(p, Estimates)]
-            )
+            printed = [part for part in parts if isinstance(part, Estimates)]
+            parts += curves.roc_curves(views, cutoffs, printed)
             parts += _of_curves(ranked, views, alike, cutoffs)
         elif shape != AS_READ:
             parts += [*of_calls(views[0], alike), *risk_curves(views[0], alike)]
@@ -185,8 +184,9 @@ def _viewers(
 def _of_view(view: View, *, is_point: bool) -> Iterator[Part]:
     estimates = estimates_of(view)
     compared = [compare_family(view, family) for family in view.families()]
-    for item in compared if len(view.layout.lines) == 2 else []:
-        estimates = with_joint_estimates(view, estimates, item)
+    if len(view.layout.lines) == 2:
+        for item in compared:
+            estimates = with_joint_estimates(view, estimates, item)
     yield estimates
     yield Comparisons(estimates, [item.pairs for item in compared])
     if is_point:

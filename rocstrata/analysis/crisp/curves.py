@@ -34,7 +34,6 @@ from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.categories import runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
 from rocstrata.roc.empirical import operating_points
-from rocstrata.roc.models import RocModel
 from rocstrata.roc.parametric import CurveFit, fitted_curve
 from rocstrata.roc.points import fpf_at, tpf_at
 
@@ -44,14 +43,9 @@ _MOST_POINTS = 25
 _MOST_CORNERS = 2000
 
 
-def _model(view: View, key: Key) -> RocModel:
-    is_unfitted = (key.factor, key.group) in view.unfitted
-    return view.measure.model.without_curve if is_unfitted else view.measure.model
-
-
 def _fit(view: View, key: Key) -> Estimate:
     """Whatever the view's measure, its area."""
-    return view[key].measured(_model(view, key).estimate)
+    return view[key].measured(view.model_of(key).estimate)
 
 
 def _has_curve(view: View, key: Key) -> bool:

@@ -35,6 +35,7 @@ from rocstrata.progress import track
 from rocstrata.results import Cells
 from rocstrata.results.estimates import Refits
 from rocstrata.results.layout import Layout
+from rocstrata.roc.models import RocModel
 
 
 class Group(NamedTuple):
@@ -62,6 +63,10 @@ class View:
     @property
     def measure(self) -> Measure:
         return self.layout.measure
+
+    def model_of(self, key: Key) -> RocModel:
+        is_unfitted = (key.factor, key.group) in self.unfitted
+        return self.measure.model.without_curve if is_unfitted else self.measure.model
 
     def place(self, key: Key) -> dict[str, object]:
         """The columns that say which cases, and which cut-off, a row is about."""
