@@ -108,7 +108,8 @@ class Combination(Estimate):
         if self.same_cases:
             return float(self._in_all(errors))
         variances = np.nan_to_num([part.se**2 for part in self.parts])
-        if not variances.any() or np.isinf(errors[variances > 0]).all():
+        # A bias in each part, and in its variance, does not shrink with more parts.
+        if self.bias or not variances.any() or np.isinf(errors[variances > 0]).all():
             return float(errors.min())
         shares = variances[variances > 0] / variances.sum()
         # As Satterthwaite adds degrees of freedom: k equal findings have k times the errors of one.

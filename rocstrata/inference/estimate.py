@@ -133,8 +133,11 @@ class Estimate(OneNumber):
         chosen = inference_of(inference or default, scale)
         low, high = self.limits(confidence_level, self.interval_basis(chosen))
         if self.no_test and chosen != "classical":
-            low = self.rule.link.low if self.rule.is_raised_by_noise else math.nan
+            low = self.low_without_a_test(confidence_level)
         return interval_within(low, high, self.rule.link.low, self.rule.link.high)
+
+    def low_without_a_test(self, confidence_level: float) -> float:
+        return self.rule.link.low if self.rule.is_raised_by_noise else math.nan
 
     def interval_basis(self, inference: Inference) -> Basis:
         return basis_of([self], inference)

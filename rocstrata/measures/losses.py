@@ -13,6 +13,7 @@ from rocstrata.inference.classes import calls_of
 from rocstrata.inference.estimate import Estimate, Tallied, recast
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.normal import density
+from rocstrata.inference.pivots import critical_t
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import LOG, Link
@@ -70,11 +71,17 @@ class CalibrationError(Tallied):
     """A sum of absolute gaps, which noise can only raise."""
 
     if_calibrated: float  # its mean, were the risks right
+    spread_if_calibrated: float  # and its standard deviation
     noise: float  # how much of it the gaps' own errors explain
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
         low, high = super().limits(confidence_level, basis)
         return low - self.noise, high
+
+    def low_without_a_test(self, confidence_level: float) -> float:
+        """By the triangle inequality, the true error is at least the value less all its noise."""
+        z = critical_t(confidence_level, math.inf)
+        return self.value - self.if_calibrated - z * self.spread_if_calibrated
 
 
 def _gap_errors(sample: Sample, bins: Ints, residual: Floats) -> Floats:
@@ -106,17 +113,28 @@ def _ece(sample: Sample, measure: Measure) -> Estimate:
     return with_noise(found, gaps / total, errors / total, by_chance / total)
 
 
-def with_noise(found: Tallied, gaps: Floats, errors: Floats, by_chance: Floats) -> Estimate:
+def with_noise(
+    found: Tallied, gaps: Floats, errors: Floats, by_chance: Floats, *, move_together: bool = False
+) -> Estimate:
     """For a value that is Σ |gaps|. The last two are their errors: as seen, and if calibrated."""
     # E|N(g, s²)| − |g| = 2s (φ(z) − z Φ(−z)), at z = |g| / s; and so s √(2/π) at g = 0.
     z = np.minimum(np.abs(gaps) / np.maximum(errors, 1e-300), 40)
     noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum())
     if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi))
     if found.value < _NEAR_ZERO * if_calibrated:
-        reason = "noise alone could give an error this near 0"
+        reason = "noise is a large part of an error this near 0"
         found = replace(found, reason=reason, no_test=reason)
     found = replace(found, rule=replace(found.rule, is_raised_by_noise=True))
-    return recast(found, CalibrationError, if_calibrated=if_calibrated, noise=noise)
+    # The absolute value of a normal error has 1 − 2/π of its variance.
+    size = by_chance.sum() if move_together else np.linalg.norm(by_chance)
+    spread = float(size * math.sqrt(1 - 2 / math.pi))
+    return recast(
+        found,
+        CalibrationError,
+        if_calibrated=if_calibrated,
+        spread_if_calibrated=spread,
+        noise=noise,
+    )
 
 
 def _if_calibrated(estimate: Tallied) -> float:

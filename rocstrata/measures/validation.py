@@ -105,7 +105,7 @@ def _ici(sample: Sample, measure: Measure) -> Estimate:
         return found
     curve, share = expit(design @ spline.coefficients), tally.table.sum(axis=0) / tally.table.sum()
     errors = share * curve * (1 - curve) * spline.errors(design)
-    return with_noise(found, share * (curve - risks), errors, errors)
+    return with_noise(found, share * (curve - risks), errors, errors, move_together=True)
 
 
 _of_risks = partial(Measure, needs=("risks",), figure="calibration")

@@ -48,6 +48,11 @@ def _thresholds(part: Thresholds, draft: Draft) -> None:
                 f"is as good as {spoken(shortest)} by Youden's rule. The most sensitive one is "
                 "used."
             )
+    if len({found.row.key.condition for found in part.found}) > 1:
+        draft.notes.append(
+            "Each model has its own cut-off, so even equal models can differ at theirs. To compare "
+            "the models at one sensitivity, pass --measure specificity@0.9."
+        )
     source = f" ({draft.cite('Youden 1950')})" if rule == "youden" else ""
     where = "the evaluated cases" if part.resamples else "separate cases"
     draft.describe(

@@ -74,7 +74,7 @@ def difference(population, rng):
             "Coverage": covers(result.confidence_interval(), population.gap(worse, model)),
         }
         if model == "binormal" and population.design == "partially paired":
-            rows[model]["Joint fit"] = result.method == "bivariate"
+            rows[model]["Joint fit"] = result.method == "bivariate" or result.on_shared_cases
     return rows
 
 
@@ -169,7 +169,7 @@ def indices(population, rng):
             "Coverage": covers(np.ravel(found.interval(0.95)), true),
         }
     mean = ndtr(a + ndtri((np.arange(2000) + 0.5) / 10_000)).mean()
-    for model in BOTH:
+    for model in BOTH if population.n[0] >= 25 else ():
         area = study.estimate(measure="partial_auc@0.2", model=model)
         errors = {"Errors": expected_errors(fewest, mean)}
         rows[f"{model} partial area"] = errors | coverage(area, mean * 0.2)
@@ -285,7 +285,8 @@ SECTIONS = [
     ),
     Section(
         "Coverage of a difference's interval",
-        "The second area is 0.75. Where the joint fit does not answer, the influence values do.",
+        "The second area is 0.75. Where the joint fit does not answer, the influence values do. "
+        "Its rate includes the studies in which the check on blanks turned to the shared cases.",
         [
             scenario(Population(0.82, (60, 60), design=design), difference)
             for design in ("unequal", "paired", "partially paired", "clustered")
@@ -373,7 +374,8 @@ SECTIONS = [
     ),
     Section(
         "Coverage of points on the curve and of partial areas",
-        "Partial areas run to FPF 0.2. The band around a curve is the interval for its TPF.",
+        "Partial areas run to FPF 0.2, and have no interval with under 25 negatives. The band "
+        "around a curve is the interval for its TPF.",
         [
             scenario(Population(auc, (n, n)), indices, design=False)
             for auc in (0.7, 0.9)

@@ -45,7 +45,7 @@ def trial(size, accuracy, clustered, rng):
     for name, true in true_values(accuracy).items():
         found = rocstrata.estimate(truth, x, name, cluster=cluster)
         test = rocstrata.compare_scores(truth, x, y, name, cluster=cluster)
-        row = {"Coverage": covers(found.confidence_interval(), true), "Size": rejects(test.pvalue)}
+        row = {"Coverage": covers(found.confidence_interval(), true), "Size": test.pvalue < 0.05}
         rows[f"`{name}`"] = row | {"Flagged": bool(found.reason)}
     return rows
 
@@ -53,7 +53,7 @@ def trial(size, accuracy, clustered, rng):
 def power(size, accuracy, clustered, rng):
     truth, x, y, cluster = draw(rng, size, accuracy, clustered, loss=3 / np.sqrt(size))
     tests = {n: rocstrata.compare_scores(truth, x, y, n, cluster=cluster) for n in NAMES}
-    return {f"`{name}`": {"Power": rejects(test.pvalue)} for name, test in tests.items()}
+    return {f"`{name}`": {"Power": test.pvalue < 0.05} for name, test in tests.items()}
 
 
 def dice(size, clustered, gain, rng):
@@ -86,7 +86,8 @@ SECTIONS = [
         f"Two overconfident models of {CLASSES} unequal classes. A cluster is {PER_CLUSTER} "
         "correlated cases of one class. True values come from 2,000,000 cases. For the power, the "
         "second model's separation is lower by 3 / √n. Flagged is how often the estimate has a "
-        "reason beside it, as `ece` has near 0.",
+        "reason beside it, as `ece` has near 0. It is then not tested, which counts as not "
+        "rejecting.",
         [
             Scenario(
                 label(size, clustered, f"accuracy {accuracy}"),

@@ -100,7 +100,9 @@ def chosen_cutoff(n, rule, effect, rng):
     if effect:
         return {"Power": rejects(pair["pvalue"])}
     points = tables["operating_points"].query("condition == 'a'").set_index("measure")
-    events = {"Size": rejects(pair["pvalue"])}
+    balanced = (ndtr(1.5 - cuts) + ndtr(cuts)) / 2
+    events = {"Size": 1 - covers(limits(pair), balanced[0] - balanced[1])}
+    events["Cut-offs differ"] = rejects(pair["pvalue"])
     for name, true in (("sensitivity", ndtr(1.5 - cuts[0])), ("specificity", ndtr(cuts[0]))):
         row = points.loc[name]
         events[f"Coverage of {name}"] = covers(limits(row), true)
@@ -252,7 +254,9 @@ SECTIONS = [
         "Default: a cut-off chosen on the same cases",
         "Two equal models with an area of 0.86. Coverage is of what the chosen cut-off does in the "
         "population; the apparent columns give it for Wilson's interval around the observed "
-        "counts. The test is of the two models' balanced accuracy.",
+        "counts. The test is of balanced accuracy, and its size is at the true difference between "
+        "the two chosen cut-offs. Those differ even for equal models, and the next rate says how "
+        "often the test finds that.",
         [
             scenario(f"{n[0]} + {n[1]} cases, {rule}", chosen_cutoff, n, rule, effect=0.6)
             for n, rule in (

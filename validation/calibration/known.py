@@ -7,8 +7,8 @@ _T = "We use t on the clusters, and the classical test the normal distribution."
 _ONE_RARE = "One finding with about 15 positive cases holds nearly all of the variance."
 _FEW_DECIDE = "A few large, hard patients decide the area."
 _FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
+_NEAR_ZERO = "Near 0 the error is not tested, and its interval is cautious."
 _FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
-_FEW_NEGATIVES = "Only three negatives lie in the range."
 _FEW_POSITIVES = "Only about six positives, or patients, lie in the range."
 
 # By section, then by row and column.
@@ -28,7 +28,6 @@ KNOWN_MISSES = {
     },
     "Coverage of points on the curve and of partial areas": {
         ("0.9, 60 + 60, continuous; binormal partial area", "Coverage"): _WALD,
-        ("0.9, 60 + 60, continuous; empirical partial area", "Coverage"): _WALD,
     },
     "Clusters": {
         ("20 sites of 300, no correlation; empirical", "Power"): _T,
@@ -44,8 +43,16 @@ KNOWN_MISSES = {
     },
     "Classes and selective prediction": {
         ("500 cases, accuracy 0.97; `selective_risk@0.8`", "Size"): _FEW_WRONG,
-        ("500 cases, accuracy 0.97; `failure_auc`", "Coverage"): _FEW_WRONG,
-        ("500 cases, accuracy 0.97; `failure_auc`", "Size"): _FEW_WRONG,
+        **{
+            (f"{cases}; `ece@15`", column): _NEAR_ZERO
+            for cases in (
+                "500 cases, accuracy 0.7",
+                "500 cases, accuracy 0.97",
+                "500 cases, clustered, accuracy 0.9",
+                "5,000 cases, accuracy 0.97",
+            )
+            for column in ("Coverage", "Size")
+        },
     },
     "Censoring that depends on the score": {
         ("1,000 cases, 2.0 per SD of the hidden risk; `observed_expected`", "Coverage"): (
@@ -54,12 +61,6 @@ KNOWN_MISSES = {
     },
     "Partial verification": {
         ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,
-    },
-    "Constant: the negatives that inform a part of the curve": {
-        ("`partial_auc@0.1`, unequal: 0.9, 30 + 100, continuous; 1 (chosen)", column): (
-            _FEW_NEGATIVES
-        )
-        for column in ("Coverage", "Size")
     },
 }
 
