@@ -39,8 +39,8 @@ def with_model(options: Options, cases: Cases, *, needs_fit: bool = False) -> Op
     if asked is None and (options.covariance == "u-statistic" or are_calls(cases)):
         asked = "empirical"
     is_weighted = cases.weight is not None or bool(options.time or options.verification)
-    has_strata = any(reading.reliability is not None for reading in cases.readings)
-    is_pooled = _is_pooled(options, cases) and not (needs_fit or has_strata or cases.readers)
+    keeps_fit = needs_fit or cases.has_reliability or bool(cases.readers)
+    is_pooled = _is_pooled(options, cases) and not keeps_fit
     model = model_for(asked, soft=cases.is_soft, weighted=is_weighted, pooled=is_pooled)
     return replace(options, model=model.name)
 

@@ -17,19 +17,17 @@ _MORE_THAN_A_RUN = 1.1
 
 
 def refits_of(cases: Cases) -> Refits | None:
-    has_strata = any(reading.reliability is not None for reading in cases.readings)
     refits = _find_refits(cases)
-    if refits is None or not has_strata:
+    if refits is None or not cases.has_reliability:
         return refits
     # Reliability strata describe the predictions as they were made (Habas et al. 2007).
     return replace(refits, between_models_only=True) if len(cases.conditions) > 1 else None
 
 
 def _find_refits(cases: Cases) -> Refits | None:
-    if _has_a_score_per_fold(cases):
-        return Refits("fold scores", _count_folds(cases))
-    if "fold" in cases.columns and _count_folds(cases) > 1:
-        return Refits("folds", _count_folds(cases))
+    folds = _count_folds(cases) if "fold" in cases.columns else 0
+    if folds > 1:
+        return Refits("fold scores" if _has_a_score_per_fold(cases) else "folds", folds)
     if not cases.iterations or "imputation" in cases.columns:
         return None
     runs: dict[str | None, Bools] = {}

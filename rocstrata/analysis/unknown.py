@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 
 import numpy as np
 
@@ -56,15 +57,19 @@ def at_each_horizon(cases: Cases, options: Options) -> Iterator[Cases]:
 
 def _with_censoring(cases: Cases, censoring: Censoring | None) -> Cases:
     """If one model fails the check, all are stratified, so that they are compared alike."""
-    samples = {r: r.outcome.sample(cases.cohort, r.score) for r in cases.readings}
+
+    @cache
+    def sample_of(reading: Reading) -> Sample:
+        return reading.outcome.sample(cases.cohort, reading.score)
+
     if censoring is None:
-        failed = dependent_censoring(_by_model(cases.readings, samples.__getitem__))
+        failed = dependent_censoring(_by_model(cases.readings, sample_of))
         censoring = "stratified" if failed else "marginal"
     outcomes: dict[tuple[Outcome, str | None], FollowUp] = {}
     for task in dict.fromkeys(reading.task for reading in cases.readings):
         readings, propensity = [r for r in cases.readings if r.task == task], None
         if censoring == "stratified":
-            propensity = censoring_propensity(_by_model(readings, samples.__getitem__))
+            propensity = censoring_propensity(_by_model(readings, sample_of))
         for outcome in {reading.outcome for reading in readings}:
             assert isinstance(outcome, FollowUp)
             outcomes[outcome, task] = replace(outcome, censoring=censoring, propensity=propensity)

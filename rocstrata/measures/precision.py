@@ -25,13 +25,13 @@ def _formula(table: Floats) -> tuple[float, Floats]:
     return min(value, 1.0), np.array([by_negative, by_positive])
 
 
-def _without_one(table: Floats) -> Floats:
-    """The value without one case of each cell, for a table of counts.
+def jackknife_bias(table: Floats) -> float:
+    """(n − 1) times the mean change from deleting one case, for a table of counts.
 
     Deleting a case changes the precision at its own threshold and at every lower one, so all the
     deletions are running sums.
     """
-    positives = table[1]
+    negatives, positives = table
     false, true = np.cumsum(table[:, ::-1], axis=1)[:, ::-1]
     called, fewer_called = false + true, np.maximum(false + true - 1, 1)
     terms = positives * true / called
@@ -39,13 +39,8 @@ def _without_one(table: Floats) -> Floats:
     without_negative = (np.cumsum(positives * true / fewer_called) + higher) / true[0]
     lowered = (true - 1) / fewer_called
     without_positive = (np.cumsum(positives * lowered) - lowered + higher) / (true[0] - 1)
-    return np.array([without_negative, without_positive])
-
-
-def jackknife_bias(table: Floats) -> float:
-    """(n − 1) times the mean change from deleting one case, for a table of counts."""
-    mean = np.average(_without_one(table), weights=table)
-    return float((table.sum() - 1) * (mean - _formula(table)[0]))
+    mean = (negatives @ without_negative + positives @ without_positive) / called[0]
+    return float((called[0] - 1) * (mean - terms.sum() / true[0]))
 
 
 def _estimate(sample: Sample, measure: Measure) -> Estimate:

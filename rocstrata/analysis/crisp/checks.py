@@ -20,8 +20,7 @@ Checked = tuple[Ranked, list[MethodChange]]
 def check_folds(ranked: Ranked, measures: Sequence[Measure]) -> Checked:
     """Pooled folds take each fold's scores as being on one scale. The mean over folds does not."""
     of_ranks = [measure.name for measure in measures if "ranks" in measure.needs]
-    has_strata = any(reading.reliability is not None for reading in ranked.cases.readings)
-    if has_strata or not (of_ranks and _has_large_folds(ranked)):
+    if ranked.cases.has_reliability or not (of_ranks and _has_large_folds(ranked)):
         return ranked, []
     area, whole = replace(AUC, model=EMPIRICAL), Ranked(ranked.cases, (), ranked.options)
     pooled, by_fold = whole.leaves(area), replace(whole, by_fold=[area.name]).leaves(area)

@@ -95,6 +95,10 @@ class Cases:
     def total(self) -> int:
         return self.cohort.total(np.arange(self.cohort.size))
 
+    @property
+    def has_reliability(self) -> bool:
+        return any(reading.reliability is not None for reading in self.readings)
+
     @cached_property
     def is_soft(self) -> bool:
         truths = {id(r.truth): r.truth for r in self.readings if r.truth.dtype != bool}
