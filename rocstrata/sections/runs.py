@@ -63,9 +63,9 @@ def _refits(part: Refits, draft: Draft) -> None:
     parts = f"{k:g} folds" if part.kind == "folds" else "random splits"
     where = "comparisons between them" if part.between_models_only else "intervals and tests"
     draft.describe(
-        f"The models were refitted on {parts}. As their training sets overlap, {where} took the "
-        f"variance of one cross-validation times 1 + k/(k − 1), with k = {k:.3g} (adapted from "
-        f"{source})"
+        f"The models were refitted on {parts}. Because their training sets overlap, the variance "
+        f"for {where} was that of one cross-validation multiplied by 1 + k/(k − 1), with "
+        f"k = {k:.3g} (adapted from {source})"
     )
     draft.notes.append(
         f"The models were refitted on {parts}, so {where} allow for the overlap of their training "

@@ -99,16 +99,17 @@ def _follow_up(part: Unknown, horizon: float, draft: Draft) -> None:
     at_time = f"At time {horizon:g}, censoring" if math.isfinite(horizon) else "Censoring"
     if part.strata > 1:
         draft.describe(
-            f"{at_time} was estimated within quintiles of the score, or with several models of the "
-            "combination of their ranks that best predicted it. Quintiles were merged where too "
-            "few cases remained at risk. That takes censoring as unrelated to risk within them"
+            f"{at_time} was estimated within quintiles of the score. Where there were several "
+            "models, that score was the combination of their ranks that best predicted censoring. "
+            "Quintiles were merged where too few cases remained at risk. Within each, censoring "
+            "was assumed to be unrelated to risk"
         )
     elif math.isfinite(horizon):
         draft.describe(f"{at_time} was taken as unrelated to risk")
     if part.strata == 1:
         draft.notes.append(
             Caution(
-                f"{at_time} could not be estimated by the level of the score, as too few cases "
+                f"{at_time} could not be estimated within quintiles of the score, as too few cases "
                 "remain at risk. It was taken as unrelated to risk. Pass an earlier --horizon."
             )
         )
