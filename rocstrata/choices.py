@@ -16,6 +16,9 @@ class DaskClient(Protocol):
 
 # A number of processes, an executor, a Dask client, or a function like map.
 Workers = int | Executor | DaskClient | Callable[..., Iterable[Any]]
+Command = Literal[
+    "compare", "fit", "readers", "soft", "study", "monitor", "size", "ci", "reliability"
+]
 Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Inference = Literal["auto", "classical", "small-sample"]
 Basis = Literal["classical", "small-sample"]  # what `auto` comes to

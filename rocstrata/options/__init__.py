@@ -26,6 +26,19 @@ PANELS = (
     *("Measures", "Tests", "Soft labels", "Reader studies", "Resampling", "Reporting"),
     "Reading the file",
 )
+# The name of each command's public function.
+FUNCTIONS: dict[choices.Command, str] = {
+    "compare": "compare",
+    "fit": "fit_curves",
+    "readers": "reader_study",
+    "soft": "soft_summary",
+    "study": "study",
+    "monitor": "monitor",
+    "size": "sample_size",
+    "ci": "proportion_summary",
+    "reliability": "add_reliability",
+}
+_COMMAND_OF = {function: command for command, function in FUNCTIONS.items()}
 _WIDEST_MARGIN = 0.999
 _ANY = float("inf")
 
@@ -51,7 +64,8 @@ def _column(text: str) -> Any:
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
-    accepted: Names = ()  # the options that the called function has
+    command: choices.Command | None = None  # None outside the commands, as in `read_table`
+    accepted: Names = ()  # the options that the called function has, for the report's settings
     given: Names = ()  # those of them that differ from its defaults
     margins: Mapping[str, float] = field(default_factory=dict)  # by measure; others have `margin`
 
@@ -346,7 +360,8 @@ class Options:
             values["reference"] = label(values["reference"])
         if "inference" in values:
             values["inference"] = choices.inference_of(values["inference"], values.get("scale"))
-        return cls(accepted=tuple(parameters), given=tuple(given), **values)
+        command = _COMMAND_OF.get(function.__name__)
+        return cls(command=command, accepted=tuple(parameters), given=tuple(given), **values)
 
     def __post_init__(self) -> None:
         check_fraction("--confidence-level", self.confidence_level)
