@@ -1,10 +1,11 @@
-"""Run jobs here, in other processes, or on any executor."""
+"""Run jobs in this process, in other processes, or on any executor."""
 
 import signal
-import sys
+import threading
 from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import BrokenExecutor
-from os import cpu_count
+from contextlib import contextmanager
+from pickle import PicklingError
 from typing import TypeVar
 
 from rocstrata.choices import DaskClient
@@ -12,45 +13,60 @@ from rocstrata.choices import Workers as Workers
 from rocstrata.errors import InputError
 
 _Job = TypeVar("_Job")
-_Found = TypeVar("_Found")
+_Result = TypeVar("_Result")
 
 
 def spread(
-    function: Callable[[_Job], _Found], jobs: Sequence[_Job], workers: Workers
-) -> Iterator[_Found]:
-    """Each job's result, in the jobs' order."""
+    function: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: Workers
+) -> Iterator[_Result]:
+    """Yield each job's result, in the order of the jobs."""
     if isinstance(workers, int):
-        alone = workers == 1 or len(jobs) < 2
-        return map(function, jobs) if alone else _in_processes(function, jobs, workers)
-    if isinstance(workers, DaskClient):  # its own `map` gives futures
-        return spread(function, jobs, workers.get_executor())
-    return iter(workers(function, jobs) if callable(workers) else workers.map(function, jobs))
+        if workers == 1 or len(jobs) < 2:
+            return map(function, jobs)
+        return _in_processes(function, jobs, workers)
+    if isinstance(workers, DaskClient):  # its own `map` gives futures, not results
+        return workers.get_executor().map(function, jobs)
+    if callable(workers):
+        return iter(workers(function, jobs))
+    return workers.map(function, jobs)
 
 
 def _in_processes(
-    function: Callable[[_Job], _Found], jobs: Sequence[_Job], workers: int
-) -> Iterator[_Found]:
-    from concurrent.futures import ProcessPoolExecutor
-    from multiprocessing import active_children
+    function: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: int
+) -> Iterator[_Result]:
+    from joblib import Parallel, cpu_count, delayed
 
-    wanted = workers if workers > 0 else len(jobs)
-    count = min(wanted, cpu_count() or 1)
-    others = active_children()
-    # Ctrl-C reaches this process alone, which then ends the others without waiting for them.
-    with ProcessPoolExecutor(
-        count, initializer=signal.signal, initargs=(signal.SIGINT, signal.SIG_IGN)
-    ) as pool:
-        try:
-            yield from pool.map(function, jobs, chunksize=max(len(jobs) // (8 * count), 1))
-        except BrokenExecutor:
-            raise InputError(
-                "A worker process ended early. In a script, put the call under `if __name__ == "
-                "'__main__':`, or leave out workers."
-            ) from None
-        except BaseException:
-            if sys.version_info < (3, 12):
-                # Or early releases of 3.11 wait forever to send a job to a process that has ended.
-                pool._call_queue._reader.close()  # type: ignore[attr-defined]  # noqa: SLF001
-            for child in set(active_children()) - set(others):
-                child.terminate()
-            raise
+    parallel = Parallel(
+        n_jobs=min(workers, cpu_count()) if workers > 0 else -1,
+        return_as="generator",
+        max_nbytes=None,  # or large arrays would arrive as read-only temporary files
+        # The workers ignore Ctrl-C. It stops this process, and joblib then ends them.
+        initializer=signal.signal,
+        initargs=(signal.SIGINT, signal.SIG_IGN),
+    )
+    try:
+        with _ctrl_c_ignored():
+            results = parallel(delayed(function)(job) for job in jobs)
+        yield from results
+    except BrokenExecutor:
+        raise InputError(
+            "A worker process ended early, perhaps for lack of memory. Use fewer workers."
+        ) from None
+    except PicklingError:
+        raise InputError(
+            "A function cannot be sent to another process, because it uses something such as an "
+            "open file or a lock. Leave out workers, or pass a ThreadPoolExecutor."
+        ) from None
+
+
+@contextmanager
+def _ctrl_c_ignored() -> Iterator[None]:
+    """A process started in here ignores Ctrl-C even while it loads, before any initializer runs."""
+    if threading.current_thread() is not threading.main_thread():
+        yield  # only the main thread may set a handler
+        return
+    handler = signal.signal(signal.SIGINT, signal.SIG_IGN)
+    try:
+        yield
+    finally:
+        signal.signal(signal.SIGINT, handler)

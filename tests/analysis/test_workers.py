@@ -1,9 +1,15 @@
 """Results do not depend on who computes them."""
 
+import multiprocessing
+import subprocess
+import sys
+import threading
+from concurrent.futures import ThreadPoolExecutor
+
 import pytest
 from dask.distributed import Client
 
-from rocstrata import compare, load_example, reader_study, study
+from rocstrata import InputError, compare, load_example, reader_study, study
 
 JOBS = {
     "pairs": lambda **how: compare(
@@ -42,3 +48,49 @@ def test_a_dask_client_serves_as_its_executor_does(cluster):
     before = cluster.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks)
     assert JOBS["pairs"](workers=cluster).render("json") == JOBS["pairs"]().render("json")
     assert cluster.run_on_scheduler(lambda dask_scheduler: dask_scheduler.n_tasks) > before
+
+
+def bootstrap_of(measure, workers):
+    table = load_example("models").filter(regex="truth|^o_svm")
+    return compare(table, measure=measure, bootstrap=120, workers=workers).render("json")
+
+
+def test_a_local_function_goes_to_other_processes_and_to_any_executor(cluster):
+    power = 2
+
+    def loss(truth, score):
+        return abs(truth - score).mean() ** power
+
+    expected = bootstrap_of(loss, workers=1)
+    with ThreadPoolExecutor(2) as threads:
+        for workers in (2, cluster, threads, map):
+            assert bootstrap_of(loss, workers) == expected
+
+
+def test_a_function_that_cannot_be_sent_is_explained():
+    lock = threading.Lock()
+
+    def loss(truth, score):
+        with lock:
+            return abs(truth - score).mean()
+
+    with pytest.raises(InputError, match="cannot be sent to another process"):
+        bootstrap_of(loss, workers=2)
+
+
+UNGUARDED_SCRIPT = """
+import multiprocessing
+from rocstrata.inference.workers import spread
+
+multiprocessing.set_start_method({method!r})
+print(*spread(lambda number: number**2, range(4), workers=2))
+"""
+
+
+@pytest.mark.parametrize("method", ["spawn", "forkserver"])
+def test_a_script_needs_no_guard_under_any_start_method(method, write):
+    if method not in multiprocessing.get_all_start_methods():
+        pytest.skip(f"This system has no {method}.")
+    script = write(UNGUARDED_SCRIPT.format(method=method), "script.py")
+    result = subprocess.run([sys.executable, script], capture_output=True, text=True)
+    assert (result.returncode, result.stdout, result.stderr) == (0, "0 1 4 9\n", "")
