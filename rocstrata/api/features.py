@@ -3,7 +3,7 @@
 from typing import TYPE_CHECKING, Any
 
 from rocstrata import choices
-from rocstrata.api.keywords import Column, Columns, Source, takes_options
+from rocstrata.api.keywords import Column, Source, takes_options
 from rocstrata.options import Options
 from rocstrata.options.values import Figures, Label, Pairs, Texts
 
@@ -35,9 +35,6 @@ def add_reliability(
     neighbors: int | None = None,
     metric: choices.Metric = Options.metric,
     criterion: choices.Criterion = Options.criterion,
-    confidence_level: float = Options.confidence_level,
-    style: choices.Style = Options.style,
-    digits: int | None = None,
     sheet: str | None = None,
     separator: str | None = None,
     decimal: str | None = None,
@@ -94,21 +91,13 @@ def study(
     truth: str | None = None,
     positive: Texts = None,
     negative: Texts = None,
-    score: Texts = None,
-    lower_is_positive: bool = Options.lower_is_positive,
     case: str | None = None,
     cluster: Column = None,
-    condition: str | None = None,
-    reader: str | None = None,
-    iteration: str | None = None,
-    reliability: Texts = None,
     bins: Figures = None,
-    by: Columns = None,
     along: str | None = None,
     measure: Texts = None,
     model: choices.Model | None = None,
     inference: choices.Inference = Options.inference,
-    scale: choices.Scale | None = None,
     threshold: Pairs = None,
     prevalence: float | None = None,
     at_fpf: Figures = None,
@@ -120,7 +109,6 @@ def study(
     min_cases: int = Options.min_cases,
     filter: bool = Options.filter,
     ref: Pairs = None,
-    pred: Pairs = None,
     operator: choices.Operator = Options.operator,
     harden: Label = None,
     resamples: int = Options.resamples,

@@ -15,7 +15,6 @@ from rocstrata.cli.delivery import check_table_target, deliver, deliver_table
 from rocstrata.cli.parser import Commands, StrictCommand
 from rocstrata.cli.signatures import with_options
 from rocstrata.errors import InputError
-from rocstrata.options.applies import Situation
 from rocstrata.recipes import NAME
 from rocstrata.report.output import check_target
 
@@ -99,9 +98,7 @@ def soft(file: File, **given: Any) -> None:
 
 
 @app.command(cls=StrictCommand)
-@with_options(
-    rocstrata.add_reliability, reports=False, without=("confidence_level", "style", "digits")
-)
+@with_options(rocstrata.add_reliability, reports=False)
 def reliability(
     file: File,
     pool: Annotated[
@@ -139,7 +136,7 @@ def reliability(
 
 
 @app.command(cls=StrictCommand)
-@with_options(rocstrata.study, without=Situation.STUDY.value.refused)
+@with_options(rocstrata.study)
 def study(
     file: File,
     save_cases: Annotated[
@@ -169,7 +166,7 @@ def readers(files: Files, **given: Any) -> None:
 
 
 @app.command(cls=StrictCommand)
-@with_options(rocstrata.sample_size, without=Situation.PLAN.value.refused)
+@with_options(rocstrata.sample_size)
 def size(
     pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
 ) -> None:

@@ -1,7 +1,7 @@
 """Make a command's flags from its function's keywords, so that the two cannot drift."""
 
 import inspect
-from collections.abc import Callable, Collection
+from collections.abc import Callable
 from dataclasses import Field, fields
 from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
 
@@ -29,7 +29,7 @@ _Command = TypeVar("_Command", bound=Callable[..., None])
 
 
 def with_options(
-    function: Callable[..., Any], *, without: Collection[str] = (), reports: bool = True
+    function: Callable[..., Any], *, reports: bool = True
 ) -> Callable[[_Command], _Command]:
     """Replace a command's **keywords by the function's options, and those that deliver a report."""
 
@@ -38,7 +38,7 @@ def with_options(
         found = [
             (DECLARED[name], parameter.default, choices_of(parameter))
             for name, parameter in keywords(function).items()
-            if name not in (*without, "progress")
+            if name != "progress"
         ]
         if reports:
             found += [(item, item.default or None, _choices(item)) for item in fields(Delivery)]

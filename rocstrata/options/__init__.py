@@ -203,9 +203,6 @@ class Options:
         "Published methods (classical), our own for few errors (small-sample), or by default the "
         "first wherever each estimate rests on 10 errors.",
     )
-    scale: choices.Scale | None = _tests(
-        None, "The older spelling of --inference: auc is classical, and probit small-sample."
-    )
     adjust: choices.Adjustment = _tests("holm", "The adjustment for multiple comparisons.")
     reference: str | None = _tests(None, "Compare each condition or group with this one.", "NAME")
     alternative: choices.Alternative = _tests(
@@ -358,8 +355,6 @@ class Options:
         label = Renaming.of(values.get("label", ()))
         if values.get("reference"):
             values["reference"] = label(values["reference"])
-        if "inference" in values:
-            values["inference"] = choices.inference_of(values["inference"], values.get("scale"))
         command = _COMMAND_OF.get(function.__name__)
         return cls(command=command, accepted=tuple(parameters), given=tuple(given), **values)
 
@@ -400,8 +395,6 @@ class Options:
             return [*[value] * bool(value), *(f"{m}={own!r}" for m, own in self.margins.items())]
         if name == "reference" and value:
             return self.labels.back(value)
-        if name == "scale":
-            return "auc" if self.inference == "classical" else "probit"
         if name in ("by", "positive", "threshold") and isinstance(value, tuple) and len(value) < 2:
             value = value[0] if value else None
             with suppress(ValueError):

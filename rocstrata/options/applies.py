@@ -38,7 +38,7 @@ _SOFT = (
     *_FILE,
     *in_panels("Soft labels"),
     *("truth", "positive", "score", "case", "cluster", "condition", "iteration", "weight"),
-    *("reliability", "bins", "by", "reference", "inference", "scale", *_OF_PAIRS),
+    *("reliability", "bins", "by", "reference", "inference", *_OF_PAIRS),
 )
 _UNKNOWN = ("time", "horizon", "censored", "censoring", "verification")
 _TEST = ("power", "cases", "alternative")
@@ -132,19 +132,13 @@ class Situation(Enum):
     ALL_LOWER = _refuses("scores that all have --lower-is-positive", "lower_for")
     EMBEDDINGS = _refuses("--embeddings, which are the features", "feature", "ignore")
 
-    # Studies and plans. Their functions were released with keywords that they refuse.
-    STUDY = _refuses(
-        "a study",
-        *("score", "condition", "reader", "reliability", "reliability_from", "by"),
-        *("lower_is_positive", "pred", "iteration"),
-    )
+    # Studies and plans
     CRISP_STUDY = _refuses("a study of two classes", *in_panels("Soft labels"), "folds", "repeats")
     SOFT_STUDY = _takes_only(
         "a study of soft references",
         *(name for name in _SOFT if name not in ("positive", "bins", "weight")),
         *("classifier", "feature", "ignore", "folds", "repeats", "workers"),
     )
-    PLAN = _refuses("a plan", "adjust", "fixed", "standalone", "scale")
     WIDTH_PLAN = _takes_only(
         "a plan for a width", "sensitivity", "specificity", "width", "cases", "prevalence"
     )
@@ -204,7 +198,6 @@ class Situation(Enum):
     ANY_SIZE = _idles("these methods are published, and hold at any size", "inference")
     OWN_VARIANCE = _idles("the method obuchowski has a variance of its own", "model")
     UNPAIRED_PLAN = _idles("no case is paired", "correlation")
-    NO_REPORT = _idles("there is no report", "confidence_level", "style", "digits")
 
     def check(self, options: Options) -> None:
         """Refuse those of the given options that do not apply here."""

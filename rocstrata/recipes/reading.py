@@ -16,6 +16,7 @@ from rocstrata.io.schema.roles import roles_for
 from rocstrata.limits import check_limit
 from rocstrata.options import DECLARED, Options, kind_of
 from rocstrata.recipes import VERSION
+from rocstrata.recipes.migration import migrated_analysis, migrated_data
 
 Command = Callable[..., Any]
 _TOP = {"version": int, "title": str, "data": dict, "labels": dict, "analysis": list}
@@ -67,8 +68,10 @@ def read_recipe(path: Path, commands: Mapping[str, Command]) -> Recipe:
             )
         entries = content.get("analysis") or [{}]
         check_limit("analyses", len(entries), "Split the file.")
+    stored_data = content.get("data", {})
+    content["data"] = migrated_data(stored_data)
     with named(f"[data] of {path}"):
-        _check_keys(content.get("data", {}), [*DECLARED, "files"])
+        _check_keys(content["data"], [*DECLARED, "files"])
     with named(f"[labels] of {path}"):
         _check_kinds(labels := content.get("labels", {}), dict.fromkeys(labels, str))
     analyses: list[Analysis] = []
@@ -79,7 +82,9 @@ def read_recipe(path: Path, commands: Mapping[str, Command]) -> Recipe:
         with named(f"the analysis '{name}'"):
             if name in (other.name for other in analyses):
                 raise InputError("the key 'name' is that of an earlier one. Give each its own.")
-            analyses.append(_analysis(entry | {"name": name}, content, path.parent, commands))
+            _check_kinds(entry, _OWN)
+            entry = migrated_analysis(entry, stored_data) | {"name": name}
+            analyses.append(_analysis(entry, content, path.parent, commands))
     with named(f"[data] of {path}"):
         used = {key for own in analyses for key in _keys_of(own.command)}
         for key in (key for key in content.get("data", {}) if key not in used):
@@ -160,7 +165,6 @@ def _texts(key: str, value: Any) -> list[str] | None:
 def _analysis(
     entry: dict[str, Any], content: Mapping[str, Any], folder: Path, commands: Mapping[str, Command]
 ) -> Analysis:
-    _check_kinds(entry, _OWN)
     name = entry.get("command", "compare")
     if name not in commands:
         raise InputError(

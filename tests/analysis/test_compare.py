@@ -141,7 +141,10 @@ def test_models_with_their_own_reliability():
 
 def test_rockits_three_tests(pair):
     tables = compare(
-        dict(zip(("truth", "a", "b"), pair, strict=True)), at_fpf=0.1, scale="auc", pairing="joint"
+        dict(zip(("truth", "a", "b"), pair, strict=True)),
+        at_fpf=0.1,
+        inference="classical",
+        pairing="joint",
     ).tables
     joint, tests = rocstrata.fit_bivariate(*pair), tables["tests"].set_index("test")["statistic"]
     assert tables["comparisons"]["statistic"][0] == joint.test_area(scale="auc").statistic

@@ -42,18 +42,18 @@ def excludes(row, null, alternative):
         st.sampled_from([1, 2, 3.2, 6]),
     ),
     st.sampled_from(["binormal", "empirical"]),
-    st.sampled_from(["probit", "auc"]),
+    st.sampled_from(["small-sample", "classical"]),
     st.sampled_from([("two-sided", 0), ("greater", 0), ("less", 0), ("greater", 0.1)]),
     st.sampled_from([0.8, 0.95]),
 )
 def test_the_interval_excludes_the_null_exactly_when_the_test_rejects(
-    table, model, scale, hypothesis, level
+    table, model, inference, hypothesis, level
 ):
     alternative, margin = hypothesis
     report = rocstrata.compare(
         table,
         model=model,
-        scale=scale,
+        inference=inference,
         alternative=alternative,
         margin=margin,
         confidence_level=level,

@@ -64,7 +64,7 @@ def test_a_difference_stands_beside_its_own_two_areas():
 
 
 def test_a_constant_is_a_condition_without_variance():
-    report = compare(CASES / "constant_baseline.csv", model="empirical", scale="auc")
+    report = compare(CASES / "constant_baseline.csv", model="empirical", inference="classical")
     assert report.tables["estimates"].loc[1, ["auc", "se"]].tolist() == [0.5, 0]
     pair = only(report, "comparisons")
     found = [pair[name] for name in ("difference", "ci_low", "ci_high")]

@@ -131,3 +131,9 @@ def test_an_unknown_choice_lists_the_known_ones(option, run):
 
 def test_version(run):
     assert run("--version").out == f"rocstrata {rocstrata.__version__}\n"
+
+
+def test_scale_is_no_option(run):
+    result = run("compare", "x.csv", "--scale", "probit")
+    assert result.code == 2
+    assert "No such option: --scale" in result.err

@@ -112,7 +112,7 @@ def test_check_says_which_inputs_and_numbers_differ(example, run):
     "arguments",
     [
         "compare sites --sites hospital --margin auc=0.02 --reference new --label new=N",
-        "readers readers --threshold 3 --scale auc",
+        "readers readers --threshold 3 --inference classical",
         "soft soft --resamples 20",
         "size --auc 0.8,0.85",
         "ci 81 263 --versus 70 270",

@@ -10,6 +10,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 import rocstrata
+from rocstrata.examples import example_file
 
 SAMPLES = Path(__file__).with_name("samples")
 # For each command of 0.1.0, the example that it read and its other arguments.
@@ -163,3 +164,53 @@ def test_a_stored_table_gives_its_strata_without_naming_a_column(name, scores):
         assert rows["n"].tolist() == [stratum.sum() for stratum in strata]
         areas = [roc_auc_score(truth[stratum], table[score][stratum]) for stratum in strata]
         assert rows["estimate"].tolist() == pytest.approx(areas)
+
+
+def settings_of(text, write):
+    """The settings of each analysis of a file whose [data] begins with the strata's table."""
+    path = write(f"version = 1\n[data]\nfiles = ['{SAMPLES}/0.3.0/strata.csv']\n{text}", "a.toml")
+    return [report.settings for report in rocstrata.run_analysis(path).reports.values()]
+
+
+FIT, CI = "[[analysis]]\ncommand = 'fit'\n", "[[analysis]]\ncommand = 'ci'\nk = 1\nn = 9\n"
+
+
+@pytest.mark.parametrize(
+    ("text", "inferences"),
+    [
+        ("scale = 'auc'", ["classical"]),
+        (f"{FIT}scale = 'probit'\n{FIT}", ["small-sample", "auto"]),
+        (f"scale = 'auc'\n{FIT}scale = 'probit'\n{FIT}", ["small-sample", "classical"]),
+        (f"scale = 'auc'\n{FIT}inference = 'auto'", ["classical"]),
+        (f"scale = 'auc'\n{FIT}{CI}", ["classical", "auto"]),  # ci never took a scale
+    ],
+)
+def test_a_stored_scale_gives_the_inference_that_it_gave(text, inferences, write):
+    settings = settings_of(text, write)
+    assert [analysis["inference"] for analysis in settings] == inferences
+    assert "scale" not in settings[0]
+
+
+@pytest.mark.parametrize(
+    ("text", "message"),
+    [
+        (f"scale = 'auc'\n{FIT}inference = 'small-sample'", "means inference 'classical'"),
+        (f"{FIT}scale = 'logit'", "scale.*logit"),
+        ("[[analysis]]\ncommand = 'study'\nby = ['site']", "no key 'by'"),
+        ("[[analysis]]\ncommand = 'size'\nadjust = 'none'", "no key 'adjust'"),
+    ],
+)
+def test_a_file_that_was_refused_is_still_refused(text, message, write):
+    with pytest.raises(rocstrata.InputError, match=message):
+        settings_of(text, write)
+
+
+def test_stored_keys_that_did_nothing_are_dropped(write):
+    size = "[[analysis]]\ncommand = 'size'\nauc = 0.8\nadjust = 'holm'\nscale = 'probit'\n"
+    study = (
+        f"[[analysis]]\ncommand = 'study'\nfiles = ['{example_file('features')}']\n"
+        "classifier = 'grnn'\nsigma = 0.2\nmodel = 'empirical'\nscale = 'auc'\n"
+        "score = []\nby = []\nreliability = []\npred = {}\nlower_is_positive = false\n"
+    )
+    planned, studied = settings_of(f"adjust = 'holm'\nby = []\n{size}{study}", write)
+    assert (planned["auc"], studied["inference"]) == ([0.8], "classical")

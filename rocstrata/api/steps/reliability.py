@@ -50,7 +50,7 @@ def run(
     frame = table.frame if is_callers_frame else table.frame.reset_index(drop=True)
     frame = frame.assign(**dict(zip(added, chain(*judged), strict=True)))
     frame["r_from"] = "same-cases" if pool is None else "elsewhere"
-    notes = [*known.notes, *Situation.NO_REPORT.notes(options), *radius_notes(radius, options)]
+    notes = [*known.notes, *radius_notes(radius, options)]
     notes += [*table.notes, lonely_note(frame[added[0]].isna().sum(), len(frame))]
     frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": radius}
     return frame

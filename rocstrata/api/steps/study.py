@@ -19,7 +19,6 @@ from rocstrata.sections.compose import compose
 
 
 def run(source: Source, options: Options) -> Report:
-    Situation.STUDY.check(options)
     sheet = open_sheet(source, options)
     roles = Roles(sheet, replace(options, along=None))  # r is yet to come
     if found := soft_reference(roles):
