@@ -3,6 +3,7 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
+from itertools import combinations
 from typing import NamedTuple
 
 import numpy as np
@@ -49,6 +50,13 @@ class Reading:
     def key(self) -> Key:
         return Key(self.condition, task=self.task, reader=self.reader, iteration=self.iteration)
 
+    def scored_only(self, kept: Bools) -> "Reading":
+        """With blanks for the scores and the values of all other cases."""
+        if kept.all():
+            return self
+        values = {name: np.where(kept, column, np.nan) for name, column in self.values.items()}
+        return replace(self, score=np.where(kept, self.score, np.nan), values=values)
+
 
 class Step(NamedTuple):
     """How many rows were read, were left out for one reason, or were kept."""
@@ -94,6 +102,11 @@ class Cases:
     @property
     def total(self) -> int:
         return self.cohort.total(np.arange(self.cohort.size))
+
+    @property
+    def has_tasks_or_runs(self) -> bool:
+        """Whether a condition has several readings, so that its estimate is a mean."""
+        return len(self.readings) > len(self.conditions)
 
     @property
     def has_reliability(self) -> bool:
@@ -148,6 +161,22 @@ class Cases:
             readings=[replace(r, condition=name.format(r), reader=None) for r in self.readings],
         )
 
+    def with_common_scores(self) -> "Cases":
+        """Without the scores of the cases that some model left blank, so that estimates compare."""
+        runs: dict[str, set[str | None]] = {name: set() for name in self.conditions}
+        for reading in self.readings:
+            runs[reading.condition].add(reading.iteration)
+        are_runs_paired = all(names == runs[self.conditions[0]] for names in runs.values())
+
+        def block(reading: Reading) -> tuple[str | None, str | None]:
+            return reading.task, reading.iteration if are_runs_paired else None
+
+        scored: dict[tuple[str | None, str | None], list[Bools]] = {}
+        for reading in self.readings:
+            scored.setdefault(block(reading), []).append(reading.is_scored)
+        common = {name: _common_cases(masks) for name, masks in scored.items()}
+        return replace(self, readings=[r.scored_only(common[block(r)]) for r in self.readings])
+
     def only(self, kept: Bools) -> "Cases":
         """Arrays that readings share stay shared."""
         cut: dict[int, Floats] = {}
@@ -176,3 +205,15 @@ class Cases:
             None if values is None else values[kept] for values in (self.count, self.weight)
         )
         return replace(self, readings=readings, cluster=cluster, count=count, weight=weight)
+
+
+def _common_cases(scored: Sequence[Bools]) -> Bools:
+    """Those of all the models, if they are at least half of what any two share.
+
+    Otherwise all cases stay, and each pair of models is compared on its own shared cases.
+    """
+    common = np.logical_and.reduce(scored)
+    fewest = min((np.count_nonzero(x & y) for x, y in combinations(scored, 2)), default=0)
+    if common.any() and 2 * np.count_nonzero(common) >= fewest:
+        return np.asarray(common)
+    return np.ones(len(common), dtype=bool)
