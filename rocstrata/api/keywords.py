@@ -8,8 +8,8 @@ from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, cast
 
 from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.limits import LIMITS
-from rocstrata.options import DECLARED, keywords, kind_of
-from rocstrata.options.values import Classifiers, Names, Numbers, Texts
+from rocstrata.options import DECLARED, keywords
+from rocstrata.options.values import Classifiers, Texts
 from rocstrata.recipes import COMMANDS
 
 if TYPE_CHECKING:
@@ -23,7 +23,8 @@ Column = Union[str, "ArrayLike", None]  # a name, or a value for each row
 Columns = Union[Texts, "ArrayLike", Sequence["ArrayLike"], Mapping[str, "ArrayLike"]]
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
-_PER_CASE = {"cluster": "cluster", "weight": "weight", "by": "group"}  # and what an array is called
+# The options that take an array, and what one without a name is called.
+_ARRAY_NAMES = {"cluster": "cluster", "weight": "weight", "by": "group"}
 
 
 class UnknownOptionError(InputError, TypeError):
@@ -32,21 +33,26 @@ class UnknownOptionError(InputError, TypeError):
 
 def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
     """Describe each option in the docstring, and suggest the nearest for one that is misspelled."""
-    known = inspect.signature(function).parameters
-    first = next(iter(known))
+    signature = inspect.signature(function)
+    table_parameter = next(iter(signature.parameters))
 
     @wraps(function)
     def checked(*arguments: _Arguments.args, **given: _Arguments.kwargs) -> _Result:
-        for name in given.keys() - known.keys():
-            raise UnknownOptionError(f"There is no option '{name}'. {suggestion(name, known)}")
-        columns = _named_arrays(given, arguments[0] if arguments else given.get(first))
-        call = inspect.signature(function).bind(*arguments, **given)
-        if columns:
+        for name in given:
+            if name not in signature.parameters:
+                nearest = suggestion(name, signature.parameters)
+                raise UnknownOptionError(f"There is no option '{name}'. {nearest}")
+        table = arguments[0] if arguments else given.get(table_parameter)
+        arrays = _take_arrays(given, table)
+        call = signature.bind(*arguments, **given)
+        if arrays:
             from rocstrata.io.formats.frames import Beside
 
-            if call.arguments.get(first) is None:
-                raise InputError(f"An array of {listing(columns)} needs a table. Pass {first}.")
-            call.arguments[first] = Beside(call.arguments[first], columns)
+            if table is None:
+                raise InputError(
+                    f"An array of {listing(arrays)} needs a table. Pass {table_parameter}."
+                )
+            call.arguments[table_parameter] = Beside(table, arrays)
         result = function(*call.args, **call.kwargs)
         if function.__name__ not in COMMANDS.values():
             return result
@@ -54,75 +60,99 @@ def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Argument
 
         return cast("_Result", finished(cast("Report", result), function, call.arguments))
 
-    lines = [f"{name}\n    {DECLARED[name].metadata['help']}\n" for name in keywords(function)]
+    lines = [f"{name}\n    {DECLARED[name].help}\n" for name in keywords(function)]
     section = f"\nOther Parameters\n----------------\n{''.join(lines)}\nReturns\n"
     checked.__doc__ = (inspect.getdoc(function) or "").replace("\nReturns\n", section)
     return checked
 
 
-def _named_arrays(given: dict[str, Any], source: Any) -> dict[str, Any]:
+def _take_arrays(given: dict[str, Any], table: Any) -> dict[str, Any]:
     """Put a name in the place of each array among the options, and return the arrays by name."""
-    columns: dict[str, Any] = {}
+    arrays: dict[str, Any] = {}
 
-    def named(option: str, values: Any, name: object = None) -> Any:
+    def as_column(option: str, values: Any, name: object = None) -> Any:
         if not _is_array(values):
             return values
-        from rocstrata.io.formats.frames import holds_tables
-
         name = name or getattr(values, "name", None)
-        name = name if isinstance(name, str) else _PER_CASE[option]
-        is_open = isinstance(source, Mapping) or hasattr(source, "iloc")
-        own = source.get(name) if is_open else None
-        is_same = own is values or (hasattr(own, "equals") and own.equals(values))  # type: ignore[union-attr]
-        if is_same:
+        if not isinstance(name, str):
+            name = _ARRAY_NAMES[option]
+        if _is_column(table, name, values):
             return name
-        is_nested = isinstance(source, Mapping) and holds_tables(source)
-        # A file may have a column of that name too, which must stay as it is.
-        name = name if is_open and own is None and not is_nested else f"{name} (array)"
-        name = f"{name} {len(columns) + 1}" if name in columns else name
-        columns[name] = values
+        if _may_have_column(table, name):
+            name = f"{name} (array)"
+        if name in arrays:
+            name = f"{name} {len(arrays) + 1}"
+        arrays[name] = values
         return name
 
     for option, value in given.items():
         if option == "by" and isinstance(value, Mapping):
-            given[option] = [named(option, values, name) for name, values in value.items()]
-        elif option == "by" and isinstance(value, list | tuple) and any(map(_is_array, value[:20])):
-            given[option] = [named(option, values) for values in value]
-        elif option in _PER_CASE:
-            given[option] = named(option, value)
+            given[option] = [as_column(option, values, name) for name, values in value.items()]
+        elif option == "by" and isinstance(value, list | tuple) and _holds_arrays(value):
+            given[option] = [as_column(option, values) for values in value]
+        elif option in _ARRAY_NAMES:
+            given[option] = as_column(option, value)
         elif option in DECLARED:
             _refuse_array(option, value)
-    return columns
+    return arrays
+
+
+def _is_in_memory(table: Any) -> bool:
+    return isinstance(table, Mapping) or hasattr(table, "iloc")
+
+
+def _is_column(table: Any, name: str, values: Any) -> bool:
+    """Whether the values are the table's own column of that name, as in ``by=table["site"]``."""
+    if not _is_in_memory(table):
+        return False
+    column = table.get(name)
+    return column is values or (hasattr(column, "equals") and column.equals(values))
+
+
+def _may_have_column(table: Any, name: str) -> bool:
+    """The columns of a file, or of several tables, are not known yet."""
+    from rocstrata.io.formats.frames import holds_tables
+
+    if not _is_in_memory(table) or (isinstance(table, Mapping) and holds_tables(table)):
+        return True
+    return table.get(name) is not None
+
+
+def _holds_arrays(items: Sequence[Any]) -> bool:
+    return any(map(_is_array, items[: LIMITS["factors"]]))
 
 
 def _is_array(value: Any) -> bool:
     """Values by row, and not a few columns' names."""
-    if isinstance(value, str | Mapping | set) or not (
-        hasattr(value, "__len__") or hasattr(value, "__array__") or hasattr(value, "numpy")
-    ):
+    is_sized = any(hasattr(value, member) for member in ("__len__", "__array__", "numpy"))
+    if isinstance(value, str | Mapping | set) or not is_sized:
         return False
     from rocstrata.arrays import unwrapped
 
     items = unwrapped(value)
     if getattr(items, "ndim", 1) != 1:
         return bool(items.ndim)
-    return len(items) > LIMITS["factors"] or len(set(map(str, items))) < len(items) > 3
+    return len(items) > LIMITS["factors"] or (len(items) > 3 and _has_repeats(items))
 
 
 def _refuse_array(option: str, value: Any) -> None:
-    kind = kind_of(DECLARED[option])
-    if kind in (Any, Classifiers) or not _is_array(value):
+    """A repeatable option may have a long list, but no values by row in place of columns."""
+    declared = DECLARED[option]
+    if declared.kind in (Any, Classifiers) or not _is_array(value):
         return
     from rocstrata.arrays import unwrapped
 
     items = unwrapped(value)
-    is_flat = getattr(items, "ndim", 1) == 1 and not any(isinstance(i, list) for i in items)
-    is_columns = DECLARED[option].metadata["metavar"] == "COLUMN"
-    if is_flat and kind in (Names, Numbers) and not (is_columns and _holds_no_names(items)):
+    is_flat = getattr(items, "ndim", 1) == 1 and not any(isinstance(item, list) for item in items)
+    if is_flat and declared.is_repeatable and (not declared.names_columns or _are_names(items)):
         return
-    wanted = "a column's name: put the array in the table" if is_columns else "no array"
+    wanted = "a column's name: put the array in the table" if declared.names_columns else "no array"
     raise InputError(f"{option} was given {len(items):,} values, but takes {wanted}.")
 
 
-def _holds_no_names(items: Any) -> bool:
-    return any(isinstance(item, float) for item in items) or len(set(map(str, items))) < len(items)
+def _are_names(items: Any) -> bool:
+    return not any(isinstance(item, float) for item in items) and not _has_repeats(items)
+
+
+def _has_repeats(items: Any) -> bool:
+    return len(set(map(str, items))) < len(items)

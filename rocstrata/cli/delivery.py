@@ -3,13 +3,12 @@
 import os
 import sys
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, TypeVar, get_args
 
 from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice
-from rocstrata.options import option
+from rocstrata.options.declaration import Declaration
 from rocstrata.options.values import Names
 from rocstrata.report.output import (
     check_distinct,
@@ -26,20 +25,25 @@ if TYPE_CHECKING:
 _Result = TypeVar("_Result", "Report", "Document")
 
 
-@dataclass(frozen=True)
-class Delivery:
-    format: Format | None = option(
-        "Reporting", None, "The format of standard output; text by default."
-    )
-    out: Names = option(
+# The options that only the command line has: what to write, and where.
+DELIVERY_OPTIONS = {
+    "format": Declaration(
+        "Reporting", None, "The format of standard output; text by default.", kind=Format
+    ),
+    "out": Declaration(
         "Reporting",
         (),
         "Write .docx .tex .xlsx .html .md .csv .json .txt .bib .pdf .svg .png or a folder. "
         "Repeatable.",
         "PATH",
-    )
-    table: str | None = option("Reporting", None, "Only this table.", "NAME")
-    figure: str | None = option("Reporting", None, "The figure for a .pdf, .svg or .png.", "NAME")
+        kind=Names,
+        usual=True,
+    ),
+    "table": Declaration("Reporting", None, "Only this table.", "NAME", kind=str),
+    "figure": Declaration(
+        "Reporting", None, "The figure for a .pdf, .svg or .png.", "NAME", kind=str
+    ),
+}
 
 
 def deliver(
@@ -48,36 +52,42 @@ def deliver(
     given: dict[str, Any],
     cases_to: str | None = None,
 ) -> _Result:
+    """Refuse a bad target before any work. `cases_to` is the file for a study's predictions."""
     options = dict(given)
-    wanted = Delivery(**{item.name: options.pop(item.name) for item in fields(Delivery)})
-    check_choice("--format", wanted.format or "text", get_args(Format))
-    targets: Sequence[str] = wanted.out or ()
-    for target in targets:
-        check_target(target, _files(inputs))
-    check_distinct([*targets, *filter(None, [cases_to])])
-    if wanted.format in ("docx", "xlsx") and sys.stdout.isatty():
-        raise InputError(
-            f"A {wanted.format} file cannot be shown here. Pass --out report.{wanted.format}."
-        )
-    if wanted.figure and not any(map(takes_figure, targets)):
-        print("Note: --figure does nothing without --out, a picture or a folder.", file=sys.stderr)
+    format, table, figure = options.pop("format"), options.pop("table"), options.pop("figure")
+    targets: list[str] = options.pop("out") or []
+    _check(format, figure, targets, inputs)
+    written = [*targets, cases_to] if cases_to else targets
+    check_distinct(written)
+
     report = analysis(**options)
+
+    files: list[tuple[Path, bytes | None]] = []  # None removes a folder's earlier file
     with temporary_space():
-        found = [report.files(target, wanted.table, wanted.figure) for target in targets]
+        for target in targets:
+            files += report.files(target, table, figure).items()
     if cases_to and report.cases is not None:
         from rocstrata.report.data import table_csv
 
-        found.append({Path(cases_to): table_csv(report.cases).encode()})
-    check_distinct(
-        path for files in found for path, content in files.items() if content is not None
-    )
-    write_files(
-        {path: content for files in found for path, content in files.items()}, report.inputs
-    )
-    _print(report, wanted.format or "text", wanted.table, quiet=bool(targets) and not wanted.format)
-    for target in [*targets, *filter(None, [cases_to])]:
+        files.append((Path(cases_to), table_csv(report.cases).encode()))
+    check_distinct(path for path, content in files if content is not None)
+    write_files(dict(files), report.inputs)
+    _print(report, format or "text", table, quiet=bool(targets) and not format)
+    for target in written:
         print(f"Wrote {target}", file=sys.stderr)
     return report
+
+
+def _check(
+    format: Format | None, figure: str | None, targets: Sequence[str], inputs: Sequence[str]
+) -> None:
+    check_choice("--format", format or "text", get_args(Format))
+    for target in targets:
+        check_target(target, _files(inputs))
+    if format in ("docx", "xlsx") and sys.stdout.isatty():
+        raise InputError(f"A {format} file cannot be shown here. Pass --out report.{format}.")
+    if figure and not any(map(takes_figure, targets)):
+        print("Note: --figure does nothing without --out, a picture or a folder.", file=sys.stderr)
 
 
 def _files(inputs: Sequence[str]) -> list[Path]:

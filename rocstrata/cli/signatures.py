@@ -2,29 +2,18 @@
 
 import inspect
 from collections.abc import Callable
-from dataclasses import Field, fields
-from typing import Annotated, Any, Literal, TypeVar, get_args, get_origin
+from dataclasses import replace
+from typing import Annotated, Any, TypeVar
 
 import typer
 
-from rocstrata.cli.delivery import Delivery
-from rocstrata.options import DECLARED, PANELS, choices_of, keywords, kind_of
+from rocstrata.cli.delivery import DELIVERY_OPTIONS
+from rocstrata.options import DECLARED, keywords
 from rocstrata.options.applies import designs_without
-from rocstrata.options.values import flag, without_none
+from rocstrata.options.declaration import PANELS, Declaration, choices_of
+from rocstrata.options.values import flag
 
 USUAL = "What most runs need"
-_USUAL = (
-    "truth",
-    "positive",
-    "score",
-    "cluster",
-    "by",
-    "measure",
-    "threshold",
-    "reference",
-    "where",
-    "out",
-)
 _Command = TypeVar("_Command", bound=Callable[..., None])
 
 
@@ -32,61 +21,60 @@ def with_options(
     function: Callable[..., Any], *, reports: bool = True
 ) -> Callable[[_Command], _Command]:
     """Replace a command's **keywords by the function's options, and those that deliver a report."""
+    options = _options_of(function)
+    if reports:
+        options |= DELIVERY_OPTIONS
+    names = sorted(options, key=lambda name: _place_in_help(options[name]))
 
     def decorate(command: _Command) -> _Command:
-        own = [p for p in inspect.signature(command).parameters.values() if p.kind != p.VAR_KEYWORD]
-        found = [
-            (DECLARED[name], parameter.default, choices_of(parameter))
-            for name, parameter in keywords(function).items()
-            if name != "progress"
-        ]
-        if reports:
-            found += [(item, item.default or None, _choices(item)) for item in fields(Delivery)]
-        found.sort(key=lambda entry: _place(entry[0]))
-        added = [_parameter(command.__name__, *entry) for entry in found]
-        command.__signature__ = inspect.Signature(own + added)  # type: ignore[attr-defined]
-        command.__annotations__ = {p.name: p.annotation for p in own + added}
+        *parameters, _ = inspect.signature(command).parameters.values()
+        parameters += [_parameter(command.__name__, name, options[name]) for name in names]
+        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
         return command
 
     return decorate
 
 
-def _place(item: Field[Any]) -> tuple[int, int]:
-    if item.name in _USUAL:
-        return -1, _USUAL.index(item.name)
-    return PANELS.index(item.metadata["panel"]), 0
+def _options_of(function: Callable[..., Any]) -> dict[str, Declaration]:
+    """With the function's own defaults and choices."""
+    options = {}
+    for name, parameter in keywords(function).items():
+        if name == "progress":  # the command line always shows it
+            continue
+        kind = parameter.annotation if choices_of(parameter.annotation) else DECLARED[name].kind
+        options[name] = replace(DECLARED[name], default=parameter.default, kind=kind)
+    return options
 
 
-def _choices(item: Field[Any]) -> tuple[str, ...]:
-    kind = without_none(item.type)
-    return get_args(kind) if get_origin(kind) is Literal else ()
+def _place_in_help(declared: Declaration) -> int:
+    return -1 if declared.usual else PANELS.index(declared.panel)
 
 
-def _parameter(
-    command: str, item: Field[Any], default: Any, choices: tuple[str, ...]
-) -> inspect.Parameter:
-    kind = kind_of(item)
-    text, metavar = item.metadata["help"], item.metadata["metavar"]
-    if choices:
+def _parameter(command: str, name: str, declared: Declaration) -> inspect.Parameter:
+    kind, default, text, metavar = declared.kind, declared.default, declared.help, declared.metavar
+    if choices := choices_of(kind):
         text += f" One of {', '.join(choices)}."
         kind, metavar = str, "NAME"
-    elif get_origin(kind) is tuple:
+    elif declared.is_repeatable:
         kind, default = list[str], default or None
-    elif kind is Any:
-        kind = type(default)
-    if designs := designs_without(item.name, command):
+    elif kind is float:
+        # The options read numbers themselves, also with the minus sign that reports print.
+        kind, metavar = str, metavar or "X"
+    elif kind is int:
+        metavar = metavar or "N"
+    # Only `compare` leaves the design to the table.
+    if command == "compare" and (designs := designs_without(name)):
         text += f" Not for {', '.join(designs)}."
     option = typer.Option(
-        flag(item.name),
+        flag(name),
         help=text.replace("[", r"\["),
-        metavar=metavar or {int: "N", float: "X"}.get(kind),
+        metavar=metavar,
         show_default=bool(default),
-        rich_help_panel=USUAL if item.name in _USUAL else item.metadata["panel"],
+        rich_help_panel=USUAL if declared.usual else declared.panel,
     )
-    if kind is float:
-        kind = str  # the options read numbers, also with the minus sign that reports print
     return inspect.Parameter(
-        item.name,
+        name,
         inspect.Parameter.KEYWORD_ONLY,
         default=default,
         annotation=Annotated[kind | None, option],

@@ -3,29 +3,18 @@
 import inspect
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from dataclasses import Field, dataclass, field, fields
+from dataclasses import dataclass, field
 from functools import cached_property, partial
-from typing import Any, Literal, Self, get_args, get_origin
+from math import inf
+from typing import Any, Self
 
 from rocstrata import choices
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.limits import check_limit
+from rocstrata.options.declaration import Panel, choices_of, declarations, option
 from rocstrata.options.labels import Renaming
-from rocstrata.options.values import (
-    Classifiers,
-    Names,
-    Numbers,
-    convert,
-    flag,
-    number,
-    without_none,
-)
+from rocstrata.options.values import Classifiers, Names, Numbers, convert, flag, number
 
-PANELS = (
-    *("Planning", "Study", "Monitoring", "Neighbors", "Proportions", "Columns", "Strata"),
-    *("Measures", "Tests", "Soft labels", "Reader studies", "Resampling", "Reporting"),
-    "Reading the file",
-)
 # The name of each command's public function.
 FUNCTIONS: dict[choices.Command, str] = {
     "compare": "compare",
@@ -40,43 +29,61 @@ FUNCTIONS: dict[choices.Command, str] = {
 }
 _COMMAND_OF = {function: command for command, function in FUNCTIONS.items()}
 _WIDEST_MARGIN = 0.999
-_ANY = float("inf")
 
-
-def option(
-    panel: str, default: Any, text: str, metavar: str | None = None, within: Numbers = ()
-) -> Any:
-    metadata = {"panel": panel, "help": text, "metavar": metavar, "within": within}
-    return field(default=default, metadata=metadata)
-
-
-_planning, _study, _monitoring, _neighbors, _proportions, _columns, _strata = (
-    partial(option, panel) for panel in PANELS[:7]
-)
-_measures, _tests, _soft, _readers, _resampling, _reporting, _file = (
-    partial(option, panel) for panel in PANELS[7:]
-)
-
-
-def _column(text: str) -> Any:
-    return _columns(None, text, "COLUMN")
+_planning = partial(option, "Planning")
+_study = partial(option, "Study")
+_monitoring = partial(option, "Monitoring")
+_neighbors = partial(option, "Neighbors")
+_proportions = partial(option, "Proportions")
+_columns = partial(option, "Columns")
+_strata = partial(option, "Strata")
+_measures = partial(option, "Measures")
+_tests = partial(option, "Tests")
+_soft = partial(option, "Soft labels")
+_readers = partial(option, "Reader studies")
+_resampling = partial(option, "Resampling")
+_reporting = partial(option, "Reporting")
+_file = partial(option, "Reading the file")
+_column = partial(option, "Columns", None, metavar="COLUMN", role=True)
 
 
 @dataclass(frozen=True, kw_only=True)
 class Options:
+    """The checked options of one call. Those that its function lacks have their defaults."""
+
     command: choices.Command | None = None  # None outside the commands, as in `read_table`
-    accepted: Names = ()  # the options that the called function has, for the report's settings
+    accepted: Names = ()  # the options that the called function has
     given: Names = ()  # those of them that differ from its defaults
     margins: Mapping[str, float] = field(default_factory=dict)  # by measure; others have `margin`
 
-    truth: str | None = _column("The true class.")
-    positive: Names = _columns((), "The truth's label for a positive case. Repeatable.", "LABEL")
-    negative: Names = _columns(
-        (), "A negative label, or 'blank'; others are left out. Repeatable.", "LABEL"
+    truth: str | None = _column("The true class.", usual=True, pinned=True)
+    positive: Names = _columns(
+        (),
+        "The truth's label for a positive case. Repeatable.",
+        "LABEL",
+        usual=True,
+        takes_cells=True,
+        scalar_if_single=True,
     )
-    score: Names = _columns((), "A score. Repeatable, for several conditions.", "COLUMN")
+    negative: Names = _columns(
+        (),
+        "A negative label, or 'blank'; others are left out. Repeatable.",
+        "LABEL",
+        takes_cells=True,
+    )
+    score: Names = _columns(
+        (),
+        "A score. Repeatable, for several conditions.",
+        "COLUMN",
+        usual=True,
+        role=True,
+        pinned=True,
+    )
     value: Names = _columns(
-        (), "A number or a yes or no per case, to average; it needs no truth. Repeatable.", "COLUMN"
+        (),
+        "A number or a yes or no per case, to average; it needs no truth. Repeatable.",
+        "COLUMN",
+        role=True,
     )
     lower_is_positive: bool = _columns(False, "Low scores mean positive.")
     lower_for: Names = _columns(
@@ -85,12 +92,15 @@ class Options:
         "COLUMN",
     )
     order: str | None = _columns(
-        None, "Ratings in words, or grades, from lowest to highest.", "A,B,C"
+        None, "Ratings in words, or grades, from lowest to highest.", "A,B,C", joined=True
     )
     time: str | None = _column("The follow-up time; the truth is then the status at that time.")
     horizon: Numbers = _columns((), "The time by which an event counts. Repeatable.", "T")
     censored: str | None = _columns(
-        None, "The status of a case with no event yet; by default 0. Others compete.", "LABEL"
+        None,
+        "The status of a case with no event yet; by default 0. Others compete.",
+        "LABEL",
+        takes_cells=True,
     )
     censoring: choices.Censoring | None = _columns(
         None,
@@ -101,27 +111,48 @@ class Options:
         (),
         "What decided who has a truth; a blank truth is unverified. Cut as --by is. Repeatable.",
         "COLUMN",
+        role=True,
     )
-    count: str | None = _column("How many cases each row stands for; or 'none'.")
-    weight: str | None = _column("Sampling weights; or 'none'.")
-    case: str | None = _column("The case id, which pairs rows and joins files.")
-    cluster: str | None = _column("The patient, where cases are not independent; or 'none'.")
-    condition: str | None = _column("The model or modality of each row, in a long table.")
-    reader: str | None = _column("The reader of each row.")
-    task: str | None = _column("The finding of each row, in a long multi-label table; or 'none'.")
+    count: str | None = _column("How many cases each row stands for; or 'none'.", pinned=True)
+    weight: str | None = _column("Sampling weights; or 'none'.", pinned=True)
+    case: str | None = _column(
+        "The case id, which pairs rows and joins files.", as_text=True, pinned=True
+    )
+    cluster: str | None = _column(
+        "The patient, where cases are not independent; or 'none'.",
+        usual=True,
+        as_text=True,
+        pinned=True,
+    )
+    condition: str | None = _column(
+        "The model or modality of each row, in a long table.", as_text=True, pinned=True
+    )
+    reader: str | None = _column("The reader of each row.", as_text=True, pinned=True)
+    task: str | None = _column(
+        "The finding of each row, in a long multi-label table; or 'none'.",
+        as_text=True,
+        pinned=True,
+    )
     iteration: str | None = _column(
-        "The training seed, or the repeat of a cross-validation; or 'none'."
+        "The training seed, or the repeat of a cross-validation; or 'none'.",
+        as_text=True,
+        pinned=True,
     )
     fold: str | None = _column(
-        "The fold of a cross-validation; or 'none'. Neighbors come from a case's own."
+        "The fold of a cross-validation; or 'none'. Neighbors come from a case's own.", as_text=True
     )
-    imputation: str | None = _column("The number of each stacked imputation; or 'none'.")
+    imputation: str | None = _column(
+        "The number of each stacked imputation; or 'none'.", as_text=True, pinned=True
+    )
     aggregate: str | None = _columns(
-        None, "One case per value, with its rows' highest or mean score.", "COLUMN:max|mean"
+        None,
+        "One case per value, with its rows' highest or mean score.",
+        "COLUMN:max|mean",
+        role=True,
     )
 
     reliability: Names = _strata(
-        (), "The reliability r; one for all scores, or one each.", "COLUMN"
+        (), "The reliability r; one for all scores, or one each.", "COLUMN", role=True, pinned=True
     )
     reliability_from: choices.Origin | None = _strata(
         None, "Where the neighbors behind r came from; by default, as the column r_from says."
@@ -130,15 +161,19 @@ class Options:
         None,
         "Edges of the reliability bins, such as 0.8,0.9, or a number of quantile bins.",
         "EDGES|N",
+        joined=True,
     )
     uncertainty: Names = _strata(
-        (), "Like --reliability, on any scale, and lower is better.", "COLUMN"
+        (), "Like --reliability, on any scale, and lower is better.", "COLUMN", role=True
     )
     by: Names = _strata(
         (),
         "Use this column's groups as strata; cut it, as age:40,60, or cross two, as sex+site. "
         "Repeatable.",
         "COLUMN",
+        usual=True,
+        role=True,
+        scalar_if_single=True,
     )
     sites: str | None = _strata(
         None,
@@ -148,23 +183,29 @@ class Options:
     shared: choices.Shared | None = _strata(
         None, "Set each group of --by against all the cases of this class."
     )
-    along: str | None = _strata(None, "Fit the area as a smooth function of this column.", "COLUMN")
-    adjust_for: str | None = _strata(None, "Add the area adjusted for this covariate.", "COLUMN")
+    along: str | None = _strata(
+        None, "Fit the area as a smooth function of this column.", "COLUMN", role=True
+    )
+    adjust_for: str | None = _strata(
+        None, "Add the area adjusted for this covariate.", "COLUMN", role=True
+    )
 
     measure: Names = _measures(
         (),
         "auc (the default), partial_auc@0.2, sensitivity@0.9, average_precision, brier, f1 and "
         "others. Repeatable.",
         "NAME",
+        usual=True,
     )
     confidence: Names = _measures(
         (),
         "What ranks the predictions in selective prediction: a column, max_probability, entropy "
         "or margin. Repeatable.",
         "NAME",
+        role=True,
     )
     loss: str | None = _measures(
-        None, "What each prediction costs; by default 1 if it is wrong.", "COLUMN"
+        None, "What each prediction costs; by default 1 if it is wrong.", "COLUMN", role=True
     )
     average: choices.Average = _measures(
         "macro", "Over findings: the mean of their values, or (micro) their rows pooled."
@@ -175,6 +216,8 @@ class Options:
         "Add sensitivity and its kin at a cut-off: X, NAME=X, youden, sensitivity=0.9 or "
         "specificity=0.9. Repeatable.",
         "X",
+        usual=True,
+        scalar_if_single=True,
     )
     choose_on: Names = _measures(
         (),
@@ -204,7 +247,9 @@ class Options:
         "first wherever each estimate rests on 10 errors.",
     )
     adjust: choices.Adjustment = _tests("holm", "The adjustment for multiple comparisons.")
-    reference: str | None = _tests(None, "Compare each condition or group with this one.", "NAME")
+    reference: str | None = _tests(
+        None, "Compare each condition or group with this one.", "NAME", usual=True, takes_cells=True
+    )
     alternative: choices.Alternative = _tests(
         "two-sided", "With 'greater', test whether the first of each pair is better."
     )
@@ -212,6 +257,7 @@ class Options:
         0.0,
         "Test non-inferiority, with this margin; or one for each measure. Repeatable.",
         "X|NAME=X",
+        kind=Names,
     )
     co_primary: bool = _tests(False, "Give one verdict, which needs every measure to pass.")
     pairing: choices.Pairing | None = _tests(
@@ -220,12 +266,12 @@ class Options:
         "own estimate (separate), or on the cases that both scored (shared).",
     )
     min_cases: int = _tests(
-        5, "A group with fewer cases of either class is not tested.", within=(2, _ANY)
+        5, "A group with fewer cases of either class is not tested.", within=(2, inf)
     )
     permutations: int = _tests(
         0,
         "Test equal curves by Venkatraman's method, with this many permutations.",
-        within=(0, _ANY),
+        within=(0, inf),
     )
     filter: bool = _tests(False, "Add accuracy among the cases kept at each cut on reliability.")
 
@@ -234,32 +280,37 @@ class Options:
     operator: choices.Operator = _soft("product", "The measure whose differences are printed.")
     harden: str | None = _soft(None, "Add the classical, crisp view.", "max|THRESHOLD")
     resamples: int = _soft(
-        2000, "Bootstrap resamples for the intervals; 0 for none.", within=(0, _ANY)
+        2000, "Bootstrap resamples for the intervals; 0 for none.", within=(0, inf)
     )
 
     fixed: choices.Fixed | None = _readers(None, "Treat the readers, or the cases, as fixed.")
     covariance: choices.Covariance = _readers("influence", "How the covariances are found.")
-    decision: str | None = _readers(None, "Each reading's yes or no, beside its rating.", "COLUMN")
+    decision: str | None = _readers(
+        None, "Each reading's yes or no, beside its rating.", "COLUMN", role=True
+    )
     agreement: bool = _readers(False, "Add the agreement between the readers.")
     standalone: str | None = _readers(None, "Compare this reader, a model, with the rest.", "NAME")
 
     bootstrap: int = _resampling(
-        0, "Cross-check the intervals with this many resamples.", within=(0, _ANY)
+        0, "Cross-check the intervals with this many resamples.", within=(0, inf)
     )
     workers: choices.Workers = _resampling(
-        1, "Processes for resampling, fits and training; -1 for all. In Python, also an executor."
+        1,
+        "Processes for resampling, fits and training; -1 for all. In Python, also an executor.",
+        recorded=False,
+        kind=int,
     )
-    seed: int = _resampling(0, "Seeds everything that is random.", within=(0, _ANY))
-    progress: bool = _resampling(False, "Show progress on standard error.")
+    seed: int = _resampling(0, "Seeds everything that is random.", within=(0, inf))
+    progress: bool = _resampling(False, "Show progress on standard error.", recorded=False)
 
     feature: Names = _neighbors(
-        (), "A feature. Repeatable; by default, all other columns.", "COLUMN"
+        (), "A feature. Repeatable; by default, all other columns.", "COLUMN", role=True
     )
     radius: Numbers = _neighbors(
         (), "The neighborhood's radius, on features scaled to [-1, 1].", "R"
     )
     neighbors: int | None = _neighbors(
-        None, "Give each case the radius that holds this many.", "K", (1, _ANY)
+        None, "Give each case the radius that holds this many.", "K", within=(1, inf)
     )
     metric: choices.Metric = _neighbors("euclidean", "The distance between cases.")
     criterion: choices.Criterion = _neighbors("mse", "The error that is averaged over neighbors.")
@@ -268,15 +319,17 @@ class Options:
         (), "bpnn, grnn or svm. Repeatable; by default all three.", "NAME"
     )
     sigma: float | None = _study(
-        None, "The GRNN's spread; by default, chosen by leave-one-out.", within=(1e-6, _ANY)
+        None, "The GRNN's spread; by default, chosen by leave-one-out.", within=(1e-6, inf)
     )
     training_dependent: bool = _study(False, "Draw neighbors from the training fold.")
-    folds: int = _study(8, "Folds of the cross-validation, for soft references.", within=(2, _ANY))
+    folds: int = _study(8, "Folds of the cross-validation, for soft references.", within=(2, inf))
     repeats: int = _study(
-        25, "Repetitions of the cross-validation, for soft references.", within=(1, _ANY)
+        25, "Repetitions of the cross-validation, for soft references.", within=(1, inf)
     )
 
-    period: str | None = _monitoring(None, "The period, batch or date of each case.", "COLUMN")
+    period: str | None = _monitoring(
+        None, "The period, batch or date of each case.", "COLUMN", role=True, as_text=True
+    )
     every: choices.Span | None = _monitoring(None, "Group dates into these periods.")
     baseline: str | None = _monitoring(
         None, "The baseline: a period (by default the first) or a file.", "NAME|FILE"
@@ -313,7 +366,9 @@ class Options:
     confidence_level: float = _reporting(
         0.95, "Level of every interval; p-values are significant below 1 minus this."
     )
-    full: bool = _reporting(False, "Print every table, and not the main ones alone.")
+    full: bool = _reporting(
+        False, "Print every table, and not the main ones alone.", recorded=False
+    )
     style: choices.Style = _reporting(
         "plain", "ama prints p-values as JAMA does; ml gives a machine-learning paper's table."
     )
@@ -330,9 +385,13 @@ class Options:
     decimal: str | None = _file(None, "The decimal mark: . or ,", "CHAR")
     encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
     where: Names = _file(
-        (), "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.", "COLUMN=VALUE"
+        (),
+        "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.",
+        "COLUMN=VALUE",
+        usual=True,
+        takes_cells=True,
     )
-    ignore: Names = _file((), "A column that has no role. Repeatable.", "COLUMN")
+    ignore: Names = _file((), "A column that has no role. Repeatable.", "COLUMN", role=True)
     join: choices.Join | None = _file(
         None, "With 'rows', files or runs without an id hold the same cases in the same order."
     )
@@ -340,21 +399,30 @@ class Options:
     @classmethod
     def of(cls, function: Callable[..., Any], arguments: Mapping[str, Any]) -> Self:
         """Check a call's keywords, and bring each value to its type. None is the default."""
-        values, given, parameters = dict[str, Any](), [], keywords(function)
+        parameters = keywords(function)
+        values: dict[str, Any] = {}
+        given = []
         for name, parameter in parameters.items():
-            value = parameter.default if arguments.get(name) is None else arguments[name]
+            value = arguments.get(name)
+            if value is None:
+                value = parameter.default
+            if value is None:
+                continue
             if name == "margin":
-                values["margin"], values["margins"] = _margins(convert(name, value, Names))
-                given += [name] * bool(values["margin"] or values["margins"])
-            elif value is not None:
-                values[name] = _checked(name, value, choices_of(parameter))
-                if values[name] not in (parameter.default, ()):
-                    given.append(name)
+                values["margin"], values["margins"] = _margins(value)
+                is_given = bool(values["margin"] or values["margins"])
+            else:
+                values[name] = _checked(parameter, value)
+                is_given = values[name] not in (parameter.default, ())
+            if is_given:
+                given.append(name)
+
+        # The sites are also the first grouping, and the reference goes by its printed name.
         if values.get("sites"):
             values["by"] = tuple(dict.fromkeys([values["sites"], *values.get("by", ())]))
-        label = Renaming.of(values.get("label", ()))
+        labels = Renaming.of(values.get("label", ()))
         if values.get("reference"):
-            values["reference"] = label(values["reference"])
+            values["reference"] = labels(values["reference"])
         command = _COMMAND_OF.get(function.__name__)
         return cls(command=command, accepted=tuple(parameters), given=tuple(given), **values)
 
@@ -384,73 +452,75 @@ class Options:
 
     def idle(self, names: Iterable[str], why: str) -> list[str]:
         """A note on those of these options that were given, and did nothing."""
-        given = [flag(name) for name in names if name in self.given]
-        mark = "" if why.startswith("on ") else ":"
-        return [f"{', '.join(given)} had no effect{mark} {why}."] if given else []
+        flags = [flag(name) for name in names if name in self.given]
+        if not flags:
+            return []
+        colon = "" if why.startswith("on ") else ":"
+        return [f"{', '.join(flags)} had no effect{colon} {why}."]
+
+    def settings(self) -> dict[str, Any]:
+        """The command's options, as a report records them."""
+        return {name: self.recorded(name) for name in self.accepted if DECLARED[name].recorded}
 
     def recorded(self, name: str) -> Any:
-        """The value as the JSON has it. What once took a single value is a list only if it must."""
+        """One option's value, as JSON and the analysis file hold it."""
         value = getattr(self, name)
         if name == "margin" and self.margins:
-            return [*[value] * bool(value), *(f"{m}={own!r}" for m, own in self.margins.items())]
+            by_measure = [f"{measure}={margin!r}" for measure, margin in self.margins.items()]
+            return [value, *by_measure] if value else by_measure
         if name == "reference" and value:
             return self.labels.back(value)
-        if name in ("by", "positive", "threshold") and isinstance(value, tuple) and len(value) < 2:
+        if DECLARED[name].scalar_if_single and len(value) < 2:
             value = value[0] if value else None
-            with suppress(ValueError):
-                return number(value) if value and name == "threshold" else value
+            if name == "threshold" and value:
+                with suppress(ValueError):  # a rule, such as youden, stays text
+                    value = number(value)
         return _plain(value)
 
 
-DECLARED = {item.name: item for item in fields(Options) if item.metadata}
+DECLARED = declarations(Options)
+COLUMN_OPTIONS = tuple(name for name, declared in DECLARED.items() if declared.role)
+LABEL_OPTIONS = tuple(name for name, declared in DECLARED.items() if declared.as_text)
 
 
 def keywords(function: Callable[..., Any]) -> dict[str, inspect.Parameter]:
     """The function's parameters that are options."""
-    found = inspect.signature(function).parameters
-    return {name: p for name, p in found.items() if name in DECLARED and p.kind == p.KEYWORD_ONLY}
+    return {
+        name: parameter
+        for name, parameter in inspect.signature(function).parameters.items()
+        if name in DECLARED and parameter.kind == parameter.KEYWORD_ONLY
+    }
 
 
-def choices_of(parameter: inspect.Parameter) -> Names:
-    kind = without_none(parameter.annotation)
-    return get_args(kind) if get_origin(kind) is Literal else ()
+def in_panels(*panels: Panel) -> list[str]:
+    return [name for name, declared in DECLARED.items() if declared.panel in panels]
 
 
-def kind_of(item: Field[Any]) -> Any:
-    """The type of an option's value, as a command line gives it."""
-    return {"workers": int, "margin": Names}.get(item.name) or without_none(item.type)
-
-
-def in_panels(*panels: str) -> list[str]:
-    return [name for name, item in DECLARED.items() if item.metadata["panel"] in panels]
-
-
-def _checked(name: str, value: Any, allowed: Names) -> Any:
-    if allowed:
-        check_choice(flag(name), value, allowed)
+def _checked(parameter: inspect.Parameter, value: Any) -> Any:
+    """The choices are read from the signature, since those of `method` differ by command."""
+    if allowed := choices_of(parameter.annotation):
+        check_choice(flag(parameter.name), value, allowed)
         return value
-    value = convert(name, value, kind_of(DECLARED[name]))
-    if within := DECLARED[name].metadata["within"]:
-        low, high = within
-        if not low <= value <= high:
-            bounds = f"at least {low}" if high == _ANY else f"from {low} to {high}"
-            raise InputError(f"{flag(name)} must be {bounds}, not {value}.")
-    return value
+    return DECLARED[parameter.name].checked(parameter.name, value)
 
 
-def _margins(texts: Names) -> tuple[float, dict[str, float]]:
-    """The one for all measures, and those that name theirs."""
-    found: dict[str, float] = {}
-    for name, _, text in (item.rpartition("=") for item in texts):
-        value = convert("margin", text, float)
-        if found.setdefault(name.strip().casefold(), value) != value:
-            raise InputError(f"--margin has two values for {name or 'all measures'}. Pass one.")
-        if not 0 <= value <= _WIDEST_MARGIN:
-            raise InputError(f"--margin must be from 0 to {_WIDEST_MARGIN}, not {value}.")
-    return found.pop("", 0.0), found
+def _margins(value: Any) -> tuple[float, dict[str, float]]:
+    """The margin for all measures, and those that name their measure."""
+    margins: dict[str, float] = {}
+    for item in convert("margin", value, Names):
+        measure, _, text = item.rpartition("=")
+        margin = convert("margin", text, float)
+        if margins.setdefault(measure.strip().casefold(), margin) != margin:
+            raise InputError(f"--margin has two values for {measure or 'all measures'}. Pass one.")
+        if not 0 <= margin <= _WIDEST_MARGIN:
+            raise InputError(f"--margin must be from 0 to {_WIDEST_MARGIN}, not {margin}.")
+    return margins.pop("", 0.0), margins
 
 
 def _plain(value: object) -> object:
+    """For JSON. A Python object, such as an estimator, is recorded by the name of its type."""
     if isinstance(value, tuple):
         return [_plain(item) for item in value]
-    return value if isinstance(value, str | int | float | None) else type(value).__name__
+    if isinstance(value, str | int | float | None):
+        return value
+    return type(value).__name__

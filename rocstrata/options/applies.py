@@ -16,16 +16,15 @@ class Scope(NamedTuple):
     text: str  # follows "does not apply to", or for idle options "had no effect:"
     refused: Names = ()
     idle: Names = ()
-    is_design: bool = False  # whether --help names it
 
 
-def _refuses(text: str, *names: str, is_design: bool = False) -> Scope:
-    return Scope(text, refused=names, is_design=is_design)
+def _refuses(text: str, *names: str) -> Scope:
+    return Scope(text, refused=names)
 
 
-def _takes_only(text: str, *names: str, is_design: bool = False) -> Scope:
+def _takes_only(text: str, *names: str) -> Scope:
     taken = {*names, "progress", "seed", *in_panels("Reporting")}
-    return _refuses(text, *(name for name in DECLARED if name not in taken), is_design=is_design)
+    return _refuses(text, *(name for name in DECLARED if name not in taken))
 
 
 def _idles(text: str, *names: str) -> Scope:
@@ -40,63 +39,45 @@ _SOFT = (
     *("truth", "positive", "score", "case", "cluster", "condition", "iteration", "weight"),
     *("reliability", "bins", "by", "reference", "inference", *_OF_PAIRS),
 )
-_UNKNOWN = ("time", "horizon", "censored", "censoring", "verification")
+_INCOMPLETE_TRUTH = ("time", "horizon", "censored", "censoring", "verification")
 _TEST = ("power", "cases", "alternative")
 _CLAIMS = ("margin", "co_primary", "reference")
 _PILOT = (*_FILE, *in_panels("Columns"), "model", "measure", "threshold", "prevalence")
 
 
 class Situation(Enum):
+    """A fact about a run, with the options that it rules out or leaves nothing to do."""
+
     # Designs
     ONE_READER = _refuses(
         "an ROC comparison with one reader",
         *("operator", "harden", "resamples", *in_panels("Reader studies")),
-        is_design=True,
     )
-    TASKS_OR_RUNS = _refuses(
-        "several tasks or runs", "filter", "along", "permutations", is_design=True
-    )
+    TASKS_OR_RUNS = _refuses("several tasks or runs", "filter", "along", "permutations")
     READERS = _refuses(
         "a reader study",
         *(name for name in in_panels("Strata", "Soft labels") if name != "by"),
         *("pairing", "at_fpf", "filter", "permutations", "choose_on", "fold"),
-        *_UNKNOWN,
-        is_design=True,
+        *_INCOMPLETE_TRUTH,
     )
     MARKS = _refuses(
         "free-response data",
         *("count", "task", "iteration", "imputation", "by", "truth", "aggregate"),
-        *(
-            "sites",
-            "shared",
-            "bins",
-            "along",
-            "adjust_for",
-            "filter",
-            "operator",
-            "harden",
-            "resamples",
-        ),
-        *("value", "confidence", "loss", "average", "decision", "agreement", *_UNKNOWN),
-        is_design=True,
+        *("sites", "shared", "bins", "along", "adjust_for", "filter"),
+        *("operator", "harden", "resamples"),
+        *("value", "confidence", "loss", "average", "decision", "agreement", *_INCOMPLETE_TRUTH),
     )
-    SOFT_LABELS = _takes_only("soft labels", *_SOFT, is_design=True)
+    SOFT_LABELS = _takes_only("soft labels", *_SOFT)
 
     # What was read
     VALUES = _refuses(
         "values per case",
         *("truth", "positive", "negative", "score", "lower_is_positive", "order", "threshold"),
-        *("ref", "pred", "choose_on", "prevalence", "shared", "decision", *_UNKNOWN),
+        *("ref", "pred", "choose_on", "prevalence", "shared", "decision", *_INCOMPLETE_TRUTH),
     )
     FOLLOW_UP = _refuses(
         "follow-up",
-        "negative",
-        "shared",
-        "verification",
-        "aggregate",
-        "average",
-        "confidence",
-        "loss",
+        *("negative", "shared", "verification", "aggregate", "average", "confidence", "loss"),
     )
     VERIFICATION = _refuses("partial verification", "shared", "average", "confidence", "loss")
     NO_TIME = _refuses("a table without --time", "horizon", "censored", "censoring")
@@ -113,12 +94,7 @@ class Situation(Enum):
     )
     NO_CURVE = _refuses(
         "measures that have no ROC curve",
-        "shared",
-        "at_fpf",
-        "along",
-        "adjust_for",
-        "filter",
-        "permutations",
+        *("shared", "at_fpf", "along", "adjust_for", "filter", "permutations"),
     )
     FITTED_LESIONS = _refuses("lesions, whose curve is empirical", "model")
     SOFT_CLASSES = _refuses(
@@ -214,8 +190,10 @@ class Situation(Enum):
 
 def _design(text: str, *situations: Situation, without: Names = ()) -> Scope:
     """All that these situations refuse or leave idle, and `without`."""
-    scopes = [situation.value for situation in situations]
-    return _refuses(text, *(name for own in scopes for name in own.refused + own.idle), *without)
+    names = list(without)
+    for situation in situations:
+        names += situation.value.refused + situation.value.idle
+    return _refuses(text, *names)
 
 
 _OF_LESIONS = _design(
@@ -240,9 +218,13 @@ DESIGNS = [
 ]
 
 
-def designs_without(name: str, command: str) -> list[str]:
-    """The designs that refuse an option. Only `compare` leaves the design to the table."""
-    if command != "compare":
-        return []
-    scopes = [*(own.value for own in Situation if own.value.is_design), _OF_LESIONS]
-    return list(dict.fromkeys(scope.text for scope in scopes if name in scope.refused))
+def designs_without(name: str) -> list[str]:
+    """The designs that refuse an option, for the help of `compare`."""
+    scopes = [
+        Situation.ONE_READER.value,
+        Situation.TASKS_OR_RUNS.value,
+        Situation.READERS.value,
+        _OF_LESIONS,
+        Situation.SOFT_LABELS.value,
+    ]
+    return [scope.text for scope in scopes if name in scope.refused]

@@ -29,8 +29,10 @@ class Renaming:
     def __call__(self, name: str) -> str:
         if name in self.new or not self.new:
             return self.new.get(name, name)
-        joint = next((joint for joint in _JOINTS if joint in name), None)
-        return name if joint is None else joint.join(map(self, name.split(joint)))
+        for joint in _JOINTS:
+            if joint in name:
+                return joint.join(self(part) for part in name.split(joint))
+        return name
 
     @property
     def back(self) -> "Renaming":

@@ -2,8 +2,9 @@
 
 import numbers
 from collections.abc import Mapping, Sequence
-from os import PathLike
-from typing import Any, get_args, get_origin
+from contextlib import suppress
+from os import PathLike, fspath
+from typing import Any
 
 from rocstrata.errors import InputError, quoted
 from rocstrata.functions import Function, with_names
@@ -20,44 +21,53 @@ Names = tuple[str, ...]
 Numbers = tuple[float, ...]
 Classifiers = tuple[Any, ...]  # names, estimators, or pairs of both
 
+_WANTED = {
+    int: "a whole number",
+    float: "a number",
+    bool: "True or False",
+    Numbers: "numbers like 0.1,0.2",
+}
+
 
 def flag(name: str) -> str:
     return "--" + name.replace("_", "-")
 
 
-def without_none(kind: Any) -> Any:
-    optional = get_origin(kind) is not tuple and type(None) in get_args(kind)
-    return get_args(kind)[0] if optional else kind
-
-
 def convert(name: str, value: Any, kind: Any) -> Any:
-    if kind is Any or (name == "workers" and (callable(value) or hasattr(value, "submit"))):
+    """Bring what a caller gave for an option to its kind, or refuse it."""
+    is_executor = name == "workers" and (callable(value) or hasattr(value, "submit"))
+    if kind is Any or is_executor:
         return value
     if kind == Classifiers:
-        listed = value.items() if isinstance(value, Mapping) else value
-        return tuple(listed) if isinstance(value, Mapping | list | tuple) else (value,)
+        return _classifiers(value)
     if isinstance(value, Mapping):
         value = [f"{key}={item}" for key, item in value.items()]
-    many = hasattr(value, "__iter__") and not isinstance(value, str)
-    items: Sequence[Any] = list(value) if many else [value]
-    try:
-        if name == "measure":
-            return with_names(items)
-        if kind == Names:
-            return tuple(str(item) for item in items)
+    is_several = hasattr(value, "__iter__") and not isinstance(value, str)
+    items = list(value) if is_several else [value]
+    if name == "measure":
+        return with_names(items)
+    if kind == Names:
+        return tuple(map(str, items))
+    if kind is str:
+        return fspath(value) if isinstance(value, PathLike) else ",".join(map(str, items))
+    with suppress(TypeError, ValueError):
         if kind == Numbers:
             return tuple(number(part) for item in items for part in str(item).split(","))
-        if kind is str:
-            return value.__fspath__() if isinstance(value, PathLike) else ",".join(map(str, items))
         if kind is float:
             return number(str(value))
-        if not (value in (False, True) if kind is bool else isinstance(value, numbers.Integral)):
-            raise ValueError
-        return kind(value)
-    except (TypeError, ValueError):
-        kinds = {int: "a whole number", float: "a number", bool: "True or False"}
-        wanted = kinds.get(kind, "numbers like 0.1,0.2")
-        raise InputError(f"{flag(name)} takes {wanted}, not {quoted(value)}.") from None
+        if kind is bool and value in (False, True):
+            return bool(value)
+        if kind is int and isinstance(value, numbers.Integral):
+            return int(value)
+    raise InputError(f"{flag(name)} takes {_WANTED[kind]}, not {quoted(value)}.")
+
+
+def _classifiers(value: Any) -> Classifiers:
+    if isinstance(value, Mapping):
+        return tuple(value.items())
+    if isinstance(value, list | tuple):
+        return tuple(value)
+    return (value,)
 
 
 def number(text: str) -> float:

@@ -31,8 +31,8 @@ def stored_results(path: Path) -> Analyses:
         content = json.loads(path.read_bytes())
         analyses: Analyses = content.get("analyses", {"": content})
         if all(
-            isinstance(own["tables"], dict) and isinstance(own["settings"], dict)
-            for own in analyses.values()
+            isinstance(analysis["tables"], dict) and isinstance(analysis["settings"], dict)
+            for analysis in analyses.values()
         ):
             return analyses
     except OSError as error:
@@ -42,25 +42,26 @@ def stored_results(path: Path) -> Analyses:
     raise InputError(f"{path} holds no results of rocstrata. Write some with --out results.json.")
 
 
-def differences(stored: Analyses, found: Analyses) -> Iterator[str]:
+def differences(stored: Analyses, current: Analyses) -> Iterator[str]:
     if "" in stored:
-        stored = {next(iter(found)): stored[""]}
-    for name in dict.fromkeys([*stored, *found]):
-        if name not in found or name not in stored:
-            yield f"{name}: this analysis is {'new' if name in found else 'gone'}."
+        stored = {next(iter(current)): stored[""]}
+    for name in dict.fromkeys([*stored, *current]):
+        if name not in current or name not in stored:
+            yield f"{name}: this analysis is {'new' if name in current else 'gone'}."
             continue
-        lines = [*_inputs(stored[name], found[name])]
+        lines = [*_inputs(stored[name], current[name])]
         for table, rows in stored[name]["tables"].items():
             if table != "columns":
-                lines += _table(table, rows, found[name]["tables"].get(table, []))
+                lines += _table(table, rows, current[name]["tables"].get(table, []))
         yield from (f"{name}: {line}" for line in lines)
 
 
-def _inputs(stored: Any, found: Any) -> Iterator[str]:
-    before, now = (
-        {i["name"]: i["sha256"] for i in own["settings"].get("inputs", [])}
-        for own in (stored, found)
-    )
+def _checksums(analysis: Mapping[str, Any]) -> dict[str, str | None]:
+    return {file["name"]: file["sha256"] for file in analysis["settings"].get("inputs", [])}
+
+
+def _inputs(stored: Any, current: Any) -> Iterator[str]:
+    before, now = _checksums(stored), _checksums(current)
     for name in dict.fromkeys([*before, *now]):
         if name not in before or name not in now:
             yield f"the input {name} is {'new' if name in now else 'gone'}."
@@ -72,13 +73,13 @@ def _table(name: str, before: list[dict[str, Any]], now: list[dict[str, Any]]) -
     if len(before) != len(now):
         yield f"the table {name} had {counted(len(before), 'row')}, and has {len(now):,}."
         return
-    changes = [
-        f"{name}, {_name_of(number, row)}: {column} was {_shown(value)}, "
-        f"and is {_shown(other.get(column))}."
-        for number, (row, other) in enumerate(zip(before, now, strict=True), 1)
-        for column, value in row.items()
-        if column not in _PROSE and not _is_same(value, other.get(column))
-    ]
+    changes = []
+    for number, (old_row, new_row) in enumerate(zip(before, now, strict=True), 1):
+        for column, old in old_row.items():
+            new = new_row.get(column)
+            if column not in _PROSE and not _is_same(old, new):
+                place = f"{name}, {_name_of(number, old_row)}"
+                changes.append(f"{place}: {column} was {_shown(old)}, and is {_shown(new)}.")
     yield from changes[:_MOST_SHOWN]
     if len(changes) > _MOST_SHOWN:
         yield f"{name}: {len(changes) - _MOST_SHOWN:,} more values differ."
@@ -93,7 +94,7 @@ def _is_same(before: Any, now: Any) -> bool:
 
 def _name_of(number: int, row: Mapping[str, Any]) -> str:
     names = dict.fromkeys(str(row[key]) for key in _NAMING if row.get(key) not in (None, "all"))
-    return f"row {number}" + f" ({', '.join(names)})" * bool(names)
+    return f"row {number} ({', '.join(names)})" if names else f"row {number}"
 
 
 def _shown(value: Any) -> str:

@@ -12,26 +12,13 @@ import tomlkit
 from rocstrata.errors import ColumnRole, InputError
 from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.shapes.cases import load_cases
-from rocstrata.options import DECLARED, Options, in_panels, kind_of
-from rocstrata.options.values import Names
+from rocstrata.options import DECLARED, Options, in_panels
 from rocstrata.recipes import VERSION
 from rocstrata.report.report import Report
 from rocstrata.report.table import printable
 
-_PINNED = (
-    "truth",
-    "score",
-    "case",
-    "cluster",
-    "condition",
-    "reader",
-    "task",
-    "iteration",
-    "imputation",
-    "count",
-    "weight",
-    "reliability",
-)
+# How fast a run goes is no part of an analysis, and the labels have a table of their own.
+_NOT_WRITTEN = ("progress", "workers", "label")
 _OF_THE_DATA = in_panels("Columns", "Reading the file")
 _MOST_LISTED = 300  # columns
 _HELP = (
@@ -60,12 +47,9 @@ class Call:
 
     def text(self, folder: Path) -> str:
         """For a file in that folder."""
-        given = [
-            name for name in self.options.given if name not in ("progress", "workers", "label")
-        ]
-        values = {name: self.options.recorded(name) for name in given}
+        given = [name for name in self.options.given if name not in _NOT_WRITTEN]
         lost = [name for name in given if _holds_code(getattr(self.options, name))]
-        values = {name: value for name, value in values.items() if name not in lost}
+        values = {name: self.options.recorded(name) for name in given if name not in lost}
         if isinstance(values.get("baseline"), str) and os.path.isfile(values["baseline"]):
             values["baseline"] = _relative(values["baseline"], folder)
         document = tomlkit.document()
@@ -77,20 +61,21 @@ class Call:
         for name in lost:
             _comment(document, f"CHECK: '{name}' held Python objects, which a file cannot name.")
         document.update(version=VERSION, title="")
-        document["data"] = self._data(folder, values)
+        of_data = {name: value for name, value in values.items() if name in _OF_THE_DATA}
+        of_analysis = {name: value for name, value in values.items() if name not in of_data}
+        document["data"] = self._data(folder, of_data)
         if self.options.labels.new:
             document["labels"] = dict(self.options.labels.new)
-        analysis = {"name": "primary", "command": self.command, **self.more}
-        document["analysis"] = [
-            analysis | {k: v for k, v in values.items() if k not in _OF_THE_DATA}
-        ]
+        analysis = {"name": "primary", "command": self.command, **self.more, **of_analysis}
+        document["analysis"] = [analysis]
         return tomlkit.dumps(document) + "\n" + "".join(f"# {line}\n" for line in _MORE)
 
     def _data(self, folder: Path, values: Mapping[str, Any]) -> Any:
+        """The table [data], which ends with a comment on each column's role."""
         data = tomlkit.table()
         if self.files:
             data["files"] = [_relative(name, folder) for name in self.files]
-        data.update(self._pinned() | {k: v for k, v in values.items() if k in _OF_THE_DATA})
+        data.update({**self._pinned(), **values})
         width = max((len(item.column) for item in self.columns), default=0)
         for number, item in enumerate(self.columns[:_MOST_LISTED]):
             if not number or item.file != self.columns[number - 1].file:
@@ -106,29 +91,35 @@ class Call:
 
         Naming one would silence a warning about it, so with any doubt they stay comments.
         """
-        options, found = self.options, dict[str, Any]()
         if self.doubts or not self.files or self.command not in ("compare", "fit", "readers"):
-            return found
-        wanted: dict[str, Any] = {}
-        for role in (r for r in _PINNED if r in options.accepted and r not in options.given):
-            columns = tuple(
-                dict.fromkeys(item.column for item in self.columns if item.role == role)
-            )
-            if (
-                columns
-                and kind_of(DECLARED[role]) == Names
-                and not (role == "score" and options.horizon)
-            ):
-                wanted[role] = columns
-            elif len(columns) == 1 and role != "score":
-                wanted[role] = columns[0]
-        plain = self._reading({})
-        if plain is None or self._reading(wanted) == plain:
-            return {} if plain is None else _as_toml(wanted)
-        for role, value in wanted.items():
-            if self._reading(found | {role: value}) == plain:
-                found[role] = value
-        return _as_toml(found)
+            return {}
+        unpinned = self._reading({})
+        if unpinned is None:
+            return {}
+        guessed = self._guessed_roles()
+        if self._reading(guessed) == unpinned:
+            return guessed
+        pinned: dict[str, Any] = {}
+        for role, columns in guessed.items():
+            if self._reading(pinned | {role: columns}) == unpinned:
+                pinned[role] = columns
+        return pinned
+
+    def _guessed_roles(self) -> dict[str, Any]:
+        """The columns that no option named, as the values of the options that would name them."""
+        options = self.options
+        guessed: dict[str, Any] = {}
+        for role in options.accepted:
+            if not DECLARED[role].pinned or role in options.given:
+                continue
+            if role == "score" and options.horizon:
+                continue
+            columns = dict.fromkeys(item.column for item in self.columns if item.role == role)
+            if columns and DECLARED[role].is_repeatable:
+                guessed[role] = tuple(columns)
+            elif len(columns) == 1:
+                (guessed[role],) = columns
+        return guessed
 
     def _reading(self, roles: Mapping[str, Any]) -> object:
         """What the files come to with these roles; None if they are no truth with scores."""
@@ -144,10 +135,6 @@ class Call:
 def columns_of(report: Report) -> list[ColumnRole]:
     table = report.tables.get("columns")
     return [] if table is None else [ColumnRole(*row) for row in table.itertuples(index=False)]
-
-
-def _as_toml(roles: Mapping[str, Any]) -> dict[str, Any]:
-    return {role: list(own) if isinstance(own, tuple) else own for role, own in roles.items()}
 
 
 def _holds_code(value: object) -> bool:

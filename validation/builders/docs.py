@@ -11,8 +11,9 @@ import rocstrata
 from rocstrata.cli.commands import app
 from rocstrata.cli.signatures import USUAL
 from rocstrata.limits import LIMITS
-from rocstrata.options import PANELS, keywords
+from rocstrata.options import keywords
 from rocstrata.options.applies import DESIGNS
+from rocstrata.options.declaration import PANELS
 from rocstrata.options.values import flag
 from validation.pages import DOCS, page, table
 
