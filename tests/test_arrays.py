@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from rocstrata.arrays import rank_order
-from rocstrata.inference import loadings
+from rocstrata.inference import influence
 
 RNG = np.random.default_rng(0)
 
@@ -28,8 +28,8 @@ def test_rank_order_sorts(values):
 
 @pytest.mark.parametrize("room", [1, 120, 10_000])
 def test_dot_products_do_not_depend_on_the_blocks(room, monkeypatch):
-    monkeypatch.setattr(loadings, "_DENSE_VALUES", room)
+    monkeypatch.setattr(influence, "_DENSE_VALUES", room)
     rng = np.random.default_rng(1)
     dense = rng.normal(size=(7, 40)) * (rng.random((7, 40)) < rng.random((7, 1)))
-    parts = [loadings.Loadings(np.flatnonzero(row), row[row != 0], 40) for row in dense]
-    assert loadings.gram(parts) == pytest.approx(dense @ dense.T)
+    parts = [influence.Loadings(np.flatnonzero(row), row[row != 0], 40) for row in dense]
+    assert influence.gram(parts) == pytest.approx(dense @ dense.T)

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import fdtri
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.pivots import critical_t
+from rocstrata.inference.distributions import critical_t
 
 _NO_SPREAD = "the ratings do not vary"
 
@@ -21,21 +21,21 @@ class Coefficient(NamedTuple):
     reason: str = ""
 
 
-def fleiss_kappa(counts: Floats, units: Ints, level: float) -> Coefficient:
-    """`counts` has each case's readers, two or more, by category; `units` its cluster."""
-    return _beyond_chance(counts, _shares(counts).mean(axis=0), units, level)
+def fleiss_kappa(counts: Floats, cluster: Ints, level: float) -> Coefficient:
+    """`counts` has each case's readers, two or more, by category; `cluster` has its cluster."""
+    return _beyond_chance(counts, _shares(counts).mean(axis=0), cluster, level)
 
 
-def gwet_ac1(counts: Floats, units: Ints, level: float) -> Coefficient:
+def gwet_ac1(counts: Floats, cluster: Ints, level: float) -> Coefficient:
     chances = (1 - _shares(counts).mean(axis=0)) / max(counts.shape[1] - 1, 1)
-    return _beyond_chance(counts, chances, units, level)
+    return _beyond_chance(counts, chances, cluster, level)
 
 
 def _shares(counts: Floats) -> Floats:
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
-def _beyond_chance(counts: Floats, chances: Floats, units: Ints, level: float) -> Coefficient:
+def _beyond_chance(counts: Floats, chances: Floats, cluster: Ints, level: float) -> Coefficient:
     """(observed − chance) / (1 − chance), with Gwet's (2008) linearized variance.
 
     `chances` has, for a rating in each category, the chance of agreeing with it by accident.
@@ -48,10 +48,10 @@ def _beyond_chance(counts: Floats, chances: Floats, units: Ints, level: float) -
         return Coefficient(reason=_NO_SPREAD)
     value = float(observed.mean() - chance) / (1 - chance)
     influence = observed - observed.mean() - 2 * (1 - value) * (by_chance - chance)
-    return _with_interval(value, influence / (1 - chance) / len(counts), units, level, ddof=1)
+    return _with_interval(value, influence / (1 - chance) / len(counts), cluster, level, ddof=1)
 
 
-def mean_weighted_kappa(ratings: Floats, units: Ints, level: float) -> Coefficient:
+def mean_weighted_kappa(ratings: Floats, cluster: Ints, level: float) -> Coefficient:
     """The mean of Cohen's (1968) kappa with linear weights, each pair on the cases that it shares.
 
     The influences of a case on all pairs are summed. For two readers, that is the variance of
@@ -73,10 +73,10 @@ def mean_weighted_kappa(ratings: Floats, units: Ints, level: float) -> Coefficie
         influence[shared] += (ratio * (by_chance - chance) - gaps) / chance / len(x)
     if not values:
         return Coefficient(reason=_NO_SPREAD if constant else "no two readers share two cases")
-    found = _with_interval(float(np.mean(values)), influence / len(values), units, level, ddof=0)
-    if constant and not found.reason:
-        return found._replace(reason=f"without the pairs whose ratings do not vary ({constant})")
-    return found
+    kappa = _with_interval(float(np.mean(values)), influence / len(values), cluster, level, ddof=0)
+    if constant and not kappa.reason:
+        return kappa._replace(reason=f"without the pairs whose ratings do not vary ({constant})")
+    return kappa
 
 
 def _mean_distances(x: Floats, y: Floats) -> Floats:
@@ -87,16 +87,16 @@ def _mean_distances(x: Floats, y: Floats) -> Floats:
 
 
 def _with_interval(
-    value: float, influence: Floats, units: Ints, level: float, *, ddof: int
+    value: float, influence: Floats, cluster: Ints, level: float, *, ddof: int
 ) -> Coefficient:
-    sums = np.bincount(np.unique(units, return_inverse=True)[1], influence)
+    sums = np.bincount(np.unique(cluster, return_inverse=True)[1], influence)
     if len(sums) < 2:
         return Coefficient(value, reason="the cases are one cluster, so there is no interval")
     se = math.sqrt(sums @ sums * len(sums) / (len(sums) - ddof))
     if se < 1e-12:
         return Coefficient(value, 0.0, reason="every case agrees alike, so there is no interval")
-    reach = se * critical_t(level, len(sums) - 1)
-    return Coefficient(value, se, *_within_range(value, value - reach, value + reach))
+    half_width = se * critical_t(level, len(sums) - 1)
+    return Coefficient(value, se, *_within_range(value, value - half_width, value + half_width))
 
 
 def _within_range(value: float, low: float, high: float) -> tuple[float, float]:

@@ -1,11 +1,11 @@
-"""Means of estimates: over tasks or folds, over runs on the same cases, and over imputations."""
+"""Means of estimates: over findings, runs, imputations, and models refitted on folds."""
 
 import math
 import statistics
 from collections.abc import Callable, Hashable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property, partial
-from operator import attrgetter
+from itertools import chain
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -13,19 +13,20 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
 from rocstrata.errors import listing
-from rocstrata.inference.estimate import (
-    Estimate,
-    Runs,
-    Status,
-    Tallied,
-    is_rounding,
-    runs_variance,
-    summed_runs,
-)
-from rocstrata.inference.loadings import Loadings, weighted_sum
-from rocstrata.inference.method import Departure, Method, basis_for
-from rocstrata.inference.pivots import small_sample_df
+from rocstrata.inference.distributions import df_from_reciprocal, small_sample_df
+from rocstrata.inference.estimate import Estimate, Status, Tallied
+from rocstrata.inference.influence import Loadings, is_rounding, weighted_sum
+from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.rules import Rule, Units
+from rocstrata.inference.runs import (
+    Runs,
+    between_imputations,
+    between_runs,
+    runs_variance,
+    weighted_runs,
+)
+from rocstrata.inference.runs import median_inflation as median_inflation
+from rocstrata.inference.runs import unexplained_share as unexplained_share
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
 
@@ -37,9 +38,10 @@ class Combination(Estimate):
     parts: Sequence[Estimate]
     weights: Sequence[float]
     combine: Callable[[Sequence[Estimate]], Estimate]  # how it was made
-    same_cases: bool = False  # whether its parts repeat one another, and add no cases
-    apart: bool = False  # whether each part's cases count on their own, as in imputations
-    own_runs: Runs = field(default_factory=dict)
+    are_repeats: bool = False  # whether its parts repeat one another, and add no cases
+    # Whether its variance is the mean of theirs, as in imputations, and not that of their mean.
+    averages_variances: bool = False
+    added_runs: Runs = field(default_factory=dict)
 
     @cached_property
     def rows(self) -> Ints:
@@ -53,7 +55,7 @@ class Combination(Estimate):
     @property
     def n_positive(self) -> int:
         """Of the cases in any run; for a mean over findings, the mean number."""
-        if not self.same_cases or len(self.leaves) > len(self.parts):
+        if not self.are_repeats or len(self.leaves) > len(self.parts):
             return round(float(np.mean([part.n_positive for part in self.parts])))
         cohort = self.sample.cohort
         positive = np.zeros(cohort.size)
@@ -62,32 +64,34 @@ class Combination(Estimate):
         return round(float(positive.sum() if cohort.count is None else positive @ cohort.count))
 
     @cached_property
-    def _reach(self) -> float:
-        """How many times the cases of one run all of them hold, by Kish's number.
+    def _distinct_runs(self) -> float:
+        """Kish's number of the cases in all runs, over the cases of one run.
 
         It is 1 where every run has the same cases, and more for repeated random splits.
         """
         uses = np.bincount(np.concatenate([part.rows for part in self.parts]))
         return float(len(self.parts) * uses.sum() / max(uses @ uses, 1))
 
-    def _in_all(self, by_part: ArrayLike) -> Floats:
+    def _total(self, by_part: ArrayLike) -> Floats:
         """From each part's number of cases to that of the whole."""
         total = np.sum(by_part, axis=0)
-        return np.asarray(total / len(self.parts) * self._reach if self.same_cases else total)
+        if self.are_repeats:
+            total = total / len(self.parts) * self._distinct_runs
+        return np.asarray(total)
 
     def _by_class(self, by_part: Sequence[Units]) -> Units:
         """Smaller classes add up with smaller ones, and larger with larger."""
-        found: list[float] = self._in_all([[min(own), max(own)] for own in by_part]).tolist()
-        return found[: len(by_part[0])]
+        totals: list[float] = self._total([[min(sizes), max(sizes)] for sizes in by_part]).tolist()
+        return totals[: len(by_part[0])]
 
     @property
     def fewest(self) -> float:
-        return float(self._in_all([part.fewest for part in self.parts]))
+        return float(self._total([part.fewest for part in self.parts]))
 
     @property
     def scarcest(self) -> float:
         by_part = [part.scarcest for part in self.parts]
-        return float(self._in_all(by_part)) if self.same_cases else min(by_part)
+        return float(self._total(by_part)) if self.are_repeats else min(by_part)
 
     @cached_property
     def units(self) -> Units:
@@ -105,8 +109,8 @@ class Combination(Estimate):
     def errors(self) -> float:
         """Runs add up. Each finding or fold counts by its share of the variance."""
         errors = np.array([part.errors for part in self.parts])
-        if self.same_cases:
-            return float(self._in_all(errors))
+        if self.are_repeats:
+            return float(self._total(errors))
         variances = np.nan_to_num([part.se**2 for part in self.parts])
         # A bias in each part, and in its variance, does not shrink with more parts.
         if self.bias or not variances.any() or np.isinf(errors[variances > 0]).all():
@@ -121,11 +125,11 @@ class Combination(Estimate):
 
     @cached_property
     def runs(self) -> Runs:
-        return summed_runs(self.parts, self.weights) | self.own_runs
+        return weighted_runs([part.runs for part in self.parts], self.weights) | self.added_runs
 
     @cached_property
     def leaves(self) -> list[Tallied]:
-        return [leaf for part in self.parts for leaf in part.leaves]
+        return list(chain.from_iterable(part.leaves for part in self.parts))
 
     @property
     def largest_step(self) -> float:
@@ -138,20 +142,22 @@ class Combination(Estimate):
 
     @cached_property
     def jackknifed(self) -> Floats | None:
+        if self.averages_variances or not self.se > 0:
+            return None
         by_part = [part.jackknifed for part in self.parts]
-        if self.apart or not self.se > 0 or any(changes is None for changes in by_part):
+        if any(changes is None for changes in by_part):
             return None
         return np.asarray(np.dot(self.weights, np.array(by_part)))
 
     @cached_property
     def loadings(self) -> Loadings:
-        own = [part.loadings for part in self.parts]
-        average = weighted_sum(own, self.weights)
-        if self.apart:
+        by_part = [part.loadings for part in self.parts]
+        average = weighted_sum(by_part, self.weights)
+        if self.averages_variances:
             # The mean of the parts' variances is that of their mean, plus that of each one's
             # deviation from it. So the deviations get units of their own.
-            deviations = [weighted_sum([part, average], [1, -1]).values for part in own]
-            values = np.concatenate([average.values, *(deviations / np.sqrt(len(own)))])
+            deviations = [weighted_sum([part, average], [1, -1]).values for part in by_part]
+            values = np.concatenate([average.values, *(deviations / np.sqrt(len(by_part)))])
             return Loadings(np.arange(len(values)), values, len(values))
         if is_rounding(math.sqrt(average.variance), self.value):
             return average.times(0)
@@ -167,14 +173,16 @@ class Combination(Estimate):
     @property
     def corrected(self) -> float | None:
         """A mean over findings keeps their bias while its error shrinks, so it needs this value."""
-        within_runs = self.parts if self.same_cases else [self]
+        within_runs = self.parts if self.are_repeats else [self]
         if not self.bias or not any(isinstance(run, Combination) for run in within_runs):
             return None
         return max(self.value - self.bias, self.rule.link.low)
 
     def interval_basis(self, inference: Inference) -> Basis:
         # However many the errors, the classical interval would not allow for the bias.
-        return basis_for(inference, [self.errors if self.corrected is None else 0])
+        if inference == "auto" and self.corrected is not None:
+            return "small-sample"
+        return super().interval_basis(inference)
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
         if self.corrected is None or basis == "classical":
@@ -192,11 +200,11 @@ class Combination(Estimate):
     def df(self) -> float:
         """Satterthwaite's, since a few rare findings may hold most of the variance."""
         variances = np.nan_to_num([part.se**2 for part in self.parts])
-        if self.same_cases or not (variances.any() and self.rule.small_samples):
+        if self.are_repeats or not (variances.any() and self.rule.small_samples):
             return super().df
         shares = variances / variances.sum()
-        inverse = np.square(shares) @ [1 / small_sample_df(*part.units) for part in self.parts]
-        return min(1 / float(inverse) if inverse else math.inf, self._df_of_clusters)
+        reciprocal = np.square(shares) @ [1 / small_sample_df(*part.units) for part in self.parts]
+        return min(df_from_reciprocal(float(reciprocal)), self._df_of_clusters)
 
     def revalue(self, count: Floats) -> float:
         return float(np.dot([part.revalue(count) for part in self.parts], self.weights))
@@ -214,6 +222,8 @@ def _combination(
     rule: Rule,
     combine: Callable[[Sequence[Estimate]], Estimate],
 ) -> Combination:
+    # The commonest reason among the parts, which may be none. Sorting settles a tie.
+    no_test = statistics.mode(sorted(part.no_test for part in parts))
     return Combination(
         status=Status.OK,
         value=float(np.dot([part.value for part in parts], weights)),
@@ -221,7 +231,7 @@ def _combination(
         sample=parts[0].sample,
         source=parts[0].source,
         bias=float(np.dot([part.bias for part in parts], weights)),
-        no_test=statistics.mode(part.no_test for part in sorted(parts, key=attrgetter("no_test"))),
+        no_test=no_test,
         parts=parts,
         weights=weights,
         combine=combine,
@@ -229,7 +239,7 @@ def _combination(
 
 
 def mean(parts: Sequence[Estimate]) -> Estimate:
-    """Of those that have a value. Their cases may overlap, as an image's findings do."""
+    """The mean of those that have a value. Their cases may overlap, as an image's findings do."""
     known = [part for part in parts if math.isfinite(part.value)]
     if len(known) < 2:
         return (known or parts)[0]
@@ -239,77 +249,139 @@ def mean(parts: Sequence[Estimate]) -> Estimate:
 
 def means_over_tasks(lines: Sequence[Mapping[str, Estimate]]) -> list[Estimate]:
     """Each line's macro mean. All are over the same tasks, or they would not compare."""
-    tasks = list(dict.fromkeys(task for line in lines for task in line))
-    known = [{task for task in line if math.isfinite(line[task].value)} for line in lines]
-    # A line with no value at all has no say in which tasks are kept.
-    left_out = [task for task in tasks if any(own and task not in own for own in known)]
+    tasks = list(dict.fromkeys(chain.from_iterable(lines)))
+    lacking: set[str] = set()
+    for line in lines:
+        with_value = {task for task in line if math.isfinite(line[task].value)}
+        if with_value:  # a line with no value at all has no say in which tasks are kept
+            lacking |= set(tasks) - with_value
+    left_out = [task for task in tasks if task in lacking]
+
     means = []
     for line in lines:
-        kept = [estimate for task, estimate in line.items() if task not in left_out]
-        found = mean(kept) if kept else next(iter(line.values())).of_no_case()
+        kept = [estimate for task, estimate in line.items() if task not in lacking]
+        macro_mean = mean(kept) if kept else next(iter(line.values())).of_no_case()
         if left_out:
-            found = replace(found, reason=f"the mean leaves out {listing(left_out)}")
-        means.append(found)
+            macro_mean = replace(macro_mean, reason=f"the mean leaves out {listing(left_out)}")
+        means.append(macro_mean)
     return means
 
 
 def mean_over_runs(name: Hashable, parts: Sequence[Estimate]) -> Estimate:
-    """The variance is that of the mean influence, plus the spread that the cases do not explain.
+    """The variance is that of the mean influence, plus what the runs add beyond the cases.
 
     Estimates with one `name` share their runs, as a model's strata share its training seeds.
     """
-    found, deviations = _repeated(parts, partial(mean_over_runs, name))
-    if not isinstance(found, Combination) or deviations is None:
-        return found
-    runs = len(found.parts)
-    # Loadings of the runs, whose squares sum to s² / runs, the variance of their mean.
-    spread = deviations / math.sqrt(runs * (runs - 1))
-    total = float(spread @ spread)
-    within_a_run = float(np.mean([part.loadings.variance for part in found.parts]))
-    unexplained = unexplained_share(total, within_a_run, found.loadings.variance, runs)
-    excess = spread * math.sqrt(unexplained)
-    return replace(found, own_runs={(name, len(spread)): np.array([excess, spread])})
-
-
-def unexplained_share(total: float, within_a_run: float, of_the_mean: float, runs: int) -> float:
-    """Of `total`, which is s² / runs. The other two are variances from the cases."""
-    # Runs would differ through the cases alone. That part of the total is already in the variance
-    # of the mean influence, and must not count twice.
-    noise = (within_a_run - of_the_mean) / (runs - 1)
-    return 0 if is_rounding(math.sqrt(total), 0) else max(1 - noise / total, 0)
-
-
-def median_inflation(runs: int) -> float:
-    """The variance of the median of normal values, over that of their mean.
-
-    It is exact for one run and for two, tends to π / 2, and is within 3% in between.
-    """
-    runs_as_in_a_mean = 1 if runs % 2 else 2
-    return math.pi * runs / (2 * runs + (math.pi - 2) * runs_as_in_a_mean)
+    known = [part for part in parts if math.isfinite(part.value)]
+    if len(known) < 2:
+        return (known or parts)[0]
+    average, runs = _mean_of_repeats(known, partial(mean_over_runs, name)), len(known)
+    deviations = _deviations(parts, average.value)
+    unexplained = unexplained_share(
+        total=float(deviations @ deviations) / (runs * (runs - 1)),
+        within_a_run=float(np.mean([part.loadings.variance for part in known])),
+        of_the_mean=average.loadings.variance,
+        runs=runs,
+    )
+    added: Runs = {(name, len(parts)): between_runs(deviations, runs, unexplained)}
+    return replace(average, added_runs=added)
 
 
 def pool_imputations(parts: Sequence[Estimate]) -> Estimate:
     """Rubin's rules: the mean variance within, plus (1 + 1/m) times the variance between."""
-    found, deviations = _repeated(parts, pool_imputations)
-    if not isinstance(found, Combination) or deviations is None:
-        return found
-    m = len(found.parts)
-    between = deviations * math.sqrt((1 + 1 / m) / (m - 1))
-    return replace(found, apart=True, own_runs={len(between): np.array([between, between])})
-
-
-def _repeated(
-    parts: Sequence[Estimate], combine: Callable[[Sequence[Estimate]], Estimate]
-) -> tuple[Estimate, Floats | None]:
-    """The mean of repeats on the same cases, and each one's deviation from it; 0 if it has none."""
     known = [part for part in parts if math.isfinite(part.value)]
     if len(known) < 2:
-        return (known or parts)[0], None
-    found = _combination(known, [1 / len(known)] * len(known), known[0].rule, combine)
-    deviations = [part.value - found.value if math.isfinite(part.value) else 0 for part in parts]
-    return replace(found, same_cases=True), np.array(deviations)
+        return (known or parts)[0]
+    average = _mean_of_repeats(known, pool_imputations)
+    added: Runs = {len(parts): between_imputations(_deviations(parts, average.value), len(known))}
+    return replace(average, averages_variances=True, added_runs=added)
+
+
+def _mean_of_repeats(
+    parts: Sequence[Estimate], combine: Callable[[Sequence[Estimate]], Estimate]
+) -> Combination:
+    average = _combination(parts, [1 / len(parts)] * len(parts), parts[0].rule, combine)
+    return replace(average, are_repeats=True)
+
+
+def _deviations(parts: Sequence[Estimate], average: float) -> Floats:
+    """Each part's deviation from the mean, and 0 for a part without a value."""
+    values = np.array([part.value for part in parts])
+    return np.where(np.isfinite(values), values - average, 0)
 
 
 def difference(parts: Sequence[Estimate]) -> Estimate:
     """The first minus the second."""
-    return replace(_combination(parts, [1, -1], Rule(IDENTITY), difference), same_cases=True)
+    return replace(_combination(parts, [1, -1], Rule(IDENTITY), difference), are_repeats=True)
+
+
+def variance_factor(folds: float, test_sets: float) -> float:
+    """From the variance of a mean over independent test sets to Nadeau and Bengio's (2003).
+
+    A cross-validation has as many test sets as folds, which gives 1 + k/(k − 1).
+    """
+    return test_sets * (1 / folds + 1 / (folds - 1))
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class Refitted(Combination):
+    """An estimate of models that were refitted on parts of one data set.
+
+    Their training sets overlap, so it has `factor` times the variance of a single run.
+    """
+
+    factor: float
+
+    METHOD = "refitted"
+
+    @cached_property
+    def loadings(self) -> Loadings:
+        (estimate,) = self.parts
+        # Repeats draw on the same cases again, so they earn no smaller variance.
+        if isinstance(estimate, Combination) and estimate.are_repeats:
+            estimate = replace(estimate, averages_variances=True)
+        return estimate.loadings.times(math.sqrt(self.factor))
+
+    @cached_property
+    def _variance_ratio(self) -> float:
+        """Its variance over that of its one part."""
+        variance = self.parts[0].loadings.variance
+        return self.loadings.variance / variance if variance else max(self.factor, 1)
+
+    @cached_property
+    def jackknifed(self) -> Floats | None:
+        changes = self.parts[0].jackknifed
+        return None if changes is None else changes * math.sqrt(self._variance_ratio)
+
+    @cached_property
+    def effective_sizes(self) -> Units:
+        return [max(size / self._variance_ratio, 1) for size in self.parts[0].effective_sizes]
+
+    @property
+    def largest_step(self) -> float:
+        return self.parts[0].largest_step * self._variance_ratio
+
+    @property
+    def corrected(self) -> float | None:
+        return self.parts[0].corrected if self.bias else None
+
+
+def refitted(factor: float, parts: Sequence[Estimate]) -> Estimate:
+    """The one estimate in `parts`, with its variance multiplied by a `variance_factor`."""
+    (estimate,) = parts
+    if math.isnan(estimate.value):
+        return estimate
+    return Refitted(
+        status=estimate.status,
+        value=estimate.value,
+        reason=estimate.reason,
+        no_test=estimate.no_test,
+        bias=estimate.bias,
+        rule=estimate.rule,
+        sample=estimate.sample,
+        source=estimate.source,
+        parts=parts,
+        weights=[1.0],
+        combine=partial(refitted, factor),
+        factor=factor,
+    )

@@ -1,9 +1,13 @@
-"""Compare two estimates of any measure: find the design, choose the test, and say which it was."""
+"""Compare two estimates of any measure: find the design, choose the test, and say which it was.
+
+Read from `compare`, which calls `contrasted` to choose the test and `Comparison.tested` to run it.
+`method.py` explains the choice between the classical and the small-sample test.
+"""
 
 import math
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -15,26 +19,22 @@ from rocstrata.inference.difference import (
     Ratio,
     Studentized,
     difference_se,
-    pvalue_of,
     solve_together,
 )
+from rocstrata.inference.distributions import pvalue_of, satterthwaite_df
 from rocstrata.inference.estimate import (
     SEVERITY,
     Estimate,
     Status,
     basis_of,
     correlations,
-    describe,
-    runs_df,
     shared_cases,
-    summed_runs,
 )
-from rocstrata.inference.hypothesis import Hypothesis
-from rocstrata.inference.leave_one_out import LeaveOneOut
-from rocstrata.inference.method import Departure, Method
-from rocstrata.inference.number import OneNumber, Plain, plain_fields
+from rocstrata.inference.method import Departure, Hypothesis, Method, basis_for
+from rocstrata.inference.number import OneNumber, Plain, describe, plain_fields
 from rocstrata.inference.pivots import Interval, Pivot, classical_pivot, interval_within
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
+from rocstrata.inference.runs import runs_df, weighted_runs
 from rocstrata.inference.same_cases import SameCases
 
 
@@ -96,12 +96,12 @@ class Comparison(OneNumber):
     is_joint: bool = False  # whether both values come from one fit to both scores
     on_shared_cases: bool = False  # whether cases with only one of the scores were left out
     fell_back: bool = False  # from the joint estimate that was wanted
-    contrast: Contrast | None = None
-    classical: Contrast | None = None  # beside a contrast of our own
-    record: Method | None = None
+    contrast: Contrast | None = None  # gives the statistic and the interval; None without a test
+    classical: Contrast | None = None  # the classical contrast, beside a small-sample one
+    record: Method | None = None  # how the contrast was made
     log_ratio: Contrast | None = None
     se_log: float = math.nan
-    detail: Any = None  # what a measure's own test found, such as the joint fit
+    detail: Any = None  # the result of a measure's dedicated test, such as the joint fit
 
     @property
     def difference(self) -> float:
@@ -159,6 +159,7 @@ class Comparison(OneNumber):
         )
 
     def tested(self, hypothesis: Hypothesis) -> "Comparison":
+        """With the statistic and the p-values of its contrast."""
         if self.contrast is None:
             return self
         statistic = self.contrast.statistic(hypothesis.null)
@@ -166,13 +167,15 @@ class Comparison(OneNumber):
         pvalue = pvalue_of(statistic, hypothesis.alternative, df)
         classical = pvalue if self.inference == "classical" else math.nan
         if self.classical is not None:
-            other = self.classical.statistic(hypothesis.null)
-            classical = pvalue_of(other, hypothesis.alternative, self.classical.df)
+            z = self.classical.statistic(hypothesis.null)
+            classical = pvalue_of(z, hypothesis.alternative, self.classical.df)
         return replace(self, statistic=statistic, pvalue=pvalue, pvalue_classical=classical, df=df)
 
 
 @dataclass(frozen=True, eq=False)
 class Pair:
+    """Two estimates of one measure, with what their cases have in common."""
+
     x: Estimate
     y: Estimate
     n_shared: int
@@ -199,7 +202,7 @@ class Pair:
         return Pair.of(x, y)
 
     @property
-    def is_alike(self) -> bool:
+    def ranks_alike(self) -> bool:
         """Whether the two scores rank the cases alike, and give the same value."""
         first, second = self.x.leaves, self.y.leaves
         return (
@@ -212,7 +215,9 @@ class Pair:
         """The design and the counts, with the reason that a test would fail for, if any."""
         x, y = self.x, self.y
         n_x_only, n_y_only = x.n - self.n_shared, y.n - self.n_shared
-        side, worst = min(("x", x), ("y", y), key=lambda named: SEVERITY.index(named[1].status))
+        side, worst = "x", x
+        if SEVERITY.index(y.status) < SEVERITY.index(x.status):
+            side, worst = "y", y
         return Comparison(
             status=worst.status,
             reason=f"in {side}, {worst.reason}" if worst.reason else "",
@@ -228,7 +233,8 @@ class Pair:
         )
 
 
-# A measure's own test takes the general result, and returns it or a better one.
+# A measure's dedicated test, such as Tango's, takes the general result and returns a better one.
+# Where it does not apply, it returns the result unchanged.
 OwnTest = Callable[[Pair, Comparison, Basis], Comparison]
 
 
@@ -239,6 +245,7 @@ def design_of(shared: int, unshared: int) -> str:
 
 
 def compare(pair: Pair, hypothesis: Hypothesis, own_test: OwnTest | None = None) -> Comparison:
+    """Choose the test of a pair, and run it."""
     return contrasted(pair, hypothesis.inference, own_test).tested(hypothesis)
 
 
@@ -252,183 +259,161 @@ def tested_together(
 
 
 def contrasted(pair: Pair, inference: Inference, own_test: OwnTest | None = None) -> Comparison:
-    """A comparison that is ready to be tested; if it is ours, with the classical one beside it."""
+    """Choose the test of a pair. A small-sample one gets the classical one beside it."""
     if pair.pairing == "shared" and pair.is_partial:
-        return replace(
-            contrasted(pair.on_shared_cases(), inference, own_test), on_shared_cases=True
-        )
-    if inference != "classical" and (reason := pair.x.no_test or pair.y.no_test):
-        return replace(pair.untested(), reason=reason)
-    result = _on_basis(pair, basis_of([pair.x, pair.y], inference), own_test)
+        result = contrasted(pair.on_shared_cases(), inference, own_test)
+        return replace(result, on_shared_cases=True)
     if inference == "classical":
-        return result
-    result = _for_agreement(pair, result)
-    if result.inference != "small-sample":
-        return result
-    other = _on_basis(pair, "classical", own_test)
-    return replace(result, classical=other.contrast) if other.inference == "classical" else result
+        return _on_basis(pair, "classical", own_test)
+    if reason := pair.x.no_test or pair.y.no_test:
+        return replace(pair.untested(), reason=reason)
+
+    basis = basis_of([pair.x, pair.y], inference)  # the rule of 10 errors
+    result = _on_basis(pair, basis, own_test)
+    if _agree_on_every_case(pair, result):
+        result = _agreement_bound(pair, result)
+
+    if result.inference == "small-sample":
+        classical = _on_basis(pair, "classical", own_test)
+        if classical.inference == "classical":
+            result = replace(result, classical=classical.contrast)
+    return result
 
 
 def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
     """Start from the test that suits any measure, and let each step that applies replace it."""
-    result = _separate(pair, basis)
+    # 1. The two separate estimates, with their correlation. For empirical areas this is DeLong's.
+    result = _general_test(pair, basis)
     if result.contrast is None:
         return result
+    # 2. A test that was made for the measure: ROCKIT's, Tango's, Newcombe's or Student's.
     if own_test is not None:
         result = own_test(pair, result, basis)
+    # 3. Generalized least squares, if a joint estimate was asked for and step 2 gave none.
     if pair.pairing == "joint" and result.design == "partially_paired" and not result.is_joint:
-        result = _pooled(pair, result, basis)
+        result = _by_least_squares(pair, result, basis)
+    # 4. More variance, between strata of a reliability that came from the evaluated cases.
     if pair.same_cases is not None:
         result = _for_same_cases(pair, pair.same_cases, result, basis)
+    # 5. The form of the result: a ratio, or a difference that may turn out to be constant.
     if result.is_ratio:
         return _as_ratio(result)
-    return _without_spread(result)
+    if _is_constant(result):
+        reason = result.reason or "the difference does not vary from case to case"
+        contrast = Studentized(result.difference, 0.0, math.inf)
+        return replace(result, contrast=contrast, reason=reason)
+    return result
 
 
-def _without_spread(result: Comparison) -> Comparison:
-    """A difference that is the same in every case has no interval, and no test but of a tie."""
-    contrast = result.contrast
-    if result.se != 0 or not isinstance(contrast, Difference | Studentized):
-        return result
-    # A perfect estimate shows no spread either, but its pivot has that of a model.
-    if isinstance(contrast, Difference) and contrast.correlation == 0 and max(contrast.errors) > 0:
-        return result
-    reason = result.reason or "the difference does not vary from case to case"
-    return replace(result, contrast=Studentized(result.difference, 0.0, math.inf), reason=reason)
+# Step 1: the general test.
 
 
-def _as_ratio(result: Comparison) -> Comparison:
-    """A ratio's pivots are on the log scale, where their difference is the ratio's logarithm."""
-    plain = result.contrast
-    assert isinstance(plain, Difference)
-    x, y = plain.x, plain.y
-    se = difference_se(x.error_at(x.value), y.error_at(y.value), plain.correlation)
-    log = Studentized(x.center - y.center, se, plain.df)
-    return replace(result, contrast=Ratio(plain, log), log_ratio=log, se_log=se)
+class _Pivots(NamedTuple):
+    """The two pivots of a general test, with the record of how they were made."""
+
+    x: Pivot
+    y: Pivot
+    correlation: float
+    se: float  # of the difference, on the measure's own scale
+    record: Method
 
 
-def _with_pivots(result: Comparison, x: Pivot, y: Pivot, correlation: float) -> Comparison:
-    contrast = Difference(x, y, correlation, getattr(result.contrast, "runs_df", math.inf))
-    record = Method.of_parts(result.method, [x.method, y.method])
-    return replace(result, contrast=contrast, record=record, log_ratio=None, se_log=math.nan)
-
-
-def _pooled(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
-    """Let the cases with one score borrow from those with both, by least squares."""
-    if found := least_squares(pair.x, pair.y):
-        value_x, value_y = found.values.tolist()
-        se_x, se_y = np.sqrt(np.diag(found.covariance)).tolist()
-        x = pair.x.rule.pivot(value_x, se_x, pair.x.effective_sizes, basis, pair.x.df)
-        y = pair.y.rule.pivot(value_y, se_y, pair.y.effective_sizes, basis, pair.y.df)
-        if x and y:
-            correlation = float(found.covariance[0, 1]) / (se_x * se_y)
-            pooled = replace(
-                result,
-                method="least_squares",
-                value_x=value_x,
-                value_y=value_y,
-                se=difference_se(se_x, se_y, correlation),
-                detail=None,
-                is_joint=True,
-                fell_back=False,
-                reason="",
-            )
-            return _with_pivots(pooled, x, y, correlation)
-    reason = (
-        f"no joint fit: the shared cases, or a score's own, have fewer than {FEWEST_IN_A_PART} "
-        "of a class, or do not vary"
-    )
-    return replace(result, reason=reason, fell_back=True)
-
-
-def _for_same_cases(pair: Pair, extra: SameCases, result: Comparison, basis: Basis) -> Comparison:
-    """The test between two reliability strata, allowing for an r from the same cases."""
-    if isinstance(result.contrast, Difference):
-        pivots = [result.contrast.x, result.contrast.y]
-    else:
-        pivots = [pivot for side in (pair.x, pair.y) if (pivot := side.pivot(basis))]
-    plain = np.array([[1, pair.correlation], [pair.correlation, 1]])
-    (x, y), matrix = extra.added_to(pivots, plain, basis)
-    correlation = float(matrix[0, 1])
-    widened = _with_pivots(result, x, y, correlation)
-    record = result.record if isinstance(result.contrast, Difference) else widened.record
-    assert record is not None
-    se = difference_se(pair.x.se * x.widening, pair.y.se * y.widening, correlation)
-    return replace(widened, se=se, record=record.departing(Departure.SAME_CASES))
-
-
-def _for_agreement(pair: Pair, result: Comparison) -> Comparison:
-    """Give the difference some width where no case tells the two estimates apart."""
-    x = pair.x
-    agree = result.se == 0 and x.se > 0 and abs(result.difference) < 1e-13
-    is_general = isinstance(result.contrast, Studentized | Ratio)
-    if not (agree and is_general and x.largest_step):
-        return result
-    record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)
-    reason = pair.untested().reason
-    if not x.rule.is_ratio:
-        return replace(result, contrast=Agreement(x.largest_step), record=record, reason=reason)
-    on_logs = Agreement(x.largest_step / x.value)
-    contrast = Ratio(Agreement(x.largest_step), on_logs)
-    return replace(result, contrast=contrast, log_ratio=on_logs, record=record, reason=reason)
-
-
-def _separate(pair: Pair, basis: Basis) -> Comparison:
-    """Each condition's own estimate, with the correlation of their influence values."""
+def _general_test(pair: Pair, basis: Basis) -> Comparison:
     x, y = pair.x, pair.y
     pivot_x, pivot_y = x.pivot(basis), y.pivot(basis)
     if pivot_x is None or pivot_y is None:
         return _without_a_test(pair)
+    if basis == "classical":
+        pivots = _classical_pivots(pair, pivot_x, pivot_y)
+    else:
+        pivots = _small_sample_pivots(pair, pivot_x, pivot_y)
+
+    df_of_runs = runs_df(pivots.se, weighted_runs([x.runs, y.runs], [1, -1]))
+    name, record = pivots.record.key, pivots.record
+    if name == "delong" and not x.sample.is_counted:
+        # DeLong's method is for counted cases, and not for weights or a soft truth.
+        record = replace(record, key="influence")
+    log_ratio = _log_ratio(pair)
+    return pair.untested(
+        method=name,
+        se=pivots.se,
+        contrast=Difference(pivots.x, pivots.y, pivots.correlation, df_of_runs),
+        record=record,
+        log_ratio=log_ratio,
+        se_log=log_ratio.se if log_ratio else math.nan,
+    )
+
+
+def _classical_pivots(pair: Pair, x: Pivot, y: Pivot) -> _Pivots:
+    """The z test. If neither estimate has a standard error, their score pivots stand in."""
+    se_x, se_y = pair.x.se, pair.y.se
+    methods = _pivot_methods(pair, "classical")
+    if se_x > 0 or se_y > 0:
+        # The published test takes a perfect estimate, which has no standard error, as certain.
+        x, y = _certain_unless_classical(x), _certain_unless_classical(y)
+        se_x = se_x if se_x > 0 else 0.0
+        se_y = se_y if se_y > 0 else 0.0
+        methods = [method for method in methods if method.basis == "classical"] or methods
+    se = difference_se(se_x, se_y, pair.correlation)
+    return _Pivots(x, y, pair.correlation, se, Method.of_parts(_name_of_test(pair, se), methods))
+
+
+def _certain_unless_classical(pivot: Pivot) -> Pivot:
+    return pivot if pivot.basis == "classical" else classical_pivot(pivot.value, 0, pivot.link)
+
+
+def _small_sample_pivots(pair: Pair, x: Pivot, y: Pivot) -> _Pivots:
+    """The pivots of the two small-sample intervals, unless the jackknife or clusters say more."""
     correlation = pair.correlation
-    se = difference_se(x.se, y.se, correlation)
-    parts = [method for side in (x, y) if (method := side.pivot_method(basis))]
-    if basis == "classical" and (x.se > 0 or y.se > 0):
-        # The published test takes a perfect estimate as certain.
-        pivot_x, pivot_y = _certain(pivot_x), _certain(pivot_y)
-        se_x, se_y = (side.se if side.se > 0 else 0.0 for side in (x, y))
-        se = difference_se(se_x, se_y, correlation)
-        parts = [part for part in parts if part.basis == "classical"] or parts
-    name = _name_of_test(pair, se)
-    # A test that has a name has it for counted cases, and not for weights or a soft truth.
-    is_renamed = name == "delong" and not x.sample.is_counted
-    record = Method.of_parts("influence" if is_renamed else name, parts)
-    pivots_correlation = correlation
-    if pivot_x.is_jackknife and pivot_y.is_jackknife:
-        pivots_correlation, jackknife_df = _paired_jackknife(pair)
-        pivot_x, pivot_y = replace(pivot_x, df=jackknife_df), replace(pivot_y, df=jackknife_df)
-    elif basis == "small-sample" and x.suits_cluster_test and y.suits_cluster_test:
+    se = difference_se(pair.x.se, pair.y.se, correlation)
+    record = Method.of_parts(_name_of_test(pair, se), _pivot_methods(pair, "small-sample"))
+    if x.is_jackknife and y.is_jackknife:
+        correlation, df = _paired_jackknife(pair)
+        x, y = replace(x, df=df), replace(y, df=df)
+    elif _suits_cluster_test(pair.x) and _suits_cluster_test(pair.y):
         # A difference of like estimates is near symmetric, so this holds with few clusters too.
-        pivot_x = x.cluster_pivot() or pivot_x
-        pivot_y = y.cluster_pivot() or pivot_y
+        x, y = _cluster_pivot(pair.x) or x, _cluster_pivot(pair.y) or y
         kept = record.departures & {Departure.RUNS, Departure.HALF_CASE}
-        record = Method(name, basis, pivot_x.link.name, kept | {Departure.FEW_CLUSTERS})
-    df = runs_df(se, summed_runs([x, y], [1, -1]))
-    contrast: Contrast = Difference(pivot_x, pivot_y, pivots_correlation, df)
-    result = pair.untested(method=name, se=se, contrast=contrast, record=record)
-    if min(x.value, y.value) > 0 and math.isfinite(x.value + y.value):
-        # By the delta method, the standard error of log x is se / x.
-        se_log = difference_se(x.se / x.value, y.se / y.value, correlation)
-        log_ratio = Studentized(math.log(x.value / y.value), se_log, math.inf)
-        result = replace(result, log_ratio=log_ratio, se_log=se_log)
-    return result
+        record = Method(record.key, "small-sample", x.link.name, kept | {Departure.FEW_CLUSTERS})
+    return _Pivots(x, y, correlation, se, record)
 
 
 def _paired_jackknife(pair: Pair) -> tuple[float, float]:
     """The two estimates' correlation, and the degrees of freedom of their difference."""
+    assert pair.x.jackknifed is not None
+    assert pair.y.jackknifed is not None
     members, cohort = pair.x.members | pair.y.members, pair.x.sample.cohort
-    changes = []
-    for side in (pair.x, pair.y):
-        assert side.jackknifed is not None
-        changes.append(side.jackknifed / side.rule.link.slope(side.value))
-    x, y, gap = (LeaveOneOut.of(u, members, cohort) for u in (*changes, changes[0] - changes[1]))
+    changes_x = pair.x.jackknifed / pair.x.rule.link.slope(pair.x.value)
+    changes_y = pair.y.jackknifed / pair.y.rule.link.slope(pair.y.value)
+    difference = cohort.leave_one_out(changes_x - changes_y, members)
     if pair.x.runs or pair.y.runs:
-        return pair.correlation, gap.df  # the jackknife leaves out cases, and not runs
-    covariance = (x.variance + y.variance - gap.variance) / 2
-    return covariance / math.sqrt(x.variance * y.variance), gap.df
+        return pair.correlation, difference.df  # the jackknife leaves out cases, and not runs
+    variance_x = cohort.leave_one_out(changes_x, members).variance
+    variance_y = cohort.leave_one_out(changes_y, members).variance
+    covariance = (variance_x + variance_y - difference.variance) / 2
+    return covariance / math.sqrt(variance_x * variance_y), difference.df
 
 
-def _certain(pivot: Pivot) -> Pivot:
-    return pivot if pivot.basis == "classical" else classical_pivot(pivot.value, 0, pivot.link)
+def _suits_cluster_test(estimate: Estimate) -> bool:
+    """Whether clustered cases hold 10 errors, although their clusters do not; or sizes matter."""
+    if estimate.sample.cohort.cluster is None or not (estimate.se > 0 or estimate.is_exact):
+        return False
+    errors_of_cases = estimate.errors * estimate.fewest / min(estimate.units)
+    return basis_for("auto", [errors_of_cases]) == "classical" or estimate.has_informative_sizes
+
+
+def _cluster_pivot(estimate: Estimate) -> Pivot | None:
+    """Obuchowski's (1997), with t on the clusters less one; or on fewer, where a class is rare."""
+    pivot = estimate.pivot("classical")
+    if pivot is None or pivot.is_exact:
+        return pivot
+    df = min(satterthwaite_df(*estimate.units), max(estimate.sample.clusters - 1, 1))
+    return replace(pivot, df=df)
+
+
+def _pivot_methods(pair: Pair, basis: Basis) -> list[Method]:
+    methods = pair.x.pivot_method(basis), pair.y.pivot_method(basis)
+    return [method for method in methods if method is not None]
 
 
 def _name_of_test(pair: Pair, se: float) -> str:
@@ -440,7 +425,18 @@ def _name_of_test(pair: Pair, se: float) -> str:
         return "runs"
     if pair.x.sample.cohort.cluster is not None:
         return "cluster"
-    return pair.x.METHOD or ("influence" if pair.n_shared else "independent")
+    if pair.x.METHOD:
+        return pair.x.METHOD
+    return "influence" if pair.n_shared else "independent"
+
+
+def _log_ratio(pair: Pair) -> Studentized | None:
+    """log(x / y), for two positive values. By the delta method, log x has the error se / x."""
+    x, y = pair.x, pair.y
+    if not (min(x.value, y.value) > 0 and math.isfinite(x.value + y.value)):
+        return None
+    se = difference_se(x.se / x.value, y.se / y.value, pair.correlation)
+    return Studentized(math.log(x.value / y.value), se, math.inf)
 
 
 def _without_a_test(pair: Pair) -> Comparison:
@@ -452,3 +448,103 @@ def _without_a_test(pair: Pair) -> Comparison:
         return replace(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")
     reason = result.reason or "an estimate has no standard error"
     return replace(result, status=Status.DEGENERATE, reason=reason)
+
+
+# Steps 3 to 5. Step 2 is with each measure.
+
+
+def _by_least_squares(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+    """Let the cases with one score borrow from those with both."""
+    if joint := least_squares(pair.x, pair.y):
+        value_x, value_y = joint.values.tolist()
+        se_x, se_y = np.sqrt(np.diag(joint.covariance)).tolist()
+        x = pair.x.rule.pivot(value_x, se_x, pair.x.effective_sizes, basis, pair.x.df)
+        y = pair.y.rule.pivot(value_y, se_y, pair.y.effective_sizes, basis, pair.y.df)
+        if x and y:
+            correlation = float(joint.covariance[0, 1]) / (se_x * se_y)
+            result = replace(
+                result,
+                method="least_squares",
+                value_x=value_x,
+                value_y=value_y,
+                se=difference_se(se_x, se_y, correlation),
+                detail=None,
+                is_joint=True,
+                fell_back=False,
+                reason="",
+            )
+            return _with_pivots(result, x, y, correlation)
+    reason = (
+        f"no joint fit: the shared cases, or a score's own, have fewer than {FEWEST_IN_A_PART} "
+        "of a class, or do not vary"
+    )
+    return replace(result, reason=reason, fell_back=True)
+
+
+def _for_same_cases(pair: Pair, extra: SameCases, result: Comparison, basis: Basis) -> Comparison:
+    """The test between two reliability strata, allowing for an r from the same cases."""
+    if isinstance(result.contrast, Difference):
+        pivots, record = [result.contrast.x, result.contrast.y], result.record
+    else:
+        # A dedicated test has no pivots to inflate, so those of the two estimates replace it.
+        pivots = [pivot for side in (pair.x, pair.y) if (pivot := side.pivot(basis))]
+        record = Method.of_parts(result.method, [pivot.method for pivot in pivots])
+    assert record is not None
+    of_cases = np.array([[1, pair.correlation], [pair.correlation, 1]])
+    (x, y), matrix = extra.added_to(pivots, of_cases, basis)
+    correlation = float(matrix[0, 1])
+    return replace(
+        _with_pivots(result, x, y, correlation),
+        se=difference_se(pair.x.se * x.inflation, pair.y.se * y.inflation, correlation),
+        record=record.departing(Departure.SAME_CASES),
+    )
+
+
+def _with_pivots(result: Comparison, x: Pivot, y: Pivot, correlation: float) -> Comparison:
+    df_of_runs = result.contrast.runs_df if isinstance(result.contrast, Difference) else math.inf
+    contrast = Difference(x, y, correlation, df_of_runs)
+    record = Method.of_parts(result.method, [x.method, y.method])
+    return replace(result, contrast=contrast, record=record, log_ratio=None, se_log=math.nan)
+
+
+def _as_ratio(result: Comparison) -> Comparison:
+    """A ratio's pivots are on the log scale, where their difference is the ratio's logarithm."""
+    difference = result.contrast
+    assert isinstance(difference, Difference)
+    x, y = difference.x, difference.y
+    se = difference_se(x.error_at(x.value), y.error_at(y.value), difference.correlation)
+    log = Studentized(x.center - y.center, se, difference.df)
+    return replace(result, contrast=Ratio(difference, log), log_ratio=log, se_log=se)
+
+
+def _is_constant(result: Comparison) -> bool:
+    """Whether the difference is the same in every case, so that only a tie can be tested."""
+    contrast = result.contrast
+    if result.se != 0:
+        return False
+    if isinstance(contrast, Difference):
+        # A perfect estimate shows no variance either, but its pivot has that of a model.
+        return not (contrast.correlation == 0 and max(contrast.errors) > 0)
+    return isinstance(contrast, Studentized)
+
+
+# Two estimates that agree on every case.
+
+
+def _agree_on_every_case(pair: Pair, result: Comparison) -> bool:
+    """Whether both estimates vary and their difference is always 0, so that it has no interval."""
+    if not isinstance(result.contrast, Studentized | Ratio):
+        return False  # a dedicated test, such as Tango's, has its own bound
+    is_always_zero = result.se == 0 and abs(result.difference) < 1e-13
+    return is_always_zero and pair.x.se > 0 and pair.x.largest_step != 0
+
+
+def _agreement_bound(pair: Pair, result: Comparison) -> Comparison:
+    """Bound the difference by how many cases could have disagreed. See `Agreement`."""
+    bound = Agreement(pair.x.largest_step)
+    record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)
+    result = replace(result, record=record, reason=pair.untested().reason)
+    if not result.is_ratio:
+        return replace(result, contrast=bound)
+    log_bound = Agreement(pair.x.largest_step / pair.x.value)
+    return replace(result, contrast=Ratio(bound, log_bound), log_ratio=log_bound)

@@ -1,43 +1,30 @@
 """The test and the interval for a difference of two estimates, from their pivots.
 
-Both use the same confidence ellipse, so the interval excludes a value exactly when the test
-rejects it.
+The two pivots' distances are taken as bivariate normal, which gives a confidence ellipse for the
+two true values. The interval is the range of x − y over that ellipse, and the statistic is the
+distance to the line x − y = null. So the interval excludes a value exactly when the test rejects
+it. For two classical pivots, this is the z test: (x − y) / √(s_x² + s_y² − 2 r s_x s_y).
 """
 
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from typing import NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol
 
 import numpy as np
-from scipy.special import ndtr, stdtr
 
-from rocstrata.arrays import Floats
-from rocstrata.choices import Alternative
-from rocstrata.inference.pivots import (
-    Pivot,
-    Stack,
-    cautious_share,
-    critical_t,
-    grid_minimum,
-    joint_df,
-)
+from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.distributions import NO_TEST as NO_TEST
+from rocstrata.inference.distributions import Significance as Significance
+from rocstrata.inference.distributions import critical_t, joint_df
+from rocstrata.inference.distributions import pvalue_of as pvalue_of
+from rocstrata.inference.pivots import Pivot
 
 _CIRCLE = np.linspace(0, 2 * math.pi, 101)
 _AROUND = np.linspace(-1, 1, 21)
+_GRIDS = [np.arange(float(size)) for size in (201, 33, 33, 33, 33, 33)]
 _AT_ONCE = 2000  # differences
-
-
-class Significance(NamedTuple):
-    """A test's statistic (z where `df` is NaN, else χ²) and its p-value."""
-
-    statistic: float
-    df: float
-    pvalue: float
-
-
-NO_TEST = Significance(math.nan, math.nan, math.nan)
 
 
 class Contrast(Protocol):
@@ -60,6 +47,8 @@ class _Solved:
 
 @dataclass(frozen=True)
 class Difference:
+    """The contrast x − y of two correlated pivots."""
+
     x: Pivot
     y: Pivot
     correlation: float
@@ -77,19 +66,20 @@ class Difference:
     def df(self) -> float:
         """The two estimates' degrees of freedom, weighted by their variances."""
         variance_x, variance_y = (error**2 for error in self.errors)
-        inverse = variance_x / self.x.df + variance_y / self.y.df
-        of_cases = (variance_x + variance_y) / inverse if inverse else math.inf
+        weighted = variance_x / self.x.df + variance_y / self.y.df
+        of_cases = (variance_x + variance_y) / weighted if weighted else math.inf
         return joint_df(of_cases, self.runs_df)
 
     @cached_property
     def rho(self) -> float:
-        kept = cautious_share(self.x, self.y, *self.errors) if self.x.doubt and self.y.doubt else 1
+        """The correlation of the two distances."""
+        kept = kept_correlation(self.x, self.y, *self.errors)
         return min(max(self.correlation * kept, -1), 1)
 
     @property
     def is_linear(self) -> bool:
         """Whether both are normal on their own scale, so that nothing need be searched."""
-        return self.x.link.name == "identity" and not (self.x.score_share or self.y.score_share)
+        return self.x.link.name == "identity" and not (self.x.score_weight or self.y.score_weight)
 
     def statistic(self, null: float = 0.0) -> float:
         """The signed distance from the estimates to the nearest values with x − y = `null`."""
@@ -101,29 +91,49 @@ class Difference:
         """The range of x − y over the ellipse."""
         if self.is_linear:
             gap = self.x.value - self.y.value
-            reach = critical_t(confidence_level, self.df) * difference_se(*self.errors, self.rho)
-            return gap - reach, gap + reach
+            se = difference_se(*self.errors, self.rho)
+            half_width = critical_t(confidence_level, self.df) * se
+            return gap - half_width, gap + half_width
         if confidence_level not in self.solved.intervals:
             _find_intervals([self], confidence_level)
         return self.solved.intervals[confidence_level]
 
 
-def solve_together(every: Sequence[Difference], null: float, confidence_level: float) -> None:
+def solve_together(differences: Sequence[Difference], null: float, confidence_level: float) -> None:
     """Find many statistics and intervals together, which is far quicker than in turn."""
-    every = [difference for difference in every if not difference.is_linear]
-    for start in range(0, len(every), _AT_ONCE):
-        some = every[start : start + _AT_ONCE]
-        _find_errors(some)
-        _find_statistics(some, null)
-        _find_intervals(some, confidence_level)
+    differences = [difference for difference in differences if not difference.is_linear]
+    for start in range(0, len(differences), _AT_ONCE):
+        batch = differences[start : start + _AT_ONCE]
+        _find_errors(batch)
+        _find_statistics(batch, null)
+        _find_intervals(batch, confidence_level)
 
 
-def _find_errors(every: Sequence[Difference]) -> list[tuple[float, float]]:
-    common = np.array([(d.x.value + d.y.value) / 2 for d in every])
-    of_x = Stack([d.x for d in every]).apply(Pivot.errors_at, common).tolist()
-    of_y = Stack([d.y for d in every]).apply(Pivot.errors_at, common).tolist()
+class _PivotRows:
+    """A pivot for each row of an array. One that has many rows works on them all at once."""
+
+    def __init__(self, pivots: Sequence[Pivot]) -> None:
+        rows_of: dict[Pivot, list[int]] = {}
+        for row, pivot in enumerate(pivots):
+            rows_of.setdefault(pivot, []).append(row)
+        self._rows: dict[Pivot, int | Ints] = {}
+        for pivot, rows in rows_of.items():
+            # A plain index is quicker than an array of one.
+            self._rows[pivot] = rows[0] if len(rows) == 1 else np.array(rows)
+
+    def apply(self, method: Callable[[Pivot, Floats], Floats], values: Floats) -> Floats:
+        results = np.empty(values.shape)
+        for pivot, rows in self._rows.items():
+            results[rows] = method(pivot, values[rows])
+        return results
+
+
+def _find_errors(differences: Sequence[Difference]) -> list[tuple[float, float]]:
+    common = np.array([(d.x.value + d.y.value) / 2 for d in differences])
+    of_x = _PivotRows([d.x for d in differences]).apply(Pivot.errors_at, common).tolist()
+    of_y = _PivotRows([d.y for d in differences]).apply(Pivot.errors_at, common).tolist()
     errors = list(zip(of_x, of_y, strict=True))
-    for d, both in zip(every, errors, strict=True):
+    for d, both in zip(differences, errors, strict=True):
         d.solved.errors = both
     return errors
 
@@ -137,9 +147,9 @@ class _NullLine(NamedTuple):
     rho: float
 
 
-def _find_statistics(every: Sequence[Difference], null: float) -> None:
+def _find_statistics(differences: Sequence[Difference], null: float) -> None:
     unsolved, lines = [], []
-    for d in every:
+    for d in differences:
         x, y = d.x, d.y
         gap = x.value - y.value - null
         # One order for the search, so that swapping the two changes the sign and nothing else.
@@ -149,7 +159,7 @@ def _find_statistics(every: Sequence[Difference], null: float) -> None:
         # Equal values from equal ranks differ by rounding alone, as does their error from 0.
         if abs(gap) < 1e-13:
             d.solved.statistics[null] = 0.0
-        elif d.is_linear or not (x.score_share or y.score_share or null):
+        elif d.is_linear or not (x.score_weight or y.score_weight or null):
             # The line is straight on the scale where both are normal, so this is Wald's z.
             se = difference_se(*d.errors, d.rho)
             d.solved.statistics[null] = float((x.center - y.center - null) / max(se, 1e-12))
@@ -167,7 +177,8 @@ def _distances_to(lines: Sequence[_NullLine]) -> list[float]:
     """The least Mahalanobis distance to each line, searched along y's own distance v."""
     if not lines:
         return []
-    xs, ys = Stack([line.x for line in lines]), Stack([line.y for line in lines])
+    xs = _PivotRows([line.x for line in lines])
+    ys = _PivotRows([line.y for line in lines])
     numbers = [(x.value, x.link.low, x.link.high, null, rho) for x, _, null, rho in lines]
     estimate_x, low, high, null, rho = np.array(numbers).T[:, :, None]
     rho = np.clip(rho, -1 + 1e-9, 1 - 1e-9)
@@ -181,18 +192,18 @@ def _distances_to(lines: Sequence[_NullLine]) -> list[float]:
             total += 1e20 * np.maximum(np.maximum(low - true_x, true_x - high), 0)
         return total
 
-    # Well beyond the point of the line at which x has its estimated value.
-    reach = 40 + np.minimum(2 * np.abs(ys.apply(Pivot.distance, estimate_x - null)), 1000)
-    return list(np.sqrt(grid_minimum(squared, -reach, reach)[1]).tolist())
+    # The search ends well beyond the point of the line at which x has its estimated value.
+    farthest = 40 + np.minimum(2 * np.abs(ys.apply(Pivot.distance, estimate_x - null)), 1000)
+    return list(np.sqrt(grid_minimum(squared, -farthest, farthest)[1]).tolist())
 
 
-def _find_intervals(every: Sequence[Difference], confidence_level: float) -> None:
+def _find_intervals(differences: Sequence[Difference], confidence_level: float) -> None:
     """Both ends at once, on ever finer grids of the ellipse's angle.
 
     At the angle θ, x lies at the distance z·cos θ and y at z·cos(θ − lag), where cos(lag) = ρ.
     """
-    xs, ys = Stack([d.x for d in every]), Stack([d.y for d in every])
-    shapes = [(critical_t(confidence_level, d.df), math.acos(d.rho)) for d in every]
+    xs, ys = _PivotRows([d.x for d in differences]), _PivotRows([d.y for d in differences])
+    shapes = [(critical_t(confidence_level, d.df), math.acos(d.rho)) for d in differences]
     z, lag = np.array(shapes).T[:, :, None, None]
 
     def gaps(angles: Floats) -> Floats:
@@ -204,10 +215,10 @@ def _find_intervals(every: Sequence[Difference], confidence_level: float) -> Non
     step = _CIRCLE[1]
     best = _CIRCLE[gaps(_CIRCLE).argmin(axis=2, keepdims=True)]
     for _ in range(4):
-        found = gaps(best + step * _AROUND)
-        best += step * _AROUND[found.argmin(axis=2, keepdims=True)]
+        nearby = gaps(best + step * _AROUND)
+        best += step * _AROUND[nearby.argmin(axis=2, keepdims=True)]
         step *= _AROUND[1] - _AROUND[0]
-    for d, (low, negated_high) in zip(every, found.min(axis=2).tolist(), strict=True):
+    for d, (low, negated_high) in zip(differences, nearby.min(axis=2).tolist(), strict=True):
         d.solved.intervals[confidence_level] = low, -negated_high
 
 
@@ -228,8 +239,8 @@ class Studentized:
     def interval(self, confidence_level: float) -> tuple[float, float]:
         if not self.se > 0:
             return math.nan, math.nan
-        reach = self.se * critical_t(confidence_level, self.df)
-        return self.value - reach, self.value + reach
+        half_width = self.se * critical_t(confidence_level, self.df)
+        return self.value - half_width, self.value + half_width
 
 
 @dataclass(frozen=True)
@@ -248,8 +259,8 @@ class Agreement:
         return -math.copysign(math.sqrt(abs(null) / self.step), null) + 0.0
 
     def interval(self, confidence_level: float) -> tuple[float, float]:
-        reach = self.step * critical_t(confidence_level, self.df) ** 2
-        return -reach, reach
+        half_width = self.step * critical_t(confidence_level, self.df) ** 2
+        return -half_width, half_width
 
 
 @dataclass(frozen=True)
@@ -277,7 +288,32 @@ def difference_se(se_x: float, se_y: float, correlation: float) -> float:
     return 0.0 if se < 1e-6 * se_x else se
 
 
-def pvalue_of(t: float, alternative: Alternative = "two-sided", df: float = math.inf) -> float:
-    tail = {"two-sided": -abs(t), "greater": -t, "less": t}[alternative]
-    share = float(ndtr(tail) if math.isinf(df) else stdtr(df, tail))
-    return 2 * share if alternative == "two-sided" else share
+def kept_correlation(x: Pivot, y: Pivot, error_x: float, error_y: float) -> float:
+    """The factor on the correlation of two estimates whose variances were shrunk toward a model's.
+
+    Shrinking makes their standard errors more equal. But unequal ones add to a difference's
+    variance, and that would otherwise be lost. The errors are those at a common value.
+    """
+    if not (x.shrinkage and y.shrinkage):
+        return 1
+    lost = max(1 - _balance(x.se, y.se) / _balance(error_x, error_y), 0)
+    return 1 - math.sqrt(x.shrinkage * y.shrinkage) * lost
+
+
+def _balance(a: float, b: float) -> float:
+    """2ab / (a² + b²), which is 1 where two standard errors are equal."""
+    a, b = max(a, 1e-100), max(b, 1e-100)
+    return 2 * a * b / (a * a + b * b)
+
+
+def grid_minimum(function: Callable[[Floats], Floats], low: Any, high: Any) -> tuple[Any, Any]:
+    """Locate a minimum on ever finer grids, which kinks and second minima do not upset.
+
+    Columns of limits give a row of the grid, and a minimum, for each.
+    """
+    for points in _GRIDS:
+        step = (high - low) / (len(points) - 1)
+        values = function(low + step * points)
+        best = low + step * values.argmin(axis=-1, keepdims=values.ndim > 1)
+        low, high = best - step, best + step
+    return best, values.min(axis=-1)

@@ -11,22 +11,20 @@ from typing import Any, ClassVar, Self, TypeVar
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.choices import Basis, Inference, Scale, inference_of
+from rocstrata.choices import Basis, Inference
 from rocstrata.errors import check_fraction
-from rocstrata.inference.leave_one_out import LeaveOneOut
-from rocstrata.inference.loadings import Loadings, as_correlation, gram
+from rocstrata.inference.distributions import LARGE_DF, small_sample_df
+from rocstrata.inference.influence import ROUNDING, Loadings, as_correlation, gram
+from rocstrata.inference.influence import is_rounding as is_rounding
 from rocstrata.inference.method import ENOUGH_ERRORS, Departure, Method, basis_for
 from rocstrata.inference.number import OneNumber, Plain, plain_fields
-from rocstrata.inference.pivots import (
-    LARGE_DF,
-    Interval,
-    Pivot,
-    interval_within,
-    satterthwaite_df,
-    small_sample_df,
-    wald_pivot,
-)
+from rocstrata.inference.number import describe as describe
+from rocstrata.inference.pivots import Interval, Pivot, interval_within, wald_pivot
 from rocstrata.inference.rules import Rule, Units
+from rocstrata.inference.runs import Runs as Runs
+from rocstrata.inference.runs import runs_df as runs_df
+from rocstrata.inference.runs import runs_variance as runs_variance
+from rocstrata.inference.runs import weighted_runs as weighted_runs
 from rocstrata.inference.sample import Sample, Tally, bessel
 
 
@@ -53,11 +51,8 @@ class Status(StrEnum):
 
 
 _Kind = TypeVar("_Kind")
-# A standard error this far below its value, or below 1, is what rounding leaves of 0.
-_ROUNDING = 1e-13
+# From the worst status to the best.
 SEVERITY = ("empty", "one_class", "too_few", "not_converged", "degenerate", "perfect", "ok")
-# By what was repeated: the loadings that the cases leave unexplained, and those of all the spread.
-Runs = dict[Hashable, Floats]
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -115,107 +110,26 @@ class Estimate(OneNumber):
         method = self.interval_method(self.inference)
         return plain_fields(self, names, confidence_level, inference=method and method.basis)
 
-    def confidence_interval(
-        self,
-        confidence_level: float = 0.95,
-        *,
-        inference: Inference | None = None,
-        scale: Scale | None = None,
-    ) -> Interval:
-        """Return the limits.
-
-        With ``inference="classical"`` they are value ± z·se, wherever there is an se, and with
-        ``"small-sample"`` rocstrata's own. The default, ``"auto"``, takes the classical limits from
-        10 `errors` up. ``scale="auc"`` and ``"probit"`` are older spellings of the first two.
-        """
-        check_fraction("The confidence level", confidence_level)
-        default = "auto" if scale else self.inference
-        chosen = inference_of(inference or default, scale)
-        low, high = self.limits(confidence_level, self.interval_basis(chosen))
-        if self.no_test and chosen != "classical":
-            low = self.low_without_a_test(confidence_level)
-        return interval_within(low, high, self.rule.link.low, self.rule.link.high)
-
-    def low_without_a_test(self, confidence_level: float) -> float:
-        return self.rule.link.low if self.rule.is_raised_by_noise else math.nan
-
-    def interval_basis(self, inference: Inference) -> Basis:
-        return basis_of([self], inference)
-
-    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
-        pivot = self.pivot(basis)
-        return (math.nan, math.nan) if pivot is None else pivot.interval(confidence_level)
-
-    def interval_method(self, inference: Inference) -> Method | None:
-        return self.pivot_method(self.interval_basis(inference))
-
-    def pivot_method(self, basis: Basis) -> Method | None:
-        pivot = self.pivot(basis)
-        if pivot is None:
-            return None
-        if basis == "small-sample" and self.unseen_step:
-            return replace(pivot.method, basis=basis).departing(Departure.UNSEEN)
-        if pivot.method.basis == "classical" or self.sample.is_plain:
-            return pivot.method
-        return pivot.method.departing(Departure.EFFECTIVE_SIZES)
-
-    @property
-    def n_negative(self) -> int:
-        unknown = sum(self.sample.unweighed.sizes) - sum(self.sample.sizes)
-        return self.n - self.n_positive - round(unknown)
-
-    @property
-    def n_positive(self) -> int:
-        return round(self.sample.sizes[1])
-
-    @cached_property
-    def n(self) -> int:
-        return self.sample.cohort.total(self.rows)
-
-    @property
-    def rows(self) -> Ints:
-        return self.sample.unweighed.rows
-
-    @property
-    def members(self) -> Bools:
-        mask = np.zeros(self.sample.cohort.size, dtype=bool)
-        mask[self.rows] = True
-        return mask
-
-    @property
-    def fewest(self) -> float:
-        """The cases of the smaller class, of those that it rests on."""
-        return min((size for size in self.sample.sizes if size), default=0)
-
-    @property
-    def scarcest(self) -> float:
-        """The same, for the finding or fold that has the fewest."""
-        return self.fewest
-
-    @property
-    def units(self) -> Units:
-        return [n for n in self.sample.units if n] or [0]
+    # The variance, which each kind of estimate provides.
 
     @property
     @abstractmethod
-    def has_informative_sizes(self) -> bool:
-        """Whether the size of a cluster goes with how hard its cases are."""
+    def se(self) -> float: ...
 
     @property
     @abstractmethod
-    def effective_sizes(self) -> Units:
-        """The independent cases that its variance is worth, which large clusters make many."""
+    def influence(self) -> Floats:
+        """The influence of one case in each row of the cohort."""
 
-    @cached_property
-    def errors(self) -> float:
-        if self.is_exact:
-            return math.inf
-        errors = min(self.rule.errors(self.value, self.units), self.sample.rarest)
-        if self.jackknifed is None:
-            return errors
-        # Where a few cases decide the value, errors are enough only once t is near the normal.
-        jackknife = LeaveOneOut.of(self.jackknifed, self.members, self.sample.cohort)
-        return min(errors, ENOUGH_ERRORS * jackknife.df / LARGE_DF)
+    @property
+    @abstractmethod
+    def loadings(self) -> Loadings:
+        """The influence of each independent unit, from which covariances come."""
+
+    @property
+    def runs(self) -> Runs:
+        """The variance between its runs, if it is a mean over any."""
+        return {}
 
     @property
     def jackknifed(self) -> Floats | None:
@@ -228,42 +142,33 @@ class Estimate(OneNumber):
         return self.rule.by_class and self.sample.is_constant
 
     @property
-    def corrected(self) -> float | None:
-        """The value less its bias, where its interval is centered on that."""
-        return None
-
-    @property
-    def runs(self) -> Runs:
-        return {}
-
-    @property
-    @abstractmethod
-    def leaves(self) -> list["Tallied"]:
-        """The estimates from single samples that this one is made of."""
-
-    @property
-    def sole_leaf(self) -> "Tallied | None":
-        """Its one estimate from a single sample, unless it is a mean of several."""
-        return self.leaves[0] if len(self.leaves) == 1 else None
-
-    @property
-    @abstractmethod
-    def se(self) -> float: ...
-
-    @property
-    @abstractmethod
-    def influence(self) -> Floats: ...
-
-    @property
-    @abstractmethod
-    def loadings(self) -> Loadings: ...
-
-    @property
     @abstractmethod
     def largest_step(self) -> float:
         """The most that the value moves when one independent case changes its category."""
 
+    @property
+    def unseen_step(self) -> float:
+        """How far a rare, heavily weighted case would move it, as none may have been seen."""
+        return 0.0
+
+    # Classical or small-sample? `basis_for` decides by this count.
+
+    @cached_property
+    def errors(self) -> float:
+        """How many errors it rests on, for the rule of 10 errors."""
+        if self.is_exact:
+            return math.inf
+        errors = min(self.rule.errors(self.value, self.units), self.sample.rarest)
+        if self.jackknifed is None:
+            return errors
+        # Where a few cases decide the value, errors are enough only once t is near the normal.
+        jackknife = self.sample.cohort.leave_one_out(self.jackknifed, self.members)
+        return min(errors, ENOUGH_ERRORS * jackknife.df / LARGE_DF)
+
+    # The pivot on either basis, from which its interval and its tests are made.
+
     def pivot(self, basis: Basis) -> Pivot | None:
+        """`make_pivot`, computed once for all the comparisons that need it."""
         if basis not in self._pivots:
             self._pivots[basis] = self.make_pivot(basis)
         return self._pivots[basis]
@@ -272,39 +177,8 @@ class Estimate(OneNumber):
     def _pivots(self) -> dict[Basis, Pivot | None]:
         return {}
 
-    @property
-    def df(self) -> float:
-        """The degrees of freedom of its small-sample pivot."""
-        return min(self.rule.df(self.units), self._df_of_clusters)
-
-    @property
-    def _df_of_clusters(self) -> float:
-        """Clusters that hold both classes count once, and not once for each."""
-        clusters = self.sample.clusters
-        return small_sample_df(clusters) if math.isfinite(clusters) else math.inf
-
-    @property
-    def suits_cluster_test(self) -> bool:
-        """Whether its clustered cases hold enough errors, or the clusters' sizes matter."""
-        if self.sample.cohort.cluster is None or not (self.se > 0 or self.is_exact):
-            return False
-        errors_of_cases = self.errors * self.fewest / min(self.units)
-        return basis_for("auto", [errors_of_cases]) == "classical" or self.has_informative_sizes
-
-    def cluster_pivot(self) -> Pivot | None:
-        """Obuchowski's (1997), with t on the clusters less one; or fewer, where a class is rare."""
-        pivot = self.pivot("classical")
-        if pivot is None or pivot.is_exact:
-            return pivot
-        df = min(satterthwaite_df(*self.units), max(self.sample.clusters - 1, 1))
-        return replace(pivot, df=df)
-
-    @property
-    def unseen_step(self) -> float:
-        """How far a rare, heavily weighted case would move it, as none may have been seen."""
-        return 0.0
-
     def make_pivot(self, basis: Basis) -> Pivot | None:
+        """None without a value, or where a class is a single case or cluster."""
         if math.isnan(self.value) or min(self.units) < 2:
             return None
         pivot: Pivot | None
@@ -319,32 +193,166 @@ class Estimate(OneNumber):
             return None
         if self.is_exact:
             return Pivot(self.value, pivot.link, basis=basis)
-        return replace(pivot, runs_df=runs_df(self.se, self.runs)) if self.runs else pivot
+        if self.runs:
+            return replace(pivot, runs_df=runs_df(self.se, self.runs))
+        return pivot
 
-    def _jackknife_pivot(self, by_row: Floats) -> Pivot:
-        jackknife = LeaveOneOut.of(by_row, self.members, self.sample.cohort)
+    def _jackknife_pivot(self, changes: Floats) -> Pivot:
+        jackknife = self.sample.cohort.leave_one_out(changes, self.members)
         variance = jackknife.variance + runs_variance(self.runs) + self.unseen_step**2
         pivot = wald_pivot(self.value, math.sqrt(variance), self.rule.link, jackknife.df)
         return replace(pivot, is_jackknife=True)
 
-    @abstractmethod
-    def revalue(self, count: Floats) -> float:
-        """The value if each row of the cohort stood for so many cases."""
+    @property
+    def df(self) -> float:
+        """The degrees of freedom of its small-sample pivot."""
+        return min(self.rule.df(self.units), self._df_of_clusters)
 
     @property
-    def universe(self) -> Bools | None:
-        """The rows that the jackknife deletes, if they are not all of the cohort's."""
+    def _df_of_clusters(self) -> float:
+        """Clusters that hold both classes count once, and not once for each."""
+        clusters = self.sample.clusters
+        return small_sample_df(clusters) if math.isfinite(clusters) else math.inf
+
+    def pivot_method(self, basis: Basis) -> Method | None:
+        """The record of how its pivot differs from the classical one."""
+        pivot = self.pivot(basis)
+        if pivot is None:
+            return None
+        if basis == "small-sample" and self.unseen_step:
+            return replace(pivot.method, basis=basis).departing(Departure.UNSEEN)
+        if pivot.method.basis == "classical" or self.sample.is_plain:
+            return pivot.method
+        return pivot.method.departing(Departure.EFFECTIVE_SIZES)
+
+    # Its confidence interval.
+
+    def confidence_interval(
+        self, confidence_level: float = 0.95, *, inference: Inference | None = None
+    ) -> Interval:
+        """Return the limits.
+
+        With ``inference="classical"`` they are value ± z·se, wherever there is an se, and with
+        ``"small-sample"`` rocstrata's own. The default, ``"auto"``, takes the classical limits from
+        10 `errors` up.
+        """
+        check_fraction("The confidence level", confidence_level)
+        inference = inference or self.inference
+        low, high = self.limits(confidence_level, self.interval_basis(inference))
+        if self.no_test and inference != "classical":
+            low = self.low_without_a_test(confidence_level)
+        return interval_within(low, high, self.rule.link.low, self.rule.link.high)
+
+    def interval_basis(self, inference: Inference) -> Basis:
+        return basis_of([self], inference)
+
+    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
+        """The limits before they are cut to the measure's range."""
+        pivot = self.pivot(basis)
+        if pivot is None:
+            return math.nan, math.nan
+        return pivot.interval(confidence_level)
+
+    def low_without_a_test(self, confidence_level: float) -> float:
+        return self.rule.link.low if self.rule.is_raised_by_noise else math.nan
+
+    def interval_method(self, inference: Inference) -> Method | None:
+        return self.pivot_method(self.interval_basis(inference))
+
+    @property
+    def corrected(self) -> float | None:
+        """The value less its bias, where its interval is centered on that."""
         return None
+
+    # The cases that it rests on.
+
+    @property
+    def rows(self) -> Ints:
+        return self.sample.unweighed.rows
+
+    @property
+    def members(self) -> Bools:
+        mask = np.zeros(self.sample.cohort.size, dtype=bool)
+        mask[self.rows] = True
+        return mask
+
+    @cached_property
+    def n(self) -> int:
+        return self.sample.cohort.total(self.rows)
+
+    @property
+    def n_negative(self) -> int:
+        unknown = sum(self.sample.unweighed.sizes) - sum(self.sample.sizes)
+        return self.n - self.n_positive - round(unknown)
+
+    @property
+    def n_positive(self) -> int:
+        return round(self.sample.sizes[1])
+
+    @property
+    def fewest(self) -> float:
+        """The cases of the smaller class, of those that it rests on."""
+        return min(of_present_classes(self.sample.sizes))
+
+    @property
+    def scarcest(self) -> float:
+        """The same, in the finding or fold that has the fewest."""
+        return self.fewest
+
+    @property
+    def units(self) -> Units:
+        """Kish's number of independent cases or clusters in each class."""
+        return of_present_classes(self.sample.units)
+
+    @property
+    @abstractmethod
+    def effective_sizes(self) -> Units:
+        """The independent cases that its variance is worth, which large clusters make many."""
+
+    @property
+    @abstractmethod
+    def has_informative_sizes(self) -> bool:
+        """Whether the size of a cluster goes with how hard its cases are."""
+
+    @property
+    def jackknife_rows(self) -> Bools | None:
+        """The rows that a reader study's jackknife deletes, if they are not all the cohort's."""
+        return None
+
+    # The same estimate from other cases, and other estimates from the same cases.
+
+    @property
+    @abstractmethod
+    def leaves(self) -> list["Tallied"]:
+        """The estimates from single samples that this one is made of."""
+
+    @property
+    def sole_leaf(self) -> "Tallied | None":
+        """Its one estimate from a single sample, unless it is a mean of several."""
+        return self.leaves[0] if len(self.leaves) == 1 else None
+
+    @abstractmethod
+    def revalue(self, count: Floats) -> float:
+        """The value if each row of the cohort stood for so many cases, as in a resample."""
+
+    @abstractmethod
+    def remade(self, change: Callable[[Sample], Sample]) -> "Estimate":
+        """The same measure, with each of its samples changed."""
+
+    def measured(self, measure: "Callable[[Sample], Estimate]") -> "Estimate":
+        """Another measure of the same samples, averaged in the same way."""
+        return measure(self.sample)
 
     def within(self, members: Bools) -> "Estimate":
         """The same measure, on some of the cases."""
         return self.remade(lambda sample: sample.within(members))
 
+    def of_no_case(self) -> "Estimate":
+        return self.within(np.zeros(self.sample.cohort.size, dtype=bool))
+
     def split_by(self, other: "Estimate") -> tuple["Estimate", "Estimate"]:
         """The same measure on the cases that `other` has too, and on those that it lacks."""
-        shared = {
-            id(leaf.sample): mask for leaf, mask in zip(self.leaves, self._in(other), strict=True)
-        }
+        shared = {id(leaf.sample): mask for leaf, mask in self._leaves_beside(other)}
         return (
             self.remade(lambda sample: sample.within(shared[id(sample)])),
             self.remade(lambda sample: sample.within(~shared[id(sample)])),
@@ -352,30 +360,21 @@ class Estimate(OneNumber):
 
     def has_more_than(self, other: "Estimate") -> bool:
         """Whether it has a case that `other` lacks, in any finding or run."""
-        pairs = zip(self.leaves, self._in(other), strict=True)
-        return any(not mask[leaf.rows].all() for leaf, mask in pairs)
+        return any(not mask[leaf.rows].all() for leaf, mask in self._leaves_beside(other))
 
-    def _in(self, other: "Estimate") -> list[Bools]:
-        """For each leaf, the cases of the other's same leaf; with unlike runs, of all leaves."""
+    def _leaves_beside(self, other: "Estimate") -> Iterable[tuple["Tallied", Bools]]:
+        """Each leaf, with the cases of the other estimate's matching leaf."""
         masks = [leaf.members for leaf in other.leaves]
-        if len(masks) == len(self.leaves):
-            return masks
-        return [np.logical_and.reduce(masks)] * len(self.leaves)
+        if len(masks) != len(self.leaves):
+            # The two have different runs, so each leaf gets the cases that all the other's have.
+            masks = [np.logical_and.reduce(masks)] * len(self.leaves)
+        return zip(self.leaves, masks, strict=True)
 
     def because(self, reason: str) -> Self:
         """With a better reason for having no value, if it has none."""
-        return replace(self, reason=reason) if reason and math.isnan(self.value) else self
-
-    def measured(self, measure: "Callable[[Sample], Estimate]") -> "Estimate":
-        """Another measure of the same samples, averaged alike."""
-        return measure(self.sample)
-
-    def of_no_case(self) -> "Estimate":
-        return self.within(np.zeros(self.sample.cohort.size, dtype=bool))
-
-    @abstractmethod
-    def remade(self, change: Callable[[Sample], Sample]) -> "Estimate":
-        """The same measure, with each of its samples changed."""
+        if reason and math.isnan(self.value):
+            return replace(self, reason=reason)
+        return self
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
@@ -405,10 +404,10 @@ class Tallied(Estimate):
     @cached_property
     def effective_sizes(self) -> Units:
         # Where large clusters are the hard ones, a sample that lacks them shows a high value and a
-        # small variance at once. There the variance is not trusted.
+        # small variance at once. There the design effect is not used.
         if self.has_informative_sizes:
             return self.units
-        return [n for n in self.sample.effective_sizes(self.tally, self.gradient) if n] or [0]
+        return of_present_classes(self.sample.effective_sizes(self.tally, self.gradient))
 
     @cached_property
     def se(self) -> float:
@@ -421,7 +420,7 @@ class Tallied(Estimate):
         elif self.sample.is_plain:
             se = math.sqrt(self.independent_variance)
         else:
-            se = math.sqrt(self.load(self.gradient).variance)
+            se = math.sqrt(self.unit_influence_of(self.gradient).variance)
         if not is_rounding(se, self.value):
             return se
         # Classes that do not overlap show no spread, which does not make the value certain.
@@ -436,7 +435,9 @@ class Tallied(Estimate):
         """What the influence values imply if masses are numbers of independent cases."""
         table = self.tally.table
         squares = np.einsum("ck,ck,ck->c", self.gradient, self.gradient, table)
-        return float(squares @ [bessel(n) if self.rule.by_class else 1 for n in table.sum(axis=1)])
+        if not self.rule.by_class:
+            return float(squares.sum())
+        return float(squares @ [bessel(n) for n in table.sum(axis=1)])
 
     @property
     def largest_step(self) -> float:
@@ -457,8 +458,9 @@ class Tallied(Estimate):
         with np.errstate(all="ignore"):
             without = np.where(table > 0, self.leave_one_out(table), self.value)
         # If one case makes the whole distance from an end of the range, its change is infinite.
-        if not ((without > link.low + _ROUNDING) & (without < link.high - _ROUNDING)).all():
+        if not ((without > link.low + ROUNDING) & (without < link.high - ROUNDING)).all():
             return None
+        # The changes are taken on the link's scale, centered, and scaled by √((n − 1) / n).
         changes = (link.forward(self.value) - link.forward(without)) * link.slope(self.value)
         axis = 1 if self.rule.by_class else None
         cases = table.sum(axis=axis, keepdims=True)
@@ -473,18 +475,21 @@ class Tallied(Estimate):
         step = self.statistic(self.tally.table + self.sample.unseen(self.tally.starts)) - self.value
         return step if math.isfinite(step) else 0.0
 
-    def load(self, gradient: Floats) -> Loadings:
+    def unit_influence_of(self, gradient: Floats) -> Loadings:
+        """Each unit's influence on any function of the tally, from that function's gradient."""
         influence = self.sample.influence(self.tally.starts, gradient)
         return self.sample.load(influence, by_class=self.rule.by_class)
 
     @cached_property
     def loadings(self) -> Loadings:
-        """Scaled to the standard error, so that a model's own is kept."""
-        found = self.load(self.gradient)
-        own_se = math.sqrt(found.variance)
-        if is_rounding(own_se, self.value):
-            return found.times(0)
-        return found.times(self.se / own_se) if self.se > 0 else found
+        """Scaled to the standard error, so that a model's variance is kept."""
+        unscaled = self.unit_influence_of(self.gradient)
+        sandwich_se = math.sqrt(unscaled.variance)
+        if is_rounding(sandwich_se, self.value):
+            return unscaled.times(0)
+        if self.se > 0:
+            return unscaled.times(self.se / sandwich_se)
+        return unscaled
 
     def revalue(self, count: Floats) -> float:
         table = self.sample.tally(self.tally.starts, count).table
@@ -515,46 +520,20 @@ class Tallied(Estimate):
         return self.source(change(self.sample))
 
 
-def is_rounding(se: float, value: float) -> bool:
-    """Whether a standard error is 0, but for rounding."""
-    return se <= _ROUNDING * max(1, abs(value))
+def of_present_classes(sizes: Units) -> Units:
+    """The sizes without those of absent classes. With no cases at all, a single 0."""
+    return [size for size in sizes if size] or [0]
 
 
 def basis_of(estimates: Iterable[Estimate], inference: Inference) -> Basis:
+    """Classical or small-sample, for an interval or a test that involves these estimates."""
     return basis_for(inference, (estimate.errors for estimate in estimates))
 
 
-def summed_runs(estimates: Sequence[Estimate], weights: Sequence[float]) -> Runs:
-    return weighted_runs([estimate.runs for estimate in estimates], weights)
-
-
-def weighted_runs(parts: Sequence[Runs], weights: Sequence[float]) -> Runs:
-    total: Runs = {}
-    for runs, weight in zip(parts, weights, strict=True):
-        for name, loadings in runs.items():
-            total[name] = total.get(name, 0) + weight * loadings
-    return total
-
-
-def runs_variance(runs: Runs) -> float:
-    """What the runs add to the variance from the cases."""
-    return float(sum(excess @ excess for excess, _ in runs.values()))
-
-
-def runs_df(se: float, runs: Runs) -> float:
-    """Welch's and Satterthwaite's: each set of runs has a spread of its own, on runs − 1 df."""
-    variances = np.array([spread @ spread for _, spread in runs.values()])
-    if not variances.sum() > 1e-24 or not se > 0:
-        return math.inf
-    dfs = np.array([len(spread) - 1 for _, spread in runs.values()])
-    # The rest of se² comes from the cases, and is taken as known.
-    total = max(se * se, variances.sum())
-    return float(total**2 / (variances**2 / dfs).sum())
-
-
 def covariance(estimates: Sequence[Estimate]) -> Floats:
+    """The covariance from the cases that estimates share, plus that from the runs they share."""
     matrix = gram([estimate.loadings for estimate in estimates])
-    for name in {name for estimate in estimates for name in estimate.runs}:
+    for name in set[Hashable]().union(*(estimate.runs for estimate in estimates)):
         places = [i for i, estimate in enumerate(estimates) if name in estimate.runs]
         excess = np.array([estimates[i].runs[name][0] for i in places])
         matrix[np.ix_(places, places)] += excess @ excess.T
@@ -579,14 +558,3 @@ def shared_cases(estimates: Sequence[Estimate]) -> Ints:
 def recast(record: Any, kind: type[_Kind], **more: Any) -> _Kind:
     """The same fields, in a subclass."""
     return kind(**{item.name: getattr(record, item.name) for item in fields(record)}, **more)
-
-
-def describe(result: object, names: tuple[str, ...]) -> str:
-    """A result's repr: its status, these fields, and the reason if there is one."""
-    values = {name: getattr(result, name) for name in ("status", *names, "reason")}
-    shown = [
-        f"{name}={value:.4g}" if isinstance(value, float) else f"{name}={value!r}"
-        for name, value in values.items()
-        if value != ""
-    ]
-    return f"{type(result).__name__}({', '.join(shown)})"

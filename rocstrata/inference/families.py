@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import combinations
+from itertools import chain, combinations
 
 import numpy as np
 
@@ -52,25 +52,24 @@ def pairs_of(names: Sequence[str], reference: str | None) -> list[tuple[int, int
 def between_conditions(
     blocks: list[list[Key]], reference: str | None, kind: str = "conditions"
 ) -> list[Family]:
-    pairs = [
-        (block[i], block[j])
-        for block in blocks
-        for i, j in pairs_of([key.condition for key in block], reference)
-    ]
+    pairs = []
+    for block in blocks:
+        for i, j in pairs_of([key.condition for key in block], reference):
+            pairs.append((block[i], block[j]))
     return [Family(kind, blocks, pairs)] if pairs else []
 
 
 def between_strata(rows: list[list[Key]], reference: str | None) -> list[Family]:
     """`rows` has a list per condition: its strata, then all its cases."""
-    found = []
+    families = []
     for row in rows:
         pairs = pairs_of([key.group for key in row[:-1]], reference)
-        found.append(Family("strata", [row], [(row[i], row[j]) for i, j in pairs]))
-        found.append(Family("against_all", [row], [(key, row[-1]) for key in row[:-1]]))
+        families.append(Family("strata", [row], [(row[i], row[j]) for i, j in pairs]))
+        families.append(Family("against_all", [row], [(key, row[-1]) for key in row[:-1]]))
     columns = [list(column) for column in zip(*rows, strict=True)][:-1]
-    return (
-        found + between_conditions(columns, reference, "conditions_by_stratum") if columns else []
-    )
+    if not columns:
+        return []
+    return families + between_conditions(columns, reference, "conditions_by_stratum")
 
 
 def check_reference(reference: str | None, known: list[str]) -> None:
@@ -83,7 +82,7 @@ def check_size(
     conditions: list[str], strata: list[list[str]], reference: str | None, times: int = 1
 ) -> None:
     """Refuse an unknown reference, and too many pairs; `strata` has each factor's names."""
-    size, names = len(conditions), [name for factor in strata for name in factor]
+    size, names = len(conditions), list(chain.from_iterable(strata))
     check_reference(reference, conditions + names if size > 1 else names)
     across = size - 1 if reference in conditions else size * (size - 1) // 2
     within = sum(len(factor) * (len(factor) + 1) // 2 for factor in strata)

@@ -1,6 +1,10 @@
-"""Which estimate is meant."""
+"""The key that says which estimate is meant, and a grid of estimates by key."""
 
-from typing import Any, NamedTuple
+from collections.abc import Callable, Sequence
+from typing import TYPE_CHECKING, Any, NamedTuple
+
+if TYPE_CHECKING:
+    from rocstrata.inference.estimate import Estimate
 
 ALL = "all"
 MACRO = "macro"
@@ -23,3 +27,24 @@ class Key(NamedTuple):
     def reading(self) -> str:
         """The name of the scores that it is of."""
         return ", ".join(filter(None, [self.condition, self.task, self.iteration]))
+
+
+class Grid(dict[Key, "Estimate"]):
+    def along(self, field: str) -> dict[Key, list[Key]]:
+        """The keys that differ only in this field, under their key without it."""
+        lines: dict[Key, list[Key]] = {}
+        for key in self:
+            lines.setdefault(key.changed(**{field: None}), []).append(key)
+        return lines
+
+    def mean_over(
+        self,
+        field: str,
+        mean: "Callable[[Key, Sequence[Estimate]], Estimate]",
+        label: str | None = None,
+    ) -> "Grid":
+        """One estimate for each line along a field, with `label` in that field."""
+        means = Grid()
+        for line, keys in self.along(field).items():
+            means[line.changed(**{field: label})] = mean(line, [self[key] for key in keys])
+        return means

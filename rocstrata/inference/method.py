@@ -1,12 +1,29 @@
-"""The choice between a published method and our own, and the record of what was done."""
+"""What is tested, the choice between classical and small-sample methods, and its record.
+
+Why was a p-value small-sample? Unless `--inference` says which to use:
+
+1. Each estimate counts the *errors* that it rests on (`Estimate.errors`). For an area or a
+   proportion, that is the size of the smaller class times the distance from 0 or 1. An AUC of 0.9
+   with 60 positives has 60 × 0.1 = 6.
+2. The rule of 10 errors (`basis_for`, below) chooses the classical method only if every estimate
+   in the test has at least 10.
+3. Each estimate makes a pivot on that basis (`Estimate.make_pivot`, `Rule.pivot`), and
+   `comparison.contrasted` makes the test from the two pivots.
+4. The result keeps a `Method`. Its `basis` is the column `inference` of the data tables, and its
+   `departures` say what was changed from the published method.
+
+Two more cases are small-sample at any size, since they have no classical test: two estimates
+without a standard error, such as perfect areas, and two that agree on every case. The tests of
+plain proportions and of means hold at any size, and are always classical.
+"""
 
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
 from typing import Self, get_args
 
-from rocstrata.choices import Basis, Inference
-from rocstrata.errors import check_choice
+from rocstrata.choices import Alternative, Basis, Inference
+from rocstrata.errors import InputError, check_choice
 
 # The textbook rule for a normal approximation, n·p ≥ 10.
 ENOUGH_ERRORS = 10
@@ -14,13 +31,14 @@ _INFERENCES = get_args(Inference)
 
 
 def basis_for(inference: Inference, errors: Iterable[float]) -> Basis:
-    """`errors` has those of every estimate involved. Only `auto` looks at them."""
+    """Apply the rule of 10 errors to all the estimates involved, unless a basis was asked for."""
     check_choice("inference", inference, _INFERENCES)
     if inference != "auto":
         return inference
-    # The allowance keeps 50 × (1 − 0.8) at 10.
-    enough = all(count >= ENOUGH_ERRORS - 1e-9 for count in errors)
-    return "classical" if enough else "small-sample"
+    # The allowance for rounding keeps 50 × (1 − 0.8) at 10.
+    if all(count >= ENOUGH_ERRORS - 1e-9 for count in errors):
+        return "classical"
+    return "small-sample"
 
 
 class Departure(Enum):
@@ -44,7 +62,7 @@ class Departure(Enum):
 class Method:
     """What was done for one interval or test."""
 
-    key: str
+    key: str  # the name of the test or interval, such as "delong"
     basis: Basis = "classical"
     link: str = "identity"  # the scale on which the estimates were taken as normal
     departures: frozenset[Departure] = frozenset()
@@ -54,8 +72,40 @@ class Method:
 
     @classmethod
     def of_parts(cls, key: str, parts: Iterable["Method"]) -> Self:
-        """That of a test of several estimates, which is ours if any of their methods is."""
+        """The method of a test of several estimates. It is small-sample if any of theirs is."""
         methods = list(parts)
-        ours = any(method.basis == "small-sample" for method in methods)
-        departures = frozenset(item for method in methods for item in method.departures)
-        return cls(key, "small-sample" if ours else "classical", methods[0].link, departures)
+        basis: Basis = "classical"
+        departures: set[Departure] = set()
+        for method in methods:
+            departures |= method.departures
+            if method.basis == "small-sample":
+                basis = "small-sample"
+        return cls(key, basis, methods[0].link, frozenset(departures))
+
+
+@dataclass(frozen=True)
+class Hypothesis:
+    """What is tested, and by which kind of method."""
+
+    inference: Inference = "auto"
+    alternative: Alternative = "two-sided"
+    margin: float = 0.0
+
+    def __post_init__(self) -> None:
+        check_choice("inference", self.inference, _INFERENCES)
+        check_choice("alternative", self.alternative, get_args(Alternative))
+        if not 0 <= self.margin < 1:
+            raise InputError(f"The margin must lie in [0, 1), such as 0.05, not {self.margin:g}.")
+        if self.margin and self.alternative == "two-sided":
+            object.__setattr__(self, "alternative", "greater")
+
+    @property
+    def null(self) -> float:
+        """The difference under the null hypothesis."""
+        return self.margin if self.alternative == "less" else -self.margin
+
+    def facing(self, higher_is_better: bool) -> "Hypothesis":
+        """`greater` asks whether the first is better, so for a loss it becomes `less`."""
+        if higher_is_better or self.alternative == "two-sided":
+            return self
+        return replace(self, alternative="less" if self.alternative == "greater" else "greater")

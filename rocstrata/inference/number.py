@@ -23,9 +23,9 @@ def plain_fields(
 ) -> dict[str, Plain]:
     """These attributes and the interval, as JSON can hold them."""
     low, high = result.confidence_interval(confidence_level)
-    found = {name: getattr(result, name) for name in names}
-    found |= {"ci_low": low, "ci_high": high, "confidence_level": confidence_level, **more}
-    return {name: _plain(value) for name, value in found.items()}
+    values = {name: getattr(result, name) for name in names}
+    values |= {"ci_low": low, "ci_high": high, "confidence_level": confidence_level, **more}
+    return {name: _plain(value) for name, value in values.items()}
 
 
 def _plain(value: Any) -> Plain:
@@ -34,3 +34,15 @@ def _plain(value: Any) -> Plain:
     if isinstance(value, int | np.integer):
         return int(value)
     return float(value) if value is not None and math.isfinite(value) else None
+
+
+def describe(result: object, names: tuple[str, ...]) -> str:
+    """A result's repr: its status, these fields, and the reason if there is one."""
+    shown = []
+    for name in ("status", *names, "reason"):
+        value = getattr(result, name)
+        if isinstance(value, float):
+            shown.append(f"{name}={value:.4g}")
+        elif value != "":
+            shown.append(f"{name}={value!r}")
+    return f"{type(result).__name__}({', '.join(shown)})"

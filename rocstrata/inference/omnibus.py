@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Sequence
+from itertools import chain
 
 import numpy as np
 from scipy.special import chdtrc
@@ -9,18 +10,19 @@ from scipy.special import chdtrc
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Basis
 from rocstrata.inference.comparison import OwnTest, Pair, contrasted, tested_together
-from rocstrata.inference.difference import NO_TEST, Significance, pvalue_of
-from rocstrata.inference.estimate import Estimate, shared_cases
-from rocstrata.inference.estimate import covariance as covariance_of
-from rocstrata.inference.hypothesis import Hypothesis
-from rocstrata.inference.loadings import as_correlation
-from rocstrata.inference.pivots import (
-    Pivot,
-    cautious_share,
+from rocstrata.inference.difference import grid_minimum, kept_correlation
+from rocstrata.inference.distributions import (
+    NO_TEST,
+    Significance,
     critical_t,
-    grid_minimum,
+    pvalue_of,
     small_sample_df,
 )
+from rocstrata.inference.estimate import Estimate, shared_cases
+from rocstrata.inference.estimate import covariance as covariance_of
+from rocstrata.inference.influence import as_correlation
+from rocstrata.inference.method import Hypothesis
+from rocstrata.inference.pivots import Pivot
 
 # Of the variance that a group's intervals imply. All of it would make ordinary tests too cautious.
 _LEAST_SHARE = 0.6
@@ -70,7 +72,7 @@ def interaction_test(
     table: Sequence[Sequence[Estimate]], basis: Basis, own_test: OwnTest | None
 ) -> Significance:
     """Wald's χ² that the conditions, in columns, differ alike in every group, in rows."""
-    estimates = [estimate for row in table for estimate in row]
+    estimates = list(chain.from_iterable(table))
     pivots = [pivot for estimate in estimates if (pivot := estimate.pivot(basis))]
     if len(pivots) < len(estimates):
         return NO_TEST
@@ -101,7 +103,7 @@ def _with_floor(
 
     So its variance has a floor, from its differences' intervals on the side of the other groups.
     """
-    estimates = [estimate for row in table for estimate in row]
+    estimates = list(chain.from_iterable(table))
     conditions = len(table[0])
     # The places of each pair's two estimates: a row per group, and a column per pair.
     group_starts = np.arange(0, len(values), conditions)[:, None]
@@ -120,8 +122,8 @@ def _with_floor(
     low, high = ends.T.reshape(2, *x.shape)
 
     # Small groups refer to t, as their own tests do.
-    widening = [critical_t(0.95, small_sample_df(*e.units)) / _NORMAL for e in estimates]
-    covariance = covariance * np.sqrt(np.outer(widening, widening))
+    inflation = [critical_t(0.95, small_sample_df(*e.units)) / _NORMAL for e in estimates]
+    covariance = covariance * np.sqrt(np.outer(inflation, inflation))
 
     gaps = values[x] - values[y]
     # The gap that all groups would have, were there no interaction.
@@ -138,26 +140,30 @@ def _with_floor(
 def _at_common_value(pivots: list[Pivot], correlation: Floats) -> tuple[Floats, Floats]:
     """Each estimate as a normal one; a score pivot is made linear where all values are equal."""
     mean = float(np.mean([pivot.value for pivot in pivots]))
-    at_mean = [(pivot, pivot.error_at(mean)) for pivot in pivots]
-    kept = [[cautious_share(x, y, a, b) for y, b in at_mean] for x, a in at_mean]
-    correlation = correlation * kept
+    errors_at_mean = [pivot.error_at(mean) for pivot in pivots]
+    correlation = correlation.astype(float)
+    for i, j in np.ndindex(correlation.shape):
+        kept = kept_correlation(pivots[i], pivots[j], errors_at_mean[i], errors_at_mean[j])
+        correlation[i, j] *= kept
     # χ² takes its terms as normal, so each error grows by as much as its t exceeds z.
-    pivots = [p.widened(critical_t(0.95, p.total_df) / _NORMAL) for p in pivots]
+    pivots = [p.inflated(critical_t(0.95, p.total_df) / _NORMAL) for p in pivots]
     precision = np.linalg.pinv(correlation, hermitian=True)
     link = pivots[0].link
 
-    def misfit(place: Floats) -> Floats:
+    def mahalanobis(place: Floats) -> Floats:
         distances = np.array([pivot.distance(link.back(place)) for pivot in pivots])
         total: Floats = (distances * (precision @ distances)).sum(axis=0)
         return total
 
     # The common value is the one nearest to all the estimates; `place` is on the link's scale.
     ends = link.forward([pivot.limit([-4, 4]) for pivot in pivots])
-    place = grid_minimum(misfit, ends.min(), ends.max())[0]
+    place = grid_minimum(mahalanobis, ends.min(), ends.max())[0]
     common = float(link.back(place))
     errors = np.array([pivot.error_at(common) for pivot in pivots])
-    values = [
-        place - float(pivot.distance(common)) * error if pivot.score_share else pivot.center
-        for pivot, error in zip(pivots, errors, strict=True)
-    ]
+    values = []
+    for pivot, error in zip(pivots, errors, strict=True):
+        if pivot.score_weight:
+            values.append(place - float(pivot.distance(common)) * error)
+        else:
+            values.append(pivot.center)
     return np.array(values), correlation * np.outer(errors, errors)

@@ -11,16 +11,16 @@ from rocstrata.inference.estimate import Estimate, correlations
 FEWEST_IN_A_PART = 10
 
 
-class Pooled(NamedTuple):
+class JointEstimates(NamedTuple):
     values: Floats
     covariance: Floats
 
 
-def least_squares(x: Estimate, y: Estimate) -> Pooled | None:
-    """Estimate each condition on the shared cases and on its own, and combine the parts.
+def least_squares(x: Estimate, y: Estimate) -> JointEstimates | None:
+    """Estimate each model on the shared cases and on its other cases, and combine the parts.
 
-    A part's variance is its whole condition's, scaled by their sizes. Its own would favor the
-    parts that happen to lie near the edge.
+    A part's variance is that of all the model's cases, scaled by their sizes. The observed one
+    would favor the parts that happen to lie near the edge.
     """
     shared = x.members & y.members
     parts, errors, sides = [], [], []
@@ -41,7 +41,7 @@ def least_squares(x: Estimate, y: Estimate) -> Pooled | None:
     weighted = np.linalg.solve(correlation * np.outer(errors, errors), design).T
     covariance = np.linalg.inv(weighted @ design).astype(float)
     values = covariance @ weighted @ [part.value for part in parts]
-    return Pooled(np.clip(values, x.rule.link.low, x.rule.link.high), covariance)
+    return JointEstimates(np.clip(values, x.rule.link.low, x.rule.link.high), covariance)
 
 
 def _per_case(estimate: Estimate) -> float:

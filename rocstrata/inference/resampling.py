@@ -4,20 +4,22 @@ import math
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
+from itertools import chain
 from typing import TypeGuard, TypeVar
 
 import numpy as np
 
-from rocstrata.arrays import Floats, Ints, rows_by_code
+from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
+from rocstrata.choices import Workers
 from rocstrata.inference.estimate import Estimate, Tallied
-from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.influence import Loadings
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.inference.workers import Workers, spread
+from rocstrata.inference.workers import spread
 from rocstrata.limits import check_limit
 
 BATCH = 25
 _DRAWS_AT_ONCE = 4_000_000
-_Found = TypeVar("_Found")
+_Result = TypeVar("_Result")
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,11 +46,11 @@ class Resampler:
 
     def run(
         self,
-        statistic: Callable[[Floats], _Found],
+        statistic: Callable[[Floats], _Result],
         batches: list[int],
         seed: int,
         workers: Workers = 1,
-    ) -> Iterator[_Found]:
+    ) -> Iterator[_Result]:
         """`statistic` of each batch's (resample, unit) copies. Workers change no result."""
         seeds = np.random.SeedSequence(seed).spawn(len(batches))
         return spread(
@@ -56,8 +58,8 @@ class Resampler:
         )
 
     def _batch(
-        self, statistic: Callable[[Floats], _Found], job: tuple[int, np.random.SeedSequence]
-    ) -> _Found:
+        self, statistic: Callable[[Floats], _Result], job: tuple[int, np.random.SeedSequence]
+    ) -> _Result:
         resamples, seed = job
         rng = np.random.default_rng(seed)
         copies = np.zeros((resamples, self.size))
@@ -73,7 +75,7 @@ class Resampler:
 
 def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
     """Of clusters, or else of cases: within each class, if all ignore the classes' sizes."""
-    samples = [leaf.sample for estimate in estimates for leaf in estimate.leaves]
+    samples = [leaf.sample for leaf in chain.from_iterable(e.leaves for e in estimates)]
     cohort, truths = samples[0].cohort, samples[0].truths
     # Rows of equal ranks may still differ in their count, or in their time of follow-up.
     counts = np.ones(cohort.size) if cohort.count is None else cohort.count
@@ -83,14 +85,18 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
     )
     if cohort.cluster is not None:
         return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
-    one_truth = all(
-        (sample.truths is truths or np.array_equal(sample.truths, truths)) and sample.is_crisp
-        for sample in samples
-    )
-    one_truth &= all(sample.unweighed is sample for sample in samples)
-    by_class = one_truth and all(estimate.rule.by_class for estimate in estimates)
-    classes = (truths == 1).astype(int) if by_class else None
+    classes = None
+    ignore_sizes = all(estimate.rule.by_class for estimate in estimates)
+    if ignore_sizes and all(_has_classes(sample, truths) for sample in samples):
+        classes = (truths == 1).astype(int)
     return Resampler.of(contents, classes, cohort.count)
+
+
+def _has_classes(sample: Sample, truths: Bools | Floats) -> bool:
+    """Whether every case of the sample is known to be in the class that `truths` gives it."""
+    if not sample.is_crisp or sample.unweighed is not sample:
+        return False
+    return sample.truths is truths or np.array_equal(sample.truths, truths)
 
 
 def _fingerprints(samples: Sequence[Sample]) -> Floats:
@@ -131,7 +137,12 @@ def counts_of(cohort: Cohort, copies: Floats) -> Floats:
 def jackknife(estimates: Sequence[Estimate], workers: Workers = 1) -> Iterator[Loadings]:
     """Delete each case, or cluster, of the whole study in turn, without regard to its class."""
     cohort = estimates[0].sample.cohort
-    refits = sum(e.refits if _by_cell(e) else cohort.clusters or len(e.rows) for e in estimates)
+    refits = 0
+    for estimate in estimates:
+        if _by_cell(estimate):
+            refits += estimate.refits
+        else:
+            refits += cohort.clusters or len(estimate.rows)
     check_limit("jackknife refits", refits, "Use --covariance influence.")
     return spread(_deviations, estimates, workers)
 
@@ -142,8 +153,8 @@ def _deviations(estimate: Estimate) -> Loadings:
     size = cohort.clusters or cohort.size
     count = np.ones(size) if cohort.count is None or cohort.clusters else cohort.count
     values = _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
-    if estimate.universe is not None and cohort.cluster is None:
-        count = count * estimate.universe
+    if estimate.jackknife_rows is not None and cohort.cluster is None:
+        count = count * estimate.jackknife_rows
     # The jackknife's variance is (n − 1) / n times the sum of squares about the mean.
     values -= np.average(values, weights=count)
     return Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)

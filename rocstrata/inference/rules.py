@@ -9,15 +9,8 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Basis
-from rocstrata.inference.pivots import (
-    Pivot,
-    classical_pivot,
-    errors_behind,
-    fitted_pivot,
-    score_pivot,
-    small_sample_df,
-    wald_pivot,
-)
+from rocstrata.inference.distributions import small_sample_df
+from rocstrata.inference.pivots import Pivot, classical_pivot, fitted_pivot, score_pivot, wald_pivot
 from rocstrata.inference.scales import IDENTITY, Link
 
 Units = Sequence[float]  # the independent cases of each class that an estimate rests on
@@ -25,13 +18,15 @@ Units = Sequence[float]  # the independent cases of each class that an estimate 
 
 @dataclass(frozen=True)
 class Rule:
-    link: Link
-    # A cautious variance of a share at any true value, for where the cases say too little.
+    """What a measure declares about its sampling distribution."""
+
+    link: Link  # the scale on which it is near normal in small samples, and its range
+    # A cautious variance at any true value in (0, 1), for where the cases say too little.
     model: Callable[[Units, Floats], Floats] | None = None
-    scored: bool = False  # whether that variance is always taken at the hypothesis
+    scored: bool = False  # whether it always gets the score distance, as an empirical area does
     by_class: bool = False  # whether the estimate ignores the classes' sizes
     small_samples: bool = True  # whether few cases call for t
-    focus: tuple[float, ...] = (1, 1)  # the share of the negatives, and the positives, that matter
+    focus: tuple[float, ...] = (1, 1)  # the proportions of the negatives and positives that matter
     is_raised_by_noise: bool = False  # whether its upper limit holds even where no test does
     is_skewed: bool = False  # whether even its classical interval needs the link's scale
 
@@ -45,47 +40,67 @@ class Rule:
         """Published intervals are on the measure's own scale, and a ratio's on its logarithm."""
         return self.link if self.is_ratio or self.is_skewed else IDENTITY
 
-    def errors(self, value: float, units: Units) -> float:
-        """The smaller class times a share's distance from 0 or 1; half of it for other measures."""
-        if math.isinf(self.link.high - self.link.low):
-            return min(units) / 2
-        share = (value - self.link.low) / (self.link.high - self.link.low)
-        return min(units) * min(share, 1 - share)
+    def errors(self, value: float, sizes: Units) -> float:
+        """The count for the rule of 10 errors: the smaller class times the distance from 0 or 1.
 
-    def df(self, units: Units) -> float:
+        A measure without both bounds counts half of the smaller class.
+        """
+        if math.isinf(self.link.high - self.link.low):
+            return min(sizes) / 2
+        proportion = (value - self.link.low) / (self.link.high - self.link.low)
+        return min(sizes) * min(proportion, 1 - proportion)
+
+    def df(self, sizes: Units) -> float:
+        """The degrees of freedom of its small-sample pivot."""
         if not self.small_samples:
             return math.inf
         # A point of a curve rests on the cases near it, and not on the whole class.
-        informing = (max(n * share, 2) for n, share in zip(units, self.focus, strict=False))
-        return small_sample_df(*informing)
+        informative = [max(n * focus, 2) for n, focus in zip(sizes, self.focus, strict=False)]
+        return small_sample_df(*informative)
 
     def pivot(
-        self, value: float, se: float, units: Units, basis: Basis, df: float | None = None
+        self, value: float, se: float, sizes: Units, basis: Basis, df: float | None = None
     ) -> Pivot | None:
-        """Without a standard error there is no classical pivot, so ours stands in for it."""
-        link, whole = self.link, self.link.whole
-        df = df or self.df(units)
+        """Choose an estimate's pivot. There is none without a standard error or a `model`."""
+        link = self.link
+        df = df or self.df(sizes)
+
+        # A ratio's small-sample pivot is the classical one too, unless it needs t.
         if basis == "classical" or (self.is_ratio and math.isinf(df)):
             link = self.classical_link
             if se > 0 and link.low < value < link.high:
                 return classical_pivot(value, se, link)
+
+        # The small-sample pivots follow. They also stand in where there is no classical one.
         if self.model is None:
-            inside = link.low < value < link.high and se > 0
-            return wald_pivot(value, se, link, df) if inside else None
-        errors = errors_behind(min(value / whole, 1), min(units))
-        make = score_pivot if self.scored else fitted_pivot
-        pivot = make(value, se, partial(self._variance, units), errors, df, link)
-        return replace(pivot, whole=whole)
+            if se > 0 and link.low < value < link.high:
+                return wald_pivot(value, se, link, df)
+            return None
+
+        maximum = self.link.maximum
+        variance = partial(self._model_variance, sizes)
+        proportion = min(value / maximum, 1)
+        # About so many cases, of both classes, keep the value from 0 or 1.
+        errors = 2 * min(sizes) * min(proportion, 1 - proportion)
+        if not (errors and se > 0):
+            # A perfect estimate shows no variance, so the model's is all that there is.
+            pivot = Pivot(value, link, variance=variance, score_weight=1)
+        elif self.scored:
+            pivot = score_pivot(value, se, variance, errors, df, link)
+        else:
+            pivot = fitted_pivot(value, se, variance, errors, df, link)
+        return replace(pivot, maximum=maximum)
 
     def for_means(self) -> "Rule":
-        """A mean rests on more errors than its parts do, so its own variance can be trusted."""
+        """A mean rests on more errors than its parts do, so its observed variance is enough."""
         return replace(self, scored=False)
 
-    def _variance(self, units: Units, value: Floats) -> Floats:
+    def _model_variance(self, sizes: Units, value: Floats) -> Floats:
         assert self.model is not None
-        return self.link.whole**2 * self.model(units, value / self.link.whole)
+        maximum = self.link.maximum
+        return maximum**2 * self.model(sizes, value / maximum)
 
 
-def share_variance(units: Units, share: Floats) -> Floats:
-    """That of a proportion of the smaller class."""
-    return np.asarray(share * (1 - share) / min(units))
+def share_variance(sizes: Units, proportion: Floats) -> Floats:
+    """The binomial variance of a proportion of the smaller class."""
+    return np.asarray(proportion * (1 - proportion) / min(sizes))

@@ -37,11 +37,11 @@ class SameCases:
         assert whole is not None
         errors = np.array([pivot.error_at(whole.value) or math.inf for pivot in pivots])
         whole_error = whole.se / float(pivots[0].link.slope(whole.value))
-        # The covariance in units of the strata's own errors: its diagonal is each one's widening².
+        # The covariance in units of the strata's own errors: its diagonal is each one's inflation².
         total = correlation + self.factors * whole_error**2 / np.outer(errors, errors)
         factors = np.sqrt(np.diag(total))
-        widened = [pivot.widened(factor) for pivot, factor in zip(pivots, factors, strict=True)]
-        return widened, total / np.outer(factors, factors)
+        inflated = [pivot.inflated(factor) for pivot, factor in zip(pivots, factors, strict=True)]
+        return inflated, total / np.outer(factors, factors)
 
 
 def same_case_factors(
@@ -63,8 +63,8 @@ def same_case_factors(
     filled = sizes > 0
     means = np.bincount(codes, (r - r.mean()) / r.std(), count) / np.maximum(sizes, 1)  # z̄
     linear = np.outer(means, means)
-    whole = np.diag(filled * len(r) / np.maximum(sizes, 1)) - np.outer(filled, filled)  # z̄z̄′ + R
-    shape: Floats = linear + _NONLINEAR_SHARE * (whole - linear)
+    of_means = np.diag(filled * len(r) / np.maximum(sizes, 1)) - np.outer(filled, filled)  # z̄z̄′ + R
+    shape: Floats = linear + _NONLINEAR_SHARE * (of_means - linear)
     return slope_factor(estimate, risks, reliability) * shape
 
 

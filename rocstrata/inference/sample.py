@@ -1,4 +1,12 @@
-"""What a measure is computed from: per case a score, a negative mass and a positive mass."""
+"""What a measure is computed from: per case a score, a negative mass and a positive mass.
+
+A sample has four sizes for each class. They are equal for independent, unweighted cases.
+
+- `sizes` counts the cases.
+- `holders` counts the sampling units, which are the clusters if there are any.
+- `units` is Kish's effective number of those units. The rule of 10 errors and t's df use it.
+- `effective_sizes` divides the cases by the design effect of one estimate. Score intervals use it.
+"""
 
 import math
 from collections.abc import Callable
@@ -11,9 +19,9 @@ from scipy.special import stdtrit
 
 from rocstrata.arrays import Bools, Floats, Ints, block_starts, rank_order
 from rocstrata.errors import InputError
-from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.influence import LeaveOneOut, Loadings
 
-_Found = TypeVar("_Found")
+_Result = TypeVar("_Result")
 
 
 class Tally(NamedTuple):
@@ -63,6 +71,15 @@ class Cohort:
             return int(self.count[rows].sum())
         return int(np.count_nonzero(rows)) if rows.dtype == bool else len(rows)
 
+    def leave_one_out(self, changes: Floats, members: Bools) -> LeaveOneOut:
+        """From the change without one case of each row. A cluster's is the sum of its cases'."""
+        copies = np.where(members, 1.0 if self.count is None else self.count, 0.0)
+        if self.cluster is None:
+            return LeaveOneOut(changes, copies)
+        is_present = np.bincount(self.cluster, copies) > 0
+        sums = np.bincount(self.cluster, copies * changes) * math.sqrt(bessel(is_present.sum()))
+        return LeaveOneOut(np.asarray(sums), is_present.astype(float))
+
     def sample(
         self, truth: Bools | Floats, score: Floats, members: Bools | None = None
     ) -> "Sample":
@@ -92,14 +109,14 @@ class Sample:
     scores: Floats
     rows: Ints
     outcome: object = None  # where more is known of each case than a truth
-    _found: dict[Any, Any] = field(default_factory=dict, init=False)
+    _cache: dict[Any, Any] = field(default_factory=dict, init=False)
 
-    def once(self, function: Callable[..., _Found], *arguments: Any) -> _Found:
+    def once(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
         """`function(self, *arguments)`, computed once for all the measures that need it."""
-        if (function, arguments) not in self._found:
-            self._found[function, arguments] = function(self, *arguments)
-        found: _Found = self._found[function, arguments]
-        return found
+        if (function, arguments) not in self._cache:
+            self._cache[function, arguments] = function(self, *arguments)
+        result: _Result = self._cache[function, arguments]
+        return result
 
     def within(self, members: Bools) -> "Sample":
         return replace(self, rows=self.rows[members[self.rows]])
@@ -116,7 +133,7 @@ class Sample:
 
     @property
     def rarest(self) -> float:
-        """Where a few heavily weighted cases stand for many, how many of one class they have."""
+        """Where a few heavily weighted cases stand for many, how many the rarer class has."""
         return math.inf
 
     def unseen(self, starts: Ints) -> Floats:
@@ -145,7 +162,9 @@ class Sample:
     def truth(self) -> Bools | Floats:
         """Booleans, unless one is a fraction."""
         truth: Bools | Floats = self.truths[self.rows]
-        return truth if truth.dtype == bool or (truth * (1 - truth)).any() else truth == 1
+        if truth.dtype == bool or (truth * (1 - truth)).any():
+            return truth
+        return np.asarray(truth == 1)
 
     @property
     def is_crisp(self) -> bool:
@@ -215,31 +234,30 @@ class Sample:
     @cached_property
     def holders(self) -> tuple[int, int]:
         """How many clusters, or cases, hold any negative and any positive mass."""
-        sides = self.truth < 1, self.truth > 0
-        cluster = self.pick(self.cohort.cluster)
-        if cluster is not None:
-            found = [int(np.count_nonzero(np.bincount(cluster[side]))) for side in sides]
-        elif self.is_crisp:
-            found = [round(size) for size in self.sizes]
-        else:
-            found = [self.cohort.total(self.rows[side]) for side in sides]
-        return found[0], found[1]
+        return self._count_units(self.truth < 1), self._count_units(self.truth > 0)
+
+    def _count_units(self, ranks: Bools) -> int:
+        if self.cohort.cluster is not None:
+            return int(np.count_nonzero(np.bincount(self.cohort.cluster[self.rows[ranks]])))
+        if self.cohort.count is not None:
+            return self.cohort.total(self.rows[ranks])
+        return int(np.count_nonzero(ranks))
 
     @cached_property
     def units(self) -> tuple[float, float]:
         """The independent negatives and positives; Kish's numbers where masses are unequal."""
         if self.is_plain or not min(self.holders):
             return self.holders
-        masses = self.masses()
-        cluster = self.pick(self.cohort.cluster)
-        if cluster is not None:
-            squares = np.square([np.bincount(cluster, side) for side in masses])
+        if self.cohort.cluster is not None:
+            cluster = self.pick(self.cohort.cluster)
+            negative, positive = (kish(np.bincount(cluster, mass)) for mass in self.masses())
         else:
-            squares = masses * self.masses(np.ones(self.cohort.size))
-        # (Σm)² / Σm² (Kish 1965). Two holders still give a variance, however unequal they are.
-        found = np.square(masses.sum(axis=1)) / squares.sum(axis=1)
-        negative, positive = np.maximum(found, np.minimum(self.holders, 2)).round(9).tolist()
-        return negative, positive
+            count = self.pick(self.cohort.count)
+            of_one_case = self.masses(np.ones(self.cohort.size))
+            negative, positive = (kish(mass, count) for mass in of_one_case)
+        # Two units still give a variance, however unequal they are.
+        least_negative, least_positive = (min(float(n), 2.0) for n in self.holders)
+        return max(negative, least_negative), max(positive, least_positive)
 
     @cached_property
     def clusters(self) -> float:
@@ -249,23 +267,26 @@ class Sample:
         return kish(np.bincount(self.pick(self.cohort.cluster), self.masses().sum(axis=0)))
 
     def effective_sizes(self, tally: Tally, gradient: Floats) -> tuple[float, float]:
-        """Each class's cases over the design effect, and never fewer than its `units`."""
+        """Each class's cases over the design effect, and never fewer than Kish's number."""
         if self.is_plain or not self.is_crisp or not min(self.holders):
             return self.units
         influence = self.influence(tally.starts, gradient)
         count, cluster = self.pick(self.cohort.count), self.pick(self.cohort.cluster)
-        count = np.ones(len(influence)) if count is None else count
+        if count is None:
+            count = np.ones(len(influence))
         # The variance that a single case, drawn at random from its class, would give.
-        of_one = (tally.table * gradient**2).sum(axis=1) * tally.table.sum(axis=1)
-        found = []
-        for side, rows in enumerate((self.truth == 0, self.truth == 1)):
+        of_one_case = (tally.table * gradient**2).sum(axis=1) * tally.table.sum(axis=1)
+
+        def effective_size(side: int) -> float:
+            rows = self.truth == side
             if cluster is None:
-                observed = count[rows] @ influence[rows] ** 2
+                variance = count[rows] @ influence[rows] ** 2
             else:
-                observed = np.square(np.bincount(cluster[rows], (count * influence)[rows])).sum()
-            size = of_one[side] / observed if observed > 1e-28 else 0
-            found.append(round(float(np.clip(size, self.units[side], self.sizes[side])), 9))
-        return found[0], found[1]
+                variance = np.square(np.bincount(cluster[rows], (count * influence)[rows])).sum()
+            size = of_one_case[side] / variance if variance > 1e-28 else 0
+            return round(float(np.clip(size, self.units[side], self.sizes[side])), 9)
+
+        return effective_size(0), effective_size(1)
 
     def has_informative_sizes(self, tally: Tally, gradient: Floats) -> bool:
         """Whether a cluster's size goes with its cases' mean influence, by Pearson's test at 5%."""
@@ -305,19 +326,22 @@ class Sample:
                 influence = influence * np.sqrt(factors)[side]
             values = influence if count is None else influence * np.sqrt(count)
             return Loadings(self.rows, values, cohort.size)
-        # Obuchowski (1997) gives each class's sum of squares its own factor, and their cross
-        # products a third. Three loadings per cluster make that an ordinary dot product: the sum
-        # over both classes with the shared factor, and each class's with the rest of its own.
+        # Obuchowski (1997) gives each class's sum of squares a factor, and their cross products a
+        # third. Three entries per cluster make that an ordinary dot product: the sum over both
+        # classes with the third factor, and each class's sum with what its factor has beyond that.
         cluster, size = cohort.cluster[self.rows], cohort.clusters
         present = np.flatnonzero(np.bincount(cluster))
         total = influence if count is None else influence * count
         sums = np.bincount(2 * cluster + side, total, 2 * size)
         sums = sums.reshape(size, 2)[present].T  # (class, cluster)
-        shared = bessel(len(present))
-        rest = np.maximum(factors - shared, 0) * (by_class and self.is_crisp)
-        own = np.sqrt(rest)[:, None] * sums
-        values = np.concatenate([math.sqrt(shared) * sums.sum(axis=0), own.ravel()])
-        return Loadings(np.concatenate([present + k * size for k in range(3)]), values, 3 * size)
+        cross_factor = bessel(len(present))
+        beyond = np.zeros(2)
+        if by_class and self.is_crisp:
+            beyond = np.maximum(factors - cross_factor, 0)
+        of_both = math.sqrt(cross_factor) * sums.sum(axis=0)
+        of_each = np.sqrt(beyond)[:, None] * sums
+        indices = np.concatenate([present, present + size, present + 2 * size])
+        return Loadings(indices, np.concatenate([of_both, of_each.ravel()]), 3 * size)
 
     def ranks_like(self, other: "Sample") -> bool:
         """Whether both put the same cases in the same order."""
@@ -329,12 +353,17 @@ class Sample:
         return bool(np.array_equal(*places))
 
 
-def kish(masses: Floats | Ints) -> float:
-    """How many equal units these unequal ones are worth (Kish 1965)."""
-    return round(float(masses.sum() ** 2 / (masses @ masses)), 9)
+def kish(weights: Floats | Ints, copies: Floats | None = None) -> float:
+    """Kish's (1965) effective size, (Σw)² / Σw²: how many equal units these are worth.
+
+    Each weight stands for so many `copies` of a unit. Equal weights give a whole number exactly.
+    """
+    totals = weights if copies is None else weights * copies
+    return round(float(totals.sum() ** 2 / (totals @ weights)), 9)
 
 
 def bessel(n: float) -> float:
+    """Bessel's factor, n / (n − 1), which makes a variance about the sample's mean unbiased."""
     return n / max(n - 1, 1)
 
 

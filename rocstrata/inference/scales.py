@@ -9,7 +9,7 @@ from numpy.typing import ArrayLike
 from scipy.special import expit, logit, ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.normal import density
+from rocstrata.inference.distributions import density
 
 
 @dataclass(frozen=True)
@@ -21,8 +21,8 @@ class Link:
     high: float = 1.0
 
     @property
-    def whole(self) -> float:
-        """The value of which the others are a share."""
+    def maximum(self) -> float:
+        """The largest value, or 1 where there is none."""
         return self.high if math.isfinite(self.high) else 1.0
 
     def forward(self, value: ArrayLike) -> Floats:
@@ -37,9 +37,8 @@ class Link:
             return places
         if self.name == "log":
             return np.asarray(np.exp(np.minimum(places, 700)))
-        return np.asarray(
-            self.low + self._span * (ndtr(places) if self.name == "probit" else expit(places))
-        )
+        proportion = ndtr(places) if self.name == "probit" else expit(places)
+        return np.asarray(self.low + self._span * proportion)
 
     def slope(self, value: ArrayLike) -> Floats:
         """How much a value changes per unit of the scale."""
@@ -48,11 +47,13 @@ class Link:
         inside = self._inside(value)
         if self.name == "probit":
             return np.asarray(self._span * density(ndtri(inside)))
-        return inside if self.name == "log" else self._span * inside * (1 - inside)
+        if self.name == "logit":
+            return self._span * inside * (1 - inside)
+        return inside
 
     @property
     def _span(self) -> float:
-        return self.whole - self.low
+        return self.maximum - self.low
 
     def _inside(self, value: ArrayLike) -> Floats:
         share = np.maximum((np.asarray(value, dtype=float) - self.low) / self._span, 1e-300)

@@ -8,8 +8,8 @@ import numpy as np
 from scipy.special import chdtri, expit, logit, ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.difference import Contrast, Studentized
-from rocstrata.inference.pivots import critical_t, grid_minimum
+from rocstrata.inference.difference import Contrast, Studentized, grid_minimum
+from rocstrata.inference.distributions import critical_t
 
 FEWEST_SITES = 3
 _QUANTILES = 100  # of the confidence distribution of τ²

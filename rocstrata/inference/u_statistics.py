@@ -8,6 +8,7 @@ with the index 1 where the reader, the negative or the positive is shared.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from itertools import product
 from typing import NamedTuple
 
 import numpy as np
@@ -37,8 +38,8 @@ class Moments:
     @property
     def covariance(self) -> float:
         """The product of the two means, less the mean product of successes that share nothing."""
-        apart = _sharing_nothing(self.products) / _sharing_nothing(self.counts)
-        return float(self.products[0, 0, 0] / self.counts[0, 0, 0] - apart)
+        unshared = _sharing_nothing(self.products) / _sharing_nothing(self.counts)
+        return float(self.products[0, 0, 0] / self.counts[0, 0, 0] - unshared)
 
     @property
     def components(self) -> Floats:
@@ -76,15 +77,15 @@ class UStatistics:
 
     @classmethod
     def of(cls, modalities: Sequence[Ratings]) -> "UStatistics":
-        sums, own = _product_sums(modalities, counting=False)
-        counts, own_counts = _product_sums(modalities, counting=True)
+        sums, single = _product_sums(modalities, counting=False)
+        counts, single_counts = _product_sums(modalities, counting=True)
         with np.errstate(invalid="ignore", divide="ignore"):
-            apart = _sharing_nothing(own, 2) / _sharing_nothing(own_counts, 2)
-            reader_variances = own[0, 0] / own_counts[0, 0] - apart
+            unshared = _sharing_nothing(single, 2) / _sharing_nothing(single_counts, 2)
+            reader_variances = single[0, 0] / single_counts[0, 0] - unshared
         places = range(len(modalities))
         means = [math.sqrt(sums[0, 0, 0, i, i] / counts[0, 0, 0, i, i]) for i in places]
         moments = {
-            (i, j): Moments(sums[..., i, j], counts[..., i, j]) for i in places for j in places
+            (i, j): Moments(sums[..., i, j], counts[..., i, j]) for i, j in product(places, places)
         }
         return cls(np.array(means), reader_variances, moments)
 
@@ -96,13 +97,16 @@ class UStatistics:
 
     def _sum(self, weights: dict[int, float]) -> Unbiased:
         """With the degrees of freedom of Obuchowski, Gallas and Hillis (2012)."""
-        terms = [(weights[i] * weights[j], self.moments[i, j]) for i in weights for j in weights]
+        terms = [
+            (weights[i] * weights[j], self.moments[i, j]) for i, j in product(weights, weights)
+        ]
         variance = sum(weight * moments.covariance for weight, moments in terms)
-        variance *= abs(variance) > _ROUNDING
+        if abs(variance) <= _ROUNDING:
+            variance = 0.0
         components = np.sum([weight * moments.components for weight, moments in terms], axis=0)
-        free = np.maximum(np.min([self.moments[i, i].sizes for i in weights], axis=0) - 1, 1)
-        spread = float(np.sum(components**2 / free**3))
-        df = max(variance**2 / spread, free.min()) if spread else math.inf
+        dfs = np.maximum(np.min([self.moments[i, i].sizes for i in weights], axis=0) - 1, 1)
+        denominator = float(np.sum(components**2 / dfs**3))
+        df = max(variance**2 / denominator, dfs.min()) if denominator else math.inf
         value = sum(weight * self.means[i] for i, weight in weights.items())
         return Unbiased(float(value), variance, float(df))
 
@@ -123,13 +127,13 @@ def _product_sums(modalities: Sequence[Ratings], *, counting: bool) -> tuple[Flo
     negative = np.array([ratings.negative for ratings in modalities])
     positive = np.array([ratings.positive for ratings in modalities])
     sums = np.zeros((2, 2, 2, len(modalities), len(modalities)))
-    own = np.zeros((2, 2, *negative.shape[:2]))
+    single = np.zeros((2, 2, *negative.shape[:2]))
 
     def add(successes: Floats, *, by_negative: int) -> None:
         """`successes` is by modality, reader, negative and positive."""
         for by_positive, part in enumerate([successes.sum(axis=3), successes]):
             part = part.reshape(*negative.shape[:2], -1)
-            own[by_negative, by_positive] += np.einsum("mrk,mrk->mr", part, part)
+            single[by_negative, by_positive] += np.einsum("mrk,mrk->mr", part, part)
             for by_reader, flat in enumerate([part.sum(axis=1), part.reshape(len(part), -1)]):
                 sums[by_reader, by_negative, by_positive] += flat @ flat.T
 
@@ -144,4 +148,4 @@ def _product_sums(modalities: Sequence[Ratings], *, counting: bool) -> tuple[Flo
         add(successes, by_negative=1)
         over_negatives += successes.sum(axis=2, keepdims=True)
     add(over_negatives, by_negative=0)
-    return sums, own
+    return sums, single

@@ -87,7 +87,7 @@ class Proportion(Tallied):
         return self.sample.influence(self.tally.starts, self.among)
 
     @property
-    def universe(self) -> Bools | None:
+    def jackknife_rows(self) -> Bools | None:
         """Sensitivity and specificity are each of one class."""
         sides = np.flatnonzero(self.among.any(axis=1))
         return (
@@ -127,7 +127,7 @@ class Proportion(Tallied):
         variance = partial(share_variance, [self.effective_size])
         link = LOGIT if basis == "small-sample" else IDENTITY
         plain = wald_pivot(self.value, self.se, link) if self.se > 0 else Pivot(self.value, link)
-        return replace(plain, variance=variance, score_share=1, basis=basis)
+        return replace(plain, variance=variance, score_weight=1, basis=basis)
 
 
 def proportion(sample: Sample, tally: Tally, hits: Floats, among: Floats, why: str) -> Proportion:

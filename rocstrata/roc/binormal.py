@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.normal import density, signed_tail
+from rocstrata.inference.distributions import density, signed_tail
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.empirical import checked_sample

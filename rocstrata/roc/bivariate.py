@@ -10,11 +10,12 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Bools, Floats, Ints, as_truth, as_vector, check_aligned
 from rocstrata.choices import Basis, Inference, Scale, inference_of
-from rocstrata.inference.difference import Difference, Significance, pvalue_of
-from rocstrata.inference.estimate import Status, describe
+from rocstrata.inference.difference import Difference
+from rocstrata.inference.distributions import Significance, density, pvalue_of, small_sample_df
+from rocstrata.inference.estimate import Status
 from rocstrata.inference.method import basis_for
-from rocstrata.inference.normal import density
-from rocstrata.inference.pivots import Interval, small_sample_df
+from rocstrata.inference.number import describe
+from rocstrata.inference.pivots import Interval
 from rocstrata.inference.sample import Cohort, Sample
 from rocstrata.roc.area import FITTED_AREA, Verdict
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal

@@ -13,7 +13,7 @@ from scipy.linalg.lapack import dposv
 from scipy.special import ndtr
 
 from rocstrata.arrays import Bools, Floats
-from rocstrata.inference.normal import bivariate_cdf, density
+from rocstrata.inference.distributions import bivariate_cdf, density
 
 CURVE_PARAMETERS = 6
 _SMALLEST_CELL = 1e-14  # below this, differences of the distribution function are rounding noise

@@ -8,9 +8,9 @@ from scipy.special import chdtrc, ndtri
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
 from rocstrata.errors import check_fraction
-from rocstrata.inference.difference import Significance, pvalue_of
+from rocstrata.inference.distributions import Significance, pvalue_of
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.loadings import gram
+from rocstrata.inference.influence import gram
 from rocstrata.roc.binormal import BinormalFit
 
 
@@ -40,7 +40,7 @@ def two_curves(x: Estimate, y: Estimate) -> tuple[Floats, Floats]:
     for fit in (x, y):
         if not isinstance(fit, BinormalFit) or fit.fitted is None:
             return np.full(4, np.nan), np.full((4, 4), np.nan)
-        own = [fit.load(fit.fitted.slopes(axis)) for axis in np.eye(2)]
+        own = [fit.unit_influence_of(fit.fitted.slopes(axis)) for axis in np.eye(2)]
         loadings += own
         parameters += [fit.a, fit.b]
         # As for areas: the model's own covariance, with the influence values' correlations.

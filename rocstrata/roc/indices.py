@@ -10,8 +10,8 @@ import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.distributions import density
 from rocstrata.inference.estimate import Tallied
-from rocstrata.inference.normal import density
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import LOGIT, PROBIT

@@ -57,7 +57,7 @@ def _on_plain_probit(pair: Pair, result: Comparison) -> Comparison:
 
 
 def _try_joint(pair: Pair, design: str) -> BivariateFit:
-    if pair.is_alike:
+    if pair.ranks_alike:
         return BivariateFit(Status.DEGENERATE, "both scores rank the cases alike")
     if design != "paired" and np.min(pair.y.sample.within(pair.x.members).sizes) < FEWEST_PAIRS:
         return BivariateFit(Status.TOO_FEW, f"a class has fewer than {FEWEST_PAIRS} paired cases")

@@ -15,7 +15,7 @@ from scipy.linalg.lapack import dptsv
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.normal import density, signed_tail
+from rocstrata.inference.distributions import density, signed_tail
 
 LAST_GAIN = 1e-6
 _MOST_STEPS = 200

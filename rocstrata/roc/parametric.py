@@ -12,7 +12,7 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats, as_floats, check_unit_range
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.loadings import gram
+from rocstrata.inference.influence import gram
 from rocstrata.inference.sample import Sample, center
 from rocstrata.roc.area import (
     AreaEstimate,
@@ -85,10 +85,10 @@ class CurveFit(AreaEstimate):
         if self.fitted is None:
             return np.full((2, 2), np.nan)
         if not self.sample.is_counted:
-            return gram([self.load(self.fitted.slopes(axis)) for axis in np.eye(2)])
+            return gram([self.unit_influence_of(self.fitted.slopes(axis)) for axis in np.eye(2)])
         if self.sample.cohort.cluster is None:
             return self.fitted.covariance
-        effect = self.load(self.gradient).variance / self.independent_variance
+        effect = self.unit_influence_of(self.gradient).variance / self.independent_variance
         return self.fitted.covariance * (effect if min(self.units) > 1 else math.nan)
 
     @cached_property

@@ -10,8 +10,9 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.choices import Workers
 from rocstrata.inference.sample import Sample
-from rocstrata.inference.workers import Workers, spread
+from rocstrata.inference.workers import spread
 
 BATCH = 100
 

@@ -11,10 +11,10 @@ from scipy.special import ndtr, ndtri
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_choice, check_fraction
-from rocstrata.inference.hypothesis import Hypothesis
-from rocstrata.inference.normal import bivariate_cdf, density
+from rocstrata.inference.distributions import bivariate_cdf, density
+from rocstrata.inference.method import Hypothesis
+from rocstrata.inference.planning import SIMULATED_BELOW, passes, simulated_plan
 from rocstrata.inference.sample import Cohort
-from rocstrata.inference.simulated_power import SIMULATED_BELOW, passes, simulated_plan
 from rocstrata.power import (
     Plan,
     beyond_margin,

@@ -8,9 +8,8 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Inference
+from rocstrata.inference.distributions import critical_t, density, small_sample_df
 from rocstrata.inference.estimate import Estimate, basis_of
-from rocstrata.inference.normal import density
-from rocstrata.inference.pivots import critical_t, small_sample_df
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.categories import runs_of
 from rocstrata.roc.empirical import operating_points

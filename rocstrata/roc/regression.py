@@ -14,8 +14,8 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.loadings import gram
-from rocstrata.inference.normal import density
+from rocstrata.inference.distributions import density
+from rocstrata.inference.influence import gram
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.categories import coarse_starts
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from rocstrata.inference.average import mean
-from rocstrata.inference.difference import Significance
+from rocstrata.inference.distributions import Significance
 from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import trapezoidal_area

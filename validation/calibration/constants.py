@@ -11,7 +11,7 @@ import numpy as np
 from scipy.special import expit, ndtr, ndtri
 
 import rocstrata
-from rocstrata.inference import omnibus, pivots, pooling, same_cases
+from rocstrata.inference import distributions, omnibus, pivots, pooling, same_cases
 from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.readers import ReaderAnova
 from rocstrata.roc import bivariate, indices, joint_test
@@ -187,7 +187,7 @@ def mean_pivot(exponent, anova, modality, rule, units):
     square = max(float(areas.var(ddof=1)), own - shared)
     total = square + len(areas) * shared
     share = square / total
-    by_cases = (1 - share) ** exponent / pivots.small_sample_df(*units)
+    by_cases = (1 - share) ** exponent / distributions.small_sample_df(*units)
     df = 1 / (share**exponent / (len(areas) - 1) + by_cases)
     se = math.sqrt(total / len(areas))
     return rule.for_means().pivot(areas.mean(), se, units, "small-sample", df)
@@ -229,13 +229,13 @@ SECTIONS = [
         "the heavier tail",
         "`_HEAVIER` divides Student's degrees of freedom. In this section and those that follow, "
         "every value sees the same studies, and only the chosen one is judged.",
-        in_module(pivots, "_HEAVIER", {0: "no t", 1: "Student's", 4: ""}),
+        in_module(distributions, "_HEAVIER", {0: "no t", 1: "Student's", 4: ""}),
         SMALL_CLASS,
     ),
     section(
         "where t ends",
         "From `LARGE_DF` degrees of freedom up, the normal distribution is used.",
-        in_module(pivots, "LARGE_DF", {30: "", 120: "", math.inf: "t at any size"}),
+        in_module(distributions, "LARGE_DF", {30: "", 120: "", math.inf: "t at any size"}),
         [SMALL_CLASS[0], area_cell("empirical", 0.9, (60, 60))],
     ),
     section(
