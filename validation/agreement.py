@@ -280,7 +280,7 @@ def binomial_differences():
         yield from zip(
             result.confidence_interval(row.level), (row.tango_lower, row.tango_upper), strict=True
         )
-        yield from fields(result, row, "pvalue=mcnemar_midp pvalue_exact=mcnemar_exact_p")
+        yield from fields(result, row, "pvalue_midp=mcnemar_midp pvalue_exact=mcnemar_exact_p")
         if row.only_a + row.only_b:
             yield result.pvalue_score, row.mcnemar_chi2_p
 

@@ -37,7 +37,7 @@ def newcombe():
 def mcnemar():
     result = rocstrata.compare_paired_proportions(1, 1, 7, 12)
     return [
-        (result.pvalue, 0.0391),
+        (result.pvalue_midp, 0.0391),
         (result.pvalue_exact, 0.0703),
         *zip(result.confidence_interval(), (-0.5172, -0.0260), strict=True),
     ]

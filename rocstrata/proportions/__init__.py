@@ -1,1 +1,1 @@
-"""Binomial intervals, comparisons of proportions, and adjustment of p-values."""
+"""Proportions: binomial intervals, differences, and the cases that they need."""

@@ -3,15 +3,17 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
-from typing import ClassVar
 
-from scipy.special import bdtr, ndtr, ndtri
+from scipy.special import bdtr, ndtr
 
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.inference.difference import Contrast
+from rocstrata.inference.distributions import critical_t, pvalue_of
 from rocstrata.inference.number import OneNumber, Plain, plain_fields
 from rocstrata.proportions.intervals import checked_counts, limits
+
+_LARGEST_Z = 37  # beyond it, the normal tail is too small for a float
 
 
 @dataclass(frozen=True)
@@ -26,47 +28,36 @@ class ProportionComparison(OneNumber):
     difference : float
         x − y.
     pvalue : float
-        Two-sided. For paired counts, McNemar's mid-p.
-    pvalue_exact : float
-        For paired counts, McNemar's exact p; otherwise NaN.
-    pvalue_score : float
-        The two-sided test that rejects exactly when the interval excludes 0. Reports print this.
+        The two-sided score test, which rejects exactly when the interval excludes 0. Reports print
+        this p-value.
+    pvalue_exact, pvalue_midp : float
+        For paired counts, McNemar's exact and mid-p tests; otherwise NaN.
     confidence_interval(confidence_level=0.95)
     to_dict(confidence_level=0.95)
     """
 
     method: str
     difference: float
-    pvalue: float
+    pvalue_score: float
     pvalue_exact: float
-    _interval: Callable[[float], tuple[float, float]] = field(repr=False, compare=False)
-    # The z at which the interval just reaches a given difference.
-    _statistic: Callable[[float], float] = field(repr=False, compare=False)
+    pvalue_midp: float
+    _contrast: Contrast = field(repr=False, compare=False)
 
-    df: ClassVar[float] = math.inf
+    @property
+    def pvalue(self) -> float:
+        return self.pvalue_score if math.isnan(self.pvalue_midp) else self.pvalue_midp
 
     def __float__(self) -> float:
         return float(self.difference)
 
     def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
         """Return the fields and the interval as plain values; None for one that is not finite."""
-        names = ("method", "difference", "pvalue", "pvalue_exact", "pvalue_score")
+        names = ("method", "difference", "pvalue_score", "pvalue_exact", "pvalue_midp")
         return plain_fields(self, names, confidence_level)
-
-    def statistic(self, null: float = 0.0) -> float:
-        return self._statistic(null)
-
-    def interval(self, confidence_level: float) -> tuple[float, float]:
-        return self.confidence_interval(confidence_level)
-
-    @property
-    def pvalue_score(self) -> float:
-        return float(2 * ndtr(-abs(self._statistic(0.0))))
 
     def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
         """Return the interval for the difference."""
-        check_fraction("The confidence level", confidence_level)
-        return self._interval((1 - confidence_level) / 2)
+        return self._contrast.interval(confidence_level)
 
 
 def compare_proportions(
@@ -101,45 +92,15 @@ def compare_proportions(
     """
     check_choice("correction", correction, (False, True))
     k, n = checked_counts([k_x, k_y], [n_x, n_y])
-    return newcombe(k / n, n, 0.0, "newcombe_cc" if correction else "newcombe")
-
-
-def newcombe(
-    shares: Floats,
-    sizes: Floats,
-    correlation: float,
-    method: str,
-) -> ProportionComparison:
-    interval = partial(_square_and_add, shares, sizes, correlation, method == "newcombe_cc")
-    difference = float(shares[0] - shares[1])
-
-    def statistic(null: float) -> float:
-        sign = 1 if difference > null else -1
-
-        def clearance(z: float) -> float:
-            return sign * (interval(float(ndtr(-z)))[sign < 0] - null)
-
-        return sign * _crossing(clearance, 0, 37)
-
-    pvalue = float(2 * ndtr(-abs(statistic(0.0))))
-    return ProportionComparison(method, difference, pvalue, math.nan, interval, statistic)
-
-
-def _square_and_add(
-    shares: Floats,
-    sizes: Floats,
-    correlation: float,
-    correction: bool,
-    tail: float,
-) -> tuple[float, float]:
-    low, high = limits(shares * sizes, sizes, "wilson_cc" if correction else "wilson", tail)
-    below, above = shares - low, high - shares
-    down, up = (
-        math.sqrt(max(x * x + y * y - 2 * correlation * x * y, 0))
-        for x, y in ((below[0], above[1]), (above[0], below[1]))
+    contrast = Newcombe(k / n, n, correction=correction)
+    return ProportionComparison(
+        method="newcombe_cc" if correction else "newcombe",
+        difference=contrast.difference,
+        pvalue_score=pvalue_of(contrast.statistic()),
+        pvalue_exact=math.nan,
+        pvalue_midp=math.nan,
+        _contrast=contrast,
     )
-    difference = float(shares[0] - shares[1])
-    return difference - down, difference + up
 
 
 def compare_paired_proportions(
@@ -169,40 +130,99 @@ def compare_paired_proportions(
     Examples
     --------
     >>> result = compare_paired_proportions(1, 1, 7, 12)
-    >>> print(f"{result.pvalue:.4f} {result.pvalue_exact:.4f}")
-    0.0391 0.0703
+    >>> print(f"{result.pvalue_score:.4f} {result.pvalue_midp:.4f} {result.pvalue_exact:.4f}")
+    0.0339 0.0391 0.0703
     """
     cells = [both, only_x, only_y, neither]
     if min(cells) < 0:
         raise InputError(f"Counts cannot be negative, but these are {cells}.")
     checked_counts(cells, sum(cells))
-    n, fewer, discordant = sum(cells), int(min(only_x, only_y)), int(only_x + only_y)
+    contrast = Tango(only_x, only_y, sum(cells))
+    fewer, discordant = int(min(only_x, only_y)), int(only_x + only_y)
     at_most = float(bdtr(fewer, discordant, 0.5))
     below = float(bdtr(fewer - 1, discordant, 0.5)) if fewer else 0.0
     return ProportionComparison(
-        "tango",
-        (only_x - only_y) / n,
-        min(at_most + below, 1.0),
-        min(2 * at_most, 1.0),
-        partial(_tango, only_x, only_y, n),
-        partial(_tango_statistic, only_x, only_y, n),
+        method="tango",
+        difference=(only_x - only_y) / sum(cells),
+        pvalue_score=pvalue_of(contrast.statistic()),
+        pvalue_exact=min(2 * at_most, 1.0),
+        pvalue_midp=min(at_most + below, 1.0),
+        _contrast=contrast,
     )
 
 
-def _tango_statistic(b: int, c: int, n: int, delta: float) -> float:
-    linear = (2 * n - b + c) * delta - b - c
-    root = math.sqrt(max(linear**2 + 8 * n * c * delta * (1 - delta), 0))
-    variance = (root - linear) / 2 + n * delta * (1 - delta)
-    return (b - c - n * delta) / math.sqrt(max(variance, 1e-20))
+@dataclass(frozen=True, eq=False)
+class Newcombe:
+    """Newcombe's (1998) hybrid score interval, with a correlation as in Zou and Donner (2008)."""
+
+    proportions: Floats  # x and y
+    sizes: Floats
+    correlation: float = 0.0
+    correction: bool = False  # for continuity
+    df: float = math.inf
+
+    @property
+    def difference(self) -> float:
+        return float(self.proportions[0] - self.proportions[1])
+
+    def statistic(self, null: float = 0.0) -> float:
+        """The z at which the interval just reaches `null`."""
+
+        def low_above_null(z: float) -> float:
+            return self._limits(float(ndtr(-z)))[0] - null
+
+        def high_below_null(z: float) -> float:
+            return null - self._limits(float(ndtr(-z)))[1]
+
+        if self.difference > null:
+            return _crossing(low_above_null, 0, _LARGEST_Z)
+        return -_crossing(high_below_null, 0, _LARGEST_Z)
+
+    def interval(self, confidence_level: float) -> tuple[float, float]:
+        check_fraction("The confidence level", confidence_level)
+        return self._limits((1 - confidence_level) / 2)
+
+    def _limits(self, tail: float) -> tuple[float, float]:
+        successes = self.proportions * self.sizes
+        low, high = limits(
+            successes, self.sizes, "wilson_cc" if self.correction else "wilson", tail
+        )
+        below, above = self.proportions - low, high - self.proportions
+        return (
+            self.difference - self._square_and_add(below[0], above[1]),
+            self.difference + self._square_and_add(above[0], below[1]),
+        )
+
+    def _square_and_add(self, x: float, y: float) -> float:
+        return math.sqrt(max(x * x + y * y - 2 * self.correlation * x * y, 0))
 
 
-def _tango(only_x: int, only_y: int, n: int, tail: float) -> tuple[float, float]:
-    z = -float(ndtri(tail))
+@dataclass(frozen=True)
+class Tango:
+    """Tango's (1998) score test and interval for n pairs, of which b favor x and c favor y."""
 
-    def upper(b: int, c: int) -> float:
-        return _crossing(lambda delta: z + _tango_statistic(b, c, n, delta), (b - c) / n, 1)
+    b: int
+    c: int
+    n: int
+    df: float = math.inf
 
-    return -upper(only_y, only_x), upper(only_x, only_y)
+    def statistic(self, null: float = 0.0) -> float:
+        """(b − c − nδ) / √(n(2q + δ(1 − δ))), with q estimated under the difference δ."""
+        b, c, n, delta = self.b, self.c, self.n, null
+        # The maximum-likelihood q solves a quadratic equation, and 2nq is (root − linear) / 2.
+        linear = (2 * n - b + c) * delta - b - c
+        root = math.sqrt(max(linear**2 + 8 * n * c * delta * (1 - delta), 0))
+        variance = (root - linear) / 2 + n * delta * (1 - delta)
+        return (b - c - n * delta) / math.sqrt(max(variance, 1e-20))
+
+    def interval(self, confidence_level: float) -> tuple[float, float]:
+        z = critical_t(confidence_level, self.df)
+        # The lower limit of x − y is minus the upper limit of y − x.
+        return -_upper_limit(Tango(self.c, self.b, self.n), z), _upper_limit(self, z)
+
+
+def _upper_limit(test: Tango, z: float) -> float:
+    return _crossing(lambda delta: z + test.statistic(delta), (test.b - test.c) / test.n, 1)
 
 
 def _crossing(falling: Callable[[float], float], low: float, high: float) -> float:
@@ -211,4 +231,6 @@ def _crossing(falling: Callable[[float], float], low: float, high: float) -> flo
 
     if falling(low) <= 0:
         return low
-    return high if falling(high) >= 0 else float(brentq(falling, low, high, xtol=1e-13))
+    if falling(high) >= 0:
+        return high
+    return float(brentq(falling, low, high, xtol=1e-13))

@@ -16,7 +16,7 @@ from rocstrata.inference.pivots import Pivot, wald_pivot
 from rocstrata.inference.rules import Rule, Units, share_variance
 from rocstrata.inference.sample import Sample, Tally
 from rocstrata.inference.scales import IDENTITY, LOGIT
-from rocstrata.proportions.differences import compare_paired_proportions, newcombe
+from rocstrata.proportions.differences import Newcombe, Tango, compare_paired_proportions
 from rocstrata.proportions.intervals import effective_size, wilson_interval
 
 _HEAVY = 3  # an estimated weight
@@ -31,40 +31,34 @@ class Proportion(Tallied):
     among: Floats
 
     @property
-    def successes(self) -> float:
-        return float(np.vdot(self.hits, self.tally.table))
-
-    @property
-    def trials(self) -> float:
-        return float(np.vdot(self.among, self.tally.table))
-
-    @property
     def fewest(self) -> float:
         return self.sample.cohort.total(self.sample.rows[self._trial_mass > 0])
 
     @cached_property
     def units(self) -> Units:
         cluster = self.sample.cohort.cluster
-        return [
-            self.fewest
-            if cluster is None
-            else len(np.unique(cluster[self.sample.rows[self._trial_mass > 0]]))
-        ]
+        if cluster is None:
+            return [self.fewest]
+        return [len(np.unique(cluster[self.sample.rows[self._trial_mass > 0]]))]
 
     @cached_property
     def effective_size(self) -> float:
-        sample, mass = self.sample, self._trial_mass
-        rows = sample.rows[mass > 0]
-        success = sample.influence(self.tally.starts, self.hits)[mass > 0] / mass[mass > 0]
-        cohort = sample.cohort
-        cluster = None if cohort.cluster is None else cohort.cluster[rows]
-        count = None if cohort.count is None else cohort.count[rows]
+        """Korn and Graubard's, which is the number of trials if they are independent."""
+        sample, cohort = self.sample, self.sample.cohort
+        is_trial = self._trial_mass > 0
+        rows, mass = sample.rows[is_trial], self._trial_mass[is_trial]
         size = effective_size(
-            success, cluster, None if sample.is_counted else mass[mass > 0], count
+            success=sample.influence(self.tally.starts, self.hits)[is_trial] / mass,
+            cluster=None if cohort.cluster is None else cohort.cluster[rows],
+            weight=None if sample.is_counted else mass,
+            count=None if cohort.count is None else cohort.count[rows],
         )
-        return size if sample.unweighed is sample else self._with_estimated_weights(size)
+        if sample.unweighed is sample:
+            return size
+        return self._with_estimated_weights(size)
 
     def _with_estimated_weights(self, size: float) -> float:
+        """The effective size where the weights are estimated inverse probabilities."""
         sample, table = self.sample, self.tally.table
         if self.se > 0:
             # They give another variance than the same weights would, were they known.
@@ -75,7 +69,7 @@ class Proportion(Tallied):
         heaviest = np.zeros(table.shape[1])
         weight = sample.pick(sample.cohort.weight)
         np.maximum.at(heaviest, sample.categories(self.tally.starts), weight)
-        added = np.broadcast_to(heaviest * (heaviest > _HEAVY), table.shape)
+        added = np.broadcast_to(np.where(heaviest > _HEAVY, heaviest, 0), table.shape)
         if not np.vdot(added, self.among):
             return size
         share, gradient = share_of(self.hits, self.among, table + added)
@@ -90,19 +84,16 @@ class Proportion(Tallied):
     def jackknife_rows(self) -> Bools | None:
         """Sensitivity and specificity are each of one class."""
         sides = np.flatnonzero(self.among.any(axis=1))
-        return (
-            np.asarray(self.sample.truths == sides[0])
-            if len(sides) == 1 and self.sample.is_crisp
-            else None
-        )
+        if len(sides) == 1 and self.sample.is_crisp:
+            return np.asarray(self.sample.truths == sides[0])
+        return None
 
     def outcomes(self) -> tuple[Bools, Bools]:
         """For each row of the cohort, whether it is a trial, and whether a success."""
-        found = np.zeros((2, self.sample.cohort.size), dtype=bool)
-        found[:, self.sample.rows] = [
-            self.sample.influence(self.tally.starts, c) for c in (self.among, self.hits)
-        ]
-        return found[0], found[1]
+        is_trial, is_success = np.zeros((2, self.sample.cohort.size), dtype=bool)
+        is_trial[self.sample.rows] = self._trial_mass
+        is_success[self.sample.rows] = self.sample.influence(self.tally.starts, self.hits)
+        return is_trial, is_success
 
     @property
     def errors(self) -> float:
@@ -131,8 +122,8 @@ class Proportion(Tallied):
 
 
 def proportion(sample: Sample, tally: Tally, hits: Floats, among: Floats, why: str) -> Proportion:
-    found = from_formula(sample, tally, partial(share_of, hits, among), SHARE, why)
-    return recast(found, Proportion, hits=hits, among=among)
+    estimate = from_formula(sample, tally, partial(share_of, hits, among), SHARE, why)
+    return recast(estimate, Proportion, hits=hits, among=among)
 
 
 def share_of(hits: Floats, among: Floats, table: Floats) -> tuple[float, Floats]:
@@ -146,16 +137,19 @@ def proportion_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     x, y = pair.x, pair.y
     if not (isinstance(x, Proportion) and isinstance(y, Proportion)):
         return result
-    cohort = x.sample.cohort
     (tried_x, hit_x), (tried_y, hit_y) = x.outcomes(), y.outcomes()
-    plain = x.sample.is_plain and not (x.correction.any() or y.correction.any())
-    if plain and np.array_equal(tried_x, tried_y):
+    are_counts = x.sample.is_plain and not (x.correction.any() or y.correction.any())
+    if are_counts and np.array_equal(tried_x, tried_y):
         cells = (hit_x & hit_y, hit_x & ~hit_y, ~hit_x & hit_y, tried_x & ~hit_x & ~hit_y)
-        found = compare_paired_proportions(*map(cohort.total, cells))
-    else:
-        # Effective sizes and the estimates' correlation, as Zou and Donner (2008) combine them.
-        method = "newcombe" if plain and not (tried_x & tried_y).any() else "newcombe_correlated"
-        sizes = np.array([x.effective_size, y.effective_size], dtype=float)
-        found = newcombe(np.array([x.value, y.value]), sizes, pair.correlation, method)
-    record = Method(found.method)
-    return replace(result, method=found.method, contrast=found, detail=found, record=record)
+        both, only_x, only_y, neither = map(x.sample.cohort.total, cells)
+        return replace(
+            result,
+            method="tango",
+            contrast=Tango(only_x, only_y, both + only_x + only_y + neither),
+            detail=compare_paired_proportions(both, only_x, only_y, neither),
+            record=Method("tango"),
+        )
+    method = "newcombe" if are_counts and not (tried_x & tried_y).any() else "newcombe_correlated"
+    sizes = np.array([x.effective_size, y.effective_size], dtype=float)
+    contrast = Newcombe(np.array([x.value, y.value]), sizes, pair.correlation)
+    return replace(result, method=method, contrast=contrast, record=Method(method))

@@ -10,6 +10,7 @@ from rocstrata.arrays import Bools, Floats, Ints, as_floats, check_aligned
 from rocstrata.choices import IntervalMethod
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.inference.pivots import Interval
+from rocstrata.inference.sample import bessel, kish
 
 
 def binomial_interval(
@@ -104,26 +105,26 @@ def effective_size(
     Without a success, or a failure, the correlation is unknown and taken as complete.
     """
     n = len(success) if count is None else float(count.sum())
-    units = n if cluster is None else np.count_nonzero(np.bincount(cluster))
-    if units == n and weight is None:
+    n_units = n if cluster is None else int(np.count_nonzero(np.bincount(cluster)))
+    if n_units == n and weight is None:
         return n
     copies = np.ones(len(success)) if count is None else count
     mass = np.ones(len(success)) if weight is None else weight
+    proportion = np.average(success, weights=mass * copies)
+    residuals = mass * (success - proportion)
+    if cluster is None:
+        kish_size, df = kish(mass, copies), n - 1
+        sum_of_squares = copies @ residuals**2
+    else:
+        kish_size = kish(np.bincount(cluster, mass * copies))
+        df = max(kish_size - 1, 1)  # a few large clusters decide the variance
+        sum_of_squares = np.square(np.bincount(cluster, residuals * copies)).sum()
+    if n_units < 2 or success.min() == success.max():
+        return kish_size
 
-    def squares(values: Floats) -> float:
-        sums = (
-            values * np.sqrt(copies) if cluster is None else np.bincount(cluster, values * copies)
-        )
-        return float(sums @ sums) / float(mass @ copies) ** 2
-
-    share = np.average(success, weights=mass * copies)
-    if units < 2 or not np.ptp(success * 1.0):
-        return 1 / squares(mass)
-    variance = units / (units - 1) * squares(mass * (success - share))
-    design_effect = float(variance / (share * (1 - share) / n))
+    variance = bessel(n_units) * sum_of_squares / (mass @ copies) ** 2
+    design_effect = float(variance / (proportion * (1 - proportion) / n))
     # Clusters are never worth more than their cases; a design that oversamples the errors can be.
     if weight is None or not design_effect > 1e-12:
         design_effect = max(design_effect, 1)
-    # A few large clusters decide the variance, so they count by Kish's number.
-    df = units - 1 if cluster is None else max(round(1 / squares(mass), 9) - 1, 1)
     return float(n / design_effect * (ndtri(0.975) / stdtrit(df, 0.975)) ** 2)

@@ -132,7 +132,10 @@ def plan_proportions(
     gap, mean = p_x - p_y, (p_x + p_y) / 2
     if discordant is None:
         shares = {"first": 0.5, "second": 0.5}
-        null, true = 4 * mean * (1 - mean), 2 * (p_x * (1 - p_x) + p_y * (1 - p_y))
+        null_variance, true_variance = (
+            4 * mean * (1 - mean),
+            2 * (p_x * (1 - p_x) + p_y * (1 - p_y)),
+        )
     else:
         least, most = abs(gap), 2 * min(mean, 1 - mean)
         if not (discordant > 0 and least - 1e-9 <= discordant <= most + 1e-9):
@@ -140,20 +143,31 @@ def plan_proportions(
                 f"With these proportions, from {least:.4g} to {most:.4g} of the cases can "
                 f"disagree, not {discordant:g}."
             )
-        shares, null = {"paired": 1.0}, discordant
-        true = discordant - gap**2 * (3 + discordant) / (4 * discordant)
+        shares, null_variance = {"paired": 1.0}, discordant
+        true_variance = discordant - gap**2 * (3 + discordant) / (4 * discordant)
     if margin:
-        room = beyond_margin(gap, margin, alternative)
+        beyond = beyond_margin(gap, margin, alternative)
         first, second = (p_y, p_x) if alternative == "less" else (p_x, p_y)
-        null = _variance_on_margin(first, second, discordant, margin)
-        true = true if discordant is None else discordant - gap**2
+        null_variance = _variance_on_margin(first, second, discordant, margin)
+        if discordant is not None:
+            true_variance = discordant - gap**2
         return plan_margin(
-            room, math.sqrt(null), math.sqrt(true), shares, power, cases, confidence_level
+            beyond,
+            math.sqrt(null_variance),
+            math.sqrt(true_variance),
+            shares,
+            power,
+            cases,
+            confidence_level,
         )
 
     def power_at(n: float) -> float:
         return normal_power(
-            gap, math.sqrt(null / n), math.sqrt(true / n), confidence_level, alternative
+            gap,
+            math.sqrt(null_variance / n),
+            math.sqrt(true_variance / n),
+            confidence_level,
+            alternative,
         )
 
     return plan_test(power_at, shares, power, cases)

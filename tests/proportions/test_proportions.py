@@ -57,8 +57,17 @@ def test_tango_and_mcnemar():
         (0.061112, 0.344709), abs=1e-6
     )  # PropCIs 0.3
     assert result.pvalue_exact == pytest.approx(stats.binomtest(2, 14).pvalue)
-    assert result.pvalue == pytest.approx(result.pvalue_exact - stats.binom.pmf(2, 14, 0.5))
+    assert result.pvalue_midp == pytest.approx(result.pvalue_exact - stats.binom.pmf(2, 14, 0.5))
+    assert rocstrata.compare_paired_proportions(5, 0, 0, 5).pvalue_midp == 1
     assert rocstrata.compare_paired_proportions(5, 0, 0, 5).pvalue == 1
+
+
+def test_the_paired_pvalue_is_the_one_that_reports_print():
+    result = rocstrata.compare_paired_proportions(36, 12, 2, 0)
+    mcnemar = stats.chi2.sf((12 - 2) ** 2 / (12 + 2), 1)
+    assert result.pvalue_score == pytest.approx(mcnemar)
+    report = rocstrata.proportion_summary(48, 50, versus=(38, 50), both=36)
+    assert report.tables["proportion_comparisons"]["pvalue"][0] == result.pvalue_score
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
