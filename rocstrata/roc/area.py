@@ -48,13 +48,14 @@ def single_case(counts: Floats) -> Verdict:
     return Verdict(Status.TOO_FEW, trapezoidal_area(counts), _SINGLE)
 
 
-def area_variance(units: Units, area: Floats) -> Floats:
-    """Hanley and McNeil's variance, with the smaller class taken as the more widely spread."""
-    fewer, more = min(units), max(units)
+def area_variance(sizes: Units, area: Floats) -> Floats:
+    """Hanley and McNeil's (1982) variance, with the smaller class taken as the more variable."""
+    fewer, more = min(sizes), max(sizes)
     near = np.minimum(area, 1 - area)
     far = 1 - near
-    spread = 1 + (more - 1) * far / (1 + far) + (fewer - 1) * near / (1 + near)
-    variance: Floats = near * far * spread / (fewer * more)
+    # Their terms in Q₁ = A / (2 − A) and Q₂ = 2A² / (1 + A), each divided by A(1 − A).
+    factor = 1 + (more - 1) * far / (1 + far) + (fewer - 1) * near / (1 + near)
+    variance: Floats = near * far * factor / (fewer * more)
     return variance
 
 

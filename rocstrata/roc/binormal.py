@@ -133,8 +133,8 @@ def starting_values(counts: Floats) -> Floats:
     deviates = ndtri(below)
     weight = 1 / (below * (1 - below) / (totals * density(deviates) ** 2)).sum(axis=0)
     means = deviates @ weight / weight.sum()
-    spreads = np.square(deviates - means[:, None]) @ weight + 1e-9
-    b = min(max(math.sqrt(spreads[1] / spreads[0]), 0.05), 20)
+    sums_of_squares = np.square(deviates - means[:, None]) @ weight + 1e-9
+    b = min(max(math.sqrt(sums_of_squares[1] / sums_of_squares[0]), 0.05), 20)
     return np.array([b * means[0] - means[1], b])
 
 

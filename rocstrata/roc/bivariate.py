@@ -9,13 +9,20 @@ from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Bools, Floats, Ints, as_truth, as_vector, check_aligned
-from rocstrata.choices import Basis, Inference, Scale, inference_of
+from rocstrata.choices import Inference
 from rocstrata.inference.difference import Difference
-from rocstrata.inference.distributions import Significance, density, pvalue_of, small_sample_df
+from rocstrata.inference.distributions import (
+    NO_TEST,
+    Significance,
+    density,
+    pvalue_of,
+    small_sample_df,
+)
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.method import basis_for
 from rocstrata.inference.number import describe
 from rocstrata.inference.pivots import Interval
+from rocstrata.inference.rules import Units
 from rocstrata.inference.sample import Cohort, Sample
 from rocstrata.roc.area import FITTED_AREA, Verdict
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
@@ -42,10 +49,14 @@ class BivariateFit:
         The latent scores' correlation in each class; NaN for a class with no paired case.
     auc_x, auc_y, se_x, se_y, correlation : float
         The areas, their standard errors, and the correlation of the two estimates.
-    covariance : ndarray
-        The 4 × 4 covariance of (a_x, b_x, a_y, b_y).
+    curves, covariance : ndarray
+        (a_x, b_x, a_y, b_y), and their 4 × 4 covariance.
     loglik : float
     reason : str
+    confidence_interval(confidence_level=0.95, inference="auto")
+    test_area(inference="auto")
+    test_tpf(fpf)
+    test_curves()
     """
 
     status: Status
@@ -63,32 +74,25 @@ class BivariateFit:
     correlation: float = math.nan
     loglik: float = math.nan
     covariance: Floats = field(default_factory=lambda: np.full((4, 4), np.nan))
-    _units: tuple[tuple[float, float], ...] = ()  # negatives and positives under x, and under y
-    _df: float = math.inf
+    _areas: "JointAreas | None" = None
 
     def __repr__(self) -> str:
         return describe(self, ("auc_x", "auc_y", "se_x", "se_y", "correlation"))
 
     def confidence_interval(
-        self,
-        confidence_level: float = 0.95,
-        *,
-        inference: Inference = "auto",
-        scale: Scale | None = None,
+        self, confidence_level: float = 0.95, *, inference: Inference = "auto"
     ) -> tuple[float, float]:
         """Return the interval for auc_x − auc_y; `inference` is as for `compare_auc`."""
-        if self.status != Status.OK:
+        if self._areas is None:
             return math.nan, math.nan
-        limits = self.contrast(self._basis(inference, scale)).interval(confidence_level)
+        limits = self._areas.contrast(inference).interval(confidence_level)
         return Interval(*np.clip(limits, -1, 1).tolist())
 
-    def test_area(
-        self, *, inference: Inference = "auto", scale: Scale | None = None
-    ) -> Significance:
+    def test_area(self, *, inference: Inference = "auto") -> Significance:
         """Test for equal areas; ``inference="classical"`` always gives ROCKIT's statistic."""
-        if self.status != Status.OK:
-            return Significance(math.nan, math.nan, math.nan)
-        difference = self.contrast(self._basis(inference, scale))
+        if self._areas is None:
+            return NO_TEST
+        difference = self._areas.contrast(inference)
         z = difference.statistic()
         return Significance(z, math.nan, pvalue_of(z, df=difference.df))
 
@@ -104,16 +108,28 @@ class BivariateFit:
     def curves(self) -> Floats:
         return np.array([self.a_x, self.b_x, self.a_y, self.b_y])
 
-    def _basis(self, inference: Inference, scale: Scale | None) -> Basis:
-        errors = map(FITTED_AREA.errors, (self.auc_x, self.auc_y), self._units)
-        return basis_for(inference_of(inference, scale), errors)
 
-    def contrast(self, basis: Basis) -> Difference:
-        x = FITTED_AREA.pivot(self.auc_x, self.se_x, self._units[0], basis, self._df)
-        y = FITTED_AREA.pivot(self.auc_y, self.se_y, self._units[1], basis, self._df)
+class JointAreas(NamedTuple):
+    """What the test of the two areas needs of a joint fit. Each list has x's entry, then y's."""
+
+    areas: list[float]
+    errors: list[float]  # the standard errors
+    sizes: list[Units]  # the negatives and the positives
+    correlation: float
+    df: float
+
+    def contrast(self, inference: Inference) -> Difference:
+        basis = basis_for(inference, map(FITTED_AREA.errors, self.areas, self.sizes))
+        x = FITTED_AREA.pivot(self.areas[0], self.errors[0], self.sizes[0], basis, self.df)
+        y = FITTED_AREA.pivot(self.areas[1], self.errors[1], self.sizes[1], basis, self.df)
         assert x is not None
         assert y is not None
         return Difference(x, y, self.correlation)
+
+
+def joint_areas(fit: BivariateFit) -> JointAreas | None:
+    """None unless the fit is regular. This is no member of the fit, since that is public."""
+    return fit._areas  # noqa: SLF001
 
 
 def fit_bivariate(truth: ArrayLike, x: ArrayLike, y: ArrayLike) -> BivariateFit:
@@ -183,6 +199,9 @@ def fit_joint(x: Sample, y: Sample) -> BivariateFit:
     if not (se_x > 0 and se_y > 0 and ndtr(max(abs(d_x), abs(d_y))) < 1):
         return BivariateFit(Status.NOT_CONVERGED, "the joint fit ran to a perfect curve")
     rho = np.where(counts[:, :-1, :-1].any(axis=(1, 2)), solution.point.rho.ravel(), np.nan)
+    auc_x, auc_y = float(ndtr(d_x)), float(ndtr(d_y))
+    correlation = float(areas[0, 1]) / (se_x * se_y)
+    sizes: list[Units] = [x.sizes, y.sizes]
     return BivariateFit(
         Status.OK,
         a_x=a_x,
@@ -191,19 +210,19 @@ def fit_joint(x: Sample, y: Sample) -> BivariateFit:
         b_y=b_y,
         rho_negative=float(rho[0]),
         rho_positive=float(rho[1]),
-        auc_x=float(ndtr(d_x)),
-        auc_y=float(ndtr(d_y)),
+        auc_x=auc_x,
+        auc_y=auc_y,
         se_x=se_x,
         se_y=se_y,
-        correlation=float(areas[0, 1]) / (se_x * se_y),
+        correlation=correlation,
         loglik=solution.point.loglik,
         covariance=solution.covariance,
-        _units=(x.sizes, y.sizes),
-        _df=_joint_df(counts),
+        _areas=JointAreas([auc_x, auc_y], [se_x, se_y], sizes, correlation, _joint_df(counts)),
     )
 
 
 def _joint_df(counts: Floats) -> float:
+    """The small-sample df. A partly paired class counts by its pairs, or else by half its cases."""
     pairs, cases = counts[:, :-1, :-1].sum(axis=(1, 2)), counts.sum(axis=(1, 2))
     partial = np.where(pairs > 0, _WORTH_OF_A_PAIR * pairs, cases / 2)
     return small_sample_df(*np.where(pairs == cases, cases, partial))

@@ -57,12 +57,15 @@ class JointDerivatives:
         self._point = point
         h, k, rho, rows, columns = point.h, point.k, point.rho, point.rows, point.columns
         m, n = h.shape[1], k.shape[2]
-        self._spread = spread = np.sqrt(1 - rho * rho)
-        self._k_given_h, self._h_given_k = (k - rho * h) / spread, (h - rho * k) / spread
+        self._conditional_sd = conditional_sd = np.sqrt(1 - rho * rho)
+        self._k_given_h, self._h_given_k = (
+            (k - rho * h) / conditional_sd,
+            (h - rho * k) / conditional_sd,
+        )
         by_h, by_k, at_h = np.ones((2, m, n + 1)), np.ones((2, n, m + 1)), density(h)
         ndtr(self._k_given_h, out=by_h[:, :, :-1])
         ndtr(self._h_given_k.swapaxes(1, 2), out=by_k[:, :, :-1])
-        self._joint = at_h / spread * density(self._k_given_h)
+        self._joint = at_h / conditional_sd * density(self._k_given_h)
 
         # How each cell moves: with an h along its row, with a k along its column, and with ρ.
         self._by_h = (at_h * by_h) @ columns.T
@@ -76,7 +79,7 @@ class JointDerivatives:
         scaled[0], scaled[1, :m], scaled[1, m:] = 1, point.parameters[1], point.parameters[3]
         self._chain[1, :m, 0], self._chain[1, :m, 1] = -1, point.t
         self._chain[1, m:-1, 2], self._chain[1, m:-1, 3] = -1, point.u
-        self._chain[0, -1, 4], self._chain[1, -1, 5] = spread.ravel() ** 2
+        self._chain[0, -1, 4], self._chain[1, -1, 5] = conditional_sd.ravel() ** 2
         self.score: Floats = self._natural_score.ravel() @ self._chain.reshape(2 * (m + n + 1), -1)
 
     def _chained(self, half: Floats) -> Floats:
@@ -120,7 +123,11 @@ class JointDerivatives:
         return outer
 
     def observed(self) -> Floats:
-        point, spread, natural = self._point, self._spread[:, 0], self._natural_score
+        point, conditional_sd, natural = (
+            self._point,
+            self._conditional_sd[:, 0],
+            self._natural_score,
+        )
         m, n, rho = len(point.t), len(point.u), point.rho[:, 0]
         half = self._outer(self._ratio / point.cells)
 
@@ -128,13 +135,13 @@ class JointDerivatives:
         inner = point.rows.T[:m] @ self._ratio @ point.columns[:, :n] * self._joint
         by_h, by_k = inner * self._h_given_k, inner * self._k_given_h
         half[:, :m, m:-1] -= inner
-        half[:, :m, -1] += by_h.sum(axis=2) / spread
-        half[:, m:-1, -1] += by_k.sum(axis=1) / spread
+        half[:, :m, -1] += by_h.sum(axis=2) / conditional_sd
+        half[:, m:-1, -1] += by_k.sum(axis=1) / conditional_sd
         limits = np.concatenate([point.h[:, :, 0], point.k[:, 0]], axis=1)
         totals = rho * np.concatenate([inner.sum(axis=2), inner.sum(axis=1)], axis=1)
         _diagonal(half)[:, :-1] += (limits * natural[:, :-1] + totals) / 2
         twice = totals[:, :m].sum(axis=1) + (by_h * self._k_given_h).sum(axis=(1, 2))
-        half[:, -1, -1] -= twice / (2 * spread[:, 0] ** 2)
+        half[:, -1, -1] -= twice / (2 * conditional_sd[:, 0] ** 2)
 
         information, split = self._chained(half), CURVE_PARAMETERS + m
         for side in (information, information.T):

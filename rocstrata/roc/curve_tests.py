@@ -17,6 +17,7 @@ from rocstrata.roc.binormal import BinormalFit
 def tpf_test(
     curves: Floats, covariance: Floats, fpf: float, alternative: Alternative = "two-sided"
 ) -> Significance:
+    """The z test of equal TPF at one FPF, on a + b Φ⁻¹(FPF). `curves` is (a_x, b_x, a_y, b_y)."""
     check_fraction("The false-positive fraction", fpf)
     contrast = np.array([1, ndtri(fpf), -1, -ndtri(fpf)])
     variance = np.maximum(contrast @ covariance @ contrast, 1e-20)
@@ -25,10 +26,11 @@ def tpf_test(
 
 
 def curve_test(curves: Floats, covariance: Floats) -> Significance:
+    """The χ² test that a_x = a_y and b_x = b_y."""
     if np.isnan(covariance).any():
         return Significance(math.nan, 2, math.nan)
-    apart = covariance[:2] - covariance[2:]
-    variances, axes = np.linalg.eigh(apart[:, :2] - apart[:, 2:])
+    of_differences = covariance[:2] - covariance[2:]
+    variances, axes = np.linalg.eigh(of_differences[:, :2] - of_differences[:, 2:])
     varies = variances > 1e-15 * variances[-1]
     statistic = float(((curves[:2] - curves[2:]) @ axes)[varies] ** 2 @ (1 / variances[varies]))
     return Significance(statistic, 2, float(chdtrc(2, statistic)))
@@ -40,11 +42,11 @@ def two_curves(x: Estimate, y: Estimate) -> tuple[Floats, Floats]:
     for fit in (x, y):
         if not isinstance(fit, BinormalFit) or fit.fitted is None:
             return np.full(4, np.nan), np.full((4, 4), np.nan)
-        own = [fit.unit_influence_of(fit.fitted.slopes(axis)) for axis in np.eye(2)]
-        loadings += own
+        of_parameters = [fit.unit_influence_of(fit.fitted.slopes(axis)) for axis in np.eye(2)]
+        loadings += of_parameters
         parameters += [fit.a, fit.b]
-        # As for areas: the model's own covariance, with the influence values' correlations.
-        scales.append(_power(fit.covariance, 0.5) @ _power(gram(own), -0.5))
+        # As for areas: the model's covariance, with the influence values' correlations.
+        scales.append(_power(fit.covariance, 0.5) @ _power(gram(of_parameters), -0.5))
     zero = np.zeros((2, 2))
     scale = np.block([[scales[0], zero], [zero, scales[1]]])
     return np.array(parameters), scale @ gram(loadings) @ scale.T

@@ -13,7 +13,7 @@ from rocstrata.roc.points import youden_thresholds
 
 RESAMPLES = 400
 # With more distinct scores, so many categories within so many standard errors are resampled.
-_MOST_VALUES, _CATEGORIES, _REACH = 3000, 400, 4
+_MOST_VALUES, _CATEGORIES, _STANDARD_ERRORS = 3000, 400, 4
 AIMS = ("sensitivity", "specificity")  # the rules that have a target
 
 
@@ -39,16 +39,16 @@ class CutoffRule:
     def choose(self, sample: Sample) -> float:
         starts, table = sample.tally(sample.value_starts)
         place, values = int(self.place(table)), sample.score[starts]
-        return float(
-            values[place] if place < len(values) else values[-1] + 1e-6 * (abs(values[-1]) or 1)
-        )
+        if place < len(values):
+            return float(values[place])
+        return float(values[-1] + 1e-6 * (abs(values[-1]) or 1))  # just above every score
 
     def ties(self, sample: Sample) -> Floats:
         """The other cut-offs that meet the rule as well as the chosen one."""
         return youden_thresholds(sample)[1:] if self.aim == "youden" else np.empty(0)
 
     def shares(self, sample: Sample, seed: int) -> tuple[Floats, Floats]:
-        """Sensitivity and specificity: as seen, and less what a resample gains by its cut-off."""
+        """Sensitivity and specificity: apparent, and less the bootstrap's estimate of optimism."""
         table = sample.tally(sample.value_starts).table
         drawn = self._coarse(table) if sample.is_plain and table.shape[1] > _MOST_VALUES else sample
         resampler = resampler_for([estimate_empirical(drawn)])
@@ -63,7 +63,7 @@ class CutoffRule:
         variances = (shares[:, best] * (1 - shares[:, best]) + 1e-4) / table.sum(axis=1)[::-1]
         used = [self.aim in ("youden", aim) for aim in AIMS]
         criterion, error = shares[used].sum(axis=0), np.sqrt(variances[used].sum())
-        near = np.flatnonzero(np.abs(criterion - criterion[best])[:-1] <= _REACH * error)
+        near = np.flatnonzero(np.abs(criterion - criterion[best])[:-1] <= _STANDARD_ERRORS * error)
         first, last = (near[0], near[-1]) if len(near) else (0, table.shape[1] - 1)
         starts = np.unique(np.append(0, np.linspace(first, last, _CATEGORIES).astype(np.intp)))
         counts = np.add.reduceat(table, starts, axis=1).ravel()

@@ -167,9 +167,9 @@ def _without_negative(limit: float, table: Floats) -> Floats:
 
     # The category gets narrower by one, and the curve beyond it moves up by one.
     stop = limit * (end[-1] - 1)
-    own = within(np.arange(len(end)), np.clip(stop - start, 0, width - 1), width - 1)
+    inside = within(np.arange(len(end)), np.clip(stop - start, 0, width - 1), width - 1)
     beyond = up_to(np.maximum(stop + 1, end)) - up_to(end)
-    return np.asarray((up_to(np.minimum(stop, start)) + own + beyond)[::-1] / (end[-1] - 1))
+    return np.asarray((up_to(np.minimum(stop, start)) + inside + beyond)[::-1] / (end[-1] - 1))
 
 
 @dataclass(frozen=True)
@@ -224,14 +224,13 @@ class SensitivityAt:
         value = float(np.interp(allowed, false.round(9), true) / positives)
         # Each category's share that is called positive.
         with np.errstate(invalid="ignore", divide="ignore"):
-            called = np.nan_to_num((allowed - false[:-1].round(9)) / table[0, ::-1], nan=1).clip(
-                0, 1
-            )[::-1]
+            unclipped = (allowed - false[:-1].round(9)) / table[0, ::-1]
+        called = np.nan_to_num(unclipped, nan=1).clip(0, 1)[::-1]
         gradient = center(np.array([-called / negatives, called / positives]), table)
         # The cut-off varies too. The curve's slope is taken over the range that its FPF has.
-        spread = math.sqrt(table[0] @ gradient[0] ** 2)
-        if spread > 1e-9:
-            fpf = _beta_nodes(allowed / negatives, spread)
+        fpf_se = math.sqrt(table[0] @ gradient[0] ** 2)
+        if fpf_se > 1e-9:
+            fpf = _beta_nodes(allowed / negatives, fpf_se)
             gradient[0] *= np.interp(fpf, false / negatives, true / positives).std() / fpf.std()
         return value, gradient
 
@@ -264,9 +263,9 @@ class FpfAt(SpecificityAt):
         return 1 - specificity, -gradient
 
 
-def _beta_nodes(mean: float, spread: float) -> Floats:
+def _beta_nodes(mean: float, sd: float) -> Floats:
     """Evenly weighted points of the distribution that an order statistic's share has."""
-    size = max(mean * (1 - mean) / spread**2, 2)
+    size = max(mean * (1 - mean) / sd**2, 2)
     nodes: Floats = betaincinv(
         mean * size + 0.5, (1 - mean) * size + 0.5, (np.arange(60) + 0.5) / 60
     )
@@ -280,7 +279,12 @@ def fitted_fpf(curve: Curve, tpf: float) -> tuple[float, Floats]:
     def excess(cutoff: float) -> float:
         return float(curve.at(np.array([cutoff]))[0][0]) - tpf
 
-    cutoff = -30 if excess(-30) <= 0 else 30 if excess(30) >= 0 else brentq(excess, -30, 30)
+    if excess(-30) <= 0:
+        cutoff = -30.0
+    elif excess(30) >= 0:
+        cutoff = 30.0
+    else:
+        cutoff = brentq(excess, -30, 30)
     _, gradient, slope = curve.at(np.array([cutoff], dtype=float))
     return float(ndtr(-cutoff)), -gradient[:, 0] * density(cutoff) / max(slope[0], 1e-150)
 

@@ -1,4 +1,4 @@
-"""A fitted area's own tests: ROCKIT's joint fit where it applies, and one for separate groups."""
+"""The dedicated tests of fitted areas: ROCKIT's joint fit, and one for separate groups."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.scales import PROBIT
 from rocstrata.roc.binormal import BinormalFit
-from rocstrata.roc.bivariate import BivariateFit, fit_joint
+from rocstrata.roc.bivariate import BivariateFit, fit_joint, joint_areas
 from rocstrata.roc.parametric import fitted_curve
 
 # Partial pairing leans on each class's latent correlation. Estimated from 10 pairs, it raised the
@@ -21,19 +21,23 @@ FEWEST_PAIRS = 15
 
 
 def joint_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+    """Replace the general test of two areas, where fitted curves have a better one."""
     if result.method == "independent" and basis == "small-sample":
         return _on_plain_probit(pair, result)
+    are_binormal = isinstance(pair.x, BinormalFit) and fitted_curve(pair.x) and fitted_curve(pair.y)
+    if not (are_binormal and result.method == "influence"):
+        return result
+    if result.record:
+        result = replace(result, record=replace(result.record, key="separate_fits"))
     # With every case paired, separate fits have the same size and power, and the printed areas.
     is_wanted = pair.pairing == "joint" or (not pair.pairing and result.design != "paired")
-    is_regular = isinstance(pair.x, BinormalFit) and fitted_curve(pair.x) and fitted_curve(pair.y)
-    if is_regular and result.method == "influence" and result.record:
-        result = replace(result, record=replace(result.record, key="separate_fits"))
-    if not (is_wanted and is_regular and result.method == "influence" and pair.x.sample.is_counted):
+    if not (is_wanted and pair.x.sample.is_counted):
         return result
     joint = _try_joint(pair, result.design)
-    if joint.status != Status.OK:
+    areas = joint_areas(joint)
+    if areas is None:
         return replace(result, reason=f"no joint fit: {joint.reason}", fell_back=True)
-    contrast = joint.contrast(basis)
+    contrast = areas.contrast(basis)
     return replace(
         result,
         method="bivariate",

@@ -73,29 +73,29 @@ class Information:
     def __init__(self, point: Point, *, observed: bool) -> None:
         slopes, gradient = point.slopes, point.positives.gradient
         ratio = point.counts / point.cells
-        pull = ratio[:, :-1] - ratio[:, 1:]  # dℓ/d(share below each cutoff), per class
-        self.cutoff_score = np.einsum("ck,ck->k", pull, slopes)
-        self.theta_score = gradient @ pull[1]
+        cdf_score = ratio[:, :-1] - ratio[:, 1:]  # dℓ/d(share below each cutoff), per class
+        self.cutoff_score = np.einsum("ck,ck->k", cdf_score, slopes)
+        self.theta_score = gradient @ cdf_score[1]
 
         weight = (ratio if observed else point.counts.sum(axis=1, keepdims=True)) / point.cells
         diagonal = np.einsum("ck,ck->k", (weight[:, :-1] + weight[:, 1:]) * slopes, slopes)
-        beside = -np.einsum("ck,ck->k", weight[:, 1:-1] * slopes[:, 1:], slopes[:, :-1])
+        off_diagonal = -np.einsum("ck,ck->k", weight[:, 1:-1] * slopes[:, 1:], slopes[:, :-1])
         change = _steps(gradient)
         weighted = change * weight[1]
         cross = (weighted[:, :-1] - weighted[:, 1:]) * slopes[1]
         corner = weighted @ change.T
         if observed:
-            by_cutoff, mixed, by_theta = point.positives.curvature(pull[1])
-            diagonal += pull[0] * point.cutoffs * slopes[0] - by_cutoff
+            by_cutoff, mixed, by_theta = point.positives.curvature(cdf_score[1])
+            diagonal += cdf_score[0] * point.cutoffs * slopes[0] - by_cutoff
             cross -= mixed
             corner -= by_theta
 
         sides = np.concatenate([cross, self.cutoff_score[None]])
-        *_, solved, failure = dptsv(diagonal, beside, sides.T, True, True, True)
+        *_, solved, failure = dptsv(diagonal, off_diagonal, sides.T, True, True, True)
         self.banded_ok = failure == 0
-        self.drag = solved.T[:2]  # how the cutoffs' optimum moves against θ
+        self.cutoff_response = solved.T[:2]  # minus the derivative of the best cutoffs in θ
         self.cutoff_step = solved.T[2]
-        self.schur = corner - cross @ self.drag.T
+        self.schur = corner - cross @ self.cutoff_response.T
 
     def covariance(self, *, pin_a: bool) -> Floats | None:
         """Invert the Schur complement, or return None where it is not positive definite."""
@@ -131,7 +131,7 @@ class Solution:
         information, covariance, _ = _definite_information(point, self.pin_a)
         assert covariance is not None  # callers have a covariance from expected information
         by_theta = covariance @ gradient
-        shift = point.slopes * -(by_theta @ information.drag)
+        shift = point.slopes * -(by_theta @ information.cutoff_response)
         shift[1] += by_theta @ point.positives.gradient
         return np.where(point.counts > 0, _steps(shift) / point.cells, 0.0)
 
@@ -154,8 +154,8 @@ def starting_point(family: Family, counts: Floats, theta: Floats) -> Point:
 @np.errstate(all="ignore")
 def moved_to(point: Point, counts: Floats) -> Point:
     """A start on a table that is nearly the point's own: cutoffs follow the shares below them."""
-    own, wanted = _deviates(point.counts), _deviates(counts)
-    cutoffs = wanted + np.interp(wanted, own, point.cutoffs - own)
+    current, wanted = _deviates(point.counts), _deviates(counts)
+    cutoffs = wanted + np.interp(wanted, current, point.cutoffs - current)
     return Point(point.family, counts, point.theta, cutoffs)
 
 
@@ -177,14 +177,15 @@ def maximize(
         information, covariance, observed = _definite_information(point, pin_a)
         if covariance is None or give_up(point.theta):
             break
-        reduced = information.theta_score - information.drag @ information.cutoff_score
+        reduced = information.theta_score - information.cutoff_response @ information.cutoff_score
         theta_step = covariance @ reduced
-        reach = (1 + math.hypot(*point.theta)) / 2
-        if math.hypot(*theta_step) > reach:
+        longest_step = (1 + math.hypot(*point.theta)) / 2
+        if math.hypot(*theta_step) > longest_step:
             # Along a flat ridge the step is far too long: damp it, as Levenberg does.
-            damping = np.eye(2) + covariance * math.hypot(*(reduced * [not pin_a, 1])) / reach
+            score_length = abs(reduced[1]) if pin_a else math.hypot(*reduced)
+            damping = np.eye(2) + covariance * score_length / longest_step
             theta_step = np.linalg.solve(damping, theta_step)
-        cutoff_step = information.cutoff_step - theta_step @ information.drag
+        cutoff_step = information.cutoff_step - theta_step @ information.cutoff_response
         gain = theta_step @ information.theta_score + cutoff_step @ information.cutoff_score
         if gain < 1e-12:
             return Solution(point, True, pin_a)

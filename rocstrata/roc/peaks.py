@@ -25,8 +25,8 @@ _SEARCH_CATEGORIES = 100
 # How far below the highest a peak may lie, and still win on the whole table; or without one case.
 _RIVAL, _NEAR_RIVAL = 5, 1.5
 _LEAST_RISE, _NEAR_TOP = 0.03, 0.003
-_OWN_SLOPE = 0.2  # this near to a known peak, a point says nothing of another
-_REFIT_GAIN, _LOOKOUT_GAIN = 3e-4, 0.05
+_SAME_PEAK = 0.2  # this near to a known peak, a point says nothing of another
+_REFIT_GAIN, _RIDGE_GAIN = 3e-4, 0.05
 
 
 class Start(NamedTuple):
@@ -88,18 +88,22 @@ class _Refit:
     peaks: list[Solution]
 
     @cached_property
-    def lookouts(self) -> list[Solution]:
+    def ridge_points(self) -> list[Solution]:
         assert self.search.beside is not None
         counts, top = self.peaks[0].point.counts, max(peak.point.loglik for peak in self.peaks)
-        starts = [s for peak in self.peaks if peak.pin_a for s in self.search.beside(peak)]
+        starts = []
+        for peak in self.peaks:
+            if peak.pin_a:
+                starts += self.search.beside(peak)
         starts += [s._replace(pin_a=True) for s in self.search.starts(counts) if not s.pin_a]
         known = [peak.point.theta for peak in self.peaks if not peak.pin_a]
-        return [
-            found
-            for found in self.search.climb(counts, starts)
-            if found.point.loglik > top - _NEAR_RIVAL
-            and all(np.abs(found.point.theta - theta).max() > _OWN_SLOPE for theta in known)
-        ]
+        ridge_points = []
+        for candidate in self.search.climb(counts, starts):
+            theta = candidate.point.theta
+            is_new = all(np.abs(theta - other).max() > _SAME_PEAK for other in known)
+            if is_new and candidate.point.loglik > top - _NEAR_RIVAL:
+                ridge_points.append(candidate)
+        return ridge_points
 
     def __call__(self, counts: Floats) -> Curve | Verdict:
         if verdict := check_curve(counts):
@@ -112,16 +116,16 @@ class _Refit:
                 # Another peak would have to rise by much more than this one did.
                 rise = peak.point.loglik - point.loglik
                 needed = max(needed, peak.point.loglik - 2 * rise - _LEAST_RISE)
-        found = self.search.curve(counts, peaks)
-        if not isinstance(found, Curve):
+        curve = self.search.curve(counts, peaks)
+        if not isinstance(curve, Curve):
             return self.search.best_curve(counts)
-        for known in self.lookouts:
+        for known in self.ridge_points:
             point = moved_to(known.point, counts)
             if point.loglik > needed:
-                seen = self.search.peak(point, _start(known), _LOOKOUT_GAIN)
-                if seen and seen.point.loglik > found.solution.point.loglik - _NEAR_TOP:
+                seen = self.search.peak(point, _start(known), _RIDGE_GAIN)
+                if seen and seen.point.loglik > curve.solution.point.loglik - _NEAR_TOP:
                     return self.search.best_curve(counts)
-        return found
+        return curve
 
 
 def _rivals(peaks: list[Solution], within: float) -> list[Solution]:

@@ -65,25 +65,25 @@ def _midranks(score: Floats, mass: Floats) -> Floats:
 def _paired_batch(
     truth: Bools, ranks: Floats, unit: Ints, job: tuple[int, np.random.SeedSequence]
 ) -> Floats:
-    rng, found = np.random.default_rng(job[1]), []
+    rng, statistics = np.random.default_rng(job[1]), []
     places = np.round(2 * ranks).astype(np.intp)
     for _ in range(job[0]):
         # Ties within a score stay ties; those that the exchange makes are broken at random.
         moved = ranks + np.take_along_axis(rng.uniform(0, 0.25, (2, 2 * len(truth) + 1)), places, 1)
         swapped = (rng.random(unit.max() + 1) < 0.5)[unit]
-        found.append(paired_statistic(truth, *np.where(swapped, moved[::-1], moved)))
-    return np.array(found)
+        statistics.append(paired_statistic(truth, *np.where(swapped, moved[::-1], moved)))
+    return np.array(statistics)
 
 
 def _unpaired_batch(
     truth: Bools, ranks: Floats, first: Bools, job: tuple[int, np.random.SeedSequence]
 ) -> Floats:
-    rng, found, moved = np.random.default_rng(job[1]), [], first.copy()
+    rng, statistics, moved = np.random.default_rng(job[1]), [], first.copy()
     for _ in range(job[0]):
         for side in (truth, ~truth):
             moved[side] = rng.permutation(first[side])
-        found.append(unpaired_statistic(truth, ranks, moved))
-    return np.array(found)
+        statistics.append(unpaired_statistic(truth, ranks, moved))
+    return np.array(statistics)
 
 
 def permuted(
@@ -92,30 +92,37 @@ def permuted(
     """The statistic, and batches of its values under exchange. Samples share all cases or none."""
     sizes = np.diff(np.arange(0, permutations, BATCH), append=permutations).tolist()
     jobs = list(zip(sizes, np.random.SeedSequence(seed).spawn(len(sizes)), strict=True))
-    rows = [_cases(x), _cases(y)]
     if np.isin(x.rows[0], y.rows):
-        cases = rows[0][np.lexsort([y.scores[rows[0]], x.scores[rows[0]], x.truths[rows[0]]])]
-        truth, cluster = x.truths[cases] == 1, x.cohort.cluster
-        ranks = np.array(
-            [_midranks(sample.scores[cases], np.ones(len(cases))) for sample in (x, y)]
-        )
-        unit = np.arange(len(cases)) if cluster is None else cluster[cases]
-        return paired_statistic(truth, *ranks), spread(
-            partial(_paired_batch, truth, ranks, unit), jobs, workers
-        )
-    truths = [sample.truths[own] == 1 for sample, own in zip((x, y), rows, strict=True)]
-    truth, first = np.concatenate(truths), np.repeat([True, False], [len(own) for own in rows])
-    ranks = np.concatenate(
-        [
-            _midranks(
-                sample.scores[own],
-                np.where(t, truth.mean() / t.sum(), (1 - truth.mean()) / (~t).sum()),
-            )
-            for sample, own, t in zip((x, y), rows, truths, strict=True)
-        ]
-    )
+        truth, ranks, unit = _paired_ranks(x, y)
+        statistic = paired_statistic(truth, *ranks)
+        batch = partial(_paired_batch, truth, ranks, unit)
+    else:
+        truth, ranks, first = _unpaired_ranks(x, y)
+        statistic = unpaired_statistic(truth, ranks, first)
+        batch = partial(_unpaired_batch, truth, ranks, first)
+    return statistic, spread(batch, jobs, workers)
+
+
+def _paired_ranks(x: Sample, y: Sample) -> tuple[Bools, Floats, Ints]:
+    """Each case's truth, two ranks and cluster, in an order that ignores the file's."""
+    rows = _cases(x)
+    rows = rows[np.lexsort([y.scores[rows], x.scores[rows], x.truths[rows]])]
+    ranks = np.array([_midranks(sample.scores[rows], np.ones(len(rows))) for sample in (x, y)])
+    unit = np.arange(len(rows)) if x.cohort.cluster is None else x.cohort.cluster[rows]
+    return x.truths[rows] == 1, ranks, unit
+
+
+def _unpaired_ranks(x: Sample, y: Sample) -> tuple[Bools, Floats, Bools]:
+    """Each case's truth, its rank within its sample, and whether that sample is the first."""
+    rows_x, rows_y = _cases(x), _cases(y)
+    truth = np.concatenate([x.truths[rows_x], y.truths[rows_y]]) == 1
+    score = np.concatenate([x.scores[rows_x], y.scores[rows_y]])
+    first = np.arange(len(truth)) < len(rows_x)
+    # Each sample's classes are weighted to the pooled prevalence.
+    prevalence, ranks = truth.mean(), np.empty(len(truth))
+    for side in (first, ~first):
+        positive = truth[side]
+        mass = np.where(positive, prevalence / positive.sum(), (1 - prevalence) / (~positive).sum())
+        ranks[side] = _midranks(score[side], mass)
     order = np.lexsort([ranks, first, truth])
-    truth, ranks, first = truth[order], ranks[order], first[order]
-    return unpaired_statistic(truth, ranks, first), spread(
-        partial(_unpaired_batch, truth, ranks, first), jobs, workers
-    )
+    return truth[order], ranks[order], first[order]

@@ -92,18 +92,20 @@ def plan_auc(
         )
     check_choice("model", model, get_args(Model))
     deviates = np.linspace(ndtri(null), ndtri(auc), 9)
-    spreads = np.sqrt([_probit_variance(d, prevalence, model) for d in deviates])
+    sds = np.sqrt([_probit_variance(d, prevalence, model) for d in deviates])
     gaps, z = np.abs(deviates - deviates[0]), critical_value(confidence_level, alternative)
 
     def power_at(n: float) -> float:
         # The test takes its standard error at the estimate, so what counts is the one at the
         # estimate that is just significant.
-        errors = spreads / math.sqrt(n)
+        errors = sds / math.sqrt(n)
         critical = errors[0]
         for _ in range(10):
             critical = np.interp(z * critical, gaps, errors)
         # An unbiased area has a biased probit.
-        bias = deviates[-1] * min(errors[-1], 0.5) ** 2 / 2 * (auc != null)
+        bias = 0.0
+        if auc != null:
+            bias = deviates[-1] * min(errors[-1], 0.5) ** 2 / 2
         effect = float(deviates[-1] + bias - deviates[0])
         return normal_power(effect, float(critical), errors[-1], confidence_level, alternative)
 
@@ -171,21 +173,23 @@ def plan_auc_difference(
         raise InputError(
             "The paired share must lie in [0, 1], and the correlation between -1 and 1."
         )
-    own = np.diag([_probit_covariance(area, area, 1) for area in (auc_x, auc_y)])
+    variances = np.diag([_probit_covariance(area, area, 1) for area in (auc_x, auc_y)])
     cross = _probit_covariance(auc_x, auc_y, correlation or 0) * (1 - np.eye(2))
     if model == "binormal":
-        information = paired * np.linalg.inv(own + cross) + (1 - paired) / 2 * np.linalg.inv(own)
-        covariance = np.linalg.inv(information)
+        # The information of the paired cases and that of the others add up.
+        of_paired = paired * np.linalg.inv(variances + cross)
+        of_unpaired = (1 - paired) / 2 * np.linalg.inv(variances)
+        covariance = np.linalg.inv(of_paired + of_unpaired)
     else:
         read = (1 + paired) / 2
-        covariance = own / read + cross * paired / read**2
+        covariance = variances / read + cross * paired / read**2
     shares = class_shares(prevalence)
     if margin:
         areas = np.array([auc_x, auc_y])
         slopes = density(ndtri(areas)) * [1, -1]
         sd = math.sqrt(slopes @ covariance @ slopes / math.prod(shares.values()))
-        room = beyond_margin(auc_x - auc_y, margin, alternative)
-        plan = plan_margin(room, sd, sd, shares, power, cases, confidence_level)
+        beyond = beyond_margin(auc_x - auc_y, margin, alternative)
+        plan = plan_margin(beyond, sd, sd, shares, power, cases, confidence_level)
         # The smaller class, as far as it has each score, times the distance from 0 or 1.
         errors = min(plan.groups.values()) * (1 + paired) / 2 * np.minimum(areas, 1 - areas).min()
         if errors >= SIMULATED_BELOW:
@@ -271,5 +275,5 @@ def _probit_variance(deviate: float, prevalence: float, model: Model) -> float:
 def _rating_variance(auc: float, prevalence: float) -> float:
     """Obuchowski's variance for one case, with her rounded constants."""
     a = 1.414 * float(ndtri(auc))
-    spread = (5 * a * a + 8) / prevalence + (a * a + 8) / (1 - prevalence)
-    return 0.0099 * math.exp(-a * a / 2) * spread
+    of_classes = (5 * a * a + 8) / prevalence + (a * a + 8) / (1 - prevalence)
+    return 0.0099 * math.exp(-a * a / 2) * of_classes

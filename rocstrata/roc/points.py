@@ -28,9 +28,9 @@ class Fractions:
     @np.errstate(all="ignore")
     def interval(self, confidence_level: float) -> tuple[Floats, Floats]:
         deviate = ndtri(self.estimate)
-        reach = critical_t(confidence_level, self.df) * self.se / density(deviate)
-        reach = np.where(reach > 0, reach, np.nan)
-        return ndtr(deviate - reach), ndtr(deviate + reach)
+        half_width = critical_t(confidence_level, self.df) * self.se / density(deviate)
+        half_width = np.where(half_width > 0, half_width, np.nan)
+        return ndtr(deviate - half_width), ndtr(deviate + half_width)
 
 
 def _df(fit: Estimate, inference: Inference) -> float:

@@ -107,10 +107,10 @@ def _area(solution: Solution) -> tuple[float, Floats]:
     a, b = solution.point.theta
     deviate, deviate_gradient = area_deviate(abs(a), b)
     rho = max(-2 * b / (1 + b * b), -1 + 1e-15)
-    spread = math.sqrt((1 - rho) * (1 + rho))
+    conditional_sd = math.sqrt((1 - rho) * (1 + rho))
     area = float(ndtr(deviate) + 2 * bivariate_cdf(-deviate, 0, rho))
-    by_deviate = density(deviate) * (1 - 2 * ndtr(rho * deviate / spread))
-    by_b = math.copysign(2, b - 1) * math.exp(-((deviate / spread) ** 2) / 2) / math.pi
+    by_deviate = density(deviate) * (1 - 2 * ndtr(rho * deviate / conditional_sd))
+    by_b = math.copysign(2, b - 1) * math.exp(-((deviate / conditional_sd) ** 2) / 2) / math.pi
     gradient = by_deviate * deviate_gradient + [0, by_b / (1 + b * b)]
     return area, gradient * [math.copysign(1, a), 1]
 

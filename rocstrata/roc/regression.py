@@ -1,6 +1,6 @@
 """A binormal curve whose location and spread change with a covariate.
 
-A case of class c with covariate z has a latent normal score with mean B(z)·m_c and log spread
+A case of class c with covariate z has a latent normal score with mean B(z)·m_c and log SD
 (1, z)·s_c, which is cut into ordered categories. The negatives' intercepts are 0. Only the order
 of the scores enters. z is the covariate's smoothed rank, since a skewed one such as a reliability
 would otherwise let a few far cases decide the curve.
@@ -41,7 +41,7 @@ class Smooth:
 class _Fit:
     theta: Floats  # the curve's parameters, without the drift and the cutoffs
     loglik: float
-    pull: Floats  # (parameter, class, level, category): a case's influence
+    influence: Floats  # of one case, by parameter, class, level and category
     covariance: Floats
 
 
@@ -54,11 +54,8 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
         return None
     edges = np.unique(x)
     if len(edges) > _MOST_LEVELS:
-        edges = np.unique(
-            np.quantile(
-                x, np.arange(_MOST_LEVELS) / _MOST_LEVELS, weights=mass, method="inverted_cdf"
-            )
-        )
+        probabilities = np.arange(_MOST_LEVELS) / _MOST_LEVELS
+        edges = np.unique(np.quantile(x, probabilities, weights=mass, method="inverted_cdf"))
     level = np.searchsorted(edges, x, side="right") - 1
     weight: Floats = np.bincount(level, mass).astype(float)
     means = np.bincount(level, mass * x) / weight
@@ -74,8 +71,12 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
     line = _maximize(counts, z, 1, _drift(z, 1, means, weight))
     if line is None:
         return None
-    bent = _maximize(counts, z, 2, _drift(z, 2, means, weight)) if len(z) > 4 else None
-    curve = bent if bent and chdtrc(1, max(2 * (bent.loglik - line.loglik), 0)) < _BENDS else line
+    # A quadratic term is kept for the curve if a likelihood-ratio test asks for it.
+    curve = line
+    if len(z) > 4 and (bent := _maximize(counts, z, 2, _drift(z, 2, means, weight))):
+        likelihood_ratio = max(2 * (bent.loglik - line.loglik), 0)
+        if chdtrc(1, likelihood_ratio) < _BENDS:
+            curve = bent
     low, high = np.quantile(x, [0.025, 0.975], weights=mass, method="inverted_cdf")
     at = np.linspace(low, high, points)
     deviate, gradient = _deviates(curve.theta, rank(at))
@@ -94,8 +95,8 @@ def _rank_scale(levels: Floats, weight: Floats) -> Callable[[Floats], Floats]:
     knots = np.unique(np.searchsorted(ranks, _KNOTS).clip(max=len(ranks) - 1))
     curve = PchipInterpolator(levels[knots], ranks[knots])
     mean = np.average(curve(levels), weights=weight)
-    spread = math.sqrt(np.average((curve(levels) - mean) ** 2, weights=weight))
-    return lambda x: np.asarray((curve(np.clip(x, levels[0], levels[-1])) - mean) / spread)
+    sd = math.sqrt(np.average((curve(levels) - mean) ** 2, weights=weight))
+    return lambda x: np.asarray((curve(np.clip(x, levels[0], levels[-1])) - mean) / sd)
 
 
 def _drift(z: Floats, degree: int, levels: Floats, weight: Floats) -> list[Floats]:
@@ -112,8 +113,11 @@ def _drift(z: Floats, degree: int, levels: Floats, weight: Floats) -> list[Float
 def _errors(fit: _Fit, gradient: Floats, sample: Sample, level: Ints, category: Ints) -> Floats:
     """The sandwich; for independent cases, the model's own where that is larger."""
     each = np.arange(len(level))
-    pulls = (sample.influence(each, pull[:, level, category]) for pull in fit.pull)
-    covariances = [gram([sample.load(pull, by_class=True) for pull in pulls])]
+    by_parameter = []
+    for influence in fit.influence:
+        of_cases = sample.influence(each, influence[:, level, category])
+        by_parameter.append(sample.load(of_cases, by_class=True))
+    covariances = [gram(by_parameter)]
     if sample.is_counted and sample.cohort.cluster is None:
         covariances.append(fit.covariance)
     variances = np.einsum("ik,cij,jk->ck", gradient, covariances, gradient)
@@ -121,36 +125,37 @@ def _errors(fit: _Fit, gradient: Floats, sample: Sample, level: Ints, category: 
 
 
 def _designs(z: Floats, degree: int) -> tuple[Floats, Floats]:
-    """For the mean and the log spread: (parameter, class, level)."""
+    """For the mean and the log SD: (parameter, class, level)."""
     powers, none = z ** np.arange(degree + 1)[:, None], np.zeros_like(z)
     mean = [[p, none] for p in powers[1:]] + [[none, p] for p in powers]
-    spread = [[z, none], [none, powers[0]], [none, z]]
-    return np.array(mean + [[none, none]] * 3), np.array([[none, none]] * len(mean) + spread)
+    log_sd = [[z, none], [none, powers[0]], [none, z]]
+    return np.array(mean + [[none, none]] * 3), np.array([[none, none]] * len(mean) + log_sd)
 
 
 def _deviates(theta: Floats, z: Floats) -> tuple[Floats, Floats]:
-    by_mean, by_spread = _designs(z, (len(theta) - 4) // 2)
-    variances = np.exp(2 * np.tensordot(theta, by_spread, 1))
+    by_mean, by_log_sd = _designs(z, (len(theta) - 4) // 2)
+    variances = np.exp(2 * np.tensordot(theta, by_log_sd, 1))
     gap, total = by_mean[:, 1] - by_mean[:, 0], variances.sum(axis=0)
     deviate = theta @ gap / np.sqrt(total)
-    return deviate, gap / np.sqrt(total) - deviate * (by_spread * variances).sum(axis=1) / total
+    return deviate, gap / np.sqrt(total) - deviate * (by_log_sd * variances).sum(axis=1) / total
 
 
 @np.errstate(all="ignore")
 def _maximize(counts: Floats, z: Floats, degree: int, drift: list[Floats]) -> _Fit | None:
     """Fisher scoring, with steps halved until the likelihood rises."""
-    by_mean, by_spread = _designs(z, degree)
-    own, alike = len(by_mean), np.repeat(np.reshape(drift, (-1, 1, len(z))), 2, axis=1)
-    by_mean, by_spread = np.vstack([by_mean, alike]), np.vstack([by_spread, 0 * alike])
+    by_mean, by_log_sd = _designs(z, degree)
+    n_curve = len(by_mean)  # the parameters of the curve itself
+    of_drift = np.repeat(np.reshape(drift, (-1, 1, len(z))), 2, axis=1)
+    by_mean, by_log_sd = np.vstack([by_mean, of_drift]), np.vstack([by_log_sd, 0 * of_drift])
     size, cuts = len(by_mean), counts.shape[2] - 1
 
     def evaluate(parameters: Floats) -> tuple[float, Floats, Floats]:
-        spread = np.exp(np.tensordot(parameters[:size], by_spread, 1))[..., None]
-        u = (parameters[size:] - np.tensordot(parameters[:size], by_mean, 1)[..., None]) / spread
+        sd = np.exp(np.tensordot(parameters[:size], by_log_sd, 1))[..., None]
+        u = (parameters[size:] - np.tensordot(parameters[:size], by_mean, 1)[..., None]) / sd
         moves = np.concatenate(
             [
-                -by_mean[..., None] / spread - by_spread[..., None] * u,
-                np.eye(cuts)[:, None, None] / spread,
+                -by_mean[..., None] / sd - by_log_sd[..., None] * u,
+                np.eye(cuts)[:, None, None] / sd,
             ]
         )
         cells = np.maximum(np.diff(ndtr(u), prepend=0, append=1), 1e-200)
@@ -178,14 +183,15 @@ def _maximize(counts: Floats, z: Floats, degree: int, drift: list[Floats]) -> _F
         step = covariance @ gradient
         if step @ gradient < 1e-9:
             return _Fit(
-                parameters[:own],
+                parameters[:n_curve],
                 loglik,
-                np.tensordot(covariance[:own], scores, 1),
-                covariance[:own, :own],
+                np.tensordot(covariance[:n_curve], scores, 1),
+                covariance[:n_curve, :n_curve],
             )
-        while (trial := evaluate(parameters + step))[0] < loglik - 1e-12 * abs(
-            loglik
-        ) or math.isnan(trial[0]):
+        trial = evaluate(parameters + step)
+        # A NaN fails the comparison too.
+        while not trial[0] >= loglik - 1e-12 * abs(loglik):
             step /= 2
+            trial = evaluate(parameters + step)
         parameters, (loglik, cells, slopes) = parameters + step, trial
     return None

@@ -1,14 +1,14 @@
-"""Checks of a fitted curve."""
+"""Checks of a fitted curve: extrapolation, bias, hooks, and goodness of fit."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from typing import Literal, NamedTuple
 
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
 from rocstrata.inference.average import mean
-from rocstrata.inference.distributions import Significance
+from rocstrata.inference.distributions import NO_TEST, Significance
 from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import trapezoidal_area
@@ -62,17 +62,22 @@ def fault_of(
 
     A point or a part of a curve `needs_shape` to be right, and not just the whole area.
     """
-    if failed := [name for name, own in fits.items() if any(map(_is_extrapolated, own))]:
-        return Fault("extrapolated", failed)
-    for name, own in fits.items():
-        if _is_biased(own, most_bias) or (needs_shape and any(map(fits_poorly, own))):
-            failed.append(name)
-    if failed:
-        return Fault("misfit", failed)
+
+    def models_with(check: Callable[[AreaEstimate], object]) -> list[str]:
+        return [name for name, model_fits in fits.items() if any(map(check, model_fits))]
+
+    if extrapolated := models_with(_is_extrapolated):
+        return Fault("extrapolated", extrapolated)
+    misfitting = []
+    for name, model_fits in fits.items():
+        if _is_biased(model_fits, most_bias) or (needs_shape and any(map(fits_poorly, model_fits))):
+            misfitting.append(name)
+    if misfitting:
+        return Fault("misfit", misfitting)
     # Ties put an empirical area below a fitted one, and a test takes that gap for a difference.
-    failed = [name for name, own in fits.items() if any(map(_lacks_a_curve, own))]
-    if failed and any(fitted_curve(fit) for own in fits.values() for fit in own):
-        return Fault("degenerate", failed)
+    degenerate = models_with(_lacks_a_curve)
+    if degenerate and models_with(fitted_curve):
+        return Fault("degenerate", degenerate)
     return None
 
 
@@ -115,7 +120,7 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
     With K pooled categories there are K − 3 degrees of freedom; fewer than 4 allow no test.
     """
     if fit.fitted is None or not fit.sample.is_counted:
-        return Significance(math.nan, math.nan, math.nan)
+        return NO_TEST
     point = fit.fitted.solution.point
     counts = fit.sample.tally(fit.sample.value_starts).table
     # The borders of runs depend on the truths, and pooling along them would inflate χ².
@@ -135,13 +140,13 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
             break
         starts.append(end + 1)
     if len(starts) < 4:
-        return Significance(math.nan, math.nan, math.nan)
+        return NO_TEST
     pooled = np.add.reduceat(counts, starts, axis=1)
     refit = maximize(
         starting_point(point.family, pooled, point.theta), pin_a=fit.fitted.solution.pin_a
     )
     if not refit.converged:
-        return Significance(math.nan, math.nan, math.nan)
+        return NO_TEST
     fitted = refit.point.cells * pooled.sum(axis=1, keepdims=True)
     statistic, df = float(((pooled - fitted) ** 2 / fitted).sum()), len(starts) - 3
     return Significance(statistic, df, float(chdtrc(df, statistic)))

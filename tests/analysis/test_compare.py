@@ -147,7 +147,7 @@ def test_rockits_three_tests(pair):
         pairing="joint",
     ).tables
     joint, tests = rocstrata.fit_bivariate(*pair), tables["tests"].set_index("test")["statistic"]
-    assert tables["comparisons"]["statistic"][0] == joint.test_area(scale="auc").statistic
+    assert tables["comparisons"]["statistic"][0] == joint.test_area(inference="classical").statistic
     assert (tests["tpf"], tests["equal_curves"]) == (
         joint.test_tpf(0.1).statistic,
         joint.test_curves().statistic,
