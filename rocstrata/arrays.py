@@ -138,6 +138,13 @@ def as_shares(values: ArrayLike) -> Bools | Floats:
     return numbers
 
 
+def as_booleans(truth: Bools | Floats) -> Bools | Floats:
+    """As booleans if every value is 0 or 1, and otherwise as it is."""
+    if truth.dtype == bool or (truth * (1 - truth) != 0).any():
+        return truth
+    return np.asarray(truth == 1)
+
+
 def as_weights(values: ArrayLike | None, name: str = "weight") -> Floats | None:
     if values is None:
         return None

@@ -40,7 +40,7 @@ def check_folds(ranked: Ranked, measures: Sequence[Measure]) -> Checked:
 
 def _has_large_folds(ranked: Ranked) -> bool:
     """Whether there are folds, each with two or more cases of either class."""
-    if "fold" not in ranked.cases.columns or ranked.cases.outcome != "binary":
+    if not ranked.cases.has_folds or ranked.cases.outcome != "binary":
         return False
     samples = (ranked.whole(r).within(fold) for r in ranked.cases.readings for fold in folds_of(r))
     return all(min(sample.sizes) >= 2 for sample in samples)

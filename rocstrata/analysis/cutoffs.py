@@ -9,8 +9,8 @@ import numpy as np
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.errors import Caution, InputError, check_fraction, listing
 from rocstrata.inference.sample import Sample
+from rocstrata.io.labels import find_label, plain_label
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.io.sheet import find_label, plain_label
 from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options

@@ -17,7 +17,7 @@ from rocstrata.results.flow import Flow
 def with_flow(results: Results, cases: Cases) -> Results:
     if results.options.labels.new:
         cases = renamed(cases, results.options.labels)
-    by_class = {name: _total(cases, members) for name, members in _classes(cases, results.options)}
+    by_class = {name: _total(cases, members) for name, members in _classes(cases)}
     rows = []
     for step in [*cases.steps, Step("cases", cases.total, by_class)]:
         counts = [(None, step.n), *step.by_class.items()]
@@ -30,15 +30,15 @@ def _total(cases: Cases, members: Bools) -> int:
     return cases.cohort.total(np.flatnonzero(members))
 
 
-def _classes(cases: Cases, options: Options) -> list[tuple[str, Bools]]:
+def _classes(cases: Cases) -> list[tuple[str, Bools]]:
     """Each class with its cases, where every case is known to be of one."""
-    if options.time or options.verification or cases.is_soft or cases.outcome == "value":
+    if cases.outcomes[0].is_weighted or cases.is_soft or cases.outcome == "value":
         return []
     if cases.classes:
         return [(name, cases.truth == place) for place, name in enumerate(cases.classes)]
     if cases.exclusive:
         return list({str(r.task): r.truth == 1 for r in cases.readings}.items())
-    if cases.outcome != "binary" or len({id(r.truth) for r in cases.readings}) > 1:
+    if cases.outcome != "binary" or len(cases.outcomes) > 1:
         return []
     return [("negative", cases.truth == 0), ("positive", cases.truth == 1)]
 

@@ -12,15 +12,13 @@ from rocstrata.choices import UNMET
 from rocstrata.errors import InputError, listing
 from rocstrata.inference.classes import CONFIDENCES, Calls, Classes, is_yes_or_no
 from rocstrata.inference.keys import MICRO
-from rocstrata.inference.outcome import Outcome
-from rocstrata.io.names import key, words
+from rocstrata.inference.outcome import Outcome, PredictedClass, Value
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.means import MEAN
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 
 AS_READ = "as read"
-_COLUMN = "confidence "
 
 
 def shape_of(measure: Measure) -> str:
@@ -61,7 +59,7 @@ def as_calls(
     if "confidence" in measures[0].needs:
         readings = list(_by_confidence(readings, cases, options, cutoffs))
     classes = cases.classes or (cases.tasks if cases.exclusive else ["negative", "positive"])
-    return replace(cases, readings=readings, outcome="classes", exclusive=False, classes=classes)
+    return replace(cases, readings=readings, classes=classes)
 
 
 def _with_their_calls(cases: Cases, cutoffs: Sequence[Chosen]) -> Iterator[Reading]:
@@ -72,9 +70,11 @@ def _with_their_calls(cases: Cases, cutoffs: Sequence[Chosen]) -> Iterator[Readi
             yield _with_calls(replace(by_class[0], task=None), _most_probable(by_class, cases))
         return
     for reading in cases.readings:
-        if cases.outcome == "value":
+        if isinstance(reading.outcome, Classes):
+            yield reading
+        elif isinstance(reading.outcome, Value):
             yield _of_losses(reading)
-        elif cases.outcome == "classes":
+        elif isinstance(reading.outcome, PredictedClass):
             actual, called = (np.nan_to_num(v, nan=-1) for v in (reading.truth, reading.score))
             calls = Calls(actual.astype(np.intp), called.astype(np.intp), len(cases.classes))
             yield _with_calls(reading, calls)
@@ -123,7 +123,7 @@ def _with_calls(reading: Reading, calls: Calls) -> Reading:
 
 def _of_losses(reading: Reading) -> Reading:
     """Without --loss, the value says whether the prediction was right."""
-    loss = reading.covariates.get("loss")
+    loss = reading.loss
     if loss is None and not is_yes_or_no(reading.score):
         raise InputError(
             f"'{reading.condition}' is no yes or no. Name what a prediction costs with --loss."
@@ -136,52 +136,43 @@ def _by_confidence(
     readings: Sequence[Reading], cases: Cases, options: Options, cutoffs: Sequence[Chosen]
 ) -> Iterator[Reading]:
     """A condition for each model and confidence, named by whichever of the two varies."""
-    columns = [name.removeprefix(_COLUMN) for name in readings[0].covariates if _COLUMN in name]
-    by_key = {key(column): column for column in columns}
-    names = [by_key.get(key(name), name) for name in options.confidence] or columns
-    names = list(dict.fromkeys(names)) or ["max_probability"]
-    models = cases.conditions
-    in_file = [*map(options.labels.back, models)]
-    owners = {name: options.labels(_owner(name, in_file) or "") or None for name in names}
-    is_one_each = len(models) > 1 and sorted(map(str, owners.values())) == sorted(models)
+    is_named = any(reading.confidences for reading in readings)
+    is_one_each = all(len(reading.confidences) < 2 for reading in readings)
     is_binary = cases.outcome == "binary" and not cases.exclusive
     for number, reading in enumerate(readings):
-        assert isinstance(reading.outcome, Classes)
-        outcome, calls = reading.outcome, reading.outcome.calls
-        if calls is not None and "loss" in reading.covariates:
-            loss = np.where(np.isnan(calls.is_right), np.nan, reading.covariates["loss"])
-            outcome = Classes.of(calls, loss)
-        for name in (name for name in names if owners[name] in (None, reading.condition)):
-            if name in columns:
-                own = reading.covariates[_COLUMN + name]
-                confidence = np.where(np.isnan(own), -np.inf, own)
+        outcome = _with_loss(reading)
+        confidences = reading.confidences if is_named else {"max_probability": None}
+        for name, column in confidences.items():
+            if column is not None:
+                confidence = np.where(np.isnan(column), -np.inf, column)
             elif is_binary and name == "margin":
                 scored = cases.readings[number]
                 confidence = distance_from(threshold_of(scored, cutoffs), scored)
-            elif calls is None or calls.probabilities is None:
+            elif outcome.calls is not None and outcome.calls.probabilities is not None:
+                confidence = CONFIDENCES[name](outcome.calls)
+            else:
+                other = " or --confidence margin" if is_binary else ""
                 raise InputError(
                     f"The confidence {name} needs {UNMET['probabilities']}. Pass --confidence "
-                    f"COLUMN{' or --confidence margin' * is_binary}."
+                    f"COLUMN{other}."
                 )
+            if is_named and len(cases.conditions) == 1:
+                condition = options.labels(name)
+            elif is_one_each:
+                condition = reading.condition
             else:
-                confidence = CONFIDENCES[name](calls)
-            label = f"{reading.condition}: {options.labels(name)}"
-            if len(models) == 1 and (options.confidence or columns):
-                label = options.labels(name)
-            elif is_one_each or len(names) == 1:
-                label = reading.condition
+                condition = f"{reading.condition}: {options.labels(name)}"
             score = np.where(np.isnan(outcome.truth), np.nan, confidence)
-            yield replace(reading, condition=label, outcome=outcome, score=score)
+            yield replace(reading, condition=condition, outcome=outcome, score=score)
 
 
-def _owner(confidence: str, models: Sequence[str]) -> str | None:
-    """The one model whose own words stand in the column's name, as in `vit_confidence`."""
-    if len(models) < 2 or confidence in CONFIDENCES:
-        return None
-    common = set.intersection(*(set(words(model)) for model in models))
-    marks = {model: set(words(model)) - common for model in models}
-    found = [model for model, own in marks.items() if own and own <= set(words(confidence))]
-    return max(found, key=lambda model: len(marks[model]), default=None)
+def _with_loss(reading: Reading) -> Classes:
+    """The outcome of the reading's calls, with what each costs."""
+    assert isinstance(reading.outcome, Classes)
+    calls = reading.outcome.calls
+    if calls is None or reading.loss is None:
+        return reading.outcome
+    return Classes.of(calls, np.where(np.isnan(calls.is_right), np.nan, reading.loss))
 
 
 def averaged_as_asked(cases: Cases, options: Options) -> Cases:
@@ -195,24 +186,12 @@ def averaged_as_asked(cases: Cases, options: Options) -> Cases:
             raise InputError(
                 f"--average micro needs a score of '{by_task[0].condition}' for every finding."
             )
-        first, reliabilities = by_task[0], [r.reliability for r in by_task]
-        known = [values for values in reliabilities if values is not None]
-        readings.append(
-            replace(
-                first,
-                task=MICRO,
-                outcome=Outcome(np.asarray(np.concatenate([r.truth for r in by_task]))),
-                score=np.concatenate([r.score for r in by_task]),
-                reliability=np.concatenate(known) if known else None,
-                groups={n: np.concatenate([r.groups[n] for r in by_task]) for n in first.groups},
-                values={n: np.concatenate([r.values[n] for r in by_task]) for n in first.values},
-                covariates={
-                    n: np.concatenate([r.covariates[n] for r in by_task]) for n in first.covariates
-                },
-            )
-        )
+        first, *others = by_task
+        truth = np.asarray(np.concatenate([reading.truth for reading in by_task]))
+        # The classes of one case are now rows like any others.
+        kind = Outcome if cases.exclusive else type(first.outcome)
+        stacked = first.combined(lambda *arrays: np.concatenate(arrays), kind(truth), *others)
+        readings.append(replace(stacked, task=MICRO))
     weight = None if cases.weight is None else np.tile(cases.weight, len(cases.tasks))
-    pooled = replace(
-        cases, readings=readings, cluster=cohort.cluster, weight=weight, exclusive=False
-    )
+    pooled = replace(cases, readings=readings, cluster=cohort.cluster, weight=weight)
     return pooled.only(np.asarray(~np.isnan([r.truth for r in readings]).all(axis=0)))

@@ -8,12 +8,12 @@ from dataclasses import dataclass, replace
 
 from rocstrata.analysis.checks import check_fits, check_folds
 from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
+from rocstrata.analysis.follow_up import at_each_horizon
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of, with_value
 from rocstrata.analysis.refits import refits_of, with_folds_as_cases
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
-from rocstrata.analysis.unknown import at_each_horizon
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.curve import SENSITIVITY_AT
 from rocstrata.measures.measure import Measure

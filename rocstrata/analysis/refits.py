@@ -7,6 +7,7 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Ints
 from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.outcome import Value
 from rocstrata.inference.refits import refitted, variance_factor
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.means import mean_of_folds
@@ -25,10 +26,10 @@ def refits_of(cases: Cases) -> Refits | None:
 
 
 def _find_refits(cases: Cases) -> Refits | None:
-    folds = _count_folds(cases) if "fold" in cases.columns else 0
+    folds = _count_folds(cases) if cases.has_folds else 0
     if folds > 1:
         return Refits("fold scores" if _has_a_score_per_fold(cases) else "folds", folds)
-    if not cases.iterations or "imputation" in cases.columns:
+    if not cases.iterations or cases.is_imputed:
         return None
     runs: dict[str | None, Bools] = {}
     for reading in cases.readings:
@@ -56,18 +57,20 @@ def with_folds_as_cases(cases: Cases) -> Cases:
     by_reading = [_folds_of(r, repeats.get(r.iteration or "", 0)) for r in cases.readings]
     folds, places = np.unique(np.concatenate(by_reading), axis=0, return_inverse=True)
     ends = np.cumsum([len(own) for own in by_reading])
+    outcome = Value(np.ones(len(folds), dtype=bool))
     stacked: dict[object, Reading] = {}
     for reading, own in zip(cases.readings, np.split(places.ravel(), ends[:-1]), strict=True):
         key = reading.key.changed(iteration=None)
         if key not in stacked:
-            stacked[key] = replace(
-                reading,
-                outcome=reading.outcome.changed(lambda values: np.resize(values, len(folds))),
-                score=np.full(len(folds), np.nan),
-                values={name: np.full(len(folds), np.nan) for name in reading.values},
-                iteration=None,
+            stacked[key] = Reading(
+                reading.condition,
+                outcome,
+                np.full(len(folds), np.nan),
+                task=reading.task,
+                reader=reading.reader,
                 groups=dict(zip(reading.groups, folds.T[2:], strict=True)),
-                covariates={"fold": folds[:, 1].astype(float)},
+                values={name: np.full(len(folds), np.nan) for name in reading.values},
+                fold=folds[:, 1],
             )
         stacked[key].score[own] = reading.score[reading.is_scored]
         for name, values in reading.values.items():
@@ -77,7 +80,8 @@ def with_folds_as_cases(cases: Cases) -> Cases:
 
 def _folds_of(reading: Reading, repeat: int = 0) -> Ints:
     """For each score: its repeat, its fold and its groups."""
-    fold = reading.covariates["fold"]
+    fold = reading.fold
+    assert fold is not None
     columns = np.column_stack([np.full(len(fold), repeat), fold, *reading.groups.values()])
     return columns[reading.is_scored].astype(np.intp)
 
@@ -88,6 +92,6 @@ def _count_folds(cases: Cases) -> int:
 
 
 def _has_a_score_per_fold(cases: Cases) -> bool:
-    if cases.outcome != "value" or "fold" not in cases.columns or _count_folds(cases) < 2:
+    if cases.outcome != "value" or not cases.has_folds or _count_folds(cases) < 2:
         return False
     return all(len(np.unique(own, axis=0)) == len(own) for own in map(_folds_of, cases.readings))

@@ -89,7 +89,7 @@ class Ranked:
         grid = Grid(leaves)
         if len(self.cases.tasks) > 1:
             grid |= _macro_means(leaves)
-        if "imputation" in self.cases.columns:
+        if self.cases.is_imputed:
             grid |= grid.mean_over("iteration", lambda _, parts: pool_imputations(parts))
         elif self.cases.iterations:
             grid |= grid.mean_over("iteration", _mean_over_runs)
@@ -98,16 +98,9 @@ class Ranked:
     def _labels(self, measure: Measure, reading: Reading) -> Ints | None:
         if "classes" in measure.needs:
             return self._classes
-        if "covariate" not in measure.needs:
-            return None
-        values = reading.covariates["adjust_for"]
-        if "adjust_for" not in self.cases.categorical:
-            peers = values[(reading.truth < 1) & ~np.isnan(values)]
-            wanted = min(len(peers) // _NEGATIVES_PER_BIN, math.sqrt(len(peers)))
-            bins = int(np.clip(wanted, 2, _MOST_BINS))
-            edges = np.quantile(peers, np.arange(1, bins) / bins) if len(peers) else peers
-            values = np.where(np.isnan(values), np.nan, np.searchsorted(edges, values))
-        return np.nan_to_num(values, nan=-1).astype(np.intp)
+        if "covariate" in measure.needs:
+            return _groups_to_adjust_for(reading)
+        return None
 
     @cached_property
     def _classes(self) -> Ints:
@@ -117,9 +110,23 @@ class Ranked:
         return classes
 
 
+def _groups_to_adjust_for(reading: Reading) -> Ints:
+    """Numbers are cut at quantiles of the negative cases. A blank is −1."""
+    values = reading.adjust_for
+    assert values is not None
+    if values.dtype.kind != "f":
+        return values.astype(np.intp)
+    negatives = values[(reading.truth < 1) & ~np.isnan(values)]
+    wanted = min(len(negatives) // _NEGATIVES_PER_BIN, math.sqrt(len(negatives)))
+    bins = int(np.clip(wanted, 2, _MOST_BINS))
+    edges = np.quantile(negatives, np.arange(1, bins) / bins) if len(negatives) else negatives
+    return np.where(np.isnan(values), -1, np.searchsorted(edges, values))
+
+
 def folds_of(reading: Reading) -> list[Bools]:
     """The cases of each fold."""
-    folds = reading.covariates["fold"]
+    folds = reading.fold
+    assert folds is not None
     return [folds == fold for fold in np.unique(folds[~np.isnan(reading.score)])]
 
 

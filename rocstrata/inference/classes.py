@@ -1,6 +1,6 @@
 """The outcome of a model that calls one of several classes, and how sure it is of each call."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from typing import Any, Self
@@ -121,6 +121,16 @@ class Classes(Outcome):
     calls: Calls | None = None  # a table of losses has none
     loss: Floats | None = None  # by default, 1 for a wrong call
 
+    kind = "classes"
+
+    @property
+    def measure_kinds(self) -> tuple[str, ...]:
+        return ("classes",)
+
+    @property
+    def default_measure(self) -> str:
+        return "accuracy"
+
     @classmethod
     def of(cls, calls: Calls | None, loss: Floats | None = None) -> Self:
         """A loss of 0 or 1 says itself which calls are right."""
@@ -155,6 +165,13 @@ class Classes(Outcome):
 
 def is_yes_or_no(values: Floats) -> bool:
     return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
+def is_one_hot(truths: Sequence[Bools | Floats]) -> bool:
+    """Whether these truths are of classes, of which each case has exactly one."""
+    if len(truths) < 2 or any(truth.dtype != bool for truth in truths):
+        return False
+    return bool((np.sum(truths, axis=0) == 1).all())
 
 
 def calls_of(sample: Sample) -> Calls:

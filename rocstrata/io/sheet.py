@@ -1,6 +1,5 @@
 """A table that knows where each of its rows came from, so that messages can point at them."""
 
-import re
 import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
@@ -16,6 +15,10 @@ from rocstrata.arrays import Bools, Floats, Ints, as_floats
 from rocstrata.categories import category_numbers
 from rocstrata.errors import InputError, counted, listing, suggestion
 from rocstrata.io import names
+from rocstrata.io.labels import find_label as find_label
+from rocstrata.io.labels import label_text as label_text
+from rocstrata.io.labels import natural_key as natural_key
+from rocstrata.io.labels import plain_label as plain_label
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 
 
@@ -44,19 +47,6 @@ class Labels:
             return self
         kept, codes = np.unique([commonest[key] for key in keys], return_inverse=True)
         return Labels(np.append(codes, -1)[self.codes], [self.names[i] for i in kept])
-
-
-def natural_key(name: str) -> tuple[Any, ...]:
-    if re.fullmatch(r"-?[0-9]+\.?[0-9]*", name):
-        return (0, float(name), name)
-    parts = re.split(r"([0-9]{1,30})", name.casefold())
-    return (1, [int(part) if i % 2 else part for i, part in enumerate(parts)], name)
-
-
-def label_text(value: object) -> str:
-    if isinstance(value, float | np.floating) and float(value).is_integer():
-        return str(int(value))
-    return str(value).strip()
 
 
 @dataclass(frozen=True, eq=False)
@@ -242,22 +232,6 @@ class Sheet:
         others = int((~rows).sum())
         left_out = self.left_out | ({option: others} if option and others else {})
         return replace(self, frame=self.frame[rows], notes=(*self.notes, note), left_out=left_out)
-
-
-def find_label(value: str, labels: list[str], where: str) -> int:
-    """The position of the label that the user means."""
-    if value in labels:
-        return labels.index(value)
-    close = [i for i, label in enumerate(labels) if plain_label(label) == plain_label(value)]
-    if len(close) != 1:
-        raise InputError(f"There is no '{value}' in {where}. {suggestion(value, labels)}")
-    return close[0]
-
-
-def plain_label(label: str) -> str:
-    """Without case or Unicode form, and with 1.0 as 1."""
-    text = unicodedata.normalize("NFKC", label).casefold().replace("−", "-")
-    return re.sub(r"^[+']?(-?\d+)(?:[.,]0*)?(?:e\+?0+)?$", r"\1", text)
 
 
 def _holds_numbers(values: "pd.Series[Any]") -> bool:

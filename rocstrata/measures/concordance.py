@@ -11,7 +11,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints, block_starts
 from rocstrata.inference.estimate import Estimate, Tallied, recast
-from rocstrata.inference.follow_up import EVENT, FollowUp
+from rocstrata.inference.ipcw import EVENT, FollowUp, follow_up_of
 from rocstrata.inference.rules import Units
 from rocstrata.inference.sample import Sample, kish
 from rocstrata.measures.means import of_single_cases
@@ -65,14 +65,14 @@ def _formula(
     Uno's weight is one over the chance that neither case was censored before the event, each by
     the curve of its own stratum. The variance takes it as known.
     """
-    mass, place = table.sum(axis=0), outcome.place[rows]
+    mass, place = table.sum(axis=0), outcome.time_index[rows]
     first_weight = outcome.truth[rows].astype(float)  # of a case as the first of a pair
     stage = 2 * place + (outcome.status[rows] != EVENT)
     if strata is None:
         agreeing, comparable = _pairs(stage, rank, mass, first_weight, np.ones(len(rows)))
     else:
         # For each stratum, one over its curve at every case's time; 0 once it has nobody left.
-        curves = np.array([outcome.still_followed(rows[s], mass[s])[place] for s in strata])
+        curves = np.array([outcome.censoring_survival(rows[s], mass[s])[place] for s in strata])
         inverses = np.divide(1, curves, out=np.zeros_like(curves), where=curves > 0)
         is_member = np.zeros_like(curves)
         for row, stratum in zip(is_member, strata, strict=True):
@@ -118,8 +118,7 @@ class Concordance(Tallied):
 
     @cached_property
     def _events(self) -> Ints:
-        assert isinstance(self.sample.outcome, FollowUp)
-        return np.asarray(self.rows[self.sample.outcome.truth[self.rows] == 1])
+        return np.asarray(self.rows[follow_up_of(self.sample).truth[self.rows] == 1])
 
     @property
     def n_positive(self) -> int:
@@ -143,10 +142,10 @@ class Concordance(Tallied):
 
 def _estimate(is_weighted: bool, sample: Sample, measure: Measure) -> Estimate:
     whole = sample.unweighed
-    assert isinstance(whole.outcome, FollowUp)
+    outcome = follow_up_of(whole)
     rank = whole.categories(whole.value_starts)
-    strata = whole.outcome.strata(whole) if is_weighted else None
-    formula = partial(_formula, whole.outcome, whole.rows, rank, strata)
+    strata = outcome.strata(whole) if is_weighted else None
+    formula = partial(_formula, outcome, whole.rows, rank, strata)
     found = recast(of_single_cases(whole, formula, SHARE), Concordance)
     return found.because("no event can be compared") if len(rank) else found
 

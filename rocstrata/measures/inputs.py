@@ -35,7 +35,7 @@ from rocstrata.errors import InputError, check_choice
 from rocstrata.functions import Function
 from rocstrata.inference.average import mean_over_runs, means_over_tasks
 from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.follow_up import FollowUp, censoring_propensity, dependent_censoring
+from rocstrata.inference.ipcw import FollowUp, censoring_propensity, dependent_censoring
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort
 from rocstrata.inference.unknown import PartlyKnown
@@ -115,7 +115,7 @@ def _of_follow_up(
     if outcome.censoring == "marginal" or measure.name == C_INDEX.name:
         return chosen, estimates
     samples = {
-        label: [leaf.sample for leaf in estimate.leaves]
+        label: [leaf.sample.unweighed for leaf in estimate.leaves]
         for label, estimate in zip(scores, estimates, strict=True)
     }
     if not (outcome.censoring or dependent_censoring(samples)):

@@ -7,7 +7,7 @@ from functools import partial
 from typing import Literal, NamedTuple
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.choices import UNMET, Need, OutcomeKind
+from rocstrata.choices import UNMET, Need
 from rocstrata.errors import InputError
 from rocstrata.inference.classes import Classes
 from rocstrata.inference.comparison import OwnTest
@@ -49,7 +49,7 @@ class Measure:
     citations: tuple[str, ...] = ()
     higher_is_better: bool = True
     ideal: float | None = None  # where neither a higher nor a lower value is better
-    outcomes: tuple[OutcomeKind, ...] = ("binary",)
+    outcomes: tuple[str, ...] = ("binary",)  # among the `measure_kinds` of those that it takes
     needs: tuple[Need, ...] = ()
     own_test: OwnTest | None = None
     beside: Beside | None = None

@@ -9,7 +9,7 @@ from typing import NoReturn
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.choices import UNMET, OutcomeKind
+from rocstrata.choices import UNMET
 from rocstrata.errors import InputError, listing, suggestion
 from rocstrata.functions import Function
 from rocstrata.measures import (
@@ -30,46 +30,43 @@ from rocstrata.measures.custom import from_function
 from rocstrata.measures.measure import Measure
 from rocstrata.roc.models import RocModel
 
-MEASURES = {
-    measure.name: measure
-    for measure in (
-        curve.AUC,
-        curve.PARTIAL_AUC,
-        curve.PARTIAL_AUC_SENSITIVITY,
-        curve.SENSITIVITY_AT,
-        curve.SPECIFICITY_AT,
-        curve.FPF_AT,
-        precision.AVERAGE_PRECISION,
-        risks.BRIER,
-        losses.LOG_LOSS,
-        losses.ECE,
-        calibration.INTERCEPT,
-        calibration.SLOPE,
-        validation.OBSERVED_EXPECTED,
-        validation.ICI,
-        validation.SCALED_BRIER,
-        *cutoff.PROPORTIONS,
-        cutoff.BALANCED_ACCURACY,
-        cutoff.F1,
-        cutoff.FPR,
-        *confusion.OF_TWO_CLASSES,
-        cutoff.LR_POSITIVE,
-        cutoff.LR_NEGATIVE,
-        risks.NET_BENEFIT,
-        adjusted.HAND_TILL,
-        adjusted.ADJUSTED_AUC,
-        curve.WAFROC,
-    )
-}
-_OF_CLASSES = (*confusion.OF_CLASSES, *losses.OF_CLASSES, *selective.OF_CLASSES)
-BY_OUTCOME: dict[OutcomeKind, dict[str, Measure]] = {
-    "binary": MEASURES,
-    "classes": {measure.name: measure for measure in _OF_CLASSES},
-    "value": {means.MEAN.name: means.MEAN},
-    "follow-up": {measure.name: measure for measure in (concordance.C_INDEX, concordance.UNO_C)},
-}
-# What the measures of each kind need, as it follows "needs".
-_KINDS: dict[OutcomeKind, str] = {
+# Two measures may have one name, if they are for different outcomes.
+MEASURES = [
+    curve.AUC,
+    curve.PARTIAL_AUC,
+    curve.PARTIAL_AUC_SENSITIVITY,
+    curve.SENSITIVITY_AT,
+    curve.SPECIFICITY_AT,
+    curve.FPF_AT,
+    precision.AVERAGE_PRECISION,
+    risks.BRIER,
+    losses.LOG_LOSS,
+    losses.ECE,
+    calibration.INTERCEPT,
+    calibration.SLOPE,
+    validation.OBSERVED_EXPECTED,
+    validation.ICI,
+    validation.SCALED_BRIER,
+    *cutoff.PROPORTIONS,
+    cutoff.BALANCED_ACCURACY,
+    cutoff.F1,
+    cutoff.FPR,
+    *confusion.OF_TWO_CLASSES,
+    cutoff.LR_POSITIVE,
+    cutoff.LR_NEGATIVE,
+    risks.NET_BENEFIT,
+    adjusted.HAND_TILL,
+    adjusted.ADJUSTED_AUC,
+    curve.WAFROC,
+    *confusion.OF_CLASSES,
+    *losses.OF_CLASSES,
+    *selective.OF_CLASSES,
+    means.MEAN,
+    concordance.C_INDEX,
+    concordance.UNO_C,
+]
+# What the measures of an outcome need, as it follows "needs".
+_NEEDS = {
     "binary": "a truth of two classes and a score, or a score for each class",
     "classes": UNMET["calls"],
     "value": "a number or a yes or no for each case. Pass --value COLUMN",
@@ -78,49 +75,62 @@ _KINDS: dict[OutcomeKind, str] = {
 _EXAMPLES = {"a share": "0.2", "a range from 0": "0.2", "a range to 1": "0.8", "a count": "5"}
 
 
+def measures_for(kind: str) -> dict[str, Measure]:
+    """By name, the measures that have this kind among their `outcomes`."""
+    return {measure.name: measure for measure in MEASURES if kind in measure.outcomes}
+
+
+def _named(text: str) -> list[Measure]:
+    """The measures of this name, whatever number follows its @."""
+    name, sign, _ = str(text).casefold().partition("@")
+    wanted = name.strip() + sign
+    return [measure for measure in MEASURES if measure.name == wanted]
+
+
 def find_measure(
     text: str | Function,
     model: RocModel,
     *,
     has_threshold: bool,
-    kinds: Sequence[OutcomeKind] = ("binary", "classes"),
+    kinds: Sequence[str] = ("binary", "classes"),
 ) -> Measure:
-    """`kinds` are the outcomes that the cases can be seen as; the first that has the name wins."""
+    """`kinds` are an outcome's `measure_kinds`. The first that has the name wins."""
     if callable(text):
         if "binary" not in kinds:
-            raise InputError(f"A function as a measure needs {_KINDS['binary']}.")
+            raise InputError(f"A function as a measure needs {_NEEDS['binary']}.")
         return replace(from_function(text), model=model)
     name, sign, number = (part.strip() for part in str(text).casefold().partition("@"))
-    found = [BY_OUTCOME[kind][name + sign] for kind in kinds if name + sign in BY_OUTCOME[kind]]
-    if not found and tuple(kinds) == ("follow-up",) and name + sign in MEASURES:
-        raise InputError(f"With follow-up, the measure '{text}' needs a time. Pass --horizon T.")
-    if not found:
-        _refuse(text, name, sign, number)
+    named = _named(text)
+    fitting = [measure for kind in kinds for measure in named if kind in measure.outcomes]
+    if not named:
+        _refuse_name(text, name, sign, number)
+    if not fitting:
+        wanted = named[0].outcomes[0]
+        if wanted == "binary" and "follow-up" in kinds:
+            raise InputError(
+                f"With follow-up, the measure '{text}' needs a time. Pass --horizon T."
+            )
+        needs = _NEEDS.get(wanted, f"an outcome of the kind '{wanted}'")
+        raise InputError(f"The measure '{text}' needs {needs}.")
     # A cut-off asks for the measure at it, which for several classes is each against the rest.
-    at_cutoff = [measure for measure in found if has_threshold and "threshold" in measure.needs]
-    measure = (at_cutoff or found)[0]
+    at_cutoff = [measure for measure in fitting if has_threshold and "threshold" in measure.needs]
+    measure = (at_cutoff or fitting)[0]
     if "threshold" in measure.needs and not has_threshold:
-        other = f", or use {name}@0.9 for a point of the curve" if f"{name}@" in MEASURES else ""
+        other = f", or use {name}@0.9 for a point of the curve" if _named(f"{name}@") else ""
         raise InputError(f"The measure '{name}' needs {UNMET['threshold']}{other}.")
     if sign:
         measure = _numbered(measure, text, number)
     return replace(measure, model=model)
 
 
-def _every_measure() -> dict[str, Measure]:
-    return {name: m for known in reversed(BY_OUTCOME.values()) for name, m in known.items()}
-
-
-def _refuse(text: str, name: str, sign: str, number: str) -> NoReturn:
-    known = _every_measure()
-    if name + sign in known:
-        raise InputError(f"The measure '{text}' needs {_KINDS[known[name + sign].outcomes[0]]}.")
+def _refuse_name(text: str, name: str, sign: str, number: str) -> NoReturn:
+    known = {measure.name: measure for measure in MEASURES}
     if sign and name in known:
         raise InputError(f"The measure '{name}' takes no number. Leave out '@{number}'.")
     if f"{name}@" in known:
         example = _EXAMPLES[known[f"{name}@"].number_is]
         raise InputError(f"The measure '{name}' needs a number, as in {name}@{example}.")
-    names = sorted(other + "X" * other.endswith("@") for other in known)
+    names = sorted(other.replace("@", "@X") for other in known)
     hint = suggestion(text, names)
     hint = hint if hint.startswith("Did") else f"Choose from {listing(names, most=99)}."
     raise InputError(f"There is no measure '{text}'. {hint}")
@@ -128,20 +138,16 @@ def _refuse(text: str, name: str, sign: str, number: str) -> NoReturn:
 
 def takes_classes(texts: Iterable[str | Function]) -> bool:
     """Whether any of these measures can be one of calls."""
-    keys = ("".join(str(text).casefold().partition("@")[:2]).strip() for text in texts)
-    return any(key in BY_OUTCOME["classes"] for key in keys)
+    named = (measure for text in texts if not callable(text) for measure in _named(text))
+    return any("classes" in measure.outcomes for measure in named)
 
 
 def declared(texts: Iterable[str | Function]) -> list[Measure]:
     """What these measures declare of themselves. An unknown one is refused by `find_measure`."""
-    found, known = [], _every_measure()
+    measures = []
     for text in texts:
-        name, sign, _ = str(text).casefold().partition("@")
-        if callable(text):
-            found.append(from_function(text))
-        elif name.strip() + sign in known:
-            found.append(known[name.strip() + sign])
-    return found
+        measures += [from_function(text)] if callable(text) else _named(text)[:1]
+    return measures
 
 
 def _numbered(measure: Measure, text: str, number: str) -> Measure:

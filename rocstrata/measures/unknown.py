@@ -8,8 +8,9 @@ import numpy as np
 from rocstrata.arrays import as_labels, as_vector, check_aligned, unwrapped
 from rocstrata.choices import Censoring
 from rocstrata.errors import InputError, check_choice, listing
-from rocstrata.inference.follow_up import FollowUp, status_of
-from rocstrata.inference.unknown import PartlyKnown, Verified
+from rocstrata.inference.ipcw import FollowUp
+from rocstrata.inference.ipw import PartlyVerified
+from rocstrata.inference.unknown import PartlyKnown
 
 
 def partly_known(
@@ -38,7 +39,9 @@ def partly_known(
     if not np.isin(values[~np.isnan(values)], (0, 1)).all():
         raise InputError("With verification, truth holds 1, 0, or NaN for an unverified case.")
     columns = np.asarray(unwrapped(verification)).reshape(len(values), -1).T
-    return Verified.of(values, [as_labels(column, "verification")[0] for column in columns])
+    return PartlyVerified.of(
+        values == 1, ~np.isnan(values), [as_labels(column, "verification")[0] for column in columns]
+    )
 
 
 def _follow_up(
@@ -61,7 +64,7 @@ def _follow_up(
     is_event, is_censored = (
         np.array([x == own for x in labels])[codes] for own in (positive, censored)
     )
-    outcome = FollowUp.of(times, status_of(is_event, is_censored))
+    outcome = FollowUp.of(times, is_event, is_censored)
     if horizon is None:
         return outcome
     outcome.check_horizon(horizon)

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from rocstrata import InputError, compare
 from rocstrata.choices import UNMET
-from rocstrata.measures.registry import MEASURES
+from rocstrata.measures.registry import measures_for
 
 CASES = 120
 
@@ -68,7 +68,9 @@ def spelled(measure):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_every_measure_gives_an_interval_and_a_test(design, designs):
     table, options = designs[design]
-    names = [spelled(measure) for measure in MEASURES.values() if not measure.needs_layout]
+    names = [
+        spelled(measure) for measure in measures_for("binary").values() if not measure.needs_layout
+    ]
     report = compare(table, measure=names, threshold=0.5, model="empirical", **options)
     estimates, tests = report.tables["estimates"], report.tables["comparisons"]
     estimates = estimates.dropna(subset="ci_low")
@@ -83,7 +85,9 @@ def test_every_measure_gives_an_interval_and_a_test(design, designs):
 @pytest.mark.parametrize("design", DESIGNS)
 def test_a_measure_whose_need_is_unmet_says_which(design, designs):
     table, options = designs[design]
-    unmet = [(m, need) for m in MEASURES.values() for need in m.needs if need in UNMET]
+    unmet = [
+        (m, need) for m in measures_for("binary").values() for need in m.needs if need in UNMET
+    ]
     assert {need for _, need in unmet} == {"threshold", "classes", "covariate", "marks"}
     for measure, need in unmet:
         with pytest.raises(InputError, match=re.escape(UNMET[need])):

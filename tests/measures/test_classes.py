@@ -10,12 +10,12 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
-from rocstrata.measures.registry import BY_OUTCOME
+from rocstrata.measures.registry import measures_for
 
 CASES = Path(__file__).parents[1] / "cases"
 
 NUMBERS = {"top@": "2", "ece@": "10", "selective_risk@": "0.8"}
-NAMES = [name + NUMBERS.get(name, "") for name in BY_OUTCOME["classes"]]
+NAMES = [name + NUMBERS.get(name, "") for name in measures_for("classes")]
 every_measure = pytest.mark.parametrize("name", NAMES)
 OF_CALLS = {
     "accuracy": metrics.accuracy_score,

@@ -16,8 +16,9 @@ from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Cohort
 from rocstrata.inference.scales import IDENTITY
+from rocstrata.measures import registry
 from rocstrata.measures.measure import Measure
-from rocstrata.measures.registry import MEASURES, find_measure
+from rocstrata.measures.registry import find_measure, measures_for
 from rocstrata.roc.models import roc_model
 
 CUT = 0.45
@@ -44,7 +45,7 @@ MIRRORS = {
 
 def variants(applies=lambda measure: True):
     found = []
-    for measure in filter(applies, MEASURES.values()):
+    for measure in filter(applies, measures_for("binary").values()):
         name = measure.name + AT.get(measure.name, "0.3" if measure.name.endswith("@") else "")
         threshold = CUT if "threshold" in measure.needs else None
         for model in ("binormal", "proper", "empirical") if "model" in measure.needs else [None]:
@@ -237,7 +238,8 @@ def mean_positive_score(sample, measure):
 def test_a_new_measure_needs_one_function_and_one_line(monkeypatch, rng):
     from scipy import stats
 
-    monkeypatch.setitem(MEASURES, "toy", Measure("toy", "mean positive score", mean_positive_score))
+    toy = Measure("toy", "mean positive score", mean_positive_score)
+    monkeypatch.setattr(registry, "MEASURES", [*registry.MEASURES, toy])
     truth, (a, b) = np.tile([0, 1], 400), rng.normal(size=(2, 800))
     table = pd.DataFrame({"truth": truth, "a": a, "b": a + b, "site": np.arange(800) // 400})
     copies = pd.concat([table.assign(patient=table.index)] * 3)

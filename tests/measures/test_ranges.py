@@ -106,7 +106,8 @@ def test_bad_numbers_are_refused(text):
 
 
 def test_a_count_is_a_whole_number(monkeypatch):
-    monkeypatch.setitem(MEASURES, "toy@", replace(SENSITIVITY_AT, name="toy@", number_is="a count"))
+    toy = replace(SENSITIVITY_AT, name="toy@", number_is="a count")
+    monkeypatch.setattr("rocstrata.measures.registry.MEASURES", [*MEASURES, toy])
     found = find_measure("toy@15", EMPIRICAL, has_threshold=False)
     assert (found.name, found.at) == ("toy@15", 15)
     for number in ("0", "2.5", "inf", "x", ""):

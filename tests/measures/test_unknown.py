@@ -12,7 +12,9 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.duration.survfunc import survdiff
 
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
-from rocstrata.measures.registry import MEASURES
+from rocstrata.measures.registry import measures_for
+
+MEASURES = measures_for("binary")
 
 CASES = Path(__file__).parents[1] / "cases"
 NUMBERS = {"a count": "4", "a range to 1": "0.7"}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import expit
 
 import rocstrata
-from rocstrata.measures.registry import MEASURES
+from rocstrata.measures.registry import measures_for
 from validation import simulate
 from validation.calibration.trials import Study, coverage, level, rejections
 from validation.monte_carlo import Scenario, Section
@@ -16,7 +16,7 @@ CURVE += ("fpr@0.9", "partial_auc_sensitivity@0.8")
 CHOSEN = [(name, model) for name in CURVE for model in ("binormal", "empirical")]
 CHOSEN += [
     (n, None)
-    for n, m in MEASURES.items()
+    for n, m in measures_for("binary").items()
     if not (m.needs_layout or "model" in m.needs or m.companions)
 ]
 DESIGNS = {"200 + 200": (200, 200, 1), "200 + 30": (200, 30, 1), "clustered": (200, 30, 3)}
@@ -35,7 +35,7 @@ def draw(rng, negatives, positives, per_patient, loss=0):
 
 
 def options_of(name, model):
-    needs = MEASURES[name].needs if name in MEASURES else ()
+    needs = measures_for("binary")[name].needs if name in measures_for("binary") else ()
     return {"measure": name, "model": model, "threshold": 0.5 if "threshold" in needs else None}
 
 

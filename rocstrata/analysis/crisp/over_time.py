@@ -6,7 +6,8 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.analysis.estimates import limits_of
-from rocstrata.inference.follow_up import EVENT, FollowUp
+from rocstrata.analysis.follow_up import follow_up_in
+from rocstrata.inference.ipcw import EVENT
 from rocstrata.io.shapes.model import Cases
 from rocstrata.options import Options
 from rocstrata.roc.models import EMPIRICAL
@@ -19,18 +20,15 @@ def areas_over_time(cases: Cases, options: Options) -> pd.DataFrame:
     rows = []
     ending = f" (risk by {cases.horizon:g})" if len(set(options.horizon)) > 1 else ""
     for name, reading in {r.condition: r for r in reversed(cases.readings)}.items():
-        outcome = reading.outcome
-        assert isinstance(outcome, FollowUp)
-        time, whole = outcome.times[outcome.place], outcome.sample(cases.cohort, reading.score)
+        outcome = follow_up_in(reading)
+        time, whole = outcome.time, outcome.unweighted_sample(cases.cohort, reading.score)
         if not (outcome.status == EVENT).any():
             continue
         first = np.quantile(time[outcome.status == EVENT], 0.1)
         last = max([np.quantile(time, 0.85), *options.horizon])
         for horizon in np.linspace(first, last, _POINTS):
             at = outcome.at(horizon)
-            area = EMPIRICAL.estimate(
-                at.weighed(replace(whole.unweighed, truths=at.truth, outcome=at))
-            )
+            area = EMPIRICAL.estimate(at.weighted(replace(whole, truths=at.truth, outcome=at)))
             low, high, _ = limits_of(area, options)
             rows.append(
                 {"series": name + ending, "x": horizon, "y": area.value, "low": low, "high": high}

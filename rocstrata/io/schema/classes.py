@@ -8,6 +8,7 @@ from scipy.special import softmax
 
 from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, InputError, listing
+from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
 from rocstrata.io.schema import grades
 from rocstrata.io.schema.cells import ENOUGH
@@ -44,7 +45,7 @@ def find_class_scores(tables: Sequence[Roles]) -> bool:
         _each_in_turn(tables, found, classes)
         return True
     predicted = [[] if is_binary else _predicted_classes(roles, classes) for roles in tables]
-    takes_labels = len(classes) > 2 and "value" in options.accepted
+    takes_labels = len(classes) > 2 and holder.takes_values
     if takes_labels and any(predicted) and not options.positive:
         take_predicted_classes(tables, predicted, classes)
         return True
@@ -373,7 +374,7 @@ def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[st
     keys = list(classes)
     places = {key: place for place, key in enumerate(keys)}
     for roles, models in zip(tables, found, strict=True):
-        roles.exclusive = True
+        roles.outcome = OneVsRest
         for stem, columns in models.items():
             own, nothing = class_probabilities(roles, columns), np.zeros(len(roles.sheet.frame))
             roles.scores += [

@@ -6,6 +6,8 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.errors import Caution, InputError, listing
+from rocstrata.inference.classes import is_one_hot
+from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
 from rocstrata.io.schema.classes import class_probabilities
 from rocstrata.io.schema.model import Score
@@ -62,7 +64,7 @@ def find_findings(tables: Sequence[Roles]) -> bool:
         absent = [task for f, task in tasks.items() if own and f not in {f for _, f in own}]
         if absent:
             roles.remarks.append(Caution(f"{roles.sheet.name} has no score for {listing(absent)}."))
-    if any(roles.exclusive for roles in tables):
+    if any(roles.outcome is OneVsRest for roles in tables):
         for roles, own in zip(tables, scores, strict=True):
             _soften_logits(roles, own, tasks)
     return True
@@ -184,8 +186,8 @@ def _take(roles: Roles, truths: dict[str, str], scores: dict[tuple[str, str], st
         is_crisp = np.isin(truth.values, (0, 1)).all()
         roles.truths[task] = replace(truth, values=truth.values == 1) if is_crisp else truth
     values = [truth.values for truth in roles.truths.values()]
-    if len(values) > 1 and all(own.dtype == bool for own in values):
-        roles.exclusive = bool((np.sum(values, axis=0) == 1).all())
+    if is_one_hot(values):
+        roles.outcome = OneVsRest
     roles.take("score", list(scores.values()), "its name holds that of a truth")
     roles.scores = [Score(model, sheet.numbers(c), task) for (model, task), c in scores.items()]
 

@@ -7,6 +7,7 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, counted, listing
 from rocstrata.inference.classes import CONFIDENCES
+from rocstrata.inference.outcome import PredictedClass, Value
 from rocstrata.io import names
 from rocstrata.io.schema.grades import in_order
 from rocstrata.io.schema.model import Score, Truth
@@ -38,7 +39,7 @@ def take_values(tables: Sequence[Roles]) -> None:
     Situation.VALUES.check(tables[0].options)
     role = "value" if tables[0].options.value else "loss"
     for roles in tables:
-        roles.outcome = "value"
+        roles.outcome = Value
         columns = roles.take(role, roles.named(role))
         roles.scores = [Score(column, read_value(roles.sheet, column)) for column in columns]
         if columns:
@@ -77,7 +78,7 @@ def take_predicted_classes(
     keys = list(classes)
     places = {key: place for place, key in enumerate(keys)}
     for roles, columns in zip(tables, calls, strict=True):
-        roles.outcome, roles.classes = "classes", [classes[key] for key in keys]
+        roles.outcome, roles.classes = PredictedClass, [classes[key] for key in keys]
         roles.scores = [Score(column, _coded(roles.sheet, column, places)) for column in columns]
         for column in roles.chosen.get("truth", ()):
             roles.truths[None] = Truth(_coded(roles.sheet, column, places))
@@ -88,31 +89,35 @@ def take_predicted_classes(
 
 
 def read_confidences(roles: Roles) -> dict[str, Floats]:
-    """What goes with each prediction, as covariates: `confidence NAME`, `loss` and `decision`."""
-    sheet, found = roles.sheet, {}
+    """By column, turned so that higher is surer."""
+    sheet, confidences = roles.sheet, {}
     check_limit("confidences", len(roles.options.confidence), "Pass fewer --confidence.")
     roles.take("confidence", roles.named("confidence"))
     for column in roles.chosen.get("confidence", ()):
-        found[f"confidence {column}"] = values = sheet.numbers(column, names.NO_NEIGHBOR)
+        confidences[column] = values = sheet.numbers(column, names.NO_NEIGHBOR)
         if blank := int(np.isnan(values).sum()):
             roles.remarks.append(f"{counted(blank, 'row')} with no '{column}' count as least sure.")
         is_turned = names.key(column) in map(names.key, roles.options.lower_for)
         if is_turned or names.key(column) == "entropy":
-            found[f"confidence {column}"] = -values
+            confidences[column] = -values
             roles.remarks.append(f"A lower '{column}' is surer.")
         elif names.is_marked(column, names.SPREAD_WORDS):
             raise InputError(
                 f"'{column}' looks like an uncertainty, but a higher confidence is surer. Pass "
                 f"--lower-for {column}; or rename it, if higher is surer."
             )
-    if loss := roles.one("loss", []):
-        found["loss"] = read_value(sheet, loss)
-    if decision := roles.one("decision", []):
-        found["decision"] = _read_decisions(roles, decision)
-    return found
+    return confidences
 
 
-def _read_decisions(roles: Roles, column: str) -> Floats:
+def read_loss(roles: Roles) -> Floats | None:
+    column = roles.one("loss", [])
+    return None if column is None else read_value(roles.sheet, column)
+
+
+def read_decisions(roles: Roles) -> Floats | None:
+    column = roles.one("decision", [])
+    if column is None:
+        return None
     values = read_value(roles.sheet, column)
     is_blank = np.isnan(values)
     roles.sheet.refuse_unless(

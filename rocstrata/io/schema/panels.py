@@ -16,12 +16,12 @@ _READER = re.compile(
 def unfold_readings(roles: Roles) -> None:
     """To `compare`, such columns are conditions, unless the modality has a column of its own."""
     sheet, options = roles.sheet, roles.options
-    if "fixed" not in options.accepted or "truth" not in roles.chosen:
+    if options.command not in ("compare", "readers") or "truth" not in roles.chosen:
         return
     if not roles.is_open("reader") or roles.candidates("reader"):
         return
     modality = roles.named("condition") or roles.candidates("condition")
-    if "bins" in options.accepted and not modality:
+    if options.command == "compare" and not modality:
         return
     numeric = (c for c in roles.free() if sheet.is_numeric(c) and c not in modality)
     columns = roles.named("score") or [

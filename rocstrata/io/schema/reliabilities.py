@@ -34,7 +34,8 @@ def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
             raise InputError("Pass one --uncertainty for all scores, or one for each --score.")
         values = {column: sheet.numbers(column) for column in spreads}
         return [values[spreads[i % len(spreads)]] for i in range(len(scores))]
-    columns = find_reliabilities(roles, scores) if "reliability" in roles.options.accepted else []
+    has_strata = roles.options.command in ("compare", "fit", "soft", "monitor")
+    columns = find_reliabilities(roles, scores) if has_strata else []
     for column in (c for c in dict.fromkeys(columns) if names.is_marked(c, names.SPREAD_WORDS)):
         roles.remarks.append(
             Caution(

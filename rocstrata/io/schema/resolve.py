@@ -1,30 +1,37 @@
 """Resolve every column's role, once: the layout, the truth, the design, the scores, the rest."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.schema import classes, design, frequencies, outcomes, unknown, values
+from rocstrata.io.schema import classes, design, follow_up, frequencies, outcomes, values
 from rocstrata.io.schema.doubts import account_for
 from rocstrata.io.schema.factors import read_factors
 from rocstrata.io.schema.findings import find_findings
 from rocstrata.io.schema.grades import orders_the_classes
 from rocstrata.io.schema.marks import unfold_marks
-from rocstrata.io.schema.model import SLOTS, Schema, Score
+from rocstrata.io.schema.model import SLOTS, Covariates, OutcomeColumns, Schema, Score
 from rocstrata.io.schema.panels import unfold_readings
 from rocstrata.io.schema.quantities import find_quantities
 from rocstrata.io.schema.reliabilities import origin_of, with_reliabilities
 from rocstrata.io.schema.roles import Roles, roles_for
 from rocstrata.io.schema.scores import find_scores
 from rocstrata.io.schema.truth import ManyBlanks, find_truth, guess_truth, read_truth, refuse_truths
+from rocstrata.io.schema.verification import read_verification
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 
 _MOST_FOLDS = 100
+_MOST_GROUPS_TO_ADJUST_FOR = 20
+# One for each kind of outcome that needs more than a truth. Each gives None if it does not apply.
+OUTCOME_READERS: list[Callable[[Roles], OutcomeColumns | None]] = [
+    follow_up.read_follow_up,
+    read_verification,
+]
 
 
 def resolve(sheets: Sequence[Sheet], options: Options) -> list[Schema]:
@@ -82,7 +89,7 @@ def _find_scores(tables: Sequence[Roles]) -> None:
     for roles in tables:
         column = roles.one("truth", [])
         if column and is_timed:
-            roles.truths[None] = unknown.read_status(roles, column)
+            roles.truths[None] = follow_up.read_status(roles, column)
         elif column:
             classes.turn_winners_confidence(roles, column)
             roles.truths[None] = read_truth(roles.sheet, column, roles.options)
@@ -110,7 +117,8 @@ def _has_numbers(roles: Roles) -> bool:
 def _schemas(tables: Sequence[Roles]) -> list[Schema]:
     found = [_read(roles) for roles in tables]
     for roles, schema in zip(tables, found, strict=True):
-        is_idle = not (schema.scores or schema.truths or schema.factors or schema.covariates)
+        has_outcome = bool(schema.truths) or not _is_empty(schema.outcome_columns)
+        is_idle = not (schema.scores or has_outcome) and _is_empty(schema.covariates)
         if is_idle or not any(other.scores for other in found):
             roles.needed("score", None)
     pairing = pairing_of(found)
@@ -118,7 +126,7 @@ def _schemas(tables: Sequence[Roles]) -> list[Schema]:
         design.require_ids(tables, pairing)
     schemas = []
     for roles, schema in zip(tables, found, strict=True):
-        truth = schema.truth.values if schema.truth and schema.outcome == "binary" else None
+        truth = schema.truth.values if schema.truth and schema.outcome.kind == "binary" else None
         doubts = design.unborne_designs(roles) + account_for(roles, truth, pooled=not pairing)
         doubts += _on_unknown_outcomes(roles, truth)
         notes = [*roles.sheet.notes, *roles.notes(), *doubts]
@@ -126,21 +134,27 @@ def _schemas(tables: Sequence[Roles]) -> list[Schema]:
     return schemas
 
 
+def _is_empty(columns: Covariates | OutcomeColumns | None) -> bool:
+    """Whether a table has none of these columns."""
+    fields = vars(columns).values() if columns else ()
+    return all(value is None or (isinstance(value, dict) and not value) for value in fields)
+
+
 def _on_unknown_outcomes(roles: Roles, truth: Floats | None) -> list[str]:
     guessed = [] if roles.options.score else roles.chosen.get("score", [])[:20]
     times = [
         c
         for c in guessed
-        if c in roles.sheet.frame and unknown.looks_like_follow_up(roles, c, truth)
+        if c in roles.sheet.frame and follow_up.looks_like_follow_up(roles, c, truth)
     ]
-    on_blanks = unknown.doubts_on_blanks(roles, truth)
+    on_blanks = follow_up.doubts_on_blanks(roles, truth)
     # Labels of 1, -1 and blank are also how report labelers write yes, uncertain and no.
     signed = any(-1 in roles.cells(column).numbers for column in roles.chosen.get("truth", []))
     if on_blanks and not signed:
         own = roles.truths[None]
         kept = [note for note in own.notes if not isinstance(note, ManyBlanks)]
         roles.truths[None] = replace(own, notes=kept)
-    return [*map(unknown.follow_up_warning, times), *on_blanks]
+    return [*map(follow_up.follow_up_warning, times), *on_blanks]
 
 
 def pairing_of(schemas: Sequence[Schema]) -> str | None:
@@ -173,21 +187,23 @@ def _read(roles: Roles) -> Schema:
         )
     factors = read_factors(roles)
     masses = {r: read_masses(roles, r, c) for r in ("count", "weight") if (c := roles.one(r, []))}
-    of_outcomes = outcomes.read_confidences(roles) | unknown.read_unknowns(roles)
+    confidences = outcomes.read_confidences(roles)
+    loss, decision = outcomes.read_loss(roles), outcomes.read_decisions(roles)
+    outcome_columns = next(filter(None, (read(roles) for read in OUTCOME_READERS)), None)
     scores = with_reliabilities(roles) if roles.scores else []
+    fold, along, adjust_for = _read_fold(roles), _read_along(roles), _read_adjust_for(roles)
     return Schema(
         roles.sheet,
         roles.options,
         roles.chosen,
         truths=roles.truths,
         scores=scores,
-        exclusive=roles.exclusive,
         slots=slots,
-        factors=factors,
-        covariates=_covariates(roles) | of_outcomes,
+        covariates=Covariates(factors, fold, along, adjust_for, decision, loss, confidences),
         masses=masses,
         levels=roles.levels,
         outcome=roles.outcome,
+        outcome_columns=outcome_columns,
         classes=roles.classes,
         quantities=roles.quantities,
         origin=origin_of(roles) if "reliability" in roles.chosen else None,
@@ -206,30 +222,39 @@ def read_masses(roles: Roles, role: str, column: str) -> Floats:
     return values
 
 
-def _covariates(roles: Roles) -> dict[str, Labels | Floats]:
-    sheet, found = roles.sheet, dict[str, Labels | Floats]()
-    if "bootstrap" not in roles.options.accepted:
-        return found
-    folds = [
+def _read_fold(roles: Roles) -> Labels | None:
+    sheet = roles.sheet
+    if roles.options.command not in ("compare", "readers", "study"):
+        return None
+    candidates = [
         c
         for c in roles.candidates("fold")
         if 1 < sheet.frame[c].nunique() <= _MOST_FOLDS and not names.is_split(sheet.labels(c).names)
     ]
-    if column := roles.one("fold", folds[:1]):
-        check_limit("folds", len(sheet.labels(column).names), "Leave out --fold.")
-        found["fold"] = sheet.required(column, sheet.groups(column))
-    for role in ("along", "adjust_for"):
-        if column := roles.one(role, []):
-            numeric = (
-                roles.is_graded(column)
-                and not names.is_id(column)
-                and (role == "along" or sheet.frame[column].nunique() > 20)
-            )
-            if role == "along" and not numeric:
-                raise InputError(
-                    f"--along needs a column of numbers, and '{column}' is none. Pass it to --by."
-                )
-            found[role] = (
-                sheet.numbers(column, names.NO_NEIGHBOR) if numeric else sheet.groups(column)
-            )
-    return found
+    column = roles.one("fold", candidates[:1])
+    if column is None:
+        return None
+    check_limit("folds", len(sheet.labels(column).names), "Leave out --fold.")
+    return sheet.required(column, sheet.groups(column))
+
+
+def _read_along(roles: Roles) -> Floats | None:
+    column = roles.one("along", [])
+    if column is None:
+        return None
+    if not roles.is_graded(column) or names.is_id(column):
+        raise InputError(
+            f"--along needs a column of numbers, and '{column}' is none. Pass it to --by."
+        )
+    return roles.sheet.numbers(column, names.NO_NEIGHBOR)
+
+
+def _read_adjust_for(roles: Roles) -> Labels | Floats | None:
+    """A column with few distinct values is taken as groups."""
+    sheet, column = roles.sheet, roles.one("adjust_for", [])
+    if column is None:
+        return None
+    is_measured = roles.is_graded(column) and not names.is_id(column)
+    if is_measured and sheet.frame[column].nunique() > _MOST_GROUPS_TO_ADJUST_FOR:
+        return sheet.numbers(column, names.NO_NEIGHBOR)
+    return sheet.groups(column)

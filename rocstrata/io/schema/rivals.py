@@ -11,6 +11,7 @@ import pandas as pd
 
 from rocstrata.arrays import Floats
 from rocstrata.errors import Caution, listing
+from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
 from rocstrata.io.schema.cells import ENOUGH, rank_alike
 from rocstrata.io.schema.reliabilities import is_reliability
@@ -32,7 +33,7 @@ def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> l
     if not scores:
         return (
             _beside_the_truth(roles, unused)
-            if roles.elsewhere and roles.outcome == "binary"
+            if roles.elsewhere and roles.outcome.kind == "binary"
             else []
         )
     return [*_left_out(roles, scores, unused, truth), *_unrelated(roles, scores, truth)]
@@ -58,7 +59,7 @@ def _left_out(
     # Calls of yes and no are scores only where no column is graded.
     is_open = not probabilities and all(map(roles.is_graded, scores[:20]))
     # The logits of all the classes are as good as probabilities.
-    is_open &= not (roles.exclusive or "other class" in roles.chosen)
+    is_open &= not (roles.outcome is OneVsRest or "other class" in roles.chosen)
     # The tiles of a slide have their places in whole numbers.
     has_places = bool(roles.options.aggregate) and roles.cells(scores[0]).is_continuous
     is_named = any(map(_is_named, probabilities))

@@ -8,10 +8,9 @@ from typing import NoReturn
 
 import pandas as pd
 
-from rocstrata.arrays import Floats
-from rocstrata.choices import OutcomeKind
 from rocstrata.errors import ColumnRole, Doubt, InputError, RoleList, listing
 from rocstrata.inference.classes import CONFIDENCES
+from rocstrata.inference.outcome import Outcome
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
 from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
@@ -62,11 +61,9 @@ class Roles:
         # What the rules have read so far.
         self.truths: dict[str | None, Truth] = {}
         self.scores: list[Score] = []
-        self.exclusive = False
-        self.outcome: OutcomeKind = "binary"
+        self.outcome: type[Outcome] = Outcome
         self.classes: list[str] = []
         self.quantities: dict[str, bool] = {}
-        self.covariates: dict[str, Floats] = {}
         self.levels: dict[str, float] = {}
         self.excused: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
         self._in_file = sheet.columns
@@ -104,6 +101,11 @@ class Roles:
 
     def named(self, role: str) -> list[str]:
         return [column for column in self._given.get(role, ()) if column in self.sheet.frame]
+
+    @property
+    def takes_values(self) -> bool:
+        """Whether the command can also analyze values per case, and predicted classes."""
+        return self.options.command in ("compare", "readers")
 
     def is_off(self, role: str) -> bool:
         value = getattr(self.options, role, None)
@@ -213,12 +215,10 @@ class Roles:
 
     def needed(self, role: str, column: str | None) -> str:
         if column is None:
-            takes_values = role in ("truth", "score") and "value" in self.options.accepted
+            hint = OR_VALUES if role in ("truth", "score") and self.takes_values else ""
             raise InputError(
                 f"Found no {role} column in {self.sheet.name}, among "
-                f"{listing(self.sheet.columns)}. Pass {flag(role)} COLUMN."
-                + OR_VALUES
-                * takes_values
+                f"{listing(self.sheet.columns)}. Pass {flag(role)} COLUMN.{hint}"
             )
         return column
 

@@ -93,7 +93,7 @@ def refuse_truths(roles: Roles) -> None:
             [] if is_known or roles.options.positive else ["--positive", max(labels.values())]
         )
         is_result = names.is_marked(column, names.FLAG_WORDS)
-        if is_result and "value" in roles.options.accepted:
+        if is_result and roles.takes_values:
             remedies.append(["--value", column])
         else:
             remedies.append(["--truth", column, *positive])
@@ -101,8 +101,9 @@ def refuse_truths(roles: Roles) -> None:
         roles.needed("truth", None)
     remedies.sort(key=lambda remedy: (has_numbers and "--value" in remedy, len(remedy)))
     problem = f"Found no truth column in {roles.sheet.name}, by its name or its cells."
-    takes_values = "value" in roles.options.accepted and remedies[0][0] != "--value"
-    roles.stop(problem + OR_VALUES * takes_values, remedies[:4])
+    if roles.takes_values and remedies[0][0] != "--value":
+        problem += OR_VALUES
+    roles.stop(problem, remedies[:4])
 
 
 def is_fractional(sheet: Sheet, column: str) -> bool:
@@ -129,7 +130,7 @@ def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[
     if not options.positive and any(is_fractional(sheet, column) for column in columns):
         if not options.measure:
             remedy = "For soft labels, run rocstrata soft"
-            if "measure" in options.accepted:
+            if options.command in ("compare", "readers", "study", "size"):
                 remedy += ", or pass --measure auc"
             raise InputError(
                 f"The truth, column '{columns[0]}', holds fractions, and not two classes. {remedy}."

@@ -1,15 +1,21 @@
-"""Which columns decided who has a truth, and where to cut those that are numbers."""
+"""Read partial verification, and find the columns that decided who has a truth."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.errors import Caution, counted, listing
+from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.inference.ipw import PartlyVerified
+from rocstrata.io.schema.factors import read_factor
+from rocstrata.io.schema.model import OutcomeColumns, Truth
 from rocstrata.io.schema.roles import Roles, shell_word, split_edges
+from rocstrata.io.schema.truth import ManyBlanks
+from rocstrata.io.sheet import Labels
+from rocstrata.options.applies import Situation
 from rocstrata.options.values import number
 
 _NO_ACCIDENT = 3.3  # standard errors; 1 in 1,000
@@ -19,6 +25,37 @@ _FEWEST_CASES = 5  # with a truth, and without
 _MOST_COLUMNS = 20  # scores that are checked, and as many other columns
 
 Edges = dict[str, list[float]]  # by column
+
+
+@dataclass(frozen=True, eq=False)
+class VerificationColumns(OutcomeColumns):
+    is_unverified: Floats | None
+    groups: Mapping[str, Labels]  # by column of --verification
+
+    def outcome(self, truth: Bools | Floats) -> PartlyVerified:
+        is_verified = np.asarray(self.is_unverified != 1)
+        return PartlyVerified.of(truth, is_verified, [g.codes for g in self.groups.values()])
+
+
+def read_verification(roles: Roles) -> VerificationColumns | None:
+    if not roles.options.verification:
+        return None
+    Situation.VERIFICATION.check(roles.options)
+    named, groups = [with_edges(roles, text) for text in roles.options.verification], {}
+    for text in named:
+        if factor := read_factor(roles, text, "verification"):
+            column, labels = factor
+            groups[column] = roles.sheet.required(column, labels)
+    if not roles.truths:
+        return VerificationColumns(None, groups)
+    if None not in roles.truths:
+        raise InputError("--verification takes one truth. Pick a finding with --truth.")
+    truth = roles.truths[None]
+    roles.remarks += advice_on_verification(roles, truth.values, named)
+    # An unverified case stays among the cases, with a truth that nothing reads.
+    notes = [note for note in truth.notes if not isinstance(note, ManyBlanks)]
+    roles.truths[None] = Truth(np.nan_to_num(truth.values), truth.positive, truth.negative, notes)
+    return VerificationColumns(np.isnan(truth.values).astype(float), groups)
 
 
 def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> list[str]:

@@ -3,23 +3,30 @@
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import cache
+from itertools import product
 from os.path import splitext
+from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
+from rocstrata.arrays import Bools, Floats, Ints, as_booleans, rows_by_code
 from rocstrata.errors import Account, InputError, counted, listing
 from rocstrata.inference.keys import Key
-from rocstrata.inference.outcome import Outcome
+from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.io.names import SCORE_WORDS
-from rocstrata.io.schema.model import Schema
+from rocstrata.io.schema.model import Covariates, OutcomeColumns, Schema, Score
 from rocstrata.io.schema.resolve import pairing_of, resolve
 from rocstrata.io.schema.roles import stem
 from rocstrata.io.shapes.aggregates import aggregate_note, reducer
 from rocstrata.io.shapes.flow import indeterminate_rows, steps_of
-from rocstrata.io.shapes.joining import CaseIndex, check_repeated_ids, index_cases, pooled_labels
+from rocstrata.io.shapes.joining import (
+    CaseIndex,
+    JoinedColumns,
+    check_repeated_ids,
+    index_cases,
+)
 from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.io.shapes.names import with_horizons, with_own_confidences
 from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
 from rocstrata.limits import check_limit
 from rocstrata.measures.registry import takes_classes
@@ -27,7 +34,15 @@ from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 
 Layer = tuple[str | None, str | None]  # the task and the imputation, each of which has its truth
-Shared = dict[str, list[Floats | None]]  # by name, each part's values by row
+
+
+class _Block(NamedTuple):
+    """The rows of a sheet that are of one condition, task, reader and run."""
+
+    labels: dict[str, str]  # by role
+    rows: Ints
+    covariates: Covariates  # by case
+    outcome_columns: OutcomeColumns | None  # by case
 
 
 def load_cases(sheets: list[Sheet], options: Options) -> Cases:
@@ -37,20 +52,17 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     if not is_paired and parts[0].truth is not None:
         check_repeated_ids(parts[0], np.asarray(parts[0].truth.values, dtype=float), "truths")
     truths = _truths(parts, index)
-    groups, factors = _pooled([part.factors for part in parts])
-    covariates, labelled = _pooled([part.covariates for part in parts])
+    reader = _Reader(parts, index, truths)
     by_quantity = {}
     for quantity in parts[0].quantities or [None]:
-        own = [replace(p, scores=[s for s in p.scores if s.quantity == quantity]) for p in parts]
-        by_quantity[quantity] = [
-            reading
-            for number in range(len(parts))
-            for reading in _readings(own, number, index, truths, groups, covariates)
-        ]
+        by_quantity[quantity] = reader.readings(
+            [[score for score in part.scores if score.quantity == quantity] for part in parts]
+        )
         _check_names(by_quantity[quantity])
     readings = _with_all_values(by_quantity)
     if not parts[0].quantities:
         readings = _with_directions(readings, parts[0].options)
+    readings = with_own_confidences(readings, options)
     exclusions = _exclusions(parts, index, truths)
     notes = [note for part in parts for note in part.notes]
     notes += [*_class_notes(parts, readings), *exclusions, *cluster_notes]
@@ -63,25 +75,24 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
         cluster,
         _masses(parts, index, "count"),
         _masses(parts, index, "weight"),
-        factors,
-        notes,
-        exclusions,
-        origins.pop() if len(origins) == 1 else None,
-        {role: columns for part in parts for role, columns in part.columns.items()},
-        frozenset(labelled),
-        any(part.exclusive for part in parts),
-        {word: level for part in parts for word, level in part.levels.items()},
-        parts[0].sheet.measure,
-        parts[0].outcome,
-        parts[0].classes,
+        factors=reader.factors,
+        notes=notes,
+        exclusions=exclusions,
+        origin=origins.pop() if len(origins) == 1 else None,
+        columns={role: columns for part in parts for role, columns in part.columns.items()},
+        is_imputed=any("imputation" in part.slots for part in parts),
+        levels={word: level for part in parts for word, level in part.levels.items()},
+        measure=parts[0].sheet.measure,
+        classes=parts[0].classes,
         quantities=parts[0].quantities,
     )
     is_of_two_classes = len(truths) == 1 and cases.outcome == "binary" and not cases.is_soft
-    is_known = is_of_two_classes and not (options.time or options.verification)
-    truth = np.asarray(cases.truth, dtype=float) if is_known else None
+    is_counted = is_of_two_classes and not cases.outcomes[0].is_weighted
+    truth = np.asarray(cases.truth, dtype=float) if is_counted else None
     steps = steps_of(sheets, parts, index.rows, truth, _lacking(cases))
-    attempts = _attempts(parts, index, truths, cases) if is_known else None
-    return _without_unusable(replace(cases, steps=steps, attempts=attempts))
+    attempts = _attempts(reader, cases) if is_counted else None
+    cases = _without_unusable(replace(cases, steps=steps, attempts=attempts))
+    return with_horizons(cases, options) if options.horizon else cases
 
 
 def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Reading]:
@@ -112,23 +123,20 @@ def _lacking(cases: Cases) -> dict[str, Bools]:
     return {"truth": ~has_truth, "score": ~has_both, "weight": ~has_mass}
 
 
-def _attempts(
-    parts: list[Schema], index: CaseIndex, truths: dict[Layer, Bools | Floats], cases: Cases
-) -> Cases | None:
+def _attempts(reader: "_Reader", cases: Cases) -> Cases | None:
     """The same cases, with a score of 1 for an indeterminate result and 0 for any other result."""
-    if len(cases.readings) > len(cases.conditions) or parts[0].options.aggregate:
+    parts = reader.parts
+    if cases.has_tasks_or_runs or parts[0].options.aggregate:
         return None
-    marks = [[indeterminate_rows(part, score) for score in part.scores] for part in parts]
-    if not any(rows.any() for own in marks for rows in own):
+    marks = {score: indeterminate_rows(part, score) for part in parts for score in part.scores}
+    if not any(rows.any() for rows in marks.values()):
         return None
-    marked = []
-    for part, own in zip(parts, marks, strict=True):
-        scores = [
-            replace(score, values=np.where(np.isnan(score.values) & ~rows, np.nan, rows))
-            for score, rows in zip(part.scores, own, strict=True)
-        ]
-        marked.append(replace(part, scores=scores))
-    readings = [r for i in range(len(parts)) for r in _readings(marked, i, index, truths, {}, {})]
+
+    def marked(score: Score) -> Score:
+        is_blank = np.isnan(score.values) & ~marks[score]
+        return replace(score, values=np.where(is_blank, np.nan, marks[score]))
+
+    readings = reader.readings([[*map(marked, part.scores)] for part in parts])
     attempts = _without_unusable(replace(cases, readings=readings, notes=[]))
     return attempts if any((r.score == 1).any() for r in attempts.readings) else None
 
@@ -138,23 +146,6 @@ def _masses(parts: list[Schema], index: CaseIndex, role: str) -> Floats | None:
     if all(column is None for column in columns):
         return None
     return index.per_case(columns, f"{role}s", "Correct it.")
-
-
-def _pooled(
-    by_part: Sequence[Mapping[str, Labels | Floats]],
-) -> tuple[Shared, dict[str, list[str]]]:
-    """Each column by row, with labels numbered alike in all files; and those labels."""
-    values: Shared = {}
-    labels = {}
-    for name in dict.fromkeys(name for columns in by_part for name in columns):
-        found = [columns.get(name) for columns in by_part]
-        values[name] = [None if isinstance(column, Labels) else column for column in found]
-        if any(isinstance(column, Labels) for column in found):
-            codes, labels[name] = pooled_labels(
-                [c if isinstance(c, Labels) else None for c in found]
-            )
-            values[name] = [None if c is None else np.where(c < 0, np.nan, c) for c in codes]
-    return values, labels
 
 
 def _blocks(part: Schema, roles: tuple[str, ...]) -> Iterator[tuple[dict[str, str], Ints]]:
@@ -198,91 +189,113 @@ def _truths(parts: list[Schema], index: CaseIndex) -> dict[Layer, Bools | Floats
     return truths
 
 
-def _readings(
-    parts: list[Schema],
-    number: int,
-    index: CaseIndex,
-    truths: dict[Layer, Bools | Floats],
-    groups: Shared,
-    covariates: Shared,
-) -> Iterator[Reading]:
-    part, cases = parts[number], index.rows[number]
-    sheet, blocks = part.sheet, list(_blocks(part, tuple(part.slots)))
-    reduce = reducer(part.options)
-    if index.id_columns and part.scores and not reduce:
-        slots = np.empty(len(cases), dtype=np.intp)
-        for slot, (_, rows) in enumerate(blocks):
-            slots[rows] = slot
-        index.check_once(number, slots, f"under one {' and '.join(part.slots) or 'condition'}")
-    check_limit(
-        "values after pivoting",
-        index.size * len(blocks) * len(part.scores),
-        "Pick conditions or readers with --where.",
-    )
-    check_limit("estimates", len(blocks) * len(part.scores), "Pick some with --where or --score.")
+class _Reader:
+    """Makes the readings: one for each score in each block of rows, such as a reader's."""
 
-    def spread(values: Floats, rows: Ints) -> Floats:
-        if not index.id_columns:
-            return values
-        by_case = np.full(index.size, np.nan)
-        by_case[cases[rows]] = values[rows]
-        return by_case
+    def __init__(
+        self, parts: list[Schema], index: CaseIndex, truths: dict[Layer, Bools | Floats]
+    ) -> None:
+        self.parts, self.index, self.truths = parts, index, truths
+        self.factors: dict[str, list[str]] = {}  # the groups of each column of --by
+        self._reduce = reducer(parts[0].options)
+        self._covariates = JoinedColumns(index, [part.covariates for part in parts])
+        self._outcome_columns = JoinedColumns(index, [part.outcome_columns for part in parts])
+        self._kind = next((part.outcome for part in parts if part.outcome is not Outcome), Outcome)
+        self._outcomes: dict[tuple[Layer, OutcomeColumns | None], Outcome] = {}
+        self._firsts: dict[tuple[str | None, str | None], tuple[str, OutcomeColumns]] = {}
 
-    def per_case(values: Floats, rows: Ints) -> Floats:
-        return reduce(cases[rows], values[rows], index.size) if reduce else spread(values, rows)
+    def readings(self, scores: Sequence[Sequence[Score]]) -> list[Reading]:
+        """`scores` has those of each part."""
+        return [r for number, own in enumerate(scores) for r in self._of_part(number, own)]
 
-    @cache
-    def from_other_files(name: str, kind: str) -> Floats:
-        return index.per_case(
-            (groups if kind == "groups" else covariates)[name], f"values of '{name}'", "Correct it."
-        )
+    def _of_part(self, number: int, scores: Sequence[Score]) -> Iterator[Reading]:
+        part = self.parts[number]
+        blocks = self._blocks_of(number, len(scores))
+        has_several = len({score.name for score in scores}) > 1
+        for score, block in product(scores, blocks):
+            names = [_file_label(part.sheet)] if len(self.parts) > 1 else []
+            if "condition" in block.labels:
+                names = [block.labels["condition"]]
+            if has_several or not names:
+                names.append(score.name)
+            reading = self._reading(": ".join(names), number, score, block)
+            if block.outcome_columns is not None:
+                self._check(reading, block.outcome_columns)
+            yield reading
+        if self._reduce and any(score.reliability is not None for score in scores):
+            raise InputError("A reliability cannot be aggregated. Pass --reliability none.")
+        if part.sheet.declared_scores:
+            Situation.STATED_DIRECTIONS.check(part.options)
 
-    def by_case(shared: Shared, kind: str, rows: Ints) -> dict[str, Floats]:
-        own = {name: columns[number] for name, columns in shared.items()}
-        return {
-            name: from_other_files(name, kind) if values is None or reduce else spread(values, rows)
-            for name, values in own.items()
-        }
+    def _blocks_of(self, number: int, scores: int) -> list[_Block]:
+        part, index = self.parts[number], self.index
+        by_labels = list(_blocks(part, tuple(part.slots)))
+        if index.id_columns and scores and not self._reduce:
+            slots = np.empty(len(index.rows[number]), dtype=np.intp)
+            for slot, (_, rows) in enumerate(by_labels):
+                slots[rows] = slot
+            index.check_once(number, slots, f"under one {' and '.join(part.slots) or 'condition'}")
+        readings = len(by_labels) * scores
+        remedy = "Pick conditions or readers with --where."
+        check_limit("values after pivoting", index.size * readings, remedy)
+        check_limit("estimates", readings, "Pick some with --where or --score.")
+        blocks = []
+        for labels, rows in by_labels:
+            # An aggregated case has several rows, which must agree in all but the score.
+            single_rows = None if self._reduce else rows
+            covariates = self._covariates.by_case(number, single_rows)
+            self.factors = {name: groups.names for name, groups in covariates.groups.items()}
+            outcome_columns = self._outcome_columns.by_case(number, single_rows)
+            blocks.append(_Block(labels, rows, covariates, outcome_columns))
+        return blocks
 
-    several = len({score.name for score in part.scores}) > 1
-    described = [
-        (
-            {
-                n: np.nan_to_num(v, nan=-1).astype(np.intp)
-                for n, v in by_case(groups, "groups", rows).items()
-            },
-            by_case(covariates, "covariates", rows),
-        )
-        for _, rows in blocks
-    ]
-    for score in part.scores:
-        for (labels, rows), (own_groups, own_covariates) in zip(blocks, described, strict=True):
-            pieces = [_file_label(sheet)] if len(parts) > 1 else []
-            pieces = [labels["condition"]] if "condition" in labels else pieces
-            task = score.task or labels.get("task")
-            layers = [(task, labels.get("imputation")), (task, None)]
-            truth = next((truths[layer] for layer in layers if layer in truths), None)
-            if truth is None:
-                raise InputError(
-                    f"{sheet.name} has scores for '{task or 'no task'}', but no file has that "
-                    "truth."
-                )
-            yield Reading(
-                ": ".join([*pieces, score.name] if several or not pieces else pieces),
-                Outcome(truth),
-                per_case(score.values, rows),
-                sheet.declared_scores.get(score.name, 1),
-                task,
-                labels.get("reader"),
-                labels.get("iteration", labels.get("imputation")),
-                None if score.reliability is None else spread(score.reliability, rows),
-                own_groups,
-                own_covariates,
+    def _reading(self, condition: str, number: int, score: Score, block: _Block) -> Reading:
+        index, sheet = self.index, self.parts[number].sheet
+        labels, rows, covariates, outcome_columns = block
+        task = score.task or labels.get("task")
+        layer = (task, labels.get("imputation"))
+        if layer not in self.truths:
+            layer = (task, None)
+        if layer not in self.truths:
+            raise InputError(
+                f"{sheet.name} has scores for '{task or 'no task'}', but no file has that truth."
             )
-    if reduce and any(score.reliability is not None for score in part.scores):
-        raise InputError("A reliability cannot be aggregated. Pass --reliability none.")
-    if sheet.declared_scores:
-        Situation.STATED_DIRECTIONS.check(part.options)
+        if self._reduce:
+            values = self._reduce(index.rows[number][rows], score.values[rows], index.size)
+        else:
+            values = index.of_rows(number, rows, score.values)
+        reliability = score.reliability
+        adjust_for = covariates.adjust_for
+        return Reading(
+            condition,
+            self._outcome(layer, outcome_columns),
+            values,
+            sign=sheet.declared_scores.get(score.name, 1),
+            task=task,
+            reader=labels.get("reader"),
+            iteration=labels.get("iteration", labels.get("imputation")),
+            reliability=None if reliability is None else index.of_rows(number, rows, reliability),
+            groups={name: groups.codes for name, groups in covariates.groups.items()},
+            fold=None if covariates.fold is None else covariates.fold.codes,
+            along=covariates.along,
+            adjust_for=adjust_for.codes if isinstance(adjust_for, Labels) else adjust_for,
+            decision=covariates.decision,
+            loss=covariates.loss,
+            confidences=covariates.confidences,
+        )
+
+    def _outcome(self, layer: Layer, columns: OutcomeColumns | None) -> Outcome:
+        """Readings with the same truth and the same columns share one."""
+        if (layer, columns) not in self._outcomes:
+            make = self._kind if columns is None else columns.outcome
+            self._outcomes[layer, columns] = make(self.truths[layer])
+        return self._outcomes[layer, columns]
+
+    def _check(self, reading: Reading, columns: OutcomeColumns) -> None:
+        place = reading.task, reading.iteration
+        first, of_first = self._firsts.setdefault(place, (reading.condition, columns))
+        is_scored = reading.is_scored & ~np.isnan(reading.truth)
+        columns.check(reading.condition, is_scored, first, of_first)
 
 
 def _with_directions(readings: list[Reading], options: Options) -> list[Reading]:
@@ -298,7 +311,7 @@ def _with_directions(readings: list[Reading], options: Options) -> list[Reading]
     lower = {
         list(known.values())[find_label(name, list(known), "the scores (--lower-for)")]
         for name in options.lower_for
-        if f"confidence {name}" not in readings[0].covariates
+        if name not in readings[0].confidences
     }
     if lower and options.value:
         raise InputError(
@@ -332,7 +345,7 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
         some = f" for {listing(lower)}" if any(r.sign > 0 for r in readings) else ""
         direction = f"Lower scores mean positive{some}."
     notes: list[str] = []
-    for part in (part for part in parts if part.truths and part.outcome == "binary"):
+    for part in (part for part in parts if part.truths and part.outcome.kind == "binary"):
         found = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."
         if found.account:
@@ -340,9 +353,13 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
         elif found.positive:
             negative = f"; negative: {listing(found.negative)}" if found.negative else ""
             classes = f"Positive class: {listing(found.positive)}{negative}."
-        elif part.exclusive:
+        elif part.outcome is OneVsRest:
             classes = "Each class is positive in turn."
-        if part.exclusive and takes_classes(part.options.measure) and not part.options.threshold:
+        if (
+            part.outcome is OneVsRest
+            and takes_classes(part.options.measure)
+            and not part.options.threshold
+        ):
             classes, direction = "Each case is called its most probable class.", ""
         notes += [Account(f"{classes} {direction}".strip()), *found.notes]
     return notes
@@ -396,10 +413,9 @@ def _without_unusable(cases: Cases) -> Cases:
     if not usable.any():
         raise InputError("No case has both a truth and a score. Check the columns and the ids.")
     cases = cases if usable.all() else cases.only(usable)
-    truths = {id(reading.truth): reading.truth for reading in cases.readings}
-    crisp = {
-        key: t if t.dtype == bool or (t * (1 - t) != 0).any() else t == 1
-        for key, t in truths.items()
+    outcomes = {
+        outcome: replace(outcome, truth=as_booleans(outcome.truth)) for outcome in cases.outcomes
     }
-    readings = [replace(r, outcome=Outcome(crisp[id(r.truth)])) for r in cases.readings]
-    return replace(cases, readings=readings)
+    return replace(
+        cases, readings=[replace(r, outcome=outcomes[r.outcome]) for r in cases.readings]
+    )

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.inference.outcome import Outcome
 from rocstrata.io.schema.model import Schema, Score
 from rocstrata.io.schema.truth import class_names
 from rocstrata.io.shapes.model import Step
@@ -15,7 +16,7 @@ from rocstrata.io.sheet import Sheet, plain_label
 def indeterminate_rows(part: Schema, score: Score) -> Bools:
     """Those whose result says that it is indeterminate, or is a blank in a test of yes and no."""
     blank = np.isnan(score.values)
-    if part.outcome != "binary" or part.exclusive or not blank.any():
+    if part.outcome is not Outcome or not blank.any():
         return np.zeros_like(blank)
     if set(np.unique(score.values[~blank])) == {0, 1}:
         return blank

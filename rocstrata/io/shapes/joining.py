@@ -1,7 +1,9 @@
 """Match rows to cases: across conditions, readers, iterations and files."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
+from functools import cached_property
+from typing import Any, Generic, TypeVar
 
 import numpy as np
 import pandas as pd
@@ -14,6 +16,8 @@ from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, Sheet
 
 FEW_CLUSTERS = 20
+
+_Record = TypeVar("_Record")
 
 
 @dataclass(frozen=True)
@@ -57,6 +61,14 @@ class CaseIndex:
                 )
         return values
 
+    def of_rows(self, part: int, rows: Ints, values: Floats) -> Floats:
+        """The values of some rows of one sheet, by case; NaN for the other cases."""
+        if not self.id_columns:
+            return values
+        by_case = np.full(self.size, np.nan)
+        by_case[self.rows[part][rows]] = values[rows]
+        return by_case
+
     def check_once(self, part: int, slots: Ints, within: str) -> None:
         """Refuse a case that fills the same slot, such as a condition, twice."""
         keys = slots * self.size + self.rows[part]
@@ -73,6 +85,73 @@ class CaseIndex:
                 "apart: with --condition for models, --iteration for runs, --task for findings, or "
                 "--case for views and lesions, whose patient is then the --cluster."
             )
+
+
+@dataclass(frozen=True)
+class _JoinedColumn:
+    """One column of several sheets, whose labels are numbered alike."""
+
+    index: CaseIndex
+    name: str
+    by_part: list[Floats | None]
+    labels: list[str] | None
+
+    @classmethod
+    def of(cls, index: CaseIndex, name: str, by_part: Sequence[Any]) -> "_JoinedColumn":
+        if not any(isinstance(column, Labels) for column in by_part):
+            return cls(index, name, list(by_part), None)
+        codes, labels = pooled_labels([c if isinstance(c, Labels) else None for c in by_part])
+        numbers = [None if c is None else np.where(c < 0, np.nan, c) for c in codes]
+        return cls(index, name, numbers, labels)
+
+    @cached_property
+    def _of_all_rows(self) -> Floats:
+        return self.index.per_case(self.by_part, f"values of '{self.name}'", "Correct it.")
+
+    def by_case(self, part: int, rows: Ints | None) -> Labels | Floats:
+        column = self.by_part[part]
+        if column is None or rows is None:
+            values = self._of_all_rows
+        else:
+            values = self.index.of_rows(part, rows, column)
+        if self.labels is None:
+            return values
+        return Labels(np.nan_to_num(values, nan=-1).astype(np.intp), self.labels)
+
+
+@dataclass(frozen=True)
+class JoinedColumns(Generic[_Record]):
+    """A record of columns from each sheet, such as its `Covariates`, to be read by case."""
+
+    index: CaseIndex
+    records: Sequence[_Record]
+    _columns: dict[tuple[str, ...], _JoinedColumn] = field(default_factory=dict)
+
+    def by_case(self, part: int, rows: Ints | None) -> _Record:
+        """From these rows of one sheet. A column that it lacks comes from the other sheets.
+
+        Without `rows`, every column comes from all the rows of a case, which must agree.
+        """
+
+        def join(path: tuple[str, ...], by_part: Sequence[Any]) -> Any:
+            given = [item for item in by_part if item is not None]
+            if not given:
+                return None
+            if isinstance(given[0], Labels | np.ndarray):
+                if path not in self._columns:
+                    self._columns[path] = _JoinedColumn.of(self.index, path[-1], by_part)
+                return self._columns[path].by_case(part, rows)
+            if isinstance(given[0], Mapping):
+                names = dict.fromkeys(name for columns in given for name in columns)
+                return {name: join((*path, name), [d.get(name) for d in by_part]) for name in names}
+            by_field = {
+                item.name: join((item.name,), [getattr(r, item.name, None) for r in by_part])
+                for item in fields(given[0])
+            }
+            return replace(given[0], **by_field)
+
+        record: _Record = join((), self.records)
+        return record
 
 
 def pooled_labels(parts: Sequence[Labels | None]) -> tuple[list[Ints | None], list[str]]:

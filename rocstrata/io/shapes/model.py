@@ -1,18 +1,27 @@
 """The checked cases that every ROC analysis starts from."""
 
-from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
 from itertools import combinations
-from typing import NamedTuple
+from operator import itemgetter
+from typing import Any, NamedTuple
 
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Origin, OutcomeKind
+from rocstrata.inference.ipcw import FollowUp
 from rocstrata.inference.keys import Key
-from rocstrata.inference.outcome import Outcome
+from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.inference.sample import Cohort
+
+
+class RiskAt(NamedTuple):
+    """A score that is a model's risk at just one of several horizons."""
+
+    model: str
+    horizon: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,9 +37,22 @@ class Reading:
     iteration: str | None = None
     reliability: Floats | None = None
     groups: dict[str, Ints] = field(default_factory=dict)  # by column of --by; −1 for none
-    covariates: dict[str, Floats] = field(default_factory=dict)  # by role; labels as their codes
     # Where each case has several values, such as Dice and HD95. The score is then the first.
     values: dict[str, Floats] = field(default_factory=dict)
+    fold: Ints | None = None
+    along: Floats | None = None
+    adjust_for: Ints | Floats | None = None  # groups, with −1 for none; or numbers
+    decision: Floats | None = None  # the reader's yes or no
+    loss: Floats | None = None  # what each prediction costs
+    # By name, what ranks the predictions; None for one that is computed from the scores.
+    confidences: Mapping[str, Floats | None] = field(default_factory=dict)
+    risk_at: RiskAt | None = None
+    covariates: dict[str, Floats] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if "fold" in self.covariates:
+            object.__setattr__(self, "fold", self.covariates["fold"])
+        object.__setattr__(self, "covariates", {"along": self.along, "decision": self.decision})
 
     @property
     def truth(self) -> Bools | Floats:
@@ -49,6 +71,20 @@ class Reading:
     @property
     def key(self) -> Key:
         return Key(self.condition, task=self.task, reader=self.reader, iteration=self.iteration)
+
+    def combined(
+        self, combine: Callable[..., Any], outcome: Outcome, *others: "Reading"
+    ) -> "Reading":
+        """With `combine` applied to each array that has a value per case, and to the others'."""
+
+        def apply(first: Any, *rest: Any) -> Any:
+            if isinstance(first, dict):
+                return {name: apply(first[name], *(d[name] for d in rest)) for name in first}
+            return combine(first, *rest) if isinstance(first, np.ndarray) else first
+
+        names = [item.name for item in fields(self) if item.name != "outcome"]
+        arrays = {name: apply(*(getattr(r, name) for r in (self, *others))) for name in names}
+        return Reading(outcome=outcome, **arrays)
 
     def scored_only(self, kept: Bools) -> "Reading":
         """With blanks for the scores and the values of all other cases."""
@@ -76,14 +112,11 @@ class Cases:
     notes: list[str] = field(default_factory=list)
     exclusions: list[str] = field(default_factory=list)
     origin: Origin | None = None  # of the reliabilities
-    columns: dict[str, list[str]] = field(default_factory=dict)  # by role
-    categorical: frozenset[str] = frozenset()  # the roles whose covariates are labels
-    exclusive: bool = False  # whether the tasks are classes, of which each case has one
+    columns: dict[str, list[str]] = field(default_factory=dict)  # their names, by role
+    is_imputed: bool = False  # whether the runs are imputations
     levels: dict[str, float] = field(default_factory=dict)  # ratings in words, as numbers
     measure: str | None = None  # the one that this kind of table is for
-    outcome: OutcomeKind = "binary"
     classes: Sequence[str] = ()  # by their places, where the outcome is one of classes
-    horizon: float | None = None  # of follow-up; infinite for all of it
     steps: Sequence[Step] = ()  # from the rows of the files to these cases
     # If some results are indeterminate: before any case is left out, with a score of 1 for those.
     attempts: "Cases | None" = None
@@ -98,6 +131,30 @@ class Cases:
     def truth(self) -> Bools | Floats:
         """The first task's."""
         return self.readings[0].truth
+
+    @cached_property
+    def outcomes(self) -> list[Outcome]:
+        """The distinct ones, which are all of one kind. Readings of one truth share theirs."""
+        return list(dict.fromkeys(reading.outcome for reading in self.readings))
+
+    @property
+    def outcome(self) -> OutcomeKind:
+        return self.outcomes[0].kind
+
+    @property
+    def exclusive(self) -> bool:
+        """Whether the tasks are classes, of which each case has one."""
+        return isinstance(self.outcomes[0], OneVsRest)
+
+    @property
+    def horizon(self) -> float | None:
+        """Infinite for all of the follow-up, and None without follow-up."""
+        first = self.outcomes[0]
+        return first.horizon if isinstance(first, FollowUp) else None
+
+    @property
+    def has_folds(self) -> bool:
+        return self.readings[0].fold is not None
 
     @property
     def total(self) -> int:
@@ -114,8 +171,8 @@ class Cases:
 
     @cached_property
     def is_soft(self) -> bool:
-        truths = {id(r.truth): r.truth for r in self.readings if r.truth.dtype != bool}
-        return any(((truth > 0) & (truth < 1)).any() for truth in truths.values())
+        truths = (outcome.truth for outcome in self.outcomes if outcome.truth.dtype != bool)
+        return any(((truth > 0) & (truth < 1)).any() for truth in truths)
 
     @cached_property
     def words(self) -> dict[str, dict[float, str]]:
@@ -178,33 +235,28 @@ class Cases:
         return replace(self, readings=[r.scored_only(common[block(r)]) for r in self.readings])
 
     def only(self, kept: Bools) -> "Cases":
-        """Arrays that readings share stay shared."""
-        cut: dict[int, Floats] = {}
+        """These cases. Arrays and outcomes that readings share stay shared, which saves memory."""
+        cut_arrays: dict[int, Any] = {}
 
-        def part(values: "np.ndarray") -> "np.ndarray":
-            if id(values) not in cut:
-                cut[id(values)] = values[kept]
-            return cut[id(values)]
+        def cut(values: Any) -> Any:
+            if id(values) not in cut_arrays:
+                cut_arrays[id(values)] = values[kept]
+            return cut_arrays[id(values)]
 
-        readings = [
-            replace(
-                reading,
-                outcome=reading.outcome.changed(part),
-                score=part(reading.score),
-                reliability=None if reading.reliability is None else part(reading.reliability),
-                groups={name: part(codes) for name, codes in reading.groups.items()},
-                covariates={role: part(values) for role, values in reading.covariates.items()},
-                values={name: part(values) for name, values in reading.values.items()},
-            )
-            for reading in self.readings
-        ]
-        cluster = (
-            None if self.cluster is None else np.unique(self.cluster[kept], return_inverse=True)[1]
+        outcomes = {outcome: outcome.changed(itemgetter(kept)) for outcome in self.outcomes}
+        return replace(
+            self,
+            readings=[
+                reading.combined(cut, outcomes[reading.outcome]) for reading in self.readings
+            ],
+            cluster=None if self.cluster is None else _renumbered(self.cluster[kept]),
+            count=None if self.count is None else self.count[kept],
+            weight=None if self.weight is None else self.weight[kept],
         )
-        count, weight = (
-            None if values is None else values[kept] for values in (self.count, self.weight)
-        )
-        return replace(self, readings=readings, cluster=cluster, count=count, weight=weight)
+
+
+def _renumbered(codes: Ints) -> Ints:
+    return np.unique(codes, return_inverse=True)[1]
 
 
 def _common_cases(scored: Sequence[Bools]) -> Bools:
