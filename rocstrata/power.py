@@ -62,8 +62,8 @@ def split_cases(total: float, shares: Mapping[str, float], *, given: bool) -> di
         return {name: math.ceil(total * share - 1e-6) for name, share in shares.items()}
     if total < _FEWEST_CASES:
         raise InputError(f"A study needs at least {_FEWEST_CASES} cases, not {total:g}.")
-    *firsts, last = shares
-    groups = {name: round(total * shares[name]) for name in firsts}
+    *others, last = shares
+    groups = {name: round(total * shares[name]) for name in others}
     return groups | {last: round(total) - sum(groups.values())}
 
 
@@ -72,11 +72,11 @@ def plan_test(
 ) -> Plan:
     """Solve for the cases that give `power`, or for the power of `cases`."""
     check_fraction("The power", power)
-    exact = (
-        fewest_cases(lambda n: power_at(n) - power, f"A power of {power:g}")
-        if cases is None
-        else cases
-    )
+    exact: float
+    if cases is None:
+        exact = fewest_cases(lambda n: power_at(n) - power, f"A power of {power:g}")
+    else:
+        exact = cases
     groups = split_cases(exact, shares, given=cases is not None)
     size = sum(groups.values())
     return Plan(size, groups, exact, power=power_at(size))
@@ -133,7 +133,8 @@ def plan_margin(
 
 def critical_value(confidence_level: float, alternative: Alternative = "two-sided") -> float:
     check_fraction("The confidence level", confidence_level)
-    return float(-ndtri((1 - confidence_level) / (1 + (alternative == "two-sided"))))
+    tails = 2 if alternative == "two-sided" else 1
+    return float(-ndtri((1 - confidence_level) / tails))
 
 
 def class_shares(prevalence: float) -> dict[str, float]:

@@ -45,9 +45,11 @@ def proportion_summary(
     >>> proportion_summary(18, 20).findings
     ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
     """
-    from rocstrata.api.steps.counts import run
+    from rocstrata.analysis.ci import summarize
+    from rocstrata.sections.compose import compose
 
-    return run(k, n, versus, Options.of(proportion_summary, locals()))
+    options = Options.of(proportion_summary, locals())
+    return compose("", summarize(k, n, versus, options))
 
 
 @takes_options
@@ -127,6 +129,17 @@ def sample_size(
     >>> sample_size(proportions=[0.9, 0.8]).tables["size"]["cases"].tolist()
     [398]
     """
-    from rocstrata.api.steps.size import run
+    from rocstrata.analysis.size.assumed import plan_assumed
+    from rocstrata.analysis.size.pilot import plan_from_pilot
+    from rocstrata.api.steps import read_from
+    from rocstrata.io.formats.files import open_sheets
+    from rocstrata.io.shapes.cases import load_cases
+    from rocstrata.sections.compose import compose
 
-    return run(pilot, Options.of(sample_size, locals()))
+    options = Options.of(sample_size, locals())
+    if pilot is None:
+        return compose("Sample size", plan_assumed(options))
+    sheets = open_sheets(pilot, options)
+    pilot_cases = load_cases(sheets, options)
+    results = plan_from_pilot(pilot_cases, options)
+    return compose("Sample size", results, read_from(sheets, pilot_cases.notes))

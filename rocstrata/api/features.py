@@ -1,16 +1,23 @@
 """Reliability: from features, and over time."""
 
+from dataclasses import replace
+from itertools import chain
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from rocstrata import choices
 from rocstrata.api.keywords import Column, Source, takes_options
+from rocstrata.errors import InputError, listing
+from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 from rocstrata.options.values import Figures, Label, Pairs, Texts
 
 if TYPE_CHECKING:
     import pandas as pd
 
     from rocstrata.io.formats.embeddings import Embeddings
+    from rocstrata.io.sheet import Sheet
     from rocstrata.report.report import Report
 
 
@@ -21,6 +28,7 @@ def add_reliability(
     pool: Source | None = None,
     embeddings: "Embeddings | None" = None,
     pool_embeddings: "Embeddings | None" = None,
+    as_typed: bool = False,
     truth: str | None = None,
     positive: Texts = None,
     negative: Texts = None,
@@ -59,6 +67,8 @@ def add_reliability(
         The known cases. The table then holds new ones, and needs only their features.
     embeddings, pool_embeddings : array_like or path, optional
         The features as an array, or a .npy or .npz file, with a row for each of the table's.
+    as_typed : bool
+        Keep the cells of a text file as text, so that they can be written back unchanged.
 
     Returns
     -------
@@ -77,11 +87,52 @@ def add_reliability(
     >>> add_reliability(table, radius=0.2)["r"].round(2).tolist()
     [0.96, 0.92, 0.96, nan]
     """
-    from rocstrata.api.steps.reliability import run
+    from rocstrata.analysis.reliability import reliabilities
+    from rocstrata.io.formats.embeddings import open_with_embeddings
+    from rocstrata.io.schema.roles import Roles
+    from rocstrata.io.shapes.known import load_known, load_new
+    from rocstrata.sections.neighbors import no_neighbor_note, radius_notes
 
-    return run(
-        table_or_path, pool, Options.of(add_reliability, locals()), embeddings, pool_embeddings
-    )
+    options = Options.of(add_reliability, locals())
+    if len(options.radius) > 1:
+        raise InputError("Pass one --radius. To see several side by side, run rocstrata study.")
+    if (pool_embeddings is not None) != (pool is not None and embeddings is not None):
+        raise InputError("--pool-embeddings goes with both --pool and --embeddings.")
+    if embeddings is not None:
+        Situation.EMBEDDINGS.check(options)
+
+    # Without a pool, the table's own cases are the known ones.
+    table, vectors = open_with_embeddings(table_or_path, embeddings, options, as_typed)
+    known_table, known_vectors = table, vectors
+    if pool is not None:
+        unfiltered = replace(options, where=())
+        known_table, known_vectors = open_with_embeddings(pool, pool_embeddings, unfiltered)
+    roles = Roles(known_table, options)
+    known = load_known(roles, known_vectors, by_fold=pool is None)
+    added = [name + suffix for suffix in known.suffixes for name in ("r", "n_neighbors")]
+    _refuse_existing_columns(table, [*added, "r_from"])
+    new = None if pool is None else load_new(table, vectors, roles, known)
+
+    chosen_radius, by_score = reliabilities(known, new, options)
+
+    is_callers_frame = table.row_word == "row" and not table.sha256
+    frame = table.frame if is_callers_frame else table.frame.reset_index(drop=True)
+    frame = frame.assign(**dict(zip(added, chain(*by_score), strict=True)))
+    frame["r_from"] = "same-cases" if pool is None else "elsewhere"
+    notes = [*known.notes, *radius_notes(chosen_radius, options), *table.notes]
+    notes.append(no_neighbor_note(frame[added[0]].isna().sum(), len(frame)))
+    frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": chosen_radius}
+    return frame
+
+
+def _refuse_existing_columns(table: "Sheet", added: list[str]) -> None:
+    from rocstrata.io import names
+
+    keys = {names.key(name) for name in added}
+    if taken := [column for column in table.columns if names.key(column) in keys]:
+        raise InputError(
+            f"{table.name} already has {listing(taken)}. Rename or remove that column."
+        )
 
 
 @takes_options
@@ -166,9 +217,32 @@ def study(
     >>> study(load_example("features"), classifier="grnn").cases.columns.tolist()
     ['case', 'truth', 'fold', 'o', 'r', 'n_neighbors', 'r_from']
     """
-    from rocstrata.api.steps.study import run
+    from rocstrata.analysis.crisp.summary import gathered
+    from rocstrata.analysis.study.crisp import study as run_study
+    from rocstrata.api.steps import read_from, soft
+    from rocstrata.io.formats.files import open_sheet
+    from rocstrata.io.schema.roles import Roles
+    from rocstrata.io.schema.truth import find_truth, read_truth
+    from rocstrata.io.shapes.memberships import soft_reference
+    from rocstrata.io.shapes.training import load_training_set
+    from rocstrata.sections.compose import compose
 
-    return run(table_or_path, Options.of(study, locals()))
+    options = Options.of(study, locals())
+    table = open_sheet(table_or_path, options)
+    roles = Roles(table, replace(options, along=None))  # r is yet to come
+    if memberships := soft_reference(roles):
+        return soft.study(roles, *memberships, options)
+
+    remedy = "Train the model yourself, then run rocstrata reliability."
+    check_limit("cases in a study", len(table.frame), remedy)
+    Situation.CRISP_STUDY.check(options)
+    if options.along not in (None, "r"):
+        raise InputError("In a study, --along takes r, the reliability.")
+    labels = read_truth(table, roles.needed("truth", find_truth(roles)), options)
+    cases = load_training_set(roles, labels.values[:, None])
+    results = gathered(run_study(cases, options))
+    notes = [*cases.notes, f"Positive class: {listing(labels.positive)}."]
+    return compose("Reliability study", results, read_from([table], notes, cases.exclusions))
 
 
 @takes_options
@@ -217,6 +291,22 @@ def monitor(
     >>> table.loc[table["shifted"], "period"].tolist()
     ['2026-07', '2026-08']
     """
-    from rocstrata.api.steps.monitor import run
+    from rocstrata.analysis.monitor import compare_periods
+    from rocstrata.api.steps import read_from
+    from rocstrata.io.formats.files import open_sheet
+    from rocstrata.io.formats.patterns import is_pattern
+    from rocstrata.io.shapes.periods import load_series
+    from rocstrata.sections.compose import compose
 
-    return run(table_or_path, Options.of(monitor, locals()))
+    options = Options.of(monitor, locals())
+    sheets = [open_sheet(table_or_path, options)]
+    series = load_series(sheets[0], options)
+    reference, notes = None, list(series.notes)
+    # A baseline that names no period may be a file, all of which is one period.
+    name = options.baseline
+    if name and name not in series.periods.names and (Path(name).is_file() or is_pattern(name)):
+        sheets.append(open_sheet(name, options))
+        reference = load_series(sheets[1], replace(options, period="none"))
+        notes += reference.notes
+    results = compare_periods(series, reference, options)
+    return compose("Reliability over time", results, read_from(sheets, notes))

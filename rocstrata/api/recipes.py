@@ -1,14 +1,31 @@
-"""From an analysis file to a manuscript."""
+"""The commands `run` and `init`: an analysis file to a manuscript, and a first such file."""
 
 import os
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
-from rocstrata.api import counts, features, results
-from rocstrata.recipes import COMMANDS
+from rocstrata.api.counts import proportion_summary, sample_size
+from rocstrata.api.features import monitor, study
+from rocstrata.api.results import compare, fit_curves, reader_study, soft_summary
+from rocstrata.errors import ColumnRole, Doubt, InputError
+from rocstrata.options import Options, keywords
 
 if TYPE_CHECKING:
     from rocstrata.report.document import Document
+
+_COMMANDS: dict[str, Callable[..., Any]] = {
+    "compare": compare,
+    "fit": fit_curves,
+    "readers": reader_study,
+    "soft": soft_summary,
+    "study": study,
+    "monitor": monitor,
+    "size": sample_size,
+    "ci": proportion_summary,
+}
 
 
 def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Document":
@@ -35,8 +52,52 @@ def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Do
     ...     list(run_analysis(path).reports)
     ['analysis 1']
     """
-    from rocstrata.api.steps import recipes
+    from rocstrata.recipes.reading import named, read_recipe
+    from rocstrata.recipes.writing import moved
+    from rocstrata.report.document import Chapter, Document
 
-    functions = vars(counts) | vars(features) | vars(results)
-    commands = {name: functions[function] for name, function in COMMANDS.items()}
-    return recipes.run(Path(path), commands, progress=progress)
+    path = Path(path)
+    recipe = read_recipe(path, _COMMANDS)
+    chapters = []
+    for analysis in recipe.analyses:
+        arguments = dict(analysis.keywords)
+        if "progress" in keywords(analysis.command):
+            arguments["progress"] = progress
+        with named(f"the analysis '{analysis.name}'"):
+            report = analysis.command(**arguments)
+        # The analysis file is an input too, and is never overwritten.
+        report = replace(report, inputs=[*report.inputs, path])
+        layout = analysis.tables, analysis.figures, analysis.supplement, analysis.title
+        chapters.append(Chapter(analysis.name, report, *layout))
+    title = recipe.title
+    if not title and len(chapters) == 1:
+        title = chapters[0].title or ""  # a lone analysis has no heading of its own
+    return Document(title, chapters, partial(moved, recipe.text, path.resolve().parent))
+
+
+def first_recipe(
+    files: Sequence[str], given: Mapping[str, Any], folder: Path
+) -> tuple[str, list[str]]:
+    """The text of an analysis file in that folder, and what its user must check."""
+    from rocstrata.api.finishing import paths_in
+    from rocstrata.io.formats.files import open_sheets
+    from rocstrata.recipes.writing import Call, columns_of
+
+    options = Options.of(compare, given)
+    columns: Sequence[ColumnRole] = ()
+    try:
+        report = compare(files, **given)
+        columns, doubts = columns_of(report), report.warnings
+    except InputError as error:
+        doubts = [str(error)]
+        if isinstance(error, Doubt):
+            columns = error.columns
+        if not columns:
+            # A file that cannot be read at all is refused here.
+            columns = [
+                ColumnRole(sheet.name, column, "unused", "no role yet")
+                for sheet in open_sheets(list(files), options)
+                for column in sheet.columns
+            ]
+    call = Call("compare", paths_in(files), options, {}, columns, doubts)
+    return call.text(folder), doubts

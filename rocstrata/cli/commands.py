@@ -10,7 +10,7 @@ from typing import Annotated, Any
 import typer
 
 import rocstrata
-from rocstrata import options
+from rocstrata.api.recipes import first_recipe
 from rocstrata.cli.delivery import check_table_target, deliver, deliver_table
 from rocstrata.cli.parser import Commands, StrictCommand
 from rocstrata.cli.signatures import with_options
@@ -38,12 +38,12 @@ CsvOut = Annotated[str | None, typer.Option(metavar="PATH", help="Write this .cs
 
 def app_for(first: list[str]) -> typer.Typer:
     """The app with only the command that is asked for; building all of them takes a while."""
-    chosen = copy(app)
-    commands = app.registered_commands
-    chosen.registered_commands = [
-        c for c in commands if c.callback and c.callback.__name__ in first
-    ] or commands
-    return chosen
+    for command in app.registered_commands:
+        if command.callback and command.callback.__name__ in first:
+            narrowed = copy(app)
+            narrowed.registered_commands = [command]
+            return narrowed
+    return app
 
 
 def _version(wanted: bool) -> None:
@@ -119,17 +119,16 @@ def reliability(
     """Add each prediction's reliability r to a table of features, scores and truths."""
     inputs = [file, *filter(None, [pool, embeddings, pool_embeddings])]
     check_table_target(out, inputs)
-    from rocstrata.api.steps.reliability import run
     from rocstrata.report.data import table_csv
 
-    # The user's own cells go back out as they were typed.
-    table = run(
+    table = rocstrata.add_reliability(
         file,
-        pool,
-        options.Options.of(rocstrata.add_reliability, given | {"progress": True}),
-        embeddings,
-        pool_embeddings,
+        pool=pool,
+        embeddings=embeddings,
+        pool_embeddings=pool_embeddings,
         as_typed=True,
+        progress=True,
+        **given,
     )
     print(*table.attrs["notes"], sep="\n", file=sys.stderr)
     deliver_table(table_csv(table), out, inputs)
@@ -154,7 +153,8 @@ def study(
 def monitor(file: File, **given: Any) -> None:
     """Watch reliability over time; exit 1 when the population has shifted."""
     inputs = [file, *filter(None, [given["baseline"]])]
-    if deliver(partial(rocstrata.monitor, file), inputs, given).tables["monitor"]["shifted"].any():
+    report = deliver(partial(rocstrata.monitor, file), inputs, given)
+    if report.tables["monitor"]["shifted"].any():
         raise typer.Exit(1)
 
 
@@ -171,7 +171,7 @@ def size(
     pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
 ) -> None:
     """Find the cases that a study needs, or its power."""
-    deliver(partial(rocstrata.sample_size, pilot), [*filter(None, [pilot])], given)
+    deliver(partial(rocstrata.sample_size, pilot), [pilot] if pilot else [], given)
 
 
 @app.command(cls=StrictCommand)
@@ -185,9 +185,7 @@ def init(
     check_target(out, [], [".toml"])
     if Path(out).exists():
         raise InputError(f"{out} exists, and init never replaces it. Pass --out with another name.")
-    from rocstrata.api.steps.recipes import first_recipe
-
-    text, doubts = first_recipe(rocstrata.compare, files, given, Path(out).parent)
+    text, doubts = first_recipe(files, given, Path(out).parent)
     deliver_table(text, out)
     for doubt in doubts:
         print(f"Check: {doubt}", file=sys.stderr)

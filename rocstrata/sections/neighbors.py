@@ -8,12 +8,13 @@ from rocstrata.options import Options
 def radius_notes(radius: float | None, options: Options) -> list[str]:
     if options.neighbors is not None:
         return [f"Each case's radius reaches its {counted(options.neighbors, 'nearest neighbor')}."]
-    note = (
+    if options.radius:
+        return []
+    return [
         f"The radius is {radius!r}, the smallest that leaves at most {NO_NEIGHBOR_SHARE:.0%} of "
         "the known cases without a neighbor. Pass --radius to change it."
-    )
-    return [] if options.radius else [note]
+    ]
 
 
-def lonely_note(lonely: int, total: int) -> str:
-    return f"{lonely:,} of {counted(total, 'case')} have no neighbor, and a blank r."
+def no_neighbor_note(count: int, total: int) -> str:
+    return f"{count:,} of {counted(total, 'case')} have no neighbor, and a blank r."

@@ -8,8 +8,8 @@ from statsmodels.stats.multitest import multipletests
 from statsmodels.stats.proportion import power_proportions_2indep
 
 from rocstrata import load_example, sample_size
-from rocstrata.analysis.monitor import watch
-from rocstrata.analysis.proportions import summarize
+from rocstrata.analysis.ci import summarize
+from rocstrata.analysis.monitor import compare_periods
 from rocstrata.analysis.size.assumed import plan_assumed
 from rocstrata.analysis.size.pilot import plan_from_pilot
 from rocstrata.errors import InputError
@@ -20,8 +20,8 @@ from rocstrata.io.sheet import Labels
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle
-from rocstrata.results.counts import CountsCompared
-from rocstrata.results.plans import AssumedPlan, PilotPlans
+from rocstrata.results.ci import CountsCompared
+from rocstrata.results.size import AssumedPlan, PilotPlans
 
 
 def test_paired_counts_have_exact_intervals_and_mcnemars_test():
@@ -44,7 +44,7 @@ def test_periods_are_one_family_against_the_baseline(rng):
     periods = Labels(np.repeat(np.arange(3), 100), ["a", "b", "c"])
     series = Series("table", reliability.ravel(), np.arange(300), False, periods, [])
 
-    table = watch(series, None, Options(baseline="b")).tables["monitor"]
+    table = compare_periods(series, None, Options(baseline="b")).tables["monitor"]
     assert table["period"].tolist() == ["b", "a", "c"]
     assert table["shifted"].tolist() == [False, False, True]
     assert table["mean_r"].tolist() == pytest.approx(np.nanmean(reliability, axis=1)[[1, 0, 2]])

@@ -2,14 +2,13 @@
 
 from typing import Any
 
-from rocstrata.analysis.size.rows import plan_cells
 from rocstrata.errors import InputError
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.power import Plan
 from rocstrata.proportions.planning import plan_proportions, plan_width
 from rocstrata.results import Idle, Results, Row
-from rocstrata.results.plans import Aim, AssumedPlan
+from rocstrata.results.size import Aim, AssumedPlan, plan_cells
 from rocstrata.roc.planning import plan_auc, plan_auc_difference
 
 _TEST = ("power", "alternative")

@@ -1,4 +1,4 @@
-"""Studies of any size, drawn with replacement from a pilot's cases, or from its clusters."""
+"""Simulated power, for few errors: studies are drawn from a pilot's cases or its clusters."""
 
 import math
 from collections.abc import Mapping, Sequence
@@ -8,11 +8,55 @@ from typing import Any
 
 import numpy as np
 
+from rocstrata.analysis.size.endpoints import Endpoint, pilot_prevalence
 from rocstrata.arrays import Ints, block_starts
+from rocstrata.choices import Alternative
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.resampling import resampler_for
 from rocstrata.inference.sample import Cohort, Sample
+from rocstrata.inference.simulated_power import Trial, passes
 from rocstrata.io.shapes.model import Cases
+from rocstrata.power import Plan, class_shares
+
+
+def expected_errors(pilot: Cases, pairs: Sequence[Sequence[Estimate]], plan: Plan) -> float:
+    """The fewest in the pilot, times the growth of the class that grows least."""
+    shares = class_shares(pilot_prevalence(pilot))
+    growth = min(plan.groups[name] / (share * pilot.total) for name, share in shares.items())
+    return growth * min(estimate.errors for pair in pairs for estimate in pair)
+
+
+def pilot_trial(
+    pilot: Cases,
+    sides: Sequence[str],
+    pairs: Sequence[Sequence[Estimate]],
+    observed: Sequence[float],
+    endpoints: Sequence[Endpoint],
+    confidence_level: float,
+) -> Trial:
+    """Draw a study, and test each endpoint on it. `observed` has the pilot's differences."""
+    population = Population.of(pilot, [estimate for pair in pairs for estimate in pair])
+
+    def trial(groups: Mapping[str, int], rng: np.random.Generator) -> list[bool]:
+        samples = population.samples(groups, rng)
+        passed = []
+        for pair, difference, endpoint in zip(pairs, observed, endpoints, strict=True):
+            x = _on_sample(pair[0], samples[sides[0]])
+            y = _on_sample(pair[1], samples[sides[1]])
+            # The drawn studies scatter about the pilot's difference. So the null value is put as
+            # far from that as the margin lies from the assumed difference.
+            null = difference - endpoint.sign * endpoint.effect
+            alternative: Alternative = "less" if endpoint.sign < 0 else "greater"
+            own_test = endpoint.target.measure.own_test
+            passed.append(passes(x, y, own_test, null, alternative, confidence_level))
+        return passed
+
+    return trial
+
+
+def _on_sample(estimate: Estimate, sample: Sample) -> Estimate:
+    """The same measure, at the same cut-off, on other cases."""
+    return estimate.remade(lambda _: sample)
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,6 +1,6 @@
 """The words for k of n, and for its difference from another proportion."""
 
-from rocstrata.results.counts import Counts, CountsCompared
+from rocstrata.results.ci import Counts, CountsCompared
 from rocstrata.sections.columns import Column
 from rocstrata.sections.draft import Draft, section
 

@@ -1,12 +1,13 @@
 """The words for a plan, whatever it is for."""
 
 import math
+from collections.abc import Sequence
 
 from rocstrata.errors import counted, series
 from rocstrata.report.table import Cell, capital
 from rocstrata.results import Row
 from rocstrata.results.estimates import FEWEST_CASES
-from rocstrata.results.plans import AssumedPlan, PilotPlans, Plans, Target
+from rocstrata.results.size import AssumedPlan, PilotPlans, Plans, Target
 from rocstrata.sections.columns import Column, reason_of
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.readers.words import note_left_out
@@ -94,7 +95,7 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
     aim = f"detect a difference of {first.difference:.3g} in the {_quantity(first, of_readers)}"
     if part.sides:
         claims = [_claim(target, of_readers) for target in part.targets]
-        aim = "show that, against {1}, {0} is ".format(*part.sides) + series(claims)
+        aim = f"show that, against {part.sides[1]}, {part.sides[0]} is {series(claims)}"
     if len(part.targets) > 1:
         basis += ". The power is the chance that every endpoint passes; each one's own follows it"
     _add_plans(draft, part, aim, f"{basis}.", "power")
@@ -116,7 +117,8 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
 
 
 def _quantity(target: Target, of_readers: bool) -> str:
-    return "mean " * of_readers + ("area" if target.measure.is_area else target.measure.title)
+    name = "area" if target.measure.is_area else target.measure.title
+    return f"mean {name}" if of_readers else name
 
 
 def _claim(target: Target, of_readers: bool) -> str:
@@ -129,13 +131,13 @@ def _claim(target: Target, of_readers: bool) -> str:
 
 def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> None:
     """`aim` completes 'To ...', `basis` says how the size was found, and `result` is a column."""
-    rows, style = part.rows, draft.style
-    options, targets = draft.options, part.targets if isinstance(part, PilotPlans) else ()
-    is_claim = options.margin or options.margins or options.co_primary
-    is_one_sided = options.alternative != "two-sided" and not is_claim
+    rows, style, options = part.rows, draft.style, draft.options
+    targets = part.targets if isinstance(part, PilotPlans) else ()
+    has_endpoints = options.margin or options.margins or options.co_primary
+    is_one_sided = options.alternative != "two-sided" and not has_endpoints
     if result == "width":
         level = f"The interval is a {style.level} Wilson interval ({draft.cite('Wilson 1927')})."
-    elif is_claim:
+    elif has_endpoints:
         subject = "Each test" if len(targets) > 1 else "The test"
         level = f"{subject} is one-sided, at a significance level of {style.alpha / 2:g}."
     else:
@@ -148,25 +150,16 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> 
             f" Few errors are expected, so the power is that of the default test in "
             f"{simulations:,} simulated studies {drawn}."
         )
-    counts: list[str] = [name for name in ("readers", "patients", "cases") if name in rows[0]]
-    reached = [row for row in rows if not math.isnan(row["cases"])]
-    groups = [name for row in reached[:1] for name in row.cells if name.startswith("n_")]
-    if len(groups) > 1:
-        counts += groups
-    columns = [_count(draft, name) for name in counts]
-    columns.append(draft.columns.number(result.title(), result))
-    if len(targets) > 1:
-        for measure in (target.measure for target in targets):
-            columns.append(draft.columns.number(capital(measure.title), f"power_{measure.name}"))
-    draft.show("size", f"Cases and {result}", columns, rows, [level, basis])
 
+    reached = [row for row in rows if not math.isnan(row["cases"])]
+    groups = []
     statement = reason_of(rows[-1])
     if reached:
-        row = reached[0]
-        readers = f"{row['readers']} readers and " if "readers" in row else ""
-        patients = f" of {row['patients']:,} patients" if "patients" in row else ""
-        size = f"{readers}{row['cases']:,} cases{patients}"
-        statement = f"To {aim}, {size} give a {result} of {style.number(row[result])}."
+        groups = [name for name in reached[0].cells if name.startswith("n_")]
+        achieved = style.number(reached[0][result])
+        statement = f"To {aim}, {_study_size(reached[0])} give a {result} of {achieved}."
+    columns = _columns(draft, rows[0], groups, result, targets)
+    draft.show("size", f"Cases and {result}", columns, rows, [level, basis])
     draft.statements.append(statement)
     draft.methods += [statement, level, basis]
     if is_one_sided:
@@ -179,6 +172,30 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> 
             f"A group has fewer than {FEWEST_CASES} cases, and there the formula is rough. Plan "
             "for a few more."
         )
+
+
+def _study_size(row: Row) -> str:
+    size = f"{row['cases']:,} cases"
+    if "readers" in row:
+        size = f"{row['readers']} readers and {size}"
+    if "patients" in row:
+        size += f" of {row['patients']:,} patients"
+    return size
+
+
+def _columns(
+    draft: Draft, first: Row, groups: list[str], result: str, targets: Sequence[Target]
+) -> list[Column]:
+    counts: list[str] = [name for name in ("readers", "patients", "cases") if name in first]
+    if len(groups) > 1:
+        counts += groups
+    columns = [_count(draft, name) for name in counts]
+    columns.append(draft.columns.number(result.title(), result))
+    if len(targets) > 1:
+        for target in targets:
+            measure = target.measure
+            columns.append(draft.columns.number(capital(measure.title), f"power_{measure.name}"))
+    return columns
 
 
 def _count(draft: Draft, name: str) -> Column:

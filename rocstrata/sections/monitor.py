@@ -10,7 +10,7 @@ from rocstrata.errors import counted, listing
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.results import Row
-from rocstrata.results.periods import Periods
+from rocstrata.results.monitor import Periods
 from rocstrata.sections.columns import Column
 from rocstrata.sections.draft import Draft, section
 
@@ -24,10 +24,10 @@ def _periods(part: Periods, draft: Draft) -> None:
     rows, style = part.rows, draft.style
     _note_baseline(draft, rows[0])
     periods = counted(len(rows) - 1, "period")
+    clustering = ", allowing for clustering" if part.is_clustered else ""
     method = (
         "Each period was compared with the baseline by Fisher's exact test for the no-neighbor "
-        "share and the Mann-Whitney test for reliability"
-        f"{', allowing for clustering' * part.is_clustered}. "
+        f"share and the Mann-Whitney test for reliability{clustering}. "
         f"P-values were adjusted by Holm's method ({draft.cite('Holm 1979')}) over all {periods} "
         "and both measures, so the chance of any false alarm is at most "
         f"{style.percent(style.alpha, 1)}."
@@ -57,12 +57,12 @@ def _note_baseline(draft: Draft, row: Row) -> None:
 
 
 def _name(row: Row) -> Cell:
-    return Cell(row["period"], bold=row["shifted"], note="The baseline." * row["baseline"])
+    return Cell(row["period"], bold=row["shifted"], note="The baseline." if row["baseline"] else "")
 
 
 def _tested(draft: Draft, heading: str, name: str) -> list[Column]:
     def why(row: Row) -> str:
-        return _TOO_FEW * math.isnan(row[f"{name}_low"])
+        return _TOO_FEW if math.isnan(row[f"{name}_low"]) else ""
 
     interval = draft.columns.interval(f"{heading} ({draft.ci})", name, why, limits=name)
     pvalue = draft.columns.pvalue("p", f"{name}_pvalue_adjusted", _TOO_FEW)
@@ -71,9 +71,15 @@ def _tested(draft: Draft, heading: str, name: str) -> list[Column]:
 
 def _figure(rows: Sequence[Row], alpha: float) -> pd.DataFrame:
     return pd.DataFrame(
-        {"panel": panel, "name": row["period"], "baseline": row["baseline"], "estimate": row[name]}
-        | {"low": row[f"{name}_low"], "high": row[f"{name}_high"]}
-        | {"shifted": row[f"{name}_pvalue_adjusted"] < alpha}
+        {
+            "panel": panel,
+            "name": row["period"],
+            "baseline": row["baseline"],
+            "estimate": row[name],
+            "low": row[f"{name}_low"],
+            "high": row[f"{name}_high"],
+            "shifted": row[f"{name}_pvalue_adjusted"] < alpha,
+        }
         for name, panel in _PANELS.items()
         for row in rows
     )

@@ -8,8 +8,8 @@ from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.proportions.differences import compare_paired_proportions, compare_proportions
 from rocstrata.proportions.intervals import binomial_interval
-from rocstrata.results import Idle, Part, Results, Row
-from rocstrata.results.counts import Counts, CountsCompared
+from rocstrata.results import Idle, Results, Row
+from rocstrata.results.ci import Counts, CountsCompared
 
 
 def summarize(k: int, n: int, versus: Sequence[int] | None, options: Options) -> Results:
@@ -17,12 +17,12 @@ def summarize(k: int, n: int, versus: Sequence[int] | None, options: Options) ->
         raise InputError("--both pairs two proportions. Pass the other as --versus K N.")
     if versus is not None and len(versus) != 2:
         raise InputError("--versus takes two counts, k and n.")
-    counts = [(k, n), versus] if versus else [(k, n)]
-    rows = [_interval(successes, trials, options) for successes, trials in counts]
-    parts: list[Part] = [Idle([Situation.ANY_SIZE]), Counts(rows)]
+    rows = [_interval(k, n, options)]
+    comparison = []
     if versus:
-        parts.append(_difference((k, n), versus, options))
-    return Results(options, tuple(parts))
+        rows.append(_interval(versus[0], versus[1], options))
+        comparison.append(_difference((k, n), versus, options))
+    return Results(options, (Idle([Situation.ANY_SIZE]), Counts(rows), *comparison))
 
 
 def _interval(k: int, n: int, options: Options) -> Row:
@@ -45,8 +45,16 @@ def _difference(first: Sequence[int], second: Sequence[int], options: Options) -
     else:
         result = compare_paired_proportions(both, k_x - both, k_y - both, n_x - k_x - k_y + both)
     low, high = result.confidence_interval(options.confidence_level)
-    cells = {name: getattr(result, name) for name in ("method", "difference", "pvalue_exact")}
-    cells |= {"pvalue": result.pvalue_score, "ci_low": low, "ci_high": high}
-    cells |= {"estimate_x": k_x / n_x, "estimate_y": k_y / n_y}
-    cells["pvalue_midp"] = math.nan if both is None else result.pvalue
-    return CountsCompared(Row(cells), both is not None, is_corrected or options.method == "wilson")
+    cells = {
+        "method": result.method,
+        "difference": result.difference,
+        "pvalue_exact": result.pvalue_exact,
+        "pvalue": result.pvalue_score,
+        "ci_low": low,
+        "ci_high": high,
+        "estimate_x": k_x / n_x,
+        "estimate_y": k_y / n_y,
+        "pvalue_midp": math.nan if both is None else result.pvalue,
+    }
+    follows_method = is_corrected or options.method == "wilson"
+    return CountsCompared(Row(cells), is_paired=both is not None, follows_method=follows_method)

@@ -8,8 +8,22 @@ from rocstrata.results import Part, Row, Tables
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
+    from rocstrata.power import Plan
 
 Aim = Literal["width", "proportions", "area", "areas"]
+
+
+def plan_cells(plan: "Plan") -> dict[str, object]:
+    """A plan's columns of the table `size`."""
+    return {
+        "cases": plan.cases,
+        **{f"n_{name}": n for name, n in plan.groups.items()},
+        "exact_cases": plan.exact_cases,
+        "power": plan.power,
+        "width": plan.width,
+        "reason": "",
+        "simulations": plan.simulations,
+    }
 
 
 @dataclass(frozen=True, eq=False)
