@@ -1,7 +1,6 @@
 """Each prediction's reliability, from the errors on its neighbors."""
 
-from collections.abc import Sequence
-from functools import partial
+from collections.abc import Iterable, Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -14,24 +13,26 @@ from rocstrata.reliability.local import Pool, case_errors, default_radius
 
 
 class Queries(NamedTuple):
-    """Some rows of a table, and the pool that judges them."""
+    """Some rows of a table, and the pool that their neighbors come from."""
 
     rows: Bools
     points: Floats
-    owners: Ints
+    patients: Ints
     pool: Pool
 
 
-def pool_of(points: Floats, loss: Floats, owners: Ints, options: Options) -> Pool:
-    shown = partial(track, description="Neighbors", wanted=options.progress)
-    return Pool(points, loss, owners, options.metric, lambda steps: shown(steps, total=len(steps)))
+def pool_of(points: Floats, loss: Floats, patients: Ints, options: Options) -> Pool:
+    def with_progress(blocks: Sequence[Ints]) -> Iterable[Ints]:
+        return track(blocks, description="Neighbors", wanted=options.progress, total=len(blocks))
+
+    return Pool(points, loss, patients, options.metric, with_progress)
 
 
 def choose_radii(folds: Sequence[Queries], options: Options) -> Sequence[float | None]:
     """None stands for one per case."""
     if options.radius or options.neighbors is not None:
         return list(dict.fromkeys(options.radius)) or [None]
-    nearest = [fold.pool.distance_to_neighbor(fold.points, fold.owners, 1) for fold in folds]
+    nearest = [fold.pool.distance_to_neighbor(fold.points, fold.patients, 1) for fold in folds]
     return [default_radius(np.concatenate(nearest))]
 
 
@@ -39,9 +40,9 @@ def judge(folds: Sequence[Queries], radius: float | None, options: Options) -> t
     """Each row's reliability, and its number of neighbors."""
     size = len(folds[0].rows)
     reliability, count = np.full(size, np.nan), np.zeros(size, dtype=np.intp)
-    for rows, points, owners, pool in folds:
-        found = pool.judge(points, owners, radius, options.neighbors)
-        reliability[rows], count[rows] = found.reliability, found.n_neighbors
+    for rows, points, patients, pool in folds:
+        local = pool.reliability_of(points, patients, radius, options.neighbors)
+        reliability[rows], count[rows] = local.reliability, local.n_neighbors
     return reliability, count
 
 
@@ -51,13 +52,17 @@ def reliabilities(
     """The radius, and each score's r and counts: of the `new` cases, or else of the known."""
     points = known.scaling(known.features.values)
 
-    def within(rows: Bools, score: Floats) -> Queries:
+    def fold_of(rows: Bools, score: Floats) -> Queries:
         loss = np.where(known.usable, case_errors(known.truth, score, options.criterion), np.nan)
-        own, owners = rows_of(points, rows), known.owners[rows]
-        return Queries(rows, own, owners, pool_of(own, loss[rows], owners, options))
+        fold_points, patients = rows_of(points, rows), known.owners[rows]
+        pool = pool_of(fold_points, loss[rows], patients, options)
+        return Queries(rows, fold_points, patients, pool)
 
-    by_score = [[within(rows, score) for rows in known.folds] for score in known.scores]
+    by_score = [[fold_of(rows, score) for rows in known.folds] for score in known.scores]
     (radius,) = choose_radii(by_score[0], options)
     if new is not None:
-        by_score = [[Queries(np.ones(len(new[0]), bool), *new, own.pool)] for (own,) in by_score]
+        # The known cases are then a single fold.
+        new_points, new_patients = new
+        every_row = np.ones(len(new_points), dtype=bool)
+        by_score = [[Queries(every_row, new_points, new_patients, f.pool)] for (f,) in by_score]
     return radius, [judge(folds, radius, options) for folds in by_score]

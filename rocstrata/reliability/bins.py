@@ -42,10 +42,12 @@ def assign_bins(reliability: Floats, edges: Floats) -> tuple[Ints, list[str]]:
     """Number each case's stratum, from the most reliable to no-neighbor, and name the strata."""
     codes = len(edges) - np.searchsorted(edges - EDGE_TOLERANCE, reliability, side="right")
     codes[np.isnan(reliability)] = len(edges) + 1
-    labels = edge_labels([*edges, 1.0] if len(edges) == 0 or edges[-1] < 1 else [*edges])
-    names = [f"below {labels[0]}" if len(edges) else "0.00-1.00"]
-    names += [f"{low}-{high}" for low, high in pairwise(labels)]
-    if len(edges) and edges[-1] == 1:
+    if not len(edges):
+        return codes, ["0.00-1.00", NO_NEIGHBOR]
+    ends_at_one = edges[-1] == 1  # a quantile may be 1, and r = 1 is then a stratum
+    labels = edge_labels([*edges] if ends_at_one else [*edges, 1.0])
+    names = [f"below {labels[0]}", *(f"{low}-{high}" for low, high in pairwise(labels))]
+    if ends_at_one:
         names.append(labels[-1])
     return codes, [*reversed(names), NO_NEIGHBOR]
 

@@ -99,15 +99,15 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         # The usual clone would unfit the classifier.
         shell = copy(self)
         shell.classifier = None
-        twin: Self = BaseEstimator.__sklearn_clone__(shell)
+        cloned: Self = BaseEstimator.__sklearn_clone__(shell)
         is_fitted = _is_fitted(self.classifier)
-        twin.classifier = _own_copy(self.classifier) if is_fitted else clone(self.classifier)
-        return twin
+        cloned.classifier = _copy_of(self.classifier) if is_fitted else clone(self.classifier)
+        return cloned
 
     def set_params(self, **params: Any) -> Self:
         """Set parameters. Those of the classifier, such as ``classifier__C``, go to a copy."""
         if nested := [name for name in params if name.startswith("classifier__")]:
-            params["classifier"] = _own_copy(params.get("classifier", self.classifier))
+            params["classifier"] = _copy_of(params.get("classifier", self.classifier))
             if _is_fitted(params["classifier"]):
                 warnings.warn(
                     f"A fitted classifier is never trained again, so {listing(nested)} cannot "
@@ -124,24 +124,24 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         given, points = self._validated(X, reset=True)
         labels = _labels(y)
         check_aligned(X=points, y=labels, cluster=cluster)
-        owners = owners_of(as_clusters(cluster), len(points))
+        patients = owners_of(as_clusters(cluster), len(points))
         is_fitted = _is_fitted(self.classifier)
         # The pool's errors are those of the classifier as it is now, whatever becomes of it.
-        self.classifier_ = _own_copy(self.classifier) if is_fitted else self._trained(given, labels)
+        self.classifier_ = _copy_of(self.classifier) if is_fitted else self._trained(given, labels)
         outputs = class_outputs(self.classifier_, given)
         self.classes_ = np.asarray(
             getattr(self.classifier_, "classes_", np.arange(outputs.shape[1]))
         )
         truth = self._class_numbers(labels)
         if not is_fitted:
-            outputs = self._cross_validated(given, labels, owners)
+            outputs = self._cross_validated(given, labels, patients)
         loss = case_errors(truth, _as_output(outputs), self.criterion)
         self._columns, self._scaling = column_names(X), Scaling.of(points, self.metric)
         scaled = self._scaling(points)
-        self._pool = Pool(scaled, loss, owners, self.metric)
+        self._pool = Pool(scaled, loss, patients, self.metric)
         self.radius_ = self.radius
         if self.radius is None and self.neighbors is None:
-            nearest = self._pool.distance_to_neighbor(scaled, owners, 1)
+            nearest = self._pool.distance_to_neighbor(scaled, patients, 1)
             self.radius_ = default_radius(nearest)
         return self
 
@@ -150,12 +150,12 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             as_truth(labels)  # it cannot learn other labels
         return fresh(self.classifier, 0).fit(X, labels)
 
-    def _cross_validated(self, X: Any, labels: Any, owners: Ints) -> Floats:
+    def _cross_validated(self, X: Any, labels: Any, patients: Ints) -> Floats:
         """NaN where the other folds hold a single class, and 0 for a class that they lack."""
         outputs = np.full((len(labels), len(self.classes_)), np.nan)
-        fold = random_folds(owners, _FOLDS, np.random.default_rng(0))
-        for is_held_out in fold == np.unique(fold)[:, None]:
-            test, train = np.flatnonzero(is_held_out), np.flatnonzero(~is_held_out)
+        fold = random_folds(patients, _FOLDS, np.random.default_rng(0))
+        for held_out in np.unique(fold):
+            test, train = np.flatnonzero(fold == held_out), np.flatnonzero(fold != held_out)
             learned = np.unique(self._class_numbers(labels[train]))
             if len(learned) > 1:
                 model = self._trained(_rows(X, train), labels[train])
@@ -190,9 +190,11 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """
         check_is_fitted(self)
         given, points = self._validated(same_columns(X, self._columns), reset=False)
-        strangers = np.full(len(points), -1)
-        found = self._pool.judge(self._scaling(points), strangers, self.radius_, self.neighbors)
-        return _as_output(class_outputs(self.classifier_, given)), found.reliability
+        new_patients = np.full(len(points), -1)
+        local = self._pool.reliability_of(
+            self._scaling(points), new_patients, self.radius_, self.neighbors
+        )
+        return _as_output(class_outputs(self.classifier_, given)), local.reliability
 
     def predict(self, X: ArrayLike) -> Any:
         """Return the classifier's own predictions."""
@@ -227,7 +229,7 @@ def _rows(X: Any, rows: Ints) -> Any:
     return X.take(rows) if hasattr(X, "column_names") else _safe_indexing(X, rows)
 
 
-def _own_copy(classifier: Any) -> Any:
+def _copy_of(classifier: Any) -> Any:
     """A model without parameters to set, such as a served one, may not allow copies."""
     return deepcopy(classifier) if hasattr(classifier, "set_params") else classifier
 

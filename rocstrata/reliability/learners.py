@@ -53,24 +53,27 @@ def class_outputs(model: Any, features: Any) -> Floats:
     return probabilities
 
 
-def train_svm(points: Floats, truth: Bools, owners: Ints, seed: int) -> Trained:
+def train_svm(points: Floats, truth: Bools, patients: Ints, seed: int) -> Trained:
     """An RBF SVM. Its C and σ, and Platt's map to [0, 1], come from inner cross-validation."""
     from sklearn.calibration import CalibratedClassifierCV
     from sklearn.model_selection import GridSearchCV, StratifiedGroupKFold
     from sklearn.svm import SVC
 
     inner = StratifiedGroupKFold(_INNER_FOLDS, shuffle=True, random_state=seed % 2**32)
-    splits = list(inner.split(points, truth, owners))
-    both = [
-        split for split in splits if all(np.ptp(truth[rows] * 1) for rows in split if len(rows))
-    ]
+    splits = list(inner.split(points, truth, patients))
+    # An area needs both classes, in training and in testing.
+    usable = [split for split in splits if not any(_is_one_class(truth[rows]) for rows in split)]
     unit = 1 / points.var(axis=0).sum()
     grid = {"C": [0.3, 3, 30], "gamma": [unit / 30, unit / 6, unit]}
-    search = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=both, refit=False).fit(points, truth)
+    search = GridSearchCV(SVC(), grid, scoring="roc_auc", cv=usable, refit=False).fit(points, truth)
     best = search.best_params_
     model = CalibratedClassifierCV(SVC(**best), cv=splits, ensemble=False).fit(points, truth)
     tuning = f"C = {best['C']:g}, σ = {(2 * best['gamma']) ** -0.5:.3g}"
     return Trained(lambda new: class_outputs(model, new)[:, 1], tuning)
+
+
+def _is_one_class(truth: Bools) -> bool:
+    return len(np.unique(truth)) == 1
 
 
 def train_estimator(estimator: Any, points: Floats, truth: Bools, seed: int) -> Trained:
@@ -84,7 +87,9 @@ def fresh(estimator: Any, seed: int) -> Any:
 
     model = clone(estimator)
     unseeded = [
-        k for k, v in model.get_params().items() if k.endswith("random_state") and v is None
+        name
+        for name, value in model.get_params().items()
+        if name.endswith("random_state") and value is None
     ]
     return model.set_params(**dict.fromkeys(unseeded, seed % 2**32))
 
@@ -93,9 +98,10 @@ def train_on_fractions(estimator: Any, points: Floats, memberships: Floats, seed
     """Multinomial logistic regression by default. A sample enters once per class, by its weight."""
     from sklearn.linear_model import LogisticRegression
 
-    model = (
-        LogisticRegression(C=_RIDGE, max_iter=2000) if estimator is None else fresh(estimator, seed)
-    )
+    if estimator is None:
+        model = LogisticRegression(C=_RIDGE, max_iter=2000)
+    else:
+        model = fresh(estimator, seed)
     rows, classes = np.nonzero(memberships)
     if len(np.unique(classes)) < 2:
         raise InputError(

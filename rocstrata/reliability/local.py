@@ -102,13 +102,13 @@ def local_reliability(
     loss = case_errors(as_truth(truth), as_vector(score, "score"), criterion)
     pool = Pool(points, loss, owners_of(as_clusters(cluster), len(points)), metric)
     if radius is None and neighbors is None:
-        radius = default_radius(pool.distance_to_neighbor(points, pool.owners, 1))
+        radius = default_radius(pool.distance_to_neighbor(points, pool.patients, 1))
     if queries is None:
-        return pool.judge(points, pool.owners, radius, neighbors)
+        return pool.reliability_of(points, pool.patients, radius, neighbors)
     new = as_features(same_columns(queries, column_names(features)), "queries")
     if new.shape[1] != points.shape[1]:
         raise InputError(f"queries have {new.shape[1]} features, but the pool {points.shape[1]}.")
-    return pool.judge(new, np.full(len(new), -1), radius, neighbors)
+    return pool.reliability_of(new, np.full(len(new), -1), radius, neighbors)
 
 
 def column_names(table: Any) -> list[Any] | None:
@@ -120,10 +120,10 @@ def column_names(table: Any) -> list[Any] | None:
 
 def same_columns(queries: Any, wanted: list[Any] | None) -> Any:
     """A table's columns in the pool's order. Without names, the position tells."""
-    own = column_names(queries)
-    if own is None or wanted is None or own == wanted:
+    names = column_names(queries)
+    if names is None or wanted is None or names == wanted:
         return queries
-    if absent := [name for name in wanted if name not in own]:
+    if absent := [name for name in wanted if name not in names]:
         raise InputError(f"queries lack the pool's features {listing(absent)}.")
     return queries.select(wanted) if hasattr(type(queries), "select") else queries[wanted]
 
@@ -172,16 +172,16 @@ def default_radius(nearest: Floats) -> float:
 
 
 class Pool:
-    """Known cases, ready for queries. A query ignores the cases that have its own owner."""
+    """Known cases, ready for queries. A query ignores the cases of its own patient."""
 
     def __init__(
-        self, points: Floats, loss: Floats, owners: Ints, metric: Metric, track: Track = iter
+        self, points: Floats, loss: Floats, patients: Ints, metric: Metric, track: Track = iter
     ) -> None:
         check_choice("metric", metric, _NORMS)
-        self.owners, self._is_cosine = owners, metric == "cosine"
+        self.patients, self._is_cosine = patients, metric == "cosine"
         rows = ~np.isnan(loss)
         known = Known(
-            self._placed(points if rows.all() else points[rows]), loss[rows], owners[rows]
+            self._projected(points if rows.all() else points[rows]), loss[rows], patients[rows]
         )
         self._search: Tree | Products | None = None
         if rows.any() and _NORMS[metric] == 2 and points.shape[1] > _MOST_FOR_A_TREE:
@@ -189,7 +189,7 @@ class Pool:
         elif rows.any():
             self._search = Tree(known, _NORMS[metric], track)
 
-    def _placed(self, points: Floats) -> Floats:
+    def _projected(self, points: Floats) -> Floats:
         """On the unit sphere, a cosine distance is half the squared Euclidean one."""
         if not self._is_cosine:
             return points
@@ -201,15 +201,15 @@ class Pool:
             )
         return np.asarray(points / lengths)
 
-    def distance_to_neighbor(self, queries: Floats, owners: Ints, k: int) -> Floats:
+    def distance_to_neighbor(self, queries: Floats, patients: Ints, k: int) -> Floats:
         """How far each query's k-th neighbor is; infinite where it has fewer."""
         if self._search is None:
             return np.full(len(queries), np.inf)
-        distances = self._search.distances(self._placed(queries), owners, k)
+        distances = self._search.distances(self._projected(queries), patients, k)
         return distances**2 / 2 if self._is_cosine else distances
 
-    def judge(
-        self, queries: Floats, owners: Ints, radius: float | None, neighbors: int | None
+    def reliability_of(
+        self, queries: Floats, patients: Ints, radius: float | None, neighbors: int | None
     ) -> LocalReliability:
         if radius is not None and neighbors is not None:
             raise InputError("Pass a radius or a number of neighbors, not both.")
@@ -219,14 +219,16 @@ class Pool:
             raise InputError(f"The radius must be 0 or more, not {radius}.")
         size = len(queries)
         if self._search is None or not size:
-            found = Totals(np.zeros(size, dtype=np.intp), np.zeros(size))
+            totals = Totals(np.zeros(size, dtype=np.intp), np.zeros(size))
         elif radius is None:
-            found = self._search.nearest(self._placed(queries), owners, int(neighbors or 0))
+            totals = self._search.nearest(self._projected(queries), patients, int(neighbors or 0))
         else:
-            reach = math.sqrt(2 * radius + _NO_ANGLE) if self._is_cosine else float(radius)
-            found = self._search.within(self._placed(queries), owners, np.full(size, reach))
-        count = found.neighbors
-        mean = np.divide(found.loss, count, out=np.full(size, np.nan), where=count > 0)
+            distance = math.sqrt(2 * radius + _NO_ANGLE) if self._is_cosine else float(radius)
+            totals = self._search.within(
+                self._projected(queries), patients, np.full(size, distance)
+            )
+        count = totals.neighbors
+        mean = np.divide(totals.loss, count, out=np.full(size, np.nan), where=count > 0)
         return LocalReliability(
             np.clip(1 - mean, 0, 1), count, math.nan if radius is None else radius
         )

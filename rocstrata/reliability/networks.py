@@ -30,19 +30,28 @@ def train_bpnn(points: Floats, truth: Bools, rng: np.random.Generator) -> Traine
 
     inputs, penalty = _with_bias(points), np.sqrt(WEIGHT_DECAY)
 
+    def layers(weights: Floats) -> tuple[Floats, Floats]:
+        """The weights into the hidden units, and from those and a bias into the output."""
+        split = len(weights) - (HIDDEN_UNITS + 1)
+        return weights[:split].reshape(-1, HIDDEN_UNITS), weights[split:]
+
     def forward(weights: Floats, rows: Floats) -> tuple[Floats, Floats]:
-        hidden = _with_bias(expit(rows @ weights[: -HIDDEN_UNITS - 1].reshape(-1, HIDDEN_UNITS)))
-        return hidden, expit(hidden @ weights[-HIDDEN_UNITS - 1 :])
+        to_hidden, to_output = layers(weights)
+        hidden = _with_bias(expit(rows @ to_hidden))
+        return hidden, expit(hidden @ to_output)
 
     def residuals(weights: Floats) -> Floats:
         return np.concatenate([forward(weights, inputs)[1] - truth, penalty * weights])
 
     def jacobian(weights: Floats) -> Floats:
         hidden, output = forward(weights, inputs)
-        slope = (output * (1 - output))[:, None]
-        back = slope * (hidden * (1 - hidden) * weights[-HIDDEN_UNITS - 1 :])[:, :-1]
-        first = (inputs[:, :, None] * back[:, None, :]).reshape(len(inputs), -1)
-        return np.vstack([np.hstack([first, slope * hidden]), penalty * np.eye(len(weights))])
+        _, to_output = layers(weights)
+        # Backpropagation: the output's derivative by each unit's input, and then by each weight.
+        output_delta = (output * (1 - output))[:, None]
+        hidden_delta = output_delta * (hidden * (1 - hidden) * to_output)[:, :-1]
+        by_hidden = (inputs[:, :, None] * hidden_delta[:, None, :]).reshape(len(inputs), -1)
+        of_errors = np.hstack([by_hidden, output_delta * hidden])
+        return np.vstack([of_errors, penalty * np.eye(len(weights))])
 
     start = _nguyen_widrow(points.shape[1], rng)
     # MINPACK factors the Jacobian in every cycle, which takes minutes with hundreds of features.
@@ -67,11 +76,11 @@ def _nguyen_widrow(features: int, rng: np.random.Generator) -> Floats:
     return np.concatenate([weights.ravel(), biases, rng.uniform(-0.5, 0.5, HIDDEN_UNITS + 1)])
 
 
-def train_grnn(points: Floats, truth: Bools, owners: Ints, sigma: float | None) -> Trained:
+def train_grnn(points: Floats, truth: Bools, patients: Ints, sigma: float | None) -> Trained:
     """Equation 3. Without a σ, take the one with the least error when each patient is left out."""
     tuning = ""
     if sigma is None:
-        outputs = _kernel_means(points, points, truth, _SIGMAS.tolist(), owners)
+        outputs = _kernel_means(points, points, truth, _SIGMAS.tolist(), patients)
         sigma = float(_SIGMAS[np.square(outputs - truth).sum(axis=1).argmin()])
         tuning = f"σ = {sigma:.3g}"
     chosen = [sigma]
@@ -83,12 +92,12 @@ def _kernel_means(
     points: Floats,
     truth: Bools,
     sigmas: Sequence[float],
-    owners: Ints | None = None,
+    patients: Ints | None = None,
 ) -> Floats:
     outputs = np.empty((len(sigmas), len(queries)))
     for rows, squares in _squared_distances(queries, points):
-        if owners is not None:
-            squares[owners[rows, None] == owners] = np.inf
+        if patients is not None:
+            squares[patients[rows, None] == patients] = np.inf
         # Measured from the nearest case, the weights cannot all underflow.
         squares -= squares.min(axis=1, keepdims=True)
         for output, sigma in zip(outputs, sigmas, strict=True):
