@@ -1,31 +1,20 @@
 """The commands `run` and `init`: an analysis file to a manuscript, and a first such file."""
 
 import os
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from rocstrata.api.counts import proportion_summary, sample_size
-from rocstrata.api.features import monitor, study
-from rocstrata.api.results import compare, fit_curves, reader_study, soft_summary
+import rocstrata
+from rocstrata.api.results import compare
 from rocstrata.errors import ColumnRole, Doubt, InputError
 from rocstrata.options import Options, keywords
+from rocstrata.recipes import COMMANDS
 
 if TYPE_CHECKING:
     from rocstrata.report.document import Document
-
-_COMMANDS: dict[str, Callable[..., Any]] = {
-    "compare": compare,
-    "fit": fit_curves,
-    "readers": reader_study,
-    "soft": soft_summary,
-    "study": study,
-    "monitor": monitor,
-    "size": sample_size,
-    "ci": proportion_summary,
-}
 
 
 def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Document":
@@ -57,7 +46,8 @@ def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Do
     from rocstrata.report.document import Chapter, Document
 
     path = Path(path)
-    recipe = read_recipe(path, _COMMANDS)
+    functions = {command: getattr(rocstrata, name) for command, name in COMMANDS.items()}
+    recipe = read_recipe(path, functions)
     chapters = []
     for analysis in recipe.analyses:
         arguments = dict(analysis.keywords)
