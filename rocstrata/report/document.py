@@ -120,5 +120,8 @@ class Document(Writable):
             {a.name: json.loads(reports[a.name].json_of([a])) for a in chosen}
         )
 
-    def _own_files(self, target: Path, pictures: Sequence[Picture]) -> dict[str, bytes]:
+    def _figure_file(self, picture: Picture) -> str:
+        return picture.stem
+
+    def _own_files(self, target: Path) -> dict[str, bytes]:
         return {"results.json": self.encode("json", None)} | recipe_file(self.recipe, target)

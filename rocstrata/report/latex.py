@@ -139,7 +139,7 @@ def _block(block: Block, manuscript: Manuscript) -> str:
             items = [rf"\item {_prose(text)}" for text in block.texts]
             return "\n".join([r"\begin{itemize}\small\raggedright", *items, r"\end{itemize}"])
     assert isinstance(block, Picture)
-    return _figure(block, manuscript.beside)
+    return _figure(block, manuscript.figure_files.get(block.name))
 
 
 def _ref(item: Shown) -> str:
@@ -150,12 +150,12 @@ def _ref(item: Shown) -> str:
     )
 
 
-def _figure(picture: Picture, beside: str | None) -> str:
+def _figure(picture: Picture, stem: str | None) -> str:
     image = r"\fbox{To get the figure, write this manuscript to a file.}"
-    if beside is not None:
+    if stem is not None:
         width, height = picture.figure.get_size_inches() * 72
         width *= min(_MANUSCRIPT.width / width, _TALLEST_FIGURE / height, 1)
-        name = f"{beside}{picture.stem}.pdf"
+        name = f"{stem}.pdf"
         image = (
             rf"\IfFileExists{{{name}}}{{\includegraphics[width={int(width)}pt]{{{name}}}}}"
             r"{\fbox{The file of this figure is missing.}}"

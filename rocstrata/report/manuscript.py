@@ -172,8 +172,8 @@ class Manuscript:
     record: Sequence[str] = ()
     extras: list[Picture] = field(default_factory=list)  # the figures that only a folder has
     is_whole: bool = True  # or else some tables alone, with their notes
-    # How the names start of the figures' files beside this one. None if there are no such files.
-    beside: str | None = None
+    # By a figure's name, its file beside this one, without the suffix. Empty if there are no files.
+    figure_files: Mapping[str, str] = field(default_factory=dict)
 
     @property
     def tables(self) -> list[Numbered]:

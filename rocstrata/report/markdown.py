@@ -32,8 +32,8 @@ def render(manuscript: Manuscript) -> str:
             case Numbered():
                 blocks.append(_table(block.number, block.table))
             case Picture():
-                if manuscript.beside is not None:
-                    blocks.append(f"![Figure {block.number}]({manuscript.beside}{block.stem}.png)")
+                if stem := manuscript.figure_files.get(block.name):
+                    blocks.append(f"![Figure {block.number}]({stem}.png)")
                 blocks.append(f"**Figure {block.number}.** {_text(block.legend)}")
     return "\n\n".join(blocks) + "\n"
 

@@ -11,7 +11,6 @@ from rocstrata.report import data
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.manuscript import Analysis, Picture
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.output import FIGURE_SUFFIXES
 from rocstrata.report.table import Paper, plain
 from rocstrata.report.writable import Writable, recipe_file
 
@@ -100,10 +99,8 @@ class Report(Writable):
             chosen[0].data, self.settings, self.findings, self.warnings, self.notes, self.methods
         )
 
-    def _own_files(self, target: Path, pictures: Sequence[Picture]) -> dict[str, bytes]:
-        released = {
-            f"figure_{picture.name}{suffix}": picture.image(suffix)
-            for picture in pictures
-            for suffix in FIGURE_SUFFIXES
-        }
-        return released | recipe_file(self._recipe, target)
+    def _figure_file(self, picture: Picture) -> str:
+        return f"figure_{picture.name}"
+
+    def _own_files(self, target: Path) -> dict[str, bytes]:
+        return recipe_file(self._recipe, target)

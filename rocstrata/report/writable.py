@@ -54,7 +54,11 @@ class Writable(ABC):
     def json_of(self, chosen: Sequence[Analysis]) -> str: ...
 
     @abstractmethod
-    def _own_files(self, target: Path, pictures: Sequence[Picture]) -> dict[str, bytes]:
+    def _figure_file(self, picture: Picture) -> str:
+        """The name of a figure's files in a folder, without their suffix."""
+
+    @abstractmethod
+    def _own_files(self, target: Path) -> dict[str, bytes]:
         """What a folder gets besides the files that every folder has."""
 
     @property
@@ -120,13 +124,13 @@ class Writable(ABC):
         format = output.TABLE_SUFFIXES[suffix]
         if format not in _LINKED:
             return {target: self.encode(format, table, full=True)}
-        start = f"{slug(target.stem) or 'report'}_"
-        manuscript = replace(self._manuscript(table), beside=start)
-        kind = _LINKED[format]
-        images = {
-            target.with_name(start + p.stem + kind): p.image(kind) for p in manuscript.figures
-        }
-        return {target: _written(manuscript, format), **images}
+        manuscript = self._manuscript(table)
+        stems = {}
+        images: dict[Path, bytes | None] = {}
+        for picture in manuscript.figures:
+            stem = stems[picture.name] = f"{slug(target.stem) or 'report'}_{picture.stem}"
+            images[target.with_name(stem + _LINKED[format])] = picture.image(_LINKED[format])
+        return {target: _written(replace(manuscript, figure_files=stems), format), **images}
 
     def _folder(self, target: Path, table: str | None, figure: str | None) -> dict[str, bytes]:
         whole = self._manuscript(None)
@@ -134,8 +138,11 @@ class Writable(ABC):
         if figure is not None:
             picked = self._picture(figure)
             pictures = [picture for picture in pictures if picture.name == picked.name] or [picked]
+        stems: dict[str, str] = {}
+        for picture in pictures:
+            stems[picture.name] = unused(self._figure_file(picture), stems.values(), "{}_{}")
         # With one figure picked, the files of the others are not there to link to.
-        manuscript = replace(whole, beside="" if figure is None else None)
+        manuscript = replace(whole, figure_files=stems) if figure is None else whole
         if table is not None:
             manuscript = self._manuscript(table)
         files = {
@@ -149,11 +156,10 @@ class Writable(ABC):
             files[f"{name}.csv"] = _bytes(data.table_csv(frame))
         files["methods.txt"] = _bytes(f"{self.methods}\n")
         files["refs.bib"] = self._bibliography()
-        stems: list[str] = []
         for picture in pictures:
-            stems.append(unused(picture.stem, stems, "{}_{}"))
-            files |= {stems[-1] + kind: picture.image(kind) for kind in output.FIGURE_SUFFIXES}
-        return files | self._own_files(target, pictures)
+            for suffix in output.FIGURE_SUFFIXES:
+                files[stems[picture.name] + suffix] = picture.image(suffix)
+        return files | self._own_files(target)
 
     def _bibliography(self) -> bytes:
         return bibtex(references_of(self.analyses())).encode()

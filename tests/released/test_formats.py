@@ -81,9 +81,16 @@ def test_check_reads_the_results_of_an_analysis_file(release, run):
     assert "the input" not in result.out
 
 
-@pytest.mark.parametrize("version", ["0.1.0", "0.2.0"])
-def test_a_later_run_replaces_all_of_a_folder_and_nothing_else(version, release, run):
-    folder = release(version) / "folder"
+def test_a_folder_without_a_list_is_left_as_it_is(release, run):
+    folder = release("0.1.0") / "folder"
+    before = {path: path.read_bytes() for path in folder.iterdir()}
+    result = run("ci", 1, 9, "--out", folder)
+    assert (result.code, "choose another folder" in result.err) == (2, True)
+    assert {path: path.read_bytes() for path in folder.iterdir()} == before
+
+
+def test_a_later_run_replaces_all_of_a_folder_and_nothing_else(release, run):
+    folder = release("0.2.0") / "folder"
     before = {path: path.read_bytes() for path in folder.iterdir()}
     (folder / "mine.csv").write_text("mine")
     result = run("size", "--auc", 0.85, "--null", 0.75, "--out", folder)

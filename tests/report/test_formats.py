@@ -184,6 +184,20 @@ def test_a_folder_gets_the_whole_set(tmp_path):
     ]
 
 
+@pytest.mark.parametrize("is_document", [False, True])
+def test_a_folder_has_each_figure_once_and_links_to_it(is_document, tmp_path, blank_figures):
+    report = rocstrata.monitor(load_example("monitor"))
+    written = rocstrata.Document("A study", [Chapter("a", report)]) if is_document else report
+    written.save(tmp_path)
+    images = [path.name for path in tmp_path.glob("*.png")]
+    assert len(images) == len(report.figures)
+    assert re.findall(r"\]\((\S+)\)", (tmp_path / "report.md").read_text("utf-8")) == images
+    linked = re.findall(
+        r"includegraphics.*?\{(.*?)\}", (tmp_path / "report.tex").read_text("utf-8")
+    )
+    assert linked == [path.name for path in tmp_path.glob("*.pdf")]
+
+
 def test_a_failed_write_leaves_nothing(tmp_path):
     (tmp_path / "out" / "report.json").mkdir(parents=True)
     with pytest.raises(InputError, match="did not write"):
