@@ -10,6 +10,7 @@ import pandas as pd
 from scipy.special import xlogy
 
 import rocstrata
+from validation.internals import core
 
 FOLDER = Path(os.environ.get("ROCSTRATA_REFERENCE", Path(__file__).parents[2] / "shared/reference"))
 MISSING = "The reference values were skipped: set ROCSTRATA_REFERENCE to the folder that has them."
@@ -438,9 +439,10 @@ def contaminated(limit):
         if (row.comparable == "auc_nll") == limit:
             yield fit.value, row.check_auc
             # Their likelihood keeps neighboring ratings of one class apart, which adds a constant.
+            tally, sample = core(fit).tally, core(fit).sample
             saturated = [
                 xlogy(t, t / t.sum(axis=1, keepdims=True)).sum()
-                for t in (fit.tally.table, fit.sample.tally(fit.sample.value_starts).table)
+                for t in (tally.table, sample.tally(sample.value_starts).table)
             ]
             yield max(-fit.loglik + saturated[0] - saturated[1] - row.check_nll, 0), 0
             if not limit:

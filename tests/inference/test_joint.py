@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rocstrata import compare_scores
+from validation.internals import core
 
 
 @pytest.mark.parametrize(
@@ -18,4 +19,4 @@ def test_a_comparison_says_whether_it_is_joint(model, pairing, method, is_joint,
     truth, x, y = pair
     y[:40] = np.nan
     result = compare_scores(truth, x, y, model=model, pairing=pairing)
-    assert (result.method, result.is_joint) == (method, is_joint)
+    assert (result.method, core(result).is_joint) == (method, is_joint)

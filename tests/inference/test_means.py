@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from rocstrata import Estimate, compare_scores, estimate
+from validation.internals import core
 
 
 @pytest.fixture
@@ -16,8 +17,9 @@ def test_a_mean_has_no_table_of_its_own(findings):
     truth, x, _ = findings
     macro = estimate(truth, x)
     assert isinstance(macro, Estimate)
-    assert not any(hasattr(macro, name) for name in ("tally", "statistic", "gradient"))
-    assert [leaf.tally.table[1].sum() for leaf in macro.leaves] == truth.sum(axis=0).tolist()
+    assert not any(hasattr(core(macro), name) for name in ("tally", "statistic", "gradient"))
+    positives = [leaf.tally.table[1].sum() for leaf in core(macro).leaves]
+    assert positives == truth.sum(axis=0).tolist()
 
 
 def test_a_mean_can_be_taken_within_some_cases(findings):

@@ -15,6 +15,7 @@ from rocstrata.inference.loadings import gram
 from rocstrata.inference.readers import ReaderAnova, reader_power
 from rocstrata.inference.resampling import jackknife
 from validation import published
+from validation.internals import core
 
 
 @pytest.mark.parametrize("fit", [empirical_auc, fit_binormal])
@@ -24,7 +25,7 @@ def test_jackknife_by_brute_force(fit, clustered, pair):
     y[:9] = np.nan
     unit = np.arange(60) // (3 if clustered else 1)
     deleted = [[fit(truth[unit != u], s[unit != u]).auc for u in np.unique(unit)] for s in (x, y)]
-    estimates = [fit(truth, s, cluster=unit if clustered else None) for s in (x, y)]
+    estimates = [core(fit(truth, s, cluster=unit if clustered else None)) for s in (x, y)]
     expected = np.cov(deleted, bias=True) * unit.max()
     assert gram(list(jackknife(estimates))) == pytest.approx(expected)
 
@@ -33,7 +34,7 @@ def test_influence_covariance_is_delongs(pair):
     truth, *scores = pair
     wins = np.array([s[truth == 1, None] > s[truth == 0] for s in scores])
     expected = sum(np.cov(wins.mean(axis=k)) / 80 for k in (1, 2))
-    assert covariance([empirical_auc(truth, s) for s in scores]) == pytest.approx(expected)
+    assert covariance([core(empirical_auc(truth, s)) for s in scores]) == pytest.approx(expected)
 
 
 def test_van_dykes_study():

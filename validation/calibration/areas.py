@@ -23,6 +23,7 @@ from validation.calibration.trials import (
     report_level,
     verdicts,
 )
+from validation.internals import core
 from validation.monte_carlo import COVERAGE, Scenario, Section, covers, rejects, width
 
 
@@ -74,7 +75,7 @@ def difference(population, rng):
             "Coverage": covers(result.confidence_interval(), population.gap(worse, model)),
         }
         if model == "binormal" and population.design == "partially paired":
-            rows[model]["Joint fit"] = result.method == "bivariate" or result.on_shared_cases
+            rows[model]["Joint fit"] = result.method == "bivariate" or core(result).on_shared_cases
     return rows
 
 
@@ -126,7 +127,7 @@ def other_tests(population, column, rng):
     worse = population if is_size else population.worse()
     lower = population if is_size else replace(population, design="unpaired").worse()
     groups = [
-        replace(one_group, auc=own.auc).draw(rng).estimate(model="binormal")
+        core(replace(one_group, auc=own.auc).draw(rng).estimate(model="binormal"))
         for own in (population, population, lower, lower)
     ]
     default, classical = (group_pvalues(groups, b) for b in (basis_of(groups, "auto"), "classical"))
@@ -135,7 +136,8 @@ def other_tests(population, column, rng):
         joint = rocstrata.fit_bivariate(study.truth, study.x, study.y)
         curves = joint.curves, joint.covariance
     else:
-        curves = two_curves(*(rocstrata.fit_binormal(study.truth, s) for s in (study.x, study.y)))
+        fits = [core(rocstrata.fit_binormal(study.truth, s)) for s in (study.x, study.y)]
+        curves = two_curves(*fits)
     better = replace(population, auc=population.auc + 0.05 * is_size)
     rows = {
         "homogeneity": verdicts(column, default[0], classical[0]),
@@ -148,7 +150,7 @@ def other_tests(population, column, rng):
         fit = (
             groups[0]
             if is_size
-            else replace(one_group, shape="outliers").draw(rng).estimate(model="binormal")
+            else core(replace(one_group, shape="outliers").draw(rng).estimate(model="binormal"))
         )
         rows["fit"] = {column: rejects(goodness_of_fit(fit).pvalue)}
     errors = {"Errors": population.errors("binormal")} if is_size else {}
@@ -157,7 +159,7 @@ def other_tests(population, column, rng):
 
 def indices(population, rng):
     study = population.draw(rng)
-    fit, a = study.estimate(model="binormal"), np.sqrt(2) * ndtri(population.auc)
+    fit, a = core(study.estimate(model="binormal")), np.sqrt(2) * ndtri(population.auc)
     fewest = population.errors("binormal") / (1 - population.auc)
     rows = {}
     for name, found, true in (
@@ -178,7 +180,9 @@ def indices(population, rng):
 
 def bootstrap(population, rng):
     study = population.draw(rng)
-    fits = [rocstrata.empirical_auc(study.truth, s, **study.design) for s in (study.x, study.y)]
+    fits = [
+        core(rocstrata.empirical_auc(study.truth, s, **study.design)) for s in (study.x, study.y)
+    ]
     resampler = resampler_for(fits)
     batches = resampler.run(partial(revalued, fits), resampler.batches(400), rng.integers(2**32))
     first, second = np.vstack(list(batches)).T

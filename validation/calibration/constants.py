@@ -18,6 +18,7 @@ from rocstrata.roc import bivariate, indices, joint_test
 from validation import simulate
 from validation.calibration import decisions, measures, readers
 from validation.calibration.populations import Population
+from validation.internals import core
 from validation.monte_carlo import Scenario, Section, covers, rejects, width
 
 
@@ -163,9 +164,9 @@ def draw_strata(size, features, radius, bins, has_effect, rng):
     r = rocstrata.local_reliability(points, truth, risk, radius=radius).reliability
     codes = np.where(np.isnan(r), -1, np.argsort(np.argsort(r)) * bins // np.isfinite(r).sum())
     strata = [
-        rocstrata.fit_binormal(truth, np.where(codes == k, risk, np.nan)) for k in range(bins)
+        core(rocstrata.fit_binormal(truth, np.where(codes == k, risk, np.nan))) for k in range(bins)
     ]
-    return rocstrata.fit_binormal(truth, risk), risk, r, codes, strata
+    return core(rocstrata.fit_binormal(truth, risk)), risk, r, codes, strata
 
 
 def homogeneity(study):

@@ -17,6 +17,7 @@ from validation.calibration.trials import (
     report_level,
     verdicts,
 )
+from validation.internals import core
 from validation.monte_carlo import Scenario, Section, covers, rejects
 
 
@@ -64,7 +65,7 @@ def sites(sizes, shifts, options, loss, rng):
     scores = simulate.correlated(rng, len(site), 0.6) + np.outer(shifts, truth)
     scores[1] -= loss * truth * (site == 0)
     return [
-        [rocstrata.estimate(truth, np.where(site == k, s, np.nan), **options) for s in scores]
+        [core(rocstrata.estimate(truth, np.where(site == k, s, np.nan), **options)) for s in scores]
         for k in range(len(sizes))
     ]
 

@@ -10,6 +10,7 @@ from validation import simulate
 from validation.calibration import classes
 from validation.calibration.populations import Clusters, Population
 from validation.calibration.trials import Study, coverage, limits, rejections
+from validation.internals import core
 from validation.monte_carlo import ANY, Scenario, Section, covers, rejects
 
 RUNS = 1000
@@ -49,7 +50,7 @@ def blanks(size, kind, effect, rng):
     }[kind]
     study = Study(truth, x, np.where(rng.random(size) < chance, np.nan, y))
     default = study.compare()
-    shared = {"Shared cases lead": default.on_shared_cases}
+    shared = {"Shared cases lead": core(default).on_shared_cases}
     return {
         "default": verdict(default, effect) | ({} if effect else shared),
         "`--pairing joint`": verdict(study.compare(pairing="joint"), effect),
