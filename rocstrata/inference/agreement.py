@@ -57,7 +57,8 @@ def mean_weighted_kappa(ratings: Floats, cluster: Ints, level: float) -> Coeffic
     The influences of a case on all pairs are summed. For two readers, that is the variance of
     Fleiss, Cohen and Everitt (1969).
     """
-    values, influence, constant = [], np.zeros(len(ratings)), 0
+    values, influence = [], np.zeros(len(ratings))
+    constant = 0  # the pairs whose ratings do not vary
     for x, y in itertools.combinations(ratings.T, 2):
         shared = ~np.isnan(x) & ~np.isnan(y)
         if shared.sum() < 2:
@@ -106,23 +107,31 @@ def _within_range(value: float, low: float, high: float) -> tuple[float, float]:
 
 def icc(ratings: Floats, level: float) -> Coefficient:
     """ICC(2,1) of complete ratings, with the F interval of Shrout and Fleiss (1979)."""
-    (n, k), centered = ratings.shape, ratings - ratings.mean()
-    by_case, by_reader = centered.mean(axis=1), centered.mean(axis=0)
-    cases, readers = k * by_case @ by_case / (n - 1), n * by_reader @ by_reader / (k - 1)
-    error = np.square(centered - by_case[:, None] - by_reader).sum() / ((n - 1) * (k - 1))
-    rest = k * readers + (k * n - k - n) * error
-    rounding = 1e-12 * n * k * (cases + readers + error)
-    if not np.ptp(ratings) or not n * cases + rest > rounding:
+    n, k = ratings.shape  # cases and readers
+    centered = ratings - ratings.mean()
+    case_effects, reader_effects = centered.mean(axis=1), centered.mean(axis=0)
+    ms_cases = k * case_effects @ case_effects / (n - 1)
+    ms_readers = n * reader_effects @ reader_effects / (k - 1)
+    residuals = centered - case_effects[:, None] - reader_effects
+    ms_error = np.square(residuals).sum() / ((n - 1) * (k - 1))
+
+    # ICC = n·(MS(cases) − MS(error)) / (n·MS(cases) + rest)
+    rest = k * ms_readers + (k * n - k - n) * ms_error
+    rounding = 1e-12 * n * k * (ms_cases + ms_readers + ms_error)
+    if not np.ptp(ratings) or not n * ms_cases + rest > rounding:
         return Coefficient(reason=_NO_SPREAD)
-    value = float(n * (cases - error) / (n * cases + rest))
+    value = float(n * (ms_cases - ms_error) / (n * ms_cases + rest))
+
     # Satterthwaite's degrees of freedom, for this sum of two mean squares.
-    a, b = k * value * readers, (n * (1 + (k - 1) * value) - k * value) * error
-    if min(rest, n * cases) <= rounding or not a + b > 0:
+    of_readers = k * value * ms_readers
+    of_error = (n * (1 + (k - 1) * value) - k * value) * ms_error
+    if min(rest, n * ms_cases) <= rounding or not of_readers + of_error > 0:
         return Coefficient(value, reason="a mean square is 0, so there is no interval")
-    df = (a + b) ** 2 / (a**2 / (k - 1) + b**2 / ((n - 1) * (k - 1)))
-    quantiles = fdtri(n - 1, df, np.array([1 + level, 1 - level]) / 2)
+    denominator = of_readers**2 / (k - 1) + of_error**2 / ((n - 1) * (k - 1))
+    df = (of_readers + of_error) ** 2 / denominator
+    f = fdtri(n - 1, df, np.array([1 + level, 1 - level]) / 2)
     with np.errstate(all="ignore"):
-        low, high = (n * (cases - quantiles * error) / (quantiles * rest + n * cases)).tolist()
+        low, high = (n * (ms_cases - f * ms_error) / (f * rest + n * ms_cases)).tolist()
     # As the degrees of freedom near 0, both quantiles grow without bound.
     if not low < value < high:
         return Coefficient(value, reason="the cases differ too little to give an interval")

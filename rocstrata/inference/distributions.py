@@ -96,7 +96,7 @@ def bivariate_cdf(h: ArrayLike, k: ArrayLike, rho: ArrayLike) -> Floats:
     """
     x, y = np.asarray(h, dtype=float), np.asarray(k, dtype=float)
     last_z = np.arctanh(np.atleast_1d(rho))[..., None]
-    nodes, weights = _gauss_legendre(8 + int(11 * np.abs(last_z).max()))
+    nodes, weights = gauss_legendre(8 + int(11 * np.abs(last_z).max()))
     z = last_z * nodes
     squares = np.stack([x - y, x + y], axis=-1) ** 2
     exponents = squares @ ((1 + np.exp(z * [[2], [-2]])) / -8)
@@ -106,7 +106,7 @@ def bivariate_cdf(h: ArrayLike, k: ArrayLike, rho: ArrayLike) -> Floats:
 
 
 @cache
-def _gauss_legendre(count: int) -> tuple[Floats, Floats]:
+def gauss_legendre(count: int) -> tuple[Floats, Floats]:
     """Nodes and weights on [0, 1]."""
     nodes, weights = np.polynomial.legendre.leggauss(count)
     return (nodes + 1) / 2, weights / 2

@@ -254,6 +254,7 @@ class Estimate(OneNumber):
         return pivot.interval(confidence_level)
 
     def low_without_a_test(self, confidence_level: float) -> float:
+        """The lower limit where `no_test` says that the pivot cannot be relied on."""
         return self.rule.link.low if self.rule.is_raised_by_noise else math.nan
 
     def interval_method(self, inference: Inference) -> Method | None:
@@ -503,11 +504,12 @@ class Tallied(Estimate):
     def without_one(self) -> Floats:
         """For each cell of the tally, the value without one of its cases."""
         table = self.tally.table
+        statistic = self.nearby or self.statistic
         values = np.zeros_like(table)
         for cell in zip(*np.nonzero(table), strict=True):
             fewer = table.copy()
             fewer[cell] -= 1
-            values[cell] = (self.nearby or self.statistic)(fewer)
+            values[cell] = statistic(fewer)
         return values
 
     @property

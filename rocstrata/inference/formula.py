@@ -37,6 +37,7 @@ def from_formula(
 
 
 def missing_class(table: Floats) -> tuple[Status, str] | None:
+    """The status and the reason, if the table lacks a class."""
     negative, positive = table[0].any(), table[1].any()
     if negative and positive:
         return None

@@ -12,9 +12,10 @@ Why was a p-value small-sample? Unless `--inference` says which to use:
 4. The result keeps a `Method`. Its `basis` is the column `inference` of the data tables, and its
    `departures` say what was changed from the published method.
 
-Two more cases are small-sample at any size, since they have no classical test: two estimates
-without a standard error, such as perfect areas, and two that agree on every case. The tests of
-plain proportions and of means hold at any size, and are always classical.
+There are exceptions both ways. Two estimates that agree on every case have no classical interval,
+so they get a small-sample bound at any size. Two perfect areas have no standard error, so they get
+the score test even under `--inference classical`. The tests of Tango, Newcombe and Student, and
+Obuchowski and Rockette's for readers, are classical at any size.
 """
 
 from collections.abc import Iterable

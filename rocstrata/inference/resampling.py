@@ -37,7 +37,9 @@ class Resampler:
         """Units are drawn in the order of their contents, so the order of rows does not count."""
         # Single precision keeps the rounding of sums from deciding between equal units.
         order = np.lexsort(contents.astype(np.float32))
-        groups = [order] if classes is None else [order[r] for r in rows_by_code(classes[order])]
+        groups = [order]
+        if classes is not None:
+            groups = [order[rows] for rows in rows_by_code(classes[order])]
         return cls([group for group in groups if len(group)], len(order), count)
 
     def batches(self, resamples: int, most: int = BATCH) -> list[int]:
@@ -75,7 +77,8 @@ class Resampler:
 
 def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
     """Of clusters, or else of cases: within each class, if all ignore the classes' sizes."""
-    samples = [leaf.sample for leaf in chain.from_iterable(e.leaves for e in estimates)]
+    leaves = chain.from_iterable(estimate.leaves for estimate in estimates)
+    samples = [leaf.sample for leaf in leaves]
     cohort, truths = samples[0].cohort, samples[0].truths
     # Rows of equal ranks may still differ in their count, or in their time of follow-up.
     counts = np.ones(cohort.size) if cohort.count is None else cohort.count
@@ -124,7 +127,10 @@ def _fingerprints(samples: Sequence[Sample]) -> Floats:
 def revalued(estimates: Sequence[Estimate], copies: Floats) -> Floats:
     """The statistic of a bootstrap of estimates: (resample, estimate)."""
     counts = counts_of(estimates[0].sample.cohort, copies)
-    return np.array([[estimate.revalue(count) for estimate in estimates] for count in counts])
+    values = np.empty((len(counts), len(estimates)))
+    for resample, count in enumerate(counts):
+        values[resample] = [estimate.revalue(count) for estimate in estimates]
+    return values
 
 
 def counts_of(cohort: Cohort, copies: Floats) -> Floats:
@@ -151,10 +157,12 @@ def jackknife(estimates: Sequence[Estimate], workers: Workers = 1) -> Iterator[L
 def _deviations(estimate: Estimate) -> Loadings:
     cohort = estimate.sample.cohort
     size = cohort.clusters or cohort.size
-    count = np.ones(size) if cohort.count is None or cohort.clusters else cohort.count
     values = _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
-    if estimate.jackknife_rows is not None and cohort.cluster is None:
-        count = count * estimate.jackknife_rows
+    count = np.ones(size)  # how many deletions each value stands for
+    if cohort.cluster is None and cohort.count is not None:
+        count = cohort.count
+    if cohort.cluster is None and estimate.jackknife_rows is not None:
+        count = np.where(estimate.jackknife_rows, count, 0)
     # The jackknife's variance is (n − 1) / n times the sum of squares about the mean.
     values -= np.average(values, weights=count)
     return Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
@@ -179,5 +187,5 @@ def _without_each_unit(estimate: Estimate) -> Floats:
     deleted = 1 if cohort.cluster is None else count
     values = np.full(cohort.clusters or cohort.size, estimate.value)
     for unit in np.unique(owners[estimate.rows]):
-        values[unit] = estimate.revalue(count - (owners == unit) * deleted)
+        values[unit] = estimate.revalue(np.where(owners == unit, count - deleted, count))
     return values

@@ -117,12 +117,12 @@ def _is_outside(start: Start, theta: Floats) -> bool:
 
 def _area(solution: Solution) -> tuple[float, Floats]:
     mu, alpha = _parameters(solution)
-    visible, by_mu = (
-        float(ndtr(mu / math.sqrt(2))),
-        alpha * float(density(mu / math.sqrt(2))) / math.sqrt(2),
-    )
-    shifted = solution.point.family is ShiftedPositives
-    gradient = [0, by_mu * solution.point.theta[0]] if shifted else [by_mu, visible - 0.5]
+    visible = float(ndtr(mu / math.sqrt(2)))  # the area of the positives that can be told apart
+    by_mu = alpha * float(density(mu / math.sqrt(2))) / math.sqrt(2)
+    if solution.point.family is ShiftedPositives:
+        gradient = [0, by_mu * solution.point.theta[0]]
+    else:
+        gradient = [by_mu, visible - 0.5]
     return (1 - alpha) / 2 + alpha * visible, np.array(gradient)
 
 

@@ -3,19 +3,19 @@
 import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from functools import cache, partial
+from functools import partial
 from typing import Protocol
 
 import numpy as np
 from scipy.special import betaincinv, ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.distributions import density
+from rocstrata.inference.distributions import density, gauss_legendre
 from rocstrata.inference.estimate import Tallied
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import LOGIT, PROBIT
-from rocstrata.roc.area import Verdict
+from rocstrata.roc.area import AreaEstimate, Verdict
 from rocstrata.roc.categories import merge_runs
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.models import RocModel
@@ -26,6 +26,8 @@ _FEWEST_IN_RANGE = 5
 
 
 class Index(Protocol):
+    """A summary of a curve, with values from 0 to `highest`."""
+
     @property
     def highest(self) -> float: ...
 
@@ -41,36 +43,49 @@ class Index(Protocol):
 
 
 def curve_index(sample: Sample, model: RocModel, index: Index) -> Tallied:
+    """Estimate an index on the model's curve, or on the empirical one if there is no fit."""
     area = model.estimate(sample)
-    rule = Rule(replace(PROBIT, high=index.highest), by_class=True)
-    value, slopes, se, refit, leave_one_out = math.nan, None, None, None, None
-    if isinstance(area, CurveFit) and area.fitted:
-        (value, gradient), refit = index.fitted(area.fitted), area.fitted.refit
-        slopes, se = area.fitted.slopes(gradient), area.delta_se(gradient[:, None]).item()
-        if not (0 < value < index.highest and se > 0):
-            # A curve at its edge shows no spread there, so a proportion's stands in.
-            rule = replace(rule, model=share_variance, focus=index.focus)
-    else:
-        rule = replace(rule, model=share_variance, scored=True, focus=index.focus)
-        if not math.isnan(area.value):
-            value, slopes = index.empirical(area.tally.table)
-        if isinstance(index, PartialArea | PartialAreaOverTpf):
-            rule = replace(rule, link=replace(LOGIT, high=index.highest))
-            leave_one_out = index.without_one
-    return Tallied(
+    estimate = Tallied(
         status=area.status,
-        value=float(np.clip(value, 0, index.highest)),
+        value=math.nan,
         reason=area.reason,
-        rule=rule,
+        rule=Rule(replace(PROBIT, high=index.highest), by_class=True),
         sample=sample,
         tally=area.tally,
         statistic=partial(_value, model.fit, index),
-        nearby=partial(_value, refit, index) if refit else None,
-        slopes=slopes,
-        model_se=se,
-        leave_one_out=leave_one_out,
         no_test=_why_no_test(index, sample),
     )
+    if isinstance(area, CurveFit) and area.fitted:
+        estimate = _on_fitted_curve(estimate, index, area)
+    else:
+        estimate = _on_empirical_curve(estimate, index, area)
+    return replace(estimate, value=float(np.clip(estimate.value, 0, index.highest)))
+
+
+def _on_fitted_curve(estimate: Tallied, index: Index, fit: CurveFit) -> Tallied:
+    """The standard error is the model's, by the delta method."""
+    curve, rule = fit.fitted, estimate.rule
+    assert curve is not None
+    value, gradient = index.fitted(curve)
+    se = fit.delta_se(gradient[:, None]).item()
+    if not (0 < value < index.highest and se > 0):
+        # A curve at its edge shows no variance there, so a proportion's stands in.
+        rule = replace(rule, model=share_variance, focus=index.focus)
+    nearby = partial(_value, curve.refit, index) if curve.refit else None
+    slopes = curve.slopes(gradient)
+    return replace(estimate, value=value, slopes=slopes, model_se=se, rule=rule, nearby=nearby)
+
+
+def _on_empirical_curve(estimate: Tallied, index: Index, area: AreaEstimate) -> Tallied:
+    """In small samples a point gets the score distance, and a partial area the jackknife."""
+    rule = replace(estimate.rule, model=share_variance, scored=True, focus=index.focus)
+    if not math.isnan(area.value):
+        value, slopes = index.empirical(area.tally.table)
+        estimate = replace(estimate, value=value, slopes=slopes)
+    if isinstance(index, PartialArea | PartialAreaOverTpf):
+        rule = replace(rule, link=replace(LOGIT, high=index.highest))
+        estimate = replace(estimate, leave_one_out=index.without_one)
+    return replace(estimate, rule=rule)
 
 
 def _why_no_test(index: Index, sample: Sample) -> str:
@@ -90,11 +105,6 @@ def _value(fit: Callable[[Floats], Curve | Verdict], index: Index, table: Floats
     return math.nan if math.isnan(outcome.auc) else index.empirical(runs)[0]
 
 
-@cache
-def _quadrature() -> tuple[Floats, Floats]:
-    return np.polynomial.legendre.leggauss(200)
-
-
 @dataclass(frozen=True)
 class PartialArea:
     """Under the TPF, from the FPF `start` to `end`."""
@@ -109,10 +119,10 @@ class PartialArea:
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         # Integrating over the cutoff, not the FPF, keeps the integrand smooth at FPF = 0.
-        nodes, weights = _quadrature()
+        nodes, weights = gauss_legendre(200)
         low, high = np.clip(-ndtri([self.end, self.start]), -8, 8)
-        cutoffs = low + (nodes + 1) * (high - low) / 2
-        weights = weights * (high - low) / 2 * density(cutoffs)
+        cutoffs = low + nodes * (high - low)
+        weights = weights * (high - low) * density(cutoffs)
         tpf, gradient, _ = curve.at(cutoffs)
         return float(tpf @ weights), gradient @ weights
 
@@ -290,7 +300,7 @@ def fitted_fpf(curve: Curve, tpf: float) -> tuple[float, Floats]:
 
 
 def mcclish(partial_area: Floats, fpf: float, start: float = 0.0) -> Floats:
-    """Rescale a partial area so that chance gives 0.5 and a perfect curve 1."""
+    """Rescale a partial area so that chance gives 0.5 and a perfect curve 1 (McClish 1989)."""
     chance = (fpf * fpf - start * start) / 2
     return (1 + (partial_area - chance) / (fpf - start - chance)) / 2
 

@@ -52,11 +52,8 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
     values = sample.tally(sample.value_starts)
     if not np.ptp(x) or min(sample.sizes) < 10 or len(values.starts) < 3:
         return None
-    edges = np.unique(x)
-    if len(edges) > _MOST_LEVELS:
-        probabilities = np.arange(_MOST_LEVELS) / _MOST_LEVELS
-        edges = np.unique(np.quantile(x, probabilities, weights=mass, method="inverted_cdf"))
-    level = np.searchsorted(edges, x, side="right") - 1
+    # Count the cases by class, level of the covariate, and category of the score.
+    level = _levels(x, mass)
     weight: Floats = np.bincount(level, mass).astype(float)
     means = np.bincount(level, mass * x) / weight
     rank = _rank_scale(means, weight)
@@ -64,10 +61,10 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
     most = min(max(round(math.sqrt(sum(sample.sizes)) / 2), 5), _MOST_CATEGORIES)
     starts = values.starts[coarse_starts(values.table, most)]
     category = sample.categories(starts)
-    counts = np.array(
-        [np.bincount(level * len(starts) + category, m, len(z) * len(starts)) for m in masses],
-        dtype=float,
-    ).reshape(2, len(z), -1)
+    cell = level * len(starts) + category
+    by_class = [np.bincount(cell, side, len(z) * len(starts)) for side in masses]
+    counts = np.array(by_class, dtype=float).reshape(2, len(z), -1)
+
     line = _maximize(counts, z, 1, _drift(z, 1, means, weight))
     if line is None:
         return None
@@ -81,10 +78,21 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
     at = np.linspace(low, high, points)
     deviate, gradient = _deviates(curve.theta, rank(at))
     se = _errors(curve, gradient, sample, level, category)
+
+    # The slope is the line's, at the middle rank, by a central difference.
     step = 1e-3 * np.array([-1, 1])
     ends, by_theta = _deviates(line.theta, step)
     slope_se = float(_errors(line, np.diff(by_theta) / 2e-3, sample, level, category)[0])
     return Smooth(float(np.diff(ends)[0]) / 2e-3, slope_se, at, deviate, se, curve is not line)
+
+
+def _levels(x: Floats, mass: Floats) -> Ints:
+    """Each case's level of the covariate: its distinct value, or its quantile if there are many."""
+    edges = np.unique(x)
+    if len(edges) > _MOST_LEVELS:
+        probabilities = np.arange(_MOST_LEVELS) / _MOST_LEVELS
+        edges = np.unique(np.quantile(x, probabilities, weights=mass, method="inverted_cdf"))
+    return np.searchsorted(edges, x, side="right") - 1
 
 
 def _rank_scale(levels: Floats, weight: Floats) -> Callable[[Floats], Floats]:

@@ -7,19 +7,20 @@ from typing import Literal, NamedTuple
 import numpy as np
 from scipy.special import chdtrc, ndtr
 
+from rocstrata.arrays import Floats
 from rocstrata.inference.average import mean
 from rocstrata.inference.distributions import NO_TEST, Significance
 from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.categories import trapezoidal_area
-from rocstrata.roc.likelihood import maximize, starting_point
+from rocstrata.roc.likelihood import Point, maximize, starting_point
 from rocstrata.roc.parametric import CurveFit, fitted_curve
 
 POOR_FIT = 0.01
 # In standard errors. With this bias a 95% interval covers Φ(1.46) − Φ(−2.46) = 92%.
 BIAS_THAT_MATTERS = 0.5
 STRAYS = 1.0
-_EXPECTED_PER_CELL = 5
+_EXPECTED_PER_CELL, _MOST_CELLS = 5, 20
 _DEVIATES = np.linspace(-4, 4, 161)
 _VISIBLE = 0.005  # about a line's width in a printed figure
 
@@ -123,22 +124,7 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
         return NO_TEST
     point = fit.fitted.solution.point
     counts = fit.sample.tally(fit.sample.value_starts).table
-    # The borders of runs depend on the truths, and pooling along them would inflate χ².
-    expected = np.cumsum(point.cells * point.counts.sum(axis=1, keepdims=True), axis=1)
-    ranks = np.cumsum(counts.sum(axis=0))
-    below = [
-        np.interp(ranks, np.append(0, expected.sum(axis=0)), np.append(0, side))
-        for side in expected
-    ]
-    rarer = np.cumsum(np.diff(below, axis=1, prepend=0).min(axis=0))
-    per_cell = max(_EXPECTED_PER_CELL, rarer[-1] / 20)
-    starts = [0]
-    while True:
-        before = rarer[starts[-1] - 1] if starts[-1] else 0
-        end = int(np.searchsorted(rarer, before + per_cell))
-        if end >= len(rarer) - 1 or rarer[-1] - rarer[end] < per_cell:
-            break
-        starts.append(end + 1)
+    starts = _pooled_starts(point, counts)
     if len(starts) < 4:
         return NO_TEST
     pooled = np.add.reduceat(counts, starts, axis=1)
@@ -150,3 +136,23 @@ def goodness_of_fit(fit: CurveFit) -> Significance:
     fitted = refit.point.cells * pooled.sum(axis=1, keepdims=True)
     statistic, df = float(((pooled - fitted) ** 2 / fitted).sum()), len(starts) - 3
     return Significance(statistic, df, float(chdtrc(df, statistic)))
+
+
+def _pooled_starts(point: Point, counts: Floats) -> list[int]:
+    """Where each pooled category starts among the distinct scores, which are `counts`' columns."""
+    # The borders of runs depend on the truths, and pooling along them would inflate χ². So each
+    # class's expected cases are interpolated from the runs to the distinct scores.
+    up_to_run = np.cumsum(point.cells * point.counts.sum(axis=1, keepdims=True), axis=1)
+    ranks, ranks_of_runs = np.cumsum(counts.sum(axis=0)), np.append(0, up_to_run.sum(axis=0))
+    up_to_score = [np.interp(ranks, ranks_of_runs, np.append(0, side)) for side in up_to_run]
+    # The cases that the rarer class at each score expects, summed from the lowest score up.
+    expected = np.cumsum(np.diff(up_to_score, axis=1, prepend=0).min(axis=0))
+    per_cell = max(_EXPECTED_PER_CELL, expected[-1] / _MOST_CELLS)
+
+    starts, used = [0], 0.0
+    while True:
+        end = int(np.searchsorted(expected, used + per_cell))
+        if end >= len(expected) - 1 or expected[-1] - expected[end] < per_cell:
+            return starts  # the rest is too little for another category
+        starts.append(end + 1)
+        used = expected[end]
