@@ -1,3 +1,7 @@
+from .api.arrays import AucComparison as AucComparison
+from .api.arrays import compare_auc as compare_auc
+from .api.arrays import compare_scores as compare_scores
+from .api.arrays import estimate as estimate
 from .api.counts import proportion_summary as proportion_summary
 from .api.counts import sample_size as sample_size
 from .api.features import add_reliability as add_reliability
@@ -15,10 +19,6 @@ from .inference.comparison import Comparison as Comparison
 from .inference.estimate import Estimate as Estimate
 from .inference.estimate import Status as Status
 from .io.formats.files import read_table as read_table
-from .measures.scores import AucComparison as AucComparison
-from .measures.scores import compare_auc as compare_auc
-from .measures.scores import compare_scores as compare_scores
-from .measures.scores import estimate as estimate
 from .power import Plan as Plan
 from .proportions.differences import ProportionComparison as ProportionComparison
 from .proportions.differences import (

@@ -1,5 +1,7 @@
 """Turn the lists, arrays and Series that the Python functions take into checked arrays."""
 
+from datetime import timedelta
+from numbers import Real
 from typing import Any
 
 import numpy as np
@@ -35,10 +37,25 @@ def has_runs(shape: tuple[int, ...], cases: int) -> bool:
     return len(shape) == 3 and shape[1] == cases
 
 
+def sum_tolerance(classes: int) -> float:
+    """How far from 1 rounding may take the sum of so many probabilities.
+
+    At two decimals each is off by up to 0.005, but among many classes most of that cancels.
+    """
+    return min(max(0.005 * classes, 0.02), 0.05) + 1e-4 * classes
+
+
+def sums_to_one(probabilities: Floats, whole: float = 1) -> bool:
+    """Whether each row sums to 1, or to another `whole`. A row with a blank does not count."""
+    with np.errstate(invalid="ignore"):
+        totals = probabilities.sum(axis=1) / whole
+    return not (np.abs(totals - 1) > sum_tolerance(probabilities.shape[1])).any()
+
+
 def check_runs(array: NDArray[Any], name: str) -> None:
     """Refuse class probabilities that lie on their side: as runs, their mean area would be 0.5."""
     is_matrix = array.ndim == 2 and len(array) > 1 and array.dtype.kind == "f"
-    if is_matrix and np.allclose(array.sum(axis=0), 1, atol=1e-3):
+    if is_matrix and not np.isnan(array).any() and sums_to_one(array.T):
         raise InputError(
             f"{name} has the shape {array.shape}, and each column sums to 1. Class probabilities "
             "need a row per case: transpose it."
@@ -84,6 +101,16 @@ def as_floats(values: Any, name: str) -> Floats:
             f"{name} must hold numbers or ordered categories ({str(error)[:100]}). "
             "Convert it first."
         ) from None
+
+
+def as_days(values: Any) -> Any:
+    """Durations as numbers of days. Anything else stays as it is."""
+    array = np.asarray(unwrapped(values))
+    if array.dtype.kind == "M":
+        raise InputError("A follow-up time is a duration, and not a date. Subtract the start.")
+    if array.dtype == object and all(isinstance(cell, timedelta) for cell in array.ravel()):
+        array = array.astype("timedelta64[us]")
+    return array / np.timedelta64(1, "D") if array.dtype.kind == "m" else values
 
 
 def as_vector(values: ArrayLike, name: str) -> Floats:
@@ -168,8 +195,8 @@ def _refuse_first(numbers: Floats, wrong: Bools, name: str, wanted: str) -> None
         raise InputError(f"{name} is {numbers[place]:g} at position {place}, but must be {wanted}.")
 
 
-def as_labels(values: Any, name: str) -> tuple[Ints, list[Any]]:
-    """Number the distinct labels from 0, in sorted order."""
+def as_labels(values: Any, name: str, *, allow_blanks: bool = False) -> tuple[Ints, list[Any]]:
+    """Number the distinct labels from 0, in sorted order. A blank, if it is allowed, is −1."""
     values = unwrapped(values)
     try:
         array = np.asarray(values)
@@ -181,13 +208,31 @@ def as_labels(values: Any, name: str) -> tuple[Ints, list[Any]]:
     if hasattr(values, "isna"):
         missing = np.asarray(values.isna()).ravel()
     else:
-        missing = (array != array) | (array == None)  # noqa: E711
-        missing |= np.ravel(np.ma.getmask(values))
-    if missing.any():
+        missing = (array != array) | np.ravel(np.ma.getmask(values))
+        if array.dtype == object:
+            missing |= array == None  # noqa: E711
+    if not missing.any():
+        return _numbered(array)
+    if not allow_blanks:
         position = np.flatnonzero(missing)[0]
         raise InputError(f"{name} is missing at position {position}. Give every case a label.")
-    labels, codes = np.unique(array.astype(str) if array.dtype == object else array, False, True)
-    return codes, labels.tolist()
+    codes = np.full(len(array), -1)
+    codes[~missing], labels = _numbered(array[~missing])
+    return codes, labels
+
+
+def _numbered(labels: NDArray[Any]) -> tuple[Ints, list[Any]]:
+    if labels.dtype == object:
+        # Numbers sort as numbers, whichever type of array holds them.
+        are_numbers = all(isinstance(label, Real | np.bool_) for label in labels)
+        labels = np.array(labels.tolist()) if are_numbers else labels.astype(str)
+    if labels.dtype.kind in "biuf":
+        # The usual truth of 0 and 1 needs no sorting.
+        is_one = labels == 1
+        if 0 < np.count_nonzero(is_one) == np.count_nonzero(labels) < len(labels):
+            return is_one.astype(np.intp), np.array([0, 1], dtype=labels.dtype).tolist()
+    distinct, codes = np.unique(labels, return_inverse=True)
+    return codes, distinct.tolist()
 
 
 def as_clusters(cluster: ArrayLike | None) -> Ints | None:

@@ -94,7 +94,11 @@ def _off_the_scale(cutoff: Chosen) -> list[str]:
         by_condition.setdefault(reading.condition, []).append(reading)
     missed = []
     for condition, readings in by_condition.items():
-        ends = [r.sign * end.reduce(r.score) for r in readings for end in (np.fmin, np.fmax)]
+        ends = [
+            r.sign * end.reduce(r.score, initial=np.nan)
+            for r in readings
+            for end in (np.fmin, np.fmax)
+        ]
         low, high = np.fmin.reduce(ends), np.fmax.reduce(ends)
         cut = cutoff.values[readings[0]]
         # A constant baseline gives one call wherever the cut-off is.

@@ -52,7 +52,12 @@ def measures_of(
     with_margins = [name for name in options.margins if name not in quantities]
     names = [*options.measure, *with_margins] or _default_measures(options, cases)
     kinds = cases.outcomes[0].measure_kinds
-    measures = [find_measure(n, model, has_threshold=has_threshold, kinds=kinds) for n in names]
+    measures = []
+    for name in names:
+        # In a micro average, a function gets the pooled rows of all the classes.
+        is_pooled = callable(name) and options.average == "micro" and cases.exclusive
+        suited = ("binary",) if is_pooled else kinds
+        measures.append(find_measure(name, model, has_threshold=has_threshold, kinds=suited))
     if any(measure.name == MEAN.name for measure in measures):
         measures = [*means_of(cases, options), *(m for m in measures if m.name != MEAN.name)]
     measures += more

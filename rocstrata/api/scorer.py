@@ -6,13 +6,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rocstrata.api.arrays import estimate
 from rocstrata.arrays import as_labels
 from rocstrata.choices import Model
 from rocstrata.errors import InputError, listing
 from rocstrata.functions import Function
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import find_measure
-from rocstrata.measures.scores import estimate
 from rocstrata.roc.models import roc_model
 
 

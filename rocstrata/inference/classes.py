@@ -8,13 +8,12 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import entr
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, sums_to_one
 from rocstrata.choices import Need
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort, Sample
 
 _BLOCK = 500_000  # probabilities at a time, so that no copy of a large matrix is made
-_SLACK, _SLACK_PER_CLASS = 0.02, 1e-4  # of a sum of rounded probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -32,11 +31,14 @@ class Calls:
 
         Scores that do not sum to 1, or to 100, give calls and no probabilities.
         """
-        totals, classes = scores.sum(axis=1), scores.shape[1]
-        called = np.where(np.isnan(totals), -1, scores.argmax(axis=1))
-        for whole in (1, 100):
-            if not (np.abs(totals / whole - 1) > _SLACK + _SLACK_PER_CLASS * classes).any():
-                return cls(actual, called, classes, scores if whole == 1 else scores / whole)
+        classes = scores.shape[1]
+        # The maximum of a row with a blank is that blank.
+        called = scores.argmax(axis=1)
+        called[np.isnan(scores[np.arange(len(called)), called])] = -1
+        if sums_to_one(scores):
+            return cls(actual, called, classes, scores)
+        if sums_to_one(scores, 100):
+            return cls(actual, called, classes, scores / 100)
         return cls(actual, called, classes)
 
     @classmethod
@@ -165,6 +167,13 @@ class Classes(Outcome):
 
 def is_yes_or_no(values: Floats) -> bool:
     return bool(((values == 0) | (values == 1) | np.isnan(values)).all())
+
+
+def are_logits(scores: Floats) -> bool:
+    """Whether scores with a column for each class can be no probabilities or percentages."""
+    if sums_to_one(scores) or sums_to_one(scores, 100):
+        return False
+    return bool(((scores < 0) | (scores > 1.001)).any())
 
 
 def is_one_hot(truths: Sequence[Bools | Floats]) -> bool:

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -40,6 +40,14 @@ def plain_label(label: str) -> str:
     """Without case or Unicode form, and with 1.0 as 1."""
     text = unicodedata.normalize("NFKC", label).casefold().replace("−", "-")
     return re.sub(r"^[+']?(-?\d+)(?:[.,]0*)?(?:e\+?0+)?$", r"\1", text)
+
+
+def numbered_grades(labels: Iterable[str]) -> list[re.Match[str]]:
+    """Each label's prefix, number and suffix, if only the numbers differ, as in G1 and G2."""
+    parts = [re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)", label) for label in labels]
+    matches = [match for match in parts if match]
+    are_alike = len({(match[1], match[3]) for match in matches}) == 1
+    return matches if are_alike and len(matches) == len(parts) else []
 
 
 class Statuses(NamedTuple):

@@ -20,6 +20,12 @@ def words(name: str) -> list[str]:
     return list(_words(name))
 
 
+def as_spelled(name: str, column: str) -> str:
+    """Words joined by underscores, as a column spells them: `resnet50`, not `resnet_50`."""
+    typed = re.search(r"[\W_]*".join(map(re.escape, name.split("_"))), column, re.IGNORECASE)
+    return typed[0] if typed else name
+
+
 @lru_cache(maxsize=20_000)
 def _words(name: str) -> tuple[str, ...]:
     spaced = re.sub(r"(?<=[a-z]{2})(?=[A-Z][a-z])|(?<=[^\W\d_])(?=\d)", " ", name)

@@ -10,6 +10,7 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError
 from rocstrata.functions import Function, Named, name_of
+from rocstrata.inference.classes import calls_of
 from rocstrata.inference.estimate import Status, Tallied
 from rocstrata.inference.formula import missing_class
 from rocstrata.inference.loadings import Loadings
@@ -24,7 +25,8 @@ _SEED = 0
 _TOO_MANY = "A function gets a row for each case, so choose a measure by its name."
 
 
-def from_function(function: Function) -> Measure:
+def from_function(function: Function, *, of_classes: bool = False) -> Measure:
+    """With `of_classes`, it gets each case's class and the probabilities of all the classes."""
     named = function if isinstance(function, Named) else Named(name_of(function), function)
     name, own = str(named), named.function
     # scikit-learn's convention for the names of its metrics.
@@ -40,6 +42,8 @@ def from_function(function: Function) -> Measure:
         f"or whole cluster in turn, or, where there were more than {GROUPS}, each of {GROUPS} "
         "random groups of them, drawn with a fixed seed and the same for every condition",
         higher_is_better=higher_is_better,
+        outcomes=("classes",) if of_classes else ("binary",),
+        needs=("calls", "probabilities") if of_classes else (),
     )
 
 
@@ -69,6 +73,8 @@ class Jackknifed(Tallied):
 def _estimate(function: Function, sample: Sample, measure: Measure) -> Jackknifed:
     check_limit("rows", sample.cohort.total(np.arange(sample.cohort.size)), _TOO_MANY)
     call = _Call.of(function, sample, measure)
+    if call.is_of_classes:
+        sample = sample.as_one_class()
     tally = sample.tally(np.arange(len(sample.rows)))
     ranks, groups = _cases(sample)
     value = call(ranks)
@@ -77,7 +83,8 @@ def _estimate(function: Function, sample: Sample, measure: Measure) -> Jackknife
     status, reason, se = Status.OK, "", math.nan
     if not math.isfinite(value):
         why = f"{measure.name} gave {value}"
-        status, reason = missing_class(tally.table) or (Status.DEGENERATE, why)
+        lacking = None if call.is_of_classes else missing_class(tally.table)
+        status, reason = lacking or (Status.DEGENERATE, why)
     else:
         without = np.array([call(ranks[groups != group]) for group in present])
         if not np.isfinite(without).all():
@@ -148,17 +155,31 @@ class _Call:
 
     @classmethod
     def of(cls, function: Function, sample: Sample, measure: Measure) -> "_Call":
+        weight = sample.pick(sample.cohort.weight)
+        if "classes" in measure.outcomes:
+            calls = calls_of(sample)
+            actual, probabilities = sample.pick(calls.actual), sample.pick(calls.probabilities)
+            return cls(function, measure.name, actual, probabilities, weight)
         truth = sample.truth.astype(np.intp) if sample.is_crisp else sample.truth.astype(float)
         # Risks that were negated, for a low one to mean positive, are risks again as 1 − p.
         as_risks = measure.risks(sample.scores)
         are_risks = not np.any((as_risks < 0) | (as_risks > 1))
         score = sample.pick(as_risks) if are_risks else sample.score
-        return cls(function, measure.name, truth, score, sample.pick(sample.cohort.weight))
+        return cls(function, measure.name, truth, score, weight)
+
+    @property
+    def is_of_classes(self) -> bool:
+        return self.score.ndim == 2
+
+    def _lacks_a_class(self, truth: Ints | Floats) -> bool:
+        if self.is_of_classes:
+            return len(np.unique(truth)) < max(len(np.unique(self.truth)), 2)
+        return not (np.any(truth > 0) and np.any(truth < 1))
 
     def __call__(self, ranks: Ints) -> float:
         truth = self.truth[ranks]
-        # Most metrics raise an error for a single class, and one such group must not stop a run.
-        if not (np.any(truth > 0) and np.any(truth < 1)):
+        # Most metrics raise an error for a missing class, and one such group must not stop a run.
+        if self._lacks_a_class(truth):
             return math.nan
         weights = {} if self.weight is None else {"sample_weight": self.weight[ranks]}
         try:

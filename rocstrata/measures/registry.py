@@ -98,7 +98,7 @@ def find_measure(
     if callable(text):
         if "binary" not in kinds:
             raise InputError(f"A function as a measure needs {_NEEDS['binary']}.")
-        return replace(from_function(text), model=model)
+        return replace(from_function(text, of_classes=kinds[0] == "classes"), model=model)
     name, sign, number = (part.strip() for part in str(text).casefold().partition("@"))
     named = _named(text)
     fitting = [measure for kind in kinds for measure in named if kind in measure.outcomes]
@@ -138,8 +138,10 @@ def _refuse_name(text: str, name: str, sign: str, number: str) -> NoReturn:
 
 def takes_classes(texts: Iterable[str | Function]) -> bool:
     """Whether any of these measures can be one of calls."""
-    named = (measure for text in texts if not callable(text) for measure in _named(text))
-    return any("classes" in measure.outcomes for measure in named)
+    return any(
+        callable(text) or any("classes" in measure.outcomes for measure in _named(text))
+        for text in texts
+    )
 
 
 def declared(texts: Iterable[str | Function]) -> list[Measure]:

@@ -11,7 +11,7 @@ from sklearn.metrics import average_precision_score
 from statsmodels.stats.proportion import proportion_confint
 
 import rocstrata
-from rocstrata import InputError, compare, compare_scores, estimate, load_example
+from rocstrata import InputError, compare, estimate, load_example
 from rocstrata.measures.precision import jackknife_bias
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -80,14 +80,6 @@ def test_with_few_errors_our_test_is_named_and_delongs_stands_beside_it():
     classical = compare(CASES / "few_errors.csv", model="empirical", inference="classical")
     assert only(classical, "comparisons")["pvalue"] == pair["pvalue_classical"]
     assert not classical.warnings
-
-
-def test_scale_is_another_spelling(pair):
-    for scale, inference in (("auc", "classical"), ("probit", "small-sample")):
-        old, new = compare_scores(*pair, scale=scale), compare_scores(*pair, inference=inference)
-        assert (old.pvalue, old.inference) == (new.pvalue, inference)
-    with pytest.raises(InputError, match="Leave out --scale"):
-        compare_scores(*pair, scale="auc", inference="small-sample")
 
 
 def test_the_methods_cite_only_what_was_used():

@@ -44,7 +44,7 @@ def test_copies_of_one_reader_give_delongs_test(table):
     one = table[table["reader"] == 1]
     wide = one.pivot(index=["truth", "case"], columns="modality", values="rating").reset_index()
     delong = compare_auc(
-        wide["truth"], wide["aided"], wide["unaided"], model="empirical", scale="auc"
+        wide["truth"], wide["aided"], wide["unaided"], model="empirical", inference="classical"
     )
     copies = pd.concat([one.assign(reader=name) for name in "abc"])
     for fixed in (None, "readers"):

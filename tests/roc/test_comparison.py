@@ -29,7 +29,7 @@ def test_delong_by_brute_force(pair):
     truth, *scores = pair
     x, y = ((s[truth == 1, None] > s[truth == 0]) * 1 for s in scores)
     variance = sum((x - y).mean(axis=k).var(ddof=1) / 80 for k in (0, 1))
-    result = compare_auc(*pair, model="empirical", scale="auc")
+    result = compare_auc(*pair, model="empirical", inference="classical")
     assert result.statistic == pytest.approx((x - y).mean() / np.sqrt(variance))
 
 
@@ -134,7 +134,7 @@ def test_score_interval_of_a_perfect_group_solves_newcombes_equation():
 
 
 @pytest.mark.parametrize(
-    "options", [{"model": "best"}, {"scale": "logit"}, {"margin": 5}, {"alternative": "up"}]
+    "options", [{"model": "best"}, {"inference": "logit"}, {"margin": 5}, {"alternative": "up"}]
 )
 def test_bad_options_are_refused(options, pair):
     with pytest.raises(InputError):

@@ -6,8 +6,9 @@ from collections.abc import Sequence
 import numpy as np
 from scipy.special import softmax
 
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Floats, sums_to_one
 from rocstrata.errors import Caution, InputError, listing
+from rocstrata.inference.classes import are_logits
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
 from rocstrata.io.schema import grades
@@ -21,7 +22,6 @@ from rocstrata.limits import LIMITS
 from rocstrata.measures.registry import takes_classes
 
 Models = dict[str, dict[str, str]]  # for each model, each class's column
-_SLACK = 0.011  # thirds, written with two decimals, sum to 0.99
 
 
 def find_class_scores(tables: Sequence[Roles]) -> bool:
@@ -244,8 +244,7 @@ def _values(sheet: Sheet, columns: dict[str, str], rows: slice = slice(200)) -> 
 
 
 def _sum_to_one(values: Floats) -> bool:
-    with np.errstate(invalid="ignore"):
-        return not (np.abs(values.sum(axis=0) - 1) > _SLACK + 0.001 * len(values)).any()
+    return sums_to_one(values.T)
 
 
 def _compete(values: Floats) -> bool:
@@ -298,8 +297,8 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
 def class_probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floats]:
     """Each class's column of one model; their softmax if they are logits."""
     sheet = roles.sheet
-    head, own = _values(sheet, columns), {key: sheet.numbers(c) for key, c in columns.items()}
-    if not ((head < 0) | (head > 1.001)).any() or _sum_to_one(head / 100):
+    own = {key: sheet.numbers(column) for key, column in columns.items()}
+    if not are_logits(np.transpose(list(own.values()))):
         return own
     roles.remarks.append(
         f"{listing(columns.values(), most=3)} are logits, so their softmax was used."
@@ -377,9 +376,8 @@ def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[st
         roles.outcome = OneVsRest
         for stem, columns in models.items():
             own, nothing = class_probabilities(roles, columns), np.zeros(len(roles.sheet.frame))
-            roles.scores += [
-                Score(_model_name(stem, models), own.get(k, nothing), classes[k]) for k in keys
-            ]
+            name = roles.as_given(_model_name(stem, models), next(iter(columns.values())))
+            roles.scores += [Score(name, own.get(k, nothing), classes[k]) for k in keys]
             roles.take("score", list(columns.values()), "its name holds a class")
             _excuse_highest(roles, own)
         for labels in map(roles.sheet.labels, roles.chosen.get("truth", ())):

@@ -77,9 +77,9 @@ def _soften_logits(roles: Roles, matches: Matches, tasks: dict[Words, str]) -> N
         is_signed = any((roles.sheet.numbers(c) < -1e-7).any() for c in columns.values())
         if is_signed and len(columns) == len(tasks):
             found = class_probabilities(roles, columns)
+            name = roles.as_given(model or "score", next(iter(columns.values())))
             roles.scores = [
-                replace(s, values=found[str(s.task)]) if s.name == (model or "score") else s
-                for s in roles.scores
+                replace(s, values=found[str(s.task)]) if s.name == name else s for s in roles.scores
             ]
 
 
@@ -189,7 +189,10 @@ def _take(roles: Roles, truths: dict[str, str], scores: dict[tuple[str, str], st
     if is_one_hot(values):
         roles.outcome = OneVsRest
     roles.take("score", list(scores.values()), "its name holds that of a truth")
-    roles.scores = [Score(model, sheet.numbers(c), task) for (model, task), c in scores.items()]
+    roles.scores = [
+        Score(roles.as_given(model, c), sheet.numbers(c), task)
+        for (model, task), c in scores.items()
+    ]
 
 
 def _finding(column: str) -> Words:

@@ -6,7 +6,7 @@ from typing import Self
 import numpy as np
 import pandas as pd
 
-from rocstrata.arrays import Bools, Floats
+from rocstrata.arrays import Bools, Floats, as_days
 from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.inference.ipcw import FollowUp
 from rocstrata.io import names
@@ -62,7 +62,8 @@ def read_follow_up(roles: Roles) -> FollowUpColumns | None:
         return None
     status, time = roles.truths.get(None), None
     if column := roles.one("time", []):
-        time = roles.sheet.numbers(column)
+        cells = roles.sheet.cells(column)
+        time = as_days(cells) if cells.dtype.kind == "m" else roles.sheet.numbers(column)
         is_fine = (time >= 0) & np.isfinite(time)
         if status is not None:
             is_fine |= np.isnan(status.values)

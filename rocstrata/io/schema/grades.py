@@ -1,15 +1,14 @@
 """The order of classes that are grades, which weighted kappa needs."""
 
-import re
 from collections.abc import Sequence
 
 import numpy as np
 import pandas as pd
 
 from rocstrata.errors import Account, InputError, listing
+from rocstrata.io.labels import label_text, natural_key, numbered_grades, plain_label
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import class_names
-from rocstrata.io.sheet import label_text, natural_key, plain_label
 from rocstrata.measures.registry import declared
 from rocstrata.options import Options
 
@@ -71,9 +70,8 @@ def _own_order(holder: Roles, classes: dict[str, str]) -> dict[str, str]:
 def _check_numbered(classes: dict[str, str], measure: str) -> list[str]:
     """Only numbers, as in 2 or G2, tell their own order. Uneven steps get a note."""
     shown = listing(classes.values())
-    found = [re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)", key) for key in classes]
-    matches = [match for match in found if match]
-    if len(matches) < len(classes) or len({(match[1], match[3]) for match in matches}) > 1:
+    matches = numbered_grades(classes)
+    if not matches:
         raise InputError(
             f"{measure} needs the order of the classes {shown}. List them from lowest to highest, "
             "as in --order low,medium,high."

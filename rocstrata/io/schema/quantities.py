@@ -58,9 +58,7 @@ def _models_and_measures(columns: list[str]) -> dict[str, tuple[str, str]]:
     for column in columns:
         measure = _measure_in(column)
         rest = f"_{'_'.join(names.words(column))}_".replace(f"_{measure}_", "_", 1).strip("_")
-        # The model keeps its own spelling, as `resnet50` is not `resnet_50`.
-        typed = re.search(r"[\W_]*".join(map(re.escape, rest.split("_"))), column, re.IGNORECASE)
-        places[column] = (typed[0] if typed else rest, names.key(measure))
+        places[column] = (names.as_spelled(rest, column), names.key(measure))
     models, measures = (set(side) for side in zip(*places.values(), strict=True))
     is_whole = len(set(places.values())) == len(columns) == len(models) * len(measures)
     if is_whole and len(models) > 1 and "" not in models | measures:

@@ -130,6 +130,10 @@ class Roles:
             pairs.append((name, column))
         return distinct_classes(pairs)
 
+    def as_given(self, model: str, column: str) -> str:
+        """A model whose column is part of an array keeps the spelling of that array's name."""
+        return names.as_spelled(model, column) if column in self.sheet.of_arrays else model
+
     # What the columns could be
 
     def cells(self, column: str) -> Cells:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_of
+from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_of, sum_tolerance
 from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
 from rocstrata.io.schema.classes import find_class_scores
@@ -16,8 +16,6 @@ from rocstrata.io.shapes.features import Features, feature_values, load_features
 from rocstrata.io.shapes.joining import pooled_labels, rows_as_cases
 from rocstrata.io.sheet import Sheet
 from rocstrata.reliability.scaling import Scaling
-
-_SLACK = 0.05  # what rounding to two decimals can do to the sum of ten probabilities
 
 
 @dataclass(frozen=True, eq=False)
@@ -104,7 +102,7 @@ def _classes(roles: Roles) -> _Predictions:
         by_model.setdefault(score.name, []).append(score.values)
     scores = [_with_the_rest(roles.sheet, name, own) for name, own in by_model.items()]
     notes = [f"A neighbor's error is over all {len(roles.truths):,} classes."]
-    is_short = np.any([score[:, -1] > _SLACK for score in scores], axis=0)
+    is_short = np.any([score[:, -1] > sum_tolerance(len(roles.truths)) for score in scores], axis=0)
     if is_short.any():
         notes.append(
             Caution(
@@ -120,7 +118,7 @@ def _with_the_rest(sheet: Sheet, model: str, by_class: list[Floats]) -> Floats:
     """Cases × classes. A last column has the probability of the classes that no case has."""
     total = np.sum(by_class, axis=0)
     probabilities = np.column_stack([*by_class, np.maximum(1 - total, 0)])
-    is_wrong = (total > 1 + _SLACK) | (probabilities < -1e-7).any(axis=1)
+    is_wrong = (total > 1 + sum_tolerance(len(by_class))) | (probabilities < -1e-7).any(axis=1)
     if is_wrong.any():
         raise InputError(
             f"In {sheet.name}, the classes' scores ('{model}') are negative or sum to more than 1 "

@@ -1,0 +1,129 @@
+"""One estimate or one comparison, without a report: what the functions on arrays give."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from rocstrata.analysis.follow_up import failed_check_of_censoring
+from rocstrata.analysis.prepare import Prepared, prepare
+from rocstrata.analysis.refits import allowing_for
+from rocstrata.choices import Inference
+from rocstrata.errors import InputError
+from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
+from rocstrata.inference.comparison import Comparison, Pair, compare
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.families import adjust
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import MACRO, Key
+from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.concordance import C_INDEX
+from rocstrata.options import Options
+from rocstrata.roc.models import roc_model
+
+# For the whole, and then for each finding: the estimate of each condition.
+_Estimates = list[list[Estimate]]
+
+
+def single_estimate(cases: Cases, options: Options) -> Estimate:
+    prepared = _prepared(cases, options)
+    (estimate,) = _estimates(prepared)[0]
+    reason = _joined(estimate.reason, *_changes_of_method(prepared))
+    return replace(estimate, reason=reason, inference=options.inference)
+
+
+def single_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> Comparison:
+    """Of the first condition with the second. If the blanks are not at random, on shared cases."""
+    prepared, changes = _prepared(cases, options), []
+    estimates = _estimates(prepared)
+    if options.pairing is None and _blanks_matter(prepared, estimates, hypothesis.inference):
+        prepared = _prepared(cases, replace(options, pairing="shared"))
+        estimates = _estimates(prepared)
+        changes = ["the blanks are not at random, so the shared cases alone were compared"]
+    (measure,), (x, y) = prepared.measures, estimates[0]
+    pair = Pair.of(x, y, prepared.options.pairing)
+    result = compare(pair, hypothesis.facing(measure.higher_is_better), measure.own_test)
+    return replace(result, reason=_joined(result.reason, *_changes_of_method(prepared), *changes))
+
+
+def rockit_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> Comparison:
+    """ROCKIT's test of two areas: every case counts, and paired curves are fitted jointly."""
+    prepared = _prepared(cases, replace(options, measure=("auc",), given=("model",)))
+    x, y = _estimates(prepared)[0]
+    pair = Pair.of(x, y)
+    if pair.n_shared == pair.x.n == pair.y.n:
+        pair = replace(pair, pairing="joint")
+    return compare(pair, hypothesis, prepared.measures[0].own_test)
+
+
+def _prepared(cases: Cases, options: Options) -> Prepared:
+    (prepared,) = prepare(cases, options)
+    _refuse_idle_keywords(prepared, options)
+    return prepared
+
+
+def _refuse_idle_keywords(prepared: Prepared, options: Options) -> None:
+    """A report notes an option that did nothing. A single number cannot, so it is refused."""
+    (measure,), cases = prepared.measures, prepared.cases
+    subject = f"The measure '{measure.name}'"
+    if "model" in options.given and roc_model(options.model).is_fitted and not measure.is_fitted:
+        raise InputError(f"{subject} has no model. Leave out model.")
+    makes_calls = (
+        "classes" in measure.outcomes and cases.outcome == "binary" and not cases.exclusive
+    )
+    if options.threshold and not ("threshold" in measure.needs or makes_calls):
+        raise InputError(
+            f"{subject} cannot take the threshold {options.threshold[0]}. Leave it out."
+        )
+    if (options.confidence or options.loss) and "confidence" not in measure.needs:
+        raise InputError(f"{subject} takes no confidence or loss. Leave it out.")
+    if options.censoring == "stratified" and measure.name == C_INDEX.name:
+        raise InputError(f"{subject} has no censoring weights. Leave out censoring.")
+    if options.average == "micro" and len(cases.tasks) < 2:
+        raise InputError("A micro average needs several findings or classes. Leave out average.")
+    if measure.name == "mean" and any(np.isinf(r.score).any() for r in cases.readings):
+        raise InputError("An infinite value has no mean. Correct it, or make it NaN.")
+
+
+def _estimates(prepared: Prepared) -> _Estimates:
+    ((measure, cutoff),) = prepared.asked
+    ranked = prepared.ranked_for(measure)
+    grid = ranked.averaged(ranked.leaves(measure, cutoff))
+    tasks: Sequence[str | None] = ranked.cases.tasks or [None]
+    if len(tasks) > 1:
+        tasks = [MACRO, *tasks]
+    estimates = []
+    for task in tasks:
+        row = [grid[Key(name, measure=measure.name, task=task)] for name in ranked.cases.conditions]
+        if prepared.refits:
+            row = [allowing_for(prepared.refits, estimate) for estimate in row]
+        estimates.append(row)
+    return estimates
+
+
+def _blanks_matter(prepared: Prepared, estimates: _Estimates, inference: Inference) -> bool:
+    """Findings are checked one by one, as the blanks may lie in just one of them."""
+    if not any(np.isnan(r.score).any() or r.loss is not None for r in prepared.cases.readings):
+        return False
+    own_test, pvalues = prepared.measures[0].own_test, []
+    for x, y in estimates[1:] or estimates:
+        if Pair.of(x, y).is_partial:
+            pvalues.append(pvalue_of_blanks(x, y, inference, own_test))
+            pvalues.append(pvalue_of_blanks(y, x, inference, own_test))
+    return bool((adjust(np.array(pvalues), "holm") < LEVEL).any())
+
+
+def _changes_of_method(prepared: Prepared) -> list[str]:
+    reasons = [
+        f"the curve is empirical, as the binormal one does not fit {' or '.join(change.models)}"
+        for change in prepared.changes
+    ]
+    if failed_check_of_censoring(prepared.ranked) and prepared.measures[0].name != C_INDEX.name:
+        reasons.append(
+            "censoring depends on a score, so it was estimated within quintiles of the scores"
+        )
+    return reasons
+
+
+def _joined(*reasons: str) -> str:
+    return "; ".join(filter(None, reasons))

@@ -1,0 +1,383 @@
+"""The functions that take a truth and scores as arrays. They make cases, as a table does."""
+
+from dataclasses import dataclass
+from typing import Any, get_args
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from rocstrata.analysis.arrays import rockit_comparison, single_comparison, single_estimate
+from rocstrata.arrays import as_days, as_truth, as_vector, check_aligned, unwrapped
+from rocstrata.choices import Alternative, Average, Censoring, Inference, Model, Pairing
+from rocstrata.errors import InputError, check_choice, quoted
+from rocstrata.functions import Function, with_names
+from rocstrata.inference.comparison import Comparison
+from rocstrata.inference.estimate import Estimate, describe, recast
+from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays, text_of
+from rocstrata.options import Options
+from rocstrata.options.values import exact, number
+
+_CHOICES = {
+    "model": get_args(Model),
+    "average": get_args(Average),
+    "censoring": get_args(Censoring),
+    "pairing": get_args(Pairing),
+    "inference": get_args(Inference),
+}
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class AucComparison(Comparison):
+    """The result of `compare_auc`. It is a `Comparison`, and has all that one has.
+
+    Attributes
+    ----------
+    auc_x, auc_y : float
+        The same as `value_x` and `value_y`.
+    method : {"independent", "bivariate", "delong", "influence", "cluster", "score", "none"}
+    """
+
+    @property
+    def auc_x(self) -> float:
+        return self.value_x
+
+    @property
+    def auc_y(self) -> float:
+        return self.value_y
+
+    def __repr__(self) -> str:
+        return describe(self, ("design", "method", "auc_x", "auc_y", "difference", "pvalue"))
+
+
+def compare_auc(
+    truth: ArrayLike,
+    x: ArrayLike,
+    y: ArrayLike,
+    *,
+    model: Model = "binormal",
+    inference: Inference = "auto",
+    cluster: ArrayLike | None = None,
+    alternative: Alternative = "two-sided",
+    margin: float = 0.0,
+) -> AucComparison:
+    """Compare the areas under two ROC curves, using every case that has a score.
+
+    The classical statistic is z = (A_x − A_y) / √(s_x² + s_y² − 2 r s_x s_y), with s the standard
+    error of an area A. For binormal curves that share cases, all of these come from the joint fit
+    [1]_. Otherwise r is the correlation of the cases' influence values, which for the empirical
+    area is DeLong's [2]_. The small-sample test is rocstrata's own: it works on Φ⁻¹(A), takes an
+    empirical area's s at the hypothesis, and refers z to a t distribution.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1 or boolean.
+    x, y : array_like
+        Scores; NaN where a case was not read. For two groups, each is NaN outside its own group.
+    model : {"binormal", "proper", "empirical"}
+    inference : {"auto", "classical", "small-sample"}
+        ``auto`` is classical where both areas rest on at least 10 errors: the smaller class's size
+        times the area's distance from 0 or 1.
+    cluster : array_like, optional
+        A label per case, such as the patient.
+    alternative : {"two-sided", "greater", "less"}
+        ``greater`` tests whether x's area exceeds y's.
+    margin : float
+        Test non-inferiority: that x − y exceeds −margin (with ``less``, stays below +margin).
+
+    Returns
+    -------
+    AucComparison
+
+    References
+    ----------
+    .. [1] Metz, Herman and Roe (1998), Medical Decision Making 18, 110-121.
+    .. [2] DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837-845.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> truth = np.repeat([0, 1], 200)
+    >>> x = rng.normal(size=400) + 2 * truth
+    >>> y = x + 2 * rng.normal(size=400)
+    >>> y[::4] = np.nan
+    >>> result = compare_auc(truth, x, y)
+    >>> print(result.design, result.method, result.n_x_only, result.pvalue < 0.001)
+    partially_paired bivariate 100 True
+    """
+    check_aligned(truth=truth, x=x, y=y, cluster=cluster)
+    scores = {"x": as_vector(x, "x"), "y": as_vector(y, "y")}
+    arrays = Arrays(as_truth(truth), scores, cluster=cluster)
+    options = _options(arrays, "auc", model=model)
+    hypothesis = Hypothesis(inference, alternative, margin)
+    result = rockit_comparison(cases_from_arrays(arrays, options), options, hypothesis)
+    return recast(result, AucComparison)
+
+
+def estimate(
+    truth: ArrayLike | None,
+    score: ArrayLike,
+    measure: str | Function | None = None,
+    *,
+    model: Model | None = None,
+    threshold: float | None = None,
+    weight: ArrayLike | None = None,
+    count: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    confidence: str | ArrayLike | None = None,
+    loss: ArrayLike | None = None,
+    average: Average = "macro",
+    time: ArrayLike | None = None,
+    horizon: float | None = None,
+    positive: object = None,
+    censored: object = None,
+    censoring: Censoring | None = None,
+    verification: ArrayLike | None = None,
+    inference: Inference = "auto",
+) -> Estimate:
+    """Estimate any measure, with its standard error and each case's influence on it.
+
+    A case's influence is the measure's derivative in that case's mass, and the variance is the sum
+    of their squares, or of the squares of their sums per cluster [1]_. A fitted curve keeps its
+    model's own variance.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1, boolean, a pair of words such as no and yes, or other labels with `positive`.
+        A fraction t is t of a positive and 1 − t of a negative. With a score for each class, or
+        with predicted labels, any labels. None for ``"mean"``, and beside a `loss`.
+    score : array_like
+        Higher means positive. NaN means that the case was not read. Other forms are:
+
+        - n × k, for k classes: probabilities, or logits, whose softmax is used. The columns are
+          the classes in sorted order, unless a data frame names them. Two columns give the
+          positive class's probability, or the difference of the logits.
+        - n × k beside an n × k `truth`, for k findings. The estimate is their macro mean.
+        - runs × n, or runs × n × k. The estimate is the mean over the runs, with their spread.
+        - The predicted labels; the values, for ``"mean"``; or, with a `loss` and no truth, the
+          confidence.
+    measure : str or callable, optional
+        As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``; or a
+        function ``f(truth, score)``, whose variance is then the jackknife's. With several classes,
+        the function gets their numbers and all their probabilities. The default is that of
+        `compare`: ``"auc"``, but ``"accuracy"`` for predicted labels, ``"mean"`` without a truth,
+        ``"augrc"`` with a `confidence` or a `loss`, and ``"c_index"`` with a `time` alone.
+    model : {"binormal", "proper", "empirical"}, optional
+        For measures of the curve. By default it is binormal, but empirical with fractions,
+        weights, clusters, findings or runs. It is also empirical where the binormal curve does not
+        fit, and the result's `reason` then says so.
+    threshold : float, optional
+        For measures of calls: a score at or above it is called positive.
+    weight : array_like, optional
+        Sampling weights. A weighted case stays one case.
+    count : array_like, optional
+        How many cases each row stands for.
+    cluster : array_like, optional
+        A label per case, such as the patient.
+    confidence : {"max_probability", "entropy", "margin"} or array_like, optional
+        What ranks the predictions in selective prediction. In an array, higher is surer.
+    loss : array_like, optional
+        What each prediction costs; by default 1 if it is wrong.
+    average : {"macro", "micro"}
+        Over findings: the mean of their values, or their rows pooled, with each case a cluster.
+    time : array_like, optional
+        Each case's follow-up. `truth` is then its status at that time. Durations count in days.
+    horizon : float or duration, optional
+        The time by which an event counts.
+    positive : label or list of labels, optional
+        The positive class, against all others; with a `time`, the status of the event. By default
+        it is 1, or the second of a known pair of words.
+    censored : label, optional
+        With a `time`, the status of no event yet; by default 0. Other statuses compete.
+    censoring : {"marginal", "stratified"}, optional
+        One censoring curve for all cases, or one for each quintile of the score. By default the
+        second is used if a test finds that censoring depends on a score, and `reason` says so.
+    verification : array_like, optional
+        A label per case, or a column of them for each thing that decided who was verified. A truth
+        of NaN is then an unverified case.
+    inference : {"auto", "classical", "small-sample"}
+        The kind of interval that the result gives, unless it is asked for another.
+
+    Returns
+    -------
+    Estimate
+
+    See Also
+    --------
+    compare_scores : The same for a difference.
+
+    References
+    ----------
+    .. [1] Obuchowski (1997), Biometrics 53, 567-578.
+
+    Examples
+    --------
+    >>> estimate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], "average_precision")
+    Estimate(status='ok', value=0.9167, se=0.09919, n_negative=3, n_positive=3)
+    """
+    arrays = Arrays(
+        truth, {"score": score}, weight, count, cluster, confidence, loss, time, verification
+    )
+    options = _options(
+        arrays,
+        measure,
+        threshold=threshold,
+        horizon=horizon,
+        positive=positive,
+        censored=censored,
+        model=model,
+        average=average,
+        censoring=censoring,
+        inference=inference,
+    )
+    return single_estimate(cases_from_arrays(arrays, options), options)
+
+
+def compare_scores(
+    truth: ArrayLike | None,
+    x: ArrayLike,
+    y: ArrayLike,
+    measure: str | Function | None = None,
+    *,
+    model: Model | None = None,
+    threshold: float | None = None,
+    pairing: Pairing | None = None,
+    weight: ArrayLike | None = None,
+    count: ArrayLike | None = None,
+    cluster: ArrayLike | None = None,
+    confidence: Any = None,
+    loss: Any = None,
+    average: Average = "macro",
+    time: ArrayLike | None = None,
+    horizon: float | None = None,
+    positive: object = None,
+    censored: object = None,
+    censoring: Censoring | None = None,
+    verification: ArrayLike | None = None,
+    inference: Inference = "auto",
+    alternative: Alternative = "two-sided",
+    margin: float = 0.0,
+) -> Comparison:
+    """Compare two scores in any measure, using every case that has one.
+
+    The classical statistic is z = (x − y) / √(s_x² + s_y² − 2 r s_x s_y), with r the correlation
+    of the cases' influence values. Partly paired binormal areas have a joint fit [1]_, and plain
+    proportions Tango's or Newcombe's test.
+
+    Parameters
+    ----------
+    truth, measure, model, threshold, weight, count, cluster, average
+        As for `estimate`.
+    time, horizon, positive, censored, censoring, verification
+        As for `estimate`.
+    confidence, loss
+        As for `estimate`, for both; or a tuple of two, for x and for y.
+    x, y : array_like
+        Scores; NaN where a case was not read.
+    pairing : {"joint", "separate", "shared"}, optional
+        ``joint`` lets cases with one score borrow from those with both, by the joint fit or else by
+        least squares; it is the default for partly paired binormal areas. ``shared`` takes the
+        cases with both scores; it is the default where the blanks are not at random.
+    inference, alternative, margin
+        As for `compare_auc`; ``greater`` asks whether x is the better one.
+
+    Returns
+    -------
+    Comparison
+
+    References
+    ----------
+    .. [1] Metz, Herman and Roe (1998), Medical Decision Making 18, 110-121.
+
+    Examples
+    --------
+    >>> import numpy as np
+    >>> rng = np.random.default_rng(0)
+    >>> truth = np.repeat([0, 1], 200)
+    >>> x = rng.normal(size=400) + 2 * truth
+    >>> result = compare_scores(truth, x, x + 2 * rng.normal(size=400), "f1", threshold=1)
+    >>> print(result.design, result.difference > 0, result.pvalue < 0.001)
+    paired True True
+    """
+    arrays = Arrays(
+        truth, {"x": x, "y": y}, weight, count, cluster, confidence, loss, time, verification
+    )
+    options = _options(
+        arrays,
+        measure,
+        threshold=threshold,
+        horizon=horizon,
+        positive=positive,
+        censored=censored,
+        model=model,
+        average=average,
+        censoring=censoring,
+        pairing=pairing,
+    )
+    hypothesis = Hypothesis(inference, alternative, margin)
+    return single_comparison(cases_from_arrays(arrays, options), options, hypothesis)
+
+
+def _options(
+    arrays: Arrays,
+    measure: str | Function | None,
+    *,
+    threshold: float | None = None,
+    horizon: Any = None,
+    positive: object = None,
+    censored: object = None,
+    **choices: Any,
+) -> Options:
+    """The keywords as the options of `compare`. An array stands in a column of its own name."""
+    _check_follow_up(arrays, horizon=horizon, censored=censored, censoring=choices.get("censoring"))
+    if arrays.truth is None and positive is not None:
+        raise InputError("positive needs a truth. Leave it out.")
+    values = {name: choice for name, choice in choices.items() if choice is not None}
+    for name, choice in values.items():
+        check_choice(name, choice, _CHOICES[name])
+    if measure is not None:
+        if not (callable(measure) or isinstance(measure, str)):
+            raise InputError(f"measure takes one name or function, not {quoted(measure)}.")
+        values["measure"] = with_names([measure])
+    if threshold is not None:
+        values["threshold"] = (exact(_number(threshold)),)
+    if horizon is not None:
+        values["horizon"] = tuple(as_vector(as_days([horizon]), "horizon").tolist())
+    if positive is not None:
+        labels = positive if isinstance(positive, list | tuple) else [positive]
+        values["positive"] = tuple(_label(label, "positive") for label in labels)
+    if censored is not None:
+        values["censored"] = _label(censored, "censored")
+    if arrays.confidence is not None:
+        values["confidence"] = ("confidence",)
+    if arrays.loss is not None:
+        values["loss"] = "loss"
+    return Options(given=tuple(values), **values)
+
+
+def _number(threshold: Any) -> float:
+    """By its text, so that 0.7 in single precision is 0.7."""
+    try:
+        return number(str(unwrapped(threshold)))
+    except ValueError:
+        raise InputError(f"threshold takes one number, not {quoted(threshold)}.") from None
+
+
+def _label(label: Any, keyword: str) -> str:
+    label = unwrapped(label)
+    if np.ndim(label):
+        raise InputError(f"{keyword} takes a label, not {quoted(label)}.")
+    return text_of(label)
+
+
+def _check_follow_up(arrays: Arrays, **of_follow_up: object) -> None:
+    if arrays.truth is None and not (arrays.time is None and arrays.verification is None):
+        raise InputError("time and verification need a truth.")
+    if arrays.time is not None and arrays.verification is not None:
+        raise InputError("Follow-up takes no verification. Leave it out.")
+    for name, value in of_follow_up.items():
+        if value is not None and arrays.time is None:
+            raise InputError(f"{name} needs follow-up. Pass time.")
