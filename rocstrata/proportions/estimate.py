@@ -1,4 +1,4 @@
-"""A proportion as an `Estimate`, with the exact small-sample methods that plain ones allow."""
+"""The estimate of a proportion, with the intervals and tests that hold at any size."""
 
 import math
 from dataclasses import dataclass, replace

@@ -25,7 +25,7 @@ def test_a_mean_has_no_table_of_its_own(findings):
 def test_a_mean_can_be_taken_within_some_cases(findings):
     truth, x, _ = findings
     some = np.arange(200) < 120
-    part, direct = estimate(truth, x).within(some), estimate(truth[some], x[some])
+    part, direct = core(estimate(truth, x)).within(some), estimate(truth[some], x[some])
     assert (part.value, part.se) == pytest.approx((direct.value, direct.se))
 
 

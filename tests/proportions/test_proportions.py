@@ -67,7 +67,8 @@ def test_the_paired_pvalue_is_the_one_that_reports_print():
     mcnemar = stats.chi2.sf((12 - 2) ** 2 / (12 + 2), 1)
     assert result.pvalue_score == pytest.approx(mcnemar)
     report = rocstrata.proportion_summary(48, 50, versus=(38, 50), both=36)
-    assert report.tables["proportion_comparisons"]["pvalue"][0] == result.pvalue_score
+    row = report.tables["proportion_comparisons"].iloc[0]
+    assert (row["pvalue"], row["pvalue_midp"]) == (result.pvalue_score, result.pvalue_midp)
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))
