@@ -1,35 +1,35 @@
-"""What a spreadsheet says about its cells besides their values. Places count from 0."""
+"""What calamine does not tell about a sheet: errors, uncalculated formulas, and what is hidden.
+
+calamine reads an error, or a formula with no stored value, as a blank, and its case would be left
+out in silence. openpyxl finds these in .xlsx files too, but it has to load a workbook twice, which
+takes ten times as long as one pass of the XML parser, and it cannot open Strict Open XML.
+Rows and columns count from 0.
+"""
 
 import io
 import struct
-import warnings
 import zipfile
-from collections import defaultdict
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass, field
-from typing import Any
+from functools import cache
+from string import digits
 from xml.etree import ElementTree
-
-from openpyxl.worksheet._reader import FORMULA_TAG, WorkSheetParser
-from openpyxl.xml.constants import SHEET_MAIN_NS
+from xml.etree.ElementTree import Element
 
 from rocstrata.limits import check_limit
 
-# "Strict Open XML" has the same elements under another name, which openpyxl does not know.
-_STRICT_NS = b"http://purl.oclc.org/ooxml/spreadsheetml/main"
 _YES = ("1", "true")
 _TABLE = "{urn:oasis:names:tc:opendocument:xmlns:table:1.0}"
 _OFFICE = "{urn:oasis:names:tc:opendocument:xmlns:office:1.0}"
 _CALC = "{urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0}"
 
-# SyntaxError is what both of openpyxl's XML parsers raise.
-DAMAGED = (zipfile.BadZipFile, KeyError, IndexError, TypeError, ValueError, SyntaxError)
+DAMAGED = (zipfile.BadZipFile, ElementTree.ParseError, KeyError, IndexError, TypeError, ValueError)
 
 Block = tuple[range, range]  # rows and columns
 
 
 @dataclass
-class Cells:
+class SheetDetails:
     errors: list[tuple[Block, str]] = field(default_factory=list)
     merged: list[Block] = field(default_factory=list)
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
@@ -37,7 +37,7 @@ class Cells:
     hidden_columns: list[range] = field(default_factory=list)
 
 
-def cells_by_sheet(data: bytes) -> dict[str, Cells]:
+def details_by_sheet(data: bytes) -> dict[str, SheetDetails]:
     if not data.startswith(b"PK"):
         return _xls(data)
     with zipfile.ZipFile(io.BytesIO(data)) as archive:
@@ -53,68 +53,73 @@ def cells_by_sheet(data: bytes) -> dict[str, Cells]:
 
 def column_letters(column: int) -> str:
     before, last = divmod(column, 26)
-    return (column_letters(before - 1) if before else "") + chr(65 + last)
+    return (column_letters(before - 1) if before else "") + chr(ord("A") + last)
+
+
+@cache
+def _column_number(letters: str) -> int:
+    number = 0
+    for letter in letters.upper():
+        number = 26 * number + ord(letter) - ord("A") + 1
+    return number - 1
 
 
 def _span(first: int, size: int = 1) -> range:
     return range(first, first + size)
 
 
-def _xlsx(archive: zipfile.ZipFile) -> dict[str, Cells]:
+def _xlsx(archive: zipfile.ZipFile) -> dict[str, SheetDetails]:
     links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    paths = {k.get("Id"): "xl/" + k.attrib["Target"].removeprefix("/xl/") for k in links}
+    paths = {link.get("Id"): "xl/" + link.attrib["Target"].removeprefix("/xl/") for link in links}
     book = ElementTree.fromstring(archive.read("xl/workbook.xml"))
-    stale = any(item.get("fullCalcOnLoad") in _YES for item in book.iterfind("{*}calcPr"))
-    return {
-        sheet.attrib["name"]: _xlsx_sheet(archive.read(paths[value]), stale)
-        for sheet in book.iterfind(".//{*}sheet")
-        for key, value in sheet.attrib.items()
-        if key.endswith("}id")
-    }
+    is_stale = any(item.get("fullCalcOnLoad") in _YES for item in book.iterfind("{*}calcPr"))
+    details = {}
+    for sheet in book.iterfind(".//{*}sheet"):
+        for attribute, link in sheet.attrib.items():
+            if attribute.endswith("}id"):
+                details[sheet.attrib["name"]] = _xlsx_sheet(archive.read(paths[link]), is_stale)
+    return details
 
 
-class _SheetParser(WorkSheetParser):
-    """`load_workbook` gives formulas or their values, and merged ranges only with all in memory."""
-
-    def parse_cell(self, element: ElementTree.Element) -> dict[str, Any]:
-        return {**super().parse_cell(element), "is_formula": element.find(FORMULA_TAG) is not None}
-
-
-def _xlsx_sheet(xml: bytes, stale: bool) -> Cells:
-    source = io.BytesIO(xml.replace(_STRICT_NS, SHEET_MAIN_NS.encode(), 1))
-    parser = _SheetParser(source, shared_strings=defaultdict(str), data_only=True)
-    cells, zeros, calculated_columns = Cells(), [], set()
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore", UserWarning)  # of formatting that openpyxl would not save
-        for cell in (cell for _, row in parser.parse() for cell in row):
-            row, column, value = cell["row"] - 1, cell["column"] - 1, cell["value"]
-            check_limit("columns", column + 1, "Clear the cells beyond the table.")
-            if cell["data_type"] == "e" and value:
-                cells.errors.append(((_span(row), _span(column)), value))
-            if not cell["is_formula"]:
+def _xlsx_sheet(xml: bytes, is_stale: bool) -> SheetDetails:
+    details = SheetDetails()
+    zeros, calculated_columns = [], set()
+    row = -1
+    for _, element in ElementTree.iterparse(io.BytesIO(xml)):
+        if element.tag.endswith("}col") and element.get("hidden") in _YES:
+            first, last = int(element.attrib["min"]), int(element.attrib["max"])
+            details.hidden_columns.append(range(first - 1, last))
+        if not element.tag.endswith("}row"):
+            continue
+        # A row or a cell that has no reference `r` follows the one before it.
+        row = int(element.attrib["r"]) - 1 if "r" in element.attrib else row + 1
+        if element.get("hidden") in _YES:
+            details.hidden_rows.append(_span(row))
+        namespace, column = element.tag.removesuffix("row"), -1
+        for cell in element:
+            reference = cell.get("r")
+            column = _column_number(reference.rstrip(digits)) if reference else column + 1
+            kind, value = cell.get("t", "n"), cell.findtext(namespace + "v")
+            if kind == "e" and value:
+                details.errors.append(((_span(row), _span(column)), value))
+            if cell.find(namespace + "f") is None:  # it holds no formula
                 continue
-            if value is None and cell["data_type"] != "str":
-                cells.uncalculated.append((row, column))
-            elif value == 0:
+            if not value:
+                if kind not in ("str", "inlineStr"):  # or else its result is empty text
+                    details.uncalculated.append((row, column))
+            elif kind in ("n", "b") and float(value) == 0:
                 zeros.append((row, column))
-            elif value is not None:
+            else:
                 calculated_columns.add(column)
-    if stale:
+        check_limit("columns", column + 1, "Clear the cells beyond the table.")
+        element.clear()
+    if is_stale:
         # A program that cannot calculate stores 0, and asks the spreadsheet to do it on opening.
-        cells.uncalculated += [place for place in zeros if place[1] not in calculated_columns]
-    for merged in parser.merged_cells.mergeCell if parser.merged_cells else ():
-        left, top, right, bottom = merged.bounds
-        cells.merged.append((range(top - 1, bottom), range(left - 1, right)))
-    for number, properties in parser.row_dimensions.items():
-        if properties.get("hidden") in _YES:
-            cells.hidden_rows.append(_span(int(number) - 1))
-    for properties in parser.column_dimensions.values():
-        if properties.get("hidden") in _YES:
-            cells.hidden_columns.append(range(int(properties["min"]) - 1, int(properties["max"])))
-    return cells
+        details.uncalculated += [place for place in zeros if place[1] not in calculated_columns]
+    return details
 
 
-def _xls(data: bytes) -> dict[str, Cells]:
+def _xls(data: bytes) -> dict[str, SheetDetails]:
     import xlrd
 
     try:
@@ -123,51 +128,52 @@ def _xls(data: bytes) -> dict[str, Cells]:
         )
     except (xlrd.XLRDError, xlrd.compdoc.CompDocError, struct.error, AssertionError) as error:
         raise ValueError(error) from None
-    return {
-        sheet.name: Cells(
-            errors=[
-                ((_span(i), _span(j)), xlrd.error_text_from_code[sheet.cell_value(i, j)])
-                for i in range(sheet.nrows)
-                for j, kind in enumerate(sheet.row_types(i))
-                if kind == xlrd.XL_CELL_ERROR
-            ],
-            merged=[(range(*block[:2]), range(*block[2:])) for block in sheet.merged_cells],
+    by_sheet = {}
+    for sheet in book.sheets():
+        details = by_sheet[sheet.name] = SheetDetails(
             hidden_rows=[_span(i) for i, row in sheet.rowinfo_map.items() if row.hidden],
             hidden_columns=[_span(j) for j, column in sheet.colinfo_map.items() if column.hidden],
         )
-        for sheet in book.sheets()
-    }
+        for i in range(sheet.nrows):
+            for j, kind in enumerate(sheet.row_types(i)):
+                if kind == xlrd.XL_CELL_ERROR:
+                    text = xlrd.error_text_from_code[sheet.cell_value(i, j)]
+                    details.errors.append(((_span(i), _span(j)), text))
+    return by_sheet
 
 
-def _ods_sheet(table: ElementTree.Element) -> Cells:
-    def count(element: ElementTree.Element, what: str) -> int:
-        return int(element.get(f"{_TABLE}number-{what}", 1))
-
-    def placed(
-        elements: Iterable[ElementTree.Element], axis: str
-    ) -> Iterator[tuple[range, ElementTree.Element]]:
-        """One element stands for a run of equal rows, columns or cells."""
-        span = range(0)
-        for element in elements:
-            span = _span(span.stop, count(element, f"{axis}-repeated"))
-            yield span, element
-
-    def is_hidden(element: ElementTree.Element) -> bool:
-        return element.get(f"{_TABLE}visibility", "visible") != "visible"
-
-    columns = placed(table.iter(f"{_TABLE}table-column"), "columns")
-    cells = Cells(hidden_columns=[span for span, column in columns if is_hidden(column)])
-    for rows, row in placed(table.iter(f"{_TABLE}table-row"), "rows"):
-        if is_hidden(row):
-            cells.hidden_rows.append(rows)
-        for span, cell in placed(row, "columns"):
-            height, width = count(cell, "rows-spanned"), count(cell, "columns-spanned")
+def _ods_sheet(table: Element) -> SheetDetails:
+    """In this format, calamine does not give the merged cells either."""
+    details = SheetDetails()
+    for columns, column in _ods_spans(table.iter(f"{_TABLE}table-column"), "columns"):
+        if _is_hidden(column):
+            details.hidden_columns.append(columns)
+    for rows, row in _ods_spans(table.iter(f"{_TABLE}table-row"), "rows"):
+        if _is_hidden(row):
+            details.hidden_rows.append(rows)
+        for columns, cell in _ods_spans(row, "columns"):
+            height, width = _ods_count(cell, "rows-spanned"), _ods_count(cell, "columns-spanned")
             if height * width > 1:
-                cells.merged.append((_span(rows.start, height), _span(span.start, width)))
+                details.merged.append((_span(rows.start, height), _span(columns.start, width)))
+            has_value = cell.get(f"{_OFFICE}value-type") or len(cell)
             if cell.get(f"{_CALC}value-type") == "error":
-                cells.errors.append(((rows, span), "".join(cell.itertext()).strip()))
-            elif cell.get(f"{_TABLE}formula") and not (
-                cell.get(f"{_OFFICE}value-type") or len(cell)
-            ):
-                cells.uncalculated.append((rows.start, span.start))
-    return cells
+                details.errors.append(((rows, columns), "".join(cell.itertext()).strip()))
+            elif cell.get(f"{_TABLE}formula") and not has_value:
+                details.uncalculated.append((rows.start, columns.start))
+    return details
+
+
+def _ods_spans(elements: Iterable[Element], axis: str) -> Iterator[tuple[range, Element]]:
+    """One element stands for a run of equal rows, columns or cells."""
+    span = range(0)
+    for element in elements:
+        span = _span(span.stop, _ods_count(element, f"{axis}-repeated"))
+        yield span, element
+
+
+def _ods_count(element: Element, what: str) -> int:
+    return int(element.get(f"{_TABLE}number-{what}", 1))
+
+
+def _is_hidden(element: Element) -> bool:
+    return element.get(f"{_TABLE}visibility", "visible") != "visible"

@@ -8,9 +8,16 @@ from typing import Any
 
 import numpy as np
 import pandas as pd
+import python_calamine as calamine
 
 from rocstrata.errors import InputError, counted, listing
-from rocstrata.io.formats.cells import DAMAGED, Block, Cells, cells_by_sheet, column_letters
+from rocstrata.io.formats.cells import (
+    DAMAGED,
+    Block,
+    SheetDetails,
+    column_letters,
+    details_by_sheet,
+)
 from rocstrata.io.names import is_known
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import find_label
@@ -20,11 +27,9 @@ Rows = list[list[Any]]
 
 class Workbook:
     def __init__(self, data: bytes, name: str) -> None:
-        import python_calamine as calamine
-
         self.name, self._rows = name, dict[str, Rows]()
         try:
-            self._cells = defaultdict(Cells, cells_by_sheet(data))
+            self._details = defaultdict(SheetDetails, details_by_sheet(data))
             self._book = calamine.CalamineWorkbook.from_filelike(io.BytesIO(data))
         except InputError:
             raise
@@ -32,31 +37,36 @@ class Workbook:
             raise InputError(
                 f"Cannot read {name} as an Excel workbook ({error}). Save it as .xlsx or CSV."
             ) from None
-        found = [s for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet]
-        self.titles = [sheet.name for sheet in found]
-        self.hidden = [s.name for s in found if s.visible != calamine.SheetVisibleEnum.Visible]
+        sheets = [
+            s for s in self._book.sheets_metadata if s.typ == calamine.SheetTypeEnum.WorkSheet
+        ]
+        self.titles = [sheet.name for sheet in sheets]
+        self.hidden = [s.name for s in sheets if s.visible != calamine.SheetVisibleEnum.Visible]
 
     def rows(self, title: str) -> Rows:
-        """With each error as its text, where the library has a blank, and merged cells filled."""
-        from python_calamine import CalamineError
-
-        if title not in self._rows:
-            try:
-                rows: Rows = self._book.get_sheet_by_name(title).to_python(skip_empty_area=False)
-            except CalamineError as error:
-                raise InputError(
-                    f"Cannot read sheet '{title}' of {self.name} ({error}). Save it again."
-                ) from None
-            for block, text in self._cells[title].errors:
-                for i, j in _places(block, rows):
-                    rows[i][j] = text
-            for block in self._cells[title].merged:
-                _fill(rows, block)
-            self._rows[title] = rows
-        return self._rows[title]
+        """With each error as its text, where calamine has a blank, and merged cells filled."""
+        if title in self._rows:
+            return self._rows[title]
+        try:
+            sheet = self._book.get_sheet_by_name(title)
+            rows: Rows = sheet.to_python(skip_empty_area=False)
+        except calamine.CalamineError as error:
+            raise InputError(
+                f"Cannot read sheet '{title}' of {self.name} ({error}). Save it again."
+            ) from None
+        details = self._details[title]
+        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
+            details.merged.append((range(top, bottom + 1), range(left, right + 1)))
+        for block, text in details.errors:
+            for i, j in _places(block, rows):
+                rows[i][j] = text
+        for block in details.merged:
+            _fill(rows, block)
+        self._rows[title] = rows
+        return rows
 
     def check_formulas(self, title: str) -> None:
-        if places := self._cells[title].uncalculated:
+        if places := self._details[title].uncalculated:
             cells = listing((f"{column_letters(j)}{i + 1}" for i, j in places), most=3)
             raise InputError(
                 f"In {self.name}, sheet '{title}': {cells} holds a formula with no stored value, "
@@ -65,13 +75,13 @@ class Workbook:
 
     def notes(self, title: str) -> list[str]:
         """Where what is read differs from what the sheet shows."""
-        cells, rows = self._cells[title], self.rows(title)
+        details, rows = self._details[title], self.rows(title)
         where = f"sheet '{title}' of {self.name}"
         notes = []
-        if merged := sum(len(block[0]) > 1 for block in cells.merged):
+        if merged := sum(len(block[0]) > 1 for block in details.merged):
             notes.append(f"In {where}, {counted(merged, 'merged cell')} filled all their rows.")
-        lines = _filled(cells.hidden_rows, rows)
-        columns = _filled(cells.hidden_columns, list(zip(*rows, strict=True)))
+        lines = _filled(details.hidden_rows, rows)
+        columns = _filled(details.hidden_columns, list(zip(*rows, strict=True)))
         for word, hidden, remedy in (
             ("row", [i + 1 for i in lines], "--where"),
             ("column", [column_letters(j) for j in columns], "--ignore"),
@@ -85,30 +95,35 @@ class Workbook:
 
     def choose(self, wanted: str | None) -> tuple[str, list[str]]:
         """The sheet with the table, and notes on the others."""
-        if wanted is not None:
-            title = self.titles[find_label(wanted, self.titles, f"{self.name} (--sheet)")]
+        if wanted is None:
+            title = self._sheet_with_data()
         else:
-            shown = [title for title in self.titles if title not in self.hidden]
-            heads = {
-                t: [row for row in self.rows(t)[:50] if any(c != "" for c in row)] for t in shown
-            }
-            filled = [title for title in shown if heads[title]]
-            tables = [
-                t for t in filled if any(is_known(str(c)) for row in heads[t][:-1] for c in row)
-            ]
-            if len(tables or filled) > 1 or (self.hidden and not filled):
-                which = (
-                    f"several sheets with data: {listing(tables or filled)}"
-                    if filled
-                    else f"data in hidden sheets only: {listing(self.hidden)}"
-                )
-                raise InputError(f"{self.name} has {which}. Pass --sheet NAME.")
-            title = (tables or filled or self.titles or [""])[0]
+            title = self.titles[find_label(wanted, self.titles, f"{self.name} (--sheet)")]
         self.check_formulas(title)
         notes = [f"Read sheet '{title}' of {self.name}."] if len(self.titles) > 1 else []
         if hidden := [other for other in self.hidden if other != title]:
             notes.append(f"The hidden sheet {listing(hidden)} was not read; --sheet NAME reads it.")
         return title, notes + self.notes(title)
+
+    def _sheet_with_data(self) -> str:
+        """The only visible sheet with a known column name, or else the only one with any cell."""
+        filled, tables = [], []
+        for title in self.titles:
+            if title in self.hidden:
+                continue
+            head = [row for row in self.rows(title)[:50] if any(cell != "" for cell in row)]
+            if head:
+                filled.append(title)
+            if any(is_known(str(cell)) for row in head[:-1] for cell in row):
+                tables.append(title)
+        candidates = tables or filled
+        if len(candidates) > 1:
+            problem = f"several sheets with data: {listing(candidates)}"
+        elif self.hidden and not candidates:
+            problem = f"data in hidden sheets only: {listing(self.hidden)}"
+        else:
+            return (candidates or self.titles or [""])[0]
+        raise InputError(f"{self.name} has {problem}. Pass --sheet NAME.")
 
 
 def _places(block: Block, rows: Rows) -> Iterator[tuple[int, int]]:
