@@ -244,6 +244,14 @@ def test_json_of_columns_and_nested_records(table, write):
         read_table(write(json.dumps({"gold_std": [0, 1, 1], "adc": [0.1, 0.2, 0.3, 0.4]})))
 
 
+@pytest.mark.parametrize("decimal", [None, ","])
+def test_a_json_number_keeps_its_value_beside_a_decimal_comma(decimal, write):
+    columns = {"a": [0.5, "0,7", 3.844], "b": [0.5, "7,5%", 3.844], "c": [0.5, "NA", 3.844]}
+    frame = read_table(write(json.dumps({"truth": [0, 1, 1], **columns})), decimal=decimal)
+    assert frame.iloc[2].tolist() == [1, 3.844, 3.844, 3.844]
+    assert frame.iloc[1, 1:3].tolist() == [0.7, 0.075]
+
+
 def test_json_lists_per_class(write):
     path = CASES / "nested.json"
     lists = json.loads(path.read_text())["predictions"]

@@ -1,10 +1,8 @@
 """Parquet and NumPy files."""
 
-import csv
-import datetime
 import io
 import zipfile
-from collections.abc import Collection, Iterable
+from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -14,29 +12,7 @@ from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
 from rocstrata.io.formats.frames import NEEDS_ARROW, from_arrow
-from rocstrata.limits import LIMITS, check_limit
-
-
-def as_csv(rows: Iterable[Iterable[object]]) -> str:
-    """One line per row, so that line numbers are row numbers and one set of rules reads all."""
-    buffer = io.StringIO()
-    writer = csv.writer(buffer, lineterminator="\n")
-    for number, row in enumerate(rows):
-        check_limit("rows", number, "Split the file, or take a sample.")
-        writer.writerow(map(_cell_text, row))
-        if buffer.tell() > LIMITS["unpacked bytes"]:
-            check_limit("unpacked bytes", buffer.tell(), "Split the file.")
-    return buffer.getvalue()
-
-
-def _cell_text(value: object) -> str:
-    if isinstance(value, datetime.datetime) and value.time() == datetime.time():
-        value = value.date()
-    if isinstance(value, list):
-        return f"[{', '.join(map(str, value))}]"
-    if isinstance(value, float) and value.is_integer() and abs(value) < 1e16:
-        value = int(value)
-    return "" if value is None else " ".join(str(value).replace("\0", "").splitlines())
+from rocstrata.limits import check_limit
 
 
 def parquet_frame(data: bytes, name: str) -> pd.DataFrame:

@@ -4,7 +4,6 @@ import csv
 import io
 import re
 import warnings
-from collections import Counter
 from collections.abc import Callable
 from typing import Any, NamedTuple
 
@@ -13,17 +12,22 @@ import pandas as pd
 
 from rocstrata.arrays import Ints
 from rocstrata.errors import InputError, counted, listing
-from rocstrata.io.formats.layout import SPACE, TextLayout, extent, find_layout, is_case
-from rocstrata.io.names import is_known, is_unnamed
-from rocstrata.io.numbers import looks_numeric, parse_numbers
+from rocstrata.io.formats.layout import (
+    COMMON_MISSING,
+    HEAD_ROWS,
+    SPACE,
+    Layout,
+    as_sheet,
+    column_names,
+    find_layout,
+    numbers_or_text,
+    text_columns,
+)
 from rocstrata.io.sheet import Sheet
 from rocstrata.io.text import as_text
 from rocstrata.limits import check_limit
 
-_HEAD_LINES = 300
 _HEAD_BYTES = 2_000_000
-_COMMON_MISSING = ["", "NA", "N/A", "NaN", "nan"]
-_PADDED = re.compile(r"0\d+|\d{16,}")
 # Before 3.1, pandas gets the last digit of a float right only on request; since then, always.
 _PANDAS = tuple(map(int, pd.__version__.split(".")[:2]))
 _EXACT: dict[str, Any] = {"float_precision": "round_trip"} if _PANDAS < (3, 1) else {}
@@ -46,12 +50,12 @@ def parse_text(
     first_line: int = 1,
 ) -> Sheet:
     """Columns become numbers where all their cells are numbers, unless `keep_text` says not."""
-    head = [line.decode(errors="ignore") for line in utf8[:_HEAD_BYTES].split(b"\n", _HEAD_LINES)]
-    if len(head) > _HEAD_LINES or (len(utf8) > _HEAD_BYTES and len(head) > 1):
+    head = [line.decode(errors="ignore") for line in utf8[:_HEAD_BYTES].split(b"\n", HEAD_ROWS)]
+    if len(head) > HEAD_ROWS or (len(utf8) > _HEAD_BYTES and len(head) > 1):
         head.pop()
     try:
         layout = find_layout(head, separator)
-        columns = _column_names(layout, head, name, first_line)
+        columns = column_names(layout, name, first_line)
         above = "".join(line + "\n" for line in head[: layout.body_line])
         body = _Body(utf8, len(above.encode()))
         lines, width, notes = _row_lines(
@@ -64,74 +68,34 @@ def parse_text(
     if len(lines) != len(frame):
         raise InputError(f"Cannot tell the rows of {name} apart. Check its quotes.")
     frame.index = pd.Index(lines)
-    empty = frame.isna()
-    unused = [column for column in columns if is_unnamed(column) and empty[column].all()]
-    blank = empty.to_numpy().all(axis=1)
-    frame = (frame.loc[np.asarray(~blank)] if blank.any() else frame).drop(columns=unused)
-    if layout.titles:
-        line = layout.header_line + first_line
-        notes.insert(0, f"The header of {name} is on line {line}; what is above it was skipped.")
-    return Sheet(frame, name, "line", decimal, notes=tuple(notes))
+    return as_sheet(frame, layout, name, first_line, decimal, notes)
 
 
-def _column_names(layout: TextLayout, head: list[str], name: str, first_line: int) -> list[str]:
-    header = [" ".join(cell.split()) for cell in layout.header[: extent(layout.header)]]
-    line = f"{name}, line {layout.header_line + first_line}"
-    if not header:
-        raise InputError(f"{name} is empty. It needs a header and one row per case.")
-    stubs = [header[0], *(row[0] for row in layout.sample)]
-    if (len(header) > 2 * len(stubs) and sum(map(is_known, stubs)) >= 2) or (
-        len(header) > 20 > len(stubs)
-        and any(map(is_known, stubs[1:]))
-        and not any(map(is_known, header[1:]))
-    ):
-        raise InputError(
-            f"{name} looks transposed: its rows are {listing(stubs, most=4)}. It needs one row "
-            "per case, and a column for each of those."
-        )
-    check_limit("columns", len(header), "Is the table transposed? It needs one row per case.")
-    if is_case(layout):
-        raise InputError(f"In {line}: found numbers, not a header. Add a row of column names.")
-    if not layout.sample:
-        raise InputError(f"{name} has a header but no rows. It needs one row per case.")
-    # R's write.table gives its column of row names no header field.
-    one_more = all(len(row) == len(layout.header) + 1 for row in layout.sample)
-    one_more &= 2 * sum(extent(row) > len(header) for row in layout.sample) > len(layout.sample)
-    distinct = len({row[0] for row in layout.sample}) == len(layout.sample)
-    if one_more and distinct and (layout.separator != "," or head[layout.body_line][:1] == '"'):
-        header.insert(0, "")
-    return unique_names(header, line)
+def _regular_rows(body: _Body, separator: str, size: int) -> int | None:
+    """The number of rows, if each is one line with `size` fields and no quotes.
 
-
-def unique_names(header: list[str], where: str) -> list[str]:
-    columns = [cell or f"Unnamed: {i}" for i, cell in enumerate(header)]
-    if repeated := [cell for cell, count in Counter(columns).items() if count > 1]:
-        places = [i + 1 for i, cell in enumerate(columns) if cell == repeated[0]]
-        raise InputError(
-            f"In {where}: the name '{repeated[0]}' heads columns {listing(places, quote=False)}. "
-            "Give each column its own name."
-        )
-    return columns
+    This spares most files the csv module, which is much slower than pandas.
+    """
+    contents = bytes(set(range(256)) - set(f'{separator}\n"'.encode()))
+    header_marks = body.data[: body.start].translate(None, contents)
+    marks = body.data.translate(None, contents)[len(header_marks) :]
+    if not body.data.endswith(b"\n"):
+        marks += b"\n"
+    count = marks.count(b"\n")
+    check_limit("rows", count, "Split the file, or take a sample.")
+    regular_row = separator.encode() * (size - 1) + b"\n"
+    return count if separator != SPACE and marks == regular_row * count else None
 
 
 def _row_lines(
-    body: _Body, layout: TextLayout, size: int, start: int, name: str
+    body: _Body, layout: Layout, size: int, start: int, name: str
 ) -> tuple[Ints, int, list[str]]:
-    """Each row's line and the most fields in a row. A value beyond the header is refused."""
+    """Each row's line and the most fields in a row. A value beyond the header is refused.
+
+    pandas gives no line numbers, which every message about a cell needs.
+    """
     separator = layout.separator
-    # Without the cells' contents, a regular table is one row of separators, over and over.
-    kept = f'{separator}\n"'.encode()
-    contents = bytes(set(range(256)) - set(kept))
-    above = len(body.data[: body.start].translate(None, contents))
-    skeleton = (
-        body.data.translate(None, contents)[above:].removesuffix(
-            b"\n" if body.data.endswith(b"\n") else b""
-        )
-        + b"\n"
-    )
-    count = skeleton.count(b"\n")
-    check_limit("rows", count, "Split the file, or take a sample.")
-    if separator != SPACE and skeleton == (kept[:1] * (size - 1) + b"\n") * count:
+    if count := _regular_rows(body, separator, size):
         return np.arange(start, start + count), size, []
     text = body.data[body.start :].decode().rstrip("\n")
     if separator == SPACE:
@@ -157,17 +121,17 @@ def _row_lines(
         lines.append(line)
         width, line = max(width, len(row)), start + reader.line_num
     check_limit("columns", width, "Remove the trailing separators.")
-    where = listing(short, most=5, quote=False)
-    notes = (
-        [f"Rows of {name} that end early were filled with blanks: line {where}."] if short else []
-    )
+    notes = []
+    if short:
+        where = listing(short, most=5, quote=False)
+        notes.append(f"Rows of {name} that end early were filled with blanks: line {where}.")
     return np.array(lines, dtype=np.intp), width, notes
 
 
 def _read_body(
     body: _Body,
     rows: int,
-    layout: TextLayout,
+    layout: Layout,
     columns: list[str],
     width: int,
     decimal: str | None,
@@ -176,7 +140,7 @@ def _read_body(
     def read(text: list[int]) -> pd.DataFrame:
         stream = io.BytesIO(body.data)
         stream.seek(body.start)
-        missing: Any = {i: [""] if i in text else _COMMON_MISSING for i in range(width)}
+        missing: Any = {i: [""] if i in text else COMMON_MISSING for i in range(width)}
         with warnings.catch_warnings():
             warnings.simplefilter("ignore", pd.errors.DtypeWarning)
             cells: pd.DataFrame = pd.read_csv(
@@ -195,27 +159,12 @@ def _read_body(
             )
         return cells.iloc[:, : len(columns)]
 
-    cells = [[row[i] for row in layout.sample if i < len(row)] for i in range(len(columns))]
-    kept = [
-        i
-        for i, column in enumerate(columns)
-        if keep_text(column) or _is_text(cells[i], ids=not any("." in cell for cell in cells[i]))
-    ]
+    kept = text_columns(layout, columns, keep_text)
     # pandas takes only decimal points, so 1.234 would slip through beside decimal commas.
     frame = read(list(range(width)) if decimal == "," else kept)
     frame = frame.set_axis(columns, axis=1)
     for i, column in enumerate(columns):
         if frame[column].dtype.kind not in "iuf":
             text = as_text(frame[column]).str.strip()
-            parsed = None if i in kept else parse_numbers(text, decimal)
-            frame[column] = (
-                text.where(text != "") if not parsed or parsed.bad.any() else parsed.values
-            )
+            frame[column] = numbers_or_text(text, decimal, keep_text=i in kept)
     return frame
-
-
-def _is_text(cells: list[str], *, ids: bool) -> bool:
-    """Words, and codes such as 007 that a number would not keep apart from 7."""
-    words = [cell for cell in cells if cell not in _COMMON_MISSING and not looks_numeric(cell)]
-    padded = ids and any(_PADDED.fullmatch(cell) for cell in cells)
-    return padded or (bool(words) and not any(map(looks_numeric, cells)))

@@ -2,13 +2,13 @@
 
 import json
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
-from rocstrata.io.formats.containers import as_csv
+from rocstrata.io.formats.rows import Rows
 from rocstrata.io.numbers import looks_numeric
 from rocstrata.io.sheet import find_label, plain_label
 from rocstrata.limits import check_limit
@@ -16,19 +16,18 @@ from rocstrata.limits import check_limit
 _START = re.compile(r"\s*(?:\{|\[\s*[\[{])")
 _DEEPEST = 6
 
-Rows = list[list[Any]]  # the header first
 Keys = tuple[str, ...]
 
 
 @dataclass(frozen=True)
 class JsonTable:
-    text: str  # as CSV
+    rows: Rows  # the header first
     row_word: str
     notes: tuple[str, ...] = ()
 
 
 @dataclass(frozen=True)
-class _Found:
+class _Table:
     rows: Rows
     classes: Keys = ()  # if the rows were made of a list per class
 
@@ -44,23 +43,27 @@ def json_table(text: str, name: str, wanted: str | None) -> JsonTable:
         if wanted is not None:
             raise InputError(f"{name} holds one table. Leave out --sheet.")
         records = [_record(line, name, number) for number, line in enumerate(lines, 1)]
-        return JsonTable(as_csv(_of_records(records)), "line")
+        return JsonTable(_of_records(records), "line")
     document = _load(text, name)
-    found = dict(_tables(document, ()))
-    if not found and isinstance(document, dict) and not any(map(_is_nested, document.values())):
-        found = {(): _Found(_of_records([document]))}
-    if not found:
+    candidates = dict(_tables(document, ()))
+    if (
+        not candidates
+        and isinstance(document, dict)
+        and not any(map(_is_nested, document.values()))
+    ):
+        candidates = {(): _Table(_of_records([document]))}
+    if not candidates:
         raise InputError(
             f"{name} holds no table. It needs a list of records, a list per column, all of one "
             "length, or a list of scores per class."
         )
-    table, notes = _choose(found, name, wanted)
+    table, notes = _choose(candidates, name, wanted)
     if table.classes:
         notes.append(
             f"Read the lists {listing(table.classes)} of {name} as the scores of each class, in "
             "the columns 'truth' and 'score'."
         )
-    return JsonTable(as_csv(table.rows), "record", tuple(notes))
+    return JsonTable(table.rows, "record", tuple(notes))
 
 
 def _holds_lines(lines: list[str]) -> bool:
@@ -100,63 +103,75 @@ def _record(line: str, name: str, number: int) -> dict[str, Any]:
     return record
 
 
-def _choose(found: dict[Keys, _Found], name: str, wanted: str | None) -> tuple[_Found, list[str]]:
-    titles = {".".join(keys): keys for keys in found}
+def _choose(
+    candidates: dict[Keys, _Table], name: str, wanted: str | None
+) -> tuple[_Table, list[str]]:
+    titles = {".".join(keys): keys for keys in candidates}
     if wanted is not None:
         chosen = [list(titles)[find_label(wanted, list(titles), f"{name} (--sheet)")]]
     else:
         chosen = list(titles)
-        kinds = {frozenset(table.classes) for table in found.values()}
-        if len(found) > 1 and len(kinds) == 1 and all(kinds):
-            return _by_model(found), [f"The keys of {name} name the models; no case is shared."]
-        if len(found) > 1 and (joined := _side_by_side(found)):
+        kinds = {frozenset(table.classes) for table in candidates.values()}
+        if len(candidates) > 1 and len(kinds) == 1 and all(kinds):
+            return _by_model(candidates), [
+                f"The keys of {name} name the models; no case is shared."
+            ]
+        if len(candidates) > 1 and (joined := _side_by_side(candidates)):
             note = f"The keys of {name} name the models, whose truths are the same, row by row."
             return joined, [note]
     if len(chosen) > 1:
         raise InputError(f"{name} has several tables: {listing(chosen)}. Pass --sheet NAME.")
     (title,) = chosen
-    return found[titles[title]], [f"Read '{title}' of {name}."] if title else []
+    return candidates[titles[title]], [f"Read '{title}' of {name}."] if title else []
 
 
-def _own_names(found: dict[Keys, _Found]) -> list[str]:
-    shared = set.intersection(*map(set, found))
-    return [".".join([key for key in keys if key not in shared] or keys) for keys in found]
+def _model_names(candidates: dict[Keys, _Table]) -> list[str]:
+    """The keys that lead to each table, without those that lead to all."""
+    shared = set.intersection(*map(set, candidates))
+    return [".".join([key for key in keys if key not in shared] or keys) for keys in candidates]
 
 
-def _side_by_side(found: dict[Keys, _Found]) -> _Found | None:
+def _side_by_side(candidates: dict[Keys, _Table]) -> _Table | None:
     """Tables with one list of labels hold the same cases; the columns that differ are a model's."""
-    models, first = _own_names(found), next(iter(found.values())).rows
-    if names.is_split(models) or any(table.rows[0] != first[0] for table in found.values()):
+    models, first = _model_names(candidates), next(iter(candidates.values())).rows
+    if names.is_split(models) or any(table.rows[0] != first[0] for table in candidates.values()):
         return None
-    tables = [{c[0]: c[1:] for c in zip(*t.rows, strict=False)} for t in found.values()]
+    tables = [_columns_of(table.rows) for table in candidates.values()]
     shared = {k: cells for k, cells in tables[0].items() if all(t.get(k) == cells for t in tables)}
-    own = [key for key in tables[0] if key not in shared]
+    differing = [key for key in tables[0] if key not in shared]
     has_labels = any(1 < len(set(map(str, cells))) <= len(cells) / 2 for cells in shared.values())
-    if not has_labels or any(names.has_role(str(key), "truth", "case") for key in own):
+    if not has_labels or any(names.has_role(str(key), "truth", "case") for key in differing):
         return None
-    columns = shared | {
-        f"{model}_{key}" if len(own) > 1 else model: table[key]
-        for model, table in zip(models, tables, strict=True)
-        for key in own
-    }
-    return _Found([list(columns), *map(list, zip(*columns.values(), strict=True))])
+    columns = dict(shared)
+    for model, table in zip(models, tables, strict=True):
+        for key in differing:
+            columns[f"{model}_{key}" if len(differing) > 1 else model] = table[key]
+    return _Table(_rows_of(columns))
 
 
-def _by_model(found: dict[Keys, _Found]) -> _Found:
+def _columns_of(rows: Rows) -> dict[str, tuple[Any, ...]]:
+    return {column[0]: column[1:] for column in zip(*rows, strict=False)}
+
+
+def _rows_of(columns: Mapping[str, Sequence[Any]]) -> Rows:
+    return [list(columns), *map(list, zip(*columns.values(), strict=True))]
+
+
+def _by_model(candidates: dict[Keys, _Table]) -> _Table:
     """Nothing says that two models' lists hold the same cases, so each row is its own."""
     rows: Rows = [["model", "case", "truth", "score"]]
-    for model, table in zip(_own_names(found), found.values(), strict=True):
+    for model, table in zip(_model_names(candidates), candidates.values(), strict=True):
         rows += [[model, case, *row] for case, row in enumerate(table.rows[1:], len(rows))]
-    return _Found(rows, next(iter(found.values())).classes)
+    return _Table(rows, next(iter(candidates.values())).classes)
 
 
-def _tables(node: Any, keys: Keys) -> Iterator[tuple[Keys, _Found]]:
+def _tables(node: Any, keys: Keys) -> Iterator[tuple[Keys, _Table]]:
     """Each table, with the keys that lead to it. Single values beside it only describe it."""
     if isinstance(node, list) and node:
         if all(isinstance(item, dict) for item in node):
-            yield keys, _Found(_of_records(node))
+            yield keys, _Table(_of_records(node))
         elif not keys and all(isinstance(item, list) for item in node):
-            yield keys, _Found(node)
+            yield keys, _Table(node)
     elif isinstance(node, dict) and len(keys) < _DEEPEST:
         node = _with_inner_columns(node)
         if table := _of_object(node):
@@ -183,20 +198,20 @@ def _with_inner_columns(node: dict[str, Any]) -> dict[str, Any]:
     return flat
 
 
-def _of_object(node: dict[str, Any]) -> _Found | None:
+def _of_object(node: dict[str, Any]) -> _Table | None:
     if _is_split(node):
-        return _Found(_with_index([node["columns"], *node["data"]], node.get("index")))
+        return _Table(_with_index([node["columns"], *node["data"]], node.get("index")))
     if "schema" in node and _is_list_of(node.get("data"), dict):
-        return _Found(_of_records(node["data"]))
+        return _Table(_of_records(node["data"]))
     if _is_grid(node):
-        return _Found(_of_grid(node))
+        return _Table(_of_grid(node))
     lists = {k: v for k, v in node.items() if isinstance(v, list) and not _is_list_of(v, dict)}
     if _are_classes(lists):
         rows = [[label, score] for label, scores in lists.items() for score in scores]
-        return _Found([["truth", "score"], *rows], tuple(lists))
+        return _Table([["truth", "score"], *rows], tuple(lists))
     lengths = {len(values) for values in lists.values()}
     if len(lengths) == 1 and min(lengths) and (len(lists) > 1 or names.is_known(*lists)):
-        return _Found([list(lists), *map(list, zip(*lists.values(), strict=True))])
+        return _Table(_rows_of(lists))
     return None
 
 

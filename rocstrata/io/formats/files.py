@@ -1,5 +1,6 @@
 """The one reader behind every command: a path, standard input or a data frame in; a table out."""
 
+import codecs
 import gzip
 import hashlib
 import io
@@ -18,11 +19,13 @@ from rocstrata.categories import CODES
 from rocstrata.errors import InputError, check_choice, suggestion
 from rocstrata.io import names
 from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
+from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.delimited import parse_text
 from rocstrata.io.formats.frames import Beside, by_position, from_table, holds_tables, is_table
 from rocstrata.io.formats.imrmc import find_data, with_truth_rows
 from rocstrata.io.formats.patterns import is_pattern, open_pattern, with_numbered_files
 from rocstrata.io.formats.rockit import is_rockit, parse_rockit
+from rocstrata.io.formats.rows import parse_rows
 from rocstrata.io.formats.tidy import tidied
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
@@ -31,6 +34,8 @@ from rocstrata.options import Options
 Source = Any  # a path, or a table in memory
 
 _ENCODINGS = ["ascii", "utf_8", "utf_16", "cp1252"]
+_DOS_END_OF_FILE = b"\x1a"
+_WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 _MARKDOWN = re.compile(rb"(?m)^[ \t]*(?:```.*|~~~.*|\|?[ :]*-{3,}[-|: ]*\|[-|: ]*)$")
 _TEXT_OPTIONS = ("separator", "encoding", "decimal")
 _LABEL_OPTIONS = (
@@ -122,15 +127,12 @@ def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Shee
     sheets = with_numbered_files(many, sheets, options)
     if len({sheet.name for sheet in sheets}) == len(sheets):
         return sheets
-    return [
-        replace(
-            sheet,
-            name=f"{sheet.path.parent.name}/{sheet.name}"
-            if sheet.path and sheet.path.parent.name
-            else f"table {i}",
-        )
-        for i, sheet in enumerate(sheets, 1)
-    ]
+    renamed = []
+    for number, sheet in enumerate(sheets, 1):
+        folder = sheet.path.parent.name if sheet.path else ""
+        name = f"{folder}/{sheet.name}" if folder else f"table {number}"
+        renamed.append(replace(sheet, name=name))
+    return renamed
 
 
 def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
@@ -158,12 +160,8 @@ def _open(
         return open_pattern(source, lambda path: _open(path, options, as_typed), options, beside)
     if is_table(source):
         idle = options.idle(("sheet", *_TEXT_OPTIONS), "the table is no file")
-        return with_truth_rows(
-            tidied(
-                replace(from_table(source, case=options.case), notes=tuple(idle)),
-                lambda column: False,
-            )
-        )
+        sheet = replace(from_table(source, case=options.case), notes=tuple(idle))
+        return with_truth_rows(tidied(sheet, lambda column: False))
     if not isinstance(source, str | PathLike):
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
     named: Collection[str] = {
@@ -199,61 +197,71 @@ def _read_file(
 
 
 def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], bool]) -> Sheet:
-    from rocstrata.io.formats import containers, documents, jafroc, statistical, workbooks
-
-    def table(utf8: bytes, separator: str | None, first_line: int = 1) -> Sheet:
-        return parse_text(
-            utf8,
-            name,
-            separator=separator,
-            decimal=options.decimal,
-            keep_text=keep_text,
-            first_line=first_line,
-        )
-
-    def noted(sheet: Sheet, idle: Sequence[str], why: str, *notes: str) -> Sheet:
-        return replace(sheet, notes=(*notes, *sheet.notes, *options.idle(idle, f"{name} {why}")))
-
-    if data.startswith((b"PK\x03\x04", b"\xd0\xcf\x11\xe0")) and not containers.is_numpy(data):
-        book = workbooks.Workbook(data, name)
-        if options.sheet is None and jafroc.is_jafroc(book):
-            return noted(jafroc.parse_jafroc(book), _TEXT_OPTIONS, "is a workbook")
-        title, notes = book.choose(options.sheet)
-        rows, typed = workbooks.with_typed_numbers(book.rows(title), options.decimal)
-        sheet = replace(table(containers.as_csv(rows).encode(), ","), row_word="row")
-        return noted(sheet, _TEXT_OPTIONS[:2], "is a workbook", *notes, *typed)
-    sheets = documents.is_json(data[:1000].decode("ascii", "ignore").replace("\0", ""))
-    if options.sheet is not None and not sheets:
+    """Tell the format from the content."""
+    if data.startswith(_WORKBOOK_STARTS) and not containers.is_numpy(data):
+        return _parse_workbook(data, name, options, keep_text)
+    is_json = documents.is_json(data[:1000].decode("ascii", "ignore").replace("\0", ""))
+    if options.sheet is not None and not is_json:
         raise InputError(f"{name} is no Excel workbook, so it has no sheets. Leave out --sheet.")
     if containers.is_numpy(data):
         arrays = containers.numpy_arrays(data, name)
-        masks = containers.mask_warnings(arrays, name, options.where)
-        return noted(from_table(arrays, name), _TEXT_OPTIONS, "is no text", *masks)
-    if data.startswith(b"PAR1"):
-        return noted(
-            from_table(containers.parquet_frame(data, name), name), _TEXT_OPTIONS, "is no text"
-        )
-    if kind := statistical.statistical_kind(data):
+        sheet = from_table(arrays, name)
+        notes = containers.mask_warnings(arrays, name, options.where)
+    elif data.startswith(b"PAR1"):
+        sheet, notes = from_table(containers.parquet_frame(data, name), name), []
+    elif kind := statistical.statistical_kind(data):
         sheet = from_table(statistical.statistical_frame(data, name, kind), name)
-        return noted(sheet, _TEXT_OPTIONS, "is no text", *statistical.label_notes(sheet))
-    utf8, notes = _as_utf8(data, name, options.encoding)
+        notes = statistical.label_notes(sheet)
+    else:
+        utf8, notes = _as_utf8(data, name, options.encoding)
+        return _with_notes(_parse_text(utf8, name, options, keep_text), notes)
+    return _with_notes(sheet, notes, options.idle(_TEXT_OPTIONS, f"{name} is no text"))
+
+
+def _parse_workbook(
+    data: bytes, name: str, options: Options, keep_text: Callable[[str], bool]
+) -> Sheet:
+    from rocstrata.io.formats import jafroc, workbooks  # which load calamine
+
+    book, reason = workbooks.Workbook(data, name), f"{name} is a workbook"
+    if options.sheet is None and jafroc.is_jafroc(book):
+        return _with_notes(jafroc.parse_jafroc(book), (), options.idle(_TEXT_OPTIONS, reason))
+    title, notes = book.choose(options.sheet)
+    sheet = parse_rows(book.rows(title), name, decimal=options.decimal, keep_text=keep_text)
+    idle = options.idle(("separator", "encoding"), reason)
+    return _with_notes(replace(sheet, row_word="row"), notes, idle)
+
+
+def _parse_text(
+    utf8: bytes, name: str, options: Options, keep_text: Callable[[str], bool]
+) -> Sheet:
     if _MARKDOWN.search(utf8, 0, 20_000):
         utf8 = _MARKDOWN.sub(b"", _fenced(utf8))
     head = utf8[:20_000].decode(errors="ignore")
     if documents.is_json(head):
-        found = documents.json_table(utf8.decode(), name, options.sheet)
-        sheet = table(found.text.encode(errors="replace"), ",", first_line=0)
-        sheet = replace(sheet, row_word=found.row_word)
-        return noted(sheet, ["separator"], "holds JSON", *notes, *found.notes)
-    if is_rockit(head, utf8):
-        return noted(
-            parse_rockit(utf8.decode(), name),
-            ["separator", "decimal"],
-            "has a layout of its own",
-            *notes,
+        table = documents.json_table(utf8.decode(), name, options.sheet)
+        sheet = parse_rows(
+            table.rows, name, decimal=options.decimal, keep_text=keep_text, first_line=0
         )
-    body, line = find_data(utf8) or (utf8, 1)
-    return noted(table(body, options.separator, line), (), "", *notes)
+        idle = options.idle(["separator"], f"{name} holds JSON")
+        return _with_notes(replace(sheet, row_word=table.row_word), table.notes, idle)
+    if is_rockit(head, utf8):
+        sheet = parse_rockit(utf8.decode(), name)
+        idle = options.idle(["separator", "decimal"], f"{name} has a layout of its own")
+        return _with_notes(sheet, (), idle)
+    body, first_line = find_data(utf8) or (utf8, 1)
+    return parse_text(
+        body,
+        name,
+        separator=options.separator,
+        decimal=options.decimal,
+        keep_text=keep_text,
+        first_line=first_line,
+    )
+
+
+def _with_notes(sheet: Sheet, before: Sequence[str], after: Sequence[str] = ()) -> Sheet:
+    return replace(sheet, notes=(*before, *sheet.notes, *after))
 
 
 def _fenced(utf8: bytes) -> bytes:
@@ -293,33 +301,39 @@ def _unzip(data: bytes, name: str) -> bytes:
         raise InputError(f"Cannot unpack {name} ({error}). Compress it again.") from None
 
 
-def _detect(data: bytes) -> str | None:
+def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
+    """The text with plain line ends, and a note on any encoding that was not asked for."""
     from charset_normalizer import from_bytes
 
-    # A table has too few words to judge by: their look takes UTF-8 for cp1252, and cp1252 for
-    # Chinese. With no chunk to judge, the byte order mark or the first valid encoding decides.
-    match = from_bytes(
-        data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
-    ).best()
-    return match.encoding.replace("_", "-") if match else None
-
-
-def _as_utf8(data: bytes, name: str, given: str | None) -> tuple[bytes, list[str]]:
-    # An accent may come late; but where there is none, the start tells as much as the whole.
-    found = given or _detect(data[:20_000] if data.isascii() else data)
-    try:
-        utf8 = data.decode(found).encode() if found and (given or found != "ascii") else data
-    except (UnicodeError, LookupError) as error:
-        raise InputError(f"Cannot read {name} as text ({error}). Pass --encoding NAME.") from None
-    if not found or b"\0" in utf8:
-        raise InputError(
-            f"{name} is a binary file, or text in an unusual encoding. Save it as CSV or .xlsx; if "
-            "it is text, pass --encoding NAME."
-        )
+    notes = []
+    if encoding:
+        try:
+            utf8 = data.decode(encoding).encode()
+        except (UnicodeError, LookupError) as error:
+            raise InputError(
+                f"Cannot read {name} as text ({error}). Pass --encoding NAME."
+            ) from None
+    else:
+        # A table has too few words to judge by: their look takes UTF-8 for cp1252, and cp1252 for
+        # Chinese. With no chunk to judge, the byte order mark or the first valid encoding decides.
+        match = from_bytes(
+            data, steps=1, chunk_size=0, cp_isolation=_ENCODINGS, preemptive_behaviour=False
+        ).best()
+        if match is None:
+            raise _not_text(name)
+        utf8 = str(match).encode()
+        if match.encoding not in ("ascii", "utf_8"):
+            detected = match.encoding.replace("_", "-")
+            notes.append(f"Read {name} as {detected}. If names look wrong, pass --encoding NAME.")
+    if b"\0" in utf8:
+        raise _not_text(name)
     if b"\r" in utf8:
         utf8 = utf8.replace(b"\r\n", b"\n").replace(b"\r", b"\n")
-    guessed = not given and found not in ("ascii", "utf-8")
-    notes = (
-        [f"Read {name} as {found}. If names look wrong, pass --encoding NAME."] if guessed else []
+    return utf8.removeprefix(codecs.BOM_UTF8).removesuffix(_DOS_END_OF_FILE), notes
+
+
+def _not_text(name: str) -> InputError:
+    return InputError(
+        f"{name} is a binary file, or text in an unusual encoding. Save it as CSV or .xlsx; if "
+        "it is text, pass --encoding NAME."
     )
-    return utf8.removeprefix(b"\xef\xbb\xbf").removesuffix(b"\x1a"), notes

@@ -13,7 +13,7 @@ from rocstrata.arrays import check_aligned, check_runs, has_runs, unwrapped
 from rocstrata.categories import CODES
 from rocstrata.errors import InputError, listing
 from rocstrata.io import names
-from rocstrata.io.formats.delimited import unique_names
+from rocstrata.io.formats.layout import unique_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options

@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.errors import InputError, counted, listing
-from rocstrata.io.formats.delimited import unique_names
+from rocstrata.io.formats.layout import unique_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 

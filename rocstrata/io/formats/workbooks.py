@@ -6,8 +6,6 @@ from collections.abc import Iterator, Sequence
 from itertools import product
 from typing import Any
 
-import numpy as np
-import pandas as pd
 import python_calamine as calamine
 
 from rocstrata.errors import InputError, counted, listing
@@ -18,11 +16,9 @@ from rocstrata.io.formats.cells import (
     column_letters,
     details_by_sheet,
 )
+from rocstrata.io.formats.rows import Rows
 from rocstrata.io.names import is_known
-from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import find_label
-
-Rows = list[list[Any]]
 
 
 class Workbook:
@@ -151,30 +147,3 @@ def _fill(rows: Rows, block: Block) -> None:
 def _filled(spans: list[range], lines: Sequence[Sequence[Any]]) -> list[int]:
     inside = {i for span in spans for i in range(span.start, min(span.stop, len(lines)))}
     return sorted(i for i in inside if any(cell != "" for cell in lines[i]))
-
-
-def with_typed_numbers(rows: Rows, decimal: str | None) -> tuple[Rows, list[str]]:
-    """Read a number that was typed as text in the light of its column."""
-    notes = []
-    for j, column in enumerate(zip(*rows, strict=True)):
-        numbers = [i for i, cell in enumerate(column) if type(cell) in (int, float)]
-        commas = [i for i, cell in enumerate(column) if isinstance(cell, str) and "," in cell]
-        if not numbers or not (decimal == "," or (commas and commas[-1] > numbers[0] - 2)):
-            continue
-        typical = np.median([abs(column[i]) for i in numbers]) or 1
-        for i in (i for i in commas if looks_numeric(column[i].strip())):
-            text = pd.Series([column[i]], dtype="str")
-            readings = np.array([parse_numbers(text, mark).values[0] for mark in decimal or ",."])
-            if not np.isnan(readings).all():
-                rows[i][j] = float(
-                    readings[np.nanargmin(np.abs(np.log(np.abs(readings) / typical + 1e-300)))]
-                )
-                notes.append(f"row {i + 1}: '{column[i]}' as {rows[i][j]:g}")
-                numbers.append(i)
-        if decimal == "," or any(isinstance(rows[i][j], str) for i in commas):
-            # With an exponent, 3.844 cannot be taken for 3,844.
-            for i in (i for i in numbers if rows[i][j] % 1):
-                rows[i][j] = f"{rows[i][j]:.17e}"
-    return rows, [
-        f"Read text among numbers, in {listing(notes, most=5, quote=False)}."
-    ] if notes else []
