@@ -60,7 +60,11 @@ def check_fits(ranked: Ranked, measures: Sequence[Measure]) -> Checked:
         if fault:
             return _with_empirical_curves(ranked), [MethodChange(*fault)]
     # Among many small strata, half a standard error would be passed by chance.
-    faults = {place: fault for place, own in fits.items() if (fault := fault_of(own, STRAYS))}
+    faults = {
+        place: fault
+        for place, of_stratum in fits.items()
+        if (fault := fault_of(of_stratum, STRAYS))
+    }
     changes = []
     for check in dict.fromkeys(fault.check for fault in faults.values()):
         failed = {place: fault for place, fault in faults.items() if fault.check == check}

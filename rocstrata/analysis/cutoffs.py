@@ -47,11 +47,11 @@ def cutoffs_of(
     check_limit("cut-offs", len(texts), "Pass fewer --threshold.")
     if not texts and are_calls(cases):
         return [Chosen("1", values={r: float(r.sign > 0) for r in cases.readings})]
-    found, named = [], list[dict[str, float]]()
+    cutoffs, named = [], list[dict[str, float]]()
     for text in texts:
         name, equals, value = (part.strip() for part in text.rpartition("="))
         if rule := _rule_in(text, cases):
-            found.append(_by_rule(rule, cases, options, whole, tuning))
+            cutoffs.append(_by_rule(rule, cases, options, whole, tuning))
         elif equals:
             condition = _condition(options.labels(name), cases)
             if not named or condition in named[-1]:
@@ -59,32 +59,47 @@ def cutoffs_of(
             named[-1][condition] = _number(value, cases)
         else:
             cut = _number(text, cases)
-            found.append(Chosen(exact(cut), values=dict.fromkeys(cases.readings, cut)))
-    plain = next((cutoff for cutoff in found if not cutoff.rule), None)
-    for own in named:
-        rest = [condition for condition in cases.conditions if condition not in own]
+            cutoffs.append(Chosen(exact(cut), values=dict.fromkeys(cases.readings, cut)))
+    cutoffs = _with_named(cutoffs, named, cases)
+    if tuning is not None and not any(cutoff.rule for cutoff in cutoffs):
+        raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
+    cases.notes.extend(off_scale_warnings(cutoffs))
+    return cutoffs
+
+
+def _with_named(cutoffs: list[Chosen], named: list[dict[str, float]], cases: Cases) -> list[Chosen]:
+    """Add those with a value for each condition. The first plain one serves the rest."""
+    plain = next((cutoff for cutoff in cutoffs if not cutoff.rule), None)
+    for by_condition in named:
+        rest = [condition for condition in cases.conditions if condition not in by_condition]
         if rest and plain is None:
             raise InputError(
                 f"{listing(rest)} has no cut-off. Pass --threshold NAME=X for each, or one plain "
                 "--threshold X for the rest."
             )
         values = dict(plain.values) if plain else {}
-        values |= {r: own[r.condition] for r in cases.readings if r.condition in own}
+        for reading in cases.readings:
+            if reading.condition in by_condition:
+                values[reading] = by_condition[reading.condition]
         label = ", ".join(dict.fromkeys(f"{r.condition} = {exact(v)}" for r, v in values.items()))
-        if rest and plain in found:
-            found.remove(plain)
-        found.append(Chosen(label, values=values))
-    if tuning is not None and not any(cutoff.rule for cutoff in found):
-        raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
-    for cutoff in (cutoff for cutoff in found if not cutoff.rule):
-        if missed := _off_the_scale(cutoff):
+        if rest:
+            cutoffs = [cutoff for cutoff in cutoffs if cutoff is not plain]
+        cutoffs = [*cutoffs, Chosen(label, values=values)]
+    return cutoffs
+
+
+def off_scale_warnings(cutoffs: list[Chosen]) -> list[Caution]:
+    """For each given cut-off that lies outside a condition's scores."""
+    warnings = []
+    for cutoff in cutoffs:
+        if not cutoff.rule and (missed := _off_the_scale(cutoff)):
             warning = (
                 f"The cut-off {cutoff.label} lies outside the scores of "
                 f"{listing(missed, quote=False)}, so every case gets the same call. Check "
                 "their scale, or pass a --threshold among them."
             )
-            cases.notes.append(Caution(warning))
-    return found
+            warnings.append(Caution(warning))
+    return warnings
 
 
 def _off_the_scale(cutoff: Chosen) -> list[str]:
@@ -167,8 +182,8 @@ def _condition(name: str, cases: Cases) -> str:
     """By its own name, or by that of its column."""
     columns = cases.columns.get("score", [])
     known = list(dict.fromkeys([*cases.conditions, *columns]))
-    found = known[find_label(name, known, "the conditions (--threshold)")]
-    return found if found in cases.conditions else cases.conditions[columns.index(found)]
+    matched = known[find_label(name, known, "the conditions (--threshold)")]
+    return matched if matched in cases.conditions else cases.conditions[columns.index(matched)]
 
 
 def _number(text: str, cases: Cases) -> float:

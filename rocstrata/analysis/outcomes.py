@@ -85,10 +85,10 @@ def _with_their_calls(cases: Cases, cutoffs: Sequence[Chosen]) -> Iterator[Readi
 
 def _by_task(cases: Cases) -> Mapping[object, list[Reading]]:
     """The readings that differ in their task alone."""
-    found: dict[object, list[Reading]] = {}
+    by_key: dict[object, list[Reading]] = {}
     for reading in cases.readings:
-        found.setdefault(reading.key.changed(task=None), []).append(reading)
-    return found
+        by_key.setdefault(reading.key.changed(task=None), []).append(reading)
+    return by_key
 
 
 def _most_probable(by_class: Sequence[Reading], cases: Cases) -> Calls:

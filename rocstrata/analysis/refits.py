@@ -56,10 +56,10 @@ def with_folds_as_cases(cases: Cases) -> Cases:
     repeats = {name: code for code, name in enumerate(sorted(cases.iterations))}
     by_reading = [_folds_of(r, repeats.get(r.iteration or "", 0)) for r in cases.readings]
     folds, places = np.unique(np.concatenate(by_reading), axis=0, return_inverse=True)
-    ends = np.cumsum([len(own) for own in by_reading])
+    ends = np.cumsum([len(rows) for rows in by_reading])
     outcome = Value(np.ones(len(folds), dtype=bool))
     stacked: dict[object, Reading] = {}
-    for reading, own in zip(cases.readings, np.split(places.ravel(), ends[:-1]), strict=True):
+    for reading, place in zip(cases.readings, np.split(places.ravel(), ends[:-1]), strict=True):
         key = reading.key.changed(iteration=None)
         if key not in stacked:
             stacked[key] = Reading(
@@ -72,9 +72,9 @@ def with_folds_as_cases(cases: Cases) -> Cases:
                 values={name: np.full(len(folds), np.nan) for name in reading.values},
                 fold=folds[:, 1],
             )
-        stacked[key].score[own] = reading.score[reading.is_scored]
+        stacked[key].score[place] = reading.score[reading.is_scored]
         for name, values in reading.values.items():
-            stacked[key].values[name][own] = values[reading.is_scored]
+            stacked[key].values[name][place] = values[reading.is_scored]
     return replace(cases, readings=list(stacked.values()), cluster=None, count=None, weight=None)
 
 
@@ -94,4 +94,4 @@ def _count_folds(cases: Cases) -> int:
 def _has_a_score_per_fold(cases: Cases) -> bool:
     if cases.outcome != "value" or not cases.has_folds or _count_folds(cases) < 2:
         return False
-    return all(len(np.unique(own, axis=0)) == len(own) for own in map(_folds_of, cases.readings))
+    return all(len(np.unique(rows, axis=0)) == len(rows) for rows in map(_folds_of, cases.readings))

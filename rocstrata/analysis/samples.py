@@ -41,24 +41,24 @@ class Ranked:
 
     @property
     def by_reading(self) -> dict[Reading, dict[Key, Sample]]:
-        if self._samples:
-            return self._samples
-        readings = self.cases.readings
-        groups = 1 + sum(len(strata.names) for strata in self.factors)
-        check_limit("estimates", len(readings) * groups, "Use fewer groups, tasks or runs.")
-        found = self._samples
-        for i, reading in enumerate(
-            track(readings, "Ranking", len(readings), self.options.progress)
-        ):
-            whole = reading.outcome.sample(self.cases.cohort, reading.score)
-            found[reading] = {}
-            for strata in self.factors:
-                in_all = is_shared(reading, strata.shared) if strata.shared else False
-                for code, name in enumerate(strata.names):
-                    key = reading.key.changed(factor=strata.factor, group=name)
-                    found[reading][key] = whole.within((strata.codes[i] == code) | in_all)
-            found[reading][reading.key] = whole
-        return found
+        """Each reading's samples: one for each stratum, and one of all its cases."""
+        if not self._samples:
+            readings = self.cases.readings
+            groups = 1 + sum(len(strata.names) for strata in self.factors)
+            check_limit("estimates", len(readings) * groups, "Use fewer groups, tasks or runs.")
+            tracked = track(readings, "Ranking", len(readings), self.options.progress)
+            for number, reading in enumerate(tracked):
+                self._samples[reading] = self._samples_of(number, reading)
+        return self._samples
+
+    def _samples_of(self, number: int, reading: Reading) -> dict[Key, Sample]:
+        whole, samples = reading.outcome.sample(self.cases.cohort, reading.score), {}
+        for strata in self.factors:
+            in_all = is_shared(reading, strata.shared) if strata.shared else False
+            for code, name in enumerate(strata.names):
+                key = reading.key.changed(factor=strata.factor, group=name)
+                samples[key] = whole.within((strata.codes[number] == code) | in_all)
+        return samples | {reading.key: whole}
 
     def whole(self, reading: Reading) -> Sample:
         return self.by_reading[reading][reading.key]
@@ -67,22 +67,22 @@ class Ranked:
         """An estimate for each reading in each stratum."""
         jobs: dict[Key, tuple[Measure, list[Sample]]] = {}
         for reading, samples in self.by_reading.items():
-            own = replace(measure, sign=reading.sign, labels=self._labels(measure, reading))
+            fitted = replace(measure, sign=reading.sign, labels=self._labels(measure, reading))
             if cutoff:
-                own = cutoff.applied_to(own, reading)
-            check_scores(own, reading.score, f"'{reading.condition}'")
-            unfitted = replace(own, model=own.model.without_curve)
+                fitted = cutoff.applied_to(fitted, reading)
+            check_scores(fitted, reading.score, f"'{reading.condition}'")
+            unfitted = replace(fitted, model=fitted.model.without_curve)
             folds = folds_of(reading) if measure.name in self.by_fold else []
             for key, sample in samples.items():
                 jobs[key.changed(measure=measure.name)] = (
-                    unfitted if (key.factor, key.group) in self.unfitted else own,
+                    unfitted if (key.factor, key.group) in self.unfitted else fitted,
                     [sample.within(fold) for fold in folds] or [sample],
                 )
         # Only a fit is worth sending to another process.
         workers = self.options.workers if measure.is_fitted else 1
-        found = spread(_estimate, list(jobs.values()), workers)
-        found = track(found, "Estimates", len(jobs), self.options.progress)
-        return Grid(zip(jobs, found, strict=True))
+        estimates = spread(_estimate, list(jobs.values()), workers)
+        estimates = track(estimates, "Estimates", len(jobs), self.options.progress)
+        return Grid(zip(jobs, estimates, strict=True))
 
     def averaged(self, leaves: Grid) -> Grid:
         """With the mean over tasks in each run, and then the means over the runs."""

@@ -31,11 +31,18 @@ def strata_of(cases: Cases, options: Options) -> list[Strata]:
     factors = dict(cases.factors)
     for column in groups if options.shared else ():
         groups[column], factors[column] = _kinds(readings, groups[column], factors[column], options)
-    found = find_strata([r.reliability for r in readings], groups, factors, options)
+    by_factor = find_strata([r.reliability for r in readings], groups, factors, options)
     if options.sites:
         Situation.SITES.check(options)
-        return [replace(own, are_sites=own.factor in cases.columns["sites"]) for own in found]
-    return [replace(own, shared=options.shared) for own in found] if options.shared else found
+        return [
+            replace(strata, are_sites=strata.factor in cases.columns["sites"])
+            for strata in by_factor
+        ]
+    return (
+        [replace(strata, shared=options.shared) for strata in by_factor]
+        if options.shared
+        else by_factor
+    )
 
 
 def is_shared(reading: Reading, side: Shared) -> Bools:
@@ -48,19 +55,18 @@ def _kinds(
     """The groups of the class that is not shared. A case of the other has no group of its own."""
     assert options.shared is not None
     codes = [
-        np.where(is_shared(r, options.shared), -2, own)
-        for r, own in zip(readings, codes, strict=True)
+        np.where(is_shared(r, options.shared), -2, groups)
+        for r, groups in zip(readings, codes, strict=True)
     ]
-    kept = np.unique(np.concatenate([own[own >= 0] for own in codes]))
+    kept = np.unique(np.concatenate([groups[groups >= 0] for groups in codes]))
     if not len(kept):
         other = "negatives" if options.shared == "positives" else "positives"
         raise InputError(
             f"--shared {options.shared} needs groups among the {other}, and they have none. Pass "
             f"--shared {other}."
         )
-    return [np.where(own < 0, own, np.searchsorted(kept, own)) for own in codes], [
-        names[k] for k in kept
-    ]
+    renumbered = [np.where(groups < 0, groups, np.searchsorted(kept, groups)) for groups in codes]
+    return renumbered, [names[k] for k in kept]
 
 
 def _marked(codes: Ints, score: Floats) -> Ints:
@@ -90,26 +96,26 @@ def find_strata(
         return []
     bins = _parse_bins(options.bins)
     if options.uncertainty:
-        found = _by_uncertainty(known, _QUANTILE_BINS if bins is None else bins)
+        strata = _by_uncertainty(known, _QUANTILE_BINS if bins is None else bins)
     else:
-        found = _by_reliability(known, bins)
-    return [replace(found, asked_bins=bins) if isinstance(bins, int) else found]
+        strata = _by_reliability(known, bins)
+    return [replace(strata, asked_bins=bins) if isinstance(bins, int) else strata]
 
 
 def _by_column(column: str, labels: list[str], codes: list[Ints]) -> Strata:
     renamed = f"{column} = {ALL}" if ALL in labels else ""
     names = [renamed if name == ALL else name for name in labels]
     strata = Strata(names, codes, column, column, renamed=renamed)
-    if not any((own == -1).any() for own in codes):
+    if not any((of_reading == -1).any() for of_reading in codes):
         return strata
     missing = "(missing)" if "missing" in names else "missing"
-    codes = [np.where(own == -1, len(names), own) for own in codes]
+    codes = [np.where(of_reading == -1, len(names), of_reading) for of_reading in codes]
     return replace(strata, names=[*names, missing], codes=codes, missing=missing)
 
 
 def _by_reliability(values: list[Floats], bins: int | list[float] | None) -> Strata:
     edges = bin_edges(bins, np.concatenate(values))
-    assigned = [assign_bins(own, edges) for own in values]
+    assigned = [assign_bins(of_reading, edges) for of_reading in values]
     names = assigned[0][1]
     cuts = [
         "r ≥ " + ("0" if name.startswith("below") else name.split("-")[0]) for name in names[:-1]
@@ -139,7 +145,8 @@ def _by_uncertainty(values: list[Floats], bins: int | list[float]) -> Strata:
         f"{shown[-1]} and above",
     ]
     codes = [
-        np.where(np.isnan(own), len(names), np.searchsorted(edges, own, "right")) for own in values
+        np.where(np.isnan(of_reading), len(names), np.searchsorted(edges, of_reading, "right"))
+        for of_reading in values
     ]
     missing = ["missing"] if len(pooled) < sum(map(len, values)) else []
     cuts = [*(f"below {edge}" for edge in shown), "any"]
@@ -147,9 +154,11 @@ def _by_uncertainty(values: list[Floats], bins: int | list[float]) -> Strata:
 
 
 def _parse_bins(text: str | None) -> int | list[float] | None:
+    if text is None:
+        return None
     try:
-        if text is None or text.strip().isdigit():
-            return None if text is None else int(text)
+        if text.strip().isdigit():
+            return int(text)
         return [float(part) for part in text.replace(",", " ").split()]
     except ValueError:
         raise InputError(

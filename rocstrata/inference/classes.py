@@ -58,11 +58,11 @@ class Calls:
     def _by_block(self, function: Callable[[Floats, Ints], Any]) -> Floats:
         assert self.probabilities is not None
         step = max(_BLOCK // self.classes, 1)
-        found = np.empty(len(self.actual))
-        for start in range(0, len(found), step):
+        by_case = np.empty(len(self.actual))
+        for start in range(0, len(by_case), step):
             rows = slice(start, start + step)
-            found[rows] = function(self.probabilities[rows].astype(float), self.actual[rows])
-        return found
+            by_case[rows] = function(self.probabilities[rows].astype(float), self.actual[rows])
+        return by_case
 
     def _probability_of(self, classes: Ints) -> Floats:
         assert self.probabilities is not None
@@ -77,9 +77,9 @@ class Calls:
         """How many classes come before the true one; among ties the last comes first."""
 
         def count(block: Floats, actual: Ints) -> Ints:
-            own = np.take_along_axis(block, actual[:, None], axis=1)
+            of_truth = np.take_along_axis(block, actual[:, None], axis=1)
             is_later = np.arange(self.classes) > actual[:, None]
-            return np.asarray(((block > own) | ((block == own) & is_later)).sum(axis=1))
+            return np.asarray(((block > of_truth) | ((block == of_truth) & is_later)).sum(axis=1))
 
         return self._by_block(count)
 

@@ -18,9 +18,9 @@ def _hand_till_formula(label: Ints, category: Ints, table: Floats) -> tuple[floa
     sizes = np.maximum(np.bincount(label, mass), 1e-300)[label]
     balanced = np.array([np.bincount(category, side / sizes) for side in table], dtype=float)
     by_category = placement_values(balanced)
-    own = by_category[:, category]
-    means = np.bincount(label, (own * table).sum(axis=0) / sizes)[label]
-    return float(by_category[1] @ balanced[1]), (own - means) / sizes
+    placements = by_category[:, category]
+    means = np.bincount(label, (placements * table).sum(axis=0) / sizes)[label]
+    return float(by_category[1] @ balanced[1]), (placements - means) / sizes
 
 
 def _hand_till(sample: Sample, measure: Measure) -> Estimate:
@@ -46,9 +46,8 @@ def _adjusted_formula(cell: Ints, stratum: Ints, table: Floats) -> tuple[float, 
     value = (positives * placed) @ placement / total
     above = n_positive[stratum] - below(positives, n_positive)
     by_negative = (above - np.bincount(stratum, positives * placement)[stratum]) / peers
-    return float(np.clip(value, 0, 1)), (
-        np.array([by_negative, placement - value]) * placed / total
-    )[:, cell]
+    gradient = np.array([by_negative, placement - value]) * placed / total
+    return float(np.clip(value, 0, 1)), gradient[:, cell]
 
 
 def _adjusted(sample: Sample, measure: Measure) -> Estimate:

@@ -26,7 +26,7 @@ EDGE = 1e-6
 
 
 def _logits(risk: Floats) -> Floats:
-    return np.asarray(logit(np.where(risk <= 0, EDGE, np.where(risk >= 1, 1 - EDGE, risk))))
+    return np.asarray(logit(np.select([risk <= 0, risk >= 1], [EDGE, 1 - EDGE], risk)))
 
 
 def regress(design: Floats, table: Floats) -> tuple[Floats, Floats]:
@@ -35,9 +35,9 @@ def regress(design: Floats, table: Floats) -> tuple[Floats, Floats]:
     from statsmodels.genmod.generalized_linear_model import GLM
 
     mass, size = table.sum(axis=0), design.shape[1]
-    kept, nothing = mass > 0, (np.full(size, np.nan), np.zeros((size, *table.shape)))
+    kept, no_maximum = mass > 0, (np.full(size, np.nan), np.zeros((size, *table.shape)))
     if not table.any(axis=1).all() or np.linalg.matrix_rank(design[kept]) < size:
-        return nothing
+        return no_maximum
     model = GLM(
         table[1, kept] / mass[kept],
         design[kept],
@@ -50,9 +50,10 @@ def regress(design: Floats, table: Floats) -> tuple[Floats, Floats]:
     fitted = expit(design @ fit.params)
     information = design.T * (mass * fitted * (1 - fitted)) @ design
     if not (np.abs(fit.params).max() < 1e6 and np.linalg.cond(information) < 1e14):
-        return nothing
-    pull = np.linalg.solve(information, design.T)
-    return fit.params, pull[:, None] * np.array([-fitted, 1 - fitted])
+        return no_maximum
+    # A case moves the coefficients by the inverse information times its score, x (y − fitted).
+    by_residual = np.linalg.solve(information, design.T)
+    return fit.params, by_residual[:, None] * np.array([-fitted, 1 - fitted])
 
 
 def _intercept_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
@@ -75,12 +76,8 @@ def _intercept_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
 
 def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
     negative, positive = (logits[side > 0] for side in table)
-    if not (
-        len(negative)
-        and len(positive)
-        and negative.max() > positive.min()
-        and positive.max() > negative.min()
-    ):
+    has_both = len(negative) and len(positive)
+    if not has_both or negative.max() <= positive.min() or positive.max() <= negative.min():
         return np.nan, 0 * table
     coefficients, gradients = regress(np.column_stack([np.ones(len(logits)), logits]), table)
     return float(coefficients[1]), gradients[1]

@@ -35,17 +35,17 @@ def _inversions(rank: Ints, leading: Floats, trailing: Floats) -> tuple[Floats, 
     Two ranks first differ in one bit. For each bit, from the highest, the cases that agree above it
     lie together and in their first order, since each step moves the zeros before the ones.
     """
-    order, found = np.arange(len(rank)), np.zeros((2, len(rank)))
+    order, sums = np.arange(len(rank)), np.zeros((2, len(rank)))
     for bit in reversed(range(int(rank.max()).bit_length())):
         is_high = ((rank >> bit) & 1).astype(bool)
         before, after = _around(rank >> (bit + 1), leading * is_high, trailing * ~is_high)
-        found[0] += before * ~is_high
-        found[1] += after * is_high
+        sums[0] += before * ~is_high
+        sums[1] += after * is_high
         moved = np.argsort(is_high, kind="stable")
         rank, leading, trailing, order = rank[moved], leading[moved], trailing[moved], order[moved]
-        found = found.take(moved, axis=1)
-    found[:, order] = found.copy()
-    return found[0], found[1]
+        sums = sums.take(moved, axis=1)
+    sums[:, order] = sums.copy()
+    return sums[0], sums[1]
 
 
 def _across_stages(
@@ -53,8 +53,8 @@ def _across_stages(
 ) -> tuple[Floats, Floats]:
     """As `_around`, for cases sorted by group and stage, without those of the same stage."""
     before, after = _around(groups, leading, trailing)
-    own_before, own_after = _around(groups * (stage.max() + 1) + stage, leading, trailing)
-    return before - own_before, after - own_after
+    same_before, same_after = _around(groups * (stage.max() + 1) + stage, leading, trailing)
+    return before - same_before, after - same_after
 
 
 def _formula(
@@ -62,17 +62,20 @@ def _formula(
 ) -> tuple[float, Floats]:
     """The cases come in the order of their scores. Harrell's has no `strata` of censoring.
 
-    Uno's weight is one over the chance that neither case was censored before the event, each by
-    the curve of its own stratum. The variance takes it as known.
+    Uno's weight is an inverse probability of censoring weight (IPCW): one over the chance that
+    neither case was censored before the event, each by the Kaplan-Meier curve G of its own stratum
+    (Uno et al. 2011). The variance takes it as known.
     """
-    mass, place = table.sum(axis=0), outcome.time_index[rows]
+    mass, time_index = table.sum(axis=0), outcome.time_index[rows]
     first_weight = outcome.truth[rows].astype(float)  # of a case as the first of a pair
-    stage = 2 * place + (outcome.status[rows] != EVENT)
+    stage = 2 * time_index + (outcome.status[rows] != EVENT)
     if strata is None:
         agreeing, comparable = _pairs(stage, rank, mass, first_weight, np.ones(len(rows)))
     else:
         # For each stratum, one over its curve at every case's time; 0 once it has nobody left.
-        curves = np.array([outcome.censoring_survival(rows[s], mass[s])[place] for s in strata])
+        curves = np.array(
+            [outcome.censoring_survival(rows[s], mass[s])[time_index] for s in strata]
+        )
         inverses = np.divide(1, curves, out=np.zeros_like(curves), where=curves > 0)
         is_member = np.zeros_like(curves)
         for row, stratum in zip(is_member, strata, strict=True):
@@ -146,8 +149,8 @@ def _estimate(is_weighted: bool, sample: Sample, measure: Measure) -> Estimate:
     rank = whole.categories(whole.value_starts)
     strata = outcome.strata(whole) if is_weighted else None
     formula = partial(_formula, outcome, whole.rows, rank, strata)
-    found = recast(of_single_cases(whole, formula, SHARE), Concordance)
-    return found.because("no event can be compared") if len(rank) else found
+    estimate = recast(of_single_cases(whole, formula, SHARE), Concordance)
+    return estimate.because("no event can be compared") if len(rank) else estimate
 
 
 _of_follow_up = partial(Measure, outcomes=("follow-up",), needs=("ranks",), prevalence_is="ignored")

@@ -99,8 +99,8 @@ def _quadratic_kappa(cells: Cells) -> tuple[float, Floats]:
     """Distances are between places on the whole scale, also in a group that lacks a grade."""
     true, called = cells.actual.astype(float), cells.called.astype(float)
 
-    def mean_distance(own: Floats, others: Floats) -> Floats:
-        return np.asarray(own**2 - 2 * own * (cells.share @ others) + cells.share @ others**2)
+    def mean_distance(grades: Floats, others: Floats) -> Floats:
+        return np.asarray(grades**2 - 2 * grades * (cells.share @ others) + cells.share @ others**2)
 
     to_calls, to_truths = mean_distance(true, called), mean_distance(called, true)
     return _kappa_of(cells, (true - called) ** 2, to_calls, to_truths)
@@ -109,8 +109,8 @@ def _quadratic_kappa(cells: Cells) -> tuple[float, Floats]:
 def _formula(of_cells: OfCells, actual: Ints, called: Ints, table: Floats) -> tuple[float, Floats]:
     """The classes are given for each cell of the table, or for each of its categories."""
     total = table.sum()
-    flat = (np.broadcast_to(classes, table.shape).ravel() for classes in (actual, called))
-    cells = Cells(next(flat), next(flat), table.ravel() / total)
+    actual, called = (np.broadcast_to(classes, table.shape).ravel() for classes in (actual, called))
+    cells = Cells(actual, called, table.ravel() / total)
     value, by_share = of_cells(cells)
     # A case's mass raises its own share, and lowers all the others.
     return min(value, 1.0), (by_share - cells.share @ by_share).reshape(table.shape) / total
@@ -124,20 +124,20 @@ def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure)
 
 def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> Estimate:
     """A mean over classes, each of which has used up one of its cases to estimate its own value."""
-    found = _of_classes(of_cells, SHARE, sample, measure)
-    if found.slopes is None:
-        return found
+    estimate = _of_classes(of_cells, SHARE, sample, measure)
+    if estimate.slopes is None:
+        return estimate
     actual, count = sample.pick(calls_of(sample).actual), sample.pick(sample.cohort.count)
     by_class = np.bincount(actual, count)
     sizes, classes = by_class[actual], np.count_nonzero(by_class)
-    slopes = found.slopes * np.sqrt(sizes / np.maximum(sizes - 1, 1))
+    slopes = estimate.slopes * np.sqrt(sizes / np.maximum(sizes - 1, 1))
     # A class of one case shows no spread, so it is set against the mean of all the classes.
     is_right = actual == sample.pick(calls_of(sample).called)
-    alone = (is_right - found.value) / classes / found.tally.table[1]
-    reason = f"a class has fewer than {_FEWEST} cases, so the value is rough" * bool(
-        sizes.min() < _FEWEST
-    )
-    return replace(found, slopes=np.where(sizes == 1, alone, slopes), reason=reason)
+    alone = (is_right - estimate.value) / classes / estimate.tally.table[1]
+    reason = ""
+    if sizes.min() < _FEWEST:
+        reason = f"a class has fewer than {_FEWEST} cases, so the value is rough"
+    return replace(estimate, slopes=np.where(sizes == 1, alone, slopes), reason=reason)
 
 
 def _at_threshold(of_cells: OfCells, sample: Sample, measure: Measure) -> Estimate:

@@ -28,14 +28,14 @@ _TOO_MANY = "A function gets a row for each case, so choose a measure by its nam
 def from_function(function: Function, *, of_classes: bool = False) -> Measure:
     """With `of_classes`, it gets each case's class and the probabilities of all the classes."""
     named = function if isinstance(function, Named) else Named(name_of(function), function)
-    name, own = str(named), named.function
+    name, plain = str(named), named.function
     # scikit-learn's convention for the names of its metrics.
-    is_loss = name_of(own).endswith(("_loss", "_error", "_deviance"))
-    higher_is_better = bool(getattr(own, "higher_is_better", not is_loss))
+    is_loss = name_of(plain).endswith(("_loss", "_error", "_deviance"))
+    higher_is_better = bool(getattr(plain, "higher_is_better", not is_loss))
     return Measure(
         name,
         name.replace("{", "{{").replace("}", "}}"),
-        partial(_estimate, own),
+        partial(_estimate, plain),
         f"{name} = a Python function, of which {'more' if higher_is_better else 'less'} is "
         "taken as better",
         f"The variance of {name}, a Python function, came from a jackknife that deleted each case "
@@ -183,17 +183,17 @@ class _Call:
             return math.nan
         weights = {} if self.weight is None else {"sample_weight": self.weight[ranks]}
         try:
-            found = self.function(truth, self.score[ranks], **weights)
+            result = self.function(truth, self.score[ranks], **weights)
         except Exception as error:
             call = f"{self.name}(truth, score{', sample_weight=weight' if weights else ''})"
             raise InputError(
                 f"The measure '{self.name}' failed: {call} raised {type(error).__name__}: {error}"
             ) from error
-        number = found.item() if getattr(found, "shape", None) == () else found
+        number = result.item() if getattr(result, "shape", None) == () else result
         if not isinstance(number, numbers.Real):
             raise InputError(
                 f"The measure '{self.name}' must return one number, but its result is of the "
-                f"type {type(found).__name__}."
+                f"type {type(result).__name__}."
             )
         return float(number)
 

@@ -63,11 +63,9 @@ _proportion = partial(_at_threshold, own_test=proportion_test, is_share=True)
 
 
 def _balanced(table: Floats) -> tuple[float, Floats]:
-    (first, by_first), (second, by_second) = (
-        share_of(TP, TP + FN, table),
-        share_of(TN, TN + FP, table),
-    )
-    return (first + second) / 2, (by_first + by_second) / 2
+    sensitivity, by_sensitivity = share_of(TP, TP + FN, table)
+    specificity, by_specificity = share_of(TN, TN + FP, table)
+    return (sensitivity + specificity) / 2, (by_sensitivity + by_specificity) / 2
 
 
 def _balanced_accuracy(sample: Sample, measure: Measure) -> Estimate:
@@ -108,10 +106,8 @@ class CellRatio(Tallied):
 
 
 def _ratio_of(above: Floats, below: Floats, table: Floats) -> tuple[float, Floats]:
-    (top, by_top), (bottom, by_bottom) = (
-        share_of(above, TP + FN, table),
-        share_of(below, TN + FP, table),
-    )
+    top, by_top = share_of(above, TP + FN, table)
+    bottom, by_bottom = share_of(below, TN + FP, table)
     ratio = np.divide(top, bottom)
     return float(ratio), (by_top - ratio * by_bottom) / bottom
 
@@ -122,13 +118,15 @@ def _likelihood_ratio(above: Floats, below: Floats, sample: Sample, measure: Mea
 
 
 def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str) -> Estimate:
-    found = from_formula(sample, tally, formula, rule, why)
-    if np.isnan(found.value) or rule.link.low < found.value < rule.link.high:
-        return recast(found, CellRatio)
+    estimate = from_formula(sample, tally, formula, rule, why)
+    if np.isnan(estimate.value) or rule.link.low < estimate.value < rule.link.high:
+        return recast(estimate, CellRatio)
     half = from_formula(sample, Tally(tally.starts, tally.table + 0.5), formula, rule)
     half = replace(half, model_se=float(np.sqrt(half.independent_variance)))
     reason = "a cell is empty, so the interval and the tests add half a case to each"
-    return recast(replace(found, status=Status.DEGENERATE, reason=reason), CellRatio, steadied=half)
+    return recast(
+        replace(estimate, status=Status.DEGENERATE, reason=reason), CellRatio, steadied=half
+    )
 
 
 def _likelihood(side: str, above: Floats, below: Floats) -> Measure:

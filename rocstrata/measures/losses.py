@@ -71,7 +71,7 @@ class CalibrationError(Tallied):
     """A sum of absolute gaps, which noise can only raise."""
 
     if_calibrated: float  # its mean, were the risks right
-    spread_if_calibrated: float  # and its standard deviation
+    sd_if_calibrated: float  # and its standard deviation
     noise: float  # how much of it the gaps' own errors explain
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
@@ -81,7 +81,7 @@ class CalibrationError(Tallied):
     def low_without_a_test(self, confidence_level: float) -> float:
         """By the triangle inequality, the true error is at least the value less all its noise."""
         z = critical_t(confidence_level, math.inf)
-        return self.value - self.if_calibrated - z * self.spread_if_calibrated
+        return self.value - self.if_calibrated - z * self.sd_if_calibrated
 
 
 def _gap_errors(sample: Sample, bins: Ints, residual: Floats) -> Floats:
@@ -102,37 +102,42 @@ def _ece(sample: Sample, measure: Measure) -> Estimate:
     risks, count = measure.risks(sample.score), round(measure.at)
     tally = sample.tally(sample.value_starts)
     formula = partial(_ece_formula, risks[tally.starts], bins_of(risks[tally.starts], count))
-    found = from_formula(sample, tally, formula, Rule(Link("identity")))
-    if math.isnan(found.value):
-        return found
+    estimate = from_formula(sample, tally, formula, Rule(Link("identity")))
+    if math.isnan(estimate.value):
+        return estimate
     bins, mass, total = bins_of(risks, count), sample.masses().sum(axis=0), tally.table.sum()
     weight = 1 if sample.cohort.weight is None else sample.cohort.weight[sample.rows]
     by_chance = np.sqrt(np.bincount(bins, mass * weight * np.maximum(risks * (1 - risks), 0)))
     residual = sample.truth - risks
     gaps, errors = np.bincount(bins, mass * residual), _gap_errors(sample, bins, residual)
-    return with_noise(found, gaps / total, errors / total, by_chance / total)
+    return with_noise(estimate, gaps / total, errors / total, by_chance / total)
 
 
 def with_noise(
-    found: Tallied, gaps: Floats, errors: Floats, by_chance: Floats, *, move_together: bool = False
+    estimate: Tallied,
+    gaps: Floats,
+    errors: Floats,
+    by_chance: Floats,
+    *,
+    move_together: bool = False,
 ) -> Estimate:
     """For a value that is Σ |gaps|. The last two are their errors: as seen, and if calibrated."""
     # E|N(g, s²)| − |g| = 2s (φ(z) − z Φ(−z)), at z = |g| / s; and so s √(2/π) at g = 0.
     z = np.minimum(np.abs(gaps) / np.maximum(errors, 1e-300), 40)
     noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum())
     if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi))
-    if found.value < _NEAR_ZERO * if_calibrated:
+    if estimate.value < _NEAR_ZERO * if_calibrated:
         reason = "noise is a large part of an error this near 0"
-        found = replace(found, reason=reason, no_test=reason)
-    found = replace(found, rule=replace(found.rule, is_raised_by_noise=True))
+        estimate = replace(estimate, reason=reason, no_test=reason)
+    estimate = replace(estimate, rule=replace(estimate.rule, is_raised_by_noise=True))
     # The absolute value of a normal error has 1 − 2/π of its variance.
     size = by_chance.sum() if move_together else np.linalg.norm(by_chance)
-    spread = float(size * math.sqrt(1 - 2 / math.pi))
+    sd_if_calibrated = float(size * math.sqrt(1 - 2 / math.pi))
     return recast(
-        found,
+        estimate,
         CalibrationError,
         if_calibrated=if_calibrated,
-        spread_if_calibrated=spread,
+        sd_if_calibrated=sd_if_calibrated,
         noise=noise,
     )
 

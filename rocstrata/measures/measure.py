@@ -78,8 +78,9 @@ class Measure:
         return replace(self.compute(sample, self), source=self).because(sample.flaw)
 
     def check(self, outcome: Classes) -> None:
-        for need in (need for need in self.needs if not outcome.meets(need)):
-            raise InputError(f"{self.name} needs {UNMET[need]}.")
+        for need in self.needs:
+            if not outcome.meets(need):
+                raise InputError(f"{self.name} needs {UNMET[need]}.")
 
     def numbered(self, at: float, start: float = 0.0) -> "Measure":
         """A measure whose name ends in @, with its number or its range."""
@@ -87,11 +88,11 @@ class Measure:
             number = f"{start:g}" if at == 1 else f"{start:g}-{at:g}"
         else:
             number = f"{start:g}-{at:g}" if start else f"{at:g}"
-        found = replace(self, name=self.name + number, at=at, start=start)
+        numbered = replace(self, name=self.name + number, at=at, start=start)
         if not start:
-            return found
+            return numbered
         beside = self.beside and self.beside._replace(of=partial(self.beside.of, start=start))
-        return replace(found, label=self.label_from_start or self.label, beside=beside)
+        return replace(numbered, label=self.label_from_start or self.label, beside=beside)
 
     @property
     def title(self) -> str:

@@ -45,15 +45,15 @@ def jackknife_bias(table: Floats) -> float:
 
 def _estimate(sample: Sample, measure: Measure) -> Estimate:
     tally = sample.tally(sample.value_starts)
-    found = from_formula(sample, tally, _formula, Rule(LOGIT, share_variance))
+    estimate = from_formula(sample, tally, _formula, Rule(LOGIT, share_variance))
     if not sample.is_crisp or min(sample.sizes) < 2:
-        return found
+        return estimate
     if sample.is_plain:
-        return replace(found, bias=jackknife_bias(tally.table))
+        return replace(estimate, bias=jackknife_bias(tally.table))
     # A bias falls as one over the independent positives, which clusters and weights make fewer.
     unweighted = replace(sample, cohort=replace(sample.cohort, weight=None))
     bias = jackknife_bias(unweighted.tally(tally.starts).table)
-    return replace(found, bias=bias * sample.sizes[1] / found.effective_sizes[1])
+    return replace(estimate, bias=bias * sample.sizes[1] / estimate.effective_sizes[1])
 
 
 AVERAGE_PRECISION = Measure(

@@ -24,11 +24,9 @@ def _brier(sample: Sample, measure: Measure) -> Estimate:
 
 def _benefit_formula(measure: Measure, risk: float) -> Formula:
     formula = partial(mean_of, TP - FP * risk / (1 - risk))
-    return (
-        formula
-        if measure.prevalence is None
-        else partial(at_prevalence, measure.prevalence, formula)
-    )
+    if measure.prevalence is None:
+        return formula
+    return partial(at_prevalence, measure.prevalence, formula)
 
 
 def _benefit(sample: Sample, measure: Measure, tally: Tally) -> Estimate:
@@ -48,17 +46,15 @@ def benefit_of_all(sample: Sample, measure: Measure) -> Estimate:
 
 def net_benefit_curve(sample: Sample, measure: Measure, risks: Floats) -> Floats:
     """At each risk: the score's net benefit, and that of calling every case positive."""
-    own = measure.risks(sample.score)
-    tables = [
-        sample.tally(np.array([0, np.searchsorted(own, risk - 1e-12)])).table for risk in risks
-    ]
-    everyone = sample.tally(np.array([0, 0])).table
-    return np.array(
-        [
-            [_benefit_formula(measure, r)(t)[0] for t in (table, everyone)]
-            for r, table in zip(risks, tables, strict=True)
-        ]
-    ).T
+    predicted = measure.risks(sample.score)
+    all_positive = sample.tally(np.array([0, 0])).table
+    benefits = []
+    for risk in risks:
+        first_positive = np.searchsorted(predicted, risk - 1e-12)
+        table = sample.tally(np.array([0, first_positive])).table
+        formula = _benefit_formula(measure, risk)
+        benefits.append([formula(table)[0], formula(all_positive)[0]])
+    return np.array(benefits).T
 
 
 NET_BENEFIT = Measure(

@@ -68,8 +68,10 @@ def _aurc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
     # A case widens its own trapezoid, and moves the risk of its own point and of all later ones.
     weight = (curve.step + np.append(curve.step[1:], 0)) / 2
     weight[0] += curve.step[0] / 2
-    pull = weight / np.maximum(curve.coverage, 1e-300)
-    return value, height[group] - value + loss * _after(pull)[group] - _after(pull * risk)[group]
+    by_loss = weight / np.maximum(curve.coverage, 1e-300)
+    return value, height[group] - value + loss * _after(by_loss)[group] - _after(by_loss * risk)[
+        group
+    ]
 
 
 def _augrc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
@@ -81,14 +83,14 @@ def _augrc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
 
 
 def _risk_at(
-    coverage: float, reach: float, curve: Curve, group: Ints, loss: Floats
+    coverage: float, half_width: float, curve: Curve, group: Ints, loss: Floats
 ) -> tuple[float, Floats]:
-    """Cases that tie at the cut are accepted in part. `reach` is the window around the cut."""
+    """Cases that tie at the cut are accepted in part. `half_width` is of a window around it."""
     value = curve.generalized_at(coverage) / coverage
     room = coverage - (curve.coverage - curve.step)
     accepted = np.clip(room / np.maximum(curve.step, 1e-300), 0, 1)[group]
     # The cut moves with the cases: one that is accepted pushes out another, of this mean loss.
-    low, high = max(coverage - reach, 0), min(coverage + reach, 1)
+    low, high = max(coverage - half_width, 0), min(coverage + half_width, 1)
     at_cut = (curve.generalized_at(high) - curve.generalized_at(low)) / (high - low)
     return value, (accepted * (loss - at_cut) + coverage * (at_cut - value)) / coverage
 
@@ -119,9 +121,9 @@ def _estimate(of_curve: OfCurve, sample: Sample, measure: Measure) -> Estimate:
 
 def _selective_risk(sample: Sample, measure: Measure) -> Estimate:
     # The window shrinks as a density's bandwidth does, and stays symmetric.
-    reach = max(sum(sample.sizes), 1) ** (-1 / 3) / 2
-    reach = max(min(reach, measure.at, 1 - measure.at), 1e-9)
-    return _estimate(partial(_risk_at, measure.at, reach), sample, measure)
+    half_width = max(sum(sample.sizes), 1) ** (-1 / 3) / 2
+    half_width = max(min(half_width, measure.at, 1 - measure.at), 1e-9)
+    return _estimate(partial(_risk_at, measure.at, half_width), sample, measure)
 
 
 def _failure_auc(sample: Sample, measure: Measure) -> Estimate:

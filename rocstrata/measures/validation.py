@@ -89,8 +89,8 @@ def _ici_formula(risks: Floats, design: Floats, table: Floats) -> tuple[float, F
     curve = expit(design @ coefficients)
     value, directly = mean_of(np.abs(curve - risks), table)
     share = table.sum(axis=0) / table.sum()
-    pull = (share * np.sign(curve - risks) * curve * (1 - curve)) @ design
-    return value, directly + np.tensordot(pull, by_coefficient, 1)
+    ici_by_coefficient = (share * np.sign(curve - risks) * curve * (1 - curve)) @ design
+    return value, directly + np.tensordot(ici_by_coefficient, by_coefficient, 1)
 
 
 def _ici(sample: Sample, measure: Measure) -> Estimate:
@@ -100,12 +100,12 @@ def _ici(sample: Sample, measure: Measure) -> Estimate:
         return from_formula(sample, tally, partial(mean_of, np.nan * risks), rule, why)
     spline = fitted_spline(sample, measure)
     design = spline.design(spline.logits)
-    found = from_formula(sample, tally, partial(_ici_formula, risks, design), rule, why)
-    if math.isnan(found.value):
-        return found
+    estimate = from_formula(sample, tally, partial(_ici_formula, risks, design), rule, why)
+    if math.isnan(estimate.value):
+        return estimate
     curve, share = expit(design @ spline.coefficients), tally.table.sum(axis=0) / tally.table.sum()
     errors = share * curve * (1 - curve) * spline.errors(design)
-    return with_noise(found, share * (curve - risks), errors, errors, move_together=True)
+    return with_noise(estimate, share * (curve - risks), errors, errors, move_together=True)
 
 
 _of_risks = partial(Measure, needs=("risks",), figure="calibration")

@@ -156,36 +156,32 @@ def _blocks(part: Schema, roles: tuple[str, ...]) -> Iterator[tuple[dict[str, st
         return
     shape = [len(labels.names) for labels in slots.values()]
     combined = np.ravel_multi_index([labels.codes for labels in slots.values()], shape)
-    for rows in rows_by_code(
-        np.unique(combined, return_inverse=True)[1] if np.prod(shape) > len(combined) else combined
-    ):
+    if np.prod(shape) > len(combined):
+        combined = np.unique(combined, return_inverse=True)[1]
+    for rows in rows_by_code(combined):
         if len(rows):
-            yield (
-                {role: labels.names[labels.codes[rows[0]]] for role, labels in slots.items()},
-                rows,
-            )
+            first = rows[0]
+            yield {role: labels.names[labels.codes[first]] for role, labels in slots.items()}, rows
 
 
 def _truths(parts: list[Schema], index: CaseIndex) -> dict[Layer, Bools | Floats]:
-    found: dict[Layer, list[tuple[int, Ints, Bools | Floats]]] = {}
+    """Each layer's truth by case, from all the rows that give it."""
+    pieces: dict[Layer, list[tuple[int, Ints, Bools | Floats]]] = {}
     for number, part in enumerate(parts):
-        for labels, rows in _blocks(part, ("task", "imputation")) if part.truths else ():
+        if not part.truths:
+            continue
+        for labels, rows in _blocks(part, ("task", "imputation")):
             for task, truth in part.truths.items():
-                found.setdefault((task or labels.get("task"), labels.get("imputation")), []).append(
-                    (number, rows, truth.values)
-                )
-    check_limit("values after pivoting", len(found) * index.size, "Pick some tasks with --where.")
+                layer = task or labels.get("task"), labels.get("imputation")
+                pieces.setdefault(layer, []).append((number, rows, truth.values))
+    check_limit("values after pivoting", len(pieces) * index.size, "Pick some tasks with --where.")
+    if not index.id_columns:
+        return {layer: of_layer[0][2] for layer, of_layer in pieces.items()}
     remedy = "Correct it, pass the right id as --case, or pass the finding as --task."
     truths: dict[Layer, Bools | Floats] = {}
-    for layer, pieces in found.items():
-        values = (
-            index.merged(
-                [(n, rows, v[rows].astype(float)) for n, rows, v in pieces], "truths", remedy
-            )
-            if index.id_columns
-            else pieces[0][2]
-        )
-        truths[layer] = values
+    for layer, of_layer in pieces.items():
+        by_row = [(number, rows, values[rows].astype(float)) for number, rows, values in of_layer]
+        truths[layer] = index.merged(by_row, "truths", remedy)
     return truths
 
 
@@ -206,7 +202,10 @@ class _Reader:
 
     def readings(self, scores: Sequence[Sequence[Score]]) -> list[Reading]:
         """`scores` has those of each part."""
-        return [r for number, own in enumerate(scores) for r in self._of_part(number, own)]
+        readings: list[Reading] = []
+        for number, of_part in enumerate(scores):
+            readings += self._of_part(number, of_part)
+        return readings
 
     def _of_part(self, number: int, scores: Sequence[Score]) -> Iterator[Reading]:
         part = self.parts[number]
@@ -302,14 +301,14 @@ def _with_directions(readings: list[Reading], options: Options) -> list[Reading]
     conditions = list(dict.fromkeys(reading.condition for reading in readings))
     if options.lower_is_positive:
         Situation.ALL_LOWER.check(options)
-    known = {name: name for name in conditions} | {
-        c: name
-        for c in options.lower_for
-        for name in conditions
-        if name in (stem(c, SCORE_WORDS), splitext(c)[0])
-    }
+    # A condition can be named by itself, or by its column or its file.
+    by_name = {name: name for name in conditions}
+    for name, condition in product(options.lower_for, conditions):
+        if condition in (stem(name, SCORE_WORDS), splitext(name)[0]):
+            by_name[name] = condition
+    names = list(by_name)
     lower = {
-        list(known.values())[find_label(name, list(known), "the scores (--lower-for)")]
+        by_name[names[find_label(name, names, "the scores (--lower-for)")]]
         for name in options.lower_for
         if name not in readings[0].confidences
     }
@@ -317,12 +316,9 @@ def _with_directions(readings: list[Reading], options: Options) -> list[Reading]
         raise InputError(
             "With --confidence or --loss, --lower-for takes a confidence, not a value."
         )
-    return [
-        replace(r, score=-r.score, sign=-1)
-        if options.lower_is_positive or r.condition in lower
-        else r
-        for r in readings
-    ]
+    if options.lower_is_positive:
+        lower = set(conditions)
+    return [replace(r, score=-r.score, sign=-1) if r.condition in lower else r for r in readings]
 
 
 def _file_label(sheet: Sheet) -> str:
@@ -346,22 +342,19 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
         direction = f"Lower scores mean positive{some}."
     notes: list[str] = []
     for part in (part for part in parts if part.truths and part.outcome.kind == "binary"):
-        found = next(iter(part.truths.values()))
+        truth = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."
-        if found.account:
-            classes = found.account
-        elif found.positive:
-            negative = f"; negative: {listing(found.negative)}" if found.negative else ""
-            classes = f"Positive class: {listing(found.positive)}{negative}."
+        if truth.account:
+            classes = truth.account
+        elif truth.positive:
+            negative = f"; negative: {listing(truth.negative)}" if truth.negative else ""
+            classes = f"Positive class: {listing(truth.positive)}{negative}."
         elif part.outcome is OneVsRest:
             classes = "Each class is positive in turn."
-        if (
-            part.outcome is OneVsRest
-            and takes_classes(part.options.measure)
-            and not part.options.threshold
-        ):
+        names = [name for name in part.options.measure if not callable(name)]
+        if part.outcome is OneVsRest and takes_classes(names) and not part.options.threshold:
             classes, direction = "Each case is called its most probable class.", ""
-        notes += [Account(f"{classes} {direction}".strip()), *found.notes]
+        notes += [Account(f"{classes} {direction}".strip()), *truth.notes]
     return notes
 
 
@@ -401,21 +394,21 @@ def _exclusions(
 
 
 def _without_unusable(cases: Cases) -> Cases:
-    usable = ~_lacking(cases)["score"]
-    for role, values in (("count", cases.count), ("weight", cases.weight)):
-        if values is not None and (usable & ~(values > 0)).any():
-            if role == "weight" or np.isnan(values[usable]).any():
-                cases.notes.append(
-                    f"Left out {counted(int((usable & ~(values > 0)).sum()), 'case')} with no "
-                    f"{role}."
-                )
-            usable &= values > 0
+    """Without the cases that lack a truth, a score, a count or a weight."""
+    usable, notes = ~_lacking(cases)["score"], list(cases.notes)
+    for role, masses in (("count", cases.count), ("weight", cases.weight)):
+        if masses is None:
+            continue
+        left_out = usable & ~(masses > 0)
+        # A count of 0 is an empty cell of a table, and needs no note.
+        if left_out.any() and (role == "weight" or np.isnan(masses[left_out]).any()):
+            notes.append(f"Left out {counted(int(left_out.sum()), 'case')} with no {role}.")
+        usable &= ~left_out
     if not usable.any():
         raise InputError("No case has both a truth and a score. Check the columns and the ids.")
     cases = cases if usable.all() else cases.only(usable)
     outcomes = {
         outcome: replace(outcome, truth=as_booleans(outcome.truth)) for outcome in cases.outcomes
     }
-    return replace(
-        cases, readings=[replace(r, outcome=outcomes[r.outcome]) for r in cases.readings]
-    )
+    readings = [replace(r, outcome=outcomes[r.outcome]) for r in cases.readings]
+    return replace(cases, readings=readings, notes=notes)

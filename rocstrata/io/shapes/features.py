@@ -35,15 +35,15 @@ def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
     values = feature_values(sheet, columns)
     kept, notes, truth = [], [], truth[pool]
     for j, column in enumerate(columns):
-        own = values[pool, j]
+        feature = values[pool, j]
         # A cosine is measured from the origin, so a constant counts.
-        if not np.ptp(own):
+        if not np.ptp(feature):
             flaw = "" if roles.options.metric == "cosine" else "is constant"
         else:
-            flaw = "" if named else _leak(own, truth)
+            flaw = "" if named else _leak(feature, truth)
         if flaw:
             notes.append(f"'{column}' {flaw}, so it is not used as a feature.")
-        if not flaw:
+        else:
             kept.append(j)
     if not kept:
         raise InputError(

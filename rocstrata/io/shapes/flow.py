@@ -46,7 +46,7 @@ def steps_of(
     if (reshaped := sum(map(len, cases))) != kept:
         steps.append(Step("reshaped", reshaped))
 
-    by_part = [_fates(part, own, lacking) for part, own in zip(parts, cases, strict=True)]
+    by_part = [_fates(*pair, lacking) for pair in zip(parts, cases, strict=True)]
     truths = None if truth is None else truth[np.concatenate(cases)]
     remaining = np.ones(reshaped, dtype=bool)
     for name in by_part[0]:
@@ -54,8 +54,8 @@ def steps_of(
         remaining &= ~rows
         by_class = {}
         if truths is not None and name not in ("other_label", "no_truth"):
-            own = truths[rows]
-            by_class = {"negative": int((own == 0).sum()), "positive": int((own == 1).sum())}
+            by_class["negative"] = int((truths[rows] == 0).sum())
+            by_class["positive"] = int((truths[rows] == 1).sum())
         if rows.any():
             steps.append(Step(name, int(rows.sum()), by_class))
     return steps

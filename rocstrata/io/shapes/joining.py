@@ -231,15 +231,15 @@ def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> li
 
 def _check_lengths(parts: Sequence[Schema]) -> None:
     """Rows that are matched by their order must be as many in every file and run."""
-    found = {}
+    lengths = {}
     for part in parts:
         times = np.bincount(part.sheet.labels(str(part.column("case"))).codes)
-        found[f"{part.sheet.name} has {len(times):,}"] = len(times)
+        lengths[f"{part.sheet.name} has {len(times):,}"] = len(times)
         if times.min() < times.max():
-            found[f"some conditions or runs of {part.sheet.name} have fewer"] = 0
-    if len(set(found.values())) > 1:
+            lengths[f"some conditions or runs of {part.sheet.name} have fewer"] = 0
+    if len(set(lengths.values())) > 1:
         raise InputError(
-            f"--join rows needs the same cases everywhere, but {listing(found, quote=False)}. "
+            f"--join rows needs the same cases everywhere, but {listing(lengths, quote=False)}. "
             "Add an id, and pass --case COLUMN."
         )
 

@@ -95,12 +95,12 @@ def _two_sides(roles: Roles, column: str) -> _Predictions:
 
 def _classes(roles: Roles) -> _Predictions:
     truth = np.full(len(roles.sheet.frame), np.nan)
-    for place, own in enumerate(roles.truths.values()):
-        truth[own.values == 1] = place
+    for place, of_class in enumerate(roles.truths.values()):
+        truth[of_class.values == 1] = place
     by_model: dict[str, list[Floats]] = {}
     for score in roles.scores:
         by_model.setdefault(score.name, []).append(score.values)
-    scores = [_with_the_rest(roles.sheet, name, own) for name, own in by_model.items()]
+    scores = [_with_the_rest(roles.sheet, name, columns) for name, columns in by_model.items()]
     notes = [f"A neighbor's error is over all {len(roles.truths):,} classes."]
     is_short = np.any([score[:, -1] > sum_tolerance(len(roles.truths)) for score in scores], axis=0)
     if is_short.any():
@@ -132,11 +132,13 @@ def load_new(
     table: Sheet, embedded: Floats | None, pool: Roles, known: KnownCases
 ) -> tuple[Floats, Ints]:
     """The new cases' features on the pool's scale, and their owners."""
-    found = [table.find(c, f"a feature of {pool.sheet.name}") for c in known.features.columns]
-    values = feature_values(table, found) if embedded is None else embedded
-    own, wanted = values.shape[1], known.features.values.shape[1]
-    if own != wanted:
-        raise InputError(f"The embeddings have {own} values each, but those of the pool {wanted}.")
+    columns = [table.find(c, f"a feature of {pool.sheet.name}") for c in known.features.columns]
+    values = feature_values(table, columns) if embedded is None else embedded
+    width, wanted = values.shape[1], known.features.values.shape[1]
+    if width != wanted:
+        raise InputError(
+            f"The embeddings have {width} values each, but those of the pool {wanted}."
+        )
     return known.scaling(values), _new_owners(table, pool, known.owners)
 
 
