@@ -175,6 +175,10 @@ def _with_loss(reading: Reading) -> Classes:
     return Classes.of(calls, np.where(np.isnan(calls.is_right), np.nan, reading.loss))
 
 
+def _stacked(*arrays: Floats) -> Floats:
+    return np.concatenate(arrays)
+
+
 def averaged_as_asked(cases: Cases, options: Options) -> Cases:
     """For a micro average, a row for each case and finding; a case's rows are in one cluster."""
     if options.average != MICRO or len(cases.tasks) < 2:
@@ -187,11 +191,10 @@ def averaged_as_asked(cases: Cases, options: Options) -> Cases:
                 f"--average micro needs a score of '{by_task[0].condition}' for every finding."
             )
         first, *others = by_task
-        truth = np.asarray(np.concatenate([reading.truth for reading in by_task]))
-        # The classes of one case are now rows like any others.
-        kind = Outcome if cases.exclusive else type(first.outcome)
-        stacked = first.combined(lambda *arrays: np.concatenate(arrays), kind(truth), *others)
-        readings.append(replace(stacked, task=MICRO))
+        outcome = first.outcome.changed(_stacked, *(reading.outcome for reading in others))
+        if cases.exclusive:
+            outcome = Outcome(outcome.truth)  # a case's classes are now rows like any others
+        readings.append(replace(first.combined(_stacked, outcome, *others), task=MICRO))
     weight = None if cases.weight is None else np.tile(cases.weight, len(cases.tasks))
     pooled = replace(cases, readings=readings, cluster=cohort.cluster, weight=weight)
     return pooled.only(np.asarray(~np.isnan([r.truth for r in readings]).all(axis=0)))

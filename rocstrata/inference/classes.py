@@ -11,7 +11,7 @@ from scipy.special import entr
 from rocstrata.arrays import Bools, Floats, Ints, sums_to_one
 from rocstrata.choices import Need
 from rocstrata.inference.outcome import Outcome
-from rocstrata.inference.sample import Cohort, Sample
+from rocstrata.inference.sample import Sample
 
 _BLOCK = 500_000  # probabilities at a time, so that no copy of a large matrix is made
 
@@ -153,16 +153,12 @@ class Classes(Outcome):
         }
         return is_met.get(need, True)
 
-    def sample(self, cohort: Cohort, score: Floats) -> Sample:
-        return replace(cohort.sample(self.truth, score), outcome=self)
-
-    def changed(self, change: Callable[[Any], Any]) -> Self:
+    def changed(self, change: Callable[..., Any], *others: Self) -> Self:
         calls = self.calls
         if calls is not None:
             kept = None if calls.probabilities is None else change(calls.probabilities)
             calls = Calls(change(calls.actual), change(calls.called), calls.classes, kept)
-        loss = None if self.loss is None else change(self.loss)
-        return replace(super().changed(change), calls=calls, loss=loss)
+        return replace(super().changed(change, *others), calls=calls)
 
 
 def is_yes_or_no(values: Floats) -> bool:

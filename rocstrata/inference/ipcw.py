@@ -101,15 +101,12 @@ class FollowUp(PartlyObserved):
             "n_censored": total(rows[is_lost & (status == CENSORED)]),
         }
 
-    def changed(self, change: Callable[[Any], Any]) -> Self:
-        times, time_index = np.unique(change(self.time), return_inverse=True)
-        return replace(
-            super().changed(change),
-            times=times,
-            time_index=time_index,
-            status=change(self.status),
-            propensity=None if self.propensity is None else change(self.propensity),
-        )
+    def changed(self, change: Callable[..., Any], *others: Self) -> Self:
+        """The distinct times are found again, among the cases that remain."""
+        first, *rest = (replace(outcome, times=outcome.time) for outcome in (self, *others))
+        by_case = PartlyObserved.changed(first, change, *rest)
+        times, time_index = np.unique(by_case.times, return_inverse=True)
+        return replace(by_case, times=times, time_index=time_index)
 
     def _times_before(self, horizon: float) -> int:
         """How many of `times` are so early that a censoring there hides the outcome.

@@ -12,7 +12,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
-from typing import Any, ClassVar, NamedTuple, Self
+from typing import ClassVar, NamedTuple, Self
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class PartlyObserved(Outcome, ABC):
 
     def unweighted_sample(self, cohort: Cohort, score: Floats) -> Sample:
         """All the cases that have a score, whether their outcome is observed or not."""
-        return replace(cohort.sample(self.truth, score), outcome=self)
+        return super().sample(cohort, score)
 
     def weighted(self, whole: Sample) -> Sample:
         """The observed cases of `whole`, with weights that are estimated in `whole`."""
@@ -69,9 +69,6 @@ class PartlyObserved(Outcome, ABC):
         return WeightedSample(
             cohort, whole.truths, whole.scores, rows, self, whole=whole, weights=weights
         )
-
-    def changed(self, change: Callable[[Any], Any]) -> Self:
-        return replace(super().changed(change), is_observed=change(self.is_observed))
 
 
 def _weighted_cohort(whole: Sample, weights: InverseProbabilityWeights) -> Cohort:
@@ -196,6 +193,3 @@ class PartlyVerified(PartlyObserved):
     def counts(self, sample: Sample) -> dict[str, int]:
         rows = sample.unweighed.rows
         return {"n_unverified": sample.cohort.total(rows[~self.is_observed[rows]])}
-
-    def changed(self, change: Callable[[Any], Any]) -> Self:
-        return replace(super().changed(change), cell=change(self.cell))

@@ -4,6 +4,8 @@ from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any, ClassVar, Self
 
+import numpy as np
+
 from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import OutcomeKind
 from rocstrata.inference.sample import Cohort, Sample
@@ -34,15 +36,23 @@ class Outcome:
 
     def sample(self, cohort: Cohort, score: Floats) -> Sample:
         """The cases in the order of their scores, with their masses."""
-        return cohort.sample(self.truth, score)
+        return replace(cohort.sample(self.truth, score), outcome=self)
 
     def counts(self, sample: Sample) -> dict[str, int]:
         """Further columns of the estimates, which say what is known of the sample's cases."""
         return {}
 
-    def changed(self, change: Callable[[Any], Any]) -> Self:
-        """With each array that has a value per case changed, such as cut to some cases."""
-        return replace(self, truth=change(self.truth))
+    def changed(self, change: Callable[..., Any], *others: Self) -> Self:
+        """With `change` applied to each array, such as to cut it to some cases.
+
+        With `others`, it gets their arrays too, such as to stack them.
+        """
+        arrays = {
+            name: change(values, *(getattr(other, name) for other in others))
+            for name, values in vars(self).items()
+            if isinstance(values, np.ndarray)
+        }
+        return replace(self, **arrays)
 
 
 @dataclass(frozen=True, eq=False)
