@@ -8,10 +8,10 @@ from scipy.special import chdtrc, ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.loadings import as_correlation
-from rocstrata.inference.normal import density
 
 _DIRECTIONS, _BINS = 2**14, 1024
-_GRID = np.linspace(-8, 8, 321)
+# Each difference without variance adds a dimension to every direction. This bounds their memory.
+_MOST_WITHOUT_VARIANCE = 100
 
 
 @dataclass(frozen=True, eq=False)
@@ -19,10 +19,11 @@ class MaxT:
     """Single-step adjustment by the statistics' correlation (Hothorn et al. 2008).
 
     The statistics are L·g for a standard normal g, whose length has a χ distribution. So the chance
-    that any exceeds z is a mean over g's directions, which suits a singular correlation too.
+    that any exceeds z is a mean over g's directions. That suits a singular correlation too, which
+    all pairs of three or more estimates have.
     """
 
-    reach: Floats  # in equally likely directions, the largest statistic at unit length
+    maxima: Floats  # in equally likely directions, the largest statistic at unit length
     rank: int
     size: int
     sides: int
@@ -32,30 +33,28 @@ class MaxT:
         """For the differences between these places of some estimates."""
         from scipy.stats import qmc
 
-        errors = np.sqrt(np.diag(covariance))
-        values, vectors = np.linalg.eigh(as_correlation(covariance))
-        # The symmetric root is the one that rounding cannot turn round.
-        root = errors[:, None] * (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
-        loadings = root[first] - root[second]
-        lengths = np.linalg.norm(loadings, axis=1, keepdims=True)
-        # A difference that shows no variance is taken as independent of the others.
-        is_flat = ~(lengths[:, 0] > 1e-6 * errors.max(initial=0))
-        own = (np.arange(len(first))[:, None] == np.flatnonzero(is_flat)[:100]) * 1.0
-        loadings = np.hstack([loadings / np.where(is_flat[:, None], np.inf, lengths), own])
-        points = qmc.Sobol(loadings.shape[1], seed=0).random(_DIRECTIONS)
+        loadings = _unit_loadings(covariance, first, second)
+        rank = loadings.shape[1]
+        points = qmc.Sobol(rank, seed=0).random(_DIRECTIONS)
         directions = ndtri(np.clip(points, 1e-12, 1 - 1e-12))
         directions /= np.linalg.norm(directions, axis=1, keepdims=True)
-        blocks = (block @ loadings.T for block in np.array_split(directions, 32))
-        reach = np.concatenate([(np.abs(z) if two_sided else z).max(axis=1) for z in blocks])
-        binned = np.sort(reach).reshape(_BINS, -1).mean(axis=1)
-        return cls(binned, loadings.shape[1], len(first), 1 + two_sided)
+        maxima = []
+        for block in np.array_split(directions, 32):
+            statistics = block @ loadings.T
+            maxima.append((np.abs(statistics) if two_sided else statistics).max(axis=1))
+        # Means of neighboring maxima stand for them all, which makes each p-value cheaper.
+        binned = np.sort(np.concatenate(maxima)).reshape(_BINS, -1).mean(axis=1)
+        return cls(binned, rank, size=len(first), sides=2 if two_sided else 1)
 
     def adjusted(self, pvalues: Floats) -> Floats:
         """Each p-value enters as its normal deviate, whatever test it came from."""
         z = -ndtri(np.clip(pvalues / self.sides, 1e-300, 1 - 1e-16))[:, None]
-        beyond = chdtrc(self.rank, (z / np.where(self.reach == 0, 1e-150, self.reach)) ** 2)
+        beyond = chdtrc(self.rank, (z / np.where(self.maxima == 0, 1e-150, self.maxima)) ** 2)
         # A negative z is exceeded at once in a positive direction, and else at short lengths.
-        chance = np.where(z >= 0, beyond * (self.reach > 0), 1 - beyond * (self.reach < 0))
+        if_positive = np.where(self.maxima > 0, beyond, 0)
+        if_negative = np.where(self.maxima < 0, 1 - beyond, 1)
+        chance = np.where(z >= 0, if_positive, if_negative)
+        # The result lies between the p-value itself and Bonferroni's.
         return np.asarray(np.clip(chance.mean(axis=1), pvalues, np.minimum(pvalues * self.size, 1)))
 
     def level(self, confidence_level: float) -> float:
@@ -71,6 +70,24 @@ class MaxT:
         return float(1 - single * 2 / self.sides)
 
 
+def _unit_loadings(covariance: Floats, first: Ints, second: Ints) -> Floats:
+    """L: a row for each difference, scaled so that its statistic has a variance of 1."""
+    errors = np.sqrt(np.diag(covariance))
+    values, vectors = np.linalg.eigh(as_correlation(covariance))
+    # The symmetric root is the one that rounding cannot turn round.
+    root = errors[:, None] * (vectors * np.sqrt(np.maximum(values, 0))) @ vectors.T
+    loadings = root[first] - root[second]
+    lengths = np.linalg.norm(loadings, axis=1)
+    has_variance = lengths > 1e-6 * errors.max(initial=0)
+    loadings /= np.where(has_variance, lengths, np.inf)[:, None]
+    # A difference that shows no variance is taken as independent of the others: it loads on a
+    # dimension of its own. Those past the limit keep a row of zeros, and do not raise the maximum.
+    rows = np.flatnonzero(~has_variance)[:_MOST_WITHOUT_VARIANCE]
+    independent = np.zeros((len(first), len(rows)))
+    independent[rows, np.arange(len(rows))] = 1
+    return np.hstack([loadings, independent])
+
+
 def sidak_level(confidence_level: float, count: int) -> float:
     """At which so many two-sided intervals hold together, whatever their correlation."""
     return float(confidence_level ** (1 / count))
@@ -78,8 +95,7 @@ def sidak_level(confidence_level: float, count: int) -> float:
 
 def tukey_level(confidence_level: float, count: int) -> float:
     """The same for all differences between so many independent estimates, from their range."""
-    widths = np.linspace(0, 12, 241)
-    inside = (ndtr(_GRID + widths[:, None]) - ndtr(_GRID)) ** (count - 1)
-    chance = count * inside @ density(_GRID) * (_GRID[1] - _GRID[0])
-    width = np.interp(ndtri(confidence_level), ndtri(np.clip(chance, 1e-15, 1 - 1e-15)), widths)
+    from scipy.stats import studentized_range
+
+    width = studentized_range.ppf(confidence_level, count, np.inf)
     return float(2 * ndtr(width / math.sqrt(2)) - 1)

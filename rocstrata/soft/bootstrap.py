@@ -1,6 +1,7 @@
 """Resample patients. Sums are taken per patient first, so a resample costs O(patients)."""
 
 import math
+import warnings
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
@@ -10,7 +11,7 @@ from scipy.special import ndtri, stdtrit
 
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Inference
-from rocstrata.inference.method import ENOUGH_ERRORS
+from rocstrata.inference.method import basis_for
 from rocstrata.inference.pivots import small_sample_df
 from rocstrata.inference.resampling import Resampler
 from rocstrata.soft.sums import KERNELS, ratios, soft_sums
@@ -52,12 +53,14 @@ class UnitSums:
     @np.errstate(invalid="ignore", divide="ignore")
     def resampled(self, copies: Floats) -> Floats:
         """The ratios and their standard errors, with a last axis for the rows of `copies`."""
-        own = copies if copies.shape[1] == len(self.units) else copies[:, self.units]
-        weight, square, *rest = np.tensordot(self._moments, own, (0, 1))
+        if copies.shape[1] != len(self.units):
+            copies = copies[:, self.units]
+        weight, square, *rest = np.tensordot(self._moments, copies, (0, 1))
         residual, residual_square, cross = np.reshape(rest, (3, len(KERNELS), *weight.shape))
         shift = residual / weight
-        spread = np.maximum(residual_square - 2 * shift * cross + shift**2 * square, 0)
-        return np.array([np.clip(self.pooled[..., None] + shift, 0, 1), np.sqrt(spread) / weight])
+        # The sum of squared residuals around the resample's own ratio, Σ(e − shift·w)².
+        squares = np.maximum(residual_square - 2 * shift * cross + shift**2 * square, 0)
+        return np.array([np.clip(self.pooled[..., None] + shift, 0, 1), np.sqrt(squares) / weight])
 
     @cached_property
     def se(self) -> Floats:
@@ -65,28 +68,27 @@ class UnitSums:
         return self.resampled(np.ones((1, len(self.units))))[1, ..., 0]
 
     def is_small(self, inference: Inference) -> Bools:
-        """For each ratio, whether it gets our own small-sample methods."""
+        """For each ratio, whether the rule of 10 errors gives it the small-sample methods."""
         errors = self.effective_units * np.minimum(self.pooled, 1 - self.pooled)
-        if inference != "auto":
-            return np.full(errors.shape, inference == "small-sample")
-        return ~(errors >= ENOUGH_ERRORS)
+        bases = [basis_for(inference, [count]) for count in errors.flat]
+        return np.array([basis == "small-sample" for basis in bases]).reshape(errors.shape)
 
     @np.errstate(invalid="ignore", divide="ignore")
-    def reach(self, draws: Floats, confidence_level: float, ours: Bools) -> Floats:
+    def reach(self, draws: Floats, confidence_level: float, is_small: Bools) -> Floats:
         """From the ratios to their bootstrap-t limits; NaN where the resamples give none."""
         se = self.se
         values, errors = draws
         # A resample without any spread has an infinite t, whatever rounding leaves of it.
         t = (values - self.pooled[..., None]) / np.where(errors > 1e-6 * se[..., None], errors, 0)
         tail = (1 - confidence_level) / 2
-        reach = -se * np.array([quantiles(t, 1 - tail), quantiles(t, tail)])
-        # Errors are so skewed that few patients seldom hold the large ones.
-        widening = stdtrit(_df(self.effective_units), 1 - tail) / ndtri(1 - tail)
-        reach[:, -2:] *= np.where(ours[-2:], widening, 1)
+        offsets = -se * quantiles(t, [1 - tail, tail])
+        # The last two kernels, mae and mse, are skewed: few patients seldom hold the large errors.
+        inflation = stdtrit(_df(self.effective_units), 1 - tail) / ndtri(1 - tail)
+        offsets[:, -2:] *= np.where(is_small[-2:], inflation, 1)
         usable = (
-            (self.effective_units >= FEWEST_UNITS) & (se > _FLAT) & np.isfinite(reach).all(axis=0)
+            (self.effective_units >= FEWEST_UNITS) & (se > _FLAT) & np.isfinite(offsets).all(axis=0)
         )
-        return np.where(usable, reach, np.nan)
+        return np.where(usable, offsets, np.nan)
 
 
 def _df(units: Floats) -> Floats:
@@ -124,11 +126,11 @@ def unit_sums(
     step = max(_SUMS_AT_ONCE // reference.shape[1], 1)
     for block in (slice(start, start + step) for start in range(0, len(chosen), step)):
         part = block if rows is None else rows[block]
-        own_weight = None if weight is None else weight[part]
-        sums = soft_sums(reference[part], prediction[part], KERNELS, own_weight, by_sample=True)
+        weights = None if weight is None else weight[part]
+        sums = soft_sums(reference[part], prediction[part], KERNELS, weights, by_sample=True)
         order = np.argsort(place[block], kind="stable")
-        own, starts = np.unique(place[block][order], return_index=True)
-        by_unit[own] += np.add.reduceat(np.moveaxis(sums.by_sample, 2, 0)[order], starts)
+        present, starts = np.unique(place[block][order], return_index=True)
+        by_unit[present] += np.add.reduceat(np.moveaxis(sums.by_sample, 2, 0)[order], starts)
         by_iteration += sums.by_iteration
     return UnitSums(by_iteration, units, by_unit)
 
@@ -141,29 +143,32 @@ def sums_by_run(
 
 
 def resampler_for(groups: Sequence[UnitSums], units: int) -> Resampler:
-    contents = np.zeros((2, units))
+    """Two sort keys for each patient let a seed draw the same patients in any order of rows.
+
+    They do for sums what `_fingerprints` of `inference/resampling.py` does for ranks. They mean
+    nothing, and only have to differ between patients whose sums differ. Any change to them changes
+    every seeded result.
+    """
+    keys = np.zeros((2, units))
     for number, group in enumerate(groups, 1):
         sums = group.by_unit.reshape(len(group.units), math.prod(group.by_unit.shape[1:]))
-        contents[0, group.units] += sums @ np.sqrt(number + np.arange(sums.shape[1]) * math.pi)
-        contents[1, group.units] += np.einsum("uk,uk->u", sums, sums)
-    return Resampler.of(contents)
+        # π keeps the factors distinct, so that equal sums in different places give different keys.
+        factors = np.sqrt(number + np.arange(sums.shape[1]) * math.pi)
+        keys[0, group.units] += sums @ factors
+        keys[1, group.units] += np.einsum("uk,uk->u", sums, sums)
+    return Resampler.of(keys)
 
 
 def resampled(groups: Sequence[UnitSums], copies: Floats) -> list[Floats]:
     return [group.resampled(copies) for group in groups]
 
 
-def quantiles(values: Floats, share: float) -> Floats:
+def quantiles(values: Floats, probability: float | list[float]) -> Floats:
     """Along the last axis, without NaN, and NaN where all are NaN."""
-    ranked = np.sort(values, axis=-1)
-    last = np.maximum(np.count_nonzero(~np.isnan(values), axis=-1) - 1, 0)
-    position = (share * last)[..., None]
-    below, above = (
-        np.take_along_axis(ranked, round_to(position).astype(np.intp), axis=-1)
-        for round_to in (np.floor, np.ceil)
-    )
-    found: Floats = (below + (above - below) * (position % 1))[..., 0]
-    return found
+    # nanquantile loops over the other axes in Python, which is slow with many classes.
+    quantile = np.nanquantile if np.isnan(values).any() else np.quantile
+    with warnings.catch_warnings(action="ignore", category=RuntimeWarning):
+        return np.asarray(quantile(values, probability, axis=-1))
 
 
 @np.errstate(invalid="ignore", divide="ignore")
@@ -174,4 +179,5 @@ def difference_error(difference: Floats, draws: Floats, units: Floats) -> tuple[
     se = np.sqrt(np.nansum(centered**2, axis=-1) / (count - 1) * units / (units - 1))
     equal = (se < _FLAT) & (np.abs(difference) < _FLAT)
     usable = (units >= FEWEST_UNITS) & (count > 1) & (equal | (se >= _FLAT))
-    return np.where(usable, se * ~equal, np.nan), _df(units)
+    se = np.where(equal, 0, se)
+    return np.where(usable, se, np.nan), _df(units)

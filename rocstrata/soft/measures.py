@@ -53,9 +53,8 @@ def soft_performance(
 
     Sensitivity is Σ op(r, p) / Σ r, with ``strong`` max(r + p − 1, 0), ``product`` rp and ``weak``
     min(r, p) [2]_. The error forms [1]_ are ``mae`` 1 − Σ r|p − r| / Σ r, ``mse`` 1 − Σ r(p − r)² /
-    Σ r, and ``rmse``, which takes the root of the same error. Specificity is the same on (1 − r, 1
-    − p),
-    PPV on (p, r), and NPV on (1 − p, 1 − r).
+    Σ r, and ``rmse``, which takes the root of the same error. Specificity is the same on
+    (1 − r, 1 − p), PPV on (p, r), and NPV on (1 − p, 1 − r).
 
     Parameters
     ----------

@@ -39,13 +39,13 @@ def _matched(prediction: Any, reference: Any) -> Any:
     if not (hasattr(prediction, "columns") and hasattr(reference, "columns")):
         return prediction
     wanted = [str(name).removeprefix("ref_") for name in reference.columns]
-    found = [str(name).removeprefix("pred_") for name in prediction.columns]
-    if sorted(wanted) != sorted(found) or len(set(found)) < len(found):
+    given = [str(name).removeprefix("pred_") for name in prediction.columns]
+    if sorted(wanted) != sorted(given) or len(set(given)) < len(given):
         raise InputError(
-            f"reference has the classes {listing(wanted)}, but prediction has {listing(found)}. "
+            f"reference has the classes {listing(wanted)}, but prediction has {listing(given)}. "
             "Name them alike, or pass .to_numpy() to match them by position."
         )
-    return prediction.iloc[:, [found.index(name) for name in wanted]]
+    return prediction.iloc[:, [given.index(name) for name in wanted]]
 
 
 def present(reference: Floats, prediction: Floats) -> tuple[Floats, Floats, Floats]:

@@ -36,9 +36,8 @@ def soft_sums(
 ) -> Sums:
     size, (classes, iterations) = len(reference), prediction.shape[1:]
     shape = (1 + len(kernels), len(MEASURES))
-    sums = Sums(
-        np.zeros((*shape, classes, iterations)), np.zeros((*shape, size * by_sample, classes))
-    )
+    samples = size if by_sample else 0
+    sums = Sums(np.zeros((*shape, classes, iterations)), np.zeros((*shape, samples, classes)))
     step = max(_VALUES_AT_ONCE // (classes * iterations), 1)
     down, across = np.ones(step), np.ones(iterations)
     for start in range(0, size, step):
