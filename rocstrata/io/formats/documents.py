@@ -46,11 +46,7 @@ def json_table(text: str, name: str, wanted: str | None) -> JsonTable:
         return JsonTable(_of_records(records), "line")
     document = _load(text, name)
     candidates = dict(_tables(document, ()))
-    if (
-        not candidates
-        and isinstance(document, dict)
-        and not any(map(_is_nested, document.values()))
-    ):
+    if isinstance(document, dict) and not any(map(_is_nested, document.values())):
         candidates = {(): _Table(_of_records([document]))}
     if not candidates:
         raise InputError(

@@ -23,7 +23,8 @@ from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.delimited import parse_text
 from rocstrata.io.formats.frames import Beside, by_position, from_table, holds_tables, is_table
 from rocstrata.io.formats.imrmc import find_data, with_truth_rows
-from rocstrata.io.formats.patterns import is_pattern, open_pattern, with_numbered_files
+from rocstrata.io.formats.numbered import with_numbered_files
+from rocstrata.io.formats.patterns import is_pattern, open_pattern
 from rocstrata.io.formats.rockit import is_rockit, parse_rockit
 from rocstrata.io.formats.rows import parse_rows
 from rocstrata.io.formats.tidy import tidied

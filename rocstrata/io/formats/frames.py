@@ -129,9 +129,9 @@ def _from_columns(
     runs = {name: shape[0] for name, shape in shapes.items() if has_runs(shape, cases)}
     fits = all(shapes[n][0] == cases and len(shapes[n]) < 3 for n in shapes.keys() - runs)
     if len(set(runs.values())) > 1 or not fits:
-        found = listing((f"'{name}' is {shape}" for name, shape in shapes.items()), quote=False)
+        described = listing((f"'{name}' is {shape}" for name, shape in shapes.items()), quote=False)
         raise InputError(
-            f"Cannot make a table of these columns: their shapes differ. {found}. Each needs a "
+            f"Cannot make a table of these columns: their shapes differ. {described}. Each needs a "
             "row per case, or is runs × cases (× findings), with the same number of runs."
         )
     if not runs:

@@ -29,14 +29,16 @@ def find_data(utf8: bytes) -> tuple[bytes, int] | None:
 
 def with_truth_rows(sheet: Sheet) -> Sheet:
     """Turn the rows of the reader `truth`, or -1, into a column."""
-    found = [[c for c in sheet.columns if names.has_role(c, role)] for role in (*_ROLES, "truth")]
-    if list(map(len, found)) != [1, 1, 1, 1, 0]:
+
+    def named_as(role: str) -> list[str]:
+        return [column for column in sheet.columns if names.has_role(column, role)]
+
+    if named_as("truth") or any(len(named_as(role)) != 1 for role in _ROLES):
         return sheet
-    (reader,), (case,), (modality,), (score,), _ = found
+    reader, case, modality, score = (named_as(role)[0] for role in _ROLES)
     readers = sheet.labels(reader)
-    is_truth = np.array([plain_label(name) in ("truth", "-1") for name in readers.names] + [False])[
-        readers.codes
-    ]
+    codes = [i for i, name in enumerate(readers.names) if plain_label(name) in ("truth", "-1")]
+    is_truth = np.isin(readers.codes, codes)
     if not is_truth.any():
         return sheet
     for column in (reader, case, modality):

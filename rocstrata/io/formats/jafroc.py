@@ -72,7 +72,7 @@ def parse_jafroc(book: Workbook) -> Sheet:
         and not marks.duplicated(["reader", "modality", "case"]).any()
     )
     if "ROC" in extra or ("FROC" not in extra and one_each and complete):
-        frame = marks.assign(truth=(marks["lesion"] != "0") * 1).drop(columns="lesion")
+        frame = marks.assign(truth=(marks["lesion"] != "0").astype(int)).drop(columns="lesion")
         return Sheet(frame, book.name, notes=(f"Read {book.name} as JAFROC's ROC data.", *notes))
     listed = truth.frame if plan is None else truth.frame.merge(plan).assign(assigned=True)
     frame = pd.concat([marks, listed], ignore_index=True)

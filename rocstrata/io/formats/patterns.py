@@ -25,11 +25,6 @@ from rocstrata.options import Options
 ROLES = ("condition", "iteration", "fold", "task", "reader")
 _NUMBERED = ("iteration", "fold")
 _FIELD = re.compile(r"\{([^{}/\\]*)\}")
-_COUNTER = re.compile(
-    r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))"
-    r"(?i:(?P<fold>k?fold|split|cv)|seed|run|rep|repeat|repetition|iter|iteration|trial)"
-    r"[-_= .]?(?P<number>\d+)"
-)
 Values = dict[str, str]  # what one path has in each role
 
 
@@ -55,21 +50,19 @@ class Stack(Sheet):
         return super().place(position)
 
     def places(self, rows: Bools) -> str:
-        found = np.flatnonzero(rows)
-        return ", ".join(map(self.place, found[:3])) + (", ..." if len(found) > 3 else "")
+        positions = np.flatnonzero(rows)
+        return ", ".join(map(self.place, positions[:3])) + (", ..." if len(positions) > 3 else "")
 
 
 def files_of(sheets: Iterable[Sheet]) -> list[File]:
     """Every file or table that was read."""
-    return [
-        file
-        for sheet in sheets
-        for file in (
-            sheet.files
-            if isinstance(sheet, Stack)
-            else [File(sheet.name, sheet.sha256, sheet.path)]
-        )
-    ]
+    files: list[File] = []
+    for sheet in sheets:
+        if isinstance(sheet, Stack):
+            files += sheet.files
+        else:
+            files.append(File(sheet.name, sheet.sha256, sheet.path))
+    return files
 
 
 def is_pattern(source: object) -> bool:
@@ -81,7 +74,10 @@ def is_pattern(source: object) -> bool:
 
 def paths_of(inputs: Iterable[str]) -> list[Path]:
     """The files that these paths and patterns name."""
-    return [Path(p) for text in inputs for p in (_matches(text) if is_pattern(text) else [text])]
+    paths: list[Path] = []
+    for text in inputs:
+        paths += map(Path, _matches(text) if is_pattern(text) else [text])
+    return paths
 
 
 def open_pattern(
@@ -89,18 +85,18 @@ def open_pattern(
 ) -> Sheet:
     """Stack the files that match, but for those that were passed `beside` the pattern."""
     pattern, others = Path(pattern).as_posix(), set(map(os.path.realpath, beside))
-    found = {p: v for p, v in _matches(pattern).items() if os.path.realpath(p) not in others}
-    if not found:
+    matches = {p: v for p, v in _matches(pattern).items() if os.path.realpath(p) not in others}
+    if not matches:
         raise InputError(f"Only files that are also passed by name match {pattern}. Check it.")
-    check_limit("unpacked bytes", sum(map(os.path.getsize, found)), "Narrow the pattern.")
+    check_limit("unpacked bytes", sum(map(os.path.getsize, matches)), "Narrow the pattern.")
     sheets, rows = {}, 0
-    for path in found:
+    for path in matches:
         sheets[path] = read(path)
         rows += len(sheets[path].frame)
         check_limit("rows", rows, "Narrow the pattern.")
-    notes = [*_split_in_doubt(pattern, found), *_gaps(list(found.values()))]
-    notes += _folds_in_doubt(pattern, found, sheets, options)
-    return _stacked(pattern, found, sheets, options, notes)
+    notes = [*_split_in_doubt(pattern, matches), *_gaps(list(matches.values()))]
+    notes += _folds_in_doubt(pattern, matches, sheets, options)
+    return stacked(pattern, matches, sheets, options, notes)
 
 
 def _regex(pattern: str, greedy: Collection[str]) -> re.Pattern[str]:
@@ -134,18 +130,18 @@ def _matches(pattern: str) -> dict[str, Values]:
     # A model's name may hold the separator, as in `res_net_1`; a run's number does not.
     regex = _regex(pattern, greedy=set(ROLES) - set(_NUMBERED))
     files = sorted((Path(p).as_posix() for p in paths if not Path(p).is_dir()), key=natural_key)
-    found = {path: match.groupdict() for path in files if (match := regex.fullmatch(path))}
-    if not found:
+    matches = {path: match.groupdict() for path in files if (match := regex.fullmatch(path))}
+    if not matches:
         raise InputError(
             f"No file matches {pattern}. Check the path: it ends in a file's name, and a role "
             "stands for all or part of one name, never for several folders."
         )
-    return found
+    return matches
 
 
-def _split_in_doubt(pattern: str, found: dict[str, Values]) -> list[str]:
+def _split_in_doubt(pattern: str, matches: dict[str, Values]) -> list[str]:
     other_way = _regex(pattern, greedy=())
-    for path, values in found.items():
+    for path, values in matches.items():
         match = other_way.fullmatch(path)
         if match and len([r for r in values if r not in _NUMBERED and match[r] != values[r]]) > 1:
             return [
@@ -161,11 +157,11 @@ def _described(values: Iterable[tuple[str, str]]) -> str:
     return series([f"{role} '{value}'" for role, value in values])
 
 
-def _gaps(found: list[Values]) -> list[str]:
+def _gaps(matches: list[Values]) -> list[str]:
     """A run that crashed leaves no file, and the others may flatter its model."""
-    roles = list(found[0])
-    levels = [list(dict.fromkeys(values[role] for values in found)) for role in roles]
-    present = {tuple(values.values()) for values in found}
+    roles = list(matches[0])
+    levels = [list(dict.fromkeys(values[role] for values in matches)) for role in roles]
+    present = {tuple(values.values()) for values in matches}
     missing = prod(map(len, levels)) - len(present)
     if not missing:
         return []
@@ -176,13 +172,13 @@ def _gaps(found: list[Values]) -> list[str]:
 
 
 def _folds_in_doubt(
-    pattern: str, found: dict[str, Values], sheets: dict[str, Sheet], options: Options
+    pattern: str, matches: dict[str, Values], sheets: dict[str, Sheet], options: Options
 ) -> list[str]:
     runs = defaultdict(list)
-    for path, values in found.items():
+    for path, values in matches.items():
         runs[tuple(value for role, value in values.items() if role != "fold")].append(sheets[path])
     for folds in (folds for folds in runs.values() if len(folds) > 1):
-        if _share_cases(folds, _case_ids(folds, options)):
+        if share_cases(folds, case_ids(folds, options)):
             return [
                 Caution(
                     f"The folds of {Path(pattern).name} share cases, and those of one "
@@ -193,9 +189,9 @@ def _folds_in_doubt(
     return []
 
 
-def _stacked(
+def stacked(
     pattern: str,
-    found: dict[str, Values],
+    matches: dict[str, Values],
     read: dict[str, Sheet],
     options: Options,
     notes: Sequence[str],
@@ -208,13 +204,13 @@ def _stacked(
     def shown(path: str) -> str:
         return "/".join(Path(path).parts[start:])
 
-    sheets = [replace(read[path], name=shown(path)) for path in found]
+    sheets = [replace(read[path], name=shown(path)) for path in matches]
     _check_alike(sheets)
     first, sizes = sheets[0], [len(sheet.frame) for sheet in sheets]
     frame = pd.concat([sheet.frame for sheet in sheets], ignore_index=True)
     declared, counts = dict(first.declared), []
-    for role in next(iter(found.values())):
-        labels = [values[role] for values in found.values()]
+    for role in next(iter(matches.values())):
+        labels = [values[role] for values in matches.values()]
         cells = pd.Series(np.repeat(labels, sizes), dtype="str")
         is_taken = first.has(role) and not (role in frame and as_text(frame[role]).equals(cells))
         column = f"{role} (path)" if is_taken else role
@@ -258,103 +254,19 @@ def _check_alike(sheets: list[Sheet]) -> None:
             )
 
 
-def with_numbered_files(
-    paths: Sequence[object], sheets: list[Sheet], options: Options
-) -> list[Sheet]:
-    """Files that differ only in a fold's or a run's number are hardly rival models."""
-    families: dict[str, dict[int, str]] = defaultdict(dict)
-    for i, path in enumerate(paths):
-        if isinstance(path, str | os.PathLike) and not isinstance(sheets[i], Stack):
-            text = Path(path).as_posix()
-            families[_COUNTER.sub(lambda m: m[0].rstrip("0123456789") + "\0", text)][i] = text
-    result = dict(enumerate(sheets))
-    for members in (m for m in families.values() if len(set(m.values())) == len(m) > 1):
-        merged = _family(list(members.values()), [sheets[i] for i in members], options)
-        for i in members:
-            del result[i]
-        result |= dict(zip(members, merged, strict=False))
-    return [result[i] for i in sorted(result)]
-
-
-def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[Sheet]:
-    """One stack of folds; or the sheets as they are, with the pattern that would stack them."""
-    counters = list(zip(*(_COUNTER.finditer(path) for path in paths), strict=True))
-    varying = [found for found in counters if len({m["number"] for m in found}) > 1]
-    numbers = {tuple(m["number"] for m in found) for found in varying}
-    ids = _ids(sheets, options)
-
-    def pattern(fold_role: str) -> str:
-        text = paths[0]
-        for match, *_ in reversed(varying):
-            role = fold_role if match["fold"] else "iteration"
-            text = f"{text[: match.start('number')]}{{{role}}}{text[match.end() :]}"
-        return text
-
-    has_folds = any(found[0]["fold"] for found in varying)
-    only_folds = len(numbers) == 1 and all(found[0]["fold"] for found in varying)
-    if options.condition or (only_folds and options.fold == "none"):
-        return sheets
-    if only_folds and ids and not _share_cases(sheets, ids) and _can_stack(sheets, options):
-        found = {path: {"fold": n} for path, n in zip(paths, numbers.pop(), strict=True)}
-        note = (
-            f"{listing((sheet.name for sheet in sheets), most=3, quote=False)} share no case and "
-            "differ in a fold's number, so they were read as one model's folds. To set them "
-            "against each other, pass --fold none."
-        )
-        read = dict(zip(paths, sheets, strict=True))
-        return [_stacked(pattern("fold"), found, read, options, [note])]
-
-    as_folds = f"if they are one model's folds, pass '{pattern('fold')}'"
-    as_runs = f"if they are runs of one model on the same cases, pass '{pattern('iteration')}'"
-    if not has_folds and len(numbers) > 1:
-        remedies = ["if they are runs of one model, stack them and pass --iteration COLUMN"]
-    elif not has_folds or (only_folds and _share_cases(sheets, ids)):
-        remedies = [as_runs]
-    else:
-        remedies = [as_folds, as_runs] if only_folds and not ids else [as_folds]
-    advice = (
-        f"The names of {counted(len(paths), 'file')} differ only in the number of a "
-        f"{'fold' if only_folds else 'run'}, and each is taken as a model of its own. In their "
-        f"place, {'; '.join(remedies)}."
-    )
-    if not ids and "join" not in options.given:
-        raise InputError(f"There is no case id to match the files. {advice}")
-    return [replace(sheets[0], notes=(*sheets[0].notes, Caution(advice))), *sheets[1:]]
-
-
-def _can_stack(sheets: list[Sheet], options: Options) -> bool:
-    alike = len({frozenset(sheet.columns) for sheet in sheets}) == 1
-    return alike and "fold" in options.accepted and options.fold in (None, "fold")
-
-
-def _case_ids(sheets: list[Sheet], options: Options) -> list[str]:
+def case_ids(sheets: list[Sheet], options: Options) -> list[str]:
     """The columns that are said, or named, to be the case's id."""
     if options.case:
         return [c for c in sheets[0].columns if names.key(c) == names.key(options.case)]
-    return [c for c in sheets[0].columns if names.has_role(c, "case") and not _is_float(sheets, c)]
+    frame = sheets[0].frame
+    return [c for c in frame.columns if names.has_role(c, "case") and frame[c].dtype.kind != "f"]
 
 
-def _ids(sheets: list[Sheet], options: Options) -> list[str]:
-    """Those, or else whatever could tell the cases apart."""
-    first = sheets[0]
-    return _case_ids(sheets, options) or [
-        c
-        for c in first.columns
-        if names.is_id(c)
-        or c == options.cluster
-        or (not _is_float(sheets, c) and first.frame[c].is_unique)
-    ]
-
-
-def _is_float(sheets: list[Sheet], column: str) -> bool:
-    return sheets[0].frame[column].dtype.kind == "f"
-
-
-def _share_cases(sheets: list[Sheet], ids: list[str]) -> bool:
+def share_cases(sheets: list[Sheet], ids: list[str]) -> bool:
     """Whether the files overlap in each of these ids. Row numbers overlap though cases do not."""
 
     def overlaps(column: str) -> bool:
-        own = [sheet.labels(column).names for sheet in sheets if column in sheet.columns]
-        return len(set().union(*own)) < sum(map(len, own))
+        labels = [sheet.labels(column).names for sheet in sheets if column in sheet.columns]
+        return len(set().union(*labels)) < sum(map(len, labels))
 
     return bool(ids) and all(map(overlaps, ids))

@@ -20,10 +20,13 @@ _STARTS = {
 
 
 def statistical_kind(data: bytes) -> str | None:
-    older_stata = len(data) > 3 and 110 <= data[0] <= 115 and data[1:4] in (b"\1\1\0", b"\2\1\0")
-    return (
-        "dta" if older_stata else next((k for s, k in _STARTS.items() if data.startswith(s)), None)
-    )
+    for start, kind in _STARTS.items():
+        if data.startswith(start):
+            return kind
+    # An older Stata file starts with its version, its byte order and its type.
+    if len(data) > 3 and 110 <= data[0] <= 115 and data[1:4] in (b"\1\1\0", b"\2\1\0"):
+        return "dta"
+    return None
 
 
 def statistical_frame(data: bytes, name: str, kind: str) -> pd.DataFrame:

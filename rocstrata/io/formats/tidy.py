@@ -46,7 +46,7 @@ def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
             sheet,
             frame=sheet.frame.assign(**{c: p.values for c, p in parsed.items() if not p.bad.any()}),
         )
-    return _with_lists_spread(sheet)
+    return _with_lists_as_columns(sheet)
 
 
 def _text_columns(sheet: Sheet) -> list[str]:
@@ -121,7 +121,7 @@ def _sums_up(sheet: Sheet) -> bool:
     return new and count > 1
 
 
-def _with_lists_spread(sheet: Sheet) -> Sheet:
+def _with_lists_as_columns(sheet: Sheet) -> Sheet:
     """A column of lists becomes a column for each place in them."""
     for column in _text_columns(sheet):
         filled = sheet.cells(column).iloc[:50].dropna()
@@ -132,33 +132,32 @@ def _with_lists_spread(sheet: Sheet) -> Sheet:
             list(map(_as_list, sheet.cells(column))),
         )
         width = len(_as_list(filled.iloc[0]) or ())
-        fits = blank | [found is not None and len(found) == width for found in lists]
+        fits = blank | [items is not None and len(items) == width for items in lists]
         if not fits.all() and not names.is_marked(column, names.SCORE_WORDS):
             continue
         sheet.refuse_unless(fits, column, f"is no list of {width} numbers, as the first one is.")
         check_limit("columns", len(sheet.columns) + width, f"The lists in '{column}' are too long.")
-        spread = [f"{column}_{j}" for j in range(width)]
-        unique_names([*sheet.columns, *spread], sheet.name)
+        columns = [f"{column}_{j}" for j in range(width)]
+        unique_names([*sheet.columns, *columns], sheet.name)
         values = pd.DataFrame(
-            [found or [np.nan] * width for found in lists], sheet.frame.index, spread
+            [items or [np.nan] * width for items in lists], sheet.frame.index, columns
         )
         frame = pd.concat([sheet.frame.drop(columns=column), values], axis=1)
-        note = f"'{column}' holds lists, which were read as '{spread[0]}' to '{spread[-1]}'."
+        note = f"'{column}' holds lists, which were read as '{columns[0]}' to '{columns[-1]}'."
         sheet = replace(sheet, frame=frame, notes=(*sheet.notes, note))
     return sheet
 
 
 def _as_list(cell: Any) -> list[float] | None:
+    """The numbers of a list, or of text such as `[0.1, 0.9]` or `tensor([0.1, 0.9])`."""
+    if isinstance(cell, str):
+        match = _LIST.fullmatch(re.sub(r"np\.float\d+\(([^()]*)\)", r"\1", cell.strip()))
+        if match is None:
+            return None
+        cell = re.split(r"[,;\s]+", match[1].strip(", "))
+    if not isinstance(cell, list | tuple | np.ndarray):
+        return None
     try:
-        if not isinstance(cell, str):
-            return (
-                [float(item) for item in cell]
-                if isinstance(cell, list | tuple | np.ndarray)
-                else None
-            )
-        found = _LIST.fullmatch(re.sub(r"np\.float\d+\(([^()]*)\)", r"\1", cell.strip()))
-        return (
-            [float(item) for item in re.split(r"[,;\s]+", found[1].strip(", "))] if found else None
-        )
+        return [float(item) for item in cell]
     except (TypeError, ValueError):
         return None
