@@ -14,6 +14,7 @@ from rocstrata.report.manuscript import (
     Shown,
     pointer,
 )
+from rocstrata.report.sizes import column_width
 from rocstrata.report.table import Cell, Table, marked_up, numbers_in
 
 _PAGE_EMS = 60  # the width of an upright printed page
@@ -85,13 +86,14 @@ def fragment(manuscript: Manuscript, *, buttons: bool = False) -> str:
     for block in manuscript.blocks():
         match block:
             case Heading():
-                kind = ' class="new-page"' * block.new_page
+                kind = ' class="new-page"' if block.new_page else ""
                 lines.append(f"<h{block.level}{kind}>{_text(block.text)}</h{block.level}>")
-                lines += _contents(manuscript.supplement) if block.new_page else []
+                if block.new_page:
+                    lines += _contents(manuscript.supplement)
             case Prose():
                 lead = f"<b>{_text(block.lead)}.</b>" if block.lead else ""
                 parts = [lead, _prose(block.text), pointer(block.shown, _link)]
-                kind = ' class="warning"' * block.is_warning
+                kind = ' class="warning"' if block.is_warning else ""
                 lines.append(f"<p{kind}>{' '.join(filter(None, parts))}</p>")
             case Items():
                 lines += ["<ul>", *(f"<li>{_prose(text)}</li>" for text in block.texts), "</ul>"]
@@ -147,13 +149,14 @@ def _cell(cell: Cell, padding: tuple[str, str]) -> str:
 def _table(number: str, table: Table, button: bool) -> str:
     columns = range(len(table.header))
     padding = [table.padding(j) for j in columns]
-    kinds = [' class="number"' * table.is_numeric(j) for j in columns]
+    kinds = [' class="number"' if table.is_numeric(j) else "" for j in columns]
     head = "".join(f'<th scope="col"{kinds[j]}>{_text(table.header[j])}</th>' for j in columns)
     rows = [
         "<tr>" + "".join(_cell(row[j], padding[j][i]) for j in columns) + "</tr>"
         for i, row in enumerate(table.rows)
     ]
-    turned = ' class="turned"' * (sum(table.width(j) + 1 for j in columns) > _PAGE_EMS)
+    width = sum(column_width(table, j) + 1 for j in columns)
+    turned = ' class="turned"' if width > _PAGE_EMS else ""
     notes = [_prose(" ".join(table.footnotes))] if table.footnotes else []
     notes += [f"<sup>{mark}</sup> {_prose(note)}" for mark, note in table.lettered]
     return "\n".join(

@@ -19,16 +19,17 @@ from rocstrata.report.manuscript import (
     Shown,
     pointer,
 )
+from rocstrata.report.sizes import NAME_EMS, column_width, ems, row_lines, table_lines
 from rocstrata.report.table import (
-    NAME_EMS,
     Cell,
     Table,
-    ems,
     marked_up,
     numbers_in,
     plain,
 )
 
+# These commands need no package. pylatexenc also writes some that do, such as \CYRM and \dh, at
+# which pdflatex would stop, and it leaves [ and * as they are, which break a row of a table.
 _LETTERS = "alpha beta gamma delta epsilon zeta eta theta iota kappa lambda mu nu xi omicron pi rho"
 _GREEK = f"{_LETTERS} varsigma sigma tau upsilon phi chi psi omega".split()
 _MATH = (
@@ -116,9 +117,12 @@ def _whole(manuscript: Manuscript) -> list[str]:
 
 def _tables(tables: Sequence[Numbered], page: _Page) -> list[str]:
     blocks = []
-    for i, block in enumerate((block for item in tables for block in _floats(item, page)), 1):
+    floats = [block for item in tables for block in _floats(item, page)]
+    for count, block in enumerate(floats, 1):
+        blocks.append(block)
         # LaTeX gives up once too many floats are waiting for a page.
-        blocks += [block, r"\clearpage"] if i % _MOST_WAITING == 0 else [block]
+        if count % _MOST_WAITING == 0:
+            blocks.append(r"\clearpage")
     return blocks
 
 
@@ -127,7 +131,8 @@ def _block(block: Block, manuscript: Manuscript) -> str:
         case Heading(level=1):
             return rf"\begin{{center}}\Large\bfseries {_prose(block.text)}\end{{center}}"
         case Heading():
-            command = rf"\{'sub' * (block.level - 2)}section*{{{_prose(block.text)}}}"
+            section = "section" if block.level == 2 else "subsection"
+            command = rf"\{section}*{{{_prose(block.text)}}}"
             if block.new_page:
                 return f"{_SUPPLEMENT}\n{command}"
             # Or tables and figures that wait for room would land among the lists.
@@ -143,11 +148,9 @@ def _block(block: Block, manuscript: Manuscript) -> str:
 
 
 def _ref(item: Shown) -> str:
-    return (
-        rf"\ref{{tab:{item.label}}}"
-        if isinstance(item, Numbered)
-        else rf"\ref{{fig:{item.number}}}"
-    )
+    if isinstance(item, Numbered):
+        return rf"\ref{{tab:{item.label}}}"
+    return rf"\ref{{fig:{item.number}}}"
 
 
 def _figure(picture: Picture, stem: str | None) -> str:
@@ -175,6 +178,7 @@ def _character(char: str) -> str:
 
 
 def _escape(text: str) -> str:
+    """Hyphens in a row are kept apart, or they would become a dash."""
     return "{}".join("".join(map(_character, piece)) for piece in re.split("(?<=-)(?=-)", text))
 
 
@@ -184,7 +188,7 @@ def _text(text: str) -> str:
 
 def _widths(table: Table, room: int) -> list[int]:
     """A first column of long names gives way, if that lets the table fit."""
-    first, *others = (math.ceil(table.width(j) * _EM) for j in range(len(table.header)))
+    first, *others = (math.ceil(column_width(table, j) * _EM) for j in range(len(table.header)))
     left = room - sum(others) - _PADDING * len(others)
     word = max(ems(w) for cell in table.column(0) for w in [*cell.text.split(), table.header[0]])
     if left >= max(_NARROWEST_NAMES, word * _EM) and not table.is_numeric(0):
@@ -208,13 +212,17 @@ def _floats(item: Numbered, page: _Page) -> list[str]:
     for part in table.split(partial(_fits, widths, page.width)):
         pages = _pages(part, page)
         for rows in pages:
-            title = table.title + (" (continued)" if floats else "")
-            lines = [r"\centering", *([r"\addtocounter{table}{-1}"] if floats else [])]
-            lines.append(rf"\caption{{{_prose(title)}}}")
-            lines += [] if floats else [rf"\label{{tab:{item.label}}}"]
+            lines = [r"\centering"]
+            if floats:
+                lines.append(r"\addtocounter{table}{-1}")
+                lines.append(rf"\caption{{{_prose(table.title + ' (continued)')}}}")
+            else:
+                lines.append(rf"\caption{{{_prose(table.title)}}}")
+                lines.append(rf"\label{{tab:{item.label}}}")
             lines.append(r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}")
             lines += _plain_tabular(part, rows) if is_plain else _tabular(part, rows, page.width)
-            lines += _footnotes(part) if rows is pages[-1] else []
+            if rows is pages[-1]:
+                lines += _footnotes(part)
             if is_turned:
                 lines = [rf"\centering\turned{{\begin{{minipage}}{{{page.width}pt}}", *lines]
                 lines.append(r"\end{minipage}}")
@@ -224,9 +232,9 @@ def _floats(item: Numbered, page: _Page) -> list[str]:
 
 def _pages(table: Table, page: _Page) -> list[list[int]]:
     """The rows of each page."""
-    heights = table.row_lines()
+    heights = row_lines(table)
     # The caption's larger type, and the rules, take about three lines more.
-    around = table.lines(page.width / _EM) - sum(heights) + 3
+    around = table_lines(table, page.width / _EM) - sum(heights) + 3
     room = max(page.height // _LINE - around, 10)
     pages: list[list[int]] = [[]]
     used = 0

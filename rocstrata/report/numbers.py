@@ -48,9 +48,11 @@ class NumberStyle:
 
     def percent(self, share: float, digits: int = 0) -> str:
         """Never 0% or 100% unless it is exactly that."""
-        while 0 < share < 1 and float(f"{100 * share:.{digits}f}") in (0, 100):
+        if not 0 < share < 1:
+            return f"{100 * share:.0f}%"
+        while float(f"{100 * share:.{digits}f}") in (0, 100):
             digits += 1
-        return f"{100 * share:.{digits * (0 < share < 1)}f}%"
+        return f"{100 * share:.{digits}f}%"
 
     def is_significant(self, p: float) -> bool:
         return p < self.alpha

@@ -84,7 +84,7 @@ def _reason(error: Exception) -> str:
 
 @contextmanager
 def temporary_space() -> Iterator[None]:
-    """Around the making of a file's bytes, for which libraries use the temporary folder."""
+    """Explain a full temporary folder. openpyxl writes each sheet there, even to save in memory."""
     try:
         yield
     except Exception as error:
@@ -122,16 +122,17 @@ def check_distinct(paths: Iterable[str | Path]) -> None:
 
 
 def _protect(target: Path, inputs: Iterable[Path]) -> None:
+    if any(_is_same_file(target, source) for source in inputs):
+        raise InputError(f"{target} is an input, and is never overwritten. Choose another name.")
+
+
+def _is_same_file(target: Path, source: Path) -> bool:
     """`-` is standard input, which a shell may have opened on a file."""
-    for source in inputs:
-        with suppress(OSError, ValueError, AttributeError):
-            known = os.fstat(sys.stdin.fileno()) if source == Path("-") else source.stat()
-            same = os.path.samestat(target.stat(), known)
-            if same:
-                break
-    else:
-        return
-    raise InputError(f"{target} is an input, and is never overwritten. Choose another name.")
+    try:
+        status = os.fstat(sys.stdin.fileno()) if source == Path("-") else source.stat()
+        return os.path.samestat(target.stat(), status)
+    except (OSError, ValueError, AttributeError):
+        return False
 
 
 def _refuse_read_only(target: Path) -> None:
@@ -177,7 +178,11 @@ def write_files(contents: Mapping[Path, bytes | None], inputs: Collection[Path])
 
 
 class _Change:
-    """New files and copies of the old ones under scratch names, and how to take each step back."""
+    """New files and copies of the old ones under scratch names, and how to take each step back.
+
+    `os.replace` alone makes one file safe. If a later one is locked, as a report that is open in
+    Word is, the earlier ones must be put back, or a folder would mix two runs.
+    """
 
     def __init__(self) -> None:
         self.places: dict[Path, Path] = {}  # where each target really is

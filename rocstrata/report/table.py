@@ -4,21 +4,12 @@ import math
 import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
-from functools import lru_cache
 
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import Reference
 from rocstrata.symbols import SUBSCRIPT
 
 DASH = "—"
-NAME_EMS = 12
-_EMS = (
-    (".,:;|'il", 0.3),
-    (" fj", 0.36),
-    ("()[]-rst", 0.42),
-    ("0123456789/–$aceogvxyz", 0.54),
-    ("mwMW%@—", 1.0),
-)
 _NUMBER = r"[−<>]?(?:\d[\d,]*\.?\d*|\.\d+|∞)(?<![.,])%?"
 # An estimate with its interval, a p-value, a range, a mean with its SD, or a signed number.
 _UNBROKEN = re.compile(
@@ -26,15 +17,6 @@ _UNBROKEN = re.compile(
     rf"|{_NUMBER}(?: to | ± |–){_NUMBER}|(?=[−<>]){_NUMBER})"
 )
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-@lru_cache(maxsize=4096)
-def ems(text: str) -> float:
-    """The width of text in Computer Modern, rounded up; Times is narrower."""
-    return sum(
-        next((width for chars, width in _EMS if char in chars), 0.59 if char.islower() else 0.84)
-        for char in text
-    )
 
 
 def printable(text: str) -> str:
@@ -49,7 +31,11 @@ def spans(text: str) -> Iterator[tuple[str, bool]]:
 
 
 def marked_up(text: str, escape: Callable[[str], str], subscript: str) -> str:
-    return "".join(subscript.format(escape(s)) if low else escape(s) for s, low in spans(text))
+    """Escaped text, with each subscript put into the template `subscript`."""
+    return "".join(
+        subscript.format(escape(piece)) if is_subscript else escape(piece)
+        for piece, is_subscript in spans(text)
+    )
 
 
 def numbers_in(text: str) -> Iterator[tuple[str, bool]]:
@@ -81,8 +67,10 @@ class Cell:
 
     def parts(self) -> tuple[str, str]:
         """The text before the first number's decimal point, and from there on."""
-        whole = re.match(r"[<>−]?[\d,]*|", self.text) if self.text != DASH else None
-        end = whole.end() if whole else len(self.text)
+        if self.text == DASH:
+            return DASH, ""
+        whole = re.match(r"[<>−]?[\d,]+|[<>−]", self.text)
+        end = whole.end() if whole else 0
         return self.text[:end], self.text[end:]
 
 
@@ -147,32 +135,9 @@ class Table:
     def padding(self, j: int) -> list[tuple[str, str]]:
         """For each cell, the unseen text before and after it that aligns the decimal points."""
         parts = [cell.parts() for cell in self.column(j)]
-        left, right = (max((part[side] for part in parts), key=len, default="") for side in (0, 1))
+        left = max((whole for whole, _ in parts), key=len, default="")
+        right = max((rest for _, rest in parts), key=len, default="")
         return [(left[: len(left) - len(whole)], right[len(rest) :]) for whole, rest in parts]
-
-    def width(self, j: int) -> float:
-        """The ems that a column needs; headers and long names wrap."""
-        word = max(map(ems, plain(self.header[j]).split()), default=0)
-        if self.is_numeric(j):
-            # Letters differ in width, so the longest text need not be the widest.
-            padded = zip(self.column(j), self.padding(j), strict=True)
-            size = max(ems(before + c.text + after) for c, (before, after) in padded) + 0.4
-        else:
-            size = min(max(ems(cell.text) for cell in self.column(j)), NAME_EMS)
-        return max(size, min(word, NAME_EMS), 1)
-
-    def row_lines(self) -> list[int]:
-        """The lines that each row needs, where long names wrap."""
-        return [
-            max((math.ceil(ems(c.text) / NAME_EMS) for c in row if not c.numeric), default=1) or 1
-            for row in self.rows
-        ]
-
-    def lines(self, page: float) -> int:
-        """The lines that all of it needs, on a page that is so many ems wide."""
-        texts = [self.title, " ".join(self.footnotes), *(note for _, note in self.lettered)]
-        head = max(math.ceil(ems(text) / self.width(j)) for j, text in enumerate(self.header))
-        return head + sum(self.row_lines()) + sum(math.ceil(ems(text) / page) for text in texts) + 1
 
     def with_letters(self) -> "Table":
         """Give each distinct note of a cell a letter, in reading order."""
@@ -190,8 +155,10 @@ class Table:
         for j in range(self.stubs, len(self.header)):
             if blocks[-1] and not fits([*stubs, *blocks[-1], j]):
                 # A p-value goes along with the difference that it belongs to.
-                along = self.header[j] == "p" and len(blocks[-1]) > 1
-                blocks.append([blocks[-1].pop()] if along else [])
+                if self.header[j] == "p" and len(blocks[-1]) > 1:
+                    blocks.append([blocks[-1].pop()])
+                else:
+                    blocks.append([])
             blocks[-1].append(j)
         return [
             replace(

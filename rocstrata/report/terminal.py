@@ -1,7 +1,12 @@
-"""The terminal view. A table too wide for it continues below; nothing is ever cut."""
+"""The terminal view. A table too wide for it continues below; nothing is ever cut.
+
+Rich's own tables cannot align decimal points or continue below, and they are several times slower.
+"""
 
 import textwrap
 from collections.abc import Sequence
+from itertools import zip_longest
+from typing import NamedTuple
 
 from rich.cells import cell_len
 from rich.text import Text
@@ -11,6 +16,12 @@ from rocstrata.report.table import Cell, Paper, Table, plain
 
 _GAP = 2
 _NAME_WIDTHS = (44, 26, 16)  # names wrap at the first of these that lets the table fit
+
+
+class _Column(NamedTuple):
+    width: int
+    header: list[str]  # its lines
+    cells: list[list[str]]  # the lines of each
 
 
 def render(document: Paper, width: int, *, full: bool) -> Text:
@@ -65,7 +76,7 @@ def _paragraph(text: str, width: int, lead: str = "", style: str = "") -> Text:
 
 def _table(table: Table, width: int) -> list[Text]:
     def parts(name_width: int) -> list[Table]:
-        sizes = [size + _GAP for size, _ in _columns(table, name_width)]
+        sizes = [column.width + _GAP for column in _columns(table, name_width)]
         return table.split(lambda chosen: sum(sizes[j] for j in chosen) - _GAP <= width)
 
     layouts = {name_width: parts(name_width) for name_width in _NAME_WIDTHS}
@@ -73,24 +84,31 @@ def _table(table: Table, width: int) -> list[Text]:
     return [_part(part, width, best) for part in layouts[best]]
 
 
-def _columns(table: Table, name_width: int) -> list[tuple[int, list[list[str]]]]:
-    """Each column's width, and the lines of its header and cells."""
+def _columns(table: Table, name_width: int) -> list[_Column]:
     columns = []
-    for j, header in enumerate(table.header):
-        cells = table.column(j)
+    for j, heading in enumerate(table.header):
         if table.is_numeric(j):
-            left = max(len(cell.parts()[0]) for cell in cells)
-            body = [[" " * (left - len(c.parts()[0])) + plain(c.text) + _mark(c)] for c in cells]
+            cells = [[line] for line in _aligned(table.column(j))]
         else:
-            body = [_wrap(cell.text + _mark(cell), name_width) for cell in cells]
-        inner = max((cell_len(line) for lines in body for line in lines), default=1)
-        head = _wrap(header, max(inner, 7))
-        outer = max(inner, *map(cell_len, head))
+            cells = [_wrap(cell.text + _mark(cell), name_width) for cell in table.column(j)]
+        cell_width = max((cell_len(line) for lines in cells for line in lines), default=1)
+        header = _wrap(heading, max(cell_width, 7))
+        width = max(cell_width, *map(cell_len, header))
         if table.is_numeric(j):
-            head = [line.center(outer) for line in head]
-            body = [[" " * ((outer - inner) // 2) + lines[0]] for lines in body]
-        columns.append((outer, [head, *body]))
+            header = [line.center(width) for line in header]
+            cells = [[" " * ((width - cell_width) // 2) + line] for (line,) in cells]
+        columns.append(_Column(width, header, cells))
     return columns
+
+
+def _aligned(cells: list[Cell]) -> list[str]:
+    """With the decimal points one below another."""
+    lengths = [len(cell.parts()[0]) for cell in cells]
+    longest = max(lengths)
+    return [
+        " " * (longest - length) + plain(cell.text) + _mark(cell)
+        for cell, length in zip(cells, lengths, strict=True)
+    ]
 
 
 def _mark(cell: Cell) -> str:
@@ -99,21 +117,25 @@ def _mark(cell: Cell) -> str:
 
 def _part(table: Table, width: int, name_width: int) -> Text:
     columns = _columns(table, name_width)
-    rule = Text("─" * (sum(size + _GAP for size, _ in columns) - _GAP), style="dim")
-    lines = [_paragraph(table.title, width, style="bold"), rule]
-    for i in range(len(table.rows) + 1):
-        height = max(len(cells[i]) for _, cells in columns)
-        for k in range(height):
-            line = Text()
-            for j, (size, cells) in enumerate(columns):
-                blank = [""] * (height - len(cells[i]))
-                text = (cells[i] + blank if i else blank + cells[i])[k]
-                line.append(text, style="bold" if i and table.rows[i - 1][j].bold else "")
-                line.append(" " * (size - cell_len(text) + _GAP))
-            line.rstrip()
-            lines.append(line)
-        if i in (0, len(table.rows)):
-            lines.append(rule)
+    rule = Text("─" * (sum(column.width + _GAP for column in columns) - _GAP), style="dim")
+
+    def line(texts: Sequence[str], cells: Sequence[Cell]) -> Text:
+        joined = Text()
+        for column, text, cell in zip(columns, texts, cells, strict=True):
+            joined.append(text, style="bold" if cell.bold else "")
+            joined.append(" " * (column.width - cell_len(text) + _GAP))
+        joined.rstrip()
+        return joined
+
+    # Headers end on one line, and the cells of a row start on one.
+    upward = zip_longest(*(reversed(column.header) for column in columns), fillvalue="")
+    header = [line(texts, [Cell()] * len(columns)) for texts in reversed(list(upward))]
+    lines = [_paragraph(table.title, width, style="bold"), rule, *header, rule]
+    for i, row in enumerate(table.rows):
+        downward = zip_longest(*(column.cells[i] for column in columns), fillvalue="")
+        lines += [line(texts, row) for texts in downward]
+    if table.rows:
+        lines.append(rule)
     if table.footnotes:
         lines.append(_paragraph(" ".join(table.footnotes), width))
     lines += [_paragraph(note, width, lead=f"[{mark}] ") for mark, note in table.lettered]

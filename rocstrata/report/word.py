@@ -23,7 +23,8 @@ from rocstrata.report.manuscript import (
     Prose,
     pointer,
 )
-from rocstrata.report.table import Table, ems, spans, unbroken
+from rocstrata.report.sizes import column_width, ems, table_lines
+from rocstrata.report.table import Table, spans, unbroken
 
 _FONT = "Times New Roman"
 _SIZES = {
@@ -115,7 +116,7 @@ def _add_figure(word: Any, picture: Picture) -> None:
 
 
 def _width(table: Table, j: int) -> float:
-    return table.width(j) * _EM * _TIMES + _PADDING
+    return column_width(table, j) * _EM * _TIMES + _PADDING
 
 
 def _fits(table: Table, page: float, columns: Iterable[int]) -> bool:
@@ -123,9 +124,9 @@ def _fits(table: Table, page: float, columns: Iterable[int]) -> bool:
 
 
 def _write(paragraph: Any, text: str, *, bold: bool | None = None, mark: str = "") -> None:
-    for piece, low in spans(text):
+    for piece, is_subscript in spans(text):
         run = paragraph.add_run(piece)
-        run.font.subscript, run.bold = low or None, bold
+        run.font.subscript, run.bold = is_subscript or None, bold
     if mark:
         paragraph.add_run(mark).font.superscript = True
 
@@ -145,7 +146,7 @@ def _add_table(word: Any, number: str, table: Table, page: float) -> None:
     margins.extend(_element(side, w=str(20 * _MARGIN), type="dxa") for side in ("left", "right"))
     grid._tbl.tblPr.find(qn("w:tblLook")).addprevious(margins)
     height = _PAGE if page == _TURNED_PAGE else _TURNED_PAGE
-    fits_page = table.lines(page / _EM) * _LINE <= height
+    fits_page = table_lines(table, page / _EM) * _LINE <= height
     widths = [_width(table, j) for j in range(len(table.header))]
     stretch = min(page / sum(widths), 1.4)
     for column, width in zip(grid.columns, widths, strict=True):

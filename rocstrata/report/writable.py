@@ -167,19 +167,19 @@ class Writable(ABC):
     def _picture(self, name: str | None) -> Picture:
         """By its name, with or without that of its analysis; by default, the first main one."""
         analyses = self.analyses()
-        found = [(analysis, own) for analysis in analyses for own in analysis.drawings]
-        if not found:
+        figures = [(analysis, short) for analysis in analyses for short in analysis.drawings]
+        if not figures:
             raise InputError("This report has no figure. Choose a table format, such as .docx.")
         if name is None:
-            found = [(a, own) for a in analyses for own in a.main_figures] or found
+            matches = [(a, short) for a in analyses for short in a.main_figures] or figures
         else:
-            known = [analysis.qualified(own) for analysis, own in found]
-            found = [(a, own) for a, own in found if name in (own, a.qualified(own))]
-            if not found:
+            matches = [(a, short) for a, short in figures if name in (short, a.qualified(short))]
+            if not matches:
+                known = [analysis.qualified(short) for analysis, short in figures]
                 raise InputError(f"There is no figure '{name}'. {suggestion(name, known)}")
-        analysis, own = found[0]
-        drawing = analysis.drawings[own]
-        return Picture(analysis.qualified(own), drawing, analysis.style, drawing.caption)
+        analysis, short = matches[0]
+        drawing = analysis.drawings[short]
+        return Picture(analysis.qualified(short), drawing, analysis.style, drawing.caption)
 
     def _chosen(self, name: str | None) -> list[Analysis]:
         """The analyses; or, given a table's name, those that have it, with nothing else."""
@@ -189,11 +189,11 @@ class Writable(ABC):
         chosen = []
         known: list[str] = []
         for analysis in analyses:
-            paper, own = analysis.paper, name.removeprefix(analysis.qualified(""))
+            paper, short = analysis.paper, name.removeprefix(analysis.qualified(""))
             known += map(analysis.qualified, [*(t.name for t in paper.tables), *analysis.data])
-            shown = paper.named(own)
-            if shown or own in analysis.data:
-                source = shown[0].source if shown else own
+            shown = paper.named(short)
+            if shown or short in analysis.data:
+                source = shown[0].source if shown else short
                 alone = Paper(
                     "", [], shown, [*paper.read, *paper.notes], "", warnings=paper.warnings
                 )
@@ -218,7 +218,7 @@ class Writable(ABC):
         """The printed tables of that name, and their data."""
         chosen = self._chosen(name)
         printed = [table for analysis in chosen for table in analysis.paper.tables]
-        frames = {a.qualified(own): frame for a in chosen for own, frame in a.data.items()}
+        frames = {a.qualified(short): frame for a in chosen for short, frame in a.data.items()}
         return Paper("", [], printed, [], ""), frames
 
     def for_terminal(self, table: str | None, width: int = 100, *, full: bool = False) -> "Text":
@@ -226,17 +226,13 @@ class Writable(ABC):
 
         from rocstrata.report import terminal
 
-        papers = []
+        views = []
+        if table is None and self.analyses()[0].name and self._title():
+            views.append(terminal.render(Paper(self._title(), [], [], [], ""), width, full=False))
         for analysis in self._chosen(table):
             title = ": ".join(filter(None, [analysis.heading, analysis.paper.title]))
-            papers.append((replace(analysis.paper, title=title), analysis.is_full))
-        views = [
-            terminal.render(p, width, full=full or own or table is not None) for p, own in papers
-        ]
-        if table is None and self.analyses()[0].name and self._title():
-            views.insert(
-                0, terminal.render(Paper(self._title(), [], [], [], ""), width, full=False)
-            )
+            is_full = full or analysis.is_full or table is not None
+            views.append(terminal.render(replace(analysis.paper, title=title), width, full=is_full))
         return Text("\n").join(views)
 
     def encode(self, format: str, table: str | None, *, full: bool = False) -> bytes:
@@ -267,9 +263,9 @@ def _safely_named(analyses: Sequence[Analysis], most: int = 100) -> Mapping[str,
     """The data tables, under names that a file or a sheet can have."""
     frames: dict[str, pd.DataFrame] = {}
     for analysis in analyses:
-        for own, frame in analysis.data.items():
-            start = slug(analysis.name).lower()[: max(most - len(own) - 1, 0)]
-            frames[unused(f"{start}_{own}" if start else own, frames, "{}_{}")] = frame
+        for short, frame in analysis.data.items():
+            start = slug(analysis.name).lower()[: max(most - len(short) - 1, 0)]
+            frames[unused(f"{start}_{short}" if start else short, frames, "{}_{}")] = frame
     return frames
 
 

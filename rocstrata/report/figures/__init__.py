@@ -151,9 +151,15 @@ def draw(
 def _new_axes(kind: _Kind, panels: dict[str, pd.DataFrame]) -> list[Axes]:
     """A last row that is not full has wider panels or is centered, so that no cell is empty."""
     count = max(min(len(panels), _MOST_PANELS), 1)
-    columns = 1 if kind.height else count if count < 4 else 2 if count == 4 else 3
+    if kind.height:
+        columns = 1
+    elif count == 4:
+        columns = 2
+    else:
+        columns = min(count, 3)
     rows, width = math.ceil(count / columns), _PAGE if count > 1 else _COLUMN
-    heights = [kind.aspect * width / columns + 0.25 * (count > 1)] * rows
+    title_height = 0.25 if count > 1 else 0
+    heights = [kind.aspect * width / columns + title_height] * rows
     if kind.height:
         heights, width = [kind.height(frame) for frame in panels.values()][:count] or [1], 5.5
     figure = _Figure(figsize=(scaled(width), scaled(sum(heights))), layout="constrained")

@@ -44,13 +44,13 @@ def _roc_curves(canvas: Canvas, frame: pd.DataFrame, ends: tuple[int, int]) -> N
     )
     inside: dict[str, Any] = {f"{name}: {areas[name]}": handle for name, handle in handles.items()}
     fits = max(map(len, inside)) < 14 * canvas.inches
-    if len(handles) > _MOST_INSIDE or not (fits or canvas.shared):
-        wrapped = len(handles) <= 3
-        canvas.entries |= handles if canvas.shared else {} if wrapped else inside
-        if not wrapped:
-            return
+    is_crowded = len(handles) > _MOST_INSIDE or not (fits or canvas.shared)
+    if is_crowded and len(handles) > 3:  # fewer are wrapped, and stay inside
+        canvas.entries |= handles if canvas.shared else inside
+        return
     if canvas.shared:
         canvas.entries |= handles
+        # Trailing spaces keep equal areas apart as keys.
         inside = {areas[name] + " " * i: handle for i, (name, handle) in enumerate(handles.items())}
     if canvas.is_users:  # an axes has one legend
         inside, canvas.marks = inside | canvas.marks, {}

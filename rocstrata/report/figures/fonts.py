@@ -1,4 +1,7 @@
-"""Fonts for the characters that the chosen one lacks, and a warning where there is none."""
+"""Fonts for the characters that the chosen one lacks, and a warning where there is none.
+
+A fixed list of fallback fonts would miss most scripts on some system, so all fonts are searched.
+"""
 
 import unicodedata
 import warnings
@@ -64,8 +67,9 @@ def _installed() -> list[FontEntry]:
 
 
 def _is_truetype(path: str) -> bool:
-    with open(path, "rb") as font:
-        return b"glyf" in font.read(1024)  # the table of outlines, in the list of tables
+    """The table `maxp` has version 1.0 with TrueType outlines, and 0.5 with PostScript ones."""
+    profile = FT2Font(path).get_sfnt_table("maxp")
+    return profile is not None and profile["version"] == (1, 0)
 
 
 def settings_for(texts: Iterable[str]) -> dict[Any, Any]:
@@ -75,13 +79,13 @@ def settings_for(texts: Iterable[str]) -> dict[Any, Any]:
     for family in families:
         missing = missing and _lacking(missing, _file_of(family))
     settings: dict[Any, Any] = {"font.family": families}
-    left = {e.name: _lacking(missing, e.fname) for e in _installed()} if missing else {}
-    while left:
+    gaps = {font.name: _lacking(missing, font.fname) for font in _installed()} if missing else {}
+    while gaps:
         # The font that has the most, so that one word is not set in several.
-        family = min(left, key=lambda name: len(left[name] & missing))
-        if missing <= left[family]:
+        family = min(gaps, key=lambda name: len(gaps[name] & missing))
+        if missing <= gaps[family]:
             break
-        missing &= left.pop(family)
+        missing &= gaps.pop(family)
         families.append(family)
         if not _is_truetype(_file_of(family)):
             settings |= {"pdf.fonttype": 3, "ps.fonttype": 3}  # type 42 holds only TrueType

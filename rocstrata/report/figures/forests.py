@@ -83,7 +83,7 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
         if row.get("shape"):
             texts.append(_summary(canvas, row, y))
             continue
-        own = (
+        appearance = (
             look(series.index(row["series"]), linestyle="-", ms=3)
             if series
             else look(0, marker="s")
@@ -91,10 +91,10 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
         (mark,) = ax.plot(
             [row["low"], row["estimate"], row["high"]],
             [y, y, y],
-            mfc=own["color"] if row.get("significant", True) else "white",
+            mfc=appearance["color"] if row.get("significant", True) else "white",
             markevery=[1],
             lw=0.9,
-            **own,
+            **appearance,
         )
         if len(series) > 1:
             canvas.entries[row["series"]] = mark

@@ -100,12 +100,13 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
     series = list(frame[~frame["baseline"]].groupby("series", sort=False))
     entries: dict[str, Any] = {}
     for i, (name, rows) in enumerate(series):
-        named = len(series) <= _MOST_NAMED_READERS
-        own = look(i) if named else {"color": GRAY, "marker": "."}
-        (line,) = ax.plot(rows["name"].map(places), rows["estimate"], lw=0.7, ms=3.5, **own)
-        entries[
-            (f"Reader {name}" if str(name).isdigit() else str(name)) if named else "Readers"
-        ] = line
+        if len(series) <= _MOST_NAMED_READERS:
+            appearance = look(i)
+            entry = f"Reader {name}" if str(name).isdigit() else str(name)
+        else:
+            appearance, entry = {"color": GRAY, "marker": "."}, "Readers"
+        x = rows["name"].map(places)
+        (entries[entry],) = ax.plot(x, rows["estimate"], lw=0.7, ms=3.5, **appearance)
     entries[f"Mean, {canvas.style.level} CI"] = canvas.whiskers(
         means.index + 0.14,
         means["estimate"],

@@ -21,9 +21,9 @@ def measures(canvas: Canvas, frame: pd.DataFrame) -> None:
             lw=0.4,
         )
     }
-    spread = frame["p16"].notna().any()
+    has_percentiles = frame["p16"].notna().any()
     entries[f"Product, {canvas.style.level} CI"] = canvas.whiskers(
-        x - 0.1 * spread,
+        x - 0.1 if has_percentiles else x,
         frame["estimate"],
         frame["low"],
         frame["high"],
@@ -31,7 +31,7 @@ def measures(canvas: Canvas, frame: pd.DataFrame) -> None:
         marker="o",
         ms=3,
     )
-    if spread:
+    if has_percentiles:
         entries["16th to 84th percentile"] = canvas.whiskers(
             x + 0.1,
             frame["estimate"],
@@ -57,8 +57,8 @@ def errors(canvas: Canvas, frame: pd.DataFrame) -> None:
     canvas.explain("Possible values", region)
     entries = {}
     for i, (name, rows) in enumerate(frame.groupby("series", sort=False)):
-        own = look(i, linestyle="none", fillstyle="none")
-        (entries[str(name)],) = ax.plot(rows["mae"], rows["rmse"], **own)
+        appearance = look(i, linestyle="none", fillstyle="none")
+        (entries[str(name)],) = ax.plot(rows["mae"], rows["rmse"], **appearance)
     axis = frame["axis"].iloc[0]
     ax.set(
         xlim=(low, 1),

@@ -75,8 +75,8 @@ class Names:
             return self.size * max(map(width_of, self.ways[-1][0]))
         labels, angle = self.ways[0]
         lines = max(text.count("\n") for text in labels)
-        reach = max(map(width_of, labels)) * math.sin(math.radians(angle)) + _LINE * lines
-        return self.size * reach
+        extent = max(map(width_of, labels)) * math.sin(math.radians(angle)) + _LINE * lines
+        return self.size * extent
 
     def fit(self, length: float | None = None) -> bool:
         """Return whether anything changed. Labels only ever get tighter, so that this ends."""
