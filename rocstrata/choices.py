@@ -2,9 +2,7 @@
 
 from collections.abc import Callable, Iterable
 from concurrent.futures import Executor
-from typing import Any, Literal, Protocol, get_args, runtime_checkable
-
-from rocstrata.errors import InputError, check_choice
+from typing import Any, Literal, Protocol, runtime_checkable
 
 
 @runtime_checkable
@@ -22,7 +20,6 @@ Command = Literal[
 Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Inference = Literal["auto", "classical", "small-sample"]
 Basis = Literal["classical", "small-sample"]  # what `auto` comes to
-Scale = Literal["probit", "auc"]  # the older spelling of a basis
 OutcomeKind = Literal["binary", "memberships", "classes", "value", "follow-up"]
 # What a measure needs beyond its outcome.
 Need = Literal[
@@ -69,17 +66,3 @@ UNMET: dict[Need, str] = {
     "right or wrong": "a loss of 0 or 1",
 }
 NO_MICRO = "{name} is of whole cases, and has no micro average. Micro F1 is the accuracy."
-
-
-def inference_of(inference: Inference, scale: Scale | None) -> Inference:
-    """The one choice that both spellings make."""
-    check_choice("inference", inference, get_args(Inference))
-    if scale is None:
-        return inference
-    check_choice("scale", scale, get_args(Scale))
-    meant: Basis = "classical" if scale == "auc" else "small-sample"
-    if inference not in ("auto", meant):
-        raise InputError(
-            f"--scale {scale} means --inference {meant}, not {inference}. Leave out --scale."
-        )
-    return meant

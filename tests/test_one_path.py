@@ -1,5 +1,7 @@
 """Arrays and tables take one path, so `estimate`, `compare_scores` and `compare` agree."""
 
+import subprocess
+import sys
 from datetime import timedelta
 from pathlib import Path
 from typing import NamedTuple
@@ -323,3 +325,9 @@ def test_a_batch_without_an_event_has_a_reason():
 def test_ratings_beside_several_classes_are_no_predicted_classes():
     with pytest.raises(InputError, match="Name the positive label"):
         estimate([0, 1, 2, 2], [1, 2, 4, 5])
+
+
+def test_the_functions_on_arrays_need_no_pandas():
+    call = "rocstrata.compare_scores([0, 1, 1], [1, 2, 3], [2, 1, 3], time=[3, 2, 1])"
+    program = f"import sys, rocstrata; {call}; print('pandas' in sys.modules)"
+    assert subprocess.check_output([sys.executable, "-c", program], text=True).strip() == "False"

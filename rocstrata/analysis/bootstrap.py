@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
 
-from rocstrata.analysis.design import pair_cells
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import Estimate
 from rocstrata.inference.hypothesis import Hypothesis
@@ -14,57 +14,56 @@ from rocstrata.inference.keys import Key
 from rocstrata.inference.resampling import resampler_for, revalued
 from rocstrata.options import Options
 from rocstrata.progress import track
-from rocstrata.results import Row
-from rocstrata.results.comparisons import Drawn
+from rocstrata.results.rows import ComparisonRow
+from rocstrata.results.runs import BootstrapRow, Resampled
 
 _DECIMALS = 12  # beyond these, resamples differ by rounding alone
 
 
-def resample(estimates: Sequence[Estimate], options: Options) -> tuple[Floats, Drawn]:
+def resample(estimates: Sequence[Estimate], options: Options) -> tuple[Floats, Resampled]:
     """Each estimate's value in each resample, and what was drawn."""
     resampler = resampler_for(estimates)
     batches = resampler.batches(options.bootstrap)
-    found = resampler.run(partial(revalued, estimates), batches, options.seed, options.workers)
-    values = np.vstack(list(track(found, "Bootstrap", len(batches), options.progress))).T
+    done = resampler.run(partial(revalued, estimates), batches, options.seed, options.workers)
+    values = np.vstack(list(track(done, "Bootstrap", len(batches), options.progress))).T
     if estimates[0].sample.cohort.cluster is not None:
         return values, "clusters"
     return values, "cases within each class" if len(resampler.groups) > 1 else "cases"
 
 
-def estimate_row(key: Key, estimate: float, draws: Floats, level: float) -> Row:
-    cells = pair_cells(key, key) | {"condition_y": None, "group_y": None}
-    return Row(cells | _summary(estimate, draws, level) | {"pvalue": math.nan}, key)
+def estimate_row(key: Key, estimate: float, draws: Floats, level: float) -> BootstrapRow:
+    known = draws[~np.isnan(draws)]
+    low, high = _percentile_interval(known, level)
+    has_se = low < high and np.isfinite(known).all()
+    return BootstrapRow(
+        key=key,
+        estimate=estimate,
+        se=float(known.std(ddof=1)) if has_se else math.nan,
+        ci_low=low,
+        ci_high=high,
+        resamples=len(known),
+    )
 
 
 @np.errstate(all="ignore")
 def pair_row(
-    keys: tuple[Key, Key],
+    pair: ComparisonRow,
     estimates: Mapping[Key, float],
     draws: Mapping[Key, Floats],
     hypothesis: Hypothesis,
     level: float,
-    *,
-    is_ratio: bool,
-) -> Row:
-    x, y = keys
+) -> BootstrapRow:
+    x, y = pair.key, pair.versus
     tested = draws[x] - draws[y]
-    cells = pair_cells(x, y) | _summary(estimates[x] - estimates[y], tested, level)
-    if is_ratio:
+    row = estimate_row(x, estimates[x] - estimates[y], tested, level)
+    if pair.is_ratio:
         ratios = draws[x] / draws[y]
-        found = _summary(float(np.divide(estimates[x], estimates[y])), ratios, level)
-        cells |= {"ratio": found["estimate"], "resamples": found["resamples"]}
-        cells |= {"ratio_low": found["ci_low"], "ratio_high": found["ci_high"]}
-        # A margin on a ratio is a share of the second value.
+        ratio = estimate_row(x, float(np.divide(estimates[x], estimates[y])), ratios, level)
+        row = replace(row, ratio=ratio.estimate, ratio_low=ratio.ci_low, ratio_high=ratio.ci_high)
+        row = replace(row, resamples=ratio.resamples)
+        # A margin on a ratio is a proportion of the second value.
         tested = ratios - 1
-    return Row(cells | {"pvalue": _pvalue(tested, hypothesis, level)}, x, y)
-
-
-def _summary(estimate: float, values: Floats, level: float) -> dict[str, object]:
-    known = values[~np.isnan(values)]
-    se, (low, high) = math.nan, _percentile_interval(known, level)
-    if low < high and np.isfinite(known).all():
-        se = float(known.std(ddof=1))
-    return {"estimate": estimate, "se": se, "ci_low": low, "ci_high": high, "resamples": len(known)}
+    return replace(row, versus=y, pvalue=_pvalue(tested, hypothesis, level))
 
 
 def _percentile_interval(values: Floats, level: float) -> tuple[float, float]:

@@ -8,8 +8,8 @@ from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.proportions.differences import compare_paired_proportions, compare_proportions
 from rocstrata.proportions.intervals import binomial_interval
-from rocstrata.results import Idle, Results, Row
-from rocstrata.results.ci import Counts, CountsCompared
+from rocstrata.results import Idle, Results
+from rocstrata.results.ci import Counts, CountsCompared, DifferenceRow, ProportionRow
 
 
 def summarize(k: int, n: int, versus: Sequence[int] | None, options: Options) -> Results:
@@ -25,11 +25,10 @@ def summarize(k: int, n: int, versus: Sequence[int] | None, options: Options) ->
     return Results(options, (Idle([Situation.ANY_SIZE]), Counts(rows), *comparison))
 
 
-def _interval(k: int, n: int, options: Options) -> Row:
+def _interval(k: int, n: int, options: Options) -> ProportionRow:
     method = options.method
     low, high = binomial_interval(k, n, method=method, confidence_level=options.confidence_level)
-    cells = {"k": k, "n": n, "method": method, "estimate": k / n}
-    return Row(cells | {"ci_low": low, "ci_high": high})
+    return ProportionRow(k=k, n=n, method=method, estimate=k / n, ci_low=low, ci_high=high)
 
 
 def _difference(first: Sequence[int], second: Sequence[int], options: Options) -> CountsCompared:
@@ -45,16 +44,16 @@ def _difference(first: Sequence[int], second: Sequence[int], options: Options) -
     else:
         result = compare_paired_proportions(both, k_x - both, k_y - both, n_x - k_x - k_y + both)
     low, high = result.confidence_interval(options.confidence_level)
-    cells = {
-        "method": result.method,
-        "difference": result.difference,
-        "pvalue_exact": result.pvalue_exact,
-        "pvalue": result.pvalue_score,
-        "ci_low": low,
-        "ci_high": high,
-        "estimate_x": k_x / n_x,
-        "estimate_y": k_y / n_y,
-        "pvalue_midp": math.nan if both is None else result.pvalue,
-    }
+    row = DifferenceRow(
+        method=result.method,
+        difference=result.difference,
+        pvalue_exact=result.pvalue_exact,
+        pvalue=result.pvalue_score,
+        ci_low=low,
+        ci_high=high,
+        estimate_x=k_x / n_x,
+        estimate_y=k_y / n_y,
+        pvalue_midp=math.nan if both is None else result.pvalue,
+    )
     follows_method = is_corrected or options.method == "wilson"
-    return CountsCompared(Row(cells), is_paired=both is not None, follows_method=follows_method)
+    return CountsCompared(row, is_paired=both is not None, follows_method=follows_method)

@@ -1,13 +1,13 @@
 """From --threshold to each reading's cut-off: a number, one for each condition, or a rule."""
 
 import math
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
-from rocstrata.errors import Caution, InputError, check_fraction, listing
+from rocstrata.errors import InputError, check_fraction, listing
 from rocstrata.inference.sample import Sample
 from rocstrata.io.labels import find_label, plain_label
 from rocstrata.io.shapes.model import Cases, Reading
@@ -15,10 +15,9 @@ from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.values import exact, number
-from rocstrata.results import Row
-from rocstrata.results.estimates import Threshold, Thresholds
+from rocstrata.results.estimates import OffScale
 from rocstrata.results.layout import Cutoff
-from rocstrata.roc.cutoffs import AIMS, RESAMPLES, CutoffRule
+from rocstrata.roc.cutoffs import AIMS, CutoffRule
 
 _MOST_TIES = 5
 
@@ -31,6 +30,10 @@ class Chosen(Cutoff):
     optimism: Mapping[Reading, tuple[float, float]] = field(default_factory=dict)
     corrected: Mapping[Reading, Floats] = field(default_factory=dict)
     tied: Mapping[Reading, Floats] = field(default_factory=dict)  # others that are as good
+
+    @property
+    def by_condition(self) -> dict[str, float]:
+        return {reading.condition: value for reading, value in self.values.items()}
 
     def applied_to(self, measure: Measure, reading: Reading) -> Measure:
         optimism = self.optimism.get(reading, (0.0, 0.0))
@@ -53,7 +56,7 @@ def cutoffs_of(
         if rule := _rule_in(text, cases):
             cutoffs.append(_by_rule(rule, cases, options, whole, tuning))
         elif equals:
-            condition = _condition(options.labels(name), cases)
+            condition = _condition(options.labels.original(name), cases)
             if not named or condition in named[-1]:
                 named.append({})
             named[-1][condition] = _number(value, cases)
@@ -63,7 +66,6 @@ def cutoffs_of(
     cutoffs = _with_named(cutoffs, named, cases)
     if tuning is not None and not any(cutoff.rule for cutoff in cutoffs):
         raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
-    cases.notes.extend(off_scale_warnings(cutoffs))
     return cutoffs
 
 
@@ -88,58 +90,39 @@ def _with_named(cutoffs: list[Chosen], named: list[dict[str, float]], cases: Cas
     return cutoffs
 
 
-def off_scale_warnings(cutoffs: list[Chosen]) -> list[Caution]:
-    """For each given cut-off that lies outside a condition's scores."""
-    warnings = []
-    for cutoff in cutoffs:
-        if not cutoff.rule and (missed := _off_the_scale(cutoff)):
-            warning = (
-                f"The cut-off {cutoff.label} lies outside the scores of "
-                f"{listing(missed, quote=False)}, so every case gets the same call. Check "
-                "their scale, or pass a --threshold among them."
-            )
-            warnings.append(Caution(warning))
-    return warnings
-
-
-def _off_the_scale(cutoff: Chosen) -> list[str]:
+def off_scale(cutoff: Chosen) -> OffScale | None:
     """The conditions whose scores, over all findings, readers and runs, lie to one side of it."""
+    if cutoff.rule:
+        return None
     by_condition: dict[str, list[Reading]] = {}
     for reading in cutoff.values:
         by_condition.setdefault(reading.condition, []).append(reading)
-    missed = []
+    ranges = {}
     for condition, readings in by_condition.items():
         ends = [
-            r.sign * end.reduce(r.score, initial=np.nan)
-            for r in readings
+            reading.sign * end.reduce(reading.score, initial=np.nan)
+            for reading in readings
             for end in (np.fmin, np.fmax)
         ]
         low, high = np.fmin.reduce(ends), np.fmax.reduce(ends)
         cut = cutoff.values[readings[0]]
         # A constant baseline gives one call wherever the cut-off is.
         if low < high and (cut < low or not at_or_above(np.array([high]), cut)[0]):
-            missed.append(f"'{condition}' ({low:.4g} to {high:.4g})")
-    return missed
+            ranges[condition] = float(low), float(high)
+    return OffScale(cutoff, ranges) if ranges else None
 
 
-def thresholds_of(cutoff: Chosen) -> Thresholds:
-    found = []
-    for reading, value in cutoff.values.items():
-        sensitivity, specificity = cutoff.corrected.get(reading, [math.nan] * 2)
-        cells = {
-            "condition": reading.condition,
-            "task": reading.task,
-            "iteration": reading.iteration,
-            "rule": cutoff.rule or "fixed",
-            "threshold": value,
-            "n_chosen_on": cutoff.chosen_on.get(reading),
-            "sensitivity_corrected": sensitivity,
-            "specificity_corrected": specificity,
-        }
-        tied = [shortest(reading, other) for other in cutoff.tied.get(reading, [])]
-        typed = shortest(reading, value) if cutoff.rule else value
-        found.append(Threshold(Row(cells, reading.key), typed, tied))
-    return Thresholds(cutoff, found, RESAMPLES if cutoff.corrected else 0)
+def with_cutoffs(
+    measures: Sequence[Measure], cutoffs: Sequence[Chosen]
+) -> list[tuple[Measure, Chosen | None]]:
+    """Each measure, once for each cut-off if it needs one."""
+    pairs: list[tuple[Measure, Chosen | None]] = []
+    for measure in measures:
+        if "threshold" in measure.needs:
+            pairs += [(measure, cutoff) for cutoff in cutoffs]
+        else:
+            pairs.append((measure, None))
+    return pairs
 
 
 def shortest(reading: Reading, threshold: float) -> float:

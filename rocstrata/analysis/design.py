@@ -1,169 +1,245 @@
-"""The one comparison. A design says where the variance comes from, and this does the rest."""
+"""What a design provides, and the comparison of pairs that all designs share.
+
+A design says where the variance comes from: cases, readers, sites or resamples. It estimates each
+measure and contrasts pairs of estimates. Testing, adjusting and printing are the same for all.
+"""
 
 import math
-from collections.abc import Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Protocol
+from functools import cached_property
+from typing import Generic, Self, TypeVar
 
 import numpy as np
 
+from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.arrays import Floats
 from rocstrata.inference.comparison import Comparison, tested_together
-from rocstrata.inference.difference import NO_TEST, Significance
-from rocstrata.inference.families import Family, adjust
+from rocstrata.inference.families import Family, adjust, between_conditions, between_strata
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
-from rocstrata.inference.method import Method
 from rocstrata.inference.simultaneous import MaxT
+from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
-from rocstrata.results import Cells, Row
-from rocstrata.results.comparisons import Pairs, Tested
-
-_OF_A_COMPARISON = (
-    *("n_shared", "n_x_only", "n_y_only", "design", "method", "difference", "se", "statistic"),
-    *("df", "pvalue", "reason", "inference", "pvalue_classical"),
-)
+from rocstrata.results import Part
+from rocstrata.results.estimates import Comparisons, MeasureResult
+from rocstrata.results.layout import Layout
+from rocstrata.results.rows import ComparisonRow, EstimateRow, TestRow
 
 
-class Limits(NamedTuple):
-    low: float
-    high: float
-    method: Method | None
+class Estimates(ABC):
+    """One measure's estimates in one layout, with what it takes to compare them."""
 
+    layout: Layout
+    options: Options
 
-class Overall(NamedTuple):
-    """A test of several estimates at once."""
-
-    test: Significance = NO_TEST
-    method: Method | None = None
-    df2: float = math.nan  # the denominator's, where the statistic is F
-
-
-class Pairwise(Protocol):
-    """What the comparison of pairs needs of a design."""
-
-    @property
-    def measure(self) -> Measure: ...
-
-    @property
-    def options(self) -> Options: ...
-
-    def interval(self, key: Key) -> Limits: ...
+    @abstractmethod
+    def rows(self) -> Iterable[EstimateRow]:
+        """Each estimate with its interval."""
 
     def contrasts(self, family: Family) -> list[Comparison]:
-        """One for each pair, ready to be tested."""
+        """The difference in each pair, with its standard error, for `compare` to test."""
+        raise NotImplementedError
+
+    def families(self) -> list[Family]:
+        """Which pairs are compared, and which of them are adjusted together."""
+        layout, reference = self.layout, self.options.reference
+        if layout.strata.by_task:
+            tasks = [list(keys) for keys in layout.by_stratum]
+            return between_conditions(tasks, reference, "conditions_by_task")
+        families = []
+        if layout.reports_overall:
+            families += between_conditions([layout.compared], reference)
+        lines = [
+            [key for key in layout.line_of(overall) if key.group != layout.strata.missing]
+            for overall in layout.overall
+        ]
+        return families + between_strata(lines, reference)
+
+    def overall_tests(self) -> list[TestRow]:
+        """Tests of all conditions, or of all strata, at once."""
+        return []
+
+    def interaction_tests(self) -> list[TestRow]:
+        """Tests that the conditions differ alike in every group."""
+        return []
 
     def covariance(self, keys: Sequence[Key]) -> Floats | None:
-        """Of these estimates, up to a factor; None if the design cannot tell."""
+        """That of these estimates, up to a factor, for max-t. None if it is not known."""
+        return None
 
-    def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
-        """The columns that this design adds to the row of a tested pair."""
+    def completed(self, row: ComparisonRow, comparison: Comparison) -> ComparisonRow:
+        """The row of a tested pair, with what this design adds to it."""
+        return row
+
+    @cached_property
+    def comparisons(self) -> list[Comparisons]:
+        return [self.compare(family) for family in self.families()]
+
+    @cached_property
+    def result(self) -> MeasureResult:
+        estimates = {row.key: row for row in self.rows()}
+        return MeasureResult(self.layout, estimates, self.comparisons, self.overall_tests())
+
+    def compare(self, family: Family, measure: Measure | None = None) -> Comparisons:
+        """Test each pair, and adjust the family. `measure` is by default the layout's."""
+        measure, options = measure or self.layout.measure, self.options
+        hypothesis, level = hypothesis_of(measure, options), options.confidence_level
+        tested = tested_together(self.contrasts(family), hypothesis, level)
+        if measure.ideal is not None and (hypothesis.margin or options.co_primary):
+            why = f"the best value is {measure.ideal:g}, so neither side of a difference is better"
+            tested = [comparison.without_pvalue(why) for comparison in tested]
+        rows = []
+        for (x, y), comparison in zip(family.pairs, tested, strict=True):
+            row = comparison_row(x, y, comparison, measure, level, family.kind)
+            rows.append(self.completed(row, comparison))
+        adjusted = adjust_family(Comparisons(family.kind, measure, rows, hypothesis), options)
+        if options.adjust == "max-t":
+            return self._by_max_t(adjusted, tested)
+        return adjusted
+
+    def _by_max_t(self, family: Comparisons, tested: Sequence[Comparison]) -> Comparisons:
+        """With simultaneous intervals: each pair's own, at the level at which the tests reject."""
+        pairs = [(row.key, row.versus) for row in family.tested]
+        keys = list(dict.fromkeys(key for pair in pairs for key in pair))
+        covariance = self.covariance(keys) if keys else None
+        if covariance is None:
+            return family
+        places = {key: place for place, key in enumerate(keys)}
+        first, second = np.array([(places[x], places[y]) for x, y in pairs]).T
+        is_two_sided = family.hypothesis.alternative == "two-sided"
+        max_t = MaxT.of(covariance, first, second, two_sided=is_two_sided)
+        level = max_t.level(self.options.confidence_level)
+        rows = []
+        for row, comparison in zip(family.rows, tested, strict=True):
+            pvalue, classical = max_t.adjusted(np.array([row.pvalue, row.pvalue_classical]))
+            low, high = comparison.confidence_interval(level)
+            row = replace(row, pvalue_adjusted=pvalue, pvalue_classical_adjusted=classical)
+            row = replace(row, ci_low_adjusted=low, ci_high_adjusted=high)
+            if row.is_ratio:
+                low, high = comparison.ratio_interval(level)
+                row = replace(row, ratio_low_adjusted=low, ratio_high_adjusted=high)
+            rows.append(row)
+        return replace(family, rows=rows, adjustment="max-t")
 
 
-class Design(Pairwise, Protocol):
-    """Cases or clusters, with any runs; or readers. Resamples give no overall test."""
-
-    def overall(self, keys: Sequence[Key]) -> Overall:
-        """The test that all these are equal."""
+_Estimates = TypeVar("_Estimates", bound=Estimates)
 
 
-class Compared(NamedTuple):
-    pairs: Pairs
-    results: list[Comparison]
+class Design(ABC, Generic[_Estimates]):
+    """A kind of study. `driver.analyze` calls these methods in the order in which they stand."""
+
+    options: Options  # with the defaults that the cases decide
+    # Each measure, once for each cut-off if it needs one.
+    measures: Sequence[tuple[Measure, Chosen | None]]
+
+    horizon: float | None = None  # of follow-up
+
+    @abstractmethod
+    def __init__(self, cases: Cases, options: Options) -> None: ...
+
+    @staticmethod
+    @abstractmethod
+    def suits(cases: Cases, options: Options) -> bool:
+        """Whether these cases, with these options, are a study of this kind."""
+
+    @classmethod
+    def by_horizon(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
+        """Just one, unless the design takes follow-up. `tuning` holds the cases of --choose-on."""
+        return [cls(cases, options)]
+
+    @abstractmethod
+    def overview(self) -> Iterable[Part]:
+        """What was analyzed, and what the checks of the method found."""
+
+    @abstractmethod
+    def estimate(self, measure: Measure, cutoff: Chosen | None) -> Sequence[_Estimates]:
+        """The measure's estimates in each layout. The first has the overall ones."""
+
+    def further_analyses(self, estimates: _Estimates) -> Iterable[Part]:
+        """The optional analyses of one measure in one layout."""
+        return ()
+
+    def final_analyses(self, estimates: Sequence[_Estimates]) -> Iterable[Part]:
+        """The optional analyses that span the measures, given all their estimates."""
+        return ()
+
+    def over_all_horizons(self) -> Iterable[Part]:
+        """The analyses that span the horizons. This is asked of the last one's design."""
+        return ()
 
 
 def hypothesis_of(measure: Measure, options: Options) -> Hypothesis:
-    is_sided = options.co_primary and options.alternative == "two-sided"
-    alternative = "greater" if is_sided else options.alternative
+    alternative = options.alternative
+    if options.co_primary and alternative == "two-sided":
+        alternative = "greater"
     asked = Hypothesis(options.inference, alternative, options.margin_for(measure.name))
     return asked.facing(measure.higher_is_better)
 
 
-def compare_family(design: Pairwise, family: Family) -> Compared:
-    measure, options = design.measure, design.options
-    hypothesis = hypothesis_of(measure, options)
-    results = tested_together(design.contrasts(family), hypothesis, options.confidence_level)
-    if measure.ideal is not None and (hypothesis.margin or options.co_primary):
-        reason = f"the best value is {measure.ideal:g}, so neither side of a difference is better"
-        results = [result.without_pvalue(reason) for result in results]
+def adjust_family(family: Comparisons, options: Options) -> Comparisons:
+    """With adjusted p-values, and any verdict on a margin."""
+    pvalues = adjust(np.array([row.pvalue for row in family.rows]), options.adjust)
+    classical = adjust(np.array([row.pvalue_classical for row in family.rows]), options.adjust)
     rows = []
-    for (x, y), result in zip(family.pairs, results, strict=True):
-        cells = pair_cells(x, y) | _result_cells(measure, result, options.confidence_level)
-        cells |= {"family": family.kind, **design.cells(x, y, result)}
-        how = result.is_joint, result.fell_back, result.on_shared_cases
-        rows.append(Tested(cells, x, y, result.record, *how))
-    pairs = adjusted(family.kind, rows, hypothesis, options)
-    if options.adjust == "max-t":
-        pairs = _by_max_t(design, pairs, results)
-    return Compared(pairs, results)
+    for row, p, p_classical in zip(family.rows, pvalues.tolist(), classical.tolist(), strict=True):
+        row = replace(row, pvalue_adjusted=p, pvalue_classical_adjusted=p_classical)
+        if family.hypothesis.margin:
+            # Intervals are two-sided, so a one-sided test is judged at half the level.
+            verdict = bool(row.pvalue < options.alpha / 2) if row.is_tested else None
+            row = replace(row, has_margin=True, noninferior=verdict)
+        rows.append(row)
+    adjustment = "holm" if options.adjust == "max-t" else options.adjust
+    return replace(family, rows=rows, adjustment=adjustment)
 
 
-def _by_max_t(design: Pairwise, pairs: Pairs, results: Sequence[Comparison]) -> Pairs:
-    """With simultaneous intervals: each pair's own, at the level at which the tests reject."""
-    keys = list(dict.fromkeys(key for row in pairs.tested for key in (row.key, row.versus)))
-    covariance = design.covariance(keys) if keys else None
-    if covariance is None:
-        return pairs
-    places = {key: place for place, key in enumerate(keys)}
-    first, second = np.array([(places[row.key], places[row.versus]) for row in pairs.tested]).T
-    joint = MaxT.of(
-        covariance, first, second, two_sided=pairs.hypothesis.alternative == "two-sided"
+def adjust_tests(
+    rows: Sequence[TestRow], pairs: Comparisons, hypothesis: Hypothesis, options: Options
+) -> tuple[list[TestRow], Comparisons]:
+    """Further tests of these `pairs`, with adjusted p-values, and as a family of their own."""
+    tests = [ComparisonRow(key=r.key, versus=r.versus or r.key, pvalue=r.pvalue) for r in rows]
+    family = adjust_family(replace(pairs, rows=tests, hypothesis=hypothesis), options)
+    adjusted = zip(rows, family.rows, strict=True)
+    return [replace(row, pvalue_adjusted=test.pvalue_adjusted) for row, test in adjusted], family
+
+
+def comparison_row(
+    x: Key, y: Key, comparison: Comparison, measure: Measure, level: float, family: str = ""
+) -> ComparisonRow:
+    low, high = comparison.confidence_interval(level)
+    row = ComparisonRow(
+        key=x,
+        versus=y,
+        family=family,
+        n_shared=comparison.n_shared,
+        n_x_only=comparison.n_x_only,
+        n_y_only=comparison.n_y_only,
+        design=comparison.design,
+        method=comparison.method,
+        status=str(comparison.status),
+        estimate_x=comparison.value_x,
+        estimate_y=comparison.value_y,
+        auc_x=comparison.value_x if measure.is_area else math.nan,
+        auc_y=comparison.value_y if measure.is_area else math.nan,
+        difference=comparison.difference,
+        se=comparison.se,
+        ci_low=low,
+        ci_high=high,
+        statistic=comparison.statistic,
+        df=comparison.df,
+        pvalue=comparison.pvalue,
+        pvalue_classical=comparison.pvalue_classical,
+        reason=comparison.reason,
+        record=comparison.record,
+        is_joint=comparison.is_joint,
+        fell_back=comparison.fell_back,
+        on_shared_cases=comparison.on_shared_cases,
     )
-    level, rows = joint.level(design.options.confidence_level), []
-    for row, result in zip(pairs.rows, results, strict=True):
-        pvalues = joint.adjusted(np.array([row["pvalue"], row["pvalue_classical"]]))
-        cells = dict(zip(("pvalue_adjusted", "pvalue_classical_adjusted"), pvalues, strict=True))
-        cells["ci_low_adjusted"], cells["ci_high_adjusted"] = result.confidence_interval(level)
-        if "ratio" in row:
-            cells["ratio_low_adjusted"], cells["ratio_high_adjusted"] = result.ratio_interval(level)
-        rows.append(row | cells)
-    return replace(pairs, rows=rows, adjustment="max-t")
-
-
-def adjusted(kind: str, rows: Sequence[Tested], hypothesis: Hypothesis, options: Options) -> Pairs:
-    """The rows as one family: with adjusted p-values, and any verdict on a margin."""
-    added: dict[str, Sequence[object]] = {}
-    for column in ("pvalue", "pvalue_classical"):
-        if rows and column in rows[0]:
-            pvalues = np.array([row[column] for row in rows], dtype=float)
-            added[f"{column}_adjusted"] = adjust(pvalues, options.adjust).tolist()
-    if hypothesis.margin:
-        # Intervals are two-sided, so a one-sided test is judged at half the level.
-        level = options.alpha / 2
-        added["noninferior"] = [
-            None if math.isnan(row["pvalue"]) else row["pvalue"] < level for row in rows
-        ]
-    rows = [row | {name: own[i] for name, own in added.items()} for i, row in enumerate(rows)]
-    return Pairs(kind, rows, hypothesis, "holm" if options.adjust == "max-t" else options.adjust)
-
-
-def place_cells(key: Key) -> dict[str, object]:
-    """The columns that say which cases a row is about."""
-    return {"condition": key.condition, "group": key.group, "task": key.task, "factor": key.factor}
-
-
-def pair_cells(x: Key, y: Key) -> dict[str, object]:
-    sides = {"condition_x": x.condition, "group_x": x.group}
-    sides |= {"condition_y": y.condition, "group_y": y.group}
-    return {**sides, "measure": x.measure, "task": x.task, "factor": x.factor}
-
-
-def overall_row(name: str, key: Key, found: Overall) -> Row:
-    cells = {"test": name, **place_cells(key), "measure": key.measure, **found.test._asdict()}
-    cells["reason"] = "fewer than two groups can be tested" if found.test is NO_TEST else ""
-    cells["inference"] = found.method.basis if found.method else None
-    return Row(cells, key, method=found.method)
-
-
-def _result_cells(measure: Measure, result: Comparison, level: float) -> dict[str, object]:
-    cells = {name: getattr(result, name) for name in _OF_A_COMPARISON}
-    cells["status"] = str(result.status)
-    cells["ci_low"], cells["ci_high"] = result.confidence_interval(level)
-    if result.is_ratio:
-        cells |= {"ratio": result.ratio, "se_log": result.se_log}
-        cells["ratio_low"], cells["ratio_high"] = result.ratio_interval(level)
-    for side, value in (("x", result.value_x), ("y", result.value_y)):
-        cells[f"estimate_{side}"] = value
-        cells[f"auc_{side}"] = value if measure.is_area else math.nan
-    return cells
+    if not comparison.is_ratio:
+        return row
+    low, high = comparison.ratio_interval(level)
+    return replace(
+        row, ratio=comparison.ratio, se_log=comparison.se_log, ratio_low=low, ratio_high=high
+    )

@@ -1,62 +1,84 @@
 """From an estimate to its row, and to the facts that its reader should know."""
 
 import math
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.design import Limits
+from rocstrata.analysis.cutoffs import Chosen, off_scale
+from rocstrata.inference.difference import Significance
 from rocstrata.inference.estimate import Estimate, Status
 from rocstrata.inference.keys import MICRO, Key
-from rocstrata.inference.unknown import PartlyKnown
+from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import takes_classes
 from rocstrata.measures.selective import is_reversed
 from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
-from rocstrata.results import Row
-from rocstrata.results.estimates import FEWEST_CASES, Concern, Included, Variance
-from rocstrata.results.layout import Census, Strata
+from rocstrata.results.estimates import Included, Variance
+from rocstrata.results.layout import CaseSummary, Strata
+from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow, TestRow
+from rocstrata.results.runs import RunSpread
 from rocstrata.roc.area import AreaEstimate
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.empirical import EmpiricalAuc
 from rocstrata.roc.models import BINORMAL
 from rocstrata.roc.trust import fills_in_ties, fits_poorly, has_hook, strays
 
+_NEARLY_EMPTY = 3  # cases; so few beside a large condition suggest a misspelled name
 
-def census_of(cases: Cases) -> Census:
+
+class Limits(NamedTuple):
+    low: float
+    high: float
+    method: Method | None
+
+
+def summarize_cases(cases: Cases) -> CaseSummary:
     cohort = cases.cohort
-    firsts = {reading.condition: reading for reading in reversed(cases.readings)}
-    sizes = {name: cohort.total(~np.isnan(reading.score)) for name, reading in firsts.items()}
-    is_large = max(sizes.values()) >= FEWEST_CASES
-    scores = {id(reading.score): reading.score for reading in cases.readings}.values()
-    is_crisp = cases.truth.dtype == bool and cases.outcome == "binary"
-    is_crisp &= not isinstance(cases.readings[0].outcome, PartlyKnown)
-    return Census(
+    first_readings = {reading.condition: reading for reading in reversed(cases.readings)}
+    sizes = {name: cohort.total(~np.isnan(r.score)) for name, r in first_readings.items()}
+    nearly_empty = []
+    if max(sizes.values()) >= FEWEST_CASES:
+        nearly_empty = [name for name, size in sizes.items() if size < _NEARLY_EMPTY]
+    is_known = not cases.outcomes[0].is_weighted
+    is_crisp = is_known and cases.truth.dtype == bool and cases.outcome == "binary"
+    return CaseSummary(
         cases.total,
         positives=cohort.total(cases.truth == 1) if is_crisp else None,
         clusters=cohort.clusters,
         tasks=len(cases.tasks),
         exclusive=cases.exclusive,
         runs=len(cases.iterations),
-        is_imputed="imputation" in cases.columns,
+        is_imputed=cases.is_imputed,
         is_soft=cases.is_soft,
         is_weighted=cohort.weight is not None,
         of_lesions=bool(cases.measure),
-        has_blanks=any(np.isnan(score).any() for score in scores),
+        has_blanks=any(np.isnan(reading.score).any() for reading in cases.readings),
         signs=frozenset(reading.sign for reading in cases.readings),
         outcome=cases.outcome,
         classes=len(cases.classes),
         horizon=cases.horizon,
         is_micro=cases.tasks == [MICRO],
-        strays=[name for name, size in sizes.items() if size < 3 and is_large],
+        nearly_empty=nearly_empty,
     )
 
 
-def included(census: Census, factors: Sequence[Strata], measures: Sequence[Measure]) -> Included:
-    at_cutoff = [m.name for m in measures if census.exclusive and "threshold" in m.needs]
-    return Included(census, factors, measures, [n for n in at_cutoff if takes_classes([n])])
+def included(
+    cases: CaseSummary,
+    factors: Sequence[Strata],
+    measures: Sequence[Measure],
+    cutoffs: Sequence[Chosen],
+) -> Included:
+    against_the_rest = []
+    if cases.exclusive:
+        at_cutoff = [measure.name for measure in measures if "threshold" in measure.needs]
+        against_the_rest = [name for name in at_cutoff if takes_classes([name])]
+    outside = list(filter(None, map(off_scale, cutoffs)))
+    return Included(cases, factors, measures, against_the_rest, outside)
 
 
 def limits_of(estimate: Estimate, options: Options) -> Limits:
@@ -66,69 +88,65 @@ def limits_of(estimate: Estimate, options: Options) -> Limits:
     return Limits(low, high, method)
 
 
-def interval_cells(estimate: Estimate, limits: Limits) -> dict[str, object]:
-    return {
-        "estimate": estimate.value,
-        "se": estimate.se,
-        "ci_low": limits.low,
-        "ci_high": limits.high,
-        "reason": _reason(estimate, limits),
-        "inference": limits.method.basis if limits.method else None,
-    }
+def interval_row(key: Key, estimate: Estimate, limits: Limits) -> EstimateRow:
+    """The estimate and its interval alone."""
+    return EstimateRow(
+        key=key,
+        estimate=estimate.value,
+        se=estimate.se,
+        ci_low=limits.low,
+        ci_high=limits.high,
+        reason=_reason(estimate, limits),
+        record=limits.method,
+    )
 
 
-def estimate_cells(
-    measure: Measure, estimate: Estimate, limits: Limits, total: int
-) -> dict[str, object]:
-    """`total` has the cases of which the estimate's are a share."""
-    parameters = (*BINORMAL.parameters, *measure.model.parameters)
-    cells = {
-        "measure": measure.name,
-        "n": estimate.n,
-        "n_negative": estimate.n_negative,
-        "n_positive": estimate.n_positive,
-        "share": estimate.n / total if total else math.nan,
-        "status": str(estimate.status),
-        "estimate": estimate.value,
-        "auc": estimate.value if measure.is_area else math.nan,
-        "se": estimate.se,
-        "ci_low": limits.low,
-        "ci_high": limits.high,
-        **{name: getattr(estimate.sole_leaf, name, math.nan) for name in parameters},
-        "empirical_auc": getattr(estimate.sole_leaf, "empirical", math.nan),
-        **interval_cells(estimate, limits),
-    }
-    if "binary" not in measure.outcomes:
-        cells |= {"n_negative": None, "n_positive": None}
-    if isinstance(estimate.sample.outcome, PartlyKnown):
-        cells |= estimate.sample.outcome.counts(estimate.sample)
+def proportion_row(key: Key, estimate: Estimate, limits: Limits) -> EstimateRow:
+    """With k of n as they were observed, also where the estimate is corrected for its cut-off."""
+    row, proportion = interval_row(key, estimate, limits), estimate.sole_leaf
+    if not (isinstance(proportion, Proportion) and proportion.sample.is_counted):
+        return row
+    observed = proportion.tally.table - proportion.correction
+    k, n = round(np.vdot(proportion.hits, observed)), round(np.vdot(proportion.among, observed))
+    return replace(row, k=k, n=n)
+
+
+def estimate_row(
+    key: Key, measure: Measure, estimate: Estimate, options: Options, total: int
+) -> EstimateRow:
+    """The whole row of the table `estimates`. `total` has the cases of which it has a share."""
+    limits = limits_of(estimate, options)
+    has_classes = "binary" in measure.outcomes
+    return replace(
+        interval_row(key, estimate, limits),
+        n=estimate.n,
+        n_negative=estimate.n_negative if has_classes else None,
+        n_positive=estimate.n_positive if has_classes else None,
+        share=estimate.n / total if total else math.nan,
+        status=str(estimate.status),
+        auc=estimate.value if measure.is_area else math.nan,
+        estimate_corrected=estimate.corrected,
+        declared=_declared_columns(measure, estimate, limits),
+    )
+
+
+def _declared_columns(measure: Measure, estimate: Estimate, limits: Limits) -> dict[str, float]:
+    """Those of the ROC model, of the outcome and of the measure."""
+    fit, columns = estimate.sole_leaf, {}
+    for name in (*BINORMAL.parameters, *measure.model.parameters):
+        columns[name] = getattr(fit, name, math.nan)
+    columns["empirical_auc"] = getattr(fit, "empirical", math.nan)
+    if estimate.sample.outcome is not None:
+        columns |= estimate.sample.outcome.counts(estimate.sample)
     for companion in measure.companions:
-        cells[companion.column] = float(np.mean([companion.of(leaf) for leaf in estimate.leaves]))
-    if estimate.corrected is not None:
-        cells["estimate_corrected"] = estimate.corrected
+        columns[companion.column] = float(np.mean([companion.of(leaf) for leaf in estimate.leaves]))
     if beside := measure.beside:
-        values = beside.of(np.array([estimate.value, limits.low, limits.high]), measure.at)
-        for end, value in zip(("", "_low", "_high"), values, strict=True):
-            cells[beside.column + end] = value
-    return cells
-
-
-def proportion_cells(estimate: Estimate, limits: Limits) -> dict[str, object]:
-    """The counts are those of the cases, also where the estimate is corrected for its cut-off."""
-    k = n = None
-    if isinstance(share := estimate.sole_leaf, Proportion) and share.sample.is_counted:
-        observed = share.tally.table - share.correction
-        k, n = (round(np.vdot(cells, observed)) for cells in (share.hits, share.among))
-    return {"k": k, "n": n, **interval_cells(estimate, limits)}
-
-
-def spread_row(key: Key, runs: Iterable[float]) -> Row:
-    values = np.array(list(filter(math.isfinite, runs)))
-    row = Row({"runs": len(values)}, key)
-    if len(values) > 1:
-        row |= {"mean": values.mean(), "sd": values.std(ddof=1)}
-        row |= {"lowest": values.min(), "highest": values.max()}
-    return row
+        value, low, high = beside.of(
+            np.array([estimate.value, limits.low, limits.high]), measure.at
+        )
+        columns |= {beside.column: value, f"{beside.column}_low": low}
+        columns[f"{beside.column}_high"] = high
+    return columns
 
 
 def _reason(estimate: Estimate, limits: Limits) -> str:
@@ -142,40 +160,62 @@ def _reason(estimate: Estimate, limits: Limits) -> str:
     return "the value does not vary from case to case, so there is no interval"
 
 
+def significance_row(name: str, key: Key, test: Significance, method: Method | None) -> TestRow:
+    statistic, df, pvalue = test
+    return TestRow(key=key, test=name, statistic=statistic, df=df, pvalue=pvalue, record=method)
+
+
+def run_spread(key: Key, runs: Iterable[float]) -> RunSpread:
+    values = np.array([value for value in runs if math.isfinite(value)])
+    if len(values) < 2:
+        return RunSpread(key, len(values))
+    return RunSpread(
+        key, len(values), values.mean(), values.std(ddof=1), values.min(), values.max()
+    )
+
+
 def variance_of(measure: Measure, estimates: Sequence[Estimate]) -> Variance:
     leaves = [leaf for estimate in estimates for leaf in estimate.leaves]
-    unfitted = (leaf.rule.scored and math.isfinite(leaf.value) for leaf in leaves)
-    lacks_fits = measure.is_fitted and any(unfitted)
+    lacks_fits = measure.is_fitted and any(
+        leaf.rule.scored and math.isfinite(leaf.value) for leaf in leaves
+    )
     if measure.is_fitted and leaves[0].sample.is_counted:
         return Variance("information", lacks_fits)
     if any(isinstance(leaf, EmpiricalAuc) and leaf.sample.is_plain for leaf in leaves):
         return Variance("delong", lacks_fits)
-    return Variance("binomial" if isinstance(leaves[0], Proportion) else "influence", lacks_fits)
+    if isinstance(leaves[0], Proportion):
+        return Variance("binomial", lacks_fits)
+    return Variance("influence", lacks_fits)
 
 
 def concerns_of(measure: Measure, estimate: Estimate, *, is_tested: bool) -> frozenset[Concern]:
     """A reader's estimate is not tested itself, so its fit and its size matter less."""
-    checks: dict[Concern, Callable[[Estimate], bool]] = {
-        Concern.NO_FIT: lambda e: measure.is_fitted and e.status != Status.OK and e.se > 0,
-        Concern.STRAYS: strays,
-        Concern.TIES: lambda e: is_tested and fills_in_ties(e),
-        Concern.BELOW_CHANCE: lambda e: (
-            "binary" in measure.outcomes
-            and isinstance(e, AreaEstimate)
-            and min(e.auc, e.empirical) < 0.5
-        ),
-        Concern.REVERSED_CONFIDENCE: lambda e: "confidence" in measure.needs and is_reversed(e),
-        Concern.HOOK: lambda e: isinstance(e, BinormalFit) and has_hook(e),
-        Concern.POOR_FIT: lambda e: is_tested and fits_poorly(e),
-    }
-    found = {concern for concern, holds in checks.items() if any(map(holds, estimate.leaves))}
+    concerns = set()
+    for leaf in estimate.leaves:
+        if measure.is_fitted and leaf.status != Status.OK and leaf.se > 0:
+            concerns.add(Concern.NO_FIT)
+        if strays(leaf):
+            concerns.add(Concern.STRAYS)
+        is_below_chance = isinstance(leaf, AreaEstimate) and min(leaf.auc, leaf.empirical) < 0.5
+        if is_below_chance and "binary" in measure.outcomes:
+            concerns.add(Concern.BELOW_CHANCE)
+        if "confidence" in measure.needs and is_reversed(leaf):
+            concerns.add(Concern.REVERSED_CONFIDENCE)
+        if isinstance(leaf, BinormalFit) and has_hook(leaf):
+            concerns.add(Concern.HOOK)
+        if is_tested and fills_in_ties(leaf):
+            concerns.add(Concern.TIES)
+        if is_tested and fits_poorly(leaf):
+            concerns.add(Concern.POOR_FIT)
     if is_tested and estimate.scarcest < FEWEST_CASES:
-        found.add(Concern.FEW_CASES)
-    return frozenset(found)
+        concerns.add(Concern.FEW_CASES)
+    return frozenset(concerns)
 
 
 def few_clusters(estimate: Estimate) -> int:
-    """The scarcer class's clusters, if they are few though its cases and all clusters are not."""
+    """The rarer class's clusters, if they are few though its cases and all clusters are not."""
     sample = estimate.sample
     is_large = min(estimate.scarcest, sample.cohort.clusters) >= FEWEST_CASES
-    return min(sample.holders) if is_large and 0 < min(sample.holders) < FEWEST_CASES else 0
+    if is_large and min(sample.holders) < FEWEST_CASES:
+        return min(sample.holders)
+    return 0

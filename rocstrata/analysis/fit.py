@@ -6,28 +6,32 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.analysis.crisp.checks import check_fits
-from rocstrata.analysis.crisp.curves import curve_points, curve_with_band, roc_curves
-from rocstrata.analysis.crisp.operating import at_cutoff
-from rocstrata.analysis.crisp.values import estimates_of
-from rocstrata.analysis.crisp.view import View
-from rocstrata.analysis.crisp.views import Viewer
+from rocstrata.analysis.cases.at_cutoff import at_cutoff
+from rocstrata.analysis.cases.curves import curve_points, curve_with_band, roc_curves
+from rocstrata.analysis.cases.estimates import CaseEstimates
+from rocstrata.analysis.cases.estimator import CaseEstimator
+from rocstrata.analysis.checks import check_fits
 from rocstrata.analysis.cutoffs import cutoffs_of, shortest
-from rocstrata.analysis.design import place_cells
-from rocstrata.analysis.estimates import limits_of, proportion_cells
-from rocstrata.analysis.labels import labelled
+from rocstrata.analysis.estimates import included, limits_of, proportion_row, significance_row
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.curve import PARTIAL_AUC
 from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
 from rocstrata.options import Options
-from rocstrata.results import Part, Results, Row
-from rocstrata.results.curves import SingleCurves
-from rocstrata.results.estimates import Included
+from rocstrata.results import Part, Results
+from rocstrata.results.curves import (
+    CurveRow,
+    ParametersRow,
+    PartialAreaRow,
+    SingleCurves,
+    YoudenRow,
+)
+from rocstrata.results.estimates import MeasureResult
 from rocstrata.roc.binormal import BinormalFit
 from rocstrata.roc.indices import mcclish
 from rocstrata.roc.models import roc_model
@@ -39,7 +43,6 @@ _USUAL_FPF, _USUAL_TPF = (0.05, 0.1, 0.2), (0.8, 0.9, 0.95)
 
 
 def fit(cases: Cases, options: Options) -> Results:
-    cases = labelled(cases, options)
     options = replace(with_model(options, cases, needs_fit=True), min_cases=2, full=True)
     if len(cases.readings) > len(cases.conditions):
         raise InputError(
@@ -55,70 +58,82 @@ def fit(cases: Cases, options: Options) -> Results:
         area = replace(area, model=roc_model(options.model))
     else:
         changes = []
-    viewer, cutoffs = Viewer(ranked), cutoffs_of(cases, options, ranked.whole)
-    views = list(viewer.views(viewer.grid(area), area))
-    parts: list[Part] = [Included(viewer.census, ranked.factors, [area]), *changes]
-    parts += roc_curves(views, cutoffs)
-    for view in views:
-        parts += [estimates_of(view), _single_curves(view)]
+    estimator, cutoffs = CaseEstimator(ranked), cutoffs_of(cases, options, ranked.whole)
+    layouts = estimator.estimate(area)
+    results = [item.described(MeasureResult(item.layout, item.separate_rows())) for item in layouts]
+    parts: list[Part] = [included(estimator.summary, ranked.factors, [area], cutoffs), *changes]
+    parts += roc_curves(layouts, cutoffs, results)
+    for estimates, result in zip(layouts, results, strict=True):
+        parts += [result, _single_curves(estimates)]
     for cutoff in cutoffs:
-        parts += at_cutoff(viewer, cutoff, tests=False)
+        parts += at_cutoff(estimator, cutoff, tests=False)
     return Results(options, tuple(parts))
 
 
-def _single_curves(view: View) -> SingleCurves:
-    options = view.options
-    keys = [key for key in view.layout.own_keys if not math.isnan(view[key].value)]
-    fits = [_fit_rows(key, own) for key in keys if isinstance(own := view[key], CurveFit)]
+def _single_curves(estimates: CaseEstimates) -> SingleCurves:
+    options = estimates.options
+    keys = [key for key in estimates.layout.reported_keys if not math.isnan(estimates[key].value)]
     return SingleCurves(
-        view.layout,
-        fits,
-        [_partial_area(view, key) for key in keys],
-        curve_points(view, options.at_fpf or _USUAL_FPF, options.at_tpf or _USUAL_TPF),
-        [_youden(view, key) for key in keys],
-        [row for key in keys for row in _curve_rows(view, key)],
+        estimates.layout,
+        [_parameters(key, fit) for key in keys if isinstance(fit := estimates[key], CurveFit)],
+        [_partial_areas(estimates, key) for key in keys],
+        curve_points(estimates, options.at_fpf or _USUAL_FPF, options.at_tpf or _USUAL_TPF),
+        [_youden_point(estimates, key) for key in keys],
+        [row for key in keys for row in _curve_rows(estimates, key)],
     )
 
 
-def _fit_rows(key: Key, found: CurveFit) -> tuple[Row, Row]:
-    parameters = place_cells(key) | {"loglik": found.loglik}
-    if isinstance(found, BinormalFit):
-        se_a, se_b = np.sqrt(np.diag(found.covariance))
-        parameters |= {"a": found.a, "b": found.b, "se_a": se_a, "se_b": se_b}
-        parameters["correlation"] = found.covariance[0, 1] / se_a / se_b
-    test, reason = goodness_of_fit(found), found.reason
+def _parameters(key: Key, fit: CurveFit) -> ParametersRow:
+    name, reason = "goodness_of_fit", fit.reason
+    test = significance_row(name, key, goodness_of_fit(fit), Method(name))
     if math.isnan(test.pvalue) and not reason:
         reason = "too few cases or categories for a test of fit"
-    cells = {"test": "goodness_of_fit", **place_cells(key), **test._asdict()}
-    return Row(parameters, key), Row(cells | {"reason": reason, "inference": "classical"}, key)
+    row = ParametersRow(key=key, loglik=fit.loglik, goodness_of_fit=replace(test, reason=reason))
+    if not isinstance(fit, BinormalFit):
+        return row
+    se_a, se_b = np.sqrt(np.diag(fit.covariance))
+    correlation = fit.covariance[0, 1] / se_a / se_b
+    return replace(row, a=fit.a, b=fit.b, se_a=se_a, se_b=se_b, correlation=correlation)
 
 
-def _partial_area(view: View, key: Key) -> tuple[Row, Row]:
-    fpf = view.options.partial_fpf
-    area = replace(PARTIAL_AUC, at=fpf, model=view.model_of(key))(view[key].sample)
-    low, high, method = limits_of(area, view.options)
-    raw = np.array([area.value, low, high])
-    rows = []
-    for name, values in (("partial_auc", raw), ("mcclish", mcclish(raw, fpf))):
-        cells = place_cells(key) | {"measure": name, "fpf": fpf}
-        cells |= zip(("estimate", "ci_low", "ci_high"), values, strict=True)
-        rows.append(Row(cells, key, method=method))
-    return rows[0], rows[1]
+def _partial_areas(estimates: CaseEstimates, key: Key) -> tuple[PartialAreaRow, PartialAreaRow]:
+    """As it is, and in McClish's standardized form."""
+    fpf = estimates.options.partial_fpf
+    area = replace(PARTIAL_AUC, at=fpf, model=estimates.model_of(key))(estimates[key].sample)
+    low, high, method = limits_of(area, estimates.options)
+    raw = PartialAreaRow(
+        key=key.changed(measure="partial_auc"),
+        fpf=fpf,
+        estimate=area.value,
+        se=area.se,
+        ci_low=low,
+        ci_high=high,
+        record=method,
+    )
+    value, low, high = mcclish(np.array(raw.interval), fpf)
+    key = key.changed(measure="mcclish")
+    return raw, replace(raw, key=key, estimate=value, se=math.nan, ci_low=low, ci_high=high)
 
 
-def _youden(view: View, key: Key) -> tuple[Row, Row]:
-    estimate, reading, _ = view.groups[key]
-    best = youden_thresholds(estimate.sample)
-    threshold = float(best[0]) * reading.sign
-    shares, counts = {}, dict[str, object](shortest=shortest(reading, threshold))
+def _youden_point(estimates: CaseEstimates, key: Key) -> YoudenRow:
+    sample, reading = estimates[key].sample, estimates.groups[key].reading
+    best = youden_thresholds(sample)
+    threshold, rates = float(best[0]) * reading.sign, []
     for measure in (SENSITIVITY, SPECIFICITY):
-        share = replace(measure, threshold=threshold, sign=reading.sign)(estimate.sample)
-        shares[measure.name] = share.value
-        counts[measure.name] = proportion_cells(share, limits_of(share, view.options))
-    cells = {"threshold": threshold, "youden": sum(shares.values()) - 1, "n_tied": len(best)}
-    return Row(place_cells(key) | cells | shares, key), Row(counts, key)
+        rate = replace(measure, threshold=threshold, sign=reading.sign)(sample)
+        rates.append(proportion_row(key, rate, limits_of(rate, estimates.options)))
+    sensitivity, specificity = rates
+    return YoudenRow(
+        key=key,
+        threshold=threshold,
+        youden=sensitivity.estimate + specificity.estimate - 1,
+        n_tied=len(best),
+        sensitivity=sensitivity,
+        specificity=specificity,
+        shortest=shortest(reading, threshold),
+    )
 
 
-def _curve_rows(view: View, key: Key) -> Iterator[Row]:
-    for point in curve_with_band(view, key).to_dict("records"):
-        yield Row(place_cells(key) | {str(name): value for name, value in point.items()}, key)
+def _curve_rows(estimates: CaseEstimates, key: Key) -> Iterator[CurveRow]:
+    for fpf, tpf, low, high in curve_with_band(estimates, key).to_numpy().tolist():
+        yield CurveRow(key=key, fpf=fpf, tpf=tpf, ci_low=low, ci_high=high)

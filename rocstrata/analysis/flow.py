@@ -4,26 +4,22 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.analysis.estimates import limits_of, proportion_cells
-from rocstrata.analysis.labels import renamed
+from rocstrata.analysis.estimates import limits_of, proportion_row
 from rocstrata.arrays import Bools
 from rocstrata.io.shapes.model import Cases, Step
 from rocstrata.measures.means import MEAN
 from rocstrata.options import Options
-from rocstrata.results import Results, Row
-from rocstrata.results.flow import Flow
+from rocstrata.results.flow import Flow, FlowRow
+from rocstrata.results.rows import EstimateRow
 
 
-def with_flow(results: Results, cases: Cases) -> Results:
-    if results.options.labels.new:
-        cases = renamed(cases, results.options.labels)
+def flow_of(cases: Cases, options: Options) -> Flow:
     by_class = {name: _total(cases, members) for name, members in _classes(cases)}
     rows = []
     for step in [*cases.steps, Step("cases", cases.total, by_class)]:
         counts = [(None, step.n), *step.by_class.items()]
-        rows += [Row({"step": step.name, "class": name, "n": n}) for name, n in counts]
-    flow = Flow(rows, list(indeterminate_rates(cases, results.options).values()))
-    return replace(results, parts=(*results.parts, flow))
+        rows += [FlowRow(step=step.name, of_class=name, n=n) for name, n in counts]
+    return Flow(rows, list(indeterminate_rates(cases, options).values()))
 
 
 def _total(cases: Cases, members: Bools) -> int:
@@ -43,7 +39,7 @@ def _classes(cases: Cases) -> list[tuple[str, Bools]]:
     return [("negative", cases.truth == 0), ("positive", cases.truth == 1)]
 
 
-def indeterminate_rates(cases: Cases, options: Options) -> dict[str, Row]:
+def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow]:
     """By condition, the share of its results that are indeterminate."""
     attempts, rates = cases.attempts, {}
     if attempts is None:
@@ -52,9 +48,10 @@ def indeterminate_rates(cases: Cases, options: Options) -> dict[str, Row]:
         if not np.isfinite(reading.score + reading.truth).any():
             continue
         estimate = MEAN(reading.outcome.sample(attempts.cohort, reading.score))
-        cells: dict[str, object] = {"condition": reading.condition}
-        for name, truth in (("n_negative", 0), ("n_positive", 1)):
-            cells[name] = _total(attempts, (reading.score == 1) & (reading.truth == truth))
-        cells |= proportion_cells(estimate, limits_of(estimate, options))
-        rates[reading.condition] = Row(cells, reading.key)
+        is_indeterminate = reading.score == 1
+        rates[reading.condition] = replace(
+            proportion_row(reading.key, estimate, limits_of(estimate, options)),
+            n_negative=_total(attempts, is_indeterminate & (reading.truth == 0)),
+            n_positive=_total(attempts, is_indeterminate & (reading.truth == 1)),
+        )
     return rates

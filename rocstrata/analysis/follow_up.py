@@ -21,9 +21,8 @@ from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.measures.concordance import UNO_C
 from rocstrata.options import Options
-from rocstrata.results import Row
 from rocstrata.results.checks import MethodChange
-from rocstrata.results.unknown import Unknown
+from rocstrata.results.follow_up import HeavyWeight, Unobserved
 
 # A case decides if it stands for so many, and for this share of its class.
 _LARGE_WEIGHT, _LARGE_SHARE = 5, 0.1
@@ -103,20 +102,20 @@ def _by_model(
 ) -> dict[str, list[Sample]]:
     samples: dict[str, list[Sample]] = {}
     for reading in readings:
-        samples.setdefault(reading.condition, []).append(sample_of(reading).unweighed)
+        samples.setdefault(reading.condition, []).append(sample_of(reading).unweighted)
     return samples
 
 
-def unknown_outcomes(ranked: Ranked) -> Iterator[Unknown | MethodChange]:
+def unknown_outcomes(ranked: Ranked) -> Iterator[Unobserved | MethodChange]:
     """How many outcomes are not observed, and whether a few heavily weighted cases decide."""
     cases = ranked.cases
     if not isinstance(cases.readings[0].outcome, PartlyObserved):
         return
     heavy = [row for reading in cases.readings if (row := _heavy_weights(ranked, reading))]
-    widest = max(cases.readings, key=lambda reading: len(ranked.whole(reading).unweighed.rows))
+    widest = max(cases.readings, key=lambda reading: len(ranked.whole(reading).unweighted.rows))
     counts = widest.outcome.counts(ranked.whole(widest))
     verified_by = cases.columns.get("verification", [])
-    yield Unknown(cases.horizon, counts, verified_by, heavy, _censoring_strata(ranked))
+    yield Unobserved(cases.horizon, counts, verified_by, heavy, _censoring_strata(ranked))
     yield from failed_check_of_censoring(ranked)
 
 
@@ -128,7 +127,7 @@ def failed_check_of_censoring(ranked: Ranked) -> list[MethodChange]:
     return [MethodChange("censoring", list(pvalues), min(pvalues.values()))] if pvalues else []
 
 
-def _heavy_weights(ranked: Ranked, reading: Reading) -> Row | None:
+def _heavy_weights(ranked: Ranked, reading: Reading) -> HeavyWeight | None:
     """The reading's largest weight, if a few cases stand for much of a class."""
     sample = ranked.whole(reading)
     if not isinstance(sample, WeightedSample):
@@ -141,12 +140,12 @@ def _heavy_weights(ranked: Ranked, reading: Reading) -> Row | None:
         )
     weight = float(sample.weights.values.max())
     if sample.rarest < _FEWEST_VERIFIED:
-        return Row({"weight": weight, "share": 0.0, "fewest": sample.rarest}, reading.key)
+        return HeavyWeight(weight, 0.0, int(sample.rarest))
     heaviest_by_class = sample.masses(np.ones(sample.cohort.size)).max(axis=1, initial=0)
     share_of_class = heaviest_by_class / np.maximum(sample.masses().sum(axis=1), 1e-300)
     share = float(share_of_class[heaviest_by_class >= _LARGE_WEIGHT].max(initial=0))
     if weight >= _LARGE_WEIGHT and share >= _LARGE_SHARE:
-        return Row({"weight": weight, "share": share}, reading.key)
+        return HeavyWeight(weight, share)
     return None
 
 
@@ -155,7 +154,7 @@ def _censoring_strata(ranked: Ranked) -> int:
     if ranked.cases.horizon == math.inf and UNO_C.name not in ranked.options.measure:
         return 0
     sizes = [
-        len(reading.outcome.strata(ranked.whole(reading).unweighed))
+        len(reading.outcome.strata(ranked.whole(reading).unweighted))
         for reading in ranked.cases.readings
         if isinstance(reading.outcome, FollowUp) and reading.outcome.censoring == "stratified"
     ]

@@ -8,13 +8,13 @@ from scipy.special import stdtrit
 from rocstrata.arrays import Floats, Ints, rows_by_code
 from rocstrata.errors import InputError
 from rocstrata.inference.families import adjust
-from rocstrata.io.shapes.periods import Series
+from rocstrata.io.shapes.monitor import Series
 from rocstrata.io.sheet import find_label
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.proportions.intervals import effective_size, wilson_interval
-from rocstrata.results import Idle, Results, Row
-from rocstrata.results.monitor import Periods
+from rocstrata.results import Idle, Results
+from rocstrata.results.monitor import PeriodRow, Periods
 
 
 class _Period:
@@ -62,7 +62,7 @@ def _periods(series: Series) -> list[_Period]:
     return [_Period(name, series.reliability[rows], series.owners[rows]) for name, rows in parts]
 
 
-def _rows(baseline: _Period, periods: list[_Period], options: Options) -> list[Row]:
+def _rows(baseline: _Period, periods: list[_Period], options: Options) -> list[PeriodRow]:
     # One family holds both tests of every period. The baseline has none.
     tests = [(_fisher(period, baseline), _mann_whitney(period, baseline)) for period in periods]
     pvalues = np.array([(math.nan, math.nan), *tests])
@@ -72,24 +72,24 @@ def _rows(baseline: _Period, periods: list[_Period], options: Options) -> list[R
     for period, raw, adjusted in zip([baseline, *periods], pvalues, holm, strict=True):
         low, high = wilson_interval(period.no_neighbor, period.effective_n, level)
         mean, mean_low, mean_high = _mean_with_interval(period, level)
-        cells = {
-            "period": period.name,
-            "baseline": period is baseline,
-            "n": period.n,
-            "n_no_neighbor": period.n_no_neighbor,
-            "no_neighbor": period.no_neighbor,
-            "no_neighbor_low": float(low),
-            "no_neighbor_high": float(high),
-            "no_neighbor_pvalue": float(raw[0]),
-            "no_neighbor_pvalue_adjusted": float(adjusted[0]),
-            "mean_r": mean,
-            "mean_r_low": mean_low,
-            "mean_r_high": mean_high,
-            "mean_r_pvalue": float(raw[1]),
-            "mean_r_pvalue_adjusted": float(adjusted[1]),
-            "shifted": bool((adjusted < options.alpha).any()),
-        }
-        rows.append(Row(cells))
+        row = PeriodRow(
+            period=period.name,
+            baseline=period is baseline,
+            n=period.n,
+            n_no_neighbor=period.n_no_neighbor,
+            no_neighbor=period.no_neighbor,
+            no_neighbor_low=float(low),
+            no_neighbor_high=float(high),
+            no_neighbor_pvalue=float(raw[0]),
+            no_neighbor_pvalue_adjusted=float(adjusted[0]),
+            mean_r=mean,
+            mean_r_low=mean_low,
+            mean_r_high=mean_high,
+            mean_r_pvalue=float(raw[1]),
+            mean_r_pvalue_adjusted=float(adjusted[1]),
+            shifted=bool((adjusted < options.alpha).any()),
+        )
+        rows.append(row)
     return rows
 
 

@@ -38,7 +38,7 @@ def means_of(cases: Cases, options: Options) -> list[Measure]:
     if len(cases.quantities) < 2:
         return [replace(MEAN, higher_is_better=all(cases.quantities.values()))]
     return [
-        replace(MEAN, name=name, label=options.labels(name), higher_is_better=higher_is_better)
+        replace(MEAN, name=name, label=name, higher_is_better=higher_is_better)
         for name, higher_is_better in cases.quantities.items()
     ]
 
@@ -157,11 +157,11 @@ def _by_confidence(
                     f"COLUMN{other}."
                 )
             if is_named and len(cases.conditions) == 1:
-                condition = options.labels(name)
+                condition = name
             elif is_one_each:
                 condition = reading.condition
             else:
-                condition = f"{reading.condition}: {options.labels(name)}"
+                condition = f"{reading.condition}: {name}"
             score = np.where(np.isnan(outcome.truth), np.nan, confidence)
             yield replace(reading, condition=condition, outcome=outcome, score=score)
 

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rocstrata.analysis.checks import check_fits, check_folds
-from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
+from rocstrata.analysis.cutoffs import Chosen, cutoffs_of, with_cutoffs
 from rocstrata.analysis.follow_up import at_each_horizon
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of, with_value
@@ -44,14 +44,7 @@ class Prepared:
 
     @property
     def asked(self) -> list[tuple[Measure, Chosen | None]]:
-        """Each measure, with each cut-off if it needs one."""
-        pairs: list[tuple[Measure, Chosen | None]] = []
-        for measure in self.measures:
-            if "threshold" in measure.needs:
-                pairs += [(measure, cutoff) for cutoff in self.cutoffs]
-            else:
-                pairs.append((measure, None))
-        return pairs
+        return with_cutoffs(self.measures, self.cutoffs)
 
     def ranked_for(self, measure: Measure) -> Ranked:
         return self.by_shape[shape_of(measure)]
@@ -62,20 +55,11 @@ def prepare(cases: Cases, options: Options, tuning: Cases | None = None) -> list
     refits, cases = refits_of(cases), with_folds_as_cases(cases)
     if options.pairing == "shared":
         cases = cases.with_common_scores()
-    by_horizon = _by_horizon(cases, options)
+    by_horizon = at_each_horizon(cases, options)
     if tuning is None:
         return [_prepare(at_horizon, options, None, refits) for at_horizon in by_horizon]
-    pairs = zip(by_horizon, _by_horizon(tuning, options), strict=True)
+    pairs = zip(by_horizon, at_each_horizon(tuning, options), strict=True)
     return [_prepare(evaluated, options, chosen_on, refits) for evaluated, chosen_on in pairs]
-
-
-def _by_horizon(cases: Cases, options: Options) -> list[Cases]:
-    by_horizon = list(at_each_horizon(cases, options))
-    if not options.label:
-        return by_horizon
-    from rocstrata.analysis.labels import labelled
-
-    return [labelled(at_horizon, options) for at_horizon in by_horizon]
 
 
 def _prepare(

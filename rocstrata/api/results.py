@@ -123,9 +123,9 @@ def compare(
     >>> report.tables["estimates"]["group"].tolist()
     ['0.95-1.00', '0.85-0.95', 'below 0.85', 'no neighbor', 'all']
     """
-    from rocstrata.api.steps import scores
+    from rocstrata.api.steps import run
 
-    return scores.compare(table_or_path, Options.of(compare, locals()))
+    return run(table_or_path, Options.of(compare, locals()))
 
 
 @takes_options
@@ -196,9 +196,9 @@ def fit_curves(
     >>> fit_curves(load_example(), partial_fpf=0.1).tables["partial_areas"]["measure"].tolist()
     ['partial_auc', 'mcclish']
     """
-    from rocstrata.api.steps import scores
+    from rocstrata.api.steps import run_fit
 
-    return scores.fit(table_or_path, Options.of(fit_curves, locals()))
+    return run_fit(table_or_path, Options.of(fit_curves, locals()))
 
 
 @takes_options
@@ -285,9 +285,9 @@ def reader_study(
     >>> reader_study(load_example("readers")).tables["tests"]["test"].tolist()
     ['modality']
     """
-    from rocstrata.api.steps import readers
+    from rocstrata.api.steps import run
 
-    return readers.reader_study(table_or_path, Options.of(reader_study, locals()))
+    return run(table_or_path, Options.of(reader_study, locals()))
 
 
 @takes_options
@@ -358,6 +358,6 @@ def soft_summary(
     >>> soft["operator"].unique().tolist()
     ['strong', 'product', 'weak', 'mae', 'mse', 'rmse']
     """
-    from rocstrata.api.steps.soft import summary
+    from rocstrata.api.steps import run
 
-    return summary(table_or_path, Options.of(soft_summary, locals()))
+    return run(table_or_path, Options.of(soft_summary, locals()))

@@ -269,7 +269,7 @@ class Estimate(OneNumber):
 
     @property
     def rows(self) -> Ints:
-        return self.sample.unweighed.rows
+        return self.sample.unweighted.rows
 
     @property
     def members(self) -> Bools:
@@ -283,7 +283,7 @@ class Estimate(OneNumber):
 
     @property
     def n_negative(self) -> int:
-        unknown = sum(self.sample.unweighed.sizes) - sum(self.sample.sizes)
+        unknown = sum(self.sample.unweighted.sizes) - sum(self.sample.sizes)
         return self.n - self.n_positive - round(unknown)
 
     @property

@@ -90,7 +90,7 @@ class FollowUp(PartlyObserved):
 
     def counts(self, sample: Sample) -> dict[str, int]:
         """The events, competing events and censorings by the horizon."""
-        rows = sample.unweighed.rows
+        rows = sample.unweighted.rows
         status, time_index = self.status[rows], self.time_index[rows]
         has_ended = self.times[time_index] <= self.horizon
         is_lost = time_index < self._times_before(self.horizon)

@@ -93,7 +93,7 @@ class WeightedSample(Sample):
         return self.outcome
 
     @property
-    def unweighed(self) -> Sample:
+    def unweighted(self) -> Sample:
         return self.whole
 
     @property
@@ -191,5 +191,5 @@ class PartlyVerified(PartlyObserved):
         return InverseProbabilityWeights(is_verified * (in_cell / verified)[cell], chain_rule, flaw)
 
     def counts(self, sample: Sample) -> dict[str, int]:
-        rows = sample.unweighed.rows
+        rows = sample.unweighted.rows
         return {"n_unverified": sample.cohort.total(rows[~self.is_observed[rows]])}

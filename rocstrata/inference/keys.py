@@ -19,6 +19,8 @@ class Key(NamedTuple):
     task: str | None = None
     reader: str | None = None
     iteration: str | None = None
+    soft_class: str | None = None
+    operator: str | None = None  # of a soft measure
 
     def changed(self, **fields: Any) -> "Key":
         return self._replace(**fields)

@@ -92,3 +92,10 @@ class Value(Outcome):
     @property
     def default_measure(self) -> str:
         return "mean"
+
+
+@dataclass(frozen=True, eq=False)
+class Memberships(Outcome):
+    """Soft labels. The truth is samples × classes, and the score has a third axis of iterations."""
+
+    kind = "memberships"

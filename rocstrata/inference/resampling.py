@@ -84,7 +84,7 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
     counts = np.ones(cohort.size) if cohort.count is None else cohort.count
     influence = estimates[0].influence.round(10)
     contents = np.vstack(
-        [counts, influence, _fingerprints([sample.unweighed for sample in samples])]
+        [counts, influence, _fingerprints([sample.unweighted for sample in samples])]
     )
     if cohort.cluster is not None:
         return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
@@ -97,7 +97,7 @@ def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
 
 def _has_classes(sample: Sample, truths: Bools | Floats) -> bool:
     """Whether every case of the sample is known to be in the class that `truths` gives it."""
-    if not sample.is_crisp or sample.unweighed is not sample:
+    if not sample.is_crisp or sample.unweighted is not sample:
         return False
     return sample.truths is truths or np.array_equal(sample.truths, truths)
 

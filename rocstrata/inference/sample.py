@@ -12,7 +12,7 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import numpy as np
 from scipy.special import stdtrit
@@ -20,6 +20,9 @@ from scipy.special import stdtrit
 from rocstrata.arrays import Bools, Floats, Ints, block_starts, rank_order
 from rocstrata.errors import InputError
 from rocstrata.inference.influence import LeaveOneOut, Loadings
+
+if TYPE_CHECKING:
+    from rocstrata.inference.outcome import Outcome
 
 _Result = TypeVar("_Result")
 
@@ -108,7 +111,7 @@ class Sample:
     truths: Bools | Floats  # of the whole cohort
     scores: Floats
     rows: Ints
-    outcome: object = None  # where more is known of each case than a truth
+    outcome: "Outcome | None" = None  # all that is known of each case
     _cache: dict[Any, Any] = field(default_factory=dict, init=False)
 
     def once(self, function: Callable[..., _Result], *arguments: Any) -> _Result:
@@ -122,7 +125,7 @@ class Sample:
         return replace(self, rows=self.rows[members[self.rows]])
 
     @property
-    def unweighed(self) -> "Sample":
+    def unweighted(self) -> "Sample":
         """With the cases whose outcome is not known, if these stand for any."""
         return self
 

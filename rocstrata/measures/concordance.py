@@ -144,7 +144,7 @@ class Concordance(Tallied):
 
 
 def _estimate(is_weighted: bool, sample: Sample, measure: Measure) -> Estimate:
-    whole = sample.unweighed
+    whole = sample.unweighted
     outcome = follow_up_of(whole)
     rank = whole.categories(whole.value_starts)
     strata = outcome.strata(whole) if is_weighted else None

@@ -37,7 +37,7 @@ class ObservedOverExpected(Tallied):
 
     @cached_property
     def loadings(self) -> Loadings:
-        whole = self.sample.unweighed
+        whole = self.sample.unweighted
         return whole.load(self.influence[whole.rows], by_class=False)
 
     @cached_property
@@ -58,7 +58,7 @@ class ObservedOverExpected(Tallied):
 
 
 def _observed_expected(sample: Sample, measure: Measure) -> Estimate:
-    whole = sample.unweighed
+    whole = sample.unweighted
     by_risk = whole.tally(whole.value_starts)
     risks = measure.risks(whole.score[by_risk.starts])
     expected = from_formula(whole, by_risk, partial(mean_of, risks), Rule(IDENTITY))

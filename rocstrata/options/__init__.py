@@ -417,12 +417,12 @@ class Options:
             if is_given:
                 given.append(name)
 
-        # The sites are also the first grouping, and the reference goes by its printed name.
+        # The sites are also the first grouping, and the reference may be named by its label.
         if values.get("sites"):
             values["by"] = tuple(dict.fromkeys([values["sites"], *values.get("by", ())]))
         labels = Renaming.of(values.get("label", ()))
         if values.get("reference"):
-            values["reference"] = labels(values["reference"])
+            values["reference"] = labels.original(values["reference"])
         command = _COMMAND_OF.get(function.__name__)
         return cls(command=command, accepted=tuple(parameters), given=tuple(given), **values)
 
@@ -468,8 +468,6 @@ class Options:
         if name == "margin" and self.margins:
             by_measure = [f"{measure}={margin!r}" for measure, margin in self.margins.items()]
             return [value, *by_measure] if value else by_measure
-        if name == "reference" and value:
-            return self.labels.back(value)
         if DECLARED[name].scalar_if_single and len(value) < 2:
             value = value[0] if value else None
             if name == "threshold" and value:

@@ -1,4 +1,4 @@
-"""How conditions, columns and groups are printed, and the way back to the file's names."""
+"""How conditions, columns and groups are printed."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -34,9 +34,11 @@ class Renaming:
                 return joint.join(self(part) for part in name.split(joint))
         return name
 
-    @property
-    def back(self) -> "Renaming":
-        return Renaming({label: old for old, label in self.new.items()})
+    def original(self, name: str) -> str:
+        """The file's name, for an option that takes either that or its label."""
+        if name in self.new:
+            return name
+        return Renaming({label: old for old, label in self.new.items()})(name)
 
     def unused(self, names: Iterable[str]) -> list[str]:
         """A note on each label that changes none of these names. None may take another's name."""

@@ -53,7 +53,7 @@ class Proportion(Tallied):
             weight=None if sample.is_counted else mass,
             count=None if cohort.count is None else cohort.count[rows],
         )
-        if sample.unweighed is sample:
+        if sample.unweighted is sample:
             return size
         return self._with_estimated_weights(size)
 

@@ -87,8 +87,7 @@ class Report(Writable):
     def analyses(self) -> list[Analysis]:
         paper = self._document
         main = [table for table in paper.tables if table.main] or paper.tables
-        # Who read what describes a study, and shows none of its results.
-        first = sorted(self.figures, key=lambda name: name == "design")[:1]
+        first = self.figures[:1]
         return [Analysis(paper, self.tables, self._drawings, self._style, main, first, self.full)]
 
     def _title(self) -> str:

@@ -1,79 +1,50 @@
-"""Step 3's value: the numbers of a run, free of prose.
+"""Step 3's value: the numbers of a run, as typed rows in parts, and free of prose.
 
 `analysis` makes these types and `sections` reads them. They hold plain values, and import nothing
 that computes.
 """
 
+import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from itertools import chain
-from typing import TYPE_CHECKING, Any, Self, TypeVar
-
-import pandas as pd
+from typing import TYPE_CHECKING, Self, TypeVar
 
 from rocstrata.inference.keys import Key
-from rocstrata.inference.method import Method
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.results.rows import ComparisonRow, EstimateRow, Row, TestRow
 
 if TYPE_CHECKING:
+    import pandas as pd
+
     from rocstrata.measures.measure import Measure
 
-Cells = Mapping[str, Any]
+Tables = Mapping[str, Sequence[Row]]
 _Part = TypeVar("_Part", bound="Part")
-_NO_KEY = Key("")
-_PAIR = ("condition_x", "group_x", "condition_y", "group_y")
-# These columns come first, and are there even without rows.
-_LEADING = {
-    "comparisons": (
-        *(*_PAIR, "n_shared", "design", "method", "status", "difference", "se"),
-        *("ci_low", "ci_high", "statistic", "pvalue", "pvalue_adjusted"),
-    ),
-    "tests": ("test", "condition", "group", "statistic", "df", "pvalue"),
-    "bootstrap": _PAIR,
+_Row = TypeVar("_Row", bound=Row)
+
+# Columns that a data table has even where no row fills them.
+_ALWAYS = {
+    "estimates": ("n_negative", "n_positive", "horizon"),
+    "comparisons": (*ComparisonRow(versus=Key("")).columns(), "horizon"),
+    "tests": (*TestRow(test="").columns(), "horizon"),
     "smooth": ("condition", "at", "auc", "ci_low", "ci_high"),
+    "operating_points": ("k", "n"),
+    "operating_indices": ("k", "n"),
+    "indeterminate": ("k", "n"),
+    "hardened": ("k", "n"),
+    "agreement": ("cutoff",),
+    "iterations": ("reader",),
 }
-
-
-@dataclass(frozen=True, eq=False)
-class Row:
-    """A line of a data table, with what it is about and the record of its method."""
-
-    cells: Cells
-    key: Key = _NO_KEY
-    versus: Key = _NO_KEY  # the second of a pair
-    method: Method | None = None
-
-    def __getitem__(self, column: str) -> Any:
-        return self.cells[column]
-
-    def __contains__(self, column: str) -> bool:
-        return column in self.cells
-
-    def __or__(self, more: Cells) -> Self:
-        return replace(self, cells={**self.cells, **more})
-
-    def get(self, column: str, default: Any = None) -> Any:
-        return self.cells.get(column, default)
-
-    @property
-    def is_own(self) -> bool:
-        """Whether its interval or test is rocstrata's own."""
-        return bool(self.get("inference") == "small-sample")
-
-
-Tables = Mapping[str, Iterable[Row]]
+# An analysis that has a summary has these tables even if nothing could be compared.
+_EVEN_IF_EMPTY = ("comparisons", "tests", "smooth")
 
 
 @dataclass(frozen=True, eq=False)
 class Part:
     """One kind of result. A section is registered for each kind."""
-
-    @property
-    def inner(self) -> Sequence["Part"]:
-        """The parts that it holds, if it is a whole analysis."""
-        return ()
 
     @property
     def about(self) -> "Measure | None":
@@ -97,39 +68,83 @@ class Idle(Part):
 
 
 @dataclass(frozen=True, eq=False)
+class AtHorizon(Part):
+    """A whole analysis of follow-up, up to one time."""
+
+    horizon: float  # infinite for all of the follow-up
+    parts: Sequence[Part]
+
+    def tables(self) -> Tables:
+        tables = _rows_of(self.parts)
+        return {
+            name: [at_horizon(row, self.horizon) for row in rows] for name, rows in tables.items()
+        }
+
+
+@dataclass(frozen=True, eq=False)
 class Results:
     options: Options  # as they were resolved
     parts: tuple[Part, ...]
-    cases: pd.DataFrame | None = None  # the predictions that a study made
+    cases: "pd.DataFrame | None" = None  # the predictions that a study made
 
     def of_kind(self, kind: type[_Part]) -> list[_Part]:
-        every = (inner for part in self.parts for inner in (part, *part.inner))
-        return [part for part in every if isinstance(part, kind)]
-
-    @cached_property
-    def rows(self) -> Mapping[str, Sequence[Row]]:
-        found: dict[str, list[Row]] = {}
+        """Its parts of this kind, at every horizon."""
+        parts: list[Part] = []
         for part in self.parts:
-            for name, rows in part.tables().items():
-                found.setdefault(name, []).extend(rows)
-        return found
+            parts += part.parts if isinstance(part, AtHorizon) else [part]
+        return [part for part in parts if isinstance(part, kind)]
+
+    def adding(self, *parts: Part) -> Self:
+        return replace(self, parts=(*self.parts, *parts))
 
     @cached_property
-    def tables(self) -> dict[str, pd.DataFrame]:
-        return {name: _frame(name, rows) for name, rows in self.rows.items()}
+    def rows(self) -> Tables:
+        return _rows_of(self.parts)
+
+    @cached_property
+    def tables(self) -> "dict[str, pd.DataFrame]":
+        kept = _EVEN_IF_EMPTY if "summary" in self.rows else ()
+        return {
+            name: _frame(name, rows) for name, rows in self.rows.items() if rows or name in kept
+        }
 
 
-def _frame(name: str, rows: Sequence[Row]) -> pd.DataFrame:
-    lines = [row.cells for row in rows]
-    last = ["horizon"] * (name in ("estimates", "comparisons", "tests"))
-    columns = list(dict.fromkeys(chain(_LEADING.get(name, ()), *lines, last)))
+def by_table(rows: Iterable[EstimateRow]) -> dict[str, list[Row]]:
+    tables: dict[str, list[Row]] = {}
+    for row in rows:
+        tables.setdefault(row.table, []).append(row)
+    return tables
+
+
+def at_horizon(row: _Row, horizon: float | None) -> _Row:
+    if horizon is None:
+        return row
+    return replace(row, horizon=horizon if math.isfinite(horizon) else math.nan)
+
+
+def _rows_of(parts: Iterable[Part]) -> Tables:
+    tables: dict[str, list[Row]] = {}
+    for part in parts:
+        for name, rows in part.tables().items():
+            tables.setdefault(name, []).extend(rows)
+    return tables
+
+
+def _frame(name: str, rows: Sequence[Row]) -> "pd.DataFrame":
+    import pandas as pd  # the functions on arrays use these types, and need no pandas
+
+    lines = [row.columns() for row in rows]
+    columns = list(dict.fromkeys(chain(*lines, _ALWAYS.get(name, ()))))
     frame = pd.DataFrame(lines, columns=columns)
     # Counts stay whole numbers where some rows have none.
-    floats = (c for c, kind in zip(columns, frame.dtypes, strict=True) if kind.kind == "f")
-    counts = [column for column in floats if _are_counts(line.get(column) for line in lines)]
+    counts = [
+        column
+        for column, dtype in zip(columns, frame.dtypes, strict=True)
+        if dtype.kind == "f" and _are_counts(line.get(column) for line in lines)
+    ]
     return frame.astype(dict.fromkeys(counts, "Int64")) if counts else frame
 
 
-def _are_counts(values: Iterable[Any]) -> bool:
-    given = (type(value) for value in values if value is not None)
-    return next(given, None) is int and all(kind is int for kind in given)
+def _are_counts(values: Iterable[object]) -> bool:
+    types = (type(value) for value in values if value is not None)
+    return next(types, None) is int and all(kind is int for kind in types)

@@ -3,9 +3,12 @@
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import Literal, NamedTuple
 
-from rocstrata.results import Part
+from rocstrata.inference.keys import ALL
+from rocstrata.results import Part, Tables, at_horizon
+from rocstrata.results.layout import Layout
+from rocstrata.results.rows import ComparisonRow, Row
 
 Check = Literal["misfit", "extrapolated", "degenerate", "blanks", "censoring", "folds"]
 
@@ -18,3 +21,51 @@ class MethodChange(Part):
     models: Sequence[str]  # those that failed it
     pvalue: float = math.nan  # the smallest, if the check is a test
     strata: Sequence[str] = ()  # where the change is not for the whole table
+
+
+class PartlyPaired(NamedTuple):
+    """Two models that share just some of their cases."""
+
+    table: str  # that of `on_shared`
+    layout: Layout
+    on_shared: ComparisonRow
+    on_all: ComparisonRow
+    # Adjusted, that the first or the second does equally well where the other is blank.
+    pvalue_x: float
+    pvalue_y: float
+
+    @property
+    def is_overall(self) -> bool:
+        """Whether it is of all cases and findings, and not of one group or finding."""
+        return self.layout.is_headline and self.on_shared.key.group == ALL
+
+    @property
+    def by_blank_model(self) -> dict[str, float]:
+        """Each p-value, under the model whose blanks it tests."""
+        row = self.on_shared
+        return {row.versus.condition: self.pvalue_x, row.key.condition: self.pvalue_y}
+
+
+@dataclass(frozen=True, eq=False)
+class SharedCases(Part):
+    """Partly paired models on their shared cases alone, with the checks on the blanks."""
+
+    pairs: Sequence[PartlyPaired]
+
+    def tables(self) -> Tables:
+        return {self.pairs[0].table: [pair.on_shared for pair in self.pairs]}
+
+
+@dataclass(frozen=True, eq=False)
+class AllCases(Part):
+    """The comparisons on all cases, which gave way because their blanks were not at random."""
+
+    pairs: Sequence[PartlyPaired]
+
+    def tables(self) -> Tables:
+        tables: dict[str, list[Row]] = {}
+        for pair in self.pairs:
+            horizon = pair.layout.cases.horizon
+            tables.setdefault(pair.table, []).append(at_horizon(pair.on_shared, horizon))
+            tables.setdefault("all_cases", []).append(at_horizon(pair.on_all, horizon))
+        return tables

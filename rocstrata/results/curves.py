@@ -1,35 +1,33 @@
 """Whole curves, points on them and tests of them. A figure's points are computed on request."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
 from rocstrata.inference.keys import Key
-from rocstrata.results import Part, Row, Tables
-from rocstrata.results.comparisons import Pairs
+from rocstrata.results import Part, Tables
+from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Cutoff, Layout
+from rocstrata.results.rows import NOT_A_COLUMN, PLACE, Effect, EstimateRow, Row, TestRow
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
 
-if TYPE_CHECKING:
-    from rocstrata.roc.models import RocModel
-
 # Below this, the test of equal curves rejects too seldom.
 FEWEST_FOR_CURVE_TEST = 50
+_CURVE = PLACE[:-1]  # a curve is of no measure
 
 
 class DrawnCurve(NamedTuple):
-    area: tuple[float, float, float]  # with its limits
+    area: Effect
     points: pd.DataFrame  # fpf, tpf, low and high, of the `kind` curve, point or cutoff
 
 
 @dataclass(frozen=True, eq=False)
 class RocCurves(Part):
     layout: Layout
-    model: "RocModel"
     is_tested: Mapping[Key, bool]  # of each group that has a curve
     curve: Callable[[Key], DrawnCurve]
     has_cutoffs: bool
@@ -44,7 +42,7 @@ class RiskCurves(Part):
 
 @dataclass(frozen=True, eq=False)
 class Decisions(Part):
-    rows: Sequence[Row]  # at each cut-off: the conditions, and treating all
+    rows: Sequence[EstimateRow]  # at each cut-off: the conditions, and treating all
 
     def tables(self) -> Tables:
         return {"decisions": self.rows}
@@ -52,8 +50,10 @@ class Decisions(Part):
 
 @dataclass(frozen=True, eq=False)
 class CurvePoints(Part):
+    """The TPF at an FPF, or the reverse. Each row's measure is the one that was read off."""
+
     layout: Layout
-    rows: Sequence[Row]
+    rows: Sequence[EstimateRow]
     by_delta_method: bool = True  # and not as a measure of their own
 
     def tables(self) -> Tables:
@@ -62,32 +62,38 @@ class CurvePoints(Part):
 
 @dataclass(frozen=True, eq=False)
 class CurveTests(Part):
-    """ROCKIT's tests of equal curves and of equal TPF; a family for each."""
+    """Tests of whole curves, or of their TPF, for the pairs of one family.
+
+    They are ROCKIT's tests, or Venkatraman's by permutation.
+    """
 
     layout: Layout
-    families: Sequence[Pairs]
-    is_small: bool
+    family: Comparisons  # the last kind of test, as a family: its pairs, side and adjustment
+    rows: Sequence[TestRow]
+    by_permutation: bool = False
+    is_small: bool = False
 
     def tables(self) -> Tables:
-        return {"tests": [row for family in self.families for row in family.rows]}
+        return {"tests": self.rows}
 
 
-@dataclass(frozen=True, eq=False)
-class Permutations(Part):
-    layout: Layout
-    family: Pairs
+@dataclass(frozen=True, eq=False, kw_only=True)
+class SmoothRow(Row):
+    KEY_COLUMNS = ("condition",)
 
-    def tables(self) -> Tables:
-        return {"tests": self.family.rows}
+    at: float
+    auc: float
+    ci_low: float
+    ci_high: float
 
 
-class Smoothed(NamedTuple):
-    """One condition's curve along a column; without points if none fits."""
+class SmoothCurve(NamedTuple):
+    """One condition's area along a column. It has no points if no curve fits."""
 
-    test: Row
-    points: Sequence[Row]
-    strata: Sequence[Row]  # estimates to draw under it, each `at` its mean place
-    lacking: int  # cases with no value in the column
+    test: TestRow
+    points: Sequence[SmoothRow]
+    strata: Sequence[SmoothRow]  # estimates to draw under it, each at its mean place
+    n_missing: int  # cases with no value in the column
     bends: bool
 
 
@@ -97,27 +103,87 @@ class SmoothAreas(Part):
     column: str
     on_reliability: bool
     over_strata: bool
-    conditions: Sequence[Smoothed]
+    curves: Sequence[SmoothCurve]
 
     def tables(self) -> Tables:
         return {
-            "smooth": [point for found in self.conditions for point in found.points],
-            "tests": [found.test for found in self.conditions],
+            "smooth": [point for curve in self.curves for point in curve.points],
+            "tests": [curve.test for curve in self.curves],
         }
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class FilterRow(EstimateRow):
+    """Accuracy among the cases that one filter keeps at one cut."""
+
+    cut: str
+    filter: str
+    sensitivity: float
+    sensitivity_low: float
+    sensitivity_high: float
+    specificity: float
+    specificity_low: float
+    specificity_high: float
 
 
 @dataclass(frozen=True, eq=False)
 class Filtered(Part):
     layout: Layout
-    rows: Sequence[Row]
+    rows: Sequence[FilterRow]
     cutoff: Cutoff
-
-    def tables(self) -> Tables:
-        return {"filter": self.rows}
 
     @property
     def about(self) -> "Measure":
         return self.layout.measure
+
+    def tables(self) -> Tables:
+        return {"filter": self.rows}
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class ParametersRow(Row):
+    KEY_COLUMNS = _CURVE
+
+    loglik: float
+    a: float | None = None
+    b: float | None = None
+    se_a: float | None = None
+    se_b: float | None = None
+    correlation: float | None = None
+    goodness_of_fit: TestRow = field(metadata=NOT_A_COLUMN)
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PartialAreaRow(EstimateRow):
+    fpf: float
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class YoudenRow(Row):
+    KEY_COLUMNS = _CURVE
+
+    youden: float
+    n_tied: int
+    sensitivity: EstimateRow
+    specificity: EstimateRow
+    # The threshold, with as few digits as call the same cases positive.
+    shortest: float = field(metadata=NOT_A_COLUMN)
+
+    def columns(self) -> dict[str, object]:
+        cells = super().columns()
+        cells["sensitivity"] = self.sensitivity.estimate
+        cells["specificity"] = self.specificity.estimate
+        return cells
+
+
+@dataclass(frozen=True, eq=False, kw_only=True)
+class CurveRow(Row):
+    KEY_COLUMNS = _CURVE
+
+    fpf: float
+    tpf: float
+    ci_low: float | None = None
+    ci_high: float | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -125,18 +191,18 @@ class SingleCurves(Part):
     """What `fit` says of each curve."""
 
     layout: Layout
-    fits: Sequence[tuple[Row, Row]]  # the parameters, and the test of fit
-    partial_areas: Sequence[tuple[Row, Row]]  # as they are, and standardized
+    fits: Sequence[ParametersRow]
+    partial_areas: Sequence[tuple[PartialAreaRow, PartialAreaRow]]  # as they are, and standardized
     points: CurvePoints
-    youden: Sequence[tuple[Row, Row]]  # the data table's row, and its counts
-    curves: Sequence[Row]
+    youden: Sequence[YoudenRow]
+    curves: Sequence[CurveRow]
 
     def tables(self) -> Tables:
-        found = {
-            "tests": [test for _, test in self.fits],
-            "parameters": [parameters for parameters, _ in self.fits],
+        return {
+            "tests": [fit.goodness_of_fit for fit in self.fits],
+            "parameters": self.fits,
             "partial_areas": [row for both in self.partial_areas for row in both],
-            "youden": [row for row, _ in self.youden],
+            "youden": self.youden,
             "curve": self.curves,
+            **self.points.tables(),
         }
-        return {**{name: rows for name, rows in found.items() if rows}, **self.points.tables()}

@@ -1,23 +1,19 @@
-"""Which estimates there are, and what each is called."""
+"""Which estimates there are: of which cases, under which conditions, and in which strata."""
 
-import math
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, NamedTuple
 
 from rocstrata.choices import Origin, OutcomeKind, Shared
-from rocstrata.errors import series
-from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.inference.keys import MACRO, Key
 
 if TYPE_CHECKING:
     from rocstrata.arrays import Ints
     from rocstrata.measures.measure import Measure
 
-_MOST_NAMED = 4
-
 
 @dataclass(frozen=True)
-class Census:
+class CaseSummary:
     """What kind of cases were analyzed, and how many."""
 
     total: int
@@ -33,26 +29,32 @@ class Census:
     of_folds: bool = False  # whether each case is a fold of a cross-validation
     has_blanks: bool = False
     signs: frozenset[int] = frozenset({1})  # −1 for a score that is low in positive cases
-    strays: Sequence[str] = ()  # conditions with hardly any cases
+    nearly_empty: Sequence[str] = ()  # conditions with hardly any cases
     outcome: OutcomeKind = "binary"
     classes: int = 0  # where the outcome is one of classes
     is_micro: bool = False  # whether each case has a row for each finding
     horizon: float | None = None  # of follow-up; infinite for all of it
+    batches: int = 0  # that a bootstrap resampled in the place of very many cases
 
     @property
-    def cases(self) -> int:
+    def n_cases(self) -> int:
         """The lesions of a case count once. They are its cluster, if any case has two."""
-        return self.clusters if self.of_lesions and self.clusters else self.total
+        if self.of_lesions and self.clusters:
+            return self.clusters
+        return self.total
 
 
 @dataclass(frozen=True, eq=False)
 class Strata:
+    """One way to split the estimates: by a column, by reliability, by task or by reader."""
+
     names: list[str] = field(default_factory=list)
     codes: "list[Ints]" = field(default_factory=list)  # for each reading, each case's; −1 for none
     heading: str = "Group"
     factor: str | None = None  # the column of --by
     by_reliability: bool = False
     by_task: bool = False
+    by_reader: bool = False
     missing: str = ""  # the name of the group of blanks, which is in no test
     # For ordered bins, from the most reliable: what is kept by a cut below each.
     cuts: list[str] = field(default_factory=list)
@@ -61,67 +63,95 @@ class Strata:
     are_sites: bool = False
     shared: Shared | None = None  # the class that is in every group
 
-    @property
-    def subject(self) -> str:
-        """The heading, within a sentence."""
-        return self.heading if self.factor else self.heading.lower()
+    def keys_of(self, overall: Key) -> list[Key]:
+        """The key of each stratum, for the condition and measure of `overall`."""
+        if self.by_task:
+            return [overall.changed(task=name) for name in self.names]
+        if self.by_reader:
+            return [overall.changed(reader=name) for name in self.names]
+        return [overall.changed(factor=self.factor, group=name) for name in self.names]
 
 
 @dataclass(frozen=True, eq=False)
 class Cutoff:
-    label: str
+    label: str  # as the data tables have it
     rule: str = ""
-    in_words: str = ""  # the label, where it stands for ratings in words
     is_corrected: bool = False  # whether its measures allow for its choice on the same cases
+    is_decision: bool = False  # whether it stands for the readers' own yes or no
 
     @property
-    def name(self) -> str:
-        return f"the cut-off by {self.rule}" if self.rule else self.in_words or self.label
+    def by_condition(self) -> Mapping[str, float]:
+        return {}
 
 
-def quantity_of(measure: "Measure", cutoff: Cutoff | None) -> str:
-    if cutoff is None:
-        return measure.title
-    corrected = "optimism-corrected " if cutoff.is_corrected else ""
-    return f"{corrected}{measure.title} at {cutoff.name}"
+class LeftOutReader(NamedTuple):
+    reader: str
+    modality: str  # in which the reader has no value
+    reason: str
+
+
+class ReaderPanel(NamedTuple):
+    """The readers of a study, or of one of its groups."""
+
+    size: int  # the readers in the analysis
+    left_out: Sequence[LeftOutReader]
+    nested: bool  # whether each modality has readers of its own
+    standalone: str | None  # the model that is set against the readers
+    has_runs: bool
+    is_ratio_of_rates: bool  # whether a mean is the ratio of the readers' mean rates
 
 
 @dataclass(frozen=True, eq=False)
 class Layout:
-    """One measure's estimates. `lines` has a list per condition: its strata, then all its cases."""
+    """One measure's estimates: for each condition, one in each stratum and one overall."""
 
-    census: Census
+    design: str
+    cases: CaseSummary
     measure: "Measure"
-    strata: Strata
-    lines: list[list[Key]]
-    conditions: list[Key]  # all cases under each; a study's radii share scores, and count once
+    overall: Sequence[Key]  # for each condition: all its cases, or its mean over the strata
+    strata: Strata = field(default_factory=Strata)
     cutoff: Cutoff | None = None
-    leads: bool = True  # of layouts that share their groups of all cases, only one reports them
+    # A measure's layouts share their overall estimates, and only the first reports them.
+    reports_overall: bool = True
     is_first_measure: bool = True
+    # Conditions that repeat an earlier one's scores, as the radii of a study do.
+    repeated: Sequence[str] = ()
     origin: Origin | None = None  # of the reliabilities
     has_same_cases: bool = False  # whether tests between strata were also corrected for r
+    panels: Mapping[str, ReaderPanel] = field(default_factory=dict)  # by group
+
+    @property
+    def compared(self) -> list[Key]:
+        """The overall estimates that differ in their scores, and so are compared."""
+        return [key for key in self.overall if key.condition not in self.repeated]
+
+    def line_of(self, overall: Key) -> list[Key]:
+        """One condition's keys: its strata, and then its overall estimate."""
+        return [*self.strata.keys_of(overall), overall]
+
+    @property
+    def by_stratum(self) -> list[tuple[Key, ...]]:
+        """For each stratum, its key under each condition."""
+        return list(zip(*map(self.strata.keys_of, self.overall), strict=True))
 
     @property
     def keys(self) -> list[Key]:
-        return [key for line in self.lines for key in line]
+        return [key for overall in self.overall for key in self.line_of(overall)]
 
     @property
-    def own_keys(self) -> list[Key]:
-        return self.keys if self.leads else [key for line in self.lines for key in line[:-1]]
-
-    @property
-    def columns(self) -> list[list[Key]]:
-        """For each stratum, its key under each condition."""
-        return [list(column) for column in zip(*self.lines, strict=True)][:-1]
+    def reported_keys(self) -> list[Key]:
+        if self.reports_overall:
+            return self.keys
+        return [key for overall in self.overall for key in self.strata.keys_of(overall)]
 
     @property
     def has_conditions(self) -> bool:
-        return len(self.lines) > 1
+        return len(self.overall) > 1
 
     @property
     def is_headline(self) -> bool:
         """Whether it is about the only task, or about the mean over the tasks."""
-        is_whole = self.census.tasks < 2 or self.lines[0][0].task == MACRO
+        is_whole = self.cases.tasks < 2 or self.overall[0].task == MACRO
         return is_whole and not self.strata.by_task
 
     @property
@@ -130,70 +160,6 @@ class Layout:
         return self.is_headline and self.strata.factor is not None
 
     @property
-    def is_shown(self) -> bool:
+    def is_printed(self) -> bool:
         """Each single task's strata are in the data tables alone."""
         return self.is_headline or self.strata.by_task
-
-    @property
-    def when(self) -> str:
-        horizon = self.census.horizon
-        return f"time {horizon:g}" if horizon is not None and math.isfinite(horizon) else ""
-
-    @property
-    def quantity(self) -> str:
-        if not self.when:
-            return self.timeless_quantity
-        return f"{self.timeless_quantity} {'at' if self.cutoff is None else 'and'} {self.when}"
-
-    @property
-    def timeless_quantity(self) -> str:
-        is_mean = self.is_headline and self.census.tasks > 1 and not self.measure.needs_layout
-        name = quantity_of(self.measure, self.cutoff)
-        if self.census.outcome == "value":
-            name = f"mean {name}"
-        if self.is_against_the_rest:
-            name = f"one-against-rest {name}"
-        return "macro " * is_mean + "micro " * self.census.is_micro + name
-
-    @property
-    def is_against_the_rest(self) -> bool:
-        """Whether each class is called by a cut-off of its own, and not as the most probable."""
-        return self.census.exclusive and self.cutoff is not None
-
-    @property
-    def headings(self) -> list[str]:
-        """The headings of the columns that `labels` fills."""
-        return self._needed("Condition", self.strata.heading)
-
-    def labels(self, key: Key) -> list[str]:
-        return self._needed(key.condition, self.stratum(key))
-
-    def name(self, key: Key) -> str:
-        return ", ".join(self.labels(key))
-
-    def stratum(self, key: Key) -> str:
-        if self.strata.by_task:
-            return "Macro mean" if key.task == MACRO else str(key.task)
-        if key.group != ALL:
-            return key.group
-        return "Mean" if self.strata.shared else "All cases"
-
-    @property
-    def named_conditions(self) -> str:
-        """For a title: their names, or how many they are."""
-        names = [key.condition for key in self.conditions]
-        return series(names) if len(names) <= _MOST_NAMED else f"{len(names)} conditions"
-
-    @property
-    def by(self) -> str:
-        """For a title: the column whose groups the strata are."""
-        return f" by {self.strata.subject}" if self.strata.factor else ""
-
-    def suffix(self, condition: str) -> str:
-        """For the title of a table about one condition."""
-        return f" ({condition})" if self.has_conditions else ""
-
-    def _needed(self, condition: str, stratum: str) -> list[str]:
-        if not self.strata.names:
-            return [condition]
-        return [condition, stratum] if self.has_conditions else [stratum]

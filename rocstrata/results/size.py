@@ -1,10 +1,12 @@
 """The cases that a study needs, or its power."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, NamedTuple
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+from typing import TYPE_CHECKING, Literal, NamedTuple, Self
 
-from rocstrata.results import Part, Row, Tables
+from rocstrata.results import Part, Tables
+from rocstrata.results.layout import LeftOutReader
+from rocstrata.results.rows import NOT_A_COLUMN, Row
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
@@ -13,22 +15,43 @@ if TYPE_CHECKING:
 Aim = Literal["width", "proportions", "area", "areas"]
 
 
-def plan_cells(plan: "Plan") -> dict[str, object]:
-    """A plan's columns of the table `size`."""
-    return {
-        "cases": plan.cases,
-        **{f"n_{name}": n for name, n in plan.groups.items()},
-        "exact_cases": plan.exact_cases,
-        "power": plan.power,
-        "width": plan.width,
-        "reason": "",
-        "simulations": plan.simulations,
-    }
+@dataclass(frozen=True, eq=False, kw_only=True)
+class PlanRow(Row):
+    """Its numbers are NaN where no size reaches the power."""
+
+    readers: int | None = None
+    patients: float | None = None  # that bring those cases, with clusters
+    cases: float
+    groups: Mapping[str, int] = field(default_factory=dict, metadata=NOT_A_COLUMN)  # their cases
+    exact_cases: float | None = None
+    power: float
+    width: float | None = None
+    # By measure, each of several co-primary endpoints' own.
+    powers: Mapping[str, float] = field(default_factory=dict, metadata=NOT_A_COLUMN)
+    highest_power: float | None = None  # that these readers can reach
+    simulations: int = 0
+    reason: str = ""
+
+    @classmethod
+    def of(cls, plan: "Plan") -> Self:
+        return cls(
+            cases=plan.cases,
+            groups=plan.groups,
+            exact_cases=plan.exact_cases,
+            power=plan.power,
+            width=plan.width,
+            simulations=plan.simulations,
+        )
+
+    def columns(self) -> dict[str, object]:
+        cells = super().columns()
+        cells |= {f"n_{name}": n for name, n in self.groups.items()}
+        return cells | {f"power_{name}": power for name, power in self.powers.items()}
 
 
 @dataclass(frozen=True, eq=False)
 class Plans(Part):
-    rows: Sequence[Row]  # one, or one for each number of readers
+    rows: Sequence[PlanRow]  # one, or one for each number of readers
 
     def tables(self) -> Tables:
         return {"size": self.rows}
@@ -54,5 +77,5 @@ class PilotPlans(Plans):
     targets: Sequence[Target]  # several if they are co-primary
     pilot_cases: int
     has_negative_variance: bool = False  # of modality × reader, which is then taken as 0
-    left_out: Sequence[str] = ()  # readers, each with the reason
+    left_out: Sequence[LeftOutReader] = ()
     sides: Sequence[str] = ()  # of a one-sided claim: what is tested, and its standard

@@ -1,44 +1,47 @@
 """Write the section of each part of some results, in their order."""
 
+from collections.abc import Iterator
+
 from rocstrata.report.report import Report
 from rocstrata.results import Results
-from rocstrata.results.estimates import Included
+from rocstrata.results.cutoffs import Confusion
 
 # Importing a section registers it.
 from rocstrata.sections import (  # noqa: F401
-    audits,
+    at_cutoff,
     blanks,
     calls,
     cases,
-    checks,
     ci,
-    comparisons,
     curves,
-    estimates,
-    filtering,
+    fit,
     flow,
+    follow_up,
+    groups,
+    hardening,
     monitor,
-    operating,
-    overall,
-    readers,
-    resampled,
+    results,
     runs,
-    single_curves,
-    sites,
     size,
     smooth,
-    soft,
     study,
-    subgroups,
     summary,
-    unknown,
 )
 from rocstrata.sections.draft import Draft, Read
 
 
-def compose(title: str, results: Results, read: Read | None = None) -> Report:
-    measures = [m for part in results.of_kind(Included) for m in part.measures]
-    draft = Draft(results.options, read or Read(), measures)
-    for part in results.parts:
+def compose(title: str, numbers: Results, read: Read | None = None) -> Report:
+    draft = Draft(numbers, read or Read())
+    if numbers.options.label:
+        draft.notes += draft.label.unused(_names_in(numbers))
+    for part in numbers.parts:
         draft.add(part)
-    return draft.finish(title, results)
+    return draft.finish(title, numbers)
+
+
+def _names_in(numbers: Results) -> Iterator[str]:
+    """All that a label can be for."""
+    keys = {row.key for rows in numbers.rows.values() for row in rows}
+    yield from (name for key in keys for name in key if name)
+    for part in numbers.of_kind(Confusion):
+        yield from part.classes

@@ -1,4 +1,4 @@
-"""Whole curves: their figures, points on them, and ROCKIT's tests of them."""
+"""Whole curves: their figures, points on them, and tests of them."""
 
 import math
 from functools import partial
@@ -7,8 +7,7 @@ import pandas as pd
 
 from rocstrata.inference.keys import MACRO, Key
 from rocstrata.report.drawing import Drawing
-from rocstrata.results import Row
-from rocstrata.results.comparisons import Tested
+from rocstrata.report.table import Cells, sentence
 from rocstrata.results.curves import (
     FEWEST_FOR_CURVE_TEST,
     CurvePoints,
@@ -17,12 +16,11 @@ from rocstrata.results.curves import (
     RiskCurves,
     RocCurves,
 )
-from rocstrata.results.layout import Layout
-from rocstrata.sections.columns import Columns, stubs
-from rocstrata.sections.comparisons import family_in
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import legend
-from rocstrata.sections.overall import sided_pvalue, statistic_columns
+from rocstrata.sections.family import PrintedFamily, legend
+from rocstrata.sections.names import Names
+from rocstrata.sections.overall import cells_of_test, style_of_test
+from rocstrata.sections.tables import TableBuilder
 
 _MOST_PANELS = 16
 _OVER_RUNS = " Curves are means over the runs."
@@ -56,63 +54,78 @@ _RISK_FIGURES = {
 @section.register
 def _risk_curves(part: RiskCurves, draft: Draft) -> None:
     caption, x_label, y_label = _RISK_FIGURES[part.kind]
-    of = f" of {part.layout.named_conditions}"
-    caption = caption.format(level=draft.style.level, of=of)
-    caption += _OVER_RUNS * bool(part.layout.census.runs)
-    draft.draw(part.kind, Drawing(caption, lambda: part.points().assign(x_label=x_label), y_label))
+    conditions = draft.names(part.layout).conditions
+    caption = caption.format(level=draft.style.level, of=f" of {conditions}")
+    if part.layout.cases.runs:
+        caption += _OVER_RUNS
+
+    def figure() -> pd.DataFrame:
+        return draft.labelled(part.points(), "series", "panel").assign(x_label=x_label)
+
+    draft.draw(part.kind, Drawing(caption, figure, y_label))
 
 
 @section.register
 def _decisions(part: Decisions, draft: Draft) -> None:
-    columns = stubs(["Risk threshold", "Strategy"], lambda row: [row["cutoff"], row["condition"]])
-    columns.append(draft.columns.interval(f"Net benefit ({draft.ci})"))
+    table = TableBuilder("Risk threshold", "Strategy")
+    for row in part.rows:
+        line = table.add_line(str(row.cutoff), draft.label(row.key.condition))
+        line[f"Net benefit ({draft.ci})"] = draft.cells.interval(
+            *row.interval, sentence(row.reason)
+        )
     footnote = "Treating none has a net benefit of 0. A model is useful only above both."
-    title = "Net benefit against treating all"
-    draft.show("decisions", title, columns, part.rows, [footnote], main=True)
+    draft.show("decisions", "Net benefit against treating all", table, [footnote], main=True)
 
 
 @section.register
 def _roc_curves(part: RocCurves, draft: Draft) -> None:
-    census = part.layout.census
-    caption = "Fitted ROC curves" if part.model.is_fitted else "Empirical ROC curves"
-    caption = "wAFROC curves" if census.of_lesions else caption
-    if part.layout.strata.names:
-        caption += f" by {part.layout.strata.subject}"
-    elif part.layout.has_conditions:
-        caption += f" of {part.layout.named_conditions}"
+    layout, names = part.layout, draft.names(part.layout)
+    is_fitted, axis = layout.measure.model.is_fitted, ""
+    caption = "Fitted ROC curves" if is_fitted else "Empirical ROC curves"
+    if layout.cases.of_lesions:
+        caption, axis = "wAFROC curves", "Weighted lesion fraction"
+    if layout.strata.names:
+        caption += f" by {names.subject}"
+    elif layout.has_conditions:
+        caption += f" of {names.conditions}"
     remarks = f" The legend has each area with its {draft.ci}."
-    if part.model.is_fitted:
+    if is_fitted:
         remarks += (
             " Up to three curves have their empirical points, and up to two their pointwise "
             f"{draft.style.level} bands."
         )
-    remarks += _OVER_RUNS * bool(census.runs) + " Stars mark the cut-offs." * part.has_cutoffs
-    points, axis = partial(_figure, draft, part), "Weighted lesion fraction" * census.of_lesions
+    if layout.cases.runs:
+        remarks += _OVER_RUNS
+    if part.has_cutoffs:
+        remarks += " Stars mark the cut-offs."
+    points = partial(_figure, draft, part)
     draft.draw("roc", Drawing(f"{caption}.{remarks}", points, axis))
     draft.draw("roc_deviates", Drawing(f"{caption}, on normal-deviate axes.{remarks}", points))
 
 
-def _panels(layout: Layout) -> dict[str, dict[str, Key]]:
+def _panels(names: Names) -> dict[str, dict[str, Key]]:
     """Each panel's curves by name: of the conditions, and of each one's strata; or of each task."""
+    layout = names.layout
     if layout.strata.by_task:
-        tasks = layout.columns[:_MOST_PANELS]
-        return {layout.stratum(keys[0]): {key.condition: key for key in keys} for keys in tasks}
-    conditions = {key.condition: key for key in layout.conditions}
+        return {
+            names.stratum(keys[0]): {names.condition(key): key for key in keys}
+            for keys in layout.by_stratum[:_MOST_PANELS]
+        }
+    conditions = {names.condition(key): key for key in layout.compared}
     if not layout.strata.names:
         return {"": conditions}
     strata = {
-        line[0].condition: {layout.stratum(key): key for key in line} for line in layout.lines
+        names.condition(overall): {names.stratum(key): key for key in layout.line_of(overall)}
+        for overall in layout.overall
     }
-    return (
-        {layout.stratum(layout.conditions[0]): conditions, **strata}
-        if layout.has_conditions
-        else {"": strata.popitem()[1]}
-    )
+    if layout.has_conditions:
+        return {names.stratum(layout.overall[0]): conditions, **strata}
+    return {"": strata.popitem()[1]}
 
 
 def _figure(draft: Draft, part: RocCurves) -> pd.DataFrame:
     frames = []
-    for panel, keys in _panels(part.layout).items():
+    for panel, keys in _panels(draft.names(part.layout)).items():
         defined = {name: key for name, key in keys.items() if key in part.is_tested}
         tested = {name: key for name, key in defined.items() if part.is_tested[key]}
         for name, key in (tested or defined).items():
@@ -123,52 +136,59 @@ def _figure(draft: Draft, part: RocCurves) -> pd.DataFrame:
 
 @section.register
 def _curve_points(part: CurvePoints, draft: Draft) -> None:
-    layout = part.layout
-    if not layout.is_shown:
+    if not part.layout.is_printed:
         return
-    if part.by_delta_method and any(row["se"] > 0 for row in part.rows):
-        is_classical = draft.options.inference == "classical"
-        ours = "" if is_classical else ", with a t distribution where errors were few"
-        draft.closing.append(
-            f"Points on fitted curves have intervals by the delta method on the probit scale{ours}."
-        )
-
-    def labels(row: Row) -> list[str]:
-        other = "FPF" if row["measure"] == "tpf" else "TPF"
-        point = f"{row['measure'].upper()} at {other} {row['at']:g}"
-        return [*layout.labels(row.key), "Macro mean " * (row.key.task == MACRO) + point]
-
-    def why(row: Row) -> str:
-        edge = "Read off the empirical curve, or at its edge, which gives no interval."
-        return edge * math.isnan(row["ci_low"])
-
-    columns = stubs([*layout.headings, "Measure"], labels)
-    columns.append(Columns(draft.shares).interval(f"Estimate ({draft.ci})", why=why))
+    if part.by_delta_method and any(row.se > 0 for row in part.rows):
+        method = "Points on fitted curves have intervals by the delta method on the probit scale"
+        if draft.options.inference != "classical":
+            method += ", with a t distribution where errors were few"
+        draft.closing.append(f"{method}.")
+    names = draft.names(part.layout)
+    table = TableBuilder(*names.stub_headings, "Measure")
+    for row in part.rows:
+        point = f"TPF at FPF {row.at:g}" if row.key.measure == "tpf" else f"FPF at TPF {row.at:g}"
+        if row.key.task == MACRO:
+            point = f"Macro mean {point}"
+        why = ""
+        if math.isnan(row.ci_low):
+            why = "Read off the empirical curve, or at its edge, which gives no interval."
+        line = table.add_line(*names.stub(row.key), point)
+        line[f"Estimate ({draft.ci})"] = draft.cells_of_shares.interval(*row.interval, why)
     footnote = (
         "TPF = true-positive fraction (sensitivity); "
         "FPF = false-positive fraction (1 − specificity)."
     )
-    by = f" by {layout.strata.subject}" * bool(layout.strata.names)
+    by = f" by {names.subject}" if part.layout.strata.names else ""
     title = f"Points on the ROC curve{by}"
-    draft.show("curve_points", title, columns, part.rows, [footnote], main=part.by_delta_method)
+    draft.show("curve_points", title, table, [footnote], main=part.by_delta_method)
 
 
 @section.register
 def _curve_tests(part: CurveTests, draft: Draft) -> None:
-    options = draft.options
-    family = family_in(draft, part.layout, part.families[-1])
+    family = PrintedFamily(draft, part.layout, part.family)
+    if part.by_permutation:
+        _permutation_tests(draft, part, family)
+    else:
+        _binormal_tests(draft, part, family)
+
+
+def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> None:
+    options, tests = draft.options, []
     family.describe_adjustment()
-    tests = ["equal curves by a χ² test of both parameters"] * (not options.permutations)
-    tests += ["equal TPF by a z test on the probit scale"] * bool(options.at_fpf)
+    if not options.permutations:
+        tests.append("equal curves by a χ² test of both parameters")
+    if options.at_fpf:
+        tests.append("equal TPF by a z test on the probit scale")
     draft.closing.append(f"Pairs of binormal curves were tested for {', and for '.join(tests)}.")
 
-    def labels(row: Tested) -> list[str]:
-        test = f"Equal TPF at FPF {row['fpf']:g}" if row["test"] == "tpf" else "Equal curves"
-        return [test, family.name(row)]
-
-    columns = [*stubs(["Test", "Comparison"], labels), *statistic_columns(draft)]
-    if options.adjust != "none" and len(family.pairs.rows) > 1:
-        columns.append(sided_pvalue(draft, "Adjusted p", "pvalue_adjusted"))
+    table = TableBuilder("Test", "Comparison")
+    for row in part.rows:
+        test = f"Equal TPF at FPF {row.fpf:g}" if row.test == "tpf" else "Equal curves"
+        line = table.add_line(test, family.name(row))
+        line |= cells_of_test(draft, row)
+        if family.is_adjusted and row.pvalue_adjusted is not None:
+            cells = Cells(style_of_test(draft, row))
+            line["Adjusted p"] = cells.pvalue(row.pvalue_adjusted, sentence(row.reason))
     footnotes = ["Equal curves: χ² test that both a and b agree."]
     if options.at_fpf:
         footnotes.append(
@@ -181,6 +201,28 @@ def _curve_tests(part: CurveTests, draft: Draft) -> None:
             "is too cautious."
         )
     footnotes += ["df = degrees of freedom.", legend([family])]
-    rows = [row for pairs in part.families for row in pairs.rows]
-    title, is_main = f"Tests of the curves {family.title}", bool(options.at_fpf)
-    draft.show("curve_tests", title, columns, rows, footnotes, source="tests", main=is_main)
+    title = f"Tests of the curves {family.title}"
+    draft.show("curve_tests", title, table, footnotes, source="tests", main=bool(options.at_fpf))
+
+
+def _permutation_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> None:
+    table = TableBuilder("Comparison")
+    for row in part.rows:
+        line, why = table.add_line(family.name(row)), sentence(row.reason)
+        line["Statistic"] = draft.cells.number(row.statistic, why)
+        line["p"] = draft.cells.pvalue(row.pvalue, why)
+        if row.pvalue_adjusted is not None:
+            line["Adjusted p"] = draft.cells.pvalue(row.pvalue_adjusted, why)
+    count, seed = draft.options.permutations, draft.options.seed
+    how = f"Venkatraman's test with {count:,} permutations (seed {seed})"
+    footnotes = [f"By {how}; where pairing is partial, on the shared cases.", legend([family])]
+    title = f"Tests of equal curves {family.title}"
+    draft.show("curve_tests", title, table, footnotes, source="tests", main=True)
+    if not part.family.tested:
+        draft.warn(f"--permutations gave no test of the curves {family.title}.")
+        return
+    family.describe_adjustment()
+    sources = draft.cite("Venkatraman and Begg 1996", "Venkatraman 2000")
+    draft.closing.append(
+        f"Whole curves were compared by {how} ({sources}), with curves taken as linear within ties."
+    )

@@ -5,31 +5,30 @@ from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 from functools import singledispatch
-from operator import itemgetter
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Literal, NamedTuple
+from types import MappingProxyType
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from rocstrata.choices import Alternative
 from rocstrata.errors import Account, Caution, RoleList, by_role
-from rocstrata.options import Options
 from rocstrata.options.values import exact, flag
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import known_references
 from rocstrata.report.report import Report
-from rocstrata.report.table import Paper, Table
+from rocstrata.report.table import Cell, Cells, Paper, Table, capital
 from rocstrata.results import Idle, Part, Results
-from rocstrata.sections.columns import Column, Columns, body_of, text
+from rocstrata.results.estimates import Included
+from rocstrata.results.layout import CaseSummary, Layout
 from rocstrata.sections.methods import Records
+from rocstrata.sections.names import Names, Ratings
+from rocstrata.sections.tables import TableBuilder
 from rocstrata.version import __version__
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
 
-# These change how long a run takes, or what it shows meanwhile, and never its result.
-_UNRECORDED = ("progress", "workers", "full")
 _PLACES = {"endpoints": 0, "pooled": 1, "summary": 2}  # of the tables that come first
 
 
@@ -45,7 +44,7 @@ class Read(NamedTuple):
     inputs: Sequence[Input] = ()
     notes: Sequence[str] = ()
     exclusions: Sequence[str] = ()  # those of the notes that belong in the methods too
-    words: Mapping[str, Mapping[float, str]] = {}  # by condition, its ratings in words
+    ratings: Ratings = MappingProxyType({})
 
     @property
     def for_methods(self) -> list[str]:
@@ -54,11 +53,16 @@ class Read(NamedTuple):
 
 
 class Draft:
-    def __init__(self, options: Options, read: Read, measures: "Sequence[Measure]" = ()) -> None:
-        self.options, self.read = options, read
-        self.measures = {measure.name: measure for measure in measures}
-        usual = 2 + (options.style != "ama") + any(measure.is_small for measure in measures)
-        digits = usual if options.digits is None else options.digits
+    def __init__(self, results: Results, read: Read) -> None:
+        options, included = results.options, results.of_kind(Included)
+        self.options, self.read, self.label = options, read, options.labels
+        self.included = included[0] if included else Included(CaseSummary(0))
+        self.measures = {measure.name: measure for part in included for measure in part.measures}
+        digits = 2 if options.style == "ama" else 3
+        if any(measure.is_small for measure in self.measures.values()):
+            digits += 1
+        if options.digits is not None:
+            digits = options.digits
         self._plain = NumberStyle(options.style, digits, options.alpha)
         self.style = self._plain  # that of the part that is being added
         self.ci = f"{self.style.level} CI"
@@ -81,6 +85,8 @@ class Draft:
         section(part, self)
         self.style = outer
 
+    # Numbers and names
+
     def style_of(self, measure: "Measure | None") -> NumberStyle:
         return self.shares if measure and measure.is_share else self._plain
 
@@ -89,20 +95,46 @@ class Draft:
         return self._plain.in_percent if self.options.percent else self._plain
 
     @property
-    def columns(self) -> Columns:
-        return Columns(self.style)
+    def cells(self) -> Cells:
+        return Cells(self.style)
 
-    def columns_of(self, measure: "Measure | None") -> Columns:
-        """For a part that has several measures."""
-        return Columns(self.style_of(measure))
+    @property
+    def cells_of_shares(self) -> Cells:
+        return Cells(self.shares)
+
+    def names(self, layout: Layout) -> Names:
+        return Names(layout, self.label, self.read.ratings)
+
+    def labelled(self, points: pd.DataFrame, *columns: str) -> pd.DataFrame:
+        """A figure's points, with the labels of the names in those of these columns that it has."""
+        present = [column for column in columns if column in points]
+        return points.assign(**{column: points[column].map(self.label) for column in present})
 
     def threshold(self, condition: str, value: float) -> str:
         """A cut-off, as the word that it stands for if the ratings are words."""
-        return self.read.words.get(condition, {}).get(value) or exact(value)
+        return self.read.ratings.get(condition, {}).get(value) or exact(value)
 
-    def sided(self, alternative: Alternative) -> Columns:
-        """For the p-values of a test that may be one-sided."""
-        return Columns(self.style.sided(alternative))
+    # Sentences
+
+    def state(self, text: str, *, scope: str = "", leads: bool = False) -> None:
+        """Add a main result. `scope` says which cases it is of; one that `leads` comes first."""
+        sentence = f"{scope}, {text}" if scope else capital(text)
+        (self.leading if leads else self.statements).append(sentence)
+
+    def add_to_headline(self, text: str) -> None:
+        assert self.headline is not None
+        self.statements[self.headline] += f" {text}"
+
+    def warn(self, text: str) -> None:
+        """Add a note that may change a conclusion."""
+        self.notes.append(Caution(text))
+
+    def note(self, text: str) -> None:
+        self.notes.append(text)
+
+    def account(self, text: str) -> None:
+        """Add to the account of what was read."""
+        self.notes.append(Account(text))
 
     def cite(self, *sources: str) -> str:
         """Their short forms, for the methods. The references list what was cited."""
@@ -114,31 +146,30 @@ class Draft:
         if method:
             self.methods.append(f"{method} ({self.cite(*sources)})." if sources else f"{method}.")
 
+    # Tables and figures
+
     def show(
         self,
         name: str,
         title: str,
-        columns: Sequence[Column | Literal[False] | None],
-        rows: Sequence[Any],
+        table: TableBuilder,
         footnotes: Sequence[str] = (),
         *,
         source: str = "",
         main: bool = False,
-        first: bool = False,
     ) -> None:
-        """Add a printed table, unless it has no rows. The terminal shows those that are `main`.
+        """Add a printed table, unless it has no lines. The terminal shows those that are `main`.
 
-        With `first`, it goes before the others of its name.
+        `source` is the data table that holds its numbers, if that has another name.
         """
-        if not rows:
-            return
-        shown = [column for column in columns if column]
-        header, notes = [column.heading for column in shown], dict.fromkeys(filter(None, footnotes))
-        stubs = max(sum(column.is_stub for column in shown), 1)
-        table = Table(
-            name, source or name, title, header, body_of(shown, rows), [*notes], stubs, main
-        )
-        self.tables.insert(0 if first else len(self.tables), table.with_letters())
+        header, body = table.header_and_body()
+        if body:
+            notes, stubs = (
+                [*dict.fromkeys(filter(None, footnotes))],
+                max(len(table.stub_headings), 1),
+            )
+            printed = Table(name, source or name, title, header, body, notes, stubs, main)
+            self.tables.append(printed.with_letters())
 
     def draw(self, kind: str, drawing: Drawing) -> None:
         """Add a figure. A second one of a kind is named `kind_2`."""
@@ -148,8 +179,8 @@ class Draft:
     def finish(self, title: str, results: Results) -> Report:
         options = self.options
         inputs = [{"name": item.name, "sha256": item.sha256} for item in self.read.inputs]
-        recorded = [name for name in options.accepted if name not in _UNRECORDED]
-        settings = {"inputs": inputs} | {name: options.recorded(name) for name in recorded}
+        recorded = options.settings()
+        settings = {"inputs": inputs} | recorded
         changes = list(dict.fromkeys(self.method_changes))
         sentences = dict.fromkeys(
             [*self.methods, *changes, *self.records.sentences(), *self.closing]
@@ -160,9 +191,11 @@ class Draft:
         if roles:
             settings["resolved"] = by_role(roles)
             tables["columns"] = pd.DataFrame(roles)
-            headings = ("File", "Column", "Role", "Reason")
-            shown = [text(heading, itemgetter(i)) for i, heading in enumerate(headings)]
-            self.show("columns", "The role of each column", shown, roles)
+            table = TableBuilder("File")
+            for file, column, role, reason in roles:
+                line = table.add_line(file)
+                line |= {"Column": Cell(column), "Role": Cell(role), "Reason": Cell(reason)}
+            self.show("columns", "The role of each column", table)
         titles = _distinct(table.title for table in self.tables)
         printed = [replace(t, title=title) for t, title in zip(self.tables, titles, strict=True)]
         captions = _distinct(drawing.caption for drawing in self.drawings.values())
@@ -212,11 +245,11 @@ def _idle(part: Idle, draft: Draft) -> None:
 
 def _distinct(texts: Iterable[str]) -> list[str]:
     """Sections name what sets a caption apart. Should two still agree, the later is numbered."""
-    seen, found = Counter[str](), []
-    for own in texts:
-        seen[own] += 1
-        found.append(own if seen[own] == 1 else f"{own} (no. {seen[own]})")
-    return found
+    seen, distinct = Counter[str](), []
+    for text in texts:
+        seen[text] += 1
+        distinct.append(text if seen[text] == 1 else f"{text} (no. {seen[text]})")
+    return distinct
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:

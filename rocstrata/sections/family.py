@@ -1,19 +1,22 @@
-"""A family of pairwise tests as it is printed: its names, its columns and its footnotes."""
+"""A family of comparisons as it is printed: its names, its footnotes and its methods."""
 
 import math
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
 from rocstrata.errors import counted
 from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.keys import Key
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.table import Cell
-from rocstrata.results.comparisons import Pairs, Tested
-from rocstrata.sections.columns import Column, Columns
+from rocstrata.report.table import Cell, Cells, capital
+from rocstrata.results.estimates import Comparisons
+from rocstrata.results.layout import Layout
+from rocstrata.results.rows import ComparisonRow, TestRow
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.methods import classical_meaning, name_of_test
+from rocstrata.sections.names import Names
 
 ADJUSTED_BY = {
     "holm": ("Holm's method", "Holm 1979"),
@@ -22,69 +25,116 @@ ADJUSTED_BY = {
     "fdr_bh": ("the Benjamini-Hochberg method", "Benjamini and Hochberg 1995"),
 }
 _TITLES = {
-    "conditions": "between conditions",
-    "conditions_by_stratum": "between conditions within each stratum{}",
-    "conditions_by_task": "between conditions for each finding or class",
-    "strata": "between strata{}",
-    "against_all": "between each stratum and all cases{}",
+    "conditions": "between {conditions}",
+    "conditions_by_stratum": "between {conditions} within each stratum{by}",
+    "conditions_by_task": "between {conditions} for each finding or class",
+    "strata": "between strata{by}",
+    "against_all": "between each stratum and all cases{by}",
 }
-
-
-def title_of(kind: str, suffix: str = "") -> str:
-    """`suffix` names the strata's factor, and the condition of a family that is about one."""
-    return _TITLES[kind].format(suffix)
 
 
 @dataclass(frozen=True, eq=False)
 class PrintedFamily:
     draft: Draft
-    pairs: Pairs
-    title: str = ""
-    quantity: str = ""
-    spoken: Callable[[str], str] = str  # how a condition is named
-    unit: NumberStyle | None = None  # of its measure, if that is not the draft's
+    layout: Layout
+    pairs: Comparisons
 
     @cached_property
-    def make(self) -> Columns:
-        return Columns((self.unit or self.draft.style).sided(self.pairs.hypothesis.alternative))
+    def names(self) -> Names:
+        return self.draft.names(self.layout)
+
+    @cached_property
+    def style(self) -> NumberStyle:
+        return self.draft.style_of(self.pairs.measure).sided(self.pairs.hypothesis.alternative)
 
     @property
-    def style(self) -> NumberStyle:
-        return self.make.style
+    def has_standalone(self) -> bool:
+        """Whether a model is set against the readers of a study."""
+        return any(panel.standalone for panel in self.layout.panels.values())
+
+    @property
+    def between(self) -> str:
+        """Such as 'between strata by site'."""
+        conditions = "the model and the readers" if self.has_standalone else self.names.plural
+        factor = self.pairs.rows[0].key.factor if self.pairs.rows else self.layout.strata.factor
+        by = f" by {self.draft.label(factor)}" if factor else ""
+        return _TITLES[self.pairs.kind].format(conditions=conditions, by=by)
+
+    @property
+    def title(self) -> str:
+        """`between`, and the condition of a family that is about one."""
+        if self.pairs.of_conditions or not self.pairs.rows:
+            return self.between
+        return self.between + self.names.suffix(self.pairs.rows[0].key)
+
+    @property
+    def quantity(self) -> str:
+        if self.pairs.rows and (soft_class := self.pairs.rows[0].key.soft_class):
+            return f"{self.pairs.measure.title} for {self.draft.label(soft_class)}"
+        return self.names.compared_quantity
+
+    @property
+    def word(self) -> str:
+        return "ratio" if self.pairs.is_ratio else "difference"
 
     @property
     def is_adjusted(self) -> bool:
         return self.draft.options.adjust != "none" and len(self.pairs.tested) > 1
 
     @property
-    def own(self) -> list[Tested]:
-        """The pairs that have our own test."""
-        return [row for row in self.pairs.tested if row.is_own]
+    def small_sample(self) -> list[ComparisonRow]:
+        return [row for row in self.pairs.tested if row.is_small_sample]
 
-    def significant(self, column: str = "pvalue_adjusted") -> list[Tested]:
-        return [row for row in self.pairs.tested if self.style.is_significant(row[column])]
+    @property
+    def has_classical(self) -> bool:
+        """Whether a small-sample test has a classical one beside it."""
+        return any(not math.isnan(row.pvalue_classical) for row in self.small_sample)
 
-    def within(self, row: Tested) -> str:
+    @property
+    def significant(self) -> list[ComparisonRow]:
+        """After any adjustment."""
+        return [row for row in self.pairs.tested if self.style.is_significant(row.pvalue_adjusted)]
+
+    @property
+    def significant_unadjusted(self) -> list[ComparisonRow]:
+        return [row for row in self.pairs.tested if self.style.is_significant(row.pvalue)]
+
+    def within(self, row: ComparisonRow | TestRow) -> str:
         """The finding or stratum within which two conditions are compared, if any."""
         places = {"conditions_by_task": str(row.key.task), "conditions_by_stratum": row.key.group}
-        return places.get(self.pairs.kind, "")
+        return self.draft.label(places.get(self.pairs.kind, ""))
 
-    def sides(self, row: Tested) -> tuple[str, str]:
+    def sides(self, row: ComparisonRow | TestRow) -> tuple[str, str]:
+        assert row.versus is not None
+        return self._side(row.key), self._side(row.versus)
+
+    def _side(self, key: Key) -> str:
         if self.pairs.of_conditions:
-            return self.spoken(row.key.condition), self.spoken(row.versus.condition)
-        return row.key.group, row.versus.group
+            return self.names.condition(key, "model" if self.has_standalone else "modality")
+        return self.draft.label(key.group)
 
-    def name(self, row: Tested) -> str:
-        return ": ".join(filter(None, [self.within(row), " vs ".join(self.sides(row))]))
+    def versus(self, row: ComparisonRow | TestRow) -> str:
+        return " vs ".join(self.sides(row))
 
-    def effect(self, heading: str, why: Callable[[Tested], str]) -> Column:
+    def name(self, row: ComparisonRow | TestRow) -> str:
+        return ": ".join(filter(None, [self.within(row), self.versus(row)]))
+
+    def effect_cell(self, row: ComparisonRow, note: str = "") -> Cell:
         """The difference or the ratio, with its interval."""
-        cells = self.make.of_differences.cells
+        return Cells(self.style.of_differences).interval(
+            *row.reported_effect, note, self.pairs.null
+        )
 
-        def cell(row: Tested) -> Cell:
-            return cells.interval(*row.shown, why(row), self.pairs.null)
-
-        return Column(heading, cell)
+    def forest_point(self, row: ComparisonRow) -> dict[str, object]:
+        value, low, high = row.reported_effect
+        return {
+            "estimate": value,
+            "low": low,
+            "high": high,
+            "null": self.pairs.null,
+            "equal": 1.0 if self.pairs.is_ratio else 0.0,
+            "significant": self.style.is_significant(row.pvalue_adjusted),
+        }
 
     def matrix(self) -> dict[str, dict[str, float]]:
         """Unadjusted p below the diagonal, and adjusted p above it."""
@@ -94,8 +144,8 @@ class PrintedFamily:
         values = {name: dict.fromkeys(places, math.nan) for name in places}
         for row in self.pairs.tested:
             first, second = sorted(self.sides(row), key=places.__getitem__)
-            values[second][first] = row["pvalue"]
-            values[first][second] = row["pvalue_adjusted"] if self.is_adjusted else math.nan
+            values[second][first] = row.pvalue
+            values[first][second] = row.pvalue_adjusted if self.is_adjusted else math.nan
         return values
 
     @property
@@ -103,7 +153,7 @@ class PrintedFamily:
         """Why an interval may exclude the null value beside a p that is not significant."""
         if self.pairs.adjustment == "max-t" and self.is_adjusted:
             return "Intervals of the comparisons are simultaneous, and agree with the adjusted p."
-        if len(self.significant("pvalue")) == len(self.significant()):
+        if len(self.significant_unadjusted) == len(self.significant):
             return ""
         return (
             f"Intervals are not adjusted, so one can exclude {_signed(self.pairs.null)} although "
@@ -115,53 +165,53 @@ class PrintedFamily:
         return sidedness(self.pairs.hypothesis, is_ratio=self.pairs.is_ratio)
 
     def describe_adjustment(self) -> None:
-        if self.is_adjusted:
-            name, source = ADJUSTED_BY[self.pairs.adjustment]
-            how = f"{name} ({self.draft.cite(source)})" if source else name
-            what = "P-values and intervals" if self.pairs.adjustment == "max-t" else "P-values"
-            where = "within each family of comparisons"
-            if self.pairs.adjustment != self.draft.options.adjust:
-                where = "where the correlation of the tests was not known"
-            self.draft.closing.append(f"{what} were adjusted by {how} {where}.")
+        if not self.is_adjusted:
+            return
+        name, source = ADJUSTED_BY[self.pairs.adjustment]
+        how = f"{name} ({self.draft.cite(source)})" if source else name
+        what = "P-values and intervals" if self.pairs.adjustment == "max-t" else "P-values"
+        where = "within each family of comparisons"
+        if self.pairs.adjustment != self.draft.options.adjust:
+            where = "where the correlation of the tests was not known"
+        self.draft.closing.append(f"{what} were adjusted by {how} {where}.")
 
-    def describe(self, measure: str) -> None:
+    def describe(self, subject: str) -> None:
         """Say in the methods which tests there were, and how they were sided and adjusted."""
         records = self.draft.records
         records.add_tests(
-            "Differences in {} were", measure, (row.method for row in self.pairs.rows)
+            "Differences in {} were", subject, (row.record for row in self.pairs.rows)
         )
         self.describe_adjustment()
-        self.describe_sides(measure)
-
-    def describe_sides(self, measure: str) -> None:
         if self.pairs.tested:
-            claim = _sides(self.pairs.hypothesis, self.pairs.is_ratio)
-            self.draft.records.add_sides(measure, claim)
+            records.add_sides(subject, _claim(self.pairs.hypothesis, self.pairs.is_ratio))
 
 
 def _signed(value: float) -> str:
     return f"{value + 0:g}".replace("-", "−")
 
 
-def _sides(hypothesis: Hypothesis, is_ratio: bool) -> str:
+def _claim(hypothesis: Hypothesis, is_ratio: bool) -> str:
+    """What a one-sided test would show."""
     if hypothesis.alternative == "two-sided":
         return ""
     goal = "non-inferiority: " if hypothesis.margin else ""
-    how = "divided by" if is_ratio else "minus"
+    how, null = ("divided by", hypothesis.null + 1) if is_ratio else ("minus", hypothesis.null)
     relation = "above" if hypothesis.alternative == "greater" else "below"
-    return f"{goal}the first {how} the second is {relation} {_signed(hypothesis.null + is_ratio)}"
+    return f"{goal}the first {how} the second is {relation} {_signed(null)}"
 
 
 def sidedness(hypothesis: Hypothesis, *, is_ratio: bool = False) -> str:
-    sides = _sides(hypothesis, is_ratio)
-    return sides and (
-        f"Tests are one-sided ({sides}); intervals are two-sided, so a test is judged at half the "
+    claim = _claim(hypothesis, is_ratio)
+    if not claim:
+        return ""
+    return (
+        f"Tests are one-sided ({claim}); intervals are two-sided, so a test is judged at half the "
         "level."
     )
 
 
 def legend(families: Sequence[PrintedFamily], subject: str = "") -> str:
-    """`subject` is for a table that has only one column of p-values."""
+    """How p is adjusted. `subject` is for a table that has only one column of p-values."""
     sizes = sorted({len(family.pairs.tested) for family in families} - {0} or {0})
     size = counted(sizes[-1], "comparison")
     if len(families) > 1:
@@ -169,19 +219,22 @@ def legend(families: Sequence[PrintedFamily], subject: str = "") -> str:
     how = f"not adjusted ({size})"
     if any(family.is_adjusted for family in families):
         how = f"adjusted by {ADJUSTED_BY[families[0].pairs.adjustment][0]} for {size}"
-    lead = f"{subject} is {how}" if subject else how[0].upper() + how[1:]
+    lead = f"{subject} is {how}" if subject else capital(how)
     return f"{lead}. Bold: p < {families[0].style.alpha:g}."
 
 
-def named_tests(rows: Iterable[Tested], *, beside: bool = True) -> list[str]:
+def named_tests(rows: Iterable[ComparisonRow], *, beside: bool = True) -> list[str]:
     """The footnotes that name these pairs' tests, and the classical ones `beside` our own."""
-    methods = [row.method for row in rows if row.method]
-    names = [name for name, _ in Counter(map(name_of_test, methods)).most_common()]
+    tested = [(row, row.record) for row in rows if row.record]
+    names = [name for name, _ in Counter(name_of_test(test) for _, test in tested).most_common()]
     if not names:
         return []
     others = "".join(f"; for some pairs, {name}" for name in names[1:])
     footnotes = [f"By {names[0]}{others}."]
-    if ours := [method for method in methods if method.basis == "small-sample"]:
+    classical = [
+        test for row, test in tested if row.is_small_sample and not math.isnan(row.pvalue_classical)
+    ]
+    if classical:
         elsewhere = "The data table of the comparisons has the classical p-values."
-        footnotes.append(classical_meaning(ours) if beside else elsewhere)
+        footnotes.append(classical_meaning(classical) if beside else elsewhere)
     return footnotes

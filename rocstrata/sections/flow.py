@@ -7,11 +7,11 @@ import pandas as pd
 
 from rocstrata.errors import series
 from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cell, capital
-from rocstrata.results import Row
+from rocstrata.report.table import Cell, capital, sentence
 from rocstrata.results.flow import Flow
-from rocstrata.sections.columns import Column, Columns, text
+from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.tables import Named, TableBuilder
 
 NOT_IN_MEASURES = "Indeterminate results are left out of the measures of accuracy."
 _BLANKS = "In a test of yes and no, a blank counts as one."
@@ -40,7 +40,7 @@ Steps = Mapping[str, Mapping[str | None, int]]  # by step, the counts by class; 
 def _flow(part: Flow, draft: Draft) -> None:
     steps: dict[str, dict[str | None, int]] = {}
     for row in part.rows:
-        steps.setdefault(row["step"], {})[row["class"]] = row["n"]
+        steps.setdefault(row.step, {})[row.of_class and draft.label(row.of_class)] = row.n
     if steps["analyzed"][None] == steps["cases"][None]:
         del steps["analyzed"]
     classes = [name for name in steps["cases"] if name is not None]
@@ -51,29 +51,23 @@ def _flow(part: Flow, draft: Draft) -> None:
         classes = []
         footnotes.append("The data table has the cases of each class.")
 
-    def count(name: str | None, step: str) -> Cell:
-        counts = (steps | of_these)[step]
-        return draft.columns.cells.count(counts[name]) if name in counts else Cell()
-
-    columns = [
-        text("Step", _step_name),
-        Column("All", partial(count, None)),
-        *(Column(_spoken(name), partial(count, name)) for name in classes),
-    ]
     # A case with one indeterminate result of two stays, so these are no step of their own.
-    of_these = {
-        f"Indeterminate for {row['condition']}": {
-            None: row["n_negative"] + row["n_positive"],
-            "negative": row["n_negative"],
-            "positive": row["n_positive"],
-        }
-        for row in part.indeterminate[:_MOST_STATED]
-        if len(part.indeterminate) > 1
-    }
+    of_these: dict[str, dict[str | None, int]] = {}
+    for rate in part.indeterminate[:_MOST_STATED] if len(part.indeterminate) > 1 else []:
+        negative, positive = rate.n_negative or 0, rate.n_positive or 0
+        by_class = {None: negative + positive, "negative": negative, "positive": positive}
+        of_these[f"Indeterminate for {draft.label(rate.key.condition)}"] = by_class
     if of_these:
         footnotes.append("A condition's indeterminate results count whether or not the case stays.")
-    title = "Rows read, left out and analyzed"
-    draft.show("flow", title, columns, [*steps, *of_these], footnotes)
+    table = TableBuilder("Step")
+    for step, counts in (steps | of_these).items():
+        line = table.add_line(_step_name(step))
+        line["All"] = draft.cells.count(counts[None])
+        for name in classes:
+            line[Named(_spoken(name))] = (
+                draft.cells.count(counts[name]) if name in counts else Cell()
+            )
+    draft.show("flow", "Rows read, left out and analyzed", table, footnotes)
     if draft.drawings:  # a report's first figure is its main result
         caption = "Flow of the rows that were read to the cases that were analyzed."
         draft.draw("flow", Drawing(caption, partial(_figure, steps, classes, of_these)))
@@ -100,22 +94,22 @@ def _figure(steps: Steps, classes: Sequence[str], of_these: Steps) -> pd.DataFra
     return pd.DataFrame(lines, columns=["kind", "name", "n"]).assign(panel="")
 
 
-def _show_indeterminate(draft: Draft, rows: Sequence[Row]) -> None:
-    make = Columns(draft.shares)
-    rate = make.interval(f"Rate ({draft.ci})")
-    columns = [
-        text("Condition", lambda row: row["condition"]),
-        make.count("Results", "n"),
-        make.count("Indeterminate, negative", "n_negative"),
-        make.count("Indeterminate, positive", "n_positive"),
-        rate,
-    ]
+def _show_indeterminate(draft: Draft, rows: Sequence[EstimateRow]) -> None:
+    cells, table = draft.cells_of_shares, TableBuilder("Condition")
+    for row in rows:
+        line = table.add_line(draft.label(row.key.condition))
+        line["Results"] = Cell() if row.n is None else cells.count(row.n)
+        line["Indeterminate, negative"] = cells.count(row.n_negative or 0)
+        line["Indeterminate, positive"] = cells.count(row.n_positive or 0)
+        line[f"Rate ({draft.ci})"] = cells.interval(*row.interval, sentence(row.reason))
     footnote = f"{NOT_IN_MEASURES} They are counted by their truth. {_BLANKS}"
-    draft.show("indeterminate", "Indeterminate results by condition", columns, rows, [footnote])
-    highest = sorted(rows, key=lambda row: -row["estimate"])[:_MOST_STATED]
-    rates = [f"{rate.cell(row).text} for {row['condition']}" for row in highest]
-    others = ", and no higher for the others" * (len(rows) > _MOST_STATED)
-    draft.statements.append(
+    draft.show("indeterminate", "Indeterminate results by condition", table, [footnote])
+    highest = sorted(rows, key=lambda row: -row.estimate)[:_MOST_STATED]
+    rates = [
+        f"{cells.style.interval(*r.interval)} for {draft.label(r.key.condition)}" for r in highest
+    ]
+    others = ", and no higher for the others" if len(rows) > _MOST_STATED else ""
+    draft.state(
         f"The rate of indeterminate results ({draft.ci}) was {series(rates)}{others}. They are "
         "left out of the measures of accuracy."
     )

@@ -11,7 +11,7 @@ from rocstrata.inference.method import ENOUGH_ERRORS, Departure, Method
 Cite = Callable[..., str]  # from sources to their short forms; see `Draft.cite`
 
 
-class Named(NamedTuple):
+class MethodName(NamedTuple):
     name: str
     sources: tuple[str, ...] = ()
     is_adapted: bool = False
@@ -19,11 +19,12 @@ class Named(NamedTuple):
     def cited(self, cite: Cite) -> str:
         if not self.sources:
             return self.name
-        return f"{self.name} ({'adapted from ' * self.is_adapted}{cite(*self.sources)})"
+        lead = "adapted from " if self.is_adapted else ""
+        return f"{self.name} ({lead}{cite(*self.sources)})"
 
 
-def _named(name: str, *sources: str, adapted: bool = False) -> Named:
-    return Named(name, sources, adapted)
+def _named(name: str, *sources: str, adapted: bool = False) -> MethodName:
+    return MethodName(name, sources, adapted)
 
 
 TESTS = {
@@ -57,6 +58,7 @@ TESTS = {
     ),
     "student": _named("a t test (Student's for paired cases, and Welch's for others)"),
     "obuchowski_rockette": _named("the Obuchowski-Rockette method"),
+    "u_statistic": _named("a t test on the unbiased variance from U-statistics"),
     "bootstrap": _named("a z test on the standard error from the same bootstrap resamples"),
     "homogeneity": _named("a Wald χ² test"),
     "trend": _named("a z test of the weighted least-squares slope on the bins' order"),
@@ -92,7 +94,7 @@ _DEPARTURES = {
     Departure.UNSEEN: "with the variance of one more of the rare, heavily weighted cases",
     Departure.FLOOR: "with a floor on each variance",
 }
-OWN_TEST = "rocstrata's own small-sample test"
+SMALL_SAMPLE_TEST = "rocstrata's own small-sample test"
 CLASSICAL_P = "Classical p"
 SAME_CASES = "p, same cases"
 SAME_CASES_MEANING = "p, same cases = the p-value if r came from neighbors among these cases."
@@ -105,23 +107,38 @@ _RULE = (
 _BIAS_EXCEPTED = ", and for any mean over findings that is biased"
 
 
+def _test(method: Method) -> MethodName:
+    """A method that is not listed above is called by its key."""
+    return TESTS.get(method.key, MethodName(method.key))
+
+
+def name_of_classical_test(method: Method) -> str:
+    return _test(method).name
+
+
 def name_of_test(method: Method) -> str:
-    return OWN_TEST if method.basis == "small-sample" else TESTS[method.key].name
+    return SMALL_SAMPLE_TEST if method.basis == "small-sample" else name_of_classical_test(method)
 
 
 def classical_meaning(methods: Iterable[Method]) -> str:
     """The footnote of the column that stands beside our own p-values."""
-    names = dict.fromkeys(TESTS[method.key].name for method in methods)
+    names = dict.fromkeys(name_of_classical_test(method) for method in methods)
     return f"{CLASSICAL_P} = by {' or '.join(names)}, which rejects too often where errors are few."
 
 
-def own_intervals(methods: dict[str, Method | None]) -> str:
+def small_sample_intervals(methods: dict[str, Method | None]) -> str:
     """The footnote that names the rows whose intervals are ours."""
-    ours = [name for name, method in methods.items() if method and method.basis == "small-sample"]
-    if not ours:
+    small_sample = [
+        name for name, method in methods.items() if method and method.basis == "small-sample"
+    ]
+    if not small_sample:
         return ""
-    has_commas = any("," in name for name in ours)
-    which = "" if len(ours) == len(methods) else f" for {listing(ours, most=6, quote=has_commas)}"
+    has_commas = any("," in name for name in small_sample)
+    which = (
+        ""
+        if len(small_sample) == len(methods)
+        else f" for {listing(small_sample, most=6, quote=has_commas)}"
+    )
     return f"Intervals are rocstrata's own small-sample ones{which}."
 
 
@@ -136,31 +153,33 @@ def _details(method: Method) -> list[str]:
 def _interval_text(method: Method, cite: Cite) -> str:
     if method.basis == "small-sample":
         return ", ".join(["rocstrata's own small-sample intervals", *_details(method)])
-    return ", ".join([_INTERVALS[method.key].cited(cite), *_details(method)])
+    return ", ".join(
+        [_INTERVALS.get(method.key, MethodName(method.key)).cited(cite), *_details(method)]
+    )
 
 
 def _test_text(method: Method, cite: Cite) -> str:
     lead = "rocstrata's own small-sample form of " if method.basis == "small-sample" else ""
-    return ", ".join([lead + TESTS[method.key].cited(cite), *_details(method)])
+    return ", ".join([lead + _test(method).cited(cite), *_details(method)])
 
 
 def _tests_text(methods: list[Method], cite: Cite) -> str:
     """The published tests, and then ours, which need not name them again."""
     published = [method for method in methods if method.basis == "classical"]
-    ours = [method for method in methods if method.basis != "classical"]
+    small_sample = [method for method in methods if method.basis != "classical"]
     keys = {method.key for method in published}
-    if not ours or not keys >= {method.key for method in ours}:
+    if not small_sample or not keys >= {method.key for method in small_sample}:
         return _either(f"by {_test_text(method, cite)}" for method in methods)
-    details = dict.fromkeys(text for method in ours for text in _details(method))
+    details = dict.fromkeys(text for method in small_sample for text in _details(method))
     form = f"rocstrata's own small-sample form of {'that test' if len(keys) == 1 else 'these'}"
     return f"{_tests_text(published, cite)}; or by {', '.join([form, *details])}"
 
 
 def _common_text(methods: Iterable[Method]) -> str:
     """How our own methods among these depart from the published ones."""
-    ours = [method for method in methods if method.basis == "small-sample"]
-    links = sorted({method.link for method in ours} - {"identity"})
-    departures = {item for method in ours for item in method.departures}
+    small_sample = [method for method in methods if method.basis == "small-sample"]
+    links = sorted({method.link for method in small_sample} - {"identity"})
+    departures = {item for method in small_sample for item in method.departures}
     steps = [f"worked on the {link} scale" for link in links]
     steps += [text for item, text in _COMMON.items() if item in departures]
     return series(steps) if steps else ""
@@ -207,30 +226,30 @@ class Records:
             if text := _common_text(methods):
                 subject = "For {}, the small-sample methods, as far as the data called for it,"
                 quantities.setdefault((subject, text), []).append(quantity)
-        found = [
+        sentences = [
             f"{lead.format(series(names))} {text}." for (lead, text), names in quantities.items()
         ]
         every = [method for methods in used.values() for method in methods]
-        return [*self._rule(every), *found, *self._sidedness()]
+        return [*self._rule(every), *sentences, *self._sidedness()]
 
     def _rule(self, methods: list[Method]) -> list[str]:
         if self.inference != "auto" or all(method.basis == "classical" for method in methods):
             return []
         is_biased = any(Departure.BIAS in method.departures for method in methods)
-        return [f"{_RULE}{_BIAS_EXCEPTED * is_biased}."]
+        return [f"{_RULE}{_BIAS_EXCEPTED}." if is_biased else f"{_RULE}."]
 
     def _sidedness(self) -> list[str]:
-        found = [
+        sentences = [
             f"Tests of {series(list(names))} were one-sided ({claim})."
             for claim, names in self.sides.items()
             if claim
         ]
-        if found:
+        if sentences:
             return [
-                *found,
+                *sentences,
                 "Intervals are two-sided, so those tests were judged at half the level.",
             ]
-        return ["Tests were two-sided."] * bool(self.sides)
+        return ["Tests were two-sided."] if self.sides else []
 
 
 def _either(texts: Iterable[str]) -> str:

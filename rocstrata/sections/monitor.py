@@ -9,12 +9,12 @@ import pandas as pd
 from rocstrata.errors import counted, listing
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.table import Cell
-from rocstrata.results import Row
-from rocstrata.results.monitor import Periods
-from rocstrata.sections.columns import Column
+from rocstrata.results.monitor import PeriodRow, Periods
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.tables import Named, TableBuilder
 
-_PANELS = {"no_neighbor": "No-neighbor share", "mean_r": "Mean reliability"}
+_HEADINGS = ("No neighbor", "Mean r")
+_PANELS = ("No-neighbor share", "Mean reliability")
 _TOO_FEW = "Too few cases have a reliability, or it does not vary."
 _FEWEST_BASELINE = 30
 
@@ -25,61 +25,52 @@ def _periods(part: Periods, draft: Draft) -> None:
     _note_baseline(draft, rows[0])
     periods = counted(len(rows) - 1, "period")
     clustering = ", allowing for clustering" if part.is_clustered else ""
-    method = (
+    methods = [
         "Each period was compared with the baseline by Fisher's exact test for the no-neighbor "
-        f"share and the Mann-Whitney test for reliability{clustering}. "
+        f"share and the Mann-Whitney test for reliability{clustering}.",
         f"P-values were adjusted by Holm's method ({draft.cite('Holm 1979')}) over all {periods} "
         "and both measures, so the chance of any false alarm is at most "
-        f"{style.percent(style.alpha, 1)}."
-    )
-    draft.methods.append(method)
-    columns = [Column("Period", _name), draft.columns.count("Cases", "n")]
-    columns += _tested(draft, "No neighbor", "no_neighbor") + _tested(draft, "Mean r", "mean_r")
+        f"{style.percent(style.alpha, 1)}.",
+    ]
+    draft.methods += methods
     title = "No-neighbor share and mean reliability by period"
-    draft.show(
-        "monitor", title, columns, rows, [method, "CI = confidence interval. Bold: shifted."]
-    )
-    if shifted := [row["period"] for row in rows if row["shifted"]]:
-        draft.statements.append(f"The population has shifted in {listing(shifted, quote=False)}.")
+    footnotes = [*methods, "CI = confidence interval. Bold: shifted."]
+    draft.show("monitor", title, _table(draft, rows), footnotes)
+    if shifted := [row.period for row in rows if row.shifted]:
+        draft.state(f"The population has shifted in {listing(shifted, quote=False)}.")
     else:
-        draft.statements.append(f"No shift from the baseline was found in {periods}.")
+        draft.state(f"No shift from the baseline was found in {periods}.")
     caption = f"Each period with its {draft.ci}, against the baseline and its band."
     draft.draw("monitor", Drawing(caption, partial(_figure, rows, style.alpha)))
 
 
-def _note_baseline(draft: Draft, row: Row) -> None:
+def _note_baseline(draft: Draft, row: PeriodRow) -> None:
     remedy = "" if draft.options.baseline else " Pass --baseline to change it."
-    draft.notes.append(f"The baseline is '{row['period']}'.{remedy}")
-    if row["n"] < _FEWEST_BASELINE:
-        draft.notes.append(
-            f"The baseline has only {counted(row['n'], 'case')}, so a shift can easily be missed."
+    draft.note(f"The baseline is '{row.period}'.{remedy}")
+    if row.n < _FEWEST_BASELINE:
+        draft.note(
+            f"The baseline has only {counted(row.n, 'case')}, so a shift can easily be missed."
         )
 
 
-def _name(row: Row) -> Cell:
-    return Cell(row["period"], bold=row["shifted"], note="The baseline." if row["baseline"] else "")
+def _table(draft: Draft, rows: Sequence[PeriodRow]) -> TableBuilder:
+    table, cells = TableBuilder("Period"), draft.cells
+    for row in rows:
+        note = "The baseline." if row.baseline else ""
+        line = table.add_line(Cell(row.period, bold=row.shifted, note=note))
+        line["Cases"] = cells.count(row.n)
+        for heading, (value, pvalue) in zip(_HEADINGS, row.measures, strict=True):
+            why = _TOO_FEW if math.isnan(value.low) else ""
+            line[f"{heading} ({draft.ci})"] = cells.interval(*value, why)
+            line[Named("p", heading)] = Cell() if row.baseline else cells.pvalue(pvalue, _TOO_FEW)
+    return table
 
 
-def _tested(draft: Draft, heading: str, name: str) -> list[Column]:
-    def why(row: Row) -> str:
-        return _TOO_FEW if math.isnan(row[f"{name}_low"]) else ""
-
-    interval = draft.columns.interval(f"{heading} ({draft.ci})", name, why, limits=name)
-    pvalue = draft.columns.pvalue("p", f"{name}_pvalue_adjusted", _TOO_FEW)
-    return [interval, pvalue.of(lambda row: None if row["baseline"] else row)]
-
-
-def _figure(rows: Sequence[Row], alpha: float) -> pd.DataFrame:
-    return pd.DataFrame(
-        {
-            "panel": panel,
-            "name": row["period"],
-            "baseline": row["baseline"],
-            "estimate": row[name],
-            "low": row[f"{name}_low"],
-            "high": row[f"{name}_high"],
-            "shifted": row[f"{name}_pvalue_adjusted"] < alpha,
-        }
-        for name, panel in _PANELS.items()
-        for row in rows
-    )
+def _figure(rows: Sequence[PeriodRow], alpha: float) -> pd.DataFrame:
+    points = []
+    for place, panel in enumerate(_PANELS):
+        for row in rows:
+            value, pvalue = row.measures[place]
+            points.append((panel, row.period, row.baseline, *value, pvalue < alpha))
+    columns = ["panel", "name", "baseline", "estimate", "low", "high", "shifted"]
+    return pd.DataFrame(points, columns=columns)

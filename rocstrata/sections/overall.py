@@ -1,23 +1,33 @@
-"""Tests over all strata, or all conditions, at once."""
+"""Tests of several estimates at once: of homogeneity, of a trend, and of interaction."""
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from functools import partial
 
-from rocstrata.errors import Caution, series
-from rocstrata.report.table import Cell
-from rocstrata.results import Row
-from rocstrata.results.comparisons import OverallTests
-from rocstrata.results.layout import Layout
-from rocstrata.sections.columns import Column, Columns, text
+import pandas as pd
+
+from rocstrata.errors import series
+from rocstrata.inference.keys import ALL, Key
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.table import Cell, Cells, capital, sentence
+from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.rows import TestRow
+from rocstrata.results.summary import Subgroups
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import (
-    OWN_TEST,
     SAME_CASES,
     SAME_CASES_CORRECTED,
     SAME_CASES_MEANING,
+    SMALL_SAMPLE_TEST,
 )
+from rocstrata.sections.names import Names
+from rocstrata.sections.tables import Line, TableBuilder
 
 _MOST_NAMED = 4
+_MOST_STATED = 3  # pairs of one factor
+_DF = "df = degrees of freedom."
 _SUBJECTS = {
     "homogeneity": "Homogeneity in {} was",
     "trend": "The trend in {} across the reliability bins was",
@@ -25,77 +35,63 @@ _SUBJECTS = {
 }
 
 
-@section.register
-def _overall_tests(part: OverallTests, draft: Draft) -> None:
-    layout = part.layout
-    # The test of two conditions is their comparison, which has its own place.
-    rows = [row for row in part.rows if row["condition"] or len(layout.conditions) > 2]
-    record_tests(draft, layout, rows)
-    if not layout.is_shown:
-        return
-    _show(draft, layout, {_label(layout, row): row for row in rows})
-    if trends := [row for row in rows if row["test"] == "trend" and not math.isnan(row["pvalue"])]:
-        draft.statements.append(_trend_statement(draft, layout, trends))
-
-
-def record_tests(draft: Draft, layout: Layout, rows: Sequence[Row]) -> None:
-    for row in rows:
-        draft.records.add_tests(_SUBJECTS[row["test"]], layout.measure.title, [row.method])
-
-
-def own_tests(rows: Mapping[str, Row]) -> str:
-    """The footnote that names the rows whose tests are ours."""
-    ours = [label for label, row in rows.items() if row.is_own]
-    which = "" if len(ours) == len(rows) else f" for: {'; '.join(ours)}"
-    return f"Errors are few, so {OWN_TEST} takes its place{which}." if ours else ""
-
-
-def sided_for(draft: Draft, row: Row) -> Columns:
+def style_of_test(draft: Draft, row: TestRow) -> NumberStyle:
     """Only tests with a direction can be one-sided."""
-    is_directed = row["test"] in ("trend", "tpf", "slope")
-    return draft.sided(draft.options.alternative if is_directed else "two-sided")
+    is_directed = row.test in ("trend", "tpf", "slope")
+    return draft.style.sided(draft.options.alternative if is_directed else "two-sided")
 
 
-def sided_pvalue(draft: Draft, heading: str = "p", name: str = "pvalue") -> Column:
-    return Column(heading, lambda row: sided_for(draft, row).pvalue("", name).cell(row))
+def cells_of_test(draft: Draft, row: TestRow, heading: str = "Statistic") -> Line:
+    """The statistic, its degrees of freedom and the p-value."""
+    cells, why = Cells(style_of_test(draft, row)), sentence(row.reason)
+    df = Cell() if math.isnan(row.df) else cells.count(row.df)
+    if df.text and row.df2 is not None and not math.isnan(row.df2):
+        df = Cell(f"{df.text}, {cells.style.number(row.df2, 1)}", numeric=True)
+    return {
+        heading: cells.number(row.statistic, why, digits=2),
+        "df": df,
+        "p": cells.pvalue(row.pvalue, why),
+    }
 
 
-def statistic_columns(draft: Draft, heading: str = "Statistic") -> list[Column]:
-    """The statistic, the degrees of freedom and the p-value."""
-    make = draft.columns
-    return [
-        make.number(heading, "statistic", digits=2),
-        make.count("df", "df"),
-        sided_pvalue(draft),
-    ]
+def _tests_table(draft: Draft, stub: str, rows: Mapping[str, TestRow]) -> TableBuilder:
+    heading = "Statistic"
+    if all(row.df2 is not None for row in rows.values()):
+        # An analysis of variance has an F test, unless the readers are fixed.
+        lacks_df2 = all(math.isnan(row.df2 or math.nan) for row in rows.values())
+        heading = "χ²" if draft.options.fixed == "readers" and lacks_df2 else "F"
+    table = TableBuilder(stub)
+    for label, row in rows.items():
+        table.add_line(label).update(cells_of_test(draft, row, heading))
+    return table
 
 
-def _label(layout: Layout, row: Row) -> str:
-    if row["condition"] is None:
-        return "Homogeneity of conditions"
-    label = "Trend with reliability" if row["test"] == "trend" else "Homogeneity of strata"
-    return label + layout.suffix(row["condition"])
+def _small_sample_tests(rows: Mapping[str, TestRow]) -> str:
+    """The footnote that names the rows whose tests are ours."""
+    labels = [label for label, row in rows.items() if row.is_small_sample]
+    if not labels:
+        return ""
+    which = "" if len(labels) == len(rows) else f" for: {'; '.join(labels)}"
+    return f"Errors are few, so {SMALL_SAMPLE_TEST} takes its place{which}."
 
 
-def _trend_statement(draft: Draft, layout: Layout, rows: Sequence[Row]) -> str:
-    style, by_verb = sided_for(draft, rows[0]).style, dict[str, list[str]]()
+def _record(draft: Draft, names: Names, rows: Sequence[TestRow]) -> None:
     for row in rows:
-        verb = "showed no significant trend"
-        if style.is_significant(row["pvalue"]):
-            verb = "rose" if (row["statistic"] > 0) == layout.measure.higher_is_better else "fell"
-        name = f"for {row['condition']} " if layout.has_conditions else ""
-        by_verb.setdefault(verb, []).append(f"{name}({style.p_equals(row['pvalue'])})")
-    clauses = [
-        f"{verb} {series(own) if len(own) <= _MOST_NAMED else f'for {len(own)} conditions'}"
-        for verb, own in by_verb.items()
-    ]
-    lead = "With rising reliability" if layout.strata.by_reliability else "With falling uncertainty"
-    return f"{lead}, {layout.quantity} {', and '.join(clauses)}."
+        if row.test in _SUBJECTS:
+            draft.records.add_tests(_SUBJECTS[row.test], names.measure, [row.record])
 
 
-def _show(draft: Draft, layout: Layout, labeled: Mapping[str, Row]) -> None:
+def add_overall_tests(result: MeasureResult, draft: Draft) -> None:
+    layout, names = result.layout, draft.names(result.layout)
+    # The test of two conditions is their comparison, which has its own place.
+    rows = [row for row in result.tests if row.key.condition or len(layout.compared) > 2]
+    _record(draft, names, rows)
+    if not layout.is_printed:
+        return
+    labeled = {_label(names, row): row for row in rows}
+    table = _tests_table(draft, "Test", labeled)
     footnotes = [
-        f"Homogeneity: Wald χ² test that all tested groups have the same {layout.quantity}."
+        f"Homogeneity: Wald χ² test that all tested groups have the same {names.quantity}."
     ]
     if layout.strata.cuts:
         sided = "two-sided" if draft.options.alternative == "two-sided" else "one-sided"
@@ -107,28 +103,156 @@ def _show(draft: Draft, layout: Layout, labeled: Mapping[str, Row]) -> None:
         footnotes.append(SAME_CASES_CORRECTED)
     elif layout.strata.by_reliability and layout.origin is None:
         footnotes.append(SAME_CASES_MEANING)
-        _note_unknown_origin(draft, list(labeled.values()))
-    footnotes += [own_tests(labeled), "df = degrees of freedom."]
-
-    def corrected(row: Row) -> Cell:
-        is_blank = math.isnan(row.get("pvalue_same_cases", math.nan))
-        return Cell() if is_blank else sided_pvalue(draft, "", "pvalue_same_cases").cell(row)
-
+        _note_unknown_origin(draft, rows)
     has_both = layout.has_same_cases and layout.origin is None
-    columns = [text("Test", lambda row: _label(layout, row)), *statistic_columns(draft)]
-    columns += [Column(SAME_CASES, corrected)] * has_both
-    title = f"Tests of {layout.quantity} over all groups{layout.by}"
-    is_main = has_both and not layout.has_conditions
-    draft.show("tests", title, columns, list(labeled.values()), footnotes, main=is_main)
+    for line, row in zip(table.lines, rows, strict=True):
+        if has_both and row.pvalue_same_cases is not None and not math.isnan(row.pvalue_same_cases):
+            line[SAME_CASES] = Cells(style_of_test(draft, row)).pvalue(row.pvalue_same_cases)
+    footnotes += [_small_sample_tests(labeled), _DF]
+    title = f"Tests of {names.quantity} over all groups{names.by}"
+    draft.show("tests", title, table, footnotes, main=has_both and not layout.has_conditions)
+    if trends := [row for row in rows if row.test == "trend" and not math.isnan(row.pvalue)]:
+        _state_trend(draft, names, trends)
 
 
-def _note_unknown_origin(draft: Draft, rows: Sequence[Row]) -> None:
-    note = (
+def show_anova_tests(result: MeasureResult, draft: Draft) -> None:
+    """A reader study's test that all its means are equal."""
+    names = draft.names(result.layout)
+    label = "Model against readers" if result.layout.panels[ALL].standalone else "Modality"
+    rows = {
+        f"{label} in {draft.label(row.key.condition)}" if row.key.condition else label: row
+        for row in result.tests
+    }
+    footnotes = ["The hypothesis is that the means are equal.", _DF]
+    title = f"Global test of {names.quantity}"
+    draft.show("tests", title, _tests_table(draft, "Test", rows), footnotes)
+
+
+def _label(names: Names, row: TestRow) -> str:
+    if not row.key.condition:
+        return "Homogeneity of conditions"
+    label = "Trend with reliability" if row.test == "trend" else "Homogeneity of strata"
+    return label + names.suffix(row.key)
+
+
+def _state_trend(draft: Draft, names: Names, rows: Sequence[TestRow]) -> None:
+    layout, style = names.layout, style_of_test(draft, rows[0])
+    by_verb: dict[str, list[str]] = {}
+    for row in rows:
+        verb = "showed no significant trend"
+        if style.is_significant(row.pvalue):
+            verb = "rose" if (row.statistic > 0) == layout.measure.higher_is_better else "fell"
+        name = f"for {names.condition(row.key)} " if layout.has_conditions else ""
+        by_verb.setdefault(verb, []).append(f"{name}({style.p_equals(row.pvalue)})")
+    clauses = []
+    for verb, conditions in by_verb.items():
+        is_long = len(conditions) > _MOST_NAMED
+        clauses.append(
+            f"{verb} for {len(conditions)} conditions"
+            if is_long
+            else f"{verb} {series(conditions)}"
+        )
+    lead = "With rising reliability" if layout.strata.by_reliability else "With falling uncertainty"
+    draft.state(f"{lead}, {names.quantity} {', and '.join(clauses)}.")
+
+
+def _note_unknown_origin(draft: Draft, rows: Sequence[TestRow]) -> None:
+    decides = any(
+        row.pvalue < style_of_test(draft, row).alpha <= (row.pvalue_same_cases or 0) for row in rows
+    )
+    say = draft.warn if decides else draft.note
+    say(
         "If r came from neighbors among these same cases, the tests between strata reject too "
         f"often, and '{SAME_CASES}' holds. Pass --reliability-from same-cases or elsewhere."
     )
-    decides = any(
-        row["pvalue"] < sided_for(draft, row).style.alpha <= row.get("pvalue_same_cases", 0)
-        for row in rows
+
+
+@section.register
+def _subgroups(part: Subgroups, draft: Draft) -> None:
+    layout, names = part.factors[0].layout, draft.names(part.factors[0].layout)
+    _record(draft, names, part.interactions)
+    tests = {}
+    for row in part.interactions:
+        factor, pair = draft.label(str(row.key.factor)), _pair(names, row)
+        tests[f"{factor}: {pair}" if pair else factor] = row
+    meaning = (
+        "Wald χ² test that the differences between the conditions are the same in every group; "
+        "df = degrees of freedom. Not adjusted."
     )
-    draft.notes.append(Caution(note) if decides else note)
+    if names.of_readers:
+        meaning = (
+            f"Test that each reader's difference is the same in every group, not adjusted; {_DF}"
+        )
+    title, table = f"Tests of interaction in {names.quantity}", _tests_table(draft, "Factor", tests)
+    draft.show("interaction", title, table, [meaning, _small_sample_tests(tests)], source="tests")
+
+    for result in part.factors:
+        rows = [row for row in part.interactions if row.key.factor == result.layout.strata.factor]
+        for row in rows[:_MOST_STATED]:
+            _state_interaction(draft, names, row)
+    if part.differing and draft.headline is not None and not layout.strata.shared:
+        factors = series([draft.label(factor) for factor in part.differing])
+        draft.add_to_headline(
+            f"Groups by {factors} differ, so that describes this mix of groups only."
+        )
+
+    what = names.compared_quantity
+    families = [family for result in part.factors for family in result.families]
+    if part.interactions:
+        what = (
+            f"{'ratio' if any(family.is_ratio for family in families) else 'difference'} in {what}"
+        )
+    if part.interactions or not layout.has_conditions:
+        factors = series([draft.names(result.layout).subject for result in part.factors])
+        caption = f"{capital(what)} in each subgroup by {factors}, with its {draft.ci}."
+        draft.draw("subgroups", Drawing(caption, partial(_figure, draft, part), capital(what)))
+
+
+def _pair(names: Names, row: TestRow) -> str:
+    """The two conditions that a test of interaction is about, unless it is about all."""
+    if row.versus is None:
+        return ""
+    return f"{names.condition(row.key)} vs {names.condition(row.versus)}"
+
+
+def _state_interaction(draft: Draft, names: Names, row: TestRow) -> None:
+    if math.isnan(row.pvalue):
+        return
+    subject = f"The differences in {names.quantity}"
+    if pair := _pair(names, row):
+        subject = f"The difference in {names.quantity} ({pair})"
+    verb = "changed" if draft.style.is_significant(row.pvalue) else "did not change significantly"
+    factor = draft.label(str(row.key.factor))
+    draft.state(f"{subject} {verb} with {factor} ({draft.style.p_equals(row.pvalue)}).")
+
+
+def _figure(draft: Draft, part: Subgroups) -> pd.DataFrame:
+    points = []
+    for result in part.factors:
+        names = draft.names(result.layout)
+        tests = [row for row in part.interactions if row.key.factor == result.layout.strata.factor]
+        heading = names.heading
+        if len(tests) == 1 and not math.isnan(tests[0].pvalue):
+            heading += f" (interaction {draft.style.p_equals(tests[0].pvalue)})"
+        for key, point in sorted(_points(draft, result), key=lambda item: item[0].group != ALL):
+            name, row = names.stratum(key), result.estimates.get(key)
+            if row and row.n is not None:
+                name += f" ({row.n:,})"
+            points.append(point | {"name": name, "heading": "" if key.group == ALL else heading})
+    return pd.DataFrame(points).replace(math.inf, math.nan)
+
+
+def _points(draft: Draft, result: MeasureResult) -> Iterator[tuple[Key, dict[str, object]]]:
+    """Each group's differences between the conditions, or else its one estimate."""
+    layout, families = result.layout, [pairs for pairs in result.families if pairs.of_conditions]
+    for pairs in families:
+        family = PrintedFamily(draft, layout, pairs)
+        for pair in pairs.rows:
+            yield pair.key, family.forest_point(pair) | {"panel": family.versus(pair)}
+    if families:
+        return
+    overall = result.estimates.get(layout.overall[0])
+    for key in layout.reported_keys:
+        if row := result.estimates.get(key):
+            point = {"estimate": row.estimate, "low": row.ci_low, "high": row.ci_high}
+            yield key, {**point, "panel": "", "equal": overall.estimate if overall else math.nan}

@@ -1,96 +1,126 @@
 """The random-effects summary over the sites, and its forest plot."""
 
 import math
+from collections.abc import Sequence
 from functools import partial
+from typing import NamedTuple
 
 import pandas as pd
 
-from rocstrata.errors import Caution, listing
+from rocstrata.errors import listing
 from rocstrata.report.drawing import Drawing
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, capital
-from rocstrata.results.comparisons import Tested
-from rocstrata.results.groups import OverSites, Pooled
-from rocstrata.sections.columns import Column, Columns, text
-from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import ADJUSTED_BY, sidedness
+from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.rows import ComparisonRow, Effect, OverSites
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.family import ADJUSTED_BY, PrintedFamily
+from rocstrata.sections.pivot import Pivot
 
 _MOST_STATED = 3
+_SCALES = {"logit": "the logit scale", "log": "the log scale", "identity": "its own scale"}
 
 
-@section.register
-def _over_sites(part: OverSites, draft: Draft) -> None:
-    layout, make = part.layout, draft.columns
-    if not layout.is_headline:
+class _Summary(NamedTuple):
+    """That of one condition, or of one pair."""
+
+    name: str
+    effect: Effect
+    sites: OverSites
+    style: NumberStyle
+    reason: str  # why there is none
+    pair: ComparisonRow | None = None
+
+    @property
+    def prediction(self) -> str:
+        ends = self.sites.prediction_low, self.sites.prediction_high
+        return " to ".join(map(self.style.number, ends))
+
+
+def add_random_effects(result: MeasureResult, draft: Draft) -> None:
+    if not result.layout.is_headline:
         return
-    _warn(part, draft)
-    known = [found for found in part.pooled if not found.row["reason"]]
+    names, summaries = draft.names(result.layout), []
+    for key, row in result.estimates.items():
+        assert row.over_sites is not None
+        name = names.condition(key)
+        summaries.append(_Summary(name, row.interval, row.over_sites, draft.style, row.reason))
+    family = next((PrintedFamily(draft, result.layout, pairs) for pairs in result.families), None)
+    if family:
+        for pair in family.pairs.rows:
+            assert pair.over_sites is not None
+            name, style = family.versus(pair), draft.style.of_differences
+            summaries.append(_Summary(name, pair.effect, pair.over_sites, style, pair.reason, pair))
+    _warn(draft, names.quantity, summaries)
+    known = [summary for summary in summaries if not summary.reason]
     if not known:
         return
 
-    def of_row(column: Column) -> Column:
-        return column.of(lambda found: found.row)
-
-    def mean(found: Pooled) -> Cell:
-        return Columns(_style(draft, found)).interval("").cell(found.row)
-
-    def prediction(found: Pooled) -> Cell:
-        return Cell(_prediction(draft, found), numeric=True)
-
-    def pvalue(found: Pooled) -> Cell:
-        if not (found.hypothesis and found.row["condition_y"]):
-            return Cell()
-        return (
-            draft.sided(found.hypothesis.alternative).pvalue("p", "pvalue_adjusted").cell(found.row)
-        )
-
-    has_pairs = any(found.row["condition_y"] for found in known)
-    columns = [
-        text("Condition", _name),
-        of_row(make.count("Sites", "sites")),
-        Column(f"Mean ({draft.ci})", mean),
-        *[Column("p", pvalue)] * has_pairs,
-        Column("New site", prediction),
-        of_row(make.number("τ²", "tau2", digits=draft.style.digits + 1)),
-        of_row(make.number("I², %", "i2", digits=0)),
-    ]
-    scales = {"logit": "the logit scale", "log": "the log scale", "identity": "its own scale"}
-    footnote = (
-        f"New site = {draft.style.level} prediction interval for a further site's true value; τ² = "
-        f"variance between the sites, on {scales[known[0].link]}"
-        + f" and for a comparison on {scales[known[-1].link]}" * (known[-1].link != known[0].link)
-        + "; I² = its share of all the variation."
-    )
-    sides = sidedness(known[-1].hypothesis) if known[-1].hypothesis else ""
-    title = f"{capital(layout.quantity)} over the sites, by random effects"
-    adjustment = _adjustment(draft, known)
-    footnotes = [footnote, sides, f"p is adjusted{adjustment}." * bool(adjustment)]
-    draft.show("pooled", title, columns, known, footnotes, main=True)
-    stated = [found for found in known if found.row["condition_y"]] or known
-    draft.leading += [
-        _statement(draft, layout.quantity, found, is_adjusted=bool(adjustment))
-        for found in stated[:_MOST_STATED]
-    ]
-    _describe(draft)
-    if counted := [_name(found) for found in known if found.by_counts]:
-        text_of_own = (
-            f"The sites' logits of {layout.quantity} rested on few errors for {listing(counted)}, "
-            "so rocstrata's own small-sample summary pooled their effective counts instead, by "
-            "penalized quasi-likelihood"
-        )
-        draft.describe(text_of_own)
-        draft.notes.append(f"{text_of_own}.")
+    _show(draft, result, family, known)
+    for summary in ([summary for summary in known if summary.pair] or known)[:_MOST_STATED]:
+        _state(draft, names.quantity, summary, family)
+    _describe(draft, names.quantity, known)
+    quantity = capital(names.quantity)
     caption = (
-        f"{capital(layout.quantity)} at each site, with its {draft.ci}. The diamond is the "
-        "random-effects mean, and the line below it the prediction interval for a new site."
+        f"{quantity} at each site, with its {draft.ci}. The diamond is the random-effects mean, "
+        "and the line below it the prediction interval for a new site."
     )
-    draft.draw(
-        "sites",
-        Drawing(caption, partial(_figure, known, layout.quantity), capital(layout.quantity)),
+    draft.draw("sites", Drawing(caption, partial(_figure, draft, known, names.quantity), quantity))
+
+
+def _show(
+    draft: Draft, result: MeasureResult, family: PrintedFamily | None, known: Sequence[_Summary]
+) -> None:
+    table, cells, mean = Pivot(draft, "Condition"), draft.cells, f"Mean ({draft.ci})"
+    for summary in known:
+        line = table.add_line(summary.name)
+        line["Sites"] = cells.count(summary.sites.n_sites)
+        if family and summary.pair:
+            line |= table.comparison(family, summary.pair, mean)
+        else:
+            line[mean] = cells.interval(*summary.effect)
+        line["New site"] = Cell(summary.prediction, numeric=True)
+        line["τ²"] = cells.number(summary.sites.tau2, digits=draft.style.digits + 1)
+        line["I², %"] = cells.number(summary.sites.i2, digits=0)
+    first, last = known[0].sites.scale, known[-1].sites.scale
+    scales = _SCALES[first]
+    if last != first:
+        scales += f" and for a comparison on {_SCALES[last]}"
+    footnotes = [
+        f"New site = {draft.style.level} prediction interval for a further site's true value; τ² = "
+        f"variance between the sites, on {scales}; I² = its share of all the variation."
+    ]
+    if family and known[-1].pair:
+        footnotes.append(family.sidedness)
+    if family and family.is_adjusted:
+        method, _ = ADJUSTED_BY[family.pairs.adjustment]
+        footnotes.append(f"p is adjusted by {method} for {len(family.pairs.tested)} comparisons.")
+    title = f"{capital(draft.names(result.layout).quantity)} over the sites, by random effects"
+    draft.show("pooled", title, table, footnotes, main=True)
+
+
+def _state(draft: Draft, quantity: str, summary: _Summary, family: PrintedFamily | None) -> None:
+    pair, style = summary.pair, summary.style
+    subject, test = f"the mean {quantity.removeprefix('mean ')} of {summary.name}", ""
+    if family and pair:
+        order = (" over " if pair.is_ratio else " minus ").join(family.sides(pair))
+        subject = f"the mean {family.word} in {quantity}, {order},"
+        test = family.style.p_equals(pair.pvalue_adjusted)
+        if family.sidedness:
+            test = f"one-sided {test}"
+        test = f", adjusted {test}" if family.is_adjusted else f", {test}"
+        if margin := family.pairs.hypothesis.margin:
+            verdict = "shown" if pair in family.significant else "not shown"
+            test += f": non-inferiority is {verdict} at a margin of {style.margin(margin)}"
+    draft.state(
+        f"Over {summary.sites.n_sites} sites, {subject} was {style.interval(*summary.effect)}"
+        f"{test}. At a new site it may lie from {summary.prediction} "
+        f"(I² = {summary.sites.i2:.0f}%).",
+        leads=True,
     )
 
 
-def _describe(draft: Draft) -> None:
+def _describe(draft: Draft, quantity: str, known: Sequence[_Summary]) -> None:
     draft.describe(
         "Sites were summarized by random effects, with restricted maximum likelihood. Proportions "
         "and areas were pooled on the logit scale, ratios on the log scale, and differences on "
@@ -111,95 +141,53 @@ def _describe(draft: Draft) -> None:
             "the generalized Q statistic (adapted from "
             f"{draft.cite('Nagashima et al. 2019', 'Noma and Schwarzer 2026')})"
         )
+    if by_counts := [summary.name for summary in known if summary.sites.by_counts]:
+        text = (
+            f"The sites' logits of {quantity} rested on few errors for {listing(by_counts)}, so "
+            "rocstrata's own small-sample summary pooled their effective counts instead, by "
+            "penalized quasi-likelihood"
+        )
+        draft.describe(text)
+        draft.note(f"{text}.")
 
 
-def _adjustment(draft: Draft, pooled: list[Pooled]) -> str:
-    pairs, method = sum(bool(found.row["condition_y"]) for found in pooled), draft.options.adjust
-    if pairs < 2 or method == "none":
-        return ""
-    name, _ = ADJUSTED_BY["holm" if method == "max-t" else method]
-    return f" by {name} for {pairs} comparisons"
-
-
-def _name(found: Pooled) -> str:
-    return " vs ".join(filter(None, [found.row["condition"], found.row["condition_y"]]))
-
-
-def _style(draft: Draft, found: Pooled) -> NumberStyle:
-    return draft.style.of_differences if found.row["condition_y"] else draft.style
-
-
-def _prediction(draft: Draft, found: Pooled) -> str:
-    ends = (_style(draft, found).number(found.row[f"prediction_{end}"]) for end in ("low", "high"))
-    return " to ".join(ends)
-
-
-def _statement(draft: Draft, quantity: str, found: Pooled, *, is_adjusted: bool) -> str:
-    row, style = found.row, _style(draft, found)
-    subject, test = f"the mean {quantity.removeprefix('mean ')} of {row['condition']}", ""
-    if row["condition_y"] and found.hypothesis:
-        word, how = ("ratio", "over") if found.link == "log" else ("difference", "minus")
-        subject = f"the mean {word} in {quantity}, {row['condition']} {how} {row['condition_y']},"
-        sided = style.sided(found.hypothesis.alternative)
-        kind = "adjusted " * is_adjusted + "one-sided " * bool(sidedness(found.hypothesis))
-        test = f", {kind}{sided.p_equals(row['pvalue_adjusted'])}"
-        if margin := found.hypothesis.margin:
-            verdict = "shown" if sided.is_significant(row["pvalue_adjusted"]) else "not shown"
-            test += f": non-inferiority is {verdict} at a margin of {style.margin(margin)}"
-    mean = style.interval(row["estimate"], row["ci_low"], row["ci_high"])
-    return (
-        f"Over {row['sites']} sites, {subject} was {mean}{test}. At a new site it may lie from "
-        f"{_prediction(draft, found)} (I² = {row['i2']:.0f}%)."
-    )
-
-
-def _warn(part: OverSites, draft: Draft) -> None:
-    quantity = part.layout.quantity
-    left_out = {
-        site: why for found in reversed(part.pooled) for site, why in found.left_out.items()
-    }
+def _warn(draft: Draft, quantity: str, summaries: Sequence[_Summary]) -> None:
+    left_out: dict[str, str] = {}
+    for summary in reversed(summaries):
+        left_out |= summary.sites.left_out
     if left_out:
-        named = listing(
-            (f"'{site}' ({why})" for site, why in left_out.items()), most=5, quote=False
-        )
-        draft.notes.append(Caution(f"The summary of {quantity} over the sites leaves out {named}."))
-    if reasons := [found.row["reason"] for found in part.pooled if found.row["reason"]]:
-        draft.notes.append(
-            Caution(f"There is no summary of {quantity} over the sites: {reasons[0]}.")
-        )
-    for found in (found for found in part.pooled if found.moved):
-        how = "its cases count as they are" if found.by_counts else "it is moved in by half a case"
-        draft.notes.append(
-            f"{capital(quantity)} is perfect, or 0, at {listing(found.moved)}, and has no logit. "
-            f"In the summary, {how}."
-        )
-        if not found.by_counts:
+        named = [f"'{draft.label(site)}' ({why})" for site, why in left_out.items()]
+        sites = listing(named, most=5, quote=False)
+        draft.warn(f"The summary of {quantity} over the sites leaves out {sites}.")
+    if reasons := [summary.reason for summary in summaries if summary.reason]:
+        draft.warn(f"There is no summary of {quantity} over the sites: {reasons[0]}.")
+    for summary in summaries:
+        if not summary.sites.perfect:
+            continue
+        how = "its cases count as they are"
+        if not summary.sites.by_counts:
+            how = "it is moved in by half a case"
             draft.describe("A site with a value of 0 or 1 was moved in by half a case")
+        sites = listing(map(draft.label, summary.sites.perfect))
+        draft.note(
+            f"{capital(quantity)} is perfect, or 0, at {sites}, and has no logit. In the summary, "
+            f"{how}."
+        )
 
 
-def _figure(pooled: list[Pooled], quantity: str) -> pd.DataFrame:
+def _figure(draft: Draft, summaries: Sequence[_Summary], quantity: str) -> pd.DataFrame:
     points = []
-    for found in pooled:
-        row, equal = found.row, float(found.link == "log") if found.row["condition_y"] else math.nan
-        lines = [
-            (
-                site.key.group,
-                "",
-                site.effect
-                if isinstance(site, Tested)
-                else (site["estimate"], site["ci_low"], site["ci_high"]),
-            )
-            for site in found.sites
-        ]
-        lines.append(
-            ("Random-effects mean", "diamond", (row["estimate"], row["ci_low"], row["ci_high"]))
-        )
-        lines.append(
-            ("New site", "range", (row["estimate"], row["prediction_low"], row["prediction_high"]))
-        )
-        gap = "Ratio of" if found.link == "log" else "Difference in"
-        axis = f"{gap} {quantity}" if row["condition_y"] else capital(quantity)
-        for name, shape, (value, low, high) in lines:
-            place = {"panel": _name(found), "name": name, "shape": shape, "equal": equal}
-            points.append(place | {"estimate": value, "low": low, "high": high, "axis": axis})
+    for name, mean, sites, _, _, pair in summaries:
+        axis, equal = capital(quantity), math.nan
+        if pair and pair.is_ratio:
+            axis, equal = f"Ratio of {quantity}", 1.0
+        elif pair:
+            axis, equal = f"Difference in {quantity}", 0.0
+        lines = [(draft.label(site), "", effect) for site, effect in sites.by_site.items()]
+        lines.append(("Random-effects mean", "diamond", mean))
+        new_site = Effect(mean.value, sites.prediction_low, sites.prediction_high)
+        lines.append(("New site", "range", new_site))
+        for line, shape, (value, low, high) in lines:
+            place = {"panel": name, "name": line, "shape": shape, "equal": equal, "axis": axis}
+            points.append(place | {"estimate": value, "low": low, "high": high})
     return pd.DataFrame(points).replace(math.inf, math.nan)

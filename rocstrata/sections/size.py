@@ -4,13 +4,12 @@ import math
 from collections.abc import Sequence
 
 from rocstrata.errors import counted, series
-from rocstrata.report.table import Cell, capital
-from rocstrata.results import Row
-from rocstrata.results.estimates import FEWEST_CASES
-from rocstrata.results.size import AssumedPlan, PilotPlans, Plans, Target
-from rocstrata.sections.columns import Column, reason_of
+from rocstrata.report.table import capital, sentence
+from rocstrata.results.rows import FEWEST_CASES
+from rocstrata.results.size import AssumedPlan, PilotPlans, PlanRow, Plans, Target
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.readers.words import note_left_out
+from rocstrata.sections.readers import note_left_out
+from rocstrata.sections.tables import TableBuilder
 
 _CONTINUOUS = (
     "The plan assumes continuous binormal scores of equal spread, tested on the probit scale."
@@ -21,13 +20,11 @@ _CONTINUOUS = (
 def _assumed(part: AssumedPlan, draft: Draft) -> None:
     words = {"width": _width, "proportions": _proportions, "area": _area, "areas": _areas}
     aim, basis = words[part.aim](draft)
-    if part.aim == "areas" and draft.options.margin and not part.rows[0]["simulations"]:
+    if part.aim == "areas" and draft.options.margin and not part.rows[0].simulations:
         basis += " It is for a z test on the difference of the areas."
     _add_plans(draft, part, aim, basis, "width" if part.aim == "width" else "power")
-    if "n_positive" in part.rows[0] and draft.options.prevalence is None:
-        draft.notes.append(
-            "Half of the cases are taken to be positive. Pass --prevalence to change it."
-        )
+    if "positive" in part.rows[0].groups and draft.options.prevalence is None:
+        draft.note("Half of the cases are taken to be positive. Pass --prevalence to change it.")
 
 
 def _width(draft: Draft) -> tuple[str, str]:
@@ -81,13 +78,13 @@ def _areas(draft: Draft) -> tuple[str, str]:
 def _pilot(part: PilotPlans, draft: Draft) -> None:
     kept = "Variances" if draft.options.prevalence else "Variances, prevalence"
     basis = f"{kept} and design are those of a pilot of {counted(part.pilot_cases, 'case')}"
-    of_readers = "readers" in part.rows[0]
+    of_readers = part.rows[0].readers is not None
     if of_readers:
         basis += f", with random readers and cases ({draft.cite('Hillis et al. 2011')})"
     if part.left_out:
         note_left_out(draft, part.left_out)
     if part.has_negative_variance:
-        draft.notes.append(
+        draft.note(
             "The pilot's modality × reader variance is negative and is taken as 0, so the plan may "
             "be optimistic."
         )
@@ -100,17 +97,17 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
         basis += ". The power is the chance that every endpoint passes; each one's own follows it"
     _add_plans(draft, part, aim, f"{basis}.", "power")
     if part.sides and draft.options.reference is None:
-        draft.notes.append(
+        draft.note(
             f"The file's order made '{part.sides[1]}' the standard. Pass --reference NAME to "
             "choose it."
         )
     if len(part.targets) > 1:
-        draft.notes.append(
+        draft.note(
             f"--difference sets the difference in the {_quantity(first, of_readers)} alone. The "
             "other endpoints are planned at the pilot's own, which are uncertain."
         )
     if draft.options.difference is None:
-        draft.notes.append(
+        draft.note(
             "The plan is for the pilot's own effect, which is uncertain. Pass --difference to plan "
             "for the smallest one that matters."
         )
@@ -143,7 +140,7 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> 
     else:
         sided = "one-sided" if is_one_sided else "two-sided"
         level = f"The test is {sided}, at a significance level of {style.alpha:g}."
-    simulations = rows[0].get("simulations")
+    simulations = rows[0].simulations
     if simulations:
         drawn = "drawn from the pilot's cases" if targets else "of that kind"
         basis += (
@@ -151,56 +148,52 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> 
             f"{simulations:,} simulated studies {drawn}."
         )
 
-    reached = [row for row in rows if not math.isnan(row["cases"])]
-    groups = []
-    statement = reason_of(rows[-1])
+    reached = [row for row in rows if not math.isnan(row.cases)]
+    statement = sentence(rows[-1].reason)
     if reached:
-        groups = [name for name in reached[0].cells if name.startswith("n_")]
-        achieved = style.number(reached[0][result])
+        achieved = style.number(_achieved(reached[0], result))
         statement = f"To {aim}, {_study_size(reached[0])} give a {result} of {achieved}."
-    columns = _columns(draft, rows[0], groups, result, targets)
-    draft.show("size", f"Cases and {result}", columns, rows, [level, basis])
-    draft.statements.append(statement)
+    draft.show("size", f"Cases and {result}", _table(draft, rows, result, targets), [level, basis])
+    draft.state(statement)
     draft.methods += [statement, level, basis]
     if is_one_sided:
-        draft.notes.append(
+        draft.note(
             "Reports judge a one-sided test at half of 1 − the confidence level. To test as "
             f"planned, pass --confidence-level {1 - 2 * style.alpha:g} there."
         )
-    if not simulations and any(row[name] < FEWEST_CASES for row in reached for name in groups):
-        draft.notes.append(
+    if not simulations and any(n < FEWEST_CASES for row in reached for n in row.groups.values()):
+        draft.note(
             f"A group has fewer than {FEWEST_CASES} cases, and there the formula is rough. Plan "
             "for a few more."
         )
 
 
-def _study_size(row: Row) -> str:
-    size = f"{row['cases']:,} cases"
-    if "readers" in row:
-        size = f"{row['readers']} readers and {size}"
-    if "patients" in row:
-        size += f" of {row['patients']:,} patients"
+def _achieved(row: PlanRow, result: str) -> float:
+    return row.width if result == "width" and row.width is not None else row.power
+
+
+def _study_size(row: PlanRow) -> str:
+    size = f"{row.cases:,} cases"
+    if row.readers is not None:
+        size = f"{row.readers} readers and {size}"
+    if row.patients is not None:
+        size += f" of {row.patients:,} patients"
     return size
 
 
-def _columns(
-    draft: Draft, first: Row, groups: list[str], result: str, targets: Sequence[Target]
-) -> list[Column]:
-    counts: list[str] = [name for name in ("readers", "patients", "cases") if name in first]
-    if len(groups) > 1:
-        counts += groups
-    columns = [_count(draft, name) for name in counts]
-    columns.append(draft.columns.number(result.title(), result))
-    if len(targets) > 1:
-        for target in targets:
-            measure = target.measure
-            columns.append(draft.columns.number(capital(measure.title), f"power_{measure.name}"))
-    return columns
-
-
-def _count(draft: Draft, name: str) -> Column:
-    def cell(row: Row) -> Cell:
-        value, cells = row.get(name, math.nan), draft.columns.cells
-        return cells.missing(reason_of(row)) if math.isnan(value) else cells.count(value)
-
-    return Column(name.removeprefix("n_").title(), cell)
+def _table(
+    draft: Draft, rows: Sequence[PlanRow], result: str, targets: Sequence[Target]
+) -> TableBuilder:
+    groups = next((list(row.groups) for row in rows if len(row.groups) > 1), [])
+    table, cells = TableBuilder(), draft.cells
+    for row in rows:
+        line, why = table.add_line(), sentence(row.reason)
+        counts = {"Readers": row.readers, "Patients": row.patients, "Cases": row.cases}
+        counts |= {name.title(): row.groups.get(name, math.nan) for name in groups}
+        for heading, n in counts.items():
+            if n is not None:
+                line[heading] = cells.missing(why) if math.isnan(n) else cells.count(n)
+        line[result.title()] = cells.number(_achieved(row, result), why)
+        for target in targets if row.powers else ():
+            line[capital(target.measure.title)] = cells.number(row.powers[target.measure.name], why)
+    return table

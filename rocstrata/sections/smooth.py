@@ -1,90 +1,141 @@
-"""The area as a smooth function of a column."""
+"""Accuracy as reliability or another column changes: the smooth curve, and the filter."""
 
 from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import Caution, counted
+from rocstrata.errors import counted
 from rocstrata.report.drawing import Drawing
-from rocstrata.results.curves import SmoothAreas, Smoothed
-from rocstrata.sections.columns import text
+from rocstrata.report.table import Cells, capital, sentence
+from rocstrata.results.curves import Filtered, SmoothAreas, SmoothCurve
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.methods import SAME_CASES, SAME_CASES_MEANING
-from rocstrata.sections.overall import sided_for, sided_pvalue
+from rocstrata.sections.overall import style_of_test
+from rocstrata.sections.tables import TableBuilder
 from rocstrata.symbols import A_Z
 
 
 @section.register
 def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
-    column, make = part.column, draft.columns
-    for found in part.conditions:
-        _sum_up(draft, part, found)
-    columns = [
-        text("Condition", lambda row: row["condition"]),
-        make.number("Slope", "slope"),
-        make.number("z", "statistic", digits=2),
-        sided_pvalue(draft),
-    ]
+    column, table = part.column, TableBuilder("Condition")
+    is_origin_unknown = part.on_reliability and part.layout.origin is None
+    for curve in part.curves:
+        _state(draft, part, curve)
+        test, why = curve.test, sentence(curve.test.reason)
+        cells, line = (
+            Cells(style_of_test(draft, test)),
+            table.add_line(draft.label(test.key.condition)),
+        )
+        line["Slope"] = cells.missing(why) if test.slope is None else cells.number(test.slope)
+        line["z"] = cells.number(test.statistic, why, digits=2)
+        line["p"] = cells.pvalue(test.pvalue, why)
+        if is_origin_unknown and test.pvalue_same_cases is not None:
+            line[SAME_CASES] = cells.pvalue(test.pvalue_same_cases)
     footnotes = [
         f"Slope = change in the probit of {A_Z} per standard deviation of the rank of {column}."
     ]
-    if part.on_reliability and part.layout.origin is None:
-        columns.append(sided_pvalue(draft, SAME_CASES, "pvalue_same_cases"))
+    if is_origin_unknown:
         footnotes.append(SAME_CASES_MEANING)
-    tests = [found.test for found in part.conditions]
-    draft.show("slope", f"Slope of {A_Z} along {column}", columns, tests, footnotes, source="tests")
-    small = ", a t distribution for small classes" * any(row.is_own for row in tests)
-    is_corrected = part.on_reliability and part.layout.origin == "same-cases"
-    corrected = " and a correction for a reliability from the same cases" * is_corrected
+    draft.show("slope", f"Slope of {A_Z} along {column}", table, footnotes, source="tests")
+
+    errors = "the larger of the model's and the sandwich's standard errors"
+    if any(curve.test.is_small_sample for curve in part.curves):
+        errors += ", a t distribution for small classes"
+    if part.on_reliability and part.layout.origin == "same-cases":
+        errors += " and a correction for a reliability from the same cases"
     draft.closing.append(
         f"{A_Z} was modelled along {column} by rocstrata's own binormal ordinal regression on the "
         f"ranks of the scores, with each class's location and log spread linear in the rank of "
-        f"{column}. Its slope was tested with the larger of the model's and the sandwich's "
-        f"standard errors{small}{corrected}."
+        f"{column}."
     )
-    if any(found.points for found in part.conditions):
+    draft.closing.append(f"Its slope was tested with {errors}.")
+    if any(curve.points for curve in part.curves):
         caption = (
             f"{A_Z} as a smooth function of {column}, with its pointwise {draft.style.level} band"
         )
         caption += ", over the strata." if part.over_strata else "."
-        draft.draw("smooth", Drawing(caption, partial(_figure, part), A_Z))
+        draft.draw("smooth", Drawing(caption, partial(_smooth_figure, draft, part), A_Z))
 
 
-def _sum_up(draft: Draft, part: SmoothAreas, found: Smoothed) -> None:
-    test, name, column = found.test, found.test["condition"], part.column
-    if found.lacking:
-        cases = counted(found.lacking, "case")
-        draft.notes.append(f"The smooth curve of '{name}' leaves out {cases} with no '{column}'.")
-    if not found.points:
+def _state(draft: Draft, part: SmoothAreas, curve: SmoothCurve) -> None:
+    test, name, column = curve.test, draft.label(curve.test.key.condition), part.column
+    if curve.n_missing:
+        cases = counted(curve.n_missing, "case")
+        draft.note(f"The smooth curve of '{name}' leaves out {cases} with no '{column}'.")
+    if not curve.points:
         why = "the cases are too few, or hardly overlap"
-        draft.notes.append(Caution(f"No smooth curve along '{column}' fits '{name}': {why}."))
+        draft.warn(f"No smooth curve along '{column}' fits '{name}': {why}.")
         return
-    if found.bends:
-        draft.notes.append(
+    if curve.bends:
+        draft.note(
             f"The smooth curve of '{name}' bends, so it has quadratic terms; the test of slope is "
             "that of a line."
         )
-    style, verb = sided_for(draft, test).style, "showed no significant slope along"
-    if style.is_significant(test["pvalue"]):
-        verb = "rose with" if test["statistic"] > 0 else "fell with"
-    ends = (found.points[0], found.points[-1])
-    span = " to ".join(f"{style.number(end['auc'])} at {end['at']:.3g}" for end in ends)
+    style, verb = style_of_test(draft, test), "showed no significant slope along"
+    if style.is_significant(test.pvalue):
+        verb = "rose with" if test.statistic > 0 else "fell with"
+    ends = (curve.points[0], curve.points[-1])
+    span = " to ".join(f"{style.number(end.auc)} at {end.at:.3g}" for end in ends)
     subject = f"For {name}, the" if part.layout.has_conditions else "The"
-    draft.statements.append(
-        f"{subject} smooth {A_Z} {verb} {column}, from {span} ({style.p_equals(test['pvalue'])})."
+    draft.state(
+        f"{subject} smooth {A_Z} {verb} {column}, from {span} ({style.p_equals(test.pvalue)})."
     )
 
 
-def _figure(part: SmoothAreas) -> pd.DataFrame:
-    drawn = [found for found in part.conditions if found.points]
-    return pd.DataFrame(
-        {"x": row["at"], "y": row["auc"], "low": row["ci_low"], "high": row["ci_high"]}
-        | {"kind": kind, "series": series, "x_label": part.column}
-        | {"panel": found.test["condition"] if len(drawn) > 1 else ""}
-        for found in drawn
+def _smooth_figure(draft: Draft, part: SmoothAreas) -> pd.DataFrame:
+    curves, points = [curve for curve in part.curves if curve.points], []
+    for curve in curves:
+        panel = draft.label(curve.test.key.condition) if len(curves) > 1 else ""
         for kind, series, rows in (
-            ("curve", "Smooth", found.points),
-            ("point", "Strata", found.strata),
-        )
-        for row in rows
+            ("curve", "Smooth", curve.points),
+            ("point", "Strata", curve.strata),
+        ):
+            points += [(panel, kind, series, r.at, r.auc, r.ci_low, r.ci_high) for r in rows]
+    frame = pd.DataFrame(points, columns=["panel", "kind", "series", "x", "y", "low", "high"])
+    return frame.assign(x_label=part.column)
+
+
+@section.register
+def _filtered(part: Filtered, draft: Draft) -> None:
+    names = draft.names(part.layout)
+    threshold = names.name_of_cutoff(part.cutoff)
+    footnote = (
+        f"Confidence, the control, keeps as many cases by their distance |o − {threshold}|, and "
+        "their ties. Reliability adds something only where it beats this control. Sens., Spec. = "
+        f"sensitivity and specificity at {threshold}."
     )
+    for key in part.layout.overall:
+        table = TableBuilder("Cut", "Filter")
+        for row in part.rows:
+            # Without a cut, both filters show every case.
+            if row.key != key or (row.cut, row.filter) == ("none", "confidence"):
+                continue
+            line = table.add_line(row.cut, "" if row.cut == "none" else capital(row.filter))
+            why = sentence(row.reason)
+            line["Shown"] = draft.cells.share(row.n or 0, row.share or 0)
+            line[f"{capital(names.quantity)} ({draft.ci})"] = draft.cells.interval(
+                *row.interval, why
+            )
+            line["Sens."] = draft.cells_of_shares.number(row.sensitivity, why)
+            line["Spec."] = draft.cells_of_shares.number(row.specificity, why)
+        title = f"Accuracy among the cases that a filter still shows{names.suffix(key)}"
+        draft.show("filter", title, table, [footnote], main=True)
+    caption = (
+        "Accuracy among the cases still shown as the cut on reliability rises, and with the same "
+        "share kept by the score's own confidence."
+    )
+    draft.draw("filter", Drawing(caption, partial(_filter_figure, draft, part)))
+
+
+def _filter_figure(draft: Draft, part: Filtered) -> pd.DataFrame:
+    names, points = draft.names(part.layout), []
+    axes = {
+        capital(names.quantity): [row.estimate for row in part.rows],
+        "Sensitivity": [row.sensitivity for row in part.rows],
+        "Specificity": [row.specificity for row in part.rows],
+    }
+    for axis, values in axes.items():
+        for row, value in zip(part.rows, values, strict=True):
+            panel = f"{names.condition(row.key)}: {axis}" if part.layout.has_conditions else axis
+            points.append((panel, axis, f"By {row.filter}", row.share, value))
+    return pd.DataFrame(points, columns=["panel", "axis", "series", "share", "estimate"])

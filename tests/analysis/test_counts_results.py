@@ -15,7 +15,7 @@ from rocstrata.analysis.size.pilot import plan_from_pilot
 from rocstrata.errors import InputError
 from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.shapes.cases import load_cases
-from rocstrata.io.shapes.periods import Series
+from rocstrata.io.shapes.monitor import Series
 from rocstrata.io.sheet import Labels
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -27,13 +27,13 @@ from rocstrata.results.size import AssumedPlan, PilotPlans
 def test_paired_counts_have_exact_intervals_and_mcnemars_test():
     results = summarize(24, 30, (18, 30), Options(method="clopper_pearson", both=16))
     for row in results.rows["proportions"]:
-        limits = stats.binomtest(row["k"], 30).proportion_ci()
-        assert (row["ci_low"], row["ci_high"]) == pytest.approx(limits)
+        limits = stats.binomtest(row.k, 30).proportion_ci()
+        assert (row.ci_low, row.ci_high) == pytest.approx(limits)
     (compared,) = results.of_kind(CountsCompared)
     assert compared.is_paired
     assert not compared.follows_method
-    assert compared.row["difference"] == pytest.approx(0.2)
-    assert compared.row["pvalue"] == pytest.approx(stats.chi2.sf((8 - 2) ** 2 / (8 + 2), 1))
+    assert compared.row.difference == pytest.approx(0.2)
+    assert compared.row.pvalue == pytest.approx(stats.chi2.sf((8 - 2) ** 2 / (8 + 2), 1))
 
 
 def test_periods_are_one_family_against_the_baseline(rng):
@@ -58,9 +58,9 @@ def test_periods_are_one_family_against_the_baseline(rng):
 def test_an_assumed_plan_has_the_power_of_its_groups():
     (plan,) = plan_assumed(Options(proportions=(0.9, 0.8))).of_kind(AssumedPlan)
     (row,) = plan.rows
-    expected = power_proportions_2indep(0.1, 0.8, row["cases"] / 2).power
+    expected = power_proportions_2indep(0.1, 0.8, row.cases / 2).power
     assert plan.aim == "proportions"
-    assert row["power"] == pytest.approx(expected, abs=1e-5)
+    assert row.power == pytest.approx(expected, abs=1e-5)
 
 
 def test_an_unpaired_plan_leaves_the_correlation_idle():
@@ -81,15 +81,15 @@ def test_a_sensitivity_needs_the_same_positives_at_any_prevalence(pair):
     asked = {"measure": "sensitivity", "threshold": 1, "null": 0.7}
     own, rare = plans_of(table, **asked), plans_of(table, **asked, prevalence=0.1)
     assert own.targets[0].difference == pytest.approx(np.mean(pair[1][pair[0] == 1] >= 1) - 0.7)
-    assert rare.rows[0]["exact_cases"] == pytest.approx(5 * own.rows[0]["exact_cases"])
+    assert rare.rows[0].exact_cases == pytest.approx(5 * own.rows[0].exact_cases)
     with pytest.raises(InputError, match="changes with the prevalence"):
         plans_of(table, **asked | {"measure": "ppv"}, prevalence=0.1)
 
 
 def test_more_readers_need_fewer_cases():
     plans = plans_of(load_example("readers"), difference=-0.08)
-    reached = [row for row in plans.rows if row["highest_power"] >= 0.8]
+    reached = [row for row in plans.rows if row.highest_power >= 0.8]
     assert plans.targets[0].difference == 0.08
     assert len(reached) > 1
-    assert np.all(np.diff([row["exact_cases"] for row in reached]) < 0)
-    assert all(row["power"] >= 0.8 for row in reached)
+    assert np.all(np.diff([row.exact_cases for row in reached]) < 0)
+    assert all(row.power >= 0.8 for row in reached)

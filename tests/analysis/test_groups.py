@@ -301,7 +301,7 @@ def test_kinds_share_their_negatives():
     direct = compare_scores(table["label"], *without, model="empirical")
     assert report.tables["comparisons"]["se"][0] == pytest.approx(direct.se)
     assert direct.se < np.hypot(*rows["se"][["gen_a", "gen_b"]])
-    assert "--shared negatives" in run(table, by="model").tables["estimates"]["reason"][0]
+    assert "--shared negatives" in " ".join(run(table, by="model").render(full=True).split())
 
 
 @pytest.mark.parametrize(("specificity", "passes"), [(0.3, True), (0.02, False)])

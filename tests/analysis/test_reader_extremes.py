@@ -69,7 +69,7 @@ def test_rounding_in_equal_covariances_is_no_variance(fixed):
 
 def test_resamples_that_nearly_all_agree_give_no_interval():
     for draws in (np.append(np.ones(999), 0.9), 1 - np.arange(1000) % 2 * 1e-16):
-        assert np.isnan(estimate_row(Key("a"), 1.0, draws, 0.95)["ci_low"])
+        assert np.isnan(estimate_row(Key("a"), 1.0, draws, 0.95).ci_low)
 
 
 def test_cases_with_equal_mean_ratings_give_the_icc_no_interval():

@@ -6,11 +6,12 @@ import pytest
 from scipy import stats
 
 from rocstrata import load_example, reader_study
-from rocstrata.analysis import readers
+from rocstrata.analysis.driver import analyze
 from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import Options
-from rocstrata.results.readers import ReaderContrasts, ReaderEstimates, WhoRead
+from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.readers import WhoRead
 
 SENSITIVITY = {"measure": "sensitivity", "threshold": 3, "inference": "classical"}
 
@@ -47,16 +48,16 @@ def with_aid(table, offsets):
 
 def test_results_hold_the_numbers_without_any_text(table):
     options = Options(measure=("sensitivity",), threshold=("3",), fixed="cases")
-    results = readers.reader_study(load_cases(open_sheets(table, options), options), options)
+    results = analyze(load_cases(open_sheets(table, options), options), options)
     by_reader = calls(table, "modality", "reader").mean()
-    (design,), (estimates,), (contrasts,) = map(
-        results.of_kind, (WhoRead, ReaderEstimates, ReaderContrasts)
-    )
-    assert (design.row["n_readers"], design.row["n_modalities"]) == (5, 2)
-    assert estimates.panel.means["aided"]["estimate"] == pytest.approx(by_reader["aided"].mean())
+    (design,), (result,) = results.of_kind(WhoRead), results.of_kind(MeasureResult)
+    assert (design.row.n_readers, design.row.n_modalities) == (5, 2)
+    means = {key.condition: result.estimates[key].estimate for key in result.layout.overall}
+    assert means["aided"] == pytest.approx(by_reader["aided"].mean())
     gaps = by_reader["aided"] - by_reader["unaided"]
-    assert list(estimates.effects.values()) == pytest.approx(gaps.tolist())
-    assert contrasts.pairs.rows[0]["pvalue"] == pytest.approx(stats.ttest_1samp(gaps, 0).pvalue)
+    by_line = results.tables["summary"]["difference"].dropna()
+    assert by_line.tolist() == pytest.approx([*gaps, gaps.mean()])
+    assert result.families[0].rows[0].pvalue == pytest.approx(stats.ttest_1samp(gaps, 0).pvalue)
 
 
 def test_a_mean_likelihood_ratio_has_its_interval_on_the_log_scale(table):

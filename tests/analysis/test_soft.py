@@ -222,4 +222,4 @@ def test_each_grouping_has_its_own_estimates_and_tests(once):
         together = pairs[pairs["factor"] == factor]
         assert together["difference"].tolist() == pytest.approx(alone["difference"].tolist())
         assert together["se"].tolist() == pytest.approx(alone["se"].tolist(), rel=0.1)
-        assert f"between strata of {factor}" in str(report)
+        assert f"between strata by {factor}" in str(report)

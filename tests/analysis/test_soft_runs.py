@@ -103,4 +103,4 @@ def test_a_reference_directs_only_its_own_factor(rng):
     table = seeded(rng, seeds=1).assign(sex=np.repeat(["f", "m"], 100))
     report = soft_summary(table, score="old", by=["site", "sex"], margin=0.05, reference="f")
     (warning,) = [note for note in report.notes if "set the direction" in note]
-    assert "of site" in warning
+    assert "by site" in warning

@@ -5,7 +5,7 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from rocstrata import load_example, study
-from rocstrata.analysis.study import crisp
+from rocstrata.analysis.study import binary
 from rocstrata.io.formats.files import open_sheet
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import find_truth
@@ -24,7 +24,7 @@ def run(**more):
         roles.sheet.frame[roles.needed("truth", find_truth(roles))].eq("malignant").to_numpy(float)
     )
     known = load_training_set(roles, truth[:, None])
-    return known, crisp.study(known, options)
+    return known, binary.study(known, options)
 
 
 @pytest.mark.parametrize("dependent", [False, True])
@@ -56,6 +56,6 @@ def test_the_folds_are_compared_in_area_whatever_the_measure():
     assert folds.quantity == "AUC"
     for label, own in results.cases.groupby("fold"):
         area = roc_auc_score(own["truth"], own["o"])
-        assert folds.tests[0][f"auc_{label.lower()}"] == pytest.approx(area)
+        assert getattr(folds.tests[0], f"auc_{label.lower()}") == pytest.approx(area)
         features = results.tables["fold_features"].query("fold == @label")
         assert features["median"].tolist() == pytest.approx(np.median(known.points[own.index], 0))

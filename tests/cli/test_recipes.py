@@ -87,7 +87,7 @@ def test_a_shipped_file_gives_a_short_manuscript(name):
 )
 def test_a_slip_is_refused_before_any_work(text, message, example, monkeypatch):
     example("sites")
-    monkeypatch.delattr("rocstrata.analysis.crisp.compare")
+    monkeypatch.delattr("rocstrata.api.steps.analyze")
     Path("analysis.toml").write_text(text)
     with pytest.raises(InputError, match=message):
         rocstrata.run_analysis("analysis.toml")

@@ -410,7 +410,7 @@ def test_the_check_of_censoring_is_the_log_rank_test(cohort):
     cohort.loc[cohort["status"] > 0, "months"] -= 0.5  # at a tie, events leave first
     is_censored = (cohort["status"] == 0) & (cohort["months"] <= 6)
     _, pvalue = survdiff(cohort["months"], is_censored * 1, cohort["a"])
-    sample = followed(cohort).sample.unweighed
+    sample = followed(cohort).sample.unweighted
     assert sample.outcome.trend_test(sample) == pytest.approx(pvalue)
 
 

@@ -9,17 +9,20 @@ import pytest
 from sklearn.metrics import roc_auc_score
 
 from rocstrata import compare
-from rocstrata.analysis import crisp
+from rocstrata.analysis.driver import analyze
 from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.measures.curve import AUC
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.results import Idle, Results, Row
+from rocstrata.results import Idle, Results
 from rocstrata.results.checks import MethodChange
-from rocstrata.results.comparisons import Bootstrap, Comparisons
+from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.layout import CaseSummary, Layout
+from rocstrata.results.runs import Bootstrap, BootstrapRow
 from rocstrata.sections.compose import compose
 
 CASES = Path(__file__).parents[1] / "cases"
@@ -29,21 +32,22 @@ def test_results_hold_the_numbers_and_the_record_of_their_method(pair):
     truth, *scores = pair
     readings = [Reading(n, Outcome(truth == 1), s) for n, s in zip("ab", scores, strict=True)]
     options = Options(model="empirical", inference="classical", given=("model",))
-    results = crisp.compare(Cases(readings), options)
+    results = analyze(Cases(readings), options)
     areas = [roc_auc_score(truth, score) for score in scores]
     assert results.tables["estimates"]["estimate"].tolist() == pytest.approx(areas)
-    (row,) = results.of_kind(Comparisons)[0].families[0].rows
-    assert row["difference"] == pytest.approx(areas[0] - areas[1])
-    assert row.method == Method("delong")
+    (row,) = results.of_kind(MeasureResult)[0].families[0].rows
+    assert row.difference == pytest.approx(areas[0] - areas[1])
+    assert row.record == Method("delong")
     with pytest.raises(dataclasses.FrozenInstanceError):
         results.parts = ()
 
 
 def test_a_section_prints_what_its_part_holds():
     cells = {"estimate": 0.25, "se": 0.05, "ci_low": 0.125, "ci_high": 0.375, "resamples": 200}
-    row = Row(cells | {"pvalue": np.nan, "reason": ""}, Key("a"))
+    row = BootstrapRow(key=Key("a"), **cells)
+    layout = Layout("cases", CaseSummary(100), AUC, [row.key])
     parts = (
-        Bootstrap("AUC", [("a", row)], "cases", Hypothesis(), is_ratio=False),
+        Bootstrap(layout, [row], "cases", Hypothesis(), is_ratio=False),
         MethodChange("misfit", ["a"]),
         Idle([Situation.NO_CUTOFF]),
     )

@@ -97,10 +97,11 @@ def test_horizons_share_a_summary():
     assert report.tables["summary"]["horizon"].tolist() == [2, 2, 5, 5]
 
 
-def test_the_tests_at_a_cutoff_are_one_table(patients):
+def test_the_tests_at_a_cutoff_have_each_measures_unit(patients):
     report = compare(patients, threshold=0.3, percent=True)
-    (table,) = printed(report, "proportion_comparisons")
-    rows = texts(table)
+    (rates,) = printed(report, "proportion_comparisons")
+    (others,) = printed(report, "operating_comparisons")
+    rows = texts(rates) | texts(others)
     assert len(rows) == 8
     assert "points" in rows["Sensitivity"][3]
     assert "%" not in "".join(rows["Positive likelihood ratio"])

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen
-from rocstrata.analysis.readers.panels import Study
+from rocstrata.analysis.readers.study import ReaderStudy
 from rocstrata.arrays import Floats, Ints, at_or_above
 from rocstrata.errors import InputError, counted
 from rocstrata.inference.agreement import (
@@ -17,8 +17,7 @@ from rocstrata.inference.agreement import (
 )
 from rocstrata.inference.method import ENOUGH_ERRORS
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.results import Row
-from rocstrata.results.readers import ReaderAgreement
+from rocstrata.results.readers import AgreementRow, ReaderAgreement
 
 _MOST_CATEGORIES = 20
 _STATISTICS = ("fleiss_kappa", "gwet_ac1", "mean_weighted_kappa", "icc")
@@ -33,7 +32,9 @@ def check_ratings(cases: Cases) -> None:
         )
 
 
-def agreement_of(study: Study, called: Study, cutoffs: Sequence[Chosen]) -> ReaderAgreement:
+def agreement_of(
+    study: ReaderStudy, called: ReaderStudy, cutoffs: Sequence[Chosen]
+) -> ReaderAgreement:
     """`called` has the scores that the cut-offs apply to. A standalone model is no reader."""
     ratings = {reading: reading.score for reading in _of_people(study)}
     rows = list(_rows(study, ratings, None))
@@ -46,7 +47,7 @@ def agreement_of(study: Study, called: Study, cutoffs: Sequence[Chosen]) -> Read
     return ReaderAgreement(rows)
 
 
-def _of_people(study: Study) -> list[Reading]:
+def _of_people(study: ReaderStudy) -> list[Reading]:
     return [reading for reading in study.cases.readings if reading.reader != study.model]
 
 
@@ -55,22 +56,30 @@ def _calls(reading: Reading, cutoff: Chosen) -> Floats:
     return np.where(np.isnan(reading.score), np.nan, is_called)
 
 
-def _rows(study: Study, values: dict[Reading, Floats], cutoff: str | None) -> Iterator[Row]:
+def _rows(
+    study: ReaderStudy, values: dict[Reading, Floats], cutoff: str | None
+) -> Iterator[AgreementRow]:
     cases, every = study.cases, np.concatenate(list(values.values()))
     categories = np.unique(every[~np.isnan(every)]) if cutoff is None else np.array([0.0, 1.0])
     units = np.arange(cases.cohort.size) if cases.cluster is None else cases.cluster
     for modality in dict.fromkeys(reading.condition for reading in values):
-        ratings = np.array([own for r, own in values.items() if r.condition == modality]).T
+        ratings = np.array([column for r, column in values.items() if r.condition == modality]).T
         ratings = ratings[:, ~np.isnan(ratings).all(axis=0)]
         kept = (~np.isnan(ratings)).sum(axis=1) > 1
-        found = _coefficients(
+        coefficients = _coefficients(
             ratings[kept], categories, units[kept], study.options.confidence_level
         )
         if study.options.inference != "classical":
-            found = _without_rough_intervals(found, ratings[kept])
-        sizes = {"cutoff": cutoff, "n_cases": int(kept.sum()), "n_readers": ratings.shape[1]}
-        for name, coefficient in zip(_STATISTICS, found, strict=True):
-            yield Row({"modality": modality, "statistic": name, **coefficient._asdict(), **sizes})
+            coefficients = _without_rough_intervals(coefficients, ratings[kept])
+        for name, coefficient in zip(_STATISTICS, coefficients, strict=True):
+            yield AgreementRow(
+                modality=modality,
+                cutoff=cutoff,
+                statistic=name,
+                **coefficient._asdict(),
+                n_cases=int(kept.sum()),
+                n_readers=ratings.shape[1],
+            )
 
 
 def _coefficients(
@@ -93,16 +102,16 @@ def _coefficients(
     return [*exact, mean_weighted_kappa(ratings, units, level), _icc(ratings, units, level)]
 
 
-def _without_rough_intervals(found: list[Coefficient], ratings: Floats) -> list[Coefficient]:
+def _without_rough_intervals(coefficients: list[Coefficient], ratings: Floats) -> list[Coefficient]:
     """Where nearly all ratings are the same, a kappa's interval covers only 83 to 90%."""
     counts = np.unique(ratings[~np.isnan(ratings)], return_counts=True)[1]
     if not counts.size or len(ratings) * (1 - counts.max() / counts.sum()) >= ENOUGH_ERRORS:
-        return found
+        return coefficients
     reason = (
         f"a reader gave fewer than {ENOUGH_ERRORS} cases, on average, any but the commonest "
         "rating, which is too few for an interval"
     )
-    by_name = dict(zip(_STATISTICS, found, strict=True))
+    by_name = dict(zip(_STATISTICS, coefficients, strict=True))
     for name in ("fleiss_kappa", "mean_weighted_kappa"):
         if not np.isnan(by_name[name].ci_low):
             by_name[name] = by_name[name]._replace(ci_low=np.nan, ci_high=np.nan, reason=reason)
@@ -114,15 +123,15 @@ def _icc(ratings: Floats, units: Ints, level: float) -> Coefficient:
     size = int(complete.sum())
     if size < 2:
         return Coefficient(reason="fewer than two cases were read by every reader")
-    found = icc(ratings[complete], level)
-    reasons = [found.reason]
+    coefficient = icc(ratings[complete], level)
+    reasons = [coefficient.reason]
     if len(np.unique(units[complete])) < size:
-        found = Coefficient(found.estimate)
+        coefficient = Coefficient(coefficient.estimate)
         reasons.append("its interval does not hold for clustered cases")
     elif len(np.unique(ratings[complete])) == 2:
         # The F interval assumes normal ratings, and is too narrow for two values.
-        found = Coefficient(found.estimate)
+        coefficient = Coefficient(coefficient.estimate)
         reasons.append("its interval does not hold for yes/no calls, so use that of Fleiss' kappa")
     if not complete.all():
         reasons.append(f"on the {counted(size, 'case')} that every reader read")
-    return found._replace(reason="; ".join(filter(None, reasons)))
+    return coefficient._replace(reason="; ".join(filter(None, reasons)))

@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from rocstrata.analysis.readers.design import Panel, Term
+from rocstrata.analysis.readers.panel import Panel, Term
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import weighted_runs
 from rocstrata.inference.keys import Key
@@ -40,17 +40,17 @@ class RatioPanel(Panel):
         numerator, denominator = self._fraction(means)
         return np.asarray(numerator / denominator)
 
-    def line_terms(self, name: Key) -> list[Term]:
+    def terms_of(self, name: Key) -> list[Term]:
         """By the delta method: the ratio, plus its gradient times a reader's deviations."""
-        line = self.means[name]
-        means = np.array([rate.mean(line) for rate in self.rates])
-        ratio, denominator = self.mean(line), self._fraction(means)[1]
+        readings = self.means[name]
+        means = np.array([rate.mean(readings) for rate in self.rates])
+        ratio, denominator = self.mean(readings), self._fraction(means)[1]
         gradient = [0.0, 0.0]  # in sensitivity and specificity
         if denominator > 0:
             sign = 1 if self.measure.name == LR_POSITIVE.name else -1
             gradient = [sign / denominator, sign * ratio / denominator]
         terms = []
-        for of_reader in zip(*(rate.line_terms(name) for rate in self.rates), strict=True):
+        for of_reader in zip(*(rate.terms_of(name) for rate in self.rates), strict=True):
             values, loadings, runs = zip(*of_reader, strict=True)
             value = ratio + float(np.dot(gradient, values - means))
             terms.append(

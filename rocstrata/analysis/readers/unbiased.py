@@ -3,11 +3,12 @@
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import TypeVar
 
 import numpy as np
 
-from rocstrata.analysis.design import Limits
-from rocstrata.analysis.readers.design import Panel
+from rocstrata.analysis.estimates import Limits
+from rocstrata.analysis.readers.panel import Panel
 from rocstrata.arrays import Bools, Floats, at_or_above
 from rocstrata.errors import InputError
 from rocstrata.inference.comparison import Comparison
@@ -20,8 +21,9 @@ from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.results import Cells
+from rocstrata.results.rows import ComparisonRow, EstimateRow
 
+_Row = TypeVar("_Row", EstimateRow, ComparisonRow)
 MOST_SUCCESSES = 2_000_000_000  # readings × negatives × positives, which the time grows with
 _INSTEAD = "Use --covariance jackknife."
 
@@ -39,7 +41,7 @@ def check_unbiased(cases: Cases, measure: Measure, options: Options) -> None:
             f"not for {measure.name}. {_INSTEAD}"
         )
     cohort = cases.cohort
-    is_plain = all(own is None for own in (cohort.cluster, cohort.count, cohort.weight))
+    is_plain = all(column is None for column in (cohort.cluster, cohort.count, cohort.weight))
     if not is_plain or cases.is_soft or cases.iterations or cases.measure:
         raise InputError(
             "--covariance u-statistic needs independent cases of two classes, without clusters, "
@@ -65,61 +67,64 @@ class UnbiasedPanel(Panel):
     def has_anova(self) -> bool:
         return False
 
-    def mean(self, line: Sequence[Key]) -> float:
-        return self.studentized(line).value
+    def mean(self, readings: Sequence[Key]) -> float:
+        return self.studentized(readings).value
 
-    def studentized(self, line: Sequence[Key]) -> Studentized:
-        return self._mean(line).studentized
+    def studentized(self, readings: Sequence[Key]) -> Studentized:
+        return self._mean(readings).studentized
 
     def interval(self, key: Key) -> Limits:
         low, high = self.studentized(self.means[key]).interval(self.options.confidence_level)
         return self.within_range(low, high, Method("student"))
 
-    def own_cells(self, key: Key) -> Cells:
+    def completed_estimate(self, row: EstimateRow, key: Key) -> EstimateRow:
         if key.reader is None:
-            return _variance_cells(self._mean(self.means[key]))
-        for place, line in enumerate(self._lines):
-            if key in line:
-                row = self._rows(line)[line.index(key)]
-                return {"variance_unbiased": float(self._found.reader_variances[place, row])}
-        return {}
+            return _with_variance(row, self._mean(self.means[key]))
+        for place, readings in enumerate(self._modalities):
+            if key in readings:
+                reader = self._rows(readings)[readings.index(key)]
+                variance = float(self._statistics.reader_variances[place, reader])
+                return replace(row, variance_unbiased=variance)
+        return row
 
-    def cells(self, x: Key, y: Key, result: Comparison) -> Cells:
-        return {**super().cells(x, y, result), **_variance_cells(self._difference(x, y))}
+    def difference(self, x: Key, y: Key, *, on_logs: bool = False) -> Studentized:
+        return self._difference(x, y).studentized
 
-    def difference(self, first: Key, second: Key) -> Studentized:
-        return self._difference(first, second).studentized
+    def contrast(self, x: Key, y: Key) -> Comparison:
+        return replace(super().contrast(x, y), method="u_statistic", record=Method("u_statistic"))
 
-    def _contrast(self, first: Key, second: Key) -> Comparison:
-        found = super()._contrast(first, second)
-        return replace(found, method="u_statistic", record=Method("u_statistic"))
+    def completed_comparison(self, row: ComparisonRow) -> ComparisonRow:
+        difference = self._difference(row.key, row.versus)
+        return _with_variance(super().completed_comparison(row), difference)
 
-    def _mean(self, line: Sequence[Key]) -> Unbiased:
-        return self._found.mean(self._lines.index(list(line)))
+    def _mean(self, readings: Sequence[Key]) -> Unbiased:
+        return self._statistics.mean(self._modalities.index(list(readings)))
 
     def _difference(self, first: Key, second: Key) -> Unbiased:
-        sides = self.sides_of(first, second)
-        return self._found.difference(*(self._lines.index(sides[key]) for key in (first, second)))
+        sides = self.scope_of(first, second)
+        return self._statistics.difference(
+            *(self._modalities.index(sides[key]) for key in (first, second))
+        )
 
     @cached_property
-    def _lines(self) -> list[list[Key]]:
+    def _modalities(self) -> list[list[Key]]:
         """The modalities, and the model where it stands in for every reader."""
-        compared = (line for sides in self.scopes.values() for line in sides.values())
-        every = map(tuple, (*self.lines.values(), *compared))
-        return [list(line) for line in dict.fromkeys(every)]
+        compared = (readings for sides in self.scopes.values() for readings in sides.values())
+        every = map(tuple, (*self.by_modality.values(), *compared))
+        return [list(readings) for readings in dict.fromkeys(every)]
 
-    def _rows(self, line: Sequence[Key]) -> list[int]:
+    def _rows(self, readings: Sequence[Key]) -> list[int]:
         """Each reading's place among the readers. It does not matter which the model has."""
-        if line[0] in self.standalone.values():
-            return list(range(len(line)))
-        return [self.readers.index(str(key.reader)) for key in line]
+        if readings[0] in self.standalone.values():
+            return list(range(len(readings)))
+        return [self.readers.index(str(key.reader)) for key in readings]
 
     @cached_property
-    def _found(self) -> UStatistics:
+    def _statistics(self) -> UStatistics:
         modalities = []
-        for line in self._lines:
+        for readings in self._modalities:
             scores = np.full((len(self.readers), len(self.truth)), np.nan)
-            scores[self._rows(line)] = [self._scores(key) for key in line]
+            scores[self._rows(readings)] = [self._scores(key) for key in readings]
             modalities.append(Ratings(scores[:, ~self.truth], scores[:, self.truth]))
         return UStatistics.of(modalities)
 
@@ -134,11 +139,12 @@ class UnbiasedPanel(Panel):
         return np.where(np.isnan(scores), np.nan, np.where(is_counted, calls, 0.5))
 
 
-def _variance_cells(found: Unbiased) -> Cells:
-    cells: dict[str, object] = {"variance_unbiased": found.variance}
-    if found.variance < 0:
-        cells["reason"] = (
-            f"the unbiased estimate of the variance is negative ({found.variance:.2g}), so there "
-            "is no standard error; --covariance jackknife gives one"
-        )
-    return cells
+def _with_variance(row: _Row, unbiased: Unbiased) -> _Row:
+    row = replace(row, variance_unbiased=unbiased.variance)
+    if not unbiased.variance < 0:
+        return row
+    reason = (
+        f"the unbiased estimate of the variance is negative ({unbiased.variance:.2g}), so there "
+        "is no standard error; --covariance jackknife gives one"
+    )
+    return replace(row, reason=reason)

@@ -7,8 +7,8 @@ from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.power import Plan
 from rocstrata.proportions.planning import plan_proportions, plan_width
-from rocstrata.results import Idle, Results, Row
-from rocstrata.results.size import Aim, AssumedPlan, plan_cells
+from rocstrata.results import Idle, Results
+from rocstrata.results.size import Aim, AssumedPlan, PlanRow
 from rocstrata.roc.planning import plan_auc, plan_auc_difference
 
 _TEST = ("power", "alternative")
@@ -25,7 +25,7 @@ def plan_assumed(options: Options) -> Results:
         Situation.OWN_VARIANCE: options.method == "obuchowski",
         Situation.UNPAIRED_PLAN: options.paired_share == 0,
     }
-    part = AssumedPlan([Row(plan_cells(plan))], aim)
+    part = AssumedPlan([PlanRow.of(plan)], aim)
     return Results(options, (part, Idle.where(idle)))
 
 

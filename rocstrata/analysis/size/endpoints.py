@@ -19,8 +19,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.power import beyond_margin, check_beyond_margin, class_shares
-from rocstrata.results import Cells, Row
-from rocstrata.results.size import Target
+from rocstrata.results.size import PlanRow, Target
 
 
 class Endpoint(NamedTuple):
@@ -104,17 +103,14 @@ def equivalent_size(pilot: Cases, effect: Estimate, measure: Measure, options: O
     return pilot.total * growth
 
 
-def endpoint_powers(targets: Sequence[Target], powers: Sequence[float]) -> dict[str, float]:
-    """A column for each of several co-primary endpoints."""
-    if len(targets) < 2:
-        return {}
-    pairs = zip(targets, powers, strict=True)
-    return {f"power_{target.measure.name}": power for target, power in pairs}
-
-
-def plan_row(cells: Cells, pilot: Cases) -> Row:
-    """With clusters, the row also says how many patients bring those cases."""
+def plan_row(
+    row: PlanRow, pilot: Cases, targets: Sequence[Target] = (), powers: Sequence[float] = ()
+) -> PlanRow:
+    """With the power of each of several endpoints, and the patients that bring the cases."""
+    if len(targets) > 1:
+        names = [target.measure.name for target in targets]
+        row = replace(row, powers=dict(zip(names, powers, strict=True)))
     if pilot.cluster is None:
-        return Row(cells)
-    patients = cells["cases"] * pilot.cohort.clusters / pilot.total
-    return Row(cells) | {"patients": patients if math.isnan(patients) else math.ceil(patients)}
+        return row
+    patients = row.cases * pilot.cohort.clusters / pilot.total
+    return replace(row, patients=patients if math.isnan(patients) else math.ceil(patients))

@@ -14,7 +14,6 @@ from rocstrata.analysis.size.endpoints import (
     Endpoint,
     compared_sides,
     endpoint_of,
-    endpoint_powers,
     equivalent_size,
     has_endpoints,
     plan_row,
@@ -38,7 +37,7 @@ from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.power import one_sided_power, plan_test
 from rocstrata.results import Results
-from rocstrata.results.size import PilotPlans, Target, plan_cells
+from rocstrata.results.size import PilotPlans, PlanRow, Target
 from rocstrata.roc.planning import plan_effect
 
 
@@ -122,7 +121,7 @@ def _plan_difference(ranked: Ranked, measure: Measure, cutoff: Chosen | None) ->
         options.alternative,
     )
     target = Target(measure, effect.difference)
-    return PilotPlans([plan_row(plan_cells(plan), cases)], [target], cases.total)
+    return PilotPlans([plan_row(PlanRow.of(plan), cases)], [target], cases.total)
 
 
 def _effect_against_null(estimate: Estimate, options: Options) -> _Effect:
@@ -197,5 +196,5 @@ def _plan_endpoints(
         wanted_power = options.power if options.cases is None else None
         plan, powers = simulated_plan(plan, trial, shares, wanted_power, level)
     targets = [endpoint.target for endpoint in endpoints]
-    row = plan_row(plan_cells(plan) | endpoint_powers(targets, powers), cases)
+    row = plan_row(PlanRow.of(plan), cases, targets, powers)
     return PilotPlans([row], targets, cases.total, sides=sides)

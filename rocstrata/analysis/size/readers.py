@@ -2,18 +2,17 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.readers.decisions import calls_of
-from rocstrata.analysis.readers.panels import Study
+from rocstrata.analysis.readers.study import ReaderStudy
 from rocstrata.analysis.size.endpoints import (
     Endpoint,
     compared_sides,
     endpoint_of,
-    endpoint_powers,
     equivalent_size,
     has_endpoints,
     plan_row,
@@ -32,7 +31,8 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.power import MOST_CASES, UnreachableError, plan_test
-from rocstrata.results.size import PilotPlans, Target, plan_cells
+from rocstrata.results.layout import LeftOutReader
+from rocstrata.results.size import PilotPlans, PlanRow, Target
 
 _USUAL_READERS = (3, 4, 5, 6, 8, 10, 12, 15, 20)
 
@@ -45,7 +45,7 @@ class _Pilot(NamedTuple):
     difference: float
     components: dict[str, float]  # of the variance
     by_reader: dict[str, tuple[float, Loadings]]  # each reader's difference, with its influences
-    left_out: list[str]  # readers, each with the reason
+    left_out: list[LeftOutReader]
 
 
 def plan_reader_study(cases: Cases, options: Options) -> PilotPlans:
@@ -74,16 +74,16 @@ def plan_reader_study(cases: Cases, options: Options) -> PilotPlans:
     for readers in [options.readers] if options.readers else _USUAL_READERS:
         try:
             plan = plan_test(partial(power_at, readers), shares, options.power, options.cases)
-            cells = plan_cells(plan) | endpoint_powers(targets, powers_at(readers, plan.cases))
+            row, powers = PlanRow.of(plan), powers_at(readers, plan.cases)
         except UnreachableError:
             reason = (
                 f"a power of {options.power:g} cannot be reached with so few readers, however "
                 "many cases they read"
             )
-            cells = {"cases": math.nan, "power": math.nan, "reason": reason, "simulations": 0}
-            cells |= endpoint_powers(targets, [math.nan] * len(targets))
-        highest = power_at(readers, MOST_CASES)
-        rows.append(plan_row({"readers": readers, **cells, "highest_power": highest}, cases))
+            row = PlanRow(cases=math.nan, power=math.nan, reason=reason)
+            powers = [math.nan] * len(targets)
+        row = replace(row, readers=readers, highest_power=power_at(readers, MOST_CASES))
+        rows.append(plan_row(row, cases, targets, powers))
     return PilotPlans(
         rows,
         targets,
@@ -101,22 +101,22 @@ def _analyze_pilot(cases: Cases, options: Options) -> tuple[list[str], list[_Pil
             "A plan rests on the Obuchowski-Rockette components, which --covariance u-statistic "
             "does not give. Leave it out."
         )
-    study, _ = Study.of(cases, options).checked()
-    called, cutoffs = calls_of(study)
+    study, _ = ReaderStudy.of(cases, options).checked()
+    called, cutoffs = study.calls()
     panels = [
         (called if cutoff else study).panels(measure, cutoff)[0]
         for measure, cutoff in planned_measures(study.cases, study.options, cutoffs)
     ]
-    if len(panels[0].lines) != 2 or panels[0].nested:
+    if len(panels[0].by_modality) != 2 or panels[0].nested:
         raise InputError(
             "A reader study is planned for two modalities with the same readers, but the pilot "
-            f"has {listing(panels[0].lines)}. Pick two with --where."
+            f"has {listing(panels[0].by_modality)}. Pick two with --where."
         )
-    sides = compared_sides(list(panels[0].lines), options)
+    sides = compared_sides(list(panels[0].by_modality), options)
 
     pilots = []
     for panel in panels:
-        lines = [panel.lines[side] for side in sides]
+        lines = [panel.by_modality[side] for side in sides]
         anova = panel.anova(lines)
         contrast = anova.difference(0, 1)
         if not contrast.se > 0:

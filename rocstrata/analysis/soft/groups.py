@@ -12,12 +12,13 @@ from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.choices import Operator
 from rocstrata.inference.estimate import Runs
 from rocstrata.inference.keys import Key
-from rocstrata.io.shapes.memberships import SoftCases
+from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.progress import track
 from rocstrata.proportions.intervals import limits
 from rocstrata.results.layout import Strata
+from rocstrata.results.soft import BORDERLINE, CRISP
 from rocstrata.soft.bootstrap import (
     UnitSums,
     batched,
@@ -105,28 +106,34 @@ class SoftGroup:
         return low, high, np.isnan(found[0][_KERNEL_PLACES]) & ~np.isnan(low)
 
 
-def units_of(cases: SoftCases, seed: int) -> Ints:
+def reference_of(cases: Cases) -> Floats:
+    """Samples × classes."""
+    return np.asarray(cases.truth, dtype=float)
+
+
+def units_of(cases: Cases, seed: int) -> Ints:
     """What each sample is resampled with: its cluster, or a batch of very many."""
-    contents = [cases.reference, *cases.predictions.values()]
+    contents = [reference_of(cases), *(reading.score for reading in cases.readings)]
     if cases.cohort.weight is not None:
         contents.append(cases.cohort.weight[:, None])
-    return batched(owners_of(cases.cluster, len(cases.reference)), contents, seed)
+    return batched(owners_of(cases.cluster, len(reference_of(cases))), contents, seed)
 
 
 def measure_groups(
-    cases: SoftCases, factors: Sequence[Strata], unit: Ints, options: Options
+    cases: Cases, factors: Sequence[Strata], unit: Ints, options: Options
 ) -> dict[Key, SoftGroup]:
     """For each condition: its strata, all its samples, and with --harden two kinds of reference."""
     units, strata = int(unit.max()) + 1, sum(len(factor.names) for factor in factors)
     per_measure = 23 * units * max(len(factors), 1) + 10 * options.resamples * (strata + 1)
-    held = len(cases.predictions) * len(cases.classes) * len(MEASURES) * per_measure
+    held = len(cases.conditions) * len(cases.classes) * len(MEASURES) * per_measure
     check_limit(
         "values in the soft bootstrap", held, "Pass --cluster, or take fewer classes or groups."
     )
+    predictions = {reading.condition: reading.score for reading in cases.readings}
     groups = {}
     for key, members, is_by_reference in _subsets(cases, factors, options):
-        prediction, weight = cases.predictions[key.condition], cases.cohort.weight
-        runs = SoftRuns.of(key.condition, cases.reference, prediction, weight, members, unit)
+        prediction, weight = predictions[key.condition], cases.cohort.weight
+        runs = SoftRuns.of(key.condition, reference_of(cases), prediction, weight, members, unit)
         groups[key] = SoftGroup(members, runs.pooled, runs, options, is_by_reference, np.empty(0))
     if options.resamples:
         every = [group.sums for group in groups.values()]
@@ -140,16 +147,17 @@ def measure_groups(
 
 
 def _subsets(
-    cases: SoftCases, factors: Sequence[Strata], options: Options
+    cases: Cases, factors: Sequence[Strata], options: Options
 ) -> Iterator[tuple[Key, Bools, bool]]:
-    is_crisp = ((cases.reference == 0) | (cases.reference == 1)).all(axis=1)
-    for i, (condition, prediction) in enumerate(cases.predictions.items()):
+    is_crisp = ((reference_of(cases) == 0) | (reference_of(cases) == 1)).all(axis=1)
+    for i, reading in enumerate(cases.readings):
+        condition, prediction = reading.condition, reading.score
         read = ~np.isnan(np.einsum("nci->ni", prediction)).all(axis=1)
-        read &= ~np.isnan(cases.reference).any(axis=1)
+        read &= ~np.isnan(reference_of(cases)).any(axis=1)
         for strata in factors:
             for code, name in enumerate(strata.names):
                 yield Key(condition, name, strata.factor), read & (strata.codes[i] == code), False
         yield Key(condition), read, False
         if options.harden:
-            yield Key(condition, "crisp reference"), read & is_crisp, True
-            yield Key(condition, "borderline"), read & ~is_crisp, True
+            yield Key(condition, CRISP), read & is_crisp, True
+            yield Key(condition, BORDERLINE), read & ~is_crisp, True

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from rocstrata.analysis.design import Limits
+from rocstrata.analysis.estimates import Limits
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.inference.average import median_inflation, unexplained_share
 from rocstrata.inference.estimate import Runs, runs_df, runs_variance

@@ -6,21 +6,31 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.analysis.crisp import compare
-from rocstrata.analysis.design import place_cells
+from rocstrata.analysis.arrays import rockit_comparison
+from rocstrata.analysis.driver import analyze
 from rocstrata.arrays import Floats, Ints
+from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
+from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.shapes.training import TrainingSet
 from rocstrata.measures.curve import AUC
-from rocstrata.measures.scores import compare_auc
 from rocstrata.options import Options
-from rocstrata.results import Results, Row
-from rocstrata.results.estimates import Estimates
-from rocstrata.results.study import FOLDS, SCHEMES, Folds, NeighborCounts, Schemes
+from rocstrata.results import Results
+from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.rows import ComparisonRow, TestRow
+from rocstrata.results.study import (
+    FOLDS,
+    SCHEMES,
+    FeatureRow,
+    Folds,
+    NeighborCounts,
+    NeighborsRow,
+    SchemeRow,
+    Schemes,
+)
 from rocstrata.roc.models import roc_model
 
-_QUANTILES = {"min": 0, "q1": 0.25, "median": 0.5, "q3": 0.75, "max": 1}
 _OF_STRATA = (
     *("bins", "measure", "model", "inference", "threshold", "prevalence", "adjust", "alternative"),
     *("min_cases", "confidence_level"),
@@ -29,12 +39,12 @@ _OF_STRATA = (
 
 def neighbor_counts(results: Results, counts: Sequence[Ints]) -> NeighborCounts:
     """`counts` has each case's, for each condition."""
-    layout, rows = results.of_kind(Estimates)[0].layout, {}
-    for line, codes, count in zip(layout.lines, layout.strata.codes, counts, strict=True):
-        strata = [count[codes == i] for i in range(len(line) - 1)]
-        for key, own in zip(line, [*strata, count], strict=True):
-            mean = float(own.mean()) if len(own) else math.nan
-            rows[key] = Row(place_cells(key) | {"n": len(own), "mean_neighbors": mean}, key)
+    layout, rows = results.of_kind(MeasureResult)[0].layout, {}
+    for overall, codes, count in zip(layout.overall, layout.strata.codes, counts, strict=True):
+        strata = [count[codes == i] for i in range(len(layout.strata.names))]
+        for key, neighbors in zip(layout.line_of(overall), [*strata, count], strict=True):
+            mean = float(neighbors.mean()) if len(neighbors) else math.nan
+            rows[key] = NeighborsRow(key=key, n=len(neighbors), mean_neighbors=mean)
     return NeighborCounts(layout, rows)
 
 
@@ -43,39 +53,48 @@ def compare_folds(
 ) -> Folds:
     tests, features = [], []
     for name, score in scores.items():
-        result = compare_auc(
-            known.truth[:, 0] == 1,
-            *(np.where(fold == side, score, np.nan) for side in (0, 1)),
-            model=options.model,
-            inference=options.inference,
-            cluster=known.cluster,
+        by_fold = {label: np.where(fold == side, score, np.nan) for side, label in enumerate(FOLDS)}
+        asked = Options(model=options.model)
+        cases = cases_from_arrays(
+            Arrays(known.truth[:, 0] == 1, by_fold, cluster=known.cluster), asked
         )
-        cells = {"test": "folds", "condition": name, "df": math.nan}
-        cells |= {c: getattr(result, c) for c in ("statistic", "pvalue", "reason", "inference")}
-        cells |= {"auc_a": result.auc_x, "auc_b": result.auc_y}
-        tests.append(Row(cells, Key(name), method=result.record))
+        result = rockit_comparison(cases, asked, Hypothesis(options.inference))
+        tests.append(
+            TestRow(
+                key=Key(name, group=""),
+                test="folds",
+                auc_a=result.value_x,
+                auc_b=result.value_y,
+                statistic=result.statistic,
+                pvalue=result.pvalue,
+                reason=result.reason,
+                record=result.record,
+            )
+        )
     for side, label in enumerate(FOLDS):
-        for name, own in zip(known.features, known.points[fold == side].T, strict=True):
-            cells = {"feature": name, "fold": label, "mean": own.mean(), "sd": own.std(ddof=1)}
-            features.append(Row(cells | {c: np.quantile(own, q) for c, q in _QUANTILES.items()}))
+        for name, values in zip(known.features, known.points[fold == side].T, strict=True):
+            low, q1, median, q3, high = np.quantile(values, [0, 0.25, 0.5, 0.75, 1])
+            quantiles = {"min": low, "q1": q1, "median": median, "q3": q3, "max": high}
+            mean, sd = values.mean(), values.std(ddof=1)
+            features.append(FeatureRow(feature=name, fold=label, mean=mean, sd=sd, **quantiles))
     return Folds(replace(AUC, model=roc_model(options.model)).title, tests, features)
 
 
 def compare_schemes(results: Results, others: Cases, options: Options) -> Schemes:
     """`others` has the reliabilities by neighbors from the fold that was not asked for."""
     kept = {name: getattr(options, name) for name in _OF_STRATA}
-    other = compare(others, Options(**kept, given=tuple(set(kept) & set(options.given))))
+    other = analyze(others, Options(**kept, given=tuple(set(kept) & set(options.given))))
     by_scheme = {
         scheme: results if dependent == options.training_dependent else other
         for dependent, scheme in SCHEMES.items()
     }
-    rows = {
-        f"scheme_{table}": [
-            Row({"scheme": scheme, **row.cells}, row.key, row.versus, row.method)
-            for scheme, own in by_scheme.items()
-            for row in own.rows.get(table, [])
-            if row.get("family", "strata") == "strata"
+    rows: dict[str, list[SchemeRow]] = {}
+    for table in ("estimates", "comparisons", "tests"):
+        rows[f"scheme_{table}"] = [
+            SchemeRow(scheme=scheme, row=row)
+            for scheme, of_scheme in by_scheme.items()
+            for row in of_scheme.rows[table]
+            if not isinstance(row, ComparisonRow) or row.family == "strata"
         ]
-        for table in ("estimates", "comparisons", "tests")
-    }
-    return Schemes({scheme: own.of_kind(Estimates)[0] for scheme, own in by_scheme.items()}, rows)
+    first = {scheme: of_scheme.of_kind(MeasureResult)[0] for scheme, of_scheme in by_scheme.items()}
+    return Schemes(first, rows)

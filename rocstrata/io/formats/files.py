@@ -30,7 +30,7 @@ from rocstrata.io.formats.rows import parse_rows
 from rocstrata.io.formats.tidy import tidied
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
-from rocstrata.options import Options
+from rocstrata.options import LABEL_OPTIONS, Options
 
 Source = Any  # a path, or a table in memory
 
@@ -39,17 +39,6 @@ _DOS_END_OF_FILE = b"\x1a"
 _WORKBOOK_STARTS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # .xlsx and .ods; .xls
 _MARKDOWN = re.compile(rb"(?m)^[ \t]*(?:```.*|~~~.*|\|?[ :]*-{3,}[-|: ]*\|[-|: ]*)$")
 _TEXT_OPTIONS = ("separator", "encoding", "decimal")
-_LABEL_OPTIONS = (
-    "task",
-    "imputation",
-    "case",
-    "cluster",
-    "condition",
-    "reader",
-    "iteration",
-    "fold",
-    "period",
-)
 
 
 def read_table(
@@ -167,7 +156,7 @@ def _open(
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
     named: Collection[str] = {
         names.key(name)
-        for name in (*(getattr(options, role) for role in _LABEL_OPTIONS), *options.by)
+        for name in (*(getattr(options, role) for role in LABEL_OPTIONS), *options.by)
         if name
     }
     filters = (*options.where, *options.choose_on)

@@ -92,7 +92,7 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
 
 def _can_stack(sheets: list[Sheet], options: Options) -> bool:
     same_columns = len({frozenset(sheet.columns) for sheet in sheets}) == 1
-    return same_columns and "fold" in options.accepted and options.fold in (None, "fold")
+    return same_columns and options.command in ("compare", "reliability") and options.fold in (None, "fold")
 
 
 def _ids(sheets: list[Sheet], options: Options) -> list[str]:

@@ -17,25 +17,9 @@ from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.sheet import Labels, Sheet, plain_label
 from rocstrata.limits import check_limit
-from rocstrata.options import Options
+from rocstrata.options import COLUMN_OPTIONS, Options
 from rocstrata.options.values import flag
 
-_COLUMN_OPTIONS = (
-    *("truth", "score", "reliability", "uncertainty", "by", "case", "cluster", "condition"),
-    *("reader", "iteration", "fold", "period", "task", "imputation", "count", "weight", "along"),
-    *(
-        "adjust_for",
-        "aggregate",
-        "value",
-        "confidence",
-        "loss",
-        "time",
-        "verification",
-        "decision",
-        "feature",
-        "ignore",
-    ),
-)
 _SHARED = ("along", "verification")  # roles that a score may have too
 _FILTERS = ("choose_on", "where")
 _OFF = "none"
@@ -71,7 +55,7 @@ class Roles:
         self._sources: dict[str, Sequence[str]] = {}  # of a column that was made from others
         self._cells: dict[str, Cells] = {}
         self._rows = sampled_rows(len(sheet.frame))
-        self._given = {role: self._named_by_option(role) for role in _COLUMN_OPTIONS}
+        self._given = {role: self._named_by_option(role) for role in COLUMN_OPTIONS}
         for role, columns in sheet.declared.items():
             if not (self._given.get(role) or self.is_off(role)):
                 self.take(role, columns, "stated by the file's format or path")
@@ -290,7 +274,8 @@ class Roles:
         """The account of the columns, and remarks on them."""
         account = self.account()
         unused = {item.column for item in account.columns if item.role == "unused"}
-        idle = [role for role in _COLUMN_OPTIONS[:-2] if unused & set(self._given[role])]
+        reported = [role for role in COLUMN_OPTIONS if role not in ("feature", "ignore")]
+        idle = [role for role in reported if unused & set(self._given[role])]
         return [account, *self.remarks, *self.options.idle(idle, "this analysis has no such role")]
 
 

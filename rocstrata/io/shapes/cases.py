@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, as_booleans, rows_by_code
-from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.errors import Account, Caution, InputError, counted, listing
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.io.names import SCORE_WORDS
@@ -66,6 +66,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     exclusions = _exclusions(parts, index, truths)
     notes = [note for part in parts for note in part.notes]
     notes += [*_class_notes(parts, readings), *exclusions, *cluster_notes]
+    notes += _blank_decisions(parts, readings)
     if parts[0].options.aggregate:
         notes.append(aggregate_note(parts, index))
     origins = {part.origin for part in parts if "reliability" in part.columns}
@@ -332,6 +333,19 @@ def _check_names(readings: list[Reading]) -> None:
         raise InputError(f"Two conditions are both named {listing(repeated)}. Rename one of them.")
     if len({reading.reliability is None for reading in readings}) > 1:
         raise InputError("Only some files have a reliability. Add it, or pass --reliability none.")
+
+
+def _blank_decisions(parts: list[Schema], readings: list[Reading]) -> list[str]:
+    decided = [(r.decision, r.score) for r in readings if r.decision is not None]
+    blanks = sum(int((np.isnan(decision) & ~np.isnan(score)).sum()) for decision, score in decided)
+    if not blanks:
+        return []
+    warning = (
+        f"'{parts[0].columns['decision'][0]}' is blank beside {counted(blanks, 'rating')}. "
+        "Sensitivity and specificity are those of the other readings. If a blank means no, fill "
+        "it in."
+    )
+    return [Caution(warning)]
 
 
 def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:

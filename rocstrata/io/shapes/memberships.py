@@ -1,14 +1,14 @@
 """From a table of soft labels to arrays of memberships."""
 
 import math
-from dataclasses import dataclass, field
-from functools import cached_property
+from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import Caution, InputError, counted, listing
-from rocstrata.inference.sample import Cohort
+from rocstrata.inference.outcome import Memberships
 from rocstrata.io import names
 from rocstrata.io.schema.doubts import account_for
 from rocstrata.io.schema.factors import read_factor
@@ -18,30 +18,20 @@ from rocstrata.io.schema.roles import Roles, distinct_classes
 from rocstrata.io.schema.scores import find_scores
 from rocstrata.io.schema.truth import find_truth, is_fractional
 from rocstrata.io.shapes.joining import CaseIndex, rows_as_cases
+from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.soft.measures import open_world_notes
 
 POSITIVE = "positive"
 
 
-@dataclass(frozen=True, eq=False)
-class SoftCases:
-    classes: list[str]
-    reference: Floats  # samples × classes
-    predictions: dict[str, Floats]  # per condition: samples × classes × iterations
-    reliabilities: list[Floats | None] = field(default_factory=list)  # per condition
-    groups: dict[str, list[Ints]] = field(default_factory=dict)  # per column of --by and condition
-    factors: dict[str, list[str]] = field(default_factory=dict)  # each column's groups
-    cluster: Ints | None = None
-    notes: list[str] = field(default_factory=list)
-    exclusions: list[str] = field(default_factory=list)
-    weight: Floats | None = None
-
-    @cached_property
-    def cohort(self) -> Cohort:
-        return Cohort.of(len(self.reference), self.cluster, None, self.weight)
+def with_notes_on_sums(cases: Cases) -> Cases:
+    """With a note if the memberships of a sample do not sum to 1."""
+    notes = open_world_notes(np.asarray(cases.truth), [reading.score for reading in cases.readings])
+    return replace(cases, notes=[*cases.notes, *notes])
 
 
 def _prefixed(sheet: Sheet, side: str) -> dict[str, str]:
@@ -152,7 +142,11 @@ def _memberships(
     return np.array([sheet.fractions(own[key]) for key in places]).T
 
 
-def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
+def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
+    Situation.SOFT_LABELS.check(options)
+    if len(sheets) > 1:
+        raise InputError("Soft labels take one table. Stack the files, with a condition column.")
+    (sheet,) = sheets
     Situation.SOFT_CLASSES.check(options)
     roles = Roles(sheet, options)
     classes, reference, predictions = _read_sides(roles)
@@ -171,20 +165,6 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
     size = index.size * len(classes) * shape[0] * shape[1] * len(predictions)
     check_limit("values after pivoting", size, "Does the sample id repeat across iterations?")
 
-    by_condition, reliabilities = {}, []
-    groups: dict[str, list[Ints]] = {factor: [] for factor in factors}
-    for i, (column, values) in enumerate(predictions.items()):
-        cube = _pivoted(values, slots, (*shape, index.size))
-        r = sheet.fractions(r_columns[i], names.NO_NEIGHBOR) if r_columns else None
-        for code, name in enumerate(condition.names):
-            label = ": ".join(
-                filter(None, [name, column if len(predictions) > 1 or not name else ""])
-            )
-            by_condition[label] = cube[code]
-            rows = condition.codes == code
-            reliabilities.append(None if r is None else _mean_per_sample(index, r, rows))
-            for factor, labels in factors.items():
-                groups[factor].append(_group_per_sample(index, labels, rows))
     exclusions = _exclusions(sheet, reference, list(predictions.values()))
     if r_columns and shape[1] > 1:
         notes.append("Strata use each sample's mean reliability over the iterations.")
@@ -194,15 +174,26 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
     if weight is not None and not weight.all():
         reference[weight == 0] = np.nan
         exclusions.append(f"Left out {counted(int((weight == 0).sum()), 'sample')} with no weight.")
-    return SoftCases(
-        classes,
-        reference,
-        by_condition,
-        reliabilities,
-        groups,
-        {factor: labels.names for factor, labels in factors.items()},
+
+    outcome, readings = Memberships(reference), []
+    for i, (column, values) in enumerate(predictions.items()):
+        cube = _pivoted(values, slots, (*shape, index.size))
+        r = sheet.fractions(r_columns[i], names.NO_NEIGHBOR) if r_columns else None
+        for code, name in enumerate(condition.names):
+            if not name:
+                name = column
+            elif len(predictions) > 1:
+                name = f"{name}: {column}"
+            rows = condition.codes == code
+            groups = {by: _group_per_sample(index, labels, rows) for by, labels in factors.items()}
+            mean_r = None if r is None else _mean_per_sample(index, r, rows)
+            readings.append(Reading(name, outcome, cube[code], reliability=mean_r, groups=groups))
+    cases = Cases(
+        readings,
         cluster,
-        [
+        weight=weight,
+        factors={factor: labels.names for factor, labels in factors.items()},
+        notes=[
             *sheet.notes,
             *roles.notes(),
             *_few_fractions(reference, options),
@@ -210,9 +201,10 @@ def load_memberships(sheet: Sheet, options: Options) -> SoftCases:
             *exclusions,
             *notes,
         ],
-        exclusions,
-        weight,
+        exclusions=exclusions,
+        classes=classes,
     )
+    return with_notes_on_sums(cases)
 
 
 def _weight_per_sample(roles: Roles, index: CaseIndex) -> Floats | None:
@@ -231,7 +223,7 @@ def _few_fractions(reference: Floats, options: Options) -> list[str]:
     fractions = int(((reference > 0) & (reference < 1)).sum())
     if (
         reference.shape[1] > 1
-        or "measure" not in options.accepted
+        or options.command not in ("compare", "readers", "study", "size")
         or fractions > len(reference) / 10
     ):
         return []

@@ -47,12 +47,6 @@ class Reading:
     # By name, what ranks the predictions; None for one that is computed from the scores.
     confidences: Mapping[str, Floats | None] = field(default_factory=dict)
     risk_at: RiskAt | None = None
-    covariates: dict[str, Floats] = field(default_factory=dict)
-
-    def __post_init__(self) -> None:
-        if "fold" in self.covariates:
-            object.__setattr__(self, "fold", self.covariates["fold"])
-        object.__setattr__(self, "covariates", {"along": self.along, "decision": self.decision})
 
     @property
     def truth(self) -> Bools | Floats:

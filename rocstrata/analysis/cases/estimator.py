@@ -1,0 +1,139 @@
+"""Estimate a measure on ranked cases, and lay it out by each factor and by task."""
+
+import math
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+from rocstrata.analysis.cases.estimates import CaseEstimates, Group
+from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.estimates import summarize_cases
+from rocstrata.analysis.refits import allowing_for
+from rocstrata.analysis.samples import Ranked
+from rocstrata.inference.average import means_over_tasks
+from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.grid import Grid
+from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.inference.same_cases import SameCases, same_case_factors
+from rocstrata.io.shapes.model import Reading
+from rocstrata.measures.measure import Measure
+from rocstrata.results.estimates import Refits
+from rocstrata.results.layout import CaseSummary, Layout, Strata
+
+
+@dataclass(frozen=True, eq=False)
+class CaseEstimator:
+    ranked: Ranked
+    refits: Refits | None = None
+
+    @cached_property
+    def summary(self) -> CaseSummary:
+        of_folds = self.refits is not None and self.refits.kind == "fold scores"
+        return replace(summarize_cases(self.ranked.cases), of_folds=of_folds)
+
+    def estimate(
+        self, measure: Measure, cutoff: Chosen | None = None, *, is_first: bool = True
+    ) -> list[CaseEstimates]:
+        """The only task, or the tasks' mean, by each factor; then the tasks, and their strata."""
+        cases, grid = self.ranked.cases, self._grid(measure, cutoff)
+
+        def laid_out(task: str | None, strata: Strata, *, reports_overall: bool) -> CaseEstimates:
+            overall = [Key(name, measure=measure.name, task=task) for name in cases.conditions]
+            layout = Layout("cases", self.summary, measure, overall, strata, cutoff)
+            layout = replace(layout, reports_overall=reports_overall, is_first_measure=is_first)
+            return self._in_layout(grid, layout)
+
+        headline = MACRO if len(cases.tasks) > 1 else next(iter(cases.tasks), None)
+        first, *others = self.ranked.factors or [Strata()]
+        layouts = [laid_out(headline, first, reports_overall=True)]
+        layouts += [laid_out(headline, strata, reports_overall=False) for strata in others]
+        if headline != MACRO or "classes" in measure.needs:
+            return layouts
+        tasks = Strata(cases.tasks, heading="Class" if cases.exclusive else "Finding", by_task=True)
+        layouts.append(laid_out(MACRO, tasks, reports_overall=False))
+        for task in cases.tasks:
+            for strata in self.ranked.factors:
+                layouts.append(laid_out(task, strata, reports_overall=False))
+        return layouts
+
+    def _grid(self, measure: Measure, cutoff: Chosen | None) -> Grid:
+        leaves = self.ranked.leaves(measure, cutoff)
+        if self.ranked.factors and self.ranked.factors[0].shared:
+            leaves |= _means_over_kinds(leaves, self.ranked.factors[0])
+        grid = self.ranked.averaged(leaves)
+        if self.refits and not self.refits.between_models_only:
+            for key in [key for key in grid if key.iteration is None]:
+                grid[key] = allowing_for(self.refits, grid[key])
+        return grid
+
+    def _in_layout(self, grid: Grid, layout: Layout) -> CaseEstimates:
+        cases, options = self.ranked.cases, self.ranked.options
+        groups = {key: self._group(grid, key) for key in layout.keys}
+        scores = [groups[key].reading.score for key in layout.overall]
+        repeated = [
+            key.condition
+            for place, key in enumerate(layout.overall)
+            if any(scores[place] is earlier for earlier in scores[:place])
+        ]
+        layout = replace(layout, repeated=repeated)
+        unfitted = self.ranked.unfitted
+        estimates = CaseEstimates(cases, options, layout, groups, grid, unfitted, self.refits)
+        if not layout.strata.by_reliability:
+            return estimates
+        origin = options.reliability_from or cases.origin
+        same_cases = {} if origin == "elsewhere" else _same_cases(estimates)
+        layout = replace(layout, origin=origin, has_same_cases=bool(same_cases))
+        return replace(estimates, layout=layout, same_cases=same_cases)
+
+    @cached_property
+    def _first_readings(self) -> dict[tuple[str, str | None], Reading]:
+        """By condition and task. A mean over tasks has the condition's first."""
+        first: dict[tuple[str, str | None], Reading] = {}
+        for reading in self.ranked.cases.readings:
+            first.setdefault((reading.condition, reading.task), reading)
+            first.setdefault((reading.condition, None), reading)
+        return first
+
+    def _group(self, grid: Grid, key: Key) -> Group:
+        options, first = self.ranked.options, self._first_readings
+        reading = first.get((key.condition, key.task)) or first[key.condition, None]
+        estimate = grid[key] if key in grid else next(iter(grid.values())).of_no_case()
+        if math.isnan(estimate.value):
+            return Group(estimate, reading, estimate.reason)
+        if estimate.fewest < options.min_cases and not self.summary.of_folds:
+            why = f"fewer than {options.min_cases} cases of a class"
+            return Group(estimate, reading, why, is_below_min_cases=True)
+        if min(estimate.units) < 2:
+            return Group(estimate, reading, "a class lies in a single cluster")
+        if options.inference == "classical":
+            return Group(estimate, reading)
+        return Group(estimate, reading, estimate.no_test)
+
+
+def _means_over_kinds(leaves: Grid, kinds: Strata) -> dict[Key, Estimate]:
+    """In place of all cases pooled, which would weigh each kind by how many happen to be there."""
+    means: dict[Key, Estimate] = {}
+    for task in dict.fromkeys(key.task for key in leaves):
+        overall = [key for key in leaves if key.group == ALL and key.task == task]
+        by_kind = [
+            {kind.group: leaves[kind] for kind in kinds.keys_of(key) if kind.group != kinds.missing}
+            for key in overall
+        ]
+        means.update(zip(overall, means_over_tasks(by_kind), strict=True))
+    return means
+
+
+def _same_cases(estimates: CaseEstimates) -> dict[str, SameCases]:
+    """By condition, what an r from these same cases adds to the covariance of its strata."""
+    same_cases = {}
+    for key in estimates.layout.overall:
+        overall, reading = estimates[key], estimates.groups[key].reading
+        if overall.pivot("small-sample") is None or reading.reliability is None:
+            continue
+        # Only a risk tells the errors behind r. Without one, the worst case is taken.
+        risks = reading.risks if estimates.cases.outcome == "binary" else None
+        size = len(estimates.layout.line_of(key))
+        factors = same_case_factors(
+            overall.leaves[0], risks, reading.reliability, estimates.codes(key), size
+        )
+        same_cases[key.condition] = SameCases(factors, overall)
+    return same_cases

@@ -1,0 +1,49 @@
+"""The spread between runs, and the mean over folds beside the pooled estimate."""
+
+from dataclasses import replace
+
+from rocstrata.analysis.cases.estimates import CaseEstimates
+from rocstrata.analysis.cases.estimator import CaseEstimator
+from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.estimates import interval_row, limits_of, run_spread
+from rocstrata.analysis.samples import Ranked
+from rocstrata.inference.keys import ALL
+from rocstrata.measures.measure import Measure
+from rocstrata.options.applies import Situation
+from rocstrata.results import Idle
+from rocstrata.results.runs import FoldMeans, OverRuns, RunRow
+
+
+def over_runs(estimates: CaseEstimates) -> OverRuns:
+    layout, rows = estimates.layout, []
+    for key, run in estimates.grid.items():
+        if key.iteration is None or key.group != ALL:
+            continue
+        if layout.cases.is_imputed:
+            rows.append(RunRow(key=key, imputation=key.iteration, estimate=run.value))
+        else:
+            rows.append(RunRow(key=key, iteration=key.iteration, estimate=run.value))
+    spreads = []
+    for overall in layout.compared:
+        runs = [row.estimate for row in rows if row.key.changed(iteration=None) == overall]
+        spreads.append(run_spread(overall, runs))
+    return OverRuns(layout, rows, spreads)
+
+
+def fold_means(
+    estimator: CaseEstimator, measure: Measure, cutoff: Chosen | None
+) -> FoldMeans | Idle:
+    options = estimator.ranked.options
+    all_cases = Ranked(estimator.ranked.cases, (), options)
+    by_fold = replace(all_cases, by_fold=[measure.name])
+    pooled = replace(estimator, ranked=all_cases).estimate(measure, cutoff)[0]
+    means = replace(estimator, ranked=by_fold).estimate(measure, cutoff)[0]
+    rows = []
+    for key in means.layout.compared:
+        mean = means[key]
+        if means.groups[key].untested or min(fold.fewest for fold in mean.leaves) < 2:
+            return Idle([Situation.SMALL_FOLDS])
+        row = means.at_cutoff(interval_row(key, mean, limits_of(mean, options)))
+        rows.append(replace(row, pooled=pooled[key].value))
+    is_compared = estimator.ranked.by_fold or "fold" in options.given
+    return FoldMeans(pooled.layout, rows, means.comparisons if is_compared else [])

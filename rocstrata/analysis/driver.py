@@ -1,0 +1,57 @@
+"""The one driver: choose the design, and estimate, compare and test each measure with it."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any
+
+from rocstrata.analysis.cases.blanks import failed_check_of_blanks
+from rocstrata.analysis.cases.design import CaseDesign
+from rocstrata.analysis.design import Design, Estimates
+from rocstrata.analysis.readers.design import ReaderDesign
+from rocstrata.analysis.sites import SiteDesign
+from rocstrata.analysis.soft.design import SoftDesign
+from rocstrata.analysis.summary import endpoints, subgroups, summaries
+from rocstrata.io.shapes.model import Cases
+from rocstrata.options import Options
+from rocstrata.results import AtHorizon, Part, Results
+
+# The first that suits the cases is used.
+DESIGNS: Sequence[type[Design[Any]]] = (SoftDesign, ReaderDesign, SiteDesign, CaseDesign)
+
+
+def analyze(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:
+    """`tuning` holds the cases of --choose-on."""
+    results = _at_each_horizon(cases, options, tuning)
+    if options.pairing is None and (failed := failed_check_of_blanks(results)):
+        on_shared_cases = _at_each_horizon(cases, replace(options, pairing="shared"), tuning)
+        results = on_shared_cases.adding(*failed)
+    return results.adding(*summaries(results))
+
+
+def _at_each_horizon(cases: Cases, options: Options, tuning: Cases | None) -> Results:
+    """Without follow-up there is one analysis, and it has no horizon."""
+    design_type = next(design for design in DESIGNS if design.suits(cases, options))
+    designs = design_type.by_horizon(cases, options, tuning)
+    parts: list[Part] = []
+    for design in designs:
+        if design.horizon is None:
+            parts += _run(design)
+        else:
+            parts.append(AtHorizon(design.horizon, _run(design)))
+    return Results(designs[0].options, (*parts, *designs[-1].over_all_horizons()))
+
+
+def _run(design: Design[Estimates]) -> list[Part]:
+    parts, every = list(design.overview()), list[Estimates]()
+    for measure, cutoff in design.measures:
+        layouts = design.estimate(measure, cutoff)
+        for estimates in layouts:
+            parts.append(estimates.result)  # the estimates, their comparisons and overall tests
+            parts += design.further_analyses(estimates)
+        if by_group := [estimates for estimates in layouts if estimates.layout.has_groups]:
+            parts.append(subgroups(by_group, design.options))
+        every += layouts
+    parts += design.final_analyses(every)
+    if design.options.co_primary:
+        parts += endpoints([estimates.result for estimates in every], design.options)
+    return parts

@@ -1,0 +1,51 @@
+"""The command `ci`: proportions from their counts."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+from rocstrata import choices
+from rocstrata.api.keywords import takes_options
+from rocstrata.options import Options
+
+if TYPE_CHECKING:
+    from rocstrata.report.report import Report
+
+
+@takes_options
+def proportion_summary(
+    k: int,
+    n: int,
+    *,
+    versus: Sequence[int] | None = None,
+    method: choices.IntervalMethod = "wilson",
+    both: int | None = None,
+    inference: choices.Inference = Options.inference,
+    confidence_level: float = Options.confidence_level,
+    style: choices.Style = Options.style,
+    digits: int | None = None,
+) -> "Report":
+    """Report k of n with its interval, and optionally its difference from another proportion.
+
+    See `binomial_interval`, `compare_proportions` and `compare_paired_proportions` for the
+    formulas and references.
+
+    Parameters
+    ----------
+    k, n : int
+    versus : (int, int), optional
+        The other proportion's k and n.
+
+    Returns
+    -------
+    Report
+
+    Examples
+    --------
+    >>> proportion_summary(18, 20).findings
+    ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
+    """
+    from rocstrata.analysis.ci import summarize
+    from rocstrata.sections.compose import compose
+
+    options = Options.of(proportion_summary, locals())
+    return compose("", summarize(k, n, versus, options))

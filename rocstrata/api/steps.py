@@ -1,0 +1,71 @@
+"""The four steps of a command: the columns' roles, the cases, the numbers, and the words."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+from rocstrata.analysis.driver import analyze
+from rocstrata.analysis.flow import flow_of
+from rocstrata.io.formats.files import Source, open_sheets
+from rocstrata.io.formats.patterns import files_of
+from rocstrata.io.schema.roles import roles_for
+from rocstrata.io.shapes.cases import load_cases
+from rocstrata.io.shapes.memberships import is_soft, load_memberships
+from rocstrata.io.shapes.model import Cases
+from rocstrata.io.shapes.tuning import split_for_tuning
+from rocstrata.io.sheet import Sheet
+from rocstrata.options import Options
+from rocstrata.report.report import Report
+from rocstrata.results import Results
+from rocstrata.results.curves import RocCurves
+from rocstrata.results.estimates import MeasureResult
+from rocstrata.sections.compose import compose
+from rocstrata.sections.draft import Input, Read
+
+_TITLES = {"readers": "Reader study", "soft": "Performance with soft labels"}
+
+
+def run(source: Source | Sequence[Source], options: Options) -> Report:
+    """For `compare`, `readers` and `soft`. The table's shape decides which design it gets."""
+    sheets, tuning = open_sheets(source, options), None
+    if _has_soft_labels(sheets, options):
+        cases = load_memberships(sheets, options)
+    elif options.choose_on:
+        cases, tuning = split_for_tuning(sheets, options)
+    else:
+        cases = load_cases(sheets, options)
+    results = analyze(cases, options, tuning)
+    return report_on(_title(results), results, sheets, cases)
+
+
+def run_fit(source: Source | Sequence[Source], options: Options) -> Report:
+    from rocstrata.analysis.fit import fit
+
+    sheets = open_sheets(source, options)
+    is_binned = options.reliability or options.bins or options.uncertainty
+    cases = load_cases(sheets, options if is_binned else replace(options, reliability=("none",)))
+    return report_on("ROC curves", fit(cases.without_readers(), options), sheets, cases)
+
+
+def _has_soft_labels(sheets: Sequence[Sheet], options: Options) -> bool:
+    if options.command == "compare":
+        return not options.time and is_soft(roles_for(sheets, options)[0])
+    return options.command == "soft"
+
+
+def _title(results: Results) -> str:
+    design = results.of_kind(MeasureResult)[0].layout.design
+    return _TITLES.get(design, "ROC comparison" if results.of_kind(RocCurves) else "Comparison")
+
+
+def report_on(title: str, results: Results, sheets: Sequence[Sheet], cases: Cases) -> Report:
+    """With what became of the rows that were read, where the cases keep count of that."""
+    if cases.steps:
+        results = results.adding(flow_of(cases, results.options))
+    read = read_from(sheets, cases.notes, cases.exclusions)
+    return compose(title, results, read._replace(ratings=cases.words))
+
+
+def read_from(
+    sheets: Sequence[Sheet], notes: Sequence[str] = (), exclusions: Sequence[str] = ()
+) -> Read:
+    return Read([Input(*file) for file in files_of(sheets)], notes, exclusions)

@@ -1,5 +1,0 @@
-"""See `ipw.py`."""
-
-from rocstrata.inference.ipw import PartlyObserved as PartlyKnown
-
-__all__ = ["PartlyKnown"]

@@ -1,0 +1,106 @@
+"""The soft confusion matrix, and the classical view that hardening gives."""
+
+import math
+from functools import partial
+
+import pandas as pd
+
+from rocstrata.errors import series
+from rocstrata.inference.keys import ALL
+from rocstrata.report.drawing import Drawing
+from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.results.soft import BORDERLINE, CRISP, Hardened, SoftConfusion
+from rocstrata.sections.at_cutoff import PREDICTIVE_VALUES
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.tables import Line, Named, TableBuilder
+
+
+@section.register
+def _confusion(part: SoftConfusion, draft: Draft) -> None:
+    if len({row.reference for row in part.rows}) < 2:
+        return
+    caption = f"The soft confusion matrix, by the {part.rows[0].key.operator} operator"
+    caption += ", averaged over the iterations." if part.layout.cases.runs > 1 else "."
+    draft.draw("soft_confusion", Drawing(caption, partial(_figure, draft, part)))
+
+
+def _figure(draft: Draft, part: SoftConfusion) -> pd.DataFrame:
+    return pd.DataFrame(
+        {
+            "panel": draft.label(row.key.condition) if part.layout.has_conditions else "",
+            "row": draft.label(row.reference),
+            "column": draft.label(row.prediction),
+            "value": row.value,
+        }
+        for row in part.rows
+    )
+
+
+@section.register
+def _hardened(part: Hardened, draft: Draft) -> None:
+    rule = "the largest membership"
+    if part.threshold is not None:
+        rule = f"a membership of at least {part.threshold:g}"
+    draft.describe(f"For the classical measures, each sample was given the class with {rule}")
+    suffix = draft.names(part.layout).suffix(part.loss.key)
+    _show_matrix(draft, part, rule, suffix)
+    _show_proportions(draft, part, suffix)
+
+
+def _show_matrix(draft: Draft, part: Hardened, rule: str, suffix: str) -> None:
+    is_mean, is_weighted = part.iterations > 1, part.layout.cases.is_weighted
+    mean = " on average over the iterations" if is_mean else ""
+    loss = (
+        f"Hardening discards {draft.style.number(part.loss.discarded, 1 if is_mean else 0)} of "
+        f"{part.loss.n:,.0f} samples{suffix}{mean}, whose reference or prediction has no single "
+        f"class with {rule}."
+    )
+    draft.note(loss)
+    table, lines = TableBuilder("Reference"), dict[str, Line]()
+    for row in part.confusion:
+        if row.reference not in lines:
+            lines[row.reference] = table.add_line(draft.label(row.reference))
+        count = draft.cells.number(row.count, digits=1 if is_mean or is_weighted else 0)
+        lines[row.reference][Named(draft.label(row.prediction))] = count
+    footnotes = [
+        f"{'Weighted samples' if is_weighted else 'Samples'} by predicted class{mean}.",
+        loss,
+    ]
+    draft.show("hardened_confusion", f"Confusion matrix after hardening{suffix}", table, footnotes)
+
+
+def _show_proportions(draft: Draft, part: Hardened, suffix: str) -> None:
+    cases, cells, percent = part.layout.cases, draft.cells, draft.style.percent
+    groups = {row.key.group for row in part.rows if row.key.factor is None}
+    # Where all samples are crisp, or all borderline, that kind would repeat all samples.
+    printed = {ALL, CRISP, BORDERLINE} if groups >= {CRISP, BORDERLINE} else {ALL}
+    table = TableBuilder("Samples", "Class", "Measure")
+    for row in part.rows:
+        key = row.key
+        if key.factor is not None or key.group not in printed:
+            continue
+        correct = interval = cells.fraction(row.k or 0, row.n or 0)
+        if not math.isnan(row.estimate):
+            if cases.is_weighted:
+                correct = Cell(percent(row.estimate), numeric=True)
+            interval = cells.missing(sentence(row.reason))
+            if not math.isnan(row.ci_low):
+                interval = Cell(f"{percent(row.ci_low)}, {percent(row.ci_high)}", numeric=True)
+        measure = capital(draft.measures[key.measure].title)
+        line = table.add_line(key.group, draft.label(str(key.soft_class)), measure)
+        line |= {"Correct": correct, draft.ci: interval}
+
+    causes = {
+        "clustering": cases.clusters,
+        "weights": cases.is_weighted,
+        "the spread between iterations": cases.runs > 1,
+    }
+    present = [cause for cause, is_there in causes.items() if is_there]
+    widened = f", widened for {series(present)}" if present else ""
+    footnotes = [f"{PREDICTIVE_VALUES}; CI = Wilson confidence interval{widened}."]
+    if cases.runs > 1:
+        what = "share" if cases.is_weighted else "count"
+        footnotes.append(f"Each {what} is that of the measure's median iteration.")
+    title = f"Classical measures after hardening{suffix}"
+    draft.show("hardened", title, table, footnotes, main=True)
+    draft.describe(f"Proportions have Wilson intervals ({draft.cite('Wilson 1927')}){widened}")
