@@ -31,5 +31,5 @@ def test_dot_products_do_not_depend_on_the_blocks(room, monkeypatch):
     monkeypatch.setattr(influence, "_DENSE_VALUES", room)
     rng = np.random.default_rng(1)
     dense = rng.normal(size=(7, 40)) * (rng.random((7, 40)) < rng.random((7, 1)))
-    parts = [influence.Loadings(np.flatnonzero(row), row[row != 0], 40) for row in dense]
+    parts = [influence.UnitInfluence(np.flatnonzero(row), row[row != 0], 40) for row in dense]
     assert influence.gram(parts) == pytest.approx(dense @ dense.T)

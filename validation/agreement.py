@@ -283,7 +283,7 @@ def binomial_differences():
         )
         yield from fields(result, row, "pvalue_midp=mcnemar_midp pvalue_exact=mcnemar_exact_p")
         if row.only_a + row.only_b:
-            yield result.pvalue_score, row.mcnemar_chi2_p
+            yield result.pvalue, row.mcnemar_chi2_p
 
 
 OPERATORS = {

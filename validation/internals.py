@@ -3,4 +3,4 @@
 
 def core(result):
     """The estimate or comparison that the package computes with."""
-    return result
+    return result._core  # noqa: SLF001

@@ -11,28 +11,28 @@ from rocstrata.analysis.refits import allowing_for
 from rocstrata.choices import Inference
 from rocstrata.errors import InputError
 from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
-from rocstrata.inference.comparison import Comparison, Pair, compare
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.comparison import Pair, PairComparison, compare
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.families import adjust
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import MACRO, Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.concordance import C_INDEX
 from rocstrata.options import Options
 from rocstrata.roc.models import roc_model
 
 # For the whole, and then for each finding: the estimate of each condition.
-_Estimates = list[list[Estimate]]
+_Estimates = list[list[CoreEstimate]]
 
 
-def single_estimate(cases: Cases, options: Options) -> Estimate:
+def single_estimate(cases: Cases, options: Options) -> CoreEstimate:
     prepared = _prepared(cases, options)
     (estimate,) = _estimates(prepared)[0]
     reason = _joined(estimate.reason, *_changes_of_method(prepared))
     return replace(estimate, reason=reason, inference=options.inference)
 
 
-def single_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> Comparison:
+def single_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> PairComparison:
     """Of the first condition with the second. If the blanks are not at random, on shared cases."""
     prepared, changes = _prepared(cases, options), []
     estimates = _estimates(prepared)
@@ -42,18 +42,18 @@ def single_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) ->
         changes = ["the blanks are not at random, so the shared cases alone were compared"]
     (measure,), (x, y) = prepared.measures, estimates[0]
     pair = Pair.of(x, y, prepared.options.pairing)
-    result = compare(pair, hypothesis.facing(measure.higher_is_better), measure.own_test)
+    result = compare(pair, hypothesis.facing(measure.higher_is_better), measure.dedicated_test)
     return replace(result, reason=_joined(result.reason, *_changes_of_method(prepared), *changes))
 
 
-def rockit_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> Comparison:
+def rockit_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> PairComparison:
     """ROCKIT's test of two areas: every case counts, and paired curves are fitted jointly."""
     prepared = _prepared(cases, replace(options, measure=("auc",), given=("model",)))
     x, y = _estimates(prepared)[0]
     pair = Pair.of(x, y)
     if pair.n_shared == pair.x.n == pair.y.n:
         pair = replace(pair, pairing="joint")
-    return compare(pair, hypothesis, prepared.measures[0].own_test)
+    return compare(pair, hypothesis, prepared.measures[0].dedicated_test)
 
 
 def _prepared(cases: Cases, options: Options) -> Prepared:
@@ -105,11 +105,11 @@ def _blanks_matter(prepared: Prepared, estimates: _Estimates, inference: Inferen
     """Findings are checked one by one, as the blanks may lie in just one of them."""
     if not any(np.isnan(r.score).any() or r.loss is not None for r in prepared.cases.readings):
         return False
-    own_test, pvalues = prepared.measures[0].own_test, []
+    dedicated_test, pvalues = prepared.measures[0].dedicated_test, []
     for x, y in estimates[1:] or estimates:
         if Pair.of(x, y).is_partial:
-            pvalues.append(pvalue_of_blanks(x, y, inference, own_test))
-            pvalues.append(pvalue_of_blanks(y, x, inference, own_test))
+            pvalues.append(pvalue_of_blanks(x, y, inference, dedicated_test))
+            pvalues.append(pvalue_of_blanks(y, x, inference, dedicated_test))
     return bool((adjust(np.array(pvalues), "holm") < LEVEL).any())
 
 

@@ -8,9 +8,9 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.resampling import resampler_for, revalued
 from rocstrata.options import Options
 from rocstrata.progress import track
@@ -20,7 +20,7 @@ from rocstrata.results.runs import BootstrapRow, Resampled
 _DECIMALS = 12  # beyond these, resamples differ by rounding alone
 
 
-def resample(estimates: Sequence[Estimate], options: Options) -> tuple[Floats, Resampled]:
+def resample(estimates: Sequence[CoreEstimate], options: Options) -> tuple[Floats, Resampled]:
     """Each estimate's value in each resample, and what was drawn."""
     resampler = resampler_for(estimates)
     batches = resampler.batches(options.bootstrap)

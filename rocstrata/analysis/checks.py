@@ -10,9 +10,9 @@ from rocstrata.inference.keys import ALL
 from rocstrata.measures.curve import AUC
 from rocstrata.measures.measure import Measure
 from rocstrata.results.checks import MethodChange
-from rocstrata.roc.area import AreaEstimate
+from rocstrata.roc.area import RocArea
+from rocstrata.roc.fit_checks import BIAS_THAT_MATTERS, STRAYS, fault_of
 from rocstrata.roc.models import EMPIRICAL, roc_model
-from rocstrata.roc.trust import BIAS_THAT_MATTERS, STRAYS, fault_of
 
 Checked = tuple[Ranked, list[MethodChange]]
 
@@ -79,9 +79,9 @@ def _with_empirical_curves(ranked: Ranked) -> Ranked:
 
 def _fits_by_stratum(
     ranked: Ranked,
-) -> dict[Stratum, dict[str, list[AreaEstimate]]]:
+) -> dict[Stratum, dict[str, list[RocArea]]]:
     estimate = roc_model(ranked.options.model).estimate
-    fits: dict[Stratum, dict[str, list[AreaEstimate]]] = {}
+    fits: dict[Stratum, dict[str, list[RocArea]]] = {}
     for samples in ranked.by_reading.values():
         for key, sample in samples.items():
             of_stratum = fits.setdefault((key.factor, key.group), {})

@@ -1,6 +1,5 @@
 """The interval for k of n, and the comparison with another proportion."""
 
-import math
 from collections.abc import Sequence
 
 from rocstrata.errors import InputError
@@ -48,12 +47,12 @@ def _difference(first: Sequence[int], second: Sequence[int], options: Options) -
         method=result.method,
         difference=result.difference,
         pvalue_exact=result.pvalue_exact,
-        pvalue=result.pvalue_score,
+        pvalue=result.pvalue,
         ci_low=low,
         ci_high=high,
         estimate_x=k_x / n_x,
         estimate_y=k_y / n_y,
-        pvalue_midp=math.nan if both is None else result.pvalue,
+        pvalue_midp=result.pvalue_midp,
     )
     follows_method = is_corrected or options.method == "wilson"
     return CountsCompared(row, is_paired=both is not None, follows_method=follows_method)

@@ -196,7 +196,7 @@ def _by_rule(
     values, sizes, optimism, corrected, tied = {}, {}, {}, {}, {}
     for reading in cases.readings:
         sample = samples.get(reading.key)
-        if sample is None or not min(sample.holders):
+        if sample is None or not min(sample.unit_counts):
             where = "" if tuning is None else " among the rows of --choose-on"
             raise InputError(
                 f"'{reading.task or reading.condition}' lacks a class{where}, so no cut-off can "

@@ -15,10 +15,10 @@ import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.arrays import Floats
-from rocstrata.inference.comparison import Comparison, tested_together
+from rocstrata.inference.comparison import PairComparison, tested_together
 from rocstrata.inference.families import Family, adjust, between_conditions, between_strata
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.simultaneous import MaxT
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
@@ -39,7 +39,7 @@ class Estimates(ABC):
     def rows(self) -> Iterable[EstimateRow]:
         """Each estimate with its interval."""
 
-    def contrasts(self, family: Family) -> list[Comparison]:
+    def contrasts(self, family: Family) -> list[PairComparison]:
         """The difference in each pair, with its standard error, for `compare` to test."""
         raise NotImplementedError
 
@@ -70,7 +70,7 @@ class Estimates(ABC):
         """That of these estimates, up to a factor, for max-t. None if it is not known."""
         return None
 
-    def completed(self, row: ComparisonRow, comparison: Comparison) -> ComparisonRow:
+    def completed(self, row: ComparisonRow, comparison: PairComparison) -> ComparisonRow:
         """The row of a tested pair, with what this design adds to it."""
         return row
 
@@ -100,7 +100,7 @@ class Estimates(ABC):
             return self._by_max_t(adjusted, tested)
         return adjusted
 
-    def _by_max_t(self, family: Comparisons, tested: Sequence[Comparison]) -> Comparisons:
+    def _by_max_t(self, family: Comparisons, tested: Sequence[PairComparison]) -> Comparisons:
         """With simultaneous intervals: each pair's own, at the level at which the tests reject."""
         pairs = [(row.key, row.versus) for row in family.tested]
         keys = list(dict.fromkeys(key for pair in pairs for key in pair))
@@ -206,7 +206,7 @@ def adjust_tests(
 
 
 def comparison_row(
-    x: Key, y: Key, comparison: Comparison, measure: Measure, level: float, family: str = ""
+    x: Key, y: Key, comparison: PairComparison, measure: Measure, level: float, family: str = ""
 ) -> ComparisonRow:
     low, high = comparison.confidence_interval(level)
     row = ComparisonRow(

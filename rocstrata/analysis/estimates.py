@@ -8,8 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.analysis.cutoffs import Chosen, off_scale
-from rocstrata.inference.difference import Significance
-from rocstrata.inference.estimate import Estimate, Status
+from rocstrata.inference.distributions import Significance
+from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.keys import MICRO, Key
 from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases
@@ -22,11 +22,11 @@ from rocstrata.results.estimates import Included, Variance
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow, TestRow
 from rocstrata.results.runs import RunSpread
-from rocstrata.roc.area import AreaEstimate
-from rocstrata.roc.binormal import BinormalFit
-from rocstrata.roc.empirical import EmpiricalAuc
+from rocstrata.roc.area import RocArea
+from rocstrata.roc.binormal import BinormalArea
+from rocstrata.roc.empirical import EmpiricalArea
+from rocstrata.roc.fit_checks import fills_in_ties, fits_poorly, has_hook, strays
 from rocstrata.roc.models import BINORMAL
-from rocstrata.roc.trust import fills_in_ties, fits_poorly, has_hook, strays
 
 _NEARLY_EMPTY = 3  # cases; so few beside a large condition suggest a misspelled name
 
@@ -81,14 +81,14 @@ def included(
     return Included(cases, factors, measures, against_the_rest, outside)
 
 
-def limits_of(estimate: Estimate, options: Options) -> Limits:
+def limits_of(estimate: CoreEstimate, options: Options) -> Limits:
     """By the variance of its own cases, or clusters, and runs."""
     low, high = estimate.confidence_interval(options.confidence_level, inference=options.inference)
     method = None if math.isnan(low) else estimate.interval_method(options.inference)
     return Limits(low, high, method)
 
 
-def interval_row(key: Key, estimate: Estimate, limits: Limits) -> EstimateRow:
+def interval_row(key: Key, estimate: CoreEstimate, limits: Limits) -> EstimateRow:
     """The estimate and its interval alone."""
     return EstimateRow(
         key=key,
@@ -101,7 +101,7 @@ def interval_row(key: Key, estimate: Estimate, limits: Limits) -> EstimateRow:
     )
 
 
-def proportion_row(key: Key, estimate: Estimate, limits: Limits) -> EstimateRow:
+def proportion_row(key: Key, estimate: CoreEstimate, limits: Limits) -> EstimateRow:
     """With k of n as they were observed, also where the estimate is corrected for its cut-off."""
     row, proportion = interval_row(key, estimate, limits), estimate.sole_leaf
     if not (isinstance(proportion, Proportion) and proportion.sample.is_counted):
@@ -112,7 +112,7 @@ def proportion_row(key: Key, estimate: Estimate, limits: Limits) -> EstimateRow:
 
 
 def estimate_row(
-    key: Key, measure: Measure, estimate: Estimate, options: Options, total: int
+    key: Key, measure: Measure, estimate: CoreEstimate, options: Options, total: int
 ) -> EstimateRow:
     """The whole row of the table `estimates`. `total` has the cases of which it has a share."""
     limits = limits_of(estimate, options)
@@ -130,7 +130,7 @@ def estimate_row(
     )
 
 
-def _declared_columns(measure: Measure, estimate: Estimate, limits: Limits) -> dict[str, float]:
+def _declared_columns(measure: Measure, estimate: CoreEstimate, limits: Limits) -> dict[str, float]:
     """Those of the ROC model, of the outcome and of the measure."""
     fit, columns = estimate.sole_leaf, {}
     for name in (*BINORMAL.parameters, *measure.model.parameters):
@@ -149,13 +149,13 @@ def _declared_columns(measure: Measure, estimate: Estimate, limits: Limits) -> d
     return columns
 
 
-def _reason(estimate: Estimate, limits: Limits) -> str:
+def _reason(estimate: CoreEstimate, limits: Limits) -> str:
     """Why the estimate is not the usual one, or else why it has no interval."""
     if estimate.reason or not math.isnan(limits.low):
         return estimate.reason
     if estimate.no_test:
         return estimate.no_test
-    if min(estimate.units) < 2:
+    if min(estimate.independent_sizes) < 2:
         return "a class is a single case or cluster, so there is no interval"
     return "the value does not vary from case to case, so there is no interval"
 
@@ -174,21 +174,21 @@ def run_spread(key: Key, runs: Iterable[float]) -> RunSpread:
     )
 
 
-def variance_of(measure: Measure, estimates: Sequence[Estimate]) -> Variance:
+def variance_of(measure: Measure, estimates: Sequence[CoreEstimate]) -> Variance:
     leaves = [leaf for estimate in estimates for leaf in estimate.leaves]
     lacks_fits = measure.is_fitted and any(
         leaf.rule.scored and math.isfinite(leaf.value) for leaf in leaves
     )
     if measure.is_fitted and leaves[0].sample.is_counted:
         return Variance("information", lacks_fits)
-    if any(isinstance(leaf, EmpiricalAuc) and leaf.sample.is_plain for leaf in leaves):
+    if any(isinstance(leaf, EmpiricalArea) and leaf.sample.is_plain for leaf in leaves):
         return Variance("delong", lacks_fits)
     if isinstance(leaves[0], Proportion):
         return Variance("binomial", lacks_fits)
     return Variance("influence", lacks_fits)
 
 
-def concerns_of(measure: Measure, estimate: Estimate, *, is_tested: bool) -> frozenset[Concern]:
+def concerns_of(measure: Measure, estimate: CoreEstimate, *, is_tested: bool) -> frozenset[Concern]:
     """A reader's estimate is not tested itself, so its fit and its size matter less."""
     concerns = set()
     for leaf in estimate.leaves:
@@ -196,26 +196,26 @@ def concerns_of(measure: Measure, estimate: Estimate, *, is_tested: bool) -> fro
             concerns.add(Concern.NO_FIT)
         if strays(leaf):
             concerns.add(Concern.STRAYS)
-        is_below_chance = isinstance(leaf, AreaEstimate) and min(leaf.auc, leaf.empirical) < 0.5
+        is_below_chance = isinstance(leaf, RocArea) and min(leaf.auc, leaf.empirical) < 0.5
         if is_below_chance and "binary" in measure.outcomes:
             concerns.add(Concern.BELOW_CHANCE)
         if "confidence" in measure.needs and is_reversed(leaf):
             concerns.add(Concern.REVERSED_CONFIDENCE)
-        if isinstance(leaf, BinormalFit) and has_hook(leaf):
+        if isinstance(leaf, BinormalArea) and has_hook(leaf):
             concerns.add(Concern.HOOK)
         if is_tested and fills_in_ties(leaf):
             concerns.add(Concern.TIES)
         if is_tested and fits_poorly(leaf):
             concerns.add(Concern.POOR_FIT)
-    if is_tested and estimate.scarcest < FEWEST_CASES:
+    if is_tested and estimate.smallest_class_size < FEWEST_CASES:
         concerns.add(Concern.FEW_CASES)
     return frozenset(concerns)
 
 
-def few_clusters(estimate: Estimate) -> int:
+def few_clusters(estimate: CoreEstimate) -> int:
     """The rarer class's clusters, if they are few though its cases and all clusters are not."""
     sample = estimate.sample
-    is_large = min(estimate.scarcest, sample.cohort.clusters) >= FEWEST_CASES
-    if is_large and min(sample.holders) < FEWEST_CASES:
-        return min(sample.holders)
+    is_large = min(estimate.smallest_class_size, sample.cohort.clusters) >= FEWEST_CASES
+    if is_large and min(sample.unit_counts) < FEWEST_CASES:
+        return min(sample.unit_counts)
     return 0

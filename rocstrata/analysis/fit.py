@@ -32,12 +32,12 @@ from rocstrata.results.curves import (
     YoudenRow,
 )
 from rocstrata.results.estimates import MeasureResult
-from rocstrata.roc.binormal import BinormalFit
+from rocstrata.roc.binormal import BinormalArea
+from rocstrata.roc.fit_checks import goodness_of_fit
 from rocstrata.roc.indices import mcclish
 from rocstrata.roc.models import roc_model
-from rocstrata.roc.parametric import CurveFit
+from rocstrata.roc.parametric import FittedArea
 from rocstrata.roc.points import youden_thresholds
-from rocstrata.roc.trust import goodness_of_fit
 
 _USUAL_FPF, _USUAL_TPF = (0.05, 0.1, 0.2), (0.8, 0.9, 0.95)
 
@@ -75,7 +75,7 @@ def _single_curves(estimates: CaseEstimates) -> SingleCurves:
     keys = [key for key in estimates.layout.reported_keys if not math.isnan(estimates[key].value)]
     return SingleCurves(
         estimates.layout,
-        [_parameters(key, fit) for key in keys if isinstance(fit := estimates[key], CurveFit)],
+        [_parameters(key, fit) for key in keys if isinstance(fit := estimates[key], FittedArea)],
         [_partial_areas(estimates, key) for key in keys],
         curve_points(estimates, options.at_fpf or _USUAL_FPF, options.at_tpf or _USUAL_TPF),
         [_youden_point(estimates, key) for key in keys],
@@ -83,13 +83,13 @@ def _single_curves(estimates: CaseEstimates) -> SingleCurves:
     )
 
 
-def _parameters(key: Key, fit: CurveFit) -> ParametersRow:
+def _parameters(key: Key, fit: FittedArea) -> ParametersRow:
     name, reason = "goodness_of_fit", fit.reason
     test = significance_row(name, key, goodness_of_fit(fit), Method(name))
     if math.isnan(test.pvalue) and not reason:
         reason = "too few cases or categories for a test of fit"
     row = ParametersRow(key=key, loglik=fit.loglik, goodness_of_fit=replace(test, reason=reason))
-    if not isinstance(fit, BinormalFit):
+    if not isinstance(fit, BinormalArea):
         return row
     se_a, se_b = np.sqrt(np.diag(fit.covariance))
     correlation = fit.covariance[0, 1] / se_a / se_b

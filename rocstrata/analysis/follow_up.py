@@ -139,8 +139,8 @@ def _heavy_weights(ranked: Ranked, reading: Reading) -> HeavyWeight | None:
             "value of the verified side can be estimated."
         )
     weight = float(sample.weights.values.max())
-    if sample.rarest < _FEWEST_VERIFIED:
-        return HeavyWeight(weight, 0.0, int(sample.rarest))
+    if sample.n_heavily_weighted < _FEWEST_VERIFIED:
+        return HeavyWeight(weight, 0.0, int(sample.n_heavily_weighted))
     heaviest_by_class = sample.masses(np.ones(sample.cohort.size)).max(axis=1, initial=0)
     share_of_class = heaviest_by_class / np.maximum(sample.masses().sum(axis=1), 1e-300)
     share = float(share_of_class[heaviest_by_class >= _LARGE_WEIGHT].max(initial=0))

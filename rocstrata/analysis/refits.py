@@ -6,9 +6,9 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Bools, Ints
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.average import refitted, variance_factor
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.outcome import Value
-from rocstrata.inference.refits import refitted, variance_factor
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.means import mean_of_folds
 from rocstrata.results.estimates import Refits
@@ -41,7 +41,7 @@ def _find_refits(cases: Cases) -> Refits | None:
     return Refits("splits", in_any_run / float(np.mean(sizes)))
 
 
-def allowing_for(refits: Refits, estimate: Estimate) -> Estimate:
+def allowing_for(refits: Refits, estimate: CoreEstimate) -> CoreEstimate:
     """The estimate, with the variance that overlapping training sets give it."""
     if refits.kind == "fold scores":
         return estimate.measured(partial(mean_of_folds, refits.folds))

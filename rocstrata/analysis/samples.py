@@ -11,9 +11,8 @@ from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.strata import is_shared
 from rocstrata.arrays import Bools, Ints
 from rocstrata.inference.average import mean, mean_over_runs, means_over_tasks, pool_imputations
-from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import Grid
-from rocstrata.inference.keys import MACRO, Key
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.keys import MACRO, Grid, Key
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.workers import spread
 from rocstrata.io.shapes.model import Cases, Reading
@@ -130,19 +129,19 @@ def folds_of(reading: Reading) -> list[Bools]:
     return [folds == fold for fold in np.unique(folds[~np.isnan(reading.score)])]
 
 
-def _estimate(job: tuple[Measure, list[Sample]]) -> Estimate:
+def _estimate(job: tuple[Measure, list[Sample]]) -> CoreEstimate:
     measure, samples = job
     return mean([measure(sample) for sample in samples])
 
 
-def _mean_over_runs(key: Key, parts: Sequence[Estimate]) -> Estimate:
+def _mean_over_runs(key: Key, parts: Sequence[CoreEstimate]) -> CoreEstimate:
     """A model's strata and tasks share its training seeds."""
     return mean_over_runs((key.condition, key.reader), parts)
 
 
 def _macro_means(leaves: Grid) -> Grid:
     """In one group, every condition and run is averaged over the same tasks."""
-    by_group: dict[tuple[str | None, str], dict[Key, dict[str, Estimate]]] = {}
+    by_group: dict[tuple[str | None, str], dict[Key, dict[str, CoreEstimate]]] = {}
     for line, keys in leaves.along("task").items():
         lines = by_group.setdefault((line.factor, line.group), {})
         lines[line.changed(task=MACRO)] = {str(key.task): leaves[key] for key in keys}

@@ -12,11 +12,11 @@ from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.design import Design, Estimates, adjust_family, hypothesis_of
 from rocstrata.choices import Inference
-from rocstrata.inference.difference import pvalue_of
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.distributions import pvalue_of
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.families import Family, between_conditions
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.scales import LOG, Link
 from rocstrata.inference.sites import (
     FEWEST_SITES,
@@ -79,7 +79,7 @@ class _Site(NamedTuple):
     se: float = math.nan
     left_out: str = ""  # why
     is_perfect: bool = False
-    proportion: Estimate | None = None  # the estimate, if it is a proportion of its cases
+    proportion: CoreEstimate | None = None  # the estimate, if it is a proportion of its cases
 
 
 class _Pooled(NamedTuple):
@@ -231,13 +231,13 @@ class SiteEstimates(Estimates):
         return ""
 
 
-def _link_of_estimates(estimate: Estimate) -> Link:
+def _link_of_estimates(estimate: CoreEstimate) -> Link:
     """The logit for a bounded measure, areas too; and else the measure's own."""
     link = estimate.rule.link
     return replace(link, name="logit") if math.isfinite(link.high - link.low) else link
 
 
-def _link_of_differences(estimate: Estimate) -> Link:
+def _link_of_differences(estimate: CoreEstimate) -> Link:
     span = estimate.rule.link.high - estimate.rule.link.low
     return Link("identity", -span, span)
 

@@ -1,6 +1,5 @@
 """The functions that take a truth and scores as arrays. They make cases, as a table does."""
 
-from dataclasses import dataclass
 from typing import Any, get_args
 
 import numpy as np
@@ -11,12 +10,12 @@ from rocstrata.arrays import as_days, as_truth, as_vector, check_aligned, unwrap
 from rocstrata.choices import Alternative, Average, Censoring, Inference, Model, Pairing
 from rocstrata.errors import InputError, check_choice, quoted
 from rocstrata.functions import Function, with_names
-from rocstrata.inference.comparison import Comparison
-from rocstrata.inference.estimate import Estimate, describe, recast
-from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.method import Hypothesis
+from rocstrata.inference.public import AucComparison, Comparison, Estimate, public_comparison
 from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays, text_of
 from rocstrata.options import Options
 from rocstrata.options.values import exact, number
+from rocstrata.roc.public import public_estimate
 
 _CHOICES = {
     "model": get_args(Model),
@@ -25,29 +24,6 @@ _CHOICES = {
     "pairing": get_args(Pairing),
     "inference": get_args(Inference),
 }
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class AucComparison(Comparison):
-    """The result of `compare_auc`. It is a `Comparison`, and has all that one has.
-
-    Attributes
-    ----------
-    auc_x, auc_y : float
-        The same as `value_x` and `value_y`.
-    method : {"independent", "bivariate", "delong", "influence", "cluster", "score", "none"}
-    """
-
-    @property
-    def auc_x(self) -> float:
-        return self.value_x
-
-    @property
-    def auc_y(self) -> float:
-        return self.value_y
-
-    def __repr__(self) -> str:
-        return describe(self, ("design", "method", "auc_x", "auc_y", "difference", "pvalue"))
 
 
 def compare_auc(
@@ -113,7 +89,7 @@ def compare_auc(
     options = _options(arrays, "auc", model=model)
     hypothesis = Hypothesis(inference, alternative, margin)
     result = rockit_comparison(cases_from_arrays(arrays, options), options, hypothesis)
-    return recast(result, AucComparison)
+    return public_comparison(result, AucComparison)
 
 
 def estimate(
@@ -233,7 +209,7 @@ def estimate(
         censoring=censoring,
         inference=inference,
     )
-    return single_estimate(cases_from_arrays(arrays, options), options)
+    return public_estimate(single_estimate(cases_from_arrays(arrays, options), options))
 
 
 def compare_scores(
@@ -318,7 +294,9 @@ def compare_scores(
         pairing=pairing,
     )
     hypothesis = Hypothesis(inference, alternative, margin)
-    return single_comparison(cases_from_arrays(arrays, options), options, hypothesis)
+    return public_comparison(
+        single_comparison(cases_from_arrays(arrays, options), options, hypothesis), Comparison
+    )
 
 
 def _options(

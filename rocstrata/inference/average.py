@@ -14,30 +14,30 @@ from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
 from rocstrata.errors import listing
 from rocstrata.inference.distributions import df_from_reciprocal, small_sample_df
-from rocstrata.inference.estimate import Estimate, Status, Tallied
-from rocstrata.inference.influence import Loadings, is_rounding, weighted_sum
+from rocstrata.inference.estimate import CoreEstimate, Status
+from rocstrata.inference.formula import SampleEstimate
+from rocstrata.inference.influence import UnitInfluence, is_rounding, weighted_sum
 from rocstrata.inference.method import Departure, Method
-from rocstrata.inference.rules import Rule, Units
+from rocstrata.inference.rules import ClassSizes, Rule
 from rocstrata.inference.runs import (
     Runs,
     between_imputations,
     between_runs,
     runs_variance,
+    unexplained_share,
     weighted_runs,
 )
-from rocstrata.inference.runs import median_inflation as median_inflation
-from rocstrata.inference.runs import unexplained_share as unexplained_share
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Combination(Estimate):
+class Combination(CoreEstimate):
     """A weighted sum of estimates, whose influence is the same sum of theirs."""
 
-    parts: Sequence[Estimate]
+    parts: Sequence[CoreEstimate]
     weights: Sequence[float]
-    combine: Callable[[Sequence[Estimate]], Estimate]  # how it was made
+    combine: Callable[[Sequence[CoreEstimate]], CoreEstimate]  # how it was made
     are_repeats: bool = False  # whether its parts repeat one another, and add no cases
     # Whether its variance is the mean of theirs, as in imputations, and not that of their mean.
     averages_variances: bool = False
@@ -79,30 +79,30 @@ class Combination(Estimate):
             total = total / len(self.parts) * self._distinct_runs
         return np.asarray(total)
 
-    def _by_class(self, by_part: Sequence[Units]) -> Units:
+    def _by_class(self, by_part: Sequence[ClassSizes]) -> ClassSizes:
         """Smaller classes add up with smaller ones, and larger with larger."""
         totals: list[float] = self._total([[min(sizes), max(sizes)] for sizes in by_part]).tolist()
         return totals[: len(by_part[0])]
 
     @property
-    def fewest(self) -> float:
-        return float(self._total([part.fewest for part in self.parts]))
+    def smaller_class_size(self) -> float:
+        return float(self._total([part.smaller_class_size for part in self.parts]))
 
     @property
-    def scarcest(self) -> float:
-        by_part = [part.scarcest for part in self.parts]
+    def smallest_class_size(self) -> float:
+        by_part = [part.smallest_class_size for part in self.parts]
         return float(self._total(by_part)) if self.are_repeats else min(by_part)
 
     @cached_property
-    def units(self) -> Units:
-        return self._by_class([part.units for part in self.parts])
+    def independent_sizes(self) -> ClassSizes:
+        return self._by_class([part.independent_sizes for part in self.parts])
 
     @cached_property
     def has_informative_sizes(self) -> bool:
         return all(part.has_informative_sizes for part in self.parts)
 
     @cached_property
-    def effective_sizes(self) -> Units:
+    def effective_sizes(self) -> ClassSizes:
         return self._by_class([part.effective_sizes for part in self.parts])
 
     @cached_property
@@ -128,7 +128,7 @@ class Combination(Estimate):
         return weighted_runs([part.runs for part in self.parts], self.weights) | self.added_runs
 
     @cached_property
-    def leaves(self) -> list[Tallied]:
+    def leaves(self) -> list[SampleEstimate]:
         return list(chain.from_iterable(part.leaves for part in self.parts))
 
     @property
@@ -150,22 +150,22 @@ class Combination(Estimate):
         return np.asarray(np.dot(self.weights, np.array(by_part)))
 
     @cached_property
-    def loadings(self) -> Loadings:
-        by_part = [part.loadings for part in self.parts]
+    def unit_influence(self) -> UnitInfluence:
+        by_part = [part.unit_influence for part in self.parts]
         average = weighted_sum(by_part, self.weights)
         if self.averages_variances:
             # The mean of the parts' variances is that of their mean, plus that of each one's
             # deviation from it. So the deviations get units of their own.
             deviations = [weighted_sum([part, average], [1, -1]).values for part in by_part]
             values = np.concatenate([average.values, *(deviations / np.sqrt(len(by_part)))])
-            return Loadings(np.arange(len(values)), values, len(values))
+            return UnitInfluence(np.arange(len(values)), values, len(values))
         if is_rounding(math.sqrt(average.variance), self.value):
             return average.times(0)
         return average
 
     @cached_property
     def se(self) -> float:
-        se = math.sqrt(self.loadings.variance + runs_variance(self.runs))
+        se = math.sqrt(self.unit_influence.variance + runs_variance(self.runs))
         if self.is_exact:
             return 0.0
         return math.nan if is_rounding(se, self.value) else se
@@ -203,24 +203,26 @@ class Combination(Estimate):
         if self.are_repeats or not (variances.any() and self.rule.small_samples):
             return super().df
         shares = variances / variances.sum()
-        reciprocal = np.square(shares) @ [1 / small_sample_df(*part.units) for part in self.parts]
+        reciprocal = np.square(shares) @ [
+            1 / small_sample_df(*part.independent_sizes) for part in self.parts
+        ]
         return min(df_from_reciprocal(float(reciprocal)), self._df_of_clusters)
 
     def revalue(self, count: Floats) -> float:
         return float(np.dot([part.revalue(count) for part in self.parts], self.weights))
 
-    def measured(self, measure: Callable[[Sample], Estimate]) -> Estimate:
+    def measured(self, measure: Callable[[Sample], CoreEstimate]) -> CoreEstimate:
         return self.combine([part.measured(measure) for part in self.parts])
 
-    def remade(self, change: Callable[[Sample], Sample]) -> Estimate:
+    def remade(self, change: Callable[[Sample], Sample]) -> CoreEstimate:
         return self.combine([part.remade(change) for part in self.parts])
 
 
 def _combination(
-    parts: Sequence[Estimate],
+    parts: Sequence[CoreEstimate],
     weights: Sequence[float],
     rule: Rule,
-    combine: Callable[[Sequence[Estimate]], Estimate],
+    combine: Callable[[Sequence[CoreEstimate]], CoreEstimate],
 ) -> Combination:
     # The commonest reason among the parts, which may be none. Sorting settles a tie.
     no_test = statistics.mode(sorted(part.no_test for part in parts))
@@ -238,7 +240,7 @@ def _combination(
     )
 
 
-def mean(parts: Sequence[Estimate]) -> Estimate:
+def mean(parts: Sequence[CoreEstimate]) -> CoreEstimate:
     """The mean of those that have a value. Their cases may overlap, as an image's findings do."""
     known = [part for part in parts if math.isfinite(part.value)]
     if len(known) < 2:
@@ -247,7 +249,7 @@ def mean(parts: Sequence[Estimate]) -> Estimate:
     return _combination(known, [1 / len(known)] * len(known), rule, mean)
 
 
-def means_over_tasks(lines: Sequence[Mapping[str, Estimate]]) -> list[Estimate]:
+def means_over_tasks(lines: Sequence[Mapping[str, CoreEstimate]]) -> list[CoreEstimate]:
     """Each line's macro mean. All are over the same tasks, or they would not compare."""
     tasks = list(dict.fromkeys(chain.from_iterable(lines)))
     lacking: set[str] = set()
@@ -267,7 +269,7 @@ def means_over_tasks(lines: Sequence[Mapping[str, Estimate]]) -> list[Estimate]:
     return means
 
 
-def mean_over_runs(name: Hashable, parts: Sequence[Estimate]) -> Estimate:
+def mean_over_runs(name: Hashable, parts: Sequence[CoreEstimate]) -> CoreEstimate:
     """The variance is that of the mean influence, plus what the runs add beyond the cases.
 
     Estimates with one `name` share their runs, as a model's strata share its training seeds.
@@ -279,15 +281,15 @@ def mean_over_runs(name: Hashable, parts: Sequence[Estimate]) -> Estimate:
     deviations = _deviations(parts, average.value)
     unexplained = unexplained_share(
         total=float(deviations @ deviations) / (runs * (runs - 1)),
-        within_a_run=float(np.mean([part.loadings.variance for part in known])),
-        of_the_mean=average.loadings.variance,
+        within_a_run=float(np.mean([part.unit_influence.variance for part in known])),
+        of_the_mean=average.unit_influence.variance,
         runs=runs,
     )
     added: Runs = {(name, len(parts)): between_runs(deviations, runs, unexplained)}
     return replace(average, added_runs=added)
 
 
-def pool_imputations(parts: Sequence[Estimate]) -> Estimate:
+def pool_imputations(parts: Sequence[CoreEstimate]) -> CoreEstimate:
     """Rubin's rules: the mean variance within, plus (1 + 1/m) times the variance between."""
     known = [part for part in parts if math.isfinite(part.value)]
     if len(known) < 2:
@@ -298,19 +300,19 @@ def pool_imputations(parts: Sequence[Estimate]) -> Estimate:
 
 
 def _mean_of_repeats(
-    parts: Sequence[Estimate], combine: Callable[[Sequence[Estimate]], Estimate]
+    parts: Sequence[CoreEstimate], combine: Callable[[Sequence[CoreEstimate]], CoreEstimate]
 ) -> Combination:
     average = _combination(parts, [1 / len(parts)] * len(parts), parts[0].rule, combine)
     return replace(average, are_repeats=True)
 
 
-def _deviations(parts: Sequence[Estimate], average: float) -> Floats:
+def _deviations(parts: Sequence[CoreEstimate], average: float) -> Floats:
     """Each part's deviation from the mean, and 0 for a part without a value."""
     values = np.array([part.value for part in parts])
     return np.where(np.isfinite(values), values - average, 0)
 
 
-def difference(parts: Sequence[Estimate]) -> Estimate:
+def difference(parts: Sequence[CoreEstimate]) -> CoreEstimate:
     """The first minus the second."""
     return replace(_combination(parts, [1, -1], Rule(IDENTITY), difference), are_repeats=True)
 
@@ -335,18 +337,18 @@ class Refitted(Combination):
     METHOD = "refitted"
 
     @cached_property
-    def loadings(self) -> Loadings:
+    def unit_influence(self) -> UnitInfluence:
         (estimate,) = self.parts
         # Repeats draw on the same cases again, so they earn no smaller variance.
         if isinstance(estimate, Combination) and estimate.are_repeats:
             estimate = replace(estimate, averages_variances=True)
-        return estimate.loadings.times(math.sqrt(self.factor))
+        return estimate.unit_influence.times(math.sqrt(self.factor))
 
     @cached_property
     def _variance_ratio(self) -> float:
         """Its variance over that of its one part."""
-        variance = self.parts[0].loadings.variance
-        return self.loadings.variance / variance if variance else max(self.factor, 1)
+        variance = self.parts[0].unit_influence.variance
+        return self.unit_influence.variance / variance if variance else max(self.factor, 1)
 
     @cached_property
     def jackknifed(self) -> Floats | None:
@@ -354,7 +356,7 @@ class Refitted(Combination):
         return None if changes is None else changes * math.sqrt(self._variance_ratio)
 
     @cached_property
-    def effective_sizes(self) -> Units:
+    def effective_sizes(self) -> ClassSizes:
         return [max(size / self._variance_ratio, 1) for size in self.parts[0].effective_sizes]
 
     @property
@@ -366,7 +368,7 @@ class Refitted(Combination):
         return self.parts[0].corrected if self.bias else None
 
 
-def refitted(factor: float, parts: Sequence[Estimate]) -> Estimate:
+def refitted(factor: float, parts: Sequence[CoreEstimate]) -> CoreEstimate:
     """The one estimate in `parts`, with its variance multiplied by a `variance_factor`."""
     (estimate,) = parts
     if math.isnan(estimate.value):

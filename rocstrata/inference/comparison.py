@@ -1,6 +1,6 @@
 """Compare two estimates of any measure: find the design, choose the test, and say which it was.
 
-Read from `compare`, which calls `contrasted` to choose the test and `Comparison.tested` to run it.
+Read from `compare`. `contrasted` chooses the test, and `PairComparison.tested` runs it.
 `method.py` explains the choice between the classical and the small-sample test.
 """
 
@@ -24,14 +24,13 @@ from rocstrata.inference.difference import (
 from rocstrata.inference.distributions import pvalue_of, satterthwaite_df
 from rocstrata.inference.estimate import (
     SEVERITY,
-    Estimate,
+    CoreEstimate,
     Status,
     basis_of,
     correlations,
     shared_cases,
 )
 from rocstrata.inference.method import Departure, Hypothesis, Method, basis_for
-from rocstrata.inference.number import OneNumber, Plain, describe, plain_fields
 from rocstrata.inference.pivots import Interval, Pivot, classical_pivot, interval_within
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
 from rocstrata.inference.runs import runs_df, weighted_runs
@@ -39,42 +38,10 @@ from rocstrata.inference.same_cases import SameCases
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Comparison(OneNumber):
-    """The result of `compare_scores`.
+class PairComparison:
+    """The comparison of x with y in any design. It has a p-value once it is `tested`.
 
-    ``float(result)`` and ``f"{result:.3f}"`` give the difference.
-
-    Attributes
-    ----------
-    status : Status
-        ``ok``, or the status of the estimate that is not. A ``perfect`` or ``degenerate``
-        comparison still has a p-value.
-    design : {"unpaired", "paired", "partially_paired", "nested"}
-    method : str
-        The test, as the manual lists them; ``none`` if there is none.
-    value_x, value_y, difference, se : float
-        The difference is x − y; `se` is on the measure's own scale.
-    statistic, pvalue : float
-    inference : {"classical", "small-sample"} or None
-        Whether the test is the published one or rocstrata's own; None if there is no test.
-    pvalue_classical : float
-        What ``inference="classical"`` gives.
-    df : float
-        The statistic's degrees of freedom; infinite, for a z test, unless a class is small.
-    n_shared, n_x_only, n_y_only : int
-    ratio, se_log : float
-        x / y, and the standard error of its logarithm. Likelihood ratios are tested as ratios.
-    reason : str
-        Why there is no test, or why it is not the usual one for the design.
-    confidence_interval(confidence_level=0.95)
-    ratio_interval(confidence_level=0.95)
-    to_dict(confidence_level=0.95)
-
-    Examples
-    --------
-    >>> import rocstrata
-    >>> rocstrata.compare_scores([0, 0, 1, 1], [0, 0, 1, 1], [0, 1, 1, 1], "ppv", threshold=1).ratio
-    1.5
+    Users get a `public.Comparison` in its place, whose docstring explains the first fields.
     """
 
     status: Status = Status.OK
@@ -91,7 +58,7 @@ class Comparison(OneNumber):
     n_x_only: int
     n_y_only: int
     reason: str = ""
-    reach: float = math.inf  # the largest difference that there can be
+    largest_difference: float = math.inf  # the width of the measure's range
     is_ratio: bool = False  # whether the measure is compared by ratio, with a test or without
     is_joint: bool = False  # whether both values come from one fit to both scores
     on_shared_cases: bool = False  # whether cases with only one of the scores were left out
@@ -128,21 +95,6 @@ class Comparison(OneNumber):
         # An empty cell makes the ratio 0 or infinite, and the interval then has no such end.
         return interval_within(min(low, self.ratio), max(high, self.ratio), 0, math.inf)
 
-    def __repr__(self) -> str:
-        return describe(self, ("design", "method", "value_x", "value_y", "difference", "pvalue"))
-
-    def __float__(self) -> float:
-        return float(self.difference)
-
-    def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
-        """Return the fields and the interval as plain values; None for one that is not finite."""
-        names = (
-            *("status", "design", "method", "value_x", "value_y", "difference", "se"),
-            *("statistic", "df", "pvalue", "pvalue_classical", "inference"),
-            *("n_shared", "n_x_only", "n_y_only", "reason"),
-        )
-        return plain_fields(self, names, confidence_level)
-
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the two-sided interval for the difference."""
         if self.contrast is None:
@@ -150,15 +102,15 @@ class Comparison(OneNumber):
         low, high = self.contrast.interval(confidence_level)
         if math.isinf(self.difference):
             low, high = min(low, self.difference), max(high, self.difference)
-        return interval_within(low, high, -self.reach, self.reach)
+        return interval_within(low, high, -self.largest_difference, self.largest_difference)
 
-    def without_pvalue(self, reason: str) -> "Comparison":
+    def without_pvalue(self, reason: str) -> "PairComparison":
         unknown = math.nan
         return replace(
             self, statistic=unknown, pvalue=unknown, pvalue_classical=unknown, reason=reason
         )
 
-    def tested(self, hypothesis: Hypothesis) -> "Comparison":
+    def tested(self, hypothesis: Hypothesis) -> "PairComparison":
         """With the statistic and the p-values of its contrast."""
         if self.contrast is None:
             return self
@@ -176,15 +128,15 @@ class Comparison(OneNumber):
 class Pair:
     """Two estimates of one measure, with what their cases have in common."""
 
-    x: Estimate
-    y: Estimate
+    x: CoreEstimate
+    y: CoreEstimate
     n_shared: int
     correlation: float
     pairing: Pairing | None = None  # None leaves it to the measure
     same_cases: SameCases | None = None  # for two strata of a reliability from these cases
 
     @classmethod
-    def of(cls, x: Estimate, y: Estimate, pairing: Pairing | None = None) -> "Pair":
+    def of(cls, x: CoreEstimate, y: CoreEstimate, pairing: Pairing | None = None) -> "Pair":
         n_shared = int(shared_cases([x, y])[0, 1])
         return cls(x, y, n_shared, float(correlations([x, y])[0, 1]), pairing)
 
@@ -211,14 +163,14 @@ class Pair:
             and all(a.sample.ranks_like(b.sample) for a, b in zip(first, second, strict=True))
         )
 
-    def untested(self, **more: Any) -> Comparison:
+    def untested(self, **more: Any) -> PairComparison:
         """The design and the counts, with the reason that a test would fail for, if any."""
         x, y = self.x, self.y
         n_x_only, n_y_only = x.n - self.n_shared, y.n - self.n_shared
         side, worst = "x", x
         if SEVERITY.index(y.status) < SEVERITY.index(x.status):
             side, worst = "y", y
-        return Comparison(
+        return PairComparison(
             status=worst.status,
             reason=f"in {side}, {worst.reason}" if worst.reason else "",
             design=design_of(self.n_shared, n_x_only + n_y_only),
@@ -227,7 +179,7 @@ class Pair:
             n_shared=self.n_shared,
             n_x_only=n_x_only,
             n_y_only=n_y_only,
-            reach=x.rule.link.high - x.rule.link.low,
+            largest_difference=x.rule.link.high - x.rule.link.low,
             is_ratio=x.rule.is_ratio,
             **more,
         )
@@ -235,7 +187,7 @@ class Pair:
 
 # A measure's dedicated test, such as Tango's, takes the general result and returns a better one.
 # Where it does not apply, it returns the result unchanged.
-OwnTest = Callable[[Pair, Comparison, Basis], Comparison]
+DedicatedTest = Callable[[Pair, PairComparison, Basis], PairComparison]
 
 
 def design_of(shared: int, unshared: int) -> str:
@@ -244,51 +196,55 @@ def design_of(shared: int, unshared: int) -> str:
     return "partially_paired" if unshared else "paired"
 
 
-def compare(pair: Pair, hypothesis: Hypothesis, own_test: OwnTest | None = None) -> Comparison:
+def compare(
+    pair: Pair, hypothesis: Hypothesis, dedicated_test: DedicatedTest | None = None
+) -> PairComparison:
     """Choose the test of a pair, and run it."""
-    return contrasted(pair, hypothesis.inference, own_test).tested(hypothesis)
+    return contrasted(pair, hypothesis.inference, dedicated_test).tested(hypothesis)
 
 
 def tested_together(
-    results: Sequence[Comparison], hypothesis: Hypothesis, confidence_level: float
-) -> list[Comparison]:
+    results: Sequence[PairComparison], hypothesis: Hypothesis, confidence_level: float
+) -> list[PairComparison]:
     """The same as each one `tested`, with its interval ready."""
     plain = [result.contrast for result in results if type(result.contrast) is Difference]
     solve_together(plain, hypothesis.null, confidence_level)
     return [result.tested(hypothesis) for result in results]
 
 
-def contrasted(pair: Pair, inference: Inference, own_test: OwnTest | None = None) -> Comparison:
+def contrasted(
+    pair: Pair, inference: Inference, dedicated_test: DedicatedTest | None = None
+) -> PairComparison:
     """Choose the test of a pair. A small-sample one gets the classical one beside it."""
     if pair.pairing == "shared" and pair.is_partial:
-        result = contrasted(pair.on_shared_cases(), inference, own_test)
+        result = contrasted(pair.on_shared_cases(), inference, dedicated_test)
         return replace(result, on_shared_cases=True)
     if inference == "classical":
-        return _on_basis(pair, "classical", own_test)
+        return _on_basis(pair, "classical", dedicated_test)
     if reason := pair.x.no_test or pair.y.no_test:
         return replace(pair.untested(), reason=reason)
 
     basis = basis_of([pair.x, pair.y], inference)  # the rule of 10 errors
-    result = _on_basis(pair, basis, own_test)
+    result = _on_basis(pair, basis, dedicated_test)
     if _agree_on_every_case(pair, result):
         result = _agreement_bound(pair, result)
 
     if result.inference == "small-sample":
-        classical = _on_basis(pair, "classical", own_test)
+        classical = _on_basis(pair, "classical", dedicated_test)
         if classical.inference == "classical":
             result = replace(result, classical=classical.contrast)
     return result
 
 
-def _on_basis(pair: Pair, basis: Basis, own_test: OwnTest | None) -> Comparison:
+def _on_basis(pair: Pair, basis: Basis, dedicated_test: DedicatedTest | None) -> PairComparison:
     """Start from the test that suits any measure, and let each step that applies replace it."""
     # 1. The two separate estimates, with their correlation. For empirical areas this is DeLong's.
     result = _general_test(pair, basis)
     if result.contrast is None:
         return result
     # 2. A test that was made for the measure: ROCKIT's, Tango's, Newcombe's or Student's.
-    if own_test is not None:
-        result = own_test(pair, result, basis)
+    if dedicated_test is not None:
+        result = dedicated_test(pair, result, basis)
     # 3. Generalized least squares, if a joint estimate was asked for and step 2 gave none.
     if pair.pairing == "joint" and result.design == "partially_paired" and not result.is_joint:
         result = _by_least_squares(pair, result, basis)
@@ -318,7 +274,7 @@ class _Pivots(NamedTuple):
     record: Method
 
 
-def _general_test(pair: Pair, basis: Basis) -> Comparison:
+def _general_test(pair: Pair, basis: Basis) -> PairComparison:
     x, y = pair.x, pair.y
     pivot_x, pivot_y = x.pivot(basis), y.pivot(basis)
     if pivot_x is None or pivot_y is None:
@@ -394,20 +350,22 @@ def _paired_jackknife(pair: Pair) -> tuple[float, float]:
     return covariance / math.sqrt(variance_x * variance_y), difference.df
 
 
-def _suits_cluster_test(estimate: Estimate) -> bool:
+def _suits_cluster_test(estimate: CoreEstimate) -> bool:
     """Whether clustered cases hold 10 errors, although their clusters do not; or sizes matter."""
     if estimate.sample.cohort.cluster is None or not (estimate.se > 0 or estimate.is_exact):
         return False
-    errors_of_cases = estimate.errors * estimate.fewest / min(estimate.units)
+    errors_of_cases = (
+        estimate.errors * estimate.smaller_class_size / min(estimate.independent_sizes)
+    )
     return basis_for("auto", [errors_of_cases]) == "classical" or estimate.has_informative_sizes
 
 
-def _cluster_pivot(estimate: Estimate) -> Pivot | None:
+def _cluster_pivot(estimate: CoreEstimate) -> Pivot | None:
     """Obuchowski's (1997), with t on the clusters less one; or on fewer, where a class is rare."""
     pivot = estimate.pivot("classical")
     if pivot is None or pivot.is_exact:
         return pivot
-    df = min(satterthwaite_df(*estimate.units), max(estimate.sample.clusters - 1, 1))
+    df = min(satterthwaite_df(*estimate.independent_sizes), max(estimate.sample.clusters - 1, 1))
     return replace(pivot, df=df)
 
 
@@ -439,12 +397,12 @@ def _log_ratio(pair: Pair) -> Studentized | None:
     return Studentized(math.log(x.value / y.value), se, math.inf)
 
 
-def _without_a_test(pair: Pair) -> Comparison:
+def _without_a_test(pair: Pair) -> PairComparison:
     result = pair.untested()
     lacks_cases = result.status in (Status.EMPTY, Status.ONE_CLASS, Status.TOO_FEW)
     if lacks_cases or math.isnan(pair.x.value + pair.y.value):
         return result
-    if min(*pair.x.units, *pair.y.units) < 2:
+    if min(*pair.x.independent_sizes, *pair.y.independent_sizes) < 2:
         return replace(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")
     reason = result.reason or "an estimate has no standard error"
     return replace(result, status=Status.DEGENERATE, reason=reason)
@@ -453,7 +411,7 @@ def _without_a_test(pair: Pair) -> Comparison:
 # Steps 3 to 5. Step 2 is with each measure.
 
 
-def _by_least_squares(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+def _by_least_squares(pair: Pair, result: PairComparison, basis: Basis) -> PairComparison:
     """Let the cases with one score borrow from those with both."""
     if joint := least_squares(pair.x, pair.y):
         value_x, value_y = joint.values.tolist()
@@ -481,7 +439,9 @@ def _by_least_squares(pair: Pair, result: Comparison, basis: Basis) -> Compariso
     return replace(result, reason=reason, fell_back=True)
 
 
-def _for_same_cases(pair: Pair, extra: SameCases, result: Comparison, basis: Basis) -> Comparison:
+def _for_same_cases(
+    pair: Pair, extra: SameCases, result: PairComparison, basis: Basis
+) -> PairComparison:
     """The test between two reliability strata, allowing for an r from the same cases."""
     if isinstance(result.contrast, Difference):
         pivots, record = [result.contrast.x, result.contrast.y], result.record
@@ -500,14 +460,14 @@ def _for_same_cases(pair: Pair, extra: SameCases, result: Comparison, basis: Bas
     )
 
 
-def _with_pivots(result: Comparison, x: Pivot, y: Pivot, correlation: float) -> Comparison:
+def _with_pivots(result: PairComparison, x: Pivot, y: Pivot, correlation: float) -> PairComparison:
     df_of_runs = result.contrast.runs_df if isinstance(result.contrast, Difference) else math.inf
     contrast = Difference(x, y, correlation, df_of_runs)
     record = Method.of_parts(result.method, [x.method, y.method])
     return replace(result, contrast=contrast, record=record, log_ratio=None, se_log=math.nan)
 
 
-def _as_ratio(result: Comparison) -> Comparison:
+def _as_ratio(result: PairComparison) -> PairComparison:
     """A ratio's pivots are on the log scale, where their difference is the ratio's logarithm."""
     difference = result.contrast
     assert isinstance(difference, Difference)
@@ -517,7 +477,7 @@ def _as_ratio(result: Comparison) -> Comparison:
     return replace(result, contrast=Ratio(difference, log), log_ratio=log, se_log=se)
 
 
-def _is_constant(result: Comparison) -> bool:
+def _is_constant(result: PairComparison) -> bool:
     """Whether the difference is the same in every case, so that only a tie can be tested."""
     contrast = result.contrast
     if result.se != 0:
@@ -531,7 +491,7 @@ def _is_constant(result: Comparison) -> bool:
 # Two estimates that agree on every case.
 
 
-def _agree_on_every_case(pair: Pair, result: Comparison) -> bool:
+def _agree_on_every_case(pair: Pair, result: PairComparison) -> bool:
     """Whether both estimates vary and their difference is always 0, so that it has no interval."""
     if not isinstance(result.contrast, Studentized | Ratio):
         return False  # a dedicated test, such as Tango's, has its own bound
@@ -539,7 +499,7 @@ def _agree_on_every_case(pair: Pair, result: Comparison) -> bool:
     return is_always_zero and pair.x.se > 0 and pair.x.largest_step != 0
 
 
-def _agreement_bound(pair: Pair, result: Comparison) -> Comparison:
+def _agreement_bound(pair: Pair, result: PairComparison) -> PairComparison:
     """Bound the difference by how many cases could have disagreed. See `Agreement`."""
     bound = Agreement(pair.x.largest_step)
     record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)

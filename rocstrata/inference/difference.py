@@ -15,10 +15,7 @@ from typing import Any, NamedTuple, Protocol
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.distributions import NO_TEST as NO_TEST
-from rocstrata.inference.distributions import Significance as Significance
 from rocstrata.inference.distributions import critical_t, joint_df
-from rocstrata.inference.distributions import pvalue_of as pvalue_of
 from rocstrata.inference.pivots import Pivot
 
 _CIRCLE = np.linspace(0, 2 * math.pi, 101)

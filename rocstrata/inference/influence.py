@@ -16,7 +16,7 @@ _DENSE_VALUES = 5_000_000
 
 
 @dataclass(frozen=True, eq=False)
-class Loadings:
+class UnitInfluence:
     """A sparse vector with the influence of each independent unit on one estimate."""
 
     indices: Ints  # the units that have any
@@ -27,18 +27,18 @@ class Loadings:
     def variance(self) -> float:
         return float(self.values @ self.values)
 
-    def times(self, factor: float) -> "Loadings":
-        return Loadings(self.indices, self.values * factor, self.size)
+    def times(self, factor: float) -> "UnitInfluence":
+        return UnitInfluence(self.indices, self.values * factor, self.size)
 
 
-def weighted_sum(parts: Sequence[Loadings], weights: Sequence[float]) -> Loadings:
+def weighted_sum(parts: Sequence[UnitInfluence], weights: Sequence[float]) -> UnitInfluence:
     total = np.zeros(max(part.size for part in parts))
     for part, weight in zip(parts, weights, strict=True):
         total[part.indices] += weight * part.values
-    return Loadings(np.arange(len(total)), total, len(total))
+    return UnitInfluence(np.arange(len(total)), total, len(total))
 
 
-def gram(parts: Sequence[Loadings]) -> Floats:
+def gram(parts: Sequence[UnitInfluence]) -> Floats:
     """The matrix of all dot products, which is the estimates' covariance.
 
     It is made a block of rows at a time, so that memory stays linear in the units.

@@ -17,7 +17,7 @@ from typing import ClassVar, NamedTuple, Self
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.influence import UnitInfluence
 from rocstrata.inference.outcome import Outcome
 from rocstrata.inference.sample import Cohort, Sample, Tally, bessel
 
@@ -113,7 +113,7 @@ class WeightedSample(Sample):
         return [self.cohort.total(self.rows[self._is_heavy & (self.truth == s)]) for s in (0, 1)]
 
     @property
-    def rarest(self) -> float:
+    def n_heavily_weighted(self) -> float:
         return min(self._heavy_sizes) if self._is_heavy.any() else math.inf
 
     def unseen(self, starts: Ints) -> Floats:
@@ -149,13 +149,13 @@ class WeightedSample(Sample):
         by_row[whole.rows] += through_weights
         return by_row
 
-    def load(self, influence: Floats, *, by_class: bool) -> Loadings:
+    def sum_by_unit(self, influence: Floats, *, by_class: bool) -> UnitInfluence:
         """A case has no class until it is observed, so Bessel's factor is that of all the cases."""
         whole = self.whole
-        loadings = whole.load(self.by_row(influence)[whole.rows], by_class=False)
+        unit_influence = whole.sum_by_unit(self.by_row(influence)[whole.rows], by_class=False)
         if whole.cohort.cluster is not None:
-            return loadings
-        return loadings.times(math.sqrt(bessel(sum(whole.sizes))))
+            return unit_influence
+        return unit_influence.times(math.sqrt(bessel(sum(whole.sizes))))
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 if TYPE_CHECKING:
-    from rocstrata.inference.estimate import Estimate
+    from rocstrata.inference.estimate import CoreEstimate
 
 ALL = "all"
 MACRO = "macro"
@@ -31,7 +31,7 @@ class Key(NamedTuple):
         return ", ".join(filter(None, [self.condition, self.task, self.iteration]))
 
 
-class Grid(dict[Key, "Estimate"]):
+class Grid(dict[Key, "CoreEstimate"]):
     def along(self, field: str) -> dict[Key, list[Key]]:
         """The keys that differ only in this field, under their key without it."""
         lines: dict[Key, list[Key]] = {}
@@ -42,7 +42,7 @@ class Grid(dict[Key, "Estimate"]):
     def mean_over(
         self,
         field: str,
-        mean: "Callable[[Key, Sequence[Estimate]], Estimate]",
+        mean: "Callable[[Key, Sequence[CoreEstimate]], CoreEstimate]",
         label: str | None = None,
     ) -> "Grid":
         """One estimate for each line along a field, with `label` in that field."""

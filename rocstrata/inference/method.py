@@ -2,12 +2,12 @@
 
 Why was a p-value small-sample? Unless `--inference` says which to use:
 
-1. Each estimate counts the *errors* that it rests on (`Estimate.errors`). For an area or a
+1. Each estimate counts the *errors* that it rests on (`CoreEstimate.errors`). For an area or a
    proportion, that is the size of the smaller class times the distance from 0 or 1. An AUC of 0.9
    with 60 positives has 60 × 0.1 = 6.
 2. The rule of 10 errors (`basis_for`, below) chooses the classical method only if every estimate
    in the test has at least 10.
-3. Each estimate makes a pivot on that basis (`Estimate.make_pivot`, `Rule.pivot`), and
+3. Each estimate makes a pivot on that basis (`CoreEstimate.make_pivot`, `Rule.pivot`), and
    `comparison.contrasted` makes the test from the two pivots.
 4. The result keeps a `Method`. Its `basis` is the column `inference` of the data tables, and its
    `departures` say what was changed from the published method.

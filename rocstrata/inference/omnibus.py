@@ -9,7 +9,7 @@ from scipy.special import chdtrc
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Basis
-from rocstrata.inference.comparison import OwnTest, Pair, contrasted, tested_together
+from rocstrata.inference.comparison import DedicatedTest, Pair, contrasted, tested_together
 from rocstrata.inference.difference import grid_minimum, kept_correlation
 from rocstrata.inference.distributions import (
     NO_TEST,
@@ -18,7 +18,7 @@ from rocstrata.inference.distributions import (
     pvalue_of,
     small_sample_df,
 )
-from rocstrata.inference.estimate import Estimate, shared_cases
+from rocstrata.inference.estimate import CoreEstimate, shared_cases
 from rocstrata.inference.estimate import covariance as covariance_of
 from rocstrata.inference.influence import as_correlation
 from rocstrata.inference.method import Hypothesis
@@ -69,7 +69,7 @@ def trend_test(
 
 
 def interaction_test(
-    table: Sequence[Sequence[Estimate]], basis: Basis, own_test: OwnTest | None
+    table: Sequence[Sequence[CoreEstimate]], basis: Basis, dedicated_test: DedicatedTest | None
 ) -> Significance:
     """Wald's χ² that the conditions, in columns, differ alike in every group, in rows."""
     estimates = list(chain.from_iterable(table))
@@ -84,7 +84,7 @@ def interaction_test(
         values, errors = np.array([(pivot.center, pivot.error) for pivot in pivots]).T
         covariance = correlation * np.outer(errors, errors)
     if basis == "small-sample":
-        covariance = _with_floor(table, values, covariance, correlation, own_test)
+        covariance = _with_floor(table, values, covariance, correlation, dedicated_test)
     if not np.isfinite(covariance).all():
         return NO_TEST
     # The differences between groups of the differences between conditions.
@@ -93,11 +93,11 @@ def interaction_test(
 
 
 def _with_floor(
-    table: Sequence[Sequence[Estimate]],
+    table: Sequence[Sequence[CoreEstimate]],
     values: Floats,
     covariance: Floats,
     correlation: Floats,
-    own_test: OwnTest | None,
+    dedicated_test: DedicatedTest | None,
 ) -> Floats:
     """A group with few errors shows too little variance, and none if its conditions agree.
 
@@ -113,7 +113,7 @@ def _with_floor(
     for i, j in zip(x.flat, y.flat, strict=True):
         n_shared = int(shared[i, j % conditions])
         pair = Pair(estimates[i], estimates[j], n_shared, correlation[i, j], "separate")
-        ready.append(contrasted(pair, "small-sample", own_test))
+        ready.append(contrasted(pair, "small-sample", dedicated_test))
     results = tested_together(ready, Hypothesis(), 0.95)
     if estimates[0].rule.is_ratio:
         ends = np.array([r.log_ratio.interval(0.95) for r in results if r.log_ratio])
@@ -122,7 +122,9 @@ def _with_floor(
     low, high = ends.T.reshape(2, *x.shape)
 
     # Small groups refer to t, as their own tests do.
-    inflation = [critical_t(0.95, small_sample_df(*e.units)) / _NORMAL for e in estimates]
+    inflation = [
+        critical_t(0.95, small_sample_df(*e.independent_sizes)) / _NORMAL for e in estimates
+    ]
     covariance = covariance * np.sqrt(np.outer(inflation, inflation))
 
     gaps = values[x] - values[y]

@@ -24,9 +24,7 @@ from scipy.special import ndtr
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Basis
-from rocstrata.inference.distributions import critical_t as critical_t
-from rocstrata.inference.distributions import joint_df as joint_df
-from rocstrata.inference.distributions import small_sample_df as small_sample_df
+from rocstrata.inference.distributions import critical_t, joint_df
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.scales import Link
 

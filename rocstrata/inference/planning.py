@@ -10,9 +10,9 @@ from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Alternative
-from rocstrata.inference.comparison import OwnTest, Pair, contrasted
+from rocstrata.inference.comparison import DedicatedTest, Pair, contrasted
 from rocstrata.inference.distributions import pvalue_of
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.power import Plan, UnreachableError, critical_value, split_cases
 
 _LEAST_VARIANCE = 1e-20
@@ -169,15 +169,15 @@ def _simulate(trial: Trial, groups: Mapping[str, int], power: float) -> Bools:
 
 
 def passes(
-    x: Estimate,
-    y: Estimate,
-    own_test: OwnTest | None,
+    x: CoreEstimate,
+    y: CoreEstimate,
+    dedicated_test: DedicatedTest | None,
     null: float,
     alternative: Alternative,
     confidence_level: float,
 ) -> bool:
     """Whether the default test rejects x − y = `null`, one-sided at half the level."""
-    contrast = contrasted(Pair.of(x, y), "auto", own_test).contrast
+    contrast = contrasted(Pair.of(x, y), "auto", dedicated_test).contrast
     if contrast is None:
         return False
     side: Alternative = "less" if alternative == "less" else "greater"

@@ -5,7 +5,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate, correlations
+from rocstrata.inference.estimate import CoreEstimate, correlations
 
 # Fewer cases than this in a part say too little of its value and its correlation.
 FEWEST_IN_A_PART = 10
@@ -16,7 +16,7 @@ class JointEstimates(NamedTuple):
     covariance: Floats
 
 
-def least_squares(x: Estimate, y: Estimate) -> JointEstimates | None:
+def least_squares(x: CoreEstimate, y: CoreEstimate) -> JointEstimates | None:
     """Estimate each model on the shared cases and on its other cases, and combine the parts.
 
     A part's variance is that of all the model's cases, scaled by their sizes. The observed one
@@ -29,7 +29,11 @@ def least_squares(x: Estimate, y: Estimate) -> JointEstimates | None:
             if not rows.any():
                 continue
             part = whole.within(rows)
-            if not (np.isfinite(part.value) and whole.se > 0 and part.fewest >= FEWEST_IN_A_PART):
+            if not (
+                np.isfinite(part.value)
+                and whole.se > 0
+                and part.smaller_class_size >= FEWEST_IN_A_PART
+            ):
                 return None
             parts.append(part)
             errors.append(whole.se * np.sqrt(_per_case(part) / _per_case(whole)))
@@ -44,5 +48,5 @@ def least_squares(x: Estimate, y: Estimate) -> JointEstimates | None:
     return JointEstimates(np.clip(values, x.rule.link.low, x.rule.link.high), covariance)
 
 
-def _per_case(estimate: Estimate) -> float:
-    return sum(1 / n for n in estimate.units)
+def _per_case(estimate: CoreEstimate) -> float:
+    return sum(1 / n for n in estimate.independent_sizes)

@@ -37,10 +37,7 @@ from rocstrata.choices import Fixed
 from rocstrata.inference.difference import Studentized
 from rocstrata.inference.distributions import df_from_reciprocal, small_sample_df
 from rocstrata.inference.pivots import Pivot, wald_pivot
-from rocstrata.inference.planning import one_sided_reader_power as one_sided_reader_power
-from rocstrata.inference.planning import planned_correlation as planned_correlation
-from rocstrata.inference.planning import reader_power as reader_power
-from rocstrata.inference.rules import Rule, Units
+from rocstrata.inference.rules import ClassSizes, Rule
 from rocstrata.inference.runs import (
     Runs,
     runs_df,
@@ -176,7 +173,7 @@ class ReaderAnova:
         variance, df = self._with_runs(without_runs, self._runs_of({modality: 1}))
         return Studentized(float(areas.mean()), math.sqrt(variance), df)
 
-    def mean_pivot(self, modality: int, rule: Rule, sizes: Units) -> Pivot | None:
+    def mean_pivot(self, modality: int, rule: Rule, sizes: ClassSizes) -> Pivot | None:
         """The small-sample interval, given the independent negatives and positives.
 
         Hillis' interval is too narrow near 1, and where a few readers happen to agree. This one is

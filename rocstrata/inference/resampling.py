@@ -11,8 +11,9 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.choices import Workers
-from rocstrata.inference.estimate import Estimate, Tallied
-from rocstrata.inference.influence import Loadings
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.formula import SampleEstimate
+from rocstrata.inference.influence import UnitInfluence
 from rocstrata.inference.sample import Cohort, Sample
 from rocstrata.inference.workers import spread
 from rocstrata.limits import check_limit
@@ -75,7 +76,7 @@ class Resampler:
         return statistic(copies)
 
 
-def resampler_for(estimates: Sequence[Estimate]) -> Resampler:
+def resampler_for(estimates: Sequence[CoreEstimate]) -> Resampler:
     """Of clusters, or else of cases: within each class, if all ignore the classes' sizes."""
     leaves = chain.from_iterable(estimate.leaves for estimate in estimates)
     samples = [leaf.sample for leaf in leaves]
@@ -124,7 +125,7 @@ def _fingerprints(samples: Sequence[Sample]) -> Floats:
     return keys
 
 
-def revalued(estimates: Sequence[Estimate], copies: Floats) -> Floats:
+def revalued(estimates: Sequence[CoreEstimate], copies: Floats) -> Floats:
     """The statistic of a bootstrap of estimates: (resample, estimate)."""
     counts = counts_of(estimates[0].sample.cohort, copies)
     values = np.empty((len(counts), len(estimates)))
@@ -140,7 +141,7 @@ def counts_of(cohort: Cohort, copies: Floats) -> Floats:
     return copies[:, cohort.cluster] * (1 if cohort.count is None else cohort.count)
 
 
-def jackknife(estimates: Sequence[Estimate], workers: Workers = 1) -> Iterator[Loadings]:
+def jackknife(estimates: Sequence[CoreEstimate], workers: Workers = 1) -> Iterator[UnitInfluence]:
     """Delete each case, or cluster, of the whole study in turn, without regard to its class."""
     cohort = estimates[0].sample.cohort
     refits = 0
@@ -154,7 +155,7 @@ def jackknife(estimates: Sequence[Estimate], workers: Workers = 1) -> Iterator[L
 
 
 @np.errstate(invalid="ignore")  # the caller refuses values that are not finite
-def _deviations(estimate: Estimate) -> Loadings:
+def _deviations(estimate: CoreEstimate) -> UnitInfluence:
     cohort = estimate.sample.cohort
     size = cohort.clusters or cohort.size
     values = _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
@@ -165,21 +166,21 @@ def _deviations(estimate: Estimate) -> Loadings:
         count = np.where(estimate.jackknife_rows, count, 0)
     # The jackknife's variance is (n − 1) / n times the sum of squares about the mean.
     values -= np.average(values, weights=count)
-    return Loadings(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
+    return UnitInfluence(np.arange(size), values * np.sqrt(count * (1 - 1 / count.sum())), size)
 
 
-def _by_cell(estimate: Estimate) -> TypeGuard[Tallied]:
+def _by_cell(estimate: CoreEstimate) -> TypeGuard[SampleEstimate]:
     """Whether the cases of one class in one category are interchangeable, and need one refit."""
-    return isinstance(estimate, Tallied) and estimate.sample.is_plain
+    return isinstance(estimate, SampleEstimate) and estimate.sample.is_plain
 
 
-def _without_each_case(estimate: Tallied) -> Floats:
+def _without_each_case(estimate: SampleEstimate) -> Floats:
     values = np.full(estimate.sample.cohort.size, estimate.value)
     values[estimate.rows] = estimate.sample.influence(estimate.tally.starts, estimate.without_one())
     return values
 
 
-def _without_each_unit(estimate: Estimate) -> Floats:
+def _without_each_unit(estimate: CoreEstimate) -> Floats:
     cohort = estimate.sample.cohort
     count = np.ones(cohort.size) if cohort.count is None else cohort.count
     owners = np.arange(cohort.size) if cohort.cluster is None else cohort.cluster

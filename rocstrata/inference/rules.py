@@ -13,7 +13,7 @@ from rocstrata.inference.distributions import small_sample_df
 from rocstrata.inference.pivots import Pivot, classical_pivot, fitted_pivot, score_pivot, wald_pivot
 from rocstrata.inference.scales import IDENTITY, Link
 
-Units = Sequence[float]  # the independent cases of each class that an estimate rests on
+ClassSizes = Sequence[float]  # the independent cases of each class that an estimate rests on
 
 
 @dataclass(frozen=True)
@@ -22,7 +22,7 @@ class Rule:
 
     link: Link  # the scale on which it is near normal in small samples, and its range
     # A cautious variance at any true value in (0, 1), for where the cases say too little.
-    model: Callable[[Units, Floats], Floats] | None = None
+    model: Callable[[ClassSizes, Floats], Floats] | None = None
     scored: bool = False  # whether it always gets the score distance, as an empirical area does
     by_class: bool = False  # whether the estimate ignores the classes' sizes
     small_samples: bool = True  # whether few cases call for t
@@ -40,7 +40,7 @@ class Rule:
         """Published intervals are on the measure's own scale, and a ratio's on its logarithm."""
         return self.link if self.is_ratio or self.is_skewed else IDENTITY
 
-    def errors(self, value: float, sizes: Units) -> float:
+    def errors(self, value: float, sizes: ClassSizes) -> float:
         """The count for the rule of 10 errors: the smaller class times the distance from 0 or 1.
 
         A measure without both bounds counts half of the smaller class.
@@ -50,7 +50,7 @@ class Rule:
         proportion = (value - self.link.low) / (self.link.high - self.link.low)
         return min(sizes) * min(proportion, 1 - proportion)
 
-    def df(self, sizes: Units) -> float:
+    def df(self, sizes: ClassSizes) -> float:
         """The degrees of freedom of its small-sample pivot."""
         if not self.small_samples:
             return math.inf
@@ -59,7 +59,7 @@ class Rule:
         return small_sample_df(*informative)
 
     def pivot(
-        self, value: float, se: float, sizes: Units, basis: Basis, df: float | None = None
+        self, value: float, se: float, sizes: ClassSizes, basis: Basis, df: float | None = None
     ) -> Pivot | None:
         """Choose an estimate's pivot. There is none without a standard error or a `model`."""
         link = self.link
@@ -95,12 +95,12 @@ class Rule:
         """A mean rests on more errors than its parts do, so its observed variance is enough."""
         return replace(self, scored=False)
 
-    def _model_variance(self, sizes: Units, value: Floats) -> Floats:
+    def _model_variance(self, sizes: ClassSizes, value: Floats) -> Floats:
         assert self.model is not None
         maximum = self.link.maximum
         return maximum**2 * self.model(sizes, value / maximum)
 
 
-def share_variance(sizes: Units, proportion: Floats) -> Floats:
+def share_variance(sizes: ClassSizes, proportion: Floats) -> Floats:
     """The binomial variance of a proportion of the smaller class."""
     return np.asarray(proportion * (1 - proportion) / min(sizes))

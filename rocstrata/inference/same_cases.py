@@ -11,7 +11,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.pivots import Pivot
 
 # Neighbors that share neighbors, as with few features, also inflate the contrasts that are not
@@ -24,7 +24,7 @@ class SameCases:
     """Some strata's extra covariance, as a multiple of the variance on all cases."""
 
     factors: Floats
-    whole: Estimate
+    whole: CoreEstimate
 
     def among(self, places: Sequence[int]) -> "SameCases":
         return SameCases(self.factors[np.ix_(places, places)], self.whole)
@@ -45,7 +45,7 @@ class SameCases:
 
 
 def same_case_factors(
-    estimate: Estimate, risks: Floats | None, reliability: Floats, strata: Ints, count: int
+    estimate: CoreEstimate, risks: Floats | None, reliability: Floats, strata: Ints, count: int
 ) -> Floats:
     """The strata's extra covariance, as a multiple of the variance of the estimate on all cases.
 
@@ -68,13 +68,13 @@ def same_case_factors(
     return slope_factor(estimate, risks, reliability) * shape
 
 
-def slope_factor(estimate: Estimate, risks: Floats | None, reliability: Floats) -> float:
+def slope_factor(estimate: CoreEstimate, risks: Floats | None, reliability: Floats) -> float:
     """The same for a slope per standard deviation of r, which is the linear part alone: ρ² / s."""
     with_neighbors = ~np.isnan(reliability[estimate.sample.rows])
     return _error_correlation(estimate, risks) ** 2 / float(with_neighbors.mean())
 
 
-def _error_correlation(estimate: Estimate, risks: Floats | None) -> float:
+def _error_correlation(estimate: CoreEstimate, risks: Floats | None) -> float:
     """Scores that are no probabilities do not tell the errors behind r, so the worst is taken."""
     rows = estimate.sample.rows
     if risks is None or risks[rows].min() < 0 or risks[rows].max() > 1:

@@ -3,8 +3,8 @@
 A sample has four sizes for each class. They are equal for independent, unweighted cases.
 
 - `sizes` counts the cases.
-- `holders` counts the sampling units, which are the clusters if there are any.
-- `units` is Kish's effective number of those units. The rule of 10 errors and t's df use it.
+- `unit_counts` counts the sampling units, which are the clusters if there are any.
+- `independent_sizes` is Kish's number of those units. The rule of 10 errors and t's df use it.
 - `effective_sizes` divides the cases by the design effect of one estimate. Score intervals use it.
 """
 
@@ -19,7 +19,7 @@ from scipy.special import stdtrit
 
 from rocstrata.arrays import Bools, Floats, Ints, block_starts, rank_order
 from rocstrata.errors import InputError
-from rocstrata.inference.influence import LeaveOneOut, Loadings
+from rocstrata.inference.influence import LeaveOneOut, UnitInfluence
 
 if TYPE_CHECKING:
     from rocstrata.inference.outcome import Outcome
@@ -135,7 +135,7 @@ class Sample:
         return ""
 
     @property
-    def rarest(self) -> float:
+    def n_heavily_weighted(self) -> float:
         """Where a few heavily weighted cases stand for many, how many the rarer class has."""
         return math.inf
 
@@ -235,7 +235,7 @@ class Sample:
         return self.cohort.total(self.rows) - positive, positive
 
     @cached_property
-    def holders(self) -> tuple[int, int]:
+    def unit_counts(self) -> tuple[int, int]:
         """How many clusters, or cases, hold any negative and any positive mass."""
         return self._count_units(self.truth < 1), self._count_units(self.truth > 0)
 
@@ -247,10 +247,10 @@ class Sample:
         return int(np.count_nonzero(ranks))
 
     @cached_property
-    def units(self) -> tuple[float, float]:
+    def independent_sizes(self) -> tuple[float, float]:
         """The independent negatives and positives; Kish's numbers where masses are unequal."""
-        if self.is_plain or not min(self.holders):
-            return self.holders
+        if self.is_plain or not min(self.unit_counts):
+            return self.unit_counts
         if self.cohort.cluster is not None:
             cluster = self.pick(self.cohort.cluster)
             negative, positive = (kish(np.bincount(cluster, mass)) for mass in self.masses())
@@ -259,7 +259,7 @@ class Sample:
             of_one_case = self.masses(np.ones(self.cohort.size))
             negative, positive = (kish(mass, count) for mass in of_one_case)
         # Two units still give a variance, however unequal they are.
-        least_negative, least_positive = (min(float(n), 2.0) for n in self.holders)
+        least_negative, least_positive = (min(float(n), 2.0) for n in self.unit_counts)
         return max(negative, least_negative), max(positive, least_positive)
 
     @cached_property
@@ -271,8 +271,8 @@ class Sample:
 
     def effective_sizes(self, tally: Tally, gradient: Floats) -> tuple[float, float]:
         """Each class's cases over the design effect, and never fewer than Kish's number."""
-        if self.is_plain or not self.is_crisp or not min(self.holders):
-            return self.units
+        if self.is_plain or not self.is_crisp or not min(self.unit_counts):
+            return self.independent_sizes
         influence = self.influence(tally.starts, gradient)
         count, cluster = self.pick(self.cohort.count), self.pick(self.cohort.cluster)
         if count is None:
@@ -287,7 +287,7 @@ class Sample:
             else:
                 variance = np.square(np.bincount(cluster[rows], (count * influence)[rows])).sum()
             size = of_one_case[side] / variance if variance > 1e-28 else 0
-            return round(float(np.clip(size, self.units[side], self.sizes[side])), 9)
+            return round(float(np.clip(size, self.independent_sizes[side], self.sizes[side])), 9)
 
         return effective_size(0), effective_size(1)
 
@@ -319,16 +319,16 @@ class Sample:
             values = values * self.cohort.weight[self.rows]
         return np.asarray(values)
 
-    def load(self, influence: Floats, *, by_class: bool) -> Loadings:
+    def sum_by_unit(self, influence: Floats, *, by_class: bool) -> UnitInfluence:
         """Sum influence values per unit, with Bessel's factor for each mean that they estimate."""
         cohort, count = self.cohort, self.pick(self.cohort.count)
-        factors = np.array([bessel(n) for n in self.holders])
+        factors = np.array([bessel(n) for n in self.unit_counts])
         side = np.asarray(self.truth > 0.5, dtype=np.intp)
         if cohort.cluster is None:
             if by_class:
                 influence = influence * np.sqrt(factors)[side]
             values = influence if count is None else influence * np.sqrt(count)
-            return Loadings(self.rows, values, cohort.size)
+            return UnitInfluence(self.rows, values, cohort.size)
         # Obuchowski (1997) gives each class's sum of squares a factor, and their cross products a
         # third. Three entries per cluster make that an ordinary dot product: the sum over both
         # classes with the third factor, and each class's sum with what its factor has beyond that.
@@ -344,7 +344,7 @@ class Sample:
         of_both = math.sqrt(cross_factor) * sums.sum(axis=0)
         of_each = np.sqrt(beyond)[:, None] * sums
         indices = np.concatenate([present, present + size, present + 2 * size])
-        return Loadings(indices, np.concatenate([of_both, of_each.ravel()]), 3 * size)
+        return UnitInfluence(indices, np.concatenate([of_both, of_each.ravel()]), 3 * size)
 
     def ranks_like(self, other: "Sample") -> bool:
         """Whether both put the same cases in the same order."""

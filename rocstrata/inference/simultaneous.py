@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.loadings import as_correlation
+from rocstrata.inference.influence import as_correlation
 
 _DIRECTIONS, _BINS = 2**14, 1024
 # Each difference without variance adds a dimension to every direction. This bounds their memory.

@@ -5,7 +5,7 @@ from functools import partial
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.measure import Measure
@@ -23,7 +23,7 @@ def _hand_till_formula(label: Ints, category: Ints, table: Floats) -> tuple[floa
     return float(by_category[1] @ balanced[1]), (placements - means) / sizes
 
 
-def _hand_till(sample: Sample, measure: Measure) -> Estimate:
+def _hand_till(sample: Sample, measure: Measure) -> CoreEstimate:
     formula = partial(
         _hand_till_formula, sample.pick(measure.labels), sample.categories(sample.value_starts)
     )
@@ -50,7 +50,7 @@ def _adjusted_formula(cell: Ints, stratum: Ints, table: Floats) -> tuple[float, 
     return float(np.clip(value, 0, 1)), gradient[:, cell]
 
 
-def _adjusted(sample: Sample, measure: Measure) -> Estimate:
+def _adjusted(sample: Sample, measure: Measure) -> CoreEstimate:
     assert measure.labels is not None
     sample = sample.within(measure.labels >= 0)
     size = len(sample.rows)

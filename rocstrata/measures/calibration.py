@@ -12,14 +12,14 @@ from scipy.special import expit, logit
 
 from rocstrata.arrays import Floats
 from rocstrata.errors import counted
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import from_formula
-from rocstrata.inference.loadings import gram
+from rocstrata.inference.influence import gram
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
 from rocstrata.measures.measure import Measure
-from rocstrata.roc.trust import BIAS_THAT_MATTERS
+from rocstrata.roc.fit_checks import BIAS_THAT_MATTERS
 
 # An exact 0 or 1 has no logit, and is moved in by this much.
 EDGE = 1e-6
@@ -83,7 +83,7 @@ def _slope_of(logits: Floats, table: Floats) -> tuple[float, Floats]:
     return float(coefficients[1]), gradients[1]
 
 
-def _slope(sample: Sample, measure: Measure) -> Estimate:
+def _slope(sample: Sample, measure: Measure) -> CoreEstimate:
     """Risks of 0 or 1 have no logit. They are left out where its stand-in decides the slope."""
     estimate = _estimate(_slope_of, sample, measure)
     is_certain = np.isin(measure.risks(sample.scores), (0, 1))
@@ -99,7 +99,7 @@ def _slope(sample: Sample, measure: Measure) -> Estimate:
 
 def _estimate(
     formula: Callable[[Floats, Floats], tuple[float, Floats]], sample: Sample, measure: Measure
-) -> Estimate:
+) -> CoreEstimate:
     tally = sample.tally(sample.value_starts)
     logits = _logits(measure.risks(sample.score[tally.starts]))
     why = "the risks are constant or separate the classes, so the regression has no maximum"
@@ -143,8 +143,10 @@ def fitted_spline(sample: Sample, measure: Measure) -> Spline:
             coefficients, gradients = regress(_spline(logits, used), tally.table)
         if np.isfinite(coefficients).all():
             break
-    loadings = [sample.load(sample.influence(tally.starts, g), by_class=False) for g in gradients]
-    return Spline(logits, used, (low, high), coefficients, gram(loadings))
+    unit_influence = [
+        sample.sum_by_unit(sample.influence(tally.starts, g), by_class=False) for g in gradients
+    ]
+    return Spline(logits, used, (low, high), coefficients, gram(unit_influence))
 
 
 def calibration_curve(sample: Sample, measure: Measure) -> CalibrationCurve:

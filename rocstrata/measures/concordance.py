@@ -10,9 +10,10 @@ from functools import cached_property, partial
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints, block_starts
-from rocstrata.inference.estimate import Estimate, Tallied, recast
+from rocstrata.inference.estimate import CoreEstimate, recast
+from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.ipcw import EVENT, FollowUp, follow_up_of
-from rocstrata.inference.rules import Units
+from rocstrata.inference.rules import ClassSizes
 from rocstrata.inference.sample import Sample, kish
 from rocstrata.measures.means import of_single_cases
 from rocstrata.measures.measure import Measure
@@ -116,7 +117,7 @@ def _pairs(stage: Ints, rank: Ints, mass: Floats, as_first: Floats, as_second: F
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Concordance(Tallied):
+class Concordance(SampleEstimate):
     """It rests on the events, however many others there are."""
 
     @cached_property
@@ -128,22 +129,22 @@ class Concordance(Tallied):
         return self.sample.cohort.total(self._events)
 
     @property
-    def fewest(self) -> float:
+    def smaller_class_size(self) -> float:
         return self.n_positive
 
     @cached_property
-    def units(self) -> Units:
+    def independent_sizes(self) -> ClassSizes:
         cluster = self.sample.cohort.cluster
         if cluster is None or not self.n_positive:
             return [self.n_positive]
         return [kish(np.bincount(cluster[self._events]))]
 
     @cached_property
-    def effective_sizes(self) -> Units:
-        return self.units
+    def effective_sizes(self) -> ClassSizes:
+        return self.independent_sizes
 
 
-def _estimate(is_weighted: bool, sample: Sample, measure: Measure) -> Estimate:
+def _estimate(is_weighted: bool, sample: Sample, measure: Measure) -> CoreEstimate:
     whole = sample.unweighted
     outcome = follow_up_of(whole)
     rank = whole.categories(whole.value_starts)

@@ -12,8 +12,8 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.classes import calls_of
-from rocstrata.inference.estimate import Estimate, Tallied
-from rocstrata.inference.formula import from_formula
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.formula import SampleEstimate, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import Link
@@ -116,13 +116,13 @@ def _formula(of_cells: OfCells, actual: Ints, called: Ints, table: Floats) -> tu
     return min(value, 1.0), (by_share - cells.share @ by_share).reshape(table.shape) / total
 
 
-def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure) -> Tallied:
+def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure) -> SampleEstimate:
     calls = calls_of(sample)
     formula = partial(_formula, of_cells, sample.pick(calls.actual), sample.pick(calls.called))
     return of_single_cases(sample, formula, rule, _ONE_CALL)
 
 
-def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> Estimate:
+def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> CoreEstimate:
     """A mean over classes, each of which has used up one of its cases to estimate its own value."""
     estimate = _of_classes(of_cells, SHARE, sample, measure)
     if estimate.slopes is None:
@@ -140,16 +140,16 @@ def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> Estima
     return replace(estimate, slopes=np.where(sizes == 1, alone, slopes), reason=reason)
 
 
-def _at_threshold(of_cells: OfCells, sample: Sample, measure: Measure) -> Estimate:
+def _at_threshold(of_cells: OfCells, sample: Sample, measure: Measure) -> CoreEstimate:
     formula = partial(_formula, of_cells, np.array([[0], [1]]), np.array([0, 1]))
     return from_formula(sample, cutoff.calls(sample, measure), formula, _AGREEMENT, _ONE_CALL)
 
 
-def _accuracy(sample: Sample, measure: Measure) -> Estimate:
+def _accuracy(sample: Sample, measure: Measure) -> CoreEstimate:
     return share_of_truths(sample)
 
 
-def _top(sample: Sample, measure: Measure) -> Estimate:
+def _top(sample: Sample, measure: Measure) -> CoreEstimate:
     return share_of_truths(replace(sample, truths=calls_of(sample).rank < measure.at))
 
 
@@ -170,7 +170,7 @@ OF_CLASSES = (
         "accuracy",
         _accuracy,
         "Accuracy = share of the cases whose predicted class is right",
-        own_test=proportion_test,
+        dedicated_test=proportion_test,
         is_share=True,
     ),
     _of_calls(
@@ -179,7 +179,7 @@ OF_CLASSES = (
         _top,
         "Top-k accuracy = share of the cases whose class is among the k most probable",
         needs=("calls", "probabilities"),
-        own_test=proportion_test,
+        dedicated_test=proportion_test,
         is_share=True,
         number_is="a count",
     ),

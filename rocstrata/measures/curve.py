@@ -2,7 +2,7 @@
 
 from functools import partial
 
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.measure import Beside, Measure
 from rocstrata.roc.indices import (
@@ -19,32 +19,32 @@ from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.models import EMPIRICAL
 
 
-def _area(sample: Sample, measure: Measure) -> Estimate:
+def _area(sample: Sample, measure: Measure) -> CoreEstimate:
     return measure.model.estimate(sample)
 
 
-def _weighted_area(sample: Sample, measure: Measure) -> Estimate:
+def _weighted_area(sample: Sample, measure: Measure) -> CoreEstimate:
     """Rows are negative cases and lesions, the latter weighted and clustered by their case."""
     return EMPIRICAL.estimate(sample)
 
 
-def _partial_area(sample: Sample, measure: Measure) -> Estimate:
+def _partial_area(sample: Sample, measure: Measure) -> CoreEstimate:
     return curve_index(sample, measure.model, PartialArea(measure.at, measure.start))
 
 
-def _partial_area_over_tpf(sample: Sample, measure: Measure) -> Estimate:
+def _partial_area_over_tpf(sample: Sample, measure: Measure) -> CoreEstimate:
     return curve_index(sample, measure.model, PartialAreaOverTpf(measure.at, measure.start))
 
 
-def _fpf(sample: Sample, measure: Measure) -> Estimate:
+def _fpf(sample: Sample, measure: Measure) -> CoreEstimate:
     return curve_index(sample, measure.model, FpfAt(measure.at))
 
 
-def _sensitivity(sample: Sample, measure: Measure) -> Estimate:
+def _sensitivity(sample: Sample, measure: Measure) -> CoreEstimate:
     return curve_index(sample, measure.model, SensitivityAt(measure.at))
 
 
-def _specificity(sample: Sample, measure: Measure) -> Estimate:
+def _specificity(sample: Sample, measure: Measure) -> CoreEstimate:
     return curve_index(sample, measure.model, SpecificityAt(measure.at))
 
 
@@ -53,7 +53,7 @@ _POINT = (
     "A point of the curve had a variance that includes that of its cut-off; on an empirical curve, "
     "that takes the curve's slope near the point, by rocstrata's own estimate"
 )
-AUC = _on_curve("auc", "AUC", _area, own_test=joint_test, is_area=True)
+AUC = _on_curve("auc", "AUC", _area, dedicated_test=joint_test, is_area=True)
 WAFROC = _on_curve(
     "wafroc",
     "wAFROC",

@@ -11,10 +11,10 @@ from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError
 from rocstrata.functions import Function, Named, name_of
 from rocstrata.inference.classes import calls_of
-from rocstrata.inference.estimate import Status, Tallied
-from rocstrata.inference.formula import missing_class
-from rocstrata.inference.loadings import Loadings
-from rocstrata.inference.rules import Rule, Units
+from rocstrata.inference.estimate import Status
+from rocstrata.inference.formula import SampleEstimate, missing_class
+from rocstrata.inference.influence import UnitInfluence
+from rocstrata.inference.rules import ClassSizes, Rule
 from rocstrata.inference.sample import Cohort, Sample
 from rocstrata.inference.scales import IDENTITY
 from rocstrata.limits import check_limit
@@ -48,16 +48,13 @@ def from_function(function: Function, *, of_classes: bool = False) -> Measure:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Jackknifed(Tallied):
+class Jackknifed(SampleEstimate):
     """Its independent units are the jackknife's groups, so covariances are the jackknife's too."""
 
-    by_group: Loadings
-
-    def __repr__(self) -> str:
-        return super().__repr__().replace("Jackknifed", "Estimate", 1)
+    by_group: UnitInfluence
 
     @cached_property
-    def loadings(self) -> Loadings:
+    def unit_influence(self) -> UnitInfluence:
         return self.by_group
 
     @cached_property
@@ -66,8 +63,8 @@ class Jackknifed(Tallied):
         return False
 
     @cached_property
-    def effective_sizes(self) -> Units:
-        return self.units
+    def effective_sizes(self) -> ClassSizes:
+        return self.independent_sizes
 
 
 def _estimate(function: Function, sample: Sample, measure: Measure) -> Jackknifed:
@@ -105,7 +102,7 @@ def _estimate(function: Function, sample: Sample, measure: Measure) -> Jackknife
         statistic=call.of_table,
         slopes=_slopes(sample, ranks, groups, deviations),
         model_se=se,
-        by_group=Loadings(present, deviations[present], GROUPS),
+        by_group=UnitInfluence(present, deviations[present], GROUPS),
     )
 
 

@@ -7,8 +7,8 @@ import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.choices import Basis
-from rocstrata.inference.estimate import Estimate, Status, Tallied, recast
-from rocstrata.inference.formula import Formula, from_formula
+from rocstrata.inference.estimate import CoreEstimate, Status, recast
+from rocstrata.inference.formula import Formula, SampleEstimate, from_formula
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.pivots import Pivot
 from rocstrata.inference.rules import Rule
@@ -37,7 +37,7 @@ def _calls(sample: Sample, threshold: float) -> Tally:
     return sample.tally(np.array([0, called.argmax() if called.any() else len(called)]))
 
 
-def _share(among: Floats, why: str, sample: Sample, measure: Measure) -> Estimate:
+def _share(among: Floats, why: str, sample: Sample, measure: Measure) -> CoreEstimate:
     """The share of right calls among some cells. `why` is the reason where those are empty."""
     if measure.prevalence is None or measure.prevalence_is != "an option":
         return proportion(sample, calls(sample, measure), among * (TN + TP), among, why)
@@ -47,7 +47,7 @@ def _share(among: Floats, why: str, sample: Sample, measure: Measure) -> Estimat
     return _steadied(sample, calls(sample, measure), formula, Rule(LOGIT, small_samples=False), why)
 
 
-def _false_alarms(sample: Sample, measure: Measure) -> Estimate:
+def _false_alarms(sample: Sample, measure: Measure) -> CoreEstimate:
     return proportion(sample, calls(sample, measure), FP, TN + FP, "")
 
 
@@ -59,7 +59,7 @@ def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[f
 
 
 _at_threshold = partial(Measure, needs=("threshold",))
-_proportion = partial(_at_threshold, own_test=proportion_test, is_share=True)
+_proportion = partial(_at_threshold, dedicated_test=proportion_test, is_share=True)
 
 
 def _balanced(table: Floats) -> tuple[float, Floats]:
@@ -68,33 +68,33 @@ def _balanced(table: Floats) -> tuple[float, Floats]:
     return (sensitivity + specificity) / 2, (by_sensitivity + by_specificity) / 2
 
 
-def _balanced_accuracy(sample: Sample, measure: Measure) -> Estimate:
+def _balanced_accuracy(sample: Sample, measure: Measure) -> CoreEstimate:
     return from_formula(sample, calls(sample, measure), _balanced, replace(SHARE, by_class=True))
 
 
-def _f1(sample: Sample, measure: Measure) -> Estimate:
+def _f1(sample: Sample, measure: Measure) -> CoreEstimate:
     formula = partial(share_of, 2 * TP, 2 * TP + FP + FN)
     return from_formula(sample, calls(sample, measure), formula, SHARE)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CellRatio(Tallied):
+class CellRatio(SampleEstimate):
     """A function of the two classes' shares of one call, which its rarest cell decides."""
 
     # Where a cell is empty, intervals and tests come from the table with half a case added.
-    steadied: Estimate | None = None
+    steadied: CoreEstimate | None = None
 
     @property
     def errors(self) -> float:
         table = self.tally.table
         if not table.any(axis=1).all():
             return 0.0
-        return float((table.min(axis=1) / table.sum(axis=1) * self.sample.units).min())
+        return float((table.min(axis=1) / table.sum(axis=1) * self.sample.independent_sizes).min())
 
     def make_pivot(self, basis: Basis) -> Pivot | None:
         if self.steadied is None:
             return super().make_pivot(basis)
-        return self.steadied.pivot(basis) if min(self.sample.units) > 1 else None
+        return self.steadied.pivot(basis) if min(self.sample.independent_sizes) > 1 else None
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
         low, high = super().limits(confidence_level, basis)
@@ -112,12 +112,14 @@ def _ratio_of(above: Floats, below: Floats, table: Floats) -> tuple[float, Float
     return float(ratio), (by_top - ratio * by_bottom) / bottom
 
 
-def _likelihood_ratio(above: Floats, below: Floats, sample: Sample, measure: Measure) -> Estimate:
+def _likelihood_ratio(
+    above: Floats, below: Floats, sample: Sample, measure: Measure
+) -> CoreEstimate:
     rule, why = Rule(LOG, small_samples=False), "every case gets the same call"
     return _steadied(sample, calls(sample, measure), partial(_ratio_of, above, below), rule, why)
 
 
-def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str) -> Estimate:
+def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str) -> CoreEstimate:
     estimate = from_formula(sample, tally, formula, rule, why)
     if np.isnan(estimate.value) or rule.link.low < estimate.value < rule.link.high:
         return recast(estimate, CellRatio)

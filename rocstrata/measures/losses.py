@@ -10,10 +10,9 @@ from scipy.special import ndtr
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis
 from rocstrata.inference.classes import calls_of
-from rocstrata.inference.estimate import Estimate, Tallied, recast
-from rocstrata.inference.formula import from_formula
-from rocstrata.inference.normal import density
-from rocstrata.inference.pivots import critical_t
+from rocstrata.inference.distributions import critical_t, density
+from rocstrata.inference.estimate import CoreEstimate, recast
+from rocstrata.inference.formula import SampleEstimate, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import LOG, Link
@@ -31,7 +30,7 @@ def _surprise(probabilities: Floats, precision: np.dtype[np.floating]) -> Floats
     return np.asarray(-np.log(np.clip(probabilities, least, 1 - least)))
 
 
-def _log_loss(sample: Sample, measure: Measure) -> Estimate:
+def _log_loss(sample: Sample, measure: Measure) -> CoreEstimate:
     tally = sample.tally(sample.value_starts)
     risk = measure.risks(sample.score[tally.starts])
     loss = _surprise(np.array([1 - risk, risk]), risk.dtype)
@@ -39,7 +38,7 @@ def _log_loss(sample: Sample, measure: Measure) -> Estimate:
     return replace(estimate, leave_one_out=partial(mean_without_one, loss))
 
 
-def _class_log_loss(sample: Sample, measure: Measure) -> Estimate:
+def _class_log_loss(sample: Sample, measure: Measure) -> CoreEstimate:
     calls = calls_of(sample)
     assert calls.probabilities is not None
     loss = _surprise(calls.of_truth[sample.rows], calls.probabilities.dtype)
@@ -47,7 +46,7 @@ def _class_log_loss(sample: Sample, measure: Measure) -> Estimate:
     return replace(estimate, leave_one_out=partial(mean_without_one, loss))
 
 
-def _class_brier(sample: Sample, measure: Measure) -> Estimate:
+def _class_brier(sample: Sample, measure: Measure) -> CoreEstimate:
     loss = calls_of(sample).squared_error[sample.rows]
     return of_single_cases(
         sample, partial(mean_of, loss), Rule(Link("logit", high=2), is_skewed=True)
@@ -67,7 +66,7 @@ def _ece_formula(risks: Floats, bins: Ints, table: Floats) -> tuple[float, Float
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CalibrationError(Tallied):
+class CalibrationError(SampleEstimate):
     """A sum of absolute gaps, which noise can only raise."""
 
     if_calibrated: float  # its mean, were the risks right
@@ -97,7 +96,7 @@ def _gap_errors(sample: Sample, bins: Ints, residual: Floats) -> Floats:
     return np.asarray(np.sqrt(np.bincount(cells // cohort.clusters, sums**2)))
 
 
-def _ece(sample: Sample, measure: Measure) -> Estimate:
+def _ece(sample: Sample, measure: Measure) -> CoreEstimate:
     """For classes, the risk is the confidence in the call, and the event is that it is right."""
     risks, count = measure.risks(sample.score), round(measure.at)
     tally = sample.tally(sample.value_starts)
@@ -114,13 +113,13 @@ def _ece(sample: Sample, measure: Measure) -> Estimate:
 
 
 def with_noise(
-    estimate: Tallied,
+    estimate: SampleEstimate,
     gaps: Floats,
     errors: Floats,
     by_chance: Floats,
     *,
     move_together: bool = False,
-) -> Estimate:
+) -> CoreEstimate:
     """For a value that is Σ |gaps|. The last two are their errors: as seen, and if calibrated."""
     # E|N(g, s²)| − |g| = 2s (φ(z) − z Φ(−z)), at z = |g| / s; and so s √(2/π) at g = 0.
     z = np.minimum(np.abs(gaps) / np.maximum(errors, 1e-300), 40)
@@ -142,7 +141,7 @@ def with_noise(
     )
 
 
-def _if_calibrated(estimate: Tallied) -> float:
+def _if_calibrated(estimate: SampleEstimate) -> float:
     return estimate.if_calibrated if isinstance(estimate, CalibrationError) else math.nan
 
 

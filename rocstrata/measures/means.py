@@ -8,14 +8,14 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Basis
+from rocstrata.inference.average import variance_factor
 from rocstrata.inference.classes import is_yes_or_no
-from rocstrata.inference.comparison import Comparison, Pair
+from rocstrata.inference.comparison import Pair, PairComparison
 from rocstrata.inference.difference import Studentized
-from rocstrata.inference.estimate import Estimate, Tallied, recast
-from rocstrata.inference.formula import Formula, from_formula
+from rocstrata.inference.estimate import CoreEstimate, recast
+from rocstrata.inference.formula import Formula, SampleEstimate, from_formula
 from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import Pivot, classical_pivot
-from rocstrata.inference.refits import variance_factor
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, Link
@@ -35,20 +35,20 @@ def mean_without_one(values: Floats, table: Floats) -> Floats:
     return np.broadcast_to(((values * table).sum() - values) / (table.sum() - 1), table.shape)
 
 
-def of_single_cases(sample: Sample, formula: Formula, rule: Rule, why: str = "") -> Tallied:
+def of_single_cases(sample: Sample, formula: Formula, rule: Rule, why: str = "") -> SampleEstimate:
     """For a formula in which each rank is a category of its own, and all are of one class."""
     sample = sample.as_one_class()
     return from_formula(sample, sample.tally(np.arange(len(sample.rows))), formula, rule, why)
 
 
-def share_of_truths(sample: Sample) -> Estimate:
+def share_of_truths(sample: Sample) -> CoreEstimate:
     """The proportion of its cases whose truth is yes."""
     tally = sample.tally(np.zeros(1, dtype=np.intp))
     return proportion(sample, tally, np.array([[0.0], [1.0]]), np.ones((2, 1)), "")
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Mean(Tallied):
+class Mean(SampleEstimate):
     """With Student's interval, on the cases or the clusters less one."""
 
     METHOD = "student"
@@ -62,7 +62,7 @@ class Mean(Tallied):
 
     @property
     def df(self) -> float:
-        return min(*self.units, self.sample.clusters) - 1
+        return min(*self.independent_sizes, self.sample.clusters) - 1
 
     def pivot_method(self, basis: Basis) -> Method | None:
         return Method(self.METHOD) if self.pivot(basis) else None
@@ -79,13 +79,13 @@ class MeanOfFolds(Mean):
     METHOD = "corrected_t"
 
 
-def _mean(sample: Sample, measure: Measure) -> Estimate:
+def _mean(sample: Sample, measure: Measure) -> CoreEstimate:
     if is_yes_or_no(sample.scores):
         return share_of_truths(replace(sample, truths=sample.scores == 1))
     return recast(_plain_mean(sample, IDENTITY), Mean)
 
 
-def mean_of_folds(folds: float, sample: Sample) -> Estimate:
+def mean_of_folds(folds: float, sample: Sample) -> CoreEstimate:
     """Of the scores of all the folds, with `folds` in each cross-validation."""
     is_share = not ((sample.scores < 0) | (sample.scores > 1)).any()
     mean = _plain_mean(sample, Link("identity") if is_share else IDENTITY)
@@ -93,13 +93,13 @@ def mean_of_folds(folds: float, sample: Sample) -> Estimate:
     return replace(recast(mean, MeanOfFolds), model_se=se, source=partial(mean_of_folds, folds))
 
 
-def _plain_mean(sample: Sample, link: Link) -> Tallied:
+def _plain_mean(sample: Sample, link: Link) -> SampleEstimate:
     tally = sample.tally(sample.value_starts)
     formula = partial(mean_of, sample.score[tally.starts])
     return from_formula(sample, tally, formula, Rule(link, by_class=True))
 
 
-def mean_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+def mean_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparison:
     """Student's paired test, or else Welch's; for a yes or no, the test of two proportions."""
     x, y = pair.x, pair.y
     # A mean over tasks is a mean over the cases too, but one over runs has a test of its own.
@@ -120,4 +120,4 @@ def mean_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     return replace(result, method=name, contrast=contrast, record=Method(name))
 
 
-MEAN = Measure("mean", "value", _mean, outcomes=("value",), own_test=mean_test)
+MEAN = Measure("mean", "value", _mean, outcomes=("value",), dedicated_test=mean_test)

@@ -10,8 +10,9 @@ from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import UNMET, Need
 from rocstrata.errors import InputError
 from rocstrata.inference.classes import Classes
-from rocstrata.inference.comparison import OwnTest
-from rocstrata.inference.estimate import Estimate, Tallied
+from rocstrata.inference.comparison import DedicatedTest
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.models import BINORMAL, RocModel
 
@@ -34,7 +35,7 @@ class Companion(NamedTuple):
 
     column: str
     heading: str
-    of: Callable[[Tallied], float]
+    of: Callable[[SampleEstimate], float]
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,7 +44,7 @@ class Measure:
 
     name: str
     label: str  # as it stands in a sentence
-    compute: "Callable[[Sample, Measure], Estimate]"
+    compute: "Callable[[Sample, Measure], CoreEstimate]"
     meaning: str = ""  # for a footnote
     method: str = ""  # a sentence for the methods, without its full stop
     citations: tuple[str, ...] = ()
@@ -51,7 +52,7 @@ class Measure:
     ideal: float | None = None  # where neither a higher nor a lower value is better
     outcomes: tuple[str, ...] = ("binary",)  # among the `measure_kinds` of those that it takes
     needs: tuple[Need, ...] = ()
-    own_test: OwnTest | None = None
+    dedicated_test: DedicatedTest | None = None
     beside: Beside | None = None
     figure: Figure = ""
     is_area: bool = False  # under the whole ROC curve, which has tests and columns of its own
@@ -74,7 +75,7 @@ class Measure:
     prevalence: float | None = None
     labels: Ints | None = None  # each row's class or covariate, for a measure that needs it
 
-    def __call__(self, sample: Sample) -> Estimate:
+    def __call__(self, sample: Sample) -> CoreEstimate:
         return replace(self.compute(sample, self), source=self).because(sample.flaw)
 
     def check(self, outcome: Classes) -> None:

@@ -5,7 +5,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample
@@ -43,7 +43,7 @@ def jackknife_bias(table: Floats) -> float:
     return float((called[0] - 1) * (mean - terms.sum() / true[0]))
 
 
-def _estimate(sample: Sample, measure: Measure) -> Estimate:
+def _estimate(sample: Sample, measure: Measure) -> CoreEstimate:
     tally = sample.tally(sample.value_starts)
     estimate = from_formula(sample, tally, _formula, Rule(LOGIT, share_variance))
     if not sample.is_crisp or min(sample.sizes) < 2:

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.errors import check_fraction
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import Formula, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample, Tally
@@ -16,7 +16,7 @@ from rocstrata.measures.means import mean_of
 from rocstrata.measures.measure import Measure
 
 
-def _brier(sample: Sample, measure: Measure) -> Estimate:
+def _brier(sample: Sample, measure: Measure) -> CoreEstimate:
     tally = sample.tally(sample.value_starts)
     risk = measure.risks(sample.score[tally.starts])
     return from_formula(sample, tally, partial(mean_of, np.square([risk, 1 - risk])), Rule(LOGIT))
@@ -29,17 +29,17 @@ def _benefit_formula(measure: Measure, risk: float) -> Formula:
     return partial(at_prevalence, measure.prevalence, formula)
 
 
-def _benefit(sample: Sample, measure: Measure, tally: Tally) -> Estimate:
+def _benefit(sample: Sample, measure: Measure, tally: Tally) -> CoreEstimate:
     check_fraction("For net_benefit, the threshold is a risk, and", measure.threshold)
     risk = measure.threshold if measure.sign > 0 else 1 - measure.threshold
     return from_formula(sample, tally, _benefit_formula(measure, risk), Rule(UP_TO_ONE))
 
 
-def _net_benefit(sample: Sample, measure: Measure) -> Estimate:
+def _net_benefit(sample: Sample, measure: Measure) -> CoreEstimate:
     return _benefit(sample, measure, calls(sample, measure))
 
 
-def benefit_of_all(sample: Sample, measure: Measure) -> Estimate:
+def benefit_of_all(sample: Sample, measure: Measure) -> CoreEstimate:
     """Of calling every case positive."""
     return _benefit(sample, measure, sample.tally(np.array([0, 0])))
 

@@ -14,9 +14,10 @@ from scipy.special import xlogy
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.classes import is_yes_or_no, losses_of
-from rocstrata.inference.estimate import Estimate, Tallied
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.outcome import Outcome
-from rocstrata.inference.rules import Rule, Units, share_variance
+from rocstrata.inference.rules import ClassSizes, Rule, share_variance
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOG, LOGIT
 from rocstrata.measures.means import of_single_cases
@@ -104,12 +105,12 @@ def _formula(of_curve: OfCurve, group: Ints, loss: Floats, table: Floats) -> tup
     return value, np.broadcast_to(influence / mass.sum(), table.shape)
 
 
-def _variance(coverage: float, units: Units, share: Floats) -> Floats:
+def _variance(coverage: float, units: ClassSizes, share: Floats) -> Floats:
     """That of a proportion of the accepted cases."""
     return share_variance(units, share) / coverage
 
 
-def _estimate(of_curve: OfCurve, sample: Sample, measure: Measure) -> Estimate:
+def _estimate(of_curve: OfCurve, sample: Sample, measure: Measure) -> CoreEstimate:
     coverage = 1 if math.isnan(measure.at) else measure.at
     loss = losses_of(sample)
     if is_yes_or_no(loss):
@@ -119,20 +120,20 @@ def _estimate(of_curve: OfCurve, sample: Sample, measure: Measure) -> Estimate:
     return of_single_cases(sample, partial(_formula, of_curve, groups_of(sample), loss), rule)
 
 
-def _selective_risk(sample: Sample, measure: Measure) -> Estimate:
+def _selective_risk(sample: Sample, measure: Measure) -> CoreEstimate:
     # The window shrinks as a density's bandwidth does, and stays symmetric.
     half_width = max(sum(sample.sizes), 1) ** (-1 / 3) / 2
     half_width = max(min(half_width, measure.at, 1 - measure.at), 1e-9)
     return _estimate(partial(_risk_at, measure.at, half_width), sample, measure)
 
 
-def _failure_auc(sample: Sample, measure: Measure) -> Estimate:
+def _failure_auc(sample: Sample, measure: Measure) -> CoreEstimate:
     assert isinstance(sample.outcome, Outcome)
     area = EMPIRICAL.estimate(replace(sample, truths=sample.outcome.truth))
     return replace(area, rule=replace(area.rule, link=LOGIT), leave_one_out=area_without_one)
 
 
-def is_reversed(estimate: Estimate) -> bool:
+def is_reversed(estimate: CoreEstimate) -> bool:
     """Whether surer predictions have the larger loss; with 0 or 1, a failure AUC below 0.5."""
     sample = estimate.sample
     if len(sample.value_starts) < 2:
@@ -144,7 +145,9 @@ def is_reversed(estimate: Estimate) -> bool:
     return bool(_augrc(Curve.of(group, loss, mass), group, loss)[0] > by_chance + 1e-12)
 
 
-def _excess(of_curve: OfCurve, of_error: Callable[[float], float], estimate: Tallied) -> float:
+def _excess(
+    of_curve: OfCurve, of_error: Callable[[float], float], estimate: SampleEstimate
+) -> float:
     """Over the best order: by formula for a loss of 0 or 1, and else with the losses sorted."""
     loss, mass = losses_of(estimate.sample), estimate.tally.table.sum(axis=0)
     if math.isnan(estimate.value):

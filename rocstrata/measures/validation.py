@@ -8,9 +8,9 @@ import numpy as np
 from scipy.special import expit
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Estimate, Tallied, is_rounding, recast
-from rocstrata.inference.formula import from_formula
-from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.estimate import CoreEstimate, recast
+from rocstrata.inference.formula import SampleEstimate, from_formula
+from rocstrata.inference.influence import UnitInfluence, is_rounding
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY, LOG, UP_TO_ONE, Link
@@ -21,13 +21,13 @@ from rocstrata.measures.measure import Measure
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ObservedOverExpected(Tallied):
+class ObservedOverExpected(SampleEstimate):
     """Its table gives the observed risk. The expected one is the mean over all the cases.
 
     Both vary with the cases. On the log scale, a case's influence is y / Σy − p / Σp.
     """
 
-    expected: Tallied
+    expected: SampleEstimate
 
     @cached_property
     def influence(self) -> Floats:
@@ -36,9 +36,9 @@ class ObservedOverExpected(Tallied):
         return observed + slope * self.expected.influence
 
     @cached_property
-    def loadings(self) -> Loadings:
+    def unit_influence(self) -> UnitInfluence:
         whole = self.sample.unweighted
-        return whole.load(self.influence[whole.rows], by_class=False)
+        return whole.sum_by_unit(self.influence[whole.rows], by_class=False)
 
     @cached_property
     def se(self) -> float:
@@ -46,7 +46,7 @@ class ObservedOverExpected(Tallied):
         of_observed = super().se
         if not of_observed > 0:
             return of_observed
-        se = math.sqrt(self.loadings.variance)
+        se = math.sqrt(self.unit_influence.variance)
         return 0.0 if is_rounding(se, self.value) else se
 
     def revalue(self, count: Floats) -> float:
@@ -57,7 +57,7 @@ class ObservedOverExpected(Tallied):
         return super().without_one() * self.expected.value / self.expected.without_one()
 
 
-def _observed_expected(sample: Sample, measure: Measure) -> Estimate:
+def _observed_expected(sample: Sample, measure: Measure) -> CoreEstimate:
     whole = sample.unweighted
     by_risk = whole.tally(whole.value_starts)
     risks = measure.risks(whole.score[by_risk.starts])
@@ -78,7 +78,7 @@ def _scaled_formula(risks: Floats, table: Floats) -> tuple[float, Floats]:
     return 1 - brier / null, (brier / null * by_null - by_brier) / null
 
 
-def _scaled_brier(sample: Sample, measure: Measure) -> Estimate:
+def _scaled_brier(sample: Sample, measure: Measure) -> CoreEstimate:
     tally = sample.tally(sample.value_starts)
     formula = partial(_scaled_formula, measure.risks(sample.score[tally.starts]))
     return from_formula(sample, tally, formula, Rule(UP_TO_ONE))
@@ -93,7 +93,7 @@ def _ici_formula(risks: Floats, design: Floats, table: Floats) -> tuple[float, F
     return value, directly + np.tensordot(ici_by_coefficient, by_coefficient, 1)
 
 
-def _ici(sample: Sample, measure: Measure) -> Estimate:
+def _ici(sample: Sample, measure: Measure) -> CoreEstimate:
     tally, rule = sample.tally(sample.value_starts), Rule(Link("identity"))
     risks, why = measure.risks(sample.score[tally.starts]), "no calibration curve can be fitted"
     if not tally.table.any(axis=1).all():

@@ -10,7 +10,7 @@ from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.inference.difference import Contrast
 from rocstrata.inference.distributions import critical_t, pvalue_of
-from rocstrata.inference.number import OneNumber, Plain, plain_fields
+from rocstrata.inference.public import OneNumber, Plain, plain_fields
 from rocstrata.proportions.intervals import checked_counts, limits
 
 _LARGEST_Z = 37  # beyond it, the normal tail is too small for a float
@@ -38,21 +38,17 @@ class ProportionComparison(OneNumber):
 
     method: str
     difference: float
-    pvalue_score: float
+    pvalue: float
     pvalue_exact: float
     pvalue_midp: float
     _contrast: Contrast = field(repr=False, compare=False)
-
-    @property
-    def pvalue(self) -> float:
-        return self.pvalue_score if math.isnan(self.pvalue_midp) else self.pvalue_midp
 
     def __float__(self) -> float:
         return float(self.difference)
 
     def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
         """Return the fields and the interval as plain values; None for one that is not finite."""
-        names = ("method", "difference", "pvalue_score", "pvalue_exact", "pvalue_midp")
+        names = ("method", "difference", "pvalue", "pvalue_exact", "pvalue_midp")
         return plain_fields(self, names, confidence_level)
 
     def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
@@ -96,7 +92,7 @@ def compare_proportions(
     return ProportionComparison(
         method="newcombe_cc" if correction else "newcombe",
         difference=contrast.difference,
-        pvalue_score=pvalue_of(contrast.statistic()),
+        pvalue=pvalue_of(contrast.statistic()),
         pvalue_exact=math.nan,
         pvalue_midp=math.nan,
         _contrast=contrast,
@@ -110,7 +106,7 @@ def compare_paired_proportions(
 
     With b = only_x and c = only_y, the interval holds every δ with
     |b − c − nδ| ≤ z √(n(2q + δ(1 − δ))), where q is the most likely share of `only_y` given δ
-    [1]_. At δ = 0 that is McNemar's score test, `pvalue_score`. The other two tests take min(b, c)
+    [1]_. At δ = 0 that is McNemar's score test, `pvalue`. The other two tests take min(b, c)
     as binomial(b + c, ½) [2]_, and near the level they can disagree with the interval.
 
     Parameters
@@ -130,7 +126,7 @@ def compare_paired_proportions(
     Examples
     --------
     >>> result = compare_paired_proportions(1, 1, 7, 12)
-    >>> print(f"{result.pvalue_score:.4f} {result.pvalue_midp:.4f} {result.pvalue_exact:.4f}")
+    >>> print(f"{result.pvalue:.4f} {result.pvalue_midp:.4f} {result.pvalue_exact:.4f}")
     0.0339 0.0391 0.0703
     """
     cells = [both, only_x, only_y, neither]
@@ -144,7 +140,7 @@ def compare_paired_proportions(
     return ProportionComparison(
         method="tango",
         difference=(only_x - only_y) / sum(cells),
-        pvalue_score=pvalue_of(contrast.statistic()),
+        pvalue=pvalue_of(contrast.statistic()),
         pvalue_exact=min(2 * at_most, 1.0),
         pvalue_midp=min(at_most + below, 1.0),
         _contrast=contrast,

@@ -8,12 +8,12 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Basis, Inference
-from rocstrata.inference.comparison import Comparison, Pair
-from rocstrata.inference.estimate import Tallied, recast
-from rocstrata.inference.formula import from_formula
+from rocstrata.inference.comparison import Pair, PairComparison
+from rocstrata.inference.estimate import recast
+from rocstrata.inference.formula import SampleEstimate, from_formula
 from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import Pivot, wald_pivot
-from rocstrata.inference.rules import Rule, Units, share_variance
+from rocstrata.inference.rules import ClassSizes, Rule, share_variance
 from rocstrata.inference.sample import Sample, Tally
 from rocstrata.inference.scales import IDENTITY, LOGIT
 from rocstrata.proportions.differences import Newcombe, Tango, compare_paired_proportions
@@ -24,21 +24,21 @@ SHARE = Rule(LOGIT, share_variance)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class Proportion(Tallied):
+class Proportion(SampleEstimate):
     """The mass in the cells `hits` of the tally, as a share of that in the cells `among`."""
 
     hits: Floats
     among: Floats
 
     @property
-    def fewest(self) -> float:
+    def smaller_class_size(self) -> float:
         return self.sample.cohort.total(self.sample.rows[self._trial_mass > 0])
 
     @cached_property
-    def units(self) -> Units:
+    def independent_sizes(self) -> ClassSizes:
         cluster = self.sample.cohort.cluster
         if cluster is None:
-            return [self.fewest]
+            return [self.smaller_class_size]
         return [len(np.unique(cluster[self.sample.rows[self._trial_mass > 0]]))]
 
     @cached_property
@@ -63,7 +63,7 @@ class Proportion(Tallied):
         if self.se > 0:
             # They give another variance than the same weights would, were they known.
             influence = sample.influence(self.tally.starts, self.gradient)
-            size *= Sample.load(sample, influence, by_class=False).variance / self.se**2
+            size *= Sample.sum_by_unit(sample, influence, by_class=False).variance / self.se**2
         # A rare, heavy case may not have been seen at all. So each cell gets one more case of its
         # column's largest weight, where that is large, and the size is at most what that implies.
         heaviest = np.zeros(table.shape[1])
@@ -99,7 +99,7 @@ class Proportion(Tallied):
     def errors(self) -> float:
         if math.isnan(self.value):
             return 0.0
-        return self.rule.errors(self.value, [min(self.effective_size, *self.units)])
+        return self.rule.errors(self.value, [min(self.effective_size, *self.independent_sizes)])
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
         """Wilson's, on the effective size if cases are clustered or weighted."""
@@ -132,7 +132,7 @@ def share_of(hits: Floats, among: Floats, table: Floats) -> tuple[float, Floats]
     return float(share), (hits - share * among) / total
 
 
-def proportion_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+def proportion_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparison:
     """Tango's for the same independent trials, and otherwise Newcombe's, with any correlation."""
     x, y = pair.x, pair.y
     if not (isinstance(x, Proportion) and isinstance(y, Proportion)):

@@ -7,8 +7,8 @@ from functools import cached_property
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rocstrata.choices import Adjustment
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.results import Part, Tables, by_table
 from rocstrata.results.layout import CaseSummary, Cutoff, Layout, Strata
 from rocstrata.results.rows import NOT_A_COLUMN, ComparisonRow, EstimateRow, Row, TestRow

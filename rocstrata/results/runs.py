@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.results import Part, Tables
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Layout

@@ -4,14 +4,14 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, ClassVar, Protocol
+from typing import Any, Protocol
 
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Status, Tallied
-from rocstrata.inference.formula import missing_class
-from rocstrata.inference.rules import Rule, Units
+from rocstrata.inference.estimate import Status
+from rocstrata.inference.formula import SampleEstimate, missing_class
+from rocstrata.inference.rules import ClassSizes, Rule
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import PROBIT
 from rocstrata.roc.categories import merge_runs, runs_of, trapezoidal_area
@@ -48,7 +48,7 @@ def single_case(counts: Floats) -> Verdict:
     return Verdict(Status.TOO_FEW, trapezoidal_area(counts), _SINGLE)
 
 
-def area_variance(sizes: Units, area: Floats) -> Floats:
+def area_variance(sizes: ClassSizes, area: Floats) -> Floats:
     """Hanley and McNeil's (1982) variance, with the smaller class taken as the more variable."""
     fewer, more = min(sizes), max(sizes)
     near = np.minimum(area, 1 - area)
@@ -64,20 +64,8 @@ EMPIRICAL_AREA = replace(FITTED_AREA, scored=True)
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class AreaEstimate(Tallied):
-    """An area under an ROC curve. It is an `Estimate`, and has all that one has.
-
-    Its classical interval is auc ± z·se. With few errors, a fitted area's is Φ(d ± t·se/φ(d)) with
-    d = Φ⁻¹(auc), and an empirical one's a score interval (adapted from Newcombe 2006).
-
-    Attributes
-    ----------
-    auc : float
-        The same as `value`. Without a regular fit, it and `se` are the empirical curve's; a
-        ``perfect`` area has no `se`.
-    """
-
-    SHOWN: ClassVar[tuple[str, ...]] = ("auc", "se")
+class RocArea(SampleEstimate):
+    """An area under an ROC curve. Without a regular fit, it is the empirical curve's."""
 
     @property
     def auc(self) -> float:

@@ -4,34 +4,21 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.distributions import density, signed_tail
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
-from rocstrata.roc.empirical import checked_sample
 from rocstrata.roc.likelihood import Solution, maximize, starting_point
-from rocstrata.roc.parametric import Curve, CurveFit, check_curve, failure, fit_fields, no_fit
+from rocstrata.roc.parametric import Curve, FittedArea, check_curve, failure, fit_fields, no_fit
 
 _COARSE_FROM = 5000
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class BinormalFit(CurveFit):
-    """The result of `fit_binormal`; `auc` is A_z. See also `AreaEstimate`.
-
-    Attributes
-    ----------
-    a, b : float
-        Intercept and slope of the curve on normal-deviate axes.
-    covariance : ndarray
-        The 2 × 2 covariance of (a, b).
-    loglik : float
-    """
-
-    SHOWN = ("auc", "se", "a", "b")
+class BinormalArea(FittedArea):
+    """A_z, with the curve's intercept a and slope b on normal-deviate axes."""
 
     @property
     def a(self) -> float:
@@ -46,45 +33,8 @@ class BinormalFit(CurveFit):
         return self.theta_covariance
 
 
-def fit_binormal(
-    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
-) -> BinormalFit:
-    """Fit a binormal ROC curve to ratings or continuous scores.
-
-    The curve is TPF = Φ(a + b Φ⁻¹(FPF)), and its area A_z = Φ(a / √(1 + b²)). The multinomial
-    likelihood of all truth-state runs is maximized, with no binning [1]_, so only the order of
-    the scores matters. Variances use expected information. Where the likelihood has no finite
-    maximum, the status is ``degenerate`` and the area is the empirical one.
-
-    Parameters
-    ----------
-    truth : array_like
-        0/1, −1/1 or boolean.
-    score : array_like
-        Higher means positive. NaN means that the case was not read.
-    cluster : array_like, optional
-        A label per case, such as the patient. It changes the standard error, not the fit.
-
-    Returns
-    -------
-    BinormalFit
-
-    References
-    ----------
-    .. [1] Metz, Herman and Shen (1998), Statistics in Medicine 17, 1033-1053.
-
-    Examples
-    --------
-    >>> truth = [0] * 6 + [1] * 6
-    >>> fit = fit_binormal(truth, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
-    >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
-    ok 0.87 [0.44, 0.99]
-    """
-    return estimate_binormal(checked_sample(truth, score, cluster))
-
-
-def estimate_binormal(sample: Sample) -> BinormalFit:
-    return BinormalFit(**fit_fields(sample, binormal_curve))
+def estimate_binormal(sample: Sample) -> BinormalArea:
+    return BinormalArea(**fit_fields(sample, binormal_curve))
 
 
 def binormal_curve(counts: Floats) -> Curve | Verdict:

@@ -20,9 +20,9 @@ from rocstrata.inference.distributions import (
 )
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.method import basis_for
-from rocstrata.inference.number import describe
 from rocstrata.inference.pivots import Interval
-from rocstrata.inference.rules import Units
+from rocstrata.inference.public import describe
+from rocstrata.inference.rules import ClassSizes
 from rocstrata.inference.sample import Cohort, Sample
 from rocstrata.roc.area import FITTED_AREA, Verdict
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
@@ -114,7 +114,7 @@ class JointAreas(NamedTuple):
 
     areas: list[float]
     errors: list[float]  # the standard errors
-    sizes: list[Units]  # the negatives and the positives
+    sizes: list[ClassSizes]  # the negatives and the positives
     correlation: float
     df: float
 
@@ -201,7 +201,7 @@ def fit_joint(x: Sample, y: Sample) -> BivariateFit:
     rho = np.where(counts[:, :-1, :-1].any(axis=(1, 2)), solution.point.rho.ravel(), np.nan)
     auc_x, auc_y = float(ndtr(d_x)), float(ndtr(d_y))
     correlation = float(areas[0, 1]) / (se_x * se_y)
-    sizes: list[Units] = [x.sizes, y.sizes]
+    sizes: list[ClassSizes] = [x.sizes, y.sizes]
     return BivariateFit(
         Status.OK,
         a_x=a_x,

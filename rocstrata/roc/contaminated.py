@@ -15,7 +15,7 @@ from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.likelihood import Solution
-from rocstrata.roc.parametric import Curve, CurveFit, check_curve, fit_fields
+from rocstrata.roc.parametric import Curve, FittedArea, check_curve, fit_fields
 from rocstrata.roc.peaks import PeakSearch, Start
 
 # A shift at which the visible positives lie above every negative, to twelve decimals.
@@ -23,10 +23,8 @@ _BEYOND = 14.0
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ContaminatedFit(CurveFit):
+class ContaminatedArea(FittedArea):
     """`mu` is infinite where the visible positives lie above all negatives."""
-
-    SHOWN = ("auc", "se", "mu", "alpha")
 
     @property
     def mu(self) -> float:
@@ -133,5 +131,5 @@ def contaminated_curve(counts: Floats) -> Curve | Verdict:
     return check_curve(counts) or _SEARCH.best_curve(counts)
 
 
-def estimate_contaminated(sample: Sample) -> ContaminatedFit:
-    return ContaminatedFit(**fit_fields(sample, contaminated_curve))
+def estimate_contaminated(sample: Sample) -> ContaminatedArea:
+    return ContaminatedArea(**fit_fields(sample, contaminated_curve))

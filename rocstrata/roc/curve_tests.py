@@ -9,9 +9,9 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
 from rocstrata.errors import check_fraction
 from rocstrata.inference.distributions import Significance, pvalue_of
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.influence import gram
-from rocstrata.roc.binormal import BinormalFit
+from rocstrata.roc.binormal import BinormalArea
 
 
 def tpf_test(
@@ -36,20 +36,20 @@ def curve_test(curves: Floats, covariance: Floats) -> Significance:
     return Significance(statistic, 2, float(chdtrc(2, statistic)))
 
 
-def two_curves(x: Estimate, y: Estimate) -> tuple[Floats, Floats]:
+def two_curves(x: CoreEstimate, y: CoreEstimate) -> tuple[Floats, Floats]:
     """(a_x, b_x, a_y, b_y) of separate fits, and their covariance from influence values."""
-    loadings, scales, parameters = [], [], []
+    unit_influence, scales, parameters = [], [], []
     for fit in (x, y):
-        if not isinstance(fit, BinormalFit) or fit.fitted is None:
+        if not isinstance(fit, BinormalArea) or fit.fitted is None:
             return np.full(4, np.nan), np.full((4, 4), np.nan)
         of_parameters = [fit.unit_influence_of(fit.fitted.slopes(axis)) for axis in np.eye(2)]
-        loadings += of_parameters
+        unit_influence += of_parameters
         parameters += [fit.a, fit.b]
         # As for areas: the model's covariance, with the influence values' correlations.
         scales.append(_power(fit.covariance, 0.5) @ _power(gram(of_parameters), -0.5))
     zero = np.zeros((2, 2))
     scale = np.block([[scales[0], zero], [zero, scales[1]]])
-    return np.array(parameters), scale @ gram(loadings) @ scale.T
+    return np.array(parameters), scale @ gram(unit_influence) @ scale.T
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:

@@ -11,15 +11,15 @@ from scipy.special import betaincinv, ndtr, ndtri
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.distributions import density, gauss_legendre
-from rocstrata.inference.estimate import Tallied
+from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import LOGIT, PROBIT
-from rocstrata.roc.area import AreaEstimate, Verdict
+from rocstrata.roc.area import RocArea, Verdict
 from rocstrata.roc.categories import merge_runs
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.models import RocModel
-from rocstrata.roc.parametric import Curve, CurveFit
+from rocstrata.roc.parametric import Curve, FittedArea
 
 # With fewer cases in the range of a partial area, no test held its level with any power.
 _FEWEST_IN_RANGE = 5
@@ -42,10 +42,10 @@ class Index(Protocol):
         """The value, and its gradient in the masses."""
 
 
-def curve_index(sample: Sample, model: RocModel, index: Index) -> Tallied:
+def curve_index(sample: Sample, model: RocModel, index: Index) -> SampleEstimate:
     """Estimate an index on the model's curve, or on the empirical one if there is no fit."""
     area = model.estimate(sample)
-    estimate = Tallied(
+    estimate = SampleEstimate(
         status=area.status,
         value=math.nan,
         reason=area.reason,
@@ -55,14 +55,14 @@ def curve_index(sample: Sample, model: RocModel, index: Index) -> Tallied:
         statistic=partial(_value, model.fit, index),
         no_test=_why_no_test(index, sample),
     )
-    if isinstance(area, CurveFit) and area.fitted:
+    if isinstance(area, FittedArea) and area.fitted:
         estimate = _on_fitted_curve(estimate, index, area)
     else:
         estimate = _on_empirical_curve(estimate, index, area)
     return replace(estimate, value=float(np.clip(estimate.value, 0, index.highest)))
 
 
-def _on_fitted_curve(estimate: Tallied, index: Index, fit: CurveFit) -> Tallied:
+def _on_fitted_curve(estimate: SampleEstimate, index: Index, fit: FittedArea) -> SampleEstimate:
     """The standard error is the model's, by the delta method."""
     curve, rule = fit.fitted, estimate.rule
     assert curve is not None
@@ -76,7 +76,7 @@ def _on_fitted_curve(estimate: Tallied, index: Index, fit: CurveFit) -> Tallied:
     return replace(estimate, value=value, slopes=slopes, model_se=se, rule=rule, nearby=nearby)
 
 
-def _on_empirical_curve(estimate: Tallied, index: Index, area: AreaEstimate) -> Tallied:
+def _on_empirical_curve(estimate: SampleEstimate, index: Index, area: RocArea) -> SampleEstimate:
     """In small samples a point gets the score distance, and a partial area the jackknife."""
     rule = replace(estimate.rule, model=share_variance, scored=True, focus=index.focus)
     if not math.isnan(area.value):

@@ -5,13 +5,13 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.choices import Basis
-from rocstrata.inference.comparison import Comparison, Pair
+from rocstrata.inference.comparison import Pair, PairComparison
 from rocstrata.inference.difference import Difference, difference_se
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.scales import PROBIT
-from rocstrata.roc.binormal import BinormalFit
+from rocstrata.roc.binormal import BinormalArea
 from rocstrata.roc.bivariate import BivariateFit, fit_joint, joint_areas
 from rocstrata.roc.parametric import fitted_curve
 
@@ -20,11 +20,13 @@ from rocstrata.roc.parametric import fitted_curve
 FEWEST_PAIRS = 15
 
 
-def joint_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
+def joint_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparison:
     """Replace the general test of two areas, where fitted curves have a better one."""
     if result.method == "independent" and basis == "small-sample":
         return _on_plain_probit(pair, result)
-    are_binormal = isinstance(pair.x, BinormalFit) and fitted_curve(pair.x) and fitted_curve(pair.y)
+    are_binormal = (
+        isinstance(pair.x, BinormalArea) and fitted_curve(pair.x) and fitted_curve(pair.y)
+    )
     if not (are_binormal and result.method == "influence"):
         return result
     if result.record:
@@ -51,7 +53,7 @@ def joint_test(pair: Pair, result: Comparison, basis: Basis) -> Comparison:
     )
 
 
-def _on_plain_probit(pair: Pair, result: Comparison) -> Comparison:
+def _on_plain_probit(pair: Pair, result: PairComparison) -> PairComparison:
     """Between separate groups, regular fits hold the level with no allowance for small classes."""
     if not all(fitted_curve(side) and side.sample.is_plain for side in (pair.x, pair.y)):
         return result

@@ -8,11 +8,11 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Model
 from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.sample import Sample
-from rocstrata.roc.area import AreaEstimate, Verdict, area_fields
+from rocstrata.roc.area import RocArea, Verdict, area_fields
 from rocstrata.roc.binormal import binormal_curve, estimate_binormal
 from rocstrata.roc.contaminated import contaminated_curve, estimate_contaminated
 from rocstrata.roc.empirical import empirical_curve, estimate_empirical
-from rocstrata.roc.parametric import Curve, CurveFit
+from rocstrata.roc.parametric import Curve, FittedArea
 from rocstrata.roc.proper import estimate_proper, proper_curve
 from rocstrata.symbols import A_Z, D_A
 
@@ -20,7 +20,7 @@ from rocstrata.symbols import A_Z, D_A
 @dataclass(frozen=True, eq=False)
 class RocModel:
     name: Model
-    estimate: Callable[[Sample], AreaEstimate]
+    estimate: Callable[[Sample], RocArea]
     fit: Callable[[Floats], Curve | Verdict]  # to a table of runs
     curve: str  # as it stands before "ROC curve"
     method: str
@@ -40,9 +40,9 @@ class RocModel:
         return replace(self, estimate=partial(_set_aside, self.estimate), fit=empirical_curve)
 
 
-def _set_aside(estimate: Callable[[Sample], AreaEstimate], sample: Sample) -> AreaEstimate:
+def _set_aside(estimate: Callable[[Sample], RocArea], sample: Sample) -> RocArea:
     fit = estimate(sample)
-    if not (isinstance(fit, CurveFit) and fit.fitted):
+    if not (isinstance(fit, FittedArea) and fit.fitted):
         return fit
     fields = area_fields(sample, empirical_curve, empirical_curve(fit.tally.table))
     fields["reason"] = "the fit was set aside, so the area is empirical"

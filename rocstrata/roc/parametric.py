@@ -15,7 +15,7 @@ from rocstrata.inference.estimate import Status
 from rocstrata.inference.influence import gram
 from rocstrata.inference.sample import Sample, center
 from rocstrata.roc.area import (
-    AreaEstimate,
+    RocArea,
     Verdict,
     area_fields,
     area_of,
@@ -49,7 +49,7 @@ class Curve:
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class CurveFit(AreaEstimate):
+class FittedArea(RocArea):
     """A fitted curve. Its parameters are NaN unless `status` is ``ok``."""
 
     fitted: Curve | None = None
@@ -89,7 +89,7 @@ class CurveFit(AreaEstimate):
         if self.sample.cohort.cluster is None:
             return self.fitted.covariance
         effect = self.unit_influence_of(self.gradient).variance / self.independent_variance
-        return self.fitted.covariance * (effect if min(self.units) > 1 else math.nan)
+        return self.fitted.covariance * (effect if min(self.independent_sizes) > 1 else math.nan)
 
     @cached_property
     def se(self) -> float:
@@ -123,7 +123,7 @@ def _outcome(sample: Sample, fit: Callable[[Floats], Curve | Verdict]) -> Curve 
 
 
 def fitted_curve(estimate: object) -> Curve | None:
-    return estimate.fitted if isinstance(estimate, CurveFit) else None
+    return estimate.fitted if isinstance(estimate, FittedArea) else None
 
 
 def check_curve(counts: Floats) -> Verdict | None:

@@ -25,10 +25,10 @@ from rocstrata.power import (
     plan_test,
 )
 from rocstrata.roc.binormal import binormal_curve
+from rocstrata.roc.fit_checks import fault_of
 from rocstrata.roc.joint_test import joint_test
 from rocstrata.roc.models import BINORMAL, EMPIRICAL, RocModel, roc_model
 from rocstrata.roc.parametric import Curve
-from rocstrata.roc.trust import fault_of
 
 _POPULATION = 1e6
 # More cases of the common class add next to nothing to the power, and slow a simulation down.

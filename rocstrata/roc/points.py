@@ -9,12 +9,12 @@ from scipy.special import ndtr, ndtri
 from rocstrata.arrays import Floats
 from rocstrata.choices import Inference
 from rocstrata.inference.distributions import critical_t, density, small_sample_df
-from rocstrata.inference.estimate import Estimate, basis_of
+from rocstrata.inference.estimate import CoreEstimate, basis_of
 from rocstrata.inference.sample import Sample
 from rocstrata.roc.categories import runs_of
 from rocstrata.roc.empirical import operating_points
 from rocstrata.roc.indices import fitted_fpf
-from rocstrata.roc.parametric import CurveFit
+from rocstrata.roc.parametric import FittedArea
 
 
 @dataclass(frozen=True)
@@ -33,22 +33,26 @@ class Fractions:
         return ndtr(deviate - half_width), ndtr(deviate + half_width)
 
 
-def _df(fit: Estimate, inference: Inference) -> float:
+def _df(fit: CoreEstimate, inference: Inference) -> float:
     """ROCKIT's own intervals for these are on the probit scale too, with the normal quantile."""
-    return math.inf if basis_of([fit], inference) == "classical" else small_sample_df(*fit.units)
+    return (
+        math.inf
+        if basis_of([fit], inference) == "classical"
+        else small_sample_df(*fit.independent_sizes)
+    )
 
 
-def tpf_at(fit: Estimate, fpf: Floats, inference: Inference = "auto") -> Fractions:
+def tpf_at(fit: CoreEstimate, fpf: Floats, inference: Inference = "auto") -> Fractions:
     """TPF on the fitted curve, or else on the empirical one, without a standard error."""
-    if isinstance(fit, CurveFit) and fit.fitted:
+    if isinstance(fit, FittedArea) and fit.fitted:
         tpf, gradient, _ = fit.fitted.at(-ndtri(fpf))
         return Fractions(tpf, fit.delta_se(gradient), _df(fit, inference))
     return Fractions(np.interp(fpf, *operating_points(runs_of(fit.sample).table)), fpf * np.nan)
 
 
-def fpf_at(fit: Estimate, tpf: Floats, inference: Inference = "auto") -> Fractions:
+def fpf_at(fit: CoreEstimate, tpf: Floats, inference: Inference = "auto") -> Fractions:
     """The lowest FPF at which the curve reaches each TPF."""
-    if isinstance(fit, CurveFit) and fit.fitted:
+    if isinstance(fit, FittedArea) and fit.fitted:
         fpf, gradients = zip(*(fitted_fpf(fit.fitted, value) for value in tpf), strict=True)
         return Fractions(np.array(fpf), fit.delta_se(np.array(gradients).T), _df(fit, inference))
     corners_x, corners_y = operating_points(runs_of(fit.sample).table)

@@ -4,7 +4,6 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
@@ -13,24 +12,14 @@ from rocstrata.inference.sample import Sample
 from rocstrata.roc.area import Verdict
 from rocstrata.roc.binormal import BinormalPositives, area_deviate, starting_values
 from rocstrata.roc.categories import trapezoidal_area
-from rocstrata.roc.empirical import checked_sample
 from rocstrata.roc.likelihood import Solution
-from rocstrata.roc.parametric import Curve, CurveFit, check_curve, fit_fields
+from rocstrata.roc.parametric import Curve, FittedArea, check_curve, fit_fields
 from rocstrata.roc.peaks import PeakSearch, Start
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ProperFit(CurveFit):
-    """The result of `fit_proper`. See also `AreaEstimate`.
-
-    Attributes
-    ----------
-    d_a, c : float
-        Separation √2·a/√(1 + b²) and asymmetry (b − 1)/(b + 1).
-    loglik : float
-    """
-
-    SHOWN = ("auc", "se", "d_a", "c")
+class ProperArea(FittedArea):
+    """The area, with the separation d_a and the asymmetry c of the proper curve."""
 
     @property
     def d_a(self) -> float:
@@ -41,38 +30,8 @@ class ProperFit(CurveFit):
         return float((self.theta[1] - 1) / (self.theta[1] + 1))
 
 
-def fit_proper(
-    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
-) -> ProperFit:
-    """Fit a proper binormal ROC curve, which is concave and never hooks below chance.
-
-    The area is Φ(d_a/√2) + 2Φ₂(−d_a/√2, 0; −(1 − c²)/(1 + c²)) [1]_. The likelihood often has two
-    peaks, one of them on the edge d_a = 0, so it is climbed from several starts.
-
-    Parameters
-    ----------
-    truth, score, cluster : array_like
-        As for `fit_binormal`.
-
-    Returns
-    -------
-    ProperFit
-
-    References
-    ----------
-    .. [1] Metz and Pan (1999), Journal of Mathematical Psychology 43, 1-33.
-
-    Examples
-    --------
-    >>> fit = fit_proper([0] * 6 + [1] * 6, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
-    >>> print(fit.status, f"{fit.auc:.2f}")
-    ok 0.87
-    """
-    return estimate_proper(checked_sample(truth, score, cluster))
-
-
-def estimate_proper(sample: Sample) -> ProperFit:
-    return ProperFit(**fit_fields(sample, proper_curve))
+def estimate_proper(sample: Sample) -> ProperArea:
+    return ProperArea(**fit_fields(sample, proper_curve))
 
 
 def proper_curve(counts: Floats) -> Curve | Verdict:

@@ -124,7 +124,7 @@ def _errors(fit: _Fit, gradient: Floats, sample: Sample, level: Ints, category: 
     by_parameter = []
     for influence in fit.influence:
         of_cases = sample.influence(each, influence[:, level, category])
-        by_parameter.append(sample.load(of_cases, by_class=True))
+        by_parameter.append(sample.sum_by_unit(of_cases, by_class=True))
     covariances = [gram(by_parameter)]
     if sample.is_counted and sample.cohort.cluster is None:
         covariances.append(fit.covariance)

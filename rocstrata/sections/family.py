@@ -7,8 +7,8 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from rocstrata.errors import counted
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, Cells, capital
 from rocstrata.results.estimates import Comparisons

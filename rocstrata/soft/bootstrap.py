@@ -11,8 +11,8 @@ from scipy.special import ndtri, stdtrit
 
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Inference
+from rocstrata.inference.distributions import small_sample_df
 from rocstrata.inference.method import basis_for
-from rocstrata.inference.pivots import small_sample_df
 from rocstrata.inference.resampling import Resampler
 from rocstrata.soft.sums import KERNELS, ratios, soft_sums
 

@@ -14,6 +14,7 @@ from rocstrata import (
     reader_study,
     sample_size,
 )
+from validation.internals import core
 
 
 @pytest.fixture
@@ -203,7 +204,7 @@ def test_wafroc_by_brute_force(rng):
 def jackknife_error(truth, rating, model):
     cells = np.unique([truth, rating], axis=1, return_index=True)[1]
     refits = [estimate(np.delete(truth, i), np.delete(rating, i), model=model).value for i in cells]
-    quick = estimate(truth, rating, model=model).without_one()
+    quick = core(estimate(truth, rating, model=model)).without_one()
     return max(np.nanmin(np.abs(quick - value)) for value in refits)
 
 

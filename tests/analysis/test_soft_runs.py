@@ -6,7 +6,7 @@ import pytest
 from scipy.stats import t, ttest_ind
 
 from rocstrata import soft_summary
-from rocstrata.inference.average import median_inflation
+from rocstrata.inference.runs import median_inflation
 
 
 def seeded(rng, seeds=5, between=0.04, noise=0.05, gain=0.0, n=200, of_sites=0.0):

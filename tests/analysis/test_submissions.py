@@ -12,7 +12,7 @@ from statsmodels.stats.inter_rater import aggregate_raters, fleiss_kappa
 import rocstrata
 from rocstrata import InputError, reader_study, sample_size
 from rocstrata.inference import agreement, u_statistics
-from rocstrata.inference.joint_power import joint_power
+from rocstrata.inference.planning import joint_power
 
 STUDY = rocstrata.load_example("screening")
 UNBIASED = {"covariance": "u-statistic"}

@@ -12,7 +12,7 @@ from rocstrata import compare_scores, estimate
 from rocstrata.arrays import as_clusters, as_counts, as_weights
 from rocstrata.inference.comparison import Pair, compare
 from rocstrata.inference.formula import from_formula
-from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Cohort
 from rocstrata.inference.scales import IDENTITY
@@ -98,7 +98,7 @@ def compared(name, options, cases, x="x", y="y"):
     if not measure.needs_layout:
         return compare_scores(cases["truth"], cases[x], cases[y], name, **options, **design)
     pair = Pair.of(estimated(name, options, cases, x), estimated(name, options, cases, y))
-    return compare(pair, Hypothesis(), measure.own_test)
+    return compare(pair, Hypothesis(), measure.dedicated_test)
 
 
 def summary(result):

@@ -11,6 +11,7 @@ from sklearn.metrics import brier_score_loss, roc_auc_score
 
 from rocstrata import InputError, compare, compare_scores, estimate
 from rocstrata.functions import with_names
+from validation.internals import core
 
 
 def squared_error(truth, score, sample_weight=None):
@@ -130,4 +131,4 @@ def test_workers_can_get_a_function_and_its_estimate(rng):
     (named,) = pickle.loads(pickle.dumps(with_names([squared_error])))
     found = pickle.loads(pickle.dumps(estimate(truth, x, named)))
     count = rng.integers(0, 3, 40)
-    assert found.revalue(count) == pytest.approx(squared_error(truth, x, count))
+    assert core(found).revalue(count) == pytest.approx(squared_error(truth, x, count))

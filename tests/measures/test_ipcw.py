@@ -13,6 +13,7 @@ from statsmodels.duration.survfunc import survdiff
 
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
 from rocstrata.measures.registry import measures_for
+from validation.internals import core
 
 MEASURES = measures_for("binary")
 
@@ -121,7 +122,7 @@ def test_influence_is_the_derivative_through_the_weights(name, kind, cohort, rng
     whole, direction = found(weight), rng.normal(size=240)
     change = (found(weight * (1 + 1e-6 * direction)).value - whole.value) / 1e-6
     assert whole.influence @ direction == pytest.approx(change, rel=1e-3)
-    assert whole.revalue(1 + 1e-6 * direction) - whole.value == pytest.approx(
+    assert core(whole).revalue(1 + 1e-6 * direction) - whole.value == pytest.approx(
         1e-6 * change, rel=1e-3
     )
 
@@ -327,8 +328,8 @@ def test_observed_over_expected_allows_for_the_variation_of_both(rng):
     limits = ratio * np.exp(stats.norm.interval(0.95, 0, se_log))
     assert summary(found) == pytest.approx([ratio, ratio * se_log, *limits])
     without_each = (truth.sum() - truth) / (risk.sum() - risk)
-    by_rank = found.sample.influence(found.tally.starts, found.without_one())
-    assert by_rank == pytest.approx(without_each[found.rows])
+    by_rank = core(found).sample.influence(core(found).tally.starts, core(found).without_one())
+    assert by_rank == pytest.approx(without_each[core(found).rows])
     other = np.sqrt(risk)
     test = compare_scores(truth, risk, other, "observed_expected")
     assert test.se_log == pytest.approx(np.linalg.norm(risk / risk.sum() - other / other.sum()))
@@ -410,7 +411,7 @@ def test_the_check_of_censoring_is_the_log_rank_test(cohort):
     cohort.loc[cohort["status"] > 0, "months"] -= 0.5  # at a tie, events leave first
     is_censored = (cohort["status"] == 0) & (cohort["months"] <= 6)
     _, pvalue = survdiff(cohort["months"], is_censored * 1, cohort["a"])
-    sample = followed(cohort).sample.unweighted
+    sample = core(followed(cohort)).sample.unweighted
     assert sample.outcome.trend_test(sample) == pytest.approx(pvalue)
 
 

@@ -65,10 +65,10 @@ def test_tango_and_mcnemar():
 def test_the_paired_pvalue_is_the_one_that_reports_print():
     result = rocstrata.compare_paired_proportions(36, 12, 2, 0)
     mcnemar = stats.chi2.sf((12 - 2) ** 2 / (12 + 2), 1)
-    assert result.pvalue_score == pytest.approx(mcnemar)
+    assert result.pvalue == pytest.approx(mcnemar)
     report = rocstrata.proportion_summary(48, 50, versus=(38, 50), both=36)
     row = report.tables["proportion_comparisons"].iloc[0]
-    assert (row["pvalue"], row["pvalue_midp"]) == (result.pvalue_score, result.pvalue_midp)
+    assert (row["pvalue"], row["pvalue_midp"]) == (result.pvalue, result.pvalue_midp)
 
 
 @given(st.lists(st.floats(0, 1), min_size=1, max_size=12))

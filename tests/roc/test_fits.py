@@ -6,7 +6,7 @@ from scipy import integrate, stats
 from sklearn.metrics import roc_auc_score
 
 from rocstrata import empirical_auc, estimate, fit_binormal, fit_proper
-from rocstrata.inference.normal import bivariate_cdf
+from rocstrata.inference.distributions import bivariate_cdf
 from validation import small_tables
 from validation.published import CT_RATINGS, from_counts
 

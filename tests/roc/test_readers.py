@@ -11,8 +11,9 @@ from rocstrata import (
     plan_auc_difference,
 )
 from rocstrata.inference.estimate import covariance
-from rocstrata.inference.loadings import gram
-from rocstrata.inference.readers import ReaderAnova, reader_power
+from rocstrata.inference.influence import gram
+from rocstrata.inference.planning import reader_power
+from rocstrata.inference.readers import ReaderAnova
 from rocstrata.inference.resampling import jackknife
 from validation import published
 from validation.internals import core

@@ -10,9 +10,8 @@ from sklearn.metrics import roc_auc_score
 
 from rocstrata import compare
 from rocstrata.analysis.driver import analyze
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
-from rocstrata.inference.method import Method
+from rocstrata.inference.method import Hypothesis, Method
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.curve import AUC

@@ -11,8 +11,8 @@ from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.omnibus import homogeneity_test, trend_test
 from rocstrata.inference.resampling import resampler_for, revalued
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
+from rocstrata.roc.fit_checks import goodness_of_fit
 from rocstrata.roc.points import fpf_at, tpf_at
-from rocstrata.roc.trust import goodness_of_fit
 from validation.calibration.populations import Population
 from validation.calibration.trials import (
     BOTH,

@@ -73,7 +73,7 @@ def sites(sizes, shifts, options, loss, rng):
 def interaction_pvalue(table, inference="auto"):
     """As `compare` with `by` has it, without the cost of a report."""
     basis = basis_of([estimate for row in table for estimate in row], inference)
-    return interaction_test(table, basis, table[0][0].source.own_test).pvalue
+    return interaction_test(table, basis, table[0][0].source.dedicated_test).pvalue
 
 
 def interaction(sizes, shifts, options, loss, rng):

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.special import ndtr
 
 import rocstrata
-from rocstrata.inference.readers import reader_power
+from rocstrata.inference.planning import reader_power
 from rocstrata.power import class_shares, plan_test
 from validation import simulate
 from validation.calibration.readers import analyze
@@ -76,7 +76,7 @@ def proportions(p, q, discordant, rng):
         only_x, only_y = (discordant + p - q) / 2, (discordant - p + q) / 2
         cells = rng.multinomial(plan.cases, [p - only_x, only_x, only_y, 1 - p - only_y])
         result = rocstrata.compare_paired_proportions(*cells)
-    return {"Power": rejects(result.pvalue_score)}
+    return {"Power": rejects(result.pvalue)}
 
 
 @cache

@@ -7,7 +7,7 @@ from scipy.special import ndtr
 
 import rocstrata
 from rocstrata.inference.estimate import covariance as influence_covariance
-from rocstrata.inference.loadings import gram
+from rocstrata.inference.influence import gram
 from rocstrata.inference.method import basis_for
 from rocstrata.inference.readers import ReaderAnova
 from rocstrata.inference.resampling import jackknife

@@ -13,7 +13,7 @@ from rocstrata.analysis.cutoffs import Chosen, shortest
 from rocstrata.analysis.estimates import limits_of, proportion_row
 from rocstrata.analysis.flow import indeterminate_rates
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import Tallied
+from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.measures.cutoff import AT_A_CUTOFF, PROPORTIONS, SENSITIVITY, SPECIFICITY
 from rocstrata.results import Part
@@ -114,7 +114,7 @@ def _counts(estimates: CaseEstimates, key: Key) -> CountsRow:
     return replace(row, tp=tp, fp=fp, fn=fn, tn=tn)
 
 
-def _table(leaves: Sequence[Tallied], weight: Floats | None) -> list[list[float]]:
+def _table(leaves: Sequence[SampleEstimate], weight: Floats | None) -> list[list[float]]:
     """Truth by call, with the file's own weights, and not the cohort's, whose mean is 1."""
     samples = [replace(e.sample, cohort=replace(e.sample.cohort, weight=weight)) for e in leaves]
     tables = [sample.tally(e.tally.starts).table for sample, e in zip(samples, leaves, strict=True)]

@@ -11,8 +11,8 @@ from rocstrata.analysis.design import comparison_row
 from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
 from rocstrata.inference.comparison import Pair, compare
 from rocstrata.inference.families import adjust
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import ALL, MACRO
+from rocstrata.inference.method import Hypothesis
 from rocstrata.results import Part, Results
 from rocstrata.results.checks import AllCases, MethodChange, PartlyPaired, SharedCases
 from rocstrata.results.cutoffs import AtCutoff
@@ -42,15 +42,17 @@ def shared_cases(
 def _on_shared_cases(estimates: CaseEstimates, on_all: ComparisonRow) -> ComparisonRow:
     options, measure, key = estimates.options, estimates.measure, on_all.key
     x, y = estimates[key], estimates[on_all.versus]
-    comparison = compare(Pair.of(x, y, "shared"), Hypothesis(options.inference), measure.own_test)
+    comparison = compare(
+        Pair.of(x, y, "shared"), Hypothesis(options.inference), measure.dedicated_test
+    )
     level = options.confidence_level
     row = comparison_row(key, on_all.versus, comparison, measure, level, on_all.family)
     blanks_x = blanks_y = math.nan
     # The blanks may all lie in one finding or kind, so a mean over those is checked in its parts.
     is_mean = key.task == MACRO or (key.group == ALL and estimates.layout.strata.shared)
     if not is_mean:
-        blanks_x = pvalue_of_blanks(x, y, options.inference, measure.own_test)
-        blanks_y = pvalue_of_blanks(y, x, options.inference, measure.own_test)
+        blanks_x = pvalue_of_blanks(x, y, options.inference, measure.dedicated_test)
+        blanks_y = pvalue_of_blanks(y, x, options.inference, measure.dedicated_test)
     return estimates.at_cutoff(replace(row, pvalue_blanks_x=blanks_x, pvalue_blanks_y=blanks_y))
 
 

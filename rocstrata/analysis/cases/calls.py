@@ -7,7 +7,7 @@ import numpy as np
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.estimates import limits_of
 from rocstrata.inference.classes import calls_of, losses_of
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.keys import Key
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.selective import SELECTIVE_RISK, Curve, groups_of
@@ -51,7 +51,7 @@ def _risk_coverage(estimates: CaseEstimates, key: Key) -> Iterator[CoverageRow]:
         mass = sample.masses().sum(axis=0)
         coverages = np.minimum(Curve.of(groups_of(sample), losses_of(sample), mass).coverage, 1)
     for coverage in coverages.tolist():
-        risk: Estimate = estimates[key].measured(SELECTIVE_RISK.numbered(coverage))
+        risk: CoreEstimate = estimates[key].measured(SELECTIVE_RISK.numbered(coverage))
         low, high, _ = limits_of(risk, estimates.options)
         yield CoverageRow(
             key=key,

@@ -14,11 +14,11 @@ from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.design import adjust_tests
 from rocstrata.analysis.estimates import limits_of, significance_row
 from rocstrata.arrays import Floats
-from rocstrata.inference.difference import Significance
-from rocstrata.inference.estimate import Estimate, Tallied
-from rocstrata.inference.hypothesis import Hypothesis
+from rocstrata.inference.distributions import Significance
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.keys import Key
-from rocstrata.inference.method import Method
+from rocstrata.inference.method import Hypothesis, Method
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.cutoff import SENSITIVITY, calls
 from rocstrata.options.applies import Situation
@@ -36,7 +36,7 @@ from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.categories import runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
 from rocstrata.roc.empirical import operating_points
-from rocstrata.roc.parametric import CurveFit, fitted_curve
+from rocstrata.roc.parametric import FittedArea, fitted_curve
 from rocstrata.roc.points import fpf_at, tpf_at
 
 _FPF = ndtr(np.linspace(-3.5, 3.5, 141))
@@ -45,13 +45,13 @@ _MOST_POINTS = 25
 _MOST_CORNERS = 2000
 
 
-def _fit(estimates: CaseEstimates, key: Key) -> Estimate:
+def _fit(estimates: CaseEstimates, key: Key) -> CoreEstimate:
     """The area, whatever the measure is."""
     return estimates[key].measured(estimates.model_of(key).estimate)
 
 
 def _has_curve(estimates: CaseEstimates, key: Key) -> bool:
-    return min(estimates[key].sample.holders) > 0
+    return min(estimates[key].sample.unit_counts) > 0
 
 
 def curve_with_band(estimates: CaseEstimates, key: Key) -> pd.DataFrame:
@@ -60,7 +60,7 @@ def curve_with_band(estimates: CaseEstimates, key: Key) -> pd.DataFrame:
     Over runs, folds or kinds it is the mean TPF at each FPF, whose area is the mean area.
     """
     fit = _fit(estimates, key)
-    if not isinstance(fit, Tallied) and (len(fit.leaves) > 1 or fitted_curve(fit.leaves[0])):
+    if not isinstance(fit, SampleEstimate) and (len(fit.leaves) > 1 or fitted_curve(fit.leaves[0])):
         tpf = np.mean([np.interp(_EVEN_FPF, *_corners(leaf)) for leaf in fit.leaves], axis=0)
         points = np.pad([_EVEN_FPF, tpf], ((0, 0), (1, 0)))
         values = np.vstack([points, np.full_like(points, np.nan)])
@@ -77,8 +77,8 @@ def curve_with_band(estimates: CaseEstimates, key: Key) -> pd.DataFrame:
     return pd.DataFrame(values.T, columns=["fpf", "tpf", "ci_low", "ci_high"])
 
 
-def _corners(area: Tallied) -> tuple[Floats, Floats]:
-    if isinstance(area, CurveFit) and area.fitted:
+def _corners(area: SampleEstimate) -> tuple[Floats, Floats]:
+    if isinstance(area, FittedArea) and area.fitted:
         return area.curve()
     return operating_points(area.tally.table)
 
@@ -204,7 +204,9 @@ def curve_tests(estimates: CaseEstimates) -> Iterator[Part]:
             hypothesis = Hypothesis(alternative=options.alternative)
             at_fpf, tested = adjust_tests(tests, family, hypothesis, options)
             rows += at_fpf
-        sizes = [min(estimates[key].units) for row in curves for key in (row.key, row.versus)]
+        sizes = [
+            min(estimates[key].independent_sizes) for row in curves for key in (row.key, row.versus)
+        ]
         is_small = min(sizes) < FEWEST_FOR_CURVE_TEST
         yield CurveTests(estimates.layout, tested, rows, is_small=is_small)
 

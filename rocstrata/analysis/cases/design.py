@@ -23,8 +23,8 @@ from rocstrata.analysis.estimates import included
 from rocstrata.analysis.follow_up import unknown_outcomes
 from rocstrata.analysis.outcomes import AS_READ, shape_of
 from rocstrata.analysis.prepare import Prepared, prepare
-from rocstrata.inference.estimate import Tallied
 from rocstrata.inference.families import check_size
+from rocstrata.inference.formula import SampleEstimate
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
@@ -92,7 +92,7 @@ class CaseDesign(Design[CaseEstimates]):
             return
 
         # A mean over tasks or runs has no one curve.
-        is_one_curve = all(isinstance(estimates[key], Tallied) for key in layout.keys)
+        is_one_curve = all(isinstance(estimates[key], SampleEstimate) for key in layout.keys)
         if options.at_fpf and layout.is_first_measure and is_one_curve:
             yield curves.curve_points(estimates, options.at_fpf)
         if measure.is_area and is_one_curve:

@@ -19,10 +19,11 @@ from rocstrata.analysis.estimates import (
 from rocstrata.analysis.refits import allowing_for
 from rocstrata.analysis.samples import Stratum
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.comparison import Comparison, Pair, compare, contrasted
-from rocstrata.inference.difference import Difference, Ratio, Significance, pvalue_of
+from rocstrata.inference.comparison import Pair, PairComparison, compare, contrasted
+from rocstrata.inference.difference import Difference, Ratio
+from rocstrata.inference.distributions import Significance, pvalue_of
 from rocstrata.inference.estimate import (
-    Estimate,
+    CoreEstimate,
     Status,
     basis_of,
     correlations,
@@ -30,8 +31,7 @@ from rocstrata.inference.estimate import (
     shared_cases,
 )
 from rocstrata.inference.families import Family
-from rocstrata.inference.grid import Grid
-from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.inference.keys import ALL, MACRO, Grid, Key
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.omnibus import homogeneity_test, interaction_test, trend_test
 from rocstrata.inference.pivots import interval_within
@@ -47,7 +47,7 @@ from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, Concern, EstimateRow, Row, TestRow, Untested
 from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.models import RocModel
-from rocstrata.roc.parametric import CurveFit
+from rocstrata.roc.parametric import FittedArea
 
 _Row = TypeVar("_Row", bound=Row)
 _TOO_FEW_GROUPS = "fewer than two groups can be tested"
@@ -56,7 +56,7 @@ _TOO_FEW_GROUPS = "fewer than two groups can be tested"
 class Group(NamedTuple):
     """The cases of one key."""
 
-    estimate: Estimate
+    estimate: CoreEstimate
     reading: Reading  # the first, if the estimate is a mean over several
     untested: str = ""  # why it is in no test
     is_below_min_cases: bool = False
@@ -73,11 +73,11 @@ class CaseEstimates(Estimates):
     refits: Refits | None = None
     # By condition: the extra covariance of its strata, if r came from the same cases.
     same_cases: dict[str, SameCases] = field(default_factory=dict)
-    tested: dict[tuple[Key, Key], Comparison] = field(default_factory=dict, init=False)
+    tested: dict[tuple[Key, Key], PairComparison] = field(default_factory=dict, init=False)
     _pairs: dict[tuple[Key, Key], Pair] = field(default_factory=dict, init=False)
     _overlaps: dict[tuple[Key, ...], tuple[Ints, Floats]] = field(default_factory=dict, init=False)
 
-    def __getitem__(self, key: Key) -> Estimate:
+    def __getitem__(self, key: Key) -> CoreEstimate:
         return self.groups[key].estimate
 
     @property
@@ -116,7 +116,7 @@ class CaseEstimates(Estimates):
         return replace(
             result,
             variance=variance_of(self.measure, estimates),
-            has_parameters=all(isinstance(item.sole_leaf, CurveFit) for item in estimates),
+            has_parameters=all(isinstance(item.sole_leaf, FittedArea) for item in estimates),
             highest=estimates[0].rule.link.high,
         )
 
@@ -194,7 +194,7 @@ class CaseEstimates(Estimates):
 
     # Pairs
 
-    def contrasts(self, family: Family) -> list[Comparison]:
+    def contrasts(self, family: Family) -> list[PairComparison]:
         self._pairs.update(self._pairs_of(family))
         testable = [keys for keys in family.pairs if not self._untested_sides(*keys)]
         pairs = [self._pairs[keys] for keys in testable]
@@ -203,7 +203,9 @@ class CaseEstimates(Estimates):
         # Only a joint fit is worth sending to another process.
         is_slow = self.measure.is_area and self.measure.model.has_joint_fit
         workers = self.options.workers if is_slow and family.kind.startswith("conditions") else 1
-        test = partial(contrasted, inference=self.options.inference, own_test=self.measure.own_test)
+        test = partial(
+            contrasted, inference=self.options.inference, dedicated_test=self.measure.dedicated_test
+        )
         done = track(spread(test, pairs, workers), "Comparisons", len(pairs), self.options.progress)
         by_pair = dict(zip(testable, done, strict=True))
         contrasts = [by_pair.get(keys) or self._without_test(*keys) for keys in family.pairs]
@@ -214,14 +216,14 @@ class CaseEstimates(Estimates):
     def covariance(self, keys: Sequence[Key]) -> Floats | None:
         return covariance([self[key] for key in keys])
 
-    def completed(self, row: ComparisonRow, comparison: Comparison) -> ComparisonRow:
+    def completed(self, row: ComparisonRow, comparison: PairComparison) -> ComparisonRow:
         self.tested[row.key, row.versus] = comparison
         pair, corrected = self._pairs[row.key, row.versus], math.nan
         if pair.same_cases and self.layout.origin == "same-cases":
             corrected = comparison.pvalue
         elif pair.same_cases and comparison.contrast:
             hypothesis = hypothesis_of(self.measure, self.options)
-            corrected = compare(pair, hypothesis, self.measure.own_test).pvalue
+            corrected = compare(pair, hypothesis, self.measure.dedicated_test).pvalue
         untested = self._untested_sides(row.key, row.versus)
         return self.at_cutoff(replace(row, pvalue_same_cases=corrected, untested_sides=untested))
 
@@ -237,7 +239,7 @@ class CaseEstimates(Estimates):
         codes = np.array([self.codes(key) for key in self.layout.overall])
         return bool(((codes == np.where(scored, codes, -1).max(axis=0)) | ~scored).all())
 
-    def _as_compared(self, keys: Sequence[Key]) -> list[Estimate]:
+    def _as_compared(self, keys: Sequence[Key]) -> list[CoreEstimate]:
         """The estimates as they enter a test of one another."""
         are_models = len({key.condition for key in keys}) > 1
         if self.refits and self.refits.between_models_only and are_models:
@@ -247,7 +249,7 @@ class CaseEstimates(Estimates):
     def _untested_sides(self, x: Key, y: Key) -> list[Untested]:
         return [Untested(key, why) for key in (x, y) if (why := self.groups[key].untested)]
 
-    def _without_test(self, x: Key, y: Key) -> Comparison:
+    def _without_test(self, x: Key, y: Key) -> PairComparison:
         side, comparison = self._untested_sides(x, y)[0], self._pairs[x, y].untested()
         if comparison.status not in (Status.EMPTY, Status.ONE_CLASS):
             comparison = replace(comparison, status=Status.TOO_FEW)
@@ -352,7 +354,7 @@ class CaseEstimates(Estimates):
         method = Method("interaction", basis, groups[0][0].rule.classical_link.name)
         if basis == "small-sample":
             method = method.departing(Departure.SMALL_CLASSES, Departure.FLOOR)
-        test = interaction_test(groups, basis, self.measure.own_test)
+        test = interaction_test(groups, basis, self.measure.dedicated_test)
         row = significance_row("interaction", place, test, method)
         if math.isnan(test.pvalue):
             row = replace(row, reason="a group's conditions cannot be compared")

@@ -10,9 +10,8 @@ from rocstrata.analysis.estimates import summarize_cases
 from rocstrata.analysis.refits import allowing_for
 from rocstrata.analysis.samples import Ranked
 from rocstrata.inference.average import means_over_tasks
-from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import Grid
-from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.keys import ALL, MACRO, Grid, Key
 from rocstrata.inference.same_cases import SameCases, same_case_factors
 from rocstrata.io.shapes.model import Reading
 from rocstrata.measures.measure import Measure
@@ -99,19 +98,19 @@ class CaseEstimator:
         estimate = grid[key] if key in grid else next(iter(grid.values())).of_no_case()
         if math.isnan(estimate.value):
             return Group(estimate, reading, estimate.reason)
-        if estimate.fewest < options.min_cases and not self.summary.of_folds:
+        if estimate.smaller_class_size < options.min_cases and not self.summary.of_folds:
             why = f"fewer than {options.min_cases} cases of a class"
             return Group(estimate, reading, why, is_below_min_cases=True)
-        if min(estimate.units) < 2:
+        if min(estimate.independent_sizes) < 2:
             return Group(estimate, reading, "a class lies in a single cluster")
         if options.inference == "classical":
             return Group(estimate, reading)
         return Group(estimate, reading, estimate.no_test)
 
 
-def _means_over_kinds(leaves: Grid, kinds: Strata) -> dict[Key, Estimate]:
+def _means_over_kinds(leaves: Grid, kinds: Strata) -> dict[Key, CoreEstimate]:
     """In place of all cases pooled, which would weigh each kind by how many happen to be there."""
-    means: dict[Key, Estimate] = {}
+    means: dict[Key, CoreEstimate] = {}
     for task in dict.fromkeys(key.task for key in leaves):
         overall = [key for key in leaves if key.group == ALL and key.task == task]
         by_kind = [

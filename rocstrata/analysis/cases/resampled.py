@@ -9,8 +9,7 @@ import numpy as np
 from rocstrata.analysis import bootstrap
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.design import adjust_tests, hypothesis_of
-from rocstrata.inference.hypothesis import Hypothesis
-from rocstrata.inference.method import Method
+from rocstrata.inference.method import Hypothesis, Method
 from rocstrata.limits import check_limit
 from rocstrata.progress import track
 from rocstrata.results.curves import CurveTests

@@ -14,8 +14,8 @@ from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.estimates import interval_row, limits_of
 from rocstrata.analysis.samples import Ranked
+from rocstrata.inference.distributions import critical_t
 from rocstrata.inference.keys import Key
-from rocstrata.inference.pivots import critical_t
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import calibration_curve
 from rocstrata.measures.losses import bins_of
@@ -48,7 +48,9 @@ def _points(estimates: CaseEstimates, asked: Measure, lines: Lines) -> pd.DataFr
                 continue
             sample = reading.outcome.sample(cases.cohort, reading.score)
             # A binary outcome needs both classes, and any other needs some case.
-            has_cases = min(sample.holders) if cases.outcome == "binary" else max(sample.holders)
+            has_cases = (
+                min(sample.unit_counts) if cases.outcome == "binary" else max(sample.unit_counts)
+            )
             if has_cases:
                 frames = lines(sample, replace(asked, sign=reading.sign), estimates.options)
                 # A line of reference has its own name.

@@ -41,7 +41,7 @@ def fold_means(
     rows = []
     for key in means.layout.compared:
         mean = means[key]
-        if means.groups[key].untested or min(fold.fewest for fold in mean.leaves) < 2:
+        if means.groups[key].untested or min(fold.smaller_class_size for fold in mean.leaves) < 2:
             return Idle([Situation.SMALL_FOLDS])
         row = means.at_cutoff(interval_row(key, mean, limits_of(mean, options)))
         rows.append(replace(row, pooled=pooled[key].value))

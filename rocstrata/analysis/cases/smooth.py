@@ -10,11 +10,10 @@ from scipy.special import ndtr
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.estimates import limits_of
 from rocstrata.arrays import Floats
-from rocstrata.inference.difference import pvalue_of
+from rocstrata.inference.distributions import critical_t, pvalue_of, small_sample_df
 from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
-from rocstrata.inference.pivots import critical_t, small_sample_df
 from rocstrata.inference.same_cases import slope_factor
 from rocstrata.measures.curve import AUC
 from rocstrata.results.curves import SmoothAreas, SmoothCurve, SmoothRow
@@ -51,7 +50,11 @@ class _Smoother:
         n_missing = overall.n - sample.cohort.total(sample.rows)
         smooth = fit_smooth(sample, values) if len(sample.rows) else None
         basis = basis_of([estimate_empirical(sample)], options.inference)
-        df = math.inf if basis == "classical" else small_sample_df(*np.maximum(sample.units, 2))
+        df = (
+            math.inf
+            if basis == "classical"
+            else small_sample_df(*np.maximum(sample.independent_sizes, 2))
+        )
         test = TestRow(
             key=key.changed(measure=AUC.name), test="slope", record=Method("slope", basis)
         )

@@ -13,7 +13,7 @@ from rocstrata.analysis.design import Estimates
 from rocstrata.analysis.estimates import concerns_of, estimate_row, run_spread, variance_of
 from rocstrata.analysis.readers.panel import Panel, WeightedSum, anova_of
 from rocstrata.arrays import Floats
-from rocstrata.inference.comparison import Comparison
+from rocstrata.inference.comparison import PairComparison
 from rocstrata.inference.families import Family, between_conditions
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
@@ -104,14 +104,14 @@ class ReaderEstimates(Estimates):
         kind = "conditions" if self.layout.reports_overall else "conditions_by_stratum"
         return between_conditions(blocks, self.options.reference, kind)
 
-    def contrasts(self, family: Family) -> list[Comparison]:
+    def contrasts(self, family: Family) -> list[PairComparison]:
         return [self._tested[x.group].contrast(x, y) for x, y in family.pairs]
 
     def covariance(self, keys: Sequence[Key]) -> Floats | None:
         """The analysis of variance takes the modalities of one panel as exchangeable."""
         return np.eye(len(keys)) if len(self._tested) == 1 else None
 
-    def completed(self, row: ComparisonRow, comparison: Comparison) -> ComparisonRow:
+    def completed(self, row: ComparisonRow, comparison: PairComparison) -> ComparisonRow:
         return self._at_cutoff(self._tested[row.key.group].completed_comparison(row))
 
     # The analysis of variance
@@ -178,7 +178,9 @@ class ReaderEstimates(Estimates):
             curves, own_areas = [], []
             for key in readings:
                 samples = [leaf.sample for leaf in panel.estimates[key].leaves]
-                fits = [measure.model.estimate(sample) for sample in samples if min(sample.holders)]
+                fits = [
+                    measure.model.estimate(sample) for sample in samples if min(sample.unit_counts)
+                ]
                 if fits:
                     curve = np.mean([tpf_at(fit, _FPF).estimate for fit in fits], axis=0)
                     curves.append([0, *curve, 1])

@@ -20,15 +20,15 @@ import numpy as np
 from rocstrata.analysis.estimates import Limits
 from rocstrata.arrays import Floats
 from rocstrata.inference.average import mean, mean_over_runs
-from rocstrata.inference.comparison import Comparison, design_of
+from rocstrata.inference.comparison import PairComparison, design_of
 from rocstrata.inference.difference import Agreement, Ratio, Studentized
-from rocstrata.inference.estimate import Estimate, Runs, Status, weighted_runs
-from rocstrata.inference.grid import Grid
-from rocstrata.inference.keys import Key
-from rocstrata.inference.loadings import Loadings, gram, weighted_sum
+from rocstrata.inference.estimate import CoreEstimate, Status
+from rocstrata.inference.influence import UnitInfluence, gram, weighted_sum
+from rocstrata.inference.keys import Grid, Key
 from rocstrata.inference.method import Departure, Method, basis_for
 from rocstrata.inference.pivots import interval_within
 from rocstrata.inference.readers import NestedAnova, ReaderAnova
+from rocstrata.inference.runs import Runs, weighted_runs
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.results.layout import LeftOutReader
@@ -42,7 +42,7 @@ class Term(NamedTuple):
     """A reading, as it enters an analysis of variance."""
 
     value: float
-    loadings: Loadings
+    unit_influence: UnitInfluence
     runs: Runs  # those of its modality's mean, since the readers share the seeds
 
 
@@ -54,13 +54,13 @@ class Panel:
     options: Options
     has_cutoff: bool
     place: Key  # the measure, the factor and the group
-    estimates: dict[Key, Estimate]  # by reading; each is a mean over its runs, if it has any
+    estimates: dict[Key, CoreEstimate]  # by reading; each is a mean over its runs, if it has any
     runs: Grid  # the single runs
     by_modality: dict[str, list[Key]]  # the readings that enter the analysis
     nested: bool  # whether each modality has readers of its own
     left_out: list[LeftOutReader]
     standalone: dict[str, Key]  # the model's reading to set against each modality
-    loadings: dict[Key, Loadings]
+    unit_influence: dict[Key, UnitInfluence]
     _anovas: dict[object, ReaderAnova] = field(default_factory=dict, init=False)
 
     @property
@@ -69,7 +69,7 @@ class Panel:
         return list(dict.fromkeys(str(key.reader) for key in readings))
 
     @cached_property
-    def used(self) -> dict[Key, Estimate]:
+    def used(self) -> dict[Key, CoreEstimate]:
         """The readings that enter the analysis."""
         return {key: self.estimates[key] for keys in self.means.values() for key in keys}
 
@@ -144,8 +144,12 @@ class Panel:
         errors = float(np.mean([estimate.errors for estimate in estimates]))
         is_small = basis_for(self.options.inference, [errors]) == "small-sample"
         if is_small and math.isfinite(average.value):
-            units = np.mean([[min(e.units), max(e.units)] for e in estimates], axis=0)
-            if pivot := anova.mean_pivot(0, rule, units.tolist()[: len(estimates[0].units)]):
+            units = np.mean(
+                [[min(e.independent_sizes), max(e.independent_sizes)] for e in estimates], axis=0
+            )
+            if pivot := anova.mean_pivot(
+                0, rule, units.tolist()[: len(estimates[0].independent_sizes)]
+            ):
                 low, high = pivot.interval(level)
                 method = replace(pivot.method, basis="small-sample")
                 if self.options.fixed is None:
@@ -182,7 +186,7 @@ class Panel:
         anova = self.anova(list(means.values()), on_logs=on_logs)
         return anova.difference(list(means).index(x), list(means).index(y))
 
-    def contrast(self, x: Key, y: Key) -> Comparison:
+    def contrast(self, x: Key, y: Key) -> PairComparison:
         means, difference = self.scope_of(x, y), self.difference(x, y)
         # Readers × cases.
         read_x = np.array([self.estimates[key].members for key in means[x]])
@@ -191,7 +195,7 @@ class Panel:
         unshared = in_x ^ in_y if self.nested else read_x ^ read_y
         any_reading = self.estimates[means[x][0]]
         total, link = any_reading.sample.cohort.total, any_reading.rule.link
-        comparison = Comparison(
+        comparison = PairComparison(
             design=design_of(total(in_x & in_y), int(unshared.sum())),
             method="obuchowski_rockette",
             record=Method("obuchowski_rockette"),
@@ -202,7 +206,7 @@ class Panel:
             n_x_only=total(in_x & ~in_y),
             n_y_only=total(in_y & ~in_x),
             is_ratio=self.is_ratio,
-            reach=link.high - link.low,
+            largest_difference=link.high - link.low,
             contrast=difference,
         )
         if not self.is_ratio:
@@ -210,7 +214,9 @@ class Panel:
         log = self.difference(x, y, on_logs=True)
         return replace(comparison, contrast=Ratio(difference, log), log_ratio=log, se_log=log.se)
 
-    def _if_calls_agree(self, comparison: Comparison, readings: Sequence[Key]) -> Comparison:
+    def _if_calls_agree(
+        self, comparison: PairComparison, readings: Sequence[Key]
+    ) -> PairComparison:
         """Calls that no modality changes show no variance. One case could change every reader's."""
         agree = comparison.se == 0 and abs(comparison.difference) < 1e-13
         is_proportion = self.has_cutoff and self.measure.is_share
@@ -251,15 +257,19 @@ class Panel:
                 offset = math.nan
             elif on_logs:
                 slope, offset = 1 / center, math.log(center) - 1
-            for key, (value, loadings, runs) in zip(readings, self.terms_of(name), strict=True):
+            for key, (value, unit_influence, runs) in zip(
+                readings, self.terms_of(name), strict=True
+            ):
                 scaled = weighted_runs([runs], [slope])
-                terms[key] = Term(offset + slope * value, loadings.times(slope), scaled)
+                terms[key] = Term(offset + slope * value, unit_influence.times(slope), scaled)
         return terms
 
     def terms_of(self, name: Key) -> list[Term]:
         """For the readings of one of `means`. Their values average to that mean."""
         runs = self.run_variances[name]
-        return [Term(self.estimates[k].value, self.loadings[k], runs) for k in self.means[name]]
+        return [
+            Term(self.estimates[k].value, self.unit_influence[k], runs) for k in self.means[name]
+        ]
 
     # Runs
 
@@ -273,9 +283,9 @@ class Panel:
         }
 
     @cached_property
-    def by_run(self) -> dict[Key, Mapping[str, Estimate]]:
+    def by_run(self) -> dict[Key, Mapping[str, CoreEstimate]]:
         """Each of `means` in each run. A reader without that run enters with their own mean."""
-        by_run: dict[Key, dict[str, Estimate]] = {name: {} for name in self.means}
+        by_run: dict[Key, dict[str, CoreEstimate]] = {name: {} for name in self.means}
         for label in dict.fromkeys(str(key.iteration) for key in self.runs):
             for name, readings in self.means.items():
                 runs = {key: self.runs.get(key.changed(iteration=label)) for key in readings}
@@ -301,13 +311,15 @@ def anova_of(
 ) -> ReaderAnova:
     """`rows` has a row for each modality, and in it a cell for each reader."""
     terms = {key: term for panel in panels for key, term in panel.terms(on_logs=on_logs).items()}
-    values, loadings, runs = [], [], []
+    values, unit_influence, runs = [], [], []
     for row in rows:
         values.append(np.array([sum(terms[k].value * w for k, w in cell.items()) for cell in row]))
         for cell in row:
-            loadings.append(weighted_sum([terms[k].loadings for k in cell], list(cell.values())))
+            unit_influence.append(
+                weighted_sum([terms[k].unit_influence for k in cell], list(cell.values()))
+            )
         # Every cell of a row has the same runs.
         runs.append(weighted_runs([terms[k].runs for k in row[0]], list(row[0].values())))
-    covariance = gram(loadings)
+    covariance = gram(unit_influence)
     kind = NestedAnova if nested else ReaderAnova
     return kind(values, covariance, panels[0].options.fixed, runs if panels[0].runs else ())

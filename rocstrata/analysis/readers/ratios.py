@@ -11,9 +11,9 @@ import numpy as np
 
 from rocstrata.analysis.readers.panel import Panel, Term
 from rocstrata.arrays import Floats
-from rocstrata.inference.estimate import weighted_runs
+from rocstrata.inference.influence import weighted_sum
 from rocstrata.inference.keys import Key
-from rocstrata.inference.loadings import weighted_sum
+from rocstrata.inference.runs import weighted_runs
 from rocstrata.measures.cutoff import LR_NEGATIVE, LR_POSITIVE, SENSITIVITY, SPECIFICITY
 from rocstrata.measures.measure import Measure
 
@@ -51,10 +51,10 @@ class RatioPanel(Panel):
             gradient = [sign / denominator, sign * ratio / denominator]
         terms = []
         for of_reader in zip(*(rate.terms_of(name) for rate in self.rates), strict=True):
-            values, loadings, runs = zip(*of_reader, strict=True)
+            values, unit_influence, runs = zip(*of_reader, strict=True)
             value = ratio + float(np.dot(gradient, values - means))
             terms.append(
-                Term(value, weighted_sum(loadings, gradient), weighted_runs(runs, gradient))
+                Term(value, weighted_sum(unit_influence, gradient), weighted_runs(runs, gradient))
             )
         return terms
 

@@ -16,10 +16,9 @@ from rocstrata.analysis.readers.unbiased import UnbiasedPanel, check_unbiased
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
 from rocstrata.errors import InputError, listing
-from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.grid import Grid
-from rocstrata.inference.keys import ALL, Key
-from rocstrata.inference.loadings import Loadings
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.influence import UnitInfluence
+from rocstrata.inference.keys import ALL, Grid, Key
 from rocstrata.inference.resampling import jackknife
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.sheet import find_label
@@ -30,9 +29,9 @@ from rocstrata.options.applies import Situation
 from rocstrata.progress import track
 from rocstrata.results.checks import MethodChange
 from rocstrata.results.layout import LeftOutReader, Strata
-from rocstrata.roc.area import AreaEstimate
+from rocstrata.roc.area import RocArea
+from rocstrata.roc.fit_checks import fault_of
 from rocstrata.roc.models import EMPIRICAL, roc_model
-from rocstrata.roc.trust import fault_of
 
 _UNREAD = "no cases"
 
@@ -85,7 +84,7 @@ class ReaderStudy:
 
         Among many readings some fit is often degenerate, and reader studies keep those.
         """
-        model, fits = roc_model(self.options.model), dict[str, list[AreaEstimate]]()
+        model, fits = roc_model(self.options.model), dict[str, list[RocArea]]()
         if "model" in self.options.given or not model.is_fitted:
             return self, []
         for reading in self.cases.readings:
@@ -162,7 +161,7 @@ class ReaderStudy:
             Grid((key, leaf) for key, leaf in leaves.items() if key.iteration is not None),
         )
 
-    def _belongs(self, key: Key, estimate: Estimate, place: Key, of_readers: bool) -> bool:
+    def _belongs(self, key: Key, estimate: CoreEstimate, place: Key, of_readers: bool) -> bool:
         """Every group of readers is set against the same model."""
         if of_readers and key.reader == self.model:
             return key.group == ALL
@@ -171,7 +170,7 @@ class ReaderStudy:
 
     def _panel(
         self,
-        estimates: dict[Key, Estimate],
+        estimates: dict[Key, CoreEstimate],
         runs: Grid,
         rates: Mapping[Measure, _Grids],
         measure: Measure,
@@ -180,7 +179,7 @@ class ReaderStudy:
     ) -> Panel:
         fewest = 2 if place.group == ALL else self.options.min_cases
         # A ratio needs no value of its own where both of its rates have one.
-        needed: list[Mapping[Key, Estimate]] = [grids.estimates for grids in rates.values()]
+        needed: list[Mapping[Key, CoreEstimate]] = [grids.estimates for grids in rates.values()]
         flaws = {}
         for key in estimates:
             least = 2 if key.reader == self.model else fewest
@@ -202,14 +201,27 @@ class ReaderStudy:
             "standalone": standalone,
         }
 
-        def fields(measure: Measure, estimates: dict[Key, Estimate], runs: Grid) -> dict[str, Any]:
-            loadings = self._loadings({key: estimates[key] for key in used}, measure)
-            return dict(common, measure=measure, estimates=estimates, runs=runs, loadings=loadings)
+        def fields(
+            measure: Measure, estimates: dict[Key, CoreEstimate], runs: Grid
+        ) -> dict[str, Any]:
+            unit_influence = self._loadings({key: estimates[key] for key in used}, measure)
+            return dict(
+                common,
+                measure=measure,
+                estimates=estimates,
+                runs=runs,
+                unit_influence=unit_influence,
+            )
 
         if rates:
             panels = [Panel(**fields(rate, *grids)) for rate, grids in rates.items()]
             return RatioPanel(
-                **common, measure=measure, estimates=estimates, runs=runs, loadings={}, rates=panels
+                **common,
+                measure=measure,
+                estimates=estimates,
+                runs=runs,
+                unit_influence={},
+                rates=panels,
             )
         if self.options.covariance == "u-statistic":
             cuts = cutoff.values if cutoff else {}
@@ -220,17 +232,19 @@ class ReaderStudy:
             )
         return Panel(**fields(measure, estimates, runs))
 
-    def _loadings(self, used: Mapping[Key, Estimate], measure: Measure) -> dict[Key, Loadings]:
-        loadings = [estimate.loadings for estimate in used.values()]
+    def _loadings(
+        self, used: Mapping[Key, CoreEstimate], measure: Measure
+    ) -> dict[Key, UnitInfluence]:
+        unit_influence = [estimate.unit_influence for estimate in used.values()]
         if self.options.covariance == "jackknife":
             deleted = jackknife(list(used.values()), self.options.workers)
-            loadings = list(track(deleted, "Jackknife", len(used), self.options.progress))
-        if not all(np.isfinite(item.values).all() for item in loadings):
+            unit_influence = list(track(deleted, "Jackknife", len(used), self.options.progress))
+        if not all(np.isfinite(item.values).all() for item in unit_influence):
             raise InputError(
                 f"Without one case, {measure.name} has no value for some reader. Use "
                 "--covariance influence."
             )
-        return dict(zip(used, loadings, strict=True))
+        return dict(zip(used, unit_influence, strict=True))
 
 
 def _usable_readings(
@@ -264,13 +278,13 @@ def _usable_readings(
     return by_modality, nested, list(left_out.values())
 
 
-def _flaw(estimate: Estimate, fewest: int) -> str:
+def _flaw(estimate: CoreEstimate, fewest: int) -> str:
     """Why a reading cannot enter the analysis, if it cannot."""
     if math.isnan(estimate.value):
         return estimate.reason or "there is no value"
-    if min(estimate.units) < 2:
+    if min(estimate.independent_sizes) < 2:
         return "a class is a single case or cluster"
-    if estimate.fewest < fewest:
+    if estimate.smaller_class_size < fewest:
         return f"a class has fewer than {fewest} cases"
     return ""
 

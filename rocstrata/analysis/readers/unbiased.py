@@ -11,7 +11,7 @@ from rocstrata.analysis.estimates import Limits
 from rocstrata.analysis.readers.panel import Panel
 from rocstrata.arrays import Bools, Floats, at_or_above
 from rocstrata.errors import InputError
-from rocstrata.inference.comparison import Comparison
+from rocstrata.inference.comparison import PairComparison
 from rocstrata.inference.difference import Studentized
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
@@ -90,7 +90,7 @@ class UnbiasedPanel(Panel):
     def difference(self, x: Key, y: Key, *, on_logs: bool = False) -> Studentized:
         return self._difference(x, y).studentized
 
-    def contrast(self, x: Key, y: Key) -> Comparison:
+    def contrast(self, x: Key, y: Key) -> PairComparison:
         return replace(super().contrast(x, y), method="u_statistic", record=Method("u_statistic"))
 
     def completed_comparison(self, row: ComparisonRow) -> ComparisonRow:

@@ -11,7 +11,7 @@ from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.design import hypothesis_of
 from rocstrata.analysis.measures import measures_of
 from rocstrata.errors import InputError
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.families import between_conditions, check_reference
 from rocstrata.inference.keys import Key
 from rocstrata.io.shapes.model import Cases
@@ -57,7 +57,7 @@ def compared_sides(conditions: Sequence[str], options: Options) -> list[str]:
 
 
 def endpoint_of(
-    measure: Measure, pair: Sequence[Estimate], options: Options, *, is_first: bool
+    measure: Measure, pair: Sequence[CoreEstimate], options: Options, *, is_first: bool
 ) -> Endpoint:
     """`pair` has the pilot's two estimates. --difference is that of the first measure."""
     if pair[0].rule.is_ratio or measure.ideal is not None:
@@ -84,7 +84,9 @@ def planned_shares(pilot: Cases, options: Options) -> dict[str, float]:
     return class_shares(options.prevalence or pilot_prevalence(pilot))
 
 
-def equivalent_size(pilot: Cases, effect: Estimate, measure: Measure, options: Options) -> float:
+def equivalent_size(
+    pilot: Cases, effect: CoreEstimate, measure: Measure, options: Options
+) -> float:
     """How many cases, at the planned prevalence, give the variance that the pilot has."""
     planned, observed = options.prevalence, pilot_prevalence(pilot)
     if planned is None:

@@ -24,13 +24,12 @@ from rocstrata.analysis.size.readers import plan_reader_study
 from rocstrata.analysis.size.simulated import expected_errors, pilot_trial
 from rocstrata.errors import InputError, listing
 from rocstrata.inference.average import difference
-from rocstrata.inference.comparison import Comparison, Pair, compare
-from rocstrata.inference.estimate import Estimate, Status, correlations
-from rocstrata.inference.hypothesis import Hypothesis
-from rocstrata.inference.joint_power import joint_power
+from rocstrata.inference.comparison import Pair, PairComparison, compare
+from rocstrata.inference.estimate import CoreEstimate, Status, correlations
+from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.pivots import wald_pivot
+from rocstrata.inference.planning import SIMULATED_BELOW, joint_power, simulated_plan
 from rocstrata.inference.scales import IDENTITY
-from rocstrata.inference.simulated_power import SIMULATED_BELOW, simulated_plan
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
@@ -82,7 +81,7 @@ def _plan_scores(cases: Cases, options: Options) -> PilotPlans:
     return _plan_difference(ranked, *measures[0])
 
 
-def _estimates(ranked: Ranked, measure: Measure, cutoff: Chosen | None) -> dict[str, Estimate]:
+def _estimates(ranked: Ranked, measure: Measure, cutoff: Chosen | None) -> dict[str, CoreEstimate]:
     """By condition."""
     values = ranked.leaves(measure, cutoff).values()
     estimates = dict(zip(ranked.cases.conditions, values, strict=True))
@@ -95,8 +94,10 @@ def _estimates(ranked: Ranked, measure: Measure, cutoff: Chosen | None) -> dict[
     return estimates
 
 
-def _compared(pair: Sequence[Estimate], measure: Measure) -> Comparison:
-    comparison = compare(Pair.of(pair[0], pair[1]), Hypothesis("small-sample"), measure.own_test)
+def _compared(pair: Sequence[CoreEstimate], measure: Measure) -> PairComparison:
+    comparison = compare(
+        Pair.of(pair[0], pair[1]), Hypothesis("small-sample"), measure.dedicated_test
+    )
     if not comparison.se > 0:
         raise InputError("The pilot's two scores rank the cases alike, so it gives no variance.")
     return comparison
@@ -124,7 +125,7 @@ def _plan_difference(ranked: Ranked, measure: Measure, cutoff: Chosen | None) ->
     return PilotPlans([plan_row(PlanRow.of(plan), cases)], [target], cases.total)
 
 
-def _effect_against_null(estimate: Estimate, options: Options) -> _Effect:
+def _effect_against_null(estimate: CoreEstimate, options: Options) -> _Effect:
     link, null = estimate.rule.link, options.null
     assumed = estimate.value - null if options.difference is None else options.difference
     if not all(link.low < value < link.high for value in (null, null + assumed)):
@@ -138,7 +139,7 @@ def _effect_against_null(estimate: Estimate, options: Options) -> _Effect:
     return _Effect(assumed, float(at_assumed - at_null))
 
 
-def _effect_between(pair: list[Estimate], measure: Measure, options: Options) -> _Effect:
+def _effect_between(pair: list[CoreEstimate], measure: Measure, options: Options) -> _Effect:
     comparison = _compared(pair, measure)
     if options.method == "probit" and options.difference is None:
         return _Effect(comparison.difference, comparison.statistic)

@@ -22,10 +22,14 @@ from rocstrata.analysis.size.endpoints import (
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError, listing
 from rocstrata.inference.average import difference, mean
-from rocstrata.inference.estimate import Estimate
-from rocstrata.inference.joint_power import joint_power
-from rocstrata.inference.loadings import Loadings, gram, weighted_sum
-from rocstrata.inference.readers import one_sided_reader_power, planned_correlation, reader_power
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.influence import UnitInfluence, gram, weighted_sum
+from rocstrata.inference.planning import (
+    joint_power,
+    one_sided_reader_power,
+    planned_correlation,
+    reader_power,
+)
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
@@ -41,10 +45,12 @@ class _Pilot(NamedTuple):
     """All that a plan needs of the pilot's analysis of one measure."""
 
     measure: Measure
-    means: list[Estimate]  # over the readers, for each of the two modalities
+    means: list[CoreEstimate]  # over the readers, for each of the two modalities
     difference: float
     components: dict[str, float]  # of the variance
-    by_reader: dict[str, tuple[float, Loadings]]  # each reader's difference, with its influences
+    by_reader: dict[
+        str, tuple[float, UnitInfluence]
+    ]  # each reader's difference, with its influences
     left_out: list[LeftOutReader]
 
 
@@ -128,7 +134,10 @@ def _analyze_pilot(cases: Cases, options: Options) -> tuple[list[str], list[_Pil
         terms, by_reader = panel.terms(on_logs=False), {}
         for reader, first, second in zip(panel.readers, *lines, strict=True):
             x, y = terms[first], terms[second]
-            by_reader[reader] = x.value - y.value, weighted_sum([x.loadings, y.loadings], [1, -1])
+            by_reader[reader] = (
+                x.value - y.value,
+                weighted_sum([x.unit_influence, y.unit_influence], [1, -1]),
+            )
         pilots.append(
             _Pilot(
                 panel.measure, means, contrast.value, anova.components, by_reader, panel.left_out

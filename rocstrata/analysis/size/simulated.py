@@ -11,15 +11,15 @@ import numpy as np
 from rocstrata.analysis.size.endpoints import Endpoint, pilot_prevalence
 from rocstrata.arrays import Ints, block_starts
 from rocstrata.choices import Alternative
-from rocstrata.inference.estimate import Estimate
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.planning import Trial, passes
 from rocstrata.inference.resampling import resampler_for
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.inference.simulated_power import Trial, passes
 from rocstrata.io.shapes.model import Cases
 from rocstrata.power import Plan, class_shares
 
 
-def expected_errors(pilot: Cases, pairs: Sequence[Sequence[Estimate]], plan: Plan) -> float:
+def expected_errors(pilot: Cases, pairs: Sequence[Sequence[CoreEstimate]], plan: Plan) -> float:
     """The fewest in the pilot, times the growth of the class that grows least."""
     shares = class_shares(pilot_prevalence(pilot))
     growth = min(plan.groups[name] / (share * pilot.total) for name, share in shares.items())
@@ -29,7 +29,7 @@ def expected_errors(pilot: Cases, pairs: Sequence[Sequence[Estimate]], plan: Pla
 def pilot_trial(
     pilot: Cases,
     sides: Sequence[str],
-    pairs: Sequence[Sequence[Estimate]],
+    pairs: Sequence[Sequence[CoreEstimate]],
     observed: Sequence[float],
     endpoints: Sequence[Endpoint],
     confidence_level: float,
@@ -47,14 +47,14 @@ def pilot_trial(
             # far from that as the margin lies from the assumed difference.
             null = difference - endpoint.sign * endpoint.effect
             alternative: Alternative = "less" if endpoint.sign < 0 else "greater"
-            own_test = endpoint.target.measure.own_test
-            passed.append(passes(x, y, own_test, null, alternative, confidence_level))
+            dedicated_test = endpoint.target.measure.dedicated_test
+            passed.append(passes(x, y, dedicated_test, null, alternative, confidence_level))
         return passed
 
     return trial
 
 
-def _on_sample(estimate: Estimate, sample: Sample) -> Estimate:
+def _on_sample(estimate: CoreEstimate, sample: Sample) -> CoreEstimate:
     """The same measure, at the same cut-off, on other cases."""
     return estimate.remade(lambda _: sample)
 
@@ -69,7 +69,7 @@ class Population:
     cluster_bounds: Ints | None  # the first place of each cluster, and then the end of the line
 
     @classmethod
-    def of(cls, cases: Cases, estimates: Sequence[Estimate]) -> "Population":
+    def of(cls, cases: Cases, estimates: Sequence[CoreEstimate]) -> "Population":
         """The order of the pilot's rows does not count."""
         cohort = cases.cohort
         count = np.ones(cohort.size) if cohort.count is None else cohort.count

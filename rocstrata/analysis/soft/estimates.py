@@ -14,13 +14,14 @@ from rocstrata.analysis.estimates import Limits
 from rocstrata.analysis.soft.groups import OPERATORS, SoftGroup, by_operator
 from rocstrata.analysis.soft.runs import widened
 from rocstrata.arrays import Floats
-from rocstrata.inference.comparison import Comparison, design_of
+from rocstrata.inference.comparison import PairComparison, design_of
 from rocstrata.inference.difference import Studentized
-from rocstrata.inference.estimate import Status, runs_df, runs_variance, weighted_runs
+from rocstrata.inference.distributions import joint_df
+from rocstrata.inference.estimate import Status
 from rocstrata.inference.families import Family, between_conditions, between_strata
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Departure, Method
-from rocstrata.inference.pivots import joint_df
+from rocstrata.inference.runs import runs_df, runs_variance, weighted_runs
 from rocstrata.measures.soft import SOFT_MEASURES
 from rocstrata.options import Options
 from rocstrata.results.estimates import Comparisons
@@ -127,10 +128,10 @@ class SoftEstimates(Estimates):
                 comparisons.append(self.compare(replace(family, pairs=list(pairs)), measure))
         return comparisons
 
-    def contrasts(self, family: Family) -> list[Comparison]:
+    def contrasts(self, family: Family) -> list[PairComparison]:
         return [self._contrast(x, y) for x, y in family.pairs]
 
-    def _contrast(self, x: Key, y: Key) -> Comparison:
+    def _contrast(self, x: Key, y: Key) -> PairComparison:
         """A z test on the standard error of the resampled differences, with that of the runs."""
         place = self._place(x)
         pair = Key(x.condition, x.group, x.factor), Key(y.condition, y.group, y.factor)
@@ -138,14 +139,14 @@ class SoftEstimates(Estimates):
         if pair not in self._errors:
             self._errors[pair] = _difference_errors(first, second)
         errors, dfs, shared = self._errors[pair]
-        comparison = Comparison(
+        comparison = PairComparison(
             design=design_of(shared, first.n + second.n - 2 * shared),
             value_x=float(first.estimate[place]),
             value_y=float(second.estimate[place]),
             n_shared=shared,
             n_x_only=first.n - shared,
             n_y_only=second.n - shared,
-            reach=1,
+            largest_difference=1,
         )
         runs = weighted_runs([first.runs_at(place), second.runs_at(place)], [1, -1])
         se = math.sqrt(errors[place] ** 2 + runs_variance(runs))

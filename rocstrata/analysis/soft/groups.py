@@ -10,8 +10,8 @@ import numpy as np
 from rocstrata.analysis.soft.runs import SoftRuns
 from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.choices import Operator
-from rocstrata.inference.estimate import Runs
 from rocstrata.inference.keys import Key
+from rocstrata.inference.runs import Runs
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -69,7 +69,7 @@ class SoftGroup:
     def runs_at(self, place: tuple[int, int, int]) -> Runs:
         operator, measure, of_class = place
         of_kernel = _KERNEL_PLACES[operator], measure, of_class
-        return self.runs.loadings(of_kernel, self.by_iteration[place])
+        return self.runs.at(of_kernel, self.by_iteration[place])
 
     @cached_property
     def percentiles(self) -> Floats:

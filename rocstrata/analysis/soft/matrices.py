@@ -13,8 +13,8 @@ from rocstrata.analysis.soft.groups import SoftGroup, reference_of
 from rocstrata.analysis.soft.runs import SoftRuns, widened
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError
-from rocstrata.inference.estimate import runs_variance
 from rocstrata.inference.keys import Key
+from rocstrata.inference.runs import runs_variance
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.soft import SOFT_MEASURES
 from rocstrata.options import Options
@@ -130,7 +130,7 @@ def _proportions(
             median = _median_iteration(values, total)
             sample = cohort.sample(actual[:, 0], predicted[:, median] * 1.0, kept[:, median])
             estimate = measure(sample)
-            of_runs = runs.loadings((KERNELS.index("product"), place, code), values)
+            of_runs = runs.at((KERNELS.index("product"), place, code), values)
             limits = limits_of(estimate, options)
             limits = widened(estimate.value, limits, of_runs, options.confidence_level)
             row = proportion_row(

@@ -9,10 +9,16 @@ import numpy as np
 
 from rocstrata.analysis.estimates import Limits
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.inference.average import median_inflation, unexplained_share
-from rocstrata.inference.estimate import Runs, runs_df, runs_variance
+from rocstrata.inference.distributions import critical_t
 from rocstrata.inference.method import Departure
-from rocstrata.inference.pivots import critical_t
+from rocstrata.inference.runs import (
+    Runs,
+    between_runs,
+    median_inflation,
+    runs_df,
+    runs_variance,
+    unexplained_share,
+)
 from rocstrata.soft.bootstrap import UnitSums, sums_by_run, unit_sums
 from rocstrata.soft.sums import ratios
 
@@ -48,7 +54,7 @@ class SoftRuns:
         """Each iteration's, from its cases: kernels × measures × classes × iterations."""
         return np.stack([single.se**2 for single in self.singles()], axis=-1)
 
-    def loadings(self, place: tuple[int, int, int], values: Floats) -> Runs:
+    def at(self, place: tuple[int, int, int], values: Floats) -> Runs:
         """`place` is a kernel, a measure and a class, and `values` an operator's by iteration."""
         known = np.flatnonzero(~np.isnan(values))
         runs = len(known)
@@ -61,12 +67,9 @@ class SoftRuns:
             float(self.pooled.se[place]) ** 2,
             runs,
         )
-        spread = (values[known] - values[known].mean()) / math.sqrt(runs * (runs - 1))
-        # The resamples are of the mean over the runs, so all that a median adds to it is excess.
-        inflation = median_inflation(runs)
-        excess = spread * math.sqrt(unexplained + inflation - 1)
+        deviations = values[known] - values[known].mean()
         name = (self.condition, *known.tolist())
-        return {name: np.array([excess, spread * math.sqrt(inflation)])}
+        return {name: between_runs(deviations, runs, unexplained, median_inflation(runs))}
 
 
 def widened(estimate: float, limits: Limits, runs: Runs, level: float) -> Limits:

@@ -9,8 +9,8 @@ import numpy as np
 from rocstrata.analysis.arrays import rockit_comparison
 from rocstrata.analysis.driver import analyze
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.hypothesis import Hypothesis
 from rocstrata.inference.keys import Key
+from rocstrata.inference.method import Hypothesis
 from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.shapes.training import TrainingSet

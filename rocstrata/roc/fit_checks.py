@@ -10,11 +10,11 @@ from scipy.special import chdtrc, ndtr
 from rocstrata.arrays import Floats
 from rocstrata.inference.average import mean
 from rocstrata.inference.distributions import NO_TEST, Significance
-from rocstrata.inference.estimate import Estimate, Status
-from rocstrata.roc.area import AreaEstimate
+from rocstrata.inference.estimate import CoreEstimate, Status
+from rocstrata.roc.area import RocArea
 from rocstrata.roc.categories import trapezoidal_area
 from rocstrata.roc.likelihood import Point, maximize, starting_point
-from rocstrata.roc.parametric import CurveFit, fitted_curve
+from rocstrata.roc.parametric import FittedArea, fitted_curve
 
 POOR_FIT = 0.01
 # In standard errors. With this bias a 95% interval covers Φ(1.46) − Φ(−2.46) = 92%.
@@ -25,24 +25,24 @@ _DEVIATES = np.linspace(-4, 4, 161)
 _VISIBLE = 0.005  # about a line's width in a printed figure
 
 
-def strays(fit: Estimate) -> bool:
+def strays(fit: CoreEstimate) -> bool:
     """Whether a fitted area owes more to the model than to the cases."""
     return abs(misfit_of(fit)) > STRAYS * fit.se or _is_extrapolated(fit)
 
 
-def fills_in_ties(fit: Estimate) -> bool:
+def fills_in_ties(fit: CoreEstimate) -> bool:
     """Whether a curve fits well, but ties put the empirical area a standard error from it."""
-    is_apart = isinstance(fit, CurveFit) and abs(fit.auc - fit.empirical) > STRAYS * fit.se
+    is_apart = isinstance(fit, FittedArea) and abs(fit.auc - fit.empirical) > STRAYS * fit.se
     return is_apart and not strays(fit)
 
 
-def misfit_of(fit: Estimate) -> float:
+def misfit_of(fit: CoreEstimate) -> float:
     """By how much a fitted area exceeds the empirical one, as far as ties do not explain it.
 
     Ratings have an empirical area below a curve that fits them well. So the gap also has to show
     between the polygon through the observed points and that through the fitted ones.
     """
-    if not (isinstance(fit, CurveFit) and fit.fitted):
+    if not (isinstance(fit, FittedArea) and fit.fitted):
         return 0.0
     polygon = trapezoidal_area(fit.fitted.solution.point.cells)
     return float(np.median([0, fit.auc - fit.empirical, polygon - fit.empirical]))
@@ -54,7 +54,7 @@ class Fault(NamedTuple):
 
 
 def fault_of(
-    fits: Mapping[str, Sequence[AreaEstimate]],
+    fits: Mapping[str, Sequence[RocArea]],
     most_bias: float = BIAS_THAT_MATTERS,
     *,
     needs_shape: bool = False,
@@ -64,7 +64,7 @@ def fault_of(
     A point or a part of a curve `needs_shape` to be right, and not just the whole area.
     """
 
-    def models_with(check: Callable[[AreaEstimate], object]) -> list[str]:
+    def models_with(check: Callable[[RocArea], object]) -> list[str]:
         return [name for name, model_fits in fits.items() if any(map(check, model_fits))]
 
     if extrapolated := models_with(_is_extrapolated):
@@ -82,32 +82,32 @@ def fault_of(
     return None
 
 
-def _is_extrapolated(fit: Estimate) -> bool:
+def _is_extrapolated(fit: CoreEstimate) -> bool:
     """Whether ties leave more than half of the pairs of a negative and a positive undecided."""
-    if not (isinstance(fit, CurveFit) and fit.fitted):
+    if not (isinstance(fit, FittedArea) and fit.fitted):
         return False
     negatives, positives = fit.tally.table
     return bool(negatives @ positives > negatives.sum() * positives.sum() / 2)
 
 
-def _is_biased(fits: Sequence[AreaEstimate], most_bias: float) -> bool:
+def _is_biased(fits: Sequence[RocArea], most_bias: float) -> bool:
     known = [fit for fit in fits if math.isfinite(fit.value)]
     if not known:
         return False
     return bool(abs(np.mean([misfit_of(fit) for fit in known])) > most_bias * mean(known).se)
 
 
-def _lacks_a_curve(fit: AreaEstimate) -> bool:
+def _lacks_a_curve(fit: RocArea) -> bool:
     """A perfect score and a constant one have the same area under every model."""
     is_constant = fit.tally.table.shape[1] == 1
     return fit.status in (Status.DEGENERATE, Status.NOT_CONVERGED) and not is_constant
 
 
-def fits_poorly(fit: Estimate) -> bool:
-    return isinstance(fit, CurveFit) and goodness_of_fit(fit).pvalue < POOR_FIT
+def fits_poorly(fit: CoreEstimate) -> bool:
+    return isinstance(fit, FittedArea) and goodness_of_fit(fit).pvalue < POOR_FIT
 
 
-def has_hook(fit: Estimate) -> bool:
+def has_hook(fit: CoreEstimate) -> bool:
     """Whether a curve that is better than chance overall dips visibly below the chance line."""
     curve = fitted_curve(fit)
     if curve is None or fit.value <= 0.5:
@@ -115,7 +115,7 @@ def has_hook(fit: Estimate) -> bool:
     return bool((ndtr(-_DEVIATES) - curve.at(_DEVIATES)[0]).max() > _VISIBLE)
 
 
-def goodness_of_fit(fit: CurveFit) -> Significance:
+def goodness_of_fit(fit: FittedArea) -> Significance:
     """Pearson's χ², on categories pooled until each class expects enough cases in each.
 
     With K pooled categories there are K − 3 degrees of freedom; fewer than 4 allow no test.

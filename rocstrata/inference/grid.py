@@ -1,3 +1,0 @@
-"""Moved to `keys`."""
-
-from rocstrata.inference.keys import Grid as Grid

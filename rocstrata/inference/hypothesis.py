@@ -1,3 +1,0 @@
-"""Moved to `method`."""
-
-from rocstrata.inference.method import Hypothesis as Hypothesis

@@ -1,0 +1,265 @@
+"""The estimates and comparisons that users get from the functions of arrays.
+
+Each shows the members that its docstring lists and no others. It keeps the object that the package
+computes with, a `CoreEstimate` or a `PairComparison`, in its private field `_core`.
+"""
+
+import math
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from dataclasses import dataclass, fields
+from typing import Any, ClassVar, TypeVar
+
+import numpy as np
+
+from rocstrata.arrays import Floats
+from rocstrata.choices import Basis, Inference
+from rocstrata.inference.comparison import PairComparison
+from rocstrata.inference.estimate import CoreEstimate, Status
+from rocstrata.inference.pivots import Interval
+
+Plain = str | int | float | None
+
+
+class OneNumber(ABC):
+    """A result that stands for one number, in a training loop or a log."""
+
+    @abstractmethod
+    def __float__(self) -> float: ...
+
+    def __format__(self, specification: str) -> str:
+        return format(float(self), specification) if specification else str(self)
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Estimate(OneNumber):
+    """A measure's value, with its standard error and its confidence interval.
+
+    ``float(result)`` and ``f"{result:.3f}"`` give the value.
+
+    Attributes
+    ----------
+    status : Status
+    value, se : float
+        NaN where there is none.
+    reason : str
+        Why `status` is not ``ok``, or what else to know before relying on the value.
+    n_negative, n_positive : int
+        The cases of each class; with a soft truth, their summed shares.
+    influence : ndarray
+        Each input row's share of the error, for one case; 0 for a row without a score.
+    errors : float
+        How many errors it rests on. With 10 or more, its default interval is the classical one.
+    confidence_interval(confidence_level=0.95, inference=None)
+    to_dict(confidence_level=0.95)
+
+    Examples
+    --------
+    >>> import rocstrata
+    >>> rocstrata.empirical_auc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6]).influence.round(2).tolist()
+    [0.04, 0.04, -0.07, -0.07, 0.04, 0.04]
+    """
+
+    _core: CoreEstimate
+
+    _SHOWN: ClassVar[tuple[str, ...]] = ("value", "se")
+
+    @property
+    def status(self) -> Status:
+        return self._core.status
+
+    @property
+    def value(self) -> float:
+        return self._core.value
+
+    @property
+    def se(self) -> float:
+        return self._core.se
+
+    @property
+    def reason(self) -> str:
+        return self._core.reason
+
+    @property
+    def n_negative(self) -> int:
+        return self._core.n_negative
+
+    @property
+    def n_positive(self) -> int:
+        return self._core.n_positive
+
+    @property
+    def influence(self) -> Floats:
+        return self._core.influence
+
+    @property
+    def errors(self) -> float:
+        return self._core.errors
+
+    def confidence_interval(
+        self, confidence_level: float = 0.95, *, inference: Inference | None = None
+    ) -> Interval:
+        """Return the limits.
+
+        With ``inference="classical"`` they are value ± z·se, wherever there is an se, and with
+        ``"small-sample"`` rocstrata's own. The default, ``"auto"``, takes the classical limits from
+        10 `errors` up.
+        """
+        return self._core.confidence_interval(confidence_level, inference=inference)
+
+    def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
+        """Return the fields and the interval as plain values; None for one that is not finite."""
+        names = ("status", "value", *self._SHOWN, "n_negative", "n_positive", "reason")
+        method = self._core.interval_method(self._core.inference)
+        return plain_fields(self, names, confidence_level, inference=method and method.basis)
+
+    def __float__(self) -> float:
+        return float(self.value)
+
+    def __repr__(self) -> str:
+        return describe(self, (*self._SHOWN, "n_negative", "n_positive"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class Comparison(OneNumber):
+    """The result of `compare_scores`.
+
+    ``float(result)`` and ``f"{result:.3f}"`` give the difference.
+
+    Attributes
+    ----------
+    status : Status
+        ``ok``, or the status of the estimate that is not. A ``perfect`` or ``degenerate``
+        comparison still has a p-value.
+    design : {"unpaired", "paired", "partially_paired", "nested"}
+    method : str
+        The test, as the manual lists them; ``none`` if there is none.
+    value_x, value_y, difference, se : float
+        The difference is x − y; `se` is on the measure's own scale.
+    statistic, pvalue : float
+    inference : {"classical", "small-sample"} or None
+        Whether the test is the published one or rocstrata's own; None if there is no test.
+    pvalue_classical : float
+        What ``inference="classical"`` gives.
+    df : float
+        The statistic's degrees of freedom; infinite, for a z test, unless a class is small.
+    n_shared, n_x_only, n_y_only : int
+    ratio, se_log : float
+        x / y, and the standard error of its logarithm. Likelihood ratios are tested as ratios.
+    reason : str
+        Why there is no test, or why it is not the usual one for the design.
+    confidence_interval(confidence_level=0.95)
+    ratio_interval(confidence_level=0.95)
+    to_dict(confidence_level=0.95)
+
+    Examples
+    --------
+    >>> import rocstrata
+    >>> rocstrata.compare_scores([0, 0, 1, 1], [0, 0, 1, 1], [0, 1, 1, 1], "ppv", threshold=1).ratio
+    1.5
+    """
+
+    _core: PairComparison
+    status: Status
+    design: str
+    method: str
+    value_x: float
+    value_y: float
+    difference: float
+    se: float
+    statistic: float
+    pvalue: float
+    inference: Basis | None
+    pvalue_classical: float
+    df: float
+    n_shared: int
+    n_x_only: int
+    n_y_only: int
+    ratio: float
+    se_log: float
+    reason: str
+
+    def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
+        """Return the two-sided interval for the difference."""
+        return self._core.confidence_interval(confidence_level)
+
+    def ratio_interval(self, confidence_level: float = 0.95) -> Interval:
+        """Return the interval for x / y, by the delta method on the log scale."""
+        return self._core.ratio_interval(confidence_level)
+
+    def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
+        """Return the fields and the interval as plain values; None for one that is not finite."""
+        names = (
+            *("status", "design", "method", "value_x", "value_y", "difference", "se"),
+            *("statistic", "df", "pvalue", "pvalue_classical", "inference"),
+            *("n_shared", "n_x_only", "n_y_only", "reason"),
+        )
+        return plain_fields(self, names, confidence_level)
+
+    def __float__(self) -> float:
+        return float(self.difference)
+
+    def __repr__(self) -> str:
+        return describe(self, ("design", "method", "value_x", "value_y", "difference", "pvalue"))
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AucComparison(Comparison):
+    """The result of `compare_auc`. It is a `Comparison`, and has all that one has.
+
+    Attributes
+    ----------
+    auc_x, auc_y : float
+        The same as `value_x` and `value_y`.
+    method : {"independent", "bivariate", "delong", "influence", "cluster", "score", "none"}
+    """
+
+    @property
+    def auc_x(self) -> float:
+        return self.value_x
+
+    @property
+    def auc_y(self) -> float:
+        return self.value_y
+
+    def __repr__(self) -> str:
+        return describe(self, ("design", "method", "auc_x", "auc_y", "difference", "pvalue"))
+
+
+_Kind = TypeVar("_Kind", bound=Comparison)
+
+
+def public_comparison(core: PairComparison, kind: type[_Kind]) -> _Kind:
+    """A `Comparison` or an `AucComparison` with the public fields of `core`."""
+    names = [field.name for field in fields(kind) if field.name != "_core"]
+    return kind(core, **{name: getattr(core, name) for name in names})
+
+
+def plain_fields(
+    result: Any, names: Iterable[str], confidence_level: float, **more: object
+) -> dict[str, Plain]:
+    """These attributes and the interval, as JSON can hold them."""
+    low, high = result.confidence_interval(confidence_level)
+    values = {name: getattr(result, name) for name in names}
+    values |= {"ci_low": low, "ci_high": high, "confidence_level": confidence_level, **more}
+    return {name: _plain(value) for name, value in values.items()}
+
+
+def _plain(value: Any) -> Plain:
+    if isinstance(value, str):
+        return str(value)
+    if isinstance(value, int | np.integer):
+        return int(value)
+    return float(value) if value is not None and math.isfinite(value) else None
+
+
+def describe(result: object, names: tuple[str, ...]) -> str:
+    """A result's repr: its status, these fields, and the reason if there is one."""
+    shown = []
+    for name in ("status", *names, "reason"):
+        value = getattr(result, name)
+        if isinstance(value, float):
+            shown.append(f"{name}={value:.4g}")
+        elif value != "":
+            shown.append(f"{name}={value!r}")
+    return f"{type(result).__name__}({', '.join(shown)})"

@@ -1,0 +1,292 @@
+"""The functions that estimate one ROC curve from arrays, and the results that users get."""
+
+from dataclasses import dataclass
+from typing import ClassVar
+
+from numpy.typing import ArrayLike
+
+from rocstrata.arrays import Floats, as_clusters, as_truth, as_vector, check_aligned
+from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.public import Estimate
+from rocstrata.inference.sample import Cohort, Sample
+from rocstrata.roc.binormal import BinormalArea, estimate_binormal
+from rocstrata.roc.contaminated import ContaminatedArea
+from rocstrata.roc.empirical import EmpiricalArea, estimate_empirical
+from rocstrata.roc.parametric import FittedArea
+from rocstrata.roc.proper import ProperArea, estimate_proper
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class AreaEstimate(Estimate):
+    """An area under an ROC curve. It is an `Estimate`, and has all that one has.
+
+    Its classical interval is auc ± z·se. With few errors, a fitted area's is Φ(d ± t·se/φ(d)) with
+    d = Φ⁻¹(auc), and an empirical one's a score interval (adapted from Newcombe 2006).
+
+    Attributes
+    ----------
+    auc : float
+        The same as `value`. Without a regular fit, it and `se` are the empirical curve's; a
+        ``perfect`` area has no `se`.
+    """
+
+    _SHOWN: ClassVar[tuple[str, ...]] = ("auc", "se")
+
+    @property
+    def auc(self) -> float:
+        return self.value
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class EmpiricalAuc(AreaEstimate):
+    """The result of `empirical_auc`. It is an `AreaEstimate`, and has all that one has.
+
+    Attributes
+    ----------
+    curve()
+        The FPF and TPF of every corner of the curve.
+    """
+
+    _core: EmpiricalArea
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Return the FPF and TPF of every corner of the empirical curve, from (0, 0) to (1, 1)."""
+        return self._core.curve()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _CurveFit(AreaEstimate):
+    """What the results of all fitted models share."""
+
+    _core: FittedArea
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood of the truth-state runs, without the multinomial constant."""
+        return self._core.loglik
+
+    def tpf(self, fpf: ArrayLike) -> Floats:
+        """Return the fitted curve's true-positive fraction at each false-positive fraction."""
+        return self._core.tpf(fpf)
+
+    def curve(self) -> tuple[Floats, Floats]:
+        """Return the FPF and TPF of 203 points along the fitted curve, from (0, 0) to (1, 1)."""
+        return self._core.curve()
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class BinormalFit(_CurveFit):
+    """The result of `fit_binormal`. It is an `AreaEstimate`, whose `auc` is A_z.
+
+    The members below are NaN unless `status` is ``ok``.
+
+    Attributes
+    ----------
+    a, b : float
+        Intercept and slope of the curve on normal-deviate axes.
+    covariance : ndarray
+        The 2 × 2 covariance of (a, b).
+    loglik : float
+    tpf(fpf)
+        The curve's true-positive fraction at each false-positive fraction.
+    curve()
+        The FPF and TPF of points along the curve.
+    """
+
+    _core: BinormalArea
+
+    _SHOWN = ("auc", "se", "a", "b")
+
+    @property
+    def a(self) -> float:
+        return self._core.a
+
+    @property
+    def b(self) -> float:
+        return self._core.b
+
+    @property
+    def covariance(self) -> Floats:
+        return self._core.covariance
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ProperFit(_CurveFit):
+    """The result of `fit_proper`. It is an `AreaEstimate`, and has all that one has.
+
+    The members below are NaN unless `status` is ``ok``.
+
+    Attributes
+    ----------
+    d_a, c : float
+        Separation √2·a/√(1 + b²) and asymmetry (b − 1)/(b + 1).
+    loglik : float
+    tpf(fpf)
+        The curve's true-positive fraction at each false-positive fraction.
+    curve()
+        The FPF and TPF of points along the curve.
+    """
+
+    _core: ProperArea
+
+    _SHOWN = ("auc", "se", "d_a", "c")
+
+    @property
+    def d_a(self) -> float:
+        return self._core.d_a
+
+    @property
+    def c(self) -> float:
+        return self._core.c
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class ContaminatedFit(_CurveFit):
+    """The result of `estimate` with ``model="contaminated"``. It is an `AreaEstimate`.
+
+    The members below are NaN unless `status` is ``ok``.
+
+    Attributes
+    ----------
+    mu, alpha : float
+        The shift and the proportion of the positives that can be told from the negatives. `mu` is
+        infinite where they lie above all negatives.
+    loglik : float
+    tpf(fpf)
+        The curve's true-positive fraction at each false-positive fraction.
+    curve()
+        The FPF and TPF of points along the curve.
+    """
+
+    _core: ContaminatedArea
+
+    _SHOWN = ("auc", "se", "mu", "alpha")
+
+    @property
+    def mu(self) -> float:
+        return self._core.mu
+
+    @property
+    def alpha(self) -> float:
+        return self._core.alpha
+
+
+def public_estimate(core: CoreEstimate) -> Estimate:
+    """The result that users get of any estimate. That of a single curve has its model's members."""
+    if isinstance(core, EmpiricalArea):
+        return EmpiricalAuc(core)
+    if isinstance(core, BinormalArea):
+        return BinormalFit(core)
+    if isinstance(core, ProperArea):
+        return ProperFit(core)
+    if isinstance(core, ContaminatedArea):
+        return ContaminatedFit(core)
+    return Estimate(core)
+
+
+def empirical_auc(
+    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
+) -> EmpiricalAuc:
+    """Estimate the area under the empirical ROC curve.
+
+    The area is P(positive > negative) + ½ P(tie) over all pairs. Its variance is
+    var(V₁)/n₁ + var(V₀)/n₀, where V is each case's placement among the other class [1]_; with
+    clusters, placements are summed per cluster first [2]_.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1 or boolean.
+    score : array_like
+        Higher means positive. NaN means that the case was not read.
+    cluster : array_like, optional
+        A label per case, such as the patient.
+
+    Returns
+    -------
+    EmpiricalAuc
+
+    References
+    ----------
+    .. [1] DeLong, DeLong and Clarke-Pearson (1988), Biometrics 44, 837-845.
+    .. [2] Obuchowski (1997), Biometrics 53, 567-578.
+
+    Examples
+    --------
+    >>> empirical_auc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
+    EmpiricalAuc(status='ok', auc=0.8889, se=0.1571, n_negative=3, n_positive=3)
+    """
+    return EmpiricalAuc(estimate_empirical(checked_sample(truth, score, cluster)))
+
+
+def fit_binormal(
+    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
+) -> BinormalFit:
+    """Fit a binormal ROC curve to ratings or continuous scores.
+
+    The curve is TPF = Φ(a + b Φ⁻¹(FPF)), and its area A_z = Φ(a / √(1 + b²)). The multinomial
+    likelihood of all truth-state runs is maximized, with no binning [1]_, so only the order of
+    the scores matters. Variances use expected information. Where the likelihood has no finite
+    maximum, the status is ``degenerate`` and the area is the empirical one.
+
+    Parameters
+    ----------
+    truth : array_like
+        0/1, −1/1 or boolean.
+    score : array_like
+        Higher means positive. NaN means that the case was not read.
+    cluster : array_like, optional
+        A label per case, such as the patient. It changes the standard error, not the fit.
+
+    Returns
+    -------
+    BinormalFit
+
+    References
+    ----------
+    .. [1] Metz, Herman and Shen (1998), Statistics in Medicine 17, 1033-1053.
+
+    Examples
+    --------
+    >>> truth = [0] * 6 + [1] * 6
+    >>> fit = fit_binormal(truth, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
+    >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
+    ok 0.87 [0.44, 0.99]
+    """
+    return BinormalFit(estimate_binormal(checked_sample(truth, score, cluster)))
+
+
+def fit_proper(
+    truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
+) -> ProperFit:
+    """Fit a proper binormal ROC curve, which is concave and never hooks below chance.
+
+    The area is Φ(d_a/√2) + 2Φ₂(−d_a/√2, 0; −(1 − c²)/(1 + c²)) [1]_. The likelihood often has two
+    peaks, one of them on the edge d_a = 0, so it is climbed from several starts.
+
+    Parameters
+    ----------
+    truth, score, cluster : array_like
+        As for `fit_binormal`.
+
+    Returns
+    -------
+    ProperFit
+
+    References
+    ----------
+    .. [1] Metz and Pan (1999), Journal of Mathematical Psychology 43, 1-33.
+
+    Examples
+    --------
+    >>> fit = fit_proper([0] * 6 + [1] * 6, [1, 1, 2, 2, 3, 4, 2, 3, 4, 4, 5, 5])
+    >>> print(fit.status, f"{fit.auc:.2f}")
+    ok 0.87
+    """
+    return ProperFit(estimate_proper(checked_sample(truth, score, cluster)))
+
+
+def checked_sample(truth: ArrayLike, score: ArrayLike, cluster: ArrayLike | None) -> Sample:
+    check_aligned(truth=truth, score=score, cluster=cluster)
+    positive = as_truth(truth)
+    return Cohort(len(positive), as_clusters(cluster)).sample(positive, as_vector(score, "score"))
