@@ -14,7 +14,7 @@ from rocstrata.inference.average import mean, mean_over_runs, means_over_tasks, 
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.keys import MACRO, Grid, Key
 from rocstrata.inference.sample import Sample
-from rocstrata.inference.workers import spread
+from rocstrata.inference.workers import parallel_map
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
@@ -79,7 +79,7 @@ class Ranked:
                 )
         # Only a fit is worth sending to another process.
         workers = self.options.workers if measure.is_fitted else 1
-        estimates = spread(_estimate, list(jobs.values()), workers)
+        estimates = parallel_map(_estimate, list(jobs.values()), workers)
         estimates = track(estimates, "Estimates", len(jobs), self.options.progress)
         return Grid(zip(jobs, estimates, strict=True))
 

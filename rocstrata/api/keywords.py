@@ -46,13 +46,13 @@ def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Argument
         arrays = _take_arrays(given, table)
         call = signature.bind(*arguments, **given)
         if arrays:
-            from rocstrata.io.formats.frames import Beside
+            from rocstrata.io.formats.frames import SourceWithArrays
 
             if table is None:
                 raise InputError(
                     f"An array of {listing(arrays)} needs a table. Pass {table_parameter}."
                 )
-            call.arguments[table_parameter] = Beside(table, arrays)
+            call.arguments[table_parameter] = SourceWithArrays(table, arrays)
         result = function(*call.args, **call.kwargs)
         if function.__name__ not in COMMANDS.values():
             return result

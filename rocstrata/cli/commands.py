@@ -213,7 +213,7 @@ def run(
     if any(given.values()):
         raise InputError("--check writes nothing. Run it without the options of the output.")
     from rocstrata.recipes.checking import differences, stored_results
-    from rocstrata.report.table import printable
+    from rocstrata.report.markup import printable
 
     stored = stored_results(Path(check))
     lines = list(differences(stored, json.loads(analysis().render("json"))["analyses"]))

@@ -15,7 +15,7 @@ from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.influence import UnitInfluence
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.inference.workers import spread
+from rocstrata.inference.workers import parallel_map
 from rocstrata.limits import check_limit
 
 BATCH = 25
@@ -56,7 +56,7 @@ class Resampler:
     ) -> Iterator[_Result]:
         """`statistic` of each batch's (resample, unit) copies. Workers change no result."""
         seeds = np.random.SeedSequence(seed).spawn(len(batches))
-        return spread(
+        return parallel_map(
             partial(self._batch, statistic), list(zip(batches, seeds, strict=True)), workers
         )
 
@@ -151,7 +151,7 @@ def jackknife(estimates: Sequence[CoreEstimate], workers: Workers = 1) -> Iterat
         else:
             refits += cohort.clusters or len(estimate.rows)
     check_limit("jackknife refits", refits, "Use --covariance influence.")
-    return spread(_deviations, estimates, workers)
+    return parallel_map(_deviations, estimates, workers)
 
 
 @np.errstate(invalid="ignore")  # the caller refuses values that are not finite

@@ -16,7 +16,7 @@ _Job = TypeVar("_Job")
 _Result = TypeVar("_Result")
 
 
-def spread(
+def parallel_map(
     function: Callable[[_Job], _Result], jobs: Sequence[_Job], workers: Workers
 ) -> Iterator[_Result]:
     """Yield each job's result, in the order of the jobs."""

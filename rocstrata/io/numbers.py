@@ -3,13 +3,13 @@
 import re
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass
+from typing import Any
 
 import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools, Floats
 from rocstrata.io.names import MISSING
-from rocstrata.io.text import as_text
 
 _PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})+(?:[{}][0-9]*)?%?"
@@ -75,3 +75,12 @@ def parse_numbers(
 
 def _shows_thousands(text: "pd.Series[str]") -> bool:
     return bool(text.str.contains(r"\.|,.*,").any())
+
+
+def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":
+    """Blanks stay missing, where `astype` of pandas 2 alone would spell them "nan" or "None"."""
+    text = cells.astype("str")
+    if text.dtype == object:
+        text = pd.Series(text.to_numpy(copy=True), cells.index, dtype=object, name=cells.name)
+        text[cells.isna().to_numpy()] = None
+    return text

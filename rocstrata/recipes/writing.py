@@ -14,8 +14,8 @@ from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import DECLARED, Options, in_panels
 from rocstrata.recipes import VERSION
+from rocstrata.report.markup import printable
 from rocstrata.report.report import Report
-from rocstrata.report.table import printable
 
 # How fast a run goes is no part of an analysis, and the labels have a table of their own.
 _NOT_WRITTEN = ("progress", "workers", "label")

@@ -8,8 +8,8 @@ from pathlib import Path
 from rocstrata.errors import InputError, suggestion
 from rocstrata.report import data
 from rocstrata.report.manuscript import Analysis, Picture
+from rocstrata.report.markup import capital
 from rocstrata.report.report import Report
-from rocstrata.report.table import capital
 from rocstrata.report.writable import Writable, recipe_file
 
 

@@ -9,7 +9,7 @@ from openpyxl import Workbook
 from openpyxl.styles import Alignment, Font
 
 from rocstrata.report.data import records
-from rocstrata.report.table import printable
+from rocstrata.report.markup import printable
 
 
 def render(tables: Mapping[str, pd.DataFrame], notes: Sequence[str], methods: str) -> bytes:

@@ -14,8 +14,9 @@ from rocstrata.report.manuscript import (
     Shown,
     pointer,
 )
+from rocstrata.report.markup import marked_up, numbers_in
 from rocstrata.report.sizes import column_width
-from rocstrata.report.table import Cell, Table, marked_up, numbers_in
+from rocstrata.report.table import Cell, Table
 
 _PAGE_EMS = 60  # the width of an upright printed page
 _STYLE = """

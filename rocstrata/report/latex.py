@@ -19,14 +19,9 @@ from rocstrata.report.manuscript import (
     Shown,
     pointer,
 )
+from rocstrata.report.markup import marked_up, numbers_in, plain
 from rocstrata.report.sizes import NAME_EMS, column_width, ems, row_lines, table_lines
-from rocstrata.report.table import (
-    Cell,
-    Table,
-    marked_up,
-    numbers_in,
-    plain,
-)
+from rocstrata.report.table import Cell, Table
 
 # These commands need no package. pylatexenc also writes some that do, such as \CYRM and \dh, at
 # which pdflatex would stop, and it leaves [ and * as they are, which break a row of a table.

@@ -14,10 +14,11 @@ from typing import TYPE_CHECKING, NamedTuple
 import pandas as pd
 
 from rocstrata.errors import RoleList, Unneeded
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing, Paper
+from rocstrata.report.markup import capital, plain
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import Reference
-from rocstrata.report.table import Paper, Table, capital, plain
+from rocstrata.report.table import Table
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure

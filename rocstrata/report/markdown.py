@@ -11,7 +11,8 @@ from rocstrata.report.manuscript import (
     Prose,
     pointer,
 )
-from rocstrata.report.table import Cell, Table, marked_up
+from rocstrata.report.markup import marked_up
+from rocstrata.report.table import Cell, Table
 
 _ENTITIES = {"<": "&lt;", ">": "&gt;", "&": "&amp;"}
 _SPECIAL = re.compile(r"[\\`*\[\]|$~^@#]|(?<![^\W_])_|_(?![^\W_])|<(?![\d. ])|&(?=#?\w+;)")

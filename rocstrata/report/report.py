@@ -8,10 +8,10 @@ from typing import TYPE_CHECKING, Any
 import pandas as pd
 
 from rocstrata.report import data
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing, Paper
 from rocstrata.report.manuscript import Analysis, Picture
+from rocstrata.report.markup import plain
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.table import Paper, plain
 from rocstrata.report.writable import Writable, recipe_file
 
 if TYPE_CHECKING:

@@ -8,7 +8,8 @@ be installed where the file is written, so its widths are listed here, in a few 
 import math
 from functools import lru_cache
 
-from rocstrata.report.table import Table, plain
+from rocstrata.report.markup import plain
+from rocstrata.report.table import Table
 
 NAME_EMS = 12  # a longer name wraps
 _WIDTHS = {

@@ -2,59 +2,12 @@
 
 import math
 import re
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field, replace
 
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.references import Reference
-from rocstrata.symbols import SUBSCRIPT
 
 DASH = "—"
-_NUMBER = r"[−<>]?(?:\d[\d,]*\.?\d*|\.\d+|∞)(?<![.,])%?"
-# An estimate with its interval, a p-value, a range, a mean with its SD, or a signed number.
-_UNBROKEN = re.compile(
-    rf"(?<![\w.{SUBSCRIPT}])((?:{_NUMBER} )?\({_NUMBER}(?:,| to) {_NUMBER}\)|[pP] [=<>] {_NUMBER}"
-    rf"|{_NUMBER}(?: to | ± |–){_NUMBER}|(?=[−<>]){_NUMBER})"
-)
-_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
-
-
-def printable(text: str) -> str:
-    return _CONTROLS.sub(" ", text)
-
-
-def spans(text: str) -> Iterator[tuple[str, bool]]:
-    """The text in pieces, each with whether it is a subscript."""
-    for i, piece in enumerate(re.split(f"{SUBSCRIPT}(.)", printable(text))):
-        if piece:
-            yield piece, bool(i % 2)
-
-
-def marked_up(text: str, escape: Callable[[str], str], subscript: str) -> str:
-    """Escaped text, with each subscript put into the template `subscript`."""
-    return "".join(
-        subscript.format(escape(piece)) if is_subscript else escape(piece)
-        for piece, is_subscript in spans(text)
-    )
-
-
-def numbers_in(text: str) -> Iterator[tuple[str, bool]]:
-    """A sentence in pieces, each with whether it is a number that must stay on one line."""
-    for i, piece in enumerate(_UNBROKEN.split(text)):
-        if piece:
-            yield piece, bool(i % 2)
-
-
-def unbroken(text: str) -> str:
-    """With no-break spaces inside each number and interval."""
-    return "".join(
-        piece.replace(" ", "\u00a0") if is_number else piece
-        for piece, is_number in numbers_in(text)
-    )
-
-
-def plain(text: str) -> str:
-    return marked_up(text, str, "_{}")
 
 
 @dataclass(frozen=True)
@@ -75,7 +28,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Cells:
+class CellFormatter:
     """Makes cells in one style. A missing value becomes a dash, with `why` as its footnote."""
 
     style: NumberStyle
@@ -171,31 +124,3 @@ class Table:
             )
             for i, block in enumerate(blocks)
         ]
-
-
-@dataclass(frozen=True)
-class Paper:
-    """The words of one analysis. The terminal prints them, and a `Manuscript` lays them out."""
-
-    title: str
-    statements: Sequence[str]  # the main results
-    tables: Sequence[Table]
-    notes: Sequence[str]
-    methods: str
-    record: str = ""  # the inputs' checksums, the options and the seed
-    warnings: Sequence[str] = ()
-    read: Sequence[str] = ()  # the account of the input
-    references: Mapping[str, Reference] = field(default_factory=dict)
-
-    def named(self, name: str) -> list[Table]:
-        """The tables of that name; or else those that print the data table of that name."""
-        shown = [table for table in self.tables if table.name == name]
-        return shown or [table for table in self.tables if table.source == name]
-
-
-def sentence(text: str) -> str:
-    return f"{capital(text)}." if text else ""
-
-
-def capital(text: str) -> str:
-    return text[:1].upper() + text[1:]

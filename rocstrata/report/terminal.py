@@ -12,7 +12,9 @@ from rich.cells import cell_len
 from rich.text import Text
 
 from rocstrata.errors import RoleList, by_role, listing
-from rocstrata.report.table import Cell, Paper, Table, plain
+from rocstrata.report.content import Paper
+from rocstrata.report.markup import plain
+from rocstrata.report.table import Cell, Table
 
 _GAP = 2
 _NAME_WIDTHS = (44, 26, 16)  # names wrap at the first of these that lets the table fit

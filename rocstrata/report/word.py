@@ -23,8 +23,9 @@ from rocstrata.report.manuscript import (
     Prose,
     pointer,
 )
+from rocstrata.report.markup import spans, unbroken
 from rocstrata.report.sizes import column_width, ems, table_lines
-from rocstrata.report.table import Table, spans, unbroken
+from rocstrata.report.table import Table
 
 _FONT = "Times New Roman"
 _SIZES = {

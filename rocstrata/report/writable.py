@@ -13,6 +13,7 @@ import pandas as pd
 from rocstrata.choices import Format
 from rocstrata.errors import InputError, check_choice, listing, suggestion
 from rocstrata.report import data, folder, output
+from rocstrata.report.content import Paper
 from rocstrata.report.manuscript import (
     Analysis,
     Manuscript,
@@ -25,8 +26,8 @@ from rocstrata.report.manuscript import (
     tables_alone,
     unused,
 )
+from rocstrata.report.markup import plain
 from rocstrata.report.references import bibtex
-from rocstrata.report.table import Paper, plain
 
 if TYPE_CHECKING:
     from rich.text import Text

@@ -12,7 +12,7 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Workers
 from rocstrata.inference.sample import Sample
-from rocstrata.inference.workers import spread
+from rocstrata.inference.workers import parallel_map
 
 BATCH = 100
 
@@ -100,7 +100,7 @@ def permuted(
         truth, ranks, first = _unpaired_ranks(x, y)
         statistic = unpaired_statistic(truth, ranks, first)
         batch = partial(_unpaired_batch, truth, ranks, first)
-    return statistic, spread(batch, jobs, workers)
+    return statistic, parallel_map(batch, jobs, workers)
 
 
 def _paired_ranks(x: Sample, y: Sample) -> tuple[Bools, Floats, Ints]:

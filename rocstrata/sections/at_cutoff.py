@@ -6,7 +6,8 @@ from collections.abc import Sequence
 from rocstrata.errors import listing
 from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
-from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import AtCutoff
 from rocstrata.results.estimates import Thresholds
 from rocstrata.sections.comparisons import described, show_differences

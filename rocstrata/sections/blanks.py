@@ -4,7 +4,8 @@ from collections.abc import Sequence
 
 from rocstrata.errors import listing, series
 from rocstrata.inference.keys import MACRO
-from rocstrata.report.table import Cells, capital, sentence
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import CellFormatter
 from rocstrata.results.checks import AllCases, PartlyPaired, SharedCases
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import named_tests
@@ -80,12 +81,12 @@ def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> T
         if has_measures:
             name = f"{capital(names.quantity)}: {name}"
         style, why = draft.style_of(pair.layout.measure), sentence(row.reason)
-        cells, line = Cells(style), table.add_line(name)
+        cells, line = CellFormatter(style), table.add_line(name)
         if on_shared:
             line["Cases"] = cells.count(row.n_shared)
         line["First"] = cells.number(row.estimate_x, why)
         line["Second"] = cells.number(row.estimate_y, why)
-        difference = Cells(style.of_differences).interval(
+        difference = CellFormatter(style.of_differences).interval(
             row.difference, row.ci_low, row.ci_high, why
         )
         line[f"Difference ({draft.ci})"] = difference

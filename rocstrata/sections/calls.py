@@ -2,7 +2,7 @@
 
 import pandas as pd
 
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import Confusion, RiskCoverage
 from rocstrata.sections.draft import Draft, section

@@ -8,8 +8,9 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.errors import listing, series
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cell, Cells, capital, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow
@@ -151,7 +152,7 @@ def show_differences(
     is_origin_unknown = layout.has_same_cases and layout.origin is None
     has_same_cases = is_alone and is_origin_unknown and not first.pairs.of_conditions
     for stub, family in stack.items():
-        cells, notes = Cells(family.style), _notes_on_pairs(family, first)
+        cells, notes = CellFormatter(family.style), _notes_on_pairs(family, first)
         for row in family.pairs.tested:
             line = table.add_line(*stub, family.name(row))
             if has_overlap:
@@ -218,7 +219,7 @@ def _show_matrix(
             for other in names if is_adjusted else names[:-1]:
                 p = pvalues.get(other, math.nan)
                 line[Named(headers[other])] = (
-                    Cell() if math.isnan(p) else Cells(first.style).pvalue(p)
+                    Cell() if math.isnan(p) else CellFormatter(first.style).pvalue(p)
                 )
     layout = "Unadjusted p below the diagonal, adjusted p above it." if is_adjusted else ""
     footnotes = [layout, *_named_tests(families, beside=False), *footnotes, legend(families)]

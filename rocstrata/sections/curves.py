@@ -6,8 +6,9 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.inference.keys import MACRO, Key
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cells, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import sentence
+from rocstrata.report.table import CellFormatter
 from rocstrata.results.curves import (
     FEWEST_FOR_CURVE_TEST,
     CurvePoints,
@@ -187,7 +188,7 @@ def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> No
         line = table.add_line(test, family.name(row))
         line |= cells_of_test(draft, row)
         if family.is_adjusted and row.pvalue_adjusted is not None:
-            cells = Cells(style_of_test(draft, row))
+            cells = CellFormatter(style_of_test(draft, row))
             line["Adjusted p"] = cells.pvalue(row.pvalue_adjusted, sentence(row.reason))
     footnotes = ["Equal curves: χ² test that both a and b agree."]
     if options.at_fpf:

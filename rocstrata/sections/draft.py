@@ -13,11 +13,12 @@ import pandas as pd
 
 from rocstrata.errors import Account, Caution, RoleList, by_role
 from rocstrata.options.values import exact, flag
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing, Paper
+from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import known_references
 from rocstrata.report.report import Report
-from rocstrata.report.table import Cell, Cells, Paper, Table, capital
+from rocstrata.report.table import Cell, CellFormatter, Table
 from rocstrata.results import Idle, Part, Results
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Layout
@@ -95,12 +96,12 @@ class Draft:
         return self._plain.in_percent if self.options.percent else self._plain
 
     @property
-    def cells(self) -> Cells:
-        return Cells(self.style)
+    def cells(self) -> CellFormatter:
+        return CellFormatter(self.style)
 
     @property
-    def cells_of_shares(self) -> Cells:
-        return Cells(self.shares)
+    def cells_of_shares(self) -> CellFormatter:
+        return CellFormatter(self.shares)
 
     def names(self, layout: Layout) -> Names:
         return Names(layout, self.label, self.read.ratings)

@@ -9,8 +9,9 @@ import pandas as pd
 
 from rocstrata.errors import counted, listing, series
 from rocstrata.inference.keys import ALL, MACRO, Key
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow
 from rocstrata.sections.draft import Draft

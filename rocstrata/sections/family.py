@@ -9,8 +9,9 @@ from functools import cached_property
 from rocstrata.errors import counted
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis
+from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.table import Cell, Cells, capital
+from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, TestRow
@@ -121,7 +122,7 @@ class PrintedFamily:
 
     def effect_cell(self, row: ComparisonRow, note: str = "") -> Cell:
         """The difference or the ratio, with its interval."""
-        return Cells(self.style.of_differences).interval(
+        return CellFormatter(self.style.of_differences).interval(
             *row.reported_effect, note, self.pairs.null
         )
 

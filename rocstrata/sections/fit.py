@@ -2,7 +2,8 @@
 
 import math
 
-from rocstrata.report.table import Cell, sentence
+from rocstrata.report.markup import sentence
+from rocstrata.report.table import Cell
 from rocstrata.results.curves import SingleCurves
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section

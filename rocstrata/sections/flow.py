@@ -6,8 +6,9 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.errors import series
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import Cell
 from rocstrata.results.flow import Flow
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section

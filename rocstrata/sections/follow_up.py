@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.errors import counted, listing, series
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing
 from rocstrata.results import AtHorizon
 from rocstrata.results.follow_up import AreaOverTime, Unobserved
 from rocstrata.sections.draft import Draft, section

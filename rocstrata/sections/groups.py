@@ -3,7 +3,8 @@
 import math
 
 from rocstrata.errors import listing, series
-from rocstrata.report.table import Cell, Cells, capital
+from rocstrata.report.markup import capital
+from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.summary import (
     Disparities,
     DisparityRow,
@@ -19,8 +20,8 @@ _AUDIT = 5  # from so many groups, the worst is hard to see in their table
 
 def _worst_and_gap(draft: Draft, row: DisparityRow) -> tuple[Cell, Cell]:
     style = draft.style_of(row.layout.measure)
-    worst = Cells(style).interval(row.estimate, row.ci_low, row.ci_high)
-    return worst, Cells(style.of_differences).interval(row.gap, row.gap_low, row.gap_high)
+    worst = CellFormatter(style).interval(row.estimate, row.ci_low, row.ci_high)
+    return worst, CellFormatter(style.of_differences).interval(row.gap, row.gap_low, row.gap_high)
 
 
 @section.register
@@ -87,7 +88,7 @@ def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
 
 @section.register
 def _endpoints(part: Endpoints, draft: Draft) -> None:
-    cells, verdict = Cells(draft.style.sided("greater")), part.verdict
+    cells, verdict = CellFormatter(draft.style.sided("greater")), part.verdict
     new, standard = draft.label(verdict.key.condition), draft.label(verdict.versus.condition)
     order = f"{new} minus {standard}"
     if draft.options.alternative == "less":
@@ -99,7 +100,7 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
         else:
             line = table.add_line(capital(_quantity(draft, row)))
             line["Margin"] = Cell(_margin(draft, row), numeric=True)
-            differences = Cells(draft.style_of(row.layout.measure).of_differences)
+            differences = CellFormatter(draft.style_of(row.layout.measure).of_differences)
             note = "A ratio." if row.is_ratio else ""
             effect = differences.interval(row.difference, row.ci_low, row.ci_high, note)
             line[f"Difference ({draft.ci})"] = effect

@@ -7,8 +7,9 @@ import pandas as pd
 
 from rocstrata.errors import series
 from rocstrata.inference.keys import ALL
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import Cell
 from rocstrata.results.soft import BORDERLINE, CRISP, Hardened, SoftConfusion
 from rocstrata.sections.at_cutoff import PREDICTIVE_VALUES
 from rocstrata.sections.draft import Draft, section

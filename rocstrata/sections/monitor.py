@@ -7,7 +7,7 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.errors import counted, listing
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.results.monitor import PeriodRow, Periods
 from rocstrata.sections.draft import Draft, section

@@ -8,9 +8,10 @@ import pandas as pd
 
 from rocstrata.errors import series
 from rocstrata.inference.keys import ALL, Key
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.table import Cell, Cells, capital, sentence
+from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import TestRow
 from rocstrata.results.summary import Subgroups
@@ -43,7 +44,7 @@ def style_of_test(draft: Draft, row: TestRow) -> NumberStyle:
 
 def cells_of_test(draft: Draft, row: TestRow, heading: str = "Statistic") -> Line:
     """The statistic, its degrees of freedom and the p-value."""
-    cells, why = Cells(style_of_test(draft, row)), sentence(row.reason)
+    cells, why = CellFormatter(style_of_test(draft, row)), sentence(row.reason)
     df = Cell() if math.isnan(row.df) else cells.count(row.df)
     if df.text and row.df2 is not None and not math.isnan(row.df2):
         df = Cell(f"{df.text}, {cells.style.number(row.df2, 1)}", numeric=True)
@@ -107,7 +108,9 @@ def add_overall_tests(result: MeasureResult, draft: Draft) -> None:
     has_both = layout.has_same_cases and layout.origin is None
     for line, row in zip(table.lines, rows, strict=True):
         if has_both and row.pvalue_same_cases is not None and not math.isnan(row.pvalue_same_cases):
-            line[SAME_CASES] = Cells(style_of_test(draft, row)).pvalue(row.pvalue_same_cases)
+            line[SAME_CASES] = CellFormatter(style_of_test(draft, row)).pvalue(
+                row.pvalue_same_cases
+            )
     footnotes += [_small_sample_tests(labeled), _DF]
     title = f"Tests of {names.quantity} over all groups{names.by}"
     draft.show("tests", title, table, footnotes, main=has_both and not layout.has_conditions)

@@ -10,8 +10,9 @@ from dataclasses import replace
 
 from rocstrata.errors import series
 from rocstrata.inference.method import Departure
+from rocstrata.report.markup import capital, sentence
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.table import Cell, Cells, capital, sentence
+from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, EstimateRow
 from rocstrata.sections.draft import Draft
@@ -34,7 +35,7 @@ class Pivot(TableBuilder):
         """The estimate with its interval, and what its reader should know in a note."""
         self._estimates.setdefault(layout, []).append(row)
         style = self.draft.style_of(layout.measure)
-        return Cells(style).interval(*row.interval, caveat(self.draft, style, row))
+        return CellFormatter(style).interval(*row.interval, caveat(self.draft, style, row))
 
     def side_by_side(self, layout: Layout, rows: Sequence[EstimateRow]) -> Line:
         """A column for each condition."""
@@ -57,7 +58,7 @@ class Pivot(TableBuilder):
         both differences and ratios.
         """
         self._comparisons.setdefault(family, []).append(row)
-        cells, why = Cells(family.style), self._why_untested(family, row)
+        cells, why = CellFormatter(family.style), self._why_untested(family, row)
         note = why or ("A ratio." if among_measures and row.is_ratio else "")
         line: Line = {heading or Named(family.versus(row), "pair"): family.effect_cell(row, note)}
         line["p"] = cells.pvalue(row.pvalue_adjusted, why)

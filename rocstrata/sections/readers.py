@@ -10,8 +10,9 @@ import pandas as pd
 from rocstrata.errors import counted, listing, series
 from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.layout import Layout, LeftOutReader
 from rocstrata.results.readers import MeanCurves, ReaderAgreement, VarianceComponents, WhoRead

@@ -2,7 +2,8 @@
 
 import math
 
-from rocstrata.report.table import Cells, capital
+from rocstrata.report.markup import capital
+from rocstrata.report.table import CellFormatter
 from rocstrata.results.estimates import Refits
 from rocstrata.results.runs import Bootstrap, FoldMeans, OverRuns
 from rocstrata.sections.comparisons import described, show_differences
@@ -28,7 +29,7 @@ def _over_runs(part: OverRuns, draft: Draft) -> None:
         line = table.add_line(name)
         line[f"{capital(kind)}s"] = cells.count(spread.runs)
         line["Mean"] = cells.number(spread.mean)
-        line["SD"] = Cells(draft.style.of_differences).number(spread.sd)
+        line["SD"] = CellFormatter(draft.style.of_differences).number(spread.sd)
         line["Lowest"], line["Highest"] = cells.number(spread.lowest), cells.number(spread.highest)
     title = f"{capital(draft.names(layout).quantity)} over the {kind}s"
     draft.show(f"{kind}s", title, table, ["SD = standard deviation."], main=layout.is_first_measure)
@@ -95,9 +96,9 @@ def _bootstrap(part: Bootstrap, draft: Draft) -> None:
     null = part.hypothesis.null + (1 if part.is_ratio else 0)
     table = TableBuilder(f"{capital(quantity)} or {'ratio' if part.is_ratio else 'difference'}")
     for row in part.rows:
-        name, cells = names.name(row.key), Cells(style)
+        name, cells = names.name(row.key), CellFormatter(style)
         if row.versus.condition:
-            name, cells = f"{name} vs {names.name(row.versus)}", Cells(style.of_differences)
+            name, cells = f"{name} vs {names.name(row.versus)}", CellFormatter(style.of_differences)
         value, low, high = row.effect
         why = "The resamples do not vary, so they give no interval." if math.isnan(low) else ""
         line = table.add_line(name)

@@ -8,9 +8,10 @@ from typing import NamedTuple
 import pandas as pd
 
 from rocstrata.errors import listing
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.table import Cell, capital
+from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import ComparisonRow, Effect, OverSites
 from rocstrata.sections.draft import Draft

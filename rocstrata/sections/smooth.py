@@ -5,8 +5,9 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.errors import counted
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import Cells, capital, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import CellFormatter
 from rocstrata.results.curves import Filtered, SmoothAreas, SmoothCurve
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.methods import SAME_CASES, SAME_CASES_MEANING
@@ -23,7 +24,7 @@ def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
         _state(draft, part, curve)
         test, why = curve.test, sentence(curve.test.reason)
         cells, line = (
-            Cells(style_of_test(draft, test)),
+            CellFormatter(style_of_test(draft, test)),
             table.add_line(draft.label(test.key.condition)),
         )
         line["Slope"] = cells.missing(why) if test.slope is None else cells.number(test.slope)

@@ -5,8 +5,8 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.errors import counted, listing
-from rocstrata.report.drawing import Drawing
-from rocstrata.report.table import capital, sentence
+from rocstrata.report.content import Drawing
+from rocstrata.report.markup import capital, sentence
 from rocstrata.results.soft import CrossValidation
 from rocstrata.results.study import FOLDS, SCHEMES, Experiment, Folds, NeighborCounts, Schemes
 from rocstrata.sections.draft import Draft, section

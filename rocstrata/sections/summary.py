@@ -5,7 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rocstrata.errors import series
-from rocstrata.report.table import Cell, capital, sentence
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.table import Cell
 from rocstrata.results.layout import Layout
 from rocstrata.results.summary import MeasureSummary, Summary, SummaryRow
 from rocstrata.sections import readers

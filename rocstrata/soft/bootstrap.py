@@ -74,7 +74,7 @@ class UnitSums:
         return np.array([basis == "small-sample" for basis in bases]).reshape(errors.shape)
 
     @np.errstate(invalid="ignore", divide="ignore")
-    def reach(self, draws: Floats, confidence_level: float, is_small: Bools) -> Floats:
+    def limit_offsets(self, draws: Floats, confidence_level: float, is_small: Bools) -> Floats:
         """From the ratios to their bootstrap-t limits; NaN where the resamples give none."""
         se = self.se
         values, errors = draws

@@ -80,10 +80,10 @@ def test_a_function_that_cannot_be_sent_is_explained():
 
 UNGUARDED_SCRIPT = """
 import multiprocessing
-from rocstrata.inference.workers import spread
+from rocstrata.inference.workers import parallel_map
 
 multiprocessing.set_start_method({method!r})
-print(*spread(lambda number: number**2, range(4), workers=2))
+print(*parallel_map(lambda number: number**2, range(4), workers=2))
 """
 
 

@@ -13,7 +13,7 @@ from matplotlib.font_manager import fontManager
 
 import rocstrata
 from rocstrata.report import figures
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing
 from rocstrata.report.figures import fonts
 from rocstrata.symbols import A_Z
 

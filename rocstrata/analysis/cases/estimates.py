@@ -37,7 +37,7 @@ from rocstrata.inference.omnibus import homogeneity_test, interaction_test, tren
 from rocstrata.inference.pivots import interval_within
 from rocstrata.inference.same_cases import SameCases
 from rocstrata.inference.sample import Sample
-from rocstrata.inference.workers import spread
+from rocstrata.inference.workers import parallel_map
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
@@ -206,7 +206,9 @@ class CaseEstimates(Estimates):
         test = partial(
             contrasted, inference=self.options.inference, dedicated_test=self.measure.dedicated_test
         )
-        done = track(spread(test, pairs, workers), "Comparisons", len(pairs), self.options.progress)
+        done = track(
+            parallel_map(test, pairs, workers), "Comparisons", len(pairs), self.options.progress
+        )
         by_pair = dict(zip(testable, done, strict=True))
         contrasts = [by_pair.get(keys) or self._without_test(*keys) for keys in family.pairs]
         if family.kind == "against_all":

@@ -94,7 +94,9 @@ class SoftGroup:
         sums, level = self.sums, self.options.confidence_level
         median = quantiles(ratios(sums.by_iteration), 0.5)
         # The resamples pool the iterations; their spread is laid around the median over them.
-        found = median + sums.reach(self.draws, level, sums.is_small(self.options.inference))
+        found = median + sums.limit_offsets(
+            self.draws, level, sums.is_small(self.options.inference)
+        )
         # Limits that coincide, if only once they are cut to [0, 1], are no interval.
         found[:, np.ptp(np.clip(found, 0, 1), axis=0) < _NO_WIDTH] = np.nan
         n = np.maximum(sums.effective_units, 1)

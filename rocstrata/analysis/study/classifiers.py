@@ -9,7 +9,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError, check_choice
-from rocstrata.inference.workers import spread
+from rocstrata.inference.workers import parallel_map
 from rocstrata.io.shapes.training import TrainingSet
 from rocstrata.options import Options
 from rocstrata.progress import track
@@ -62,7 +62,9 @@ def train(
 ) -> tuple[dict[str, list[Floats]], dict[str, list[str]]]:
     """By name, and for each fold that was held out: the outputs for all cases; and the tuning."""
     jobs = list(product(models.values(), (0, 1)))
-    work = spread(partial(_fit, cases, fold, replace(options, workers=1)), jobs, options.workers)
+    work = parallel_map(
+        partial(_fit, cases, fold, replace(options, workers=1)), jobs, options.workers
+    )
     outputs, tunings = zip(*track(work, "Training", len(jobs), options.progress), strict=True)
     folds = {name: slice(2 * i, 2 * i + 2) for i, name in enumerate(models)}
     return (

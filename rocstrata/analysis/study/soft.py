@@ -11,7 +11,7 @@ from rocstrata.analysis.study.classifiers import named_models
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError
 from rocstrata.inference.outcome import Memberships
-from rocstrata.inference.workers import spread
+from rocstrata.inference.workers import parallel_map
 from rocstrata.io.shapes.memberships import with_notes_on_sums
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.shapes.training import TrainingSet
@@ -48,7 +48,9 @@ def cross_validate(
         )
     rng = np.random.default_rng(options.seed)
     splits = [random_folds(samples.owners, options.folds, rng) for _ in range(options.repeats)]
-    repeats = spread(partial(_predict, samples, models, options.seed), splits, options.workers)
+    repeats = parallel_map(
+        partial(_predict, samples, models, options.seed), splits, options.workers
+    )
     predictions = np.stack(
         list(track(repeats, "Cross-validation", len(splits), options.progress)), axis=-1
     )

@@ -23,8 +23,8 @@ from rocstrata.io.formats.layout import (
     numbers_or_text,
     text_columns,
 )
+from rocstrata.io.numbers import as_text
 from rocstrata.io.sheet import Sheet
-from rocstrata.io.text import as_text
 from rocstrata.limits import check_limit
 
 _HEAD_BYTES = 2_000_000

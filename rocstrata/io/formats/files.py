@@ -21,7 +21,13 @@ from rocstrata.io import names
 from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
 from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.delimited import parse_text
-from rocstrata.io.formats.frames import Beside, by_position, from_table, holds_tables, is_table
+from rocstrata.io.formats.frames import (
+    SourceWithArrays,
+    by_position,
+    from_table,
+    holds_tables,
+    is_table,
+)
 from rocstrata.io.formats.imrmc import find_data, with_truth_rows
 from rocstrata.io.formats.numbered import with_numbered_files
 from rocstrata.io.formats.patterns import is_pattern, open_pattern
@@ -96,7 +102,7 @@ def read_table(
 
 def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     """Read one source or several. Those that share a name are told apart by folder, or number."""
-    if isinstance(sources, Beside):
+    if isinstance(sources, SourceWithArrays):
         return _filtered(sources.added_to(_open_all(sources.source, options)), options)
     return _filtered(_open_all(sources, options), options)
 
@@ -136,7 +142,7 @@ def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
 
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
     """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
-    if isinstance(source, Beside):
+    if isinstance(source, SourceWithArrays):
         return filtered(
             source.added_to([_open(source.source, options, as_typed)])[0], options.where
         )

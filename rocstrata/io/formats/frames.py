@@ -219,7 +219,7 @@ def _cases_in(sheet: Sheet) -> int:
 
 
 @dataclass(frozen=True)
-class Beside:
+class SourceWithArrays:
     """A source, and the arrays that were passed in place of its columns' names."""
 
     source: Any

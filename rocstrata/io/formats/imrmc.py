@@ -8,8 +8,8 @@ import pandas as pd
 
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.numbers import as_text
 from rocstrata.io.sheet import Sheet, plain_label
-from rocstrata.io.text import as_text
 
 _BEGIN = re.compile(rb'(?im)^[ \t"]*BEGIN DATA:?.*\n')
 _ROLES = ("reader", "case", "condition", "score")

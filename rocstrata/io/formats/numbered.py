@@ -9,7 +9,7 @@ from pathlib import Path
 
 from rocstrata.errors import Caution, InputError, counted, listing
 from rocstrata.io import names
-from rocstrata.io.formats.patterns import Stack, case_ids, share_cases, stacked
+from rocstrata.io.formats.patterns import StackedFiles, case_ids, share_cases, stacked
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
 
@@ -26,7 +26,7 @@ def with_numbered_files(
     """Files that differ only in a fold's or a run's number are hardly rival models."""
     families: dict[str, dict[int, str]] = defaultdict(dict)
     for i, path in enumerate(paths):
-        if isinstance(path, str | os.PathLike) and not isinstance(sheets[i], Stack):
+        if isinstance(path, str | os.PathLike) and not isinstance(sheets[i], StackedFiles):
             text = Path(path).as_posix()
             without_numbers = _COUNTER.sub(lambda m: m[0].rstrip("0123456789") + "\0", text)
             families[without_numbers][i] = text
@@ -92,7 +92,11 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
 
 def _can_stack(sheets: list[Sheet], options: Options) -> bool:
     same_columns = len({frozenset(sheet.columns) for sheet in sheets}) == 1
-    return same_columns and options.command in ("compare", "reliability") and options.fold in (None, "fold")
+    return (
+        same_columns
+        and options.command in ("compare", "reliability")
+        and options.fold in (None, "fold")
+    )
 
 
 def _ids(sheets: list[Sheet], options: Options) -> list[str]:

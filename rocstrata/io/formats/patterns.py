@@ -17,8 +17,8 @@ import pandas as pd
 from rocstrata.arrays import Bools
 from rocstrata.errors import Account, Caution, InputError, counted, listing, series
 from rocstrata.io import names
+from rocstrata.io.numbers import as_text
 from rocstrata.io.sheet import Sheet, natural_key
-from rocstrata.io.text import as_text
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.options import Options
 
@@ -35,7 +35,7 @@ class File(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class Stack(Sheet):
+class StackedFiles(Sheet):
     """Files one under another. The index counts through them all, and leads back to each line."""
 
     files: tuple[File, ...] = ()
@@ -58,7 +58,7 @@ def files_of(sheets: Iterable[Sheet]) -> list[File]:
     """Every file or table that was read."""
     files: list[File] = []
     for sheet in sheets:
-        if isinstance(sheet, Stack):
+        if isinstance(sheet, StackedFiles):
             files += sheet.files
         else:
             files.append(File(sheet.name, sheet.sha256, sheet.path))
@@ -195,7 +195,7 @@ def stacked(
     read: dict[str, Sheet],
     options: Options,
     notes: Sequence[str],
-) -> Stack:
+) -> StackedFiles:
     # Names start at the last fixed folder, so that a report holds no path of this machine.
     parts = Path(pattern).parts
     start = max(next(i for i, part in enumerate(parts) if _FIELD.search(part)) - 1, 0)
@@ -223,7 +223,7 @@ def stacked(
         frame[column], declared[role] = cells, [column]
         counts.append(counted(len(set(labels)), role))
     account = Account(f"Read {counted(len(sheets), 'file')} as {shown(pattern)}: {series(counts)}.")
-    return Stack(
+    return StackedFiles(
         frame,
         shown(pattern),
         first.row_word,

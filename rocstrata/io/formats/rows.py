@@ -17,9 +17,8 @@ from rocstrata.io.formats.layout import (
     numbers_or_text,
     text_columns,
 )
-from rocstrata.io.numbers import looks_numeric, parse_numbers
+from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
-from rocstrata.io.text import as_text
 from rocstrata.limits import check_limit
 
 Rows = list[list[Any]]

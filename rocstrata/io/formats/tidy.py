@@ -12,9 +12,8 @@ from rocstrata.arrays import Bools
 from rocstrata.errors import InputError, counted
 from rocstrata.io import names
 from rocstrata.io.formats.layout import unique_names
-from rocstrata.io.numbers import looks_numeric, parse_numbers
+from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet, label_text
-from rocstrata.io.text import as_text
 from rocstrata.limits import check_limit
 
 _SUMMARY = re.compile(

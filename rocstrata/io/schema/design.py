@@ -10,10 +10,10 @@ import pandas as pd
 from rocstrata.arrays import Ints
 from rocstrata.errors import Caution, InputError, listing
 from rocstrata.io import names
+from rocstrata.io.numbers import as_text
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import SLOTS
 from rocstrata.io.schema.roles import BY_NAME, Roles, shell_word
-from rocstrata.io.text import as_text
 
 POSITION = "(position)"
 _RESAMPLE = r"(?i)((fold|rep|repeat)\W?\d+[\W_]?){1,2}"

@@ -16,14 +16,13 @@ from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import Caution, counted, listing
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
-from rocstrata.io.numbers import looks_numeric
+from rocstrata.io.numbers import as_text, looks_numeric
 from rocstrata.io.schema.design import crossing, has_one_truth, is_view
 from rocstrata.io.schema.follow_up import follow_up_warning, looks_like_follow_up
 from rocstrata.io.schema.frequencies import holds_counts
 from rocstrata.io.schema.rivals import doubted_truth, rival_scores
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, plain_label
-from rocstrata.io.text import as_text
 
 _HEAD = 2000
 _FEWEST_CLUSTERS = 10

@@ -17,7 +17,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError, listing
-from rocstrata.report.drawing import Drawing
+from rocstrata.report.content import Drawing
 from rocstrata.report.figures import curves, flow, fonts, forests, intervals, matrices, soft
 from rocstrata.report.figures.style import Canvas, legend, scaled, settings, users_scale
 from rocstrata.report.figures.text import label, width_of

@@ -16,7 +16,7 @@ from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.ft2font import FT2Font
 
 from rocstrata.errors import listing
-from rocstrata.report.table import plain
+from rocstrata.report.markup import plain
 
 # These have a box for every character, or pictures that matplotlib cannot draw.
 _UNUSABLE = ("lastresort", "color")

@@ -8,7 +8,7 @@ from matplotlib.font_manager import FontProperties
 from matplotlib.textpath import text_to_path
 
 from rocstrata.report.figures.fonts import in_first_font
-from rocstrata.report.table import marked_up, numbers_in, unbroken
+from rocstrata.report.markup import marked_up, numbers_in, unbroken
 
 
 def label(text: object, width: int = 24) -> str:
