@@ -8,7 +8,8 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from rocstrata.categories import CODES, category_numbers
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
+from rocstrata.phrases import listing
 
 Floats = NDArray[np.float64]
 Ints = NDArray[np.intp]

@@ -7,7 +7,7 @@ from dataclasses import dataclass, field, replace
 import numpy as np
 
 from rocstrata.arrays import Floats, at_or_above
-from rocstrata.errors import InputError, check_fraction, listing
+from rocstrata.errors import InputError, check_fraction
 from rocstrata.inference.sample import Sample
 from rocstrata.io.labels import find_label, plain_label
 from rocstrata.io.shapes.model import Cases, Reading
@@ -15,6 +15,7 @@ from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.values import exact, number
+from rocstrata.phrases import listing
 from rocstrata.results.estimates import OffScale
 from rocstrata.results.layout import Cutoff
 from rocstrata.roc.cutoffs import AIMS, CutoffRule

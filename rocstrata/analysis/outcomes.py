@@ -9,7 +9,7 @@ import numpy as np
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.choices import UNMET
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.classes import CONFIDENCES, Calls, Classes, is_yes_or_no
 from rocstrata.inference.keys import MICRO
 from rocstrata.inference.outcome import Outcome, PredictedClass, Value
@@ -17,6 +17,7 @@ from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.means import MEAN
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
+from rocstrata.phrases import listing
 
 AS_READ = "as read"
 

@@ -8,13 +8,14 @@ from numpy.typing import ArrayLike
 from rocstrata.analysis.arrays import rockit_comparison, single_comparison, single_estimate
 from rocstrata.arrays import as_days, as_truth, as_vector, check_aligned, unwrapped
 from rocstrata.choices import Alternative, Average, Censoring, Inference, Model, Pairing
-from rocstrata.errors import InputError, check_choice, quoted
+from rocstrata.errors import InputError, check_choice
 from rocstrata.functions import Function, with_names
 from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.public import AucComparison, Comparison, Estimate, public_comparison
 from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays, text_of
 from rocstrata.options import Options
 from rocstrata.options.values import exact, number
+from rocstrata.phrases import quoted
 from rocstrata.roc.public import public_estimate
 
 _CHOICES = {

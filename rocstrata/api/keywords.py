@@ -6,10 +6,11 @@ from functools import wraps
 from os import PathLike
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, cast
 
-from rocstrata.errors import InputError, listing, suggestion
+from rocstrata.errors import InputError
 from rocstrata.limits import LIMITS
 from rocstrata.options import DECLARED, keywords
 from rocstrata.options.values import Classifiers, Texts
+from rocstrata.phrases import listing, suggestion
 from rocstrata.recipes import COMMANDS
 
 if TYPE_CHECKING:

@@ -9,7 +9,8 @@ from typing import TYPE_CHECKING, Any
 
 import rocstrata
 from rocstrata.api.results import compare
-from rocstrata.errors import ColumnRole, Doubt, InputError
+from rocstrata.errors import Doubt, InputError
+from rocstrata.notes import ColumnRole
 from rocstrata.options import Options, keywords
 from rocstrata.recipes import COMMANDS
 

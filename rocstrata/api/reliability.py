@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING
 
 from rocstrata import choices
 from rocstrata.api.keywords import Column, Source, takes_options
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.options.values import Figures, Pairs, Texts
+from rocstrata.phrases import listing
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -116,7 +117,9 @@ def add_reliability(
     frame = table.frame if is_callers_frame else table.frame.reset_index(drop=True)
     frame = frame.assign(**dict(zip(added, chain(*by_score), strict=True)))
     frame["r_from"] = "same-cases" if pool is None else "elsewhere"
-    notes = [*known.notes, *radius_notes(chosen_radius, options), *table.notes]
+    notes = [note.text for note in known.notes]
+    notes += radius_notes(chosen_radius, options)
+    notes += [note.text for note in table.notes]
     notes.append(no_neighbor_note(frame[added[0]].isna().sum(), len(frame)))
     frame.attrs = {"notes": list(dict.fromkeys(notes)), "radius": chosen_radius}
     return frame

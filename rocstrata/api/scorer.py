@@ -9,10 +9,11 @@ from numpy.typing import ArrayLike
 from rocstrata.api.arrays import estimate
 from rocstrata.arrays import as_labels
 from rocstrata.choices import Model
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.functions import Function
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import find_measure
+from rocstrata.phrases import listing
 from rocstrata.roc.models import roc_model
 
 

@@ -13,6 +13,7 @@ from rocstrata.io.shapes.memberships import is_soft, load_memberships
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.shapes.tuning import split_for_tuning
 from rocstrata.io.sheet import Sheet
+from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.report.report import Report
 from rocstrata.results import Results
@@ -61,11 +62,9 @@ def report_on(title: str, results: Results, sheets: Sequence[Sheet], cases: Case
     """With what became of the rows that were read, where the cases keep count of that."""
     if cases.steps:
         results = results.adding(flow_of(cases, results.options))
-    read = read_from(sheets, cases.notes, cases.exclusions)
+    read = read_from(sheets, cases.notes)
     return compose(title, results, read._replace(ratings=cases.words))
 
 
-def read_from(
-    sheets: Sequence[Sheet], notes: Sequence[str] = (), exclusions: Sequence[str] = ()
-) -> Read:
-    return Read([Input(*file) for file in files_of(sheets)], notes, exclusions)
+def read_from(sheets: Sequence[Sheet], notes: Sequence[Note] = ()) -> Read:
+    return Read([Input(*file) for file in files_of(sheets)], notes)

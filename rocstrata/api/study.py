@@ -5,11 +5,13 @@ from typing import TYPE_CHECKING, Any
 
 from rocstrata import choices
 from rocstrata.api.keywords import Column, Source, takes_options
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.options.values import Figures, Label, Pairs, Texts
+from rocstrata.phrases import listing
 
 if TYPE_CHECKING:
     from rocstrata.report.report import Report
@@ -124,5 +126,5 @@ def study(
     labels = read_truth(table, roles.needed("truth", find_truth(roles)), options)
     cases = load_training_set(roles, labels.values[:, None])
     results = run_study(cases, options)
-    notes = [*cases.notes, f"Positive class: {listing(labels.positive)}."]
-    return compose("Reliability study", results, read_from([table], notes, cases.exclusions))
+    notes = [*cases.notes, Note(f"Positive class: {listing(labels.positive)}.")]
+    return compose("Reliability study", results, read_from([table], notes))

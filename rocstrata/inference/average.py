@@ -12,7 +12,6 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
-from rocstrata.errors import listing
 from rocstrata.inference.distributions import df_from_reciprocal, small_sample_df
 from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.formula import SampleEstimate
@@ -29,6 +28,7 @@ from rocstrata.inference.runs import (
 )
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
+from rocstrata.phrases import listing
 
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)

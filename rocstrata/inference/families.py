@@ -8,9 +8,10 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Adjustment
-from rocstrata.errors import InputError, suggestion
+from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.limits import check_limit
+from rocstrata.phrases import suggestion
 
 
 def adjust(pvalues: Floats, method: Adjustment) -> Floats:

@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools, Floats, at_or_above
-from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.dates import read_dates
 from rocstrata.io.numbers import parse_numbers
 from rocstrata.io.sheet import Sheet, find_label, plain_label
+from rocstrata.notes import Note
 from rocstrata.options.values import number
+from rocstrata.phrases import counted, listing
 
 _SIGN = re.compile(r"!=|<=|>=|=|<|>")
 _OTHER_SIGNS = "!<>=~^*$%+-/:|&?¬≠≤≥"
@@ -61,7 +63,7 @@ def filtered(sheet: Sheet, texts: Collection[str]) -> Sheet:
     note = f"Kept {kept} of {sheet.name}: {', '.join(texts)}."
     if undecided.any():
         note += f" A blank left out {counted(int(undecided.sum()), 'row')}."
-    return sheet.subset(rows, Account(note), "where")
+    return sheet.subset(rows, Note.account(note), "where")
 
 
 def matching(sheet: Sheet, texts: Collection[str], flag: str) -> tuple[Bools, Bools]:

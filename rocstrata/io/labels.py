@@ -8,7 +8,8 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from rocstrata.categories import TRUTH_LABELS
-from rocstrata.errors import InputError, suggestion
+from rocstrata.errors import InputError
+from rocstrata.phrases import suggestion
 
 _STATUSES = (*TRUTH_LABELS, ("alive", "dead"), ("censored", "event"))
 

@@ -13,13 +13,15 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Bools, Floats, Ints, as_floats
 from rocstrata.categories import category_numbers
-from rocstrata.errors import InputError, counted, listing, suggestion
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.labels import find_label as find_label
 from rocstrata.io.labels import label_text as label_text
 from rocstrata.io.labels import natural_key as natural_key
 from rocstrata.io.labels import plain_label as plain_label
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing, suggestion
 
 
 @dataclass(frozen=True)
@@ -59,7 +61,7 @@ class Sheet:
     decimal: str | None = None
     path: Path | None = None
     sha256: str | None = None
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
     # ROCKIT files name their scores, and say which of them were negated to point upward.
     declared_scores: dict[str, int] = field(default_factory=dict)
     codes: dict[str, dict[str, Any]] = field(default_factory=dict)  # behind a column's value labels
@@ -227,7 +229,7 @@ class Sheet:
             self.refuse(labels.codes < 0, column, "is not allowed here. Fill it in.")
         return labels
 
-    def subset(self, rows: Bools, note: str, option: str = "") -> "Sheet":
+    def subset(self, rows: Bools, note: Note, option: str = "") -> "Sheet":
         """The other rows are counted if an `option` leaves them out; else they were no data."""
         others = int((~rows).sum())
         left_out = self.left_out | ({option: others} if option and others else {})

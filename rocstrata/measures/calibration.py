@@ -11,7 +11,6 @@ import numpy as np
 from scipy.special import expit, logit
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import counted
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.influence import gram
@@ -19,6 +18,7 @@ from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
 from rocstrata.measures.measure import Measure
+from rocstrata.phrases import counted
 from rocstrata.roc.fit_checks import BIAS_THAT_MATTERS
 
 # An exact 0 or 1 has no logit, and is moved in by this much.

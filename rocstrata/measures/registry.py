@@ -10,7 +10,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import UNMET
-from rocstrata.errors import InputError, listing, suggestion
+from rocstrata.errors import InputError
 from rocstrata.functions import Function
 from rocstrata.measures import (
     adjusted,
@@ -28,6 +28,7 @@ from rocstrata.measures import (
 )
 from rocstrata.measures.custom import from_function
 from rocstrata.measures.measure import Measure
+from rocstrata.phrases import listing, suggestion
 from rocstrata.roc.models import RocModel
 
 # Two measures may have one name, if they are for different outcomes.

@@ -11,6 +11,7 @@ from typing import Any, Self
 from rocstrata import choices
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
 from rocstrata.options.declaration import Panel, choices_of, declarations, option
 from rocstrata.options.labels import Renaming
 from rocstrata.options.values import Classifiers, Names, Numbers, convert, flag, number
@@ -450,13 +451,13 @@ class Options:
     def margin_for(self, measure: str) -> float:
         return self.margins.get(measure.casefold(), self.margin)
 
-    def idle(self, names: Iterable[str], why: str) -> list[str]:
+    def idle(self, names: Iterable[str], why: str) -> list[Note]:
         """A note on those of these options that were given, and did nothing."""
         flags = [flag(name) for name in names if name in self.given]
         if not flags:
             return []
         colon = "" if why.startswith("on ") else ":"
-        return [f"{', '.join(flags)} had no effect{colon} {why}."]
+        return [Note(f"{', '.join(flags)} had no effect{colon} {why}.")]
 
     def settings(self) -> dict[str, Any]:
         """The command's options, as a report records them."""

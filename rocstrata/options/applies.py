@@ -8,6 +8,7 @@ from enum import Enum
 from typing import NamedTuple
 
 from rocstrata.errors import InputError
+from rocstrata.notes import Note
 from rocstrata.options import DECLARED, Options, in_panels
 from rocstrata.options.values import Names, flag
 
@@ -183,7 +184,7 @@ class Situation(Enum):
                 f"{', '.join(extra)} {verb} not apply to {self.value.text}. Leave {them} out."
             )
 
-    def notes(self, options: Options) -> list[str]:
+    def notes(self, options: Options) -> list[Note]:
         """A note on those of the given options that did nothing here."""
         return options.idle(self.value.idle, self.value.text)
 

@@ -4,7 +4,9 @@ from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
 from typing import Self
 
-from rocstrata.errors import InputError, Unneeded, listing
+from rocstrata.errors import InputError
+from rocstrata.notes import Note, NoteKind
+from rocstrata.phrases import listing
 
 # What joins the parts of a name: a model and its confidence, crossed groups, crossed columns.
 _JOINTS = (": ", " + ", "+")
@@ -40,7 +42,7 @@ class Renaming:
             return name
         return Renaming({label: old for old, label in self.new.items()})(name)
 
-    def unused(self, names: Iterable[str]) -> list[str]:
+    def unused(self, names: Iterable[str]) -> list[Note]:
         """A note on each label that changes none of these names. None may take another's name."""
         known = set(names)
         if taken := [label for label in self.new.values() if label in known - self.new.keys()]:
@@ -48,6 +50,9 @@ class Renaming:
         parts = {part for name in known for joint in _JOINTS for part in name.split(joint)}
         idle = [old for old in self.new if old not in known | parts]
         return [
-            Unneeded(f"The label of '{old}' was not used: nothing printed has that name.")
+            Note(
+                f"The label of '{old}' was not used: nothing printed has that name.",
+                NoteKind.UNNEEDED,
+            )
             for old in idle
         ]

@@ -6,8 +6,9 @@ from contextlib import suppress
 from os import PathLike, fspath
 from typing import Any
 
-from rocstrata.errors import InputError, quoted
+from rocstrata.errors import InputError
 from rocstrata.functions import Function, with_names
+from rocstrata.phrases import quoted
 
 # What callers may pass.
 Label = str | int | float | PathLike[str] | None

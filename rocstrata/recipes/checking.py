@@ -6,7 +6,8 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
-from rocstrata.errors import InputError, counted
+from rocstrata.errors import InputError
+from rocstrata.phrases import counted
 
 _MOST_SHOWN = 5  # in a table
 # These explain, and their wording may change.

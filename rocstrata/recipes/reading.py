@@ -10,11 +10,12 @@ from difflib import get_close_matches
 from pathlib import Path
 from typing import Any
 
-from rocstrata.errors import InputError, quoted
+from rocstrata.errors import InputError
 from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.schema.roles import roles_for
 from rocstrata.limits import check_limit
 from rocstrata.options import DECLARED, Options
+from rocstrata.phrases import quoted
 from rocstrata.recipes import VERSION
 from rocstrata.recipes.migration import migrated_analysis, migrated_data
 

@@ -9,7 +9,8 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, Ints, as_clusters, as_truth, check_aligned, owners_of
 from rocstrata.choices import Criterion, Metric
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
+from rocstrata.phrases import listing
 from rocstrata.reliability.learners import (
     class_outputs,
     fresh,

@@ -19,8 +19,9 @@ from rocstrata.arrays import (
     owners_of,
 )
 from rocstrata.choices import Criterion, Metric
-from rocstrata.errors import InputError, check_choice, listing
+from rocstrata.errors import InputError, check_choice
 from rocstrata.limits import NO_NEIGHBOR_SHARE
+from rocstrata.phrases import listing
 from rocstrata.reliability.search import Known, Products, Totals, Track, Tree
 
 _NORMS = {"euclidean": 2.0, "manhattan": 1.0, "chebyshev": math.inf, "cosine": 2.0}

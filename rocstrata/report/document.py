@@ -5,7 +5,8 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from rocstrata.errors import InputError, suggestion
+from rocstrata.errors import InputError
+from rocstrata.phrases import suggestion
 from rocstrata.report import data
 from rocstrata.report.manuscript import Analysis, Picture
 from rocstrata.report.markup import capital

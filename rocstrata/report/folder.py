@@ -5,7 +5,8 @@ import json
 from collections.abc import Mapping
 from pathlib import Path
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
+from rocstrata.phrases import listing
 
 LIST = ".rocstrata.json"
 

@@ -13,8 +13,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import pandas as pd
 
-from rocstrata.errors import RoleList, Unneeded
-from rocstrata.report.content import Drawing, Paper
+from rocstrata.notes import READING, REMARKS, Note, NoteKind, of_kind
+from rocstrata.report.content import Drawing, Paper, Statement
 from rocstrata.report.markup import capital, plain
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import Reference
@@ -24,13 +24,8 @@ if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 # Kinds of figure that show again what another figure or a table shows. A folder has them.
-_OVER = re.compile(r"Over all [\d,]+ cases, ")
 _REDUNDANT = ("roc_deviates", "pvalues")
 _MOST_PANELS = 9  # of a figure that comes into the supplement unasked
-# A full stop ends no sentence after an initial, or an abbreviation such as "St." or "vs.".
-_SENTENCE_END = re.compile(
-    r"(?<=\.)(?<!\b[A-Z]\.)(?<!\b[A-Z][a-z]\.)(?<!\bvs\.)(?<!\bal\.) (?=[A-Z])"
-)
 _LONGEST_SLUG = 60
 
 
@@ -221,14 +216,13 @@ def _listed(texts: Sequence[str]) -> list[Block]:
 
 
 def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
-    roles = attributed(analyses, lambda paper: [n for n in paper.read if isinstance(n, RoleList)])
     manuscript = Manuscript(
         title,
-        warnings=attributed(analyses, lambda paper: paper.warnings),
+        warnings=notes_of(analyses, NoteKind.WARNING),
         methods=methods_of(analyses),
         references=references_of(analyses),
-        notes=[*roles, *attributed(analyses, lambda paper: paper.notes)],
-        record=attributed(analyses, lambda paper: [paper.record]),
+        notes=[*notes_of(analyses, NoteKind.ROLES), *notes_of(analyses, *REMARKS)],
+        record=records_of(analyses),
     )
     last_account = ""
     for analysis in analyses:
@@ -238,7 +232,7 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
             *_place_figures(manuscript, half, analysis),
         ]
         # The cases are described again only where they change.
-        account = " ".join(n for n in analysis.paper.read if not isinstance(n, RoleList))
+        account = " ".join(analysis.paper.texts(NoteKind.ACCOUNT))
         if analysis.heading and len(analyses) > 1:
             half.results.append(Heading(3, analysis.heading))
         if account and account != last_account:
@@ -254,8 +248,8 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
 
 def tables_alone(analyses: Sequence[Analysis]) -> Manuscript:
     manuscript = Manuscript(
-        warnings=attributed(analyses, lambda paper: paper.warnings),
-        notes=attributed(analyses, lambda paper: [*paper.read, *paper.notes]),
+        warnings=notes_of(analyses, NoteKind.WARNING),
+        notes=other_notes_of(analyses),
         is_whole=False,
     )
     for analysis in analyses:
@@ -264,29 +258,43 @@ def tables_alone(analyses: Sequence[Analysis]) -> Manuscript:
     return manuscript
 
 
-def _running(statements: Iterable[str]) -> str:
-    """One paragraph, which says once on how many cases its estimates rest."""
-    sentences, last = [], ""
+def _running(statements: Iterable[Statement]) -> str:
+    """One paragraph, which names the cases of its estimates only where they change."""
+    sentences, last_scope = [], ""
     for statement in statements:
-        if lead := _OVER.match(statement):
-            is_repeated, last = lead[0] == last, lead[0]
-            statement = capital(statement[lead.end() :]) if is_repeated else statement
-        sentences.append(statement)
+        is_repeated = statement.scope == last_scope
+        sentences.append(capital(statement.text) if is_repeated else str(statement))
+        last_scope = statement.scope or last_scope
     return " ".join(sentences)
 
 
-def attributed(analyses: Sequence[Analysis], texts: Callable[[Paper], Iterable[str]]) -> list[str]:
-    """Each text once, after the names of the analyses that it concerns, unless that is all."""
-    names: dict[str, dict[str, None]] = {}
+def notes_of(analyses: Sequence[Analysis], *kinds: NoteKind) -> list[str]:
+    return _attributed(analyses, lambda paper: of_kind(paper.notes, *kinds))
+
+
+def other_notes_of(analyses: Sequence[Analysis]) -> list[str]:
+    """All notes but the warnings, with those on the reading first."""
+    return [*notes_of(analyses, *READING), *notes_of(analyses, *REMARKS)]
+
+
+def records_of(analyses: Sequence[Analysis]) -> list[str]:
+    return _attributed(analyses, lambda paper: [Note(paper.record)])
+
+
+def _attributed(analyses: Sequence[Analysis], notes: Callable[[Paper], list[Note]]) -> list[str]:
+    """Each note once, after the names of the analyses that it concerns, unless that is all."""
+    concerned: dict[Note, dict[str, None]] = {}
     for analysis in analyses:
-        for text in texts(analysis.paper):
-            names.setdefault(text, {})[analysis.heading] = None
+        for note in notes(analysis.paper):
+            concerned.setdefault(note, {})[analysis.heading] = None
     everyone = {analysis.heading for analysis in analyses}
-    return [
-        text if set(some) == everyone else f"{'; '.join(some)}: {text}"
-        for text, some in names.items()
-        if set(some) == everyone or not isinstance(text, Unneeded)
-    ]
+    texts = []
+    for note, headings in concerned.items():
+        if set(headings) == everyone:
+            texts.append(note.text)
+        elif note.kind is not NoteKind.UNNEEDED:
+            texts.append(f"{'; '.join(headings)}: {note.text}")
+    return texts
 
 
 def methods_of(analyses: Sequence[Analysis]) -> list[Prose]:
@@ -294,7 +302,7 @@ def methods_of(analyses: Sequence[Analysis]) -> list[Prose]:
     passages = []
     earlier: dict[str, list[str]] = {}
     for analysis in analyses:
-        sentences = _SENTENCE_END.split(analysis.paper.methods)
+        sentences = list(analysis.paper.methods)
         new = {name: [s for s in sentences if s not in said] for name, said in earlier.items()}
         like = min(new, key=lambda name: len(new[name]), default=None)
         earlier[analysis.heading] = sentences

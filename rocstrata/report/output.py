@@ -12,7 +12,8 @@ from collections.abc import Collection, Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
+from rocstrata.phrases import listing
 
 TABLE_SUFFIXES = {
     ".txt": "text",

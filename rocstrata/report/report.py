@@ -66,7 +66,7 @@ class Report(Writable):
 
     @property
     def findings(self) -> list[str]:
-        return [*map(plain, self._document.statements)]
+        return [plain(str(statement)) for statement in self._document.statements]
 
     @property
     def figures(self) -> list[str]:

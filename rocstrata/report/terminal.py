@@ -11,7 +11,8 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from rocstrata.errors import RoleList, by_role, listing
+from rocstrata.notes import REMARKS, Note, NoteKind, by_role, of_kind
+from rocstrata.phrases import listing
 from rocstrata.report.content import Paper
 from rocstrata.report.markup import plain
 from rocstrata.report.table import Cell, Table
@@ -28,24 +29,23 @@ class _Column(NamedTuple):
 
 def render(document: Paper, width: int, *, full: bool) -> Text:
     blocks = [_paragraph(document.title, width, style="bold")] if document.title else []
-    blocks += _list("Warnings", document.warnings, width)
-    blocks += [_roles(note, width) for note in document.read if isinstance(note, RoleList)]
-    if sentences := [note for note in document.read if not isinstance(note, RoleList)]:
-        blocks.append(_paragraph(" ".join(sentences), width))
+    blocks += _list("Warnings", document.texts(NoteKind.WARNING), width)
+    blocks += [_roles(note, width) for note in of_kind(document.notes, NoteKind.ROLES)]
+    if account := document.texts(NoteKind.ACCOUNT):
+        blocks.append(_paragraph(" ".join(account), width))
     if document.statements:
-        blocks.append(
-            Text("\n").join(_paragraph(text, width, lead="- ") for text in document.statements)
-        )
+        items = [_paragraph(str(statement), width, lead="- ") for statement in document.statements]
+        blocks.append(Text("\n").join(items))
     shown = [table for table in document.tables if full or table.main] or document.tables
     blocks += [block for table in shown for block in _table(table, width)]
     if len(shown) < len(document.tables):
         others = ", ".join(dict.fromkeys(table.name for table in document.tables if not table.main))
         blocks.append(_paragraph(f"More with --full or --table NAME: {others}.", width))
-    blocks += _list("Notes", document.notes, width)
+    blocks += _list("Notes", document.texts(*REMARKS), width)
     return Text("\n\n").join(blocks) + "\n"
 
 
-def _roles(account: RoleList, width: int) -> Text:
+def _roles(account: Note, width: int) -> Text:
     roles = by_role(account.columns)
     indent = max(map(len, roles)) + _GAP
     lines = [

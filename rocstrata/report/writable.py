@@ -11,16 +11,20 @@ from typing import TYPE_CHECKING, get_args
 import pandas as pd
 
 from rocstrata.choices import Format
-from rocstrata.errors import InputError, check_choice, listing, suggestion
+from rocstrata.errors import InputError, check_choice
+from rocstrata.notes import READING, Note, NoteKind
+from rocstrata.phrases import listing, suggestion
 from rocstrata.report import data, folder, output
 from rocstrata.report.content import Paper
 from rocstrata.report.manuscript import (
     Analysis,
     Manuscript,
     Picture,
-    attributed,
     lay_out,
     methods_of,
+    notes_of,
+    other_notes_of,
+    records_of,
     references_of,
     slug,
     tables_alone,
@@ -64,11 +68,11 @@ class Writable(ABC):
 
     @property
     def warnings(self) -> list[str]:
-        return [*map(plain, attributed(self.analyses(), lambda paper: paper.warnings))]
+        return [*map(plain, notes_of(self.analyses(), NoteKind.WARNING))]
 
     @property
     def notes(self) -> list[str]:
-        others = attributed(self.analyses(), lambda paper: [*paper.read, *paper.notes])
+        others = other_notes_of(self.analyses())
         return [*self.warnings, *map(plain, others)]
 
     @property
@@ -195,9 +199,7 @@ class Writable(ABC):
             shown = paper.named(short)
             if shown or short in analysis.data:
                 source = shown[0].source if shown else short
-                alone = Paper(
-                    "", [], shown, [*paper.read, *paper.notes], "", warnings=paper.warnings
-                )
+                alone = Paper("", [], shown, _without_account(paper.notes), [])
                 chosen.append(replace(analysis, paper=alone, data={source: analysis.data[source]}))
         if not chosen:
             names = listing(dict.fromkeys(known), most=30)
@@ -247,7 +249,7 @@ class Writable(ABC):
             return _bytes(self.json_of(self._chosen(table)))
         warnings = self.warnings
         notes = [f"Warning: {note}" if note in warnings else note for note in self.notes]
-        notes += attributed(self.analyses(), lambda paper: [paper.record])
+        notes += records_of(self.analyses())
         if format == "csv":
             return _bytes(data.csv_text(self.select(table)[1], notes if table is None else []))
         from rocstrata.report import excel
@@ -276,3 +278,9 @@ def _written(manuscript: Manuscript, format: str) -> bytes:
 
 def _bytes(content: str | bytes) -> bytes:
     return content.encode(errors="replace") if isinstance(content, str) else content
+
+
+def _without_account(notes: Sequence[Note]) -> list[Note]:
+    """For a table on its own, which comes first: what was read leads the notes below it."""
+    reading = [Note(note.text) for note in notes if note.kind in READING]
+    return [*reading, *(note for note in notes if note.kind not in READING)]

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Sequence
 
-from rocstrata.errors import listing
 from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
+from rocstrata.phrases import listing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import AtCutoff

@@ -2,8 +2,8 @@
 
 from collections.abc import Sequence
 
-from rocstrata.errors import listing, series
 from rocstrata.inference.keys import MACRO
+from rocstrata.phrases import listing, series
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.checks import AllCases, PartlyPaired, SharedCases

@@ -2,8 +2,8 @@
 
 import math
 
-from rocstrata.errors import counted, listing
 from rocstrata.inference.keys import ALL
+from rocstrata.phrases import counted, listing
 from rocstrata.results.checks import Check, MethodChange
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Strata
@@ -87,7 +87,7 @@ def _describe_cases(draft: Draft, part: Included) -> None:
         draft.describe(
             "Cases were weighted, and standard errors are those of the weighted influence values"
         )
-    draft.methods += draft.read.for_methods
+    draft.methods += draft.read.exclusions
     _describe_missing_data(draft, cases)
     if cases.clusters:
         are_delongs = all(measure.is_area and not measure.is_fitted for measure in part.measures)
@@ -153,7 +153,7 @@ def _describe_soft_samples(draft: Draft, cases: CaseSummary) -> None:
     draft.describe(f"The analysis included {counted(cases.total, 'sample')}{patients}")
     if cases.is_weighted:
         draft.describe("Samples were weighted in every sum, with weights scaled to a mean of 1")
-    draft.methods += draft.read.for_methods
+    draft.methods += draft.read.exclusions
     draft.describe(
         "Missing memberships were not imputed: each estimate used all the samples that had them"
     )

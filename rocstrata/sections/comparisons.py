@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import listing, series
+from rocstrata.phrases import listing, series
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell, CellFormatter

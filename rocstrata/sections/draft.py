@@ -1,6 +1,5 @@
 """A report while its sections add to it."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
@@ -11,10 +10,9 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from rocstrata.errors import Account, Caution, RoleList, by_role
+from rocstrata.notes import Note, NoteKind, by_role, of_kind
 from rocstrata.options.values import exact, flag
-from rocstrata.report.content import Drawing, Paper
-from rocstrata.report.markup import capital
+from rocstrata.report.content import Drawing, Paper, Statement
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.references import known_references
 from rocstrata.report.report import Report
@@ -43,14 +41,13 @@ class Read(NamedTuple):
     """What reading the files had to say."""
 
     inputs: Sequence[Input] = ()
-    notes: Sequence[str] = ()
-    exclusions: Sequence[str] = ()  # those of the notes that belong in the methods too
+    notes: Sequence[Note] = ()
     ratings: Ratings = MappingProxyType({})
 
     @property
-    def for_methods(self) -> list[str]:
-        """The exclusions, without their places in the file."""
-        return [re.sub(r" \((?:line|row)s? [^()]*\)\.$", ".", text) for text in self.exclusions]
+    def exclusions(self) -> list[str]:
+        """The sentences for the methods on what was left out."""
+        return [note.for_methods for note in of_kind(self.notes, NoteKind.EXCLUSION)]
 
 
 class Draft:
@@ -69,12 +66,12 @@ class Draft:
         self.ci = f"{self.style.level} CI"
         self.tables: list[Table] = []
         self.drawings: dict[str, Drawing] = {}
-        self.statements: list[str] = []  # the main results, which open the report
-        self.leading: list[str] = []  # the conclusions that come before even those
+        self.statements: list[Statement] = []  # the main results, which open the report
+        self.leading: list[Statement] = []  # the conclusions that come before even those
         self.method_changes: list[str] = []  # these follow the main results, and join the methods
         self.headline: int | None = None  # the place of the latest statement on all the cases
         self.has_refits = False  # whether the models were refitted on parts of one data set
-        self.notes: list[str] = list(read.notes)
+        self.notes: list[Note] = list(read.notes)
         self.methods: list[str] = []
         self.closing: list[str] = []  # the methods that follow those of the intervals and tests
         self.records = Records(options.inference, self.style.level, self.cite)
@@ -119,23 +116,24 @@ class Draft:
 
     def state(self, text: str, *, scope: str = "", leads: bool = False) -> None:
         """Add a main result. `scope` says which cases it is of; one that `leads` comes first."""
-        sentence = f"{scope}, {text}" if scope else capital(text)
-        (self.leading if leads else self.statements).append(sentence)
+        statements = self.leading if leads else self.statements
+        statements.append(Statement(text, scope))
 
     def add_to_headline(self, text: str) -> None:
         assert self.headline is not None
-        self.statements[self.headline] += f" {text}"
+        headline = self.statements[self.headline]
+        self.statements[self.headline] = Statement(f"{headline.text} {text}", headline.scope)
 
     def warn(self, text: str) -> None:
         """Add a note that may change a conclusion."""
-        self.notes.append(Caution(text))
+        self.notes.append(Note.warning(text))
 
     def note(self, text: str) -> None:
-        self.notes.append(text)
+        self.notes.append(Note(text))
 
     def account(self, text: str) -> None:
         """Add to the account of what was read."""
-        self.notes.append(Account(text))
+        self.notes.append(Note.account(text))
 
     def cite(self, *sources: str) -> str:
         """Their short forms, for the methods. The references list what was cited."""
@@ -186,8 +184,8 @@ class Draft:
         sentences = dict.fromkeys(
             [*self.methods, *changes, *self.records.sentences(), *self.closing]
         )
-        notes = dict.fromkeys(self.notes)
-        roles = [item for note in notes if isinstance(note, RoleList) for item in note.columns]
+        notes = list(dict.fromkeys(self.notes))
+        roles = [item for note in notes for item in note.columns]
         tables = dict(results.tables)
         if roles:
             settings["resolved"] = by_role(roles)
@@ -206,17 +204,15 @@ class Draft:
         }
         document = Paper(
             title,
-            [*self.leading, *self.statements, *changes],
+            [*self.leading, *self.statements, *map(Statement, changes)],
             sorted(
                 printed,
                 key=lambda table: (_PLACES.get(table.name, len(_PLACES)), not table.main),
             ),
-            [note for note in notes if not isinstance(note, Caution | Account)],
-            " ".join([*sentences, f"The analysis used rocstrata {__version__}."]),
+            notes,
+            [*sentences, f"The analysis used rocstrata {__version__}."],
             record=_record(settings, [name for name in options.given if name in recorded]),
-            read=[note for note in notes if isinstance(note, Account)],
             references={source: known_references()[source] for source in sorted(self._cited)},
-            warnings=[note for note in notes if isinstance(note, Caution)],
         )
         paths = [item.path for item in self.read.inputs if item.path]
         return Report(

@@ -7,8 +7,8 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from rocstrata.errors import counted, listing, series
 from rocstrata.inference.keys import ALL, MACRO, Key
+from rocstrata.phrases import counted, listing, series
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell

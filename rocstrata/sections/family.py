@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 
-from rocstrata.errors import counted
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis
+from rocstrata.phrases import counted
 from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, CellFormatter

@@ -5,7 +5,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import series
+from rocstrata.phrases import series
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import counted, listing, series
+from rocstrata.phrases import counted, listing, series
 from rocstrata.report.content import Drawing
 from rocstrata.results import AtHorizon
 from rocstrata.results.follow_up import AreaOverTime, Unobserved

@@ -2,7 +2,7 @@
 
 import math
 
-from rocstrata.errors import listing, series
+from rocstrata.phrases import listing, series
 from rocstrata.report.markup import capital
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.summary import (

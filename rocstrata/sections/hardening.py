@@ -5,8 +5,8 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import series
 from rocstrata.inference.keys import ALL
+from rocstrata.phrases import series
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell

@@ -5,8 +5,8 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from rocstrata.choices import Inference
-from rocstrata.errors import listing, series
 from rocstrata.inference.method import ENOUGH_ERRORS, Departure, Method
+from rocstrata.phrases import listing, series
 
 Cite = Callable[..., str]  # from sources to their short forms; see `Draft.cite`
 

@@ -6,7 +6,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import counted, listing
+from rocstrata.phrases import counted, listing
 from rocstrata.report.content import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.results.monitor import PeriodRow, Periods

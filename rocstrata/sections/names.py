@@ -4,10 +4,10 @@ import math
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from rocstrata.errors import series
 from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.options.labels import Renaming
 from rocstrata.options.values import exact
+from rocstrata.phrases import series
 from rocstrata.results.layout import Cutoff, Layout
 
 _MOST_NAMED = 4

@@ -6,8 +6,8 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import series
 from rocstrata.inference.keys import ALL, Key
+from rocstrata.phrases import series
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.numbers import NumberStyle

@@ -8,8 +8,8 @@ import math
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
-from rocstrata.errors import series
 from rocstrata.inference.method import Departure
+from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, CellFormatter

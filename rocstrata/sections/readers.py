@@ -7,9 +7,9 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import counted, listing, series
 from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
+from rocstrata.phrases import counted, listing, series
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell

@@ -1,8 +1,8 @@
 """The notes on the neighborhoods behind a reliability."""
 
-from rocstrata.errors import counted
 from rocstrata.limits import NO_NEIGHBOR_SHARE
 from rocstrata.options import Options
+from rocstrata.phrases import counted
 
 
 def radius_notes(radius: float | None, options: Options) -> list[str]:

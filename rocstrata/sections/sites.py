@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import pandas as pd
 
-from rocstrata.errors import listing
+from rocstrata.phrases import listing
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle

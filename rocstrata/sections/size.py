@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from rocstrata.errors import counted, series
+from rocstrata.phrases import counted, series
 from rocstrata.report.markup import capital, sentence
 from rocstrata.results.rows import FEWEST_CASES
 from rocstrata.results.size import AssumedPlan, PilotPlans, PlanRow, Plans, Target

@@ -4,7 +4,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import counted
+from rocstrata.phrases import counted
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import CellFormatter

@@ -4,7 +4,8 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.errors import counted, listing
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
 from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.results.soft import CrossValidation
@@ -38,7 +39,7 @@ def _experiment(part: Experiment, draft: Draft) -> None:
         tunings = zip(FOLDS, part.tunings[name], strict=True)
         if tuned := [f"{tuning} for fold {fold}" for fold, tuning in tunings if tuning]:
             draft.note(f"Tuned on the other fold, {name} has {' and '.join(tuned)}.")
-    draft.notes += radius_notes(part.radii[0], options)
+    draft.notes += map(Note, radius_notes(part.radii[0], options))
     draft.describe(f"The {counted(part.n_features, 'feature')} were scaled to [−1, 1]")
     draft.describe(
         "Cases were ranked by their distance from the origin and dealt alternately into two folds "

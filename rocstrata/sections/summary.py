@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rocstrata.errors import series
+from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.layout import Layout

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Sequence
 
-from rocstrata.errors import listing
+from rocstrata.phrases import listing
 from rocstrata.results.rows import ComparisonRow
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import SMALL_SAMPLE_TEST, name_of_classical_test

@@ -8,7 +8,8 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, as_labels, check_aligned, rows_by_code
 from rocstrata.choices import Operator
-from rocstrata.errors import check_choice, listing
+from rocstrata.errors import check_choice
+from rocstrata.phrases import listing
 from rocstrata.soft.operators import as_memberships, is_open_world
 from rocstrata.soft.sums import MEASURES, kernel_of, measure_from, no_weight, ratios, soft_sums
 

@@ -7,7 +7,8 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, as_floats, check_aligned, check_unit_range
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
+from rocstrata.phrases import listing
 
 OVERLAPS: dict[str, Callable[[Floats, Floats], Floats]] = {
     "strong": lambda r, p: np.maximum(p - (1 - r), 0),

@@ -8,9 +8,9 @@ import pytest
 from scipy.special import expit
 
 from rocstrata import InputError
-from rocstrata.errors import Caution
 from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.shapes.cases import load_cases
+from rocstrata.notes import NoteKind
 from rocstrata.options import Options
 
 TRUTHS = [
@@ -202,7 +202,7 @@ def test_no_table_is_misread_in_silence_and_few_need_help(shape):
             outcomes += [("stop", list(first), str(error))] * is_obvious
             tally[is_obvious, "stopped"] += 1
             continue
-        warnings = [note for note in cases.notes if isinstance(note, Caution)]
+        warnings = [note for note in cases.notes if note.kind is NoteKind.WARNING]
         is_right = sorted(cases.conditions) == sorted(models)
         assert is_right or warnings, (list(first), cases.conditions)
         tally[is_obvious, "warned" if warnings else "right"] += 1

@@ -7,7 +7,7 @@ import numpy as np
 from rocstrata.analysis.cutoffs import Chosen
 from rocstrata.analysis.readers.study import ReaderStudy
 from rocstrata.arrays import Floats, Ints, at_or_above
-from rocstrata.errors import InputError, counted
+from rocstrata.errors import InputError
 from rocstrata.inference.agreement import (
     Coefficient,
     fleiss_kappa,
@@ -17,6 +17,7 @@ from rocstrata.inference.agreement import (
 )
 from rocstrata.inference.method import ENOUGH_ERRORS
 from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.phrases import counted
 from rocstrata.results.readers import AgreementRow, ReaderAgreement
 
 _MOST_CATEGORIES = 20

@@ -15,7 +15,7 @@ from rocstrata.analysis.readers.ratios import RatioPanel, rates_of
 from rocstrata.analysis.readers.unbiased import UnbiasedPanel, check_unbiased
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.influence import UnitInfluence
 from rocstrata.inference.keys import ALL, Grid, Key
@@ -26,6 +26,7 @@ from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import listing
 from rocstrata.progress import track
 from rocstrata.results.checks import MethodChange
 from rocstrata.results.layout import LeftOutReader, Strata

@@ -22,7 +22,7 @@ from rocstrata.analysis.size.endpoints import (
 )
 from rocstrata.analysis.size.readers import plan_reader_study
 from rocstrata.analysis.size.simulated import expected_errors, pilot_trial
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.average import difference
 from rocstrata.inference.comparison import Pair, PairComparison, compare
 from rocstrata.inference.estimate import CoreEstimate, Status, correlations
@@ -34,6 +34,7 @@ from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import listing
 from rocstrata.power import one_sided_power, plan_test
 from rocstrata.results import Results
 from rocstrata.results.size import PilotPlans, PlanRow, Target

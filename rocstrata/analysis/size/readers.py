@@ -20,7 +20,7 @@ from rocstrata.analysis.size.endpoints import (
     planned_shares,
 )
 from rocstrata.arrays import Floats
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.average import difference, mean
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.influence import UnitInfluence, gram, weighted_sum
@@ -34,6 +34,7 @@ from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import listing
 from rocstrata.power import MOST_CASES, UnreachableError, plan_test
 from rocstrata.results.layout import LeftOutReader
 from rocstrata.results.size import PilotPlans, PlanRow, Target

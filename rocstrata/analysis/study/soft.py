@@ -59,7 +59,6 @@ def cross_validate(
         [Reading(name, outcome, cube) for name, cube in zip(models, predictions, strict=True)],
         samples.cluster,
         notes=samples.notes,
-        exclusions=samples.exclusions,
         classes=classes,
     )
     built_in = {name: model == _LOGISTIC for name, model in models.items()}

@@ -8,11 +8,13 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import Caution, InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
 from rocstrata.io.formats.frames import NEEDS_ARROW, from_arrow
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 
 def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
@@ -78,10 +80,10 @@ def _plain_arrays(key: str, array: Any) -> dict[str, Any]:
     return {key: array.astype(array.dtype.newbyteorder("="), copy=False)}
 
 
-def mask_warnings(arrays: dict[str, Any], name: str, where: Collection[str]) -> list[str]:
+def mask_warnings(arrays: dict[str, Any], name: str, where: Collection[str]) -> list[Note]:
     """True hides a value in numpy.ma, and keeps it in most training code; so neither is assumed."""
     return [
-        Caution(
+        Note.warning(
             f"{name} has a mask, '{key}', which was not applied. Pass --where {key}=False if True "
             f"marks what is missing, or --where {key}=True if it marks what counts."
         )

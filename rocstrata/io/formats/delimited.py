@@ -11,7 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Ints
-from rocstrata.errors import InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io.formats.layout import (
     COMMON_MISSING,
     HEAD_ROWS,
@@ -26,6 +26,8 @@ from rocstrata.io.formats.layout import (
 from rocstrata.io.numbers import as_text
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
 
 _HEAD_BYTES = 2_000_000
 # Before 3.1, pandas gets the last digit of a float right only on request; since then, always.
@@ -89,7 +91,7 @@ def _regular_rows(body: _Body, separator: str, size: int) -> int | None:
 
 def _row_lines(
     body: _Body, layout: Layout, size: int, start: int, name: str
-) -> tuple[Ints, int, list[str]]:
+) -> tuple[Ints, int, list[Note]]:
     """Each row's line and the most fields in a row. A value beyond the header is refused.
 
     pandas gives no line numbers, which every message about a cell needs.
@@ -121,10 +123,10 @@ def _row_lines(
         lines.append(line)
         width, line = max(width, len(row)), start + reader.line_num
     check_limit("columns", width, "Remove the trailing separators.")
-    notes = []
+    notes: list[Note] = []
     if short:
         where = listing(short, most=5, quote=False)
-        notes.append(f"Rows of {name} that end early were filled with blanks: line {where}.")
+        notes.append(Note(f"Rows of {name} that end early were filled with blanks: line {where}."))
     return np.array(lines, dtype=np.intp), width, notes
 
 

@@ -6,12 +6,14 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.rows import Rows
 from rocstrata.io.numbers import looks_numeric
 from rocstrata.io.sheet import find_label, plain_label
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 _START = re.compile(r"\s*(?:\{|\[\s*[\[{])")
 _DEEPEST = 6
@@ -23,7 +25,7 @@ Keys = tuple[str, ...]
 class JsonTable:
     rows: Rows  # the header first
     row_word: str
-    notes: tuple[str, ...] = ()
+    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -56,8 +58,10 @@ def json_table(text: str, name: str, wanted: str | None) -> JsonTable:
     table, notes = _choose(candidates, name, wanted)
     if table.classes:
         notes.append(
-            f"Read the lists {listing(table.classes)} of {name} as the scores of each class, in "
-            "the columns 'truth' and 'score'."
+            Note(
+                f"Read the lists {listing(table.classes)} of {name} as the scores of each "
+                "class, in the columns 'truth' and 'score'."
+            )
         )
     return JsonTable(table.rows, "record", tuple(notes))
 
@@ -101,7 +105,7 @@ def _record(line: str, name: str, number: int) -> dict[str, Any]:
 
 def _choose(
     candidates: dict[Keys, _Table], name: str, wanted: str | None
-) -> tuple[_Table, list[str]]:
+) -> tuple[_Table, list[Note]]:
     titles = {".".join(keys): keys for keys in candidates}
     if wanted is not None:
         chosen = [list(titles)[find_label(wanted, list(titles), f"{name} (--sheet)")]]
@@ -110,15 +114,15 @@ def _choose(
         kinds = {frozenset(table.classes) for table in candidates.values()}
         if len(candidates) > 1 and len(kinds) == 1 and all(kinds):
             return _by_model(candidates), [
-                f"The keys of {name} name the models; no case is shared."
+                Note(f"The keys of {name} name the models; no case is shared.")
             ]
         if len(candidates) > 1 and (joined := _side_by_side(candidates)):
             note = f"The keys of {name} name the models, whose truths are the same, row by row."
-            return joined, [note]
+            return joined, [Note(note)]
     if len(chosen) > 1:
         raise InputError(f"{name} has several tables: {listing(chosen)}. Pass --sheet NAME.")
     (title,) = chosen
-    return candidates[titles[title]], [f"Read '{title}' of {name}."] if title else []
+    return candidates[titles[title]], [Note(f"Read '{title}' of {name}.")] if title else []
 
 
 def _model_names(candidates: dict[Keys, _Table]) -> list[str]:

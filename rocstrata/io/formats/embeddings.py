@@ -7,13 +7,14 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, as_floats
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io.filters import filtered
 from rocstrata.io.formats.containers import is_numpy, numpy_arrays
 from rocstrata.io.formats.files import Source, open_sheet, read_bytes
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.phrases import listing
 
 Embeddings = ArrayLike | PathLike[str]
 

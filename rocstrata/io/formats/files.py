@@ -16,7 +16,7 @@ from typing import Any
 import pandas as pd
 
 from rocstrata.categories import CODES
-from rocstrata.errors import InputError, check_choice, suggestion
+from rocstrata.errors import InputError, check_choice
 from rocstrata.io import names
 from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
 from rocstrata.io.formats import containers, documents, statistical
@@ -36,7 +36,9 @@ from rocstrata.io.formats.rows import parse_rows
 from rocstrata.io.formats.tidy import tidied
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
+from rocstrata.notes import Note
 from rocstrata.options import LABEL_OPTIONS, Options
+from rocstrata.phrases import suggestion
 
 Source = Any  # a path, or a table in memory
 
@@ -256,7 +258,7 @@ def _parse_text(
     )
 
 
-def _with_notes(sheet: Sheet, before: Sequence[str], after: Sequence[str] = ()) -> Sheet:
+def _with_notes(sheet: Sheet, before: Sequence[Note], after: Sequence[Note] = ()) -> Sheet:
     return replace(sheet, notes=(*before, *sheet.notes, *after))
 
 
@@ -297,11 +299,11 @@ def _unzip(data: bytes, name: str) -> bytes:
         raise InputError(f"Cannot unpack {name} ({error}). Compress it again.") from None
 
 
-def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[str]]:
+def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Note]]:
     """The text with plain line ends, and a note on any encoding that was not asked for."""
     from charset_normalizer import from_bytes
 
-    notes = []
+    notes: list[Note] = []
     if encoding:
         try:
             utf8 = data.decode(encoding).encode()
@@ -320,7 +322,9 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[
         utf8 = str(match).encode()
         if match.encoding not in ("ascii", "utf_8"):
             detected = match.encoding.replace("_", "-")
-            notes.append(f"Read {name} as {detected}. If names look wrong, pass --encoding NAME.")
+            notes.append(
+                Note(f"Read {name} as {detected}. If names look wrong, pass --encoding NAME.")
+            )
     if b"\0" in utf8:
         raise _not_text(name)
     if b"\r" in utf8:

@@ -11,12 +11,13 @@ from numpy.typing import NDArray
 
 from rocstrata.arrays import check_aligned, check_runs, has_runs, unwrapped
 from rocstrata.categories import CODES
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.layout import unique_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.phrases import listing
 
 NEEDS_ARROW = "needs the extra 'parquet'. Run: pip install pyarrow"
 _RUN, _ROW = "run (array)", "row (array)"

@@ -10,6 +10,7 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.numbers import as_text
 from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.notes import Note
 
 _BEGIN = re.compile(rb'(?im)^[ \t"]*BEGIN DATA:?.*\n')
 _ROLES = ("reader", "case", "condition", "score")
@@ -57,7 +58,7 @@ def with_truth_rows(sheet: Sheet) -> Sheet:
         raise InputError(f"{sheet.name} has truths, but no readings.")
     frame = sheet.frame.assign(truth=pd.array(truth[cases.codes], "Int64"))[~is_truth]
     return replace(
-        sheet, frame=frame, notes=(*sheet.notes, f"Read {sheet.name} in iMRMC's layout.")
+        sheet, frame=frame, notes=(*sheet.notes, Note(f"Read {sheet.name} in iMRMC's layout."))
     )
 
 

@@ -10,6 +10,7 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.workbooks import Workbook
 from rocstrata.io.sheet import Sheet, label_text
+from rocstrata.notes import Note
 
 _SHEETS = {
     ("truth",): ["case", "lesion", "weight"],
@@ -52,7 +53,7 @@ def parse_jafroc(book: Workbook) -> Sheet:
                 "case",
                 "is a case that the truth sheet does not give to this reader in this modality.",
             )
-    notes = [note for title in _titles(book) for note in book.notes(title)]
+    notes: list[Note] = [note for title in _titles(book) for note in book.notes(title)]
     false.refuse_unless(
         false.frame["case"].isin(truth.frame["case"]),
         "case",
@@ -73,13 +74,15 @@ def parse_jafroc(book: Workbook) -> Sheet:
     )
     if "ROC" in extra or ("FROC" not in extra and one_each and complete):
         frame = marks.assign(truth=(marks["lesion"] != "0").astype(int)).drop(columns="lesion")
-        return Sheet(frame, book.name, notes=(f"Read {book.name} as JAFROC's ROC data.", *notes))
+        return Sheet(
+            frame, book.name, notes=(Note(f"Read {book.name} as JAFROC's ROC data."), *notes)
+        )
     listed = truth.frame if plan is None else truth.frame.merge(plan).assign(assigned=True)
     frame = pd.concat([marks, listed], ignore_index=True)
     return Sheet(
         frame,
         book.name,
-        notes=(f"Read {book.name} as JAFROC's free-response data.", *notes),
+        notes=(Note(f"Read {book.name} as JAFROC's free-response data."), *notes),
         measure="wafroc",
     )
 

@@ -10,11 +10,13 @@ from typing import Any, NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io.names import MISSING, is_known, is_unnamed
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 SPACE = " "
 HEAD_ROWS = 300
@@ -246,7 +248,7 @@ def as_sheet(
     name: str,
     first_line: int,
     decimal: str | None,
-    notes: list[str],
+    notes: list[Note],
 ) -> Sheet:
     """Without empty rows, and without empty columns that have no name."""
     empty = frame.isna()
@@ -256,5 +258,8 @@ def as_sheet(
         frame = frame.loc[~is_blank]
     if layout.titles:
         line = layout.header_line + first_line
-        notes = [f"The header of {name} is on line {line}; what is above it was skipped.", *notes]
+        notes = [
+            Note(f"The header of {name} is on line {line}; what is above it was skipped."),
+            *notes,
+        ]
     return Sheet(frame.drop(columns=unused), name, "line", decimal, notes=tuple(notes))

@@ -7,11 +7,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.patterns import StackedFiles, case_ids, share_cases, stacked
 from rocstrata.io.sheet import Sheet
+from rocstrata.notes import Note
 from rocstrata.options import Options
+from rocstrata.phrases import counted, listing
 
 _COUNTER = re.compile(
     r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))"
@@ -68,7 +70,7 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
             "against each other, pass --fold none."
         )
         read = dict(zip(paths, sheets, strict=True))
-        return [stacked(pattern("fold"), folds, read, options, [note])]
+        return [stacked(pattern("fold"), folds, read, options, [Note(note)])]
 
     as_folds = f"if they are one model's folds, pass '{pattern('fold')}'"
     as_runs = f"if they are runs of one model on the same cases, pass '{pattern('iteration')}'"
@@ -87,7 +89,7 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
     )
     if not ids and "join" not in options.given:
         raise InputError(f"There is no case id to match the files. {advice}")
-    return [replace(sheets[0], notes=(*sheets[0].notes, Caution(advice))), *sheets[1:]]
+    return [replace(sheets[0], notes=(*sheets[0].notes, Note.warning(advice))), *sheets[1:]]
 
 
 def _can_stack(sheets: list[Sheet], options: Options) -> bool:

@@ -15,12 +15,14 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools
-from rocstrata.errors import Account, Caution, InputError, counted, listing, series
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.numbers import as_text
 from rocstrata.io.sheet import Sheet, natural_key
 from rocstrata.limits import LIMITS, check_limit
+from rocstrata.notes import Note
 from rocstrata.options import Options
+from rocstrata.phrases import counted, listing, series
 
 ROLES = ("condition", "iteration", "fold", "task", "reader")
 _NUMBERED = ("iteration", "fold")
@@ -139,13 +141,13 @@ def _matches(pattern: str) -> dict[str, Values]:
     return matches
 
 
-def _split_in_doubt(pattern: str, matches: dict[str, Values]) -> list[str]:
+def _split_in_doubt(pattern: str, matches: dict[str, Values]) -> list[Note]:
     other_way = _regex(pattern, greedy=())
     for path, values in matches.items():
         match = other_way.fullmatch(path)
         if match and len([r for r in values if r not in _NUMBERED and match[r] != values[r]]) > 1:
             return [
-                Caution(
+                Note.warning(
                     f"{Path(path).name} fits the pattern in two ways, and was read as "
                     f"{_described(values.items())}. If that is wrong, give each role a folder."
                 )
@@ -157,7 +159,7 @@ def _described(values: Iterable[tuple[str, str]]) -> str:
     return series([f"{role} '{value}'" for role, value in values])
 
 
-def _gaps(matches: list[Values]) -> list[str]:
+def _gaps(matches: list[Values]) -> list[Note]:
     """A run that crashed leaves no file, and the others may flatter its model."""
     roles = list(matches[0])
     levels = [list(dict.fromkeys(values[role] for values in matches)) for role in roles]
@@ -168,19 +170,19 @@ def _gaps(matches: list[Values]) -> list[str]:
     first = islice((cell for cell in product(*levels) if cell not in present), 3)
     shown = "; ".join(_described(zip(roles, cell, strict=True)) for cell in first)
     rest = f"; and {missing - 3:,} more" if missing > 3 else ""
-    return [Caution(f"The files form no whole grid: there is none for {shown}{rest}.")]
+    return [Note.warning(f"The files form no whole grid: there is none for {shown}{rest}.")]
 
 
 def _folds_in_doubt(
     pattern: str, matches: dict[str, Values], sheets: dict[str, Sheet], options: Options
-) -> list[str]:
+) -> list[Note]:
     runs = defaultdict(list)
     for path, values in matches.items():
         runs[tuple(value for role, value in values.items() if role != "fold")].append(sheets[path])
     for folds in (folds for folds in runs.values() if len(folds) > 1):
         if share_cases(folds, case_ids(folds, options)):
             return [
-                Caution(
+                Note.warning(
                     f"The folds of {Path(pattern).name} share cases, and those of one "
                     "cross-validation do not. If each fold's model scored the same test set, "
                     "write {iteration} in place of {fold}."
@@ -194,7 +196,7 @@ def stacked(
     matches: dict[str, Values],
     read: dict[str, Sheet],
     options: Options,
-    notes: Sequence[str],
+    notes: Sequence[Note],
 ) -> StackedFiles:
     # Names start at the last fixed folder, so that a report holds no path of this machine.
     parts = Path(pattern).parts
@@ -222,7 +224,9 @@ def stacked(
             )
         frame[column], declared[role] = cells, [column]
         counts.append(counted(len(set(labels)), role))
-    account = Account(f"Read {counted(len(sheets), 'file')} as {shown(pattern)}: {series(counts)}.")
+    account = Note.account(
+        f"Read {counted(len(sheets), 'file')} as {shown(pattern)}: {series(counts)}."
+    )
     return StackedFiles(
         frame,
         shown(pattern),

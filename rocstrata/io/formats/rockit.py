@@ -6,10 +6,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io.formats.layout import unique_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
 
 # One or two free lines, the quoted names, and a direction word for each.
 _HEADING = re.compile(r'((?:.*\n){1,2}?)[ \t]*((?:"[^"\n]*"[ \t]*)+)\n[ \t]*([A-Za-z].*)\n')
@@ -41,9 +43,9 @@ def parse_rockit(text: str, name: str) -> Sheet:
     frame = _read_blocks(lines, conditions, first_reader or None, name)
     signs = {c: -1 if letter == "S" else 1 for c, letter in zip(conditions, letters, strict=True)}
     frame[conditions] *= np.array(list(signs.values()))
-    notes = [f"Read {name} in {'LABMRMC' if first_reader else 'ROCKIT'}'s layout."]
+    notes = [Note(f"Read {name} in {'LABMRMC' if first_reader else 'ROCKIT'}'s layout.")]
     if negated := [condition for condition, sign in signs.items() if sign < 0]:
-        notes.append(f"Small scores are positive for {listing(negated)}, as the file states.")
+        notes.append(Note(f"Small scores are positive for {listing(negated)}, as the file states."))
     return Sheet(frame, name, "line", notes=tuple(notes), declared_scores=signs)
 
 

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io.formats.layout import (
     HEAD_ROWS,
     as_sheet,
@@ -20,6 +20,8 @@ from rocstrata.io.formats.layout import (
 from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 Rows = list[list[Any]]
 _NUMBER_TYPES = (int, float)  # compared exactly, since True is an int too
@@ -53,12 +55,12 @@ def parse_rows(
             cells[i] = number
         values[column] = _column(cells, decimal, keep_text=j in kept_as_text)
     frame = pd.DataFrame(values).set_axis(lines)
-    notes = []
+    notes: list[Note] = []
     if short := [line for line in lines if len(rows[line - first_line]) < len(columns)]:
         where = listing(short, most=5, quote=False)
-        notes.append(f"Rows of {name} that end early were filled with blanks: row {where}.")
+        notes.append(Note(f"Rows of {name} that end early were filled with blanks: row {where}."))
     if retyped:
-        notes.append(f"Read text among numbers, in {listing(retyped, most=5, quote=False)}.")
+        notes.append(Note(f"Read text among numbers, in {listing(retyped, most=5, quote=False)}."))
     return as_sheet(frame, layout, name, first_line, decimal, notes)
 
 

@@ -8,6 +8,7 @@ import pandas as pd
 from rocstrata.categories import CODES, TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.io.sheet import Sheet, label_text, plain_label
+from rocstrata.notes import Note
 
 _SAS = b"\0" * 12 + b"\xc2\xea\x81\x60"
 _STARTS = {
@@ -55,9 +56,9 @@ def statistical_frame(data: bytes, name: str, kind: str) -> pd.DataFrame:
     return frame
 
 
-def label_notes(sheet: Sheet) -> list[str]:
+def label_notes(sheet: Sheet) -> list[Note]:
     """On the columns whose positive label has the lower code."""
-    notes = []
+    notes: list[Note] = []
     for column, codes in sheet.codes.items():
         if pair := _reversed_pair(codes):
             negative, positive = pair
@@ -66,9 +67,11 @@ def label_notes(sheet: Sheet) -> list[str]:
                 f"{label_text(codes[negative])} is '{negative}'"
             )
             notes.append(
-                f"{coding}; it is read by its labels, as 1 and 0."
-                if len(codes) == 2
-                else f"{coding}, among other codes. If it is a score, pass --order."
+                Note(
+                    f"{coding}; it is read by its labels, as 1 and 0."
+                    if len(codes) == 2
+                    else f"{coding}, among other codes. If it is a score, pass --order."
+                )
             )
     return notes
 

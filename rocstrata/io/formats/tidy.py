@@ -9,12 +9,14 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools
-from rocstrata.errors import InputError, counted
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.layout import unique_names
 from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet, label_text
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import counted
 
 _SUMMARY = re.compile(
     r"(grand |column )?(mean|average|avg|total|sum|overall|median|std|sd|stdev|min|max|count)s?( "
@@ -37,7 +39,7 @@ def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
                 f"Left out {counted(int(rows.sum()), 'row')} {kind} ({sheet.name}, "
                 f"{sheet.places(rows)})."
             )
-            sheet = sheet.subset(~rows, note)
+            sheet = sheet.subset(~rows, Note(note))
     if len(sheet.frame) < before:
         text = [c for c in _text_columns(sheet) if not (keep_text(c) or names.is_label(c))]
         parsed = {column: parse_numbers(sheet.cells(column), sheet.decimal) for column in text}
@@ -143,7 +145,7 @@ def _with_lists_as_columns(sheet: Sheet) -> Sheet:
         )
         frame = pd.concat([sheet.frame.drop(columns=column), values], axis=1)
         note = f"'{column}' holds lists, which were read as '{columns[0]}' to '{columns[-1]}'."
-        sheet = replace(sheet, frame=frame, notes=(*sheet.notes, note))
+        sheet = replace(sheet, frame=frame, notes=(*sheet.notes, Note(note)))
     return sheet
 
 

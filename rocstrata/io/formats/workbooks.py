@@ -8,7 +8,7 @@ from typing import Any
 
 import python_calamine as calamine
 
-from rocstrata.errors import InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io.formats.cells import (
     DAMAGED,
     Block,
@@ -19,6 +19,8 @@ from rocstrata.io.formats.cells import (
 from rocstrata.io.formats.rows import Rows
 from rocstrata.io.names import is_known
 from rocstrata.io.sheet import find_label
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
 
 
 class Workbook:
@@ -69,13 +71,15 @@ class Workbook:
                 "or with a 0 in its place. Open the file in a spreadsheet, recalculate and save it."
             )
 
-    def notes(self, title: str) -> list[str]:
+    def notes(self, title: str) -> list[Note]:
         """Where what is read differs from what the sheet shows."""
         details, rows = self._details[title], self.rows(title)
         where = f"sheet '{title}' of {self.name}"
-        notes = []
+        notes: list[Note] = []
         if merged := sum(len(block[0]) > 1 for block in details.merged):
-            notes.append(f"In {where}, {counted(merged, 'merged cell')} filled all their rows.")
+            notes.append(
+                Note(f"In {where}, {counted(merged, 'merged cell')} filled all their rows.")
+            )
         lines = _filled(details.hidden_rows, rows)
         columns = _filled(details.hidden_columns, list(zip(*rows, strict=True)))
         for word, hidden, remedy in (
@@ -84,21 +88,25 @@ class Workbook:
         ):
             if hidden:
                 notes.append(
-                    f"Read {counted(len(hidden), f'hidden {word}')} of {where} too: "
-                    f"{listing(hidden, most=5, quote=False)}. {remedy} leaves {word}s out."
+                    Note(
+                        f"Read {counted(len(hidden), f'hidden {word}')} of {where} too: "
+                        f"{listing(hidden, most=5, quote=False)}. {remedy} leaves {word}s out."
+                    )
                 )
         return notes
 
-    def choose(self, wanted: str | None) -> tuple[str, list[str]]:
+    def choose(self, wanted: str | None) -> tuple[str, list[Note]]:
         """The sheet with the table, and notes on the others."""
         if wanted is None:
             title = self._sheet_with_data()
         else:
             title = self.titles[find_label(wanted, self.titles, f"{self.name} (--sheet)")]
         self.check_formulas(title)
-        notes = [f"Read sheet '{title}' of {self.name}."] if len(self.titles) > 1 else []
+        notes = [Note(f"Read sheet '{title}' of {self.name}.")] if len(self.titles) > 1 else []
         if hidden := [other for other in self.hidden if other != title]:
-            notes.append(f"The hidden sheet {listing(hidden)} was not read; --sheet NAME reads it.")
+            notes.append(
+                Note(f"The hidden sheet {listing(hidden)} was not read; --sheet NAME reads it.")
+            )
         return title, notes + self.notes(title)
 
     def _sheet_with_data(self) -> str:

@@ -7,7 +7,7 @@ import numpy as np
 from scipy.special import softmax
 
 from rocstrata.arrays import Floats, sums_to_one
-from rocstrata.errors import Caution, InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.classes import are_logits
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
@@ -20,6 +20,8 @@ from rocstrata.io.schema.truth import ONLY_OF_TRUTHS, class_names, is_fractional
 from rocstrata.io.sheet import Sheet, plain_label
 from rocstrata.limits import LIMITS
 from rocstrata.measures.registry import takes_classes
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 Models = dict[str, dict[str, str]]  # for each model, each class's column
 
@@ -112,7 +114,7 @@ def _refuse_codes(tables: Sequence[Roles], holder: Roles, truth: str) -> None:
             )
 
 
-def _in_order(roles: Roles, classes: dict[str, str]) -> tuple[Models, list[str]]:
+def _in_order(roles: Roles, classes: dict[str, str]) -> tuple[Models, list[Note]]:
     """As many outputs as classes, in whose names no class is; and what was assumed of them."""
     is_numeric = all(key.lstrip("-").isdigit() for key in classes)
     keys = sorted(classes, key=lambda key: int(key) if is_numeric else classes[key])
@@ -123,7 +125,7 @@ def _in_order(roles: Roles, classes: dict[str, str]) -> tuple[Models, list[str]]
             groups["_".join(words[:-1])][words[-1]] = column
             groups["_".join(words[1:])][words[0]] = column
     models: Models = {}
-    remarks: list[str] = []
+    remarks: list[Note] = []
     for stem, own in groups.items():
         if len(own) != len(keys):
             continue
@@ -138,10 +140,10 @@ def _in_order(roles: Roles, classes: dict[str, str]) -> tuple[Models, list[str]]
         is_named = len(keys) > 2 or names.is_marked(stem, names.SCORE_WORDS | names.LOGIT_WORDS)
         is_likely = is_named and _compete(values) and not roles.named("score")
         if list(own) == numbers and set(own.values()) <= roles.sheet.of_arrays:
-            remarks.append(text)
+            remarks.append(Note(text))
         elif (keys == numbers or list(own) == numbers) and is_likely:
             remedy = "end each name with its class; for separate models, name them with --score"
-            remarks.append(Caution(f"{text} To settle that, {remedy}."))
+            remarks.append(Note.warning(f"{text} To settle that, {remedy}."))
         else:
             continue
         models[stem] = dict(zip(keys, own.values(), strict=True))
@@ -282,12 +284,12 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
                 f"'{low}' and '{high}' are one model's two outputs, so the score is their "
                 "difference."
             )
-            roles.rewrite(roles.sheet.frame.assign(**{name: both[1] - both[0]}), note)
+            roles.rewrite(roles.sheet.frame.assign(**{name: both[1] - both[0]}), Note(note))
             roles.derive("score", name, [], "")
             roles.take("other class", [low, high], "one of a model's two outputs")
         elif not roles.named("score"):
             roles.remarks.append(
-                Caution(
+                Note.warning(
                     f"'{low}' and '{high}' were taken as two models. If they are one model's two "
                     "outputs, name them logit_0 and logit_1; if not, name them with --score."
                 )
@@ -301,7 +303,7 @@ def class_probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floa
     if not are_logits(np.transpose(list(own.values()))):
         return own
     roles.remarks.append(
-        f"{listing(columns.values(), most=3)} are logits, so their softmax was used."
+        Note(f"{listing(columns.values(), most=3)} are logits, so their softmax was used.")
     )
     with np.errstate(invalid="ignore"):
         return dict(zip(own, softmax(list(own.values()), axis=0), strict=True))
@@ -356,7 +358,7 @@ def _calls_against_the_rest(roles: Roles, positive: list[str], calls: list[str])
             roles.sheet.frame.assign(**{name: np.array([*by_label, np.nan])[labels.codes]})
         )
         roles.derive("score", name, [], "")
-        roles.remarks.append(f"'{column}' holds classes, so the test is whether {name}.")
+        roles.remarks.append(Note(f"'{column}' holds classes, so the test is whether {name}."))
 
 
 def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[str, str]) -> None:
@@ -439,7 +441,7 @@ def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
             f"No value of '{column}' is below {whole / 2:g}. If it is the confidence in the "
             "predicted class, add that class as a column named 'prediction'."
         )
-        roles.remarks.append(Caution(text))
+        roles.remarks.append(Note.warning(text))
         return
     called = read_truth(sheet, calls[0], roles.options).values
     if not np.nanmax(score[called == 0], initial=0) > np.nanmin(score[called == 1], initial=whole):
@@ -451,6 +453,6 @@ def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
         f"'{column}' is the confidence in the class in '{calls[0]}', so the score is {whole} − "
         f"{column} where that is negative."
     )
-    roles.rewrite(sheet.frame.assign(**{column: turned}), note)
+    roles.rewrite(sheet.frame.assign(**{column: turned}), Note(note))
     roles.take("predicted class", calls, "its cells are the truth's classes")
     roles.take("score", [column], "it is the confidence in the predicted class")

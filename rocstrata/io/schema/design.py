@@ -8,12 +8,14 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Ints
-from rocstrata.errors import Caution, InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.numbers import as_text
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import SLOTS
 from rocstrata.io.schema.roles import BY_NAME, Roles, shell_word
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 POSITION = "(position)"
 _RESAMPLE = r"(?i)((fold|rep|repeat)\W?\d+[\W_]?){1,2}"
@@ -94,7 +96,7 @@ def _drop_originals(roles: Roles, column: str) -> None:
     blanks = frame.isna().any(axis=1).to_numpy()
     if blanks[original].any() and not blanks[~original].all():
         note = f"Left out the rows with {column} = 0, which are the data before imputation."
-        roles.rewrite(frame[~original], note)
+        roles.rewrite(frame[~original], Note(note))
 
 
 def find_ids(roles: Roles) -> None:
@@ -306,7 +308,7 @@ def _match_by_position(roles: Roles) -> None:
             "cases."
         )
     roles.remarks.append(
-        Caution(
+        Note.warning(
             f"There is no case id, so rows were matched across '{column}' by their order. If that "
             "is right, pass --join rows; if not, add an id and pass --case COLUMN."
         )
@@ -335,7 +337,7 @@ def require_ids(tables: Sequence[Roles], pairing: str) -> None:
         roles.take("case", found, "it is the only id")
 
 
-def unborne_designs(roles: Roles) -> list[str]:
+def unborne_designs(roles: Roles) -> list[Note]:
     """Warnings on a condition, reader or run that was guessed, and that the cells speak against."""
     case = _identity(roles)
     guessed = [role for role in ("condition", "reader") if roles.rests_on(role, BY_NAME)]
@@ -347,7 +349,7 @@ def unborne_designs(roles: Roles) -> list[str]:
     ] + _named_runs(roles)
 
 
-def _named_runs(roles: Roles) -> list[str]:
+def _named_runs(roles: Roles) -> list[Note]:
     """Runs of one model are numbered. Names are those of models, unless a condition has these."""
     is_guessed = any(roles.rests_on("iteration", why) for why in (_REPEATS_CASES, _CROSSES))
     if not is_guessed or any(_size(roles, c) > 1 for c in roles.chosen.get("condition", ())):
@@ -360,7 +362,7 @@ def _named_runs(roles: Roles) -> list[str]:
     if not stems and (len("".join(stem)) < 2 or stem[-1] in marks):
         return []
     return [
-        Caution(
+        Note.warning(
             f"'{column}' holds names ({listing(labels, most=4)}), which were averaged as runs of "
             f"one model. If they are models or other conditions, pass --condition {word}; if they "
             f"are runs, --iteration {word}."
@@ -368,7 +370,7 @@ def _named_runs(roles: Roles) -> list[str]:
     ]
 
 
-def _unborne(roles: Roles, role: str, column: str) -> str:
+def _unborne(roles: Roles, role: str, column: str) -> Note:
     word, values = shell_word(column), listing(roles.sheet.labels(column).names, most=4)
     remedies = [
         f"If that is right, pass --{role} {word}",
@@ -377,7 +379,7 @@ def _unborne(roles: Roles, role: str, column: str) -> str:
     if roles.is_graded(column):
         scores = map(shell_word, [*roles.chosen.get("score", ())[:4], column])
         remedies.append(f"if it holds ratings, {' '.join(f'--score {score}' for score in scores)}")
-    return Caution(
+    return Note.warning(
         f"No case comes under two values of '{column}' ({values}), which were taken as {role}s "
         f"with cases of their own. {'; '.join(remedies)}."
     )

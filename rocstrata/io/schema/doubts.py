@@ -13,7 +13,6 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.errors import Caution, counted, listing
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
 from rocstrata.io.numbers import as_text, looks_numeric
@@ -23,6 +22,8 @@ from rocstrata.io.schema.frequencies import holds_counts
 from rocstrata.io.schema.rivals import doubted_truth, rival_scores
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, plain_label
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
 
 _HEAD = 2000
 _FEWEST_CLUSTERS = 10
@@ -74,25 +75,23 @@ class _Table:
         return (self.roles.chosen.get("case") or self.roles.chosen.get("cluster", []))[:1]
 
 
-def account_for(roles: Roles, truth: Bools | Floats | None, *, pooled: bool) -> list[str]:
+def account_for(roles: Roles, truth: Bools | Floats | None, *, pooled: bool) -> list[Note]:
     """Warnings on the unused columns. What is certain to mislead is refused."""
     table = _Table(roles, None if truth is None else np.asarray(truth, dtype=float), pooled)
     unused = [c for c in roles.unused() if c not in roles.excused and not names.is_unnamed(c)]
-    found = {
-        column: next(filter(None, (check(table, column) for check in _CHECKS)), "")
-        for column in unused[:100]
-        if table.varies(column)
-    }
-    notes = (
-        [note for note in found.values() if note] or _stacked_cases(table) or _repeated_rows(table)
-    )
+    by_column = {}
+    for column in filter(table.varies, unused[:100]):
+        warnings = (check(table, column) for check in _CHECKS)
+        if first := next(filter(None, warnings), None):
+            by_column[column] = first
+    notes = list(by_column.values()) or _stacked_cases(table) or _repeated_rows(table)
     notes += doubted_truth(roles, table.truth)
-    return notes + rival_scores(roles, [c for c in unused if not found.get(c)], table.truth)
+    return notes + rival_scores(roles, [c for c in unused if c not in by_column], table.truth)
 
 
-def _split(table: _Table, column: str) -> str:
+def _split(table: _Table, column: str) -> Note | None:
     if len(table.roles.sheet.early(column)) > 6 or len(table.head(column)) > 6:
-        return ""
+        return None
     labels = table.labels(column).names
     words = [set(names.words(label)) for label in labels]
     trained, held = (
@@ -115,21 +114,21 @@ def _split(table: _Table, column: str) -> str:
         )
     filters = (*table.roles.options.where, *table.roles.options.choose_on)
     if len(held) == len(labels) and not is_filtered(column, filters):
-        return Caution(
+        return Note.warning(
             f"The rows of {listing(labels)} in '{column}' were pooled. For one, pass "
             f"{shlex.join(picked)}."
         )
-    return ""
+    return None
 
 
-def _comes_again(table: _Table, column: str) -> str:
+def _comes_again(table: _Table, column: str) -> Note | None:
     """Training epochs repeat the same cases; a patient's epochs of sleep each have a truth."""
     roles, word = table.roles, shell_word(column)
     is_epoch = names.is_marked(column, names.EPOCH_WORDS)
     if not (table.pooled and (is_epoch or column in table.crossing)):
-        return ""
+        return None
     if is_view(roles, column, table.ids):
-        return ""
+        return None
     labels = table.labels(column)
     sizes = np.bincount(labels.codes + 1)[1:]
     is_same = column in table.crossing and has_one_truth(roles, table.ids)
@@ -140,33 +139,33 @@ def _comes_again(table: _Table, column: str) -> str:
             [["--where", f"{column}={labels.names[-1]}"], ["--by", column]],
         )
     if is_epoch or table.is_settled("cluster") or (not is_same and roles.cells(column).is_numeric):
-        return ""
+        return None
     options = f"--condition {word} for models, or --iteration {word} for runs"
-    return Caution(
+    return Note.warning(
         f"Each case comes once under each '{column}', and those rows were pooled. To tell them "
         f"apart, pass {options if is_same else f'--task {word} for findings'}; for one of them, "
         f"{shlex.join(['--where', f'{column}={labels.names[0]}'])}."
     )
 
 
-def _repeat(table: _Table, column: str) -> str:
+def _repeat(table: _Table, column: str) -> Note | None:
     if not table.pooled or (table.repeating_ids is None and "case" in table.roles.chosen):
-        return ""
+        return None
     for role, known in names.REPEATS.items():
         if names.key(column) in known - names.ALSO_ORDINARY and not table.is_settled(role):
-            return Caution(
+            return Note.warning(
                 f"'{column}' was not used, so all its rows were pooled as different cases. If it "
                 f"tells {role}s apart, pass --{role} {shell_word(column)}; if not, --{role} none."
             )
-    return ""
+    return None
 
 
-def _count(table: _Table, column: str) -> str:
+def _count(table: _Table, column: str) -> Note | None:
     sheet, word = table.roles.sheet, shell_word(column)
     if table.is_settled("count") or table.is_settled("weight") or not sheet.is_numeric(column):
-        return ""
+        return None
     if names.is_count(column) and "case" not in table.roles.chosen and holds_counts(sheet, column):
-        return Caution(
+        return Note.warning(
             f"'{column}' was not used, so each row is one case. If it counts cases, pass --count "
             f"{word}; if not, --count none."
         )
@@ -179,29 +178,29 @@ def _count(table: _Table, column: str) -> str:
         or words & names.WEIGHT_WORDS
         or (words & {"weight", "weights"} and words & names.SAMPLING_WORDS)
     ):
-        return Caution(
+        return Note.warning(
             f"'{column}' was not used. If it holds sampling weights, pass --weight {word}; if "
             "not, --weight none."
         )
-    return ""
+    return None
 
 
-def _patient(table: _Table, column: str) -> str:
+def _patient(table: _Table, column: str) -> Note | None:
     if not table.pooled or table.is_settled("cluster") or table.repeating_ids is not None:
-        return ""
+        return None
     if table.roles.sheet.cells(column).dtype.kind == "f" and not holds_counts(
         table.roles.sheet, column
     ):
-        return ""
+        return None
     labels = table.labels(column)
     known = (
         labels.codes >= 0 if table.truth is None else (labels.codes >= 0) & ~np.isnan(table.truth)
     )
     sizes = np.bincount(labels.codes[known], minlength=1)
     if not _FEWEST_CLUSTERS <= np.count_nonzero(sizes) <= 0.8 * known.sum():
-        return ""
+        return None
     if sizes.max() > known.sum() / 4:
-        return ""  # a measurement that is 0 for most, and no id
+        return None  # a measurement that is 0 for most, and no id
     shared = False
     if table.truth is not None and 0 < (share := float(table.truth[known].mean())) < 1:
         positives, sizes = (
@@ -215,52 +214,52 @@ def _patient(table: _Table, column: str) -> str:
         is_id and np.median(sizes) <= 10 and len(sizes) >= 20
     ):
         why = "repeats, and its rows share their truth" if shared else "repeats"
-        return Caution(
+        return Note.warning(
             f"'{column}' {why}, but they were taken as independent. If they are of one patient, "
             f"the intervals are too narrow: pass --cluster {shell_word(column)}; if not, "
             "--cluster none."
         )
-    return ""
+    return None
 
 
-def _follow_up(table: _Table, column: str) -> str:
-    return (
-        follow_up_warning(column) if looks_like_follow_up(table.roles, column, table.truth) else ""
-    )
+def _follow_up(table: _Table, column: str) -> Note | None:
+    if looks_like_follow_up(table.roles, column, table.truth):
+        return follow_up_warning(column)
+    return None
 
 
-def _other_truth(table: _Table, column: str) -> str:
+def _other_truth(table: _Table, column: str) -> Note | None:
     roles = table.roles
     if (
         table.is_settled("truth")
         or len(roles.chosen.get("truth", ())) != 1
         or len(roles.sheet.early(column)) > 2
     ):
-        return ""
+        return None
     if not names.is_marked(column, names.REFERENCE_WORDS) or names.is_marked(
         column, names.CALL_WORDS
     ):
-        return ""
+        return None
     own, (truth,) = table.labels(column), roles.chosen["truth"]
     if not any(set(map(plain_label, own.names)) <= set(pair) for pair in names.TRUTH_LABELS):
-        return ""
+        return None
     # Two references agree on most cases, and not on all.
     with np.errstate(invalid="ignore"):
         agreement = abs(np.corrcoef(own.codes, table.labels(truth).codes)[0, 1])
     if not _AGREEING < agreement < 1 - 1e-12:
-        return ""
-    return Caution(
+        return None
+    return Note.warning(
         f"'{column}' looks like another truth, and differs from '{truth}', which was used. Pass "
         "--truth to choose."
     )
 
 
-def _unreadable(table: _Table, column: str) -> str:
+def _unreadable(table: _Table, column: str) -> Note | None:
     roles = table.roles
     if table.is_settled("score") or "score" not in roles.chosen:
-        return ""
+        return None
     if roles.is_label(column) or roles.is_graded(column) or names.is_reliability(column):
-        return ""
+        return None
     marked, cells = names.is_marked(column, names.SCORE_WORDS), table.head(column)
     numbers = cells.str.contains(r"\d[.,]\d").sum()
     rival = marked or not any(
@@ -274,14 +273,14 @@ def _unreadable(table: _Table, column: str) -> str:
         and not cells.str.contains(r"[/\\]\D|\d[-.]\d+[-.]\d").any()
     ):
         example = next((cell for cell in cells if not looks_numeric(cell)), "")
-        return Caution(
+        return Note.warning(
             f"'{column}' holds numbers that cannot be read, such as '{example}', so it is no "
             "score. Leave only the number in each cell."
         )
-    return ""
+    return None
 
 
-def _stacked_cases(table: _Table) -> list[str]:
+def _stacked_cases(table: _Table) -> list[Note]:
     """The whole list of cases comes again, and no column says under what."""
     ids, roles = table.repeating_ids, table.roles
     if ids is None or "case" not in roles.chosen or table.crossing or roles.options.by:
@@ -292,7 +291,7 @@ def _stacked_cases(table: _Table) -> list[str]:
     if (ids.reshape(-1, cases) != ids[:cases]).any():
         return []
     return [
-        Caution(
+        Note.warning(
             f"All the cases of '{table.ids[0]}' come {len(ids) // cases} times, and those rows "
             "were pooled. If they are of several models or runs, name the column that tells "
             "them apart with --condition or --iteration."
@@ -300,7 +299,7 @@ def _stacked_cases(table: _Table) -> list[str]:
     ]
 
 
-def _repeated_rows(table: _Table) -> list[str]:
+def _repeated_rows(table: _Table) -> list[Note]:
     """Runs that were stacked, with nothing to tell them apart."""
     truth, roles = table.truth, table.roles
     if (
@@ -320,7 +319,7 @@ def _repeated_rows(table: _Table) -> list[str]:
         patterned = any(np.array_equal(first[lag:], first[:-lag]) for lag in range(1, 11))
         if np.count_nonzero(np.diff(first)) >= 6 and not patterned:
             return [
-                Caution(
+                Note.warning(
                     f"The same {counted(len(first), 'truth')} come {copies} times in the same "
                     "order, but all rows were taken as different cases. If they are repeats, "
                     "add a case id and a column for --iteration."
@@ -331,7 +330,7 @@ def _repeated_rows(table: _Table) -> list[str]:
         counts = roles.sheet.frame.value_counts(columns).to_numpy()
         if len(counts) >= 20 and (copies := int(np.gcd.reduce(counts))) > 1:
             return [
-                Caution(
+                Note.warning(
                     f"Every row comes {copies} times, but all were taken as different cases. "
                     "Remove the copies, or add an id and pass --cluster."
                 )
@@ -339,7 +338,7 @@ def _repeated_rows(table: _Table) -> list[str]:
     return []
 
 
-_CHECKS: tuple[Callable[[_Table, str], str], ...] = (
+_CHECKS: tuple[Callable[[_Table, str], Note | None], ...] = (
     _split,
     _comes_again,
     _repeat,

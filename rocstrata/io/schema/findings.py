@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.errors import Caution, InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.classes import is_one_hot
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
@@ -15,6 +15,8 @@ from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import is_fractional, read_truths
 from rocstrata.io.sheet import plain_label
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 Words = tuple[str, ...]
 Matches = dict[tuple[str, Words], str]  # for each model and finding, the column of its scores
@@ -63,7 +65,9 @@ def find_findings(tables: Sequence[Roles]) -> bool:
         )
         absent = [task for f, task in tasks.items() if own and f not in {f for _, f in own}]
         if absent:
-            roles.remarks.append(Caution(f"{roles.sheet.name} has no score for {listing(absent)}."))
+            roles.remarks.append(
+                Note.warning(f"{roles.sheet.name} has no score for {listing(absent)}.")
+            )
     if any(roles.outcome is OneVsRest for roles in tables):
         for roles, own in zip(tables, scores, strict=True):
             _soften_logits(roles, own, tasks)
@@ -115,8 +119,10 @@ def _score_columns(roles: Roles, own: dict[Words, str], truths: dict[Words, str]
     is_numbered = [names.words(c)[-1:] for c in columns] == [[str(j)] for j in range(len(truths))]
     if not (found or own) and is_numbered and len(truths) > 1:
         roles.remarks.append(
-            f"The columns of {roles.sheet.name} have no names, and were taken in the order of "
-            f"the truths: {listing(truths.values())}."
+            Note(
+                f"The columns of {roles.sheet.name} have no names, and were taken in the order of "
+                f"the truths: {listing(truths.values())}."
+            )
         )
         return {("", finding): column for finding, column in zip(truths, columns, strict=True)}
     return found
@@ -134,7 +140,9 @@ def _shortened(
             fitting = [finding for finding in truths if own and own < set(finding)]
             if len(fitting) == 1 and (model, fitting[0]) not in found | more:
                 more[model, fitting[0]] = column
-                roles.remarks.append(f"'{column}' was taken as a score for '{truths[fitting[0]]}'.")
+                roles.remarks.append(
+                    Note(f"'{column}' was taken as a score for '{truths[fitting[0]]}'.")
+                )
     return more
 
 

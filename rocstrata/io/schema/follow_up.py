@@ -7,7 +7,7 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools, Floats, as_days
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.ipcw import FollowUp
 from rocstrata.io import names
 from rocstrata.io.labels import Statuses, find_status, plain_label, statuses_of
@@ -16,7 +16,9 @@ from rocstrata.io.schema.rivals import area_gap
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.schema.truth import class_names
 from rocstrata.io.schema.verification import advice_on_verification
+from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import counted, listing
 
 _NO_ACCIDENT = 3.3  # standard errors; 1 in 1,000
 # Nearly all rows must bear a reading out; the rest may be slips.
@@ -193,23 +195,25 @@ def looks_like_follow_up(roles: Roles, column: str, truth: Floats | None) -> boo
     return bool(np.median(events) < np.median(others) and events.min() < np.median(others) / 10)
 
 
-def follow_up_warning(column: str) -> Caution:
+def follow_up_warning(column: str) -> Note:
     word = shell_word(column)
-    return Caution(
+    return Note.warning(
         f"'{column}' looks like a follow-up time. Censored cases are counted as negative, although "
         f"their event may come later. Pass --time {word}, with --horizon T for the risk by a time; "
         f"if it is none, --ignore {word}."
     )
 
 
-def doubts_on_blanks(roles: Roles, truth: Floats | None) -> list[str]:
+def doubts_on_blanks(roles: Roles, truth: Floats | None) -> list[Note]:
     """Blank truths beside a follow-up time, or where the score decides who has one."""
     if truth is None or not np.isnan(truth).any():
         return []
     blank = np.isnan(truth)
     rest = f"{counted(int(blank.sum()), 'truth')} are blank, and were left out"
     if any(looks_like_follow_up(roles, column, truth) for column in roles.unused()[:100]):
-        return [Caution(f"{rest}. If those cases are censored, give them that status instead.")]
+        return [
+            Note.warning(f"{rest}. If those cases are censored, give them that status instead.")
+        ]
     if roles.options.time or len(np.unique(truth[~blank])) < 2 or roles.options.negative:
         return []
     return advice_on_verification(roles, truth)

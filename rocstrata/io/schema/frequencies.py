@@ -6,12 +6,12 @@ import re
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import Caution
 from rocstrata.io import names
 from rocstrata.io.schema.design import POSITION
 from rocstrata.io.schema.model import SLOTS
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.notes import Note
 
 _MOST_COLUMNS = 8
 _PAIRS = [(low, high) for low, high in names.TRUTH_LABELS if len(low) > 1 and low != "-1"]
@@ -49,7 +49,7 @@ def unfold_two_by_two(roles: Roles) -> None:
         for (truth, call), column in found.items()
     ]
     frame = pd.concat(parts).assign(**{POSITION: range(4 * len(rest))})
-    roles.rewrite(frame, "Each row is a 2 × 2 table, of cases that no other row has.")
+    roles.rewrite(frame, Note("Each row is a 2 × 2 table, of cases that no other row has."))
     reason = "a cell of a 2 × 2 table"
     roles.derive("count", "(count)", list(found.values()), reason)
     for role, column in (("truth", "(truth)"), ("score", "test"), ("case", POSITION)):
@@ -63,7 +63,7 @@ def unfold_two_by_two(roles: Roles) -> None:
         studies = [column for column in studies if column not in apart]
         column = shell_word(studies[0]) if studies else "COLUMN"
         roles.remarks.append(
-            Caution(
+            Note.warning(
                 f"The {added:,} tables were added up, as if they were of one population. For "
                 f"each of them, pass --by {column}."
             )
@@ -107,7 +107,7 @@ def unfold_classes(roles: Roles) -> None:
         f"'{both[0]}' holds the {name}s of the negative cases, and '{both[1]}' those of the "
         "positive ones."
     )
-    roles.rewrite(frame[frame[name].notna()], note)
+    roles.rewrite(frame[frame[name].notna()], Note(note))
     roles.derive("truth", "truth", [], "")
     roles.derive(name, name, both, "its name is that of a class")
 
@@ -153,7 +153,7 @@ def find_counts(roles: Roles) -> None:
                 f"Each row stands for as many cases as '{column}' says; --count none turns that "
                 "off."
             )
-            roles.remarks.append(note)
+            roles.remarks.append(Note(note))
             roles.take("count", [column], "by its name, and the other columns never repeat")
             return
         scored = any(

@@ -5,12 +5,14 @@ from collections.abc import Sequence
 import numpy as np
 import pandas as pd
 
-from rocstrata.errors import Account, InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io.labels import label_text, natural_key, numbered_grades, plain_label
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import class_names
 from rocstrata.measures.registry import declared
+from rocstrata.notes import Note
 from rocstrata.options import Options
+from rocstrata.phrases import listing
 
 _WIDEST_SCALE = 100  # beyond it, numbers are codes, and nobody would list those between
 
@@ -54,7 +56,7 @@ def in_order(tables: Sequence[Roles], classes: dict[str, str]) -> dict[str, str]
         if graded and len(order) > 2:
             holder.remarks += _check_numbered(order, graded[0])
     elif graded:
-        holder.remarks.append(Account(f"The grades run {' < '.join(order.values())}."))
+        holder.remarks.append(Note.account(f"The grades run {' < '.join(order.values())}."))
     return {key: classes.get(key, name) for key, name in order.items() if key in classes or graded}
 
 
@@ -67,7 +69,7 @@ def _own_order(holder: Roles, classes: dict[str, str]) -> dict[str, str]:
     return order if classes.keys() <= order.keys() else {}
 
 
-def _check_numbered(classes: dict[str, str], measure: str) -> list[str]:
+def _check_numbered(classes: dict[str, str], measure: str) -> list[Note]:
     """Only numbers, as in 2 or G2, tell their own order. Uneven steps get a note."""
     shown = listing(classes.values())
     matches = numbered_grades(classes)
@@ -84,7 +86,7 @@ def _check_numbered(classes: dict[str, str], measure: str) -> list[str]:
         scale = range(int(grades.min()), int(grades.max()) + 1)
         example = ",".join(f"{matches[0][1]}{grade}{matches[0][3]}" for grade in scale)
     return [
-        Account(
+        Note.account(
             f"For {measure}, the grades {shown} count as one step apart. If the scale has grades "
             f"that no case has, list them all, as in --order {example}."
         )

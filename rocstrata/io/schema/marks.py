@@ -14,6 +14,7 @@ from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.measures.curve import WAFROC
 from rocstrata.measures.registry import declared
+from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
 
 
@@ -103,14 +104,14 @@ def unfold_marks(roles: Roles) -> None:
     )
     for role, labels in levels.items():
         frame[role] = np.array(labels.names)[rows[role]]
-    notes = ["Unmarked lesions and cases are rated below all marks."]
+    notes = [Note("Unmarked lesions and cases are rated below all marks.")]
     made = {"truth": "truth", "score": "rating", "case": "case"}
     made |= {role: role for role in levels}
     if by_lesion:
         frame = frame.assign(cluster=rows["case"], weight=rows["weight"])
         made |= {"cluster": "cluster", "weight": "weight"}
     else:
-        notes.append("Each case has its highest mark.")
+        notes.append(Note("Each case has its highest mark."))
     sources = roles.chosen | {"truth": [lesion], "case": [case], "cluster": []}
     roles.chosen = {}
     roles.rewrite(frame, *notes)

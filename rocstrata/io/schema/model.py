@@ -11,6 +11,7 @@ from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Origin
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.notes import Note
 from rocstrata.options import Options
 
 # The columns whose values tell the rows of one case apart.
@@ -22,8 +23,10 @@ class Truth:
     values: NDArray[Any]  # 1, 0, a fraction, or NaN for none; booleans where that is all
     positive: Sequence[str] = ()
     negative: Sequence[str] = ()
-    notes: Sequence[str] = ()
+    notes: Sequence[Note] = ()
     account: str = ""  # of its labels, where they are more than two classes
+    # Kept apart, since it is wrong where the blanks turn out to be censored or unverified cases.
+    many_blanks: Note | None = None
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,7 +71,7 @@ class Schema:
     sheet: Sheet
     options: Options
     columns: Mapping[str, list[str]]  # by role
-    notes: Sequence[str] = ()  # among them every column's role, with its reason
+    notes: Sequence[Note] = ()  # among them every column's role, with its reason
     truths: Mapping[str | None, Truth] = field(default_factory=dict)  # by task, if side by side
     scores: Sequence[Score] = ()
     slots: Mapping[str, Labels] = field(default_factory=dict)

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.inference.outcome import PredictedClass, Value
 from rocstrata.io import names
@@ -16,8 +16,10 @@ from rocstrata.io.schema.truth import class_names
 from rocstrata.io.sheet import Sheet, plain_label
 from rocstrata.limits import check_limit
 from rocstrata.measures.registry import declared
+from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import counted, listing
 
 _NO_AND_YES = (
     ("incorrect", "correct"),
@@ -72,7 +74,9 @@ def take_predicted_classes(
         for column in columns:
             own = class_names(roles.sheet, column)
             if others := [name for key, name in own.items() if key not in classes]:
-                roles.remarks.append(f"'{column}' predicts {listing(others)}, which no case has.")
+                roles.remarks.append(
+                    Note(f"'{column}' predicts {listing(others)}, which no case has.")
+                )
             classes = own | classes
     classes = in_order(tables, classes)
     keys = list(classes)
@@ -96,11 +100,13 @@ def read_confidences(roles: Roles) -> dict[str, Floats]:
     for column in roles.chosen.get("confidence", ()):
         confidences[column] = values = sheet.numbers(column, names.NO_NEIGHBOR)
         if blank := int(np.isnan(values).sum()):
-            roles.remarks.append(f"{counted(blank, 'row')} with no '{column}' count as least sure.")
+            roles.remarks.append(
+                Note(f"{counted(blank, 'row')} with no '{column}' count as least sure.")
+            )
         is_turned = names.key(column) in map(names.key, roles.options.lower_for)
         if is_turned or names.key(column) == "entropy":
             confidences[column] = -values
-            roles.remarks.append(f"A lower '{column}' is surer.")
+            roles.remarks.append(Note(f"A lower '{column}' is surer."))
         elif names.is_marked(column, names.SPREAD_WORDS):
             raise InputError(
                 f"'{column}' looks like an uncertainty, but a higher confidence is surer. Pass "
@@ -127,5 +133,7 @@ def read_decisions(roles: Roles) -> Floats | None:
     )
     if is_blank.any():
         rows = counted(int(is_blank.sum()), "row")
-        roles.remarks.append(f"Left {rows} with no '{column}' out of the measures of decisions.")
+        roles.remarks.append(
+            Note(f"Left {rows} with no '{column}' out of the measures of decisions.")
+        )
     return values

@@ -7,6 +7,7 @@ import pandas as pd
 from rocstrata.io import names
 from rocstrata.io.schema.design import POSITION, find_ids
 from rocstrata.io.schema.roles import Roles
+from rocstrata.notes import Note
 
 _READER = re.compile(
     r"(?i)(?<![a-z])(?:(?:reader|rater|observer|radiologist)[\W_]*[^\W_]+?|(?:r|rad|rdr|obs)[\W_]*\d+)(?![^\W_])|(?<![a-z])(?:r|reader)\d+"
@@ -48,7 +49,7 @@ def unfold_readings(roles: Roles) -> None:
     first, (reader, own) = next(iter(readings.items()))
     where = "" if modality else f" in modality '{own or 'score'}'"
     roles.rewrite(
-        pd.concat(parts), f"Each column is a reading: '{first}' is reader '{reader}'{where}."
+        pd.concat(parts), Note(f"Each column is a reading: '{first}' is reader '{reader}'{where}.")
     )
     roles.derive("score", "rating", list(readings), "its name holds that of a reader")
     roles.derive("reader", "(reader)", [], "")

@@ -4,11 +4,12 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rocstrata.errors import Account, listing
 from rocstrata.io import names
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.sheet import find_label
 from rocstrata.measures.means import MEAN
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 _HIGHER_IS_BETTER = (
     "dice|dsc|iou|miou|jaccard|nsd|psnr|ssim|accuracy|acc|precision|recall|sensitivity|specificity"
@@ -81,5 +82,5 @@ def _directions(roles: Roles, measures: dict[str, str]) -> dict[str, bool]:
                 lower.add(measure)
     if lower:
         columns = [column for column, measure in measures.items() if measure in lower]
-        roles.remarks.append(Account(f"Lower is better for {listing(columns)}."))
+        roles.remarks.append(Note.account(f"Lower is better for {listing(columns)}."))
     return {measure: measure not in lower for measure in distinct}

@@ -6,11 +6,13 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Origin
-from rocstrata.errors import Caution, InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.schema.model import Score
 from rocstrata.io.schema.roles import Roles, shell_word, stem
+from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import listing
 
 
 def with_reliabilities(roles: Roles) -> list[Score]:
@@ -38,7 +40,7 @@ def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
     columns = find_reliabilities(roles, scores) if has_strata else []
     for column in (c for c in dict.fromkeys(columns) if names.is_marked(c, names.SPREAD_WORDS)):
         roles.remarks.append(
-            Caution(
+            Note.warning(
                 f"A higher '{column}' was taken as more reliable. If lower is better, pass "
                 f"--uncertainty {shell_word(column)} instead."
             )

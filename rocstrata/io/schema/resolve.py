@@ -19,10 +19,11 @@ from rocstrata.io.schema.quantities import find_quantities
 from rocstrata.io.schema.reliabilities import origin_of, with_reliabilities
 from rocstrata.io.schema.roles import Roles, roles_for
 from rocstrata.io.schema.scores import find_scores
-from rocstrata.io.schema.truth import ManyBlanks, find_truth, guess_truth, read_truth, refuse_truths
+from rocstrata.io.schema.truth import find_truth, guess_truth, read_truth, refuse_truths
 from rocstrata.io.schema.verification import read_verification
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
 from rocstrata.options import Options
 
 _MOST_FOLDS = 100
@@ -140,7 +141,7 @@ def _is_empty(columns: Covariates | OutcomeColumns | None) -> bool:
     return all(value is None or (isinstance(value, dict) and not value) for value in fields)
 
 
-def _on_unknown_outcomes(roles: Roles, truth: Floats | None) -> list[str]:
+def _on_unknown_outcomes(roles: Roles, truth: Floats | None) -> list[Note]:
     guessed = [] if roles.options.score else roles.chosen.get("score", [])[:20]
     times = [
         c
@@ -151,9 +152,7 @@ def _on_unknown_outcomes(roles: Roles, truth: Floats | None) -> list[str]:
     # Labels of 1, -1 and blank are also how report labelers write yes, uncertain and no.
     signed = any(-1 in roles.cells(column).numbers for column in roles.chosen.get("truth", []))
     if on_blanks and not signed:
-        own = roles.truths[None]
-        kept = [note for note in own.notes if not isinstance(note, ManyBlanks)]
-        roles.truths[None] = replace(own, notes=kept)
+        roles.truths[None] = replace(roles.truths[None], many_blanks=None)
     return [*map(follow_up.follow_up_warning, times), *on_blanks]
 
 

@@ -10,13 +10,14 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import Caution, listing
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
 from rocstrata.io.schema.cells import ENOUGH, rank_alike
 from rocstrata.io.schema.reliabilities import is_reliability
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.schema.truth import BY_LABELS
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 # A column says nothing of the truth if its area lies this near to 0.5, in itself and in standard
 # errors. Of columns of pure noise in 200 cases, 99% do.
@@ -26,7 +27,7 @@ _FEATURES, _NARROW = 3, 0.25
 _MOST_NAMED = 10  # columns, in one piece of advice
 
 
-def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> list[str]:
+def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> list[Note]:
     scores = roles.chosen.get("score", [])
     if roles.options.score or roles.sheet.declared_scores:
         return []
@@ -39,19 +40,19 @@ def rival_scores(roles: Roles, unused: Sequence[str], truth: Floats | None) -> l
     return [*_left_out(roles, scores, unused, truth), *_unrelated(roles, scores, truth)]
 
 
-def _beside_the_truth(roles: Roles, unused: Sequence[str]) -> list[str]:
+def _beside_the_truth(roles: Roles, unused: Sequence[str]) -> list[Note]:
     """In a file of truths, only a name makes a score. It may hold a model's all the same."""
     found = [c for c in unused if roles.cells(c).is_probability and roles.cells(c).is_continuous]
     text = (
         f"{listing(found, most=6)} of {roles.sheet.name} could be a score too, but was not used. "
         "To compare it, name every score with --score; if it is no score, pass --ignore."
     )
-    return [Caution(text)] * bool(found)
+    return [Note.warning(text)] * bool(found)
 
 
 def _left_out(
     roles: Roles, scores: list[str], unused: Sequence[str], truth: Floats | None
-) -> list[str]:
+) -> list[Note]:
     """A probability is a score or is named here. With none among the scores, so is any number."""
     graded = [c for c in unused if roles.is_graded(c) and not roles.is_label(c)]
     graded = [column for column in graded if not is_reliability(roles, column)]
@@ -94,7 +95,7 @@ def _left_out(
         f"{listing(found, most=6)} could be a score too, but was not used. To compare "
         f"{'it' if len(found) == 1 else 'them'}, {advice}; if not, pass {ignored}."
     )
-    return [Caution(text)]
+    return [Note.warning(text)]
 
 
 def _ranks(roles: Roles, scores: list[str], truth: Floats | None) -> list[str]:
@@ -124,7 +125,7 @@ def _is_named(column: str) -> bool:
     return names.is_marked(column, names.SCORE_WORDS) or names.is_known(column)
 
 
-def _unrelated(roles: Roles, scores: list[str], truth: Floats | None) -> list[str]:
+def _unrelated(roles: Roles, scores: list[str], truth: Floats | None) -> list[Note]:
     """A column that was taken for a model on little evidence, and that is noise beside others."""
     named = names.OUTPUT_WORDS | names.BASELINE_WORDS
     guessed = [c for c in scores if roles.cells(c).distinct > 1 and not names.is_marked(c, named)]
@@ -139,10 +140,10 @@ def _unrelated(roles: Roles, scores: list[str], truth: Floats | None) -> list[st
         f"{listing(noise, most=6)} was taken as a model because of its cells, but says nothing of "
         f"the truth. If it is no model, pass {ignored}; if it is, name every score with --score."
     )
-    return [Caution(text)] if noise else []
+    return [Note.warning(text)] if noise else []
 
 
-def doubted_truth(roles: Roles, truth: Floats | None) -> list[str]:
+def doubted_truth(roles: Roles, truth: Floats | None) -> list[Note]:
     """A truth that was told by its cells alone, and of which no score says anything."""
     scores = roles.chosen.get("score", [])
     if not (scores and roles.rests_on("truth", BY_LABELS)):
@@ -155,7 +156,7 @@ def doubted_truth(roles: Roles, truth: Floats | None) -> list[str]:
         f"it is the truth, pass --truth {shell_word(column)}; if not, name the one that is. For "
         "ratings in words, pass --score COLUMN --order A,B,C."
     )
-    return [Caution(text)]
+    return [Note.warning(text)]
 
 
 def _is_related(roles: Roles, column: str, truth: Floats | None) -> bool:

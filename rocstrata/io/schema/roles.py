@@ -8,7 +8,7 @@ from typing import NoReturn
 
 import pandas as pd
 
-from rocstrata.errors import ColumnRole, Doubt, InputError, RoleList, listing
+from rocstrata.errors import Doubt, InputError
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io import names
@@ -17,8 +17,10 @@ from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.sheet import Labels, Sheet, plain_label
 from rocstrata.limits import check_limit
+from rocstrata.notes import ColumnRole, Note
 from rocstrata.options import COLUMN_OPTIONS, Options
 from rocstrata.options.values import flag
+from rocstrata.phrases import listing
 
 _SHARED = ("along", "verification")  # roles that a score may have too
 _FILTERS = ("choose_on", "where")
@@ -41,7 +43,7 @@ class Roles:
         self.sheet, self.options = sheet, options
         self.elsewhere = [column for other in others for column in other.columns]
         self.chosen: dict[str, list[str]] = {}
-        self.remarks: list[str] = []
+        self.remarks: list[Note] = []
         # What the rules have read so far.
         self.truths: dict[str | None, Truth] = {}
         self.scores: list[Score] = []
@@ -216,7 +218,7 @@ class Roles:
         account = self.account(is_final=False)
         raise Doubt(f"{problem} Pass {advice}. {account}", remedies[0], account.columns)
 
-    def rewrite(self, frame: pd.DataFrame, *notes: str) -> None:
+    def rewrite(self, frame: pd.DataFrame, *notes: Note) -> None:
         """Go on with other rows or cells."""
         self.sheet = replace(self.sheet, frame=frame, notes=(*self.sheet.notes, *notes))
         self._cells, self._rows = {}, sampled_rows(len(frame))
@@ -239,18 +241,18 @@ class Roles:
         labels = typed.merged()
         if others := [name for name in typed.names if name not in labels.names]:
             self.remarks.append(
-                f"In '{column}', letter case and spacing were ignored for {listing(others)}."
+                Note(f"In '{column}', letter case and spacing were ignored for {listing(others)}.")
             )
         keys = Counter(map(names.key, labels.names))
         if alike := [n for n in labels.names if keys[names.key(n)] > 1 and n[-1] in ".,;"]:
             self.remarks.append(
-                f"In '{column}', {listing(alike)} may be a slip, but was kept apart."
+                Note(f"In '{column}', {listing(alike)} may be a slip, but was kept apart.")
             )
         return labels if role == "by" else self.sheet.required(column, labels)
 
     # The account
 
-    def account(self, *, is_final: bool = True) -> RoleList:
+    def account(self, *, is_final: bool = True) -> Note:
         """Every column of the file, with its role and the reason."""
         file, found = self.sheet.name, []
         for role, columns in self.chosen.items():
@@ -268,9 +270,9 @@ class Roles:
             else:
                 reason = self.excused.get(column, "no role fits its cells and its name")
                 found.append(ColumnRole(file, column, "unused", reason))
-        return RoleList.of(found, rest="Not used" if is_final else "No role yet")
+        return Note.roles(found, rest="Not used" if is_final else "No role yet")
 
-    def notes(self) -> list[str]:
+    def notes(self) -> list[Note]:
         """The account of the columns, and remarks on them."""
         account = self.account()
         unused = {item.column for item in account.columns if item.role == "unused"}

@@ -4,13 +4,14 @@ from itertools import product
 
 import numpy as np
 
-from rocstrata.errors import listing
 from rocstrata.io import names
 from rocstrata.io.schema.cells import rank_alike
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.reliabilities import is_reliability
 from rocstrata.io.schema.roles import BY_NAME, Roles, shell_word
 from rocstrata.io.sheet import plain_label
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 BY_CELLS = "by its cells"
 _MOST_COMPARED = 200  # columns, with each other
@@ -64,8 +65,10 @@ def _is_excused(roles: Roles, column: str) -> bool:
     if names.is_marked(column, names.SPREAD_WORDS) and _has_a_mean(column, roles.sheet.columns):
         roles.excused[column] = "a spread of the score"
         roles.remarks.append(
-            f"'{column}' looks like a spread, and is no score. For strata by it, pass "
-            f"--uncertainty {shell_word(column)}."
+            Note(
+                f"'{column}' looks like a spread, and is no score. For strata by it, pass "
+                f"--uncertainty {shell_word(column)}."
+            )
         )
     elif is_counter(roles, column) and not _is_among_ranks(roles, column):
         roles.excused[column] = "it numbers things"
@@ -122,7 +125,7 @@ def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
         return unnamed  # an age is no model, unless it is all that there is
     if covariates := [column for column in unnamed if names.is_covariate(column) and not named]:
         roles.remarks.append(
-            f"{listing(covariates)} was taken as no score; --score names every score to use."
+            Note(f"{listing(covariates)} was taken as no score; --score names every score to use.")
         )
     if probabilities := [column for column in plain if roles.cells(column).is_probability]:
         if _are_features(roles, named, plain):
@@ -171,8 +174,10 @@ def _constant_scores(roles: Roles, ungraded: list[str]) -> list[str]:
             flaw = "is constant" if constant else "has only two values"
             roles.excused[column] = f"it {flaw}"
             roles.remarks.append(
-                f"'{column}' {flaw}, so it was not taken as a score; --score names every score "
-                "to use."
+                Note(
+                    f"'{column}' {flaw}, so it was not taken as a score; --score names every score "
+                    "to use."
+                )
             )
     return found
 

@@ -6,23 +6,21 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.roles import OR_VALUES, Roles
 from rocstrata.io.sheet import Sheet, find_label, plain_label
+from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import counted, listing
 
 BLANK = "blank"
 BY_LABELS = "it is the only column whose cells are those of a truth"
 ONLY_OF_TRUTHS = frozenset(["truth", "true", "label", "gt", "gold", "outcome", "target"])
 _MANY_BLANKS = 1 / 3
-
-
-class ManyBlanks(Caution):
-    """Advice that is wrong where the blanks are censored or unverified cases."""
 
 
 @dataclass(frozen=True)
@@ -139,28 +137,30 @@ def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[
         return [Truth(sheet.fractions(column), [], []) for column in columns]
     sides = _sides(sheet, columns, options)
     found = [_values(sheet, column, sides) for column in columns]
-    notes, others = (
-        [],
-        [n for k, n in sides.typed.items() if k not in sides.positive + sides.negative],
-    )
+    notes: list[Note] = []
+    others = [n for k, n in sides.typed.items() if k not in sides.positive + sides.negative]
     if others:
         notes.append(
-            f"The label {listing(others)} is neither positive nor negative, so it counts as no "
-            "truth."
+            Note(
+                f"The label {listing(others)} is neither positive nor negative, so it counts as no "
+                "truth."
+            )
         )
     blank = float(np.mean([np.isnan(values).mean() for values in found]))
+    many_blanks = None
     if blank >= _MANY_BLANKS and not options.negative and len(sheet.frame) >= 20:
-        notes.append(
-            ManyBlanks(
-                f"{blank:.0%} of the truths in {listing(columns, most=3)} are blank, and were "
-                "left out. If a blank means negative, pass --negative blank, and --negative "
-                "again for each negative label."
-            )
+        many_blanks = Note.warning(
+            f"{blank:.0%} of the truths in {listing(columns, most=3)} are blank, and were "
+            "left out. If a blank means negative, pass --negative blank, and --negative "
+            "again for each negative label."
         )
     positive, negative = (
         [sides.typed.get(key, key) for key in keys] for keys in (sides.positive, sides.negative)
     )
-    return [Truth(values, positive, sorted(negative), tuple(notes)) for values in found]
+    return [
+        Truth(values, positive, sorted(negative), notes, many_blanks=many_blanks)
+        for values in found
+    ]
 
 
 def _values(sheet: Sheet, column: str, sides: _Sides) -> Floats:

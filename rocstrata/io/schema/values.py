@@ -8,7 +8,6 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import Caution, counted, listing
 from rocstrata.io import names
 from rocstrata.io.numbers import looks_numeric, may_hold_numbers, parse_numbers
 from rocstrata.io.schema.grades import listed_order
@@ -17,6 +16,8 @@ from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.scores import is_counter
 from rocstrata.io.schema.truth import class_names
 from rocstrata.io.sheet import label_text, plain_label
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
 
 _BELOW = re.compile(r"(?:<=?|≤)\s*(.*)|(?:blq|bloq|bdl|undetect\w*|not detected|below \w+)()")
 _ABOVE = re.compile(r"(?:>=?|≥)\s*(.*)|(?:alq|aloq|above \w+)()")
@@ -52,7 +53,7 @@ def name_levels(roles: Roles, column: str) -> None:
     if not all(map(looks_numeric, levels)):
         roles.levels |= {plain_label(label): level for label, level in levels.items()}
         counts = listing((f"{label} = {level:g}" for label, level in levels.items()), quote=False)
-        roles.remarks.append(f"The ratings in '{column}' count as {counts}.")
+        roles.remarks.append(Note(f"The ratings in '{column}' count as {counts}."))
 
 
 def _blank_indeterminate(roles: Roles, column: str, ratings: Collection[str] = ()) -> None:
@@ -70,11 +71,13 @@ def _blank_indeterminate(roles: Roles, column: str, ratings: Collection[str] = (
         f"In '{column}', {counted(int(rows.sum()), 'result')} of {words} counted as "
         "indeterminate. For a rating between others, name it in --order."
     )
-    roles.rewrite(roles.sheet.frame.assign(**{column: roles.sheet.cells(column).mask(rows)}), note)
+    roles.rewrite(
+        roles.sheet.frame.assign(**{column: roles.sheet.cells(column).mask(rows)}), Note(note)
+    )
     roles.sheet = replace(roles.sheet, indeterminate=roles.sheet.indeterminate | {column: rows})
 
 
-def _recode(roles: Roles, column: str, by_label: list[float] | Floats, *notes: str) -> None:
+def _recode(roles: Roles, column: str, by_label: list[float] | Floats, *notes: Note) -> None:
     values = np.append(by_label, np.nan)[roles.sheet.labels(column).codes]
     roles.rewrite(roles.sheet.frame.assign(**{column: values}), *notes)
 
@@ -92,7 +95,7 @@ def _ordered(roles: Roles, column: str, places: dict[str, int]) -> None:
         )
     by_label = [places.get(plain_label(name), np.nan) for name in labels.names]
     note = f"The ratings in '{column}' count as 1 to {len(places)}, by --order."
-    _recode(roles, column, by_label, note)
+    _recode(roles, column, by_label, Note(note))
     roles.levels |= places
     roles.take("score", [column], "it holds the ratings of --order")
 
@@ -113,11 +116,13 @@ def _subcategories(roles: Roles, column: str) -> bool:
         return False
     levels = {key: int(m[1]) + " abc".index(m[2] or " ") / 10 for key, m in found.items() if m}
     notes = [
-        f"In '{column}', the ratings run {' < '.join(sorted(levels, key=levels.__getitem__))}."
+        Note(
+            f"In '{column}', the ratings run {' < '.join(sorted(levels, key=levels.__getitem__))}."
+        )
     ]
     if mixed := [key for key in levels if any(other != key == other[0] for other in levels)]:
         notes.append(
-            Caution(
+            Note.warning(
                 f"In '{column}', {listing(mixed)} stands beside its own subcategories, and was "
                 "put below them. Pass --order for another place."
             )
@@ -144,12 +149,14 @@ def _limits(roles: Roles, column: str) -> None:
         return
     cells = int(np.append(below | above, False)[sheet.labels(column).codes].sum())
     notes = [
-        f"In '{column}', {counted(cells, 'value')} beyond a limit of detection were tied below, "
-        "or above, all measured ones."
+        Note(
+            f"In '{column}', {counted(cells, 'value')} beyond a limit of detection were tied "
+            "below, or above, all measured ones."
+        )
     ]
     if (values[below] > measured.min()).any() or (values[above] < measured.max()).any():
         notes.append(
-            Caution(
+            Note.warning(
                 f"In '{column}', some limits of detection overlap measured values, so their "
                 "order is a guess."
             )

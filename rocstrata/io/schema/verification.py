@@ -8,15 +8,16 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.ipw import PartlyVerified
 from rocstrata.io.schema.factors import read_factor
 from rocstrata.io.schema.model import OutcomeColumns, Truth
 from rocstrata.io.schema.roles import Roles, shell_word, split_edges
-from rocstrata.io.schema.truth import ManyBlanks
 from rocstrata.io.sheet import Labels
+from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
 from rocstrata.options.values import number
+from rocstrata.phrases import counted, listing
 
 _NO_ACCIDENT = 3.3  # standard errors; 1 in 1,000
 _MOST_LEVELS = 10  # a column with more values is cut at edges
@@ -53,12 +54,13 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
     truth = roles.truths[None]
     roles.remarks += advice_on_verification(roles, truth.values, named)
     # An unverified case stays among the cases, with a truth that nothing reads.
-    notes = [note for note in truth.notes if not isinstance(note, ManyBlanks)]
-    roles.truths[None] = Truth(np.nan_to_num(truth.values), truth.positive, truth.negative, notes)
+    roles.truths[None] = Truth(
+        np.nan_to_num(truth.values), truth.positive, truth.negative, truth.notes
+    )
     return VerificationColumns(np.isnan(truth.values).astype(float), groups)
 
 
-def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> list[str]:
+def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> list[Note]:
     """Name every column on which blank truths depend, within the cells of those `named`."""
     table, given = _Table.of(roles, truth), _given_edges(roles, named)
     if given is None or not table.has_both_kinds:
@@ -83,7 +85,7 @@ def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = (
             f"{listing(deciding)}. So the results describe the verified cases only."
         )
     return [
-        Caution(
+        Note.warning(
             f"{finding} To correct for verification bias, name all that decided who was verified, "
             f"as in {options}."
         )
@@ -101,7 +103,9 @@ def with_edges(roles: Roles, text: str) -> str:
         return text
     quartiles = table.with_enough_cells({column: []}, column)
     text = _text(roles, column, table.refined(quartiles, [column], are_scores=False)[column])
-    roles.remarks.append(f"'{column}' was cut into cells, as by --verification {shell_word(text)}.")
+    roles.remarks.append(
+        Note(f"'{column}' was cut into cells, as by --verification {shell_word(text)}.")
+    )
     return text
 
 

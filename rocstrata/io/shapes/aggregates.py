@@ -7,10 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import Account, InputError, counted
+from rocstrata.errors import InputError
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.shapes.joining import CaseIndex
+from rocstrata.notes import Note
 from rocstrata.options import Options
+from rocstrata.phrases import counted
 
 _WORDS = {"max": "highest", "mean": "mean"}
 
@@ -36,10 +38,10 @@ def _reduced(rule: str, cases: Ints, values: Floats, size: int) -> Floats:
     return pd.Series(values).groupby(cases).agg(rule).reindex(np.arange(size)).to_numpy(float)
 
 
-def aggregate_note(parts: Sequence[Schema], index: CaseIndex) -> str:
+def aggregate_note(parts: Sequence[Schema], index: CaseIndex) -> Note:
     column, _, rule = str(parts[0].options.aggregate).rpartition(":")
     rows = sum(len(part.sheet.frame) for part in parts if part.scores)
-    return Account(
+    return Note.account(
         f"Each value of '{column}' is one case, with the {_WORDS[rule]} score of its rows "
         f"({counted(rows, 'row')}, {counted(index.size, 'case')})."
     )

@@ -31,7 +31,7 @@ from rocstrata.arrays import (
     unwrapped,
 )
 from rocstrata.categories import TRUTH_LABELS
-from rocstrata.errors import InputError, check_choice, listing
+from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.classes import CONFIDENCES, Calls, Classes, are_logits, is_one_hot
 from rocstrata.inference.ipcw import FollowUp
 from rocstrata.inference.ipw import PartlyVerified
@@ -48,6 +48,7 @@ from rocstrata.io.labels import (
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.registry import declared, takes_classes
 from rocstrata.options import Options
+from rocstrata.phrases import listing
 
 
 @dataclass(frozen=True)

@@ -10,7 +10,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, as_booleans, rows_by_code
-from rocstrata.errors import Account, Caution, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.io.names import SCORE_WORDS
@@ -30,8 +30,10 @@ from rocstrata.io.shapes.names import with_horizons, with_own_confidences
 from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
 from rocstrata.limits import check_limit
 from rocstrata.measures.registry import takes_classes
+from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import counted, listing
 
 Layer = tuple[str | None, str | None]  # the task and the imputation, each of which has its truth
 
@@ -64,7 +66,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
         readings = _with_directions(readings, parts[0].options)
     readings = with_own_confidences(readings, options)
     exclusions = _exclusions(parts, index, truths)
-    notes = [note for part in parts for note in part.notes]
+    notes: list[Note] = [note for part in parts for note in part.notes]
     notes += [*_class_notes(parts, readings), *exclusions, *cluster_notes]
     notes += _blank_decisions(parts, readings)
     if parts[0].options.aggregate:
@@ -78,7 +80,6 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
         _masses(parts, index, "weight"),
         factors=reader.factors,
         notes=notes,
-        exclusions=exclusions,
         origin=origins.pop() if len(origins) == 1 else None,
         columns={role: columns for part in parts for role, columns in part.columns.items()},
         is_imputed=any("imputation" in part.slots for part in parts),
@@ -335,7 +336,7 @@ def _check_names(readings: list[Reading]) -> None:
         raise InputError("Only some files have a reliability. Add it, or pass --reliability none.")
 
 
-def _blank_decisions(parts: list[Schema], readings: list[Reading]) -> list[str]:
+def _blank_decisions(parts: list[Schema], readings: list[Reading]) -> list[Note]:
     decided = [(r.decision, r.score) for r in readings if r.decision is not None]
     blanks = sum(int((np.isnan(decision) & ~np.isnan(score)).sum()) for decision, score in decided)
     if not blanks:
@@ -345,16 +346,16 @@ def _blank_decisions(parts: list[Schema], readings: list[Reading]) -> list[str]:
         "Sensitivity and specificity are those of the other readings. If a blank means no, fill "
         "it in."
     )
-    return [Caution(warning)]
+    return [Note.warning(warning)]
 
 
-def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
+def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
     lower = list(dict.fromkeys(r.condition for r in readings if r.sign < 0))
     direction = "Higher scores mean positive."
     if lower:
         some = f" for {listing(lower)}" if any(r.sign > 0 for r in readings) else ""
         direction = f"Lower scores mean positive{some}."
-    notes: list[str] = []
+    notes: list[Note] = []
     for part in (part for part in parts if part.truths and part.outcome.kind == "binary"):
         truth = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."
@@ -368,13 +369,15 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[str]:
         names = [name for name in part.options.measure if not callable(name)]
         if part.outcome is OneVsRest and takes_classes(names) and not part.options.threshold:
             classes, direction = "Each case is called its most probable class.", ""
-        notes += [Account(f"{classes} {direction}".strip()), *truth.notes]
+        notes += [Note.account(f"{classes} {direction}".strip()), *truth.notes]
+        if truth.many_blanks:
+            notes.append(truth.many_blanks)
     return notes
 
 
 def _exclusions(
     parts: list[Schema], index: CaseIndex, truths: dict[Layer, Bools | Floats]
-) -> list[str]:
+) -> list[Note]:
     notes = []
     lacking = np.ones(index.size, dtype=bool)
     for values in truths.values():
@@ -392,7 +395,9 @@ def _exclusions(
                     f"{sheet.name}, {sheet.places(rows)}" if len(parts) > 1 else sheet.places(rows)
                 )
                 notes.append(
-                    f"Left out {counted(int(rows.sum()), 'row')} with no {what} ({where})."
+                    Note.exclusion(
+                        f"Left out {counted(int(rows.sum()), 'row')} with no {what}", where
+                    )
                 )
         blanks = {
             task: int(np.isnan(t.values[~no_truth]).sum())
@@ -401,8 +406,10 @@ def _exclusions(
         }
         if named := [f"{task} ({n:,})" for task, n in blanks.items() if n]:
             notes.append(
-                "Cases with no truth were left out of that finding alone: "
-                f"{listing(named, quote=False)}."
+                Note.exclusion(
+                    "Cases with no truth were left out of that finding alone: "
+                    f"{listing(named, quote=False)}"
+                )
             )
     return notes
 
@@ -416,7 +423,7 @@ def _without_unusable(cases: Cases) -> Cases:
         left_out = usable & ~(masses > 0)
         # A count of 0 is an empty cell of a table, and needs no note.
         if left_out.any() and (role == "weight" or np.isnan(masses[left_out]).any()):
-            notes.append(f"Left out {counted(int(left_out.sum()), 'case')} with no {role}.")
+            notes.append(Note(f"Left out {counted(int(left_out.sum()), 'case')} with no {role}."))
         usable &= ~left_out
     if not usable.any():
         raise InputError("No case has both a truth and a score. Check the columns and the ids.")

@@ -6,10 +6,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Sheet
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 
 _NO_FEATURE = ("truth", "score", "prediction", "reliability")
 _FEWEST_TO_TELL = 20  # among fewer cases, a real feature can look like a leak by chance
@@ -19,7 +21,7 @@ _FEWEST_TO_TELL = 20  # among fewer cases, a real feature can look like a leak b
 class Features:
     columns: list[str]
     values: Floats
-    notes: list[str]
+    notes: list[Note]
 
 
 def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
@@ -51,7 +53,7 @@ def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
             + " ".join([*notes[:3], "Add features, or name them with --feature."])
         )
     values = values if len(kept) == len(columns) else values[:, kept]
-    return Features(roles.take("features", [columns[j] for j in kept]), values, notes)
+    return Features(roles.take("features", [columns[j] for j in kept]), values, [*map(Note, notes)])
 
 
 def _could_be_feature(column: str) -> bool:

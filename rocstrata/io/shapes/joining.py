@@ -9,11 +9,13 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io.schema.design import POSITION, find_ids, require_ids
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.roles import Roles, shell_word
 from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
 
 FEW_CLUSTERS = 20
 
@@ -167,7 +169,7 @@ def pooled_labels(parts: Sequence[Labels | None]) -> tuple[list[Ints | None], li
 
 def rows_as_cases(
     roles: Roles, pairing: str | None = None
-) -> tuple[CaseIndex, Ints | None, list[str]]:
+) -> tuple[CaseIndex, Ints | None, list[Note]]:
     """`index_cases`, for a table whose command has found its other roles itself."""
     find_ids(roles)
     if pairing:
@@ -177,7 +179,7 @@ def rows_as_cases(
 
 def index_cases(
     parts: Sequence[Schema], *, is_paired: bool
-) -> tuple[CaseIndex, Ints | None, list[str]]:
+) -> tuple[CaseIndex, Ints | None, list[Note]]:
     """The cases and their clusters, with notes. Unless rows are paired by id, each is a case."""
     ids, clusters = ([part.column(role) for part in parts] for role in ("case", "cluster"))
     sheets, options = [part.sheet for part in parts], parts[0].options
@@ -188,7 +190,7 @@ def index_cases(
             clusters = ids
     elif not any(ids):
         note = "The tables have no case id, and were paired by their index."
-        return CaseIndex(sheets, [np.arange(size)] * len(parts), size, []), None, [note]
+        return CaseIndex(sheets, [np.arange(size)] * len(parts), size, []), None, [Note(note)]
     else:
         index = _match_ids(sheets, [str(column) for column in ids], clusters)
     if POSITION in ids and options.join:
@@ -214,17 +216,21 @@ def index_cases(
     return index, cluster, _cluster_notes(column, int(cluster.max()) + 1, index.size, explicit)
 
 
-def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> list[str]:
+def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> list[Note]:
     sizes = f"{counted(cases, 'case')} in {counted(clusters, 'cluster')}"
     notes = [
-        f"Every interval and test allows for clustering by '{column}' ({sizes})."
-        if explicit
-        else f"'{column}' repeats, so every interval and test allows for clustering by it "
-        f"({sizes}). Pass --cluster to choose another column, or none."
+        Note(
+            f"Every interval and test allows for clustering by '{column}' ({sizes})."
+            if explicit
+            else f"'{column}' repeats, so every interval and test allows for clustering by it "
+            f"({sizes}). Pass --cluster to choose another column, or none."
+        )
     ]
     if clusters < FEW_CLUSTERS:
         notes.append(
-            Caution(f"With only {counted(clusters, 'cluster')}, intervals and p-values are rough.")
+            Note.warning(
+                f"With only {counted(clusters, 'cluster')}, intervals and p-values are rough."
+            )
         )
     return notes
 

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_of, sum_tolerance
-from rocstrata.errors import Caution, InputError, listing
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.schema.classes import find_class_scores
 from rocstrata.io.schema.roles import Roles, stem
@@ -15,6 +15,8 @@ from rocstrata.io.schema.truth import class_names, find_truth, read_truth
 from rocstrata.io.shapes.features import Features, feature_values, load_features
 from rocstrata.io.shapes.joining import pooled_labels, rows_as_cases
 from rocstrata.io.sheet import Sheet
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
 from rocstrata.reliability.scaling import Scaling
 
 
@@ -28,14 +30,14 @@ class KnownCases:
     usable: Bools  # with a truth and a score
     owners: Ints
     folds: list[Bools]  # a case's neighbors come from its own
-    notes: list[str]
+    notes: list[Note]
 
 
 class _Predictions(NamedTuple):
     truth: Floats
     scores: list[Floats]
     names: list[str]  # of the models
-    notes: list[str]
+    notes: list[Note]
 
 
 def load_known(roles: Roles, embedded: Floats | None, *, by_fold: bool) -> KnownCases:
@@ -54,18 +56,18 @@ def load_known(roles: Roles, embedded: Floats | None, *, by_fold: bool) -> Known
         features = load_features(roles, truth if has_classes else truth[:, None], usable)
     else:
         note = f"The features are the {embedded.shape[1]:,} values of each embedding."
-        features = Features([], embedded, [note])
+        features = Features([], embedded, [Note(note)])
     scaling = Scaling.of(rows_of(features.values, usable), roles.options.metric)
 
     notes = [*sheet.notes, *roles.notes(), *remarks, *features.notes]
     if not usable.all():
         places = sheet.places(~usable)
-        notes.append(f"Cases with no truth or score are no one's neighbors ({places}).")
+        notes.append(Note(f"Cases with no truth or score are no one's neighbors ({places})."))
     if cluster is not None:
-        notes.append("Cases of the same cluster are not each other's neighbors.")
+        notes.append(Note("Cases of the same cluster are not each other's neighbors."))
     parts = [np.ones_like(usable)]
     if folds is not None:
-        notes.append("Neighbors come from each case's own fold.")
+        notes.append(Note("Neighbors come from each case's own fold."))
         parts = [folds.codes == i for i in range(len(folds.names))]
     owners = owners_of(cluster, len(usable))
     return KnownCases(features, scaling, truth, scores, suffixes, usable, owners, parts, notes)
@@ -90,7 +92,7 @@ def _two_sides(roles: Roles, column: str) -> _Predictions:
     scores = [roles.sheet.fractions(column, remedy=remedy) for column in columns]
     models = [stem(column, names.SCORE_WORDS) for column in columns]
     note = f"Positive class: {listing(truth.positive)}."
-    return _Predictions(truth.values, scores, models, [note])
+    return _Predictions(truth.values, scores, models, [Note(note)])
 
 
 def _classes(roles: Roles) -> _Predictions:
@@ -101,11 +103,11 @@ def _classes(roles: Roles) -> _Predictions:
     for score in roles.scores:
         by_model.setdefault(score.name, []).append(score.values)
     scores = [_with_the_rest(roles.sheet, name, columns) for name, columns in by_model.items()]
-    notes = [f"A neighbor's error is over all {len(roles.truths):,} classes."]
+    notes = [Note(f"A neighbor's error is over all {len(roles.truths):,} classes.")]
     is_short = np.any([score[:, -1] > sum_tolerance(len(roles.truths)) for score in scores], axis=0)
     if is_short.any():
         notes.append(
-            Caution(
+            Note.warning(
                 "The probabilities of the truth's classes sum to less than 1 "
                 f"({roles.sheet.places(is_short)}). The rest counts as one more class, which no "
                 "case has; if it belongs to several, r is too low there."

@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints
-from rocstrata.errors import Caution, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.inference.outcome import Memberships
 from rocstrata.io import names
 from rocstrata.io.schema.doubts import account_for
@@ -21,8 +21,10 @@ from rocstrata.io.shapes.joining import CaseIndex, rows_as_cases
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import counted, listing
 from rocstrata.soft.measures import open_world_notes
 
 POSITIVE = "positive"
@@ -31,7 +33,7 @@ POSITIVE = "positive"
 def with_notes_on_sums(cases: Cases) -> Cases:
     """With a note if the memberships of a sample do not sum to 1."""
     notes = open_world_notes(np.asarray(cases.truth), [reading.score for reading in cases.readings])
-    return replace(cases, notes=[*cases.notes, *notes])
+    return replace(cases, notes=[*cases.notes, *map(Note, notes)])
 
 
 def _prefixed(sheet: Sheet, side: str) -> dict[str, str]:
@@ -167,13 +169,14 @@ def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
 
     exclusions = _exclusions(sheet, reference, list(predictions.values()))
     if r_columns and shape[1] > 1:
-        notes.append("Strata use each sample's mean reliability over the iterations.")
+        notes.append(Note("Strata use each sample's mean reliability over the iterations."))
     by_sample = [index.per_case([values], "references", "Correct it.") for values in reference.T]
     reference = np.array(by_sample).T.copy()
     weight = _weight_per_sample(roles, index)
     if weight is not None and not weight.all():
         reference[weight == 0] = np.nan
-        exclusions.append(f"Left out {counted(int((weight == 0).sum()), 'sample')} with no weight.")
+        weightless = counted(int((weight == 0).sum()), "sample")
+        exclusions.append(Note.exclusion(f"Left out {weightless} with no weight"))
 
     outcome, readings = Memberships(reference), []
     for i, (column, values) in enumerate(predictions.items()):
@@ -201,7 +204,6 @@ def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
             *exclusions,
             *notes,
         ],
-        exclusions=exclusions,
         classes=classes,
     )
     return with_notes_on_sums(cases)
@@ -218,7 +220,7 @@ def _weight_per_sample(roles: Roles, index: CaseIndex) -> Floats | None:
     return weight
 
 
-def _few_fractions(reference: Floats, options: Options) -> list[str]:
+def _few_fractions(reference: Floats, options: Options) -> list[Note]:
     """A truth of two classes with some draws in it is likely meant for an ROC analysis."""
     fractions = int(((reference > 0) & (reference < 1)).sum())
     if (
@@ -228,7 +230,7 @@ def _few_fractions(reference: Floats, options: Options) -> list[str]:
     ):
         return []
     return [
-        Caution(
+        Note.warning(
             f"As {counted(fractions, 'truth')} of {len(reference):,} lie between 0 and 1, this is "
             "the summary of soft labels. For the area under the ROC curve, pass --measure auc."
         )
@@ -261,12 +263,14 @@ def _group_per_sample(index: CaseIndex, group: Labels, rows: Bools) -> Ints:
     return np.nan_to_num(by_sample, nan=-1).astype(np.intp)
 
 
-def _exclusions(sheet: Sheet, reference: Floats, predictions: list[Floats]) -> list[str]:
+def _exclusions(sheet: Sheet, reference: Floats, predictions: list[Floats]) -> list[Note]:
     lacking = np.isnan(
         sum(values @ np.ones(values.shape[1]) for values in [reference, *predictions])
     )
     if lacking.all():
         raise InputError(f"No row of {sheet.name} has both a reference and a prediction.")
     rows = counted(int(lacking.sum()), "row")
-    note = f"Left out {rows} with no whole reference or prediction ({sheet.places(lacking)})."
+    note = Note.exclusion(
+        f"Left out {rows} with no whole reference or prediction", sheet.places(lacking)
+    )
     return [note] if lacking.any() else []

@@ -15,6 +15,7 @@ from rocstrata.inference.ipcw import FollowUp
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.inference.sample import Cohort
+from rocstrata.notes import Note
 
 
 class RiskAt(NamedTuple):
@@ -103,8 +104,7 @@ class Cases:
     count: Floats | None = None
     weight: Floats | None = None
     factors: dict[str, list[str]] = field(default_factory=dict)  # each column's groups
-    notes: list[str] = field(default_factory=list)
-    exclusions: list[str] = field(default_factory=list)
+    notes: list[Note] = field(default_factory=list)
     origin: Origin | None = None  # of the reliabilities
     columns: dict[str, list[str]] = field(default_factory=dict)  # their names, by role
     is_imputed: bool = False  # whether the runs are imputations

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, owners_of
-from rocstrata.errors import Caution
 from rocstrata.io import names
 from rocstrata.io.dates import calendar_keys, read_dates
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.io.sheet import Labels, Sheet
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
 from rocstrata.options import Options
 
 
@@ -23,7 +23,7 @@ class Series:
     owners: Ints
     clustered: bool
     periods: Labels
-    notes: list[str]
+    notes: list[Note]
 
 
 def load_series(sheet: Sheet, options: Options) -> Series:
@@ -33,7 +33,7 @@ def load_series(sheet: Sheet, options: Options) -> Series:
     )
     reliability = sheet.fractions(column, names.NO_NEIGHBOR)
     periods = Labels(np.zeros(len(reliability), dtype=np.intp), [sheet.name])
-    order: list[str] = []
+    order: list[Note] = []
     if period := roles.one("period"):
         periods, order = _read_periods(sheet, period, options.every)
     _, cluster, notes = rows_as_cases(roles)
@@ -42,7 +42,7 @@ def load_series(sheet: Sheet, options: Options) -> Series:
     return Series(sheet.name, reliability, owners, cluster is not None, periods, notes)
 
 
-def _read_periods(sheet: Sheet, column: str, every: str | None) -> tuple[Labels, list[str]]:
+def _read_periods(sheet: Sheet, column: str, every: str | None) -> tuple[Labels, list[Note]]:
     """The periods in the order of time, with a note if that is not certain."""
     labels = sheet.required(column, sheet.labels(column))
     if every is not None:
@@ -55,14 +55,14 @@ def _read_periods(sheet: Sheet, column: str, every: str | None) -> tuple[Labels,
         if orders[0].names == orders[1].names:
             return orders[0], []
         return labels, [
-            Caution(
+            Note.warning(
                 f"The dates in '{column}' may have the day or the month first, so they keep the "
                 "file's order. Write them as 2026-12-31."
             )
         ]
     if keys := calendar_keys(labels.names):
         return labels.sorted(keys), []
-    return labels, [f"The periods in '{column}' keep the file's order."]
+    return labels, [Note(f"The periods in '{column}' keep the file's order.")]
 
 
 def _grouped(sheet: Sheet, column: str, labels: Labels, every: str) -> Labels:

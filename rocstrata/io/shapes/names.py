@@ -5,11 +5,12 @@ from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 from rocstrata.arrays import Floats
-from rocstrata.errors import Caution, listing
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.io.names import key, words
 from rocstrata.io.shapes.model import Cases, Reading, RiskAt
+from rocstrata.notes import Note
 from rocstrata.options import Options
+from rocstrata.phrases import listing
 
 _ENDS_IN_A_TIME = re.compile(
     r"(.*?)[\W_]*(?<![\d.])(\d+(?:\.\d+)?)[\W_]*(?:[ymwd]|yrs?|mo|years?|months?|weeks?|days?)?"
@@ -31,7 +32,7 @@ def with_horizons(cases: Cases, options: Options) -> Cases:
             f"{listing(others)} was left out, as its name ends in another horizon. If it is a "
             "model of its own, name every score with --score."
         )
-        notes = [*notes, Caution(note) if len(models) < 2 and len(others) > 1 else note]
+        notes = [*notes, Note.warning(note) if len(models) < 2 and len(others) > 1 else Note(note)]
         readings = [reading for reading in readings if reading.condition not in others]
     if len(horizons) > 1:
         readings = [replace(r, risk_at=asked.get(r.condition)) for r in readings]

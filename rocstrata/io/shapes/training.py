@@ -6,11 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, owners_of
-from rocstrata.errors import InputError, counted
+from rocstrata.errors import InputError
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.shapes.features import load_features
 from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
+from rocstrata.phrases import counted
 from rocstrata.reliability.scaling import Scaling
 
 
@@ -22,8 +24,7 @@ class TrainingSet:
     truth: Floats  # a column per class
     cluster: Ints | None
     ids: pd.DataFrame
-    notes: list[str]
-    exclusions: list[str]
+    notes: list[Note]
 
     @property
     def owners(self) -> Ints:
@@ -34,8 +35,10 @@ def load_training_set(roles: Roles, truth: Floats) -> TrainingSet:
     sheet, known = roles.sheet, ~np.isnan(truth @ np.ones(truth.shape[1]))
     if not known.any():
         raise InputError(f"No row of {sheet.name} has a whole reference.")
-    note = f"Left out {counted(int((~known).sum()), 'row')} with no truth ({sheet.places(~known)})."
-    exclusions = [note] if not known.all() else []
+    exclusions = []
+    if not known.all():
+        rows = counted(int((~known).sum()), "row")
+        exclusions.append(Note.exclusion(f"Left out {rows} with no truth", sheet.places(~known)))
     _, cluster, notes = rows_as_cases(roles)
     features = load_features(roles, truth, known)
     check_limit("features in a study", len(features.columns), "Pick some with --feature.")
@@ -55,5 +58,4 @@ def load_training_set(roles: Roles, truth: Floats) -> TrainingSet:
         cluster,
         ids[known].reset_index(drop=True),
         [*sheet.notes, *roles.notes(), *exclusions, *features.notes, *notes],
-        exclusions,
     )

@@ -3,12 +3,14 @@
 import numpy as np
 
 from rocstrata.arrays import Bools
-from rocstrata.errors import Account, InputError, counted, listing
+from rocstrata.errors import InputError
 from rocstrata.io.filters import has_column, matching
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.model import Cases
 from rocstrata.io.sheet import Sheet
+from rocstrata.notes import Note
 from rocstrata.options import Options
+from rocstrata.phrases import counted, listing
 
 
 def split_for_tuning(sheets: list[Sheet], options: Options) -> tuple[Cases, Cases]:
@@ -20,7 +22,7 @@ def split_for_tuning(sheets: list[Sheet], options: Options) -> tuple[Cases, Case
     for sheet, rows in chosen.items():
         if rows.all() or not rows.any():
             raise InputError(f"{named} must leave rows on both sides (--choose-on), but does not.")
-        note = Account(
+        note = Note.account(
             f"Cut-offs were chosen on the {counted(int(rows.sum()), 'row')} with {named}, which "
             "are in nothing else."
         )
@@ -31,11 +33,11 @@ def split_for_tuning(sheets: list[Sheet], options: Options) -> tuple[Cases, Case
         for column in cases.columns.get("cluster", []):
             if column in sheet.columns:
                 rows = _of_other_clusters(sheet, column, rows, cases.notes)
-        tuning[sheet] = sheet.subset(rows, "")
+        tuning[sheet] = sheet.subset(rows, Note(""))
     return cases, load_cases([tuning.get(sheet, sheet) for sheet in sheets], options)
 
 
-def _of_other_clusters(sheet: Sheet, column: str, rows: Bools, notes: list[str]) -> Bools:
+def _of_other_clusters(sheet: Sheet, column: str, rows: Bools, notes: list[Note]) -> Bools:
     """A cut-off that was chosen on a patient would flatter the result for that same patient."""
     clusters = sheet.labels(column).codes
     shared = rows & (clusters >= 0) & np.isin(clusters, clusters[~rows])
@@ -46,7 +48,7 @@ def _of_other_clusters(sheet: Sheet, column: str, rows: Bools, notes: list[str])
         )
     if shared.any():
         notes.append(
-            Account(
+            Note.account(
                 f"The choice of cut-offs left out {counted(int(shared.sum()), 'row')} whose "
                 f"'{column}' is also among the evaluated rows."
             )

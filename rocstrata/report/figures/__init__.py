@@ -16,7 +16,8 @@ from matplotlib import rc_context
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from rocstrata.errors import InputError, listing
+from rocstrata.errors import InputError
+from rocstrata.phrases import listing
 from rocstrata.report.content import Drawing
 from rocstrata.report.figures import curves, flow, fonts, forests, intervals, matrices, soft
 from rocstrata.report.figures.style import Canvas, legend, scaled, settings, users_scale

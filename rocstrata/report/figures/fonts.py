@@ -15,7 +15,7 @@ from matplotlib import font_manager, rcParams
 from matplotlib.font_manager import FontEntry, FontProperties, fontManager
 from matplotlib.ft2font import FT2Font
 
-from rocstrata.errors import listing
+from rocstrata.phrases import listing
 from rocstrata.report.markup import plain
 
 # These have a box for every character, or pictures that matplotlib cannot draw.

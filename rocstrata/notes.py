@@ -1,0 +1,74 @@
+"""What a report tells its reader beside the results. A note's kind decides where it is printed."""
+
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass, field
+from enum import Enum, auto
+from typing import NamedTuple, Self
+
+from rocstrata.phrases import listing
+
+
+class NoteKind(Enum):
+    WARNING = auto()  # It may change a conclusion, so reports list it first.
+    ROLES = auto()  # The role of each of a file's columns.
+    ACCOUNT = auto()  # What was read. The results open with it.
+    EXCLUSION = auto()  # Cases that were left out. The methods repeat it.
+    UNNEEDED = auto()  # A setting without a use. A document keeps it only if no analysis used it.
+    REMARK = auto()  # Anything else that was chosen or done differently.
+
+
+# The kinds that a report prints together.
+READING = (NoteKind.ROLES, NoteKind.ACCOUNT)
+REMARKS = (NoteKind.EXCLUSION, NoteKind.UNNEEDED, NoteKind.REMARK)
+
+
+class ColumnRole(NamedTuple):
+    file: str
+    column: str
+    role: str
+    reason: str
+
+
+@dataclass(frozen=True)
+class Note:
+    text: str
+    kind: NoteKind = NoteKind.REMARK
+    for_methods: str = ""  # an exclusion, without its places in the file
+    columns: Sequence[ColumnRole] = field(default=(), compare=False)  # for tables and lists
+
+    @classmethod
+    def warning(cls, text: str) -> Self:
+        return cls(text, NoteKind.WARNING)
+
+    @classmethod
+    def account(cls, text: str) -> Self:
+        return cls(text, NoteKind.ACCOUNT)
+
+    @classmethod
+    def exclusion(cls, what: str, places: str = "") -> Self:
+        """`what` is a sentence without its full stop, and `places` its lines in the file."""
+        text = f"{what} ({places})." if places else f"{what}."
+        return cls(text, NoteKind.EXCLUSION, for_methods=f"{what}.")
+
+    @classmethod
+    def roles(cls, columns: Sequence[ColumnRole], rest: str = "Not used") -> Self:
+        """`rest` introduces the columns that have no role."""
+        roles = by_role(columns)
+        unused = roles.pop("unused", [])
+        listed = "; ".join(f"{role} = {listing(names, most=6)}" for role, names in roles.items())
+        text = f"Columns of {columns[0].file}: {listed or 'none has a role'}."
+        if unused:
+            text += f" {rest}: {listing(unused)}."
+        return cls(text, NoteKind.ROLES, columns=columns)
+
+
+def of_kind(notes: Iterable[Note], *kinds: NoteKind) -> list[Note]:
+    return [note for note in notes if note.kind in kinds]
+
+
+def by_role(columns: Iterable[ColumnRole]) -> dict[str, list[str]]:
+    """The names of the columns that have each role."""
+    names: dict[str, dict[str, None]] = {}
+    for item in columns:
+        names.setdefault(item.role.replace("_", " "), {})[item.column] = None
+    return {role: list(distinct) for role, distinct in names.items()}

@@ -1,0 +1,37 @@
+"""Small pieces of English that messages and reports share."""
+
+from collections.abc import Iterable, Sequence
+from difflib import get_close_matches
+
+
+def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> str:
+    """Join names for a message, leaving out the tail of a long list."""
+    names = [str(item) for item in items]
+    shown = [f"'{name}'" if quote else name for name in names[:most]]
+    rest = f" and {len(names) - most:,} more" if len(names) > most else ""
+    return ", ".join(shown) + rest
+
+
+def quoted(value: object) -> str:
+    """A wrong value for a message: itself if it is short, and else what it is."""
+    text = repr(value)
+    if len(text) <= 80 and "\n" not in text:
+        return text
+    return f"{text[:60]}..." if isinstance(value, str) else f"a whole {type(value).__name__}"
+
+
+def series(parts: Sequence[str], word: str = "and") -> str:
+    """Write 'a, b and c'."""
+    return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
+
+
+def suggestion(name: str, known: Iterable[str]) -> str:
+    """Offer the closest known name, or else all of them."""
+    folded = {item.casefold(): item for item in known}
+    close = get_close_matches(name.casefold(), folded, n=1)
+    return f"Did you mean '{folded[close[0]]}'?" if close else f"Found: {listing(folded.values())}."
+
+
+def counted(n: int, noun: str, plural: str = "") -> str:
+    """Write '1 case' or '2 cases'."""
+    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"

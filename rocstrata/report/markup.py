@@ -1,0 +1,60 @@
+"""Text as every writer needs it: subscripts, numbers that stay on one line, and sentences."""
+
+import re
+from collections.abc import Callable, Iterator
+
+from rocstrata.symbols import SUBSCRIPT
+
+_NUMBER = r"[−<>]?(?:\d[\d,]*\.?\d*|\.\d+|∞)(?<![.,])%?"
+# An estimate with its interval, a p-value, a range, a mean with its SD, or a signed number.
+_UNBROKEN = re.compile(
+    rf"(?<![\w.{SUBSCRIPT}])((?:{_NUMBER} )?\({_NUMBER}(?:,| to) {_NUMBER}\)|[pP] [=<>] {_NUMBER}"
+    rf"|{_NUMBER}(?: to | ± |–){_NUMBER}|(?=[−<>]){_NUMBER})"
+)
+_CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+
+
+def printable(text: str) -> str:
+    return _CONTROLS.sub(" ", text)
+
+
+def spans(text: str) -> Iterator[tuple[str, bool]]:
+    """The text in pieces, each with whether it is a subscript."""
+    for i, piece in enumerate(re.split(f"{SUBSCRIPT}(.)", printable(text))):
+        if piece:
+            yield piece, bool(i % 2)
+
+
+def marked_up(text: str, escape: Callable[[str], str], subscript: str) -> str:
+    """Escaped text, with each subscript put into the template `subscript`."""
+    return "".join(
+        subscript.format(escape(piece)) if is_subscript else escape(piece)
+        for piece, is_subscript in spans(text)
+    )
+
+
+def numbers_in(text: str) -> Iterator[tuple[str, bool]]:
+    """A sentence in pieces, each with whether it is a number that must stay on one line."""
+    for i, piece in enumerate(_UNBROKEN.split(text)):
+        if piece:
+            yield piece, bool(i % 2)
+
+
+def unbroken(text: str) -> str:
+    """With no-break spaces inside each number and interval."""
+    return "".join(
+        piece.replace(" ", "\u00a0") if is_number else piece
+        for piece, is_number in numbers_in(text)
+    )
+
+
+def plain(text: str) -> str:
+    return marked_up(text, str, "_{}")
+
+
+def sentence(text: str) -> str:
+    return f"{capital(text)}." if text else ""
+
+
+def capital(text: str) -> str:
+    return text[:1].upper() + text[1:]
