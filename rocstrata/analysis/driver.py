@@ -14,6 +14,7 @@ from rocstrata.analysis.summary import endpoints, subgroups, summaries
 from rocstrata.io.shapes.model import Cases
 from rocstrata.options import Options
 from rocstrata.results import AtHorizon, Part, Results
+from rocstrata.results.estimates import MeasureResult
 
 # The first that suits the cases is used.
 DESIGNS: Sequence[type[Design[Any]]] = (SoftDesign, ReaderDesign, SiteDesign, CaseDesign)
@@ -53,5 +54,6 @@ def _run(design: Design[Estimates]) -> list[Part]:
         every += layouts
     parts += design.final_analyses(every)
     if design.options.co_primary:
-        parts += endpoints([estimates.result for estimates in every], design.options)
+        results = [part for part in parts if isinstance(part, MeasureResult)]
+        parts += endpoints(results, design.options)
     return parts

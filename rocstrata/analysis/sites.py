@@ -3,14 +3,13 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple, Self
+from typing import NamedTuple
 
 import numpy as np
 
 from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.cases.estimates import CaseEstimates
-from rocstrata.analysis.cutoffs import Chosen
-from rocstrata.analysis.design import Design, Estimates, adjust_family, hypothesis_of
+from rocstrata.analysis.design import Estimates, adjust_family, hypothesis_of
 from rocstrata.choices import Inference
 from rocstrata.inference.distributions import pvalue_of
 from rocstrata.inference.estimate import CoreEstimate
@@ -38,37 +37,15 @@ _ROUNDING = 1e-12
 _NO_EFFECT = Effect(math.nan, math.nan, math.nan)
 
 
-class SiteDesign(Design[Estimates]):
+class SiteDesign(CaseDesign):
     @staticmethod
     def suits(cases: Cases, options: Options) -> bool:
         return bool(options.sites)
 
-    @classmethod
-    def by_horizon(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
-        return [cls(within) for within in CaseDesign.by_horizon(cases, options, tuning)]
-
-    def __init__(self, within: CaseDesign) -> None:
-        self._within = within
-        self.options, self.measures, self.horizon = within.options, within.measures, within.horizon
-
-    def overview(self) -> Iterator[Part]:
-        return self._within.overview()
-
-    def estimate(self, measure: Measure, cutoff: Chosen | None) -> list[Estimates]:
-        within = self._within.estimate(measure, cutoff)
-        by_site = [estimates for estimates in within if estimates.layout.strata.are_sites]
-        return [*within, *map(SiteEstimates, by_site)]
-
-    def further_analyses(self, estimates: Estimates) -> Iterator[Part]:
-        if isinstance(estimates, CaseEstimates):
-            yield from self._within.further_analyses(estimates)
-
-    def final_analyses(self, estimates: Sequence[Estimates]) -> Iterator[Part]:
-        within = [item for item in estimates if isinstance(item, CaseEstimates)]
-        return self._within.final_analyses(within)
-
-    def over_all_horizons(self) -> Iterator[Part]:
-        return self._within.over_all_horizons()
+    def further_analyses(self, estimates: CaseEstimates) -> Iterator[Part]:
+        yield from super().further_analyses(estimates)
+        if estimates.layout.strata.are_sites:
+            yield SiteEstimates(estimates).result
 
 
 class _Site(NamedTuple):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple
 
 from rocstrata.inference.keys import ALL
@@ -45,6 +45,11 @@ class PartlyPaired(NamedTuple):
         row = self.on_shared
         return {row.versus.condition: self.pvalue_x, row.key.condition: self.pvalue_y}
 
+    def with_checks(self, row: ComparisonRow) -> ComparisonRow:
+        """One of its two rows, with the p-values on the blanks that are printed beside it."""
+        x, y = self.pvalue_x, self.pvalue_y
+        return replace(row, pvalue_blanks_x_adjusted=x, pvalue_blanks_y_adjusted=y)
+
 
 @dataclass(frozen=True, eq=False)
 class SharedCases(Part):
@@ -53,7 +58,7 @@ class SharedCases(Part):
     pairs: Sequence[PartlyPaired]
 
     def tables(self) -> Tables:
-        return {self.pairs[0].table: [pair.on_shared for pair in self.pairs]}
+        return {self.pairs[0].table: [pair.with_checks(pair.on_shared) for pair in self.pairs]}
 
 
 @dataclass(frozen=True, eq=False)
@@ -65,7 +70,7 @@ class AllCases(Part):
     def tables(self) -> Tables:
         tables: dict[str, list[Row]] = {}
         for pair in self.pairs:
-            horizon = pair.layout.cases.horizon
-            tables.setdefault(pair.table, []).append(at_horizon(pair.on_shared, horizon))
-            tables.setdefault("all_cases", []).append(at_horizon(pair.on_all, horizon))
+            for name, row in ((pair.table, pair.on_shared), ("all_cases", pair.on_all)):
+                row = at_horizon(pair.with_checks(row), pair.layout.cases.horizon)
+                tables.setdefault(name, []).append(row)
         return tables

@@ -152,6 +152,10 @@ class ParametersRow(Row):
     correlation: float | None = None
     goodness_of_fit: TestRow = field(metadata=NOT_A_COLUMN)
 
+    def columns(self) -> dict[str, object]:
+        test = self.goodness_of_fit
+        return super().columns() | {"chi2": test.statistic, "df": test.df, "pvalue": test.pvalue}
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class PartialAreaRow(EstimateRow):
@@ -171,8 +175,8 @@ class YoudenRow(Row):
 
     def columns(self) -> dict[str, object]:
         cells = super().columns()
-        cells["sensitivity"] = self.sensitivity.estimate
-        cells["specificity"] = self.specificity.estimate
+        for name, rate in (("sensitivity", self.sensitivity), ("specificity", self.specificity)):
+            cells |= {name: rate.estimate, f"{name}_k": rate.k, f"{name}_n": rate.n}
         return cells
 
 

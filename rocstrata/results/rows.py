@@ -224,6 +224,8 @@ class ComparisonRow(InferenceRow):
     pvalue_exact: float | None = None
     pvalue_blanks_x: float | None = None
     pvalue_blanks_y: float | None = None
+    pvalue_blanks_x_adjusted: float | None = None
+    pvalue_blanks_y_adjusted: float | None = None
     variance_unbiased: float | None = None
 
     has_margin: bool = field(default=False, metadata=NOT_A_COLUMN)

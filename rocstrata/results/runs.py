@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import TYPE_CHECKING, Literal, NamedTuple
 
 from rocstrata.inference.keys import Key
@@ -32,6 +32,10 @@ class RunRow(Row):
     iteration: str | None = None
     imputation: str | None = None
     estimate: float
+    # Over all the runs of its condition.
+    runs: int | None = None
+    runs_mean: float | None = None
+    runs_sd: float | None = None
 
 
 class RunSpread(NamedTuple):
@@ -60,7 +64,12 @@ class OverRuns(Part):
         return self.layout.measure
 
     def tables(self) -> Tables:
-        return {f"{self.kind}s": self.rows}
+        spreads, rows = {spread.key: spread for spread in self.spreads}, []
+        for row in self.rows:
+            if spread := spreads.get(row.key.changed(iteration=None)):
+                row = replace(row, runs=spread.runs, runs_mean=spread.mean, runs_sd=spread.sd)
+            rows.append(row)
+        return {f"{self.kind}s": rows}
 
 
 @dataclass(frozen=True, eq=False)

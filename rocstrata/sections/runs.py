@@ -21,7 +21,7 @@ _AS_GIVEN = (
 def _over_runs(part: OverRuns, draft: Draft) -> None:
     layout, kind, cells, table = part.layout, part.kind, draft.cells, TableBuilder("Condition")
     for spread in part.spreads:
-        name = draft.label(spread.key.condition)
+        name = draft.label(spread.key.reader or spread.key.condition)
         if spread.runs < 2:
             if layout.cases.runs > 1:
                 draft.note(f"'{name}' has a single {kind}, so its result counts the cases alone.")

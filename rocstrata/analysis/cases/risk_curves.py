@@ -126,7 +126,7 @@ def _calibration(sample: Sample, measure: Measure, options: Options) -> list[pd.
     }
     return [
         pd.DataFrame({"x": curve.risk, **band, "kind": "curve"}),
-        _spread(sample, measure),
+        _histogram(sample, measure),
         _reference("Ideal", [0, 1], [0, 1]),
     ]
 
@@ -146,12 +146,12 @@ def _reliability(sample: Sample, measure: Measure, options: Options) -> list[pd.
     return [
         points.assign(kind="curve"),
         points.assign(kind="point"),
-        _spread(sample, measure),
+        _histogram(sample, measure),
         _reference("Ideal", [0, 1], [0, 1]),
     ]
 
 
-def _spread(sample: Sample, measure: Measure) -> pd.DataFrame:
+def _histogram(sample: Sample, measure: Measure) -> pd.DataFrame:
     mass = sample.masses().sum(axis=0)
     counts, edges = np.histogram(measure.risks(sample.score), 50, (0, 1), weights=mass)
     return pd.DataFrame({"x": edges[:-1] + 0.01, "y": counts / counts.max(), "kind": "spread"})

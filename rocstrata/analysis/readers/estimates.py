@@ -203,9 +203,7 @@ class ReaderEstimates(Estimates):
                 continue
             for label, value in runs.items():
                 rows.append(self._at_cutoff(RunRow(key=key, iteration=label, estimate=value)))
-            spreads.append(
-                run_spread(key.changed(condition=key.reader or key.condition), runs.values())
-            )
+            spreads.append(run_spread(key, runs.values()))
         return OverRuns(self.layout, rows, spreads)
 
 

@@ -205,7 +205,7 @@ class ReaderStudy:
         def fields(
             measure: Measure, estimates: dict[Key, CoreEstimate], runs: Grid
         ) -> dict[str, Any]:
-            unit_influence = self._loadings({key: estimates[key] for key in used}, measure)
+            unit_influence = self._unit_influence({key: estimates[key] for key in used}, measure)
             return dict(
                 common,
                 measure=measure,
@@ -233,7 +233,7 @@ class ReaderStudy:
             )
         return Panel(**fields(measure, estimates, runs))
 
-    def _loadings(
+    def _unit_influence(
         self, used: Mapping[Key, CoreEstimate], measure: Measure
     ) -> dict[Key, UnitInfluence]:
         unit_influence = [estimate.unit_influence for estimate in used.values()]
