@@ -22,9 +22,7 @@ from rocstrata.results.estimates import Included, Variance
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow, TestRow
 from rocstrata.results.runs import RunSpread
-from rocstrata.roc.area import RocArea
-from rocstrata.roc.binormal import BinormalArea
-from rocstrata.roc.empirical import EmpiricalArea
+from rocstrata.roc.area import EmpiricalArea, RocArea
 from rocstrata.roc.fit_checks import fills_in_ties, fits_poorly, has_hook, strays
 from rocstrata.roc.models import BINORMAL
 
@@ -134,7 +132,7 @@ def _declared_columns(measure: Measure, estimate: CoreEstimate, limits: Limits) 
     """Those of the ROC model, of the outcome and of the measure."""
     fit, columns = estimate.sole_leaf, {}
     for name in (*BINORMAL.parameters, *measure.model.parameters):
-        columns[name] = getattr(fit, name, math.nan)
+        columns[name] = fit.parameter(name) if isinstance(fit, RocArea) else math.nan
     columns["empirical_auc"] = getattr(fit, "empirical", math.nan)
     if estimate.sample.outcome is not None:
         columns |= estimate.sample.outcome.counts(estimate.sample)
@@ -201,7 +199,7 @@ def concerns_of(measure: Measure, estimate: CoreEstimate, *, is_tested: bool) ->
             concerns.add(Concern.BELOW_CHANCE)
         if "confidence" in measure.needs and is_reversed(leaf):
             concerns.add(Concern.REVERSED_CONFIDENCE)
-        if isinstance(leaf, BinormalArea) and has_hook(leaf):
+        if has_hook(leaf):
             concerns.add(Concern.HOOK)
         if is_tested and fills_in_ties(leaf):
             concerns.add(Concern.TIES)

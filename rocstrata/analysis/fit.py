@@ -32,12 +32,11 @@ from rocstrata.results.curves import (
     YoudenRow,
 )
 from rocstrata.results.estimates import MeasureResult
-from rocstrata.roc.binormal import BinormalArea
+from rocstrata.roc.area import RocArea, is_parametric
+from rocstrata.roc.cutoffs import youden_thresholds
 from rocstrata.roc.fit_checks import goodness_of_fit
 from rocstrata.roc.indices import mcclish
 from rocstrata.roc.models import roc_model
-from rocstrata.roc.parametric import FittedArea
-from rocstrata.roc.points import youden_thresholds
 
 _USUAL_FPF, _USUAL_TPF = (0.05, 0.1, 0.2), (0.8, 0.9, 0.95)
 
@@ -75,7 +74,7 @@ def _single_curves(estimates: CaseEstimates) -> SingleCurves:
     keys = [key for key in estimates.layout.reported_keys if not math.isnan(estimates[key].value)]
     return SingleCurves(
         estimates.layout,
-        [_parameters(key, fit) for key in keys if isinstance(fit := estimates[key], FittedArea)],
+        [_parameters(key, fit) for key in keys if is_parametric(fit := estimates[key])],
         [_partial_areas(estimates, key) for key in keys],
         curve_points(estimates, options.at_fpf or _USUAL_FPF, options.at_tpf or _USUAL_TPF),
         [_youden_point(estimates, key) for key in keys],
@@ -83,17 +82,18 @@ def _single_curves(estimates: CaseEstimates) -> SingleCurves:
     )
 
 
-def _parameters(key: Key, fit: FittedArea) -> ParametersRow:
+def _parameters(key: Key, fit: RocArea) -> ParametersRow:
     name, reason = "goodness_of_fit", fit.reason
     test = significance_row(name, key, goodness_of_fit(fit), Method(name))
     if math.isnan(test.pvalue) and not reason:
         reason = "too few cases or categories for a test of fit"
     row = ParametersRow(key=key, loglik=fit.loglik, goodness_of_fit=replace(test, reason=reason))
-    if not isinstance(fit, BinormalArea):
+    if fit.model != "binormal":
         return row
     se_a, se_b = np.sqrt(np.diag(fit.covariance))
     correlation = fit.covariance[0, 1] / se_a / se_b
-    return replace(row, a=fit.a, b=fit.b, se_a=se_a, se_b=se_b, correlation=correlation)
+    a, b = fit.parameter("a"), fit.parameter("b")
+    return replace(row, a=a, b=b, se_a=se_a, se_b=se_b, correlation=correlation)
 
 
 def _partial_areas(estimates: CaseEstimates, key: Key) -> tuple[PartialAreaRow, PartialAreaRow]:

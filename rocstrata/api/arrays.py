@@ -11,7 +11,7 @@ from rocstrata.choices import Alternative, Average, Censoring, Inference, Model,
 from rocstrata.errors import InputError, check_choice
 from rocstrata.functions import Function, with_names
 from rocstrata.inference.method import Hypothesis
-from rocstrata.inference.public import AucComparison, Comparison, Estimate, public_comparison
+from rocstrata.inference.public import AucComparison, Comparison, Estimate
 from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays, text_of
 from rocstrata.options import Options
 from rocstrata.options.values import exact, number
@@ -90,7 +90,7 @@ def compare_auc(
     options = _options(arrays, "auc", model=model)
     hypothesis = Hypothesis(inference, alternative, margin)
     result = rockit_comparison(cases_from_arrays(arrays, options), options, hypothesis)
-    return public_comparison(result, AucComparison)
+    return AucComparison(result)
 
 
 def estimate(
@@ -295,9 +295,7 @@ def compare_scores(
         pairing=pairing,
     )
     hypothesis = Hypothesis(inference, alternative, margin)
-    return public_comparison(
-        single_comparison(cases_from_arrays(arrays, options), options, hypothesis), Comparison
-    )
+    return Comparison(single_comparison(cases_from_arrays(arrays, options), options, hypothesis))
 
 
 def _options(

@@ -7,8 +7,8 @@ computes with, a `CoreEstimate` or a `PairComparison`, in its private field `_co
 import math
 from abc import ABC, abstractmethod
 from collections.abc import Iterable
-from dataclasses import dataclass, fields
-from typing import Any, ClassVar, TypeVar
+from dataclasses import dataclass
+from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 
@@ -19,6 +19,21 @@ from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.pivots import Interval
 
 Plain = str | int | float | None
+_Value = TypeVar("_Value")
+
+
+class FromCore(Generic[_Value]):
+    """A read-only member that shows the member of `_core` with the same name, or with `name`."""
+
+    def __init__(self, name: str = "") -> None:
+        self._name = name
+
+    def __set_name__(self, owner: type, name: str) -> None:
+        self._name = self._name or name
+
+    def __get__(self, result: Any, owner: type) -> _Value:
+        member: Any = self if result is None else getattr(result._core, self._name)  # noqa: SLF001
+        return cast("_Value", member)
 
 
 class OneNumber(ABC):
@@ -64,37 +79,14 @@ class Estimate(OneNumber):
 
     _SHOWN: ClassVar[tuple[str, ...]] = ("value", "se")
 
-    @property
-    def status(self) -> Status:
-        return self._core.status
-
-    @property
-    def value(self) -> float:
-        return self._core.value
-
-    @property
-    def se(self) -> float:
-        return self._core.se
-
-    @property
-    def reason(self) -> str:
-        return self._core.reason
-
-    @property
-    def n_negative(self) -> int:
-        return self._core.n_negative
-
-    @property
-    def n_positive(self) -> int:
-        return self._core.n_positive
-
-    @property
-    def influence(self) -> Floats:
-        return self._core.influence
-
-    @property
-    def errors(self) -> float:
-        return self._core.errors
+    status = FromCore[Status]()
+    value = FromCore[float]()
+    se = FromCore[float]()
+    reason = FromCore[str]()
+    n_negative = FromCore[int]()
+    n_positive = FromCore[int]()
+    influence = FromCore[Floats]()
+    errors = FromCore[float]()
 
     def confidence_interval(
         self, confidence_level: float = 0.95, *, inference: Inference | None = None
@@ -160,24 +152,25 @@ class Comparison(OneNumber):
     """
 
     _core: PairComparison
-    status: Status
-    design: str
-    method: str
-    value_x: float
-    value_y: float
-    difference: float
-    se: float
-    statistic: float
-    pvalue: float
-    inference: Basis | None
-    pvalue_classical: float
-    df: float
-    n_shared: int
-    n_x_only: int
-    n_y_only: int
-    ratio: float
-    se_log: float
-    reason: str
+
+    status = FromCore[Status]()
+    design = FromCore[str]()
+    method = FromCore[str]()
+    value_x = FromCore[float]()
+    value_y = FromCore[float]()
+    difference = FromCore[float]()
+    se = FromCore[float]()
+    statistic = FromCore[float]()
+    pvalue = FromCore[float]()
+    inference = FromCore[Basis | None]()
+    pvalue_classical = FromCore[float]()
+    df = FromCore[float]()
+    n_shared = FromCore[int]()
+    n_x_only = FromCore[int]()
+    n_y_only = FromCore[int]()
+    ratio = FromCore[float]()
+    se_log = FromCore[float]()
+    reason = FromCore[str]()
 
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the two-sided interval for the difference."""
@@ -214,25 +207,11 @@ class AucComparison(Comparison):
     method : {"independent", "bivariate", "delong", "influence", "cluster", "score", "none"}
     """
 
-    @property
-    def auc_x(self) -> float:
-        return self.value_x
-
-    @property
-    def auc_y(self) -> float:
-        return self.value_y
+    auc_x = FromCore[float]("value_x")
+    auc_y = FromCore[float]("value_y")
 
     def __repr__(self) -> str:
         return describe(self, ("design", "method", "auc_x", "auc_y", "difference", "pvalue"))
-
-
-_Kind = TypeVar("_Kind", bound=Comparison)
-
-
-def public_comparison(core: PairComparison, kind: type[_Kind]) -> _Kind:
-    """A `Comparison` or an `AucComparison` with the public fields of `core`."""
-    names = [field.name for field in fields(kind) if field.name != "_core"]
-    return kind(core, **{name: getattr(core, name) for name in names})
 
 
 def plain_fields(

@@ -9,7 +9,8 @@ from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import from_formula
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.measure import Measure
-from rocstrata.roc.area import EMPIRICAL_AREA, placement_values
+from rocstrata.roc.area import EMPIRICAL_AREA
+from rocstrata.roc.empirical import placement_values
 
 
 def _hand_till_formula(label: Ints, category: Ints, table: Floats) -> tuple[float, Floats]:

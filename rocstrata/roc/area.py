@@ -1,51 +1,28 @@
-"""What every ROC model yields: an area, which is the empirical one where no curve fits."""
+"""The area under an ROC curve, which is the empirical one where no curve is fitted."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import cached_property, partial
-from typing import Any, Protocol
+from typing import TypeGuard
 
 import numpy as np
 
 from rocstrata.arrays import Floats
+from rocstrata.choices import Model
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.formula import SampleEstimate, missing_class
+from rocstrata.inference.formula import SampleEstimate
+from rocstrata.inference.influence import gram
 from rocstrata.inference.rules import ClassSizes, Rule
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import PROBIT
-from rocstrata.roc.categories import merge_runs, runs_of, trapezoidal_area
-
-_SINGLE = "a single case of one class, so the area is empirical and has no standard error"
-
-
-class HasArea(Protocol):
-    @property
-    def auc(self) -> float: ...
-
-
-@dataclass(frozen=True)
-class Verdict:
-    """What a table of runs yields without a fitted curve."""
-
-    status: Status
-    auc: float
-    reason: str = ""
-
-
-def check_counts(counts: Floats) -> Verdict | None:
-    """Find the tables on which no ROC model has a standard error."""
-    if missing := missing_class(counts):
-        return Verdict(missing[0], math.nan, missing[1])
-    if counts.shape[1] == 1:
-        return Verdict(Status.DEGENERATE, 0.5, "every case has the same score")
-    if counts.shape[1] == 2 and np.count_nonzero(counts) == 2:
-        return Verdict(Status.PERFECT, trapezoidal_area(counts), "the classes do not overlap")
-    return None
-
-
-def single_case(counts: Floats) -> Verdict:
-    return Verdict(Status.TOO_FEW, trapezoidal_area(counts), _SINGLE)
+from rocstrata.roc.empirical import (
+    area_without_one,
+    merge_runs,
+    placement_values,
+    runs_of,
+    trapezoidal_area,
+)
+from rocstrata.roc.parametric import Curve, Fit, Verdict, single_case
 
 
 def area_variance(sizes: ClassSizes, area: Floats) -> Floats:
@@ -65,7 +42,12 @@ EMPIRICAL_AREA = replace(FITTED_AREA, scored=True)
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class RocArea(SampleEstimate):
-    """An area under an ROC curve. Without a regular fit, it is the empirical curve's."""
+    """A model's area without a curve, and so the trapezoidal one. A `FittedArea` has a curve.
+
+    Its influence values are DeLong's placement values.
+    """
+
+    model: Model
 
     @property
     def auc(self) -> float:
@@ -80,33 +62,119 @@ class RocArea(SampleEstimate):
         table = self.tally.table
         if math.isnan(self.value) or self.status == Status.PERFECT:
             return np.zeros_like(table)
-        return center(self.uncentered_gradient(), table)
+        return center(placement_values(table), table)
 
-    def uncentered_gradient(self) -> Floats:
-        return placement_values(self.tally.table)
+    # What only a fitted curve has is NaN.
+
+    def parameter(self, name: str) -> float:
+        return math.nan
+
+    @property
+    def loglik(self) -> float:
+        return math.nan
+
+    @cached_property
+    def covariance(self) -> Floats:
+        return np.full((2, 2), np.nan)
 
 
-def area_fields(
-    sample: Sample, fit: Callable[[Floats], HasArea], outcome: HasArea
-) -> dict[str, Any]:
-    """The constructor's arguments, for an outcome of `fit` on the sample's runs."""
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class EmpiricalArea(RocArea):
+    """The area of the empirical model, whose jackknife has a closed form."""
+
+    METHOD = "delong"
+
+    def without_one(self) -> Floats:
+        return area_without_one(self.tally.table)
+
+    @property
+    def refits(self) -> int:
+        return 0
+
+
+@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
+class FittedArea(RocArea):
+    """The area under a regularly fitted curve."""
+
+    curve: Curve
+
+    def parameter(self, name: str) -> float:
+        """NaN for a parameter of another model."""
+        return self.curve.parameters.get(name, math.nan)
+
+    @property
+    def loglik(self) -> float:
+        """The log-likelihood of the truth-state runs, without the multinomial constant."""
+        return self.curve.solution.point.loglik
+
+    @cached_property
+    def gradient(self) -> Floats:
+        return self.curve.slopes(self.curve.gradient)
+
+    @cached_property
+    def covariance(self) -> Floats:
+        """Of (a, b): the model's, which is steadier than a sandwich, times the design effect."""
+        if not self.sample.is_counted:
+            return gram([self.unit_influence_of(self.curve.slopes(axis)) for axis in np.eye(2)])
+        if self.sample.cohort.cluster is None:
+            return self.curve.covariance
+        effect = self.unit_influence_of(self.gradient).variance / self.independent_variance
+        return self.curve.covariance * (effect if min(self.independent_sizes) > 1 else math.nan)
+
+    @cached_property
+    def se(self) -> float:
+        return self.delta_se(self.curve.gradient[:, None]).item()
+
+    def delta_se(self, gradients: Floats) -> Floats:
+        """Of functions of (a, b), from their gradients in columns."""
+        variance = np.einsum("ik,ij,jk->k", gradients, self.covariance, gradients)
+        errors: Floats = np.sqrt(np.maximum(variance, 0))
+        return errors
+
+
+def estimate_area(sample: Sample, model: Model, fit: Fit) -> RocArea:
+    """A sample is fitted once, for all the measures that need it."""
     tally = runs_of(sample)
-    if min(sample.sizes) and sample.is_crisp and min(sample.sizes) < 2:
+    outcome = sample.once(_fit_to_runs, fit)
+    if sample.is_crisp and 0 < min(sample.sizes) < 2:
         outcome = single_case(tally.table)
-    fields = {"status": Status.OK, "value": outcome.auc, "rule": FITTED_AREA}
-    if isinstance(outcome, Verdict):
-        fields |= {"status": outcome.status, "reason": outcome.reason, "rule": EMPIRICAL_AREA}
-    return fields | {"sample": sample, "tally": tally, "statistic": partial(area_of, fit)}
+    if isinstance(outcome, Curve):
+        return FittedArea(
+            status=Status.OK,
+            value=outcome.auc,
+            rule=FITTED_AREA,
+            sample=sample,
+            tally=tally,
+            statistic=partial(_area_of, fit),
+            nearby=partial(_area_of, outcome.refit or fit),
+            model=model,
+            curve=outcome,
+        )
+    kind = EmpiricalArea if model == "empirical" else RocArea
+    return kind(
+        status=outcome.status,
+        value=outcome.auc,
+        reason=outcome.reason,
+        rule=EMPIRICAL_AREA,
+        sample=sample,
+        tally=tally,
+        statistic=partial(_area_of, fit),
+        model=model,
+    )
 
 
-def area_of(fit: Callable[[Floats], HasArea], table: Floats) -> float:
+def _fit_to_runs(sample: Sample, fit: Fit) -> Curve | Verdict:
+    return fit(runs_of(sample).table)
+
+
+def _area_of(fit: Fit, table: Floats) -> float:
     return fit(merge_runs(table)).auc
 
 
-def placement_values(counts: Floats) -> Floats:
-    """DeLong's placement of each class in each category, divided by the class's size."""
-    negatives, positives = counts
-    pairs = negatives.sum() * positives.sum()
-    above = positives.sum() - np.cumsum(positives) + positives / 2
-    placements: Floats = np.array([above, np.cumsum(negatives) - negatives / 2]) / float(pairs)
-    return placements
+def is_parametric(estimate: object) -> TypeGuard[RocArea]:
+    """Whether it is the area of a model with parameters, even if those could not be fitted."""
+    return isinstance(estimate, RocArea) and estimate.model != "empirical"
+
+
+def is_binormal_fit(estimate: object) -> TypeGuard[FittedArea]:
+    return isinstance(estimate, FittedArea) and estimate.model == "binormal"

@@ -1,40 +1,16 @@
 """The conventional binormal model, fitted by exact maximum likelihood."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.distributions import density, signed_tail
-from rocstrata.inference.sample import Sample
-from rocstrata.roc.area import Verdict
 from rocstrata.roc.likelihood import Solution, maximize, starting_point
-from rocstrata.roc.parametric import Curve, FittedArea, check_curve, failure, fit_fields, no_fit
+from rocstrata.roc.parametric import Curve, Verdict, check_curve, failure, no_fit
 
 _COARSE_FROM = 5000
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class BinormalArea(FittedArea):
-    """A_z, with the curve's intercept a and slope b on normal-deviate axes."""
-
-    @property
-    def a(self) -> float:
-        return float(self.theta[0])
-
-    @property
-    def b(self) -> float:
-        return float(self.theta[1])
-
-    @property
-    def covariance(self) -> Floats:
-        return self.theta_covariance
-
-
-def estimate_binormal(sample: Sample) -> BinormalArea:
-    return BinormalArea(**fit_fields(sample, binormal_curve))
 
 
 def binormal_curve(counts: Floats) -> Curve | Verdict:
@@ -44,8 +20,10 @@ def binormal_curve(counts: Floats) -> Curve | Verdict:
     covariance = solution.covariance() if solution.converged else None
     if covariance is None:
         return failure(counts)
-    deviate, gradient = area_deviate(*solution.point.theta)
-    return Curve(solution, covariance, float(ndtr(deviate)), gradient * density(deviate))
+    a, b = solution.point.theta.tolist()  # the intercept and slope on normal-deviate axes
+    deviate, gradient = area_deviate(a, b)
+    area = float(ndtr(deviate))
+    return Curve(solution, covariance, area, gradient * density(deviate), {"a": a, "b": b})
 
 
 def area_deviate(a: float, b: float) -> tuple[float, Floats]:

@@ -24,12 +24,13 @@ from rocstrata.inference.pivots import Interval
 from rocstrata.inference.public import describe
 from rocstrata.inference.rules import ClassSizes
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.roc.area import FITTED_AREA, Verdict
+from rocstrata.roc.area import FITTED_AREA
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
 from rocstrata.roc.bivariate_likelihood import maximize_joint
-from rocstrata.roc.categories import coarse_starts, merge_runs, runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test
+from rocstrata.roc.empirical import coarse_starts, merge_runs, runs_of
 from rocstrata.roc.likelihood import Point
+from rocstrata.roc.parametric import Verdict
 
 MOST_CATEGORIES = 20
 # Partial pairing leans on the latent correlations, so its pairs count as this much of a case.
@@ -74,7 +75,8 @@ class BivariateFit:
     correlation: float = math.nan
     loglik: float = math.nan
     covariance: Floats = field(default_factory=lambda: np.full((4, 4), np.nan))
-    _areas: "JointAreas | None" = None
+    _sizes: tuple[ClassSizes, ...] = ()  # the negatives and positives of x, and those of y
+    _df: float = math.inf
 
     def __repr__(self) -> str:
         return describe(self, ("auc_x", "auc_y", "se_x", "se_y", "correlation"))
@@ -83,16 +85,17 @@ class BivariateFit:
         self, confidence_level: float = 0.95, *, inference: Inference = "auto"
     ) -> tuple[float, float]:
         """Return the interval for auc_x − auc_y; `inference` is as for `compare_auc`."""
-        if self._areas is None:
+        difference = area_difference(self, inference)
+        if difference is None:
             return math.nan, math.nan
-        limits = self._areas.contrast(inference).interval(confidence_level)
+        limits = difference.interval(confidence_level)
         return Interval(*np.clip(limits, -1, 1).tolist())
 
     def test_area(self, *, inference: Inference = "auto") -> Significance:
         """Test for equal areas; ``inference="classical"`` always gives ROCKIT's statistic."""
-        if self._areas is None:
+        difference = area_difference(self, inference)
+        if difference is None:
             return NO_TEST
-        difference = self._areas.contrast(inference)
         z = difference.statistic()
         return Significance(z, math.nan, pvalue_of(z, df=difference.df))
 
@@ -109,27 +112,18 @@ class BivariateFit:
         return np.array([self.a_x, self.b_x, self.a_y, self.b_y])
 
 
-class JointAreas(NamedTuple):
-    """What the test of the two areas needs of a joint fit. Each list has x's entry, then y's."""
-
-    areas: list[float]
-    errors: list[float]  # the standard errors
-    sizes: list[ClassSizes]  # the negatives and the positives
-    correlation: float
-    df: float
-
-    def contrast(self, inference: Inference) -> Difference:
-        basis = basis_for(inference, map(FITTED_AREA.errors, self.areas, self.sizes))
-        x = FITTED_AREA.pivot(self.areas[0], self.errors[0], self.sizes[0], basis, self.df)
-        y = FITTED_AREA.pivot(self.areas[1], self.errors[1], self.sizes[1], basis, self.df)
-        assert x is not None
-        assert y is not None
-        return Difference(x, y, self.correlation)
-
-
-def joint_areas(fit: BivariateFit) -> JointAreas | None:
-    """None unless the fit is regular. This is no member of the fit, since that is public."""
-    return fit._areas  # noqa: SLF001
+def area_difference(fit: BivariateFit, inference: Inference) -> Difference | None:
+    """The contrast auc_x − auc_y of a regular fit. It is no method, as the fit is public."""
+    if fit.status != Status.OK:
+        return None
+    (sizes_x, sizes_y), df = fit._sizes, fit._df  # noqa: SLF001
+    errors = FITTED_AREA.errors(fit.auc_x, sizes_x), FITTED_AREA.errors(fit.auc_y, sizes_y)
+    basis = basis_for(inference, errors)
+    x = FITTED_AREA.pivot(fit.auc_x, fit.se_x, sizes_x, basis, df)
+    y = FITTED_AREA.pivot(fit.auc_y, fit.se_y, sizes_y, basis, df)
+    assert x is not None
+    assert y is not None
+    return Difference(x, y, fit.correlation)
 
 
 def fit_bivariate(truth: ArrayLike, x: ArrayLike, y: ArrayLike) -> BivariateFit:
@@ -199,9 +193,6 @@ def fit_joint(x: Sample, y: Sample) -> BivariateFit:
     if not (se_x > 0 and se_y > 0 and ndtr(max(abs(d_x), abs(d_y))) < 1):
         return BivariateFit(Status.NOT_CONVERGED, "the joint fit ran to a perfect curve")
     rho = np.where(counts[:, :-1, :-1].any(axis=(1, 2)), solution.point.rho.ravel(), np.nan)
-    auc_x, auc_y = float(ndtr(d_x)), float(ndtr(d_y))
-    correlation = float(areas[0, 1]) / (se_x * se_y)
-    sizes: list[ClassSizes] = [x.sizes, y.sizes]
     return BivariateFit(
         Status.OK,
         a_x=a_x,
@@ -210,14 +201,15 @@ def fit_joint(x: Sample, y: Sample) -> BivariateFit:
         b_y=b_y,
         rho_negative=float(rho[0]),
         rho_positive=float(rho[1]),
-        auc_x=auc_x,
-        auc_y=auc_y,
+        auc_x=float(ndtr(d_x)),
+        auc_y=float(ndtr(d_y)),
         se_x=se_x,
         se_y=se_y,
-        correlation=correlation,
+        correlation=float(areas[0, 1]) / (se_x * se_y),
         loglik=solution.point.loglik,
         covariance=solution.covariance,
-        _areas=JointAreas([auc_x, auc_y], [se_x, se_y], sizes, correlation, _joint_df(counts)),
+        _sizes=(x.sizes, y.sizes),
+        _df=_joint_df(counts),
     )
 
 

@@ -4,36 +4,19 @@ Negatives are N(0, 1). A share α of the positives is N(μ, 1), and the rest loo
 """
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.distributions import density, signed_tail
-from rocstrata.inference.sample import Sample
-from rocstrata.roc.area import Verdict
-from rocstrata.roc.categories import trapezoidal_area
+from rocstrata.roc.empirical import trapezoidal_area
 from rocstrata.roc.likelihood import Solution
-from rocstrata.roc.parametric import Curve, FittedArea, check_curve, fit_fields
+from rocstrata.roc.parametric import Curve, Verdict, check_curve
 from rocstrata.roc.peaks import PeakSearch, Start
 
 # A shift at which the visible positives lie above every negative, to twelve decimals.
 _BEYOND = 14.0
-
-
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ContaminatedArea(FittedArea):
-    """`mu` is infinite where the visible positives lie above all negatives."""
-
-    @property
-    def mu(self) -> float:
-        mu = _parameters(self.fitted.solution)[0] if self.fitted else math.nan
-        return math.inf if mu == _BEYOND else mu
-
-    @property
-    def alpha(self) -> float:
-        return _parameters(self.fitted.solution)[1] if self.fitted else math.nan
 
 
 class MixedPositives:
@@ -86,9 +69,15 @@ class ShiftedPositives:
         )
 
 
-def _parameters(solution: Solution) -> tuple[float, float]:
+def _mu_and_alpha(solution: Solution) -> tuple[float, float]:
     first, second = solution.point.theta.tolist()
     return (first * second, 1.0) if solution.point.family is ShiftedPositives else (first, second)
+
+
+def _parameters(solution: Solution) -> dict[str, float]:
+    """μ is reported as infinite where the visible positives lie above all negatives."""
+    mu, alpha = _mu_and_alpha(solution)
+    return {"mu": math.inf if mu == _BEYOND else mu, "alpha": alpha}
 
 
 def _starts(counts: Floats) -> list[Start]:
@@ -114,7 +103,7 @@ def _is_outside(start: Start, theta: Floats) -> bool:
 
 
 def _area(solution: Solution) -> tuple[float, Floats]:
-    mu, alpha = _parameters(solution)
+    mu, alpha = _mu_and_alpha(solution)
     visible = float(ndtr(mu / math.sqrt(2)))  # the area of the positives that can be told apart
     by_mu = alpha * float(density(mu / math.sqrt(2))) / math.sqrt(2)
     if solution.point.family is ShiftedPositives:
@@ -124,12 +113,8 @@ def _area(solution: Solution) -> tuple[float, Floats]:
     return (1 - alpha) / 2 + alpha * visible, np.array(gradient)
 
 
-_SEARCH = PeakSearch("contaminated", _starts, _is_outside, _area, observed=True)
+_SEARCH = PeakSearch("contaminated", _starts, _is_outside, _area, _parameters, observed=True)
 
 
 def contaminated_curve(counts: Floats) -> Curve | Verdict:
     return check_curve(counts) or _SEARCH.best_curve(counts)
-
-
-def estimate_contaminated(sample: Sample) -> ContaminatedArea:
-    return ContaminatedArea(**fit_fields(sample, contaminated_curve))

@@ -11,7 +11,7 @@ from rocstrata.errors import check_fraction
 from rocstrata.inference.distributions import Significance, pvalue_of
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.influence import gram
-from rocstrata.roc.binormal import BinormalArea
+from rocstrata.roc.area import is_binormal_fit
 
 
 def tpf_test(
@@ -40,11 +40,11 @@ def two_curves(x: CoreEstimate, y: CoreEstimate) -> tuple[Floats, Floats]:
     """(a_x, b_x, a_y, b_y) of separate fits, and their covariance from influence values."""
     unit_influence, scales, parameters = [], [], []
     for fit in (x, y):
-        if not isinstance(fit, BinormalArea) or fit.fitted is None:
+        if not is_binormal_fit(fit):
             return np.full(4, np.nan), np.full((4, 4), np.nan)
-        of_parameters = [fit.unit_influence_of(fit.fitted.slopes(axis)) for axis in np.eye(2)]
+        of_parameters = [fit.unit_influence_of(fit.curve.slopes(axis)) for axis in np.eye(2)]
         unit_influence += of_parameters
-        parameters += [fit.a, fit.b]
+        parameters += [fit.parameter("a"), fit.parameter("b")]
         # As for areas: the model's covariance, with the influence values' correlations.
         scales.append(_power(fit.covariance, 0.5) @ _power(gram(of_parameters), -0.5))
     zero = np.zeros((2, 2))

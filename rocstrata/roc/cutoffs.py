@@ -5,11 +5,10 @@ from functools import partial
 
 import numpy as np
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.inference.resampling import counts_of, resampler_for
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.roc.empirical import estimate_empirical
-from rocstrata.roc.points import youden_thresholds
+from rocstrata.roc.models import EMPIRICAL
 
 RESAMPLES = 400
 # With more distinct scores, so many categories within so many standard errors are resampled.
@@ -27,11 +26,10 @@ class CutoffRule:
 
         Tables may be stacked along a first axis.
         """
-        sensitivity, specificity = np.moveaxis(_shares(table), -2, 0)
         if self.aim == "youden":
             # Of those that tie, the most sensitive.
-            gain = (sensitivity + specificity)[..., :-1]
-            return np.asarray(np.argmax(gain >= gain.max(-1, keepdims=True) - 1e-12, axis=-1))
+            return np.asarray(np.argmax(_maximizes_youden(table), axis=-1))
+        sensitivity, specificity = np.moveaxis(_shares(table), -2, 0)
         if self.aim == "sensitivity":
             return np.asarray((sensitivity >= self.target - 1e-12).sum(axis=-1) - 1)
         return np.asarray(np.argmax(specificity >= self.target - 1e-12, axis=-1))
@@ -51,7 +49,7 @@ class CutoffRule:
         """Sensitivity and specificity: apparent, and less the bootstrap's estimate of optimism."""
         table = sample.tally(sample.value_starts).table
         drawn = self._coarse(table) if sample.is_plain and table.shape[1] > _MOST_VALUES else sample
-        resampler = resampler_for([estimate_empirical(drawn)])
+        resampler = resampler_for([EMPIRICAL.estimate(drawn)])
         batches = resampler.run(partial(self._gains, drawn), resampler.batches(RESAMPLES), seed)
         optimism = np.nanmean(np.vstack(list(batches)), axis=0)
         apparent = _shares(table)[:, self.place(table)]
@@ -83,6 +81,18 @@ class CutoffRule:
         places = np.argmax(can_cut & (np.arange(len(starts) + 1) >= self.place(tables)[:, None]), 1)
         gains[has_both] = _shares(tables)[np.arange(len(tables)), :, places] - whole[:, places].T
         return gains
+
+
+def youden_thresholds(sample: Sample) -> Floats:
+    """The scores, ascending, at which calling `score ≥ threshold` maximizes TPF − FPF."""
+    starts, table = sample.tally(sample.value_starts)
+    return sample.score[starts[_maximizes_youden(table)]]
+
+
+def _maximizes_youden(table: Floats) -> Bools:
+    """For a cut below each category, whether sensitivity + specificity is at its highest."""
+    total = _shares(table).sum(axis=-2)[..., :-1]
+    return np.asarray(total >= total.max(axis=-1, keepdims=True) - 1e-12)
 
 
 def _shares(table: Floats) -> Floats:

@@ -11,10 +11,9 @@ from rocstrata.arrays import Floats
 from rocstrata.inference.average import mean
 from rocstrata.inference.distributions import NO_TEST, Significance
 from rocstrata.inference.estimate import CoreEstimate, Status
-from rocstrata.roc.area import RocArea
-from rocstrata.roc.categories import trapezoidal_area
+from rocstrata.roc.area import FittedArea, RocArea, is_binormal_fit
+from rocstrata.roc.empirical import trapezoidal_area
 from rocstrata.roc.likelihood import Point, maximize, starting_point
-from rocstrata.roc.parametric import FittedArea, fitted_curve
 
 POOR_FIT = 0.01
 # In standard errors. With this bias a 95% interval covers Φ(1.46) − Φ(−2.46) = 92%.
@@ -42,9 +41,9 @@ def misfit_of(fit: CoreEstimate) -> float:
     Ratings have an empirical area below a curve that fits them well. So the gap also has to show
     between the polygon through the observed points and that through the fitted ones.
     """
-    if not (isinstance(fit, FittedArea) and fit.fitted):
+    if not isinstance(fit, FittedArea):
         return 0.0
-    polygon = trapezoidal_area(fit.fitted.solution.point.cells)
+    polygon = trapezoidal_area(fit.curve.solution.point.cells)
     return float(np.median([0, fit.auc - fit.empirical, polygon - fit.empirical]))
 
 
@@ -77,14 +76,14 @@ def fault_of(
         return Fault("misfit", misfitting)
     # Ties put an empirical area below a fitted one, and a test takes that gap for a difference.
     degenerate = models_with(_lacks_a_curve)
-    if degenerate and models_with(fitted_curve):
+    if degenerate and models_with(lambda fit: isinstance(fit, FittedArea)):
         return Fault("degenerate", degenerate)
     return None
 
 
 def _is_extrapolated(fit: CoreEstimate) -> bool:
     """Whether ties leave more than half of the pairs of a negative and a positive undecided."""
-    if not (isinstance(fit, FittedArea) and fit.fitted):
+    if not isinstance(fit, FittedArea):
         return False
     negatives, positives = fit.tally.table
     return bool(negatives @ positives > negatives.sum() * positives.sum() / 2)
@@ -104,32 +103,31 @@ def _lacks_a_curve(fit: RocArea) -> bool:
 
 
 def fits_poorly(fit: CoreEstimate) -> bool:
-    return isinstance(fit, FittedArea) and goodness_of_fit(fit).pvalue < POOR_FIT
+    return goodness_of_fit(fit).pvalue < POOR_FIT
 
 
 def has_hook(fit: CoreEstimate) -> bool:
-    """Whether a curve that is better than chance overall dips visibly below the chance line."""
-    curve = fitted_curve(fit)
-    if curve is None or fit.value <= 0.5:
+    """Whether a binormal curve that is better than chance dips visibly below the chance line."""
+    if not is_binormal_fit(fit) or fit.value <= 0.5:
         return False
-    return bool((ndtr(-_DEVIATES) - curve.at(_DEVIATES)[0]).max() > _VISIBLE)
+    return bool((ndtr(-_DEVIATES) - fit.curve.at(_DEVIATES)[0]).max() > _VISIBLE)
 
 
-def goodness_of_fit(fit: FittedArea) -> Significance:
+def goodness_of_fit(fit: CoreEstimate) -> Significance:
     """Pearson's χ², on categories pooled until each class expects enough cases in each.
 
     With K pooled categories there are K − 3 degrees of freedom; fewer than 4 allow no test.
     """
-    if fit.fitted is None or not fit.sample.is_counted:
+    if not (isinstance(fit, FittedArea) and fit.sample.is_counted):
         return NO_TEST
-    point = fit.fitted.solution.point
+    point = fit.curve.solution.point
     counts = fit.sample.tally(fit.sample.value_starts).table
     starts = _pooled_starts(point, counts)
     if len(starts) < 4:
         return NO_TEST
     pooled = np.add.reduceat(counts, starts, axis=1)
     refit = maximize(
-        starting_point(point.family, pooled, point.theta), pin_a=fit.fitted.solution.pin_a
+        starting_point(point.family, pooled, point.theta), pin_a=fit.curve.solution.pin_a
     )
     if not refit.converged:
         return NO_TEST

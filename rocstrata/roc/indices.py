@@ -1,7 +1,6 @@
 """Summaries of a curve other than its whole area: of the fitted curve, or else the empirical."""
 
 import math
-from collections.abc import Callable
 from dataclasses import dataclass, replace
 from functools import partial
 from typing import Protocol
@@ -15,11 +14,10 @@ from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import LOGIT, PROBIT
-from rocstrata.roc.area import RocArea, Verdict
-from rocstrata.roc.categories import merge_runs
-from rocstrata.roc.empirical import operating_points
+from rocstrata.roc.area import FittedArea, RocArea
+from rocstrata.roc.empirical import merge_runs, operating_points
 from rocstrata.roc.models import RocModel
-from rocstrata.roc.parametric import Curve, FittedArea
+from rocstrata.roc.parametric import Curve, Fit, empirical_curve
 
 # With fewer cases in the range of a partial area, no test held its level with any power.
 _FEWEST_IN_RANGE = 5
@@ -45,6 +43,7 @@ class Index(Protocol):
 def curve_index(sample: Sample, model: RocModel, index: Index) -> SampleEstimate:
     """Estimate an index on the model's curve, or on the empirical one if there is no fit."""
     area = model.estimate(sample)
+    fit = empirical_curve if model.is_set_aside else model.fit
     estimate = SampleEstimate(
         status=area.status,
         value=math.nan,
@@ -52,10 +51,10 @@ def curve_index(sample: Sample, model: RocModel, index: Index) -> SampleEstimate
         rule=Rule(replace(PROBIT, high=index.highest), by_class=True),
         sample=sample,
         tally=area.tally,
-        statistic=partial(_value, model.fit, index),
+        statistic=partial(_value, fit, index),
         no_test=_why_no_test(index, sample),
     )
-    if isinstance(area, FittedArea) and area.fitted:
+    if isinstance(area, FittedArea):
         estimate = _on_fitted_curve(estimate, index, area)
     else:
         estimate = _on_empirical_curve(estimate, index, area)
@@ -64,8 +63,7 @@ def curve_index(sample: Sample, model: RocModel, index: Index) -> SampleEstimate
 
 def _on_fitted_curve(estimate: SampleEstimate, index: Index, fit: FittedArea) -> SampleEstimate:
     """The standard error is the model's, by the delta method."""
-    curve, rule = fit.fitted, estimate.rule
-    assert curve is not None
+    curve, rule = fit.curve, estimate.rule
     value, gradient = index.fitted(curve)
     se = fit.delta_se(gradient[:, None]).item()
     if not (0 < value < index.highest and se > 0):
@@ -97,7 +95,7 @@ def _why_no_test(index: Index, sample: Sample) -> str:
     return f"fewer than {_FEWEST_IN_RANGE} {cases} cases lie in the range of the partial area"
 
 
-def _value(fit: Callable[[Floats], Curve | Verdict], index: Index, table: Floats) -> float:
+def _value(fit: Fit, index: Index, table: Floats) -> float:
     runs = merge_runs(table)
     outcome = fit(runs)
     if isinstance(outcome, Curve):

@@ -11,9 +11,8 @@ from rocstrata.inference.estimate import Status
 from rocstrata.inference.method import Method
 from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.scales import PROBIT
-from rocstrata.roc.binormal import BinormalArea
-from rocstrata.roc.bivariate import BivariateFit, fit_joint, joint_areas
-from rocstrata.roc.parametric import fitted_curve
+from rocstrata.roc.area import FittedArea, is_binormal_fit
+from rocstrata.roc.bivariate import BivariateFit, area_difference, fit_joint
 
 # Partial pairing leans on each class's latent correlation. Estimated from 10 pairs, it raised the
 # test's size to over 7%.
@@ -24,10 +23,7 @@ def joint_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparis
     """Replace the general test of two areas, where fitted curves have a better one."""
     if result.method == "independent" and basis == "small-sample":
         return _on_plain_probit(pair, result)
-    are_binormal = (
-        isinstance(pair.x, BinormalArea) and fitted_curve(pair.x) and fitted_curve(pair.y)
-    )
-    if not (are_binormal and result.method == "influence"):
+    if not (is_binormal_fit(pair.x) and is_binormal_fit(pair.y) and result.method == "influence"):
         return result
     if result.record:
         result = replace(result, record=replace(result.record, key="separate_fits"))
@@ -36,10 +32,9 @@ def joint_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparis
     if not (is_wanted and pair.x.sample.is_counted):
         return result
     joint = _try_joint(pair, result.design)
-    areas = joint_areas(joint)
-    if areas is None:
+    contrast = area_difference(joint, basis)
+    if contrast is None:
         return replace(result, reason=f"no joint fit: {joint.reason}", fell_back=True)
-    contrast = areas.contrast(basis)
     return replace(
         result,
         method="bivariate",
@@ -55,7 +50,7 @@ def joint_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparis
 
 def _on_plain_probit(pair: Pair, result: PairComparison) -> PairComparison:
     """Between separate groups, regular fits hold the level with no allowance for small classes."""
-    if not all(fitted_curve(side) and side.sample.is_plain for side in (pair.x, pair.y)):
+    if not all(isinstance(side, FittedArea) and side.sample.is_plain for side in (pair.x, pair.y)):
         return result
     x, y = (wald_pivot(side.value, side.se, PROBIT) for side in (pair.x, pair.y))
     record = Method.of_parts(result.method, [x.method, y.method])

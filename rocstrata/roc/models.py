@@ -1,27 +1,23 @@
 """The ROC models by name, with what the rest of the package knows of each."""
 
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
-from functools import partial
 
-from rocstrata.arrays import Floats
 from rocstrata.choices import Model
 from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.sample import Sample
-from rocstrata.roc.area import RocArea, Verdict, area_fields
-from rocstrata.roc.binormal import binormal_curve, estimate_binormal
-from rocstrata.roc.contaminated import contaminated_curve, estimate_contaminated
-from rocstrata.roc.empirical import empirical_curve, estimate_empirical
-from rocstrata.roc.parametric import Curve, FittedArea
-from rocstrata.roc.proper import estimate_proper, proper_curve
+from rocstrata.roc.area import FittedArea, RocArea, estimate_area
+from rocstrata.roc.binormal import binormal_curve
+from rocstrata.roc.contaminated import contaminated_curve
+from rocstrata.roc.parametric import Fit, empirical_curve
+from rocstrata.roc.proper import proper_curve
 from rocstrata.symbols import A_Z, D_A
 
 
 @dataclass(frozen=True, eq=False)
 class RocModel:
     name: Model
-    estimate: Callable[[Sample], RocArea]
-    fit: Callable[[Floats], Curve | Verdict]  # to a table of runs
+    fit: Fit
     curve: str  # as it stands before "ROC curve"
     method: str
     citations: tuple[str, ...] = ()
@@ -29,6 +25,7 @@ class RocModel:
     parameters: Mapping[str, str] = field(default_factory=dict)  # each one's symbol
     parameters_are: str = ""
     has_joint_fit: bool = False  # of two curves, with ROCKIT's tests of their parameters
+    is_set_aside: bool = False  # see `without_curve`
 
     @property
     def is_fitted(self) -> bool:
@@ -37,21 +34,18 @@ class RocModel:
     @property
     def without_curve(self) -> "RocModel":
         """For a stratum whose fit failed a check: a row of the same table, but empirical."""
-        return replace(self, estimate=partial(_set_aside, self.estimate), fit=empirical_curve)
+        return replace(self, is_set_aside=True)
 
-
-def _set_aside(estimate: Callable[[Sample], RocArea], sample: Sample) -> RocArea:
-    fit = estimate(sample)
-    if not (isinstance(fit, FittedArea) and fit.fitted):
-        return fit
-    fields = area_fields(sample, empirical_curve, empirical_curve(fit.tally.table))
-    fields["reason"] = "the fit was set aside, so the area is empirical"
-    return type(fit)(**fields)
+    def estimate(self, sample: Sample) -> RocArea:
+        area = estimate_area(sample, self.name, self.fit)
+        if self.is_set_aside and isinstance(area, FittedArea):
+            area = estimate_area(sample, self.name, empirical_curve)
+            return replace(area, reason="the fit was set aside, so the area is empirical")
+        return area
 
 
 BINORMAL = RocModel(
     "binormal",
-    estimate_binormal,
     binormal_curve,
     "fitted binormal",
     "Binormal ROC curves were fitted by maximum likelihood to all truth-state runs and summarized "
@@ -62,9 +56,8 @@ BINORMAL = RocModel(
     parameters_are="its intercept and slope on normal-deviate axes",
     has_joint_fit=True,
 )
-_PROPER = RocModel(
+PROPER = RocModel(
     "proper",
-    estimate_proper,
     proper_curve,
     "fitted proper binormal",
     "Proper binormal ROC curves were fitted by maximum likelihood and summarized by their area, "
@@ -75,7 +68,6 @@ _PROPER = RocModel(
 )
 _CONTAMINATED = RocModel(
     "contaminated",
-    estimate_contaminated,
     contaminated_curve,
     "fitted contaminated binormal",
     "Contaminated binormal ROC curves were fitted by maximum likelihood and summarized by their "
@@ -84,10 +76,8 @@ _CONTAMINATED = RocModel(
     parameters={"mu": "μ", "alpha": "α"},
     parameters_are="the shift and the share of the positives that can be told apart",
 )
-EMPIRICAL = RocModel(
-    "empirical", estimate_empirical, empirical_curve, "empirical", "ROC curves were empirical"
-)
-_MODELS = {model.name: model for model in (BINORMAL, _PROPER, _CONTAMINATED, EMPIRICAL)}
+EMPIRICAL = RocModel("empirical", empirical_curve, "empirical", "ROC curves were empirical")
+_MODELS = {model.name: model for model in (BINORMAL, PROPER, _CONTAMINATED, EMPIRICAL)}
 
 
 def model_for(asked: Model | None, *, soft: bool, weighted: bool, pooled: bool = False) -> RocModel:

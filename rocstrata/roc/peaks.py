@@ -8,8 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.roc.area import Verdict
-from rocstrata.roc.categories import coarse_starts
+from rocstrata.roc.empirical import coarse_starts
 from rocstrata.roc.likelihood import (
     LAST_GAIN,
     Family,
@@ -19,7 +18,7 @@ from rocstrata.roc.likelihood import (
     moved_to,
     starting_point,
 )
-from rocstrata.roc.parametric import Curve, check_curve, failure, no_fit
+from rocstrata.roc.parametric import Curve, Verdict, check_curve, failure, no_fit
 
 _SEARCH_CATEGORIES = 100
 # How far below the highest a peak may lie, and still win on the whole table; or without one case.
@@ -41,6 +40,7 @@ class PeakSearch:
     starts: Callable[[Floats], list[Start]]
     is_outside: Callable[[Start, Floats], bool]  # where a climb is given up
     area: Callable[[Solution], tuple[float, Floats]]
+    parameters: Callable[[Solution], dict[str, float]]
     observed: bool = False  # which information gives the variance
     # Points on the ridge beside a peak on the edge. Without them, each refit is a whole search.
     beside: Callable[[Solution], list[Start]] | None = None
@@ -73,7 +73,7 @@ class PeakSearch:
         if covariance is None:
             return failure(counts)
         refit = _Refit(self, _rivals(peaks, _NEAR_RIVAL)) if self.beside else None
-        return Curve(best, covariance, *self.area(best), refit)
+        return Curve(best, covariance, *self.area(best), self.parameters(best), refit)
 
 
 @dataclass(frozen=True)

@@ -10,11 +10,9 @@ from rocstrata.arrays import Floats
 from rocstrata.choices import Inference
 from rocstrata.inference.distributions import critical_t, density, small_sample_df
 from rocstrata.inference.estimate import CoreEstimate, basis_of
-from rocstrata.inference.sample import Sample
-from rocstrata.roc.categories import runs_of
-from rocstrata.roc.empirical import operating_points
+from rocstrata.roc.area import FittedArea
+from rocstrata.roc.empirical import operating_points, runs_of
 from rocstrata.roc.indices import fitted_fpf
-from rocstrata.roc.parametric import FittedArea
 
 
 @dataclass(frozen=True)
@@ -35,35 +33,23 @@ class Fractions:
 
 def _df(fit: CoreEstimate, inference: Inference) -> float:
     """ROCKIT's own intervals for these are on the probit scale too, with the normal quantile."""
-    return (
-        math.inf
-        if basis_of([fit], inference) == "classical"
-        else small_sample_df(*fit.independent_sizes)
-    )
+    if basis_of([fit], inference) == "classical":
+        return math.inf
+    return small_sample_df(*fit.independent_sizes)
 
 
 def tpf_at(fit: CoreEstimate, fpf: Floats, inference: Inference = "auto") -> Fractions:
     """TPF on the fitted curve, or else on the empirical one, without a standard error."""
-    if isinstance(fit, FittedArea) and fit.fitted:
-        tpf, gradient, _ = fit.fitted.at(-ndtri(fpf))
+    if isinstance(fit, FittedArea):
+        tpf, gradient, _ = fit.curve.at(-ndtri(fpf))
         return Fractions(tpf, fit.delta_se(gradient), _df(fit, inference))
     return Fractions(np.interp(fpf, *operating_points(runs_of(fit.sample).table)), fpf * np.nan)
 
 
 def fpf_at(fit: CoreEstimate, tpf: Floats, inference: Inference = "auto") -> Fractions:
     """The lowest FPF at which the curve reaches each TPF."""
-    if isinstance(fit, FittedArea) and fit.fitted:
-        fpf, gradients = zip(*(fitted_fpf(fit.fitted, value) for value in tpf), strict=True)
+    if isinstance(fit, FittedArea):
+        fpf, gradients = zip(*(fitted_fpf(fit.curve, value) for value in tpf), strict=True)
         return Fractions(np.array(fpf), fit.delta_se(np.array(gradients).T), _df(fit, inference))
     corners_x, corners_y = operating_points(runs_of(fit.sample).table)
     return Fractions(np.interp(-tpf, -corners_y[::-1], corners_x[::-1]), tpf * np.nan)
-
-
-def youden_thresholds(sample: Sample) -> Floats:
-    """The scores, ascending, at which calling `score ≥ threshold` maximizes TPF − FPF."""
-    starts, (negatives, positives) = sample.tally(sample.value_starts)
-    gain = np.cumsum((positives * negatives.sum() - negatives * positives.sum())[::-1])[::-1]
-    best: Floats = sample.score[
-        starts[gain >= gain.max() - 1e-12 * negatives.sum() * positives.sum()]
-    ]
-    return best

@@ -1,42 +1,28 @@
 """The proper binormal model (PROPROC): cases are ranked by their binormal likelihood ratio."""
 
 import math
-from dataclasses import dataclass
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.distributions import bivariate_cdf, density, signed_tail
-from rocstrata.inference.sample import Sample
-from rocstrata.roc.area import Verdict
 from rocstrata.roc.binormal import BinormalPositives, area_deviate, starting_values
-from rocstrata.roc.categories import trapezoidal_area
+from rocstrata.roc.empirical import trapezoidal_area
 from rocstrata.roc.likelihood import Solution
-from rocstrata.roc.parametric import Curve, FittedArea, check_curve, fit_fields
+from rocstrata.roc.parametric import Curve, Verdict, check_curve
 from rocstrata.roc.peaks import PeakSearch, Start
 
 
-@dataclass(frozen=True, eq=False, repr=False, kw_only=True)
-class ProperArea(FittedArea):
-    """The area, with the separation d_a and the asymmetry c of the proper curve."""
-
-    @property
-    def d_a(self) -> float:
-        return math.sqrt(2) * abs(float(area_deviate(*self.theta)[0]))
-
-    @property
-    def c(self) -> float:
-        return float((self.theta[1] - 1) / (self.theta[1] + 1))
-
-
-def estimate_proper(sample: Sample) -> ProperArea:
-    return ProperArea(**fit_fields(sample, proper_curve))
-
-
 def proper_curve(counts: Floats) -> Curve | Verdict:
-    search = PeakSearch("proper", _starts, _is_chance, _area, beside=_beside)
+    search = PeakSearch("proper", _starts, _is_chance, _area, _parameters, beside=_beside)
     return check_curve(counts) or search.best_curve(counts)
+
+
+def _parameters(solution: Solution) -> dict[str, float]:
+    """The curve's separation d_a and its asymmetry c."""
+    a, b = solution.point.theta.tolist()
+    return {"d_a": math.sqrt(2) * abs(area_deviate(a, b)[0]), "c": (b - 1) / (b + 1)}
 
 
 def _beside(edge: Solution) -> list[Start]:

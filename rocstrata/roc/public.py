@@ -3,17 +3,26 @@
 from dataclasses import dataclass
 from typing import ClassVar
 
+import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Floats, as_clusters, as_truth, as_vector, check_aligned
+from rocstrata.arrays import (
+    Floats,
+    as_clusters,
+    as_floats,
+    as_truth,
+    as_vector,
+    check_aligned,
+    check_unit_range,
+)
+from rocstrata.choices import Model
 from rocstrata.inference.estimate import CoreEstimate
-from rocstrata.inference.public import Estimate
+from rocstrata.inference.public import Estimate, FromCore
 from rocstrata.inference.sample import Cohort, Sample
-from rocstrata.roc.binormal import BinormalArea, estimate_binormal
-from rocstrata.roc.contaminated import ContaminatedArea
-from rocstrata.roc.empirical import EmpiricalArea, estimate_empirical
-from rocstrata.roc.parametric import FittedArea
-from rocstrata.roc.proper import ProperArea, estimate_proper
+from rocstrata.roc.area import FittedArea, RocArea
+from rocstrata.roc.empirical import operating_points
+from rocstrata.roc.models import BINORMAL, EMPIRICAL, PROPER
+from rocstrata.roc.parametric import DRAWN_FPF
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -32,9 +41,7 @@ class AreaEstimate(Estimate):
 
     _SHOWN: ClassVar[tuple[str, ...]] = ("auc", "se")
 
-    @property
-    def auc(self) -> float:
-        return self.value
+    auc = FromCore[float]("value")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -47,31 +54,32 @@ class EmpiricalAuc(AreaEstimate):
         The FPF and TPF of every corner of the curve.
     """
 
-    _core: EmpiricalArea
+    _core: RocArea
 
     def curve(self) -> tuple[Floats, Floats]:
         """Return the FPF and TPF of every corner of the empirical curve, from (0, 0) to (1, 1)."""
-        return self._core.curve()
+        return operating_points(self._core.tally.table)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class _CurveFit(AreaEstimate):
     """What the results of all fitted models share."""
 
-    _core: FittedArea
+    _core: RocArea
 
-    @property
-    def loglik(self) -> float:
-        """The log-likelihood of the truth-state runs, without the multinomial constant."""
-        return self._core.loglik
+    loglik = FromCore[float]()
 
     def tpf(self, fpf: ArrayLike) -> Floats:
         """Return the fitted curve's true-positive fraction at each false-positive fraction."""
-        return self._core.tpf(fpf)
+        fractions = as_floats(fpf, "fpf")
+        check_unit_range(np.atleast_1d(fractions), "fpf")
+        if isinstance(self._core, FittedArea):
+            return self._core.curve.tpf(fractions)
+        return np.full(fractions.shape, np.nan)
 
     def curve(self) -> tuple[Floats, Floats]:
         """Return the FPF and TPF of 203 points along the fitted curve, from (0, 0) to (1, 1)."""
-        return self._core.curve()
+        return DRAWN_FPF.copy(), self.tpf(DRAWN_FPF)
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -93,21 +101,17 @@ class BinormalFit(_CurveFit):
         The FPF and TPF of points along the curve.
     """
 
-    _core: BinormalArea
+    covariance = FromCore[Floats]()
 
     _SHOWN = ("auc", "se", "a", "b")
 
     @property
     def a(self) -> float:
-        return self._core.a
+        return self._core.parameter("a")
 
     @property
     def b(self) -> float:
-        return self._core.b
-
-    @property
-    def covariance(self) -> Floats:
-        return self._core.covariance
+        return self._core.parameter("b")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -127,17 +131,15 @@ class ProperFit(_CurveFit):
         The FPF and TPF of points along the curve.
     """
 
-    _core: ProperArea
-
     _SHOWN = ("auc", "se", "d_a", "c")
 
     @property
     def d_a(self) -> float:
-        return self._core.d_a
+        return self._core.parameter("d_a")
 
     @property
     def c(self) -> float:
-        return self._core.c
+        return self._core.parameter("c")
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -158,29 +160,29 @@ class ContaminatedFit(_CurveFit):
         The FPF and TPF of points along the curve.
     """
 
-    _core: ContaminatedArea
-
     _SHOWN = ("auc", "se", "mu", "alpha")
 
     @property
     def mu(self) -> float:
-        return self._core.mu
+        return self._core.parameter("mu")
 
     @property
     def alpha(self) -> float:
-        return self._core.alpha
+        return self._core.parameter("alpha")
+
+
+_RESULTS: dict[Model, type[EmpiricalAuc | _CurveFit]] = {
+    "empirical": EmpiricalAuc,
+    "binormal": BinormalFit,
+    "proper": ProperFit,
+    "contaminated": ContaminatedFit,
+}
 
 
 def public_estimate(core: CoreEstimate) -> Estimate:
     """The result that users get of any estimate. That of a single curve has its model's members."""
-    if isinstance(core, EmpiricalArea):
-        return EmpiricalAuc(core)
-    if isinstance(core, BinormalArea):
-        return BinormalFit(core)
-    if isinstance(core, ProperArea):
-        return ProperFit(core)
-    if isinstance(core, ContaminatedArea):
-        return ContaminatedFit(core)
+    if isinstance(core, RocArea) and core.model in _RESULTS:
+        return _RESULTS[core.model](core)
     return Estimate(core)
 
 
@@ -216,7 +218,7 @@ def empirical_auc(
     >>> empirical_auc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
     EmpiricalAuc(status='ok', auc=0.8889, se=0.1571, n_negative=3, n_positive=3)
     """
-    return EmpiricalAuc(estimate_empirical(checked_sample(truth, score, cluster)))
+    return EmpiricalAuc(EMPIRICAL.estimate(_checked_sample(truth, score, cluster)))
 
 
 def fit_binormal(
@@ -253,7 +255,7 @@ def fit_binormal(
     >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
     ok 0.87 [0.44, 0.99]
     """
-    return BinormalFit(estimate_binormal(checked_sample(truth, score, cluster)))
+    return BinormalFit(BINORMAL.estimate(_checked_sample(truth, score, cluster)))
 
 
 def fit_proper(
@@ -283,10 +285,10 @@ def fit_proper(
     >>> print(fit.status, f"{fit.auc:.2f}")
     ok 0.87
     """
-    return ProperFit(estimate_proper(checked_sample(truth, score, cluster)))
+    return ProperFit(PROPER.estimate(_checked_sample(truth, score, cluster)))
 
 
-def checked_sample(truth: ArrayLike, score: ArrayLike, cluster: ArrayLike | None) -> Sample:
+def _checked_sample(truth: ArrayLike, score: ArrayLike, cluster: ArrayLike | None) -> Sample:
     check_aligned(truth=truth, score=score, cluster=cluster)
     positive = as_truth(truth)
     return Cohort(len(positive), as_clusters(cluster)).sample(positive, as_vector(score, "score"))

@@ -17,7 +17,7 @@ from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.distributions import density
 from rocstrata.inference.influence import gram
 from rocstrata.inference.sample import Sample
-from rocstrata.roc.categories import coarse_starts
+from rocstrata.roc.empirical import coarse_starts
 
 _MOST_LEVELS = 200  # of the covariate; more are merged, so that the cost does not grow with n
 _MOST_CATEGORIES = 20

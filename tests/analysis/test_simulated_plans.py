@@ -12,7 +12,7 @@ from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import Options
 from rocstrata.power import Plan
-from rocstrata.roc.empirical import estimate_empirical
+from rocstrata.roc.models import EMPIRICAL
 
 CLAIM = {"margin": 0.05, "model": "empirical", "reference": "b", "difference": 0}
 
@@ -63,7 +63,7 @@ def test_whole_clusters_are_drawn_and_each_copy_is_one_of_its_own(rng):
     pilot = study(rng, 30).assign(patient=np.arange(30) // 2)
     options = Options(cluster="patient")
     cases = load_cases(open_sheets(pilot, options), options)
-    areas = [estimate_empirical(r.outcome.sample(cases.cohort, r.score)) for r in cases.readings]
+    areas = [EMPIRICAL.estimate(r.outcome.sample(cases.cohort, r.score)) for r in cases.readings]
     sample = Population.of(cases, areas).samples({"negative": 40, "positive": 40}, rng)["a"]
     patients = pd.Series(sample.scores).map(pilot.set_index("a")["patient"])
     by_cluster = patients.groupby(sample.cohort.cluster)

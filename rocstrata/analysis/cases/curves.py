@@ -32,11 +32,11 @@ from rocstrata.results.curves import (
 )
 from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.rows import ComparisonRow, Effect, EstimateRow, TestRow
+from rocstrata.roc.area import FittedArea
 from rocstrata.roc.bivariate import BivariateFit
-from rocstrata.roc.categories import runs_of
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
-from rocstrata.roc.empirical import operating_points
-from rocstrata.roc.parametric import FittedArea, fitted_curve
+from rocstrata.roc.empirical import operating_points, runs_of
+from rocstrata.roc.parametric import DRAWN_FPF
 from rocstrata.roc.points import fpf_at, tpf_at
 
 _FPF = ndtr(np.linspace(-3.5, 3.5, 141))
@@ -60,11 +60,12 @@ def curve_with_band(estimates: CaseEstimates, key: Key) -> pd.DataFrame:
     Over runs, folds or kinds it is the mean TPF at each FPF, whose area is the mean area.
     """
     fit = _fit(estimates, key)
-    if not isinstance(fit, SampleEstimate) and (len(fit.leaves) > 1 or fitted_curve(fit.leaves[0])):
+    is_fitted = isinstance(fit.leaves[0], FittedArea)
+    if not isinstance(fit, SampleEstimate) and (len(fit.leaves) > 1 or is_fitted):
         tpf = np.mean([np.interp(_EVEN_FPF, *_corners(leaf)) for leaf in fit.leaves], axis=0)
         points = np.pad([_EVEN_FPF, tpf], ((0, 0), (1, 0)))
         values = np.vstack([points, np.full_like(points, np.nan)])
-    elif fitted_curve(fit):
+    elif is_fitted:
         fitted = tpf_at(fit, _FPF, estimates.options.inference)
         low, high = fitted.interval(estimates.options.confidence_level)
         # An ROC curve never falls, so neither need its band, which flares far from the data.
@@ -78,8 +79,8 @@ def curve_with_band(estimates: CaseEstimates, key: Key) -> pd.DataFrame:
 
 
 def _corners(area: SampleEstimate) -> tuple[Floats, Floats]:
-    if isinstance(area, FittedArea) and area.fitted:
-        return area.curve()
+    if isinstance(area, FittedArea):
+        return DRAWN_FPF, area.curve.tpf(DRAWN_FPF)
     return operating_points(area.tally.table)
 
 

@@ -45,9 +45,9 @@ from rocstrata.progress import track
 from rocstrata.results.estimates import MeasureResult, Refits
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, Concern, EstimateRow, Row, TestRow, Untested
+from rocstrata.roc.area import is_parametric
 from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.models import RocModel
-from rocstrata.roc.parametric import FittedArea
 
 _Row = TypeVar("_Row", bound=Row)
 _TOO_FEW_GROUPS = "fewer than two groups can be tested"
@@ -116,7 +116,7 @@ class CaseEstimates(Estimates):
         return replace(
             result,
             variance=variance_of(self.measure, estimates),
-            has_parameters=all(isinstance(item.sole_leaf, FittedArea) for item in estimates),
+            has_parameters=all(is_parametric(item.sole_leaf) for item in estimates),
             highest=estimates[0].rule.link.high,
         )
 

@@ -18,7 +18,7 @@ from rocstrata.inference.same_cases import slope_factor
 from rocstrata.measures.curve import AUC
 from rocstrata.results.curves import SmoothAreas, SmoothCurve, SmoothRow
 from rocstrata.results.rows import TestRow
-from rocstrata.roc.empirical import estimate_empirical
+from rocstrata.roc.models import EMPIRICAL
 from rocstrata.roc.regression import Smooth, fit_smooth
 
 
@@ -49,7 +49,7 @@ class _Smoother:
         sample = overall.sample.within(np.isfinite(values))
         n_missing = overall.n - sample.cohort.total(sample.rows)
         smooth = fit_smooth(sample, values) if len(sample.rows) else None
-        basis = basis_of([estimate_empirical(sample)], options.inference)
+        basis = basis_of([EMPIRICAL.estimate(sample)], options.inference)
         df = (
             math.inf
             if basis == "classical"
@@ -96,7 +96,7 @@ class _Smoother:
         )
 
     def _same_case_variance(self, key: Key) -> float:
-        area = estimate_empirical(self.estimates[key].sample)
+        area = EMPIRICAL.estimate(self.estimates[key].sample)
         pivot = area.pivot("small-sample")
         if pivot is None:
             return 0.0
