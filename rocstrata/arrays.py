@@ -120,11 +120,10 @@ def as_vector(values: ArrayLike, name: str) -> Floats:
     if array.ndim == 2 and array.shape[1] == 1:
         return array[:, 0]
     if array.ndim != 1:
-        hint = f" For class probabilities, pass the positive class's column: {name}[:, 1]."
-        raise InputError(
-            f"{name} needs one value per case, but its shape is {array.shape}."
-            + (hint if array.shape[1:] == (2,) else "")
-        )
+        message = f"{name} needs one value per case, but its shape is {array.shape}."
+        if array.shape[1:] == (2,):
+            message += f" For class probabilities, pass the positive class's column: {name}[:, 1]."
+        raise InputError(message)
     return array
 
 
@@ -143,15 +142,10 @@ def as_truth(values: ArrayLike) -> Bools:
     if np.isnan(numbers).any():
         position = np.flatnonzero(np.isnan(numbers))[0]
         raise InputError(f"truth is missing at position {position}. Leave such cases out.")
-    fractional = ((numbers > 0) & (numbers < 1)).any()
-    raise InputError(
-        f"truth must be 0/1, -1/1 or boolean, but holds {listing(np.unique(numbers))}. "
-        + (
-            "For soft labels, use estimate or soft_performance."
-            if fractional
-            else "Pass truth == label."
-        )
-    )
+    message = f"truth must be 0/1, -1/1 or boolean, but holds {listing(np.unique(numbers))}."
+    if ((numbers > 0) & (numbers < 1)).any():
+        raise InputError(f"{message} For soft labels, use estimate or soft_performance.")
+    raise InputError(f"{message} Pass truth == label.")
 
 
 def as_shares(values: ArrayLike) -> Bools | Floats:
@@ -278,6 +272,13 @@ def rank_order(values: Floats) -> Ints:
     unsure = order[close]
     order[close] = unsure[np.argsort(values[unsure], kind="stable")]
     return order
+
+
+def midranks(values: Floats, mass: Floats) -> Floats:
+    """For each value, the mass of all lower ones and half the mass of the equal ones."""
+    places = np.unique(values, return_inverse=True)[1]
+    tied = np.bincount(places, mass)
+    return np.asarray((np.cumsum(tied) - tied / 2)[places])
 
 
 def block_starts(values: Floats | Ints | Bools) -> Ints:

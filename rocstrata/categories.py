@@ -37,12 +37,11 @@ def category_numbers(categories: Sequence[Any], codes: Mapping[str, Any]) -> lis
     labels = [str(category).strip() for category in categories]
     words = [label.casefold() for label in labels]
     numbers = [_number(label) for label in labels]
-    are_numbers = not any(map(math.isnan, numbers))
-    for negative, positive in TRUTH_LABELS:
-        if sorted(words) == sorted((negative, positive)) and not are_numbers:
-            return [float(word == positive) for word in words]
-    if are_numbers:
+    if not any(map(math.isnan, numbers)):
         return numbers
+    for negative, positive in TRUTH_LABELS:
+        if sorted(words) == sorted((negative, positive)):
+            return [float(word == positive) for word in words]
     if all(isinstance(codes.get(label), Real) for label in labels):
         return [float(codes[label]) for label in labels]
     first = 0 if len(labels) <= 2 else 1

@@ -92,6 +92,24 @@ def normal_power(
     return float(ndtr((toward - z * null_sd) / sd))
 
 
+def plan_effect(
+    effect: float,
+    variances: list[float],
+    shares: Mapping[str, float],
+    power: float,
+    cases: int | None,
+    confidence_level: float,
+    alternative: Alternative,
+) -> Plan:
+    """Plan a z test from one case's variance under the null and under the alternative."""
+
+    def power_at(n: float) -> float:
+        null_sd, sd = (math.sqrt(variance / n) for variance in variances)
+        return normal_power(effect, null_sd, sd, confidence_level, alternative)
+
+    return plan_test(power_at, shares, power, cases)
+
+
 def beyond_margin(difference: float, margin: float, alternative: Alternative) -> float:
     """How far a difference lies on the good side of the margin of non-inferiority."""
     check_choice("alternative", alternative, get_args(Alternative))
@@ -115,15 +133,15 @@ def check_beyond_margin(effect: float, cases: int | None, what: str = "The diffe
 
 def plan_margin(
     room: float,
-    null_sd: float,
-    sd: float,
+    variances: list[float],
     shares: Mapping[str, float],
     power: float,
     cases: int | None,
     confidence_level: float,
 ) -> Plan:
-    """Plan for non-inferiority, from `beyond_margin` and one case's standard deviations."""
+    """Plan for non-inferiority, from `beyond_margin` and the variances of `plan_effect`."""
     check_beyond_margin(room, cases)
+    null_sd, sd = map(math.sqrt, variances)
 
     def power_at(n: float) -> float:
         return one_sided_power(room * math.sqrt(n), null_sd, sd, confidence_level)

@@ -13,7 +13,8 @@ from scipy.special import expit, softmax
 from sklearn import metrics
 
 from rocstrata import InputError, compare, compare_scores, estimate
-from rocstrata.measures.registry import MEASURES, measures_for
+from rocstrata.measures.registry import MEASURES
+from validation.internals import measures_for
 
 CASES = Path(__file__).parent / "cases"
 SIZE = 150

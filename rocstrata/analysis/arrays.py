@@ -10,8 +10,13 @@ from rocstrata.analysis.prepare import Prepared, prepare
 from rocstrata.analysis.refits import allowing_for
 from rocstrata.choices import Inference
 from rocstrata.errors import InputError
-from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
-from rocstrata.inference.comparison import Pair, PairComparison, compare
+from rocstrata.inference.comparison import (
+    BLANKS_LEVEL,
+    Pair,
+    PairComparison,
+    compare,
+    pvalue_of_blanks,
+)
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.families import adjust
 from rocstrata.inference.keys import MACRO, Key
@@ -110,7 +115,7 @@ def _blanks_matter(prepared: Prepared, estimates: _Estimates, inference: Inferen
         if Pair.of(x, y).is_partial:
             pvalues.append(pvalue_of_blanks(x, y, inference, dedicated_test))
             pvalues.append(pvalue_of_blanks(y, x, inference, dedicated_test))
-    return bool((adjust(np.array(pvalues), "holm") < LEVEL).any())
+    return bool((adjust(np.array(pvalues), "holm") < BLANKS_LEVEL).any())
 
 
 def _changes_of_method(prepared: Prepared) -> list[str]:

@@ -61,7 +61,7 @@ class Combination(CoreEstimate):
         positive = np.zeros(cohort.size)
         for part in self.parts:
             positive[part.sample.rows] = part.sample.truth
-        return round(float(positive.sum() if cohort.count is None else positive @ cohort.count))
+        return round(float(positive @ cohort.counts))
 
     @cached_property
     def _distinct_runs(self) -> float:

@@ -124,14 +124,8 @@ class Classes(Outcome):
     loss: Floats | None = None  # by default, 1 for a wrong call
 
     kind = "classes"
-
-    @property
-    def measure_kinds(self) -> tuple[str, ...]:
-        return ("classes",)
-
-    @property
-    def default_measure(self) -> str:
-        return "accuracy"
+    measure_kinds = ("classes",)
+    default_measure = "accuracy"
 
     @classmethod
     def of(cls, calls: Calls | None, loss: Floats | None = None) -> Self:
@@ -145,13 +139,13 @@ class Classes(Outcome):
 
     def meets(self, need: Need) -> bool:
         calls = self.calls
-        is_met = {
-            "calls": calls is not None,
-            "probabilities": calls is not None and calls.probabilities is not None,
-            "right or wrong": calls is not None
-            or (self.loss is not None and is_yes_or_no(self.loss)),
-        }
-        return is_met.get(need, True)
+        if need == "calls":
+            return calls is not None
+        if need == "probabilities":
+            return calls is not None and calls.probabilities is not None
+        if need == "right or wrong":
+            return calls is not None or (self.loss is not None and is_yes_or_no(self.loss))
+        return True
 
     def changed(self, change: Callable[..., Any], *others: Self) -> Self:
         calls = self.calls

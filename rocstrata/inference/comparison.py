@@ -508,3 +508,25 @@ def _agreement_bound(pair: Pair, result: PairComparison) -> PairComparison:
         return replace(result, contrast=bound)
     log_bound = Agreement(pair.x.largest_step / pair.x.value)
     return replace(result, contrast=Ratio(bound, log_bound), log_ratio=log_bound)
+
+
+# The check of partial pairing: are the cases that one model left blank as hard as the others?
+
+BLANKS_LEVEL = 0.05
+
+
+def pvalue_of_blanks(
+    estimate: CoreEstimate,
+    other: CoreEstimate,
+    inference: Inference,
+    dedicated_test: DedicatedTest | None,
+) -> float:
+    """That `estimate` is the same on the cases that `other` has, and on those that it lacks."""
+    shared, blank = estimate.split_by(other)
+    if not blank.n:
+        return math.nan
+    pvalue = compare(Pair.of(shared, blank), Hypothesis(inference), dedicated_test).pvalue
+    if math.isnan(pvalue):
+        # Blanks of one class have no value of their own, but they still move that of all cases.
+        pvalue = compare(Pair.of(shared, estimate), Hypothesis(inference)).pvalue
+    return pvalue

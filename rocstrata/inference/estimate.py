@@ -368,7 +368,7 @@ def shared_cases(estimates: Sequence[CoreEstimate]) -> Ints:
     if all(len(estimate.rows) == cohort.size for estimate in estimates):
         return np.full((len(estimates), len(estimates)), estimates[0].n)
     # The product of two roots is the row's count, where both estimates have the row.
-    root = np.ones(cohort.size) if cohort.count is None else np.sqrt(cohort.count)
+    root = np.sqrt(cohort.counts)
     memberships = [UnitInfluence(e.rows, root[e.rows], cohort.size) for e in estimates]
     return gram(memberships).round().astype(int)
 

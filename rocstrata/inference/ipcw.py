@@ -24,7 +24,7 @@ from typing import Any, Self
 import numpy as np
 from scipy.special import ndtr
 
-from rocstrata.arrays import Bools, Floats, Ints, block_starts
+from rocstrata.arrays import Bools, Floats, Ints, block_starts, midranks
 from rocstrata.choices import Censoring
 from rocstrata.errors import InputError
 from rocstrata.inference.ipw import InverseProbabilityWeights, PartlyObserved
@@ -191,10 +191,9 @@ class FollowUp(PartlyObserved):
 
     def _merged_quintiles(self, whole: Sample) -> list[Ints]:
         """Tied scores stay together. A quintile with too few at risk joins its smaller neighbor."""
-        values = whole.scores if self.propensity is None else self.propensity
-        count, order = _counts(whole), np.argsort(values[whole.rows], kind="stable")
-        ordered = replace(whole, scores=values, rows=whole.rows[order])
-        quintile = (_STRATA * _midranks(ordered) / count.sum()).astype(np.intp)
+        values = whole.score if self.propensity is None else self.propensity[whole.rows]
+        count, order = whole.counts, np.argsort(values, kind="stable")
+        quintile = (_STRATA * midranks(values, count)[order] / count.sum()).astype(np.intp)
         bounds = [*block_starts(quintile).tolist(), len(count)]
         while True:
             strata = [order[start:stop] for start, stop in pairwise(bounds)]
@@ -220,7 +219,7 @@ class FollowUp(PartlyObserved):
         """
         if not len(whole.rows):
             return 1.0
-        count, rank = _counts(whole), _centered_ranks(whole)
+        count, rank = whole.counts, _centered_ranks(whole)
         # The axes are the power of the rank (0, 1 or 2), the part of the risk set, and the time.
         sums = np.array([self._risk_sets(whole.rows, count * rank**power) for power in range(3)])
         sums = sums[:, :, : self._times_before(self.horizon)]
@@ -237,7 +236,7 @@ class FollowUp(PartlyObserved):
 
     def martingale_residuals(self, whole: Sample) -> Floats:
         """For each rank: whether it was censored by the horizon, less its cumulative hazard."""
-        hazard = self._censoring_hazard(whole.rows, _counts(whole))
+        hazard = self._censoring_hazard(whole.rows, whole.counts)
         at_horizon = self._times_before(self.horizon)
         hazard[at_horizon:] = 0
         time_index = self.time_index[whole.rows]
@@ -271,7 +270,7 @@ def censoring_propensity(samples: Mapping[str, Sequence[Sample]]) -> Floats:
     cohort = every_run[0].cohort
     ranks = np.column_stack([_mean_by_row(runs, _centered_ranks) for runs in samples.values()])
     residuals = _mean_by_row(every_run, lambda run: follow_up_of(run).martingale_residuals(run))
-    root_count = np.ones(cohort.size) if cohort.count is None else np.sqrt(cohort.count)
+    root_count = np.sqrt(cohort.counts)
     slopes = np.linalg.lstsq(ranks * root_count[:, None], residuals * root_count, rcond=1e-9)[0]
     # The mix is scaled so that a lone model's propensity is its own rank.
     largest = slopes[np.argmax(np.abs(slopes))]
@@ -290,19 +289,7 @@ def _mean_by_row(samples: Sequence[Sample], values_of: Callable[[Sample], Floats
 
 
 def _centered_ranks(whole: Sample) -> Floats:
-    return np.asarray(_midranks(whole) / _counts(whole).sum() - 0.5)
-
-
-def _counts(sample: Sample) -> Floats:
-    count = sample.cohort.count
-    return np.ones(len(sample.rows)) if count is None else count[sample.rows]
-
-
-def _midranks(sample: Sample) -> Floats:
-    """The cases with a lower score, and half of those with the same."""
-    starts = sample.value_starts
-    tied = np.add.reduceat(_counts(sample), starts)
-    return np.asarray((np.cumsum(tied) - tied / 2)[sample.categories(starts)])
+    return np.asarray(midranks(whole.score, whole.counts) / whole.counts.sum() - 0.5)
 
 
 def _sum_of_later(values: Floats | Ints) -> Floats:

@@ -140,10 +140,7 @@ class WeightedSample(Sample):
         """Each case's own influence, plus that which it has through the estimated weights."""
         whole, by_row = self.whole, super().by_row(influence)
         # The derivative in a row's log weight is the summed influence of its cases.
-        by_log_weight = by_row[whole.rows]
-        if whole.cohort.count is not None:
-            by_log_weight *= whole.pick(whole.cohort.count)
-        through_weights = self.weights.chain_rule(by_log_weight)
+        through_weights = self.weights.chain_rule(by_row[whole.rows] * whole.counts)
         if whole.cohort.weight is not None:
             through_weights *= whole.pick(whole.cohort.weight)
         by_row[whole.rows] += through_weights

@@ -25,11 +25,6 @@ class Key(NamedTuple):
     def changed(self, **fields: Any) -> "Key":
         return self._replace(**fields)
 
-    @property
-    def reading(self) -> str:
-        """The name of the scores that it is of."""
-        return ", ".join(filter(None, [self.condition, self.task, self.iteration]))
-
 
 class Grid(dict[Key, "CoreEstimate"]):
     def along(self, field: str) -> dict[Key, list[Key]]:

@@ -59,9 +59,7 @@ class Outcome:
 class OneVsRest(Outcome):
     """One of several classes against the rest. Each class is a task, with a score of its own."""
 
-    @property
-    def measure_kinds(self) -> tuple[str, ...]:
-        return ("classes", "binary")
+    measure_kinds = ("classes", "binary")
 
 
 @dataclass(frozen=True, eq=False)
@@ -69,14 +67,8 @@ class PredictedClass(Outcome):
     """The truth is the number of a case's class, and the score that of the predicted class."""
 
     kind = "classes"
-
-    @property
-    def measure_kinds(self) -> tuple[str, ...]:
-        return ("classes",)
-
-    @property
-    def default_measure(self) -> str:
-        return "accuracy"
+    measure_kinds = ("classes",)
+    default_measure = "accuracy"
 
 
 @dataclass(frozen=True, eq=False)
@@ -84,14 +76,8 @@ class Value(Outcome):
     """The score is a number to average, such as a Dice coefficient. Every truth is True."""
 
     kind = "value"
-
-    @property
-    def measure_kinds(self) -> tuple[str, ...]:
-        return ("value", "classes")
-
-    @property
-    def default_measure(self) -> str:
-        return "mean"
+    measure_kinds = ("value", "classes")
+    default_measure = "mean"
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from typing import TypeGuard, TypeVar
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
+from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_by_code
 from rocstrata.choices import Workers
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import SampleEstimate
@@ -82,11 +82,9 @@ def resampler_for(estimates: Sequence[CoreEstimate]) -> Resampler:
     samples = [leaf.sample for leaf in leaves]
     cohort, truths = samples[0].cohort, samples[0].truths
     # Rows of equal ranks may still differ in their count, or in their time of follow-up.
-    counts = np.ones(cohort.size) if cohort.count is None else cohort.count
     influence = estimates[0].influence.round(10)
-    contents = np.vstack(
-        [counts, influence, _fingerprints([sample.unweighted for sample in samples])]
-    )
+    fingerprints = _fingerprints([sample.unweighted for sample in samples])
+    contents = np.vstack([cohort.counts, influence, fingerprints])
     if cohort.cluster is not None:
         return Resampler.of(np.array([np.bincount(cohort.cluster, key) for key in contents]))
     classes = None
@@ -138,7 +136,7 @@ def counts_of(cohort: Cohort, copies: Floats) -> Floats:
     """From the copies of each unit to the cases that each row stands for."""
     if cohort.cluster is None:
         return copies
-    return copies[:, cohort.cluster] * (1 if cohort.count is None else cohort.count)
+    return copies[:, cohort.cluster] * cohort.counts
 
 
 def jackknife(estimates: Sequence[CoreEstimate], workers: Workers = 1) -> Iterator[UnitInfluence]:
@@ -159,9 +157,8 @@ def _deviations(estimate: CoreEstimate) -> UnitInfluence:
     cohort = estimate.sample.cohort
     size = cohort.clusters or cohort.size
     values = _without_each_case(estimate) if _by_cell(estimate) else _without_each_unit(estimate)
-    count = np.ones(size)  # how many deletions each value stands for
-    if cohort.cluster is None and cohort.count is not None:
-        count = cohort.count
+    # How many deletions each value stands for.
+    count = cohort.counts if cohort.cluster is None else np.ones(size)
     if cohort.cluster is None and estimate.jackknife_rows is not None:
         count = np.where(estimate.jackknife_rows, count, 0)
     # The jackknife's variance is (n − 1) / n times the sum of squares about the mean.
@@ -182,8 +179,7 @@ def _without_each_case(estimate: SampleEstimate) -> Floats:
 
 def _without_each_unit(estimate: CoreEstimate) -> Floats:
     cohort = estimate.sample.cohort
-    count = np.ones(cohort.size) if cohort.count is None else cohort.count
-    owners = np.arange(cohort.size) if cohort.cluster is None else cohort.cluster
+    count, owners = cohort.counts, owners_of(cohort.cluster, cohort.size)
     # A cluster goes with all of its cases; a row without one loses a single case.
     deleted = 1 if cohort.cluster is None else count
     values = np.full(cohort.clusters or cohort.size, estimate.value)

@@ -17,7 +17,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import numpy as np
 from scipy.special import stdtrit
 
-from rocstrata.arrays import Bools, Floats, Ints, block_starts, rank_order
+from rocstrata.arrays import Bools, Floats, Ints, as_booleans, block_starts, rank_order
 from rocstrata.errors import InputError
 from rocstrata.inference.influence import LeaveOneOut, UnitInfluence
 
@@ -60,6 +60,11 @@ class Cohort:
     def clusters(self) -> int:
         return 0 if self.cluster is None else int(self.cluster.max(initial=0)) + 1
 
+    @property
+    def counts(self) -> Floats:
+        """Like `count`, but with 1 for each row where none was given."""
+        return np.ones(self.size) if self.count is None else self.count
+
     def repeated(self, times: int) -> "Cohort":
         """With so many rows for each case, which lie in one cluster."""
         if self.count is not None:
@@ -76,7 +81,7 @@ class Cohort:
 
     def leave_one_out(self, changes: Floats, members: Bools) -> LeaveOneOut:
         """From the change without one case of each row. A cluster's is the sum of its cases'."""
-        copies = np.where(members, 1.0 if self.count is None else self.count, 0.0)
+        copies = np.where(members, self.counts, 0.0)
         if self.cluster is None:
             return LeaveOneOut(changes, copies)
         is_present = np.bincount(self.cluster, copies) > 0
@@ -164,10 +169,14 @@ class Sample:
     @cached_property
     def truth(self) -> Bools | Floats:
         """Booleans, unless one is a fraction."""
-        truth: Bools | Floats = self.truths[self.rows]
-        if truth.dtype == bool or (truth * (1 - truth)).any():
-            return truth
-        return np.asarray(truth == 1)
+        return as_booleans(self.truths[self.rows])
+
+    @property
+    def counts(self) -> Floats:
+        """How many cases each rank stands for."""
+        return (
+            np.ones(len(self.rows)) if self.cohort.count is None else self.cohort.count[self.rows]
+        )
 
     @property
     def is_crisp(self) -> bool:
@@ -274,9 +283,7 @@ class Sample:
         if self.is_plain or not self.is_crisp or not min(self.unit_counts):
             return self.independent_sizes
         influence = self.influence(tally.starts, gradient)
-        count, cluster = self.pick(self.cohort.count), self.pick(self.cohort.cluster)
-        if count is None:
-            count = np.ones(len(influence))
+        count, cluster = self.counts, self.pick(self.cohort.cluster)
         # The variance that a single case, drawn at random from its class, would give.
         of_one_case = (tally.table * gradient**2).sum(axis=1) * tally.table.sum(axis=1)
 
@@ -295,10 +302,10 @@ class Sample:
         """Whether a cluster's size goes with its cases' mean influence, by Pearson's test at 5%."""
         if self.cohort.cluster is None:
             return False
-        cluster, count = self.pick(self.cohort.cluster), self.pick(self.cohort.count)
+        cluster, count = self.pick(self.cohort.cluster), self.counts
         influence = self.influence(tally.starts, gradient)
         sizes = np.bincount(cluster, count)
-        sums = np.bincount(cluster, influence if count is None else count * influence)
+        sums = np.bincount(cluster, count * influence)
         means = sums[sizes > 0] / sizes[sizes > 0]
         sizes = sizes[sizes > 0]
         if len(sizes) < 3 or not (np.ptp(sizes) and np.ptp(means) > 1e-15):

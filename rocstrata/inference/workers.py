@@ -8,8 +8,7 @@ from contextlib import contextmanager
 from pickle import PicklingError
 from typing import TypeVar
 
-from rocstrata.choices import DaskClient
-from rocstrata.choices import Workers as Workers
+from rocstrata.choices import DaskClient, Workers
 from rocstrata.errors import InputError
 
 _Job = TypeVar("_Job")

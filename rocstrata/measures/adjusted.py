@@ -34,9 +34,8 @@ def _hand_till(sample: Sample, measure: Measure) -> CoreEstimate:
 def _adjusted_formula(cell: Ints, stratum: Ints, table: Floats) -> tuple[float, Floats]:
     """`cell` numbers the distinct scores within each stratum, and `stratum` is each cell's."""
     negatives, positives = (np.bincount(cell, side).astype(float) for side in table)
-    n_negative, n_positive = (
-        np.bincount(stratum, side).astype(float) for side in (negatives, positives)
-    )
+    n_negative = np.bincount(stratum, negatives).astype(float)
+    n_positive = np.bincount(stratum, positives).astype(float)
 
     def below(masses: Floats, totals: Floats) -> Floats:
         return np.cumsum(masses) - masses / 2 - (np.cumsum(totals) - totals)[stratum]

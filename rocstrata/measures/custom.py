@@ -15,7 +15,7 @@ from rocstrata.inference.estimate import Status
 from rocstrata.inference.formula import SampleEstimate, missing_class
 from rocstrata.inference.influence import UnitInfluence
 from rocstrata.inference.rules import ClassSizes, Rule
-from rocstrata.inference.sample import Cohort, Sample
+from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import IDENTITY
 from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
@@ -106,10 +106,6 @@ def _estimate(function: Function, sample: Sample, measure: Measure) -> Jackknife
     )
 
 
-def _counts(cohort: Cohort) -> Ints:
-    return np.ones(cohort.size, np.intp) if cohort.count is None else cohort.count.astype(np.intp)
-
-
 def _cases(sample: Sample) -> tuple[Ints, Ints]:
     """The rank and the group of each case. A row with a count is so many cases.
 
@@ -117,7 +113,7 @@ def _cases(sample: Sample) -> tuple[Ints, Ints]:
     samples lose the same cases together.
     """
     cohort = sample.cohort
-    rows = np.repeat(np.arange(cohort.size), _counts(cohort))
+    rows = np.repeat(np.arange(cohort.size), cohort.counts.astype(np.intp))
     units = owners_of(None if cohort.cluster is None else cohort.cluster[rows], len(rows))
     dealt = np.random.default_rng(_SEED).permutation(cohort.clusters or len(rows)) % GROUPS
     rank_of_row = np.full(cohort.size, -1)

@@ -174,3 +174,9 @@ F1 = _at_threshold("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV",
 LR_POSITIVE = _likelihood("positive", TP, FP)
 LR_NEGATIVE = _likelihood("negative", FN, TN)
 AT_A_CUTOFF = (*PROPORTIONS, LR_POSITIVE, LR_NEGATIVE, F1)
+# The measures that memberships have too, in the order of `soft.sums.MEASURES`. Hardened memberships
+# are 0 or 1, hence the threshold.
+SOFT_MEASURES = tuple(
+    replace(measure, outcomes=("binary", "memberships"), threshold=1)
+    for measure in (SENSITIVITY, SPECIFICITY, PPV, NPV)
+)

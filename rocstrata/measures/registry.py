@@ -76,11 +76,6 @@ _NEEDS = {
 _EXAMPLES = {"a share": "0.2", "a range from 0": "0.2", "a range to 1": "0.8", "a count": "5"}
 
 
-def measures_for(kind: str) -> dict[str, Measure]:
-    """By name, the measures that have this kind among their `outcomes`."""
-    return {measure.name: measure for measure in MEASURES if kind in measure.outcomes}
-
-
 def _named(text: str) -> list[Measure]:
     """The measures of this name, whatever number follows its @."""
     name, sign, _ = str(text).casefold().partition("@")

@@ -70,9 +70,8 @@ def _aurc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
     weight = (curve.step + np.append(curve.step[1:], 0)) / 2
     weight[0] += curve.step[0] / 2
     by_loss = weight / np.maximum(curve.coverage, 1e-300)
-    return value, height[group] - value + loss * _after(by_loss)[group] - _after(by_loss * risk)[
-        group
-    ]
+    raised, diluted = loss * _after(by_loss)[group], _after(by_loss * risk)[group]
+    return value, height[group] - value + raised - diluted
 
 
 def _augrc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
@@ -115,8 +114,10 @@ def _estimate(of_curve: OfCurve, sample: Sample, measure: Measure) -> CoreEstima
     loss = losses_of(sample)
     if is_yes_or_no(loss):
         rule = Rule(LOGIT, partial(_variance, coverage), is_skewed=True)
+    elif loss.min() >= 0:
+        rule = Rule(LOG, is_skewed=True)
     else:
-        rule = Rule(LOG, is_skewed=True) if loss.min() >= 0 else Rule(IDENTITY)
+        rule = Rule(IDENTITY)
     return of_single_cases(sample, partial(_formula, of_curve, groups_of(sample), loss), rule)
 
 

@@ -1,6 +1,5 @@
 """The cases that estimating, or comparing, proportions needs."""
 
-import math
 from collections.abc import Callable
 
 import numpy as np
@@ -13,9 +12,8 @@ from rocstrata.power import (
     beyond_margin,
     class_shares,
     fewest_cases,
-    normal_power,
+    plan_effect,
     plan_margin,
-    plan_test,
     split_cases,
 )
 from rocstrata.proportions.intervals import limits
@@ -132,10 +130,8 @@ def plan_proportions(
     gap, mean = p_x - p_y, (p_x + p_y) / 2
     if discordant is None:
         shares = {"first": 0.5, "second": 0.5}
-        null_variance, true_variance = (
-            4 * mean * (1 - mean),
-            2 * (p_x * (1 - p_x) + p_y * (1 - p_y)),
-        )
+        null_variance = 4 * mean * (1 - mean)
+        true_variance = 2 * (p_x * (1 - p_x) + p_y * (1 - p_y))
     else:
         least, most = abs(gap), 2 * min(mean, 1 - mean)
         if not (discordant > 0 and least - 1e-9 <= discordant <= most + 1e-9):
@@ -151,26 +147,10 @@ def plan_proportions(
         null_variance = _variance_on_margin(first, second, discordant, margin)
         if discordant is not None:
             true_variance = discordant - gap**2
-        return plan_margin(
-            beyond,
-            math.sqrt(null_variance),
-            math.sqrt(true_variance),
-            shares,
-            power,
-            cases,
-            confidence_level,
-        )
-
-    def power_at(n: float) -> float:
-        return normal_power(
-            gap,
-            math.sqrt(null_variance / n),
-            math.sqrt(true_variance / n),
-            confidence_level,
-            alternative,
-        )
-
-    return plan_test(power_at, shares, power, cases)
+        variances = [null_variance, true_variance]
+        return plan_margin(beyond, variances, shares, power, cases, confidence_level)
+    variances = [null_variance, true_variance]
+    return plan_effect(gap, variances, shares, power, cases, confidence_level, alternative)
 
 
 def _variance_on_margin(p_x: float, p_y: float, discordant: float | None, margin: float) -> float:

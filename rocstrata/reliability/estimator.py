@@ -14,18 +14,18 @@ from rocstrata.phrases import listing
 from rocstrata.reliability.learners import (
     class_outputs,
     fresh,
+    random_folds,
     require_probabilities,
     require_sklearn,
 )
 from rocstrata.reliability.local import (
     Pool,
+    Scaling,
     case_errors,
     column_names,
     default_radius,
     same_columns,
 )
-from rocstrata.reliability.scaling import Scaling
-from rocstrata.reliability.splits import random_folds
 
 require_sklearn("ReliabilityEstimator")
 

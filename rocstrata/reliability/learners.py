@@ -1,4 +1,7 @@
-"""Models from scikit-learn, which is an extra: the SVM, logistic regression, and users' own."""
+"""Split cases into folds, and train scikit-learn's models: an SVM, a regression, or users' own.
+
+scikit-learn is an extra, so it is imported only where it is used.
+"""
 
 from importlib.util import find_spec
 from typing import Any
@@ -133,3 +136,22 @@ def _fit_weighted(model: Any, points: Floats, classes: Ints, weights: Floats) ->
             f"{_name(model)} takes no sample_weight, which training on soft references needs. "
             "Choose a classifier that does, such as LogisticRegression."
         ) from error
+
+
+# The two papers' ways to split cases for training. A patient is never on both sides.
+
+
+def split_by_distance(points: Floats, patients: Ints) -> Ints:
+    """Rank the patients by distance from the origin: odd ranks are fold 0, even ones fold 1."""
+    distances = np.bincount(patients, np.linalg.norm(points, axis=1)) / np.bincount(patients)
+    return _dealt(np.argsort(distances, kind="stable"), 2)[patients]
+
+
+def random_folds(patients: Ints, folds: int, rng: np.random.Generator) -> Ints:
+    return _dealt(rng.permutation(int(patients.max()) + 1), folds)[patients]
+
+
+def _dealt(order: Ints, folds: int) -> Ints:
+    fold = np.empty(len(order), dtype=np.intp)
+    fold[order] = np.arange(len(order)) % folds
+    return fold

@@ -17,6 +17,7 @@ from rocstrata.arrays import (
     check_aligned,
     check_unit_range,
     owners_of,
+    rows_of,
 )
 from rocstrata.choices import Criterion, Metric
 from rocstrata.errors import InputError, check_choice
@@ -172,6 +173,32 @@ def default_radius(nearest: Floats) -> float:
     return float(distances[len(distances) - 1 - int(NO_NEIGHBOR_SHARE * len(distances))])
 
 
+@dataclass(frozen=True, eq=False)
+class Scaling:
+    """Equation 5: each feature's range in the pool becomes [−1, 1]."""
+
+    low: Floats
+    span: Floats
+    keeps_origin: bool = False  # an angle is measured from it
+
+    @classmethod
+    def of(cls, pool: Floats, metric: Metric = "euclidean") -> "Scaling":
+        if not (len(pool) and (span := np.ptp(pool, axis=0)).any()):
+            raise InputError("No feature varies among the known cases, so there are no distances.")
+        return cls(pool.min(axis=0), span, metric == "cosine")
+
+    def __call__(self, points: Floats) -> Floats:
+        """Without the constant features. A new case may fall outside [−1, 1]."""
+        if self.keeps_origin:
+            return points
+        kept = self.span > 0
+        scaled = np.subtract(points if kept.all() else points[:, kept], self.low[kept], order="C")
+        scaled *= 2
+        scaled /= self.span[kept]
+        scaled -= 1
+        return np.asarray(scaled)
+
+
 class Pool:
     """Known cases, ready for queries. A query ignores the cases of its own patient."""
 
@@ -181,9 +208,7 @@ class Pool:
         check_choice("metric", metric, _NORMS)
         self.patients, self._is_cosine = patients, metric == "cosine"
         rows = ~np.isnan(loss)
-        known = Known(
-            self._projected(points if rows.all() else points[rows]), loss[rows], patients[rows]
-        )
+        known = Known(self._projected(rows_of(points, rows)), loss[rows], patients[rows])
         self._search: Tree | Products | None = None
         if rows.any() and _NORMS[metric] == 2 and points.shape[1] > _MOST_FOR_A_TREE:
             self._search = Products(known, track)

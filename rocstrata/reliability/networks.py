@@ -1,6 +1,6 @@
 """The two neural networks of Habas et al. Each is trained on features scaled to [−1, 1]."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -94,8 +94,13 @@ def _kernel_means(
     sigmas: Sequence[float],
     patients: Ints | None = None,
 ) -> Floats:
+    from scipy.spatial.distance import cdist
+
     outputs = np.empty((len(sigmas), len(queries)))
-    for rows, squares in _squared_distances(queries, points):
+    step = max(_DISTANCES_AT_ONCE // len(points), 1)
+    for start in range(0, len(queries), step):
+        rows = slice(start, start + step)
+        squares = cdist(queries[rows], points, "sqeuclidean")
         if patients is not None:
             squares[patients[rows, None] == patients] = np.inf
         # Measured from the nearest case, the weights cannot all underflow.
@@ -104,12 +109,3 @@ def _kernel_means(
             weights = np.exp(squares / (-2 * sigma**2))
             output[rows] = np.minimum(weights @ truth / weights.sum(axis=1), 1)
     return outputs
-
-
-def _squared_distances(queries: Floats, points: Floats) -> Iterator[tuple[slice, Floats]]:
-    from scipy.spatial.distance import cdist
-
-    step = max(_DISTANCES_AT_ONCE // len(points), 1)
-    for start in range(0, len(queries), step):
-        rows = slice(start, start + step)
-        yield rows, cdist(queries[rows], points, "sqeuclidean")

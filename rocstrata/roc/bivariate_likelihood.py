@@ -58,10 +58,8 @@ class JointDerivatives:
         h, k, rho, rows, columns = point.h, point.k, point.rho, point.rows, point.columns
         m, n = h.shape[1], k.shape[2]
         self._conditional_sd = conditional_sd = np.sqrt(1 - rho * rho)
-        self._k_given_h, self._h_given_k = (
-            (k - rho * h) / conditional_sd,
-            (h - rho * k) / conditional_sd,
-        )
+        self._k_given_h = (k - rho * h) / conditional_sd
+        self._h_given_k = (h - rho * k) / conditional_sd
         by_h, by_k, at_h = np.ones((2, m, n + 1)), np.ones((2, n, m + 1)), density(h)
         ndtr(self._k_given_h, out=by_h[:, :, :-1])
         ndtr(self._h_given_k.swapaxes(1, 2), out=by_k[:, :, :-1])
@@ -103,10 +101,9 @@ class JointDerivatives:
         by_h, by_k = self._by_h, self._by_k
         m, size = by_h.shape[1], by_h.shape[1] + by_k.shape[1] + 1
         outer = np.zeros((2, size, size))
-        along_h, along_k = (
-            (by * w[:, :-2], by * w[:, 1:-1])
-            for by, w in ((by_h, weight), (by_k, weight.swapaxes(1, 2)))
-        )
+        transposed = weight.swapaxes(1, 2)
+        along_h = by_h * weight[:, :-2], by_h * weight[:, 1:-1]
+        along_k = by_k * transposed[:, :-2], by_k * transposed[:, 1:-1]
         for block, by, (below, above) in (
             (outer[:, :m, :m], by_h, along_h),
             (outer[:, m:-1, m:-1], by_k, along_k),
@@ -123,11 +120,8 @@ class JointDerivatives:
         return outer
 
     def observed(self) -> Floats:
-        point, conditional_sd, natural = (
-            self._point,
-            self._conditional_sd[:, 0],
-            self._natural_score,
-        )
+        point, natural = self._point, self._natural_score
+        conditional_sd = self._conditional_sd[:, 0]
         m, n, rho = len(point.t), len(point.u), point.rho[:, 0]
         half = self._outer(self._ratio / point.cells)
 
@@ -190,12 +184,15 @@ def maximize_joint(counts: Floats, start: Floats) -> JointSolution | None:
         step = None if information is None else _solve(information, derivatives.score, free)
         # Once the gains fall fast, the last step's information is good enough for the rest.
         if step is None or step @ derivatives.score > min(1e-6, 1e-3 * gain):
-            for find in (derivatives.observed, derivatives.expected):
-                if (step := _solve(information := find(), derivatives.score, free)) is not None:
-                    break
+            information = derivatives.observed()
+            step = _solve(information, derivatives.score, free)
+        if step is None:
+            information = derivatives.expected()
+            step = _solve(information, derivatives.score, free)
         if step is None:
             return None
-        if (gain := float(step @ derivatives.score)) < 1e-9:
+        gain = float(step @ derivatives.score)
+        if gain < 1e-9:
             covariance = _solve(derivatives.expected(), np.eye(len(start), 4), free)
             if covariance is None or not point.resolved:
                 return None

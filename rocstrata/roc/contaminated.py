@@ -26,9 +26,8 @@ class MixedPositives:
         mu, self._alpha = theta
         self._t, self._u = cutoffs, cutoffs - mu
         self._at_t, self._at_u = density(self._t), density(self._u)
-        below, above = (
-            (1 - self._alpha) * ndtr(s * self._t) + self._alpha * ndtr(s * self._u) for s in (1, -1)
-        )
+        below = (1 - self._alpha) * ndtr(self._t) + self._alpha * ndtr(self._u)
+        above = (1 - self._alpha) * ndtr(-self._t) + self._alpha * ndtr(-self._u)
         self.tail = np.where(below < 0.5, np.maximum(below, 0), -np.maximum(above, 1e-300))
         self.slope = (1 - self._alpha) * self._at_t + self._alpha * self._at_u
         self.gradient = np.array([-self._alpha * self._at_u, ndtr(-self._t) - ndtr(-self._u)])

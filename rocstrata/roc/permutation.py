@@ -9,7 +9,7 @@ from functools import partial
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, midranks
 from rocstrata.choices import Workers
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.workers import parallel_map
@@ -52,22 +52,16 @@ def unpaired_statistic(truth: Bools, score: Floats, first: Bools) -> float:
 
 def _cases(sample: Sample) -> Ints:
     """Each case's row, with a counted row as often as it counts."""
-    count = sample.pick(sample.cohort.count)
-    return sample.rows if count is None else np.repeat(sample.rows, count.astype(np.intp))
-
-
-def _midranks(score: Floats, mass: Floats) -> Floats:
-    _, places = np.unique(score, return_inverse=True)
-    totals = np.bincount(places, mass)
-    return np.asarray((np.cumsum(totals) - totals / 2)[places])
+    return np.repeat(sample.rows, sample.counts.astype(np.intp))
 
 
 def _paired_batch(
     truth: Bools, ranks: Floats, unit: Ints, job: tuple[int, np.random.SeedSequence]
 ) -> Floats:
-    rng, statistics = np.random.default_rng(job[1]), []
+    permutations, seed = job
+    rng, statistics = np.random.default_rng(seed), []
     places = np.round(2 * ranks).astype(np.intp)
-    for _ in range(job[0]):
+    for _ in range(permutations):
         # Ties within a score stay ties; those that the exchange makes are broken at random.
         moved = ranks + np.take_along_axis(rng.uniform(0, 0.25, (2, 2 * len(truth) + 1)), places, 1)
         swapped = (rng.random(unit.max() + 1) < 0.5)[unit]
@@ -78,8 +72,9 @@ def _paired_batch(
 def _unpaired_batch(
     truth: Bools, ranks: Floats, first: Bools, job: tuple[int, np.random.SeedSequence]
 ) -> Floats:
-    rng, statistics, moved = np.random.default_rng(job[1]), [], first.copy()
-    for _ in range(job[0]):
+    permutations, seed = job
+    rng, statistics, moved = np.random.default_rng(seed), [], first.copy()
+    for _ in range(permutations):
         for side in (truth, ~truth):
             moved[side] = rng.permutation(first[side])
         statistics.append(unpaired_statistic(truth, ranks, moved))
@@ -107,7 +102,7 @@ def _paired_ranks(x: Sample, y: Sample) -> tuple[Bools, Floats, Ints]:
     """Each case's truth, two ranks and cluster, in an order that ignores the file's."""
     rows = _cases(x)
     rows = rows[np.lexsort([y.scores[rows], x.scores[rows], x.truths[rows]])]
-    ranks = np.array([_midranks(sample.scores[rows], np.ones(len(rows))) for sample in (x, y)])
+    ranks = np.array([midranks(sample.scores[rows], np.ones(len(rows))) for sample in (x, y)])
     unit = np.arange(len(rows)) if x.cohort.cluster is None else x.cohort.cluster[rows]
     return x.truths[rows] == 1, ranks, unit
 
@@ -123,6 +118,6 @@ def _unpaired_ranks(x: Sample, y: Sample) -> tuple[Bools, Floats, Bools]:
     for side in (first, ~first):
         positive = truth[side]
         mass = np.where(positive, prevalence / positive.sum(), (1 - prevalence) / (~positive).sum())
-        ranks[side] = _midranks(score[side], mass)
+        ranks[side] = midranks(score[side], mass)
     order = np.lexsort([ranks, first, truth])
     return truth[order], ranks[order], first[order]

@@ -21,6 +21,7 @@ from rocstrata.power import (
     class_shares,
     critical_value,
     normal_power,
+    plan_effect,
     plan_margin,
     plan_test,
 )
@@ -187,9 +188,9 @@ def plan_auc_difference(
     if margin:
         areas = np.array([auc_x, auc_y])
         slopes = density(ndtri(areas)) * [1, -1]
-        sd = math.sqrt(slopes @ covariance @ slopes / math.prod(shares.values()))
+        variance = float(slopes @ covariance @ slopes) / math.prod(shares.values())
         beyond = beyond_margin(auc_x - auc_y, margin, alternative)
-        plan = plan_margin(beyond, sd, sd, shares, power, cases, confidence_level)
+        plan = plan_margin(beyond, [variance, variance], shares, power, cases, confidence_level)
         # The smaller class, as far as it has each score, times the distance from 0 or 1.
         errors = min(plan.groups.values()) * (1 + paired) / 2 * np.minimum(areas, 1 - areas).min()
         if errors >= SIMULATED_BELOW:
@@ -201,25 +202,9 @@ def plan_auc_difference(
         return simulated_plan(plan, trial, shares, aim, confidence_level)[0]
     variance = float(np.trace(covariance) - 2 * covariance[0, 1]) / math.prod(shares.values())
     effect = float(ndtri(auc_x) - ndtri(auc_y))
-    return plan_effect(effect, [variance] * 2, shares, power, cases, confidence_level, alternative)
-
-
-def plan_effect(
-    effect: float,
-    variances: list[float],
-    shares: dict[str, float],
-    power: float,
-    cases: int | None,
-    confidence_level: float,
-    alternative: Alternative,
-) -> Plan:
-    """Plan a z test from one case's variance under the null and under the alternative."""
-
-    def power_at(n: float) -> float:
-        null_sd, sd = (math.sqrt(variance / n) for variance in variances)
-        return normal_power(effect, null_sd, sd, confidence_level, alternative)
-
-    return plan_test(power_at, shares, power, cases)
+    return plan_effect(
+        effect, [variance, variance], shares, power, cases, confidence_level, alternative
+    )
 
 
 def _simulated_study(

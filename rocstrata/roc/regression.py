@@ -22,6 +22,7 @@ from rocstrata.roc.empirical import coarse_starts
 _MOST_LEVELS = 200  # of the covariate; more are merged, so that the cost does not grow with n
 _MOST_CATEGORIES = 20
 _KNOTS = (0, 0.025, 0.15, 0.5, 0.85, 0.975, 1)
+_POINTS = 41  # at which the curve is drawn
 _BENDS = 0.01  # the level at which a quadratic term is kept for the curve
 
 
@@ -45,7 +46,7 @@ class _Fit:
     covariance: Floats
 
 
-def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | None:
+def fit_smooth(sample: Sample, covariate: Floats) -> Smooth | None:
     """None where the likelihood has no regular maximum."""
     x, masses = covariate[sample.rows], sample.masses()
     mass = masses.sum(axis=0)
@@ -75,7 +76,7 @@ def fit_smooth(sample: Sample, covariate: Floats, points: int = 41) -> Smooth | 
         if chdtrc(1, likelihood_ratio) < _BENDS:
             curve = bent
     low, high = np.quantile(x, [0.025, 0.975], weights=mass, method="inverted_cdf")
-    at = np.linspace(low, high, points)
+    at = np.linspace(low, high, _POINTS)
     deviate, gradient = _deviates(curve.theta, rank(at))
     se = _errors(curve, gradient, sample, level, category)
 

@@ -7,7 +7,8 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, Ints, at_or_above
 from rocstrata.errors import check_choice
-from rocstrata.soft.operators import OVERLAPS, as_memberships, present
+from rocstrata.soft.measures import as_memberships
+from rocstrata.soft.sums import OVERLAPS, present
 
 DISCARDED, ABSENT = -1, -2
 _VALUES_AT_ONCE = 200_000

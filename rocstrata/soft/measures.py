@@ -6,11 +6,18 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Floats, as_labels, check_aligned, rows_by_code
+from rocstrata.arrays import (
+    Floats,
+    as_floats,
+    as_labels,
+    check_aligned,
+    check_unit_range,
+    rows_by_code,
+    sums_to_one,
+)
 from rocstrata.choices import Operator
-from rocstrata.errors import check_choice
+from rocstrata.errors import InputError, check_choice
 from rocstrata.phrases import listing
-from rocstrata.soft.operators import as_memberships, is_open_world
 from rocstrata.soft.sums import MEASURES, kernel_of, measure_from, no_weight, ratios, soft_sums
 
 
@@ -98,11 +105,11 @@ def soft_performance(
             [soft_sums(r[rows], p[rows], kernels).by_iteration for rows in members], axis=2
         )
     undefined = (sums[0] == 0).any(axis=-1).reshape(len(MEASURES), -1, r.shape[1]).any(axis=1)
-    reasons = [
-        f"{measure} of class {listing(np.flatnonzero(classes), quote=False)}: {no_weight(measure)}"
-        for measure, classes in zip(MEASURES, undefined, strict=True)
-        if classes.any()
-    ]
+    reasons = []
+    for measure, is_undefined in zip(MEASURES, undefined, strict=True):
+        if is_undefined.any():
+            classes = listing(np.flatnonzero(is_undefined), quote=False)
+            reasons.append(f"{measure} of class {classes}: {no_weight(measure)}")
     sums = sums if iterated else sums[..., 0]
     sensitivity, specificity, ppv, npv = measure_from(ratios(sums)[0], operator)
     notes = open_world_notes(r, [p])
@@ -112,8 +119,44 @@ def soft_performance(
 
 
 def open_world_notes(reference: Floats, predictions: list[Floats]) -> list[str]:
-    return [
-        f"The {side} memberships do not always sum to 1. They are used as they are."
-        for side, arrays in (("reference", [reference]), ("predicted", predictions))
-        if any(map(is_open_world, arrays))
-    ]
+    """A note for each side whose memberships of several classes, somewhere, do not sum to 1."""
+    notes = []
+    for side, arrays in (("reference", [reference]), ("predicted", predictions)):
+        if reference.shape[1] > 1 and not all(map(sums_to_one, arrays)):
+            notes.append(
+                f"The {side} memberships do not always sum to 1. They are used as they are."
+            )
+    return notes
+
+
+def as_memberships(reference: ArrayLike, prediction: ArrayLike) -> tuple[Floats, Floats, bool]:
+    """Samples × classes, samples × classes × iterations, and whether iterations were given."""
+    check_aligned(reference=reference, prediction=prediction)
+    r = as_floats(reference, "reference")
+    p = as_floats(_matched(prediction, reference), "prediction")
+    if r.ndim == 1:
+        r = r[:, None]
+        if p.ndim == 1:
+            p = p[:, None]
+    if r.ndim != 2 or p.ndim > 3 or p.shape[:2] != r.shape or not p.size:
+        raise InputError(
+            "reference needs the shape (samples, classes), and prediction the same or (samples, "
+            f"classes, iterations), but they have {np.shape(reference)} and {np.shape(prediction)}."
+        )
+    check_unit_range(r, "reference")
+    check_unit_range(p, "prediction")
+    return r, p.reshape(*r.shape, -1), p.ndim == 3
+
+
+def _matched(prediction: Any, reference: Any) -> Any:
+    """Match two data frames' classes by name, with or without ref_ and pred_."""
+    if not (hasattr(prediction, "columns") and hasattr(reference, "columns")):
+        return prediction
+    wanted = [str(name).removeprefix("ref_") for name in reference.columns]
+    given = [str(name).removeprefix("pred_") for name in prediction.columns]
+    if sorted(wanted) != sorted(given) or len(set(given)) < len(given):
+        raise InputError(
+            f"reference has the classes {listing(wanted)}, but prediction has {listing(given)}. "
+            "Name them alike, or pass .to_numpy() to match them by position."
+        )
+    return prediction.iloc[:, [given.index(name) for name in wanted]]

@@ -4,14 +4,19 @@ Sensitivity weighs by r and compares with p. Specificity does the same with (1 �
 with (p, r), and NPV with (1 − p, 1 − r).
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
 
 import numpy as np
 
 from rocstrata.arrays import Floats
-from rocstrata.soft.operators import OVERLAPS, present
 
+# The ways to say how much of a membership is shared.
+OVERLAPS: dict[str, Callable[[Floats, Floats], Floats]] = {
+    "strong": lambda r, p: np.maximum(p - (1 - r), 0),
+    "product": np.multiply,
+    "weak": np.minimum,
+}
 MEASURES = ("sensitivity", "specificity", "ppv", "npv")
 # All that is summed; rmse is a function of mse.
 KERNELS = ("strong", "product", "weak", "mae", "mse")
@@ -50,6 +55,15 @@ def soft_sums(
                 totals = term.reshape(-1, width) @ across[:width] * (iterations / width)
                 sums.by_sample[(*place, block)] = totals.reshape(n, classes)
     return sums
+
+
+def present(reference: Floats, prediction: Floats) -> tuple[Floats, Floats, Floats]:
+    """Both sides with an axis for iterations, and 1 for a whole row; others become 0 throughout."""
+    r, prediction = reference[:, :, None], np.ascontiguousarray(prediction)
+    if not np.isnan(r.max() + prediction.max()):
+        return r, prediction, np.ones((1, 1, 1))
+    whole = ~np.isnan((r + prediction).sum(axis=1, keepdims=True))
+    return np.where(whole, r, 0), np.where(whole, prediction, 0), whole.astype(float)
 
 
 def _terms(

@@ -9,7 +9,7 @@ from scipy.special import expit
 
 from rocstrata import InputError, compare
 from rocstrata.choices import UNMET
-from rocstrata.measures.registry import measures_for
+from validation.internals import measures_for
 
 CASES = 120
 

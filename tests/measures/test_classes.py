@@ -10,7 +10,7 @@ from scipy.special import softmax
 from sklearn import metrics
 
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
-from rocstrata.measures.registry import measures_for
+from validation.internals import measures_for
 
 CASES = Path(__file__).parents[1] / "cases"
 

@@ -18,8 +18,9 @@ from rocstrata.inference.sample import Cohort
 from rocstrata.inference.scales import IDENTITY
 from rocstrata.measures import registry
 from rocstrata.measures.measure import Measure
-from rocstrata.measures.registry import find_measure, measures_for
+from rocstrata.measures.registry import find_measure
 from rocstrata.roc.models import roc_model
+from validation.internals import measures_for
 
 CUT = 0.45
 AT = {

@@ -12,8 +12,7 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.duration.survfunc import survdiff
 
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
-from rocstrata.measures.registry import measures_for
-from validation.internals import core
+from validation.internals import core, measures_for
 
 MEASURES = measures_for("binary")
 

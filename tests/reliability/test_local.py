@@ -9,7 +9,7 @@ from sklearn.utils.estimator_checks import check_estimator
 
 from rocstrata import InputError, ReliabilityEstimator, local_reliability
 from rocstrata.reliability import networks, search
-from rocstrata.reliability.splits import random_folds, split_by_distance
+from rocstrata.reliability.learners import random_folds, split_by_distance
 
 
 @pytest.fixture

@@ -10,10 +10,10 @@ from fontTools.fontBuilder import FontBuilder
 from fontTools.pens.ttGlyphPen import TTGlyphPen
 from matplotlib.figure import Figure
 from matplotlib.font_manager import fontManager
-from rocstrata.report.content import Drawing
 
 import rocstrata
 from rocstrata.report import figures
+from rocstrata.report.content import Drawing
 from rocstrata.report.figures import fonts
 from rocstrata.symbols import A_Z
 

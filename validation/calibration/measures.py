@@ -6,9 +6,9 @@ import numpy as np
 from scipy.special import expit
 
 import rocstrata
-from rocstrata.measures.registry import measures_for
 from validation import simulate
 from validation.calibration.trials import Study, coverage, level, rejections
+from validation.internals import measures_for
 from validation.monte_carlo import Scenario, Section
 
 CURVE = ("partial_auc@0.2", "sensitivity@0.9", "specificity@0.9")

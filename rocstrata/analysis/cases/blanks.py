@@ -8,8 +8,7 @@ import numpy as np
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.design import comparison_row
-from rocstrata.inference.blanks import LEVEL, pvalue_of_blanks
-from rocstrata.inference.comparison import Pair, compare
+from rocstrata.inference.comparison import BLANKS_LEVEL, Pair, compare, pvalue_of_blanks
 from rocstrata.inference.families import adjust
 from rocstrata.inference.keys import ALL, MACRO
 from rocstrata.inference.method import Hypothesis
@@ -62,7 +61,7 @@ def failed_check_of_blanks(results: Results) -> list[Part]:
     pvalues: dict[str, float] = {}
     for pair in pairs:
         for model, pvalue in pair.by_blank_model.items():
-            if pvalue < LEVEL:
+            if pvalue < BLANKS_LEVEL:
                 pvalues[model] = min(pvalue, pvalues.get(model, math.inf))
     if not pvalues:
         return []

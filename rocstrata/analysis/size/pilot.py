@@ -35,10 +35,9 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import listing
-from rocstrata.power import one_sided_power, plan_test
+from rocstrata.power import one_sided_power, plan_effect, plan_test
 from rocstrata.results import Results
 from rocstrata.results.size import PilotPlans, PlanRow, Target
-from rocstrata.roc.planning import plan_effect
 
 
 class _Effect(NamedTuple):

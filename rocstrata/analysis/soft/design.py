@@ -13,8 +13,8 @@ from rocstrata.analysis.strata import find_strata
 from rocstrata.inference.families import check_size
 from rocstrata.inference.keys import Key
 from rocstrata.io.shapes.model import Cases
+from rocstrata.measures.cutoff import SOFT_MEASURES
 from rocstrata.measures.measure import Measure
-from rocstrata.measures.soft import SOFT_MEASURES
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle, Part

@@ -22,14 +22,13 @@ from rocstrata.inference.families import Family, between_conditions, between_str
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.runs import runs_df, runs_variance, weighted_runs
-from rocstrata.measures.soft import SOFT_MEASURES
+from rocstrata.measures.cutoff import SOFT_MEASURES
 from rocstrata.options import Options
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Layout, Strata
 from rocstrata.results.rows import EstimateRow
 from rocstrata.soft.bootstrap import FEWEST_UNITS, difference_error
-from rocstrata.soft.operators import OVERLAPS
-from rocstrata.soft.sums import no_weight
+from rocstrata.soft.sums import OVERLAPS, no_weight
 
 _MEASURES = [measure.name for measure in SOFT_MEASURES]
 _UNTESTED = f"fewer than {FEWEST_UNITS} patients carry the weight, or the resamples do not vary"

@@ -16,7 +16,7 @@ from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.inference.runs import runs_variance
 from rocstrata.io.shapes.model import Cases
-from rocstrata.measures.soft import SOFT_MEASURES
+from rocstrata.measures.cutoff import SOFT_MEASURES
 from rocstrata.options import Options
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import EstimateRow
@@ -28,8 +28,7 @@ from rocstrata.results.soft import (
     SoftConfusionRow,
 )
 from rocstrata.soft.confusion import ABSENT, confusion_matrices, harden
-from rocstrata.soft.operators import OVERLAPS
-from rocstrata.soft.sums import KERNELS
+from rocstrata.soft.sums import KERNELS, OVERLAPS
 
 
 def confusion(cases: Cases, layout: Layout, options: Options) -> SoftConfusion:

@@ -17,8 +17,8 @@ from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.shapes.training import TrainingSet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
+from rocstrata.reliability.learners import split_by_distance
 from rocstrata.reliability.local import case_errors
-from rocstrata.reliability.splits import split_by_distance
 from rocstrata.results import Results
 from rocstrata.results.study import FOLDS, Experiment
 

@@ -18,8 +18,7 @@ from rocstrata.io.shapes.training import TrainingSet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.progress import track
-from rocstrata.reliability.learners import require_sklearn, train_on_fractions
-from rocstrata.reliability.splits import random_folds
+from rocstrata.reliability.learners import random_folds, require_sklearn, train_on_fractions
 from rocstrata.results import Results
 from rocstrata.results.soft import CrossValidation
 

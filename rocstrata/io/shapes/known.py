@@ -17,7 +17,7 @@ from rocstrata.io.shapes.joining import pooled_labels, rows_as_cases
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
-from rocstrata.reliability.scaling import Scaling
+from rocstrata.reliability.local import Scaling
 
 
 @dataclass(frozen=True, eq=False)

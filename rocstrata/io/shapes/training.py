@@ -13,7 +13,7 @@ from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import counted
-from rocstrata.reliability.scaling import Scaling
+from rocstrata.reliability.local import Scaling
 
 
 @dataclass(frozen=True, eq=False)
