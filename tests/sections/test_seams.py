@@ -1,14 +1,16 @@
 """`Results` has the numbers without any text, and a section needs nothing but its part."""
 
 import dataclasses
+import re
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import ttest_rel
 from sklearn.metrics import roc_auc_score
 
-from rocstrata import compare
+from rocstrata import compare, load_example
 from rocstrata.analysis.driver import analyze
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis, Method
@@ -23,6 +25,7 @@ from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.layout import CaseSummary, Layout
 from rocstrata.results.runs import Bootstrap, BootstrapRow
 from rocstrata.sections.compose import compose
+from tests.manual import ROOT
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -68,3 +71,19 @@ def test_a_soft_truth_works_with_several_findings():
             area = roc_auc_score(sides, np.tile(score, 2), sample_weight=np.r_[1 - truth, truth])
             assert found[model, finding] == pytest.approx(area)
     assert "DeLong" not in report.render(full=True)
+
+
+def test_the_design_in_the_contributors_guide_gives_the_paired_t_test(monkeypatch):
+    guide = (ROOT / "docs" / "contributing.md").read_text("utf-8")
+    module = {}
+    exec(re.search(r"## Adding a design.*?```python\n(.*?)```", guide, re.DOTALL)[1], module)
+    monkeypatch.setattr(Options, "batch_means", True, raising=False)
+    monkeypatch.setattr("rocstrata.analysis.driver.DESIGNS", [module["BatchDesign"]])
+    table = load_example("sites")
+    report = compare(table, by="hospital", model="empirical")
+    areas = [
+        [roc_auc_score(site["truth"], site[model]) for _, site in table.groupby("hospital")]
+        for model in ("current", "new")
+    ]
+    assert report.tables["comparisons"]["pvalue"].item() == pytest.approx(ttest_rel(*areas).pvalue)
+    assert "Student's t intervals" in report.methods
