@@ -73,9 +73,8 @@ def _refuse_idle_keywords(prepared: Prepared, options: Options) -> None:
     subject = f"The measure '{measure.name}'"
     if "model" in options.given and roc_model(options.model).is_fitted and not measure.is_fitted:
         raise InputError(f"{subject} has no model. Leave out model.")
-    makes_calls = (
-        "classes" in measure.outcomes and cases.outcome == "binary" and not cases.exclusive
-    )
+    is_binary = cases.outcome == "binary" and not cases.exclusive
+    makes_calls = is_binary and "classes" in measure.outcomes
     if options.threshold and not ("threshold" in measure.needs or makes_calls):
         raise InputError(
             f"{subject} cannot take the threshold {options.threshold[0]}. Leave it out."

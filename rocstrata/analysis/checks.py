@@ -77,9 +77,7 @@ def _with_empirical_curves(ranked: Ranked) -> Ranked:
     return replace(ranked, options=replace(ranked.options, model=EMPIRICAL.name))
 
 
-def _fits_by_stratum(
-    ranked: Ranked,
-) -> dict[Stratum, dict[str, list[RocArea]]]:
+def _fits_by_stratum(ranked: Ranked) -> dict[Stratum, dict[str, list[RocArea]]]:
     estimate = roc_model(ranked.options.model).estimate
     fits: dict[Stratum, dict[str, list[RocArea]]] = {}
     for samples in ranked.by_reading.values():

@@ -14,16 +14,12 @@ from rocstrata.results.rows import EstimateRow
 
 
 def flow_of(cases: Cases, options: Options) -> Flow:
-    by_class = {name: _total(cases, members) for name, members in _classes(cases)}
+    by_class = {name: cases.cohort.total(members) for name, members in _classes(cases)}
     rows = []
     for step in [*cases.steps, Step("cases", cases.total, by_class)]:
         counts = [(None, step.n), *step.by_class.items()]
         rows += [FlowRow(step=step.name, of_class=name, n=n) for name, n in counts]
     return Flow(rows, list(indeterminate_rates(cases, options).values()))
-
-
-def _total(cases: Cases, members: Bools) -> int:
-    return cases.cohort.total(np.flatnonzero(members))
 
 
 def _classes(cases: Cases) -> list[tuple[str, Bools]]:
@@ -51,7 +47,7 @@ def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow
         is_indeterminate = reading.score == 1
         rates[reading.condition] = replace(
             proportion_row(reading.key, estimate, limits_of(estimate, options)),
-            n_negative=_total(attempts, is_indeterminate & (reading.truth == 0)),
-            n_positive=_total(attempts, is_indeterminate & (reading.truth == 1)),
+            n_negative=attempts.cohort.total(is_indeterminate & (reading.truth == 0)),
+            n_positive=attempts.cohort.total(is_indeterminate & (reading.truth == 1)),
         )
     return rates

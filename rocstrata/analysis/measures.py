@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rocstrata.analysis.cutoffs import are_calls
-from rocstrata.analysis.outcomes import means_of
 from rocstrata.choices import NO_MICRO, UNMET
 from rocstrata.errors import InputError
 from rocstrata.io.shapes.model import Cases
@@ -59,7 +58,7 @@ def measures_of(
         suited = ("binary",) if is_pooled else kinds
         measures.append(find_measure(name, model, has_threshold=has_threshold, kinds=suited))
     if any(measure.name == MEAN.name for measure in measures):
-        measures = [*means_of(cases, options), *(m for m in measures if m.name != MEAN.name)]
+        measures = [*_means(cases), *(m for m in measures if m.name != MEAN.name)]
     measures += more
     if options.adjust_for:
         measures.append(ADJUSTED_AUC)
@@ -69,6 +68,16 @@ def measures_of(
         settled = replace(measure, model=model, prevalence=options.prevalence)
         by_name.setdefault(measure.name, settled)
     return list(by_name.values())
+
+
+def _means(cases: Cases) -> list[Measure]:
+    """The mean of the values; where they measure several things, a mean for each."""
+    if len(cases.quantities) < 2:
+        return [replace(MEAN, higher_is_better=all(cases.quantities.values()))]
+    return [
+        replace(MEAN, name=name, label=name, higher_is_better=higher_is_better)
+        for name, higher_is_better in cases.quantities.items()
+    ]
 
 
 def _check_needs(measure: Measure, cases: Cases, options: Options) -> None:

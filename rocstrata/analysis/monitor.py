@@ -8,8 +8,8 @@ from scipy.special import stdtrit
 from rocstrata.arrays import Floats, Ints, rows_by_code
 from rocstrata.errors import InputError
 from rocstrata.inference.families import adjust
+from rocstrata.io.labels import find_label
 from rocstrata.io.shapes.monitor import Series
-from rocstrata.io.sheet import find_label
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.proportions.intervals import effective_size, wilson_interval

@@ -24,24 +24,12 @@ AS_READ = "as read"
 
 def shape_of(measure: Measure) -> str:
     """Measures of one shape share their cases."""
-    if measure.outcomes == MEAN.outcomes and (measure.name, measure.label) != (
-        MEAN.name,
-        MEAN.label,
-    ):
+    is_plain_mean = (measure.name, measure.label) == (MEAN.name, MEAN.label)
+    if measure.outcomes == MEAN.outcomes and not is_plain_mean:
         return f"value {measure.name}"
     if "classes" not in measure.outcomes:
         return AS_READ
     return "confidences" if "confidence" in measure.needs else "calls"
-
-
-def means_of(cases: Cases, options: Options) -> list[Measure]:
-    """The mean of the values; where they measure several things, a mean for each."""
-    if len(cases.quantities) < 2:
-        return [replace(MEAN, higher_is_better=all(cases.quantities.values()))]
-    return [
-        replace(MEAN, name=name, label=name, higher_is_better=higher_is_better)
-        for name, higher_is_better in cases.quantities.items()
-    ]
 
 
 def with_value(cases: Cases, quantity: str) -> Cases:

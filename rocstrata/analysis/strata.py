@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from itertools import pairwise
 
 import numpy as np
 
@@ -10,6 +9,7 @@ from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.choices import Shared
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import ALL
+from rocstrata.io.labels import range_names
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -29,8 +29,11 @@ def strata_of(cases: Cases, options: Options) -> list[Strata]:
     if not groups:
         Situation.NO_FACTOR.check(options)
     factors = dict(cases.factors)
-    for column in groups if options.shared else ():
-        groups[column], factors[column] = _kinds(readings, groups[column], factors[column], options)
+    if options.shared:
+        for column, codes in groups.items():
+            groups[column], factors[column] = _kinds(
+                readings, codes, factors[column], options.shared
+            )
     by_factor = find_strata([r.reliability for r in readings], groups, factors, options)
     if options.sites:
         Situation.SITES.check(options)
@@ -38,11 +41,7 @@ def strata_of(cases: Cases, options: Options) -> list[Strata]:
             replace(strata, are_sites=strata.factor in cases.columns["sites"])
             for strata in by_factor
         ]
-    return (
-        [replace(strata, shared=options.shared) for strata in by_factor]
-        if options.shared
-        else by_factor
-    )
+    return [replace(strata, shared=options.shared) for strata in by_factor]
 
 
 def is_shared(reading: Reading, side: Shared) -> Bools:
@@ -50,19 +49,18 @@ def is_shared(reading: Reading, side: Shared) -> Bools:
 
 
 def _kinds(
-    readings: Sequence[Reading], codes: list[Ints], names: list[str], options: Options
+    readings: Sequence[Reading], codes: list[Ints], names: list[str], shared: Shared
 ) -> tuple[list[Ints], list[str]]:
     """The groups of the class that is not shared. A case of the other has no group of its own."""
-    assert options.shared is not None
     codes = [
-        np.where(is_shared(r, options.shared), -2, groups)
+        np.where(is_shared(r, shared), -2, groups)
         for r, groups in zip(readings, codes, strict=True)
     ]
     kept = np.unique(np.concatenate([groups[groups >= 0] for groups in codes]))
     if not len(kept):
-        other = "negatives" if options.shared == "positives" else "positives"
+        other = "negatives" if shared == "positives" else "positives"
         raise InputError(
-            f"--shared {options.shared} needs groups among the {other}, and they have none. Pass "
+            f"--shared {shared} needs groups among the {other}, and they have none. Pass "
             f"--shared {other}."
         )
     renumbered = [np.where(groups < 0, groups, np.searchsorted(kept, groups)) for groups in codes]
@@ -117,9 +115,10 @@ def _by_reliability(values: list[Floats], bins: int | list[float] | None) -> Str
     edges = bin_edges(bins, np.concatenate(values))
     assigned = [assign_bins(of_reading, edges) for of_reading in values]
     names = assigned[0][1]
-    cuts = [
-        "r ≥ " + ("0" if name.startswith("below") else name.split("-")[0]) for name in names[:-1]
-    ]
+    cuts = []
+    for name in names[:-1]:
+        lowest = "0" if name.startswith("below") else name.split("-")[0]
+        cuts.append(f"r ≥ {lowest}")
     return Strata(
         names, [codes for codes, _ in assigned], "Reliability", by_reliability=True, cuts=cuts
     )
@@ -139,18 +138,15 @@ def _by_uncertainty(values: list[Floats], bins: int | list[float]) -> Strata:
         raise InputError("--uncertainty needs values that vary, and at least 2 bins.")
     digits = next(d for d in range(3, 18) if len({f"{edge:.{d}g}" for edge in edges}) == len(edges))
     shown = [f"{edge:.{digits}g}" for edge in edges]
-    names = [
-        f"below {shown[0]}",
-        *(f"{a}-{b}" for a, b in pairwise(shown)),
-        f"{shown[-1]} and above",
-    ]
+    names = range_names(shown)
     codes = [
         np.where(np.isnan(of_reading), len(names), np.searchsorted(edges, of_reading, "right"))
         for of_reading in values
     ]
-    missing = ["missing"] if len(pooled) < sum(map(len, values)) else []
     cuts = [*(f"below {edge}" for edge in shown), "any"]
-    return Strata(names + missing, codes, "Uncertainty", missing="".join(missing), cuts=cuts)
+    if len(pooled) < sum(map(len, values)):
+        return Strata([*names, "missing"], codes, "Uncertainty", missing="missing", cuts=cuts)
+    return Strata(names, codes, "Uncertainty", cuts=cuts)
 
 
 def _parse_bins(text: str | None) -> int | list[float] | None:

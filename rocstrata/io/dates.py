@@ -39,8 +39,8 @@ def read_dates(labels: list[str]) -> Dates:
     def dates(day: int, month: int) -> "pd.Series[pd.Timestamp]":
         iso = year + "-" + parts[month].str.zfill(2) + "-" + parts[day].str.zfill(2)
         spelled = pd.to_datetime(text.mask(numeric), format="mixed", errors="coerce", utc=True)
-        found = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce")
-        return found.where(numeric, spelled.dt.tz_localize(None))
+        numbered = pd.to_datetime(iso, format="%Y-%m-%d", errors="coerce")
+        return numbered.where(numeric, spelled.dt.tz_localize(None))
 
     day_first, month_first = dates(0, 2), dates(2, 0)
     if (parts[1] == ".").any() or day_first.count() > month_first.count():
@@ -60,5 +60,6 @@ def calendar_keys(labels: list[str]) -> list[tuple[int, ...]] | None:
     if len({re.sub(r"\d+", "0", label).casefold() for label in labels}) > 1:
         return None
     numbers = [re.findall(r"\d+", label) for label in labels]
-    year_last = all(re.fullmatch(r"(19|20)\d\d", found[-1]) for found in numbers if found)
-    return [tuple(map(int, found[-1:] + found[:-1] if year_last else found)) for found in numbers]
+    if all(re.fullmatch(r"(19|20)\d\d", parts[-1]) for parts in numbers if parts):
+        numbers = [parts[-1:] + parts[:-1] for parts in numbers]  # the year comes first
+    return [tuple(map(int, parts)) for parts in numbers]

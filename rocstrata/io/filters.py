@@ -12,8 +12,9 @@ from rocstrata.arrays import Bools, Floats, at_or_above
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.dates import read_dates
+from rocstrata.io.labels import find_label, plain_label
 from rocstrata.io.numbers import parse_numbers
-from rocstrata.io.sheet import Sheet, find_label, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options.values import number
 from rocstrata.phrases import counted, listing
@@ -60,10 +61,10 @@ def filtered(sheet: Sheet, texts: Collection[str]) -> Sheet:
     if not rows.any():
         raise InputError(f"No row meets all of {listing(texts)}. Loosen --where.")
     kept = f"{rows.sum():,} of {counted(len(rows), 'row')}"
-    note = f"Kept {kept} of {sheet.name}: {', '.join(texts)}."
+    text = f"Kept {kept} of {sheet.name}: {', '.join(texts)}."
     if undecided.any():
-        note += f" A blank left out {counted(int(undecided.sum()), 'row')}."
-    return sheet.subset(rows, Note.account(note), "where")
+        text += f" A blank left out {counted(int(undecided.sum()), 'row')}."
+    return sheet.subset(rows, "where").with_notes(Note.account(text))
 
 
 def matching(sheet: Sheet, texts: Collection[str], flag: str) -> tuple[Bools, Bools]:
@@ -100,9 +101,7 @@ def _checked(sheet: Sheet, text: str, flag: str) -> Filter:
         if typed in _OTHER_SIGNS and typed != actual:
             _refuse(text, flag)
     # A label may begin with a sign, as `<65` does. Otherwise this is `==`, `=>` or `<>`.
-    if value[0] in "!<>=" and plain_label(value) not in map(
-        plain_label, sheet.labels(column).names
-    ):
+    if value[0] in "!<>=" and plain_label(value) not in sheet.labels(column).plain:
         _refuse(text, flag)
     return Filter(column, sign, value)
 
@@ -118,7 +117,7 @@ def _equal(sheet: Sheet, wanted: Filter, flag: str) -> tuple[Bools, Bools]:
     """The rows that hold the value, and those that are blank."""
     column, sign, value = wanted
     labels = sheet.labels(column).merged()
-    keys = [plain_label(name) for name in labels.names]
+    keys = labels.plain
     value = _label_of(sheet, column, value)
     is_equal = np.array([key == plain_label(value) for key in keys], dtype=bool)
     is_blank = np.zeros(len(keys), dtype=bool)
@@ -135,7 +134,7 @@ def _equal(sheet: Sheet, wanted: Filter, flag: str) -> tuple[Bools, Bools]:
     # A word that no row holds is probably misspelled, whereas a code such as -999 may be absent.
     if not is_equal.any() and not (is_number and sign == "!="):
         is_equal[find_label(value, labels.names, f"column '{column}' ({flag})")] = True
-    return np.append(is_equal, False)[labels.codes], np.append(is_blank, True)[labels.codes]
+    return labels.by_row(is_equal, False), labels.by_row(is_blank, True)
 
 
 def _label_of(sheet: Sheet, column: str, value: str) -> str:
@@ -165,7 +164,7 @@ def _sides(sheet: Sheet, column: str, value: str, asked: str) -> Floats:
             levels |= sheet.codes.get(column, {})
         limit = {plain_label(k): v for k, v in levels.items()}.get(plain_label(value), limit)
         labels = sheet.labels(column)
-        values = np.array([*(levels[name] for name in labels.names), np.nan])[labels.codes]
+        values = labels.by_row([levels[name] for name in labels.names])
     else:
         values = sheet.numbers(column, names.NO_NEIGHBOR)
     if np.isnan(limit):
@@ -200,5 +199,5 @@ def _date_sides(sheet: Sheet, column: str, value: str, asked: str) -> Floats:
         (np.isnan(day_first), f"is no date, which {asked} needs."),
         (day_first != month_first, "may have the day or the month first. Write it as 2026-12-31."),
     ):
-        sheet.refuse_unless(~np.append(is_wrong & is_filled, False)[labels.codes], column, problem)
-    return np.asarray(np.append(day_first, np.nan)[labels.codes])
+        sheet.refuse_labels(column, is_wrong & is_filled, problem)
+    return labels.by_row(day_first)

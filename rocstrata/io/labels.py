@@ -3,15 +3,70 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass
+from itertools import pairwise
 from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 
+from rocstrata.arrays import Floats, Ints
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.phrases import suggestion
 
 _STATUSES = (*TRUTH_LABELS, ("alive", "dead"), ("censored", "event"))
+
+
+@dataclass(frozen=True)
+class Labels:
+    """A label per row, as codes into `names`; −1 is a blank."""
+
+    codes: Ints
+    names: list[str]
+
+    @classmethod
+    def constant(cls, name: str, rows: int) -> "Labels":
+        return cls(np.zeros(rows, dtype=np.intp), [name])
+
+    @classmethod
+    def from_floats(cls, codes: Floats, names: list[str]) -> "Labels":
+        return cls(np.nan_to_num(codes, nan=-1).astype(np.intp), names)
+
+    def as_floats(self) -> Floats:
+        """The codes, with NaN for a blank."""
+        return np.where(self.codes < 0, np.nan, self.codes)
+
+    @property
+    def plain(self) -> list[str]:
+        """The names in their plain form."""
+        return [plain_label(name) for name in self.names]
+
+    def by_row(self, by_name: Sequence[Any] | NDArray[Any], blank: Any = np.nan) -> NDArray[Any]:
+        """From a value for each name to one for each row. All take the type of `blank`."""
+        return np.append(np.asarray(by_name, dtype=type(blank)), blank)[self.codes]
+
+    def recoded(self, numbers: Mapping[str, float], blank: float = np.nan) -> Floats:
+        """Each row's number, by its label's plain form. Any other label counts as a blank."""
+        return self.by_row([numbers.get(name, blank) for name in self.plain], blank)
+
+    def sorted(self, keys: Sequence[Any] | None = None) -> "Labels":
+        """By `keys`, or in natural order, so that the order of the rows changes nothing."""
+        ranks = keys or [natural_key(name) for name in self.names]
+        order = sorted(range(len(self.names)), key=ranks.__getitem__)
+        return Labels(self.by_row(np.argsort(order), -1), [self.names[i] for i in order])
+
+    def merged(self) -> "Labels":
+        """Names that differ only in case, spacing or Unicode form become their commonest one."""
+        counts = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
+        keys = [
+            " ".join(unicodedata.normalize("NFKC", name).casefold().split()) for name in self.names
+        ]
+        commonest = {keys[i]: int(i) for i in np.argsort(-counts, kind="stable")[::-1]}
+        if len(commonest) == len(keys):
+            return self
+        kept, codes = np.unique([commonest[key] for key in keys], return_inverse=True)
+        return Labels(self.by_row(codes, -1), [self.names[i] for i in kept])
 
 
 def natural_key(name: str) -> tuple[Any, ...]:
@@ -43,12 +98,30 @@ def plain_label(label: str) -> str:
     return re.sub(r"^[+']?(-?\d+)(?:[.,]0*)?(?:e\+?0+)?$", r"\1", text)
 
 
+def known_pairs(labels: Iterable[str]) -> list[tuple[str, str]]:
+    """The usual pairs of a negative and a positive label that hold all these plain labels."""
+    wanted = set(labels)
+    return [pair for pair in TRUTH_LABELS if wanted <= set(pair)]
+
+
+def is_known_pair(labels: Iterable[str]) -> bool:
+    """Whether these plain labels are both those of a usual pair, such as no and yes."""
+    wanted = set(labels)
+    return len(wanted) == 2 and bool(known_pairs(wanted))
+
+
+def range_names(edges: Sequence[str]) -> list[str]:
+    """The names of the groups into which these edges cut numbers."""
+    between = [f"{low}-{high}" for low, high in pairwise(edges)]
+    return [f"below {edges[0]}", *between, f"{edges[-1]} and above"]
+
+
 def numbered_grades(labels: Iterable[str]) -> list[re.Match[str]]:
     """Each label's prefix, number and suffix, if only the numbers differ, as in G1 and G2."""
     parts = [re.fullmatch(r"(\D*?)(-?\d+(?:\.\d+)?)(\D*)", label) for label in labels]
     matches = [match for match in parts if match]
-    are_alike = len({(match[1], match[3]) for match in matches}) == 1
-    return matches if are_alike and len(matches) == len(parts) else []
+    differ_in_number = len({(match[1], match[3]) for match in matches}) == 1
+    return matches if differ_in_number and len(matches) == len(parts) else []
 
 
 class Statuses(NamedTuple):

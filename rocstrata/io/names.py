@@ -7,7 +7,7 @@ import re
 from collections.abc import Collection
 from functools import lru_cache
 
-from rocstrata.categories import TRUTH_LABELS as TRUTH_LABELS
+from rocstrata.categories import TRUTH_LABELS
 
 
 @lru_cache(maxsize=20_000)
@@ -240,7 +240,9 @@ def is_marked(column: str, marks: frozenset[str]) -> bool:
     if has_role(column, "origin of r"):
         return False
     parts = words(column)
-    ends = parts[:1] + parts[-1:] + (parts[-2:-1] if parts and parts[-1] in ("0", "1") else [])
+    ends = parts[:1] + parts[-1:]
+    if parts and parts[-1] in ("0", "1"):
+        ends += parts[-2:-1]
     if len(parts) == 2 and len(parts[0]) == 1 and parts[1].isdigit() and int(parts[1]) > 2:
         return False  # p53 is a marker, not a probability
     return any(word in marks and (len(word) > 1 or word in ends) for word in parts)

@@ -1,54 +1,23 @@
 """A table that knows where each of its rows came from, so that messages can point at them."""
 
-import unicodedata
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any, NoReturn, Self
 
 import numpy as np
 import pandas as pd
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Bools, Floats, Ints, as_floats
+from rocstrata.arrays import Bools, Floats, as_floats
 from rocstrata.categories import category_numbers
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.labels import find_label as find_label
-from rocstrata.io.labels import label_text as label_text
-from rocstrata.io.labels import natural_key as natural_key
-from rocstrata.io.labels import plain_label as plain_label
+from rocstrata.io.labels import Labels, label_text, plain_label
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing, suggestion
-
-
-@dataclass(frozen=True)
-class Labels:
-    """A label per row, as codes into `names`; −1 is a blank."""
-
-    codes: Ints
-    names: list[str]
-
-    def sorted(self, keys: Sequence[Any] | None = None) -> "Labels":
-        """By `keys`, or in natural order, so that the order of the rows changes nothing."""
-        ranks = keys or [natural_key(name) for name in self.names]
-        order = sorted(range(len(self.names)), key=ranks.__getitem__)
-        places = np.append(np.argsort(order), -1).astype(np.intp)
-        return Labels(places[self.codes], [self.names[i] for i in order])
-
-    def merged(self) -> "Labels":
-        """Names that differ only in case, spacing or Unicode form become their commonest one."""
-        counts = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
-        keys = [
-            " ".join(unicodedata.normalize("NFKC", name).casefold().split()) for name in self.names
-        ]
-        commonest = {keys[i]: int(i) for i in np.argsort(-counts, kind="stable")[::-1]}
-        if len(commonest) == len(keys):
-            return self
-        kept, codes = np.unique([commonest[key] for key in keys], return_inverse=True)
-        return Labels(np.append(codes, -1)[self.codes], [self.names[i] for i in kept])
 
 
 @dataclass(frozen=True, eq=False)
@@ -113,9 +82,19 @@ class Sheet:
         return f"{self.row_word} {self.frame.index[position]}"
 
     def places(self, rows: Bools) -> str:
-        found = self.frame.index[rows]
-        first = listing(found[:5], quote=False) + (", ..." if len(found) > 5 else "")
-        return f"{self.row_word}s {first}" if len(found) > 1 else f"{self.row_word} {first}"
+        lines = self.frame.index[rows]
+        shown = listing(lines[:5], quote=False)
+        if len(lines) > 5:
+            shown += ", ..."
+        return f"{self.row_word}s {shown}" if len(lines) > 1 else f"{self.row_word} {shown}"
+
+    def exclusions(self, rows: Bools, lacking: str, *, names_file: bool = False) -> list[Note]:
+        """The note that these rows were left out, if there are any."""
+        if not rows.any():
+            return []
+        places = f"{self.name}, {self.places(rows)}" if names_file else self.places(rows)
+        left_out = counted(int(rows.sum()), "row")
+        return [Note.exclusion(f"Left out {left_out} with no {lacking}", places)]
 
     def refuse(self, rows: Bools, column: str, problem: str) -> NoReturn:
         """Stop at the first of these rows, quoting its value."""
@@ -130,6 +109,10 @@ class Sheet:
     def refuse_unless(self, fine: ArrayLike, column: str, problem: str) -> None:
         if not np.all(fine):
             self.refuse(~np.asarray(fine), column, problem)
+
+    def refuse_labels(self, column: str, is_wrong: Sequence[bool] | Bools, problem: str) -> None:
+        """Stop at the first row with a wrong label. `is_wrong` has an entry for each label."""
+        self.refuse_unless(~self.labels(column).by_row(is_wrong, False), column, problem)
 
     def early(self, column: str) -> list[Any]:
         """Up to 11 different values of the first rows: enough to tell labels from measurements."""
@@ -172,12 +155,9 @@ class Sheet:
             )
             self.refuse(parsed.ambiguous, column, problem)
         if parsed.bad.any():
-            words = parsed.bad.mean() > 0.5
-            remedy = (
-                "For ratings in words, pass them least suspicious first: --order A,B,C."
-                if words
-                else "Correct it."
-            )
+            remedy = "Correct it."
+            if parsed.bad.mean() > 0.5:
+                remedy = "For ratings in words, pass them least suspicious first: --order A,B,C."
             self.refuse(parsed.bad, column, f"is not a number. {remedy}")
         return parsed.values
 
@@ -190,8 +170,8 @@ class Sheet:
             return values
         outside = (values < -1e-7) | (values > 1 + 2e-7)
         if outside.any():
-            percent = np.nanmin(values) >= 0 and 1.5 < np.nanmax(values) <= 100
-            remedy = "If these are percentages, divide them by 100." if percent else remedy
+            if np.nanmin(values) >= 0 and 1.5 < np.nanmax(values) <= 100:
+                remedy = "If these are percentages, divide them by 100."
             self.refuse(outside, column, f"is outside [0, 1]. {remedy}")
         return np.clip(values, 0, 1)
 
@@ -224,16 +204,21 @@ class Sheet:
             np.asarray(used.cat.codes, dtype=np.intp), [*map(label_text, used.cat.categories)]
         )
 
-    def required(self, column: str, labels: Labels) -> Labels:
-        if (labels.codes < 0).any():
-            self.refuse(labels.codes < 0, column, "is not allowed here. Fill it in.")
+    def required(self, column: str, labels: Labels | None = None) -> Labels:
+        """The column's labels, or these that were made of it. A blank is refused."""
+        labels = labels or self.labels(column)
+        self.refuse_unless(labels.codes >= 0, column, "is not allowed here. Fill it in.")
         return labels
 
-    def subset(self, rows: Bools, note: Note, option: str = "") -> "Sheet":
+    def with_notes(self, *notes: Note) -> Self:
+        return replace(self, notes=(*self.notes, *notes))
+
+    def subset(self, rows: Bools, option: str = "") -> Self:
         """The other rows are counted if an `option` leaves them out; else they were no data."""
-        others = int((~rows).sum())
-        left_out = self.left_out | ({option: others} if option and others else {})
-        return replace(self, frame=self.frame[rows], notes=(*self.notes, note), left_out=left_out)
+        left_out = dict(self.left_out)
+        if option and not rows.all():
+            left_out[option] = int((~rows).sum())
+        return replace(self, frame=self.frame[rows], left_out=left_out)
 
 
 def _holds_numbers(values: "pd.Series[Any]") -> bool:

@@ -14,9 +14,9 @@ from rocstrata.analysis.size.assumed import plan_assumed
 from rocstrata.analysis.size.pilot import plan_from_pilot
 from rocstrata.errors import InputError
 from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.labels import Labels
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.monitor import Series
-from rocstrata.io.sheet import Labels
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Idle

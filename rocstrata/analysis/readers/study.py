@@ -20,8 +20,8 @@ from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.influence import UnitInfluence
 from rocstrata.inference.keys import ALL, Grid, Key
 from rocstrata.inference.resampling import jackknife
+from rocstrata.io.labels import find_label
 from rocstrata.io.shapes.model import Cases
-from rocstrata.io.sheet import find_label
 from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options

@@ -22,12 +22,12 @@ from rocstrata.io.formats.layout import (
     find_layout,
     numbers_or_text,
     text_columns,
+    with_short_rows,
 )
 from rocstrata.io.numbers import as_text
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
-from rocstrata.notes import Note
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import counted
 
 _HEAD_BYTES = 2_000_000
 # Before 3.1, pandas gets the last digit of a float right only on request; since then, always.
@@ -60,7 +60,7 @@ def parse_text(
         columns = column_names(layout, name, first_line)
         above = "".join(line + "\n" for line in head[: layout.body_line])
         body = _Body(utf8, len(above.encode()))
-        lines, width, notes = _row_lines(
+        lines, width, short = _row_lines(
             body, layout, len(columns), first_line + layout.body_line, name
         )
         frame = _read_body(body, len(lines), layout, columns, width, decimal, keep_text)
@@ -70,7 +70,7 @@ def parse_text(
     if len(lines) != len(frame):
         raise InputError(f"Cannot tell the rows of {name} apart. Check its quotes.")
     frame.index = pd.Index(lines)
-    return as_sheet(frame, layout, name, first_line, decimal, notes)
+    return with_short_rows(as_sheet(frame, layout, name, first_line, decimal), "line", short)
 
 
 def _regular_rows(body: _Body, separator: str, size: int) -> int | None:
@@ -91,8 +91,8 @@ def _regular_rows(body: _Body, separator: str, size: int) -> int | None:
 
 def _row_lines(
     body: _Body, layout: Layout, size: int, start: int, name: str
-) -> tuple[Ints, int, list[Note]]:
-    """Each row's line and the most fields in a row. A value beyond the header is refused.
+) -> tuple[Ints, int, list[int]]:
+    """Each row's line, the most fields in a row, and the lines of the rows that end early.
 
     pandas gives no line numbers, which every message about a cell needs.
     """
@@ -106,28 +106,29 @@ def _row_lines(
     lines, short, width, line = [], [], size, start
     for row in reader:
         if len(row) != size and "".join(row).strip():
-            extra = "".join(row[size:]).strip()
-            if extra or (separator == SPACE and len(row) < size):
-                remedy = (
-                    "Write NA for a missing value, and quote text that has spaces."
-                    if separator == SPACE
-                    else f"Quote any value that contains {separator!r}, or pass --separator."
-                )
-                beyond = f" ('{extra[:30]}' is beyond column {size})" if extra else ""
-                raise InputError(
-                    f"In {name}, line {line}: {counted(len(row), 'field')}, but the header has "
-                    f"{size}{beyond}. {remedy}"
-                )
+            _check_fields(row, size, separator, f"{name}, line {line}")
             if len(row) < size:
                 short.append(line)
         lines.append(line)
         width, line = max(width, len(row)), start + reader.line_num
     check_limit("columns", width, "Remove the trailing separators.")
-    notes: list[Note] = []
-    if short:
-        where = listing(short, most=5, quote=False)
-        notes.append(Note(f"Rows of {name} that end early were filled with blanks: line {where}."))
-    return np.array(lines, dtype=np.intp), width, notes
+    return np.array(lines, dtype=np.intp), width, short
+
+
+def _check_fields(row: list[str], size: int, separator: str, where: str) -> None:
+    """Refuse a value beyond the header, and a gap among values that only spaces separate."""
+    problem = f"In {where}: {counted(len(row), 'field')}, but the header has {size}"
+    extra = "".join(row[size:]).strip()
+    if extra:
+        problem += f" ('{extra[:30]}' is beyond column {size})"
+    if separator == SPACE and (extra or len(row) < size):
+        raise InputError(
+            f"{problem}. Write NA for a missing value, and quote text that has spaces."
+        )
+    if extra:
+        raise InputError(
+            f"{problem}. Quote any value that contains {separator!r}, or pass --separator."
+        )
 
 
 def _read_body(

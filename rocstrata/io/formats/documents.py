@@ -2,15 +2,16 @@
 
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Any
 
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.formats.rows import Rows
+from rocstrata.io.formats.rows import Rows, parse_rows
+from rocstrata.io.labels import find_label, is_known_pair, plain_label
 from rocstrata.io.numbers import looks_numeric
-from rocstrata.io.sheet import find_label, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
@@ -19,13 +20,6 @@ _START = re.compile(r"\s*(?:\{|\[\s*[\[{])")
 _DEEPEST = 6
 
 Keys = tuple[str, ...]
-
-
-@dataclass(frozen=True)
-class JsonTable:
-    rows: Rows  # the header first
-    row_word: str
-    notes: tuple[Note, ...] = ()
 
 
 @dataclass(frozen=True)
@@ -38,32 +32,31 @@ def is_json(head: str) -> bool:
     return _START.match(head) is not None
 
 
-def json_table(text: str, name: str, wanted: str | None) -> JsonTable:
+def parse_json(
+    text: str, name: str, wanted: str | None, decimal: str | None, keep_text: Callable[[str], bool]
+) -> Sheet:
     """The table of a document or of JSON Lines. `wanted` is the key of one among several."""
     lines = text.split("\n")
     if _holds_lines(lines):
         if wanted is not None:
             raise InputError(f"{name} holds one table. Leave out --sheet.")
         records = [_record(line, name, number) for number, line in enumerate(lines, 1)]
-        return JsonTable(_of_records(records), "line")
-    document = _load(text, name)
-    candidates = dict(_tables(document, ()))
-    if isinstance(document, dict) and not any(map(_is_nested, document.values())):
-        candidates = {(): _Table(_of_records([document]))}
-    if not candidates:
-        raise InputError(
-            f"{name} holds no table. It needs a list of records, a list per column, all of one "
-            "length, or a list of scores per class."
-        )
-    table, notes = _choose(candidates, name, wanted)
+        rows = _of_records(records)
+        return parse_rows(rows, name, decimal=decimal, keep_text=keep_text, first_line=0)
+    table, notes = _choose(_candidates(_load(text, name)), name, wanted)
     if table.classes:
+        lists = f"the lists {listing(table.classes)} of {name}"
         notes.append(
-            Note(
-                f"Read the lists {listing(table.classes)} of {name} as the scores of each "
-                "class, in the columns 'truth' and 'score'."
-            )
+            Note(f"Read {lists} as the scores of each class, in the columns 'truth' and 'score'.")
         )
-    return JsonTable(table.rows, "record", tuple(notes))
+    sheet = parse_rows(table.rows, name, decimal=decimal, keep_text=keep_text, first_line=0)
+    return replace(sheet, row_word="record", notes=(*notes, *sheet.notes))
+
+
+def _candidates(document: Any) -> dict[Keys, _Table]:
+    if isinstance(document, dict) and not any(map(_is_nested, document.values())):
+        return {(): _Table(_of_records([document]))}
+    return dict(_tables(document, ()))
 
 
 def _holds_lines(lines: list[str]) -> bool:
@@ -106,23 +99,27 @@ def _record(line: str, name: str, number: int) -> dict[str, Any]:
 def _choose(
     candidates: dict[Keys, _Table], name: str, wanted: str | None
 ) -> tuple[_Table, list[Note]]:
-    titles = {".".join(keys): keys for keys in candidates}
+    if not candidates:
+        raise InputError(
+            f"{name} holds no table. It needs a list of records, a list per column, all of one "
+            "length, or a list of scores per class."
+        )
+    by_title = {".".join(keys): table for keys, table in candidates.items()}
+    titles = list(by_title)
     if wanted is not None:
-        chosen = [list(titles)[find_label(wanted, list(titles), f"{name} (--sheet)")]]
-    else:
-        chosen = list(titles)
+        titles = [titles[find_label(wanted, titles, f"{name} (--sheet)")]]
+    elif len(candidates) > 1:
+        are_models = f"The keys of {name} name the models"
         kinds = {frozenset(table.classes) for table in candidates.values()}
-        if len(candidates) > 1 and len(kinds) == 1 and all(kinds):
-            return _by_model(candidates), [
-                Note(f"The keys of {name} name the models; no case is shared.")
-            ]
-        if len(candidates) > 1 and (joined := _side_by_side(candidates)):
-            note = f"The keys of {name} name the models, whose truths are the same, row by row."
-            return joined, [Note(note)]
-    if len(chosen) > 1:
-        raise InputError(f"{name} has several tables: {listing(chosen)}. Pass --sheet NAME.")
-    (title,) = chosen
-    return candidates[titles[title]], [Note(f"Read '{title}' of {name}.")] if title else []
+        if len(kinds) == 1 and all(kinds):
+            return _by_model(candidates), [Note(f"{are_models}; no case is shared.")]
+        if joined := _side_by_side(candidates):
+            return joined, [Note(f"{are_models}, whose truths are the same, row by row.")]
+    if len(titles) > 1:
+        raise InputError(f"{name} has several tables: {listing(titles)}. Pass --sheet NAME.")
+    (title,) = titles
+    notes = [Note(f"Read '{title}' of {name}.")] if title else []
+    return by_title[title], notes
 
 
 def _model_names(candidates: dict[Keys, _Table]) -> list[str]:
@@ -246,7 +243,7 @@ def _are_classes(lists: dict[str, list[Any]]) -> bool:
     cells = [cell for values in lists.values() for cell in values if cell is not None]
     if len(lists) < 2 or not cells or not all(map(_is_score, cells)):
         return False
-    if any(set(map(plain_label, lists)) == set(pair) for pair in names.TRUTH_LABELS):
+    if is_known_pair(map(plain_label, lists)):
         return True
     # A list of two values may be a truth, and then the others are its columns.
     if any(names.is_known(key) or len(set(values)) <= 2 for key, values in lists.items()):

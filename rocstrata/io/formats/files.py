@@ -145,10 +145,10 @@ def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
     """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
     if isinstance(source, SourceWithArrays):
-        return filtered(
-            source.added_to([_open(source.source, options, as_typed)])[0], options.where
-        )
-    return filtered(_open(source, options, as_typed), options.where)
+        (sheet,) = source.added_to([_open(source.source, options, as_typed)])
+    else:
+        sheet = _open(source, options, as_typed)
+    return filtered(sheet, options.where)
 
 
 def _open(
@@ -158,15 +158,12 @@ def _open(
         return open_pattern(source, lambda path: _open(path, options, as_typed), options, beside)
     if is_table(source):
         idle = options.idle(("sheet", *_TEXT_OPTIONS), "the table is no file")
-        sheet = replace(from_table(source, case=options.case), notes=tuple(idle))
+        sheet = from_table(source, case=options.case).with_notes(*idle)
         return with_truth_rows(tidied(sheet, lambda column: False))
     if not isinstance(source, str | PathLike):
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
-    named: Collection[str] = {
-        names.key(name)
-        for name in (*(getattr(options, role) for role in LABEL_OPTIONS), *options.by)
-        if name
-    }
+    label_columns = [getattr(options, role) for role in LABEL_OPTIONS]
+    named = {names.key(name) for name in (*label_columns, *options.by) if name}
     filters = (*options.where, *options.choose_on)
 
     def keep_text(column: str) -> bool:
@@ -212,8 +209,9 @@ def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], 
         notes = statistical.label_notes(sheet)
     else:
         utf8, notes = _as_utf8(data, name, options.encoding)
-        return _with_notes(_parse_text(utf8, name, options, keep_text), notes)
-    return _with_notes(sheet, notes, options.idle(_TEXT_OPTIONS, f"{name} is no text"))
+        sheet = _parse_text(utf8, name, options, keep_text)
+        return replace(sheet, notes=(*notes, *sheet.notes))
+    return sheet.with_notes(*notes, *options.idle(_TEXT_OPTIONS, f"{name} is no text"))
 
 
 def _parse_workbook(
@@ -223,11 +221,11 @@ def _parse_workbook(
 
     book, reason = workbooks.Workbook(data, name), f"{name} is a workbook"
     if options.sheet is None and jafroc.is_jafroc(book):
-        return _with_notes(jafroc.parse_jafroc(book), (), options.idle(_TEXT_OPTIONS, reason))
+        return jafroc.parse_jafroc(book).with_notes(*options.idle(_TEXT_OPTIONS, reason))
     title, notes = book.choose(options.sheet)
     sheet = parse_rows(book.rows(title), name, decimal=options.decimal, keep_text=keep_text)
     idle = options.idle(("separator", "encoding"), reason)
-    return _with_notes(replace(sheet, row_word="row"), notes, idle)
+    return replace(sheet, row_word="row", notes=(*notes, *sheet.notes, *idle))
 
 
 def _parse_text(
@@ -237,16 +235,11 @@ def _parse_text(
         utf8 = _MARKDOWN.sub(b"", _fenced(utf8))
     head = utf8[:20_000].decode(errors="ignore")
     if documents.is_json(head):
-        table = documents.json_table(utf8.decode(), name, options.sheet)
-        sheet = parse_rows(
-            table.rows, name, decimal=options.decimal, keep_text=keep_text, first_line=0
-        )
-        idle = options.idle(["separator"], f"{name} holds JSON")
-        return _with_notes(replace(sheet, row_word=table.row_word), table.notes, idle)
+        sheet = documents.parse_json(utf8.decode(), name, options.sheet, options.decimal, keep_text)
+        return sheet.with_notes(*options.idle(["separator"], f"{name} holds JSON"))
     if is_rockit(head, utf8):
-        sheet = parse_rockit(utf8.decode(), name)
         idle = options.idle(["separator", "decimal"], f"{name} has a layout of its own")
-        return _with_notes(sheet, (), idle)
+        return parse_rockit(utf8.decode(), name).with_notes(*idle)
     body, first_line = find_data(utf8) or (utf8, 1)
     return parse_text(
         body,
@@ -256,10 +249,6 @@ def _parse_text(
         keep_text=keep_text,
         first_line=first_line,
     )
-
-
-def _with_notes(sheet: Sheet, before: Sequence[Note], after: Sequence[Note] = ()) -> Sheet:
-    return replace(sheet, notes=(*before, *sheet.notes, *after))
 
 
 def _fenced(utf8: bytes) -> bytes:
@@ -322,9 +311,8 @@ def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[
         utf8 = str(match).encode()
         if match.encoding not in ("ascii", "utf_8"):
             detected = match.encoding.replace("_", "-")
-            notes.append(
-                Note(f"Read {name} as {detected}. If names look wrong, pass --encoding NAME.")
-            )
+            remedy = "If names look wrong, pass --encoding NAME."
+            notes.append(Note(f"Read {name} as {detected}. {remedy}"))
     if b"\0" in utf8:
         raise _not_text(name)
     if b"\r" in utf8:

@@ -168,11 +168,10 @@ def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:
                 "columns", values.shape[1], "Is the array transposed? It needs one row per case."
             )
             parts = np.asarray(values).T
-            columns |= (
-                {f"{name}_{j}": part for j, part in enumerate(parts)}
-                if len(parts) != 1
-                else {name: parts[0]}
-            )
+            if len(parts) == 1:
+                columns[name] = parts[0]
+            else:
+                columns |= {f"{name}_{j}": part for j, part in enumerate(parts)}
         else:
             columns[name] = values
     return columns

@@ -9,7 +9,7 @@ import pandas as pd
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.numbers import as_text
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 
 _BEGIN = re.compile(rb'(?im)^[ \t"]*BEGIN DATA:?.*\n')
@@ -23,9 +23,8 @@ def find_data(utf8: bytes) -> tuple[bytes, int] | None:
         return None
     body = utf8[begin.end() :]
     separator = max((b",", b";", b"\t"), key=body[:1000].count)
-    return separator.join([b"reader", b"case", b"modality", b"score\n"]) + body, utf8.count(
-        b"\n", 0, begin.end()
-    )
+    header = separator.join([b"reader", b"case", b"modality", b"score\n"])
+    return header + body, utf8.count(b"\n", 0, begin.end())
 
 
 def with_truth_rows(sheet: Sheet) -> Sheet:
@@ -38,13 +37,12 @@ def with_truth_rows(sheet: Sheet) -> Sheet:
         return sheet
     reader, case, modality, score = (named_as(role)[0] for role in _ROLES)
     readers = sheet.labels(reader)
-    codes = [i for i, name in enumerate(readers.names) if plain_label(name) in ("truth", "-1")]
-    is_truth = np.isin(readers.codes, codes)
+    is_truth = readers.by_row([name in ("truth", "-1") for name in readers.plain], False)
     if not is_truth.any():
         return sheet
     for column in (reader, case, modality):
         sheet = _ignoring_spaces(sheet, column)
-    cases, values = sheet.required(case, sheet.labels(case)), sheet.numbers(score)
+    cases, values = sheet.required(case), sheet.numbers(score)
     sheet.refuse_unless(~is_truth | np.isin(values, (0, 1)), score, "is no truth. Write 0 or 1.")
     truth = np.full(len(cases.names), np.nan)
     truth[cases.codes[is_truth]] = values[is_truth]
@@ -57,9 +55,7 @@ def with_truth_rows(sheet: Sheet) -> Sheet:
     if is_truth.all():
         raise InputError(f"{sheet.name} has truths, but no readings.")
     frame = sheet.frame.assign(truth=pd.array(truth[cases.codes], "Int64"))[~is_truth]
-    return replace(
-        sheet, frame=frame, notes=(*sheet.notes, Note(f"Read {sheet.name} in iMRMC's layout."))
-    )
+    return replace(sheet, frame=frame).with_notes(Note(f"Read {sheet.name} in iMRMC's layout."))
 
 
 def _ignoring_spaces(sheet: Sheet, column: str) -> Sheet:

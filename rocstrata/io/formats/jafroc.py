@@ -9,7 +9,8 @@ import pandas as pd
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.workbooks import Workbook
-from rocstrata.io.sheet import Sheet, label_text
+from rocstrata.io.labels import label_text
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 
 _SHEETS = {
@@ -36,9 +37,13 @@ def parse_jafroc(book: Workbook) -> Sheet:
     In a split-plot study, the lesions' and cases' rows come once for each reader and modality that
     read them, and have True in the column `assigned`.
     """
-    extra = [str(c).strip().upper() for row in book.rows(_titles(book)[0])[1:3] for c in row[5:6]]
-    for paradigm in {"LROC", "ROI"}.intersection(extra):
-        raise InputError(f"{book.name} holds {paradigm} data, which rocstrata does not analyze.")
+    # The sixth column of the truth sheet may state the paradigm.
+    first_rows = book.rows(_titles(book)[0])[1:3]
+    stated = {str(row[5]).strip().upper() for row in first_rows if len(row) > 5}
+    if unsupported := stated & {"LROC", "ROI"}:
+        raise InputError(
+            f"{book.name} holds {unsupported.pop()} data, which rocstrata does not analyze."
+        )
     truth, false, true = (
         _table(book, t, c) for t, c in zip(_titles(book), _SHEETS.values(), strict=True)
     )
@@ -53,7 +58,7 @@ def parse_jafroc(book: Workbook) -> Sheet:
                 "case",
                 "is a case that the truth sheet does not give to this reader in this modality.",
             )
-    notes: list[Note] = [note for title in _titles(book) for note in book.notes(title)]
+    notes = [note for title in _titles(book) for note in book.notes(title)]
     false.refuse_unless(
         false.frame["case"].isin(truth.frame["case"]),
         "case",
@@ -68,23 +73,15 @@ def parse_jafroc(book: Workbook) -> Sheet:
         truth.frame["case"].is_unique
         and not false.frame["case"].isin(lesions.get_level_values(0)).any()
     )
-    complete = (
-        len(marks) == readings * len(truth.frame)
-        and not marks.duplicated(["reader", "modality", "case"]).any()
-    )
-    if "ROC" in extra or ("FROC" not in extra and one_each and complete):
+    complete = len(marks) == readings * len(truth.frame) and not marks.duplicated(_READING).any()
+    if "ROC" in stated or ("FROC" not in stated and one_each and complete):
         frame = marks.assign(truth=(marks["lesion"] != "0").astype(int)).drop(columns="lesion")
-        return Sheet(
-            frame, book.name, notes=(Note(f"Read {book.name} as JAFROC's ROC data."), *notes)
-        )
+        layout = Note(f"Read {book.name} as JAFROC's ROC data.")
+        return Sheet(frame, book.name, notes=(layout, *notes))
     listed = truth.frame if plan is None else truth.frame.merge(plan).assign(assigned=True)
     frame = pd.concat([marks, listed], ignore_index=True)
-    return Sheet(
-        frame,
-        book.name,
-        notes=(Note(f"Read {book.name} as JAFROC's free-response data."), *notes),
-        measure="wafroc",
-    )
+    layout = Note(f"Read {book.name} as JAFROC's free-response data.")
+    return Sheet(frame, book.name, notes=(layout, *notes), measure="wafroc")
 
 
 def _plan(book: Workbook, truth: Sheet) -> pd.DataFrame | None:
@@ -129,7 +126,7 @@ def _table(book: Workbook, title: str, columns: list[str]) -> Sheet:
         decimal=".",
     )
     for column in columns[:-1]:
-        sheet.required(column, sheet.labels(column))
+        sheet.required(column)
     values = sheet.numbers(columns[-1])
     if columns[-1] == "rating":
         sheet.refuse_unless(

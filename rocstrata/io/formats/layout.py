@@ -3,7 +3,7 @@
 import csv
 import re
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -243,12 +243,7 @@ def numbers_or_text(
 
 
 def as_sheet(
-    frame: pd.DataFrame,
-    layout: Layout,
-    name: str,
-    first_line: int,
-    decimal: str | None,
-    notes: list[Note],
+    frame: pd.DataFrame, layout: Layout, name: str, first_line: int, decimal: str | None
 ) -> Sheet:
     """Without empty rows, and without empty columns that have no name."""
     empty = frame.isna()
@@ -256,10 +251,20 @@ def as_sheet(
     is_blank = np.asarray(empty.to_numpy().all(axis=1))
     if is_blank.any():
         frame = frame.loc[~is_blank]
-    if layout.titles:
-        line = layout.header_line + first_line
-        notes = [
-            Note(f"The header of {name} is on line {line}; what is above it was skipped."),
-            *notes,
-        ]
-    return Sheet(frame.drop(columns=unused), name, "line", decimal, notes=tuple(notes))
+    sheet = Sheet(frame.drop(columns=unused), name, "line", decimal)
+    if not layout.titles:
+        return sheet
+    line = layout.header_line + first_line
+    return sheet.with_notes(
+        Note(f"The header of {name} is on line {line}; what is above it was skipped.")
+    )
+
+
+def with_short_rows(sheet: Sheet, row_word: str, numbers: Sequence[int]) -> Sheet:
+    """With a note on the rows that have fewer cells than the header, if there are any."""
+    if not numbers:
+        return sheet
+    where = f"{row_word} {listing(numbers, most=5, quote=False)}"
+    return sheet.with_notes(
+        Note(f"Rows of {sheet.name} that end early were filled with blanks: {where}.")
+    )

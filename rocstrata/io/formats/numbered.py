@@ -4,7 +4,6 @@ import os
 import re
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
 from pathlib import Path
 
 from rocstrata.errors import InputError
@@ -64,13 +63,13 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
         return sheets
     if only_folds and ids and not share_cases(sheets, ids) and _can_stack(sheets, options):
         folds = {path: {"fold": n} for path, n in zip(paths, numbers.pop(), strict=True)}
-        note = (
+        note = Note(
             f"{listing((sheet.name for sheet in sheets), most=3, quote=False)} share no case and "
             "differ in a fold's number, so they were read as one model's folds. To set them "
             "against each other, pass --fold none."
         )
         read = dict(zip(paths, sheets, strict=True))
-        return [stacked(pattern("fold"), folds, read, options, [Note(note)])]
+        return [stacked(pattern("fold"), folds, read, options, [note])]
 
     as_folds = f"if they are one model's folds, pass '{pattern('fold')}'"
     as_runs = f"if they are runs of one model on the same cases, pass '{pattern('iteration')}'"
@@ -89,7 +88,7 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
     )
     if not ids and "join" not in options.given:
         raise InputError(f"There is no case id to match the files. {advice}")
-    return [replace(sheets[0], notes=(*sheets[0].notes, Note.warning(advice))), *sheets[1:]]
+    return [sheets[0].with_notes(Note.warning(advice)), *sheets[1:]]
 
 
 def _can_stack(sheets: list[Sheet], options: Options) -> bool:

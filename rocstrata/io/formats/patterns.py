@@ -17,8 +17,9 @@ import pandas as pd
 from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.labels import natural_key
 from rocstrata.io.numbers import as_text
-from rocstrata.io.sheet import Sheet, natural_key
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.notes import Note
 from rocstrata.options import Options
@@ -53,7 +54,8 @@ class StackedFiles(Sheet):
 
     def places(self, rows: Bools) -> str:
         positions = np.flatnonzero(rows)
-        return ", ".join(map(self.place, positions[:3])) + (", ..." if len(positions) > 3 else "")
+        shown = ", ".join(map(self.place, positions[:3]))
+        return f"{shown}, ..." if len(positions) > 3 else shown
 
 
 def files_of(sheets: Iterable[Sheet]) -> list[File]:
@@ -114,10 +116,10 @@ def _regex(pattern: str, greedy: Collection[str]) -> re.Pattern[str]:
 def _matches(pattern: str) -> dict[str, Values]:
     pattern = Path(pattern).as_posix()
     parts = _FIELD.split(pattern)
-    for role in (role for role in parts[1::2] if role not in ROLES):
+    if unknown := [role for role in parts[1::2] if role not in ROLES]:
         known = series([f"{{{name}}}" for name in ROLES], "or")
         raise InputError(
-            f"There is no file {pattern}, and {{{role}}} is no role. A path takes {known}; "
+            f"There is no file {pattern}, and {{{unknown[0]}}} is no role. A path takes {known}; "
             "a model is a condition, and a seed an iteration."
         )
     if "" in parts[2:-1:2]:
@@ -146,12 +148,11 @@ def _split_in_doubt(pattern: str, matches: dict[str, Values]) -> list[Note]:
     for path, values in matches.items():
         match = other_way.fullmatch(path)
         if match and len([r for r in values if r not in _NUMBERED and match[r] != values[r]]) > 1:
-            return [
-                Note.warning(
-                    f"{Path(path).name} fits the pattern in two ways, and was read as "
-                    f"{_described(values.items())}. If that is wrong, give each role a folder."
-                )
-            ]
+            warning = Note.warning(
+                f"{Path(path).name} fits the pattern in two ways, and was read as "
+                f"{_described(values.items())}. If that is wrong, give each role a folder."
+            )
+            return [warning]
     return []
 
 
@@ -179,15 +180,14 @@ def _folds_in_doubt(
     runs = defaultdict(list)
     for path, values in matches.items():
         runs[tuple(value for role, value in values.items() if role != "fold")].append(sheets[path])
-    for folds in (folds for folds in runs.values() if len(folds) > 1):
-        if share_cases(folds, case_ids(folds, options)):
-            return [
-                Note.warning(
-                    f"The folds of {Path(pattern).name} share cases, and those of one "
-                    "cross-validation do not. If each fold's model scored the same test set, "
-                    "write {iteration} in place of {fold}."
-                )
-            ]
+    for folds in runs.values():
+        if len(folds) > 1 and share_cases(folds, case_ids(folds, options)):
+            warning = Note.warning(
+                f"The folds of {Path(pattern).name} share cases, and those of one "
+                "cross-validation do not. If each fold's model scored the same test set, "
+                "write {iteration} in place of {fold}."
+            )
+            return [warning]
     return []
 
 
@@ -201,7 +201,8 @@ def stacked(
     # Names start at the last fixed folder, so that a report holds no path of this machine.
     parts = Path(pattern).parts
     start = max(next(i for i, part in enumerate(parts) if _FIELD.search(part)) - 1, 0)
-    start += parts[start] == Path(pattern).anchor
+    if parts[start] == Path(pattern).anchor:
+        start += 1
 
     def shown(path: str) -> str:
         return "/".join(Path(path).parts[start:])
@@ -217,10 +218,10 @@ def stacked(
         is_taken = first.has(role) and not (role in frame and as_text(frame[role]).equals(cells))
         column = f"{role} (path)" if is_taken else role
         if role in declared or getattr(options, role) not in (None, column):
+            other = f"{first.name} itself" if role in declared else f"--{role}"
             raise InputError(
-                f"The path {shown(pattern)} gives the {role}, and so does "
-                + (f"{first.name} itself." if role in declared else f"--{role}.")
-                + " Leave one of them out."
+                f"The path {shown(pattern)} gives the {role}, and so does {other}. Leave one of "
+                "them out."
             )
         frame[column], declared[role] = cells, [column]
         counts.append(counted(len(set(labels)), role))

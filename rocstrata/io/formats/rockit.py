@@ -65,9 +65,13 @@ def _read_blocks(
         if not fields:
             continue
         if not in_block:
-            if line.lstrip().startswith("#") or reader is None:
-                _check_ending(reader, line, f"{name}, line {number}")
+            if line.lstrip().startswith("#"):
                 break
+            if reader is None:
+                raise InputError(
+                    f"In {name}, line {number}: more follows the second *. Keep one data set per "
+                    "file."
+                )
             reader, in_block = line.strip().strip('"'), True
         elif fields[0].startswith("*"):
             sizes.append(size)
@@ -90,11 +94,6 @@ def _read_blocks(
     columns = ["case", "reader", "truth", *conditions]
     frame = pd.DataFrame(list(rows.values()), index=list(rows), columns=columns)
     return frame.drop(columns="reader") if reader is None else frame
-
-
-def _check_ending(reader: str | None, line: str, where: str) -> None:
-    if reader is None and not line.lstrip().startswith("#"):
-        raise InputError(f"In {where}: more follows the second *. Keep one data set per file.")
 
 
 def _scores(fields: list[str], conditions: list[str], where: str) -> list[float]:

@@ -16,6 +16,7 @@ from rocstrata.io.formats.layout import (
     layout_of_rows,
     numbers_or_text,
     text_columns,
+    with_short_rows,
 )
 from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
@@ -55,13 +56,12 @@ def parse_rows(
             cells[i] = number
         values[column] = _column(cells, decimal, keep_text=j in kept_as_text)
     frame = pd.DataFrame(values).set_axis(lines)
-    notes: list[Note] = []
-    if short := [line for line in lines if len(rows[line - first_line]) < len(columns)]:
-        where = listing(short, most=5, quote=False)
-        notes.append(Note(f"Rows of {name} that end early were filled with blanks: row {where}."))
-    if retyped:
-        notes.append(Note(f"Read text among numbers, in {listing(retyped, most=5, quote=False)}."))
-    return as_sheet(frame, layout, name, first_line, decimal, notes)
+    short = [line for line in lines.tolist() if len(rows[line - first_line]) < len(columns)]
+    sheet = with_short_rows(as_sheet(frame, layout, name, first_line, decimal), "row", short)
+    if not retyped:
+        return sheet
+    places = listing(retyped, most=5, quote=False)
+    return sheet.with_notes(Note(f"Read text among numbers, in {places}."))
 
 
 def _refuse_cells_beyond(body: pd.DataFrame, width: int, name: str) -> None:

@@ -7,7 +7,8 @@ import pandas as pd
 
 from rocstrata.categories import CODES, TRUTH_LABELS
 from rocstrata.errors import InputError
-from rocstrata.io.sheet import Sheet, label_text, plain_label
+from rocstrata.io.labels import known_pairs, label_text, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 
 _SAS = b"\0" * 12 + b"\xc2\xea\x81\x60"
@@ -47,7 +48,7 @@ def statistical_frame(data: bytes, name: str, kind: str) -> pd.DataFrame:
     for column, labels in meta.variable_value_labels.items():
         values = sorted(numbers[column].dropna().unique().tolist())
         texts = [label_text(labels.get(value, value)) for value in values]
-        known = any(set(map(plain_label, texts)) <= set(pair) for pair in TRUTH_LABELS)
+        known = known_pairs(map(plain_label, texts))
         if len(set(texts)) == len(texts) and (known or any(value in labels for value in values)):
             frame[column] = pd.Categorical(numbers[column], values, ordered=True).rename_categories(
                 dict(zip(values, texts, strict=True))
@@ -66,13 +67,10 @@ def label_notes(sheet: Sheet) -> list[Note]:
                 f"In '{column}', {label_text(codes[positive])} is '{positive}' and "
                 f"{label_text(codes[negative])} is '{negative}'"
             )
-            notes.append(
-                Note(
-                    f"{coding}; it is read by its labels, as 1 and 0."
-                    if len(codes) == 2
-                    else f"{coding}, among other codes. If it is a score, pass --order."
-                )
-            )
+            if len(codes) == 2:
+                notes.append(Note(f"{coding}; it is read by its labels, as 1 and 0."))
+            else:
+                notes.append(Note(f"{coding}, among other codes. If it is a score, pass --order."))
     return notes
 
 

@@ -12,8 +12,9 @@ from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.layout import unique_names
+from rocstrata.io.labels import label_text
 from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
-from rocstrata.io.sheet import Sheet, label_text
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import counted
@@ -31,22 +32,23 @@ _FEWEST_ROWS = 6
 
 def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
     before = len(sheet.frame)
-    for what, find in (("header", _header_rows), ("units", _units_row), ("totals", _total_rows)):
+    rules = {
+        "that repeat the header": _header_rows,
+        "of units": _units_row,
+        "of totals": _total_rows,
+    }
+    for kind, find in rules.items():
         rows = find(sheet)
         if rows is not None and rows.any() and not rows.all():
-            kind = "that repeat the header" if what == "header" else f"of {what}"
-            note = (
-                f"Left out {counted(int(rows.sum()), 'row')} {kind} ({sheet.name}, "
-                f"{sheet.places(rows)})."
-            )
-            sheet = sheet.subset(~rows, Note(note))
+            left_out = counted(int(rows.sum()), "row")
+            note = Note(f"Left out {left_out} {kind} ({sheet.name}, {sheet.places(rows)}).")
+            sheet = sheet.subset(~rows).with_notes(note)
     if len(sheet.frame) < before:
+        # Without those rows, a column of text may hold numbers alone.
         text = [c for c in _text_columns(sheet) if not (keep_text(c) or names.is_label(c))]
         parsed = {column: parse_numbers(sheet.cells(column), sheet.decimal) for column in text}
-        sheet = replace(
-            sheet,
-            frame=sheet.frame.assign(**{c: p.values for c, p in parsed.items() if not p.bad.any()}),
-        )
+        numbers = {column: cells.values for column, cells in parsed.items() if not cells.bad.any()}
+        sheet = replace(sheet, frame=sheet.frame.assign(**numbers))
     return _with_lists_as_columns(sheet)
 
 
@@ -128,10 +130,8 @@ def _with_lists_as_columns(sheet: Sheet) -> Sheet:
         filled = sheet.cells(column).iloc[:50].dropna()
         if not len(filled) or len(_as_list(filled.iloc[0]) or ()) < 2:
             continue
-        blank, lists = (
-            sheet.cells(column).isna().to_numpy(),
-            list(map(_as_list, sheet.cells(column))),
-        )
+        blank = sheet.cells(column).isna().to_numpy()
+        lists = list(map(_as_list, sheet.cells(column)))
         width = len(_as_list(filled.iloc[0]) or ())
         fits = blank | [items is not None and len(items) == width for items in lists]
         if not fits.all() and not names.is_marked(column, names.SCORE_WORDS):
@@ -144,8 +144,9 @@ def _with_lists_as_columns(sheet: Sheet) -> Sheet:
             [items or [np.nan] * width for items in lists], sheet.frame.index, columns
         )
         frame = pd.concat([sheet.frame.drop(columns=column), values], axis=1)
-        note = f"'{column}' holds lists, which were read as '{columns[0]}' to '{columns[-1]}'."
-        sheet = replace(sheet, frame=frame, notes=(*sheet.notes, Note(note)))
+        read_as = f"'{columns[0]}' to '{columns[-1]}'"
+        note = Note(f"'{column}' holds lists, which were read as {read_as}.")
+        sheet = replace(sheet, frame=frame).with_notes(note)
     return sheet
 
 

@@ -17,8 +17,8 @@ from rocstrata.io.formats.cells import (
     details_by_sheet,
 )
 from rocstrata.io.formats.rows import Rows
+from rocstrata.io.labels import find_label
 from rocstrata.io.names import is_known
-from rocstrata.io.sheet import find_label
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
 
@@ -87,12 +87,9 @@ class Workbook:
             ("column", [column_letters(j) for j in columns], "--ignore"),
         ):
             if hidden:
-                notes.append(
-                    Note(
-                        f"Read {counted(len(hidden), f'hidden {word}')} of {where} too: "
-                        f"{listing(hidden, most=5, quote=False)}. {remedy} leaves {word}s out."
-                    )
-                )
+                read = f"Read {counted(len(hidden), f'hidden {word}')} of {where} too"
+                places = listing(hidden, most=5, quote=False)
+                notes.append(Note(f"{read}: {places}. {remedy} leaves {word}s out."))
         return notes
 
     def choose(self, wanted: str | None) -> tuple[str, list[Note]]:

@@ -9,7 +9,7 @@ import pandas as pd
 from rocstrata.arrays import Floats, Ints
 from rocstrata.io import names
 from rocstrata.io.numbers import parse_numbers
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.sheet import Sheet
 
 _SAMPLE = 2000
 # Fewer rows, or fewer different values, are no evidence of anything.
@@ -55,8 +55,8 @@ class Cells:
         """How many different values there are; beyond 10, no more than a bound."""
         if (early := len(self.sheet.early(self.column))) > ENOUGH:
             return early
-        labels = self.sheet.labels(self.column).names
-        return len(set(map(plain_label, labels)) - names.missing_among(labels))
+        labels = self.sheet.labels(self.column)
+        return len(set(labels.plain) - names.missing_among(labels.names))
 
     @property
     def is_graded(self) -> bool:
@@ -85,6 +85,10 @@ class Cells:
         if self.is_whole:
             return "whole"
         return "signed" if self.numbers[0] < 0 else "positive"
+
+    @property
+    def may_be_logit(self) -> bool:
+        return self.is_continuous and self.scale == "signed"
 
     @property
     def can_name(self) -> bool:

@@ -7,17 +7,19 @@ import numpy as np
 from scipy.special import softmax
 
 from rocstrata.arrays import Floats, sums_to_one
+from rocstrata.categories import TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.inference.classes import are_logits
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
+from rocstrata.io.labels import is_known_pair, known_pairs, plain_label
 from rocstrata.io.schema import grades
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.schema.outcomes import take_predicted_classes
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import ONLY_OF_TRUTHS, class_names, is_fractional, read_truth
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS
 from rocstrata.measures.registry import takes_classes
 from rocstrata.notes import Note
@@ -35,23 +37,25 @@ def find_class_scores(tables: Sequence[Roles]) -> bool:
     classes = class_names(sheet, truth)
     if len(classes) > LIMITS["tasks"]:
         return False
-    found = [_class_columns(roles, list(classes)) for roles in tables]
-    if not any(found) and len(classes) > 2:
+    by_table = [_class_columns(roles, list(classes)) for roles in tables]
+    if not any(by_table) and len(classes) > 2:
         _refuse_codes(tables, holder, truth)
     for number, roles in enumerate(tables):
-        if not found[number]:
-            found[number], remarks = _in_order(roles, classes)
+        if not by_table[number]:
+            by_table[number], remarks = _in_order(roles, classes)
             roles.remarks += remarks
-    is_binary = len(classes) == 2 and all(len(c) == 2 for models in found for c in models.values())
-    if any(found) and not (is_binary or options.positive):
-        _each_in_turn(tables, found, classes)
+    is_binary = len(classes) == 2 and all(
+        len(c) == 2 for models in by_table for c in models.values()
+    )
+    if any(by_table) and not (is_binary or options.positive):
+        _each_in_turn(tables, by_table, classes)
         return True
     predicted = [[] if is_binary else _predicted_classes(roles, classes) for roles in tables]
     takes_labels = len(classes) > 2 and holder.takes_values
     if takes_labels and any(predicted) and not options.positive:
         take_predicted_classes(tables, predicted, classes)
         return True
-    for roles, models, calls in zip(tables, found, predicted, strict=True):
+    for roles, models, calls in zip(tables, by_table, predicted, strict=True):
         if not (models or calls):
             continue
         positive = [plain_label(label) for label in read_truth(sheet, truth, options).positive]
@@ -70,7 +74,7 @@ def guess_class_truth(tables: Sequence[Roles]) -> None:
         fitting = _scored_truths(tables, roles)
         if not fitting and len(roles.sheet.columns) == 1:
             classes = class_names(roles.sheet, roles.sheet.columns[0])
-            is_scored = len(classes) > 2 and any(_in_order(own, classes)[0] for own in tables)
+            is_scored = len(classes) > 2 and any(_in_order(table, classes)[0] for table in tables)
             fitting = roles.sheet.columns if is_scored else []
         if roles.one("truth", fitting, "each of its classes has a column of scores"):
             return
@@ -78,7 +82,7 @@ def guess_class_truth(tables: Sequence[Roles]) -> None:
 
 def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
     """The free columns whose classes are in the names of scores, and that are no calls."""
-    found = []
+    truths = []
     width = len(roles.sheet.columns + roles.elsewhere)
     for column in (c for c in roles.free()[:100] if 2 < roles.cells(c).distinct < width):
         is_other = roles.is_label(column) and not names.is_marked(column, ONLY_OF_TRUTHS)
@@ -87,26 +91,30 @@ def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
         if not roles.cells(column).can_name or len(roles.sheet.labels(column).names) >= width:
             continue
         classes = list(class_names(roles.sheet, column))
-        models = [(own, c) for own in tables for c in _class_columns(own, classes).values()]
+        models = [(table, c) for table in tables for c in _class_columns(table, classes).values()]
         # A count or a grade from 0 to 2 is not the truth of ten classes.
         is_scored = any(len(classes) > 0.8 * len(columns) for _, columns in models)
-        if is_scored and not any(own is roles and _is_top(own, column, c) for own, c in models):
-            found.append(column)
-    return found
+        if is_scored and not any(
+            table is roles and _is_top(table, column, c) for table, c in models
+        ):
+            truths.append(column)
+    return truths
 
 
 def _is_top(roles: Roles, column: str, columns: dict[str, str]) -> bool:
     """Whether it always holds the class with the highest score."""
     labels = roles.sheet.labels(column)
-    held = np.array([*map(plain_label, labels.names), ""])[labels.codes]
+    held = labels.by_row(labels.plain, "")
     top = np.array(list(columns))[_values(roles.sheet, columns, slice(None)).argmax(axis=0)]
     return bool((held == top).all())
 
 
 def _refuse_codes(tables: Sequence[Roles], holder: Roles, truth: str) -> None:
     """The truth holds the classes' numbers, and another column their names."""
+    if holder.options.positive:
+        return
     frame = holder.sheet.frame
-    for column in [] if holder.options.positive else _scored_truths(tables, holder):
+    for column in _scored_truths(tables, holder):
         if len(frame.value_counts([truth, column])) == frame[column].nunique():
             holder.stop(
                 f"The scores are named after the classes in '{column}', not those in '{truth}'.",
@@ -126,27 +134,27 @@ def _in_order(roles: Roles, classes: dict[str, str]) -> tuple[Models, list[Note]
             groups["_".join(words[1:])][words[0]] = column
     models: Models = {}
     remarks: list[Note] = []
-    for stem, own in groups.items():
-        if len(own) != len(keys):
+    for stem, columns in groups.items():
+        if len(columns) != len(keys):
             continue
-        values, is_logit = _values(roles.sheet, own), _are_logits(roles, stem, own)
+        values, is_logit = _values(roles.sheet, columns), _are_logits(roles, stem, columns)
         # Two probabilities that sum to 1 are settled by naming one of them.
         if not (is_logit or (len(keys) > 2 and _sum_to_one(values))):
             continue
         text = (
-            f"{listing(own.values(), most=4)} were taken as one model's scores for the classes "
+            f"{listing(columns.values(), most=4)} were taken as one model's scores for the classes "
             f"{listing([classes[key] for key in keys], most=4)}, in that order."
         )
         is_named = len(keys) > 2 or names.is_marked(stem, names.SCORE_WORDS | names.LOGIT_WORDS)
         is_likely = is_named and _compete(values) and not roles.named("score")
-        if list(own) == numbers and set(own.values()) <= roles.sheet.of_arrays:
+        if list(columns) == numbers and set(columns.values()) <= roles.sheet.of_arrays:
             remarks.append(Note(text))
-        elif (keys == numbers or list(own) == numbers) and is_likely:
+        elif (keys == numbers or list(columns) == numbers) and is_likely:
             remedy = "end each name with its class; for separate models, name them with --score"
             remarks.append(Note.warning(f"{text} To settle that, {remedy}."))
         else:
             continue
-        models[stem] = dict(zip(keys, own.values(), strict=True))
+        models[stem] = dict(zip(keys, columns.values(), strict=True))
     return models, remarks
 
 
@@ -167,47 +175,51 @@ def _are_logits(roles: Roles, stem: str, columns: dict[str, str]) -> bool:
 
 
 def _class_columns(roles: Roles, classes: list[str]) -> Models:
-    """Names that start or end with a class, grouped by the rest of the name."""
+    """The models that have a column for every class."""
     if len(roles.options.score) == 1:
         return {}
+    complete = {}
+    for stem, columns in _named_after_classes(roles, classes).items():
+        if not set(classes) <= columns.keys() or all(_is_call(roles, c) for c in columns.values()):
+            continue
+        if len(classes) > 2 or len(columns) == 2 or _are_one_model(_values(roles.sheet, columns)):
+            complete[stem] = _with_absent_classes(roles, stem, columns)
+    is_any_marked = any(map(_is_score_stem, complete))
+
+    def is_model(stem: str, columns: dict[str, str]) -> bool:
+        if _is_score_stem(stem):
+            return True
+        if not is_any_marked and (
+            roles.named("score") or _sum_to_one(_values(roles.sheet, columns))
+        ):
+            return True
+        return len(columns) == len(classes) and _are_logits(roles, stem, columns)
+
+    return {stem: columns for stem, columns in complete.items() if is_model(stem, columns)}
+
+
+def _named_after_classes(roles: Roles, classes: list[str]) -> Models:
+    """Names that start or end with a class, grouped by the rest of the name."""
     by_words = {tuple(names.words(key) or [key]): key for key in classes if key != "-1"}
-    for low, high in (
-        names.TRUTH_LABELS if any(set(classes) == set(p) for p in names.TRUTH_LABELS) else ()
-    ):
-        pair = next(pair for pair in names.TRUTH_LABELS if set(classes) == set(pair))
-        if (len(low) > 1 or low == "0") and low != "-1":
-            by_words = {(low,): pair[0], (high,): pair[1]} | by_words
+    if is_known_pair(classes):
+        # Beside a truth of 0 and 1, prob_no and prob_yes name its classes too.
+        negative, positive = known_pairs(classes)[0]
+        for low, high in TRUTH_LABELS:
+            if (len(low) > 1 or low == "0") and low != "-1":
+                by_words = {(low,): negative, (high,): positive} | by_words
     models: Models = defaultdict(dict)
     for column in roles.named("score") or roles.free():
         words = tuple(names.words(column))
         splits = [(words[i:], words[:i]) for i in range(len(words))]
         splits += [(words[:i], words[i:]) for i in range(len(words) - 1, 0, -1)]
         for part, rest in splits:
-            # A class that no case has still takes its share of the probabilities.
-            key = by_words.get(
-                part,
-                part[0] if len(part) == 1 and part[0].isdigit() and classes[0].isdigit() else None,
-            )
+            key = by_words.get(part)
+            if key is None and len(part) == 1 and part[0].isdigit() and classes[0].isdigit():
+                key = part[0]  # a class that no case has still takes its share of the probabilities
             if key is not None and not roles.is_label(column) and roles.sheet.is_numeric(column):
                 models["_".join(rest)][key] = column
                 break
-    whole = {
-        stem: _with_absent_classes(roles, stem, columns)
-        for stem, columns in models.items()
-        if set(classes) <= columns.keys() and not all(_is_call(roles, c) for c in columns.values())
-        if len(classes) > 2 or len(columns) == 2 or _are_one_model(_values(roles.sheet, columns))
-    }
-    marked = {stem: columns for stem, columns in whole.items() if _is_score_stem(stem)}
-    found = marked or {
-        s: c
-        for s, c in whole.items()
-        if roles.named("score") or _sum_to_one(_values(roles.sheet, c))
-    }
-    return {
-        stem: columns
-        for stem, columns in whole.items()
-        if stem in found or (len(columns) == len(classes) and _are_logits(roles, stem, columns))
-    }
+    return models
 
 
 def _are_one_model(values: Floats) -> bool:
@@ -258,8 +270,10 @@ def _compete(values: Floats) -> bool:
 
 
 def _model_name(stem: str, models: Models) -> str:
-    own = "_".join(word for word in stem.split("_") if word not in names.SCORE_WORDS)
-    return (own if len(models) > 1 else "") or stem or "score"
+    name = "_".join(word for word in stem.split("_") if word not in names.SCORE_WORDS)
+    if name and len(models) > 1:
+        return name
+    return stem or "score"
 
 
 def _two_classes(roles: Roles, positive: str, models: Models) -> None:
@@ -280,43 +294,38 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
             roles.take("other class", [low], "it is 1 less the positive class's score")
         elif is_array or not numbered or is_opposed:
             name = f"{high} - {low}"
-            note = (
+            note = Note(
                 f"'{low}' and '{high}' are one model's two outputs, so the score is their "
                 "difference."
             )
-            roles.rewrite(roles.sheet.frame.assign(**{name: both[1] - both[0]}), Note(note))
+            roles.set_column(name, both[1] - both[0], note)
             roles.derive("score", name, [], "")
             roles.take("other class", [low, high], "one of a model's two outputs")
         elif not roles.named("score"):
-            roles.remarks.append(
-                Note.warning(
-                    f"'{low}' and '{high}' were taken as two models. If they are one model's two "
-                    "outputs, name them logit_0 and logit_1; if not, name them with --score."
-                )
+            roles.warn(
+                f"'{low}' and '{high}' were taken as two models. If they are one model's two "
+                "outputs, name them logit_0 and logit_1; if not, name them with --score."
             )
 
 
 def class_probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floats]:
     """Each class's column of one model; their softmax if they are logits."""
     sheet = roles.sheet
-    own = {key: sheet.numbers(column) for key, column in columns.items()}
-    if not are_logits(np.transpose(list(own.values()))):
-        return own
-    roles.remarks.append(
-        Note(f"{listing(columns.values(), most=3)} are logits, so their softmax was used.")
-    )
+    by_class = {key: sheet.numbers(column) for key, column in columns.items()}
+    if not are_logits(np.transpose(list(by_class.values()))):
+        return by_class
+    roles.remark(f"{listing(columns.values(), most=3)} are logits, so their softmax was used.")
     with np.errstate(invalid="ignore"):
-        return dict(zip(own, softmax(list(own.values()), axis=0), strict=True))
+        return dict(zip(by_class, softmax(list(by_class.values()), axis=0), strict=True))
 
 
 def _against_the_rest(roles: Roles, positive: list[str], models: Models) -> None:
     """The score is the summed probability of the positive classes."""
     for columns in models.values():
-        own, sources = class_probabilities(roles, columns), [columns[key] for key in positive]
+        by_class = class_probabilities(roles, columns)
+        sources = [columns[key] for key in positive]
         name = " + ".join(sources)
-        roles.rewrite(
-            roles.sheet.frame.assign(**{name: np.sum([own[k] for k in positive], axis=0)})
-        )
+        roles.set_column(name, np.sum([by_class[key] for key in positive], axis=0))
         roles.derive("score", name, sources, "its name holds a positive class")
         roles.take(
             "other class", [c for c in columns.values() if c != name], "its name holds a class"
@@ -326,21 +335,24 @@ def _against_the_rest(roles: Roles, positive: list[str], models: Models) -> None
 def _predicted_classes(roles: Roles, classes: dict[str, str]) -> list[str]:
     """A class is never a score, although its number looks like one."""
     offered = roles.named("score") if len(classes) > 2 else []
-    shared = {}  # of each column's labels, the share that are classes; and how many are
+    counts, shares = {}, {}  # of each column's labels that are classes
     for column in offered or roles.measured():
         if not roles.cells(column).is_numeric or roles.cells(column).is_whole:
-            own = class_names(roles.sheet, column).keys()
-            shared[column] = len(own & classes.keys()) / max(len(own), 1), len(own & classes.keys())
-    named = [c for c in shared if names.is_marked(c, names.CALL_WORDS) and shared[c][0] >= 0.5]
-    # With one class set against the rest, a number in the truth's range may well be a rating.
-    others = [
-        column
-        for column, (share, count) in shared.items()
-        if share >= 0.8 and 2 * count > len(classes) > 2 and not roles.options.positive
-        if not (names.is_covariate(column) or (named and roles.cells(column).is_numeric))
-    ]
-    found = [column for column in shared if column in named or column in others]
-    return roles.take("predicted class", found, "its cells are the truth's classes")
+            labels = class_names(roles.sheet, column).keys()
+            counts[column] = len(labels & classes.keys())
+            shares[column] = counts[column] / max(len(labels), 1)
+    named = [c for c in shares if names.is_marked(c, names.CALL_WORDS) and shares[c] >= 0.5]
+
+    def holds_classes(column: str) -> bool:
+        # With one class set against the rest, a number in the truth's range may well be a rating.
+        if roles.options.positive or names.is_covariate(column):
+            return False
+        if named and roles.cells(column).is_numeric:
+            return False
+        return shares[column] >= 0.8 and 2 * counts[column] > len(classes) > 2
+
+    columns = [column for column in shares if column in named or holds_classes(column)]
+    return roles.take("predicted class", columns, "its cells are the truth's classes")
 
 
 def _calls_against_the_rest(roles: Roles, positive: list[str], calls: list[str]) -> None:
@@ -350,18 +362,16 @@ def _calls_against_the_rest(roles: Roles, positive: list[str], calls: list[str])
         c for c in others if names.is_marked(c, names.CONFIDENCE_WORDS | names.SCORE_WORDS)
     ]
     roles.excused |= dict.fromkeys(confidences, "it is of the predicted class, whichever that is")
-    for column in [] if roles.options.score else calls:
-        labels = roles.sheet.labels(column)
-        by_label = [float(plain_label(name) in positive) for name in labels.names]
-        name = f"{column} = {' or '.join(positive)}"
-        roles.rewrite(
-            roles.sheet.frame.assign(**{name: np.array([*by_label, np.nan])[labels.codes]})
-        )
+    if roles.options.score:
+        return
+    for column in calls:
+        labels, name = roles.sheet.labels(column), f"{column} = {' or '.join(positive)}"
+        roles.set_column(name, labels.by_row([key in positive for key in labels.plain]))
         roles.derive("score", name, [], "")
-        roles.remarks.append(Note(f"'{column}' holds classes, so the test is whether {name}."))
+        roles.remark(f"'{column}' holds classes, so the test is whether {name}.")
 
 
-def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[str, str]) -> None:
+def _each_in_turn(tables: Sequence[Roles], by_table: list[Models], classes: dict[str, str]) -> None:
     if tables[0].options.negative or tables[0].options.task:
         raise InputError(
             "With several classes, each is positive in turn. Leave out --negative and --task, "
@@ -369,26 +379,28 @@ def _each_in_turn(tables: Sequence[Roles], found: list[Models], classes: dict[st
         )
     if takes_classes(tables[0].options.measure) or tables[0].options.confidence:
         # A class that no case has can still be called.
-        scored = (columns for models in found for columns in models.values())
+        scored = (columns for models in by_table for columns in models.values())
         classes = {key: key for columns in scored for key in columns} | classes
     classes = grades.in_order(tables, classes)
     keys = list(classes)
     places = {key: place for place, key in enumerate(keys)}
-    for roles, models in zip(tables, found, strict=True):
+    for roles, models in zip(tables, by_table, strict=True):
         roles.outcome = OneVsRest
         for stem, columns in models.items():
-            own, nothing = class_probabilities(roles, columns), np.zeros(len(roles.sheet.frame))
+            by_class, nothing = (
+                class_probabilities(roles, columns),
+                np.zeros(len(roles.sheet.frame)),
+            )
             name = roles.as_given(_model_name(stem, models), next(iter(columns.values())))
-            roles.scores += [Score(name, own.get(k, nothing), classes[k]) for k in keys]
+            roles.scores += [Score(name, by_class.get(k, nothing), classes[k]) for k in keys]
             roles.take("score", list(columns.values()), "its name holds a class")
-            _excuse_highest(roles, own)
+            _excuse_highest(roles, by_class)
         for labels in map(roles.sheet.labels, roles.chosen.get("truth", ())):
-            by_label = [places.get(plain_label(name), -1) for name in labels.names]
-            codes = np.array([*by_label, -1])[labels.codes]
-            for i, key in enumerate(keys):
-                values = (
-                    np.where(codes < 0, np.nan, codes == i) if (codes < 0).any() else codes == i
-                )
+            codes = labels.recoded(places)
+            is_blank = np.isnan(codes)
+            for key, place in places.items():
+                is_of_class = codes == place
+                values = np.where(is_blank, np.nan, is_of_class) if is_blank.any() else is_of_class
                 roles.truths[classes[key]] = Truth(values)
 
 
@@ -433,15 +445,13 @@ def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
             c for c in calls if set(names.words(c)) & (set(names.words(column)) - names.SCORE_WORDS)
         ]
     if len(calls) != 1:
-        if (whole == 100 and not names.is_marked(column, names.CONFIDENCE_WORDS)) or (
-            np.nanmin(score) > 0.6 * whole and len(score) < 30
-        ):
+        may_be_a_rating = whole == 100 and not names.is_marked(column, names.CONFIDENCE_WORDS)
+        if may_be_a_rating or (np.nanmin(score) > 0.6 * whole and len(score) < 30):
             return
-        text = (
+        roles.warn(
             f"No value of '{column}' is below {whole / 2:g}. If it is the confidence in the "
             "predicted class, add that class as a column named 'prediction'."
         )
-        roles.remarks.append(Note.warning(text))
         return
     called = read_truth(sheet, calls[0], roles.options).values
     if not np.nanmax(score[called == 0], initial=0) > np.nanmin(score[called == 1], initial=whole):
@@ -449,10 +459,10 @@ def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
     turned = np.where(
         np.isnan(called), np.nan, np.where(called == 1, score, whole - score).round(12)
     )
-    note = (
+    note = Note(
         f"'{column}' is the confidence in the class in '{calls[0]}', so the score is {whole} − "
         f"{column} where that is negative."
     )
-    roles.rewrite(sheet.frame.assign(**{column: turned}), Note(note))
+    roles.set_column(column, turned, note)
     roles.take("predicted class", calls, "its cells are the truth's classes")
     roles.take("score", [column], "it is the confidence in the predicted class")

@@ -1,6 +1,7 @@
 """Which rows are of one case, and what tells them apart. The rows must bear a design out."""
 
 import re
+import shlex
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -13,7 +14,7 @@ from rocstrata.io import names
 from rocstrata.io.numbers import as_text
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import SLOTS
-from rocstrata.io.schema.roles import BY_NAME, Roles, shell_word
+from rocstrata.io.schema.roles import BY_NAME, Roles
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
 
@@ -31,8 +32,8 @@ def find_repeats(roles: Roles) -> None:
     _split_resampling_labels(roles)
     for role in _REPEATS:
         named = [c for c in roles.free() if names.key(c) in names.REPEATS[role]]
-        found = [column for column in named if _tells_apart(roles, column, role)]
-        column = roles.one(role, found, _REPEATS_CASES)
+        columns = [column for column in named if _tells_apart(roles, column, role)]
+        column = roles.one(role, columns, _REPEATS_CASES)
         if column and role == "imputation":
             _drop_originals(roles, column)
 
@@ -48,17 +49,16 @@ def _split_resampling_labels(roles: Roles) -> None:
         for role, pattern in _PARTS.items():
             part = as_text(cells).str.extract(pattern)[0]
             if part.notna().all() and roles.is_open(role):
-                roles.rewrite(roles.sheet.frame.assign(**{f"{column} ({role})": part}))
-                roles.derive(
-                    role, f"{column} ({role})", [column], f"holds labels such as {part.iloc[0]}"
-                )
+                name = f"{column} ({role})"
+                roles.set_column(name, part)
+                roles.derive(role, name, [column], f"holds labels such as {part.iloc[0]}")
 
 
 def _known_id(roles: Roles) -> str | None:
     """The finest id that an option or a name gives, without taking it."""
     given = roles.chosen.get("case") or roles.named("case") or roles.named("aggregate")
-    found = given or _finest(roles, roles.candidates("case")) or roles.candidates("row number")
-    return next(iter(found or roles.named("cluster") or roles.candidates("cluster")), None)
+    ids = given or _finest(roles, roles.candidates("case")) or roles.candidates("row number")
+    return next(iter(ids or roles.named("cluster") or roles.candidates("cluster")), None)
 
 
 def _finest(roles: Roles, columns: Sequence[str]) -> list[str]:
@@ -95,8 +95,8 @@ def _drop_originals(roles: Roles, column: str) -> None:
     original = labels.codes == labels.names.index("0")
     blanks = frame.isna().any(axis=1).to_numpy()
     if blanks[original].any() and not blanks[~original].all():
-        note = f"Left out the rows with {column} = 0, which are the data before imputation."
-        roles.rewrite(frame[~original], Note(note))
+        note = Note(f"Left out the rows with {column} = 0, which are the data before imputation.")
+        roles.rewrite(frame[~original], note)
 
 
 def find_ids(roles: Roles) -> None:
@@ -106,11 +106,11 @@ def find_ids(roles: Roles) -> None:
         roles.excused |= dict.fromkeys(roles.candidates("case"), "a part of a case (--aggregate)")
     if roles.options.join and roles.is_open("case"):
         _number_rows(roles, _slot_columns(roles))
-    found = _finest(roles, roles.candidates("case"))
-    if not found and roles.chosen.keys() & {"fold", *_REPEATS}:
+    ids = _finest(roles, roles.candidates("case"))
+    if not ids and roles.chosen.keys() & {"fold", *_REPEATS}:
         numbers = roles.candidates("row number")[:1]
-        found = [column for column in numbers if not roles.sheet.frame[column].is_unique]
-    case = roles.one("case", found)
+        ids = [column for column in numbers if not roles.sheet.frame[column].is_unique]
+    case = roles.one("case", ids)
     coarser = [
         c for c in roles.candidates("case") if case and 1 < _size(roles, c) < _size(roles, case)
     ]
@@ -125,7 +125,7 @@ def find_design(roles: Roles) -> None:
     if roles.options.aggregate:
         return
     _take_folds_as_cases(roles)
-    if not _find_crossing(roles, _identity(roles)) and roles.is_open("case"):
+    if not _find_crossing(roles, roles.id_column) and roles.is_open("case"):
         _find_id_by_cells(roles)
     _match_by_position(roles)
 
@@ -133,21 +133,19 @@ def find_design(roles: Roles) -> None:
 def _take_folds_as_cases(roles: Roles) -> None:
     """A table of values may have a row for each fold, and then needs no other id."""
     folds = roles.named("fold") or roles.candidates("fold")[:1]
-    if not (roles.options.value and folds and roles.is_open("case")) or _identity(roles):
+    if not (roles.options.value and folds and roles.is_open("case")) or roles.id_column:
         return
     keys = [*folds, *roles.named("by")]
     if _count(roles, [*keys, *_slot_columns(roles)]) == len(roles.sheet.frame):
-        roles.rewrite(roles.sheet.frame.assign(**{POSITION: _combined(roles, keys) + 1}))
+        roles.set_column(POSITION, _combined(roles, keys) + 1)
         roles.derive("case", POSITION, [POSITION], "each row is a fold")
 
 
-def _identity(roles: Roles) -> str | None:
-    return next(iter(roles.chosen.get("case") or roles.chosen.get("cluster", [])), None)
-
-
 def _slot_columns(roles: Roles) -> list[str]:
-    found = [column for role in SLOTS for column in roles.chosen.get(role, ())]
-    return found + (roles.candidates("condition")[:1] if roles.is_open("condition") else [])
+    columns = [column for role in SLOTS for column in roles.chosen.get(role, ())]
+    if roles.is_open("condition"):
+        columns += roles.candidates("condition")[:1]
+    return columns
 
 
 def _combined(roles: Roles, columns: Sequence[str]) -> Ints:
@@ -164,8 +162,8 @@ def _count(roles: Roles, columns: Sequence[str]) -> int:
 
 def has_one_truth(roles: Roles, ids: Sequence[str]) -> bool:
     """Whether all the rows that share these columns' values share their truth."""
-    own = [*ids, *roles.chosen.get("task", ()), *roles.chosen.get("imputation", ())]
-    return _count(roles, [*own, *roles.chosen.get("truth", ())[:5]]) == _count(roles, own)
+    keys = [*ids, *roles.chosen.get("task", ()), *roles.chosen.get("imputation", ())]
+    return _count(roles, [*keys, *roles.chosen.get("truth", ())[:5]]) == _count(roles, keys)
 
 
 def crossing(roles: Roles, ids: Sequence[str]) -> Sequence[str]:
@@ -189,17 +187,17 @@ def _find_crossing(roles: Roles, case: str | None) -> bool:
     """Give their roles to the columns under which a case comes again. Is each row then its own?"""
     if case is None:
         return False
-    for column in roles.candidates("condition") if roles.is_open("condition") else ():
-        if _count(roles, [case, column]) > 1.2 * _size(roles, case) and has_one_truth(
-            roles, [case]
-        ):
-            roles.take("condition", [column], _REPEATS_CASES)
-            break
+    if roles.is_open("condition"):
+        for column in roles.candidates("condition"):
+            comes_again = _count(roles, [case, column]) > 1.2 * _size(roles, case)
+            if comes_again and has_one_truth(roles, [case]):
+                roles.take("condition", [column], _REPEATS_CASES)
+                break
     ids = [case, *_slot_columns(roles)]
     columns = () if roles.is_off("cluster") or roles.named("by") else crossing(roles, ids)
-    found = {_role_of(roles, column, case): column for column in columns}
-    if len(found) == len(columns) and all(role and roles.is_open(role) for role in found):
-        for role, column in found.items():
+    by_role = {_role_of(roles, column, case): column for column in columns}
+    if len(by_role) == len(columns) and all(role and roles.is_open(role) for role in by_role):
+        for role, column in by_role.items():
             roles.take(role, [column], _CROSSES)
     return bool(columns) or _count(roles, ids) == len(roles.sheet.frame)
 
@@ -257,24 +255,23 @@ def _find_id_by_cells(roles: Roles) -> None:
 
 
 def _is_scorelike(column: str) -> bool:
-    return names.has_role(column, "score", "prediction") or names.is_marked(
-        column, names.SCORE_WORDS
-    )
+    is_marked = names.is_marked(column, names.SCORE_WORDS)
+    return is_marked or names.has_role(column, "score", "prediction")
 
 
 def find_shared_id(tables: Sequence[Roles]) -> None:
     """Files with no known id are joined on a column that they all have, and that names each row."""
-    lacking = [roles for roles in tables if _identity(roles) is None]
+    lacking = [roles for roles in tables if roles.id_column is None]
     if len(tables) < 2 or not lacking:
         return
-    known = {names.key(c) for roles in tables if (c := _identity(roles))}
+    known = {names.key(c) for roles in tables if (c := roles.id_column)}
     by_key = [{names.key(c): c for c in roles.free() if _names_rows(roles, c)} for roles in lacking]
-    shared = [key for key in by_key[0] if all(key in own for own in by_key)]
+    shared = [key for key in by_key[0] if all(key in columns for columns in by_key)]
     if len(lacking) < len(tables):
         shared = [key for key in shared if key in known]
-    for roles, own in zip(lacking, by_key, strict=True):
+    for roles, columns in zip(lacking, by_key, strict=True):
         roles.take(
-            "case", [own[key] for key in shared[:1]], "every file has it, and it names each row"
+            "case", [columns[key] for key in shared[:1]], "every file has it, and it names each row"
         )
 
 
@@ -289,7 +286,7 @@ def _number_rows(roles: Roles, blocks: Sequence[str]) -> Ints:
     """Take each row's place in its block as its case."""
     block = _combined(roles, blocks)
     place = pd.Series(block).groupby(block).cumcount().to_numpy()
-    roles.rewrite(roles.sheet.frame.assign(**{POSITION: place + 1}))
+    roles.set_column(POSITION, place + 1)
     roles.derive("case", POSITION, [POSITION], "the order of the rows")
     return np.asarray(place, dtype=np.intp)
 
@@ -297,21 +294,19 @@ def _number_rows(roles: Roles, blocks: Sequence[str]) -> Ints:
 def _match_by_position(roles: Roles) -> None:
     """Without an id, runs with the same truths in the same order are of the same cases."""
     repeated = [(role, column) for role in _REPEATS for column in roles.chosen.get(role, ())]
-    if not repeated or _identity(roles):
+    if not repeated or roles.id_column:
         return
     role, column = repeated[0]
     counts = np.bincount(_number_rows(roles, _slot_columns(roles)))
     if counts.min() < counts.max() or not has_one_truth(roles, [POSITION]):
         raise InputError(
-            f"In {roles.sheet.name}, the cases seem to come again under each {shell_word(column)}, "
-            f"but no id matches them. Pass --case COLUMN, or --{role} none if they are different "
-            "cases."
+            f"In {roles.sheet.name}, the cases seem to come again under each "
+            f"{shlex.quote(column)}, but no id matches them. Pass --case COLUMN, or --{role} none "
+            "if they are different cases."
         )
-    roles.remarks.append(
-        Note.warning(
-            f"There is no case id, so rows were matched across '{column}' by their order. If that "
-            "is right, pass --join rows; if not, add an id and pass --case COLUMN."
-        )
+    roles.warn(
+        f"There is no case id, so rows were matched across '{column}' by their order. If that "
+        "is right, pass --join rows; if not, add an id and pass --case COLUMN."
     )
 
 
@@ -325,28 +320,28 @@ def require_ids(tables: Sequence[Roles], pairing: str) -> None:
     """Rows must be matched for the reason `pairing`, so a patient or a row number has to serve."""
     for roles in tables:
         numbers = roles.candidates("row number")[:1] if len(tables) > 1 else []
-        found = roles.chosen.get("case") or roles.chosen.get("cluster") or numbers
-        if not found:
-            conditions = map(shell_word, roles.chosen.get("condition", ()))
+        ids = roles.chosen.get("case") or roles.chosen.get("cluster") or numbers
+        if not ids:
+            conditions = map(shlex.quote, roles.chosen.get("condition", ()))
             remedies = [f"--by {word} if no case is shared" for word in conditions]
             remedies.append("--join rows if the cases are in one order")
             raise InputError(
                 f"There is no case id in {roles.sheet.name} to match {pairing}. Pass --case "
                 f"COLUMN, or {', or '.join(remedies)}."
             )
-        roles.take("case", found, "it is the only id")
+        roles.take("case", ids, "it is the only id")
 
 
 def unborne_designs(roles: Roles) -> list[Note]:
     """Warnings on a condition, reader or run that was guessed, and that the cells speak against."""
-    case = _identity(roles)
-    guessed = [role for role in ("condition", "reader") if roles.rests_on(role, BY_NAME)]
-    return [
-        _unborne(roles, role, column)
-        for role in guessed
-        for column in roles.chosen[role]
-        if case and _size(roles, column) > 1 and _count(roles, [case, column]) == _size(roles, case)
-    ] + _named_runs(roles)
+    case, warnings = roles.id_column, []
+    for role in ("condition", "reader"):
+        if case is None or not roles.rests_on(role, BY_NAME):
+            continue
+        for column in roles.chosen[role]:
+            if _size(roles, column) > 1 and _count(roles, [case, column]) == _size(roles, case):
+                warnings.append(_unborne(roles, role, column))
+    return warnings + _named_runs(roles)
 
 
 def _named_runs(roles: Roles) -> list[Note]:
@@ -355,29 +350,28 @@ def _named_runs(roles: Roles) -> list[Note]:
     if not is_guessed or any(_size(roles, c) > 1 for c in roles.chosen.get("condition", ())):
         return []
     (column,) = roles.chosen["iteration"]
-    labels, word = roles.sheet.labels(column).names, shell_word(column)
+    labels, word = roles.sheet.labels(column).names, shlex.quote(column)
     stems = {tuple(w for w in names.words(label) if not w.isdigit()) for label in labels}
     stem = stems.pop()
     marks = names.SLOT_WORDS["iteration"] | {"fold", "split", *names.words(column)}
     if not stems and (len("".join(stem)) < 2 or stem[-1] in marks):
         return []
-    return [
-        Note.warning(
-            f"'{column}' holds names ({listing(labels, most=4)}), which were averaged as runs of "
-            f"one model. If they are models or other conditions, pass --condition {word}; if they "
-            f"are runs, --iteration {word}."
-        )
-    ]
+    warning = Note.warning(
+        f"'{column}' holds names ({listing(labels, most=4)}), which were averaged as runs of "
+        f"one model. If they are models or other conditions, pass --condition {word}; if they "
+        f"are runs, --iteration {word}."
+    )
+    return [warning]
 
 
 def _unborne(roles: Roles, role: str, column: str) -> Note:
-    word, values = shell_word(column), listing(roles.sheet.labels(column).names, most=4)
+    word, values = shlex.quote(column), listing(roles.sheet.labels(column).names, most=4)
     remedies = [
         f"If that is right, pass --{role} {word}",
         f"if it describes the cases, --by {word}",
     ]
     if roles.is_graded(column):
-        scores = map(shell_word, [*roles.chosen.get("score", ())[:4], column])
+        scores = map(shlex.quote, [*roles.chosen.get("score", ())[:4], column])
         remedies.append(f"if it holds ratings, {' '.join(f'--score {score}' for score in scores)}")
     return Note.warning(
         f"No case comes under two values of '{column}' ({values}), which were taken as {role}s "

@@ -15,13 +15,13 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
+from rocstrata.io.labels import Labels, known_pairs
 from rocstrata.io.numbers import as_text, looks_numeric
 from rocstrata.io.schema.design import crossing, has_one_truth, is_view
 from rocstrata.io.schema.follow_up import follow_up_warning, looks_like_follow_up
 from rocstrata.io.schema.frequencies import holds_counts
 from rocstrata.io.schema.rivals import doubted_truth, rival_scores
-from rocstrata.io.schema.roles import Roles, shell_word
-from rocstrata.io.sheet import Labels, plain_label
+from rocstrata.io.schema.roles import Roles
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
 
@@ -56,12 +56,10 @@ class _Table:
 
     @cached_property
     def repeating_ids(self) -> Ints | None:
-        column = next(iter(self.ids), None)
-        if (
-            not self.pooled
-            or column is None
-            or len(self.labels(column).names) == len(self.roles.sheet.frame)
-        ):
+        column = self.roles.id_column
+        if not self.pooled or column is None:
+            return None
+        if len(self.labels(column).names) == len(self.roles.sheet.frame):
             return None
         return self.labels(column).codes + 1
 
@@ -72,7 +70,7 @@ class _Table:
 
     @property
     def ids(self) -> list[str]:
-        return (self.roles.chosen.get("case") or self.roles.chosen.get("cluster", []))[:1]
+        return [self.roles.id_column] if self.roles.id_column else []
 
 
 def account_for(roles: Roles, truth: Bools | Floats | None, *, pooled: bool) -> list[Note]:
@@ -93,24 +91,19 @@ def _split(table: _Table, column: str) -> Note | None:
     if len(table.roles.sheet.early(column)) > 6 or len(table.head(column)) > 6:
         return None
     labels = table.labels(column).names
-    words = [set(names.words(label)) for label in labels]
-    trained, held = (
-        [n for n, w in zip(labels, words, strict=True) if w & side]
-        for side in (names.TRAINING, names.HELD_OUT)
-    )
-    flagged = (
-        len(labels) == 2
-        and set(names.words(column)) - {"is", "in", "set"}
-        <= {"train", "training", "holdout", "val"}
-    ) or names.key(column) in ("istest", "testset")
+    trained = [label for label in labels if names.TRAINING.intersection(names.words(label))]
+    held = [label for label in labels if names.HELD_OUT.intersection(names.words(label))]
+    words = set(names.words(column)) - {"is", "in", "set"}
+    is_flag = len(labels) == 2 and words <= {"train", "training", "holdout", "val"}
     picked = ["--where", f"{column}={(held or labels)[-1]}"]
-    if (trained and len(trained) < len(labels)) or flagged:
+    if 0 < len(trained) < len(labels) or is_flag or names.key(column) in ("istest", "testset"):
+        remedies = [["--by", column], ["--where", f"{column}=VALUE"]]
+        if held:
+            remedies = [picked, ["--by", column]]
         table.roles.stop(
             f"In {table.roles.sheet.name}, '{column}' parts training rows from others "
             f"({listing(labels)}), and pooling them would flatter the result.",
-            [picked, ["--by", column]]
-            if held
-            else [["--by", column], ["--where", f"{column}=VALUE"]],
+            remedies,
         )
     filters = (*table.roles.options.where, *table.roles.options.choose_on)
     if len(held) == len(labels) and not is_filtered(column, filters):
@@ -123,7 +116,7 @@ def _split(table: _Table, column: str) -> Note | None:
 
 def _comes_again(table: _Table, column: str) -> Note | None:
     """Training epochs repeat the same cases; a patient's epochs of sleep each have a truth."""
-    roles, word = table.roles, shell_word(column)
+    roles, word = table.roles, shlex.quote(column)
     is_epoch = names.is_marked(column, names.EPOCH_WORDS)
     if not (table.pooled and (is_epoch or column in table.crossing)):
         return None
@@ -155,13 +148,13 @@ def _repeat(table: _Table, column: str) -> Note | None:
         if names.key(column) in known - names.ALSO_ORDINARY and not table.is_settled(role):
             return Note.warning(
                 f"'{column}' was not used, so all its rows were pooled as different cases. If it "
-                f"tells {role}s apart, pass --{role} {shell_word(column)}; if not, --{role} none."
+                f"tells {role}s apart, pass --{role} {shlex.quote(column)}; if not, --{role} none."
             )
     return None
 
 
 def _count(table: _Table, column: str) -> Note | None:
-    sheet, word = table.roles.sheet, shell_word(column)
+    sheet, word = table.roles.sheet, shlex.quote(column)
     if table.is_settled("count") or table.is_settled("weight") or not sheet.is_numeric(column):
         return None
     if names.is_count(column) and "case" not in table.roles.chosen and holds_counts(sheet, column):
@@ -169,15 +162,7 @@ def _count(table: _Table, column: str) -> Note | None:
             f"'{column}' was not used, so each row is one case. If it counts cases, pass --count "
             f"{word}; if not, --count none."
         )
-    words = set(names.words(column))
-    if bare := words <= {"weight", "weights", "w", "wt"}:
-        values = pd.to_numeric(table.head(column), errors="coerce")
-        bare = not (values.median() > 25 and values.max() < 8 * values.min())
-    if (
-        bare
-        or words & names.WEIGHT_WORDS
-        or (words & {"weight", "weights"} and words & names.SAMPLING_WORDS)
-    ):
+    if _may_hold_weights(table, column):
         return Note.warning(
             f"'{column}' was not used. If it holds sampling weights, pass --weight {word}; if "
             "not, --weight none."
@@ -185,17 +170,27 @@ def _count(table: _Table, column: str) -> Note | None:
     return None
 
 
+def _may_hold_weights(table: _Table, column: str) -> bool:
+    words = set(names.words(column))
+    if words <= {"weight", "weights", "w", "wt"}:
+        values = pd.to_numeric(table.head(column), errors="coerce")
+        is_body_weight = values.median() > 25 and values.max() < 8 * values.min()
+        return not is_body_weight
+    if words & {"weight", "weights"} and words & names.SAMPLING_WORDS:
+        return True
+    return bool(words & names.WEIGHT_WORDS)
+
+
 def _patient(table: _Table, column: str) -> Note | None:
     if not table.pooled or table.is_settled("cluster") or table.repeating_ids is not None:
         return None
-    if table.roles.sheet.cells(column).dtype.kind == "f" and not holds_counts(
-        table.roles.sheet, column
-    ):
+    sheet = table.roles.sheet
+    if sheet.cells(column).dtype.kind == "f" and not holds_counts(sheet, column):
         return None
     labels = table.labels(column)
-    known = (
-        labels.codes >= 0 if table.truth is None else (labels.codes >= 0) & ~np.isnan(table.truth)
-    )
+    known = labels.codes >= 0
+    if table.truth is not None:
+        known &= ~np.isnan(table.truth)
     sizes = np.bincount(labels.codes[known], minlength=1)
     if not _FEWEST_CLUSTERS <= np.count_nonzero(sizes) <= 0.8 * known.sum():
         return None
@@ -203,20 +198,18 @@ def _patient(table: _Table, column: str) -> Note | None:
         return None  # a measurement that is 0 for most, and no id
     shared = False
     if table.truth is not None and 0 < (share := float(table.truth[known].mean())) < 1:
-        positives, sizes = (
-            np.bincount(labels.codes[known], table.truth[known])[sizes > 0],
-            sizes[sizes > 0],
-        )
+        positives = np.bincount(labels.codes[known], table.truth[known])[sizes > 0]
+        sizes = sizes[sizes > 0]
         chance = np.logaddexp(sizes * math.log(share), sizes * math.log(1 - share)).sum()
         shared = bool(((positives == 0) | (positives == sizes)).all() and chance < _NO_ACCIDENT)
     is_id = names.is_id(column) or names.is_marked(column, names.PATIENT_WORDS - {"patient"})
-    if (shared and (is_id or not names.is_marked(column, names.TRUTH_WORDS))) or (
-        is_id and np.median(sizes) <= 10 and len(sizes) >= 20
-    ):
+    is_told_by_truth = shared and (is_id or not names.is_marked(column, names.TRUTH_WORDS))
+    is_told_by_name = is_id and np.median(sizes) <= 10 and len(sizes) >= 20
+    if is_told_by_truth or is_told_by_name:
         why = "repeats, and its rows share their truth" if shared else "repeats"
         return Note.warning(
             f"'{column}' {why}, but they were taken as independent. If they are of one patient, "
-            f"the intervals are too narrow: pass --cluster {shell_word(column)}; if not, "
+            f"the intervals are too narrow: pass --cluster {shlex.quote(column)}; if not, "
             "--cluster none."
         )
     return None
@@ -230,22 +223,18 @@ def _follow_up(table: _Table, column: str) -> Note | None:
 
 def _other_truth(table: _Table, column: str) -> Note | None:
     roles = table.roles
-    if (
-        table.is_settled("truth")
-        or len(roles.chosen.get("truth", ())) != 1
-        or len(roles.sheet.early(column)) > 2
+    if table.is_settled("truth") or len(roles.chosen.get("truth", ())) != 1:
+        return None
+    if len(roles.sheet.early(column)) > 2 or names.is_marked(column, names.CALL_WORDS):
+        return None
+    if not (
+        names.is_marked(column, names.REFERENCE_WORDS) and known_pairs(table.labels(column).plain)
     ):
         return None
-    if not names.is_marked(column, names.REFERENCE_WORDS) or names.is_marked(
-        column, names.CALL_WORDS
-    ):
-        return None
-    own, (truth,) = table.labels(column), roles.chosen["truth"]
-    if not any(set(map(plain_label, own.names)) <= set(pair) for pair in names.TRUTH_LABELS):
-        return None
+    (truth,) = roles.chosen["truth"]
     # Two references agree on most cases, and not on all.
     with np.errstate(invalid="ignore"):
-        agreement = abs(np.corrcoef(own.codes, table.labels(truth).codes)[0, 1])
+        agreement = abs(np.corrcoef(table.labels(column).codes, table.labels(truth).codes)[0, 1])
     if not _AGREEING < agreement < 1 - 1e-12:
         return None
     return Note.warning(
@@ -290,13 +279,12 @@ def _stacked_cases(table: _Table) -> list[Note]:
         return []
     if (ids.reshape(-1, cases) != ids[:cases]).any():
         return []
-    return [
-        Note.warning(
-            f"All the cases of '{table.ids[0]}' come {len(ids) // cases} times, and those rows "
-            "were pooled. If they are of several models or runs, name the column that tells "
-            "them apart with --condition or --iteration."
-        )
-    ]
+    warning = Note.warning(
+        f"All the cases of '{table.ids[0]}' come {len(ids) // cases} times, and those rows "
+        "were pooled. If they are of several models or runs, name the column that tells "
+        "them apart with --condition or --iteration."
+    )
+    return [warning]
 
 
 def _repeated_rows(table: _Table) -> list[Note]:
@@ -318,23 +306,21 @@ def _repeated_rows(table: _Table) -> list[Note]:
             continue
         patterned = any(np.array_equal(first[lag:], first[:-lag]) for lag in range(1, 11))
         if np.count_nonzero(np.diff(first)) >= 6 and not patterned:
-            return [
-                Note.warning(
-                    f"The same {counted(len(first), 'truth')} come {copies} times in the same "
-                    "order, but all rows were taken as different cases. If they are repeats, "
-                    "add a case id and a column for --iteration."
-                )
-            ]
+            warning = Note.warning(
+                f"The same {counted(len(first), 'truth')} come {copies} times in the same "
+                "order, but all rows were taken as different cases. If they are repeats, "
+                "add a case id and a column for --iteration."
+            )
+            return [warning]
     columns = roles.chosen["truth"] + roles.chosen.get("score", [])
     if len(codes) <= 200_000 and len(columns) > 1 and not roles.sheet.frame[columns[-1]].is_unique:
         counts = roles.sheet.frame.value_counts(columns).to_numpy()
         if len(counts) >= 20 and (copies := int(np.gcd.reduce(counts))) > 1:
-            return [
-                Note.warning(
-                    f"Every row comes {copies} times, but all were taken as different cases. "
-                    "Remove the copies, or add an id and pass --cluster."
-                )
-            ]
+            warning = Note.warning(
+                f"Every row comes {copies} times, but all were taken as different cases. "
+                "Remove the copies, or add an id and pass --cluster."
+            )
+            return [warning]
     return []
 
 

@@ -1,34 +1,29 @@
 """The groups of --by: a column's labels, or its numbers cut at edges."""
 
-from itertools import pairwise
-
 import numpy as np
 
 from rocstrata.arrays import at_or_above
 from rocstrata.errors import InputError
-from rocstrata.io.schema.roles import Roles, crossed, split_edges
-from rocstrata.io.sheet import Labels
+from rocstrata.io.labels import Labels, range_names
+from rocstrata.io.schema.roles import Roles
 from rocstrata.limits import check_limit
 from rocstrata.options.values import flag, number
 
 
 def read_factors(roles: Roles) -> dict[str, Labels]:
     """Each --by that this table has, under its name."""
-    found = {}
+    factors = {}
     for text in roles.options.by:
-        read = [
-            read_factor(roles, part)
-            for part in crossed(text, roles.sheet.columns + roles.elsewhere)
-        ]
+        read = [read_factor(roles, part) for part in roles.crossed(text)]
         parts = [part for part in read if part]
         if len(parts) < len(read) and parts:
             raise InputError(f"The columns of --by {text} must be in one file.")
         if parts:
             name = "+".join(column for column, _ in parts)
-            found[name] = _crossed(name, [labels for _, labels in parts])
+            factors[name] = _crossed(name, [labels for _, labels in parts])
             if text == roles.options.sites:
                 roles.derive("sites", name, [column for column, _ in parts], "named by --sites")
-    return found
+    return factors
 
 
 def _crossed(name: str, factors: list[Labels]) -> Labels:
@@ -44,19 +39,19 @@ def _crossed(name: str, factors: list[Labels]) -> Labels:
     check_limit(
         "strata", len(cells), f"Cross fewer columns than {name}, or cut them into fewer groups."
     )
-    found = np.full(len(is_whole), -1)
-    found[is_whole] = cell
+    by_row = np.full(len(is_whole), -1)
+    by_row[is_whole] = cell
     places = zip(*np.unravel_index(cells, shape), strict=True)
     names = [
-        " + ".join(own.names[i] for own, i in zip(factors, place, strict=True)) for place in places
+        " + ".join(factor.names[i] for factor, i in zip(factors, place, strict=True))
+        for place in places
     ]
-    return Labels(found, names)
+    return Labels(by_row, names)
 
 
 def read_factor(roles: Roles, text: str, role: str = "by") -> tuple[str, Labels] | None:
     """The column and its groups, unless another file has that column."""
-    name, cuts = split_edges(text, roles.sheet.columns + roles.elsewhere)
-    column = roles.find(name, role)
+    column, cuts = roles.find_with_edges(text, role)
     if column is None:
         return None
     roles.take(role, [column])
@@ -77,10 +72,5 @@ def read_factor(roles: Roles, text: str, role: str = "by") -> tuple[str, Labels]
     check_limit("strata", len(edges) + 1, f"Pass fewer edges to {flag(role)}.")
     values = roles.sheet.numbers(column)
     codes = np.sum([at_or_above(values, edge) for edge in edges], axis=0)
-    shown = [f"{edge:.12g}" for edge in edges]
-    names = [
-        f"below {shown[0]}",
-        *(f"{low}-{high}" for low, high in pairwise(shown)),
-        f"{shown[-1]} and above",
-    ]
+    names = range_names([f"{edge:.12g}" for edge in edges])
     return column, Labels(np.where(np.isnan(values), -1, codes), names)

@@ -5,17 +5,17 @@ from dataclasses import replace
 
 import numpy as np
 
+from rocstrata.categories import TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.inference.classes import is_one_hot
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
+from rocstrata.io.labels import plain_label
 from rocstrata.io.schema.classes import class_probabilities
 from rocstrata.io.schema.model import Score
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import is_fractional, read_truths
-from rocstrata.io.sheet import plain_label
 from rocstrata.limits import check_limit
-from rocstrata.notes import Note
 from rocstrata.phrases import listing
 
 Words = tuple[str, ...]
@@ -33,7 +33,7 @@ _SCORE_WORDS = names.SCORE_WORDS | {
     "preds",
     "risk",
 }
-_LABELS = {label for pair in names.TRUTH_LABELS for label in pair} | {"uncertain", "u", "2"}
+_LABELS = {label for pair in TRUTH_LABELS for label in pair} | {"uncertain", "u", "2"}
 
 
 def find_findings(tables: Sequence[Roles]) -> bool:
@@ -45,104 +45,109 @@ def find_findings(tables: Sequence[Roles]) -> bool:
         _take_named_pairs(tables[0])
         return True
     truths = [_truth_columns(roles, is_alone=len(tables) == 1) for roles in tables]
-    every = {finding: column for own in reversed(truths) for finding, column in own.items()}
-    scores = [_score_columns(roles, own, every) for roles, own in zip(tables, truths, strict=True)]
-    scored = {finding for own in scores for _, finding in own}
+    every: dict[Words, str] = {}
+    for of_table in reversed(truths):
+        every |= of_table
+    scores = [
+        _score_columns(roles, labels, every) for roles, labels in zip(tables, truths, strict=True)
+    ]
+    pairs = [pair for matches in scores for pair in matches]
+    scored = {finding for _, finding in pairs}
     matched = {finding: column for finding, column in every.items() if finding in scored}
-    if len(matched) == 1 and any(model.isdigit() for own in scores for model, _ in own):
+    if len(matched) == 1 and any(model.isdigit() for model, _ in pairs):
         return False  # an array of classes beside an array of truths, both without a name
-    is_apart = any(own and not labels for own, labels in zip(scores, truths, strict=True))
+    is_apart = any(matches and not labels for matches, labels in zip(scores, truths, strict=True))
     if not _are_findings(tables, list(matched.values()), is_apart=is_apart):
         return False
     if options.truth:
         return _take_one(tables, matched, scores)
     tasks = {finding: _shown(column, finding) for finding, column in matched.items()}
-    for roles, labels, own in zip(tables, truths, scores, strict=True):
+    for roles, labels, matches in zip(tables, truths, scores, strict=True):
         _take(
             roles,
             {task: labels[finding] for finding, task in tasks.items() if finding in labels},
-            {(model or "score", tasks[finding]): c for (model, finding), c in own.items()},
+            {(model or "score", tasks[finding]): c for (model, finding), c in matches.items()},
         )
-        absent = [task for f, task in tasks.items() if own and f not in {f for _, f in own}]
-        if absent:
-            roles.remarks.append(
-                Note.warning(f"{roles.sheet.name} has no score for {listing(absent)}.")
-            )
+        present = {finding for _, finding in matches}
+        absent = [task for finding, task in tasks.items() if finding not in present]
+        if present and absent:
+            roles.warn(f"{roles.sheet.name} has no score for {listing(absent)}.")
     if any(roles.outcome is OneVsRest for roles in tables):
-        for roles, own in zip(tables, scores, strict=True):
-            _soften_logits(roles, own, tasks)
+        for roles, matches in zip(tables, scores, strict=True):
+            _soften_logits(roles, matches, tasks)
     return True
 
 
 def _soften_logits(roles: Roles, matches: Matches, tasks: dict[Words, str]) -> None:
     """One-hot truths are classes, and a class's logit means nothing without the others'."""
     for model in dict.fromkeys(model for model, _ in matches):
-        columns = {tasks[finding]: c for (own, finding), c in matches.items() if own == model}
+        columns = {tasks[finding]: c for (owner, finding), c in matches.items() if owner == model}
         is_signed = any((roles.sheet.numbers(c) < -1e-7).any() for c in columns.values())
         if is_signed and len(columns) == len(tasks):
-            found = class_probabilities(roles, columns)
+            by_task = class_probabilities(roles, columns)
             name = roles.as_given(model or "score", next(iter(columns.values())))
             roles.scores = [
-                replace(s, values=found[str(s.task)]) if s.name == name else s for s in roles.scores
+                replace(s, values=by_task[str(s.task)]) if s.name == name else s
+                for s in roles.scores
             ]
 
 
 def _truth_columns(roles: Roles, *, is_alone: bool) -> dict[Words, str]:
-    found = {}
+    columns = {}
     for column in roles.named("truth") + roles.measured():
         # Across files, a `label` may hold the truths in one and the scores in another.
         finding = _finding(column) or (() if is_alone else tuple(names.words(column)))
         if finding and not _is_score(column) and _holds_labels(roles, column):
-            found[finding] = column
-    return found
+            columns[finding] = column
+    return columns
 
 
-def _score_columns(roles: Roles, own: dict[Words, str], truths: dict[Words, str]) -> Matches:
-    found: Matches = {}
+def _score_columns(
+    roles: Roles, truths_here: dict[Words, str], truths: dict[Words, str]
+) -> Matches:
+    matches: Matches = {}
     offered = roles.named("score") or roles.named("truth") + roles.measured()
-    columns = [c for c in offered if truths and c not in own.values() and roles.sheet.is_numeric(c)]
+    columns = [
+        c for c in offered if truths and c not in truths_here.values() and roles.sheet.is_numeric(c)
+    ]
     for column in columns:
         match = _match(tuple(names.words(column)), truths)
         if not match or names.is_marked(column, names.SPREAD_WORDS) or names.is_reliability(column):
             continue
-        if match in found and roles.is_graded(found[match]) and roles.is_graded(column):
-            if roles.cells(found[match]).is_probability == roles.cells(column).is_probability:
+        if match in matches and roles.is_graded(matches[match]) and roles.is_graded(column):
+            if roles.cells(matches[match]).is_probability == roles.cells(column).is_probability:
                 raise InputError(
-                    f"Both '{found[match]}' and '{column}' could be the score of "
+                    f"Both '{matches[match]}' and '{column}' could be the score of "
                     f"'{truths[match[1]]}'. Name the scores with --score."
                 )
             # Of a logit and its probability, the second serves more measures.
-            found[match] = column if roles.cells(column).is_probability else found[match]
-        elif match not in found or roles.is_graded(column):
-            found[match] = column
-    found |= _shortened(roles, [c for c in columns if c not in found.values()], found, truths)
+            matches[match] = column if roles.cells(column).is_probability else matches[match]
+        elif match not in matches or roles.is_graded(column):
+            matches[match] = column
+    matches |= _shortened(roles, [c for c in columns if c not in matches.values()], matches, truths)
     is_numbered = [names.words(c)[-1:] for c in columns] == [[str(j)] for j in range(len(truths))]
-    if not (found or own) and is_numbered and len(truths) > 1:
-        roles.remarks.append(
-            Note(
-                f"The columns of {roles.sheet.name} have no names, and were taken in the order of "
-                f"the truths: {listing(truths.values())}."
-            )
+    if not (matches or truths_here) and is_numbered and len(truths) > 1:
+        roles.remark(
+            f"The columns of {roles.sheet.name} have no names, and were taken in the order of "
+            f"the truths: {listing(truths.values())}."
         )
         return {("", finding): column for finding, column in zip(truths, columns, strict=True)}
-    return found
+    return matches
 
 
 def _shortened(
-    roles: Roles, columns: list[str], found: Matches, truths: dict[Words, str]
+    roles: Roles, columns: list[str], matches: Matches, truths: dict[Words, str]
 ) -> Matches:
     """Beside a model's other findings, `prob_effusion` is its score for `Pleural Effusion`."""
     more: Matches = {}
-    for model in dict.fromkeys(model for model, _ in found):
+    for model in dict.fromkeys(model for model, _ in matches):
         marks = set(names.words(model))
         for column in (c for c in columns if _is_score(c) and marks <= set(names.words(c))):
-            own = set(names.words(column)) - marks - _SCORE_WORDS
-            fitting = [finding for finding in truths if own and own < set(finding)]
-            if len(fitting) == 1 and (model, fitting[0]) not in found | more:
+            rest = set(names.words(column)) - marks - _SCORE_WORDS
+            fitting = [finding for finding in truths if rest and rest < set(finding)]
+            if len(fitting) == 1 and (model, fitting[0]) not in matches | more:
                 more[model, fitting[0]] = column
-                roles.remarks.append(
-                    Note(f"'{column}' was taken as a score for '{truths[fitting[0]]}'.")
-                )
+                roles.remark(f"'{column}' was taken as a score for '{truths[fitting[0]]}'.")
     return more
 
 
@@ -165,9 +170,9 @@ def _take_one(tables: Sequence[Roles], matched: dict[Words, str], scores: list[M
     wanted = [finding for finding, column in matched.items() if names.key(column) == key]
     if not wanted or tables[0].options.score:
         return False
-    for roles, own in zip(tables, scores, strict=True):
-        columns = [column for (_, finding), column in own.items() if finding in wanted]
-        others = [c for c in roles.free() if c in own.values() or c in matched.values()]
+    for roles, matches in zip(tables, scores, strict=True):
+        columns = [column for (_, finding), column in matches.items() if finding in wanted]
+        others = [c for c in roles.free() if c in matches.values() or c in matched.values()]
         roles.excused |= {c: "it is of another finding" for c in others if c not in columns}
         for column in roles.take("score", columns, "its name holds that of the truth"):
             roles.scores.append(Score(column, roles.sheet.numbers(column)))
@@ -189,8 +194,8 @@ def _take(roles: Roles, truths: dict[str, str], scores: dict[tuple[str, str], st
     columns = roles.take(
         "truth", list(truths.values()), "it holds labels, and a score has its name"
     )
-    found = read_truths(sheet, columns, roles.options) if columns else []
-    for task, truth in zip(truths, found, strict=True):
+    read = read_truths(sheet, columns, roles.options) if columns else []
+    for task, truth in zip(truths, read, strict=True):
         is_crisp = np.isin(truth.values, (0, 1)).all()
         roles.truths[task] = replace(truth, values=truth.values == 1) if is_crisp else truth
     values = [truth.values for truth in roles.truths.values()]

@@ -1,5 +1,6 @@
 """Read follow-up: a time and a status for each case. Warn of follow-up that was not declared."""
 
+import shlex
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,10 +11,10 @@ from rocstrata.arrays import Bools, Floats, as_days
 from rocstrata.errors import InputError
 from rocstrata.inference.ipcw import FollowUp
 from rocstrata.io import names
-from rocstrata.io.labels import Statuses, find_status, plain_label, statuses_of
+from rocstrata.io.labels import Statuses, find_status, statuses_of
 from rocstrata.io.schema.model import OutcomeColumns, Truth
 from rocstrata.io.schema.rivals import area_gap
-from rocstrata.io.schema.roles import Roles, shell_word
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import class_names
 from rocstrata.io.schema.verification import advice_on_verification
 from rocstrata.notes import Note
@@ -109,13 +110,10 @@ def _status(roles: Roles, column: str, statuses: Statuses) -> Status:
         account += "; none is censored"
     if competing := [name for key, name in typed.items() if key not in events + censored]:
         account += f"; competing: {listing(sorted(competing))}"
-    keys = [plain_label(name) for name in labels.names]
-    is_event = [float(key in events) if key in typed else np.nan for key in keys]
-    is_censored = [float(key in censored) for key in keys]
     return Status(
-        np.array([*is_event, np.nan])[labels.codes],
+        labels.recoded({key: key in events for key in typed}),
         account=f"{account}.",
-        is_censored=np.array([*is_censored, 0])[labels.codes],
+        is_censored=labels.recoded(dict.fromkeys(censored, 1.0), blank=0.0),
     )
 
 
@@ -135,7 +133,7 @@ def _refuse_late_entry(roles: Roles, time_column: str, time: Floats) -> None:
             continue
         if np.mean(start[known] <= time[known]) < _NEARLY_ALL:
             continue
-        remedy = f"If '{column}' is something else, pass --ignore {shell_word(column)}."
+        remedy = f"If '{column}' is something else, pass --ignore {shlex.quote(column)}."
         if _continues_earlier_rows(roles, start, time):
             raise InputError(
                 f"The rows of {roles.sheet.name} are intervals from '{column}' to '{time_column}', "
@@ -180,23 +178,25 @@ def looks_like_follow_up(roles: Roles, column: str, truth: Floats | None) -> boo
         return False
     if names.is_marked(column, names.COVARIATE_WORDS) or roles.options.time:
         return False
-    if names.is_follow_up(column) or not names.is_marked(status, names.EVENT_WORDS | {"outcome"}):
-        return names.is_follow_up(column)
+    if names.is_follow_up(column):
+        return True
+    if not names.is_marked(status, names.EVENT_WORDS | {"outcome"}):
+        return False
     if any(word in names.key(column) for word in names.TIME_WORDS):
         return True
     if truth is None or len(cells.numbers) < 30:
         return False
-    own, known = truth[cells.rows], ~np.isnan(cells.values)
+    sampled_truth, known = truth[cells.rows], ~np.isnan(cells.values)
     gap, errors = area_gap(roles, column, truth)
     if not (gap > 0.2 and errors > _NO_ACCIDENT):
         return False
-    events, others = (cells.values[known & (own == side)] for side in (1, 0))
+    events, others = (cells.values[known & (sampled_truth == side)] for side in (1, 0))
     # Events start near time 0, as a marker's values do not.
     return bool(np.median(events) < np.median(others) and events.min() < np.median(others) / 10)
 
 
 def follow_up_warning(column: str) -> Note:
-    word = shell_word(column)
+    word = shlex.quote(column)
     return Note.warning(
         f"'{column}' looks like a follow-up time. Censored cases are counted as negative, although "
         f"their event may come later. Pass --time {word}, with --horizon T for the risk by a time; "

@@ -2,19 +2,22 @@
 
 import math
 import re
+import shlex
 
 import numpy as np
 import pandas as pd
 
+from rocstrata.categories import TRUTH_LABELS
 from rocstrata.io import names
+from rocstrata.io.labels import plain_label
 from rocstrata.io.schema.design import POSITION
 from rocstrata.io.schema.model import SLOTS
-from rocstrata.io.schema.roles import Roles, shell_word
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 
 _MOST_COLUMNS = 8
-_PAIRS = [(low, high) for low, high in names.TRUTH_LABELS if len(low) > 1 and low != "-1"]
+_PAIRS = [(low, high) for low, high in TRUTH_LABELS if len(low) > 1 and low != "-1"]
 _PAIRS += [
     ("control", "patient"),
     ("healthy", "sick"),
@@ -23,6 +26,7 @@ _PAIRS += [
     ("noise", "signal"),
     ("0", "1"),
 ]
+_BESIDE_A_CLASS = ("n", "num", "count", "score", "scores", "group", "actually")
 _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, and the call
 # TP, True Pos, n_true_positives, tp_count and so on.
 _CELL = re.compile(r"(?:n|num)?(t|f)(?:rue|alse)?(p|n)(?:os|eg)?(?:itive|ative)?s?(?:n|count)?")
@@ -40,18 +44,18 @@ def unfold_two_by_two(roles: Roles) -> None:
     """A row of TP, FP, FN and TN, as for each study of a review, becomes four counted rows."""
     sheet = roles.sheet
     spelled = {column: _CELL.fullmatch(names.key(column)) for column in roles.free()}
-    found = {_CELLS[match[1] + match[2]]: column for column, match in spelled.items() if match}
-    if len(found) < 4 or roles.options.truth or roles.candidates("truth"):
+    cells = {_CELLS[match[1] + match[2]]: column for column, match in spelled.items() if match}
+    if len(cells) < 4 or roles.options.truth or roles.candidates("truth"):
         return
-    rest = sheet.frame.drop(columns=list(found.values()))
+    rest = sheet.frame.drop(columns=list(cells.values()))
     parts = [
         rest.assign(**{"(truth)": truth, "test": call}).assign(**{"(count)": sheet.numbers(column)})
-        for (truth, call), column in found.items()
+        for (truth, call), column in cells.items()
     ]
     frame = pd.concat(parts).assign(**{POSITION: range(4 * len(rest))})
     roles.rewrite(frame, Note("Each row is a 2 × 2 table, of cases that no other row has."))
     reason = "a cell of a 2 × 2 table"
-    roles.derive("count", "(count)", list(found.values()), reason)
+    roles.derive("count", "(count)", list(cells.values()), reason)
     for role, column in (("truth", "(truth)"), ("score", "test"), ("case", POSITION)):
         roles.derive(role, column, [], reason)
     studies = [c for c in roles.free() if not sheet.is_numeric(c) or names.is_id(c)]
@@ -61,12 +65,10 @@ def unfold_two_by_two(roles: Roles) -> None:
     added = int(rest.duplicated(apart, keep=False).sum()) if apart else len(rest)
     if added > 1 and not roles.options.by:
         studies = [column for column in studies if column not in apart]
-        column = shell_word(studies[0]) if studies else "COLUMN"
-        roles.remarks.append(
-            Note.warning(
-                f"The {added:,} tables were added up, as if they were of one population. For "
-                f"each of them, pass --by {column}."
-            )
+        column = shlex.quote(studies[0]) if studies else "COLUMN"
+        roles.warn(
+            f"The {added:,} tables were added up, as if they were of one population. For "
+            f"each of them, pass --by {column}."
         )
 
 
@@ -76,49 +78,45 @@ def unfold_classes(roles: Roles) -> None:
     if "truth" in roles.chosen or roles.options.truth:
         return
     numeric = [column for column in roles.measured() if sheet.is_numeric(column)]
-    sides = {column: _class_of(column) for column in numeric}
-    found = [[c for c in numeric if sides[c] in side] for side in (_NEGATIVES, _POSITIVES)]
+    negatives = [column for column in numeric if _class_of(column) in _NEGATIVES]
+    positives = [column for column in numeric if _class_of(column) in _POSITIVES]
     chosen = [c for c in numeric if plain_label(c) in map(plain_label, options.positive)]
     if len(chosen) == 1 and len(numeric) == 2:
-        found = [[c for c in numeric if c not in chosen], chosen]
-    if list(map(len, found)) != [1, 1]:
+        negatives, positives = [c for c in numeric if c not in chosen], chosen
+    if len(negatives) != 1 or len(positives) != 1:
         return
-    both, labels = (
-        found[0] + found[1],
-        found[0] + found[1] if options.positive else ["negative", "positive"],
-    )
+    both = negatives + positives
+    labels = both if options.positive else ["negative", "positive"]
     others = [
         c
         for c in sheet.columns
         if c not in both and (c in roles.named("score") or not roles.is_label(c))
     ]
-    counts = any(map(sheet.is_numeric, others)) and all(holds_counts(sheet, c) for c in both)
-    if not counts and others:
+    if any(map(sheet.is_numeric, others)) and all(holds_counts(sheet, c) for c in both):
+        name, rest = "count", sheet.frame.drop(columns=both)
+    elif others:
         return
-    name, rest = (
-        "count" if counts else "score",
-        sheet.frame.drop(columns=both) if counts else sheet.frame[[]],
-    )
+    else:
+        name, rest = "score", sheet.frame[[]]
     frame = pd.concat(
         rest.assign(truth=label, **{name: sheet.numbers(c)})
         for c, label in zip(both, labels, strict=True)
     )
-    note = (
+    note = Note(
         f"'{both[0]}' holds the {name}s of the negative cases, and '{both[1]}' those of the "
         "positive ones."
     )
-    roles.rewrite(frame[frame[name].notna()], Note(note))
+    roles.rewrite(frame[frame[name].notna()], note)
     roles.derive("truth", "truth", [], "")
     roles.derive(name, name, both, "its name is that of a class")
 
 
 def _class_of(column: str) -> str:
-    words = [
-        w
-        for w in names.words(column)
-        if w not in ("n", "num", "count", "score", "scores", "group", "actually")
-    ]
-    return re.sub(r"(?<=[^s])s$", "", "".join(words[:1] if words[1:] == ["cases"] else words))
+    """The class in a name such as `n_controls`, in the singular."""
+    words = [word for word in names.words(column) if word not in _BESIDE_A_CLASS]
+    if words[1:] == ["cases"]:
+        words.pop()
+    return re.sub(r"(?<=[^s])s$", "", "".join(words))
 
 
 def find_counts(roles: Roles) -> None:
@@ -127,33 +125,26 @@ def find_counts(roles: Roles) -> None:
     if not roles.is_open("count") or roles.named("weight") or len(sheet.columns) > _MOST_COLUMNS:
         return
     has_ids = any(names.has_role(column, "case", "cluster") for column in sheet.columns)
-    if "truth" not in roles.chosen or roles.truths or has_ids:
+    if "truth" not in roles.chosen or roles.truths or has_ids or len(sheet.frame) < 4:
         return
     for column in sorted(roles.free(), key=lambda c: not names.is_count(c)):
-        if (
-            names.is_id(column)
-            or names.has_role(column, "score", "prediction")
-            or len(sheet.frame) < 4
-            or not (names.is_count(column) or holds_counts(sheet, column))
-        ):
+        if names.is_id(column) or names.has_role(column, "score", "prediction"):
+            continue
+        if not (names.is_count(column) or holds_counts(sheet, column)):
             continue
         others = sheet.frame[[c for c in sheet.columns if c != column and not names.is_id(c)]]
         levels = others.iloc[:2000].nunique().tolist()
         full = len(others) >= 0.75 * math.prod(levels) and len(others) >= 6
         tied = names.is_count(column) and max(others.nunique(), default=0) <= 0.8 * len(others)
-        if (
-            not (full or tied)
-            or len(levels) < 2
-            or not sheet.is_numeric(column)
-            or others.duplicated().any()
-        ):
+        if not (full or tied) or len(levels) < 2:
+            continue
+        if not sheet.is_numeric(column) or others.duplicated().any():
             continue
         if names.is_count(column):
-            note = (
+            roles.remark(
                 f"Each row stands for as many cases as '{column}' says; --count none turns that "
                 "off."
             )
-            roles.remarks.append(Note(note))
             roles.take("count", [column], "by its name, and the other columns never repeat")
             return
         scored = any(

@@ -50,7 +50,7 @@ def in_order(tables: Sequence[Roles], classes: dict[str, str]) -> dict[str, str]
             raise InputError(f"The class {listing(others)} is not in --order. Add it.")
         holder.levels |= {key: place for place, key in enumerate(order, 1)}
     else:
-        order = _own_order(holder, classes)
+        order = _categorical_order(holder, classes)
     if not order:
         order = {key: classes[key] for key in sorted(classes, key=natural_key)}
         if graded and len(order) > 2:
@@ -60,7 +60,7 @@ def in_order(tables: Sequence[Roles], classes: dict[str, str]) -> dict[str, str]
     return {key: classes.get(key, name) for key, name in order.items() if key in classes or graded}
 
 
-def _own_order(holder: Roles, classes: dict[str, str]) -> dict[str, str]:
+def _categorical_order(holder: Roles, classes: dict[str, str]) -> dict[str, str]:
     """That of an ordered categorical truth, if it has every class."""
     kind = holder.sheet.cells(holder.chosen["truth"][0]).dtype
     if not (isinstance(kind, pd.CategoricalDtype) and kind.ordered):
@@ -85,9 +85,8 @@ def _check_numbered(classes: dict[str, str], measure: str) -> list[Note]:
     if not (grades % 1).any() and np.ptp(grades) < _WIDEST_SCALE:
         scale = range(int(grades.min()), int(grades.max()) + 1)
         example = ",".join(f"{matches[0][1]}{grade}{matches[0][3]}" for grade in scale)
-    return [
-        Note.account(
-            f"For {measure}, the grades {shown} count as one step apart. If the scale has grades "
-            f"that no case has, list them all, as in --order {example}."
-        )
-    ]
+    note = Note.account(
+        f"For {measure}, the grades {shown} count as one step apart. If the scale has grades "
+        f"that no case has, list them all, as in --order {example}."
+    )
+    return [note]

@@ -8,9 +8,10 @@ import pandas as pd
 from rocstrata.choices import UNMET
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.labels import Labels
 from rocstrata.io.schema.design import find_ids
 from rocstrata.io.schema.roles import Roles
-from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.measures.curve import WAFROC
 from rocstrata.measures.registry import declared
@@ -42,39 +43,25 @@ def unfold_marks(roles: Roles) -> None:
     weight = roles.one(
         "weight", [c for c in roles.free() if names.key(c) in ("weight", "lesionweight")]
     )
-    marked, cases, lesions = (
-        ~np.isnan(rating),
-        sheet.required(case, sheet.labels(case)),
-        sheet.labels(lesion),
-    )
-    on_lesion = np.array(
-        [name.casefold() not in names.MISSING | {"0"} for name in lesions.names] + [False]
-    )[lesions.codes]
-    table = pd.DataFrame(
-        {
-            "case": cases.codes,
-            "lesion": np.where(on_lesion, lesions.codes, -1),
-            "rating": rating * (-1 if roles.options.lower_is_positive else 1),
-        }
-    )
+    marked, cases, lesions = ~np.isnan(rating), sheet.required(case), sheet.labels(lesion)
+    is_lesion = [name.casefold() not in names.MISSING | {"0"} for name in lesions.names]
+    on_lesion = lesions.by_row(is_lesion, False)
+    sign = -1 if roles.options.lower_is_positive else 1
+    table = pd.DataFrame({"case": cases.codes, "lesion": np.where(on_lesion, lesions.codes, -1)})
+    table["rating"] = sign * rating
     table["weight"] = sheet.numbers(weight) if weight else np.nan
     levels = {}
     for role in ("reader", "condition"):
         column = roles.one(role)
-        levels[role] = (
-            sheet.labels(column).sorted()
-            if column
-            else Labels(np.zeros(len(table), dtype=np.intp), ["score"])
-        )
-        sheet.refuse_unless(
-            ~marked | (levels[role].codes >= 0),
-            column or case,
-            "is not allowed in a mark. Fill it in.",
-        )
+        if column:
+            levels[role] = sheet.labels(column).sorted()
+            problem = "is not allowed in a mark. Fill it in."
+            sheet.refuse_unless(~marked | (levels[role].codes >= 0), column, problem)
+        else:
+            levels[role] = Labels.constant("score", len(table))
         table[role] = levels[role].codes
-    twice = (
-        table.duplicated(["case", "lesion", "reader", "condition"]).to_numpy() & on_lesion & marked
-    )
+    key = ["reader", "condition", "case", "lesion"]
+    twice = table.duplicated(key).to_numpy() & on_lesion & marked
     sheet.refuse_unless(~twice, case, "has a lesion that one reader marked twice. Keep one mark.")
 
     by_lesion = bool(of_lesions) or not wanted
@@ -82,9 +69,7 @@ def unfold_marks(roles: Roles) -> None:
     marks = table[marked] if by_lesion else table[marked].assign(lesion=-1)
     readings = marks[["reader", "condition"]].drop_duplicates()
     check_limit("values after pivoting", len(readings) * len(units), "Pick readers with --where.")
-    highest = marks.groupby(["reader", "condition", "case", "lesion"], as_index=False)[
-        "rating"
-    ].max()
+    highest = marks.groupby(key, as_index=False)["rating"].max()
     numbered = units.reset_index(names="unit")
     if "assigned" in sheet.columns:
         # A split plot: a reader has not overlooked a case that was never shown.
@@ -94,14 +79,8 @@ def unfold_marks(roles: Roles) -> None:
     else:
         rows = readings.merge(numbered, how="cross")
     rows = rows.merge(highest, how="left")
-    frame = pd.DataFrame(
-        {
-            "case": rows["unit"],
-            "truth": rows["truth"],
-            "rating": rows["rating"].fillna(-np.inf)
-            * (-1 if roles.options.lower_is_positive else 1),
-        }
-    )
+    frame = pd.DataFrame({"case": rows["unit"], "truth": rows["truth"]})
+    frame["rating"] = sign * rows["rating"].fillna(-np.inf)
     for role, labels in levels.items():
         frame[role] = np.array(labels.names)[rows[role]]
     notes = [Note("Unmarked lesions and cases are rated below all marks.")]
@@ -137,7 +116,7 @@ def _units(sheet: Sheet, table: pd.DataFrame, case: str, by_lesion: bool) -> pd.
     )
     lesions["weight"] = (lesions["weight"] / total).where(total > 0, 1 / number)
     cases = pd.DataFrame({"case": table["case"].unique(), "lesion": -1, "weight": 1.0})
-    cases["truth"] = cases["case"].isin(lesions["case"]) * 1
+    cases["truth"] = cases["case"].isin(lesions["case"]).astype(int)
     if not by_lesion:
         return cases
     return pd.concat([cases[cases["truth"] == 0], lesions.assign(truth=1)], ignore_index=True)

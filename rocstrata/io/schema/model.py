@@ -10,7 +10,8 @@ from numpy.typing import NDArray
 from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Origin
 from rocstrata.inference.outcome import Outcome
-from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.io.labels import Labels
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
 

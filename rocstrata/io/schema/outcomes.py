@@ -5,6 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from rocstrata.arrays import Floats
+from rocstrata.categories import TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.inference.outcome import PredictedClass, Value
@@ -13,10 +14,9 @@ from rocstrata.io.schema.grades import in_order
 from rocstrata.io.schema.model import Score, Truth
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import class_names
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.measures.registry import declared
-from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import counted, listing
@@ -43,26 +43,21 @@ def take_values(tables: Sequence[Roles]) -> None:
     for roles in tables:
         roles.outcome = Value
         columns = roles.take(role, roles.named(role))
-        roles.scores = [Score(column, read_value(roles.sheet, column)) for column in columns]
+        roles.scores = [Score(column, _read_value(roles.sheet, column)) for column in columns]
         if columns:
             roles.truths[None] = Truth(np.ones(len(roles.sheet.frame), dtype=bool))
 
 
-def read_value(sheet: Sheet, column: str) -> Floats:
+def _read_value(sheet: Sheet, column: str) -> Floats:
     """Numbers, or a yes or no in any of its spellings."""
     words = set() if sheet.is_numeric(column) else set(class_names(sheet, column))
-    pairs = (*names.TRUTH_LABELS, *_NO_AND_YES)
-    for no, yes in (pair for pair in pairs if words and words <= set(pair)):
-        return _coded(sheet, column, {no: 0, yes: 1})
+    pairs = (*TRUTH_LABELS, *_NO_AND_YES)
+    for no, yes in pairs:
+        if words and words <= {no, yes}:
+            return sheet.labels(column).recoded({no: 0, yes: 1})
     values = sheet.numbers(column)
     sheet.refuse_unless(~np.isinf(values), column, "has no mean. Correct it, or leave it blank.")
     return values
-
-
-def _coded(sheet: Sheet, column: str, places: dict[str, int]) -> Floats:
-    labels = sheet.labels(column)
-    by_label = [places.get(plain_label(name), np.nan) for name in labels.names]
-    return np.array([*by_label, np.nan], dtype=float)[labels.codes]
 
 
 def take_predicted_classes(
@@ -72,20 +67,19 @@ def take_predicted_classes(
     Situation.LABELS.check(tables[0].options)
     for roles, columns in zip(tables, calls, strict=True):
         for column in columns:
-            own = class_names(roles.sheet, column)
-            if others := [name for key, name in own.items() if key not in classes]:
-                roles.remarks.append(
-                    Note(f"'{column}' predicts {listing(others)}, which no case has.")
-                )
-            classes = own | classes
+            predicted = class_names(roles.sheet, column)
+            if others := [name for key, name in predicted.items() if key not in classes]:
+                roles.remark(f"'{column}' predicts {listing(others)}, which no case has.")
+            classes = predicted | classes
     classes = in_order(tables, classes)
-    keys = list(classes)
-    places = {key: place for place, key in enumerate(keys)}
+    places = {key: place for place, key in enumerate(classes)}
     for roles, columns in zip(tables, calls, strict=True):
-        roles.outcome, roles.classes = PredictedClass, [classes[key] for key in keys]
-        roles.scores = [Score(column, _coded(roles.sheet, column, places)) for column in columns]
+        roles.outcome, roles.classes = PredictedClass, list(classes.values())
+        roles.scores = [
+            Score(column, roles.sheet.labels(column).recoded(places)) for column in columns
+        ]
         for column in roles.chosen.get("truth", ()):
-            roles.truths[None] = Truth(_coded(roles.sheet, column, places))
+            roles.truths[None] = Truth(roles.sheet.labels(column).recoded(places))
         if len(columns) == 1 and roles.is_open("confidence") and not roles.options.confidence:
             marked = roles.marked(names.CONFIDENCE_WORDS | names.SCORE_WORDS)
             reason = "by its name, beside a predicted class"
@@ -100,13 +94,11 @@ def read_confidences(roles: Roles) -> dict[str, Floats]:
     for column in roles.chosen.get("confidence", ()):
         confidences[column] = values = sheet.numbers(column, names.NO_NEIGHBOR)
         if blank := int(np.isnan(values).sum()):
-            roles.remarks.append(
-                Note(f"{counted(blank, 'row')} with no '{column}' count as least sure.")
-            )
+            roles.remark(f"{counted(blank, 'row')} with no '{column}' count as least sure.")
         is_turned = names.key(column) in map(names.key, roles.options.lower_for)
         if is_turned or names.key(column) == "entropy":
             confidences[column] = -values
-            roles.remarks.append(Note(f"A lower '{column}' is surer."))
+            roles.remark(f"A lower '{column}' is surer.")
         elif names.is_marked(column, names.SPREAD_WORDS):
             raise InputError(
                 f"'{column}' looks like an uncertainty, but a higher confidence is surer. Pass "
@@ -117,14 +109,14 @@ def read_confidences(roles: Roles) -> dict[str, Floats]:
 
 def read_loss(roles: Roles) -> Floats | None:
     column = roles.one("loss", [])
-    return None if column is None else read_value(roles.sheet, column)
+    return None if column is None else _read_value(roles.sheet, column)
 
 
 def read_decisions(roles: Roles) -> Floats | None:
     column = roles.one("decision", [])
     if column is None:
         return None
-    values = read_value(roles.sheet, column)
+    values = _read_value(roles.sheet, column)
     is_blank = np.isnan(values)
     roles.sheet.refuse_unless(
         is_blank | (values == 0) | (values == 1),
@@ -133,7 +125,5 @@ def read_decisions(roles: Roles) -> Floats | None:
     )
     if is_blank.any():
         rows = counted(int(is_blank.sum()), "row")
-        roles.remarks.append(
-            Note(f"Left {rows} with no '{column}' out of the measures of decisions.")
-        )
+        roles.remark(f"Left {rows} with no '{column}' out of the measures of decisions.")
     return values

@@ -28,10 +28,12 @@ def unfold_readings(roles: Roles) -> None:
     columns = roles.named("score") or [
         c for c in numeric if not (names.is_id(c) and roles.is_label(c))
     ]
-    readings = _by_reader_word(columns) or ({} if modality else _by_two_parts(columns))
+    readings = _by_reader_word(columns)
+    if not (readings or modality):
+        readings = _by_two_parts(columns)
     if options.standalone in set(columns) - readings.keys():
         readings[str(options.standalone)] = (str(options.standalone), "standalone")
-    modalities = {own for _, own in readings.values()}
+    modalities = {its_modality for _, its_modality in readings.values()}
     if len({reader for reader, _ in readings.values()}) < 2 or (modality and len(modalities) > 1):
         return
     find_ids(roles)
@@ -40,14 +42,13 @@ def unfold_readings(roles: Roles) -> None:
         rest[POSITION] = range(1, len(rest) + 1)
         roles.derive("case", POSITION, [], "the order of the rows")
     parts = []
-    for column, (reader, own) in readings.items():
-        made = (
-            {"(reader)": reader} if modality else {"(reader)": reader, "(modality)": own or "score"}
-        )
-        part = rest.assign(**made)
+    for column, (reader, its_modality) in readings.items():
+        part = rest.assign(**{"(reader)": reader})
+        if not modality:
+            part["(modality)"] = its_modality or "score"
         parts.append(part.assign(rating=sheet.numbers(column)).dropna(subset="rating"))
-    first, (reader, own) = next(iter(readings.items()))
-    where = "" if modality else f" in modality '{own or 'score'}'"
+    first, (reader, its_modality) = next(iter(readings.items()))
+    where = "" if modality else f" in modality '{its_modality or 'score'}'"
     roles.rewrite(
         pd.concat(parts), Note(f"Each column is a reading: '{first}' is reader '{reader}'{where}.")
     )
@@ -60,10 +61,12 @@ def unfold_readings(roles: Roles) -> None:
 
 
 def _by_reader_word(columns: list[str]) -> dict[str, tuple[str, str]]:
-    found = {column: _READER.search(column) for column in columns}
-    readings = {
-        c: (m[0], (c[: m.start()] + c[m.end() :]).strip("_-. :")) for c, m in found.items() if m
-    }
+    """Each column's reader, and the rest of its name as its modality."""
+    readings = {}
+    for column in columns:
+        if match := _READER.search(column):
+            rest = column[: match.start()] + column[match.end() :]
+            readings[column] = match[0], rest.strip("_-. :")
     return readings if len(readings) > 1 else {}
 
 

@@ -1,16 +1,14 @@
 """Which columns say how far each score can be trusted."""
 
+import shlex
 from dataclasses import replace
-
-import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Origin
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.schema.model import Score
-from rocstrata.io.schema.roles import Roles, shell_word, stem
-from rocstrata.notes import Note
+from rocstrata.io.schema.roles import Roles, stem
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import listing
 
@@ -22,10 +20,10 @@ def with_reliabilities(roles: Roles) -> list[Score]:
         models = list(dict.fromkeys(score.name for score in scores))
         by_model = dict(zip(models, _read(roles, models), strict=True))
         return [replace(score, reliability=by_model[score.name]) for score in scores]
-    found = _read(roles, [score.name for score in scores])
+    reliabilities = _read(roles, [score.name for score in scores])
     if len(roles.chosen.get("reliability", ())) > 1:
         scores = [replace(score, name=stem(score.name, names.SCORE_WORDS)) for score in scores]
-    return [replace(score, reliability=r) for score, r in zip(scores, found, strict=True)]
+    return [replace(score, reliability=r) for score, r in zip(scores, reliabilities, strict=True)]
 
 
 def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
@@ -38,13 +36,12 @@ def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
         return [values[spreads[i % len(spreads)]] for i in range(len(scores))]
     has_strata = roles.options.command in ("compare", "fit", "soft", "monitor")
     columns = find_reliabilities(roles, scores) if has_strata else []
-    for column in (c for c in dict.fromkeys(columns) if names.is_marked(c, names.SPREAD_WORDS)):
-        roles.remarks.append(
-            Note.warning(
+    for column in dict.fromkeys(columns):
+        if names.is_marked(column, names.SPREAD_WORDS):
+            roles.warn(
                 f"A higher '{column}' was taken as more reliable. If lower is better, pass "
-                f"--uncertainty {shell_word(column)} instead."
+                f"--uncertainty {shlex.quote(column)} instead."
             )
-        )
     read = {column: sheet.fractions(column, names.NO_NEIGHBOR) for column in dict.fromkeys(columns)}
     return [read[column] for column in columns] or [None] * len(scores)
 
@@ -55,34 +52,34 @@ def is_reliability(roles: Roles, column: str) -> bool:
         return False
     if names.has_role(column, "reliability") or "r" not in names.words(column):
         return True
-    own = names.key(stem(column, names.RELIABILITY_WORDS))
+    model = names.key(stem(column, names.RELIABILITY_WORDS))
     others = (other for other in roles.sheet.columns if other != column)
-    return any(names.key(stem(other, names.SCORE_WORDS)) == own for other in others)
+    return any(names.key(stem(other, names.SCORE_WORDS)) == model for other in others)
 
 
 def find_reliabilities(roles: Roles, scores: list[str]) -> list[str]:
     """A reliability column for each score, or none at all."""
-    found = roles.named("reliability")
-    if roles.is_off("reliability") or (roles.options.by and not found):
+    columns = roles.named("reliability")
+    if roles.is_off("reliability") or (roles.options.by and not columns):
         return []
-    if not found:
+    if not columns:
         marked = roles.marked(names.RELIABILITY_WORDS)
         by_stem = {names.key(stem(c, names.RELIABILITY_WORDS)): c for c in marked}
-        own = [by_stem.get(names.key(stem(c, names.SCORE_WORDS))) for c in scores]
-        if all(own) and not any(names.has_role(str(c), "reliability") for c in own):
-            found = [str(column) for column in own]
-        elif len(scores) > 1 and any(own):
-            lacking = [score for score, r in zip(scores, own, strict=True) if not r]
+        by_score = [by_stem.get(names.key(stem(c, names.SCORE_WORDS))) for c in scores]
+        if all(by_score) and not any(names.has_role(str(c), "reliability") for c in by_score):
+            columns = [str(column) for column in by_score]
+        elif len(scores) > 1 and any(by_score):
+            lacking = [score for score, r in zip(scores, by_score, strict=True) if not r]
             raise InputError(
                 f"{listing(lacking)} has no reliability column, but other scores do. Pick "
                 "scores with --score, or pass --reliability none."
             )
         elif shared := roles.one("reliability"):
-            found = [shared]
-    if len(found) not in (0, 1, len(scores)):
+            columns = [shared]
+    if len(columns) not in (0, 1, len(scores)):
         raise InputError("Pass one --reliability for all scores, or one for each --score.")
-    roles.take("reliability", found)
-    return found * len(scores) if len(found) == 1 else found
+    roles.take("reliability", columns)
+    return columns * len(scores) if len(columns) == 1 else columns
 
 
 def origin_of(roles: Roles) -> Origin | None:
@@ -90,12 +87,11 @@ def origin_of(roles: Roles) -> Origin | None:
     column = roles.one("origin of r", roles.candidates("origin of r")[:1])
     if column is None:
         return None
-    labels = roles.sheet.labels(column)
-    keys = [names.key(name) for name in labels.names]
-    unknown = np.array([key not in ("samecases", "elsewhere") for key in keys] + [False])
-    if unknown.any():
-        problem = "is no origin of r. Write same-cases or elsewhere."
-        roles.sheet.refuse(unknown[labels.codes], column, problem)
+    keys = [names.key(name) for name in roles.sheet.labels(column).names]
+    is_unknown = [key not in ("samecases", "elsewhere") for key in keys]
+    roles.sheet.refuse_labels(
+        column, is_unknown, "is no origin of r. Write same-cases or elsewhere."
+    )
     if not keys:
         return None
     return "same-cases" if "samecases" in keys else "elsewhere"

@@ -7,6 +7,7 @@ from dataclasses import replace
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.labels import Labels
 from rocstrata.io.schema import classes, design, follow_up, frequencies, outcomes, values
 from rocstrata.io.schema.doubts import account_for
 from rocstrata.io.schema.factors import read_factors
@@ -21,7 +22,7 @@ from rocstrata.io.schema.roles import Roles, roles_for
 from rocstrata.io.schema.scores import find_scores
 from rocstrata.io.schema.truth import find_truth, guess_truth, read_truth, refuse_truths
 from rocstrata.io.schema.verification import read_verification
-from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.options import Options
@@ -83,9 +84,9 @@ def _find_truths(tables: Sequence[Roles]) -> None:
 
 def _find_scores(tables: Sequence[Roles]) -> None:
     is_timed = tables[0].options.time
-    if any(roles.truths for roles in tables) or (
-        not is_timed and classes.find_class_scores(tables)
-    ):
+    if any(roles.truths for roles in tables):
+        return
+    if not is_timed and classes.find_class_scores(tables):
         return
     for roles in tables:
         column = roles.one("truth", [])
@@ -116,17 +117,17 @@ def _has_numbers(roles: Roles) -> bool:
 
 
 def _schemas(tables: Sequence[Roles]) -> list[Schema]:
-    found = [_read(roles) for roles in tables]
-    for roles, schema in zip(tables, found, strict=True):
+    drafts = [_read(roles) for roles in tables]
+    for roles, schema in zip(tables, drafts, strict=True):
         has_outcome = bool(schema.truths) or not _is_empty(schema.outcome_columns)
         is_idle = not (schema.scores or has_outcome) and _is_empty(schema.covariates)
-        if is_idle or not any(other.scores for other in found):
+        if is_idle or not any(other.scores for other in drafts):
             roles.needed("score", None)
-    pairing = pairing_of(found)
-    if pairing and not are_aligned(found):
+    pairing = pairing_of(drafts)
+    if pairing and not _are_aligned(drafts):
         design.require_ids(tables, pairing)
     schemas = []
-    for roles, schema in zip(tables, found, strict=True):
+    for roles, schema in zip(tables, drafts, strict=True):
         truth = schema.truth.values if schema.truth and schema.outcome.kind == "binary" else None
         doubts = design.unborne_designs(roles) + account_for(roles, truth, pooled=not pairing)
         doubts += _on_unknown_outcomes(roles, truth)
@@ -165,7 +166,7 @@ def pairing_of(schemas: Sequence[Schema]) -> str | None:
     return None
 
 
-def are_aligned(schemas: Sequence[Schema]) -> bool:
+def _are_aligned(schemas: Sequence[Schema]) -> bool:
     """A dict's tables with one index and no ids are paired by it, as in pandas."""
     first = schemas[0].sheet.frame.index
     return len(schemas) > 1 and all(

@@ -4,7 +4,7 @@ import shlex
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NoReturn
+from typing import Any, NoReturn
 
 import pandas as pd
 
@@ -13,9 +13,10 @@ from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
+from rocstrata.io.labels import Labels, plain_label
 from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
 from rocstrata.io.schema.model import Score, Truth
-from rocstrata.io.sheet import Labels, Sheet, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import ColumnRole, Note
 from rocstrata.options import COLUMN_OPTIONS, Options
@@ -72,11 +73,9 @@ class Roles:
         if role == "confidence":
             wanted = [n for n in wanted if n not in CONFIDENCES or self.sheet.has(n)]
         if role == "by":
-            wanted = [
-                p for text in wanted for p in crossed(text, self.sheet.columns + self.elsewhere)
-            ]
+            wanted = [part for text in wanted for part in self.crossed(text)]
         if role in ("by", "aggregate", "verification"):
-            wanted = [split_edges(text, self.sheet.columns + self.elsewhere)[0] for text in wanted]
+            wanted = [self._split_edges(text)[0] for text in wanted]
         return list(dict.fromkeys(filter(None, (self.find(name, role) for name in wanted))))
 
     def find(self, name: str, role: str) -> str | None:
@@ -84,6 +83,27 @@ class Roles:
         if not self.sheet.has(name) and names.key(name) in map(names.key, self.elsewhere):
             return None
         return self.sheet.find(name, flag(role))
+
+    def find_with_edges(self, text: str, role: str) -> tuple[str | None, str]:
+        """The column and the edges in `age:40,60`."""
+        name, edges = self._split_edges(text)
+        return self.find(name, role), edges
+
+    def _split_edges(self, text: str) -> tuple[str, str]:
+        name, colon, edges = text.rpartition(":")
+        if not colon or text in self.sheet.columns + self.elsewhere:
+            return text, ""
+        return name, edges
+
+    def crossed(self, text: str) -> list[str]:
+        """The parts of `sex+site`, unless a column has that very name."""
+        name, edges = self._split_edges(text)
+        if (
+            name.casefold() in map(str.casefold, self.sheet.columns + self.elsewhere)
+            and "+" not in edges
+        ):
+            return [text]
+        return [part.strip() for part in text.split("+") if part.strip()] or [text]
 
     def named(self, role: str) -> list[str]:
         return [column for column in self._given.get(role, ()) if column in self.sheet.frame]
@@ -100,6 +120,11 @@ class Roles:
     def is_open(self, role: str) -> bool:
         """Whether neither an option nor an earlier rule has settled the role."""
         return not (role in self.chosen or self.named(role) or self.is_off(role))
+
+    @property
+    def id_column(self) -> str | None:
+        """The case's id, or else the cluster's."""
+        return next(iter(self.chosen.get("case") or self.chosen.get("cluster", [])), None)
 
     def rests_on(self, role: str, reason: str) -> bool:
         return any(self._reasons[role, column] == reason for column in self.chosen.get(role, ()))
@@ -154,9 +179,8 @@ class Roles:
         # A flag that decided on verification is no rival of a graded score.
         deciding = self.named("verification")
         free = [column for column in self.sheet.columns if column not in taken]
-        if deciding and any(
-            self.is_graded(c) and c not in deciding and not self.is_label(c) for c in free
-        ):
+        rivals = (column for column in free if column not in deciding)
+        if deciding and any(self.is_graded(c) and not self.is_label(c) for c in rivals):
             return [c for c in free if c not in deciding or self._may_be_a_model(c)]
         return free
 
@@ -194,14 +218,14 @@ class Roles:
         self, role: str, candidates: Sequence[str] | None = None, reason: str = BY_NAME
     ) -> str | None:
         """The role's column, if it has one; two that fit are refused."""
-        found: Sequence[str] = self.chosen.get(role) or self.named(role)
+        columns: Sequence[str] = self.chosen.get(role) or self.named(role)
         is_elsewhere = role in ("truth", "score", "count", "weight") and role in self.options.given
-        if not (found or self.is_off(role) or is_elsewhere):
-            found = self.candidates(role) if candidates is None else candidates
-        if len(found) > 1:
-            problem = f"In {self.sheet.name}, each of {listing(found)} could be the {role}."
-            self.stop(problem, [[flag(role), column] for column in found[:4]])
-        return next(iter(self.take(role, found, reason)), None)
+        if not (columns or self.is_off(role) or is_elsewhere):
+            columns = self.candidates(role) if candidates is None else candidates
+        if len(columns) > 1:
+            problem = f"In {self.sheet.name}, each of {listing(columns)} could be the {role}."
+            self.stop(problem, [[flag(role), column] for column in columns[:4]])
+        return next(iter(self.take(role, columns, reason)), None)
 
     def needed(self, role: str, column: str | None) -> str:
         if column is None:
@@ -220,8 +244,11 @@ class Roles:
 
     def rewrite(self, frame: pd.DataFrame, *notes: Note) -> None:
         """Go on with other rows or cells."""
-        self.sheet = replace(self.sheet, frame=frame, notes=(*self.sheet.notes, *notes))
+        self.sheet = replace(self.sheet, frame=frame).with_notes(*notes)
         self._cells, self._rows = {}, sampled_rows(len(frame))
+
+    def set_column(self, column: str, values: Any, *notes: Note) -> None:
+        self.rewrite(self.sheet.frame.assign(**{column: values}), *notes)
 
     def derive(self, role: str, column: str, sources: Sequence[str], reason: str) -> None:
         """Give a role to a column that was made; the report names those of the file."""
@@ -234,43 +261,50 @@ class Roles:
             return None
         remedy = f"Column '{column}' has too many distinct values for {flag(role)}."
         if role in ("by", "verification") and self.sheet.is_numeric(column):
-            remedy += f" Cut it at edges, as in {flag(role)} {shell_word(column)}:40,60."
+            remedy += f" Cut it at edges, as in {flag(role)} {shlex.quote(column)}:40,60."
         size = len(self.sheet.labels(column).names)
         check_limit(_LIMITED_AS.get(role, "iterations"), size, remedy)
         typed = self.sheet.groups(column)
         labels = typed.merged()
         if others := [name for name in typed.names if name not in labels.names]:
-            self.remarks.append(
-                Note(f"In '{column}', letter case and spacing were ignored for {listing(others)}.")
+            self.remark(
+                f"In '{column}', letter case and spacing were ignored for {listing(others)}."
             )
         keys = Counter(map(names.key, labels.names))
-        if alike := [n for n in labels.names if keys[names.key(n)] > 1 and n[-1] in ".,;"]:
-            self.remarks.append(
-                Note(f"In '{column}', {listing(alike)} may be a slip, but was kept apart.")
-            )
+        if slips := [n for n in labels.names if keys[names.key(n)] > 1 and n[-1] in ".,;"]:
+            self.remark(f"In '{column}', {listing(slips)} may be a slip, but was kept apart.")
         return labels if role == "by" else self.sheet.required(column, labels)
 
     # The account
 
+    def remark(self, text: str) -> None:
+        self.remarks.append(Note(text))
+
+    def warn(self, text: str) -> None:
+        self.remarks.append(Note.warning(text))
+
     def account(self, *, is_final: bool = True) -> Note:
         """Every column of the file, with its role and the reason."""
-        file, found = self.sheet.name, []
+        file, entries = self.sheet.name, []
         for role, columns in self.chosen.items():
             for column in columns:
                 reason = self._reasons[role, column]
                 sources = self._sources.get(column, [column])
-                found += [ColumnRole(file, source, role, reason) for source in sources]
-        used = {item.column for item in found}
-        for column in (column for column in self._in_file if column not in used):
-            filters = [f for f in _FILTERS if is_filtered(column, getattr(self.options, f))]
-            if column in self._given["ignore"]:
-                found.append(ColumnRole(file, column, "ignored", "named by --ignore"))
-            elif filters:
-                found.append(ColumnRole(file, column, filters[0], f"named by {flag(filters[0])}"))
-            else:
-                reason = self.excused.get(column, "no role fits its cells and its name")
-                found.append(ColumnRole(file, column, "unused", reason))
-        return Note.roles(found, rest="Not used" if is_final else "No role yet")
+                entries += [ColumnRole(file, source, role, reason) for source in sources]
+        used = {entry.column for entry in entries}
+        for column in self._in_file:
+            if column not in used:
+                entries.append(ColumnRole(file, column, *self._why_unused(column)))
+        return Note.roles(entries, rest="Not used" if is_final else "No role yet")
+
+    def _why_unused(self, column: str) -> tuple[str, str]:
+        """What the account calls a column that has no role, and the reason."""
+        if column in self._given["ignore"]:
+            return "ignored", "named by --ignore"
+        for option in _FILTERS:
+            if is_filtered(column, getattr(self.options, option)):
+                return option, f"named by {flag(option)}"
+        return "unused", self.excused.get(column, "no role fits its cells and its name")
 
     def notes(self) -> list[Note]:
         """The account of the columns, and remarks on them."""
@@ -285,29 +319,11 @@ def roles_for(sheets: Sequence[Sheet], options: Options) -> list[Roles]:
     return [Roles(s, options, [other for other in sheets if other is not s]) for s in sheets]
 
 
-def split_edges(text: str, columns: list[str]) -> tuple[str, str]:
-    """The column and the edges in `age:40,60`."""
-    name, colon, edges = text.rpartition(":")
-    return (name, edges) if colon and text not in columns else (text, "")
-
-
-def crossed(text: str, columns: list[str]) -> list[str]:
-    """The parts of `sex+site`, unless a column has that very name."""
-    name, edges = split_edges(text, columns)
-    if name.casefold() in (column.casefold() for column in columns) and "+" not in edges:
-        return [text]
-    return [part.strip() for part in text.split("+") if part.strip()] or [text]
-
-
 def distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     keys = Counter(plain_label(name) for name, _ in pairs)
     if twice := [column for name, column in pairs if keys[plain_label(name)] > 1]:
         raise InputError(f"The columns {listing(twice)} name the same class. Rename or drop one.")
     return dict(pairs)
-
-
-def shell_word(name: str) -> str:
-    return shlex.quote(name)
 
 
 def stem(column: str, marks: frozenset[str]) -> str:

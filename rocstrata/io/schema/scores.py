@@ -1,16 +1,17 @@
 """Which columns are scores. One column's name never removes another in silence."""
 
+import shlex
 from itertools import product
 
 import numpy as np
 
+from rocstrata.categories import TRUTH_LABELS
 from rocstrata.io import names
+from rocstrata.io.labels import plain_label
 from rocstrata.io.schema.cells import rank_alike
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.reliabilities import is_reliability
-from rocstrata.io.schema.roles import BY_NAME, Roles, shell_word
-from rocstrata.io.sheet import plain_label
-from rocstrata.notes import Note
+from rocstrata.io.schema.roles import BY_NAME, Roles
 from rocstrata.phrases import listing
 
 BY_CELLS = "by its cells"
@@ -38,14 +39,15 @@ def find_scores(roles: Roles, truth: Truth | None, *, named_only: bool = False) 
     free = [column for column in free if not names.has_role(column, "truth")]
     graded = [column for column in free if roles.is_graded(column)]
     marked = [column for column in graded if _is_named_a_score(column)]
-    found = list(marked)
+    scores = list(marked)
     if not named_only:
-        found += _by_cells(roles, known + marked, [c for c in graded if c not in marked])
-    found = _without_complements(roles, found, truth)
-    if (found or known) and not named_only:
-        found += _constant_scores(roles, [column for column in free if column not in graded])
-    for column in (column for column in free if column in found):
-        roles.take("score", [column], BY_NAME if column in marked else BY_CELLS)
+        scores += _by_cells(roles, known + marked, [c for c in graded if c not in marked])
+    scores = _without_complements(roles, scores, truth)
+    if (scores or known) and not named_only:
+        scores += _constant_scores(roles, [column for column in free if column not in graded])
+    for column in free:
+        if column in scores:
+            roles.take("score", [column], BY_NAME if column in marked else BY_CELLS)
     return roles.chosen.get("score", [])
 
 
@@ -64,11 +66,9 @@ def _is_excused(roles: Roles, column: str) -> bool:
         return True
     if names.is_marked(column, names.SPREAD_WORDS) and _has_a_mean(column, roles.sheet.columns):
         roles.excused[column] = "a spread of the score"
-        roles.remarks.append(
-            Note(
-                f"'{column}' looks like a spread, and is no score. For strata by it, pass "
-                f"--uncertainty {shell_word(column)}."
-            )
+        roles.remark(
+            f"'{column}' looks like a spread, and is no score. For strata by it, pass "
+            f"--uncertainty {shlex.quote(column)}."
         )
     elif is_counter(roles, column) and not _is_among_ranks(roles, column):
         roles.excused[column] = "it numbers things"
@@ -92,10 +92,10 @@ def is_counter(roles: Roles, column: str) -> bool:
 
 def _has_a_mean(spread: str, columns: list[str]) -> bool:
     """Whether a column such as prob_std or entropy stands beside a prediction."""
-    own = set(names.words(spread)) - names.SPREAD_WORDS
+    subject = set(names.words(spread)) - names.SPREAD_WORDS
     for column in (c for c in columns if not names.is_marked(c, names.SPREAD_WORDS)):
         words = set(names.words(column))
-        is_its_mean = own <= words if own else bool(words & {"mean", "mu"})
+        is_its_mean = subject <= words if subject else bool(words & {"mean", "mu"})
         if is_its_mean or names.is_marked(column, names.SCORE_WORDS):
             return True
     return False
@@ -124,8 +124,8 @@ def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
     if not (named or plain):
         return unnamed  # an age is no model, unless it is all that there is
     if covariates := [column for column in unnamed if names.is_covariate(column) and not named]:
-        roles.remarks.append(
-            Note(f"{listing(covariates)} was taken as no score; --score names every score to use.")
+        roles.remark(
+            f"{listing(covariates)} was taken as no score; --score names every score to use."
         )
     if probabilities := [column for column in plain if roles.cells(column).is_probability]:
         if _are_features(roles, named, plain):
@@ -135,14 +135,10 @@ def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
         # Nor does one probability set the scale, if no name vouches for it.
         is_pair = not named and len(plain) == 2
         others = [c for c in plain if _is_sibling(roles, c, stems)]
-        others += [c for c in plain if is_pair and _may_be_logit(roles, c)]
+        others += [c for c in plain if is_pair and roles.cells(c).may_be_logit]
         return [c for c in plain if c in probabilities or c in others]
     scales = {roles.cells(column).scale for column in named if roles.is_graded(column)}
     return [column for column in plain if not named or roles.cells(column).scale in scales]
-
-
-def _may_be_logit(roles: Roles, column: str) -> bool:
-    return roles.cells(column).is_continuous and roles.cells(column).scale == "signed"
 
 
 def _is_sibling(roles: Roles, column: str, stems: set[tuple[str, ...]]) -> bool:
@@ -156,30 +152,27 @@ def _are_features(roles: Roles, named: list[str], unnamed: list[str]) -> bool:
     narrow = [
         c for c in continuous if c.is_probability and np.ptp(c.numbers) < min(spans, default=0) / 4
     ]
-    return bool(narrow) or (
-        bool(spans) and sum(not c.is_probability for c in continuous) > _FEATURES
-    )
+    on_other_scales = sum(not cells.is_probability for cells in continuous)
+    return bool(narrow or (spans and on_other_scales > _FEATURES))
 
 
 def _constant_scores(roles: Roles, ungraded: list[str]) -> list[str]:
     """A baseline that gives every case one score is a condition; say why others are not."""
-    found = []
+    baselines = []
     for column in filter(roles.sheet.is_numeric, ungraded):
         words, marked = set(names.words(column)), names.is_marked(column, names.SCORE_WORDS)
         constant = roles.cells(column).distinct == 1
         rival = (marked or words & names.BASELINE_WORDS) and not words & names.SETTING_WORDS
         if constant and rival:
-            found.append(column)
+            baselines.append(column)
         elif constant or rival:
             flaw = "is constant" if constant else "has only two values"
             roles.excused[column] = f"it {flaw}"
-            roles.remarks.append(
-                Note(
-                    f"'{column}' {flaw}, so it was not taken as a score; --score names every score "
-                    "to use."
-                )
+            roles.remark(
+                f"'{column}' {flaw}, so it was not taken as a score; --score names every score "
+                "to use."
             )
-    return found
+    return baselines
 
 
 def _without_complements(roles: Roles, columns: list[str], truth: Truth | None) -> list[str]:
@@ -221,8 +214,9 @@ def _class_named(column: str, truth: Truth | None) -> str | None:
         negative.update(map(plain_label, truth.negative))
     if words[-1] in positive | negative:
         return "positive" if words[-1] in positive else "negative"
-    conventional = truth is None or any(pair[1] in positive for pair in names.TRUTH_LABELS)
-    for low, high in names.TRUTH_LABELS if conventional else ():
+    if truth is not None and not any(high in positive for _, high in TRUTH_LABELS):
+        return None
+    for low, high in TRUTH_LABELS:
         if words[-1] in (low, high) and (len(low) > 1 or low == "0"):
             return "positive" if words[-1] == high else "negative"
     return None

@@ -6,12 +6,19 @@ from dataclasses import dataclass
 import numpy as np
 
 from rocstrata.arrays import Floats
+from rocstrata.categories import TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.labels import (
+    find_label,
+    is_known_pair,
+    known_pairs,
+    plain_label,
+)
 from rocstrata.io.schema.cells import ENOUGH
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.roles import OR_VALUES, Roles
-from rocstrata.io.sheet import Sheet, find_label, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -32,20 +39,22 @@ class _Sides:
 
 def find_truth(roles: Roles) -> str | None:
     """By option or name. Of several names, the cells may leave one."""
-    found = roles.candidates("truth")
+    columns = roles.candidates("truth")
     if roles.options.time:
         statuses = [c for c in roles.free() if names.is_marked(c, names.EVENT_WORDS | {"cause"})]
-        found = found or [column for column in statuses if roles.cells(column).distinct <= ENOUGH]
-        found = found or list(filter(names.is_cdisc_censoring, roles.free()))
-    if not found:
+        columns = columns or [
+            column for column in statuses if roles.cells(column).distinct <= ENOUGH
+        ]
+        columns = columns or list(filter(names.is_cdisc_censoring, roles.free()))
+    if not columns:
         named = [column for column in roles.free() if names.key(column) in names.FALLBACK_TRUTHS]
-        found = [column for column in named if roles.cells(column).distinct == 2]
-    if len(found) > 1:
-        sizes = {column: roles.cells(column).distinct for column in found}
-        untasked = [c for c in found if names.key(c) not in names.REPEATS["task"] or sizes[c] < 3]
-        found = untasked or found
-        found = [c for c in found if names.key(c) == "truth" or sizes[c] in (2, 3)] or found
-    return roles.one("truth", found)
+        columns = [column for column in named if roles.cells(column).distinct == 2]
+    if len(columns) > 1:
+        sizes = {column: roles.cells(column).distinct for column in columns}
+        untasked = [c for c in columns if names.key(c) not in names.REPEATS["task"] or sizes[c] < 3]
+        columns = untasked or columns
+        columns = [c for c in columns if names.key(c) == "truth" or sizes[c] in (2, 3)] or columns
+    return roles.one("truth", columns)
 
 
 def guess_truth(tables: Sequence[Roles]) -> None:
@@ -53,19 +62,19 @@ def guess_truth(tables: Sequence[Roles]) -> None:
     for roles in tables:
         binary = [column for column in roles.measured() if _could_be_truth(roles, column)]
         labels = {column: set(class_names(roles.sheet, column)) for column in binary}
-        known = [c for c in binary if any(labels[c] == set(pair) for pair in names.TRUTH_LABELS)]
+        known = [c for c in binary if is_known_pair(labels[c])]
         diagnoses = [column for column in known if labels[column] & names.DIAGNOSES]
         hinted = [column for column in known if names.is_marked(column, ONLY_OF_TRUTHS)]
         wanted = {plain_label(label) for label in roles.options.positive}
         if wanted:
             known = diagnoses = hinted = [column for column in binary if wanted <= labels[column]]
-        found = diagnoses or hinted or known
+        columns = diagnoses or hinted or known
         if (
-            len(found) == 1
+            len(columns) == 1
             and len(roles.sheet.frame) >= 2 * ENOUGH
-            and not _is_a_call(roles, found[0])
+            and not _is_a_call(roles, columns[0])
         ):
-            roles.take("truth", found, BY_LABELS)
+            roles.take("truth", columns, BY_LABELS)
 
 
 def _could_be_truth(roles: Roles, column: str) -> bool:
@@ -84,17 +93,16 @@ def _is_a_call(roles: Roles, column: str) -> bool:
 def refuse_truths(roles: Roles) -> None:
     remedies = []
     has_numbers = "score" in roles.chosen or any(map(roles.is_graded, roles.measured()))
-    for column in (c for c in roles.measured() if roles.cells(c).distinct == 2):
+    for column in roles.measured():
+        if roles.cells(column).distinct != 2:
+            continue
         labels = class_names(roles.sheet, column)
-        is_known = any(labels.keys() == set(pair) for pair in names.TRUTH_LABELS)
-        positive = (
-            [] if is_known or roles.options.positive else ["--positive", max(labels.values())]
-        )
-        is_result = names.is_marked(column, names.FLAG_WORDS)
-        if is_result and roles.takes_values:
+        if names.is_marked(column, names.FLAG_WORDS) and roles.takes_values:
             remedies.append(["--value", column])
+        elif is_known_pair(labels) or roles.options.positive:
+            remedies.append(["--truth", column])
         else:
-            remedies.append(["--truth", column, *positive])
+            remedies.append(["--truth", column, "--positive", max(labels.values())])
     if not remedies:
         roles.needed("truth", None)
     remedies.sort(key=lambda remedy: (has_numbers and "--value" in remedy, len(remedy)))
@@ -134,19 +142,15 @@ def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[
                 f"The truth, column '{columns[0]}', holds fractions, and not two classes. {remedy}."
             )
         Situation.FRACTIONS.check(options)
-        return [Truth(sheet.fractions(column), [], []) for column in columns]
+        return [Truth(sheet.fractions(column)) for column in columns]
     sides = _sides(sheet, columns, options)
-    found = [_values(sheet, column, sides) for column in columns]
-    notes: list[Note] = []
+    by_column = [_values(sheet, column, sides) for column in columns]
+    notes = []
     others = [n for k, n in sides.typed.items() if k not in sides.positive + sides.negative]
     if others:
-        notes.append(
-            Note(
-                f"The label {listing(others)} is neither positive nor negative, so it counts as no "
-                "truth."
-            )
-        )
-    blank = float(np.mean([np.isnan(values).mean() for values in found]))
+        problem = f"The label {listing(others)} is neither positive nor negative"
+        notes.append(Note(f"{problem}, so it counts as no truth."))
+    blank = float(np.mean([np.isnan(values).mean() for values in by_column]))
     many_blanks = None
     if blank >= _MANY_BLANKS and not options.negative and len(sheet.frame) >= 20:
         many_blanks = Note.warning(
@@ -159,28 +163,22 @@ def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[
     )
     return [
         Truth(values, positive, sorted(negative), notes, many_blanks=many_blanks)
-        for values in found
+        for values in by_column
     ]
 
 
 def _values(sheet: Sheet, column: str, sides: _Sides) -> Floats:
-    labels, blank = sheet.labels(column), 0.0 if BLANK in sides.negative else np.nan
-    known = (
-        dict.fromkeys(sides.typed, np.nan)
-        | dict.fromkeys(sides.negative, 0.0)
-        | dict.fromkeys(sides.positive, 1.0)
-    )
-    return np.array([*(known.get(plain_label(name), blank) for name in labels.names), blank])[
-        labels.codes
-    ]
+    numbers = dict.fromkeys(sides.typed, np.nan)
+    numbers |= dict.fromkeys(sides.negative, 0.0) | dict.fromkeys(sides.positive, 1.0)
+    return sheet.labels(column).recoded(numbers, 0.0 if BLANK in sides.negative else np.nan)
 
 
 def _sides(sheet: Sheet, columns: Sequence[str], options: Options) -> _Sides:
     typed = {key: name for column in columns for key, name in class_names(sheet, column).items()}
     asked = {plain_label(label) for label in (*options.positive, *options.negative)}
-    typed |= {
-        plain_label(n): n for c in columns for n in sheet.labels(c).names if plain_label(n) in asked
-    }
+    # A label that is asked for is a class, even if it is a usual spelling of a blank.
+    for labels in map(sheet.labels, columns):
+        typed |= {key: n for key, n in zip(labels.plain, labels.names, strict=True) if key in asked}
     if not typed:
         raise InputError(
             f"The truth, column '{columns[0]}' of {sheet.name}, is empty. Pass --truth."
@@ -188,44 +186,46 @@ def _sides(sheet: Sheet, columns: Sequence[str], options: Options) -> _Sides:
     codes = {label_text: key for c in columns for key, label_text in sheet.coded(c).items()}
 
     def find(label: str, flag: str) -> str:
-        key = (
-            codes.get(plain_label(label), plain_label(label))
-            if plain_label(label) not in typed
-            else plain_label(label)
-        )
-        absent = any(key in pair and set(typed) <= set(pair) for pair in names.TRUTH_LABELS)
-        if key in typed or absent or (key in (BLANK, "") and flag == "--negative"):
-            return key or BLANK
-        return list(typed)[
-            find_label(label, list(typed.values()), f"column '{columns[0]}' ({flag})")
-        ]
+        key = plain_label(label)
+        if key not in typed:
+            key = codes.get(key, key)
+        # The other half of a usual pair need not occur.
+        if key in typed or known_pairs([key, *typed]):
+            return key
+        if key in (BLANK, "") and flag == "--negative":
+            return BLANK
+        where = f"column '{columns[0]}' ({flag})"
+        return list(typed)[find_label(label, list(typed.values()), where)]
 
     positive = [find(label, "--positive") for label in options.positive]
     negative = [find(label, "--negative") for label in options.negative]
     if both := set(positive) & set(negative):
         raise InputError(f"{listing(both)} cannot be both --positive and --negative.")
-    rest = [key for key in typed if key not in negative]
-    if not positive:
-        pairs = [
-            p
-            for p in names.TRUTH_LABELS
-            if set(typed) <= set(p) or (p[0] in negative and p[1] in rest)
-        ]
-        positive = [pair[1] for pair in pairs if pair[1] not in negative][:1]
-        if not positive and set(codes) == {"0", "1"}:
-            positive = [codes["1"]]
-        if not positive and negative and (len(rest) == 1 or set(rest) <= {"-1", "0", "1"}):
-            positive = [max(rest, default="1")]
+    positive = positive or _usual_positive(list(typed), negative, codes)
     if not positive:
         _refuse_labels(sheet, columns, typed)
     return _Sides(positive, negative or [key for key in typed if key not in positive], typed)
 
 
+def _usual_positive(labels: list[str], negative: list[str], codes: dict[str, str]) -> list[str]:
+    """The positive label, if none was named and the labels tell. `codes` are SPSS's or Stata's."""
+    rest = [label for label in labels if label not in negative]
+    for low, high in TRUTH_LABELS:
+        fits = set(labels) <= {low, high} or (low in negative and high in rest)
+        if fits and high not in negative:
+            return [high]
+    if set(codes) == {"0", "1"}:
+        return [codes["1"]]
+    if negative and (len(rest) == 1 or set(rest) <= {"-1", "0", "1"}):
+        return [max(rest, default="1")]
+    return []
+
+
 def _refuse_labels(sheet: Sheet, columns: Sequence[str], typed: dict[str, str]) -> None:
-    found = listing(sorted(typed.values()))
+    shown = listing(sorted(typed.values()))
     if len(typed) <= 2:
         raise InputError(
-            f"The truth, column '{columns[0]}', has the labels {found}, and either could be the "
+            f"The truth, column '{columns[0]}', has the labels {shown}, and either could be the "
             "positive one. Pass --positive LABEL."
         )
     column = next((c for c in columns if "-1" in class_names(sheet, c)), columns[0])
@@ -237,7 +237,7 @@ def _refuse_labels(sheet: Sheet, columns: Sequence[str], typed: dict[str, str]) 
     sheet.refuse(
         labels.codes == rarest,
         column,
-        f"is one of {counted(len(typed), 'label')} ({found}), but a truth has two. Pass "
+        f"is one of {counted(len(typed), 'label')} ({shown}), but a truth has two. Pass "
         "--positive LABEL to set one against the rest, and --negative LABEL to leave the others "
         "out.",
     )

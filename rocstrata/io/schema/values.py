@@ -7,15 +7,14 @@ from dataclasses import replace
 import numpy as np
 import pandas as pd
 
-from rocstrata.arrays import Floats
 from rocstrata.io import names
+from rocstrata.io.labels import known_pairs, label_text, plain_label
 from rocstrata.io.numbers import looks_numeric, may_hold_numbers, parse_numbers
 from rocstrata.io.schema.grades import listed_order
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.scores import is_counter
 from rocstrata.io.schema.truth import class_names
-from rocstrata.io.sheet import label_text, plain_label
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
 
@@ -53,33 +52,23 @@ def name_levels(roles: Roles, column: str) -> None:
     if not all(map(looks_numeric, levels)):
         roles.levels |= {plain_label(label): level for label, level in levels.items()}
         counts = listing((f"{label} = {level:g}" for label, level in levels.items()), quote=False)
-        roles.remarks.append(Note(f"The ratings in '{column}' count as {counts}."))
+        roles.remark(f"The ratings in '{column}' count as {counts}.")
 
 
 def _blank_indeterminate(roles: Roles, column: str, ratings: Collection[str] = ()) -> None:
     """Such a result has no place on the scale, unless it is one of the `ratings`."""
     labels = roles.sheet.labels(column)
-    codes = [
-        code
-        for code, name in enumerate(labels.names)
-        if _INDETERMINATE.fullmatch(key := name.casefold()) and key not in ratings
-    ]
-    if not codes:
+    words = [name for name in labels.names if _INDETERMINATE.fullmatch(name.casefold())]
+    words = [word for word in words if word.casefold() not in ratings]
+    if not words:
         return
-    rows, words = np.isin(labels.codes, codes), listing(labels.names[code] for code in codes)
-    note = (
-        f"In '{column}', {counted(int(rows.sum()), 'result')} of {words} counted as "
+    rows = labels.by_row([name in words for name in labels.names], False)
+    note = Note(
+        f"In '{column}', {counted(int(rows.sum()), 'result')} of {listing(words)} counted as "
         "indeterminate. For a rating between others, name it in --order."
     )
-    roles.rewrite(
-        roles.sheet.frame.assign(**{column: roles.sheet.cells(column).mask(rows)}), Note(note)
-    )
+    roles.set_column(column, roles.sheet.cells(column).mask(rows), note)
     roles.sheet = replace(roles.sheet, indeterminate=roles.sheet.indeterminate | {column: rows})
-
-
-def _recode(roles: Roles, column: str, by_label: list[float] | Floats, *notes: Note) -> None:
-    values = np.append(by_label, np.nan)[roles.sheet.labels(column).codes]
-    roles.rewrite(roles.sheet.frame.assign(**{column: values}), *notes)
 
 
 def _ordered(roles: Roles, column: str, places: dict[str, int]) -> None:
@@ -89,37 +78,26 @@ def _ordered(roles: Roles, column: str, places: dict[str, int]) -> None:
         is_meant = roles.named("score") or 2 * len(keys & places.keys()) > len(keys)
         if not is_meant or keys <= set("0123456789"):
             return
-        known = [key in places or key not in keys for key in map(plain_label, labels.names)]
-        sheet.refuse_unless(
-            np.array([*known, True])[labels.codes], column, "is not in --order. Add it."
-        )
-    by_label = [places.get(plain_label(name), np.nan) for name in labels.names]
-    note = f"The ratings in '{column}' count as 1 to {len(places)}, by --order."
-    _recode(roles, column, by_label, Note(note))
+        is_unlisted = [key in keys and key not in places for key in labels.plain]
+        sheet.refuse_labels(column, is_unlisted, "is not in --order. Add it.")
+    note = Note(f"The ratings in '{column}' count as 1 to {len(places)}, by --order.")
+    roles.set_column(column, labels.recoded(places), note)
     roles.levels |= places
     roles.take("score", [column], "it holds the ratings of --order")
-
-
-def _early(roles: Roles, column: str) -> list[str]:
-    return [plain_label(label_text(cell)) for cell in roles.sheet.early(column)]
 
 
 def _subcategories(roles: Roles, column: str) -> bool:
     """Whether the column holds ratings such as 4a."""
     sheet = roles.sheet
-    if not all(
-        _SUBCATEGORY.fullmatch(key) or key in names.MISSING for key in _early(roles, column)
-    ):
+    early = (plain_label(label_text(cell)) for cell in sheet.early(column))
+    if not all(_SUBCATEGORY.fullmatch(key) or key in names.MISSING for key in early):
         return False
-    found = {key: _SUBCATEGORY.fullmatch(key) for key in class_names(sheet, column)}
-    if not all(found.values()) or not any(match and match[2] for match in found.values()):
+    matches = {key: _SUBCATEGORY.fullmatch(key) for key in class_names(sheet, column)}
+    if not all(matches.values()) or not any(match and match[2] for match in matches.values()):
         return False
-    levels = {key: int(m[1]) + " abc".index(m[2] or " ") / 10 for key, m in found.items() if m}
-    notes = [
-        Note(
-            f"In '{column}', the ratings run {' < '.join(sorted(levels, key=levels.__getitem__))}."
-        )
-    ]
+    levels = {key: int(m[1]) + " abc".index(m[2] or " ") / 10 for key, m in matches.items() if m}
+    order = " < ".join(sorted(levels, key=levels.__getitem__))
+    notes = [Note(f"In '{column}', the ratings run {order}.")]
     if mixed := [key for key in levels if any(other != key == other[0] for other in levels)]:
         notes.append(
             Note.warning(
@@ -127,8 +105,7 @@ def _subcategories(roles: Roles, column: str) -> bool:
                 "put below them. Pass --order for another place."
             )
         )
-    by_label = [levels.get(plain_label(name), np.nan) for name in sheet.labels(column).names]
-    _recode(roles, column, by_label, *notes)
+    roles.set_column(column, sheet.labels(column).recoded(levels), *notes)
     roles.levels |= levels
     return True
 
@@ -147,7 +124,7 @@ def _limits(roles: Roles, column: str) -> None:
     measured = values[~(below | above | np.isnan(values))]
     if (parsed.bad & ~below & ~above).any() or not len(measured):
         return
-    cells = int(np.append(below | above, False)[sheet.labels(column).codes].sum())
+    cells = int(sheet.labels(column).by_row(below | above, False).sum())
     notes = [
         Note(
             f"In '{column}', {counted(cells, 'value')} beyond a limit of detection were tied "
@@ -164,7 +141,7 @@ def _limits(roles: Roles, column: str) -> None:
     # Far enough past the limit that a --threshold at the limit tells them apart.
     low, high = np.nanmin(parsed.values), np.nanmax(parsed.values)
     values[below], values[above] = low - 1e-6 * (abs(low) or 1), high + 1e-6 * (abs(high) or 1)
-    _recode(roles, column, values, *notes)
+    roles.set_column(column, sheet.labels(column).by_row(values), *notes)
 
 
 def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
@@ -178,14 +155,14 @@ def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
     tests = {}
     for column in (column for column in given or free if not roles.is_graded(column)):
         keys = {key for key in class_names(sheet, column) if not _INDETERMINATE.fullmatch(key)}
-        positive = [pair[1] for pair in names.TRUTH_LABELS if keys <= set(pair)]
+        positive = [high for _, high in known_pairs(keys)]
         if len(roles.options.positive) == 1 and keys <= truths and not sheet.is_numeric(column):
             positive = [plain_label(roles.options.positive[0])]
         if positive and len(keys) == 2:
-            labels = map(plain_label, sheet.labels(column).names)
-            tests[column] = [float(key == positive[0]) if key in keys else np.nan for key in labels]
-    for column in (column for column in tests if not sheet.is_numeric(column)):
-        _recode(roles, column, tests[column])
+            tests[column] = {key: key == positive[0] for key in keys}
+    for column, is_yes in tests.items():
+        if not sheet.is_numeric(column):
+            roles.set_column(column, sheet.labels(column).recoded(is_yes))
     named = [c for c in tests if given or names.is_marked(c, names.SCORE_WORDS | names.TEST_WORDS)]
     if not given:
         roles.take("score", named or list(tests), "it holds yes and no, and no column is graded")

@@ -1,6 +1,7 @@
 """Read partial verification, and find the columns that decided who has a truth."""
 
 import math
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -10,10 +11,10 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError
 from rocstrata.inference.ipw import PartlyVerified
+from rocstrata.io.labels import Labels
 from rocstrata.io.schema.factors import read_factor
 from rocstrata.io.schema.model import OutcomeColumns, Truth
-from rocstrata.io.schema.roles import Roles, shell_word, split_edges
-from rocstrata.io.sheet import Labels
+from rocstrata.io.schema.roles import Roles
 from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
 from rocstrata.options.values import number
@@ -42,7 +43,7 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
     if not roles.options.verification:
         return None
     Situation.VERIFICATION.check(roles.options)
-    named, groups = [with_edges(roles, text) for text in roles.options.verification], {}
+    named, groups = [_with_edges(roles, text) for text in roles.options.verification], {}
     for text in named:
         if factor := read_factor(roles, text, "verification"):
             column, labels = factor
@@ -76,7 +77,7 @@ def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = (
         return []
     for column in deciding:
         edges = table.with_enough_cells(edges, column)
-    options = " ".join(f"--verification {shell_word(_text(roles, c, edges[c]))}" for c in edges)
+    options = " ".join(f"--verification {shlex.quote(_text(roles, c, edges[c]))}" for c in edges)
     if given:
         finding = f"After weighting, which truths are blank still depends on {listing(deciding)}."
     else:
@@ -84,18 +85,16 @@ def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = (
             f"{counted(int(table.blank.sum()), 'truth')} are blank, and which are blank depends on "
             f"{listing(deciding)}. So the results describe the verified cases only."
         )
-    return [
-        Note.warning(
-            f"{finding} To correct for verification bias, name all that decided who was verified, "
-            f"as in {options}."
-        )
-    ]
+    warning = Note.warning(
+        f"{finding} To correct for verification bias, name all that decided who was verified, "
+        f"as in {options}."
+    )
+    return [warning]
 
 
-def with_edges(roles: Roles, text: str) -> str:
+def _with_edges(roles: Roles, text: str) -> str:
     """A numeric column of --verification is cut, if its values cannot each be a cell."""
-    name, cuts = split_edges(text, roles.sheet.columns + roles.elsewhere)
-    column = roles.find(name, "verification")
+    column, cuts = roles.find_with_edges(text, "verification")
     if cuts or column is None or None not in roles.truths or not _is_cut(roles, column):
         return text
     table = _Table.of(roles, roles.truths[None].values)
@@ -103,9 +102,7 @@ def with_edges(roles: Roles, text: str) -> str:
         return text
     quartiles = table.with_enough_cells({column: []}, column)
     text = _text(roles, column, table.refined(quartiles, [column], are_scores=False)[column])
-    roles.remarks.append(
-        Note(f"'{column}' was cut into cells, as by --verification {shell_word(text)}.")
-    )
+    roles.remark(f"'{column}' was cut into cells, as by --verification {shlex.quote(text)}.")
     return text
 
 
@@ -200,8 +197,7 @@ def _given_edges(roles: Roles, named: Sequence[str]) -> Edges | None:
     """Those of --verification. None if one of its columns is in another file."""
     edges = {}
     for text in named:
-        name, cuts = split_edges(text, roles.sheet.columns + roles.elsewhere)
-        column = roles.find(name, "verification")
+        column, cuts = roles.find_with_edges(text, "verification")
         if column is None:
             return None
         edges[column] = sorted(map(number, cuts.split(","))) if cuts else _levels(roles, column)
@@ -223,8 +219,7 @@ def _values(roles: Roles, column: str) -> Floats:
     """Its numbers, or else a code for each label."""
     if roles.sheet.is_numeric(column):
         return roles.sheet.numbers(column)
-    codes = roles.sheet.labels(column).sorted().codes
-    return np.where(codes < 0, np.nan, codes)
+    return roles.sheet.labels(column).sorted().as_floats()
 
 
 def _levels(roles: Roles, column: str) -> list[float]:
@@ -237,7 +232,7 @@ def _patterns(roles: Roles, column: str) -> list[Floats]:
     """What blanks may go with: a label; or a number's rank, and its distance from the middle."""
     values = _values(roles, column)
     if not roles.sheet.is_numeric(column):
-        return [(values == code) * 1.0 for code in np.unique(values)]
+        return [(values == code).astype(float) for code in np.unique(values)]
     rank = np.asarray(pd.Series(values).rank(pct=True).fillna(0.5), dtype=np.float64)
     return [rank, np.abs(rank - 0.5)]
 

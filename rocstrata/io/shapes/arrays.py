@@ -12,7 +12,6 @@ from scipy.special import softmax
 from rocstrata.arrays import (
     Bools,
     Floats,
-    Ints,
     as_booleans,
     as_clusters,
     as_counts,
@@ -30,15 +29,17 @@ from rocstrata.arrays import (
     sums_to_one,
     unwrapped,
 )
-from rocstrata.categories import TRUTH_LABELS
+from rocstrata.choices import Need
 from rocstrata.errors import InputError, check_choice
 from rocstrata.inference.classes import CONFIDENCES, Calls, Classes, are_logits, is_one_hot
 from rocstrata.inference.ipcw import FollowUp
 from rocstrata.inference.ipw import PartlyVerified
 from rocstrata.inference.outcome import OneVsRest, Outcome, PredictedClass, Value
 from rocstrata.io.labels import (
+    Labels,
     find_label,
     find_status,
+    known_pairs,
     label_text,
     natural_key,
     numbered_grades,
@@ -77,29 +78,34 @@ class _Run(NamedTuple):
     def width(self) -> int:
         return np.shape(self.scores)[1] if np.ndim(self.scores) == 2 else 1
 
-    def reading(self, outcome: Outcome, score: Floats, task: str | None = None) -> Reading:
+    @property
+    def matrix(self) -> Floats:
+        return as_floats(self.scores, self.condition)
+
+    def reading(
+        self, outcome: Outcome, score: Floats | None = None, task: str | None = None
+    ) -> Reading:
+        """Without a `score`, the run's own vector is used."""
+        if score is None:
+            score = as_vector(self.scores, self.condition)
         return Reading(self.condition, outcome, score, task=task, iteration=self.iteration)
 
 
-class _Labels(NamedTuple):
-    codes: Ints  # −1 for a blank
-    names: list[str]  # in their plain form, and in the sorted order of the labels
+def _labels(values: Any, name: str, *, allow_blanks: bool = False) -> Labels:
+    """The names are in their plain form, and in the sorted order of the labels."""
+    codes, labels = as_labels(values, name, allow_blanks=allow_blanks)
+    return Labels(codes, [plain_label(text_of(label)) for label in labels])
 
-    @classmethod
-    def of(cls, values: Any, name: str, *, allow_blanks: bool = False) -> "_Labels":
-        codes, labels = as_labels(values, name, allow_blanks=allow_blanks)
-        return cls(codes, [plain_label(text_of(label)) for label in labels])
 
-    def among(self, wanted: Sequence[str]) -> Bools | Floats:
-        """Whether each label is one of these; NaN for a blank."""
-        is_wanted = np.array([name in wanted for name in self.names], dtype=bool)
-        if (self.codes < 0).any():
-            return np.append(is_wanted, np.nan)[self.codes]
-        return is_wanted[self.codes]
+def _is_among(labels: Labels, wanted: Sequence[str]) -> Bools | Floats:
+    """Whether each label is one of these; NaN for a blank."""
+    blank = np.nan if (labels.codes < 0).any() else False
+    return labels.by_row([name in wanted for name in labels.names], blank)
 
-    def places_in(self, classes: Sequence[str]) -> Floats:
-        places = {name: place for place, name in enumerate(classes)}
-        return np.array([*(places[name] for name in self.names), np.nan])[self.codes]
+
+def _places(labels: Labels, classes: Sequence[str]) -> Floats:
+    places = {name: place for place, name in enumerate(classes)}
+    return labels.by_row([places[name] for name in labels.names])
 
 
 def text_of(label: object) -> str:
@@ -113,19 +119,23 @@ def cases_from_arrays(arrays: Arrays, options: Options) -> Cases:
         n: getattr(arrays, n) for n in ("weight", "count", "cluster", "time", "verification")
     }
     if truth is None:
+        # The first run of the first values then says how many cases there are.
         name, first = next(iter(arrays.scores.items()))
-        is_single_run = np.ndim(unwrapped(first)) < 2 or np.shape(unwrapped(first))[1] == 1
-        by_case = {name: first if is_single_run else unwrapped(first)[0], **by_case}
+        shape = np.shape(unwrapped(first))
+        if len(shape) > 1 and shape[1] > 1:
+            first = np.asarray(unwrapped(first))[0]
+        by_case = {name: first, **by_case}
     else:
         by_case = {"truth": truth, **by_case}
     check_aligned(**by_case)
     runs = [run for item in arrays.scores.items() for run in _runs_of(*item, by_case)]
 
     if truth is None:
-        cases = _of_values(runs)
+        value = Value(np.ones(len(runs[0].scores), dtype=bool))
+        cases = Cases([run.reading(value) for run in runs])
     elif arrays.time is not None:
         outcome = _follow_up(truth, arrays.time, options)
-        cases = Cases([run.reading(outcome, as_vector(run.scores, run.condition)) for run in runs])
+        cases = Cases([run.reading(outcome) for run in runs])
     elif arrays.verification is not None:
         cases = _partly_verified(truth, arrays.verification, runs, options)
     elif np.ndim(truth) == 2 and np.shape(truth)[1] > 1:
@@ -188,12 +198,7 @@ def _with_confidence_and_loss(
     return replace(reading, loss=loss, confidences={confidence or "max_probability": None})
 
 
-# Values, follow-up and verification
-
-
-def _of_values(runs: Sequence[_Run]) -> Cases:
-    outcome = Value(np.ones(len(runs[0].scores), dtype=bool))
-    return Cases([run.reading(outcome, as_vector(run.scores, run.condition)) for run in runs])
+# Follow-up and verification
 
 
 def _follow_up(status: Any, time: Any, options: Options) -> FollowUp:
@@ -202,7 +207,7 @@ def _follow_up(status: Any, time: Any, options: Options) -> FollowUp:
     if not (len(times) and is_time.all()):
         where = f", but position {np.argmin(is_time)} has none" if len(times) else ""
         raise InputError(f"Each case needs a time of 0 or more{where}.")
-    labels = _Labels.of(status, "truth")
+    labels = _labels(status, "truth")
     known = {name: name for name in labels.names}
     events = [find_status(label, known, "truth (positive)") for label in options.positive]
     censored = None
@@ -216,15 +221,17 @@ def _follow_up(status: Any, time: Any, options: Options) -> FollowUp:
             f"The statuses are {listing(known)}. Name the event with positive, and no event yet "
             "with censored."
         )
-    return FollowUp.of(times, labels.among(statuses.events), labels.among(statuses.censored) == 1)
+    return FollowUp.of(
+        times, _is_among(labels, statuses.events), _is_among(labels, statuses.censored) == 1
+    )
 
 
 def _partly_verified(truth: Any, verification: Any, runs: list[_Run], options: Options) -> Cases:
-    labels = _Labels.of(truth, "truth", allow_blanks=True)
+    labels = _labels(truth, "truth", allow_blanks=True)
     positive = _positive_labels(labels, options) or _refuse_labels(labels)
     columns = np.asanyarray(unwrapped(verification)).reshape(len(labels.codes), -1).T
     groups = [as_labels(column, "verification")[0] for column in columns]
-    outcome = PartlyVerified.of(labels.among(positive) == 1, labels.codes >= 0, groups)
+    outcome = PartlyVerified.of(_is_among(labels, positive) == 1, labels.codes >= 0, groups)
     return Cases([run.reading(outcome, _positive_score(run, labels, positive)) for run in runs])
 
 
@@ -237,8 +244,8 @@ def _of_findings(truth: Any, runs: list[_Run], options: Options) -> Cases:
     if any(run.width != width for run in runs):
         raise InputError(f"truth has {width} columns, so the scores need as many.")
     if options.positive:
-        labels = _Labels.of(np.ravel(truth), "truth", allow_blanks=True)
-        matrix = labels.among(_positive_labels(labels, options)).reshape(-1, width)
+        labels = _labels(np.ravel(truth), "truth", allow_blanks=True)
+        matrix = _is_among(labels, _positive_labels(labels, options)).reshape(-1, width)
     elif isinstance(truth, np.ndarray) and truth.dtype == bool and not np.ma.is_masked(truth):
         matrix = np.asarray(truth)
     else:
@@ -249,7 +256,7 @@ def _of_findings(truth: Any, runs: list[_Run], options: Options) -> Cases:
     outcomes = [kind(column) for column in truths]
     readings = []
     for run in runs:
-        scores = as_floats(run.scores, run.condition)
+        scores = run.matrix
         # Ratings of findings that happen to exclude each other are no logits.
         if kind is OneVsRest and (scores < 0).any():
             scores = _probabilities(scores)
@@ -264,8 +271,8 @@ def _of_one_truth(truth: Any, runs: list[_Run], options: Options) -> Cases:
     floats = _floats_in(truth)
     if not options.positive and ((floats > 0) & (floats < 1)).any():
         soft = Outcome(as_shares(truth))
-        return Cases([run.reading(soft, as_vector(run.scores, run.condition)) for run in runs])
-    labels = _Labels.of(truth, "truth")
+        return Cases([run.reading(soft) for run in runs])
+    labels = _labels(truth, "truth")
     positive = _positive_labels(labels, options)
     if not options.positive and _are_predicted_classes(runs, labels, options):
         return _of_predicted_classes(truth, labels, runs, options)
@@ -275,22 +282,23 @@ def _of_one_truth(truth: Any, runs: list[_Run], options: Options) -> Cases:
         positive = [labels.names[code] for code in np.unique(labels.codes[as_truth(truth)])]
     elif not positive:
         _refuse_labels(labels)
-    outcome = Outcome(labels.among(positive))
-    as_calls = _needs_calls(options) and not options.threshold
+    outcome = Outcome(_is_among(labels, positive))
+    needs_calls = bool(_needing("threshold", options)) or _is_of_classes(options)
+    as_calls = needs_calls and not options.threshold
     scores = [_positive_score(run, labels, positive, as_calls=as_calls) for run in runs]
     return Cases([run.reading(outcome, score) for run, score in zip(runs, scores, strict=True)])
 
 
-def _positive_labels(labels: _Labels, options: Options) -> list[str]:
+def _positive_labels(labels: Labels, options: Options) -> list[str]:
     """Those that were named, or else the second of a known pair, such as no and yes."""
-    pairs = [pair for pair in TRUTH_LABELS if set(labels.names) <= set(pair)]
+    pairs = known_pairs(labels.names)
     if not options.positive:
         return [pairs[0][1]] if pairs else []
     known = list(dict.fromkeys([*labels.names, *(label for pair in pairs for label in pair)]))
     return [known[find_label(label, known, "truth (positive)")] for label in options.positive]
 
 
-def _refuse_labels(labels: _Labels) -> NoReturn:
+def _refuse_labels(labels: Labels) -> NoReturn:
     raise InputError(
         f"truth must be 0/1, -1/1 or boolean, but holds {listing(labels.names)}. Name the positive "
         "label with positive, or pass a column of scores for each class."
@@ -323,10 +331,9 @@ def _holds_words(values: Any) -> bool:
     return array.dtype.kind in "US"
 
 
-def _needs_calls(options: Options) -> bool:
-    """Whether the measure is one of predicted classes, or of calls at a cut-off."""
-    at_cutoff = any("threshold" in measure.needs for measure in declared(options.measure))
-    return at_cutoff or _is_of_classes(options)
+def _needing(need: Need, options: Options) -> list[str]:
+    """The names of the measures that have this need."""
+    return [measure.name for measure in declared(options.measure) if need in measure.needs]
 
 
 def _is_of_classes(options: Options) -> bool:
@@ -334,38 +341,39 @@ def _is_of_classes(options: Options) -> bool:
     return takes_classes(names) or bool(options.confidence or options.loss)
 
 
-def _are_predicted_classes(runs: list[_Run], truth: _Labels, options: Options) -> bool:
+def _are_predicted_classes(runs: list[_Run], truth: Labels, options: Options) -> bool:
     """Whether the scores are labels, and not the calls or the scores of a binary outcome."""
     is_default = not options.measure and len(truth.names) > 2
     if options.threshold or not (is_default or _is_of_classes(options)):
         return False
     vectors = [run for run in runs if run.width == 1]
     if not vectors:
-        return any("order" in measure.needs for measure in declared(options.measure))
+        return bool(_needing("order", options))
     if any(_holds_fractions(run.scores) for run in vectors):
         return False
     called: set[str] = set()
     for run in vectors:
-        called.update(_Labels.of(run.scores, run.condition, allow_blanks=True).names)
+        called.update(_labels(run.scores, run.condition, allow_blanks=True).names)
     if not _is_of_classes(options):
         return called <= set(truth.names)
-    return not any(called.union(truth.names) <= set(pair) for pair in TRUTH_LABELS)
+    return not known_pairs(called.union(truth.names))
 
 
-def _of_predicted_classes(truth: Any, labels: _Labels, runs: list[_Run], options: Options) -> Cases:
+def _of_predicted_classes(truth: Any, labels: Labels, runs: list[_Run], options: Options) -> Cases:
     predictions = [_predicted_labels(run, labels) for run in runs]
-    classes = _in_order(truth, {n for one in (labels, *predictions) for n in one.names}, options)
-    outcome = PredictedClass(labels.places_in(classes))
-    scores = [predicted.places_in(classes) for predicted in predictions]
+    names = set(labels.names).union(*(predicted.names for predicted in predictions))
+    classes = _in_order(truth, names, options)
+    outcome = PredictedClass(_places(labels, classes))
+    scores = [_places(predicted, classes) for predicted in predictions]
     readings = [run.reading(outcome, score) for run, score in zip(runs, scores, strict=True)]
     return Cases(readings, classes=classes)
 
 
-def _predicted_labels(run: _Run, truth: _Labels) -> _Labels:
+def _predicted_labels(run: _Run, truth: Labels) -> Labels:
     if run.width > 1:
-        calls = Calls.most_probable(truth.codes, as_floats(run.scores, run.condition))
-        return _Labels(calls.called, _classes_of_columns(run, truth))
-    predicted = _Labels.of(run.scores, run.condition, allow_blanks=True)
+        calls = Calls.most_probable(truth.codes, run.matrix)
+        return Labels(calls.called, _classes_of_columns(run, truth))
+    predicted = _labels(run.scores, run.condition, allow_blanks=True)
     if predicted.names and truth.names and not set(predicted.names) & set(truth.names):
         raise InputError(
             f"No predicted class is a true one: they begin {predicted.names[:3]} and "
@@ -377,7 +385,7 @@ def _predicted_labels(run: _Run, truth: _Labels) -> _Labels:
 def _in_order(truth: Any, names: set[str], options: Options) -> list[str]:
     """The classes from lowest to highest. Those of an ordered categorical may have no case."""
     classes = sorted(names, key=natural_key)
-    graded = [measure.name for measure in declared(options.measure) if "order" in measure.needs]
+    graded = _needing("order", options)
     if graded and _is_ordered(truth):
         grades = [plain_label(text_of(grade)) for grade in getattr(truth, "cat", truth).categories]
         if names <= set(grades):
@@ -398,37 +406,31 @@ def _are_class_scores(runs: list[_Run], positive: list[str], options: Options) -
         return True
     if options.threshold or not _is_of_classes(options):
         return False
-    at_cutoff = any("threshold" in measure.needs for measure in declared(options.measure))
-    has_logits = any(are_logits(as_floats(run.scores, run.condition)) for run in runs)
-    return at_cutoff or has_logits or not positive
+    has_logits = any(are_logits(run.matrix) for run in runs)
+    return has_logits or not positive or bool(_needing("threshold", options))
 
 
-def _of_class_scores(labels: _Labels, runs: list[_Run], options: Options) -> Cases:
+def _of_class_scores(labels: Labels, runs: list[_Run], options: Options) -> Cases:
     classes = _classes_of_columns(runs[0], labels)
     if any(_classes_of_columns(run, labels) != classes for run in runs[1:]):
         raise InputError("The scores' columns name different classes, or in another order.")
-    actual = labels.places_in(classes).astype(np.intp)
+    actual = _places(labels, classes).astype(np.intp)
     readings = []
     if _is_of_classes(options) and not options.threshold:
         # The matrix stays whole, as it may be too large to split into classes and put together.
         for run in runs:
-            calls = Calls.most_probable(actual, _probabilities(_matrix_of(run)))
+            is_single = type(run.scores) is np.ndarray and run.scores.dtype == np.float32
+            scores = run.scores if is_single else run.matrix  # single precision is not copied
+            calls = Calls.most_probable(actual, _probabilities(scores))
             readings.append(run.reading(Classes.of(calls), calls.default_order()))
         return Cases(readings, classes=classes)
     # A class that no case has can be called, but it has no ROC curve.
     scored = range(len(classes)) if takes_classes(options.measure) else np.unique(actual)
     outcomes = {int(k): OneVsRest(actual == k) for k in scored}
     for run in runs:
-        scores = _probabilities(as_floats(run.scores, run.condition))
+        scores = _probabilities(run.matrix)
         readings += [run.reading(o, scores[:, k], f"column {k}") for k, o in outcomes.items()]
     return Cases(readings)
-
-
-def _matrix_of(run: _Run) -> Floats:
-    """Single precision is not copied."""
-    if type(run.scores) is np.ndarray and run.scores.dtype == np.float32:
-        return run.scores
-    return as_floats(run.scores, run.condition)
 
 
 def _probabilities(scores: Floats) -> Floats:
@@ -438,7 +440,7 @@ def _probabilities(scores: Floats) -> Floats:
         return np.asarray(softmax(scores.astype(float), axis=1))
 
 
-def _classes_of_columns(run: _Run, truth: _Labels) -> list[str]:
+def _classes_of_columns(run: _Run, truth: Labels) -> list[str]:
     """By a data frame's column names; else by the columns' numbers, or in sorted order."""
     names, numbers = list(dict.fromkeys(truth.names)), [str(k) for k in range(run.width)]
     headings = [str(column) for column in getattr(run.scores, "columns", ())]
@@ -447,9 +449,8 @@ def _classes_of_columns(run: _Run, truth: _Labels) -> list[str]:
         return [named.get(k, heading) for k, heading in enumerate(headings)]
     if len(names) < run.width and set(names) <= set(numbers):
         return numbers
-    pair = next((pair for pair in TRUTH_LABELS if set(names) < set(pair)), None)
-    if pair and run.width == 2:
-        return sorted(pair)
+    if len(names) < run.width == 2 and (pairs := known_pairs(names)):
+        return sorted(pairs[0])
     if len(names) != run.width:
         raise InputError(
             f"truth has {len(names)} classes, but the scores have {run.width} columns."
@@ -471,26 +472,26 @@ def _column_of(label: str, headings: Sequence[str]) -> int | None:
 
 
 def _positive_score(
-    run: _Run, truth: _Labels, positive: list[str], *, as_calls: bool = False
+    run: _Run, truth: Labels, positive: list[str], *, as_calls: bool = False
 ) -> Floats:
     """One score per case, which is higher for the `positive` labels."""
     if run.width == 1:
         return _from_vector(run, truth, positive, as_calls=as_calls)
     is_positive = np.isin(_classes_of_columns(run, truth), positive)
-    scores = as_floats(run.scores, run.condition)
+    scores = run.matrix
     if run.width == 2 and not sums_to_one(scores):
         # The two outputs of a model, such as its logits, count by their difference.
         return np.asarray(scores[:, is_positive].sum(axis=1) - scores[:, ~is_positive].sum(axis=1))
     return np.asarray(_probabilities(scores)[:, is_positive].sum(axis=1))
 
 
-def _from_vector(run: _Run, truth: _Labels, positive: list[str], *, as_calls: bool) -> Floats:
+def _from_vector(run: _Run, truth: Labels, positive: list[str], *, as_calls: bool) -> Floats:
     """Predicted labels become a yes or a no. Numbers are labels only where calls are needed."""
     if _holds_words(run.scores) or (as_calls and not _holds_fractions(run.scores)):
-        predicted = _Labels.of(run.scores, run.condition, allow_blanks=True)
-        pairs = [pair for pair in TRUTH_LABELS if set(truth.names) <= set(pair)]
+        predicted = _labels(run.scores, run.condition, allow_blanks=True)
+        pairs = known_pairs(truth.names)
         # Beside two classes, 1 is a yes and 0 a no, whichever class is positive.
         is_yes_or_no = len(truth.names) <= 2 and set(predicted.names) <= {"0", "1"}
         if set(predicted.names) <= set(truth.names).union(*pairs) and not is_yes_or_no:
-            return predicted.among(positive).astype(float)
+            return _is_among(predicted, positive).astype(float)
     return as_vector(run.scores, run.condition)

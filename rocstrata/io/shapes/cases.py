@@ -9,25 +9,27 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints, as_booleans, rows_by_code
+from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
+from rocstrata.io.labels import Labels, find_label, natural_key
 from rocstrata.io.names import SCORE_WORDS
 from rocstrata.io.schema.model import Covariates, OutcomeColumns, Schema, Score
 from rocstrata.io.schema.resolve import pairing_of, resolve
 from rocstrata.io.schema.roles import stem
-from rocstrata.io.shapes.aggregates import aggregate_note, reducer
-from rocstrata.io.shapes.flow import indeterminate_rows, steps_of
+from rocstrata.io.shapes.flow import exclusions, indeterminate_rows, steps_of, without_unusable
 from rocstrata.io.shapes.joining import (
     CaseIndex,
     JoinedColumns,
+    aggregate_note,
+    aggregate_rule,
     check_repeated_ids,
     index_cases,
 )
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.io.shapes.names import with_horizons, with_own_confidences
-from rocstrata.io.sheet import Labels, Sheet, find_label, natural_key
+from rocstrata.io.shapes.names import with_confidences, with_horizons
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.measures.registry import takes_classes
 from rocstrata.notes import Note
@@ -64,15 +66,19 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     readings = _with_all_values(by_quantity)
     if not parts[0].quantities:
         readings = _with_directions(readings, parts[0].options)
-    readings = with_own_confidences(readings, options)
-    exclusions = _exclusions(parts, index, truths)
-    notes: list[Note] = [note for part in parts for note in part.notes]
-    notes += [*_class_notes(parts, readings), *exclusions, *cluster_notes]
+    readings = with_confidences(readings, options)
+    notes = [note for part in parts for note in part.notes]
+    notes += [
+        *_class_notes(parts, readings),
+        *exclusions(parts, index, truths.values()),
+        *cluster_notes,
+    ]
     notes += _blank_decisions(parts, readings)
     if parts[0].options.aggregate:
         notes.append(aggregate_note(parts, index))
     origins = {part.origin for part in parts if "reliability" in part.columns}
-    origins = {"same-cases"} if "same-cases" in origins else origins
+    if "same-cases" in origins:
+        origins = {"same-cases"}
     cases = Cases(
         readings,
         cluster,
@@ -90,10 +96,9 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     )
     is_of_two_classes = len(truths) == 1 and cases.outcome == "binary" and not cases.is_soft
     is_counted = is_of_two_classes and not cases.outcomes[0].is_weighted
-    truth = np.asarray(cases.truth, dtype=float) if is_counted else None
-    steps = steps_of(sheets, parts, index.rows, truth, _lacking(cases))
+    steps = steps_of(sheets, parts, index, cases, by_class=is_counted)
     attempts = _attempts(reader, cases) if is_counted else None
-    cases = _without_unusable(replace(cases, steps=steps, attempts=attempts))
+    cases = without_unusable(replace(cases, steps=steps, attempts=attempts))
     return with_horizons(cases, options) if options.horizon else cases
 
 
@@ -111,20 +116,6 @@ def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Re
     return list(merged.values())
 
 
-def _lacking(cases: Cases) -> dict[str, Bools]:
-    """The cases that have no truth, no score beside a truth, or no weight."""
-    size = len(cases.truth)
-    has_truth, has_both, has_mass = np.zeros(size, bool), np.zeros(size, bool), np.ones(size, bool)
-    for reading in cases.readings:
-        known = ~np.isnan(reading.truth)
-        has_truth |= known
-        has_both |= known & reading.is_scored
-    for masses in (cases.count, cases.weight):
-        if masses is not None:
-            has_mass &= masses > 0
-    return {"truth": ~has_truth, "score": ~has_both, "weight": ~has_mass}
-
-
 def _attempts(reader: "_Reader", cases: Cases) -> Cases | None:
     """The same cases, with a score of 1 for an indeterminate result and 0 for any other result."""
     parts = reader.parts
@@ -139,7 +130,7 @@ def _attempts(reader: "_Reader", cases: Cases) -> Cases | None:
         return replace(score, values=np.where(is_blank, np.nan, marks[score]))
 
     readings = reader.readings([[*map(marked, part.scores)] for part in parts])
-    attempts = _without_unusable(replace(cases, readings=readings, notes=[]))
+    attempts = without_unusable(replace(cases, readings=readings, notes=[]))
     return attempts if any((r.score == 1).any() for r in attempts.readings) else None
 
 
@@ -195,12 +186,12 @@ class _Reader:
     ) -> None:
         self.parts, self.index, self.truths = parts, index, truths
         self.factors: dict[str, list[str]] = {}  # the groups of each column of --by
-        self._reduce = reducer(parts[0].options)
+        self._aggregate = aggregate_rule(parts[0].options)
         self._covariates = JoinedColumns(index, [part.covariates for part in parts])
         self._outcome_columns = JoinedColumns(index, [part.outcome_columns for part in parts])
         self._kind = next((part.outcome for part in parts if part.outcome is not Outcome), Outcome)
         self._outcomes: dict[tuple[Layer, OutcomeColumns | None], Outcome] = {}
-        self._firsts: dict[tuple[str | None, str | None], tuple[str, OutcomeColumns]] = {}
+        self._first_columns: dict[tuple[str | None, str | None], tuple[str, OutcomeColumns]] = {}
 
     def readings(self, scores: Sequence[Sequence[Score]]) -> list[Reading]:
         """`scores` has those of each part."""
@@ -223,7 +214,7 @@ class _Reader:
             if block.outcome_columns is not None:
                 self._check(reading, block.outcome_columns)
             yield reading
-        if self._reduce and any(score.reliability is not None for score in scores):
+        if self._aggregate and any(score.reliability is not None for score in scores):
             raise InputError("A reliability cannot be aggregated. Pass --reliability none.")
         if part.sheet.declared_scores:
             Situation.STATED_DIRECTIONS.check(part.options)
@@ -231,7 +222,7 @@ class _Reader:
     def _blocks_of(self, number: int, scores: int) -> list[_Block]:
         part, index = self.parts[number], self.index
         by_labels = list(_blocks(part, tuple(part.slots)))
-        if index.id_columns and scores and not self._reduce:
+        if index.id_columns and scores and not self._aggregate:
             slots = np.empty(len(index.rows[number]), dtype=np.intp)
             for slot, (_, rows) in enumerate(by_labels):
                 slots[rows] = slot
@@ -243,7 +234,7 @@ class _Reader:
         blocks = []
         for labels, rows in by_labels:
             # An aggregated case has several rows, which must agree in all but the score.
-            single_rows = None if self._reduce else rows
+            single_rows = None if self._aggregate else rows
             covariates = self._covariates.by_case(number, single_rows)
             self.factors = {name: groups.names for name, groups in covariates.groups.items()}
             outcome_columns = self._outcome_columns.by_case(number, single_rows)
@@ -261,8 +252,8 @@ class _Reader:
             raise InputError(
                 f"{sheet.name} has scores for '{task or 'no task'}', but no file has that truth."
             )
-        if self._reduce:
-            values = self._reduce(index.rows[number][rows], score.values[rows], index.size)
+        if self._aggregate:
+            values = index.aggregated(number, rows, score.values, self._aggregate)
         else:
             values = index.of_rows(number, rows, score.values)
         reliability = score.reliability
@@ -294,7 +285,7 @@ class _Reader:
 
     def _check(self, reading: Reading, columns: OutcomeColumns) -> None:
         place = reading.task, reading.iteration
-        first, of_first = self._firsts.setdefault(place, (reading.condition, columns))
+        first, of_first = self._first_columns.setdefault(place, (reading.condition, columns))
         is_scored = reading.is_scored & ~np.isnan(reading.truth)
         columns.check(reading.condition, is_scored, first, of_first)
 
@@ -341,12 +332,12 @@ def _blank_decisions(parts: list[Schema], readings: list[Reading]) -> list[Note]
     blanks = sum(int((np.isnan(decision) & ~np.isnan(score)).sum()) for decision, score in decided)
     if not blanks:
         return []
-    warning = (
+    warning = Note.warning(
         f"'{parts[0].columns['decision'][0]}' is blank beside {counted(blanks, 'rating')}. "
         "Sensitivity and specificity are those of the other readings. If a blank means no, fill "
         "it in."
     )
-    return [Note.warning(warning)]
+    return [warning]
 
 
 def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
@@ -356,7 +347,9 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
         some = f" for {listing(lower)}" if any(r.sign > 0 for r in readings) else ""
         direction = f"Lower scores mean positive{some}."
     notes: list[Note] = []
-    for part in (part for part in parts if part.truths and part.outcome.kind == "binary"):
+    for part in parts:
+        if not part.truths or part.outcome.kind != "binary":
+            continue
         truth = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."
         if truth.account:
@@ -373,63 +366,3 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
         if truth.many_blanks:
             notes.append(truth.many_blanks)
     return notes
-
-
-def _exclusions(
-    parts: list[Schema], index: CaseIndex, truths: dict[Layer, Bools | Floats]
-) -> list[Note]:
-    notes = []
-    lacking = np.ones(index.size, dtype=bool)
-    for values in truths.values():
-        lacking &= np.isnan(values)
-    for part, cases in zip(parts, index.rows, strict=True):
-        sheet, no_truth = part.sheet, lacking[cases]
-        if part.truth and "task" in part.slots:
-            no_truth = np.isnan(part.truth.values)
-        no_score = ~no_truth & bool(part.scores)
-        for score in part.scores:
-            no_score &= np.isnan(score.values)
-        for rows, what in ((no_truth, "truth"), (no_score, "score")):
-            if rows.any():
-                where = (
-                    f"{sheet.name}, {sheet.places(rows)}" if len(parts) > 1 else sheet.places(rows)
-                )
-                notes.append(
-                    Note.exclusion(
-                        f"Left out {counted(int(rows.sum()), 'row')} with no {what}", where
-                    )
-                )
-        blanks = {
-            task: int(np.isnan(t.values[~no_truth]).sum())
-            for task, t in part.truths.items()
-            if task
-        }
-        if named := [f"{task} ({n:,})" for task, n in blanks.items() if n]:
-            notes.append(
-                Note.exclusion(
-                    "Cases with no truth were left out of that finding alone: "
-                    f"{listing(named, quote=False)}"
-                )
-            )
-    return notes
-
-
-def _without_unusable(cases: Cases) -> Cases:
-    """Without the cases that lack a truth, a score, a count or a weight."""
-    usable, notes = ~_lacking(cases)["score"], list(cases.notes)
-    for role, masses in (("count", cases.count), ("weight", cases.weight)):
-        if masses is None:
-            continue
-        left_out = usable & ~(masses > 0)
-        # A count of 0 is an empty cell of a table, and needs no note.
-        if left_out.any() and (role == "weight" or np.isnan(masses[left_out]).any()):
-            notes.append(Note(f"Left out {counted(int(left_out.sum()), 'case')} with no {role}."))
-        usable &= ~left_out
-    if not usable.any():
-        raise InputError("No case has both a truth and a score. Check the columns and the ids.")
-    cases = cases if usable.all() else cases.only(usable)
-    outcomes = {
-        outcome: replace(outcome, truth=as_booleans(outcome.truth)) for outcome in cases.outcomes
-    }
-    readings = [replace(r, outcome=outcomes[r.outcome]) for r in cases.readings]
-    return replace(cases, readings=readings, notes=notes)

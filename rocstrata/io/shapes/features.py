@@ -1,5 +1,6 @@
 """Which columns are features. Truths, scores and ids never are."""
 
+import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -8,7 +9,7 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.schema.roles import Roles, shell_word
+from rocstrata.io.schema.roles import Roles
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
@@ -39,10 +40,11 @@ def load_features(roles: Roles, truth: Floats, pool: Bools) -> Features:
     for j, column in enumerate(columns):
         feature = values[pool, j]
         # A cosine is measured from the origin, so a constant counts.
-        if not np.ptp(feature):
-            flaw = "" if roles.options.metric == "cosine" else "is constant"
-        else:
-            flaw = "" if named else _leak(feature, truth)
+        varies, flaw = np.ptp(feature) > 0, ""
+        if not varies and roles.options.metric != "cosine":
+            flaw = "is constant"
+        elif varies and not named:
+            flaw = _leak(feature, truth)
         if flaw:
             notes.append(f"'{column}' {flaw}, so it is not used as a feature.")
         else:
@@ -94,7 +96,7 @@ def _is_set_by_class(values: Floats, classes: Floats) -> bool:
 def feature_values(sheet: Sheet, columns: Sequence[str]) -> Floats:
     values = np.empty((len(sheet.frame), len(columns)), order="F")
     for j, column in enumerate(columns):
-        ignore = f"or pass --ignore {shell_word(column)}"
+        ignore = f"or pass --ignore {shlex.quote(column)}"
         if not sheet.is_numeric(column):
             raise InputError(
                 f"In {sheet.name}, the feature '{column}' is not numeric. Encode it as numbers, "

@@ -1,16 +1,93 @@
-"""Count the rows that were read, left out and kept."""
+"""Leave out the cases that cannot be used, and count the rows that were read, left out and kept."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, as_booleans
+from rocstrata.errors import InputError
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io.schema.model import Schema, Score
 from rocstrata.io.schema.truth import class_names
-from rocstrata.io.shapes.model import Step
-from rocstrata.io.sheet import Sheet, plain_label
+from rocstrata.io.shapes.joining import CaseIndex
+from rocstrata.io.shapes.model import Cases, Step
+from rocstrata.io.sheet import Sheet
+from rocstrata.notes import Note
+from rocstrata.phrases import counted, listing
+
+
+def without_unusable(cases: Cases) -> Cases:
+    """Without the cases that lack a truth, a score, a count or a weight."""
+    usable, notes = ~_lacking(cases)["score"], list(cases.notes)
+    for role, masses in (("count", cases.count), ("weight", cases.weight)):
+        if masses is None:
+            continue
+        left_out = usable & ~(masses > 0)
+        # A count of 0 is an empty cell of a table, and needs no note.
+        if left_out.any() and (role == "weight" or np.isnan(masses[left_out]).any()):
+            notes.append(Note(f"Left out {counted(int(left_out.sum()), 'case')} with no {role}."))
+        usable &= ~left_out
+    if not usable.any():
+        raise InputError("No case has both a truth and a score. Check the columns and the ids.")
+    cases = cases if usable.all() else cases.only(usable)
+    outcomes = {
+        outcome: replace(outcome, truth=as_booleans(outcome.truth)) for outcome in cases.outcomes
+    }
+    readings = [replace(r, outcome=outcomes[r.outcome]) for r in cases.readings]
+    return replace(cases, readings=readings, notes=notes)
+
+
+def _lacking(cases: Cases) -> dict[str, Bools]:
+    """The cases that have no truth, no score beside a truth, or no weight."""
+    size = len(cases.truth)
+    has_truth, has_both, has_mass = np.zeros(size, bool), np.zeros(size, bool), np.ones(size, bool)
+    for reading in cases.readings:
+        known = ~np.isnan(reading.truth)
+        has_truth |= known
+        has_both |= known & reading.is_scored
+    for masses in (cases.count, cases.weight):
+        if masses is not None:
+            has_mass &= masses > 0
+    return {"truth": ~has_truth, "score": ~has_both, "weight": ~has_mass}
+
+
+def exclusions(
+    parts: Sequence[Schema], index: CaseIndex, truths: Iterable[Bools | Floats]
+) -> list[Note]:
+    """Notes on the rows that have no truth or no score. `truths` are by case."""
+    lacks_truth = np.ones(index.size, dtype=bool)
+    for values in truths:
+        lacks_truth &= np.isnan(values)
+    notes, names_file = [], len(parts) > 1
+    for part, cases in zip(parts, index.rows, strict=True):
+        no_truth = _rows_without_truth(part, lacks_truth[cases])
+        no_score = _rows_without_score(part) & ~no_truth
+        notes += part.sheet.exclusions(no_truth, "truth", names_file=names_file)
+        notes += part.sheet.exclusions(no_score, "score", names_file=names_file)
+        findings = []
+        for task, truth in part.truths.items():
+            if task and (blanks := np.isnan(truth.values[~no_truth]).sum()):
+                findings.append(f"{task} ({blanks:,})")
+        if findings:
+            left_out = "Cases with no truth were left out of that finding alone"
+            notes.append(Note.exclusion(f"{left_out}: {listing(findings, quote=False)}"))
+    return notes
+
+
+def _rows_without_truth(part: Schema, case_has_none: Bools) -> Bools:
+    """Where each row is one finding of a case, it needs a truth of its own."""
+    if part.truth and "task" in part.slots:
+        return np.asarray(np.isnan(part.truth.values))
+    return case_has_none
+
+
+def _rows_without_score(part: Schema) -> Bools:
+    """In a file that has no scores, no row lacks one."""
+    if not part.scores:
+        return np.zeros(len(part.sheet.frame), dtype=bool)
+    return np.asarray(np.all([np.isnan(score.values) for score in part.scores], axis=0))
 
 
 def indeterminate_rows(part: Schema, score: Score) -> Bools:
@@ -28,14 +105,14 @@ def indeterminate_rows(part: Schema, score: Score) -> Bools:
 def steps_of(
     sheets: Sequence[Sheet],
     parts: Sequence[Schema],
-    cases: Sequence[Ints],
-    truth: Floats | None,
-    lacking: dict[str, Bools],
+    index: CaseIndex,
+    cases: Cases,
+    *,
+    by_class: bool,
 ) -> list[Step]:
     """Summed over the files. A row counts under the first reason to leave it out.
 
-    `cases` has each part's case by row. `truth`, where it is one of two classes, and `lacking`,
-    for the truth, the score and the weight, are by case.
+    With `by_class`, the negative and the positive rows are counted too.
     """
     filtered = Counter[str]()
     for sheet in sheets:
@@ -43,34 +120,33 @@ def steps_of(
     kept = sum(len(sheet.frame) for sheet in sheets)
     steps = [Step("read", kept + filtered.total())]
     steps += [Step(reason, n) for reason, n in filtered.items()]
-    if (reshaped := sum(map(len, cases))) != kept:
+    if (reshaped := sum(map(len, index.rows))) != kept:
         steps.append(Step("reshaped", reshaped))
 
-    by_part = [_fates(*pair, lacking) for pair in zip(parts, cases, strict=True)]
-    truths = None if truth is None else truth[np.concatenate(cases)]
+    lacking = _lacking(cases)
+    by_part = [_fates(*pair, lacking) for pair in zip(parts, index.rows, strict=True)]
     remaining = np.ones(reshaped, dtype=bool)
     for name in by_part[0]:
         rows = remaining & np.concatenate([fates[name] for fates in by_part])
         remaining &= ~rows
-        by_class = {}
-        if truths is not None and name not in ("other_label", "no_truth"):
-            by_class["negative"] = int((truths[rows] == 0).sum())
-            by_class["positive"] = int((truths[rows] == 1).sum())
-        if rows.any():
-            steps.append(Step(name, int(rows.sum()), by_class))
+        if not rows.any():
+            continue
+        counts = {}
+        if by_class and name not in ("other_label", "no_truth"):
+            truths = cases.truth[np.concatenate(index.rows)[rows]]
+            counts = {"negative": int((truths == 0).sum()), "positive": int((truths == 1).sum())}
+        steps.append(Step(name, int(rows.sum()), counts))
     return steps
 
 
 def _fates(part: Schema, cases: Ints, lacking: dict[str, Bools]) -> dict[str, Bools]:
     """The rows to which each fate applies, in the order in which they are tried."""
-    no_truth = lacking["truth"][cases]
-    if part.truth and "task" in part.slots:
-        no_truth = np.isnan(part.truth.values)
-    no_score, indeterminate = lacking["score"][cases], np.zeros(len(cases), dtype=bool)
-    if part.scores:
-        no_score = no_score | np.all([np.isnan(score.values) for score in part.scores], axis=0)
-    for score in part.scores if no_score.any() else ():
-        indeterminate |= indeterminate_rows(part, score)
+    no_truth = _rows_without_truth(part, lacking["truth"][cases])
+    no_score = lacking["score"][cases] | _rows_without_score(part)
+    indeterminate = np.zeros(len(cases), dtype=bool)
+    if no_score.any():
+        for score in part.scores:
+            indeterminate |= indeterminate_rows(part, score)
     return {
         "other_label": no_truth & _has_label(part) if no_truth.any() else no_truth,
         "no_truth": no_truth,
@@ -87,4 +163,4 @@ def _has_label(part: Schema) -> Bools:
     if part.truth is None or column is None or column not in sheet.columns:
         return np.zeros(len(sheet.frame), dtype=bool)
     labels, known = sheet.labels(column), class_names(sheet, column)
-    return np.array([*(plain_label(name) in known for name in labels.names), False])[labels.codes]
+    return labels.by_row([name in known for name in labels.plain], False)

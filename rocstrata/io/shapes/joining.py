@@ -1,5 +1,6 @@
 """Match rows to cases: across conditions, readers, iterations and files."""
 
+import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -10,14 +11,17 @@ import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError
+from rocstrata.io.labels import Labels
 from rocstrata.io.schema.design import POSITION, find_ids, require_ids
 from rocstrata.io.schema.model import Schema
-from rocstrata.io.schema.roles import Roles, shell_word
-from rocstrata.io.sheet import Labels, Sheet
+from rocstrata.io.schema.roles import Roles
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
+from rocstrata.options import Options
 from rocstrata.phrases import counted, listing
 
 FEW_CLUSTERS = 20
+_AGGREGATES = {"max": "highest", "mean": "mean"}  # the rules of --aggregate, in words
 
 _Record = TypeVar("_Record")
 
@@ -53,10 +57,8 @@ class CaseIndex:
             gaps -= column
             clash = np.abs(gaps, out=gaps) > 1e-9
             if clash.any():
-                row, sheet = (
-                    int(np.arange(len(self.rows[part]))[rows][np.argmax(clash)]),
-                    self.sheets[part],
-                )
+                row = int(np.arange(len(self.rows[part]))[rows][np.argmax(clash)])
+                sheet = self.sheets[part]
                 raise InputError(
                     f"Case '{self.name(part, row)}' has two different {what} (see {sheet.name}, "
                     f"{sheet.place(row)}). {remedy}"
@@ -70,6 +72,11 @@ class CaseIndex:
         by_case = np.full(self.size, np.nan)
         by_case[self.rows[part][rows]] = values[rows]
         return by_case
+
+    def aggregated(self, part: int, rows: Ints, values: Floats, rule: str) -> Floats:
+        """The same where a case has several of those rows, as a slide has tiles."""
+        by_case = pd.Series(values[rows]).groupby(self.rows[part][rows]).agg(rule)
+        return by_case.reindex(np.arange(self.size)).to_numpy(float)
 
     def check_once(self, part: int, slots: Ints, within: str) -> None:
         """Refuse a case that fills the same slot, such as a condition, twice."""
@@ -91,7 +98,7 @@ class CaseIndex:
 
 @dataclass(frozen=True)
 class _JoinedColumn:
-    """One column of several sheets, whose labels are numbered alike."""
+    """One column of several sheets, whose labels are numbered together."""
 
     index: CaseIndex
     name: str
@@ -100,11 +107,14 @@ class _JoinedColumn:
 
     @classmethod
     def of(cls, index: CaseIndex, name: str, by_part: Sequence[Any]) -> "_JoinedColumn":
-        if not any(isinstance(column, Labels) for column in by_part):
+        labels = {part: c for part, c in enumerate(by_part) if isinstance(c, Labels)}
+        if not labels:
             return cls(index, name, list(by_part), None)
-        codes, labels = pooled_labels([c if isinstance(c, Labels) else None for c in by_part])
-        numbers = [None if c is None else np.where(c < 0, np.nan, c) for c in codes]
-        return cls(index, name, numbers, labels)
+        pooled = pooled_labels(list(labels.values()))
+        codes: list[Floats | None] = [None] * len(by_part)
+        for part, column in zip(labels, pooled, strict=True):
+            codes[part] = column.as_floats()
+        return cls(index, name, codes, pooled[0].names)
 
     @cached_property
     def _of_all_rows(self) -> Floats:
@@ -118,7 +128,7 @@ class _JoinedColumn:
             values = self.index.of_rows(part, rows, column)
         if self.labels is None:
             return values
-        return Labels(np.nan_to_num(values, nan=-1).astype(np.intp), self.labels)
+        return Labels.from_floats(values, self.labels)
 
 
 @dataclass(frozen=True)
@@ -156,15 +166,15 @@ class JoinedColumns(Generic[_Record]):
         return record
 
 
-def pooled_labels(parts: Sequence[Labels | None]) -> tuple[list[Ints | None], list[str]]:
-    """Number several sheets' labels together."""
-    if len(parts) == 1 and parts[0] is not None:
-        return [parts[0].codes], parts[0].names
-    pooled = pd.Index([name for part in parts if part for name in part.names]).unique()
+def pooled_labels(parts: Sequence[Labels]) -> list[Labels]:
+    """Several sheets' labels, with codes into one list of names."""
+    if len(parts) == 1:
+        return list(parts)
+    pooled = pd.Index([name for part in parts for name in part.names]).unique()
+    names = pooled.tolist()
     return [
-        np.append(pooled.get_indexer(pd.Index(part.names)), -1)[part.codes] if part else None
-        for part in parts
-    ], pooled.tolist()
+        Labels(part.by_row(pooled.get_indexer(pd.Index(part.names)), -1), names) for part in parts
+    ]
 
 
 def rows_as_cases(
@@ -189,8 +199,8 @@ def index_cases(
         if clusters[0] is None and options.cluster != "none":
             clusters = ids
     elif not any(ids):
-        note = "The tables have no case id, and were paired by their index."
-        return CaseIndex(sheets, [np.arange(size)] * len(parts), size, []), None, [Note(note)]
+        note = Note("The tables have no case id, and were paired by their index.")
+        return CaseIndex(sheets, [np.arange(size)] * len(parts), size, []), None, [note]
     else:
         index = _match_ids(sheets, [str(column) for column in ids], clusters)
     if POSITION in ids and options.join:
@@ -201,8 +211,7 @@ def index_cases(
         sheet.labels(column) if column else None
         for sheet, column in zip(sheets, clusters, strict=True)
     ]
-    codes, _ = pooled_labels(labels)
-    by_row = [None if part is None else np.where(part < 0, np.nan, part) for part in codes]
+    by_row = _JoinedColumn.of(index, "cluster", labels).by_part
     by_case = index.per_case(by_row, "clusters", "Correct it.")
     blank = np.isnan(by_case)
     column, explicit = next(filter(None, clusters)), options.cluster not in (None, "none")
@@ -218,21 +227,17 @@ def index_cases(
 
 def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> list[Note]:
     sizes = f"{counted(cases, 'case')} in {counted(clusters, 'cluster')}"
-    notes = [
-        Note(
-            f"Every interval and test allows for clustering by '{column}' ({sizes})."
-            if explicit
-            else f"'{column}' repeats, so every interval and test allows for clustering by it "
+    if explicit:
+        note = Note(f"Every interval and test allows for clustering by '{column}' ({sizes}).")
+    else:
+        note = Note(
+            f"'{column}' repeats, so every interval and test allows for clustering by it "
             f"({sizes}). Pass --cluster to choose another column, or none."
         )
-    ]
-    if clusters < FEW_CLUSTERS:
-        notes.append(
-            Note.warning(
-                f"With only {counted(clusters, 'cluster')}, intervals and p-values are rough."
-            )
-        )
-    return notes
+    if clusters >= FEW_CLUSTERS:
+        return [note]
+    few = counted(clusters, "cluster")
+    return [note, Note.warning(f"With only {few}, intervals and p-values are rough.")]
 
 
 def _check_lengths(parts: Sequence[Schema]) -> None:
@@ -252,11 +257,8 @@ def _check_lengths(parts: Sequence[Schema]) -> None:
 
 def _match_ids(sheets: list[Sheet], ids: list[str], clusters: list[str | None]) -> CaseIndex:
     def codes(columns: Sequence[str | None]) -> Ints:
-        labels = [
-            sheet.required(str(column), sheet.labels(str(column)))
-            for sheet, column in zip(sheets, columns, strict=True)
-        ]
-        parts = [part for part in pooled_labels(labels)[0] if part is not None]
+        labels = [sheet.required(str(c)) for sheet, c in zip(sheets, columns, strict=True)]
+        parts = [part.codes for part in pooled_labels(labels)]
         return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     cases = codes(ids)
@@ -280,6 +282,32 @@ def check_repeated_ids(schema: Schema, values: Floats, what: str) -> None:
     index = CaseIndex([schema.sheet], [labels.codes + 1], len(labels.names) + 1, [column])
     remedy = (
         "Correct it, or if its rows are separate findings, pass --task COLUMN or --cluster "
-        f"{shell_word(column)}."
+        f"{shlex.quote(column)}."
     )
     index.per_case([np.where(blank, np.nan, values)], what, remedy)
+
+
+def aggregate_rule(options: Options) -> str | None:
+    """How --aggregate makes one score of a case's rows."""
+    if not options.aggregate:
+        return None
+    column, _, rule = options.aggregate.rpartition(":")
+    if rule not in _AGGREGATES:
+        name = column or rule
+        raise InputError(f"--aggregate takes {name}:max or {name}:mean, not '{options.aggregate}'.")
+    # The most suspicious row decides, whichever way the scores point.
+    if rule == "max" and (options.lower_is_positive or options.lower_for):
+        raise InputError(
+            "With scores in which low means positive, the highest is the least suspicious. Negate "
+            f"them in the file, or pass --aggregate {column}:mean."
+        )
+    return rule
+
+
+def aggregate_note(parts: Sequence[Schema], index: CaseIndex) -> Note:
+    column, _, rule = str(parts[0].options.aggregate).rpartition(":")
+    rows = sum(len(part.sheet.frame) for part in parts if part.scores)
+    return Note.account(
+        f"Each value of '{column}' is one case, with the {_AGGREGATES[rule]} score of its rows "
+        f"({counted(rows, 'row')}, {counted(index.size, 'case')})."
+    )

@@ -55,8 +55,8 @@ def load_known(roles: Roles, embedded: Floats | None, *, by_fold: bool) -> Known
     if embedded is None:
         features = load_features(roles, truth if has_classes else truth[:, None], usable)
     else:
-        note = f"The features are the {embedded.shape[1]:,} values of each embedding."
-        features = Features([], embedded, [Note(note)])
+        note = Note(f"The features are the {embedded.shape[1]:,} values of each embedding.")
+        features = Features([], embedded, [note])
     scaling = Scaling.of(rows_of(features.values, usable), roles.options.metric)
 
     notes = [*sheet.notes, *roles.notes(), *remarks, *features.notes]
@@ -91,8 +91,8 @@ def _two_sides(roles: Roles, column: str) -> _Predictions:
     remedy = "Reliability needs probabilities, not logits or ratings."
     scores = [roles.sheet.fractions(column, remedy=remedy) for column in columns]
     models = [stem(column, names.SCORE_WORDS) for column in columns]
-    note = f"Positive class: {listing(truth.positive)}."
-    return _Predictions(truth.values, scores, models, [Note(note)])
+    note = Note(f"Positive class: {listing(truth.positive)}.")
+    return _Predictions(truth.values, scores, models, [note])
 
 
 def _classes(roles: Roles) -> _Predictions:
@@ -106,13 +106,12 @@ def _classes(roles: Roles) -> _Predictions:
     notes = [Note(f"A neighbor's error is over all {len(roles.truths):,} classes.")]
     is_short = np.any([score[:, -1] > sum_tolerance(len(roles.truths)) for score in scores], axis=0)
     if is_short.any():
-        notes.append(
-            Note.warning(
-                "The probabilities of the truth's classes sum to less than 1 "
-                f"({roles.sheet.places(is_short)}). The rest counts as one more class, which no "
-                "case has; if it belongs to several, r is too low there."
-            )
+        warning = Note.warning(
+            "The probabilities of the truth's classes sum to less than 1 "
+            f"({roles.sheet.places(is_short)}). The rest counts as one more class, which no "
+            "case has; if it belongs to several, r is too low there."
         )
+        notes.append(warning)
     return _Predictions(truth, scores, list(by_model), notes)
 
 
@@ -149,8 +148,8 @@ def _new_owners(table: Sheet, pool: Roles, owners: Ints) -> Ints:
     column = next(iter(pool.chosen.get("cluster", [])), None)
     if column is None or column not in table.columns:
         return np.full(len(table.frame), -1)
-    (old, new), labels = pooled_labels([pool.sheet.labels(column), table.labels(column)])
-    by_label = np.full(len(labels) + 1, -1)
-    by_label[old] = owners
-    by_label[-1] = -1
-    return np.asarray(by_label[new])
+    old, new = pooled_labels([pool.sheet.labels(column), table.labels(column)])
+    by_label = np.full(len(old.names), -1)
+    has_label = old.codes >= 0
+    by_label[old.codes[has_label]] = owners[has_label]
+    return new.by_row(by_label, -1)

@@ -10,6 +10,7 @@ from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError
 from rocstrata.inference.outcome import Memberships
 from rocstrata.io import names
+from rocstrata.io.labels import Labels, natural_key, plain_label
 from rocstrata.io.schema.doubts import account_for
 from rocstrata.io.schema.factors import read_factor
 from rocstrata.io.schema.reliabilities import find_reliabilities
@@ -19,7 +20,7 @@ from rocstrata.io.schema.scores import find_scores
 from rocstrata.io.schema.truth import find_truth, is_fractional
 from rocstrata.io.shapes.joining import CaseIndex, rows_as_cases
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.io.sheet import Labels, Sheet, natural_key, plain_label
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.options import Options
@@ -38,12 +39,13 @@ def with_notes_on_sums(cases: Cases) -> Cases:
 
 def _prefixed(sheet: Sheet, side: str) -> dict[str, str]:
     """Class and column of each `ref_<class>` or `pred_<class>`."""
-    found = [
-        (names.membership(c), c)
-        for c in sheet.columns
-        if not (names.has_role(c, "score", "prediction") or names.is_id(c))
-    ]
-    return distinct_classes([(match[1], c) for match, c in found if match and match[0] == side])
+    pairs = []
+    for column in sheet.columns:
+        match = names.membership(column)
+        is_other = names.has_role(column, "score", "prediction") or names.is_id(column)
+        if match and match[0] == side and not is_other:
+            pairs.append((match[1], column))
+    return distinct_classes(pairs)
 
 
 def is_soft(roles: Roles) -> bool:
@@ -61,24 +63,24 @@ def is_soft(roles: Roles) -> bool:
     classes = {plain_label(name) for name in _prefixed(sheet, "pred")}
     if len(classes) < 3 or options.score or options.positive:
         return False
-    return len(classes & {plain_label(name) for name in sheet.labels(truth).names}) > 2
+    return len(classes & set(sheet.labels(truth).plain)) > 2
 
 
-def membership_columns(roles: Roles, side: str) -> dict[str, str]:
+def _membership_columns(roles: Roles, side: str) -> dict[str, str]:
     """The columns that --ref or --pred name, or else those with that prefix."""
     options, sheet = roles.options, roles.sheet
     pairs = roles.class_columns(side)
     overridden = getattr(options, "truth" if side == "ref" else "score")
-    found = pairs if pairs or overridden else _prefixed(sheet, side)
-    check_limit("classes", len(found), "Merge rare classes.")
-    roles.take({"ref": "reference", "pred": "prediction"}[side], list(found.values()))
-    return found
+    columns = pairs if pairs or overridden else _prefixed(sheet, side)
+    check_limit("classes", len(columns), "Merge rare classes.")
+    roles.take({"ref": "reference", "pred": "prediction"}[side], list(columns.values()))
+    return columns
 
 
 def soft_reference(roles: Roles) -> tuple[list[str], Floats] | None:
     """The classes and memberships of a table without predictions, unless its truth is crisp."""
     sheet = roles.sheet
-    refs = membership_columns(roles, "ref")
+    refs = _membership_columns(roles, "ref")
     if any(map(sheet.is_numeric, refs.values())):
         return list(refs), np.array([sheet.fractions(column) for column in refs.values()]).T
     roles.chosen.clear()
@@ -92,7 +94,7 @@ def soft_reference(roles: Roles) -> tuple[list[str], Floats] | None:
 def _read_sides(roles: Roles) -> tuple[list[str], Floats, dict[str, Floats]]:
     """The classes, each row's reference, and its predictions by score column."""
     sheet = roles.sheet
-    refs, preds = membership_columns(roles, "ref"), membership_columns(roles, "pred")
+    refs, preds = _membership_columns(roles, "ref"), _membership_columns(roles, "pred")
     truth = None if refs else roles.needed("truth", find_truth(roles))
     if truth and (is_fractional(sheet, truth) or (not preds and _is_binary(sheet, truth))):
         scores = list(preds.values()) or find_scores(roles, None) or [roles.needed("score", None)]
@@ -104,16 +106,16 @@ def _read_sides(roles: Roles) -> tuple[list[str], Floats, dict[str, Floats]]:
         crisp = roles.needed("score", roles.one("score", roles.candidates("prediction")))
     classes = list(refs or preds)
     if not classes:
-        found = {plain_label(n): n for c in (crisp, truth) for n in sheet.labels(str(c)).names}
-        missing = names.missing_among(found.values())
-        classes = sorted((n for key, n in found.items() if key not in missing), key=natural_key)
+        typed = {plain_label(n): n for c in (crisp, truth) for n in sheet.labels(str(c)).names}
+        missing = names.missing_among(typed.values())
+        classes = sorted((n for key, n in typed.items() if key not in missing), key=natural_key)
         check_limit("classes", len(classes), f"'{crisp}' and '{truth}' should hold class names.")
     reference = _memberships(sheet, classes, refs, truth, "pred")
     return classes, reference, {"prediction": _memberships(sheet, classes, preds, crisp, "ref")}
 
 
 def _is_binary(sheet: Sheet, column: str) -> bool:
-    return {plain_label(name) for name in sheet.labels(column).names} - names.MISSING <= {"0", "1"}
+    return set(sheet.labels(column).plain) - names.MISSING <= {"0", "1"}
 
 
 def _memberships(
@@ -122,26 +124,21 @@ def _memberships(
     places = {plain_label(name): i for i, name in enumerate(classes)}
     if crisp is not None:
         labels = sheet.labels(crisp)
-        keys = [plain_label(name) for name in labels.names]
-        unknown = np.array(
-            [key not in places and key not in names.MISSING for key in keys] + [False]
-        )
-        if unknown.any():
-            problem = f"is a class with no {other}_ column; those are for {listing(classes)}."
-            sheet.refuse(unknown[labels.codes], crisp, problem)
-        rows = np.vstack([np.eye(len(classes)), np.full(len(classes), np.nan)])
-        codes = np.array([places.get(key, -1) for key in keys] + [-1])[labels.codes]
-        return np.take(rows, codes, axis=0)
-    own = {plain_label(name): column for name, column in columns.items()}
-    for lone in [
-        name for name in [*classes, *columns] if plain_label(name) not in own.keys() & places
-    ]:
-        side, lacking = ("pred", "ref") if lone in columns else ("ref", "pred")
-        raise InputError(
-            f"In the header of {sheet.name}, class '{lone}' has a column {side}_{lone} but no "
-            f"{lacking}_{lone}. Add it, or match the columns with --ref and --pred CLASS=COLUMN."
-        )
-    return np.array([sheet.fractions(own[key]) for key in places]).T
+        unknown = [key not in places and key not in names.MISSING for key in labels.plain]
+        problem = f"is a class with no {other}_ column; those are for {listing(classes)}."
+        sheet.refuse_labels(crisp, unknown, problem)
+        one_hot = np.vstack([np.eye(len(classes)), np.full(len(classes), np.nan)])
+        return np.take(one_hot, labels.recoded(places, -1).astype(np.intp), axis=0)
+    by_class = {plain_label(name): column for name, column in columns.items()}
+    for name in [*classes, *columns]:
+        if plain_label(name) not in by_class.keys() & places:
+            side, lacking = ("pred", "ref") if name in columns else ("ref", "pred")
+            raise InputError(
+                f"In the header of {sheet.name}, class '{name}' has a column {side}_{name} but no "
+                f"{lacking}_{name}. Add it, or match the columns with --ref and --pred "
+                "CLASS=COLUMN."
+            )
+    return np.array([sheet.fractions(by_class[key]) for key in places]).T
 
 
 def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
@@ -152,7 +149,7 @@ def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
     Situation.SOFT_CLASSES.check(options)
     roles = Roles(sheet, options)
     classes, reference, predictions = _read_sides(roles)
-    single = Labels(np.zeros(len(reference), dtype=np.intp), [""])
+    single = Labels.constant("", len(reference))
     condition = roles.groups("condition", roles.one("condition")) or single
     iteration = roles.groups("iteration", roles.one("iteration")) or single
     factors = dict(filter(None, (read_factor(roles, text) for text in options.by)))
@@ -223,18 +220,14 @@ def _weight_per_sample(roles: Roles, index: CaseIndex) -> Floats | None:
 def _few_fractions(reference: Floats, options: Options) -> list[Note]:
     """A truth of two classes with some draws in it is likely meant for an ROC analysis."""
     fractions = int(((reference > 0) & (reference < 1)).sum())
-    if (
-        reference.shape[1] > 1
-        or options.command not in ("compare", "readers", "study", "size")
-        or fractions > len(reference) / 10
-    ):
+    takes_auc = options.command in ("compare", "readers", "study", "size")
+    if not takes_auc or reference.shape[1] > 1 or fractions > len(reference) / 10:
         return []
-    return [
-        Note.warning(
-            f"As {counted(fractions, 'truth')} of {len(reference):,} lie between 0 and 1, this is "
-            "the summary of soft labels. For the area under the ROC curve, pass --measure auc."
-        )
-    ]
+    warning = Note.warning(
+        f"As {counted(fractions, 'truth')} of {len(reference):,} lie between 0 and 1, this is "
+        "the summary of soft labels. For the area under the ROC curve, pass --measure auc."
+    )
+    return [warning]
 
 
 def _pivoted(values: Floats, places: Ints, shape: tuple[int, int, int]) -> Floats:
@@ -251,16 +244,15 @@ def _pivoted(values: Floats, places: Ints, shape: tuple[int, int, int]) -> Float
 def _mean_per_sample(index: CaseIndex, values: Floats, rows: Bools) -> Floats:
     known = rows & ~np.isnan(values)
     samples = index.rows[0][known]
+    totals = np.bincount(samples, values[known], minlength=index.size)
     with np.errstate(invalid="ignore"):
-        return np.bincount(samples, values[known], index.size) / np.bincount(
-            samples, None, index.size
-        )
+        return totals / np.bincount(samples, minlength=index.size)
 
 
 def _group_per_sample(index: CaseIndex, group: Labels, rows: Bools) -> Ints:
-    codes = np.where(rows & (group.codes >= 0), group.codes, np.nan)
+    codes = np.where(rows, group.as_floats(), np.nan)
     by_sample = index.per_case([codes], "groups", "A sample's --by group must not change.")
-    return np.nan_to_num(by_sample, nan=-1).astype(np.intp)
+    return Labels.from_floats(by_sample, group.names).codes
 
 
 def _exclusions(sheet: Sheet, reference: Floats, predictions: list[Floats]) -> list[Note]:
@@ -269,8 +261,4 @@ def _exclusions(sheet: Sheet, reference: Floats, predictions: list[Floats]) -> l
     )
     if lacking.all():
         raise InputError(f"No row of {sheet.name} has both a reference and a prediction.")
-    rows = counted(int(lacking.sum()), "row")
-    note = Note.exclusion(
-        f"Left out {rows} with no whole reference or prediction", sheet.places(lacking)
-    )
-    return [note] if lacking.any() else []
+    return sheet.exclusions(lacking, "whole reference or prediction")

@@ -61,7 +61,7 @@ class Reading:
     @property
     def risks(self) -> Floats:
         """The scores as chances of the positive class, if they are probabilities."""
-        return self.score + (self.sign < 0)
+        return self.score + (1 if self.sign < 0 else 0)  # 1 − the file's score, if it was negated
 
     @property
     def key(self) -> Key:
@@ -172,19 +172,18 @@ class Cases:
     def words(self) -> dict[str, dict[float, str]]:
         """For each condition whose scores are all ratings in words, the word of each."""
         by_level = {float(level): word for word, level in self.levels.items()}
-        others = {
-            r.condition
-            for r in self.readings
-            if not (by_level and np.isin(r.sign * r.score[~np.isnan(r.score)], [*by_level]).all())
-        }
+        if not by_level:
+            return {}
+        others = set()
+        for reading in self.readings:
+            ratings = reading.sign * reading.score[~np.isnan(reading.score)]
+            if not np.isin(ratings, list(by_level)).all():
+                others.add(reading.condition)
         return {name: by_level for name in self.conditions if name not in others}
 
-    def _distinct(self, field: str) -> list[str]:
-        return [
-            name
-            for name in dict.fromkeys(getattr(r, field) for r in self.readings)
-            if name is not None
-        ]
+    def _distinct(self, attribute: str) -> list[str]:
+        names = dict.fromkeys(getattr(reading, attribute) for reading in self.readings)
+        return [name for name in names if name is not None]
 
     @cached_property
     def conditions(self) -> list[str]:

@@ -28,18 +28,19 @@ def with_horizons(cases: Cases, options: Options) -> Cases:
     others = [name for name, risk in named.items() if risk.model in models and name not in asked]
     readings, notes = cases.readings, cases.notes
     if others and not options.score:
-        note = (
+        text = (
             f"{listing(others)} was left out, as its name ends in another horizon. If it is a "
             "model of its own, name every score with --score."
         )
-        notes = [*notes, Note.warning(note) if len(models) < 2 and len(others) > 1 else Note(note)]
+        may_be_models = len(models) < 2 and len(others) > 1
+        notes = [*notes, Note.warning(text) if may_be_models else Note(text)]
         readings = [reading for reading in readings if reading.condition not in others]
     if len(horizons) > 1:
         readings = [replace(r, risk_at=asked.get(r.condition)) for r in readings]
     return replace(cases, readings=readings, notes=notes)
 
 
-def with_own_confidences(readings: list[Reading], options: Options) -> list[Reading]:
+def with_confidences(readings: list[Reading], options: Options) -> list[Reading]:
     """Give each reading the confidences that were asked for, unless they name another model."""
     columns = readings[0].confidences
     by_key = {key(column): column for column in columns}

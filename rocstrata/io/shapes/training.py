@@ -12,7 +12,6 @@ from rocstrata.io.shapes.features import load_features
 from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
-from rocstrata.phrases import counted
 from rocstrata.reliability.local import Scaling
 
 
@@ -35,10 +34,6 @@ def load_training_set(roles: Roles, truth: Floats) -> TrainingSet:
     sheet, known = roles.sheet, ~np.isnan(truth @ np.ones(truth.shape[1]))
     if not known.any():
         raise InputError(f"No row of {sheet.name} has a whole reference.")
-    exclusions = []
-    if not known.all():
-        rows = counted(int((~known).sum()), "row")
-        exclusions.append(Note.exclusion(f"Left out {rows} with no truth", sheet.places(~known)))
     _, cluster, notes = rows_as_cases(roles)
     features = load_features(roles, truth, known)
     check_limit("features in a study", len(features.columns), "Pick some with --feature.")
@@ -57,5 +52,5 @@ def load_training_set(roles: Roles, truth: Floats) -> TrainingSet:
         truth[known],
         cluster,
         ids[known].reset_index(drop=True),
-        [*sheet.notes, *roles.notes(), *exclusions, *features.notes, *notes],
+        [*sheet.notes, *roles.notes(), *sheet.exclusions(~known, "truth"), *features.notes, *notes],
     )

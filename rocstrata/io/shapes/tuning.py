@@ -26,14 +26,14 @@ def split_for_tuning(sheets: list[Sheet], options: Options) -> tuple[Cases, Case
             f"Cut-offs were chosen on the {counted(int(rows.sum()), 'row')} with {named}, which "
             "are in nothing else."
         )
-        evaluated[sheet] = sheet.subset(~rows, note, "choose_on")
+        evaluated[sheet] = sheet.subset(~rows, "choose_on").with_notes(note)
     cases = load_cases([evaluated.get(sheet, sheet) for sheet in sheets], options)
     tuning = {}
     for sheet, rows in chosen.items():
         for column in cases.columns.get("cluster", []):
             if column in sheet.columns:
                 rows = _of_other_clusters(sheet, column, rows, cases.notes)
-        tuning[sheet] = sheet.subset(rows, Note(""))
+        tuning[sheet] = sheet.subset(rows)
     return cases, load_cases([tuning.get(sheet, sheet) for sheet in sheets], options)
 
 
@@ -47,10 +47,7 @@ def _of_other_clusters(sheet: Sheet, column: str, rows: Bools, notes: list[Note]
             f"the table by '{column}', or leave out --choose-on."
         )
     if shared.any():
-        notes.append(
-            Note.account(
-                f"The choice of cut-offs left out {counted(int(shared.sum()), 'row')} whose "
-                f"'{column}' is also among the evaluated rows."
-            )
-        )
+        left_out = f"{counted(int(shared.sum()), 'row')} whose '{column}'"
+        text = f"The choice of cut-offs left out {left_out} is also among the evaluated rows."
+        notes.append(Note.account(text))
     return rows & ~shared
