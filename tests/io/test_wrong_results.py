@@ -463,3 +463,15 @@ def test_an_error_is_found_however_the_xml_is_written(old, new, tmp_path):
             other.writestr(name, plain.read(name).replace(old, new))
     with pytest.raises(InputError, match="#DIV/0!"):
         compare(tmp_path / "other.xlsx")
+
+
+def test_soft_labels_warn_of_an_unused_probability(rng):
+    table = pd.DataFrame({name: rng.random(40) for name in ("truth", "score", "other_prob")})
+    assert "'other_prob' could be a score too" in str(compare(table))
+
+
+def test_values_of_several_runs_may_be_a_data_frame(rng):
+    by_run = rng.random((3, 40))
+    from_frame, from_array = estimate(None, pd.DataFrame(by_run)), estimate(None, by_run)
+    assert from_frame.value == pytest.approx(by_run.mean())
+    assert from_frame.se == pytest.approx(from_array.se)

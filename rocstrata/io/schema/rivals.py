@@ -60,7 +60,7 @@ def _left_out(
         return []
     # A score that was made from several columns is asked for by those.
     used = [c.column for c in roles.account().columns if c.role in ("score", "other class")]
-    if roles.scores[0].task is not None:
+    if _has_tasks(roles):
         advice = "name it as the other scores are, with its finding or class as the truth has it"
     elif len(used) + len(rivals) <= _MOST_NAMED:
         advice = "pass " + " ".join(f"--score {shlex.quote(c)}" for c in used + rivals)
@@ -86,7 +86,7 @@ def _graded_rivals(
 
     def is_rival(column: str) -> bool:
         cells = roles.cells(column)
-        is_output = names.is_marked(column, names.OUTPUT_WORDS) and roles.scores[0].task is None
+        is_output = names.is_marked(column, names.OUTPUT_WORDS) and not _has_tasks(roles)
         if is_output and (cells.is_continuous or cells.is_probability):
             return True
         if cells.is_probability and not are_features:
@@ -101,6 +101,11 @@ def _graded_rivals(
         return _is_related(roles, column, truth)
 
     return list(filter(is_rival, graded))
+
+
+def _has_tasks(roles: Roles) -> bool:
+    """Whether each score is of one finding or class."""
+    return bool(roles.scores) and roles.scores[0].task is not None
 
 
 def _is_place_of_tile(roles: Roles, column: str, truth: Floats | None) -> bool:
