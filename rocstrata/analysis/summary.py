@@ -39,13 +39,13 @@ def summaries(results: Results) -> Iterator[Summary]:
         if layout.is_printed and layout.design not in ("sites", "soft"):
             conditions = tuple(key.condition for key in layout.overall)
             by_conditions.setdefault(conditions, []).append(result)
-    for conditions, alike in by_conditions.items():
-        stratified = [result for result in alike if result.layout.strata.names]
-        if alike[0].layout.design == "readers":
-            yield from (_strata_by_condition(result) for result in alike if result.layout.panels)
+    for conditions, sharing in by_conditions.items():
+        stratified = [result for result in sharing if result.layout.strata.names]
+        if sharing[0].layout.design == "readers":
+            yield from (_strata_by_condition(result) for result in sharing if result.layout.panels)
             continue
         if len(conditions) > 1 or not stratified:
-            overall = [result for result in alike if result.layout.reports_overall]
+            overall = [result for result in sharing if result.layout.reports_overall]
             yield _of_conditions(overall, results)
         for measures in _by_strata(stratified):
             if len(conditions) == 1:

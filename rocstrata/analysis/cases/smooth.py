@@ -50,11 +50,9 @@ class _Smoother:
         n_missing = overall.n - sample.cohort.total(sample.rows)
         smooth = fit_smooth(sample, values) if len(sample.rows) else None
         basis = basis_of([EMPIRICAL.estimate(sample)], options.inference)
-        df = (
-            math.inf
-            if basis == "classical"
-            else small_sample_df(*np.maximum(sample.independent_sizes, 2))
-        )
+        df = math.inf
+        if basis == "small-sample":
+            df = small_sample_df(*np.maximum(sample.independent_sizes, 2))
         test = TestRow(
             key=key.changed(measure=AUC.name), test="slope", record=Method("slope", basis)
         )

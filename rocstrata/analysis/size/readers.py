@@ -49,9 +49,8 @@ class _Pilot(NamedTuple):
     means: list[CoreEstimate]  # over the readers, for each of the two modalities
     difference: float
     components: dict[str, float]  # of the variance
-    by_reader: dict[
-        str, tuple[float, UnitInfluence]
-    ]  # each reader's difference, with its influences
+    # Each reader's difference, with its influences.
+    by_reader: dict[str, tuple[float, UnitInfluence]]
     left_out: list[LeftOutReader]
 
 
@@ -102,7 +101,7 @@ def plan_reader_study(cases: Cases, options: Options) -> PilotPlans:
 
 
 def _analyze_pilot(cases: Cases, options: Options) -> tuple[list[str], list[_Pilot]]:
-    """The two modalities, and each measure's analysis. No other step uses the reader study."""
+    """The two modalities, and each measure's analysis."""
     if options.covariance == "u-statistic":
         raise InputError(
             "A plan rests on the Obuchowski-Rockette components, which --covariance u-statistic "

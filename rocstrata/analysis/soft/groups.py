@@ -74,8 +74,8 @@ class SoftGroup:
     @cached_property
     def percentiles(self) -> Floats:
         """The 16th and the 84th over the iterations, if there are several."""
-        found = np.array([quantiles(self.by_iteration, share) for share in (0.16, 0.84)])
-        return found if self.by_iteration.shape[-1] > 1 else found * np.nan
+        both = np.array([quantiles(self.by_iteration, share) for share in (0.16, 0.84)])
+        return both if self.by_iteration.shape[-1] > 1 else both * np.nan
 
     @cached_property
     def weight(self) -> Floats:
@@ -94,18 +94,18 @@ class SoftGroup:
         sums, level = self.sums, self.options.confidence_level
         median = quantiles(ratios(sums.by_iteration), 0.5)
         # The resamples pool the iterations; their spread is laid around the median over them.
-        found = median + sums.limit_offsets(
+        of_resamples = median + sums.limit_offsets(
             self.draws, level, sums.is_small(self.options.inference)
         )
         # Limits that coincide, if only once they are cut to [0, 1], are no interval.
-        found[:, np.ptp(np.clip(found, 0, 1), axis=0) < _NO_WIDTH] = np.nan
+        of_resamples[:, np.ptp(np.clip(of_resamples, 0, 1), axis=0) < _NO_WIDTH] = np.nan
         n = np.maximum(sums.effective_units, 1)
         wilson = np.array(limits(np.nan_to_num(median) * n, n, "wilson", (1 - level) / 2))
         wilson[:, np.isnan(median)] = np.nan
-        ends = np.clip(np.where(np.isnan(found), wilson, found), 0, 1)
+        ends = np.clip(np.where(np.isnan(of_resamples), wilson, of_resamples), 0, 1)
         low, high = np.sort([by_operator(end) for end in ends], axis=0)
         low, high = np.minimum(low, self.estimate), np.maximum(high, self.estimate)
-        return low, high, np.isnan(found[0][_KERNEL_PLACES]) & ~np.isnan(low)
+        return low, high, np.isnan(of_resamples[0][_KERNEL_PLACES]) & ~np.isnan(low)
 
 
 def reference_of(cases: Cases) -> Floats:
@@ -141,8 +141,8 @@ def measure_groups(
         every = [group.sums for group in groups.values()]
         resampler = resampler_for(every, units)
         batches = resampler.batches(options.resamples, _RESAMPLED_CLASSES // len(cases.classes))
-        found = resampler.run(partial(resampled, every), batches, options.seed)
-        by_group = zip(*track(found, "Bootstrap", len(batches), options.progress), strict=True)
+        done = resampler.run(partial(resampled, every), batches, options.seed)
+        by_group = zip(*track(done, "Bootstrap", len(batches), options.progress), strict=True)
         for key, draws in zip(groups, by_group, strict=True):
             groups[key] = replace(groups[key], draws=np.concatenate(draws, axis=-1))
     return {key: group for key, group in groups.items() if group.n or not group.is_by_reference}

@@ -37,16 +37,18 @@ def study(known: TrainingSet, options: Options) -> Results:
     check_limit("conditions", len(models) * len(options.radius), "Pass fewer radii.")
     outputs, tunings = train(known, fold, models, options)
     scores = {name: np.choose(fold, both) for name, both in outputs.items()}
-    asked, other = (
-        {
-            name: list(_queries(known, fold, own, dependent, options))
-            for name, own in outputs.items()
+
+    def queries(*, dependent: bool) -> dict[str, list[Queries]]:
+        return {
+            name: list(_queries(known, fold, by_fold, dependent, options))
+            for name, by_fold in outputs.items()
         }
-        for dependent in (options.training_dependent, not options.training_dependent)
-    )
+
+    asked = queries(dependent=options.training_dependent)
+    other = queries(dependent=not options.training_dependent)
     radii = choose_radii(next(iter(asked.values())), options)
 
-    table = known.ids.assign(truth=truth * 1, fold=np.array(FOLDS)[fold])
+    table = known.ids.assign(truth=truth.astype(int), fold=np.array(FOLDS)[fold])
     readings, others, counts = [], [], []
     for (model, score), radius in product(scores.items(), radii):
         name, suffix = model, f"_{model}" if len(models) > 1 else ""
