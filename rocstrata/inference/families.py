@@ -3,6 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from itertools import chain, combinations
+from math import comb
 
 import numpy as np
 
@@ -83,9 +84,10 @@ def check_size(
     conditions: list[str], strata: list[list[str]], reference: str | None, times: int = 1
 ) -> None:
     """Refuse an unknown reference, and too many pairs; `strata` has each factor's names."""
-    size, names = len(conditions), list(chain.from_iterable(strata))
-    check_reference(reference, conditions + names if size > 1 else names)
-    across = size - 1 if reference in conditions else size * (size - 1) // 2
-    within = sum(len(factor) * (len(factor) + 1) // 2 for factor in strata)
-    pairs = size * within + (len(names) + 1) * across
+    n_conditions, names = len(conditions), list(chain.from_iterable(strata))
+    check_reference(reference, conditions + names if n_conditions > 1 else names)
+    pairs_of_conditions = n_conditions - 1 if reference in conditions else comb(n_conditions, 2)
+    # All the cases together count as one more stratum.
+    pairs_of_strata = sum(comb(len(factor) + 1, 2) for factor in strata)
+    pairs = n_conditions * pairs_of_strata + (len(names) + 1) * pairs_of_conditions
     check_limit("pairwise comparisons", pairs * times, "Use fewer groups, conditions or measures.")

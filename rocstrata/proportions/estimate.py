@@ -51,7 +51,7 @@ class Proportion(SampleEstimate):
             success=sample.influence(self.tally.starts, self.hits)[is_trial] / mass,
             cluster=None if cohort.cluster is None else cohort.cluster[rows],
             weight=None if sample.is_counted else mass,
-            count=cohort.counts[rows],
+            count=None if cohort.count is None else cohort.count[rows],
         )
         if sample.unweighted is sample:
             return size

@@ -88,11 +88,12 @@ def model_for(asked: Model | None, *, soft: bool, weighted: bool, pooled: bool =
     """
     if asked is None:
         return EMPIRICAL if soft or weighted or pooled else BINORMAL
-    if roc_model(asked).is_fitted and soft:
+    model = roc_model(asked)
+    if model.is_fitted and soft:
         raise InputError(
             f"A soft truth has no {asked} fit. Leave out --model, for the empirical curve."
         )
-    return roc_model(asked)
+    return model
 
 
 def roc_model(name: Model) -> RocModel:

@@ -167,7 +167,9 @@ def plan_auc_difference(
     check_choice("model", model, get_args(Model))
     for area in (auc_x, auc_y):
         check_fraction("An expected area", area)
-    paired = float(correlation is not None) if paired_share is None else paired_share
+    paired = paired_share
+    if paired is None:
+        paired = 0.0 if correlation is None else 1.0
     if paired and correlation is None:
         raise InputError("Paired cases need the correlation of the two scores, such as 0.5.")
     if not (0 <= paired <= 1 and abs(correlation or 0) < 1):

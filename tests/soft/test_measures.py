@@ -85,6 +85,12 @@ def test_no_weight_and_open_worlds_are_explained():
     assert ["reference memberships do not always sum" in note for note in result.notes] == [True]
 
 
+def test_memberships_that_were_rounded_get_no_note():
+    sixths = np.full((2, 6), 0.17)
+    assert soft_performance(sixths, sixths).notes == []
+    assert len(soft_performance(sixths, sixths + 0.01).notes) == 1
+
+
 def test_data_frames_are_matched_by_name(rng):
     r, p = (pd.DataFrame(rng.random((5, 2)), columns=["a", "b"]) for _ in range(2))
     assert measures(r.add_prefix("ref_"), p[["b", "a"]].add_prefix("pred_")) == pytest.approx(
