@@ -451,13 +451,12 @@ class Options:
     def margin_for(self, measure: str) -> float:
         return self.margins.get(measure.casefold(), self.margin)
 
-    def idle(self, names: Iterable[str], why: str) -> list[Note]:
+    def idle(self, names: Iterable[str], why: str, joint: str = ": ") -> list[Note]:
         """A note on those of these options that were given, and did nothing."""
         flags = [flag(name) for name in names if name in self.given]
         if not flags:
             return []
-        colon = "" if why.startswith("on ") else ":"
-        return [Note(f"{', '.join(flags)} had no effect{colon} {why}.")]
+        return [Note(f"{', '.join(flags)} had no effect{joint}{why}.")]
 
     def settings(self) -> dict[str, Any]:
         """The command's options, as a report records them."""

@@ -14,9 +14,10 @@ from rocstrata.options.values import Names, flag
 
 
 class Scope(NamedTuple):
-    text: str  # follows "does not apply to", or for idle options "had no effect:"
+    text: str  # follows "does not apply to", or for idle options "had no effect" and `joint`
     refused: Names = ()
     idle: Names = ()
+    joint: str = ": "
 
 
 def _refuses(text: str, *names: str) -> Scope:
@@ -30,6 +31,11 @@ def _takes_only(text: str, *names: str) -> Scope:
 
 def _idles(text: str, *names: str) -> Scope:
     return Scope(text, idle=names)
+
+
+def _idles_on(text: str, *names: str) -> Scope:
+    """For options that do something elsewhere in the run."""
+    return Scope(text, idle=names, joint=" on ")
 
 
 _FILE = in_panels("Reading the file")
@@ -144,15 +150,15 @@ class Situation(Enum):
 
     # Where an option is allowed, and finds nothing to do
     ONE_CONDITION = _idles("there is one condition", "pairing")
-    NO_JOINT = _idles(
-        "on the main comparison; means over tasks or runs, and measures other than the binormal "
+    NO_JOINT = _idles_on(
+        "the main comparison; means over tasks or runs, and measures other than the binormal "
         "area, are estimated jointly only where a pair shares just some of its cases",
         "pairing",
     )
     LESIONS = _idles(
         "the marks give the truth, and every reading has every lesion", "ref", "pred", "pairing"
     )
-    LESION_POINTS = _idles("on the tests; a point on a curve of lesions has none", "at_fpf")
+    LESION_POINTS = _idles_on("the tests; a point on a curve of lesions has none", "at_fpf")
     ONE_ESTIMATE = _idles("nothing is compared", *_OF_PAIRS, "min_cases", "permutations")
     NO_PAIRS = _idles("nothing is compared", *_OF_PAIRS, "reference")
     NO_GROUPS = _idles("there are no groups", "min_cases")
@@ -165,10 +171,10 @@ class Situation(Enum):
     ONE_TASK = _idles("no measure is a mean over findings", "average")
     NO_WORDS = _idles("no score holds those words", "order")
     NO_AREA = _idles("the test of equal curves goes with --measure auc", "permutations")
-    NO_TPF_TEST = _idles(
-        "on the tests; those of TPF need --model binormal, or --measure sensitivity@X", "at_fpf"
+    NO_TPF_TEST = _idles_on(
+        "the tests; those of TPF need --model binormal, or --measure sensitivity@X", "at_fpf"
     )
-    TPF_TEST = _idles("on the tests of equal TPF, which have no margin", "margin")
+    TPF_TEST = _idles_on("the tests of equal TPF, which have no margin", "margin")
     NO_RESAMPLING = _idles("nothing is resampled", "seed")
     SMALL_FOLDS = _idles("a fold has too few cases of a class", "fold")
     ONE_PERIOD = _idles("the table has one period", "every")
@@ -186,7 +192,7 @@ class Situation(Enum):
 
     def notes(self, options: Options) -> list[Note]:
         """A note on those of the given options that did nothing here."""
-        return options.idle(self.value.idle, self.value.text)
+        return options.idle(self.value.idle, self.value.text, self.value.joint)
 
 
 def _design(text: str, *situations: Situation, without: Names = ()) -> Scope:

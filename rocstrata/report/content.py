@@ -46,9 +46,14 @@ class Paper:
 
 @dataclass(frozen=True)
 class Drawing:
-    """A figure's caption and data. The data is computed only if the figure is drawn."""
+    """A figure's words and data. The data is computed only if the figure is drawn."""
 
-    caption: str
+    kind: str  # says how it is painted
+    title: str  # without a full stop
     data: Callable[[], pd.DataFrame]
     axis_label: str = ""
-    kind: str = ""
+    details: str = ""  # the sentences that follow the title in its legend
+
+    @property
+    def legend(self) -> str:
+        return f"{self.title}. {self.details}".rstrip()

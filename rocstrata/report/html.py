@@ -112,7 +112,7 @@ def _link(item: Shown, text: str = "") -> str:
 
 def _contents(half: Half) -> list[str]:
     links = [_link(t, f"Table {t.number}. {_text(t.table.title)}") for t in half.tables]
-    links += [_link(p, f"Figure {p.number}. {_text(p.title)}") for p in half.figures]
+    links += [_link(p, f"Figure {p.number}. {_text(p.drawing.title)}") for p in half.figures]
     items = "".join(f"<li>{link}</li>" for link in links)
     return [f"<nav><b>Contents</b><ul>{items}</ul></nav>"] if len(links) > 2 else []
 

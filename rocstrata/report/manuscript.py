@@ -61,15 +61,11 @@ class Picture:
     _images: dict[str, bytes] = field(default_factory=dict, init=False)
 
     @property
-    def title(self) -> str:
-        return re.split(r"[.:] ", self.legend)[0].removesuffix(".")
-
-    @property
     def stem(self) -> str:
         """A file name that says what it shows."""
         analysis = slug(self.name.rpartition(".")[0]).lower()
         place = f"fig{self.number}" if self.number else f"extra_{analysis}".rstrip("_")
-        return f"{place}_{slug(self.title).lower()}".rstrip("_")
+        return f"{place}_{slug(self.drawing.title).lower()}".rstrip("_")
 
     @cached_property
     def figure(self) -> "Figure":
@@ -89,7 +85,8 @@ class Picture:
 class Numbered(NamedTuple):
     number: str
     label: str  # unique, and safe in a link
-    table: Table
+    table: Table  # under a title that is unique too
+    own_title: str  # as its analysis has it
     style: NumberStyle
 
 
@@ -131,6 +128,8 @@ def pointer(shown: Sequence[Shown], link: Callable[[Shown], str]) -> str:
 
 def _mention(noun: str, items: Sequence[Shown], link: Callable[[Shown], str]) -> str:
     """Such as 'Tables 1, 3–5'."""
+    if not items:
+        return ""
     by_number = {int(item.number.lstrip("S")): item for item in items}
     runs: list[list[Shown]] = []
     for number, item in sorted(by_number.items()):
@@ -141,7 +140,9 @@ def _mention(noun: str, items: Sequence[Shown], link: Callable[[Shown], str]) ->
         f"{link(run[0])}–{link(run[-1])}" if len(run) > 2 else ", ".join(map(link, run))
         for run in runs
     ]
-    return f"{noun}{'s' * (len(by_number) > 1)} {', '.join(ranges)}" if ranges else ""
+    if len(by_number) > 1:
+        noun += "s"
+    return f"{noun} {', '.join(ranges)}"
 
 
 @dataclass
@@ -310,7 +311,8 @@ def methods_of(analyses: Sequence[Analysis]) -> list[Prose]:
             lead = "Otherwise, the" if new[like] else "The"
             sentences = [*new[like], f"{lead} methods were those under '{like}'."]
         if any(sentences):
-            passages.append(Prose(" ".join(sentences), lead=analysis.heading * (len(analyses) > 1)))
+            heading = analysis.heading if len(analyses) > 1 else ""
+            passages.append(Prose(" ".join(sentences), lead=heading))
     return passages
 
 
@@ -328,15 +330,14 @@ def _place_tables(manuscript: Manuscript, home: Half, analysis: Analysis) -> lis
     for half, table in [*chosen, *rest]:
         # A table that an earlier analysis printed is referred to, and not printed again.
         earlier = [
-            item for item in [*manuscript.main.tables, *half.tables] if _repeats(table, item.table)
+            item for item in [*manuscript.main.tables, *half.tables] if _repeats(table, item)
         ]
         placed.append(earlier[0] if earlier else _add_table(manuscript, half, analysis, table))
     return placed
 
 
-def _repeats(table: Table, earlier: Table) -> bool:
-    same_title = earlier.title == table.title or earlier.title.startswith(f"{table.title} (")
-    return same_title and replace(table, title=earlier.title, main=earlier.main) == earlier
+def _repeats(table: Table, earlier: Numbered) -> bool:
+    return table == replace(earlier.table, title=earlier.own_title, main=table.main)
 
 
 def _add_table(manuscript: Manuscript, half: Half, analysis: Analysis, table: Table) -> Numbered:
@@ -344,7 +345,9 @@ def _add_table(manuscript: Manuscript, half: Half, analysis: Analysis, table: Ta
     name = slug(analysis.qualified(table.name)).replace("_", "-")
     label = unused(name, {item.label for item in manuscript.tables}, "{}-{}")
     number = f"{half.prefix}{len(half.tables) + 1}"
-    half.tables.append(Numbered(number, label, replace(table, title=title), analysis.style))
+    half.tables.append(
+        Numbered(number, label, replace(table, title=title), table.title, analysis.style)
+    )
     return half.tables[-1]
 
 
@@ -355,7 +358,7 @@ def _place_figures(manuscript: Manuscript, home: Half, analysis: Analysis) -> li
         drawing = analysis.drawings[name]
         drawing = replace(drawing, data=cache(drawing.data))
         taken = {item.legend.removesuffix(".") for item in manuscript.figures}
-        legend = _distinct(drawing.caption.removesuffix("."), analysis, taken)
+        legend = _distinct(drawing.legend.removesuffix("."), analysis, taken)
         picture = Picture(analysis.qualified(name), drawing, analysis.style, f"{legend}.")
         is_chosen, is_redundant = name in analysis.main_figures, drawing.kind in kinds
         kinds.add(drawing.kind)
@@ -378,6 +381,7 @@ def _redraws(drawing: Drawing, earlier: Drawing) -> bool:
 
 
 def _distinct(caption: str, analysis: Analysis, taken: Collection[str]) -> str:
+    """Sections name what sets a caption apart. Should two still agree, the later gets a suffix."""
     if caption in taken and analysis.heading:
         caption = f"{caption} ({analysis.heading})"
     return unused(caption, taken, "{} ({})")

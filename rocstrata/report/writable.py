@@ -184,7 +184,7 @@ class Writable(ABC):
                 raise InputError(f"There is no figure '{name}'. {suggestion(name, known)}")
         analysis, short = matches[0]
         drawing = analysis.drawings[short]
-        return Picture(analysis.qualified(short), drawing, analysis.style, drawing.caption)
+        return Picture(analysis.qualified(short), drawing, analysis.style, drawing.legend)
 
     def _chosen(self, name: str | None) -> list[Analysis]:
         """The analyses; or, given a table's name, those that have it, with nothing else."""

@@ -65,7 +65,8 @@ def _thresholds(part: Thresholds, draft: Draft) -> None:
         draft.describe(
             f"Its sensitivity and specificity, and all that follows from them, were {how}"
         )
-    draft.show("thresholds", f"Cut-offs by the rule {rule}", table, footnotes, main=True)
+    title = draft.timed(f"Cut-offs by the rule {rule}")
+    draft.show("thresholds", title, table, footnotes, main=True)
 
 
 @section.register
@@ -106,7 +107,7 @@ def _show_tests(draft: Draft, name: str, families: Sequence[PrintedFamily]) -> N
     )
     if layout.is_headline and layout.cases.tasks > 1:
         what = f"macro means of {what}"
-    subject = f"{what} at {first.names.cutoff}, {first.between}"
+    subject = draft.timed(f"{what} at {first.names.cutoff}, {first.between}")
     headings = ["Measure", "Condition"] if is_by_condition else ["Measure"]
     show_differences(draft, stack, name, subject, headings, [_sidedness(first)], source=name)
 
@@ -175,7 +176,7 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
     title = f"Accuracy with {_rule(names)}"
     if layout.cases.tasks > 1:
         title += ", macro means"
-    draft.show("operating_points", title, table, footnotes, main=True)
+    draft.show("operating_points", draft.timed(title), table, footnotes, main=True)
 
 
 def _add_counts(draft: Draft, part: AtCutoff, table: Pivot) -> list[str]:
@@ -267,5 +268,5 @@ def _show_strata(draft: Draft, part: AtCutoff) -> None:
             measure = result.layout.measure
             row = result.estimates[key.changed(measure=measure.name)]
             line[capital(measure.title)] = table.estimate(result.layout, row)
-    title = f"Accuracy by {names.subject}, with {_rule(names)}"
+    title = draft.timed(f"Accuracy by {names.subject}, with {_rule(names)}")
     draft.show("operating_points", title, table, _footnotes(draft, part))

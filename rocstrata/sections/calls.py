@@ -2,7 +2,6 @@
 
 import pandas as pd
 
-from rocstrata.report.content import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import Confusion, RiskCoverage
 from rocstrata.sections.draft import Draft, section
@@ -44,8 +43,8 @@ def _confusion(part: Confusion, draft: Draft) -> None:
         )
 
     if len(classes) <= _MOST_DRAWN:
-        caption = f"Cases by their true and their predicted class, for {names.conditions}."
-        draft.draw("confusion", Drawing(caption, figure))
+        title = f"Cases by their true and their predicted class, for {names.conditions}"
+        draft.draw("confusion", title, figure)
 
 
 @section.register
@@ -69,8 +68,8 @@ def _risk_coverage(part: RiskCoverage, draft: Draft) -> None:
         frame = pd.DataFrame(points, columns=["series", "x", "y", "low", "high"])
         return frame.assign(panel="", kind="curve", x_label="Coverage")
 
-    caption = (
-        "Risk-coverage curves: the mean loss of the surest cases, against their share of all "
-        f"cases. Up to two curves have their pointwise {draft.style.level} bands."
+    details = (
+        "The mean loss of the surest cases, against their share of all cases. Up to two curves "
+        f"have their pointwise {draft.style.level} bands."
     )
-    draft.draw("risk_coverage", Drawing(caption, figure, "Selective risk"))
+    draft.draw("risk_coverage", "Risk-coverage curves", figure, "Selective risk", details)

@@ -8,7 +8,6 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.phrases import listing, series
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import Comparisons, MeasureResult
@@ -246,19 +245,15 @@ def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
     if not tested:
         return
     word = capital(tested[0].word)
-    caption = (
-        f"{word}s in {_subject(tested)}, with their {draft.ci}. Filled squares are significant "
-        "after any adjustment for multiple comparisons."
-    )
+    title = f"{word}s in {_subject(tested)}, with their {draft.ci}"
+    details = "Filled squares are significant after any adjustment for multiple comparisons."
     axis = "Difference" if _has_several_quantities(tested) else f"{word} in {tested[0].quantity}"
-    draft.draw("forest", Drawing(caption, partial(_forest, tested), axis))
+    draft.draw("forest", title, partial(_forest, tested), axis, details)
     if square := [family for family in tested if family.pairs.has_matrix]:
+        title = f"P-values for differences in {_subject(square)}"
         above = ", adjusted above it" if square[0].is_adjusted else ""
-        caption = (
-            f"P-values for differences in {_subject(square)}: unadjusted below the "
-            f"diagonal{above}. Darker is smaller."
-        )
-        draft.draw("pvalues", Drawing(caption, partial(_heat_map, square)))
+        details = f"Unadjusted below the diagonal{above}. Darker is smaller."
+        draft.draw("pvalues", title, partial(_heat_map, square), details=details)
 
 
 def _subject(families: Sequence[PrintedFamily]) -> str:

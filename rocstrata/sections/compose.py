@@ -4,7 +4,9 @@ from collections.abc import Iterator
 
 from rocstrata.report.report import Report
 from rocstrata.results import Results
+from rocstrata.results.curves import SmoothAreas
 from rocstrata.results.cutoffs import Confusion
+from rocstrata.results.follow_up import Unobserved
 
 # Importing a section registers it.
 from rocstrata.sections import (  # noqa: F401
@@ -43,5 +45,9 @@ def _names_in(numbers: Results) -> Iterator[str]:
     """All that a label can be for."""
     keys = {row.key for rows in numbers.rows.values() for row in rows}
     yield from (name for key in keys for name in key if name)
-    for part in numbers.of_kind(Confusion):
-        yield from part.classes
+    for confusion in numbers.of_kind(Confusion):
+        yield from confusion.classes
+    for areas in numbers.of_kind(SmoothAreas):
+        yield areas.column
+    for unobserved in numbers.of_kind(Unobserved):
+        yield from unobserved.verified_by

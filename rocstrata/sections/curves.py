@@ -6,7 +6,6 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.inference.keys import MACRO, Key
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import sentence
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.curves import (
@@ -24,28 +23,31 @@ from rocstrata.sections.overall import cells_of_test, style_of_test
 from rocstrata.sections.tables import TableBuilder
 
 _MOST_PANELS = 16
-_OVER_RUNS = " Curves are means over the runs."
-# By kind: the caption, and the labels of the two axes.
+_OVER_RUNS = "Curves are means over the runs."
+# By kind: the title, the rest of the legend, and the labels of the two axes.
 _RISK_FIGURES = {
     "calibration": (
-        "Calibration{of}: a restricted cubic spline with its pointwise {level} band, over the "
-        "spread of the risks.",
+        "Calibration",
+        "A restricted cubic spline with its pointwise {level} band, over the spread of the risks.",
         "Predicted risk",
         "Observed share",
     ),
     "reliability": (
-        "Reliability diagram{of}: the observed share in each bin of probability, with its {level} "
-        "band, over the spread of the probabilities. For classes, these are of the called class.",
+        "Reliability diagram",
+        "The observed share in each bin of probability, with its {level} band, over the spread of "
+        "the probabilities. For classes, these are of the called class.",
         "Predicted probability",
         "Observed share",
     ),
     "precision_recall": (
-        "Precision against recall{of}. The dotted line is the prevalence.",
+        "Precision against recall",
+        "The dotted line is the prevalence.",
         "Recall (sensitivity)",
         "Precision (PPV)",
     ),
     "decision": (
-        "Decision curve{of}: net benefit at each risk threshold, against treating all and none.",
+        "Decision curve",
+        "Net benefit at each risk threshold, against treating all and none.",
         "Risk threshold",
         "Net benefit",
     ),
@@ -54,16 +56,16 @@ _RISK_FIGURES = {
 
 @section.register
 def _risk_curves(part: RiskCurves, draft: Draft) -> None:
-    caption, x_label, y_label = _RISK_FIGURES[part.kind]
-    conditions = draft.names(part.layout).conditions
-    caption = caption.format(level=draft.style.level, of=f" of {conditions}")
+    subject, details, x_label, y_label = _RISK_FIGURES[part.kind]
+    title = f"{subject} of {draft.names(part.layout).conditions}"
+    details = details.format(level=draft.style.level)
     if part.layout.cases.runs:
-        caption += _OVER_RUNS
+        details += f" {_OVER_RUNS}"
 
     def figure() -> pd.DataFrame:
         return draft.labelled(part.points(), "series", "panel").assign(x_label=x_label)
 
-    draft.draw(part.kind, Drawing(caption, figure, y_label))
+    draft.draw(part.kind, title, figure, y_label, details)
 
 
 @section.register
@@ -75,33 +77,34 @@ def _decisions(part: Decisions, draft: Draft) -> None:
             *row.interval, sentence(row.reason)
         )
     footnote = "Treating none has a net benefit of 0. A model is useful only above both."
-    draft.show("decisions", "Net benefit against treating all", table, [footnote], main=True)
+    title = draft.timed("Net benefit against treating all")
+    draft.show("decisions", title, table, [footnote], main=True)
 
 
 @section.register
 def _roc_curves(part: RocCurves, draft: Draft) -> None:
     layout, names = part.layout, draft.names(part.layout)
     is_fitted, axis = layout.measure.model.is_fitted, ""
-    caption = "Fitted ROC curves" if is_fitted else "Empirical ROC curves"
+    title = "Fitted ROC curves" if is_fitted else "Empirical ROC curves"
     if layout.cases.of_lesions:
-        caption, axis = "wAFROC curves", "Weighted lesion fraction"
+        title, axis = "wAFROC curves", "Weighted lesion fraction"
     if layout.strata.names:
-        caption += f" by {names.subject}"
+        title += f" by {names.subject}"
     elif layout.has_conditions:
-        caption += f" of {names.conditions}"
-    remarks = f" The legend has each area with its {draft.ci}."
+        title += f" of {names.conditions}"
+    details = f"The legend has each area with its {draft.ci}."
     if is_fitted:
-        remarks += (
+        details += (
             " Up to three curves have their empirical points, and up to two their pointwise "
             f"{draft.style.level} bands."
         )
     if layout.cases.runs:
-        remarks += _OVER_RUNS
+        details += f" {_OVER_RUNS}"
     if part.has_cutoffs:
-        remarks += " Stars mark the cut-offs."
+        details += " Stars mark the cut-offs."
     points = partial(_figure, draft, part)
-    draft.draw("roc", Drawing(f"{caption}.{remarks}", points, axis))
-    draft.draw("roc_deviates", Drawing(f"{caption}, on normal-deviate axes.{remarks}", points))
+    draft.draw("roc", title, points, axis, details)
+    draft.draw("roc_deviates", f"{title}, on normal-deviate axes", points, details=details)
 
 
 def _panels(names: Names) -> dict[str, dict[str, Key]]:
@@ -160,7 +163,7 @@ def _curve_points(part: CurvePoints, draft: Draft) -> None:
         "FPF = false-positive fraction (1 − specificity)."
     )
     by = f" by {names.subject}" if part.layout.strata.names else ""
-    title = f"Points on the ROC curve{by}"
+    title = draft.timed(f"Points on the ROC curve{by}")
     draft.show("curve_points", title, table, [footnote], main=part.by_delta_method)
 
 
@@ -202,7 +205,7 @@ def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> No
             "is too cautious."
         )
     footnotes += ["df = degrees of freedom.", legend([family])]
-    title = f"Tests of the curves {family.title}"
+    title = draft.timed(f"Tests of the curves {family.title}")
     draft.show("curve_tests", title, table, footnotes, source="tests", main=bool(options.at_fpf))
 
 
@@ -217,7 +220,7 @@ def _permutation_tests(draft: Draft, part: CurveTests, family: PrintedFamily) ->
     count, seed = draft.options.permutations, draft.options.seed
     how = f"Venkatraman's test with {count:,} permutations (seed {seed})"
     footnotes = [f"By {how}; where pairing is partial, on the shared cases.", legend([family])]
-    title = f"Tests of equal curves {family.title}"
+    title = draft.timed(f"Tests of equal curves {family.title}")
     draft.show("curve_tests", title, table, footnotes, source="tests", main=True)
     if not part.family.tested:
         draft.warn(f"--permutations gave no test of the curves {family.title}.")

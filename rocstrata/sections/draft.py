@@ -1,9 +1,7 @@
 """A report while its sections add to it."""
 
-from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import replace
-from functools import singledispatch
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial, singledispatch
 from pathlib import Path
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -64,6 +62,7 @@ class Draft:
         self._plain = NumberStyle(options.style, digits, options.alpha)
         self.style = self._plain  # that of the part that is being added
         self.ci = f"{self.style.level} CI"
+        self.when = ""  # the horizon of the part that is being added, such as "time 5"
         self.tables: list[Table] = []
         self.drawings: dict[str, Drawing] = {}
         self.statements: list[Statement] = []  # the main results, which open the report
@@ -147,6 +146,10 @@ class Draft:
 
     # Tables and figures
 
+    def timed(self, title: str) -> str:
+        """Add the horizon, if any, to a table's title. One that names a quantity has it already."""
+        return f"{title}, at {self.when}" if self.when else title
+
     def show(
         self,
         name: str,
@@ -162,18 +165,28 @@ class Draft:
         `source` is the data table that holds its numbers, if that has another name.
         """
         header, body = table.header_and_body()
-        if body:
-            notes, stubs = (
-                [*dict.fromkeys(filter(None, footnotes))],
-                max(len(table.stub_headings), 1),
-            )
-            printed = Table(name, source or name, title, header, body, notes, stubs, main)
-            self.tables.append(printed.with_letters())
+        if not body:
+            return
+        distinct_footnotes = list(dict.fromkeys(filter(None, footnotes)))
+        stubs = max(len(table.stub_headings), 1)
+        printed = Table(name, source or name, title, header, body, distinct_footnotes, stubs, main)
+        self.tables.append(printed.with_letters())
 
-    def draw(self, kind: str, drawing: Drawing) -> None:
-        """Add a figure. A second one of a kind is named `kind_2`."""
+    def draw(
+        self,
+        kind: str,
+        title: str,
+        data: Callable[[], pd.DataFrame],
+        axis_label: str = "",
+        details: str = "",
+    ) -> None:
+        """Add a figure, with the fields of a `Drawing`. A second of a kind is named `kind_2`."""
+        if self.when:
+            details = f"{details} All are at {self.when}.".lstrip()
+            data = partial(_with_timed_panels, data, self.when)
         number = 1 + sum(other.kind == kind for other in self.drawings.values())
-        self.drawings[kind if number == 1 else f"{kind}_{number}"] = replace(drawing, kind=kind)
+        name = kind if number == 1 else f"{kind}_{number}"
+        self.drawings[name] = Drawing(kind, title, data, axis_label, details)
 
     def finish(self, title: str, results: Results) -> Report:
         options = self.options
@@ -195,20 +208,10 @@ class Draft:
                 line = table.add_line(file)
                 line |= {"Column": Cell(column), "Role": Cell(role), "Reason": Cell(reason)}
             self.show("columns", "The role of each column", table)
-        titles = _distinct(table.title for table in self.tables)
-        printed = [replace(t, title=title) for t, title in zip(self.tables, titles, strict=True)]
-        captions = _distinct(drawing.caption for drawing in self.drawings.values())
-        drawings = {
-            name: replace(drawing, caption=caption)
-            for (name, drawing), caption in zip(self.drawings.items(), captions, strict=True)
-        }
         document = Paper(
             title,
             [*self.leading, *self.statements, *map(Statement, changes)],
-            sorted(
-                printed,
-                key=lambda table: (_PLACES.get(table.name, len(_PLACES)), not table.main),
-            ),
+            sorted(self.tables, key=_place_in_report),
             notes,
             [*sentences, f"The analysis used rocstrata {__version__}."],
             record=_record(settings, [name for name in options.given if name in recorded]),
@@ -219,7 +222,7 @@ class Draft:
             tables,
             settings,
             document,
-            drawings,
+            self.drawings,
             self.style,
             paths,
             results.cases,
@@ -240,24 +243,27 @@ def _idle(part: Idle, draft: Draft) -> None:
     ]
 
 
-def _distinct(texts: Iterable[str]) -> list[str]:
-    """Sections name what sets a caption apart. Should two still agree, the later is numbered."""
-    seen, distinct = Counter[str](), []
-    for text in texts:
-        seen[text] += 1
-        distinct.append(text if seen[text] == 1 else f"{text} (no. {seen[text]})")
-    return distinct
+def _with_timed_panels(data: Callable[[], pd.DataFrame], when: str) -> pd.DataFrame:
+    points = data()
+    panels = [f"{name}, at {when}" if name else f"At {when}" for name in points["panel"]]
+    return points.assign(panel=panels)
+
+
+def _place_in_report(table: Table) -> tuple[int, bool]:
+    return _PLACES.get(table.name, len(_PLACES)), not table.main
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:
-    inputs = [
-        f"Input: {item['name']}" + (f", SHA-256 {item['sha256']}." if item["sha256"] else ".")
-        for item in settings["inputs"]
-    ]
-    options = [
-        flag(name) + ("" if value is True else f" {value}")
-        for name in changed
-        for value in (settings[name] if isinstance(settings[name], list) else [settings[name]])
-    ]
-    seed = [f"Seed: {settings['seed']}."] if "seed" in settings else []
-    return " ".join([*inputs, f"Options: {' '.join(options) or 'the defaults'}.", *seed])
+    """The inputs, the options that differ from their defaults, and the seed."""
+    sentences = []
+    for item in settings["inputs"]:
+        checksum = f", SHA-256 {item['sha256']}" if item["sha256"] else ""
+        sentences.append(f"Input: {item['name']}{checksum}.")
+    flags = []
+    for name in changed:
+        values = settings[name] if isinstance(settings[name], list) else [settings[name]]
+        flags += [flag(name) if value is True else f"{flag(name)} {value}" for value in values]
+    sentences.append(f"Options: {' '.join(flags) or 'the defaults'}.")
+    if "seed" in settings:
+        sentences.append(f"Seed: {settings['seed']}.")
+    return " ".join(sentences)

@@ -9,7 +9,6 @@ import pandas as pd
 
 from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.phrases import counted, listing, series
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
@@ -165,14 +164,12 @@ def _draw(draft: Draft, result: MeasureResult) -> None:
     names, strata = draft.names(result.layout), result.layout.strata
     quantity, points = capital(names.quantity), partial(strata_figure, draft, result)
     if strata.by_task:
-        caption = f"{quantity} for each {names.subject} and their mean, with its {draft.ci}."
-        draft.draw("tasks", Drawing(caption, points, quantity))
+        title = f"{quantity} for each {names.subject} and their mean, with its {draft.ci}"
+        draft.draw("tasks", title, points, quantity)
     elif strata.names:
-        caption = (
-            f"{quantity} per stratum{names.by}, with its {draft.ci}. Percentages are shares of "
-            "the cases; the dashed line and its band are all cases."
-        )
-        draft.draw("strata", Drawing(caption, points, quantity))
+        title = f"{quantity} per stratum{names.by}, with its {draft.ci}"
+        details = "Percentages are shares of the cases; the dashed line and its band are all cases."
+        draft.draw("strata", title, points, quantity, details)
 
 
 def strata_figure(draft: Draft, result: MeasureResult) -> pd.DataFrame:

@@ -6,7 +6,6 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.phrases import series
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.flow import Flow
@@ -70,8 +69,8 @@ def _flow(part: Flow, draft: Draft) -> None:
             )
     draft.show("flow", "Rows read, left out and analyzed", table, footnotes)
     if draft.drawings:  # a report's first figure is its main result
-        caption = "Flow of the rows that were read to the cases that were analyzed."
-        draft.draw("flow", Drawing(caption, partial(_figure, steps, classes, of_these)))
+        title = "Flow of the rows that were read to the cases that were analyzed"
+        draft.draw("flow", title, partial(_figure, steps, classes, of_these))
     if part.indeterminate:
         _show_indeterminate(draft, part.indeterminate)
 

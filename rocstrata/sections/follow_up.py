@@ -1,13 +1,10 @@
 """What is said of follow-up and of verification."""
 
 import math
-from dataclasses import replace
-from functools import partial
 
 import pandas as pd
 
 from rocstrata.phrases import counted, listing, series
-from rocstrata.report.content import Drawing
 from rocstrata.results import AtHorizon
 from rocstrata.results.follow_up import AreaOverTime, Unobserved
 from rocstrata.sections.draft import Draft, section
@@ -15,30 +12,11 @@ from rocstrata.sections.draft import Draft, section
 
 @section.register
 def _at_horizon(part: AtHorizon, draft: Draft) -> None:
-    tables, drawn = len(draft.tables), set(draft.drawings)
+    if math.isfinite(part.horizon):
+        draft.when = f"time {part.horizon:g}"
     for inner in part.parts:
         draft.add(inner)
-    if math.isinf(part.horizon):
-        return
-    when = f"time {part.horizon:g}"
-    draft.tables[tables:] = [
-        table if when in table.title else replace(table, title=f"{table.title}, at {when}")
-        for table in draft.tables[tables:]
-    ]
-    for name in draft.drawings.keys() - drawn:
-        drawing = draft.drawings[name]
-        draft.drawings[name] = replace(
-            drawing,
-            caption=f"{drawing.caption} All are at {when}.",
-            data=partial(_titled, drawing, when),
-        )
-
-
-def _titled(drawing: Drawing, when: str) -> pd.DataFrame:
-    points = drawing.data()
-    return points.assign(
-        panel=[f"{name}, at {when}" if name else f"At {when}" for name in points["panel"]]
-    )
+    draft.when = ""
 
 
 @section.register
@@ -65,11 +43,12 @@ def _unobserved(part: Unobserved, draft: Draft) -> None:
 
 
 def _verification(part: Unobserved, draft: Draft) -> None:
-    unverified, columns = counted(part.counts["n_unverified"], "case"), listing(part.verified_by)
-    draft.account(f"Not verified: {unverified}. The others are weighted by {columns}.")
+    unverified = counted(part.counts["n_unverified"], "case")
+    columns = [draft.label(column) for column in part.verified_by]
+    draft.account(f"Not verified: {unverified}. The others are weighted by {listing(columns)}.")
     draft.describe(
         f"As {unverified} had no verified truth, each verified case was weighted by one over the "
-        f"share that was verified among those with its {listing(part.verified_by, quote=False)} "
+        f"share that was verified among those with its {listing(columns, quote=False)} "
         f"({draft.cite('Begg and Greenes 1983', 'Alonzo and Pepe 2005')}). That assumes that "
         "nothing else decided who was verified. Variances included that of the weights"
     )
@@ -110,9 +89,10 @@ def _follow_up(part: Unobserved, horizon: float, draft: Draft) -> None:
 
 @section.register
 def _area_over_time(part: AreaOverTime, draft: Draft) -> None:
-    caption = (
-        "The area under the ROC curve for an event by each time. Up to two curves have their "
-        f"pointwise {draft.style.level} bands. The scores are those of the last horizon."
+    title = "The area under the ROC curve for an event by each time"
+    details = (
+        f"Up to two curves have their pointwise {draft.style.level} bands. The scores are those of "
+        "the last horizon."
     )
 
     def figure() -> pd.DataFrame:
@@ -121,4 +101,4 @@ def _area_over_time(part: AreaOverTime, draft: Draft) -> None:
             points["series"] += f" (risk by {part.risks_by:g})"
         return points.assign(panel="", kind="curve", x_label="Time")
 
-    draft.draw("over_time", Drawing(caption, figure, "AUC"))
+    draft.draw("over_time", title, figure, "AUC", details)

@@ -45,7 +45,7 @@ def _disparities(part: Disparities, draft: Draft) -> None:
         footnotes.append(f"Left out, as too small to test: {listing(untested, most=6)}.")
     is_audit = max(row.groups for row in part.rows) >= _AUDIT and not draft.options.sites
     factors = series(list(dict.fromkeys(draft.names(row.layout).heading for row in part.rows)))
-    title = f"The worst group and the largest gap, by {factors}"
+    title = draft.timed(f"The worst group and the largest gap, by {factors}")
     draft.show("disparities", title, table, footnotes, main=is_audit)
     if is_audit:
         _state_audit(draft, max(part.rows, key=lambda row: (row.gap_low > 0, row.groups)), untested)
@@ -109,7 +109,7 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
         f"Differences are {order}. Each test is one-sided, at {cells.style.alpha:g}: of "
         "non-inferiority, or with a margin of 0, of superiority. All = the largest p."
     )
-    title = f"Co-primary endpoints, {new} against {standard}"
+    title = draft.timed(f"Co-primary endpoints, {new} against {standard}")
     draft.show("endpoints", title, table, [footnote], main=True)
     if len(part.rows) == 1:
         draft.warn(

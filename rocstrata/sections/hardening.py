@@ -7,7 +7,6 @@ import pandas as pd
 
 from rocstrata.inference.keys import ALL
 from rocstrata.phrases import series
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.soft import BORDERLINE, CRISP, Hardened, SoftConfusion
@@ -20,9 +19,10 @@ from rocstrata.sections.tables import Line, Named, TableBuilder
 def _confusion(part: SoftConfusion, draft: Draft) -> None:
     if len({row.reference for row in part.rows}) < 2:
         return
-    caption = f"The soft confusion matrix, by the {part.rows[0].key.operator} operator"
-    caption += ", averaged over the iterations." if part.layout.cases.runs > 1 else "."
-    draft.draw("soft_confusion", Drawing(caption, partial(_figure, draft, part)))
+    title = f"The soft confusion matrix, by the {part.rows[0].key.operator} operator"
+    if part.layout.cases.runs > 1:
+        title += ", averaged over the iterations"
+    draft.draw("soft_confusion", title, partial(_figure, draft, part))
 
 
 def _figure(draft: Draft, part: SoftConfusion) -> pd.DataFrame:

@@ -7,7 +7,6 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.phrases import counted, listing
-from rocstrata.report.content import Drawing
 from rocstrata.report.table import Cell
 from rocstrata.results.monitor import PeriodRow, Periods
 from rocstrata.sections.draft import Draft, section
@@ -40,8 +39,8 @@ def _periods(part: Periods, draft: Draft) -> None:
         draft.state(f"The population has shifted in {listing(shifted, quote=False)}.")
     else:
         draft.state(f"No shift from the baseline was found in {periods}.")
-    caption = f"Each period with its {draft.ci}, against the baseline and its band."
-    draft.draw("monitor", Drawing(caption, partial(_figure, rows, style.alpha)))
+    title = f"Each period with its {draft.ci}, against the baseline and its band"
+    draft.draw("monitor", title, partial(_figure, rows, style.alpha))
 
 
 def _note_baseline(draft: Draft, row: PeriodRow) -> None:

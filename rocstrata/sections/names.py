@@ -37,7 +37,7 @@ class Names:
             name = f"{name} at {self.cutoff}"
             if layout.cutoff.is_corrected:
                 name = f"optimism-corrected {name}"
-        if layout.cases.outcome == "value" and not self.of_readers:
+        if self._is_mean_of_cases:
             name = f"mean {name}"
         if layout.cases.exclusive and layout.cutoff:
             # Each class is called by a cut-off of its own, and not as the most probable.
@@ -56,8 +56,17 @@ class Names:
         return f"{self.timeless_quantity} {'and' if self.layout.cutoff else 'at'} {self.when}"
 
     @property
+    def mean_quantity(self) -> str:
+        """Its mean over readers or sites. The quantity of a value per case says 'mean' already."""
+        return self.quantity if self._is_mean_of_cases else f"mean {self.quantity}"
+
+    @property
+    def _is_mean_of_cases(self) -> bool:
+        return self.layout.cases.outcome == "value" and not self.of_readers
+
+    @property
     def compared_quantity(self) -> str:
-        return f"mean {self.quantity}" if self.of_readers else self.quantity
+        return self.mean_quantity if self.of_readers else self.quantity
 
     @property
     def when(self) -> str:

@@ -8,7 +8,6 @@ import pandas as pd
 
 from rocstrata.inference.keys import ALL, Key
 from rocstrata.phrases import series
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, CellFormatter
@@ -207,8 +206,8 @@ def _subgroups(part: Subgroups, draft: Draft) -> None:
         )
     if part.interactions or not layout.has_conditions:
         factors = series([draft.names(result.layout).subject for result in part.factors])
-        caption = f"{capital(what)} in each subgroup by {factors}, with its {draft.ci}."
-        draft.draw("subgroups", Drawing(caption, partial(_figure, draft, part), capital(what)))
+        title = f"{capital(what)} in each subgroup by {factors}, with its {draft.ci}"
+        draft.draw("subgroups", title, partial(_figure, draft, part), capital(what))
 
 
 def _pair(names: Names, row: TestRow) -> str:

@@ -10,7 +10,6 @@ import pandas as pd
 from rocstrata.inference.keys import ALL
 from rocstrata.inference.method import Method
 from rocstrata.phrases import counted, listing, series
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
@@ -76,11 +75,9 @@ def add_means(result: MeasureResult, draft: Draft) -> None:
     outcome = f"was {series(values[:_MOST_NAMED])}" if values else "had no value"
     readers = counted(panel.size, "reader")
     draft.state(f"Over {readers}, the mean {names.quantity} ({draft.ci}) {outcome}.")
-    caption = (
-        f"Each reader's {names.quantity} by modality, and the readers' mean with its {draft.ci}."
-    )
+    title = f"Each reader's {names.quantity} by modality, and the readers' mean with its {draft.ci}"
     points = partial(_readers_figure, draft, [*readings.values(), *means])
-    draft.draw("readers", Drawing(caption, points, capital(names.quantity)))
+    draft.draw("readers", title, points, capital(names.quantity))
 
 
 def _describe_panels(draft: Draft, names: Names, means: Sequence[EstimateRow]) -> None:
@@ -238,8 +235,8 @@ def _who_read(part: WhoRead, draft: Draft) -> None:
     )
     draft.account(f"The design has {design}.")
     draft.describe(f"The design had {design}")
-    caption = "Who read what: a row per reader and modality, and the cases sorted by who read them."
-    draft.draw("design", Drawing(caption, partial(_design_figure, draft, part)))
+    details = "A row per reader and modality, and the cases sorted by who read them."
+    draft.draw("design", "Who read what", partial(_design_figure, draft, part), details=details)
 
 
 def _design_figure(draft: Draft, part: WhoRead) -> pd.DataFrame:
@@ -262,12 +259,12 @@ def _mean_curves(part: MeanCurves, draft: Draft) -> None:
     if not part.tpf:
         return
     kind, axis = ("wAFROC", "Weighted lesion fraction") if part.of_lesions else ("ROC", "")
-    caption = (
+    title = (
         f"Each modality's {kind} curve, averaged over the readers at each false-positive fraction "
-        f"({draft.cite('Chen and Samuelson 2014')}), over the readers' own. The legend has the "
-        "mean areas."
+        f"({draft.cite('Chen and Samuelson 2014')}), over the readers' own"
     )
-    draft.draw("roc", Drawing(caption, partial(_curves_figure, draft, part), axis))
+    details = "The legend has the mean areas."
+    draft.draw("roc", title, partial(_curves_figure, draft, part), axis, details)
 
 
 def _curves_figure(draft: Draft, part: MeanCurves) -> pd.DataFrame:

@@ -8,7 +8,6 @@ from typing import NamedTuple
 import pandas as pd
 
 from rocstrata.phrases import listing
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell
@@ -16,6 +15,7 @@ from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import ComparisonRow, Effect, OverSites
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.family import ADJUSTED_BY, PrintedFamily
+from rocstrata.sections.names import Names
 from rocstrata.sections.pivot import Pivot
 
 _MOST_STATED = 3
@@ -59,14 +59,15 @@ def add_random_effects(result: MeasureResult, draft: Draft) -> None:
 
     _show(draft, result, family, known)
     for summary in ([summary for summary in known if summary.pair] or known)[:_MOST_STATED]:
-        _state(draft, names.quantity, summary, family)
+        _state(draft, names, summary, family)
     _describe(draft, names.quantity, known)
     quantity = capital(names.quantity)
-    caption = (
-        f"{quantity} at each site, with its {draft.ci}. The diamond is the random-effects mean, "
-        "and the line below it the prediction interval for a new site."
+    title = f"{quantity} at each site, with its {draft.ci}"
+    details = (
+        "The diamond is the random-effects mean, and the line below it the prediction interval for "
+        "a new site."
     )
-    draft.draw("sites", Drawing(caption, partial(_figure, draft, known, names.quantity), quantity))
+    draft.draw("sites", title, partial(_figure, draft, known, names.quantity), quantity, details)
 
 
 def _show(
@@ -100,12 +101,12 @@ def _show(
     draft.show("pooled", title, table, footnotes, main=True)
 
 
-def _state(draft: Draft, quantity: str, summary: _Summary, family: PrintedFamily | None) -> None:
+def _state(draft: Draft, names: Names, summary: _Summary, family: PrintedFamily | None) -> None:
     pair, style = summary.pair, summary.style
-    subject, test = f"the mean {quantity.removeprefix('mean ')} of {summary.name}", ""
+    subject, test = f"the {names.mean_quantity} of {summary.name}", ""
     if family and pair:
         order = (" over " if pair.is_ratio else " minus ").join(family.sides(pair))
-        subject = f"the mean {family.word} in {quantity}, {order},"
+        subject = f"the mean {family.word} in {names.quantity}, {order},"
         test = family.style.p_equals(pair.pvalue_adjusted)
         if family.sidedness:
             test = f"one-sided {test}"

@@ -5,7 +5,6 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.phrases import counted
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.curves import Filtered, SmoothAreas, SmoothCurve
@@ -18,7 +17,7 @@ from rocstrata.symbols import A_Z
 
 @section.register
 def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
-    column, table = part.column, TableBuilder("Condition")
+    column, table = draft.label(part.column), TableBuilder("Condition")
     is_origin_unknown = part.on_reliability and part.layout.origin is None
     for curve in part.curves:
         _state(draft, part, curve)
@@ -37,7 +36,8 @@ def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
     ]
     if is_origin_unknown:
         footnotes.append(SAME_CASES_MEANING)
-    draft.show("slope", f"Slope of {A_Z} along {column}", table, footnotes, source="tests")
+    title = draft.timed(f"Slope of {A_Z} along {column}")
+    draft.show("slope", title, table, footnotes, source="tests")
 
     errors = "the larger of the model's and the sandwich's standard errors"
     if any(curve.test.is_small_sample for curve in part.curves):
@@ -51,15 +51,16 @@ def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
     )
     draft.closing.append(f"Its slope was tested with {errors}.")
     if any(curve.points for curve in part.curves):
-        caption = (
-            f"{A_Z} as a smooth function of {column}, with its pointwise {draft.style.level} band"
-        )
-        caption += ", over the strata." if part.over_strata else "."
-        draft.draw("smooth", Drawing(caption, partial(_smooth_figure, draft, part), A_Z))
+        band = f"pointwise {draft.style.level} band"
+        title = f"{A_Z} as a smooth function of {column}, with its {band}"
+        if part.over_strata:
+            title += ", over the strata"
+        draft.draw("smooth", title, partial(_smooth_figure, draft, part), A_Z)
 
 
 def _state(draft: Draft, part: SmoothAreas, curve: SmoothCurve) -> None:
-    test, name, column = curve.test, draft.label(curve.test.key.condition), part.column
+    test = curve.test
+    name, column = draft.label(test.key.condition), draft.label(part.column)
     if curve.n_missing:
         cases = counted(curve.n_missing, "case")
         draft.note(f"The smooth curve of '{name}' leaves out {cases} with no '{column}'.")
@@ -93,7 +94,7 @@ def _smooth_figure(draft: Draft, part: SmoothAreas) -> pd.DataFrame:
         ):
             points += [(panel, kind, series, r.at, r.auc, r.ci_low, r.ci_high) for r in rows]
     frame = pd.DataFrame(points, columns=["panel", "kind", "series", "x", "y", "low", "high"])
-    return frame.assign(x_label=part.column)
+    return frame.assign(x_label=draft.label(part.column))
 
 
 @section.register
@@ -120,12 +121,12 @@ def _filtered(part: Filtered, draft: Draft) -> None:
             line["Sens."] = draft.cells_of_shares.number(row.sensitivity, why)
             line["Spec."] = draft.cells_of_shares.number(row.specificity, why)
         title = f"Accuracy among the cases that a filter still shows{names.suffix(key)}"
-        draft.show("filter", title, table, [footnote], main=True)
-    caption = (
+        draft.show("filter", draft.timed(title), table, [footnote], main=True)
+    title = (
         "Accuracy among the cases still shown as the cut on reliability rises, and with the same "
-        "share kept by the score's own confidence."
+        "share kept by the score's own confidence"
     )
-    draft.draw("filter", Drawing(caption, partial(_filter_figure, draft, part)))
+    draft.draw("filter", title, partial(_filter_figure, draft, part))
 
 
 def _filter_figure(draft: Draft, part: Filtered) -> pd.DataFrame:

@@ -9,7 +9,6 @@ import pandas as pd
 
 from rocstrata.inference.keys import Key
 from rocstrata.phrases import counted
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
@@ -82,13 +81,14 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     for overall in result.layout.overall[:_MOST_NAMED]:
         _state_range(draft, values, overall)
     _describe(draft, result)
-    caption = "Product measures per class, between their strong and weak bounds."
-    draft.draw("soft", Drawing(caption, partial(_measures_figure, draft, values)))
-    caption = (
-        "The RMSE form against the MAE form, for each iteration. Points near the upper edge of the "
-        "gray region have many small errors; those near the lower edge have a few large ones."
+    title = "Product measures per class, between their strong and weak bounds"
+    draft.draw("soft", title, partial(_measures_figure, draft, values))
+    title = "The RMSE form against the MAE form, for each iteration"
+    details = (
+        "Points near the upper edge of the gray region have many small errors; those near the "
+        "lower edge have a few large ones."
     )
-    draft.draw("soft_errors", Drawing(caption, partial(_errors_figure, draft, values)))
+    draft.draw("soft_errors", title, partial(_errors_figure, draft, values), details=details)
 
 
 def _with_ci(draft: Draft, heading: str) -> str:

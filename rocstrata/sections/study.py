@@ -6,7 +6,6 @@ import pandas as pd
 
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
-from rocstrata.report.content import Drawing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.results.soft import CrossValidation
 from rocstrata.results.study import FOLDS, SCHEMES, Experiment, Folds, NeighborCounts, Schemes
@@ -105,8 +104,8 @@ def _folds(part: Folds, draft: Draft) -> None:
             )
     footnotes = ["Two-sided test on the folds' separate fits, not adjusted."]
     draft.show("folds", "Agreement of the two folds", table, footnotes, source="tests")
-    caption = "The scaled features in each fold: range, quartiles and median."
-    draft.draw("features", Drawing(caption, partial(_features_figure, part), "Scaled value"))
+    title, details = "The scaled features in each fold", "Range, quartiles and median."
+    draft.draw("features", title, partial(_features_figure, part), "Scaled value", details)
 
 
 def _features_figure(part: Folds) -> pd.DataFrame:
@@ -130,11 +129,11 @@ def _schemes(part: Schemes, draft: Draft) -> None:
     lead = f"{capital(names.quantity)} by reliability, with neighbors from"
     footnotes = ["Training-dependent neighbors are cases that the model was trained on."]
     draft.show("schemes", f"{lead} either fold", table, footnotes, source="scheme_estimates")
-    caption = (
+    title = (
         f"{lead} the test fold (training-independent) and from the training fold "
-        "(training-dependent)."
+        "(training-dependent)"
     )
-    draft.draw("schemes", Drawing(caption, partial(_schemes_figure, draft, part), names.quantity))
+    draft.draw("schemes", title, partial(_schemes_figure, draft, part), names.quantity)
 
 
 def _schemes_figure(draft: Draft, part: Schemes) -> pd.DataFrame:

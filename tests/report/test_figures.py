@@ -30,7 +30,7 @@ def report():
 @pytest.fixture
 def draw(report):
     def drawn(kind, frame, axis=""):
-        drawing = Drawing("", lambda: frame.assign(panel=""), axis, kind)
+        drawing = Drawing(kind, "", lambda: frame.assign(panel=""), axis)
         return figures.draw(drawing, report._style, None, None)
 
     return drawn

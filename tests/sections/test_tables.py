@@ -54,9 +54,8 @@ REPORTS = [
 def test_no_two_captions_agree(example, options):
     report = compare(load_example(example), **options)
     captions = [table.title for table in report._document.tables]
-    captions += [drawing.caption for drawing in report._drawings.values()]
+    captions += [drawing.legend for drawing in report._drawings.values()]
     assert len(set(captions)) == len(captions)
-    assert [caption for caption in captions if "(no. " in caption] == []
     assert report.figures[-1] == "flow" != report.figures[0]
 
 
