@@ -2,13 +2,16 @@
 
 import inspect
 from collections.abc import Callable, Mapping, Sequence
-from functools import wraps
+from dataclasses import replace
+from functools import partial, wraps
 from os import PathLike
+from os.path import realpath
+from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, cast
 
 from rocstrata.errors import InputError
 from rocstrata.limits import LIMITS
-from rocstrata.options import DECLARED, keywords
+from rocstrata.options import DECLARED, Options, keywords
 from rocstrata.options.values import Classifiers, Texts
 from rocstrata.phrases import listing, suggestion
 from rocstrata.recipes import COMMANDS
@@ -57,14 +60,46 @@ def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Argument
         result = function(*call.args, **call.kwargs)
         if function.__name__ not in COMMANDS.values():
             return result
-        from rocstrata.api.finishing import finished
-
-        return cast("_Result", finished(cast("Report", result), function, call.arguments))
+        return cast("_Result", _with_recipe(cast("Report", result), function, call.arguments))
 
     lines = [f"{name}\n    {DECLARED[name].help}\n" for name in keywords(function)]
     section = f"\nOther Parameters\n----------------\n{''.join(lines)}\nReturns\n"
     checked.__doc__ = (inspect.getdoc(function) or "").replace("\nReturns\n", section)
     return checked
+
+
+def _with_recipe(
+    report: "Report", function: Callable[..., Any], arguments: Mapping[str, Any]
+) -> "Report":
+    """Let the report write the analysis file that gives it again."""
+    options = Options.of(function, arguments)
+    files = paths_in(arguments.get("table_or_path", arguments.get("pilot")))
+    # Only `ci` has these, which are no options.
+    counts: dict[str, Any] = {
+        name: int(arguments[name]) for name in ("k", "n") if name in arguments
+    }
+    if arguments.get("versus") is not None:
+        counts["versus"] = [int(count) for count in arguments["versus"]]
+    return replace(report, _recipe=partial(_recipe, report, files, options, counts))
+
+
+def _recipe(
+    report: "Report", files: list[str] | None, options: Options, counts: Any, folder: Path
+) -> str:
+    from rocstrata.recipes.writing import Call, columns_of
+
+    return Call(files, options, counts, columns_of(report), report.warnings).text(folder)
+
+
+def paths_in(source: Any) -> list[str] | None:
+    """Absolute, since the folder may change before they are written; None if any is no file."""
+    if source is None:
+        return []
+    sources = source if isinstance(source, list | tuple) else [source]
+    if not all(isinstance(item, str | PathLike) and item != "-" for item in sources):
+        return None
+    paths = map(Path, sources)
+    return [str(Path(realpath(path.parent), path.name)) for path in paths]
 
 
 def _take_arrays(given: dict[str, Any], table: Any) -> dict[str, Any]:

@@ -8,6 +8,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 import rocstrata
+from rocstrata.api.keywords import paths_in
 from rocstrata.api.results import compare
 from rocstrata.errors import Doubt, InputError
 from rocstrata.notes import ColumnRole
@@ -70,7 +71,6 @@ def first_recipe(
     files: Sequence[str], given: Mapping[str, Any], folder: Path
 ) -> tuple[str, list[str]]:
     """The text of an analysis file in that folder, and what its user must check."""
-    from rocstrata.api.finishing import paths_in
     from rocstrata.io.formats.files import open_sheets
     from rocstrata.recipes.writing import Call, columns_of
 
@@ -90,5 +90,5 @@ def first_recipe(
                 for sheet in open_sheets(list(files), options)
                 for column in sheet.columns
             ]
-    call = Call("compare", paths_in(files), options, {}, columns, doubts)
+    call = Call(paths_in(files), options, {}, columns, doubts)
     return call.text(folder), doubts

@@ -103,11 +103,7 @@ def _print(report: "Report | Document", format: Format, table: str | None, *, qu
         for warning in report.warnings:
             print("Warning:", warning, file=sys.stderr)
         return
-    if (
-        format == "text"
-        and sys.stdout.isatty()
-        and (table is None or report.select(table)[0].tables)
-    ):
+    if format == "text" and sys.stdout.isatty() and report.printed_tables(table):
         from rich.console import Console
 
         console = Console()

@@ -39,10 +39,9 @@ _MORE = (
 class Call:
     """One command, as it was called."""
 
-    command: str
     files: Sequence[str] | None  # absolute; None for a table that was no file
     options: Options
-    more: Mapping[str, Any]  # its arguments that are no options
+    counts: Mapping[str, Any]  # the arguments of `ci`, which are no options
     columns: Sequence[ColumnRole] = ()
     doubts: Sequence[str] = ()
 
@@ -67,7 +66,12 @@ class Call:
         document["data"] = self._data(folder, of_data)
         if self.options.labels.new:
             document["labels"] = dict(self.options.labels.new)
-        analysis = {"name": "primary", "command": self.command, **self.more, **of_analysis}
+        analysis = {
+            "name": "primary",
+            "command": self.options.command,
+            **self.counts,
+            **of_analysis,
+        }
         document["analysis"] = [analysis]
         return tomlkit.dumps(document) + "\n" + "".join(f"# {line}\n" for line in _MORE)
 
@@ -92,7 +96,11 @@ class Call:
 
         Naming one would silence a warning about it, so with any doubt they stay comments.
         """
-        if self.doubts or not self.files or self.command not in ("compare", "fit", "readers"):
+        if (
+            self.doubts
+            or not self.files
+            or self.options.command not in ("compare", "fit", "readers")
+        ):
             return {}
         unpinned = self._reading({})
         if unpinned is None:

@@ -8,51 +8,25 @@ from typing import Any
 
 import pandas as pd
 
-from rocstrata.version import __version__
-
 SCHEMA = 1
 _FORMULA = re.compile(r"(?s)\s*[-+=@].|[\t\r]")
 _NUMBER = re.compile(r"(?i)\s*[-+](?:[\d.,]+(?:e[-+]?\d+)?\s*%?|inf)\s*")
 
 
 def records(frame: pd.DataFrame) -> list[dict[str, Any]]:
-    return [{str(k): _strict(v) for k, v in row.items()} for row in frame.to_dict("records")]
+    return [{str(k): strict(v) for k, v in row.items()} for row in frame.to_dict("records")]
 
 
-def _strict(value: Any) -> Any:
+def strict(value: Any) -> Any:
+    """JSON has no NaN and no infinity, so they become None."""
     if isinstance(value, Mapping):
-        return {key: _strict(item) for key, item in value.items()}
+        return {key: strict(item) for key, item in value.items()}
     if isinstance(value, list | tuple):
-        return [_strict(item) for item in value]
+        return [strict(item) for item in value]
     return None if isinstance(value, float) and not math.isfinite(value) else value
 
 
-def json_text(
-    tables: Mapping[str, pd.DataFrame],
-    settings: Mapping[str, Any],
-    findings: Sequence[str],
-    warnings: Sequence[str],
-    notes: Sequence[str],
-    methods: str,
-) -> str:
-    content = {
-        "schema": SCHEMA,
-        "version": __version__,
-        "settings": _strict(settings),
-        "warnings": warnings,
-        "findings": findings,
-        "tables": {name: records(frame) for name, frame in tables.items()},
-        "notes": notes,
-        "methods": methods,
-    }
-    return _dumped(content)
-
-
-def analyses_text(analyses: Mapping[str, Any]) -> str:
-    return _dumped({"schema": SCHEMA, "analyses": analyses})
-
-
-def _dumped(content: Mapping[str, Any]) -> str:
+def json_text(content: Mapping[str, Any]) -> str:
     return json.dumps(content, indent=2, allow_nan=False, ensure_ascii=False) + "\n"
 
 
@@ -70,15 +44,15 @@ def table_csv(frame: pd.DataFrame) -> str:
     text = [column for column in frame if frame[column].dtype.kind in "OT"]
     safe = frame.astype(dict.fromkeys(text, object))
     for column in text:
-        if risky := {
-            cell: _as_text(cell)
-            for cell in safe[column].dropna().unique()
-            if _as_text(cell) is not cell
-        }:
-            safe[column] = safe[column].replace(risky)
+        cells = safe[column].dropna().unique()
+        if formulas := {cell: _as_text(cell) for cell in cells if _is_formula(cell)}:
+            safe[column] = safe[column].replace(formulas)
     return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
 
 
+def _is_formula(cell: Any) -> bool:
+    return isinstance(cell, str) and bool(_FORMULA.match(cell)) and not _NUMBER.fullmatch(cell)
+
+
 def _as_text(cell: Any) -> Any:
-    runs = isinstance(cell, str) and _FORMULA.match(cell) and not _NUMBER.fullmatch(cell)
-    return f"'{cell}" if runs else cell
+    return f"'{cell}" if _is_formula(cell) else cell

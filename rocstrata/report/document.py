@@ -1,9 +1,9 @@
 """Several analyses as one manuscript."""
 
-import json
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from rocstrata.errors import InputError
 from rocstrata.phrases import suggestion
@@ -30,7 +30,7 @@ class Chapter:
     title: str | None = None
 
     def __post_init__(self) -> None:
-        printed = self.report.select(None)[0].tables
+        printed = self.report.printed_tables(None)
         names = [*(table.name for table in printed), *(table.source for table in printed)]
         self._check("table", self.tables or (), dict.fromkeys(names))
         self._check("figure", self.figures or (), self.report.figures)
@@ -115,11 +115,9 @@ class Document(Writable):
     def _title(self) -> str:
         return self.title
 
-    def json_of(self, chosen: Sequence[Analysis]) -> str:
-        reports = self.reports
-        return data.analyses_text(
-            {a.name: json.loads(reports[a.name].json_of([a])) for a in chosen}
-        )
+    def json_of(self, chosen: Sequence[Analysis]) -> dict[str, Any]:
+        analyses = {item.name: self.reports[item.name].json_of([item]) for item in chosen}
+        return {"schema": data.SCHEMA, "analyses": analyses}
 
     def _figure_file(self, picture: Picture) -> str:
         return picture.stem

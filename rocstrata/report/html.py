@@ -4,7 +4,7 @@ import base64
 from html import escape
 
 from rocstrata.report.manuscript import (
-    Half,
+    Division,
     Heading,
     Items,
     Manuscript,
@@ -110,9 +110,9 @@ def _link(item: Shown, text: str = "") -> str:
     return f'<a href="#{kind}-{item.number}">{text or item.number}</a>'
 
 
-def _contents(half: Half) -> list[str]:
-    links = [_link(t, f"Table {t.number}. {_text(t.table.title)}") for t in half.tables]
-    links += [_link(p, f"Figure {p.number}. {_text(p.drawing.title)}") for p in half.figures]
+def _contents(division: Division) -> list[str]:
+    links = [_link(t, f"Table {t.number}. {_text(t.table.title)}") for t in division.tables]
+    links += [_link(p, f"Figure {p.number}. {_text(p.drawing.title)}") for p in division.figures]
     items = "".join(f"<li>{link}</li>" for link in links)
     return [f"<nav><b>Contents</b><ul>{items}</ul></nav>"] if len(links) > 2 else []
 

@@ -146,7 +146,7 @@ def _mention(noun: str, items: Sequence[Shown], link: Callable[[Shown], str]) ->
 
 
 @dataclass
-class Half:
+class Division:
     """The main text, or the supplement."""
 
     prefix: str = ""
@@ -162,9 +162,9 @@ class Manuscript:
     title: str = ""
     warnings: Sequence[str] = ()
     methods: Sequence[Prose] = ()
-    main: Half = field(default_factory=Half)
+    main: Division = field(default_factory=Division)
     references: Mapping[str, Reference] = field(default_factory=dict)
-    supplement: Half = field(default_factory=lambda: Half("S"))
+    supplement: Division = field(default_factory=lambda: Division("S"))
     notes: Sequence[str] = ()
     record: Sequence[str] = ()
     extras: list[Picture] = field(default_factory=list)  # the figures that only a folder has
@@ -227,18 +227,18 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
     )
     last_account = ""
     for analysis in analyses:
-        half = manuscript.supplement if analysis.in_supplement else manuscript.main
+        division = manuscript.supplement if analysis.in_supplement else manuscript.main
         shown: list[Shown] = [
-            *_place_tables(manuscript, half, analysis),
-            *_place_figures(manuscript, half, analysis),
+            *_place_tables(manuscript, division, analysis),
+            *_place_figures(manuscript, division, analysis),
         ]
         # The cases are described again only where they change.
         account = " ".join(analysis.paper.texts(NoteKind.ACCOUNT))
         if analysis.heading and len(analyses) > 1:
-            half.results.append(Heading(3, analysis.heading))
+            division.results.append(Heading(3, analysis.heading))
         if account and account != last_account:
-            half.results.append(Prose(account))
-        half.results.append(Prose(_running(analysis.paper.statements), shown=shown))
+            division.results.append(Prose(account))
+        division.results.append(Prose(_running(analysis.paper.statements), shown=shown))
         last_account = account
     if manuscript.extras:
         names = ", ".join(picture.name for picture in manuscript.extras)
@@ -321,18 +321,18 @@ def references_of(analyses: Sequence[Analysis]) -> dict[str, Reference]:
     return dict(sorted(cited.items()))
 
 
-def _place_tables(manuscript: Manuscript, home: Half, analysis: Analysis) -> list[Numbered]:
+def _place_tables(manuscript: Manuscript, home: Division, analysis: Analysis) -> list[Numbered]:
     chosen = [(home, table) for table in analysis.main_tables]
     rest = [
         (manuscript.supplement, t) for t in analysis.paper.tables if t not in analysis.main_tables
     ]
     placed = []
-    for half, table in [*chosen, *rest]:
+    for division, table in [*chosen, *rest]:
         # A table that an earlier analysis printed is referred to, and not printed again.
         earlier = [
-            item for item in [*manuscript.main.tables, *half.tables] if _repeats(table, item)
+            item for item in [*manuscript.main.tables, *division.tables] if _repeats(table, item)
         ]
-        placed.append(earlier[0] if earlier else _add_table(manuscript, half, analysis, table))
+        placed.append(earlier[0] if earlier else _add_table(manuscript, division, analysis, table))
     return placed
 
 
@@ -340,18 +340,20 @@ def _repeats(table: Table, earlier: Numbered) -> bool:
     return table == replace(earlier.table, title=earlier.own_title, main=table.main)
 
 
-def _add_table(manuscript: Manuscript, half: Half, analysis: Analysis, table: Table) -> Numbered:
+def _add_table(
+    manuscript: Manuscript, division: Division, analysis: Analysis, table: Table
+) -> Numbered:
     title = _distinct(table.title, analysis, {item.table.title for item in manuscript.tables})
     name = slug(analysis.qualified(table.name)).replace("_", "-")
     label = unused(name, {item.label for item in manuscript.tables}, "{}-{}")
-    number = f"{half.prefix}{len(half.tables) + 1}"
-    half.tables.append(
+    number = f"{division.prefix}{len(division.tables) + 1}"
+    division.tables.append(
         Numbered(number, label, replace(table, title=title), table.title, analysis.style)
     )
-    return half.tables[-1]
+    return division.tables[-1]
 
 
-def _place_figures(manuscript: Manuscript, home: Half, analysis: Analysis) -> list[Picture]:
+def _place_figures(manuscript: Manuscript, home: Division, analysis: Analysis) -> list[Picture]:
     placed = []
     kinds = set(_REDUNDANT)
     for name in dict.fromkeys([*analysis.main_figures, *analysis.drawings]):
@@ -366,13 +368,15 @@ def _place_figures(manuscript: Manuscript, home: Half, analysis: Analysis) -> li
             if not any(_redraws(drawing, other.drawing) for other in manuscript.extras):
                 manuscript.extras.append(picture)
             continue
-        half = home if is_chosen else manuscript.supplement
+        division = home if is_chosen else manuscript.supplement
         earlier = [
-            p for p in [*manuscript.main.figures, *half.figures] if _redraws(drawing, p.drawing)
+            p for p in [*manuscript.main.figures, *division.figures] if _redraws(drawing, p.drawing)
         ]
         if not earlier:
-            half.figures.append(replace(picture, number=f"{half.prefix}{len(half.figures) + 1}"))
-        placed.append(earlier[0] if earlier else half.figures[-1])
+            division.figures.append(
+                replace(picture, number=f"{division.prefix}{len(division.figures) + 1}")
+            )
+        placed.append(earlier[0] if earlier else division.figures[-1])
     return placed
 
 

@@ -29,10 +29,20 @@ def bibtex(references: Mapping[str, Reference]) -> str:
     return "\n".join(_entry(key, reference) for key, reference in references.items())
 
 
+def _bibtex_name(author: str) -> str:
+    """'Metz CE' becomes 'Metz, C. E.'. Anything else, such as 'et al', is left out."""
+    match = re.fullmatch(r"(.+?) ([A-Z]+)( Jr)?", author)
+    if not match:
+        return ""
+    surname, initials, junior = match.groups()
+    if junior:
+        surname += ", Jr"
+    return f"{surname}, {'. '.join(initials)}."
+
+
 def _entry(key: str, reference: Reference) -> str:
-    names = [re.fullmatch(r"(.+?) ([A-Z]+)( Jr)?", name) for name in reference.authors.split(", ")]
-    authors = [f"{m[1]}{', Jr' if m[3] else ''}, {'. '.join(m[2])}." for m in names if m]
-    fields = {"author": " and ".join(authors), "title": f"{{{reference.title}}}"}
+    authors = map(_bibtex_name, reference.authors.split(", "))
+    fields = {"author": " and ".join(filter(None, authors)), "title": f"{{{reference.title}}}"}
     article = re.fullmatch(r"(?:In: .*\. )?(.+) (\d{4});(\d+)(?:\((.+)\))?:(\S+)", reference.source)
     if article:
         fields |= dict(
@@ -41,10 +51,9 @@ def _entry(key: str, reference: Reference) -> str:
         fields["pages"] = fields["pages"].replace("-", "--")
     else:
         fields |= {"howpublished": reference.source, "year": re.findall(r"\d{4}", key)[0]}
+    fields["doi"] = reference.doi
     lines = [
-        f"  {name} = {{{value.replace('&', chr(92) + '&')}}},"
-        for name, value in (fields | {"doi": reference.doi}).items()
-        if value
+        f"  {name} = {{{value}}},".replace("&", r"\&") for name, value in fields.items() if value
     ]
     label = re.sub(r"\W|et al|\band\b", "", key)
     return "\n".join([f"@{'article' if article else 'misc'}{{{label},", *lines, "}\n"])

@@ -1,7 +1,7 @@
 """The result of every analysis."""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -13,6 +13,7 @@ from rocstrata.report.manuscript import Analysis, Picture
 from rocstrata.report.markup import plain
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.writable import Writable, recipe_file
+from rocstrata.version import __version__
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
@@ -59,7 +60,7 @@ class Report(Writable):
     _drawings: Mapping[str, Drawing]
     _style: NumberStyle
     inputs: Sequence[Path] = ()
-    cases: pd.DataFrame | None = field(default=None)
+    cases: pd.DataFrame | None = None
     full: bool = False
     # Given a folder, the text of the analysis file that gives this report again from there.
     _recipe: Callable[[Path], str] | None = None
@@ -93,10 +94,17 @@ class Report(Writable):
     def _title(self) -> str:
         return self._document.title
 
-    def json_of(self, chosen: Sequence[Analysis]) -> str:
-        return data.json_text(
-            chosen[0].data, self.settings, self.findings, self.warnings, self.notes, self.methods
-        )
+    def json_of(self, chosen: Sequence[Analysis]) -> dict[str, Any]:
+        return {
+            "schema": data.SCHEMA,
+            "version": __version__,
+            "settings": data.strict(self.settings),
+            "warnings": self.warnings,
+            "findings": self.findings,
+            "tables": {name: data.records(frame) for name, frame in chosen[0].data.items()},
+            "notes": self.notes,
+            "methods": self.methods,
+        }
 
     def _figure_file(self, picture: Picture) -> str:
         return f"figure_{picture.name}"

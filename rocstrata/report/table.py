@@ -3,7 +3,7 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, replace
 
 from rocstrata.report.numbers import NumberStyle
 
@@ -77,7 +77,7 @@ class Table:
     footnotes: Sequence[str] = ()
     stubs: int = 1  # leading columns that are repeated when the table is split
     main: bool = False
-    lettered: Sequence[tuple[str, str]] = field(default=())
+    lettered: Sequence[tuple[str, str]] = ()
 
     def column(self, j: int) -> list[Cell]:
         return [row[j] for row in self.rows]

@@ -90,7 +90,7 @@ def _columns(table: Table, name_width: int) -> list[_Column]:
     columns = []
     for j, heading in enumerate(table.header):
         if table.is_numeric(j):
-            cells = [[line] for line in _aligned(table.column(j))]
+            cells = [[line] for line in _aligned(table, j)]
         else:
             cells = [_wrap(cell.text + _mark(cell), name_width) for cell in table.column(j)]
         cell_width = max((cell_len(line) for lines in cells for line in lines), default=1)
@@ -103,14 +103,10 @@ def _columns(table: Table, name_width: int) -> list[_Column]:
     return columns
 
 
-def _aligned(cells: list[Cell]) -> list[str]:
-    """With the decimal points one below another."""
-    lengths = [len(cell.parts()[0]) for cell in cells]
-    longest = max(lengths)
-    return [
-        " " * (longest - length) + plain(cell.text) + _mark(cell)
-        for cell, length in zip(cells, lengths, strict=True)
-    ]
+def _aligned(table: Table, j: int) -> list[str]:
+    """A column with its decimal points one below another."""
+    padded = zip(table.column(j), table.padding(j), strict=True)
+    return [" " * len(before) + plain(cell.text) + _mark(cell) for cell, (before, _) in padded]
 
 
 def _mark(cell: Cell) -> str:

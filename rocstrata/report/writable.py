@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING, Any, get_args
 
 import pandas as pd
 
@@ -32,6 +32,7 @@ from rocstrata.report.manuscript import (
 )
 from rocstrata.report.markup import plain
 from rocstrata.report.references import bibtex
+from rocstrata.report.table import Table
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -56,7 +57,7 @@ class Writable(ABC):
     def _title(self) -> str: ...
 
     @abstractmethod
-    def json_of(self, chosen: Sequence[Analysis]) -> str: ...
+    def json_of(self, chosen: Sequence[Analysis]) -> dict[str, Any]: ...
 
     @abstractmethod
     def _figure_file(self, picture: Picture) -> str:
@@ -72,8 +73,7 @@ class Writable(ABC):
 
     @property
     def notes(self) -> list[str]:
-        others = other_notes_of(self.analyses())
-        return [*self.warnings, *map(plain, others)]
+        return [*self.warnings, *map(plain, other_notes_of(self.analyses()))]
 
     @property
     def methods(self) -> str:
@@ -206,23 +206,19 @@ class Writable(ABC):
             raise InputError(f"There is no table '{name}'. Choose from {names}.")
         return chosen
 
-    def _printed(self, table: str | None) -> list[Analysis]:
-        chosen = self._chosen(table)
-        if not any(analysis.paper.tables for analysis in chosen):
+    def _check_printed(self, table: str | None) -> None:
+        if not self.printed_tables(table):
             raise InputError(f"Table '{table}' is data only. Write it as CSV, JSON or Excel.")
-        return chosen
 
     def _manuscript(self, table: str | None) -> Manuscript:
         if table is None:
             return lay_out(self._title(), self.analyses())
-        return tables_alone(self._printed(table))
+        self._check_printed(table)
+        return tables_alone(self._chosen(table))
 
-    def select(self, name: str | None) -> tuple[Paper, dict[str, pd.DataFrame]]:
-        """The printed tables of that name, and their data."""
-        chosen = self._chosen(name)
-        printed = [table for analysis in chosen for table in analysis.paper.tables]
-        frames = {a.qualified(short): frame for a in chosen for short, frame in a.data.items()}
-        return Paper("", [], printed, [], ""), frames
+    def printed_tables(self, name: str | None) -> list[Table]:
+        """Those of that name, or all. A table that is data only has none."""
+        return [table for analysis in self._chosen(name) for table in analysis.paper.tables]
 
     def for_terminal(self, table: str | None, width: int = 100, *, full: bool = False) -> "Text":
         from rich.text import Text
@@ -243,15 +239,20 @@ class Writable(ABC):
         if format in _WRITERS:
             return _written(self._manuscript(table), format)
         if format == "text":
-            self._printed(table)
+            self._check_printed(table)
             return _bytes(self.for_terminal(table, full=full).plain)
         if format == "json":
-            return _bytes(self.json_of(self._chosen(table)))
-        warnings = self.warnings
-        notes = [f"Warning: {note}" if note in warnings else note for note in self.notes]
+            return _bytes(data.json_text(self.json_of(self._chosen(table))))
+        notes = [f"Warning: {text}" for text in self.warnings]
+        notes += map(plain, other_notes_of(self.analyses()))
         notes += records_of(self.analyses())
         if format == "csv":
-            return _bytes(data.csv_text(self.select(table)[1], notes if table is None else []))
+            frames = {
+                analysis.qualified(name): frame
+                for analysis in self._chosen(table)
+                for name, frame in analysis.data.items()
+            }
+            return _bytes(data.csv_text(frames, notes if table is None else []))
         from rocstrata.report import excel
 
         sheets = _safely_named(self._chosen(table), _LONGEST_SHEET_NAME)

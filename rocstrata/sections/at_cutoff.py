@@ -21,6 +21,10 @@ from rocstrata.sections.tables import Named, TableBuilder
 
 PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
 _MOST_STATED = 3
+_SUBJECTS = {  # of each table of differences
+    "proportion_comparisons": "sensitivity and specificity",
+    "operating_comparisons": "the other measures",
+}
 
 
 @section.register
@@ -102,9 +106,7 @@ def _show_tests(draft: Draft, name: str, families: Sequence[PrintedFamily]) -> N
     for family in families:
         condition = [family.names.condition(family.pairs.rows[0].key)] if is_by_condition else []
         stack[capital(family.pairs.measure.title), *condition] = family
-    what = (
-        "sensitivity and specificity" if name == "proportion_comparisons" else "the other measures"
-    )
+    what = _SUBJECTS[name]
     if layout.is_headline and layout.cases.tasks > 1:
         what = f"macro means of {what}"
     subject = draft.timed(f"{what} at {first.names.cutoff}, {first.between}")
@@ -142,7 +144,8 @@ def _footnotes(draft: Draft, part: AtCutoff) -> list[str]:
 
 def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> None:
     """A line per count and measure, a column per condition, and one pair's difference."""
-    layout, table = part.measures[0].layout, Pivot(draft, "Measure", is_narrow=True)
+    layout = part.measures[0].layout
+    table = Pivot(draft, "Measure", is_narrow=True)
     names = draft.names(layout)
     pairs = {
         family.pairs.measure.name: family for family in families if len(family.pairs.rows) == 1
@@ -151,10 +154,8 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
     has_fractions = layout.cutoff and not (layout.has_conditions or layout.cutoff.is_corrected)
     intervals: dict[str, Method | None] = {}
     for result in part.measures:
-        measure, rows = (
-            result.layout.measure,
-            [result.estimates[key] for key in result.layout.overall],
-        )
+        measure = result.layout.measure
+        rows = [result.estimates[key] for key in result.layout.overall]
         line = table.add_line(capital(measure.title))
         line |= table.side_by_side(result.layout, rows)
         if has_fractions and rows[0].k is not None and rows[0].n is not None:
@@ -182,8 +183,8 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
 def _add_counts(draft: Draft, part: AtCutoff, table: Pivot) -> list[str]:
     """Add the lines of the 2 × 2 tables and of indeterminate results. Return their footnotes."""
     layout = part.measures[0].layout
+    cells = draft.cells_of_shares
     columns = {key: Named(draft.label(key.condition)) for key in layout.overall}
-    lines: dict[str, dict[Named, Cell]] = {}
     for key, column in columns.items():
         row = part.counts[key]
         counts = {"TP": row.tp, "FP": row.fp, "FN": row.fn, "TN": row.tn}
@@ -194,23 +195,16 @@ def _add_counts(draft: Draft, part: AtCutoff, table: Pivot) -> list[str]:
         for name, count in counts.items():
             if count is not None:
                 digits = 1 if isinstance(count, float) else 0
-                lines.setdefault(name, {})[column] = draft.cells.number(count, digits=digits)
+                table.line(name)[column] = cells.number(count, digits=digits)
     for key, column in columns.items():
         if rate := part.indeterminate.get(key.condition):
-            cells = draft.cells_of_shares
-            lines.setdefault("Indeterminate, positive", {})[column] = cells.count(
-                rate.n_positive or 0
-            )
-            lines.setdefault("Indeterminate, negative", {})[column] = cells.count(
-                rate.n_negative or 0
-            )
+            table.line("Indeterminate, positive")[column] = cells.count(rate.n_positive or 0)
+            table.line("Indeterminate, negative")[column] = cells.count(rate.n_negative or 0)
             interval = cells.interval(*rate.interval, sentence(rate.reason))
-            lines.setdefault("Indeterminate rate", {})[column] = interval
-    for name, by_column in lines.items():
-        table.add_line(name).update(by_column.items())
+            table.line("Indeterminate rate")[column] = interval
 
     footnotes = ["TP, FP, FN, TN = true and false positives and negatives."]
-    if "TP, weighted" in lines:
+    if any(part.counts[key].tp_cases is not None for key in columns):
         footnotes.append("Weighted = the sum of their weights, on which the measures rest.")
     if part.indeterminate:
         footnotes.append(f"{NOT_IN_MEASURES} They are counted by their truth.")
@@ -220,15 +214,14 @@ def _add_counts(draft: Draft, part: AtCutoff, table: Pivot) -> list[str]:
 def _state(draft: Draft, part: AtCutoff) -> None:
     """Sensitivity and specificity in a sentence, for the results of a manuscript."""
     layout = part.measures[0].layout
-    names, is_stated = (
-        draft.names(layout),
-        {"sensitivity", "specificity"} & set(draft.options.measure),
-    )
+    names = draft.names(layout)
+    rates = part.measures[:2]  # sensitivity and specificity
+    is_stated = any(rate.layout.measure.name in draft.options.measure for rate in rates)
     if is_stated or len(layout.overall) > _MOST_STATED or layout.cases.tasks > 1:
         return
     values = []
     for place, key in enumerate(layout.overall):
-        rows = [result.estimates[result.layout.overall[place]] for result in part.measures[:2]]
+        rows = [rate.estimates[rate.layout.overall[place]] for rate in rates]
         if any(math.isnan(row.estimate) for row in rows):
             return
         both = " and ".join(draft.shares.interval(*row.interval) for row in rows)
@@ -243,7 +236,7 @@ def _sidedness(family: PrintedFamily) -> str:
     options = family.draft.options
     if not family.sidedness:
         return ""
-    side = "second" if options.alternative == "less" else "first"
+    side, _ = family.draft.new_and_standard("first", "second")
     claim = f"the {side} is better"
     if options.margins:
         claim += ", or for a measure with a margin, that it is not worse by that margin"

@@ -72,7 +72,8 @@ def _quantities(draft: Draft, pairs: Sequence[PartlyPaired]) -> list[str]:
 
 
 def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> TableBuilder:
-    table, has_measures = TableBuilder("Comparison"), len(_quantities(draft, pairs)) > 1
+    table = TableBuilder("Comparison")
+    has_measures = len(_quantities(draft, pairs)) > 1
     for pair in pairs:
         row, names = pair.on_shared if on_shared else pair.on_all, draft.names(pair.layout)
         name = f"{names.condition(row.key)} vs {names.condition(row.versus)}"

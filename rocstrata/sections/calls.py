@@ -19,7 +19,8 @@ def _confusion(part: Confusion, draft: Draft) -> None:
         footnote += " Cells are means over the runs."
     if layout.cases.is_weighted:
         footnote += " Cells are sums of weights whose mean is 1."
-    for key in layout.compared if len(classes) <= _MOST_PRINTED else []:
+    printed = layout.compared if len(classes) <= _MOST_PRINTED else []
+    for key in printed:
         table = TableBuilder("Truth")
         for truth in classes:
             line = table.add_line(draft.label(truth))
@@ -49,7 +50,8 @@ def _confusion(part: Confusion, draft: Draft) -> None:
 
 @section.register
 def _risk_coverage(part: RiskCoverage, draft: Draft) -> None:
-    table, points = TableBuilder("Condition"), []
+    table = TableBuilder("Condition")
+    points = []
     for row in part.rows:
         name = draft.label(row.key.condition)
         line = table.add_line(name)

@@ -44,10 +44,8 @@ def _compared(part: CountsCompared, draft: Draft) -> None:
         draft.note("The groups are taken as independent. For the same cases, pass --both.")
     if not part.follows_method:
         draft.note("--method applies to each proportion, and not to their difference.")
-    table, difference = (
-        TableBuilder("First"),
-        cells.interval(row.difference, row.ci_low, row.ci_high),
-    )
+    table = TableBuilder("First")
+    difference = cells.interval(row.difference, row.ci_low, row.ci_high)
     line = table.add_line(cells.number(row.estimate_x))
     line["Second"] = cells.number(row.estimate_y)
     line[f"Difference ({draft.ci})"] = difference

@@ -23,7 +23,7 @@ from rocstrata.sections.methods import (
     name_of_test,
 )
 from rocstrata.sections.pivot import by_measure
-from rocstrata.sections.tables import Line, Named, TableBuilder
+from rocstrata.sections.tables import Named, TableBuilder
 from rocstrata.sections.verdicts import state_pairs, warn_of_direction, warn_of_verdicts
 
 _TABLE_NAMES = {
@@ -109,7 +109,8 @@ def show_pairs(
 
 
 def _remarks(families: Sequence[PrintedFamily]) -> list[str]:
-    first, remarks = families[0], []
+    first = families[0]
+    remarks = []
     layout, rows = first.layout, [row for family in families for row in family.pairs.rows]
     if len(layout.overall) > 2 and any(row.has_own_estimates for row in rows if row.is_tested):
         remarks.append(
@@ -140,7 +141,8 @@ def show_differences(
     main: bool = False,
 ) -> None:
     """A line for each tested pair."""
-    families, table = list(stack.values()), TableBuilder(*headings, "Comparison")
+    families = list(stack.values())
+    table = TableBuilder(*headings, "Comparison")
     first, rows = families[0], [row for family in families for row in family.pairs.tested]
     is_adjusted = any(family.is_adjusted for family in families)
     has_classical = any(family.has_classical for family in families)
@@ -168,8 +170,8 @@ def show_differences(
             if has_same_cases and row.pvalue_same_cases is not None:
                 line[SAME_CASES] = cells.pvalue(row.pvalue_same_cases)
 
-    how = "divided by" if first.pairs.is_ratio else "minus"
-    meaning = f"{capital(first.word)}s are the first {how} the second; CI = confidence interval"
+    meaning = f"{capital(first.word)}s are the first {first.operation} the second"
+    meaning += "; CI = confidence interval"
     if is_adjusted and first.pairs.adjustment != "max-t":
         meaning += ", not adjusted"
     footnotes = [f"{meaning}.", *_named_tests(families, beside=True), *footnotes]
@@ -185,10 +187,11 @@ def show_differences(
 def _notes_on_pairs(family: PrintedFamily, first: PrintedFamily) -> dict[ComparisonRow, str]:
     """On a pair whose test is not the family's usual one, or that is a ratio among differences."""
     tests = {row: name_of_test(row.record) for row in family.pairs.tested if row.record}
-    notes = dict.fromkeys(
-        family.pairs.tested, "" if family.word == first.word else f"A {family.word}."
-    )
-    for usual, _ in Counter(tests.values()).most_common(1):
+    notes = dict.fromkeys(family.pairs.tested, "")
+    if family.word != first.word:
+        notes = dict.fromkeys(notes, f"A {family.word}.")
+    if tests:
+        usual, _ = Counter(tests.values()).most_common(1)[0]
         notes |= {row: sentence(f"by {test}") for row, test in tests.items() if test != usual}
     return notes
 
@@ -212,20 +215,18 @@ def _show_matrix(
     headers = {name: f"({i})" if is_numbered else name for i, name in enumerate(names, 1)}
     heading = capital(first.names.noun) if first.pairs.of_conditions else first.names.heading
     table = TableBuilder(*headings, heading)
+    cells = CellFormatter(first.style)
+    columns = names if is_adjusted else names[:-1]  # the last has nothing below the diagonal
     for stub, matrix in matrices.items():
         for name, pvalues in matrix.items():
-            line: Line = table.add_line(*stub, f"{headers[name]} {name}" if is_numbered else name)
-            for other in names if is_adjusted else names[:-1]:
+            line = table.add_line(*stub, f"{headers[name]} {name}" if is_numbered else name)
+            for other in columns:
                 p = pvalues.get(other, math.nan)
-                line[Named(headers[other])] = (
-                    Cell() if math.isnan(p) else CellFormatter(first.style).pvalue(p)
-                )
+                line[Named(headers[other])] = Cell() if math.isnan(p) else cells.pvalue(p)
     layout = "Unadjusted p below the diagonal, adjusted p above it." if is_adjusted else ""
     footnotes = [layout, *_named_tests(families, beside=False), *footnotes, legend(families)]
-    title, is_main = (
-        f"P-values for differences in {subject}",
-        leads_with_matrix(first.layout, first.pairs),
-    )
+    title = f"P-values for differences in {subject}"
+    is_main = leads_with_matrix(first.layout, first.pairs)
     draft.show("pvalues", title, table, footnotes, source="comparisons", main=is_main)
 
 

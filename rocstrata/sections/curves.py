@@ -177,7 +177,8 @@ def _curve_tests(part: CurveTests, draft: Draft) -> None:
 
 
 def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> None:
-    options, tests = draft.options, []
+    options = draft.options
+    tests = []
     family.describe_adjustment()
     if not options.permutations:
         tests.append("equal curves by a χ² test of both parameters")

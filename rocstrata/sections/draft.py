@@ -18,6 +18,7 @@ from rocstrata.report.table import Cell, CellFormatter, Table
 from rocstrata.results import Idle, Part, Results
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Layout
+from rocstrata.results.rows import Effect
 from rocstrata.sections.methods import Records
 from rocstrata.sections.names import Names, Ratings
 from rocstrata.sections.tables import TableBuilder
@@ -110,6 +111,10 @@ class Draft:
     def threshold(self, condition: str, value: float) -> str:
         """A cut-off, as the word that it stands for if the ratings are words."""
         return self.read.ratings.get(condition, {}).get(value) or exact(value)
+
+    def new_and_standard(self, first: str, second: str) -> tuple[str, str]:
+        """The side of a pair that a one-sided test may show to be better, and then the other."""
+        return (second, first) if self.options.alternative == "less" else (first, second)
 
     # Sentences
 
@@ -241,6 +246,11 @@ def _idle(part: Idle, draft: Draft) -> None:
     draft.notes += [
         note for situation in part.situations for note in situation.notes(draft.options)
     ]
+
+
+def plotted(effect: Effect) -> dict[str, object]:
+    """An estimate and its limits, under the names that the figures take."""
+    return {"estimate": effect.value, "low": effect.low, "high": effect.high}
 
 
 def _with_timed_panels(data: Callable[[], pd.DataFrame], when: str) -> pd.DataFrame:

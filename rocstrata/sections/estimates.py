@@ -13,7 +13,7 @@ from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow
-from rocstrata.sections.draft import Draft
+from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.methods import small_sample_intervals
 from rocstrata.sections.names import Names
 from rocstrata.sections.pivot import Pivot, caveat
@@ -111,7 +111,8 @@ def _scope(draft: Draft, names: Names, rows: Sequence[EstimateRow]) -> str:
 
 def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
     layout, names, measure = result.layout, draft.names(result.layout), result.layout.measure
-    rows, table = [result.estimates[key] for key in keys], Pivot(draft, names.stub_headings[-1])
+    rows = [result.estimates[key] for key in keys]
+    table = Pivot(draft, names.stub_headings[-1])
     for row in rows:
         line = table.add_line(names.stub(row.key)[-1])
         size = draft.cells.count(row.n or 0)
@@ -145,7 +146,8 @@ def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
 def _further_cells(draft: Draft, result: MeasureResult, row: EstimateRow) -> Line:
     """A fitted curve's parameters, and what the measure declares that goes beside it."""
     measure, cells, declared = result.layout.measure, draft.cells, row.declared
-    why, line = caveat(draft, draft.style, row), Line()
+    why = caveat(draft, draft.style, row)
+    line = Line()
     if result.has_parameters and measure.model.parameters:
         for name, symbol in measure.model.parameters.items():
             line[symbol] = cells.number(declared[name], why, min(draft.style.digits, 2))
@@ -173,13 +175,11 @@ def _draw(draft: Draft, result: MeasureResult) -> None:
 
 
 def strata_figure(draft: Draft, result: MeasureResult) -> pd.DataFrame:
-    layout, names, points = result.layout, draft.names(result.layout), []
+    layout = result.layout
+    names = draft.names(result.layout)
+    points = []
     for key, row in result.estimates.items():
-        point: dict[str, object] = {
-            "estimate": row.estimate,
-            "low": row.ci_low,
-            "high": row.ci_high,
-        }
+        point = plotted(row.interval)
         if layout.strata.by_task:
             point |= {"panel": "", "name": names.stratum(key), "series": names.condition(key)}
         else:

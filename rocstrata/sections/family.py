@@ -15,7 +15,7 @@ from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, TestRow
-from rocstrata.sections.draft import Draft
+from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.methods import classical_meaning, name_of_test
 from rocstrata.sections.names import Names
 
@@ -79,6 +79,10 @@ class PrintedFamily:
         return "ratio" if self.pairs.is_ratio else "difference"
 
     @property
+    def operation(self) -> str:
+        return "divided by" if self.pairs.is_ratio else "minus"
+
+    @property
     def is_adjusted(self) -> bool:
         return self.draft.options.adjust != "none" and len(self.pairs.tested) > 1
 
@@ -127,11 +131,7 @@ class PrintedFamily:
         )
 
     def forest_point(self, row: ComparisonRow) -> dict[str, object]:
-        value, low, high = row.reported_effect
-        return {
-            "estimate": value,
-            "low": low,
-            "high": high,
+        return plotted(row.reported_effect) | {
             "null": self.pairs.null,
             "equal": 1.0 if self.pairs.is_ratio else 0.0,
             "significant": self.style.is_significant(row.pvalue_adjusted),
@@ -213,8 +213,8 @@ def sidedness(hypothesis: Hypothesis, *, is_ratio: bool = False) -> str:
 
 def legend(families: Sequence[PrintedFamily], subject: str = "") -> str:
     """How p is adjusted. `subject` is for a table that has only one column of p-values."""
-    sizes = sorted({len(family.pairs.tested) for family in families} - {0} or {0})
-    size = counted(sizes[-1], "comparison")
+    sizes = {len(family.pairs.tested) for family in families if family.pairs.tested}
+    size = counted(max(sizes, default=0), "comparison")
     if len(families) > 1:
         size = f"up to {size} in each block" if len(sizes) > 1 else f"{size} in each block"
     how = f"not adjusted ({size})"

@@ -39,7 +39,8 @@ def _show_fits(draft: Draft, names: Names, part: SingleCurves) -> None:
 
 
 def _show_partial_areas(draft: Draft, names: Names, part: SingleCurves) -> None:
-    fpf, table = draft.options.partial_fpf, TableBuilder(*names.stub_headings)
+    fpf = draft.options.partial_fpf
+    table = TableBuilder(*names.stub_headings)
     for area, standardized in part.partial_areas:
         line, why = table.add_line(*names.stub(area.key)), ""
         if math.isnan(area.ci_low):

@@ -53,7 +53,8 @@ def _flow(part: Flow, draft: Draft) -> None:
 
     # A case with one indeterminate result of two stays, so these are no step of their own.
     of_these: dict[str, dict[str | None, int]] = {}
-    for rate in part.indeterminate[:_MOST_STATED] if len(part.indeterminate) > 1 else []:
+    rates = part.indeterminate[:_MOST_STATED] if len(part.indeterminate) > 1 else []
+    for rate in rates:
         negative, positive = rate.n_negative or 0, rate.n_positive or 0
         by_class = {None: negative + positive, "negative": negative, "positive": positive}
         of_these[f"Indeterminate for {draft.label(rate.key.condition)}"] = by_class
@@ -84,18 +85,20 @@ def _spoken(name: str) -> str:
 
 
 def _figure(steps: Steps, classes: Sequence[str], of_these: Steps) -> pd.DataFrame:
-    boxes = [
-        (step in _KEPT, _KEPT.get(step) or capital(_REASONS[step]), counts[None])
-        for step, counts in steps.items()
-    ]
-    lines = [("kept" if is_kept else "left out", name, n) for is_kept, name, n in boxes]
+    lines = []
+    for step, counts in steps.items():
+        if step in _KEPT:
+            lines.append(("kept", _KEPT[step], counts[None]))
+        else:
+            lines.append(("left out", capital(_REASONS[step]), counts[None]))
     lines += [("class", _spoken(name), steps["cases"][name]) for name in classes]
     lines += [("class", name, counts[None]) for name, counts in of_these.items()]
     return pd.DataFrame(lines, columns=["kind", "name", "n"]).assign(panel="")
 
 
 def _show_indeterminate(draft: Draft, rows: Sequence[EstimateRow]) -> None:
-    cells, table = draft.cells_of_shares, TableBuilder("Condition")
+    cells = draft.cells_of_shares
+    table = TableBuilder("Condition")
     for row in rows:
         line = table.add_line(draft.label(row.key.condition))
         line["Results"] = Cell() if row.n is None else cells.count(row.n)

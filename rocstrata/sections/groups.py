@@ -89,10 +89,9 @@ def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
 @section.register
 def _endpoints(part: Endpoints, draft: Draft) -> None:
     cells, verdict = CellFormatter(draft.style.sided("greater")), part.verdict
-    new, standard = draft.label(verdict.key.condition), draft.label(verdict.versus.condition)
-    order = f"{new} minus {standard}"
-    if draft.options.alternative == "less":
-        new, standard = standard, new
+    first, second = draft.label(verdict.key.condition), draft.label(verdict.versus.condition)
+    order = f"{first} minus {second}"
+    new, standard = draft.new_and_standard(first, second)
     table = TableBuilder("Endpoint")
     for row in [*part.rows, verdict]:
         if row is verdict:

@@ -12,7 +12,7 @@ from rocstrata.report.table import Cell
 from rocstrata.results.soft import BORDERLINE, CRISP, Hardened, SoftConfusion
 from rocstrata.sections.at_cutoff import PREDICTIVE_VALUES
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.tables import Line, Named, TableBuilder
+from rocstrata.sections.tables import Named, TableBuilder
 
 
 @section.register
@@ -57,12 +57,10 @@ def _show_matrix(draft: Draft, part: Hardened, rule: str, suffix: str) -> None:
         f"class with {rule}."
     )
     draft.note(loss)
-    table, lines = TableBuilder("Reference"), dict[str, Line]()
+    table = TableBuilder("Reference")
     for row in part.confusion:
-        if row.reference not in lines:
-            lines[row.reference] = table.add_line(draft.label(row.reference))
         count = draft.cells.number(row.count, digits=1 if is_mean or is_weighted else 0)
-        lines[row.reference][Named(draft.label(row.prediction))] = count
+        table.line(draft.label(row.reference))[Named(draft.label(row.prediction))] = count
     footnotes = [
         f"{'Weighted samples' if is_weighted else 'Samples'} by predicted class{mean}.",
         loss,

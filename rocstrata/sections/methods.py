@@ -133,12 +133,10 @@ def small_sample_intervals(methods: dict[str, Method | None]) -> str:
     ]
     if not small_sample:
         return ""
-    has_commas = any("," in name for name in small_sample)
-    which = (
-        ""
-        if len(small_sample) == len(methods)
-        else f" for {listing(small_sample, most=6, quote=has_commas)}"
-    )
+    which = ""
+    if len(small_sample) < len(methods):
+        has_commas = any("," in name for name in small_sample)
+        which = f" for {listing(small_sample, most=6, quote=has_commas)}"
     return f"Intervals are rocstrata's own small-sample ones{which}."
 
 

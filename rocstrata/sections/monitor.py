@@ -53,7 +53,8 @@ def _note_baseline(draft: Draft, row: PeriodRow) -> None:
 
 
 def _table(draft: Draft, rows: Sequence[PeriodRow]) -> TableBuilder:
-    table, cells = TableBuilder("Period"), draft.cells
+    table = TableBuilder("Period")
+    cells = draft.cells
     for row in rows:
         note = "The baseline." if row.baseline else ""
         line = table.add_line(Cell(row.period, bold=row.shifted, note=note))

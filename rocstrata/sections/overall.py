@@ -14,7 +14,7 @@ from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import TestRow
 from rocstrata.results.summary import Subgroups
-from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.draft import Draft, plotted, section
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import (
     SAME_CASES,
@@ -107,9 +107,8 @@ def add_overall_tests(result: MeasureResult, draft: Draft) -> None:
     has_both = layout.has_same_cases and layout.origin is None
     for line, row in zip(table.lines, rows, strict=True):
         if has_both and row.pvalue_same_cases is not None and not math.isnan(row.pvalue_same_cases):
-            line[SAME_CASES] = CellFormatter(style_of_test(draft, row)).pvalue(
-                row.pvalue_same_cases
-            )
+            cells = CellFormatter(style_of_test(draft, row))
+            line[SAME_CASES] = cells.pvalue(row.pvalue_same_cases)
     footnotes += [_small_sample_tests(labeled), _DF]
     title = f"Tests of {names.quantity} over all groups{names.by}"
     draft.show("tests", title, table, footnotes, main=has_both and not layout.has_conditions)
@@ -148,12 +147,10 @@ def _state_trend(draft: Draft, names: Names, rows: Sequence[TestRow]) -> None:
         by_verb.setdefault(verb, []).append(f"{name}({style.p_equals(row.pvalue)})")
     clauses = []
     for verb, conditions in by_verb.items():
-        is_long = len(conditions) > _MOST_NAMED
-        clauses.append(
-            f"{verb} for {len(conditions)} conditions"
-            if is_long
-            else f"{verb} {series(conditions)}"
-        )
+        if len(conditions) > _MOST_NAMED:
+            clauses.append(f"{verb} for {len(conditions)} conditions")
+        else:
+            clauses.append(f"{verb} {series(conditions)}")
     lead = "With rising reliability" if layout.strata.by_reliability else "With falling uncertainty"
     draft.state(f"{lead}, {names.quantity} {', and '.join(clauses)}.")
 
@@ -201,9 +198,8 @@ def _subgroups(part: Subgroups, draft: Draft) -> None:
     what = names.compared_quantity
     families = [family for result in part.factors for family in result.families]
     if part.interactions:
-        what = (
-            f"{'ratio' if any(family.is_ratio for family in families) else 'difference'} in {what}"
-        )
+        word = "ratio" if any(family.is_ratio for family in families) else "difference"
+        what = f"{word} in {what}"
     if part.interactions or not layout.has_conditions:
         factors = series([draft.names(result.layout).subject for result in part.factors])
         title = f"{capital(what)} in each subgroup by {factors}, with its {draft.ci}"
@@ -256,5 +252,5 @@ def _points(draft: Draft, result: MeasureResult) -> Iterator[tuple[Key, dict[str
     overall = result.estimates.get(layout.overall[0])
     for key in layout.reported_keys:
         if row := result.estimates.get(key):
-            point = {"estimate": row.estimate, "low": row.ci_low, "high": row.ci_high}
-            yield key, {**point, "panel": "", "equal": overall.estimate if overall else math.nan}
+            equal = overall.estimate if overall else math.nan
+            yield key, plotted(row.interval) | {"panel": "", "equal": equal}

@@ -17,7 +17,7 @@ from rocstrata.results.layout import Layout, LeftOutReader
 from rocstrata.results.readers import MeanCurves, ReaderAgreement, VarianceComponents, WhoRead
 from rocstrata.results.rows import EstimateRow
 from rocstrata.results.summary import MeasureSummary
-from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.draft import Draft, plotted, section
 from rocstrata.sections.estimates import add_warnings, describe_measure, meaning_of
 from rocstrata.sections.methods import small_sample_intervals
 from rocstrata.sections.names import Names, numbered
@@ -87,7 +87,8 @@ def _describe_panels(draft: Draft, names: Names, means: Sequence[EstimateRow]) -
     def place(group: str, word: str) -> str:
         return "" if group == ALL else f" {word} {names.heading} = {draft.label(group)}"
 
-    for group in [ALL] if layout.reports_overall else layout.strata.names:
+    groups = [ALL] if layout.reports_overall else layout.strata.names
+    for group in groups:
         if group not in layout.panels:
             draft.note(
                 f"In {names.heading} = {draft.label(group)}, fewer than two readers have enough "
@@ -195,9 +196,7 @@ def _readers_figure(draft: Draft, rows: Sequence[EstimateRow]) -> pd.DataFrame:
             "name": draft.label(row.key.condition),
             "series": row.key.reader and draft.label(row.key.reader),
             "baseline": row.key.reader is None,
-            "estimate": row.estimate,
-            "low": row.ci_low,
-            "high": row.ci_high,
+            **plotted(row.interval),
         }
         for row in rows
     )
@@ -209,11 +208,10 @@ def _variance_components(part: VarianceComponents, draft: Draft) -> None:
         return
     table = TableBuilder("Component")
     for component, name in _COMPONENTS.items():
-        if rows := [row for row in part.rows if row.component == component]:
-            line = table.add_line(name)
-            for row in rows:
+        for row in part.rows:
+            if row.component == component:
                 heading = Named(draft.label(row.key.condition) or "Estimate")
-                line[heading] = draft.cells.number(row.value, digits=6)
+                table.line(name)[heading] = draft.cells.number(row.value, digits=6)
     footnote = (
         "Cov1, Cov2, Cov3 = covariance of two estimates that share only the reader, only the "
         "modality, or neither. An estimate can be negative."
@@ -243,7 +241,7 @@ def _design_figure(draft: Draft, part: WhoRead) -> pd.DataFrame:
     read = np.array(list(part.read.values()))
     ordered, cases = read[:, np.lexsort(~read[::-1])], read.shape[1]
     starts = np.unique(np.linspace(0, cases, _MOST_BLOCKS, endpoint=False).astype(int))
-    shares = np.add.reduceat(ordered * 1.0, starts, axis=1) / np.diff(starts, append=cases)
+    shares = np.add.reduceat(ordered.astype(float), starts, axis=1) / np.diff(starts, append=cases)
     names = [draft.label(str(key.reader)) for key in part.read]
     if part.row.n_modalities > 1:
         names = [
@@ -286,14 +284,12 @@ def _curves_figure(draft: Draft, part: MeanCurves) -> pd.DataFrame:
 
 @section.register
 def _agreement(part: ReaderAgreement, draft: Draft) -> None:
-    table, lines = TableBuilder("Of", "Statistic"), dict[tuple[str, str], Line]()
+    table = TableBuilder("Of", "Statistic")
     for row in part.rows:
         scale = "Ratings" if row.cutoff is None else f"Calls at {row.cutoff}"
-        stub = scale, _COEFFICIENTS[row.statistic]
-        if stub not in lines:
-            lines[stub] = table.add_line(*stub)
+        line = table.line(scale, _COEFFICIENTS[row.statistic])
         cell = draft.cells.interval(row.estimate, row.ci_low, row.ci_high, sentence(row.reason))
-        lines[stub][Named(numbered("Modality", draft.label(row.modality)))] = cell
+        line[Named(numbered("Modality", draft.label(row.modality)))] = cell
     footnote = (
         "Fleiss' kappa and AC1 count exact agreement. The weighted kappa is the mean over pairs of "
         "readers, with linear weights. ICC(2,1) = intraclass correlation for the absolute "

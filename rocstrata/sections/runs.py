@@ -19,7 +19,10 @@ _AS_GIVEN = (
 
 @section.register
 def _over_runs(part: OverRuns, draft: Draft) -> None:
-    layout, kind, cells, table = part.layout, part.kind, draft.cells, TableBuilder("Condition")
+    layout = part.layout
+    kind = part.kind
+    cells = draft.cells
+    table = TableBuilder("Condition")
     for spread in part.spreads:
         name = draft.label(spread.key.reader or spread.key.condition)
         if spread.runs < 2:
@@ -75,7 +78,8 @@ def _refits(part: Refits, draft: Draft) -> None:
 
 @section.register
 def _fold_means(part: FoldMeans, draft: Draft) -> None:
-    names, table = draft.names(part.layout), TableBuilder("Condition")
+    names = draft.names(part.layout)
+    table = TableBuilder("Condition")
     for row in part.rows:
         line = table.add_line(names.condition(row.key))
         if row.pooled is not None:

@@ -13,7 +13,7 @@ from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import ComparisonRow, Effect, OverSites
-from rocstrata.sections.draft import Draft
+from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.family import ADJUSTED_BY, PrintedFamily
 from rocstrata.sections.names import Names
 from rocstrata.sections.pivot import Pivot
@@ -41,7 +41,8 @@ class _Summary(NamedTuple):
 def add_random_effects(result: MeasureResult, draft: Draft) -> None:
     if not result.layout.is_headline:
         return
-    names, summaries = draft.names(result.layout), []
+    names = draft.names(result.layout)
+    summaries = []
     for key, row in result.estimates.items():
         assert row.over_sites is not None
         name = names.condition(key)
@@ -58,7 +59,8 @@ def add_random_effects(result: MeasureResult, draft: Draft) -> None:
         return
 
     _show(draft, result, family, known)
-    for summary in ([summary for summary in known if summary.pair] or known)[:_MOST_STATED]:
+    stated = [summary for summary in known if summary.pair] or known
+    for summary in stated[:_MOST_STATED]:
         _state(draft, names, summary, family)
     _describe(draft, names.quantity, known)
     quantity = capital(names.quantity)
@@ -73,7 +75,9 @@ def add_random_effects(result: MeasureResult, draft: Draft) -> None:
 def _show(
     draft: Draft, result: MeasureResult, family: PrintedFamily | None, known: Sequence[_Summary]
 ) -> None:
-    table, cells, mean = Pivot(draft, "Condition"), draft.cells, f"Mean ({draft.ci})"
+    table = Pivot(draft, "Condition")
+    cells = draft.cells
+    mean = f"Mean ({draft.ci})"
     for summary in known:
         line = table.add_line(summary.name)
         line["Sites"] = cells.count(summary.sites.n_sites)
@@ -189,7 +193,7 @@ def _figure(draft: Draft, summaries: Sequence[_Summary], quantity: str) -> pd.Da
         lines.append(("Random-effects mean", "diamond", mean))
         new_site = Effect(mean.value, sites.prediction_low, sites.prediction_high)
         lines.append(("New site", "range", new_site))
-        for line, shape, (value, low, high) in lines:
+        for line, shape, effect in lines:
             place = {"panel": name, "name": line, "shape": shape, "equal": equal, "axis": axis}
-            points.append(place | {"estimate": value, "low": low, "high": high})
+            points.append(place | plotted(effect))
     return pd.DataFrame(points).replace(math.inf, math.nan)

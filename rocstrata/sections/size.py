@@ -46,9 +46,8 @@ def _proportions(draft: Draft) -> tuple[str, str]:
 
 
 def _non_inferior(draft: Draft, first: str, second: str) -> str:
-    if draft.options.alternative == "less":
-        first, second = second, first
-    return f"show {first} non-inferior to {second} at a margin of {draft.options.margin:g}"
+    new, standard = draft.new_and_standard(first, second)
+    return f"show {new} non-inferior to {standard} at a margin of {draft.options.margin:g}"
 
 
 def _area(draft: Draft) -> tuple[str, str]:
@@ -185,7 +184,8 @@ def _table(
     draft: Draft, rows: Sequence[PlanRow], result: str, targets: Sequence[Target]
 ) -> TableBuilder:
     groups = next((list(row.groups) for row in rows if len(row.groups) > 1), [])
-    table, cells = TableBuilder(), draft.cells
+    table = TableBuilder()
+    cells = draft.cells
     for row in rows:
         line, why = table.add_line(), sentence(row.reason)
         counts = {"Readers": row.readers, "Patients": row.patients, "Cases": row.cases}
@@ -194,6 +194,8 @@ def _table(
             if n is not None:
                 line[heading] = cells.missing(why) if math.isnan(n) else cells.count(n)
         line[result.title()] = cells.number(_achieved(row, result), why)
-        for target in targets if row.powers else ():
-            line[capital(target.measure.title)] = cells.number(row.powers[target.measure.name], why)
+        if row.powers:
+            for target in targets:
+                power = row.powers[target.measure.name]
+                line[capital(target.measure.title)] = cells.number(power, why)
     return table

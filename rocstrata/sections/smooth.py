@@ -17,15 +17,14 @@ from rocstrata.symbols import A_Z
 
 @section.register
 def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
-    column, table = draft.label(part.column), TableBuilder("Condition")
+    column = draft.label(part.column)
+    table = TableBuilder("Condition")
     is_origin_unknown = part.on_reliability and part.layout.origin is None
     for curve in part.curves:
         _state(draft, part, curve)
         test, why = curve.test, sentence(curve.test.reason)
-        cells, line = (
-            CellFormatter(style_of_test(draft, test)),
-            table.add_line(draft.label(test.key.condition)),
-        )
+        cells = CellFormatter(style_of_test(draft, test))
+        line = table.add_line(draft.label(test.key.condition))
         line["Slope"] = cells.missing(why) if test.slope is None else cells.number(test.slope)
         line["z"] = cells.number(test.statistic, why, digits=2)
         line["p"] = cells.pvalue(test.pvalue, why)
@@ -85,7 +84,8 @@ def _state(draft: Draft, part: SmoothAreas, curve: SmoothCurve) -> None:
 
 
 def _smooth_figure(draft: Draft, part: SmoothAreas) -> pd.DataFrame:
-    curves, points = [curve for curve in part.curves if curve.points], []
+    curves = [curve for curve in part.curves if curve.points]
+    points = []
     for curve in curves:
         panel = draft.label(curve.test.key.condition) if len(curves) > 1 else ""
         for kind, series, rows in (
@@ -130,7 +130,8 @@ def _filtered(part: Filtered, draft: Draft) -> None:
 
 
 def _filter_figure(draft: Draft, part: Filtered) -> pd.DataFrame:
-    names, points = draft.names(part.layout), []
+    names = draft.names(part.layout)
+    points = []
     axes = {
         capital(names.quantity): [row.estimate for row in part.rows],
         "Sensitivity": [row.sensitivity for row in part.rows],

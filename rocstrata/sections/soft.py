@@ -16,9 +16,10 @@ from rocstrata.results.rows import EstimateRow
 from rocstrata.results.soft import BORDERLINE, CRISP, FEWEST_UNITS
 from rocstrata.sections.at_cutoff import PREDICTIVE_VALUES
 from rocstrata.sections.comparisons import draw_pairs, show_pairs
-from rocstrata.sections.draft import Draft
+from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.pivot import Pivot
+from rocstrata.sections.tables import TableBuilder
 from rocstrata.sections.verdicts import warn_of_direction, warn_of_verdicts
 
 if TYPE_CHECKING:
@@ -33,11 +34,9 @@ class _Values:
     """A soft result's rows, by group, class, measure and operator."""
 
     def __init__(self, result: MeasureResult, draft: Draft) -> None:
-        self.layout, self.names, self._rows = (
-            result.layout,
-            draft.names(result.layout),
-            result.estimates,
-        )
+        self.layout = result.layout
+        self.names = draft.names(result.layout)
+        self._rows = result.estimates
         self.classes = list(dict.fromkeys(str(key.soft_class) for key in result.estimates))
         self.measures = draft.included.measures
         self.main_measures = _main_measures(draft)
@@ -73,8 +72,8 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
             table = _groups_table(draft, values, strata.keys_of(overall), heading)
             title = f"Soft performance by {heading}{suffix}"
             draft.show("soft_strata", title, table, _of_groups(draft), source="soft", main=True)
-        kinds = [overall.changed(group=name) for name in (CRISP, BORDERLINE)]
         if draft.options.harden:
+            kinds = [overall.changed(group=name) for name in (CRISP, BORDERLINE)]
             table = _groups_table(draft, values, list(filter(values.has, kinds)), "Samples")
             title = f"Soft performance for crisp and borderline references{suffix}"
             draft.show("soft_by_reference", title, table, _of_groups(draft))
@@ -106,13 +105,13 @@ def _resampled_units(draft: Draft) -> str:
 
 
 def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
-    table, cells, cases = Pivot(draft, "Class", "Measure"), draft.cells, values.layout.cases
+    table = Pivot(draft, "Class", "Measure")
+    cells = draft.cells
+    cases = values.layout.cases
     for name in values.classes:
         for measure in values.measures:
-            row, by_operator = (
-                values.row(overall, name, measure),
-                partial(values.row, overall, name, measure),
-            )
+            row = values.row(overall, name, measure)
+            by_operator = partial(values.row, overall, name, measure)
             strong, weak = by_operator("strong").estimate, by_operator("weak").estimate
             line = table.add_line(draft.label(name), capital(measure.title))
             line["Weight"] = cells.number(row.weight or 0.0, digits=1)
@@ -141,7 +140,7 @@ def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
 
 
 def _show_instability(draft: Draft, values: _Values, overall: Key) -> None:
-    table = Pivot(draft, "Class")
+    table = TableBuilder("Class")
     for name in values.classes:
         line = table.add_line(draft.label(name))
         for measure in values.measures:
@@ -248,10 +247,8 @@ def add_comparisons(result: MeasureResult, draft: Draft) -> None:
                 warn_of_direction(family)
         # A margin is judged by each difference and its interval.
         is_main = kind == "conditions" or (kind == "strata" and bool(margin))
-        subject, footnote = (
-            f"{_operator(draft)} measures {title}",
-            "JSON and CSV hold every measure and operator.",
-        )
+        subject = f"{_operator(draft)} measures {title}"
+        footnote = "JSON and CSV hold every measure and operator."
         show_pairs(draft, stack, ["Class", "Measure"], subject, [footnote], main=is_main)
         if tested := sum(len(family.pairs.tested) for family in families):
             significant = sum(len(family.significant) for family in families)
@@ -275,9 +272,7 @@ def _measures_figure(draft: Draft, values: _Values) -> pd.DataFrame:
                     "panel": axis + values.names.suffix(overall),
                     "axis": axis,
                     "name": draft.label(name),
-                    "estimate": row.estimate,
-                    "low": row.ci_low,
-                    "high": row.ci_high,
+                    **plotted(row.interval),
                     "p16": row.p16,
                     "p84": row.p84,
                 }

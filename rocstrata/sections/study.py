@@ -28,7 +28,8 @@ _SOURCES = {
 
 @section.register
 def _experiment(part: Experiment, draft: Draft) -> None:
-    options, described = draft.options, []
+    options = draft.options
+    described = []
     if part.svm_needs:
         draft.note(f"The SVM was left out, because it needs {part.svm_needs}")
     for name, model in part.classifiers.items():
@@ -63,8 +64,8 @@ def _experiment(part: Experiment, draft: Draft) -> None:
 
 @section.register
 def _cross_validation(part: CrossValidation, draft: Draft) -> None:
-    options, ours = draft.options, "multinomial logistic regression"
-    models = [ours if is_built_in else name for name, is_built_in in part.models.items()]
+    options, built_in = draft.options, "multinomial logistic regression"
+    models = [built_in if is_built_in else name for name, is_built_in in part.models.items()]
     draft.describe(f"The {counted(part.n_features, 'feature')} were scaled to [−1, 1]")
     draft.describe(
         f"Memberships were predicted by {' and '.join(models)} on the fractional labels, under "

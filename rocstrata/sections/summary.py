@@ -74,14 +74,13 @@ def _conditions_across(draft: Draft, part: Summary) -> Pivot:
     """A line per measure. One pair's difference stands beside its estimates, and several below."""
     table = Pivot(draft, f"Measure ({draft.ci})")
     columns = [Named(_name(draft, part, row)) for row in part.measures[0].rows]
-    counts: dict[str, list[Cell]] = {}
     for measure in part.measures:
         when = draft.names(measure.layout).when
         for column, title in _count_headings(measure, of_groups=False).items():
             title = f"{title}, {when}" if when and column != "n" else title
-            counts.setdefault(title, [_counts([row], column) for row in measure.rows])
-    for title, cells in counts.items():
-        table.add_line(title).update(zip(columns, cells, strict=True))
+            line = table.line(title)
+            for heading, row in zip(columns, measure.rows, strict=True):
+                line.setdefault(heading, _counts([row], column))
 
     for measure in part.measures:
         layout, family = measure.layout, _family(draft, measure)
@@ -94,8 +93,8 @@ def _conditions_across(draft: Draft, part: Summary) -> Pivot:
                 more |= _against_reference(table, measure, family, place, part.reference)
             elif family and row.comparison:
                 line |= table.comparison(family, row.comparison, among_measures=True)
-            for heading, cell in more.items():
-                below.setdefault(str(heading), {})[columns[place]] = cell
+            for name, cell in more.items():
+                below.setdefault(str(name), {})[columns[place]] = cell
         for title, cells_below in below.items():
             table.add_line(f"– {title}").update(cells_below)
     return table
@@ -109,6 +108,7 @@ def _measures_across(draft: Draft, part: Summary) -> tuple[Pivot, list[str]]:
     for measure in part.measures:
         layout, style = measure.layout, draft.style_of(measure.layout.measure)
         quantity = draft.names(layout).quantity
+        # Values that print the same are all the best.
         best = [style.number(row.value.estimate) for row in measure.rows if row.is_best]
         for line, row in zip(lines, measure.rows, strict=True):
             if row.over_runs:
@@ -117,7 +117,6 @@ def _measures_across(draft: Draft, part: Summary) -> tuple[Pivot, list[str]]:
                 cell = Cell(text, numeric=True, note=caveat(draft, style, row.value))
             else:
                 cell = table.estimate(layout, row.value)
-            # Values that print alike are all the best.
             is_best = (
                 not math.isnan(row.value.estimate) and style.number(row.value.estimate) in best
             )
@@ -127,7 +126,8 @@ def _measures_across(draft: Draft, part: Summary) -> tuple[Pivot, list[str]]:
             direction = f"The best is the nearest to {layout.measure.ideal:g}."
         directions[quantity] = [direction]
 
-    rows, footnotes = [row for measure in part.measures for row in measure.rows], []
+    rows = [row for measure in part.measures for row in measure.rows]
+    footnotes = []
     if runs := sorted({row.over_runs.runs for row in rows if row.over_runs}):
         count = f"{runs[0]} to {runs[-1]}" if len(runs) > 1 else runs[0]
         footnotes.append(
@@ -144,7 +144,8 @@ def _measures_across(draft: Draft, part: Summary) -> tuple[Pivot, list[str]]:
 def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
     """A line per stratum, finding or reader; for one pair of conditions, with their difference."""
     layout, family = measure.layout, _family(draft, measure)
-    names, table = draft.names(layout), Pivot(draft, draft.names(layout).heading)
+    names = draft.names(layout)
+    table = Pivot(draft, draft.names(layout).heading)
     by_stratum: dict[object, list[SummaryRow]] = {}
     for row in measure.rows:
         by_stratum.setdefault(row.key.changed(condition=""), []).append(row)
@@ -169,8 +170,8 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
         footnotes.append("Counts are of the cases with a score; a range spans the conditions.")
     if family and (family.pairs.is_ratio or names.of_readers):
         pair = family.pairs.rows[0]
-        how = " divided by " if pair.is_ratio else " minus "
-        footnotes.append(f"{family.versus(pair)} = {how.join(family.sides(pair))}.")
+        first, second = family.sides(pair)
+        footnotes.append(f"{family.versus(pair)} = {first} {family.operation} {second}.")
     name, quantity, subject = "summary", names.quantity, names.subject
     if layout.strata.by_reader:
         subject = "reader and modality"
@@ -243,7 +244,9 @@ def _against_reference(
             line[_AS_COMPARED] = Cell(" vs ".join(both), numeric=True)
     if place == reference:
         return line | {heading: Cell("Reference"), "p": Cell()}
-    return line | table.comparison(family, pair, heading) if pair else line
+    if pair:
+        line |= table.comparison(family, pair, heading)
+    return line
 
 
 def _has_own_estimates(measure: MeasureSummary) -> bool:

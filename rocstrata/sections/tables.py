@@ -24,12 +24,19 @@ class TableBuilder:
         """The stub is the leading columns, which name a line."""
         self.stub_headings = stub_headings
         self._lines: list[tuple[list[Cell], Line]] = []
+        self._by_stub: dict[tuple[str, ...], Line] = {}
 
     def add_line(self, *stub: str | Cell) -> Line:
         """Return the new line, to be filled."""
         line: Line = {}
         self._lines.append(([Cell(name) if isinstance(name, str) else name for name in stub], line))
         return line
+
+    def line(self, *stub: str) -> Line:
+        """Return the line with this stub, which is added if there is none yet."""
+        if stub not in self._by_stub:
+            self._by_stub[stub] = self.add_line(*stub)
+        return self._by_stub[stub]
 
     @property
     def lines(self) -> list[Line]:
@@ -38,7 +45,8 @@ class TableBuilder:
     def header_and_body(self) -> tuple[list[str], list[list[Cell]]]:
         headings = _merged(self.lines)
         header = [item if isinstance(item, str) else item.text for item in headings]
-        body, above = [], list[Cell]()
+        body = []
+        above = list[Cell]()
         for stub, line in self._lines:
             cells = [line.get(heading, Cell()) for heading in headings]
             body.append([*_without_repeats(stub, above), *cells])

@@ -46,8 +46,7 @@ def _verdict(family: PrintedFamily, row: ComparisonRow) -> str:
     gap, p = style.of_differences.interval(*row.reported_effect, pairs.null), _pvalue(family, row)
     is_shown = style.is_significant(row.pvalue_adjusted)
     if margin := pairs.hypothesis.margin:
-        if family.draft.options.alternative == "less":
-            x, y = y, x
+        x, y = family.draft.new_and_standard(x, y)
         return (
             f"{where}, {x} is {'shown' if is_shown else 'not shown'} non-inferior to {y} at a "
             f"margin of {style.margin(margin)}: the {family.word} is {gap}, {p}."
@@ -95,11 +94,11 @@ def _disagreement(family: PrintedFamily, row: ComparisonRow) -> str:
     if family.pairs.kind == "conditions":
         # The main comparison is also read without its adjustment.
         pvalues.insert(0, ("", row.pvalue, row.pvalue_classical))
-    for kind, ours, classical in pvalues:
-        differ = style.is_significant(ours) != style.is_significant(classical)
+    for kind, small_sample, classical in pvalues:
+        differ = style.is_significant(small_sample) != style.is_significant(classical)
         if differ and row.record and not math.isnan(classical):
             return (
-                f"{family.name(row)} ({kind}{style.p_equals(ours)}, against "
+                f"{family.name(row)} ({kind}{style.p_equals(small_sample)}, against "
                 f"{style.p_equals(classical)} by {name_of_classical_test(row.record)})"
             )
     return ""
@@ -119,10 +118,9 @@ def warn_of_direction(family: PrintedFamily) -> None:
     if pairs.hypothesis.margin:
         option, claim = "--margin", "non-inferior"
     claims = []
-    for first, second in map(family.sides, pairs.tested):
-        if options.alternative == "less":
-            first, second = second, first
-        claims.append(f"'{first}' is {claim} to '{second}'")
+    for row in pairs.tested:
+        new, standard = family.draft.new_and_standard(*family.sides(row))
+        claims.append(f"'{new}' is {claim} to '{standard}'")
     where = "" if options.reference is None else f" {family.title}"
     family.draft.warn(
         f"{option} has no --reference{where}, so the file's order set the direction: the test is "

@@ -142,16 +142,15 @@ def _spread(canvas: Canvas, rows: pd.DataFrame, base: float, height: float, colo
 
 def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
     handles = _series(canvas, frame)
-    for i, (name, rows) in enumerate(
-        frame[frame["kind"] == "reference"].groupby("series", sort=False)
-    ):
+    references = frame[frame["kind"] == "reference"]
+    for i, (name, rows) in enumerate(references.groupby("series", sort=False)):
         once = rows.drop_duplicates("x")
         (handles[str(name)],) = canvas.ax.plot(
             once["x"], once["y"], color=GRAY, lw=0.7, linestyle=":-"[i % 2], zorder=1
         )
-    y_label = frame["y_label"].iloc[0] if "y_label" in frame else canvas.axis_label
-    canvas.ax.set(xlabel=label(frame["x_label"].iloc[0], 40), ylabel=label(y_label, 36))
-    canvas.entries |= handles if len(handles) > 1 else {}
+    canvas.ax.set(xlabel=label(frame["x_label"].iloc[0], 40), ylabel=label(canvas.axis_label, 36))
+    if len(handles) > 1:
+        canvas.entries |= handles
 
 
 def unit_square(canvas: Canvas, frame: pd.DataFrame) -> None:

@@ -32,9 +32,8 @@ def _lines(frame: pd.DataFrame) -> list[tuple[str, Any]]:
 def height(frame: pd.DataFrame) -> float:
     lines = _lines(frame)
     step = 0.115 if "series" in frame and frame["series"].nunique() > 1 else 0.17
-    return 0.75 + step * len(lines) * max(
-        1, 0.75 * max(label(n, _NAME).count("\n") + 1 for n, _ in lines)
-    )
+    tallest_name = max(label(name, _NAME).count("\n") + 1 for name, _ in lines)
+    return 0.75 + step * len(lines) * max(1, 0.75 * tallest_name)
 
 
 def _summary(canvas: Canvas, row: Any, y: int) -> str:
@@ -74,7 +73,8 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
     series = list(dict.fromkeys(frame["series"])) if "series" in frame else []
     texts, stripe = [], 0
     for y, (name, row) in enumerate(lines):
-        stripe += bool(name)
+        if name:
+            stripe += 1
         if len(series) > 1 and stripe % 2:
             ax.axhspan(y - 0.5, y + 0.5, color="#F0F0F0", lw=0, zorder=0)
         if row is None or np.isnan(row["estimate"]):
@@ -83,11 +83,9 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
         if row.get("shape"):
             texts.append(_summary(canvas, row, y))
             continue
-        appearance = (
-            look(series.index(row["series"]), linestyle="-", ms=3)
-            if series
-            else look(0, marker="s")
-        )
+        appearance = look(0, marker="s")
+        if series:
+            appearance = look(series.index(row["series"]), linestyle="-", ms=3)
         (mark,) = ax.plot(
             [row["low"], row["estimate"], row["high"]],
             [y, y, y],

@@ -25,13 +25,7 @@ def _swatch(shade: float) -> Patch:
 
 def pvalues(canvas: Canvas, frame: pd.DataFrame) -> None:
     style = replace(canvas.style, alpha=frame["alpha"].iloc[0])
-    _heat_map(
-        canvas,
-        frame,
-        _darkness,
-        style.pvalue,
-        style.is_significant,
-    )
+    _heat_map(canvas, frame, _darkness, style.pvalue, style.is_significant)
     for pvalue in (0.5, 0.05, 0.001):
         canvas.explain(f"p = {pvalue}", _swatch(_darkness(pvalue)))
     canvas.explain("Bold: significant", key())
@@ -84,7 +78,8 @@ def _heat_map(
         edges, edges, shades, cmap="Blues", vmin=_PALEST, vmax=_DARKEST, edgecolors="white", lw=0.5
     )
     room = 85 * max(canvas.inches - 0.9, 0.5) / len(names)  # the type size that fits one digit
-    for i, j in np.argwhere(~np.isnan(values)) if len(names) <= _MOST_LABELED else []:
+    is_labeled = ~np.isnan(values) & (len(names) <= _MOST_LABELED)
+    for i, j in np.argwhere(is_labeled):
         ax.text(
             j,
             i,
