@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from rocstrata.arrays import Floats, as_floats
 from rocstrata.errors import InputError
-from rocstrata.io.filters import filtered
+from rocstrata.io.filters import filtered, matching
 from rocstrata.io.formats.containers import is_numpy, numpy_arrays
 from rocstrata.io.formats.files import Source, open_sheet, read_bytes
 from rocstrata.io.sheet import Sheet
@@ -37,8 +37,8 @@ def open_with_embeddings(
         raise InputError(f"An embedding has a missing or infinite value ({whole.places(flawed)}).")
     if not options.where:
         return whole, values
-    numbered = replace(whole, frame=whole.frame.reset_index(drop=True))
-    return filtered(whole, options.where), values[filtered(numbered, options.where).frame.index]
+    kept, _ = matching(whole, options.where, "--where")
+    return filtered(whole, options.where), values[kept]
 
 
 def _array(embeddings: Embeddings) -> Floats:

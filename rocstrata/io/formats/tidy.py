@@ -107,9 +107,10 @@ def _total_rows(sheet: Sheet) -> Bools | None:
 
 
 def _sums_up(sheet: Sheet) -> bool:
-    new, count = False, 0
-    for column in (c for c in sheet.columns[:50] if not names.is_label(c) and sheet.is_numeric(c)):
-        count += 1
+    """Whether the last row holds the mean or the sum of each numeric column."""
+    columns = [c for c in sheet.columns[:50] if not names.is_label(c) and sheet.is_numeric(c)]
+    is_no_case = False
+    for column in columns:
         try:
             values = sheet.numbers(column)
         except InputError:
@@ -120,8 +121,8 @@ def _sums_up(sheet: Sheet) -> bool:
         if not np.isclose(last, [rest.mean(), rest.sum()], rtol=1e-3, atol=0.0051).any():
             return False
         # A case may lie at the mean by chance, but not at that of a column of two values.
-        new |= len(np.unique(rest)) == 2 and last not in rest
-    return new and count > 1
+        is_no_case |= len(np.unique(rest)) == 2 and last not in rest
+    return is_no_case and len(columns) > 1
 
 
 def _with_lists_as_columns(sheet: Sheet) -> Sheet:

@@ -84,7 +84,9 @@ def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
     """The free columns whose classes are in the names of scores, and that are no calls."""
     truths = []
     width = len(roles.sheet.columns + roles.elsewhere)
-    for column in (c for c in roles.free()[:100] if 2 < roles.cells(c).distinct < width):
+    for column in roles.free()[:100]:
+        if not 2 < roles.cells(column).distinct < width:
+            continue
         is_other = roles.is_label(column) and not names.is_marked(column, ONLY_OF_TRUTHS)
         if is_other or names.is_marked(column, names.CALL_WORDS) or names.is_covariate(column):
             continue
@@ -94,9 +96,8 @@ def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
         models = [(table, c) for table in tables for c in _class_columns(table, classes).values()]
         # A count or a grade from 0 to 2 is not the truth of ten classes.
         is_scored = any(len(classes) > 0.8 * len(columns) for _, columns in models)
-        if is_scored and not any(
-            table is roles and _is_top(table, column, c) for table, c in models
-        ):
+        is_call = (_is_top(roles, column, columns) for table, columns in models if table is roles)
+        if is_scored and not any(is_call):
             truths.append(column)
     return truths
 
@@ -189,9 +190,8 @@ def _class_columns(roles: Roles, classes: list[str]) -> Models:
     def is_model(stem: str, columns: dict[str, str]) -> bool:
         if _is_score_stem(stem):
             return True
-        if not is_any_marked and (
-            roles.named("score") or _sum_to_one(_values(roles.sheet, columns))
-        ):
+        is_offered = bool(roles.named("score"))
+        if not is_any_marked and (is_offered or _sum_to_one(_values(roles.sheet, columns))):
             return True
         return len(columns) == len(classes) and _are_logits(roles, stem, columns)
 

@@ -227,9 +227,9 @@ def _other_truth(table: _Table, column: str) -> Note | None:
         return None
     if len(roles.sheet.early(column)) > 2 or names.is_marked(column, names.CALL_WORDS):
         return None
-    if not (
-        names.is_marked(column, names.REFERENCE_WORDS) and known_pairs(table.labels(column).plain)
-    ):
+    if not names.is_marked(column, names.REFERENCE_WORDS):
+        return None
+    if not known_pairs(table.labels(column).plain):
         return None
     (truth,) = roles.chosen["truth"]
     # Two references agree on most cases, and not on all.
@@ -249,18 +249,16 @@ def _unreadable(table: _Table, column: str) -> Note | None:
         return None
     if roles.is_label(column) or roles.is_graded(column) or names.is_reliability(column):
         return None
-    marked, cells = names.is_marked(column, names.SCORE_WORDS), table.head(column)
-    numbers = cells.str.contains(r"\d[.,]\d").sum()
-    rival = marked or not any(
+    has_named_score = any(
         names.is_marked(c, names.SCORE_WORDS) or names.has_role(c, "score")
         for c in roles.chosen["score"]
     )
-    if (
-        rival
-        and numbers >= max(5, len(cells) / 3)
-        and cells.str.len().median() < 25
-        and not cells.str.contains(r"[/\\]\D|\d[-.]\d+[-.]\d").any()
-    ):
+    if has_named_score and not names.is_marked(column, names.SCORE_WORDS):
+        return None
+    cells = table.head(column)
+    has_numbers = cells.str.contains(r"\d[.,]\d").sum() >= max(5, len(cells) / 3)
+    has_paths_or_dates = cells.str.contains(r"[/\\]\D|\d[-.]\d+[-.]\d").any()
+    if has_numbers and cells.str.len().median() < 25 and not has_paths_or_dates:
         example = next((cell for cell in cells if not looks_numeric(cell)), "")
         return Note.warning(
             f"'{column}' holds numbers that cannot be read, such as '{example}', so it is no "
@@ -290,16 +288,14 @@ def _stacked_cases(table: _Table) -> list[Note]:
 def _repeated_rows(table: _Table) -> list[Note]:
     """Runs that were stacked, with nothing to tell them apart."""
     truth, roles = table.truth, table.roles
-    if (
-        truth is None
-        or not table.pooled
-        or roles.chosen.keys() & {"count", "by"}
-        or any(map(table.varies, table.ids))
-        or table.is_settled("cluster")
-    ):
+    if truth is None or not table.pooled or table.is_settled("cluster"):
+        return []
+    if roles.chosen.keys() & {"count", "by"} or any(map(table.varies, table.ids)):
         return []
     codes = np.nan_to_num(truth, nan=-1)
-    for copies in (k for k in range(min(100, len(codes) // 20), 1, -1) if len(codes) % k == 0):
+    for copies in range(min(100, len(codes) // 20), 1, -1):
+        if len(codes) % copies:
+            continue
         blocks = codes.reshape(copies, -1)
         first = blocks[0]
         if not (np.array_equal(first[:50], blocks[1, :50]) and (blocks == first).all()):

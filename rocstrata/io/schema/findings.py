@@ -142,7 +142,9 @@ def _shortened(
     more: Matches = {}
     for model in dict.fromkeys(model for model, _ in matches):
         marks = set(names.words(model))
-        for column in (c for c in columns if _is_score(c) and marks <= set(names.words(c))):
+        for column in filter(_is_score, columns):
+            if not marks <= set(names.words(column)):
+                continue
             rest = set(names.words(column)) - marks - _SCORE_WORDS
             fitting = [finding for finding in truths if rest and rest < set(finding)]
             if len(fitting) == 1 and (model, fitting[0]) not in matches | more:

@@ -28,12 +28,12 @@ def with_reliabilities(roles: Roles) -> list[Score]:
 
 def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
     sheet = roles.sheet
-    if spreads := roles.take("uncertainty", roles.named("uncertainty")):
+    if uncertainties := roles.take("uncertainty", roles.named("uncertainty")):
         Situation.UNCERTAINTY.check(roles.options)
-        if len(spreads) not in (1, len(scores)):
+        if len(uncertainties) not in (1, len(scores)):
             raise InputError("Pass one --uncertainty for all scores, or one for each --score.")
-        values = {column: sheet.numbers(column) for column in spreads}
-        return [values[spreads[i % len(spreads)]] for i in range(len(scores))]
+        values = {column: sheet.numbers(column) for column in uncertainties}
+        return [values[uncertainties[i % len(uncertainties)]] for i in range(len(scores))]
     has_strata = roles.options.command in ("compare", "fit", "soft", "monitor")
     columns = find_reliabilities(roles, scores) if has_strata else []
     for column in dict.fromkeys(columns):

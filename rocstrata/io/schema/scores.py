@@ -1,14 +1,14 @@
 """Which columns are scores. One column's name never removes another in silence."""
 
 import shlex
-from itertools import product
+from itertools import compress, product
 
 import numpy as np
 
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.io import names
 from rocstrata.io.labels import plain_label
-from rocstrata.io.schema.cells import rank_alike
+from rocstrata.io.schema.cells import Cells, rank_alike
 from rocstrata.io.schema.model import Truth
 from rocstrata.io.schema.reliabilities import is_reliability
 from rocstrata.io.schema.roles import BY_NAME, Roles
@@ -93,7 +93,9 @@ def is_counter(roles: Roles, column: str) -> bool:
 def _has_a_mean(spread: str, columns: list[str]) -> bool:
     """Whether a column such as prob_std or entropy stands beside a prediction."""
     subject = set(names.words(spread)) - names.SPREAD_WORDS
-    for column in (c for c in columns if not names.is_marked(c, names.SPREAD_WORDS)):
+    for column in columns:
+        if names.is_marked(column, names.SPREAD_WORDS):
+            continue
         words = set(names.words(column))
         is_its_mean = subject <= words if subject else bool(words & {"mean", "mu"})
         if is_its_mean or names.is_marked(column, names.SCORE_WORDS):
@@ -108,14 +110,20 @@ def _excuse_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
     for first, other in product(probabilities, graded[:_MOST_COMPARED]):
         if first == other or first in roles.excused:
             continue
-        x, y = roles.cells(first).values, roles.cells(other).values
+        probability, cells = roles.cells(first), roles.cells(other)
         # Two probabilities that rank alike may well differ in their calibration.
-        if other not in probabilities and rank_alike(x, y):
+        if other not in probabilities and rank_alike(probability.values, cells.values):
             roles.excused[other] = f"it ranks the cases as '{first}' does, so it is the same model"
-        elif roles.cells(first).numbers[0] < 0.49 < roles.cells(other).numbers[0] and np.allclose(
-            np.maximum(x, 1 - x), y, 0, 0.006, equal_nan=True
-        ):
+        elif _is_confidence_of(probability, cells):
             roles.excused[other] = f"it is the confidence of '{first}'"
+
+
+def _is_confidence_of(probability: Cells, other: Cells) -> bool:
+    """Whether the other column holds the larger of p and 1 − p, give or take rounding."""
+    if not probability.numbers[0] < 0.49 < other.numbers[0]:
+        return False
+    larger = np.maximum(probability.values, 1 - probability.values)
+    return np.allclose(larger, other.values, rtol=0, atol=0.006, equal_nan=True)
 
 
 def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
@@ -183,7 +191,7 @@ def _without_complements(roles: Roles, columns: list[str], truth: Truth | None) 
         with np.errstate(invalid="ignore"):
             gaps = np.abs(values[i] + values[i + 1 :] - 1)
         complements = ~(gaps > 0.011).any(axis=1) & (gaps <= 0.011).any(axis=1)
-        for other in (columns[i + 1 + j] for j in np.flatnonzero(complements)):
+        for other in compress(columns[i + 1 :], complements):
             if {sides[column], sides[other]} != {"positive", "negative"}:
                 roles.stop(
                     f"'{column}' and '{other}' sum to 1, so they look like one model's two "

@@ -69,11 +69,8 @@ def guess_truth(tables: Sequence[Roles]) -> None:
         if wanted:
             known = diagnoses = hinted = [column for column in binary if wanted <= labels[column]]
         columns = diagnoses or hinted or known
-        if (
-            len(columns) == 1
-            and len(roles.sheet.frame) >= 2 * ENOUGH
-            and not _is_a_call(roles, columns[0])
-        ):
+        is_large = len(roles.sheet.frame) >= 2 * ENOUGH
+        if len(columns) == 1 and is_large and not _is_a_call(roles, columns[0]):
             roles.take("truth", columns, BY_LABELS)
 
 

@@ -99,12 +99,11 @@ def _subcategories(roles: Roles, column: str) -> bool:
     order = " < ".join(sorted(levels, key=levels.__getitem__))
     notes = [Note(f"In '{column}', the ratings run {order}.")]
     if mixed := [key for key in levels if any(other != key == other[0] for other in levels)]:
-        notes.append(
-            Note.warning(
-                f"In '{column}', {listing(mixed)} stands beside its own subcategories, and was "
-                "put below them. Pass --order for another place."
-            )
+        warning = Note.warning(
+            f"In '{column}', {listing(mixed)} stands beside its own subcategories, and was "
+            "put below them. Pass --order for another place."
         )
+        notes.append(warning)
     roles.set_column(column, sheet.labels(column).recoded(levels), *notes)
     roles.levels |= levels
     return True
@@ -132,12 +131,11 @@ def _limits(roles: Roles, column: str) -> None:
         )
     ]
     if (values[below] > measured.min()).any() or (values[above] < measured.max()).any():
-        notes.append(
-            Note.warning(
-                f"In '{column}', some limits of detection overlap measured values, so their "
-                "order is a guess."
-            )
+        warning = Note.warning(
+            f"In '{column}', some limits of detection overlap measured values, so their "
+            "order is a guess."
         )
+        notes.append(warning)
     # Far enough past the limit that a --threshold at the limit tells them apart.
     low, high = np.nanmin(parsed.values), np.nanmax(parsed.values)
     values[below], values[above] = low - 1e-6 * (abs(low) or 1), high + 1e-6 * (abs(high) or 1)
@@ -153,7 +151,9 @@ def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
         return
     truths = {plain_label(label) for label in (*truth.positive, *truth.negative)}
     tests = {}
-    for column in (column for column in given or free if not roles.is_graded(column)):
+    for column in given or free:
+        if roles.is_graded(column):
+            continue
         keys = {key for key in class_names(sheet, column) if not _INDETERMINATE.fullmatch(key)}
         positive = [high for _, high in known_pairs(keys)]
         if len(roles.options.positive) == 1 and keys <= truths and not sheet.is_numeric(column):
