@@ -122,5 +122,5 @@ class Document(Writable):
     def _figure_file(self, picture: Picture) -> str:
         return picture.stem
 
-    def _own_files(self, target: Path) -> dict[str, bytes]:
+    def _further_files(self, target: Path) -> dict[str, bytes]:
         return {"results.json": self.encode("json", None)} | recipe_file(self.recipe, target)

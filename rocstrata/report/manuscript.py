@@ -86,7 +86,7 @@ class Numbered(NamedTuple):
     number: str
     label: str  # unique, and safe in a link
     table: Table  # under a title that is unique too
-    own_title: str  # as its analysis has it
+    original_title: str  # as its analysis has it
     style: NumberStyle
 
 
@@ -337,7 +337,7 @@ def _place_tables(manuscript: Manuscript, home: Division, analysis: Analysis) ->
 
 
 def _repeats(table: Table, earlier: Numbered) -> bool:
-    return table == replace(earlier.table, title=earlier.own_title, main=table.main)
+    return table == replace(earlier.table, title=earlier.original_title, main=table.main)
 
 
 def _add_table(

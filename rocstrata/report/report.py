@@ -109,5 +109,5 @@ class Report(Writable):
     def _figure_file(self, picture: Picture) -> str:
         return f"figure_{picture.name}"
 
-    def _own_files(self, target: Path) -> dict[str, bytes]:
+    def _further_files(self, target: Path) -> dict[str, bytes]:
         return recipe_file(self._recipe, target)

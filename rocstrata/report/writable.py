@@ -64,7 +64,7 @@ class Writable(ABC):
         """The name of a figure's files in a folder, without their suffix."""
 
     @abstractmethod
-    def _own_files(self, target: Path) -> dict[str, bytes]:
+    def _further_files(self, target: Path) -> dict[str, bytes]:
         """What a folder gets besides the files that every folder has."""
 
     @property
@@ -164,7 +164,7 @@ class Writable(ABC):
         for picture in pictures:
             for suffix in output.FIGURE_SUFFIXES:
                 files[stems[picture.name] + suffix] = picture.image(suffix)
-        return files | self._own_files(target)
+        return files | self._further_files(target)
 
     def _bibliography(self) -> bytes:
         return bibtex(references_of(self.analyses())).encode()

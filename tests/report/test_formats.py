@@ -262,3 +262,13 @@ def test_a_figures_label_keeps_an_interval_on_one_line():
         "Clinical model:",
         "0.777 (0.738, 0.817)",
     ]
+
+
+def test_a_figures_file_is_named_by_its_whole_title(pair, tmp_path, blank_figures):
+    table = dict(zip(("truth", "a", "b"), pair, strict=True))
+    report = compare(table, model="empirical", label={"a": "Dr. Lee", "b": "CT: low dose"})
+    report.save(tmp_path / "paper.md")
+    names = [path.name for path in tmp_path.glob("*_roc_*")]
+    assert [name.partition("_empirical_")[2] for name in names] == [
+        "roc_curves_of_dr_lee_and_ct_low_dose.png"
+    ]
