@@ -8,6 +8,7 @@ import numpy as np
 import pytest
 
 import rocstrata
+from rocstrata.report.document import Chapter
 
 RNG = np.random.default_rng(0)
 TRUTH = np.repeat([0, 1], 40)
@@ -59,6 +60,14 @@ def test_a_result_is_frozen_and_can_be_pickled(make):
         assert copy.confidence_interval() == result.confidence_interval()
     with pytest.raises(AttributeError, match="cannot assign"):
         setattr(result, min(documented(type(result))), 0)
+
+
+def test_a_report_and_a_document_have_just_their_documented_members():
+    report = rocstrata.proportion_summary(18, 20)
+    document = rocstrata.Document("A study", [Chapter("primary", report)])
+    for result, methods in ((report, {"render", "save", "plot"}), (document, {"render", "save"})):
+        members = {member for member in dir(result) if member[0] != "_"}
+        assert members == documented(type(result)) | methods
 
 
 def test_areas_are_estimates():

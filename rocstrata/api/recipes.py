@@ -46,6 +46,7 @@ def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Do
     from rocstrata.recipes.reading import named, read_recipe
     from rocstrata.recipes.writing import moved
     from rocstrata.report.document import Chapter, Document
+    from rocstrata.report.report import writer_of
 
     path = Path(path)
     functions = {command: getattr(rocstrata, name) for command, name in COMMANDS.items()}
@@ -58,7 +59,7 @@ def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Do
         with named(f"the analysis '{analysis.name}'"):
             report = analysis.command(**arguments)
         # The analysis file is an input too, and is never overwritten.
-        report = replace(report, inputs=[*report.inputs, path])
+        report = replace(report, _inputs=[*writer_of(report).inputs, path])
         layout = analysis.tables, analysis.figures, analysis.supplement, analysis.title
         chapters.append(Chapter(analysis.name, report, *layout))
     title = recipe.title

@@ -21,6 +21,7 @@ from rocstrata.report.output import (
 if TYPE_CHECKING:
     from rocstrata.report.document import Document
     from rocstrata.report.report import Report
+    from rocstrata.report.writer import Writer
 
 _Result = TypeVar("_Result", "Report", "Document")
 
@@ -61,18 +62,21 @@ def deliver(
     check_distinct(written)
 
     report = analysis(**options)
+    from rocstrata.report.report import Report, writer_of  # with pandas, which --help does not need
+
+    writer = writer_of(report)
 
     files: list[tuple[Path, bytes | None]] = []  # None removes a folder's earlier file
     with temporary_space():
         for target in targets:
-            files += report.files(target, table, figure).items()
-    if cases_to and report.cases is not None:
+            files += writer.files(target, table, figure).items()
+    if cases_to and isinstance(report, Report) and report.cases is not None:
         from rocstrata.report.data import table_csv
 
         files.append((Path(cases_to), table_csv(report.cases).encode()))
     check_distinct(path for path, content in files if content is not None)
-    write_files(dict(files), report.inputs)
-    _print(report, format or "text", table, quiet=bool(targets) and not format)
+    write_files(dict(files), writer.inputs)
+    _print(writer, format or "text", table, quiet=bool(targets) and not format)
     for target in written:
         print(f"Wrote {target}", file=sys.stderr)
     return report
@@ -98,23 +102,23 @@ def _files(inputs: Sequence[str]) -> list[Path]:
     return paths_of(inputs)
 
 
-def _print(report: "Report | Document", format: Format, table: str | None, *, quiet: bool) -> None:
+def _print(writer: "Writer", format: Format, table: str | None, *, quiet: bool) -> None:
     if quiet and table is not None:
-        for warning in report.warnings:
+        for warning in writer.warnings:
             print("Warning:", warning, file=sys.stderr)
         return
-    if format == "text" and sys.stdout.isatty() and report.printed_tables(table):
+    if format == "text" and sys.stdout.isatty() and writer.printed_tables(table):
         from rich.console import Console
 
         console = Console()
-        console.print(report.for_terminal(table, min(console.width, 100)), soft_wrap=True, end="")
+        console.print(writer.for_terminal(table, min(console.width, 100)), soft_wrap=True, end="")
         return
     with temporary_space():
-        content = report.encode(format, table)
+        content = writer.encode(format, table)
     _emit(content)
     if format == "csv" and table is not None:
-        for note in report.notes:
-            print("Warning:" if note in report.warnings else "Note:", note, file=sys.stderr)
+        for note in writer.notes:
+            print("Warning:" if note in writer.warnings else "Note:", note, file=sys.stderr)
 
 
 def _emit(content: bytes) -> None:

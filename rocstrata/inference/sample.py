@@ -369,7 +369,8 @@ def kish(weights: Floats | Ints, copies: Floats | None = None) -> float:
     Each weight stands for so many `copies` of a unit. Equal weights give a whole number exactly.
     """
     totals = weights if copies is None else weights * copies
-    return round(float(totals.sum() ** 2 / (totals @ weights)), 9)
+    squares = totals @ weights
+    return round(float(totals.sum() ** 2 / squares), 9) if squares else 0.0
 
 
 def bessel(n: float) -> float:

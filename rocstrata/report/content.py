@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 import pandas as pd
 
 from rocstrata.notes import Note, NoteKind, of_kind
-from rocstrata.report.markup import capital
+from rocstrata.report.markup import capital, plain
 from rocstrata.report.references import Reference
 from rocstrata.report.table import Table
 
@@ -33,6 +33,10 @@ class Paper:
     methods: Sequence[str]  # its sentences
     record: str = ""  # the inputs' checksums, the options and the seed
     references: Mapping[str, Reference] = field(default_factory=dict)
+
+    @property
+    def findings(self) -> list[str]:
+        return [plain(str(statement)) for statement in self.statements]
 
     def texts(self, *kinds: NoteKind) -> list[str]:
         """The notes of those kinds, in their order."""

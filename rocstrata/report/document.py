@@ -3,15 +3,13 @@
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
 from rocstrata.errors import InputError
 from rocstrata.phrases import suggestion
-from rocstrata.report import data
-from rocstrata.report.manuscript import Analysis, Picture
+from rocstrata.report.manuscript import Analysis
 from rocstrata.report.markup import capital
-from rocstrata.report.report import Report
-from rocstrata.report.writable import Writable, recipe_file
+from rocstrata.report.report import Report, Writable, writer_of
+from rocstrata.report.writer import Writer
 
 
 @dataclass(frozen=True, eq=False)
@@ -30,7 +28,7 @@ class Chapter:
     title: str | None = None
 
     def __post_init__(self) -> None:
-        printed = self.report.printed_tables(None)
+        printed = writer_of(self.report).printed_tables(None)
         names = [*(table.name for table in printed), *(table.source for table in printed)]
         self._check("table", self.tables or (), dict.fromkeys(names))
         self._check("figure", self.figures or (), self.report.figures)
@@ -45,7 +43,7 @@ class Chapter:
                 )
 
     def placed(self) -> Analysis:
-        (analysis,) = self.report.analyses()
+        (analysis,) = writer_of(self.report).analyses
         if self.tables is not None:
             chosen = [table for name in self.tables for table in analysis.paper.named(name)]
             analysis = replace(analysis, main_tables=chosen)
@@ -66,6 +64,8 @@ class Document(Writable):
     ----------
     title : str
         The manuscript's title.
+    chapters : list of Chapter
+        Each analysis, with its place in the manuscript.
     reports : dict of Report
         Each analysis, by its name.
     warnings : list of str
@@ -87,8 +87,7 @@ class Document(Writable):
 
     title: str
     chapters: Sequence[Chapter]
-    # Given a folder, the text of the analysis file that gives this document again from there.
-    recipe: Callable[[Path], str] | None = None
+    _recipe: Callable[[Path], str] | None = None
 
     def __post_init__(self) -> None:
         names = [chapter.name for chapter in self.chapters]
@@ -102,25 +101,7 @@ class Document(Writable):
         return {chapter.name: chapter.report for chapter in self.chapters}
 
     @property
-    def inputs(self) -> list[Path]:
-        return list(dict.fromkeys(p for report in self.reports.values() for p in report.inputs))
-
-    @property
-    def cases(self) -> None:
-        """Only the report of a `study` has a table of cases."""
-
-    def analyses(self) -> list[Analysis]:
-        return [chapter.placed() for chapter in self.chapters]
-
-    def _title(self) -> str:
-        return self.title
-
-    def json_of(self, chosen: Sequence[Analysis]) -> dict[str, Any]:
-        analyses = {item.name: self.reports[item.name].json_of([item]) for item in chosen}
-        return {"schema": data.SCHEMA, "analyses": analyses}
-
-    def _figure_file(self, picture: Picture) -> str:
-        return picture.stem
-
-    def _further_files(self, target: Path) -> dict[str, bytes]:
-        return {"results.json": self.encode("json", None)} | recipe_file(self.recipe, target)
+    def _writer(self) -> Writer:
+        inputs = [path for chapter in self.chapters for path in writer_of(chapter.report).inputs]
+        analyses = [chapter.placed() for chapter in self.chapters]
+        return Writer(self.title, analyses, list(dict.fromkeys(inputs)), self._recipe)

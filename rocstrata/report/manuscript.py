@@ -9,7 +9,7 @@ from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cache, cached_property
 from itertools import count
-from typing import TYPE_CHECKING, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
@@ -35,6 +35,7 @@ class Analysis:
 
     paper: Paper
     data: Mapping[str, pd.DataFrame]
+    settings: Mapping[str, Any]
     drawings: Mapping[str, Drawing]
     style: NumberStyle
     main_tables: Sequence[Table]

@@ -1,5 +1,7 @@
 """The result of every analysis."""
 
+import os
+from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,16 +9,75 @@ from typing import TYPE_CHECKING, Any
 
 import pandas as pd
 
-from rocstrata.report import data
+from rocstrata.choices import Format
+from rocstrata.errors import InputError
+from rocstrata.report import output
 from rocstrata.report.content import Drawing, Paper
-from rocstrata.report.manuscript import Analysis, Picture
-from rocstrata.report.markup import plain
+from rocstrata.report.manuscript import Analysis
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.writable import Writable, recipe_file
-from rocstrata.version import __version__
+from rocstrata.report.writer import Writer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
+
+
+class Writable(ABC):
+    """What users see of both `Report` and `Document`. A `Writer` does the work."""
+
+    @property
+    @abstractmethod
+    def _writer(self) -> Writer: ...
+
+    @property
+    def warnings(self) -> list[str]:
+        return self._writer.warnings
+
+    @property
+    def notes(self) -> list[str]:
+        return self._writer.notes
+
+    @property
+    def methods(self) -> str:
+        return self._writer.methods
+
+    def __repr__(self) -> str:
+        return self.render()
+
+    def _repr_html_(self) -> str:
+        from rocstrata.report import html
+
+        return html.fragment(self._writer.manuscript(None))
+
+    def render(
+        self, format: Format = "text", *, table: str | None = None, full: bool = False
+    ) -> str:
+        """Return the report, or one table, as text, json, csv, markdown, latex or html.
+
+        Text has the main tables alone, unless `full` is set here or in the analysis.
+        """
+        if format in ("docx", "xlsx"):
+            raise InputError(f"A {format} file is not text. Use save('report.{format}').")
+        return self._writer.encode(format, table, full=full).decode()
+
+    def save(
+        self, path: str | os.PathLike[str], *, table: str | None = None, figure: str | None = None
+    ) -> None:
+        """Write the report in the format of the path's suffix, or the whole set into a folder.
+
+        A manuscript goes to .docx, .html, .tex or .md, the last two with their figures beside
+        them. Tables go to .xlsx, .csv, .json or .txt. In all of these, `table` picks one table.
+        A figure goes to .pdf, .svg or .png, and `figure` picks it. The references go to .bib.
+        """
+        writer = self._writer
+        output.check_target(path, writer.inputs)
+        with output.temporary_space():
+            files = writer.files(path, table, figure)
+        output.write_files(files, writer.inputs)
+
+
+def writer_of(result: Writable) -> Writer:
+    """For the package's own use."""
+    return result._writer  # noqa: SLF001
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -59,15 +120,14 @@ class Report(Writable):
     _document: Paper
     _drawings: Mapping[str, Drawing]
     _style: NumberStyle
-    inputs: Sequence[Path] = ()
+    _inputs: Sequence[Path] = ()
     cases: pd.DataFrame | None = None
-    full: bool = False
-    # Given a folder, the text of the analysis file that gives this report again from there.
+    _is_full: bool = False
     _recipe: Callable[[Path], str] | None = None
 
     @property
     def findings(self) -> list[str]:
-        return [plain(str(statement)) for statement in self._document.statements]
+        return self._document.findings
 
     @property
     def figures(self) -> list[str]:
@@ -83,31 +143,19 @@ class Report(Writable):
         """
         from rocstrata.report import figures
 
-        return figures.draw(self._picture(name).drawing, self._style, ax, panel)
+        return figures.draw(self._writer.picture(name).drawing, self._style, ax, panel)
 
-    def analyses(self) -> list[Analysis]:
+    @property
+    def _writer(self) -> Writer:
         paper = self._document
-        main = [table for table in paper.tables if table.main] or paper.tables
-        first = self.figures[:1]
-        return [Analysis(paper, self.tables, self._drawings, self._style, main, first, self.full)]
-
-    def _title(self) -> str:
-        return self._document.title
-
-    def json_of(self, chosen: Sequence[Analysis]) -> dict[str, Any]:
-        return {
-            "schema": data.SCHEMA,
-            "version": __version__,
-            "settings": data.strict(self.settings),
-            "warnings": self.warnings,
-            "findings": self.findings,
-            "tables": {name: data.records(frame) for name, frame in chosen[0].data.items()},
-            "notes": self.notes,
-            "methods": self.methods,
-        }
-
-    def _figure_file(self, picture: Picture) -> str:
-        return f"figure_{picture.name}"
-
-    def _further_files(self, target: Path) -> dict[str, bytes]:
-        return recipe_file(self._recipe, target)
+        analysis = Analysis(
+            paper,
+            self.tables,
+            self.settings,
+            self._drawings,
+            self._style,
+            main_tables=[table for table in paper.tables if table.main] or paper.tables,
+            main_figures=self.figures[:1],
+            is_full=self._is_full,
+        )
+        return Writer(paper.title, [analysis], self._inputs, self._recipe)

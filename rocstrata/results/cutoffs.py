@@ -38,6 +38,14 @@ class AtCutoff(Part):
     shared: SharedCases | None
     indeterminate: Mapping[str, EstimateRow]  # by condition, if it is of all cases and has any
 
+    @property
+    def layout(self) -> Layout:
+        """That of sensitivity. The others differ only in their measure."""
+        return self.measures[0].layout
+
+    def named(self, *names: str) -> list[MeasureResult]:
+        return [result for result in self.measures if result.layout.measure.name in names]
+
     def tables(self) -> Tables:
         reported = [
             [result.estimates[key] for key in result.layout.reported_keys]

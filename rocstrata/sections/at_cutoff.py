@@ -76,7 +76,7 @@ def _thresholds(part: Thresholds, draft: Draft) -> None:
 @section.register
 def _at_cutoff(part: AtCutoff, draft: Draft) -> None:
     layouts = {result.layout.measure.name: result.layout for result in part.measures}
-    layout = part.measures[0].layout
+    layout = part.layout
     for result in part.measures:
         methods = (row.record for row in result.estimates.values())
         draft.records.add_intervals(result.layout.measure.title, methods)
@@ -121,7 +121,7 @@ def _rule(names: Names) -> str:
 
 
 def _footnotes(draft: Draft, part: AtCutoff) -> list[str]:
-    layout = part.measures[0].layout
+    layout = part.layout
     methods = [row.record for row in part.measures[0].estimates.values() if row.record]
     kind = ": Wilson's for proportions" if all(method.key == "wilson" for method in methods) else ""
     footnotes = [
@@ -144,7 +144,7 @@ def _footnotes(draft: Draft, part: AtCutoff) -> list[str]:
 
 def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> None:
     """A line per count and measure, a column per condition, and one pair's difference."""
-    layout = part.measures[0].layout
+    layout = part.layout
     table = Pivot(draft, "Measure", is_narrow=True)
     names = draft.names(layout)
     pairs = {
@@ -182,7 +182,7 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
 
 def _add_counts(draft: Draft, part: AtCutoff, table: Pivot) -> list[str]:
     """Add the lines of the 2 × 2 tables and of indeterminate results. Return their footnotes."""
-    layout = part.measures[0].layout
+    layout = part.layout
     cells = draft.cells_of_shares
     columns = {key: Named(draft.label(key.condition)) for key in layout.overall}
     for key, column in columns.items():
@@ -213,9 +213,9 @@ def _add_counts(draft: Draft, part: AtCutoff, table: Pivot) -> list[str]:
 
 def _state(draft: Draft, part: AtCutoff) -> None:
     """Sensitivity and specificity in a sentence, for the results of a manuscript."""
-    layout = part.measures[0].layout
+    layout = part.layout
     names = draft.names(layout)
-    rates = part.measures[:2]  # sensitivity and specificity
+    rates = part.named("sensitivity", "specificity")
     is_stated = any(rate.layout.measure.name in draft.options.measure for rate in rates)
     if is_stated or len(layout.overall) > _MOST_STATED or layout.cases.tasks > 1:
         return
@@ -250,14 +250,14 @@ def _sidedness(family: PrintedFamily) -> str:
 
 def _show_strata(draft: Draft, part: AtCutoff) -> None:
     """Sensitivity, specificity and the predictive values."""
-    layout = part.measures[0].layout
+    layout = part.layout
     names = draft.names(layout)
     table = Pivot(draft, *names.stub_headings)
     for key in layout.reported_keys:
         if key.group == ALL and not layout.strata.by_task:
             continue
         line = table.add_line(*names.stub(key))
-        for result in part.measures[:4]:
+        for result in part.named("sensitivity", "specificity", "ppv", "npv"):
             measure = result.layout.measure
             row = result.estimates[key.changed(measure=measure.name)]
             line[capital(measure.title)] = table.estimate(result.layout, row)

@@ -14,6 +14,7 @@ from rocstrata.choices import Inference
 from rocstrata.inference.distributions import small_sample_df
 from rocstrata.inference.method import basis_for
 from rocstrata.inference.resampling import Resampler
+from rocstrata.inference.sample import kish
 from rocstrata.soft.sums import KERNELS, ratios, soft_sums
 
 # Below this many effective patients, the resamples say too little about the spread.
@@ -34,10 +35,7 @@ class UnitSums:
     @cached_property
     def effective_units(self) -> Floats:
         """Kish's number of equally heavy patients, per measure and class."""
-        weights = self.by_unit[:, 0]
-        squares = np.square(weights).sum(axis=0)
-        units: Floats = np.square(weights.sum(axis=0)) / np.where(squares > 0, squares, 1)
-        return units
+        return np.apply_along_axis(kish, 0, self.by_unit[:, 0])
 
     @cached_property
     def _moments(self) -> Floats:

@@ -223,3 +223,10 @@ def test_each_grouping_has_its_own_estimates_and_tests(once):
         assert together["difference"].tolist() == pytest.approx(alone["difference"].tolist())
         assert together["se"].tolist() == pytest.approx(alone["se"].tolist(), rel=0.1)
         assert f"between strata by {factor}" in str(report)
+
+
+@pytest.mark.parametrize("membership", [0.4, 0.5, 0.7])
+def test_five_equally_heavy_patients_are_enough_for_the_bootstrap(membership):
+    predicted = [0.1, 0.3, 0.5, 0.8, 0.9]
+    report = soft_summary(pd.DataFrame({"ref_a": membership, "pred_a": predicted}))
+    assert sensitivity(report)["reason"].tolist() == [""]

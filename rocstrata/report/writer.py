@@ -1,9 +1,8 @@
 """How one analysis, or several, become text and files."""
 
 import os
-from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, get_args
@@ -33,6 +32,7 @@ from rocstrata.report.manuscript import (
 from rocstrata.report.markup import plain
 from rocstrata.report.references import bibtex
 from rocstrata.report.table import Table
+from rocstrata.version import __version__
 
 if TYPE_CHECKING:
     from rich.text import Text
@@ -42,78 +42,32 @@ _LINKED = {"latex": ".pdf", "markdown": ".png"}  # formats whose figures are fil
 _LONGEST_SHEET_NAME = 28  # Excel takes 31 letters, and a number may follow
 
 
-class Writable(ABC):
-    """What `Report` and `Document` share."""
+@dataclass(frozen=True, eq=False)
+class Writer:
+    title: str
+    analyses: Sequence[Analysis]
+    inputs: Sequence[Path] = ()  # which no output may overwrite
+    # Given a folder, the text of the analysis file that gives all this again from there.
+    recipe: Callable[[Path], str] | None = None
 
-    if TYPE_CHECKING:
-
-        @property
-        def inputs(self) -> Sequence[Path]: ...
-
-    @abstractmethod
-    def analyses(self) -> list[Analysis]: ...
-
-    @abstractmethod
-    def _title(self) -> str: ...
-
-    @abstractmethod
-    def json_of(self, chosen: Sequence[Analysis]) -> dict[str, Any]: ...
-
-    @abstractmethod
-    def _figure_file(self, picture: Picture) -> str:
-        """The name of a figure's files in a folder, without their suffix."""
-
-    @abstractmethod
-    def _further_files(self, target: Path) -> dict[str, bytes]:
-        """What a folder gets besides the files that every folder has."""
+    @property
+    def _is_document(self) -> bool:
+        return bool(self.analyses[0].name)
 
     @property
     def warnings(self) -> list[str]:
-        return [*map(plain, notes_of(self.analyses(), NoteKind.WARNING))]
+        return [*map(plain, notes_of(self.analyses, NoteKind.WARNING))]
 
     @property
     def notes(self) -> list[str]:
-        return [*self.warnings, *map(plain, other_notes_of(self.analyses()))]
+        return [*self.warnings, *map(plain, other_notes_of(self.analyses))]
 
     @property
     def methods(self) -> str:
-        analyses = self.analyses()
+        analyses = self.analyses
         text = " ".join(paragraph.text for paragraph in methods_of(analyses))
         cited = " ".join(map(str, references_of(analyses).values()))
         return plain(text) + (f" References: {cited}" if cited else "")
-
-    def __repr__(self) -> str:
-        return self.render()
-
-    def _repr_html_(self) -> str:
-        from rocstrata.report import html
-
-        return html.fragment(self._manuscript(None))
-
-    def render(
-        self, format: Format = "text", *, table: str | None = None, full: bool = False
-    ) -> str:
-        """Return the report, or one table, as text, json, csv, markdown, latex or html.
-
-        Text has the main tables alone, unless `full` is set here or in the analysis.
-        """
-        if format in ("docx", "xlsx"):
-            raise InputError(f"A {format} file is not text. Use save('report.{format}').")
-        return self.encode(format, table, full=full).decode()
-
-    def save(
-        self, path: str | os.PathLike[str], *, table: str | None = None, figure: str | None = None
-    ) -> None:
-        """Write the report in the format of the path's suffix, or the whole set into a folder.
-
-        A manuscript goes to .docx, .html, .tex or .md, the last two with their figures beside
-        them. Tables go to .xlsx, .csv, .json or .txt. In all of these, `table` picks one table.
-        A figure goes to .pdf, .svg or .png, and `figure` picks it. The references go to .bib.
-        """
-        output.check_target(path, self.inputs)
-        with output.temporary_space():
-            files = self.files(path, table, figure)
-        output.write_files(files, self.inputs)
 
     def files(
         self, path: str | os.PathLike[str], table: str | None, figure: str | None
@@ -123,13 +77,13 @@ class Writable(ABC):
         if output.is_folder(path):
             return folder.with_list(target, self._folder(target, table, figure))
         if suffix in output.FIGURE_SUFFIXES:
-            return {target: self._picture(figure).image(suffix)}
+            return {target: self.picture(figure).image(suffix)}
         if suffix == ".bib":
             return {target: self._bibliography()}
         format = output.TABLE_SUFFIXES[suffix]
         if format not in _LINKED:
             return {target: self.encode(format, table, full=True)}
-        manuscript = self._manuscript(table)
+        manuscript = self.manuscript(table)
         stems = {}
         images: dict[Path, bytes | None] = {}
         for picture in manuscript.figures:
@@ -138,18 +92,19 @@ class Writable(ABC):
         return {target: _written(replace(manuscript, figure_files=stems), format), **images}
 
     def _folder(self, target: Path, table: str | None, figure: str | None) -> dict[str, bytes]:
-        whole = self._manuscript(None)
+        whole = self.manuscript(None)
         pictures = [*whole.figures, *whole.extras]
         if figure is not None:
-            picked = self._picture(figure)
+            picked = self.picture(figure)
             pictures = [picture for picture in pictures if picture.name == picked.name] or [picked]
         stems: dict[str, str] = {}
         for picture in pictures:
-            stems[picture.name] = unused(self._figure_file(picture), stems.values(), "{}_{}")
+            stem = picture.stem if self._is_document else f"figure_{picture.name}"
+            stems[picture.name] = unused(stem, stems.values(), "{}_{}")
         # With one figure picked, the files of the others are not there to link to.
         manuscript = replace(whole, figure_files=stems) if figure is None else whole
         if table is not None:
-            manuscript = self._manuscript(table)
+            manuscript = self.manuscript(table)
         files = {
             f"report{suffix}": _written(manuscript, output.TABLE_SUFFIXES[suffix])
             for suffix in (".html", ".docx", ".md", ".tex")
@@ -164,14 +119,24 @@ class Writable(ABC):
         for picture in pictures:
             for suffix in output.FIGURE_SUFFIXES:
                 files[stems[picture.name] + suffix] = picture.image(suffix)
-        return files | self._further_files(target)
+        if self._is_document:
+            files["results.json"] = self.encode("json", None)
+        if self.recipe is not None:
+            files["analysis.toml"] = _bytes(self.recipe(target))
+        return files
+
+    def _json(self, table: str | None) -> dict[str, Any]:
+        """With a table's name, it has that table alone, and all the words."""
+        whole = {analysis.name: analysis for analysis in self.analyses}
+        by_name = {item.name: _as_json(whole[item.name], item.data) for item in self._chosen(table)}
+        return {"schema": data.SCHEMA, "analyses": by_name} if self._is_document else by_name[""]
 
     def _bibliography(self) -> bytes:
-        return bibtex(references_of(self.analyses())).encode()
+        return bibtex(references_of(self.analyses)).encode()
 
-    def _picture(self, name: str | None) -> Picture:
+    def picture(self, name: str | None) -> Picture:
         """By its name, with or without that of its analysis; by default, the first main one."""
-        analyses = self.analyses()
+        analyses = self.analyses
         figures = [(analysis, short) for analysis in analyses for short in analysis.drawings]
         if not figures:
             raise InputError("This report has no figure. Choose a table format, such as .docx.")
@@ -186,9 +151,9 @@ class Writable(ABC):
         drawing = analysis.drawings[short]
         return Picture(analysis.qualified(short), drawing, analysis.style, drawing.legend)
 
-    def _chosen(self, name: str | None) -> list[Analysis]:
+    def _chosen(self, name: str | None) -> Sequence[Analysis]:
         """The analyses; or, given a table's name, those that have it, with nothing else."""
-        analyses = self.analyses()
+        analyses = self.analyses
         if name is None:
             return analyses
         chosen = []
@@ -210,9 +175,9 @@ class Writable(ABC):
         if not self.printed_tables(table):
             raise InputError(f"Table '{table}' is data only. Write it as CSV, JSON or Excel.")
 
-    def _manuscript(self, table: str | None) -> Manuscript:
+    def manuscript(self, table: str | None) -> Manuscript:
         if table is None:
-            return lay_out(self._title(), self.analyses())
+            return lay_out(self.title, self.analyses)
         self._check_printed(table)
         return tables_alone(self._chosen(table))
 
@@ -226,8 +191,8 @@ class Writable(ABC):
         from rocstrata.report import terminal
 
         views = []
-        if table is None and self.analyses()[0].name and self._title():
-            views.append(terminal.render(Paper(self._title(), [], [], [], ""), width, full=False))
+        if table is None and self._is_document and self.title:
+            views.append(terminal.render(Paper(self.title, [], [], [], ""), width, full=False))
         for analysis in self._chosen(table):
             title = ": ".join(filter(None, [analysis.heading, analysis.paper.title]))
             is_full = full or analysis.is_full or table is not None
@@ -237,15 +202,15 @@ class Writable(ABC):
     def encode(self, format: str, table: str | None, *, full: bool = False) -> bytes:
         check_choice("format", format, get_args(Format))
         if format in _WRITERS:
-            return _written(self._manuscript(table), format)
+            return _written(self.manuscript(table), format)
         if format == "text":
             self._check_printed(table)
             return _bytes(self.for_terminal(table, full=full).plain)
         if format == "json":
-            return _bytes(data.json_text(self.json_of(self._chosen(table))))
+            return _bytes(data.json_text(self._json(table)))
         notes = [f"Warning: {text}" for text in self.warnings]
-        notes += map(plain, other_notes_of(self.analyses()))
-        notes += records_of(self.analyses())
+        notes += map(plain, other_notes_of(self.analyses))
+        notes += records_of(self.analyses)
         if format == "csv":
             frames = {
                 analysis.qualified(name): frame
@@ -259,8 +224,18 @@ class Writable(ABC):
         return excel.render(sheets, notes, self.methods)
 
 
-def recipe_file(recipe: Callable[[Path], str] | None, target: Path) -> dict[str, bytes]:
-    return {} if recipe is None else {"analysis.toml": _bytes(recipe(target))}
+def _as_json(analysis: Analysis, tables: Mapping[str, pd.DataFrame]) -> dict[str, Any]:
+    alone = Writer("", [analysis])
+    return {
+        "schema": data.SCHEMA,
+        "version": __version__,
+        "settings": data.strict(analysis.settings),
+        "warnings": alone.warnings,
+        "findings": analysis.paper.findings,
+        "tables": {name: data.records(frame) for name, frame in tables.items()},
+        "notes": alone.notes,
+        "methods": alone.methods,
+    }
 
 
 def _safely_named(analyses: Sequence[Analysis], most: int = 100) -> Mapping[str, pd.DataFrame]:
