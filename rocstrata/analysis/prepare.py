@@ -112,6 +112,7 @@ def _in_shape(
         return ranked
     if "value" in first.outcomes:
         return _ranked(with_value(ranked.cases, first.name), options)
+    Situation.OF_CALLS.check(options)
     # The most probable class needs a case's classes side by side, and not pooled.
     scored = cases if cases.exclusive else ranked.cases
     return _ranked(as_calls(measures, scored, options, cutoffs), options)

@@ -62,7 +62,8 @@ def _by_strata(results: Sequence[MeasureResult]) -> list[list[MeasureResult]]:
     groups: dict[object, list[MeasureResult]] = {}
     for result in results:
         layout = result.layout
-        groups.setdefault((layout.cases.horizon, layout.strata.heading), []).append(result)
+        split = layout.cases.horizon, layout.strata.heading, *layout.strata.names
+        groups.setdefault(split, []).append(result)
     return list(groups.values())
 
 

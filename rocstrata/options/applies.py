@@ -103,6 +103,7 @@ class Situation(Enum):
         "measures that have no ROC curve",
         *("shared", "at_fpf", "along", "adjust_for", "filter", "permutations"),
     )
+    OF_CALLS = _refuses("measures of classes or of selective prediction", "shared")
     FITTED_LESIONS = _refuses("lesions, whose curve is empirical", "model")
     SOFT_CLASSES = _refuses(
         "soft labels, where each class is positive in turn", "positive", "negative"

@@ -329,3 +329,8 @@ def test_an_endpoint_without_a_margin_must_be_superior(hospitals):
     )
     assert better["margin"].tolist()[:2] == [0, 0.01]
     assert (better["passed"].tolist(), worse["passed"].tolist()) == ([True] * 3, [False] * 3)
+
+
+def test_a_shared_class_is_refused_for_selective_prediction_beside_an_area():
+    with pytest.raises(InputError, match="--shared does not apply to measures of classes"):
+        compare(load_example("sites"), by="sex", shared="negatives", measure=["auc", "aurc"])
