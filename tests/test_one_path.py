@@ -80,7 +80,10 @@ def studies():
     yield "named words", Study(np.array(["b", "a"])[truth], x, y, ["auc"], {"positive": "a"})
     of_calls = [name for name in AT_CUTOFF if name != "net_benefit"]
     yield "yes or no", Study(truth, (x > 0.5) * 1, (y > 0.5) * 1, ["auc", *of_calls])
-    yield "calls of 0", Study(truth, (x < 0.5) * 1, (y < 0.5) * 1, of_calls[:2], {"positive": 0})
+    yield (
+        "calls of 0",
+        Study(truth, (x < 0.5) * 1, (y < 0.5) * 1, of_calls[:2], {"positive": 0, "threshold": 1}),
+    )
     yield "soft truth", Study((truth + 2 * x.round(1)) / 3, x, y, ["auc", "brier", "log_loss"])
     yield "calls of scores", Study(truth, x, y, [*SELECTIVE, "multiclass_brier"])
     yield "margin", Study(truth, x, y, SELECTIVE, {"threshold": 0.3, "confidence": "margin"})

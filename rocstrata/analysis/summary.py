@@ -309,5 +309,6 @@ def _endpoint(
         is_ratio=family.is_ratio,
         pvalue=row.pvalue_adjusted,
         passed=bool(row.pvalue_adjusted < options.alpha / 2),
+        null=family.null,
         layout=layout,
     )

@@ -138,6 +138,7 @@ class EndpointRow(Row):
     is_ratio: bool | None
     pvalue: float
     passed: bool
+    null: float = field(metadata=NOT_A_COLUMN)  # the difference that is tested against
     layout: Layout = field(metadata=NOT_A_COLUMN)
 
     def columns(self) -> dict[str, object]:

@@ -80,7 +80,9 @@ def add_comparisons(result: MeasureResult, draft: Draft, footnotes: Sequence[str
     if layout.reports_overall or not names.of_readers:
         draw_pairs(draft, [family for family in families if family.pairs.kind != "against_all"])
     for kind, noun in stated.items():
-        state_pairs([family for family in families if family.pairs.kind == kind], noun)
+        of_kind = [family for family in families if family.pairs.kind == kind]
+        is_against_readers = any(family.has_standalone for family in of_kind)
+        state_pairs(of_kind, "the standalone model and the readers" if is_against_readers else noun)
 
 
 def show_pairs(

@@ -101,7 +101,7 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
             line["Margin"] = Cell(_margin(draft, row), numeric=True)
             differences = CellFormatter(draft.style_of(row.layout.measure).of_differences)
             note = "A ratio." if row.is_ratio else ""
-            effect = differences.interval(row.difference, row.ci_low, row.ci_high, note)
+            effect = differences.interval(row.difference, row.ci_low, row.ci_high, note, row.null)
             line[f"Difference ({draft.ci})"] = effect
         line |= {"p": cells.pvalue(row.pvalue), "Passed": Cell("yes" if row.passed else "no")}
     footnote = (

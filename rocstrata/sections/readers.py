@@ -131,6 +131,11 @@ def _describe_analysis(draft: Draft, result: MeasureResult) -> None:
         sources = ["Gallas et al. 2009", "Obuchowski et al. 2012"]
         draft.describe("Variances of the readers' means were iMRMC's unbiased ones", sources)
     draft.describe(f"Readers' means were analyzed {_effects(draft, result.layout)}", sources)
+    if model := result.layout.panels[ALL].standalone:
+        draft.describe(
+            f"{draft.label(model)} was left out of the readers' mean, and compared with it in each "
+            "modality"
+        )
     if not result.families:
         draft.note(
             "There is one modality, so nothing is compared. To compare one reader or model with "

@@ -117,7 +117,8 @@ def _state(draft: Draft, names: Names, summary: _Summary, family: PrintedFamily 
         test = f", adjusted {test}" if family.is_adjusted else f", {test}"
         if margin := family.pairs.hypothesis.margin:
             verdict = "shown" if pair in family.significant else "not shown"
-            test += f": non-inferiority is {verdict} at a margin of {style.margin(margin)}"
+            new, _ = draft.new_and_standard(*family.sides(pair))
+            test += f": {new} is {verdict} non-inferior at a margin of {style.margin(margin)}"
     draft.state(
         f"Over {summary.sites.n_sites} sites, {subject} was {style.interval(*summary.effect)}"
         f"{test}. At a new site it may lie from {summary.prediction} "

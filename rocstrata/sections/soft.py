@@ -256,8 +256,8 @@ def add_comparisons(result: MeasureResult, draft: Draft) -> None:
             if margin:
                 verdict = f"met the margin of {margin:g}"
             draft.state(
-                f"Of {tested} tested differences in sensitivity and specificity {title}, "
-                f"{significant or 'none'} {verdict}."
+                f"Of {tested} tested differences in {_operator(draft)} sensitivity and specificity "
+                f"{title}, {significant or 'none'} {verdict}."
             )
     draw_pairs(draft, [family for stack in stacks.values() for family in stack.values()])
 

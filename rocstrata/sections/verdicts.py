@@ -46,10 +46,13 @@ def _verdict(family: PrintedFamily, row: ComparisonRow) -> str:
     gap, p = style.of_differences.interval(*row.reported_effect, pairs.null), _pvalue(family, row)
     is_shown = style.is_significant(row.pvalue_adjusted)
     if margin := pairs.hypothesis.margin:
-        x, y = family.draft.new_and_standard(x, y)
+        new, standard = family.draft.new_and_standard(x, y)
+        effect = family.word
+        if new != x:
+            effect += f", {first} {'over' if pairs.is_ratio else 'minus'} {second},"
         return (
-            f"{where}, {x} is {'shown' if is_shown else 'not shown'} non-inferior to {y} at a "
-            f"margin of {style.margin(margin)}: the {family.word} is {gap}, {p}."
+            f"{where}, {new} is {'shown' if is_shown else 'not shown'} non-inferior to {standard} "
+            f"at a margin of {style.margin(margin)}: the {effect} is {gap}, {p}."
         )
     if not is_shown:
         side = _SIDES[pairs.hypothesis.alternative]

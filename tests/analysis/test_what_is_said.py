@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from rocstrata import InputError, compare
+from rocstrata import InputError, compare, load_example
 from rocstrata.options.applies import DESIGNS
 from rocstrata.options.values import flag
 
@@ -122,3 +122,18 @@ def test_the_bootstrap_of_a_ratio_prints_the_ratio_and_keeps_infinite_resamples(
     expected = (7 + 9 + 11 + 13) / (0 + 2 + 2 + 2)  # the true positives are the same
     assert pair["ratio"] == pytest.approx(expected)
     assert f"p vs q {expected:.3f} (" in words(ratios)
+
+
+def test_a_standalone_model_is_not_said_to_compare_modalities():
+    table = load_example("readers")
+    model = str(table["reader"].iloc[0])
+    report = compare(table, standalone=model, model="empirical")
+    assert "2 pairs of the standalone model and the readers" in " ".join(report.findings)
+    assert f"{model} was left out of the readers' mean" in report.methods
+
+
+def test_a_verdict_that_names_the_second_first_says_which_way_its_difference_runs():
+    options = {"model": "empirical", "margin": 0.05, "alternative": "less"}
+    text = " ".join(compare(load_example("sites"), sites="hospital", **options).findings)
+    assert "the difference, current minus new, is −" in text
+    assert "new is shown non-inferior at a margin" in text

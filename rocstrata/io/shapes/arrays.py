@@ -283,9 +283,7 @@ def _of_one_truth(truth: Any, runs: list[_Run], options: Options) -> Cases:
     elif not positive:
         _refuse_labels(labels)
     outcome = Outcome(_is_among(labels, positive))
-    needs_calls = bool(_needing("threshold", options)) or _is_of_classes(options)
-    as_calls = needs_calls and not options.threshold
-    scores = [_positive_score(run, labels, positive, as_calls=as_calls) for run in runs]
+    scores = [_binary_score(run, labels, positive, options) for run in runs]
     return Cases([run.reading(outcome, score) for run, score in zip(runs, scores, strict=True)])
 
 
@@ -399,15 +397,12 @@ def _in_order(truth: Any, names: set[str], options: Options) -> list[str]:
 
 
 def _are_class_scores(runs: list[_Run], positive: list[str], options: Options) -> bool:
-    """Two columns are the score of a binary outcome, unless the measure cannot do with that."""
+    """Two columns are the score of a binary outcome, unless neither class is the positive one."""
     if any(run.width == 1 for run in runs):
         return False
     if any(run.width > 2 for run in runs):
         return True
-    if options.threshold or not _is_of_classes(options):
-        return False
-    has_logits = any(are_logits(run.matrix) for run in runs)
-    return has_logits or not positive or bool(_needing("threshold", options))
+    return not positive and not options.threshold and _is_of_classes(options)
 
 
 def _of_class_scores(labels: Labels, runs: list[_Run], options: Options) -> Cases:
@@ -471,12 +466,27 @@ def _column_of(label: str, headings: Sequence[str]) -> int | None:
     return min(matches, key=lambda k: len(headings[k]), default=None)
 
 
-def _positive_score(
-    run: _Run, truth: Labels, positive: list[str], *, as_calls: bool = False
-) -> Floats:
+def _binary_score(run: _Run, truth: Labels, positive: list[str], options: Options) -> Floats:
+    """Without a threshold, a measure of calls takes predicted labels or the more probable class."""
+    needs_threshold, is_of_classes = bool(_needing("threshold", options)), _is_of_classes(options)
+    if options.threshold or not (needs_threshold or is_of_classes):
+        return _positive_score(run, truth, positive)
+    if run.width == 1:
+        return _from_vector(run, truth, positive, as_calls=True)
+    if run.width > 2 or not is_of_classes:
+        return _positive_score(run, truth, positive)
+    is_positive = np.isin(_classes_of_columns(run, truth), positive)
+    probabilities = _probabilities(run.matrix)
+    if not needs_threshold:
+        return np.asarray(probabilities[:, is_positive].sum(axis=1))
+    is_blank = np.isnan(probabilities).any(axis=1)
+    return np.where(is_blank, np.nan, is_positive[probabilities.argmax(axis=1)])
+
+
+def _positive_score(run: _Run, truth: Labels, positive: list[str]) -> Floats:
     """One score per case, which is higher for the `positive` labels."""
     if run.width == 1:
-        return _from_vector(run, truth, positive, as_calls=as_calls)
+        return _from_vector(run, truth, positive, as_calls=False)
     is_positive = np.isin(_classes_of_columns(run, truth), positive)
     scores = run.matrix
     if run.width == 2 and not sums_to_one(scores):
@@ -490,8 +500,13 @@ def _from_vector(run: _Run, truth: Labels, positive: list[str], *, as_calls: boo
     if _holds_words(run.scores) or (as_calls and not _holds_fractions(run.scores)):
         predicted = _labels(run.scores, run.condition, allow_blanks=True)
         pairs = known_pairs(truth.names)
-        # Beside two classes, 1 is a yes and 0 a no, whichever class is positive.
         is_yes_or_no = len(truth.names) <= 2 and set(predicted.names) <= {"0", "1"}
+        if is_yes_or_no and positive == ["0"]:
+            raise InputError(
+                f"The positive class is 0, so a 1 in {run.condition} could be the class 1 or a "
+                f"positive call. For predicted classes, pass {run.condition} == 0 and threshold=1; "
+                "for calls, pass threshold=1."
+            )
         if set(predicted.names) <= set(truth.names).union(*pairs) and not is_yes_or_no:
             return _is_among(predicted, positive).astype(float)
     return as_vector(run.scores, run.condition)
