@@ -24,7 +24,7 @@ _MOST_TIES = 5
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)
-class Chosen(Cutoff):
+class ChosenCutoff(Cutoff):
     values: Mapping[Reading, float]  # as the file's scores are
     chosen_on: Mapping[Reading, int] = field(default_factory=dict)
     # Of sensitivity and specificity, where the rule chose on the evaluated cases themselves.
@@ -45,12 +45,12 @@ class Chosen(Cutoff):
 
 def cutoffs_of(
     cases: Cases, options: Options, whole: Callable[[Reading], Sample], tuning: Cases | None = None
-) -> list[Chosen]:
+) -> list[ChosenCutoff]:
     """`whole` ranks a reading's cases, and `tuning` holds those of --choose-on."""
     texts = list(dict.fromkeys(options.threshold))
     check_limit("cut-offs", len(texts), "Pass fewer --threshold.")
     if not texts and are_calls(cases):
-        return [Chosen("1", values={r: float(r.sign > 0) for r in cases.readings})]
+        return [ChosenCutoff("1", values={r: float(r.sign > 0) for r in cases.readings})]
     cutoffs, named = [], list[dict[str, float]]()
     for text in texts:
         name, equals, value = (part.strip() for part in text.rpartition("="))
@@ -63,14 +63,16 @@ def cutoffs_of(
             named[-1][condition] = _number(value, cases)
         else:
             cut = _number(text, cases)
-            cutoffs.append(Chosen(exact(cut), values=dict.fromkeys(cases.readings, cut)))
+            cutoffs.append(ChosenCutoff(exact(cut), values=dict.fromkeys(cases.readings, cut)))
     cutoffs = _with_named(cutoffs, named, cases)
     if tuning is not None and not any(cutoff.rule for cutoff in cutoffs):
         raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
     return cutoffs
 
 
-def _with_named(cutoffs: list[Chosen], named: list[dict[str, float]], cases: Cases) -> list[Chosen]:
+def _with_named(
+    cutoffs: list[ChosenCutoff], named: list[dict[str, float]], cases: Cases
+) -> list[ChosenCutoff]:
     """Add those with a value for each condition. The first plain one serves the rest."""
     plain = next((cutoff for cutoff in cutoffs if not cutoff.rule), None)
     for by_condition in named:
@@ -87,11 +89,11 @@ def _with_named(cutoffs: list[Chosen], named: list[dict[str, float]], cases: Cas
         label = ", ".join(dict.fromkeys(f"{r.condition} = {exact(v)}" for r, v in values.items()))
         if rest:
             cutoffs = [cutoff for cutoff in cutoffs if cutoff is not plain]
-        cutoffs = [*cutoffs, Chosen(label, values=values)]
+        cutoffs = [*cutoffs, ChosenCutoff(label, values=values)]
     return cutoffs
 
 
-def off_scale(cutoff: Chosen) -> OffScale | None:
+def off_scale(cutoff: ChosenCutoff) -> OffScale | None:
     """The conditions whose scores, over all findings, readers and runs, lie to one side of it."""
     if cutoff.rule:
         return None
@@ -114,10 +116,10 @@ def off_scale(cutoff: Chosen) -> OffScale | None:
 
 
 def with_cutoffs(
-    measures: Sequence[Measure], cutoffs: Sequence[Chosen]
-) -> list[tuple[Measure, Chosen | None]]:
+    measures: Sequence[Measure], cutoffs: Sequence[ChosenCutoff]
+) -> list[tuple[Measure, ChosenCutoff | None]]:
     """Each measure, once for each cut-off if it needs one."""
-    pairs: list[tuple[Measure, Chosen | None]] = []
+    pairs: list[tuple[Measure, ChosenCutoff | None]] = []
     for measure in measures:
         if "threshold" in measure.needs:
             pairs += [(measure, cutoff) for cutoff in cutoffs]
@@ -189,7 +191,7 @@ def _by_rule(
     options: Options,
     whole: Callable[[Reading], Sample],
     tuning: Cases | None,
-) -> Chosen:
+) -> ChosenCutoff:
     if tuning is None:
         samples = {reading.key: whole(reading) for reading in cases.readings}
     else:
@@ -210,7 +212,7 @@ def _by_rule(
             apparent, corrected[reading] = rule.shares(sample, options.seed)
             optimism[reading] = tuple((apparent - corrected[reading]).tolist())
     label = f"{rule.aim}={rule.target:g}" if rule.target else rule.aim
-    return Chosen(
+    return ChosenCutoff(
         label,
         label,
         is_corrected=tuning is None,

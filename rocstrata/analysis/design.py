@@ -13,7 +13,7 @@ from typing import Generic, Self, TypeVar
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.arrays import Floats
 from rocstrata.inference.comparison import PairComparison, tested_together
 from rocstrata.inference.families import Family, adjust, between_conditions, between_strata
@@ -133,12 +133,9 @@ class Design(ABC, Generic[_Estimates]):
 
     options: Options  # with the defaults that the cases decide
     # Each measure, once for each cut-off if it needs one.
-    measures: Sequence[tuple[Measure, Chosen | None]]
+    measures: Sequence[tuple[Measure, ChosenCutoff | None]]
 
     horizon: float | None = None  # of follow-up
-
-    @abstractmethod
-    def __init__(self, cases: Cases, options: Options) -> None: ...
 
     @staticmethod
     @abstractmethod
@@ -146,16 +143,19 @@ class Design(ABC, Generic[_Estimates]):
         """Whether these cases, with these options, are a study of this kind."""
 
     @classmethod
-    def by_horizon(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
-        """Just one, unless the design takes follow-up. `tuning` holds the cases of --choose-on."""
-        return [cls(cases, options)]
+    @abstractmethod
+    def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
+        """Refuse the options that it cannot use, and return one design, or one for each horizon.
+
+        `tuning` holds the cases of --choose-on.
+        """
 
     @abstractmethod
     def overview(self) -> Iterable[Part]:
         """What was analyzed, and what the checks of the method found."""
 
     @abstractmethod
-    def estimate(self, measure: Measure, cutoff: Chosen | None) -> Sequence[_Estimates]:
+    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> Sequence[_Estimates]:
         """The measure's estimates in each layout. The first has the overall ones."""
 
     def further_analyses(self, estimates: _Estimates) -> Iterable[Part]:

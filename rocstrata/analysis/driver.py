@@ -32,7 +32,7 @@ def analyze(cases: Cases, options: Options, tuning: Cases | None = None) -> Resu
 def _at_each_horizon(cases: Cases, options: Options, tuning: Cases | None) -> Results:
     """Without follow-up there is one analysis, and it has no horizon."""
     design_type = next(design for design in DESIGNS if design.suits(cases, options))
-    designs = design_type.by_horizon(cases, options, tuning)
+    designs = design_type.set_up(cases, options, tuning)
     parts: list[Part] = []
     for design in designs:
         if design.horizon is None:

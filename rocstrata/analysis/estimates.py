@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen, off_scale
+from rocstrata.analysis.cutoffs import ChosenCutoff, off_scale
 from rocstrata.inference.distributions import Significance
 from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.keys import MICRO, Key
@@ -69,7 +69,7 @@ def included(
     cases: CaseSummary,
     factors: Sequence[Strata],
     measures: Sequence[Measure],
-    cutoffs: Sequence[Chosen],
+    cutoffs: Sequence[ChosenCutoff],
 ) -> Included:
     against_the_rest = []
     if cases.exclusive:

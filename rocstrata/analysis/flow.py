@@ -37,17 +37,17 @@ def _classes(cases: Cases) -> list[tuple[str, Bools]]:
 
 def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow]:
     """By condition, the share of its results that are indeterminate."""
-    attempts, rates = cases.attempts, {}
-    if attempts is None:
+    indeterminate, rates = cases.indeterminate, {}
+    if indeterminate is None:
         return {}
-    for reading in attempts.readings:
+    for reading in indeterminate.readings:
         if not np.isfinite(reading.score + reading.truth).any():
             continue
-        estimate = MEAN(reading.outcome.sample(attempts.cohort, reading.score))
+        estimate = MEAN(reading.outcome.sample(indeterminate.cohort, reading.score))
         is_indeterminate = reading.score == 1
         rates[reading.condition] = replace(
             proportion_row(reading.key, estimate, limits_of(estimate, options)),
-            n_negative=attempts.cohort.total(is_indeterminate & (reading.truth == 0)),
-            n_positive=attempts.cohort.total(is_indeterminate & (reading.truth == 1)),
+            n_negative=indeterminate.cohort.total(is_indeterminate & (reading.truth == 0)),
+            n_positive=indeterminate.cohort.total(is_indeterminate & (reading.truth == 1)),
         )
     return rates

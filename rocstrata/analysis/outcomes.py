@@ -6,7 +6,7 @@ from itertools import product
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.arrays import Floats, at_or_above
 from rocstrata.choices import UNMET
 from rocstrata.errors import InputError
@@ -38,7 +38,7 @@ def with_value(cases: Cases, quantity: str) -> Cases:
 
 
 def as_calls(
-    measures: Sequence[Measure], cases: Cases, options: Options, cutoffs: Sequence[Chosen]
+    measures: Sequence[Measure], cases: Cases, options: Options, cutoffs: Sequence[ChosenCutoff]
 ) -> Cases:
     """For measures of classes that have one shape."""
     readings = list(_with_their_calls(cases, cutoffs))
@@ -51,7 +51,7 @@ def as_calls(
     return replace(cases, readings=readings, classes=classes)
 
 
-def _with_their_calls(cases: Cases, cutoffs: Sequence[Chosen]) -> Iterator[Reading]:
+def _with_their_calls(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Iterator[Reading]:
     if cases.is_soft:
         raise InputError("A call is right or wrong only against a crisp truth. Harden the truth.")
     if cases.exclusive:
@@ -90,7 +90,7 @@ def _most_probable(by_class: Sequence[Reading], cases: Cases) -> Calls:
     return Calls.most_probable(actual, np.column_stack([reading.score for reading in by_class]))
 
 
-def threshold_of(reading: Reading, cutoffs: Sequence[Chosen]) -> float:
+def threshold_of(reading: Reading, cutoffs: Sequence[ChosenCutoff]) -> float:
     """At which a score of two classes makes its call."""
     if cutoffs:
         return cutoffs[0].values[reading]
@@ -122,7 +122,7 @@ def _of_losses(reading: Reading) -> Reading:
 
 
 def _by_confidence(
-    readings: Sequence[Reading], cases: Cases, options: Options, cutoffs: Sequence[Chosen]
+    readings: Sequence[Reading], cases: Cases, options: Options, cutoffs: Sequence[ChosenCutoff]
 ) -> Iterator[Reading]:
     """A condition for each model and confidence, named by whichever of the two varies."""
     is_named = any(reading.confidences for reading in readings)

@@ -7,7 +7,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, replace
 
 from rocstrata.analysis.checks import check_fits, check_folds
-from rocstrata.analysis.cutoffs import Chosen, cutoffs_of, with_cutoffs
+from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of, with_cutoffs
 from rocstrata.analysis.follow_up import at_each_horizon
 from rocstrata.analysis.measures import measures_of, with_model
 from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of, with_value
@@ -33,7 +33,7 @@ class Prepared:
     by_shape: Mapping[str, Ranked]  # as the measures need them: by scores, calls or confidences
     measures: Sequence[Measure]
     points: Sequence[Measure]  # those of the measures that stand for --at-fpf
-    cutoffs: Sequence[Chosen]
+    cutoffs: Sequence[ChosenCutoff]
     refits: Refits | None
     changes: Sequence[MethodChange]  # the checks of the usual method that failed
 
@@ -43,7 +43,7 @@ class Prepared:
         return self.ranked.options
 
     @property
-    def asked(self) -> list[tuple[Measure, Chosen | None]]:
+    def asked(self) -> list[tuple[Measure, ChosenCutoff | None]]:
         return with_cutoffs(self.measures, self.cutoffs)
 
     def ranked_for(self, measure: Measure) -> Ranked:
@@ -104,7 +104,7 @@ def _points_as_measures(cases: Cases, options: Options, refits: Refits | None) -
 
 
 def _in_shape(
-    measures: Sequence[Measure], cases: Cases, ranked: Ranked, cutoffs: Sequence[Chosen]
+    measures: Sequence[Measure], cases: Cases, ranked: Ranked, cutoffs: Sequence[ChosenCutoff]
 ) -> Ranked:
     """The cases as these measures, which have one shape, need them."""
     first, options = measures[0], ranked.options

@@ -7,7 +7,7 @@ from functools import cached_property
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.strata import is_shared
 from rocstrata.arrays import Bools, Ints
 from rocstrata.inference.average import mean, mean_over_runs, means_over_tasks, pool_imputations
@@ -31,6 +31,8 @@ Stratum = tuple[str | None, str]  # its factor and its name
 
 @dataclass(frozen=True, eq=False)
 class Ranked:
+    """The cases of each reading, ranked by score in each stratum, for measures to be estimated."""
+
     cases: Cases
     factors: Sequence[Strata]
     options: Options
@@ -62,19 +64,19 @@ class Ranked:
     def whole(self, reading: Reading) -> Sample:
         return self.by_reading[reading][reading.key]
 
-    def leaves(self, measure: Measure, cutoff: Chosen | None = None) -> Grid:
-        """An estimate for each reading in each stratum."""
+    def leaves(self, measure: Measure, cutoff: ChosenCutoff | None = None) -> Grid:
+        """Estimate the measure for each reading in each stratum, before any mean over them."""
         jobs: dict[Key, tuple[Measure, list[Sample]]] = {}
         for reading, samples in self.by_reading.items():
-            fitted = replace(measure, sign=reading.sign, labels=self._labels(measure, reading))
+            for_reading = replace(measure, sign=reading.sign, labels=self._labels(measure, reading))
             if cutoff:
-                fitted = cutoff.applied_to(fitted, reading)
-            check_scores(fitted, reading.score, f"'{reading.condition}'")
-            unfitted = replace(fitted, model=fitted.model.without_curve)
+                for_reading = cutoff.applied_to(for_reading, reading)
+            check_scores(for_reading, reading.score, f"'{reading.condition}'")
+            without_fit = replace(for_reading, model=for_reading.model.without_curve)
             folds = folds_of(reading) if measure.name in self.by_fold else []
             for key, sample in samples.items():
                 jobs[key.changed(measure=measure.name)] = (
-                    unfitted if (key.factor, key.group) in self.unfitted else fitted,
+                    without_fit if (key.factor, key.group) in self.unfitted else for_reading,
                     [sample.within(fold) for fold in folds] or [sample],
                 )
         # Only a fit is worth sending to another process.

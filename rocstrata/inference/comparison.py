@@ -46,7 +46,7 @@ class PairComparison:
 
     status: Status = Status.OK
     design: str
-    method: str = "none"
+    method: str = "none"  # the data tables' name for the test; the words come from `record`
     value_x: float
     value_y: float
     se: float = math.nan
@@ -484,7 +484,7 @@ def _is_constant(result: PairComparison) -> bool:
         return False
     if isinstance(contrast, Difference):
         # A perfect estimate shows no variance either, but its pivot has that of a model.
-        return not (contrast.correlation == 0 and max(contrast.errors) > 0)
+        return not (contrast.correlation == 0 and max(contrast.standard_errors) > 0)
     return isinstance(contrast, Studentized)
 
 

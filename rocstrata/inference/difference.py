@@ -53,7 +53,7 @@ class Difference:
     solved: _Solved = field(default_factory=_Solved, init=False, repr=False, compare=False)
 
     @cached_property
-    def errors(self) -> tuple[float, float]:
+    def standard_errors(self) -> tuple[float, float]:
         """The two standard errors, were both true values the mean of the two estimates."""
         if self.is_linear:
             return self.x.error_at(self.x.value), self.y.error_at(self.y.value)
@@ -62,7 +62,7 @@ class Difference:
     @cached_property
     def df(self) -> float:
         """The two estimates' degrees of freedom, weighted by their variances."""
-        variance_x, variance_y = (error**2 for error in self.errors)
+        variance_x, variance_y = (error**2 for error in self.standard_errors)
         weighted = variance_x / self.x.df + variance_y / self.y.df
         of_cases = (variance_x + variance_y) / weighted if weighted else math.inf
         return joint_df(of_cases, self.runs_df)
@@ -70,7 +70,7 @@ class Difference:
     @cached_property
     def rho(self) -> float:
         """The correlation of the two distances."""
-        kept = kept_correlation(self.x, self.y, *self.errors)
+        kept = kept_correlation(self.x, self.y, *self.standard_errors)
         return min(max(self.correlation * kept, -1), 1)
 
     @property
@@ -88,7 +88,7 @@ class Difference:
         """The range of x − y over the ellipse."""
         if self.is_linear:
             gap = self.x.value - self.y.value
-            se = difference_se(*self.errors, self.rho)
+            se = difference_se(*self.standard_errors, self.rho)
             half_width = critical_t(confidence_level, self.df) * se
             return gap - half_width, gap + half_width
         if confidence_level not in self.solved.intervals:
@@ -158,7 +158,7 @@ def _find_statistics(differences: Sequence[Difference], null: float) -> None:
             d.solved.statistics[null] = 0.0
         elif d.is_linear or not (x.score_weight or y.score_weight or null):
             # The line is straight on the scale where both are normal, so this is Wald's z.
-            se = difference_se(*d.errors, d.rho)
+            se = difference_se(*d.standard_errors, d.rho)
             d.solved.statistics[null] = float((x.center - y.center - null) / max(se, 1e-12))
         elif line.x.is_exact:
             distance = float(line.y.distance(line.x.value - line.null))

@@ -77,7 +77,7 @@ class FollowUp(PartlyObserved):
         truth = (self.time <= horizon) & (self.status == EVENT)
         if self.truth.dtype != bool:
             truth = np.where(np.isnan(self.truth), np.nan, truth)
-        is_lost = (self.status == CENSORED) & (self.time_index < self._times_before(horizon))
+        is_lost = (self.status == CENSORED) & (self.time_index < self._hiding_times(horizon))
         is_observed = ~is_lost | math.isinf(horizon)
         return replace(self, truth=truth, is_observed=is_observed, horizon=horizon)
 
@@ -93,7 +93,7 @@ class FollowUp(PartlyObserved):
         rows = sample.unweighted.rows
         status, time_index = self.status[rows], self.time_index[rows]
         has_ended = self.times[time_index] <= self.horizon
-        is_lost = time_index < self._times_before(self.horizon)
+        is_lost = time_index < self._hiding_times(self.horizon)
         total = sample.cohort.total
         return {
             "n_events": total(rows[has_ended & (status == EVENT)]),
@@ -108,7 +108,7 @@ class FollowUp(PartlyObserved):
         times, time_index = np.unique(by_case.times, return_inverse=True)
         return replace(by_case, times=times, time_index=time_index)
 
-    def _times_before(self, horizon: float) -> int:
+    def _hiding_times(self, horizon: float) -> int:
         """How many of `times` are so early that a censoring there hides the outcome.
 
         Where follow-up was cut at the horizon, those who are censored there have reached it.
@@ -142,10 +142,10 @@ class FollowUp(PartlyObserved):
     def censoring_weights(self, rows: Ints, mass: Floats) -> InverseProbabilityWeights:
         """The IPCW weights of these cases, from their own Kaplan-Meier curve of censoring."""
         time_index, is_censored = self.time_index[rows], self.status[rows] == CENSORED
-        at_horizon = self._times_before(self.horizon)
+        horizon_index = self._hiding_times(self.horizon)
         survival = self.censoring_survival(rows, mass)
         # G(T−) for a case whose follow-up ended by the horizon, and G(t) for the others.
-        probability = survival[np.minimum(time_index, at_horizon)]
+        probability = survival[np.minimum(time_index, horizon_index)]
         values = np.zeros(len(rows))
         np.divide(self.is_observed[rows], probability, out=values, where=probability > 0)
         followed_longer, censored = self._risk_sets(rows, mass)
@@ -153,7 +153,7 @@ class FollowUp(PartlyObserved):
         def chain_rule(by_log_weight: Floats) -> Floats:
             # Each time before a case's own adds log(at risk) − log(followed longer) to its log W.
             by_time = _sum_of_later(np.bincount(time_index, by_log_weight, len(self.times)))
-            by_time[at_horizon:] = 0
+            by_time[horizon_index:] = 0
             if_censored = by_time / np.maximum(followed_longer + censored, 1e-300)
             if_followed_longer = if_censored - by_time / np.maximum(followed_longer, 1e-300)
             over_earlier_times = np.cumsum(if_followed_longer) - if_followed_longer
@@ -161,11 +161,14 @@ class FollowUp(PartlyObserved):
                 over_earlier_times[time_index] + is_censored * if_censored[time_index]
             )
 
-        flaw = "" if survival[at_horizon] > 0 else "nobody is at risk at the horizon"
+        flaw = "" if survival[horizon_index] > 0 else "nobody is at risk at the horizon"
         return InverseProbabilityWeights(values, chain_rule, flaw)
 
     def weights(self, whole: Sample, mass: Floats) -> InverseProbabilityWeights:
-        """The censoring weights of each stratum, put back in the order of the scores."""
+        """The censoring weights of each stratum, put back in the order of the scores.
+
+        `whole` has all the cases of a reading, and `mass` what each counts for before this weight.
+        """
         strata = self.strata(whole)
         by_stratum = [self.censoring_weights(whole.rows[ranks], mass[ranks]) for ranks in strata]
         values = np.empty(len(whole.rows))
@@ -178,7 +181,7 @@ class FollowUp(PartlyObserved):
                 by_mass[ranks] = weights.chain_rule(by_log_weight[ranks])
             return by_mass
 
-        flaw = max(weights.flaw for weights in by_stratum)
+        flaw = next((weights.flaw for weights in by_stratum if weights.flaw), "")
         return InverseProbabilityWeights(values, chain_rule, flaw)
 
     # Censoring that depends on the score
@@ -222,7 +225,7 @@ class FollowUp(PartlyObserved):
         count, rank = whole.counts, _centered_ranks(whole)
         # The axes are the power of the rank (0, 1 or 2), the part of the risk set, and the time.
         sums = np.array([self._risk_sets(whole.rows, count * rank**power) for power in range(3)])
-        sums = sums[:, :, : self._times_before(self.horizon)]
+        sums = sums[:, :, : self._hiding_times(self.horizon)]
         has_censoring = sums[0, 1] > 0
         followed_longer, censored = sums[:, :, has_censoring].swapaxes(0, 1)
         at_risk, rank_sum, square_sum = followed_longer + censored
@@ -237,10 +240,10 @@ class FollowUp(PartlyObserved):
     def martingale_residuals(self, whole: Sample) -> Floats:
         """For each rank: whether it was censored by the horizon, less its cumulative hazard."""
         hazard = self._censoring_hazard(whole.rows, whole.counts)
-        at_horizon = self._times_before(self.horizon)
-        hazard[at_horizon:] = 0
+        horizon_index = self._hiding_times(self.horizon)
+        hazard[horizon_index:] = 0
         time_index = self.time_index[whole.rows]
-        is_lost = (self.status[whole.rows] == CENSORED) & (time_index < at_horizon)
+        is_lost = (self.status[whole.rows] == CENSORED) & (time_index < horizon_index)
         return np.asarray(is_lost - np.cumsum(hazard)[time_index])
 
 

@@ -2,20 +2,24 @@
 
 Why was a p-value small-sample? Unless `--inference` says which to use:
 
-1. Each estimate counts the *errors* that it rests on (`CoreEstimate.errors`). For an area or a
-   proportion, that is the size of the smaller class times the distance from 0 or 1. An AUC of 0.9
-   with 60 positives has 60 × 0.1 = 6.
+1. Each estimate counts the *errors* that it rests on (`CoreEstimate.errors`). For an area, that is
+   the size of the smaller class times the distance from 0 or 1. An AUC of 0.9 with 60 positives
+   has 60 × 0.1 = 6.
 2. The rule of 10 errors (`basis_for`, below) chooses the classical method only if every estimate
    in the test has at least 10.
 3. Each estimate makes a pivot on that basis (`CoreEstimate.make_pivot`, `Rule.pivot`), and
    `comparison.contrasted` makes the test from the two pivots.
-4. The result keeps a `Method`. Its `basis` is the column `inference` of the data tables, and its
-   `departures` say what was changed from the published method.
+4. The result keeps a `Method`, whose `basis` is the column `inference` of the data tables. Its
+   `link` and its `departures` say what differs from the published method. For two binormal areas,
+   that may be the probit scale alone. "The small-sample methods" in docs/methods.md has formulas.
 
-There are exceptions both ways. Two estimates that agree on every case have no classical interval,
-so they get a small-sample bound at any size. Two perfect areas have no standard error, so they get
-the score test even under `--inference classical`. The tests of Tango, Newcombe and Student, and
-Obuchowski and Rockette's for readers, are classical at any size.
+A proportion at a cut-off, such as a sensitivity, is outside this rule. Wilson's interval and the
+tests of Tango and Newcombe hold at any size, so they stay classical (`proportions/estimate.py`).
+So do Student's test, and Obuchowski and Rockette's for readers. A mean of proportions over runs or
+findings is an estimate like any other.
+
+Two cases are small-sample at any size. Estimates that agree on every case have no classical
+interval, and get a bound. Two perfect areas have no standard error, and get the score test.
 """
 
 from collections.abc import Iterable

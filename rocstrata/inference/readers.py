@@ -19,8 +19,9 @@ because the readers read the same cases. `ReaderAnova` forms the test in four st
 3. `modality_test`: F = MS(T) / D tests whether all modalities are equal.
 4. `difference`: the difference of two modalities has the variance 2D / r, and t has the same df.
 
-The covariance of the t × r values is an input. It comes from the cases' influence values or from
-the jackknife (`resampling.py`). iMRMC's variance is another method, in `u_statistics.py`.
+The covariance of the t × r values is an input. It comes from the cases' influence values, which
+for empirical areas give DeLong's covariance, or from the jackknife (`resampling.py`).
+`analysis/readers/panel.py` collects both. iMRMC's variance is another method (`u_statistics.py`).
 """
 
 import math

@@ -80,15 +80,15 @@ class Rule:
         maximum = self.link.maximum
         variance = partial(self._model_variance, sizes)
         proportion = min(value / maximum, 1)
-        # About so many cases, of both classes, keep the value from 0 or 1.
-        errors = 2 * min(sizes) * min(proportion, 1 - proportion)
-        if not (errors and se > 0):
+        # About so many cases, of both classes, keep the value from 0 or 1: twice its `errors`.
+        off_bound = 2 * min(sizes) * min(proportion, 1 - proportion)
+        if not (off_bound and se > 0):
             # A perfect estimate shows no variance, so the model's is all that there is.
             pivot = Pivot(value, link, variance=variance, score_weight=1)
         elif self.scored:
-            pivot = score_pivot(value, se, variance, errors, df, link)
+            pivot = score_pivot(value, se, variance, off_bound, df, link)
         else:
-            pivot = fitted_pivot(value, se, variance, errors, df, link)
+            pivot = fitted_pivot(value, se, variance, off_bound, df, link)
         return replace(pivot, maximum=maximum)
 
     def for_means(self) -> "Rule":

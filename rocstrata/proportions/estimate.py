@@ -102,7 +102,10 @@ class Proportion(SampleEstimate):
         return self.rule.errors(self.value, [min(self.effective_size, *self.independent_sizes)])
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
-        """Wilson's, on the effective size if cases are clustered or weighted."""
+        """Wilson's, on the effective size if cases are clustered or weighted.
+
+        It holds with few errors too, so the basis makes no difference.
+        """
         if math.isnan(self.value):
             return math.nan, math.nan
         return wilson_interval(self.value, self.effective_size, confidence_level)
@@ -113,6 +116,7 @@ class Proportion(SampleEstimate):
         return Method("wilson" if self.sample.is_plain else "korn_graubard")
 
     def make_pivot(self, basis: Basis) -> Pivot | None:
+        """For tests of several at once. A pair of proportions has `proportion_test`."""
         if math.isnan(self.value):
             return None
         variance = partial(share_variance, [self.effective_size])

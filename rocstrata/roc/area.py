@@ -19,8 +19,8 @@ from rocstrata.roc.empirical import (
     area_without_one,
     merge_runs,
     placement_values,
-    runs_of,
     trapezoidal_area,
+    truth_runs,
 )
 from rocstrata.roc.parametric import Curve, Fit, Verdict, single_case
 
@@ -134,27 +134,27 @@ class FittedArea(RocArea):
 
 def estimate_area(sample: Sample, model: Model, fit: Fit) -> RocArea:
     """A sample is fitted once, for all the measures that need it."""
-    tally = runs_of(sample)
-    outcome = sample.once(_fit_to_runs, fit)
+    tally = truth_runs(sample)
+    result = sample.once(_fit_to_runs, fit)
     if sample.is_crisp and 0 < min(sample.sizes) < 2:
-        outcome = single_case(tally.table)
-    if isinstance(outcome, Curve):
+        result = single_case(tally.table)
+    if isinstance(result, Curve):
         return FittedArea(
             status=Status.OK,
-            value=outcome.auc,
+            value=result.auc,
             rule=FITTED_AREA,
             sample=sample,
             tally=tally,
             statistic=partial(_area_of, fit),
-            nearby=partial(_area_of, outcome.refit or fit),
+            nearby=partial(_area_of, result.refit or fit),
             model=model,
-            curve=outcome,
+            curve=result,
         )
     kind = EmpiricalArea if model == "empirical" else RocArea
     return kind(
-        status=outcome.status,
-        value=outcome.auc,
-        reason=outcome.reason,
+        status=result.status,
+        value=result.auc,
+        reason=result.reason,
         rule=EMPIRICAL_AREA,
         sample=sample,
         tally=tally,
@@ -164,7 +164,7 @@ def estimate_area(sample: Sample, model: Model, fit: Fit) -> RocArea:
 
 
 def _fit_to_runs(sample: Sample, fit: Fit) -> Curve | Verdict:
-    return fit(runs_of(sample).table)
+    return fit(truth_runs(sample).table)
 
 
 def _area_of(fit: Fit, table: Floats) -> float:

@@ -28,7 +28,7 @@ from rocstrata.roc.area import FITTED_AREA
 from rocstrata.roc.binormal import area_deviate, check_binormal, solve_binormal
 from rocstrata.roc.bivariate_likelihood import maximize_joint
 from rocstrata.roc.curve_tests import curve_test, tpf_test
-from rocstrata.roc.empirical import coarse_starts, merge_runs, runs_of
+from rocstrata.roc.empirical import coarse_starts, merge_runs, truth_runs
 from rocstrata.roc.likelihood import Point
 from rocstrata.roc.parametric import Verdict
 
@@ -237,7 +237,7 @@ class _Margin(NamedTuple):
 
 
 def _margin(sample: Sample) -> _Margin | Verdict:
-    if verdict := check_binormal(runs_of(sample).table):
+    if verdict := check_binormal(truth_runs(sample).table):
         return verdict
     starts = _category_starts(sample)
     table = sample.tally(starts).table

@@ -10,7 +10,8 @@ from rocstrata.arrays import Floats, Ints, block_starts
 from rocstrata.inference.sample import Sample, Tally
 
 
-def runs_of(sample: Sample) -> Tally:
+def truth_runs(sample: Sample) -> Tally:
+    """The tally by truth-state runs: neighboring scores of one class form one category."""
     return sample.once(_runs)
 
 

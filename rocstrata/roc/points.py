@@ -11,7 +11,7 @@ from rocstrata.choices import Inference
 from rocstrata.inference.distributions import critical_t, density, small_sample_df
 from rocstrata.inference.estimate import CoreEstimate, basis_of
 from rocstrata.roc.area import FittedArea
-from rocstrata.roc.empirical import operating_points, runs_of
+from rocstrata.roc.empirical import operating_points, truth_runs
 from rocstrata.roc.indices import fitted_fpf
 
 
@@ -43,7 +43,7 @@ def tpf_at(fit: CoreEstimate, fpf: Floats, inference: Inference = "auto") -> Fra
     if isinstance(fit, FittedArea):
         tpf, gradient, _ = fit.curve.at(-ndtri(fpf))
         return Fractions(tpf, fit.delta_se(gradient), _df(fit, inference))
-    return Fractions(np.interp(fpf, *operating_points(runs_of(fit.sample).table)), fpf * np.nan)
+    return Fractions(np.interp(fpf, *operating_points(truth_runs(fit.sample).table)), fpf * np.nan)
 
 
 def fpf_at(fit: CoreEstimate, tpf: Floats, inference: Inference = "auto") -> Fractions:
@@ -51,5 +51,5 @@ def fpf_at(fit: CoreEstimate, tpf: Floats, inference: Inference = "auto") -> Fra
     if isinstance(fit, FittedArea):
         fpf, gradients = zip(*(fitted_fpf(fit.curve, value) for value in tpf), strict=True)
         return Fractions(np.array(fpf), fit.delta_se(np.array(gradients).T), _df(fit, inference))
-    corners_x, corners_y = operating_points(runs_of(fit.sample).table)
+    corners_x, corners_y = operating_points(truth_runs(fit.sample).table)
     return Fractions(np.interp(-tpf, -corners_y[::-1], corners_x[::-1]), tpf * np.nan)

@@ -12,11 +12,11 @@ from rocstrata.results.cutoffs import AtCutoff
 from rocstrata.results.estimates import Thresholds
 from rocstrata.sections.comparisons import described, show_differences
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.estimate_table import EstimateTable
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.flow import NOT_IN_MEASURES
 from rocstrata.sections.methods import small_sample_intervals
 from rocstrata.sections.names import Names
-from rocstrata.sections.pivot import Pivot
 from rocstrata.sections.tables import Named, TableBuilder
 
 PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
@@ -145,7 +145,7 @@ def _footnotes(draft: Draft, part: AtCutoff) -> list[str]:
 def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> None:
     """A line per count and measure, a column per condition, and one pair's difference."""
     layout = part.layout
-    table = Pivot(draft, "Measure", is_narrow=True)
+    table = EstimateTable(draft, "Measure", is_narrow=True)
     names = draft.names(layout)
     pairs = {
         family.pairs.measure.name: family for family in families if len(family.pairs.rows) == 1
@@ -180,7 +180,7 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
     draft.show("operating_points", draft.timed(title), table, footnotes, main=True)
 
 
-def _add_counts(draft: Draft, part: AtCutoff, table: Pivot) -> list[str]:
+def _add_counts(draft: Draft, part: AtCutoff, table: EstimateTable) -> list[str]:
     """Add the lines of the 2 × 2 tables and of indeterminate results. Return their footnotes."""
     layout = part.layout
     cells = draft.cells_of_shares
@@ -252,7 +252,7 @@ def _show_strata(draft: Draft, part: AtCutoff) -> None:
     """Sensitivity, specificity and the predictive values."""
     layout = part.layout
     names = draft.names(layout)
-    table = Pivot(draft, *names.stub_headings)
+    table = EstimateTable(draft, *names.stub_headings)
     for key in layout.reported_keys:
         if key.group == ALL and not layout.strata.by_task:
             continue

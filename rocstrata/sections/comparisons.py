@@ -14,6 +14,7 @@ from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow
 from rocstrata.sections.draft import Draft
+from rocstrata.sections.estimate_table import by_measure
 from rocstrata.sections.family import PrintedFamily, legend, named_tests
 from rocstrata.sections.methods import (
     CLASSICAL_P,
@@ -22,7 +23,6 @@ from rocstrata.sections.methods import (
     SAME_CASES_MEANING,
     name_of_test,
 )
-from rocstrata.sections.pivot import by_measure
 from rocstrata.sections.tables import Named, TableBuilder
 from rocstrata.sections.verdicts import state_pairs, warn_of_direction, warn_of_verdicts
 

@@ -14,9 +14,9 @@ from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow
 from rocstrata.sections.draft import Draft, plotted
+from rocstrata.sections.estimate_table import EstimateTable, caveat
 from rocstrata.sections.methods import small_sample_intervals
 from rocstrata.sections.names import Names
-from rocstrata.sections.pivot import Pivot, caveat
 from rocstrata.sections.tables import Line
 
 if TYPE_CHECKING:
@@ -112,7 +112,7 @@ def _scope(draft: Draft, names: Names, rows: Sequence[EstimateRow]) -> str:
 def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
     layout, names, measure = result.layout, draft.names(result.layout), result.layout.measure
     rows = [result.estimates[key] for key in keys]
-    table = Pivot(draft, names.stub_headings[-1])
+    table = EstimateTable(draft, names.stub_headings[-1])
     for row in rows:
         line = table.add_line(names.stub(row.key)[-1])
         size = draft.cells.count(row.n or 0)

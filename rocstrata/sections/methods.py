@@ -123,7 +123,9 @@ def name_of_test(method: Method) -> str:
 def classical_meaning(methods: Iterable[Method]) -> str:
     """The footnote of the column that stands beside our own p-values."""
     names = dict.fromkeys(name_of_classical_test(method) for method in methods)
-    return f"{CLASSICAL_P} = by {' or '.join(names)}, which rejects too often where errors are few."
+    return (
+        f"{CLASSICAL_P} = by {' or '.join(names)}, which can reject too often where errors are few."
+    )
 
 
 def small_sample_intervals(methods: dict[str, Method | None]) -> str:

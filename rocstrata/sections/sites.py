@@ -14,9 +14,9 @@ from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import ComparisonRow, Effect, OverSites
 from rocstrata.sections.draft import Draft, plotted
+from rocstrata.sections.estimate_table import EstimateTable
 from rocstrata.sections.family import ADJUSTED_BY, PrintedFamily
 from rocstrata.sections.names import Names
-from rocstrata.sections.pivot import Pivot
 
 _MOST_STATED = 3
 _SCALES = {"logit": "the logit scale", "log": "the log scale", "identity": "its own scale"}
@@ -75,7 +75,7 @@ def add_random_effects(result: MeasureResult, draft: Draft) -> None:
 def _show(
     draft: Draft, result: MeasureResult, family: PrintedFamily | None, known: Sequence[_Summary]
 ) -> None:
-    table = Pivot(draft, "Condition")
+    table = EstimateTable(draft, "Condition")
     cells = draft.cells
     mean = f"Mean ({draft.ci})"
     for summary in known:

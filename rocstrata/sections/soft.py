@@ -17,8 +17,8 @@ from rocstrata.results.soft import BORDERLINE, CRISP, FEWEST_UNITS
 from rocstrata.sections.at_cutoff import PREDICTIVE_VALUES
 from rocstrata.sections.comparisons import draw_pairs, show_pairs
 from rocstrata.sections.draft import Draft, plotted
+from rocstrata.sections.estimate_table import EstimateTable
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.pivot import Pivot
 from rocstrata.sections.tables import TableBuilder
 from rocstrata.sections.verdicts import warn_of_direction, warn_of_verdicts
 
@@ -105,7 +105,7 @@ def _resampled_units(draft: Draft) -> str:
 
 
 def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
-    table = Pivot(draft, "Class", "Measure")
+    table = EstimateTable(draft, "Class", "Measure")
     cells = draft.cells
     cases = values.layout.cases
     for name in values.classes:
@@ -155,8 +155,10 @@ def _show_instability(draft: Draft, values: _Values, overall: Key) -> None:
     draft.show("instability", title, table, [footnote], source="soft")
 
 
-def _groups_table(draft: Draft, values: _Values, groups: Sequence[Key], heading: str) -> Pivot:
-    table = Pivot(draft, "Class", heading)
+def _groups_table(
+    draft: Draft, values: _Values, groups: Sequence[Key], heading: str
+) -> EstimateTable:
+    table = EstimateTable(draft, "Class", heading)
     for name in values.classes:
         for group in groups:
             line = table.add_line(draft.label(name), draft.label(group.group))

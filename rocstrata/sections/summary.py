@@ -12,9 +12,9 @@ from rocstrata.results.summary import MeasureSummary, Summary, SummaryRow
 from rocstrata.sections import readers
 from rocstrata.sections.comparisons import leads_with_matrix
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.estimate_table import EstimateTable, by_measure, caveat
 from rocstrata.sections.estimates import meaning_of
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.pivot import Pivot, by_measure, caveat
 from rocstrata.sections.tables import Line, Named
 
 _MOST_PRINTED = 60
@@ -50,11 +50,11 @@ def _summary(part: Summary, draft: Draft) -> None:
     draft.show("summary", title, table, [*_meanings(draft, part), *footnotes], main=is_main)
 
 
-def _line_per_row(draft: Draft, part: Summary) -> Pivot:
+def _line_per_row(draft: Draft, part: Summary) -> EstimateTable:
     """A line per condition or stratum; with several measures, a block of such lines for each."""
     names, is_single = draft.names(part.measures[0].layout), len(part.measures) == 1
     stub = names.heading if part.shape == "strata" else "Condition"
-    table = Pivot(draft, stub) if is_single else Pivot(draft, "Measure", stub)
+    table = EstimateTable(draft, stub) if is_single else EstimateTable(draft, "Measure", stub)
     heading = f"{capital(names.quantity) if is_single else 'Estimate'} ({draft.ci})"
     for measure in part.measures:
         layout, family = measure.layout, _family(draft, measure)
@@ -70,9 +70,9 @@ def _line_per_row(draft: Draft, part: Summary) -> Pivot:
     return table
 
 
-def _conditions_across(draft: Draft, part: Summary) -> Pivot:
+def _conditions_across(draft: Draft, part: Summary) -> EstimateTable:
     """A line per measure. One pair's difference stands beside its estimates, and several below."""
-    table = Pivot(draft, f"Measure ({draft.ci})")
+    table = EstimateTable(draft, f"Measure ({draft.ci})")
     columns = [Named(_name(draft, part, row)) for row in part.measures[0].rows]
     for measure in part.measures:
         when = draft.names(measure.layout).when
@@ -100,9 +100,9 @@ def _conditions_across(draft: Draft, part: Summary) -> Pivot:
     return table
 
 
-def _measures_across(draft: Draft, part: Summary) -> tuple[Pivot, list[str]]:
+def _measures_across(draft: Draft, part: Summary) -> tuple[EstimateTable, list[str]]:
     """As in a machine-learning paper: a line per model, a column per measure, the best in bold."""
-    table = Pivot(draft, "Model")
+    table = EstimateTable(draft, "Model")
     lines = [table.add_line(_name(draft, part, row)) for row in part.measures[0].rows]
     directions = {}
     for measure in part.measures:
@@ -145,7 +145,7 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
     """A line per stratum, finding or reader; for one pair of conditions, with their difference."""
     layout, family = measure.layout, _family(draft, measure)
     names = draft.names(layout)
-    table = Pivot(draft, draft.names(layout).heading)
+    table = EstimateTable(draft, draft.names(layout).heading)
     by_stratum: dict[object, list[SummaryRow]] = {}
     for row in measure.rows:
         by_stratum.setdefault(row.key.changed(condition=""), []).append(row)
@@ -233,7 +233,7 @@ def _companions(draft: Draft, layout: Layout, row: SummaryRow) -> Line:
 
 
 def _against_reference(
-    table: Pivot, measure: MeasureSummary, family: PrintedFamily, place: int, reference: int
+    table: EstimateTable, measure: MeasureSummary, family: PrintedFamily, place: int, reference: int
 ) -> Line:
     heading, pair = f"{capital(family.word)} ({table.draft.ci})", measure.rows[place].comparison
     line: Line = {}
@@ -280,7 +280,7 @@ def _meanings(draft: Draft, part: Summary) -> list[str]:
     return footnotes
 
 
-def _footnotes(draft: Draft, part: Summary, table: Pivot) -> list[str]:
+def _footnotes(draft: Draft, part: Summary, table: EstimateTable) -> list[str]:
     footnotes = ["CI = confidence interval.", *table.interval_footnotes()]
     compared = [measure for measure in part.measures if _family(draft, measure)]
     if compared:

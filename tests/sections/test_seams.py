@@ -3,6 +3,7 @@
 import dataclasses
 import re
 from pathlib import Path
+from types import SimpleNamespace
 
 import numpy as np
 import pandas as pd
@@ -78,6 +79,7 @@ def test_the_design_in_the_contributors_guide_gives_the_paired_t_test(monkeypatc
     module = {}
     exec(re.search(r"## Adding a design.*?```python\n(.*?)```", guide, re.DOTALL)[1], module)
     monkeypatch.setattr(Options, "batch_means", True, raising=False)
+    module["Situation"] = SimpleNamespace(BATCH_MEANS=Situation.SITES)
     monkeypatch.setattr("rocstrata.analysis.driver.DESIGNS", [module["BatchDesign"]])
     table = load_example("sites")
     report = compare(table, by="hospital", model="empirical")

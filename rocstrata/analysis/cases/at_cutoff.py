@@ -9,7 +9,7 @@ import numpy as np
 from rocstrata.analysis.cases.blanks import shared_cases
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cases.estimator import CaseEstimator
-from rocstrata.analysis.cutoffs import Chosen, shortest
+from rocstrata.analysis.cutoffs import ChosenCutoff, shortest
 from rocstrata.analysis.estimates import limits_of, proportion_row
 from rocstrata.analysis.flow import indeterminate_rates
 from rocstrata.arrays import Floats
@@ -24,7 +24,9 @@ from rocstrata.roc.cutoffs import RESAMPLES
 _WITHIN_A_CLASS = (SENSITIVITY.name, SPECIFICITY.name)
 
 
-def at_cutoff(estimator: CaseEstimator, cutoff: Chosen, *, tests: bool = True) -> Iterator[Part]:
+def at_cutoff(
+    estimator: CaseEstimator, cutoff: ChosenCutoff, *, tests: bool = True
+) -> Iterator[Part]:
     prevalence = estimator.ranked.options.prevalence
     measures = [replace(measure, prevalence=prevalence) for measure in AT_A_CUTOFF]
     by_measure = [estimator.estimate(measure, cutoff) for measure in measures]
@@ -33,7 +35,7 @@ def at_cutoff(estimator: CaseEstimator, cutoff: Chosen, *, tests: bool = True) -
         yield _in_layout(in_one_layout, tests=tests)
 
 
-def _thresholds(cutoff: Chosen) -> Thresholds:
+def _thresholds(cutoff: ChosenCutoff) -> Thresholds:
     rows = []
     for reading, value in cutoff.values.items():
         sensitivity, specificity = cutoff.corrected.get(reading, (math.nan, math.nan))

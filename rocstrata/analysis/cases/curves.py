@@ -10,7 +10,7 @@ import pandas as pd
 from scipy.special import ndtr
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import adjust_tests
 from rocstrata.analysis.estimates import limits_of, significance_row
 from rocstrata.arrays import Floats
@@ -35,7 +35,7 @@ from rocstrata.results.rows import ComparisonRow, Effect, EstimateRow, TestRow
 from rocstrata.roc.area import FittedArea
 from rocstrata.roc.bivariate import BivariateFit
 from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
-from rocstrata.roc.empirical import operating_points, runs_of
+from rocstrata.roc.empirical import operating_points, truth_runs
 from rocstrata.roc.parametric import DRAWN_FPF
 from rocstrata.roc.points import fpf_at, tpf_at
 
@@ -86,14 +86,16 @@ def _corners(area: SampleEstimate) -> tuple[Floats, Floats]:
 
 def _thinned(sample: Sample, most: int) -> Floats:
     """Empirical operating points, evenly spaced along the curve."""
-    points = np.array(operating_points(runs_of(sample).table))
+    points = np.array(operating_points(truth_runs(sample).table))
     if points.shape[1] <= most:
         return points
     return points[:, np.unique(np.searchsorted(points.sum(axis=0), np.linspace(0, 2 - 1e-9, most)))]
 
 
 def roc_curves(
-    layouts: Sequence[CaseEstimates], cutoffs: Sequence[Chosen], results: Sequence[MeasureResult]
+    layouts: Sequence[CaseEstimates],
+    cutoffs: Sequence[ChosenCutoff],
+    results: Sequence[MeasureResult],
 ) -> Iterator[RocCurves]:
     """Of the first layout; with tasks, of theirs, since a mean over them has no curve."""
     place = next((i for i, item in enumerate(layouts) if item.layout.strata.by_task), 0)
@@ -107,7 +109,10 @@ def roc_curves(
 
 
 def _curve(
-    estimates: CaseEstimates, cutoffs: Sequence[Chosen], areas: Mapping[Key, EstimateRow], key: Key
+    estimates: CaseEstimates,
+    cutoffs: Sequence[ChosenCutoff],
+    areas: Mapping[Key, EstimateRow],
+    key: Key,
 ) -> DrawnCurve:
     """`areas` has the rows that the tables print, so that the legend agrees with them."""
     estimate, reading = estimates[key], estimates.groups[key].reading

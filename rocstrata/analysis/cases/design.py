@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from functools import partial
-from typing import Self
+from typing import Self, TypeVar
 
 from rocstrata.analysis.cases import curves
 from rocstrata.analysis.cases.at_cutoff import at_cutoff
@@ -17,8 +17,8 @@ from rocstrata.analysis.cases.resampled import cross_check, permutation_tests
 from rocstrata.analysis.cases.risk_curves import risk_curves, treating_all
 from rocstrata.analysis.cases.runs import fold_means, over_runs
 from rocstrata.analysis.cases.smooth import smooth_areas
-from rocstrata.analysis.cutoffs import Chosen
-from rocstrata.analysis.design import Design
+from rocstrata.analysis.cutoffs import ChosenCutoff
+from rocstrata.analysis.design import Design, Estimates
 from rocstrata.analysis.estimates import included
 from rocstrata.analysis.follow_up import unknown_outcomes
 from rocstrata.analysis.outcomes import AS_READ, shape_of
@@ -33,14 +33,17 @@ from rocstrata.results import Idle, Part
 from rocstrata.results.follow_up import AreaOverTime
 from rocstrata.results.summary import Disparities
 
+_Estimates = TypeVar("_Estimates", bound=Estimates)
 
-class CaseDesign(Design[CaseEstimates]):
-    @staticmethod
-    def suits(cases: Cases, options: Options) -> bool:
-        return True
+
+class SingleReaderDesign(Design[_Estimates]):
+    """The start of any design that has one score of each case by each condition.
+
+    It settles the model, the measures and their cut-offs, and estimates by the cases.
+    """
 
     @classmethod
-    def by_horizon(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
+    def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
         Situation.ONE_READER.check(options)
         tuning = tuning and tuning.without_readers()
         return [cls(prepared) for prepared in prepare(cases.without_readers(), options, tuning)]
@@ -48,7 +51,6 @@ class CaseDesign(Design[CaseEstimates]):
     def __init__(self, prepared: Prepared) -> None:
         self.options, self.measures = prepared.options, prepared.asked
         self.horizon, self._prepared = prepared.cases.horizon, prepared
-        self._of_scores = CaseEstimator(prepared.ranked, prepared.refits)
         self._estimators = {
             shape: CaseEstimator(ranked, prepared.refits)
             for shape, ranked in prepared.by_shape.items()
@@ -76,10 +78,24 @@ class CaseDesign(Design[CaseEstimates]):
         if prepared.refits:
             yield prepared.refits
 
-    def estimate(self, measure: Measure, cutoff: Chosen | None) -> list[CaseEstimates]:
+    def estimate_by_cases(
+        self, measure: Measure, cutoff: ChosenCutoff | None
+    ) -> list[CaseEstimates]:
+        """For each layout. The first has all the cases, and the groups of the first --by."""
         shape = shape_of(measure)
         is_first = measure is self._of_shape(shape)[0]
         return self._estimators[shape].estimate(measure, cutoff, is_first=is_first)
+
+
+class CaseDesign(SingleReaderDesign[CaseEstimates]):
+    """The variance comes from independent or clustered cases, and from any runs."""
+
+    @staticmethod
+    def suits(cases: Cases, options: Options) -> bool:
+        return True
+
+    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[CaseEstimates]:
+        return self.estimate_by_cases(measure, cutoff)
 
     def further_analyses(self, estimates: CaseEstimates) -> Iterator[Part]:
         layout, measure, options = estimates.layout, estimates.measure, self.options
@@ -106,16 +122,16 @@ class CaseDesign(Design[CaseEstimates]):
         if layout.reports_overall and self._prepared.cases.iterations:
             yield over_runs(estimates)
         if layout.reports_overall and self._prepared.cases.has_folds and not layout.cases.of_folds:
-            assert layout.cutoff is None or isinstance(layout.cutoff, Chosen)
+            assert layout.cutoff is None or isinstance(layout.cutoff, ChosenCutoff)
             yield fold_means(self._estimators[shape_of(measure)], measure, layout.cutoff)
 
     def final_analyses(self, estimates: Sequence[CaseEstimates]) -> Iterator[Part]:
+        of_scores = CaseEstimator(self._prepared.ranked, self._prepared.refits)
         for cutoff in self._prepared.cutoffs:
-            yield from at_cutoff(self._of_scores, cutoff)
+            yield from at_cutoff(of_scores, cutoff)
         for shape in self._estimators:
             measures = self._of_shape(shape)
-            first = [item for item in estimates if item.measure is measures[0]]
-            first = [item for item in first if item.layout.cutoff is first[0].layout.cutoff]
+            first = _at_first_cutoff(estimates, measures[0])
             if shape != AS_READ:
                 yield from of_calls(first[0], measures)
                 yield from risk_curves(first[0], measures)
@@ -173,3 +189,9 @@ class CaseDesign(Design[CaseEstimates]):
                 Situation.NO_RESAMPLING: not (is_random or options.command == "study"),
             }
         )
+
+
+def _at_first_cutoff(estimates: Sequence[CaseEstimates], measure: Measure) -> list[CaseEstimates]:
+    """One measure's estimates in each layout; if it has several cut-offs, at the first."""
+    of_measure = [item for item in estimates if item.measure is measure]
+    return [item for item in of_measure if item.layout.cutoff is of_measure[0].layout.cutoff]

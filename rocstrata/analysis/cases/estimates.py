@@ -73,6 +73,7 @@ class CaseEstimates(Estimates):
     refits: Refits | None = None
     # By condition: the extra covariance of its strata, if r came from the same cases.
     same_cases: dict[str, SameCases] = field(default_factory=dict)
+    # `compare` fills these: `contrasts` keeps each pair, and `completed` its test.
     tested: dict[tuple[Key, Key], PairComparison] = field(default_factory=dict, init=False)
     _pairs: dict[tuple[Key, Key], Pair] = field(default_factory=dict, init=False)
     _overlaps: dict[tuple[Key, ...], tuple[Ints, Floats]] = field(default_factory=dict, init=False)
@@ -274,7 +275,8 @@ class CaseEstimates(Estimates):
             places |= {key: (i, *self._overlaps[block]) for i, key in enumerate(block)}
         groups = [*self.layout.strata.names, ALL]
         for x, y in family.pairs:
-            (i, shared, correlation), j = places[x], places[y][0]
+            i, shared, correlation = places[x]
+            j, _, _ = places[y]
             extra = None
             if x.condition == y.condition and x.condition in self.same_cases:
                 strata = [groups.index(x.group), groups.index(y.group)]

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 from rocstrata.analysis.cases.estimates import CaseEstimates, Group
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.estimates import summarize_cases
 from rocstrata.analysis.refits import allowing_for
 from rocstrata.analysis.samples import Ranked
@@ -30,7 +30,7 @@ class CaseEstimator:
         return replace(summarize_cases(self.ranked.cases), of_folds=of_folds)
 
     def estimate(
-        self, measure: Measure, cutoff: Chosen | None = None, *, is_first: bool = True
+        self, measure: Measure, cutoff: ChosenCutoff | None = None, *, is_first: bool = True
     ) -> list[CaseEstimates]:
         """The only task, or the tasks' mean, by each factor; then the tasks, and their strata."""
         cases, grid = self.ranked.cases, self._grid(measure, cutoff)
@@ -54,7 +54,7 @@ class CaseEstimator:
                 layouts.append(laid_out(task, strata, reports_overall=False))
         return layouts
 
-    def _grid(self, measure: Measure, cutoff: Chosen | None) -> Grid:
+    def _grid(self, measure: Measure, cutoff: ChosenCutoff | None) -> Grid:
         leaves = self.ranked.leaves(measure, cutoff)
         if self.ranked.factors and self.ranked.factors[0].shared:
             leaves |= _means_over_kinds(leaves, self.ranked.factors[0])

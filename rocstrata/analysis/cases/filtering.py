@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.estimates import limits_of
 from rocstrata.analysis.outcomes import distance_from, threshold_of
 from rocstrata.arrays import Bools
@@ -20,7 +20,7 @@ from rocstrata.results.layout import Cutoff
 from rocstrata.results.rows import Effect
 
 
-def filtered(estimates: CaseEstimates, cutoffs: Sequence[Chosen]) -> Filtered:
+def filtered(estimates: CaseEstimates, cutoffs: Sequence[ChosenCutoff]) -> Filtered:
     layout, rows = estimates.layout, []
     if not layout.strata.cuts:
         raise InputError(

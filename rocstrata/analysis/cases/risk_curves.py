@@ -11,7 +11,7 @@ import pandas as pd
 from scipy.special import expit
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.estimates import interval_row, limits_of
 from rocstrata.analysis.samples import Ranked
 from rocstrata.inference.distributions import critical_t
@@ -91,7 +91,7 @@ def _useful(points: pd.DataFrame) -> pd.DataFrame:
 
 
 def treating_all(
-    ranked: Ranked, measures: Sequence[Measure], cutoffs: Sequence[Chosen]
+    ranked: Ranked, measures: Sequence[Measure], cutoffs: Sequence[ChosenCutoff]
 ) -> Iterator[Decisions]:
     """Each model's net benefit, beside that of calling every case positive."""
     cases, options = ranked.cases, ranked.options

@@ -4,7 +4,7 @@ from dataclasses import replace
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cases.estimator import CaseEstimator
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.estimates import interval_row, limits_of, run_spread
 from rocstrata.analysis.samples import Ranked
 from rocstrata.inference.keys import ALL
@@ -31,7 +31,7 @@ def over_runs(estimates: CaseEstimates) -> OverRuns:
 
 
 def fold_means(
-    estimator: CaseEstimator, measure: Measure, cutoff: Chosen | None
+    estimator: CaseEstimator, measure: Measure, cutoff: ChosenCutoff | None
 ) -> FoldMeans | Idle:
     options = estimator.ranked.options
     all_cases = Ranked(estimator.ranked.cases, (), options)

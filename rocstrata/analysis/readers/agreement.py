@@ -4,7 +4,7 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.readers.study import ReaderStudy
 from rocstrata.arrays import Floats, Ints, at_or_above
 from rocstrata.errors import InputError
@@ -34,7 +34,7 @@ def check_ratings(cases: Cases) -> None:
 
 
 def agreement_of(
-    study: ReaderStudy, called: ReaderStudy, cutoffs: Sequence[Chosen]
+    study: ReaderStudy, called: ReaderStudy, cutoffs: Sequence[ChosenCutoff]
 ) -> ReaderAgreement:
     """`called` has the scores that the cut-offs apply to. A standalone model is no reader."""
     ratings = {reading: reading.score for reading in _of_people(study)}
@@ -52,7 +52,7 @@ def _of_people(study: ReaderStudy) -> list[Reading]:
     return [reading for reading in study.cases.readings if reading.reader != study.model]
 
 
-def _calls(reading: Reading, cutoff: Chosen) -> Floats:
+def _calls(reading: Reading, cutoff: ChosenCutoff) -> Floats:
     is_called = at_or_above(reading.score, reading.sign * cutoff.values[reading])
     return np.where(np.isnan(reading.score), np.nan, is_called)
 

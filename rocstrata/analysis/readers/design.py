@@ -1,8 +1,9 @@
 """The design of readers: which measures there are, and which optional analyses go with them."""
 
 from collections.abc import Iterator, Sequence
+from typing import Self
 
-from rocstrata.analysis.cutoffs import Chosen, cutoffs_of, with_cutoffs
+from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of, with_cutoffs
 from rocstrata.analysis.design import Design
 from rocstrata.analysis.estimates import included, summarize_cases
 from rocstrata.analysis.measures import measures_of, with_model
@@ -32,14 +33,18 @@ class ReaderDesign(Design[ReaderEstimates]):
         has_readers = len(cases.readers) > 1 or options.standalone is not None
         return has_readers or options.command == "readers"
 
-    def __init__(self, cases: Cases, options: Options) -> None:
+    @classmethod
+    def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> list[Self]:
         Situation.READERS.check(options)
+        return [cls(cases, options)]
+
+    def __init__(self, cases: Cases, options: Options) -> None:
         options = with_model(options, cases)
         cases = averaged_as_asked(cases, options)
         if options.agreement:
             check_ratings(cases)
         self._changes: list[MethodChange] = []
-        self._cutoffs: list[Chosen] = []
+        self._cutoffs: list[ChosenCutoff] = []
         if measures := _measures_of_classes(cases, options):
             Situation.READERS_CLASSES.check(options)
             cutoffs = cutoffs_of(cases, options, Ranked(cases, (), options).whole)
@@ -57,7 +62,7 @@ class ReaderDesign(Design[ReaderEstimates]):
         factors = self._rated.ranked.factors
         return [included(self._summary, factors, self._measures, self._cutoffs), *self._changes]
 
-    def estimate(self, measure: Measure, cutoff: Chosen | None) -> list[ReaderEstimates]:
+    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[ReaderEstimates]:
         """By reader, and then the readers' means in the groups of each factor."""
         study = self._called if cutoff else self._rated
         if len(study.cases.quantities) > 1:

@@ -19,7 +19,8 @@ import numpy as np
 
 from rocstrata.analysis.estimates import Limits
 from rocstrata.arrays import Floats
-from rocstrata.inference.average import mean, mean_over_runs
+from rocstrata.inference.average import mean as mean_of_estimates
+from rocstrata.inference.average import mean_over_runs
 from rocstrata.inference.comparison import PairComparison, design_of
 from rocstrata.inference.difference import Agreement, Ratio, Studentized
 from rocstrata.inference.estimate import CoreEstimate, Status
@@ -291,7 +292,8 @@ class Panel:
                 runs = {key: self.runs.get(key.changed(iteration=label)) for key in readings}
                 known = {key: run for key, run in runs.items() if run and math.isfinite(run.value)}
                 if known:
-                    by_run[name][label] = mean([known.get(k, self.estimates[k]) for k in readings])
+                    of_readers = [known.get(key, self.estimates[key]) for key in readings]
+                    by_run[name][label] = mean_of_estimates(of_readers)
         return dict(by_run)
 
     @cached_property
@@ -302,7 +304,8 @@ class Panel:
             name = key.condition, key.reader, *runs
             every = mean_over_runs(name, list(runs.values())).runs if len(runs) > 1 else {}
             # The readers' own runs are in there too, under other names.
-            variances[key] = {item: every[item] for item in every.keys() & {(name, len(runs))}}
+            wanted = name, len(runs)
+            variances[key] = {wanted: every[wanted]} if wanted in every else {}
         return variances
 
 

@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
+from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of
 from rocstrata.analysis.readers.panel import Panel
 from rocstrata.analysis.readers.ratios import RatioPanel, rates_of
 from rocstrata.analysis.readers.unbiased import UnbiasedPanel, check_unbiased
@@ -99,7 +99,7 @@ class ReaderStudy:
         study = replace(self, options=options, ranked=replace(self.ranked, options=options))
         return study, [MethodChange(*fault)]
 
-    def calls(self) -> tuple["ReaderStudy", list[Chosen]]:
+    def calls(self) -> tuple["ReaderStudy", list[ChosenCutoff]]:
         """The study whose scores are called positive or negative, and the cut-offs that do so.
 
         With --decision, that is a study of its own: the readers' yes or no on the same cases.
@@ -122,7 +122,7 @@ class ReaderStudy:
         cases = replace(cases, readings=readings)
         called = replace(self, cases=cases, ranked=Ranked(cases, self.ranked.factors, options))
         return called, [
-            Chosen(f"{column} = yes", is_decision=True, values=dict.fromkeys(readings, 1.0))
+            ChosenCutoff(f"{column} = yes", is_decision=True, values=dict.fromkeys(readings, 1.0))
         ]
 
     def is_of_readers(self, strata: Strata) -> bool:
@@ -131,7 +131,7 @@ class ReaderStudy:
         return all(len(np.unique(codes[~np.isnan(r.score)])) < 2 for r, codes in readings)
 
     def panels(
-        self, measure: Measure, cutoff: Chosen | None
+        self, measure: Measure, cutoff: ChosenCutoff | None
     ) -> tuple[Panel, list[tuple[Strata, list[Panel]]]]:
         """That of all cases and readers, and those of each factor's groups that have one."""
         if self.options.covariance == "u-statistic":
@@ -153,7 +153,7 @@ class ReaderStudy:
             groups.append((strata, panels))
         return whole, groups
 
-    def _grids(self, measure: Measure, under: Measure, cutoff: Chosen | None) -> _Grids:
+    def _grids(self, measure: Measure, under: Measure, cutoff: ChosenCutoff | None) -> _Grids:
         """With the keys of the measure `under`."""
         leaves = self.ranked.leaves(replace(measure, name=under.name), cutoff)
         means = self.ranked.averaged(leaves)
@@ -175,7 +175,7 @@ class ReaderStudy:
         runs: Grid,
         rates: Mapping[Measure, _Grids],
         measure: Measure,
-        cutoff: Chosen | None,
+        cutoff: ChosenCutoff | None,
         place: Key,
     ) -> Panel:
         fewest = 2 if place.group == ALL else self.options.min_cases

@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import hypothesis_of
 from rocstrata.analysis.measures import measures_of
 from rocstrata.errors import InputError
@@ -34,8 +34,8 @@ def has_endpoints(options: Options) -> bool:
 
 
 def planned_measures(
-    cases: Cases, options: Options, cutoffs: Sequence[Chosen]
-) -> list[tuple[Measure, Chosen | None]]:
+    cases: Cases, options: Options, cutoffs: Sequence[ChosenCutoff]
+) -> list[tuple[Measure, ChosenCutoff | None]]:
     """Each with its cut-off, if it needs one."""
     # --prevalence is that of the planned study, and the pilot is measured at its own.
     measures = measures_of(replace(options, prevalence=None), cases, has_threshold=bool(cutoffs))

@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.analysis.checks import check_fits
-from rocstrata.analysis.cutoffs import Chosen, cutoffs_of
+from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of
 from rocstrata.analysis.measures import with_model
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.size.endpoints import (
@@ -81,7 +81,9 @@ def _plan_scores(cases: Cases, options: Options) -> PilotPlans:
     return _plan_difference(ranked, *measures[0])
 
 
-def _estimates(ranked: Ranked, measure: Measure, cutoff: Chosen | None) -> dict[str, CoreEstimate]:
+def _estimates(
+    ranked: Ranked, measure: Measure, cutoff: ChosenCutoff | None
+) -> dict[str, CoreEstimate]:
     """By condition."""
     values = ranked.leaves(measure, cutoff).values()
     estimates = dict(zip(ranked.cases.conditions, values, strict=True))
@@ -103,7 +105,7 @@ def _compared(pair: Sequence[CoreEstimate], measure: Measure) -> PairComparison:
     return comparison
 
 
-def _plan_difference(ranked: Ranked, measure: Measure, cutoff: Chosen | None) -> PilotPlans:
+def _plan_difference(ranked: Ranked, measure: Measure, cutoff: ChosenCutoff | None) -> PilotPlans:
     """The test of one score against --null, or of two scores against each other."""
     cases, options = ranked.cases, ranked.options
     estimates = list(_estimates(ranked, measure, cutoff).values())
@@ -158,7 +160,7 @@ def _effect_between(pair: list[CoreEstimate], measure: Measure, options: Options
 
 
 def _plan_endpoints(
-    ranked: Ranked, measures: Sequence[tuple[Measure, Chosen | None]]
+    ranked: Ranked, measures: Sequence[tuple[Measure, ChosenCutoff | None]]
 ) -> PilotPlans:
     """Non-inferiority or superiority of one score, in every measure at once."""
     cases, options = ranked.cases, ranked.options

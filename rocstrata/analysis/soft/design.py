@@ -1,10 +1,11 @@
 """The design of soft labels: which groups are measured, and which analyses go with them."""
 
 from collections.abc import Iterator, Sequence
+from typing import Self
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import Chosen
+from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import Design
 from rocstrata.analysis.soft.estimates import SoftEstimates
 from rocstrata.analysis.soft.groups import measure_groups, units_of
@@ -28,6 +29,10 @@ class SoftDesign(Design[SoftEstimates]):
     @staticmethod
     def suits(cases: Cases, options: Options) -> bool:
         return cases.outcome == "memberships"
+
+    @classmethod
+    def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> list[Self]:
+        return [cls(cases, options)]
 
     def __init__(self, cases: Cases, options: Options) -> None:
         self._cases, self.options, self.measures = cases, options, [(SOFT_MEASURES[0], None)]
@@ -57,7 +62,7 @@ class SoftDesign(Design[SoftEstimates]):
     def overview(self) -> list[Part]:
         return [Included(self._summary, self._factors, SOFT_MEASURES)]
 
-    def estimate(self, measure: Measure, cutoff: Chosen | None) -> list[SoftEstimates]:
+    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[SoftEstimates]:
         cases = self._cases
         layout = Layout("soft", self._summary, measure, [Key(name) for name in cases.conditions])
         return [SoftEstimates(layout, self.options, self._groups, cases.classes, self._factors)]

@@ -56,10 +56,10 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     if not is_paired and parts[0].truth is not None:
         check_repeated_ids(parts[0], np.asarray(parts[0].truth.values, dtype=float), "truths")
     truths = _truths(parts, index)
-    reader = _Reader(parts, index, truths)
+    builder = _ReadingsBuilder(parts, index, truths)
     by_quantity = {}
     for quantity in parts[0].quantities or [None]:
-        by_quantity[quantity] = reader.readings(
+        by_quantity[quantity] = builder.readings(
             [[score for score in part.scores if score.quantity == quantity] for part in parts]
         )
         _check_names(by_quantity[quantity])
@@ -84,7 +84,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
         cluster,
         _masses(parts, index, "count"),
         _masses(parts, index, "weight"),
-        factors=reader.factors,
+        factors=builder.factors,
         notes=notes,
         origin=origins.pop() if len(origins) == 1 else None,
         columns={role: columns for part in parts for role, columns in part.columns.items()},
@@ -97,8 +97,8 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     is_of_two_classes = len(truths) == 1 and cases.outcome == "binary" and not cases.is_soft
     is_counted = is_of_two_classes and not cases.outcomes[0].is_weighted
     steps = steps_of(sheets, parts, index, cases, by_class=is_counted)
-    attempts = _attempts(reader, cases) if is_counted else None
-    cases = without_unusable(replace(cases, steps=steps, attempts=attempts))
+    indeterminate = _indeterminate(builder, cases) if is_counted else None
+    cases = without_unusable(replace(cases, steps=steps, indeterminate=indeterminate))
     return with_horizons(cases, options) if options.horizon else cases
 
 
@@ -116,9 +116,9 @@ def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Re
     return list(merged.values())
 
 
-def _attempts(reader: "_Reader", cases: Cases) -> Cases | None:
+def _indeterminate(builder: "_ReadingsBuilder", cases: Cases) -> Cases | None:
     """The same cases, with a score of 1 for an indeterminate result and 0 for any other result."""
-    parts = reader.parts
+    parts = builder.parts
     if cases.has_tasks_or_runs or parts[0].options.aggregate:
         return None
     marks = {score: indeterminate_rows(part, score) for part in parts for score in part.scores}
@@ -129,9 +129,9 @@ def _attempts(reader: "_Reader", cases: Cases) -> Cases | None:
         is_blank = np.isnan(score.values) & ~marks[score]
         return replace(score, values=np.where(is_blank, np.nan, marks[score]))
 
-    readings = reader.readings([[*map(marked, part.scores)] for part in parts])
-    attempts = without_unusable(replace(cases, readings=readings, notes=[]))
-    return attempts if any((r.score == 1).any() for r in attempts.readings) else None
+    readings = builder.readings([[*map(marked, part.scores)] for part in parts])
+    indeterminate = without_unusable(replace(cases, readings=readings, notes=[]))
+    return indeterminate if any((r.score == 1).any() for r in indeterminate.readings) else None
 
 
 def _masses(parts: list[Schema], index: CaseIndex, role: str) -> Floats | None:
@@ -178,7 +178,7 @@ def _truths(parts: list[Schema], index: CaseIndex) -> dict[Layer, Bools | Floats
     return truths
 
 
-class _Reader:
+class _ReadingsBuilder:
     """Makes the readings: one for each score in each block of rows, such as a reader's."""
 
     def __init__(

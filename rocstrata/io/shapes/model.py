@@ -113,7 +113,7 @@ class Cases:
     classes: Sequence[str] = ()  # by their places, where the outcome is one of classes
     steps: Sequence[Step] = ()  # from the rows of the files to these cases
     # If some results are indeterminate: before any case is left out, with a score of 1 for those.
-    attempts: "Cases | None" = None
+    indeterminate: "Cases | None" = None
     # What the columns of --value measure, and whether higher is better for each.
     quantities: Mapping[str, bool] = field(default_factory=dict)
 

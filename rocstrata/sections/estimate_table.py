@@ -23,7 +23,7 @@ from rocstrata.sections.tables import Heading, Line, Named, TableBuilder
 _ODD_STATUSES = ("perfect", "degenerate", "not_converged")
 
 
-class Pivot(TableBuilder):
+class EstimateTable(TableBuilder):
     def __init__(self, draft: Draft, *stub_headings: str, is_narrow: bool = False) -> None:
         """A narrow table has a classical p-value in a note, and not in a column."""
         super().__init__(*stub_headings)
