@@ -1,3 +1,4 @@
+import gc
 import io
 import os
 import sys
@@ -14,6 +15,12 @@ from rocstrata.cli import main
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("seeded")
+
+
+def pytest_collection_finish():
+    """The garbage collector need not search the imported libraries again and again."""
+    gc.freeze()
+    gc.set_threshold(20_000)
 
 
 @pytest.fixture

@@ -177,7 +177,7 @@ SECTIONS = [
         ],
     ),
     Section(
-        "ChosenCutoff cut-offs",
+        "Chosen cut-offs",
         "By how many percentage points sensitivity plus specificity, at a cut-off chosen on the "
         "same cases, exceeds its value in the population. The area is 0.80. The excess is the "
         "corrected bias less half the plain one, and its target is 0 or less.",
