@@ -503,9 +503,9 @@ def _from_vector(run: _Run, truth: Labels, positive: list[str], *, as_calls: boo
         is_yes_or_no = len(truth.names) <= 2 and set(predicted.names) <= {"0", "1"}
         if is_yes_or_no and positive == ["0"]:
             raise InputError(
-                f"The positive class is 0, so a 1 in {run.condition} could be the class 1 or a "
-                f"positive call. For predicted classes, pass {run.condition} == 0 and threshold=1; "
-                "for calls, pass threshold=1."
+                f"The positive class is 0, so a 1 in {run.condition} could mean the class 1 or a "
+                f"positive result. If it is the class, pass {run.condition} == 0 and threshold=1. "
+                "If it is a positive result, pass threshold=1."
             )
         if set(predicted.names) <= set(truth.names).union(*pairs) and not is_yes_or_no:
             return _is_among(predicted, positive).astype(float)
