@@ -1,12 +1,9 @@
 """The one reader behind every command: a path, standard input or a data frame in; a table out."""
 
 import codecs
-import gzip
 import hashlib
-import io
 import re
 import sys
-import zlib
 from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import replace
 from os import PathLike
@@ -20,6 +17,7 @@ from rocstrata.errors import InputError, check_choice
 from rocstrata.io import names
 from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
 from rocstrata.io.formats import containers, documents, statistical
+from rocstrata.io.formats.archives import unpacked
 from rocstrata.io.formats.delimited import parse_text
 from rocstrata.io.formats.frames import (
     SourceWithArrays,
@@ -59,10 +57,10 @@ def read_table(
 ) -> pd.DataFrame:
     """Read a file as every command does.
 
-    It takes separated text (also gzipped), spreadsheets, JSON, Parquet, NumPy, SPSS, Stata
-    and SAS files, and those of ROCKIT, LABMRMC, iMRMC and JAFROC. Titles, units, totals and empty
-    rows are skipped. Names such as ``NA`` and ``007`` stay text. ROCKIT scores whose direction is
-    "small" are negated, so that higher means positive.
+    It takes separated text, spreadsheets, JSON, Parquet, NumPy, SPSS, Stata and SAS files, and
+    those of ROCKIT, LABMRMC, iMRMC and JAFROC, also zipped or gzipped. Titles, units, totals and
+    empty rows are skipped. Names such as ``NA`` and ``007`` stay text. ROCKIT scores whose
+    direction is "small" are negated, so that higher means positive.
 
     Parameters
     ----------
@@ -182,9 +180,7 @@ def _read_file(
     if options.decimal is not None:
         check_choice("--decimal", options.decimal, ".,")
     name = "standard input" if path == "-" else Path(path).name or str(path)
-    if data.startswith(b"\x1f\x8b"):
-        data = _unzip(data, name)
-    sheet = _parse(data, name, options, keep_text)
+    sheet = _parse(unpacked(data, name), name, options, keep_text)
     if sheet.frame.empty:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")
     sheet = with_truth_rows(tidied(sheet, keep_text))
@@ -275,17 +271,6 @@ def read_bytes(path: str | PathLike[str]) -> bytes:
         raise InputError(f"There is no file {path}. {remedy}") from None
     except OSError as error:
         raise InputError(f"Cannot read {path}: {error.strerror}.") from None
-
-
-def _unzip(data: bytes, name: str) -> bytes:
-    try:
-        with gzip.open(io.BytesIO(data)) as stream:
-            # Measure first, so that an oversized file is refused without being held in memory.
-            size = stream.seek(LIMITS["unpacked bytes"] + 1)
-        check_limit("unpacked bytes", size, "Split the file.")
-        return gzip.decompress(data)
-    except (OSError, EOFError, zlib.error) as error:
-        raise InputError(f"Cannot unpack {name} ({error}). Compress it again.") from None
 
 
 def _as_utf8(data: bytes, name: str, encoding: str | None) -> tuple[bytes, list[Note]]:
