@@ -31,6 +31,11 @@ _KINDS = {
     list: "tables that start with [[analysis]]",
 }
 _ASSUMED_VALUES = {"auc", "proportions", "width", "sensitivity", "specificity"}
+_BACKSLASH = (
+    "Between double quotes, a backslash starts a special character, such as \\n for a new line. "
+    'Write a path with forward slashes, as in "C:/data/new.csv", or between single quotes, as in '
+    "'C:\\data\\new.csv'."
+)
 
 
 @dataclass(frozen=True)
@@ -60,6 +65,8 @@ def read_recipe(path: Path, commands: Mapping[str, Command]) -> Recipe:
             f"Cannot read {path}: {error.strerror}. rocstrata init FILE writes one."
         ) from None
     except ValueError as error:
+        if isinstance(error, tomllib.TOMLDecodeError) and _is_toml(text.replace("\\", "/")):
+            raise InputError(f"In {path}: {error}. {_BACKSLASH}") from None
         raise InputError(f"{path} is no TOML file in UTF-8: {error}.") from None
     with named(str(path)):
         _check_top(content)
@@ -90,6 +97,20 @@ def read_recipe(path: Path, commands: Mapping[str, Command]) -> Recipe:
         with named(f"the analysis '{analysis.name}'"):
             _check_columns(analysis)
     return Recipe(content.get("title", ""), analyses, text)
+
+
+def _is_toml(text: str) -> bool:
+    try:
+        tomllib.loads(text)
+    except tomllib.TOMLDecodeError:
+        return False
+    return True
+
+
+def _check_path(key: str, path: str) -> None:
+    """A path such as "data\\new.csv" is valid TOML, but holds a line break."""
+    if re.search(r"[\b\t\n\f\r]", path):
+        raise InputError(f"the key '{key}' has a control character in {path!r}. {_BACKSLASH}")
 
 
 def _check_top(content: Mapping[str, Any]) -> None:
@@ -201,8 +222,10 @@ def _analysis(
 
     if "label" in keys and labels:
         keywords["label"] = {**labels, **options.labels.new}
-    if isinstance(keywords.get("baseline"), str) and (folder / keywords["baseline"]).is_file():
-        keywords["baseline"] = folder / keywords["baseline"]
+    if isinstance(keywords.get("baseline"), str):
+        _check_path("baseline", keywords["baseline"])
+        if (folder / keywords["baseline"]).is_file():
+            keywords["baseline"] = folder / keywords["baseline"]
     files = _names("files", keywords.pop("files", None))
     first = next(iter(inspect.signature(command).parameters.values()))
     if name == "ci":
@@ -226,6 +249,8 @@ def _analysis(
 
 
 def _source(files: list[str], folder: Path, command: str) -> str | list[str]:
+    for name in files:
+        _check_path("files", name)
     paths = [name if name == "-" else str(folder / name) for name in files]
     if len(paths) > 1 and command not in ("compare", "fit", "readers"):
         raise InputError(f"the key 'files' takes one file for {command}.")
