@@ -11,6 +11,7 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats
 from rocstrata.io.names import MISSING
 
+_LISTS = (list, tuple, np.ndarray)
 _PLAIN = r"[-+]?(?:(?:[0-9]+\.?[0-9]*|\.[0-9]+)(?:e[-+]?[0-9]+)?|inf|infinity)"
 _GROUPED = r"[-+]?[1-9][0-9]{{0,2}}(?:[{}][0-9]{{3}})+(?:[{}][0-9]*)?%?"
 # tensor(0.93, device='cuda:0'), np.float32(0.93) and [0.93].
@@ -75,6 +76,24 @@ def parse_numbers(
 
 def _shows_thousands(text: "pd.Series[str]") -> bool:
     return bool(text.str.contains(r"\.|,.*,").any())
+
+
+def unlisted(cells: list[Any]) -> list[Any] | None:
+    """With each list of one number as that number. None unless all the lists are of that kind."""
+    if not set(map(type, cells)).intersection(_LISTS):
+        return None
+    items = []
+    for cell in cells:
+        item = cell
+        while isinstance(item, _LISTS):
+            if isinstance(item, np.ndarray) and not item.ndim:
+                item = item[()]
+            elif len(item) > 1 or (len(item) and isinstance(item[0], str | dict)):
+                return None
+            else:
+                item = item[0] if len(item) else None
+        items.append(item)
+    return items
 
 
 def as_text(cells: "pd.Series[Any]") -> "pd.Series[str]":

@@ -14,6 +14,7 @@ from rocstrata.categories import CODES
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.layout import unique_names
+from rocstrata.io.numbers import unlisted
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
@@ -63,8 +64,12 @@ def from_table(table: Any, name: str = "the table", case: str | None = None) -> 
         frame = frame.reset_index(levels)
     frame = frame.set_axis(unique_names([str(c).strip() for c in frame.columns], name), axis=1)
     for column, kind in frame.dtypes.items():
-        if kind == np.dtype(object) and not all(isinstance(c, Hashable) for c in frame[column]):
-            frame[column] = frame[column].map(_hashable)
+        if kind.type in (np.object_, list):  # the second is Arrow's
+            cells = frame[column].tolist()
+            if numbers := unlisted(cells):
+                frame[column] = pd.Series(numbers).array
+            elif not all(isinstance(cell, Hashable) for cell in cells):
+                frame[column] = frame[column].map(_hashable)
         elif isinstance(kind, np.dtype) and (kind.char == "e" or not kind.isnative):
             frame[column] = _native(frame[column].to_numpy())
     attributes = getattr(table, "attrs", {})

@@ -18,7 +18,7 @@ from rocstrata.io.formats.layout import (
     text_columns,
     with_short_rows,
 )
-from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
+from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers, unlisted
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
@@ -51,6 +51,7 @@ def parse_rows(
     values, retyped = {}, []
     for j, column in enumerate(columns):
         cells = body[j].tolist()
+        cells = unlisted(cells) or cells
         for i, number in _numbers_typed_as_text(cells, decimal).items():
             retyped.append(f"row {lines[i]}: '{cells[i]}' as {number:g}")
             cells[i] = number
