@@ -86,6 +86,7 @@ def add_reliability(
     [0.96, 0.92, 0.96, nan]
     """
     from rocstrata.analysis.reliability import reliabilities
+    from rocstrata.io.formats.copies import unmarked
     from rocstrata.io.formats.embeddings import open_with_embeddings
     from rocstrata.io.schema.roles import Roles
     from rocstrata.io.shapes.known import load_known, load_new
@@ -109,6 +110,7 @@ def add_reliability(
     known = load_known(roles, known_vectors, by_fold=pool is None)
     added = [name + suffix for suffix in known.suffixes for name in ("r", "n_neighbors")]
     _refuse_existing_columns(table, [*added, "r_from"])
+    table.refuse_repeated(roles.chosen.get("cluster", []))  # the pool's roles do not cover it
     new = None if pool is None else load_new(table, vectors, roles, known)
 
     chosen_radius, by_score = reliabilities(known, new, options)
@@ -116,6 +118,7 @@ def add_reliability(
     is_callers_frame = table.row_word == "row" and not table.sha256
     frame = table.frame if is_callers_frame else table.frame.reset_index(drop=True)
     frame = frame.assign(**dict(zip(added, chain(*by_score), strict=True)))
+    frame = frame.rename(columns=unmarked)
     frame["r_from"] = "same-cases" if pool is None else "elsewhere"
     notes = [note.text for note in known.notes]
     notes += radius_notes(chosen_radius, options)

@@ -1,6 +1,6 @@
 """A table that knows where each of its rows came from, so that messages can point at them."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -18,6 +18,9 @@ from rocstrata.io.labels import Labels, label_text, plain_label
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing, suggestion
+
+# It ends the name of a later column of the same name. Names are stripped, so no other ends in it.
+COPY_MARK = "\n"
 
 
 @dataclass(frozen=True, eq=False)
@@ -41,6 +44,7 @@ class Sheet:
     left_out: dict[str, int] = field(default_factory=dict)  # the rows that options took, by option
     # By column, the rows that said they were indeterminate, and are now blank.
     indeterminate: dict[str, Bools] = field(default_factory=dict)
+    repeated: frozenset[str] = frozenset()  # the names that head several columns, which differ
     _cells: "dict[str, pd.Series[Any]]" = field(default_factory=dict, init=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
     _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
@@ -48,7 +52,7 @@ class Sheet:
 
     @cached_property
     def columns(self) -> list[str]:
-        return list(self.frame.columns)
+        return [column for column in self.frame.columns if not column.endswith(COPY_MARK)]
 
     def cells(self, column: str) -> "pd.Series[Any]":
         """The column; pandas would build it anew each time."""
@@ -70,13 +74,25 @@ class Sheet:
 
     def find(self, name: str, option: str) -> str:
         """The column that an option names; case and punctuation count only if they must."""
-        if name in self.columns:
-            return name
-        matches = [column for column in self.columns if names.key(column) == names.key(name)]
-        if len(matches) == 1 and names.key(name):
-            return matches[0]
-        hint = suggestion(name, self.columns)
-        raise InputError(f"There is no column '{name}' in {self.name} ({option}). {hint}")
+        column = name
+        if name not in self.columns:
+            matches = [other for other in self.columns if names.key(other) == names.key(name)]
+            if len(matches) != 1 or not names.key(name):
+                hint = suggestion(name, self.columns)
+                raise InputError(f"There is no column '{name}' in {self.name} ({option}). {hint}")
+            (column,) = matches
+        if option != "--ignore":
+            self.refuse_repeated([column])
+        return column
+
+    def refuse_repeated(self, columns: Iterable[str]) -> None:
+        """Stop before a column is used whose name heads another one, with other cells."""
+        for column in columns:
+            if column in self.repeated:
+                raise InputError(
+                    f"Several columns of {self.name} are named '{column}', and their cells differ. "
+                    "Give each its own name, or remove the one that is not meant."
+                )
 
     def place(self, position: int) -> str:
         return f"{self.row_word} {self.frame.index[position]}"

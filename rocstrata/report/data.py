@@ -41,13 +41,15 @@ def csv_text(tables: Mapping[str, pd.DataFrame], notes: Sequence[str]) -> str:
 
 def table_csv(frame: pd.DataFrame) -> str:
     """Text that a spreadsheet would run as a formula gets an apostrophe before it."""
-    text = [column for column in frame if frame[column].dtype.kind in "OT"]
-    safe = frame.astype(dict.fromkeys(text, object))
+    safe = frame.set_axis(range(frame.shape[1]), axis=1)  # a user's names may repeat
+    text = [column for column in safe if safe[column].dtype.kind in "OT"]
+    safe = safe.astype(dict.fromkeys(text, object))
     for column in text:
         cells = safe[column].dropna().unique()
         if formulas := {cell: _as_text(cell) for cell in cells if _is_formula(cell)}:
             safe[column] = safe[column].replace(formulas)
-    return safe.rename(columns=_as_text).to_csv(index=False, lineterminator="\n")
+    header = [_as_text(column) for column in frame]
+    return safe.set_axis(header, axis=1).to_csv(index=False, lineterminator="\n")
 
 
 def _is_formula(cell: Any) -> bool:

@@ -92,7 +92,7 @@ def test_names_are_kept_as_typed(write):
         ("truth,score\n0,0.5\n1,~0.01\n0,0.3\n", "line 3, column 'score': '~0.01' is not a number"),
         ("Title\n\ntruth,score\n0,0.5\n\n1,#DIV/0!\n0,1\n", "line 6, column 'score': '#DIV/0!'"),
         ("truth,score\n0,0.5\n1,0.7,9\n0,0.1\n", "line 3: 3 fields.*beyond column 2"),
-        ("truth,score,score\n0,1,2\n", "line 1: the name 'score' heads columns 2, 3"),
+        ("truth,score,score\n0,1,2\n", "are named 'score', and their cells differ"),
         ("truth;score\n0;1,234\n1;2,345\n", "--decimal"),
         ("0,0.5\n1,0.7\n", "not a header"),
         ("", "is empty"),

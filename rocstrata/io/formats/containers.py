@@ -11,10 +11,10 @@ import pandas as pd
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.filters import is_filtered
+from rocstrata.io.formats.copies import by_name
 from rocstrata.io.formats.frames import NEEDS_ARROW, from_arrow
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
-from rocstrata.phrases import listing
 
 
 def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
@@ -49,13 +49,11 @@ def numpy_arrays(data: bytes, name: str) -> dict[str, Any]:
             return _plain_arrays("x", loaded)
         size = sum(member.file_size for member in loaded.zip.infolist())
         check_limit("unpacked bytes", size, "Split the file.")
-        arrays: dict[str, Any] = {}
+        arrays: list[tuple[str, Any]] = []
         for key, array in loaded.items():
-            parts = _plain_arrays(key, array) if array.ndim else {}
-            if repeated := arrays.keys() & parts.keys():
-                raise InputError(f"{name} has two arrays named {listing(repeated)}. Rename one.")
-            arrays |= parts
-        return arrays
+            if array.ndim:
+                arrays += _plain_arrays(key, array).items()
+        return by_name(arrays)
     except InputError:
         raise
     except (ValueError, OSError, EOFError, MemoryError, zipfile.BadZipFile) as error:

@@ -8,10 +8,11 @@ from typing import Any
 
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.formats.copies import by_name
 from rocstrata.io.formats.rows import Rows, parse_rows
 from rocstrata.io.labels import find_label, is_known_pair, plain_label
 from rocstrata.io.numbers import looks_numeric
-from rocstrata.io.sheet import Sheet
+from rocstrata.io.sheet import COPY_MARK, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
@@ -81,10 +82,22 @@ def _load(text: str, name: str, line: int | None = None) -> Any:
 
 
 def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
+    """A repeated key is a repeated column, unless it may hold a table."""
     fields = dict(pairs)
-    if len(fields) < len(pairs):
-        raise ValueError("a key is repeated")
-    return fields
+    if len(fields) == len(pairs):
+        return fields
+    differing = {key for key, value in pairs if value != fields[key]}
+    for key, value in pairs:
+        parts = value if isinstance(value, list) else []
+        if key in differing and (isinstance(value, dict) or any(map(_is_nested, parts))):
+            raise ValueError(f"the key '{key}' is repeated")
+    return _merged(pairs)
+
+
+def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    first: dict[str, Any] = {}
+    others = [(key, value) for key, value in pairs if first.setdefault(key, value) is not value]
+    return by_name([*first.items(), *((k, value) for k, value in others if value != first[k])])
 
 
 def _record(line: str, name: str, number: int) -> dict[str, Any]:
@@ -242,6 +255,8 @@ def _are_classes(lists: dict[str, list[Any]]) -> bool:
     """Lists of numbers that cannot be a table's columns, or that are named as two classes."""
     cells = [cell for values in lists.values() for cell in values if cell is not None]
     if len(lists) < 2 or not cells or not all(map(_is_score, cells)):
+        return False
+    if any(key.endswith(COPY_MARK) for key in lists):
         return False
     if is_known_pair(map(plain_label, lists)):
         return True

@@ -18,6 +18,7 @@ from rocstrata.io import names
 from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
 from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.archives import unpacked
+from rocstrata.io.formats.copies import unmarked, with_repeated_names
 from rocstrata.io.formats.delimited import parse_text
 from rocstrata.io.formats.frames import (
     SourceWithArrays,
@@ -60,7 +61,8 @@ def read_table(
     It takes separated text, spreadsheets, JSON, Parquet, NumPy, SPSS, Stata and SAS files, and
     those of ROCKIT, LABMRMC, iMRMC and JAFROC, also zipped or gzipped. Titles, units, totals and
     empty rows are skipped. Names such as ``NA`` and ``007`` stay text. ROCKIT scores whose
-    direction is "small" are negated, so that higher means positive.
+    direction is "small" are negated, so that higher means positive. Columns that share a name
+    are one column if they are identical, and else all keep that name.
 
     Parameters
     ----------
@@ -90,7 +92,7 @@ def read_table(
         return _read_file(file, read_bytes(file), options, lambda column: False)
 
     read = open_pattern(str(path), one, options) if is_pattern(path) else one(path)
-    frame = read.frame.reset_index(drop=True)
+    frame = read.frame.reset_index(drop=True).rename(columns=unmarked)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
     if read.codes:
@@ -103,8 +105,10 @@ def read_table(
 def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     """Read one source or several. Those that share a name are told apart by folder, or number."""
     if isinstance(sources, SourceWithArrays):
-        return _filtered(sources.added_to(_open_all(sources.source, options)), options)
-    return _filtered(_open_all(sources, options), options)
+        sheets = sources.added_to(_open_all(sources.source, options))
+    else:
+        sheets = _open_all(sources, options)
+    return _filtered([with_repeated_names(sheet) for sheet in sheets], options)
 
 
 def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
@@ -146,7 +150,7 @@ def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> S
         (sheet,) = source.added_to([_open(source.source, options, as_typed)])
     else:
         sheet = _open(source, options, as_typed)
-    return filtered(sheet, options.where)
+    return filtered(with_repeated_names(sheet), options.where)
 
 
 def _open(

@@ -13,6 +13,7 @@ from rocstrata.arrays import check_aligned, check_runs, has_runs, unwrapped
 from rocstrata.categories import CODES
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.formats.copies import by_name, marked, unmarked
 from rocstrata.io.formats.layout import unique_names
 from rocstrata.io.numbers import unlisted
 from rocstrata.io.sheet import Sheet
@@ -62,7 +63,7 @@ def from_table(table: Any, name: str = "the table", case: str | None = None) -> 
         raise InputError(f"There are no rows in {name}. It needs one row per case.")
     if levels := [level for level in frame.index.names if level and level not in frame.columns]:
         frame = frame.reset_index(levels)
-    frame = frame.set_axis(unique_names([str(c).strip() for c in frame.columns], name), axis=1)
+    frame = frame.set_axis(unique_names([str(c).strip() for c in frame.columns]), axis=1)
     for column, kind in frame.dtypes.items():
         if kind.type in (np.object_, list):  # the second is Arrow's
             cells = frame[column].tolist()
@@ -163,23 +164,24 @@ def _from_columns(
 
 def _flattened(table: Mapping[str, Any]) -> dict[str, Any]:
     """An n × k array becomes the columns name_0, name_1 and so on; a frame lends its own names."""
-    columns: dict[str, Any] = {}
-    for name, values in table.items():
+    columns: list[tuple[str, Any]] = []
+    for key, values in table.items():
+        name = unmarked(key) if isinstance(key, str) else key
         if is_table(values) and not isinstance(values, Mapping):
             frame = values if isinstance(values, pd.DataFrame) else from_arrow(values)
-            columns |= {f"{name}_{column}": frame[column] for column in frame}
+            columns += [(f"{name}_{column}", cells) for column, cells in frame.items()]
         elif getattr(values, "ndim", 1) == 2:
             check_limit(
                 "columns", values.shape[1], "Is the array transposed? It needs one row per case."
             )
             parts = np.asarray(values).T
             if len(parts) == 1:
-                columns[name] = parts[0]
+                columns.append((name, parts[0]))
             else:
-                columns |= {f"{name}_{j}": part for j, part in enumerate(parts)}
+                columns += [(f"{name}_{j}", part) for j, part in enumerate(parts)]
         else:
-            columns[name] = values
-    return columns
+            columns.append((name, values))
+    return by_name(columns)
 
 
 def _has_id(sheet: Sheet, options: Options) -> bool:
@@ -266,6 +268,9 @@ def from_arrow(source: Any) -> pd.DataFrame:
     except ImportError:
         raise InputError(f"Reading this table {NEEDS_ARROW}") from None
     whole = {pyarrow.int64(): pd.Int64Dtype(), pyarrow.uint64(): pd.UInt64Dtype()}
-    frame: pd.DataFrame = pyarrow.table(source).to_pandas(types_mapper=whole.get)
+    table = pyarrow.table(source)
+    if len(set(table.column_names)) < table.num_columns:
+        table = table.rename_columns(marked(table.column_names))
+    frame: pd.DataFrame = table.to_pandas(types_mapper=whole.get)
     plain = [c for c in frame if frame[c].dtype in whole.values() and not frame[c].hasnans]
     return frame.astype({c: str(frame[c].dtype).lower() for c in plain})

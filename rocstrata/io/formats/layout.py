@@ -11,6 +11,7 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.errors import InputError
+from rocstrata.io.formats.copies import marked
 from rocstrata.io.names import MISSING, is_known, is_unnamed
 from rocstrata.io.numbers import looks_numeric, parse_numbers
 from rocstrata.io.sheet import Sheet
@@ -185,7 +186,7 @@ def column_names(layout: Layout, name: str, first_line: int) -> list[str]:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")
     if layout.may_have_row_names and _has_row_names(layout):
         header.insert(0, "")
-    return unique_names(header, line)
+    return unique_names(header)
 
 
 def _looks_transposed(header: list[str], first_column: list[str]) -> bool:
@@ -204,15 +205,8 @@ def _has_row_names(layout: Layout) -> bool:
     return has_one_more and is_mostly_filled and len({row[0] for row in rows}) == len(rows)
 
 
-def unique_names(header: list[str], where: str) -> list[str]:
-    columns = [cell or f"Unnamed: {i}" for i, cell in enumerate(header)]
-    if repeated := [cell for cell, count in Counter(columns).items() if count > 1]:
-        places = [i + 1 for i, cell in enumerate(columns) if cell == repeated[0]]
-        raise InputError(
-            f"In {where}: the name '{repeated[0]}' heads columns {listing(places, quote=False)}. "
-            "Give each column its own name."
-        )
-    return columns
+def unique_names(header: list[str]) -> list[str]:
+    return marked(cell or f"Unnamed: {i}" for i, cell in enumerate(header))
 
 
 def text_columns(layout: Layout, columns: list[str], keep_text: Callable[[str], bool]) -> list[int]:

@@ -30,7 +30,9 @@ def parse_rockit(text: str, name: str) -> Sheet:
     first_reader = above[1].strip().strip('"') if len(above) == 2 else ""
     where = f"{name}, line {len(above) + 1}"
     quoted = [label.strip() for label in re.findall(r'"([^"]*)"', heading[2])]
-    conditions = unique_names(["case", "reader", "truth", *quoted], where)[3:]
+    if taken := sorted({"case", "reader", "truth"}.intersection(quoted)):
+        raise InputError(f"In {where}: a condition cannot be named {listing(taken)}. Rename it.")
+    conditions = unique_names(quoted)
     letters = [_direction(word.upper()) for word in heading[3].split()][: len(conditions)]
     if len(letters) < len(conditions) or set(letters) - {"L", "S"}:
         raise InputError(

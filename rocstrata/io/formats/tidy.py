@@ -11,10 +11,10 @@ import pandas as pd
 from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.formats.layout import unique_names
+from rocstrata.io.formats.copies import marked, without_identical_copies
 from rocstrata.io.labels import label_text
 from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
-from rocstrata.io.sheet import Sheet
+from rocstrata.io.sheet import COPY_MARK, Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import counted
@@ -31,7 +31,7 @@ _FEWEST_ROWS = 6
 
 
 def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
-    before = len(sheet.frame)
+    sheet, before = without_identical_copies(sheet), len(sheet.frame)
     rules = {
         "that repeat the header": _header_rows,
         "of units": _units_row,
@@ -128,6 +128,8 @@ def _sums_up(sheet: Sheet) -> bool:
 def _with_lists_as_columns(sheet: Sheet) -> Sheet:
     """A column of lists becomes a column for each place in them."""
     for column in _text_columns(sheet):
+        if column.endswith(COPY_MARK) or column + COPY_MARK in sheet.frame:
+            continue  # it keeps its name, by which any use of it is refused
         filled = sheet.cells(column).iloc[:50].dropna()
         if not len(filled) or len(_as_list(filled.iloc[0]) or ()) < 2:
             continue
@@ -140,14 +142,14 @@ def _with_lists_as_columns(sheet: Sheet) -> Sheet:
         sheet.refuse_unless(fits, column, f"is no list of {width} numbers, as the first one is.")
         check_limit("columns", len(sheet.columns) + width, f"The lists in '{column}' are too long.")
         columns = [f"{column}_{j}" for j in range(width)]
-        unique_names([*sheet.columns, *columns], sheet.name)
         values = pd.DataFrame(
             [items or [np.nan] * width for items in lists], sheet.frame.index, columns
         )
         frame = pd.concat([sheet.frame.drop(columns=column), values], axis=1)
+        frame = frame.set_axis(marked(frame.columns), axis=1)
         read_as = f"'{columns[0]}' to '{columns[-1]}'"
         note = Note(f"'{column}' holds lists, which were read as {read_as}.")
-        sheet = replace(sheet, frame=frame).with_notes(note)
+        sheet = without_identical_copies(replace(sheet, frame=frame)).with_notes(note)
     return sheet
 
 
