@@ -208,6 +208,7 @@ class Roles:
 
     def take(self, role: str, columns: Sequence[str], reason: str = BY_NAME) -> list[str]:
         for column in columns:
+            self.sheet.refuse_repeated(self._sources.get(column, [column]))
             if (role, column) not in self._reasons or column not in self.chosen.get(role, ()):
                 self.chosen.setdefault(role, []).append(column)
                 is_given = column in self._given.get(role, ())
