@@ -1,4 +1,4 @@
-"""JSON: records, columns, pandas' orients, and lists of scores per class."""
+"""JSON: records, also nested ones, columns, pandas' orients, and lists of scores per class."""
 
 import json
 import re
@@ -13,12 +13,13 @@ from rocstrata.io.formats.rows import Rows, parse_rows
 from rocstrata.io.labels import find_label, is_known_pair, plain_label
 from rocstrata.io.numbers import looks_numeric
 from rocstrata.io.sheet import COPY_MARK, Sheet
-from rocstrata.limits import check_limit
+from rocstrata.limits import LIMITS, check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
 
 _START = re.compile(r"\s*(?:\{|\[\s*[\[{])")
-_DEEPEST = 6
+_DEEPEST = 6  # a table in a document
+_LONGEST_PATH = 20  # to a value in a record
 
 Keys = tuple[str, ...]
 
@@ -57,7 +58,13 @@ def parse_json(
 def _candidates(document: Any) -> dict[Keys, _Table]:
     if isinstance(document, dict) and not any(map(_is_nested, document.values())):
         return {(): _Table(_of_records([document]))}
-    return dict(_tables(document, ()))
+    tables = dict(_tables(document, ()))
+    if tables or not isinstance(document, dict) or not _is_list_of(list(document.values()), dict):
+        return tables
+    # Records under their ids may be a grid but for their nested objects.
+    if not _is_grid({key: _flat(record) for key, record in document.items()}):
+        return {}
+    return {(): _Table(_with_index(_of_records(list(document.values())), list(document)))}
 
 
 def _holds_lines(lines: list[str]) -> bool:
@@ -95,9 +102,15 @@ def _fields(pairs: list[tuple[str, object]]) -> dict[str, object]:
 
 
 def _merged(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    """A key that comes again with the same value is one key."""
     first: dict[str, Any] = {}
-    others = [(key, value) for key, value in pairs if first.setdefault(key, value) is not value]
-    return by_name([*first.items(), *((k, value) for k, value in others if value != first[k])])
+    copies = []
+    for key, value in pairs:
+        if key not in first:
+            first[key] = value
+        elif value != first[key]:
+            copies.append((key, value))
+    return by_name([*first.items(), *copies])
 
 
 def _record(line: str, name: str, number: int) -> dict[str, Any]:
@@ -274,9 +287,38 @@ def _is_score(cell: Any) -> bool:
 
 def _of_records(records: list[dict[str, Any]]) -> Rows:
     columns = list(dict.fromkeys(key for record in records for key in record))
+    if any(dict in map(type, record.values()) for record in records):
+        flat = [_flat(record) for record in records]
+        paths = _paths_of(flat)
+        # Objects with other keys in each record are no columns, and stay text.
+        if len(paths) <= LIMITS["columns"]:
+            records, columns = flat, paths
     check_limit("columns", len(columns), "Every record needs the same keys.")
     check_limit("unpacked bytes", len(columns) * len(records), "Every record needs the same keys.")
     return [columns, *([record.get(key) for key in columns] for record in records)]
+
+
+def _flat(record: dict[str, Any]) -> dict[str, Any]:
+    """The values of nested objects, by their paths, such as `metrics.1.Dice`."""
+    return _merged(list(_leaves(record, ())))
+
+
+def _leaves(node: dict[str, Any], keys: Keys) -> Iterator[tuple[str, Any]]:
+    for key, value in node.items():
+        if isinstance(value, dict) and len(keys) < _LONGEST_PATH:
+            yield from _leaves(value, (*keys, key))
+        else:
+            yield ".".join((*keys, key)), value
+
+
+def _paths_of(records: list[dict[str, Any]]) -> list[str]:
+    """A null in the place of an object leaves that object's columns blank, and is no column."""
+    keys = dict.fromkeys(key for record in records for key in record)
+    objects = {key[: dot.start()] for key in keys for dot in re.finditer(r"\.", key)}
+    filled = {
+        key for record in records for key in record.keys() & objects if record[key] is not None
+    }
+    return [key for key in keys if key in filled or key not in objects]
 
 
 def _of_grid(node: dict[str, dict[str, Any]]) -> Rows:
