@@ -51,11 +51,13 @@ def parse_rows(
     values, retyped = {}, []
     for j, column in enumerate(columns):
         cells = body[j].tolist()
-        cells = unlisted(cells) or cells
+        is_text = j in kept_as_text
+        if numbers := unlisted(cells):
+            cells, is_text = numbers, keep_text(column)
         for i, number in _numbers_typed_as_text(cells, decimal).items():
             retyped.append(f"row {lines[i]}: '{cells[i]}' as {number:g}")
             cells[i] = number
-        values[column] = _column(cells, decimal, keep_text=j in kept_as_text)
+        values[column] = _column(cells, decimal, keep_text=is_text)
     frame = pd.DataFrame(values).set_axis(lines)
     short = [line for line in lines.tolist() if len(rows[line - first_line]) < len(columns)]
     sheet = with_short_rows(as_sheet(frame, layout, name, first_line, decimal), "row", short)
