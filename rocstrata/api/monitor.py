@@ -30,6 +30,7 @@ def monitor(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    missing: Texts = None,
     where: Pairs = None,
     ignore: Texts = None,
 ) -> "Report":

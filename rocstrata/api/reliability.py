@@ -45,6 +45,7 @@ def add_reliability(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    missing: Texts = None,
     where: Pairs = None,
 ) -> "pd.DataFrame":
     """Add the reliability r and the neighbor count to a table of features, scores and truths.
@@ -116,7 +117,9 @@ def add_reliability(
     chosen_radius, by_score = reliabilities(known, new, options)
 
     is_callers_frame = table.row_word == "row" and not table.sha256
-    frame = table.frame if is_callers_frame else table.frame.reset_index(drop=True)
+    frame = table.frame if table.typed is None else table.typed
+    if not is_callers_frame:
+        frame = frame.reset_index(drop=True)
     frame = frame.assign(**dict(zip(added, chain(*by_score), strict=True)))
     frame = frame.rename(columns=unmarked)
     frame["r_from"] = "same-cases" if pool is None else "elsewhere"

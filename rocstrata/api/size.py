@@ -58,6 +58,7 @@ def sample_size(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    missing: Texts = None,
     where: Pairs = None,
     ignore: Texts = None,
     join: choices.Join | None = None,

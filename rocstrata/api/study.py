@@ -68,6 +68,7 @@ def study(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    missing: Texts = None,
     where: Pairs = None,
 ) -> "Report":
     """Train models on a table of features, and report on their cross-validated predictions.

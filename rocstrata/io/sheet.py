@@ -45,6 +45,7 @@ class Sheet:
     # By column, the rows that said they were indeterminate, and are now blank.
     indeterminate: dict[str, Bools] = field(default_factory=dict)
     repeated: frozenset[str] = frozenset()  # the names that head several columns, which differ
+    typed: pd.DataFrame | None = None  # the frame before --missing made any cell blank
     _cells: "dict[str, pd.Series[Any]]" = field(default_factory=dict, init=False)
     _labels: dict[str, Labels] = field(default_factory=dict, init=False)
     _early: dict[str, list[Any]] = field(default_factory=dict, init=False)
@@ -234,7 +235,8 @@ class Sheet:
         left_out = dict(self.left_out)
         if option and not rows.all():
             left_out[option] = int((~rows).sum())
-        return replace(self, frame=self.frame[rows], left_out=left_out)
+        typed = None if self.typed is None else self.typed[rows]
+        return replace(self, frame=self.frame[rows], typed=typed, left_out=left_out)
 
 
 def _holds_numbers(values: "pd.Series[Any]") -> bool:

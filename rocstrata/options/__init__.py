@@ -385,6 +385,12 @@ class Options:
     separator: str | None = _file(None, "The field separator: a character, tab or space.", "CHAR")
     decimal: str | None = _file(None, "The decimal mark: . or ,", "CHAR")
     encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
+    missing: Names = _file(
+        (),
+        "A value that stands for a blank, such as -999; or 'none'. Repeatable.",
+        "CODE",
+        takes_cells=True,
+    )
     where: Names = _file(
         (),
         "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.",

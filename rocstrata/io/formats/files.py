@@ -18,6 +18,7 @@ from rocstrata.io import names
 from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
 from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.archives import unpacked
+from rocstrata.io.formats.blanks import with_blanks
 from rocstrata.io.formats.copies import unmarked, with_repeated_names
 from rocstrata.io.formats.delimited import parse_text
 from rocstrata.io.formats.frames import (
@@ -37,6 +38,7 @@ from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.notes import Note
 from rocstrata.options import LABEL_OPTIONS, Options
+from rocstrata.options.values import Texts
 from rocstrata.phrases import suggestion
 
 Source = Any  # a path, or a table in memory
@@ -55,6 +57,7 @@ def read_table(
     separator: str | None = None,
     decimal: str | None = None,
     encoding: str | None = None,
+    missing: Texts = None,
 ) -> pd.DataFrame:
     """Read a file as every command does.
 
@@ -70,6 +73,8 @@ def read_table(
         ``-`` is standard input. A path with roles, such as ``seed{iteration}.csv``, stacks files.
     sheet, separator, decimal, encoding : str, optional
         Needed only where the file is ambiguous.
+    missing : str, number or list, optional
+        Values that stand for a blank, such as -999 or "not done". Ids are left as they are.
 
     Returns
     -------
@@ -92,6 +97,7 @@ def read_table(
         return _read_file(file, read_bytes(file), options, lambda column: False)
 
     read = open_pattern(str(path), one, options) if is_pattern(path) else one(path)
+    (read,) = with_blanks([read], options, lambda column: False)
     frame = read.frame.reset_index(drop=True).rename(columns=unmarked)
     if read.declared_scores:
         frame.attrs["rocstrata_scores"] = read.declared_scores
@@ -108,7 +114,7 @@ def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sh
         sheets = sources.added_to(_open_all(sources.source, options))
     else:
         sheets = _open_all(sources, options)
-    return _filtered([with_repeated_names(sheet) for sheet in sheets], options)
+    return _prepared(sheets, options)
 
 
 def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
@@ -135,8 +141,10 @@ def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Shee
     return renamed
 
 
-def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
-    """Apply --where to the files that have its column."""
+def _prepared(sheets: list[Sheet], options: Options) -> list[Sheet]:
+    """Apply --missing, and then --where to the files that have its column."""
+    sheets = [with_repeated_names(sheet) for sheet in sheets]
+    sheets = with_blanks(sheets, options, lambda column: _holds_labels(column, options))
 
     def applies(sheet: Sheet, text: str) -> bool:
         return has_column(sheet, text) or not any(has_column(other, text) for other in sheets)
@@ -145,12 +153,12 @@ def _filtered(sheets: list[Sheet], options: Options) -> list[Sheet]:
 
 
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
-    """Read a source and apply --where. With `as_typed`, a file's cells all stay text."""
+    """Read a source, and apply --missing and --where. With `as_typed`, a file's cells stay text."""
     if isinstance(source, SourceWithArrays):
         (sheet,) = source.added_to([_open(source.source, options, as_typed)])
     else:
         sheet = _open(source, options, as_typed)
-    return filtered(with_repeated_names(sheet), options.where)
+    return _prepared([sheet], options)[0]
 
 
 def _open(
@@ -164,18 +172,18 @@ def _open(
         return with_truth_rows(tidied(sheet, lambda column: False))
     if not isinstance(source, str | PathLike):
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
+    data = read_bytes(source)
+    sheet = _read_file(source, data, options, lambda c: as_typed or _holds_labels(c, options))
+    return replace(sheet, sha256=hashlib.sha256(data).hexdigest())
+
+
+def _holds_labels(column: str, options: Options) -> bool:
+    """Whether the cells are names, by the column's own name or by an option."""
     label_columns = [getattr(options, role) for role in LABEL_OPTIONS]
     named = {names.key(name) for name in (*label_columns, *options.by) if name}
     filters = (*options.where, *options.choose_on)
-
-    def keep_text(column: str) -> bool:
-        by_label = [text for text in filters if Filter.of(text, [column]).sign in ("=", "!=")]
-        is_named = names.key(column) in named or is_filtered(column, by_label)
-        return as_typed or is_named or names.is_label(column)
-
-    data = read_bytes(source)
-    sheet = _read_file(source, data, options, keep_text)
-    return replace(sheet, sha256=hashlib.sha256(data).hexdigest())
+    by_label = [text for text in filters if Filter.of(text, [column]).sign in ("=", "!=")]
+    return names.key(column) in named or is_filtered(column, by_label) or names.is_label(column)
 
 
 def _read_file(

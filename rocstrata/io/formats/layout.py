@@ -213,12 +213,12 @@ def text_columns(layout: Layout, columns: list[str], keep_text: Callable[[str], 
     """The positions of the columns that are not to be read as numbers."""
     positions = []
     for i, column in enumerate(columns):
-        if keep_text(column) or _is_text([row[i] for row in layout.sample if i < len(row)]):
+        if keep_text(column) or is_text([row[i] for row in layout.sample if i < len(row)]):
             positions.append(i)
     return positions
 
 
-def _is_text(cells: list[str]) -> bool:
+def is_text(cells: list[str]) -> bool:
     """Words, and codes such as 007 that a number would not keep apart from 7."""
     if any(map(_CODE.fullmatch, cells)) and not any("." in cell for cell in cells):
         return True
