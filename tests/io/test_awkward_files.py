@@ -331,6 +331,17 @@ def test_a_code_in_a_negated_score(write):
     assert read_table(path, missing=999)["CT"].isna().tolist() == [False, True, False, False]
 
 
+@pytest.mark.parametrize("code", ["failed", -999])
+def test_a_code_in_place_of_a_list(code):
+    frame = pd.DataFrame({"truth": Y, "prob": [code, *([1 - a, a] for a in A[1:])]})
+    assert areas(frame, missing=code) == [pytest.approx(roc_auc_score(Y[1:], A[1:]))]
+
+
+def test_a_code_among_imrmc_readings(write):
+    path = write("BEGIN DATA:\ntruth,c1,truth,0\ntruth,c2,truth,1\nr1,c1,m,3\nr1,c2,m,skipped\n")
+    assert read_table(path, missing="skipped")["score"].fillna(0).tolist() == [3, 0]
+
+
 def test_ids_keep_their_codes(write, tmp_path):
     frame = TABLE.assign(id=range(40), mouse=np.arange(40) // 2, age=np.arange(40))
     write(frame.to_csv(index=False), "seed9.csv")

@@ -20,15 +20,20 @@ from rocstrata.options import Options
 from rocstrata.phrases import counted, listing
 
 
+def codes_of(options: Options) -> list[str]:
+    distinct = {_plain(code): code for code in options.missing if _plain(code) != "none"}
+    return list(distinct.values())
+
+
 def with_blanks(
     sheets: list[Sheet], options: Options, keep_text: Callable[[str], bool]
 ) -> list[Sheet]:
     """With a note on each code. One that several files are read with need be in only one."""
-    codes = {_plain(code): code for code in options.missing if _plain(code) != "none"}
+    codes = codes_of(options)
     if not codes:
         return sheets
     sheets = [replace(sheet, typed=sheet.frame) for sheet in sheets]
-    for code in codes.values():
+    for code in codes:
         results = [_blanked(sheet, code, options, keep_text) for sheet in sheets]
         sheets = [sheet for sheet, _ in results]
         if not any(count for _, count in results):
@@ -43,11 +48,10 @@ def _blanked(
 ) -> tuple[Sheet, int]:
     """The sheet, and how many of its cells held the code."""
     frame, counts = sheet.frame.copy(deep=False), Counter[str]()
-    number = parse_numbers(pd.Series([_plain(code)], dtype="str"), sheet.decimal).values[0]
     for column in sheet.frame.columns:
         if _is_id(sheet, column, options):
             continue
-        rows = _holding(sheet, column, code, float(number))
+        rows = holding(sheet, column, code)
         if rows.any():
             counts[unmarked(column)] += int(rows.sum())
             cells = _without(sheet.cells(column), rows)
@@ -76,8 +80,10 @@ def _is_among(column: str, *named: str | None) -> bool:
     return names.key(column) in {names.key(name) for name in named if name}
 
 
-def _holding(sheet: Sheet, column: str, code: str, number: float) -> Bools:
+def holding(sheet: Sheet, column: str, code: str) -> Bools:
+    """The rows that hold the code: a number by its value, and a word without case."""
     cells = sheet.cells(column)
+    number = parse_numbers(pd.Series([_plain(code)], dtype="str"), sheet.decimal).values[0]
     number *= sheet.declared_scores.get(column, 1)  # ROCKIT's small scores were negated
     if cells.dtype.kind in "iuf":
         with np.errstate(over="ignore"):

@@ -18,7 +18,7 @@ from rocstrata.io import names
 from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
 from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.archives import unpacked
-from rocstrata.io.formats.blanks import with_blanks
+from rocstrata.io.formats.blanks import codes_of, with_blanks
 from rocstrata.io.formats.copies import unmarked, with_repeated_names
 from rocstrata.io.formats.delimited import parse_text
 from rocstrata.io.formats.frames import (
@@ -169,7 +169,7 @@ def _open(
     if is_table(source):
         idle = options.idle(("sheet", *_TEXT_OPTIONS), "the table is no file")
         sheet = from_table(source, case=options.case).with_notes(*idle)
-        return with_truth_rows(tidied(sheet, lambda column: False))
+        return with_truth_rows(tidied(sheet, lambda column: False, codes_of(options)))
     if not isinstance(source, str | PathLike):
         raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
     data = read_bytes(source)
@@ -195,7 +195,7 @@ def _read_file(
     sheet = _parse(unpacked(data, name), name, options, keep_text)
     if sheet.frame.empty:
         raise InputError(f"{name} has a header but no rows. It needs one row per case.")
-    sheet = with_truth_rows(tidied(sheet, keep_text))
+    sheet = with_truth_rows(tidied(sheet, keep_text, codes_of(options)))
     return replace(sheet, path=Path(path) if path == "-" else Path(path).absolute())
 
 

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.numbers import as_text
+from rocstrata.io.numbers import as_text, parse_numbers
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 
@@ -42,7 +42,8 @@ def with_truth_rows(sheet: Sheet) -> Sheet:
         return sheet
     for column in (reader, case, modality):
         sheet = _ignoring_spaces(sheet, column)
-    cases, values = sheet.required(case), sheet.numbers(score)
+    # Only the truths must be numbers yet; a reading may hold a code of --missing.
+    cases, values = sheet.required(case), parse_numbers(sheet.cells(score), sheet.decimal).values
     sheet.refuse_unless(~is_truth | np.isin(values, (0, 1)), score, "is no truth. Write 0 or 1.")
     truth = np.full(len(cases.names), np.nan)
     truth[cases.codes[is_truth]] = values[is_truth]

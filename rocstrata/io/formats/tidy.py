@@ -1,7 +1,7 @@
 """Rows that are no cases, and cells that hold lists. Every command treats them alike."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
@@ -11,6 +11,7 @@ import pandas as pd
 from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.formats.blanks import holding
 from rocstrata.io.formats.copies import marked, without_identical_copies
 from rocstrata.io.labels import label_text
 from rocstrata.io.numbers import as_text, looks_numeric, parse_numbers
@@ -30,7 +31,7 @@ _LIST = re.compile(
 _FEWEST_ROWS = 6
 
 
-def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
+def tidied(sheet: Sheet, keep_text: Callable[[str], bool], codes: Sequence[str]) -> Sheet:
     sheet, before = without_identical_copies(sheet), len(sheet.frame)
     rules = {
         "that repeat the header": _header_rows,
@@ -49,7 +50,7 @@ def tidied(sheet: Sheet, keep_text: Callable[[str], bool]) -> Sheet:
         parsed = {column: parse_numbers(sheet.cells(column), sheet.decimal) for column in text}
         numbers = {column: cells.values for column, cells in parsed.items() if not cells.bad.any()}
         sheet = replace(sheet, frame=sheet.frame.assign(**numbers))
-    return _with_lists_as_columns(sheet)
+    return _with_lists_as_columns(sheet, codes)
 
 
 def _text_columns(sheet: Sheet) -> list[str]:
@@ -125,15 +126,18 @@ def _sums_up(sheet: Sheet) -> bool:
     return is_no_case and len(columns) > 1
 
 
-def _with_lists_as_columns(sheet: Sheet) -> Sheet:
-    """A column of lists becomes a column for each place in them."""
+def _with_lists_as_columns(sheet: Sheet, codes: Sequence[str]) -> Sheet:
+    """A column of lists becomes a column for each place in them. A code of --missing fills all."""
     for column in _text_columns(sheet):
         if column.endswith(COPY_MARK) or column + COPY_MARK in sheet.frame:
             continue  # it keeps its name, by which any use of it is refused
-        filled = sheet.cells(column).iloc[:50].dropna()
+        is_code = np.zeros(len(sheet.frame), dtype=bool)
+        for code in codes:
+            is_code |= holding(sheet, column, code)
+        filled = sheet.cells(column).iloc[:50][~is_code[:50]].dropna()
         if not len(filled) or len(_as_list(filled.iloc[0]) or ()) < 2:
             continue
-        blank = sheet.cells(column).isna().to_numpy()
+        blank = sheet.cells(column).isna().to_numpy() | is_code
         lists = list(map(_as_list, sheet.cells(column)))
         width = len(_as_list(filled.iloc[0]) or ())
         fits = blank | [items is not None and len(items) == width for items in lists]
@@ -145,6 +149,9 @@ def _with_lists_as_columns(sheet: Sheet) -> Sheet:
         values = pd.DataFrame(
             [items or [np.nan] * width for items in lists], sheet.frame.index, columns
         )
+        if is_code.any():
+            values = values.astype(object)
+            values.loc[is_code] = sheet.cells(column).to_numpy()[is_code, None].repeat(width, 1)
         frame = pd.concat([sheet.frame.drop(columns=column), values], axis=1)
         frame = frame.set_axis(marked(frame.columns), axis=1)
         read_as = f"'{columns[0]}' to '{columns[-1]}'"
