@@ -32,6 +32,7 @@ Block = tuple[range, range]  # rows and columns
 class SheetDetails:
     errors: list[tuple[Block, str]] = field(default_factory=list)
     merged: list[Block] = field(default_factory=list)
+    lists_merged: bool = False  # if not, calamine has the merged cells
     uncalculated: list[tuple[int, int]] = field(default_factory=list)
     hidden_rows: list[range] = field(default_factory=list)
     hidden_columns: list[range] = field(default_factory=list)
@@ -144,7 +145,7 @@ def _xls(data: bytes) -> dict[str, SheetDetails]:
 
 def _ods_sheet(table: Element) -> SheetDetails:
     """In this format, calamine does not give the merged cells either."""
-    details = SheetDetails()
+    details = SheetDetails(lists_merged=True)
     for columns, column in _ods_spans(table.iter(f"{_TABLE}table-column"), "columns"):
         if _is_hidden(column):
             details.hidden_columns.append(columns)

@@ -45,16 +45,17 @@ class Workbook:
         """With each error as its text, where calamine has a blank, and merged cells filled."""
         if title in self._rows:
             return self._rows[title]
+        details = self._details[title]
         try:
-            sheet = self._book.get_sheet_by_name(title)
+            sheet = self._book.get_sheet_by_name(title, load_merged_cells=not details.lists_merged)
             rows: Rows = sheet.to_python(skip_empty_area=False)
         except calamine.CalamineError as error:
             raise InputError(
                 f"Cannot read sheet '{title}' of {self.name} ({error}). Save it again."
             ) from None
-        details = self._details[title]
-        for (top, left), (bottom, right) in sheet.merged_cell_ranges or ():
-            details.merged.append((range(top, bottom + 1), range(left, right + 1)))
+        if not details.lists_merged:
+            for (top, left), (bottom, right) in sheet.merged_cell_ranges:
+                details.merged.append((range(top, bottom + 1), range(left, right + 1)))
         for block, text in details.errors:
             for i, j in _places(block, rows):
                 rows[i][j] = text
