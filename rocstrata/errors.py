@@ -1,8 +1,7 @@
 """The one exception that bad input raises, and the checks that most functions make."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable
 
-from rocstrata.notes import ColumnRole
 from rocstrata.phrases import listing, quoted
 
 
@@ -18,16 +17,6 @@ class InputError(ValueError):
     ...     print(error)
     11 of 10 is impossible: k must lie between 0 and n.
     """
-
-
-class Doubt(InputError):
-    """A table can be read in several ways. `remedy` has the options that choose the first."""
-
-    def __init__(
-        self, message: str, remedy: Sequence[str] = (), columns: Sequence[ColumnRole] = ()
-    ) -> None:
-        super().__init__(message)
-        self.remedy, self.columns = remedy, columns
 
 
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:

@@ -51,14 +51,13 @@ class Note:
         return cls(text, NoteKind.EXCLUSION, for_methods=f"{what}.")
 
     @classmethod
-    def roles(cls, columns: Sequence[ColumnRole], rest: str = "Not used") -> Self:
-        """`rest` introduces the columns that have no role."""
+    def roles(cls, columns: Sequence[ColumnRole]) -> Self:
         roles = by_role(columns)
         unused = roles.pop("unused", [])
         listed = "; ".join(f"{role} = {listing(names, most=6)}" for role, names in roles.items())
         text = f"Columns of {columns[0].file}: {listed or 'none has a role'}."
         if unused:
-            text += f" {rest}: {listing(unused)}."
+            text += f" Not used: {listing(unused)}."
         return cls(text, NoteKind.ROLES, columns=columns)
 
 

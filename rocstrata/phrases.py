@@ -1,5 +1,8 @@
 """Small pieces of English that messages and reports share."""
 
+import os
+import re
+import shlex
 from collections.abc import Iterable, Sequence
 from difflib import get_close_matches
 
@@ -35,3 +38,15 @@ def suggestion(name: str, known: Iterable[str]) -> str:
 def counted(n: int, noun: str, plural: str = "") -> str:
     """Write '1 case' or '2 cases'."""
     return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+
+
+def shell_word(text: str) -> str:
+    """Quoted, if need be, so that both cmd.exe and a POSIX shell take it as one word."""
+    if re.fullmatch(r"[\w@+=:,./-]+", text):
+        return text
+    # Only double quotes work in both, and in one or the other these stay active within them.
+    if not re.search(r'["$`]|!(?!=)|%.*%|\\(\\|$)', text):
+        return f'"{text}"'
+    if os.name == "nt":
+        return '"' + re.sub(r'(\\+)("|$)', r"\1\1\2", text).replace('"', '""') + '"'
+    return shlex.quote(text)

@@ -7,7 +7,7 @@ from typing import Any
 from rocstrata.analysis.cases.blanks import failed_check_of_blanks
 from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.design import Design, Estimates
-from rocstrata.analysis.readers.design import ReaderDesign
+from rocstrata.analysis.readers.design import AgreementDesign, ReaderDesign
 from rocstrata.analysis.sites import SiteDesign
 from rocstrata.analysis.soft.design import SoftDesign
 from rocstrata.analysis.summary import endpoints, subgroups, summaries
@@ -17,7 +17,13 @@ from rocstrata.results import AtHorizon, Part, Results
 from rocstrata.results.estimates import MeasureResult
 
 # The first that suits the cases is used.
-DESIGNS: Sequence[type[Design[Any]]] = (SoftDesign, ReaderDesign, SiteDesign, CaseDesign)
+DESIGNS: Sequence[type[Design[Any]]] = (
+    SoftDesign,
+    AgreementDesign,
+    ReaderDesign,
+    SiteDesign,
+    CaseDesign,
+)
 
 
 def analyze(cases: Cases, options: Options, tuning: Cases | None = None) -> Results:

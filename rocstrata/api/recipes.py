@@ -10,9 +10,10 @@ from typing import TYPE_CHECKING, Any
 import rocstrata
 from rocstrata.api.keywords import paths_in
 from rocstrata.api.results import compare
-from rocstrata.errors import Doubt, InputError
+from rocstrata.errors import InputError
 from rocstrata.notes import ColumnRole
 from rocstrata.options import Options, keywords
+from rocstrata.questions import OpenQuestions, as_keys, lines_of
 from rocstrata.recipes import COMMANDS
 
 if TYPE_CHECKING:
@@ -80,16 +81,17 @@ def first_recipe(
     try:
         report = compare(files, **given)
         columns, doubts = columns_of(report), report.warnings
+    except OpenQuestions as error:
+        doubts = ["\n".join(lines_of(question, as_keys)) for question in error.questions]
+        columns = error.columns
     except InputError as error:
         doubts = [str(error)]
-        if isinstance(error, Doubt):
-            columns = error.columns
-        if not columns:
-            # A file that cannot be read at all is refused here.
-            columns = [
-                ColumnRole(sheet.name, column, "unused", "no role yet")
-                for sheet in open_sheets(list(files), options)
-                for column in sheet.columns
-            ]
+    if not columns:
+        # A file that cannot be read at all is refused here.
+        columns = [
+            ColumnRole(sheet.name, column, "unused", "no role yet")
+            for sheet in open_sheets(list(files), options)
+            for column in sheet.columns
+        ]
     call = Call(paths_in(files), options, {}, columns, doubts)
     return call.text(folder), doubts

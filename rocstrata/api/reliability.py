@@ -87,9 +87,9 @@ def add_reliability(
     [0.96, 0.92, 0.96, nan]
     """
     from rocstrata.analysis.reliability import reliabilities
+    from rocstrata.io.columns.roles import Roles, asking
     from rocstrata.io.formats.copies import unmarked
     from rocstrata.io.formats.embeddings import open_with_embeddings
-    from rocstrata.io.schema.roles import Roles
     from rocstrata.io.shapes.known import load_known, load_new
     from rocstrata.sections.reliability import no_neighbor_note, radius_notes
 
@@ -108,7 +108,8 @@ def add_reliability(
         unfiltered = replace(options, where=())
         known_table, known_vectors = open_with_embeddings(pool, pool_embeddings, unfiltered)
     roles = Roles(known_table, options)
-    known = load_known(roles, known_vectors, by_fold=pool is None)
+    with asking(roles):
+        known = load_known(roles, known_vectors, by_fold=pool is None)
     added = [name + suffix for suffix in known.suffixes for name in ("r", "n_neighbors")]
     _refuse_existing_columns(table, [*added, "r_from"])
     table.refuse_repeated(roles.chosen.get("cluster", []))  # the pool's roles do not cover it

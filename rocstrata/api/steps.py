@@ -5,9 +5,9 @@ from dataclasses import replace
 
 from rocstrata.analysis.driver import analyze
 from rocstrata.analysis.flow import flow_of
+from rocstrata.io.columns.roles import roles_for
 from rocstrata.io.formats.files import Source, open_sheets
 from rocstrata.io.formats.patterns import files_of
-from rocstrata.io.schema.roles import roles_for
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.memberships import is_soft, load_memberships
 from rocstrata.io.shapes.model import Cases
@@ -54,6 +54,8 @@ def _has_soft_labels(sheets: Sequence[Sheet], options: Options) -> bool:
 
 
 def _title(results: Results) -> str:
+    if not results.of_kind(MeasureResult):
+        return "Agreement between readers"
     design = results.of_kind(MeasureResult)[0].layout.design
     return _TITLES.get(design, "ROC comparison" if results.of_kind(RocCurves) else "Comparison")
 

@@ -103,9 +103,10 @@ def study(
     from rocstrata.analysis.study.binary import study as run_study
     from rocstrata.analysis.study.soft import soft_study
     from rocstrata.api.steps import read_from, report_on
+    from rocstrata.io.columns.roles import Roles, asking
+    from rocstrata.io.columns.truth import read_truth
     from rocstrata.io.formats.files import open_sheet
-    from rocstrata.io.schema.roles import Roles
-    from rocstrata.io.schema.truth import find_truth, read_truth
+    from rocstrata.io.schema.truth import require_truth
     from rocstrata.io.shapes.memberships import soft_reference
     from rocstrata.io.shapes.training import load_training_set
     from rocstrata.sections.compose import compose
@@ -116,7 +117,9 @@ def study(
     if memberships := soft_reference(roles):
         Situation.SOFT_STUDY.check(options)
         classes, fractions = memberships
-        results, predicted = soft_study(load_training_set(roles, fractions), classes, options)
+        with asking(roles):
+            samples = load_training_set(roles, fractions)
+        results, predicted = soft_study(samples, classes, options)
         return report_on("Cross-validation with soft labels", results, [table], predicted)
 
     remedy = "Train the model yourself, then run rocstrata reliability."
@@ -124,8 +127,9 @@ def study(
     Situation.CRISP_STUDY.check(options)
     if options.along not in (None, "r"):
         raise InputError("In a study, --along takes r, the reliability.")
-    labels = read_truth(table, roles.needed("truth", find_truth(roles)), options)
-    cases = load_training_set(roles, labels.values[:, None])
+    with asking(roles):
+        labels = read_truth(roles, require_truth(roles))
+        cases = load_training_set(roles, labels.values[:, None])
     results = run_study(cases, options)
     notes = [*cases.notes, Note(f"Positive class: {listing(labels.positive)}.")]
     return compose("Reliability study", results, read_from([table], notes))

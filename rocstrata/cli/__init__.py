@@ -3,14 +3,15 @@
 import atexit
 import gc
 import os
-import shlex
 import sys
 import warnings
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from rocstrata.cli.asking import command_line
 from rocstrata.cli.commands import app_for
-from rocstrata.errors import Doubt, InputError
+from rocstrata.errors import InputError
+from rocstrata.questions import OpenKeys, OpenQuestions, arguments_of, as_flags
 
 
 @contextmanager
@@ -46,9 +47,21 @@ def main() -> None:
         with _warnings_as_lines():
             app_for(sys.argv[1:2])(prog_name="rocstrata")
     except (InputError, OSError) as error:
-        message = " ".join(str(error).splitlines())
-        if isinstance(error, Doubt):
-            message += f" Try: {shlex.join(['rocstrata', *sys.argv[1:], *error.remedy])}"
+        message = "\n".join(" ".join(line.splitlines()) for line in _lines(error))
         with suppress(OSError):
             print(f"rocstrata: {message}", file=sys.stderr)
         sys.exit(2)
+
+
+def _lines(error: Exception) -> list[str]:
+    """Questions end in a whole command, but only where there is nothing to choose from."""
+    if isinstance(error, OpenKeys):
+        return error.lines
+    if not isinstance(error, OpenQuestions):
+        return [str(error)]
+    lines, arguments = error.lines(as_flags), sys.argv[1:]
+    for question in error.questions:
+        if len(question.choices) > 1 or question.otherwise:
+            return lines
+        arguments += arguments_of(question.choices[0].answer)
+    return [*lines, "", f"Try: {command_line(arguments)}"]

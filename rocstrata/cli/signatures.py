@@ -3,10 +3,12 @@
 import inspect
 from collections.abc import Callable
 from dataclasses import replace
-from typing import Annotated, Any, TypeVar
+from functools import wraps
+from typing import Annotated, Any
 
 import typer
 
+from rocstrata.cli.asking import run_asking
 from rocstrata.cli.delivery import DELIVERY_OPTIONS
 from rocstrata.options import DECLARED, keywords
 from rocstrata.options.applies import designs_without
@@ -14,7 +16,10 @@ from rocstrata.options.declaration import PANELS, Declaration, choices_of
 from rocstrata.options.values import flag
 
 USUAL = "What most runs need"
-_Command = TypeVar("_Command", bound=Callable[..., None])
+_Command = Callable[..., None]
+_NO_INPUT = Declaration(
+    "Reading the file", False, "Never ask at the terminal; list the questions and stop.", kind=bool
+)
 
 
 def with_options(
@@ -24,14 +29,20 @@ def with_options(
     options = _options_of(function)
     if reports:
         options |= DELIVERY_OPTIONS
+    if function.__name__ != "proportion_summary":  # which reads no table
+        options["no_input"] = _NO_INPUT
     names = sorted(options, key=lambda name: _place_in_help(options[name]))
 
     def decorate(command: _Command) -> _Command:
+        @wraps(command)
+        def asking(*, no_input: bool = False, **given: Any) -> None:
+            run_asking(command, given, no_input=no_input)
+
         *parameters, _ = inspect.signature(command).parameters.values()
         parameters += [_parameter(command.__name__, name, options[name]) for name in names]
-        command.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-        command.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-        return command
+        asking.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+        asking.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+        return asking
 
     return decorate
 

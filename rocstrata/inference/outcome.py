@@ -80,6 +80,14 @@ class Value(Outcome):
     default_measure = "mean"
 
 
+class Ratings(Value):
+    """Readers' ratings with no truth, which can only be set against each other."""
+
+
+class Categories(Ratings):
+    """Ratings that have no order. Their numbers only tell them apart."""
+
+
 @dataclass(frozen=True, eq=False)
 class Memberships(Outcome):
     """Soft labels. The truth is samples × classes, and the score has a third axis of iterations."""

@@ -56,6 +56,12 @@ class Labels:
         order = sorted(range(len(self.names)), key=ranks.__getitem__)
         return Labels(self.by_row(np.argsort(order), -1), [self.names[i] for i in order])
 
+    def prefixes(self) -> "Labels":
+        """Each name up to the end of its first number, as `P017` is of `P017_slice3.png`."""
+        starts = [re.sub(r"(?s)(\d+).*", r"\1", name, count=1) for name in self.names]
+        distinct, codes = np.unique(starts, return_inverse=True)
+        return Labels(self.by_row(codes, -1), distinct.tolist())
+
     def merged(self) -> "Labels":
         """Names that differ only in case, spacing or Unicode form become their commonest one."""
         counts = np.bincount(self.codes + 1, minlength=len(self.names) + 1)[1:]
@@ -67,6 +73,22 @@ class Labels:
             return self
         kept, codes = np.unique([commonest[key] for key in keys], return_inverse=True)
         return Labels(self.by_row(codes, -1), [self.names[i] for i in kept])
+
+
+def crossed_labels(factors: Sequence[Labels]) -> Labels:
+    """The combinations that occur. A row that lacks one of its labels has none."""
+    crossed, *others = factors
+    for factor in others:
+        is_whole = (crossed.codes >= 0) & (factor.codes >= 0)
+        width = len(factor.names)
+        cells, cell = np.unique(
+            (crossed.codes * width + factor.codes)[is_whole], return_inverse=True
+        )
+        codes = np.full(len(is_whole), -1)
+        codes[is_whole] = cell
+        names = [f"{crossed.names[i // width]} + {factor.names[i % width]}" for i in cells]
+        crossed = Labels(codes, names)
+    return crossed
 
 
 def natural_key(name: str) -> tuple[Any, ...]:

@@ -52,7 +52,7 @@ ROLES = {
     # A score where its values are graded, and a hard prediction where they are not.
     "prediction": _names(
         """prediction predictions pred preds predicted y_pred y_hat y_predicted pred_label
-        predicted_label pred_class predicted_class decision"""
+        predicted_label pred_class predicted_class decision predict"""
     ),
     "reliability": _names("r reliability rel"),
     "origin of r": _names("r_from reliability_from"),
@@ -99,14 +99,39 @@ ALSO_ORDINARY = _names("run trial finding pathology abnormality disease mi", _ID
 # Words that tell what a column is, once it is known that the cases come again under it.
 SLOT_WORDS = {
     "iteration": _names("seed run repeat repetition rep replicate iteration trial init"),
-    "reader": _names("reader rater observer radiologist pathologist annotator grader rad rdr r"),
+    "reader": _names(
+        """reader rater observer radiologist pathologist annotator grader resident attending rad
+        rdr r"""
+    ),
     "condition": _names(
         """condition modality model method classifier algorithm algo arch architecture backbone
         network net system approach variant version experiment config pipeline estimator learner
-        technique detector predictor software tool"""
+        technique detector predictor software tool biomarker marker"""
     ),
     "task": _names("task finding pathology abnormality disease endpoint"),
 }
+# A column with one of these names is the truth, however the scores go with it.
+SURE_TRUTHS = _names(
+    """truth y_true true true_label true_class ground_truth gt gt_label actual actual_class
+    actual_label gold gold_standard y_test"""
+)
+# These are as often something else, such as a patient's vital status.
+VAGUE_TRUTHS = _names("status t ref reference obs")
+OF_TRUTHS = _names("truth true label gt gold outcome target")
+# Words for a reference standard or an endpoint, which mark a truth among several columns.
+OF_OUTCOMES = OF_TRUTHS | _names(
+    """reference annotation adjudicated confirmed consensus final diagnosis dx histology histo
+    histopathology pathology path biopsy culture endpoint event mortality death died deceased vital
+    mace diagnose diagnostico diagnóstico diagnosi histologie esito décès óbito
+    病理结果 病理 诊断"""
+)
+# What is mostly recorded beside a truth. It is the truth only where nothing else can be.
+HISTORY_WORDS = _names(
+    """prior previous prev history hx comorb comorbidity family on diabetes diabetic dm iddm htn
+    hypertension copd asthma ckd af afib cirrhosis hiv obese obesity alcohol dialysis statin
+    steroids anticoagulant aspirin pregnant menopause postmenopausal nulliparous married urban
+    rural insured contrast portable implant dilated complete diabete roker raucher fumador"""
+)
 FALLBACK_TRUTHS = _names("event death died dead cancer diseased response is_case")
 COUNTS = _names(
     "count counts freq frequency frequencies n cases n_cases num_cases n_obs n_rows count_star"
@@ -114,22 +139,55 @@ COUNTS = _names(
 # Words that say what a column holds, wherever they stand in its name.
 LOGIT_WORDS = _names("logit logits output outputs out logprob z raw")
 CONFIDENCE_WORDS = _names("confidence conf certainty softmax")
-CALL_WORDS = _names("pred preds predicted prediction hat decision call argmax")
+CALL_WORDS = _names("pred preds predict predicted prediction hat decision call argmax")
 TEST_WORDS = _names("test assay result reader rater model predicted prediction")
 SPREAD_WORDS = _names(
     "std sd stdev stddev var variance entropy uncertainty unc sem stderr sigma iqr"
 )
-COVARIATE_WORDS = _names("age sex gender male female bmi height smoker smoking")
+COVARIATE_WORDS = _names(
+    """age sex gender male female bmi height smoker smoking alter geschlecht edad sexo âge sexe età
+    sesso idade leeftijd geslacht 年龄 性别"""
+)
+# Numbers that describe the patient or the stay. They are scores only if there is no other.
+_BACKGROUND = _names(
+    """educ education marital parity income ward triage sbp dbp pulse temp temperature weight
+    birthwt gest gestational fio peep los stay ms sec seconds minutes hours days weeks wk years
+    yrs duration días"""
+)
 _PLACES = _names("hospital centre institution clinic scanner vendor device race ethnicity")
+SITE_WORDS = _names("site center centre hospital institution clinic")
+PLACE_WORDS = _PLACES | SITE_WORDS | _names("ward unit batch code icd zip version")
 _UNITS = _names("y yr yrs years months cm m kg code at diagnosis baseline group")
 _COUNTERS = _names("number num no nr idx index year month day date seq order")
-_PROPERTIES = _names("quality motion blur snr artifact artefact sharpness purity confidence")
+# What describes an image, a run or a model's errors is no score, unless it is all that there is.
+_PROPERTIES = _names(
+    """quality motion blur snr artifact artefact sharpness purity confidence spacing thickness
+    resolution kvp dose exposure latency runtime elapsed accuracy acc dice iou rouge rougel bleu
+    propensity"""
+)
+# These may be markers, but beside a model's output they are bystanders.
+MEASUREMENT_WORDS = _names(
+    """size volume diameter area length width mm cm ml kg count n num rate fraction frac ratio share
+    proportion coverage density intensity brightness contrast freq frequency loss error"""
+)
+_LIMITS = _names("lower upper lcl ucl ci")  # of a prediction's interval
+_KNOWN_MODELS = _names(
+    """resnet densenet efficientnet effnet vgg inception xception mobilenet convnext swin vit unet
+    bert roberta gpt llama lstm gru transformer xgb xgboost lgb lgbm lightgbm catboost gbm boosting
+    rf forest svm svc knn mlp logreg logistic lr lasso cox nomogram ensemble ours proposed"""
+)
+MODEL_WORDS = _names("ai cnn dl net model algorithm classifier")
 REFERENCE_WORDS = _names("truth label gold gt reference consensus outcome biopsy adjudicated")
+REFERENCE_FILES = OF_TRUTHS | _names("groundtruth labels truths reference consensus solution")
 EPOCH_WORDS = _names("epoch step checkpoint ckpt")
 VIEW_WORDS = _names("view side eye laterality frame slice lesion tile patch")
 OCCASION_WORDS = _names("visit session timepoint pre post")
 VIEWS = _names("l r left right od os cc mlo lcc rcc lmlo rmlo ap pa frontal lateral")
-PATIENT_WORDS = _names("patient subject participant person animal mouse donor video clip volunteer")
+_PATIENTS = _names(
+    "patient subject participant person animal mouse donor video clip volunteer wsi speaker family"
+)
+TASK_WORDS = SLOT_WORDS["task"] | _names("horizon target label class")
+OTHER_TASKS = _names("assay biomarker outcome_name")  # if they have three values or more
 TIME_WORDS = _names("time days months years weeks duration")
 EVENT_WORDS = _names("event status death dead died censored relapse recurrence progression")
 _NO_EVENT = _names(
@@ -142,19 +200,35 @@ ENTRY_WORDS = _names(
 BESIDE_ENTRY = TIME_WORDS | _names(
     "t at of to day week month year yr yrs study left delayed late fu follow up followup interval"
 )
+_OBSERVED = _names("obs observed observation last elapsed risk")
 ENTRY_NAMES = _names(
     "t0 time0 tstart start_time entry_time tentry time_in t_in ltrunc left time_from from"
 )
 WEIGHT_WORDS = _names("ipw iptw pweight pweights wgt wtmec")
 SAMPLING_WORDS = _names("sample sampling survey case design inverse")
-TRAINING = _names("train training trn derivation")
+TRAINING = _names("train training trn derivation development discovery")
+_SETS = _names("cohort set dataset data split subset sample source partition validation")
 HELD_OUT = _names("test testing val valid validation dev holdout heldout eval")
 
 # Labels that no other column than a truth has.
-DIAGNOSES = _names("malignant abnormal diseased case")
-FLAG_WORDS = _names("correct error wrong flag flagged excluded included valid train test holdout")
+_DIAGNOSES = _names("malignant abnormal diseased case")
+RIGHT_OR_WRONG = _names("correct error wrong")
+FLAG_WORDS = RIGHT_OR_WRONG | _names("flag flagged excluded included valid train test holdout")
 
 MISSING = frozenset(["", "na", "n/a", "#n/a", "<na>", "nan", "null", "none", ".", "-", "–", "—"])
+# Labels that are the negative one of two, whatever the other is.
+_WELL = _names("normal healthy control controls benign benigne benigno 良性 正常")
+_NO = _names(
+    "no nein non nee não nie 否 无 negative negativo negativ négatif negatief 阴性 unchecked"
+)
+_NEGATIVE = (
+    _WELL
+    | _NO
+    | _names(
+        "neg absent alive living survived survivor unaffected inactive background ok legit cn hc"
+    )
+)
+_POSITIVE = _names("malignant abnormal pathogenic dead deceased defective anomaly anomalous spam")
 _ANSWERS = (
     *(("false", "true"), ("f", "t"), ("no", "yes"), ("n", "y")),
     *(("negative", "positive"), ("neg", "pos"), ("-", "+"), ("alive", "dead")),
@@ -178,6 +252,32 @@ def missing_among(labels: Collection[str]) -> frozenset[str]:
     is_answer = any(others >= set(pair) for pair in _ANSWERS)
     is_pythons = "None" in labels and any(set(labels) >= set(pair) for pair in TRUTH_LABELS)
     return missing if are_numbers or is_answer or is_pythons else missing - {"none"}
+
+
+def is_negative(label: str, other: str) -> bool:
+    """`normal` or `no CAD` beside any other label, or any label beside `defective`."""
+
+    def is_one(text: str) -> bool:
+        return key(text) in _NEGATIVE or words(text)[:1] in (["no"], ["non"], ["not"])
+
+    if is_one(other) or key(label) in _POSITIVE:
+        return False
+    return is_one(label) or key(other) in _POSITIVE
+
+
+def has_a_side(labels: Collection[str]) -> bool:
+    """Whether one of the two labels is a known word for a negative or a positive case."""
+    return any(key(label) in _NEGATIVE | _POSITIVE for label in labels)
+
+
+def is_yes_or_no(labels: Collection[str]) -> bool:
+    """Whether one of the two labels is a no, in one of a few languages."""
+    return any(key(label) in _NO for label in labels)
+
+
+def are_diagnoses(labels: Collection[str]) -> bool:
+    """Whether one of the two labels says that a patient is well, or is a case."""
+    return any(key(label) in _WELL | _DIAGNOSES for label in labels)
 
 
 def has_role(name: str, *roles: str) -> bool:
@@ -227,12 +327,31 @@ def is_reliability(column: str) -> bool:
 
 def is_counter(column: str) -> bool:
     """`slice_number` or `survey_year`, which are no scores if their cells are whole numbers."""
-    return len(words(column)) > 1 and words(column)[-1] in _COUNTERS
+    return (len(words(column)) > 1 and words(column)[-1] in _COUNTERS) or key(column) in (
+        "nr",
+        "no",
+    )
 
 
 def describes(column: str) -> bool:
     """Whether the name is that of a property of the case, such as `quality_score`."""
-    return is_marked(column, _PROPERTIES) and not is_marked(column, OUTPUT_WORDS)
+    if _LIMITS.intersection(words(column)[1:]):
+        return True
+    is_model = is_marked(column, OUTPUT_WORDS) or MODEL_WORDS.intersection(words(column)[-1:])
+    return not is_model and (is_marked(column, _PROPERTIES) or _is_background(column))
+
+
+def _is_background(column: str) -> bool:
+    """A duration or a vital sign, such as `los_days`, `scan_time` or `sbp`."""
+    is_timing = "time" in words(column)[1:]
+    is_named = is_timing or is_marked(column, _BACKGROUND) or key(column) == "heartrate"
+    return is_named and not is_marked(column, SCORE_WORDS | {"risk"})
+
+
+def is_known_model(column: str) -> bool:
+    """`resnet50` or `my_cnn`; or a mere letter, as `a` or `m2`, which describes nothing."""
+    is_letter = re.fullmatch(r"[a-z]\d*", key(column)) is not None
+    return is_letter or is_marked(column, _KNOWN_MODELS | MODEL_WORDS | BASELINE_WORDS)
 
 
 def is_marked(column: str, marks: frozenset[str]) -> bool:
@@ -246,6 +365,11 @@ def is_marked(column: str, marks: frozenset[str]) -> bool:
     if len(parts) == 2 and len(parts[0]) == 1 and parts[1].isdigit() and int(parts[1]) > 2:
         return False  # p53 is a marker, not a probability
     return any(word in marks and (len(word) > 1 or word in ends) for word in parts)
+
+
+def is_measurement(column: str) -> bool:
+    """`tumor_size_mm` or `stroma_share`, but not `size_model`."""
+    return is_marked(column, MEASUREMENT_WORDS) and not is_marked(column, MODEL_WORDS)
 
 
 def is_count(column: str) -> bool:
@@ -266,6 +390,41 @@ def is_follow_up(column: str) -> bool:
             re.IGNORECASE,
         )
     )
+
+
+def is_truth_of(column: str, others: Collection[str]) -> bool:
+    """Whether the name is another column's and a word for a truth, as `prob_home_outcome` is."""
+    *first, last = words(column) or [""]
+    if last not in OF_TRUTHS - {"label"} or is_marked(column, CALL_WORDS):
+        return False
+    return any(words(other) == first for other in others)
+
+
+def is_a_time(column: str) -> bool:
+    """`T`, `time` or `months_elapsed`, but not `scan_time`."""
+    parts = set(words(column))
+    return bool(parts & (TIME_WORDS | {"t"})) and parts <= BESIDE_ENTRY | EVENT_WORDS | _OBSERVED
+
+
+def may_name_patients(column: str) -> bool:
+    """`donor` or `patient_key`, but not `patient_age`."""
+    parts = set(words(column))
+    return bool(parts & _PATIENTS) and not parts & (
+        COVARIATE_WORDS | MEASUREMENT_WORDS | {"weight"}
+    )
+
+
+def are_populations(column: str, labels: Collection[str]) -> bool:
+    """An internal and an external cohort, but not an internal and an external carotid artery."""
+    origins = [{"internal", "external"} & set(words(label)) for label in labels]
+    are_sets = is_marked(column, _SETS) or is_split(list(labels))
+    return any(origins) and are_sets
+
+
+def is_split_flag(column: str) -> bool:
+    """`is_train` or `test_set`, whose yes and no tell the training rows from the others."""
+    parts = set(words(column)) - {"is", "in", "set"}
+    return parts <= {"train", "training", "holdout", "val"} or key(column) in ("istest", "testset")
 
 
 def may_mark_no_event(column: str) -> bool:

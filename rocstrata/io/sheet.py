@@ -18,9 +18,11 @@ from rocstrata.io.labels import Labels, label_text, plain_label
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing, suggestion
+from rocstrata.questions import Question
 
 # It ends the name of a later column of the same name. Names are stripped, so no other ends in it.
 COPY_MARK = "\n"
+_OR_MISSING = "Correct it; or if it stands for a blank, name it with --missing."
 
 
 @dataclass(frozen=True, eq=False)
@@ -34,6 +36,7 @@ class Sheet:
     path: Path | None = None
     sha256: str | None = None
     notes: tuple[Note, ...] = ()
+    questions: tuple[Question, ...] = ()  # those that its format or its path leaves open
     # ROCKIT files name their scores, and say which of them were negated to point upward.
     declared_scores: dict[str, int] = field(default_factory=dict)
     codes: dict[str, dict[str, Any]] = field(default_factory=dict)  # behind a column's value labels
@@ -172,14 +175,14 @@ class Sheet:
             )
             self.refuse(parsed.ambiguous, column, problem)
         if parsed.bad.any():
-            remedy = "Correct it."
+            remedy = _OR_MISSING
             if parsed.bad.mean() > 0.5:
                 remedy = "For ratings in words, pass them least suspicious first: --order A,B,C."
             self.refuse(parsed.bad, column, f"is not a number. {remedy}")
         return parsed.values
 
     def fractions(
-        self, column: str, missing: Collection[str] = (), remedy: str = "Correct it."
+        self, column: str, missing: Collection[str] = (), remedy: str = _OR_MISSING
     ) -> Floats:
         """Numbers in [0, 1], give or take the rounding of single precision."""
         values = self.numbers(column, missing)
@@ -229,6 +232,9 @@ class Sheet:
 
     def with_notes(self, *notes: Note) -> Self:
         return replace(self, notes=(*self.notes, *notes))
+
+    def with_questions(self, *questions: Question) -> Self:
+        return replace(self, questions=(*self.questions, *questions))
 
     def subset(self, rows: Bools, option: str = "") -> Self:
         """The other rows are counted if an `option` leaves them out; else they were no data."""

@@ -120,7 +120,8 @@ class Options:
         "The case id, which pairs rows and joins files.", as_text=True, pinned=True
     )
     cluster: str | None = _column(
-        "The patient, where cases are not independent; or 'none'.",
+        "The patient, where cases are not independent; a combination, as site+patient; the start "
+        "of a name, as file:prefix; or 'none'.",
         usual=True,
         as_text=True,
         pinned=True,
@@ -289,7 +290,7 @@ class Options:
     decision: str | None = _readers(
         None, "Each reading's yes or no, beside its rating.", "COLUMN", role=True
     )
-    agreement: bool = _readers(False, "Add the agreement between the readers.")
+    agreement: bool = _readers(False, "Add the agreement between the readers; it needs no truth.")
     standalone: str | None = _readers(None, "Compare this reader, a model, with the rest.", "NAME")
 
     bootstrap: int = _resampling(
@@ -387,7 +388,7 @@ class Options:
     encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
     missing: Names = _file(
         (),
-        "A value that stands for a blank, such as -999; or 'none'. Repeatable.",
+        "What stands for a blank, as -999, or age=99 for one column; or 'none'. Repeatable.",
         "CODE",
         takes_cells=True,
     )

@@ -74,6 +74,13 @@ class Situation(Enum):
         *("operator", "harden", "resamples"),
         *("value", "confidence", "loss", "average", "decision", "agreement", *_INCOMPLETE_TRUTH),
     )
+    NO_TRUTH = _takes_only(
+        "ratings without a truth",
+        *("agreement", "truth", "score", "order", "threshold", "decision", "standalone"),
+        *("case", "cluster", "condition", "reader", "task", "iteration", "count", "weight"),
+        *("inference", *in_panels("Reporting", "Reading the file")),
+    )
+    NO_ORDER = _refuses("ratings in words that have no --order", "threshold")
     SOFT_LABELS = _takes_only("soft labels", *_SOFT)
 
     # What was read

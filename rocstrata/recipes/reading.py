@@ -11,11 +11,12 @@ from pathlib import Path
 from typing import Any
 
 from rocstrata.errors import InputError
+from rocstrata.io.columns.roles import roles_for
 from rocstrata.io.formats.files import open_sheets
-from rocstrata.io.schema.roles import roles_for
 from rocstrata.limits import check_limit
 from rocstrata.options import DECLARED, Options
 from rocstrata.phrases import quoted
+from rocstrata.questions import OpenKeys, OpenQuestions
 from rocstrata.recipes import VERSION
 from rocstrata.recipes.migration import migrated_analysis, migrated_data
 
@@ -137,6 +138,8 @@ def named(place: str) -> Iterator[None]:
 
     try:
         yield
+    except OpenQuestions as error:
+        raise OpenKeys(error.questions, place) from None
     except InputError as error:
         message = re.sub(r"(?<![\w'])--([a-z-]+)", as_key, str(error))
         raise InputError(f"In {place}: {message}") from None

@@ -159,8 +159,9 @@ def _relative(path: str, folder: Path) -> str:
 
 
 def _comment(document: tomlkit.TOMLDocument, text: str) -> None:
-    for line in wrap(printable(text), 96):
-        document.add(tomlkit.comment(line))
+    for paragraph in text.splitlines():
+        for line in wrap(printable(paragraph), 96):
+            document.add(tomlkit.comment(line))
 
 
 def moved(text: str, origin: Path, folder: Path) -> str:

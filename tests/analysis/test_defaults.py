@@ -327,7 +327,7 @@ def test_hard_blanks_are_found_within_a_finding_a_run_or_a_group(column, rng):
         if column == "seed" or number == 0:
             part["b"] = part["b"].mask(is_hard & (rng.random(400) < 0.8))
         parts.append(part.assign(case=part["case"] + 400 * number * (column == "site")))
-    options = {"by": "site"} if column == "site" else {}
+    options = {"site": {"by": "site"}, "seed": {"iteration": "seed"}}.get(column, {})
     report = compare(pd.concat(parts), model="empirical", **options)
     shared = [part.dropna() for part in parts]
     if column == "site":

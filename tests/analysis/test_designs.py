@@ -75,7 +75,7 @@ def test_blank_uncertain_and_absent_findings(findings):
     assert "leaves out 'Nodule'" in found.loc["macro", "reason"]
     assert found.loc["macro", "estimate"] == pytest.approx(found.loc[NAMES[:2], "estimate"].mean())
     table.loc[:9, "Edema"] = -1
-    with pytest.raises(InputError, match=r"--positive.*--negative|--negative.*--positive"):
+    with pytest.raises(InputError, match='positive="1", negative="0"'):
         compare(table)
     assert estimates(table, positive=1, negative=0).set_index("task").loc["Edema", "n"] == 290
 
@@ -139,7 +139,7 @@ def test_weights_are_no_counts(pair, rng):
     assert once["estimate"] == pytest.approx(roc_auc_score(truth, x, sample_weight=table["w"]))
     assert scaled["se"] == pytest.approx(once["se"])
     with pytest.raises(InputError, match="binormal"):
-        compare(table.assign(truth=expit(x)), measure="auc", model="binormal")
+        compare(table.assign(truth=expit(x)), measure="auc", model="binormal", weight="none")
 
 
 def test_a_soft_truth_by_reliability_stratum(rng):

@@ -39,7 +39,7 @@ def designs():
     return {
         "paired": (plain, {}),
         "partly paired": (plain[case % 8 != (plain["model"] == "a")], {}),
-        "unpaired": (plain[case % 2 == (plain["model"] == "a")], {}),
+        "unpaired": (plain[case % 2 == (plain["model"] == "a")], {"condition": "model"}),
         "clusters": (plain.assign(patient=case // 3), {}),
         "counts": (plain.assign(n=1 + case % 3), {"count": "n"}),
         "weights": (plain.assign(w=1 + case % 3), {"weight": "w"}),

@@ -118,7 +118,8 @@ def test_the_limits_of_a_difference_over_sites_stay_in_its_range(inference):
     site, truth = np.repeat([0, 1, 2], 80), np.arange(240) % 2
     is_right = (np.arange(240) % 80 < 72) == (site == 0)
     table = {"truth": truth, "a": truth == is_right, "b": truth != is_right, "site": site}
-    report = run(table, sites="site", measure="sensitivity", threshold=1, inference=inference)
+    options = {"measure": "sensitivity", "threshold": 1, "inference": inference}
+    report = run(table, score=["a", "b"], sites="site", **options)
     assert report.tables["pooled"].loc[2, LIMITS].tolist() == [-1, 1, -1, 1]
 
 

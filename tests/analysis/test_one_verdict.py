@@ -52,6 +52,7 @@ def test_the_interval_excludes_the_null_exactly_when_the_test_rejects(
     alternative, margin = hypothesis
     report = rocstrata.compare(
         table,
+        score=[column for column in ("a", "b", "score", "rating") if column in table],
         model=model,
         inference=inference,
         alternative=alternative,

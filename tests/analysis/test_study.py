@@ -6,8 +6,8 @@ from sklearn.metrics import roc_auc_score
 
 from rocstrata import load_example, study
 from rocstrata.analysis.study import binary
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.formats.files import open_sheet
-from rocstrata.io.schema.roles import Roles
 from rocstrata.io.schema.truth import find_truth
 from rocstrata.io.shapes.training import load_training_set
 from rocstrata.options import Options

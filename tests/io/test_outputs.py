@@ -11,6 +11,7 @@ from sklearn.metrics import roc_auc_score as auc
 
 from rocstrata import InputError, compare
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
+from tests.answers import answers_to
 
 N = 200
 RNG = np.random.default_rng(24)
@@ -59,9 +60,9 @@ def test_occasions_with_one_truth_are_compared():
         ("trial", ["unaided", "aided"], "case"),
     ],
 )
-def test_what_may_be_conditions_gets_a_warning(column, labels, case):
+def test_what_may_be_conditions_is_asked_about(column, labels, case):
     table = stacked(column, labels, case)
-    assert f"--condition {column}" in read(table)[1]
+    assert {"condition": column} in answers_to(read, table)
     assert read(table, condition=column) == clean(auc(Y, A), auc(Y, B))
 
 
@@ -91,23 +92,24 @@ def test_two_logits_are_one_model(tmp_path):
 
 def test_two_numbered_columns_that_agree_stay_two():
     apart = [auc(Y, column) for column in PAIR.T]
-    assert read({"truth": Y} | columns("model_", PAIR, "01"))[0] == pytest.approx(sorted(apart))
-    areas, warnings = read({"truth": Y} | columns("bert_", PAIR, "01"))
-    assert areas == pytest.approx(sorted(apart))
-    assert "logit_0 and logit_1" in warnings
+    agreeing = {"truth": Y} | columns("model_", np.column_stack([A, B]), "01")
+    assert read(agreeing) == clean(auc(Y, A), auc(Y, B))
+    table, both = {"truth": Y} | columns("bert_", PAIR, "01"), {"score": ["bert_0", "bert_1"]}
+    assert both in answers_to(read, table)
+    assert read(table, **both)[0] == pytest.approx(sorted(apart))
 
 
-def test_named_classes_beside_a_numbered_truth_are_taken_in_order_with_a_warning():
+def test_named_classes_beside_a_numbered_truth_need_their_order():
     pair = np.random.default_rng(0).normal(2 * np.eye(2)[Y])
     table = {"label": Y} | columns("logit_", pair, ["real", "fake"])
-    areas, warnings = read(table)
-    assert areas == pytest.approx([auc(Y, pair[:, 1] - pair[:, 0])])
-    assert "in that order" in warnings
+    assert {"order": "real,fake"} in answers_to(read, table)
+    assert read(table, order="real,fake") == clean(auc(Y, pair[:, 1] - pair[:, 0]))
     assert len(read(table, score=["logit_real", "logit_fake"])[0]) == 2
-    assert len(read({"label": Y} | columns("logit_", PAIR, ["vit", "cnn"]))[0]) == 2
-    areas, warnings = read({"label": CLASS} | columns("p_", softmax(LOGITS, axis=1), KINDS))
-    assert areas == pytest.approx(sorted(BY_CLASS))
-    assert "in that order" in warnings
+    rivals = {"label": Y} | columns("logit_", np.column_stack([A, B]) - 0.5, ["vit", "cnn"])
+    assert read(rivals) == clean(auc(Y, A), auc(Y, B))
+    backward = {"label": CLASS} | columns("p_", softmax(LOGITS, axis=1)[:, ::-1], KINDS[::-1])
+    assert len(answers_to(read, backward)) == 2
+    assert read(backward, order=KINDS) == clean(*BY_CLASS)
 
 
 @pytest.mark.parametrize(
@@ -126,10 +128,16 @@ def test_several_classes_need_no_option(table):
     assert read(table) == clean(*BY_CLASS)
 
 
-def test_the_column_with_the_names_of_the_classes_is_advised():
+@pytest.mark.parametrize("grades", [[1, 2, 3, 4], [4, 3, 2, 1]])
+def test_numbered_outputs_take_their_classes_from_the_order(grades):
+    table = {"truth": np.array(grades)[CLASS]} | columns("out_", LOGITS, "0123")
+    assert {"order": "1,2,3,4"} in answers_to(read, table)
+    assert read(table, order=grades) == clean(*BY_CLASS)
+
+
+def test_the_names_of_the_classes_beside_their_numbers():
     table = {"label": CLASS, "kind": KINDS[CLASS]} | columns("logit_", LOGITS, KINDS)
-    with pytest.raises(InputError, match="--truth kind"):
-        read(table)
+    assert {"order": ",".join(KINDS)} in answers_to(read, table)
     assert read(table, truth="kind") == clean(*BY_CLASS)
 
 
@@ -137,7 +145,7 @@ def test_a_score_with_a_part_of_its_findings_name():
     table = {"Edema": Y, "Mass": 1 - Y, "Pleural Effusion": Y, "prob_edema": A, "prob_mass": 1 - B}
     expected = clean(auc(Y, A), auc(Y, B), auc(Y, C))
     assert read(table | {"prob_effusion": C}) == expected
-    assert "name it as the other scores are" in read(table | {"prob_pe": C})[1]
+    assert "name them as the other scores are" in " ".join(compare(table | {"prob_pe": C}).notes)
     assert read(table | {"prob_Pleural Effusion": C}) == expected
 
 
@@ -163,7 +171,7 @@ def test_tables_of_other_cases_in_json_are_not_paired(write):
 def test_two_by_two_tables_of_models_are_not_said_to_be_added():
     counts = {"True Pos": [80, 60], "False Pos": [20, 9], "False Neg": [20, 40]}
     table = counts | {"True Neg": [180, 191], "net": ["a", "b"]}
-    assert "added up" in read(table)[1]
+    assert {"condition": "net"} in answers_to(read, table)
     assert read(table, condition="net") == clean(0.85, 0.7775)
 
 
@@ -183,7 +191,7 @@ def test_the_places_of_tiles_are_no_scores():
     ],
 )
 def test_advice_names_every_score_by_the_files_columns(table, expected):
-    scores = re.findall(r"--score (\w+)", read({"y": Y} | table)[1])
+    scores = re.findall(r"--score (\w+)", " ".join(compare({"y": Y} | table).notes))
     assert read({"y": Y} | table, score=scores) == clean(*expected)
 
 
@@ -198,4 +206,5 @@ def test_the_quick_look_misses_no_number(cell):
 
 def test_an_empty_column_of_ids_is_no_crash():
     assert read({"image": np.full(N, np.nan), "truth": Y, "prob": A}) == clean(auc(Y, A))
-    assert "come 2 times" in read(stacked("session", ["a", "b"]).assign(image=np.nan))[1]
+    with pytest.raises(InputError, match="come 2 times"):
+        read(stacked("session", ["a", "b"]).assign(image=np.nan))

@@ -79,17 +79,17 @@ def test_known_truth_labels(labels, write):
 @pytest.mark.parametrize(
     ("text", "message"),
     [
-        ("truth,score\n1,3\n2,4\n", "'1', '2'.*--positive"),
-        ("truth,score\nGood,3\nPoor,4\n", "'Good', 'Poor'.*--positive"),
-        ("truth,score\n0,3\n1,4\n-1,5\n0,1\n1,1\n", "line 4.*'-1', '0', '1'.*--negative"),
-        ("truth,score,prob\n0,3,.1\n1,4,.2\n", "--score score or --score prob"),
-        ("truth,label,score\n0,1,3\n1,0,4\n", "--truth truth or --truth label"),
-        ("a,b\n0,3\n1,4\n", "no truth column.*--truth"),
+        ("truth,score\n1,3\n2,4\n", 'positive="1".*positive="2"'),
+        ("truth,score\nGood,3\nPoor,4\n", 'positive="Good".*positive="Poor"'),
+        ("truth,score\n0,3\n1,4\n-1,5\n0,1\n1,1\n", "'-1' is only in line 4.*negative="),
+        ("truth,score,prob\n0,3,.1\n1,4,.2\n", 'score="score".*score="prob"'),
+        ("truth,label,score\n0,1,3\n1,0,4\n", 'truth="truth".*truth="label"'),
+        ("a,b\n0,3\n1,4\n", 'truth="a"'),
         ("model,truth,score\nx,0,1\ny,1,2\n", "--case COLUMN, or --by model"),
     ],
 )
 def test_ambiguity_is_refused_with_its_remedy(text, message, write):
-    with pytest.raises(InputError, match=message):
+    with pytest.raises(InputError, match=f"(?s){message}"):
         compare(write(text))
 
 
@@ -210,10 +210,9 @@ def test_columns_of_ranks_are_scores(pair):
 def test_ranks_beside_a_probability_are_not_left_out_in_silence(pair):
     truth, x, y = pair
     table = pd.DataFrame({"truth": truth, "alder": 1 / (1 + np.exp(-x))})
-    (warning,) = compare(table.assign(birch=pd.Series(y).rank())).warnings
-    assert "--score alder --score birch" in warning
-    shuffled = np.random.default_rng(0).permutation(len(truth))
-    assert not compare(table.assign(birch=shuffled)).warnings
+    report = compare(table.assign(birch=pd.Series(y).rank()))
+    assert "--score alder --score birch" in " ".join(report.notes)
+    assert not report.warnings
 
 
 @pytest.mark.parametrize("ascending", [True, False])
@@ -229,8 +228,7 @@ def test_a_table_that_is_sorted_by_one_models_ranks_keeps_that_model(pair, ascen
 def test_ranks_that_pass_for_an_id_beside_ranks_get_advice_that_works(pair, name):
     truth, x, y = pair
     table = pd.DataFrame({name: x, "fir": y}).rank().assign(truth=truth).sort_values(name)
-    (warning,) = compare(table, model="empirical").warnings
-    assert f"--score fir --score {name}" in warning
+    assert f"--score fir --score {name}" in " ".join(compare(table, model="empirical").notes)
     followed = compare(table, model="empirical", score=["fir", name])
     assert followed.tables["estimates"]["auc"][1] == pytest.approx(share_in_order(truth, x))
 

@@ -104,8 +104,7 @@ def test_a_shape_gives_the_right_areas(row, analyze):
 @pytest.mark.parametrize(
     ("file", "named"),
     [
-        ("frames.csv", "--cluster"),
-        ("censored.csv", "Censored cases are counted as negative"),
+        ("censored.csv", "--time"),
         ("blank_is_negative.csv", "--negative"),
         ("mixed_direction.csv", "--lower-for"),
         ("epochs.csv", "--where"),
@@ -113,9 +112,10 @@ def test_a_shape_gives_the_right_areas(row, analyze):
         ("word_ratings.csv", "--order"),
     ],
 )
-def test_what_would_mislead_is_a_warning_or_a_stop(file, named, analyze):
-    report = analyze(file)
-    assert named in (report if isinstance(report, str) else " ".join(report["warnings"]))
+def test_what_would_mislead_is_a_stop(file, named, analyze):
+    stop = analyze(file)
+    assert isinstance(stop, str)
+    assert named in stop
 
 
 def test_means_over_folds(analyze):
@@ -155,13 +155,14 @@ def test_two_yes_or_no_tests_get_their_table(analyze):
 
 
 def test_frames_of_one_video_are_a_cluster():
-    row = compare(CASES / "frames.csv", cluster="video_id", model="empirical").tables["estimates"]
+    row = compare(CASES / "frames.csv", model="empirical").tables["estimates"]
     assert row.loc[0, ["ci_low", "ci_high"]].tolist() == pytest.approx([0.58, 0.90], abs=0.03)
 
 
 def test_repeats_without_an_id_are_never_silently_new_cases():
     table = load_example()[["truth", "o"]]
-    assert "--iteration" in compare(pd.concat([table] * 3)).warnings[0]
+    with pytest.raises(InputError, match="--iteration"):
+        compare(pd.concat([table] * 3))
     with pytest.raises(InputError, match="--case"):
         compare(pd.concat(table.sample(frac=1, random_state=i).assign(seed=i) for i in range(3)))
 
@@ -173,7 +174,7 @@ def test_covariates_are_no_models_unless_they_are_named_like_one(pair, rng):
         table | {"age_years": rng.integers(20, 90, 160), "hospital": rng.integers(4, size=160)}
     )
     assert report.tables["estimates"]["condition"].tolist() == ["image", "image_and_age"]
-    assert "'age_years', 'hospital' was taken as no score" in " ".join(report.notes)
+    assert "could be scores: 'age_years', 'hospital'" in " ".join(report.notes)
 
 
 def test_a_misspelled_model_is_a_warning():

@@ -15,6 +15,7 @@ from sklearn.metrics import roc_auc_score
 import rocstrata
 from rocstrata import InputError, compare
 from rocstrata.limits import LIMITS
+from tests.answers import answers_to
 
 CASES = Path(__file__).parents[1] / "cases"
 PATTERN = "runs/{condition}/seed{iteration}/preds.csv"
@@ -143,13 +144,23 @@ def test_faults_of_a_pattern_are_named(runs, monkeypatch):
         run(PATTERN, condition="id")
     runs[1].unlink()
     assert "none for condition 'a' and iteration '1'" in " ".join(run(PATTERN).warnings)
-    assert "{iteration} in place of {fold}" in " ".join(run("runs/a/seed{fold}/preds.csv").warnings)
+    as_runs = {"files": "runs/a/seed{iteration}/preds.csv"}
+    assert as_runs in answers_to(run, "runs/a/seed{fold}/preds.csv")
     write(runs[1], id=IDS, truth=Y, prob=A)
     with pytest.raises(InputError, match=r"has 'score', and runs/a/seed1/preds\.csv does not"):
         run(PATTERN)
     monkeypatch.setitem(LIMITS, "files", 5)
     with pytest.raises(InputError, match="Too many files"):
         run(PATTERN)
+
+
+def test_a_name_that_fits_a_pattern_in_two_ways_is_confirmed(runs):
+    for model, score in zip(("res_net", "vit_b"), SCORES["a"], strict=False):
+        write(f"out/{model}_edema.csv", id=IDS, truth=Y, score=score)
+    pattern = "out/{condition}_{task}.csv"
+    assert answers_to(run, pattern) == [{"condition": "condition"}]
+    rows = run(pattern, condition="condition").tables["estimates"]
+    assert rows["condition"].unique().tolist() == ["res_net", "vit_b"]
 
 
 def test_a_name_may_really_have_braces(runs):
@@ -175,9 +186,9 @@ def test_the_advice_on_numbered_files_leads_to_their_mean(runs, name):
     files = [name.format(i) for i in range(3)]
     for file, score in zip(files, SCORES["a"], strict=True):
         write(file, id=IDS, truth=Y, score=score)
-    report = run(files)
-    assert report.tables["estimates"]["condition"].nunique() == 3
-    advised = run(re.search(r"pass '(.+?)'", " ".join(report.warnings))[1])
+    as_runs, as_models = answers_to(run, files)
+    assert run(files, **as_models).tables["estimates"]["condition"].nunique() == 3
+    advised = run(as_runs["files"])
     assert shows(advised, mean_area(SCORES["a"]))
     assert not advised.warnings
 
@@ -185,8 +196,7 @@ def test_the_advice_on_numbered_files_leads_to_their_mean(runs, name):
 def test_folds_without_an_id_are_not_guessed(runs):
     for fold in range(2):
         write(f"fold{fold}.csv", truth=Y[:40], score=A[40 * fold :][:40])
-    with pytest.raises(InputError, match=r"folds, pass 'fold\{fold\}\.csv'"):
-        run(["fold0.csv", "fold1.csv"])
+    assert {"files": "fold{fold}.csv"} in answers_to(run, ["fold0.csv", "fold1.csv"])
     assert shows(run("fold{fold}.csv"), roc_auc_score(Y, A))
 
 

@@ -13,6 +13,7 @@ import xlwt
 from sklearn.metrics import roc_auc_score
 
 from rocstrata import InputError, compare, read_table, reader_study
+from tests.answers import answers_to
 
 CASES = Path(__file__).parents[1] / "cases"
 
@@ -189,11 +190,10 @@ def test_masks(table, tmp_path):
     for column in table:
         arrays = dict(table.items()) | {column: np.ma.array(table[column], mask=mask).toflex()}
         np.savez(path, **arrays)
-        assert estimate(path)["auc"] == expected
+        assert estimate(path, negative=0)["auc"] == expected
     np.savez(path, **table, mask=mask)
-    assert "--where mask=False" in said(path)
+    assert {"where": ["mask=False"]} in answers_to(said, path)
     assert estimate(path, where=["mask=False"])["auc"] == expected
-    assert "not applied" not in said(path, where=["mask=False"])
 
 
 def test_a_header_of_unknown_names():

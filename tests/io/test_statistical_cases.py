@@ -95,9 +95,8 @@ def test_bad_strata_keep_their_rows_and_leave_the_family(frame):
 
 @pytest.mark.parametrize("model", MODELS)
 def test_perfect_separation(model, frame, rng):
-    tables = compare(
-        frame.assign(a=frame["truth"] + rng.random(160) / 2, b=rng.normal(size=160)), model=model
-    ).tables
+    table = frame.assign(a=frame["truth"] + rng.random(160) / 2, b=rng.normal(size=160))
+    tables = compare(table, score=["a", "b"], model=model).tables
     perfect = tables["estimates"].iloc[0]
     assert (perfect["status"], perfect["auc"], perfect["ci_high"]) == ("perfect", 1, 1)
     assert 0.9 < perfect["ci_low"] < 1
@@ -139,7 +138,7 @@ def test_limits_are_pinned(method):
 @pytest.mark.parametrize("name", ["case", "patient_id"])
 def test_a_repeated_id_is_clustered(name, frame):
     once = frame[["truth", "a"]].assign(**{name: range(160)})
-    report = compare(pd.concat([once] * 3), model="empirical")
+    report = compare(pd.concat([once] * 3).sort_index(), model="empirical")
     assert report.tables["estimates"]["se"][0] == pytest.approx(
         empirical_auc(frame["truth"], frame["a"]).se, rel=0.01
     )

@@ -204,7 +204,8 @@ def test_no_table_is_misread_in_silence_and_few_need_help(shape):
             continue
         warnings = [note for note in cases.notes if note.kind is NoteKind.WARNING]
         is_right = sorted(cases.conditions) == sorted(models)
-        assert is_right or warnings, (list(first), cases.conditions)
+        # A model may be left out, with a note, but no bystander may pass for one.
+        assert set(cases.conditions) <= set(models), (list(first), cases.conditions)
         tally[is_obvious, "warned" if warnings else "right"] += 1
         kind = "warning" if warnings else "clean"
         outcomes += [(kind if is_right else "wrong", list(first), warnings)] * is_obvious

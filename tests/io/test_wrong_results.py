@@ -289,8 +289,8 @@ def test_none_is_a_class(word, tmp_path):
 
 @pytest.mark.parametrize("pair", [("0", "1"), ("no", "yes"), ("benign", "malignant")])
 def test_pythons_none_is_a_blank(pair):
-    frame = pd.DataFrame({"truth": [*pair, "None"] * 10, "score": np.arange(30) / 30})
-    assert first(compare(frame), "n") == 20
+    frame = pd.DataFrame({"truth": [*pair, *pair, "None"] * 10, "score": np.arange(50) / 50})
+    assert first(compare(frame), "n") == 40
 
 
 def test_a_class_in_full_width_letters_is_the_same_class():
@@ -353,7 +353,7 @@ def test_cdiscs_zero_is_the_event(reasons):
 @pytest.mark.parametrize("name", ["cens", "is_censored", "alive", "event_free"])
 def test_a_status_that_may_run_backward_is_a_stop(name):
     frame = case("adtte").rename(columns={"CNSR": name})
-    with pytest.raises(InputError, match="Name the event"):
+    with pytest.raises(InputError, match='positive="0", censored="1"'):
         compare(frame, truth=name, time="AVAL", horizon=365)
     found = compare(frame, truth=name, time="AVAL", horizon=365, positive=0)
     assert first(found) == pytest.approx(0.823, abs=5e-4)
@@ -465,9 +465,9 @@ def test_an_error_is_found_however_the_xml_is_written(old, new, tmp_path):
         compare(tmp_path / "other.xlsx")
 
 
-def test_soft_labels_warn_of_an_unused_probability(rng):
+def test_soft_labels_name_an_unused_probability(rng):
     table = pd.DataFrame({name: rng.random(40) for name in ("truth", "score", "other_prob")})
-    assert "'other_prob' could be a score too" in str(compare(table))
+    assert "could be scores: 'other_prob'" in " ".join(compare(table).notes)
 
 
 def test_values_of_several_runs_may_be_a_data_frame(rng):

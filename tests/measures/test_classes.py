@@ -214,9 +214,11 @@ def test_the_shared_cases_have_their_results():
     assert "outside the scores of 'classes_100'" in unreached
     assert "against the rest" in renamed
     assert values(compare(CASES / "class_index.csv"))[1] == pytest.approx(0.875, abs=5e-4)
-    readers = compare(CASES / "correct_reads.csv", value="correct").tables["estimates"]
+    readers = compare(CASES / "correct_reads.csv", value="correct", reader="reader").tables[
+        "estimates"
+    ]
     assert readers["estimate"].mean() == pytest.approx(0.833, abs=5e-4)
-    with pytest.raises(InputError, match="--value correct"):
+    with pytest.raises(InputError, match='value="correct"'):
         compare(CASES / "correct_reads.csv")
     micro = compare(CASES / "micro.csv", positive=1, negative=0, average="micro", model="empirical")
     assert values(micro) == pytest.approx([0.8152], abs=5e-5)

@@ -12,6 +12,7 @@ from sklearn.metrics import roc_auc_score
 from statsmodels.duration.survfunc import survdiff
 
 from rocstrata import InputError, compare, compare_scores, estimate, load_example
+from tests.answers import answers_to
 from validation.internals import core, measures_for
 
 MEASURES = measures_for("binary")
@@ -212,7 +213,7 @@ def test_the_example_has_a_score_for_each_horizon_and_its_figures():
         ({"months": lambda t: t["months"].mask(t.index == 3)}, {}, "no follow-up time"),
         ({}, {"horizon": 500}, "past the last follow-up"),
         ({}, {"measure": "auc"}, "--horizon"),
-        ({"status": lambda t: 1 + (t["status"] == 1)}, {}, "--censored LABEL"),
+        ({"status": lambda t: 1 + (t["status"] == 1)}, {}, 'positive="2", censored="1"'),
         ({}, {"time": None, "horizon": 6, "positive": 1}, "without --time"),
     ],
 )
@@ -245,16 +246,14 @@ def test_a_follow_up_time_is_told_by_its_cells(name, cohort, rng):
     time = rng.exponential([np.full(240, 2000), np.full(240, 500)]).round()
     status = (cohort["status"] == 1) * 1
     table = pd.DataFrame({name: np.choose(status, time), "status": status, "risk": cohort["a"]})
-    assert f"--time {name}" in compare(table).warnings[0]
-    blanked = compare(table.assign(status=status.mask(table.index % 2 == 0))).warnings
-    assert not any("--negative blank" in warning for warning in blanked)
+    assert {"time": name} in answers_to(compare, table)
+    blanked = answers_to(compare, table.assign(status=status.mask(table.index % 2 == 0)))
+    assert not any("negative" in answer for answer in blanked)
 
 
 def test_verification_gives_begg_and_greenes_correction():
     file, roles = CASES / "verification.csv", {"truth": "disease", "score": "test"}
-    warnings = " ".join(compare(file, **roles).warnings)
-    assert "--verification test" in warnings
-    assert "--negative blank" not in warnings
+    assert {"verification": ["test"]} in answers_to(compare, file, **roles)
     report = compare(file, **roles, verification="test")
     rows = report.tables["operating_points"].set_index("measure")
     assert rows["estimate"].tolist()[:2] == pytest.approx([0.6508, 0.9294], abs=5e-5)
@@ -428,11 +427,16 @@ def advised(report):
     return re.findall(r"--verification ([\w:.,]*\w)", " ".join(report.warnings))
 
 
+def offered(source, **options):
+    answers = answers_to(compare, source, **options)
+    return [column for answer in answers for column in answer.get("verification", ())]
+
+
 def test_every_test_that_decided_on_verification_is_named():
     file, both = CASES / "two_screens.csv", ["test_a", "test_b"]
-    assert advised(compare(file, truth="disease", score=both)) == both
+    assert offered(file, truth="disease", score=both) == both
     assert advised(compare(file, truth="disease", score=both, verification="test_a")) == both
-    assert sorted(advised(compare(file, truth="disease", score="test_b"))) == both
+    assert sorted(offered(file, truth="disease", score="test_b")) == both
     report = compare(file, truth="disease", score=both, verification=both)
     assert not advised(report)
     rows = report.tables["operating_points"].set_index(["condition", "measure"])
@@ -448,7 +452,7 @@ def test_a_score_that_decided_gets_enough_cells_to_remove_the_bias(rule, rng):
     table = {"truth": np.where(is_verified, truth, np.nan), "risk": risk}
     table |= {"copy": risk + rng.normal(size=4000) / 5, "sex": rng.choice(["f", "m"], 4000)}
     asked = {"score": ["risk", "copy"], "model": "empirical"}
-    (advice,) = advised(compare(table, **asked))
+    (advice,) = offered(table, **asked)
     (finer,) = advised(compare(table, verification="risk:0.1", **asked))
     for verification in (advice, finer):
         assert verification.startswith("risk:")

@@ -16,6 +16,7 @@ from rocstrata.inference.agreement import (
     mean_weighted_kappa,
 )
 from rocstrata.inference.method import ENOUGH_ERRORS
+from rocstrata.inference.outcome import Categories
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.phrases import counted
 from rocstrata.results.readers import AgreementRow, ReaderAgreement
@@ -72,6 +73,8 @@ def _rows(
         )
         if study.options.inference != "classical":
             coefficients = _without_rough_intervals(coefficients, ratings[kept])
+        if isinstance(cases.outcomes[0], Categories):
+            coefficients[2:] = [Coefficient(reason="the ratings have no order; pass --order")] * 2
         for name, coefficient in zip(_STATISTICS, coefficients, strict=True):
             yield AgreementRow(
                 modality=modality,

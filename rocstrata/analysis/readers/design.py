@@ -17,6 +17,7 @@ from rocstrata.analysis.samples import Ranked
 from rocstrata.errors import InputError
 from rocstrata.inference.families import check_reference
 from rocstrata.inference.keys import Key
+from rocstrata.inference.outcome import Categories, Ratings
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
 from rocstrata.measures.measure import Measure
@@ -123,6 +124,36 @@ class ReaderDesign(Design[ReaderEstimates]):
                 Situation.NO_MODEL: not any("model" in measure.needs for measure in measures),
             }
         )
+
+
+class AgreementDesign(Design[ReaderEstimates]):
+    """Without a truth there is no measure of accuracy, only the agreement of the readers."""
+
+    measures = ()
+
+    @staticmethod
+    def suits(cases: Cases, options: Options) -> bool:
+        return isinstance(cases.outcomes[0], Ratings)
+
+    @classmethod
+    def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> list[Self]:
+        Situation.NO_TRUTH.check(options)
+        if isinstance(cases.outcomes[0], Categories):
+            Situation.NO_ORDER.check(options)
+        check_ratings(cases)
+        return [cls(cases, options)]
+
+    def __init__(self, cases: Cases, options: Options) -> None:
+        self.options, self._study = options, ReaderStudy.of(cases, options)
+
+    def overview(self) -> list[Part]:
+        return [included(summarize_cases(self._study.cases), (), (), ())]
+
+    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[ReaderEstimates]:
+        return []
+
+    def final_analyses(self, estimates: Sequence[ReaderEstimates]) -> list[Part]:
+        return [agreement_of(self._study, *self._study.calls())]
 
 
 def _measures_of_classes(cases: Cases, options: Options) -> list[Measure]:

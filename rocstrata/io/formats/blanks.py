@@ -48,9 +48,11 @@ def _blanked(
 ) -> tuple[Sheet, int]:
     """The sheet, and how many of its cells held the code."""
     frame, counts = sheet.frame.copy(deep=False), Counter[str]()
-    for column in sheet.frame.columns:
-        if _is_id(sheet, column, options):
-            continue
+    columns = [column for column in sheet.frame.columns if not _is_id(sheet, column, options)]
+    name, _, value = code.rpartition("=")
+    if names.key(name) and sheet.has(name):
+        columns, code = [sheet.find(name, "--missing")], value
+    for column in columns:
         rows = holding(sheet, column, code)
         if rows.any():
             counts[unmarked(column)] += int(rows.sum())

@@ -2,7 +2,6 @@
 
 import io
 import zipfile
-from collections.abc import Collection
 from typing import Any
 
 import numpy as np
@@ -14,7 +13,8 @@ from rocstrata.io.filters import is_filtered
 from rocstrata.io.formats.copies import by_name
 from rocstrata.io.formats.frames import NEEDS_ARROW, from_arrow
 from rocstrata.limits import check_limit
-from rocstrata.notes import Note
+from rocstrata.options import Options
+from rocstrata.questions import Choice, Question
 
 
 def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
@@ -78,14 +78,17 @@ def _plain_arrays(key: str, array: Any) -> dict[str, Any]:
     return {key: array.astype(array.dtype.newbyteorder("="), copy=False)}
 
 
-def mask_warnings(arrays: dict[str, Any], name: str, where: Collection[str]) -> list[Note]:
+def doubt_masks(arrays: dict[str, Any], options: Options) -> list[Question]:
     """True hides a value in numpy.ma, and keeps it in most training code; so neither is assumed."""
-    return [
-        Note.warning(
-            f"{name} has a mask, '{key}', which was not applied. Pass --where {key}=False if True "
-            f"marks what is missing, or --where {key}=True if it marks what counts."
-        )
-        for key, array in arrays.items()
-        if "mask" in names.words(key) and array.dtype == bool and array.ndim == 1
-        if not is_filtered(key, where) and array.any() and not array.all()
-    ]
+    questions = []
+    for key, array in arrays.items():
+        is_mask = "mask" in names.words(key) and array.dtype == bool and array.ndim == 1
+        is_settled = is_filtered(key, options.where) or key in options.ignore
+        if is_mask and not is_settled and array.any() and not array.all():
+            choices = [
+                Choice("what counts", {"where": [f"{key}=True"]}),
+                Choice("what is missing", {"where": [f"{key}=False"]}),
+                Choice("nothing that matters here", {"ignore": [key]}),
+            ]
+            questions.append(Question(f"What does True mark in '{key}'?", choices))
+    return questions

@@ -52,6 +52,8 @@ def parse_json(
             Note(f"Read {lists} as the scores of each class, in the columns 'truth' and 'score'.")
         )
     sheet = parse_rows(table.rows, name, decimal=decimal, keep_text=keep_text, first_line=0)
+    if table.classes and "model" in sheet.columns:
+        sheet = replace(sheet, declared={"condition": ["model"]})
     return replace(sheet, row_word="record", notes=(*notes, *sheet.notes))
 
 

@@ -6,13 +6,13 @@ from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
 
-from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.formats.patterns import StackedFiles, case_ids, share_cases, stacked
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.phrases import counted, listing
+from rocstrata.questions import Choice, Question
 
 _COUNTER = re.compile(
     r"(?:(?<![a-zA-Z])|(?<=[a-z])(?=[A-Z]))"
@@ -43,7 +43,7 @@ def with_numbered_files(
 
 
 def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[Sheet]:
-    """One stack of folds; or the sheets as they are, with the pattern that would stack them."""
+    """One stack of folds; or the sheets as they are, with the question of what they are."""
     # For each counter in the name, its match in every path.
     counters = list(zip(*(_COUNTER.finditer(path) for path in paths), strict=True))
     varying = [matches for matches in counters if len({m["number"] for m in matches}) > 1]
@@ -59,7 +59,8 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
 
     has_folds = any(matches[0]["fold"] for matches in varying)
     only_folds = len(numbers) == 1 and all(matches[0]["fold"] for matches in varying)
-    if options.condition or (only_folds and options.fold == "none"):
+    apart = "fold" if only_folds else "iteration"
+    if options.condition or getattr(options, apart) == "none":
         return sheets
     if only_folds and ids and not share_cases(sheets, ids) and _can_stack(sheets, options):
         folds = {path: {"fold": n} for path, n in zip(paths, numbers.pop(), strict=True)}
@@ -71,24 +72,21 @@ def _family(paths: list[str], sheets: list[Sheet], options: Options) -> list[She
         read = dict(zip(paths, sheets, strict=True))
         return [stacked(pattern("fold"), folds, read, options, [note])]
 
-    as_folds = f"if they are one model's folds, pass '{pattern('fold')}'"
-    as_runs = f"if they are runs of one model on the same cases, pass '{pattern('iteration')}'"
+    as_folds = Choice("one model's folds", {"files": pattern("fold")})
+    as_runs = Choice("runs of one model on the same cases", {"files": pattern("iteration")})
+    choices, otherwise = [as_folds], ""
     if not has_folds and len(numbers) > 1:
-        remedies = ["if they are runs of one model, stack them and pass --iteration COLUMN"]
+        choices, otherwise = [], "For runs of one model, stack them and pass --iteration COLUMN."
     elif not has_folds or (only_folds and share_cases(sheets, ids)):
-        remedies = [as_runs]
+        choices = [as_runs]
     elif only_folds and not ids:
-        remedies = [as_folds, as_runs]
-    else:
-        remedies = [as_folds]
-    advice = (
+        choices = [as_folds, as_runs]
+    choices.append(Choice("models, to compare", {apart: "none"}))
+    text = (
         f"The names of {counted(len(paths), 'file')} differ only in the number of a "
-        f"{'fold' if only_folds else 'run'}, and each is taken as a model of its own. In their "
-        f"place, {'; '.join(remedies)}."
+        f"{'fold' if only_folds else 'run'}. What are they? A path with braces replaces them all."
     )
-    if not ids and "join" not in options.given:
-        raise InputError(f"There is no case id to match the files. {advice}")
-    return [sheets[0].with_notes(Note.warning(advice)), *sheets[1:]]
+    return [sheets[0].with_questions(Question(text, choices, otherwise, paths=paths)), *sheets[1:]]
 
 
 def _can_stack(sheets: list[Sheet], options: Options) -> bool:

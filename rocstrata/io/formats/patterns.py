@@ -24,6 +24,7 @@ from rocstrata.limits import LIMITS, check_limit
 from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.phrases import counted, listing, series
+from rocstrata.questions import Choice, Question
 
 ROLES = ("condition", "iteration", "fold", "task", "reader")
 _NUMBERED = ("iteration", "fold")
@@ -98,9 +99,9 @@ def open_pattern(
         sheets[path] = read(path)
         rows += len(sheets[path].frame)
         check_limit("rows", rows, "Narrow the pattern.")
-    notes = [*_split_in_doubt(pattern, matches), *_gaps(list(matches.values()))]
-    notes += _folds_in_doubt(pattern, matches, sheets, options)
-    return stacked(pattern, matches, sheets, options, notes)
+    stack = stacked(pattern, matches, sheets, options, _gaps(list(matches.values())))
+    questions = _doubt_split(pattern, matches, stack, options)
+    return stack.with_questions(*questions, *_doubt_folds(pattern, matches, sheets, options))
 
 
 def _regex(pattern: str, greedy: Collection[str]) -> re.Pattern[str]:
@@ -143,16 +144,19 @@ def _matches(pattern: str) -> dict[str, Values]:
     return matches
 
 
-def _split_in_doubt(pattern: str, matches: dict[str, Values]) -> list[Note]:
+def _doubt_split(
+    pattern: str, matches: dict[str, Values], stack: Sheet, options: Options
+) -> list[Question]:
+    """`res_net_edema` fits `{condition}_{task}` in two ways. An option confirms the first."""
     other_way = _regex(pattern, greedy=())
     for path, values in matches.items():
         match = other_way.fullmatch(path)
-        if match and len([r for r in values if r not in _NUMBERED and match[r] != values[r]]) > 1:
-            warning = Note.warning(
-                f"{Path(path).name} fits the pattern in two ways, and was read as "
-                f"{_described(values.items())}. If that is wrong, give each role a folder."
-            )
-            return [warning]
+        roles = [r for r in values if match and r not in _NUMBERED and match[r] != values[r]]
+        if len(roles) > 1 and not getattr(options, roles[0]):
+            reading = _described(values.items())
+            text = f"{Path(path).name} fits the pattern in two ways. Is it {reading}?"
+            confirmed = Choice("yes", {roles[0]: stack.declared[roles[0]][0]})
+            return [Question(text, [confirmed], "If not, give each role a folder.")]
     return []
 
 
@@ -174,20 +178,24 @@ def _gaps(matches: list[Values]) -> list[Note]:
     return [Note.warning(f"The files form no whole grid: there is none for {shown}{rest}.")]
 
 
-def _folds_in_doubt(
+def _doubt_folds(
     pattern: str, matches: dict[str, Values], sheets: dict[str, Sheet], options: Options
-) -> list[Note]:
+) -> list[Question]:
+    if options.fold:
+        return []
     runs = defaultdict(list)
     for path, values in matches.items():
         runs[tuple(value for role, value in values.items() if role != "fold")].append(sheets[path])
     for folds in runs.values():
         if len(folds) > 1 and share_cases(folds, case_ids(folds, options)):
-            warning = Note.warning(
-                f"The folds of {Path(pattern).name} share cases, and those of one "
-                "cross-validation do not. If each fold's model scored the same test set, "
-                "write {iteration} in place of {fold}."
-            )
-            return [warning]
+            as_runs = pattern.replace("{fold}", "{iteration}")
+            choices = [
+                Choice("each fold's model scored the same test set", {"files": as_runs}),
+                Choice("the ids start anew in each fold", {"fold": "fold", "cluster": "none"}),
+                Choice("a patient may be in several folds", {"fold": "fold"}),
+            ]
+            text = f"The folds of {Path(pattern).name} share cases. Why?"
+            return [Question(text, choices, paths=[pattern])]
     return []
 
 
@@ -235,6 +243,7 @@ def stacked(
         next((sheet.decimal for sheet in sheets if sheet.decimal), None),
         Path(*parts[: start + 1]).absolute(),
         notes=(account, *notes, *dict.fromkeys(note for sheet in sheets for note in sheet.notes)),
+        questions=first.questions,
         declared_scores=first.declared_scores,
         codes=first.codes,
         declared=declared,

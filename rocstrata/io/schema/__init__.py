@@ -1,1 +1,1 @@
-"""Step 1: what each column means, and why."""
+"""Step 1: the rules that give each column its role, or ask. `resolve.py` lists them."""

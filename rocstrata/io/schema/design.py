@@ -1,7 +1,6 @@
 """Which rows are of one case, and what tells them apart. The rows must bear a design out."""
 
 import re
-import shlex
 from collections.abc import Sequence
 from itertools import combinations
 
@@ -11,18 +10,21 @@ import pandas as pd
 from rocstrata.arrays import Ints
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.columns.cells import ENOUGH
+from rocstrata.io.columns.model import SLOTS
+from rocstrata.io.columns.roles import BY_NAME, Roles
+from rocstrata.io.labels import Labels
 from rocstrata.io.numbers import as_text
-from rocstrata.io.schema.cells import ENOUGH
-from rocstrata.io.schema.model import SLOTS
-from rocstrata.io.schema.roles import BY_NAME, Roles
+from rocstrata.io.schema import thresholds as at
+from rocstrata.limits import check_limit
 from rocstrata.notes import Note
-from rocstrata.phrases import listing
+from rocstrata.phrases import shell_word
+from rocstrata.questions import Choice
 
 POSITION = "(position)"
 _RESAMPLE = r"(?i)((fold|rep|repeat)\W?\d+[\W_]?){1,2}"
 _PARTS = {"fold": r"(?i)(fold\W?\d+)", "iteration": r"(?i)(rep(?:eat)?\W?\d+)"}
 _REPEATS = ("imputation", "iteration", "task")
-_MOST_TRIED = 8  # columns, for each role that is found by its cells
 _REPEATS_CASES = f"{BY_NAME}, and the cases come again under its values"
 _CROSSES = "each case comes once under each of its values"
 
@@ -43,7 +45,9 @@ def _split_resampling_labels(roles: Roles) -> None:
     for column in roles.free():
         cells = roles.sheet.cells(column)
         is_text = cells.dtype.kind in "OT"
-        if not is_text or not all(re.fullmatch(_RESAMPLE, str(c)) for c in cells.array[:50]):
+        if not is_text or not all(
+            re.fullmatch(_RESAMPLE, str(c)) for c in cells.array[: at.ROWS_MATCHED]
+        ):
             continue
         roles.excused[column] = "labels of resamples"
         for role, pattern in _PARTS.items():
@@ -62,10 +66,10 @@ def _known_id(roles: Roles) -> str | None:
 
 
 def _finest(roles: Roles, columns: Sequence[str]) -> list[str]:
-    return [max(columns, key=lambda column: _size(roles, column))] if columns else []
+    return [max(columns, key=lambda column: size_of(roles, column))] if columns else []
 
 
-def _size(roles: Roles, column: str) -> int:
+def size_of(roles: Roles, column: str) -> int:
     return len(roles.sheet.labels(column).names)
 
 
@@ -76,8 +80,10 @@ def _numbers_rows(column: str) -> bool:
 def _tells_apart(roles: Roles, column: str, role: str) -> bool:
     frame, case = roles.sheet.frame, _known_id(roles)
     sizes = frame[column].value_counts()
-    is_truth = role == "task" and len(sizes) < 4 and roles.candidates("truth") == [column]
-    if is_truth or not 1 < len(sizes) <= len(frame) / 4:
+    is_truth = (
+        role == "task" and len(sizes) < at.FEWEST_FINDINGS and roles.candidates("truth") == [column]
+    )
+    if is_truth or not 1 < len(sizes) <= len(frame) / at.ROWS_PER_RUN:
         return False
     if case is not None and not frame[case].is_unique:
         # Random splits test most cases once, so only the cases that come again are asked.
@@ -112,7 +118,7 @@ def find_ids(roles: Roles) -> None:
         ids = [column for column in numbers if not roles.sheet.frame[column].is_unique]
     case = roles.one("case", ids)
     coarser = [
-        c for c in roles.candidates("case") if case and 1 < _size(roles, c) < _size(roles, case)
+        c for c in roles.candidates("case") if case and 1 < size_of(roles, c) < size_of(roles, case)
     ]
     roles.one("cluster", roles.candidates("cluster") or coarser)
 
@@ -136,7 +142,7 @@ def _take_folds_as_cases(roles: Roles) -> None:
     if not (roles.options.value and folds and roles.is_open("case")) or roles.id_column:
         return
     keys = [*folds, *roles.named("by")]
-    if _count(roles, [*keys, *_slot_columns(roles)]) == len(roles.sheet.frame):
+    if count_of(roles, [*keys, *_slot_columns(roles)]) == len(roles.sheet.frame):
         roles.set_column(POSITION, _combined(roles, keys) + 1)
         roles.derive("case", POSITION, [POSITION], "each row is a fold")
 
@@ -156,29 +162,47 @@ def _combined(roles: Roles, columns: Sequence[str]) -> Ints:
     return codes
 
 
-def _count(roles: Roles, columns: Sequence[str]) -> int:
+def count_of(roles: Roles, columns: Sequence[str]) -> int:
     return int(_combined(roles, columns).max()) + 1
 
 
 def has_one_truth(roles: Roles, ids: Sequence[str]) -> bool:
     """Whether all the rows that share these columns' values share their truth."""
     keys = [*ids, *roles.chosen.get("task", ()), *roles.chosen.get("imputation", ())]
-    return _count(roles, [*keys, *roles.chosen.get("truth", ())[:5]]) == _count(roles, keys)
+    return count_of(
+        roles, [*keys, *roles.chosen.get("truth", ())[: at.COLUMNS_CROSSED]]
+    ) == count_of(roles, keys)
 
 
-def crossing(roles: Roles, ids: Sequence[str]) -> Sequence[str]:
-    """One or two free columns that tell apart all the rows which share these columns' values."""
-    size, cases = len(roles.sheet.frame), _count(roles, ids)
-    if cases > 0.8 * size or cases < ENOUGH:
+def describes_the_case(roles: Roles, column: str) -> bool:
+    """Whether a case has the same value under every condition and reader, as it has one age."""
+    case = roles.id_column
+    if case is None or not roles.chosen.keys() & {"condition", "reader"}:
+        return False
+    return size_of(roles, case) == count_of(roles, [case, column]) < len(roles.sheet.frame)
+
+
+def crossing(
+    roles: Roles, ids: Sequence[str], among: Sequence[str] = (), *, may_be_sparse: bool = False
+) -> Sequence[str]:
+    """One or two free columns that tell apart all the rows which share these columns' values.
+
+    With `may_be_sparse`, a column of names counts even if most cases lack most of its values.
+    """
+    size, cases = len(roles.sheet.frame), count_of(roles, ids)
+    if not ENOUGH <= cases < size or (cases > at.MOST * size and not may_be_sparse):
         return ()
-    unscored = (c for c in roles.free()[:100] if not names.has_role(c, "score", "prediction"))
-    few = (
-        c for c in unscored if not roles.cells(c).is_continuous and 1 < _size(roles, c) <= size / 5
-    )
-    varying = [column for column in few if _count(roles, [*ids, column]) > cases][:_MOST_TRIED]
+    seen = (among or roles.free())[: at.COLUMNS_SEEN]
+    unscored = (c for c in seen if not names.has_role(c, "score", "prediction"))
+    discrete = (column for column in unscored if not roles.cells(column).is_continuous)
+    few = (column for column in discrete if 1 < size_of(roles, column) <= size / at.ROWS_PER_LEVEL)
+    varying = [c for c in few if count_of(roles, [*ids, c]) > cases][: at.COLUMNS_CROSSED]
     for columns in (*combinations(varying, 1), *combinations(varying, 2)):
-        is_filled = size >= 0.6 * cases * _count(roles, columns)
-        if is_filled and _count(roles, [*ids, *columns]) == size:
+        is_filled = size >= at.FILLED * cases * count_of(roles, columns)
+        is_of_names = len(columns) == 1 and roles.cells(columns[0]).holds_names
+        if (is_filled or (may_be_sparse and is_of_names)) and count_of(
+            roles, [*ids, *columns]
+        ) == size:
             return columns
     return ()
 
@@ -189,7 +213,7 @@ def _find_crossing(roles: Roles, case: str | None) -> bool:
         return False
     if roles.is_open("condition"):
         for column in roles.candidates("condition"):
-            comes_again = _count(roles, [case, column]) > 1.2 * _size(roles, case)
+            comes_again = count_of(roles, [case, column]) > at.COMES_AGAIN * size_of(roles, case)
             if comes_again and has_one_truth(roles, [case]):
                 roles.take("condition", [column], _REPEATS_CASES)
                 break
@@ -199,7 +223,7 @@ def _find_crossing(roles: Roles, case: str | None) -> bool:
     if len(by_role) == len(columns) and all(role and roles.is_open(role) for role in by_role):
         for role, column in by_role.items():
             roles.take(role, [column], _CROSSES)
-    return bool(columns) or _count(roles, ids) == len(roles.sheet.frame)
+    return bool(columns) or count_of(roles, ids) == len(roles.sheet.frame)
 
 
 def is_view(roles: Roles, column: str, ids: Sequence[str]) -> bool:
@@ -240,15 +264,22 @@ def _find_id_by_cells(roles: Roles) -> None:
     size, slots = len(roles.sheet.frame), _slot_columns(roles)
     if "cluster" in roles.chosen and not slots:
         return
-    naming = [c for c in roles.free()[:100] if roles.cells(c).can_name and not _is_scorelike(c)]
+    naming = [
+        c
+        for c in roles.free()[: at.COLUMNS_SEEN]
+        if roles.cells(c).can_name and not _is_scorelike(c)
+    ]
     many = [c for c in naming if roles.cells(c).distinct > ENOUGH and c not in slots]
-    repeating = [column for column in many[:_MOST_TRIED] if _size(roles, column) <= 0.8 * size]
-    for column in sorted(repeating, key=lambda column: -_size(roles, column)):
+    repeating = [
+        column for column in many[: at.COLUMNS_CROSSED] if size_of(roles, column) <= at.MOST * size
+    ]
+    for column in sorted(repeating, key=lambda column: -size_of(roles, column)):
         if not has_one_truth(roles, [column]) and not crossing(roles, [column, *slots]):
             continue
-        is_whole = bool(slots) and _count(roles, [column, *slots]) == size
+        is_whole = bool(slots) and count_of(roles, [column, *slots]) == size
         crossed = () if is_whole else crossing(roles, [column, *slots])
-        if is_whole or (crossed and all(_role_of(roles, c, column) for c in crossed)):
+        has_roles = all(_role_of(roles, other, column) for other in crossed)
+        if is_whole or (crossed and (has_roles or has_one_truth(roles, [column]))):
             roles.take("case", [column], "its values come once in each condition or run")
             _find_crossing(roles, column)
             return
@@ -279,7 +310,7 @@ def _names_rows(roles: Roles, column: str) -> bool:
     cells = roles.cells(column)
     if not cells.can_name or cells.distinct <= ENOUGH or _is_scorelike(column):
         return False
-    return _count(roles, [column, *_slot_columns(roles)]) == len(roles.sheet.frame)
+    return count_of(roles, [column, *_slot_columns(roles)]) == len(roles.sheet.frame)
 
 
 def _number_rows(roles: Roles, blocks: Sequence[str]) -> Ints:
@@ -301,13 +332,34 @@ def _match_by_position(roles: Roles) -> None:
     if counts.min() < counts.max() or not has_one_truth(roles, [POSITION]):
         raise InputError(
             f"In {roles.sheet.name}, the cases seem to come again under each "
-            f"{shlex.quote(column)}, but no id matches them. Pass --case COLUMN, or --{role} none "
+            f"'{column}', but no id matches them. Pass --case COLUMN, or --{role} none "
             "if they are different cases."
         )
-    roles.warn(
-        f"There is no case id, so rows were matched across '{column}' by their order. If that "
-        "is right, pass --join rows; if not, add an id and pass --case COLUMN."
-    )
+    choices = [
+        Choice("yes", {"join": "rows"}),
+        Choice("no, they are different cases", {role: "none"}),
+    ]
+    ids = (c for c in roles.free()[: at.COLUMNS_SEEN] if _names_rows(roles, c))
+    choices += [Choice(f"the id is {roles.shown(c)}", {"case": c}) for c in ids]
+    text = f"There is no case id. Does each {roles.shown(column)} have the same cases in one order?"
+    roles.ask(column, text, choices, "If not, and no column is an id, add one.")
+
+
+def find_folds(roles: Roles) -> Labels | None:
+    sheet = roles.sheet
+    if roles.options.command not in ("compare", "readers", "study"):
+        return None
+    candidates = [
+        c
+        for c in roles.candidates("fold")
+        if 1 < sheet.frame[c].nunique() <= at.MOST_FOLDS
+        and not names.is_split(sheet.labels(c).names)
+    ]
+    column = roles.one("fold", candidates[:1])
+    if column is None:
+        return None
+    check_limit("folds", len(sheet.labels(column).names), "Leave out --fold.")
+    return sheet.required(column, sheet.groups(column))
 
 
 def find_unpaired_conditions(roles: Roles) -> None:
@@ -322,7 +374,7 @@ def require_ids(tables: Sequence[Roles], pairing: str) -> None:
         numbers = roles.candidates("row number")[:1] if len(tables) > 1 else []
         ids = roles.chosen.get("case") or roles.chosen.get("cluster") or numbers
         if not ids:
-            conditions = map(shlex.quote, roles.chosen.get("condition", ()))
+            conditions = map(shell_word, roles.chosen.get("condition", ()))
             remedies = [f"--by {word} if no case is shared" for word in conditions]
             remedies.append("--join rows if the cases are in one order")
             raise InputError(
@@ -332,48 +384,45 @@ def require_ids(tables: Sequence[Roles], pairing: str) -> None:
         roles.take("case", ids, "it is the only id")
 
 
-def unborne_designs(roles: Roles) -> list[Note]:
-    """Warnings on a condition, reader or run that was guessed, and that the cells speak against."""
-    case, warnings = roles.id_column, []
+def doubt_design(roles: Roles) -> None:
+    """Ask about a condition, reader or run that was guessed, and that the cells speak against."""
+    case = roles.id_column
     for role in ("condition", "reader"):
         if case is None or not roles.rests_on(role, BY_NAME):
             continue
-        for column in roles.chosen[role]:
-            if _size(roles, column) > 1 and _count(roles, [case, column]) == _size(roles, case):
-                warnings.append(_unborne(roles, role, column))
-    return warnings + _named_runs(roles)
+        (column,) = roles.chosen[role]
+        if size_of(roles, column) > 1 and count_of(roles, [case, column]) == size_of(roles, case):
+            _ask_if_unpaired(roles, role, column)
+    _doubt_runs(roles)
 
 
-def _named_runs(roles: Roles) -> list[Note]:
+def _ask_if_unpaired(roles: Roles, role: str, column: str) -> None:
+    choices = [
+        Choice(f"the {role}s, each with cases of its own", {role: column}),
+        Choice("groups of cases", {"by": [column]}),
+        Choice("nothing that matters here", {"ignore": [column]}),
+    ]
+    if roles.is_graded(column):
+        choices.append(Choice("ratings", {"score": [*roles.score_columns, column]}))
+    if role == "condition" and roles.elsewhere:
+        del choices[0]  # the files are the conditions
+    text = f"No case comes under two values of {roles.shown(column)}. What does it hold?"
+    roles.ask(column, text, choices)
+
+
+def _doubt_runs(roles: Roles) -> None:
     """Runs of one model are numbered. Names are those of models, unless a condition has these."""
     is_guessed = any(roles.rests_on("iteration", why) for why in (_REPEATS_CASES, _CROSSES))
-    if not is_guessed or any(_size(roles, c) > 1 for c in roles.chosen.get("condition", ())):
-        return []
+    if not is_guessed or any(size_of(roles, c) > 1 for c in roles.chosen.get("condition", ())):
+        return
     (column,) = roles.chosen["iteration"]
-    labels, word = roles.sheet.labels(column).names, shlex.quote(column)
+    labels = roles.sheet.labels(column).names
     stems = {tuple(w for w in names.words(label) if not w.isdigit()) for label in labels}
     stem = stems.pop()
     marks = names.SLOT_WORDS["iteration"] | {"fold", "split", *names.words(column)}
-    if not stems and (len("".join(stem)) < 2 or stem[-1] in marks):
-        return []
-    warning = Note.warning(
-        f"'{column}' holds names ({listing(labels, most=4)}), which were averaged as runs of "
-        f"one model. If they are models or other conditions, pass --condition {word}; if they "
-        f"are runs, --iteration {word}."
-    )
-    return [warning]
-
-
-def _unborne(roles: Roles, role: str, column: str) -> Note:
-    word, values = shlex.quote(column), listing(roles.sheet.labels(column).names, most=4)
-    remedies = [
-        f"If that is right, pass --{role} {word}",
-        f"if it describes the cases, --by {word}",
-    ]
-    if roles.is_graded(column):
-        scores = map(shlex.quote, [*roles.chosen.get("score", ())[:4], column])
-        remedies.append(f"if it holds ratings, {' '.join(f'--score {score}' for score in scores)}")
-    return Note.warning(
-        f"No case comes under two values of '{column}' ({values}), which were taken as {role}s "
-        f"with cases of their own. {'; '.join(remedies)}."
-    )
+    if stems or (len("".join(stem)) > 1 and stem[-1] not in marks):
+        choices = [
+            Choice("models, to compare", {"condition": column}),
+            Choice("runs of one model, to average", {"iteration": column}),
+        ]
+        roles.ask(column, f"What does {roles.shown(column)} tell apart?", choices)

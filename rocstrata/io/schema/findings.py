@@ -10,15 +10,19 @@ from rocstrata.errors import InputError
 from rocstrata.inference.classes import is_one_hot
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
+from rocstrata.io.columns.cells import ENOUGH
+from rocstrata.io.columns.classes import class_probabilities
+from rocstrata.io.columns.model import Score
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.columns.truth import is_fractional, read_truths
 from rocstrata.io.labels import plain_label
-from rocstrata.io.schema.classes import class_probabilities
-from rocstrata.io.schema.model import Score
-from rocstrata.io.schema.roles import Roles
-from rocstrata.io.schema.truth import is_fractional, read_truths
+from rocstrata.io.schema import thresholds as at
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note
 from rocstrata.phrases import listing
 
 Words = tuple[str, ...]
+Findings = dict[Words, str]  # for each finding, the column of its truth
 Matches = dict[tuple[str, Words], str]  # for each model and finding, the column of its scores
 
 _TRUTH_WORDS = frozenset(
@@ -44,7 +48,7 @@ def find_findings(tables: Sequence[Roles]) -> bool:
     if options.ref:
         _take_named_pairs(tables[0])
         return True
-    truths = [_truth_columns(roles, is_alone=len(tables) == 1) for roles in tables]
+    truths = _without_calls(tables, [_truth_columns(r, is_alone=len(tables) == 1) for r in tables])
     every: dict[Words, str] = {}
     for of_table in reversed(truths):
         every |= of_table
@@ -71,18 +75,48 @@ def find_findings(tables: Sequence[Roles]) -> bool:
         present = {finding for _, finding in matches}
         absent = [task for finding, task in tasks.items() if finding not in present]
         if present and absent:
-            roles.warn(f"{roles.sheet.name} has no score for {listing(absent)}.")
+            roles.remarks.append(
+                Note.warning(f"{roles.sheet.name} has no score for {listing(absent)}.")
+            )
     if any(roles.outcome is OneVsRest for roles in tables):
         for roles, matches in zip(tables, scores, strict=True):
             _soften_logits(roles, matches, tasks)
     return True
 
 
+def _without_calls(tables: Sequence[Roles], truths: list[Findings]) -> list[Findings]:
+    """Of files of yes and no alone, one named like a truth has it, and the others have calls."""
+    are_alike = all(of_file.keys() & truths[0].keys() for of_file in truths)
+    if len(tables) == 1 or not are_alike or tables[0].options.score:
+        return truths
+    for roles, of_file in zip(tables, truths, strict=True):
+        has_plain_truth = len(of_file) > 1 and roles.candidates("truth")
+        others = (column for column in roles.measured() if column not in of_file.values())
+        if has_plain_truth or any(_may_be_a_score(roles, column) for column in others):
+            return truths
+    files = [roles.sheet.name for roles in tables]
+    is_named = [names.is_marked(file, names.REFERENCE_FILES) for file in files]
+    if sum(is_named) != 1:
+        raise InputError(
+            f"Each of {listing(files)} holds only yes and no, so any could be the truth. Put "
+            "'truth' in the name of the one that is."
+        )
+    return [of_file if named else {} for of_file, named in zip(truths, is_named, strict=True)]
+
+
+def _may_be_a_score(roles: Roles, column: str) -> bool:
+    if names.is_covariate(column):
+        return False
+    return roles.is_graded(column) or _is_score(column) or names.has_role(column, "prediction")
+
+
 def _soften_logits(roles: Roles, matches: Matches, tasks: dict[Words, str]) -> None:
     """One-hot truths are classes, and a class's logit means nothing without the others'."""
     for model in dict.fromkeys(model for model, _ in matches):
         columns = {tasks[finding]: c for (owner, finding), c in matches.items() if owner == model}
-        is_signed = any((roles.sheet.numbers(c) < -1e-7).any() for c in columns.values())
+        is_signed = any(
+            (roles.sheet.numbers(c) < -at.SINGLE_PRECISION).any() for c in columns.values()
+        )
         if is_signed and len(columns) == len(tasks):
             by_task = class_probabilities(roles, columns)
             name = roles.as_given(model or "score", next(iter(columns.values())))
@@ -97,7 +131,10 @@ def _truth_columns(roles: Roles, *, is_alone: bool) -> dict[Words, str]:
     for column in roles.named("truth") + roles.measured():
         # Across files, a `label` may hold the truths in one and the scores in another.
         finding = _finding(column) or (() if is_alone else tuple(names.words(column)))
-        if finding and not _is_score(column) and _holds_labels(roles, column):
+        is_own_truth = names.is_truth_of(column, roles.sheet.columns)
+        if is_own_truth:
+            finding = tuple(word for word in names.words(column)[:-1] if word not in _SCORE_WORDS)
+        if finding and (is_own_truth or not _is_score(column)) and _holds_labels(roles, column):
             columns[finding] = column
     return columns
 
@@ -116,10 +153,8 @@ def _score_columns(
             continue
         if match in matches and roles.is_graded(matches[match]) and roles.is_graded(column):
             if roles.cells(matches[match]).is_probability == roles.cells(column).is_probability:
-                raise InputError(
-                    f"Both '{matches[match]}' and '{column}' could be the score of "
-                    f"'{truths[match[1]]}'. Name the scores with --score."
-                )
+                choices = roles.by_ignoring([matches[match], column])
+                roles.ask(column, f"Which column is the score of '{truths[match[1]]}'?", choices)
             # Of a logit and its probability, the second serves more measures.
             matches[match] = column if roles.cells(column).is_probability else matches[match]
         elif match not in matches or roles.is_graded(column):
@@ -179,7 +214,7 @@ def _take_one(tables: Sequence[Roles], matched: dict[Words, str], scores: list[M
         for column in roles.take("score", columns, "its name holds that of the truth"):
             roles.scores.append(Score(column, roles.sheet.numbers(column)))
         for column in roles.take("truth", [c for c in roles.named("truth") if c not in columns]):
-            (roles.truths[None],) = read_truths(roles.sheet, [column], roles.options)
+            (roles.truths[None],) = read_truths(roles, [column])
     return True
 
 
@@ -196,7 +231,7 @@ def _take(roles: Roles, truths: dict[str, str], scores: dict[tuple[str, str], st
     columns = roles.take(
         "truth", list(truths.values()), "it holds labels, and a score has its name"
     )
-    read = read_truths(sheet, columns, roles.options) if columns else []
+    read = read_truths(roles, columns) if columns else []
     for task, truth in zip(truths, read, strict=True):
         is_crisp = np.isin(truth.values, (0, 1)).all()
         roles.truths[task] = replace(truth, values=truth.values == 1) if is_crisp else truth
@@ -229,10 +264,13 @@ def _shown(column: str, finding: Words) -> str:
 
 def _holds_labels(roles: Roles, column: str) -> bool:
     head = roles.sheet.early(column)
-    if len(head) <= 4 and {plain_label(str(cell)) for cell in head} <= _LABELS | names.MISSING:
+    if (
+        len(head) <= at.LABELS_OF_A_FINDING
+        and {plain_label(str(cell)) for cell in head} <= _LABELS | names.MISSING
+    ):
         return True
     # Shares of a few raters take few values, 0 among them; a model's outputs take many.
-    holds_votes = len(head) <= 10 and 0 in head
+    holds_votes = len(head) <= ENOUGH and 0 in head
     is_named = names.is_marked(column, _TRUTH_WORDS - {"y"}) and bool(_finding(column))
     return (is_named or holds_votes) and is_fractional(roles.sheet, column)
 

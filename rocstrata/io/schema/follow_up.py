@@ -1,219 +1,105 @@
-"""Read follow-up: a time and a status for each case. Warn of follow-up that was not declared."""
-
-import shlex
-from dataclasses import dataclass
-from typing import Self
+"""Whether some truths are not known: follow-up that was not declared, and blanks."""
 
 import numpy as np
-import pandas as pd
 
-from rocstrata.arrays import Bools, Floats, as_days
-from rocstrata.errors import InputError
-from rocstrata.inference.ipcw import FollowUp
+from rocstrata.arrays import Floats
 from rocstrata.io import names
-from rocstrata.io.labels import Statuses, find_status, statuses_of
-from rocstrata.io.schema.model import OutcomeColumns, Truth
-from rocstrata.io.schema.rivals import area_gap
-from rocstrata.io.schema.roles import Roles
-from rocstrata.io.schema.truth import class_names
-from rocstrata.io.schema.verification import advice_on_verification
-from rocstrata.notes import Note
-from rocstrata.options.applies import Situation
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.columns.verification import deciding_columns
+from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.performance import Area
 from rocstrata.phrases import counted, listing
-
-_NO_ACCIDENT = 3.3  # standard errors; 1 in 1,000
-# Nearly all rows must bear a reading out; the rest may be slips.
-_NEARLY_ALL = 0.95
-_MOST_TRIED = 100  # columns
+from rocstrata.questions import Choice
 
 
-@dataclass(frozen=True, eq=False, kw_only=True)
-class Status(Truth):
-    """Its values are 1 for the event of interest."""
-
-    is_censored: Floats
-
-
-@dataclass(frozen=True, eq=False)
-class FollowUpColumns(OutcomeColumns):
-    time: Floats | None
-    is_censored: Floats | None
-
-    def outcome(self, truth: Bools | Floats) -> FollowUp:
-        assert self.time is not None
-        return FollowUp.of(np.nan_to_num(self.time), truth, np.asarray(self.is_censored == 1))
-
-    def check(self, condition: str, is_scored: Bools, first: str, of_first: Self) -> None:
-        assert self.time is not None
-        if (np.isnan(self.time) & is_scored).any():
-            raise InputError(f"Some cases of '{condition}' have no time. Fill them in.")
-        if of_first is self:
-            return
-        columns = np.array([[one.time, one.is_censored] for one in (self, of_first)])
-        differs = (np.abs(columns[0] - columns[1]) > 1e-9).any(axis=0)
-        if differs.any():
-            raise InputError(
-                f"'{first}' and '{condition}' give {counted(int(differs.sum()), 'case')} a "
-                "different follow-up. Correct the times and statuses, or keep them in one file."
-            )
+def doubt_follow_up(roles: Roles, truth: Floats | None) -> None:
+    """Beside a time, a negative case may only have been censored."""
+    if roles.options.time or "truth" not in roles.chosen:
+        return
+    guessed = [] if roles.options.score else roles.chosen.get("score", [])[: at.SCORES_SEEN]
+    unused = [column for column in roles.unused() if column not in roles.excused]
+    columns = [c for c in [*guessed, *unused[: at.COLUMNS_SEEN]] if c in roles.sheet.frame]
+    # While the positive label is in doubt, so is which cases have the shorter times.
+    known = None if roles.doubts_truth else truth
+    times = [column for column in columns if _is_follow_up(roles, column, known)]
+    times = [column for column in times if not _has_another_status(roles, column)]
+    if not times:
+        return
+    choices = [
+        Choice(f"yes, and the time is {roles.shown(time)}", {"time": time}) for time in times
+    ]
+    choices.append(Choice("no, every truth is final", {"ignore": times}))
+    if set(times) & set(guessed):
+        choices.append(Choice("no, those are scores", {"score": roles.score_columns}))
+    otherwise = "With --time, add --horizon T for the risk by a time."
+    if truth is not None and np.isnan(truth).any():
+        otherwise += " A censored case needs that status, and not a blank."
+    # With --time, the labels of the truth are read in another way, so that question can wait.
+    roles.questions.pop("positive", None)
+    status = roles.chosen["truth"][0]
+    text = f"Is '{status}' a status at the end of follow-up, so that some cases are censored?"
+    roles.ask("time", text, choices, otherwise)
 
 
-def read_follow_up(roles: Roles) -> FollowUpColumns | None:
-    """With several files, the time and the status may be in different ones."""
-    if not roles.options.time:
-        Situation.NO_TIME.check(roles.options)
-        return None
-    status, time = roles.truths.get(None), None
-    if column := roles.one("time", []):
-        cells = roles.sheet.cells(column)
-        time = as_days(cells) if cells.dtype.kind == "m" else roles.sheet.numbers(column)
-        is_fine = (time >= 0) & np.isfinite(time)
-        if status is not None:
-            is_fine |= np.isnan(status.values)
-        problem = "is no follow-up time: that must be a number, 0 or more. Correct it."
-        roles.sheet.refuse_unless(is_fine, column, problem)
-        _refuse_late_entry(roles, column, time)
-    return FollowUpColumns(time, status.is_censored if isinstance(status, Status) else None)
-
-
-def read_status(roles: Roles, column: str) -> Status:
-    options, typed = roles.options, class_names(roles.sheet, column)
-    Situation.FOLLOW_UP.check(options)
-    where = f"column '{column}'"
-    events = [find_status(label, typed, f"{where} (--positive)") for label in options.positive]
-    censored = None
-    if options.censored is not None:
-        censored = find_status(options.censored, typed, f"{where} (--censored)")
-    # In CDISC's CNSR, 0 is the event, and each positive number is a reason for censoring.
-    is_cdisc = names.is_cdisc_censoring(column) and all(key.isdigit() for key in typed)
-    if is_cdisc and censored is None and events in ([], ["0"]):
-        return _status(roles, column, Statuses(["0"], [key for key in typed if key != "0"]))
-    may_be_reversed = names.may_mark_no_event(column)
-    statuses = statuses_of(list(typed), events, censored, may_be_reversed=may_be_reversed)
-    if statuses is None:
-        raise InputError(
-            f"The status, {where}, has the labels {listing(sorted(typed.values()))}. Name the "
-            "event with --positive LABEL, and no event yet with --censored LABEL; any other label "
-            "is a competing event."
-        )
-    return _status(roles, column, statuses)
-
-
-def _status(roles: Roles, column: str, statuses: Statuses) -> Status:
-    typed, labels = class_names(roles.sheet, column), roles.sheet.labels(column)
-    events = statuses.events
-    censored = [key for key in statuses.censored if key in typed and key not in events]
-    account = f"Event: {listing(typed.get(key, key) for key in events)}"
-    if censored:
-        account += f"; censored: {listing(sorted(typed[key] for key in censored))}"
-    else:
-        account += "; none is censored"
-    if competing := [name for key, name in typed.items() if key not in events + censored]:
-        account += f"; competing: {listing(sorted(competing))}"
-    return Status(
-        labels.recoded({key: key in events for key in typed}),
-        account=f"{account}.",
-        is_censored=labels.recoded(dict.fromkeys(censored, 1.0), blank=0.0),
-    )
-
-
-def _refuse_late_entry(roles: Roles, time_column: str, time: Floats) -> None:
-    """Stop at a column of times at which the rows' follow-up starts. No measure allows for it."""
-    guessed = [] if roles.options.score else roles.chosen.get("score", [])
-    for column in [*guessed, *roles.unused()][:_MOST_TRIED]:
-        if column not in roles.sheet.frame or not roles.cells(column).is_numeric:
-            continue
-        try:
-            start = roles.sheet.numbers(column)
-        except InputError:
-            continue
-        known = ~np.isnan(start + time)
-        # Where all enter at one time, as in a landmark analysis, none enters late.
-        if len(np.unique(start[known])) < 2 or (start[known] < 0).any():
-            continue
-        if np.mean(start[known] <= time[known]) < _NEARLY_ALL:
-            continue
-        remedy = f"If '{column}' is something else, pass --ignore {shlex.quote(column)}."
-        if _continues_earlier_rows(roles, start, time):
-            raise InputError(
-                f"The rows of {roles.sheet.name} are intervals from '{column}' to '{time_column}', "
-                "and start-stop data are not supported. Give each subject one row, with its first "
-                f"score, its whole follow-up time and its last status. {remedy}"
-            )
-        if _is_named_as_entry(column, time_column):
-            raise InputError(
-                f"In {roles.sheet.name}, follow-up starts at '{column}', and delayed entry (left "
-                "truncation) is not supported. If the scores predict from entry, subtract "
-                f"'{column}' from '{time_column}' and leave it out. {remedy}"
-            )
-
-
-def _continues_earlier_rows(roles: Roles, start: Floats, stop: Floats) -> bool:
-    """Whether each of a subject's later rows starts where the one before it stops."""
-    ids = [c for c in roles.sheet.columns if names.is_id(c) or c in roles.chosen.get("cluster", ())]
-    for column in dict.fromkeys([*roles.chosen.get("case", ()), *ids]):
-        rows = pd.DataFrame({"id": roles.sheet.labels(column).codes, "start": start, "stop": stop})
-        rows = rows.dropna().drop_duplicates().sort_values(["id", "stop", "start"])
-        previous_stop = rows.groupby("id")["stop"].shift()
-        follows = np.isclose(rows["start"], previous_stop) & (rows["start"] < rows["stop"])
-        if follows.sum() >= max(2, _NEARLY_ALL * previous_stop.count()):
+def _has_another_status(roles: Roles, time: str) -> bool:
+    """`OS_Months` goes with `OS_Status` or `died`, and then says nothing of another truth."""
+    if names.is_marked(roles.chosen["truth"][0], names.EVENT_WORDS):
+        return False
+    for column in roles.marked(names.EVENT_WORDS):
+        is_an_event = names.is_marked(column, names.EVENT_WORDS - {"status"})
+        is_its_own = names.words(column)[0] in names.words(time)
+        if (is_an_event or is_its_own) and roles.cells(column).distinct == 2:
             return True
     return False
 
 
-def _is_named_as_entry(column: str, time_column: str) -> bool:
-    """`entry` or `start_days`, but not `stage_at_entry`; `age_in` where the time is an age too."""
-    words = set(names.words(column))
-    if "age" in words:
-        return "age" in names.words(time_column)
-    if names.key(column) in names.ENTRY_NAMES:
-        return True
-    return bool(words & names.ENTRY_WORDS) and words <= names.ENTRY_WORDS | names.BESIDE_ENTRY
-
-
-def looks_like_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
+def _is_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
     """By its name; or beside a status, by times that are shorter where there is an event."""
-    cells, status = roles.cells(column), roles.chosen.get("truth", [""])[0]
-    if not cells.is_graded or cells.scale not in ("whole", "positive") or cells.numbers[0] < 0:
-        return False
-    if names.is_marked(column, names.COVARIATE_WORDS) or roles.options.time:
+    cells, status = roles.cells(column), roles.chosen["truth"][0]
+    if not cells.may_be_times or names.is_marked(column, names.COVARIATE_WORDS):
         return False
     if names.is_follow_up(column):
         return True
-    if not names.is_marked(status, names.EVENT_WORDS | {"outcome"}):
-        return False
-    if any(word in names.key(column) for word in names.TIME_WORDS):
+    is_status = names.is_marked(status, names.EVENT_WORDS | {"outcome", "e"})
+    if is_status and names.is_a_time(column):
         return True
-    if truth is None or len(cells.numbers) < 30:
+    if truth is None or len(cells.numbers) < at.MANY_TIMES:
         return False
-    sampled_truth, known = truth[cells.rows], ~np.isnan(cells.values)
-    gap, errors = area_gap(roles, column, truth)
-    if not (gap > 0.2 and errors > _NO_ACCIDENT):
+    is_named = any(word in names.key(column) for word in names.TIME_WORDS)
+    sampled, area = truth[cells.rows], Area.of(cells.values, truth[cells.rows])
+    if not area.is_reversed:
         return False
-    events, others = (cells.values[known & (sampled_truth == side)] for side in (1, 0))
+    if is_named:
+        return is_status or names.is_a_time(column)
+    events, others = (cells.values[sampled == side] for side in (1, 0))
     # Events start near time 0, as a marker's values do not.
-    return bool(np.median(events) < np.median(others) and events.min() < np.median(others) / 10)
+    starts_early = np.nanmin(events) < at.EARLIEST_EVENT * np.nanmedian(others)
+    return bool(is_status and area.gap > at.SHORTER and starts_early)
 
 
-def follow_up_warning(column: str) -> Note:
-    word = shlex.quote(column)
-    return Note.warning(
-        f"'{column}' looks like a follow-up time. Censored cases are counted as negative, although "
-        f"their event may come later. Pass --time {word}, with --horizon T for the risk by a time; "
-        f"if it is none, --ignore {word}."
-    )
-
-
-def doubts_on_blanks(roles: Roles, truth: Floats | None) -> list[Note]:
-    """Blank truths beside a follow-up time, or where the score decides who has one."""
-    if truth is None or not np.isnan(truth).any():
-        return []
-    blank = np.isnan(truth)
-    rest = f"{counted(int(blank.sum()), 'truth')} are blank, and were left out"
-    if any(looks_like_follow_up(roles, column, truth) for column in roles.unused()[:100]):
-        return [
-            Note.warning(f"{rest}. If those cases are censored, give them that status instead.")
-        ]
-    if roles.options.time or len(np.unique(truth[~blank])) < 2 or roles.options.negative:
-        return []
-    return advice_on_verification(roles, truth)
+def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
+    """Blank truths that are many, or that depend on a score, may not just be left out."""
+    options, truths = roles.options, list(roles.truths.values())
+    if options.negative or options.time or options.verification or "truth" not in roles.chosen:
+        return
+    if not truths or len(roles.sheet.frame) < at.FEWEST_ROWS:
+        return
+    if roles.doubts_truth or "time" in roles.questions:
+        return
+    columns = roles.chosen["truth"]
+    blanks = sum(int(roles.sheet.frame[c].isna().sum()) for c in columns if c in roles.sheet.frame)
+    blanks = max(blanks, sum(int(np.isnan(one.values).sum()) for one in truths))
+    if not blanks or not truths[0].positive:
+        return
+    deciding = [] if truth is None else deciding_columns(roles, truth)
+    if not deciding and blanks < at.MANY_BLANKS * len(truths) * len(roles.sheet.frame):
+        return
+    negative = list(truths[0].negative)
+    choices = [Choice("negative", {"negative": ["blank", *negative]})]
+    if deciding:
+        meaning = "unverified, and these columns decided who was: correct for that"
+        choices.append(Choice(meaning, {"verification": deciding}))
+    if negative:
+        choices.append(Choice("unknown: describe only the other cases", {"negative": negative}))
+    text = f"{counted(blanks, 'truth')} in {listing(columns, most=at.MOST_LABELS)} are blank."
+    roles.ask("blanks", f"{text} What is a blank?", choices)

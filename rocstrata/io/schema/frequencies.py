@@ -2,21 +2,21 @@
 
 import math
 import re
-import shlex
 
 import numpy as np
 import pandas as pd
 
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.io import names
+from rocstrata.io.columns.model import SLOTS
+from rocstrata.io.columns.roles import FOR_NOW, Roles
 from rocstrata.io.labels import plain_label
+from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.design import POSITION
-from rocstrata.io.schema.model import SLOTS
-from rocstrata.io.schema.roles import Roles
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
+from rocstrata.questions import Choice
 
-_MOST_COLUMNS = 8
 _PAIRS = [(low, high) for low, high in TRUTH_LABELS if len(low) > 1 and low != "-1"]
 _PAIRS += [
     ("control", "patient"),
@@ -45,31 +45,36 @@ def unfold_two_by_two(roles: Roles) -> None:
     sheet = roles.sheet
     spelled = {column: _CELL.fullmatch(names.key(column)) for column in roles.free()}
     cells = {_CELLS[match[1] + match[2]]: column for column, match in spelled.items() if match}
-    if len(cells) < 4 or roles.options.truth or roles.candidates("truth"):
+    if len(cells) < len(_CELLS) or roles.options.truth or roles.candidates("truth"):
         return
     rest = sheet.frame.drop(columns=list(cells.values()))
+    score = "(test)" if "test" in rest else "test"
     parts = [
-        rest.assign(**{"(truth)": truth, "test": call}).assign(**{"(count)": sheet.numbers(column)})
+        rest.assign(**{"(truth)": truth, score: call}).assign(**{"(count)": sheet.numbers(column)})
         for (truth, call), column in cells.items()
     ]
-    frame = pd.concat(parts).assign(**{POSITION: range(4 * len(rest))})
+    frame = pd.concat(parts).assign(**{POSITION: range(len(_CELLS) * len(rest))})
     roles.rewrite(frame, Note("Each row is a 2 × 2 table, of cases that no other row has."))
     reason = "a cell of a 2 × 2 table"
     roles.derive("count", "(count)", list(cells.values()), reason)
-    for role, column in (("truth", "(truth)"), ("score", "test"), ("case", POSITION)):
+    for role, column in (("truth", "(truth)"), ("score", score), ("case", POSITION)):
         roles.derive(role, column, [], reason)
     studies = [c for c in roles.free() if not sheet.is_numeric(c) or names.is_id(c)]
     conditions = roles.candidates("condition") if roles.is_open("condition") else []
     roles.excused |= {c: "it describes a table" for c in roles.free() if c not in conditions}
     apart = conditions + [c for role in SLOTS for c in roles.chosen.get(role) or roles.named(role)]
     added = int(rest.duplicated(apart, keep=False).sum()) if apart else len(rest)
-    if added > 1 and not roles.options.by:
-        studies = [column for column in studies if column not in apart]
-        column = shlex.quote(studies[0]) if studies else "COLUMN"
-        roles.warn(
-            f"The {added:,} tables were added up, as if they were of one population. For "
-            f"each of them, pass --by {column}."
-        )
+    if added > 1 and not roles.options.by and "cluster" not in roles.options.given:
+        columns = [column for column in studies if column not in apart]
+        choices = []
+        for column in columns:
+            each = f"no: show each {roles.shown(column)}"
+            choices.append(Choice(f"{each}, and their random-effects mean", {"sites": column}))
+            choices.append(Choice(f"{each}, and their sum", {"by": [column]}))
+            if roles.is_open("condition"):
+                choices.append(Choice(f"no: each '{column}' is a test", {"condition": column}))
+        choices.append(Choice("yes: add them up", {"cluster": "none"}))
+        roles.ask("cluster", f"Are the {added:,} tables of one population?", choices)
 
 
 def unfold_classes(roles: Roles) -> None:
@@ -122,10 +127,19 @@ def _class_of(column: str) -> str:
 def find_counts(roles: Roles) -> None:
     """Each combination of the other columns appears once, so a column of whole numbers counts."""
     sheet = roles.sheet
-    if not roles.is_open("count") or roles.named("weight") or len(sheet.columns) > _MOST_COLUMNS:
+    if (
+        not roles.is_open("count")
+        or roles.named("weight")
+        or len(sheet.columns) > at.COLUMNS_OF_COUNTS
+    ):
         return
     has_ids = any(names.has_role(column, "case", "cluster") for column in sheet.columns)
-    if "truth" not in roles.chosen or roles.truths or has_ids or len(sheet.frame) < 4:
+    if (
+        "truth" not in roles.chosen
+        or roles.truths
+        or has_ids
+        or len(sheet.frame) < at.ROWS_OF_COUNTS
+    ):
         return
     for column in sorted(roles.free(), key=lambda c: not names.is_count(c)):
         if names.is_id(column) or names.has_role(column, "score", "prediction"):
@@ -133,9 +147,9 @@ def find_counts(roles: Roles) -> None:
         if not (names.is_count(column) or holds_counts(sheet, column)):
             continue
         others = sheet.frame[[c for c in sheet.columns if c != column and not names.is_id(c)]]
-        levels = others.iloc[:2000].nunique().tolist()
-        full = len(others) >= 0.75 * math.prod(levels) and len(others) >= 6
-        tied = names.is_count(column) and max(others.nunique(), default=0) <= 0.8 * len(others)
+        levels = others.iloc[: at.ROWS_SEEN].nunique().tolist()
+        full = len(others) >= at.FULL_GRID * math.prod(levels) and len(others) >= at.ROWS_OF_GRID
+        tied = names.is_count(column) and max(others.nunique(), default=0) <= at.MOST * len(others)
         if not (full or tied) or len(levels) < 2:
             continue
         if not sheet.is_numeric(column) or others.duplicated().any():
@@ -152,8 +166,14 @@ def find_counts(roles: Roles) -> None:
             for c in others.columns
         )
         if scored and not roles.is_label(column) and np.ptp(sheet.numbers(column)):
-            roles.stop(
-                f"In {sheet.name}, each combination of the other columns appears once, so "
-                f"'{column}' looks like a number of cases.",
-                [["--count", column], ["--count", "none"]],
-            )
+            ask_if_counts(roles, column)
+            roles.take("count", [column], FOR_NOW)
+            return
+
+
+def ask_if_counts(roles: Roles, column: str) -> None:
+    choices = [
+        Choice("yes", {"count": column}),
+        Choice("no, each row is one", {"ignore": [column]}),
+    ]
+    roles.ask(column, f"Does {roles.shown(column)} say how many cases a row stands for?", choices)

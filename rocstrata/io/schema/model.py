@@ -1,70 +1,16 @@
 """Step 1's value: a table with the role of every column, and those that have one read."""
 
-from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
 
-from numpy.typing import NDArray
-
-from rocstrata.arrays import Bools, Floats
+from rocstrata.arrays import Floats
 from rocstrata.choices import Origin
 from rocstrata.inference.outcome import Outcome
+from rocstrata.io.columns.model import Covariates, OutcomeColumns, Score, Truth
 from rocstrata.io.labels import Labels
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
-
-# The columns whose values tell the rows of one case apart.
-SLOTS = ("condition", "task", "reader", "iteration", "imputation")
-
-
-@dataclass(frozen=True, eq=False)
-class Truth:
-    values: NDArray[Any]  # 1, 0, a fraction, or NaN for none; booleans where that is all
-    positive: Sequence[str] = ()
-    negative: Sequence[str] = ()
-    notes: Sequence[Note] = ()
-    account: str = ""  # of its labels, where they are more than two classes
-    # Kept apart, since it is wrong where the blanks turn out to be censored or unverified cases.
-    many_blanks: Note | None = None
-
-
-@dataclass(frozen=True, eq=False)
-class Score:
-    name: str
-    values: Floats
-    task: str | None = None
-    reliability: Floats | None = None
-    quantity: str | None = None  # what a value measures
-
-
-@dataclass(frozen=True, eq=False)
-class Covariates:
-    """What else a table says of each row."""
-
-    groups: Mapping[str, Labels] = field(default_factory=dict)  # by column of --by
-    fold: Labels | None = None
-    along: Floats | None = None
-    adjust_for: Labels | Floats | None = None
-    decision: Floats | None = None
-    loss: Floats | None = None
-    confidences: Mapping[str, Floats] = field(default_factory=dict)  # by column; higher is surer
-
-
-@dataclass(frozen=True, eq=False)
-class OutcomeColumns(ABC):
-    """The columns, beside the truth, that a kind of outcome is made from.
-
-    Each field is a column of numbers or of `Labels`, a dict of such, or None where this table
-    lacks it. Step 2 joins the tables, and calls `outcome` once the fields have a value per case.
-    """
-
-    @abstractmethod
-    def outcome(self, truth: Bools | Floats) -> Outcome: ...
-
-    def check(self, condition: str, is_scored: Bools, first: str, of_first: Self) -> None:  # noqa: B027
-        """Refuse values that do not suit a condition's scored cases, or the `first` condition's."""
 
 
 @dataclass(frozen=True, eq=False)

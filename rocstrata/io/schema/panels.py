@@ -1,12 +1,18 @@
-"""A reader study with a column for each reader and modality."""
+"""A reader study with a column for each reader and modality, or with no truth."""
 
 import re
+from collections.abc import Sequence
 
+import numpy as np
 import pandas as pd
 
+from rocstrata.inference.outcome import Categories, Ratings
 from rocstrata.io import names
+from rocstrata.io.columns.cells import ENOUGH
+from rocstrata.io.columns.model import Truth
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.columns.truth import class_names
 from rocstrata.io.schema.design import POSITION, find_ids
-from rocstrata.io.schema.roles import Roles
 from rocstrata.notes import Note
 
 _READER = re.compile(
@@ -16,21 +22,24 @@ _READER = re.compile(
 
 def unfold_readings(roles: Roles) -> None:
     """To `compare`, such columns are conditions, unless the modality has a column of its own."""
-    sheet, options = roles.sheet, roles.options
-    if options.command not in ("compare", "readers") or "truth" not in roles.chosen:
+    sheet, options, lacks_truth = roles.sheet, roles.options, issubclass(roles.outcome, Ratings)
+    if options.command not in ("compare", "readers") or not (
+        lacks_truth or "truth" in roles.chosen
+    ):
         return
     if not roles.is_open("reader") or roles.candidates("reader"):
         return
     modality = roles.named("condition") or roles.candidates("condition")
-    if options.command == "compare" and not modality:
+    if options.command == "compare" and not (modality or lacks_truth):
         return
     numeric = (c for c in roles.free() if sheet.is_numeric(c) and c not in modality)
-    columns = roles.named("score") or [
-        c for c in numeric if not (names.is_id(c) and roles.is_label(c))
-    ]
+    given = roles.named("score") or roles.chosen.get("score")
+    columns = given or [c for c in numeric if not (names.is_id(c) and roles.is_label(c))]
     readings = _by_reader_word(columns)
     if not (readings or modality):
         readings = _by_two_parts(columns)
+    if not readings and lacks_truth:
+        readings = {c: (c, "") for c in columns if given or not names.is_covariate(c)}
     if options.standalone in set(columns) - readings.keys():
         readings[str(options.standalone)] = (str(options.standalone), "standalone")
     modalities = {its_modality for _, its_modality in readings.values()}
@@ -48,16 +57,62 @@ def unfold_readings(roles: Roles) -> None:
             part["(modality)"] = its_modality or "score"
         parts.append(part.assign(rating=sheet.numbers(column)).dropna(subset="rating"))
     first, (reader, its_modality) = next(iter(readings.items()))
-    where = "" if modality else f" in modality '{its_modality or 'score'}'"
-    roles.rewrite(
-        pd.concat(parts), Note(f"Each column is a reading: '{first}' is reader '{reader}'{where}.")
-    )
+    text = f"Each column holds one reader's ratings: '{first}' is reader '{reader}'"
+    if its_modality and not modality:
+        text += f" in modality '{its_modality}'"
+    roles.rewrite(pd.concat(parts), Note(f"{text}."))
+    roles.chosen.pop("score", None)
+    if lacks_truth:
+        roles.truths[None] = Truth(np.ones(len(roles.sheet.frame), dtype=bool))
     roles.derive("score", "rating", list(readings), "its name holds that of a reader")
     roles.derive("reader", "(reader)", [], "")
     if modality:
         roles.one("condition", modality)
     else:
         roles.derive("condition", "(modality)", [], "")
+
+
+def go_without_truth(tables: Sequence[Roles]) -> None:
+    """The agreement of readers needs none, unless a column that is no reader's could be one."""
+    if not tables[0].options.agreement:
+        return
+    for roles in tables:
+        binary = (c for c in roles.measured() if roles.cells(c).distinct == 2)
+        others = (
+            c for c in binary if c not in _rating_columns(roles) and not names.is_covariate(c)
+        )
+        if not roles.is_off("truth") and any(others):
+            return
+    for roles in tables:
+        roles.truths[None] = Truth(np.ones(len(roles.sheet.frame), dtype=bool))
+        roles.outcome = Ratings
+    _number_words(tables)
+
+
+def _rating_columns(roles: Roles) -> list[str]:
+    """Those that an option or their names say are ratings."""
+    named = (c for c in roles.free() if _READER.search(c) or names.has_role(c, "score"))
+    return roles.named("score") or [column for column in named if not names.is_id(column)]
+
+
+def _number_words(tables: Sequence[Roles]) -> None:
+    """Exact agreement needs no order, so ratings in words may have any numbers."""
+    columns = []
+    for roles in tables:
+        ratings = _rating_columns(roles) or [
+            c for c in roles.measured() if not names.is_covariate(c)
+        ]
+        few = (
+            c for c in ratings if roles.cells(c).distinct <= ENOUGH or c in _rating_columns(roles)
+        )
+        columns += [(roles, column) for column in few if not roles.sheet.is_numeric(column)]
+    words = sorted({word for roles, c in columns for word in class_names(roles.sheet, c)})
+    numbers = {word: place for place, word in enumerate(words)}
+    for roles, column in columns:
+        roles.set_column(column, roles.sheet.labels(column).recoded(numbers))
+        roles.take("score", [column], "it holds ratings in words")
+        if len(words) > 2:
+            roles.outcome = Categories
 
 
 def _by_reader_word(columns: list[str]) -> dict[str, tuple[str, str]]:

@@ -1,16 +1,15 @@
 """Which columns say how far each score can be trusted."""
 
-import shlex
 from dataclasses import replace
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Origin
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.schema.model import Score
-from rocstrata.io.schema.roles import Roles, stem
+from rocstrata.io.columns.model import Score
+from rocstrata.io.columns.roles import Roles, stem
 from rocstrata.options.applies import Situation
-from rocstrata.phrases import listing
+from rocstrata.phrases import listing, shell_word
 
 
 def with_reliabilities(roles: Roles) -> list[Score]:
@@ -38,9 +37,9 @@ def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
     columns = find_reliabilities(roles, scores) if has_strata else []
     for column in dict.fromkeys(columns):
         if names.is_marked(column, names.SPREAD_WORDS):
-            roles.warn(
+            roles.remark(
                 f"A higher '{column}' was taken as more reliable. If lower is better, pass "
-                f"--uncertainty {shlex.quote(column)} instead."
+                f"--uncertainty {shell_word(column)} instead."
             )
     read = {column: sheet.fractions(column, names.NO_NEIGHBOR) for column in dict.fromkeys(columns)}
     return [read[column] for column in columns] or [None] * len(scores)

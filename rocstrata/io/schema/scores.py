@@ -1,22 +1,25 @@
 """Which columns are scores. One column's name never removes another in silence."""
 
-import shlex
 from itertools import compress, product
 
 import numpy as np
 
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.io import names
-from rocstrata.io.labels import plain_label
-from rocstrata.io.schema.cells import Cells, rank_alike
-from rocstrata.io.schema.model import Truth
+from rocstrata.io.columns.cells import Cells, rank_alike
+from rocstrata.io.columns.model import Truth
+from rocstrata.io.columns.ratings import INDETERMINATE
+from rocstrata.io.columns.roles import BY_NAME, FOR_NOW, Roles
+from rocstrata.io.columns.truth import class_names
+from rocstrata.io.labels import known_pairs, plain_label
+from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.design import describes_the_case
 from rocstrata.io.schema.reliabilities import is_reliability
-from rocstrata.io.schema.roles import BY_NAME, Roles
-from rocstrata.phrases import listing
+from rocstrata.phrases import shell_word
+from rocstrata.questions import Choice
 
 BY_CELLS = "by its cells"
-_MOST_COMPARED = 200  # columns, with each other
-_FEATURES = 3  # so many measurements beside a named score make a table of features
+NUMBERS_THINGS = "it numbers things"
 
 
 def find_scores(roles: Roles, truth: Truth | None, *, named_only: bool = False) -> list[str]:
@@ -35,8 +38,13 @@ def find_scores(roles: Roles, truth: Truth | None, *, named_only: bool = False) 
     exact += [c for c in free if names.has_role(c, "prediction") and roles.is_graded(c)]
     if exact and not known:
         # A column that is called just 'score' says that the table has one.
-        return [roles.needed("score", roles.one("score", exact))]
-    free = [column for column in free if not names.has_role(column, "truth")]
+        if len(exact) > 1:
+            others = [c for c in free if c not in exact and roles.cells(c).is_probability]
+            choices = [Choice(roles.shown(c), {"score": [c]}) for c in exact + others]
+            text = f"Which columns of {roles.sheet.name} are scores?"
+            roles.ask("score", text, choices, takes_several=True)
+        return roles.take("score", exact[:1], BY_NAME if len(exact) == 1 else FOR_NOW)
+    free = [column for column in free if not _is_named_a_truth(roles, column)]
     graded = [column for column in free if roles.is_graded(column)]
     marked = [column for column in graded if _is_named_a_score(column)]
     scores = list(marked)
@@ -51,6 +59,11 @@ def find_scores(roles: Roles, truth: Truth | None, *, named_only: bool = False) 
     return roles.chosen.get("score", [])
 
 
+def _is_named_a_truth(roles: Roles, column: str) -> bool:
+    """`label`; or `prob_home_outcome` beside `prob_home`."""
+    return names.has_role(column, "truth") or names.is_truth_of(column, roles.sheet.columns)
+
+
 def _is_named_a_score(column: str) -> bool:
     return names.is_marked(column, names.SCORE_WORDS) and not names.describes(column)
 
@@ -62,16 +75,16 @@ def _is_excused(roles: Roles, column: str) -> bool:
     cells = roles.cells(column)
     if not cells.is_graded or names.has_role(column, "score"):
         return False
-    if names.is_follow_up(column) and cells.scale in ("whole", "positive"):
+    if names.is_follow_up(column) and cells.may_be_times:
         return True
     if names.is_marked(column, names.SPREAD_WORDS) and _has_a_mean(column, roles.sheet.columns):
         roles.excused[column] = "a spread of the score"
         roles.remark(
             f"'{column}' looks like a spread, and is no score. For strata by it, pass "
-            f"--uncertainty {shlex.quote(column)}."
+            f"--uncertainty {shell_word(column)}."
         )
     elif is_counter(roles, column) and not _is_among_ranks(roles, column):
-        roles.excused[column] = "it numbers things"
+        roles.excused[column] = NUMBERS_THINGS
     return column in roles.excused
 
 
@@ -105,9 +118,9 @@ def _has_a_mean(spread: str, columns: list[str]) -> bool:
 
 def _excuse_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
     """A logit, a percentage or a confidence that is a function of a probability is its model."""
-    columns = (known + graded)[:_MOST_COMPARED]
+    columns = (known + graded)[: at.COLUMNS_COMPARED]
     probabilities = [column for column in columns if roles.cells(column).is_probability]
-    for first, other in product(probabilities, graded[:_MOST_COMPARED]):
+    for first, other in product(probabilities, graded[: at.COLUMNS_COMPARED]):
         if first == other or first in roles.excused:
             continue
         probability, cells = roles.cells(first), roles.cells(other)
@@ -120,95 +133,97 @@ def _excuse_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
 
 def _is_confidence_of(probability: Cells, other: Cells) -> bool:
     """Whether the other column holds the larger of p and 1 − p, give or take rounding."""
-    if not probability.numbers[0] < 0.49 < other.numbers[0]:
+    if not probability.numbers[0] < at.CHANCE - at.ROUNDING_OF_SUM < other.numbers[0]:
         return False
     larger = np.maximum(probability.values, 1 - probability.values)
-    return np.allclose(larger, other.values, rtol=0, atol=0.006, equal_nan=True)
+    return np.allclose(larger, other.values, rtol=0, atol=at.ROUNDING, equal_nan=True)
 
 
 def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
     """The columns that are of a kind with the named scores; with none of those, with each other."""
+    unnamed = [column for column in unnamed if not roles.cells(column).holds_codes]
+    unnamed = [column for column in unnamed if not describes_the_case(roles, column)] or unnamed
     plain = [c for c in unnamed if not (names.is_covariate(c) or names.describes(c))]
     if not (named or plain):
-        return unnamed  # an age is no model, unless it is all that there is
-    if covariates := [column for column in unnamed if names.is_covariate(column) and not named]:
-        roles.remark(
-            f"{listing(covariates)} was taken as no score; --score names every score to use."
-        )
-    if probabilities := [column for column in plain if roles.cells(column).is_probability]:
-        if _are_features(roles, named, plain):
-            return []
-        # Of `model_a` and `model_b`, one may well give logits.
-        stems = {tuple(names.words(column)[:-1]) for column in probabilities} - {()}
+        return _last_resort(roles, unnamed)
+    unmeasured = [c for c in plain if not names.is_measurement(c)]
+    outputs = [
+        c for c in named if names.is_marked(c, names.OUTPUT_WORDS) or roles.cells(c).is_probability
+    ]
+    if len(outputs) > 1:
+        # Where the models' names say what they are, a column that has no such name is none.
+        unmeasured = list(filter(names.is_known_model, unmeasured))
+    probabilities = [column for column in unmeasured if roles.cells(column).is_probability]
+    models = [column for column in unmeasured if names.is_marked(column, names.MODEL_WORDS)]
+    if not (named or probabilities or models):
+        return plain  # markers, on any scale
+    if not probabilities:
+        scales = {roles.cells(c).scale for c in named + models if roles.is_graded(c)}
+        return [column for column in unmeasured if roles.cells(column).scale in scales]
+    if _are_features(roles, named, plain):
+        return models
+    # Of `model_a` and `model_b`, one may well give logits.
+    stems = {tuple(names.words(column)[:-1]) for column in probabilities} - {()}
+    siblings = [c for c in unmeasured if tuple(names.words(c)[:-1]) in stems]
+    others = [column for column in siblings if roles.cells(column).is_continuous]
+    if not named and len(plain) == 2:
         # Nor does one probability set the scale, if no name vouches for it.
-        is_pair = not named and len(plain) == 2
-        others = [c for c in plain if _is_sibling(roles, c, stems)]
-        others += [c for c in plain if is_pair and roles.cells(c).may_be_logit]
-        return [c for c in plain if c in probabilities or c in others]
-    scales = {roles.cells(column).scale for column in named if roles.is_graded(column)}
-    return [column for column in plain if not named or roles.cells(column).scale in scales]
+        others += [column for column in unmeasured if roles.cells(column).may_be_logit]
+    return [column for column in plain if column in probabilities + models + others]
 
 
-def _is_sibling(roles: Roles, column: str, stems: set[tuple[str, ...]]) -> bool:
-    return roles.cells(column).is_continuous and tuple(names.words(column)[:-1]) in stems
+def _last_resort(roles: Roles, columns: list[str]) -> list[str]:
+    """An age or a duration is no score, unless it is all that there is."""
+    columns = [column for column in columns if not names.is_covariate(column)] or columns
+    if ratings := [c for c in columns if names.is_marked(c, names.CONFIDENCE_WORDS)]:
+        return ratings
+    if len(columns) > 1 and "score" not in roles.chosen:
+        choices = [Choice(roles.shown(column), {"score": [column]}) for column in columns]
+        text = f"Which columns of {roles.sheet.name} are scores? None is named like one."
+        roles.ask("score", text, choices, takes_several=True)
+    return columns
 
 
 def _are_features(roles: Roles, named: list[str], unnamed: list[str]) -> bool:
     """Beside a named score, measurements on many scales are what it was computed from."""
     spans = [np.ptp(c.numbers) for c in map(roles.cells, named) if c.is_probability]
     continuous = [cells for cells in map(roles.cells, unnamed) if cells.is_continuous]
-    narrow = [
-        c for c in continuous if c.is_probability and np.ptp(c.numbers) < min(spans, default=0) / 4
-    ]
-    on_other_scales = sum(not cells.is_probability for cells in continuous)
-    return bool(narrow or (spans and on_other_scales > _FEATURES))
+    narrowest = at.NARROW * min(spans, default=0)
+    if any(c.is_probability and np.ptp(c.numbers) < narrowest for c in continuous):
+        return True
+    return bool(spans) and sum(not c.is_probability for c in continuous) >= at.FEWEST_FEATURES
 
 
 def _constant_scores(roles: Roles, ungraded: list[str]) -> list[str]:
-    """A baseline that gives every case one score is a condition; say why others are not."""
-    baselines = []
-    for column in filter(roles.sheet.is_numeric, ungraded):
-        words, marked = set(names.words(column)), names.is_marked(column, names.SCORE_WORDS)
-        constant = roles.cells(column).distinct == 1
-        rival = (marked or words & names.BASELINE_WORDS) and not words & names.SETTING_WORDS
-        if constant and rival:
-            baselines.append(column)
-        elif constant or rival:
-            flaw = "is constant" if constant else "has only two values"
-            roles.excused[column] = f"it {flaw}"
-            roles.remark(
-                f"'{column}' {flaw}, so it was not taken as a score; --score names every score "
-                "to use."
-            )
-    return baselines
+    """A baseline that gives every case one score is a model, and a threshold is none."""
+    constants = [c for c in ungraded if roles.sheet.is_numeric(c) and roles.cells(c).distinct == 1]
+    marks = names.SCORE_WORDS | names.BASELINE_WORDS
+    baselines = [column for column in constants if names.is_marked(column, marks)]
+    return [column for column in baselines if not names.is_marked(column, names.SETTING_WORDS)]
 
 
 def _without_complements(roles: Roles, columns: list[str], truth: Truth | None) -> list[str]:
     """Of a model's probabilities of both classes, keep the positive class's."""
     sides = {column: _class_named(column, truth) for column in columns}
-    values = np.array([roles.cells(column).values[:200] for column in columns[:_MOST_COMPARED]])
-    for i, column in enumerate(columns[:_MOST_COMPARED]):
+    values = np.array(
+        [roles.cells(column).values[: at.ROWS_SUMMED] for column in columns[: at.COLUMNS_COMPARED]]
+    )
+    for i, column in enumerate(columns[: at.COLUMNS_COMPARED]):
         with np.errstate(invalid="ignore"):
             gaps = np.abs(values[i] + values[i + 1 :] - 1)
-        complements = ~(gaps > 0.011).any(axis=1) & (gaps <= 0.011).any(axis=1)
+        complements = ~(gaps > at.ROUNDING_OF_SUM).any(axis=1) & (gaps <= at.ROUNDING_OF_SUM).any(
+            axis=1
+        )
         for other in compress(columns[i + 1 :], complements):
             if {sides[column], sides[other]} != {"positive", "negative"}:
-                roles.stop(
-                    f"'{column}' and '{other}' sum to 1, so they look like one model's two "
-                    "classes, and only the positive class's is the score.",
-                    [["--score", other], ["--score", column]],
-                )
+                text = f"'{column}' and '{other}' sum to 1. Which is the positive class's score?"
+                choices = [Choice(roles.shown(c), {"score": [c]}) for c in (column, other)]
+                if len(columns) > 2:  # --score would leave out the other models
+                    choices = roles.by_ignoring([column, other])
+                roles.ask("score", text, choices)
             negative = column if sides[column] == "negative" else other
             roles.take("other class", [negative], "it is 1 less the positive class's score")
-    kept = [column for column in columns if column not in roles.chosen.get("other class", ())]
-    for column in kept:
-        numbered = len(kept) > 1 and names.words(column)[-1].isdigit()
-        if sides[column] == "negative" and not numbered:
-            roles.stop(
-                f"'{column}' looks like the negative class's score, in which low means positive.",
-                [["--score", column, "--lower-is-positive"], ["--score", column]],
-            )
-    return kept
+    return [column for column in columns if column not in roles.chosen.get("other class", ())]
 
 
 def _class_named(column: str, truth: Truth | None) -> str | None:
@@ -228,3 +243,29 @@ def _class_named(column: str, truth: Truth | None) -> str | None:
         if words[-1] in (low, high) and (len(low) > 1 or low == "0"):
             return "positive" if words[-1] == high else "negative"
     return None
+
+
+def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
+    """Where there is no graded score, or only named columns of yes and no, those are the tests."""
+    sheet, given = roles.sheet, roles.named("score")
+    free = [c for c in roles.measured() if not names.is_marked(c, names.COVARIATE_WORDS)]
+    graded = (c for c in free if roles.is_graded(c) and not is_counter(roles, c))
+    if sheet.declared_scores or (not given and ("score" in roles.chosen or any(graded))):
+        return
+    truths = {plain_label(label) for label in (*truth.positive, *truth.negative)}
+    tests = {}
+    for column in given or free:
+        if roles.is_graded(column):
+            continue
+        keys = {key for key in class_names(sheet, column) if not INDETERMINATE.fullmatch(key)}
+        positive = [high for _, high in known_pairs(keys)]
+        if len(roles.options.positive) == 1 and keys <= truths and not sheet.is_numeric(column):
+            positive = [plain_label(roles.options.positive[0])]
+        if positive and len(keys) == 2:
+            tests[column] = {key: key == positive[0] for key in keys}
+    for column, is_yes in tests.items():
+        if not sheet.is_numeric(column):
+            roles.set_column(column, sheet.labels(column).recoded(is_yes))
+    named = [c for c in tests if given or names.is_marked(c, names.SCORE_WORDS | names.TEST_WORDS)]
+    if not given:
+        roles.take("score", named or list(tests), "it holds yes and no, and no column is graded")

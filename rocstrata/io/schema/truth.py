@@ -1,240 +1,254 @@
-"""Which column is the truth, and which of its rows are positive."""
+"""Which column is the truth."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from enum import IntEnum, auto
 
 import numpy as np
+import pandas as pd
 
-from rocstrata.arrays import Floats
-from rocstrata.categories import TRUTH_LABELS
-from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.labels import (
-    find_label,
-    is_known_pair,
-    known_pairs,
-    plain_label,
-)
-from rocstrata.io.schema.cells import ENOUGH
-from rocstrata.io.schema.model import Truth
-from rocstrata.io.schema.roles import OR_VALUES, Roles
-from rocstrata.io.sheet import Sheet
-from rocstrata.notes import Note
-from rocstrata.options import Options
-from rocstrata.options.applies import Situation
-from rocstrata.phrases import counted, listing
+from rocstrata.io.columns.cells import ENOUGH
+from rocstrata.io.columns.roles import BY_NAME, FOR_NOW, OR_VALUES, Roles
+from rocstrata.io.columns.truth import class_names, evident_positive, named_in_scores
+from rocstrata.io.labels import is_known_pair, plain_label
+from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.performance import Area, Performance
+from rocstrata.questions import Choice
 
-BLANK = "blank"
-BY_LABELS = "it is the only column whose cells are those of a truth"
-ONLY_OF_TRUTHS = frozenset(["truth", "true", "label", "gt", "gold", "outcome", "target"])
-_MANY_BLANKS = 1 / 3
+BY_LABELS = "of the columns of two classes, only it is like a truth"
+_NO_TRUTH_WORDS = names.CALL_WORDS | names.SCORE_WORDS | names.FLAG_WORDS
 
 
-@dataclass(frozen=True)
-class _Sides:
-    positive: list[str]
-    negative: list[str]
-    typed: dict[str, str]  # each label as the file has it
+class _Evidence(IntEnum):
+    """What marks a column of two classes as the truth, from weak to strong."""
+
+    NONE = 0
+    WEAK = auto()  # mostly a bystander, as `hypertension` is; or labels such as inactive
+    YES_OR_NO = auto()
+    OUTCOME = auto()  # a name such as `final_dx`, or a word or label that is in a score's name
+    DIAGNOSES = auto()  # labels such as benign and malignant
 
 
 def find_truth(roles: Roles) -> str | None:
     """By option or name. Of several names, the cells may leave one."""
-    columns = roles.candidates("truth")
-    if roles.options.time:
-        statuses = [c for c in roles.free() if names.is_marked(c, names.EVENT_WORDS | {"cause"})]
-        columns = columns or [
-            column for column in statuses if roles.cells(column).distinct <= ENOUGH
-        ]
-        columns = columns or list(filter(names.is_cdisc_censoring, roles.free()))
-    if not columns:
-        named = [column for column in roles.free() if names.key(column) in names.FALLBACK_TRUTHS]
-        columns = [column for column in named if roles.cells(column).distinct == 2]
+    columns = _named_like_truths(roles) if roles.is_open("truth") else []
     if len(columns) > 1:
-        sizes = {column: roles.cells(column).distinct for column in columns}
-        untasked = [c for c in columns if names.key(c) not in names.REPEATS["task"] or sizes[c] < 3]
-        columns = untasked or columns
-        columns = [c for c in columns if names.key(c) == "truth" or sizes[c] in (2, 3)] or columns
+        columns = [column for column in columns if _has_few_labels(roles, column)] or columns
+    if len(columns) > 1 and "truth" not in roles.options.given:
+        ask_for_truth([roles], roles, "Several columns are named like one.")
+    elif columns and _is_vague(roles, columns[0]):
+        ask_for_truth([roles], roles, f"'{columns[0]}' has more than two labels.")
     return roles.one("truth", columns)
 
 
+def _is_vague(roles: Roles, column: str) -> bool:
+    """A `ref` of A, C, G and T, beside a column of two classes."""
+    if names.key(column) not in names.VAGUE_TRUTHS or roles.options.time or roles.options.positive:
+        return False
+    cells = roles.cells(column)
+    return not cells.is_numeric and cells.distinct > 2 and bool(rival_truths(roles, column))
+
+
+def require_truth(roles: Roles) -> str:
+    """For the commands that take no truth by its cells alone."""
+    if find_truth(roles) is None:
+        ask_for_truth([roles], roles, "No name makes it certain.")
+    return roles.chosen["truth"][0]
+
+
+def _has_few_labels(roles: Roles, column: str) -> bool:
+    """Yes, no and perhaps uncertain. A `disease` of three values names the diseases."""
+    most = 2 if names.key(column) in names.REPEATS["task"] else at.LABELS_OF_A_TRUTH
+    return names.key(column) == "truth" or 1 < roles.cells(column).distinct <= most
+
+
+def _named_like_truths(roles: Roles) -> list[str]:
+    columns = [c for c in roles.candidates("truth") if not _is_a_measurement(roles, c)]
+    if roles.options.time and not columns:
+        statuses = roles.marked(names.EVENT_WORDS | {"cause"})
+        columns = [column for column in statuses if roles.cells(column).distinct <= ENOUGH]
+        columns = columns or list(filter(names.is_cdisc_censoring, roles.free()))
+    usual = (column for column in roles.free() if names.key(column) in names.FALLBACK_TRUTHS)
+    return columns or [column for column in usual if roles.cells(column).distinct == 2]
+
+
+def _is_a_measurement(roles: Roles, column: str) -> bool:
+    """A `y` beside an `x`, or a time `T`: too many numbers for classes, and no fractions."""
+    cells = roles.cells(column)
+    if names.key(column) in names.SURE_TRUTHS or len(cells.numbers) <= ENOUGH:
+        return False
+    is_dense = cells.is_whole and np.ptp(cells.numbers) < 2 * len(cells.numbers)
+    return not (cells.is_probability or is_dense or cells.is_all_but_probability)
+
+
 def guess_truth(tables: Sequence[Roles]) -> None:
-    """Where no name tells, the only column of two classes that is no call and no covariate."""
+    """Where no name is a truth's, the only column of two classes with the strongest evidence."""
     for roles in tables:
-        binary = [column for column in roles.measured() if _could_be_truth(roles, column)]
-        labels = {column: set(class_names(roles.sheet, column)) for column in binary}
-        known = [c for c in binary if is_known_pair(labels[c])]
-        diagnoses = [column for column in known if labels[column] & names.DIAGNOSES]
-        hinted = [column for column in known if names.is_marked(column, ONLY_OF_TRUTHS)]
-        wanted = {plain_label(label) for label in roles.options.positive}
-        if wanted:
-            known = diagnoses = hinted = [column for column in binary if wanted <= labels[column]]
-        columns = diagnoses or hinted or known
-        is_large = len(roles.sheet.frame) >= 2 * ENOUGH
-        if len(columns) == 1 and is_large and not _is_a_call(roles, columns[0]):
-            roles.take("truth", columns, BY_LABELS)
+        if len(roles.sheet.frame) < at.FEWEST_ROWS or roles.candidates("truth"):
+            continue
+        columns = [*roles.measured(), *(c for c in roles.free() if names.key(c) == "group")]
+        ranks = {c: _evidence(roles, c) for c in columns if _is_plain_binary(roles, c)}
+        best = [c for c, rank in ranks.items() if rank and rank == max(ranks.values())]
+        if len(best) == 1:
+            roles.take("truth", best, BY_LABELS)
 
 
-def _could_be_truth(roles: Roles, column: str) -> bool:
-    is_other = names.is_marked(column, names.CALL_WORDS | names.SCORE_WORDS | names.FLAG_WORDS)
-    is_other |= names.is_cdisc_censoring(column)
+def _evidence(roles: Roles, column: str) -> _Evidence:
+    labels = list(class_names(roles.sheet, column))
+    if not set(map(plain_label, roles.options.positive)) <= set(labels):
+        return _Evidence.NONE
+    has_sides = is_known_pair(labels) or names.is_yes_or_no(labels) or roles.options.positive
+    if names.is_marked(column, names.HISTORY_WORDS):
+        return _Evidence.WEAK if has_sides else _Evidence.NONE
+    if names.are_diagnoses(labels):
+        return _Evidence.DIAGNOSES
+    is_scored = named_in_scores(roles, labels)
+    if has_sides:
+        is_scored += named_in_scores(roles, [w for w in names.words(column) if len(w) > 2])
+    if names.is_marked(column, names.OF_OUTCOMES) or is_scored:
+        return _Evidence.OUTCOME
+    if not has_sides:
+        return _Evidence.WEAK if names.has_a_side(labels) else _Evidence.NONE
+    return _Evidence.WEAK if names.key(column) == "group" else _Evidence.YES_OR_NO
+
+
+def _is_plain_binary(roles: Roles, column: str) -> bool:
+    is_other = names.is_marked(column, _NO_TRUTH_WORDS) or names.is_cdisc_censoring(column)
     return roles.cells(column).distinct == 2 and not (is_other or names.is_covariate(column))
 
 
-def _is_a_call(roles: Roles, column: str) -> bool:
-    """Whether it is a probability cut at one half."""
-    classes = roles.sheet.labels(column).codes[roles.cells(column).rows]
-    probabilities = (c for c in map(roles.cells, roles.measured()[:100]) if c.is_probability)
-    return any(len(np.unique(2 * classes + (c.values >= 0.5))) == 2 for c in probabilities)
+def possible_truths(roles: Roles) -> list[str]:
+    """The columns of a few classes, the likeliest kinds first."""
+    guessed = [column for column in roles.chosen.get("truth", ()) if column in roles.sheet.frame]
+    free = [*guessed, *roles.free()[: at.COLUMNS_SEEN]]
+    sizes = {column: roles.cells(column).distinct for column in free}
+    columns = [c for c in free if sizes[c] > 1 and names.has_role(c, "truth")]
+    columns = [column for column in columns if not _is_a_measurement(roles, column)]
+    few = [c for c in free if sizes[c] <= at.MOST_LABELS and not _is_bookkeeping(roles, c)]
+    columns += [column for column in few if sizes[column] == 2]
+    for column in few:
+        # A lone mark may stand for yes, and a blank for no.
+        is_ticked = sizes[column] == 1 and roles.sheet.cells(column).hasnans
+        is_score = names.is_marked(column, _NO_TRUTH_WORDS) or roles.cells(column).is_probability
+        if (sizes[column] > 2 or is_ticked) and not is_score:
+            columns.append(column)
+    return list(dict.fromkeys([*guessed, *columns])) or [c for c in free if sizes[c] == 2]
 
 
-def refuse_truths(roles: Roles) -> None:
-    remedies = []
-    has_numbers = "score" in roles.chosen or any(map(roles.is_graded, roles.measured()))
-    for column in roles.measured():
-        if roles.cells(column).distinct != 2:
-            continue
-        labels = class_names(roles.sheet, column)
-        if names.is_marked(column, names.FLAG_WORDS) and roles.takes_values:
-            remedies.append(["--value", column])
-        elif is_known_pair(labels) or roles.options.positive:
-            remedies.append(["--truth", column])
-        else:
-            remedies.append(["--truth", column, "--positive", max(labels.values())])
-    if not remedies:
+def _is_bookkeeping(roles: Roles, column: str) -> bool:
+    is_label = roles.is_label(column) and names.key(column) not in ("group", "condition")
+    is_split = names.is_split(roles.sheet.labels(column).names)
+    return is_label or is_split or names.is_covariate(column)
+
+
+def ask_for_truth(tables: Sequence[Roles], roles: Roles, why: str) -> None:
+    """List every column that could be it. For the further questions, go on with the likeliest."""
+    columns = possible_truths(roles)
+    if not columns:
         roles.needed("truth", None)
-    remedies.sort(key=lambda remedy: (has_numbers and "--value" in remedy, len(remedy)))
-    problem = f"Found no truth column in {roles.sheet.name}, by its name or its cells."
-    if roles.takes_values and remedies[0][0] != "--value":
-        problem += OR_VALUES
-    roles.stop(problem, remedies[:4])
+    areas = _best_areas(tables, roles, columns)
+    columns = sorted(columns, key=lambda column: areas[column].separates)[: at.MOST_CHOICES]
+    choices = [choice for c in columns for choice in _as_truth(roles, c, areas[c])]
+    if roles.options.agreement:
+        choices.append(Choice("there is none; give only the readers' agreement", {"truth": "none"}))
+    otherwise = ""
+    if all(areas[column].separates for column in columns):
+        otherwise = "If the truth is in another file, pass that file too."
+    elif roles.takes_values and not any(area.is_clear for area in areas.values()):
+        otherwise = OR_VALUES.strip()
+    roles.questions.pop("positive", None)
+    text = f"Which column of {roles.sheet.name} is the truth? {why}"
+    roles.ask("truth", text, choices, otherwise)
+    if "truth" not in roles.chosen:
+        uncut = [column for column in columns if not areas[column].separates] or columns
+        roles.take("truth", [max(uncut, key=lambda c: np.nan_to_num(areas[c].gap))], FOR_NOW)
 
 
-def is_fractional(sheet: Sheet, column: str) -> bool:
-    """Whether the column holds soft labels."""
-    if not sheet.is_numeric(column) or sheet.frame[column].dtype.kind in "biuO":
+def _as_truth(roles: Roles, column: str, area: Area) -> list[Choice]:
+    meaning, labels = roles.shown(column), class_names(roles.sheet, column)
+    if area.separates:
+        meaning += ", which is a score cut at a threshold, as a model's prediction is"
+    options = roles.options
+    choices = [Choice(meaning, {"truth": column})]
+    has_sides = is_known_pair(labels) or evident_positive(roles, list(labels))
+    if len(labels) == 2 and not (has_sides or options.positive or options.time):
+        choices = [
+            Choice(f"{meaning}, with '{label}' positive", {"truth": column, "positive": [label]})
+            for label in labels.values()
+        ]
+    if names.is_marked(column, names.RIGHT_OR_WRONG) and roles.takes_values:
+        choices.append(Choice(f"there is none; give the mean of '{column}'", {"value": [column]}))
+    return choices
+
+
+def _best_areas(tables: Sequence[Roles], holder: Roles, columns: Sequence[str]) -> dict[str, Area]:
+    """For each column of two classes, the area of the score that predicts it best."""
+    performance, scores = Performance(holder), []
+    for roles in tables:
+        of_table = roles.chosen.get("score") or roles.named("score")
+        if not any("score" in table.chosen for table in tables):
+            of_table = of_table or [c for c in roles.measured() if roles.is_graded(c)]
+        seen = [column for column in of_table if column in roles.sheet.frame][: at.SCORES_SEEN]
+        scores += [(roles, column) for column in seen if not names.is_covariate(column)]
+    best = dict.fromkeys(columns, Area())
+    for column in columns:
+        labels = class_names(holder.sheet, column)
+        if len(labels) == 2 and scores:
+            truth = holder.sheet.labels(column).recoded(dict(zip(labels, (0, 1), strict=True)))
+            areas = (performance.area(roles, score, truth) for roles, score in scores)
+            best[column] = max(areas, key=lambda area: np.nan_to_num(area.gap))
+    return best
+
+
+def doubt_truth(tables: Sequence[Roles]) -> None:
+    """Ask if the scores speak against a truth that was guessed."""
+    for roles in tables:
+        is_guessed = roles.rests_on("truth", BY_NAME) or roles.rests_on("truth", BY_LABELS)
+        if not is_guessed or None not in roles.truths or roles.classes:
+            continue
+        if why := _reason_for_doubt(tables, roles):
+            ask_for_truth(tables, roles, why)
+
+
+def _reason_for_doubt(tables: Sequence[Roles], roles: Roles) -> str:
+    (truth,) = roles.chosen["truth"]
+    others = rival_truths(roles, truth)
+    is_sure = names.key(truth) in names.SURE_TRUTHS
+    is_vague = names.key(truth) in names.VAGUE_TRUTHS
+    if is_sure and not others:
+        return ""
+    areas = _best_areas(tables, roles, [truth, *others])
+    own, is_by_cells = areas[truth], roles.rests_on("truth", BY_LABELS)
+    if not is_sure and (own.is_cut or (own.separates and (others or is_by_cells))):
+        return f"'{truth}' may be a model's prediction."
+    for column in others:
+        rival = areas[column]
+        if rival.separates:
+            continue
+        if _is_another_reference(roles, column, truth):
+            return f"'{truth}' and '{column}' both look like one, and they differ."
+        is_as_good = rival.gap > own.gap - at.AS_WELL
+        is_enough = is_as_good or (is_vague and not names.is_marked(column, names.HISTORY_WORDS))
+        if rival.is_clear and (not own.is_clear or (is_enough and not is_sure)):
+            return f"'{truth}' looks like it, but the scores predict '{column}'."
+    if is_by_cells and not (own.is_clear or np.isnan(own.value)):
+        return f"'{truth}' looks like it, but no score predicts it well."
+    return ""
+
+
+def rival_truths(roles: Roles, truth: str) -> list[str]:
+    """The other columns of two classes, but for a model's or a reader's yes and no."""
+    marks = names.CALL_WORDS | names.SCORE_WORDS | names.RIGHT_OR_WRONG | names.MODEL_WORDS
+    marks |= names.SLOT_WORDS["reader"]
+    binary = (c for c in possible_truths(roles) if c != truth and roles.cells(c).distinct == 2)
+    return [c for c in binary if not (names.is_marked(c, marks) or names.is_covariate(c))]
+
+
+def _is_another_reference(roles: Roles, column: str, truth: str) -> bool:
+    """Two reference standards agree on most cases, and not on all."""
+    if not names.is_marked(column, names.REFERENCE_WORDS):
         return False
-    values = sheet.numbers(column)
-    return bool(((values > 0) & (values < 1)).any())
-
-
-def class_names(sheet: Sheet, column: str) -> dict[str, str]:
-    """The labels that are not missing values, by their plain form."""
-    typed = {plain_label(name): name for name in sheet.labels(column).names}
-    missing = names.missing_among(typed.values())
-    return {key: name for key, name in typed.items() if key not in missing}
-
-
-def read_truth(sheet: Sheet, column: str, options: Options) -> Truth:
-    return read_truths(sheet, [column], options)[0]
-
-
-def read_truths(sheet: Sheet, columns: Sequence[str], options: Options) -> list[Truth]:
-    """Columns that share one set of labels."""
-    if not options.positive and any(is_fractional(sheet, column) for column in columns):
-        if not options.measure:
-            remedy = "For soft labels, run rocstrata soft"
-            if options.command in ("compare", "readers", "study", "size"):
-                remedy += ", or pass --measure auc"
-            raise InputError(
-                f"The truth, column '{columns[0]}', holds fractions, and not two classes. {remedy}."
-            )
-        Situation.FRACTIONS.check(options)
-        return [Truth(sheet.fractions(column)) for column in columns]
-    sides = _sides(sheet, columns, options)
-    by_column = [_values(sheet, column, sides) for column in columns]
-    notes = []
-    others = [n for k, n in sides.typed.items() if k not in sides.positive + sides.negative]
-    if others:
-        problem = f"The label {listing(others)} is neither positive nor negative"
-        notes.append(Note(f"{problem}, so it counts as no truth."))
-    blank = float(np.mean([np.isnan(values).mean() for values in by_column]))
-    many_blanks = None
-    if blank >= _MANY_BLANKS and not options.negative and len(sheet.frame) >= 20:
-        many_blanks = Note.warning(
-            f"{blank:.0%} of the truths in {listing(columns, most=3)} are blank, and were "
-            "left out. If a blank means negative, pass --negative blank, and --negative "
-            "again for each negative label."
-        )
-    positive, negative = (
-        [sides.typed.get(key, key) for key in keys] for keys in (sides.positive, sides.negative)
-    )
-    return [
-        Truth(values, positive, sorted(negative), notes, many_blanks=many_blanks)
-        for values in by_column
-    ]
-
-
-def _values(sheet: Sheet, column: str, sides: _Sides) -> Floats:
-    numbers = dict.fromkeys(sides.typed, np.nan)
-    numbers |= dict.fromkeys(sides.negative, 0.0) | dict.fromkeys(sides.positive, 1.0)
-    return sheet.labels(column).recoded(numbers, 0.0 if BLANK in sides.negative else np.nan)
-
-
-def _sides(sheet: Sheet, columns: Sequence[str], options: Options) -> _Sides:
-    typed = {key: name for column in columns for key, name in class_names(sheet, column).items()}
-    asked = {plain_label(label) for label in (*options.positive, *options.negative)}
-    # A label that is asked for is a class, even if it is a usual spelling of a blank.
-    for labels in map(sheet.labels, columns):
-        typed |= {key: n for key, n in zip(labels.plain, labels.names, strict=True) if key in asked}
-    if not typed:
-        raise InputError(
-            f"The truth, column '{columns[0]}' of {sheet.name}, is empty. Pass --truth."
-        )
-    codes = {label_text: key for c in columns for key, label_text in sheet.coded(c).items()}
-
-    def find(label: str, flag: str) -> str:
-        key = plain_label(label)
-        if key not in typed:
-            key = codes.get(key, key)
-        # The other half of a usual pair need not occur.
-        if key in typed or known_pairs([key, *typed]):
-            return key
-        if key in (BLANK, "") and flag == "--negative":
-            return BLANK
-        where = f"column '{columns[0]}' ({flag})"
-        return list(typed)[find_label(label, list(typed.values()), where)]
-
-    positive = [find(label, "--positive") for label in options.positive]
-    negative = [find(label, "--negative") for label in options.negative]
-    if both := set(positive) & set(negative):
-        raise InputError(f"{listing(both)} cannot be both --positive and --negative.")
-    positive = positive or _usual_positive(list(typed), negative, codes)
-    if not positive:
-        _refuse_labels(sheet, columns, typed)
-    return _Sides(positive, negative or [key for key in typed if key not in positive], typed)
-
-
-def _usual_positive(labels: list[str], negative: list[str], codes: dict[str, str]) -> list[str]:
-    """The positive label, if none was named and the labels tell. `codes` are SPSS's or Stata's."""
-    rest = [label for label in labels if label not in negative]
-    for low, high in TRUTH_LABELS:
-        fits = set(labels) <= {low, high} or (low in negative and high in rest)
-        if fits and high not in negative:
-            return [high]
-    if set(codes) == {"0", "1"}:
-        return [codes["1"]]
-    if negative and (len(rest) == 1 or set(rest) <= {"-1", "0", "1"}):
-        return [max(rest, default="1")]
-    return []
-
-
-def _refuse_labels(sheet: Sheet, columns: Sequence[str], typed: dict[str, str]) -> None:
-    shown = listing(sorted(typed.values()))
-    if len(typed) <= 2:
-        raise InputError(
-            f"The truth, column '{columns[0]}', has the labels {shown}, and either could be the "
-            "positive one. Pass --positive LABEL."
-        )
-    column = next((c for c in columns if "-1" in class_names(sheet, c)), columns[0])
-    labels = sheet.labels(column)
-    counts = np.bincount(labels.codes[labels.codes >= 0])
-    rarest = min(
-        (i for i, n in enumerate(labels.names) if plain_label(n) in typed), key=counts.__getitem__
-    )
-    sheet.refuse(
-        labels.codes == rarest,
-        column,
-        f"is one of {counted(len(typed), 'label')} ({shown}), but a truth has two. Pass "
-        "--positive LABEL to set one against the rest, and --negative LABEL to leave the others "
-        "out.",
-    )
+    first, second = (roles.sheet.labels(name).as_floats() for name in (column, truth))
+    with np.errstate(invalid="ignore"):
+        agreement = abs(pd.Series(first).corr(pd.Series(second)))
+    return bool(agreement > at.AGREEING and not np.isclose(agreement, 1))

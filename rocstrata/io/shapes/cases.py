@@ -13,11 +13,12 @@ from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
-from rocstrata.io.labels import Labels, find_label, natural_key
-from rocstrata.io.names import SCORE_WORDS
-from rocstrata.io.schema.model import Covariates, OutcomeColumns, Schema, Score
+from rocstrata.io.columns.model import Covariates, OutcomeColumns, Score
+from rocstrata.io.columns.roles import asking, roles_for
+from rocstrata.io.labels import Labels, natural_key
+from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.resolve import pairing_of, resolve
-from rocstrata.io.schema.roles import stem
+from rocstrata.io.shapes.directions import doubt_directions, with_directions
 from rocstrata.io.shapes.flow import exclusions, indeterminate_rows, steps_of, without_unusable
 from rocstrata.io.shapes.joining import (
     CaseIndex,
@@ -50,7 +51,14 @@ class _Block(NamedTuple):
 
 
 def load_cases(sheets: list[Sheet], options: Options) -> Cases:
-    parts = resolve(sheets, options)
+    tables = roles_for(sheets, options)
+    with asking(*tables):
+        cases = _cases_of(sheets, resolve(tables), options)
+        doubt_directions(tables, cases)
+    return with_horizons(cases, options) if options.horizon else cases
+
+
+def _cases_of(sheets: list[Sheet], parts: list[Schema], options: Options) -> Cases:
     is_paired = pairing_of(parts) is not None
     index, cluster, cluster_notes = index_cases(parts, is_paired=is_paired)
     if not is_paired and parts[0].truth is not None:
@@ -65,7 +73,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
         _check_names(by_quantity[quantity])
     readings = _with_all_values(by_quantity)
     if not parts[0].quantities:
-        readings = _with_directions(readings, parts[0].options)
+        readings = with_directions(readings, parts[0].options)
     readings = with_confidences(readings, options)
     notes = [note for part in parts for note in part.notes]
     notes += [
@@ -98,8 +106,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     is_counted = is_of_two_classes and not cases.outcomes[0].is_weighted
     steps = steps_of(sheets, parts, index, cases, by_class=is_counted)
     indeterminate = _indeterminate(builder, cases) if is_counted else None
-    cases = without_unusable(replace(cases, steps=steps, indeterminate=indeterminate))
-    return with_horizons(cases, options) if options.horizon else cases
+    return without_unusable(replace(cases, steps=steps, indeterminate=indeterminate))
 
 
 def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Reading]:
@@ -290,32 +297,12 @@ class _ReadingsBuilder:
         columns.check(reading.condition, is_scored, first, of_first)
 
 
-def _with_directions(readings: list[Reading], options: Options) -> list[Reading]:
-    conditions = list(dict.fromkeys(reading.condition for reading in readings))
-    if options.lower_is_positive:
-        Situation.ALL_LOWER.check(options)
-    # A condition can be named by itself, or by its column or its file.
-    by_name = {name: name for name in conditions}
-    for name, condition in product(options.lower_for, conditions):
-        if condition in (stem(name, SCORE_WORDS), splitext(name)[0]):
-            by_name[name] = condition
-    names = list(by_name)
-    lower = {
-        by_name[names[find_label(name, names, "the scores (--lower-for)")]]
-        for name in options.lower_for
-        if name not in readings[0].confidences
-    }
-    if lower and options.value:
-        raise InputError(
-            "With --confidence or --loss, --lower-for takes a confidence, not a value."
-        )
-    if options.lower_is_positive:
-        lower = set(conditions)
-    return [replace(r, score=-r.score, sign=-1) if r.condition in lower else r for r in readings]
-
-
 def _file_label(sheet: Sheet) -> str:
-    return splitext(sheet.name.removesuffix(".gz"))[0] if sheet.path else sheet.name
+    return (
+        splitext(sheet.name.removesuffix(".gz").removesuffix(".zip"))[0]
+        if sheet.path
+        else sheet.name
+    )
 
 
 def _check_names(readings: list[Reading]) -> None:
@@ -363,6 +350,4 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
         if part.outcome is OneVsRest and takes_classes(names) and not part.options.threshold:
             classes, direction = "Each case is called its most probable class.", ""
         notes += [Note.account(f"{classes} {direction}".strip()), *truth.notes]
-        if truth.many_blanks:
-            notes.append(truth.many_blanks)
     return notes

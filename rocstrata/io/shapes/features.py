@@ -1,6 +1,5 @@
 """Which columns are features. Truths, scores and ids never are."""
 
-import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass
 
@@ -9,10 +8,10 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.schema.roles import Roles
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
-from rocstrata.phrases import listing
+from rocstrata.phrases import listing, shell_word
 
 _NO_FEATURE = ("truth", "score", "prediction", "reliability")
 _FEWEST_TO_TELL = 20  # among fewer cases, a real feature can look like a leak by chance
@@ -96,7 +95,7 @@ def _is_set_by_class(values: Floats, classes: Floats) -> bool:
 def feature_values(sheet: Sheet, columns: Sequence[str]) -> Floats:
     values = np.empty((len(sheet.frame), len(columns)), order="F")
     for j, column in enumerate(columns):
-        ignore = f"or pass --ignore {shlex.quote(column)}"
+        ignore = f"or pass --ignore {shell_word(column)}"
         if not sheet.is_numeric(column):
             raise InputError(
                 f"In {sheet.name}, the feature '{column}' is not numeric. Encode it as numbers, "

@@ -9,8 +9,9 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints, as_booleans
 from rocstrata.errors import InputError
 from rocstrata.inference.outcome import Outcome
-from rocstrata.io.schema.model import Schema, Score
-from rocstrata.io.schema.truth import class_names
+from rocstrata.io.columns.model import Score
+from rocstrata.io.columns.truth import class_names
+from rocstrata.io.schema.model import Schema
 from rocstrata.io.shapes.joining import CaseIndex
 from rocstrata.io.shapes.model import Cases, Step
 from rocstrata.io.sheet import Sheet

@@ -1,6 +1,5 @@
 """Match rows to cases: across conditions, readers, iterations and files."""
 
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, fields, replace
 from functools import cached_property
@@ -11,14 +10,14 @@ import pandas as pd
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.errors import InputError
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
 from rocstrata.io.schema.design import POSITION, find_ids, require_ids
 from rocstrata.io.schema.model import Schema
-from rocstrata.io.schema.roles import Roles
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import counted, listing, shell_word
 
 FEW_CLUSTERS = 20
 _AGGREGATES = {"max": "highest", "mean": "mean"}  # the rules of --aggregate, in words
@@ -282,7 +281,7 @@ def check_repeated_ids(schema: Schema, values: Floats, what: str) -> None:
     index = CaseIndex([schema.sheet], [labels.codes + 1], len(labels.names) + 1, [column])
     remedy = (
         "Correct it, or if its rows are separate findings, pass --task COLUMN or --cluster "
-        f"{shlex.quote(column)}."
+        f"{shell_word(column)}."
     )
     index.per_case([np.where(blank, np.nan, values)], what, remedy)
 
@@ -299,7 +298,7 @@ def aggregate_rule(options: Options) -> str | None:
     if rule == "max" and (options.lower_is_positive or options.lower_for):
         raise InputError(
             "With scores in which low means positive, the highest is the least suspicious. Negate "
-            f"them in the file, or pass --aggregate {column}:mean."
+            f"them in the file, or pass --aggregate {shell_word(column + ':mean')}."
         )
     return rule
 

@@ -8,10 +8,11 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_of, sum_tolerance
 from rocstrata.errors import InputError
 from rocstrata.io import names
+from rocstrata.io.columns.roles import Roles, stem
+from rocstrata.io.columns.truth import class_names, read_truth
 from rocstrata.io.schema.classes import find_class_scores
-from rocstrata.io.schema.roles import Roles, stem
 from rocstrata.io.schema.scores import find_scores
-from rocstrata.io.schema.truth import class_names, find_truth, read_truth
+from rocstrata.io.schema.truth import require_truth
 from rocstrata.io.shapes.features import Features, feature_values, load_features
 from rocstrata.io.shapes.joining import pooled_labels, rows_as_cases
 from rocstrata.io.sheet import Sheet
@@ -41,7 +42,7 @@ class _Predictions(NamedTuple):
 
 
 def load_known(roles: Roles, embedded: Floats | None, *, by_fold: bool) -> KnownCases:
-    column = roles.needed("truth", find_truth(roles))
+    column = require_truth(roles)
     has_classes = _has_class_scores(roles, column) and find_class_scores([roles])
     truth, scores, models, remarks = _classes(roles) if has_classes else _two_sides(roles, column)
     sheet = roles.sheet
@@ -86,7 +87,7 @@ def _has_class_scores(roles: Roles, truth: str) -> bool:
 
 
 def _two_sides(roles: Roles, column: str) -> _Predictions:
-    truth = read_truth(roles.sheet, column, roles.options)
+    truth = read_truth(roles, column)
     columns = find_scores(roles, truth, named_only=True) or [roles.needed("score", None)]
     remedy = "Reliability needs probabilities, not logits or ratings."
     scores = [roles.sheet.fractions(column, remedy=remedy) for column in columns]

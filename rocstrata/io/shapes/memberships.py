@@ -10,14 +10,16 @@ from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError
 from rocstrata.inference.outcome import Memberships
 from rocstrata.io import names
+from rocstrata.io.columns.covariates import read_masses
+from rocstrata.io.columns.factors import read_factor
+from rocstrata.io.columns.roles import Roles, asking, distinct_classes
+from rocstrata.io.columns.truth import is_fractional
 from rocstrata.io.labels import Labels, natural_key, plain_label
-from rocstrata.io.schema.doubts import account_for
-from rocstrata.io.schema.factors import read_factor
+from rocstrata.io.schema.models import name_left_out
+from rocstrata.io.schema.pooling import doubt_pooling
 from rocstrata.io.schema.reliabilities import find_reliabilities
-from rocstrata.io.schema.resolve import read_masses
-from rocstrata.io.schema.roles import Roles, distinct_classes
 from rocstrata.io.schema.scores import find_scores
-from rocstrata.io.schema.truth import find_truth, is_fractional
+from rocstrata.io.schema.truth import find_truth
 from rocstrata.io.shapes.joining import CaseIndex, rows_as_cases
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import Sheet
@@ -26,9 +28,11 @@ from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import counted, listing
+from rocstrata.questions import Choice
 from rocstrata.soft.measures import open_world_notes
 
 POSITIVE = "positive"
+_FEW_DRAWS = 0.1  # of the truths
 
 
 def with_notes_on_sums(cases: Cases) -> Cases:
@@ -59,7 +63,7 @@ def is_soft(roles: Roles) -> bool:
         return bool(_prefixed(sheet, "pred")) or len(_prefixed(sheet, "ref")) > 1
     truth = find_truth(roles)
     if truth is None or is_fractional(sheet, truth):
-        return truth is not None
+        return truth is not None and not options.positive
     classes = {plain_label(name) for name in _prefixed(sheet, "pred")}
     if len(classes) < 3 or options.score or options.positive:
         return False
@@ -84,8 +88,8 @@ def soft_reference(roles: Roles) -> tuple[list[str], Floats] | None:
     if any(map(sheet.is_numeric, refs.values())):
         return list(refs), np.array([sheet.fractions(column) for column in refs.values()]).T
     roles.chosen.clear()
-    truth = roles.needed("truth", find_truth(roles))
-    if is_fractional(sheet, truth):
+    truth = find_truth(roles)
+    if truth and is_fractional(sheet, truth):
         return [POSITIVE], sheet.fractions(truth)[:, None]
     roles.chosen.clear()
     return None
@@ -142,13 +146,19 @@ def _memberships(
 
 
 def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
-    Situation.SOFT_LABELS.check(options)
     if len(sheets) > 1:
         raise InputError("Soft labels take one table. Stack the files, with a condition column.")
-    (sheet,) = sheets
-    Situation.SOFT_CLASSES.check(options)
-    roles = Roles(sheet, options)
+    roles = Roles(sheets[0], options)
+    with asking(roles):
+        return _cases_of(roles)
+
+
+def _cases_of(roles: Roles) -> Cases:
+    sheet, options = roles.sheet, roles.options
     classes, reference, predictions = _read_sides(roles)
+    _doubt_draws(roles, reference)
+    Situation.SOFT_LABELS.check(options)
+    Situation.SOFT_CLASSES.check(options)
     single = Labels.constant("", len(reference))
     condition = roles.groups("condition", roles.one("condition")) or single
     iteration = roles.groups("iteration", roles.one("iteration")) or single
@@ -188,6 +198,8 @@ def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
             groups = {by: _group_per_sample(index, labels, rows) for by, labels in factors.items()}
             mean_r = None if r is None else _mean_per_sample(index, r, rows)
             readings.append(Reading(name, outcome, cube[code], reliability=mean_r, groups=groups))
+    name_left_out(roles)
+    doubt_pooling(roles, None, is_paired=pairing is not None)
     cases = Cases(
         readings,
         cluster,
@@ -196,8 +208,6 @@ def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
         notes=[
             *sheet.notes,
             *roles.notes(),
-            *_few_fractions(reference, options),
-            *account_for(roles, None, pooled=pairing is None),
             *exclusions,
             *notes,
         ],
@@ -217,17 +227,19 @@ def _weight_per_sample(roles: Roles, index: CaseIndex) -> Floats | None:
     return weight
 
 
-def _few_fractions(reference: Floats, options: Options) -> list[Note]:
-    """A truth of two classes with some draws in it is likely meant for an ROC analysis."""
+def _doubt_draws(roles: Roles, reference: Floats) -> None:
+    """A truth of two classes with a few draws in it may be meant for an ROC analysis."""
     fractions = int(((reference > 0) & (reference < 1)).sum())
-    takes_auc = options.command in ("compare", "readers", "study", "size")
-    if not takes_auc or reference.shape[1] > 1 or fractions > len(reference) / 10:
-        return []
-    warning = Note.warning(
-        f"As {counted(fractions, 'truth')} of {len(reference):,} lie between 0 and 1, this is "
-        "the summary of soft labels. For the area under the ROC curve, pass --measure auc."
-    )
-    return [warning]
+    if roles.options.command != "compare" or "truth" not in roles.chosen or reference.shape[1] > 1:
+        return
+    if fractions <= _FEW_DRAWS * len(reference):
+        choices = [
+            Choice("draws: leave them out", {"positive": ["1"], "negative": ["0"]}),
+            Choice("partly positive: count them so in the area", {"measure": ["auc"]}),
+        ]
+        text = f"{counted(fractions, 'truth')} of {len(reference):,} lie between 0 and 1."
+        otherwise = "For the summary of soft labels, run rocstrata soft."
+        roles.ask("draws", f"{text} What are those cases?", choices, otherwise)
 
 
 def _pivoted(values: Floats, places: Ints, shape: tuple[int, int, int]) -> Floats:

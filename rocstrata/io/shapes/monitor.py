@@ -6,9 +6,9 @@ import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.io import names
+from rocstrata.io.columns.roles import Roles, asking
 from rocstrata.io.dates import calendar_keys, read_dates
 from rocstrata.io.labels import Labels
-from rocstrata.io.schema.roles import Roles
 from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
@@ -28,6 +28,12 @@ class Series:
 
 def load_series(sheet: Sheet, options: Options) -> Series:
     roles = Roles(sheet, options)
+    with asking(roles):
+        return _series_of(roles)
+
+
+def _series_of(roles: Roles) -> Series:
+    sheet, options = roles.sheet, roles.options
     column = roles.needed(
         "reliability", roles.one("reliability", roles.marked(names.RELIABILITY_WORDS))
     )

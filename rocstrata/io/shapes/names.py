@@ -32,8 +32,7 @@ def with_horizons(cases: Cases, options: Options) -> Cases:
             f"{listing(others)} was left out, as its name ends in another horizon. If it is a "
             "model of its own, name every score with --score."
         )
-        may_be_models = len(models) < 2 and len(others) > 1
-        notes = [*notes, Note.warning(text) if may_be_models else Note(text)]
+        notes = [*notes, Note(text)]
         readings = [reading for reading in readings if reading.condition not in others]
     if len(horizons) > 1:
         readings = [replace(r, risk_at=asked.get(r.condition)) for r in readings]

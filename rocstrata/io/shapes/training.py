@@ -7,7 +7,7 @@ import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError
-from rocstrata.io.schema.roles import Roles
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.shapes.features import load_features
 from rocstrata.io.shapes.joining import rows_as_cases
 from rocstrata.limits import check_limit

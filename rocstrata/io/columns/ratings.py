@@ -1,4 +1,4 @@
-"""Scores that are no plain numbers: words, ratings such as 4a, detection limits, yes and no."""
+"""Scores that are no plain numbers: words, ratings such as 4a, and limits of detection."""
 
 import re
 from collections.abc import Collection
@@ -8,19 +8,18 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.io import names
-from rocstrata.io.labels import known_pairs, label_text, plain_label
+from rocstrata.io.columns.grades import listed_order
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.columns.truth import class_names
+from rocstrata.io.labels import label_text, plain_label
 from rocstrata.io.numbers import looks_numeric, may_hold_numbers, parse_numbers
-from rocstrata.io.schema.grades import listed_order
-from rocstrata.io.schema.model import Truth
-from rocstrata.io.schema.roles import Roles
-from rocstrata.io.schema.scores import is_counter
-from rocstrata.io.schema.truth import class_names
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
+from rocstrata.questions import Choice
 
 _BELOW = re.compile(r"(?:<=?|≤)\s*(.*)|(?:blq|bloq|bdl|undetect\w*|not detected|below \w+)()")
 _ABOVE = re.compile(r"(?:>=?|≥)\s*(.*)|(?:alq|aloq|above \w+)()")
-_INDETERMINATE = re.compile(
+INDETERMINATE = re.compile(
     r"indeterminate|inconclusive|equivocal|invalid|undetermined|unsatisfactory|inadequate"
     r"|(?:un|non[- ]?|not )(?:grade?able|interpretable|evaluable|assessable|readable|diagnostic)"
 )
@@ -58,7 +57,7 @@ def name_levels(roles: Roles, column: str) -> None:
 def _blank_indeterminate(roles: Roles, column: str, ratings: Collection[str] = ()) -> None:
     """Such a result has no place on the scale, unless it is one of the `ratings`."""
     labels = roles.sheet.labels(column)
-    words = [name for name in labels.names if _INDETERMINATE.fullmatch(name.casefold())]
+    words = [name for name in labels.names if INDETERMINATE.fullmatch(name.casefold())]
     words = [word for word in words if word.casefold() not in ratings]
     if not words:
         return
@@ -97,14 +96,16 @@ def _subcategories(roles: Roles, column: str) -> bool:
         return False
     levels = {key: int(m[1]) + " abc".index(m[2] or " ") / 10 for key, m in matches.items() if m}
     order = " < ".join(sorted(levels, key=levels.__getitem__))
-    notes = [Note(f"In '{column}', the ratings run {order}.")]
+    note = Note(f"In '{column}', the ratings run {order}.")
     if mixed := [key for key in levels if any(other != key == other[0] for other in levels)]:
-        warning = Note.warning(
-            f"In '{column}', {listing(mixed)} stands beside its own subcategories, and was "
-            "put below them. Pass --order for another place."
-        )
-        notes.append(warning)
-    roles.set_column(column, sheet.labels(column).recoded(levels), *notes)
+        above = levels | {key: levels[key] + 0.9 for key in mixed}
+        choices = [
+            Choice(where, {"order": ",".join(sorted(places, key=places.__getitem__))})
+            for where, places in (("below them", levels), ("above them", above))
+        ]
+        text = f"In '{column}', where does {listing(mixed)} stand among its own subcategories?"
+        roles.ask("order", text, choices)
+    roles.set_column(column, sheet.labels(column).recoded(levels), note)
     roles.levels |= levels
     return True
 
@@ -140,29 +141,3 @@ def _limits(roles: Roles, column: str) -> None:
     low, high = np.nanmin(parsed.values), np.nanmax(parsed.values)
     values[below], values[above] = low - 1e-6 * (abs(low) or 1), high + 1e-6 * (abs(high) or 1)
     roles.set_column(column, sheet.labels(column).by_row(values), *notes)
-
-
-def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
-    """Where there is no graded score, or only named columns of yes and no, those are the tests."""
-    sheet, given = roles.sheet, roles.named("score")
-    free = [c for c in roles.measured() if not names.is_marked(c, names.COVARIATE_WORDS)]
-    graded = (c for c in free if roles.is_graded(c) and not is_counter(roles, c))
-    if sheet.declared_scores or (not given and ("score" in roles.chosen or any(graded))):
-        return
-    truths = {plain_label(label) for label in (*truth.positive, *truth.negative)}
-    tests = {}
-    for column in given or free:
-        if roles.is_graded(column):
-            continue
-        keys = {key for key in class_names(sheet, column) if not _INDETERMINATE.fullmatch(key)}
-        positive = [high for _, high in known_pairs(keys)]
-        if len(roles.options.positive) == 1 and keys <= truths and not sheet.is_numeric(column):
-            positive = [plain_label(roles.options.positive[0])]
-        if positive and len(keys) == 2:
-            tests[column] = {key: key == positive[0] for key in keys}
-    for column, is_yes in tests.items():
-        if not sheet.is_numeric(column):
-            roles.set_column(column, sheet.labels(column).recoded(is_yes))
-    named = [c for c in tests if given or names.is_marked(c, names.SCORE_WORDS | names.TEST_WORDS)]
-    if not given:
-        roles.take("score", named or list(tests), "it holds yes and no, and no column is graded")

@@ -1,7 +1,6 @@
 """Read partial verification, and find the columns that decided who has a truth."""
 
 import math
-import shlex
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 
@@ -11,14 +10,15 @@ import pandas as pd
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.errors import InputError
 from rocstrata.inference.ipw import PartlyVerified
+from rocstrata.io.columns.factors import read_factor
+from rocstrata.io.columns.model import OutcomeColumns, Truth
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
-from rocstrata.io.schema.factors import read_factor
-from rocstrata.io.schema.model import OutcomeColumns, Truth
-from rocstrata.io.schema.roles import Roles
 from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
 from rocstrata.options.values import number
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import shell_word
+from rocstrata.questions import as_flags
 
 _NO_ACCIDENT = 3.3  # standard errors; 1 in 1,000
 _MOST_LEVELS = 10  # a column with more values is cut at edges
@@ -53,7 +53,13 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
     if None not in roles.truths:
         raise InputError("--verification takes one truth. Pick a finding with --truth.")
     truth = roles.truths[None]
-    roles.remarks += advice_on_verification(roles, truth.values, named)
+    if wanted := deciding_columns(roles, truth.values, named):
+        flags = as_flags({"verification": wanted})
+        warning = Note.warning(
+            "After weighting, which truths are blank still depends on other columns or finer "
+            f"cells. To correct for verification bias, name all that decided, as in {flags}."
+        )
+        roles.remarks.append(warning)
     # An unverified case stays among the cases, with a truth that nothing reads.
     roles.truths[None] = Truth(
         np.nan_to_num(truth.values), truth.positive, truth.negative, truth.notes
@@ -61,10 +67,10 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
     return VerificationColumns(np.isnan(truth.values).astype(float), groups)
 
 
-def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> list[Note]:
-    """Name every column on which blank truths depend, within the cells of those `named`."""
+def deciding_columns(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> list[str]:
+    """As --verification takes them, all on which blank truths depend. None if `named` suffice."""
     table, given = _Table.of(roles, truth), _given_edges(roles, named)
-    if given is None or not table.has_both_kinds:
+    if given is None or not table.has_both_kinds or len(np.unique(truth[~table.blank])) < 2:
         return []
     scores = [c for c in roles.chosen.get("score", []) if roles.sheet.is_numeric(c)]
     edges = table.refined(given, [*given, *scores[:_MOST_COLUMNS]], are_scores=True)
@@ -77,19 +83,7 @@ def advice_on_verification(roles: Roles, truth: Floats, named: Sequence[str] = (
         return []
     for column in deciding:
         edges = table.with_enough_cells(edges, column)
-    options = " ".join(f"--verification {shlex.quote(_text(roles, c, edges[c]))}" for c in edges)
-    if given:
-        finding = f"After weighting, which truths are blank still depends on {listing(deciding)}."
-    else:
-        finding = (
-            f"{counted(int(table.blank.sum()), 'truth')} are blank, and which are blank depends on "
-            f"{listing(deciding)}. So the results describe the verified cases only."
-        )
-    warning = Note.warning(
-        f"{finding} To correct for verification bias, name all that decided who was verified, "
-        f"as in {options}."
-    )
-    return [warning]
+    return [_text(roles, column, edges[column]) for column in edges]
 
 
 def _with_edges(roles: Roles, text: str) -> str:
@@ -102,7 +96,7 @@ def _with_edges(roles: Roles, text: str) -> str:
         return text
     quartiles = table.with_enough_cells({column: []}, column)
     text = _text(roles, column, table.refined(quartiles, [column], are_scores=False)[column])
-    roles.remark(f"'{column}' was cut into cells, as by --verification {shlex.quote(text)}.")
+    roles.remark(f"'{column}' was cut into cells, as by --verification {shell_word(text)}.")
     return text
 
 
@@ -116,6 +110,9 @@ class _Table:
     def of(cls, roles: Roles, truth: Floats) -> "_Table":
         columns = roles.chosen.get("count")
         count = roles.sheet.numbers(columns[0]) if columns else np.ones(len(truth))
+        if roles.scores:
+            # A case with no score is in no estimate, whatever its truth.
+            count = count * np.any([~np.isnan(score.values) for score in roles.scores], axis=0)
         return cls(roles, np.isnan(truth), count)
 
     @property

@@ -4,8 +4,8 @@ import numpy as np
 
 from rocstrata.arrays import at_or_above
 from rocstrata.errors import InputError
-from rocstrata.io.labels import Labels, range_names
-from rocstrata.io.schema.roles import Roles
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.labels import Labels, crossed_labels, range_names
 from rocstrata.limits import check_limit
 from rocstrata.options.values import flag, number
 
@@ -20,33 +20,12 @@ def read_factors(roles: Roles) -> dict[str, Labels]:
             raise InputError(f"The columns of --by {text} must be in one file.")
         if parts:
             name = "+".join(column for column, _ in parts)
-            factors[name] = _crossed(name, [labels for _, labels in parts])
+            factors[name] = crossed_labels([labels for _, labels in parts])
+            remedy = f"Cross fewer columns than {name}, or cut them into fewer groups."
+            check_limit("strata", len(factors[name].names), remedy)
             if text == roles.options.sites:
                 roles.derive("sites", name, [column for column, _ in parts], "named by --sites")
     return factors
-
-
-def _crossed(name: str, factors: list[Labels]) -> Labels:
-    """The combinations that occur. A row that lacks one of its labels has none."""
-    if len(factors) == 1:
-        return factors[0]
-    codes = np.array([labels.codes for labels in factors])
-    is_whole = codes.min(axis=0) >= 0
-    shape = [len(labels.names) for labels in factors]
-    cells, cell = np.unique(
-        np.ravel_multi_index(tuple(codes[:, is_whole]), shape), return_inverse=True
-    )
-    check_limit(
-        "strata", len(cells), f"Cross fewer columns than {name}, or cut them into fewer groups."
-    )
-    by_row = np.full(len(is_whole), -1)
-    by_row[is_whole] = cell
-    places = zip(*np.unravel_index(cells, shape), strict=True)
-    names = [
-        " + ".join(factor.names[i] for factor, i in zip(factors, place, strict=True))
-        for place in places
-    ]
-    return Labels(by_row, names)
 
 
 def read_factor(roles: Roles, text: str, role: str = "by") -> tuple[str, Labels] | None:

@@ -6,13 +6,13 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.errors import InputError
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import label_text, natural_key, numbered_grades, plain_label
-from rocstrata.io.schema.roles import Roles
-from rocstrata.io.schema.truth import class_names
 from rocstrata.measures.registry import declared
 from rocstrata.notes import Note
 from rocstrata.options import Options
-from rocstrata.phrases import listing
+from rocstrata.phrases import listing, shell_word
 
 _WIDEST_SCALE = 100  # beyond it, numbers are codes, and nobody would list those between
 
@@ -87,6 +87,6 @@ def _check_numbered(classes: dict[str, str], measure: str) -> list[Note]:
         example = ",".join(f"{matches[0][1]}{grade}{matches[0][3]}" for grade in scale)
     note = Note.account(
         f"For {measure}, the grades {shown} count as one step apart. If the scale has grades "
-        f"that no case has, list them all, as in --order {example}."
+        f"that no case has, list them all, as in --order {shell_word(example)}."
     )
     return [note]

@@ -1,5 +1,6 @@
 """What a column can be, by its cells alone."""
 
+import re
 from dataclasses import dataclass
 from functools import cached_property
 
@@ -14,6 +15,9 @@ from rocstrata.io.sheet import Sheet
 _SAMPLE = 2000
 # Fewer rows, or fewer different values, are no evidence of anything.
 ENOUGH = 10
+_MOST, _SLIPS = 0.9, 0.02  # proportions of a column's values
+_LONG_NUMBER, _REGISTER = 1000, 10_000
+_DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}(?![\w.]*\.)|\d{4}-\d\d$|\d\d?:\d\d")
 
 
 def sampled_rows(size: int) -> Ints:
@@ -36,11 +40,13 @@ class Cells:
     @cached_property
     def values(self) -> Floats:
         """Of the sampled rows; NaN for a cell that is no number."""
+        return self.at(self.rows)
+
+    def at(self, rows: Ints) -> Floats:
         cells = self.sheet.cells(self.column)
-        if len(self.rows) < len(cells):
-            cells = cells.iloc[self.rows]
         if isinstance(cells.dtype, pd.CategoricalDtype) and cells.dtype.ordered:
-            return self.sheet.numbers(self.column)[self.rows]
+            return self.sheet.numbers(self.column)[rows]
+        cells = pd.Series(cells.array.take(rows), copy=False)
         if cells.dtype.kind in "biuf":
             return cells.to_numpy(float, na_value=np.nan)
         return parse_numbers(cells, self.sheet.decimal, names.NO_NEIGHBOR).values
@@ -74,6 +80,47 @@ class Cells:
         return bool(self.numbers[0] >= -1e-7 and self.numbers[-1] <= 1 + 2e-7)
 
     @property
+    def is_all_but_probability(self) -> bool:
+        """Whether a few slips or codes are all that lies outside [0, 1]."""
+        return self.is_continuous and bool(np.mean(np.abs(self.numbers - 0.5) <= 0.5) > _MOST)
+
+    @property
+    def may_be_times(self) -> bool:
+        """Numbers from 0 upward, but for a slip."""
+        if not self.is_graded or self.is_probability:
+            return False
+        return bool(np.mean(self.values < 0) < _SLIPS)
+
+    @property
+    def holds_names(self) -> bool:
+        """Text that is no date."""
+        early = [str(value) for value in self.sheet.early(self.column)]
+        is_date = "date" in names.key(self.column) or all(map(_DATE.match, early))
+        return not (self.is_numeric or is_date)
+
+    @cached_property
+    def holds_codes(self) -> bool:
+        """Names such as P017, or a register's numbers: padded, long, or each in one run of rows."""
+        if self.is_numeric:
+            if not self.is_whole or len(self.numbers) < 2 * ENOUGH:
+                return False
+            cells = self.sheet.cells(self.column)
+            texts = () if cells.dtype.kind in "iuf" else map(str, cells.array[:_SAMPLE])
+            is_padded = any(re.match(r"0\d", text) for text in texts)
+            if is_padded or self.numbers[0] >= max(_REGISTER, self.numbers[-1] / 10):
+                return True
+            values = self.at(np.arange(min(_SAMPLE, len(self.sheet.frame))))
+            steps, distinct = np.diff(values), len(np.unique(values))
+            if np.count_nonzero(steps) >= distinct or distinct > _MOST * len(values):
+                return False
+            # A table that is sorted by a score has it in runs too, but with gaps or from 0.
+            is_sorted = (steps >= 0).all() or (steps <= 0).all()
+            counts_up = values[0] > 0 and steps.min() == 0 and steps.max() == 1
+            return bool(not is_sorted or counts_up or values.min() >= _LONG_NUMBER)
+        early = (str(value) for value in self.sheet.early(self.column))
+        return self.holds_names and all(re.fullmatch(r"\S*\d\S*", value) for value in early)
+
+    @property
     def is_continuous(self) -> bool:
         return len(self.numbers) >= ENOUGH and bool(np.mean(self.numbers % 1 > 0) > 0.5)
 
@@ -102,21 +149,14 @@ class Cells:
         if not (self.is_whole and len(self.numbers) == len(self.rows) >= 2 * ENOUGH):
             return False
         is_dense = np.ptp(self.numbers) < len(cells)
-        return bool(is_dense or self.numbers[0] >= 10_000) and cells.is_unique
-
-    @property
-    def counts_the_rows(self) -> bool:
-        """Whether it is serial from 0 or 1, as row numbers and ranks both are."""
-        if not self.is_serial or names.is_counter(self.column):
-            return False
-        return bool(self.numbers[-1] <= len(self.sheet.cells(self.column)))
+        return bool(is_dense or self.numbers[0] >= _REGISTER) and cells.is_unique
 
     @property
     def may_be_ranks(self) -> bool:
         """Ranks do not follow the rows, unless the table is sorted by them: then the name tells."""
-        if not self.counts_the_rows:
-            return False
         cells = self.sheet.cells(self.column)
+        if not self.is_serial or names.is_counter(self.column) or self.numbers[-1] > len(cells):
+            return False
         in_order = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
         return not in_order or names.is_marked(self.column, names.RANK_WORDS)
 

@@ -10,16 +10,16 @@ from rocstrata.errors import InputError
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.inference.outcome import PredictedClass, Value
 from rocstrata.io import names
-from rocstrata.io.schema.grades import in_order
-from rocstrata.io.schema.model import Score, Truth
-from rocstrata.io.schema.roles import Roles
-from rocstrata.io.schema.truth import class_names
+from rocstrata.io.columns.grades import in_order
+from rocstrata.io.columns.model import Score, Truth
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.columns.truth import class_names
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.measures.registry import declared
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import counted, listing, shell_word
 
 _NO_AND_YES = (
     ("incorrect", "correct"),
@@ -102,7 +102,7 @@ def read_confidences(roles: Roles) -> dict[str, Floats]:
         elif names.is_marked(column, names.SPREAD_WORDS):
             raise InputError(
                 f"'{column}' looks like an uncertainty, but a higher confidence is surer. Pass "
-                f"--lower-for {column}; or rename it, if higher is surer."
+                f"--lower-for {shell_word(column)}; or rename it, if higher is surer."
             )
     return confidences
 

@@ -1,27 +1,29 @@
 """The ledger from which a schema is made: each column gets one role, with the reason."""
 
-import shlex
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
-from typing import Any, NoReturn
+from typing import Any
 
+import numpy as np
 import pandas as pd
 
-from rocstrata.errors import Doubt, InputError
+from rocstrata.errors import InputError
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io import names
+from rocstrata.io.columns.cells import ENOUGH, Cells, sampled_rows
+from rocstrata.io.columns.model import Score, Truth
 from rocstrata.io.filters import is_filtered
-from rocstrata.io.labels import Labels, plain_label
-from rocstrata.io.schema.cells import ENOUGH, Cells, sampled_rows
-from rocstrata.io.schema.model import Score, Truth
+from rocstrata.io.labels import Labels, crossed_labels, label_text, plain_label
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.notes import ColumnRole, Note
-from rocstrata.options import COLUMN_OPTIONS, Options
+from rocstrata.options import COLUMN_OPTIONS, DECLARED, Options
 from rocstrata.options.values import flag
-from rocstrata.phrases import listing
+from rocstrata.phrases import listing, shell_word
+from rocstrata.questions import Choice, OpenQuestions, Question
 
 _SHARED = ("along", "verification")  # roles that a score may have too
 _FILTERS = ("choose_on", "where")
@@ -33,8 +35,10 @@ _LIMITED_AS = {
     "condition": "conditions",
     "reader": "readers",
 }
-OR_VALUES = " For the mean of a number or a yes or no per case, pass --value COLUMN."
+OR_VALUES = " If there is none, --value COLUMN gives the mean of a column."
 BY_NAME = "by its name"
+FOR_NOW = "in doubt"  # the reason of a role that is held only to find the further questions
+_VALUES_SHOWN, _LONGEST_SHOWN = 4, 24  # of a column, and characters of each
 
 
 class Roles:
@@ -45,6 +49,8 @@ class Roles:
         self.elsewhere = [column for other in others for column in other.columns]
         self.chosen: dict[str, list[str]] = {}
         self.remarks: list[Note] = []
+        # By the role or the column that they are about. Each gets only its first question.
+        self.questions = {question.text: question for question in sheet.questions}
         # What the rules have read so far.
         self.truths: dict[str | None, Truth] = {}
         self.scores: list[Score] = []
@@ -57,11 +63,13 @@ class Roles:
         self._reasons: dict[tuple[str, str], str] = {}
         self._sources: dict[str, Sequence[str]] = {}  # of a column that was made from others
         self._cells: dict[str, Cells] = {}
-        self._rows = sampled_rows(len(sheet.frame))
+        self.rows = sampled_rows(len(sheet.frame))  # those that the rules look at
         self._given = {role: self._named_by_option(role) for role in COLUMN_OPTIONS}
         for role, columns in sheet.declared.items():
             if not (self._given.get(role) or self.is_off(role)):
                 self.take(role, columns, "stated by the file's format or path")
+        if self._given["cluster"]:
+            self._make_clusters(self._given["cluster"])
 
     # What the options say
 
@@ -72,11 +80,28 @@ class Roles:
             return []
         if role == "confidence":
             wanted = [n for n in wanted if n not in CONFIDENCES or self.sheet.has(n)]
-        if role == "by":
+        if role in ("by", "cluster"):
             wanted = [part for text in wanted for part in self.crossed(text)]
-        if role in ("by", "aggregate", "verification"):
+        if role in ("by", "aggregate", "verification", "cluster"):
             wanted = [self._split_edges(text)[0] for text in wanted]
         return list(dict.fromkeys(filter(None, (self.find(name, role) for name in wanted))))
+
+    def _make_clusters(self, columns: list[str]) -> None:
+        """From the combinations of `site+patient`, or the names' starts in `file:prefix`."""
+        name, part = "+".join(columns), self._split_edges(str(self.options.cluster))[1]
+        labels = crossed_labels([self.sheet.labels(column) for column in columns])
+        if part == "prefix" and len(columns) == 1:
+            name, labels = f"{name}:prefix", labels.prefixes()
+        elif part:
+            raise InputError("--cluster takes a column, site+patient, or file:prefix.")
+        elif len(columns) == 1:
+            return
+        # As text, since other files must give one cluster the same label.
+        self.set_column(name, np.array([*labels.names, None], dtype=object)[labels.codes])
+        self._given["cluster"] = [name]
+        self.derive("cluster", name, columns, "")
+        if not part:  # a whole name may still be the case's id
+            self.excused |= dict.fromkeys(columns, "named by --cluster")
 
     def find(self, name: str, role: str) -> str | None:
         """A column that an option names need be in one file only."""
@@ -149,7 +174,7 @@ class Roles:
 
     def cells(self, column: str) -> Cells:
         if column not in self._cells:
-            self._cells[column] = Cells(self.sheet, column, self._rows)
+            self._cells[column] = Cells(self.sheet, column, self.rows)
         return self._cells[column]
 
     def is_graded(self, column: str) -> bool:
@@ -218,14 +243,17 @@ class Roles:
     def one(
         self, role: str, candidates: Sequence[str] | None = None, reason: str = BY_NAME
     ) -> str | None:
-        """The role's column, if it has one; two that fit are refused."""
+        """The role's column, if it has one. Two that fit raise a question."""
         columns: Sequence[str] = self.chosen.get(role) or self.named(role)
         is_elsewhere = role in ("truth", "score", "count", "weight") and role in self.options.given
         if not (columns or self.is_off(role) or is_elsewhere):
             columns = self.candidates(role) if candidates is None else candidates
         if len(columns) > 1:
-            problem = f"In {self.sheet.name}, each of {listing(columns)} could be the {role}."
-            self.stop(problem, [[flag(role), column] for column in columns[:4]])
+            choices = [Choice(self.shown(column), {role: column}) for column in columns]
+            if role not in self.options.accepted:
+                choices = self.by_ignoring(columns)
+            self.ask(role, f"Which column of {self.sheet.name} is the {role}?", choices)
+            columns, reason = columns[:1], FOR_NOW
         return next(iter(self.take(role, columns, reason)), None)
 
     def needed(self, role: str, column: str | None) -> str:
@@ -237,16 +265,52 @@ class Roles:
             )
         return column
 
-    def stop(self, problem: str, remedies: Sequence[Sequence[str]]) -> NoReturn:
-        """Stop for doubt. Each remedy is the options that settle it one way."""
-        advice = " or ".join(map(shlex.join, remedies))
-        account = self.account(is_final=False)
-        raise Doubt(f"{problem} Pass {advice}. {account}", remedies[0], account.columns)
+    # Asking
+
+    def ask(
+        self,
+        about: str,
+        text: str,
+        choices: Sequence[Choice],
+        otherwise: str = "",
+        *,
+        takes_several: bool = False,
+    ) -> None:
+        """The rules go on, so that all questions come together; `asking` then raises them."""
+        usable = [c for c in choices if self._takes(c)] or choices
+        self.questions.setdefault(about, Question(text, usable, otherwise, takes_several))
+
+    @property
+    def doubts_truth(self) -> bool:
+        """Whether it is open which column is the truth, or which of its labels is positive."""
+        return bool(self.questions.keys() & {"truth", "positive"})
+
+    def _takes(self, choice: Choice) -> bool:
+        """Whether the command has the choice's options, and was given no other value for them."""
+        options, wanted = self.options, set(choice.answer)
+        if any(name in options.given and not DECLARED[name].is_repeatable for name in wanted):
+            return False
+        return not options.accepted or wanted <= set(options.accepted)
+
+    def by_ignoring(self, columns: Sequence[str]) -> list[Choice]:
+        """A choice for each column, which leaves out the others."""
+        return [
+            Choice(self.shown(kept), {"ignore": [column for column in columns if column != kept]})
+            for kept in columns
+        ]
+
+    def shown(self, column: str) -> str:
+        """The column's name and a few of its values."""
+        values = list(map(_shortened, self.sheet.early(column)))
+        more = ", ..." if len(values) > _VALUES_SHOWN else ""
+        return f"'{column}' ({', '.join(values[:_VALUES_SHOWN])}{more})"
+
+    # Changing the table
 
     def rewrite(self, frame: pd.DataFrame, *notes: Note) -> None:
         """Go on with other rows or cells."""
         self.sheet = replace(self.sheet, frame=frame).with_notes(*notes)
-        self._cells, self._rows = {}, sampled_rows(len(frame))
+        self._cells, self.rows = {}, sampled_rows(len(frame))
 
     def set_column(self, column: str, values: Any, *notes: Note) -> None:
         self.rewrite(self.sheet.frame.assign(**{column: values}), *notes)
@@ -256,13 +320,23 @@ class Roles:
         self._sources[column] = sources
         self.take(role, [column], reason)
 
+    def sources_of(self, column: str) -> list[str]:
+        """The columns of the file by which --score asks for this one."""
+        sources = self._sources.get(column, [column])
+        return list(sources or self.chosen.get("other class", ()))
+
+    @property
+    def score_columns(self) -> list[str]:
+        """As --score would name the scores that were found."""
+        return [s for column in self.chosen.get("score", ()) for s in self.sources_of(column)]
+
     def groups(self, role: str, column: str | None) -> Labels | None:
         """The column's groups. Only with --by may a row have none."""
         if column is None:
             return None
         remedy = f"Column '{column}' has too many distinct values for {flag(role)}."
         if role in ("by", "verification") and self.sheet.is_numeric(column):
-            remedy += f" Cut it at edges, as in {flag(role)} {shlex.quote(column)}:40,60."
+            remedy += f" Cut it at edges, as in {flag(role)} {shell_word(column)}:40,60."
         size = len(self.sheet.labels(column).names)
         check_limit(_LIMITED_AS.get(role, "iterations"), size, remedy)
         typed = self.sheet.groups(column)
@@ -281,22 +355,20 @@ class Roles:
     def remark(self, text: str) -> None:
         self.remarks.append(Note(text))
 
-    def warn(self, text: str) -> None:
-        self.remarks.append(Note.warning(text))
-
-    def account(self, *, is_final: bool = True) -> Note:
+    def account(self) -> Note:
         """Every column of the file, with its role and the reason."""
         file, entries = self.sheet.name, []
         for role, columns in self.chosen.items():
             for column in columns:
                 reason = self._reasons[role, column]
                 sources = self._sources.get(column, [column])
-                entries += [ColumnRole(file, source, role, reason) for source in sources]
+                shown = "unused" if reason == FOR_NOW else role
+                entries += [ColumnRole(file, source, shown, reason) for source in sources]
         used = {entry.column for entry in entries}
         for column in self._in_file:
             if column not in used:
                 entries.append(ColumnRole(file, column, *self._why_unused(column)))
-        return Note.roles(entries, rest="Not used" if is_final else "No role yet")
+        return Note.roles(entries)
 
     def _why_unused(self, column: str) -> tuple[str, str]:
         """What the account calls a column that has no role, and the reason."""
@@ -316,8 +388,33 @@ class Roles:
         return [account, *self.remarks, *self.options.idle(idle, "this analysis has no such role")]
 
 
+def _shortened(value: object) -> str:
+    if isinstance(value, float | np.floating) and not float(value).is_integer():
+        return f"{value:.3g}" if -1 < float(value) < 1 else f"{value:.2f}".rstrip("0").rstrip(".")
+    return label_text(value)[:_LONGEST_SHOWN]
+
+
 def roles_for(sheets: Sequence[Sheet], options: Options) -> list[Roles]:
     return [Roles(s, options, [other for other in sheets if other is not s]) for s in sheets]
+
+
+@contextmanager
+def asking(*tables: Roles) -> Iterator[None]:
+    """Raise the questions that came up. They may be the cause of an error, so they replace it."""
+    try:
+        yield
+    except InputError:
+        if not any(roles.questions for roles in tables):
+            raise
+    # Several files may raise one question, and one answer then holds for all.
+    by_answers = {
+        str([choice.answer for choice in question.choices]): question
+        for roles in tables
+        for question in roles.questions.values()
+    }
+    if by_answers:
+        columns = [column for roles in tables for column in roles.account().columns]
+        raise OpenQuestions(list(by_answers.values()), columns)
 
 
 def distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:

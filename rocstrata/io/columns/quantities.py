@@ -5,8 +5,8 @@ from collections.abc import Sequence
 from dataclasses import replace
 
 from rocstrata.io import names
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import find_label
-from rocstrata.io.schema.roles import Roles
 from rocstrata.measures.means import MEAN
 from rocstrata.notes import Note
 from rocstrata.phrases import listing

@@ -1,0 +1,138 @@
+"""Whether the columns that were taken as scores are models, and which others could be."""
+
+import re
+from collections.abc import Sequence
+
+from rocstrata.io import names
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.performance import Area, Performance
+from rocstrata.io.schema.reliabilities import is_reliability
+from rocstrata.notes import Note
+from rocstrata.phrases import listing
+from rocstrata.questions import Choice, as_flags
+
+_DECIMAL_AMONG_WORDS = re.compile(r"[^\d/\\]{0,9}\d+[.,]\d+[^./\\]{0,20}")
+
+
+def doubt_models(tables: Sequence[Roles]) -> None:
+    """Ask about a guessed score whose name does not vouch for it, if it performs like no model."""
+    holder = next((roles for roles in tables if None in roles.truths), None)
+    if holder is None or holder.outcome.kind != "binary" or holder.options.score:
+        return
+    if any(roles.sheet.declared_scores or "score" in roles.questions for roles in tables):
+        return
+    if all(_is_vouched(s.name) for roles in tables for s in roles.scores):
+        return
+    performance, truth = Performance(holder), holder.truths[None].values
+    owners: dict[str, Roles] = {}
+    areas: dict[str, Area] = {}
+    for roles in tables:
+        for column in (score.name for score in roles.scores):
+            area = performance.area(roles, column, truth)
+            # An option names a column in every file, so the weakest of that name counts.
+            if column not in areas or area.gap < areas[column].gap:
+                owners[column], areas[column] = roles, area
+    doubtful = [c for c in owners if _is_doubtful(owners[c], c, areas)]
+    scores = list(owners)
+    if not any(area.is_clear for area in areas.values()):
+        # A bystander that happens to lie in [0, 1] must not hide the model beside it.
+        for roles in tables:
+            for column in _left_out(roles)[: at.SCORES_SEEN]:
+                area = performance.area(roles, column, truth)
+                if area.is_clear and not names.is_covariate(column):
+                    owners[column], areas[column] = roles, area
+        if len(owners) > len(scores):
+            doubtful = [c for c in owners if c not in scores or not _is_vouched(c)]
+    if doubtful:
+        _ask_which(holder, owners, areas, doubtful)
+
+
+def _is_vouched(column: str) -> bool:
+    marks = names.OUTPUT_WORDS | names.BASELINE_WORDS | names.MODEL_WORDS
+    return names.is_marked(column, marks) or names.has_role(column, "score", "prediction")
+
+
+def _is_doubtful(roles: Roles, column: str, areas: dict[str, Area]) -> bool:
+    """What the truth was made from, or noise or a weak outsider beside good scores."""
+    if _is_vouched(column) or roles.cells(column).distinct == 1:
+        return False
+    own, others = areas[column], {name: area for name, area in areas.items() if name != column}
+    if own.separates:
+        return bool(others) and not names.is_known_model(column)
+    # A weak `miR-210` is of a kind with a good `miR-21`.
+    if any(_stems(name) & _stems(column) for name, area in others.items() if area.is_clear):
+        return False
+    if own.is_chance:
+        return any(area.z > at.STANDARD_ERRORS for area in others.values())
+    if names.is_known_model(column) or not roles.cells(column).is_probability or own.gap > at.WEAK:
+        return False
+    better = [name for name, area in others.items() if area.gap > own.gap + at.FAR_WEAKER]
+    return len(better) > 1 or any(_is_vouched(c) or names.is_known_model(c) for c in better)
+
+
+def _stems(column: str) -> set[str]:
+    words = {word for word in names.words(column) if len(word) > 2 and not word.isdigit()}
+    return words - names.SCORE_WORDS - names.MEASUREMENT_WORDS
+
+
+def _ask_which(
+    holder: Roles, owners: dict[str, Roles], areas: dict[str, Area], doubtful: list[str]
+) -> None:
+    sure = [column for column in owners if column not in doubtful]
+    choices = []
+    if sure:
+        meaning = f"no, use only {listing(sure, most=at.MOST_LABELS)}"
+        choices.append(Choice(meaning, {"ignore": doubtful}))
+    for column in doubtful:
+        meaning = f"yes, {owners[column].shown(column)}, with an area of {areas[column].value:.2f}"
+        scores = [s for c in owners if c in sure or c == column for s in owners[c].sources_of(c)]
+        choices.append(Choice(meaning, {"score": scores}))
+    text = f"Which of {listing(doubtful)} are scores to compare? They may only describe the cases."
+    if len(doubtful) == 1:
+        text = f"Is '{doubtful[0]}' a score to compare? It may only describe the cases."
+    holder.ask("models", text, choices, takes_several=len(doubtful) > 1)
+
+
+def name_left_out(roles: Roles) -> None:
+    """Leaving a column out makes no number wrong, so one note is enough."""
+    if roles.options.score or roles.sheet.declared_scores or roles.outcome.kind == "value":
+        return
+    columns = sorted(_left_out(roles), key=lambda c: names.is_covariate(c) or names.describes(c))
+    columns += [c for c in roles.unused()[: at.COLUMNS_SEEN] if _hides_a_score(roles, c)]
+    if columns:
+        used = roles.score_columns
+        advice = "name every score with --score"
+        if any(score.task for score in roles.scores):
+            advice = "name them as the other scores are, with the finding or class of the truth"
+        elif used and len(used + columns) <= at.MOST_LABELS:
+            advice = f"pass {as_flags({'score': used + columns})}"
+        text = f"Not used, but could be scores: {listing(columns)}. To compare them, {advice}."
+        roles.remarks.insert(0, Note(text))
+
+
+def _left_out(roles: Roles) -> list[str]:
+    """The unused columns of numbers that are no ids."""
+    if roles.options.score:
+        return []
+    unused = [c for c in roles.unused() if roles.is_graded(c) and not roles.is_label(c)]
+    columns = [c for c in unused if c not in roles.excused or roles.cells(c).may_be_ranks]
+    if any(roles.cells(c).may_be_ranks for c in roles.chosen.get("score", ())[: at.SCORES_SEEN]):
+        # A table that is sorted by one model's ranks makes them look like an id.
+        serial = [*roles.unused(), *roles.chosen.get("case", ())]
+        columns += [c for c in serial if c not in columns and roles.cells(c).is_serial]
+    columns = [column for column in columns if not roles.cells(column).holds_codes]
+    return [c for c in columns if not (is_reliability(roles, c) or names.is_follow_up(c))]
+
+
+def _hides_a_score(roles: Roles, column: str) -> bool:
+    """A model's or a reader's yes and no; or numbers among text, as in `0.93 (high)`."""
+    if roles.cells(column).distinct == 2:
+        marks = (
+            names.SCORE_WORDS | names.TEST_WORDS | names.MODEL_WORDS | names.SLOT_WORDS["reader"]
+        )
+        return names.is_marked(column, marks) and not names.is_marked(column, names.CALL_WORDS)
+    if roles.is_label(column) or not roles.cells(column).holds_names:
+        return False
+    cells = map(str, roles.sheet.early(column))
+    return sum(map(bool, map(_DECIMAL_AMONG_WORDS.fullmatch, cells))) >= at.FEWEST_IN_A_CLASS

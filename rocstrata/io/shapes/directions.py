@@ -1,0 +1,101 @@
+"""Which way each condition's scores point."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import product
+from os.path import splitext
+
+import numpy as np
+
+from rocstrata.errors import InputError
+from rocstrata.io.columns.cells import sampled_rows
+from rocstrata.io.columns.roles import Roles, stem
+from rocstrata.io.labels import find_label
+from rocstrata.io.names import SCORE_WORDS
+from rocstrata.io.schema.performance import Area
+from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
+from rocstrata.phrases import listing
+from rocstrata.questions import Answer, Choice
+
+_READINGS_SEEN = 5  # of each condition
+_MOST_NAMED = 6  # conditions, each in a choice of its own
+
+
+def with_directions(readings: list[Reading], options: Options) -> list[Reading]:
+    conditions = list(dict.fromkeys(reading.condition for reading in readings))
+    if options.lower_is_positive:
+        Situation.ALL_LOWER.check(options)
+    # A condition can be named by itself, or by its column or its file.
+    by_name = {name: name for name in conditions}
+    for name, condition in product(options.lower_for, conditions):
+        if condition in (stem(name, SCORE_WORDS), splitext(name)[0]):
+            by_name[name] = condition
+    names = list(by_name)
+    lower = {
+        by_name[names[find_label(name, names, "the scores (--lower-for)")]]
+        for name in options.lower_for
+        if name not in readings[0].confidences
+    }
+    if lower and options.value:
+        raise InputError(
+            "With --confidence or --loss, --lower-for takes a confidence, not a value."
+        )
+    if options.lower_is_positive:
+        lower = set(conditions)
+    return [replace(r, score=-r.score, sign=-1) if r.condition in lower else r for r in readings]
+
+
+def doubt_directions(tables: Sequence[Roles], cases: Cases) -> None:
+    """Ask about guessed scores that are clearly lower in the positive cases. None is turned."""
+    holder = next(roles for roles in tables if roles.truths)
+    options = holder.options
+    if options.score or options.lower_is_positive or cases.outcome != "binary" or cases.exclusive:
+        return
+    if any(roles.sheet.declared_scores or "score" in roles.questions for roles in tables):
+        return
+    if holder.doubts_truth:
+        return
+    # Columns that bear the options' own names are as good as the options.
+    if all(holder.chosen.get(role) == [role] for role in ("truth", "score")):
+        return
+    lower = _reversed_conditions(cases)
+    if not lower:
+        return
+    columns = [column for roles in tables for column in roles.score_columns]
+    truth, is_every = next(iter(holder.truths.values())), len(lower) == len(cases.conditions)
+    turned: Answer = {"lower_for": lower}
+    if is_every and not options.lower_for:
+        turned = {"lower_is_positive": True}
+    choices = [Choice("a low value means positive", turned)]
+    if len(lower) > 1:
+        choices += [
+            Choice(f"that holds at least for '{c}'", {"lower_for": [c]})
+            for c in lower[:_MOST_NAMED]
+        ]
+    # The other class's own score would be taken with it, and would be as low.
+    has_both = any("other class" in roles.chosen for roles in tables)
+    is_named = options.positive or options.negative
+    if is_every and len(truth.negative) == 1 and not (has_both or is_named):
+        meaning = f"the positive class is '{truth.negative[0]}'"
+        choices.append(Choice(meaning, {"positive": list(truth.negative)}))
+    if not is_every and set(lower) <= set(columns):
+        choices.append(Choice("that is no score: leave it out", {"ignore": lower}))
+    as_it_is = {"score": list(dict.fromkeys(columns))}
+    choices.append(Choice("the result is worse than chance: report it so", as_it_is))
+    text = f"The positive cases have lower values of {listing(lower)} than the others. Why?"
+    holder.ask("direction", text, choices)
+    if "models" in holder.questions:
+        # Its answer may name the scores, which would settle this question too; so it comes later.
+        holder.questions["models"] = holder.questions.pop("models")
+
+
+def _reversed_conditions(cases: Cases) -> list[str]:
+    rows = sampled_rows(len(cases.truth))
+    areas: dict[str, list[Area]] = {condition: [] for condition in cases.conditions}
+    for reading in cases.readings:
+        if reading.sign > 0 and len(areas[reading.condition]) < _READINGS_SEEN:
+            truth = np.asarray(reading.truth[rows], dtype=float)
+            areas[reading.condition].append(Area.of(reading.score[rows], truth))
+    return [c for c, seen in areas.items() if 2 * sum(a.is_reversed for a in seen) > len(seen)]
