@@ -231,7 +231,7 @@ def proc_power():
         if isinstance(row.pilot, str):
             markers = row.pilot.split()[1:]
             report = rocstrata.sample_size(
-                data("asah")[["truth", *markers]], model="empirical", **options
+                data("asah")[["truth", *markers]], score=markers, model="empirical", **options
             )
         else:
             sides = "two-sided" if row.alternative == "two.sided" else "greater"
@@ -458,7 +458,9 @@ def venkatraman():
         table = data("asah")[::-1] if row.subset_a == "all_reversed" else data("asah")
         if row.analysis == "venkatraman_paired":
             ranks = table[[row.marker_a, row.marker_b]].rank(method="first")
-            report = rocstrata.compare(ranks.assign(truth=table["truth"]), permutations=1)
+            report = rocstrata.compare(
+                ranks.assign(truth=table["truth"]), score=list(ranks), permutations=1
+            )
         else:
             report = rocstrata.compare(
                 table[["truth", "gender"]].assign(score=table[row.marker_a].rank(method="first")),

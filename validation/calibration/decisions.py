@@ -103,7 +103,9 @@ def moved(name, n, loss, rng):
     truth = simulate.classes(n)
     a, b = simulate.correlated(rng, len(truth), 0.6) + 1 + np.outer([2, 2 - loss], truth - 0.5)
     table = pd.DataFrame({"truth": truth, "a": a, "b": b})
-    tables = rocstrata.compare(table, measure=name, threshold=1, prevalence=0.05).tables
+    tables = rocstrata.compare(
+        table, score=["a", "b"], measure=name, threshold=1, prevalence=0.05
+    ).tables
     if loss:
         return rejections("Power", tables["comparisons"].iloc[0])
     right = ndtr(1)

@@ -96,7 +96,9 @@ def chosen_cutoff(n, rule, effect, rng):
     truth, shifts = simulate.classes(n), np.array([1.5, 1.5 - effect])
     a, b = simulate.correlated(rng, len(truth), 0.6) + np.outer(shifts, truth)
     table = {"truth": truth, "a": a, "b": b}
-    tables = rocstrata.compare(table, threshold=rule, measure="balanced_accuracy").tables
+    tables = rocstrata.compare(
+        table, score=["a", "b"], threshold=rule, measure="balanced_accuracy"
+    ).tables
     pair, cuts = tables["comparisons"].iloc[0], tables["thresholds"]["threshold"].to_numpy()
     if effect:
         return {"Power": rejects(pair["pvalue"])}

@@ -34,7 +34,8 @@ def risks_too_high(rng, size, loss=0):
     truth = rng.random(size) < 0.5
     logits = 1.5 * (simulate.correlated(rng, size, 0.6) + 1.5 * (truth - 0.5))
     risks = expit(logits + np.array([[1], [1 + loss]]))
-    return rocstrata.compare({"truth": truth, "a": risks[0], "b": risks[1]}, measure="ici").tables
+    table = {"truth": truth, "a": risks[0], "b": risks[1]}
+    return rocstrata.compare(table, score=["a", "b"], measure="ici").tables
 
 
 @cache

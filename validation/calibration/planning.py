@@ -94,7 +94,7 @@ def is_non_inferior(rng, n, areas, correlation, paired, model):
     """By a report, with all of its defaults and checks."""
     truth, x, y = draw_pair(rng, n, areas, correlation, paired)
     options = {"margin": 0.05, "reference": "b"} | ({} if model == "binormal" else {"model": model})
-    report = rocstrata.compare({"truth": truth, "a": x, "b": y}, **options)
+    report = rocstrata.compare({"truth": truth, "a": x, "b": y}, score=["a", "b"], **options)
     return bool(report.tables["comparisons"]["noninferior"].iloc[0])
 
 

@@ -101,7 +101,8 @@ def designed(design, readers, n, options, loss, rng):
     # An interaction needs a loss in one group alone.
     in_group = table[options["by"]] * 1.5 if "by" in options else 1
     table["rating"] -= loss * table["truth"] * (modality == 2) * in_group
-    tables = rocstrata.reader_study(table[kept], model="empirical", **options).tables
+    roles = {"reader": "reader", "condition": "modality"}
+    tables = rocstrata.reader_study(table[kept], model="empirical", **roles, **options).tables
     tests = tables["tests"].query("test == 'interaction'") if "by" in options else tables["tests"]
     rejected = rejects(tests["pvalue"].iloc[0])
     if loss:

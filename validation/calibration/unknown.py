@@ -1,7 +1,6 @@
 """Intervals and tests with censored follow-up, and with partial verification."""
 
 import math
-import re
 from functools import cache, partial
 
 import numpy as np
@@ -9,6 +8,7 @@ import pandas as pd
 from scipy.special import expit
 
 import rocstrata
+from rocstrata.questions import OpenQuestions
 from validation import simulate
 from validation.monte_carlo import COVERAGE, SIZE, Scenario, Section, covers, rejects
 
@@ -142,10 +142,15 @@ def true_specificity():
 
 
 def advised_cells(table):
-    """A column of labels for each --verification that the warning names."""
-    warnings = " ".join(rocstrata.compare(table, score=["a", "b"], measure="brier").warnings)
+    """A column of labels for each --verification that the question on blank truths offers."""
+    offered = []
+    try:
+        rocstrata.compare(table, score=["a", "b"], measure="brier")
+    except OpenQuestions as error:
+        answers = (choice.answer for question in error.questions for choice in question.choices)
+        offered = [text for answer in answers for text in answer.get("verification", ())]
     cells = [np.zeros(len(table))]
-    for column, edges in re.findall(r"--verification (\w)(?::([\d.,]*\d))?", warnings):
+    for column, _, edges in (text.partition(":") for text in offered):
         values = table[column]
         cells.append(np.digitize(values, np.array(edges.split(","), float)) if edges else values)
     return np.column_stack(cells)
