@@ -40,6 +40,7 @@ nav:
   - How to:
       - choosing.md
       - input.md
+      - formats.md
       - designs.md
       - large.md
       - moving.md
