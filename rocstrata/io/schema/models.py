@@ -60,12 +60,14 @@ def _is_doubtful(roles: Roles, column: str, areas: dict[str, Area]) -> bool:
     own, others = areas[column], {name: area for name, area in areas.items() if name != column}
     if own.separates:
         return bool(others) and not names.is_known_model(column)
+    if own.gap > at.WEAK:
+        return False
     # A weak `miR-210` is of a kind with a good `miR-21`.
     if any(_stems(name) & _stems(column) for name, area in others.items() if area.is_clear):
         return False
     if own.is_chance:
         return any(area.z > at.STANDARD_ERRORS for area in others.values())
-    if names.is_known_model(column) or not roles.cells(column).is_probability or own.gap > at.WEAK:
+    if names.is_known_model(column) or not roles.cells(column).is_probability:
         return False
     better = [name for name, area in others.items() if area.gap > own.gap + at.FAR_WEAKER]
     return len(better) > 1 or any(_is_vouched(c) or names.is_known_model(c) for c in better)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 import pandas as pd
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats, Ints, midranks
 from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.schema import thresholds as at
@@ -26,8 +26,8 @@ class Area(NamedTuple):
         m, n = int(is_positive.sum()), int((~is_positive).sum())
         if min(m, n) < at.FEWEST_IN_A_CLASS:
             return cls()
-        ranks = pd.Series(score).rank().to_numpy()
-        value = float((ranks[is_positive].mean() - (m + 1) / 2) / n)
+        ranks = midranks(score, np.ones(len(score)))  # from 1/2, and not from 1
+        value = float((ranks[is_positive].mean() - m / 2) / n)
         variance = ranks.var(ddof=1) / (m * n * (m + n))  # Mann and Whitney's, with ties
         high = is_positive if value > at.CHANCE else ~is_positive
         return cls(value, math.sqrt(variance), _margin(score[~high], score[high]))
