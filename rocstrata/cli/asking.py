@@ -84,8 +84,10 @@ def _ask(question: Question) -> Answer:
 def _with_answer(given: dict[str, Any], question: Question, answer: Answer) -> dict[str, Any]:
     keywords = dict(given)
     for name, value in answer.items():
-        if name == "files":
+        if name == "files" and name in given:
             keywords[name] = [*_without(given[name], question.paths), value]
+        elif name == "files":  # of a command that takes one table
+            keywords["file" if "file" in given else "pilot"] = value
         elif DECLARED[name].is_repeatable:
             added = value if isinstance(value, list) else [value]
             keywords[name] = [*(given[name] or ()), *added]

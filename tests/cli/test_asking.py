@@ -6,6 +6,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 from sklearn.metrics import roc_auc_score
@@ -61,6 +62,16 @@ def test_a_terminal_asks_each_question_and_shows_the_command_for_next_time(doubt
 def test_a_terminal_need_not_answer(options, typed, doubtful, tmp_path):
     code, shown = at_a_terminal(["compare", "my results.csv", *options], typed, tmp_path)
     assert (code, "Type a number" in shown, "A_z" in shown) == (2, bool(typed), False)
+
+
+def test_an_answer_may_replace_the_path_of_a_command_that_takes_one_table(tmp_path):
+    truth = np.linspace(0, 1, 60)
+    soft = pd.DataFrame({"id": range(60), "truth": truth, "prob": truth**2})
+    for fold in (1, 2):
+        soft.to_csv(tmp_path / f"s{fold}.csv", index=False)
+    code, shown = at_a_terminal(["soft", "s{fold}.csv"], "1\n", tmp_path)
+    assert code == 0, shown
+    assert shown.endswith('rocstrata soft "s{iteration}.csv"')
 
 
 def test_a_pipe_lists_every_choice_and_recommends_none(doubtful, run):

@@ -434,3 +434,40 @@ def test_other_commands_ask_too(command):
     assert {"truth": "label"} in answers_to(getattr(rocstrata, command), table)
     unnamed = {"relapse": Y, "rash": OTHER, "prob": A, "x": NOISE}
     assert {"truth": "rash"} in answers_to(getattr(rocstrata, command), unnamed)
+
+
+def test_the_positive_labels_may_be_named_in_each_of_their_spellings():
+    table = {"sepsis": np.array([["N", "no"], ["Y", "yes"]])[Y, OTHER], "prob": A}
+    assert estimates(table, truth="sepsis", positive=["Y", "yes"]) == pytest.approx([auc(Y, A)])
+
+
+def test_a_score_named_after_the_negative_class_is_asked_about_whatever_its_area():
+    table = pd.DataFrame({"label": np.where(Y, "malignant", "benign"), "prob_benign": 1 - A})
+    assert {"lower_is_positive": True} in answers_to(compare, table[:12])
+    assert estimates(table[:12], lower_is_positive=True) == pytest.approx([auc(Y[:12], A[:12])])
+    assert {"score": ["prob_benign"]} in answers_to(rocstrata.add_reliability, table.assign(x=B))
+
+
+def test_an_option_wins_but_is_warned_of_where_the_column_speaks_against_it():
+    table = {"truth": Y, "prob": A, "confidence": np.maximum(A, 1 - A), "entropy": NOISE}
+    assert "'confidence' is below 0.5" in compare(table, score="confidence").warnings[0]
+    assert "more reliable" in compare(table, score="prob", reliability="entropy").warnings[0]
+
+
+@pytest.mark.parametrize(("column", "is_named"), [("fir_pred", True), ("elm_pred", False)])
+def test_another_models_yes_and_no_is_named_when_left_out(column, is_named):
+    notes = compare({"truth": Y, "elm_prob": A, column: B.round()}).notes
+    assert any(f"could be scores: '{column}'" in note for note in notes) == is_named
+
+
+def test_a_truth_that_is_named_in_one_file_raises_no_question_in_another():
+    truths = pd.DataFrame({"id": range(N), "harm": Y})
+    scores = pd.DataFrame({"id": range(N), "ref": [*"ACGT"] * 60, "exonic": OTHER, "prob": A})
+    assert estimates([truths, scores], truth="harm") == pytest.approx([auc(Y, A)])
+
+
+def test_a_file_with_a_part_of_a_crossed_cluster_is_refused():
+    truths = pd.DataFrame({"id": range(N), "site": OTHER, "patient": np.arange(N) // 4, "y": Y})
+    scores = truths[["id", "site"]].assign(prob=A)
+    with pytest.raises(InputError, match="has 'site' but not 'patient'"):
+        compare([truths, scores], cluster="site+patient")

@@ -89,6 +89,12 @@ class Roles:
     def _make_clusters(self, columns: list[str]) -> None:
         """From the combinations of `site+patient`, or the names' starts in `file:prefix`."""
         name, part = "+".join(columns), self._split_edges(str(self.options.cluster))[1]
+        parts = [self._split_edges(text)[0] for text in self.crossed(str(self.options.cluster))]
+        if lacking := [text for text in parts if self.find(text, "cluster") is None]:
+            raise InputError(
+                f"{self.sheet.name} has {listing(columns)} but not {listing(lacking)}. For "
+                "--cluster, give each file all of these columns, or none."
+            )
         labels = crossed_labels([self.sheet.labels(column) for column in columns])
         if part == "prefix" and len(columns) == 1:
             name, labels = f"{name}:prefix", labels.prefixes()

@@ -126,6 +126,8 @@ def _sides(roles: Roles, columns: Sequence[str]) -> _Sides:
         key = plain_label(label)
         if key not in typed:
             key = codes.get(key, key)
+        if key not in typed:
+            key = next((w[key] for w in _ABBREVIATED if w.get(key) in typed), key)
         # The other half of a usual pair need not occur.
         if key in typed or known_pairs([key, *typed]):
             return key

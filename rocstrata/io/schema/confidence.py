@@ -52,14 +52,16 @@ def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
             np.nanmin(score) > at.SURE_ENOUGH * whole and len(score) < at.FEW_SCORES
         ):
             return
-        if not roles.named("score"):
-            roles.ask(
-                "score",
-                f"No value of '{column}' is below {whole / 2:g}. Is it the positive class's score?",
-                [Choice("yes", {"score": [column]})],
-                "If it is the confidence in the predicted class, add that class as a column named "
-                "'prediction'.",
-            )
+        problem = f"No value of '{column}' is below {whole / 2:g}."
+        remedy = (
+            "If it is the confidence in the predicted class, add that class as a column named "
+            "'prediction'."
+        )
+        if roles.named("score"):
+            roles.remarks.append(Note.warning(f"{problem} {remedy}"))
+        else:
+            text = f"{problem} Is it the positive class's score?"
+            roles.ask("score", text, [Choice("yes", {"score": [column]})], remedy)
         return
     called = read_truth(roles, calls[0]).values
     if not np.nanmax(score[called == 0], initial=0) > np.nanmin(score[called == 1], initial=whole):

@@ -133,8 +133,16 @@ def _hides_a_score(roles: Roles, column: str) -> bool:
         marks = (
             names.SCORE_WORDS | names.TEST_WORDS | names.MODEL_WORDS | names.SLOT_WORDS["reader"]
         )
-        return names.is_marked(column, marks) and not names.is_marked(column, names.CALL_WORDS)
+        return names.is_marked(column, marks) and not _is_a_scores_call(roles, column)
     if roles.is_label(column) or not roles.cells(column).holds_names:
         return False
     cells = map(str, roles.sheet.early(column))
     return sum(map(bool, map(_DECIMAL_AMONG_WORDS.fullmatch, cells))) >= at.FEWEST_IN_A_CLASS
+
+
+def _is_a_scores_call(roles: Roles, column: str) -> bool:
+    """`prediction`, or `elm_pred` beside `elm_prob`; but `fir_pred` is another model's."""
+    if not names.is_marked(column, names.CALL_WORDS):
+        return False
+    model = _stems(column) - names.CALL_WORDS - names.TRUTH_WORDS
+    return not model or any(model & _stems(score) for score in roles.score_columns)

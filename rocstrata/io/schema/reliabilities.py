@@ -8,6 +8,7 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.model import Score
 from rocstrata.io.columns.roles import Roles, stem
+from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import listing, shell_word
 
@@ -37,10 +38,11 @@ def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
     columns = find_reliabilities(roles, scores) if has_strata else []
     for column in dict.fromkeys(columns):
         if names.is_marked(column, names.SPREAD_WORDS):
-            roles.remark(
+            warning = Note.warning(
                 f"A higher '{column}' was taken as more reliable. If lower is better, pass "
                 f"--uncertainty {shell_word(column)} instead."
             )
+            roles.remarks.append(warning)
     read = {column: sheet.fractions(column, names.NO_NEIGHBOR) for column in dict.fromkeys(columns)}
     return [read[column] for column in columns] or [None] * len(scores)
 

@@ -15,8 +15,8 @@ from rocstrata.io.labels import known_pairs, plain_label
 from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.design import describes_the_case
 from rocstrata.io.schema.reliabilities import is_reliability
-from rocstrata.phrases import shell_word
-from rocstrata.questions import Choice
+from rocstrata.phrases import listing, shell_word
+from rocstrata.questions import Answer, Choice
 
 BY_CELLS = "by its cells"
 NUMBERS_THINGS = "it numbers things"
@@ -223,7 +223,29 @@ def _without_complements(roles: Roles, columns: list[str], truth: Truth | None) 
                 roles.ask("score", text, choices)
             negative = column if sides[column] == "negative" else other
             roles.take("other class", [negative], "it is 1 less the positive class's score")
-    return [column for column in columns if column not in roles.chosen.get("other class", ())]
+    kept = [column for column in columns if column not in roles.chosen.get("other class", ())]
+    _ask_if_turned(roles, kept, [column for column in kept if sides[column] == "negative"])
+    return kept
+
+
+def _ask_if_turned(roles: Roles, scores: list[str], of_negatives: list[str]) -> None:
+    """A name such as `prob_benign` says what a small table is too small to show."""
+    options = roles.options
+    if len(scores) > 1:  # `prob_0` beside `prob_1` and `prob_2` is one of several models
+        of_negatives = [c for c in of_negatives if not names.words(c)[-1].isdigit()]
+    is_answered = options.lower_is_positive or options.lower_for
+    if not of_negatives or is_answered or roles.doubts_truth or roles.elsewhere:
+        return
+    turned: Answer = {"lower_for": of_negatives}
+    if of_negatives == scores:
+        turned = {"lower_is_positive": True}
+    choices = [
+        Choice("a low value means positive", turned),
+        Choice("a high value means positive", {"score": scores}),
+    ]
+    text = f"{listing(of_negatives)} is named after the negative class. Which way does it point?"
+    otherwise = "If the positive class is the one in that name, pass it with --positive."
+    roles.ask("direction", text, choices, otherwise)
 
 
 def _class_named(column: str, truth: Truth | None) -> str | None:

@@ -31,10 +31,11 @@ class _Evidence(IntEnum):
 
 def find_truth(roles: Roles) -> str | None:
     """By option or name. Of several names, the cells may leave one."""
-    columns = _named_like_truths(roles) if roles.is_open("truth") else []
+    is_open = roles.is_open("truth") and not roles.options.truth  # it may name another file's
+    columns = _named_like_truths(roles) if is_open else []
     if len(columns) > 1:
         columns = [column for column in columns if _has_few_labels(roles, column)] or columns
-    if len(columns) > 1 and "truth" not in roles.options.given:
+    if len(columns) > 1:
         ask_for_truth([roles], roles, "Several columns are named like one.")
     elif columns and _is_vague(roles, columns[0]):
         ask_for_truth([roles], roles, f"'{columns[0]}' has more than two labels.")

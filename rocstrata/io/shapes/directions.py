@@ -85,6 +85,7 @@ def doubt_directions(tables: Sequence[Roles], cases: Cases) -> None:
     as_it_is = {"score": list(dict.fromkeys(columns))}
     choices.append(Choice("the result is worse than chance: report it so", as_it_is))
     text = f"The positive cases have lower values of {listing(lower)} than the others. Why?"
+    holder.questions.pop("direction", None)  # the one that a score's name raised has fewer choices
     holder.ask("direction", text, choices)
     if "models" in holder.questions:
         # Its answer may name the scores, which would settle this question too; so it comes later.
