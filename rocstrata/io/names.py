@@ -327,10 +327,8 @@ def is_reliability(column: str) -> bool:
 
 def is_counter(column: str) -> bool:
     """`slice_number` or `survey_year`, which are no scores if their cells are whole numbers."""
-    return (len(words(column)) > 1 and words(column)[-1] in _COUNTERS) or key(column) in (
-        "nr",
-        "no",
-    )
+    ends_as_one = len(words(column)) > 1 and words(column)[-1] in _COUNTERS
+    return ends_as_one or key(column) in ("nr", "no")
 
 
 def describes(column: str) -> bool:
@@ -409,9 +407,8 @@ def is_a_time(column: str) -> bool:
 def may_name_patients(column: str) -> bool:
     """`donor` or `patient_key`, but not `patient_age`."""
     parts = set(words(column))
-    return bool(parts & _PATIENTS) and not parts & (
-        COVARIATE_WORDS | MEASUREMENT_WORDS | {"weight"}
-    )
+    is_a_property = parts & (COVARIATE_WORDS | MEASUREMENT_WORDS | {"weight"})
+    return bool(parts & _PATIENTS) and not is_a_property
 
 
 def are_populations(column: str, labels: Collection[str]) -> bool:

@@ -100,25 +100,29 @@ class Cells:
 
     @cached_property
     def holds_codes(self) -> bool:
-        """Names such as P017, or a register's numbers: padded, long, or each in one run of rows."""
+        """Names such as P017, or a register's numbers."""
         if self.is_numeric:
-            if not self.is_whole or len(self.numbers) < 2 * ENOUGH:
-                return False
-            cells = self.sheet.cells(self.column)
-            texts = () if cells.dtype.kind in "iuf" else map(str, cells.array[:_SAMPLE])
-            is_padded = any(re.match(r"0\d", text) for text in texts)
-            if is_padded or self.numbers[0] >= max(_REGISTER, self.numbers[-1] / 10):
-                return True
-            values = self.at(np.arange(min(_SAMPLE, len(self.sheet.frame))))
-            steps, distinct = np.diff(values), len(np.unique(values))
-            if np.count_nonzero(steps) >= distinct or distinct > _MOST * len(values):
-                return False
-            # A table that is sorted by a score has it in runs too, but with gaps or from 0.
-            is_sorted = (steps >= 0).all() or (steps <= 0).all()
-            counts_up = values[0] > 0 and steps.min() == 0 and steps.max() == 1
-            return bool(not is_sorted or counts_up or values.min() >= _LONG_NUMBER)
+            return self._is_from_a_register()
         early = (str(value) for value in self.sheet.early(self.column))
         return self.holds_names and all(re.fullmatch(r"\S*\d\S*", value) for value in early)
+
+    def _is_from_a_register(self) -> bool:
+        """Whole numbers that are padded, long, or each in one run of rows."""
+        if not self.is_whole or len(self.numbers) < 2 * ENOUGH:
+            return False
+        cells = self.sheet.cells(self.column)
+        texts = () if cells.dtype.kind in "iuf" else map(str, cells.array[:_SAMPLE])
+        is_padded = any(re.match(r"0\d", text) for text in texts)
+        if is_padded or self.numbers[0] >= max(_REGISTER, self.numbers[-1] / 10):
+            return True
+        values = self.at(np.arange(min(_SAMPLE, len(self.sheet.frame))))
+        if not is_in_runs(values) or len(np.unique(values)) > _MOST * len(values):
+            return False
+        # A table that is sorted by a score has it in runs too, but with gaps or from 0.
+        steps = np.diff(values)
+        is_sorted = (steps >= 0).all() or (steps <= 0).all()
+        counts_up = values[0] > 0 and steps.min() == 0 and steps.max() == 1
+        return bool(not is_sorted or counts_up or values.min() >= _LONG_NUMBER)
 
     @property
     def is_continuous(self) -> bool:
@@ -159,6 +163,11 @@ class Cells:
             return False
         in_order = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
         return not in_order or names.is_marked(self.column, names.RANK_WORDS)
+
+
+def is_in_runs(values: Ints | Floats) -> bool:
+    """Whether the rows of each value stand together."""
+    return bool(np.count_nonzero(np.diff(values)) < len(np.unique(values)))
 
 
 def rank_alike(first: Floats, second: Floats) -> bool:

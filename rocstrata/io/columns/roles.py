@@ -95,15 +95,15 @@ class Roles:
                 f"{self.sheet.name} has {listing(columns)} but not {listing(lacking)}. For "
                 "--cluster, give each file all of these columns, or none."
             )
+        if len(columns) == 1 and not part:
+            return
         labels = crossed_labels([self.sheet.labels(column) for column in columns])
         if part == "prefix" and len(columns) == 1:
             name, labels = f"{name}:prefix", labels.prefixes()
         elif part:
             raise InputError("--cluster takes a column, site+patient, or file:prefix.")
-        elif len(columns) == 1:
-            return
         # As text, since other files must give one cluster the same label.
-        self.set_column(name, np.array([*labels.names, None], dtype=object)[labels.codes])
+        self.set_column(name, labels.by_row(labels.names, None))
         self._given["cluster"] = [name]
         self.derive("cluster", name, columns, "")
         if not part:  # a whole name may still be the case's id
@@ -129,10 +129,8 @@ class Roles:
     def crossed(self, text: str) -> list[str]:
         """The parts of `sex+site`, unless a column has that very name."""
         name, edges = self._split_edges(text)
-        if (
-            name.casefold() in map(str.casefold, self.sheet.columns + self.elsewhere)
-            and "+" not in edges
-        ):
+        is_a_column = name.casefold() in map(str.casefold, self.sheet.columns + self.elsewhere)
+        if is_a_column and "+" not in edges:
             return [text]
         return [part.strip() for part in text.split("+") if part.strip()] or [text]
 

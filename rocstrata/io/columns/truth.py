@@ -53,9 +53,7 @@ def unify_spellings(roles: Roles) -> None:
             if keys <= {*words, *words.values()}:
                 spelled = [words.get(key, key) for key in labels.plain]
                 note = Note(f"In '{column}', all labels were read as {listing(words.values())}.")
-                roles.set_column(
-                    column, np.array([*spelled, None], dtype=object)[labels.codes], note
-                )
+                roles.set_column(column, labels.by_row(spelled, None), note)
 
 
 def is_fractional(sheet: Sheet, column: str) -> bool:

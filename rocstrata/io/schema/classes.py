@@ -20,7 +20,7 @@ from rocstrata.io.columns.outcomes import take_predicted_classes
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names, is_fractional, read_truth
 from rocstrata.io.labels import is_known_pair, known_pairs, plain_label
-from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.thresholds import COLUMNS_SEEN, MOST, MOST_LABELS, ROWS_SUMMED
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS
 from rocstrata.notes import Note
@@ -85,7 +85,7 @@ def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
     """The free columns whose classes are in the names of scores, and that are no calls."""
     truths = []
     width = len(roles.sheet.columns + roles.elsewhere)
-    for column in roles.free()[: at.COLUMNS_SEEN]:
+    for column in roles.free()[:COLUMNS_SEEN]:
         if not 2 < roles.cells(column).distinct < width:
             continue
         is_other = roles.is_label(column) and not names.is_marked(column, names.OF_TRUTHS)
@@ -96,7 +96,7 @@ def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
         classes = list(class_names(roles.sheet, column))
         models = [(table, c) for table in tables for c in _class_columns(table, classes).values()]
         # A count or a grade from 0 to 2 is not the truth of ten classes.
-        is_scored = any(len(classes) > at.MOST * len(columns) for _, columns in models)
+        is_scored = any(len(classes) > MOST * len(columns) for _, columns in models)
         is_call = (_is_top(roles, column, columns) for table, columns in models if table is roles)
         if is_scored and not any(is_call):
             truths.append(column)
@@ -147,7 +147,7 @@ def _in_order(roles: Roles, classes: dict[str, str]) -> Models:
 def _confirm_order(roles: Roles, classes: dict[str, str], columns: dict[str, str]) -> None:
     """An array has the classes in sorted order. Of columns, only --order can tell."""
     outputs = list(columns.values())
-    labels = listing((classes[key] for key in columns), most=at.MOST_LABELS)
+    labels = listing((classes[key] for key in columns), most=MOST_LABELS)
     reading = f"one model's scores for the classes {labels}, in that order"
     ends = [[names.words(column)[end] for column in outputs] for end in (-1, 0)]
     words = max(ends, key=lambda end: len(set(end)))
@@ -155,13 +155,13 @@ def _confirm_order(roles: Roles, classes: dict[str, str], columns: dict[str, str
         words = [classes[key] for key in columns]
     is_given = grades.listed_order(roles.options).keys() == set(map(plain_label, words))
     if is_given or set(outputs) <= roles.sheet.of_arrays:
-        roles.remark(f"{listing(outputs, most=at.MOST_LABELS)} were taken as {reading}.")
+        roles.remark(f"{listing(outputs, most=MOST_LABELS)} were taken as {reading}.")
         return
     choices = [
         Choice(reading, {"order": ",".join(words)}),
         Choice("separate models", {"score": outputs}),
     ]
-    text = f"What are {listing(outputs, most=at.MOST_LABELS)}?"
+    text = f"What are {listing(outputs, most=MOST_LABELS)}?"
     roles.ask("score", text, choices, "If their classes have another order, give it in --order.")
 
 
@@ -177,7 +177,7 @@ def _doubt_shares(roles: Roles, models: Models) -> None:
         choices = [Choice("the share of each class", {"score": shares})]
         choices += [Choice(roles.shown(column), {"score": [column]}) for column in rivals]
         text = (
-            f"Which is the model's score? {listing(shares, most=at.MOST_LABELS)} may be the votes "
+            f"Which is the model's score? {listing(shares, most=MOST_LABELS)} may be the votes "
             "that made the truth."
         )
         roles.ask(
@@ -194,7 +194,7 @@ def _are_logits(roles: Roles, stem: str, columns: dict[str, str]) -> bool:
         return False
     if set(columns.values()) <= roles.sheet.of_arrays or names.is_marked(stem, names.SCORE_WORDS):
         return True
-    others = (c for c in roles.measured()[: at.COLUMNS_SEEN] if c not in columns.values())
+    others = (c for c in roles.measured()[:COLUMNS_SEEN] if c not in columns.values())
     return not _names_rivals(stem) and not any(
         roles.cells(c).is_probability or names.has_role(c, "score") for c in others
     )
@@ -283,7 +283,7 @@ def _is_score_stem(stem: str) -> bool:
     )
 
 
-def _values(sheet: Sheet, columns: dict[str, str], rows: slice = slice(at.ROWS_SUMMED)) -> Floats:
+def _values(sheet: Sheet, columns: dict[str, str], rows: slice = slice(ROWS_SUMMED)) -> Floats:
     return np.array([sheet.numbers(column)[rows] for column in columns.values()])
 
 
@@ -347,7 +347,7 @@ def _predicted_classes(roles: Roles, classes: dict[str, str]) -> list[str]:
             shares[column] = counts[column] / max(len(labels), 1)
     named = [c for c in shares if names.is_marked(c, names.CALL_WORDS) and 2 * shares[c] >= 1]
 
-    others = [column for column in offered or roles.measured() if shares.get(column, 0) < at.MOST]
+    others = [column for column in offered or roles.measured() if shares.get(column, 0) < MOST]
     beside_scores = any(roles.is_graded(c) and (offered or _may_be_a_score(c)) for c in others)
 
     def holds_classes(column: str) -> bool:
@@ -357,7 +357,7 @@ def _predicted_classes(roles: Roles, classes: dict[str, str]) -> list[str]:
         # Beside a named prediction or a graded score, so may any number be.
         if (named or beside_scores) and roles.cells(column).is_numeric:
             return False
-        return shares[column] >= at.MOST and 2 * counts[column] > len(classes) > 2
+        return shares[column] >= MOST and 2 * counts[column] > len(classes) > 2
 
     columns = [column for column in shares if column in named or holds_classes(column)]
     return roles.take("predicted class", columns, "its cells are the truth's classes")

@@ -6,7 +6,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.thresholds import COLUMNS_SEEN, FEWEST_ROWS
 from rocstrata.phrases import listing
 from rocstrata.questions import Choice, combined
 
@@ -18,7 +18,7 @@ def doubt_codes(roles: Roles) -> None:
         return
     sheet = roles.sheet
     used = [column for role in ("score", "value") for column in roles.chosen.get(role, ())]
-    graded = [c for c in used[: at.COLUMNS_SEEN] if c in sheet.frame and roles.is_graded(c)]
+    graded = [c for c in used[:COLUMNS_SEEN] if c in sheet.frame and roles.is_graded(c)]
     columns_of: dict[float, list[str]] = {}
     for column in graded:
         for code in _codes_in(sheet.numbers(column)):
@@ -58,7 +58,7 @@ def _stands_apart(code: float, rest: Floats, cases: int) -> bool:
     distance = max(rest[0] - code, code - rest[-1])
     if code < 0 <= rest[0]:
         # Ratings may well run from -1.
-        return bool(distance > 1 or len(rest) > at.FEWEST_ROWS)
+        return bool(distance > 1 or len(rest) > FEWEST_ROWS)
     # One large value may be a marker's own, but two cases do not share it.
     is_by_chance = code > 0 and rest[-1] > 1 and cases == 1
     return bool(distance > max(np.ptp(rest) / 2, 1) and not is_by_chance)

@@ -7,7 +7,7 @@ from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names, is_fractional, read_truth
 from rocstrata.io.labels import is_known_pair
-from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.thresholds import DECIMALS, FEW_SCORES, PERCENT, SURE_ENOUGH
 from rocstrata.io.schema.truth import ask_for_truth, rival_truths
 from rocstrata.notes import Note
 from rocstrata.questions import Choice
@@ -26,7 +26,7 @@ def turn_winners_confidence(roles: Roles, truth: str) -> None:
             continue
         score = roles.sheet.numbers(column)
         low, high = np.nanmin(score), np.nanmax(score)
-        whole = 1 if high <= 1 else at.PERCENT
+        whole = 1 if high <= 1 else PERCENT
         if whole / 2 <= low < high <= whole and np.count_nonzero(~np.isnan(score)) >= ENOUGH:
             _turn(roles, truth, column, whole)
 
@@ -45,29 +45,13 @@ def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
         why = f"'{column}' looks like the confidence in a predicted class, which may be '{truth}'."
         ask_for_truth([roles], roles, why)
     if len(calls) != 1:
-        may_be_a_rating = whole == at.PERCENT and not names.is_marked(
-            column, names.CONFIDENCE_WORDS
-        )
-        if may_be_a_rating or (
-            np.nanmin(score) > at.SURE_ENOUGH * whole and len(score) < at.FEW_SCORES
-        ):
-            return
-        problem = f"No value of '{column}' is below {whole / 2:g}."
-        remedy = (
-            "If it is the confidence in the predicted class, add that class as a column named "
-            "'prediction'."
-        )
-        if roles.named("score"):
-            roles.remarks.append(Note.warning(f"{problem} {remedy}"))
-        else:
-            text = f"{problem} Is it the positive class's score?"
-            roles.ask("score", text, [Choice("yes", {"score": [column]})], remedy)
+        _doubt_high_score(roles, column, whole)
         return
     called = read_truth(roles, calls[0]).values
     if not np.nanmax(score[called == 0], initial=0) > np.nanmin(score[called == 1], initial=whole):
         return  # the prediction is a cut on the score, which is therefore the positive class's
     turned = np.where(
-        np.isnan(called), np.nan, np.where(called == 1, score, whole - score).round(at.DECIMALS)
+        np.isnan(called), np.nan, np.where(called == 1, score, whole - score).round(DECIMALS)
     )
     note = Note(
         f"'{column}' is the confidence in the class in '{calls[0]}', so the score is {whole} − "
@@ -76,6 +60,25 @@ def _turn(roles: Roles, truth: str, column: str, whole: int) -> None:
     roles.set_column(column, turned, note)
     roles.take("predicted class", calls, "its cells are the truth's classes")
     roles.take("score", [column], "it is the confidence in the predicted class")
+
+
+def _doubt_high_score(roles: Roles, column: str, whole: int) -> None:
+    """Without the predicted class, a confidence in it cannot be made a score."""
+    score = roles.sheet.numbers(column)
+    may_be_a_rating = whole == PERCENT and not names.is_marked(column, names.CONFIDENCE_WORDS)
+    may_be_luck = np.nanmin(score) > SURE_ENOUGH * whole and len(score) < FEW_SCORES
+    if may_be_a_rating or may_be_luck:
+        return
+    problem = f"No value of '{column}' is below {whole / 2:g}."
+    remedy = (
+        "If it is the confidence in the predicted class, add that class as a column named "
+        "'prediction'."
+    )
+    if roles.named("score"):
+        roles.remarks.append(Note.warning(f"{problem} {remedy}"))
+    else:
+        text = f"{problem} Is it the positive class's score?"
+        roles.ask("score", text, [Choice("yes", {"score": [column]})], remedy)
 
 
 def _holds_calls(roles: Roles, column: str, truth: str) -> bool:

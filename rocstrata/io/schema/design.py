@@ -15,7 +15,18 @@ from rocstrata.io.columns.model import SLOTS
 from rocstrata.io.columns.roles import BY_NAME, Roles
 from rocstrata.io.labels import Labels
 from rocstrata.io.numbers import as_text
-from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.thresholds import (
+    COLUMNS_CROSSED,
+    COLUMNS_SEEN,
+    COMES_AGAIN,
+    FEWEST_FINDINGS,
+    FILLED,
+    MOST,
+    MOST_FOLDS,
+    ROWS_MATCHED,
+    ROWS_PER_LEVEL,
+    ROWS_PER_RUN,
+)
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import shell_word
@@ -44,10 +55,8 @@ def _split_resampling_labels(roles: Roles) -> None:
     """Values such as Fold5.Rep1, as caret and tidymodels write them, whatever their column."""
     for column in roles.free():
         cells = roles.sheet.cells(column)
-        is_text = cells.dtype.kind in "OT"
-        if not is_text or not all(
-            re.fullmatch(_RESAMPLE, str(c)) for c in cells.array[: at.ROWS_MATCHED]
-        ):
+        matches = (re.fullmatch(_RESAMPLE, str(cell)) for cell in cells.array[:ROWS_MATCHED])
+        if cells.dtype.kind not in "OT" or not all(matches):
             continue
         roles.excused[column] = "labels of resamples"
         for role, pattern in _PARTS.items():
@@ -81,9 +90,9 @@ def _tells_apart(roles: Roles, column: str, role: str) -> bool:
     frame, case = roles.sheet.frame, _known_id(roles)
     sizes = frame[column].value_counts()
     is_truth = (
-        role == "task" and len(sizes) < at.FEWEST_FINDINGS and roles.candidates("truth") == [column]
+        role == "task" and len(sizes) < FEWEST_FINDINGS and roles.candidates("truth") == [column]
     )
-    if is_truth or not 1 < len(sizes) <= len(frame) / at.ROWS_PER_RUN:
+    if is_truth or not 1 < len(sizes) <= len(frame) / ROWS_PER_RUN:
         return False
     if case is not None and not frame[case].is_unique:
         # Random splits test most cases once, so only the cases that come again are asked.
@@ -169,9 +178,8 @@ def count_of(roles: Roles, columns: Sequence[str]) -> int:
 def has_one_truth(roles: Roles, ids: Sequence[str]) -> bool:
     """Whether all the rows that share these columns' values share their truth."""
     keys = [*ids, *roles.chosen.get("task", ()), *roles.chosen.get("imputation", ())]
-    return count_of(
-        roles, [*keys, *roles.chosen.get("truth", ())[: at.COLUMNS_CROSSED]]
-    ) == count_of(roles, keys)
+    truths = roles.chosen.get("truth", [])[:COLUMNS_CROSSED]
+    return count_of(roles, [*keys, *truths]) == count_of(roles, keys)
 
 
 def describes_the_case(roles: Roles, column: str) -> bool:
@@ -190,19 +198,18 @@ def crossing(
     With `may_be_sparse`, a column of names counts even if most cases lack most of its values.
     """
     size, cases = len(roles.sheet.frame), count_of(roles, ids)
-    if not ENOUGH <= cases < size or (cases > at.MOST * size and not may_be_sparse):
+    if not ENOUGH <= cases < size or (cases > MOST * size and not may_be_sparse):
         return ()
-    seen = (among or roles.free())[: at.COLUMNS_SEEN]
+    seen = (among or roles.free())[:COLUMNS_SEEN]
     unscored = (c for c in seen if not names.has_role(c, "score", "prediction"))
     discrete = (column for column in unscored if not roles.cells(column).is_continuous)
-    few = (column for column in discrete if 1 < size_of(roles, column) <= size / at.ROWS_PER_LEVEL)
-    varying = [c for c in few if count_of(roles, [*ids, c]) > cases][: at.COLUMNS_CROSSED]
+    few = (column for column in discrete if 1 < size_of(roles, column) <= size / ROWS_PER_LEVEL)
+    varying = [c for c in few if count_of(roles, [*ids, c]) > cases][:COLUMNS_CROSSED]
     for columns in (*combinations(varying, 1), *combinations(varying, 2)):
-        is_filled = size >= at.FILLED * cases * count_of(roles, columns)
+        is_filled = size >= FILLED * cases * count_of(roles, columns)
         is_of_names = len(columns) == 1 and roles.cells(columns[0]).holds_names
-        if (is_filled or (may_be_sparse and is_of_names)) and count_of(
-            roles, [*ids, *columns]
-        ) == size:
+        may_cross = is_filled or (may_be_sparse and is_of_names)
+        if may_cross and count_of(roles, [*ids, *columns]) == size:
             return columns
     return ()
 
@@ -213,7 +220,7 @@ def _find_crossing(roles: Roles, case: str | None) -> bool:
         return False
     if roles.is_open("condition"):
         for column in roles.candidates("condition"):
-            comes_again = count_of(roles, [case, column]) > at.COMES_AGAIN * size_of(roles, case)
+            comes_again = count_of(roles, [case, column]) > COMES_AGAIN * size_of(roles, case)
             if comes_again and has_one_truth(roles, [case]):
                 roles.take("condition", [column], _REPEATS_CASES)
                 break
@@ -265,13 +272,11 @@ def _find_id_by_cells(roles: Roles) -> None:
     if "cluster" in roles.chosen and not slots:
         return
     naming = [
-        c
-        for c in roles.free()[: at.COLUMNS_SEEN]
-        if roles.cells(c).can_name and not _is_scorelike(c)
+        c for c in roles.free()[:COLUMNS_SEEN] if roles.cells(c).can_name and not _is_scorelike(c)
     ]
     many = [c for c in naming if roles.cells(c).distinct > ENOUGH and c not in slots]
     repeating = [
-        column for column in many[: at.COLUMNS_CROSSED] if size_of(roles, column) <= at.MOST * size
+        column for column in many[:COLUMNS_CROSSED] if size_of(roles, column) <= MOST * size
     ]
     for column in sorted(repeating, key=lambda column: -size_of(roles, column)):
         if not has_one_truth(roles, [column]) and not crossing(roles, [column, *slots]):
@@ -339,7 +344,7 @@ def _match_by_position(roles: Roles) -> None:
         Choice("yes", {"join": "rows"}),
         Choice("no, they are different cases", {role: "none"}),
     ]
-    ids = (c for c in roles.free()[: at.COLUMNS_SEEN] if _names_rows(roles, c))
+    ids = (c for c in roles.free()[:COLUMNS_SEEN] if _names_rows(roles, c))
     choices += [Choice(f"the id is {roles.shown(c)}", {"case": c}) for c in ids]
     text = f"There is no case id. Does each {roles.shown(column)} have the same cases in one order?"
     roles.ask(column, text, choices, "If not, and no column is an id, add one.")
@@ -352,8 +357,7 @@ def find_folds(roles: Roles) -> Labels | None:
     candidates = [
         c
         for c in roles.candidates("fold")
-        if 1 < sheet.frame[c].nunique() <= at.MOST_FOLDS
-        and not names.is_split(sheet.labels(c).names)
+        if 1 < sheet.frame[c].nunique() <= MOST_FOLDS and not names.is_split(sheet.labels(c).names)
     ]
     column = roles.one("fold", candidates[:1])
     if column is None:

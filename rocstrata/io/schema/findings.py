@@ -16,7 +16,7 @@ from rocstrata.io.columns.model import Score
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import is_fractional, read_truths
 from rocstrata.io.labels import plain_label
-from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.thresholds import LABELS_OF_A_FINDING, SINGLE_PRECISION
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
@@ -115,7 +115,7 @@ def _soften_logits(roles: Roles, matches: Matches, tasks: dict[Words, str]) -> N
     for model in dict.fromkeys(model for model, _ in matches):
         columns = {tasks[finding]: c for (owner, finding), c in matches.items() if owner == model}
         is_signed = any(
-            (roles.sheet.numbers(c) < -at.SINGLE_PRECISION).any() for c in columns.values()
+            (roles.sheet.numbers(c) < -SINGLE_PRECISION).any() for c in columns.values()
         )
         if is_signed and len(columns) == len(tasks):
             by_task = class_probabilities(roles, columns)
@@ -264,10 +264,8 @@ def _shown(column: str, finding: Words) -> str:
 
 def _holds_labels(roles: Roles, column: str) -> bool:
     head = roles.sheet.early(column)
-    if (
-        len(head) <= at.LABELS_OF_A_FINDING
-        and {plain_label(str(cell)) for cell in head} <= _LABELS | names.MISSING
-    ):
+    is_few = len(head) <= LABELS_OF_A_FINDING
+    if is_few and {plain_label(str(cell)) for cell in head} <= _LABELS | names.MISSING:
         return True
     # Shares of a few raters take few values, 0 among them; a model's outputs take many.
     holds_votes = len(head) <= ENOUGH and 0 in head

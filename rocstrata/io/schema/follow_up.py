@@ -6,8 +6,17 @@ from rocstrata.arrays import Floats
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.verification import deciding_columns
-from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.performance import Area
+from rocstrata.io.schema.thresholds import (
+    COLUMNS_SEEN,
+    EARLIEST_EVENT,
+    FEWEST_ROWS,
+    MANY_BLANKS,
+    MANY_TIMES,
+    MOST_LABELS,
+    SCORES_SEEN,
+    SHORTER,
+)
 from rocstrata.phrases import counted, listing
 from rocstrata.questions import Choice
 
@@ -16,9 +25,9 @@ def doubt_follow_up(roles: Roles, truth: Floats | None) -> None:
     """Beside a time, a negative case may only have been censored."""
     if roles.options.time or "truth" not in roles.chosen:
         return
-    guessed = [] if roles.options.score else roles.chosen.get("score", [])[: at.SCORES_SEEN]
+    guessed = [] if roles.options.score else roles.chosen.get("score", [])[:SCORES_SEEN]
     unused = [column for column in roles.unused() if column not in roles.excused]
-    columns = [c for c in [*guessed, *unused[: at.COLUMNS_SEEN]] if c in roles.sheet.frame]
+    columns = [c for c in [*guessed, *unused[:COLUMNS_SEEN]] if c in roles.sheet.frame]
     # While the positive label is in doubt, so is which cases have the shorter times.
     known = None if roles.doubts_truth else truth
     times = [column for column in columns if _is_follow_up(roles, column, known)]
@@ -63,7 +72,7 @@ def _is_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
     is_status = names.is_marked(status, names.EVENT_WORDS | {"outcome", "e"})
     if is_status and names.is_a_time(column):
         return True
-    if truth is None or len(cells.numbers) < at.MANY_TIMES:
+    if truth is None or len(cells.numbers) < MANY_TIMES:
         return False
     is_named = any(word in names.key(column) for word in names.TIME_WORDS)
     sampled, area = truth[cells.rows], Area.of(cells.values, truth[cells.rows])
@@ -73,8 +82,8 @@ def _is_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
         return is_status or names.is_a_time(column)
     events, others = (cells.values[sampled == side] for side in (1, 0))
     # Events start near time 0, as a marker's values do not.
-    starts_early = np.nanmin(events) < at.EARLIEST_EVENT * np.nanmedian(others)
-    return bool(is_status and area.gap > at.SHORTER and starts_early)
+    starts_early = np.nanmin(events) < EARLIEST_EVENT * np.nanmedian(others)
+    return bool(is_status and area.gap > SHORTER and starts_early)
 
 
 def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
@@ -82,7 +91,7 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
     options, truths = roles.options, list(roles.truths.values())
     if options.negative or options.time or options.verification or "truth" not in roles.chosen:
         return
-    if not truths or len(roles.sheet.frame) < at.FEWEST_ROWS:
+    if not truths or len(roles.sheet.frame) < FEWEST_ROWS:
         return
     if roles.doubts_truth or "time" in roles.questions:
         return
@@ -92,7 +101,7 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
     if not blanks or not truths[0].positive:
         return
     deciding = [] if truth is None else deciding_columns(roles, truth)
-    if not deciding and blanks < at.MANY_BLANKS * len(truths) * len(roles.sheet.frame):
+    if not deciding and blanks < MANY_BLANKS * len(truths) * len(roles.sheet.frame):
         return
     negative = list(truths[0].negative)
     choices = [Choice("negative", {"negative": ["blank", *negative]})]
@@ -101,5 +110,5 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
         choices.append(Choice(meaning, {"verification": deciding}))
     if negative:
         choices.append(Choice("unknown: describe only the other cases", {"negative": negative}))
-    text = f"{counted(blanks, 'truth')} in {listing(columns, most=at.MOST_LABELS)} are blank."
+    text = f"{counted(blanks, 'truth')} in {listing(columns, most=MOST_LABELS)} are blank."
     roles.ask("blanks", f"{text} What is a blank?", choices)

@@ -11,8 +11,15 @@ from rocstrata.io import names
 from rocstrata.io.columns.model import SLOTS
 from rocstrata.io.columns.roles import FOR_NOW, Roles
 from rocstrata.io.labels import plain_label
-from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.design import POSITION
+from rocstrata.io.schema.thresholds import (
+    COLUMNS_OF_COUNTS,
+    FULL_GRID,
+    MOST,
+    ROWS_OF_COUNTS,
+    ROWS_OF_GRID,
+    ROWS_SEEN,
+)
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.questions import Choice
@@ -130,16 +137,11 @@ def find_counts(roles: Roles) -> None:
     if (
         not roles.is_open("count")
         or roles.named("weight")
-        or len(sheet.columns) > at.COLUMNS_OF_COUNTS
+        or len(sheet.columns) > COLUMNS_OF_COUNTS
     ):
         return
     has_ids = any(names.has_role(column, "case", "cluster") for column in sheet.columns)
-    if (
-        "truth" not in roles.chosen
-        or roles.truths
-        or has_ids
-        or len(sheet.frame) < at.ROWS_OF_COUNTS
-    ):
+    if "truth" not in roles.chosen or roles.truths or has_ids or len(sheet.frame) < ROWS_OF_COUNTS:
         return
     for column in sorted(roles.free(), key=lambda c: not names.is_count(c)):
         if names.is_id(column) or names.has_role(column, "score", "prediction"):
@@ -147,9 +149,9 @@ def find_counts(roles: Roles) -> None:
         if not (names.is_count(column) or holds_counts(sheet, column)):
             continue
         others = sheet.frame[[c for c in sheet.columns if c != column and not names.is_id(c)]]
-        levels = others.iloc[: at.ROWS_SEEN].nunique().tolist()
-        full = len(others) >= at.FULL_GRID * math.prod(levels) and len(others) >= at.ROWS_OF_GRID
-        tied = names.is_count(column) and max(others.nunique(), default=0) <= at.MOST * len(others)
+        levels = others.iloc[:ROWS_SEEN].nunique().tolist()
+        full = len(others) >= FULL_GRID * math.prod(levels) and len(others) >= ROWS_OF_GRID
+        tied = names.is_count(column) and max(others.nunique(), default=0) <= MOST * len(others)
         if not (full or tied) or len(levels) < 2:
             continue
         if not sheet.is_numeric(column) or others.duplicated().any():

@@ -10,8 +10,8 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
-from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.design import find_ids
+from rocstrata.io.schema.thresholds import ROUNDING_OF_WEIGHTS
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.measures.curve import WAFROC
@@ -109,7 +109,7 @@ def _units(sheet: Sheet, table: pd.DataFrame, case: str, by_lesion: bool) -> pd.
     lesions["weight"] = lesions["weight"].fillna(0)
     total, number = (lesions.groupby("case")["weight"].transform(how) for how in ("sum", "size"))
     wrong = lesions["case"][
-        ((total != 0) & ((total - 1).abs() > at.ROUNDING_OF_WEIGHTS)) | (lesions["weight"] < 0)
+        ((total != 0) & ((total - 1).abs() > ROUNDING_OF_WEIGHTS)) | (lesions["weight"] < 0)
     ]
     sheet.refuse_unless(
         ~table["case"].isin(wrong),

@@ -5,9 +5,17 @@ from collections.abc import Sequence
 
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.performance import Area, Performance
 from rocstrata.io.schema.reliabilities import is_reliability
+from rocstrata.io.schema.thresholds import (
+    COLUMNS_SEEN,
+    FAR_WEAKER,
+    FEWEST_IN_A_CLASS,
+    MOST_LABELS,
+    SCORES_SEEN,
+    STANDARD_ERRORS,
+    WEAK,
+)
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
 from rocstrata.questions import Choice, as_flags
@@ -38,7 +46,7 @@ def doubt_models(tables: Sequence[Roles]) -> None:
     if not any(area.is_clear for area in areas.values()):
         # A bystander that happens to lie in [0, 1] must not hide the model beside it.
         for roles in tables:
-            for column in _left_out(roles)[: at.SCORES_SEEN]:
+            for column in _left_out(roles)[:SCORES_SEEN]:
                 area = performance.area(roles, column, truth)
                 if area.is_clear and not names.is_covariate(column):
                     owners[column], areas[column] = roles, area
@@ -60,16 +68,16 @@ def _is_doubtful(roles: Roles, column: str, areas: dict[str, Area]) -> bool:
     own, others = areas[column], {name: area for name, area in areas.items() if name != column}
     if own.separates:
         return bool(others) and not names.is_known_model(column)
-    if own.gap > at.WEAK:
+    if own.gap > WEAK:
         return False
     # A weak `miR-210` is of a kind with a good `miR-21`.
     if any(_stems(name) & _stems(column) for name, area in others.items() if area.is_clear):
         return False
     if own.is_chance:
-        return any(area.z > at.STANDARD_ERRORS for area in others.values())
+        return any(area.z > STANDARD_ERRORS for area in others.values())
     if names.is_known_model(column) or not roles.cells(column).is_probability:
         return False
-    better = [name for name, area in others.items() if area.gap > own.gap + at.FAR_WEAKER]
+    better = [name for name, area in others.items() if area.gap > own.gap + FAR_WEAKER]
     return len(better) > 1 or any(_is_vouched(c) or names.is_known_model(c) for c in better)
 
 
@@ -84,7 +92,7 @@ def _ask_which(
     sure = [column for column in owners if column not in doubtful]
     choices = []
     if sure:
-        meaning = f"no, use only {listing(sure, most=at.MOST_LABELS)}"
+        meaning = f"no, use only {listing(sure, most=MOST_LABELS)}"
         choices.append(Choice(meaning, {"ignore": doubtful}))
     for column in doubtful:
         meaning = f"yes, {owners[column].shown(column)}, with an area of {areas[column].value:.2f}"
@@ -101,13 +109,13 @@ def name_left_out(roles: Roles) -> None:
     if roles.options.score or roles.sheet.declared_scores or roles.outcome.kind == "value":
         return
     columns = sorted(_left_out(roles), key=lambda c: names.is_covariate(c) or names.describes(c))
-    columns += [c for c in roles.unused()[: at.COLUMNS_SEEN] if _hides_a_score(roles, c)]
+    columns += [c for c in roles.unused()[:COLUMNS_SEEN] if _hides_a_score(roles, c)]
     if columns:
         used = roles.score_columns
         advice = "name every score with --score"
         if any(score.task for score in roles.scores):
             advice = "name them as the other scores are, with the finding or class of the truth"
-        elif used and len(used + columns) <= at.MOST_LABELS:
+        elif used and len(used + columns) <= MOST_LABELS:
             advice = f"pass {as_flags({'score': used + columns})}"
         text = f"Not used, but could be scores: {listing(columns)}. To compare them, {advice}."
         roles.remarks.insert(0, Note(text))
@@ -115,11 +123,9 @@ def name_left_out(roles: Roles) -> None:
 
 def _left_out(roles: Roles) -> list[str]:
     """The unused columns of numbers that are no ids."""
-    if roles.options.score:
-        return []
     unused = [c for c in roles.unused() if roles.is_graded(c) and not roles.is_label(c)]
     columns = [c for c in unused if c not in roles.excused or roles.cells(c).may_be_ranks]
-    if any(roles.cells(c).may_be_ranks for c in roles.chosen.get("score", ())[: at.SCORES_SEEN]):
+    if any(roles.cells(c).may_be_ranks for c in roles.chosen.get("score", ())[:SCORES_SEEN]):
         # A table that is sorted by one model's ranks makes them look like an id.
         serial = [*roles.unused(), *roles.chosen.get("case", ())]
         columns += [c for c in serial if c not in columns and roles.cells(c).is_serial]
@@ -137,7 +143,7 @@ def _hides_a_score(roles: Roles, column: str) -> bool:
     if roles.is_label(column) or not roles.cells(column).holds_names:
         return False
     cells = map(str, roles.sheet.early(column))
-    return sum(map(bool, map(_DECIMAL_AMONG_WORDS.fullmatch, cells))) >= at.FEWEST_IN_A_CLASS
+    return sum(map(bool, map(_DECIMAL_AMONG_WORDS.fullmatch, cells))) >= FEWEST_IN_A_CLASS
 
 
 def _is_a_scores_call(roles: Roles, column: str) -> bool:

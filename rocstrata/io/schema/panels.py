@@ -23,9 +23,8 @@ _READER = re.compile(
 def unfold_readings(roles: Roles) -> None:
     """To `compare`, such columns are conditions, unless the modality has a column of its own."""
     sheet, options, lacks_truth = roles.sheet, roles.options, issubclass(roles.outcome, Ratings)
-    if options.command not in ("compare", "readers") or not (
-        lacks_truth or "truth" in roles.chosen
-    ):
+    is_known = lacks_truth or "truth" in roles.chosen
+    if options.command not in ("compare", "readers") or not is_known:
         return
     if not roles.is_open("reader") or roles.candidates("reader"):
         return
@@ -78,9 +77,8 @@ def go_without_truth(tables: Sequence[Roles]) -> None:
         return
     for roles in tables:
         binary = (c for c in roles.measured() if roles.cells(c).distinct == 2)
-        others = (
-            c for c in binary if c not in _rating_columns(roles) and not names.is_covariate(c)
-        )
+        ratings = _rating_columns(roles)
+        others = (c for c in binary if c not in ratings and not names.is_covariate(c))
         if not roles.is_off("truth") and any(others):
             return
     for roles in tables:
@@ -99,12 +97,8 @@ def _number_words(tables: Sequence[Roles]) -> None:
     """Exact agreement needs no order, so ratings in words may have any numbers."""
     columns = []
     for roles in tables:
-        ratings = _rating_columns(roles) or [
-            c for c in roles.measured() if not names.is_covariate(c)
-        ]
-        few = (
-            c for c in ratings if roles.cells(c).distinct <= ENOUGH or c in _rating_columns(roles)
-        )
+        unnamed = (c for c in roles.measured() if not names.is_covariate(c))
+        few = _rating_columns(roles) or [c for c in unnamed if roles.cells(c).distinct <= ENOUGH]
         columns += [(roles, column) for column in few if not roles.sheet.is_numeric(column)]
     words = sorted({word for roles, c in columns for word in class_names(roles.sheet, c)})
     numbers = {word: place for place, word in enumerate(words)}

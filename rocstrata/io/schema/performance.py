@@ -9,7 +9,14 @@ import pandas as pd
 from rocstrata.arrays import Floats, Ints, midranks
 from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.schema import thresholds as at
+from rocstrata.io.schema.thresholds import (
+    CHANCE,
+    FEWEST_IN_A_CLASS,
+    FEWEST_TO_SEPARATE,
+    NEAR_CHANCE,
+    STANDARD_ERRORS,
+    TOUCHING,
+)
 
 
 class Area(NamedTuple):
@@ -22,23 +29,23 @@ class Area(NamedTuple):
     @classmethod
     def of(cls, score: Floats, truth: Floats) -> "Area":
         known = ~np.isnan(score + truth)
-        score, is_positive = score[known], truth[known] > at.CHANCE
+        score, is_positive = score[known], truth[known] > CHANCE
         m, n = int(is_positive.sum()), int((~is_positive).sum())
-        if min(m, n) < at.FEWEST_IN_A_CLASS:
+        if min(m, n) < FEWEST_IN_A_CLASS:
             return cls()
         ranks = midranks(score, np.ones(len(score)))  # from 1/2, and not from 1
         value = float((ranks[is_positive].mean() - m / 2) / n)
         variance = ranks.var(ddof=1) / (m * n * (m + n))  # Mann and Whitney's, with ties
-        high = is_positive if value > at.CHANCE else ~is_positive
+        high = is_positive if value > CHANCE else ~is_positive
         return cls(value, math.sqrt(variance), _margin(score[~high], score[high]))
 
     @property
     def gap(self) -> float:
-        return abs(self.value - at.CHANCE)
+        return abs(self.value - CHANCE)
 
     def differs_from(self, other: "Area") -> bool:
         """Of other cases, and beyond chance."""
-        return abs(self.value - other.value) > at.STANDARD_ERRORS * math.hypot(self.se, other.se)
+        return abs(self.value - other.value) > STANDARD_ERRORS * math.hypot(self.se, other.se)
 
     @property
     def z(self) -> float:
@@ -51,24 +58,24 @@ class Area(NamedTuple):
     @property
     def is_cut(self) -> bool:
         """A perfect model leaves room between the classes, and a threshold on a score does not."""
-        return self.margin <= at.TOUCHING
+        return self.margin <= TOUCHING
 
     @property
     def is_clear(self) -> bool:
-        return self.gap > at.NEAR_CHANCE and self.z > at.STANDARD_ERRORS
+        return self.gap > NEAR_CHANCE and self.z > STANDARD_ERRORS
 
     @property
     def is_chance(self) -> bool:
-        return self.gap < at.NEAR_CHANCE and self.z < at.STANDARD_ERRORS
+        return self.gap < NEAR_CHANCE and self.z < STANDARD_ERRORS
 
     @property
     def is_reversed(self) -> bool:
-        return self.value < at.CHANCE and self.z > at.STANDARD_ERRORS
+        return self.value < CHANCE and self.z > STANDARD_ERRORS
 
 
 def _margin(low: Floats, high: Floats) -> float:
     """NaN if they overlap, or are so few or so alike that they may be apart by luck."""
-    if min(len(low), len(high)) < ENOUGH or len(low) + len(high) < at.FEWEST_TO_SEPARATE:
+    if min(len(low), len(high)) < ENOUGH or len(low) + len(high) < FEWEST_TO_SEPARATE:
         return math.nan
     lowest, below, above, highest = map(float, (low.min(), low.max(), high.min(), high.max()))
     if not lowest < below <= above < highest:

@@ -10,15 +10,37 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.io import names
-from rocstrata.io.columns.cells import ENOUGH
+from rocstrata.io.columns.cells import ENOUGH, is_in_runs
 from rocstrata.io.columns.model import SLOTS
 from rocstrata.io.columns.roles import BY_NAME, Roles
 from rocstrata.io.filters import is_filtered
 from rocstrata.io.schema import design
-from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.frequencies import ask_if_counts, holds_counts
 from rocstrata.io.schema.performance import Area
 from rocstrata.io.schema.scores import NUMBERS_THINGS
+from rocstrata.io.schema.thresholds import (
+    BODY_RANGE,
+    COLUMNS_CROSSED,
+    COLUMNS_SEEN,
+    COMES_AGAIN,
+    FEWEST_CHANGES,
+    FEWEST_CLUSTERS,
+    FEWEST_ROWS,
+    LARGEST_CLUSTER,
+    LIGHTEST_BODY,
+    MANY_CLUSTERS,
+    MOST,
+    MOST_CHOICES,
+    MOST_COPIES,
+    MOST_LABELS,
+    NEARLY_ALL,
+    NO_ACCIDENT,
+    ROWS_COUNTED,
+    ROWS_MATCHED,
+    ROWS_SEEN,
+    SCORES_SEEN,
+    SMALL_CLUSTER,
+)
 from rocstrata.phrases import counted, listing
 from rocstrata.questions import Answer, Choice, as_flags
 
@@ -43,7 +65,7 @@ class _Rows:
         """The columns that have no role, and more than one value."""
         roles = self.roles
         columns = [c for c in roles.unused() if c not in roles.excused and not names.is_unnamed(c)]
-        return [c for c in columns[: at.COLUMNS_SEEN] if roles.cells(c).distinct > 1]
+        return [c for c in columns[:COLUMNS_SEEN] if roles.cells(c).distinct > 1]
 
     @cached_property
     def ids_repeat(self) -> bool:
@@ -61,7 +83,7 @@ class _Rows:
             return ()
         keys = [c for role in ("case", "cluster", *SLOTS) for c in roles.chosen.get(role, ())]
         # Among a few pooled repeats, any column of many names tells the rows apart by luck.
-        is_rare = design.size_of(roles, roles.id_column) > at.MOST * len(roles.sheet.frame)
+        is_rare = design.size_of(roles, roles.id_column) > MOST * len(roles.sheet.frame)
         if is_rare and not self.is_paired:
             return ()
         folds = roles.chosen.get("fold", []) if roles.rests_on("fold", BY_NAME) else []
@@ -82,7 +104,7 @@ class _Rows:
         """The ways to keep a column's values apart."""
         choices = [
             Choice(f"use only the rows of '{label}'", {"where": [f"{column}={label}"]})
-            for label in labels[-at.MOST_LABELS :]
+            for label in labels[-MOST_LABELS:]
         ]
         return [*choices, Choice("show each by itself, beside all the rows", {"by": [column]})]
 
@@ -131,7 +153,7 @@ def _sets_differ(rows: _Rows, column: str) -> bool:
     if rows.truth is None:
         return False
     sets, truth = roles.sheet.labels(column).codes[roles.rows], rows.truth[roles.rows]
-    for score in roles.scores[: at.SCORES_SEEN]:
+    for score in roles.scores[:SCORES_SEEN]:
         values = score.values[roles.rows]
         areas = [Area.of(values[sets == code], truth[sets == code]) for code in np.unique(sets)]
         if any(first.differs_from(second) for first, second in combinations(areas, 2)):
@@ -161,21 +183,16 @@ def _ids_start_anew(rows: _Rows, site: str) -> None:
     if not names.is_marked(site, names.SITE_WORDS):
         return
     pairs = design.count_of(roles, [case, site])
-    if pairs <= at.COMES_AGAIN * design.size_of(roles, case):
+    if pairs <= COMES_AGAIN * design.size_of(roles, case):
         return
     is_pure = design.has_one_truth(roles, [case, site]) and not design.has_one_truth(roles, [case])
-    is_told_by_truth = is_pure and pairs <= at.MOST * len(roles.sheet.frame)
-    if is_told_by_truth or _is_in_runs(roles.sheet.labels(site).codes):
+    is_told_by_truth = is_pure and pairs <= MOST * len(roles.sheet.frame)
+    if is_told_by_truth or is_in_runs(roles.sheet.labels(site).codes):
         choices = [
             Choice("no, each has its own numbers", {"cluster": f"{site}+{case}"}),
             Choice("yes", {"cluster": case}),
         ]
         roles.ask(site, f"Is one '{case}' the same patient in each {roles.shown(site)}?", choices)
-
-
-def _is_in_runs(codes: Ints) -> bool:
-    """Whether the rows of each value stand together."""
-    return bool(np.count_nonzero(np.diff(codes)) < len(np.unique(codes)))
 
 
 def _cases_again(rows: _Rows, column: str) -> None:
@@ -236,8 +253,8 @@ def _weights(rows: _Rows, column: str) -> None:
         return
     is_named = bool(words & names.WEIGHT_WORDS)
     if words <= {"weight", "weights", "w", "wt"}:
-        is_heavy = np.median(numbers) > at.LIGHTEST_BODY
-        is_named = not (is_heavy and numbers[-1] < at.BODY_RANGE * numbers[0])
+        is_heavy = np.median(numbers) > LIGHTEST_BODY
+        is_named = not (is_heavy and numbers[-1] < BODY_RANGE * numbers[0])
     elif words & {"weight", "weights"} and words & names.SAMPLING_WORDS:
         is_named = True
     if is_named:
@@ -248,26 +265,20 @@ def _weights(rows: _Rows, column: str) -> None:
 def _patients(rows: _Rows) -> None:
     """A column, or a pair of columns, whose rows may be those of one patient or one event."""
     roles = rows.roles
-    if (
-        rows.is_given("cluster")
-        or rows.ids_repeat
-        or (rows.is_paired and "cluster" in roles.chosen)
-    ):
+    has_clusters = rows.ids_repeat or (rows.is_paired and "cluster" in roles.chosen)
+    if has_clusters or rows.is_given("cluster"):
         return
     counters = [column for column in roles.unused() if roles.excused.get(column) == NUMBERS_THINGS]
     naming = [column for column in [*rows.unused, *counters] if roles.cells(column).can_name]
     groups = {c: roles.sheet.labels(c).codes[rows.case_rows] + 1 for c in naming}  # 0 is a blank
-    repeating = {c: codes for c, codes in groups.items() if _are_clusters(codes)}
+    repeating = [c for c in groups if _are_clusters(groups[c])]
     columns = [c for c in repeating if _is_an_id(roles, c, groups[c])]
     sharing = [c for c in groups if _share_their_truth(rows, groups[c])]
-    columns += [
-        c
-        for c in sharing
-        if c in repeating and c not in columns and not names.is_marked(c, names.TRUTH_WORDS)
-    ]
+    others = [c for c in repeating if c in sharing and c not in columns]
+    columns += [c for c in others if not names.is_marked(c, names.TRUTH_WORDS)]
     if not columns:
         parts = [c for c in groups if c not in sharing and _are_few(groups[c])]
-        for pair in combinations(parts[: at.COLUMNS_CROSSED], 2):
+        for pair in combinations(parts[:COLUMNS_CROSSED], 2):
             codes = groups[pair[0]] * (groups[pair[1]].max() + 1) + groups[pair[1]]
             if _share_their_truth(rows, codes) and _are_clusters(codes):
                 columns.append("+".join(pair))
@@ -275,7 +286,7 @@ def _patients(rows: _Rows) -> None:
         return
     choices = [
         Choice(f"those with one {' and '.join(map(roles.shown, roles.crossed(c)))}", {"cluster": c})
-        for c in columns[: at.MOST_CHOICES]
+        for c in columns[:MOST_CHOICES]
     ]
     choices.append(Choice("none: all are independent", {"cluster": "none"}))
     roles.ask("cluster", "Which rows belong together, as those of one patient do?", choices)
@@ -289,12 +300,12 @@ def _patients_in_names(rows: _Rows) -> None:
     for column in [*roles.chosen.get("case", ()), *rows.unused]:
         if not all(_STARTS_WITH_ID.match(str(cell)) for cell in roles.sheet.early(column)):
             continue
-        first_rows = rows.case_rows[: at.ROWS_SEEN]
+        first_rows = rows.case_rows[:ROWS_SEEN]
         first = replace(roles.sheet, frame=roles.sheet.frame[[column]].iloc[first_rows])
         codes = first.labels(column).prefixes().codes + 1
         if not (roles.cells(column).holds_names and _are_clusters(codes)):
             continue
-        are_many_runs = codes.max() >= at.MANY_CLUSTERS and _is_in_runs(codes)
+        are_many_runs = codes.max() >= MANY_CLUSTERS and is_in_runs(codes)
         if are_many_runs or _share_their_truth(rows, codes):
             choices = [
                 Choice("yes, up to the end of their first number", {"cluster": f"{column}:prefix"}),
@@ -310,21 +321,21 @@ def _are_few(codes: Ints) -> bool:
 
 def _are_clusters(codes: Ints) -> bool:
     sizes = np.unique(codes[codes > 0], return_counts=True)[1]
-    if not at.FEWEST_CLUSTERS <= len(sizes) <= at.NEARLY_ALL * sizes.sum():
+    if not FEWEST_CLUSTERS <= len(sizes) <= NEARLY_ALL * sizes.sum():
         return False
-    return bool(sizes.max() <= at.LARGEST_CLUSTER * sizes.sum())
+    return bool(sizes.max() <= LARGEST_CLUSTER * sizes.sum())
 
 
 def _is_an_id(roles: Roles, column: str, codes: Ints) -> bool:
     """By its name or by codes such as P017, with many small groups or each group in one run."""
     sizes = np.unique(codes, return_counts=True)[1]
     is_place = names.is_marked(column, names.PLACE_WORDS) and not names.is_counter(column)
-    if len(sizes) < at.MANY_CLUSTERS or is_place:
+    if len(sizes) < MANY_CLUSTERS or is_place:
         return False
     is_named = names.is_id(column) or names.may_name_patients(column)
     if not (is_named or roles.cells(column).holds_codes):
         return False
-    return bool(_is_in_runs(codes) or np.median(sizes) <= at.SMALL_CLUSTER)
+    return bool(is_in_runs(codes) or np.median(sizes) <= SMALL_CLUSTER)
 
 
 def _share_their_truth(rows: _Rows, codes: Ints) -> bool:
@@ -334,7 +345,7 @@ def _share_their_truth(rows: _Rows, codes: Ints) -> bool:
     truth = rows.truth[rows.case_rows[: len(codes)]]
     known = (codes > 0) & ~np.isnan(truth)
     # The first rows settle it for most columns.
-    for seen in (slice(at.ROWS_SEEN), slice(None)):
+    for seen in (slice(ROWS_SEEN), slice(None)):
         group = np.unique(codes[seen][known[seen]], return_inverse=True)[1]
         sizes, positives = np.bincount(group), np.bincount(group, truth[seen][known[seen]])
         if ((positives > 0) & (positives < sizes)).any():
@@ -343,7 +354,7 @@ def _share_their_truth(rows: _Rows, codes: Ints) -> bool:
         return False
     share = positives.sum() / sizes.sum()
     chance = np.logaddexp(sizes * np.log(share), sizes * np.log1p(-share)).sum()
-    return bool(chance < at.NO_ACCIDENT)
+    return bool(chance < NO_ACCIDENT)
 
 
 def _stacked_cases(rows: _Rows) -> None:
@@ -353,7 +364,7 @@ def _stacked_cases(rows: _Rows) -> None:
         return
     (case,) = roles.chosen["case"]
     ids, cases = roles.sheet.labels(case).codes, design.size_of(roles, case)
-    if cases < at.FEWEST_CLUSTERS or len(ids) % cases or rows.telling:
+    if cases < FEWEST_CLUSTERS or len(ids) % cases or rows.telling:
         return
     if roles.named("ignore") and design.crossing(roles, [case], roles.named("ignore")):
         return  # the user has seen the column that tells them apart
@@ -371,7 +382,7 @@ def _copied_rows(rows: _Rows) -> None:
     roles = rows.roles
     if rows.truth is None or rows.is_paired or rows.is_given("cluster"):
         return
-    if any(_is_in_runs(roles.sheet.labels(column).codes) for column in roles.named("by")):
+    if any(is_in_runs(roles.sheet.labels(column).codes) for column in roles.named("by")):
         return  # each copy may be a group
     if "count" in roles.chosen or (roles.id_column and roles.cells(roles.id_column).distinct > 1):
         return
@@ -387,26 +398,26 @@ def _copied_rows(rows: _Rows) -> None:
 
 
 def _copies_in_order(truth: Floats) -> int:
-    for copies in range(min(at.MOST_COPIES, len(truth) // at.FEWEST_ROWS), 1, -1):
+    for copies in range(min(MOST_COPIES, len(truth) // FEWEST_ROWS), 1, -1):
         if len(truth) % copies:
             continue
         blocks = truth.reshape(copies, -1)
-        first, start = blocks[0], slice(at.ROWS_MATCHED)
+        first, start = blocks[0], slice(ROWS_MATCHED)
         if not (np.array_equal(first[start], blocks[1, start]) and (blocks == first).all()):
             continue
-        lags = range(1, at.FEWEST_ROWS)
+        lags = range(1, FEWEST_ROWS)
         is_a_pattern = any(np.array_equal(truth[lag:], truth[:-lag]) for lag in lags)
-        if np.count_nonzero(np.diff(first)) >= at.FEWEST_CHANGES and not is_a_pattern:
+        if np.count_nonzero(np.diff(first)) >= FEWEST_CHANGES and not is_a_pattern:
             return copies
     return 0
 
 
 def _copies_of_each_row(roles: Roles) -> int:
     frame, scores = roles.sheet.frame, roles.chosen.get("score", [])
-    if not scores or len(frame) > at.ROWS_COUNTED or frame[scores[-1]].is_unique:
+    if not scores or len(frame) > ROWS_COUNTED or frame[scores[-1]].is_unique:
         return 0
     counts = frame.value_counts(roles.chosen["truth"] + scores).to_numpy()
-    return int(np.gcd.reduce(counts)) if len(counts) >= at.FEWEST_ROWS else 0
+    return int(np.gcd.reduce(counts)) if len(counts) >= FEWEST_ROWS else 0
 
 
 _OF_EACH_COLUMN: tuple[Callable[[_Rows, str], None], ...] = (

@@ -12,9 +12,17 @@ from rocstrata.io.columns.ratings import INDETERMINATE
 from rocstrata.io.columns.roles import BY_NAME, FOR_NOW, Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import known_pairs, plain_label
-from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.design import describes_the_case
 from rocstrata.io.schema.reliabilities import is_reliability
+from rocstrata.io.schema.thresholds import (
+    CHANCE,
+    COLUMNS_COMPARED,
+    FEWEST_FEATURES,
+    NARROW,
+    ROUNDING,
+    ROUNDING_OF_SUM,
+    ROWS_SUMMED,
+)
 from rocstrata.phrases import listing, shell_word
 from rocstrata.questions import Answer, Choice
 
@@ -118,9 +126,9 @@ def _has_a_mean(spread: str, columns: list[str]) -> bool:
 
 def _excuse_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
     """A logit, a percentage or a confidence that is a function of a probability is its model."""
-    columns = (known + graded)[: at.COLUMNS_COMPARED]
+    columns = (known + graded)[:COLUMNS_COMPARED]
     probabilities = [column for column in columns if roles.cells(column).is_probability]
-    for first, other in product(probabilities, graded[: at.COLUMNS_COMPARED]):
+    for first, other in product(probabilities, graded[:COLUMNS_COMPARED]):
         if first == other or first in roles.excused:
             continue
         probability, cells = roles.cells(first), roles.cells(other)
@@ -133,10 +141,10 @@ def _excuse_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
 
 def _is_confidence_of(probability: Cells, other: Cells) -> bool:
     """Whether the other column holds the larger of p and 1 − p, give or take rounding."""
-    if not probability.numbers[0] < at.CHANCE - at.ROUNDING_OF_SUM < other.numbers[0]:
+    if not probability.numbers[0] < CHANCE - ROUNDING_OF_SUM < other.numbers[0]:
         return False
     larger = np.maximum(probability.values, 1 - probability.values)
-    return np.allclose(larger, other.values, rtol=0, atol=at.ROUNDING, equal_nan=True)
+    return np.allclose(larger, other.values, rtol=0, atol=ROUNDING, equal_nan=True)
 
 
 def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
@@ -169,7 +177,8 @@ def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
     if not named and len(plain) == 2:
         # Nor does one probability set the scale, if no name vouches for it.
         others += [column for column in unmeasured if roles.cells(column).may_be_logit]
-    return [column for column in plain if column in probabilities + models + others]
+    kept = {*probabilities, *models, *others}
+    return [column for column in plain if column in kept]
 
 
 def _last_resort(roles: Roles, columns: list[str]) -> list[str]:
@@ -188,10 +197,10 @@ def _are_features(roles: Roles, named: list[str], unnamed: list[str]) -> bool:
     """Beside a named score, measurements on many scales are what it was computed from."""
     spans = [np.ptp(c.numbers) for c in map(roles.cells, named) if c.is_probability]
     continuous = [cells for cells in map(roles.cells, unnamed) if cells.is_continuous]
-    narrowest = at.NARROW * min(spans, default=0)
+    narrowest = NARROW * min(spans, default=0)
     if any(c.is_probability and np.ptp(c.numbers) < narrowest for c in continuous):
         return True
-    return bool(spans) and sum(not c.is_probability for c in continuous) >= at.FEWEST_FEATURES
+    return bool(spans) and sum(not c.is_probability for c in continuous) >= FEWEST_FEATURES
 
 
 def _constant_scores(roles: Roles, ungraded: list[str]) -> list[str]:
@@ -206,14 +215,13 @@ def _without_complements(roles: Roles, columns: list[str], truth: Truth | None) 
     """Of a model's probabilities of both classes, keep the positive class's."""
     sides = {column: _class_named(column, truth) for column in columns}
     values = np.array(
-        [roles.cells(column).values[: at.ROWS_SUMMED] for column in columns[: at.COLUMNS_COMPARED]]
+        [roles.cells(column).values[:ROWS_SUMMED] for column in columns[:COLUMNS_COMPARED]]
     )
-    for i, column in enumerate(columns[: at.COLUMNS_COMPARED]):
+    for i, column in enumerate(columns[:COLUMNS_COMPARED]):
         with np.errstate(invalid="ignore"):
             gaps = np.abs(values[i] + values[i + 1 :] - 1)
-        complements = ~(gaps > at.ROUNDING_OF_SUM).any(axis=1) & (gaps <= at.ROUNDING_OF_SUM).any(
-            axis=1
-        )
+        agree, disagree = gaps <= ROUNDING_OF_SUM, gaps > ROUNDING_OF_SUM  # neither if blank
+        complements = agree.any(axis=1) & ~disagree.any(axis=1)
         for other in compress(columns[i + 1 :], complements):
             if {sides[column], sides[other]} != {"positive", "negative"}:
                 text = f"'{column}' and '{other}' sum to 1. Which is the positive class's score?"

@@ -11,8 +11,17 @@ from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.roles import BY_NAME, FOR_NOW, OR_VALUES, Roles
 from rocstrata.io.columns.truth import class_names, evident_positive, named_in_scores
 from rocstrata.io.labels import is_known_pair, plain_label
-from rocstrata.io.schema import thresholds as at
 from rocstrata.io.schema.performance import Area, Performance
+from rocstrata.io.schema.thresholds import (
+    AGREEING,
+    AS_WELL,
+    COLUMNS_SEEN,
+    FEWEST_ROWS,
+    LABELS_OF_A_TRUTH,
+    MOST_CHOICES,
+    MOST_LABELS,
+    SCORES_SEEN,
+)
 from rocstrata.questions import Choice
 
 BY_LABELS = "of the columns of two classes, only it is like a truth"
@@ -59,7 +68,7 @@ def require_truth(roles: Roles) -> str:
 
 def _has_few_labels(roles: Roles, column: str) -> bool:
     """Yes, no and perhaps uncertain. A `disease` of three values names the diseases."""
-    most = 2 if names.key(column) in names.REPEATS["task"] else at.LABELS_OF_A_TRUTH
+    most = 2 if names.key(column) in names.REPEATS["task"] else LABELS_OF_A_TRUTH
     return names.key(column) == "truth" or 1 < roles.cells(column).distinct <= most
 
 
@@ -85,7 +94,7 @@ def _is_a_measurement(roles: Roles, column: str) -> bool:
 def guess_truth(tables: Sequence[Roles]) -> None:
     """Where no name is a truth's, the only column of two classes with the strongest evidence."""
     for roles in tables:
-        if len(roles.sheet.frame) < at.FEWEST_ROWS or roles.candidates("truth"):
+        if len(roles.sheet.frame) < FEWEST_ROWS or roles.candidates("truth"):
             continue
         columns = [*roles.measured(), *(c for c in roles.free() if names.key(c) == "group")]
         ranks = {c: _evidence(roles, c) for c in columns if _is_plain_binary(roles, c)}
@@ -121,11 +130,11 @@ def _is_plain_binary(roles: Roles, column: str) -> bool:
 def possible_truths(roles: Roles) -> list[str]:
     """The columns of a few classes, the likeliest kinds first."""
     guessed = [column for column in roles.chosen.get("truth", ()) if column in roles.sheet.frame]
-    free = [*guessed, *roles.free()[: at.COLUMNS_SEEN]]
+    free = [*guessed, *roles.free()[:COLUMNS_SEEN]]
     sizes = {column: roles.cells(column).distinct for column in free}
     columns = [c for c in free if sizes[c] > 1 and names.has_role(c, "truth")]
     columns = [column for column in columns if not _is_a_measurement(roles, column)]
-    few = [c for c in free if sizes[c] <= at.MOST_LABELS and not _is_bookkeeping(roles, c)]
+    few = [c for c in free if sizes[c] <= MOST_LABELS and not _is_bookkeeping(roles, c)]
     columns += [column for column in few if sizes[column] == 2]
     for column in few:
         # A lone mark may stand for yes, and a blank for no.
@@ -148,7 +157,7 @@ def ask_for_truth(tables: Sequence[Roles], roles: Roles, why: str) -> None:
     if not columns:
         roles.needed("truth", None)
     areas = _best_areas(tables, roles, columns)
-    columns = sorted(columns, key=lambda column: areas[column].separates)[: at.MOST_CHOICES]
+    columns = sorted(columns, key=lambda column: areas[column].separates)[:MOST_CHOICES]
     choices = [choice for c in columns for choice in _as_truth(roles, c, areas[c])]
     if roles.options.agreement:
         choices.append(Choice("there is none; give only the readers' agreement", {"truth": "none"}))
@@ -189,7 +198,7 @@ def _best_areas(tables: Sequence[Roles], holder: Roles, columns: Sequence[str]) 
         of_table = roles.chosen.get("score") or roles.named("score")
         if not any("score" in table.chosen for table in tables):
             of_table = of_table or [c for c in roles.measured() if roles.is_graded(c)]
-        seen = [column for column in of_table if column in roles.sheet.frame][: at.SCORES_SEEN]
+        seen = [column for column in of_table if column in roles.sheet.frame][:SCORES_SEEN]
         scores += [(roles, column) for column in seen if not names.is_covariate(column)]
     best = dict.fromkeys(columns, Area())
     for column in columns:
@@ -228,7 +237,7 @@ def _reason_for_doubt(tables: Sequence[Roles], roles: Roles) -> str:
             continue
         if _is_another_reference(roles, column, truth):
             return f"'{truth}' and '{column}' both look like one, and they differ."
-        is_as_good = rival.gap > own.gap - at.AS_WELL
+        is_as_good = rival.gap > own.gap - AS_WELL
         is_enough = is_as_good or (is_vague and not names.is_marked(column, names.HISTORY_WORDS))
         if rival.is_clear and (not own.is_clear or (is_enough and not is_sure)):
             return f"'{truth}' looks like it, but the scores predict '{column}'."
@@ -252,4 +261,4 @@ def _is_another_reference(roles: Roles, column: str, truth: str) -> bool:
     first, second = (roles.sheet.labels(name).as_floats() for name in (column, truth))
     with np.errstate(invalid="ignore"):
         agreement = abs(pd.Series(first).corr(pd.Series(second)))
-    return bool(agreement > at.AGREEING and not np.isclose(agreement, 1))
+    return bool(agreement > AGREEING and not np.isclose(agreement, 1))
