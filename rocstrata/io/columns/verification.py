@@ -56,8 +56,8 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
     if wanted := deciding_columns(roles, truth.values, named):
         flags = as_flags({"verification": wanted})
         warning = Note.warning(
-            "After weighting, which truths are blank still depends on other columns or finer "
-            f"cells. To correct for verification bias, name all that decided, as in {flags}."
+            "The correction for verification bias may be incomplete: other columns, or narrower "
+            f"ranges, still predict which truths are blank. To include them, pass {flags}."
         )
         roles.remarks.append(warning)
     # An unverified case stays among the cases, with a truth that nothing reads.

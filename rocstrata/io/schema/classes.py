@@ -174,7 +174,7 @@ def _doubt_shares(roles: Roles, models: Models) -> None:
     rivals = [column for column in graded if names.is_marked(column, names.OUTPUT_WORDS)]
     truths = roles.chosen.get("truth", [])
     if rivals or any(_is_top(roles, c, columns) for c in truths for columns in models.values()):
-        choices = [Choice("the share of each class", {"score": shares})]
+        choices = [Choice("the columns with a probability for each class", {"score": shares})]
         choices += [Choice(roles.shown(column), {"score": [column]}) for column in rivals]
         text = (
             f"Which is the model's score? {listing(shares, most=MOST_LABELS)} may be the votes "

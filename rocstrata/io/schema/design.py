@@ -401,8 +401,9 @@ def doubt_design(roles: Roles) -> None:
 
 
 def _ask_if_unpaired(roles: Roles, role: str, column: str) -> None:
+    meaning = "readers" if role == "reader" else "models or modalities"
     choices = [
-        Choice(f"the {role}s, each with cases of its own", {role: column}),
+        Choice(f"{meaning}, each with its own cases", {role: column}),
         Choice("groups of cases", {"by": [column]}),
         Choice("nothing that matters here", {"ignore": [column]}),
     ]
@@ -410,7 +411,7 @@ def _ask_if_unpaired(roles: Roles, role: str, column: str) -> None:
         choices.append(Choice("ratings", {"score": [*roles.score_columns, column]}))
     if role == "condition" and roles.elsewhere:
         del choices[0]  # the files are the conditions
-    text = f"No case comes under two values of {roles.shown(column)}. What does it hold?"
+    text = f"Each case has only one value of {roles.shown(column)}. What are these values?"
     roles.ask(column, text, choices)
 
 
@@ -429,4 +430,4 @@ def _doubt_runs(roles: Roles) -> None:
             Choice("models, to compare", {"condition": column}),
             Choice("runs of one model, to average", {"iteration": column}),
         ]
-        roles.ask(column, f"What does {roles.shown(column)} tell apart?", choices)
+        roles.ask(column, f"What are the values of {roles.shown(column)}?", choices)

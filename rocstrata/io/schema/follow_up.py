@@ -106,7 +106,7 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
     negative = list(truths[0].negative)
     choices = [Choice("negative", {"negative": ["blank", *negative]})]
     if deciding:
-        meaning = "unverified, and these columns decided who was: correct for that"
+        meaning = "not verified, for reasons in these columns: correct for verification bias"
         choices.append(Choice(meaning, {"verification": deciding}))
     if negative:
         choices.append(Choice("unknown: describe only the other cases", {"negative": negative}))

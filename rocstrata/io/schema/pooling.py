@@ -234,8 +234,8 @@ def _named_like_runs(rows: _Rows, column: str) -> None:
         if role == "task" or rows.ids_repeat or "case" not in roles.chosen:
             choices = [Choice(_MEANINGS[role], {role: column})]
             choices += rows.apart(column, roles.sheet.labels(column).names)
-            choices.append(Choice("nothing: pool all the rows", {"ignore": [column]}))
-            roles.ask(column, f"What does {roles.shown(column)} tell apart?", choices)
+            choices.append(Choice("not important here: pool all the rows", {"ignore": [column]}))
+            roles.ask(column, f"What are the values of {roles.shown(column)}?", choices)
 
 
 def _counts(rows: _Rows, column: str) -> None:
@@ -311,7 +311,7 @@ def _patients_in_names(rows: _Rows) -> None:
                 Choice("yes, up to the end of their first number", {"cluster": f"{column}:prefix"}),
                 Choice("no, all rows are independent", {"cluster": "none"}),
             ]
-            text = f"Names in {roles.shown(column)} begin alike. Does that name a patient?"
+            text = f"Do the names in {roles.shown(column)} start with a patient's id?"
             roles.ask("cluster", text, choices)
 
 

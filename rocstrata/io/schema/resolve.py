@@ -66,7 +66,7 @@ def _find_truths(tables: Sequence[Roles]) -> None:
 
 def _ask_for_truth(tables: Sequence[Roles]) -> None:
     holder = next(filter(truth.possible_truths, tables), tables[0])
-    truth.ask_for_truth(tables, holder, "No name makes it certain.")
+    truth.ask_for_truth(tables, holder, "The names alone do not tell.")
 
 
 def _find_scores(tables: Sequence[Roles]) -> None:

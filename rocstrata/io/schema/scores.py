@@ -88,7 +88,7 @@ def _is_excused(roles: Roles, column: str) -> bool:
     if names.is_marked(column, names.SPREAD_WORDS) and _has_a_mean(column, roles.sheet.columns):
         roles.excused[column] = "a spread of the score"
         roles.remark(
-            f"'{column}' looks like a spread, and is no score. For strata by it, pass "
+            f"'{column}' looks like an uncertainty, not a score. For strata by it, pass "
             f"--uncertainty {shell_word(column)}."
         )
     elif is_counter(roles, column) and not _is_among_ranks(roles, column):

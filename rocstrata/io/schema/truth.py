@@ -62,7 +62,7 @@ def _is_vague(roles: Roles, column: str) -> bool:
 def require_truth(roles: Roles) -> str:
     """For the commands that take no truth by its cells alone."""
     if find_truth(roles) is None:
-        ask_for_truth([roles], roles, "No name makes it certain.")
+        ask_for_truth([roles], roles, "The names alone do not tell.")
     return roles.chosen["truth"][0]
 
 

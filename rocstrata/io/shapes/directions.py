@@ -71,8 +71,7 @@ def doubt_directions(tables: Sequence[Roles], cases: Cases) -> None:
     choices = [Choice("a low value means positive", turned)]
     if len(lower) > 1:
         choices += [
-            Choice(f"that holds at least for '{c}'", {"lower_for": [c]})
-            for c in lower[:_MOST_NAMED]
+            Choice(f"a low '{c}' means positive", {"lower_for": [c]}) for c in lower[:_MOST_NAMED]
         ]
     # The other class's own score would be taken with it, and would be as low.
     has_both = any("other class" in roles.chosen for roles in tables)
@@ -81,7 +80,7 @@ def doubt_directions(tables: Sequence[Roles], cases: Cases) -> None:
         meaning = f"the positive class is '{truth.negative[0]}'"
         choices.append(Choice(meaning, {"positive": list(truth.negative)}))
     if not is_every and set(lower) <= set(columns):
-        choices.append(Choice("that is no score: leave it out", {"ignore": lower}))
+        choices.append(Choice("it is not a score: leave it out", {"ignore": lower}))
     as_it_is = {"score": list(dict.fromkeys(columns))}
     choices.append(Choice("the result is worse than chance: report it so", as_it_is))
     text = f"The positive cases have lower values of {listing(lower)} than the others. Why?"
