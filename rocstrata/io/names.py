@@ -390,12 +390,23 @@ def is_follow_up(column: str) -> bool:
     )
 
 
-def is_truth_of(column: str, others: Collection[str]) -> bool:
-    """Whether the name is another column's and a word for a truth, as `prob_home_outcome` is."""
-    *first, last = words(column) or [""]
-    if last not in OF_TRUTHS - {"label"} or is_marked(column, CALL_WORDS):
+def is_truth_of(column: str, others: Collection[str], named: Collection[str] = ()) -> bool:
+    """Whether the name is another column's and a word for a truth, as `prob_home_outcome` is.
+
+    `prob_home_label` is mostly a prediction, unless a truth among `named` is formed like it.
+    """
+    last = "".join(words(column)[-1:])
+    if last not in OF_TRUTHS or is_marked(column, CALL_WORDS):
         return False
-    return any(words(other) == first for other in others)
+    if last == "label" and not any(_added_word(truth, others) == last for truth in named):
+        return False
+    return bool(_added_word(column, others))
+
+
+def _added_word(column: str, others: Collection[str]) -> str:
+    """The last word, if the words before it are another column's name."""
+    *first, last = words(column) or [""]
+    return last if any(words(other) == first for other in others) else ""
 
 
 def is_a_time(column: str) -> bool:

@@ -471,3 +471,9 @@ def test_a_file_with_a_part_of_a_crossed_cluster_is_refused():
     scores = truths[["id", "site"]].assign(prob=A)
     with pytest.raises(InputError, match="has 'site' but not 'patient'"):
         compare([truths, scores], cluster="site+patient")
+
+
+def test_a_truth_named_after_its_score_is_set_against_that_score_alone():
+    table = {"prob_rain": A, "prob_rain_label": Y, "prob_hail": 1 - B, "prob_hail_label": 1 - Y}
+    assert {"truth": "prob_rain_label"} in answers_to(compare, table)
+    assert estimates(table, truth="prob_rain_label") == pytest.approx([auc(Y, A)])

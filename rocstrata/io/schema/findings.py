@@ -131,7 +131,7 @@ def _truth_columns(roles: Roles, *, is_alone: bool) -> dict[Words, str]:
     for column in roles.named("truth") + roles.measured():
         # Across files, a `label` may hold the truths in one and the scores in another.
         finding = _finding(column) or (() if is_alone else tuple(names.words(column)))
-        is_own_truth = names.is_truth_of(column, roles.sheet.columns)
+        is_own_truth = names.is_truth_of(column, roles.sheet.columns, roles.named("truth"))
         if is_own_truth:
             finding = tuple(word for word in names.words(column)[:-1] if word not in _SCORE_WORDS)
         if finding and (is_own_truth or not _is_score(column)) and _holds_labels(roles, column):
