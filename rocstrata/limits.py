@@ -39,3 +39,8 @@ def check_limit(what: str, count: int, remedy: str) -> None:
     """Refuse, before any work is done, a count past its limit."""
     if count > LIMITS[what]:
         raise InputError(f"Too many {what}: {count:,}, and the limit is {LIMITS[what]:,}. {remedy}")
+
+
+# What one figure holds. Its legend, or a line in it, says where there is more.
+MOST_PANELS, MOST_CURVES, MOST_FOREST_LINES = 16, 12, 130
+MOST_BANDS, MOST_WITH_POINTS = 2, 3  # curves; more bands would blend, and hide them

@@ -9,9 +9,9 @@ from rocstrata.phrases import listing
 
 
 class NoteKind(Enum):
-    WARNING = auto()  # It may change a conclusion, so reports list it first.
+    WARNING = auto()  # It may change a conclusion, so it leads the notes.
     ROLES = auto()  # The role of each of a file's columns.
-    ACCOUNT = auto()  # What was read. The results open with it.
+    ACCOUNT = auto()  # What was read.
     EXCLUSION = auto()  # Cases that were left out. The methods repeat it.
     UNNEEDED = auto()  # A setting without a use. A document keeps it only if no analysis used it.
     REMARK = auto()  # Anything else that was chosen or done differently.
@@ -33,7 +33,7 @@ class ColumnRole(NamedTuple):
 class Note:
     text: str
     kind: NoteKind = NoteKind.REMARK
-    for_methods: str = ""  # an exclusion, without its places in the file
+    for_methods: str = ""  # what was left out, without its places in the file
     columns: Sequence[ColumnRole] = field(default=(), compare=False)  # for tables and lists
 
     @classmethod
@@ -46,9 +46,9 @@ class Note:
 
     @classmethod
     def exclusion(cls, what: str, places: str = "") -> Self:
-        """`what` is a sentence without its full stop, and `places` its lines in the file."""
-        text = f"{what} ({places})." if places else f"{what}."
-        return cls(text, NoteKind.EXCLUSION, for_methods=f"{what}.")
+        """`what` was left out, such as '3 rows with no score'; `places` has its lines."""
+        text = f"Left out {what} ({places})." if places else f"Left out {what}."
+        return cls(text, NoteKind.EXCLUSION, for_methods=what)
 
     @classmethod
     def roles(cls, columns: Sequence[ColumnRole]) -> Self:

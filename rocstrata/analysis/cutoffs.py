@@ -1,7 +1,7 @@
 """From --threshold to each reading's cut-off: a number, one for each condition, or a rule."""
 
 import math
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
 import numpy as np
@@ -31,10 +31,11 @@ class ChosenCutoff(Cutoff):
     optimism: Mapping[Reading, tuple[float, float]] = field(default_factory=dict)
     corrected: Mapping[Reading, Floats] = field(default_factory=dict)
     tied: Mapping[Reading, Floats] = field(default_factory=dict)  # others that are as good
+    yes_no: Collection[Reading] = ()  # the readings that it does not cut, since a yes is positive
 
     @property
     def by_condition(self) -> dict[str, float]:
-        return {reading.condition: value for reading, value in self.values.items()}
+        return {r.condition: value for r, value in self.values.items() if r not in self.yes_no}
 
     def applied_to(self, measure: Measure, reading: Reading) -> Measure:
         optimism = self.optimism.get(reading, (0.0, 0.0))
@@ -49,13 +50,16 @@ def cutoffs_of(
     """`whole` ranks a reading's cases, and `tuning` holds those of --choose-on."""
     texts = list(dict.fromkeys(options.threshold))
     check_limit("cut-offs", len(texts), "Pass fewer --threshold.")
-    if not texts and are_calls(cases):
-        return [ChosenCutoff("1", values={r: float(r.sign > 0) for r in cases.readings})]
+    yes_no = {reading: float(reading.sign > 0) for reading in _yes_no_readings(cases, options)}
+    if len(yes_no) == len(cases.readings):
+        if not texts:
+            return [ChosenCutoff("1", is_decision=True, values=yes_no, yes_no=yes_no)]
+        yes_no = {}  # there is nothing else that the cut-off could be meant for
     cutoffs, named = [], list[dict[str, float]]()
     for text in texts:
         name, equals, value = (part.strip() for part in text.rpartition("="))
         if rule := _rule_in(text, cases):
-            cutoffs.append(_by_rule(rule, cases, options, whole, tuning))
+            cutoffs.append(_by_rule(rule, cases, options, whole, tuning, yes_no))
         elif equals:
             condition = _condition(options.labels.original(name), cases)
             if not named or condition in named[-1]:
@@ -63,33 +67,39 @@ def cutoffs_of(
             named[-1][condition] = _number(value, cases)
         else:
             cut = _number(text, cases)
-            cutoffs.append(ChosenCutoff(exact(cut), values=dict.fromkeys(cases.readings, cut)))
-    cutoffs = _with_named(cutoffs, named, cases)
+            values = dict.fromkeys(cases.readings, cut) | yes_no
+            cutoffs.append(ChosenCutoff(exact(cut), values=values, yes_no=yes_no))
+    cutoffs = _with_named(cutoffs, named, cases, yes_no)
     if tuning is not None and not any(cutoff.rule for cutoff in cutoffs):
         raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
     return cutoffs
 
 
 def _with_named(
-    cutoffs: list[ChosenCutoff], named: list[dict[str, float]], cases: Cases
+    cutoffs: list[ChosenCutoff],
+    named: list[dict[str, float]],
+    cases: Cases,
+    yes_no: Mapping[Reading, float],
 ) -> list[ChosenCutoff]:
     """Add those with a value for each condition. The first plain one serves the rest."""
     plain = next((cutoff for cutoff in cutoffs if not cutoff.rule), None)
+    scored = [reading for reading in cases.readings if reading not in yes_no]
     for by_condition in named:
-        rest = [condition for condition in cases.conditions if condition not in by_condition]
+        rest = list(dict.fromkeys(r.condition for r in scored if r.condition not in by_condition))
         if rest and plain is None:
             raise InputError(
                 f"{listing(rest)} has no cut-off. Pass --threshold NAME=X for each, or one plain "
                 "--threshold X for the rest."
             )
-        values = dict(plain.values) if plain else {}
-        for reading in cases.readings:
-            if reading.condition in by_condition:
-                values[reading] = by_condition[reading.condition]
-        label = ", ".join(dict.fromkeys(f"{r.condition} = {exact(v)}" for r, v in values.items()))
+        known = plain.values if plain else {}
+        values = {
+            reading: by_condition.get(reading.condition, known.get(reading, math.nan))
+            for reading in cases.readings
+        }
+        label = ", ".join(dict.fromkeys(f"{r.condition} = {exact(values[r])}" for r in scored))
         if rest:
             cutoffs = [cutoff for cutoff in cutoffs if cutoff is not plain]
-        cutoffs = [*cutoffs, ChosenCutoff(label, values=values)]
+        cutoffs = [*cutoffs, ChosenCutoff(label, values=values | dict(yes_no), yes_no=yes_no)]
     return cutoffs
 
 
@@ -140,17 +150,35 @@ def shortest(reading: Reading, threshold: float) -> float:
 
 def are_calls(cases: Cases) -> bool:
     """Whether every score is a yes or a no."""
+    return len(yes_no_tests(cases)) == len(cases.conditions)
+
+
+def yes_no_tests(cases: Cases) -> list[str]:
+    """The conditions whose every score is a yes or a no."""
     if cases.outcome != "binary" or cases.exclusive or cases.horizon == math.inf:
-        return False
+        return []
+    scored = {reading.condition for reading in cases.readings if not _is_yes_no(reading.score)}
+    return [condition for condition in cases.conditions if condition not in scored]
 
-    def is_call(score: Floats) -> bool:
-        return bool(((score == 0) | (np.abs(score) == 1) | np.isnan(score)).all())
 
-    scores = [reading.score for reading in cases.readings]
-    if not all(is_call(score[:100]) for score in scores):
-        return False
-    known = [score for score in scores if not np.isnan(score).all()]
-    return all(is_call(score) and np.nanmax(score) - np.nanmin(score) <= 1 for score in known)
+def _yes_no_readings(cases: Cases, options: Options) -> list[Reading]:
+    """A standalone model is judged apart from the readers, whose scale it need not share."""
+    parts = [[r for r in cases.readings if r.reader != options.standalone]]
+    parts.append([r for r in cases.readings if r.reader == options.standalone])
+    readings = []
+    for part in filter(None, parts):
+        conditions = yes_no_tests(replace(cases, readings=part))
+        readings += [reading for reading in part if reading.condition in conditions]
+    return readings
+
+
+def _is_yes_no(score: Floats) -> bool:
+    """The first scores settle most cases at once."""
+    for values in (score[:100], score):
+        known = values[~np.isnan(values)]
+        if not np.isin(known, (-1, 0, 1)).all():
+            return False
+    return not len(known) or bool(np.ptp(known) <= 1)
 
 
 def _rule_in(text: str, cases: Cases) -> CutoffRule | None:
@@ -168,7 +196,7 @@ def _condition(name: str, cases: Cases) -> str:
     """By its own name, or by that of its column."""
     columns = cases.columns.get("score", [])
     known = list(dict.fromkeys([*cases.conditions, *columns]))
-    matched = known[find_label(name, known, "the conditions (--threshold)")]
+    matched = known[find_label(name, known, "the models (--threshold)")]
     return matched if matched in cases.conditions else cases.conditions[columns.index(matched)]
 
 
@@ -191,6 +219,7 @@ def _by_rule(
     options: Options,
     whole: Callable[[Reading], Sample],
     tuning: Cases | None,
+    yes_no: Mapping[Reading, float],
 ) -> ChosenCutoff:
     if tuning is None:
         samples = {reading.key: whole(reading) for reading in cases.readings}
@@ -198,6 +227,9 @@ def _by_rule(
         samples = {r.key: r.outcome.sample(tuning.cohort, r.score) for r in tuning.readings}
     values, sizes, optimism, corrected, tied = {}, {}, {}, {}, {}
     for reading in cases.readings:
+        if reading in yes_no:
+            values[reading] = yes_no[reading]
+            continue
         sample = samples.get(reading.key)
         if sample is None or not min(sample.unit_counts):
             where = "" if tuning is None else " among the rows of --choose-on"
@@ -221,4 +253,5 @@ def _by_rule(
         optimism=optimism,
         corrected=corrected,
         tied=tied,
+        yes_no=yes_no,
     )

@@ -56,7 +56,11 @@ class Estimates(ABC):
             [key for key in layout.line_of(overall) if key.group != layout.strata.missing]
             for overall in layout.overall
         ]
-        return families + between_strata(lines, reference)
+        families += between_strata(lines, reference)
+        if layout.strata.are_sites and reference not in layout.strata.names:
+            # Sites are a sample of sites, so which two of them differ is of no interest.
+            return [family for family in families if family.kind.startswith("conditions")]
+        return families
 
     def overall_tests(self) -> list[TestRow]:
         """Tests of all conditions, or of all strata, at once."""

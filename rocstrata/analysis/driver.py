@@ -7,6 +7,7 @@ from typing import Any
 from rocstrata.analysis.cases.blanks import failed_check_of_blanks
 from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.design import Design, Estimates
+from rocstrata.analysis.direction import check_direction, direction_of
 from rocstrata.analysis.readers.design import AgreementDesign, ReaderDesign
 from rocstrata.analysis.sites import SiteDesign
 from rocstrata.analysis.soft.design import SoftDesign
@@ -32,7 +33,8 @@ def analyze(cases: Cases, options: Options, tuning: Cases | None = None) -> Resu
     if options.pairing is None and (failed := failed_check_of_blanks(results)):
         on_shared_cases = _at_each_horizon(cases, replace(options, pairing="shared"), tuning)
         results = on_shared_cases.adding(*failed)
-    return results.adding(*summaries(results))
+    direction = direction_of(results)
+    return results.adding(direction, *summaries(results, direction))
 
 
 def _at_each_horizon(cases: Cases, options: Options, tuning: Cases | None) -> Results:
@@ -53,6 +55,8 @@ def _run(design: Design[Estimates]) -> list[Part]:
     for measure, cutoff in design.measures:
         layouts = design.estimate(measure, cutoff)
         for estimates in layouts:
+            if design.options.command:  # a study's second scheme has none, and compares no models
+                check_direction(estimates.result, design.options)
             parts.append(estimates.result)  # the estimates, their comparisons and overall tests
             parts += design.further_analyses(estimates)
         if by_group := [estimates for estimates in layouts if estimates.layout.has_groups]:

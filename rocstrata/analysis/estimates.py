@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import ChosenCutoff, off_scale
+from rocstrata.analysis.cutoffs import ChosenCutoff, off_scale, yes_no_tests
 from rocstrata.inference.distributions import Significance
 from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.keys import MICRO, Key
@@ -62,6 +62,7 @@ def summarize_cases(cases: Cases) -> CaseSummary:
         horizon=cases.horizon,
         is_micro=cases.tasks == [MICRO],
         nearly_empty=nearly_empty,
+        yes_no=yes_no_tests(cases),
     )
 
 
@@ -96,16 +97,23 @@ def interval_row(key: Key, estimate: CoreEstimate, limits: Limits) -> EstimateRo
         ci_high=limits.high,
         reason=_reason(estimate, limits),
         record=limits.method,
+        fraction=_observed_fraction(estimate),
     )
 
 
-def proportion_row(key: Key, estimate: CoreEstimate, limits: Limits) -> EstimateRow:
-    """With k of n as they were observed, also where the estimate is corrected for its cut-off."""
-    row, proportion = interval_row(key, estimate, limits), estimate.sole_leaf
+def _observed_fraction(estimate: CoreEstimate) -> tuple[int, int] | None:
+    """k of n as they were observed, also where the estimate is corrected for its cut-off."""
+    proportion = estimate.sole_leaf
     if not (isinstance(proportion, Proportion) and proportion.sample.is_counted):
-        return row
+        return None
     observed = proportion.tally.table - proportion.correction
-    k, n = round(np.vdot(proportion.hits, observed)), round(np.vdot(proportion.among, observed))
+    return round(np.vdot(proportion.hits, observed)), round(np.vdot(proportion.among, observed))
+
+
+def proportion_row(key: Key, estimate: CoreEstimate, limits: Limits) -> EstimateRow:
+    """With the columns k and n."""
+    row = interval_row(key, estimate, limits)
+    k, n = row.fraction or (None, None)
     return replace(row, k=k, n=n)
 
 

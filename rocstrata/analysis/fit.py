@@ -42,7 +42,7 @@ _USUAL_FPF, _USUAL_TPF = (0.05, 0.1, 0.2), (0.8, 0.9, 0.95)
 
 
 def fit(cases: Cases, options: Options) -> Results:
-    options = replace(with_model(options, cases, needs_fit=True), min_cases=2, full=True)
+    options = replace(with_model(options, cases, needs_fit=True), min_cases=2)
     if len(cases.readings) > len(cases.conditions):
         raise InputError(
             "fit describes single curves, and this table has several findings, classes or runs. "

@@ -9,6 +9,7 @@ from rocstrata.errors import InputError
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.measures.adjusted import ADJUSTED_AUC
+from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
 from rocstrata.measures.means import MEAN
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import find_measure
@@ -94,6 +95,12 @@ def _default_measures(options: Options, cases: Cases) -> list[str]:
     if options.confidence or options.loss:
         return [AUGRC.name]
     names = [cases.measure or cases.outcomes[0].default_measure]
+    if options.command == "compare" and not cases.readers and are_calls(cases):
+        # All cases have these at their cut-off. Groups and endpoints need them as measures.
+        if options.co_primary:
+            names = [SENSITIVITY.name, SPECIFICITY.name]
+        elif options.by:
+            names += [SENSITIVITY.name, SPECIFICITY.name]
     # A confidence that was not asked for was found beside a predicted class.
     if any(reading.confidences for reading in cases.readings):
         names.append(FAILURE_AUC.name)

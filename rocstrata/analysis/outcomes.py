@@ -53,7 +53,9 @@ def as_calls(
 
 def _with_their_calls(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Iterator[Reading]:
     if cases.is_soft:
-        raise InputError("A call is right or wrong only against a crisp truth. Harden the truth.")
+        raise InputError(
+            "A prediction is right or wrong only against a crisp truth. Harden the truth."
+        )
     if cases.exclusive:
         for by_class in _by_task(cases).values():
             yield _with_calls(replace(by_class[0], task=None), _most_probable(by_class, cases))
@@ -96,7 +98,7 @@ def threshold_of(reading: Reading, cutoffs: Sequence[ChosenCutoff]) -> float:
         return cutoffs[0].values[reading]
     if ((reading.risks < 0) | (reading.risks > 1)).any():
         raise InputError(
-            f"With scores outside [0, 1], the calls of '{reading.condition}' need a --threshold."
+            f"With scores outside [0, 1], the predictions of '{reading.condition}' need a --threshold."
         )
     return 0.5
 

@@ -11,6 +11,7 @@ from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.options import Options
 from rocstrata.results import Results, at_horizon
+from rocstrata.results.direction import Direction
 from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, EstimateRow
@@ -27,7 +28,7 @@ from rocstrata.results.summary import (
 _OUTCOME_COUNTS = ("n_events", "n_competing", "n_censored", "n_unverified")
 
 
-def summaries(results: Results) -> Iterator[Summary]:
+def summaries(results: Results, direction: Direction) -> Iterator[Summary]:
     """Choose the numbers of the tables that papers print.
 
     Measures share a table where their lines are the same: conditions, or one condition's strata.
@@ -42,19 +43,19 @@ def summaries(results: Results) -> Iterator[Summary]:
     for conditions, sharing in by_conditions.items():
         stratified = [result for result in sharing if result.layout.strata.names]
         if sharing[0].layout.design == "readers":
-            yield from (_strata_by_condition(result) for result in sharing if result.layout.panels)
+            yield from (_strata_by_condition(r, direction) for r in sharing if r.layout.panels)
             continue
         if len(conditions) > 1 or not stratified:
             overall = [result for result in sharing if result.layout.reports_overall]
-            yield _of_conditions(overall, results)
+            yield _of_conditions(overall, results, direction)
         for measures in _by_strata(stratified):
             if len(conditions) == 1:
-                yield _of_strata(measures, results.options)
+                yield _of_strata(measures, results.options, direction)
             elif measures[0].layout.strata.factor:
-                yield from map(_strata_by_condition, measures)
+                yield from (_strata_by_condition(result, direction) for result in measures)
             else:
                 # A table for each measure would be too much for reliability bins or findings.
-                yield _strata_by_condition(measures[0])
+                yield _strata_by_condition(measures[0], direction)
 
 
 def _by_strata(results: Sequence[MeasureResult]) -> list[list[MeasureResult]]:
@@ -67,13 +68,12 @@ def _by_strata(results: Sequence[MeasureResult]) -> list[list[MeasureResult]]:
     return list(groups.values())
 
 
-def _of_conditions(measures: Sequence[MeasureResult], results: Results) -> Summary:
-    options, first = results.options, measures[0]
-    conditions = [key.condition for key in first.layout.compared]
-    if options.reference in conditions:
-        reference = conditions.index(options.reference)
-    else:
-        reference = _last_tested([first.estimates[key] for key in first.layout.compared])
+def _of_conditions(
+    measures: Sequence[MeasureResult], results: Results, direction: Direction
+) -> Summary:
+    options = results.options
+    conditions = [key.condition for key in measures[0].layout.compared]
+    reference = conditions.index(direction.reference_among(conditions))
     spreads = {
         (part.layout, spread.key): spread
         for part in results.of_kind(OverRuns)
@@ -92,34 +92,16 @@ def _of_conditions(measures: Sequence[MeasureResult], results: Results) -> Summa
     return Summary("conditions", summarized, reference)
 
 
-def _of_strata(measures: Sequence[MeasureResult], options: Options) -> Summary:
-    reference = _reference_stratum(measures, options)
+def _of_strata(
+    measures: Sequence[MeasureResult], options: Options, direction: Direction
+) -> Summary:
+    strata = measures[0].layout.strata
+    name = direction.groups.get(strata.factor)
+    reference = strata.names.index(name) if name in strata.names else len(strata.names) - 1
     summarized = [
         _against(result, result.layout.keys, "strata", reference, options) for result in measures
     ]
     return Summary("strata", summarized, reference)
-
-
-def _reference_stratum(measures: Sequence[MeasureResult], options: Options) -> int:
-    """The place of --reference; or else that of the largest group, or of the last bin."""
-    first, strata = measures[0], measures[0].layout.strata
-    if options.reference in strata.names:
-        return strata.names.index(options.reference)
-    keys = strata.keys_of(first.layout.overall[0])
-    rows = [first.estimates[key] for key in keys if key.group != strata.missing]
-    if strata.cuts:
-        rows = rows[: len(strata.cuts)]
-    tested = [row for row in rows if not row.untested]
-    # Pairs are first against second, so a one-sided test is against the last.
-    families = [family for result in measures for family in result.families]
-    is_one_sided = any(family.hypothesis.alternative != "two-sided" for family in families)
-    if is_one_sided or not (strata.factor and tested):
-        return _last_tested(rows)
-    return rows.index(max(tested, key=lambda row: row.n or 0))
-
-
-def _last_tested(rows: Sequence[EstimateRow]) -> int:
-    return max((place for place, row in enumerate(rows) if not row.untested), default=0)
 
 
 def _against(
@@ -130,7 +112,7 @@ def _against(
     against_base = {}
     for row in family.rows if family else ():
         if row.key == base:
-            row = _swapped(row)
+            row = row.reversed()
         if row.versus == base:
             against_base[row.key] = row
     name = base.group if kind == "strata" else base.condition
@@ -144,7 +126,7 @@ def _against(
     return MeasureSummary(layout, rows, family if against_base else None, higher_is_better)
 
 
-def _strata_by_condition(result: MeasureResult) -> Summary:
+def _strata_by_condition(result: MeasureResult, direction: Direction) -> Summary:
     """Two conditions also have their difference in each stratum, in the row of the first side."""
     layout, lines = result.layout, result.layout.by_stratum
     family = result.family("conditions_by_stratum") or result.family("conditions_by_task")
@@ -159,6 +141,8 @@ def _strata_by_condition(result: MeasureResult) -> Summary:
         pair = pairs.get(keys[0])
         if family and keys[0].reader:
             pair = _own_difference(result, family, keys[0].reader)
+        if pair:
+            pair = direction.oriented(pair, layout.measure)
         for key in keys:
             if key in result.estimates:
                 is_first_side = pair is not None and pair.key == key
@@ -192,6 +176,11 @@ def _row(
 ) -> SummaryRow:
     counts = {"n": value.n, "n_positive": value.n_positive, "n_readers": value.n_readers}
     beside: dict[str, float] = {name: n for name, n in counts.items() if n is not None}
+    if value.n_readers is not None and value.df is not None:
+        beside |= {"se": value.se, "df": value.df}
+        if pair:
+            se = pair.se if pair.se_log is None else pair.se_log
+            beside |= {"comparison_se": se, "comparison_df": pair.df}
     for name in (*_OUTCOME_COUNTS, *(other.column for other in layout.measure.companions)):
         if name in value.declared:
             beside[name] = value.declared[name]
@@ -216,36 +205,6 @@ def _best(summary: MeasureSummary) -> SummaryRow | None:
         return min(known, key=lambda row: abs(row.value.estimate - ideal))
     pick = max if summary.higher_is_better else min
     return pick(known, key=lambda row: row.value.estimate)
-
-
-def _swapped(row: ComparisonRow) -> ComparisonRow:
-    """The same comparison, of y with x."""
-
-    def negated(value: float | None) -> float | None:
-        return None if value is None else -value
-
-    def inverted(value: float | None) -> float | None:
-        if value is None:
-            return None
-        return 1 / value if value else math.inf
-
-    return replace(
-        row,
-        key=row.versus,
-        versus=row.key,
-        estimate_x=row.estimate_y,
-        estimate_y=row.estimate_x,
-        difference=-row.difference,
-        ci_low=-row.ci_high,
-        ci_high=-row.ci_low,
-        ci_low_adjusted=negated(row.ci_high_adjusted),
-        ci_high_adjusted=negated(row.ci_low_adjusted),
-        ratio=inverted(row.ratio),
-        ratio_low=inverted(row.ratio_high),
-        ratio_high=inverted(row.ratio_low),
-        ratio_low_adjusted=inverted(row.ratio_high_adjusted),
-        ratio_high_adjusted=inverted(row.ratio_low_adjusted),
-    )
 
 
 def subgroups(by_factor: Sequence[Estimates], options: Options) -> Subgroups:
@@ -274,7 +233,7 @@ def endpoints(results: Sequence[MeasureResult], options: Options) -> Iterator[En
             pair = row.key.condition, row.versus.condition
             by_pair.setdefault(pair, []).append(_endpoint(result.layout, family, row, options))
     if not by_pair:
-        raise InputError("--co-primary compares conditions, and there is only one. Leave it out.")
+        raise InputError("--co-primary compares models, and there is only one. Leave it out.")
     for rows in by_pair.values():
         # Each must pass at the full level, so none is adjusted for the others.
         verdict = replace(

@@ -20,13 +20,17 @@ if TYPE_CHECKING:
     from rocstrata.report.document import Document
 
 
-def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Document":
+def run_analysis(
+    path: str | os.PathLike[str], *, full: bool = False, progress: bool = False
+) -> "Document":
     """Run every analysis of an analysis file.
 
     Parameters
     ----------
     path : path
         A TOML file, as ``rocstrata init`` writes it. A slip in it is refused before any work.
+    full : bool
+        Add all other tables and figures of every analysis, as a supplement.
     progress : bool
         Show progress on standard error.
 
@@ -61,6 +65,8 @@ def run_analysis(path: str | os.PathLike[str], *, progress: bool = False) -> "Do
             report = analysis.command(**arguments)
         # The analysis file is an input too, and is never overwritten.
         report = replace(report, _inputs=[*writer_of(report).inputs, path])
+        if full:
+            report = replace(report, _is_full=True)
         layout = analysis.tables, analysis.figures, analysis.supplement, analysis.title
         chapters.append(Chapter(analysis.name, report, *layout))
     title = recipe.title

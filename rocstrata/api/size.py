@@ -53,6 +53,7 @@ def sample_size(
     cases: int | None = None,
     confidence_level: float = Options.confidence_level,
     style: choices.Style = Options.style,
+    unit: str | None = None,
     digits: int | None = None,
     sheet: str | None = None,
     separator: str | None = None,

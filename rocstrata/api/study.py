@@ -63,6 +63,8 @@ def study(
     confidence_level: float = Options.confidence_level,
     full: bool = Options.full,
     style: choices.Style = Options.style,
+    unit: str | None = None,
+    disease: str | None = None,
     digits: int | None = None,
     sheet: str | None = None,
     separator: str | None = None,

@@ -64,7 +64,7 @@ def _root(
 @app.command(cls=StrictCommand)
 @with_options(rocstrata.compare)
 def compare(files: Files, **given: Any) -> None:
-    """Compare strata, conditions or readers; the table's shape decides which."""
+    """Compare models, subgroups or readers; the table's shape decides which."""
     deliver(partial(rocstrata.compare, files, progress=True), files, given)
 
 
@@ -93,7 +93,7 @@ def ci(
 @app.command(cls=StrictCommand)
 @with_options(rocstrata.soft_summary)
 def soft(file: File, **given: Any) -> None:
-    """Summarize sensitivity and its kin for soft labels."""
+    """Give sensitivity, specificity and predictive values for soft labels."""
     deliver(partial(rocstrata.soft_summary, file, progress=True), [file], given)
 
 

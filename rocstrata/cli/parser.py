@@ -1,4 +1,4 @@
-"""The parser's commands, with two changes: no option's value is dropped, and no switch has one."""
+"""The parser's commands. No option's value is dropped, no switch has one, and -h is brief."""
 
 from copy import copy
 from typing import Any
@@ -7,6 +7,8 @@ from typer.core import TyperArgument, TyperCommand, TyperGroup, TyperOption
 
 from rocstrata.errors import InputError
 from rocstrata.phrases import listing
+
+USUAL = "What most runs need"
 
 
 def without_types(parameters: list[Any]) -> list[Any]:
@@ -25,11 +27,23 @@ class Commands(TyperGroup):
 
 
 class StrictCommand(TyperCommand):
+    is_brief = False  # whether its help was asked for by -h
+
     def get_params(self, ctx: Any) -> list[Any]:
         return without_types(super().get_params(ctx))
 
+    def format_help(self, ctx: Any, formatter: Any) -> None:
+        shown = copy(self)
+        # A command's own few options have no panel.
+        usual = [p for p in self.params if getattr(p, "rich_help_panel", None) in (None, USUAL)]
+        if self.is_brief and len(usual) < len(self.params):
+            shown.params = usual
+            shown.epilog = f"For all options: rocstrata {self.name} --help"
+        TyperCommand.format_help(shown, ctx, formatter)
+
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuse an option that takes one value and was given several."""
+        self.is_brief = "--help" not in args
         probe = copy(self)
         probe.params = [copy(parameter) for parameter in self.params]
         singles = [

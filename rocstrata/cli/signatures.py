@@ -10,12 +10,12 @@ import typer
 
 from rocstrata.cli.asking import run_asking
 from rocstrata.cli.delivery import DELIVERY_OPTIONS
+from rocstrata.cli.parser import USUAL
 from rocstrata.options import DECLARED, keywords
 from rocstrata.options.applies import designs_without
 from rocstrata.options.declaration import PANELS, Declaration, choices_of
 from rocstrata.options.values import flag
 
-USUAL = "What most runs need"
 _Command = Callable[..., None]
 _NO_INPUT = Declaration(
     "Reading the file", False, "Never ask at the terminal; list the questions and stop.", kind=bool

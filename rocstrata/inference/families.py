@@ -77,7 +77,7 @@ def between_strata(rows: list[list[Key]], reference: str | None) -> list[Family]
 def check_reference(reference: str | None, known: list[str]) -> None:
     if reference is not None and reference not in known:
         hint = suggestion(reference, known) if known else "There is only one."
-        raise InputError(f"There is no condition or group '{reference}' (--reference). {hint}")
+        raise InputError(f"There is no model or group '{reference}' (--reference). {hint}")
 
 
 def check_size(
@@ -90,4 +90,4 @@ def check_size(
     # All the cases together count as one more stratum.
     pairs_of_strata = sum(comb(len(factor) + 1, 2) for factor in strata)
     pairs = n_conditions * pairs_of_strata + (len(names) + 1) * pairs_of_conditions
-    check_limit("pairwise comparisons", pairs * times, "Use fewer groups, conditions or measures.")
+    check_limit("pairwise comparisons", pairs * times, "Use fewer groups, models or measures.")

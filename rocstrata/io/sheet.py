@@ -114,7 +114,7 @@ class Sheet:
             return []
         places = f"{self.name}, {self.places(rows)}" if names_file else self.places(rows)
         left_out = counted(int(rows.sum()), "row")
-        return [Note.exclusion(f"Left out {left_out} with no {lacking}", places)]
+        return [Note.exclusion(f"{left_out} with no {lacking}", places)]
 
     def refuse(self, rows: Bools, column: str, problem: str) -> NoReturn:
         """Stop at the first of these rows, quoting its value."""

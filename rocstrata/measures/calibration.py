@@ -93,8 +93,8 @@ def _slope(sample: Sample, measure: Measure) -> CoreEstimate:
     others = _estimate(_slope_of, sample.within(~is_certain), measure)
     risks = f"{counted(certain, 'risk')} of exactly 0 or 1"
     if abs(estimate.value - others.value) > BIAS_THAT_MATTERS * estimate.se:
-        return replace(others, reason=f"without {risks}, for which there is no logit")
-    return replace(estimate, reason=f"with {risks} moved in by {EDGE:g}, to have a logit")
+        return replace(others, reason=f"estimated without {risks}, which have no logit")
+    return replace(estimate, reason=f"estimated with {risks} set to {EDGE:f} or {1 - EDGE:f}")
 
 
 def _estimate(
@@ -167,7 +167,6 @@ def _spline(x: Floats, knots: Floats) -> Floats:
 
 _by_regression = partial(
     Measure,
-    method="Calibration was assessed by logistic regression on the logit of the risk",
     citations=("Cox 1958", "Van Calster et al. 2016"),
     needs=("risks",),
     figure="calibration",
@@ -176,13 +175,15 @@ INTERCEPT = _by_regression(
     "calibration_intercept",
     "calibration intercept",
     partial(_estimate, _intercept_of),
-    "The intercept is 0 where risks are right on average, and positive where they are too low",
+    "ideally 0; positive if the predicted risks are too low",
+    "the calibration intercept",
     ideal=0,
 )
 SLOPE = _by_regression(
     "calibration_slope",
     "calibration slope",
     _slope,
-    "The slope is 1 where risks are right, and less where they are too extreme",
+    "ideally 1; lower if the predicted risks are too extreme",
+    "the calibration slope",
     ideal=1,
 )

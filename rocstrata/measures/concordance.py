@@ -159,16 +159,15 @@ C_INDEX = _of_follow_up(
     "c_index",
     "Harrell's C",
     partial(_estimate, False),
-    "Harrell's C = share of the comparable pairs in which the earlier event has the higher score",
-    "Concordance was Harrell's; any competing event ended a case's follow-up",
+    "proportion of comparable pairs in which the earlier event has the higher score",
+    "Harrell's C",
     ("Harrell et al. 1982",),
 )
 UNO_C = _of_follow_up(
     "uno_c",
     "Uno's C",
     partial(_estimate, True),
-    "Uno's C = concordance with each pair weighted for censoring",
-    "Uno's concordance weighted each pair by the inverse chance that neither case was censored "
-    "before its event, and its variance took those weights as known",
+    "concordance with each pair weighted for censoring",
+    "Uno's C, whose variance took the censoring weights as known",
     ("Uno et al. 2011",),
 )

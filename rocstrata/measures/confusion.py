@@ -24,7 +24,7 @@ from rocstrata.proportions.estimate import SHARE, proportion_test
 
 _AGREEMENT = Rule(Link("logit", low=-1.0), is_skewed=True)
 _FEWEST = 5
-_ONE_CALL = "every case has the same class, or the same call"
+_ONE_CALL = "every case has the same class, or the same prediction"
 
 
 class Cells(NamedTuple):
@@ -155,13 +155,13 @@ def _top(sample: Sample, measure: Measure) -> CoreEstimate:
 
 _of_calls = partial(Measure, outcomes=("classes",), needs=("calls",), figure="confusion")
 MCC = _of_calls(
-    "mcc", "MCC", partial(_of_classes, _mcc, _AGREEMENT), "MCC = Matthews correlation coefficient"
+    "mcc", "MCC", partial(_of_classes, _mcc, _AGREEMENT), "Matthews correlation coefficient"
 )
 KAPPA = _of_calls(
     "kappa",
     "Cohen's kappa",
     partial(_of_classes, _kappa, _AGREEMENT),
-    method="Agreement with the truth beyond chance was Cohen's kappa",
+    method="Cohen's kappa",
     citations=("Cohen 1960",),
 )
 OF_CLASSES = (
@@ -169,7 +169,7 @@ OF_CLASSES = (
         "accuracy",
         "accuracy",
         _accuracy,
-        "Accuracy = share of the cases whose predicted class is right",
+        "proportion of cases whose predicted class is correct",
         dedicated_test=proportion_test,
         is_share=True,
     ),
@@ -177,7 +177,7 @@ OF_CLASSES = (
         "top@",
         "top-{at} accuracy",
         _top,
-        "Top-k accuracy = share of the cases whose class is among the k most probable",
+        "proportion of cases whose class is among the {at} most probable",
         needs=("calls", "probabilities"),
         dedicated_test=proportion_test,
         is_share=True,
@@ -187,14 +187,14 @@ OF_CLASSES = (
         "balanced_accuracy",
         "balanced accuracy",
         partial(_over_classes, _balanced),
-        "Balanced accuracy = mean over the classes of the share that is called right",
+        "mean sensitivity over the classes",
         is_share=True,
     ),
     _of_calls(
         "f1",
         "macro F1",
         partial(_over_classes, _macro_f1),
-        "Macro F1 = mean over the classes of the harmonic mean of recall and precision",
+        "mean over the classes of the harmonic mean of precision and recall",
         is_share=True,
     ),
     MCC,
@@ -203,8 +203,8 @@ OF_CLASSES = (
         "quadratic_kappa",
         "quadratic kappa",
         partial(_of_classes, _quadratic_kappa, _AGREEMENT),
-        "Quadratic kappa = kappa with the squared distances between the grades",
-        "Weighted kappa had quadratic weights",
+        "kappa weighted by the squared distances between grades",
+        "kappa with quadratic weights",
         ("Cohen 1968",),
         needs=("calls", "order"),
     ),

@@ -50,16 +50,17 @@ def _specificity(sample: Sample, measure: Measure) -> CoreEstimate:
 
 _on_curve = partial(Measure, needs=("ranks", "model"), prevalence_is="ignored")
 _POINT = (
-    "A point of the curve had a variance that includes that of its cut-off; on an empirical curve, "
-    "that takes the curve's slope near the point, by rocstrata's own estimate"
+    "points on the ROC curve, whose variance included that of the cut-off (for an empirical "
+    "curve, through an estimate of its slope that is described in the rocstrata manual)"
 )
+_MCCLISH = "McClish's form, in which chance is 0.5 and a perfect curve is 1"
 AUC = _on_curve("auc", "AUC", _area, dedicated_test=joint_test, is_area=True)
 WAFROC = _on_curve(
     "wafroc",
     "wAFROC",
     _weighted_area,
-    "wAFROC = weighted share of lesions that are rated above a negative case's highest mark",
-    "Free-response marks were summarized by the weighted AFROC area",
+    "area under the weighted alternative free-response ROC curve",
+    "the weighted alternative free-response ROC area (wAFROC)",
     ("Chakraborty and Berbaum 2004", "Chakraborty and Zhai 2016"),
     needs=("ranks", "marks"),
 )
@@ -67,10 +68,10 @@ PARTIAL_AUC = _on_curve(
     "partial_auc@",
     "partial area to FPF {at}",
     _partial_area,
-    "FPF = false-positive fraction; Standardized = McClish's form, in which chance is 0.5",
-    "Partial areas were also standardized",
+    "partial area under the ROC curve; FPF is the false-positive fraction",
+    "the partial area under the ROC curve",
     ("McClish 1989",),
-    beside=Beside("mcclish", "Standardized", mcclish),
+    beside=Beside("mcclish", "Standardized", mcclish, _MCCLISH),
     number_is="a range from 0",
     label_from_start="partial area from FPF {start} to {at}",
 )
@@ -78,10 +79,10 @@ PARTIAL_AUC_SENSITIVITY = _on_curve(
     "partial_auc_sensitivity@",
     "partial area from sensitivity {start} to {at}",
     _partial_area_over_tpf,
-    "the area is that under specificity; Standardized = McClish's form, in which chance is 0.5",
-    "Partial areas were also standardized",
+    "area under specificity in that range",
+    "the partial area under the ROC curve",
     ("McClish 1989",),
-    beside=Beside("mcclish", "Standardized", mcclish_over_tpf),
+    beside=Beside("mcclish", "Standardized", mcclish_over_tpf, _MCCLISH),
     number_is="a range to 1",
 )
 SENSITIVITY_AT = _on_curve(
@@ -94,7 +95,7 @@ FPF_AT = _on_curve(
     "fpr@",
     "FPF at sensitivity {at}",
     _fpf,
-    "FPF = false-positive fraction, of which less is better",
+    "false-positive fraction, for which lower is better",
     _POINT,
     higher_is_better=False,
     is_share=True,

@@ -36,11 +36,9 @@ def from_function(function: Function, *, of_classes: bool = False) -> Measure:
         name,
         name.replace("{", "{{").replace("}", "}}"),
         partial(_estimate, plain),
-        f"{name} = a Python function, of which {'more' if higher_is_better else 'less'} is "
-        "taken as better",
-        f"The variance of {name}, a Python function, came from a jackknife that deleted each case "
-        f"or whole cluster in turn, or, where there were more than {GROUPS}, each of {GROUPS} "
-        "random groups of them, drawn with a fixed seed and the same for every condition",
+        f"a user-defined function, for which {'higher' if higher_is_better else 'lower'} is better",
+        f"{name}, a user-defined function whose variance came from a jackknife of the cases or "
+        f"clusters (in {GROUPS} random groups if there were more)",
         higher_is_better=higher_is_better,
         outcomes=("classes",) if of_classes else ("binary",),
         needs=("calls", "probabilities") if of_classes else (),

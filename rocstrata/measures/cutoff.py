@@ -115,7 +115,7 @@ def _ratio_of(above: Floats, below: Floats, table: Floats) -> tuple[float, Float
 def _likelihood_ratio(
     above: Floats, below: Floats, sample: Sample, measure: Measure
 ) -> CoreEstimate:
-    rule, why = Rule(LOG, small_samples=False), "every case gets the same call"
+    rule, why = Rule(LOG, small_samples=False), "every case gets the same prediction"
     return _steadied(sample, calls(sample, measure), partial(_ratio_of, above, below), rule, why)
 
 
@@ -136,7 +136,7 @@ def _likelihood(side: str, above: Floats, below: Floats) -> Measure:
         f"lr_{side}",
         f"{side} likelihood ratio",
         partial(_likelihood_ratio, above, below),
-        method="Likelihood ratios were analyzed on the log scale, and so compared as ratios",
+        method="likelihood ratios",
         citations=("Simel et al. 1991",),
         higher_is_better=side == "positive",
         prevalence_is="ignored",
@@ -148,8 +148,8 @@ def _within_class(name: str, among: Floats) -> Measure:
 
 
 def _predictive(label: str, side: str, among: Floats) -> Measure:
-    compute = partial(_share, among, f"no case is called {side}")
-    meaning = f"{label} = {side} predictive value"
+    compute = partial(_share, among, f"no prediction is {side}")
+    meaning = f"{side} predictive value"
     return _proportion(label.lower(), label, compute, meaning, prevalence_is="an option")
 
 
@@ -166,11 +166,13 @@ BALANCED_ACCURACY = _at_threshold(
     "balanced_accuracy",
     "balanced accuracy",
     _balanced_accuracy,
-    "Balanced accuracy = mean of sensitivity and specificity",
+    "mean of sensitivity and specificity",
     is_share=True,
     prevalence_is="ignored",
 )
-F1 = _at_threshold("f1", "F1", _f1, "F1 = harmonic mean of sensitivity and PPV", is_share=True)
+F1 = _at_threshold(
+    "f1", "F1", _f1, "harmonic mean of sensitivity and positive predictive value", is_share=True
+)
 LR_POSITIVE = _likelihood("positive", TP, FP)
 LR_NEGATIVE = _likelihood("negative", FN, TN)
 AT_A_CUTOFF = (*PROPORTIONS, LR_POSITIVE, LR_NEGATIVE, F1)

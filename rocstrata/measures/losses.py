@@ -145,12 +145,17 @@ def _if_calibrated(estimate: SampleEstimate) -> float:
     return estimate.if_calibrated if isinstance(estimate, CalibrationError) else math.nan
 
 
-IF_CALIBRATED = Companion("if_calibrated", "If calibrated", _if_calibrated)
+IF_CALIBRATED = Companion(
+    "if_calibrated",
+    "If calibrated",
+    _if_calibrated,
+    "the value that perfect calibration would give by chance",
+)
 LOG_LOSS = Measure(
     "log_loss",
     "log loss",
     _log_loss,
-    "Log loss = mean of −ln(the probability of the true class), for which lower is better",
+    "mean negative log probability of the true class, for which lower is better",
     higher_is_better=False,
     needs=("risks",),
     figure="calibration",
@@ -159,10 +164,9 @@ ECE = Measure(
     "ece@",
     "calibration error in {at} bins",
     _ece,
-    "Calibration error = mean gap between probability and outcome, for which lower is better; "
-    "If calibrated = what perfect calibration would give by chance",
-    "The expected calibration error had equal bins; as noise raises it, its lower limit was "
-    "lowered by rocstrata's own estimate of that bias",
+    "mean gap between predicted and observed proportions, for which lower is better",
+    "the expected calibration error in bins of equal width, whose lower confidence limit was "
+    "corrected for bias as described in the rocstrata manual",
     higher_is_better=False,
     needs=("risks",),
     figure="reliability",
@@ -177,8 +181,8 @@ OF_CLASSES = (
         "multiclass_brier",
         "multi-class Brier score",
         _class_brier,
-        "Multi-class Brier score = mean of the squared errors, summed over the classes",
-        "The Brier score summed the squared errors over the classes",
+        "mean squared error, summed over the classes, for which lower is better",
+        "the multi-class Brier score",
         ("Brier 1950",),
         higher_is_better=False,
         outcomes=("classes",),

@@ -28,6 +28,7 @@ class Beside(NamedTuple):
     heading: str
     # A rising map of the value, given the measure's number; and `start=`, for a range.
     of: Callable[..., Floats]
+    meaning: str = ""
 
 
 class Companion(NamedTuple):
@@ -36,6 +37,7 @@ class Companion(NamedTuple):
     column: str
     heading: str
     of: Callable[[SampleEstimate], float]
+    meaning: str = ""
 
 
 @dataclass(frozen=True, eq=False)
@@ -45,8 +47,8 @@ class Measure:
     name: str
     label: str  # as it stands in a sentence
     compute: "Callable[[Sample, Measure], CoreEstimate]"
-    meaning: str = ""  # for a footnote
-    method: str = ""  # a sentence for the methods, without its full stop
+    meaning: str = ""  # follows its name in a footnote
+    method: str = ""  # follows "Performance was assessed with" in the methods
     citations: tuple[str, ...] = ()
     higher_is_better: bool = True
     ideal: float | None = None  # where neither a higher nor a lower value is better
@@ -110,6 +112,12 @@ class Measure:
     def needs_layout(self) -> bool:
         """Whether a truth and a score do not suffice for it."""
         return bool({"classes", "covariate", "marks"} & set(self.needs))
+
+    def merit(self, value: float) -> float:
+        """A number that is higher for a better value."""
+        if self.ideal is not None:
+            return -abs(value - self.ideal)
+        return value if self.higher_is_better else -value
 
     def risks(self, scores: Floats) -> Floats:
         """The probabilities of the positive class."""

@@ -60,7 +60,7 @@ AVERAGE_PRECISION = Measure(
     "average_precision",
     "average precision",
     _estimate,
-    method="Average precision was the sum of each threshold's precision times its gain in recall",
+    method="average precision",
     citations=("Boyd et al. 2013",),
     needs=("ranks",),
     figure="precision_recall",

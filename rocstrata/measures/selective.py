@@ -174,44 +174,41 @@ _selective = partial(
     needs=("confidence",),
     figure="risk_coverage",
 )
-_EXCESS = "for which lower is better; Excess = over the best order of the same predictions"
+_EXCESS = "over the value for the best possible order of the same predictions"
 AURC = _selective(
     "aurc",
     "AURC",
     partial(_estimate, _aurc),
-    f"AURC = area under the risk-coverage curve, {_EXCESS}",
-    "The area under the risk-coverage curve (AURC) was trapezoidal, with tied cases accepted "
-    "together",
+    "area under the risk-coverage curve, for which lower is better",
+    "the area under the risk-coverage curve (AURC)",
     ("Geifman et al. 2019", "Jaeger et al. 2023"),
     is_small=True,
-    companions=(Companion("excess", "Excess", partial(_excess, _aurc, _best_aurc)),),
+    companions=(Companion("excess", "Excess", partial(_excess, _aurc, _best_aurc), _EXCESS),),
 )
 AUGRC = _selective(
     "augrc",
     "AUGRC",
     partial(_estimate, _augrc),
-    f"AUGRC = area under the generalized risk-coverage curve, {_EXCESS}",
-    "The area under the generalized risk-coverage curve (AUGRC) averaged, over all coverages, the "
-    "loss of the accepted cases as a share of all cases",
+    "area under the generalized risk-coverage curve, for which lower is better",
+    "the area under the generalized risk-coverage curve (AUGRC)",
     ("Traub et al. 2024",),
     is_small=True,
-    companions=(Companion("excess", "Excess", partial(_excess, _augrc, _best_augrc)),),
+    companions=(Companion("excess", "Excess", partial(_excess, _augrc, _best_augrc), _EXCESS),),
 )
 SELECTIVE_RISK = _selective(
     "selective_risk@",
     "selective risk at coverage {at}",
     _selective_risk,
-    "Selective risk = mean loss of that share of the cases which is surest",
-    "Selective risk was the mean loss of the surest cases, and its variance included that of the "
-    "cut on confidence",
+    "mean loss of the most confident predictions",
+    "selective risk",
     ("El-Yaniv and Wiener 2010",),
 )
 FAILURE_AUC = _selective(
     "failure_auc",
     "failure AUC",
     _failure_auc,
-    "Failure AUC = empirical area for telling right predictions from wrong ones by the confidence",
-    "The failure AUC was the empirical area of the confidence for right against wrong predictions",
+    "area under the ROC curve for telling correct from wrong predictions by their confidence",
+    "the failure AUC",
     ("Jaeger et al. 2023",),
     higher_is_better=True,
     needs=("confidence", "right or wrong"),

@@ -113,27 +113,25 @@ OBSERVED_EXPECTED = _of_risks(
     "observed_expected",
     "O/E ratio",
     _observed_expected,
-    "O/E ratio = observed over expected events, which is above 1 where risks are too low",
-    "The ratio of observed to expected events was analyzed on the log scale by the delta method, "
-    "which allowed for the variation of both",
+    "ratio of observed to expected events, ideally 1",
+    "the ratio of observed to expected events (O/E)",
     ideal=1,
 )
 SCALED_BRIER = _of_risks(
     "scaled_brier",
     "scaled Brier score",
     _scaled_brier,
-    "Scaled Brier score = 1 − Brier score / that of giving every case the overall risk",
-    "The Brier score was scaled by that of the overall risk",
+    "relative reduction in the Brier score from that of predicting the overall risk",
+    "the scaled Brier score",
     ("Kattan and Gerds 2018",),
 )
 ICI = _of_risks(
     "ici",
     "ICI",
     _ici,
-    "ICI = mean distance of the risks from their calibration curve, for which lower is better; If "
-    "calibrated = what perfect calibration would give by chance",
-    "The integrated calibration index used a logistic regression on a restricted cubic spline; as "
-    "noise raises it, its lower limit was lowered by rocstrata's own estimate of that bias",
+    "integrated calibration index, for which lower is better",
+    "the integrated calibration index (ICI) of a restricted cubic spline, whose lower confidence "
+    "limit was corrected for bias as described in the rocstrata manual",
     higher_is_better=False,
     needs=("risks",),
     companions=(IF_CALIBRATED,),

@@ -74,7 +74,7 @@ class Options:
     )
     score: Names = _columns(
         (),
-        "A score. Repeatable, for several conditions.",
+        "A model's score, or a test's yes or no. Repeatable.",
         "COLUMN",
         usual=True,
         role=True,
@@ -110,7 +110,7 @@ class Options:
     )
     verification: Names = _columns(
         (),
-        "What decided who has a truth; a blank truth is unverified. Cut as --by is. Repeatable.",
+        "What decided who was verified; a blank truth is then unverified. Cut as for --by. Repeatable.",
         "COLUMN",
         role=True,
     )
@@ -120,8 +120,8 @@ class Options:
         "The case id, which pairs rows and joins files.", as_text=True, pinned=True
     )
     cluster: str | None = _column(
-        "The patient, where cases are not independent; a combination, as site+patient; the start "
-        "of a name, as file:prefix; or 'none'.",
+        "The patient, if one has several cases. Also two columns, as site+patient; the start of a "
+        "name, as file:prefix; or 'none'.",
         usual=True,
         as_text=True,
         pinned=True,
@@ -170,8 +170,8 @@ class Options:
     )
     by: Names = _strata(
         (),
-        "Use this column's groups as strata; cut it, as age:40,60, or cross two, as sex+site. "
-        "Repeatable.",
+        "Compare the subgroups of this column. Cut a number as age:40,60, or cross two columns as "
+        "sex+site. Repeatable.",
         "COLUMN",
         usual=True,
         role=True,
@@ -179,11 +179,11 @@ class Options:
     )
     sites: str | None = _strata(
         None,
-        "Its groups are a sample of sites or studies: adds their random-effects mean.",
+        "The site or study of each case, for a random-effects summary over them.",
         "COLUMN",
     )
     shared: choices.Shared | None = _strata(
-        None, "Set each group of --by against all the cases of this class."
+        None, "Compare each group of --by with all the cases of this class."
     )
     along: str | None = _strata(
         None, "Fit the area as a smooth function of this column.", "COLUMN", role=True
@@ -215,20 +215,20 @@ class Options:
     model: choices.Model = _measures("binormal", "The ROC model; by default binormal.")
     threshold: Names = _measures(
         (),
-        "Add sensitivity and its kin at a cut-off: X, NAME=X, youden, sensitivity=0.9 or "
-        "specificity=0.9. Repeatable.",
+        "Add sensitivity, specificity and related measures at a cut-off: X, MODEL=X, youden, "
+        "sensitivity=0.9 or specificity=0.9. Repeatable.",
         "X",
         usual=True,
         scalar_if_single=True,
     )
     choose_on: Names = _measures(
         (),
-        "Rows on which a rule chooses the cut-off; they are left out of all else.",
+        "The rows on which a rule chooses the cut-off. They are used for nothing else.",
         "COLUMN=VALUE",
     )
     prevalence: float | None = _measures(
         None,
-        "The share of positives in the population: for predictive values, net benefit and plans.",
+        "The proportion of positive cases in the population: for predictive values, net benefit and plans.",
     )
     risk_range: Numbers = _measures(
         (),
@@ -245,23 +245,29 @@ class Options:
 
     inference: choices.Inference = _tests(
         "auto",
-        "Published methods (classical), our own for few errors (small-sample), or by default the "
-        "first wherever each estimate rests on 10 errors.",
+        "Use published methods (classical) or those for small samples. By default, the latter "
+        "where fewer than 10 errors are expected.",
     )
     adjust: choices.Adjustment = _tests("holm", "The adjustment for multiple comparisons.")
     reference: str | None = _tests(
-        None, "Compare each condition or group with this one.", "NAME", usual=True, takes_cells=True
+        None,
+        "The model or group that the others are compared with.",
+        "NAME",
+        usual=True,
+        takes_cells=True,
     )
     alternative: choices.Alternative = _tests(
-        "two-sided", "With 'greater', test whether the first of each pair is better."
+        "two-sided", "With 'greater', test whether each model is better than --reference."
     )
     margin: float = _tests(
         0.0,
-        "Test non-inferiority, with this margin; or one for each measure. Repeatable.",
+        "Test non-inferiority to --reference with this margin, or with one per measure. Repeatable.",
         "X|NAME=X",
         kind=Names,
     )
-    co_primary: bool = _tests(False, "Give one verdict, which needs every measure to pass.")
+    co_primary: bool = _tests(
+        False, "Take the measures as co-primary endpoints, which must all be met."
+    )
     pairing: choices.Pairing | None = _tests(
         None,
         "How two models are compared: by one fit of both (joint, ROCKIT's test), by each model's "
@@ -280,7 +286,9 @@ class Options:
     ref: Names = _soft((), "A class's reference memberships. Repeatable.", "CLASS=COLUMN")
     pred: Names = _soft((), "A class's predicted memberships. Repeatable.", "CLASS=COLUMN")
     operator: choices.Operator = _soft("product", "The measure whose differences are printed.")
-    harden: str | None = _soft(None, "Add the classical, crisp view.", "max|THRESHOLD")
+    harden: str | None = _soft(
+        None, "Add the usual measures, after giving each sample one class.", "max|THRESHOLD"
+    )
     resamples: int = _soft(
         2000, "Bootstrap resamples for the intervals; 0 for none.", within=(0, inf)
     )
@@ -302,14 +310,14 @@ class Options:
         recorded=False,
         kind=int,
     )
-    seed: int = _resampling(0, "Seeds everything that is random.", within=(0, inf))
+    seed: int = _resampling(0, "The seed of all random numbers.", within=(0, inf))
     progress: bool = _resampling(False, "Show progress on standard error.", recorded=False)
 
     feature: Names = _neighbors(
-        (), "A feature. Repeatable; by default, all other columns.", "COLUMN", role=True
+        (), "A feature. Repeatable; by default, all other columns.", "COLUMN", role=True, usual=True
     )
     radius: Numbers = _neighbors(
-        (), "The neighborhood's radius, on features scaled to [-1, 1].", "R"
+        (), "The neighborhood's radius, on features scaled to [-1, 1].", "R", usual=True
     )
     neighbors: int | None = _neighbors(
         None, "Give each case the radius that holds this many.", "K", within=(1, inf)
@@ -318,7 +326,7 @@ class Options:
     criterion: choices.Criterion = _neighbors("mse", "The error that is averaged over neighbors.")
 
     classifier: Classifiers = _study(
-        (), "bpnn, grnn or svm. Repeatable; by default all three.", "NAME"
+        (), "bpnn, grnn or svm. Repeatable; by default all three.", "NAME", usual=True
     )
     sigma: float | None = _study(
         None, "The GRNN's spread; by default, chosen by leave-one-out.", within=(1e-6, inf)
@@ -330,37 +338,55 @@ class Options:
     )
 
     period: str | None = _monitoring(
-        None, "The period, batch or date of each case.", "COLUMN", role=True, as_text=True
+        None,
+        "The period, batch or date of each case.",
+        "COLUMN",
+        role=True,
+        as_text=True,
+        usual=True,
     )
-    every: choices.Span | None = _monitoring(None, "Group dates into these periods.")
+    every: choices.Span | None = _monitoring(None, "Group dates into these periods.", usual=True)
     baseline: str | None = _monitoring(
-        None, "The baseline: a period (by default the first) or a file.", "NAME|FILE"
+        None, "The baseline: a period (by default the first) or a file.", "NAME|FILE", usual=True
     )
 
     # Its choices and its default are each function's own.
     method: Any = _proportions(
         None, "The interval for one proportion; in a plan, 'obuchowski' gives pROC's formulas."
     )
-    both: int | None = _proportions(None, "For the same cases: how many are a success in both.")
+    both: int | None = _proportions(
+        None, "For the same cases: how many are a success in both.", usual=True
+    )
 
-    sensitivity: float | None = _planning(None, "The expected sensitivity, to estimate to --width.")
-    specificity: float | None = _planning(None, "The expected specificity, to estimate to --width.")
-    width: float | None = _planning(None, "The whole width of the wanted interval.")
-    proportions: Numbers = _planning((), "Two expected proportions, to compare.", "P,Q")
-    discordant: float | None = _planning(None, "For paired proportions: the share that disagree.")
-    auc: Numbers = _planning((), "One expected area, or two to compare.", "A[,B]")
+    sensitivity: float | None = _planning(
+        None, "The expected sensitivity, to estimate to --width.", usual=True
+    )
+    specificity: float | None = _planning(
+        None, "The expected specificity, to estimate to --width.", usual=True
+    )
+    width: float | None = _planning(None, "The whole width of the wanted interval.", usual=True)
+    proportions: Numbers = _planning((), "Two expected proportions, to compare.", "P,Q", usual=True)
+    discordant: float | None = _planning(
+        None, "For paired proportions: the proportion that disagree."
+    )
+    auc: Numbers = _planning((), "One expected area, or two to compare.", "A[,B]", usual=True)
     null: float = _planning(0.5, "The value that one area is tested against.")
     correlation: float | None = _planning(
-        None, "The two scores' correlation within a class, if paired.", within=(-0.999, 0.999)
+        None,
+        "The two scores' correlation within a class, if paired.",
+        usual=True,
+        within=(-0.999, 0.999),
     )
     paired_share: float | None = _planning(
-        None, "The share of cases that have both scores.", within=(0, 1)
+        None, "The proportion of cases that have both scores.", within=(0, 1)
     )
-    difference: float | None = _planning(None, "The difference to detect; by default the pilot's.")
+    difference: float | None = _planning(
+        None, "The difference to detect; by default the pilot's.", usual=True
+    )
     readers: int | None = _planning(
         None, "The number of readers; by default, a range.", within=(2, 10_000)
     )
-    power: float = _planning(0.8, "The wanted power.")
+    power: float = _planning(0.8, "The wanted power.", usual=True)
     cases: int | None = _planning(
         None, "Find the power or the width for this many cases.", within=(2, 10**9)
     )
@@ -369,14 +395,23 @@ class Options:
         0.95, "Level of every interval; p-values are significant below 1 minus this."
     )
     full: bool = _reporting(
-        False, "Print every table, and not the main ones alone.", recorded=False
+        False,
+        "Print every table; in a manuscript, add them as a supplement.",
+        recorded=False,
     )
     style: choices.Style = _reporting(
         "plain", "ama prints p-values as JAMA does; ml gives a machine-learning paper's table."
     )
-    percent: bool = _reporting(False, "Print shares as percentages.")
+    percent: bool = _reporting(False, "Print proportions as percentages.")
     label: Names = _reporting(
-        (), "How a condition, column or group is printed. Repeatable.", "OLD=NEW"
+        (), "The printed name of a model, measure, column or group. Repeatable.", "OLD=NEW"
+    )
+    unit: str | None = _reporting(None, "What the cases are, in the plural: patients.", "NOUN")
+    disease: str | None = _reporting(
+        None, "What a positive case has, such as cancer or a relapse.", "TEXT"
+    )
+    time_unit: str | None = _reporting(
+        None, "The unit of --time, such as years; by default, the one in its name.", "NOUN"
     )
     digits: int | None = _reporting(
         None, "Decimals of estimates (by default 3; 2 with --style ama).", within=(0, 10)

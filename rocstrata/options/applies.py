@@ -95,7 +95,7 @@ class Situation(Enum):
     )
     VERIFICATION = _refuses("partial verification", "shared", "average", "confidence", "loss")
     NO_TIME = _refuses("a table without --time", "horizon", "censored", "censoring")
-    DECISION = _refuses("--decision, which gives the calls", "threshold")
+    DECISION = _refuses("--decision, which gives the yes or no", "threshold")
     READERS_CLASSES = _refuses(
         "measures of classes or of selective prediction", "decision", "agreement"
     )
@@ -157,7 +157,7 @@ class Situation(Enum):
     )
 
     # Where an option is allowed, and finds nothing to do
-    ONE_CONDITION = _idles("there is one condition", "pairing")
+    ONE_CONDITION = _idles("there is one model", "pairing")
     NO_JOINT = _idles_on(
         "the main comparison; means over tasks or runs, and measures other than the binormal "
         "area, are estimated jointly only where a pair shares just some of its cases",

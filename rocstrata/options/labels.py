@@ -1,4 +1,4 @@
-"""How conditions, columns and groups are printed."""
+"""How models, measures, columns and groups are printed."""
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
@@ -42,13 +42,13 @@ class Renaming:
             return name
         return Renaming({label: old for old, label in self.new.items()})(name)
 
-    def unused(self, names: Iterable[str]) -> list[Note]:
-        """A note on each label that changes none of these names. None may take another's name."""
+    def unused(self, names: Iterable[str], nouns: Iterable[str]) -> list[Note]:
+        """A note on each label that changes no name or noun. None may take another's name."""
         known = set(names)
         if taken := [label for label in self.new.values() if label in known - self.new.keys()]:
             raise InputError(f"The label {listing(taken)} is another name already. Change it.")
         parts = {part for name in known for joint in _JOINTS for part in name.split(joint)}
-        idle = [old for old in self.new if old not in known | parts]
+        idle = [old for old in self.new if old not in known | parts | set(nouns)]
         return [
             Note(
                 f"The label of '{old}' was not used: nothing printed has that name.",

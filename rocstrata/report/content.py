@@ -1,25 +1,58 @@
-"""What the sections hand to the writers: the words of an analysis, and its figures' data."""
+"""What the sections hand to the writers: the words of an analysis, and its figures' data.
+
+Statements, tables and figures each carry the steps of their own methods, so a document describes
+just what it shows. A statement refers to the tables and figures whose topic it names.
+"""
 
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
+from itertools import pairwise
 
 import pandas as pd
 
 from rocstrata.notes import Note, NoteKind, of_kind
 from rocstrata.report.markup import capital, plain
-from rocstrata.report.references import Reference
+from rocstrata.report.methods import Step
+from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Table
 
 
 @dataclass(frozen=True)
 class Statement:
-    """A main result, and which cases it is of."""
+    """A sentence of the results."""
 
-    text: str
-    scope: str = ""  # such as "Over all 200 cases"
+    text: str  # without a full stop
+    evidence: str = ""  # the numbers, which follow it in parentheses
+    scope: str = ""  # what comes before it, such as "At a cut-off of 0.3"
+    topics: Sequence[str] = field(default=(), compare=False)
+    methods: Sequence[Step] = field(default=(), compare=False)
+    opens_with_name: bool = False  # one of the user's, whose first letter must stay as it is
+    is_optional: bool = False  # whether it is left out where nothing of its topics is shown
+    is_method: bool = False  # whether a manuscript has it in the methods instead
+    gist: str = ""  # what the next sentence need not repeat, such as the two models' names
+    shorter: Mapping[str, str] = field(default_factory=dict, compare=False)  # by the gist before it
+
+    def following(self, earlier: "Statement") -> "Statement":
+        """As it reads in a paragraph, after the other."""
+        if self.scope != earlier.scope:
+            return self
+        if earlier.gist in self.shorter:
+            return replace(self, text=self.shorter[earlier.gist], scope="", opens_with_name=False)
+        return replace(self, scope="")
+
+    @property
+    def claim(self) -> str:
+        if self.scope:
+            return f"{self.scope}, {self.text}"
+        return self.text if self.opens_with_name else capital(self.text)
 
     def __str__(self) -> str:
-        return f"{self.scope}, {self.text}" if self.scope else capital(self.text)
+        return f"{self.claim} ({self.evidence})." if self.evidence else f"{self.claim}."
+
+
+def running(statements: Sequence[Statement]) -> list[Statement]:
+    """As they read one after another."""
+    return [*statements[:1], *(later.following(earlier) for earlier, later in pairwise(statements))]
 
 
 @dataclass(frozen=True)
@@ -27,12 +60,12 @@ class Paper:
     """The words of one analysis. The terminal prints them, and a `Manuscript` lays them out."""
 
     title: str
-    statements: Sequence[Statement]
-    tables: Sequence[Table]
-    notes: Sequence[Note]
-    methods: Sequence[str]  # its sentences
+    statements: Sequence[Statement] = ()
+    tables: Sequence[Table] = ()
+    notes: Sequence[Note] = ()
+    methods: Sequence[Step] = ()  # those that hold whatever is shown
     record: str = ""  # the inputs' checksums, the options and the seed
-    references: Mapping[str, Reference] = field(default_factory=dict)
+    cases: str = ""  # how many were analyzed, for the terminal
 
     @property
     def findings(self) -> list[str]:
@@ -55,8 +88,12 @@ class Drawing:
     kind: str  # says how it is painted
     title: str  # without a full stop
     data: Callable[[], pd.DataFrame]
+    style: NumberStyle
     axis_label: str = ""
     details: str = ""  # the sentences that follow the title in its legend
+    main: bool = field(default=False, compare=False)  # whether it was asked for
+    topic: str = field(default="", compare=False)
+    methods: Sequence[Step] = field(default=(), compare=False)
 
     @property
     def legend(self) -> str:

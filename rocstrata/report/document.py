@@ -6,7 +6,7 @@ from pathlib import Path
 
 from rocstrata.errors import InputError
 from rocstrata.phrases import suggestion
-from rocstrata.report.manuscript import Analysis
+from rocstrata.report.analysis import Analysis
 from rocstrata.report.markup import capital
 from rocstrata.report.report import Report, Writable, writer_of
 from rocstrata.report.writer import Writer
@@ -16,8 +16,8 @@ from rocstrata.report.writer import Writer
 class Chapter:
     """One analysis of a document.
 
-    `tables` and `figures` name those for the main text: by default, the tables of the first
-    screen and the first figure. With `supplement`, all of it goes to the supplement.
+    `tables` and `figures` name those that are printed: by default, the tables of the first
+    screen and the first figure. With `supplement`, the analysis goes to the supplement.
     """
 
     name: str
@@ -47,8 +47,8 @@ class Chapter:
         if self.tables is not None:
             chosen = [table for name in self.tables for table in analysis.paper.named(name)]
             analysis = replace(analysis, main_tables=chosen)
-        if self.figures is not None:
-            analysis = replace(analysis, main_figures=self.figures)
+        figures = analysis.main_figures[:1] if self.figures is None else self.figures
+        analysis = replace(analysis, main_figures=figures)
         heading = self.title or capital(self.name.replace("_", " "))
         return replace(analysis, name=self.name, heading=heading, in_supplement=self.supplement)
 
@@ -73,7 +73,7 @@ class Document(Writable):
     notes : list of str
         The warnings, and then all else that was chosen, left out or done differently.
     methods : str
-        The methods of all analyses, with each sentence once.
+        One methods section for all that the manuscript shows.
 
     Examples
     --------

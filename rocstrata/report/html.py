@@ -12,7 +12,6 @@ from rocstrata.report.manuscript import (
     Picture,
     Prose,
     Shown,
-    pointer,
 )
 from rocstrata.report.markup import marked_up, numbers_in
 from rocstrata.report.sizes import column_width
@@ -84,18 +83,17 @@ def render(manuscript: Manuscript) -> str:
 def fragment(manuscript: Manuscript, *, buttons: bool = False) -> str:
     # The last two classes keep a notebook's MathJax away from names such as $x$.
     lines = [f"<style>{_STYLE}</style>", '<div class="rocstrata tex2jax_ignore mathjax_ignore">']
+    if not buttons:  # a notebook is read as a terminal is
+        lines += [f'<p class="warning">Warning: {_prose(text)}</p>' for text in manuscript.warnings]
     for block in manuscript.blocks():
         match block:
             case Heading():
                 kind = ' class="new-page"' if block.new_page else ""
                 lines.append(f"<h{block.level}{kind}>{_text(block.text)}</h{block.level}>")
-                if block.new_page:
+                if block.opens_supplement:
                     lines += _contents(manuscript.supplement)
             case Prose():
-                lead = f"<b>{_text(block.lead)}.</b>" if block.lead else ""
-                parts = [lead, _prose(block.text), pointer(block.shown, _link)]
-                kind = ' class="warning"' if block.is_warning else ""
-                lines.append(f"<p{kind}>{' '.join(filter(None, parts))}</p>")
+                lines.append(f"<p>{block.written(_prose, _link)}</p>")
             case Items():
                 lines += ["<ul>", *(f"<li>{_prose(text)}</li>" for text in block.texts), "</ul>"]
             case Numbered():

@@ -17,10 +17,9 @@ from rocstrata.report.manuscript import (
     Picture,
     Prose,
     Shown,
-    pointer,
 )
 from rocstrata.report.markup import marked_up, numbers_in, plain
-from rocstrata.report.sizes import NAME_EMS, column_width, ems, row_lines, table_lines
+from rocstrata.report.sizes import column_width, ems, row_lines, table_lines
 from rocstrata.report.table import Cell, Table
 
 # These commands need no package. pylatexenc also writes some that do, such as \CYRM and \dh, at
@@ -50,6 +49,7 @@ _EM = 8  # points, at \footnotesize
 _PADDING = 8
 _LINE = 10
 _MOST_WAITING = 12
+_WIDEST_WORD = 11  # ems
 _NARROWEST_NAMES = 56
 _TALLEST_FIGURE = 540
 
@@ -128,13 +128,12 @@ def _block(block: Block, manuscript: Manuscript) -> str:
         case Heading():
             section = "section" if block.level == 2 else "subsection"
             command = rf"\{section}*{{{_prose(block.text)}}}"
-            if block.new_page:
+            if block.opens_supplement:
                 return f"{_SUPPLEMENT}\n{command}"
             # Or tables and figures that wait for room would land among the lists.
-            return f"\\clearpage\n{command}" if block.after_floats else command
+            return f"\\clearpage\n{command}" if block.after_floats or block.new_page else command
         case Prose():
-            lead = rf"\medskip\noindent\textbf{{{_prose(block.lead)}.}}" if block.lead else ""
-            return " ".join(filter(None, [lead, _prose(block.text), pointer(block.shown, _ref)]))
+            return block.written(_prose, _ref)
         case Items():
             items = [rf"\item {_prose(text)}" for text in block.texts]
             return "\n".join([r"\begin{itemize}\small\raggedright", *items, r"\end{itemize}"])
@@ -287,7 +286,7 @@ def _tabular(table: Table, rows: list[int], room: int) -> list[str]:
 def _name(text: str) -> str:
     """Text that may break anywhere inside a word too long for a column."""
     return " ".join(
-        r"\allowbreak{}".join(map(_escape, word)) if ems(word) > NAME_EMS - 1 else _text(word)
+        r"\allowbreak{}".join(map(_escape, word)) if ems(word) > _WIDEST_WORD else _text(word)
         for word in text.split()
     )
 

@@ -9,7 +9,6 @@ from rocstrata.report.manuscript import (
     Numbered,
     Picture,
     Prose,
-    pointer,
 )
 from rocstrata.report.markup import marked_up
 from rocstrata.report.table import Cell, Table
@@ -25,11 +24,9 @@ def render(manuscript: Manuscript) -> str:
             case Heading():
                 blocks.append(f"{'#' * block.level} {_text(block.text)}")
             case Prose():
-                lead = f"**{_text(block.lead)}.**" if block.lead else ""
-                parts = [lead, _line(block.text), pointer(block.shown, lambda item: item.number)]
-                blocks.append(" ".join(filter(None, parts)))
+                blocks.append(_at_line_start(block.written(_text)))
             case Items():
-                blocks.append("\n".join(f"- {_line(text)}" for text in block.texts))
+                blocks.append("\n".join(f"- {_at_line_start(_text(text))}" for text in block.texts))
             case Numbered():
                 blocks.append(_table(block.number, block.table))
             case Picture():
@@ -39,9 +36,9 @@ def render(manuscript: Manuscript) -> str:
     return "\n\n".join(blocks) + "\n"
 
 
-def _line(text: str) -> str:
-    """Text at the start of a line, where a name could otherwise open a list or a quotation."""
-    return re.sub(r"^(\d+(?=[.)] )|(?=[-+>]))", r"\1\\", _text(text).lstrip())
+def _at_line_start(escaped: str) -> str:
+    """There a name could otherwise open a list or a quotation."""
+    return re.sub(r"^(\d+(?=[.)] )|(?=[-+>]))", r"\1\\", escaped.lstrip())
 
 
 def _escape(text: str) -> str:

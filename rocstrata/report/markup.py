@@ -12,6 +12,19 @@ _UNBROKEN = re.compile(
     rf"|{_NUMBER}(?: to | ± |–){_NUMBER}|(?=[−<>]){_NUMBER})"
 )
 _CONTROLS = re.compile(r"[\x00-\x1f\x7f-\x9f\ud800-\udfff\ufffe\uffff]")
+_IN_ASCII = {
+    **dict.fromkeys("−–—", "-"),
+    **dict.fromkeys("“”", '"'),
+    "²": "2",
+    "±": "+/-",
+    "×": "x",
+    "∞": "inf",
+    "χ": "chi",
+    "τ": "tau",
+    "μ": "mu",
+    "α": "alpha",
+    "σ": "sigma",
+}
 
 
 def printable(text: str) -> str:
@@ -57,4 +70,12 @@ def sentence(text: str) -> str:
 
 
 def capital(text: str) -> str:
+    if text.startswith(("t ", "z ")):  # the symbols of a t test and a z test
+        return text
     return text[:1].upper() + text[1:]
+
+
+def encodable(text: str, encoding: str) -> str:
+    """For a console that lacks some signs, as one in cp1252 lacks the minus and Greek letters."""
+    lacking = {char for char in set(text) if not char.encode(encoding, "ignore")}
+    return text.translate({ord(char): _IN_ASCII.get(char, "?") for char in lacking})

@@ -16,6 +16,7 @@ class NumberStyle:
     digits: int = 3
     alpha: float = 0.05
     unit: str = ""  # of hundredths, where values are printed in those
+    tails: int = 1  # 2 for a one-sided test, whose `alpha` is half of what an interval leaves out
 
     @property
     def in_percent(self) -> "NumberStyle":
@@ -34,7 +35,9 @@ class NumberStyle:
 
     def margin(self, value: float) -> str:
         """With the digits that were typed."""
-        return f"{100 * value:g}{_POINTS}" if self.unit else f"{value:g}"
+        if not self.unit:
+            return f"{value:g}"
+        return f"{100 * value:g} percentage {'point' if value == 0.01 else 'points'}"
 
     def _fixed(self, value: float, places: int) -> str:
         """Fixed decimals, and more of them where a value would otherwise print as zero."""
@@ -77,8 +80,28 @@ class NumberStyle:
 
     def p_equals(self, p: float) -> str:
         """For a sentence: 'p = 0.012' or 'P < .001'."""
-        text, letter = self.pvalue(p), "P" if self.name == "ama" else "p"
-        return f"{letter} {text[0]} {text[1:]}" if text[0] in "<>" else f"{letter} = {text}"
+        text = self.pvalue(p)
+        return f"{self.p} {text[0]} {text[1:]}" if text[0] in "<>" else f"{self.p} = {text}"
+
+    @property
+    def p(self) -> str:
+        return "P" if self.name == "ama" else "p"
+
+    @property
+    def p_below_level(self) -> str:
+        level = f"{self.alpha:g}"
+        return f"{self.p} < {level.removeprefix('0') if self.name == 'ama' else level}"
+
+    def in_words(self, value: float) -> str:
+        """For a sentence, which spells out the unit of a difference."""
+        return self.number(value).replace(_POINTS, " percentage points")
+
+    def limits(self, low: float, high: float, null: float = 0.0) -> str:
+        """For a sentence: '95% CI 0.076 to 0.153'. It is empty where there is no interval."""
+        if math.isnan(low):
+            return ""
+        unit = "%" if self.unit == "%" else ""
+        return f"{self.level} CI {self._limit(low, null)}{unit} to {self._limit(high, null)}{unit}"
 
     def interval(self, estimate: float, low: float, high: float, null: float = 0.0) -> str:
         """A limit is never rounded onto, or past, the value that is tested."""
@@ -98,8 +121,8 @@ class NumberStyle:
 
     def sided(self, alternative: Alternative) -> "NumberStyle":
         """For a test's p-values. One side of an interval leaves out half of `alpha`."""
-        return self if alternative == "two-sided" else replace(self, alpha=self.alpha / 2)
+        return self if alternative == "two-sided" else replace(self, alpha=self.alpha / 2, tails=2)
 
     @property
     def level(self) -> str:
-        return f"{100 * (1 - self.alpha):.10g}%"
+        return f"{100 * (1 - self.tails * self.alpha):.10g}%"

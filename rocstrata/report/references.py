@@ -29,20 +29,24 @@ def bibtex(references: Mapping[str, Reference]) -> str:
     return "\n".join(_entry(key, reference) for key, reference in references.items())
 
 
+def cited_in(text: str) -> dict[str, Reference]:
+    """The references whose short forms, such as 'Holm 1979', are in the text."""
+    return {key: item for key, item in sorted(known_references().items()) if key in text}
+
+
 def _bibtex_name(author: str) -> str:
-    """'Metz CE' becomes 'Metz, C. E.'. Anything else, such as 'et al', is left out."""
-    match = re.fullmatch(r"(.+?) ([A-Z]+)( Jr)?", author)
-    if not match:
-        return ""
-    surname, initials, junior = match.groups()
-    if junior:
-        surname += ", Jr"
-    return f"{surname}, {'. '.join(initials)}."
+    """'Metz CE' becomes 'Metz, C. E.', and 'Dartigues J-F' 'Dartigues, J.-F.'."""
+    if author == "et al":
+        return "others"
+    name, is_junior = author.removesuffix(" Jr"), author.endswith(" Jr")
+    surname, _, letters = name.rpartition(" ")
+    initials = "-".join(" ".join(f"{letter}." for letter in part) for part in letters.split("-"))
+    return f"{surname}, Jr, {initials}" if is_junior else f"{surname}, {initials}"
 
 
 def _entry(key: str, reference: Reference) -> str:
     authors = map(_bibtex_name, reference.authors.split(", "))
-    fields = {"author": " and ".join(filter(None, authors)), "title": f"{{{reference.title}}}"}
+    fields = {"author": " and ".join(authors), "title": f"{{{reference.title}}}"}
     article = re.fullmatch(r"(?:In: .*\. )?(.+) (\d{4});(\d+)(?:\((.+)\))?:(\S+)", reference.source)
     if article:
         fields |= dict(

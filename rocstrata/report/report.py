@@ -1,6 +1,7 @@
 """The result of every analysis."""
 
 import os
+import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
@@ -12,8 +13,9 @@ import pandas as pd
 from rocstrata.choices import Format
 from rocstrata.errors import InputError
 from rocstrata.report import output
+from rocstrata.report.analysis import Analysis
 from rocstrata.report.content import Drawing, Paper
-from rocstrata.report.manuscript import Analysis
+from rocstrata.report.markup import encodable
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.writer import Writer
 
@@ -41,7 +43,7 @@ class Writable(ABC):
         return self._writer.methods
 
     def __repr__(self) -> str:
-        return self.render()
+        return encodable(self.render(), getattr(sys.stdout, "encoding", None) or "utf-8")
 
     def _repr_html_(self) -> str:
         from rocstrata.report import html
@@ -53,11 +55,13 @@ class Writable(ABC):
     ) -> str:
         """Return the report, or one table, as text, json, csv, markdown, latex or html.
 
-        Text has the main tables alone, unless `full` is set here or in the analysis.
+        It has the main tables alone, unless `full` is set here or in the analysis. A manuscript
+        then has the others as its supplement.
         """
         if format in ("docx", "xlsx"):
             raise InputError(f"A {format} file is not text. Use save('report.{format}').")
-        return self._writer.encode(format, table, full=full).decode()
+        writer = self._writer.in_full() if full else self._writer
+        return writer.encode(format, table).decode()
 
     def save(
         self, path: str | os.PathLike[str], *, table: str | None = None, figure: str | None = None
@@ -143,7 +147,7 @@ class Report(Writable):
         """
         from rocstrata.report import figures
 
-        return figures.draw(self._writer.picture(name).drawing, self._style, ax, panel)
+        return figures.draw(self._writer.picture(name).drawing, ax, panel)
 
     @property
     def _writer(self) -> Writer:
@@ -154,8 +158,8 @@ class Report(Writable):
             self.settings,
             self._drawings,
             self._style,
-            main_tables=[table for table in paper.tables if table.main] or paper.tables,
-            main_figures=self.figures[:1],
+            main_tables=[table for table in paper.tables if table.main],
+            main_figures=[name for name, drawing in self._drawings.items() if drawing.main],
             is_full=self._is_full,
         )
         return Writer(paper.title, [analysis], self._inputs, self._recipe)

@@ -11,7 +11,6 @@ from functools import lru_cache
 from rocstrata.report.markup import plain
 from rocstrata.report.table import Table
 
-NAME_EMS = 12  # a longer name wraps
 _WIDTHS = {
     **dict.fromkeys(".,:;|'il", 0.3),
     **dict.fromkeys(" fj", 0.36),
@@ -35,10 +34,11 @@ def column_width(table: Table, j: int) -> float:
     if table.is_numeric(j):
         # Letters differ in width, so the longest text need not be the widest.
         padded = zip(table.column(j), table.padding(j), strict=True)
-        body = max(ems(before + cell.text + after) for cell, (before, after) in padded) + _MARK_EMS
+        body = max(ems(before + cell.text + after) for cell, (before, after) in padded)
+        body += _MARK_EMS * max(1, *(len(cell.mark) for cell in table.column(j)))
     else:
-        body = min(max(ems(cell.text) for cell in table.column(j)), NAME_EMS)
-    return max(body, min(longest_word, NAME_EMS), 1)
+        body = min(max(ems(cell.text) for cell in table.column(j)), table.text_ems)
+    return max(body, min(longest_word, table.text_ems), 1)
 
 
 def row_lines(table: Table) -> list[int]:
@@ -46,7 +46,7 @@ def row_lines(table: Table) -> list[int]:
     heights = []
     for row in table.rows:
         widest = max((ems(cell.text) for cell in row if not cell.numeric), default=0)
-        heights.append(max(math.ceil(widest / NAME_EMS), 1))
+        heights.append(max(math.ceil(widest / table.text_ems), 1))
     return heights
 
 

@@ -3,8 +3,9 @@
 import math
 import re
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 
+from rocstrata.report.methods import Step
 from rocstrata.report.numbers import NumberStyle
 
 DASH = "—"
@@ -17,6 +18,9 @@ class Cell:
     bold: bool = False
     note: str = ""  # becomes a lettered footnote
     mark: str = ""
+    bold_means: str = ""  # a footnote, for the formats that can show bold type
+    is_small_sample: bool = False  # all such cells of a table share one lettered footnote
+    classical: str = ""  # beside a small-sample p-value, the classical one for that footnote
 
     def parts(self) -> tuple[str, str]:
         """The text before the first number's decimal point, and from there on."""
@@ -62,7 +66,10 @@ class CellFormatter:
     def pvalue(self, p: float, why: str = "") -> Cell:
         if math.isnan(p):
             return self.missing(why)
-        return Cell(self.style.pvalue(p), numeric=True, bold=self.style.is_significant(p))
+        if not self.style.is_significant(p):
+            return Cell(self.style.pvalue(p), numeric=True)
+        meaning = f"Bold: {self.style.p_below_level}."
+        return Cell(self.style.pvalue(p), numeric=True, bold=True, bold_means=meaning)
 
 
 @dataclass(frozen=True)
@@ -78,6 +85,10 @@ class Table:
     stubs: int = 1  # leading columns that are repeated when the table is split
     main: bool = False
     lettered: Sequence[tuple[str, str]] = ()
+    text_ems: int = 12  # in print, longer text wraps
+    is_for_authors: bool = False  # whether it stays out of a manuscript, as it is about the files
+    topic: str = field(default="", compare=False)
+    methods: Sequence[Step] = field(default=(), compare=False)
 
     def column(self, j: int) -> list[Cell]:
         return [row[j] for row in self.rows]
@@ -92,14 +103,26 @@ class Table:
         right = max((rest for _, rest in parts), key=len, default="")
         return [(left[: len(left) - len(whole)], right[len(rest) :]) for whole, rest in parts]
 
-    def with_letters(self) -> "Table":
+    def with_letters(self, small_sample_note: str = "") -> "Table":
         """Give each distinct note of a cell a letter, in reading order."""
-        notes = dict.fromkeys(cell.note for row in self.rows for cell in row if cell.note)
+
+        def notes_of(cell: Cell) -> list[str]:
+            return list(
+                filter(None, [small_sample_note if cell.is_small_sample else "", cell.note])
+            )
+
+        def marked(cell: Cell) -> Cell:
+            marks = sorted(letters[note] for note in notes_of(cell))
+            return replace(cell, mark=",".join(marks)) if marks else cell
+
+        notes = dict.fromkeys(note for row in self.rows for cell in row for note in notes_of(cell))
         letters = {note: "z" * (i // 26) + chr(ord("a") + i % 26) for i, note in enumerate(notes)}
-        rows = [
-            [replace(c, mark=letters[c.note]) if c.note else c for c in row] for row in self.rows
-        ]
+        rows = [list(map(marked, row)) for row in self.rows]
         return replace(self, rows=rows, lettered=[(mark, note) for note, mark in letters.items()])
+
+    def with_bold_explained(self) -> "Table":
+        meanings = dict.fromkeys(cell.bold_means for row in self.rows for cell in row)
+        return replace(self, footnotes=[*self.footnotes, *filter(None, meanings)])
 
     def split(self, fits: Callable[[list[int]], bool]) -> list["Table"]:
         """Continue a wide table below itself; the footnotes follow its last part."""
@@ -116,7 +139,7 @@ class Table:
         return [
             replace(
                 self,
-                title=self.title + (" (continued)" if i else ""),
+                title=f"{self.title} (continued)".lstrip() if i else self.title,
                 header=[self.header[j] for j in stubs + block],
                 rows=[[row[j] for j in stubs + block] for row in self.rows],
                 footnotes=self.footnotes if block is blocks[-1] else (),

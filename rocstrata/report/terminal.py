@@ -5,6 +5,7 @@ Rich's own tables cannot align decimal points or continue below, and they are se
 
 import textwrap
 from collections.abc import Sequence
+from dataclasses import replace
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -13,8 +14,9 @@ from rich.text import Text
 
 from rocstrata.notes import REMARKS, Note, NoteKind, by_role, of_kind
 from rocstrata.phrases import listing
-from rocstrata.report.content import Paper
-from rocstrata.report.markup import plain
+from rocstrata.report.analysis import Analysis
+from rocstrata.report.content import running
+from rocstrata.report.markup import capital, plain, unbroken
 from rocstrata.report.table import Cell, Table
 
 _GAP = 2
@@ -27,53 +29,54 @@ class _Column(NamedTuple):
     cells: list[list[str]]  # the lines of each
 
 
-def render(document: Paper, width: int, *, full: bool) -> Text:
-    blocks = [_paragraph(document.title, width, style="bold")] if document.title else []
-    blocks += _list("Warnings", document.texts(NoteKind.WARNING), width)
-    blocks += [_roles(note, width) for note in of_kind(document.notes, NoteKind.ROLES)]
-    if account := document.texts(NoteKind.ACCOUNT):
-        blocks.append(_paragraph(" ".join(account), width))
-    if document.statements:
-        items = [_paragraph(str(statement), width, lead="- ") for statement in document.statements]
-        blocks.append(Text("\n").join(items))
-    shown = [table for table in document.tables if full or table.main] or document.tables
-    blocks += [block for table in shown for block in _table(table, width)]
-    if len(shown) < len(document.tables):
-        others = ", ".join(dict.fromkeys(table.name for table in document.tables if not table.main))
-        blocks.append(_paragraph(f"More with --full or --table NAME: {others}.", width))
-    blocks += _list("Notes", document.texts(*REMARKS), width)
+def render(analysis: Analysis, width: int) -> Text:
+    """The answer, its tables, and then what was read."""
+    paper, tables = analysis.paper, analysis.tables
+    blocks = [heading(analysis.heading, width)] if analysis.heading else []
+    blocks += _lines([str(statement) for statement in running(analysis.statements)], width)
+    blocks += _lines([f"Warning: {text}" for text in paper.texts(NoteKind.WARNING)], width, "bold")
+    for table in tables:
+        if analysis.is_full and paper.statements:
+            table = replace(table, title=f"{table.title} [--table {table.name}]")
+        elif len(tables) == 1 and paper.statements:
+            table = replace(table, title="")  # the answer above it says what it is
+        blocks += _table(table, width)
+    account = [paper.cases, *paper.texts(NoteKind.ACCOUNT)]
+    account += map(_roles, of_kind(paper.notes, NoteKind.ROLES))
+    if len(tables) < len(paper.tables):
+        account.append("More tables: --full.")
+    blocks += _lines([" ".join(filter(None, account)), *paper.texts(*REMARKS)], width)
     return Text("\n\n").join(blocks) + "\n"
 
 
-def _roles(account: Note, width: int) -> Text:
-    roles = by_role(account.columns)
-    indent = max(map(len, roles)) + _GAP
-    lines = [
-        _paragraph(listing(columns, most=8, quote=False), width, lead=f"  {role:<{indent}}")
+def heading(text: str, width: int) -> Text:
+    return _paragraph(text, width, style="bold")
+
+
+def _roles(account: Note) -> str:
+    """The columns that choose rows are left out, since the account of the rows names them."""
+    roles = by_role(item for item in account.columns if item.role not in ("where", "choose_on"))
+    if unused := roles.pop("unused", None):
+        roles["not used"] = unused
+    return " ".join(
+        f"{capital(role)}: {listing(columns, most=8, quote=False)}."
         for role, columns in roles.items()
-    ]
-    heading = _paragraph(f"Columns of {account.columns[0].file}", width, style="bold")
-    return Text("\n").join([heading, *lines])
+    )
 
 
-def _list(heading: str, items: Sequence[str], width: int) -> list[Text]:
-    lines = [_paragraph(item, width, lead="- ") for item in items]
-    return [Text("\n").join([Text(heading, style="bold"), *lines])] if items else []
+def _lines(texts: Sequence[str], width: int, style: str = "") -> list[Text]:
+    """One block, in which each text begins a line. There is none without texts."""
+    lines = [_paragraph(text, width, style=style) for text in texts if text]
+    return [Text("\n").join(lines)] if lines else []
 
 
-def _wrap(text: str, width: int, lead: str = "") -> list[str]:
-    return textwrap.wrap(
-        plain(text),
-        width,
-        initial_indent=lead,
-        subsequent_indent=" " * len(lead),
-        break_long_words=False,
-        break_on_hyphens=False,
-    ) or [""]
+def _wrap(text: str, width: int) -> list[str]:
+    return textwrap.wrap(plain(text), width, break_long_words=False, break_on_hyphens=False) or [""]
 
 
-def _paragraph(text: str, width: int, lead: str = "", style: str = "") -> Text:
-    return Text("\n".join(_wrap(text, width, lead)), style=style)
+def _paragraph(text: str, width: int, style: str = "") -> Text:
+    lines = _wrap(unbroken(text), width)
+    return Text("\n".join(lines).replace("\u00a0", " "), style=style)
 
 
 def _table(table: Table, width: int) -> list[Text]:
@@ -88,13 +91,13 @@ def _table(table: Table, width: int) -> list[Text]:
 
 def _columns(table: Table, name_width: int) -> list[_Column]:
     columns = []
-    for j, heading in enumerate(table.header):
+    for j, title in enumerate(table.header):
         if table.is_numeric(j):
             cells = [[line] for line in _aligned(table, j)]
         else:
             cells = [_wrap(cell.text + _mark(cell), name_width) for cell in table.column(j)]
         cell_width = max((cell_len(line) for lines in cells for line in lines), default=1)
-        header = _wrap(heading, max(cell_width, 7))
+        header = _wrap(title, max(cell_width, 11))
         width = max(cell_width, *map(cell_len, header))
         if table.is_numeric(j):
             header = [line.center(width) for line in header]
@@ -115,7 +118,6 @@ def _mark(cell: Cell) -> str:
 
 def _part(table: Table, width: int, name_width: int) -> Text:
     columns = _columns(table, name_width)
-    rule = Text("─" * (sum(column.width + _GAP for column in columns) - _GAP), style="dim")
 
     def line(texts: Sequence[str], cells: Sequence[Cell]) -> Text:
         joined = Text()
@@ -128,13 +130,11 @@ def _part(table: Table, width: int, name_width: int) -> Text:
     # Headers end on one line, and the cells of a row start on one.
     upward = zip_longest(*(reversed(column.header) for column in columns), fillvalue="")
     header = [line(texts, [Cell()] * len(columns)) for texts in reversed(list(upward))]
-    lines = [_paragraph(table.title, width, style="bold"), rule, *header, rule]
+    header[-1].stylize("underline")
+    lines = [heading(table.title, width), *header] if table.title else header
     for i, row in enumerate(table.rows):
         downward = zip_longest(*(column.cells[i] for column in columns), fillvalue="")
         lines += [line(texts, row) for texts in downward]
-    if table.rows:
-        lines.append(rule)
-    if table.footnotes:
-        lines.append(_paragraph(" ".join(table.footnotes), width))
-    lines += [_paragraph(note, width, lead=f"[{mark}] ") for mark, note in table.lettered]
+    if notes := [*table.footnotes, *(f"[{mark}] {note}" for mark, note in table.lettered)]:
+        lines.append(_paragraph(" ".join(notes), width))
     return Text("\n").join(lines)

@@ -21,7 +21,6 @@ from rocstrata.report.manuscript import (
     Numbered,
     Picture,
     Prose,
-    pointer,
 )
 from rocstrata.report.markup import spans, unbroken
 from rocstrata.report.sizes import column_width, ems, table_lines
@@ -68,10 +67,7 @@ def render(manuscript: Manuscript) -> bytes:
                 heading.paragraph_format.page_break_before = block.new_page or None
                 _write(heading, block.text)
             case Prose():
-                paragraph = word.add_paragraph()
-                _write(paragraph, f"{block.lead}. " if block.lead else "", bold=True)
-                parts = [block.text, pointer(block.shown, lambda item: item.number)]
-                _write(paragraph, unbroken(" ".join(filter(None, parts))))
+                _write(word.add_paragraph(), unbroken(block.written()))
             case Items():
                 for text in block.texts:
                     _write(word.add_paragraph(style="List Bullet"), unbroken(text))

@@ -14,23 +14,12 @@ from rocstrata.errors import InputError, check_choice
 from rocstrata.notes import READING, Note, NoteKind
 from rocstrata.phrases import listing, suggestion
 from rocstrata.report import data, folder, output
+from rocstrata.report.analysis import Analysis, methods_of, notes_of, other_notes_of, records_of
 from rocstrata.report.content import Paper
-from rocstrata.report.manuscript import (
-    Analysis,
-    Manuscript,
-    Picture,
-    lay_out,
-    methods_of,
-    notes_of,
-    other_notes_of,
-    records_of,
-    references_of,
-    slug,
-    tables_alone,
-    unused,
-)
+from rocstrata.report.layout import lay_out, tables_alone, unused
+from rocstrata.report.manuscript import Manuscript, Picture, slug
 from rocstrata.report.markup import plain
-from rocstrata.report.references import bibtex
+from rocstrata.report.references import bibtex, cited_in
 from rocstrata.report.table import Table
 from rocstrata.version import __version__
 
@@ -64,10 +53,13 @@ class Writer:
 
     @property
     def methods(self) -> str:
-        analyses = self.analyses
-        text = " ".join(paragraph.text for paragraph in methods_of(analyses))
-        cited = " ".join(map(str, references_of(analyses).values()))
+        text = " ".join(methods_of(self.analyses))
+        cited = " ".join(map(str, cited_in(text).values()))
         return plain(text) + (f" References: {cited}" if cited else "")
+
+    def in_full(self) -> "Writer":
+        """With every table and figure."""
+        return replace(self, analyses=[replace(item, is_full=True) for item in self.analyses])
 
     def files(
         self, path: str | os.PathLike[str], table: str | None, figure: str | None
@@ -79,10 +71,10 @@ class Writer:
         if suffix in output.FIGURE_SUFFIXES:
             return {target: self.picture(figure).image(suffix)}
         if suffix == ".bib":
-            return {target: self._bibliography()}
+            return {target: bibtex(self.manuscript(None).references).encode()}
         format = output.TABLE_SUFFIXES[suffix]
         if format not in _LINKED:
-            return {target: self.encode(format, table, full=True)}
+            return {target: (self.in_full() if format == "text" else self).encode(format, table)}
         manuscript = self.manuscript(table)
         stems = {}
         images: dict[Path, bytes | None] = {}
@@ -93,7 +85,7 @@ class Writer:
 
     def _folder(self, target: Path, table: str | None, figure: str | None) -> dict[str, bytes]:
         whole = self.manuscript(None)
-        pictures = [*whole.figures, *whole.extras]
+        pictures = whole.figures
         if figure is not None:
             picked = self.picture(figure)
             pictures = [picture for picture in pictures if picture.name == picked.name] or [picked]
@@ -112,27 +104,33 @@ class Writer:
         files["tables.tex"] = _written(tables_alone(self._chosen(table)), "latex")
         files["tables.xlsx"] = self.encode("xlsx", table)
         files["report.json"] = self.encode("json", table)
-        for name, frame in _safely_named(self._chosen(table)).items():
+        for name, frame in _safely_named([*map(self._with_main_data, self._chosen(table))]).items():
             files[f"{name}.csv"] = _bytes(data.table_csv(frame))
         files["methods.txt"] = _bytes(f"{self.methods}\n")
-        files["refs.bib"] = self._bibliography()
+        files["refs.bib"] = bibtex(whole.references).encode()
         for picture in pictures:
             for suffix in output.FIGURE_SUFFIXES:
                 files[stems[picture.name] + suffix] = picture.image(suffix)
-        if self._is_document:
-            files["results.json"] = self.encode("json", None)
         if self.recipe is not None:
             files["analysis.toml"] = _bytes(self.recipe(target))
         return files
+
+    def _with_main_data(self, analysis: Analysis) -> Analysis:
+        """The data tables that get a CSV file each. The workbook and the JSON have all."""
+        if analysis.is_full or len(analysis.data) == 1:
+            return analysis
+        names = {table.source for table in analysis.tables}
+        if not self._is_document:
+            names |= {"estimates", "comparisons"}
+        return replace(
+            analysis, data={n: frame for n, frame in analysis.data.items() if n in names}
+        )
 
     def _json(self, table: str | None) -> dict[str, Any]:
         """With a table's name, it has that table alone, and all the words."""
         whole = {analysis.name: analysis for analysis in self.analyses}
         by_name = {item.name: _as_json(whole[item.name], item.data) for item in self._chosen(table)}
         return {"schema": data.SCHEMA, "analyses": by_name} if self._is_document else by_name[""]
-
-    def _bibliography(self) -> bytes:
-        return bibtex(references_of(self.analyses)).encode()
 
     def picture(self, name: str | None) -> Picture:
         """By its name, with or without that of its analysis; by default, the first main one."""
@@ -149,7 +147,7 @@ class Writer:
                 raise InputError(f"There is no figure '{name}'. {suggestion(name, known)}")
         analysis, short = matches[0]
         drawing = analysis.drawings[short]
-        return Picture(analysis.qualified(short), drawing, analysis.style, drawing.legend)
+        return Picture(analysis.qualified(short), drawing, drawing.legend)
 
     def _chosen(self, name: str | None) -> Sequence[Analysis]:
         """The analyses; or, given a table's name, those that have it, with nothing else."""
@@ -164,8 +162,9 @@ class Writer:
             shown = paper.named(short)
             if shown or short in analysis.data:
                 source = shown[0].source if shown else short
-                alone = Paper("", [], shown, _without_account(paper.notes), [])
-                chosen.append(replace(analysis, paper=alone, data={source: analysis.data[source]}))
+                alone = Paper("", tables=shown, notes=_without_account(paper.notes))
+                numbers = {source: analysis.data[source]}
+                chosen.append(replace(analysis, paper=alone, data=numbers, main_tables=shown))
         if not chosen:
             names = listing(dict.fromkeys(known), most=30)
             raise InputError(f"There is no table '{name}'. Choose from {names}.")
@@ -185,27 +184,23 @@ class Writer:
         """Those of that name, or all. A table that is data only has none."""
         return [table for analysis in self._chosen(name) for table in analysis.paper.tables]
 
-    def for_terminal(self, table: str | None, width: int = 100, *, full: bool = False) -> "Text":
+    def for_terminal(self, table: str | None, width: int = 100) -> "Text":
         from rich.text import Text
 
         from rocstrata.report import terminal
 
-        views = []
+        views = [terminal.render(analysis, width) for analysis in self._chosen(table)]
         if table is None and self._is_document and self.title:
-            views.append(terminal.render(Paper(self.title, [], [], [], ""), width, full=False))
-        for analysis in self._chosen(table):
-            title = ": ".join(filter(None, [analysis.heading, analysis.paper.title]))
-            is_full = full or analysis.is_full or table is not None
-            views.append(terminal.render(replace(analysis.paper, title=title), width, full=is_full))
+            views.insert(0, terminal.heading(self.title, width) + "\n")
         return Text("\n").join(views)
 
-    def encode(self, format: str, table: str | None, *, full: bool = False) -> bytes:
+    def encode(self, format: str, table: str | None) -> bytes:
         check_choice("format", format, get_args(Format))
         if format in _WRITERS:
             return _written(self.manuscript(table), format)
         if format == "text":
             self._check_printed(table)
-            return _bytes(self.for_terminal(table, full=full).plain)
+            return _bytes(self.for_terminal(table).plain)
         if format == "json":
             return _bytes(data.json_text(self._json(table)))
         notes = [f"Warning: {text}" for text in self.warnings]

@@ -20,6 +20,7 @@ if TYPE_CHECKING:
     import pandas as pd
 
     from rocstrata.measures.measure import Measure
+    from rocstrata.results.layout import Layout
 
 Tables = Mapping[str, Sequence[Row]]
 _Part = TypeVar("_Part", bound="Part")
@@ -93,6 +94,10 @@ class Results:
         for part in self.parts:
             parts += part.parts if isinstance(part, AtHorizon) else [part]
         return [part for part in parts if isinstance(part, kind)]
+
+    def is_aside(self, layout: "Layout") -> bool:
+        """Whether it is the area of yes/no tests, for which nobody asked."""
+        return layout.measure.is_area and layout.are_yes_no and not self.options.measure
 
     def adding(self, *parts: Part) -> Self:
         return replace(self, parts=(*self.parts, *parts))

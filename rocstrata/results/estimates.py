@@ -151,6 +151,7 @@ class Included(Part):
     # Measures at a cut-off whose names, without it, mean those of the most probable class.
     against_the_rest: Sequence[str] = ()
     off_scale: Sequence[OffScale] = ()
+    before_pooling: CaseSummary | None = None  # the cases that a micro average is of
 
 
 @dataclass(frozen=True, eq=False)

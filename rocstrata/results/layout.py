@@ -30,6 +30,7 @@ class CaseSummary:
     has_blanks: bool = False
     signs: frozenset[int] = frozenset({1})  # −1 for a score that is low in positive cases
     nearly_empty: Sequence[str] = ()  # conditions with hardly any cases
+    yes_no: Sequence[str] = ()  # conditions whose every result is a yes or a no
     outcome: OutcomeKind = "binary"
     classes: int = 0  # where the outcome is one of classes
     is_micro: bool = False  # whether each case has a row for each finding
@@ -77,10 +78,11 @@ class Cutoff:
     label: str  # as the data tables have it
     rule: str = ""
     is_corrected: bool = False  # whether its measures allow for its choice on the same cases
-    is_decision: bool = False  # whether it stands for the readers' own yes or no
+    is_decision: bool = False  # whether all results are a yes or a no, so that it cuts nothing
 
     @property
     def by_condition(self) -> Mapping[str, float]:
+        """Of those that have a score, and not just a yes or a no."""
         return {}
 
 
@@ -153,6 +155,10 @@ class Layout:
         """Whether it is about the only task, or about the mean over the tasks."""
         is_whole = self.cases.tasks < 2 or self.overall[0].task == MACRO
         return is_whole and not self.strata.by_task
+
+    @property
+    def are_yes_no(self) -> bool:
+        return all(key.condition in self.cases.yes_no for key in self.overall)
 
     @property
     def has_groups(self) -> bool:

@@ -2,10 +2,10 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields
+from dataclasses import dataclass, field, fields, replace
 from enum import Enum, auto
 from functools import cache
-from typing import TYPE_CHECKING, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 
 from rocstrata.choices import Shared
 from rocstrata.inference.keys import Key
@@ -100,6 +100,12 @@ class Effect(NamedTuple):
     low: float
     high: float
 
+    def reversed(self, *, is_ratio: bool) -> "Effect":
+        """That of y against x, from that of x against y."""
+        if not is_ratio:
+            return Effect(-self.value, -self.high, -self.low)
+        return Effect(*(1 / end if end else math.inf for end in (self.value, self.high, self.low)))
+
 
 class Concern(Enum):
     """Something about an estimate that its reader should be told."""
@@ -139,6 +145,12 @@ class OverSites(NamedTuple):
     def n_sites(self) -> int:
         return len(self.by_site) - len(self.left_out)
 
+    def reversed(self, *, is_ratio: bool) -> "OverSites":
+        by_site = {site: item.reversed(is_ratio=is_ratio) for site, item in self.by_site.items()}
+        new_site = Effect(math.nan, self.prediction_low, self.prediction_high)
+        _, low, high = new_site.reversed(is_ratio=is_ratio)
+        return self._replace(by_site=by_site, prediction_low=low, prediction_high=high)
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class EstimateRow(InferenceRow):
@@ -168,6 +180,8 @@ class EstimateRow(InferenceRow):
     declared: Mapping[str, float] = field(default_factory=dict, metadata=NOT_A_COLUMN)
 
     table: str = field(default="estimates", metadata=NOT_A_COLUMN)
+    # For a proportion of whole cases, as it was observed: the numerator and the denominator.
+    fraction: tuple[int, int] | None = field(default=None, metadata=NOT_A_COLUMN)
     untested: str = field(default="", metadata=NOT_A_COLUMN)  # why it is in no test
     is_below_min_cases: bool = field(default=False, metadata=NOT_A_COLUMN)
     lacks: Shared | None = field(default=None, metadata=NOT_A_COLUMN)  # a class, in a group
@@ -270,6 +284,36 @@ class ComparisonRow(InferenceRow):
         if low is None or high is None:
             return self.effect
         return Effect(self.effect.value, low, high)
+
+    def reversed(self) -> Self:
+        """The same comparison, of y with x."""
+        changes: dict[str, Any] = {"statistic": -self.statistic}
+        for x, y in _SIDES:
+            changes |= {x: getattr(self, y), y: getattr(self, x)}
+        for names in _EFFECTS:
+            numbers = [getattr(self, name) for name in names]
+            if None not in numbers:
+                effect = Effect(*numbers).reversed(is_ratio=names[0] == "ratio")
+                changes |= zip(names, effect, strict=True)
+        if self.over_sites:
+            changes["over_sites"] = self.over_sites.reversed(is_ratio=self.is_ratio)
+        return replace(self, **changes)
+
+
+_SIDES = (
+    ("key", "versus"),
+    ("estimate_x", "estimate_y"),
+    ("auc_x", "auc_y"),
+    ("n_x_only", "n_y_only"),
+    ("pvalue_blanks_x", "pvalue_blanks_y"),
+    ("pvalue_blanks_x_adjusted", "pvalue_blanks_y_adjusted"),
+)
+_EFFECTS = (
+    ("difference", "ci_low", "ci_high"),
+    ("difference", "ci_low_adjusted", "ci_high_adjusted"),
+    ("ratio", "ratio_low", "ratio_high"),
+    ("ratio", "ratio_low_adjusted", "ratio_high_adjusted"),
+)
 
 
 @dataclass(frozen=True, eq=False, kw_only=True)

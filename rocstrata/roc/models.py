@@ -48,8 +48,7 @@ BINORMAL = RocModel(
     "binormal",
     binormal_curve,
     "fitted binormal",
-    "Binormal ROC curves were fitted by maximum likelihood to all truth-state runs and summarized "
-    f"by their area, {A_Z}",
+    "ROC curves were fitted with the binormal model by maximum likelihood",
     ("Metz, Herman and Shen 1998",),
     area=A_Z,
     parameters={"a": "a", "b": "b"},
@@ -60,8 +59,7 @@ PROPER = RocModel(
     "proper",
     proper_curve,
     "fitted proper binormal",
-    "Proper binormal ROC curves were fitted by maximum likelihood and summarized by their area, "
-    "AUC",
+    "ROC curves were fitted with the proper binormal model by maximum likelihood",
     ("Metz and Pan 1999",),
     parameters={"d_a": D_A, "c": "c"},
     parameters_are="its separation and asymmetry",
@@ -70,13 +68,14 @@ _CONTAMINATED = RocModel(
     "contaminated",
     contaminated_curve,
     "fitted contaminated binormal",
-    "Contaminated binormal ROC curves were fitted by maximum likelihood and summarized by their "
-    "area, AUC",
+    "ROC curves were fitted with the contaminated binormal model by maximum likelihood",
     ("Dorfman and Berbaum 2000",),
     parameters={"mu": "μ", "alpha": "α"},
-    parameters_are="the shift and the share of the positives that can be told apart",
+    parameters_are="the shift and the proportion of the positives that can be told apart",
 )
-EMPIRICAL = RocModel("empirical", empirical_curve, "empirical", "ROC curves were empirical")
+EMPIRICAL = RocModel(
+    "empirical", empirical_curve, "empirical", "ROC curves were estimated empirically"
+)
 _MODELS = {model.name: model for model in (BINORMAL, PROPER, _CONTAMINATED, EMPIRICAL)}
 
 

@@ -1,45 +1,52 @@
 """The tables of a cut-off: its choice and counts, sensitivity and its kin, and differences."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 
 from rocstrata.inference.keys import ALL
-from rocstrata.inference.method import Method
-from rocstrata.phrases import listing
+from rocstrata.phrases import listing, series
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import AtCutoff
-from rocstrata.results.estimates import Thresholds
-from rocstrata.sections.comparisons import described, show_differences
+from rocstrata.results.estimates import MeasureResult, Thresholds
+from rocstrata.results.rows import EstimateRow
+from rocstrata.sections import verdicts
+from rocstrata.sections.comparisons import show_differences
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimate_table import EstimateTable
+from rocstrata.sections.estimates import describe_cutoff, meanings_of
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.flow import NOT_IN_MEASURES
-from rocstrata.sections.methods import small_sample_intervals
+from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.names import Names
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Named, TableBuilder
 
-PREDICTIVE_VALUES = "PPV, NPV = positive and negative predictive value"
 _MOST_STATED = 3
+_RATES = ("sensitivity", "specificity")
 _SUBJECTS = {  # of each table of differences
     "proportion_comparisons": "sensitivity and specificity",
     "operating_comparisons": "the other measures",
 }
+_COUNTS = ("True positives", "False positives", "False negatives", "True negatives")
 
 
 @section.register
 def _thresholds(part: Thresholds, draft: Draft) -> None:
-    rule, cells = part.cutoff.rule, draft.cells_of_shares
+    rule, cells, noun = part.cutoff.rule, draft.cells_of_shares, draft.nouns.model()
     if not rule:
         return
-    table = TableBuilder("Condition")
-    for row in part.rows:
+    table = TableBuilder(capital(noun))
+    chosen = [row for row in part.rows if row.n_chosen_on is not None]
+    for row in chosen:
         key = row.key
         name = ", ".join(map(draft.label, filter(None, [key.condition, key.task, key.iteration])))
         cutoff = draft.threshold(key.condition, row.shortest)
         line = table.add_line(name)
         line["Cut-off"] = Cell(cutoff, numeric=True)
-        line["Chosen on"] = cells.count(row.n_chosen_on or 0)
+        line[f"{capital(draft.nouns.units)} used"] = cells.count(row.n_chosen_on or 0)
         if part.resamples:
             line["Sensitivity, corrected"] = cells.number(row.sensitivity_corrected)
             line["Specificity, corrected"] = cells.number(row.specificity_corrected)
@@ -51,49 +58,46 @@ def _thresholds(part: Thresholds, draft: Draft) -> None:
                 f"For '{name}', the cut-off {tied} is as good as {cutoff} by Youden's rule. The "
                 "most sensitive one is used."
             )
-    if len({row.key.condition for row in part.rows}) > 1:
+    if len({row.key.condition for row in chosen}) > 1:
         draft.note(
-            "Each model has its own cut-off, so even equal models can differ at theirs. To compare "
-            "the models at one sensitivity, pass --measure specificity@0.9."
+            f"Each {noun} has its own cut-off, so even equal {plural(noun)} can differ at theirs. "
+            "To compare them at one sensitivity, pass --measure specificity@0.9."
         )
-    source = f" ({draft.cite('Youden 1950')})" if rule == "youden" else ""
-    where = "the evaluated cases" if part.resamples else "separate cases"
-    draft.describe(
-        f"A cut-off was chosen for each condition by the rule {rule}{source}, on {where}"
-    )
-    footnotes = ["A score at the cut-off is called positive."]
+    aim, _, target = rule.partition("=")
+    goal = f"reach a {aim} of {target}" if target else "maximize the Youden index"
+    where = f"the same {draft.nouns.units}" if part.resamples else f"separate {draft.nouns.units}"
+    source = "" if target else " (Youden 1950)"
+    draft.describe(Place.MEASURES, f"cut-offs were chosen to {goal}{source} in {where}")
+    footnotes = []
     if part.resamples:
-        source = draft.cite("Efron and Tibshirani 1993")
-        how = f"corrected for the choice by {part.resamples} bootstrap resamples ({source})"
-        footnotes.append(sentence(f"the shares are {how}"))
-        draft.describe(
-            f"Its sensitivity and specificity, and all that follows from them, were {how}"
-        )
-    title = draft.timed(f"Cut-offs by the rule {rule}")
-    draft.show("thresholds", title, table, footnotes, main=True)
+        how = f"corrected for optimism with {part.resamples} bootstrap resamples"
+        footnotes.append(sentence(f"sensitivity and specificity are {how}"))
+        text = f"measures at those cut-offs were {how} (Efron and Tibshirani 1993)"
+        draft.describe(Place.MEASURES, text)
+    title = draft.timed(f"Cut-offs chosen to {goal}")
+    draft.show("thresholds", title, table, footnotes, main=True, topic="cut-offs")
 
 
 @section.register
 def _at_cutoff(part: AtCutoff, draft: Draft) -> None:
     layouts = {result.layout.measure.name: result.layout for result in part.measures}
     layout = part.layout
-    for result in part.measures:
-        methods = (row.record for row in result.estimates.values())
-        draft.records.add_intervals(result.layout.measure.title, methods)
-    families = [described(draft, layouts[pairs.measure.name], pairs) for pairs in part.families]
+    families = [PrintedFamily(draft, layouts[pairs.measure.name], pairs) for pairs in part.families]
     stacks: dict[tuple[str, str], list[PrintedFamily]] = {}
     for family in families:
-        if layout.is_printed and family.pairs.rows:
+        if layout.is_printed and family.rows:
             stacks.setdefault((family.pairs.kind, part.table_of(family.pairs)), []).append(family)
     for (_, name), stack in stacks.items():
         _show_tests(draft, name, stack)
     if part.shared:
         draft.add(part.shared)
     if layout.reports_overall:
-        _show_overall(
-            draft, part, [family for family in families if family.pairs.kind == "conditions"]
-        )
-        _state(draft, part)
+        overall = [family for family in families if family.pairs.kind == "conditions"]
+        for family in overall:
+            verdicts.warn_of_verdicts(family)
+        _show_overall(draft, part, overall)
+        _state(draft, part, overall)
+        describe_cutoff(draft, layout)
     if layout.is_printed and layout.strata.names:
         _show_strata(draft, part)
 
@@ -104,94 +108,84 @@ def _show_tests(draft: Draft, name: str, families: Sequence[PrintedFamily]) -> N
     is_by_condition = layout.has_conditions and not first.pairs.of_conditions
     stack: dict[tuple[str, ...], PrintedFamily] = {}
     for family in families:
-        condition = [family.names.condition(family.pairs.rows[0].key)] if is_by_condition else []
-        stack[capital(family.pairs.measure.title), *condition] = family
+        condition = [family.names.condition(family.rows[0].key)] if is_by_condition else []
+        stack[capital(family.measure), *condition] = family
     what = _SUBJECTS[name]
     if layout.is_headline and layout.cases.tasks > 1:
         what = f"macro means of {what}"
-    subject = draft.timed(f"{what} at {first.names.cutoff}, {first.between}")
-    headings = ["Measure", "Condition"] if is_by_condition else ["Measure"]
-    show_differences(draft, stack, name, subject, headings, [_sidedness(first)], source=name)
+    subject = f"{draft.timed(first.names.at_cutoff(what))} {first.between}"
+    headings = ["Measure", capital(first.names.noun)] if is_by_condition else ["Measure"]
+    # The table of many yes/no tests has no room for their differences.
+    is_main = layout.are_yes_no and first.pairs.kind == "conditions" and len(first.rows) > 1
+    is_main = is_main and name == "proportion_comparisons"
+    show_differences(draft, stack, name, subject, headings, source=name, main=is_main)
 
 
-def _rule(names: Names) -> str:
-    sides = {frozenset({1}): "at or above", frozenset({-1}): "at or below"}
-    side = sides.get(names.layout.cases.signs, "at or beyond")
-    return f"scores {side} {names.cutoff} called positive"
-
-
-def _footnotes(draft: Draft, part: AtCutoff) -> list[str]:
+def _footnotes(draft: Draft, part: AtCutoff, measures: Sequence[MeasureResult]) -> list[str]:
     layout = part.layout
-    methods = [row.record for row in part.measures[0].estimates.values() if row.record]
-    kind = ": Wilson's for proportions" if all(method.key == "wilson" for method in methods) else ""
-    footnotes = [
-        f"{PREDICTIVE_VALUES}; F1 = harmonic mean of sensitivity and PPV. In brackets, the "
-        f"{draft.ci}{kind}."
-    ]
+    footnotes = [note for result in measures for note in meanings_of(draft, result.layout.measure)]
     if layout.cutoff and layout.cutoff.is_corrected:
-        footnotes.append(
-            "The measures are corrected for the choice of the cut-off on these cases; the counts "
-            "are as observed."
-        )
-    if layout.cases.clusters or layout.cases.is_weighted:
-        footnotes.append("Intervals allow for clusters and weights.")
+        footnotes.append("The measures are corrected for optimism, and any counts are as observed.")
     if draft.options.prevalence is not None:
-        claim = f"Predictive values are for a prevalence of {draft.options.prevalence:g}"
-        footnotes.append(f"{claim}; the other measures are the sample's.")
-        draft.describe(claim, ["Mercaldo et al. 2007"])
+        footnotes.append(f"Predictive values are for a prevalence of {draft.options.prevalence:g}.")
     return footnotes
 
 
+def _prevalence_steps(draft: Draft) -> Iterator[Step]:
+    if draft.options.prevalence is not None:
+        prevalence = f"a prevalence of {draft.options.prevalence:g}"
+        text = f"predictive values were calculated for {prevalence} (Mercaldo et al. 2007)"
+        yield Step(Place.MEASURES, text)
+
+
 def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> None:
-    """A line per count and measure, a column per condition, and one pair's difference."""
+    """A line per count and measure, a column per model, and one pair's difference."""
     layout = part.layout
-    table = EstimateTable(draft, "Measure", is_narrow=True)
+    table = EstimateTable(draft, f"Measure ({draft.ci})")
     names = draft.names(layout)
-    pairs = {
-        family.pairs.measure.name: family for family in families if len(family.pairs.rows) == 1
-    }
+    pairs = {family.pairs.measure.name: family for family in families if len(family.rows) == 1}
     footnotes = _add_counts(draft, part, table)
-    has_fractions = layout.cutoff and not (layout.has_conditions or layout.cutoff.is_corrected)
-    intervals: dict[str, Method | None] = {}
     for result in part.measures:
         measure = result.layout.measure
         rows = [result.estimates[key] for key in result.layout.overall]
-        line = table.add_line(capital(measure.title))
+        line = table.add_line(capital(draft.nouns.measure(measure)))
         line |= table.side_by_side(result.layout, rows)
-        if has_fractions and rows[0].k is not None and rows[0].n is not None:
-            line["Correct"] = draft.cells.fraction(rows[0].k, rows[0].n)
+        if not layout.has_conditions and (counts := verdicts.counts_of(rows[0], rows[0].estimate)):
+            line["Correct"] = Cell(counts, numeric=True)
         if family := pairs.get(measure.name):
-            line |= table.comparison(family, family.pairs.rows[0], among_measures=True)
-        methods = [row.record for row in rows if row.record]
-        intervals[measure.title] = Method.of_parts("", methods) if methods else None
+            line |= table.comparison(family, family.rows[0], f"Difference ({draft.ci})")
 
-    footnotes += [*_footnotes(draft, part), small_sample_intervals(intervals)]
-    if pairs:
-        footnotes.append(
-            "Comparisons are the first minus the second, or their ratio; p is not adjusted."
-        )
-        footnotes.append(_sidedness(families[0]))
-    draft.describe(f"Sensitivity, specificity and predictive values refer to {_rule(names)}")
-    for result in part.measures:
-        draft.describe(result.layout.measure.method, result.layout.measure.citations)
-    title = f"Accuracy with {_rule(names)}"
+    footnotes += _footnotes(draft, part, part.measures)
+    title = "Diagnostic accuracy" if layout.cases.horizon is None else "Classification"
+    if layout.has_conditions:
+        title += f" of {names.conditions}"
+    title = draft.timed(names.at_cutoff(title))
     if layout.cases.tasks > 1:
-        title += ", macro means"
-    draft.show("operating_points", draft.timed(title), table, footnotes, main=True)
+        title += ", as macro means"
+    elif draft.options.sites:
+        title += f", with all {plural(draft.nouns.site)} pooled"
+    draft.show(
+        "operating_points",
+        title,
+        table,
+        [*footnotes, table.direction_footnote(), *table.test_footnotes()],
+        main=True,
+        topic=f"cut-off {names.cutoff} {names.when}",
+        methods=_prevalence_steps(draft),
+    )
 
 
 def _add_counts(draft: Draft, part: AtCutoff, table: EstimateTable) -> list[str]:
     """Add the lines of the 2 × 2 tables and of indeterminate results. Return their footnotes."""
-    layout = part.layout
-    cells = draft.cells_of_shares
-    columns = {key: Named(draft.label(key.condition)) for key in layout.overall}
+    names, cells = draft.names(part.layout), draft.cells_of_shares
+    columns = {key: Named(names.condition(key)) for key in names.in_order(part.layout.overall)}
     for key, column in columns.items():
         row = part.counts[key]
-        counts = {"TP": row.tp, "FP": row.fp, "FN": row.fn, "TN": row.tn}
+        counts = dict(zip(_COUNTS, (row.tp, row.fp, row.fn, row.tn), strict=True))
         if row.tp_cases is not None:
             cases = row.tp_cases, row.fp_cases, row.fn_cases, row.tn_cases
             weighted = {f"{name}, weighted": count for name, count in counts.items()}
-            counts = {f"{name}, cases": n for name, n in zip(counts, cases, strict=True)} | weighted
+            counts = dict(zip(_COUNTS, cases, strict=True)) | weighted
         for name, count in counts.items():
             if count is not None:
                 digits = 1 if isinstance(count, float) else 0
@@ -203,63 +197,98 @@ def _add_counts(draft: Draft, part: AtCutoff, table: EstimateTable) -> list[str]
             interval = cells.interval(*rate.interval, sentence(rate.reason))
             table.line("Indeterminate rate")[column] = interval
 
-    footnotes = ["TP, FP, FN, TN = true and false positives and negatives."]
+    footnotes = []
     if any(part.counts[key].tp_cases is not None for key in columns):
-        footnotes.append("Weighted = the sum of their weights, on which the measures rest.")
+        footnotes.append(
+            "Weighted: the sum of the weights, from which the measures are calculated."
+        )
+    elif part.layout.cases.runs and part.layout.cases.tasks < 2:
+        footnotes.append(f"Counts are means over the {plural(draft.nouns.run)}.")
     if part.indeterminate:
-        footnotes.append(f"{NOT_IN_MEASURES} They are counted by their truth.")
+        footnotes.append(NOT_IN_MEASURES)
     return footnotes
 
 
-def _state(draft: Draft, part: AtCutoff) -> None:
-    """Sensitivity and specificity in a sentence, for the results of a manuscript."""
-    layout = part.layout
-    names = draft.names(layout)
-    rates = part.named("sensitivity", "specificity")
-    is_stated = any(rate.layout.measure.name in draft.options.measure for rate in rates)
-    if is_stated or len(layout.overall) > _MOST_STATED or layout.cases.tasks > 1:
+def _state(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> None:
+    """Sensitivity and specificity, unless they are measures with sentences of their own.
+
+    For a yes/no test they are the main result, and come with their tests.
+    """
+    layout, names = part.layout, draft.names(part.layout)
+    if any(name in draft.measures for name in _RATES):
         return
-    values = []
-    for place, key in enumerate(layout.overall):
-        rows = [rate.estimates[rate.layout.overall[place]] for rate in rates]
-        if any(math.isnan(row.estimate) for row in rows):
-            return
-        both = " and ".join(draft.shares.interval(*row.interval) for row in rows)
-        values.append(f"{both} for {names.condition(key)}" if layout.has_conditions else both)
-    corrected = "optimism-corrected " if layout.cutoff and layout.cutoff.is_corrected else ""
-    lead = f"With {_rule(names)}, {corrected}sensitivity and specificity ({draft.ci})"
-    draft.state(f"{lead} were {'; '.join(values)}.")
+    rates = part.named(*_RATES)
+    topics = [f"cut-off {names.cutoff} {names.when}", "cut-offs", "overall"]
+    tested = [
+        family for family in families if family.pairs.measure.name in _RATES and family.tested
+    ]
+    leads = bool(layout.cases.yes_no) and not draft.options.measure
+    if leads and len(tested) == len(rates):
+        for family, rate in zip(tested, rates, strict=True):
+            for statement in verdicts.of_models(family, rate.estimates, names.scope, topics):
+                draft.state(statement, leads=True)
+    elif both := _rates(draft, names, rates, topics[:2], is_optional=not leads):
+        draft.state(both, leads=leads)
 
 
-def _sidedness(family: PrintedFamily) -> str:
-    """For measures of both directions, and for ratios, at once."""
-    options = family.draft.options
-    if not family.sidedness:
-        return ""
-    side, _ = family.draft.new_and_standard("first", "second")
-    claim = f"the {side} is better"
-    if options.margins:
-        claim += ", or for a measure with a margin, that it is not worse by that margin"
-    elif options.margin:
-        claim = (
-            f"non-inferiority: the {side} is worse by less than {options.margin:g}, or in a ratio "
-            "by less than that share"
-        )
-    return f"Tests are one-sided ({claim}). Bold: p < {family.style.alpha:g}."
+def _rates(
+    draft: Draft,
+    names: Names,
+    rates: Sequence[MeasureResult],
+    topics: Sequence[str],
+    *,
+    is_optional: bool,
+) -> Statement | None:
+    """The two rates of each of a few models, from the best model to the worst."""
+    by_model: dict[str, list[EstimateRow]] = {}
+    for rate in rates:
+        for key in rate.layout.overall:
+            by_model.setdefault(key.condition, []).append(rate.estimates[key])
+    every = [row for rows in by_model.values() for row in rows]
+    if len(by_model) > _MOST_STATED or any(math.isnan(row.estimate) for row in every):
+        return None
+    style, quantities = draft.shares, [draft.names(rate.layout).short_quantity for rate in rates]
+    order = [name for name in draft.direction.conditions if name in by_model] or list(by_model)
+    best, *others = (by_model[name] for name in order)
+    if not others:
+        values = [verdicts.with_evidence(style, row) for row in best]
+        text = f"the {quantities[0]} was {values[0]} and the {quantities[1]} was {values[1]}"
+        steps = [*interval_steps(best[:1], _RATES[0], draft.options)]
+        steps += interval_steps(best[1:], _RATES[1], draft.options)
+        return Statement(text, "", names.scope, topics, steps, is_optional=is_optional)
+
+    def value(row: EstimateRow) -> str:
+        counts = verdicts.counts_of(row, row.estimate)
+        return style.number(row.estimate) + (f" ({counts})" if counts else "")
+
+    compared = [f"{value(x)} and {value(y)} for {names.spoken(x.key)}" for x, y in others]
+    text = (
+        f"the {quantities[0]} of {names.spoken(best[0].key)} was {value(best[0])} and its "
+        f"{quantities[1]} was {value(best[1])}, compared with {series(compared)}"
+    )
+    return Statement(text, "", names.scope, topics, is_optional=is_optional)
 
 
 def _show_strata(draft: Draft, part: AtCutoff) -> None:
     """Sensitivity, specificity and the predictive values."""
     layout = part.layout
-    names = draft.names(layout)
+    names, measures = draft.names(layout), part.named(*_RATES, "ppv", "npv")
     table = EstimateTable(draft, *names.stub_headings)
-    for key in layout.reported_keys:
+    for key in names.in_order(layout.reported_keys):
         if key.group == ALL and not layout.strata.by_task:
             continue
         line = table.add_line(*names.stub(key))
-        for result in part.named("sensitivity", "specificity", "ppv", "npv"):
+        for result in measures:
             measure = result.layout.measure
             row = result.estimates[key.changed(measure=measure.name)]
-            line[capital(measure.title)] = table.estimate(result.layout, row)
-    title = draft.timed(f"Accuracy by {names.subject}, with {_rule(names)}")
-    draft.show("operating_points", title, table, _footnotes(draft, part))
+            heading = f"{capital(draft.nouns.measure(measure))} ({draft.ci})"
+            line[heading] = table.estimate(result.layout, row)
+    draft.show(
+        "operating_points",
+        draft.timed(names.at_cutoff(f"Diagnostic accuracy{names.by}")),
+        table,
+        _footnotes(draft, part, measures),
+        main=layout.are_yes_no and not (layout.strata.factor or draft.options.measure),
+        topic=names.topic,
+        methods=_prevalence_steps(draft),
+    )

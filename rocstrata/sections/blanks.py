@@ -1,22 +1,32 @@
 """Partly paired models on their shared cases and on all cases, with the check on their blanks."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
 
 from rocstrata.inference.keys import MACRO
-from rocstrata.phrases import listing, series
+from rocstrata.phrases import listing
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.checks import AllCases, PartlyPaired, SharedCases
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import named_tests
-from rocstrata.sections.methods import SMALL_SAMPLE_TEST
+from rocstrata.sections.methods import name_of_test, steps_of_tests
+from rocstrata.sections.names import distinct
 from rocstrata.sections.tables import TableBuilder
 
-_TOO_FEW = "Too few cases have this score alone."
+_TOO_FEW = "Too few cases have this result alone."
 _IN_PARTS = "A mean is checked in each of its parts."
-_BLANKS = (
-    "Blanks 1, 2 = p, adjusted by Holm's method, for the first or second model doing equally well "
-    "on the shared cases and on those that it alone scored."
+_CHECKS = ("Check of first, p", "Check of second, p")
+_CHECKS_MEANING = (
+    "Check: test that the first or the second model performed equally well on the shared cases and "
+    "on those with its result alone, adjusted with Holm's method. The p-value of the difference is "
+    "not adjusted."
+)
+_CHECKS_STEP = Step(
+    Place.CHECKS,
+    "to check that results were missing at random, each model's performance on the shared cases "
+    "was compared with that on its other cases",
 )
 
 
@@ -25,15 +35,15 @@ def _shared_cases(part: SharedCases, draft: Draft) -> None:
     if not part.pairs[0].layout.is_printed:
         return
     pairs = _worth_printing(draft, part.pairs)
-    footnotes = [f"p is two-sided and not adjusted. {_BLANKS}"]
-    if any(pair.on_shared.is_small_sample for pair in pairs):
-        footnotes.append(f"Where errors are few, p is by {SMALL_SAMPLE_TEST}.")
-    title = f"Differences in {series(_quantities(draft, part.pairs))} on the shared cases alone"
-    table = _table(draft, pairs, on_shared=True)
-    draft.show("shared_cases", title, table, footnotes, source=part.pairs[0].table, main=True)
-    draft.closing.append(
-        "As a check on the missing scores, models were also compared on their shared cases "
-        "alone, and each one's shared cases with its others."
+    title = f"Differences in {_quantities(draft, part.pairs)} on the shared cases alone"
+    draft.show(
+        "shared_cases",
+        title,
+        _table(draft, pairs, on_shared=True),
+        _footnotes(pairs, on_shared=True),
+        source=part.pairs[0].table,
+        main=not draft.is_aside(part.pairs[0].layout),
+        methods=_steps(draft, pairs, on_shared=True),
     )
     pvalues = (item for pair in part.pairs for item in pair.by_blank_model.items())
     failed = dict.fromkeys(model for model, p in pvalues if draft.style.is_significant(p))
@@ -48,14 +58,32 @@ def _shared_cases(part: SharedCases, draft: Draft) -> None:
 @section.register
 def _all_cases(part: AllCases, draft: Draft) -> None:
     pairs = _worth_printing(draft, part.pairs)
-    footnotes = [
-        "These tests assume that blanks are unrelated to how hard a case is, which did not hold.",
-        *named_tests((pair.on_all for pair in pairs), beside=False)[:1],
-        f"p is not adjusted. {_BLANKS}",
-    ]
-    quantities = series(_quantities(draft, part.pairs))
-    title = f"Differences in {quantities} on all cases, if blanks were at random"
-    draft.show("all_cases", title, _table(draft, pairs, on_shared=False), footnotes, main=True)
+    assumption = "These tests assume that results were missing at random, which did not hold."
+    draft.show(
+        "all_cases",
+        f"Differences in {_quantities(draft, part.pairs)} on all cases",
+        _table(draft, pairs, on_shared=False),
+        [assumption, *_footnotes(pairs, on_shared=False)],
+        main=True,
+        methods=_steps(draft, pairs, on_shared=False),
+    )
+
+
+def _footnotes(pairs: Sequence[PartlyPaired], *, on_shared: bool) -> list[str]:
+    rows = [pair.on_shared if on_shared else pair.on_all for pair in pairs]
+    tests = [name_of_test(row) for row in rows if row.record and not row.is_small_sample]
+    order = "Differences are the first minus the second."
+    return [order, sentence(distinct(tests)) if tests else "", _CHECKS_MEANING]
+
+
+def _steps(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> Iterator[Step]:
+    yield _CHECKS_STEP
+    for pair in pairs:
+        names, row = draft.names(pair.layout), pair.on_shared if on_shared else pair.on_all
+        compared = f"{names.plural} on {'their shared' if on_shared else 'all'} cases"
+        yield from steps_of_tests(
+            [row], names.measure, draft.options, compared=compared, place=Place.CHECKS
+        )
 
 
 def _worth_printing(draft: Draft, pairs: Sequence[PartlyPaired]) -> list[PartlyPaired]:
@@ -67,15 +95,18 @@ def _worth_printing(draft: Draft, pairs: Sequence[PartlyPaired]) -> list[PartlyP
     ]
 
 
-def _quantities(draft: Draft, pairs: Sequence[PartlyPaired]) -> list[str]:
-    return list(dict.fromkeys(draft.names(pair.layout).quantity for pair in pairs))
+def _quantities(draft: Draft, pairs: Sequence[PartlyPaired]) -> str:
+    return distinct([draft.names(pair.layout).quantity for pair in pairs])
 
 
 def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> TableBuilder:
     table = TableBuilder("Comparison")
-    has_measures = len(_quantities(draft, pairs)) > 1
+    has_measures = len({draft.names(pair.layout).quantity for pair in pairs}) > 1
     for pair in pairs:
         row, names = pair.on_shared if on_shared else pair.on_all, draft.names(pair.layout)
+        row = pair.with_checks(row)
+        if draft.direction.is_reversed(row.key, row.versus):
+            row = row.reversed()
         name = f"{names.condition(row.key)} vs {names.condition(row.versus)}"
         if not pair.is_overall:
             name = f"{names.stratum(row.key)}: {name}"
@@ -84,15 +115,17 @@ def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> T
         style, why = draft.style_of(pair.layout.measure), sentence(row.reason)
         cells, line = CellFormatter(style), table.add_line(name)
         if on_shared:
-            line["Cases"] = cells.count(row.n_shared)
+            line[capital(draft.nouns.units)] = cells.count(row.n_shared)
         line["First"] = cells.number(row.estimate_x, why)
         line["Second"] = cells.number(row.estimate_y, why)
         difference = CellFormatter(style.of_differences).interval(
             row.difference, row.ci_low, row.ci_high, why
         )
         line[f"Difference ({draft.ci})"] = difference
-        line["p"] = cells.pvalue(row.pvalue, why)
+        pvalue = cells.pvalue(row.pvalue, why)
+        line[style.p] = replace(pvalue, is_small_sample=row.is_small_sample)
         unchecked = _IN_PARTS if row.key.task == MACRO or draft.options.shared else _TOO_FEW
-        line["Blanks 1"] = cells.pvalue(pair.pvalue_x, unchecked)
-        line["Blanks 2"] = cells.pvalue(pair.pvalue_y, unchecked)
+        checks = row.pvalue_blanks_x_adjusted, row.pvalue_blanks_y_adjusted
+        for heading, check in zip(_CHECKS, checks, strict=True):
+            line[heading] = cells.pvalue(math.nan if check is None else check, unchecked)
     return table

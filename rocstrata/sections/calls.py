@@ -2,9 +2,12 @@
 
 import pandas as pd
 
+from rocstrata.report.markup import capital
 from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import Confusion, RiskCoverage
+from rocstrata.sections.curves import bands
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Named, TableBuilder
 
 _MOST_PRINTED, _MOST_DRAWN = 20, 50  # classes
@@ -16,10 +19,10 @@ def _confusion(part: Confusion, draft: Draft) -> None:
     cases = {(row.key, row.truth, row.predicted): row.cases for row in part.rows}
     footnote = "Rows are true classes, and columns predicted ones."
     if layout.cases.runs:
-        footnote += " Cells are means over the runs."
+        footnote += f" Cells are means over the {plural(draft.nouns.run)}."
     if layout.cases.is_weighted:
         footnote += " Cells are sums of weights whose mean is 1."
-    printed = layout.compared if len(classes) <= _MOST_PRINTED else []
+    printed = names.in_order(layout.compared) if len(classes) <= _MOST_PRINTED else []
     for key in printed:
         table = TableBuilder("Truth")
         for truth in classes:
@@ -38,40 +41,45 @@ def _confusion(part: Confusion, draft: Draft) -> None:
                 "column": draft.label(predicted),
                 "value": cases.get((key, truth, predicted), 0),
             }
-            for key in layout.compared
+            for key in names.in_order(layout.compared)
             for truth in classes
             for predicted in classes
         )
 
     if len(classes) <= _MOST_DRAWN:
-        title = f"Cases by their true and their predicted class, for {names.conditions}"
-        draft.draw("confusion", title, figure)
+        title = (
+            f"Confusion matrix of {names.conditions}"
+            if layout.has_conditions
+            else "Confusion matrix"
+        )
+        draft.draw("confusion", title, figure, details=footnote, main=True)
 
 
 @section.register
 def _risk_coverage(part: RiskCoverage, draft: Draft) -> None:
-    table = TableBuilder("Condition")
+    table = TableBuilder(capital(draft.nouns.model()))
     points = []
     for row in part.rows:
-        name = draft.label(row.key.condition)
-        line = table.add_line(name)
+        line = table.add_line(draft.label(row.key.condition))
         line["Coverage"] = draft.cells_of_shares.number(row.coverage)
         risk = draft.cells.interval(row.selective_risk, row.ci_low, row.ci_high)
         line[f"Selective risk ({draft.ci})"] = risk
         line["Generalized risk"] = draft.cells.number(row.generalized_risk)
-        points.append((name, row.coverage, row.selective_risk, row.ci_low, row.ci_high))
+        points.append(
+            (row.key.condition, row.coverage, row.selective_risk, row.ci_low, row.ci_high)
+        )
     footnote = (
-        "Coverage = share of the cases that is accepted, from the surest; Selective risk = their "
-        "mean loss; Generalized risk = their summed loss over all cases."
+        "Coverage: proportion of the predictions that is accepted, from the most confident. "
+        "Selective risk: their mean loss. Generalized risk: their total loss over all cases."
     )
     draft.show("risk_coverage", "Points of the risk-coverage curve", table, [footnote])
 
     def figure() -> pd.DataFrame:
         frame = pd.DataFrame(points, columns=["series", "x", "y", "low", "high"])
-        return frame.assign(panel="", kind="curve", x_label="Coverage")
+        return draft.labelled(frame).assign(panel="", kind="curve", x_label="Coverage")
 
-    details = (
-        "The mean loss of the surest cases, against their share of all cases. Up to two curves "
-        f"have their pointwise {draft.style.level} bands."
+    details = "The mean loss of the most confident predictions is drawn against their proportion."
+    details += bands(draft, len({row.key for row in part.rows}))
+    draft.draw(
+        "risk_coverage", "Risk-coverage curves", figure, "Selective risk", details, main=True
     )
-    draft.draw("risk_coverage", "Risk-coverage curves", figure, "Selective risk", details)

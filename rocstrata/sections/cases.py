@@ -3,21 +3,25 @@
 import math
 
 from rocstrata.inference.keys import ALL
+from rocstrata.notes import NoteKind, of_kind
 from rocstrata.phrases import counted, listing
+from rocstrata.report.content import Statement
+from rocstrata.report.methods import Place, Step
 from rocstrata.results.checks import Check, MethodChange
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.nouns import plural
 
-_EMPIRICAL = "Empirical ROC curves were used{where}, because "
+_EMPIRICAL = "empirical ROC curves were used{where}, because "
 _CHANGES: dict[Check, str] = {
     "misfit": _EMPIRICAL + "the binormal model did not fit {models}",
     "extrapolated": _EMPIRICAL + "so many scores of {models} were tied that a binormal curve "
     "would be mostly extrapolated",
     "degenerate": _EMPIRICAL + "no regular binormal curve fitted {models}",
-    "blanks": "Models were compared on their shared cases, because the cases that {models} left "
-    "blank were harder or easier than the others",
-    "censoring": "Censoring was estimated within quintiles of the scores, because it "
+    "blanks": "only shared cases were compared, because the cases that had no result from "
+    "{models} were harder or easier than the others",
+    "censoring": "censoring was estimated within quintiles of the scores, because it "
     "depended on the score of {models}",
     "folds": "ROC curves were averaged over the folds and not pooled, because the scores of "
     "{models} shifted from fold to fold",
@@ -28,11 +32,11 @@ _CHANGES: dict[Check, str] = {
 def _method_change(part: MethodChange, draft: Draft) -> None:
     strata = ["all cases" if name == ALL else f"'{draft.label(name)}'" for name in part.strata]
     where = f" for {listing(strata, most=6, quote=False)}" if strata else ""
-    models = listing(map(draft.label, part.models), most=4)
-    sentence = _CHANGES[part.check].format(models=models, where=where)
+    models = listing(map(draft.nouns.spoken, part.models), most=4, quote=False)
+    text = _CHANGES[part.check].format(models=models, where=where)
     if not math.isnan(part.pvalue):
-        sentence += f" ({draft.style.p_equals(part.pvalue)})"
-    draft.method_changes.append(f"{sentence}.")
+        text += f" ({draft.style.p_equals(part.pvalue)})"
+    draft.state(Statement(text, methods=[Step(Place.CHECKS, text)], is_method=True))
 
 
 @section.register
@@ -46,8 +50,8 @@ def _included(part: Included, draft: Draft) -> None:
         ]
         draft.warn(
             f"The cut-off {cutoff.label} lies outside the scores of "
-            f"{listing(scores, quote=False)}, so every case gets the same call. Check their scale, "
-            "or pass a --threshold among them."
+            f"{listing(scores, quote=False)}, so every case gets the same prediction. Check their "
+            "scale, or pass a --threshold among them."
         )
     if cases.nearly_empty:
         names = listing(map(draft.label, cases.nearly_empty))
@@ -58,10 +62,21 @@ def _included(part: Included, draft: Draft) -> None:
             "the rest, which can rank a worse model higher. For that of the most probable class, "
             "leave out --threshold."
         )
-    if cases.outcome == "memberships":
-        _describe_soft_samples(draft, cases)
-    else:
-        _describe_cases(draft, part)
+    if cases.yes_no and not (draft.nouns.are_yes_no or draft.options.threshold):
+        draft.note(
+            f"The area of a yes/no test ({listing(map(draft.label, cases.yes_no))}) understates "
+            "it beside a score. To compare sensitivity and specificity, give the score a cut-off "
+            "with --threshold."
+        )
+    _describe_cases(draft, part.before_pooling or cases)
+    if cases.is_micro:
+        text = "micro averages pooled all pairs of a case and a finding, with cases as clusters"
+        draft.describe(Place.MEASURES, text)
+    elif cases.tasks > 1:
+        tasks = "classes, each against the rest" if cases.exclusive else "findings"
+        draft.describe(Place.MEASURES, f"macro averages were unweighted means over the {tasks}")
+    for strata in part.factors:
+        _describe_strata(draft, strata)
 
 
 def _note_strata(draft: Draft, strata: Strata) -> None:
@@ -78,89 +93,92 @@ def _note_strata(draft: Draft, strata: Strata) -> None:
         )
 
 
-def _describe_cases(draft: Draft, part: Included) -> None:
-    cases = part.cases
-    plural = "negative cases and lesions" if cases.of_lesions else ""
-    total = counted(cases.total, "fold" if cases.of_folds else "case", plural)
-    draft.describe(f"The analysis included {total}{_classes(cases)}")
+def _describe_strata(draft: Draft, strata: Strata) -> None:
+    name = draft.options.labels(strata.heading)
+    if strata.by_reliability:
+        text = "predictions were stratified by their reliability (Habas et al. 2007)"
+        if len(strata.cuts) < len(strata.names):
+            text += ", and those with no neighbor to estimate it from formed a stratum of their own"
+        draft.describe(Place.GROUPS, text)
+    elif strata.factor and not strata.are_sites:
+        draft.methods.append(Step(Place.GROUPS, name, "subgroups were defined by"))
+    elif strata.names and not strata.are_sites:
+        draft.describe(Place.GROUPS, f"predictions were stratified by {name.lower()}")
+
+
+def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
+    nouns = draft.nouns
+    total = nouns.cases(cases.n_cases)
+    draft.cases = f"{total}."
+    clusters = counted(cases.clusters, nouns.cluster, plural(nouns.cluster))
+    is_clustered = bool(cases.clusters) and not (cases.of_lesions or cases.is_micro)
+    if is_clustered:
+        total += f" from {clusters}" if nouns.cluster != "cluster" else f" in {clusters}"
+    if cases.positives is not None and cases.tasks < 2 and not cases.of_lesions:
+        draft.cases = f"{nouns.cases(cases.n_cases)} ({cases.positives:,} positive)."
+    draft.describe(Place.CASES, f"we analyzed {total}{_classes(draft, cases, is_clustered)}")
+    exclusions = of_kind(draft.read.notes, NoteKind.EXCLUSION)
+    draft.methods += [Step(Place.CASES, note.for_methods, "we excluded") for note in exclusions]
+    _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:
         draft.describe(
-            "Cases were weighted, and standard errors are those of the weighted influence values"
+            Place.DESIGN, f"estimates and standard errors used the {nouns.units}' weights"
         )
-    draft.methods += draft.read.exclusions
-    _describe_missing_data(draft, cases)
-    if cases.clusters:
-        are_delongs = all(measure.is_area and not measure.is_fitted for measure in part.measures)
+    if cases.outcome == "memberships":
+        _describe_resampled_units(draft, cases)
+    elif is_clustered or (cases.clusters and cases.of_lesions):
+        within = "cases" if cases.of_lesions else plural(nouns.cluster)
+        are_delongs = all(m.is_area and not m.is_fitted for m in draft.included.measures)
         source = "" if are_delongs and not draft.options.threshold else "adapted from "
-        draft.describe(
-            f"Standard errors allowed for correlation within {counted(cases.clusters, 'cluster')} "
-            f"({source}{draft.cite('Obuchowski 1997')})"
-        )
-    for strata in part.factors:
-        if strata.by_reliability:
-            draft.describe(
-                "Predictions were stratified by their reliability "
-                f"({draft.cite('Habas et al. 2007')}) "
-                f"into {listing(strata.names, most=100, quote=False)}"
-            )
-        elif strata.names:
-            draft.describe(f"Cases were stratified by {draft.label(strata.heading)}")
+        text = f"standard errors allowed for correlation within {within} ({source}Obuchowski 1997)"
+        draft.describe(Place.DESIGN, text)
 
 
-def _classes(cases: CaseSummary) -> str:
-    if cases.is_micro:
-        return ", which were the pairs of a case and a finding; each case's pairs were one cluster"
-    if cases.classes > 2:
-        return f" of {cases.classes:,} classes"
+def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
+    if cases.classes > 2 or cases.exclusive:
+        return f" in {cases.classes or cases.tasks:,} classes"
     if cases.tasks > 1:
-        kind = "classes against the rest" if cases.exclusive else "findings"
-        return (
-            f", each with {cases.tasks:,} {kind}; the macro mean averaged their values, and each "
-            "case's influence on them"
-        )
-    if cases.is_soft:
-        return ", each of which counted as positive and as negative by the share in its truth"
-    if cases.positives is None:
+        return f", each assessed for {cases.tasks:,} findings"
+    if cases.is_soft and cases.outcome != "memberships":
+        return ", each of which counted as partly positive and partly negative, by its label"
+    if cases.positives is None or cases.of_lesions:
         return ""
-    return f" ({cases.total - cases.positives:,} negative, {cases.positives:,} positive)"
+    disease = draft.options.disease
+    positives = (
+        f"{cases.positives:,} {draft.nouns.units}" if is_clustered else f"{cases.positives:,}"
+    )
+    were = "was positive" if cases.positives == 1 else "were positive"
+    lead = "; " if is_clustered else f", {draft.nouns.of_whom} "
+    return f"{lead}{positives} {f'had {disease}' if disease else were}"
 
 
-def _describe_missing_data(draft: Draft, cases: CaseSummary) -> None:
+def _describe_missing_data(draft: Draft, cases: CaseSummary, *, has_exclusions: bool) -> None:
+    units = draft.nouns.units
     if cases.has_blanks and draft.options.pairing == "shared":
-        draft.describe(
-            "Not every case had every score, and models were compared on their shared cases"
-        )
+        text = f"some results were missing, and comparisons used the {units} that had them all"
     elif cases.has_blanks:
-        draft.describe("Not every case had every score")
-        draft.describe(
-            "Missing scores were not imputed: each estimate used all the cases that had its "
-            "score, which assumes that they are missing at random"
+        text = (
+            f"missing results were not imputed: each estimate used all {units} with a result, "
+            "which assumes that results were missing at random"
         )
     elif cases.is_imputed:
-        draft.describe("Missing data had been imputed several times")
-    elif draft.read.exclusions or draft.options.verification:
-        draft.describe("No other truth or score was missing")
+        text = "missing data were handled by multiple imputation"
+    elif has_exclusions or draft.options.verification or cases.outcome == "memberships":
+        return
     else:
-        draft.describe("No truth or score was missing")
+        text = "no data were missing"
+    draft.describe(Place.CASES, text)
 
 
-def _describe_soft_samples(draft: Draft, cases: CaseSummary) -> None:
+def _describe_resampled_units(draft: Draft, cases: CaseSummary) -> None:
     if draft.options.resamples and not cases.clusters:
         draft.note(
             "Samples are taken as independent. If a patient has several, pass --cluster COLUMN."
         )
-    patients = f" in {counted(cases.clusters, 'cluster')}" if cases.clusters else ""
-    draft.describe(f"The analysis included {counted(cases.total, 'sample')}{patients}")
-    if cases.is_weighted:
-        draft.describe("Samples were weighted in every sum, with weights scaled to a mean of 1")
-    draft.methods += draft.read.exclusions
-    draft.describe(
-        "Missing memberships were not imputed: each estimate used all the samples that had them"
-    )
     if cases.batches:
         text = (
-            f"The bootstrap resampled {cases.batches:,} random batches of the "
+            f"bootstrap resampled {cases.batches:,} random batches of the "
             f"{cases.clusters or cases.total:,} independent units"
         )
-        draft.note(f"{text}.")
-        draft.describe(text)
+        draft.note(f"The {text}.")
+        draft.describe(Place.INTERVALS, f"the {text}")

@@ -1,5 +1,8 @@
 """The words for k of n, and for its difference from another proportion."""
 
+from rocstrata.report.content import Statement
+from rocstrata.report.markup import capital
+from rocstrata.report.methods import Place
 from rocstrata.results.ci import Counts, CountsCompared
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.tables import TableBuilder
@@ -24,23 +27,25 @@ def _counts(part: Counts, draft: Draft) -> None:
         line[f"Proportion ({draft.ci})"] = draft.cells.interval(
             row.estimate, row.ci_low, row.ci_high
         )
-    draft.show("proportions", "Proportions", table, [f"CI = {name} confidence interval."])
-    interval = draft.style.interval(first.estimate, first.ci_low, first.ci_high)
-    draft.state(
-        f"{first.k:,} of {first.n:,} is {interval}, with its {level} {name} confidence interval."
-    )
-    draft.describe(f"Proportions have {level} {name} intervals", [*sources, "Brown et al. 2001"])
+    draft.show("proportions", "Proportions", table, [f"{capital(name)} intervals."], main=True)
+    text = f"the proportion was {draft.style.number(first.estimate)}"
+    evidence = f"{first.k:,} of {first.n:,}; {draft.style.limits(first.ci_low, first.ci_high)}"
+    draft.state(Statement(text, evidence, topics=["proportions"]))
+    cited = "; ".join([*sources, "Brown et al. 2001"])
+    text = f"the {level} confidence intervals (CIs) of proportions were {name} intervals ({cited})"
+    draft.describe(Place.INTERVALS, text)
 
 
 @section.register
 def _compared(part: CountsCompared, draft: Draft) -> None:
     row, cells = part.row, draft.cells
     if part.is_paired:
-        source = draft.cite("Tango 1998")
-        test = f"Tango's interval ({source}) and its score test, which is McNemar's"
+        test, sources = "McNemar's test, with Tango's interval", "McNemar 1947; Tango 1998"
     else:
-        source = draft.cite("Newcombe 1998b")
-        test = f"Newcombe's score interval and test for independent groups ({source})"
+        test, sources = (
+            "Newcombe's score test and interval for independent groups",
+            "Newcombe 1998b",
+        )
         draft.note("The groups are taken as independent. For the same cases, pass --both.")
     if not part.follows_method:
         draft.note("--method applies to each proportion, and not to their difference.")
@@ -49,8 +54,11 @@ def _compared(part: CountsCompared, draft: Draft) -> None:
     line = table.add_line(cells.number(row.estimate_x))
     line["Second"] = cells.number(row.estimate_y)
     line[f"Difference ({draft.ci})"] = difference
-    line["p"] = cells.pvalue(row.pvalue)
+    line[draft.style.p] = cells.pvalue(row.pvalue)
     title = "The first proportion minus the second"
-    draft.show("proportion_comparisons", title, table, [f"By {test}."])
-    draft.state(f"The difference is {difference.text}; {draft.style.p_equals(row.pvalue)}.")
-    draft.describe(f"They were compared by {test}")
+    draft.show("proportion_comparisons", title, table, [f"{test}."], main=True)
+    style = draft.style
+    text = f"the first proportion minus the second was {style.number(row.difference)}"
+    evidence = f"{style.limits(row.ci_low, row.ci_high)}; {style.p_equals(row.pvalue)}"
+    draft.state(Statement(text, evidence, topics=["proportion_comparisons"]))
+    draft.describe(Place.TESTS, f"proportions were compared using {test} ({sources})")

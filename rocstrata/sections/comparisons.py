@@ -3,46 +3,42 @@
 import math
 from collections import Counter
 from collections.abc import Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
-from rocstrata.phrases import listing, series
+from rocstrata.phrases import listing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow
 from rocstrata.sections.draft import Draft
-from rocstrata.sections.estimate_table import by_measure
-from rocstrata.sections.family import PrintedFamily, legend, named_tests
-from rocstrata.sections.methods import (
-    CLASSICAL_P,
-    SAME_CASES,
-    SAME_CASES_CORRECTED,
-    SAME_CASES_MEANING,
-    name_of_test,
-)
-from rocstrata.sections.tables import Named, TableBuilder
-from rocstrata.sections.verdicts import state_pairs, warn_of_direction, warn_of_verdicts
+from rocstrata.sections.estimate_table import EstimateTable
+from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.methods import SAME_CASES, SAME_CASES_MEANING, name_of_test
+from rocstrata.sections.names import distinct
+from rocstrata.sections.tables import Line, Named
+from rocstrata.sections.verdicts import warn_of_verdicts
 
 _TABLE_NAMES = {
     "against_all": "against_all",
     "conditions_by_stratum": "by_stratum",
     "conditions_by_task": "by_task",
 }
-_NAMES_AS_HEADER = 44  # characters in all; longer names are numbered in a matrix's header
+_NAMES_AS_HEADER = 58  # characters in all; longer names are numbered in a matrix's header
+_OVERLAP = "Both / first / second"
 
 # Families of one kind that are printed in one table, by the stub of their lines.
 Stack = Mapping[tuple[str, ...], PrintedFamily]
 
 
-def described(draft: Draft, layout: Layout, pairs: Comparisons) -> PrintedFamily:
-    """The family, once the methods and the warnings have it."""
+def checked(draft: Draft, layout: Layout, pairs: Comparisons) -> PrintedFamily:
+    """The family, once the warnings have it."""
     family = PrintedFamily(draft, layout, pairs)
-    names = family.names
-    family.describe(f"the readers' mean {names.quantity}" if names.of_readers else names.measure)
-    if pairs.of_conditions and layout.is_printed:
+    is_reported = layout.is_printed and not draft.is_aside(layout) and not layout.strata.are_sites
+    if pairs.of_conditions and is_reported:
         warn_of_verdicts(family)
     return family
 
@@ -53,36 +49,22 @@ def leads_with_matrix(layout: Layout, pairs: Comparisons) -> bool:
     return is_one_model and pairs.kind == "strata" and pairs.has_matrix
 
 
-def add_comparisons(result: MeasureResult, draft: Draft, footnotes: Sequence[str] = ()) -> None:
-    """`footnotes` has what the design adds under each table."""
+def add_comparisons(result: MeasureResult, draft: Draft) -> None:
     layout, names = result.layout, draft.names(result.layout)
-    families = [described(draft, layout, pairs) for pairs in result.families]
     if not layout.is_printed:
         return
-    # From the second measure on, each condition's groups are compared in the data tables alone.
+    families = [checked(draft, layout, pairs) for pairs in result.families]
+    # From the second measure on, each model's groups are compared in the data tables alone.
     if layout.strata.factor and layout.has_conditions and not layout.is_first_measure:
         families = [family for family in families if family.pairs.of_conditions]
-    stated = {
-        "conditions": names.plural,
-        "conditions_by_task": f"conditions within a {names.subject}",
-    }
-    if not layout.has_conditions:
-        stated["strata"] = f"groups by {names.subject}" if layout.strata.factor else "strata"
     for family in families:
-        kind = family.pairs.kind
         # Unless the summary has a reader study's one pair, its differences are the main result.
         is_main = names.of_readers and (len(layout.overall) > 2 or family.has_standalone)
-        show_pairs(draft, {(): family}, footnotes=footnotes, main=is_main)
+        show_pairs(draft, {(): family}, main=is_main)
         _note_failed_joint_fits(family)
-        if kind in ("conditions", "strata") and kind in stated and not family.has_standalone:
-            warn_of_direction(family)
     # The groups of a reader study are drawn with its subgroups alone.
-    if layout.reports_overall or not names.of_readers:
+    if (layout.reports_overall or not names.of_readers) and not draft.is_aside(layout):
         draw_pairs(draft, [family for family in families if family.pairs.kind != "against_all"])
-    for kind, noun in stated.items():
-        of_kind = [family for family in families if family.pairs.kind == kind]
-        is_against_readers = any(family.has_standalone for family in of_kind)
-        state_pairs(of_kind, "the standalone model and the readers" if is_against_readers else noun)
 
 
 def show_pairs(
@@ -90,45 +72,32 @@ def show_pairs(
     stack: Stack,
     headings: Sequence[str] = (),
     subject: str = "",
-    footnotes: Sequence[str] = (),
     *,
     main: bool = False,
 ) -> None:
     """The matrix of p-values, where there is one, and the table of differences."""
     families = list(stack.values())
     first = families[0]
-    if not any(family.pairs.tested for family in families):
-        reasons = {row.reason for row in first.pairs.rows if not row.untested_sides}
+    if not any(family.tested for family in families):
+        reasons = {row.reason for row in first.rows if not row.untested_sides}
         why = f": {reasons.pop()}" if len(reasons) == 1 and "" not in reasons else ""
-        draft.note(f"No comparison {first.title} could be tested{why}.")
+        draft.note(f"No difference {first.title} could be tested{why}.")
         return
     subject = subject or f"{first.quantity} {first.title}"
-    footnotes = [*footnotes, first.sidedness, *_remarks(families)]
     if first.pairs.kind in ("strata", "conditions"):
-        _show_matrix(draft, stack, headings, subject, footnotes)
+        _show_matrix(draft, stack, headings, subject)
     name = _TABLE_NAMES.get(first.pairs.kind, "differences")
-    show_differences(draft, stack, name, subject, headings, footnotes, main=main)
+    is_main = main and not draft.is_aside(first.layout)
+    show_differences(draft, stack, name, subject, headings, main=is_main)
 
 
-def _remarks(families: Sequence[PrintedFamily]) -> list[str]:
-    first = families[0]
-    remarks = []
-    layout, rows = first.layout, [row for family in families for row in family.pairs.rows]
-    if len(layout.overall) > 2 and any(row.has_own_estimates for row in rows if row.is_tested):
-        remarks.append(
-            "A partly paired difference is that of the pair's own estimates, from its joint fit or "
-            "on its shared cases."
-        )
-    if not first.pairs.of_conditions and layout.origin == "same-cases":
-        remarks.append(SAME_CASES_CORRECTED)
-    if untested := dict.fromkeys(key for row in rows for key, _ in row.untested_sides):
-        remarks.append(f"Not tested: {listing(map(first.names.name, untested), quote=False)}.")
+def _untested(families: Sequence[PrintedFamily]) -> list[str]:
+    """The footnotes on what a table of pairs leaves out."""
+    rows, footnotes = [row for family in families for row in family.rows], []
+    if keys := dict.fromkeys(key for row in rows for key, _ in row.untested_sides):
+        footnotes.append(f"Not tested: {listing(map(families[0].names.name, keys), quote=False)}.")
     reasons = [row.reason for row in rows if not (row.is_tested or row.untested_sides)]
-    remarks += [f"A pair is not tested where {reason}." for reason in reasons if reason]
-    if first.pairs.of_conditions:
-        designs = dict.fromkeys(row.design.replace("_", " ") for row in rows if row.is_tested)
-        remarks.append(f"Design: {' or '.join(designs)}.")
-    return remarks
+    return footnotes + [f"A pair was not tested where {reason}." for reason in reasons if reason]
 
 
 def show_differences(
@@ -137,77 +106,86 @@ def show_differences(
     name: str,
     subject: str,
     headings: Sequence[str] = (),
-    footnotes: Sequence[str] = (),
     *,
     source: str = "comparisons",
     main: bool = False,
 ) -> None:
     """A line for each tested pair."""
     families = list(stack.values())
-    table = TableBuilder(*headings, "Comparison")
-    first, rows = families[0], [row for family in families for row in family.pairs.tested]
+    table = EstimateTable(draft, *headings, "Comparison")
+    first, rows = families[0], [row for family in families for row in family.tested]
     is_adjusted = any(family.is_adjusted for family in families)
-    has_classical = any(family.has_classical for family in families)
     # A stack of several measures has no room for these.
     is_alone, layout = not headings, first.layout
     is_paired = all(row.design == "paired" for row in rows)
     has_overlap = is_alone and first.pairs.of_conditions and not is_paired
     is_origin_unknown = layout.has_same_cases and layout.origin is None
     has_same_cases = is_alone and is_origin_unknown and not first.pairs.of_conditions
+    p = draft.style.p
     for stub, family in stack.items():
         cells, notes = CellFormatter(family.style), _notes_on_pairs(family, first)
-        for row in family.pairs.tested:
+        table.keep(family, family.tested)
+        for row in family.tested:
             line = table.add_line(*stub, family.name(row))
             if has_overlap:
                 overlap = f"{row.n_shared:,} / {row.n_x_only:,} / {row.n_y_only:,}"
-                line["Both / first / second"] = Cell(overlap, numeric=True)
+                line[_OVERLAP] = Cell(overlap, numeric=True)
             line["First"] = cells.number(row.estimate_x)
             line["Second"] = cells.number(row.estimate_y)
-            line[f"{capital(first.word)} ({draft.ci})"] = family.effect_cell(row, notes[row])
-            line["p"] = cells.pvalue(row.pvalue)
+            line[first.heading(draft.ci)] = family.effect_cell(row, notes[row])
+            if family.names.of_readers:
+                line |= precision_of(family, row)
             if is_adjusted:
-                line["Adjusted p"] = cells.pvalue(row.pvalue_adjusted)
-            if has_classical:
-                line[CLASSICAL_P] = cells.pvalue(row.pvalue_classical)
+                line[p] = replace(cells.pvalue(row.pvalue), is_small_sample=row.is_small_sample)
+            line[f"Adjusted {p}" if is_adjusted else p] = family.pvalue_cell(row)
             if has_same_cases and row.pvalue_same_cases is not None:
                 line[SAME_CASES] = cells.pvalue(row.pvalue_same_cases)
 
-    meaning = f"{capital(first.word)}s are the first {first.operation} the second"
-    meaning += "; CI = confidence interval"
-    if is_adjusted and first.pairs.adjustment != "max-t":
-        meaning += ", not adjusted"
-    footnotes = [f"{meaning}.", *_named_tests(families, beside=True), *footnotes]
+    footnotes = [f"{capital(first.word)}: the first {first.operation} the second."]
+    if first.names.of_readers:
+        logarithm = " of the logarithm" if first.pairs.is_ratio else ""
+        footnotes.append(f"SE: standard error{logarithm}; df: degrees of freedom.")
     if has_overlap:
-        footnotes.append("Both / first / second = cases read under both conditions, or only one.")
+        footnotes.append(f"{_OVERLAP}: {draft.nouns.units} with both results, or with only one.")
+    if len(layout.overall) > 2 and any(row.has_own_estimates for row in rows):
+        footnotes.append(
+            "A partly paired difference is that of the pair's own estimates, from its joint fit or "
+            "on its shared cases."
+        )
     if has_same_cases:
         footnotes.append(SAME_CASES_MEANING)
-    footnotes += [*(family.caveat for family in families), legend(families)]
-    title = f"{capital(first.word)}s in {subject}"
-    draft.show(name, title, table, footnotes, source=source, main=main)
+    footnotes += [*table.test_footnotes(), *_untested(families)]
+    title, topic = f"{capital(first.word)}s in {subject}", _topic(first)
+    draft.show(name, title, table, footnotes, source=source, main=main, topic=topic)
+
+
+def _topic(family: PrintedFamily) -> str:
+    if family.layout.design == "soft":
+        return family.title
+    return "overall" if family.pairs.kind == "conditions" else family.names.topic
+
+
+def precision_of(family: PrintedFamily, row: ComparisonRow) -> Line:
+    """Regulators ask for these beside a reader study's difference."""
+    se = CellFormatter(family.style.of_differences).number(row.se)
+    if row.se_log is not None:
+        se = family.draft.cells.number(row.se_log, digits=family.style.digits)
+    return {"SE": se, "df": family.draft.cells.number(row.df, digits=1)}
 
 
 def _notes_on_pairs(family: PrintedFamily, first: PrintedFamily) -> dict[ComparisonRow, str]:
     """On a pair whose test is not the family's usual one, or that is a ratio among differences."""
-    tests = {row: name_of_test(row.record) for row in family.pairs.tested if row.record}
-    notes = dict.fromkeys(family.pairs.tested, "")
+    tests = {row: name_of_test(row) for row in family.tested if row.record}
+    notes = dict.fromkeys(family.tested, "")
     if family.word != first.word:
-        notes = dict.fromkeys(notes, f"A {family.word}.")
+        notes = dict.fromkeys(notes, f"A {family.word}, not a {first.word}.")
     if tests:
         usual, _ = Counter(tests.values()).most_common(1)[0]
-        notes |= {row: sentence(f"by {test}") for row, test in tests.items() if test != usual}
+        notes |= {row: sentence(test) for row, test in tests.items() if test != usual}
     return notes
 
 
-def _named_tests(families: Sequence[PrintedFamily], *, beside: bool) -> list[str]:
-    rows: dict[str, list[ComparisonRow]] = {}
-    for family in families:
-        rows.setdefault(family.pairs.measure.title, []).extend(family.pairs.tested)
-    return by_measure({title: named_tests(rows[title], beside=beside) for title in rows})
-
-
-def _show_matrix(
-    draft: Draft, stack: Stack, headings: Sequence[str], subject: str, footnotes: Sequence[str]
-) -> None:
+def _show_matrix(draft: Draft, stack: Stack, headings: Sequence[str], subject: str) -> None:
     """Unadjusted p below the diagonal and adjusted p above it."""
     families = list(stack.values())
     first, is_adjusted = families[0], any(family.is_adjusted for family in families)
@@ -216,24 +194,34 @@ def _show_matrix(
     is_numbered = sum(map(len, names)) > _NAMES_AS_HEADER
     headers = {name: f"({i})" if is_numbered else name for i, name in enumerate(names, 1)}
     heading = capital(first.names.noun) if first.pairs.of_conditions else first.names.heading
-    table = TableBuilder(*headings, heading)
+    table = EstimateTable(draft, *headings, heading)
     cells = CellFormatter(first.style)
     columns = names if is_adjusted else names[:-1]  # the last has nothing below the diagonal
     for stub, matrix in matrices.items():
+        table.keep(stack[stub], stack[stub].tested)
         for name, pvalues in matrix.items():
             line = table.add_line(*stub, f"{headers[name]} {name}" if is_numbered else name)
             for other in columns:
                 p = pvalues.get(other, math.nan)
                 line[Named(headers[other])] = Cell() if math.isnan(p) else cells.pvalue(p)
-    layout = "Unadjusted p below the diagonal, adjusted p above it." if is_adjusted else ""
-    footnotes = [layout, *_named_tests(families, beside=False), *footnotes, legend(families)]
-    title = f"P-values for differences in {subject}"
-    is_main = leads_with_matrix(first.layout, first.pairs)
-    draft.show("pvalues", title, table, footnotes, source="comparisons", main=is_main)
+    layout = f"Below the diagonal, unadjusted; above it, adjusted with {first.adjustment}."
+    draft.show(
+        "pvalues",
+        f"P-values for differences in {subject}",
+        table,
+        [
+            layout if is_adjusted else "",
+            *table.test_footnotes(is_matrix=True),
+            *_untested(families),
+        ],
+        source="comparisons",
+        main=leads_with_matrix(first.layout, first.pairs) and not draft.is_aside(first.layout),
+        topic="pairs",
+    )
 
 
 def _note_failed_joint_fits(family: PrintedFamily) -> None:
-    for row in family.pairs.rows:
+    for row in family.rows:
         if row.fell_back:
             pair = f"{family.names.name(row.key)} vs {family.names.name(row.versus)}"
             family.draft.note(
@@ -244,26 +232,29 @@ def _note_failed_joint_fits(family: PrintedFamily) -> None:
 
 def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
     """The forest plot of the differences, and the matrix of their p-values."""
-    tested = [family for family in families if family.pairs.tested]
+    tested = [family for family in families if family.tested]
     if not tested:
         return
     word = capital(tested[0].word)
-    title = f"{word}s in {_subject(tested)}, with their {draft.ci}"
-    details = "Filled squares are significant after any adjustment for multiple comparisons."
+    details = (
+        f"Each is the first {tested[0].operation} the second, with its {draft.ci}. Filled squares "
+        "are significant after any adjustment for multiple comparisons."
+    )
     axis = "Difference" if _has_several_quantities(tested) else f"{word} in {tested[0].quantity}"
-    draft.draw("forest", title, partial(_forest, tested), axis, details)
+    steps = [step for family in tested for step in family.steps(family.tested)]
+    title, style = f"{word}s in {_subject(tested)}", tested[0].style.of_differences
+    draft.draw("forest", title, partial(_forest, tested), axis, details, methods=steps, style=style)
     if square := [family for family in tested if family.pairs.has_matrix]:
         title = f"P-values for differences in {_subject(square)}"
-        above = ", adjusted above it" if square[0].is_adjusted else ""
-        details = f"Unadjusted below the diagonal{above}. Darker is smaller."
-        draft.draw("pvalues", title, partial(_heat_map, square), details=details)
+        above = ", and adjusted above it" if square[0].is_adjusted else ""
+        details = f"They are unadjusted below the diagonal{above}. Darker cells are smaller."
+        draft.draw("pvalues", title, partial(_heat_map, square), details=details, methods=steps)
 
 
 def _subject(families: Sequence[PrintedFamily]) -> str:
     """What is compared, and between what."""
-    quantities = list(dict.fromkeys(family.quantity for family in families))
-    titles = dict.fromkeys(family.title for family in families)
-    return f"{series(quantities)} {listing(titles, most=3, quote=False)}"
+    quantities = distinct([family.quantity for family in families])
+    return f"{quantities} between {distinct([family.compared for family in families])}"
 
 
 def _has_several_quantities(families: Sequence[PrintedFamily]) -> bool:
@@ -279,7 +270,7 @@ def _panels(families: Sequence[PrintedFamily]) -> dict[PrintedFamily, str]:
 def _forest(families: Sequence[PrintedFamily]) -> pd.DataFrame:
     points = []
     for family, panel in _panels(families).items():
-        for row in family.pairs.tested:
+        for row in family.tested:
             place = {"panel": panel, "name": family.name(row)}
             if within := family.within(row):
                 place = {"panel": family.versus(row), "name": within}

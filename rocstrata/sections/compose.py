@@ -35,10 +35,10 @@ from rocstrata.sections.draft import Draft, Read
 def compose(title: str, numbers: Results, read: Read | None = None) -> Report:
     draft = Draft(numbers, read or Read())
     if numbers.options.label:
-        draft.notes += draft.label.unused(_names_in(numbers))
+        draft.notes += numbers.options.labels.unused(_names_in(numbers), _nouns_in(draft))
     for part in numbers.parts:
         draft.add(part)
-    return draft.finish(title, numbers)
+    return draft.finish(title)
 
 
 def _names_in(numbers: Results) -> Iterator[str]:
@@ -51,3 +51,9 @@ def _names_in(numbers: Results) -> Iterator[str]:
         yield areas.column
     for unobserved in numbers.of_kind(Unobserved):
         yield from unobserved.verified_by
+
+
+def _nouns_in(draft: Draft) -> list[str]:
+    """The report's own words, which a label may change too."""
+    titles = [measure.title for measure in draft.measures.values()]
+    return [*titles, draft.nouns.value, "model", "test", "modality"]

@@ -1,12 +1,17 @@
 """Whole curves: their figures, points on them, and tests of them."""
 
 import math
+from dataclasses import replace
 from functools import partial
+from itertools import islice
 
 import pandas as pd
 
 from rocstrata.inference.keys import MACRO, Key
-from rocstrata.report.markup import sentence
+from rocstrata.limits import MOST_BANDS, MOST_CURVES, MOST_PANELS, MOST_WITH_POINTS
+from rocstrata.phrases import series
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.curves import (
     FEWEST_FOR_CURVE_TEST,
@@ -17,119 +22,161 @@ from rocstrata.results.curves import (
     RocCurves,
 )
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import PrintedFamily, legend
+from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.names import Names
-from rocstrata.sections.overall import cells_of_test, style_of_test
+from rocstrata.sections.nouns import plural
+from rocstrata.sections.overall import DF, cells_of_test, style_of_test
 from rocstrata.sections.tables import TableBuilder
 
-_MOST_PANELS = 16
-_OVER_RUNS = "Curves are means over the runs."
+Panels = dict[str, dict[str, Key]]  # each panel's curves, by name
 # By kind: the title, the rest of the legend, and the labels of the two axes.
 _RISK_FIGURES = {
     "calibration": (
         "Calibration",
-        "A restricted cubic spline with its pointwise {level} band, over the spread of the risks.",
+        "Curves are restricted cubic splines, and the histograms show the predicted risks.",
         "Predicted risk",
-        "Observed share",
+        "Observed risk",
     ),
     "reliability": (
         "Reliability diagram",
-        "The observed share in each bin of probability, with its {level} band, over the spread of "
-        "the probabilities. For classes, these are of the called class.",
+        "The observed proportion is drawn for each bin, and the histograms show the predicted "
+        "probabilities.",
         "Predicted probability",
-        "Observed share",
+        "Observed proportion",
     ),
     "precision_recall": (
-        "Precision against recall",
+        "Precision-recall curves",
         "The dotted line is the prevalence.",
         "Recall (sensitivity)",
         "Precision (PPV)",
     ),
     "decision": (
-        "Decision curve",
-        "Net benefit at each risk threshold, against treating all and none.",
+        "Decision curves",
+        "Net benefit at each risk threshold is compared with that of treating all and of treating "
+        "none.",
         "Risk threshold",
         "Net benefit",
     ),
 }
 
 
+def bands(draft: Draft, curves: int) -> str:
+    """The sentence of a legend on the bands, which only a few curves have."""
+    return f" Bands are pointwise {draft.ci}s." if curves <= MOST_BANDS else ""
+
+
+def _over_runs(draft: Draft) -> str:
+    return f" Curves are means over the {plural(draft.nouns.run)}."
+
+
 @section.register
 def _risk_curves(part: RiskCurves, draft: Draft) -> None:
-    subject, details, x_label, y_label = _RISK_FIGURES[part.kind]
-    title = f"{subject} of {draft.names(part.layout).conditions}"
-    details = details.format(level=draft.style.level)
-    if part.layout.cases.runs:
-        details += f" {_OVER_RUNS}"
+    title, details, x_label, y_label = _RISK_FIGURES[part.kind]
+    layout = part.layout
+    if layout.has_conditions:
+        title += f" of {draft.names(layout).conditions}"
+    if layout.cases.runs:
+        details += _over_runs(draft)
+    elif part.kind in ("calibration", "reliability"):
+        details += bands(draft, len(layout.overall))
 
     def figure() -> pd.DataFrame:
-        return draft.labelled(part.points(), "series", "panel").assign(x_label=x_label)
+        return draft.labelled(part.points()).assign(x_label=x_label)
 
-    draft.draw(part.kind, title, figure, y_label, details)
+    is_main = layout.cases.tasks < 2
+    draft.draw(part.kind, draft.timed(title), figure, y_label, details, main=is_main)
 
 
 @section.register
 def _decisions(part: Decisions, draft: Draft) -> None:
     table = TableBuilder("Risk threshold", "Strategy")
-    for row in part.rows:
-        line = table.add_line(str(row.cutoff), draft.label(row.key.condition))
-        line[f"Net benefit ({draft.ci})"] = draft.cells.interval(
-            *row.interval, sentence(row.reason)
-        )
-    footnote = "Treating none has a net benefit of 0. A model is useful only above both."
-    title = draft.timed("Net benefit against treating all")
-    draft.show("decisions", title, table, [footnote], main=True)
+    last = draft.direction.conditions[-1:]
+    for cutoff in dict.fromkeys(row.cutoff for row in part.rows):
+        rows = [row for row in part.rows if row.cutoff == cutoff]
+        for row in sorted(rows, key=lambda row: row.key.condition not in last):
+            name = row.key.condition
+            label = draft.label(name) if name in draft.direction.conditions else capital(name)
+            cell = draft.cells.interval(*row.interval, sentence(row.reason))
+            line = table.add_line(str(cutoff), label)
+            line[f"Net benefit ({draft.ci})"] = replace(cell, is_small_sample=row.is_small_sample)
+    draft.show(
+        "decisions",
+        draft.timed("Net benefit of each strategy"),
+        table,
+        ["Treating none has a net benefit of 0."],
+        main=True,
+        topic="decision",
+        methods=interval_steps(part.rows, "net benefit", draft.options),
+    )
 
 
 @section.register
 def _roc_curves(part: RocCurves, draft: Draft) -> None:
     layout, names = part.layout, draft.names(part.layout)
-    is_fitted, axis = layout.measure.model.is_fitted, ""
-    title = "Fitted ROC curves" if is_fitted else "Empirical ROC curves"
+    of_all = f" of {names.conditions}" if layout.has_conditions else ""
+    is_main = not (layout.strata.by_task or draft.options.sites) and any(
+        "ranks" in measure.needs and not measure.figure and not draft.is_aside(layout)
+        for measure in draft.included.measures
+    )
+    if not layout.strata.factor:
+        _draw_roc(draft, part, _panels(names), names.by or of_all, main=is_main)
+        return
+    # The curves of all cases answer the question. Those of the groups are a figure of their own.
+    overall = {names.condition(key): key for key in names.in_order(layout.compared)}
+    _draw_roc(draft, part, {"": overall}, of_all, main=is_main)
+    if len(layout.strata.names) < MOST_CURVES:
+        _draw_roc(draft, part, _panels(names), names.by, main=False)
+
+
+def _draw_roc(draft: Draft, part: RocCurves, panels: Panels, of: str, *, main: bool) -> None:
+    layout, axis = part.layout, ""
+    model, curves = layout.measure.model, max(map(len, panels.values()))
+    title = f"{capital(model.curve)} ROC curve"
     if layout.cases.of_lesions:
-        title, axis = "wAFROC curves", "Weighted lesion fraction"
-    if layout.strata.names:
-        title += f" by {names.subject}"
-    elif layout.has_conditions:
-        title += f" of {names.conditions}"
-    details = f"The legend has each area with its {draft.ci}."
-    if is_fitted:
-        details += (
-            " Up to three curves have their empirical points, and up to two their pointwise "
-            f"{draft.style.level} bands."
-        )
+        title, axis = "wAFROC curve", "Weighted lesion fraction"
+    title = draft.timed(f"{title}s{of}" if of else title)
+    details = f"The key gives each area with its {draft.ci}."
     if layout.cases.runs:
-        details += f" {_OVER_RUNS}"
+        details += _over_runs(draft)
+    elif model.is_fitted:
+        details += " Open symbols are observed points." if curves <= MOST_WITH_POINTS else ""
+        details += bands(draft, curves)
+    if not all(part.is_tested.get(key) for keys in panels.values() for key in keys.values()):
+        details += " Groups that were too small to test are not drawn."
     if part.has_cutoffs:
         details += " Stars mark the cut-offs."
-    points = partial(_figure, draft, part)
-    draft.draw("roc", title, points, axis, details)
+    if len(panels) > MOST_PANELS:
+        details += f" The first {MOST_PANELS} of {len(panels):,} panels are shown."
+        panels = dict(islice(panels.items(), MOST_PANELS))
+    points = partial(_figure, draft, part, panels)
+    draft.draw("roc", title, points, axis, details, main=main)
     draft.draw("roc_deviates", f"{title}, on normal-deviate axes", points, details=details)
 
 
-def _panels(names: Names) -> dict[str, dict[str, Key]]:
-    """Each panel's curves by name: of the conditions, and of each one's strata; or of each task."""
+def _panels(names: Names) -> Panels:
+    """Those of the models, and of each one's strata; or one for each task."""
     layout = names.layout
     if layout.strata.by_task:
         return {
-            names.stratum(keys[0]): {names.condition(key): key for key in keys}
-            for keys in layout.by_stratum[:_MOST_PANELS]
+            names.stratum(keys[0]): {names.condition(key): key for key in names.in_order(keys)}
+            for keys in layout.by_stratum
         }
-    conditions = {names.condition(key): key for key in layout.compared}
+    conditions = {names.condition(key): key for key in names.in_order(layout.compared)}
     if not layout.strata.names:
         return {"": conditions}
     strata = {
         names.condition(overall): {names.stratum(key): key for key in layout.line_of(overall)}
-        for overall in layout.overall
+        for overall in names.in_order(layout.overall)
     }
     if layout.has_conditions:
         return {names.stratum(layout.overall[0]): conditions, **strata}
     return {"": strata.popitem()[1]}
 
 
-def _figure(draft: Draft, part: RocCurves) -> pd.DataFrame:
+def _figure(draft: Draft, part: RocCurves, panels: Panels) -> pd.DataFrame:
     frames = []
-    for panel, keys in _panels(draft.names(part.layout)).items():
+    for panel, keys in panels.items():
         defined = {name: key for name, key in keys.items() if key in part.is_tested}
         tested = {name: key for name, key in defined.items() if part.is_tested[key]}
         for name, key in (tested or defined).items():
@@ -142,11 +189,12 @@ def _figure(draft: Draft, part: RocCurves) -> pd.DataFrame:
 def _curve_points(part: CurvePoints, draft: Draft) -> None:
     if not part.layout.is_printed:
         return
+    steps = []
     if part.by_delta_method and any(row.se > 0 for row in part.rows):
-        method = "Points on fitted curves have intervals by the delta method on the probit scale"
+        method = "points on fitted curves had intervals by the delta method on the probit scale"
         if draft.options.inference != "classical":
             method += ", with a t distribution where errors were few"
-        draft.closing.append(f"{method}.")
+        steps.append(Step(Place.INTERVALS, method))
     names = draft.names(part.layout)
     table = TableBuilder(*names.stub_headings, "Measure")
     for row in part.rows:
@@ -159,12 +207,10 @@ def _curve_points(part: CurvePoints, draft: Draft) -> None:
         line = table.add_line(*names.stub(row.key), point)
         line[f"Estimate ({draft.ci})"] = draft.cells_of_shares.interval(*row.interval, why)
     footnote = (
-        "TPF = true-positive fraction (sensitivity); "
-        "FPF = false-positive fraction (1 − specificity)."
+        "TPF: true-positive fraction (sensitivity). FPF: false-positive fraction (1 − specificity)."
     )
-    by = f" by {names.subject}" if part.layout.strata.names else ""
-    title = draft.timed(f"Points on the ROC curve{by}")
-    draft.show("curve_points", title, table, [footnote], main=part.by_delta_method)
+    title = draft.timed(f"Points on the ROC curve{names.by}")
+    draft.show("curve_points", title, table, [footnote], main=part.by_delta_method, methods=steps)
 
 
 @section.register
@@ -179,12 +225,11 @@ def _curve_tests(part: CurveTests, draft: Draft) -> None:
 def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> None:
     options = draft.options
     tests = []
-    family.describe_adjustment()
     if not options.permutations:
-        tests.append("equal curves by a χ² test of both parameters")
+        tests.append("a χ² test of both parameters")
     if options.at_fpf:
-        tests.append("equal TPF by a z test on the probit scale")
-    draft.closing.append(f"Pairs of binormal curves were tested for {', and for '.join(tests)}.")
+        tests.append("a z test of the true-positive fraction on the probit scale")
+    method = Step(Place.TESTS, f"binormal curves were compared using {series(tests)}")
 
     table = TableBuilder("Test", "Comparison")
     for row in part.rows:
@@ -193,21 +238,33 @@ def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> No
         line |= cells_of_test(draft, row)
         if family.is_adjusted and row.pvalue_adjusted is not None:
             cells = CellFormatter(style_of_test(draft, row))
-            line["Adjusted p"] = cells.pvalue(row.pvalue_adjusted, sentence(row.reason))
-    footnotes = ["Equal curves: χ² test that both a and b agree."]
+            line[f"Adjusted {draft.style.p}"] = cells.pvalue(
+                row.pvalue_adjusted, sentence(row.reason)
+            )
+    footnotes = [] if options.permutations else ["Equal curves: χ² test that both a and b agree."]
     if options.at_fpf:
         footnotes.append(
-            "Equal TPF: z test on the probit scale, positive where the first is higher; TPF, FPF = "
+            "Equal TPF: z test on the probit scale, positive if the first is higher. TPF, FPF: "
             "true- and false-positive fraction."
         )
-    if part.is_small:
+    if part.is_small and not options.permutations:
         footnotes.append(
-            f"With fewer than {FEWEST_FOR_CURVE_TEST} cases of a class, the test of equal curves "
-            "is too cautious."
+            f"With fewer than {FEWEST_FOR_CURVE_TEST} cases in a class, the test of equal curves "
+            "is conservative."
         )
-    footnotes += ["df = degrees of freedom.", legend([family])]
-    title = draft.timed(f"Tests of the curves {family.title}")
-    draft.show("curve_tests", title, table, footnotes, source="tests", main=bool(options.at_fpf))
+    draft.show(
+        "curve_tests",
+        draft.timed(f"Tests of the ROC curves {family.title}"),
+        table,
+        [*footnotes, DF, _adjusted(family)],
+        source="tests",
+        main=bool(options.at_fpf),
+        methods=[method, *family.adjustment_steps()],
+    )
+
+
+def _adjusted(family: PrintedFamily) -> str:
+    return f"Adjusted with {family.adjustment}." if family.is_adjusted else ""
 
 
 def _permutation_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> None:
@@ -215,19 +272,18 @@ def _permutation_tests(draft: Draft, part: CurveTests, family: PrintedFamily) ->
     for row in part.rows:
         line, why = table.add_line(family.name(row)), sentence(row.reason)
         line["Statistic"] = draft.cells.number(row.statistic, why)
-        line["p"] = draft.cells.pvalue(row.pvalue, why)
-        if row.pvalue_adjusted is not None:
-            line["Adjusted p"] = draft.cells.pvalue(row.pvalue_adjusted, why)
-    count, seed = draft.options.permutations, draft.options.seed
-    how = f"Venkatraman's test with {count:,} permutations (seed {seed})"
-    footnotes = [f"By {how}; where pairing is partial, on the shared cases.", legend([family])]
-    title = draft.timed(f"Tests of equal curves {family.title}")
-    draft.show("curve_tests", title, table, footnotes, source="tests", main=True)
+        line[draft.style.p] = draft.cells.pvalue(row.pvalue, why)
+        if family.is_adjusted and row.pvalue_adjusted is not None:
+            line[f"Adjusted {draft.style.p}"] = draft.cells.pvalue(row.pvalue_adjusted, why)
+    how = f"Venkatraman's test with {draft.options.permutations:,} permutations"
+    footnotes = [f"{how}, on the shared cases if pairing is partial.", _adjusted(family)]
+    sources = "Venkatraman and Begg 1996; Venkatraman 2000"
+    steps = [Step(Place.TESTS, f"whole curves were compared using {how} ({sources})")]
     if not part.family.tested:
         draft.warn(f"--permutations gave no test of the curves {family.title}.")
-        return
-    family.describe_adjustment()
-    sources = draft.cite("Venkatraman and Begg 1996", "Venkatraman 2000")
-    draft.closing.append(
-        f"Whole curves were compared by {how} ({sources}), with curves taken as linear within ties."
+        steps = []
+    title, steps = (
+        draft.timed(f"Tests of equal curves {family.title}"),
+        [*steps, *family.adjustment_steps()],
     )
+    draft.show("curve_tests", title, table, footnotes, source="tests", main=True, methods=steps)

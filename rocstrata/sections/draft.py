@@ -1,6 +1,7 @@
 """A report while its sections add to it."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from dataclasses import replace
 from functools import partial, singledispatch
 from pathlib import Path
 from types import MappingProxyType
@@ -8,26 +9,30 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pandas as pd
 
-from rocstrata.notes import Note, NoteKind, by_role, of_kind
+from rocstrata.notes import Note, by_role
 from rocstrata.options.values import exact, flag
+from rocstrata.phrases import shell_word
 from rocstrata.report.content import Drawing, Paper, Statement
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.references import known_references
 from rocstrata.report.report import Report
 from rocstrata.report.table import Cell, CellFormatter, Table
 from rocstrata.results import Idle, Part, Results
-from rocstrata.results.estimates import Included
+from rocstrata.results.direction import Direction
+from rocstrata.results.estimates import Included, MeasureResult
 from rocstrata.results.layout import CaseSummary, Layout
 from rocstrata.results.rows import Effect
-from rocstrata.sections.methods import Records
 from rocstrata.sections.names import Names, Ratings
+from rocstrata.sections.nouns import Nouns
 from rocstrata.sections.tables import TableBuilder
 from rocstrata.version import __version__
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
 
-_PLACES = {"endpoints": 0, "pooled": 1, "summary": 2}  # of the tables that come first
+# Those that answer the question come first, in this order.
+_FIRST_TABLES = ("endpoints", "pooled", "summary")
+_FIRST_FIGURES = ("sites", "subgroups", "strata", "tasks", "roc", "readers")
 
 
 class Input(NamedTuple):
@@ -43,18 +48,22 @@ class Read(NamedTuple):
     notes: Sequence[Note] = ()
     ratings: Ratings = MappingProxyType({})
 
-    @property
-    def exclusions(self) -> list[str]:
-        """The sentences for the methods on what was left out."""
-        return [note.for_methods for note in of_kind(self.notes, NoteKind.EXCLUSION)]
-
 
 class Draft:
     def __init__(self, results: Results, read: Read) -> None:
         options, included = results.options, results.of_kind(Included)
-        self.options, self.read, self.label = options, read, options.labels
+        self.options, self.read, self._results = options, read, results
         self.included = included[0] if included else Included(CaseSummary(0))
         self.measures = {measure.name: measure for part in included for measure in part.measures}
+        self.direction = next(iter(results.of_kind(Direction)), Direction())
+        layouts = [result.layout for result in results.of_kind(MeasureResult)]
+        self.nouns = Nouns(
+            options,
+            by_role(item for note in read.notes for item in note.columns),
+            are_yes_no=bool(layouts) and layouts[0].are_yes_no,
+            default_unit=_default_unit(self.included.cases),
+        )
+        self.label = self.nouns.label
         digits = 2 if options.style == "ama" else 3
         if any(measure.is_small for measure in self.measures.values()):
             digits += 1
@@ -63,25 +72,36 @@ class Draft:
         self._plain = NumberStyle(options.style, digits, options.alpha)
         self.style = self._plain  # that of the part that is being added
         self.ci = f"{self.style.level} CI"
-        self.when = ""  # the horizon of the part that is being added, such as "time 5"
+        self.when = ""  # the horizon of the part that is being added, such as "5 years"
+        self.cases = ""  # how many were analyzed, for the terminal
         self.tables: list[Table] = []
         self.drawings: dict[str, Drawing] = {}
         self.statements: list[Statement] = []  # the main results, which open the report
         self.leading: list[Statement] = []  # the conclusions that come before even those
-        self.method_changes: list[str] = []  # these follow the main results, and join the methods
-        self.headline: int | None = None  # the place of the latest statement on all the cases
         self.has_refits = False  # whether the models were refitted on parts of one data set
         self.notes: list[Note] = list(read.notes)
-        self.methods: list[str] = []
-        self.closing: list[str] = []  # the methods that follow those of the intervals and tests
-        self.records = Records(options.inference, self.style.level, self.cite)
-        self._cited: set[str] = set()
+        self.methods: list[Step] = []  # those that hold whatever is shown
 
     def add(self, part: Part) -> None:
         """Write the part's section, with numbers in the unit of its measure."""
         outer, self.style = self.style, self.style_of(part.about)
         section(part, self)
         self.style = outer
+
+    # What the report is about
+
+    def is_aside(self, layout: Layout) -> bool:
+        """Whether it is left to the full report, as the area of yes/no tests is."""
+        return self._results.is_aside(layout)
+
+    def is_pooled_over_sites(self, layout: Layout) -> bool:
+        """Whether a random-effects summary answers the question in the place of all cases."""
+        return any(
+            result.layout.design == "sites"
+            and result.layout.measure.name == layout.measure.name
+            and not any(row.reason for row in result.estimates.values())
+            for result in self._results.of_kind(MeasureResult)
+        )
 
     # Numbers and names
 
@@ -101,12 +121,15 @@ class Draft:
         return CellFormatter(self.shares)
 
     def names(self, layout: Layout) -> Names:
-        return Names(layout, self.label, self.read.ratings)
+        return Names(layout, self.nouns, self.read.ratings, self.direction)
 
-    def labelled(self, points: pd.DataFrame, *columns: str) -> pd.DataFrame:
-        """A figure's points, with the labels of the names in those of these columns that it has."""
-        present = [column for column in columns if column in points]
-        return points.assign(**{column: points[column].map(self.label) for column in present})
+    def labelled(self, points: pd.DataFrame) -> pd.DataFrame:
+        """A figure's curves, with labels for their names, and with the reference first."""
+        if self.direction.conditions:
+            is_other = points["series"] != self.direction.conditions[-1]
+            points = points.iloc[is_other.to_numpy().argsort(kind="stable")]
+        names = [column for column in ("series", "panel") if column in points]
+        return points.assign(**{column: points[column].map(self.label) for column in names})
 
     def threshold(self, condition: str, value: float) -> str:
         """A cut-off, as the word that it stands for if the ratings are words."""
@@ -118,15 +141,10 @@ class Draft:
 
     # Sentences
 
-    def state(self, text: str, *, scope: str = "", leads: bool = False) -> None:
-        """Add a main result. `scope` says which cases it is of; one that `leads` comes first."""
+    def state(self, statement: Statement, *, leads: bool = False) -> None:
+        """Add a main result. One that `leads` comes before the others."""
         statements = self.leading if leads else self.statements
-        statements.append(Statement(text, scope))
-
-    def add_to_headline(self, text: str) -> None:
-        assert self.headline is not None
-        headline = self.statements[self.headline]
-        self.statements[self.headline] = Statement(f"{headline.text} {text}", headline.scope)
+        statements.append(statement)
 
     def warn(self, text: str) -> None:
         """Add a note that may change a conclusion."""
@@ -139,21 +157,15 @@ class Draft:
         """Add to the account of what was read."""
         self.notes.append(Note.account(text))
 
-    def cite(self, *sources: str) -> str:
-        """Their short forms, for the methods. The references list what was cited."""
-        self._cited.update(sources)
-        return "; ".join(sources)
-
-    def describe(self, method: str, sources: Sequence[str] = ()) -> None:
-        """Add a sentence to the methods, which ends in its sources."""
-        if method:
-            self.methods.append(f"{method} ({self.cite(*sources)})." if sources else f"{method}.")
+    def describe(self, place: Place, text: str) -> None:
+        """Add a sentence to the methods, without its capital and its full stop."""
+        self.methods.append(Step(place, text))
 
     # Tables and figures
 
     def timed(self, title: str) -> str:
-        """Add the horizon, if any, to a table's title. One that names a quantity has it already."""
-        return f"{title}, at {self.when}" if self.when else title
+        """Add the horizon, if any, to a title. One that names a quantity has it already."""
+        return f"{title} at {self.when}" if self.when else title
 
     def show(
         self,
@@ -164,18 +176,30 @@ class Draft:
         *,
         source: str = "",
         main: bool = False,
+        topic: str = "",
+        methods: Iterable[Step] = (),
     ) -> None:
-        """Add a printed table, unless it has no lines. The terminal shows those that are `main`.
+        """Add a printed table, unless it has no lines. A report shows those that are `main`.
 
-        `source` is the data table that holds its numbers, if that has another name.
+        `source` is the data table that holds its numbers, if that has another name. `methods` has
+        those that the builder does not know of.
         """
         header, body = table.header_and_body()
         if not body:
             return
-        distinct_footnotes = list(dict.fromkeys(filter(None, footnotes)))
-        stubs = max(len(table.stub_headings), 1)
-        printed = Table(name, source or name, title, header, body, distinct_footnotes, stubs, main)
-        self.tables.append(printed.with_letters())
+        printed = Table(
+            name,
+            source or name,
+            title,
+            header,
+            body,
+            list(dict.fromkeys(filter(None, footnotes))),
+            stubs=max(len(table.stub_headings), 1),
+            main=main,
+            topic=topic or name,
+            methods=[*methods, *table.methods()],
+        )
+        self.tables.append(printed.with_letters(table.small_sample_note()))
 
     def draw(
         self,
@@ -184,24 +208,34 @@ class Draft:
         data: Callable[[], pd.DataFrame],
         axis_label: str = "",
         details: str = "",
+        *,
+        main: bool = False,
+        topic: str = "",
+        methods: Iterable[Step] = (),
+        style: NumberStyle | None = None,
     ) -> None:
         """Add a figure, with the fields of a `Drawing`. A second of a kind is named `kind_2`."""
         if self.when:
-            details = f"{details} All are at {self.when}.".lstrip()
             data = partial(_with_timed_panels, data, self.when)
         number = 1 + sum(other.kind == kind for other in self.drawings.values())
         name = kind if number == 1 else f"{kind}_{number}"
-        self.drawings[name] = Drawing(kind, title, data, axis_label, details)
+        self.drawings[name] = Drawing(
+            kind,
+            title,
+            data,
+            style or self.style,
+            axis_label,
+            details,
+            main,
+            topic or kind,
+            [*methods],
+        )
 
-    def finish(self, title: str, results: Results) -> Report:
-        options = self.options
+    def finish(self, title: str) -> Report:
+        options, results = self.options, self._results
         inputs = [{"name": item.name, "sha256": item.sha256} for item in self.read.inputs]
         recorded = options.settings()
         settings = {"inputs": inputs} | recorded
-        changes = list(dict.fromkeys(self.method_changes))
-        sentences = dict.fromkeys(
-            [*self.methods, *changes, *self.records.sentences(), *self.closing]
-        )
         notes = list(dict.fromkeys(self.notes))
         roles = [item for note in notes for item in note.columns]
         tables = dict(results.tables)
@@ -213,21 +247,25 @@ class Draft:
                 line = table.add_line(file)
                 line |= {"Column": Cell(column), "Role": Cell(role), "Reason": Cell(reason)}
             self.show("columns", "The role of each column", table)
+            self.tables[-1] = replace(self.tables[-1], is_for_authors=True)
+        self.describe(Place.SOFTWARE, f"analyses were performed with rocstrata {__version__}")
+        statements = dict.fromkeys([*self.leading, *self.statements])
         document = Paper(
             title,
-            [*self.leading, *self.statements, *map(Statement, changes)],
-            sorted(self.tables, key=_place_in_report),
+            sorted(statements, key=lambda statement: statement.is_method),
+            sorted(self.tables, key=lambda t: (not t.main, _place(t.name, _FIRST_TABLES))),
             notes,
-            [*sentences, f"The analysis used rocstrata {__version__}."],
+            self.methods,
             record=_record(settings, [name for name in options.given if name in recorded]),
-            references={source: known_references()[source] for source in sorted(self._cited)},
+            cases=self.cases,
         )
+        figures = sorted(self.drawings.items(), key=lambda item: _place_of_figure(item[1]))
         paths = [item.path for item in self.read.inputs if item.path]
         return Report(
             tables,
             settings,
             document,
-            self.drawings,
+            dict(figures),
             self.style,
             paths,
             results.cases,
@@ -248,9 +286,20 @@ def _idle(part: Idle, draft: Draft) -> None:
     ]
 
 
+@section.register
+def _direction(part: Direction, draft: Draft) -> None:
+    """It has no words of its own, and the draft has it from the start."""
+
+
 def plotted(effect: Effect) -> dict[str, object]:
     """An estimate and its limits, under the names that the figures take."""
     return {"estimate": effect.value, "low": effect.low, "high": effect.high}
+
+
+def _default_unit(cases: CaseSummary) -> str:
+    if cases.of_folds:
+        return "fold"
+    return "sample" if cases.outcome == "memberships" else "case"
 
 
 def _with_timed_panels(data: Callable[[], pd.DataFrame], when: str) -> pd.DataFrame:
@@ -259,8 +308,12 @@ def _with_timed_panels(data: Callable[[], pd.DataFrame], when: str) -> pd.DataFr
     return points.assign(panel=panels)
 
 
-def _place_in_report(table: Table) -> tuple[int, bool]:
-    return _PLACES.get(table.name, len(_PLACES)), not table.main
+def _place(name: str, first: Sequence[str]) -> int:
+    return first.index(name) if name in first else len(first)
+
+
+def _place_of_figure(drawing: Drawing) -> tuple[bool, int]:
+    return not drawing.main, _place(drawing.kind, _FIRST_FIGURES)
 
 
 def _record(settings: Mapping[str, Any], changed: list[str]) -> str:
@@ -271,8 +324,8 @@ def _record(settings: Mapping[str, Any], changed: list[str]) -> str:
         sentences.append(f"Input: {item['name']}{checksum}.")
     flags = []
     for name in changed:
-        values = settings[name] if isinstance(settings[name], list) else [settings[name]]
-        flags += [flag(name) if value is True else f"{flag(name)} {value}" for value in values]
+        for value in settings[name] if isinstance(settings[name], list) else [settings[name]]:
+            flags.append(flag(name) if value is True else f"{flag(name)} {shell_word(str(value))}")
     sentences.append(f"Options: {' '.join(flags) or 'the defaults'}.")
     if "seed" in settings:
         sentences.append(f"Seed: {settings['seed']}.")

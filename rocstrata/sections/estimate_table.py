@@ -1,33 +1,39 @@
 """The one builder of tables of estimates, differences and p-values.
 
 The caller says in which line and under which heading each row stands. The builder formats it, and
-keeps what was printed, so that the footnotes explain just that.
+keeps what was printed, so that the footnotes and the methods explain just that.
 """
 
 import math
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 
+from rocstrata.inference.keys import ALL, MACRO
 from rocstrata.inference.method import Departure
 from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Step
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, EstimateRow
 from rocstrata.sections.draft import Draft
-from rocstrata.sections.family import PrintedFamily, legend, named_tests
-from rocstrata.sections.methods import CLASSICAL_P, SMALL_SAMPLE_TEST, small_sample_intervals
-from rocstrata.sections.tables import Heading, Line, Named, TableBuilder
+from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.methods import interval_steps, name_of_test, with_article
+from rocstrata.sections.tables import Line, Named, TableBuilder
 
-_ODD_STATUSES = ("perfect", "degenerate", "not_converged")
+_ODD_STATUSES = {"degenerate": "degenerate estimate", "not_converged": "the fit did not converge"}
+# At a cut-off these come in pairs, which the methods name together.
+_PAIRS = {
+    **dict.fromkeys(("ppv", "npv"), "predictive values"),
+    **dict.fromkeys(("lr_positive", "lr_negative"), "likelihood ratios"),
+}
 
 
 class EstimateTable(TableBuilder):
-    def __init__(self, draft: Draft, *stub_headings: str, is_narrow: bool = False) -> None:
-        """A narrow table has a classical p-value in a note, and not in a column."""
+    def __init__(self, draft: Draft, *stub_headings: str) -> None:
         super().__init__(*stub_headings)
-        self.draft, self.is_narrow = draft, is_narrow
+        self.draft = draft
         self._estimates: dict[Layout, list[EstimateRow]] = {}
         self._comparisons: dict[PrintedFamily, list[ComparisonRow]] = {}
 
@@ -35,85 +41,116 @@ class EstimateTable(TableBuilder):
         """The estimate with its interval, and what its reader should know in a note."""
         self._estimates.setdefault(layout, []).append(row)
         style = self.draft.style_of(layout.measure)
-        return CellFormatter(style).interval(*row.interval, caveat(self.draft, style, row))
+        cell = CellFormatter(style).interval(*row.interval, caveat(style, row))
+        return replace(cell, is_small_sample=True) if row.is_small_sample else cell
 
     def side_by_side(self, layout: Layout, rows: Sequence[EstimateRow]) -> Line:
-        """A column for each condition."""
-        names = self.draft.names(layout)
+        """A column for each model, with the reference on the left."""
+        names, by_key = self.draft.names(layout), {row.key: row for row in rows}
         return {
-            Named(names.condition(row.key, "Modality")): self.estimate(layout, row) for row in rows
+            Named(names.condition(key)): self.estimate(layout, by_key[key])
+            for key in names.in_order(by_key)
         }
 
-    def comparison(
-        self,
-        family: PrintedFamily,
-        row: ComparisonRow,
-        heading: Heading = "",
-        *,
-        among_measures: bool = False,
-    ) -> Line:
-        """The difference or ratio and its adjusted p; with a small-sample p, the classical one.
+    def comparison(self, family: PrintedFamily, row: ComparisonRow, heading: str = "") -> Line:
+        """The difference or the ratio, and its adjusted p.
 
-        Without a `heading`, the column names the pair. `among_measures` is for a column that holds
-        both differences and ratios.
+        A `heading` is for a column that holds both differences and ratios.
         """
-        self._comparisons.setdefault(family, []).append(row)
-        cells, why = CellFormatter(family.style), self._why_untested(family, row)
-        note = why or ("A ratio." if among_measures and row.is_ratio else "")
-        line: Line = {heading or Named(family.versus(row), "pair"): family.effect_cell(row, note)}
-        line["p"] = cells.pvalue(row.pvalue_adjusted, why)
-        if not family.has_classical:
-            return line
-        if not self.is_narrow:
-            line[CLASSICAL_P] = cells.pvalue(row.pvalue_classical_adjusted, why)
-        elif row.is_small_sample:
-            classical = family.style.p_equals(row.pvalue_classical_adjusted)
-            note = f"By {SMALL_SAMPLE_TEST}; by the classical one, {classical}."
-            line["p"] = replace(line["p"], note=note)
-        return line
+        self.keep(family, [row])
+        why = self._why_untested(family, row)
+        note = why
+        if row.is_ratio and heading.startswith("Difference"):
+            note = why or "A ratio, not a difference."
+        return {
+            heading or family.heading(self.draft.ci): family.effect_cell(row, note),
+            self.draft.style.p: family.pvalue_cell(row, why),
+        }
+
+    def keep(self, family: PrintedFamily, rows: Iterable[ComparisonRow]) -> None:
+        """Note that the tests of these pairs are printed."""
+        self._comparisons.setdefault(family, []).extend(rows)
 
     def _why_untested(self, family: PrintedFamily, row: ComparisonRow) -> str:
         if row.untested_sides:
-            key, why = row.untested_sides[0]
-            return f"In {family.names.name(key)}, {why}."
+            return f"Not tested: {row.untested_sides[0].why}."
         return "" if row.is_tested and not math.isnan(row.effect.low) else sentence(row.reason)
 
-    def interval_footnotes(self) -> list[str]:
-        footnotes = {}
+    def _subject(self, layout: Layout, name: str, title: str) -> str:
+        """What the methods call a measure."""
+        if layout.design == "soft":
+            return "soft measures"
+        return title if name in self.draft.measures else _PAIRS.get(name, title)
+
+    def methods(self) -> Iterator[Step]:
         for layout, rows in self._estimates.items():
             names = self.draft.names(layout)
-            known = [row for row in rows if not math.isnan(row.estimate)]
-            methods = {names.name(row.key): row.record for row in known}
-            footnotes[names.quantity] = [small_sample_intervals(methods)]
-        return by_measure(footnotes)
+            subject = self._subject(layout, layout.measure.name, names.measure)
+            by_use: dict[tuple[str, str], list[EstimateRow]] = {}
+            for row in rows:
+                use = f"mean {subject}" if names.of_readers else subject, ""
+                if row.key.reader:
+                    use = f"each reader's {subject}", "for single readers"
+                elif row.key.group != ALL or (layout.strata.by_task and row.key.task != MACRO):
+                    use = use[0], f"within {names.strata}"
+                by_use.setdefault(use, []).append(row)
+            for (name, within), alike in by_use.items():
+                yield from interval_steps(alike, name, self.draft.options, within=within)
+        for family, pairs in self._comparisons.items():
+            subject = self._subject(family.layout, family.pairs.measure.name, family.measure)
+            yield from family.steps(pairs, subject)
 
-    def test_footnotes(self) -> list[str]:
-        """Which tests gave the p-values, and how they are sided and adjusted."""
-        printed = self._comparisons
-        return [
-            *by_measure({f.quantity: named_tests(rows) for f, rows in printed.items()}),
-            *by_measure({family.quantity: [family.sidedness] for family in printed}),
-            *by_measure({family.quantity: [legend([family], "p")] for family in printed}),
-            *(family.caveat for family in printed),
-        ]
+    def direction_footnote(self) -> str:
+        """For a table whose comparisons are all of one pair, which no heading names."""
+        orders = {family.word: family.order(rows[0]) for family, rows in self._comparisons.items()}
+        if len(orders) > 1:
+            return f"Differences are {orders['difference']}, and ratios are in the same order."
+        return " ".join(f"{capital(word)}: {order}." for word, order in orders.items())
+
+    def test_footnotes(self, *, is_matrix: bool = False) -> list[str]:
+        """Which tests gave the p-values, and how they are sided and adjusted.
+
+        A matrix says itself how it is adjusted.
+        """
+        tests: dict[str, list[str]] = {}
+        sides, adjustments = {}, {}
+        for family, rows in self._comparisons.items():
+            subject = self._subject(family.layout, family.pairs.measure.name, family.measure)
+            if tested := [row for row in rows if row.record and row.is_tested]:
+                tests[subject] = [sentence(_names_of_tests(tested, has_marks=not is_matrix))]
+                sides[subject] = [family.sidedness]
+                adjustments[subject] = [] if is_matrix else [family.adjustment_footnote]
+        footnotes = [*by_measure(tests), *by_measure(sides), *by_measure(adjustments)]
+        pvalues = sum(row.is_tested for rows in self._comparisons.values() for row in rows)
+        if pvalues > 1 and not any(family.is_adjusted for family in self._comparisons):
+            footnotes.append("P-values are not adjusted for multiple comparisons.")
+        return footnotes
 
 
-def caveat(draft: Draft, style: NumberStyle, row: EstimateRow) -> str:
+def _names_of_tests(rows: Sequence[ComparisonRow], *, has_marks: bool) -> str:
+    """A published name stands only for what that test gave. A mark tells the exceptions."""
+    classical = [name_of_test(row) for row in rows if not row.is_small_sample]
+    names = list(classical)
+    for name in (name_of_test(row) for row in rows if row.is_small_sample):
+        if not (has_marks and name in classical):
+            names.append(f"small-sample form of {with_article(name)}")
+    return series(list(dict.fromkeys(names)), "or")
+
+
+def caveat(style: NumberStyle, row: EstimateRow) -> str:
     """The footnote of an estimate's cell."""
     is_untested = row.untested and not math.isnan(row.estimate)
     reason = row.reason
-    if row.lacks and not (draft.options.sites or draft.options.shared):
-        reason += f"; --shared {row.lacks} sets it against all {row.lacks}"
     if row.key.reader and row.record and Departure.HALF_CASE in row.record.departures:
         # The readers' test adds no half case, unlike that of one reader.
         reason = "a cell is empty, so this interval adds half a case to each"
     elif row.status in _ODD_STATUSES:
-        reason = f"{row.status.replace('_', ' ')}: {reason}"
+        reason = f"{_ODD_STATUSES[row.status]}: {reason}"
     elif is_untested and reason == row.untested:
         reason = ""
     notes = [reason]
     if row.estimate_corrected is not None:
-        notes.append(f"corrected for its bias, {style.number(row.estimate_corrected)}")
+        notes.append(f"the bias-corrected estimate is {style.number(row.estimate_corrected)}")
     if is_untested:
         notes.append(f"not tested: {row.untested}")
     if row.key.reader and not row.tested:
@@ -122,13 +159,12 @@ def caveat(draft: Draft, style: NumberStyle, row: EstimateRow) -> str:
 
 
 def by_measure(footnotes: Mapping[str, Sequence[str]]) -> list[str]:
-    """Each footnote once; under the names of its measures, unless it holds for all."""
+    """Each footnote once; with the names of its measures, unless it holds for all."""
     measures_of: dict[str, list[str]] = {}
     for measure, notes in footnotes.items():
         for note in filter(None, notes):
             measures_of.setdefault(note, []).append(measure)
-    by_lead: dict[str, list[str]] = {}
-    for note, measures in measures_of.items():
-        lead = "" if len(measures) == len(footnotes) else f"{capital(series(measures))}: "
-        by_lead.setdefault(lead, []).append(note)
-    return [lead + " ".join(notes) for lead, notes in by_lead.items()]
+    return [
+        note if len(measures) == len(footnotes) else f"{note[:-1]} ({', '.join(measures)})."
+        for note, measures in measures_of.items()
+    ]

@@ -1,28 +1,27 @@
-"""The table of estimates, what the methods say of them, and what a reader should be warned of."""
+"""The table of estimates, what the methods say of a measure, and what a reader is warned of."""
 
 import math
-from collections.abc import Collection, Iterable, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from rocstrata.inference.keys import ALL, MACRO, Key
-from rocstrata.phrases import counted, listing, series
-from rocstrata.report.markup import capital, sentence
+from rocstrata.inference.keys import ALL, Key
+from rocstrata.phrases import counted, listing
+from rocstrata.report.markup import capital
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.layout import Layout
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow
 from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.estimate_table import EstimateTable, caveat
-from rocstrata.sections.methods import small_sample_intervals
-from rocstrata.sections.names import Names
 from rocstrata.sections.tables import Line
 
 if TYPE_CHECKING:
-    from rocstrata.measures.measure import Measure
+    from rocstrata.measures.measure import Beside, Companion, Measure
 
-_MOST_NAMED = 4
 _APPROXIMATE = "so intervals and p-values are approximate."
 _CONCERNS = {
     Concern.NO_FIT: "No regular curve fits {names}, so the empirical one is used. With --model "
@@ -47,7 +46,6 @@ _GRAVE_FOR_ALL_CASES = (Concern.NO_FIT, Concern.BELOW_CHANCE, Concern.REVERSED_C
 def add_estimates(result: MeasureResult, draft: Draft) -> None:
     layout, rows, names = result.layout, result.estimates, draft.names(result.layout)
     if not layout.is_printed:
-        draft.records.add_intervals(names.measure, (row.record for row in rows.values()))
         return
     if layout.strata.names:
         # With both strata and conditions, one table would be too wide for a page.
@@ -55,58 +53,22 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
             _show(draft, result, layout.line_of(overall))
     else:
         _show(draft, result, layout.overall)
-    describe_measure(draft, result, rows.values())
+    if draft.is_aside(layout):
+        return
+    describe_measure(draft, result)
     if any(row.is_below_min_cases for row in rows.values()):
-        fewest = draft.options.min_cases
-        draft.closing.append(
-            f"Groups with fewer than {fewest} cases of either class were not tested."
-        )
+        fewest = draft.nouns.cases(draft.options.min_cases)
+        text = f"{names.strata} with fewer than {fewest} in either class were not tested"
+        draft.describe(Place.CHECKS, text)
     main = [] if layout.strata.by_task else [names.name(key) for key in layout.overall]
     add_warnings(draft, {names.name(key): rows[key] for key in layout.reported_keys}, main)
-    if layout.reports_overall:
-        draft.headline = len(draft.statements)
-        _state(draft, names, [rows[key] for key in layout.compared])
+    lacking = next((row.lacks for row in rows.values() if row.lacks), None)
+    if lacking and not (draft.options.sites or draft.options.shared):
+        draft.note(
+            f"A group by {names.subject} has no {lacking}. To compare each group with all the "
+            f"{lacking}, pass --shared {lacking}."
+        )
     _draw(draft, result)
-
-
-def _state(draft: Draft, names: Names, rows: Sequence[EstimateRow]) -> None:
-    known = [row for row in rows if not math.isnan(row.estimate)]
-    if not known:
-        draft.state(f"{names.quantity} could not be estimated: {rows[0].reason}.")
-        return
-    known.sort(key=lambda row: -row.estimate)
-    values = [draft.style.interval(*row.interval) for row in known]
-    if len(rows) > 1:
-        values = [
-            f"{v} for {names.condition(row.key)}" for v, row in zip(values, known, strict=True)
-        ]
-    subject, highest = f"{names.quantity} ({draft.ci})", known[0]
-    if len(values) > _MOST_NAMED:
-        text = f"{subject} ranged from {values[-1]} to {values[0]}."
-    else:
-        text = f"{subject} was {series(values)}"
-        if highest.attainable is not None:
-            text += f", of an attainable {draft.style.number(highest.attainable)}"
-        text += "."
-        if highest.key.task == MACRO and highest.reason:
-            text += f" {sentence(highest.reason)}"
-    draft.state(text, scope=_scope(draft, names, known))
-
-
-def _scope(draft: Draft, names: Names, rows: Sequence[EstimateRow]) -> str:
-    """Which cases the estimates are of."""
-    cases, sizes = names.layout.cases, {row.n or 0 for row in rows}
-    if names.layout.strata.shared:
-        return f"As a mean over the groups of {names.heading}"
-    plural = "pairs of a case and a finding" if cases.is_micro else ""
-    total = counted(cases.n_cases, "fold" if cases.of_folds else "case", plural)
-    if cases.has_blanks and draft.options.pairing == "shared" and len(sizes) == 1:
-        # Each finding and run has its own.
-        number = "those" if cases.tasks > 1 or cases.runs else f"the {min(sizes):,}"
-        return f"Over {number} of the {total} that every model scored"
-    if not cases.has_blanks or sizes == {cases.n_cases}:
-        return f"Over all {total}"
-    return f"Over those of the {total} that had a score"
 
 
 def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
@@ -118,40 +80,36 @@ def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
         size = draft.cells.count(row.n or 0)
         if layout.strata.names and row.n and row.share is not None and math.isfinite(row.share):
             size = draft.cells.share(row.n, row.share)
-        line["Folds" if layout.cases.of_folds else "Cases"] = size
+        line[capital(draft.nouns.units)] = size
         if row.n_positive is not None:
-            line["Neg / Pos"] = Cell(f"{row.n_negative:,} / {row.n_positive:,}", numeric=True)
+            line["Negative / positive"] = Cell(
+                f"{row.n_negative:,} / {row.n_positive:,}", numeric=True
+            )
         line[f"{capital(names.quantity)} ({draft.ci})"] = table.estimate(layout, row)
         line |= _further_cells(draft, result, row)
 
-    meanings = [meaning_of(measure)]
+    footnotes = meanings_of(draft, measure, [*filter(None, [measure.beside]), *measure.companions])
     if result.has_parameters and measure.model.parameters:
         symbols = ", ".join(measure.model.parameters.values())
-        meanings += [f"{symbols} = {measure.model.parameters_are}", "Emp. AUC = empirical area"]
+        footnotes.append(f"{symbols}: {measure.model.parameters_are}.")
     if rows[0].attainable is not None:
-        meanings.append("Attainable = the value of a score that equals the truth")
-    meanings.append("CI = confidence interval")
-    if any(row.n_positive is not None for row in rows):
-        meanings.append("Neg / Pos = negative and positive cases")
-    known = [row for row in rows if not math.isnan(row.estimate)]
-    intervals = small_sample_intervals({names.stub(row.key)[-1]: row.record for row in known})
-
-    is_plain_area = measure.is_area and names.quantity == names.measure
-    subject = "Area under the ROC curve" if is_plain_area else capital(names.quantity)
-    by = names.subject + names.suffix(keys[0]) if layout.strata.names else "condition"
-    footnotes = [sentence("; ".join(filter(None, meanings))), intervals]
-    draft.show("estimates", f"{subject} by {by}", table, footnotes)
+        footnotes.append("Attainable: the value for a score that equals the truth.")
+    by = names.by + names.suffix(keys[0]) if layout.strata.names else f" by {names.noun}"
+    title = f"Estimates of {names.quantity}{by}"
+    draft.show(
+        "estimates", title, table, footnotes, main=draft.options.command == "fit", topic="overall"
+    )
 
 
 def _further_cells(draft: Draft, result: MeasureResult, row: EstimateRow) -> Line:
     """A fitted curve's parameters, and what the measure declares that goes beside it."""
     measure, cells, declared = result.layout.measure, draft.cells, row.declared
-    why = caveat(draft, draft.style, row)
+    why = caveat(draft.style, row)
     line = Line()
     if result.has_parameters and measure.model.parameters:
         for name, symbol in measure.model.parameters.items():
             line[symbol] = cells.number(declared[name], why, min(draft.style.digits, 2))
-        line["Emp. AUC"] = cells.number(declared["empirical_auc"], why)
+        line["Empirical AUC"] = cells.number(declared["empirical_auc"], why)
     if row.attainable is not None:
         line["Attainable"] = cells.number(row.attainable, why)
     if beside := measure.beside:
@@ -163,33 +121,36 @@ def _further_cells(draft: Draft, result: MeasureResult, row: EstimateRow) -> Lin
 
 
 def _draw(draft: Draft, result: MeasureResult) -> None:
-    names, strata = draft.names(result.layout), result.layout.strata
+    layout, names = result.layout, draft.names(result.layout)
+    if not layout.strata.names:
+        return
+    kind, details = "tasks", f"Bars are {draft.ci}s."
+    if not layout.strata.by_task:
+        kind = "strata"
+        details += f" The dashed line and its band are for all {draft.nouns.units}."
     quantity, points = capital(names.quantity), partial(strata_figure, draft, result)
-    if strata.by_task:
-        title = f"{quantity} for each {names.subject} and their mean, with its {draft.ci}"
-        draft.draw("tasks", title, points, quantity)
-    elif strata.names:
-        title = f"{quantity} per stratum{names.by}, with its {draft.ci}"
-        details = "Percentages are shares of the cases; the dashed line and its band are all cases."
-        draft.draw("strata", title, points, quantity, details)
+    is_main = layout.is_first_measure and not layout.strata.factor
+    draft.draw(
+        kind, quantity + names.by, points, quantity, details, main=is_main, topic=names.topic
+    )
 
 
 def strata_figure(draft: Draft, result: MeasureResult) -> pd.DataFrame:
     layout = result.layout
     names = draft.names(result.layout)
     points = []
-    for key, row in result.estimates.items():
-        point = plotted(row.interval)
+    for key in names.in_order(result.estimates):
+        row = result.estimates[key]
+        point = plotted(row.interval) | {"tested": row.tested}
         if layout.strata.by_task:
             point |= {"panel": "", "name": names.stratum(key), "series": names.condition(key)}
         else:
             point |= {
                 "panel": names.condition(key) if layout.has_conditions else "",
-                "name": draft.label(key.group),
+                "name": names.stratum(key),
                 "axis": names.heading,
                 "highest": result.highest,
                 "share": row.share,
-                "tested": row.tested,
                 "status": row.status,
                 "baseline": key.group == ALL,
             }
@@ -197,33 +158,57 @@ def strata_figure(draft: Draft, result: MeasureResult) -> pd.DataFrame:
     return pd.DataFrame(points).replace(math.inf, math.nan)
 
 
-def meaning_of(measure: "Measure") -> str:
+def meanings_of(
+    draft: Draft, measure: "Measure", columns: "Sequence[Beside | Companion]" = ()
+) -> list[str]:
+    """The footnotes on a measure, and on those of its further `columns` that are printed."""
+    meaning = measure.meaning.replace("{at}", f"{measure.at:g}")
     if measure.is_area:
-        return f"{measure.title} = area under the {measure.model.curve} ROC curve"
-    source = f"from the {measure.model.name} ROC curve" if "model" in measure.needs else ""
-    return capital("; ".join(filter(None, [source, measure.meaning])))
+        meaning = f"area under the {measure.model.curve} ROC curve"
+    elif "model" in measure.needs:
+        meaning = "; ".join(filter(None, [meaning, f"from the {measure.model.curve} ROC curve"]))
+    meanings = {capital(draft.nouns.measure(measure)): meaning}
+    meanings |= {column.heading: column.meaning for column in columns}
+    return [f"{name}: {meaning}." for name, meaning in meanings.items() if meaning]
 
 
-def describe_measure(draft: Draft, result: MeasureResult, rows: Iterable[EstimateRow]) -> None:
-    """Say in the methods how the measure, its standard errors and its intervals were obtained."""
+def describe_measure(draft: Draft, result: MeasureResult) -> None:
     measure = result.layout.measure
-    source, lacks_fits = result.variance or (None, False)
+    draft.methods += steps_of_measure(draft, measure)
+    describe_cutoff(draft, result.layout)
+    if result.variance and result.variance.lacks_fits:
+        draft.describe(Place.CHECKS, "the empirical curve was used where no regular curve fitted")
+
+
+def describe_cutoff(draft: Draft, layout: Layout) -> None:
+    if draft.names(layout).cutoff and layout.measure.figure != "decision":
+        sides = {frozenset({1}): "at or above", frozenset({-1}): "at or below"}
+        side = sides.get(layout.cases.signs, "at or beyond")
+        draft.describe(Place.MEASURES, f"scores {side} the cut-off were considered positive")
+
+
+def steps_of_measure(draft: Draft, measure: "Measure") -> Iterator[Step]:
     if "model" in measure.needs:
-        draft.describe(measure.model.method, measure.model.citations)
-    if lacks_fits:
-        draft.describe("Groups without a regular fit are given by their empirical curve")
-    draft.describe(measure.method, measure.citations)
-    if source == "information":
-        draft.describe("Standard errors of fitted curves came from the information matrix")
-    elif source == "delong":
-        delong = draft.cite("DeLong et al. 1988")
-        draft.describe(f"The area under an empirical curve (AUC) had the variance of {delong}")
-    elif source == "influence":
-        draft.describe(
-            "Unless stated otherwise, standard errors and covariances came from each case's "
-            "influence on the estimates (the delta method)"
-        )
-    draft.records.add_intervals(draft.names(result.layout).measure, (row.record for row in rows))
+        text = _cited(measure.model.method, measure.model.citations)
+        if measure.is_area:
+            text += f" and summarized by their area ({draft.nouns.measure(measure)})"
+        yield Step(Place.CURVES, text)
+    if measure.method:
+        has_area = any(other.is_area for other in draft.included.measures)
+        opening = f"performance was {'also ' if has_area else ''}assessed with"
+        if measure.figure == "decision":
+            opening = "clinical usefulness was assessed with"
+        elif measure.figure in ("calibration", "reliability") and (
+            measure.ideal is not None or measure.companions
+        ):
+            opening = "calibration was assessed with"
+        elif measure.figure == "calibration":
+            opening = "the accuracy of predicted probabilities was assessed with"
+        yield Step(Place.MEASURES, _cited(measure.method, measure.citations), opening)
+
+
+def _cited(text: str, sources: Sequence[str]) -> str:
+    return f"{text} ({'; '.join(sources)})" if sources else text
 
 
 def add_warnings(draft: Draft, rows: Mapping[str, EstimateRow], main: Collection[str]) -> None:

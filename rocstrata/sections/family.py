@@ -1,36 +1,28 @@
-"""A family of comparisons as it is printed: its names, its footnotes and its methods."""
+"""A family of comparisons as it is printed: its direction, its names and its methods."""
 
 import math
-from collections import Counter
-from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rocstrata.inference.keys import Key
-from rocstrata.inference.method import Hypothesis
+from rocstrata.inference.keys import ALL, Key
 from rocstrata.phrases import counted
 from rocstrata.report.markup import capital
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, TestRow
 from rocstrata.sections.draft import Draft, plotted
-from rocstrata.sections.methods import classical_meaning, name_of_test
+from rocstrata.sections.methods import TWO_SIDED, steps_of_tests
 from rocstrata.sections.names import Names
 
-ADJUSTED_BY = {
-    "holm": ("Holm's method", "Holm 1979"),
+_ADJUSTED_BY = {
+    "holm": ("Holm's method", " (Holm 1979)"),
     "bonferroni": ("Bonferroni's method", ""),
-    "max-t": ("the single-step max-t method", "Hothorn et al. 2008"),
-    "fdr_bh": ("the Benjamini-Hochberg method", "Benjamini and Hochberg 1995"),
-}
-_TITLES = {
-    "conditions": "between {conditions}",
-    "conditions_by_stratum": "between {conditions} within each stratum{by}",
-    "conditions_by_task": "between {conditions} for each finding or class",
-    "strata": "between strata{by}",
-    "against_all": "between each stratum and all cases{by}",
+    "max-t": ("the single-step max-t method", " (Hothorn et al. 2008)"),
+    "fdr_bh": ("the Benjamini-Hochberg method", " (Benjamini and Hochberg 1995)"),
 }
 
 
@@ -48,31 +40,82 @@ class PrintedFamily:
     def style(self) -> NumberStyle:
         return self.draft.style_of(self.pairs.measure).sided(self.pairs.hypothesis.alternative)
 
+    # The pairs
+
+    @cached_property
+    def rows(self) -> Sequence[ComparisonRow]:
+        """In the direction of the whole report. A one-sided test has its own."""
+        if self.is_one_sided:
+            return self.pairs.rows
+        return [self.draft.direction.oriented(row, self.pairs.measure) for row in self.pairs.rows]
+
+    @cached_property
+    def tested(self) -> list[ComparisonRow]:
+        return [row for row in self.rows if row.is_tested]
+
+    @cached_property
+    def significant(self) -> list[ComparisonRow]:
+        """After any adjustment."""
+        return [row for row in self.tested if self.style.is_significant(row.pvalue_adjusted)]
+
+    @property
+    def is_one_sided(self) -> bool:
+        return self.pairs.hypothesis.alternative != "two-sided"
+
+    @property
+    def is_adjusted(self) -> bool:
+        return self.draft.options.adjust != "none" and len(self.pairs.tested) > 1
+
     @property
     def has_standalone(self) -> bool:
         """Whether a model is set against the readers of a study."""
         return any(panel.standalone for panel in self.layout.panels.values())
 
+    # Names
+
+    @property
+    def compared(self) -> str:
+        """What is compared, in the plural."""
+        if self.has_standalone:
+            return "the standalone model and the readers"
+        if self.pairs.of_conditions:
+            return self.names.plural
+        if self.layout.design == "soft":  # its layout has no strata of its own
+            return "subgroups" if self.rows[0].key.factor else "strata"
+        return self.names.strata
+
     @property
     def between(self) -> str:
-        """Such as 'between strata by site'."""
-        conditions = "the model and the readers" if self.has_standalone else self.names.plural
-        factor = self.pairs.rows[0].key.factor if self.pairs.rows else self.layout.strata.factor
-        by = f" by {self.draft.label(factor)}" if factor else ""
-        return _TITLES[self.pairs.kind].format(conditions=conditions, by=by)
+        """Such as 'between subgroups by site'."""
+        factor = self.rows[0].key.factor if self.rows else self.layout.strata.factor
+        by = f" by {self.draft.options.labels(factor)}" if factor else self.names.by
+        if self.pairs.kind == "conditions" or (self.pairs.kind == "strata" and not factor):
+            return f"between {self.compared}"
+        if self.pairs.kind == "against_all":
+            return f"from all {self.draft.nouns.units},{by}"
+        return f"between {self.compared}{by}"
 
     @property
     def title(self) -> str:
-        """`between`, and the condition of a family that is about one."""
-        if self.pairs.of_conditions or not self.pairs.rows:
+        """`between`, and the model of a family that is about one."""
+        if self.pairs.of_conditions or not self.rows or not self.layout.has_conditions:
             return self.between
-        return self.between + self.names.suffix(self.pairs.rows[0].key)
+        return f"{self.between},{self.names.suffix(self.rows[0].key)}"
+
+    @property
+    def measure(self) -> str:
+        return self.draft.nouns.measure(self.pairs.measure)
+
+    @property
+    def short_quantity(self) -> str:
+        if self.rows and (soft_class := self.rows[0].key.soft_class):
+            return f"soft {self.measure} for {self.draft.options.labels(soft_class)}"
+        quantity = self.names.short_quantity
+        return f"mean {quantity}" if self.names.of_readers else quantity
 
     @property
     def quantity(self) -> str:
-        if self.pairs.rows and (soft_class := self.pairs.rows[0].key.soft_class):
-            return f"{self.pairs.measure.title} for {self.draft.label(soft_class)}"
-        return self.names.compared_quantity
+        return self.names.at_cutoff(self.short_quantity)
 
     @property
     def word(self) -> str:
@@ -82,41 +125,36 @@ class PrintedFamily:
     def operation(self) -> str:
         return "divided by" if self.pairs.is_ratio else "minus"
 
-    @property
-    def is_adjusted(self) -> bool:
-        return self.draft.options.adjust != "none" and len(self.pairs.tested) > 1
-
-    @property
-    def small_sample(self) -> list[ComparisonRow]:
-        return [row for row in self.pairs.tested if row.is_small_sample]
-
-    @property
-    def has_classical(self) -> bool:
-        """Whether a small-sample test has a classical one beside it."""
-        return any(not math.isnan(row.pvalue_classical) for row in self.small_sample)
-
-    @property
-    def significant(self) -> list[ComparisonRow]:
-        """After any adjustment."""
-        return [row for row in self.pairs.tested if self.style.is_significant(row.pvalue_adjusted)]
-
-    @property
-    def significant_unadjusted(self) -> list[ComparisonRow]:
-        return [row for row in self.pairs.tested if self.style.is_significant(row.pvalue)]
-
     def within(self, row: ComparisonRow | TestRow) -> str:
-        """The finding or stratum within which two conditions are compared, if any."""
+        """The finding or stratum within which two models are compared, if any."""
         places = {"conditions_by_task": str(row.key.task), "conditions_by_stratum": row.key.group}
         return self.draft.label(places.get(self.pairs.kind, ""))
 
     def sides(self, row: ComparisonRow | TestRow) -> tuple[str, str]:
+        """For a table or a figure."""
         assert row.versus is not None
         return self._side(row.key), self._side(row.versus)
 
     def _side(self, key: Key) -> str:
         if self.pairs.of_conditions:
-            return self.names.condition(key, "model" if self.has_standalone else "modality")
-        return self.draft.label(key.group)
+            return self.names.condition(key, "model" if self.has_standalone else "")
+        return self.names.stratum(key) if key.group == ALL else self.draft.label(key.group)
+
+    def spoken(self, key: Key) -> str:
+        """One side, for a sentence."""
+        if self.pairs.of_conditions:
+            return self.names.spoken(key, "model" if self.has_standalone else "")
+        return self.names.spoken_group(key)
+
+    def order(self, row: ComparisonRow) -> str:
+        """Such as 'a minus b'."""
+        first, second = (self.spoken(key).removeprefix("the ") for key in (row.key, row.versus))
+        return f"{first} {self.operation} {second}"
+
+    def panel(self, row: ComparisonRow) -> str:
+        """The same for a figure, where a label has its capital."""
+        second = self.spoken(row.versus).removeprefix("the ")
+        return f"{self.sides(row)[0]} {self.operation} {second}"
 
     def versus(self, row: ComparisonRow | TestRow) -> str:
         return " vs ".join(self.sides(row))
@@ -124,17 +162,29 @@ class PrintedFamily:
     def name(self, row: ComparisonRow | TestRow) -> str:
         return ": ".join(filter(None, [self.within(row), self.versus(row)]))
 
+    # Numbers
+
     def effect_cell(self, row: ComparisonRow, note: str = "") -> Cell:
         """The difference or the ratio, with its interval."""
         return CellFormatter(self.style.of_differences).interval(
             *row.reported_effect, note, self.pairs.null
         )
 
+    def pvalue_cell(self, row: ComparisonRow, why: str = "") -> Cell:
+        """The adjusted p-value, with the classical one for the footnote if it is not that."""
+        cell = CellFormatter(self.style).pvalue(row.pvalue_adjusted, why)
+        if not (row.is_tested and row.is_small_sample):
+            return cell
+        classical = row.pvalue_classical_adjusted
+        text = "" if math.isnan(classical) else self.style.p_equals(classical)
+        return replace(cell, is_small_sample=True, classical=text)
+
     def forest_point(self, row: ComparisonRow) -> dict[str, object]:
         return plotted(row.reported_effect) | {
             "null": self.pairs.null,
             "equal": 1.0 if self.pairs.is_ratio else 0.0,
             "significant": self.style.is_significant(row.pvalue_adjusted),
+            "tested": row.is_tested,
         }
 
     def matrix(self) -> dict[str, dict[str, float]]:
@@ -149,93 +199,76 @@ class PrintedFamily:
             values[first][second] = row.pvalue_adjusted if self.is_adjusted else math.nan
         return values
 
+    # Footnotes and methods
+
     @property
-    def caveat(self) -> str:
-        """Why an interval may exclude the null value beside a p that is not significant."""
-        if self.pairs.adjustment == "max-t" and self.is_adjusted:
-            return "Intervals of the comparisons are simultaneous, and agree with the adjusted p."
-        if len(self.significant_unadjusted) == len(self.significant):
+    def adjustment(self) -> str:
+        """Such as "Holm's method for 6 comparisons"; or empty."""
+        if not self.is_adjusted:
             return ""
-        return (
-            f"Intervals are not adjusted, so one can exclude {_signed(self.pairs.null)} although "
-            "its adjusted p is not significant."
-        )
+        comparisons = counted(len(self.pairs.tested), "comparison")
+        return f"{_ADJUSTED_BY[self.pairs.adjustment][0]} for {comparisons}"
+
+    @property
+    def adjustment_footnote(self) -> str:
+        if not self.is_adjusted:
+            return ""
+        if self.pairs.adjustment == "max-t":
+            return f"P-values and their intervals are adjusted with {self.adjustment}."
+        return f"P-values, but not intervals, are adjusted with {self.adjustment}."
 
     @property
     def sidedness(self) -> str:
-        return sidedness(self.pairs.hypothesis, is_ratio=self.pairs.is_ratio)
+        """The footnote of one-sided tests."""
+        if not self.is_one_sided:
+            return ""
+        margin, goal = self.pairs.hypothesis.margin, "superiority"
+        if margin:
+            goal = f"non-inferiority with a margin of {self.margin}"
+        if self.draft.options.alternative == "less":
+            goal += ", of the second side of each comparison"
+        return f"One-sided test of {goal}, at a significance level of {self.style.alpha:g}."
 
-    def describe_adjustment(self) -> None:
+    @property
+    def margin(self) -> str:
+        margin = self.pairs.hypothesis.margin
+        return (
+            f"{100 * margin:g}% of the ratio" if self.pairs.is_ratio else self.style.margin(margin)
+        )
+
+    def steps(self, rows: Sequence[ComparisonRow], subject: str = "") -> Iterator[Step]:
+        """Which tests gave these rows, and how they were sided and adjusted."""
+        rows = [row for row in rows if row.is_tested]
+        if not rows:
+            return
+        subject = subject or self.measure
+        yield from steps_of_tests(
+            rows,
+            subject,
+            self.draft.options,
+            compared=self.compared,
+            place=Place.TESTS if self.pairs.of_conditions else Place.GROUPS,
+            within=f"within {self.names.strata}" if "_by_" in self.pairs.kind else "",
+        )
+        level = f"at a one-sided significance level of {self.style.alpha:g}"
+        if self.pairs.hypothesis.margin:
+            opening = f"non-inferiority was tested {level}, with a margin of"
+            yield Step(Place.SIDES, f"{self.margin} for {subject}", opening)
+        elif self.is_one_sided:
+            yield Step(Place.SIDES, subject, f"superiority was tested {level} for")
+        else:
+            yield TWO_SIDED
+        yield from self.adjustment_steps()
+
+    def adjustment_steps(self) -> Iterator[Step]:
         if not self.is_adjusted:
             return
-        name, source = ADJUSTED_BY[self.pairs.adjustment]
-        how = f"{name} ({self.draft.cite(source)})" if source else name
-        what = "P-values and intervals" if self.pairs.adjustment == "max-t" else "P-values"
-        where = "within each family of comparisons"
-        if self.pairs.adjustment != self.draft.options.adjust:
-            where = "where the correlation of the tests was not known"
-        self.draft.closing.append(f"{what} were adjusted by {how} {where}.")
+        what = "p-values and intervals" if self.pairs.adjustment == "max-t" else "p-values"
+        opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])} for"
+        counts = f"pairs of {self.compared}"
+        if self.pairs.kind not in ("conditions", "strata") or self.has_standalone:
+            counts = f"comparisons across {self.names.strata}"
+        yield Step(Place.ADJUSTMENT, f"the number of {counts}", opening)
 
-    def describe(self, subject: str) -> None:
-        """Say in the methods which tests there were, and how they were sided and adjusted."""
-        records = self.draft.records
-        records.add_tests(
-            "Differences in {} were", subject, (row.record for row in self.pairs.rows)
-        )
-        self.describe_adjustment()
-        if self.pairs.tested:
-            records.add_sides(subject, _claim(self.pairs.hypothesis, self.pairs.is_ratio))
-
-
-def _signed(value: float) -> str:
-    return f"{value + 0:g}".replace("-", "−")
-
-
-def _claim(hypothesis: Hypothesis, is_ratio: bool) -> str:
-    """What a one-sided test would show."""
-    if hypothesis.alternative == "two-sided":
-        return ""
-    goal = "non-inferiority: " if hypothesis.margin else ""
-    how, null = ("divided by", hypothesis.null + 1) if is_ratio else ("minus", hypothesis.null)
-    relation = "above" if hypothesis.alternative == "greater" else "below"
-    return f"{goal}the first {how} the second is {relation} {_signed(null)}"
-
-
-def sidedness(hypothesis: Hypothesis, *, is_ratio: bool = False) -> str:
-    claim = _claim(hypothesis, is_ratio)
-    if not claim:
-        return ""
-    return (
-        f"Tests are one-sided ({claim}); intervals are two-sided, so a test is judged at half the "
-        "level."
-    )
-
-
-def legend(families: Sequence[PrintedFamily], subject: str = "") -> str:
-    """How p is adjusted. `subject` is for a table that has only one column of p-values."""
-    sizes = {len(family.pairs.tested) for family in families if family.pairs.tested}
-    size = counted(max(sizes, default=0), "comparison")
-    if len(families) > 1:
-        size = f"up to {size} in each block" if len(sizes) > 1 else f"{size} in each block"
-    how = f"not adjusted ({size})"
-    if any(family.is_adjusted for family in families):
-        how = f"adjusted by {ADJUSTED_BY[families[0].pairs.adjustment][0]} for {size}"
-    lead = f"{subject} is {how}" if subject else capital(how)
-    return f"{lead}. Bold: p < {families[0].style.alpha:g}."
-
-
-def named_tests(rows: Iterable[ComparisonRow], *, beside: bool = True) -> list[str]:
-    """The footnotes that name these pairs' tests, and the classical ones `beside` our own."""
-    tested = [(row, row.record) for row in rows if row.record]
-    names = [name for name, _ in Counter(name_of_test(test) for _, test in tested).most_common()]
-    if not names:
-        return []
-    others = "".join(f"; for some pairs, {name}" for name in names[1:])
-    footnotes = [f"By {names[0]}{others}."]
-    classical = [
-        test for row, test in tested if row.is_small_sample and not math.isnan(row.pvalue_classical)
-    ]
-    if classical:
-        elsewhere = "The data table of the comparisons has the classical p-values."
-        footnotes.append(classical_meaning(classical) if beside else elsewhere)
-    return footnotes
+    def heading(self, ci: str) -> str:
+        return f"{capital(self.word)} ({ci})"

@@ -3,12 +3,14 @@
 import math
 
 from rocstrata.report.markup import sentence
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
 from rocstrata.results.curves import SingleCurves
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.names import Names
-from rocstrata.sections.overall import cells_of_test
+from rocstrata.sections.overall import DF, cells_of_test
 from rocstrata.sections.tables import TableBuilder
 
 
@@ -32,10 +34,11 @@ def _show_fits(draft: Draft, names: Names, part: SingleCurves) -> None:
         line |= cells_of_test(draft, row.goodness_of_fit, "χ²")
     footnote = (
         "Pearson's χ² on categories pooled to at least 5 expected cases of each class, taking "
-        "cases as independent; a small p means a poor fit. SE = standard error; df = degrees of "
-        "freedom."
+        "cases as independent; a small p-value means a poor fit."
     )
-    draft.show("parameters", "Precision and goodness of the fit", table, [footnote], main=True)
+    has_errors = any(row.se_a is not None for row in part.fits)
+    footnotes = [footnote, "SE: standard error." if has_errors else "", DF]
+    draft.show("parameters", "Precision and goodness of the fit", table, footnotes, main=True)
 
 
 def _show_partial_areas(draft: Draft, names: Names, part: SingleCurves) -> None:
@@ -48,14 +51,14 @@ def _show_partial_areas(draft: Draft, names: Names, part: SingleCurves) -> None:
         line[f"Partial area ({draft.ci})"] = draft.cells.interval(*area.interval, why)
         line[f"Standardized ({draft.ci})"] = draft.cells.interval(*standardized.interval, why)
     footnote = (
-        "Standardized = McClish's form, in which chance is 0.5 and a perfect curve 1. A group "
+        "Standardized: McClish's form, in which chance is 0.5 and a perfect curve 1. A group "
         "without a fitted curve has its empirical partial area."
     )
     title = f"Partial area for false-positive fractions from 0 to {fpf:g}"
-    draft.show("partial_areas", title, table, [footnote], main=True)
-    draft.records.add_intervals("partial areas", (row.record for row, _ in part.partial_areas))
-    method = f"Partial areas up to a false-positive fraction of {fpf:g} were also standardized"
-    draft.describe(method, ["McClish 1989"])
+    method = f"partial areas to a false-positive fraction of {fpf:g} were also standardized"
+    steps = [Step(Place.MEASURES, f"{method} (McClish 1989)")]
+    steps += interval_steps((row for row, _ in part.partial_areas), "partial areas", draft.options)
+    draft.show("partial_areas", title, table, [footnote], main=True, methods=steps)
 
 
 def _show_youden(draft: Draft, names: Names, part: SingleCurves) -> None:
@@ -73,7 +76,7 @@ def _show_youden(draft: Draft, names: Names, part: SingleCurves) -> None:
         line["Sensitivity"], line["Specificity"] = rate(row.sensitivity), rate(row.specificity)
         line["Index"] = draft.cells.number(row.youden)
     footnote = (
-        "A score at the threshold is called positive. It maximizes the Youden index, "
+        "A score at the threshold counts as positive. It maximizes the Youden index, "
         "sensitivity + specificity − 1, on these cases, so on new cases it will do less well."
     )
     draft.show("youden", "Youden point", table, [footnote], main=True)

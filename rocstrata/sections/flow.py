@@ -6,15 +6,21 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.phrases import series
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place
 from rocstrata.report.table import Cell
 from rocstrata.results.flow import Flow
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.tables import Named, TableBuilder
+from rocstrata.sections.verdicts import with_evidence
 
-NOT_IN_MEASURES = "Indeterminate results are left out of the measures of accuracy."
-_BLANKS = "In a test of yes and no, a blank counts as one."
+NOT_IN_MEASURES = (
+    "Indeterminate results are counted by the true class, and left out of the measures."
+)
+_BLANKS = "For a yes/no test, a missing result counts as indeterminate."
 _MOST_CLASSES = 6
 _MOST_STATED = 4
 _KEPT = {
@@ -59,7 +65,7 @@ def _flow(part: Flow, draft: Draft) -> None:
         by_class = {None: negative + positive, "negative": negative, "positive": positive}
         of_these[f"Indeterminate for {draft.label(rate.key.condition)}"] = by_class
     if of_these:
-        footnotes.append("A condition's indeterminate results count whether or not the case stays.")
+        footnotes.append("Indeterminate results are counted whether or not the case stays.")
     table = TableBuilder("Step")
     for step, counts in (steps | of_these).items():
         line = table.add_line(_step_name(step))
@@ -98,25 +104,22 @@ def _figure(steps: Steps, classes: Sequence[str], of_these: Steps) -> pd.DataFra
 
 def _show_indeterminate(draft: Draft, rows: Sequence[EstimateRow]) -> None:
     cells = draft.cells_of_shares
-    table = TableBuilder("Condition")
+    table = TableBuilder(capital(draft.nouns.model()))
     for row in rows:
         line = table.add_line(draft.label(row.key.condition))
         line["Results"] = Cell() if row.n is None else cells.count(row.n)
         line["Indeterminate, negative"] = cells.count(row.n_negative or 0)
         line["Indeterminate, positive"] = cells.count(row.n_positive or 0)
         line[f"Rate ({draft.ci})"] = cells.interval(*row.interval, sentence(row.reason))
-    footnote = f"{NOT_IN_MEASURES} They are counted by their truth. {_BLANKS}"
-    draft.show("indeterminate", "Indeterminate results by condition", table, [footnote])
+    title, footnotes = "Indeterminate results", [NOT_IN_MEASURES, _BLANKS]
+    draft.show("indeterminate", title, table, footnotes)
     highest = sorted(rows, key=lambda row: -row.estimate)[:_MOST_STATED]
-    rates = [
-        f"{cells.style.interval(*r.interval)} for {draft.label(r.key.condition)}" for r in highest
-    ]
+    rates = [with_evidence(cells.style, row) for row in highest]
+    if len(rows) > 1:
+        names = (draft.nouns.spoken(row.key.condition) for row in highest)
+        rates = [f"{rate} for {name}" for rate, name in zip(rates, names, strict=True)]
     others = ", and no higher for the others" if len(rows) > _MOST_STATED else ""
-    draft.state(
-        f"The rate of indeterminate results ({draft.ci}) was {series(rates)}{others}. They are "
-        "left out of the measures of accuracy."
-    )
-    draft.describe(
-        "Indeterminate results were left out of the measures of accuracy; their rate is among the "
-        "results of cases with a truth"
-    )
+    text = f"the proportion of indeterminate results was {series(rates)}{others}"
+    steps = list(interval_steps(highest, "indeterminate results", draft.options))
+    draft.state(Statement(text, topics=["indeterminate"], methods=steps))
+    draft.describe(Place.CASES, "indeterminate results were excluded from the measures of accuracy")

@@ -1,19 +1,20 @@
 """What is said of follow-up and of verification."""
 
-import math
-
 import pandas as pd
 
 from rocstrata.phrases import counted, listing, series
+from rocstrata.report.markup import sentence
+from rocstrata.report.methods import Place
 from rocstrata.results import AtHorizon
 from rocstrata.results.follow_up import AreaOverTime, Unobserved
+from rocstrata.sections.curves import bands
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.nouns import plural
 
 
 @section.register
 def _at_horizon(part: AtHorizon, draft: Draft) -> None:
-    if math.isfinite(part.horizon):
-        draft.when = f"time {part.horizon:g}"
+    draft.when = draft.nouns.time(part.horizon)
     for inner in part.parts:
         draft.add(inner)
     draft.when = ""
@@ -24,7 +25,7 @@ def _unobserved(part: Unobserved, draft: Draft) -> None:
     if part.horizon is None:
         _verification(part, draft)
     else:
-        _follow_up(part, part.horizon, draft)
+        _follow_up(part, draft)
     if rare := [row.fewest_verified for row in part.heavy if row.fewest_verified is not None]:
         draft.warn(
             f"A few cases decide the result: where at most half were verified, one class has "
@@ -33,7 +34,7 @@ def _unobserved(part: Unobserved, draft: Draft) -> None:
         )
     elif part.heavy:
         worst = max(part.heavy, key=lambda row: row.share)
-        when = "" if part.horizon is None else f" at time {part.horizon:g}"
+        when = f" at {draft.when}" if draft.when else ""
         remedy = "Verify more cases" if part.horizon is None else "Pass an earlier --horizon"
         draft.warn(
             f"A few cases decide the result{when}: weights reach {worst.weight:.0f}, and "
@@ -43,62 +44,66 @@ def _unobserved(part: Unobserved, draft: Draft) -> None:
 
 
 def _verification(part: Unobserved, draft: Draft) -> None:
-    unverified = counted(part.counts["n_unverified"], "case")
-    columns = [draft.label(column) for column in part.verified_by]
+    unverified = draft.nouns.cases(part.counts["n_unverified"])
+    columns = [draft.options.labels(column) for column in part.verified_by]
     draft.account(f"Not verified: {unverified}. The others are weighted by {listing(columns)}.")
     draft.describe(
-        f"As {unverified} had no verified truth, each verified case was weighted by one over the "
-        f"share that was verified among those with its {listing(columns, quote=False)} "
-        f"({draft.cite('Begg and Greenes 1983', 'Alonzo and Pepe 2005')}). That assumes that "
-        "nothing else decided who was verified. Variances included that of the weights"
+        Place.DESIGN,
+        f"because {unverified} had no reference standard, the others were weighted by the inverse "
+        f"of their probability of verification given {series(columns)} (Begg and Greenes 1983; "
+        "Alonzo and Pepe 2005), which assumes that nothing else decided verification",
     )
 
 
-def _follow_up(part: Unobserved, horizon: float, draft: Draft) -> None:
-    counts = [counted(part.counts["n_events"], "event")]
+def _follow_up(part: Unobserved, draft: Draft) -> None:
+    event, censored = draft.options.disease or "the event", part.counts["n_censored"]
+    counts = [f"{draft.nouns.cases(part.counts['n_events'])} had {event}"]
     if part.counts["n_competing"]:
-        counts.append(counted(part.counts["n_competing"], "competing event"))
-    counts.append(counted(part.counts["n_censored"], "censored case"))
-    when = f"By time {horizon:g}" if math.isfinite(horizon) else "In all"
-    draft.account(f"{when}, there were {series(counts)}.")
-    draft.describe(f"{when}, there were {series(counts)}")
-    if math.isfinite(horizon):
-        draft.describe(
-            "At a horizon, cases with the event were positive, and those with a competing event or "
-            "with none by then negative. Each was weighted by one over its Kaplan-Meier chance of "
-            "not being censored, within the group that was evaluated "
-            f"({draft.cite('Blanche et al. 2013', 'Gerds and Schumacher 2006')}). Variances "
-            "included that of the weights"
-        )
-    at_time = f"At time {horizon:g}, censoring" if math.isfinite(horizon) else "Censoring"
+        counts.append(f"{part.counts['n_competing']:,} had a competing event")
+    counts.append(f"{censored:,} {'was' if censored == 1 else 'were'} censored")
+    text = f"{f'by {draft.when}' if draft.when else 'during follow-up'}, {series(counts)}"
+    draft.account(sentence(text))
+    draft.describe(Place.CASES, text)
+    if draft.when and not draft.nouns.time_unit:
+        draft.note("The unit of time is not known. To name it, pass --time-unit, such as years.")
+    if draft.when and part.counts["n_competing"]:
+        draft.describe(Place.DESIGN, "those with a competing event counted as free of the event")
+    if part.counts["n_competing"] and any(
+        "follow-up" in m.outcomes for m in draft.measures.values()
+    ):
+        draft.describe(Place.CHECKS, "for concordance, a competing event ended follow-up")
     if part.strata > 1:
+        curves = "Kaplan-Meier curves within quintiles of the score"
+        if len(draft.direction.conditions) > 1:
+            curves += " (the combination of the models' ranks that best predicted censoring)"
+        assumption = "that censoring was independent of risk within each"
+    else:
+        curves, assumption = "the Kaplan-Meier curve", "independent censoring"
+    if draft.when or part.strata > 1:
         draft.describe(
-            f"{at_time} was estimated within quintiles of the score. Where there were several "
-            "models, that score was the combination of their ranks that best predicted censoring. "
-            "Quintiles were merged where too few cases remained at risk. Within each, censoring "
-            "was assumed to be unrelated to risk"
+            Place.DESIGN,
+            f"censoring was handled by inverse probability weighting (Gerds and Schumacher 2006; "
+            f"Blanche et al. 2013) with {curves}, assuming {assumption}",
         )
-    elif math.isfinite(horizon):
-        draft.describe(f"{at_time} was taken as unrelated to risk")
     if part.strata == 1:
         draft.warn(
-            f"{at_time} could not be estimated within quintiles of the score, as too few cases "
-            "remain at risk. It was taken as unrelated to risk. Pass an earlier --horizon."
+            f"{draft.timed('Censoring')} could not be estimated within quintiles of the score, as "
+            "too few cases remain at risk. It was taken as unrelated to risk. Pass an earlier "
+            "--horizon."
         )
 
 
 @section.register
 def _area_over_time(part: AreaOverTime, draft: Draft) -> None:
-    title = "The area under the ROC curve for an event by each time"
-    details = (
-        f"Up to two curves have their pointwise {draft.style.level} bands. The scores are those of "
-        "the last horizon."
-    )
+    details = bands(draft, len(draft.direction.conditions)).lstrip()
+    if part.risks_by is not None:
+        details += f" The scores are the risks at {draft.nouns.time(part.risks_by)}."
+    unit = draft.nouns.time_unit
+    axis = f"Time ({plural(unit)})" if unit else "Time"
 
     def figure() -> pd.DataFrame:
-        points = draft.labelled(part.points(), "series")
-        if part.risks_by is not None:
-            points["series"] += f" (risk by {part.risks_by:g})"
-        return points.assign(panel="", kind="curve", x_label="Time")
+        return draft.labelled(part.points()).assign(panel="", kind="curve", x_label=axis)
 
-    draft.draw("over_time", title, figure, "AUC", details)
+    title = "Area under the ROC curve (AUC) for an event by each time"
+    is_main = len(set(draft.options.horizon)) != 1
+    draft.draw("over_time", title, figure, "AUC", details.lstrip(), main=is_main, topic="overall")

@@ -3,7 +3,9 @@
 import math
 
 from rocstrata.phrases import listing, series
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.summary import (
     Disparities,
@@ -13,9 +15,17 @@ from rocstrata.results.summary import (
     MeanOverKinds,
 )
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.names import distinct
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
 _AUDIT = 5  # from so many groups, the worst is hard to see in their table
+_SIMULTANEOUS = Step(
+    Place.GROUPS,
+    "intervals for the worst subgroup and for the largest gap were simultaneous, at Šidák's and "
+    "Tukey's levels, and the gap's limits came from those of each subgroup (adapted from Zou and "
+    "Donner 2008)",
+)
 
 
 def _worst_and_gap(draft: Draft, row: DisparityRow) -> tuple[Cell, Cell]:
@@ -28,87 +38,92 @@ def _worst_and_gap(draft: Draft, row: DisparityRow) -> tuple[Cell, Cell]:
 def _disparities(part: Disparities, draft: Draft) -> None:
     if not part.rows:
         return
-    table = TableBuilder("Measure", "Factor", "Condition")
-    for row in part.rows:
+    rows = [row for row in part.rows if not draft.is_aside(row.layout)] or part.rows
+    table = TableBuilder("Measure", "Factor", capital(draft.nouns.model()))
+    for row in rows:
         names = draft.names(row.layout)
         line = table.add_line(capital(names.quantity), names.heading, names.condition(row.key))
         line["Worst group"] = Cell(draft.label(row.worst))
         worst, gap = _worst_and_gap(draft, row)
         line |= {f"Estimate ({draft.ci})": worst, f"Largest gap ({draft.ci})": gap}
     footnotes = [
-        "Largest gap = between the highest and the lowest group. The intervals hold for all tested "
-        "groups at once, since the data chose these. A gap whose interval starts at 0 may be "
-        "chance."
+        "Largest gap: between the highest and the lowest group. The intervals hold for all tested "
+        "groups at once, because the data chose these groups."
     ]
-    untested = list(dict.fromkeys(draft.label(name) for row in part.rows for name in row.untested))
+    untested = list(dict.fromkeys(draft.label(name) for row in rows for name in row.untested))
     if untested:
         footnotes.append(f"Left out, as too small to test: {listing(untested, most=6)}.")
-    is_audit = max(row.groups for row in part.rows) >= _AUDIT and not draft.options.sites
-    factors = series(list(dict.fromkeys(draft.names(row.layout).heading for row in part.rows)))
-    title = draft.timed(f"The worst group and the largest gap, by {factors}")
-    draft.show("disparities", title, table, footnotes, main=is_audit)
+    is_audit = max(row.groups for row in rows) >= _AUDIT and not draft.options.sites
+    factors = distinct([draft.names(row.layout).subject for row in rows])
+    title = draft.timed(f"The worst group and the largest gap by {factors}")
+    draft.show("disparities", title, table, footnotes, main=is_audit, methods=[_SIMULTANEOUS])
     if is_audit:
-        _state_audit(draft, max(part.rows, key=lambda row: (row.gap_low > 0, row.groups)), untested)
+        _state_audit(draft, max(rows, key=lambda row: (row.gap_low > 0, row.groups)), untested)
 
 
 def _state_audit(draft: Draft, row: DisparityRow, untested: list[str]) -> None:
-    names, (worst, gap) = draft.names(row.layout), _worst_and_gap(draft, row)
-    groups = "tested groups" if untested else "groups"
-    draft.state(
-        f"Of {row.groups} {groups} by {names.heading}, '{draft.label(row.worst)}' had the worst "
-        f"{names.quantity}{names.suffix(row.key)}: {worst.text}. The largest gap was {gap.text}."
+    names, style = draft.names(row.layout), draft.style_of(row.layout.measure)
+    gaps = style.of_differences
+    groups = "tested subgroups" if untested else "subgroups"
+    text = (
+        f"of the {row.groups} {groups} by {names.subject}, {names.spoken_group(row.key)} had the "
+        f"worst {names.quantity}{names.suffix(row.key)} ({style.number(row.estimate)}; "
+        f"simultaneous {style.limits(row.ci_low, row.ci_high)}), and the largest gap between "
+        f"subgroups was {gaps.in_words(row.gap)}"
     )
+    evidence = f"simultaneous {gaps.limits(row.gap_low, row.gap_high)}"
+    draft.state(Statement(text, evidence, topics=["disparities"], is_optional=True))
     if untested:
         draft.warn(
             f"The audit leaves out {listing(untested, most=6)}, which could not be tested and may "
             "be worse than the worst. Merge groups, or lower --min-cases."
         )
-    draft.describe("The worst group's interval was simultaneous over the groups, by Šidák's level")
-    draft.describe(
-        "That of the largest gap was simultaneous over their pairs, by Tukey's, with each pair's "
-        "limits recovered from its two intervals (adapted from "
-        f"{draft.cite('Zou and Donner 2008')})"
-    )
 
 
 @section.register
 def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
     names, side = draft.names(part.layout), draft.options.shared
-    draft.account(f"Each group of {names.heading} has all the {side}.")
+    draft.account(f"Each group by {names.subject} has all the {side}.")
     if part.layout.measure.prevalence_is != "ignored" and draft.options.prevalence is None:
         draft.warn(
             f"{capital(names.quantity)} depends on the prevalence, so with --shared a group's "
             "size changes it. Compare the groups by their area, or by sensitivity."
         )
     draft.describe(
-        f"Each group was set against all the {side}; tests between the groups, and the variance of "
-        "their mean, allowed for the correlation that this brings"
+        Place.DESIGN,
+        f"each group was compared with all the {side}, and the tests and the variance of the "
+        "groups' mean allowed for the resulting correlation",
     )
 
 
 @section.register
 def _endpoints(part: Endpoints, draft: Draft) -> None:
     cells, verdict = CellFormatter(draft.style.sided("greater")), part.verdict
-    first, second = draft.label(verdict.key.condition), draft.label(verdict.versus.condition)
+    names = draft.names(verdict.layout)
+    first, second = names.spoken(verdict.key), names.spoken(verdict.versus)
     order = f"{first} minus {second}"
     new, standard = draft.new_and_standard(first, second)
     table = TableBuilder("Endpoint")
     for row in [*part.rows, verdict]:
         if row is verdict:
-            line = table.add_line("All")
+            line = table.add_line("All endpoints")
         else:
             line = table.add_line(capital(_quantity(draft, row)))
             line["Margin"] = Cell(_margin(draft, row), numeric=True)
             differences = CellFormatter(draft.style_of(row.layout.measure).of_differences)
-            note = "A ratio." if row.is_ratio else ""
+            note = "A ratio, not a difference." if row.is_ratio else ""
             effect = differences.interval(row.difference, row.ci_low, row.ci_high, note, row.null)
             line[f"Difference ({draft.ci})"] = effect
-        line |= {"p": cells.pvalue(row.pvalue), "Passed": Cell("yes" if row.passed else "no")}
+        line |= {
+            cells.style.p: cells.pvalue(row.pvalue),
+            "Met": Cell("Yes" if row.passed else "No"),
+        }
+    claims = ["non-inferiority" if row.margin else "superiority" for row in part.rows]
     footnote = (
-        f"Differences are {order}. Each test is one-sided, at {cells.style.alpha:g}: of "
-        "non-inferiority, or with a margin of 0, of superiority. All = the largest p."
+        f"Differences are {order}. One-sided tests of {distinct(claims)}, at a significance level "
+        f"of {cells.style.alpha:g}. The p-value for all endpoints is the largest of theirs."
     )
-    title = draft.timed(f"Co-primary endpoints, {new} against {standard}")
+    title = draft.timed(f"Co-primary endpoints for {new} compared with {standard}")
     draft.show("endpoints", title, table, [footnote], main=True)
     if len(part.rows) == 1:
         draft.warn(
@@ -116,15 +131,17 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
             "the others with --measure NAME, or with --margin NAME=X."
         )
     _state_endpoints(draft, part, new, standard)
-    draft.describe(
-        "Each co-primary endpoint had to pass its own one-sided test, so none was adjusted for the "
-        "others"
-    )
+    text = "all co-primary endpoints had to be met, so they were not adjusted for one another"
+    draft.describe(Place.ADJUSTMENT, text)
 
 
 def _quantity(draft: Draft, row: EndpointRow) -> str:
-    quantity = draft.names(row.layout).quantity
-    return f"{quantity} over the sites" if row.layout.design == "sites" else quantity
+    quantity = draft.names(row.layout).compared_quantity
+    return (
+        f"{quantity} over the {plural(draft.nouns.site)}"
+        if row.layout.design == "sites"
+        else quantity
+    )
 
 
 def _margin(draft: Draft, row: EndpointRow) -> str:
@@ -132,17 +149,16 @@ def _margin(draft: Draft, row: EndpointRow) -> str:
 
 
 def _state_endpoints(draft: Draft, part: Endpoints, new: str, standard: str) -> None:
-    def claim(row: EndpointRow) -> str:
-        if not row.margin:
-            return f"superior in {_quantity(draft, row)}"
-        return f"non-inferior in {_quantity(draft, row)} (margin {_margin(draft, row)})"
-
-    pvalue = part.verdict.pvalue
-    p = "" if math.isnan(pvalue) else f" ({draft.style.sided('greater').p_equals(pvalue)})"
-    if part.verdict.passed:
-        claims = series([claim(row) for row in part.rows])
-        outcome = f"met every co-primary endpoint{p}: it is {claims}"
-    else:
-        failed = " or ".join(claim(row) for row in part.rows if not row.passed)
-        outcome = f"did not meet the co-primary endpoints{p}: it is not shown {failed}"
-    draft.state(f"Against {standard}, {new} {outcome}.", leads=True)
+    pvalue, every = part.verdict.pvalue, "both" if len(part.rows) == 2 else "all"
+    p = "" if math.isnan(pvalue) else f"one-sided {draft.style.sided('greater').p_equals(pvalue)}"
+    endpoints = f"{every} co-primary endpoints" if len(part.rows) > 1 else "the primary endpoint"
+    text = f"{new} met {endpoints}"
+    if not part.verdict.passed:
+        failed = [
+            f"{'non-inferiority' if row.margin else 'superiority'} in {_quantity(draft, row)}"
+            for row in part.rows
+            if not row.passed
+        ]
+        were = "were" if len(failed) > 1 else "was"
+        text = f"{new} did not meet {endpoints}, because {series(failed)} {were} not shown"
+    draft.state(Statement(text, p, f"Compared with {standard}", ["endpoints"]), leads=True)

@@ -8,10 +8,12 @@ import pandas as pd
 from rocstrata.inference.keys import ALL
 from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place
 from rocstrata.report.table import Cell
 from rocstrata.results.soft import BORDERLINE, CRISP, Hardened, SoftConfusion
-from rocstrata.sections.at_cutoff import PREDICTIVE_VALUES
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.nouns import plural
+from rocstrata.sections.soft import PREDICTIVE_VALUES
 from rocstrata.sections.tables import Named, TableBuilder
 
 
@@ -21,7 +23,7 @@ def _confusion(part: SoftConfusion, draft: Draft) -> None:
         return
     title = f"The soft confusion matrix, by the {part.rows[0].key.operator} operator"
     if part.layout.cases.runs > 1:
-        title += ", averaged over the iterations"
+        title += f", averaged over the {plural(draft.nouns.run)}"
     draft.draw("soft_confusion", title, partial(_figure, draft, part))
 
 
@@ -42,7 +44,7 @@ def _hardened(part: Hardened, draft: Draft) -> None:
     rule = "the largest membership"
     if part.threshold is not None:
         rule = f"a membership of at least {part.threshold:g}"
-    draft.describe(f"For the classical measures, each sample was given the class with {rule}")
+    draft.describe(Place.CHECKS, f"for the crisp measures, each sample took the class with {rule}")
     suffix = draft.names(part.layout).suffix(part.loss.key)
     _show_matrix(draft, part, rule, suffix)
     _show_proportions(draft, part, suffix)
@@ -50,7 +52,7 @@ def _hardened(part: Hardened, draft: Draft) -> None:
 
 def _show_matrix(draft: Draft, part: Hardened, rule: str, suffix: str) -> None:
     is_mean, is_weighted = part.iterations > 1, part.layout.cases.is_weighted
-    mean = " on average over the iterations" if is_mean else ""
+    mean = f" on average over the {plural(draft.nouns.run)}" if is_mean else ""
     loss = (
         f"Hardening discards {draft.style.number(part.loss.discarded, 1 if is_mean else 0)} of "
         f"{part.loss.n:,.0f} samples{suffix}{mean}, whose reference or prediction has no single "
@@ -92,14 +94,14 @@ def _show_proportions(draft: Draft, part: Hardened, suffix: str) -> None:
     causes = {
         "clustering": cases.clusters,
         "weights": cases.is_weighted,
-        "the spread between iterations": cases.runs > 1,
+        f"the variation between {plural(draft.nouns.run)}": cases.runs > 1,
     }
     present = [cause for cause, is_there in causes.items() if is_there]
     widened = f", widened for {series(present)}" if present else ""
-    footnotes = [f"{PREDICTIVE_VALUES}; CI = Wilson confidence interval{widened}."]
+    footnotes = [f"{PREDICTIVE_VALUES}.", f"Wilson intervals{widened}."]
     if cases.runs > 1:
-        what = "share" if cases.is_weighted else "count"
-        footnotes.append(f"Each {what} is that of the measure's median iteration.")
-    title = f"Classical measures after hardening{suffix}"
+        what = "proportion" if cases.is_weighted else "count"
+        footnotes.append(f"Each {what} is that of the measure's median {draft.nouns.run}.")
+    title = f"Crisp measures after hardening{suffix}"
     draft.show("hardened", title, table, footnotes, main=True)
-    draft.describe(f"Proportions have Wilson intervals ({draft.cite('Wilson 1927')}){widened}")
+    draft.describe(Place.CHECKS, f"the crisp measures had Wilson intervals (Wilson 1927){widened}")

@@ -1,267 +1,215 @@
-"""The words for each record of a method: its name in a footnote, and its sentence."""
+"""The words for each record of a method: in a footnote, in the methods, and in the full record."""
 
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
-from rocstrata.choices import Inference
 from rocstrata.inference.method import ENOUGH_ERRORS, Departure, Method
-from rocstrata.phrases import listing, series
-
-Cite = Callable[..., str]  # from sources to their short forms; see `Draft.cite`
+from rocstrata.options import Options
+from rocstrata.phrases import series
+from rocstrata.report.methods import Place, Record, Step
+from rocstrata.results.rows import ComparisonRow, EstimateRow, TestRow
 
 
 class MethodName(NamedTuple):
-    name: str
-    sources: tuple[str, ...] = ()
-    is_adapted: bool = False
-
-    def cited(self, cite: Cite) -> str:
-        if not self.sources:
-            return self.name
-        lead = "adapted from " if self.is_adapted else ""
-        return f"{self.name} ({lead}{cite(*self.sources)})"
+    name: str  # "{paired}" stands for the design of a pair
+    source: str = ""  # short forms that `references.toml` has
+    details: str = ""  # for the full record
 
 
-def _named(name: str, *sources: str, adapted: bool = False) -> MethodName:
-    return MethodName(name, sources, adapted)
-
-
-TESTS = {
-    "independent": _named("a z test on separate estimates"),
-    "bivariate": _named(
-        "a z test on the joint bivariate-binormal fit", "Metz, Herman and Roe 1998"
+_DELTA_METHOD = "standard errors and covariances from the delta method (influence values)"
+_TESTS = {
+    "independent": MethodName("{paired} z test"),
+    "score": MethodName("{paired} z test"),
+    "influence": MethodName("{paired} z test", details=_DELTA_METHOD),
+    "separate_fits": MethodName(
+        "{paired} z test",
+        "adapted from Hanley and McNeil 1983",
+        "the correlation of the two separate fits estimated from influence values",
     ),
-    "delong": _named("DeLong's test", "DeLong et al. 1988"),
-    "influence": _named("a z test on separate estimates, correlated by their influence values"),
-    "separate_fits": _named(
-        "a z test on the two fits and their correlation", "Hanley and McNeil 1983", adapted=True
+    "bivariate": MethodName(
+        "ROCKIT's {paired} z test", "Metz, Herman and Roe 1998", "a joint fit of both curves"
     ),
-    "cluster": _named("a z test with influence values summed per cluster", "Obuchowski 1997"),
-    "score": _named("a z test on separate estimates"),
-    "runs": _named("a t test that counts both cases and runs", "Hillis 2014", adapted=True),
-    "refitted": _named(
-        "a z test corrected for overlapping training sets", "Nadeau and Bengio 2003", adapted=True
+    "delong": MethodName("DeLong's test", "DeLong et al. 1988"),
+    "cluster": MethodName(
+        "z test for clustered data", "Obuchowski 1997", "influence values summed per cluster"
     ),
-    "corrected_t": _named("the corrected resampled t test", "Nadeau and Bengio 2003"),
-    "least_squares": _named(
-        "a z test on estimates that pool shared and unshared cases by least squares"
+    "runs": MethodName("t test over cases and runs", "adapted from Hillis 2014"),
+    "refitted": MethodName(
+        "z test corrected for overlapping training sets", "adapted from Nadeau and Bengio 2003"
     ),
-    "newcombe": _named("Newcombe's score interval and test", "Newcombe 1998b"),
-    "tango": _named(
-        "Tango's interval and its score test, which is McNemar's", "Tango 1998", "McNemar 1947"
+    "corrected_t": MethodName("corrected resampled t test", "Nadeau and Bengio 2003"),
+    "least_squares": MethodName(
+        "{paired} z test", details="shared and unshared cases pooled by least squares"
     ),
-    "newcombe_correlated": _named(
-        "a score interval and test on effective sizes and the estimates' correlation",
-        *("Newcombe 1998c", "Zou and Donner 2008", "Korn and Graubard 1998"),
-        adapted=True,
+    "newcombe": MethodName("Newcombe's score test", "Newcombe 1998b", "its interval"),
+    "tango": MethodName("McNemar's test", "McNemar 1947", "Tango's score interval (Tango 1998)"),
+    "newcombe_correlated": MethodName(
+        "{paired} score test",
+        "adapted from Zou and Donner 2008",
+        "effective sample sizes (Korn and Graubard 1998) and the estimates' correlation "
+        "(Newcombe 1998c)",
     ),
-    "student": _named("a t test (Student's for paired cases, and Welch's for others)"),
-    "obuchowski_rockette": _named("the Obuchowski-Rockette method"),
-    "u_statistic": _named("a t test on the unbiased variance from U-statistics"),
-    "bootstrap": _named("a z test on the standard error from the same bootstrap resamples"),
-    "homogeneity": _named("a Wald χ² test"),
-    "trend": _named("a z test of the weighted least-squares slope on the bins' order"),
-    "interaction": _named("a Wald χ² test"),
+    "student": MethodName("{paired} t test", details="Welch's degrees of freedom if unpaired"),
+    "obuchowski_rockette": MethodName(
+        "Obuchowski-Rockette test", "Obuchowski and Rockette 1995; Hillis 2007"
+    ),
+    "u_statistic": MethodName("t test on the unbiased variance", "Gallas et al. 2009"),
+    "bootstrap": MethodName("z test with bootstrap standard errors"),
+    "homogeneity": MethodName("Wald test of homogeneity"),
+    "trend": MethodName("z test for trend", details="the weighted least-squares slope"),
+    "interaction": MethodName("Wald test of interaction"),
 }
 _INTERVALS = {
-    "wald": _named("Wald intervals"),
-    "student": _named("Student's t intervals"),
-    "corrected_t": _named("corrected resampled t intervals", "Nadeau and Bengio 2003"),
-    "wilson": _named("Wilson's", "Wilson 1927"),
-    "korn_graubard": _named(
-        "Wilson's on the effective number of cases",
-        *("Wilson 1927", "Korn and Graubard 1998"),
-        adapted=True,
+    "wald": MethodName("Wald intervals"),
+    "student": MethodName("t intervals"),
+    "corrected_t": MethodName("corrected resampled t intervals", "Nadeau and Bengio 2003"),
+    "wilson": MethodName("Wilson intervals", "Wilson 1927"),
+    "korn_graubard": MethodName(
+        "Wilson intervals on the effective sample size", "adapted from Korn and Graubard 1998"
     ),
-    "hillis": _named("Hillis' t intervals", "Hillis 2007"),
+    "hillis": MethodName("t intervals", "Hillis 2007"),
+    "bootstrap": MethodName("bootstrap-t intervals", "Efron and Tibshirani 1993"),
 }
-# What our own methods have in common is said once for a measure, and the rest where it was used.
-_COMMON = {
-    Departure.SCORE: "took the variance at the hypothesized value (shrunk toward a cautious model)",
-    Departure.SMALL_CLASSES: "used a t distribution for small classes",
-    Departure.JACKKNIFE: "took the variance and the degrees of freedom of t from the jackknife",
-    Departure.EFFECTIVE_SIZES: "counted clustered or weighted cases by their effective number",
-}
+_DESIGNS = {"paired": "paired ", "partially_paired": "partially paired ", "unpaired": "unpaired "}
 _DEPARTURES = {
-    Departure.FEW_CLUSTERS: "with a t distribution on the number of clusters less one, or on fewer "
-    "where they are unequal",
-    Departure.RUNS: "with a t distribution on Welch's degrees of freedom for the runs",
-    Departure.BIAS: "centered on the jackknife-corrected mean, and widened to hold the estimate",
-    Departure.HALF_CASE: "with half a case added to each cell where one was empty",
-    Departure.AGREEMENT: "with a score bound where two conditions agreed on every case",
-    Departure.SAME_CASES: "with rocstrata's own correction for a reliability from the same cases",
-    Departure.UNSEEN: "with the variance of one more of the rare, heavily weighted cases",
-    Departure.FLOOR: "with a floor on each variance",
+    Departure.SCORE: "the variance at the hypothesized value, shrunk toward a conservative model",
+    Departure.SMALL_CLASSES: "a t distribution for small classes",
+    Departure.JACKKNIFE: "the variance and degrees of freedom from the jackknife",
+    Departure.EFFECTIVE_SIZES: "effective sample sizes for clustered or weighted cases",
+    Departure.FEW_CLUSTERS: "degrees of freedom from the number of clusters",
+    Departure.RUNS: "Welch's degrees of freedom for the runs",
+    Departure.BIAS: "a jackknife correction for bias",
+    Departure.HALF_CASE: "half a case added to each cell where one was empty",
+    Departure.AGREEMENT: "a score bound where both sides agreed on every case",
+    Departure.SAME_CASES: "a correction for reliabilities estimated from the same cases",
+    Departure.UNSEEN: "the variance of one more rare, heavily weighted case",
+    Departure.FLOOR: "a lower bound on each variance",
 }
-SMALL_SAMPLE_TEST = "rocstrata's own small-sample test"
-CLASSICAL_P = "Classical p"
-SAME_CASES = "p, same cases"
-SAME_CASES_MEANING = "p, same cases = the p-value if r came from neighbors among these cases."
-SAME_CASES_CORRECTED = "With rocstrata's own correction for a reliability from the same cases."
-_RULE = (
-    f"Published methods were used where every estimate involved rested on at least {ENOUGH_ERRORS} "
-    "errors (for an area or another share, the smaller class's effective size times the distance "
-    "from 0 or 1), and rocstrata's own small-sample methods otherwise"
+_SMALL_SAMPLES = "small-sample methods, described in the rocstrata manual, were used instead"
+_FEW_ERRORS = (
+    f"where fewer than {ENOUGH_ERRORS} errors were expected (for an area, the size of the smaller "
+    "class times 1 − AUC)"
 )
-_BIAS_EXCEPTED = ", and for any mean over findings that is biased"
+_AT_ANY_SIZE = {
+    Departure.BIAS: "where a mean over findings was biased",
+    Departure.AGREEMENT: "where two results agreed on every case",
+}
+SAME_CASES = "p, same cases"
+SAME_CASES_MEANING = (
+    f"{SAME_CASES}: the p-value that holds if reliability was estimated from these same cases."
+)
+_SAME_CASES_STEP = Step(
+    Place.CHECKS,
+    "because reliability was estimated from the same cases, tests between strata used the "
+    "correction described in the rocstrata manual",
+)
+TWO_SIDED = Step(
+    Place.SIDES, "all tests were two-sided", beside_others="all other tests were two-sided"
+)
 
 
-def _test(method: Method) -> MethodName:
+def _test(row: ComparisonRow | TestRow) -> MethodName:
     """A method that is not listed above is called by its key."""
-    return TESTS.get(method.key, MethodName(method.key))
+    assert row.record is not None
+    method = _TESTS.get(row.record.key, MethodName(row.record.key))
+    design = row.design if isinstance(row, ComparisonRow) else ""
+    return method._replace(name=method.name.replace("{paired} ", _DESIGNS.get(design, "")))
 
 
-def name_of_classical_test(method: Method) -> str:
-    return _test(method).name
+def name_of_test(row: ComparisonRow | TestRow) -> str:
+    """For a footnote: the test itself, or the one that a small-sample test stands in for."""
+    return _test(row).name
 
 
-def name_of_test(method: Method) -> str:
-    return SMALL_SAMPLE_TEST if method.basis == "small-sample" else name_of_classical_test(method)
+def with_article(test: str) -> str:
+    if "'s " in test:
+        return test
+    return f"{'an' if test[0] in 'uO' else 'a'} {test}"
 
 
-def classical_meaning(methods: Iterable[Method]) -> str:
-    """The footnote of the column that stands beside our own p-values."""
-    names = dict.fromkeys(name_of_classical_test(method) for method in methods)
-    return (
-        f"{CLASSICAL_P} = by {' or '.join(names)}, which can reject too often where errors are few."
-    )
+def interval_steps(
+    rows: Iterable[EstimateRow], subject: str, options: Options, *, within: str = ""
+) -> Iterator[Step]:
+    """`within` names the strata of these rows. There the sentence on small samples says enough."""
+    opening = f"the {100 * options.confidence_level:.10g}% confidence intervals (CIs) were"
+    opening = _placed(opening, within, options)
+    for method in _merged(row.record for row in rows if row.record):
+        name = _INTERVALS.get(method.key, MethodName(method.key))
+        if method.basis == "small-sample":
+            name = MethodName("small-sample intervals")
+        elif method.key == "wald" and Departure.RUNS in method.departures:
+            name = MethodName("t intervals")
+        record = Record(f"confidence interval {within}".rstrip(), _in_full(name, method))
+        is_minor = bool(within) and method.basis == "small-sample"
+        yield Step(Place.INTERVALS, _cited(name, method), opening, subject, is_minor, record=record)
+        yield from _small_sample_steps(method, options)
 
 
-def small_sample_intervals(methods: dict[str, Method | None]) -> str:
-    """The footnote that names the rows whose intervals are ours."""
-    small_sample = [
-        name for name, method in methods.items() if method and method.basis == "small-sample"
-    ]
-    if not small_sample:
-        return ""
-    which = ""
-    if len(small_sample) < len(methods):
-        has_commas = any("," in name for name in small_sample)
-        which = f" for {listing(small_sample, most=6, quote=has_commas)}"
-    return f"Intervals are rocstrata's own small-sample ones{which}."
+def steps_of_tests(
+    rows: Iterable[ComparisonRow | TestRow],
+    subject: str,
+    options: Options,
+    *,
+    compared: str,
+    place: Place = Place.TESTS,
+    within: str = "",
+) -> Iterator[Step]:
+    """`compared` is what the tests are between, such as 'models'."""
+    by_name: dict[MethodName, list[Method]] = {}
+    for row in rows:
+        if row.record:
+            by_name.setdefault(_test(row), []).append(row.record)
+    for test, methods in by_name.items():
+        for method in _merged(methods):
+            is_small_sample, words = method.basis == "small-sample", with_article(test.name)
+            name = test._replace(
+                name=f"a small-sample form of {words}" if is_small_sample else words
+            )
+            record = Record(f"comparison of {compared} {within}".rstrip(), _in_full(name, method))
+            opening = _placed(f"{compared} were compared using", within, options)
+            is_minor = is_small_sample and bool(within)
+            yield Step(place, _cited(name, method), opening, subject, is_minor, record=record)
+            yield from _small_sample_steps(method, options)
+            if Departure.SAME_CASES in method.departures:
+                yield _SAME_CASES_STEP
 
 
-def _details(method: Method) -> list[str]:
-    """Of a published method all, and of ours those that are not common to them."""
-    details = [text for item, text in _DEPARTURES.items() if item in method.departures]
-    if method.basis == "classical" and method.link != "identity":
-        return [f"on the {method.link} scale", *details]
-    return details
-
-
-def _interval_text(method: Method, cite: Cite) -> str:
-    if method.basis == "small-sample":
-        return ", ".join(["rocstrata's own small-sample intervals", *_details(method)])
-    return ", ".join(
-        [_INTERVALS.get(method.key, MethodName(method.key)).cited(cite), *_details(method)]
-    )
-
-
-def _test_text(method: Method, cite: Cite) -> str:
-    lead = "rocstrata's own small-sample form of " if method.basis == "small-sample" else ""
-    return ", ".join([lead + _test(method).cited(cite), *_details(method)])
-
-
-def _tests_text(methods: list[Method], cite: Cite) -> str:
-    """The published tests, and then ours, which need not name them again."""
-    published = [method for method in methods if method.basis == "classical"]
-    small_sample = [method for method in methods if method.basis != "classical"]
-    keys = {method.key for method in published}
-    if not small_sample or not keys >= {method.key for method in small_sample}:
-        return _either(f"by {_test_text(method, cite)}" for method in methods)
-    details = dict.fromkeys(text for method in small_sample for text in _details(method))
-    form = f"rocstrata's own small-sample form of {'that test' if len(keys) == 1 else 'these'}"
-    return f"{_tests_text(published, cite)}; or by {', '.join([form, *details])}"
-
-
-def _common_text(methods: Iterable[Method]) -> str:
-    """How our own methods among these depart from the published ones."""
-    small_sample = [method for method in methods if method.basis == "small-sample"]
-    links = sorted({method.link for method in small_sample} - {"identity"})
-    departures = {item for method in small_sample for item in method.departures}
-    steps = [f"worked on the {link} scale" for link in links]
-    steps += [text for item, text in _COMMON.items() if item in departures]
-    return series(steps) if steps else ""
-
-
-@dataclass
-class Records:
-    """The methods that were used, by what they were used for, and then by measure."""
-
-    inference: Inference
-    level: str
-    cite: Cite
-    intervals: dict[str, list[Method]] = field(default_factory=dict)
-    tests: dict[tuple[str, str], list[Method]] = field(default_factory=dict)
-    sides: dict[str, dict[str, None]] = field(default_factory=dict)
-
-    def add_intervals(self, quantity: str, methods: Iterable[Method | None]) -> None:
-        self.intervals.setdefault(quantity, []).extend(set(filter(None, methods)))
-
-    def add_tests(self, subject: str, quantity: str, methods: Iterable[Method | None]) -> None:
-        """`subject` has a place for the quantity, as in 'Differences in {}'."""
-        self.tests.setdefault((subject, quantity), []).extend(set(filter(None, methods)))
-
-    def add_sides(self, quantity: str, claim: str) -> None:
-        """`claim` is what a one-sided test shows; a two-sided one has none."""
-        self.sides.setdefault(claim, {})[quantity] = None
-
-    def sentences(self) -> list[str]:
-        """Each measure's methods once; measures with the same methods share a sentence."""
-        quantities: dict[tuple[str, str], list[str]] = {}
-        for quantity, methods in self.intervals.items():
-            if methods:
-                text = _either(_interval_text(method, self.cite) for method in _merged(methods))
-                subject = f"The {self.level} confidence intervals of {{}} were"
-                quantities.setdefault((subject, text), []).append(quantity)
-        for (subject, quantity), methods in self.tests.items():
-            if methods:
-                text = _tests_text(_merged(methods), self.cite)
-                quantities.setdefault((f"{subject} assessed", text), []).append(quantity)
-        used = {quantity: list(methods) for quantity, methods in self.intervals.items()}
-        for (_, quantity), methods in self.tests.items():
-            used.setdefault(quantity, []).extend(methods)
-        for quantity, methods in used.items():
-            if text := _common_text(methods):
-                subject = "For {}, the small-sample methods, as far as the data called for it,"
-                quantities.setdefault((subject, text), []).append(quantity)
-        sentences = [
-            f"{lead.format(series(names))} {text}." for (lead, text), names in quantities.items()
-        ]
-        every = [method for methods in used.values() for method in methods]
-        return [*self._rule(every), *sentences, *self._sidedness()]
-
-    def _rule(self, methods: list[Method]) -> list[str]:
-        if self.inference != "auto" or all(method.basis == "classical" for method in methods):
-            return []
-        is_biased = any(Departure.BIAS in method.departures for method in methods)
-        return [f"{_RULE}{_BIAS_EXCEPTED}." if is_biased else f"{_RULE}."]
-
-    def _sidedness(self) -> list[str]:
-        sentences = [
-            f"Tests of {series(list(names))} were one-sided ({claim})."
-            for claim, names in self.sides.items()
-            if claim
-        ]
-        if sentences:
-            return [
-                *sentences,
-                "Intervals are two-sided, so those tests were judged at half the level.",
-            ]
-        return ["Tests were two-sided."] if self.sides else []
-
-
-def _either(texts: Iterable[str]) -> str:
-    first, *others = dict.fromkeys(texts)
-    return f"{first}; or, where that did not apply, {'; or '.join(others)}" if others else first
+def _placed(opening: str, within: str, options: Options) -> str:
+    """What holds within each site must not be taken for the method of their summary."""
+    return f"{within}, {opening}" if within and options.sites else opening
 
 
 def _merged(methods: Iterable[Method]) -> list[Method]:
-    """One for each kind, with every departure that any of them made; the published ones first."""
+    """One of each kind, with every departure that any of them made."""
     kinds: dict[Method, Method] = {}
-    for method in methods:
-        link = method.link if method.basis == "classical" else ""
-        kind = Method(method.key, method.basis, link)
+    for method in dict.fromkeys(methods):
+        kind = Method(method.key, method.basis, method.link)
         kinds[kind] = kinds.get(kind, kind).departing(*method.departures)
-    return sorted(kinds.values(), key=lambda method: (method.basis, method.key, method.link))
+    return list(kinds.values())
+
+
+def _cited(name: MethodName, method: Method) -> str:
+    text = name.name
+    if method.basis == "classical" and method.link != "identity":
+        text += f" on the {method.link} scale"
+    return f"{text} ({name.source})" if name.source else text
+
+
+def _in_full(name: MethodName, method: Method) -> str:
+    text = _cited(name, method)
+    if method.basis == "small-sample" and method.link not in ("identity", ""):
+        text += f" on the {method.link} scale"
+    details = [words for item, words in _DEPARTURES.items() if item in method.departures]
+    details = list(filter(None, [name.details, *details]))
+    return f"{text}, with {series(details)}" if details else text
+
+
+def _small_sample_steps(method: Method, options: Options) -> Iterator[Step]:
+    if method.basis == "classical":
+        return
+    reasons = [_FEW_ERRORS] if options.inference == "auto" else []
+    reasons += [why for departure, why in _AT_ANY_SIZE.items() if departure in method.departures]
+    if options.inference == "small-sample":
+        reasons = ["wherever they applied"]
+    for reason in reasons:
+        yield Step(Place.SMALL_SAMPLES, reason, _SMALL_SAMPLES)

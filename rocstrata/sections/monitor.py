@@ -7,13 +7,15 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.phrases import counted, listing
+from rocstrata.report.content import Statement
+from rocstrata.report.methods import Place
 from rocstrata.report.table import Cell
 from rocstrata.results.monitor import PeriodRow, Periods
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.tables import Named, TableBuilder
 
 _HEADINGS = ("No neighbor", "Mean r")
-_PANELS = ("No-neighbor share", "Mean reliability")
+_PANELS = ("Proportion without a neighbor", "Mean reliability")
 _TOO_FEW = "Too few cases have a reliability, or it does not vary."
 _FEWEST_BASELINE = 30
 
@@ -24,23 +26,26 @@ def _periods(part: Periods, draft: Draft) -> None:
     _note_baseline(draft, rows[0])
     periods = counted(len(rows) - 1, "period")
     clustering = ", allowing for clustering" if part.is_clustered else ""
-    methods = [
-        "Each period was compared with the baseline by Fisher's exact test for the no-neighbor "
-        f"share and the Mann-Whitney test for reliability{clustering}.",
-        f"P-values were adjusted by Holm's method ({draft.cite('Holm 1979')}) over all {periods} "
-        "and both measures, so the chance of any false alarm is at most "
-        f"{style.percent(style.alpha, 1)}.",
-    ]
-    draft.methods += methods
-    title = "No-neighbor share and mean reliability by period"
-    footnotes = [*methods, "CI = confidence interval. Bold: shifted."]
-    draft.show("monitor", title, _table(draft, rows), footnotes)
+    draft.describe(
+        Place.TESTS,
+        "each period was compared with the baseline using Fisher's exact test for the proportion "
+        f"without a neighbor and the Mann-Whitney test for reliability{clustering}",
+    )
+    adjusted = f"adjusted with Holm's method (Holm 1979) over all {periods} and both measures"
+    draft.describe(Place.ADJUSTMENT, f"p-values were {adjusted}")
+    footnote = (
+        f"Fisher's exact test and the Mann-Whitney test against the baseline{clustering}, adjusted "
+        f"with Holm's method, so the chance of any false alarm is at most "
+        f"{style.percent(style.alpha, 1)}."
+    )
+    title = "Proportion without a neighbor and mean reliability by period"
+    draft.show("monitor", title, _table(draft, rows), [footnote], main=True)
+    text = f"no shift from the baseline was found in {periods}"
     if shifted := [row.period for row in rows if row.shifted]:
-        draft.state(f"The population has shifted in {listing(shifted, quote=False)}.")
-    else:
-        draft.state(f"No shift from the baseline was found in {periods}.")
-    title = f"Each period with its {draft.ci}, against the baseline and its band"
-    draft.draw("monitor", title, partial(_figure, rows, style.alpha))
+        text = f"the population shifted in {listing(shifted, quote=False)}"
+    draft.state(Statement(text, topics=["monitor"]))
+    details = f"Bars are {draft.ci}s. The dashed line and its band are for the baseline."
+    draft.draw("monitor", title, partial(_figure, rows, style.alpha), details=details, main=True)
 
 
 def _note_baseline(draft: Draft, row: PeriodRow) -> None:

@@ -1,16 +1,17 @@
-"""What a layout's measure, conditions and strata are called in print. --label applies here."""
+"""What a layout's measure, models and strata are called in tables and in sentences."""
 
-import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
 from rocstrata.inference.keys import ALL, MACRO, Key
-from rocstrata.options.labels import Renaming
 from rocstrata.options.values import exact
 from rocstrata.phrases import series
+from rocstrata.report.markup import capital
+from rocstrata.results.direction import Direction
 from rocstrata.results.layout import Cutoff, Layout
+from rocstrata.sections.nouns import Nouns, plural
 
-_MOST_NAMED = 4
+_MOST_NAMED = 3
 
 Ratings = Mapping[str, Mapping[float, str]]  # by condition, its ratings in words
 
@@ -18,29 +19,27 @@ Ratings = Mapping[str, Mapping[float, str]]  # by condition, its ratings in word
 @dataclass(frozen=True, eq=False)
 class Names:
     layout: Layout
-    label: Renaming
+    nouns: Nouns
     ratings: Ratings
+    direction: Direction
 
     # The measure
 
     @property
     def measure(self) -> str:
         """Without its cut-off or its time."""
-        title = self.layout.measure.title
-        # Several values of a case are named by the file.
-        return self.label(title) if self.layout.cases.outcome == "value" else title
+        return self.nouns.measure(self.layout.measure)
 
     @property
     def timeless_quantity(self) -> str:
+        """Such as 'macro sensitivity'."""
         layout, name = self.layout, self.measure
-        if layout.cutoff:
-            name = f"{name} at {self.cutoff}"
-            if layout.cutoff.is_corrected:
-                name = f"optimism-corrected {name}"
+        if layout.cutoff and layout.cutoff.is_corrected:
+            name = f"optimism-corrected {name}"
         if self._is_mean_of_cases:
             name = f"mean {name}"
         if layout.cases.exclusive and layout.cutoff:
-            # Each class is called by a cut-off of its own, and not as the most probable.
+            # Each class is predicted by a cut-off of its own, and not as the most probable.
             name = f"one-against-rest {name}"
         if layout.cases.is_micro:
             return f"micro {name}"
@@ -49,16 +48,17 @@ class Names:
         return name
 
     @property
-    def quantity(self) -> str:
-        """What is estimated, such as 'macro sensitivity at 0.5 and time 2'."""
-        if not self.when:
-            return self.timeless_quantity
-        return f"{self.timeless_quantity} {'and' if self.layout.cutoff else 'at'} {self.when}"
+    def short_quantity(self) -> str:
+        """With its time, for where the cut-off is said apart."""
+        return self.nouns.at_time(self.timeless_quantity, self.layout.cases.horizon)
 
     @property
-    def mean_quantity(self) -> str:
-        """Its mean over readers or sites. The quantity of a value per case says 'mean' already."""
-        return self.quantity if self._is_mean_of_cases else f"mean {self.quantity}"
+    def quantity(self) -> str:
+        """What is estimated, such as '5-year sensitivity at a cut-off of 0.5'."""
+        return self.at_cutoff(self.short_quantity)
+
+    def at_cutoff(self, text: str) -> str:
+        return f"{text} at {self.cutoff}" if self.cutoff else text
 
     @property
     def _is_mean_of_cases(self) -> bool:
@@ -66,32 +66,45 @@ class Names:
 
     @property
     def compared_quantity(self) -> str:
-        return self.mean_quantity if self.of_readers else self.quantity
+        return f"mean {self.quantity}" if self.of_readers else self.quantity
 
     @property
     def when(self) -> str:
-        horizon = self.layout.cases.horizon
-        return f"time {horizon:g}" if horizon is not None and math.isfinite(horizon) else ""
+        return self.nouns.time(self.layout.cases.horizon)
 
     @property
     def cutoff(self) -> str:
-        assert self.layout.cutoff is not None
-        return self.name_of_cutoff(self.layout.cutoff)
+        """Empty where there is none, as for results that are a yes or a no."""
+        cutoff = self.layout.cutoff
+        if cutoff is None or cutoff.is_decision or (self.layout.are_yes_no and not cutoff.rule):
+            return ""
+        return self.name_of_cutoff(cutoff)
 
     def name_of_cutoff(self, cutoff: Cutoff) -> str:
+        """Such as 'a cut-off of 0.3'."""
         if cutoff.rule:
-            return f"the cut-off by {cutoff.rule}"
-        if cutoff.is_decision:
-            return cutoff.label
+            aim, _, target = cutoff.rule.partition("=")
+            return f"the cut-off for a {aim} of {target}" if target else "the Youden cut-off"
         values = {}
         for condition, value in cutoff.by_condition.items():
             word = self.ratings.get(condition, {}).get(value)
-            values[self.label(condition)] = f"'{word}'" if word else exact(value)
+            values[self.nouns.spoken(condition)] = f"'{word}'" if word else exact(value)
+        noun = "risk threshold" if self.layout.measure.figure == "decision" else "cut-off"
         if len(set(values.values())) > 1:
-            return ", ".join(f"{name} = {value}" for name, value in values.items())
-        return next(iter(values.values()), cutoff.label)
+            return f"{noun}s of {series([f'{value} for {name}' for name, value in values.items()])}"
+        return f"a {noun} of {next(iter(values.values()), cutoff.label)}"
 
-    # The conditions
+    @property
+    def scope(self) -> str:
+        """What a sentence on all cases begins with: its cut-off, and the cases that it is of."""
+        parts = [f"at {self.cutoff}"] if self.cutoff else []
+        if self.layout.strata.shared:
+            parts.append(f"on average over the groups by {self.subject}")
+        elif self.layout.cases.has_blanks and self.nouns.options.pairing == "shared":
+            parts.append(f"among the {self.nouns.units} that the {self.plural} shared")
+        return capital(", ".join(parts))
+
+    # The models
 
     @property
     def of_readers(self) -> bool:
@@ -99,66 +112,100 @@ class Names:
 
     @property
     def noun(self) -> str:
-        """What one condition is."""
-        return "modality" if self.of_readers else "condition"
+        """What one of the compared things is: a model, a test or a modality."""
+        return self.nouns.model("modality" if self.of_readers else "")
 
     @property
     def plural(self) -> str:
-        return "modalities" if self.of_readers else "conditions"
+        return plural(self.noun)
 
-    def condition(self, key: Key, noun: str = "modality") -> str:
-        """A reader study numbers its modalities, and a bare number needs its `noun`."""
-        name = self.label(key.condition)
-        return numbered(noun, name) if self.of_readers else name
+    def condition(self, key: Key, noun: str = "") -> str:
+        """For a table or a figure. A bare number needs its noun."""
+        return numbered(capital(noun or self.noun), self.nouns.label(key.condition))
+
+    def spoken(self, key: Key, noun: str = "") -> str:
+        """For a sentence."""
+        return numbered(noun or self.noun, self.nouns.spoken(key.condition))
+
+    def in_order(self, keys: Iterable[Key]) -> list[Key]:
+        """The reference comes first, and the others keep their order."""
+        reference = self.direction.reference_among([key.condition for key in self.layout.compared])
+        return sorted(keys, key=lambda key: key.condition != reference)
 
     @property
     def conditions(self) -> str:
         """For a title: their names, or how many they are."""
-        names = [self.condition(key) for key in self.layout.compared]
-        return series(names) if len(names) <= _MOST_NAMED else f"{len(names)} {self.plural}"
+        names = [self.spoken(key) for key in self.in_order(self.layout.compared)]
+        return series(names) if len(names) <= _MOST_NAMED else f"the {len(names)} {self.plural}"
 
     def suffix(self, key: Key) -> str:
-        """For the title of a table about one condition."""
-        return f" ({self.condition(key)})" if self.layout.has_conditions else ""
+        """For the title of a table about one model."""
+        return f" for {self.spoken(key)}" if self.layout.has_conditions else ""
 
     # The strata
 
     @property
-    def heading(self) -> str:
+    def subject(self) -> str:
+        """What the strata are of, within a sentence."""
         strata = self.layout.strata
-        return self.label(strata.heading) if strata.factor else strata.heading
+        return (
+            self.nouns.options.labels(strata.heading) if strata.factor else strata.heading.lower()
+        )
 
     @property
-    def subject(self) -> str:
-        """The heading, within a sentence."""
-        return self.heading if self.layout.strata.factor else self.heading.lower()
+    def heading(self) -> str:
+        is_plain_word = self.subject.islower() and "_" not in self.subject
+        return capital(self.subject) if is_plain_word else self.subject
 
     @property
     def by(self) -> str:
-        """For a title: the column whose groups the strata are."""
-        return f" by {self.subject}" if self.layout.strata.factor else ""
+        """For a title."""
+        return f" by {self.subject}" if self.layout.strata.names else ""
+
+    @property
+    def strata(self) -> str:
+        """What they are called, in the plural."""
+        strata = self.layout.strata
+        if strata.are_sites:
+            return plural(self.nouns.site)
+        if strata.by_task:
+            return plural(self.subject)
+        return "subgroups" if strata.factor else "strata"
+
+    @property
+    def topic(self) -> str:
+        """That of the tables, figures and sentences on these strata."""
+        return f"{self.layout.strata.heading} {self.when}"
 
     def stratum(self, key: Key) -> str:
         strata = self.layout.strata
         if strata.by_task:
-            return "Macro mean" if key.task == MACRO else self.label(str(key.task))
+            return "Macro mean" if key.task == MACRO else self.nouns.label(str(key.task))
         if strata.by_reader:
             return self._reader(key.reader)
         if key.group != ALL:
-            return self.label(key.group)
-        return "Mean" if strata.shared else "All cases"
+            return self.nouns.label(key.group)
+        return "Mean" if strata.shared else f"All {self.nouns.units}"
+
+    def spoken_group(self, key: Key) -> str:
+        """Such as 'site A'. A label, or a name that has that word already, stands alone."""
+        labels = self.nouns.options.labels
+        noun = labels(key.factor) if key.factor else "stratum"
+        name = labels(key.group)
+        return name if name != key.group or noun.lower() in name.lower() else f"{noun} {name}"
 
     def _reader(self, reader: str | None) -> str:
         model = self.layout.panels[ALL].standalone
         if reader is None:
             return "Mean of readers" if model else "Mean"
-        return f"{self.label(reader)} (standalone)" if reader == model else self.label(reader)
+        name = self.nouns.label(reader)
+        return f"{name} (standalone)" if reader == model else name
 
     # One estimate
 
     @property
     def stub_headings(self) -> list[str]:
-        return self._needed("Condition", self.heading)
+        return self._needed(capital(self.noun), self.heading)
 
     def stub(self, key: Key) -> list[str]:
         """What tells one estimate's line from the others."""
@@ -168,8 +215,8 @@ class Names:
         if not self.layout.strata.by_reader:
             return ", ".join(self.stub(key))
         if key.reader is None:
-            return self.condition(key)
-        return f"{numbered('reader', self.label(key.reader))} in {self.condition(key)}"
+            return self.spoken(key)
+        return f"{numbered('reader', self.nouns.label(key.reader))} in {self.spoken(key)}"
 
     def _needed(self, condition: str, stratum: str) -> list[str]:
         if not self.layout.strata.names:
@@ -180,3 +227,13 @@ class Names:
 def numbered(noun: str, name: str) -> str:
     """'reader 1' for a bare number, and any other name as it is."""
     return f"{noun} {name}" if name.isdigit() else name
+
+
+def the(quantity: str) -> str:
+    """'the AUC', but "Harrell's C"."""
+    return quantity if quantity.partition(" ")[0].endswith("'s") else f"the {quantity}"
+
+
+def distinct(texts: Sequence[str]) -> str:
+    """'a, b and c', each once."""
+    return series(list(dict.fromkeys(texts)))

@@ -2,13 +2,15 @@
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 from functools import partial
 
 import pandas as pd
 
 from rocstrata.inference.keys import ALL, Key
-from rocstrata.phrases import series
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import MeasureResult
@@ -16,23 +18,12 @@ from rocstrata.results.rows import TestRow
 from rocstrata.results.summary import Subgroups
 from rocstrata.sections.draft import Draft, plotted, section
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.methods import (
-    SAME_CASES,
-    SAME_CASES_CORRECTED,
-    SAME_CASES_MEANING,
-    SMALL_SAMPLE_TEST,
-)
-from rocstrata.sections.names import Names
+from rocstrata.sections.methods import SAME_CASES, SAME_CASES_MEANING, TWO_SIDED, steps_of_tests
+from rocstrata.sections.names import Names, distinct
 from rocstrata.sections.tables import Line, TableBuilder
 
-_MOST_NAMED = 4
 _MOST_STATED = 3  # pairs of one factor
-_DF = "df = degrees of freedom."
-_SUBJECTS = {
-    "homogeneity": "Homogeneity in {} was",
-    "trend": "The trend in {} across the reliability bins was",
-    "interaction": "Whether the differences in {} changed with a factor was",
-}
+DF = "df: degrees of freedom."
 
 
 def style_of_test(draft: Draft, row: TestRow) -> NumberStyle:
@@ -50,8 +41,25 @@ def cells_of_test(draft: Draft, row: TestRow, heading: str = "Statistic") -> Lin
     return {
         heading: cells.number(row.statistic, why, digits=2),
         "df": df,
-        "p": cells.pvalue(row.pvalue, why),
+        draft.style.p: replace(cells.pvalue(row.pvalue, why), is_small_sample=row.is_small_sample),
     }
+
+
+def steps_of_overall_tests(draft: Draft, names: Names, rows: Sequence[TestRow]) -> Iterator[Step]:
+    for row in rows:
+        if math.isnan(row.pvalue):
+            continue
+        compared, place = names.strata, Place.GROUPS
+        if row.test != "interaction" and (not row.key.condition or names.of_readers):
+            compared, place = names.plural, Place.TESTS
+        yield from steps_of_tests(
+            [row], names.measure, draft.options, compared=compared, place=place
+        )
+        level = style_of_test(draft, row).alpha
+        if level == draft.style.alpha:
+            yield TWO_SIDED
+        else:
+            yield Step(Place.SIDES, f"the test for trend was one-sided, at a level of {level:g}")
 
 
 def _tests_table(draft: Draft, stub: str, rows: Mapping[str, TestRow]) -> TableBuilder:
@@ -66,93 +74,61 @@ def _tests_table(draft: Draft, stub: str, rows: Mapping[str, TestRow]) -> TableB
     return table
 
 
-def _small_sample_tests(rows: Mapping[str, TestRow]) -> str:
-    """The footnote that names the rows whose tests are ours."""
-    labels = [label for label, row in rows.items() if row.is_small_sample]
-    if not labels:
-        return ""
-    which = "" if len(labels) == len(rows) else f" for: {'; '.join(labels)}"
-    return f"Errors are few, so {SMALL_SAMPLE_TEST} takes its place{which}."
-
-
-def _record(draft: Draft, names: Names, rows: Sequence[TestRow]) -> None:
-    for row in rows:
-        if row.test in _SUBJECTS:
-            draft.records.add_tests(_SUBJECTS[row.test], names.measure, [row.record])
-
-
 def add_overall_tests(result: MeasureResult, draft: Draft) -> None:
     layout, names = result.layout, draft.names(result.layout)
-    # The test of two conditions is their comparison, which has its own place.
-    rows = [row for row in result.tests if row.key.condition or len(layout.compared) > 2]
-    _record(draft, names, rows)
     if not layout.is_printed:
         return
-    labeled = {_label(names, row): row for row in rows}
-    table = _tests_table(draft, "Test", labeled)
-    footnotes = [
-        f"Homogeneity: Wald χ² test that all tested groups have the same {names.quantity}."
-    ]
+    # The test of two models is their comparison, which has its own place.
+    rows = [row for row in result.tests if row.key.condition or len(layout.compared) > 2]
+    table = _tests_table(draft, "Test", {_label(names, row): row for row in rows})
+    footnotes = [f"Homogeneity: Wald χ² test that all have the same {names.quantity}."]
     if layout.strata.cuts:
         sided = "two-sided" if draft.options.alternative == "two-sided" else "one-sided"
         footnotes.append(
-            f"Trend: {sided} z test of the slope across the reliability bins, without no-neighbor "
-            "cases; z is positive where more reliable bins are more accurate."
+            f"Trend: {sided} z test of the slope across the bins, without the cases that have no "
+            "neighbor; z is positive if the more reliable bins are the more accurate."
         )
-    if layout.origin == "same-cases":
-        footnotes.append(SAME_CASES_CORRECTED)
-    elif layout.strata.by_reliability and layout.origin is None:
-        footnotes.append(SAME_CASES_MEANING)
+    if layout.strata.by_reliability and layout.origin is None:
         _note_unknown_origin(draft, rows)
     has_both = layout.has_same_cases and layout.origin is None
     for line, row in zip(table.lines, rows, strict=True):
         if has_both and row.pvalue_same_cases is not None and not math.isnan(row.pvalue_same_cases):
             cells = CellFormatter(style_of_test(draft, row))
             line[SAME_CASES] = cells.pvalue(row.pvalue_same_cases)
-    footnotes += [_small_sample_tests(labeled), _DF]
-    title = f"Tests of {names.quantity} over all groups{names.by}"
-    draft.show("tests", title, table, footnotes, main=has_both and not layout.has_conditions)
-    if trends := [row for row in rows if row.test == "trend" and not math.isnan(row.pvalue)]:
-        _state_trend(draft, names, trends)
+            footnotes.append(SAME_CASES_MEANING)
+    draft.show(
+        "tests",
+        f"Overall tests of {names.quantity}{names.by}",
+        table,
+        [*footnotes, DF],
+        main=has_both and not layout.has_conditions and not draft.is_aside(layout),
+        topic=names.topic,
+        methods=steps_of_overall_tests(draft, names, rows),
+    )
 
 
 def show_anova_tests(result: MeasureResult, draft: Draft) -> None:
     """A reader study's test that all its means are equal."""
     names = draft.names(result.layout)
-    label = "Model against readers" if result.layout.panels[ALL].standalone else "Modality"
+    is_standalone = result.layout.panels[ALL].standalone
+    label = "Model against readers" if is_standalone else capital(names.noun)
     rows = {
-        f"{label} in {draft.label(row.key.condition)}" if row.key.condition else label: row
+        f"{label} in {names.spoken(row.key)}" if row.key.condition else label: row
         for row in result.tests
     }
-    footnotes = ["The hypothesis is that the means are equal.", _DF]
-    title = f"Global test of {names.quantity}"
-    draft.show("tests", title, _tests_table(draft, "Test", rows), footnotes)
+    footnotes = ["The null hypothesis is that all means are equal.", DF]
+    title, table = f"Overall test of {names.quantity}", _tests_table(draft, "Test", rows)
+    methods = steps_of_overall_tests(draft, names, result.tests)
+    draft.show("tests", title, table, footnotes, methods=methods)
 
 
 def _label(names: Names, row: TestRow) -> str:
     if not row.key.condition:
-        return "Homogeneity of conditions"
-    label = "Trend with reliability" if row.test == "trend" else "Homogeneity of strata"
+        return f"Homogeneity of {names.plural}"
+    label = (
+        f"Trend with {names.subject}" if row.test == "trend" else f"Homogeneity of {names.strata}"
+    )
     return label + names.suffix(row.key)
-
-
-def _state_trend(draft: Draft, names: Names, rows: Sequence[TestRow]) -> None:
-    layout, style = names.layout, style_of_test(draft, rows[0])
-    by_verb: dict[str, list[str]] = {}
-    for row in rows:
-        verb = "showed no significant trend"
-        if style.is_significant(row.pvalue):
-            verb = "rose" if (row.statistic > 0) == layout.measure.higher_is_better else "fell"
-        name = f"for {names.condition(row.key)} " if layout.has_conditions else ""
-        by_verb.setdefault(verb, []).append(f"{name}({style.p_equals(row.pvalue)})")
-    clauses = []
-    for verb, conditions in by_verb.items():
-        if len(conditions) > _MOST_NAMED:
-            clauses.append(f"{verb} for {len(conditions)} conditions")
-        else:
-            clauses.append(f"{verb} {series(conditions)}")
-    lead = "With rising reliability" if layout.strata.by_reliability else "With falling uncertainty"
-    draft.state(f"{lead}, {names.quantity} {', and '.join(clauses)}.")
 
 
 def _note_unknown_origin(draft: Draft, rows: Sequence[TestRow]) -> None:
@@ -169,68 +145,105 @@ def _note_unknown_origin(draft: Draft, rows: Sequence[TestRow]) -> None:
 @section.register
 def _subgroups(part: Subgroups, draft: Draft) -> None:
     layout, names = part.factors[0].layout, draft.names(part.factors[0].layout)
-    _record(draft, names, part.interactions)
+    _show_interactions(draft, names, part)
+    if draft.is_aside(layout):
+        return
+    # A summary over sites has their heterogeneity, and a figure of its own.
+    factors = [result for result in part.factors if not result.layout.strata.are_sites]
+    if not draft.is_pooled_over_sites(layout):
+        factors = list(part.factors)
+    for result in factors:
+        for row in _interactions_of(part, result)[:_MOST_STATED]:
+            _state_interaction(draft, result, row)
+    differing = [result for result in factors if result.layout.strata.factor in part.differing]
+    if differing and not layout.strata.shared:
+        columns = distinct([draft.names(result.layout).subject for result in differing])
+        draft.note(
+            f"{capital(names.quantity)} varies by {columns}, so its overall value describes only "
+            "this mix of subgroups."
+        )
+    if factors and (part.interactions or not layout.has_conditions):
+        _draw(draft, part, factors)
+
+
+def _interactions_of(part: Subgroups, result: MeasureResult) -> list[TestRow]:
+    rows = [row for row in part.interactions if row.key.factor == result.layout.strata.factor]
+    return [row for row in rows if not math.isnan(row.pvalue)]
+
+
+def _show_interactions(draft: Draft, names: Names, part: Subgroups) -> None:
     tests = {}
     for row in part.interactions:
-        factor, pair = draft.label(str(row.key.factor)), _pair(names, row)
-        tests[f"{factor}: {pair}" if pair else factor] = row
-    meaning = (
-        "Wald χ² test that the differences between the conditions are the same in every group; "
-        "df = degrees of freedom. Not adjusted."
-    )
+        factor = draft.label(str(row.key.factor))
+        tests[f"{factor}: {_pair(names, row)}" if row.versus else factor] = row
+    meaning = f"Wald χ² test that the {names.plural} differ equally in every subgroup."
     if names.of_readers:
-        meaning = (
-            f"Test that each reader's difference is the same in every group, not adjusted; {_DF}"
-        )
-    title, table = f"Tests of interaction in {names.quantity}", _tests_table(draft, "Factor", tests)
-    draft.show("interaction", title, table, [meaning, _small_sample_tests(tests)], source="tests")
-
-    for result in part.factors:
-        rows = [row for row in part.interactions if row.key.factor == result.layout.strata.factor]
-        for row in rows[:_MOST_STATED]:
-            _state_interaction(draft, names, row)
-    if part.differing and draft.headline is not None and not layout.strata.shared:
-        factors = series([draft.label(factor) for factor in part.differing])
-        draft.add_to_headline(
-            f"Groups by {factors} differ, so that describes this mix of groups only."
-        )
-
-    what = names.compared_quantity
-    families = [family for result in part.factors for family in result.families]
-    if part.interactions:
-        word = "ratio" if any(family.is_ratio for family in families) else "difference"
-        what = f"{word} in {what}"
-    if part.interactions or not layout.has_conditions:
-        factors = series([draft.names(result.layout).subject for result in part.factors])
-        title = f"{capital(what)} in each subgroup by {factors}, with its {draft.ci}"
-        draft.draw("subgroups", title, partial(_figure, draft, part), capital(what))
+        meaning = "Test that the readers' mean difference is the same in every subgroup."
+    draft.show(
+        "interaction",
+        f"Tests of interaction in {names.quantity}",
+        _tests_table(draft, "Factor", tests),
+        [meaning, DF],
+        source="tests",
+        methods=steps_of_overall_tests(draft, names, part.interactions),
+    )
 
 
 def _pair(names: Names, row: TestRow) -> str:
-    """The two conditions that a test of interaction is about, unless it is about all."""
+    """What a test of interaction is about: two models, or all."""
     if row.versus is None:
-        return ""
-    return f"{names.condition(row.key)} vs {names.condition(row.versus)}"
+        return f"the {names.plural}"
+    return f"{names.spoken(row.key)} and {names.spoken(row.versus)}"
 
 
-def _state_interaction(draft: Draft, names: Names, row: TestRow) -> None:
-    if math.isnan(row.pvalue):
-        return
-    subject = f"The differences in {names.quantity}"
-    if pair := _pair(names, row):
-        subject = f"The difference in {names.quantity} ({pair})"
-    verb = "changed" if draft.style.is_significant(row.pvalue) else "did not change significantly"
-    factor = draft.label(str(row.key.factor))
-    draft.state(f"{subject} {verb} with {factor} ({draft.style.p_equals(row.pvalue)}).")
+def _state_interaction(draft: Draft, result: MeasureResult, row: TestRow) -> None:
+    names = draft.names(result.layout)
+    word = "ratio of" if any(pairs.is_ratio for pairs in result.families) else "difference in"
+    if row.versus is None and len(result.layout.overall) > 2:
+        word = word.replace(" ", "s ")
+    verb = "varied" if draft.style.is_significant(row.pvalue) else "did not vary significantly"
+    subject = f"the {word} {names.short_quantity} between {_pair(names, row)}"
+    statement = Statement(
+        f"{subject} {verb} by {names.subject}",
+        f"test of interaction, {draft.style.p_equals(row.pvalue)}",
+        names.scope if result.layout.cutoff else "",
+        [names.topic, "subgroups"],
+        list(steps_of_overall_tests(draft, names, [row])),
+        gist=subject,
+        shorter={subject: f"{'they' if 's ' in word else 'it'} {verb} by {names.subject}"},
+    )
+    draft.state(statement)
 
 
-def _figure(draft: Draft, part: Subgroups) -> pd.DataFrame:
+def _draw(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> None:
+    names = draft.names(factors[0].layout)
+    families = [family for result in factors for family in _families(draft, result)]
+    what, details = names.compared_quantity, f"Bars are {draft.ci}s."
+    style = draft.style_of(names.layout.measure)
+    steps = [step for family in families for step in family.steps(family.rows)]
+    if families:
+        what, style = f"{families[0].word} in {what}", style.of_differences
+        details += " Filled squares mark significant differences"
+        details += ", after adjustment." if any(f.is_adjusted for f in families) else "."
+    if not names.of_readers:
+        details += f" The numbers of {draft.nouns.units} are in parentheses."
+    columns = distinct([draft.names(result.layout).subject for result in factors])
+    title, points = f"{capital(what)} by {columns}", partial(_figure, draft, part, factors)
+    draft.draw(
+        "subgroups", title, points, capital(what), details, main=True, methods=steps, style=style
+    )
+
+
+def _families(draft: Draft, result: MeasureResult) -> list[PrintedFamily]:
+    return [PrintedFamily(draft, result.layout, p) for p in result.families if p.of_conditions]
+
+
+def _figure(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> pd.DataFrame:
     points = []
-    for result in part.factors:
-        names = draft.names(result.layout)
-        tests = [row for row in part.interactions if row.key.factor == result.layout.strata.factor]
+    for result in factors:
+        names, tests = draft.names(result.layout), _interactions_of(part, result)
         heading = names.heading
-        if len(tests) == 1 and not math.isnan(tests[0].pvalue):
+        if len(tests) == 1:
             heading += f" (interaction {draft.style.p_equals(tests[0].pvalue)})"
         for key, point in sorted(_points(draft, result), key=lambda item: item[0].group != ALL):
             name, row = names.stratum(key), result.estimates.get(key)
@@ -241,16 +254,18 @@ def _figure(draft: Draft, part: Subgroups) -> pd.DataFrame:
 
 
 def _points(draft: Draft, result: MeasureResult) -> Iterator[tuple[Key, dict[str, object]]]:
-    """Each group's differences between the conditions, or else its one estimate."""
-    layout, families = result.layout, [pairs for pairs in result.families if pairs.of_conditions]
-    for pairs in families:
-        family = PrintedFamily(draft, layout, pairs)
-        for pair in pairs.rows:
-            yield pair.key, family.forest_point(pair) | {"panel": family.versus(pair)}
+    """Each group's differences between the models, or else its one estimate."""
+    layout, families = result.layout, _families(draft, result)
+    for family in families:
+        for pair in family.rows:
+            yield pair.key, family.forest_point(pair) | {"panel": family.panel(pair)}
     if families:
         return
     overall = result.estimates.get(layout.overall[0])
     for key in layout.reported_keys:
         if row := result.estimates.get(key):
             equal = overall.estimate if overall else math.nan
-            yield key, plotted(row.interval) | {"panel": "", "equal": equal}
+            yield (
+                key,
+                plotted(row.interval) | {"panel": "", "equal": equal, "tested": not row.untested},
+            )

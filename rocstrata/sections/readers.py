@@ -8,32 +8,35 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.inference.keys import ALL
-from rocstrata.inference.method import Method
-from rocstrata.phrases import counted, listing, series
+from rocstrata.phrases import counted, listing
 from rocstrata.report.markup import capital, sentence
-from rocstrata.report.table import Cell
+from rocstrata.report.methods import Place, Step
+from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.layout import Layout, LeftOutReader
 from rocstrata.results.readers import MeanCurves, ReaderAgreement, VarianceComponents, WhoRead
 from rocstrata.results.rows import EstimateRow
 from rocstrata.results.summary import MeasureSummary
+from rocstrata.sections.comparisons import precision_of
 from rocstrata.sections.draft import Draft, plotted, section
-from rocstrata.sections.estimates import add_warnings, describe_measure, meaning_of
-from rocstrata.sections.methods import small_sample_intervals
+from rocstrata.sections.estimates import add_warnings, describe_measure
+from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.names import Names, numbered
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Line, Named, TableBuilder
 
 _MOST_NAMED = 6
 _MOST_BLOCKS = 300  # of cases, in the figure of who read what
 _EFFECTS = {
-    None: "readers and cases as random",
-    "readers": "readers as fixed and cases as random",
-    "cases": "readers as random and cases as fixed",
+    None: "both readers and {cases} were treated as random",
+    "readers": "readers were treated as fixed and {cases} as random",
+    "cases": "readers were treated as random and {cases} as fixed",
 }
 _COVARIANCES = {
-    "influence": "covariances from influence values",
-    "jackknife": "covariances from the jackknife",
-    "u-statistic": "each reader weighted by the pairs of cases read",
+    "influence": "with covariances from influence values",
+    "jackknife": "with covariances from the jackknife",
+    "u-statistic": "with unbiased variances from U-statistics, as in iMRMC (Gallas et al. 2009; "
+    "Obuchowski et al. 2012)",
 }
 _COMPONENTS = {
     "var_reader": "Reader",
@@ -52,60 +55,54 @@ _COEFFICIENTS = {
 
 
 def add_means(result: MeasureResult, draft: Draft) -> None:
-    """The methods, notes and sentence of the readers' means. The summary has their table."""
+    """The methods, notes and figure of the readers' means. The summary has their table."""
     layout, names = result.layout, draft.names(result.layout)
     means = [row for row in result.estimates.values() if row.key.reader is None]
     _describe_panels(draft, names, means)
-    if not layout.reports_overall:
+    if not layout.reports_overall or draft.is_aside(layout):
         return
     panel = layout.panels[ALL]
     readings = {names.name(key): row for key, row in result.estimates.items() if row.tested}
-    describe_measure(draft, result, readings.values())
+    describe_measure(draft, result)
     _describe_analysis(draft, result)
     add_warnings(draft, readings, readings)
     # An empty cell in one reader's ratio does not touch the mean, and has its footnote.
     if not panel.is_ratio_of_rates:
         _note_statuses(draft, readings)
 
-    values = []
-    for row in means:
-        if not math.isnan(row.estimate):
-            modality = f" for {names.condition(row.key)}" if len(means) > 1 else ""
-            values.append(draft.style.interval(*row.interval) + modality)
-    outcome = f"was {series(values[:_MOST_NAMED])}" if values else "had no value"
-    readers = counted(panel.size, "reader")
-    draft.state(f"Over {readers}, the mean {names.quantity} ({draft.ci}) {outcome}.")
-    title = f"Each reader's {names.quantity} by modality, and the readers' mean with its {draft.ci}"
-    points = partial(_readers_figure, draft, [*readings.values(), *means])
-    draft.draw("readers", title, points, capital(names.quantity))
+    title = f"{capital(names.quantity)} of each reader by {names.noun}"
+    details = f"The black bars are the readers' means with their {draft.ci}s."
+    points = partial(_readers_figure, draft, names, [*readings.values(), *means])
+    is_main = layout.is_first_measure or layout.are_yes_no
+    draft.draw("readers", title, points, capital(names.quantity), details, main=is_main)
 
 
 def _describe_panels(draft: Draft, names: Names, means: Sequence[EstimateRow]) -> None:
-    """Who is left out, and which intervals the means have."""
+    """Who is left out, and what is unusual about the means."""
     layout = names.layout
 
     def place(group: str, word: str) -> str:
-        return "" if group == ALL else f" {word} {names.heading} = {draft.label(group)}"
+        return "" if group == ALL else f" {word} {names.subject} = {draft.label(group)}"
 
     groups = [ALL] if layout.reports_overall else layout.strata.names
     for group in groups:
         if group not in layout.panels:
             draft.note(
-                f"In {names.heading} = {draft.label(group)}, fewer than two readers have enough "
+                f"In {names.subject} = {draft.label(group)}, fewer than two readers have enough "
                 "cases in every modality, so it has no row."
             )
         elif left_out := layout.panels[group].left_out:
             note_left_out(draft, left_out, place(group, "of"))
     if any(panel.is_ratio_of_rates for panel in layout.panels.values()):
         draft.describe(
-            "The readers' mean likelihood ratio was that of their mean sensitivity and mean "
-            "specificity, and its logarithm was analyzed by the delta method"
+            Place.MEASURES,
+            "the readers' mean likelihood ratio was that of their mean sensitivity and mean "
+            "specificity",
         )
     for row in means:
         if (row.variance_unbiased or 0) < 0:
             subject = f"the mean {names.quantity} of {names.condition(row.key)}"
             draft.warn(f"For {subject}{place(row.key.group, 'in')}, {row.reason}.")
-    draft.records.add_intervals(f"the readers' mean {names.measure}", (row.record for row in means))
 
 
 def note_left_out(draft: Draft, readers: Sequence[LeftOutReader], within: str = "") -> None:
@@ -114,28 +111,26 @@ def note_left_out(draft: Draft, readers: Sequence[LeftOutReader], within: str = 
     named = [
         f"'{label(reader)}' (in '{label(modality)}', {why})" for reader, modality, why in readers
     ]
-    text = (
+    say = draft.note if within else draft.warn
+    say(
         f"Left out of the analysis{within}, because every modality needs a value: reader "
         f"{listing(named, quote=False)}."
     )
-    say = draft.note if within else draft.warn
-    say(text)
-    draft.methods.append(text)
+    who = listing((numbered("reader", label(item.reader)) for item in readers), quote=False)
+    text = f"we excluded {who} from the analysis{within}, because every modality needs an estimate"
+    draft.describe(Place.CASES, text)
 
 
 def _describe_analysis(draft: Draft, result: MeasureResult) -> None:
-    sources = ["Obuchowski and Rockette 1995", "Hillis 2007"]
-    if result.layout.panels[ALL].nested:
-        sources.append("Hillis 2014")
-    if draft.options.covariance == "u-statistic":
-        sources = ["Gallas et al. 2009", "Obuchowski et al. 2012"]
-        draft.describe("Variances of the readers' means were iMRMC's unbiased ones", sources)
-    draft.describe(f"Readers' means were analyzed {_effects(draft, result.layout)}", sources)
-    if model := result.layout.panels[ALL].standalone:
-        draft.describe(
-            f"{draft.label(model)} was left out of the readers' mean, and compared with it in each "
-            "modality"
-        )
+    panel = result.layout.panels[ALL]
+    text = f"{_effects(draft)}, {_COVARIANCES[draft.options.covariance]}"
+    if panel.nested:
+        text += ", for a nested design (Hillis 2014)"
+    draft.describe(Place.DESIGN, text)
+    if panel.standalone:
+        model = draft.nouns.spoken(panel.standalone)
+        text = f"the standalone model ({model}) was compared with the mean of the readers"
+        draft.describe(Place.DESIGN, text)
     if not result.families:
         draft.note(
             "There is one modality, so nothing is compared. To compare one reader or model with "
@@ -143,15 +138,8 @@ def _describe_analysis(draft: Draft, result: MeasureResult) -> None:
         )
 
 
-def _effects(draft: Draft, layout: Layout) -> str:
-    text = f"taking {_EFFECTS[draft.options.fixed]}, with {_COVARIANCES[draft.options.covariance]}"
-    if any(panel.has_runs for panel in layout.panels.values()):
-        text += ", and with the spread between iterations added"
-    return text
-
-
-def effects_footnote(draft: Draft, layout: Layout) -> str:
-    return f"Means were analyzed {_effects(draft, layout)}."
+def _effects(draft: Draft) -> str:
+    return _EFFECTS[draft.options.fixed].format(cases=draft.nouns.units)
 
 
 def _note_statuses(draft: Draft, readings: dict[str, EstimateRow]) -> None:
@@ -171,39 +159,49 @@ def blank_cells(draft: Draft, names: Names) -> Line:
     panel = names.layout.panels[ALL]
     is_by_design = panel.nested or panel.standalone
     blank = Cell() if is_by_design else draft.cells.missing("Not read.")
-    return {Named(names.condition(key, "Modality")): blank for key in names.layout.overall}
+    return {Named(names.condition(key)): blank for key in names.in_order(names.layout.overall)}
 
 
-def summary_footnotes(draft: Draft, summary: MeasureSummary) -> list[str]:
-    layout, names = summary.layout, draft.names(summary.layout)
-    readings = [row.value for row in summary.rows if row.key.reader]
-    methods: dict[str, Method | None] = {}
-    if readings:
-        small_sample = (row.record for row in readings if row.is_small_sample)
-        methods["single readers"] = next(small_sample, None)
+def add_precision(
+    table: TableBuilder, summary: MeasureSummary, family: PrintedFamily | None, draft: Draft
+) -> None:
+    """Add the standard error and the degrees of freedom of each mean, and of their difference."""
+    names = draft.names(summary.layout)
+    errors = CellFormatter(draft.style_of(summary.layout.measure).of_differences)
+    se, df = table.add_line("– Standard error"), table.add_line("– Degrees of freedom")
     for row in summary.rows:
-        if row.key.reader is None:
-            methods[f"the mean of {names.name(row.key)}"] = row.value.record
-    footnotes = [
-        sentence(meaning_of(layout.measure)),
-        f"CI = confidence interval. {effects_footnote(draft, layout)}",
-        small_sample_intervals(methods),
-    ]
+        if row.key.reader is not None:
+            continue
+        column, why = Named(names.condition(row.key)), sentence(row.value.reason)
+        se[column] = errors.number(row.beside["se"], why)
+        df[column] = errors.number(row.beside["df"], why, digits=1)
+        if family and row.comparison:
+            heading = family.heading(draft.ci)
+            se[heading], df[heading] = precision_of(family, row.comparison).values()
+
+
+def summary_footnotes(draft: Draft, layout: Layout) -> list[str]:
+    footnotes = [sentence(f"for the means, {_effects(draft)}")]
     if any(panel.is_ratio_of_rates for panel in layout.panels.values()):
-        footnotes.append("The mean is the ratio of the readers' mean rates.")
+        footnotes.append(
+            "The mean is the ratio of the readers' mean rates. The standard error of a ratio of "
+            "two means is that of its logarithm."
+        )
     return footnotes
 
 
-def _readers_figure(draft: Draft, rows: Sequence[EstimateRow]) -> pd.DataFrame:
+def _readers_figure(draft: Draft, names: Names, rows: Sequence[EstimateRow]) -> pd.DataFrame:
+    by_key = {row.key: row for row in rows}
     return pd.DataFrame(
         {
             "panel": "",
-            "name": draft.label(row.key.condition),
-            "series": row.key.reader and draft.label(row.key.reader),
-            "baseline": row.key.reader is None,
-            **plotted(row.interval),
+            "name": draft.label(key.condition),
+            "axis": capital(names.noun),
+            "series": key.reader and draft.label(key.reader),
+            "baseline": key.reader is None,
+            **plotted(by_key[key].interval),
         }
-        for row in rows
+        for key in names.in_order(by_key)
     )
 
 
@@ -218,7 +216,7 @@ def _variance_components(part: VarianceComponents, draft: Draft) -> None:
                 heading = Named(draft.label(row.key.condition) or "Estimate")
                 table.line(name)[heading] = draft.cells.number(row.value, digits=6)
     footnote = (
-        "Cov1, Cov2, Cov3 = covariance of two estimates that share only the reader, only the "
+        "Cov1, Cov2, Cov3: covariance of two estimates that share only the reader, only the "
         "modality, or neither. An estimate can be negative."
     )
     quantity = draft.names(part.layout).quantity
@@ -231,14 +229,13 @@ def _who_read(part: WhoRead, draft: Draft) -> None:
     row = part.row
     if part.scores_are_readers:
         draft.note("There is no reader column, so each score is taken as one reader's.")
+    noun = draft.nouns.model("modality")
     design = (
-        f"{counted(row.n_readers, 'reader')}, "
-        f"{counted(row.n_modalities, 'modality', 'modalities')} and "
-        f"{counted(row.n_cases, 'case')}: {row.design}"
+        f"{counted(row.n_readers, 'reader')} and {counted(row.n_modalities, noun, plural(noun))}"
     )
-    draft.account(f"The design has {design}.")
-    draft.describe(f"The design had {design}")
-    details = "A row per reader and modality, and the cases sorted by who read them."
+    draft.account(f"Design: {design}, {row.design}.")
+    draft.describe(Place.CASES, f"the study had {design}, and its design was {row.design}")
+    details = "Each row is a reader and a modality, and the cases are sorted by who read them."
     draft.draw("design", "Who read what", partial(_design_figure, draft, part), details=details)
 
 
@@ -262,17 +259,31 @@ def _mean_curves(part: MeanCurves, draft: Draft) -> None:
     if not part.tpf:
         return
     kind, axis = ("wAFROC", "Weighted lesion fraction") if part.of_lesions else ("ROC", "")
-    title = (
-        f"Each modality's {kind} curve, averaged over the readers at each false-positive fraction "
-        f"({draft.cite('Chen and Samuelson 2014')}), over the readers' own"
+    title = f"Mean {kind} curve of the readers for each {draft.nouns.model('modality')}"
+    details = "Thin lines are single readers. The key gives each mean area"
+    has_limits = not any(math.isnan(area.low) for area in part.areas.values())
+    details += f" with its {draft.ci}." if has_limits else "."
+    averaged = "averaged over the readers at each false-positive fraction (Chen and Samuelson 2014)"
+    is_main = (
+        draft.included.measures[0].figure == "" and "ranks" in draft.included.measures[0].needs
     )
-    details = "The legend has the mean areas."
-    draft.draw("roc", title, partial(_curves_figure, draft, part), axis, details)
+    draft.draw(
+        "roc",
+        title,
+        partial(_curves_figure, draft, part),
+        axis,
+        details,
+        main=is_main and not draft.nouns.are_yes_no,
+        methods=[Step(Place.MEASURES, f"plotted curves were {averaged}")],
+    )
 
 
 def _curves_figure(draft: Draft, part: MeanCurves) -> pd.DataFrame:
     frames = []
-    for key, by_reader in part.tpf.items():
+    for key in sorted(
+        part.tpf, key=lambda key: key.condition not in draft.direction.conditions[-1:]
+    ):
+        by_reader = part.tpf[key]
         name = numbered("Modality", draft.label(key.condition))
         if key.reader is not None:
             name = f"{draft.label(key.reader)} (standalone)"
@@ -289,24 +300,25 @@ def _curves_figure(draft: Draft, part: MeanCurves) -> pd.DataFrame:
 
 @section.register
 def _agreement(part: ReaderAgreement, draft: Draft) -> None:
-    table = TableBuilder("Of", "Statistic")
+    table = TableBuilder("Agreement on", "Statistic")
     for row in part.rows:
-        scale = "Ratings" if row.cutoff is None else f"Calls at {row.cutoff}"
+        scale = "Ratings" if row.cutoff is None else f"Decisions at {row.cutoff}"
         line = table.line(scale, _COEFFICIENTS[row.statistic])
         cell = draft.cells.interval(row.estimate, row.ci_low, row.ci_high, sentence(row.reason))
         line[Named(numbered("Modality", draft.label(row.modality)))] = cell
     footnote = (
         "Fleiss' kappa and AC1 count exact agreement. The weighted kappa is the mean over pairs of "
-        "readers, with linear weights. ICC(2,1) = intraclass correlation for the absolute "
+        "readers, with linear weights. ICC(2,1): intraclass correlation for the absolute "
         "agreement of single readers, whom it alone takes as random. Cases with one reader are "
         "left out."
     )
-    draft.show("agreement", f"Agreement between readers ({draft.ci})", table, [footnote], main=True)
     limits = [row.ci_low for row in part.rows if row.statistic == "icc"]
     interval = "" if all(map(math.isnan, limits)) else " with its F interval"
-    draft.describe(
-        f"Agreement between readers was measured by Fleiss' kappa ({draft.cite('Fleiss 1971')}), "
-        f"AC1 ({draft.cite('Gwet 2008')}) and the mean linearly weighted kappa of pairs "
-        f"({draft.cite('Cohen 1968')}), with t intervals from linearized variances, and by "
-        f"ICC(2,1){interval} ({draft.cite('Shrout and Fleiss 1979')})"
+    method = Step(
+        Place.CHECKS,
+        "agreement between readers was measured by Fleiss' kappa (Fleiss 1971), AC1 (Gwet 2008) "
+        "and the mean linearly weighted kappa of pairs (Cohen 1968), with t intervals from "
+        f"linearized variances, and by ICC(2,1){interval} (Shrout and Fleiss 1979)",
     )
+    title = f"Agreement between readers ({draft.ci})"
+    draft.show("agreement", title, table, [footnote], main=True, methods=[method])

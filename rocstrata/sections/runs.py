@@ -3,12 +3,14 @@
 import math
 
 from rocstrata.report.markup import capital
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.estimates import Refits
 from rocstrata.results.runs import Bootstrap, FoldMeans, OverRuns
-from rocstrata.sections.comparisons import described, show_differences
+from rocstrata.sections.comparisons import show_differences
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.family import sidedness
+from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
 _AS_GIVEN = (
@@ -20,9 +22,9 @@ _AS_GIVEN = (
 @section.register
 def _over_runs(part: OverRuns, draft: Draft) -> None:
     layout = part.layout
-    kind = part.kind
+    kind = "imputation" if layout.cases.is_imputed else draft.nouns.run
     cells = draft.cells
-    table = TableBuilder("Condition")
+    table = TableBuilder(capital(draft.nouns.model()))
     for spread in part.spreads:
         name = draft.label(spread.key.reader or spread.key.condition)
         if spread.runs < 2:
@@ -35,14 +37,16 @@ def _over_runs(part: OverRuns, draft: Draft) -> None:
         line["SD"] = CellFormatter(draft.style.of_differences).number(spread.sd)
         line["Lowest"], line["Highest"] = cells.number(spread.lowest), cells.number(spread.highest)
     title = f"{capital(draft.names(layout).quantity)} over the {kind}s"
-    draft.show(f"{kind}s", title, table, ["SD = standard deviation."], main=layout.is_first_measure)
+    draft.show(f"{part.kind}s", title, table, ["SD: standard deviation."])
     if layout.cases.is_imputed:
-        draft.describe("Estimates were pooled over the imputations by Rubin's rules")
+        draft.describe(Place.DESIGN, "estimates were pooled over the imputations by Rubin's rules")
         return
-    draft.describe("Estimates are means over the iterations")
+    runs = sorted({spread.runs for spread in part.spreads})
+    count = f"{runs[0]} to {runs[-1]}" if len(runs) > 1 else f"{runs[0]}"
     draft.describe(
-        "Their intervals and tests count the variation between cases and that between iterations "
-        f"(adapted from {draft.cite('Hillis 2014')})"
+        Place.DESIGN,
+        f"estimates were means over {count} {plural(kind)}, and intervals and tests allowed for "
+        f"the variation between both {draft.nouns.units} and {plural(kind)}",
     )
     if not draft.has_refits:
         draft.note(_AS_GIVEN)
@@ -51,12 +55,12 @@ def _over_runs(part: OverRuns, draft: Draft) -> None:
 @section.register
 def _refits(part: Refits, draft: Draft) -> None:
     draft.has_refits, k = True, part.folds
-    source = draft.cite("Nadeau and Bengio 2003")
     if part.kind == "fold scores":
-        draft.describe(f"Each score was that of a fold of {k:g}-fold cross-validation")
         draft.describe(
-            f"As their training sets overlap, the variance of a mean was (1/{k:g} + 1/{k - 1:g}) "
-            f"times that of all the folds' scores ({source})"
+            Place.DESIGN,
+            f"each score came from one fold of {k:g}-fold cross-validation; because the training "
+            f"sets overlap, the variance of a mean was (1/{k:g} + 1/{k - 1:g}) times that of the "
+            "folds' scores (Nadeau and Bengio 2003)",
         )
         draft.note(
             f"The test allows for the overlapping training sets of {k:g}-fold cross-validation. If "
@@ -65,10 +69,11 @@ def _refits(part: Refits, draft: Draft) -> None:
         return
     parts = f"{k:g} folds" if part.kind == "folds" else "random splits"
     where = "comparisons between them" if part.between_models_only else "intervals and tests"
-    draft.describe(f"The models were refitted on {parts}")
     draft.describe(
-        f"Because their training sets overlap, the variance for {where} was that of one "
-        f"cross-validation multiplied by 1 + k/(k − 1), with k = {k:.3g} (adapted from {source})"
+        Place.DESIGN,
+        f"the models were refitted on {parts}; because their training sets overlap, the variance "
+        f"for {where} was multiplied by 1 + k/(k − 1), with k = {k:.3g} (adapted from Nadeau and "
+        "Bengio 2003)",
     )
     draft.note(
         f"The models were refitted on {parts}, so {where} allow for the overlap of their training "
@@ -79,18 +84,18 @@ def _refits(part: Refits, draft: Draft) -> None:
 @section.register
 def _fold_means(part: FoldMeans, draft: Draft) -> None:
     names = draft.names(part.layout)
-    table = TableBuilder("Condition")
+    table = TableBuilder(capital(names.noun))
     for row in part.rows:
         line = table.add_line(names.condition(row.key))
         if row.pooled is not None:
             line["Pooled"] = draft.cells.number(row.pooled)
         line[f"Mean over folds ({draft.ci})"] = draft.cells.interval(*row.interval)
     title = f"{capital(names.quantity)}, pooled and by fold"
-    draft.show("fold_means", title, table, main="fold" in draft.options.given)
+    draft.show("fold_means", title, table, main="fold" in draft.options.given, topic="overall")
     for pairs in part.families:
-        family, name = described(draft, part.layout, pairs), "fold_comparisons"
+        family, name = PrintedFamily(draft, part.layout, pairs), "fold_comparisons"
         subject = f"{family.quantity} {family.title}, as means over folds"
-        show_differences(draft, {(): family}, name, subject, (), [family.sidedness], source=name)
+        show_differences(draft, {(): family}, name, subject, source=name)
 
 
 @section.register
@@ -101,26 +106,30 @@ def _bootstrap(part: Bootstrap, draft: Draft) -> None:
     table = TableBuilder(f"{capital(quantity)} or {'ratio' if part.is_ratio else 'difference'}")
     for row in part.rows:
         name, cells = names.name(row.key), CellFormatter(style)
-        if row.versus.condition:
-            name, cells = f"{name} vs {names.name(row.versus)}", CellFormatter(style.of_differences)
         value, low, high = row.effect
+        if row.versus.condition:
+            sides, cells = [name, names.name(row.versus)], CellFormatter(style.of_differences)
+            if row.key.group == row.versus.group and draft.direction.is_reversed(
+                row.key, row.versus
+            ):
+                sides.reverse()
+                value, low, high = row.effect.reversed(is_ratio=part.is_ratio)
+            name = " vs ".join(sides)
         why = "The resamples do not vary, so they give no interval." if math.isnan(low) else ""
         line = table.add_line(name)
         line[f"Estimate ({draft.ci})"] = cells.interval(value, low, high, why, null)
         if not math.isnan(row.pvalue):
-            line["p"] = cells.pvalue(row.pvalue)
+            line[style.p] = cells.pvalue(row.pvalue)
         line["Resamples"] = cells.count(row.resamples)
     footnotes = [
-        f"Percentile intervals and unadjusted p from resampling {part.resampled}, with separate "
-        "fits. The trained models are taken as given. Resamples that give no value, as where a "
-        "group lacks a class, are not counted, nor is a test made that has too few of them to "
-        "reject."
+        f"Percentile intervals and unadjusted p-values from resampling {part.resampled}, with "
+        "separate fits and without retraining. Resamples that gave no value are not counted, and "
+        "no test is given if too few remained."
     ]
     if part.is_ratio:
-        footnotes.append("An infinite value counts, but the ratio of two has no value.")
-    footnotes.append(sidedness(part.hypothesis, is_ratio=part.is_ratio))
-    draft.show("bootstrap", f"Bootstrap cross-check of {quantity}", table, footnotes, main=True)
-    draft.closing.append(
-        f"As a cross-check, {part.resampled} were resampled {options.bootstrap:,} times (seed "
-        f"{options.seed})."
-    )
+        footnotes.append("An infinite value counts, but the ratio of two such values has none.")
+    if part.hypothesis.alternative != "two-sided":
+        footnotes.append(f"Tests are one-sided, at a significance level of {style.alpha:g}.")
+    check = f"as a cross-check, {part.resampled} were resampled {options.bootstrap:,} times"
+    title, steps = f"Bootstrap cross-check of {quantity}", [Step(Place.CHECKS, check)]
+    draft.show("bootstrap", title, table, footnotes, main=True, methods=steps)

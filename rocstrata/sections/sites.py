@@ -7,23 +7,30 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from rocstrata.limits import MOST_FOREST_LINES
 from rocstrata.phrases import listing
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
+from rocstrata.report.methods import Place, Step
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import ComparisonRow, Effect, OverSites
 from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.estimate_table import EstimateTable
-from rocstrata.sections.family import ADJUSTED_BY, PrintedFamily
+from rocstrata.sections.estimates import meanings_of
+from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.names import Names
+from rocstrata.sections.nouns import plural
+from rocstrata.sections.verdicts import verdict
 
 _MOST_STATED = 3
-_SCALES = {"logit": "the logit scale", "log": "the log scale", "identity": "its own scale"}
+_LINES_AROUND = 7  # in a forest plot: the mean, the new site, the title and the axis
+_SCALES = {"logit": "the logit scale", "log": "the log scale", "identity": "the original scale"}
 
 
 class _Summary(NamedTuple):
-    """That of one condition, or of one pair."""
+    """That of one model, or of one pair."""
 
     name: str
     effect: Effect
@@ -35,7 +42,8 @@ class _Summary(NamedTuple):
     @property
     def prediction(self) -> str:
         ends = self.sites.prediction_low, self.sites.prediction_high
-        return " to ".join(map(self.style.number, ends))
+        low, high = map(self.style.number, ends)
+        return f"{low.removesuffix(self.style.of_differences.unit)} to {high}"
 
 
 def add_random_effects(result: MeasureResult, draft: Draft) -> None:
@@ -43,119 +51,115 @@ def add_random_effects(result: MeasureResult, draft: Draft) -> None:
         return
     names = draft.names(result.layout)
     summaries = []
-    for key, row in result.estimates.items():
+    for key in names.in_order(result.estimates):
+        row = result.estimates[key]
         assert row.over_sites is not None
         name = names.condition(key)
         summaries.append(_Summary(name, row.interval, row.over_sites, draft.style, row.reason))
     family = next((PrintedFamily(draft, result.layout, pairs) for pairs in result.families), None)
     if family:
-        for pair in family.pairs.rows:
+        for pair in family.rows:
             assert pair.over_sites is not None
-            name, style = family.versus(pair), draft.style.of_differences
+            name, style = family.panel(pair), draft.style.of_differences
             summaries.append(_Summary(name, pair.effect, pair.over_sites, style, pair.reason, pair))
-    _warn(draft, names.quantity, summaries)
     known = [summary for summary in summaries if not summary.reason]
+    if known:
+        _show(draft, result, family, known)
+    if draft.is_aside(result.layout):
+        return
+    _warn(draft, names.quantity, summaries)
     if not known:
         return
-
-    _show(draft, result, family, known)
     stated = [summary for summary in known if summary.pair] or known
     for summary in stated[:_MOST_STATED]:
-        _state(draft, names, summary, family)
-    _describe(draft, names.quantity, known)
-    quantity = capital(names.quantity)
-    title = f"{quantity} at each site, with its {draft.ci}"
-    details = (
-        "The diamond is the random-effects mean, and the line below it the prediction interval for "
-        "a new site."
-    )
-    draft.draw("sites", title, partial(_figure, draft, known, names.quantity), quantity, details)
+        _state(draft, result, summary, family)
+    _describe(draft, known)
+    _draw(draft, names, known, family)
 
 
 def _show(
     draft: Draft, result: MeasureResult, family: PrintedFamily | None, known: Sequence[_Summary]
 ) -> None:
-    table = EstimateTable(draft, "Condition")
+    names, site = draft.names(result.layout), draft.nouns.site
+    table = EstimateTable(draft, capital(names.noun))
     cells = draft.cells
     mean = f"Mean ({draft.ci})"
     for summary in known:
         line = table.add_line(summary.name)
-        line["Sites"] = cells.count(summary.sites.n_sites)
+        line[capital(plural(site))] = cells.count(summary.sites.n_sites)
         if family and summary.pair:
             line |= table.comparison(family, summary.pair, mean)
         else:
             line[mean] = cells.interval(*summary.effect)
-        line["New site"] = Cell(summary.prediction, numeric=True)
+        line["Prediction interval"] = Cell(summary.prediction, numeric=True)
         line["τ²"] = cells.number(summary.sites.tau2, digits=draft.style.digits + 1)
         line["I², %"] = cells.number(summary.sites.i2, digits=0)
     first, last = known[0].sites.scale, known[-1].sites.scale
     scales = _SCALES[first]
     if last != first:
-        scales += f" and for a comparison on {_SCALES[last]}"
+        scales += f" ({_SCALES[last]} for a comparison)"
     footnotes = [
-        f"New site = {draft.style.level} prediction interval for a further site's true value; τ² = "
-        f"variance between the sites, on {scales}; I² = its share of all the variation."
+        *meanings_of(draft, result.layout.measure),
+        f"Prediction interval: {draft.style.level} interval for the true value in a new {site}. "
+        f"τ²: variance between {plural(site)}, on {scales}. I²: its proportion of all variation.",
     ]
     if family and known[-1].pair:
-        footnotes.append(family.sidedness)
-    if family and family.is_adjusted:
-        method, _ = ADJUSTED_BY[family.pairs.adjustment]
-        footnotes.append(f"p is adjusted by {method} for {len(family.pairs.tested)} comparisons.")
-    title = f"{capital(draft.names(result.layout).quantity)} over the sites, by random effects"
-    draft.show("pooled", title, table, footnotes, main=True)
+        footnotes += [family.sidedness, family.adjustment_footnote]
+    title = f"Random-effects summary of {names.quantity} across {plural(site)}"
+    draft.show("pooled", title, table, footnotes, main=not draft.is_aside(result.layout))
 
 
-def _state(draft: Draft, names: Names, summary: _Summary, family: PrintedFamily | None) -> None:
-    pair, style = summary.pair, summary.style
-    subject, test = f"the {names.mean_quantity} of {summary.name}", ""
-    if family and pair:
-        order = (" over " if pair.is_ratio else " minus ").join(family.sides(pair))
-        subject = f"the mean {family.word} in {names.quantity}, {order},"
-        test = family.style.p_equals(pair.pvalue_adjusted)
-        if family.sidedness:
-            test = f"one-sided {test}"
-        test = f", adjusted {test}" if family.is_adjusted else f", {test}"
-        if margin := family.pairs.hypothesis.margin:
-            verdict = "shown" if pair in family.significant else "not shown"
-            new, _ = draft.new_and_standard(*family.sides(pair))
-            test += f": {new} is {verdict} non-inferior at a margin of {style.margin(margin)}"
-    draft.state(
-        f"Over {summary.sites.n_sites} sites, {subject} was {style.interval(*summary.effect)}"
-        f"{test}. At a new site it may lie from {summary.prediction} "
-        f"(I² = {summary.sites.i2:.0f}%).",
-        leads=True,
+def _state(
+    draft: Draft, result: MeasureResult, summary: _Summary, family: PrintedFamily | None
+) -> None:
+    names, site, style = draft.names(result.layout), draft.nouns.site, summary.style
+    scope = f"Across {summary.sites.n_sites} {plural(site)}"
+    if names.cutoff:
+        scope += f", at {names.cutoff}"
+    topics = ["pooled", "sites", f"{draft.options.sites} {names.when}"]
+    if family and summary.pair:
+        draft.state(verdict(family, summary.pair, result.estimates, scope, topics), leads=True)
+        what = f"this {family.word}"
+    else:
+        of = f" of {summary.name}" if result.layout.has_conditions else ""
+        value, low, high = summary.effect
+        text = f"the pooled {names.short_quantity}{of} was {style.number(value)}"
+        draft.state(Statement(text, style.limits(low, high), scope, topics), leads=True)
+        what = f"the {names.short_quantity}"
+    interval = summary.prediction.replace(" points", " percentage points")
+    text = f"the {style.level} prediction interval for {what} in a new {site} was {interval}"
+    draft.state(Statement(text, f"I² = {summary.sites.i2:.0f}%"), leads=True)
+
+
+def _describe(draft: Draft, known: Sequence[_Summary]) -> None:
+    sites = plural(draft.nouns.site)
+    scales = dict.fromkeys(
+        f"{'comparisons' if summary.pair else 'estimates'} on {_SCALES[summary.sites.scale]}"
+        for summary in known
     )
-
-
-def _describe(draft: Draft, quantity: str, known: Sequence[_Summary]) -> None:
-    draft.describe(
-        "Sites were summarized by random effects, with restricted maximum likelihood. Proportions "
-        "and areas were pooled on the logit scale, ratios on the log scale, and differences on "
-        "their own",
-        ["Debray et al. 2019"],
+    opening = (
+        f"{sites} were pooled with a random-effects model by restricted maximum likelihood "
+        "(Debray et al. 2019), with"
     )
+    draft.methods += [Step(Place.MEASURES, scale, opening) for scale in scales]
     if draft.options.inference == "classical":
-        draft.describe(
-            "The mean had Hartung and Knapp's interval, whose factor was at least 1 "
-            f"({draft.cite('Knapp and Hartung 2003')}). Prediction intervals used t on the sites "
-            "less two",
-            ["Higgins et al. 2009"],
+        text = (
+            "the means had Hartung-Knapp intervals and tests (Knapp and Hartung 2003), and "
+            "prediction intervals used the t distribution (Higgins et al. 2009)"
         )
     else:
-        draft.describe(
-            "Intervals and tests for the mean, and prediction intervals for a new site, were "
-            "averaged over the confidence distribution of the variance between the sites, from "
-            "the generalized Q statistic (adapted from "
-            f"{draft.cite('Nagashima et al. 2019', 'Noma and Schwarzer 2026')})"
-        )
-    if by_counts := [summary.name for summary in known if summary.sites.by_counts]:
         text = (
-            f"The sites' logits of {quantity} rested on few errors for {listing(by_counts)}, so "
-            "rocstrata's own small-sample summary pooled their effective counts instead, by "
-            "penalized quasi-likelihood"
+            "intervals and tests for the means, and prediction intervals, allowed for the "
+            f"uncertainty in the variance between {sites} (adapted from Nagashima et al. 2019; "
+            "Noma and Schwarzer 2026)"
         )
-        draft.describe(text)
-        draft.note(f"{text}.")
+    draft.describe(Place.MEASURES, text)
+    if any(summary.sites.by_counts for summary in known):
+        draft.describe(
+            Place.SMALL_SAMPLES,
+            f"where {sites} had few errors, their effective counts were pooled by penalized "
+            "quasi-likelihood, as described in the rocstrata manual",
+        )
 
 
 def _warn(draft: Draft, quantity: str, summaries: Sequence[_Summary]) -> None:
@@ -174,7 +178,7 @@ def _warn(draft: Draft, quantity: str, summaries: Sequence[_Summary]) -> None:
         how = "its cases count as they are"
         if not summary.sites.by_counts:
             how = "it is moved in by half a case"
-            draft.describe("A site with a value of 0 or 1 was moved in by half a case")
+            draft.describe(Place.CHECKS, "a value of 0 or 1 was moved inward by half a case")
         sites = listing(map(draft.label, summary.sites.perfect))
         draft.note(
             f"{capital(quantity)} is perfect, or 0, at {sites}, and has no logit. In the summary, "
@@ -182,19 +186,43 @@ def _warn(draft: Draft, quantity: str, summaries: Sequence[_Summary]) -> None:
         )
 
 
-def _figure(draft: Draft, summaries: Sequence[_Summary], quantity: str) -> pd.DataFrame:
+def _draw(
+    draft: Draft, names: Names, known: Sequence[_Summary], family: PrintedFamily | None
+) -> None:
+    """As many summaries as fit on a page share a figure. The comparisons are in the first."""
+    site = draft.nouns.site
+    per_figure = max(MOST_FOREST_LINES // (len(known[0].sites.by_site) + _LINES_AROUND), 1)
+    if len(known) > per_figure:
+        known = sorted(known, key=lambda summary: summary.pair is None)
+    details = (
+        f"Bars are {draft.ci}s. The diamond is the random-effects mean, and the line below it is "
+        f"the prediction interval for a new {site}."
+    )
+    for start in range(0, len(known), per_figure):
+        shown = known[start : start + per_figure]
+        what = names.quantity
+        if family and all(summary.pair for summary in shown):
+            what = f"{family.word} in {what}"
+        points = partial(_figure, draft, names, shown, family)
+        draft.draw("sites", f"{capital(what)} by {site}", points, "", details, main=not start)
+
+
+def _figure(
+    draft: Draft, names: Names, summaries: Sequence[_Summary], family: PrintedFamily | None
+) -> pd.DataFrame:
     points = []
     for name, mean, sites, _, _, pair in summaries:
-        axis, equal = capital(quantity), math.nan
-        if pair and pair.is_ratio:
-            axis, equal = f"Ratio of {quantity}", 1.0
-        elif pair:
-            axis, equal = f"Difference in {quantity}", 0.0
+        place: dict[str, object] = {"panel": name, "axis": capital(names.quantity)}
+        if family and pair:
+            axis = f"{capital(family.word)} in {names.quantity}"
+            place |= {"axis": axis, "equal": float(pair.is_ratio), "null": family.pairs.null}
         lines = [(draft.label(site), "", effect) for site, effect in sites.by_site.items()]
+        tested = [site not in sites.left_out for site in sites.by_site] + [True, True]
         lines.append(("Random-effects mean", "diamond", mean))
         new_site = Effect(mean.value, sites.prediction_low, sites.prediction_high)
-        lines.append(("New site", "range", new_site))
-        for line, shape, effect in lines:
-            place = {"panel": name, "name": line, "shape": shape, "equal": equal, "axis": axis}
-            points.append(place | plotted(effect))
+        lines.append((f"New {draft.nouns.site}", "range", new_site))
+        for (line, shape, effect), is_tested in zip(lines, tested, strict=True):
+            points.append(
+                place | {"name": line, "shape": shape, "tested": is_tested} | plotted(effect)
+            )
     return pd.DataFrame(points).replace(math.inf, math.nan)

@@ -2,18 +2,27 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
+from typing import NamedTuple
 
-from rocstrata.phrases import counted, series
+from rocstrata.phrases import series
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place, Step
 from rocstrata.results.rows import FEWEST_CASES
 from rocstrata.results.size import AssumedPlan, PilotPlans, PlanRow, Plans, Target
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.readers import note_left_out
 from rocstrata.sections.tables import TableBuilder
 
-_CONTINUOUS = (
-    "The plan assumes continuous binormal scores of equal spread, tested on the probit scale."
-)
+_BINORMAL = "the plan assumes continuous binormal scores of equal spread"
+_ON_PROBITS = f"{_BINORMAL}, tested on the probit scale"
+_ROUGH = f"a group has fewer than {FEWEST_CASES} cases, so the formula is only approximate"
+
+
+class _Words(NamedTuple):
+    aim: str  # completes "To ..."
+    basis: list[str]  # what the plan assumes, and every caveat that affects it
 
 
 @section.register
@@ -21,28 +30,32 @@ def _assumed(part: AssumedPlan, draft: Draft) -> None:
     words = {"width": _width, "proportions": _proportions, "area": _area, "areas": _areas}
     aim, basis = words[part.aim](draft)
     if part.aim == "areas" and draft.options.margin and not part.rows[0].simulations:
-        basis += " It is for a z test on the difference of the areas."
-    _add_plans(draft, part, aim, basis, "width" if part.aim == "width" else "power")
-    if "positive" in part.rows[0].groups and draft.options.prevalence is None:
-        draft.note("Half of the cases are taken to be positive. Pass --prevalence to change it.")
+        basis.append("it is for a z test on the difference of the areas")
+    if "positive" in part.rows[0].groups:
+        prevalence = draft.options.prevalence
+        basis.append(f"the prevalence is assumed to be {prevalence or 0.5:g}")
+        if prevalence is None:
+            draft.note("For a prevalence other than 0.5, pass --prevalence.")
+    _add_plans(draft, part, _Words(aim, basis), "width" if part.aim == "width" else "power")
 
 
-def _width(draft: Draft) -> tuple[str, str]:
+def _width(draft: Draft) -> _Words:
     values = {"sensitivity": draft.options.sensitivity, "specificity": draft.options.specificity}
     aim = " and ".join(f"a {name} of {value:g}" for name, value in values.items() if value)
-    source = draft.cite("Buderer 1996")
-    return f"estimate {aim}", f"The width is that at the expected value (after {source})."
+    return _Words(f"estimate {aim}", ["the width is that at the expected value (Buderer 1996)"])
 
 
-def _proportions(draft: Draft) -> tuple[str, str]:
-    (first, second), share = draft.options.proportions, draft.options.discordant
-    basis = "The groups are independent; for the same cases, pass --discordant."
-    if share is not None:
-        source = draft.cite("Tango 1998" if draft.options.margin else "Miettinen 1968")
-        basis = f"The cases are paired, and a share of {share:g} disagree ({source})."
+def _proportions(draft: Draft) -> _Words:
+    (first, second), discordant = draft.options.proportions, draft.options.discordant
+    if discordant is None:
+        basis = "the two groups are assumed to be independent"
+        draft.note("For two results on the same cases, pass --discordant.")
+    else:
+        source = "Tango 1998" if draft.options.margin else "Miettinen 1968"
+        basis = f"the results are paired, and a proportion of {discordant:g} disagree ({source})"
     if draft.options.margin:
-        return _non_inferior(draft, f"{first:g}", f"{second:g}"), basis
-    return f"tell {first:g} from {second:g}", basis
+        return _Words(_non_inferior(draft, f"{first:g}", f"{second:g}"), [basis])
+    return _Words(f"detect a difference between proportions of {first:g} and {second:g}", [basis])
 
 
 def _non_inferior(draft: Draft, first: str, second: str) -> str:
@@ -50,42 +63,42 @@ def _non_inferior(draft: Draft, first: str, second: str) -> str:
     return f"show {new} non-inferior to {standard} at a margin of {draft.options.margin:g}"
 
 
-def _area(draft: Draft) -> tuple[str, str]:
-    options, basis = draft.options, _CONTINUOUS
+def _area(draft: Draft) -> _Words:
+    options, basis = draft.options, _ON_PROBITS
     if options.method == "obuchowski":
-        source = draft.cite("Obuchowski et al. 2004")
-        basis = f"The variance is that of {source}, for a test on the area itself."
-    return f"tell an area of {options.auc[0]:g} from {options.null:g}", basis
+        basis = "the variance is that for a test on the area itself (Obuchowski et al. 2004)"
+    return _Words(f"show that an area of {options.auc[0]:g} differs from {options.null:g}", [basis])
 
 
-def _areas(draft: Draft) -> tuple[str, str]:
-    options = draft.options
+def _areas(draft: Draft) -> _Words:
+    options, units = draft.options, draft.nouns.units
     first, second = options.auc
-    design = "Half of the cases have each score; for paired cases, pass --correlation."
     if options.correlation is not None and options.paired_share != 0:
-        design = (
-            f"{100 * (options.paired_share or 1):g}% of the cases have both scores, with a "
-            f"correlation of {options.correlation:g}."
-        )
+        paired = f"{100 * options.paired_share:g}% of the" if options.paired_share else "all"
+        design = f"{paired} {units} have both scores, with a correlation of {options.correlation:g}"
+    else:
+        design = f"half of the {units} have each score"
+        draft.note("For two scores on the same cases, pass --correlation.")
     if options.margin:
         aim = _non_inferior(draft, f"an area of {first:g}", f"an area of {second:g}")
-        return aim, f"{design} The plan assumes continuous binormal scores of equal spread."
-    return f"tell areas of {first:g} and {second:g} apart", f"{design} {_CONTINUOUS}"
+        return _Words(aim, [design, _BINORMAL])
+    aim = f"detect a difference between areas of {first:g} and {second:g}"
+    return _Words(aim, [design, _ON_PROBITS])
 
 
 @section.register
 def _pilot(part: PilotPlans, draft: Draft) -> None:
-    kept = "Variances" if draft.options.prevalence else "Variances, prevalence"
-    basis = f"{kept} and design are those of a pilot of {counted(part.pilot_cases, 'case')}"
+    kept = "variances" if draft.options.prevalence else "variances, prevalence"
+    basis = [f"the {kept} and design are those of a pilot of {draft.nouns.cases(part.pilot_cases)}"]
     of_readers = part.rows[0].readers is not None
     if of_readers:
-        basis += f", with random readers and cases ({draft.cite('Hillis et al. 2011')})"
+        basis[0] += ", with random readers and cases (Hillis et al. 2011)"
     if part.left_out:
         note_left_out(draft, part.left_out)
     if part.has_negative_variance:
-        draft.note(
-            "The pilot's modality × reader variance is negative and is taken as 0, so the plan may "
-            "be optimistic."
+        basis.append(
+            "the pilot's modality × reader variance was negative and is taken as 0, so the plan "
+            "may be optimistic"
         )
     first = part.targets[0]
     aim = f"detect a difference of {first.difference:.3g} in the {_quantity(first, of_readers)}"
@@ -93,23 +106,16 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
         claims = [_claim(target, of_readers) for target in part.targets]
         aim = f"show that, against {part.sides[1]}, {part.sides[0]} is {series(claims)}"
     if len(part.targets) > 1:
-        basis += ". The power is the chance that every endpoint passes; each one's own follows it"
-    _add_plans(draft, part, aim, f"{basis}.", "power")
-    if part.sides and draft.options.reference is None:
-        draft.note(
-            f"The file's order made '{part.sides[1]}' the standard. Pass --reference NAME to "
-            "choose it."
-        )
-    if len(part.targets) > 1:
-        draft.note(
-            f"--difference sets the difference in the {_quantity(first, of_readers)} alone. The "
-            "other endpoints are planned at the pilot's own, which are uncertain."
-        )
+        basis.append("the power is the probability that every endpoint is met")
     if draft.options.difference is None:
-        draft.note(
-            "The plan is for the pilot's own effect, which is uncertain. Pass --difference to plan "
-            "for the smallest one that matters."
+        basis.append("the assumed effect is the pilot's own estimate, which is uncertain")
+        draft.note("To plan for the smallest effect that matters, pass --difference.")
+    elif len(part.targets) > 1:
+        basis.append(
+            f"apart from the {_quantity(first, of_readers)}, the assumed effects are the pilot's "
+            "own estimates, which are uncertain"
         )
+    _add_plans(draft, part, _Words(aim, basis), "power")
 
 
 def _quantity(target: Target, of_readers: bool) -> str:
@@ -125,54 +131,55 @@ def _claim(target: Target, of_readers: bool) -> str:
     return f"{kind} in the {_quantity(target, of_readers)} ({assumed})"
 
 
-def _add_plans(draft: Draft, part: Plans, aim: str, basis: str, result: str) -> None:
-    """`aim` completes 'To ...', `basis` says how the size was found, and `result` is a column."""
+def _add_plans(draft: Draft, part: Plans, words: _Words, result: str) -> None:
+    """The plan, and then at once what it rests on. `result` is the column that was planned for."""
     rows, style, options = part.rows, draft.style, draft.options
     targets = part.targets if isinstance(part, PilotPlans) else ()
     has_endpoints = options.margin or options.margins or options.co_primary
     is_one_sided = options.alternative != "two-sided" and not has_endpoints
     if result == "width":
-        level = f"The interval is a {style.level} Wilson interval ({draft.cite('Wilson 1927')})."
+        level = f"the interval is a {style.level} Wilson interval (Wilson 1927)"
     elif has_endpoints:
-        subject = "Each test" if len(targets) > 1 else "The test"
-        level = f"{subject} is one-sided, at a significance level of {style.alpha / 2:g}."
+        subject = "each test" if len(targets) > 1 else "the test"
+        level = f"{subject} is one-sided, at a significance level of {style.alpha / 2:g}"
     else:
         sided = "one-sided" if is_one_sided else "two-sided"
-        level = f"The test is {sided}, at a significance level of {style.alpha:g}."
-    simulations = rows[0].simulations
-    if simulations:
+        level = f"the test is {sided}, at a significance level of {style.alpha:g}"
+    basis = [level, *words.basis]
+    if simulations := rows[0].simulations:
         drawn = "drawn from the pilot's cases" if targets else "of that kind"
-        basis += (
-            f" Few errors are expected, so the power is that of the default test in "
-            f"{simulations:,} simulated studies {drawn}."
+        basis.append(
+            f"because few errors are expected, the power was found in {simulations:,} simulated "
+            f"studies {drawn}"
         )
 
-    reached = [row for row in rows if not math.isnan(row.cases)]
-    statement = sentence(rows[-1].reason)
-    if reached:
+    plan = rows[-1].reason
+    if reached := [row for row in rows if not math.isnan(row.cases)]:
         achieved = style.number(_achieved(reached[0], result))
-        statement = f"To {aim}, {_study_size(reached[0])} give a {result} of {achieved}."
-    draft.show("size", f"Cases and {result}", _table(draft, rows, result, targets), [level, basis])
-    draft.state(statement)
-    draft.methods += [statement, level, basis]
+        plan = f"to {words.aim}, {_study_size(draft, reached[0])} give a {result} of {achieved}"
+        if _is_rough(reached[0]):
+            basis.append(_ROUGH)
+    title = f"{capital(draft.nouns.units)} and {result}"
+    draft.show("size", title, _table(draft, rows, result, targets), main=True)
+    for text in (plan, *basis):
+        draft.state(Statement(text, methods=[Step(Place.MEASURES, text)], is_method=True))
     if is_one_sided:
-        draft.note(
+        draft.warn(
             "Reports judge a one-sided test at half of 1 − the confidence level. To test as "
             f"planned, pass --confidence-level {1 - 2 * style.alpha:g} there."
         )
-    if not simulations and any(n < FEWEST_CASES for row in reached for n in row.groups.values()):
-        draft.note(
-            f"A group has fewer than {FEWEST_CASES} cases, and there the formula is rough. Plan "
-            "for a few more."
-        )
+
+
+def _is_rough(row: PlanRow) -> bool:
+    return not row.simulations and any(n < FEWEST_CASES for n in row.groups.values())
 
 
 def _achieved(row: PlanRow, result: str) -> float:
     return row.width if result == "width" and row.width is not None else row.power
 
 
-def _study_size(row: PlanRow) -> str:
-    size = f"{row.cases:,} cases"
+def _study_size(draft: Draft, row: PlanRow) -> str:
+    size = draft.nouns.cases(int(row.cases))
     if row.readers is not None:
         size = f"{row.readers} readers and {size}"
     if row.patients is not None:
@@ -188,14 +195,20 @@ def _table(
     cells = draft.cells
     for row in rows:
         line, why = table.add_line(), sentence(row.reason)
-        counts = {"Readers": row.readers, "Patients": row.patients, "Cases": row.cases}
+        counts = {
+            "Readers": row.readers,
+            "Patients": row.patients,
+            capital(draft.nouns.units): row.cases,
+        }
         counts |= {name.title(): row.groups.get(name, math.nan) for name in groups}
         for heading, n in counts.items():
             if n is not None:
                 line[heading] = cells.missing(why) if math.isnan(n) else cells.count(n)
         line[result.title()] = cells.number(_achieved(row, result), why)
+        if _is_rough(row) and len(rows) > 1:
+            line[result.title()] = replace(line[result.title()], note=sentence(_ROUGH))
         if row.powers:
             for target in targets:
                 power = row.powers[target.measure.name]
-                line[capital(target.measure.title)] = cells.number(power, why)
+                line[f"Power for {target.measure.title}"] = cells.number(power, why)
     return table

@@ -5,7 +5,9 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.phrases import counted
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.curves import Filtered, SmoothAreas, SmoothCurve
 from rocstrata.sections.draft import Draft, section
@@ -17,8 +19,8 @@ from rocstrata.symbols import A_Z
 
 @section.register
 def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
-    column = draft.label(part.column)
-    table = TableBuilder("Condition")
+    column = draft.options.labels(part.column)
+    table = TableBuilder(capital(draft.nouns.model()))
     is_origin_unknown = part.on_reliability and part.layout.origin is None
     for curve in part.curves:
         _state(draft, part, curve)
@@ -27,11 +29,11 @@ def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
         line = table.add_line(draft.label(test.key.condition))
         line["Slope"] = cells.missing(why) if test.slope is None else cells.number(test.slope)
         line["z"] = cells.number(test.statistic, why, digits=2)
-        line["p"] = cells.pvalue(test.pvalue, why)
+        line[draft.style.p] = cells.pvalue(test.pvalue, why)
         if is_origin_unknown and test.pvalue_same_cases is not None:
             line[SAME_CASES] = cells.pvalue(test.pvalue_same_cases)
     footnotes = [
-        f"Slope = change in the probit of {A_Z} per standard deviation of the rank of {column}."
+        f"Slope: change in the probit of {A_Z} per standard deviation of the rank of {column}."
     ]
     if is_origin_unknown:
         footnotes.append(SAME_CASES_MEANING)
@@ -43,23 +45,25 @@ def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
         errors += ", a t distribution for small classes"
     if part.on_reliability and part.layout.origin == "same-cases":
         errors += " and a correction for a reliability from the same cases"
-    draft.closing.append(
-        f"{A_Z} was modelled along {column} by rocstrata's own binormal ordinal regression on the "
-        f"ranks of the scores, with each class's location and log spread linear in the rank of "
-        f"{column}."
+    draft.describe(
+        Place.GROUPS,
+        f"{A_Z} was modeled along {column} with the binormal ordinal regression described in the "
+        f"rocstrata manual, and its slope was tested with {errors}",
     )
-    draft.closing.append(f"Its slope was tested with {errors}.")
     if any(curve.points for curve in part.curves):
-        band = f"pointwise {draft.style.level} band"
-        title = f"{A_Z} as a smooth function of {column}, with its {band}"
+        details = f"Bands are pointwise {draft.ci}s."
         if part.over_strata:
-            title += ", over the strata"
-        draft.draw("smooth", title, partial(_smooth_figure, draft, part), A_Z)
+            details += f" Points are the strata, with their {draft.ci}s."
+        title, points = (
+            f"{A_Z} as a smooth function of {column}",
+            partial(_smooth_figure, draft, part),
+        )
+        draft.draw("smooth", draft.timed(title), points, A_Z, details, main=True)
 
 
 def _state(draft: Draft, part: SmoothAreas, curve: SmoothCurve) -> None:
     test = curve.test
-    name, column = draft.label(test.key.condition), draft.label(part.column)
+    name, column = draft.nouns.spoken(test.key.condition), draft.options.labels(part.column)
     if curve.n_missing:
         cases = counted(curve.n_missing, "case")
         draft.note(f"The smooth curve of '{name}' leaves out {cases} with no '{column}'.")
@@ -72,19 +76,19 @@ def _state(draft: Draft, part: SmoothAreas, curve: SmoothCurve) -> None:
             f"The smooth curve of '{name}' bends, so it has quadratic terms; the test of slope is "
             "that of a line."
         )
-    style, verb = style_of_test(draft, test), "showed no significant slope along"
+    style, verb = style_of_test(draft, test), "showed no significant trend with"
     if style.is_significant(test.pvalue):
-        verb = "rose with" if test.statistic > 0 else "fell with"
+        verb = "increased with" if test.statistic > 0 else "decreased with"
     ends = (curve.points[0], curve.points[-1])
     span = " to ".join(f"{style.number(end.auc)} at {end.at:.3g}" for end in ends)
-    subject = f"For {name}, the" if part.layout.has_conditions else "The"
-    draft.state(
-        f"{subject} smooth {A_Z} {verb} {column}, from {span} ({style.p_equals(test.pvalue)})."
-    )
+    of = f" of {name}" if part.layout.has_conditions else ""
+    evidence = f"from {span}; {style.p_equals(test.pvalue)}"
+    draft.state(Statement(f"the {A_Z}{of} {verb} {column}", evidence, topics=["smooth", "slope"]))
 
 
 def _smooth_figure(draft: Draft, part: SmoothAreas) -> pd.DataFrame:
-    curves = [curve for curve in part.curves if curve.points]
+    by_key = {curve.test.key: curve for curve in part.curves if curve.points}
+    curves = [by_key[key] for key in draft.names(part.layout).in_order(by_key)]
     points = []
     for curve in curves:
         panel = draft.label(curve.test.key.condition) if len(curves) > 1 else ""
@@ -102,9 +106,8 @@ def _filtered(part: Filtered, draft: Draft) -> None:
     names = draft.names(part.layout)
     threshold = names.name_of_cutoff(part.cutoff)
     footnote = (
-        f"Confidence, the control, keeps as many cases by their distance |o − {threshold}|, and "
-        "their ties. Reliability adds something only where it beats this control. Sens., Spec. = "
-        f"sensitivity and specificity at {threshold}."
+        "Confidence: a control that keeps as many cases, chosen by the distance of their score "
+        f"from the cut-off. Sensitivity and specificity are at {threshold}."
     )
     for key in part.layout.overall:
         table = TableBuilder("Cut", "Filter")
@@ -118,15 +121,13 @@ def _filtered(part: Filtered, draft: Draft) -> None:
             line[f"{capital(names.quantity)} ({draft.ci})"] = draft.cells.interval(
                 *row.interval, why
             )
-            line["Sens."] = draft.cells_of_shares.number(row.sensitivity, why)
-            line["Spec."] = draft.cells_of_shares.number(row.specificity, why)
+            line["Sensitivity"] = draft.cells_of_shares.number(row.sensitivity, why)
+            line["Specificity"] = draft.cells_of_shares.number(row.specificity, why)
         title = f"Accuracy among the cases that a filter still shows{names.suffix(key)}"
         draft.show("filter", draft.timed(title), table, [footnote], main=True)
-    title = (
-        "Accuracy among the cases still shown as the cut on reliability rises, and with the same "
-        "share kept by the score's own confidence"
-    )
-    draft.draw("filter", title, partial(_filter_figure, draft, part))
+    title = "Accuracy among the cases that a filter still shows"
+    details = "Cases are kept by their reliability or, as a control, by the score's own confidence."
+    draft.draw("filter", title, partial(_filter_figure, draft, part), details=details, main=True)
 
 
 def _filter_figure(draft: Draft, part: Filtered) -> pd.DataFrame:

@@ -2,31 +2,34 @@
 
 import math
 from collections.abc import Sequence
+from dataclasses import replace
 from functools import partial
 from typing import TYPE_CHECKING
 
 import pandas as pd
 
 from rocstrata.inference.keys import Key
-from rocstrata.phrases import counted
+from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import EstimateRow
-from rocstrata.results.soft import BORDERLINE, CRISP, FEWEST_UNITS
-from rocstrata.sections.at_cutoff import PREDICTIVE_VALUES
+from rocstrata.results.soft import BORDERLINE, CRISP
+from rocstrata.sections import verdicts
 from rocstrata.sections.comparisons import draw_pairs, show_pairs
 from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.estimate_table import EstimateTable
 from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
-from rocstrata.sections.verdicts import warn_of_direction, warn_of_verdicts
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
 
 _ERROR_FORMS = {"mae": "MAE-form", "mse": "MSE-form", "rmse": "RMSE-form"}
-_MOST_NAMED = 5
+PREDICTIVE_VALUES = "PPV, NPV: positive and negative predictive value"
+_MOST_NAMED = 3
 _FEW_RESAMPLES = 200
 
 
@@ -62,27 +65,36 @@ def _operator(draft: Draft) -> str:
 
 def add_estimates(result: MeasureResult, draft: Draft) -> None:
     values = _Values(result, draft)
-    for overall in result.layout.overall:
+    for overall in values.names.in_order(result.layout.overall):
         suffix = values.names.suffix(overall)
         _show_classes(draft, values, overall)
         if result.layout.cases.runs > 1:
             _show_instability(draft, values, overall)
         for strata in draft.included.factors:
-            heading = draft.label(strata.heading)
+            heading = draft.options.labels(strata.heading)
             table = _groups_table(draft, values, strata.keys_of(overall), heading)
-            title = f"Soft performance by {heading}{suffix}"
+            title = f"Soft performance by {heading if strata.factor else heading.lower()}{suffix}"
             draft.show("soft_strata", title, table, _of_groups(draft), source="soft", main=True)
         if draft.options.harden:
             kinds = [overall.changed(group=name) for name in (CRISP, BORDERLINE)]
             table = _groups_table(draft, values, list(filter(values.has, kinds)), "Samples")
             title = f"Soft performance for crisp and borderline references{suffix}"
             draft.show("soft_by_reference", title, table, _of_groups(draft))
-    for overall in result.layout.overall[:_MOST_NAMED]:
-        _state_range(draft, values, overall)
+    best_first = {name: place for place, name in enumerate(draft.direction.conditions)}
+    for overall in sorted(result.layout.overall, key=lambda key: best_first.get(key.condition, 0))[
+        :_MOST_NAMED
+    ]:
+        for measure in values.main_measures:
+            _state_range(draft, values, overall, measure)
     _describe(draft, result)
-    title = "Product measures per class, between their strong and weak bounds"
-    draft.draw("soft", title, partial(_measures_figure, draft, values))
-    title = "The RMSE form against the MAE form, for each iteration"
+    details = "Points are the product measures"
+    details += f" with their {draft.ci}s" if draft.options.resamples else ""
+    details += ", and gray bars span the strong and the weak bound."
+    if result.layout.cases.runs > 1:
+        details += f" Crosses have the 16th to 84th percentile over the {plural(draft.nouns.run)}."
+    points = partial(_measures_figure, draft, values)
+    draft.draw("soft", "Soft performance by class", points, details=details, main=True)
+    title = f"The RMSE form against the MAE form, for each {draft.nouns.run}"
     details = (
         "Points near the upper edge of the gray region have many small errors; those near the "
         "lower edge have a few large ones."
@@ -101,7 +113,7 @@ def _range(draft: Draft, low: float | None, high: float | None, why: str) -> Cel
 
 
 def _resampled_units(draft: Draft) -> str:
-    return "clusters" if draft.included.cases.clusters else "samples"
+    return plural(draft.nouns.cluster) if draft.included.cases.clusters else draft.nouns.units
 
 
 def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
@@ -113,30 +125,23 @@ def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
             row = values.row(overall, name, measure)
             by_operator = partial(values.row, overall, name, measure)
             strong, weak = by_operator("strong").estimate, by_operator("weak").estimate
-            line = table.add_line(draft.label(name), capital(measure.title))
+            line = table.add_line(draft.label(name), capital(draft.nouns.measure(measure)))
             line["Weight"] = cells.number(row.weight or 0.0, digits=1)
             line[_with_ci(draft, "Product")] = table.estimate(values.layout, row)
             line["Strong to weak"] = _range(draft, strong, weak, row.reason)
-            line["MAE"] = cells.number(by_operator("mae").estimate, sentence(row.reason))
-            line["RMSE"] = cells.number(by_operator("rmse").estimate, sentence(row.reason))
+            line["1 − MAE"] = cells.number(by_operator("mae").estimate, sentence(row.reason))
+            line["1 − RMSE"] = cells.number(by_operator("rmse").estimate, sentence(row.reason))
     footnotes = [
-        "Weight = the summed memberships in the denominator; for sensitivity, the class's own. "
-        "Strong and weak are the least and the most overlap that the memberships allow. Even a "
-        "perfect prediction of a soft reference has a product sensitivity below 1; MAE and "
-        "RMSE (1 minus the weighted mean absolute and root mean squared error) then reach 1."
+        "Weight: sum of the memberships in the denominator. Product: the measure if reference and "
+        "prediction overlap as their product; it is below 1 even for a perfect prediction of a soft "
+        "reference. Strong to weak: its range from the least to the most possible overlap. MAE, "
+        "RMSE: weighted mean absolute error and root mean squared error.",
+        f"{PREDICTIVE_VALUES}.",
     ]
-    if cases.is_weighted:
-        footnotes.append("Samples count by their weights, scaled to a mean of 1.")
     if cases.runs > 1:
-        footnotes.append(f"Values are medians over {cases.runs:,} iterations.")
-    if draft.options.resamples:
-        runs = ", with the spread between iterations added" if cases.runs > 1 else ""
-        footnotes.append(
-            f"CI = confidence interval from resampling {_resampled_units(draft)}{runs};"
-        )
-    footnotes.append(f"{PREDICTIVE_VALUES}.")
+        footnotes.append(f"Values are medians over {cases.runs:,} {plural(draft.nouns.run)}.")
     title = f"Soft performance by class{values.names.suffix(overall)}"
-    draft.show("summary", title, table, footnotes, source="soft", main=True)
+    draft.show("summary", title, table, footnotes, source="soft", main=True, topic="soft")
 
 
 def _show_instability(draft: Draft, values: _Values, overall: Key) -> None:
@@ -145,11 +150,13 @@ def _show_instability(draft: Draft, values: _Values, overall: Key) -> None:
         line = table.add_line(draft.label(name))
         for measure in values.measures:
             row = values.row(overall, name, measure)
-            line[capital(measure.title)] = _range(draft, row.p16, row.p84, row.reason)
+            line[capital(draft.nouns.measure(measure))] = _range(
+                draft, row.p16, row.p84, row.reason
+            )
     footnote = (
         f"The 16th to 84th percentile of the product measure over {values.layout.cases.runs:,} "
-        "iterations on the same samples. This is how much the model varies, and no confidence "
-        "interval."
+        f"{plural(draft.nouns.run)} on the same {draft.nouns.units}. It shows how much the model "
+        "varies, and is not a confidence interval."
     )
     title = f"Model instability{values.names.suffix(overall)}"
     draft.show("instability", title, table, [footnote], source="soft")
@@ -164,67 +171,54 @@ def _groups_table(
             line = table.add_line(draft.label(name), draft.label(group.group))
             for measure in values.main_measures:
                 row = values.row(group, name, measure, draft.options.operator)
-                line["n"] = draft.cells.count(row.n or 0)
-                line[_with_ci(draft, capital(measure.title))] = table.estimate(values.layout, row)
+                line[capital(draft.nouns.units)] = draft.cells.count(row.n or 0)
+                line[_with_ci(draft, capital(draft.nouns.measure(measure)))] = table.estimate(
+                    values.layout, row
+                )
     return table
 
 
 def _of_groups(draft: Draft) -> list[str]:
-    return [f"These are {_operator(draft)} measures; n = samples."]
+    return [f"These are the {_operator(draft)} measures."]
 
 
-def _state_range(draft: Draft, values: _Values, overall: Key) -> None:
-    measure = values.measures[0]
+def _state_range(draft: Draft, values: _Values, overall: Key, measure: "Measure") -> None:
     rows = [values.row(overall, name, measure) for name in values.classes]
-    known = [row for row in rows if not math.isnan(row.estimate)]
+    known = sorted((row for row in rows if not math.isnan(row.estimate)), key=lambda r: r.estimate)
     if not known:
         return
-    ordered = sorted((row.estimate, draft.label(str(row.key.soft_class))) for row in known)
-    ends = [f"{draft.style.number(estimate)} for {name}" for estimate, name in ordered]
+    ends = [
+        f"{verdicts.with_evidence(draft.style, row)} for {draft.options.labels(str(row.key.soft_class))}"
+        for row in known
+    ]
     extent = f"was {ends[0]}" if len(ends) == 1 else f"ranged from {ends[0]} to {ends[-1]}"
-    samples = counted(known[0].n or 0, "sample") + values.names.suffix(overall)
-    draft.state(f"Over {samples}, product {measure.title} {extent}.")
+    of = f" of {values.names.spoken(overall)}" if values.layout.has_conditions else ""
+    text = f"the soft {draft.nouns.measure(measure)}{of} {extent}"
+    draft.state(Statement(text, topics=["soft"]))
 
 
 def _describe(draft: Draft, result: MeasureResult) -> None:
-    options, iterations = draft.options, result.layout.cases.runs
+    options, runs = draft.options, plural(draft.nouns.run)
     draft.describe(
-        "Sensitivity, specificity and predictive values were calculated for soft memberships "
-        f"({draft.cite('Beleites et al. 2010')}), with the product operator and the weighted mean "
-        "absolute and root mean squared errors, and with the strong and weak operators as bounds",
-        ["Beleites et al. 2013"],
+        Place.MEASURES,
+        "sensitivity, specificity and predictive values were calculated for partial class "
+        "memberships with the product operator, bounded by the strong and weak operators, and as "
+        "1 minus the weighted mean absolute and root mean squared errors (Beleites et al. 2010; "
+        "Beleites et al. 2013)",
     )
-    if iterations > 1:
+    has_runs = result.layout.cases.runs > 1
+    if has_runs:
         draft.describe(
-            f"Estimates are medians over {iterations:,} iterations, whose 16th and 84th "
-            "percentiles describe model instability"
+            Place.MEASURES, f"estimates were medians over {result.layout.cases.runs:,} {runs}"
         )
     if not options.resamples:
         return
     if options.resamples < _FEW_RESAMPLES:
         draft.note(f"With under {_FEW_RESAMPLES} resamples, the intervals are rough.")
-    draft.describe(
-        f"{draft.style.level} confidence intervals are bootstrap-t intervals "
-        f"({draft.cite('Efron and Tibshirani 1993')}) from {options.resamples:,} resamples of "
-        f"{_resampled_units(draft)} (seed {options.seed})"
-    )
-    if iterations > 1:
-        draft.describe(
-            "The variance of the median over the iterations was added, with Welch's degrees of "
-            f"freedom (adapted from {draft.cite('Hillis 2014')})"
-        )
-    methods = {row.record for row in result.estimates.values() if row.record}
-    if any(method.basis == "small-sample" for method in methods):
-        draft.describe(
-            "Where errors were few, those of the error forms were widened by rocstrata's own t "
-            "distribution for small samples"
-        )
-    if any(method.key == "wilson" for method in methods):
-        draft.describe(
-            f"Where the resamples vary too little, or fewer than {FEWEST_UNITS} patients "
-            "carry the weight, the interval is Wilson's on their effective number",
-            ["Wilson 1927"],
-        )
+    text = f"the bootstrap used {options.resamples:,} resamples of {_resampled_units(draft)}"
+    if has_runs:
+        text += f", and the variance between {runs} was added (adapted from Hillis 2014)"
+    draft.describe(Place.TESTS, text)
 
 
 def add_comparisons(result: MeasureResult, draft: Draft) -> None:
@@ -235,41 +229,54 @@ def add_comparisons(result: MeasureResult, draft: Draft) -> None:
     stacks: dict[str, dict[tuple[str, ...], PrintedFamily]] = {}
     for pairs in result.families:
         family, key = PrintedFamily(draft, result.layout, pairs), pairs.rows[0].key
-        family.describe("soft measures")
         if key.operator == draft.options.operator and pairs.measure in _main_measures(draft):
-            stub = draft.label(str(key.soft_class)), capital(pairs.measure.title)
+            stub = draft.label(str(key.soft_class)), capital(family.measure)
             stacks.setdefault(family.title, {})[stub] = family
     for title, stack in stacks.items():
         families = list(stack.values())
-        kind, margin = families[0].pairs.kind, draft.options.margin
-        for family in families:
-            if kind == "conditions":
-                warn_of_verdicts(family)
-            if kind in ("conditions", "strata"):
-                warn_of_direction(family)
+        kind = families[0].pairs.kind
+        if kind == "conditions":
+            for family in families:
+                verdicts.warn_of_verdicts(family)
         # A margin is judged by each difference and its interval.
-        is_main = kind == "conditions" or (kind == "strata" and bool(margin))
+        is_main = kind == "conditions" or (kind == "strata" and bool(draft.options.margin))
         subject = f"{_operator(draft)} measures {title}"
-        footnote = "JSON and CSV hold every measure and operator."
-        show_pairs(draft, stack, ["Class", "Measure"], subject, [footnote], main=is_main)
-        if tested := sum(len(family.pairs.tested) for family in families):
-            significant = sum(len(family.significant) for family in families)
-            verdict = "was significant" if significant < 2 else "were significant"
-            if margin:
-                verdict = f"met the margin of {margin:g}"
-            draft.state(
-                f"Of {tested} tested differences in {_operator(draft)} sensitivity and specificity "
-                f"{title}, {significant or 'none'} {verdict}."
-            )
+        show_pairs(draft, stack, ["Class", "Measure"], subject, main=is_main)
+        if kind == "conditions" or (kind == "strata" and not result.layout.has_conditions):
+            _state_count(draft, families)
     draw_pairs(draft, [family for stack in stacks.values() for family in stack.values()])
+
+
+def _state_count(draft: Draft, families: Sequence[PrintedFamily]) -> None:
+    tested = sum(len(family.tested) for family in families)
+    if not tested:
+        return
+    title, significant = families[0].title, sum(len(family.significant) for family in families)
+    verdict = "was significant" if significant < 2 else "were significant"
+    if draft.options.margin:
+        verdict = f"met the non-inferiority margin of {draft.options.margin:g}"
+    text = (
+        f"of the {tested} differences in {_operator(draft)} sensitivity and specificity {title}, "
+        f"{significant or 'none'} {verdict}"
+    )
+    steps = [step for family in families for step in family.steps(family.tested, "soft measures")]
+    is_main = families[0].pairs.of_conditions
+    draft.state(Statement(text, topics=[title], methods=steps), leads=is_main)
+    passed = [(family, row) for family in families for row in family.significant]
+    for family, row in sorted(passed, key=lambda item: item[1].pvalue)[:_MOST_NAMED]:
+        statement = verdicts.verdict(family, row, {})
+        draft.state(replace(statement, methods=()), leads=is_main)
 
 
 def _measures_figure(draft: Draft, values: _Values) -> pd.DataFrame:
     points = []
-    for overall in values.layout.overall:
+    for overall in values.names.in_order(values.layout.overall):
         for measure in values.measures:
             for name in values.classes:
-                row, axis = values.row(overall, name, measure), capital(measure.title)
+                row, axis = (
+                    values.row(overall, name, measure),
+                    capital(draft.nouns.measure(measure)),
+                )
                 point = {
                     "panel": axis + values.names.suffix(overall),
                     "axis": axis,
@@ -286,9 +293,9 @@ def _measures_figure(draft: Draft, values: _Values) -> pd.DataFrame:
 
 def _errors_figure(draft: Draft, values: _Values) -> pd.DataFrame:
     frames = []
-    for overall in values.layout.overall:
+    for overall in values.names.in_order(values.layout.overall):
         for measure in values.main_measures:
-            axis = capital(measure.title)
+            axis = capital(draft.nouns.measure(measure))
             for name in values.classes:
                 forms = {
                     op: values.row(overall, name, measure, op).by_iteration

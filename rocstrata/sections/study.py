@@ -7,22 +7,21 @@ import pandas as pd
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
 from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place, Step
 from rocstrata.results.soft import CrossValidation
 from rocstrata.results.study import FOLDS, SCHEMES, Experiment, Folds, NeighborCounts, Schemes
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimates import strata_figure
+from rocstrata.sections.methods import steps_of_tests
 from rocstrata.sections.reliability import radius_notes
 from rocstrata.sections.tables import Named, TableBuilder
 
 _CLASSIFIERS = {
-    "bpnn": "a network of {units} hidden sigmoid units (bpnn; the start of {0}, up to {cycles} "
-    "cycles after {1} and {2}, weight decay {decay:g})",
+    "bpnn": "a network of {units} hidden sigmoid units (bpnn), initialized as in Nguyen and Widrow "
+    "1990 and trained for up to {cycles} cycles (Levenberg 1944; Marquardt 1963) with a weight "
+    "decay of {decay:g}",
     "grnn": "a generalized regression neural network (grnn)",
-    "svm": "a support vector machine with a Gaussian kernel and the scaling of {0} (svm)",
-}
-_SOURCES = {
-    "bpnn": ("Nguyen and Widrow 1990", "Levenberg 1944", "Marquardt 1963"),
-    "svm": ("Platt 1999",),
+    "svm": "a support vector machine (svm) with a Gaussian kernel and Platt scaling (Platt 1999)",
 }
 
 
@@ -34,43 +33,43 @@ def _experiment(part: Experiment, draft: Draft) -> None:
         draft.note(f"The SVM was left out, because it needs {part.svm_needs}")
     for name, model in part.classifiers.items():
         kind = model if isinstance(model, str) else ""
-        sources = map(draft.cite, _SOURCES.get(kind, ()))
-        described.append(_CLASSIFIERS[kind].format(*sources, **part.network) if kind else name)
+        described.append(_CLASSIFIERS[kind].format(**part.network) if kind else name)
         tunings = zip(FOLDS, part.tunings[name], strict=True)
         if tuned := [f"{tuning} for fold {fold}" for fold, tuning in tunings if tuning]:
             draft.note(f"Tuned on the other fold, {name} has {' and '.join(tuned)}.")
     draft.notes += map(Note, radius_notes(part.radii[0], options))
-    draft.describe(f"The {counted(part.n_features, 'feature')} were scaled to [−1, 1]")
-    draft.describe(
-        "Cases were ranked by their distance from the origin and dealt alternately into two folds "
-        f"({draft.cite('Habas et al. 2007')})"
-    )
-    draft.describe(
-        f"Each fold was predicted by {'; '.join(described)}, "
-        f"trained and tuned on the other fold alone (seed {options.seed}), and the predictions "
-        "were pooled"
-    )
+    steps = [
+        f"the {counted(part.n_features, 'feature')} were scaled to [−1, 1]",
+        "cases were ranked by their distance from the origin and assigned alternately to two folds "
+        "(Habas et al. 2007)",
+        f"each fold was predicted by {'; '.join(described)}",
+        "training and tuning used only the other fold, and the predictions were pooled",
+    ]
     if options.sigma:
-        draft.describe(f"The GRNN's σ was {options.sigma:g}")
+        steps.append(f"the GRNN's σ was {options.sigma:g}")
     neighborhood = f"among the {options.neighbors} nearest"
     if options.neighbors is None:
         neighborhood = f"within {listing((f'{r:.4g}' for r in part.radii), quote=False)}"
     fold = "training" if options.training_dependent else "same test"
-    draft.describe(
-        f"Reliability was 1 minus the error ({options.criterion}) on cases {neighborhood} "
+    steps.append(
+        f"reliability was 1 minus the error ({options.criterion.upper()}) on cases {neighborhood} "
         f"({options.metric} distance) in the {fold} fold"
     )
+    draft.methods += [Step(Place.DESIGN, text) for text in steps]
 
 
 @section.register
 def _cross_validation(part: CrossValidation, draft: Draft) -> None:
     options, built_in = draft.options, "multinomial logistic regression"
     models = [built_in if is_built_in else name for name, is_built_in in part.models.items()]
-    draft.describe(f"The {counted(part.n_features, 'feature')} were scaled to [−1, 1]")
     draft.describe(
-        f"Memberships were predicted by {' and '.join(models)} on the fractional labels, under "
+        Place.DESIGN, f"the {counted(part.n_features, 'feature')} were scaled to [−1, 1]"
+    )
+    draft.describe(
+        Place.DESIGN,
+        f"memberships were predicted by {' and '.join(models)} on the fractional labels, under "
         f"{options.repeats} × {options.folds}-fold cross-validation, split by "
-        f"{'cluster' if part.is_clustered else 'sample'} (seed {options.seed})"
+        f"{'cluster' if part.is_clustered else 'sample'}",
     )
 
 
@@ -88,8 +87,6 @@ def _neighbor_counts(part: NeighborCounts, draft: Draft) -> None:
 
 @section.register
 def _folds(part: Folds, draft: Draft) -> None:
-    methods = [row.record for row in part.tests]
-    draft.records.add_tests("The folds' agreement in {} was", part.quantity, methods)
     table = TableBuilder("Model")
     for row in part.tests:
         name, why = draft.label(row.key.condition), sentence(row.reason)
@@ -97,14 +94,19 @@ def _folds(part: Folds, draft: Draft) -> None:
         for fold, area in zip(FOLDS, (row.auc_a, row.auc_b), strict=True):
             if area is not None:
                 line[f"{part.quantity}, fold {fold}"] = draft.cells.number(area, why)
-        line["p"] = draft.cells.pvalue(row.pvalue, why)
+        line[draft.style.p] = draft.cells.pvalue(row.pvalue, why)
         if draft.style.is_significant(row.pvalue):
             p = draft.style.p_equals(row.pvalue)
             draft.warn(
                 f"The two folds disagree for {name} ({p}), so their pooled results need care."
             )
+    steps = steps_of_tests(
+        part.tests, part.quantity, draft.options, compared="the two folds", place=Place.CHECKS
+    )
     footnotes = ["Two-sided test on the folds' separate fits, not adjusted."]
-    draft.show("folds", "Agreement of the two folds", table, footnotes, source="tests")
+    draft.show(
+        "folds", "Agreement of the two folds", table, footnotes, source="tests", methods=steps
+    )
     title, details = "The scaled features in each fold", "Range, quartiles and median."
     draft.draw("features", title, partial(_features_figure, part), "Scaled value", details)
 

@@ -1,4 +1,4 @@
-"""The table that papers print, of several conditions, strata, findings or readers."""
+"""The table that papers print, of several models, strata, findings or readers."""
 
 import math
 from collections.abc import Sequence
@@ -12,22 +12,23 @@ from rocstrata.results.summary import MeasureSummary, Summary, SummaryRow
 from rocstrata.sections import readers
 from rocstrata.sections.comparisons import leads_with_matrix
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.estimate_table import EstimateTable, by_measure, caveat
-from rocstrata.sections.estimates import meaning_of
+from rocstrata.sections.estimate_table import EstimateTable, caveat
+from rocstrata.sections.estimates import meanings_of
 from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Line, Named
 
-_MOST_PRINTED = 60
-_MOST_SIDE_BY_SIDE = 3  # conditions, each a column of intervals
+_MOST_SITES = 30  # beyond this, their forest plot stands in for their table
+_MOST_SIDE_BY_SIDE = 3  # models, each a column of intervals
 _MOST_NAMED = 3  # measures in a title
 _AS_COMPARED = "As compared"
 _AS_COMPARED_MEANING = (
-    f"{_AS_COMPARED} = the two estimates that the test is of: from the pair's joint fit, or on "
-    "its shared cases."
+    f"{_AS_COMPARED}: the two estimates that were tested, from the pair's joint fit or on its "
+    "shared cases."
 )
 _OUTCOMES = {
     "n_events": "Events",
-    "n_competing": "Competing",
+    "n_competing": "Competing events",
     "n_censored": "Censored",
     "n_unverified": "Unverified",
 }
@@ -38,7 +39,9 @@ def _summary(part: Summary, draft: Draft) -> None:
     if part.shape == "strata by condition":
         _conditions_across_strata(draft, part.measures[0])
         return
-    rows = part.measures[0].rows
+    if asked := [measure for measure in part.measures if not draft.is_aside(measure.layout)]:
+        part = replace(part, measures=asked)
+    layout, rows = part.measures[0].layout, part.measures[0].rows
     if part.shape == "conditions" and draft.options.style == "ml":
         table, footnotes = _measures_across(draft, part)
     else:
@@ -46,110 +49,142 @@ def _summary(part: Summary, draft: Draft) -> None:
         build = _conditions_across if fits_across and len(part.measures) > 1 else _line_per_row
         table = build(draft, part)
         footnotes = _footnotes(draft, part, table)
-    title, is_main = _title(draft, part), len(rows) <= _MOST_PRINTED
-    draft.show("summary", title, table, [*_meanings(draft, part), *footnotes], main=is_main)
+    if part.shape == "strata":
+        is_main, topic = _is_main_by_stratum(draft, layout), draft.names(layout).topic
+    else:
+        # Yes/no tests have the table of their cut-off instead, and sites that of their summary.
+        has_other = layout.are_yes_no and not draft.options.measure
+        is_main, topic = not (has_other or draft.is_pooled_over_sites(layout)), "overall"
+    footnotes = [*_meanings(draft, part), *footnotes]
+    draft.show("summary", _title(draft, part), table, footnotes, main=is_main, topic=topic)
+
+
+def _is_main_by_stratum(draft: Draft, layout: Layout) -> bool:
+    has_forest = layout.strata.are_sites and draft.is_pooled_over_sites(layout)
+    return not (draft.is_aside(layout) or (has_forest and len(layout.strata.names) > _MOST_SITES))
+
+
+def _in_order(draft: Draft, part: Summary, measure: MeasureSummary) -> list[SummaryRow]:
+    """The reference comes first among models. Strata keep their order."""
+    if part.shape == "strata":
+        return list(measure.rows)
+    by_key = {row.key: row for row in measure.rows}
+    return [by_key[key] for key in draft.names(measure.layout).in_order(by_key)]
+
+
+def _quantity(draft: Draft, part: Summary, measure: MeasureSummary) -> str:
+    """A time that all measures share is in the title."""
+    names = draft.names(measure.layout)
+    if len(part.measures) > 1 and len({item.layout.cases.horizon for item in part.measures}) == 1:
+        return capital(names.at_cutoff(names.timeless_quantity))
+    return capital(names.quantity)
 
 
 def _line_per_row(draft: Draft, part: Summary) -> EstimateTable:
-    """A line per condition or stratum; with several measures, a block of such lines for each."""
+    """A line per model or stratum; with several measures, a block of such lines for each."""
     names, is_single = draft.names(part.measures[0].layout), len(part.measures) == 1
-    stub = names.heading if part.shape == "strata" else "Condition"
+    stub = names.heading if part.shape == "strata" else capital(names.noun)
     table = EstimateTable(draft, stub) if is_single else EstimateTable(draft, "Measure", stub)
     heading = f"{capital(names.quantity) if is_single else 'Estimate'} ({draft.ci})"
     for measure in part.measures:
         layout, family = measure.layout, _family(draft, measure)
-        block = [] if is_single else [capital(draft.names(layout).quantity)]
-        counts = _count_headings(measure, of_groups=part.shape == "strata")
-        for place, row in enumerate(measure.rows):
+        block = [] if is_single else [_quantity(draft, part, measure)]
+        counts = _count_headings(draft, measure, of_groups=part.shape == "strata")
+        for row in _in_order(draft, part, measure):
             line = table.add_line(*block, _name(draft, part, row))
             line |= {title: _counts([row], column) for column, title in counts.items()}
             line[heading] = table.estimate(layout, row.value)
             line |= _companions(draft, layout, row)
             if family:
-                line |= _against_reference(table, measure, family, place, part.reference)
+                line |= _against_reference(table, part, measure, family, row)
     return table
 
 
 def _conditions_across(draft: Draft, part: Summary) -> EstimateTable:
     """A line per measure. One pair's difference stands beside its estimates, and several below."""
     table = EstimateTable(draft, f"Measure ({draft.ci})")
-    columns = [Named(_name(draft, part, row)) for row in part.measures[0].rows]
     for measure in part.measures:
         when = draft.names(measure.layout).when
-        for column, title in _count_headings(measure, of_groups=False).items():
-            title = f"{title}, {when}" if when and column != "n" else title
-            line = table.line(title)
-            for heading, row in zip(columns, measure.rows, strict=True):
-                line.setdefault(heading, _counts([row], column))
+        for column, title in _count_headings(draft, measure, of_groups=False).items():
+            line = table.line(f"{title} by {when}" if when and column != "n" else title)
+            for row in _in_order(draft, part, measure):
+                line.setdefault(Named(_name(draft, part, row)), _counts([row], column))
 
     for measure in part.measures:
         layout, family = measure.layout, _family(draft, measure)
-        line = table.add_line(capital(draft.names(layout).quantity))
+        line = table.add_line(_quantity(draft, part, measure))
         line |= table.side_by_side(layout, [row.value for row in measure.rows])
         below: dict[str, Line] = {}
-        for place, row in enumerate(measure.rows):
+        for row in _in_order(draft, part, measure):
             more = _companions(draft, layout, row)
-            if family and len(columns) > 2:
-                more |= _against_reference(table, measure, family, place, part.reference)
+            if family and len(measure.rows) > 2:
+                more |= _against_reference(table, part, measure, family, row)
             elif family and row.comparison:
-                line |= table.comparison(family, row.comparison, among_measures=True)
+                line |= table.comparison(family, row.comparison, _heading(draft, part))
             for name, cell in more.items():
-                below.setdefault(str(name), {})[columns[place]] = cell
+                below.setdefault(str(name), {})[Named(_name(draft, part, row))] = cell
         for title, cells_below in below.items():
             table.add_line(f"– {title}").update(cells_below)
     return table
 
 
+def _heading(draft: Draft, part: Summary) -> str:
+    """Of the column that has the comparisons of all measures."""
+    are_ratios = all(measure.family.is_ratio for measure in part.measures if measure.family)
+    return f"{'Ratio' if are_ratios else 'Difference'} ({draft.ci})"
+
+
 def _measures_across(draft: Draft, part: Summary) -> tuple[EstimateTable, list[str]]:
     """As in a machine-learning paper: a line per model, a column per measure, the best in bold."""
-    table = EstimateTable(draft, "Model")
-    lines = [table.add_line(_name(draft, part, row)) for row in part.measures[0].rows]
-    directions = {}
+    table = EstimateTable(draft, capital(draft.names(part.measures[0].layout).noun))
+    directions: dict[str, list[str]] = {}
     for measure in part.measures:
         layout, style = measure.layout, draft.style_of(measure.layout.measure)
-        quantity = draft.names(layout).quantity
         # Values that print the same are all the best.
         best = [style.number(row.value.estimate) for row in measure.rows if row.is_best]
-        for line, row in zip(lines, measure.rows, strict=True):
+        for row in _in_order(draft, part, measure):
             if row.over_runs:
                 sd = style.number(row.over_runs.sd).removesuffix(style.unit)
                 text = f"{style.number(row.over_runs.mean)} ± {sd}"
-                cell = Cell(text, numeric=True, note=caveat(draft, style, row.value))
+                cell = Cell(text, numeric=True, note=caveat(style, row.value))
             else:
                 cell = table.estimate(layout, row.value)
-            is_best = (
-                not math.isnan(row.value.estimate) and style.number(row.value.estimate) in best
-            )
-            line[capital(quantity)] = replace(cell, bold=is_best)
-        direction = "Higher is better." if measure.higher_is_better else "Lower is better."
+            value = row.value.estimate
+            is_best = not math.isnan(value) and style.number(value) in best
+            line = table.line(_name(draft, part, row))
+            line[_quantity(draft, part, measure)] = replace(cell, bold=is_best)
+        direction = "highest" if measure.higher_is_better else "lowest"
         if layout.measure.ideal is not None:
-            direction = f"The best is the nearest to {layout.measure.ideal:g}."
-        directions[quantity] = [direction]
+            direction = f"closest to {layout.measure.ideal:g}"
+        directions.setdefault(direction, []).append(draft.names(layout).measure)
 
     rows = [row for measure in part.measures for row in measure.rows]
     footnotes = []
     if runs := sorted({row.over_runs.runs for row in rows if row.over_runs}):
         count = f"{runs[0]} to {runs[-1]}" if len(runs) > 1 else runs[0]
         footnotes.append(
-            f"Mean ± standard deviation over {count} runs, which leaves out the variation "
-            "between cases."
+            f"Values are mean ± standard deviation over {count} {plural(draft.nouns.run)}, which "
+            f"does not include the variation between {draft.nouns.units}."
         )
     if not all(row.over_runs for row in rows):
-        footnotes += [f"In brackets, the {draft.ci}.", *table.interval_footnotes()]
-    if len(lines) > 1:
-        footnotes += ["Bold: the best estimate, significant or not.", *by_measure(directions)]
+        footnotes.append(f"{draft.ci}s are in parentheses.")
+    if len(table.lines) > 1:
+        best = [
+            f"{word} {series(list(dict.fromkeys(names)))}" for word, names in directions.items()
+        ]
+        footnotes.append(f"Bold: the best estimate ({'; '.join(best)}), significant or not.")
     return table, footnotes
 
 
 def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
-    """A line per stratum, finding or reader; for one pair of conditions, with their difference."""
+    """A line per stratum, finding or reader; for one pair of models, with their difference."""
     layout, family = measure.layout, _family(draft, measure)
     names = draft.names(layout)
-    table = EstimateTable(draft, draft.names(layout).heading)
+    table = EstimateTable(draft, names.heading)
     by_stratum: dict[object, list[SummaryRow]] = {}
     for row in measure.rows:
         by_stratum.setdefault(row.key.changed(condition=""), []).append(row)
-    counts = _count_headings(measure, of_groups=True) if layout.strata.factor else {}
+    counts = _count_headings(draft, measure, of_groups=True) if layout.strata.factor else {}
     for rows in by_stratum.values():
         line = table.add_line(names.stratum(rows[0].key))
         line |= {title: _counts(rows, column) for column, title in counts.items()}
@@ -160,30 +195,29 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
             assert family is not None
             if pair.key.reader:
                 # One reader's difference is not tested.
-                line[Named(family.versus(pair), "pair")] = family.effect_cell(pair)
+                line[family.heading(draft.ci)] = family.effect_cell(pair)
             else:
                 line |= table.comparison(family, pair)
-    footnotes = table.interval_footnotes()
+    footnotes = meanings_of(draft, layout.measure)
+    if layout.strata.by_reader:
+        readers.add_precision(table, measure, family, draft)
     if names.of_readers:
-        footnotes = readers.summary_footnotes(draft, measure)
+        footnotes += readers.summary_footnotes(draft, layout)
     elif layout.strata.factor and layout.cases.has_blanks:
-        footnotes.append("Counts are of the cases with a score; a range spans the conditions.")
-    if family and (family.pairs.is_ratio or names.of_readers):
-        pair = family.pairs.rows[0]
-        first, second = family.sides(pair)
-        footnotes.append(f"{family.versus(pair)} = {first} {family.operation} {second}.")
+        footnotes.append(f"Counts are of those with a result; a range spans the {names.plural}.")
     name, quantity, subject = "summary", names.quantity, names.subject
     if layout.strata.by_reader:
-        subject = "reader and modality"
+        subject = f"reader and {names.noun}"
     elif names.of_readers:
         name, quantity = "groups", names.compared_quantity
     draft.show(
         name,
         f"{capital(quantity)} ({draft.ci}) by {subject}",
         table,
-        [*footnotes, *table.test_footnotes()],
+        [*footnotes, table.direction_footnote(), *table.test_footnotes()],
         source="summary",
-        main=len(by_stratum) <= _MOST_PRINTED or names.of_readers,
+        main=_is_main_by_stratum(draft, layout),
+        topic="overall" if layout.strata.by_reader else names.topic,
     )
 
 
@@ -198,25 +232,32 @@ def _name(draft: Draft, part: Summary, row: SummaryRow) -> str:
     return names.stratum(row.key) if part.shape == "strata" else names.condition(row.key)
 
 
-def _count_headings(measure: MeasureSummary, *, of_groups: bool) -> dict[str, str]:
-    """By column, what is known of each line's cases; for groups, at least how many are positive."""
+def _count_headings(draft: Draft, measure: MeasureSummary, *, of_groups: bool) -> dict[str, str]:
+    """By column, what is known of each line's cases. What all models share is not repeated."""
     cases, rows = measure.layout.cases, measure.rows
     if measure.layout.panels:
         return {"n_readers": "Readers"}
-    headings = {"n": "Negative cases and lesions" if cases.of_lesions else "Cases"}
-    if cases.of_folds:
-        headings["n"] = "Folds"
+    headings = {
+        "n": "Negative cases and lesions" if cases.of_lesions else capital(draft.nouns.units)
+    }
     for column, heading in _OUTCOMES.items():
         if any(row.beside.get(column) for row in rows):
             headings[column] = heading
-    is_counted = cases.positives is not None and "n_positive" in rows[0].beside
-    if of_groups and measure.layout.strata.factor and is_counted:
-        headings["n_positive"] = "Positive"
+    if not of_groups:
+        is_whole = all(row.beside.get("n") == cases.total for row in rows)
+        return {} if is_whole else headings
+    if (
+        measure.layout.strata.factor
+        and cases.positives is not None
+        and "n_positive" in rows[0].beside
+    ):
+        disease = draft.options.disease
+        headings["n_positive"] = f"With {disease}" if disease else "Positive"
     return headings
 
 
 def _counts(rows: Sequence[SummaryRow], column: str) -> Cell:
-    """One count, or their range where the conditions of a line differ in it."""
+    """One count, or their range where the models of a line differ in it."""
     counts = sorted(int(row.beside[column]) for row in rows if column in row.beside)
     if not counts:
         return Cell()
@@ -233,17 +274,21 @@ def _companions(draft: Draft, layout: Layout, row: SummaryRow) -> Line:
 
 
 def _against_reference(
-    table: EstimateTable, measure: MeasureSummary, family: PrintedFamily, place: int, reference: int
+    table: EstimateTable,
+    part: Summary,
+    measure: MeasureSummary,
+    family: PrintedFamily,
+    row: SummaryRow,
 ) -> Line:
-    heading, pair = f"{capital(family.word)} ({table.draft.ci})", measure.rows[place].comparison
+    heading, pair = _heading(table.draft, part), row.comparison
     line: Line = {}
     if _has_own_estimates(measure):
         line[_AS_COMPARED] = Cell()
         if pair and pair.has_own_estimates:
             both = map(family.style.number, (pair.estimate_x, pair.estimate_y))
             line[_AS_COMPARED] = Cell(" vs ".join(both), numeric=True)
-    if place == reference:
-        return line | {heading: Cell("Reference"), "p": Cell()}
+    if row is measure.rows[part.reference]:
+        return line | {heading: Cell("Reference"), family.style.p: Cell()}
     if pair:
         line |= table.comparison(family, pair, heading)
     return line
@@ -258,34 +303,42 @@ def _has_own_estimates(measure: MeasureSummary) -> bool:
 def _title(draft: Draft, part: Summary) -> str:
     every = [draft.names(measure.layout) for measure in part.measures]
     quantities = list(dict.fromkeys(names.timeless_quantity for names in every))
-    if len(quantities) > _MOST_NAMED:
-        others = len(quantities) - _MOST_NAMED + 1
-        quantities = [*quantities[: _MOST_NAMED - 1], f"{others} other measures"]
-    horizons = list(dict.fromkeys(names.when for names in every if names.when))
-    when = f", at {series(horizons)}" if horizons else ""
-    by = every[0].subject if part.shape == "strata" else "condition"
-    return f"Summary of {series(quantities)} by {by}{when}"
+    title = series(quantities) if len(quantities) <= _MOST_NAMED else "performance"
+    if part.shape == "strata":
+        title += every[0].by
+    elif every[0].layout.has_conditions:
+        title += f" of {every[0].conditions}"
+    if horizons := list(dict.fromkeys(names.when for names in every if names.when)):
+        title += f" at {series(horizons)}"
+    cases = every[0].layout.cases
+    if part.shape == "conditions" and not (cases.has_blanks or cases.is_micro):
+        title += f" in {draft.nouns.cases(cases.n_cases)}"
+    return capital(title)
 
 
 def _meanings(draft: Draft, part: Summary) -> list[str]:
     layout = part.measures[0].layout
-    footnotes = [sentence(meaning_of(measure.layout.measure)) for measure in part.measures]
+    has_companions = not (part.shape == "conditions" and draft.options.style == "ml")
+    footnotes = []
+    for measure in (item.layout.measure for item in part.measures):
+        footnotes += meanings_of(draft, measure, measure.companions if has_companions else ())
     if layout.strata.shared:
         footnotes.append(
-            f"Each group of {draft.names(layout).heading} is set against all the "
+            f"Each group by {draft.names(layout).subject} is compared with all the "
             f"{layout.strata.shared}, and counts equally in the mean."
         )
-    if layout.cases.exclusive:
-        footnotes.append("A macro value is the mean over the classes, each against the rest.")
+    if layout.cases.tasks > 1 and not layout.measure.needs_layout:
+        tasks = "classes, each against the rest" if layout.cases.exclusive else "findings"
+        footnotes.append(f"Macro: mean over the {layout.cases.tasks:,} {tasks}.")
     return footnotes
 
 
 def _footnotes(draft: Draft, part: Summary, table: EstimateTable) -> list[str]:
-    footnotes = ["CI = confidence interval.", *table.interval_footnotes()]
+    footnotes = []
     compared = [measure for measure in part.measures if _family(draft, measure)]
-    if compared:
-        reference = part.measures[0].rows[part.reference]
-        footnotes.append(f"Each is compared with {_name(draft, part, reference)}.")
+    is_one_pair = part.shape == "conditions" and len(part.measures[0].rows) == 2
+    if is_one_pair and len(part.measures) > 1:
+        footnotes.append(table.direction_footnote())
     if any(map(_has_own_estimates, compared)):
         footnotes.append(_AS_COMPARED_MEANING)
     return [*footnotes, *table.test_footnotes()]

@@ -3,7 +3,10 @@
 from collections.abc import Iterable
 from typing import NamedTuple
 
+from rocstrata.report.methods import Step
 from rocstrata.report.table import Cell
+
+_MOST_CLASSICAL = 15  # p-values in a footnote; the data tables have all
 
 
 class Named(NamedTuple):
@@ -41,6 +44,26 @@ class TableBuilder:
     @property
     def lines(self) -> list[Line]:
         return [line for _, line in self._lines]
+
+    def methods(self) -> Iterable[Step]:
+        """Those of what was printed, if the builder knows them."""
+        return ()
+
+    def small_sample_note(self) -> str:
+        """The one footnote of all cells by small-sample methods, with the classical p-values."""
+        classical = [
+            (", ".join(cell.text for cell in stub), cell.classical)
+            for stub, line in self._lines
+            for cell in line.values()
+            if cell.classical
+        ]
+        note = "Small-sample method."
+        if len(classical) > _MOST_CLASSICAL or not classical:
+            return note
+        if len(classical) == 1:
+            return f"{note} The classical test gives {classical[0][1]}."
+        pvalues = "; ".join(f"{pvalue} for {name}" for name, pvalue in classical)
+        return f"{note} Classical tests give {pvalues}."
 
     def header_and_body(self) -> tuple[list[str], list[list[Cell]]]:
         headings = _merged(self.lines)

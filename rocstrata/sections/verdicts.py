@@ -1,92 +1,259 @@
-"""What families of pairwise tests come to, in sentences and in warnings."""
+"""What comparisons come to, in sentences. The better side is named first."""
 
 import math
-from collections.abc import Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import replace
 
-from rocstrata.phrases import listing
-from rocstrata.results.rows import ComparisonRow
+from rocstrata.inference.keys import Key
+from rocstrata.phrases import listing, series
+from rocstrata.report.content import Statement
+from rocstrata.report.numbers import NumberStyle
+from rocstrata.results.rows import ComparisonRow, EstimateRow
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.methods import SMALL_SAMPLE_TEST, name_of_classical_test
+from rocstrata.sections.methods import name_of_test, with_article
+from rocstrata.sections.names import the
 
-_MOST_NAMED = 4
-_SIDES = {"two-sided": "to differ from", "greater": "above", "less": "below"}
+_MOST_STATED = 3  # pairs that get a sentence each
+_MOST_NAMED = 6
+_ROUNDING = 1e-9
 
-
-def state_pairs(families: Sequence[PrintedFamily], noun: str) -> None:
-    """The one comparison; or how many of several are significant, and the strongest of those."""
-    tested = [(family, row) for family in families for row in family.pairs.tested]
-    if not tested:
-        return
-    first, draft = families[0], families[0].draft
-    if len(tested) == 1:
-        draft.state(_verdict(*tested[0]))
-        return
-    before = sum(len(family.significant_unadjusted) for family in families)
-    after = sum(len(family.significant) for family in families)
-    verdict = "met the margin" if first.pairs.hypothesis.margin else "differed significantly"
-    text = f"Of {len(tested)} pairs of {noun}, {before or 'none'} {verdict} in {first.quantity}"
-    if after < before:
-        text += f", and {after or 'none'} after adjustment"
-    draft.state(f"{text}.")
-    if len(families) == 1:
-        for row in sorted(first.significant, key=lambda row: row.pvalue)[:_MOST_NAMED]:
-            draft.state(_verdict(first, row))
+Estimates = Mapping[Key, EstimateRow]
 
 
-def _verdict(family: PrintedFamily, row: ComparisonRow) -> str:
-    style, pairs = family.style, family.pairs
-    first, second = family.sides(row)
-    x = f"{first} ({style.number(row.estimate_x)})"
-    y = f"{second} ({style.number(row.estimate_y)})"
-    where = f"In {family.quantity}"
-    if within := family.within(row):
-        where += f" for {within}"
-    if row.is_joint:
-        where += " by their joint fit"
-    gap, p = style.of_differences.interval(*row.reported_effect, pairs.null), _pvalue(family, row)
-    is_shown = style.is_significant(row.pvalue_adjusted)
-    if margin := pairs.hypothesis.margin:
-        new, standard = family.draft.new_and_standard(x, y)
-        effect = family.word
-        if new != x:
-            effect += f", {first} {'over' if pairs.is_ratio else 'minus'} {second},"
-        return (
-            f"{where}, {new} is {'shown' if is_shown else 'not shown'} non-inferior to {standard} "
-            f"at a margin of {style.margin(margin)}: the {effect} is {gap}, {p}."
-        )
+def counts_of(row: EstimateRow | None, value: float) -> str:
+    """Such as '139 of 183', if that is what the value is. A corrected one has no counts."""
+    if row is None or row.fraction is None:
+        return ""
+    k, n = row.fraction
+    return f"{k:,} of {n:,}" if n and abs(k / n - value) < _ROUNDING else ""
+
+
+def evidence_of(style: NumberStyle, row: EstimateRow) -> str:
+    """What follows one estimate in parentheses: its counts and its interval."""
+    parts = [counts_of(row, row.estimate), style.limits(row.ci_low, row.ci_high)]
+    return "; ".join(filter(None, parts))
+
+
+def with_evidence(style: NumberStyle, row: EstimateRow) -> str:
+    evidence = evidence_of(style, row)
+    return f"{style.number(row.estimate)} ({evidence})" if evidence else style.number(row.estimate)
+
+
+def verdict(
+    family: PrintedFamily,
+    row: ComparisonRow,
+    estimates: Estimates,
+    scope: str = "",
+    topics: Sequence[str] = (),
+) -> Statement:
+    """The sentence on one tested pair."""
+    values = {row.key: row.estimate_x, row.versus: row.estimate_y}
+    if row.over_sites:
+        values = {key: estimates[key].estimate for key in values}
+    first, second = _better_first(family, row, values)
+    text = _claim(family, row, values, first, second)
+
+    parts = []
+    if not row.over_sites:
+        numbers = []
+        for key in (first, second):
+            counts = counts_of(estimates.get(key), values[key])
+            numbers.append(family.style.number(values[key]) + (f" [{counts}]" if counts else ""))
+        parts.append(" vs ".join(numbers))
+        if row.has_own_estimates and len(family.layout.overall) > 2:
+            parts[0] += " in their joint fit" if row.is_joint else " on their shared cases"
+    parts += [_effect(family, row, is_as_named=first == row.key), _pvalue(family, row)]
+    opens_with_name = text.startswith(tuple(f"{side} " for side in family.sides(row)))
+    statement = Statement(
+        text, "; ".join(parts), scope, topics, list(family.steps([row])), opens_with_name
+    )
+    return _with_shorter_forms(statement, family, row, first, second)
+
+
+def _with_shorter_forms(
+    statement: Statement, family: PrintedFamily, row: ComparisonRow, first: Key, second: Key
+) -> Statement:
+    """After a sentence on the same two models in the same order, their names can go."""
+    pair, quantity = f"{first.condition} before {second.condition}", family.short_quantity
+    won, drew, kept_up = f"{pair}: better", f"{pair}: no different", f"{pair}: non-inferior"
+    is_shown = family.style.is_significant(row.pvalue_adjusted)
+    if is_shown and family.pairs.hypothesis.margin and family.pairs.of_conditions:
+        shorter = f"it was also non-inferior in {quantity}"
+        return replace(statement, gist=kept_up, shorter={kept_up: shorter})
+    if not _is_active(family) or family.is_one_sided:
+        return statement
     if not is_shown:
-        side = _SIDES[pairs.hypothesis.alternative]
-        return f"{where}, {x} is not shown {side} {y}: the {family.word} is {gap}, {p}."
-    if pairs.is_ratio:
-        return f"{where}, the ratio of {x} to {y} is {gap}, {p}."
-    difference, low, high = row.reported_effect
-    if difference < 0:
-        x, y, gap = y, x, style.of_differences.interval(-difference, -high, -low)
-    return f"{where}, {x} is above {y} by {gap}, {p}."
+        shorter = f"they did not differ significantly in {quantity}"
+        return replace(statement, gist=drew, shorter={won: shorter, drew: shorter})
+    if family.pairs.measure.ideal is not None:
+        return statement
+    comparative = "higher" if family.pairs.measure.higher_is_better else "lower"
+    return replace(statement, gist=won, shorter={won: f"it also had a {comparative} {quantity}"})
+
+
+def _is_active(family: PrintedFamily) -> bool:
+    """A model has an AUC, but a subgroup or a way of reading does not."""
+    return family.pairs.of_conditions and not family.names.of_readers
+
+
+def _better_first(
+    family: PrintedFamily, row: ComparisonRow, values: Mapping[Key, float]
+) -> tuple[Key, Key]:
+    """A one-sided test names first the side that it is meant to show better."""
+    measure, is_second = family.pairs.measure, False
+    if family.is_one_sided:
+        is_second = family.draft.options.alternative == "less"
+    elif measure.ideal is not None:
+        is_second = measure.merit(values[row.versus]) > measure.merit(values[row.key])
+    elif row.effect.value != family.pairs.null:
+        is_second = (row.effect.value > family.pairs.null) != measure.higher_is_better
+    return (row.versus, row.key) if is_second else (row.key, row.versus)
+
+
+def _claim(
+    family: PrintedFamily, row: ComparisonRow, values: Mapping[Key, float], first: Key, second: Key
+) -> str:
+    a, b, quantity = family.spoken(first), family.spoken(second), family.short_quantity
+    is_shown, ideal = family.style.is_significant(row.pvalue_adjusted), family.pairs.measure.ideal
+    is_active = _is_active(family)
+    if family.pairs.hypothesis.margin:
+        if is_shown:
+            return f"{a} was non-inferior to {b} in {quantity}"
+        return f"non-inferiority of {a} to {b} in {quantity} was not shown"
+    is_x_higher = row.effect.value > family.pairs.null
+    if family.is_one_sided:
+        is_x_higher = family.pairs.hypothesis.alternative == "greater"
+    comparative = "higher" if is_x_higher == (first == row.key) else "lower"
+    if not is_shown and family.is_one_sided:
+        return f"{the(quantity)} was not significantly {comparative} for {a} than for {b}"
+    if not is_shown and is_active:
+        return f"{a} did not differ significantly from {b} in {quantity}"
+    if not is_shown:
+        return f"{the(quantity)} did not differ significantly between {a} and {b}"
+    if ideal is not None and not family.is_one_sided:
+        closer = f"was closer to its ideal of {ideal:g} for {a}"
+        # The test is of the difference. For values on opposite sides, that is no test of closeness.
+        if (values[first] - ideal) * (values[second] - ideal) < 0:
+            return f"{the(quantity)} differed between {a} and {b}, and its estimate {closer}"
+        return f"{the(quantity)} {closer} than for {b}"
+    if is_active:
+        return f"{a} had a {comparative} {quantity} than {b}"
+    return f"{the(quantity)} was {comparative} for {a} than for {b}"
+
+
+def _effect(family: PrintedFamily, row: ComparisonRow, *, is_as_named: bool) -> str:
+    """It keeps the direction of the tables, and says so where the sentence has the other."""
+    style, (value, low, high) = family.style.of_differences, row.reported_effect
+    word = f"mean {family.word}" if row.over_sites else family.word
+    if not is_as_named:
+        word += f" [{family.order(row)}]"
+    parts = [f"{word} {style.in_words(value)}", style.limits(low, high, family.pairs.null)]
+    return ", ".join(filter(None, parts))
 
 
 def _pvalue(family: PrintedFamily, row: ComparisonRow) -> str:
     text = family.style.p_equals(row.pvalue_adjusted)
     if family.is_adjusted:
         text = f"adjusted {text}"
-    if not row.is_small_sample:
-        return text
-    classical = row.pvalue_classical_adjusted
-    if math.isnan(classical):
-        return f"{text} by {SMALL_SAMPLE_TEST}"
-    name = "DeLong's" if row.record and row.record.key == "delong" else "the classical test"
-    return f"{text} by {SMALL_SAMPLE_TEST} ({family.style.p_equals(classical)} by {name})"
+    if family.is_one_sided:
+        text = f"one-sided {text}"
+    return f"margin {family.margin}; {text}" if family.pairs.hypothesis.margin else text
+
+
+def of_models(
+    family: PrintedFamily, estimates: Estimates, scope: str, topics: Sequence[str]
+) -> Iterator[Statement]:
+    """A sentence for each of a few pairs; for many, the best against the next, and a count."""
+    rows, measure = family.tested, family.pairs.measure
+    has_reference = len({row.versus for row in rows}) == 1
+    if family.has_standalone or (has_reference and len(rows) <= _MOST_STATED):
+        best_first = sorted(rows, key=lambda row: -measure.merit(row.estimate_x))
+        yield from (verdict(family, row, estimates, scope, topics) for row in best_first)
+        return
+    keys = dict.fromkeys(key for row in rows for key in (row.key, row.versus))
+    best, second, *_ = sorted(keys, key=lambda key: -measure.merit(estimates[key].estimate))
+    closest = [row for row in rows if best in (row.key, row.versus)]
+    closest.sort(key=lambda row: second not in (row.key, row.versus))
+    yield _best(family, estimates[best], len(keys), scope, topics)
+    if closest[0].key == best or not has_reference:
+        yield verdict(family, closest[0], estimates, scope, topics)
+    yield _against_reference(family, scope) if has_reference else count(family, scope, topics)
+
+
+def _best(
+    family: PrintedFamily, row: EstimateRow, among: int, scope: str, topics: Sequence[str]
+) -> Statement:
+    measure, quantity = family.pairs.measure, family.short_quantity
+    best = f"the {'highest' if measure.higher_is_better else 'lowest'} {quantity}"
+    if measure.ideal is not None:
+        best = f"the {quantity} closest to {measure.ideal:g}"
+    text = f"of the {among} {family.compared}, {family.spoken(row.key)} had {best}"
+    evidence = [family.style.number(row.estimate), evidence_of(family.style, row)]
+    return Statement(text, "; ".join(filter(None, evidence)), scope, topics)
+
+
+def _against_reference(family: PrintedFamily, scope: str) -> Statement:
+    """Which of many models differ from the reference, or are non-inferior to it."""
+    pairs, rows, quantity = family.pairs, family.tested, family.short_quantity
+    by_verdict: dict[str, list[str]] = {}
+    for row in family.significant:
+        claim = f"had a significantly {'higher' if row.effect.value > pairs.null else 'lower'}"
+        if pairs.hypothesis.margin:
+            claim = "met the non-inferiority margin in"
+        by_verdict.setdefault(claim, []).append(family.spoken(row.key))
+    clauses = [
+        f"{len(names)} {claim} {quantity} ({listing(names, most=_MOST_NAMED, quote=False)})"
+        for claim, names in by_verdict.items()
+    ]
+    outcome = series(clauses) if clauses else f"none {_passed(family)} in {quantity}"
+    text = f"of the {len(rows)} {family.compared} compared with {family.spoken(rows[0].versus)}"
+    return Statement(
+        f"{text}, {outcome}{_after_adjustment(family)}", "", scope, (), [*family.steps(rows)]
+    )
+
+
+def count(family: PrintedFamily, scope: str = "", topics: Sequence[str] = ()) -> Statement:
+    """How many of a family's pairs are significant."""
+    among = f"{len(family.tested):,} pairs of {family.compared}"
+    if family.pairs.kind == "conditions_by_task":
+        among = f"{len(family.tested):,} comparisons within single {family.names.strata}"
+    elif factor := family.rows[0].key.factor:
+        among += f" by {family.draft.options.labels(factor)}"
+    passed = f"{len(family.significant) or 'none'} {_passed(family)} in {family.short_quantity}"
+    text = f"of the {among}, {passed}{_after_adjustment(family)}"
+    return Statement(text, "", scope, topics, list(family.steps(family.tested)))
+
+
+def _passed(family: PrintedFamily) -> str:
+    if family.pairs.hypothesis.margin:
+        return "met the non-inferiority margin"
+    return "showed a significant difference"
+
+
+def _after_adjustment(family: PrintedFamily) -> str:
+    return " after adjustment" if family.is_adjusted else ""
+
+
+def of_groups(
+    family: PrintedFamily, estimates: Estimates, scope: str, topics: Sequence[str]
+) -> Iterator[Statement]:
+    """The one comparison of two groups; or a count, and the strongest of the significant pairs."""
+    rows = family.tested
+    if len(rows) > 1:
+        yield count(family, scope, [*topics, "pairs"])
+        rows = sorted(family.significant, key=lambda row: row.pvalue)[:_MOST_STATED]
+    yield from (verdict(family, row, estimates, scope, topics) for row in rows)
 
 
 def warn_of_verdicts(family: PrintedFamily) -> None:
-    """Where the small-sample test and the classical one disagree on a pair of conditions."""
-    pairs = list(filter(None, (_disagreement(family, row) for row in family.small_sample)))
-    if pairs:
+    """Where the small-sample test and the classical one disagree on a pair of models."""
+    rows = [row for row in family.tested if row.is_small_sample]
+    if pairs := list(filter(None, (_disagreement(family, row) for row in rows))):
         family.draft.warn(
-            f"In {family.quantity}, {SMALL_SAMPLE_TEST} and the classical one give different "
-            f"verdicts for {listing(pairs, most=3, quote=False)}. With few errors or few clusters, "
-            "the classical test can reject too often, and ours has less power. Report both; "
-            "--inference classical gives the classical one throughout."
+            f"In {family.quantity}, the small-sample test and the classical test disagree for "
+            f"{listing(pairs, most=3, quote=False)}. With few errors or few clusters, the "
+            "classical test can reject too often, and the small-sample test has less power. "
+            "Report both. For classical tests throughout, pass --inference classical."
         )
 
 
@@ -99,34 +266,9 @@ def _disagreement(family: PrintedFamily, row: ComparisonRow) -> str:
         pvalues.insert(0, ("", row.pvalue, row.pvalue_classical))
     for kind, small_sample, classical in pvalues:
         differ = style.is_significant(small_sample) != style.is_significant(classical)
-        if differ and row.record and not math.isnan(classical):
+        if differ and not math.isnan(classical):
             return (
                 f"{family.name(row)} ({kind}{style.p_equals(small_sample)}, against "
-                f"{style.p_equals(classical)} by {name_of_classical_test(row.record)})"
+                f"{style.p_equals(classical)} by {with_article(name_of_test(row))})"
             )
     return ""
-
-
-def warn_of_direction(family: PrintedFamily) -> None:
-    """A margin makes a test one-sided, so the order of each pair decides what is shown."""
-    options, pairs = family.draft.options, family.pairs
-    # A reference gives a direction only to the pairs that it is in.
-    seconds = {
-        row.versus.condition if pairs.of_conditions else row.versus.group for row in pairs.tested
-    }
-    is_directed = pairs.hypothesis.margin or options.co_primary
-    if not (is_directed and seconds - {options.reference}):
-        return
-    option, claim = "--co-primary", "superior"
-    if pairs.hypothesis.margin:
-        option, claim = "--margin", "non-inferior"
-    claims = []
-    for row in pairs.tested:
-        new, standard = family.draft.new_and_standard(*family.sides(row))
-        claims.append(f"'{new}' is {claim} to '{standard}'")
-    where = "" if options.reference is None else f" {family.title}"
-    family.draft.warn(
-        f"{option} has no --reference{where}, so the file's order set the direction: the test is "
-        f"whether {listing(claims, most=3, quote=False)}. Pass --reference NAME for the standard "
-        "that the others must match."
-    )

@@ -9,7 +9,7 @@ from typer.models import ArgumentInfo
 
 import rocstrata
 from rocstrata.cli.commands import app
-from rocstrata.cli.signatures import USUAL
+from rocstrata.cli.parser import USUAL
 from rocstrata.limits import LIMITS
 from rocstrata.options import keywords
 from rocstrata.options.applies import DESIGNS

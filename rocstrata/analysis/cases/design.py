@@ -1,6 +1,7 @@
 """The design of cases: which measures there are, and which optional analyses go with them."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from typing import Self, TypeVar
 
@@ -19,7 +20,7 @@ from rocstrata.analysis.cases.runs import fold_means, over_runs
 from rocstrata.analysis.cases.smooth import smooth_areas
 from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import Design, Estimates
-from rocstrata.analysis.estimates import included
+from rocstrata.analysis.estimates import included, summarize_cases
 from rocstrata.analysis.follow_up import unknown_outcomes
 from rocstrata.analysis.outcomes import AS_READ, shape_of
 from rocstrata.analysis.prepare import Prepared, prepare
@@ -72,7 +73,10 @@ class SingleReaderDesign(Design[_Estimates]):
     def overview(self) -> Iterator[Part]:
         prepared = self._prepared
         main = self._estimators.get(AS_READ) or next(iter(self._estimators.values()))
-        yield included(main.summary, prepared.ranked.factors, prepared.measures, prepared.cutoffs)
+        part = included(main.summary, prepared.ranked.factors, prepared.measures, prepared.cutoffs)
+        if main.summary.is_micro:
+            part = replace(part, before_pooling=summarize_cases(prepared.cases))
+        yield part
         yield from unknown_outcomes(prepared.ranked)
         yield from prepared.changes
         if prepared.refits:

@@ -26,10 +26,7 @@ def disparities(estimates: CaseEstimates) -> Iterator[DisparityRow]:
         if len(keys) < 2:
             continue
         values = np.array([estimates[key].value for key in keys])
-        if measure.ideal is not None:
-            worst = keys[np.argmax(abs(values - measure.ideal))]
-        else:
-            worst = keys[np.argmin(values) if measure.higher_is_better else np.argmax(values)]
+        worst = min(keys, key=lambda key: measure.merit(estimates[key].value))
         low, high = _limits(estimates, [worst], sidak_level(level, len(keys)))[0]
         gap = _largest_gap(estimates, keys, values, tukey_level(level, len(keys)))
         row = DisparityRow(

@@ -361,7 +361,7 @@ class CaseEstimates(Estimates):
         test = interaction_test(groups, basis, self.measure.dedicated_test)
         row = significance_row("interaction", place, test, method)
         if math.isnan(test.pvalue):
-            row = replace(row, reason="a group's conditions cannot be compared")
+            row = replace(row, reason="a group's models cannot be compared")
         return [row]
 
 

@@ -74,7 +74,7 @@ def _rows(
         if study.options.inference != "classical":
             coefficients = _without_rough_intervals(coefficients, ratings[kept])
         if isinstance(cases.outcomes[0], Categories):
-            coefficients[2:] = [Coefficient(reason="the ratings have no order; pass --order")] * 2
+            coefficients[2:] = [Coefficient(reason="the ratings have no order")] * 2
         for name, coefficient in zip(_STATISTICS, coefficients, strict=True):
             yield AgreementRow(
                 modality=modality,
@@ -135,7 +135,9 @@ def _icc(ratings: Floats, units: Ints, level: float) -> Coefficient:
     elif len(np.unique(ratings[complete])) == 2:
         # The F interval assumes normal ratings, and is too narrow for two values.
         coefficient = Coefficient(coefficient.estimate)
-        reasons.append("its interval does not hold for yes/no calls, so use that of Fleiss' kappa")
+        reasons.append(
+            "its interval does not hold for yes/no results, so use that of Fleiss' kappa"
+        )
     if not complete.all():
         reasons.append(f"on the {counted(size, 'case')} that every reader read")
     return coefficient._replace(reason="; ".join(filter(None, reasons)))

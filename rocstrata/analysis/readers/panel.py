@@ -168,7 +168,7 @@ class Panel:
         """For the mean of some readings, or for a difference between such means."""
         means = np.array([self.mean(readings) for readings in sides])
         if np.isnan(means).any():
-            return "every case gets the same call from every reader, so the ratio is 0 / 0"
+            return "every case gets the same result from every reader, so the ratio is 0 / 0"
         if np.isinf(means).any():
             return "a mean is infinite, so there is no standard error"
         if self.is_ratio and not means.all():

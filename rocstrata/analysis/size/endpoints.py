@@ -9,6 +9,7 @@ import numpy as np
 
 from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import hypothesis_of
+from rocstrata.analysis.direction import ask_for_reference
 from rocstrata.analysis.measures import measures_of
 from rocstrata.errors import InputError
 from rocstrata.inference.estimate import CoreEstimate
@@ -52,6 +53,8 @@ def planned_measures(
 def compared_sides(conditions: Sequence[str], options: Options) -> list[str]:
     """In the order of the reports: the standard comes second."""
     check_reference(options.reference, list(conditions))
+    if has_endpoints(options):
+        ask_for_reference(conditions, options)
     (family,) = between_conditions([[Key(name) for name in conditions]], options.reference, "")
     return [key.condition for key in family.pairs[0]]
 

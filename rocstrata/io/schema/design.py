@@ -285,7 +285,7 @@ def _find_id_by_cells(roles: Roles) -> None:
         crossed = () if is_whole else crossing(roles, [column, *slots])
         has_roles = all(_role_of(roles, other, column) for other in crossed)
         if is_whole or (crossed and (has_roles or has_one_truth(roles, [column]))):
-            roles.take("case", [column], "its values come once in each condition or run")
+            roles.take("case", [column], "its values come once in each model or run")
             _find_crossing(roles, column)
             return
 

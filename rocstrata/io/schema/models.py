@@ -117,7 +117,8 @@ def name_left_out(roles: Roles) -> None:
             advice = "name them as the other scores are, with the finding or class of the truth"
         elif used and len(used + columns) <= MOST_LABELS:
             advice = f"pass {as_flags({'score': used + columns})}"
-        text = f"Not used, but could be scores: {listing(columns)}. To compare them, {advice}."
+        them = "them" if len(columns) > 1 else "it"
+        text = f"Not used: {listing(columns)}. To compare {them}, {advice}."
         roles.remarks.insert(0, Note(text))
 
 

@@ -172,7 +172,7 @@ def pairing_of(schemas: Sequence[Schema]) -> str | None:
     if len(schemas) > 1:
         return "the files"
     if schemas[0].is_long or schemas[0].options.aggregate:
-        return "its rows across conditions, readers and runs"
+        return "its rows across models, readers and runs"
     return None
 
 
@@ -193,7 +193,7 @@ def _read(roles: Roles) -> Schema:
     slots = {role: labels for role in SLOTS if (labels := roles.groups(role, roles.one(role, [])))}
     if "iteration" in slots and "imputation" in slots:
         raise InputError(
-            "Rows can be iterations or imputations, but not both. Pick one run with --where."
+            "Rows can be runs or imputations, but not both. Pick one run with --where."
         )
     factors = read_factors(roles)
     masses = {

@@ -235,7 +235,7 @@ class _ReadingsBuilder:
                 slots[rows] = slot
             index.check_once(number, slots, f"under one {' and '.join(part.slots) or 'condition'}")
         readings = len(by_labels) * scores
-        remedy = "Pick conditions or readers with --where."
+        remedy = "Pick models or readers with --where."
         check_limit("values after pivoting", index.size * readings, remedy)
         check_limit("estimates", readings, "Pick some with --where or --score.")
         blocks = []
@@ -309,7 +309,7 @@ def _check_names(readings: list[Reading]) -> None:
     check_limit("conditions", len({r.condition for r in readings}), "Pick some with --where.")
     keys = Counter((r.condition, r.task, r.reader, r.iteration) for r in readings)
     if repeated := sorted({key[0] for key, count in keys.items() if count > 1}, key=natural_key):
-        raise InputError(f"Two conditions are both named {listing(repeated)}. Rename one of them.")
+        raise InputError(f"Two models are both named {listing(repeated)}. Rename one of them.")
     if len({reading.reliability is None for reading in readings}) > 1:
         raise InputError("Only some files have a reliability. Add it, or pass --reliability none.")
 
@@ -348,6 +348,6 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
             classes = "Each class is positive in turn."
         names = [name for name in part.options.measure if not callable(name)]
         if part.outcome is OneVsRest and takes_classes(names) and not part.options.threshold:
-            classes, direction = "Each case is called its most probable class.", ""
+            classes, direction = "The prediction is the most probable class.", ""
         notes += [Note.account(f"{classes} {direction}".strip()), *truth.notes]
     return notes

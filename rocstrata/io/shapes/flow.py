@@ -72,7 +72,7 @@ def exclusions(
             if task and (blanks := np.isnan(truth.values[~no_truth]).sum()):
                 findings.append(f"{task} ({blanks:,})")
         if findings:
-            left_out = "Cases with no truth were left out of that finding alone"
+            left_out = "cases with no truth for a finding from that finding alone"
             notes.append(Note.exclusion(f"{left_out}: {listing(findings, quote=False)}"))
     return notes
 

@@ -246,7 +246,7 @@ def _check_lengths(parts: Sequence[Schema]) -> None:
         times = np.bincount(part.sheet.labels(str(part.column("case"))).codes)
         lengths[f"{part.sheet.name} has {len(times):,}"] = len(times)
         if times.min() < times.max():
-            lengths[f"some conditions or runs of {part.sheet.name} have fewer"] = 0
+            lengths[f"some models or runs of {part.sheet.name} have fewer"] = 0
     if len(set(lengths.values())) > 1:
         raise InputError(
             f"--join rows needs the same cases everywhere, but {listing(lengths, quote=False)}. "

@@ -147,7 +147,9 @@ def _memberships(
 
 def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
     if len(sheets) > 1:
-        raise InputError("Soft labels take one table. Stack the files, with a condition column.")
+        raise InputError(
+            "Soft labels take one table. Stack the files, with a column for the model."
+        )
     roles = Roles(sheets[0], options)
     with asking(roles):
         return _cases_of(roles)
@@ -165,25 +167,25 @@ def _cases_of(roles: Roles) -> Cases:
     factors = dict(filter(None, (read_factor(roles, text) for text in options.by)))
     r_columns = find_reliabilities(roles, list(predictions))
     shape = (len(condition.names), len(iteration.names))
-    pairing = "its rows across conditions and iterations" if max(shape) > 1 else None
+    pairing = "its rows across models and runs" if max(shape) > 1 else None
     index, cluster, notes = rows_as_cases(roles, pairing)
     slots = condition.codes * shape[1] + iteration.codes
     if pairing:
-        index.check_once(0, slots, "in one iteration and condition")
+        index.check_once(0, slots, "in one run and model")
     slots = slots * index.size + index.rows[0]
     size = index.size * len(classes) * shape[0] * shape[1] * len(predictions)
-    check_limit("values after pivoting", size, "Does the sample id repeat across iterations?")
+    check_limit("values after pivoting", size, "Does the sample id repeat across runs?")
 
     exclusions = _exclusions(sheet, reference, list(predictions.values()))
     if r_columns and shape[1] > 1:
-        notes.append(Note("Strata use each sample's mean reliability over the iterations."))
+        notes.append(Note("Strata use each sample's mean reliability over the runs."))
     by_sample = [index.per_case([values], "references", "Correct it.") for values in reference.T]
     reference = np.array(by_sample).T.copy()
     weight = _weight_per_sample(roles, index)
     if weight is not None and not weight.all():
         reference[weight == 0] = np.nan
         weightless = counted(int((weight == 0).sum()), "sample")
-        exclusions.append(Note.exclusion(f"Left out {weightless} with no weight"))
+        exclusions.append(Note.exclusion(f"{weightless} with no weight"))
 
     outcome, readings = Memberships(reference), []
     for i, (column, values) in enumerate(predictions.items()):

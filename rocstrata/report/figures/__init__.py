@@ -17,16 +17,25 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError
+from rocstrata.limits import MOST_PANELS
 from rocstrata.phrases import listing
 from rocstrata.report.content import Drawing
 from rocstrata.report.figures import curves, flow, fonts, forests, intervals, matrices, soft
-from rocstrata.report.figures.style import Canvas, legend, scaled, settings, users_scale
+from rocstrata.report.figures.forests import Panel
+from rocstrata.report.figures.style import (
+    Canvas,
+    legend,
+    range_of_tested,
+    scaled,
+    settings,
+    users_scale,
+)
 from rocstrata.report.figures.text import label, width_of
 from rocstrata.report.figures.ticks import Layout, Numbers
-from rocstrata.report.numbers import NumberStyle
 
 _COLUMN, _PAGE = 3.5, 7.0  # inches
-_MOST_PANELS = 15
+_TALLEST, _TALLEST_PANELS = 8.5, 8.0  # inches, with and without the key
+_LIST = 5.5  # inches, for a single column of lists
 _SCREEN_DPI = 120
 _MARGINS = 0.6  # inches of a list's height that go to its title and its axis
 
@@ -36,11 +45,10 @@ class _Kind:
     paint: Callable[[Canvas, pd.DataFrame], None]
     aspect: float = 0.85  # a panel's height over its width
     height: Callable[[pd.DataFrame], float] | None = None  # for panels that are lists of rows
-    one_scale: bool = False  # whether its panels share their y axis
 
 
 _KINDS = {
-    "strata": _Kind(intervals.strata, 1, one_scale=True),
+    "strata": _Kind(intervals.strata, 1),
     "roc": _Kind(curves.roc, 1),
     "roc_deviates": _Kind(curves.deviates, 1),
     "calibration": _Kind(curves.calibration, 1),
@@ -50,9 +58,9 @@ _KINDS = {
     "precision_recall": _Kind(curves.unit_square, 1),
     "decision": _Kind(curves.decision),
     "over_time": _Kind(curves.lines),
-    "smooth": _Kind(curves.lines, one_scale=True),
+    "smooth": _Kind(curves.lines),
     "features": _Kind(intervals.boxes),
-    "schemes": _Kind(intervals.strata, 1, one_scale=True),
+    "schemes": _Kind(intervals.strata, 1),
     "forest": _Kind(forests.forest, height=forests.height),
     "subgroups": _Kind(forests.forest, height=forests.height),
     "sites": _Kind(forests.forest, height=forests.height),
@@ -100,14 +108,12 @@ def _our_settings(chosen: dict[Any, Any]) -> Iterator[None]:
 
 def _texts(drawing: Drawing, panels: dict[str, pd.DataFrame]) -> Iterator[str]:
     yield drawing.axis_label
-    for rows in list(panels.values())[:_MOST_PANELS]:
+    for rows in panels.values():
         for _, column in rows.select_dtypes(exclude=["number", "bool"]).items():
             yield from map(str, column.drop_duplicates())
 
 
-def draw(
-    drawing: Drawing, style: NumberStyle, ax: Any, panel: str | None, scale: float | None = None
-) -> Figure:
+def draw(drawing: Drawing, ax: Any, panel: str | None, scale: float | None = None) -> Figure:
     """`scale` is the size over that in a journal. By default it follows the user's font size."""
     scale = scale or users_scale(on_own_axes=ax is not None)
     kind = _KINDS[drawing.kind]
@@ -118,29 +124,40 @@ def draw(
         panels = {panel: panels[panel]}
     chosen = settings(scale) | fonts.settings_for(_texts(drawing, panels))
     with _our_settings(chosen):
-        axes = _new_axes(kind, panels) if ax is None else np.ravel(ax).tolist()
-        if ax is not None and len(axes) != len(panels):
+        if ax is None:
+            placed = _on_new_axes(kind, list(panels.items()))
+        elif len(axes := np.ravel(ax).tolist()) == len(panels):
+            placed = list(zip(axes, panels.items(), strict=True))
+        else:
             raise InputError(
                 f"This figure has the panels {listing(panels)}. Pass an ax for each, or pick one "
                 "with panel=."
             )
-        figure, canvases = axes[0].figure.figure, []  # the root of a subfigure
+        figure, canvases = placed[0][0].figure.figure, []  # the root of a subfigure
         assert isinstance(figure, Figure)
         series = {
             tuple(dict.fromkeys(rows["series"])) for rows in panels.values() if "series" in rows
         }
         shared = ax is None and len(panels) > 1 and len(series) == 1
-        for target, (title, rows) in zip(axes, panels.items(), strict=False):
-            canvas = Canvas(target, style, drawing.axis_label, shared, is_users=ax is not None)
+        span = (
+            range_of_tested(pd.concat(panels.values())) if kind.paint is intervals.strata else None
+        )
+        for target, (title, rows) in placed:
+            canvas = Canvas(
+                target,
+                drawing.style,
+                drawing.axis_label,
+                shared,
+                is_users=ax is not None,
+                span=span,
+            )
             target.xaxis.set_major_locator(Numbers())
-            if kind.one_scale:
-                ends = pd.concat(panels.values())[["low", "high"]].agg(["min", "max"])
-                target.update_datalim([(0, y) for y in ends.to_numpy().ravel()], updatex=False)
             kind.paint(canvas, rows.reset_index(drop=True))
             target.set_title(label(title, round(13 * canvas.inches)))
             canvases.append(canvas)
             if ax is not None and (canvas.entries or canvas.marks):
                 legend(target, canvas.entries | canvas.marks, loc="best")
+        _share_axes([target for target, _ in placed], are_lists=kind.height is not None)
         if ax is None and isinstance(figure, _Figure):
             figure.settings = chosen
             _finish(figure, canvases)
@@ -149,30 +166,77 @@ def draw(
     return figure
 
 
-def _new_axes(kind: _Kind, panels: dict[str, pd.DataFrame]) -> list[Axes]:
-    """A last row that is not full has wider panels or is centered, so that no cell is empty."""
-    count = max(min(len(panels), _MOST_PANELS), 1)
+def _on_new_axes(kind: _Kind, panels: list[Panel]) -> list[tuple[Axes, Panel]]:
+    """The panels that fit a page, each with its axes. The figure says if there are more."""
+    figure = _Figure(layout="constrained")
     if kind.height:
-        columns = 1
-    elif count == 4:
-        columns = 2
+        placed = _as_lists(figure, kind, kind.height, panels)
+        shown, total = (
+            sum(len(rows) for _, rows in part) for part in ([p for _, p in placed], panels)
+        )
+        what = "rows"
     else:
-        columns = min(count, 3)
+        placed = _as_grid(figure, kind, panels[:MOST_PANELS])
+        shown, total, what = len(placed), len(panels), "panels"
+    if shown < total:
+        figure.suptitle(f"The first {shown:,} of {total:,} {what}; the data tables have all")
+    return placed
+
+
+def _as_lists(
+    figure: Figure, kind: _Kind, height: Callable[[pd.DataFrame], float], panels: list[Panel]
+) -> list[tuple[Axes, Panel]]:
+    """One below another. A long forest plot continues in a second column."""
+    columns = [panels]
+    if kind.paint is forests.forest:
+        columns = forests.in_columns(panels, _TALLEST_PANELS)
+    if len(columns) > 1:
+        height = partial(forests.height, is_tight=True)
+    heights = [[height(rows) for _, rows in column] for column in columns]
+    tallest = max(map(sum, heights))
+    width = _LIST if len(columns) == 1 else _PAGE
+    figure.set_size_inches(scaled(width), scaled(min(tallest, _TALLEST_PANELS)))
+    placed = []
+    whole = figure.add_gridspec(1, len(columns))
+    for place, (column, inches) in enumerate(zip(columns, heights, strict=True)):
+        ratios = [each - _MARGINS for each in inches]
+        # A shorter column leaves room below it, so that its lines are as close as the other's.
+        spare = [tallest - sum(inches)] if tallest > sum(inches) else []
+        grid = whole[place].subgridspec(len(ratios + spare), 1, height_ratios=ratios + spare)
+        placed += [(figure.add_subplot(grid[i]), panel) for i, panel in enumerate(column)]
+    return placed
+
+
+def _as_grid(figure: Figure, kind: _Kind, panels: list[Panel]) -> list[tuple[Axes, Panel]]:
+    """A last row that is not full is centered."""
+    count = len(panels)
+    columns = min(count, 3) if count <= 9 else 4
+    if count == 4:
+        columns = 2
     rows, width = math.ceil(count / columns), _PAGE if count > 1 else _COLUMN
     title_height = 0.25 if count > 1 else 0
-    heights = [kind.aspect * width / columns + title_height] * rows
-    if kind.height:
-        heights, width = [kind.height(frame) for frame in panels.values()][:count] or [1], 5.5
-    figure = _Figure(figsize=(scaled(width), scaled(sum(heights))), layout="constrained")
-    if count < len(panels):
-        figure.suptitle(f"The first {count} of {len(panels)} panels")
-    ratios = [height - _MARGINS for height in heights] if kind.height else heights
-    grid = figure.add_gridspec(rows, 2 * columns, height_ratios=ratios)
-    axes = []
-    for row, column in (divmod(i, columns) for i in range(count)):
+    height = rows * (kind.aspect * width / columns + title_height)
+    figure.set_size_inches(scaled(width), scaled(height))
+    grid = figure.add_gridspec(rows, 2 * columns)
+    placed = []
+    for place, panel in enumerate(panels):
+        row, column = divmod(place, columns)
         start = 2 * column + (rows * columns - count if row == rows - 1 else 0)
-        axes.append(figure.add_subplot(grid[row, start : start + 2]))
-    return axes
+        placed.append((figure.add_subplot(grid[row, start : start + 2]), panel))
+    return placed
+
+
+def _share_axes(axes: list[Axes], *, are_lists: bool) -> None:
+    """Panels of one measure get one range. In a list the measure runs along x, and else along y."""
+    by_measure: dict[str, list[Axes]] = {}
+    for ax in axes:
+        by_measure.setdefault(ax.get_xlabel() if are_lists else ax.get_ylabel(), []).append(ax)
+    for group in by_measure.values():
+        ranges = [ax.get_xlim() if are_lists else ax.get_ylim() for ax in group]
+        if len(set(ranges)) > 1:
+            span = np.min(ranges), np.max(ranges)
+            for ax in group:
+                ax.set(**{"xlim" if are_lists else "ylim": span})
 
 
 def _finish(figure: Figure, canvases: list[Canvas]) -> None:
@@ -192,6 +256,7 @@ def _finish(figure: Figure, canvases: list[Canvas]) -> None:
     entries |= {name: mark for canvas in canvases for name, mark in canvas.marks.items()}
     if entries:
         _shared_legend(figure, entries)
+    figure.set_figheight(min(figure.get_figheight(), scaled(_TALLEST)))
 
 
 def _shared_legend(figure: Figure, entries: dict[str, Any]) -> None:

@@ -8,11 +8,10 @@ import pandas as pd
 from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
+from rocstrata.limits import MOST_BANDS, MOST_CURVES, MOST_WITH_POINTS
 from rocstrata.report.figures.style import GRAY, Canvas, band_key, key, legend, look, scaled
 from rocstrata.report.figures.text import label
 
-MOST_CURVES = 12
-_MOST_BANDS = 2  # more would blend, and hide the curves
 _MOST_INSIDE = 6
 _TICKS = (0.01, 0.1, 0.5, 0.9, 0.99)
 
@@ -39,8 +38,8 @@ def _roc_curves(canvas: Canvas, frame: pd.DataFrame, ends: tuple[int, int]) -> N
     ax, handles = canvas.ax, _series(canvas, frame.rename(columns={"fpf": "x", "tpf": "y"}))
     areas = dict(zip(frame["series"], frame["text"], strict=True))
     ax.set(
-        xlabel="False-positive fraction",
-        ylabel=label(canvas.axis_label or "True-positive fraction", 36),
+        xlabel="1 − specificity",
+        ylabel=label(canvas.axis_label or "Sensitivity", 36),
     )
     inside: dict[str, Any] = {f"{name}: {areas[name]}": handle for name, handle in handles.items()}
     fits = max(map(len, inside)) < 14 * canvas.inches
@@ -82,7 +81,7 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
             canvas.explain("Each reader", key(linestyle="-", lw=0.35))
         if "curve" in parts:
             curve = parts["curve"]
-            if len(series) <= _MOST_BANDS and "low" in curve:
+            if len(series) <= MOST_BANDS and "low" in curve:
                 ax.fill_between(
                     curve["x"], curve["low"], curve["high"], color=color, alpha=0.14, lw=0
                 )
@@ -103,7 +102,7 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
                 ms=3,
                 lw=0.8,
             )
-        elif "point" in parts and len(series) <= 3:
+        elif "point" in parts and len(series) <= MOST_WITH_POINTS:
             ax.plot(
                 parts["point"]["x"],
                 parts["point"]["y"],

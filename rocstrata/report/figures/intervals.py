@@ -25,7 +25,15 @@ def _points(canvas: Canvas, rows: pd.DataFrame, **options: Any) -> Any:
 def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
     """The paper's figure: each stratum's area and share, against all cases."""
     ax, rows = canvas.ax, frame[~frame["baseline"]].reset_index(drop=True)
-    entries = {"All cases": _baseline(canvas, frame[frame["baseline"]].iloc[0])}
+    overall = frame[frame["baseline"]].iloc[0]
+    entries = {overall["name"]: _baseline(canvas, overall)}
+    if canvas.span:
+        # An estimate below the axis would be lost, so it is marked at the edge.
+        below = rows[rows["estimate"] < canvas.span[0]]
+        if len(below):
+            edge = [canvas.span[0]] * len(below)
+            (mark,) = ax.plot(below.index, edge, "v", color=GRAY, clip_on=False)
+            canvas.explain("Below the axis", mark)
     for tested, name, fill in (
         (True, f"Stratum, {canvas.style.level} CI", "full"),
         (False, "Too small to test", "none"),
@@ -36,7 +44,7 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
                 canvas, chosen, color=look(0)["color"], marker="o", fillstyle=fill
             )
     if len(rows) <= 12:
-        canvas.explain("Share of the cases", key(marker=r"$\%$", mew=0, ms=5.5))
+        canvas.explain("Proportion of all cases", key(marker=r"$\%$", mew=0, ms=5.5))
         for x, share in enumerate(rows["share"]):
             text = canvas.style.percent(share)
             ax.text(
@@ -49,10 +57,12 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
                 fontsize=scaled(min(7.5, 17 * canvas.inches / len(rows))),
                 color=GRAY,
             )
-    low, high = ax.get_ylim()
+    low, high = canvas.span or ax.get_ylim()
     top = min(high, frame["highest"].iloc[0])
+    ax.set_ylim(low, top)
     ax.set_yticks([tick for tick in ax.get_yticks() if low <= tick <= top + 1e-9])
-    ax.set(ylim=(low, top + 0.14 * (top - low)), ylabel=label(canvas.axis_label, 36))
+    ax.set_ylim(low, top + 0.14 * (top - low))
+    ax.set_ylabel(canvas.value_label(ax.yaxis, canvas.axis_label, 36))
     ax.spines["left"].set_bounds(low, top)
     ax.set_xlabel(label(frame["axis"].iloc[0], 44))
     canvas.name_ticks(rows["name"])
@@ -116,7 +126,7 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
         marker="_",
         ms=9,
     )
-    ax.set_ylabel(label(canvas.axis_label, 36))
-    ax.set_xlabel("Modality")
+    ax.set_ylabel(canvas.value_label(ax.yaxis, canvas.axis_label, 36))
+    ax.set_xlabel(label(frame["axis"].iloc[0]))
     canvas.name_ticks(places)
     canvas.entries |= entries

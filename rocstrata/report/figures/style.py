@@ -5,8 +5,10 @@ from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
+import pandas as pd
 from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
+from matplotlib.axis import Axis
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
@@ -79,6 +81,19 @@ def band_key() -> Patch:
     return Patch(color=GRAY, alpha=0.2, lw=0)
 
 
+def range_of_tested(frame: pd.DataFrame, *others: str) -> tuple[float, float] | None:
+    """The range of an axis of estimates. Groups too small to test would stretch it."""
+    is_tested = frame["tested"].ne(False) if "tested" in frame else frame["estimate"].notna()
+    rows = frame[is_tested] if is_tested.any() else frame
+    columns = [name for name in ("estimate", "low", "high", *others) if name in frame]
+    values = rows[columns].to_numpy(dtype=float)
+    values = values[np.isfinite(values)]
+    if not len(values):
+        return None
+    margin = 0.05 * (np.ptp(values) or 1)
+    return values.min() - margin, values.max() + margin
+
+
 @dataclass
 class Canvas:
     ax: Axes
@@ -88,6 +103,7 @@ class Canvas:
     entries: dict[str, Any] = field(default_factory=dict)  # for the figure's one legend
     marks: dict[str, Any] = field(default_factory=dict)  # what it explains after the series
     is_users: bool = False  # whether the axes are the user's, and so hold their own legend
+    span: tuple[float, float] | None = None  # of the estimates in all panels
     names: list[Names] = field(default_factory=list)
 
     def explain(self, meaning: str, mark: Any) -> None:
@@ -112,6 +128,13 @@ class Canvas:
         self.names[-1].fit(None if self.is_users else guess)
         if side == "x":
             self.ax.set_xlim(-0.6, len(texts) - 0.4)
+
+    def value_label(self, axis: Axis, text: str, width: int) -> str:
+        """The label of the axis that has the estimates. Its ticks get the unit of the tables."""
+        if not self.style.unit:
+            return label(text, width)
+        axis.set_major_formatter(lambda value, _: f"{round(100 * value, 8):g}".replace("-", "−"))
+        return label(f"{text} ({'%' if self.style.unit == '%' else 'percentage points'})", width)
 
     def whiskers(self, x: Any, y: Any, low: Any, high: Any, **options: Any) -> Any:
         errors = np.nan_to_num(np.abs(np.array([y - low, high - y], dtype=float)))

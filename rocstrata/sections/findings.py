@@ -1,0 +1,137 @@
+"""The sentences on one measure: on all cases first, and then on its strata."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+from rocstrata.inference.keys import MACRO
+from rocstrata.phrases import series
+from rocstrata.report.content import Statement
+from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.rows import EstimateRow, TestRow
+from rocstrata.sections import verdicts
+from rocstrata.sections.draft import Draft
+from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.methods import interval_steps
+from rocstrata.sections.names import Names, the
+from rocstrata.sections.overall import steps_of_overall_tests, style_of_test
+
+_MOST_NAMED = 4
+
+
+def state_results(result: MeasureResult, draft: Draft) -> None:
+    layout = result.layout
+    if not layout.is_printed or draft.is_aside(layout):
+        return
+    statements: list[Statement] = []
+    if layout.reports_overall and not draft.is_pooled_over_sites(layout):
+        statements += _overall(result, draft)
+    statements += _by_stratum(result, draft)
+    for statement in statements:
+        draft.state(statement)
+
+
+def _overall(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
+    layout, names, measure = result.layout, draft.names(result.layout), result.layout.measure
+    topics = ["overall", measure.figure, "readers", f"cut-off {names.cutoff} {names.when}"]
+    if measure.is_area or not measure.figure:
+        topics.append("roc")
+    family = _family(result, draft, "conditions")
+    if family:
+        yield from verdicts.of_models(family, result.estimates, names.scope, topics)
+    else:
+        rows = [result.estimates[key] for key in layout.compared if key in result.estimates]
+        yield _estimates(draft, names, rows, topics)
+
+
+def _family(result: MeasureResult, draft: Draft, kind: str) -> PrintedFamily | None:
+    pairs = result.family(kind)
+    return PrintedFamily(draft, result.layout, pairs) if pairs and pairs.tested else None
+
+
+def _estimates(
+    draft: Draft, names: Names, rows: Sequence[EstimateRow], topics: Sequence[str]
+) -> Statement:
+    """Where there is one model, or no test."""
+    style, scope = draft.style, names.scope
+    subject = the(
+        f"readers' mean {names.short_quantity}" if names.of_readers else names.short_quantity
+    )
+    known = [row for row in rows if not math.isnan(row.estimate)]
+    if not known:
+        why = f", because {rows[0].reason}" if rows and rows[0].reason else ""
+        return Statement(f"{subject} could not be estimated{why}", "", scope, topics)
+    measure = f"mean {names.measure}" if names.of_readers else names.measure
+    steps = list(interval_steps(known, measure, draft.options))
+    known.sort(key=lambda row: -names.layout.measure.merit(row.estimate))
+    if len(rows) > 1:
+        values = [f"{verdicts.with_evidence(style, r)} for {names.spoken(r.key)}" for r in known]
+        text = f"{subject} was {series(values)}"
+        if len(values) > _MOST_NAMED:
+            text = f"{subject} ranged from {values[0]} to {values[-1]}"
+        return Statement(text, "", scope, topics, steps)
+
+    (row,) = known
+    if names.layout.strata.codes and not scope:
+        scope = f"In all {draft.nouns.cases(row.n or 0)}"
+    evidence = [verdicts.evidence_of(style, row)]
+    if row.attainable is not None:
+        evidence.append(f"highest attainable value {style.number(row.attainable)}")
+    if row.key.task == MACRO:
+        evidence.append(row.reason)
+    text = f"{subject} was {style.number(row.estimate)}"
+    return Statement(text, "; ".join(filter(None, evidence)), scope, topics, steps)
+
+
+def _by_stratum(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
+    layout, names = result.layout, draft.names(result.layout)
+    scope, topics = names.scope if layout.cutoff else "", [names.topic]
+    tests = [row for row in result.tests if row.key.condition and not math.isnan(row.pvalue)]
+    if trends := [row for row in tests if row.test == "trend"]:
+        yield _trend(draft, names, trends, scope)
+    by_task = _family(result, draft, "conditions_by_task")
+    if by_task and layout.is_first_measure:
+        yield replace(verdicts.count(by_task, scope, topics), is_optional=True)
+    groups = _family(result, draft, "strata")
+    if groups is None or layout.has_conditions:
+        return
+    if layout.strata.factor and len(groups.tested) > 1:
+        yield from (_homogeneity(draft, names, row, scope) for row in tests)
+    yield from verdicts.of_groups(groups, result.estimates, scope, [*topics, "subgroups"])
+
+
+def _homogeneity(draft: Draft, names: Names, row: TestRow, scope: str) -> Statement:
+    verb = "differed" if draft.style.is_significant(row.pvalue) else "did not differ significantly"
+    return Statement(
+        f"{the(names.short_quantity)} {verb} by {names.subject}",
+        f"test of homogeneity, {draft.style.p_equals(row.pvalue)}",
+        scope,
+        [names.topic, "subgroups"],
+        list(steps_of_overall_tests(draft, names, [row])),
+    )
+
+
+def _trend(draft: Draft, names: Names, rows: Sequence[TestRow], scope: str) -> Statement:
+    layout, style = names.layout, style_of_test(draft, rows[0])
+    along = "reliability" if layout.strata.by_reliability else "certainty"
+    sided = "" if draft.options.alternative == "two-sided" else "one-sided "
+    by_verb: dict[str, list[str]] = {}
+    for row in rows:
+        verb = "showed no significant trend"
+        if style.is_significant(row.pvalue):
+            verb = (
+                "increased"
+                if (row.statistic > 0) == layout.measure.higher_is_better
+                else "decreased"
+            )
+        pvalue = f"{sided}{style.p_equals(row.pvalue)}"
+        by_verb.setdefault(verb, []).append(f"{names.spoken(row.key)} ({pvalue})")
+    subject, steps = the(names.short_quantity), list(steps_of_overall_tests(draft, names, rows))
+    if not layout.has_conditions:
+        text, evidence = f"{subject} {verb} with {along}", f"test for trend, {pvalue}"
+        return Statement(text, evidence, scope, [names.topic], steps)
+    clauses = []
+    for verb, models in by_verb.items():
+        which = series(models) if len(models) <= _MOST_NAMED else f"{len(models)} {names.plural}"
+        clauses.append(f"{verb} with {along} for {which}")
+    return Statement(f"{subject} {', and '.join(clauses)}", "", scope, [names.topic], steps)

@@ -1,0 +1,147 @@
+"""The user's own words for the cases, the models and the time, from options and column names."""
+
+import math
+import re
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from typing import TYPE_CHECKING
+
+from rocstrata.options import Options
+from rocstrata.phrases import counted
+from rocstrata.report.markup import capital
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
+
+# A word in a column's name is taken as a noun only if it is one of these.
+_MODELS = (
+    *("model", "test", "modality", "method", "algorithm", "network", "classifier", "detector"),
+    *("marker", "assay", "system", "team", "device", "scanner", "architecture", "arm"),
+)
+_SITES = ("site", "study", "hospital", "center", "centre", "clinic", "cohort", "country", "trial")
+_CLUSTERS = ("patient", "subject", "participant", "slide", "scan", "video", "speaker", "family")
+_RUNS = ("seed", "repeat", "repetition")
+_TIMES = ("year", "month", "week", "day", "hour")
+_PEOPLE = (
+    *("patients", "participants", "subjects", "people", "individuals", "adults", "children"),
+    *("infants", "women", "men", "volunteers"),
+)
+_METRICS = {"dice": "Dice", "iou": "IoU", "miou": "mIoU", "jaccard": "Jaccard index"} | {
+    name.lower(): name
+    for name in ("DSC", "NSD", "HD", "HD95", "ASSD", "PSNR", "SSIM", "MAE", "MSE", "RMSE", "BLEU")
+}
+
+
+@dataclass(frozen=True)
+class Nouns:
+    options: Options
+    columns: Mapping[str, Sequence[str]]  # the names of those that have each role
+    are_yes_no: bool = False
+    default_unit: str = "case"
+
+    # Names
+
+    def label(self, name: str) -> str:
+        """For a table or a figure, where a label such as 'image model' gets its capital."""
+        label = self.options.labels(name)
+        is_phrase = label != name and re.match(r"[a-z]+ ", label)
+        return capital(label) if is_phrase else label
+
+    def spoken(self, name: str) -> str:
+        """For a sentence, where that label is 'the image model'."""
+        label = self.options.labels(name)
+        *others, last = label.split() or [""]
+        needs_article = others and last in (*_MODELS, "score") and others[0].lower() != "the"
+        return f"the {label}" if needs_article and label != name else label
+
+    def measure(self, measure: "Measure") -> str:
+        """Its label, which may be for its name or for its usual title."""
+        labels = self.options.labels.new
+        title = self.value if measure.name == "mean" else measure.title
+        for name in (measure.name, title):
+            if name in labels:
+                return labels[name]
+        return _METRICS.get(title, title)
+
+    @property
+    def value(self) -> str:
+        """What the columns of --value measure: their one name, or the words that all share."""
+        first, *others = self.options.value or ("value",)
+        if not others:
+            return first
+        shared = [word for word in _words(first) if all(word in _words(name) for name in others)]
+        return " ".join(shared) or "value"
+
+    # Kinds of things
+
+    def model(self, default: str = "") -> str:
+        """The word that heads the column of the models. A label for it changes it."""
+        default = default or ("test" if self.are_yes_no else "model")
+        return self.options.labels(self._noun_of("condition", _MODELS) or default)
+
+    @property
+    def site(self) -> str:
+        words = _words(self.options.labels(self.options.sites or ""))
+        return next((word for word in words if word in _SITES), "site")
+
+    @property
+    def cluster(self) -> str:
+        return self._noun_of("cluster", _CLUSTERS) or "cluster"
+
+    @property
+    def run(self) -> str:
+        return self._noun_of("iteration", _RUNS) or "run"
+
+    def _noun_of(self, role: str, known: Sequence[str]) -> str:
+        words = (
+            word.removesuffix("s") for name in self.columns.get(role, ()) for word in _words(name)
+        )
+        return next((word for word in words if word in known), "")
+
+    # The cases
+
+    @property
+    def units(self) -> str:
+        return self.options.unit or plural(self.default_unit)
+
+    def cases(self, n: int) -> str:
+        """Such as '600 patients'."""
+        return counted(n, self.default_unit, self.units)
+
+    @property
+    def of_whom(self) -> str:
+        return "of whom" if self.units.split()[-1].lower() in _PEOPLE else "of which"
+
+    # Time
+
+    @property
+    def time_unit(self) -> str:
+        """In the singular; or empty, if it is not known."""
+        given = self.options.time_unit
+        return given.removesuffix("s") if given else self._noun_of("time", _TIMES)
+
+    def time(self, horizon: float | None) -> str:
+        """Such as '5 years'. All of the follow-up has no time."""
+        if horizon is None or not math.isfinite(horizon):
+            return ""
+        if not self.time_unit:
+            return f"time {horizon:g}"
+        return f"{horizon:g} {self.time_unit if horizon == 1 else plural(self.time_unit)}"
+
+    def at_time(self, quantity: str, horizon: float | None) -> str:
+        """Such as '5-year AUC'."""
+        if not self.time(horizon):
+            return quantity
+        if self.time_unit:
+            return f"{horizon:g}-{self.time_unit} {quantity}"
+        return f"{quantity} at {self.time(horizon)}"
+
+
+def plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "ch", "x")) else f"{noun}s"
+
+
+def _words(name: str) -> list[str]:
+    return [word.lower() for word in re.findall(r"[A-Z]+\d*(?![a-z])|[A-Z]?[a-z]+\d*", name)]
