@@ -159,6 +159,8 @@ def report_of(study):
         table = {"truth": study.truth, **scores}
         roles = {"score": list(scores)} if np.ndim(study.x) == 1 else {}
     roles |= {name: name for name in study.columns}
+    if "margin" in study.keywords:
+        roles["reference"] = "prob_y"
     measures = [name for name in study.measures if name]
     return compare(table | study.columns, measure=measures, **roles, **study.keywords)
 

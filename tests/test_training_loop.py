@@ -126,7 +126,7 @@ def type_sizes(figure):
 
 
 def test_figures_follow_the_font_size_and_files_do_not(report, tmp_path):
-    for name, panel in (("forest", "Between conditions"), ("roc", "svm")):
+    for name, panel in (("forest", "Between models"), ("roc", "svm")):
         with rc_context({"font.size": 15}):
             large = report.plot(name, panel=panel)
         small = report.plot(name, panel=panel)
@@ -141,7 +141,7 @@ def test_figures_follow_the_font_size_and_files_do_not(report, tmp_path):
 
 def test_a_users_axes_keep_their_font_size(report):
     ax = Figure().add_subplot()
-    report.plot("forest", ax=ax, panel="Between conditions")
+    report.plot("forest", ax=ax, panel="Between models")
     assert ax.title.get_fontsize() > ax.xaxis.label.get_fontsize() == 10
 
 

@@ -4,6 +4,7 @@ import math
 from collections.abc import Iterator, Sequence
 from statistics import fmean
 
+from rocstrata.errors import InputError
 from rocstrata.inference.keys import ALL
 from rocstrata.options import Options
 from rocstrata.questions import Choice, OpenQuestions, Question
@@ -87,7 +88,13 @@ def check_direction(result: MeasureResult, options: Options) -> None:
         if family.of_conditions:
             ask_for_reference([key.condition for key in keys], options)
         elif family.kind == "strata" and not result.layout.has_conditions:
-            ask_for_reference([key.group for key in keys if key.factor], options)
+            groups = [key.group for key in keys if key.factor]
+            if groups and len(options.by) > 1:
+                raise InputError(
+                    "A one-sided test or a margin needs a reference for each --by. Run it with "
+                    "one --by at a time, and its --reference."
+                )
+            ask_for_reference(groups, options)
 
 
 def ask_for_reference(names: Sequence[str], options: Options) -> None:

@@ -42,7 +42,7 @@ def proportion_summary(
     Examples
     --------
     >>> proportion_summary(18, 20).findings
-    ['18 of 20 is 0.900 (0.699, 0.972), with its 95% Wilson confidence interval.']
+    ['The proportion was 0.900 (18 of 20; 95% CI 0.699 to 0.972).']
     """
     from rocstrata.analysis.ci import summarize
     from rocstrata.sections.compose import compose

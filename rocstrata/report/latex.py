@@ -19,7 +19,7 @@ from rocstrata.report.manuscript import (
     Shown,
 )
 from rocstrata.report.markup import marked_up, numbers_in, plain
-from rocstrata.report.sizes import column_width, ems, row_lines, table_lines
+from rocstrata.report.sizes import column_width, ems, narrowest_names, row_lines, table_lines
 from rocstrata.report.table import Cell, Table
 
 # These commands need no package. pylatexenc also writes some that do, such as \CYRM and \dh, at
@@ -184,8 +184,7 @@ def _widths(table: Table, room: int) -> list[int]:
     """A first column of long names gives way, if that lets the table fit."""
     first, *others = (math.ceil(column_width(table, j) * _EM) for j in range(len(table.header)))
     left = room - sum(others) - _PADDING * len(others)
-    word = max(ems(w) for cell in table.column(0) for w in [*cell.text.split(), table.header[0]])
-    if left >= max(_NARROWEST_NAMES, word * _EM) and not table.is_numeric(0):
+    if left >= max(_NARROWEST_NAMES, narrowest_names(table) * _EM) and not table.is_numeric(0):
         first = min(first, left)
     return [first, *others]
 

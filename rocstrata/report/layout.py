@@ -23,11 +23,8 @@ from rocstrata.report.manuscript import (
     slug,
 )
 from rocstrata.report.markup import capital
-from rocstrata.report.methods import Record
 from rocstrata.report.references import cited_in
 from rocstrata.report.table import Cell, Table
-
-_RECORD_EMS = 17
 
 
 def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
@@ -118,18 +115,19 @@ def _point_to_supplement(manuscript: Manuscript, analyses: Sequence[Analysis]) -
 
 def _record_of_methods(analyses: Sequence[Analysis]) -> Table:
     """How each interval and test that is shown was obtained."""
-    subjects: dict[Record, dict[str, None]] = {}
-    for analysis in analyses:
-        for step in sorted(analysis.steps(), key=lambda step: step.place):
-            if step.record:
-                subjects.setdefault(step.record, {})[step.subject] = None
-    results = list(dict.fromkeys(record.result for record in subjects))
+    measures: dict[str, dict[str, dict[str, None]]] = {}  # by result, and then by method
+    steps = [step for analysis in analyses for step in analysis.steps()]
+    for step in sorted(steps, key=lambda step: step.place):
+        if step.record:
+            result, measure, method = step.record
+            measures.setdefault(result, {}).setdefault(method, {})[measure] = None
     rows = [
-        [Cell(capital(text)) for text in (record.result, series(list(names)), record.method)]
-        for record, names in sorted(subjects.items(), key=lambda item: results.index(item[0][0]))
+        [Cell(capital(text)) for text in (result, series(list(names)), method)]
+        for result, by_method in measures.items()
+        for method, names in by_method.items()
     ]
     title = "The method of each confidence interval and test"
-    return Table("methods", "", title, ["Result", "Measure", "Method"], rows, text_ems=_RECORD_EMS)
+    return Table("methods", "", title, ["Result", "Measure", "Method"], rows, has_prose=True)
 
 
 def _place_tables(

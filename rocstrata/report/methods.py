@@ -29,7 +29,8 @@ class Place(IntEnum):
 class Record(NamedTuple):
     """A line of the full record of the methods."""
 
-    result: str  # such as "Confidence interval"
+    result: str  # such as "confidence interval"
+    measure: str
     method: str
 
 

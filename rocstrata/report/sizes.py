@@ -11,6 +11,7 @@ from functools import lru_cache
 from rocstrata.report.markup import plain
 from rocstrata.report.table import Table
 
+_NAME_EMS, _PROSE_EMS = 12, 26  # longer text wraps
 _WIDTHS = {
     **dict.fromkeys(".,:;|'il", 0.3),
     **dict.fromkeys(" fj", 0.36),
@@ -28,6 +29,16 @@ def ems(text: str) -> float:
     return sum(_WIDTHS.get(char, _OTHER_LOWER_CASE if char.islower() else _OTHER) for char in text)
 
 
+def _room(table: Table, j: int) -> int:
+    return _PROSE_EMS if table.has_prose and j == len(table.header) - 1 else _NAME_EMS
+
+
+def narrowest_names(table: Table) -> float:
+    """The ems of the first column, if its names wrap at every space."""
+    texts = [table.header[0], *(cell.text for cell in table.column(0))]
+    return max((ems(word) for text in texts for word in text.split()), default=1)
+
+
 def column_width(table: Table, j: int) -> float:
     """The ems that a column needs; headers and long names wrap."""
     longest_word = max(map(ems, plain(table.header[j]).split()), default=0)
@@ -37,16 +48,16 @@ def column_width(table: Table, j: int) -> float:
         body = max(ems(before + cell.text + after) for cell, (before, after) in padded)
         body += _MARK_EMS * max(1, *(len(cell.mark) for cell in table.column(j)))
     else:
-        body = min(max(ems(cell.text) for cell in table.column(j)), table.text_ems)
-    return max(body, min(longest_word, table.text_ems), 1)
+        body = min(max(ems(cell.text) for cell in table.column(j)), _room(table, j))
+    return max(body, min(longest_word, _NAME_EMS), 1)
 
 
 def row_lines(table: Table) -> list[int]:
     """The lines that each row needs, where long names wrap."""
     heights = []
     for row in table.rows:
-        widest = max((ems(cell.text) for cell in row if not cell.numeric), default=0)
-        heights.append(max(math.ceil(widest / table.text_ems), 1))
+        lines = [ems(cell.text) / _room(table, j) for j, cell in enumerate(row) if not cell.numeric]
+        heights.append(math.ceil(max([*lines, 1])))
     return heights
 
 

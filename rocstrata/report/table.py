@@ -85,9 +85,9 @@ class Table:
     stubs: int = 1  # leading columns that are repeated when the table is split
     main: bool = False
     lettered: Sequence[tuple[str, str]] = ()
-    text_ems: int = 12  # in print, longer text wraps
+    has_prose: bool = False  # in its last column, which then gets more room in print
     is_for_authors: bool = False  # whether it stays out of a manuscript, as it is about the files
-    topic: str = field(default="", compare=False)
+    topic: str = field(default="", compare=False, repr=False)
     methods: Sequence[Step] = field(default=(), compare=False)
 
     def column(self, j: int) -> list[Cell]:

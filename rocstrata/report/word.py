@@ -23,7 +23,7 @@ from rocstrata.report.manuscript import (
     Prose,
 )
 from rocstrata.report.markup import spans, unbroken
-from rocstrata.report.sizes import column_width, ems, table_lines
+from rocstrata.report.sizes import column_width, ems, narrowest_names, table_lines
 from rocstrata.report.table import Table
 
 _FONT = "Times New Roman"
@@ -42,6 +42,7 @@ _PADDING = 2 * _MARGIN + 4
 _PAGE, _TURNED_PAGE = 468, 648
 _TALLEST_FIGURE = 560
 _LINE = 13.5
+_ROUNDING = 1e-6
 
 
 def render(manuscript: Manuscript) -> bytes:
@@ -73,7 +74,7 @@ def render(manuscript: Manuscript) -> bytes:
                     _write(word.add_paragraph(style="List Bullet"), unbroken(text))
             case Numbered():
                 page = _TURNED_PAGE if _is_turned([block]) else _PAGE
-                for part in block.table.split(partial(_fits, block.table, page)):
+                for part in block.table.split(partial(_fits, _widths(block.table, page), page)):
                     _add_table(word, block.number, part, page)
             case Picture():
                 _add_figure(word, block)
@@ -87,7 +88,7 @@ def _is_turned(blocks: Sequence[Block]) -> bool:
     block = next(block for block in blocks if not isinstance(block, Heading))
     if not isinstance(block, Numbered):
         return False
-    return not _fits(block.table, _PAGE, range(len(block.table.header)))
+    return not _fits(_widths(block.table, _PAGE), _PAGE, range(len(block.table.header)))
 
 
 def _turn(word: Any, is_turned: bool, *, is_first: bool) -> None:
@@ -112,12 +113,19 @@ def _add_figure(word: Any, picture: Picture) -> None:
     _write(legend, unbroken(picture.legend), bold=False)
 
 
-def _width(table: Table, j: int) -> float:
-    return column_width(table, j) * _EM * _TIMES + _PADDING
+def _widths(table: Table, page: float) -> list[float]:
+    """A first column of names wraps, if that lets the table fit."""
+    first, *others = (
+        column_width(table, j) * _EM * _TIMES + _PADDING for j in range(len(table.header))
+    )
+    left = page - sum(others)
+    if left >= narrowest_names(table) * _EM * _TIMES + _PADDING and not table.is_numeric(0):
+        first = min(first, left)
+    return [first, *others]
 
 
-def _fits(table: Table, page: float, columns: Iterable[int]) -> bool:
-    return sum(_width(table, j) for j in columns) <= page
+def _fits(widths: Sequence[float], page: float, columns: Iterable[int]) -> bool:
+    return sum(widths[j] for j in columns) <= page + _ROUNDING
 
 
 def _write(paragraph: Any, text: str, *, bold: bool | None = None, mark: str = "") -> None:
@@ -144,7 +152,7 @@ def _add_table(word: Any, number: str, table: Table, page: float) -> None:
     grid._tbl.tblPr.find(qn("w:tblLook")).addprevious(margins)
     height = _PAGE if page == _TURNED_PAGE else _TURNED_PAGE
     fits_page = table_lines(table, page / _EM) * _LINE <= height
-    widths = [_width(table, j) for j in range(len(table.header))]
+    widths = _widths(table, page)
     stretch = min(page / sum(widths), 1.4)
     for column, width in zip(grid.columns, widths, strict=True):
         column.width = Pt(width * stretch)

@@ -97,7 +97,8 @@ class Results:
 
     def is_aside(self, layout: "Layout") -> bool:
         """Whether it is the area of yes/no tests, for which nobody asked."""
-        return layout.measure.is_area and layout.are_yes_no and not self.options.measure
+        is_unasked = not (self.options.measure or layout.measure.is_fitted)
+        return layout.measure.is_area and layout.are_yes_no and is_unasked
 
     def adding(self, *parts: Part) -> Self:
         return replace(self, parts=(*self.parts, *parts))

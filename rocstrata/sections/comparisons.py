@@ -254,7 +254,8 @@ def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
 def _subject(families: Sequence[PrintedFamily]) -> str:
     """What is compared, and between what."""
     quantities = distinct([family.quantity for family in families])
-    return f"{quantities} between {distinct([family.compared for family in families])}"
+    compared = distinct([family.compared for family in families])
+    return f"{quantities} between {compared}{families[-1].names.by}"
 
 
 def _has_several_quantities(families: Sequence[PrintedFamily]) -> bool:

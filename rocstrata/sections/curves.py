@@ -146,9 +146,10 @@ def _draw_roc(draft: Draft, part: RocCurves, panels: Panels, of: str, *, main: b
         details += " Groups that were too small to test are not drawn."
     if part.has_cutoffs:
         details += " Stars mark the cut-offs."
+    if curves > MOST_CURVES:
+        details += f" The first {MOST_CURVES} of {curves:,} curves are shown."
     if len(panels) > MOST_PANELS:
         details += f" The first {MOST_PANELS} of {len(panels):,} panels are shown."
-        panels = dict(islice(panels.items(), MOST_PANELS))
     points = partial(_figure, draft, part, panels)
     draft.draw("roc", title, points, axis, details, main=main)
     draft.draw("roc_deviates", f"{title}, on normal-deviate axes", points, details=details)
@@ -176,13 +177,16 @@ def _panels(names: Names) -> Panels:
 
 def _figure(draft: Draft, part: RocCurves, panels: Panels) -> pd.DataFrame:
     frames = []
-    for panel, keys in panels.items():
+    for panel, keys in islice(panels.items(), MOST_PANELS):
         defined = {name: key for name, key in keys.items() if key in part.is_tested}
         tested = {name: key for name, key in defined.items() if part.is_tested[key]}
         for name, key in (tested or defined).items():
             area, points = part.curve(key)
             frames.append(points.assign(panel=panel, series=name, text=draft.style.interval(*area)))
-    return pd.concat(frames, ignore_index=True)
+    frame = pd.concat(frames, ignore_index=True)
+    if len(panels) > MOST_PANELS:
+        frame.attrs["panels"] = len(panels)
+    return frame
 
 
 @section.register

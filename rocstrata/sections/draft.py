@@ -32,6 +32,7 @@ if TYPE_CHECKING:
 
 # Those that answer the question come first, in this order.
 _FIRST_TABLES = ("endpoints", "pooled", "summary")
+_FIRST_TABLES_OF_YES_NO = ("endpoints", "pooled", "operating_points", "summary")
 _FIRST_FIGURES = ("sites", "subgroups", "strata", "tasks", "roc", "readers")
 
 
@@ -249,11 +250,12 @@ class Draft:
             self.show("columns", "The role of each column", table)
             self.tables[-1] = replace(self.tables[-1], is_for_authors=True)
         self.describe(Place.SOFTWARE, f"analyses were performed with rocstrata {__version__}")
+        first = _FIRST_TABLES_OF_YES_NO if self.included.cases.yes_no else _FIRST_TABLES
         statements = dict.fromkeys([*self.leading, *self.statements])
         document = Paper(
             title,
             sorted(statements, key=lambda statement: statement.is_method),
-            sorted(self.tables, key=lambda t: (not t.main, _place(t.name, _FIRST_TABLES))),
+            sorted(self.tables, key=lambda t: (not t.main, _place(t.name, first))),
             notes,
             self.methods,
             record=_record(settings, [name for name in options.given if name in recorded]),

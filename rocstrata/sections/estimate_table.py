@@ -134,7 +134,8 @@ def _names_of_tests(rows: Sequence[ComparisonRow], *, has_marks: bool) -> str:
     for name in (name_of_test(row) for row in rows if row.is_small_sample):
         if not (has_marks and name in classical):
             names.append(f"small-sample form of {with_article(name)}")
-    return series(list(dict.fromkeys(names)), "or")
+    text = series(list(dict.fromkeys(names)), "or")
+    return f"a {text}" if text[1] == " " else text  # no sentence begins with a symbol
 
 
 def caveat(style: NumberStyle, row: EstimateRow) -> str:

@@ -142,8 +142,14 @@ class PrintedFamily:
 
     def spoken(self, key: Key) -> str:
         """One side, for a sentence."""
+        if self.has_standalone:
+            name = self.names.spoken(key, "model")
+            is_model = any(
+                key.condition == panel.standalone for panel in self.layout.panels.values()
+            )
+            return name if is_model else f"the {name}"
         if self.pairs.of_conditions:
-            return self.names.spoken(key, "model" if self.has_standalone else "")
+            return self.names.spoken(key)
         return self.names.spoken_group(key)
 
     def order(self, row: ComparisonRow) -> str:
@@ -246,7 +252,7 @@ class PrintedFamily:
             rows,
             subject,
             self.draft.options,
-            compared=self.compared,
+            compared=self.compared if self.pairs.of_conditions else f"pairs of {self.compared}",
             place=Place.TESTS if self.pairs.of_conditions else Place.GROUPS,
             within=f"within {self.names.strata}" if "_by_" in self.pairs.kind else "",
         )

@@ -61,7 +61,7 @@ _TESTS = {
 }
 _INTERVALS = {
     "wald": MethodName("Wald intervals"),
-    "student": MethodName("t intervals"),
+    "student": MethodName("Student's t intervals"),
     "corrected_t": MethodName("corrected resampled t intervals", "Nadeau and Bengio 2003"),
     "wilson": MethodName("Wilson intervals", "Wilson 1927"),
     "korn_graubard": MethodName(
@@ -139,7 +139,7 @@ def interval_steps(
             name = MethodName("small-sample intervals")
         elif method.key == "wald" and Departure.RUNS in method.departures:
             name = MethodName("t intervals")
-        record = Record(f"confidence interval {within}".rstrip(), _in_full(name, method))
+        record = Record(f"confidence interval {within}".rstrip(), subject, _in_full(name, method))
         is_minor = bool(within) and method.basis == "small-sample"
         yield Step(Place.INTERVALS, _cited(name, method), opening, subject, is_minor, record=record)
         yield from _small_sample_steps(method, options)
@@ -153,8 +153,16 @@ def steps_of_tests(
     compared: str,
     place: Place = Place.TESTS,
     within: str = "",
+    are_overall: bool = False,
 ) -> Iterator[Step]:
-    """`compared` is what the tests are between, such as 'models'."""
+    """`compared` is what the tests are between, such as 'models'. Overall tests span them all."""
+    result, opening = f"comparison of {compared}", f"{compared} were compared using"
+    if are_overall:
+        result = f"variation across {compared}"
+        opening = f"{result} was assessed with"
+    elif not compared.startswith(("the ", "pairs")):
+        opening = f"the {opening}"
+    opening = _placed(opening, within, options)
     by_name: dict[MethodName, list[Method]] = {}
     for row in rows:
         if row.record:
@@ -165,10 +173,11 @@ def steps_of_tests(
             name = test._replace(
                 name=f"a small-sample form of {words}" if is_small_sample else words
             )
-            record = Record(f"comparison of {compared} {within}".rstrip(), _in_full(name, method))
-            opening = _placed(f"{compared} were compared using", within, options)
+            record = Record(f"{result} {within}".rstrip(), subject, _in_full(name, method))
             is_minor = is_small_sample and bool(within)
-            yield Step(place, _cited(name, method), opening, subject, is_minor, record=record)
+            # Overall tests of several kinds are no alternatives, so they are listed by name alone.
+            about = "" if are_overall else subject
+            yield Step(place, _cited(name, method), opening, about, is_minor, record=record)
             yield from _small_sample_steps(method, options)
             if Departure.SAME_CASES in method.departures:
                 yield _SAME_CASES_STEP

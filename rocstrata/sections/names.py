@@ -92,7 +92,9 @@ class Names:
         noun = "risk threshold" if self.layout.measure.figure == "decision" else "cut-off"
         if len(set(values.values())) > 1:
             return f"{noun}s of {series([f'{value} for {name}' for name, value in values.items()])}"
-        return f"a {noun} of {next(iter(values.values()), cutoff.label)}"
+        text = f"a {noun} of {next(iter(values.values()), cutoff.label)}"
+        is_beside_yes_no = values and len(values) < len(self.layout.overall)
+        return f"{text} for {series(list(values))}" if is_beside_yes_no else text
 
     @property
     def scope(self) -> str:

@@ -53,7 +53,7 @@ def steps_of_overall_tests(draft: Draft, names: Names, rows: Sequence[TestRow]) 
         if row.test != "interaction" and (not row.key.condition or names.of_readers):
             compared, place = names.plural, Place.TESTS
         yield from steps_of_tests(
-            [row], names.measure, draft.options, compared=compared, place=place
+            [row], names.measure, draft.options, compared=compared, place=place, are_overall=True
         )
         level = style_of_test(draft, row).alpha
         if level == draft.style.alpha:

@@ -53,7 +53,7 @@ def _summary(part: Summary, draft: Draft) -> None:
         is_main, topic = _is_main_by_stratum(draft, layout), draft.names(layout).topic
     else:
         # Yes/no tests have the table of their cut-off instead, and sites that of their summary.
-        has_other = layout.are_yes_no and not draft.options.measure
+        has_other = layout.are_yes_no and not (draft.options.measure or layout.measure.is_fitted)
         is_main, topic = not (has_other or draft.is_pooled_over_sites(layout)), "overall"
     footnotes = [*_meanings(draft, part), *footnotes]
     draft.show("summary", _title(draft, part), table, footnotes, main=is_main, topic=topic)

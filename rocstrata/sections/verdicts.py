@@ -219,7 +219,8 @@ def count(family: PrintedFamily, scope: str = "", topics: Sequence[str] = ()) ->
         among = f"{len(family.tested):,} comparisons within single {family.names.strata}"
     elif factor := family.rows[0].key.factor:
         among += f" by {family.draft.options.labels(factor)}"
-    passed = f"{len(family.significant) or 'none'} {_passed(family)} in {family.short_quantity}"
+    number = "all" if family.significant == family.tested else len(family.significant) or "none"
+    passed = f"{number} {_passed(family)} in {family.short_quantity}"
     text = f"of the {among}, {passed}{_after_adjustment(family)}"
     return Statement(text, "", scope, topics, list(family.steps(family.tested)))
 
@@ -240,8 +241,11 @@ def of_groups(
     """The one comparison of two groups; or a count, and the strongest of the significant pairs."""
     rows = family.tested
     if len(rows) > 1:
-        yield count(family, scope, [*topics, "pairs"])
         rows = sorted(family.significant, key=lambda row: row.pvalue)[:_MOST_STATED]
+        # Subgroups have had their test of homogeneity, which says more than a count.
+        is_told = family.layout.strata.factor and not family.is_one_sided
+        if not is_told or len(rows) < len(family.significant):
+            yield count(family, scope, [*topics, "pairs"])
     yield from (verdict(family, row, estimates, scope, topics) for row in rows)
 
 

@@ -212,8 +212,10 @@ def test_many_pairs_at_once_give_what_each_gives_alone(model, hypothesis, rng):
     scores = rng.normal(size=60) + rng.normal(size=(5, 60)) + np.outer([0.5, 1, 2, 3, 20], truth)
     scores[1, :10] = np.nan
     table = pd.DataFrame(scores.T).add_prefix("model_").assign(truth=truth)
-    rows = compare(table, model=model, **hypothesis).tables["comparisons"].to_dict("records")
-    assert len(rows) == 10
+    reference = "model_2" if hypothesis else None
+    report = compare(table, model=model, reference=reference, **hypothesis)
+    rows = report.tables["comparisons"].to_dict("records")
+    assert len(rows) == (4 if reference else 10)
     for row in rows:
         x, y = table[row["condition_x"]], table[row["condition_y"]]
         alone = compare_scores(truth, x, y, model=model, **hypothesis)

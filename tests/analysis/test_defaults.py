@@ -61,7 +61,7 @@ def test_a_model_that_skips_hard_cases_does_not_win():
     assert abs(pair["difference"]) == pytest.approx(0.015, abs=0.001)
     assert pair["pvalue"] > 0.05
     assert report.tables["all_cases"]["method"].tolist() == ["bivariate"]
-    assert "Models were compared on their shared cases" in report.render()
+    assert "Only shared cases were compared" in report.render()
     assert not report.warnings
 
 
@@ -271,7 +271,7 @@ def test_a_kappa_without_calls_has_no_interval():
 def test_the_curve_of_several_seeds_has_their_mean_area():
     table = pd.read_csv(CASES / "seed_curves.csv").query("model == 'A'")
     area = np.mean([roc_auc_score(own["label"], own["score"]) for _, own in table.groupby("seed")])
-    lines = compare(CASES / "seed_curves.csv").plot("roc").axes[0].lines
+    lines = compare(CASES / "seed_curves.csv", reference="A").plot("roc").axes[0].lines
     curve = next(line for line in lines if len(line.get_xdata()) > 10)
     assert np.trapezoid(curve.get_ydata(), curve.get_xdata()) == pytest.approx(area, abs=0.001)
 

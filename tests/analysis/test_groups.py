@@ -96,7 +96,7 @@ def test_the_default_summary_averages_over_tau2_and_leads_the_report(hospitals, 
         limits = np.quantile(confidence_draws(y, se, rng), [0.025, 0.975], axis=1).T.ravel()
         assert pooled.loc[row, LIMITS].tolist() == pytest.approx(back(limits), abs=1e-3)
         assert pooled.loc[row, "estimate"] == pytest.approx(back(random_effects(y, se)[0][0]))
-    assert report.findings[0].startswith("Over 8 sites, the mean difference")
+    assert report.findings[0].startswith("Across 8 hospitals, new had a higher AUC than current")
     assert not report.warnings
     assert len(report.plot("sites").axes[0].patches) == 1  # the diamond
 
@@ -275,7 +275,8 @@ def test_an_audit_names_the_worst_of_the_crossed_groups(hospitals):
     wilson = test.proportion_ci(0.95 ** (1 / 16), "wilson")
     assert rows.loc[1, ["ci_low", "ci_high"]].tolist() == pytest.approx(list(wilson))
     largest = max(groups, key=lambda name: len(groups[name]))
-    assert f"compared with {largest}." in " ".join(report.render().split())
+    lines = report.render(table="summary").splitlines()
+    assert [largest in line for line in lines if "Reference" in line] == [True, True]
 
 
 def test_crossed_groups_have_a_limit_and_yield_to_a_column_of_that_name(hospitals):
@@ -287,8 +288,12 @@ def test_crossed_groups_have_a_limit_and_yield_to_a_column_of_that_name(hospital
 
 def test_groups_that_differ_qualify_the_finding_on_all_cases(hospitals):
     hospitals.loc[hospitals["hospital"] == "A", "new"] = hospitals["patient"] / 3000
-    assert "this mix of groups only" in run(hospitals, score="new", by="hospital").findings[0]
-    assert "mix" not in run(hospitals, score="current", by="sex").findings[0]
+    assert (
+        "AUC differed by hospital"
+        in (differing := run(hospitals, score="new", by="hospital")).findings[1]
+    )
+    assert "only this mix of subgroups" in " ".join(differing.notes)
+    assert "mix" not in " ".join(run(hospitals, score="current", by="sex").notes)
 
 
 def test_kinds_share_their_negatives():
@@ -320,7 +325,7 @@ def test_co_primary_endpoints_need_every_measure_to_pass(specificity, passes):
     assert rows["measure"].tolist() == [*margins, "all"]
     assert rows["pvalue"].tolist() == [*alone, max(alone)]
     assert rows["passed"].tolist() == [True, passes, passes]
-    assert ("met every" in report.findings[0]) == passes
+    assert ("aided met both" in report.findings[0]) == passes
 
 
 def test_an_endpoint_without_a_margin_must_be_superior(hospitals):

@@ -75,8 +75,11 @@ def test_with_few_errors_our_test_is_named_and_delongs_stands_beside_it():
     pair = only(report, "comparisons")
     assert pair["inference"] == "small-sample"
     assert (round(pair["pvalue"], 3), round(pair["pvalue_classical"], 4)) == (0.291, 0.0096)
-    assert "rocstrata's own small-sample test (p = 0.010 by DeLong's)" in report.findings[-1]
-    assert "different verdicts" in report.warnings[0]
+    text = " ".join(report.render().split())
+    assert "Small-sample form of DeLong's test. [a] Small-sample method." in text
+    assert "The classical test gives p = 0.010." in text
+    assert "compared using a small-sample form of DeLong's test" in report.methods
+    assert "the classical test disagree" in report.warnings[0]
     classical = compare(CASES / "few_errors.csv", model="empirical", inference="classical")
     assert only(classical, "comparisons")["pvalue"] == pair["pvalue_classical"]
     assert not classical.warnings
@@ -86,22 +89,24 @@ def test_the_methods_cite_only_what_was_used():
     patients = load_example("diagnosis").query("split == 'test'")
     point = compare(patients, measure="sensitivity@0.9", model="empirical").methods
     assert "DeLong" not in point
-    assert "No other truth or score was missing" in point or "No truth or score" in point
+    assert "No data were missing" in point
     readings = load_example("readers")
     ours, hillis = (
         rocstrata.reader_study(readings, inference=choice).methods
         for choice in ("small-sample", "classical")
     )
-    assert "Hillis' t intervals" in hillis
-    assert "Hillis' t intervals" not in ours
-    assert "own small-sample intervals" in ours
+    assert "t intervals (Hillis 2007)" in hillis
+    assert "t intervals (Hillis 2007)" not in ours
+    assert "were small-sample intervals" in ours
 
 
 def test_a_floored_interaction_test_is_not_called_walds():
     patients = load_example("diagnosis").query("split == 'test'")
     for choice in ("classical", "small-sample"):
-        methods = compare(patients, by="site", model="empirical", inference=choice).methods
-        assert ("floor" in methods) == (choice == "small-sample")
+        report = compare(patients, by="site", model="empirical", inference=choice)
+        is_adapted = "small-sample form of a Wald test of interaction" in report.methods
+        has_floor = "a lower bound on each variance" in report.render("markdown", full=True)
+        assert is_adapted == has_floor == (choice == "small-sample")
 
 
 def test_large_clusters_have_the_width_of_their_sites_spread():
@@ -259,10 +264,11 @@ def test_blanks_are_checked_at_a_cutoff_too():
     assert report.tables["proportion_comparisons"]["design"].tolist() == ["paired"] * 2
 
 
-def test_a_margin_without_a_reference_names_its_direction(pair):
+def test_a_margin_without_a_reference_is_a_question(pair):
     table = dict(zip(("truth", "new_score", "old_score"), pair, strict=True))
-    (warning,) = compare(table, margin=0.05, inference="classical").warnings
-    assert "'new_score' is non-inferior to 'old_score'" in warning
+    for asked in ({"margin": 0.05}, {"alternative": "greater"}, {"co_primary": True}):
+        with pytest.raises(rocstrata.InputError, match='reference="old_score"'):
+            compare(table, **asked)
     assert not compare(table, margin=0.05, inference="classical", reference="old_score").warnings
 
 
@@ -271,7 +277,7 @@ def test_an_interval_that_disagrees_with_its_adjusted_p_is_explained():
     report = compare(load_example("models"), adjust="bonferroni", **options)
     rows = report.tables["comparisons"]
     assert ((rows["pvalue"] < 0.05) & (rows["pvalue_adjusted"] > 0.05)).any()
-    assert "Intervals are not adjusted" in " ".join(str(report).split())
+    assert "P-values, but not intervals, are adjusted" in " ".join(str(report).split())
 
 
 def test_an_empty_column_of_groups_is_refused(pair):

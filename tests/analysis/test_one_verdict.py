@@ -27,6 +27,10 @@ def study(seed, design, size, shift):
     return table.assign(patient=table.index // 3) if design == "clustered" else table
 
 
+def second_of(table):
+    return table["modality"].iloc[-1] if "modality" in table else "b"
+
+
 def excludes(row, null, alternative):
     above, below = row["ci_low"] > null, row["ci_high"] < null
     return {"two-sided": above or below, "greater": above, "less": below}[alternative]
@@ -57,6 +61,7 @@ def test_the_interval_excludes_the_null_exactly_when_the_test_rejects(
         inference=inference,
         alternative=alternative,
         margin=margin,
+        reference=None if alternative == "two-sided" else second_of(table),
         confidence_level=level,
         **({} if "reader" in table else {"threshold": 1, "bootstrap": 60 * (model == "empirical")}),
     )
@@ -67,8 +72,8 @@ def test_the_interval_excludes_the_null_exactly_when_the_test_rejects(
     (pair,) = report.tables["comparisons"].to_dict("records")
     if not np.isnan(pair["pvalue"]):
         rejected = pair["pvalue"] < alpha
-        verdict = [text for text in report.findings if text.startswith("In ")][-1]
-        assert (" is not shown " in verdict) != rejected
+        verdict = next(text for text in report.findings if " vs " in text)
+        assert (" not " in verdict) != rejected
         lines = report.render("markdown", table="differences").splitlines()
         header, _, cells = (line.split("|") for line in lines if line.startswith("|"))
         assert ("**" in cells[header.index(" p ")]) == rejected

@@ -85,6 +85,9 @@ def random_study(rng):
     }.items():
         if sometimes(0.2):
             options[name] = pick(*choices)
+    if "margin" in options:
+        sides = table["model" if table["model"].nunique() > 1 or "by" not in options else "group"]
+        options["reference"] = sides.unique()[-1] if sides.nunique() > 1 else None
     return table, options
 
 

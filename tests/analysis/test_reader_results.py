@@ -73,10 +73,11 @@ def test_a_mean_likelihood_ratio_has_its_interval_on_the_log_scale(table):
     assert [row["ci_low"], row["ci_high"]] == pytest.approx(np.exp(logs))
 
 
-def test_the_footnote_names_the_means_with_our_own_interval(table):
+def test_the_footnote_marks_the_mean_with_a_small_sample_interval(table):
     report = reader_study(table, measure="lr_positive", threshold=3)
     assert report.tables["modalities"]["inference"].tolist() == ["small-sample", "classical"]
-    assert "small-sample ones for the mean of aided." in report.render("markdown")
+    (means,) = (line for line in report.render("markdown").splitlines() if "| Mean |" in line)
+    assert ["<sup>" in cell for cell in means.split("|")[2:4]] == [False, True]
 
 
 def test_a_models_seeds_against_readers_on_fixed_cases_are_welchs_test(table, rng):

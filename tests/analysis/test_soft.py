@@ -152,7 +152,7 @@ def test_whole_weights_give_the_estimates_of_repeated_rows(table):
                 list(expected[name][column])
             )
     samples = table.drop_duplicates("sample")["w"]
-    assert f"included {(samples > 0).sum()} samples" in report.methods
+    assert f"analyzed {(samples > 0).sum()} samples" in report.methods
     assert f"Left out {(samples == 0).sum()} samples with no weight" in report.render(full=True)
 
 
@@ -199,9 +199,11 @@ def test_one_sided_tests_against_the_delta_method(rng, options, null, tail):
 
 def test_a_margin_is_not_tested_between_identical_models(rng):
     r, p = rng.random((2, 100))
-    report = soft_summary({"truth": r, "a": p, "b": p}, score=["a", "b"], margin=0.05)
+    report = soft_summary(
+        {"truth": r, "a": p, "b": p}, score=["a", "b"], margin=0.05, reference="b"
+    )
     assert report.tables["comparisons"]["pvalue"].isna().all()
-    assert "No comparison between conditions could be tested" in str(report)
+    assert "No difference between models could be tested" in str(report)
 
 
 def test_a_margin_with_nothing_to_compare_is_noted(once):
@@ -222,7 +224,7 @@ def test_each_grouping_has_its_own_estimates_and_tests(once):
         together = pairs[pairs["factor"] == factor]
         assert together["difference"].tolist() == pytest.approx(alone["difference"].tolist())
         assert together["se"].tolist() == pytest.approx(alone["se"].tolist(), rel=0.1)
-        assert f"between strata by {factor}" in str(report)
+        assert f"between subgroups by {factor}" in " ".join(report.findings)
 
 
 @pytest.mark.parametrize("membership", [0.4, 0.5, 0.7])

@@ -5,6 +5,7 @@ import pandas as pd
 import pytest
 from scipy.stats import t, ttest_ind
 
+import rocstrata
 from rocstrata import soft_summary
 from rocstrata.inference.runs import median_inflation
 
@@ -101,6 +102,5 @@ def test_the_variance_of_a_median(rng, runs):
 
 def test_a_reference_directs_only_its_own_factor(rng):
     table = seeded(rng, seeds=1).assign(sex=np.repeat(["f", "m"], 100))
-    report = soft_summary(table, score="old", by=["site", "sex"], margin=0.05, reference="f")
-    (warning,) = [note for note in report.notes if "set the direction" in note]
-    assert "by site" in warning
+    with pytest.raises(rocstrata.InputError, match="one --by at a time"):
+        soft_summary(table, score="old", by=["site", "sex"], margin=0.05, reference="f")

@@ -53,7 +53,7 @@ def test_a_yes_or_no_score_needs_no_threshold_and_no_model():
     ("options", "message"),
     [
         ({"decision": "rating", "score": "recall"}, "is no decision"),
-        ({"decision": "recall", "threshold": 3}, "gives the calls"),
+        ({"decision": "recall", "threshold": 3}, "gives the yes or no"),
         ({"decision": "truth", "truth": "truth"}, "does not differ"),
         ({"model": "binormal", **UNBIASED}, "not a fitted one"),
         ({"measure": "ppv", "threshold": 3, **UNBIASED}, "not for ppv"),
@@ -187,6 +187,7 @@ def test_a_margin_for_equal_proportions_needs_about_the_textbooks_cases():
 
 def test_a_pilots_power_follows_from_its_standard_error():
     options = {"where": "reader=1", "ignore": "recall", "model": "empirical", "margin": 0.1}
+    options["reference"] = "unaided"
     se = rocstrata.compare(STUDY, **options).tables["comparisons"]["se"].item()
     # Four times the pilot's cases, which have errors enough for the formula.
     options["margin"] = 0.04
@@ -212,10 +213,10 @@ def test_a_plan_on_the_wrong_side_of_its_margin_is_refused():
 
 def test_the_methods_say_which_margin_is_whose():
     margins = {"sensitivity": 0.05, "specificity": 0.2}
-    report = reader_study(STUDY, threshold=3, margin=margins, co_primary=True)
+    report = reader_study(STUDY, threshold=3, margin=margins, co_primary=True, reference="unaided")
     for measure, margin in margins.items():
-        claim = f"non-inferiority: the first minus the second is above −{margin}"
-        assert f"mean {measure} at 3 were one-sided ({claim})" in report.methods
+        assert f" {margin} for {measure}" in report.methods
+    assert "one-sided significance level of 0.025" in report.methods
 
 
 def test_a_plan_for_less_claims_that_the_second_is_non_inferior():

@@ -111,7 +111,7 @@ def ratios():
 
 def test_a_reader_with_an_infinite_ratio_is_kept(ratios):
     text = words(ratios)
-    assert "Over 4 readers" in text
+    assert "Design: 4 readers" in text
     assert "ratio of the readers' mean rates" in text
     assert "tests add half a case" not in text
 
@@ -128,12 +128,11 @@ def test_a_standalone_model_is_not_said_to_compare_modalities():
     table = load_example("readers")
     model = str(table["reader"].iloc[0])
     report = compare(table, standalone=model, model="empirical")
-    assert "2 pairs of the standalone model and the readers" in " ".join(report.findings)
-    assert f"{model} was left out of the readers' mean" in report.methods
+    assert all(f"model {model} and the readers in " in text for text in report.findings)
+    assert f"({model}) was compared with the mean of the readers" in report.methods
 
 
 def test_a_verdict_that_names_the_second_first_says_which_way_its_difference_runs():
-    options = {"model": "empirical", "margin": 0.05, "alternative": "less"}
+    options = {"model": "empirical", "margin": 0.05, "alternative": "less", "reference": "new"}
     text = " ".join(compare(load_example("sites"), sites="hospital", **options).findings)
-    assert "the difference, current minus new, is −" in text
-    assert "new is shown non-inferior at a margin" in text
+    assert "new was non-inferior to current in AUC (mean difference [current minus new] −" in text

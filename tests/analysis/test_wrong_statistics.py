@@ -51,12 +51,12 @@ def test_yes_or_no_readings_keep_their_empirical_areas_in_a_reader_study():
 
 
 def test_a_difference_stands_beside_its_own_two_areas():
-    report = compare(CASES / "sign_flip.csv", margin=0.13)
+    report = compare(CASES / "sign_flip.csv", margin=0.13, reference="marker_b")
     pair = only(report, "comparisons")
     assert pair["difference"] == pytest.approx(pair["estimate_x"] - pair["estimate_y"])
     assert pair["ci_low"] < -0.13
     assert pair["noninferior"] is False
-    assert "not shown non-inferior" in report.findings[-1]
+    assert "marker_a to marker_b in A_z was not shown" in report.findings[0]
     assert report.tables["estimates"]["estimate"].tolist() == [
         pair["estimate_x"],
         pair["estimate_y"],
@@ -147,12 +147,14 @@ def test_an_idle_option_is_named(option):
     assert any(f"--{next(iter(option))} had no effect" in note for note in notes)
 
 
-def test_warnings_lead_every_format():
+def test_warnings_follow_the_answer_and_lead_the_notes_for_the_authors():
     report = compare(CASES / "undetectable.csv", model="binormal")
     assert json.loads(report.render("json"))["warnings"] == report.warnings != []
-    for format in ("text", "markdown", "html"):
-        text = report.render(format)
-        assert text.index("No regular curve") < text.index("Over all")
+    assert report.render().split("\n\n")[1].startswith("Warning: No regular curve")
+    for format in ("markdown", "html"):
+        paper, _, notes = report.render(format).partition("Notes for the authors")
+        assert "Warning" not in paper
+        assert notes.index("No regular curve") < notes.index("Columns of")
 
 
 @pytest.mark.parametrize("name", ["strata", "models", "predictions", "readers", "soft"])

@@ -1,6 +1,7 @@
 """The analysis file: init, run, --check, and labels."""
 
 import json
+import re
 import tomllib
 from pathlib import Path
 
@@ -64,9 +65,16 @@ def test_init_names_the_roles_and_never_replaces_a_file(example, run):
 def test_a_shipped_file_gives_a_short_manuscript(name):
     assert len(example_file(name).read_text("utf-8").splitlines()) <= 40
     document = rocstrata.run_analysis(str(example_file(name)))
-    main, _, supplement = document.render("markdown").partition("# Supplement")
-    assert 0 < main.count("**Table ") <= 5 < len(supplement)
+    paper = document.render("markdown").partition("## Notes for the authors")[0]
+    main, _, supplement = paper.partition("## Supplement")
+    assert 0 < main.count("**Table ") <= 5
     assert 0 < main.count("**Figure ") <= 4
+    assert supplement.count("**Table ") <= 8
+    methods = main.partition("## Statistical analysis")[2].partition("## Results")[0]
+    assert 50 < len(methods.split()) <= 250
+    sentences = re.split(r"(?<=\.)\s+(?=[A-Z])", methods.strip())
+    assert len(set(sentences)) == len(sentences)
+    assert not re.search(r"--[a-z]|\.csv|[a-z]_[a-z]|Pass |Warning", paper)
     assert not document.warnings
 
 
@@ -137,7 +145,7 @@ def test_labels_are_printed_and_data_tables_keep_the_files_names():
     for name in ("estimates", "comparisons", "summary", "disparities"):
         pd.testing.assert_frame_equal(report.tables[name], plain.tables[name], check_dtype=False)
     printed = "".join(
-        report.render(table=name).partition("\nNotes")[0]
+        report.render("markdown", table=name).partition("## Notes")[0]
         for name in ("summary", "operating_points")
     )
     printed += " ".join(report.findings)

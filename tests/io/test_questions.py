@@ -171,7 +171,7 @@ def test_two_schemes_of_cross_validation(answer):
 def test_the_first_screen_names_columns_that_could_be_scores(run):
     result = run("compare", CASES / "hidden_models.csv")
     text = " ".join(result.out.split())
-    assert "could be scores: 'ALPHA', 'beta_rankscore', 'GAMMA'" in text
+    assert "Not used: 'ALPHA', 'beta_rankscore', 'GAMMA'" in text
     assert "--score" in text
     assert "Warning" not in text
 
@@ -457,7 +457,7 @@ def test_an_option_wins_but_is_warned_of_where_the_column_speaks_against_it():
 @pytest.mark.parametrize(("column", "is_named"), [("fir_pred", True), ("elm_pred", False)])
 def test_another_models_yes_and_no_is_named_when_left_out(column, is_named):
     notes = compare({"truth": Y, "elm_prob": A, column: B.round()}).notes
-    assert any(f"could be scores: '{column}'" in note for note in notes) == is_named
+    assert any(f"Not used: '{column}'. To compare" in note for note in notes) == is_named
 
 
 def test_a_truth_that_is_named_in_one_file_raises_no_question_in_another():

@@ -1,7 +1,6 @@
 """The roles of columns in the simulated files of `cases/`, and advice that leads to the answer."""
 
 import json
-import re
 import shlex
 from pathlib import Path
 
@@ -140,7 +139,7 @@ def test_every_column_has_a_row_with_its_role_and_reason(frame):
     }
     assert roles["reason"].str.len().min() > 5
     assert report.settings["resolved"]["score"] == ["a", "b"]
-    assert re.search(r"\n  score +a, b\n", report.render())
+    assert "Score: a, b." in " ".join(report.render().split())
     assert "named by --ignore" in report.render(table="columns")
 
 

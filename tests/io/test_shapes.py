@@ -174,7 +174,7 @@ def test_covariates_are_no_models_unless_they_are_named_like_one(pair, rng):
         table | {"age_years": rng.integers(20, 90, 160), "hospital": rng.integers(4, size=160)}
     )
     assert report.tables["estimates"]["condition"].tolist() == ["image", "image_and_age"]
-    assert "could be scores: 'age_years', 'hospital'" in " ".join(report.notes)
+    assert "Not used: 'age_years', 'hospital'. To compare" in " ".join(report.notes)
 
 
 def test_a_misspelled_model_is_a_warning():

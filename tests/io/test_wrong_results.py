@@ -467,7 +467,7 @@ def test_an_error_is_found_however_the_xml_is_written(old, new, tmp_path):
 
 def test_soft_labels_name_an_unused_probability(rng):
     table = pd.DataFrame({name: rng.random(40) for name in ("truth", "score", "other_prob")})
-    assert "could be scores: 'other_prob'" in " ".join(compare(table).notes)
+    assert "Not used: 'other_prob'. To compare it" in " ".join(compare(table).notes)
 
 
 def test_values_of_several_runs_may_be_a_data_frame(rng):

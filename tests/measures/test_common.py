@@ -213,7 +213,14 @@ def test_every_design_takes_a_measure_of_a_truth_and_a_score(name, options, case
     # A margin has no test where neither a higher nor a lower value is the better one.
     margin = 0.1 if measure_of(name, options, cases).ideal is None else None
     report = rocstrata.compare(
-        table, measure=name, **options, by="site", margin=margin, bootstrap=20, pairing="joint"
+        table,
+        measure=name,
+        **options,
+        by="site",
+        margin=margin,
+        reference="b",
+        bootstrap=20,
+        pairing="joint",
     )
     assert report.tables["comparisons"]["pvalue"].notna().all()
     assert "site" in report.render()

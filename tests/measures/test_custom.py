@@ -77,7 +77,10 @@ def test_a_report_names_the_function_and_its_variance(rng):
     rows = report.tables["estimates"].query("group == 'all' and condition == 'a'")
     assert rows["estimate"].tolist()[2:] == pytest.approx([x.mean(), x.std()])
     assert "one_class" in report.tables["estimates"]["status"].tolist()
-    assert "squared_error, a Python function, came from a jackknife" in report.methods
+    assert (
+        "squared_error, a user-defined function whose variance came from a jackknife"
+        in report.methods
+    )
 
 
 def test_a_function_may_have_the_name_of_a_measure(rng):

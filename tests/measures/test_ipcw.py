@@ -160,7 +160,10 @@ def test_every_measure_works_at_a_horizon_in_every_design(design, cohort):
     elif design == "iteration":
         table = pd.concat([table.assign(g=1), table.assign(g=2, a=table["b"], b=table["a"] ** 2)])
     elif design == "blanks":
-        table["a"], options = table["a"].mask(table["case"] < 40), {"ignore": "g", "margin": 0.1}
+        table["a"], options = (
+            table["a"].mask(table["case"] < 40),
+            {"ignore": "g", "margin": 0.1, "reference": "b"},
+        )
     names = [*NAMES, "c_index"]
     report = compare(
         table, time="months", horizon=6, score=["a", "b"], measure=names, threshold=0.4, **options
@@ -356,7 +359,7 @@ def test_censoring_that_depends_on_the_score_is_estimated_within_its_quintiles(b
     assert "quintiles" not in compare(by_risk, time="years").render()
     assert "quintiles" in compare(by_risk, time="years", measure="uno_c").render()
     both = compare(by_risk.assign(noise=rng.random(1500)), score=["risk", "noise"], **asked)
-    assert "the score of 'risk' (p" in " ".join(both.findings)
+    assert "the score of risk (p" in " ".join(both.findings)
 
 
 def test_models_share_their_strata_and_so_their_observed_risk(by_risk, rng):

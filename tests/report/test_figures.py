@@ -30,8 +30,8 @@ def report():
 @pytest.fixture
 def draw(report):
     def drawn(kind, frame, axis=""):
-        drawing = Drawing(kind, "", lambda: frame.assign(panel=""), axis)
-        return figures.draw(drawing, report._style, None, None)
+        drawing = Drawing(kind, "", lambda: frame.assign(panel=""), report._style, axis)
+        return figures.draw(drawing, None, None)
 
     return drawn
 
@@ -60,7 +60,7 @@ def test_a_legend_explains_a_curves_marks(report):
             ["Significant", "Not significant", "No difference", "Margin"],
         ),
         ({"shape": ["", "diamond", "range"]}, ["Estimate", "Mean", "Prediction interval"]),
-        ({"equal": 0.5}, ["Estimate", "All cases"]),
+        ({"equal": 0.5}, ["Estimate", "Overall"]),
     ],
 )
 def test_a_legend_explains_a_forests_marks(columns, marks, draw):

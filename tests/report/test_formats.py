@@ -25,7 +25,7 @@ AWKWARD = ["NA", "007", "dose [mg]", "R&D_50%", "a|b", "<b>", "=1+1", "≥65", "
 @pytest.fixture(scope="module")
 def report():
     table = load_example()
-    return compare(table.assign(site=np.resize(AWKWARD, len(table))), by="site")
+    return compare(table.assign(site=np.resize(AWKWARD, len(table))), by="site", full=True)
 
 
 def read_back(report, suffix, folder, table=None):
@@ -51,10 +51,10 @@ def test_printed_formats_hold_the_numbers_of_the_json(suffix, report, tmp_path):
         assert "{auc:.3f} ({ci_low:.3f}, {ci_high:.3f})".format(**row) in text
     for row in tables["comparisons"]:
         if min(abs(row[key]) for key in ("difference", "ci_low", "ci_high")) > 0.0005:
-            assert (
-                "{difference:.3f} ({ci_low:.3f}, {ci_high:.3f})".format(**row).replace("-", "−")
-                in text
-            )
+            # The data table keeps the order of the file, and a report may turn a pair round.
+            gap, low, high = row["difference"], row["ci_low"], row["ci_high"]
+            either = [f"{gap:.3f} ({low:.3f}, {high:.3f})", f"{-gap:.3f} ({-high:.3f}, {-low:.3f})"]
+            assert any(cell.replace("-", "−") in text for cell in either)
         assert f"{row['pvalue']:.3f}" in text or not 0.001 < row["pvalue"] < 0.999
 
 
@@ -127,15 +127,15 @@ def test_methods_tell_what_was_run(pair):
         compare(table, pairing="joint").methods,
         compare(table.mask(table.index.to_series() == 0), model="empirical").methods,
     )
-    assert ["bivariate-binormal" in joint, "DeLong" in joint, rocstrata.__version__ in joint] == [
+    assert ["ROCKIT's" in joint, "DeLong" in joint, rocstrata.__version__ in joint] == [
         True,
         False,
         True,
     ]
     assert [
-        "bivariate-binormal" in delong,
+        "ROCKIT's" in delong,
         "DeLong's test" in delong,
-        "Left out 1 row" in delong,
+        "We excluded 1 row" in delong,
     ] == [False, True, True]
 
 
@@ -236,15 +236,16 @@ def test_a_read_only_file_is_not_replaced(pair, tmp_path, monkeypatch):
     assert target.read_text() == "mine"
 
 
-def test_methods_name_the_analysis_that_they_repeat(pair):
-    table = dict(zip(("truth", "a", "b"), pair, strict=True))
+def test_one_methods_section_says_which_analysis_differs(pair):
+    table = dict(zip(("truth", "a", "b"), pair, strict=True)) | {"ward": np.arange(160) // 4}
     usual = compare(table, model="empirical", label={"a": "A", "c": "C"})
-    sided = compare(table, model="empirical", alternative="greater", label={"b": "B", "c": "C"})
-    chapters = [Chapter("one", usual), Chapter("two", sided), Chapter("three", usual)]
-    text = rocstrata.Document("", chapters).render("markdown")
-    assert "**Three.** The methods were those under 'One'." in text
-    assert re.search(r"\*\*Two\.\*\* Tests of AUC were one-sided.*Otherwise, the methods", text)
-    assert text.count("The label of 'c' was not used") == 1
+    other = compare(table, cluster="ward", alternative="greater", reference="b", label={"c": "C"})
+    chapters = [Chapter("one", usual), Chapter("two", other), Chapter("three", usual)]
+    document = rocstrata.Document("", chapters)
+    assert document.methods.count("ROC curves were") == 1
+    assert "For “Two”, standard errors allowed for correlation" in document.methods
+    assert re.search(r"one-sided .* for AUC\. All other tests were two-sided", document.methods)
+    assert document.render("markdown").count("The label of 'c' was not used") == 1
 
 
 def test_pdflatex_can_set_the_signs_in_our_own_footnotes():
@@ -270,5 +271,5 @@ def test_a_figures_file_is_named_by_its_whole_title(pair, tmp_path, blank_figure
     report.save(tmp_path / "paper.md")
     names = [path.name for path in tmp_path.glob("*_roc_*")]
     assert [name.partition("_empirical_")[2] for name in names] == [
-        "roc_curves_of_dr_lee_and_ct_low_dose.png"
+        "roc_curves_of_ct_low_dose_and_dr_lee.png"
     ]

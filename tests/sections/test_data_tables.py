@@ -63,6 +63,10 @@ def cells_not_held(report):
         names = [table.source, *ALSO_FROM.get(table.name, [])]
         data = pd.concat([report.tables[name] for name in names if name in report.tables])
         values = data.select_dtypes("number").to_numpy(float, na_value=np.nan)
+        if {"condition_y", "group_y"} & set(data):
+            # These keep the file's order, x − y, whichever way a report prints the pair.
+            with np.errstate(divide="ignore"):
+                values = np.vstack([values, -values, 1 / values])
         for cell in (cell for row in table.rows for cell in row if cell.numeric):
             if table.name == "confusion" and cell.text == "0":  # empty cells have no row
                 continue

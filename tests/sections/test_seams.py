@@ -56,7 +56,7 @@ def test_a_section_prints_what_its_part_holds():
     )
     report = compose("Title", Results(Options(given=("prevalence",), bootstrap=200), parts))
     assert "0.250 (0.125, 0.375)" in report.render(table="bootstrap")
-    assert "did not fit 'a'" in report.findings[0]
+    assert "did not fit a." in report.findings[0]
     assert "--prevalence had no effect: there is no --threshold." in report.notes
 
 

@@ -62,17 +62,17 @@ def test_no_two_captions_agree(example, options):
 def test_measures_are_rows_and_each_difference_is_of_its_row(patients):
     report = compare(patients, measure=["auc", "brier"], by="site", reference="clinical", digits=6)
     whole, by_site, *_ = printed(report, "summary")
-    assert whole.header[1:] == ["clinical", "image", "image vs clinical", "p"]
-    assert list(texts(whole))[2:] == ["Brier score"]
+    assert whole.header[1:] == ["clinical", "image", "Difference (95% CI)", "p"]
+    assert list(texts(whole))[1:] == ["Brier score"]
     checked = 0
     for table in (whole, by_site):
-        place = next(i for i, heading in enumerate(table.header) if " vs " in heading)
-        sides = [table.header.index(name) for name in table.header[place].split(" vs ")]
+        place, *sides = map(table.header.index, ("Difference (95% CI)", "image", "clinical"))
+        assert "Difference: image minus clinical." in table.footnotes
         for row in (row for row in table.rows if row[place].text):
             x, y, gap = (first_number(row[i].text) for i in (*sides, place))
             assert gap == pytest.approx(x - y, abs=2e-6)
             checked += 1
-        assert not table.lettered
+        assert not any("ratio" in note for _, note in table.lettered)
     assert checked == 5
 
 
@@ -92,7 +92,7 @@ def test_more_models_still_give_one_narrow_summary(rng, models):
 def test_horizons_share_a_summary():
     report = compare(load_example("prognosis"), time="years", horizon=[2, 5])
     (table,) = printed(report, "summary")
-    assert {"AUC at time 2", "AUC at time 5"} <= {row[0].text for row in table.rows}
+    assert {"2-year AUC", "5-year AUC"} <= {row[0].text for row in table.rows}
     assert report.tables["summary"]["horizon"].tolist() == [2, 2, 5, 5]
 
 
@@ -125,12 +125,14 @@ def test_percent_is_for_shares_alone(patients):
         compare(patients, measure=measures, threshold=0.3, percent=own) for own in (False, True)
     )
     before, after = (texts(printed(own, "summary")[0]) for own in (plain, report))
-    assert [label for label in before if before[label] != after[label]] == ["Sensitivity at 0.3"]
+    assert [label for label in before if before[label] != after[label]] == [
+        "Sensitivity at a cut-off of 0.3"
+    ]
     share = (patients["image"][patients["truth"] == 1] >= 0.3).mean()
-    assert after["Sensitivity at 0.3"][1].startswith(f"{share:.1%} (")
+    assert after["Sensitivity at a cut-off of 0.3"][1].startswith(f"{share:.1%} (")
     assert f"{share:.1%}" in report.findings[0]
-    assert " points (" in report.findings[1]
-    assert report.findings[2:] == plain.findings[2:]
+    assert " percentage points, 95% CI" in report.findings[0]
+    assert report.findings[1:] == plain.findings[1:]
     pd.testing.assert_frame_equal(report.tables["estimates"], plain.tables["estimates"])
 
 
@@ -149,7 +151,7 @@ def test_cutoffs_on_words_print_the_words():
         }
     )
     report = compare(frame, order="low,mid,high", threshold=["high", "youden"])
-    assert "at or above 'high'" in printed(report, "operating_points")[0].title
+    assert "at a cut-off of 'high'" in printed(report, "operating_points")[0].title
     assert texts(printed(report, "thresholds")[0])["rating"][0] == "mid"
     assert set(report.tables["operating_points"]["cutoff"]) == {"3", "youden"}
     fitted = rocstrata.fit_curves(frame, order="low,mid,high", model="empirical")
@@ -210,7 +212,12 @@ def test_indeterminate_results_have_their_rows_and_their_rate(word):
     results += ["positive"] * 5 + ["negative"] * 48 + [word] * 7
     report = compare(pd.DataFrame({"truth": [1] * 40 + [0] * 60, "test": results}))
     rows = texts(printed(report, "operating_points")[0])
-    labels = ("TP", "TN", "Indeterminate, positive", "Indeterminate, negative")
+    labels = (
+        "True positives",
+        "True negatives",
+        "Indeterminate, positive",
+        "Indeterminate, negative",
+    )
     assert [rows[label][0] for label in labels] == ["30", "48", "4", "7"]
     low, high = proportion_confint(11, 100, method="wilson")
     assert rows["Indeterminate rate"][0] == f"0.110 ({low:.3f}, {high:.3f})"

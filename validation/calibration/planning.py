@@ -138,10 +138,11 @@ def proportions_within_margin(p, q, discordant, rng):
 MARGINS = {"auc": 0.05, "sensitivity": 0.1, "specificity": 0.1}
 
 
-def claims(measures):
+def claims(measures, readers):
     margins = [f"{name}={MARGINS[name]}" for name in measures]
     threshold = None if measures == ("auc",) else 0.7
-    return {"margin": margins, "co_primary": True, "model": "empirical", "threshold": threshold}
+    options = {"margin": margins, "co_primary": True, "reference": "2" if readers else "b"}
+    return options | {"model": "empirical", "threshold": threshold}
 
 
 def equal_scores(rng, n):
@@ -161,7 +162,7 @@ def plan_of_claims(measures, readers):
         pilot = equal_modalities(rng, (2000, 2000), 100)
     else:
         pilot = equal_scores(rng, (200_000, 200_000))
-    options = claims(measures)
+    options = claims(measures, readers)
     if readers:
         # Even this pilot's differences are not quite 0, so the margins make up for them.
         seen = rocstrata.compare(pilot, **options).tables["endpoints"].set_index("measure")
@@ -173,7 +174,7 @@ def plan_of_claims(measures, readers):
 def all_pass(measures, readers, rng):
     n = plan_of_claims(measures, readers)
     table = equal_modalities(rng, n, readers) if readers else equal_scores(rng, n)
-    report = rocstrata.compare(table, **claims(measures))
+    report = rocstrata.compare(table, **claims(measures, readers))
     return {"Power": bool(report.tables["endpoints"]["passed"].iloc[-1])}
 
 

@@ -8,6 +8,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 from functools import partial
+from itertools import pairwise
 from typing import Any
 
 import numpy as np
@@ -122,6 +123,7 @@ def draw(drawing: Drawing, ax: Any, panel: str | None, scale: float | None = Non
         if panel not in panels:
             raise InputError(f"There is no panel '{panel}'. Choose from {listing(panels)}.")
         panels = {panel: panels[panel]}
+        panels[panel].attrs = {}
     chosen = settings(scale) | fonts.settings_for(_texts(drawing, panels))
     with _our_settings(chosen):
         if ax is None:
@@ -177,7 +179,9 @@ def _on_new_axes(kind: _Kind, panels: list[Panel]) -> list[tuple[Axes, Panel]]:
         what = "rows"
     else:
         placed = _as_grid(figure, kind, panels[:MOST_PANELS])
-        shown, total, what = len(placed), len(panels), "panels"
+        # Panels that are slow to compute may have been left out already.
+        shown, total = len(placed), panels[0][1].attrs.get("panels", len(panels))
+        what = "panels"
     if shown < total:
         figure.suptitle(f"The first {shown:,} of {total:,} {what}; the data tables have all")
     return placed
@@ -196,14 +200,15 @@ def _as_lists(
     tallest = max(map(sum, heights))
     width = _LIST if len(columns) == 1 else _PAGE
     figure.set_size_inches(scaled(width), scaled(min(tallest, _TALLEST_PANELS)))
+    # One grid keeps the columns equally wide. It has a line wherever a panel of either ends.
+    ends = [np.cumsum([0, *(inches - _MARGINS for inches in column)]) for column in heights]
+    edges = np.unique(np.concatenate(ends))
+    grid = figure.add_gridspec(len(edges) - 1, len(columns), height_ratios=np.diff(edges))
     placed = []
-    whole = figure.add_gridspec(1, len(columns))
-    for place, (column, inches) in enumerate(zip(columns, heights, strict=True)):
-        ratios = [each - _MARGINS for each in inches]
-        # A shorter column leaves room below it, so that its lines are as close as the other's.
-        spare = [tallest - sum(inches)] if tallest > sum(inches) else []
-        grid = whole[place].subgridspec(len(ratios + spare), 1, height_ratios=ratios + spare)
-        placed += [(figure.add_subplot(grid[i]), panel) for i, panel in enumerate(column)]
+    for place, column in enumerate(columns):
+        spans = pairwise(np.searchsorted(edges, ends[place]))
+        for (top, bottom), panel in zip(spans, column, strict=True):
+            placed.append((figure.add_subplot(grid[top:bottom, place]), panel))
     return placed
 
 

@@ -7,7 +7,15 @@ import numpy as np
 import pandas as pd
 from matplotlib.transforms import offset_copy
 
-from rocstrata.report.figures.style import GRAY, Canvas, key, look, range_of_tested, scaled
+from rocstrata.report.figures.style import (
+    GRAY,
+    UNTESTED,
+    Canvas,
+    key,
+    look,
+    range_of_tested,
+    scaled,
+)
 from rocstrata.report.figures.text import label
 
 _PALE = "#AAAAAA"
@@ -101,7 +109,7 @@ def _reference_lines(canvas: Canvas, frame: pd.DataFrame) -> None:
 
 def _meaning(canvas: Canvas, row: Any) -> str:
     if not row.get("tested", True):
-        return "Too small to test"
+        return UNTESTED
     if "significant" not in row:
         return f"Estimate, {canvas.style.level} CI"
     return f"{'Significant' if row['significant'] else 'Not significant'}, {canvas.style.level} CI"

@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, band_key, key, look, scaled
+from rocstrata.report.figures.style import GRAY, UNTESTED, Canvas, band_key, key, look, scaled
 from rocstrata.report.figures.text import label
 
 _MOST_NAMED_READERS = 12
@@ -36,7 +36,7 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
             canvas.explain("Below the axis", mark)
     for tested, name, fill in (
         (True, f"Stratum, {canvas.style.level} CI", "full"),
-        (False, "Too small to test", "none"),
+        (False, UNTESTED, "none"),
     ):
         chosen = rows[(rows["tested"] == tested) & rows["estimate"].notna()]
         if len(chosen):
