@@ -8,6 +8,8 @@ from typing import NamedTuple
 from rocstrata.phrases import series
 from rocstrata.report.markup import sentence
 
+_MOST_NAMED = 4  # measures in the last clause of a sentence
+
 
 class Place(IntEnum):
     """The order of the methods. A second paragraph begins at GROUPS."""
@@ -18,6 +20,7 @@ class Place(IntEnum):
     MEASURES = auto()
     INTERVALS = auto()
     TESTS = auto()
+    SCALES = auto()
     GROUPS = auto()
     CHECKS = auto()
     SMALL_SAMPLES = auto()
@@ -116,7 +119,11 @@ def _clauses(steps: Sequence[Step]) -> str:
         return _joined(list(subjects))
     texts: dict[str, list[str]] = {}
     for text, names in subjects.items():
-        texts.setdefault(series(list(names)), []).append(text)
+        others = {name for other in subjects if other != text for name in subjects[other]}
+        is_rest = (
+            text == list(subjects)[-1] and len(names) > _MOST_NAMED and not others & set(names)
+        )
+        texts.setdefault("the other measures" if is_rest else series(list(names)), []).append(text)
     if len(texts) == 1:
         return series(next(iter(texts.values())), "or")
     return _joined([f"{series(either, 'or')} for {names}" for names, either in texts.items()])

@@ -203,7 +203,7 @@ def steps_of_measure(draft: Draft, measure: "Measure") -> Iterator[Step]:
         ):
             opening = "calibration was assessed with"
         elif measure.figure == "calibration":
-            opening = "the accuracy of predicted probabilities was assessed with"
+            opening = "overall performance was assessed with"
         yield Step(Place.MEASURES, _cited(measure.method, measure.citations), opening)
 
 

@@ -271,10 +271,10 @@ class PrintedFamily:
             return
         what = "p-values and intervals" if self.pairs.adjustment == "max-t" else "p-values"
         opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])} for"
-        counts = f"pairs of {self.compared}"
+        across = f"between {self.compared}"
         if self.pairs.kind not in ("conditions", "strata") or self.has_standalone:
-            counts = f"comparisons across {self.names.strata}"
-        yield Step(Place.ADJUSTMENT, f"the number of {counts}", opening)
+            across = f"across {self.names.plural if self.has_standalone else self.names.strata}"
+        yield Step(Place.ADJUSTMENT, across, f"{opening} multiple comparisons")
 
     def heading(self, ci: str) -> str:
         return f"{capital(self.word)} ({ci})"

@@ -141,8 +141,8 @@ def interval_steps(
             name = MethodName("t intervals")
         record = Record(f"confidence interval {within}".rstrip(), subject, _in_full(name, method))
         is_minor = bool(within) and method.basis == "small-sample"
-        yield Step(Place.INTERVALS, _cited(name, method), opening, subject, is_minor, record=record)
-        yield from _small_sample_steps(method, options)
+        yield Step(Place.INTERVALS, _cited(name), opening, subject, is_minor, record=record)
+        yield from _further_steps(method, subject, options)
 
 
 def steps_of_tests(
@@ -177,8 +177,8 @@ def steps_of_tests(
             is_minor = is_small_sample and bool(within)
             # Overall tests of several kinds are no alternatives, so they are listed by name alone.
             about = "" if are_overall else subject
-            yield Step(place, _cited(name, method), opening, about, is_minor, record=record)
-            yield from _small_sample_steps(method, options)
+            yield Step(place, _cited(name), opening, about, is_minor, record=record)
+            yield from _further_steps(method, subject, options)
             if Departure.SAME_CASES in method.departures:
                 yield _SAME_CASES_STEP
 
@@ -197,24 +197,25 @@ def _merged(methods: Iterable[Method]) -> list[Method]:
     return list(kinds.values())
 
 
-def _cited(name: MethodName, method: Method) -> str:
-    text = name.name
-    if method.basis == "classical" and method.link != "identity":
-        text += f" on the {method.link} scale"
-    return f"{text} ({name.source})" if name.source else text
+def _cited(name: MethodName) -> str:
+    return f"{name.name} ({name.source})" if name.source else name.name
 
 
 def _in_full(name: MethodName, method: Method) -> str:
-    text = _cited(name, method)
-    if method.basis == "small-sample" and method.link not in ("identity", ""):
+    text = _cited(name)
+    if method.link != "identity":
         text += f" on the {method.link} scale"
     details = [words for item, words in _DEPARTURES.items() if item in method.departures]
     details = list(filter(None, [name.details, *details]))
     return f"{text}, with {series(details)}" if details else text
 
 
-def _small_sample_steps(method: Method, options: Options) -> Iterator[Step]:
+def _further_steps(method: Method, subject: str, options: Options) -> Iterator[Step]:
     if method.basis == "classical":
+        if method.link == "log":
+            yield Step(Place.SCALES, "ratios were analyzed on the log scale")
+        elif method.link != "identity":
+            yield Step(Place.SCALES, subject, f"the {method.link} scale was used for")
         return
     reasons = [_FEW_ERRORS] if options.inference == "auto" else []
     reasons += [why for departure, why in _AT_ANY_SIZE.items() if departure in method.departures]
