@@ -179,7 +179,8 @@ def hypothesis_of(measure: Measure, options: Options) -> Hypothesis:
     alternative = options.alternative
     if options.co_primary and alternative == "two-sided":
         alternative = "greater"
-    asked = Hypothesis(options.inference, alternative, options.margin_for(measure.name))
+    margin = options.margin_for(measure.name)
+    asked = Hypothesis(options.inference, alternative, margin, is_of_values=bool(options.value))
     return asked.facing(measure.higher_is_better)
 
 

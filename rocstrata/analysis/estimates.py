@@ -42,6 +42,7 @@ def summarize_cases(cases: Cases) -> CaseSummary:
     nearly_empty = []
     if max(sizes.values()) >= FEWEST_CASES:
         nearly_empty = [name for name, size in sizes.items() if size < _NEARLY_EMPTY]
+    blanks = {name: cases.total - n for name, n in reversed(sizes.items()) if n < cases.total}
     is_known = not cases.outcomes[0].is_weighted
     is_crisp = is_known and cases.truth.dtype == bool and cases.outcome == "binary"
     return CaseSummary(
@@ -56,7 +57,10 @@ def summarize_cases(cases: Cases) -> CaseSummary:
         is_weighted=cohort.weight is not None,
         of_lesions=bool(cases.measure),
         has_blanks=any(np.isnan(reading.score).any() for reading in cases.readings),
-        signs=frozenset(reading.sign for reading in cases.readings),
+        blanks=blanks if len(cases.readings) == len(sizes) else {},
+        low_is_positive=[name for name, reading in first_readings.items() if reading.sign < 0][
+            ::-1
+        ],
         outcome=cases.outcome,
         classes=len(cases.classes),
         horizon=cases.horizon,

@@ -98,7 +98,8 @@ def threshold_of(reading: Reading, cutoffs: Sequence[ChosenCutoff]) -> float:
         return cutoffs[0].values[reading]
     if ((reading.risks < 0) | (reading.risks > 1)).any():
         raise InputError(
-            f"With scores outside [0, 1], the predictions of '{reading.condition}' need a --threshold."
+            f"With scores outside [0, 1], the predictions of '{reading.condition}' need a "
+            "--threshold."
         )
     return 0.5
 

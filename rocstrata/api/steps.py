@@ -56,8 +56,9 @@ def _has_soft_labels(sheets: Sequence[Sheet], options: Options) -> bool:
 def _title(results: Results) -> str:
     if not results.of_kind(MeasureResult):
         return "Agreement between readers"
-    design = results.of_kind(MeasureResult)[0].layout.design
-    return _TITLES.get(design, "ROC comparison" if results.of_kind(RocCurves) else "Comparison")
+    layout = results.of_kind(MeasureResult)[0].layout
+    has_curves = results.of_kind(RocCurves) and not results.is_aside(layout)
+    return _TITLES.get(layout.design, "ROC comparison" if has_curves else "Comparison")
 
 
 def report_on(title: str, results: Results, sheets: Sequence[Sheet], cases: Cases) -> Report:

@@ -22,6 +22,7 @@ Two cases are small-sample at any size. Estimates that agree on every case have 
 interval, and get a bound. Two perfect areas have no standard error, and get the score test.
 """
 
+import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
@@ -95,11 +96,12 @@ class Hypothesis:
     inference: Inference = "auto"
     alternative: Alternative = "two-sided"
     margin: float = 0.0
+    is_of_values: bool = False  # whose margin is in their own unit, and has no upper limit
 
     def __post_init__(self) -> None:
         check_choice("inference", self.inference, _INFERENCES)
         check_choice("alternative", self.alternative, get_args(Alternative))
-        if not 0 <= self.margin < 1:
+        if not 0 <= self.margin < (math.inf if self.is_of_values else 1):
             raise InputError(f"The margin must lie in [0, 1), such as 0.05, not {self.margin:g}.")
         if self.margin and self.alternative == "two-sided":
             object.__setattr__(self, "alternative", "greater")

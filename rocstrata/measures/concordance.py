@@ -160,7 +160,7 @@ C_INDEX = _of_follow_up(
     "Harrell's C",
     partial(_estimate, False),
     "proportion of comparable pairs in which the earlier event has the higher score",
-    "Harrell's C",
+    "the unweighted Harrell's C",
     ("Harrell et al. 1982",),
 )
 UNO_C = _of_follow_up(

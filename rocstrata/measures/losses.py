@@ -126,7 +126,7 @@ def with_noise(
     noise = float((2 * errors * (density(z) - z * ndtr(-z))).sum())
     if_calibrated = float(by_chance.sum() * math.sqrt(2 / math.pi))
     if estimate.value < _NEAR_ZERO * if_calibrated:
-        reason = "noise is a large part of an error this near 0"
+        reason = "the error is too near 0 to tell from chance"
         estimate = replace(estimate, reason=reason, no_test=reason)
     estimate = replace(estimate, rule=replace(estimate.rule, is_raised_by_noise=True))
     # The absolute value of a normal error has 1 − 2/π of its variance.

@@ -110,7 +110,8 @@ class Options:
     )
     verification: Names = _columns(
         (),
-        "What decided who was verified; a blank truth is then unverified. Cut as for --by. Repeatable.",
+        "What decided who was verified; a blank truth is then unverified. Cut as for --by. "
+        "Repeatable.",
         "COLUMN",
         role=True,
     )
@@ -228,7 +229,8 @@ class Options:
     )
     prevalence: float | None = _measures(
         None,
-        "The proportion of positive cases in the population: for predictive values, net benefit and plans.",
+        "The proportion of positive cases in the population: for predictive values, net benefit "
+        "and plans.",
     )
     risk_range: Numbers = _measures(
         (),
@@ -261,7 +263,8 @@ class Options:
     )
     margin: float = _tests(
         0.0,
-        "Test non-inferiority to --reference with this margin, or with one per measure. Repeatable.",
+        "Test non-inferiority to --reference with this margin, or with one per measure. "
+        "Repeatable.",
         "X|NAME=X",
         kind=Names,
     )
@@ -404,7 +407,10 @@ class Options:
     )
     percent: bool = _reporting(False, "Print proportions as percentages.")
     label: Names = _reporting(
-        (), "The printed name of a model, measure, column or group. Repeatable.", "OLD=NEW"
+        (),
+        "The printed name of a model, measure, column or group. Repeatable.",
+        "OLD=NEW",
+        usual=True,
     )
     unit: str | None = _reporting(None, "What the cases are, in the plural: patients.", "NOUN")
     disease: str | None = _reporting(
@@ -475,6 +481,11 @@ class Options:
             check_limit("resamples", getattr(self, name), f"Pass a smaller {flag(name)}.")
         if self.prevalence is not None:
             check_fraction("--prevalence", self.prevalence)
+        for margin in (self.margin, *self.margins.values()):
+            # That of a value, such as a distance, is in the value's own unit.
+            if margin < 0 or (margin > _WIDEST_MARGIN and not self.value):
+                allowed = "at least 0" if self.value else f"from 0 to {_WIDEST_MARGIN}"
+                raise InputError(f"--margin must be {allowed}, not {margin}.")
         ends = self.risk_range
         if ends and not (len(ends) == 2 and 0 <= ends[0] < ends[1] < 1):
             raise InputError("--risk-range takes two rising risks below 1, such as 0.05,0.4.")
@@ -552,8 +563,6 @@ def _margins(value: Any) -> tuple[float, dict[str, float]]:
         margin = convert("margin", text, float)
         if margins.setdefault(measure.strip().casefold(), margin) != margin:
             raise InputError(f"--margin has two values for {measure or 'all measures'}. Pass one.")
-        if not 0 <= margin <= _WIDEST_MARGIN:
-            raise InputError(f"--margin must be from 0 to {_WIDEST_MARGIN}, not {margin}.")
     return margins.pop("", 0.0), margins
 
 

@@ -216,7 +216,7 @@ def _analysis(
     keys = _keys_of(command)
     _check_keys(entry, [*keys, *_ANALYSIS_KEYS, "tables", "figures"])
     if name == "size" and entry.keys() & _ASSUMED_VALUES:
-        data = {}  # a plan from assumed values has no pilot
+        data = {"unit": data["unit"]} if "unit" in data else {}  # such a plan has no pilot
     keywords = {key: value for key, value in {**data, **entry}.items() if key in keys}
     for key, value in keywords.items():
         if key in DECLARED:

@@ -195,7 +195,8 @@ def _fits(widths: Sequence[int], room: int, columns: Iterable[int]) -> bool:
 
 def _floats(item: Numbered, page: _Page) -> list[str]:
     """Upright if it fits; or else turned; and only then in parts."""
-    table, is_plain = item.table, item.style.name == "ml"
+    table = item.table
+    is_plain = item.style.name == "ml" and not table.has_prose
     widths = _plain_widths(table) if is_plain else _widths(table, page.width)
     is_turned = not _fits(widths, page.width, range(len(widths)))
     if is_turned:

@@ -42,6 +42,7 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
             analysis = _without_tables_on(
                 analysis, _topics(analysis.statements) - _topics(statements)
             )
+        analysis = _in_order_of_citation(analysis, statements)
         shown = [
             *_place_tables(manuscript, home, analysis),
             *_place_figures(manuscript, home, analysis),
@@ -74,6 +75,19 @@ def _without_tables_on(analysis: Analysis, topics: Collection[str]) -> Analysis:
     return replace(analysis, main_tables=tables)
 
 
+def _in_order_of_citation(analysis: Analysis, statements: Sequence[Statement]) -> Analysis:
+    """A journal numbers tables and figures as the text refers to them."""
+
+    def first_on(topic: str) -> int:
+        return next((i for i, s in enumerate(statements) if topic in s.topics), len(statements))
+
+    tables = sorted(analysis.main_tables, key=lambda table: first_on(table.topic))
+    figures = sorted(
+        analysis.main_figures, key=lambda name: first_on(analysis.drawings[name].topic)
+    )
+    return replace(analysis, main_tables=tables, main_figures=figures)
+
+
 def tables_alone(analyses: Sequence[Analysis]) -> Manuscript:
     manuscript = Manuscript(
         warnings=notes_of(analyses, NoteKind.WARNING),
@@ -91,8 +105,9 @@ def _results(statements: Sequence[Statement], shown: Sequence[tuple[str, Shown]]
     pieces: list[str | list[Shown]] = []
     waiting = list(shown)
     for statement in running(statements):
-        cited = [item for topic, item in waiting if topic in statement.topics]
-        waiting = [(topic, item) for topic, item in waiting if topic not in statement.topics]
+        topics = set(filter(None, statement.topics))
+        cited = [item for topic, item in waiting if topic in topics]
+        waiting = [(topic, item) for topic, item in waiting if topic not in topics]
         if not cited:
             pieces.append(f" {statement}")
             continue
@@ -174,10 +189,12 @@ def _place_figures(
         division = home if is_main else manuscript.supplement
         if any(_redraws(drawing, p.drawing) for p in [*manuscript.main.figures, *division.figures]):
             continue
-        taken = {item.legend.removesuffix(".") for item in manuscript.figures}
-        legend = _distinct(drawing.legend.removesuffix("."), analysis, taken)
+        taken = {
+            item.legend.removesuffix(drawing.details).strip(". ") for item in manuscript.figures
+        }
+        legend = replace(drawing, title=_distinct(drawing.title, analysis, taken)).legend
         number = f"{division.prefix}{len(division.figures) + 1}"
-        division.figures.append(Picture(analysis.qualified(name), drawing, f"{legend}.", number))
+        division.figures.append(Picture(analysis.qualified(name), drawing, legend, number))
         yield drawing.topic if is_main else "", division.figures[-1]
 
 

@@ -1,14 +1,16 @@
 """One methods section from the steps of all that a document shows."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from enum import IntEnum, auto
 from typing import NamedTuple
 
 from rocstrata.phrases import series
 from rocstrata.report.markup import sentence
 
-_MOST_NAMED = 4  # measures in the last clause of a sentence
+_FEWEST_SENTENCES = 4  # of a second paragraph
+_MOST_NAMED = 3  # measures in the last clause of a sentence
 
 
 class Place(IntEnum):
@@ -18,6 +20,7 @@ class Place(IntEnum):
     DESIGN = auto()  # true of all results of an analysis, as its clusters or its folds are
     CURVES = auto()
     MEASURES = auto()
+    FOLLOW_UP = auto()
     INTERVALS = auto()
     TESTS = auto()
     SCALES = auto()
@@ -26,6 +29,7 @@ class Place(IntEnum):
     SMALL_SAMPLES = auto()
     SIDES = auto()
     ADJUSTMENT = auto()
+    PLAN = auto()  # a paragraph of its own, which comes first
     SOFTWARE = auto()
 
 
@@ -48,25 +52,35 @@ class Step:
     text: str
     opening: str = ""
     subject: str = ""
-    is_minor: bool = False  # only named if nothing else is named for its subject
+    ending: str = ""  # with it, the step stands in for its text alone
+    form_of: str = ""  # the text of the method whose small-sample form it is
     beside_others: str = ""  # its text where its place has other steps too
     record: Record | None = None
 
 
 def paragraphs(steps_by_analysis: Mapping[str, Sequence[Step]]) -> list[str]:
     """Each step once. `steps_by_analysis` is by heading."""
-    halves: tuple[list[str], list[str]] = [], []
+    first: list[str] = []
+    second: list[str] = []
+    plans = []
     for place in Place:
         by_owners: dict[str, list[Step]] = {}
         for step, owners in _with_owners(steps_by_analysis, place).items():
             by_owners.setdefault(owners, []).append(step)
         for owners, steps in by_owners.items():
-            texts = [f"{owners}{text}" for text in _sentences(steps)]
-            halves[place >= Place.GROUPS].extend(map(sentence, texts))
-    first, second = halves
-    if len(second) < 4:
-        return [" ".join([*first, *second])] if first or second else []
-    return [" ".join(half) for half in halves if half]
+            texts = _sentences(_with_endings(steps))
+            # The sentences on one analysis's cases follow on from the first.
+            named = 1 if place is Place.CASES else len(texts)
+            texts[:named] = [f"{owners}{text}" for text in texts[:named]]
+            if place is not Place.PLAN:
+                (first if place < Place.GROUPS else second).extend(map(sentence, texts))
+            else:
+                plans.append(list(map(sentence, texts)))
+    if len(second) < _FEWEST_SENTENCES:
+        before = plans[-1] if plans and not first else first
+        before += second
+        second = []
+    return [" ".join(texts) for texts in (*plans, first, second) if texts]
 
 
 def _with_owners(by_analysis: Mapping[str, Sequence[Step]], place: Place) -> dict[Step, str]:
@@ -76,17 +90,24 @@ def _with_owners(by_analysis: Mapping[str, Sequence[Step]], place: Place) -> dic
         for step in steps:
             if step.place is place:
                 headings.setdefault(step, {})[heading] = None
-    # What the first analysis did stands for all, until another says otherwise.
-    unsaid = set(next(iter(headings.values()), {}))
     of_cases = {name for name, steps in by_analysis.items() if _has(steps, Place.CASES)}
-    owners = {}
+    owners = dict.fromkeys(headings, "")
     for step, names in headings.items():
-        is_exception = place in (Place.CASES, Place.CURVES) and not unsaid & names.keys()
+        # What most analyses did stands for all, until another says otherwise.
+        is_exception = place is Place.CASES and 2 * len(names) <= len(of_cases)
+        if place is Place.CURVES:
+            first = next(iter(headings))
+            is_exception = step.text != first.text and not names.keys() & headings[first].keys()
         if is_exception or (place is Place.DESIGN and of_cases - names.keys()):
-            owners[step] = f"for {series([f'“{name}”' for name in names])}, "
-        else:
-            owners[step] = ""
+            titles = series([f"“{name}”" for name in names])
+            owners[step] = f"in the {'analyses' if len(names) > 1 else 'analysis'} {titles}, "
     return owners
+
+
+def _with_endings(steps: Sequence[Step]) -> list[Step]:
+    ended = {step.text for step in steps if step.ending}
+    kept = [step for step in steps if step.ending or step.text not in ended]
+    return [replace(step, text=step.text + step.ending) for step in kept]
 
 
 def _has(steps: Iterable[Step], place: Place) -> bool:
@@ -110,28 +131,42 @@ def _sentences(steps: Sequence[Step]) -> list[str]:
 
 def _clauses(steps: Sequence[Step]) -> str:
     """Such as 'DeLong's test for AUC, and McNemar's test for sensitivity and specificity'."""
-    named = {step.subject for step in steps if not step.is_minor}
-    subjects: dict[str, dict[str, None]] = {}
+    by_subject: dict[str, dict[str, str]] = {}
     for step in steps:
-        if not (step.is_minor and step.subject in named):
-            subjects.setdefault(step.text, {})[step.subject] = None
-    if not steps[0].subject:
-        return _joined(list(subjects))
-    texts: dict[str, list[str]] = {}
-    for text, names in subjects.items():
-        others = {name for other in subjects if other != text for name in subjects[other]}
-        is_rest = (
-            text == list(subjects)[-1] and len(names) > _MOST_NAMED and not others & set(names)
-        )
-        texts.setdefault("the other measures" if is_rest else series(list(names)), []).append(text)
-    if len(texts) == 1:
-        return series(next(iter(texts.values())), "or")
-    return _joined([f"{series(either, 'or')} for {names}" for names, either in texts.items()])
+        by_subject.setdefault(step.subject, {})[step.text] = step.form_of
+    if "" in by_subject:
+        return _joined(_with_forms(by_subject[""]))
+    # Measures that differ only in which form of one method they used share a clause.
+    alike: dict[frozenset[str], list[str]] = {}
+    for subject, methods in by_subject.items():
+        kinds = frozenset(form_of or text for text, form_of in methods.items())
+        alike.setdefault(kinds, []).append(subject)
+    subjects = {}
+    for names in alike.values():
+        methods = {text: form_of for name in names for text, form_of in by_subject[name].items()}
+        subjects[series(_with_forms(methods), "or")] = names
+    if len(subjects) == 1:
+        return next(iter(subjects))
+    clauses = {text: f"{text} for {series(names)}" for text, names in subjects.items()}
+    commonest = max(reversed(subjects), key=lambda text: len(subjects[text]))
+    if len(subjects[commonest]) > _MOST_NAMED:
+        del clauses[commonest]
+        clauses[commonest] = f"{commonest} for the other measures"
+    return _joined(list(clauses.values()))
+
+
+def _with_forms(methods: Mapping[str, str]) -> list[str]:
+    """`methods` has for each the one whose small-sample form it is, if any."""
+    texts = []
+    for text, form_of in methods.items():
+        if form_of not in methods:
+            texts.append(f"{text} or its small-sample form" if text in methods.values() else text)
+    return texts
 
 
 def _joined(clauses: Sequence[str]) -> str:
     """Clauses that have lists of their own are set apart more strongly."""
     *others, last = clauses
-    if not others or not any("," in clause or " and " in clause.split("(")[0] for clause in others):
+    if not any(re.search(r",| and | or ", re.sub(r"\(.*?\)", "", clause)) for clause in others):
         return series(clauses)
     return "; ".join([*others, f"and {last}"]) if len(others) > 1 else f"{others[0]}, and {last}"

@@ -54,7 +54,8 @@ def _entry(key: str, reference: Reference) -> str:
         )
         fields["pages"] = fields["pages"].replace("-", "--")
     else:
-        fields |= {"howpublished": reference.source, "year": re.findall(r"\d{4}", key)[0]}
+        year = re.findall(r"\d{4}", key)[0]
+        fields |= {"howpublished": re.sub(rf"[;,]? {year}$", "", reference.source), "year": year}
     fields["doi"] = reference.doi
     lines = [
         f"  {name} = {{{value}}},".replace("&", r"\&") for name, value in fields.items() if value

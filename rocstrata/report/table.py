@@ -55,6 +55,11 @@ class CellFormatter:
             return self.missing(why)
         return Cell(self.style.interval(estimate, low, high, null), numeric=True, note=why)
 
+    def both(self, first: float, second: float, why: str = "") -> Cell:
+        if math.isnan(first) or math.isnan(second):
+            return self.missing(why)
+        return Cell(f"{self.style.number(first)} vs {self.style.number(second)}", numeric=True)
+
     def share(self, n: float, share: float) -> Cell:
         return Cell(f"{int(n):,} ({self.style.percent(share)})", numeric=True)
 

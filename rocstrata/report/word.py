@@ -175,8 +175,10 @@ def _add_table(word: Any, number: str, table: Table, page: float) -> None:
                 cell = table.rows[i - 1][j]
                 _write(paragraph, cell.text, bold=cell.bold or None, mark=cell.mark)
                 paragraph.paragraph_format.left_indent = Pt(indents[j][i - 1])
-    _write(word.add_paragraph(style="Table Note"), unbroken(" ".join(table.footnotes)))
+    paragraph = word.add_paragraph(style="Table Note")
+    _write(paragraph, unbroken(" ".join(table.footnotes)))
     for mark, note in table.lettered:
+        paragraph.paragraph_format.keep_with_next = True
         paragraph = word.add_paragraph(style="Table Note")
         paragraph.add_run(mark).font.superscript = True
         _write(paragraph, f" {unbroken(note)}")

@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING, NamedTuple
 
 from rocstrata.choices import Origin, OutcomeKind, Shared
@@ -28,7 +29,8 @@ class CaseSummary:
     of_lesions: bool = False
     of_folds: bool = False  # whether each case is a fold of a cross-validation
     has_blanks: bool = False
-    signs: frozenset[int] = frozenset({1})  # −1 for a score that is low in positive cases
+    blanks: Mapping[str, int] = field(default_factory=dict, compare=False)  # of single readings
+    low_is_positive: Sequence[str] = ()  # the conditions whose score is low in positive cases
     nearly_empty: Sequence[str] = ()  # conditions with hardly any cases
     yes_no: Sequence[str] = ()  # conditions whose every result is a yes or a no
     outcome: OutcomeKind = "binary"
@@ -63,6 +65,13 @@ class Strata:
     renamed: str = ""  # a group of the file that has our name for all cases
     are_sites: bool = False
     shared: Shared | None = None  # the class that is in every group
+
+    @cached_property
+    def unused(self) -> str:
+        """The stratum of cases with no reliability, if there are none. It is not printed."""
+        last = len(self.names) - 1
+        is_unused = self.by_reliability and not any((codes == last).any() for codes in self.codes)
+        return self.names[last] if is_unused else ""
 
     def keys_of(self, overall: Key) -> list[Key]:
         """The key of each stratum, for the condition and measure of `overall`."""

@@ -16,7 +16,7 @@ from rocstrata.sections import verdicts
 from rocstrata.sections.comparisons import show_differences
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimate_table import EstimateTable
-from rocstrata.sections.estimates import describe_cutoff, meanings_of
+from rocstrata.sections.estimates import meanings_of, steps_of_cutoff
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.flow import NOT_IN_MEASURES
 from rocstrata.sections.methods import interval_steps
@@ -97,7 +97,6 @@ def _at_cutoff(part: AtCutoff, draft: Draft) -> None:
             verdicts.warn_of_verdicts(family)
         _show_overall(draft, part, overall)
         _state(draft, part, overall)
-        describe_cutoff(draft, layout)
     if layout.is_printed and layout.strata.names:
         _show_strata(draft, part)
 
@@ -171,7 +170,7 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
         [*footnotes, table.direction_footnote(), *table.test_footnotes()],
         main=True,
         topic=f"cut-off {names.cutoff} {names.when}",
-        methods=_prevalence_steps(draft),
+        methods=[*steps_of_cutoff(draft, layout), *_prevalence_steps(draft)],
     )
 
 
@@ -223,6 +222,8 @@ def _state(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> N
         family for family in families if family.pairs.measure.name in _RATES and family.tested
     ]
     leads = bool(layout.cases.yes_no) and not draft.options.measure
+    if leads:
+        draft.methods += steps_of_cutoff(draft, layout)
     if leads and len(tested) == len(rates):
         for family, rate in zip(tested, rates, strict=True):
             for statement in verdicts.of_models(family, rate.estimates, names.scope, topics):
@@ -275,7 +276,7 @@ def _show_strata(draft: Draft, part: AtCutoff) -> None:
     names, measures = draft.names(layout), part.named(*_RATES, "ppv", "npv")
     table = EstimateTable(draft, *names.stub_headings)
     for key in names.in_order(layout.reported_keys):
-        if key.group == ALL and not layout.strata.by_task:
+        if key.group in (ALL, layout.strata.unused) and not layout.strata.by_task:
             continue
         line = table.add_line(*names.stub(key))
         for result in measures:
@@ -290,5 +291,5 @@ def _show_strata(draft: Draft, part: AtCutoff) -> None:
         _footnotes(draft, part, measures),
         main=layout.are_yes_no and not (layout.strata.factor or draft.options.measure),
         topic=names.topic,
-        methods=_prevalence_steps(draft),
+        methods=[*steps_of_cutoff(draft, layout), *_prevalence_steps(draft)],
     )

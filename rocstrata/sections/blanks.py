@@ -17,11 +17,11 @@ from rocstrata.sections.tables import TableBuilder
 
 _TOO_FEW = "Too few cases have this result alone."
 _IN_PARTS = "A mean is checked in each of its parts."
-_CHECKS = ("Check of first, p", "Check of second, p")
+_CHECKS = ("Missingness p, first", "Missingness p, second")
 _CHECKS_MEANING = (
-    "Check: test that the first or the second model performed equally well on the shared cases and "
-    "on those with its result alone, adjusted with Holm's method. The p-value of the difference is "
-    "not adjusted."
+    "Missingness p: test that the first or the second model performed equally well on the shared "
+    "cases and on those with its result alone, adjusted with Holm's method. The p-value of the "
+    "difference is not adjusted."
 )
 _CHECKS_STEP = Step(
     Place.CHECKS,
@@ -80,7 +80,7 @@ def _steps(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> I
     yield _CHECKS_STEP
     for pair in pairs:
         names, row = draft.names(pair.layout), pair.on_shared if on_shared else pair.on_all
-        compared = f"{names.plural} on {'their shared' if on_shared else 'all'} cases"
+        compared = f"results on {'the shared' if on_shared else 'all'} cases"
         yield from steps_of_tests(
             [row], names.measure, draft.options, compared=compared, place=Place.CHECKS
         )
@@ -116,8 +116,7 @@ def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> T
         cells, line = CellFormatter(style), table.add_line(name)
         if on_shared:
             line[capital(draft.nouns.units)] = cells.count(row.n_shared)
-        line["First"] = cells.number(row.estimate_x, why)
-        line["Second"] = cells.number(row.estimate_y, why)
+        line["Estimates"] = cells.both(row.estimate_x, row.estimate_y, why)
         difference = CellFormatter(style.of_differences).interval(
             row.difference, row.ci_low, row.ci_high, why
         )

@@ -1,10 +1,11 @@
 """What is said of the cases, their strata and missing data, and of checks that changed a method."""
 
 import math
+import re
 
 from rocstrata.inference.keys import ALL
-from rocstrata.notes import NoteKind, of_kind
-from rocstrata.phrases import counted, listing
+from rocstrata.notes import Note, NoteKind, of_kind
+from rocstrata.phrases import counted, listing, series
 from rocstrata.report.content import Statement
 from rocstrata.report.methods import Place, Step
 from rocstrata.results.checks import Check, MethodChange
@@ -13,12 +14,13 @@ from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.nouns import plural
 
+_MOST_NAMED = 4
 _EMPIRICAL = "empirical ROC curves were used{where}, because "
 _CHANGES: dict[Check, str] = {
     "misfit": _EMPIRICAL + "the binormal model did not fit {models}",
     "extrapolated": _EMPIRICAL + "so many scores of {models} were tied that a binormal curve "
     "would be mostly extrapolated",
-    "degenerate": _EMPIRICAL + "no regular binormal curve fitted {models}",
+    "degenerate": _EMPIRICAL + "no binormal curve could be fitted for {models}",
     "blanks": "only shared cases were compared, because the cases that had no result from "
     "{models} were harder or easier than the others",
     "censoring": "censoring was estimated within quintiles of the scores, because it "
@@ -69,8 +71,11 @@ def _included(part: Included, draft: Draft) -> None:
             "with --threshold."
         )
     _describe_cases(draft, part.before_pooling or cases)
+    if cases.low_is_positive:
+        lower = listing(map(draft.nouns.spoken, cases.low_is_positive), most=6, quote=False)
+        draft.describe(Place.DESIGN, f"for {lower}, lower values indicated a positive case")
     if cases.is_micro:
-        text = "micro averages pooled all pairs of a case and a finding, with cases as clusters"
+        text = f"micro averages pooled all findings, with {draft.nouns.units} as clusters"
         draft.describe(Place.MEASURES, text)
     elif cases.tasks > 1:
         tasks = "classes, each against the rest" if cases.exclusive else "findings"
@@ -97,9 +102,10 @@ def _describe_strata(draft: Draft, strata: Strata) -> None:
     name = draft.options.labels(strata.heading)
     if strata.by_reliability:
         text = "predictions were stratified by their reliability (Habas et al. 2007)"
-        if len(strata.cuts) < len(strata.names):
-            text += ", and those with no neighbor to estimate it from formed a stratum of their own"
-        draft.describe(Place.GROUPS, text)
+        draft.describe(Place.GROUPS, f"{text}, in ranges that included their lower limit")
+        if not strata.unused:
+            text = "those whose reliability could not be estimated formed a further stratum"
+            draft.describe(Place.GROUPS, f"{text} (“{strata.names[-1]}”)")
     elif strata.factor and not strata.are_sites:
         draft.methods.append(Step(Place.GROUPS, name, "subgroups were defined by"))
     elif strata.names and not strata.are_sites:
@@ -118,7 +124,9 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         draft.cases = f"{nouns.cases(cases.n_cases)} ({cases.positives:,} positive)."
     draft.describe(Place.CASES, f"we analyzed {total}{_classes(draft, cases, is_clustered)}")
     exclusions = of_kind(draft.read.notes, NoteKind.EXCLUSION)
-    draft.methods += [Step(Place.CASES, note.for_methods, "we excluded") for note in exclusions]
+    draft.methods += [
+        Step(Place.CASES, _in_plain_words(note), "we excluded") for note in exclusions
+    ]
     _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:
         draft.describe(
@@ -132,6 +140,12 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         source = "" if are_delongs and not draft.options.threshold else "adapted from "
         text = f"standard errors allowed for correlation within {within} ({source}Obuchowski 1997)"
         draft.describe(Place.DESIGN, text)
+
+
+def _in_plain_words(exclusion: Note) -> str:
+    """A reader has not seen the file, with its rows and its column of truth."""
+    text = re.sub(r"^([\d,]+) row", r"\1 record", exclusion.for_methods)
+    return text.replace("with no truth", "with no reference standard")
 
 
 def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
@@ -148,25 +162,28 @@ def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
         f"{cases.positives:,} {draft.nouns.units}" if is_clustered else f"{cases.positives:,}"
     )
     were = "was positive" if cases.positives == 1 else "were positive"
-    lead = "; " if is_clustered else f", {draft.nouns.of_whom} "
+    lead = "; " if is_clustered else draft.nouns.of_them
     return f"{lead}{positives} {f'had {disease}' if disease else were}"
 
 
 def _describe_missing_data(draft: Draft, cases: CaseSummary, *, has_exclusions: bool) -> None:
-    units = draft.nouns.units
+    units, missing = draft.nouns.units, "some results were missing"
+    if 0 < len(cases.blanks) <= _MOST_NAMED:
+        counts = [f"{n:,} for {draft.nouns.spoken(name)}" for name, n in cases.blanks.items()]
+        missing += f" ({series(counts)})"
     if cases.has_blanks and draft.options.pairing == "shared":
-        text = f"some results were missing, and comparisons used the {units} that had them all"
+        text = f"{missing}, and each comparison used the {units} that had both results"
     elif cases.has_blanks:
         text = (
-            f"missing results were not imputed: each estimate used all {units} with a result, "
-            "which assumes that results were missing at random"
+            f"{missing} and were not imputed: each estimate used all {units} with a result, which "
+            "assumes that results were missing at random"
         )
     elif cases.is_imputed:
         text = "missing data were handled by multiple imputation"
     elif has_exclusions or draft.options.verification or cases.outcome == "memberships":
         return
     else:
-        text = "no data were missing"
+        text = "no results were missing"
     draft.describe(Place.CASES, text)
 
 

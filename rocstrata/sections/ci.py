@@ -44,7 +44,7 @@ def _compared(part: CountsCompared, draft: Draft) -> None:
     else:
         test, sources = (
             "Newcombe's score test and interval for independent groups",
-            "Newcombe 1998b",
+            "Newcombe 1998",
         )
         draft.note("The groups are taken as independent. For the same cases, pass --both.")
     if not part.follows_method:

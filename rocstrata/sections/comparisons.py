@@ -78,12 +78,12 @@ def show_pairs(
     """The matrix of p-values, where there is one, and the table of differences."""
     families = list(stack.values())
     first = families[0]
+    subject = subject or f"{first.quantity} {first.title}"
     if not any(family.tested for family in families):
         reasons = {row.reason for row in first.rows if not row.untested_sides}
         why = f": {reasons.pop()}" if len(reasons) == 1 and "" not in reasons else ""
-        draft.note(f"No difference {first.title} could be tested{why}.")
+        draft.note(f"No difference in {subject} could be tested{why}.")
         return
-    subject = subject or f"{first.quantity} {first.title}"
     if first.pairs.kind in ("strata", "conditions"):
         _show_matrix(draft, stack, headings, subject)
     name = _TABLE_NAMES.get(first.pairs.kind, "differences")
@@ -94,7 +94,8 @@ def show_pairs(
 def _untested(families: Sequence[PrintedFamily]) -> list[str]:
     """The footnotes on what a table of pairs leaves out."""
     rows, footnotes = [row for family in families for row in family.rows], []
-    if keys := dict.fromkeys(key for row in rows for key, _ in row.untested_sides):
+    sides = (key for row in rows for key, _ in row.untested_sides)
+    if keys := dict.fromkeys(key for key in sides if key.group != families[0].layout.strata.unused):
         footnotes.append(f"Not tested: {listing(map(families[0].names.name, keys), quote=False)}.")
     reasons = [row.reason for row in rows if not (row.is_tested or row.untested_sides)]
     return footnotes + [f"A pair was not tested where {reason}." for reason in reasons if reason]
@@ -130,8 +131,7 @@ def show_differences(
             if has_overlap:
                 overlap = f"{row.n_shared:,} / {row.n_x_only:,} / {row.n_y_only:,}"
                 line[_OVERLAP] = Cell(overlap, numeric=True)
-            line["First"] = cells.number(row.estimate_x)
-            line["Second"] = cells.number(row.estimate_y)
+            line["Estimates"] = cells.both(row.estimate_x, row.estimate_y)
             line[first.heading(draft.ci)] = family.effect_cell(row, notes[row])
             if family.names.of_readers:
                 line |= precision_of(family, row)

@@ -56,4 +56,5 @@ def _names_in(numbers: Results) -> Iterator[str]:
 def _nouns_in(draft: Draft) -> list[str]:
     """The report's own words, which a label may change too."""
     titles = [measure.title for measure in draft.measures.values()]
-    return [*titles, draft.nouns.value, "model", "test", "modality"]
+    clusters = draft.nouns.columns.get("cluster", ())
+    return [*titles, *clusters, draft.nouns.value, "model", "test", "modality"]

@@ -7,7 +7,7 @@ from itertools import islice
 
 import pandas as pd
 
-from rocstrata.inference.keys import MACRO, Key
+from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.limits import MOST_BANDS, MOST_CURVES, MOST_PANELS, MOST_WITH_POINTS
 from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
@@ -34,7 +34,8 @@ Panels = dict[str, dict[str, Key]]  # each panel's curves, by name
 _RISK_FIGURES = {
     "calibration": (
         "Calibration",
-        "Curves are restricted cubic splines, and the histograms show the predicted risks.",
+        "Curves are restricted cubic splines over the central 99% of the predicted risks, and the "
+        "histograms show those risks.",
         "Predicted risk",
         "Observed risk",
     ),
@@ -137,21 +138,26 @@ def _draw_roc(draft: Draft, part: RocCurves, panels: Panels, of: str, *, main: b
         title, axis = "wAFROC curve", "Weighted lesion fraction"
     title = draft.timed(f"{title}s{of}" if of else title)
     details = f"The key gives each area with its {draft.ci}."
-    if layout.cases.runs:
+    has_strata = any(key.group != ALL for keys in panels.values() for key in keys.values())
+    if layout.strata.shared and not has_strata:
+        details += f" Curves and areas are means over the groups{draft.names(layout).by}."
+    elif layout.cases.runs:
         details += _over_runs(draft)
     elif model.is_fitted:
         details += " Open symbols are observed points." if curves <= MOST_WITH_POINTS else ""
         details += bands(draft, curves)
-    if not all(part.is_tested.get(key) for keys in panels.values() for key in keys.values()):
+    drawn = [key for keys in panels.values() for key in keys.values()]
+    if not all(part.is_tested.get(key) or key.group == layout.strata.unused for key in drawn):
         details += " Groups that were too small to test are not drawn."
     if part.has_cutoffs:
-        details += " Stars mark the cut-offs."
+        details += " Stars mark the observed results at the cut-offs."
     if curves > MOST_CURVES:
         details += f" The first {MOST_CURVES} of {curves:,} curves are shown."
     if len(panels) > MOST_PANELS:
         details += f" The first {MOST_PANELS} of {len(panels):,} panels are shown."
     points = partial(_figure, draft, part, panels)
-    draft.draw("roc", title, points, axis, details, main=main)
+    topic = draft.names(layout).topic if has_strata else "roc"
+    draft.draw("roc", title, points, axis, details, main=main, topic=topic)
     draft.draw("roc_deviates", f"{title}, on normal-deviate axes", points, details=details)
 
 

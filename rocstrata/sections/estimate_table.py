@@ -151,7 +151,8 @@ def caveat(style: NumberStyle, row: EstimateRow) -> str:
         reason = ""
     notes = [reason]
     if row.estimate_corrected is not None:
-        notes.append(f"the bias-corrected estimate is {style.number(row.estimate_corrected)}")
+        corrected = style.number(row.estimate_corrected)
+        notes.append(f"with its small-sample bias removed, the estimate is {corrected}")
     if is_untested:
         notes.append(f"not tested: {row.untested}")
     if row.key.reader and not row.tested:

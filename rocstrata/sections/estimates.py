@@ -58,8 +58,10 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     describe_measure(draft, result)
     if any(row.is_below_min_cases for row in rows.values()):
         fewest = draft.nouns.cases(draft.options.min_cases)
-        text = f"{names.strata} with fewer than {fewest} in either class were not tested"
-        draft.describe(Place.CHECKS, text)
+        opening = (
+            f"{names.strata} with fewer than {fewest} in a class were left out of the tests of"
+        )
+        draft.methods.append(Step(Place.CHECKS, names.measure, opening))
     main = [] if layout.strata.by_task else [names.name(key) for key in layout.overall]
     add_warnings(draft, {names.name(key): rows[key] for key in layout.reported_keys}, main)
     lacking = next((row.lacks for row in rows.values() if row.lacks), None)
@@ -73,7 +75,7 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
 
 def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
     layout, names, measure = result.layout, draft.names(result.layout), result.layout.measure
-    rows = [result.estimates[key] for key in keys]
+    rows = [result.estimates[key] for key in keys if key.group != layout.strata.unused]
     table = EstimateTable(draft, names.stub_headings[-1])
     for row in rows:
         line = table.add_line(names.stub(row.key)[-1])
@@ -139,7 +141,7 @@ def strata_figure(draft: Draft, result: MeasureResult) -> pd.DataFrame:
     layout = result.layout
     names = draft.names(result.layout)
     points = []
-    for key in names.in_order(result.estimates):
+    for key in names.in_order(key for key in result.estimates if key.group != layout.strata.unused):
         row = result.estimates[key]
         point = plotted(row.interval) | {"tested": row.tested}
         if layout.strata.by_task:
@@ -175,35 +177,44 @@ def meanings_of(
 def describe_measure(draft: Draft, result: MeasureResult) -> None:
     measure = result.layout.measure
     draft.methods += steps_of_measure(draft, measure)
-    describe_cutoff(draft, result.layout)
+    draft.methods += steps_of_cutoff(draft, result.layout)
     if result.variance and result.variance.lacks_fits:
-        draft.describe(Place.CHECKS, "the empirical curve was used where no regular curve fitted")
+        draft.describe(Place.CHECKS, "the empirical curve was used where none could be fitted")
 
 
-def describe_cutoff(draft: Draft, layout: Layout) -> None:
-    if draft.names(layout).cutoff and layout.measure.figure != "decision":
-        sides = {frozenset({1}): "at or above", frozenset({-1}): "at or below"}
-        side = sides.get(layout.cases.signs, "at or beyond")
-        draft.describe(Place.MEASURES, f"scores {side} the cut-off were considered positive")
+def steps_of_cutoff(draft: Draft, layout: Layout) -> Iterator[Step]:
+    if not draft.names(layout).cutoff or layout.measure.figure == "decision":
+        return
+    lower, side = layout.cases.low_is_positive, "at or above the cut-off"
+    if len(lower) >= len(layout.overall):
+        side = "at or below the cut-off"
+    elif lower:
+        side += f" (for {listing(map(draft.nouns.spoken, lower), quote=False)}, at or below it)"
+    yield Step(Place.MEASURES, f"scores {side} were considered positive")
+
+
+def is_of_calibration(measure: "Measure") -> bool:
+    """Not the Brier score or the log loss, which measure discrimination too."""
+    is_plotted = measure.figure in ("calibration", "reliability")
+    return is_plotted and (measure.ideal is not None or bool(measure.companions))
 
 
 def steps_of_measure(draft: Draft, measure: "Measure") -> Iterator[Step]:
     if "model" in measure.needs:
+        area = f" and summarized by their area ({draft.nouns.measure(measure)})"
         text = _cited(measure.model.method, measure.model.citations)
-        if measure.is_area:
-            text += f" and summarized by their area ({draft.nouns.measure(measure)})"
-        yield Step(Place.CURVES, text)
+        yield Step(Place.CURVES, text, ending=area if measure.is_area else "")
     if measure.method:
         has_area = any(other.is_area for other in draft.included.measures)
         opening = f"performance was {'also ' if has_area else ''}assessed with"
         if measure.figure == "decision":
             opening = "clinical usefulness was assessed with"
-        elif measure.figure in ("calibration", "reliability") and (
-            measure.ideal is not None or measure.companions
-        ):
+        elif is_of_calibration(measure):
             opening = "calibration was assessed with"
         elif measure.figure == "calibration":
             opening = "overall performance was assessed with"
+        elif measure.outcomes == ("follow-up",):
+            opening = "concordance was measured by"
         yield Step(Place.MEASURES, _cited(measure.method, measure.citations), opening)
 
 

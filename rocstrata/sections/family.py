@@ -24,6 +24,10 @@ _ADJUSTED_BY = {
     "max-t": ("the single-step max-t method", " (Hothorn et al. 2008)"),
     "fdr_bh": ("the Benjamini-Hochberg method", " (Benjamini and Hochberg 1995)"),
 }
+_SOFT_FORMS = {
+    **{name: f"{name.upper()}-form" for name in ("mae", "mse", "rmse")},
+    **{name: name for name in ("strong", "weak")},
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +65,13 @@ class PrintedFamily:
     @property
     def is_one_sided(self) -> bool:
         return self.pairs.hypothesis.alternative != "two-sided"
+
+    @property
+    def favors_second(self) -> bool:
+        """Whether a one-sided test is to show the second side better. A lone value has no side."""
+        measure = self.pairs.measure
+        is_lone_value = measure.name == "mean" and measure.higher_is_better
+        return self.draft.options.alternative == "less" and not is_lone_value
 
     @property
     def is_adjusted(self) -> bool:
@@ -109,7 +120,8 @@ class PrintedFamily:
     @property
     def short_quantity(self) -> str:
         if self.rows and (soft_class := self.rows[0].key.soft_class):
-            return f"soft {self.measure} for {self.draft.options.labels(soft_class)}"
+            kind = _SOFT_FORMS.get(str(self.rows[0].key.operator), "soft")
+            return f"{kind} {self.measure} for {self.draft.options.labels(soft_class)}"
         quantity = self.names.short_quantity
         return f"mean {quantity}" if self.names.of_readers else quantity
 
@@ -163,7 +175,10 @@ class PrintedFamily:
         return f"{self.sides(row)[0]} {self.operation} {second}"
 
     def versus(self, row: ComparisonRow | TestRow) -> str:
-        return " vs ".join(self.sides(row))
+        first, second = self.sides(row)
+        if self.pairs.of_conditions and row.versus:
+            second = self.spoken(row.versus).removeprefix("the ")
+        return f"{first} vs {second}"
 
     def name(self, row: ComparisonRow | TestRow) -> str:
         return ": ".join(filter(None, [self.within(row), self.versus(row)]))
@@ -183,6 +198,8 @@ class PrintedFamily:
             return cell
         classical = row.pvalue_classical_adjusted
         text = "" if math.isnan(classical) else self.style.p_equals(classical)
+        if text and self.is_adjusted:
+            text = f"adjusted {text}"
         return replace(cell, is_small_sample=True, classical=text)
 
     def forest_point(self, row: ComparisonRow) -> dict[str, object]:
@@ -231,8 +248,12 @@ class PrintedFamily:
         margin, goal = self.pairs.hypothesis.margin, "superiority"
         if margin:
             goal = f"non-inferiority with a margin of {self.margin}"
-        if self.draft.options.alternative == "less":
-            goal += ", of the second side of each comparison"
+        if self.favors_second:
+            goal += (
+                f", for {self.spoken(self.rows[0].versus)}"
+                if self.pairs.of_conditions
+                else ", for the second of each pair"
+            )
         return f"One-sided test of {goal}, at a significance level of {self.style.alpha:g}."
 
     @property
@@ -274,7 +295,7 @@ class PrintedFamily:
         across = f"between {self.compared}"
         if self.pairs.kind not in ("conditions", "strata") or self.has_standalone:
             across = f"across {self.names.plural if self.has_standalone else self.names.strata}"
-        yield Step(Place.ADJUSTMENT, across, f"{opening} multiple comparisons")
+        yield Step(Place.ADJUSTMENT, across, f"{opening} comparisons")
 
     def heading(self, ci: str) -> str:
         return f"{capital(self.word)} ({ci})"

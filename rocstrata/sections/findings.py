@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from typing import TYPE_CHECKING
 
 from rocstrata.inference.keys import MACRO
 from rocstrata.phrases import series
@@ -11,10 +12,14 @@ from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import EstimateRow, TestRow
 from rocstrata.sections import verdicts
 from rocstrata.sections.draft import Draft
+from rocstrata.sections.estimates import is_of_calibration
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.names import Names, the
 from rocstrata.sections.overall import steps_of_overall_tests, style_of_test
+
+if TYPE_CHECKING:
+    from rocstrata.measures.measure import Measure
 
 _MOST_NAMED = 4
 
@@ -33,15 +38,24 @@ def state_results(result: MeasureResult, draft: Draft) -> None:
 
 def _overall(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
     layout, names, measure = result.layout, draft.names(result.layout), result.layout.measure
-    topics = ["overall", measure.figure, "readers", f"cut-off {names.cutoff} {names.when}"]
+    topics = ["overall", names.own_topic("readers"), f"cut-off {names.cutoff} {names.when}"]
     if measure.is_area or not measure.figure:
         topics.append("roc")
+    elif not _leaves_figure_to_another(draft, measure):
+        topics.append(measure.figure)
     family = _family(result, draft, "conditions")
+    rows = [result.estimates[key] for key in layout.compared if key in result.estimates]
+    untested = [row for row in rows if row.untested]
+    if untested or not family:
+        yield _estimates(draft, names, rows, topics)
     if family:
         yield from verdicts.of_models(family, result.estimates, names.scope, topics)
-    else:
-        rows = [result.estimates[key] for key in layout.compared if key in result.estimates]
-        yield _estimates(draft, names, rows, topics)
+
+
+def _leaves_figure_to_another(draft: Draft, measure: "Measure") -> bool:
+    """A calibration plot goes with a measure of calibration, rather than with the Brier score."""
+    others = [other for other in draft.measures.values() if other.figure == measure.figure]
+    return not is_of_calibration(measure) and any(map(is_of_calibration, others))
 
 
 def _family(result: MeasureResult, draft: Draft, kind: str) -> PrintedFamily | None:
@@ -85,19 +99,20 @@ def _estimates(
 
 def _by_stratum(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
     layout, names = result.layout, draft.names(result.layout)
-    scope, topics = names.scope if layout.cutoff else "", [names.topic]
+    scope, topics = names.scope if layout.cutoff else "", names.topics
     tests = [row for row in result.tests if row.key.condition and not math.isnan(row.pvalue)]
     if trends := [row for row in tests if row.test == "trend"]:
-        yield _trend(draft, names, trends, scope)
+        yield _trend(draft, result, trends, scope)
     by_task = _family(result, draft, "conditions_by_task")
     if by_task and layout.is_first_measure:
-        yield replace(verdicts.count(by_task, scope, topics), is_optional=True)
+        for statement in verdicts.within_findings(by_task, result.estimates, scope, topics):
+            yield replace(statement, is_optional=True)
     groups = _family(result, draft, "strata")
     if groups is None or layout.has_conditions:
         return
     if layout.strata.factor and len(groups.tested) > 1:
         yield from (_homogeneity(draft, names, row, scope) for row in tests)
-    yield from verdicts.of_groups(groups, result.estimates, scope, [*topics, "subgroups"])
+    yield from verdicts.of_groups(groups, result.estimates, scope, topics)
 
 
 def _homogeneity(draft: Draft, names: Names, row: TestRow, scope: str) -> Statement:
@@ -106,32 +121,44 @@ def _homogeneity(draft: Draft, names: Names, row: TestRow, scope: str) -> Statem
         f"{the(names.short_quantity)} {verb} by {names.subject}",
         f"test of homogeneity, {draft.style.p_equals(row.pvalue)}",
         scope,
-        [names.topic, "subgroups"],
+        names.topics,
         list(steps_of_overall_tests(draft, names, [row])),
     )
 
 
-def _trend(draft: Draft, names: Names, rows: Sequence[TestRow], scope: str) -> Statement:
-    layout, style = names.layout, style_of_test(draft, rows[0])
+def _trend(draft: Draft, result: MeasureResult, rows: Sequence[TestRow], scope: str) -> Statement:
+    layout, names, style = result.layout, draft.names(result.layout), style_of_test(draft, rows[0])
     along = "reliability" if layout.strata.by_reliability else "certainty"
     sided = "" if draft.options.alternative == "two-sided" else "one-sided "
     by_verb: dict[str, list[str]] = {}
     for row in rows:
-        verb = "showed no significant trend"
+        verb = f"showed no significant trend with {along}"
         if style.is_significant(row.pvalue):
-            verb = (
-                "increased"
-                if (row.statistic > 0) == layout.measure.higher_is_better
-                else "decreased"
-            )
+            rises = (row.statistic > 0) == layout.measure.higher_is_better
+            verb = f"tended to {'increase' if rises else 'decrease'} with {along}"
+            if not _is_steady(result, row, rises=rises):
+                verb += ", although not steadily"
         pvalue = f"{sided}{style.p_equals(row.pvalue)}"
         by_verb.setdefault(verb, []).append(f"{names.spoken(row.key)} ({pvalue})")
     subject, steps = the(names.short_quantity), list(steps_of_overall_tests(draft, names, rows))
     if not layout.has_conditions:
-        text, evidence = f"{subject} {verb} with {along}", f"test for trend, {pvalue}"
-        return Statement(text, evidence, scope, [names.topic], steps)
+        evidence = f"test for trend across {len(_tested_bins(result, row))} strata, {pvalue}"
+        return Statement(f"{subject} {verb}", evidence, scope, names.topics, steps)
     clauses = []
     for verb, models in by_verb.items():
         which = series(models) if len(models) <= _MOST_NAMED else f"{len(models)} {names.plural}"
-        clauses.append(f"{verb} with {along} for {which}")
-    return Statement(f"{subject} {', and '.join(clauses)}", "", scope, [names.topic], steps)
+        clauses.append(f"{verb}{',' if ',' in verb else ''} for {which}")
+    return Statement(f"{subject} {', and '.join(clauses)}", "", scope, names.topics, steps)
+
+
+def _tested_bins(result: MeasureResult, trend: TestRow) -> list[float]:
+    """The estimates that a trend was tested on, from the most reliable bin."""
+    strata = result.layout.strata
+    overall = next(key for key in result.layout.overall if key.condition == trend.key.condition)
+    rows = [result.estimates[key] for key in strata.keys_of(overall)[: len(strata.cuts)]]
+    return [row.estimate for row in rows if not row.untested]
+
+
+def _is_steady(result: MeasureResult, trend: TestRow, *, rises: bool) -> bool:
+    estimates = _tested_bins(result, trend)
+    return estimates == sorted(estimates, reverse=rises)

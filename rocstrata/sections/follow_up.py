@@ -4,7 +4,7 @@ import pandas as pd
 
 from rocstrata.phrases import counted, listing, series
 from rocstrata.report.markup import sentence
-from rocstrata.report.methods import Place
+from rocstrata.report.methods import Place, Step
 from rocstrata.results import AtHorizon
 from rocstrata.results.follow_up import AreaOverTime, Unobserved
 from rocstrata.sections.curves import bands
@@ -68,10 +68,10 @@ def _follow_up(part: Unobserved, draft: Draft) -> None:
         draft.note("The unit of time is not known. To name it, pass --time-unit, such as years.")
     if draft.when and part.counts["n_competing"]:
         draft.describe(Place.DESIGN, "those with a competing event counted as free of the event")
-    if part.counts["n_competing"] and any(
-        "follow-up" in m.outcomes for m in draft.measures.values()
-    ):
-        draft.describe(Place.CHECKS, "for concordance, a competing event ended follow-up")
+    if any(measure.outcomes == ("follow-up",) for measure in draft.measures.values()):
+        ends = [draft.when, "a competing event" if part.counts["n_competing"] else ""]
+        opening = "for concordance, follow-up was censored"
+        draft.methods += [Step(Place.FOLLOW_UP, f"at {end}", opening) for end in ends if end]
     if part.strata > 1:
         curves = "Kaplan-Meier curves within quintiles of the score"
         if len(draft.direction.conditions) > 1:

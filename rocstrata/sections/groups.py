@@ -43,25 +43,25 @@ def _disparities(part: Disparities, draft: Draft) -> None:
     for row in rows:
         names = draft.names(row.layout)
         line = table.add_line(capital(names.quantity), names.heading, names.condition(row.key))
-        line["Worst group"] = Cell(draft.label(row.worst))
+        left_out = listing(map(draft.label, row.untested), most=6) if row.untested else ""
+        note = f"Left out, as too small to test: {left_out}." if left_out else ""
+        line["Worst group"] = Cell(draft.label(row.worst), note=note)
         worst, gap = _worst_and_gap(draft, row)
         line |= {f"Estimate ({draft.ci})": worst, f"Largest gap ({draft.ci})": gap}
     footnotes = [
         "Largest gap: between the highest and the lowest group. The intervals hold for all tested "
         "groups at once, because the data chose these groups."
     ]
-    untested = list(dict.fromkeys(draft.label(name) for row in rows for name in row.untested))
-    if untested:
-        footnotes.append(f"Left out, as too small to test: {listing(untested, most=6)}.")
     is_audit = max(row.groups for row in rows) >= _AUDIT and not draft.options.sites
     factors = distinct([draft.names(row.layout).subject for row in rows])
     title = draft.timed(f"The worst group and the largest gap by {factors}")
     draft.show("disparities", title, table, footnotes, main=is_audit, methods=[_SIMULTANEOUS])
     if is_audit:
-        _state_audit(draft, max(rows, key=lambda row: (row.gap_low > 0, row.groups)), untested)
+        _state_audit(draft, max(rows, key=lambda row: (row.gap_low > 0, row.groups)))
 
 
-def _state_audit(draft: Draft, row: DisparityRow, untested: list[str]) -> None:
+def _state_audit(draft: Draft, row: DisparityRow) -> None:
+    untested = [draft.label(name) for name in row.untested]
     names, style = draft.names(row.layout), draft.style_of(row.layout.measure)
     gaps = style.of_differences
     groups = "tested subgroups" if untested else "subgroups"
@@ -121,7 +121,7 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
     claims = ["non-inferiority" if row.margin else "superiority" for row in part.rows]
     footnote = (
         f"Differences are {order}. One-sided tests of {distinct(claims)}, at a significance level "
-        f"of {cells.style.alpha:g}. The p-value for all endpoints is the largest of theirs."
+        f"of {cells.style.alpha:g}. The last row has the largest of the p-values."
     )
     title = draft.timed(f"Co-primary endpoints for {new} compared with {standard}")
     draft.show("endpoints", title, table, [footnote], main=True)
@@ -131,7 +131,7 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
             "the others with --measure NAME, or with --margin NAME=X."
         )
     _state_endpoints(draft, part, new, standard)
-    text = "all co-primary endpoints had to be met, so they were not adjusted for one another"
+    text = "all co-primary endpoints had to be met, so no adjustment was made for testing several"
     draft.describe(Place.ADJUSTMENT, text)
 
 
@@ -160,5 +160,6 @@ def _state_endpoints(draft: Draft, part: Endpoints, new: str, standard: str) -> 
             if not row.passed
         ]
         were = "were" if len(failed) > 1 else "was"
+        endpoints = endpoints.replace(every, "the")
         text = f"{new} did not meet {endpoints}, because {series(failed)} {were} not shown"
     draft.state(Statement(text, p, f"Compared with {standard}", ["endpoints"]), leads=True)

@@ -5,9 +5,9 @@ from typing import NamedTuple
 
 from rocstrata.inference.method import ENOUGH_ERRORS, Departure, Method
 from rocstrata.options import Options
-from rocstrata.phrases import series
 from rocstrata.report.methods import Place, Record, Step
 from rocstrata.results.rows import ComparisonRow, EstimateRow, TestRow
+from rocstrata.sections.names import the
 
 
 class MethodName(NamedTuple):
@@ -33,7 +33,7 @@ _TESTS = {
     "cluster": MethodName(
         "z test for clustered data", "Obuchowski 1997", "influence values summed per cluster"
     ),
-    "runs": MethodName("t test over cases and runs", "adapted from Hillis 2014"),
+    "runs": MethodName("variance-components t test", "adapted from Hillis 2014"),
     "refitted": MethodName(
         "z test corrected for overlapping training sets", "adapted from Nadeau and Bengio 2003"
     ),
@@ -41,13 +41,13 @@ _TESTS = {
     "least_squares": MethodName(
         "{paired} z test", details="shared and unshared cases pooled by least squares"
     ),
-    "newcombe": MethodName("Newcombe's score test", "Newcombe 1998b", "its interval"),
+    "newcombe": MethodName("Newcombe's score test", "Newcombe 1998", "its interval"),
     "tango": MethodName("McNemar's test", "McNemar 1947", "Tango's score interval (Tango 1998)"),
+    "tango_margin": MethodName("Tango's score test", "Tango 1998", "its interval"),
     "newcombe_correlated": MethodName(
         "{paired} score test",
         "adapted from Zou and Donner 2008",
-        "effective sample sizes (Korn and Graubard 1998) and the estimates' correlation "
-        "(Newcombe 1998c)",
+        "effective sample sizes (Korn and Graubard 1998) and the estimates' correlation",
     ),
     "student": MethodName("{paired} t test", details="Welch's degrees of freedom if unpaired"),
     "obuchowski_rockette": MethodName(
@@ -85,11 +85,9 @@ _DEPARTURES = {
     Departure.UNSEEN: "the variance of one more rare, heavily weighted case",
     Departure.FLOOR: "a lower bound on each variance",
 }
-_SMALL_SAMPLES = "small-sample methods, described in the rocstrata manual, were used instead"
-_FEW_ERRORS = (
-    f"where fewer than {ENOUGH_ERRORS} errors were expected (for an area, the size of the smaller "
-    "class times 1 − AUC)"
-)
+_SMALL_SAMPLES = "the small-sample methods in the rocstrata manual were used"
+_FEW_ERRORS = f"where fewer than {ENOUGH_ERRORS} errors were expected"
+_OF_AN_AREA = " (for an area, the smaller class size times 1 minus the area)"
 _AT_ANY_SIZE = {
     Departure.BIAS: "where a mean over findings was biased",
     Departure.AGREEMENT: "where two results agreed on every case",
@@ -111,8 +109,12 @@ TWO_SIDED = Step(
 def _test(row: ComparisonRow | TestRow) -> MethodName:
     """A method that is not listed above is called by its key."""
     assert row.record is not None
-    method = _TESTS.get(row.record.key, MethodName(row.record.key))
-    design = row.design if isinstance(row, ComparisonRow) else ""
+    key, design = row.record.key, ""
+    if isinstance(row, ComparisonRow):
+        design = row.design
+        if key == "tango" and row.has_margin:
+            key = "tango_margin"  # only at a difference of 0 is it McNemar's
+    method = _TESTS.get(key, MethodName(key))
     return method._replace(name=method.name.replace("{paired} ", _DESIGNS.get(design, "")))
 
 
@@ -130,9 +132,11 @@ def with_article(test: str) -> str:
 def interval_steps(
     rows: Iterable[EstimateRow], subject: str, options: Options, *, within: str = ""
 ) -> Iterator[Step]:
-    """`within` names the strata of these rows. There the sentence on small samples says enough."""
-    opening = f"the {100 * options.confidence_level:.10g}% confidence intervals (CIs) were"
-    opening = _placed(opening, within, options)
+    """`within` names the strata of these rows."""
+    level = f"{100 * options.confidence_level:.10g}%"
+    opening = f"the {level} confidence intervals (CIs) were"
+    if _is_set_apart(within, options):
+        opening = f"{within}, the {level} CIs were"
     for method in _merged(row.record for row in rows if row.record):
         name = _INTERVALS.get(method.key, MethodName(method.key))
         if method.basis == "small-sample":
@@ -140,8 +144,7 @@ def interval_steps(
         elif method.key == "wald" and Departure.RUNS in method.departures:
             name = MethodName("t intervals")
         record = Record(f"confidence interval {within}".rstrip(), subject, _in_full(name, method))
-        is_minor = bool(within) and method.basis == "small-sample"
-        yield Step(Place.INTERVALS, _cited(name), opening, subject, is_minor, record=record)
+        yield Step(Place.INTERVALS, _cited(name), opening, subject, record=record)
         yield from _further_steps(method, subject, options)
 
 
@@ -162,30 +165,30 @@ def steps_of_tests(
         opening = f"{result} was assessed with"
     elif not compared.startswith(("the ", "pairs")):
         opening = f"the {opening}"
-    opening = _placed(opening, within, options)
+    if _is_set_apart(within, options):
+        opening = f"{within}, {opening}"
     by_name: dict[MethodName, list[Method]] = {}
     for row in rows:
         if row.record:
             by_name.setdefault(_test(row), []).append(row.record)
     for test, methods in by_name.items():
         for method in _merged(methods):
-            is_small_sample, words = method.basis == "small-sample", with_article(test.name)
-            name = test._replace(
-                name=f"a small-sample form of {words}" if is_small_sample else words
-            )
+            name, form_of = test._replace(name=with_article(test.name)), ""
+            if method.basis == "small-sample":
+                form_of = _cited(name)
+                name = name._replace(name=f"a small-sample form of {name.name}")
             record = Record(f"{result} {within}".rstrip(), subject, _in_full(name, method))
-            is_minor = is_small_sample and bool(within)
             # Overall tests of several kinds are no alternatives, so they are listed by name alone.
             about = "" if are_overall else subject
-            yield Step(place, _cited(name), opening, about, is_minor, record=record)
+            yield Step(place, _cited(name), opening, about, form_of=form_of, record=record)
             yield from _further_steps(method, subject, options)
             if Departure.SAME_CASES in method.departures:
                 yield _SAME_CASES_STEP
 
 
-def _placed(opening: str, within: str, options: Options) -> str:
-    """What holds within each site must not be taken for the method of their summary."""
-    return f"{within}, {opening}" if within and options.sites else opening
+def _is_set_apart(within: str, options: Options) -> bool:
+    """What holds within each site or kind must not be taken for the method of their summary."""
+    return bool(within and (options.sites or options.shared))
 
 
 def _merged(methods: Iterable[Method]) -> list[Method]:
@@ -194,7 +197,7 @@ def _merged(methods: Iterable[Method]) -> list[Method]:
     for method in dict.fromkeys(methods):
         kind = Method(method.key, method.basis, method.link)
         kinds[kind] = kinds.get(kind, kind).departing(*method.departures)
-    return list(kinds.values())
+    return sorted(kinds.values(), key=lambda method: method.basis != "classical")
 
 
 def _cited(name: MethodName) -> str:
@@ -207,19 +210,19 @@ def _in_full(name: MethodName, method: Method) -> str:
         text += f" on the {method.link} scale"
     details = [words for item, words in _DEPARTURES.items() if item in method.departures]
     details = list(filter(None, [name.details, *details]))
-    return f"{text}, with {series(details)}" if details else text
+    return f"{text}, with {'; '.join(details)}" if details else text
 
 
 def _further_steps(method: Method, subject: str, options: Options) -> Iterator[Step]:
     if method.basis == "classical":
-        if method.link == "log":
-            yield Step(Place.SCALES, "ratios were analyzed on the log scale")
-        elif method.link != "identity":
-            yield Step(Place.SCALES, subject, f"the {method.link} scale was used for")
-        return
-    reasons = [_FEW_ERRORS] if options.inference == "auto" else []
-    reasons += [why for departure, why in _AT_ANY_SIZE.items() if departure in method.departures]
-    if options.inference == "small-sample":
-        reasons = ["wherever they applied"]
-    for reason in reasons:
-        yield Step(Place.SMALL_SAMPLES, reason, _SMALL_SAMPLES)
+        if method.link != "identity":
+            yield Step(Place.SCALES, the(subject), f"the {method.link} scale was used for")
+    elif options.inference == "small-sample":
+        yield Step(Place.SMALL_SAMPLES, "wherever they applied", _SMALL_SAMPLES)
+    else:
+        if options.inference == "auto":
+            ending = _OF_AN_AREA if method.link == "probit" else ""
+            yield Step(Place.SMALL_SAMPLES, _FEW_ERRORS, _SMALL_SAMPLES, ending=ending)
+        for departure, where in _AT_ANY_SIZE.items():
+            if departure in method.departures:
+                yield Step(Place.SMALL_SAMPLES, where, _SMALL_SAMPLES)

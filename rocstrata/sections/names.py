@@ -1,5 +1,6 @@
 """What a layout's measure, models and strata are called in tables and in sentences."""
 
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
 
@@ -176,8 +177,17 @@ class Names:
 
     @property
     def topic(self) -> str:
-        """That of the tables, figures and sentences on these strata."""
+        """That of the tables and figures of these strata."""
         return f"{self.layout.strata.heading} {self.when}"
+
+    @property
+    def topics(self) -> list[str]:
+        """What a sentence on this measure in these strata can refer to."""
+        return [self.topic, self.own_topic(self.topic), self.own_topic("subgroups")]
+
+    def own_topic(self, topic: str) -> str:
+        """For a table or a figure that shows this measure alone."""
+        return f"{topic} {self.quantity}"
 
     def stratum(self, key: Key) -> str:
         strata = self.layout.strata
@@ -233,7 +243,7 @@ def numbered(noun: str, name: str) -> str:
 
 def the(quantity: str) -> str:
     """'the AUC', but "Harrell's C"."""
-    return quantity if quantity.partition(" ")[0].endswith("'s") else f"the {quantity}"
+    return quantity if re.match(r"(each )?\S+'s ", quantity) else f"the {quantity}"
 
 
 def distinct(texts: Sequence[str]) -> str:

@@ -37,6 +37,7 @@ class Nouns:
     options: Options
     columns: Mapping[str, Sequence[str]]  # the names of those that have each role
     are_yes_no: bool = False
+    has_yes_no: bool = False  # whether any of those that are compared is a yes/no test
     default_unit: str = "case"
 
     # Names
@@ -44,14 +45,17 @@ class Nouns:
     def label(self, name: str) -> str:
         """For a table or a figure, where a label such as 'image model' gets its capital."""
         label = self.options.labels(name)
-        is_phrase = label != name and re.match(r"[a-z]+ ", label)
+        is_phrase = label != name and re.match(r"[a-z]+(-[a-z]+)* ", label)
+        label = label.removeprefix("the ") if is_phrase else label
         return capital(label) if is_phrase else label
 
     def spoken(self, name: str) -> str:
         """For a sentence, where that label is 'the image model'."""
         label = self.options.labels(name)
         *others, last = label.split() or [""]
-        needs_article = others and last in (*_MODELS, "score") and others[0].lower() != "the"
+        needs_article = (
+            others and last in (*_MODELS, "score", "rule", "index") and others[0].lower() != "the"
+        )
         return f"the {label}" if needs_article and label != name else label
 
     def measure(self, measure: "Measure") -> str:
@@ -76,7 +80,7 @@ class Nouns:
 
     def model(self, default: str = "") -> str:
         """The word that heads the column of the models. A label for it changes it."""
-        default = default or ("test" if self.are_yes_no else "model")
+        default = default or ("test" if self.has_yes_no else "model")
         return self.options.labels(self._noun_of("condition", _MODELS) or default)
 
     @property
@@ -93,9 +97,8 @@ class Nouns:
         return self._noun_of("iteration", _RUNS) or "run"
 
     def _noun_of(self, role: str, known: Sequence[str]) -> str:
-        words = (
-            word.removesuffix("s") for name in self.columns.get(role, ()) for word in _words(name)
-        )
+        names = map(self.options.labels, self.columns.get(role, ()))
+        words = (word.removesuffix("s") for name in names for word in _words(name))
         return next((word for word in words if word in known), "")
 
     # The cases
@@ -109,8 +112,11 @@ class Nouns:
         return counted(n, self.default_unit, self.units)
 
     @property
-    def of_whom(self) -> str:
-        return "of whom" if self.units.split()[-1].lower() in _PEOPLE else "of which"
+    def of_them(self) -> str:
+        """What joins the number of all cases to that of some. A word that we lack may be people."""
+        if self.units.split()[-1].lower() in _PEOPLE:
+            return ", of whom "
+        return "; " if self.options.unit else ", of which "
 
     # Time
 

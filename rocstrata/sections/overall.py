@@ -81,7 +81,9 @@ def add_overall_tests(result: MeasureResult, draft: Draft) -> None:
     # The test of two models is their comparison, which has its own place.
     rows = [row for row in result.tests if row.key.condition or len(layout.compared) > 2]
     table = _tests_table(draft, "Test", {_label(names, row): row for row in rows})
-    footnotes = [f"Homogeneity: Wald χ² test that all have the same {names.quantity}."]
+    footnotes = [
+        f"Homogeneity: Wald χ² test that all that could be tested have the same {names.quantity}."
+    ]
     if layout.strata.cuts:
         sided = "two-sided" if draft.options.alternative == "two-sided" else "one-sided"
         footnotes.append(
@@ -157,13 +159,26 @@ def _subgroups(part: Subgroups, draft: Draft) -> None:
             _state_interaction(draft, result, row)
     differing = [result for result in factors if result.layout.strata.factor in part.differing]
     if differing and not layout.strata.shared:
-        columns = distinct([draft.names(result.layout).subject for result in differing])
+        varying = distinct([text for result in differing for text in _varying(draft, part, result)])
         draft.note(
-            f"{capital(names.quantity)} varies by {columns}, so its overall value describes only "
+            f"{capital(names.quantity)} varies {varying}, so the overall result describes only "
             "this mix of subgroups."
         )
     if factors and (part.interactions or not layout.has_conditions):
         _draw(draft, part, factors)
+
+
+def _varying(draft: Draft, part: Subgroups, result: MeasureResult) -> Iterator[str]:
+    """Such as 'by site for the image model (p = 0.021)'."""
+    names = draft.names(result.layout)
+    for row in [*result.tests, *_interactions_of(part, result)]:
+        if row.test != "trend" and draft.style.is_significant(row.pvalue):
+            where = names.suffix(row.key)
+            if row.test == "interaction":
+                where = f" in the difference between {_pair(names, row)}"
+            elif not row.key.condition:
+                continue
+            yield f"by {names.subject}{where} ({draft.style.p_equals(row.pvalue)})"
 
 
 def _interactions_of(part: Subgroups, result: MeasureResult) -> list[TestRow]:
@@ -203,14 +218,18 @@ def _state_interaction(draft: Draft, result: MeasureResult, row: TestRow) -> Non
         word = word.replace(" ", "s ")
     verb = "varied" if draft.style.is_significant(row.pvalue) else "did not vary significantly"
     subject = f"the {word} {names.short_quantity} between {_pair(names, row)}"
+    pronoun = "they" if "s " in word else "it"
+    again = (
+        f"{pronoun} also varied" if verb == "varied" else f"nor did {pronoun} vary significantly"
+    )
     statement = Statement(
         f"{subject} {verb} by {names.subject}",
         f"test of interaction, {draft.style.p_equals(row.pvalue)}",
         names.scope if result.layout.cutoff else "",
-        [names.topic, "subgroups"],
+        names.topics,
         list(steps_of_overall_tests(draft, names, [row])),
-        gist=subject,
-        shorter={subject: f"{'they' if 's ' in word else 'it'} {verb} by {names.subject}"},
+        gist=f"{subject} {verb}",
+        shorter={f"{subject} {verb}": f"{again} by {names.subject}"},
     )
     draft.state(statement)
 
@@ -230,7 +249,15 @@ def _draw(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> No
     columns = distinct([draft.names(result.layout).subject for result in factors])
     title, points = f"{capital(what)} by {columns}", partial(_figure, draft, part, factors)
     draft.draw(
-        "subgroups", title, points, capital(what), details, main=True, methods=steps, style=style
+        "subgroups",
+        title,
+        points,
+        capital(what),
+        details,
+        main=True,
+        topic=names.own_topic("subgroups"),
+        methods=steps,
+        style=style,
     )
 
 
@@ -244,7 +271,9 @@ def _figure(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> 
         names, tests = draft.names(result.layout), _interactions_of(part, result)
         heading = names.heading
         if len(tests) == 1:
-            heading += f" (interaction {draft.style.p_equals(tests[0].pvalue)})"
+            spans_panels = len(result.layout.overall) > 2 and tests[0].versus is None
+            of_all = f"all {names.plural}: " if spans_panels else ""
+            heading += f" ({of_all}interaction {draft.style.p_equals(tests[0].pvalue)})"
         for key, point in sorted(_points(draft, result), key=lambda item: item[0].group != ALL):
             name, row = names.stratum(key), result.estimates.get(key)
             if row and row.n is not None:

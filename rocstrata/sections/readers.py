@@ -28,9 +28,9 @@ from rocstrata.sections.tables import Line, Named, TableBuilder
 _MOST_NAMED = 6
 _MOST_BLOCKS = 300  # of cases, in the figure of who read what
 _EFFECTS = {
-    None: "both readers and {cases} were treated as random",
-    "readers": "readers were treated as fixed and {cases} as random",
-    "cases": "readers were treated as random and {cases} as fixed",
+    None: "readers and {cases} were treated as random effects",
+    "readers": "readers were treated as fixed effects and {cases} as random effects",
+    "cases": "readers were treated as random effects and {cases} as fixed effects",
 }
 _COVARIANCES = {
     "influence": "with covariances from influence values",
@@ -70,11 +70,22 @@ def add_means(result: MeasureResult, draft: Draft) -> None:
     if not panel.is_ratio_of_rates:
         _note_statuses(draft, readings)
 
-    title = f"{capital(names.quantity)} of each reader by {names.noun}"
-    details = f"The black bars are the readers' means with their {draft.ci}s."
+    title = f"{capital(names.quantity)} of each reader"
+    details = f"The black bar is the readers' mean with its {draft.ci}."
+    if layout.has_conditions:
+        title += f" by {names.noun}"
+        details = f"The black bars are the readers' means with their {draft.ci}s."
     points = partial(_readers_figure, draft, names, [*readings.values(), *means])
     is_main = layout.is_first_measure or layout.are_yes_no
-    draft.draw("readers", title, points, capital(names.quantity), details, main=is_main)
+    draft.draw(
+        "readers",
+        title,
+        points,
+        capital(names.quantity),
+        details,
+        main=is_main,
+        topic=names.own_topic("readers"),
+    )
 
 
 def _describe_panels(draft: Draft, names: Names, means: Sequence[EstimateRow]) -> None:
@@ -127,6 +138,9 @@ def _describe_analysis(draft: Draft, result: MeasureResult) -> None:
     if panel.nested:
         text += ", for a nested design (Hillis 2014)"
     draft.describe(Place.DESIGN, text)
+    if len(result.layout.overall) > 2 and not panel.standalone:
+        plural_noun = draft.names(result.layout).plural
+        draft.describe(Place.DESIGN, f"the error term was estimated from all {plural_noun}")
     if panel.standalone:
         model = draft.nouns.spoken(panel.standalone)
         text = f"the standalone model ({model}) was compared with the mean of the readers"
@@ -234,6 +248,8 @@ def _who_read(part: WhoRead, draft: Draft) -> None:
         f"{counted(row.n_readers, 'reader')} and {counted(row.n_modalities, noun, plural(noun))}"
     )
     draft.account(f"Design: {design}, {row.design}.")
+    if row.n_modalities == 1:
+        design = counted(row.n_readers, "reader")
     draft.describe(Place.CASES, f"the study had {design}, and its design was {row.design}")
     details = "Each row is a reader and a modality, and the cases are sorted by who read them."
     draft.draw("design", "Who read what", partial(_design_figure, draft, part), details=details)
@@ -259,7 +275,9 @@ def _mean_curves(part: MeanCurves, draft: Draft) -> None:
     if not part.tpf:
         return
     kind, axis = ("wAFROC", "Weighted lesion fraction") if part.of_lesions else ("ROC", "")
-    title = f"Mean {kind} curve of the readers for each {draft.nouns.model('modality')}"
+    title = f"Mean {kind} curve of the readers"
+    if sum(key.reader is None for key in part.tpf) > 1:
+        title += f" for each {draft.nouns.model('modality')}"
     details = "Thin lines are single readers. The key gives each mean area"
     has_limits = not any(math.isnan(area.low) for area in part.areas.values())
     details += f" with its {draft.ci}." if has_limits else "."

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from rocstrata.limits import MOST_FOREST_LINES
-from rocstrata.phrases import listing
+from rocstrata.phrases import counted, listing
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
@@ -104,9 +104,11 @@ def _show(
         f"τ²: variance between {plural(site)}, on {scales}. I²: its proportion of all variation.",
     ]
     if family and known[-1].pair:
-        footnotes += [family.sidedness, family.adjustment_footnote]
+        apart = f"A {family.word} is pooled on its own, so it need not be that of the two means."
+        footnotes += [apart, family.sidedness, family.adjustment_footnote]
     title = f"Random-effects summary of {names.quantity} across {plural(site)}"
-    draft.show("pooled", title, table, footnotes, main=not draft.is_aside(result.layout))
+    is_main, topic = not draft.is_aside(result.layout), names.own_topic("pooled")
+    draft.show("pooled", title, table, footnotes, main=is_main, topic=topic)
 
 
 def _state(
@@ -116,7 +118,8 @@ def _state(
     scope = f"Across {summary.sites.n_sites} {plural(site)}"
     if names.cutoff:
         scope += f", at {names.cutoff}"
-    topics = ["pooled", "sites", f"{draft.options.sites} {names.when}"]
+    by_site = f"{draft.options.sites} {names.when}"
+    topics = [by_site, *map(names.own_topic, ("pooled", "sites", by_site))]
     if family and summary.pair:
         draft.state(verdict(family, summary.pair, result.estimates, scope, topics), leads=True)
         what = f"this {family.word}"
@@ -170,6 +173,10 @@ def _warn(draft: Draft, quantity: str, summaries: Sequence[_Summary]) -> None:
         named = [f"'{draft.label(site)}' ({why})" for site, why in left_out.items()]
         sites = listing(named, most=5, quote=False)
         draft.warn(f"The summary of {quantity} over the sites leaves out {sites}.")
+        which = listing(map(draft.label, left_out), most=5, quote=False)
+        number = counted(len(left_out), draft.nouns.site, plural(draft.nouns.site))
+        text = f"the summary of {quantity} left out {number} with no usable estimate ({which})"
+        draft.describe(Place.CHECKS, text)
     if reasons := [summary.reason for summary in summaries if summary.reason]:
         draft.warn(f"There is no summary of {quantity} over the sites: {reasons[0]}.")
     for summary in summaries:
@@ -204,7 +211,8 @@ def _draw(
         if family and all(summary.pair for summary in shown):
             what = f"{family.word} in {what}"
         points = partial(_figure, draft, names, shown, family)
-        draft.draw("sites", f"{capital(what)} by {site}", points, "", details, main=not start)
+        title, topic = f"{capital(what)} by {site}", names.own_topic("sites")
+        draft.draw("sites", title, points, "", details, main=not start, topic=topic)
 
 
 def _figure(

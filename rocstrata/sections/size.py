@@ -42,7 +42,9 @@ def _assumed(part: AssumedPlan, draft: Draft) -> None:
 def _width(draft: Draft) -> _Words:
     values = {"sensitivity": draft.options.sensitivity, "specificity": draft.options.specificity}
     aim = " and ".join(f"a {name} of {value:g}" for name, value in values.items() if value)
-    return _Words(f"estimate {aim}", ["the width is that at the expected value (Buderer 1996)"])
+    return _Words(
+        f"estimate {aim}", ["the width is calculated at the expected value (Buderer 1996)"]
+    )
 
 
 def _proportions(draft: Draft) -> _Words:
@@ -52,7 +54,9 @@ def _proportions(draft: Draft) -> _Words:
         draft.note("For two results on the same cases, pass --discordant.")
     else:
         source = "Tango 1998" if draft.options.margin else "Miettinen 1968"
-        basis = f"the results are paired, and a proportion of {discordant:g} disagree ({source})"
+        basis = (
+            f"the plan assumes paired results, {100 * discordant:g}% of which disagree ({source})"
+        )
     if draft.options.margin:
         return _Words(_non_inferior(draft, f"{first:g}", f"{second:g}"), [basis])
     return _Words(f"detect a difference between proportions of {first:g} and {second:g}", [basis])
@@ -75,9 +79,10 @@ def _areas(draft: Draft) -> _Words:
     first, second = options.auc
     if options.correlation is not None and options.paired_share != 0:
         paired = f"{100 * options.paired_share:g}% of the" if options.paired_share else "all"
-        design = f"{paired} {units} have both scores, with a correlation of {options.correlation:g}"
+        design = f"{paired} {units} are to have both scores, with an assumed correlation of "
+        design += f"{options.correlation:g}"
     else:
-        design = f"half of the {units} have each score"
+        design = f"half of the {units} are to have each score"
         draft.note("For two scores on the same cases, pass --correlation.")
     if options.margin:
         aim = _non_inferior(draft, f"an area of {first:g}", f"an area of {second:g}")
@@ -140,11 +145,11 @@ def _add_plans(draft: Draft, part: Plans, words: _Words, result: str) -> None:
     if result == "width":
         level = f"the interval is a {style.level} Wilson interval (Wilson 1927)"
     elif has_endpoints:
-        subject = "each test" if len(targets) > 1 else "the test"
+        subject = "each test" if len(targets) > 1 else "the planned test"
         level = f"{subject} is one-sided, at a significance level of {style.alpha / 2:g}"
     else:
         sided = "one-sided" if is_one_sided else "two-sided"
-        level = f"the test is {sided}, at a significance level of {style.alpha:g}"
+        level = f"the planned test is {sided}, at a significance level of {style.alpha:g}"
     basis = [level, *words.basis]
     if simulations := rows[0].simulations:
         drawn = "drawn from the pilot's cases" if targets else "of that kind"
@@ -156,13 +161,16 @@ def _add_plans(draft: Draft, part: Plans, words: _Words, result: str) -> None:
     plan = rows[-1].reason
     if reached := [row for row in rows if not math.isnan(row.cases)]:
         achieved = style.number(_achieved(reached[0], result))
-        plan = f"to {words.aim}, {_study_size(draft, reached[0])} give a {result} of {achieved}"
+        gives = f"a power of {achieved}"
+        if result == "width":
+            gives = f"an interval of total width {achieved} or less"
+        plan = f"to {words.aim}, {_study_size(draft, reached[0])} give {gives}"
         if _is_rough(reached[0]):
             basis.append(_ROUGH)
     title = f"{capital(draft.nouns.units)} and {result}"
     draft.show("size", title, _table(draft, rows, result, targets), main=True)
     for text in (plan, *basis):
-        draft.state(Statement(text, methods=[Step(Place.MEASURES, text)], is_method=True))
+        draft.state(Statement(text, methods=[Step(Place.PLAN, text)], is_method=True))
     if is_one_sided:
         draft.warn(
             "Reports judge a one-sided test at half of 1 − the confidence level. To test as "

@@ -91,7 +91,7 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     details += f" with their {draft.ci}s" if draft.options.resamples else ""
     details += ", and gray bars span the strong and the weak bound."
     if result.layout.cases.runs > 1:
-        details += f" Crosses have the 16th to 84th percentile over the {plural(draft.nouns.run)}."
+        details += f" Crosses span the 16th to 84th percentile of the {plural(draft.nouns.run)}."
     points = partial(_measures_figure, draft, values)
     draft.draw("soft", "Soft performance by class", points, details=details, main=True)
     title = f"The RMSE form against the MAE form, for each {draft.nouns.run}"
@@ -112,10 +112,6 @@ def _range(draft: Draft, low: float | None, high: float | None, why: str) -> Cel
     return Cell(f"{draft.style.number(low)}–{draft.style.number(high)}", numeric=True)
 
 
-def _resampled_units(draft: Draft) -> str:
-    return plural(draft.nouns.cluster) if draft.included.cases.clusters else draft.nouns.units
-
-
 def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
     table = EstimateTable(draft, "Class", "Measure")
     cells = draft.cells
@@ -129,13 +125,13 @@ def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
             line["Weight"] = cells.number(row.weight or 0.0, digits=1)
             line[_with_ci(draft, "Product")] = table.estimate(values.layout, row)
             line["Strong to weak"] = _range(draft, strong, weak, row.reason)
-            line["1 − MAE"] = cells.number(by_operator("mae").estimate, sentence(row.reason))
-            line["1 − RMSE"] = cells.number(by_operator("rmse").estimate, sentence(row.reason))
+            line["1−MAE"] = cells.number(by_operator("mae").estimate, sentence(row.reason))
+            line["1−RMSE"] = cells.number(by_operator("rmse").estimate, sentence(row.reason))
     footnotes = [
-        "Weight: sum of the memberships in the denominator. Product: the measure if reference and "
-        "prediction overlap as their product; it is below 1 even for a perfect prediction of a soft "
-        "reference. Strong to weak: its range from the least to the most possible overlap. MAE, "
-        "RMSE: weighted mean absolute error and root mean squared error.",
+        "Weight: sum of the memberships in the denominator. Product: the estimate by the product "
+        "operator, which is below 1 even for a perfect prediction of a soft reference. Strong to "
+        "weak: the estimates with the least and the most overlap that reference and prediction "
+        "can have. MAE, RMSE: weighted mean absolute error and root mean squared error.",
         f"{PREDICTIVE_VALUES}.",
     ]
     if cases.runs > 1:
@@ -187,10 +183,10 @@ def _state_range(draft: Draft, values: _Values, overall: Key, measure: "Measure"
     known = sorted((row for row in rows if not math.isnan(row.estimate)), key=lambda r: r.estimate)
     if not known:
         return
-    ends = [
-        f"{verdicts.with_evidence(draft.style, row)} for {draft.options.labels(str(row.key.soft_class))}"
-        for row in known
-    ]
+    ends = []
+    for row in known:
+        name = draft.options.labels(str(row.key.soft_class))
+        ends.append(f"{verdicts.with_evidence(draft.style, row)} for {name}")
     extent = f"was {ends[0]}" if len(ends) == 1 else f"ranged from {ends[0]} to {ends[-1]}"
     of = f" of {values.names.spoken(overall)}" if values.layout.has_conditions else ""
     text = f"the soft {draft.nouns.measure(measure)}{of} {extent}"
@@ -201,10 +197,13 @@ def _describe(draft: Draft, result: MeasureResult) -> None:
     options, runs = draft.options, plural(draft.nouns.run)
     draft.describe(
         Place.MEASURES,
-        "sensitivity, specificity and predictive values were calculated for partial class "
-        "memberships with the product operator, bounded by the strong and weak operators, and as "
-        "1 minus the weighted mean absolute and root mean squared errors (Beleites et al. 2010; "
-        "Beleites et al. 2013)",
+        "soft sensitivity, specificity and predictive values were calculated from the partial "
+        "class memberships with the product operator (Beleites et al. 2010; Beleites et al. 2013)",
+    )
+    draft.describe(
+        Place.MEASURES,
+        "the strong and weak operators gave their bounds, and each measure was also calculated as "
+        "1 minus the weighted mean absolute error and root mean squared error",
     )
     has_runs = result.layout.cases.runs > 1
     if has_runs:
@@ -215,7 +214,9 @@ def _describe(draft: Draft, result: MeasureResult) -> None:
         return
     if options.resamples < _FEW_RESAMPLES:
         draft.note(f"With under {_FEW_RESAMPLES} resamples, the intervals are rough.")
-    text = f"the bootstrap used {options.resamples:,} resamples of {_resampled_units(draft)}"
+    text = f"the bootstrap used {options.resamples:,} resamples"
+    if draft.included.cases.clusters:
+        text += f" of whole {plural(draft.nouns.cluster)}"
     if has_runs:
         text += f", and the variance between {runs} was added (adapted from Hillis 2014)"
     draft.describe(Place.TESTS, text)
@@ -238,6 +239,7 @@ def add_comparisons(result: MeasureResult, draft: Draft) -> None:
         if kind == "conditions":
             for family in families:
                 verdicts.warn_of_verdicts(family)
+            _warn_of_reversals(draft, result, families)
         # A margin is judged by each difference and its interval.
         is_main = kind == "conditions" or (kind == "strata" and bool(draft.options.margin))
         subject = f"{_operator(draft)} measures {title}"
@@ -245,6 +247,20 @@ def add_comparisons(result: MeasureResult, draft: Draft) -> None:
         if kind == "conditions" or (kind == "strata" and not result.layout.has_conditions):
             _state_count(draft, families)
     draw_pairs(draft, [family for stack in stacks.values() for family in stack.values()])
+
+
+def _warn_of_reversals(
+    draft: Draft, result: MeasureResult, families: Sequence[PrintedFamily]
+) -> None:
+    """The product measure is highest for a model that is surer than the reference."""
+    for row in (row for family in families for row in family.significant):
+        x, y = (result.estimates[key.changed(operator="mae")] for key in (row.key, row.versus))
+        if row.key.operator == "product" and row.difference * (x.estimate - y.estimate) < 0:
+            draft.warn(
+                "The model with the higher product measure is not always the one that is closer to "
+                "the reference, because the product rewards overconfidence. To compare their "
+                "errors, pass --operator mae."
+            )
 
 
 def _state_count(draft: Draft, families: Sequence[PrintedFamily]) -> None:
@@ -255,9 +271,10 @@ def _state_count(draft: Draft, families: Sequence[PrintedFamily]) -> None:
     verdict = "was significant" if significant < 2 else "were significant"
     if draft.options.margin:
         verdict = f"met the non-inferiority margin of {draft.options.margin:g}"
+    number = "all" if significant == tested > 1 else significant or "none"
     text = (
         f"of the {tested} differences in {_operator(draft)} sensitivity and specificity {title}, "
-        f"{significant or 'none'} {verdict}"
+        f"{number} {verdict}"
     )
     steps = [step for family in families for step in family.steps(family.tested, "soft measures")]
     is_main = families[0].pairs.of_conditions

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
-from rocstrata.report.table import Cell
+from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.layout import Layout
 from rocstrata.results.summary import MeasureSummary, Summary, SummaryRow
 from rocstrata.sections import readers
@@ -67,7 +67,7 @@ def _is_main_by_stratum(draft: Draft, layout: Layout) -> bool:
 def _in_order(draft: Draft, part: Summary, measure: MeasureSummary) -> list[SummaryRow]:
     """The reference comes first among models. Strata keep their order."""
     if part.shape == "strata":
-        return list(measure.rows)
+        return [row for row in measure.rows if row.key.group != measure.layout.strata.unused]
     by_key = {row.key: row for row in measure.rows}
     return [by_key[key] for key in draft.names(measure.layout).in_order(by_key)]
 
@@ -183,8 +183,11 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
     table = EstimateTable(draft, names.heading)
     by_stratum: dict[object, list[SummaryRow]] = {}
     for row in measure.rows:
-        by_stratum.setdefault(row.key.changed(condition=""), []).append(row)
+        if row.key.group != layout.strata.unused:
+            by_stratum.setdefault(row.key.changed(condition=""), []).append(row)
     counts = _count_headings(draft, measure, of_groups=True) if layout.strata.factor else {}
+    if layout.strata.by_task and "n_positive" in measure.rows[0].beside:
+        counts = {"n_positive": "Positive"}
     for rows in by_stratum.values():
         line = table.add_line(names.stratum(rows[0].key))
         line |= {title: _counts(rows, column) for column, title in counts.items()}
@@ -207,7 +210,7 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
         footnotes.append(f"Counts are of those with a result; a range spans the {names.plural}.")
     name, quantity, subject = "summary", names.quantity, names.subject
     if layout.strata.by_reader:
-        subject = f"reader and {names.noun}"
+        subject = f"reader and {names.noun}" if layout.has_conditions else "reader"
     elif names.of_readers:
         name, quantity = "groups", names.compared_quantity
     draft.show(
@@ -217,7 +220,7 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
         [*footnotes, table.direction_footnote(), *table.test_footnotes()],
         source="summary",
         main=_is_main_by_stratum(draft, layout),
-        topic="overall" if layout.strata.by_reader else names.topic,
+        topic=names.own_topic("readers" if layout.strata.by_reader else names.topic),
     )
 
 
@@ -246,11 +249,7 @@ def _count_headings(draft: Draft, measure: MeasureSummary, *, of_groups: bool) -
     if not of_groups:
         is_whole = all(row.beside.get("n") == cases.total for row in rows)
         return {} if is_whole else headings
-    if (
-        measure.layout.strata.factor
-        and cases.positives is not None
-        and "n_positive" in rows[0].beside
-    ):
+    if cases.positives is not None and "n_positive" in rows[0].beside:
         disease = draft.options.disease
         headings["n_positive"] = f"With {disease}" if disease else "Positive"
     return headings
@@ -285,8 +284,7 @@ def _against_reference(
     if _has_own_estimates(measure):
         line[_AS_COMPARED] = Cell()
         if pair and pair.has_own_estimates:
-            both = map(family.style.number, (pair.estimate_x, pair.estimate_y))
-            line[_AS_COMPARED] = Cell(" vs ".join(both), numeric=True)
+            line[_AS_COMPARED] = CellFormatter(family.style).both(pair.estimate_x, pair.estimate_y)
     if row is measure.rows[part.reference]:
         return line | {heading: Cell("Reference"), family.style.p: Cell()}
     if pair:

@@ -63,7 +63,10 @@ def verdict(
         if row.has_own_estimates and len(family.layout.overall) > 2:
             parts[0] += " in their joint fit" if row.is_joint else " on their shared cases"
     parts += [_effect(family, row, is_as_named=first == row.key), _pvalue(family, row)]
-    opens_with_name = text.startswith(tuple(f"{side} " for side in family.sides(row)))
+    # A label in lower case is an ordinary word, which can take a capital.
+    words = [label for label in family.draft.options.labels.new.values() if label.islower()]
+    names = tuple(f"{side} " for side in family.sides(row) if side not in words)
+    opens_with_name = text.startswith(names)
     statement = Statement(
         text, "; ".join(parts), scope, topics, list(family.steps([row])), opens_with_name
     )
@@ -102,7 +105,7 @@ def _better_first(
     """A one-sided test names first the side that it is meant to show better."""
     measure, is_second = family.pairs.measure, False
     if family.is_one_sided:
-        is_second = family.draft.options.alternative == "less"
+        is_second = family.favors_second
     elif measure.ideal is not None:
         is_second = measure.merit(values[row.versus]) > measure.merit(values[row.key])
     elif row.effect.value != family.pairs.null:
@@ -119,7 +122,11 @@ def _claim(
     if family.pairs.hypothesis.margin:
         if is_shown:
             return f"{a} was non-inferior to {b} in {quantity}"
-        return f"non-inferiority of {a} to {b} in {quantity} was not shown"
+        text = f"non-inferiority of {a} to {b} in {quantity} was not shown"
+        _, low, high = row.reported_effect
+        null, alternative = family.pairs.null, family.pairs.hypothesis.alternative
+        is_beyond = high < null if alternative == "greater" else low > null
+        return f"{text}, and the whole CI lay beyond the margin" if is_beyond else text
     is_x_higher = row.effect.value > family.pairs.null
     if family.is_one_sided:
         is_x_higher = family.pairs.hypothesis.alternative == "greater"
@@ -166,8 +173,11 @@ def of_models(
     """A sentence for each of a few pairs; for many, the best against the next, and a count."""
     rows, measure = family.tested, family.pairs.measure
     has_reference = len({row.versus for row in rows}) == 1
-    if family.has_standalone or (has_reference and len(rows) <= _MOST_STATED):
-        best_first = sorted(rows, key=lambda row: -measure.merit(row.estimate_x))
+    if family.has_standalone or len(rows) <= _MOST_STATED:
+        best_first = sorted(
+            rows,
+            key=lambda row: sorted(-measure.merit(x) for x in (row.estimate_x, row.estimate_y)),
+        )
         yield from (verdict(family, row, estimates, scope, topics) for row in best_first)
         return
     keys = dict.fromkeys(key for row in rows for key in (row.key, row.versus))
@@ -187,7 +197,8 @@ def _best(
     best = f"the {'highest' if measure.higher_is_better else 'lowest'} {quantity}"
     if measure.ideal is not None:
         best = f"the {quantity} closest to {measure.ideal:g}"
-    text = f"of the {among} {family.compared}, {family.spoken(row.key)} had {best}"
+    tested = "tested " if among < len(family.layout.compared) else ""
+    text = f"of the {among} {tested}{family.compared}, {family.spoken(row.key)} had {best}"
     evidence = [family.style.number(row.estimate), evidence_of(family.style, row)]
     return Statement(text, "; ".join(filter(None, evidence)), scope, topics)
 
@@ -205,6 +216,8 @@ def _against_reference(family: PrintedFamily, scope: str) -> Statement:
         f"{len(names)} {claim} {quantity} ({listing(names, most=_MOST_NAMED, quote=False)})"
         for claim, names in by_verdict.items()
     ]
+    if [len(names) for names in by_verdict.values()] == [len(rows)]:
+        clauses = [f"all {claim} {quantity}" for claim in by_verdict]
     outcome = series(clauses) if clauses else f"none {_passed(family)} in {quantity}"
     text = f"of the {len(rows)} {family.compared} compared with {family.spoken(rows[0].versus)}"
     return Statement(
@@ -219,6 +232,8 @@ def count(family: PrintedFamily, scope: str = "", topics: Sequence[str] = ()) ->
         among = f"{len(family.tested):,} comparisons within single {family.names.strata}"
     elif factor := family.rows[0].key.factor:
         among += f" by {family.draft.options.labels(factor)}"
+    elif len(family.tested) < len(family.rows):
+        among += " that could be tested"
     number = "all" if family.significant == family.tested else len(family.significant) or "none"
     passed = f"{number} {_passed(family)} in {family.short_quantity}"
     text = f"of the {among}, {passed}{_after_adjustment(family)}"
@@ -247,6 +262,17 @@ def of_groups(
         if not is_told or len(rows) < len(family.significant):
             yield count(family, scope, [*topics, "pairs"])
     yield from (verdict(family, row, estimates, scope, topics) for row in rows)
+
+
+def within_findings(
+    family: PrintedFamily, estimates: Estimates, scope: str, topics: Sequence[str]
+) -> Iterator[Statement]:
+    """A count, and the strongest of the significant comparisons."""
+    yield count(family, scope, topics)
+    for row in sorted(family.significant, key=lambda row: row.pvalue)[:_MOST_STATED]:
+        statement = verdict(family, row, estimates, scope, topics)
+        finding = family.draft.options.labels(str(row.key.task))
+        yield replace(statement, text=f"{statement.text} for {finding}", gist="", shorter={})
 
 
 def warn_of_verdicts(family: PrintedFamily) -> None:

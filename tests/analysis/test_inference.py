@@ -89,7 +89,7 @@ def test_the_methods_cite_only_what_was_used():
     patients = load_example("diagnosis").query("split == 'test'")
     point = compare(patients, measure="sensitivity@0.9", model="empirical").methods
     assert "DeLong" not in point
-    assert "No data were missing" in point
+    assert "No results were missing" in point
     readings = load_example("readers")
     ours, hillis = (
         rocstrata.reader_study(readings, inference=choice).methods

@@ -203,7 +203,7 @@ def test_a_margin_is_not_tested_between_identical_models(rng):
         {"truth": r, "a": p, "b": p}, score=["a", "b"], margin=0.05, reference="b"
     )
     assert report.tables["comparisons"]["pvalue"].isna().all()
-    assert "No difference between models could be tested" in str(report)
+    assert "measures between models could be tested" in str(report)
 
 
 def test_a_margin_with_nothing_to_compare_is_noted(once):

@@ -137,3 +137,10 @@ def test_scale_is_no_option(run):
     result = run("compare", "x.csv", "--scale", "probit")
     assert result.code == 2
     assert "No such option: --scale" in result.err
+
+
+def test_the_short_help_has_what_most_runs_need_and_the_long_one_all(run):
+    short, whole = run("compare", "-h").out, run("compare", "--help").out
+    assert ["--truth" in text for text in (short, whole)] == [True, True]
+    assert ["--pairing" in text for text in (short, whole)] == [False, True]
+    assert "rocstrata compare --help" in short

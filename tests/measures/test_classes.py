@@ -91,7 +91,7 @@ def test_a_calibrated_model_shows_what_chance_gives_and_says_so(rng):
     row = report.tables["estimates"].iloc[0]
     assert row["if_calibrated"] == pytest.approx(np.mean(errors), rel=0.06)
     assert "near 0" in row["reason"]
-    assert "this near 0" in " ".join(report.render().split())
+    assert "too near 0" in " ".join(report.render().split())
 
 
 @pytest.mark.parametrize("graded", [False, True])

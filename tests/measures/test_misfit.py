@@ -55,7 +55,7 @@ def three_values():
 def test_a_fitted_area_is_not_tested_against_an_empirical_one(three_values):
     default, empirical = compare(three_values), compare(three_values, model="empirical")
     assert default.tables["comparisons"].equals(empirical.tables["comparisons"])
-    assert "no regular binormal curve fitted a." in default.findings[-1]
+    assert "no binormal curve could be fitted for a." in default.findings[-1]
 
 
 def test_the_two_kinds_of_area_stay_on_request(three_values):

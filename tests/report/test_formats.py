@@ -135,7 +135,7 @@ def test_methods_tell_what_was_run(pair):
     assert [
         "ROCKIT's" in delong,
         "DeLong's test" in delong,
-        "We excluded 1 row" in delong,
+        "We excluded 1 record" in delong,
     ] == [False, True, True]
 
 
@@ -243,7 +243,7 @@ def test_one_methods_section_says_which_analysis_differs(pair):
     chapters = [Chapter("one", usual), Chapter("two", other), Chapter("three", usual)]
     document = rocstrata.Document("", chapters)
     assert document.methods.count("ROC curves were") == 1
-    assert "For “Two”, standard errors allowed for correlation" in document.methods
+    assert "In the analysis “Two”, standard errors allowed for correlation" in document.methods
     assert re.search(r"one-sided .* for AUC\. All other tests were two-sided", document.methods)
     assert document.render("markdown").count("The label of 'c' was not used") == 1
 

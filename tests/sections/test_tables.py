@@ -102,7 +102,7 @@ def test_the_tests_at_a_cutoff_have_each_measures_unit(patients):
     (others,) = printed(report, "operating_comparisons")
     rows = texts(rates) | texts(others)
     assert len(rows) == 8
-    assert "points" in rows["Sensitivity"][3]
+    assert "points" in rows["Sensitivity"][2]
     assert "%" not in "".join(rows["Positive likelihood ratio"])
 
 

@@ -134,7 +134,7 @@ def _curve(
             shares.append(table[:, 1] / table.sum(axis=1))
         marks.append(np.mean(shares, axis=0))
     observed = np.empty((0, 2))
-    if estimate.sole_leaf is not None:
+    if estimate.sole_leaf is not None and estimates.measure.model.is_fitted:
         observed = _thinned(estimate.sample, _MOST_POINTS).T[1:-1]
     kinds = {
         "curve": curve_with_band(estimates, key).rename(

@@ -75,8 +75,8 @@ def _directions(roles: Roles, measures: dict[str, str]) -> dict[str, bool]:
         list(known.values())[find_label(name, list(known), "the values (--lower-for)")]
         for name in options.lower_for
     }
-    # With one measure, a one-sided test has said which way it looks.
-    if len(distinct) > 1 or options.alternative == "two-sided":
+    # With one measure, `less` has said which way the test looks.
+    if len(distinct) > 1 or options.alternative != "less":
         for column, measure in measures.items():
             if re.fullmatch(_LOWER_IS_BETTER, _measure_in(column)):
                 lower.add(measure)

@@ -215,9 +215,7 @@ def _as_lists(
 def _as_grid(figure: Figure, kind: _Kind, panels: list[Panel]) -> list[tuple[Axes, Panel]]:
     """A last row that is not full is centered."""
     count = len(panels)
-    columns = min(count, 3) if count <= 9 else 4
-    if count == 4:
-        columns = 2
+    columns = {4: 2, 8: 4}.get(count, min(count, 3) if count <= 9 else 4)
     rows, width = math.ceil(count / columns), _PAGE if count > 1 else _COLUMN
     title_height = 0.25 if count > 1 else 0
     height = rows * (kind.aspect * width / columns + title_height)

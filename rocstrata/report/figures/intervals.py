@@ -114,7 +114,7 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
             appearance = look(i)
             entry = f"Reader {name}" if str(name).isdigit() else str(name)
         else:
-            appearance, entry = {"color": GRAY, "marker": "."}, "Readers"
+            appearance, entry = {"color": GRAY, "marker": "."}, "Single readers"
         x = rows["name"].map(places)
         (entries[entry],) = ax.plot(x, rows["estimate"], lw=0.7, ms=3.5, **appearance)
     entries[f"Mean, {canvas.style.level} CI"] = canvas.whiskers(

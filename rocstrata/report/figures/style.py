@@ -45,7 +45,7 @@ _COLORS = ("#0072B2", "#D55E00", "#009E73", "#CC79A7", "#E69F00", "#56B4E9", "#0
 _MARKERS = "os^Dv<>PX*"
 _DASHES = ("-", (0, (5, 1.5)), (0, (1, 1)), (0, (5, 1, 1, 1)), (0, (3, 3)), (0, (7, 1, 1, 1, 1, 1)))
 GRAY = "#666666"
-UNTESTED = "Too small to test, may pass the axis"
+UNTESTED = "Too small to test (bar may be cut off)"
 
 
 def settings(scale: float) -> dict[Any, Any]:
