@@ -114,7 +114,7 @@ OBSERVED_EXPECTED = _of_risks(
     "O/E ratio",
     _observed_expected,
     "ratio of observed to expected events, ideally 1",
-    "the ratio of observed to expected events (O/E)",
+    "the observed-to-expected (O/E) ratio",
     ideal=1,
 )
 SCALED_BRIER = _of_risks(

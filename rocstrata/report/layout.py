@@ -130,14 +130,17 @@ def _point_to_supplement(manuscript: Manuscript, analyses: Sequence[Analysis]) -
 
 def _record_of_methods(analyses: Sequence[Analysis]) -> Table:
     """How each interval and test that is shown was obtained."""
-    measures: dict[str, dict[str, dict[str, None]]] = {}  # by result, and then by method
+    details: dict[tuple[str, str, str], dict[str, None]] = {}
     steps = [step for analysis in analyses for step in analysis.steps()]
     for step in sorted(steps, key=lambda step: step.place):
         if step.record:
-            result, measure, method = step.record
-            measures.setdefault(result, {}).setdefault(method, {})[measure] = None
+            details.setdefault(step.record[:3], {}).update(dict.fromkeys(step.record.details))
+    measures: dict[str, dict[str, list[str]]] = {}  # by result, and then by method
+    for (result, measure, method), more in details.items():
+        in_full = f"{method}. Details: {'; '.join(more)}" if more else method
+        measures.setdefault(result, {}).setdefault(in_full, []).append(measure)
     rows = [
-        [Cell(capital(text)) for text in (result, series(list(names)), method)]
+        [Cell(capital(text)) for text in (result, series(names), method)]
         for result, by_method in measures.items()
         for method, names in by_method.items()
     ]

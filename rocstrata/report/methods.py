@@ -39,6 +39,7 @@ class Record(NamedTuple):
     result: str  # such as "confidence interval"
     measure: str
     method: str
+    details: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -158,9 +159,11 @@ def _clauses(steps: Sequence[Step]) -> str:
 def _with_forms(methods: Mapping[str, str]) -> list[str]:
     """`methods` has for each the one whose small-sample form it is, if any."""
     texts = []
-    for text, form_of in methods.items():
-        if form_of not in methods:
-            texts.append(f"{text} or its small-sample form" if text in methods.values() else text)
+    for text in (text for text, form_of in methods.items() if form_of not in methods):
+        form = next((other for other, form_of in methods.items() if form_of == text), "")
+        if form.startswith("a "):
+            form = "its small-sample form"
+        texts.append(f"{text} or {form}" if form else text)
     return texts
 
 

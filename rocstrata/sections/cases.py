@@ -102,7 +102,7 @@ def _describe_strata(draft: Draft, strata: Strata) -> None:
     name = draft.options.labels(strata.heading)
     if strata.by_reliability:
         text = "predictions were stratified by their reliability (Habas et al. 2007)"
-        draft.describe(Place.GROUPS, f"{text}, in ranges that included their lower limit")
+        draft.describe(Place.GROUPS, text)
         if not strata.unused:
             text = "those whose reliability could not be estimated formed a further stratum"
             draft.describe(Place.GROUPS, f"{text} (“{strata.names[-1]}”)")

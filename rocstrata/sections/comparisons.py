@@ -203,7 +203,12 @@ def _show_matrix(draft: Draft, stack: Stack, headings: Sequence[str], subject: s
             line = table.add_line(*stub, f"{headers[name]} {name}" if is_numbered else name)
             for other in columns:
                 p = pvalues.get(other, math.nan)
-                line[Named(headers[other])] = Cell() if math.isnan(p) else cells.pvalue(p)
+                cell = Cell() if math.isnan(p) else cells.pvalue(p)
+                if is_adjusted and cell.bold:
+                    is_above = names.index(other) > names.index(name)
+                    meaning = f"Bold: adjusted {first.style.p_below_level}." if is_above else ""
+                    cell = replace(cell, bold=is_above, bold_means=meaning)
+                line[Named(headers[other])] = cell
     layout = f"Below the diagonal, unadjusted; above it, adjusted with {first.adjustment}."
     draft.show(
         "pvalues",

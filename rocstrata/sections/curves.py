@@ -137,6 +137,8 @@ def _draw_roc(draft: Draft, part: RocCurves, panels: Panels, of: str, *, main: b
     if layout.cases.of_lesions:
         title, axis = "wAFROC curve", "Weighted lesion fraction"
     title = draft.timed(f"{title}s{of}" if of else title)
+    if layout.cases.is_micro:
+        title += ", with all findings pooled"
     details = f"The key gives each area with its {draft.ci}."
     has_strata = any(key.group != ALL for keys in panels.values() for key in keys.values())
     if layout.strata.shared and not has_strata:
@@ -188,7 +190,9 @@ def _figure(draft: Draft, part: RocCurves, panels: Panels) -> pd.DataFrame:
         tested = {name: key for name, key in defined.items() if part.is_tested[key]}
         for name, key in (tested or defined).items():
             area, points = part.curve(key)
-            frames.append(points.assign(panel=panel, series=name, text=draft.style.interval(*area)))
+            is_baseline = key.group == ALL and any(other.group != ALL for other in keys.values())
+            text = draft.style.interval(*area)
+            frames.append(points.assign(panel=panel, series=name, text=text, baseline=is_baseline))
     frame = pd.concat(frames, ignore_index=True)
     if len(panels) > MOST_PANELS:
         frame.attrs["panels"] = len(panels)

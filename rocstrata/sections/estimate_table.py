@@ -19,7 +19,12 @@ from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, EstimateRow
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.methods import interval_steps, name_of_test, with_article
+from rocstrata.sections.methods import (
+    SINGLE_READERS,
+    interval_steps,
+    name_of_test,
+    small_sample_form,
+)
 from rocstrata.sections.tables import Line, Named, TableBuilder
 
 _ODD_STATUSES = {"degenerate": "degenerate estimate", "not_converged": "the fit did not converge"}
@@ -90,11 +95,11 @@ class EstimateTable(TableBuilder):
             for row in rows:
                 use = f"mean {subject}" if names.of_readers else subject, ""
                 if row.key.reader:
-                    use = f"each reader's {subject}", "for single readers"
+                    use = subject, SINGLE_READERS
                 elif row.key.group != ALL or (layout.strata.by_task and row.key.task != MACRO):
                     use = use[0], f"within {names.strata}"
                 by_use.setdefault(use, []).append(row)
-            for (name, within), alike in by_use.items():
+            for (name, within), alike in sorted(by_use.items(), key=lambda item: item[0][1]):
                 yield from interval_steps(alike, name, self.draft.options, within=within)
         for family, pairs in self._comparisons.items():
             subject = self._subject(family.layout, family.pairs.measure.name, family.measure)
@@ -133,7 +138,7 @@ def _names_of_tests(rows: Sequence[ComparisonRow], *, has_marks: bool) -> str:
     names = list(classical)
     for name in (name_of_test(row) for row in rows if row.is_small_sample):
         if not (has_marks and name in classical):
-            names.append(f"small-sample form of {with_article(name)}")
+            names.append(small_sample_form(name))
     text = series(list(dict.fromkeys(names)), "or")
     return f"a {text}" if text[1] == " " else text  # no sentence begins with a symbol
 
@@ -147,12 +152,14 @@ def caveat(style: NumberStyle, row: EstimateRow) -> str:
         reason = "a cell is empty, so this interval adds half a case to each"
     elif row.status in _ODD_STATUSES:
         reason = f"{_ODD_STATUSES[row.status]}: {reason}"
+    elif row.status == "perfect" and row.auc is not None and not math.isnan(row.auc):
+        reason += ", so the area is empirical"
     elif is_untested and reason == row.untested:
         reason = ""
     notes = [reason]
     if row.estimate_corrected is not None:
         corrected = style.number(row.estimate_corrected)
-        notes.append(f"with its small-sample bias removed, the estimate is {corrected}")
+        notes.append(f"with a jackknife correction for bias, the estimate is {corrected}")
     if is_untested:
         notes.append(f"not tested: {row.untested}")
     if row.key.reader and not row.tested:

@@ -291,11 +291,12 @@ class PrintedFamily:
         if not self.is_adjusted:
             return
         what = "p-values and intervals" if self.pairs.adjustment == "max-t" else "p-values"
-        opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])} for"
-        across = f"between {self.compared}"
+        opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])}"
+        opening += ", but only"
+        across = f"across pairs of {self.compared}"
         if self.pairs.kind not in ("conditions", "strata") or self.has_standalone:
             across = f"across {self.names.plural if self.has_standalone else self.names.strata}"
-        yield Step(Place.ADJUSTMENT, across, f"{opening} comparisons")
+        yield Step(Place.ADJUSTMENT, across, opening)
 
     def heading(self, ci: str) -> str:
         return f"{capital(self.word)} ({ci})"

@@ -101,18 +101,17 @@ def _by_stratum(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
     layout, names = result.layout, draft.names(result.layout)
     scope, topics = names.scope if layout.cutoff else "", names.topics
     tests = [row for row in result.tests if row.key.condition and not math.isnan(row.pvalue)]
+    groups = _family(result, draft, "strata")
+    if groups and len(groups.tested) > 1 and not layout.has_conditions:
+        yield from (_homogeneity(draft, names, row, scope) for row in tests if row.test != "trend")
     if trends := [row for row in tests if row.test == "trend"]:
         yield _trend(draft, result, trends, scope)
     by_task = _family(result, draft, "conditions_by_task")
     if by_task and layout.is_first_measure:
         for statement in verdicts.within_findings(by_task, result.estimates, scope, topics):
             yield replace(statement, is_optional=True)
-    groups = _family(result, draft, "strata")
-    if groups is None or layout.has_conditions:
-        return
-    if layout.strata.factor and len(groups.tested) > 1:
-        yield from (_homogeneity(draft, names, row, scope) for row in tests)
-    yield from verdicts.of_groups(groups, result.estimates, scope, topics)
+    if groups and not layout.has_conditions:
+        yield from verdicts.of_groups(groups, result.estimates, scope, topics)
 
 
 def _homogeneity(draft: Draft, names: Names, row: TestRow, scope: str) -> Statement:
@@ -142,7 +141,8 @@ def _trend(draft: Draft, result: MeasureResult, rows: Sequence[TestRow], scope: 
         by_verb.setdefault(verb, []).append(f"{names.spoken(row.key)} ({pvalue})")
     subject, steps = the(names.short_quantity), list(steps_of_overall_tests(draft, names, rows))
     if not layout.has_conditions:
-        evidence = f"test for trend across {len(_tested_bins(result, row))} strata, {pvalue}"
+        highest, *_, lowest = _tested_bins(result, row)
+        evidence = f"test for trend from stratum {lowest} to {highest}, {pvalue}"
         return Statement(f"{subject} {verb}", evidence, scope, names.topics, steps)
     clauses = []
     for verb, models in by_verb.items():
@@ -151,14 +151,14 @@ def _trend(draft: Draft, result: MeasureResult, rows: Sequence[TestRow], scope: 
     return Statement(f"{subject} {', and '.join(clauses)}", "", scope, names.topics, steps)
 
 
-def _tested_bins(result: MeasureResult, trend: TestRow) -> list[float]:
+def _tested_bins(result: MeasureResult, trend: TestRow) -> dict[str, float]:
     """The estimates that a trend was tested on, from the most reliable bin."""
     strata = result.layout.strata
     overall = next(key for key in result.layout.overall if key.condition == trend.key.condition)
     rows = [result.estimates[key] for key in strata.keys_of(overall)[: len(strata.cuts)]]
-    return [row.estimate for row in rows if not row.untested]
+    return {row.key.group: row.estimate for row in rows if not row.untested}
 
 
 def _is_steady(result: MeasureResult, trend: TestRow, *, rises: bool) -> bool:
-    estimates = _tested_bins(result, trend)
+    estimates = list(_tested_bins(result, trend).values())
     return estimates == sorted(estimates, reverse=rises)

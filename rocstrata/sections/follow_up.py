@@ -66,12 +66,7 @@ def _follow_up(part: Unobserved, draft: Draft) -> None:
     draft.describe(Place.CASES, text)
     if draft.when and not draft.nouns.time_unit:
         draft.note("The unit of time is not known. To name it, pass --time-unit, such as years.")
-    if draft.when and part.counts["n_competing"]:
-        draft.describe(Place.DESIGN, "those with a competing event counted as free of the event")
-    if any(measure.outcomes == ("follow-up",) for measure in draft.measures.values()):
-        ends = [draft.when, "a competing event" if part.counts["n_competing"] else ""]
-        opening = "for concordance, follow-up was censored"
-        draft.methods += [Step(Place.FOLLOW_UP, f"at {end}", opening) for end in ends if end]
+    _describe_end_of_follow_up(draft, has_competing=bool(part.counts["n_competing"]))
     if part.strata > 1:
         curves = "Kaplan-Meier curves within quintiles of the score"
         if len(draft.direction.conditions) > 1:
@@ -91,6 +86,19 @@ def _follow_up(part: Unobserved, draft: Draft) -> None:
             "too few cases remain at risk. It was taken as unrelated to risk. Pass an earlier "
             "--horizon."
         )
+
+
+def _describe_end_of_follow_up(draft: Draft, *, has_competing: bool) -> None:
+    has_concordance = any(measure.outcomes == ("follow-up",) for measure in draft.measures.values())
+    if has_concordance and draft.when:
+        draft.describe(Place.FOLLOW_UP, f"concordance was calculated up to {draft.when}")
+    if has_competing and draft.when:
+        event = draft.options.disease or "the event of interest"
+        text = f"{draft.nouns.units} with a competing event were counted as not having {event}"
+        ending = ", except for concordance, for which they were censored" if has_concordance else ""
+        draft.methods.append(Step(Place.FOLLOW_UP, text, ending=ending))
+    elif has_competing and has_concordance:
+        draft.describe(Place.FOLLOW_UP, "for concordance, a competing event was censored")
 
 
 @section.register

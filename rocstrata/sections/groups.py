@@ -131,8 +131,11 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
             "the others with --measure NAME, or with --margin NAME=X."
         )
     _state_endpoints(draft, part, new, standard)
-    text = "all co-primary endpoints had to be met, so no adjustment was made for testing several"
-    draft.describe(Place.ADJUSTMENT, text)
+    measures = distinct([draft.names(row.layout).measure for row in part.rows])
+    every = "both" if len(part.rows) == 2 else "all"
+    text = f"{measures} were co-primary endpoints; {every} had to be met, so their tests were not"
+    if len(part.rows) > 1:
+        draft.describe(Place.ADJUSTMENT, f"{text} adjusted for multiplicity")
 
 
 def _quantity(draft: Draft, row: EndpointRow) -> str:

@@ -41,9 +41,9 @@ _TESTS = {
     "least_squares": MethodName(
         "{paired} z test", details="shared and unshared cases pooled by least squares"
     ),
-    "newcombe": MethodName("Newcombe's score test", "Newcombe 1998", "its interval"),
+    "newcombe": MethodName("Newcombe's score test", "Newcombe 1998", "the matching interval"),
     "tango": MethodName("McNemar's test", "McNemar 1947", "Tango's score interval (Tango 1998)"),
-    "tango_margin": MethodName("Tango's score test", "Tango 1998", "its interval"),
+    "tango_margin": MethodName("Tango's score test", "Tango 1998", "the matching interval"),
     "newcombe_correlated": MethodName(
         "{paired} score test",
         "adapted from Zou and Donner 2008",
@@ -72,12 +72,12 @@ _INTERVALS = {
 }
 _DESIGNS = {"paired": "paired ", "partially_paired": "partially paired ", "unpaired": "unpaired "}
 _DEPARTURES = {
-    Departure.SCORE: "the variance at the hypothesized value, shrunk toward a conservative model",
+    Departure.SCORE: "the score-type variance described in the rocstrata manual",
     Departure.SMALL_CLASSES: "a t distribution for small classes",
     Departure.JACKKNIFE: "the variance and degrees of freedom from the jackknife",
     Departure.EFFECTIVE_SIZES: "effective sample sizes for clustered or weighted cases",
     Departure.FEW_CLUSTERS: "degrees of freedom from the number of clusters",
-    Departure.RUNS: "Welch's degrees of freedom for the runs",
+    Departure.RUNS: "Welch's degrees of freedom",
     Departure.BIAS: "a jackknife correction for bias",
     Departure.HALF_CASE: "half a case added to each cell where one was empty",
     Departure.AGREEMENT: "a score bound where both sides agreed on every case",
@@ -85,21 +85,22 @@ _DEPARTURES = {
     Departure.UNSEEN: "the variance of one more rare, heavily weighted case",
     Departure.FLOOR: "a lower bound on each variance",
 }
-_SMALL_SAMPLES = "the small-sample methods in the rocstrata manual were used"
-_FEW_ERRORS = f"where fewer than {ENOUGH_ERRORS} errors were expected"
-_OF_AN_AREA = " (for an area, the smaller class size times 1 minus the area)"
+_SMALL_SAMPLES = "small-sample methods from the rocstrata manual were used"
+_FEW_ERRORS = f"only where an estimate had fewer than {ENOUGH_ERRORS} expected errors"
+_OF_AN_AREA = " (for an area, smaller class size × [1 − area])"
 _AT_ANY_SIZE = {
     Departure.BIAS: "where a mean over findings was biased",
     Departure.AGREEMENT: "where two results agreed on every case",
 }
+SINGLE_READERS = "for single readers"
 SAME_CASES = "p, same cases"
 SAME_CASES_MEANING = (
     f"{SAME_CASES}: the p-value that holds if reliability was estimated from these same cases."
 )
 _SAME_CASES_STEP = Step(
     Place.CHECKS,
-    "because reliability was estimated from the same cases, tests between strata used the "
-    "correction described in the rocstrata manual",
+    "because reliability was estimated from the errors on similar cases (neighbors) in this "
+    "sample, tests between strata were corrected as described in the rocstrata manual",
 )
 TWO_SIDED = Step(
     Place.SIDES, "all tests were two-sided", beside_others="all other tests were two-sided"
@@ -129,6 +130,14 @@ def with_article(test: str) -> str:
     return f"{'an' if test[0] in 'uO' else 'a'} {test}"
 
 
+def small_sample_form(test: str) -> str:
+    """A person's name stands only for the test that they published."""
+    is_named = "'s " in test or test.startswith("Obuchowski")
+    if is_named:
+        return f"small-sample form of {with_article(test)}"
+    return f"small-sample {test.removeprefix('Wald ')}"
+
+
 def interval_steps(
     rows: Iterable[EstimateRow], subject: str, options: Options, *, within: str = ""
 ) -> Iterator[Step]:
@@ -137,14 +146,19 @@ def interval_steps(
     opening = f"the {level} confidence intervals (CIs) were"
     if _is_set_apart(within, options):
         opening = f"{within}, the {level} CIs were"
-    for method in _merged(row.record for row in rows if row.record):
+    records = {row.record: bool(row.n_readers) for row in rows if row.record}
+    are_readers_means = any(records.values())
+    for method in _merged(records):
         name = _INTERVALS.get(method.key, MethodName(method.key))
-        if method.basis == "small-sample":
-            name = MethodName("small-sample intervals")
+        if method.basis == "small-sample" and are_readers_means:
+            name = _INTERVALS["hillis"]
         elif method.key == "wald" and Departure.RUNS in method.departures:
             name = MethodName("t intervals")
-        record = Record(f"confidence interval {within}".rstrip(), subject, _in_full(name, method))
-        yield Step(Place.INTERVALS, _cited(name), opening, subject, record=record)
+        form_of = ""
+        if method.basis == "small-sample":
+            name, form_of = MethodName("small-sample intervals"), _cited(name)
+        record = _record(f"confidence interval {within}", subject, name, method)
+        yield Step(Place.INTERVALS, _cited(name), opening, subject, form_of=form_of, record=record)
         yield from _further_steps(method, subject, options)
 
 
@@ -176,8 +190,8 @@ def steps_of_tests(
             name, form_of = test._replace(name=with_article(test.name)), ""
             if method.basis == "small-sample":
                 form_of = _cited(name)
-                name = name._replace(name=f"a small-sample form of {name.name}")
-            record = Record(f"{result} {within}".rstrip(), subject, _in_full(name, method))
+                name = name._replace(name=f"a {small_sample_form(test.name)}")
+            record = _record(f"{result} {within}", subject, name, method)
             # Overall tests of several kinds are no alternatives, so they are listed by name alone.
             about = "" if are_overall else subject
             yield Step(place, _cited(name), opening, about, form_of=form_of, record=record)
@@ -187,8 +201,8 @@ def steps_of_tests(
 
 
 def _is_set_apart(within: str, options: Options) -> bool:
-    """What holds within each site or kind must not be taken for the method of their summary."""
-    return bool(within and (options.sites or options.shared))
+    """What holds for each site, kind or reader must not be taken for the method of their mean."""
+    return within == SINGLE_READERS or bool(within and (options.sites or options.shared))
 
 
 def _merged(methods: Iterable[Method]) -> list[Method]:
@@ -204,13 +218,13 @@ def _cited(name: MethodName) -> str:
     return f"{name.name} ({name.source})" if name.source else name.name
 
 
-def _in_full(name: MethodName, method: Method) -> str:
+def _record(result: str, subject: str, name: MethodName, method: Method) -> Record:
     text = _cited(name)
     if method.link != "identity":
         text += f" on the {method.link} scale"
     details = [words for item, words in _DEPARTURES.items() if item in method.departures]
-    details = list(filter(None, [name.details, *details]))
-    return f"{text}, with {'; '.join(details)}" if details else text
+    result = result.rstrip() + (" (small-sample)" if method.basis == "small-sample" else "")
+    return Record(result, subject, text, tuple(filter(None, [name.details, *details])))
 
 
 def _further_steps(method: Method, subject: str, options: Options) -> Iterator[Step]:

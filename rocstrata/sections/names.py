@@ -243,7 +243,7 @@ def numbered(noun: str, name: str) -> str:
 
 def the(quantity: str) -> str:
     """'the AUC', but "Harrell's C"."""
-    return quantity if re.match(r"(each )?\S+'s ", quantity) else f"the {quantity}"
+    return quantity if re.match(r"\S+'s ", quantity) else f"the {quantity}"
 
 
 def distinct(texts: Sequence[str]) -> str:

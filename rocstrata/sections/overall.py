@@ -8,6 +8,7 @@ from functools import partial
 import pandas as pd
 
 from rocstrata.inference.keys import ALL, Key
+from rocstrata.phrases import series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place, Step
@@ -19,7 +20,7 @@ from rocstrata.results.summary import Subgroups
 from rocstrata.sections.draft import Draft, plotted, section
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import SAME_CASES, SAME_CASES_MEANING, TWO_SIDED, steps_of_tests
-from rocstrata.sections.names import Names, distinct
+from rocstrata.sections.names import Names, distinct, the
 from rocstrata.sections.tables import Line, TableBuilder
 
 _MOST_STATED = 3  # pairs of one factor
@@ -157,28 +158,20 @@ def _subgroups(part: Subgroups, draft: Draft) -> None:
     for result in factors:
         for row in _interactions_of(part, result)[:_MOST_STATED]:
             _state_interaction(draft, result, row)
+    # All these tests are reported, or none.
+    tests = [row for result in factors for row in _homogeneity_of_models(result)]
+    if any(draft.style.is_significant(row.pvalue) for row in tests):
+        for result in filter(_homogeneity_of_models, factors):
+            _state_homogeneity(draft, result)
     differing = [result for result in factors if result.layout.strata.factor in part.differing]
     if differing and not layout.strata.shared:
-        varying = distinct([text for result in differing for text in _varying(draft, part, result)])
+        columns = distinct([draft.names(result.layout).subject for result in differing])
         draft.note(
-            f"{capital(names.quantity)} varies {varying}, so the overall result describes only "
+            f"{capital(names.quantity)} varies by {columns}, so its overall value describes only "
             "this mix of subgroups."
         )
     if factors and (part.interactions or not layout.has_conditions):
         _draw(draft, part, factors)
-
-
-def _varying(draft: Draft, part: Subgroups, result: MeasureResult) -> Iterator[str]:
-    """Such as 'by site for the image model (p = 0.021)'."""
-    names = draft.names(result.layout)
-    for row in [*result.tests, *_interactions_of(part, result)]:
-        if row.test != "trend" and draft.style.is_significant(row.pvalue):
-            where = names.suffix(row.key)
-            if row.test == "interaction":
-                where = f" in the difference between {_pair(names, row)}"
-            elif not row.key.condition:
-                continue
-            yield f"by {names.subject}{where} ({draft.style.p_equals(row.pvalue)})"
 
 
 def _interactions_of(part: Subgroups, result: MeasureResult) -> list[TestRow]:
@@ -234,6 +227,31 @@ def _state_interaction(draft: Draft, result: MeasureResult, row: TestRow) -> Non
     draft.state(statement)
 
 
+def _homogeneity_of_models(result: MeasureResult) -> list[TestRow]:
+    """Each model's test that it is the same in all groups, if the models are few."""
+    rows = [row for row in result.tests if row.test == "homogeneity" and row.key.condition]
+    rows = [row for row in rows if not math.isnan(row.pvalue)]
+    return rows if 1 < len(result.layout.overall) <= _MOST_STATED else []
+
+
+def _state_homogeneity(draft: Draft, result: MeasureResult) -> None:
+    names, rows = draft.names(result.layout), _homogeneity_of_models(result)
+    varying: list[str] = []
+    others: list[str] = []
+    for row in rows:
+        models = varying if draft.style.is_significant(row.pvalue) else others
+        models.append(f"{names.spoken(row.key)} ({draft.style.p_equals(row.pvalue)})")
+    if not varying:
+        outcome = f"did not vary significantly by {names.subject} for {series(others, 'or')}"
+    else:
+        outcome = f"varied by {names.subject} for {series(varying)}"
+        outcome += f", but not significantly for {series(others, 'or')}" if others else ""
+    scope = ", ".join(filter(None, [names.scope, "in unadjusted tests of homogeneity"]))
+    steps = list(steps_of_overall_tests(draft, names, rows))
+    text = f"{the(names.short_quantity)} {outcome}"
+    draft.state(Statement(text, "", capital(scope), names.topics, steps))
+
+
 def _draw(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> None:
     names = draft.names(factors[0].layout)
     families = [family for result in factors for family in _families(draft, result)]
@@ -242,8 +260,10 @@ def _draw(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> No
     steps = [step for family in families for step in family.steps(family.rows)]
     if families:
         what, style = f"{families[0].word} in {what}", style.of_differences
-        details += " Filled squares mark significant differences"
-        details += ", after adjustment." if any(f.is_adjusted for f in families) else "."
+        if any(family.is_adjusted and family.pairs.adjustment != "max-t" for family in families):
+            details = f"Bars are unadjusted {draft.ci}s."
+        details += " Filled squares mark differences that were significant"
+        details += " after adjustment." if any(f.is_adjusted for f in families) else "."
     if not names.of_readers:
         details += f" The numbers of {draft.nouns.units} are in parentheses."
     columns = distinct([draft.names(result.layout).subject for result in factors])

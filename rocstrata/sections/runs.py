@@ -46,7 +46,7 @@ def _over_runs(part: OverRuns, draft: Draft) -> None:
     draft.describe(
         Place.DESIGN,
         f"estimates were means over {count} {plural(kind)}, and intervals and tests allowed for "
-        f"the variation between both {draft.nouns.units} and {plural(kind)}",
+        f"the variation among {draft.nouns.units} and among {plural(kind)}",
     )
     if not draft.has_refits:
         draft.note(_AS_GIVEN)

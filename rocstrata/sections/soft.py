@@ -91,7 +91,10 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     details += f" with their {draft.ci}s" if draft.options.resamples else ""
     details += ", and gray bars span the strong and the weak bound."
     if result.layout.cases.runs > 1:
-        details += f" Crosses span the 16th to 84th percentile of the {plural(draft.nouns.run)}."
+        details += (
+            " Crosses repeat the points, with bars from the 16th to the 84th percentile of the "
+            f"{plural(draft.nouns.run)}; these may be too short to see."
+        )
     points = partial(_measures_figure, draft, values)
     draft.draw("soft", "Soft performance by class", points, details=details, main=True)
     title = f"The RMSE form against the MAE form, for each {draft.nouns.run}"
@@ -202,8 +205,9 @@ def _describe(draft: Draft, result: MeasureResult) -> None:
     )
     draft.describe(
         Place.MEASURES,
-        "the strong and weak operators gave their bounds, and each measure was also calculated as "
-        "1 minus the weighted mean absolute error and root mean squared error",
+        "lower and upper bounds were calculated with the strong and weak operators, and each "
+        "measure was also calculated as 1 minus the weighted mean absolute error and as 1 minus "
+        "the weighted root mean squared error",
     )
     has_runs = result.layout.cases.runs > 1
     if has_runs:

@@ -1,6 +1,7 @@
 """The table that papers print, of several models, strata, findings or readers."""
 
 import math
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -201,7 +202,9 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
                 line[family.heading(draft.ci)] = family.effect_cell(pair)
             else:
                 line |= table.comparison(family, pair)
-    footnotes = meanings_of(draft, layout.measure)
+                if family.is_one_sided:
+                    line[f"One-sided {draft.style.p}"] = line.pop(draft.style.p)
+    footnotes = [*meanings_of(draft, layout.measure), _on_ranges(layout)]
     if layout.strata.by_reader:
         readers.add_precision(table, measure, family, draft)
     if names.of_readers:
@@ -320,6 +323,8 @@ def _meanings(draft: Draft, part: Summary) -> list[str]:
     footnotes = []
     for measure in (item.layout.measure for item in part.measures):
         footnotes += meanings_of(draft, measure, measure.companions if has_companions else ())
+    if part.shape == "strata":
+        footnotes.append(_on_ranges(layout))
     if layout.strata.shared:
         footnotes.append(
             f"Each group by {draft.names(layout).subject} is compared with all the "
@@ -329,6 +334,12 @@ def _meanings(draft: Draft, part: Summary) -> list[str]:
         tasks = "classes, each against the rest" if layout.cases.exclusive else "findings"
         footnotes.append(f"Macro: mean over the {layout.cases.tasks:,} {tasks}.")
     return footnotes
+
+
+def _on_ranges(layout: Layout) -> str:
+    has_ranges = any(re.fullmatch(r"[\d.]+-[\d.]+", name) for name in layout.strata.names)
+    is_cut = any(name.startswith("below ") for name in layout.strata.names)
+    return "Ranges include their lower limit." if has_ranges and is_cut else ""
 
 
 def _footnotes(draft: Draft, part: Summary, table: EstimateTable) -> list[str]:

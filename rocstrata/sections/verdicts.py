@@ -7,6 +7,7 @@ from dataclasses import replace
 from rocstrata.inference.keys import Key
 from rocstrata.phrases import listing, series
 from rocstrata.report.content import Statement
+from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.results.rows import ComparisonRow, EstimateRow
 from rocstrata.sections.family import PrintedFamily
@@ -86,8 +87,8 @@ def _with_shorter_forms(
     if not _is_active(family) or family.is_one_sided:
         return statement
     if not is_shown:
-        shorter = f"they did not differ significantly in {quantity}"
-        return replace(statement, gist=drew, shorter={won: shorter, drew: shorter})
+        shorter = f"the two {family.compared} did not differ significantly in {quantity}"
+        return replace(statement, gist=drew, shorter={drew: shorter})
     if family.pairs.measure.ideal is not None:
         return statement
     comparative = "higher" if family.pairs.measure.higher_is_better else "lower"
@@ -138,11 +139,11 @@ def _claim(
     if not is_shown:
         return f"{the(quantity)} did not differ significantly between {a} and {b}"
     if ideal is not None and not family.is_one_sided:
-        closer = f"was closer to its ideal of {ideal:g} for {a}"
+        closer = f"closer to its ideal of {ideal:g}"
         # The test is of the difference. For values on opposite sides, that is no test of closeness.
         if (values[first] - ideal) * (values[second] - ideal) < 0:
-            return f"{the(quantity)} differed between {a} and {b}, and its estimate {closer}"
-        return f"{the(quantity)} {closer} than for {b}"
+            return f"{the(quantity)} was {comparative} for {a} than for {b}, and {closer}"
+        return f"{the(quantity)} was {closer} for {a} than for {b}"
     if is_active:
         return f"{a} had a {comparative} {quantity} than {b}"
     return f"{the(quantity)} was {comparative} for {a} than for {b}"
@@ -233,7 +234,7 @@ def count(family: PrintedFamily, scope: str = "", topics: Sequence[str] = ()) ->
     elif factor := family.rows[0].key.factor:
         among += f" by {family.draft.options.labels(factor)}"
     elif len(family.tested) < len(family.rows):
-        among += " that could be tested"
+        among = f"{len(family.tested):,} tested pairs of {family.compared}"
     number = "all" if family.significant == family.tested else len(family.significant) or "none"
     passed = f"{number} {_passed(family)} in {family.short_quantity}"
     text = f"of the {among}, {passed}{_after_adjustment(family)}"
@@ -257,10 +258,14 @@ def of_groups(
     rows = family.tested
     if len(rows) > 1:
         rows = sorted(family.significant, key=lambda row: row.pvalue)[:_MOST_STATED]
+        topics = [*topics, "pairs"]
         # Subgroups have had their test of homogeneity, which says more than a count.
         is_told = family.layout.strata.factor and not family.is_one_sided
-        if not is_told or len(rows) < len(family.significant):
-            yield count(family, scope, [*topics, "pairs"])
+        if len(rows) == 1 and not family.pairs.hypothesis.margin:
+            only = f"in the only significant pair of {len(family.tested):,}"
+            scope = f"{scope}, {only}" if scope else capital(only)
+        elif not is_told or len(rows) < len(family.significant):
+            yield count(family, scope, topics)
     yield from (verdict(family, row, estimates, scope, topics) for row in rows)
 
 

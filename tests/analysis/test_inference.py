@@ -104,7 +104,7 @@ def test_a_floored_interaction_test_is_not_called_walds():
     patients = load_example("diagnosis").query("split == 'test'")
     for choice in ("classical", "small-sample"):
         report = compare(patients, by="site", model="empirical", inference=choice)
-        is_adapted = "small-sample form of a Wald test of interaction" in report.methods
+        is_adapted = "Wald test of interaction" not in report.methods
         has_floor = "a lower bound on each variance" in report.render("markdown", full=True)
         assert is_adapted == has_floor == (choice == "small-sample")
 

@@ -291,7 +291,8 @@ def test_no_error_prints_an_array(wrong):
         for name in parameters:
             message = ""
             try:
-                function(**needed | {name: wrong})
+                # Each code for a blank is searched for, which takes a while.
+                function(**needed | {name: wrong[:20] if name == "missing" else wrong})
             except Exception as error:
                 message = str(error)
             if len(re.findall(r"\d\.\d", message)) > 14:

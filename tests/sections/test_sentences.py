@@ -74,7 +74,7 @@ def test_a_measure_with_an_ideal_value_is_closer_to_it(rng):
     assert "slope was closer to its ideal of 1 for bold than for bolder" in same_side
     # The test is of the difference, so it cannot tell which of two sides is the closer.
     opposite = compare(table, score=["shy", "bold"], measure="calibration_slope").findings[0]
-    assert "differed between bold and shy, and its estimate was closer" in opposite
+    assert "was lower for bold than for shy, and closer" in opposite
 
 
 def test_a_one_sided_test_keeps_the_level_of_its_interval(patients):

@@ -34,7 +34,7 @@ def deviates(canvas: Canvas, frame: pd.DataFrame) -> None:
 
 def _roc_curves(canvas: Canvas, frame: pd.DataFrame, ends: tuple[int, int]) -> None:
     """Areas differ from panel to panel, so they stand inside; shared names stand below."""
-    canvas.explain("Chance", *canvas.ax.plot(ends, ends, color="#BBBBBB", linewidth=0.5))
+    canvas.explain("Chance", *canvas.ax.plot(ends, ends, color=GRAY, linewidth=0.6, ls=":"))
     ax, handles = canvas.ax, _series(canvas, frame.rename(columns={"fpf": "x", "tpf": "y"}))
     areas = dict(zip(frame["series"], frame["text"], strict=True))
     ax.set(
@@ -71,12 +71,13 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
     ax, handles = canvas.ax, dict[str, Any]()
     series = list(frame[frame["kind"] != "reference"].groupby("series", sort=False))
     for i, (name, rows) in enumerate(series[:MOST_CURVES]):
-        parts, color = {str(kind): part for kind, part in rows.groupby("kind")}, look(i)["color"]
+        parts = {str(kind): part for kind, part in rows.groupby("kind")}
+        color = "black" if "baseline" in rows and rows["baseline"].all() else look(i)["color"]
         if "reader" in parts:
             ax.plot(
                 parts["reader"]["x"],
                 parts["reader"]["y"],
-                **look(i, marker="", lw=0.35, alpha=0.45),
+                **look(i, marker="", lw=0.4, alpha=0.6),
             )
             canvas.explain("Each reader", key(linestyle="-", lw=0.35))
         if "curve" in parts:
@@ -88,7 +89,9 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
                 if (curve["high"] > curve["low"]).any():
                     canvas.explain(f"Pointwise {canvas.style.level} CI", band_key())
             (handles[str(name)],) = ax.plot(
-                curve["x"], curve["y"], **look(i, marker="", lw=1.8 if "reader" in parts else 1.2)
+                curve["x"],
+                curve["y"],
+                **look(i, color=color, marker="", lw=1.8 if "reader" in parts else 1.2),
             )
         if "point" in parts and "curve" not in parts:
             points = parts["point"]
@@ -106,7 +109,7 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
             ax.plot(
                 parts["point"]["x"],
                 parts["point"]["y"],
-                **look(i, linestyle="none", fillstyle="none", markersize=2.5, mew=0.5),
+                **look(i, color=color, linestyle="none", fillstyle="none", markersize=2.5, mew=0.5),
             )
             canvas.explain("Observed", key(marker="o", fillstyle="none", ms=2.5, mew=0.5))
         if "cutoff" in parts:
