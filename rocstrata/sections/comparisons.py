@@ -28,6 +28,7 @@ _TABLE_NAMES = {
     "conditions_by_task": "by_task",
 }
 _NAMES_AS_HEADER = 58  # characters in all; longer names are numbered in a matrix's header
+_MOST_CLASSICAL = 6
 _OVERLAP = "Both / first / second"
 
 # Families of one kind that are printed in one table, by the stub of their lines.
@@ -217,12 +218,26 @@ def _show_matrix(draft: Draft, stack: Stack, headings: Sequence[str], subject: s
         [
             layout if is_adjusted else "",
             *table.test_footnotes(is_matrix=True),
+            _classical_pvalues(families),
             *_untested(families),
         ],
         source="comparisons",
         main=leads_with_matrix(first.layout, first.pairs) and not draft.is_aside(first.layout),
         topic="pairs",
     )
+
+
+def _classical_pvalues(families: Sequence[PrintedFamily]) -> str:
+    """For a matrix, whose cells have no room for marks: those of its significant pairs."""
+    pvalues = [
+        f"{classical} for {family.name(row)}"
+        for family in families
+        for row in family.significant
+        if (classical := family.pvalue_cell(row).classical)
+    ]
+    if not pvalues or len(families) > 1 or len(pvalues) > _MOST_CLASSICAL:
+        return ""
+    return f"The classical test gives {'; '.join(pvalues)}."
 
 
 def _note_failed_joint_fits(family: PrintedFamily) -> None:

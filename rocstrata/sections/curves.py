@@ -35,7 +35,7 @@ _RISK_FIGURES = {
     "calibration": (
         "Calibration",
         "Curves are restricted cubic splines over the central 99% of the predicted risks, and the "
-        "histograms show those risks.",
+        "histograms show all of them.",
         "Predicted risk",
         "Observed risk",
     ),

@@ -22,7 +22,7 @@ from rocstrata.sections.tables import Line
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Beside, Companion, Measure
 
-_APPROXIMATE = "so intervals and p-values are approximate."
+_APPROXIMATE = "so the results are approximate."
 _CONCERNS = {
     Concern.NO_FIT: "No regular curve fits {names}, so the empirical one is used. With --model "
     "empirical, every area is of that kind.",
@@ -179,7 +179,7 @@ def describe_measure(draft: Draft, result: MeasureResult) -> None:
     draft.methods += steps_of_measure(draft, measure)
     draft.methods += steps_of_cutoff(draft, result.layout)
     if result.variance and result.variance.lacks_fits:
-        draft.describe(Place.CHECKS, "the empirical curve was used where none could be fitted")
+        draft.describe(Place.CHECKS, "where no curve could be fitted, the empirical one was used")
 
 
 def steps_of_cutoff(draft: Draft, layout: Layout) -> Iterator[Step]:

@@ -293,9 +293,13 @@ class PrintedFamily:
         what = "p-values and intervals" if self.pairs.adjustment == "max-t" else "p-values"
         opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])}"
         opening += ", but only"
-        across = f"across pairs of {self.compared}"
-        if self.pairs.kind not in ("conditions", "strata") or self.has_standalone:
-            across = f"across {self.names.plural if self.has_standalone else self.names.strata}"
+        across = f"for pairs of {self.compared}"
+        if self.has_standalone:
+            across = f"across {self.names.plural}"
+        elif self.pairs.kind == "against_all":
+            across = f"for comparisons with all {self.draft.nouns.units}"
+        elif "_by_" in self.pairs.kind:
+            across = f"for comparing {self.compared} within {self.names.strata}"
         yield Step(Place.ADJUSTMENT, across, opening)
 
     def heading(self, ci: str) -> str:

@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 
 import pandas as pd
 
-from rocstrata.inference.keys import Key
+from rocstrata.inference.keys import ALL, Key
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place
@@ -30,6 +30,7 @@ if TYPE_CHECKING:
 _ERROR_FORMS = {"mae": "MAE-form", "mse": "MSE-form", "rmse": "RMSE-form"}
 PREDICTIVE_VALUES = "PPV, NPV: positive and negative predictive value"
 _MOST_NAMED = 3
+_VISIBLE = 0.01  # a shorter bar is hidden by its marker
 _FEW_RESAMPLES = 200
 
 
@@ -42,6 +43,11 @@ class _Values:
         self._rows = result.estimates
         self.classes = list(dict.fromkeys(str(key.soft_class) for key in result.estimates))
         self.measures = draft.included.measures
+        self.products = [
+            row
+            for key, row in result.estimates.items()
+            if key.group == ALL and key.operator == "product"
+        ]
         self.main_measures = _main_measures(draft)
 
     def row(
@@ -90,11 +96,11 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     details = "Points are the product measures"
     details += f" with their {draft.ci}s" if draft.options.resamples else ""
     details += ", and gray bars span the strong and the weak bound."
-    if result.layout.cases.runs > 1:
-        details += (
-            " Crosses repeat the points, with bars from the 16th to the 84th percentile of the "
-            f"{plural(draft.nouns.run)}; these may be too short to see."
-        )
+    runs = plural(draft.nouns.run)
+    if _has_visible_spread(values):
+        details += f" The bars with crosses span the 16th to 84th percentile of the {runs}."
+    elif result.layout.cases.runs > 1:
+        details += f" The 16th and 84th percentiles of the {runs} differed by less than {_VISIBLE}."
     points = partial(_measures_figure, draft, values)
     draft.draw("soft", "Soft performance by class", points, details=details, main=True)
     title = f"The RMSE form against the MAE form, for each {draft.nouns.run}"
@@ -103,6 +109,10 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
         "lower edge have a few large ones."
     )
     draft.draw("soft_errors", title, partial(_errors_figure, draft, values), details=details)
+
+
+def _has_visible_spread(values: _Values) -> bool:
+    return any((row.p84 or 0) - (row.p16 or 0) >= _VISIBLE for row in values.products)
 
 
 def _with_ci(draft: Draft, heading: str) -> str:
@@ -309,7 +319,8 @@ def _measures_figure(draft: Draft, values: _Values) -> pd.DataFrame:
                 for bound in ("strong", "weak"):
                     point[bound] = values.row(overall, name, measure, bound).estimate
                 points.append(point)
-    return pd.DataFrame(points)
+    frame = pd.DataFrame(points)
+    return frame if _has_visible_spread(values) else frame.assign(p16=math.nan, p84=math.nan)
 
 
 def _errors_figure(draft: Draft, values: _Values) -> pd.DataFrame:

@@ -7,7 +7,6 @@ from dataclasses import replace
 from rocstrata.inference.keys import Key
 from rocstrata.phrases import listing, series
 from rocstrata.report.content import Statement
-from rocstrata.report.markup import capital
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.results.rows import ComparisonRow, EstimateRow
 from rocstrata.sections.family import PrintedFamily
@@ -262,9 +261,11 @@ def of_groups(
         # Subgroups have had their test of homogeneity, which says more than a count.
         is_told = family.layout.strata.factor and not family.is_one_sided
         if len(rows) == 1 and not family.pairs.hypothesis.margin:
-            only = f"in the only significant pair of {len(family.tested):,}"
-            scope = f"{scope}, {only}" if scope else capital(only)
-        elif not is_told or len(rows) < len(family.significant):
+            only = verdict(family, rows[0], estimates, scope, topics)
+            lead = f"of {len(family.tested):,} pairs, one differed significantly"
+            yield replace(only, text=f"{lead}: {only.text}")
+            return
+        if not is_told or len(rows) < len(family.significant):
             yield count(family, scope, topics)
     yield from (verdict(family, row, estimates, scope, topics) for row in rows)
 
