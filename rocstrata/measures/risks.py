@@ -61,7 +61,7 @@ NET_BENEFIT = Measure(
     "net_benefit",
     "net benefit",
     _net_benefit,
-    "true positives minus false positives weighted by the odds of the threshold, per case",
+    "(true positives − false positives × the odds of the threshold) divided by the sample size",
     "net benefit",
     ("Vickers and Elkin 2006",),
     needs=("risks", "threshold"),

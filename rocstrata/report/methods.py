@@ -29,7 +29,7 @@ class Place(IntEnum):
     SMALL_SAMPLES = auto()
     SIDES = auto()
     ADJUSTMENT = auto()
-    PLAN = auto()  # a paragraph of its own, which comes first
+    PLAN = auto()  # a paragraph of its own, before the others
     SOFTWARE = auto()
 
 
@@ -63,7 +63,7 @@ def paragraphs(steps_by_analysis: Mapping[str, Sequence[Step]]) -> list[str]:
     """Each step once. `steps_by_analysis` is by heading."""
     first: list[str] = []
     second: list[str] = []
-    plans = []
+    plan: list[str] = []
     for place in Place:
         by_owners: dict[str, list[Step]] = {}
         for step, owners in _with_owners(steps_by_analysis, place).items():
@@ -73,15 +73,16 @@ def paragraphs(steps_by_analysis: Mapping[str, Sequence[Step]]) -> list[str]:
             # The sentences on one analysis's cases follow on from the first.
             named = 1 if place is Place.CASES else len(texts)
             texts[:named] = [f"{owners}{text}" for text in texts[:named]]
-            if place is not Place.PLAN:
-                (first if place < Place.GROUPS else second).extend(map(sentence, texts))
+            if place is Place.PLAN:
+                plan += map(sentence, texts)
+            elif place < Place.GROUPS:
+                first += map(sentence, texts)
             else:
-                plans.append(list(map(sentence, texts)))
-    if len(second) < _FEWEST_SENTENCES:
-        before = plans[-1] if plans and not first else first
-        before += second
-        second = []
-    return [" ".join(texts) for texts in (*plans, first, second) if texts]
+                second += map(sentence, texts)
+    written = [texts for texts in (plan, first, second) if texts]
+    if second and len(second) < _FEWEST_SENTENCES and len(written) > 1:
+        written[-2:] = [written[-2] + second]
+    return [" ".join(texts) for texts in written]
 
 
 def _with_owners(by_analysis: Mapping[str, Sequence[Step]], place: Place) -> dict[Step, str]:

@@ -152,7 +152,7 @@ def _draw_roc(draft: Draft, part: RocCurves, panels: Panels, of: str, *, main: b
     if not all(part.is_tested.get(key) or key.group == layout.strata.unused for key in drawn):
         details += " Groups that were too small to test are not drawn."
     if part.has_cutoffs:
-        details += " Stars mark the observed results at the cut-offs."
+        details += " A star marks the observed result at a cut-off."
     if curves > MOST_CURVES:
         details += f" The first {MOST_CURVES} of {curves:,} curves are shown."
     if len(panels) > MOST_PANELS:

@@ -179,7 +179,7 @@ def describe_measure(draft: Draft, result: MeasureResult) -> None:
     draft.methods += steps_of_measure(draft, measure)
     draft.methods += steps_of_cutoff(draft, result.layout)
     if result.variance and result.variance.lacks_fits:
-        draft.describe(Place.CHECKS, "where no curve could be fitted, the empirical one was used")
+        draft.describe(Place.CURVES, "where no curve could be fitted, the empirical one was used")
 
 
 def steps_of_cutoff(draft: Draft, layout: Layout) -> Iterator[Step]:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 
-from rocstrata.inference.keys import ALL, Key
+from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.phrases import counted
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
@@ -277,6 +277,12 @@ class PrintedFamily:
             place=Place.TESTS if self.pairs.of_conditions else Place.GROUPS,
             within=f"within {self.names.strata}" if "_by_" in self.pairs.kind else "",
         )
+        is_macro = any(row.is_small_sample and row.key.task == MACRO for row in rows)
+        is_biased = self.pairs.measure.name == "average_precision"
+        if is_macro and is_biased and self.draft.options.inference == "auto":
+            part = "class" if self.layout.cases.exclusive else "finding"
+            text = f"for macro {subject}, this was judged by the {part} with the fewest errors"
+            yield Step(Place.SMALL_SAMPLES, text)
         level = f"at a one-sided significance level of {self.style.alpha:g}"
         if self.pairs.hypothesis.margin:
             opening = f"non-inferiority was tested {level}, with a margin of"
@@ -290,9 +296,9 @@ class PrintedFamily:
     def adjustment_steps(self) -> Iterator[Step]:
         if not self.is_adjusted:
             return
-        what = "p-values and intervals" if self.pairs.adjustment == "max-t" else "p-values"
+        what = "p-values and CIs" if self.pairs.adjustment == "max-t" else "p-values (not CIs)"
         opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])}"
-        opening += ", but only"
+        opening += ", only"
         across = f"for pairs of {self.compared}"
         if self.has_standalone:
             across = f"across {self.names.plural}"

@@ -116,8 +116,10 @@ def _by_stratum(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
 
 def _homogeneity(draft: Draft, names: Names, row: TestRow, scope: str) -> Statement:
     verb = "differed" if draft.style.is_significant(row.pvalue) else "did not differ significantly"
+    # The stratum of cases with no reliability is in this test too.
+    among = f"by {names.subject}" if names.layout.strata.factor else "among the tested strata"
     return Statement(
-        f"{the(names.short_quantity)} {verb} by {names.subject}",
+        f"{the(names.short_quantity)} {verb} {among}",
         f"test of homogeneity, {draft.style.p_equals(row.pvalue)}",
         scope,
         names.topics,

@@ -68,17 +68,17 @@ def _follow_up(part: Unobserved, draft: Draft) -> None:
         draft.note("The unit of time is not known. To name it, pass --time-unit, such as years.")
     _describe_end_of_follow_up(draft, has_competing=bool(part.counts["n_competing"]))
     if part.strata > 1:
-        curves = "Kaplan-Meier curves within quintiles of the score"
+        curves = "Kaplan-Meier curves of censoring within quintiles of the score"
         if len(draft.direction.conditions) > 1:
             curves += " (the combination of the models' ranks that best predicted censoring)"
         assumption = "that censoring was independent of risk within each"
     else:
-        curves, assumption = "the Kaplan-Meier curve", "independent censoring"
+        curves, assumption = "the Kaplan-Meier curve of censoring", "independent censoring"
     if draft.when or part.strata > 1:
         draft.describe(
             Place.DESIGN,
             f"censoring was handled by inverse probability weighting (Gerds and Schumacher 2006; "
-            f"Blanche et al. 2013) with {curves}, assuming {assumption}",
+            f"Blanche et al. 2013) with weights from {curves}, assuming {assumption}",
         )
     if part.strata == 1:
         draft.warn(

@@ -118,9 +118,8 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
             cells.style.p: cells.pvalue(row.pvalue),
             "Met": Cell("Yes" if row.passed else "No"),
         }
-    claims = ["non-inferiority" if row.margin else "superiority" for row in part.rows]
     footnote = (
-        f"Differences are {order}. One-sided tests of {distinct(claims)}, at a significance level "
+        f"Differences are {order}. One-sided tests of {_claims(part)}, at a significance level "
         f"of {cells.style.alpha:g}. The last row has the largest of the p-values."
     )
     title = draft.timed(f"Co-primary endpoints for {new} compared with {standard}")
@@ -147,6 +146,10 @@ def _quantity(draft: Draft, row: EndpointRow) -> str:
     )
 
 
+def _claims(part: Endpoints) -> str:
+    return distinct(["non-inferiority" if row.margin else "superiority" for row in part.rows])
+
+
 def _margin(draft: Draft, row: EndpointRow) -> str:
     return draft.style_of(row.layout.measure).margin(row.margin)
 
@@ -154,6 +157,10 @@ def _margin(draft: Draft, row: EndpointRow) -> str:
 def _state_endpoints(draft: Draft, part: Endpoints, new: str, standard: str) -> None:
     pvalue, every = part.verdict.pvalue, "both" if len(part.rows) == 2 else "all"
     p = "" if math.isnan(pvalue) else f"one-sided {draft.style.sided('greater').p_equals(pvalue)}"
+    if p and len(part.rows) > 1:
+        p = f"{'larger' if every == 'both' else 'largest'} {p}"
+    if part.verdict.passed:
+        p = f"{_claims(part)}; {p}"
     endpoints = f"{every} co-primary endpoints" if len(part.rows) > 1 else "the primary endpoint"
     text = f"{new} met {endpoints}"
     if not part.verdict.passed:
