@@ -281,7 +281,7 @@ class PrintedFamily:
         is_biased = self.pairs.measure.name == "average_precision"
         if is_macro and is_biased and self.draft.options.inference == "auto":
             part = "class" if self.layout.cases.exclusive else "finding"
-            text = f"for macro {subject}, this was judged by the {part} with the fewest errors"
+            text = f"macro {subject} used those methods if any one {part} needed them"
             yield Step(Place.SMALL_SAMPLES, text)
         level = f"at a one-sided significance level of {self.style.alpha:g}"
         if self.pairs.hypothesis.margin:

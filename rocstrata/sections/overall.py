@@ -263,7 +263,9 @@ def _draw(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> No
         if any(family.is_adjusted and family.pairs.adjustment != "max-t" for family in families):
             details = f"Bars are unadjusted {draft.ci}s."
         details += " Filled squares mark differences that were significant"
-        details += " after adjustment." if any(f.is_adjusted for f in families) else "."
+        details += (
+            " (for subgroups, after adjustment)." if any(f.is_adjusted for f in families) else "."
+        )
     if not names.of_readers:
         details += f" The numbers of {draft.nouns.units} are in parentheses."
     columns = distinct([draft.names(result.layout).subject for result in factors])

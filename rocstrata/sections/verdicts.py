@@ -51,7 +51,7 @@ def verdict(
     if row.over_sites:
         values = {key: estimates[key].estimate for key in values}
     first, second = _better_first(family, row, values)
-    text = _claim(family, row, values, first, second)
+    text = _claim(family, row, first, second)
 
     parts = []
     if not row.over_sites:
@@ -113,9 +113,7 @@ def _better_first(
     return (row.versus, row.key) if is_second else (row.key, row.versus)
 
 
-def _claim(
-    family: PrintedFamily, row: ComparisonRow, values: Mapping[Key, float], first: Key, second: Key
-) -> str:
+def _claim(family: PrintedFamily, row: ComparisonRow, first: Key, second: Key) -> str:
     a, b, quantity = family.spoken(first), family.spoken(second), family.short_quantity
     is_shown, ideal = family.style.is_significant(row.pvalue_adjusted), family.pairs.measure.ideal
     is_active = _is_active(family)
@@ -138,11 +136,9 @@ def _claim(
     if not is_shown:
         return f"{the(quantity)} did not differ significantly between {a} and {b}"
     if ideal is not None and not family.is_one_sided:
+        # The test is of the difference, and not of the distance from the ideal.
         closer = f"closer to its ideal of {ideal:g}"
-        # The test is of the difference. For values on opposite sides, that is no test of closeness.
-        if (values[first] - ideal) * (values[second] - ideal) < 0:
-            return f"{the(quantity)} was {comparative} for {a} than for {b}, and {closer}"
-        return f"{the(quantity)} was {closer} for {a} than for {b}"
+        return f"{the(quantity)} was {comparative} for {a} than for {b}, and {closer}"
     if is_active:
         return f"{a} had a {comparative} {quantity} than {b}"
     return f"{the(quantity)} was {comparative} for {a} than for {b}"

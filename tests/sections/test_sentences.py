@@ -71,7 +71,7 @@ def test_a_measure_with_an_ideal_value_is_closer_to_it(rng):
     table = {"truth": rng.random(4000) < expit(logits), "bold": expit(2 * logits)}
     table |= {"bolder": expit(4 * logits), "shy": expit(logits / 2)}
     same_side = compare(table, score=["bolder", "bold"], measure="calibration_slope").findings[0]
-    assert "slope was closer to its ideal of 1 for bold than for bolder" in same_side
+    assert "higher for bold than for bolder, and closer to its ideal of 1" in same_side
     # The test is of the difference, so it cannot tell which of two sides is the closer.
     opposite = compare(table, score=["shy", "bold"], measure="calibration_slope").findings[0]
     assert "was lower for bold than for shy, and closer" in opposite
