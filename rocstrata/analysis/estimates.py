@@ -12,7 +12,7 @@ from rocstrata.inference.distributions import Significance
 from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.keys import MICRO, Key
 from rocstrata.inference.method import Method
-from rocstrata.io.shapes.model import Cases
+from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import takes_classes
 from rocstrata.measures.selective import is_reversed
@@ -37,12 +37,14 @@ class Limits(NamedTuple):
 
 def summarize_cases(cases: Cases) -> CaseSummary:
     cohort = cases.cohort
-    first_readings = {reading.condition: reading for reading in reversed(cases.readings)}
+    first_readings: dict[str, Reading] = {}
+    for reading in cases.readings:
+        first_readings.setdefault(reading.condition, reading)
     sizes = {name: cohort.total(~np.isnan(r.score)) for name, r in first_readings.items()}
     nearly_empty = []
     if max(sizes.values()) >= FEWEST_CASES:
-        nearly_empty = [name for name, size in sizes.items() if size < _NEARLY_EMPTY]
-    blanks = {name: cases.total - n for name, n in reversed(sizes.items()) if n < cases.total}
+        nearly_empty = [name for name, size in reversed(sizes.items()) if size < _NEARLY_EMPTY]
+    blanks = {name: cases.total - n for name, n in sizes.items() if n < cases.total}
     is_known = not cases.outcomes[0].is_weighted
     is_crisp = is_known and cases.truth.dtype == bool and cases.outcome == "binary"
     return CaseSummary(
@@ -58,9 +60,7 @@ def summarize_cases(cases: Cases) -> CaseSummary:
         of_lesions=bool(cases.measure),
         has_blanks=any(np.isnan(reading.score).any() for reading in cases.readings),
         blanks=blanks if len(cases.readings) == len(sizes) else {},
-        low_is_positive=[name for name, reading in first_readings.items() if reading.sign < 0][
-            ::-1
-        ],
+        low_is_positive=[name for name, reading in first_readings.items() if reading.sign < 0],
         outcome=cases.outcome,
         classes=len(cases.classes),
         horizon=cases.horizon,

@@ -24,10 +24,11 @@ _ADJUSTED_BY = {
     "max-t": ("the single-step max-t method", " (Hothorn et al. 2008)"),
     "fdr_bh": ("the Benjamini-Hochberg method", " (Benjamini and Hochberg 1995)"),
 }
-_SOFT_FORMS = {
-    **{name: f"{name.upper()}-form" for name in ("mae", "mse", "rmse")},
-    **{name: name for name in ("strong", "weak")},
-}
+_ERROR_FORMS = {"mae": "MAE-form", "mse": "MSE-form", "rmse": "RMSE-form"}
+
+
+def name_of_operator(operator: str) -> str:
+    return _ERROR_FORMS.get(operator, operator)
 
 
 @dataclass(frozen=True, eq=False)
@@ -120,7 +121,8 @@ class PrintedFamily:
     @property
     def short_quantity(self) -> str:
         if self.rows and (soft_class := self.rows[0].key.soft_class):
-            kind = _SOFT_FORMS.get(str(self.rows[0].key.operator), "soft")
+            operator = self.rows[0].key.operator or "product"
+            kind = "soft" if operator == "product" else name_of_operator(operator)
             return f"{kind} {self.measure} for {self.draft.options.labels(soft_class)}"
         quantity = self.names.short_quantity
         return f"mean {quantity}" if self.names.of_readers else quantity
@@ -297,8 +299,7 @@ class PrintedFamily:
         if not self.is_adjusted:
             return
         what = "p-values and CIs" if self.pairs.adjustment == "max-t" else "p-values (not CIs)"
-        opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])}"
-        opening += ", only"
+        opening = f"{what} were adjusted with {''.join(_ADJUSTED_BY[self.pairs.adjustment])}, only"
         across = f"for pairs of {self.compared}"
         if self.has_standalone:
             across = f"across {self.names.plural}"

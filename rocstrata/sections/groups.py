@@ -161,8 +161,8 @@ def _state_endpoints(draft: Draft, part: Endpoints, new: str, standard: str) -> 
         p = f"{'larger' if every == 'both' else 'largest'} {p}"
     if part.verdict.passed:
         p = f"{_claims(part)}; {p}"
-    endpoints = f"{every} co-primary endpoints" if len(part.rows) > 1 else "the primary endpoint"
-    text = f"{new} met {endpoints}"
+    endpoints = "co-primary endpoints" if len(part.rows) > 1 else "primary endpoint"
+    text = f"{new} met {every if len(part.rows) > 1 else 'the'} {endpoints}"
     if not part.verdict.passed:
         failed = [
             f"{'non-inferiority' if row.margin else 'superiority'} in {_quantity(draft, row)}"
@@ -170,6 +170,5 @@ def _state_endpoints(draft: Draft, part: Endpoints, new: str, standard: str) -> 
             if not row.passed
         ]
         were = "were" if len(failed) > 1 else "was"
-        endpoints = endpoints.replace(every, "the")
-        text = f"{new} did not meet {endpoints}, because {series(failed)} {were} not shown"
+        text = f"{new} did not meet the {endpoints}, because {series(failed)} {were} not shown"
     draft.state(Statement(text, p, f"Compared with {standard}", ["endpoints"]), leads=True)

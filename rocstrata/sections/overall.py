@@ -204,14 +204,18 @@ def _pair(names: Names, row: TestRow) -> str:
     return f"{names.spoken(row.key)} and {names.spoken(row.versus)}"
 
 
+def _spans_pairs(result: MeasureResult, interaction: TestRow) -> bool:
+    return interaction.versus is None and len(result.layout.overall) > 2
+
+
 def _state_interaction(draft: Draft, result: MeasureResult, row: TestRow) -> None:
     names = draft.names(result.layout)
     word = "ratio of" if any(pairs.is_ratio for pairs in result.families) else "difference in"
-    if row.versus is None and len(result.layout.overall) > 2:
-        word = word.replace(" ", "s ")
+    pronoun = "it"
+    if _spans_pairs(result, row):
+        word, pronoun = word.replace(" ", "s "), "they"
     verb = "varied" if draft.style.is_significant(row.pvalue) else "did not vary significantly"
     subject = f"the {word} {names.short_quantity} between {_pair(names, row)}"
-    pronoun = "they" if "s " in word else "it"
     again = (
         f"{pronoun} also varied" if verb == "varied" else f"nor did {pronoun} vary significantly"
     )
@@ -293,8 +297,7 @@ def _figure(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> 
         names, tests = draft.names(result.layout), _interactions_of(part, result)
         heading = names.heading
         if len(tests) == 1:
-            spans_panels = len(result.layout.overall) > 2 and tests[0].versus is None
-            of_all = f"all {names.plural}: " if spans_panels else ""
+            of_all = f"all {names.plural}: " if _spans_pairs(result, tests[0]) else ""
             heading += f" ({of_all}interaction {draft.style.p_equals(tests[0].pvalue)})"
         for key, point in sorted(_points(draft, result), key=lambda item: item[0].group != ALL):
             name, row = names.stratum(key), result.estimates.get(key)

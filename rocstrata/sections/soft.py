@@ -20,14 +20,13 @@ from rocstrata.sections import verdicts
 from rocstrata.sections.comparisons import draw_pairs, show_pairs
 from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.estimate_table import EstimateTable
-from rocstrata.sections.family import PrintedFamily
+from rocstrata.sections.family import PrintedFamily, name_of_operator
 from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
 
-_ERROR_FORMS = {"mae": "MAE-form", "mse": "MSE-form", "rmse": "RMSE-form"}
 PREDICTIVE_VALUES = "PPV, NPV: positive and negative predictive value"
 _MOST_NAMED = 3
 _VISIBLE = 0.01  # a shorter bar is hidden by its marker
@@ -43,11 +42,11 @@ class _Values:
         self._rows = result.estimates
         self.classes = list(dict.fromkeys(str(key.soft_class) for key in result.estimates))
         self.measures = draft.included.measures
-        self.products = [
-            row
+        self.has_visible_spread = any(
+            (row.p84 or 0) - (row.p16 or 0) >= _VISIBLE
             for key, row in result.estimates.items()
             if key.group == ALL and key.operator == "product"
-        ]
+        )
         self.main_measures = _main_measures(draft)
 
     def row(
@@ -66,7 +65,7 @@ def _main_measures(draft: Draft) -> "list[Measure]":
 
 
 def _operator(draft: Draft) -> str:
-    return _ERROR_FORMS.get(draft.options.operator, draft.options.operator)
+    return name_of_operator(draft.options.operator)
 
 
 def add_estimates(result: MeasureResult, draft: Draft) -> None:
@@ -97,7 +96,7 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     details += f" with their {draft.ci}s" if draft.options.resamples else ""
     details += ", and gray bars span the strong and the weak bound."
     runs = plural(draft.nouns.run)
-    if _has_visible_spread(values):
+    if values.has_visible_spread:
         details += f" The bars with crosses span the 16th to 84th percentile of the {runs}."
     elif result.layout.cases.runs > 1:
         details += f" The 16th and 84th percentiles of the {runs} differed by less than {_VISIBLE}."
@@ -109,10 +108,6 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
         "lower edge have a few large ones."
     )
     draft.draw("soft_errors", title, partial(_errors_figure, draft, values), details=details)
-
-
-def _has_visible_spread(values: _Values) -> bool:
-    return any((row.p84 or 0) - (row.p16 or 0) >= _VISIBLE for row in values.products)
 
 
 def _with_ci(draft: Draft, heading: str) -> str:
@@ -320,7 +315,7 @@ def _measures_figure(draft: Draft, values: _Values) -> pd.DataFrame:
                     point[bound] = values.row(overall, name, measure, bound).estimate
                 points.append(point)
     frame = pd.DataFrame(points)
-    return frame if _has_visible_spread(values) else frame.assign(p16=math.nan, p84=math.nan)
+    return frame if values.has_visible_spread else frame.assign(p16=math.nan, p84=math.nan)
 
 
 def _errors_figure(draft: Draft, values: _Values) -> pd.DataFrame:
