@@ -1,3 +1,4 @@
+from .api.added_value import added_value as added_value
 from .api.arrays import compare_auc as compare_auc
 from .api.arrays import compare_scores as compare_scores
 from .api.arrays import estimate as estimate

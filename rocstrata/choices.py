@@ -15,7 +15,16 @@ class DaskClient(Protocol):
 # A number of processes, an executor, a Dask client, or a function like map.
 Workers = int | Executor | DaskClient | Callable[..., Iterable[Any]]
 Command = Literal[
-    "compare", "fit", "readers", "soft", "study", "monitor", "size", "ci", "reliability"
+    "compare",
+    "fit",
+    "readers",
+    "added-value",
+    "soft",
+    "study",
+    "monitor",
+    "size",
+    "ci",
+    "reliability",
 ]
 Model = Literal["binormal", "proper", "contaminated", "empirical"]
 Inference = Literal["auto", "classical", "small-sample"]
@@ -40,6 +49,7 @@ Average = Literal["macro", "micro"]
 Alternative = Literal["two-sided", "greater", "less"]
 Pairing = Literal["joint", "separate", "shared"]
 Censoring = Literal["marginal", "stratified"]
+Indeterminate = Literal["exclude", "positive", "negative"]
 Adjustment = Literal["holm", "bonferroni", "fdr_bh", "max-t", "none"]
 Shared = Literal["negatives", "positives"]
 IntervalMethod = Literal["wilson", "wilson_cc", "clopper_pearson", "jeffreys", "agresti_coull"]

@@ -11,7 +11,16 @@ from concurrent.futures import ProcessPoolExecutor
 # Set before NumPy loads: each worker process has a core to itself.
 os.environ.update(OMP_NUM_THREADS="1", OPENBLAS_NUM_THREADS="1")
 
-from validation import agreement, definitions, outcomes, peers, published, small_tables, submissions
+from validation import (
+    agreement,
+    clinical,
+    definitions,
+    outcomes,
+    peers,
+    published,
+    small_tables,
+    submissions,
+)
 from validation.calibration import SECTIONS, TOPICS
 from validation.calibration.known import reason_for
 from validation.monte_carlo import ALLOWANCE, Target, simulate, usual_target
@@ -191,7 +200,7 @@ def assemble(texts):
 
 def results(pool, wanted, options, failures):
     if wanted(OTHERS) and agreement.FOLDER.is_dir():
-        checks = agreement.CHECKS + outcomes.CHECKS + submissions.CHECKS
+        checks = agreement.CHECKS + outcomes.CHECKS + submissions.CHECKS + clinical.CHECKS
         yield OTHERS, page([agreement.ORIGIN, agreement_table(checks, failures)])
     elif wanted(OTHERS):
         print(agreement.MISSING, file=sys.stderr)

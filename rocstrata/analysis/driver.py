@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any
 
+from rocstrata.analysis.added_value.design import AddedValueDesign
 from rocstrata.analysis.cases.blanks import failed_check_of_blanks
 from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.design import Design, Estimates
@@ -19,6 +20,7 @@ from rocstrata.results.estimates import MeasureResult
 
 # The first that suits the cases is used.
 DESIGNS: Sequence[type[Design[Any]]] = (
+    AddedValueDesign,
     SoftDesign,
     AgreementDesign,
     ReaderDesign,

@@ -101,6 +101,8 @@ def _default_measures(options: Options, cases: Cases) -> list[str]:
             names = [SENSITIVITY.name, SPECIFICITY.name]
         elif options.by:
             names += [SENSITIVITY.name, SPECIFICITY.name]
+    elif options.sites and options.threshold and cases.outcome == "binary" and not cases.tasks:
+        names += [SENSITIVITY.name, SPECIFICITY.name]
     # A confidence that was not asked for was found beside a predicted class.
     if any(reading.confidences for reading in cases.readings):
         names.append(FAILURE_AUC.name)

@@ -3,14 +3,17 @@
 import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 
 from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.cases.estimates import CaseEstimates
+from rocstrata.analysis.cutoffs import are_calls
 from rocstrata.analysis.design import Estimates, adjust_family, hypothesis_of
+from rocstrata.analysis.meta_analysis import RATES, StudyGroups, are_compared_within, meta_analysis
 from rocstrata.choices import Inference
+from rocstrata.errors import InputError
 from rocstrata.inference.distributions import pvalue_of
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.families import Family, between_conditions
@@ -28,9 +31,11 @@ from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.losses import IF_CALIBRATED
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
+from rocstrata.phrases import listing
 from rocstrata.results import Part
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Strata
+from rocstrata.results.meta_analysis import MetaAnalysis
 from rocstrata.results.rows import ComparisonRow, Effect, EstimateRow, OverSites
 
 _ROUNDING = 1e-12
@@ -38,14 +43,71 @@ _NO_EFFECT = Effect(math.nan, math.nan, math.nan)
 
 
 class SiteDesign(CaseDesign):
+    _study_groups: StudyGroups
+
     @staticmethod
     def suits(cases: Cases, options: Options) -> bool:
         return bool(options.sites)
 
+    @classmethod
+    def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
+        """Groups of whole studies are compared over the studies, and not by their summed tables."""
+        groups = _groups_of_studies(cases) if are_calls(cases) and not options.measure else {}
+        factors = {name: names for name, names in cases.factors.items() if name not in groups}
+        designs = super().set_up(replace(cases, factors=factors), options, tuning)
+        for design in designs:
+            design._study_groups = groups  # noqa: SLF001
+        return designs
+
+    @property
+    def _pools_rates_together(self) -> bool:
+        """With --measure, each measure is pooled alone."""
+        return not self.options.measure and {m.name for m, _ in self.measures} >= set(RATES)
+
     def further_analyses(self, estimates: CaseEstimates) -> Iterator[Part]:
         yield from super().further_analyses(estimates)
-        if estimates.layout.strata.are_sites:
+        layout = estimates.layout
+        # The area of a yes/no test is only the mean of its two rates.
+        is_of_rates = layout.measure.name in RATES or (layout.measure.is_area and layout.are_yes_no)
+        if layout.strata.are_sites and not (is_of_rates and self._pools_rates_together):
             yield SiteEstimates(estimates).result
+
+    def final_analyses(self, estimates: Sequence[CaseEstimates]) -> Iterator[Part]:
+        if self._pools_rates_together:
+            by_site = [item for item in estimates if item.layout.strata.are_sites]
+            rates = ([item for item in by_site if item.measure.name == name] for name in RATES)
+            for sensitivity, specificity in zip(*rates, strict=True):
+                yield from self._pooled_rates(sensitivity, specificity)
+        yield from super().final_analyses(estimates)
+
+    def _pooled_rates(self, *rates: CaseEstimates) -> Iterator[Part]:
+        together = meta_analysis(rates[0], rates[1], self._study_groups)
+        if together:
+            yield together
+        elif self._study_groups:
+            raise InputError(
+                f"The bivariate model has no fit here, so it cannot compare the groups of "
+                f"{listing(self._study_groups)}. It needs 4 studies of independent cases, with "
+                "some errors in each class. Analyze each group with --where."
+            )
+        for rate in rates:
+            yield (_BivariateRate(rate, together) if together else SiteEstimates(rate)).result
+
+
+def _groups_of_studies(cases: Cases) -> StudyGroups:
+    """The columns of --by that have one value in each site, with the value of each."""
+    (sites,) = cases.columns["sites"]
+    groups = {}
+    for factor, names in cases.factors.items():
+        codes = [
+            np.array([reading.groups[factor], reading.groups[sites]])[:, reading.is_scored]
+            for reading in cases.readings
+        ]
+        pairs = np.unique(np.hstack(codes), axis=1)
+        pairs = pairs[:, (pairs >= 0).all(axis=0)]
+        if factor != sites and len(set(pairs[1])) == pairs.shape[1]:
+            groups[factor] = {cases.factors[sites][site]: names[code] for code, site in pairs.T}
+    return groups
 
 
 class _Site(NamedTuple):
@@ -206,6 +268,36 @@ class SiteEstimates(Estimates):
         if len(sites) < FEWEST_SITES:
             return f"fewer than {FEWEST_SITES} sites have an estimate"
         return ""
+
+
+class _BivariateRate(SiteEstimates):
+    """Sensitivity or specificity, with the means that the bivariate model gave."""
+
+    def __init__(self, within: CaseEstimates, together: MetaAnalysis) -> None:
+        super().__init__(within)
+        self._summaries = together.summaries
+
+    def rows(self) -> Iterator[EstimateRow]:
+        name = self.layout.measure.name
+        for key, summary in zip(self.layout.overall, self._summaries, strict=True):
+            (value, low, high), (tau2, new_site) = summary.rows[name].interval, summary.rates[name]
+            over_sites = OverSites(
+                "logit",
+                by_site={study.name: getattr(study, name) for study in summary.studies},
+                left_out={},
+                perfect=(),
+                is_bivariate=True,
+                tau2=tau2,
+                prediction_low=new_site.low,
+                prediction_high=new_site.high,
+            )
+            row = EstimateRow(
+                key=key, estimate=value, ci_low=low, ci_high=high, over_sites=over_sites
+            )
+            yield self._within.at_cutoff(row)
+
+    def families(self) -> list[Family]:
+        return super().families() if are_compared_within(self._summaries) else []
 
 
 def _link_of_estimates(estimate: CoreEstimate) -> Link:

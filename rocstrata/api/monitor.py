@@ -32,6 +32,7 @@ def monitor(
     encoding: str | None = None,
     missing: Texts = None,
     where: Pairs = None,
+    exclude: Texts = None,
     ignore: Texts = None,
 ) -> "Report":
     """Compare each period's reliabilities with a baseline's, as Habas et al. [1]_ propose.

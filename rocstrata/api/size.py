@@ -22,6 +22,7 @@ def sample_size(
     lower_is_positive: bool = Options.lower_is_positive,
     lower_for: Texts = None,
     order: Texts = None,
+    indeterminate: choices.Indeterminate = Options.indeterminate,
     count: str | None = None,
     case: str | None = None,
     cluster: str | None = None,
@@ -41,6 +42,9 @@ def sample_size(
     sensitivity: float | None = None,
     specificity: float | None = None,
     width: float | None = None,
+    oe_width: float | None = None,
+    slope_width: float | None = None,
+    linear_predictor: Figures = None,
     proportions: Figures = None,
     discordant: float | None = None,
     auc: Figures = None,
@@ -61,6 +65,7 @@ def sample_size(
     encoding: str | None = None,
     missing: Texts = None,
     where: Pairs = None,
+    exclude: Texts = None,
     ignore: Texts = None,
     join: choices.Join | None = None,
 ) -> "Report":
@@ -69,7 +74,8 @@ def sample_size(
     Assumed values are planned by `plan_width`, `plan_proportions`, `plan_auc` and
     `plan_auc_difference`. With a pilot, its variances shrink as pilot cases / cases; for readers,
     the power is that of a noncentral F [1]_. With ``margin`` the test is one of non-inferiority,
-    and with ``co_primary`` the power is the chance that every measure of a pilot passes.
+    and with ``co_primary`` the power is the chance that every measure of a pilot passes. One
+    ``auc`` with ``width``, ``oe_width`` or ``slope_width`` plans an external validation [2]_.
 
     Parameters
     ----------
@@ -84,6 +90,7 @@ def sample_size(
     References
     ----------
     .. [1] Hillis, Obuchowski and Berbaum (2011), Academic Radiology 18, 129-142.
+    .. [2] Riley, Debray, Collins et al. (2021), Statistics in Medicine 40, 4230-4251.
 
     Examples
     --------

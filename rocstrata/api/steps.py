@@ -3,11 +3,13 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
+from rocstrata.analysis.baseline import baseline_of
 from rocstrata.analysis.driver import analyze
 from rocstrata.analysis.flow import flow_of
 from rocstrata.io.columns.roles import roles_for
 from rocstrata.io.formats.files import Source, open_sheets
 from rocstrata.io.formats.patterns import files_of
+from rocstrata.io.schema.frequencies import with_studies_as_sites
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.memberships import is_soft, load_memberships
 from rocstrata.io.shapes.model import Cases
@@ -17,8 +19,10 @@ from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.report.report import Report
 from rocstrata.results import Results
+from rocstrata.results.added_value import AddedValue
 from rocstrata.results.curves import RocCurves
 from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.meta_analysis import MetaAnalysis
 from rocstrata.sections.compose import compose
 from rocstrata.sections.draft import Input, Read
 
@@ -28,6 +32,8 @@ _TITLES = {"readers": "Reader study", "soft": "Performance with soft labels"}
 def run(source: Source | Sequence[Source], options: Options) -> Report:
     """For `compare`, `readers` and `soft`. The table's shape decides which design it gets."""
     sheets, tuning = open_sheets(source, options), None
+    if options.command == "compare":
+        options = with_studies_as_sites(sheets, options)
     if _has_soft_labels(sheets, options):
         cases = load_memberships(sheets, options)
     elif options.choose_on:
@@ -54,6 +60,10 @@ def _has_soft_labels(sheets: Sequence[Sheet], options: Options) -> bool:
 
 
 def _title(results: Results) -> str:
+    if results.of_kind(AddedValue):
+        return "Added value"
+    if results.of_kind(MetaAnalysis) and results.of_kind(MetaAnalysis)[0].layout.are_yes_no:
+        return "Meta-analysis of diagnostic accuracy"
     if not results.of_kind(MeasureResult):
         return "Agreement between readers"
     layout = results.of_kind(MeasureResult)[0].layout
@@ -62,9 +72,11 @@ def _title(results: Results) -> str:
 
 
 def report_on(title: str, results: Results, sheets: Sequence[Sheet], cases: Cases) -> Report:
-    """With what became of the rows that were read, where the cases keep count of that."""
+    """With the flow of the cases, where they keep count of that, and with their baseline table."""
     if cases.steps:
-        results = results.adding(flow_of(cases, results.options))
+        results = results.adding(flow_of(cases, results))
+    if results.options.describe:
+        results = results.adding(baseline_of(cases, results.options))
     read = read_from(sheets, cases.notes)
     return compose(title, results, read._replace(ratings=cases.words))
 

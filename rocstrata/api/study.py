@@ -72,6 +72,7 @@ def study(
     encoding: str | None = None,
     missing: Texts = None,
     where: Pairs = None,
+    exclude: Texts = None,
 ) -> "Report":
     """Train models on a table of features, and report on their cross-validated predictions.
 

@@ -39,7 +39,7 @@ CsvOut = Annotated[str | None, typer.Option(metavar="PATH", help="Write this .cs
 def app_for(first: list[str]) -> typer.Typer:
     """The app with only the command that is asked for; building all of them takes a while."""
     for command in app.registered_commands:
-        if command.callback and command.callback.__name__ in first:
+        if command.callback and command.callback.__name__.replace("_", "-") in first:
             narrowed = copy(app)
             narrowed.registered_commands = [command]
             return narrowed
@@ -166,6 +166,13 @@ def readers(files: Files, **given: Any) -> None:
 
 
 @app.command(cls=StrictCommand)
+@with_options(rocstrata.added_value)
+def added_value(file: File, **given: Any) -> None:
+    """Test whether markers add to a logistic model of other predictors."""
+    deliver(partial(rocstrata.added_value, file, progress=True), [file], given)
+
+
+@app.command(cls=StrictCommand)
 @with_options(rocstrata.sample_size)
 def size(
     pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
@@ -229,8 +236,8 @@ def example(
         typer.Argument(
             help=(
                 "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis, prognosis, sites, digits or monitor; or an analysis file: "
-                "diagnosis.toml, prognosis.toml, readers.toml or findings.toml."
+                "diagnosis, prognosis, triage, sites, studies, digits or monitor; or an analysis "
+                "file: diagnosis.toml, prognosis.toml, readers.toml or findings.toml."
             )
         ),
     ] = "strata",

@@ -9,6 +9,7 @@ from rocstrata.errors import InputError
 from rocstrata.phrases import listing
 
 USUAL = "What most runs need"
+_LISTS = ("--base", "--marker")
 
 
 def without_types(parameters: list[Any]) -> list[Any]:
@@ -44,6 +45,7 @@ class StrictCommand(TyperCommand):
     def parse_args(self, ctx: Any, args: list[str]) -> list[str]:
         """Refuse an option that takes one value and was given several."""
         self.is_brief = "--help" not in args
+        args = _with_lists_repeated(args)
         probe = copy(self)
         probe.params = [copy(parameter) for parameter in self.params]
         singles = [
@@ -60,3 +62,15 @@ class StrictCommand(TyperCommand):
                     "once, or run the command once for each."
                 )
         return super().parse_args(ctx, args)
+
+
+def _with_lists_repeated(args: list[str]) -> list[str]:
+    """After the file, `--base age sex` is short for `--base age --base sex`."""
+    if not args or (args[0].startswith("-") and args[0] != "-"):
+        return args
+    repeated: list[str] = []
+    for word in args:
+        if not word.startswith("-") and len(repeated) > 1 and repeated[-2] in _LISTS:
+            repeated.append(repeated[-2])
+        repeated.append(word)
+    return repeated

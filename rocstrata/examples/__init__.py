@@ -31,6 +31,8 @@ CREDITS = {
     "diagnosis": "Simulated risks from two models, with each patient's split, age and site.",
     "prognosis": "Simulated follow-up of 800 patients, with two models' risks by 2 and 5 years.",
     "sites": "Simulated risks from two models at eight hospitals, with each patient's sex.",
+    "triage": "Simulated patients with chest pain: two tests, a marker, and reasons for exclusion.",
+    "studies": "The 2 × 2 tables of 16 simulated studies of one test.",
     "monitor": "Simulated reliabilities over eight months, with a shift in the last two.",
 }
 # Each reads the table of its own name, from its own folder.
@@ -51,7 +53,7 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
         ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
         breast-cancer data [1]_, and ``digits`` from images of handwritten digits [2]_.
         ``spectra``, ``soft``, ``readers``, ``screening``, ``findings``, ``diagnosis``,
-        ``prognosis``, ``sites`` and ``monitor`` are simulated.
+        ``prognosis``, ``sites``, ``triage``, ``studies`` and ``monitor`` are simulated.
 
     Returns
     -------

@@ -1,4 +1,4 @@
-"""The rows that --where and --choose-on select, as in `site!=West` or `age>=65`."""
+"""The rows that --where and --choose-on select, as in `age>=65`, and those of --exclude."""
 
 import operator
 import re
@@ -22,6 +22,8 @@ from rocstrata.phrases import counted, listing
 _SIGN = re.compile(r"!=|<=|>=|=|<|>")
 _OTHER_SIGNS = "!<>=~^*$%+-/:|&?¬≠≤≥"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
+_NO_REASON = names.MISSING | {"0", "no", "n", "false", "included"}
+_YES = ("1", "yes", "y", "true", "x")
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -65,6 +67,27 @@ def filtered(sheet: Sheet, texts: Collection[str]) -> Sheet:
     if undecided.any():
         text += f" A blank left out {counted(int(undecided.sum()), 'row')}."
     return sheet.subset(rows, "where").with_notes(Note.account(text))
+
+
+def without_excluded(sheet: Sheet, name: str) -> Sheet:
+    """The rows that have no reason in this column. In one of yes and no, its name is the reason."""
+    column = sheet.find(name, "--exclude")
+    labels = sheet.labels(column).merged()
+    reasons = []
+    for label, plain in zip(labels.names, labels.plain, strict=True):
+        if plain in _NO_REASON:
+            reasons.append("")
+        else:
+            reasons.append(column if plain in _YES else label)
+    kept = labels.by_row([not reason for reason in reasons], True)
+    if not kept.any():
+        raise InputError(
+            f"Every row has a reason in '{column}' ({listing(labels.names, most=4)}), so --exclude "
+            "leaves none. Leave that cell blank for the cases that stay, or pick them with --where."
+        )
+    text = f"Excluded {counted(int((~kept).sum()), 'row')} of {sheet.name} by '{column}'."
+    by_row = [reasons[code] for code in labels.codes[~kept]]
+    return sheet.subset(kept, "exclude", by_row).with_notes(Note.account(text))
 
 
 def matching(sheet: Sheet, texts: Collection[str], flag: str) -> tuple[Bools, Bools]:

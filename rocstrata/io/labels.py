@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Floats, Ints, at_or_above
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.phrases import suggestion
@@ -136,6 +136,14 @@ def range_names(edges: Sequence[str]) -> list[str]:
     """The names of the groups into which these edges cut numbers."""
     between = [f"{low}-{high}" for low, high in pairwise(edges)]
     return [f"below {edges[0]}", *between, f"{edges[-1]} and above"]
+
+
+def cut_at(edges: Sequence[float], values: Floats) -> Labels:
+    """The range of each value. An edge belongs to the range above it."""
+    edges = sorted(set(edges))
+    codes = np.sum([at_or_above(values, edge) for edge in edges], axis=0)
+    names = range_names([f"{edge:.12g}" for edge in edges])
+    return Labels(np.where(np.isnan(values), -1, codes), names)
 
 
 def numbered_grades(labels: Iterable[str]) -> list[re.Match[str]]:

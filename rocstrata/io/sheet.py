@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
-from typing import Any, NoReturn, Self
+from typing import Any, NamedTuple, NoReturn, Self
 
 import numpy as np
 import pandas as pd
@@ -23,6 +23,15 @@ from rocstrata.questions import Question
 # It ends the name of a later column of the same name. Names are stripped, so no other ends in it.
 COPY_MARK = "\n"
 _OR_MISSING = "Correct it; or if it stands for a blank, name it with --missing."
+
+
+class LeftOut(NamedTuple):
+    """The rows that an option took from a table."""
+
+    option: str
+    frame: pd.DataFrame  # as it was before
+    rows: Bools
+    reasons: Sequence[str]  # one for each of those rows, if the user gave any
 
 
 @dataclass(frozen=True, eq=False)
@@ -44,7 +53,7 @@ class Sheet:
     aligned: bool = False  # one of a dict of tables, whose index pairs their rows
     measure: str | None = None
     of_arrays: frozenset[str] = frozenset()  # the columns that an n × k array was split into
-    left_out: dict[str, int] = field(default_factory=dict)  # the rows that options took, by option
+    left_out: tuple[LeftOut, ...] = ()
     # By column, the rows that said they were indeterminate, and are now blank.
     indeterminate: dict[str, Bools] = field(default_factory=dict)
     repeated: frozenset[str] = frozenset()  # the names that head several columns, which differ
@@ -108,13 +117,13 @@ class Sheet:
             shown += ", ..."
         return f"{self.row_word}s {shown}" if len(lines) > 1 else f"{self.row_word} {shown}"
 
-    def exclusions(self, rows: Bools, lacking: str, *, names_file: bool = False) -> list[Note]:
-        """The note that these rows were left out, if there are any."""
+    def exclusions(self, rows: Bools, lack: str, *, names_file: bool = False) -> list[Note]:
+        """The note that these rows were left out, if there are any. `lack` is as 'no truth'."""
         if not rows.any():
             return []
         places = f"{self.name}, {self.places(rows)}" if names_file else self.places(rows)
         left_out = counted(int(rows.sum()), "row")
-        return [Note.exclusion(f"{left_out} with no {lacking}", places)]
+        return [Note.exclusion(f"{left_out} with {lack}", places)]
 
     def refuse(self, rows: Bools, column: str, problem: str) -> NoReturn:
         """Stop at the first of these rows, quoting its value."""
@@ -236,11 +245,11 @@ class Sheet:
     def with_questions(self, *questions: Question) -> Self:
         return replace(self, questions=(*self.questions, *questions))
 
-    def subset(self, rows: Bools, option: str = "") -> Self:
+    def subset(self, rows: Bools, option: str = "", reasons: Sequence[str] = ()) -> Self:
         """The other rows are counted if an `option` leaves them out; else they were no data."""
-        left_out = dict(self.left_out)
+        left_out = self.left_out
         if option and not rows.all():
-            left_out[option] = int((~rows).sum())
+            left_out += (LeftOut(option, self.frame, ~rows, reasons),)
         typed = None if self.typed is None else self.typed[rows]
         return replace(self, frame=self.frame[rows], typed=typed, left_out=left_out)
 

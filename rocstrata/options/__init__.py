@@ -5,7 +5,7 @@ from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass, field
 from functools import cached_property, partial
-from math import inf
+from math import inf, isfinite
 from typing import Any, Self
 
 from rocstrata import choices
@@ -21,6 +21,7 @@ FUNCTIONS: dict[choices.Command, str] = {
     "compare": "compare",
     "fit": "fit_curves",
     "readers": "reader_study",
+    "added-value": "added_value",
     "soft": "soft_summary",
     "study": "study",
     "monitor": "monitor",
@@ -33,6 +34,7 @@ _WIDEST_MARGIN = 0.999
 
 _planning = partial(option, "Planning")
 _study = partial(option, "Study")
+_predictors = partial(option, "Predictors")
 _monitoring = partial(option, "Monitoring")
 _neighbors = partial(option, "Neighbors")
 _proportions = partial(option, "Proportions")
@@ -94,6 +96,9 @@ class Options:
     )
     order: str | None = _columns(
         None, "Ratings in words, or grades, from lowest to highest.", "A,B,C", joined=True
+    )
+    indeterminate: choices.Indeterminate = _columns(
+        "exclude", "How results such as 'inconclusive' count. A blank is a test that was not done."
     )
     time: str | None = _column("The follow-up time; the truth is then the status at that time.")
     horizon: Numbers = _columns((), "The time by which an event counts. Repeatable.", "T")
@@ -237,6 +242,9 @@ class Options:
         "The decision curve's risks; by default, up to where no model has a benefit.",
         "LOW,HIGH",
     )
+    risk_groups: Numbers = _measures(
+        (), "Cut each score at these edges, and give each group's observed risk.", "EDGES"
+    )
     at_fpf: Numbers = _measures(
         (), "Report and compare TPF at these false-positive fractions.", "FPF"
     )
@@ -293,7 +301,7 @@ class Options:
         None, "Add the usual measures, after giving each sample one class.", "max|THRESHOLD"
     )
     resamples: int = _soft(
-        2000, "Bootstrap resamples for the intervals; 0 for none.", within=(0, inf)
+        2000, "Bootstrap resamples; for soft labels, 0 leaves out the intervals.", within=(0, inf)
     )
 
     fixed: choices.Fixed | None = _readers(None, "Treat the readers, or the cases, as fixed.")
@@ -340,6 +348,21 @@ class Options:
         25, "Repetitions of the cross-validation, for soft references.", within=(1, inf)
     )
 
+    base: Names = _predictors(
+        (),
+        "A predictor of the base model. Also as psa:log2, stage:category or age:50,65. Repeatable.",
+        "COLUMN",
+        role=True,
+        usual=True,
+    )
+    marker: Names = _predictors(
+        (),
+        "A predictor that is added to those of --base, and is named as they are. Repeatable.",
+        "COLUMN",
+        role=True,
+        usual=True,
+    )
+
     period: str | None = _monitoring(
         None,
         "The period, batch or date of each case.",
@@ -368,11 +391,25 @@ class Options:
         None, "The expected specificity, to estimate to --width.", usual=True
     )
     width: float | None = _planning(None, "The whole width of the wanted interval.", usual=True)
+    oe_width: float | None = _planning(
+        None, "The same for the ratio of observed to expected events.", within=(1e-3, 10)
+    )
+    slope_width: float | None = _planning(
+        None, "The same for the calibration slope.", within=(1e-3, 10)
+    )
+    linear_predictor: Numbers = _planning(
+        (), "How the logits of the risks are spread; by default, as --auc implies.", "MEAN,SD"
+    )
     proportions: Numbers = _planning((), "Two expected proportions, to compare.", "P,Q", usual=True)
     discordant: float | None = _planning(
         None, "For paired proportions: the proportion that disagree."
     )
-    auc: Numbers = _planning((), "One expected area, or two to compare.", "A[,B]", usual=True)
+    auc: Numbers = _planning(
+        (),
+        "One expected area, to test or to estimate to --width; or two to compare.",
+        "A[,B]",
+        usual=True,
+    )
     null: float = _planning(0.5, "The value that one area is tested against.")
     correlation: float | None = _planning(
         None,
@@ -401,6 +438,16 @@ class Options:
         False,
         "Print every table; in a manuscript, add them as a supplement.",
         recorded=False,
+    )
+    describe: Names = _reporting(
+        (),
+        "A row of the baseline table. Also as age:mean, psa:median, stage:category or age:50,65. "
+        "Repeatable.",
+        "COLUMN",
+        role=True,
+    )
+    describe_by: str | None = _reporting(
+        None, "The groups of the baseline table; by default the classes.", "COLUMN", role=True
     )
     style: choices.Style = _reporting(
         "plain", "ama prints p-values as JAMA does; ml gives a machine-learning paper's table."
@@ -439,6 +486,12 @@ class Options:
         "COLUMN=VALUE",
         usual=True,
         takes_cells=True,
+    )
+    exclude: Names = _file(
+        (),
+        "A cell that is not blank is the reason why its case is left out. Repeatable.",
+        "COLUMN",
+        role=True,
     )
     ignore: Names = _file((), "A column that has no role. Repeatable.", "COLUMN", role=True)
     join: choices.Join | None = _file(
@@ -489,6 +542,12 @@ class Options:
         ends = self.risk_range
         if ends and not (len(ends) == 2 and 0 <= ends[0] < ends[1] < 1):
             raise InputError("--risk-range takes two rising risks below 1, such as 0.05,0.4.")
+        check_limit("risk groups", len(self.risk_groups) + 1, "Pass fewer edges.")
+        if not all(map(isfinite, self.risk_groups)):
+            raise InputError("--risk-groups takes the edges between groups, such as 0.1,0.4.")
+        check_limit("described columns", len(self.describe), "Pass fewer --describe.")
+        if self.describe_by and not self.describe:
+            raise InputError("--describe-by needs the table's rows. Pass --describe COLUMN too.")
         for name in ("at_fpf", "at_tpf"):
             for value in getattr(self, name):
                 check_fraction(flag(name), value)

@@ -25,7 +25,7 @@ def _refuses(text: str, *names: str) -> Scope:
 
 
 def _takes_only(text: str, *names: str) -> Scope:
-    taken = {*names, "progress", "seed", *in_panels("Reporting")}
+    taken = {*names, "progress", "seed", *in_panels("Reporting")} - {"describe", "describe_by"}
     return _refuses(text, *(name for name in DECLARED if name not in taken))
 
 
@@ -60,11 +60,13 @@ class Situation(Enum):
         "an ROC comparison with one reader",
         *("operator", "harden", "resamples", *in_panels("Reader studies")),
     )
-    TASKS_OR_RUNS = _refuses("several tasks or runs", "filter", "along", "permutations")
+    TASKS_OR_RUNS = _refuses(
+        "several tasks or runs", "filter", "along", "permutations", "risk_groups"
+    )
     READERS = _refuses(
         "a reader study",
         *(name for name in in_panels("Strata", "Soft labels") if name != "by"),
-        *("pairing", "at_fpf", "filter", "permutations", "choose_on", "fold"),
+        *("pairing", "at_fpf", "filter", "permutations", "choose_on", "fold", "risk_groups"),
         *_INCOMPLETE_TRUTH,
     )
     MARKS = _refuses(
@@ -73,6 +75,7 @@ class Situation(Enum):
         *("sites", "shared", "bins", "along", "adjust_for", "filter"),
         *("operator", "harden", "resamples"),
         *("value", "confidence", "loss", "average", "decision", "agreement", *_INCOMPLETE_TRUTH),
+        *("describe", "describe_by", "indeterminate", "risk_groups"),
     )
     NO_TRUTH = _takes_only(
         "ratings without a truth",
@@ -88,6 +91,7 @@ class Situation(Enum):
         "values per case",
         *("truth", "positive", "negative", "score", "lower_is_positive", "order", "threshold"),
         *("ref", "pred", "choose_on", "prevalence", "shared", "decision", *_INCOMPLETE_TRUTH),
+        *("indeterminate", "risk_groups"),
     )
     FOLLOW_UP = _refuses(
         "follow-up",
@@ -105,6 +109,7 @@ class Situation(Enum):
     LABELS = _refuses(
         "predicted classes",
         *("negative", "lower_is_positive", "threshold", "aggregate", "task", "decision"),
+        "risk_groups",
     )
     NO_CURVE = _refuses(
         "measures that have no ROC curve",
@@ -132,6 +137,10 @@ class Situation(Enum):
     )
     WIDTH_PLAN = _takes_only(
         "a plan for a width", "sensitivity", "specificity", "width", "cases", "prevalence"
+    )
+    VALIDATION_PLAN = _takes_only(
+        "a plan for a validation",
+        *("auc", "width", "oe_width", "slope_width", "linear_predictor", "cases", "prevalence"),
     )
     PROPORTIONS_PLAN = _takes_only(
         "a plan for proportions", "proportions", "discordant", "margin", *_TEST
@@ -177,6 +186,8 @@ class Situation(Enum):
     NO_SELECTION = _idles("no measure is one of selective prediction", "confidence", "loss")
     NO_DECISIONS = _idles("there is no --measure net_benefit", "risk_range")
     ONE_TASK = _idles("no measure is a mean over findings", "average")
+    NO_INDETERMINATE = _idles("no result is indeterminate", "indeterminate")
+    NO_SLOPE = _idles("there is no --slope-width", "linear_predictor")
     NO_WORDS = _idles("no score holds those words", "order")
     NO_AREA = _idles("the test of equal curves goes with --measure auc", "permutations")
     NO_TPF_TEST = _idles_on(

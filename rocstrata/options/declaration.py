@@ -11,6 +11,7 @@ from rocstrata.options.values import convert, flag
 Panel = Literal[
     "Planning",
     "Study",
+    "Predictors",
     "Monitoring",
     "Neighbors",
     "Proportions",

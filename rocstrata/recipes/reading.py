@@ -32,6 +32,7 @@ _KINDS = {
     list: "tables that start with [[analysis]]",
 }
 _ASSUMED_VALUES = {"auc", "proportions", "width", "sensitivity", "specificity"}
+_ASSUMED_VALUES |= {"oe_width", "slope_width"}
 _BACKSLASH = (
     "Between double quotes, a backslash starts a special character, such as \\n for a new line. "
     'Write a path with forward slashes, as in "C:/data/new.csv", or between single quotes, as in '

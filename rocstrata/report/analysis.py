@@ -54,7 +54,15 @@ class Analysis:
     def statements(self) -> list[Statement]:
         shown = {table.topic for table in self.tables}
         shown |= {drawing.topic for drawing in self.figures.values()}
-        return [s for s in self.paper.statements if not s.is_optional or shown & set(s.topics)]
+        results = [s for s in self.paper.statements if not s.is_on_cases]
+        return [s for s in results if not s.is_optional or shown & set(s.topics)]
+
+    @property
+    def opening(self) -> list[Statement]:
+        """The sentences on who was studied, which cite the flow diagram and the baseline table."""
+        shown = {table.topic for table in self.main_tables}
+        shown |= {self.drawings[name].topic for name in self.main_figures}
+        return [s for s in self.paper.statements if s.is_on_cases and shown & set(s.topics)]
 
     def steps(self) -> Iterator[Step]:
         """The methods of all that is shown, in the order in which a reader meets it."""

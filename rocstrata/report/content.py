@@ -29,6 +29,8 @@ class Statement:
     opens_with_name: bool = False  # one of the user's, whose first letter must stay as it is
     is_optional: bool = False  # whether it is left out where nothing of its topics is shown
     is_method: bool = False  # whether a manuscript has it in the methods instead
+    # Whether it is about who was studied. A manuscript then opens with it, if it shows its topic.
+    is_on_cases: bool = False
     gist: str = ""  # what the next sentence need not repeat, such as the two models' names
     shorter: Mapping[str, str] = field(default_factory=dict, compare=False)  # by the gist before it
 
@@ -69,7 +71,7 @@ class Paper:
 
     @property
     def findings(self) -> list[str]:
-        return [plain(str(statement)) for statement in self.statements]
+        return [plain(str(s)) for s in self.statements if not s.is_on_cases]
 
     def texts(self, *kinds: NoteKind) -> list[str]:
         """The notes of those kinds, in their order."""

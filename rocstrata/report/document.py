@@ -17,7 +17,8 @@ class Chapter:
     """One analysis of a document.
 
     `tables` and `figures` name those that are printed: by default, the tables of the first
-    screen and the first figure. With `supplement`, the analysis goes to the supplement.
+    screen and the first figure, and in the first analysis any flow diagram that was asked for. With
+    `supplement`, the analysis goes to the supplement.
     """
 
     name: str
@@ -42,12 +43,15 @@ class Chapter:
                     f"print. {advice}"
                 )
 
-    def placed(self) -> Analysis:
+    def placed(self, *, is_first: bool) -> Analysis:
         (analysis,) = writer_of(self.report).analyses
         if self.tables is not None:
             chosen = [table for name in self.tables for table in analysis.paper.named(name)]
             analysis = replace(analysis, main_tables=chosen)
-        figures = analysis.main_figures[:1] if self.figures is None else self.figures
+        figures = self.figures
+        if figures is None:
+            flow = [name for name in analysis.main_figures if name == "flow" and is_first]
+            figures = [*flow, *[name for name in analysis.main_figures if name != "flow"][:1]]
         analysis = replace(analysis, main_figures=figures)
         heading = self.title or capital(self.name.replace("_", " "))
         return replace(analysis, name=self.name, heading=heading, in_supplement=self.supplement)
@@ -103,5 +107,7 @@ class Document(Writable):
     @property
     def _writer(self) -> Writer:
         inputs = [path for chapter in self.chapters for path in writer_of(chapter.report).inputs]
-        analyses = [chapter.placed() for chapter in self.chapters]
+        analyses = [
+            chapter.placed(is_first=chapter is self.chapters[0]) for chapter in self.chapters
+        ]
         return Writer(self.title, analyses, list(dict.fromkeys(inputs)), self._recipe)

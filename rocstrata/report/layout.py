@@ -42,6 +42,7 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
             analysis = _without_tables_on(
                 analysis, _topics(analysis.statements) - _topics(statements)
             )
+        statements[:0] = [s for s in analysis.opening if s not in said]
         analysis = _in_order_of_citation(analysis, statements)
         shown = [
             *_place_tables(manuscript, home, analysis),

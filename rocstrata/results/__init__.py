@@ -31,6 +31,7 @@ _ALWAYS = {
     "estimates": ("n_negative", "n_positive", "horizon"),
     "comparisons": (*ComparisonRow(versus=Key("")).columns(), "horizon"),
     "tests": (*TestRow(test="").columns(), "horizon"),
+    "risk_groups": ("horizon",),
     "smooth": ("condition", "at", "auc", "ci_low", "ci_high"),
     "operating_points": ("k", "n"),
     "operating_indices": ("k", "n"),

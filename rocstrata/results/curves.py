@@ -210,3 +210,12 @@ class SingleCurves(Part):
             "curve": self.curves,
             **self.points.tables(),
         }
+
+
+@dataclass(frozen=True, eq=False)
+class ScoreCurves(Part):
+    """The data of a figure whose horizontal axis is the score, with a panel for each condition."""
+
+    kind: str  # "scores" or "cutoffs"
+    points: "Callable[[], pd.DataFrame]"
+    has_cutoffs: bool

@@ -135,6 +135,7 @@ class OverSites(NamedTuple):
     left_out: Mapping[str, str]  # each site's reason
     perfect: Sequence[str]  # the sites at 0 or 1
     by_counts: bool = False  # whether their counts were pooled, and not their logits
+    is_bivariate: bool = False  # whether sensitivity and specificity were pooled together
     tau2: float = math.nan
     i2: float = math.nan
     prediction_low: float = math.nan

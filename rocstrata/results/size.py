@@ -19,6 +19,7 @@ Aim = Literal["width", "proportions", "area", "areas"]
 class PlanRow(Row):
     """Its numbers are NaN where no size reaches the power."""
 
+    criterion: str | None = None  # of a validation
     readers: int | None = None
     patients: float | None = None  # that bring those cases, with clusters
     cases: float
@@ -62,6 +63,13 @@ class AssumedPlan(Plans):
     """The assumed values are among the options."""
 
     aim: Aim
+
+
+@dataclass(frozen=True, eq=False)
+class ValidationPlan(Plans):
+    """A row for each criterion. The study needs the largest."""
+
+    mean_risk: float  # that the assumed linear predictor implies
 
 
 class Target(NamedTuple):

@@ -18,7 +18,7 @@ from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimate_table import EstimateTable
 from rocstrata.sections.estimates import meanings_of, steps_of_cutoff
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.flow import NOT_IN_MEASURES
+from rocstrata.sections.flow import indeterminate_by_class, on_indeterminate
 from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.names import Names
 from rocstrata.sections.nouns import plural
@@ -116,7 +116,7 @@ def _show_tests(draft: Draft, name: str, families: Sequence[PrintedFamily]) -> N
     headings = ["Measure", capital(first.names.noun)] if is_by_condition else ["Measure"]
     # The table of many yes/no tests has no room for their differences.
     is_main = layout.are_yes_no and first.pairs.kind == "conditions" and len(first.rows) > 1
-    is_main = is_main and name == "proportion_comparisons"
+    is_main = is_main and name == "proportion_comparisons" and not draft.options.sites
     show_differences(draft, stack, name, subject, headings, source=name, main=is_main)
 
 
@@ -162,13 +162,13 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
     if layout.cases.tasks > 1:
         title += ", as macro means"
     elif draft.options.sites:
-        title += f", with all {plural(draft.nouns.site)} pooled"
+        title += f", with all {plural(draft.nouns.site)} added up"
     draft.show(
         "operating_points",
         title,
         table,
         [*footnotes, table.direction_footnote(), *table.test_footnotes()],
-        main=True,
+        main=not draft.has_meta_analysis,
         topic=f"cut-off {names.cutoff} {names.when}",
         methods=[*steps_of_cutoff(draft, layout), *_prevalence_steps(draft)],
     )
@@ -191,8 +191,8 @@ def _add_counts(draft: Draft, part: AtCutoff, table: EstimateTable) -> list[str]
                 table.line(name)[column] = cells.number(count, digits=digits)
     for key, column in columns.items():
         if rate := part.indeterminate.get(key.condition):
-            table.line("Indeterminate, positive")[column] = cells.count(rate.n_positive or 0)
-            table.line("Indeterminate, negative")[column] = cells.count(rate.n_negative or 0)
+            for name, cell in indeterminate_by_class(draft, rate).items():
+                table.line(name)[column] = cell
             interval = cells.interval(*rate.interval, sentence(rate.reason))
             table.line("Indeterminate rate")[column] = interval
 
@@ -204,7 +204,7 @@ def _add_counts(draft: Draft, part: AtCutoff, table: EstimateTable) -> list[str]
     elif part.layout.cases.runs and part.layout.cases.tasks < 2:
         footnotes.append(f"Counts are means over the {plural(draft.nouns.run)}.")
     if part.indeterminate:
-        footnotes.append(NOT_IN_MEASURES)
+        footnotes.append(on_indeterminate(draft))
     return footnotes
 
 

@@ -12,6 +12,7 @@ from rocstrata.results.checks import Check, MethodChange
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.flow import by_exclude
 from rocstrata.sections.nouns import plural
 
 _MOST_NAMED = 4
@@ -122,18 +123,26 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         total += f" from {clusters}" if nouns.cluster != "cluster" else f" in {clusters}"
     if cases.positives is not None and cases.tasks < 2 and not cases.of_lesions:
         draft.cases = f"{nouns.cases(cases.n_cases)} ({cases.positives:,} positive)."
-    draft.describe(Place.CASES, f"we analyzed {total}{_classes(draft, cases, is_clustered)}")
-    exclusions = of_kind(draft.read.notes, NoteKind.EXCLUSION)
-    draft.methods += [
-        Step(Place.CASES, _in_plain_words(note), "we excluded") for note in exclusions
-    ]
-    _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
+    # Two tables of one study may hold the same patients, and say nothing of missing results.
+    is_of_tables = bool(draft.options.sites and cases.yes_no and "count" in nouns.columns)
+    analyzed = f"{total}{_classes(draft, cases, is_clustered)}"
+    if is_of_tables:
+        analyzed = f"the 2 × 2 tables of the {plural(nouns.site)}"
+    draft.describe(Place.CASES, f"we analyzed {analyzed}")
+    exclusions = [*by_exclude(draft)]
+    for note in of_kind(draft.read.notes, NoteKind.EXCLUSION):
+        exclusions.append(_in_plain_words(draft, note))
+    draft.methods += [Step(Place.CASES, text, "we excluded") for text in exclusions]
+    if not is_of_tables:
+        _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:
         draft.describe(
             Place.DESIGN, f"estimates and standard errors used the {nouns.units}' weights"
         )
     if cases.outcome == "memberships":
         _describe_resampled_units(draft, cases)
+    elif draft.options.marker:
+        return  # that section says how it allowed for clusters
     elif is_clustered or (cases.clusters and cases.of_lesions):
         within = "cases" if cases.of_lesions else plural(nouns.cluster)
         are_delongs = all(m.is_area and not m.is_fitted for m in draft.included.measures)
@@ -142,10 +151,16 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         draft.describe(Place.DESIGN, text)
 
 
-def _in_plain_words(exclusion: Note) -> str:
+def _in_plain_words(draft: Draft, exclusion: Note) -> str:
     """A reader has not seen the file, with its rows and its column of truth."""
-    text = re.sub(r"^([\d,]+) row", r"\1 record", exclusion.for_methods)
-    return text.replace("with no truth", "with no reference standard")
+
+    def in_units(rows: re.Match[str]) -> str:
+        n = int(rows[1].replace(",", ""))
+        is_case = draft.flow and draft.flow.rows_are_cases
+        return draft.nouns.cases(n) if is_case else counted(n, "record")
+
+    text = re.sub(r"^([\d,]+) rows?", in_units, exclusion.for_methods)
+    return text.replace("with no truth", f"with no {draft.nouns.truth}")
 
 
 def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
@@ -168,6 +183,8 @@ def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
 
 def _describe_missing_data(draft: Draft, cases: CaseSummary, *, has_exclusions: bool) -> None:
     units, missing = draft.nouns.units, "some results were missing"
+    if draft.flow and draft.flow.indeterminate and draft.options.indeterminate == "exclude":
+        missing += " or indeterminate"
     if 0 < len(cases.blanks) <= _MOST_NAMED:
         counts = [f"{n:,} for {draft.nouns.spoken(name)}" for name, n in cases.blanks.items()]
         missing += f" ({series(counts)})"

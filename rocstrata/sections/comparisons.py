@@ -83,7 +83,8 @@ def show_pairs(
     if not any(family.tested for family in families):
         reasons = {row.reason for row in first.rows if not row.untested_sides}
         why = f": {reasons.pop()}" if len(reasons) == 1 and "" not in reasons else ""
-        draft.note(f"No difference in {subject} could be tested{why}.")
+        if not draft.has_meta_analysis:  # which compares tests that share no study
+            draft.note(f"No difference in {subject} could be tested{why}.")
         return
     if first.pairs.kind in ("strata", "conditions"):
         _show_matrix(draft, stack, headings, subject)

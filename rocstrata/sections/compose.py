@@ -4,13 +4,19 @@ from collections.abc import Iterator
 
 from rocstrata.report.report import Report
 from rocstrata.results import Results
+from rocstrata.results.added_value import AddedValue
+from rocstrata.results.baseline import Baseline
 from rocstrata.results.curves import SmoothAreas
 from rocstrata.results.cutoffs import Confusion
+from rocstrata.results.flow import Flow
 from rocstrata.results.follow_up import Unobserved
+from rocstrata.results.risk_groups import RiskGroups
 
 # Importing a section registers it.
 from rocstrata.sections import (  # noqa: F401
+    added_value,
     at_cutoff,
+    baseline,
     blanks,
     calls,
     cases,
@@ -21,9 +27,12 @@ from rocstrata.sections import (  # noqa: F401
     follow_up,
     groups,
     hardening,
+    meta_analysis,
     monitor,
     results,
+    risk_groups,
     runs,
+    scores,
     size,
     smooth,
     study,
@@ -45,6 +54,14 @@ def _names_in(numbers: Results) -> Iterator[str]:
     """All that a label can be for."""
     keys = {row.key for rows in numbers.rows.values() for row in rows}
     yield from (name for key in keys for name in key if name)
+    for part in numbers.of_kind(Baseline):
+        rows = [row for item in part.characteristics for row in item.rows]
+        yield from filter(None, [part.by, *part.cases])
+        yield from (name for row in rows for name in (row.variable, row.level) if name)
+    yield from (row.reason for part in numbers.of_kind(Flow) for row in part.rows if row.reason)
+    yield from (name for part in numbers.of_kind(RiskGroups) for name in part.names)
+    for nested in numbers.of_kind(AddedValue):
+        yield from (name for row in nested.coefficients for name in (row.column, row.level) if name)
     for confusion in numbers.of_kind(Confusion):
         yield from confusion.classes
     for areas in numbers.of_kind(SmoothAreas):

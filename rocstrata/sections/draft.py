@@ -20,7 +20,9 @@ from rocstrata.report.table import Cell, CellFormatter, Table
 from rocstrata.results import Idle, Part, Results
 from rocstrata.results.direction import Direction
 from rocstrata.results.estimates import Included, MeasureResult
+from rocstrata.results.flow import Flow
 from rocstrata.results.layout import CaseSummary, Layout
+from rocstrata.results.meta_analysis import MetaAnalysis
 from rocstrata.results.rows import Effect
 from rocstrata.sections.names import Names, Ratings
 from rocstrata.sections.nouns import Nouns
@@ -33,7 +35,16 @@ if TYPE_CHECKING:
 # Those that answer the question come first, in this order.
 _FIRST_TABLES = ("endpoints", "pooled", "summary")
 _FIRST_TABLES_OF_YES_NO = ("endpoints", "pooled", "operating_points", "summary")
-_FIRST_FIGURES = ("sites", "subgroups", "strata", "tasks", "roc", "readers")
+_FIRST_FIGURES = (
+    "sroc",
+    "paired_forest",
+    "sites",
+    "subgroups",
+    "strata",
+    "tasks",
+    "roc",
+    "readers",
+)
 
 
 class Input(NamedTuple):
@@ -57,6 +68,9 @@ class Draft:
         self.included = included[0] if included else Included(CaseSummary(0))
         self.measures = {measure.name: measure for part in included for measure in part.measures}
         self.direction = next(iter(results.of_kind(Direction)), Direction())
+        # Whether the bivariate model stands in for the summed tables of the sites.
+        self.has_meta_analysis = bool(results.of_kind(MetaAnalysis))
+        self.flow = next(iter(results.of_kind(Flow)), None)
         layouts = [result.layout for result in results.of_kind(MeasureResult)]
         self.nouns = Nouns(
             options,
@@ -125,10 +139,10 @@ class Draft:
     def names(self, layout: Layout) -> Names:
         return Names(layout, self.nouns, self.read.ratings, self.direction)
 
-    def labelled(self, points: pd.DataFrame) -> pd.DataFrame:
-        """A figure's curves, with labels for their names, and with the reference first."""
+    def labelled(self, points: pd.DataFrame, by: str = "series") -> pd.DataFrame:
+        """A figure's curves, with labels for their names, and the reference first in `by`."""
         if self.direction.conditions:
-            is_other = points["series"] != self.direction.conditions[-1]
+            is_other = points[by] != self.direction.conditions[-1]
             points = points.iloc[is_other.to_numpy().argsort(kind="stable")]
         names = [column for column in ("series", "panel") if column in points]
         return points.assign(**{column: points[column].map(self.label) for column in names})

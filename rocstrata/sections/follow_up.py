@@ -106,8 +106,7 @@ def _area_over_time(part: AreaOverTime, draft: Draft) -> None:
     details = bands(draft, len(draft.direction.conditions)).lstrip()
     if part.risks_by is not None:
         details += f" The scores are the risks at {draft.nouns.time(part.risks_by)}."
-    unit = draft.nouns.time_unit
-    axis = f"Time ({plural(unit)})" if unit else "Time"
+    axis = time_axis(draft)
 
     def figure() -> pd.DataFrame:
         return draft.labelled(part.points()).assign(panel="", kind="curve", x_label=axis)
@@ -115,3 +114,18 @@ def _area_over_time(part: AreaOverTime, draft: Draft) -> None:
     title = "Area under the ROC curve (AUC) for an event by each time"
     is_main = len(set(draft.options.horizon)) != 1
     draft.draw("over_time", title, figure, "AUC", details.lstrip(), main=is_main, topic="overall")
+
+
+def time_axis(draft: Draft) -> str:
+    unit = draft.nouns.time_unit
+    return f"Time ({plural(unit)})" if unit else "Time"
+
+
+def has_competing_events(draft: Draft) -> bool:
+    return bool(draft.flow and draft.flow.endings.get("competing event"))
+
+
+def incidence_estimator(draft: Draft) -> str:
+    if has_competing_events(draft):
+        return "the Aalen-Johansen estimator (Aalen and Johansen 1978)"
+    return "the Kaplan-Meier estimator (Kaplan and Meier 1958)"

@@ -19,6 +19,16 @@ _MODELS = (
     *("marker", "assay", "system", "team", "device", "scanner", "architecture", "arm"),
 )
 _SITES = ("site", "study", "hospital", "center", "centre", "clinic", "cohort", "country", "trial")
+_PAPERS = {
+    "studies",
+    "studlab",
+    "author",
+    "authors",
+    "paper",
+    "publication",
+    "citation",
+    "reference",
+}
 _CLUSTERS = ("patient", "subject", "participant", "slide", "scan", "video", "speaker", "family")
 _RUNS = ("seed", "repeat", "repetition")
 _TIMES = ("year", "month", "week", "day", "hour")
@@ -86,7 +96,8 @@ class Nouns:
     @property
     def site(self) -> str:
         words = _words(self.options.labels(self.options.sites or ""))
-        return next((word for word in words if word in _SITES), "site")
+        default = "study" if _PAPERS & set(words) else "site"
+        return next((word for word in words if word in _SITES), default)
 
     @property
     def cluster(self) -> str:
@@ -110,6 +121,17 @@ class Nouns:
     def cases(self, n: int) -> str:
         """Such as '600 patients'."""
         return counted(n, self.default_unit, self.units)
+
+    @property
+    def truth(self) -> str:
+        return "outcome" if self.options.time or self.options.marker else "reference standard"
+
+    def of_class(self, name: str) -> str:
+        """A heading for the negative, the positive or the unverified cases."""
+        disease = self.options.disease
+        if name in self.options.labels.new or not disease or name not in ("negative", "positive"):
+            return capital(self.options.labels(name))
+        return f"{'With' if name == 'positive' else 'Without'} {disease}"
 
     @property
     def of_them(self) -> str:

@@ -54,8 +54,9 @@ def add_random_effects(result: MeasureResult, draft: Draft) -> None:
     for key in names.in_order(result.estimates):
         row = result.estimates[key]
         assert row.over_sites is not None
-        name = names.condition(key)
-        summaries.append(_Summary(name, row.interval, row.over_sites, draft.style, row.reason))
+        if not row.over_sites.is_bivariate:  # which has a section of its own
+            name = names.condition(key)
+            summaries.append(_Summary(name, row.interval, row.over_sites, draft.style, row.reason))
     family = next((PrintedFamily(draft, result.layout, pairs) for pairs in result.families), None)
     if family:
         for pair in family.rows:

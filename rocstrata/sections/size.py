@@ -5,12 +5,13 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import NamedTuple
 
+from rocstrata.options.values import exact
 from rocstrata.phrases import series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place, Step
 from rocstrata.results.rows import FEWEST_CASES
-from rocstrata.results.size import AssumedPlan, PilotPlans, PlanRow, Plans, Target
+from rocstrata.results.size import AssumedPlan, PilotPlans, PlanRow, Plans, Target, ValidationPlan
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.readers import note_left_out
 from rocstrata.sections.tables import TableBuilder
@@ -18,6 +19,12 @@ from rocstrata.sections.tables import TableBuilder
 _BINORMAL = "the plan assumes continuous binormal scores of equal spread"
 _ON_PROBITS = f"{_BINORMAL}, tested on the probit scale"
 _ROUGH = f"a group has fewer than {FEWEST_CASES} cases, so the formula is only approximate"
+_CRITERIA = {
+    "auc": "AUC",
+    "observed_expected": "ratio of observed to expected events",
+    "calibration_slope": "calibration slope",
+}
+_CLOSE_RISKS = 0.1  # relative
 
 
 class _Words(NamedTuple):
@@ -89,6 +96,46 @@ def _areas(draft: Draft) -> _Words:
         return _Words(aim, [design, _BINORMAL])
     aim = f"detect a difference between areas of {first:g} and {second:g}"
     return _Words(aim, [design, _ON_PROBITS])
+
+
+@section.register
+def _validation(part: ValidationPlan, draft: Draft) -> None:
+    options, cells, units = draft.options, draft.cells, draft.nouns.units
+    wanted = {"auc": options.width, "observed_expected": options.oe_width}
+    wanted["calibration_slope"] = options.slope_width
+    table, aims = TableBuilder("Criterion"), []
+    for row in part.rows:
+        name = _CRITERIA[str(row.criterion)]
+        line = table.add_line(capital(name))
+        line[capital(units)] = cells.count(row.cases)
+        line["Events"] = cells.count(row.groups["positive"])
+        line[f"Width of the {draft.ci}"] = cells.number(row.width or math.nan)
+        width = draft.style.number(row.width or 0) if options.cases else wanted[str(row.criterion)]
+        aims.append(f"{width} for the {name}")
+    draft.show("size", f"{capital(units)} for each criterion", table, main=True)
+
+    largest = max(part.rows, key=lambda row: row.cases)
+    size = (
+        f"{draft.nouns.cases(int(largest.cases))} ({largest.groups['positive']:,} with the event)"
+    )
+    plan = f"{size} give {draft.style.level} confidence intervals with a total width of at most "
+    assumed = [f"a prevalence of {options.prevalence:g}"]
+    if options.width or (options.slope_width and not options.linear_predictor):
+        assumed.append(f"an AUC of {options.auc[0]:g}")
+    if options.oe_width or options.slope_width:
+        assumed.append("a calibrated model")
+    if options.slope_width and options.linear_predictor:
+        mean, sd = map(exact, options.linear_predictor)
+        assumed.append(f"a normal linear predictor (mean {mean}, standard deviation {sd})")
+    elif options.slope_width:
+        assumed.append("a linear predictor that is normal in each class, with equal variances")
+    for text in (plan + series(aims), f"the plan assumes {series(assumed)} (Riley et al. 2021)"):
+        draft.state(Statement(text, methods=[Step(Place.PLAN, text)], is_method=True))
+    if not math.isclose(part.mean_risk, options.prevalence or 0, rel_tol=_CLOSE_RISKS):
+        draft.warn(
+            f"That linear predictor has a mean risk of {part.mean_risk:.3g}, which contradicts the "
+            f"prevalence of {options.prevalence:g}. Correct one, or leave out --linear-predictor."
+        )
 
 
 @section.register

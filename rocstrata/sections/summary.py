@@ -62,6 +62,8 @@ def _summary(part: Summary, draft: Draft) -> None:
 
 def _is_main_by_stratum(draft: Draft, layout: Layout) -> bool:
     has_forest = layout.strata.are_sites and draft.is_pooled_over_sites(layout)
+    if has_forest and draft.has_meta_analysis and layout.cutoff:
+        return False  # the paired forest plot has each study's counts and intervals
     return not (draft.is_aside(layout) or (has_forest and len(layout.strata.names) > _MOST_SITES))
 
 

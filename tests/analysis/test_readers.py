@@ -111,7 +111,8 @@ def test_a_pilot_at_its_own_p_value_has_even_odds(pair):
     ("options", "message"),
     [
         ({}, "Say what to plan"),
-        ({"auc": 0.8, "width": 0.1}, "--width does not apply"),
+        ({"auc": 0.8, "width": 0.1}, "needs --prevalence"),
+        ({"proportions": [0.8, 0.9], "width": 0.1}, "--width does not apply"),
         ({"auc": [0.8, 0.8]}, "cannot be reached"),
         ({"sensitivity": 90, "width": 0.1}, "write 0.9"),
     ],

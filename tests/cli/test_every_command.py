@@ -18,6 +18,7 @@ JOBS = {
     "study": ("{features} --classifier svm", "svm"),
     "monitor": ("{monitor} --where month=2026-02 --where month=2026-03", "2026-03"),
     "readers": ("{readers}", "Obuchowski"),
+    "added-value": ("{diagnosis} --where split=test --base age site --marker image", "site: West"),
     "size": ("{readers} --difference 0.08", "ower"),
     "init": ("{diagnosis} --where split=test", "analysis.toml"),
     "run": ("{recipe} --out paper.html", "paper.html"),
@@ -26,7 +27,7 @@ JOBS = {
 
 
 def test_no_command_lacks_a_job(run):
-    assert set(re.findall(r"(?m)^[│|] ([a-z]+) ", run("--help").out)) == set(JOBS)
+    assert set(re.findall(r"(?m)^[│|] ([a-z][a-z-]+) ", run("--help").out)) == set(JOBS)
 
 
 @pytest.mark.parametrize("command", JOBS)

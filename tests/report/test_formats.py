@@ -135,7 +135,7 @@ def test_methods_tell_what_was_run(pair):
     assert [
         "ROCKIT's" in delong,
         "DeLong's test" in delong,
-        "We excluded 1 record" in delong,
+        "We excluded 1 case" in delong,
     ] == [False, True, True]
 
 

@@ -190,8 +190,9 @@ def test_the_flow_accounts_for_every_row(rng):
     }
     assert [flow[step, "positive"] for step in ("no_score", "indeterminate", "cases")] == [3, 1, 67]
     shown = " ".join(text.get_text() for text in report.plot("flow").axes[0].texts)
-    assert "Left out (n = 66)" in shown
-    assert "Positive: 67" in shown
+    assert "Cases assessed (n = 200) Excluded (n = 51)" in shown
+    branches = report.tables["flow_branches"].groupby("result")["n"].sum()
+    assert (branches.sum(), branches["not done"], branches["indeterminate"]) == (149, 5, 3)
 
 
 def test_the_flow_of_a_long_table_and_of_classes():
@@ -206,7 +207,7 @@ def test_the_flow_of_a_long_table_and_of_classes():
     assert (len(by_class), sum(by_class)) == (10, flow["cases", "all"])
 
 
-@pytest.mark.parametrize("word", ["indeterminate", "Ungradable", None])
+@pytest.mark.parametrize("word", ["indeterminate", "Ungradable"])
 def test_indeterminate_results_have_their_rows_and_their_rate(word):
     results = ["positive"] * 30 + ["negative"] * 6 + [word] * 4
     results += ["positive"] * 5 + ["negative"] * 48 + [word] * 7

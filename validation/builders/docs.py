@@ -33,7 +33,26 @@ def tutorials():
     load, compare = rocstrata.load_example, rocstrata.compare
     followed = {"time": "years", "horizon": [2, 5], "measure": ["auc", "scaled_brier"]}
     selective = {"measure": "augrc", "confidence": ["max_probability", "entropy"]}
+    triage = {
+        "truth": "angiography",
+        "exclude": "excluded",
+        "unit": "patients",
+        "disease": "stenosis",
+    }
+    described = ["age", "sex", "pain", "bmi", "troponin"]
+    predictors = {"base": ["age", "sex", "pain"], "marker": "troponin:log2"}
     return {
+        "patients": (
+            compare(load("triage"), score=["ct", "exercise"], describe=described, **triage),
+            "baseline",
+            "flow",
+        ),
+        "added-value": (
+            rocstrata.added_value(load("triage"), **predictors, **triage),
+            "summary",
+            None,
+        ),
+        "meta-analysis": (compare(load("studies")), "pooled", "sroc"),
         "diagnosis": (two_models(threshold=0.3), "operating_points", None),
         "prognosis": (compare(load("prognosis"), **followed), "summary", "over_time"),
         "classes": (compare(load("digits"), **selective), "summary", "risk_coverage"),
@@ -54,6 +73,10 @@ def draw_figures():
         if figure:
             report.save(DOCS / f"{name}.png", figure=figure)
     load = rocstrata.load_example
+    groups = {"time": "years", "horizon": 5, "score": "marker_5", "risk_groups": [0.2, 0.4]}
+    rocstrata.compare(load("prognosis"), **groups).save(
+        DOCS / "risk-groups.png", figure="risk_groups"
+    )
     two_models().save(DOCS / "roc.png")
     two_models(by=["site", "age:50,65"]).save(DOCS / "subgroups.png", figure="subgroups")
     rocstrata.compare(load(), bins=[0.9, 0.95]).save(DOCS / "strata.png")
@@ -68,7 +91,7 @@ def option_text(parameter, declared):
 def commands_page():
     summaries, users = [], defaultdict(list)
     for command in (registered.callback for registered in app.registered_commands):
-        usage = [command.__name__]
+        usage = [command.__name__.replace("_", "-")]
         for name, parameter in inspect.signature(command).parameters.items():
             declared = get_args(parameter.annotation)[1]
             if isinstance(declared, ArgumentInfo):
@@ -76,7 +99,7 @@ def commands_page():
                 continue
             shown = f"{flag(name)} {declared.metavar or ''}".strip().replace("|", "\\|")
             panel = declared.rich_help_panel or "Others"
-            users[panel, shown, option_text(parameter, declared)].append(command.__name__)
+            users[panel, shown, option_text(parameter, declared)].append(usage[0])
         summaries.append([f"`{' '.join(usage)}`", command.__doc__])
     panels = {panel: [] for panel in (USUAL, *PANELS, "Others")}
     for (panel, shown, text), names in users.items():

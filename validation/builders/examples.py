@@ -142,6 +142,50 @@ def sites():
     return pd.DataFrame(table | {"current": risks[0], "new": risks[1]})
 
 
+def triage(size=640):
+    """Some are excluded, some scans cannot be read, and some lack a test or the reference."""
+    rng = np.random.default_rng(2015)
+    age, is_male = rng.normal(61, 11, size).round(), rng.random(size) < 0.55
+    pain = rng.choice(3, size, p=[0.3, 0.4, 0.3])
+    has_disease = rng.random(size) < expit(0.04 * (age - 61) + 0.6 * is_male + 0.7 * pain - 1.7)
+
+    def results(sensitivity, specificity, indeterminate, not_done):
+        is_positive = rng.random(size) < np.where(has_disease, sensitivity, 1 - specificity)
+        luck = rng.random(size)
+        words = np.where(is_positive, "positive", "negative")
+        return np.select([luck < not_done, luck > 1 - indeterminate], ["", "inconclusive"], words)
+
+    table = pd.DataFrame(
+        {
+            "patient": [f"P{i + 1:03}" for i in range(size)],
+            "age": age,
+            "sex": np.where(is_male, "male", "female"),
+            "pain": np.array(["atypical", "probable", "typical"])[pain],
+            "bmi": np.where(rng.random(size) < 0.04, np.nan, rng.normal(27, 4, size).round(1)),
+            "troponin": np.exp(rng.normal(2.2 + 0.6 * has_disease, 0.9)).round(1),
+            "ct": results(0.92, 0.82, 0.05, 0.0),
+            "exercise": results(0.72, 0.76, 0.11, 0.03),
+            "angiography": np.where(has_disease, "positive", "negative"),
+        }
+    )
+    table.loc[rng.random(size) < 0.03, "angiography"] = ""
+    reasons = ["", "renal failure", "earlier bypass", "withdrew consent"]
+    table["excluded"] = rng.choice(reasons, size, p=[0.93, 0.03, 0.025, 0.015])
+    table.loc[table["excluded"] != "", ["ct", "exercise", "angiography"]] = ""
+    return table
+
+
+def studies(count=16):
+    """Studies that call more cases positive gain sensitivity, and lose specificity."""
+    rng = np.random.default_rng(2006)
+    rates = expit([[1.9], [1.6]] + simulate.correlated(rng, count, 0.5) * [[0.7], [-0.6]])
+    totals = rng.integers([[12], [40]], [[110], [400]], (2, count))
+    tp, tn = rng.binomial(totals, rates)
+    table = {"study": [f"Study {letter}" for letter in "ABCDEFGHIJKLMNOP"]}
+    table["setting"] = rng.choice(["hospital", "primary care"], count)
+    return pd.DataFrame(table | {"TP": tp, "FP": totals[1] - tn, "FN": totals[0] - tp, "TN": tn})
+
+
 def digits():
     """Out-of-fold probabilities. Eight components keep the model weak: it is 90% right."""
     data = load_digits()
@@ -177,6 +221,8 @@ def main():
         "diagnosis": diagnosis(np.random.default_rng(2)),
         "prognosis": prognosis(),
         "sites": sites(),
+        "triage": triage(),
+        "studies": studies(),
         "digits": digits(),
     }
     for name, table in tables.items():

@@ -3,6 +3,7 @@
 from validation.calibration import (
     areas,
     classes,
+    clinical,
     constants,
     decisions,
     defaults,
@@ -27,6 +28,7 @@ TOPICS = {
     "Classes, selective prediction and values": classes.SECTIONS,
     "Follow-up and verification": unknown.SECTIONS,
     "Sites, simultaneous tests and audits": groups.SECTIONS,
+    "Added value, meta-analysis and risk groups": clinical.SECTIONS,
     "Slopes, interactions, covariates and cut-offs": decisions.SECTIONS,
     "Proportions": proportions.SECTIONS,
     "Soft labels": soft.SECTIONS,

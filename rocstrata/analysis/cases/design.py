@@ -16,7 +16,9 @@ from rocstrata.analysis.cases.filtering import filtered
 from rocstrata.analysis.cases.over_time import areas_over_time
 from rocstrata.analysis.cases.resampled import cross_check, permutation_tests
 from rocstrata.analysis.cases.risk_curves import risk_curves, treating_all
+from rocstrata.analysis.cases.risk_groups import risk_group_curves, risk_groups
 from rocstrata.analysis.cases.runs import fold_means, over_runs
+from rocstrata.analysis.cases.score_curves import score_curves
 from rocstrata.analysis.cases.smooth import smooth_areas
 from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import Design, Estimates
@@ -141,6 +143,8 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
                 yield from risk_curves(first[0], measures)
             elif self._has_curves:
                 yield from self._with_scores(first, measures)
+        if self.options.risk_groups:
+            yield risk_groups(self._prepared.cases, self.options)
         by_group = [item for item in estimates if item.layout.has_groups]
         yield Disparities([row for item in by_group for row in disparities(item)])
         yield self._idle(estimates)
@@ -150,6 +154,8 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
             risks_by = self.horizon if len(set(self.options.horizon)) > 1 else None
             points = partial(areas_over_time, self._prepared.cases, self.options)
             yield AreaOverTime(points, risks_by)
+            if self.options.risk_groups:
+                yield risk_group_curves(self._prepared.cases, self.options)
 
     def _with_scores(
         self, layouts: Sequence[CaseEstimates], measures: Sequence[Measure]
@@ -159,6 +165,7 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
             layouts, self._prepared.cutoffs, [item.result for item in layouts]
         )
         yield from risk_curves(layouts[0], measures)
+        yield from score_curves(self._prepared.ranked, self._prepared.cutoffs)
         yield from treating_all(self._prepared.ranked, measures, self._prepared.cutoffs)
         if self.options.along:
             yield smooth_areas([item for item in layouts if item.layout.is_headline])

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from rocstrata.analysis.size.validation import plan_validation
 from rocstrata.errors import InputError
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -20,6 +21,8 @@ def plan_assumed(options: Options) -> Results:
             "--co-primary and --margin NAME=X need a pilot's file, which gives the measures and "
             "their correlation. For assumed values, pass one --margin X."
         )
+    if options.oe_width or options.slope_width or (options.auc and options.width is not None):
+        return plan_validation(options)
     aim, plan = _plan(options)
     idle = {
         Situation.OWN_VARIANCE: options.method == "obuchowski",
@@ -49,7 +52,7 @@ def _plan(options: Options) -> tuple[Aim, Plan]:
         return "areas", plan_auc_difference(*options.auc, **given)
     raise InputError(
         "Say what to plan for: --sensitivity or --specificity with --width, --proportions P,Q, "
-        "--auc A, --auc A,B, or a pilot study's file."
+        "--auc A with or without --width, --auc A,B, or a pilot study's file."
     )
 
 

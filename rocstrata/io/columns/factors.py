@@ -1,11 +1,8 @@
 """The groups of --by: a column's labels, or its numbers cut at edges."""
 
-import numpy as np
-
-from rocstrata.arrays import at_or_above
 from rocstrata.errors import InputError
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.labels import Labels, crossed_labels, range_names
+from rocstrata.io.labels import Labels, crossed_labels, cut_at
 from rocstrata.limits import check_limit
 from rocstrata.options.values import flag, number
 
@@ -42,14 +39,15 @@ def read_factor(roles: Roles, text: str, role: str = "by") -> tuple[str, Labels]
         labels = roles.groups(role, column)
         assert labels is not None
         return column, labels
+    wanted = f"{flag(role)} takes a column, or one with edges such as age:40,60, not '{text}'."
+    return column, cut_at(edges_in(cuts, wanted), roles.sheet.numbers(column))
+
+
+def edges_in(cuts: str, otherwise: str) -> list[float]:
+    """Those of `40,60`. `otherwise` is the message if they are no numbers."""
     try:
-        edges = np.unique([number(part) for part in cuts.split(",")])
+        edges = [number(part) for part in cuts.split(",")]
     except ValueError:
-        raise InputError(
-            f"{flag(role)} takes a column, or one with edges such as age:40,60, not '{text}'."
-        ) from None
-    check_limit("strata", len(edges) + 1, f"Pass fewer edges to {flag(role)}.")
-    values = roles.sheet.numbers(column)
-    codes = np.sum([at_or_above(values, edge) for edge in edges], axis=0)
-    names = range_names([f"{edge:.12g}" for edge in edges])
-    return column, Labels(np.where(np.isnan(values), -1, codes), names)
+        raise InputError(otherwise) from None
+    check_limit("strata", len(set(edges)) + 1, "Pass fewer edges.")
+    return edges

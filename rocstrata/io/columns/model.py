@@ -3,7 +3,7 @@
 from abc import ABC, abstractmethod
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
-from typing import Any, Self
+from typing import Any, NamedTuple, Self
 
 from numpy.typing import NDArray
 
@@ -32,6 +32,14 @@ class Score:
     task: str | None = None
     reliability: Floats | None = None
     quantity: str | None = None  # what a value measures
+
+
+class Variable(NamedTuple):
+    """A column that describes or predicts the cases."""
+
+    role: str  # the option that names it
+    column: str
+    form: str  # what that option has after a colon, such as 'median'
 
 
 @dataclass(frozen=True, eq=False)

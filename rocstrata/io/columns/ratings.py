@@ -19,10 +19,11 @@ from rocstrata.questions import Choice
 
 _BELOW = re.compile(r"(?:<=?|≤)\s*(.*)|(?:blq|bloq|bdl|undetect\w*|not detected|below \w+)()")
 _ABOVE = re.compile(r"(?:>=?|≥)\s*(.*)|(?:alq|aloq|above \w+)()")
-INDETERMINATE = re.compile(
+_INDETERMINATE = re.compile(
     r"indeterminate|inconclusive|equivocal|invalid|undetermined|unsatisfactory|inadequate"
     r"|(?:un|non[- ]?|not )(?:grade?able|interpretable|evaluable|assessable|readable|diagnostic)"
 )
+_NOT_DONE = re.compile(r"not[ _-](?:done|performed|tested|measured)")
 _SUBCATEGORY = re.compile(r"(\d)\s?([abc]?)")
 
 
@@ -34,7 +35,7 @@ def read_ratings(roles: Roles) -> None:
         is_ordered = roles.options.order and set(class_names(roles.sheet, column)) & set(order)
         is_text = kind.kind in "OT" and kind != "category"
         if is_ordered or (is_text and (roles.named("score") or roles.sheet.is_numeric(column))):
-            _blank_indeterminate(roles, column, order)
+            blank_non_results(roles, column, order)
         if is_ordered:
             _ordered(roles, column, {word: place for place, word in enumerate(order, 1)})
         elif is_text and not _subcategories(roles, column):
@@ -54,20 +55,26 @@ def name_levels(roles: Roles, column: str) -> None:
         roles.remark(f"The ratings in '{column}' count as {counts}.")
 
 
-def _blank_indeterminate(roles: Roles, column: str, ratings: Collection[str] = ()) -> None:
-    """Such a result has no place on the scale, unless it is one of the `ratings`."""
+def blank_non_results(roles: Roles, column: str, ratings: Collection[str] = ()) -> None:
+    """'Inconclusive' or 'not done' has no place on the scale, unless it is among the `ratings`."""
     labels = roles.sheet.labels(column)
-    words = [name for name in labels.names if INDETERMINATE.fullmatch(name.casefold())]
-    words = [word for word in words if word.casefold() not in ratings]
-    if not words:
-        return
-    rows = labels.by_row([name in words for name in labels.names], False)
-    note = Note(
-        f"In '{column}', {counted(int(rows.sum()), 'result')} of {listing(words)} counted as "
-        "indeterminate. For a rating between others, name it in --order."
-    )
-    roles.set_column(column, roles.sheet.cells(column).mask(rows), note)
-    roles.sheet = replace(roles.sheet, indeterminate=roles.sheet.indeterminate | {column: rows})
+    for pattern, meaning in ((_INDETERMINATE, "indeterminate"), (_NOT_DONE, "not done")):
+        words = [name for name in labels.names if pattern.fullmatch(name.casefold())]
+        words = [word for word in words if word.casefold() not in ratings]
+        if not words:
+            continue
+        rows = labels.by_row([name in words for name in labels.names], False)
+        results = counted(int(rows.sum()), "result")
+        text = f"In '{column}', {results} of {listing(words)} counted as {meaning}."
+        if pattern is _INDETERMINATE:
+            text += " For a rating between others, name it in --order."
+            marked = roles.sheet.indeterminate | {column: rows}
+            roles.sheet = replace(roles.sheet, indeterminate=marked)
+        roles.set_column(column, roles.sheet.cells(column).mask(rows), Note(text))
+
+
+def is_result(word: str) -> bool:
+    return not (_INDETERMINATE.fullmatch(word) or _NOT_DONE.fullmatch(word))
 
 
 def _ordered(roles: Roles, column: str, places: dict[str, int]) -> None:

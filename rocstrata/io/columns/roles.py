@@ -25,7 +25,10 @@ from rocstrata.options.values import flag
 from rocstrata.phrases import listing, shell_word
 from rocstrata.questions import Choice, OpenQuestions, Question
 
-_SHARED = ("along", "verification")  # roles that a score may have too
+_SHARED = ("along", "verification", "describe", "describe_by")  # a score may have these too
+# The options whose columns may have something after a colon, as in age:40,60.
+_WITH_SUFFIX = {"by", "aggregate", "verification", "cluster", "describe", "describe_by"}
+_WITH_SUFFIX |= {"base", "marker"}
 _FILTERS = ("choose_on", "where")
 _OFF = "none"
 _LIMITED_AS = {
@@ -59,7 +62,7 @@ class Roles:
         self.quantities: dict[str, bool] = {}
         self.levels: dict[str, float] = {}
         self.excused: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
-        self._in_file = sheet.columns
+        self.as_read = sheet  # before any rule changes its cells
         self._reasons: dict[tuple[str, str], str] = {}
         self._sources: dict[str, Sequence[str]] = {}  # of a column that was made from others
         self._cells: dict[str, Cells] = {}
@@ -68,6 +71,7 @@ class Roles:
         for role, columns in sheet.declared.items():
             if not (self._given.get(role) or self.is_off(role)):
                 self.take(role, columns, "stated by the file's format or path")
+        self.take("exclude", self._given["exclude"])
         if self._given["cluster"]:
             self._make_clusters(self._given["cluster"])
 
@@ -82,7 +86,7 @@ class Roles:
             wanted = [n for n in wanted if n not in CONFIDENCES or self.sheet.has(n)]
         if role in ("by", "cluster"):
             wanted = [part for text in wanted for part in self.crossed(text)]
-        if role in ("by", "aggregate", "verification", "cluster"):
+        if role in _WITH_SUFFIX:
             wanted = [self._split_edges(text)[0] for text in wanted]
         return list(dict.fromkeys(filter(None, (self.find(name, role) for name in wanted))))
 
@@ -369,7 +373,7 @@ class Roles:
                 shown = "unused" if reason == FOR_NOW else role
                 entries += [ColumnRole(file, source, shown, reason) for source in sources]
         used = {entry.column for entry in entries}
-        for column in self._in_file:
+        for column in self.as_read.columns:
             if column not in used:
                 entries.append(ColumnRole(file, column, *self._why_unused(column)))
         return Note.roles(entries)

@@ -15,7 +15,7 @@ import pandas as pd
 from rocstrata.categories import CODES
 from rocstrata.errors import InputError, check_choice
 from rocstrata.io import names
-from rocstrata.io.filters import Filter, filtered, has_column, is_filtered
+from rocstrata.io.filters import Filter, filtered, has_column, is_filtered, without_excluded
 from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.archives import unpacked
 from rocstrata.io.formats.blanks import codes_of, with_blanks
@@ -142,14 +142,18 @@ def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Shee
 
 
 def _prepared(sheets: list[Sheet], options: Options) -> list[Sheet]:
-    """Apply --missing, and then --where to the files that have its column."""
+    """Apply --missing, and then --where and --exclude to the files that have their columns."""
     sheets = [with_repeated_names(sheet) for sheet in sheets]
     sheets = with_blanks(sheets, options, lambda column: _holds_labels(column, options))
 
     def applies(sheet: Sheet, text: str) -> bool:
         return has_column(sheet, text) or not any(has_column(other, text) for other in sheets)
 
-    return [filtered(sheet, [t for t in options.where if applies(sheet, t)]) for sheet in sheets]
+    sheets = [filtered(sheet, [t for t in options.where if applies(sheet, t)]) for sheet in sheets]
+    for name in options.exclude:
+        holders = [sheet for sheet in sheets if sheet.has(name)] or sheets
+        sheets = [without_excluded(s, name) if s in holders else s for s in sheets]
+    return sheets
 
 
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:

@@ -1,6 +1,7 @@
-"""Whether a score holds a code, such as -999, that stands for a blank."""
+"""Whether a column of numbers holds a code, such as -999, that stands for a blank."""
 
 import re
+from collections.abc import Sequence
 
 import numpy as np
 
@@ -13,11 +14,13 @@ from rocstrata.questions import Choice, combined
 _CODE = re.compile(r"-1|-?(9+|8{2,}|7{2,}|9+[78])")
 
 
-def doubt_codes(roles: Roles) -> None:
+def doubt_codes(roles: Roles, others: Sequence[str] = ()) -> None:
+    """`others` are the columns of numbers that describe or predict the cases."""
     if "none" in roles.options.missing or roles.sheet.declared_scores:
         return
     sheet = roles.sheet
     used = [column for role in ("score", "value") for column in roles.chosen.get(role, ())]
+    used = list(dict.fromkeys([*used, *others]))
     graded = [c for c in used[:COLUMNS_SEEN] if c in sheet.frame and roles.is_graded(c)]
     columns_of: dict[float, list[str]] = {}
     for column in graded:

@@ -2,11 +2,15 @@
 
 import math
 import re
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import permutations, product
 
 import numpy as np
 import pandas as pd
 
 from rocstrata.categories import TRUTH_LABELS
+from rocstrata.inference.sites import FEWEST_SITES
 from rocstrata.io import names
 from rocstrata.io.columns.model import SLOTS
 from rocstrata.io.columns.roles import FOR_NOW, Roles
@@ -22,6 +26,7 @@ from rocstrata.io.schema.thresholds import (
 )
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
+from rocstrata.options import Options
 from rocstrata.questions import Choice
 
 _PAIRS = [(low, high) for low, high in TRUTH_LABELS if len(low) > 1 and low != "-1"]
@@ -37,6 +42,9 @@ _BESIDE_A_CLASS = ("n", "num", "count", "score", "scores", "group", "actually")
 _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, and the call
 # TP, True Pos, n_true_positives, tp_count and so on.
 _CELL = re.compile(r"(?:n|num)?(t|f)(?:rue|alse)?(p|n)(?:os|eg)?(?:itive|ative)?s?(?:n|count)?")
+_STUDY_WORDS = {"study", "studies", "studlab", "author", "authors", "trial", "paper", "publication"}
+_STUDY_WORDS |= {"citation", "site", "center", "centre", "hospital", "cohort"}
+_MOST_CROSSED = 6  # columns
 _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
 
@@ -47,12 +55,42 @@ def holds_counts(sheet: Sheet, column: str) -> bool:
     return bool((np.isfinite(values) & (values >= 0) & (np.floor(values) == values)).all())
 
 
-def unfold_two_by_two(roles: Roles) -> None:
-    """A row of TP, FP, FN and TN, as for each study of a review, becomes four counted rows."""
-    sheet = roles.sheet
+def _cells_of_tables(roles: Roles) -> dict[tuple[int, int], str]:
+    """The columns TP, FP, FN and TN, if each row is a 2 × 2 table."""
     spelled = {column: _CELL.fullmatch(names.key(column)) for column in roles.free()}
     cells = {_CELLS[match[1] + match[2]]: column for column, match in spelled.items() if match}
     if len(cells) < len(_CELLS) or roles.options.truth or roles.candidates("truth"):
+        return {}
+    return cells
+
+
+def with_studies_as_sites(sheets: Sequence[Sheet], options: Options) -> Options:
+    """A file of 2 × 2 tables that names each one's study is a meta-analysis."""
+    if len(sheets) > 1 or options.sites or options.cluster:
+        return options
+    if sum(bool(_CELL.fullmatch(names.key(column))) for column in sheets[0].columns) < len(_CELLS):
+        return options
+    roles = Roles(sheets[0], options)
+    if not _cells_of_tables(roles):
+        return options
+    studies = [c for c in roles.free() if _STUDY_WORDS & set(names.words(c))]
+    years = [c for c in roles.free() if "year" in names.words(c) and c not in studies]
+    tests = roles.named("condition") or roles.candidates("condition")
+    # Two papers by one author are told apart by their year.
+    for columns in [*([study] for study in studies), *product(studies, years)]:
+        frame = roles.sheet.frame[[*columns, *tests]]
+        is_each_once = not frame.duplicated().any() and frame.notna().all(axis=None)
+        if is_each_once and len(frame[list(columns)].drop_duplicates()) >= FEWEST_SITES:
+            sites = "+".join(columns)
+            return replace(options, sites=sites, by=(sites, *options.by))
+    return options
+
+
+def unfold_two_by_two(roles: Roles) -> None:
+    """A row of TP, FP, FN and TN, as for each study of a review, becomes four counted rows."""
+    sheet = roles.sheet
+    cells = _cells_of_tables(roles)
+    if not cells:
         return
     rest = sheet.frame.drop(columns=list(cells.values()))
     score = "(test)" if "test" in rest else "test"
@@ -71,6 +109,8 @@ def unfold_two_by_two(roles: Roles) -> None:
     roles.excused |= {c: "it describes a table" for c in roles.free() if c not in conditions}
     apart = conditions + [c for role in SLOTS for c in roles.chosen.get(role) or roles.named(role)]
     added = int(rest.duplicated(apart, keep=False).sum()) if apart else len(rest)
+    if roles.options.sites and "cluster" not in roles.options.given:
+        _doubt_repeated_studies(roles, rest, [*apart, *roles.named("by")], studies)
     if added > 1 and not roles.options.by and "cluster" not in roles.options.given:
         columns = [column for column in studies if column not in apart]
         choices = []
@@ -80,8 +120,28 @@ def unfold_two_by_two(roles: Roles) -> None:
             choices.append(Choice(f"{each}, and their sum", {"by": [column]}))
             if roles.is_open("condition"):
                 choices.append(Choice(f"no: each '{column}' is a test", {"condition": column}))
+        for study, test in permutations(columns[:_MOST_CROSSED], 2):
+            is_a_study = _STUDY_WORDS & set(names.words(study)) and rest[study].duplicated().any()
+            if is_a_study and not rest.duplicated([study, test]).any():
+                meaning = f"no: each '{test}' is a test, to pool over each '{study}'"
+                choices.insert(0, Choice(meaning, {"sites": study, "condition": test}))
         choices.append(Choice("yes: add them up", {"cluster": "none"}))
         roles.ask("cluster", f"Are the {added:,} tables of one population?", choices)
+
+
+def _doubt_repeated_studies(
+    roles: Roles, tables: pd.DataFrame, apart: list[str], others: list[str]
+) -> None:
+    """A study's second table may hold its patients again, under another test or cut-off."""
+    if not tables.duplicated(apart).any():
+        return
+    choices = []
+    for column in others:
+        if column not in apart and not tables.duplicated([*apart, column]).any():
+            choices.append(Choice(f"each {roles.shown(column)} is a test", {"condition": column}))
+    choices.append(Choice("they hold different cases: add them up", {"cluster": "none"}))
+    text = f"Some values of '{roles.options.sites}' have several tables. What are those?"
+    roles.ask("cluster", text, choices, "Or keep one table of each with --where.")
 
 
 def unfold_classes(roles: Roles) -> None:

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from rocstrata.arrays import Floats
 from rocstrata.choices import Origin
 from rocstrata.inference.outcome import Outcome
-from rocstrata.io.columns.model import Covariates, OutcomeColumns, Score, Truth
+from rocstrata.io.columns.model import Covariates, OutcomeColumns, Score, Truth, Variable
 from rocstrata.io.labels import Labels
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
@@ -30,6 +30,7 @@ class Schema:
     outcome_columns: OutcomeColumns | None = None  # where the outcome is more than its truth
     classes: Sequence[str] = ()  # where the truth and the scores are places in this list
     quantities: Mapping[str, bool] = field(default_factory=dict)  # whether higher is better
+    variables: Mapping[Variable, Labels | Floats] = field(default_factory=dict)
 
     def column(self, role: str) -> str | None:
         return next(iter(self.columns.get(role, ())), None)

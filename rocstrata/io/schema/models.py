@@ -28,6 +28,8 @@ def doubt_models(tables: Sequence[Roles]) -> None:
     holder = next((roles for roles in tables if None in roles.truths), None)
     if holder is None or holder.outcome.kind != "binary" or holder.options.score:
         return
+    if holder.options.marker:
+        return
     if any(roles.sheet.declared_scores or "score" in roles.questions for roles in tables):
         return
     if all(_is_vouched(s.name) for roles in tables for s in roles.scores):
@@ -106,7 +108,8 @@ def _ask_which(
 
 def name_left_out(roles: Roles) -> None:
     """Leaving a column out makes no number wrong, so one note is enough."""
-    if roles.options.score or roles.sheet.declared_scores or roles.outcome.kind == "value":
+    is_named = roles.options.score or roles.options.marker or roles.sheet.declared_scores
+    if is_named or roles.outcome.kind == "value":
         return
     columns = sorted(_left_out(roles), key=lambda c: names.is_covariate(c) or names.describes(c))
     columns += [c for c in roles.unused()[:COLUMNS_SEEN] if _hides_a_score(roles, c)]

@@ -15,6 +15,7 @@ from rocstrata.io.columns.model import SLOTS, Covariates, OutcomeColumns, Score
 from rocstrata.io.columns.quantities import find_quantities
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import read_truth, unify_spellings
+from rocstrata.io.columns.variables import read_variables, where_complete
 from rocstrata.io.columns.verification import read_verification
 from rocstrata.io.schema import classes, design, frequencies, models, scores, truth
 from rocstrata.io.schema.codes import doubt_codes
@@ -73,7 +74,9 @@ def _find_scores(tables: Sequence[Roles]) -> None:
     is_timed = tables[0].options.time
     if any(roles.scores for roles in tables):
         return
-    if not (is_timed or tables[0].truths) and classes.find_class_scores(tables):
+    if not (is_timed or tables[0].truths or tables[0].options.marker) and classes.find_class_scores(
+        tables
+    ):
         return
     for roles in tables:
         column = roles.one("truth", [])
@@ -82,6 +85,10 @@ def _find_scores(tables: Sequence[Roles]) -> None:
         elif column:
             turn_winners_confidence(roles, column)
             roles.truths[None] = read_truth(roles, column)
+    if tables[0].options.marker:
+        # The scores are yet to be fitted. A case can have one if it has all its predictors.
+        tables[0].scores = [Score("extended", where_complete(tables[0]))]
+        return
     labels = next(roles.truths[None] for roles in tables if roles.truths)
     # A file of truths and groups has scores only if their names say so.
     are_elsewhere = any(not roles.truths and _has_numbers(roles) for roles in tables)
@@ -134,7 +141,8 @@ def resolve(tables: Sequence[Roles]) -> list[Schema]:
     drafts = [_read(roles) for roles in tables]
     for roles, schema in zip(tables, drafts, strict=True):
         has_outcome = bool(schema.truths) or not _is_empty(schema.outcome_columns)
-        is_idle = not (schema.scores or has_outcome) and _is_empty(schema.covariates)
+        has_use = schema.scores or has_outcome or schema.variables or roles.named("exclude")
+        is_idle = not has_use and _is_empty(schema.covariates)
         if is_idle or not any(other.scores for other in drafts):
             roles.needed("score", None)
     pairing = pairing_of(drafts)
@@ -157,7 +165,11 @@ def _doubt(roles: Roles, schema: Schema, *, is_paired: bool) -> None:
     doubt_blanks(roles, labels)
     design.doubt_design(roles)
     doubt_pooling(roles, labels, is_paired=is_paired)
-    doubt_codes(roles)
+    # Only now, so that describing a column settles no doubt about it.
+    for variable in schema.variables:
+        roles.take(variable.role, [variable.column])
+    variables = schema.variables.items()
+    doubt_codes(roles, [v.column for v, values in variables if isinstance(values, np.ndarray)])
     models.name_left_out(roles)
 
 
@@ -221,5 +233,6 @@ def _read(roles: Roles) -> Schema:
         outcome_columns=outcome_columns,
         classes=roles.classes,
         quantities=roles.quantities,
+        variables=read_variables(roles),
         origin=origin_of(roles) if "reliability" in roles.chosen else None,
     )

@@ -8,7 +8,7 @@ from rocstrata.categories import TRUTH_LABELS
 from rocstrata.io import names
 from rocstrata.io.columns.cells import Cells, rank_alike
 from rocstrata.io.columns.model import Truth
-from rocstrata.io.columns.ratings import INDETERMINATE
+from rocstrata.io.columns.ratings import blank_non_results, is_result
 from rocstrata.io.columns.roles import BY_NAME, FOR_NOW, Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import known_pairs, plain_label
@@ -287,7 +287,7 @@ def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
     for column in given or free:
         if roles.is_graded(column):
             continue
-        keys = {key for key in class_names(sheet, column) if not INDETERMINATE.fullmatch(key)}
+        keys = {key for key in class_names(sheet, column) if is_result(key)}
         positive = [high for _, high in known_pairs(keys)]
         if len(roles.options.positive) == 1 and keys <= truths and not sheet.is_numeric(column):
             positive = [plain_label(roles.options.positive[0])]
@@ -295,6 +295,7 @@ def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
             tests[column] = {key: key == positive[0] for key in keys}
     for column, is_yes in tests.items():
         if not sheet.is_numeric(column):
+            blank_non_results(roles, column)
             roles.set_column(column, sheet.labels(column).recoded(is_yes))
     named = [c for c in tests if given or names.is_marked(c, names.SCORE_WORDS | names.TEST_WORDS)]
     if not given:

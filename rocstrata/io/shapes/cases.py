@@ -13,21 +13,24 @@ from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
-from rocstrata.io.columns.model import Covariates, OutcomeColumns, Score
+from rocstrata.io.columns.model import Covariates, OutcomeColumns, Score, Variable
 from rocstrata.io.columns.roles import asking, roles_for
 from rocstrata.io.labels import Labels, natural_key
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.resolve import pairing_of, resolve
 from rocstrata.io.shapes.directions import doubt_directions, with_directions
-from rocstrata.io.shapes.flow import exclusions, indeterminate_rows, steps_of, without_unusable
+from rocstrata.io.shapes.flow import exclusions, with_flow, without_unusable
+from rocstrata.io.shapes.indeterminate import indeterminate_rows, with_indeterminate_counted
 from rocstrata.io.shapes.joining import (
     CaseIndex,
+    JoinedColumn,
     JoinedColumns,
     aggregate_note,
     aggregate_rule,
     check_repeated_ids,
     index_cases,
 )
+from rocstrata.io.shapes.left_out import without_excluded_cases
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.shapes.names import with_confidences, with_horizons
 from rocstrata.io.sheet import Sheet
@@ -53,7 +56,10 @@ class _Block(NamedTuple):
 def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     tables = roles_for(sheets, options)
     with asking(*tables):
-        cases = _cases_of(sheets, resolve(tables), options)
+        parts = resolve(tables)
+        if fewer := without_excluded_cases(sheets, parts):
+            return load_cases(fewer, options)
+        cases = _cases_of(sheets, parts, options)
         doubt_directions(tables, cases)
     return with_horizons(cases, options) if options.horizon else cases
 
@@ -76,6 +82,9 @@ def _cases_of(sheets: list[Sheet], parts: list[Schema], options: Options) -> Cas
         readings = with_directions(readings, parts[0].options)
     readings = with_confidences(readings, options)
     notes = [note for part in parts for note in part.notes]
+    readings = with_indeterminate_counted(readings, parts)
+    if all(reading.is_indeterminate is None for reading in readings):
+        notes += Situation.NO_INDETERMINATE.notes(options)
     notes += [
         *_class_notes(parts, readings),
         *exclusions(parts, index, truths.values()),
@@ -101,12 +110,17 @@ def _cases_of(sheets: list[Sheet], parts: list[Schema], options: Options) -> Cas
         measure=parts[0].sheet.measure,
         classes=parts[0].classes,
         quantities=parts[0].quantities,
+        variables=_variables(parts, index),
     )
-    is_of_two_classes = len(truths) == 1 and cases.outcome == "binary" and not cases.is_soft
-    is_counted = is_of_two_classes and not cases.outcomes[0].is_weighted
-    steps = steps_of(sheets, parts, index, cases, by_class=is_counted)
-    indeterminate = _indeterminate(builder, cases) if is_counted else None
-    return without_unusable(replace(cases, steps=steps, indeterminate=indeterminate))
+    return without_unusable(with_flow(cases, sheets, parts, index))
+
+
+def _variables(parts: list[Schema], index: CaseIndex) -> dict[Variable, Labels | Floats]:
+    by_case = {}
+    for variable in dict.fromkeys(variable for part in parts for variable in part.variables):
+        by_part = [part.variables.get(variable) for part in parts]
+        by_case[variable] = JoinedColumn.of(index, variable.column, by_part).by_case(0, None)
+    return by_case
 
 
 def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Reading]:
@@ -121,24 +135,6 @@ def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Re
             holder = merged.setdefault(reading.key, replace(reading, values=dict(blanks)))
             holder.values[str(quantity)] = reading.score
     return list(merged.values())
-
-
-def _indeterminate(builder: "_ReadingsBuilder", cases: Cases) -> Cases | None:
-    """The same cases, with a score of 1 for an indeterminate result and 0 for any other result."""
-    parts = builder.parts
-    if cases.has_tasks_or_runs or parts[0].options.aggregate:
-        return None
-    marks = {score: indeterminate_rows(part, score) for part in parts for score in part.scores}
-    if not any(rows.any() for rows in marks.values()):
-        return None
-
-    def marked(score: Score) -> Score:
-        is_blank = np.isnan(score.values) & ~marks[score]
-        return replace(score, values=np.where(is_blank, np.nan, marks[score]))
-
-    readings = builder.readings([[*map(marked, part.scores)] for part in parts])
-    indeterminate = without_unusable(replace(cases, readings=readings, notes=[]))
-    return indeterminate if any((r.score == 1).any() for r in indeterminate.readings) else None
 
 
 def _masses(parts: list[Schema], index: CaseIndex, role: str) -> Floats | None:
@@ -265,6 +261,9 @@ class _ReadingsBuilder:
             values = index.of_rows(number, rows, score.values)
         reliability = score.reliability
         adjust_for = covariates.adjust_for
+        is_indeterminate = indeterminate_rows(self.parts[number], score)
+        if is_indeterminate is not None:
+            is_indeterminate = index.of_rows(number, rows, is_indeterminate.astype(float)) == 1
         return Reading(
             condition,
             self._outcome(layer, outcome_columns),
@@ -281,6 +280,7 @@ class _ReadingsBuilder:
             decision=covariates.decision,
             loss=covariates.loss,
             confidences=covariates.confidences,
+            is_indeterminate=is_indeterminate,
         )
 
     def _outcome(self, layer: Layer, columns: OutcomeColumns | None) -> Outcome:

@@ -8,12 +8,12 @@ import numpy as np
 
 from rocstrata.arrays import Bools, Floats, Ints, as_booleans
 from rocstrata.errors import InputError
-from rocstrata.inference.outcome import Outcome
-from rocstrata.io.columns.model import Score
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.schema.model import Schema
+from rocstrata.io.shapes.indeterminate import indeterminate_rows
 from rocstrata.io.shapes.joining import CaseIndex
-from rocstrata.io.shapes.model import Cases, Step
+from rocstrata.io.shapes.left_out import Loss, cases_left_out, rows_left_out
+from rocstrata.io.shapes.model import Cases, Eligible, Step
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
@@ -61,12 +61,17 @@ def exclusions(
     lacks_truth = np.ones(index.size, dtype=bool)
     for values in truths:
         lacks_truth &= np.isnan(values)
-    notes, names_file = [], len(parts) > 1
+    notes, names_file, is_fit = [], len(parts) > 1, parts[0].options.marker
     for part, cases in zip(parts, index.rows, strict=True):
         no_truth = _rows_without_truth(part, lacks_truth[cases])
         no_score = _rows_without_score(part) & ~no_truth
-        notes += part.sheet.exclusions(no_truth, "truth", names_file=names_file)
-        notes += part.sheet.exclusions(no_score, "score", names_file=names_file)
+        is_indeterminate = _has_indeterminate(part)
+        for rows, lack in (
+            (no_truth, "no truth"),
+            (no_score & is_indeterminate, "an indeterminate result"),
+            (no_score & ~is_indeterminate, "a missing predictor" if is_fit else "no score"),
+        ):
+            notes += part.sheet.exclusions(rows, lack, names_file=names_file)
         findings = []
         for task, truth in part.truths.items():
             if task and (blanks := np.isnan(truth.values[~no_truth]).sum()):
@@ -88,44 +93,79 @@ def _rows_without_score(part: Schema) -> Bools:
     """In a file that has no scores, no row lacks one."""
     if not part.scores:
         return np.zeros(len(part.sheet.frame), dtype=bool)
-    return np.asarray(np.all([np.isnan(score.values) for score in part.scores], axis=0))
+    is_blank = np.asarray(np.all([np.isnan(score.values) for score in part.scores], axis=0))
+    if part.options.indeterminate == "exclude":
+        return is_blank
+    return np.asarray(is_blank & ~_has_indeterminate(part))
 
 
-def indeterminate_rows(part: Schema, score: Score) -> Bools:
-    """Those whose result says that it is indeterminate, or is a blank in a test of yes and no."""
-    blank = np.isnan(score.values)
-    if part.outcome is not Outcome or not blank.any():
-        return np.zeros_like(blank)
-    if set(np.unique(score.values[~blank])) == {0, 1}:
-        return blank
-    said = part.sheet.indeterminate.get(score.name, blank[:0])
-    # Once a table is reshaped its rows are others, and they count as having no score.
-    return said if len(said) == len(blank) else np.zeros_like(blank)
+def _has_indeterminate(part: Schema) -> Bools:
+    """The rows in which any result says that it is indeterminate."""
+    rows = np.zeros(len(part.sheet.frame), dtype=bool)
+    for score in part.scores:
+        if (marked := indeterminate_rows(part, score)) is not None:
+            rows |= marked
+    return rows
 
 
-def steps_of(
+def with_flow(
+    cases: Cases, sheets: Sequence[Sheet], parts: Sequence[Schema], index: CaseIndex
+) -> Cases:
+    """With the count of what is left out, both in rows and in cases."""
+    lacking = _lacking(cases)
+    fates = [_fates(*pair, lacking) for pair in zip(parts, index.rows, strict=True)]
+    is_of_two_classes = len(cases.tasks) < 2 and cases.outcome == "binary" and not cases.is_soft
+    is_of_two_classes &= not cases.is_imputed and cases.horizon is None
+    by_class = is_of_two_classes and not cases.outcomes[0].is_weighted
+    steps = _steps_of_rows(sheets, index, fates, cases.truth if by_class else None)
+
+    by_options, is_gone = cases_left_out(sheets, parts, index, ~lacking["score"])
+    by_case = {name: np.zeros(index.size, dtype=bool) for name in ("other_label", "indeterminate")}
+    for of_part, rows in zip(fates, index.rows, strict=True):
+        for name, marks in by_case.items():
+            marks[rows[of_part[name]]] = True
+    counts = np.nan_to_num(cases.cohort.counts)
+    left_out, remaining = _steps_of_options(by_options), ~is_gone
+    for name, marks in {
+        "no_weight": lacking["weight"],
+        "other_label": lacking["truth"] & by_case["other_label"],
+        "no_truth": lacking["truth"],
+        "indeterminate": lacking["score"] & by_case["indeterminate"],
+        "no_score": lacking["score"],
+    }.items():
+        if n := int(counts[remaining & marks].sum()):
+            left_out.append(Step(name, n))
+        remaining &= ~marks
+
+    eligible = None
+    if is_of_two_classes and not cases.has_tasks_or_runs:
+        kept = ~(is_gone | lacking["weight"])
+        eligible = Eligible(cases if kept.all() else cases.only(kept), by_case["other_label"][kept])
+    return replace(cases, steps=steps, left_out=left_out, eligible=eligible)
+
+
+def _steps_of_options(losses: Counter[Loss]) -> list[Step]:
+    """The reasons of --exclude come last, from the commonest."""
+    in_order = sorted(losses, key=lambda loss: (bool(loss[1]), -losses[loss] if loss[1] else 0))
+    return [Step(option, losses[option, reason], reason=reason) for option, reason in in_order]
+
+
+def _steps_of_rows(
     sheets: Sequence[Sheet],
-    parts: Sequence[Schema],
     index: CaseIndex,
-    cases: Cases,
-    *,
-    by_class: bool,
+    by_part: Sequence[dict[str, Bools]],
+    truth: Bools | Floats | None,
 ) -> list[Step]:
     """Summed over the files. A row counts under the first reason to leave it out.
 
-    With `by_class`, the negative and the positive rows are counted too.
+    With the cases' `truth`, the negative and the positive rows are counted too.
     """
-    filtered = Counter[str]()
-    for sheet in sheets:
-        filtered.update(sheet.left_out)
+    by_options = rows_left_out(sheets)
     kept = sum(len(sheet.frame) for sheet in sheets)
-    steps = [Step("read", kept + filtered.total())]
-    steps += [Step(reason, n) for reason, n in filtered.items()]
+    steps = [Step("read", kept + by_options.total()), *_steps_of_options(by_options)]
     if (reshaped := sum(map(len, index.rows))) != kept:
         steps.append(Step("reshaped", reshaped))
 
-    lacking = _lacking(cases)
-    by_part = [_fates(*pair, lacking) for pair in zip(parts, index.rows, strict=True)]
     remaining = np.ones(reshaped, dtype=bool)
     for name in by_part[0]:
         rows = remaining & np.concatenate([fates[name] for fates in by_part])
@@ -133,8 +173,8 @@ def steps_of(
         if not rows.any():
             continue
         counts = {}
-        if by_class and name not in ("other_label", "no_truth"):
-            truths = cases.truth[np.concatenate(index.rows)[rows]]
+        if truth is not None and name not in ("other_label", "no_truth"):
+            truths = truth[np.concatenate(index.rows)[rows]]
             counts = {"negative": int((truths == 0).sum()), "positive": int((truths == 1).sum())}
         steps.append(Step(name, int(rows.sum()), counts))
     return steps
@@ -144,14 +184,10 @@ def _fates(part: Schema, cases: Ints, lacking: dict[str, Bools]) -> dict[str, Bo
     """The rows to which each fate applies, in the order in which they are tried."""
     no_truth = _rows_without_truth(part, lacking["truth"][cases])
     no_score = lacking["score"][cases] | _rows_without_score(part)
-    indeterminate = np.zeros(len(cases), dtype=bool)
-    if no_score.any():
-        for score in part.scores:
-            indeterminate |= indeterminate_rows(part, score)
     return {
         "other_label": no_truth & _has_label(part) if no_truth.any() else no_truth,
         "no_truth": no_truth,
-        "indeterminate": no_score & indeterminate,
+        "indeterminate": no_score & _has_indeterminate(part),
         "no_score": no_score,
         "no_weight": lacking["weight"][cases],
         "analyzed": np.ones(len(cases), dtype=bool),

@@ -96,7 +96,7 @@ class CaseIndex:
 
 
 @dataclass(frozen=True)
-class _JoinedColumn:
+class JoinedColumn:
     """One column of several sheets, whose labels are numbered together."""
 
     index: CaseIndex
@@ -105,7 +105,7 @@ class _JoinedColumn:
     labels: list[str] | None
 
     @classmethod
-    def of(cls, index: CaseIndex, name: str, by_part: Sequence[Any]) -> "_JoinedColumn":
+    def of(cls, index: CaseIndex, name: str, by_part: Sequence[Any]) -> "JoinedColumn":
         labels = {part: c for part, c in enumerate(by_part) if isinstance(c, Labels)}
         if not labels:
             return cls(index, name, list(by_part), None)
@@ -136,7 +136,7 @@ class JoinedColumns(Generic[_Record]):
 
     index: CaseIndex
     records: Sequence[_Record]
-    _columns: dict[tuple[str, ...], _JoinedColumn] = field(default_factory=dict)
+    _columns: dict[tuple[str, ...], JoinedColumn] = field(default_factory=dict)
 
     def by_case(self, part: int, rows: Ints | None) -> _Record:
         """From these rows of one sheet. A column that it lacks comes from the other sheets.
@@ -150,7 +150,7 @@ class JoinedColumns(Generic[_Record]):
                 return None
             if isinstance(given[0], Labels | np.ndarray):
                 if path not in self._columns:
-                    self._columns[path] = _JoinedColumn.of(self.index, path[-1], by_part)
+                    self._columns[path] = JoinedColumn.of(self.index, path[-1], by_part)
                 return self._columns[path].by_case(part, rows)
             if isinstance(given[0], Mapping):
                 names = dict.fromkeys(name for columns in given for name in columns)
@@ -210,7 +210,7 @@ def index_cases(
         sheet.labels(column) if column else None
         for sheet, column in zip(sheets, clusters, strict=True)
     ]
-    by_row = _JoinedColumn.of(index, "cluster", labels).by_part
+    by_row = JoinedColumn.of(index, "cluster", labels).by_part
     by_case = index.per_case(by_row, "clusters", "Correct it.")
     blank = np.isnan(by_case)
     column, explicit = next(filter(None, clusters)), options.cluster not in (None, "none")

@@ -275,4 +275,4 @@ def _exclusions(sheet: Sheet, reference: Floats, predictions: list[Floats]) -> l
     )
     if lacking.all():
         raise InputError(f"No row of {sheet.name} has both a reference and a prediction.")
-    return sheet.exclusions(lacking, "whole reference or prediction")
+    return sheet.exclusions(lacking, "no whole reference or prediction")

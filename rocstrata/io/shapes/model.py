@@ -15,6 +15,8 @@ from rocstrata.inference.ipcw import FollowUp
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.inference.sample import Cohort
+from rocstrata.io.columns.model import Variable
+from rocstrata.io.labels import Labels
 from rocstrata.notes import Note
 
 
@@ -48,6 +50,7 @@ class Reading:
     # By name, what ranks the predictions; None for one that is computed from the scores.
     confidences: Mapping[str, Floats | None] = field(default_factory=dict)
     risk_at: RiskAt | None = None
+    is_indeterminate: Bools | None = None  # if any result is
 
     @property
     def truth(self) -> Bools | Floats:
@@ -90,11 +93,19 @@ class Reading:
 
 
 class Step(NamedTuple):
-    """How many rows were read, were left out for one reason, or were kept."""
+    """How many rows or cases were read, were left out for one reason, or were kept."""
 
     name: str
     n: int
     by_class: Mapping[str, int] = {}
+    reason: str = ""  # in the words of --exclude
+
+
+class Eligible(NamedTuple):
+    """The cases that no option left out, whether or not they have a truth and a score."""
+
+    cases: "Cases"
+    has_other_label: Bools  # a truth of neither class
 
 
 @dataclass(frozen=True, eq=False)
@@ -112,8 +123,9 @@ class Cases:
     measure: str | None = None  # the one that this kind of table is for
     classes: Sequence[str] = ()  # by their places, where the outcome is one of classes
     steps: Sequence[Step] = ()  # from the rows of the files to these cases
-    # If some results are indeterminate: before any case is left out, with a score of 1 for those.
-    indeterminate: "Cases | None" = None
+    left_out: Sequence[Step] = ()  # the same losses, counted in cases
+    eligible: Eligible | None = None  # where each has one truth of two classes, and one result
+    variables: Mapping[Variable, Labels | Floats] = field(default_factory=dict)
     # What the columns of --value measure, and whether higher is better for each.
     quantities: Mapping[str, bool] = field(default_factory=dict)
 
@@ -232,6 +244,8 @@ class Cases:
         cut_arrays: dict[int, Any] = {}
 
         def cut(values: Any) -> Any:
+            if isinstance(values, Labels):
+                return Labels(values.codes[kept], values.names)
             if id(values) not in cut_arrays:
                 cut_arrays[id(values)] = values[kept]
             return cut_arrays[id(values)]
@@ -245,6 +259,7 @@ class Cases:
             cluster=None if self.cluster is None else _renumbered(self.cluster[kept]),
             count=None if self.count is None else self.count[kept],
             weight=None if self.weight is None else self.weight[kept],
+            variables={variable: cut(values) for variable, values in self.variables.items()},
         )
 
 

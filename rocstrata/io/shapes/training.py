@@ -52,5 +52,11 @@ def load_training_set(roles: Roles, truth: Floats) -> TrainingSet:
         truth[known],
         cluster,
         ids[known].reset_index(drop=True),
-        [*sheet.notes, *roles.notes(), *sheet.exclusions(~known, "truth"), *features.notes, *notes],
+        [
+            *sheet.notes,
+            *roles.notes(),
+            *sheet.exclusions(~known, "no truth"),
+            *features.notes,
+            *notes,
+        ],
     )

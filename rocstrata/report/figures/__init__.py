@@ -21,7 +21,17 @@ from rocstrata.errors import InputError
 from rocstrata.limits import MOST_PANELS
 from rocstrata.phrases import listing
 from rocstrata.report.content import Drawing
-from rocstrata.report.figures import curves, flow, fonts, forests, intervals, matrices, soft
+from rocstrata.report.figures import (
+    clinical,
+    curves,
+    flow,
+    fonts,
+    forests,
+    intervals,
+    matrices,
+    soft,
+    studies,
+)
 from rocstrata.report.figures.forests import Panel
 from rocstrata.report.figures.style import (
     Canvas,
@@ -46,6 +56,7 @@ class _Kind:
     paint: Callable[[Canvas, pd.DataFrame], None]
     aspect: float = 0.85  # a panel's height over its width
     height: Callable[[pd.DataFrame], float] | None = None  # for panels that are lists of rows
+    width: float = _LIST  # of such a list
 
 
 _KINDS = {
@@ -59,6 +70,11 @@ _KINDS = {
     "precision_recall": _Kind(curves.unit_square, 1),
     "decision": _Kind(curves.decision),
     "over_time": _Kind(curves.lines),
+    "scores": _Kind(clinical.along_score),
+    "cutoffs": _Kind(clinical.along_score),
+    "risk_groups": _Kind(clinical.risk_groups, 0.95),
+    "sroc": _Kind(studies.summary_roc, 1),
+    "paired_forest": _Kind(studies.paired_forest, height=studies.height, width=_PAGE),
     "smooth": _Kind(curves.lines),
     "features": _Kind(intervals.boxes),
     "schemes": _Kind(intervals.strata, 1),
@@ -198,7 +214,7 @@ def _as_lists(
         height = partial(forests.height, is_tight=True)
     heights = [[height(rows) for _, rows in column] for column in columns]
     tallest = max(map(sum, heights))
-    width = _LIST if len(columns) == 1 else _PAGE
+    width = kind.width if len(columns) == 1 else _PAGE
     figure.set_size_inches(scaled(width), scaled(min(tallest, _TALLEST_PANELS)))
     # One grid keeps the columns equally wide. It has a line wherever a panel of either ends.
     ends = [np.cumsum([0, *(inches - _MARGINS for inches in column)]) for column in heights]

@@ -1,72 +1,92 @@
-"""The flow diagram: what is kept runs down the left, and what is left out branches to the right."""
+"""The flow diagram. Those who go on run downward, and those who do not stand to the right."""
 
-from itertools import groupby
-from typing import NamedTuple
+from typing import Any
 
+import numpy as np
 import pandas as pd
+from matplotlib.axes import Axes
 from matplotlib.patches import Rectangle
 
-from rocstrata.report.figures.style import Canvas
+from rocstrata.report.figures.style import Canvas, scaled
 from rocstrata.report.figures.text import label
 
-# Heights are in lines of text, and widths in shares of the axes.
-_LINE_INCHES = 0.15
-_GAP = 1.5
-_TRUNK, _TRUNK_WIDTH = 0.25, 0.36
-_BRANCH, _BRANCH_WIDTH = 0.73, 0.5
-_CHARACTERS = {"class": 30, "left out": 45}  # in a line
+# Heights are in lines of text, and widths in proportions of the axes.
+_LINE_INCHES, _TYPE_SIZE = 0.125, 6.5
+_GAP, _PADDING = 1.1, 0.7
+_CHARACTERS = 104  # across the whole width
+_RAIL = 0.005  # where the line to a second test runs, on the left of the first
+_MARGIN = 0.02
+_LINE: dict[str, Any] = {"color": "black", "linewidth": 0.6}
 
 
-class _Box(NamedTuple):
-    is_kept: bool
-    lines: list[str]
-
-    @property
-    def height(self) -> int:
-        return sum(line.count("\n") + 1 for line in self.lines) + 1
-
-
-def _boxes(frame: pd.DataFrame) -> list[_Box]:
-    boxes: list[_Box] = []
-    rows = zip(frame["kind"], frame["name"], frame["n"], strict=True)
-    for kind, group in groupby(rows, key=lambda row: row[0]):
-        counts = [(name, n) for _, name, n in group]
-        if kind == "kept":
-            boxes += [_Box(True, [f"{name} (n = {n:,})"]) for name, n in counts]
-            continue
-        lines = [label(f"{name}: {n:,}", _CHARACTERS[kind]) for name, n in counts]
-        if kind == "class":
-            boxes[-1].lines.extend(lines)
-        else:
-            boxes.append(_Box(False, [f"Left out (n = {sum(n for _, n in counts):,})", *lines]))
-    return boxes
+def _laid_out(frame: pd.DataFrame) -> pd.DataFrame:
+    """Each box with its wrapped text and its edges. `stem` is where its branch's arrows run."""
+    room = (1 - _MARGIN) / frame["branches"]
+    is_trunk = frame["branches"] == 1
+    center = _MARGIN + room * (frame["branch"] + 0.5)
+    width = np.where(is_trunk, 0.46, np.minimum(0.94 * room, 0.36))
+    # A narrow branch runs left of its center, which leaves room for the box beside it.
+    stem = center - np.where(is_trunk, 0, 0.36 * width)
+    left = np.where(frame["is_aside"], stem + np.where(is_trunk, 0.06, 0.03), center - width / 2)
+    right = np.where(frame["is_aside"] & is_trunk, 1.0, center + width / 2)
+    texts = [
+        "\n".join(label(line, round(_CHARACTERS * span)) for line in text.split("\n"))
+        for text, span in zip(frame["text"], right - left, strict=True)
+    ]
+    boxes = frame.assign(text=texts, left=left, right=right, stem=stem, center=center)
+    heights = (boxes["text"].str.count("\n") + 1 + _PADDING).groupby(boxes["level"]).max()
+    # Arrows fan out above a level of several results, and need more room there.
+    gaps = pd.Series(_GAP, heights.index)
+    gaps[boxes.loc[_fans_out(boxes), "level"].unique()] *= 1.6
+    bottom = boxes["level"].map((heights + gaps).cumsum() - _GAP)
+    return boxes.assign(top=bottom - boxes["level"].map(heights), bottom=bottom)
 
 
-def _lines(boxes: list[_Box]) -> float:
-    return sum(box.height for box in boxes) + _GAP * (len(boxes) - 1)
+def _fans_out(boxes: pd.DataFrame) -> "pd.Series[bool]":
+    return boxes["branches"] > boxes["parent"].map(boxes.groupby("level")["branches"].max())
 
 
 def height(frame: pd.DataFrame) -> float:
-    return 0.3 + _LINE_INCHES * _lines(_boxes(frame))
+    return 0.2 + _LINE_INCHES * float(_laid_out(frame)["bottom"].max())
 
 
 def diagram(canvas: Canvas, frame: pd.DataFrame) -> None:
-    ax, boxes = canvas.ax, _boxes(frame)
-    has_branches = not all(box.is_kept for box in boxes)
-    trunk = _TRUNK if has_branches else 0.5
-    arrow = {"arrowstyle": "-|>", "color": "black", "linewidth": 0.6, "shrinkA": 0, "shrinkB": 0}
-    top, last_kept = 0.0, None
-    for box in boxes:
-        x, width = (trunk, _TRUNK_WIDTH) if box.is_kept else (_BRANCH, _BRANCH_WIDTH)
-        middle = top + box.height / 2
-        ax.add_patch(Rectangle((x - width / 2, top), width, box.height, fill=False, linewidth=0.6))
-        ax.text(x, middle, "\n".join(box.lines), ha="center", va="center", linespacing=1.4)
-        if not box.is_kept:
-            ax.annotate("", (x - width / 2, middle), (trunk, middle), arrowprops=arrow)
-        else:
-            if last_kept is not None:
-                ax.annotate("", (x, top), (x, last_kept), arrowprops=arrow)
-            last_kept = top + box.height
-        top += box.height + _GAP
-    ax.set(xlim=(0, 1), ylim=(_lines(boxes) + 0.2, -0.2))
+    ax, boxes = canvas.ax, _laid_out(frame)
+    rows: list[Any] = list(boxes.itertuples())
+    for box in rows:
+        size = box.right - box.left, box.bottom - box.top
+        ax.add_patch(Rectangle((box.left, box.top), *size, fill=False, linewidth=0.6))
+        place = (box.left + box.right) / 2, (box.top + box.bottom) / 2
+        ax.text(*place, box.text, ha="center", va="center", size=scaled(_TYPE_SIZE))
+        if above := [other for other in rows if other.level == box.parent]:
+            parent = above[box.branch] if len(above) > 1 else above[0]
+            between = [other for other in rows if box.parent < other.level < box.level]
+            is_blocked = not all(other.is_aside for other in between)
+            _arrow(ax, _route(parent, box, is_blocked=is_blocked))
+    ax.set(xlim=(0, 1.005), ylim=(boxes["bottom"].max() + 0.2, -0.2))
     ax.set_axis_off()
+
+
+def _route(parent: Any, box: Any, *, is_blocked: bool) -> list[tuple[float, float]]:
+    """The corners of the arrow into a box. Where other boxes are in the way, it goes around."""
+    middle = (box.top + box.bottom) / 2
+    if box.is_aside:
+        return [(box.stem, middle), (box.left, middle)]
+    if is_blocked:
+        start = (parent.top + parent.bottom) / 2
+        return [(parent.left, start), (_RAIL, start), (_RAIL, middle), (box.left, middle)]
+    if box.branches == parent.branches:
+        return [(box.stem, parent.bottom), (box.stem, box.top)]
+    bar = box.top - _GAP
+    return [
+        (parent.stem, parent.bottom),
+        (parent.stem, bar),
+        (box.center, bar),
+        (box.center, box.top),
+    ]
+
+
+def _arrow(ax: Axes, corners: list[tuple[float, float]]) -> None:
+    ax.plot(*np.transpose(corners[:-1]), **_LINE)
+    style = _LINE | {"arrowstyle": "-|>", "shrinkA": 0, "shrinkB": 0, "mutation_scale": scaled(6)}
+    ax.annotate("", corners[-1], corners[-2], arrowprops=style)

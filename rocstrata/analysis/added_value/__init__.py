@@ -1,0 +1,1 @@
+"""The command `added-value`: a base and an extended logistic model of the same cases."""

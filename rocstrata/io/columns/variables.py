@@ -1,0 +1,100 @@
+"""Read the columns that describe or predict a case: those of --describe, --base and --marker."""
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.arrays import Floats
+from rocstrata.errors import InputError
+from rocstrata.io import names
+from rocstrata.io.columns.factors import edges_in
+from rocstrata.io.columns.model import Variable
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.labels import Labels, cut_at
+from rocstrata.io.sheet import Sheet
+from rocstrata.limits import check_limit
+from rocstrata.options.values import flag
+
+# What may follow a column's name and a colon, apart from edges.
+_FORMS = {
+    "describe": ("mean", "median", "category"),
+    "describe_by": (),
+    "base": ("log2", "category"),
+    "marker": ("log2", "category"),
+}
+_MOST_CODES = 6  # whole numbers that are described as categories, as a stage's are
+
+
+def read_variables(roles: Roles) -> dict[Variable, Labels | Floats]:
+    """Those that this table has, as categories or as numbers."""
+    # The rules recode cells that may be scores, and a table of patients has their own words.
+    sheet = roles.sheet
+    if sheet.frame.index.equals(roles.as_read.frame.index):
+        sheet = roles.as_read
+    if both := set(roles.chosen.get("truth", ())) & {*roles.named("base"), *roles.named("marker")}:
+        raise InputError(f"'{both.pop()}' cannot be both the truth and a predictor.")
+    if both := set(roles.named("base")) & set(roles.named("marker")):
+        raise InputError(f"'{both.pop()}' cannot be both in the base model and added to it.")
+    variables = {}
+    for role in _FORMS:
+        given = getattr(roles.options, role) or ()
+        for text in [given] if isinstance(given, str) else given:
+            column, form = roles.find_with_edges(text, role)
+            if column is not None:
+                variable = Variable(role, column, form)
+                variables[variable] = _read(sheet, variable)
+    return variables
+
+
+def where_complete(roles: Roles) -> Floats:
+    """0 for each row that has all its predictors, and NaN for the others."""
+    marks = np.zeros(len(roles.sheet.frame))
+    for variable, values in read_variables(roles).items():
+        if variable.role in ("base", "marker"):
+            marks += 0 * (values.as_floats() if isinstance(values, Labels) else values)
+    return marks
+
+
+def _read(sheet: Sheet, variable: Variable) -> Labels | Floats:
+    role, column, form = variable
+    if sheet.cells(column).isna().all():
+        raise InputError(f"The column '{column}' is empty. Leave it out of {flag(role)}.")
+    if form == "category" or (not form and _holds_categories(sheet, variable)):
+        return _categories(sheet, variable)
+    values = sheet.numbers(column)
+    sheet.refuse_unless(~np.isinf(values), column, "is infinite. Correct it.")
+    if form and form not in _FORMS[role]:
+        examples = ", ".join(f"{column}:{ending}" for ending in (*_FORMS[role], "40,60"))
+        wanted = f"{flag(role)} takes a column, or one as in {examples}; not '{column}:{form}'."
+        return cut_at(edges_in(form, wanted), values)
+    if form == "log2":
+        problem = f"has no logarithm. Leave out :log2, or cut it at edges, as in {column}:1,100."
+        sheet.refuse_unless(~(values <= 0), column, problem)
+        return np.log2(values)
+    return values
+
+
+def _holds_categories(sheet: Sheet, variable: Variable) -> bool:
+    cells = sheet.cells(variable.column)
+    is_labelled = isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b"
+    if is_labelled or variable.role == "describe_by" or not sheet.is_numeric(variable.column):
+        return True
+    if variable.role != "describe":
+        return False
+    if len(sheet.early(variable.column)) > _MOST_CODES:
+        return False
+    labels = set(sheet.labels(variable.column).plain) - names.MISSING
+    return len(labels) <= _MOST_CODES and all(label.lstrip("-").isalnum() for label in labels)
+
+
+def _categories(sheet: Sheet, variable: Variable) -> Labels:
+    """In their natural order, and without the words for a blank, such as NA."""
+    role, column, _ = variable
+    remedy = f"'{column}' has too many different values for {flag(role)}. Merge them"
+    remedy += f", or cut numbers at edges, as in {column}:40,60."
+    check_limit("strata", len(sheet.labels(column).names), remedy)
+    labels = sheet.groups(column).merged()
+    # 'none' is a finding here, as in a column of symptoms.
+    blanks = names.missing_among(labels.names) - {"none"}
+    is_known = np.array([name.casefold() not in blanks for name in labels.names], dtype=bool)
+    codes = labels.by_row(np.where(is_known, np.cumsum(is_known) - 1, -1), -1)
+    return Labels(codes, [name for name in labels.names if name.casefold() not in blanks])

@@ -1,0 +1,102 @@
+"""The cases that options left out. Options take rows, and a case may have several of those."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from rocstrata.arrays import Bools
+from rocstrata.errors import InputError
+from rocstrata.io.labels import Labels, crossed_labels
+from rocstrata.io.schema.model import Schema
+from rocstrata.io.schema.resolve import pairing_of
+from rocstrata.io.shapes.joining import CaseIndex
+from rocstrata.io.sheet import LeftOut, Sheet
+
+Loss = tuple[str, str]  # the option, and the user's reason if it is --exclude
+
+
+def rows_left_out(sheets: Sequence[Sheet]) -> Counter[Loss]:
+    losses = Counter[Loss]()
+    for left_out in (left_out for sheet in sheets for left_out in sheet.left_out):
+        if left_out.reasons:
+            losses.update((left_out.option, reason) for reason in left_out.reasons)
+        else:
+            losses[left_out.option, ""] += int(left_out.rows.sum())
+    return losses
+
+
+def without_excluded_cases(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> list[Sheet]:
+    """The sheets without the other rows of each excluded case. Empty if there are no such rows."""
+    options = parts[0].options
+    if not (options.exclude and pairing_of(parts)):
+        return []
+    if not _have_ids(sheets, parts):
+        if options.join or len(sheets) > 1:
+            raise InputError(
+                "--exclude needs a case id here, to find a case's other rows. Pass --case COLUMN."
+            )
+        return []
+    reasons: dict[str, str] = {}
+    for name, (option, reason) in _ids_left_out(sheets, parts):
+        if option == "exclude":
+            reasons.setdefault(name, reason)
+    fewer = []
+    for sheet, part in zip(sheets, parts, strict=True):
+        ids = _ids(sheet, part, parts)
+        rows = ids.by_row([name in reasons for name in ids.names], False)
+        if rows.all():
+            raise InputError(f"--exclude leaves no case of {sheet.name}. Check the reasons.")
+        by_row = [reasons[ids.names[code]] for code in ids.codes[rows]]
+        fewer.append(sheet.subset(~rows, "exclude", by_row) if by_row else sheet)
+    return fewer if fewer != list(sheets) else []
+
+
+def cases_left_out(
+    sheets: Sequence[Sheet], parts: Sequence[Schema], index: CaseIndex, is_usable: Bools
+) -> tuple[Counter[Loss], Bools]:
+    """Their numbers, and those among them that another file still has rows of."""
+    is_gone = np.zeros(index.size, dtype=bool)
+    if "count" in parts[0].masses or not any(sheet.left_out for sheet in sheets):
+        return Counter(), is_gone  # a row that was left out was never read as a count
+    if not index.id_columns:
+        return rows_left_out(sheets[:1]), is_gone
+    if not _have_ids(sheets, parts):
+        return Counter(), is_gone
+    losses: dict[str, Loss] = {}
+    for name, loss in _ids_left_out(sheets, parts):
+        losses.setdefault(name, loss)
+    for part, cases in zip(parts, index.rows, strict=True):
+        ids = _ids(part.sheet, part, parts)
+        for code in np.unique(ids.codes[is_usable[cases]]):
+            losses.pop(ids.names[code], None)
+        is_gone[cases] = ids.by_row([name in losses for name in ids.names], False)
+    return Counter(losses.values()), is_gone
+
+
+def _have_ids(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> bool:
+    """Whether the files themselves name their cases."""
+    return all(part.column("case") in s.columns for s, part in zip(sheets, parts, strict=True))
+
+
+def _ids(sheet: Sheet, part: Schema, parts: Sequence[Schema]) -> Labels:
+    """Lesion 1 of one patient is not lesion 1 of another, so a cluster is part of the id."""
+    columns = [str(part.column("case"))]
+    clusters = [other.column("cluster") for other in parts]
+    if all(clusters) and part.column("cluster") in sheet.columns:
+        columns.append(str(part.column("cluster")))
+    return crossed_labels([sheet.labels(column) for column in columns])
+
+
+def _ids_left_out(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> Iterator[tuple[str, Loss]]:
+    for sheet, part in zip(sheets, parts, strict=True):
+        for left_out in sheet.left_out:
+            yield from _ids_in(left_out, _ids(Sheet(left_out.frame[left_out.rows]), part, parts))
+
+
+def _ids_in(left_out: LeftOut, ids: Labels) -> Iterator[tuple[str, Loss]]:
+    """Each id once, with the reason in its first row."""
+    for code, row in zip(*np.unique(ids.codes, return_index=True), strict=True):
+        if code >= 0:
+            reason = left_out.reasons[row] if left_out.reasons else ""
+            yield ids.names[code], (left_out.option, reason)

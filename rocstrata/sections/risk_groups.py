@@ -1,0 +1,140 @@
+"""The table of the risk groups, and their curves over time."""
+
+import math
+from collections.abc import Iterator, Sequence
+from dataclasses import replace
+
+import pandas as pd
+
+from rocstrata.phrases import series
+from rocstrata.report.content import Statement
+from rocstrata.report.markup import capital, sentence
+from rocstrata.report.methods import Place, Step
+from rocstrata.report.table import Cell, CellFormatter
+from rocstrata.results.risk_groups import RiskGroupCurves, RiskGroupRow, RiskGroups
+from rocstrata.results.rows import EstimateRow
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.follow_up import has_competing_events, incidence_estimator, time_axis
+from rocstrata.sections.methods import interval_steps
+from rocstrata.sections.tables import TableBuilder
+
+_MOST_STATED = 3
+
+
+@section.register
+def _risk_groups(part: RiskGroups, draft: Draft) -> None:
+    nouns, shares = draft.nouns, draft.cells_of_shares
+    by_model: dict[str, list[RiskGroupRow]] = {}
+    for row in sorted(
+        part.rows, key=lambda r: r.key.condition not in draft.direction.conditions[-1:]
+    ):
+        by_model.setdefault(row.key.condition, []).append(row)
+    has_risks = part.horizon != math.inf
+    table = TableBuilder(capital(nouns.model()), "Group")
+    for name, rows in by_model.items():
+        total = sum(row.n for row in rows)
+        for row in rows:
+            line = table.add_line(draft.label(name), draft.label(row.key.group))
+            line[capital(nouns.units)] = shares.share(row.n, row.n / max(total, 1))
+            events = nouns.of_class("positive") if part.horizon is None else "Events"
+            line[events] = shares.count(row.events)
+            if has_risks and part.are_probabilities and row.n:
+                line["Mean score"] = shares.number(row.mean_score)
+            if has_risks and row.n:
+                line[f"Observed risk ({draft.ci})"] = _interval(shares, row.risk, row.risk.reason)
+                why = row.ratio.reason or row.risk.reason
+                line[f"Likelihood ratio ({draft.ci})"] = _interval(draft.cells, row.ratio, why)
+    footnotes = ["A range of scores includes its lower limit."]
+    if has_risks:
+        footnotes.append(
+            "Likelihood ratio: the probability of a score in the group for a positive case, over "
+            "that for a negative case."
+        )
+    if has_risks and (draft.included.cases.is_weighted or draft.options.verification):
+        footnotes.append("The risks and the ratios are weighted, and the counts are not.")
+    topic, title = f"risk groups {draft.when}", "Observed risk" if has_risks else "Events"
+    title = f"{draft.timed(title)} by risk group"
+    steps = list(_steps(draft, part))
+    draft.show("risk_groups", title, table, footnotes, main=True, topic=topic, methods=steps)
+    if has_risks and len(by_model) <= _MOST_STATED:
+        for name, rows in by_model.items():
+            _state(draft, name, rows, part.horizon, topic)
+
+
+def _interval(cells: CellFormatter, row: EstimateRow, why: str) -> Cell:
+    cell = cells.interval(*row.interval, sentence(why))
+    return replace(cell, is_small_sample=row.is_small_sample)
+
+
+def _steps(draft: Draft, part: RiskGroups) -> Iterator[Step]:
+    edges = series([f"{edge:g}" for edge in sorted(set(draft.options.risk_groups))])
+    text = f"risk groups were defined by cutting the scores at {edges}"
+    if part.horizon == math.inf:
+        yield Step(Place.GROUPS, text)
+        return
+    text += ", and were described by their observed risks and interval likelihood ratios"
+    yield Step(Place.GROUPS, text)
+    if part.horizon is not None:
+        how = f"{incidence_estimator(draft)}, with intervals on the log-log scale"
+        yield Step(Place.GROUPS, f"the groups' risks were estimated by {how}")
+    yield from interval_steps([row.risk for row in part.rows], "observed risks", draft.options)
+    yield from interval_steps([row.ratio for row in part.rows], "likelihood ratios", draft.options)
+
+
+def _state(
+    draft: Draft, name: str, rows: Sequence[RiskGroupRow], horizon: float | None, topic: str
+) -> None:
+    known = [row for row in rows if not math.isnan(row.risk.estimate)]
+    if len(known) < 2:
+        return
+    ends = []
+    for row in (known[0], known[-1]):
+        group = draft.options.labels(row.key.group)
+        where = f"for scores of {group}" if group == row.key.group else f"in the {group} group"
+        where = where.replace("of below", "below").replace("group group", "group")
+        limits = draft.shares.limits(row.risk.ci_low, row.risk.ci_high)
+        ends.append(f"{draft.shares.number(row.risk.estimate)} ({limits}) {where}")
+    risk = draft.nouns.at_time("risk", horizon)
+    text = f"with {draft.nouns.spoken(name)}, the observed {risk} was {series(ends)}"
+    draft.state(Statement(text, topics=[topic, "risk group curves"]))
+
+
+@section.register
+def _curves(part: RiskGroupCurves, draft: Draft) -> None:
+    event = draft.options.disease or "the event"
+    is_survival = not has_competing_events(draft)
+    title, axis = f"Cumulative incidence of {event} by risk group", "Cumulative incidence"
+    if is_survival:
+        title, axis = "Kaplan-Meier curves by risk group", "Event-free probability"
+    details = f"The numbers of {draft.nouns.units} at risk stand below the axis."
+    if part.risks_by is not None:
+        details += f" The groups are those of the risks at {draft.nouns.time(part.risks_by)}."
+    steps = [Step(Place.GROUPS, f"the groups' curves were drawn by {incidence_estimator(draft)}")]
+    if draft.options.horizon:
+        steps = []
+    if part.tests:
+        test = "the log-rank test" + ("" if is_survival else " of the cause-specific hazards")
+        pvalues = [
+            f"{draft.style.p_equals(row.pvalue)} for {draft.nouns.spoken(row.key.condition)}"
+            for row in part.tests
+        ]
+        details += f" By {test}, {series(pvalues)}."
+        steps.append(Step(Place.GROUPS, f"risk groups were compared using {test}"))
+
+    def figure() -> pd.DataFrame:
+        points = draft.labelled(part.points(), by="panel").assign(x_label=time_axis(draft))
+        if is_survival:
+            points["y"] = points["y"].mask(points["kind"] == "curve", 1 - points["y"])
+        return points
+
+    draft.draw(
+        "risk_groups",
+        title,
+        figure,
+        axis,
+        details,
+        main=True,
+        topic="risk group curves",
+        methods=steps,
+        style=draft.shares,
+    )
