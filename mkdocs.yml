@@ -32,6 +32,9 @@ nav:
   - Tutorials:
       - diagnosis.md
       - prognosis.md
+      - patients.md
+      - added-value.md
+      - meta-analysis.md
       - classes.md
       - groups.md
       - readers.md

@@ -49,7 +49,7 @@ def prose(text):
 def test_examples_run_and_print_what_the_page_says(page, run, blank_figures):
     def run_and_print(command, *arguments, stdin):
         """A report that goes to a file is printed only on request."""
-        if command in ("compare", "readers") and "--out" in arguments:
+        if command in ("compare", "readers", "added-value") and "--out" in arguments:
             arguments = (*arguments, "--format", "text")
         return run(command, *arguments, stdin=stdin)
 

@@ -15,7 +15,7 @@ VARIABLES = ["age", "volume", "sex", "stage", "scanner"]
 def baseline(table, by):
     groups = {"describe_by": by} if by == "split" else {}
     options = {"score": "age", "model": "empirical", "describe": VARIABLES, **groups}
-    rows = rocstrata.compare(table, **options).tables["baseline"]
+    rows = rocstrata.compare(table, ignore="split", **options).tables["baseline"]
     return rows.replace({"group": {"negative": "0", "positive": "1"}})
 
 

@@ -36,22 +36,19 @@ def meta_analysis(
     sensitivity: CaseEstimates, specificity: CaseEstimates, groups: StudyGroups
 ) -> MetaAnalysis | None:
     """None where the model does not hold or has no fit. Each rate is then pooled alone."""
-    layout, options, cases = sensitivity.layout, sensitivity.options, sensitivity.cases
-    is_counted = layout.cases.positives is not None and cases.cohort.weight is None
-    is_independent = cases.cohort.clusters in (0, cases.total) and not cases.has_folds
-    is_corrected = layout.cutoff is not None and layout.cutoff.is_corrected
-    if not (is_counted and is_independent) or cases.has_tasks_or_runs or is_corrected:
+    layout, options = sensitivity.layout, sensitivity.options
+    if not are_binomial(sensitivity):
         return None
     summaries = []
     for overall in layout.overall:
-        summary = _summary(overall, _studies(overall, sensitivity, specificity), options)
+        summary = summarize(overall, _studies(overall, sensitivity, specificity), options)
         if summary is None:
             return None
         summaries.append(summary)
 
     regressions = []
     if not are_compared_within(summaries):
-        regressions.append(_regression({item.key: item.studies for item in summaries}, options))
+        regressions.append(regress({item.key: item.studies for item in summaries}, options))
     for factor, group_of in groups.items():
         for summary in summaries:
             by_group = {}
@@ -59,8 +56,17 @@ def meta_analysis(
                 if studies := [s for s in summary.studies if group_of.get(s.name) == name]:
                     by_group[summary.key.changed(factor=factor, group=name)] = studies
             if by_group:
-                regressions.append(_regression(by_group, options))
+                regressions.append(regress(by_group, options))
     return MetaAnalysis(layout, summaries, regressions)
+
+
+def are_binomial(rate: CaseEstimates) -> bool:
+    """Whether each site's table holds plain counts of independent cases."""
+    layout, cases = rate.layout, rate.cases
+    is_counted = layout.cases.positives is not None and cases.cohort.weight is None
+    is_independent = cases.cohort.clusters in (0, cases.total) and not cases.has_folds
+    is_corrected = layout.cutoff is not None and layout.cutoff.is_corrected
+    return is_counted and is_independent and not (cases.has_tasks_or_runs or is_corrected)
 
 
 def are_compared_within(summaries: Sequence[BivariateSummary]) -> bool:
@@ -97,7 +103,7 @@ def _fit(
     return fit_studies(correct, totals, group, NODES), informative - 2
 
 
-def _summary(key: Key, studies: Sequence[Study], options: Options) -> BivariateSummary | None:
+def summarize(key: Key, studies: Sequence[Study], options: Options) -> BivariateSummary | None:
     model, df = _fit(studies, options)
     if model is None:
         return None
@@ -169,7 +175,7 @@ def _row(key: Key, measure: str, studies: int, effect: Effect) -> BivariateRow:
     return BivariateRow(key=key, sites=studies, estimate=value, ci_low=low, ci_high=high)
 
 
-def _regression(by_group: Mapping[Key, Sequence[Study]], options: Options) -> MetaRegression:
+def regress(by_group: Mapping[Key, Sequence[Study]], options: Options) -> MetaRegression:
     first, size = next(iter(by_group)), len(by_group)
     studies = [study for of_group in by_group.values() for study in of_group]
     group = np.repeat(np.arange(size), [len(of_group) for of_group in by_group.values()])

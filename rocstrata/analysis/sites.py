@@ -11,7 +11,13 @@ from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cutoffs import are_calls
 from rocstrata.analysis.design import Estimates, adjust_family, hypothesis_of
-from rocstrata.analysis.meta_analysis import RATES, StudyGroups, are_compared_within, meta_analysis
+from rocstrata.analysis.meta_analysis import (
+    RATES,
+    StudyGroups,
+    are_binomial,
+    are_compared_within,
+    meta_analysis,
+)
 from rocstrata.choices import Inference
 from rocstrata.errors import InputError
 from rocstrata.inference.distributions import pvalue_of
@@ -33,6 +39,7 @@ from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.phrases import listing
 from rocstrata.results import Part
+from rocstrata.results.checks import MethodChange
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Strata
 from rocstrata.results.meta_analysis import MetaAnalysis
@@ -90,6 +97,8 @@ class SiteDesign(CaseDesign):
                 f"{listing(self._study_groups)}. It needs 4 studies of independent cases, with "
                 "some errors in each class. Analyze each group with --where."
             )
+        else:
+            yield MethodChange("bivariate" if are_binomial(rates[0]) else "not binomial", [])
         for rate in rates:
             yield (_BivariateRate(rate, together) if together else SiteEstimates(rate)).result
 

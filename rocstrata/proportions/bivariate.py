@@ -12,16 +12,20 @@ import math
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
+from typing import Any
 
 import numpy as np
-from scipy.special import expit, gammaln, logit, logsumexp
+from scipy.special import expit, gammaln, logit
 
 from rocstrata.arrays import Floats, Ints
 
 NODES = 15  # along each of the two axes
 _STEP, _HESSIAN_STEP = 1e-4, 1e-3  # of the central differences
 _FLAT = 1e-3  # a slope or a curvature of the log-likelihood that is as good as none
-_NO_SPREAD = 1e-3  # a standard deviation of the logits that is as good as none
+_NUDGE = 0.02  # away from a variance of 0, where the slope vanishes even if that is no maximum
+_NO_SPREAD = 3e-3  # a standard deviation of the logits that is as good as none
+
+LogLikelihood = Callable[[Floats], Floats]  # for each row of parameters
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,8 +65,6 @@ def fit_studies(
     The rows are studies, and the columns their positive and their negative cases. With `group`,
     each group of studies has its own means, and all share one covariance.
     """
-    from scipy.optimize import minimize
-
     if group is None:
         group = np.zeros(len(correct), dtype=np.intp)
     membership = np.eye(group.max() + 1)[group].T
@@ -70,17 +72,14 @@ def fit_studies(
     is_mixed = (correct > 0) & (correct < totals)
     if not (hits.all() and misses.all() and is_mixed.any(axis=0).all()):
         return None
-    loglik = partial(_loglik, correct, totals, group, nodes)
-
-    def cost(parameters: Floats) -> tuple[float, Floats]:
-        value, gradient = _with_gradient(loglik, parameters)
-        return -value, -gradient
-
+    # Laplace's approximation is quick, and leaves the quadrature only a few steps.
     start = np.append(np.log(hits / misses), [0.7, 0, 0.7])
-    best = minimize(cost, start, jac=True, method="BFGS", options={"gtol": 1e-6})
-    steps = _HESSIAN_STEP * np.eye(len(start))
-    information = np.array([cost(best.x + h)[1] - cost(best.x - h)[1] for h in steps])
-    curvatures, axes = np.linalg.eigh((information + information.T) / (4 * _HESSIAN_STEP))
+    best = _maximum(partial(_loglik, correct, totals, group, 1), start, np.eye(len(start)))
+    loglik = partial(_loglik, correct, totals, group, nodes)
+    if nodes > 1:
+        start = best.x + np.append(np.zeros(hits.size), _NUDGE * np.sign(best.x[-3:]))
+        best = _maximum(loglik, start, best.hess_inv)
+    curvatures, axes = np.linalg.eigh(-_hessian(loglik, best.x))
     # Where a variance is 0, L can turn without changing the model. That involves no mean.
     is_flat, n_means = curvatures < _FLAT, hits.size
     covariance = axes[:, ~is_flat] / curvatures[~is_flat] @ axes[:, ~is_flat].T
@@ -98,11 +97,32 @@ def fit_studies(
     )
 
 
-def _with_gradient(loglik: Callable[[Floats], Floats], parameters: Floats) -> tuple[float, Floats]:
-    steps = _STEP * np.eye(len(parameters))
+def _maximum(loglik: LogLikelihood, start: Floats, covariance: Floats) -> Any:
+    """SciPy's result of minimizing its negative. `covariance` is a guess at the estimates'."""
+    from scipy.optimize import minimize
+
+    steps = _STEP * np.eye(len(start))
+
+    def cost(parameters: Floats) -> tuple[float, Floats]:
+        values = -loglik(np.vstack([parameters, parameters + steps, parameters - steps]))
+        above, below = np.split(values[1:], 2)
+        return float(values[0]), (above - below) / (2 * _STEP)
+
+    guess = (covariance + covariance.T) / 2 + 1e-8 * np.eye(len(start))
+    options: Any = {"gtol": 2e-5, "hess_inv0": guess}
+    return minimize(cost, start, jac=True, method="BFGS", options=options)
+
+
+def _hessian(loglik: LogLikelihood, parameters: Floats) -> Floats:
+    """From the second differences along each axis, and along the sum of each two."""
+    axes = np.eye(len(parameters))
+    first, second = np.triu_indices(len(axes))
+    steps = _HESSIAN_STEP * (axes[first] + axes[second])
     values = loglik(np.vstack([parameters, parameters + steps, parameters - steps]))
-    above, below = np.split(values[1:], 2)
-    return float(values[0]), (above - below) / (2 * _STEP)
+    along = np.zeros_like(axes)
+    along[first, second] = along[second, first] = sum(np.split(values[1:] - values[0], 2))
+    on_axes = np.diag(along) / 4
+    return np.asarray((along - on_axes - on_axes[:, None]) / (2 * _HESSIAN_STEP**2))
 
 
 def _loglik(correct: Floats, totals: Floats, group: Ints, nodes: int, parameters: Floats) -> Floats:
@@ -128,9 +148,11 @@ def _loglik(correct: Floats, totals: Floats, group: Ints, nodes: int, parameters
     logits = at_nodes(means[..., 0]) + a * z1, at_nodes(means[..., 1]) + b * z1 + c * z2
     terms = log_weights[:, None] + log_weights - (z1**2 + z2**2) / 2
     for side, eta in enumerate(logits):
-        terms += at_nodes(correct[:, side]) * eta - at_nodes(totals[:, side]) * np.logaddexp(0, eta)
-    by_study = logsumexp(terms, axis=(-2, -1)) + np.log(scale[..., 0, 0] * scale[..., 1, 1])
-    return np.asarray(by_study.sum(axis=1))
+        log_total_odds = np.maximum(eta, 0) + np.log1p(np.exp(-np.abs(eta)))  # log(1 + e^eta)
+        terms += at_nodes(correct[:, side]) * eta - at_nodes(totals[:, side]) * log_total_odds
+    largest = terms.max(axis=(-2, -1))
+    sums = np.exp(terms - at_nodes(largest)).sum(axis=(-2, -1))
+    return np.asarray((largest + np.log(sums * scale[..., 0, 0] * scale[..., 1, 1])).sum(axis=1))
 
 
 def _modes(correct: Floats, totals: Floats, means: Floats, factor: Floats) -> tuple[Floats, Floats]:

@@ -10,7 +10,16 @@ from rocstrata.results import Part, Tables, at_horizon
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import ComparisonRow, Row
 
-Check = Literal["misfit", "extrapolated", "degenerate", "blanks", "censoring", "folds"]
+Check = Literal[
+    "misfit",
+    "extrapolated",
+    "degenerate",
+    "blanks",
+    "censoring",
+    "folds",
+    "bivariate",
+    "not binomial",
+]
 
 
 @dataclass(frozen=True, eq=False)

@@ -26,6 +26,10 @@ _CHANGES: dict[Check, str] = {
     "{models} were harder or easier than the others",
     "censoring": "censoring was estimated within quintiles of the scores, because it "
     "depended on the score of {models}",
+    "bivariate": "sensitivity and specificity were pooled separately, because the bivariate model "
+    "could not be fitted to so few tables or errors",
+    "not binomial": "sensitivity and specificity were pooled separately, because the bivariate "
+    "model needs plain counts of independent cases at a fixed cut-off",
     "folds": "ROC curves were averaged over the folds and not pooled, because the scores of "
     "{models} shifted from fold to fold",
 }

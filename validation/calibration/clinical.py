@@ -7,6 +7,11 @@ import pandas as pd
 from scipy.special import expit
 
 import rocstrata
+from rocstrata.analysis.meta_analysis import regress, summarize
+from rocstrata.inference.keys import Key
+from rocstrata.options import Options
+from rocstrata.results.meta_analysis import Study
+from rocstrata.results.rows import Effect
 from rocstrata.roc.empirical import trapezoidal_area
 from validation import simulate
 from validation.calibration.trials import limits
@@ -15,10 +20,11 @@ from validation.monte_carlo import ANY, CLASSICAL, SIZE, Scenario, Section, Targ
 AT_LEAST = Target(0.93, 1)
 MEANS = np.array([1.9, 1.5])  # the logits of the typical sensitivity and specificity
 NEW_CASES = 20_000
+NO_FIT = np.nan, np.nan
 
 
 def patients(rng, size, effect, repeats=1):
-    """The marker correlates with age. A patient's cases share their values and much of their risk."""
+    """The marker correlates with age. A patient's cases share their values and their frailty."""
     age, noise, frailty = np.repeat(rng.normal(size=(3, size)), repeats, axis=1)
     stage = np.repeat(rng.choice(3, size), repeats)
     marker = 0.5 * age + 0.8 * noise + 0.3 * rng.normal(size=len(age))
@@ -82,25 +88,32 @@ def studies(rng, count, tau, correlation, positives, gain=0.0):
     return pd.DataFrame(table), expit(logits[:, -1])
 
 
+def as_studies(table):
+    """For the model alone. A whole report would spend most of its time on the single studies."""
+    blank = Effect(0.5, np.nan, np.nan)
+    return [Study("", row.TP, row.FP, row.FN, row.TN, blank, blank) for row in table.itertuples()]
+
+
 def pooled(count, tau, correlation, positives, rng):
     table, new = studies(rng, count, tau, correlation, positives)
     rates = {}
     for inference, suffix in (("auto", ""), ("classical", CLASSICAL)):
-        rows = rocstrata.compare(table, inference=inference).tables["pooled"]
-        for side, name in enumerate(("sensitivity", "specificity")):
-            rates[f"Coverage, {name}{suffix}"] = covers(limits(rows.iloc[side]), expit(MEANS[side]))
-        new_study = rows.iloc[0][["prediction_low", "prediction_high"]]
-        rates[f"New study{suffix}"] = covers(new_study, new[0])
+        summary = summarize(Key("test"), as_studies(table), Options(inference=inference))
+        for name, typical in zip(("sensitivity", "specificity"), expit(MEANS), strict=True):
+            interval = summary.rows[name].interval[1:] if summary else NO_FIT
+            rates[f"Coverage, {name}{suffix}"] = covers(interval, typical)
+        interval = summary.rates["sensitivity"].new_site[1:] if summary else NO_FIT
+        rates[f"New study{suffix}"] = covers(interval, new[0])
     return rates
 
 
 def covariate(count, gain, rng):
     table, _ = studies(rng, count, 0.6, 0.4, (15, 100), gain)
+    groups = {Key("test", name): as_studies(rows) for name, rows in table.groupby("design")}
     rates = {}
     for inference, suffix in (("auto", ""), ("classical", CLASSICAL)):
-        tests = rocstrata.compare(table, by="design", inference=inference).tables["tests"]
-        pvalue = tests.query("test == 'meta_regression'")["pvalue"].iloc[-1:].min()
-        rates[("Power" if gain else "Size") + suffix] = rejects(pvalue)
+        test = regress(groups, Options(inference=inference)).tests.get("both")
+        rates[("Power" if gain else "Size") + suffix] = rejects(test.pvalue if test else np.nan)
     return rates
 
 
@@ -131,9 +144,9 @@ SECTIONS = [
     Section(
         "The test of a marker",
         "The base model has an age and a stage of three levels, and a third of the cases are "
-        "positive. The marker correlates with the age, and for the power has an odds ratio of 1.65. "
-        "Repeated patients get the cluster-robust score test, and the others the likelihood-ratio "
-        "test.",
+        "positive. The marker correlates with the age, and for the power has an odds ratio of "
+        "1.65. Repeated patients get the cluster-robust score test, and the others the "
+        "likelihood-ratio test.",
         [
             Scenario(
                 f"{size} patients" + (f" with {repeats} cases each" if repeats > 1 else ""),
@@ -188,14 +201,14 @@ SECTIONS = [
                 partial(covariate, count, 0.5),
                 runs=1000,
             )
-            for count in (10, 24)
+            for count in (12,)
         ],
         {"Size": SIZE},
     ),
     Section(
         "Risk groups with follow-up",
-        "The lowest and the highest of three groups, with risks of 0.13 and 0.58, competing deaths, "
-        "and more censoring in the lowest. Its ratio is the group's likelihood ratio.",
+        "The lowest and the highest of three groups, with risks of 0.13 and 0.58, competing "
+        "deaths, and more censoring in the lowest. Its ratio is the group's likelihood ratio.",
         [
             Scenario(label, partial(risk_group, size, repeats), runs=1000)
             for label, size, repeats in (

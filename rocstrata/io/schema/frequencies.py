@@ -43,7 +43,7 @@ _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, 
 # TP, True Pos, n_true_positives, tp_count and so on.
 _CELL = re.compile(r"(?:n|num)?(t|f)(?:rue|alse)?(p|n)(?:os|eg)?(?:itive|ative)?s?(?:n|count)?")
 _STUDY_WORDS = {"study", "studies", "studlab", "author", "authors", "trial", "paper", "publication"}
-_STUDY_WORDS |= {"citation", "site", "center", "centre", "hospital", "cohort"}
+_STUDY_WORDS |= {"citation", "site", "center", "centre", "hospital"}
 _MOST_CROSSED = 6  # columns
 _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
@@ -73,7 +73,7 @@ def with_studies_as_sites(sheets: Sequence[Sheet], options: Options) -> Options:
     roles = Roles(sheets[0], options)
     if not _cells_of_tables(roles):
         return options
-    studies = [c for c in roles.free() if _STUDY_WORDS & set(names.words(c))]
+    studies = [c for c in (*roles.free(), *roles.named("by")) if _STUDY_WORDS & set(names.words(c))]
     years = [c for c in roles.free() if "year" in names.words(c) and c not in studies]
     tests = roles.named("condition") or roles.candidates("condition")
     # Two papers by one author are told apart by their year.
@@ -82,7 +82,8 @@ def with_studies_as_sites(sheets: Sequence[Sheet], options: Options) -> Options:
         is_each_once = not frame.duplicated().any() and frame.notna().all(axis=None)
         if is_each_once and len(frame[list(columns)].drop_duplicates()) >= FEWEST_SITES:
             sites = "+".join(columns)
-            return replace(options, sites=sites, by=(sites, *options.by))
+            others = [text for text in options.by if names.key(text) != names.key(sites)]
+            return replace(options, sites=sites, by=(sites, *others))
     return options
 
 
