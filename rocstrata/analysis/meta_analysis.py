@@ -20,13 +20,13 @@ from rocstrata.results.meta_analysis import (
     BivariateSummary,
     MetaAnalysis,
     MetaRegression,
-    Rate,
     Study,
 )
 from rocstrata.results.rows import Effect, TestRow
 
 RATES = ("sensitivity", "specificity")
 _FEWEST_STUDIES = 4  # for the model's five parameters
+OF_TESTS = "meta-regression"  # the group of a test's rows there, beside those of its own model
 _POINTS = 101
 
 StudyGroups = Mapping[str, Mapping[str, str]]  # by factor, the group of each study
@@ -48,7 +48,8 @@ def meta_analysis(
 
     regressions = []
     if not are_compared_within(summaries):
-        regressions.append(regress({item.key: item.studies for item in summaries}, options))
+        by_test = {item.key.changed(group=OF_TESTS): item.studies for item in summaries}
+        regressions.append(regress(by_test, options))
     for factor, group_of in groups.items():
         for summary in summaries:
             by_group = {}
@@ -108,18 +109,17 @@ def summarize(key: Key, studies: Sequence[Study], options: Options) -> Bivariate
     if model is None:
         return None
     t, means = critical_t(options.confidence_level, df), model.means[0]
-    rows = _rows(key, len(studies), means, model.covariance, t, options.prevalence)
+    rows = _rows(key, studies, means, model.covariance, t, options.prevalence)
     fpf, weights = gauss_legendre(2 * _POINTS)
     area = float(weights @ model.summary_curve(fpf))
     for name, value in (("correlation", model.correlation), ("sroc_area", area)):
-        rows[name] = _row(key, name, len(studies), Effect(value, math.nan, math.nan))
+        rows[name] = _row(key, name, studies, Effect(value, math.nan, math.nan))
     of_new_site = model.covariance + model.between
-    rates = {}
     for side, name in enumerate(RATES):
-        new_site = expit(
-            means[side] + t * math.sqrt(of_new_site[side, side]) * np.array([0, -1, 1])
-        )
-        rates[name] = Rate(float(model.deviations[side] ** 2), Effect(*new_site.tolist()))
+        half_width = t * math.sqrt(of_new_site[side, side])
+        low, high = expit([means[side] - half_width, means[side] + half_width]).tolist()
+        tau2 = float(model.deviations[side] ** 2)
+        rows[name] = replace(rows[name], tau2=tau2, prediction_low=low, prediction_high=high)
 
     # The curve is drawn only where there are studies.
     observed = [1 - s.specificity.value for s in studies if s.fp + s.tn]
@@ -131,7 +131,7 @@ def summarize(key: Key, studies: Sequence[Study], options: Options) -> Bivariate
         "confidence": _region(means, model.covariance, radius),
         "prediction": _region(means, of_new_site, radius),
     }
-    return BivariateSummary(key, studies, rows, rates, lines)
+    return BivariateSummary(key, studies, rows, lines)
 
 
 def _region(means: Floats, covariance: Floats, radius: float) -> Floats:
@@ -143,7 +143,12 @@ def _region(means: Floats, covariance: Floats, radius: float) -> Floats:
 
 
 def _rows(
-    key: Key, studies: int, means: Floats, covariance: Floats, t: float, prevalence: float | None
+    key: Key,
+    studies: Sequence[Study],
+    means: Floats,
+    covariance: Floats,
+    t: float,
+    prevalence: float | None,
 ) -> dict[str, BivariateRow]:
     """The summary point and its functions, by the delta method on the logit or the log scale."""
     sensitivity, specificity = expit(means)
@@ -169,10 +174,16 @@ def _rows(
     return rows
 
 
-def _row(key: Key, measure: str, studies: int, effect: Effect) -> BivariateRow:
-    value, low, high = effect
-    key = key.changed(measure=measure)
-    return BivariateRow(key=key, sites=studies, estimate=value, ci_low=low, ci_high=high)
+def _row(key: Key, measure: str, studies: Sequence[Study], effect: Effect) -> BivariateRow:
+    return BivariateRow(
+        key=key.changed(measure=measure),
+        sites=len(studies),
+        n=sum(study.tp + study.fp + study.fn + study.tn for study in studies),
+        n_positive=sum(study.tp + study.fn for study in studies),
+        estimate=effect.value,
+        ci_low=effect.low,
+        ci_high=effect.high,
+    )
 
 
 def regress(by_group: Mapping[Key, Sequence[Study]], options: Options) -> MetaRegression:
@@ -186,7 +197,7 @@ def regress(by_group: Mapping[Key, Sequence[Study]], options: Options) -> MetaRe
     for place, (key, of_group) in enumerate(by_group.items()):
         own = slice(2 * place, 2 * place + 2)
         covariance = model.covariance[own, own]
-        groups.append(_rows(key, len(of_group), model.means[place], covariance, t, None))
+        groups.append(_rows(key, of_group, model.means[place], covariance, t, None))
 
     about = Key(first.condition if first.factor else "", "", first.factor)
     tests = {}

@@ -289,17 +289,18 @@ class _BivariateRate(SiteEstimates):
     def rows(self) -> Iterator[EstimateRow]:
         name = self.layout.measure.name
         for key, summary in zip(self.layout.overall, self._summaries, strict=True):
-            (value, low, high), (tau2, new_site) = summary.rows[name].interval, summary.rates[name]
+            pooled = summary.rows[name]
             over_sites = OverSites(
                 "logit",
                 by_site={study.name: getattr(study, name) for study in summary.studies},
                 left_out={},
                 perfect=(),
                 is_bivariate=True,
-                tau2=tau2,
-                prediction_low=new_site.low,
-                prediction_high=new_site.high,
+                tau2=pooled.tau2,
+                prediction_low=pooled.prediction_low,
+                prediction_high=pooled.prediction_high,
             )
+            value, low, high = pooled.interval
             row = EstimateRow(
                 key=key, estimate=value, ci_low=low, ci_high=high, over_sites=over_sites
             )

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 
 from rocstrata.results import Part, Tables
 from rocstrata.results.rows import NOT_A_COLUMN, ComparisonRow, Effect, EstimateRow, Row, TestRow
+from rocstrata.results.summary import SummaryRow
 
 if TYPE_CHECKING:
     import pandas as pd
@@ -47,7 +48,19 @@ class AddedValue(Part):
     curves: "Callable[[], pd.DataFrame]"  # series, fpf and tpf
 
     def tables(self) -> Tables:
+        pairs = {pair.key: pair for pair in self.differences}
+        summary = [
+            SummaryRow(
+                key=row.key,
+                value=row,
+                comparison=pairs.get(row.key),
+                reference=BASE if row.key in pairs else None,
+                beside=row.declared,
+            )
+            for row in self.estimates
+        ]
         return {
+            "summary": summary,
             "estimates": self.estimates,
             "comparisons": self.differences,
             "tests": [self.test],

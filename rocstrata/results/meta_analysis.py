@@ -1,5 +1,6 @@
 """The bivariate summary of sensitivity and specificity over studies or sites."""
 
+import math
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from typing import TYPE_CHECKING, NamedTuple
@@ -28,20 +29,23 @@ class BivariateRow(Row):
     KEY_COLUMNS = ("measure", "condition", "factor", "group")
 
     sites: int
+    n: int
+    n_positive: int
     estimate: float
     ci_low: float
     ci_high: float
+    # Of sensitivity and specificity over all the studies. τ² is on the logit scale.
+    tau2: float = math.nan
+    prediction_low: float = math.nan
+    prediction_high: float = math.nan
 
     @property
     def interval(self) -> Effect:
         return Effect(self.estimate, self.ci_low, self.ci_high)
 
-
-class Rate(NamedTuple):
-    """What the studies say of the spread of sensitivity, or of specificity."""
-
-    tau2: float  # on the logit scale
-    new_site: Effect  # the prediction interval
+    @property
+    def new_site(self) -> Effect:
+        return Effect(self.estimate, self.prediction_low, self.prediction_high)
 
 
 class BivariateSummary(NamedTuple):
@@ -50,7 +54,6 @@ class BivariateSummary(NamedTuple):
     key: Key
     studies: Sequence[Study]
     rows: Mapping[str, BivariateRow]  # by measure
-    rates: Mapping[str, Rate]
     # In ROC space, as (1 − specificity, sensitivity): "curve", "confidence" and "prediction".
     lines: "Mapping[str, Floats]"
 
@@ -71,7 +74,7 @@ class MetaAnalysis(Part):
 
     def tables(self) -> Tables:
         groups = [summary.rows for summary in self.summaries]
-        groups += [rows for item in self.regressions if item.factor for rows in item.groups]
+        groups += [rows for item in self.regressions for rows in item.groups]
         return {
             "bivariate": [row for rows in groups for row in rows.values()],
             "tests": [test for item in self.regressions for test in item.tests.values()],

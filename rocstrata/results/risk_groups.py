@@ -16,6 +16,7 @@ class RiskGroupRow(Row):
     KEY_COLUMNS = ("condition", "group")
 
     n: int
+    share: float  # of the condition's cases
     events: int  # the positive cases; with follow-up, the events by the horizon
     mean_score: float
     risk: EstimateRow = field(metadata=NOT_A_COLUMN)

@@ -110,7 +110,7 @@ def _show_performance(draft: Draft, part: AddedValue) -> None:
         f"fitted to. Corrected: for optimism, with {part.resamples:,} bootstrap resamples.",
     ]
     title = "Performance of the base model and the extended model"
-    draft.show("summary", title, table, footnotes, source="estimates", main=True)
+    draft.show("summary", title, table, footnotes, main=True)
 
 
 def _show_coefficients(draft: Draft, part: AddedValue) -> None:

@@ -66,19 +66,18 @@ def _show(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> 
     for summary in summaries:
         name = names.condition(summary.key) if len(summaries) > 1 else "Estimate"
         column, rows = Named(name), summary.rows
-        positives = sum(study.tp + study.fn for study in summary.studies)
-        negatives = sum(study.tn + study.fp for study in summary.studies)
-        table.line(capital(plural(site)))[column] = cells.count(len(summary.studies))
-        table.line(units)[column] = cells.count(positives + negatives)
-        table.line(draft.nouns.of_class("positive"))[column] = cells.count(positives)
+        sizes = rows["sensitivity"]
+        table.line(capital(plural(site)))[column] = cells.count(sizes.sites)
+        table.line(units)[column] = cells.count(sizes.n)
+        table.line(draft.nouns.of_class("positive"))[column] = cells.count(sizes.n_positive)
         for measure, title in (_PROPORTIONS | _RATIOS).items():
             if measure in rows:
                 table.line(title)[column] = _cell(draft, rows[measure])
-        for measure, rate in summary.rates.items():
-            interval = Cell(_range(draft, rate.new_site), numeric=True)
-            table.line(f"Prediction interval, {measure}")[column] = interval
-        for measure, rate in summary.rates.items():
-            table.line(f"τ², {measure}")[column] = cells.number(rate.tau2)
+        for rate in _RATES:
+            interval = Cell(_range(draft, rows[rate].new_site), numeric=True)
+            table.line(f"Prediction interval, {rate}")[column] = interval
+        for rate in _RATES:
+            table.line(f"τ², {rate}")[column] = cells.number(rows[rate].tau2)
         why = f"The {plural(site)} do not vary in one of the two rates."
         correlation = cells.number(rows["correlation"].estimate, why, digits=2)
         if abs(rows["correlation"].estimate) > 0.9995:
@@ -113,7 +112,7 @@ def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     text = f"the pooled sensitivity{of} was {sensitivity} and the pooled specificity {specificity}"
     topics = [f"bivariate {names.cutoff}"]
     draft.state(Statement(text, "", scope, topics), leads=True)
-    ranges = [f"{_range(draft, rate.new_site)} for {name}" for name, rate in summary.rates.items()]
+    ranges = [f"{_range(draft, summary.rows[rate].new_site)} for {rate}" for rate in _RATES]
     whose = f"for {names.spoken(summary.key)}, " if names.layout.has_conditions else ""
     text = f"{whose}the {style.level} prediction intervals for a new {site} were {series(ranges)}"
     draft.state(Statement(text), leads=True)
@@ -254,6 +253,6 @@ def _forest(draft: Draft, summary: BivariateSummary) -> pd.DataFrame:
         for s in summary.studies
     ]
     lines.append(line("Pooled", "diamond", (), *(summary.rows[r].interval for r in _RATES)))
-    new_site = [rate.new_site for rate in summary.rates.values()]
+    new_site = [summary.rows[rate].new_site for rate in _RATES]
     lines.append(line(f"New {draft.nouns.site}", "range", (), *new_site))
     return pd.DataFrame(lines).assign(site=capital(draft.nouns.site))

@@ -32,10 +32,9 @@ def _risk_groups(part: RiskGroups, draft: Draft) -> None:
     has_risks = part.horizon != math.inf
     table = TableBuilder(capital(nouns.model()), "Group")
     for name, rows in by_model.items():
-        total = sum(row.n for row in rows)
         for row in rows:
             line = table.add_line(draft.label(name), draft.label(row.key.group))
-            line[capital(nouns.units)] = shares.share(row.n, row.n / max(total, 1))
+            line[capital(nouns.units)] = shares.share(row.n, row.share)
             events = nouns.of_class("positive") if part.horizon is None else "Events"
             line[events] = shares.count(row.events)
             if has_risks and part.are_probabilities and row.n:

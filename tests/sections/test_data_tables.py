@@ -14,7 +14,7 @@ from rocstrata import compare, load_example
 
 CASES = Path(__file__).parents[1] / "cases"
 NUMBER = re.compile(r"([<>]?)(−?[\d,]*\.?\d+)(%?)")
-# As docs/reference.md says, these two are printed from several data tables.
+# As docs/reference.md says, these are printed from several data tables.
 ALSO_FROM = {
     "operating_points": [
         "cutoff_counts",
@@ -24,6 +24,7 @@ ALSO_FROM = {
         "indeterminate",
     ],
     "flow": ["indeterminate"],
+    "meta_regression": ["tests"],
 }
 TWO = {"model": "empirical", "measure": ["auc", "brier"]}
 RUNS = [
@@ -35,6 +36,13 @@ RUNS = [
     ("compare", "findings", TWO),
     ("compare", "digits", {"measure": ["accuracy", "augrc"]}),
     ("compare", "prognosis", {"time": "years", "horizon": [2, 5]}),
+    (
+        "compare",
+        "prognosis",
+        {"time": "years", "horizon": 5, "risk_groups": 0.3, "describe": "age"},
+    ),
+    ("compare", "studies", {"by": "setting"}),
+    ("added_value", "diagnosis", {"base": "site", "marker": "age", "where": "split=test"}),
     ("compare", "hard_blanks.csv", {}),
     ("compare", "imputations.csv", {}),
     ("compare", "seed_curves.csv", {}),

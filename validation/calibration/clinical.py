@@ -102,7 +102,7 @@ def pooled(count, tau, correlation, positives, rng):
         for name, typical in zip(("sensitivity", "specificity"), expit(MEANS), strict=True):
             interval = summary.rows[name].interval[1:] if summary else NO_FIT
             rates[f"Coverage, {name}{suffix}"] = covers(interval, typical)
-        interval = summary.rates["sensitivity"].new_site[1:] if summary else NO_FIT
+        interval = summary.rows["sensitivity"].new_site[1:] if summary else NO_FIT
         rates[f"New study{suffix}"] = covers(interval, new[0])
     return rates
 

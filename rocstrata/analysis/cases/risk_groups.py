@@ -73,8 +73,15 @@ def _row(
         is_inside = np.where(np.isnan(reading.score), np.nan, members)
         estimate = replace(LR_POSITIVE, threshold=1)(reading.outcome.sample(cohort, is_inside))
         ratio = interval_row(key, estimate, limits_of(estimate, options))
-    n, events = cohort.total(members), cohort.total(members & is_event)
-    return RiskGroupRow(key=key, n=n, events=events, mean_score=mean_score, risk=risk, ratio=ratio)
+    return RiskGroupRow(
+        key=key,
+        n=cohort.total(members),
+        share=cohort.total(members) / max(cohort.total(reading.is_scored), 1),
+        events=cohort.total(members & is_event),
+        mean_score=mean_score,
+        risk=risk,
+        ratio=ratio,
+    )
 
 
 def _observed_risk(

@@ -90,10 +90,11 @@ def _find_scores(tables: Sequence[Roles]) -> None:
         tables[0].scores = [Score("extended", where_complete(tables[0]))]
         return
     labels = next(roles.truths[None] for roles in tables if roles.truths)
-    # A file of truths and groups has scores only if their names say so.
-    are_elsewhere = any(not roles.truths and _has_numbers(roles) for roles in tables)
+    # A file of truths, or of what describes the cases, has scores only if their names say so.
+    with_scores = [r for r in tables if not r.named("describe") and _has_numbers(r)]
+    are_elsewhere = any(not roles.truths for roles in with_scores)
     for roles in tables:
-        is_key = are_elsewhere and bool(roles.truths)
+        is_key = bool(with_scores if roles.named("describe") else are_elsewhere and roles.truths)
         if not is_key:
             scores.find_yes_or_no_tests(roles, labels)
         columns = scores.find_scores(roles, labels, named_only=is_key)
