@@ -327,7 +327,7 @@ def _options(
         labels = positive if isinstance(positive, list | tuple) else [positive]
         values["positive"] = tuple(_label(label, "positive") for label in labels)
     if censored is not None:
-        values["censored"] = _label(censored, "censored")
+        values["censored"] = (_label(censored, "censored"),)
     if arrays.confidence is not None:
         values["confidence"] = ("confidence",)
     if arrays.loss is not None:

@@ -26,7 +26,7 @@ def compare(
     indeterminate: choices.Indeterminate = Options.indeterminate,
     time: str | None = None,
     horizon: Figures = None,
-    censored: Label = None,
+    censored: Texts = None,
     censoring: choices.Censoring | None = None,
     verification: Texts = None,
     count: str | None = None,

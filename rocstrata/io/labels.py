@@ -169,7 +169,7 @@ def find_status(label: str, typed: Mapping[str, str], where: str) -> str:
 
 
 def statuses_of(
-    labels: Sequence[str], events: list[str], censored: str | None, *, may_be_reversed: bool = False
+    labels: Sequence[str], events: list[str], censored: list[str], *, may_be_reversed: bool = False
 ) -> Statuses | None:
     """Fill in the event or the censoring, if it was not named. None if the labels leave it open.
 
@@ -178,15 +178,15 @@ def statuses_of(
     usual = next((pair for pair in _STATUSES if set(labels) <= set(pair)), ("0", "1"))
     usual_censored, usual_event = usual
     is_event_named = bool(events)
-    others = [label for label in labels if label not in events and label != censored]
-    if not events and censored is not None and len(others) == 1:
+    others = [label for label in labels if label not in events + censored]
+    if not events and censored and len(others) == 1:
         events, others = others, []
     elif not events and usual_event in labels and not (may_be_reversed and usual in TRUTH_LABELS):
         events, others = [usual_event], [label for label in others if label != usual_event]
-    if censored is None and (usual_censored in others or not others):
-        censored = usual_censored
-    elif censored is None and is_event_named and len(others) == 1:
-        censored = others[0]
-    if not events or censored is None or (censored in events and censored in labels):
+    if not censored and (usual_censored in others or not others):
+        censored = [usual_censored]
+    elif not censored and is_event_named and len(others) == 1:
+        censored = others
+    if not (events and censored) or set(censored) & set(events) & set(labels):
         return None
-    return Statuses(events, [censored])
+    return Statuses(events, censored)

@@ -102,11 +102,12 @@ class Options:
     )
     time: str | None = _column("The follow-up time; the truth is then the status at that time.")
     horizon: Numbers = _columns((), "The time by which an event counts. Repeatable.", "T")
-    censored: str | None = _columns(
-        None,
-        "The status of a case with no event yet; by default 0. Others compete.",
+    censored: Names = _columns(
+        (),
+        "The status of a case with no event yet; by default 0. Others compete. Repeatable.",
         "LABEL",
         takes_cells=True,
+        scalar_if_single=True,
     )
     censoring: choices.Censoring | None = _columns(
         None,
@@ -116,7 +117,7 @@ class Options:
     verification: Names = _columns(
         (),
         "What decided who was verified; a blank truth is then unverified. Cut as for --by. "
-        "Repeatable.",
+        "Repeatable; or 'none'.",
         "COLUMN",
         role=True,
     )
@@ -522,6 +523,8 @@ class Options:
         # The sites are also the first grouping, and the reference may be named by its label.
         if values.get("sites"):
             values["by"] = tuple(dict.fromkeys([values["sites"], *values.get("by", ())]))
+        if values.get("verification") == ("none",):
+            values["verification"] = ()  # it stays among the given, and so answers the question
         labels = Renaming.of(values.get("label", ()))
         if values.get("reference"):
             values["reference"] = labels.original(values["reference"])
@@ -577,6 +580,8 @@ class Options:
     def recorded(self, name: str) -> Any:
         """One option's value, as JSON and the analysis file hold it."""
         value = getattr(self, name)
+        if name == "verification" and name in self.given and not value:
+            return ["none"]
         if name == "margin" and self.margins:
             by_measure = [f"{measure}={margin!r}" for measure, margin in self.margins.items()]
             return [value, *by_measure] if value else by_measure

@@ -16,6 +16,8 @@ from rocstrata.report.methods import Step
 from rocstrata.report.numbers import NumberStyle
 from rocstrata.report.table import Table
 
+CITED = "{cited}"  # a text that starts so has its table or figure as its subject
+
 
 @dataclass(frozen=True)
 class Statement:

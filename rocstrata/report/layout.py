@@ -11,7 +11,7 @@ from itertools import count
 from rocstrata.notes import NoteKind
 from rocstrata.phrases import series
 from rocstrata.report.analysis import Analysis, methods_of, notes_of, other_notes_of, records_of
-from rocstrata.report.content import Drawing, Statement, running
+from rocstrata.report.content import CITED, Drawing, Statement, running
 from rocstrata.report.manuscript import (
     Division,
     Heading,
@@ -110,7 +110,11 @@ def _results(statements: Sequence[Statement], shown: Sequence[tuple[str, Shown]]
         cited = [item for topic, item in waiting if topic in topics]
         waiting = [(topic, item) for topic, item in waiting if topic not in topics]
         if not cited:
-            pieces.append(f" {statement}")
+            # An earlier analysis may have printed the table that a sentence only points to.
+            pieces.append("" if statement.text.startswith(CITED) else f" {statement}")
+            continue
+        if statement.text.startswith(CITED):
+            pieces += [" ", cited, f"{statement.text.removeprefix(CITED)}."]
             continue
         evidence = f"{statement.evidence}; " if statement.evidence else ""
         pieces += [f" {statement.claim} ({evidence}", cited, ")."]

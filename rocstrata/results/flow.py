@@ -47,10 +47,6 @@ class Flow(Part):
     def assessed(self) -> int:
         return self.analyzed + sum(row.n for row in self.left_out)
 
-    @property
-    def rows_are_cases(self) -> bool:
-        return self.rows[0].n == self.assessed
-
     def tables(self) -> Tables:
         return {
             "flow": self.rows,

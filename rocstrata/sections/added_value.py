@@ -80,10 +80,15 @@ def _odds_ratio(draft: Draft, row: CoefficientRow) -> str:
     return draft.style.interval(*row.interval, null=1).split()[0]
 
 
+def _levels(draft: Draft, row: CoefficientRow) -> str:
+    values = (row.level, row.against)
+    return " vs ".join(draft.options.labels.of_value(row.column, value) for value in values)
+
+
 def _per(draft: Draft, row: CoefficientRow) -> str:
-    name, labels = draft.options.labels(row.column), draft.options.labels
+    name = draft.options.labels(row.column)
     if row.level:
-        return f"for {name} {labels(row.level)} vs {labels(row.against)}"
+        return f"for {name} {_levels(draft, row)}"
     return f"per {'doubling' if row.is_doubling else 'unit'} of {name}"
 
 
@@ -134,9 +139,9 @@ def _coefficient(draft: Draft, row: CoefficientRow) -> Cell:
 
 
 def _term(draft: Draft, row: CoefficientRow) -> str:
-    name, labels = draft.label(row.column), draft.options.labels
+    name = draft.label(row.column)
     if row.level:
-        return f"{name}: {labels(row.level)} vs {labels(row.against)}"
+        return f"{name}: {_levels(draft, row)}"
     return f"{name}, per {'doubling' if row.is_doubling else 'unit'}"
 
 

@@ -159,6 +159,8 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
     if layout.has_conditions:
         title += f" of {names.conditions}"
     title = draft.timed(names.at_cutoff(title))
+    if draft.options.indeterminate != "exclude":
+        title += f", with indeterminate results as {draft.options.indeterminate}"
     if layout.cases.tasks > 1:
         title += ", as macro means"
     elif draft.options.sites:

@@ -6,7 +6,7 @@ from dataclasses import replace
 
 from rocstrata.inference.keys import ALL
 from rocstrata.phrases import series
-from rocstrata.report.content import Statement
+from rocstrata.report.content import CITED, Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
@@ -47,7 +47,9 @@ def _baseline(part: Baseline, draft: Draft) -> None:
 def _heading(draft: Draft, part: Baseline, group: str) -> str:
     if group == ALL:
         return "All"
-    if part.by is None and group in ("negative", "positive", "unverified"):
+    if part.by:
+        return draft.options.labels.of_value(part.by, group)
+    if group in ("negative", "positive", "unverified"):
         return draft.nouns.of_class(group)
     return draft.label(group)
 
@@ -67,7 +69,8 @@ def _add_lines(
     lines: dict[str | None, Line] = {None: first}
     for row in item.rows:
         if row.level not in lines:
-            lines[row.level] = table.add_line(f"– {draft.label(str(row.level))}")
+            level = draft.options.labels.of_value(row.variable, str(row.level))
+            lines[row.level] = table.add_line(f"– {level}")
         lines[row.level][columns[row.group]] = _cell(draft, item, row)
     if item.rows[0].missing:
         line = table.add_line("– Missing, n")
@@ -155,7 +158,7 @@ def _statement(draft: Draft, part: Baseline, units: str) -> Statement:
         elif row and item.shown == "incidence" and not math.isnan(row.percent):
             incidence = draft.nouns.at_time(f"cumulative incidence of {event}", row.horizon)
             clauses.append(f"the {incidence} was {draft.style.number(row.percent, 1)}%")
-    text = f"the characteristics of the {units} are tabulated"
+    text = f"{CITED} describes the {units}"
     if clauses:
         text = series(clauses)
     return Statement(text, topics=["baseline"], is_on_cases=True)

@@ -2,17 +2,18 @@
 
 import math
 import re
+from collections.abc import Iterator
 
 from rocstrata.inference.keys import ALL
-from rocstrata.notes import Note, NoteKind, of_kind
+from rocstrata.notes import NoteKind, of_kind
 from rocstrata.phrases import counted, listing, series
 from rocstrata.report.content import Statement
 from rocstrata.report.methods import Place, Step
 from rocstrata.results.checks import Check, MethodChange
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Strata
+from rocstrata.sections import flow
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.flow import by_exclude
 from rocstrata.sections.nouns import plural
 
 _MOST_NAMED = 4
@@ -132,11 +133,15 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
     analyzed = f"{total}{_classes(draft, cases, is_clustered)}"
     if is_of_tables:
         analyzed = f"the 2 × 2 tables of the {plural(nouns.site)}"
+    for_reasons = flow.excluded_for_reasons(draft, draft.flow) if draft.flow else ""
+    if for_reasons:
+        draft.describe(Place.CASES, f"we excluded {for_reasons}")
     draft.describe(Place.CASES, f"we analyzed {analyzed}")
-    exclusions = [*by_exclude(draft)]
-    for note in of_kind(draft.read.notes, NoteKind.EXCLUSION):
-        exclusions.append(_in_plain_words(draft, note))
-    draft.methods += [Step(Place.CASES, text, "we excluded") for text in exclusions]
+    exclusions = list(_exclusions(draft))
+    if exclusions:
+        # One step, so that in a document it stays beside its own analysis' number of cases.
+        also = "also " if for_reasons else ""
+        draft.describe(Place.CASES, f"we {also}excluded {series(exclusions)}")
     if not is_of_tables:
         _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:
@@ -155,16 +160,14 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         draft.describe(Place.DESIGN, text)
 
 
-def _in_plain_words(draft: Draft, exclusion: Note) -> str:
+def _exclusions(draft: Draft) -> Iterator[str]:
     """A reader has not seen the file, with its rows and its column of truth."""
-
-    def in_units(rows: re.Match[str]) -> str:
-        n = int(rows[1].replace(",", ""))
-        is_case = draft.flow and draft.flow.rows_are_cases
-        return draft.nouns.cases(n) if is_case else counted(n, "record")
-
-    text = re.sub(r"^([\d,]+) rows?", in_units, exclusion.for_methods)
-    return text.replace("with no truth", f"with no {draft.nouns.truth}")
+    if draft.flow:
+        yield from flow.excluded_for_data(draft, draft.flow)
+    for note in of_kind(draft.read.notes, NoteKind.EXCLUSION):
+        text, is_of_rows = re.subn(r"^([\d,]+) row", r"\1 record", note.for_methods)
+        if not (is_of_rows and draft.flow):  # which has counted their cases
+            yield text.replace("with no truth", "with no reference standard")
 
 
 def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:

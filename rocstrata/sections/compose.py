@@ -44,7 +44,10 @@ from rocstrata.sections.draft import Draft, Read
 def compose(title: str, numbers: Results, read: Read | None = None) -> Report:
     draft = Draft(numbers, read or Read())
     if numbers.options.label:
-        draft.notes += numbers.options.labels.unused(_names_in(numbers), _nouns_in(draft))
+        labels, values = numbers.options.labels, list(_values_in(numbers))
+        labels.check_codes(values)
+        words = [word for pair in values for word in (*pair, ":".join(pair))]
+        draft.notes += labels.unused(_names_in(numbers), [*_nouns_in(draft), *words])
     for part in numbers.parts:
         draft.add(part)
     return draft.finish(title)
@@ -55,19 +58,29 @@ def _names_in(numbers: Results) -> Iterator[str]:
     keys = {row.key for rows in numbers.rows.values() for row in rows}
     yield from (name for key in keys for name in key if name)
     for part in numbers.of_kind(Baseline):
-        rows = [row for item in part.characteristics for row in item.rows]
-        yield from filter(None, [part.by, *part.cases])
-        yield from (name for row in rows for name in (row.variable, row.level) if name)
+        yield from (row.variable for item in part.characteristics for row in item.rows)
+        yield from [part.by] if part.by else part.cases
     yield from (row.reason for part in numbers.of_kind(Flow) for row in part.rows if row.reason)
     yield from (name for part in numbers.of_kind(RiskGroups) for name in part.names)
     for nested in numbers.of_kind(AddedValue):
-        yield from (name for row in nested.coefficients for name in (row.column, row.level) if name)
+        yield from (row.column for row in nested.coefficients)
     for confusion in numbers.of_kind(Confusion):
         yield from confusion.classes
     for areas in numbers.of_kind(SmoothAreas):
         yield areas.column
     for unobserved in numbers.of_kind(Unobserved):
         yield from unobserved.verified_by
+
+
+def _values_in(numbers: Results) -> Iterator[tuple[str, str]]:
+    """The categories that describe or predict the cases, each after its column."""
+    for part in numbers.of_kind(Baseline):
+        rows = [row for item in part.characteristics for row in item.rows]
+        yield from ((row.variable, row.level) for row in rows if row.level)
+        yield from ((part.by, group) for group in part.cases if part.by)
+    for nested in numbers.of_kind(AddedValue):
+        terms = [row for row in nested.coefficients if row.level]
+        yield from ((row.column, value) for row in terms for value in (row.level, row.against))
 
 
 def _nouns_in(draft: Draft) -> list[str]:

@@ -5,7 +5,7 @@ from dataclasses import replace
 from functools import partial, singledispatch
 from pathlib import Path
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 
 import pandas as pd
 
@@ -32,6 +32,7 @@ from rocstrata.version import __version__
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
 
+_Part = TypeVar("_Part", bound=Part)
 # Those that answer the question come first, in this order.
 _FIRST_TABLES = ("endpoints", "pooled", "summary")
 _FIRST_TABLES_OF_YES_NO = ("endpoints", "pooled", "operating_points", "summary")
@@ -105,6 +106,10 @@ class Draft:
         self.style = outer
 
     # What the report is about
+
+    def parts(self, kind: type[_Part]) -> list[_Part]:
+        """All of this kind, for a section whose words depend on the others."""
+        return self._results.of_kind(kind)
 
     def is_aside(self, layout: Layout) -> bool:
         """Whether it is left to the full report, as the area of yes/no tests is."""

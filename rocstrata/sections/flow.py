@@ -1,8 +1,9 @@
 """The table of the rows' flow, the sentences on who was left out, and indeterminate results."""
 
+import re
 from collections.abc import Iterator, Sequence
 
-from rocstrata.phrases import series
+from rocstrata.phrases import counted, series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place
@@ -17,6 +18,7 @@ from rocstrata.sections.verdicts import with_evidence
 
 _MOST_CLASSES = 6
 _MOST_STATED = 4
+_SET_ASIDE = ("where", "choose_on")
 _KEPT = {
     "read": "Rows read",
     "reshaped": "Rows after reshaping",
@@ -30,12 +32,7 @@ def _flow(part: Flow, draft: Draft) -> None:
     _show_rows(draft, part)
     if draft.drawings or draft.options.describe:  # a report's first figure is its main result
         draw_flow(draft, part)
-        text = f"all {draft.nouns.cases(part.analyzed)} were analyzed"
-        if part.left_out:
-            text = (
-                f"of {draft.nouns.cases(part.assessed)} assessed, {part.analyzed:,} were analyzed"
-            )
-        draft.state(Statement(text, topics=["flow"], is_on_cases=True))
+        draft.state(_opening(draft, part))
     if part.indeterminate:
         _show_indeterminate(draft, part.indeterminate)
     if draft.options.indeterminate != "exclude":
@@ -43,18 +40,38 @@ def _flow(part: Flow, draft: Draft) -> None:
         draft.describe(Place.CASES, f"any indeterminate result was counted as {side}")
 
 
-def by_exclude(draft: Draft) -> Iterator[str]:
-    """What completes 'we excluded', such as '35 patients (Renal failure, 21; ...)'."""
-    if draft.flow is None:
-        return
-    rows = [row for row in draft.flow.left_out if row.step == "exclude"]
+def _opening(draft: Draft, part: Flow) -> Statement:
+    nouns = draft.nouns
+    text = f"all {nouns.cases(part.analyzed)} were analyzed"
+    if part.left_out:
+        fates = {"were excluded": 0}
+        for row in part.left_out:
+            fate = f"were {reason_of(draft, row)}" if row.step in _SET_ASIDE else "were excluded"
+            fates[fate] = fates.get(fate, 0) + row.n
+        fates["were analyzed"] = part.analyzed
+        counts = [f"{n:,} {fate}" for fate, n in fates.items() if n]
+        text = f"of {nouns.cases(part.assessed)}, {series(counts)}"
+    return Statement(re.sub(r"(?<![\d,])1 were", "1 was", text), topics=["flow"], is_on_cases=True)
+
+
+def excluded_for_reasons(draft: Draft, part: Flow) -> str:
+    """Those of --exclude, such as '35 patients (Renal failure, 21; ...)'."""
+    rows = [row for row in part.left_out if row.step == "exclude"]
     total = draft.nouns.cases(sum(row.n for row in rows))
     if not rows:  # they were counted rows, such as the tables of studies
-        rows = [row for row in draft.flow.rows if row.step == "exclude"]
-        total = f"{sum(row.n for row in rows):,} of the records"
-    if rows:
-        reasons = [f"{reason}, {n:,}" for reason, n in reasons_of(draft, rows).items()]
-        yield f"{total} ({'; '.join(reasons)})"
+        rows = [row for row in part.rows if row.step == "exclude"]
+        total = counted(sum(row.n for row in rows), "record")
+    reasons = [f"{reason}, {n:,}" for reason, n in reasons_of(draft, rows).items()]
+    return f"{total} ({'; '.join(reasons)})" if rows else ""
+
+
+def excluded_for_data(draft: Draft, part: Flow) -> Iterator[str]:
+    """Such as '25 patients with no reference standard'."""
+    for row in part.left_out:
+        if row.step not in (*_SET_ASIDE, "exclude"):
+            reason = reason_of(draft, row)
+            article = "" if reason.startswith("no ") else "an " if reason[0] in "aeiou" else "a "
+            yield f"{draft.nouns.cases(row.n)} with {article}{reason}"
 
 
 def indeterminate_by_class(draft: Draft, rate: EstimateRow) -> dict[str, Cell]:
@@ -71,6 +88,14 @@ def on_indeterminate(draft: Draft) -> str:
     side = draft.options.indeterminate
     fate = "are left out of the measures" if side == "exclude" else f"also count as {side} results"
     return f"Indeterminate results are shown by their true class, and {fate}."
+
+
+def on_indeterminate_scores(draft: Draft) -> str:
+    """A footnote for what shows the scores themselves. Empty if they are all measured ones."""
+    if draft.options.indeterminate == "exclude":
+        return ""
+    end = "most" if draft.options.indeterminate == "positive" else "least"
+    return f"Indeterminate results are counted with the {end} suspicious score."
 
 
 def _show_rows(draft: Draft, part: Flow) -> None:
@@ -128,6 +153,8 @@ def _show_indeterminate(draft: Draft, rows: Sequence[EstimateRow]) -> None:
         rates = [f"{rate} for {name}" for rate, name in zip(rates, names, strict=True)]
     others = ", and no higher for the others" if len(rows) > _MOST_STATED else ""
     text = f"the proportion of indeterminate results was {series(rates)}{others}"
+    if draft.options.indeterminate != "exclude":
+        text += f"; in this analysis they counted as {draft.options.indeterminate}"
     steps = list(interval_steps(highest, "indeterminate results", draft.options))
     draft.state(Statement(text, topics=["indeterminate"], methods=steps))
     if draft.options.indeterminate == "exclude":

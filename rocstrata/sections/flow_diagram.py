@@ -15,7 +15,7 @@ _MOST_REASONS, _MOST_ENDINGS, _MOST_TESTS, _MOST_BRANCHES = 8, 10, 3, 4
 _REASONS = {
     "where": "not selected",
     "choose_on": "used to choose the cut-offs",
-    "other_label": "{truth} of neither class",
+    "other_label": "different result of the {truth}",
     "no_truth": "no {truth}",
     "indeterminate": "indeterminate result",
     "no_score": "no result",
@@ -37,20 +37,25 @@ class Box(NamedTuple):
 
 
 def draw_flow(draft: Draft, part: Flow) -> None:
-    options, details = draft.options, ""
+    options, nouns, details = draft.options, draft.nouns, ""
     tests: dict[str, list[BranchRow]] = {}
     for row in part.branches:
         tests.setdefault(row.key.condition, []).append(row)
     if len(tests) > _MOST_TESTS:
         tests = {}
     if len(tests) > 1:
-        details = f"Each {draft.nouns.model()} has its own branches, of the same eligible "
-        details += f"{draft.nouns.units}."
+        details = f"Each {nouns.model()} has its own branches, of the same eligible {nouns.units}."
+    if tests and any(row.step in _IN_BRANCHES for row in part.left_out):
+        result = "any usable result" if len(tests) > 1 else "a usable result"
+        truth = "" if options.verification else " and a positive or negative reference standard"
+        details += f" The {nouns.cases(part.analyzed)} with {result}{truth} were analyzed."
     if options.time and part.endings:
         details = "The outcomes are those at the end of follow-up."
     is_asked = bool(options.exclude or options.describe) or "indeterminate" in options.given
     figure = partial(_figure, draft, part, tests)
-    draft.draw("flow", f"Flow of {draft.nouns.units}", figure, details=details, main=is_asked)
+    draft.draw(
+        "flow", f"Flow of {draft.nouns.units}", figure, details=details.strip(), main=is_asked
+    )
 
 
 def reason_of(draft: Draft, row: FlowRow) -> str:
@@ -76,18 +81,22 @@ def _figure(draft: Draft, part: Flow, tests: Mapping[str, Sequence[BranchRow]]) 
     excluded = sum(row.n for row in left_out)
     boxes = []
     if left_out:
-        reasons = {capital(reason): n for reason, n in reasons_of(draft, left_out).items()}
+        own_words = {reason_of(draft, row) for row in left_out if row.reason}
+        reasons = {
+            reason if reason in own_words else capital(reason): n
+            for reason, n in reasons_of(draft, left_out).items()
+        }
         boxes.append(Box(0, _text(f"{units} assessed", part.assessed)))
         boxes.append(Box(1, _text("Excluded", excluded, reasons), 0, is_aside=True))
     level, above = len(boxes), 0 if boxes else -1
-    endings = _endings(draft, part)
+    endings, analyzed = _endings(draft, part), f"{units} analyzed"
     if tests:
         eligible = _text(f"Eligible {draft.nouns.units}", part.assessed - excluded)
         boxes.append(Box(level, eligible, above))
     elif len(endings) > _MOST_BRANCHES:
-        boxes.append(Box(level, _text(f"{units} analyzed", part.analyzed, endings), above))
+        boxes.append(Box(level, _text(analyzed, part.analyzed, endings), above))
     else:
-        boxes.append(Box(level, _text(f"{units} analyzed", part.analyzed), above))
+        boxes.append(Box(level, _text(analyzed, part.analyzed), above))
         for branch, (name, n) in enumerate(endings.items()):
             boxes.append(Box(level + 1, _text(name, n), level, False, branch, len(endings)))
     for name in sorted(tests, key=lambda name: name not in draft.direction.conditions[-1:]):
@@ -132,7 +141,7 @@ def _branches(draft: Draft, rows: Sequence[BranchRow], parent: int, level: int) 
             yield box(level + 3, unverified, level + 2, is_aside=True)
         truths = {draft.nouns.of_class(side): counts[side] for side in ("positive", "negative")}
         if counts["other label"]:
-            truths["Neither class"] = counts["other label"]
+            truths["Other result"] = counts["other label"]
         yield box(level + 4, _text("Reference standard", sum(truths.values()), truths), level + 2)
 
 

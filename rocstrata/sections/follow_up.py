@@ -74,10 +74,12 @@ def _follow_up(part: Unobserved, draft: Draft) -> None:
         assumption = "that censoring was independent of risk within each"
     else:
         curves, assumption = "the Kaplan-Meier curve of censoring", "independent censoring"
+    is_mixed = len({other.strata > 1 for other in draft.parts(Unobserved)}) > 1
+    subject = draft.timed("censoring") if is_mixed else "censoring"
     if draft.when or part.strata > 1:
         draft.describe(
             Place.DESIGN,
-            f"censoring was handled by inverse probability weighting (Gerds and Schumacher 2006; "
+            f"{subject} was handled by inverse probability weighting (Gerds and Schumacher 2006; "
             f"Blanche et al. 2013) with weights from {curves}, assuming {assumption}",
         )
     if part.strata == 1:

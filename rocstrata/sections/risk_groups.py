@@ -14,11 +14,12 @@ from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.risk_groups import RiskGroupCurves, RiskGroupRow, RiskGroups
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.flow import on_indeterminate_scores
 from rocstrata.sections.follow_up import has_competing_events, incidence_estimator, time_axis
 from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.tables import TableBuilder
 
-_MOST_STATED = 3
+_MOST_STATED, _MOST_GROUPS_STATED = 3, 4
 
 
 @section.register
@@ -33,7 +34,7 @@ def _risk_groups(part: RiskGroups, draft: Draft) -> None:
     table = TableBuilder(capital(nouns.model()), "Group")
     for name, rows in by_model.items():
         for row in rows:
-            line = table.add_line(draft.label(name), draft.label(row.key.group))
+            line = table.add_line(draft.label(name), draft.options.labels(row.key.group))
             line[capital(nouns.units)] = shares.share(row.n, row.share)
             events = nouns.of_class("positive") if part.horizon is None else "Events"
             line[events] = shares.count(row.events)
@@ -43,7 +44,8 @@ def _risk_groups(part: RiskGroups, draft: Draft) -> None:
                 line[f"Observed risk ({draft.ci})"] = _interval(shares, row.risk, row.risk.reason)
                 why = row.ratio.reason or row.risk.reason
                 line[f"Likelihood ratio ({draft.ci})"] = _interval(draft.cells, row.ratio, why)
-    footnotes = ["A range of scores includes its lower limit."]
+    footnotes = ["A range of scores includes its lower limit, and not its upper one."]
+    footnotes.append(on_indeterminate_scores(draft))
     if has_risks:
         footnotes.append(
             "Likelihood ratio: the probability of a score in the group for a positive case, over "
@@ -86,15 +88,19 @@ def _state(
     known = [row for row in rows if not math.isnan(row.risk.estimate)]
     if len(known) < 2:
         return
-    ends = []
-    for row in (known[0], known[-1]):
-        group = draft.options.labels(row.key.group)
-        where = f"for scores of {group}" if group == row.key.group else f"in the {group} group"
-        where = where.replace("of below", "below").replace("group group", "group")
+    if len(known) > _MOST_GROUPS_STATED:
+        known = [known[0], known[-1]]
+    risks = []
+    for row in known:
+        group, cases = draft.options.labels(row.key.group), draft.nouns.cases(row.n)
+        where = f"in the {group.removesuffix(' group')} group ({cases})"
+        if group == row.key.group:
+            scores = group if group.startswith("below") else f"of {group}"
+            where = f"in the {cases} with scores {scores}"
         limits = draft.shares.limits(row.risk.ci_low, row.risk.ci_high)
-        ends.append(f"{draft.shares.number(row.risk.estimate)} ({limits}) {where}")
+        risks.append(f"{draft.shares.number(row.risk.estimate)} ({limits}) {where}")
     risk = draft.nouns.at_time("risk", horizon)
-    text = f"with {draft.nouns.spoken(name)}, the observed {risk} was {series(ends)}"
+    text = f"with {draft.nouns.spoken(name)}, the observed {risk} was {series(risks)}"
     draft.state(Statement(text, topics=[topic, "risk group curves"]))
 
 

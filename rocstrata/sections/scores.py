@@ -4,6 +4,7 @@ import pandas as pd
 
 from rocstrata.results.curves import ScoreCurves
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.flow import on_indeterminate_scores
 
 
 @section.register
@@ -17,6 +18,7 @@ def _score_curves(part: ScoreCurves, draft: Draft) -> None:
             details = "Each class's bars sum to 100%."
     if part.has_cutoffs:
         details += " A vertical line marks a cut-off that was analyzed."
+    details = f"{details} {on_indeterminate_scores(draft)}".rstrip()
     classes = {name: draft.nouns.of_class(name) for name in ("negative", "positive")}
 
     def figure() -> pd.DataFrame:

@@ -118,7 +118,8 @@ def _validation(part: ValidationPlan, draft: Draft) -> None:
     size = (
         f"{draft.nouns.cases(int(largest.cases))} ({largest.groups['positive']:,} with the event)"
     )
-    plan = f"{size} give {draft.style.level} confidence intervals with a total width of at most "
+    plan = f"a sample of {size} gives {draft.style.level} confidence intervals with a total width "
+    plan += "of at most "
     assumed = [f"a prevalence of {options.prevalence:g}"]
     if options.width or (options.slope_width and not options.linear_predictor):
         assumed.append(f"an AUC of {options.auc[0]:g}")

@@ -128,3 +128,18 @@ def test_follow_up_has_its_median_and_its_incidence():
         if followed < 0.5:
             break
     assert rows.loc[("follow-up", "all"), "median"] == time
+
+
+def test_a_code_s_label_holds_in_its_own_column_alone(patients):
+    table, names = patients.assign(sex=[1, 2] * 100), ["sex", "stage"]
+    with pytest.raises(InputError, match="sex:1=Male"):
+        compare(table, describe=names, label={"1": "Male"})
+    labels = {"sex:1": "Yes", "stage:3": "Yes"}
+    lines = compare(table, describe=names, label=labels).render(table="baseline").splitlines()
+    assert [line.split()[1] for line in lines if line[:1] == "–"] == ["Yes", "2", "1", "2", "Yes"]
+
+
+def test_a_limit_of_detection_counts_as_the_lowest_value(patients):
+    psa = patients["psa"].fillna(2).round(2)
+    rows = baseline(patients.assign(psa=psa.astype(str).mask(psa < 0.6, "<0.6")), "psa")
+    assert list(rows.loc[("psa", "all"), ["missing", "median"]]) == [0, pytest.approx(psa.median())]

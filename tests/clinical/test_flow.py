@@ -113,3 +113,31 @@ def test_a_shipped_paper_opens_with_its_flow_and_its_patients(name):
     paper = rocstrata.run_analysis(str(example_file(name))).render("markdown")
     assert "**Table 1. Characteristics of the patients" in paper
     assert "**Figure 1.** Flow of patients" in paper
+
+
+def test_the_methods_count_patients_whatever_the_layout():
+    long = STARD.melt(["study_no", "ica", "excluded"], TESTS, "modality", "result")
+    wanted = "also excluded 25 cases with no reference standard and 5 cases with an indeterminate result."
+    for report in (
+        compare(long, score="result", **OPTIONS),
+        compare(STARD, score=TESTS, **OPTIONS),
+    ):
+        assert wanted in report.methods
+
+
+def test_an_inconclusive_reference_does_not_settle_what_a_blank_one_is():
+    table = ELIGIBLE.copy()
+    table.loc[(table["ccta"] == "Negative") & (table.index % 2 == 0), "ica"] = None
+    table.loc[table.index[:6], "ica"] = "Unclear"
+    options = OPTIONS | {"score": "ccta", "negative": "No CAD"}
+    with pytest.raises(InputError, match="What is a blank"):
+        compare(table, **options)
+    left_out = branches(compare(table, **options, verification="none"))
+    assert sum(n for key, n in left_out.items() if key[2] == "other label") == 6
+    # The test's own indeterminate results are no obstacle to the correction.
+    corrected = compare(table, **options, verification="ccta").tables["operating_points"]
+    shares = table.groupby("ccta")["ica"].apply(
+        lambda t: (t == "CAD").sum() / t.str.contains("CAD").sum()
+    )
+    ill = (shares * table["ccta"].value_counts())[["Positive", "Negative"]]
+    assert corrected["estimate"].iloc[0] == pytest.approx(ill["Positive"] / ill.sum())

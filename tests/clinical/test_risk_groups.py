@@ -99,3 +99,9 @@ def test_a_linear_predictor_that_contradicts_the_prevalence_gets_a_warning():
     report = sample_size(prevalence=0.018, slope_width=0.2, linear_predictor=[-5, 2.5])
     assert report.tables["size"]["exact_cases"].item() == pytest.approx(4553.709952)
     assert "mean risk of 0.0523" in report.warnings[0]
+
+
+def test_several_statuses_may_be_censored():
+    status = COHORT["status"].mask((COHORT["status"] == 0) & (COHORT.index % 2 == 0), 9)
+    found = compare(COHORT.assign(status=status), censored=[0, 9], **FOLLOWED).tables["risk_groups"]
+    pd.testing.assert_frame_equal(found, compare(COHORT, **FOLLOWED).tables["risk_groups"])

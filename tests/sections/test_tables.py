@@ -192,7 +192,7 @@ def test_the_flow_accounts_for_every_row(rng):
     shown = " ".join(text.get_text() for text in report.plot("flow").axes[0].texts)
     assert "Cases assessed (n = 200) Excluded (n = 51)" in shown
     branches = report.tables["flow_branches"].groupby("result")["n"].sum()
-    assert (branches.sum(), branches["not done"], branches["indeterminate"]) == (149, 5, 3)
+    assert (branches.sum(), branches["not done"], branches["indeterminate"]) == (149, 6, 3)
 
 
 def test_the_flow_of_a_long_table_and_of_classes():

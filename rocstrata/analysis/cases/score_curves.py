@@ -16,7 +16,7 @@ from rocstrata.results.curves import ScoreCurves
 _MOST_POINTS = 1000
 _MOST_RATINGS = 12  # so few values each have a bar
 _MOST_BINS = 30
-_LONG_TAIL = 20  # the largest value over the median, from which the axis is logarithmic
+_LONG_TAIL = 8  # the largest value over the median, from which the axis is logarithmic
 
 # From a score's distinct values, with each class's proportion at each, to the lines of a panel.
 Lines = Callable[[Floats, Floats], pd.DataFrame]
@@ -32,7 +32,7 @@ def score_curves(ranked: Ranked, cutoffs: Sequence[ChosenCutoff]) -> Iterator[Sc
     if readings:
         for kind, lines in (("scores", _histograms), ("cutoffs", _rates)):
             points = partial(_points, ranked, readings, cutoffs, lines)
-            yield ScoreCurves(kind, points, has_cutoffs=bool(cutoffs))
+            yield ScoreCurves(kind, points, has_cutoffs=bool(cutoffs or ranked.options.risk_groups))
 
 
 def _points(
@@ -47,7 +47,8 @@ def _points(
         scores = sample.score[starts]
         finite = scores[np.isfinite(scores)]
         values = reading.sign * np.clip(scores, min(finite, default=0), max(finite, default=0))
-        marks = [pd.DataFrame({"x": [c.values[reading]], "kind": "cutoff"}) for c in cutoffs]
+        cuts = [*(cutoff.values[reading] for cutoff in cutoffs), *ranked.options.risk_groups]
+        marks = [pd.DataFrame({"x": [cut], "kind": "cutoff"}) for cut in cuts]
         frame = pd.concat([lines(values, shares), *marks])
         frames.append(frame.assign(panel=reading.condition, linear_to=_linear_part(values)))
     points = pd.concat(frames, ignore_index=True)

@@ -83,12 +83,10 @@ def read_status(roles: Roles, column: str) -> Status:
     Situation.FOLLOW_UP.check(options)
     where = f"column '{column}'"
     events = [find_status(label, typed, f"{where} (--positive)") for label in options.positive]
-    censored = None
-    if options.censored is not None:
-        censored = find_status(options.censored, typed, f"{where} (--censored)")
+    censored = [find_status(label, typed, f"{where} (--censored)") for label in options.censored]
     # In CDISC's CNSR, 0 is the event, and each positive number is a reason for censoring.
     is_cdisc = names.is_cdisc_censoring(column) and all(key.isdigit() for key in typed)
-    if is_cdisc and censored is None and events in ([], ["0"]):
+    if is_cdisc and not censored and events in ([], ["0"]):
         return _status(roles, column, Statuses(["0"], [key for key in typed if key != "0"]))
     may_be_reversed = names.may_mark_no_event(column)
     statuses = statuses_of(list(typed), events, censored, may_be_reversed=may_be_reversed)
@@ -97,14 +95,14 @@ def read_status(roles: Roles, column: str) -> Status:
     return _status(roles, column, statuses)
 
 
-def _ask_for_event(roles: Roles, column: str, events: list[str], censored: str | None) -> Statuses:
+def _ask_for_event(roles: Roles, column: str, events: list[str], censored: list[str]) -> Statuses:
     """The statuses that it returns hold only until the question is answered."""
     typed = class_names(roles.sheet, column)
     choices = []
     for event, other in permutations(list(typed)[:_MOST_STATUSES], 2):
-        if events in ([], [event]) and censored in (None, other):
+        if events in ([], [event]) and censored in ([], [other]):
             answer: dict[str, Any] = {} if events else {"positive": [typed[event]]}
-            if censored is None:
+            if not censored:
                 answer["censored"] = typed[other]
             meaning = f"'{typed[event]}' is the event, and '{typed[other]}' is censored"
             choices.append(Choice(meaning, answer))

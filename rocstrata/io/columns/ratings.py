@@ -39,7 +39,7 @@ def read_ratings(roles: Roles) -> None:
         if is_ordered:
             _ordered(roles, column, {word: place for place, word in enumerate(order, 1)})
         elif is_text and not _subcategories(roles, column):
-            _limits(roles, column)
+            read_limits(roles, column)
 
 
 def name_levels(roles: Roles, column: str) -> None:
@@ -117,10 +117,11 @@ def _subcategories(roles: Roles, column: str) -> bool:
     return True
 
 
-def _limits(roles: Roles, column: str) -> None:
+def read_limits(roles: Roles, column: str) -> None:
     """A value beyond a limit of detection is tied with its like, beyond all measured values."""
     sheet = roles.sheet
-    if not may_hold_numbers(sheet.cells(column).array[:2000].tolist()):
+    is_text = sheet.cells(column).dtype.kind in "OT"
+    if not (is_text and may_hold_numbers(sheet.cells(column).array[:2000].tolist())):
         return
     texts = pd.Series(sheet.labels(column).names, dtype="str").str.casefold()
     below, above = (texts.str.fullmatch(pattern).to_numpy() for pattern in (_BELOW, _ABOVE))

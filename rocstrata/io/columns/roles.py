@@ -339,7 +339,7 @@ class Roles:
         return [s for column in self.chosen.get("score", ()) for s in self.sources_of(column)]
 
     def groups(self, role: str, column: str | None) -> Labels | None:
-        """The column's groups. Only with --by may a row have none."""
+        """The column's groups. Only with --by and --verification may a row have none."""
         if column is None:
             return None
         remedy = f"Column '{column}' has too many distinct values for {flag(role)}."
@@ -356,7 +356,7 @@ class Roles:
         keys = Counter(map(names.key, labels.names))
         if slips := [n for n in labels.names if keys[names.key(n)] > 1 and n[-1] in ".,;"]:
             self.remark(f"In '{column}', {listing(slips)} may be a slip, but was kept apart.")
-        return labels if role == "by" else self.sheet.required(column, labels)
+        return labels if role in ("by", "verification") else self.sheet.required(column, labels)
 
     # The account
 

@@ -8,6 +8,7 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.factors import edges_in
 from rocstrata.io.columns.model import Variable
+from rocstrata.io.columns.ratings import blank_non_results, read_limits
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels, cut_at
 from rocstrata.io.sheet import Sheet
@@ -41,7 +42,7 @@ def read_variables(roles: Roles) -> dict[Variable, Labels | Floats]:
             column, form = roles.find_with_edges(text, role)
             if column is not None:
                 variable = Variable(role, column, form)
-                variables[variable] = _read(sheet, variable)
+                variables[variable] = _read(roles, sheet, variable)
     return variables
 
 
@@ -54,12 +55,17 @@ def where_complete(roles: Roles) -> Floats:
     return marks
 
 
-def _read(sheet: Sheet, variable: Variable) -> Labels | Floats:
+def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
     role, column, form = variable
     if sheet.cells(column).isna().all():
         raise InputError(f"The column '{column}' is empty. Leave it out of {flag(role)}.")
     if form == "category" or (not form and _holds_categories(sheet, variable)):
         return _categories(sheet, variable)
+    if sheet.cells(column).dtype.kind in "OT" and sheet.is_numeric(column):
+        # Cells such as '<0.1' and 'not done' are read as they are in a score.
+        blank_non_results(roles, column)
+        read_limits(roles, column)
+        sheet = roles.sheet
     values = sheet.numbers(column)
     sheet.refuse_unless(~np.isinf(values), column, "is infinite. Correct it.")
     if form and form not in _FORMS[role]:
@@ -89,8 +95,9 @@ def _holds_categories(sheet: Sheet, variable: Variable) -> bool:
 def _categories(sheet: Sheet, variable: Variable) -> Labels:
     """In their natural order, and without the words for a blank, such as NA."""
     role, column, _ = variable
-    remedy = f"'{column}' has too many different values for {flag(role)}. Merge them"
-    remedy += f", or cut numbers at edges, as in {column}:40,60."
+    remedy = f"'{column}' has too many different values for {flag(role)}. Merge them."
+    if sheet.is_numeric(column):
+        remedy += f" Or cut it at edges, as in {column}:40,60."
     check_limit("strata", len(sheet.labels(column).names), remedy)
     labels = sheet.groups(column).merged()
     # 'none' is a finding here, as in a column of symptoms.

@@ -47,6 +47,8 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
     for text in named:
         if factor := read_factor(roles, text, "verification"):
             column, labels = factor
+            if column in roles.chosen.get("score", ()):
+                labels = _with_non_results(roles, column, labels)
             groups[column] = roles.sheet.required(column, labels)
     if not roles.truths:
         return VerificationColumns(None, groups)
@@ -65,6 +67,13 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
         np.nan_to_num(truth.values), truth.positive, truth.negative, truth.notes
     )
     return VerificationColumns(np.isnan(truth.values).astype(float), groups)
+
+
+def _with_non_results(roles: Roles, column: str, labels: Labels) -> Labels:
+    """That a test was not done, or was indeterminate, may decide on verification too."""
+    is_indeterminate = roles.sheet.indeterminate.get(column, False)
+    codes = np.where(labels.codes < 0, len(labels.names) + is_indeterminate, labels.codes)
+    return Labels(codes, [*labels.names, "(not done)", "(indeterminate)"])
 
 
 def deciding_columns(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> list[str]:
@@ -215,7 +224,7 @@ def _is_cut(roles: Roles, column: str) -> bool:
 def _values(roles: Roles, column: str) -> Floats:
     """Its numbers, or else a code for each label."""
     if roles.sheet.is_numeric(column):
-        return roles.sheet.numbers(column)
+        return roles.cells(column).at(np.arange(len(roles.sheet.frame)))
     return roles.sheet.labels(column).sorted().as_floats()
 
 

@@ -5,6 +5,7 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
+from rocstrata.io.columns.truth import class_names
 from rocstrata.io.columns.verification import deciding_columns
 from rocstrata.io.schema.performance import Area
 from rocstrata.io.schema.thresholds import (
@@ -18,7 +19,7 @@ from rocstrata.io.schema.thresholds import (
     SHORTER,
 )
 from rocstrata.phrases import counted, listing
-from rocstrata.questions import Choice
+from rocstrata.questions import Answer, Choice
 
 
 def doubt_follow_up(roles: Roles, truth: Floats | None) -> None:
@@ -89,7 +90,10 @@ def _is_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
 def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
     """Blank truths that are many, or that depend on a score, may not just be left out."""
     options, truths = roles.options, list(roles.truths.values())
-    if options.negative or options.time or options.verification or "truth" not in roles.chosen:
+    if options.time or "verification" in options.given or "truth" not in roles.chosen:
+        return
+    # --negative says what a blank is, unless it is there to leave out a third label.
+    if options.negative and not (truth is not None and _picks_among_labels(roles)):
         return
     if not truths or len(roles.sheet.frame) < FEWEST_ROWS:
         return
@@ -101,6 +105,10 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
     if not blanks or not truths[0].positive:
         return
     deciding = [] if truth is None else deciding_columns(roles, truth)
+    if options.negative:
+        blanks = int(roles.sheet.cells(columns[0]).isna().sum())
+        if not (deciding and blanks):
+            return
     if not deciding and blanks < MANY_BLANKS * len(truths) * len(roles.sheet.frame):
         return
     negative = list(truths[0].negative)
@@ -109,6 +117,19 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
         meaning = "not verified, for reasons in these columns: correct for verification bias"
         choices.append(Choice(meaning, {"verification": deciding}))
     if negative:
-        choices.append(Choice("unknown: describe only the other cases", {"negative": negative}))
+        as_unknown: Answer = (
+            {"verification": ["none"]} if options.negative else {"negative": negative}
+        )
+        choices.append(Choice("unknown: describe only the other cases", as_unknown))
     text = f"{counted(blanks, 'truth')} in {listing(columns, most=MOST_LABELS)} are blank."
     roles.ask("blanks", f"{text} What is a blank?", choices)
+
+
+def _picks_among_labels(roles: Roles) -> bool:
+    """Whether the truth has a label of neither class, where --verification would apply."""
+    options, column = roles.options, roles.chosen["truth"][0]
+    if options.command != "compare" or "reader" in roles.chosen or "blank" in options.negative:
+        return False
+    (truth,) = roles.truths.values()
+    named = len(truth.positive) + len(truth.negative)
+    return column in roles.sheet.frame and len(class_names(roles.sheet, column)) > named

@@ -220,6 +220,7 @@ def _read(roles: Roles) -> Schema:
     scores = with_reliabilities(roles) if roles.scores else []
     fold = design.find_folds(roles)
     along, adjust_for = covariates.read_along(roles), covariates.read_adjust_for(roles)
+    variables = read_variables(roles)
     return Schema(
         roles.sheet,
         roles.options,
@@ -234,6 +235,6 @@ def _read(roles: Roles) -> Schema:
         outcome_columns=outcome_columns,
         classes=roles.classes,
         quantities=roles.quantities,
-        variables=read_variables(roles),
+        variables=variables,
         origin=origin_of(roles) if "reliability" in roles.chosen else None,
     )

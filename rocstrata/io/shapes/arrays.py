@@ -210,10 +210,8 @@ def _follow_up(status: Any, time: Any, options: Options) -> FollowUp:
     labels = _labels(status, "truth")
     known = {name: name for name in labels.names}
     events = [find_status(label, known, "truth (positive)") for label in options.positive]
-    censored = None
-    if options.censored is not None:
-        censored = find_status(options.censored, known, "truth (censored)")
-    if not events and list(known) == ["0"] and censored in (None, "0"):
+    censored = [find_status(label, known, "truth (censored)") for label in options.censored]
+    if not events and list(known) == ["0"] and censored in ([], ["0"]):
         events = ["1"]  # a batch may have no event
     statuses = statuses_of(list(known), events, censored)
     if statuses is None:

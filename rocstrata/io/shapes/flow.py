@@ -126,16 +126,20 @@ def with_flow(
             marks[rows[of_part[name]]] = True
     counts = np.nan_to_num(cases.cohort.counts)
     left_out, remaining = _steps_of_options(by_options), ~is_gone
-    for name, marks in {
-        "no_weight": lacking["weight"],
-        "other_label": lacking["truth"] & by_case["other_label"],
-        "no_truth": lacking["truth"],
-        "indeterminate": lacking["score"] & by_case["indeterminate"],
-        "no_score": lacking["score"],
-    }.items():
-        if n := int(counts[remaining & marks].sum()):
-            left_out.append(Step(name, n))
+    has_result = np.any([r.is_scored for r in cases.readings], axis=0) | by_case["indeterminate"]
+    # In the order of a STARD diagram, where the test comes before the reference standard.
+    losses = Counter[str]()
+    for name, marks in (
+        ("no_weight", lacking["weight"]),
+        ("no_score", ~has_result),
+        ("other_label", lacking["truth"] & by_case["other_label"]),
+        ("no_truth", lacking["truth"]),
+        ("indeterminate", lacking["score"] & by_case["indeterminate"]),
+        ("no_score", lacking["score"]),
+    ):
+        losses[name] += int(counts[remaining & marks].sum())
         remaining &= ~marks
+    left_out += [Step(name, n) for name, n in losses.items() if n]
 
     eligible = None
     if is_of_two_classes and not cases.has_tasks_or_runs:

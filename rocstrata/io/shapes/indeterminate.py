@@ -27,7 +27,8 @@ def with_indeterminate_counted(readings: list[Reading], parts: Sequence[Schema])
     if side == "exclude":
         return readings
     is_lost = all(reading.is_indeterminate is None for reading in readings)
-    if is_lost and any(part.sheet.indeterminate for part in parts):
+    others = {variable.column for part in parts for variable in part.variables}
+    if is_lost and any(part.sheet.indeterminate.keys() - others for part in parts):
         raise InputError(
             f"--indeterminate {side} needs a table with two classes, and one result in each cell "
             "of a score's own column. Replace those results in the file instead."
