@@ -32,9 +32,12 @@ def baseline_of(cases: Cases, options: Options) -> Baseline:
     by_case = {
         name: np.repeat(np.arange(len(counts)), counts * rows) for name, rows in members.items()
     }
-    by_cluster: Groups = {}
-    if cases.cluster is not None and cases.cohort.clusters < cases.total:
-        by_cluster = _clusters_in(members, cases.cluster, are_classes=by is None)
+    cluster = cases.cluster if cases.cohort.clusters < cases.total else None
+    if _describes_studies(cases):
+        cluster = cases.readings[0].groups[cases.columns["sites"][0]]
+        for reading in cases.readings[1:]:  # each has the sites of its own rows alone
+            cluster = np.maximum(cluster, reading.groups[cases.columns["sites"][0]])
+    by_cluster = {} if cluster is None else _clusters_in(members, cluster, are_classes=by is None)
 
     characteristics = []
     for variable, values in cases.variables.items():
@@ -42,9 +45,7 @@ def baseline_of(cases: Cases, options: Options) -> Baseline:
             continue
         levels = values.names if isinstance(values, Labels) else None
         numbers = values.as_floats() if isinstance(values, Labels) else values
-        shared = None
-        if by_cluster and cases.cluster is not None:
-            shared = _of_each_cluster(numbers, cases.cluster)
+        shared = None if cluster is None else _of_each_cluster(numbers, cluster)
         if shared is None:
             characteristics.append(_describe(variable, numbers, levels, by_case))
         else:
@@ -57,9 +58,14 @@ def baseline_of(cases: Cases, options: Options) -> Baseline:
     return Baseline(characteristics, by, *sizes)
 
 
+def _describes_studies(cases: Cases) -> bool:
+    """The other columns of a file of 2 × 2 tables say nothing of single patients."""
+    return cases.are_of_tables and "sites" in cases.columns
+
+
 def _members(cases: Cases) -> tuple[str | None, dict[str, Bools]]:
     """The column of --describe-by, and the cases of each group. One group is as good as none."""
-    by, members = None, classes_of(cases)
+    by, members = None, {} if _describes_studies(cases) else classes_of(cases)
     for variable, labels in cases.variables.items():
         if variable.role == "describe_by" and isinstance(labels, Labels):
             by = variable.column
@@ -81,7 +87,7 @@ def _clusters_in(members: Mapping[str, Bools], cluster: Ints, *, are_classes: bo
 
 def _of_each_cluster(numbers: Floats, cluster: Ints) -> Floats | None:
     """None if a cluster's cases differ in it, as a patient's lesions do in their size."""
-    ends = pd.Series(numbers).groupby(cluster).agg(["min", "max"])
+    ends = pd.Series(numbers).groupby(cluster).agg(["min", "max"]).reindex(range(cluster.max() + 1))
     return None if (ends["min"] < ends["max"]).any() else ends["min"].to_numpy(float)
 
 

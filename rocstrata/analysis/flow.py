@@ -29,6 +29,10 @@ def flow_of(cases: Cases, results: Results) -> Flow:
     for step in [*cases.steps, Step("cases", cases.total, by_class)]:
         rows.append(FlowRow(step=step.name, n=step.n, reason=step.reason))
         rows += [FlowRow(step=step.name, of_class=name, n=n) for name, n in step.by_class.items()]
+    if cases.are_of_tables and results.options.sites:
+        left_out = [row for row in rows if row.step in ("where", "exclude")]
+        kept = rows[0].n - sum(row.n for row in left_out)
+        return Flow(rows, (), left_out, kept, {}, (), is_of_tables=True)
     outcome = cases.outcomes[0]
     if isinstance(outcome, FollowUp) and len(cases.tasks) < 2:
         endings = {name: total(outcome.status == status) for name, status in _STATUSES.items()}

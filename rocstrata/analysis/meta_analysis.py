@@ -131,7 +131,7 @@ def summarize(key: Key, studies: Sequence[Study], options: Options) -> Bivariate
         "confidence": _region(means, model.covariance, radius),
         "prediction": _region(means, of_new_site, radius),
     }
-    return BivariateSummary(key, studies, rows, lines)
+    return BivariateSummary(key, studies, rows, df, lines)
 
 
 def _region(means: Floats, covariance: Floats, radius: float) -> Floats:

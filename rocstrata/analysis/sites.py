@@ -154,6 +154,10 @@ class SiteEstimates(Estimates):
             # Only an area has a value that means no effect.
             hypothesis = Hypothesis() if self.layout.measure.is_area else None
             effect, pvalue, over_sites, reason = self._pooled(sites, link, hypothesis)
+            if not reason and self._are_all_at_one_end(sites):
+                # Half an error at each site would pull the mean, and its interval, off the data.
+                effect = self._within.result.estimates[overall].interval
+                over_sites = OverSites(link.name, over_sites.by_site, over_sites.left_out, ())
             row = EstimateRow(
                 key=overall,
                 estimate=effect.value,
@@ -163,6 +167,12 @@ class SiteEstimates(Estimates):
                 over_sites=over_sites._replace(pvalue=pvalue),
             )
             yield self._within.at_cutoff(row)
+
+    def _are_all_at_one_end(self, sites: Mapping[str, _Site]) -> bool:
+        """Whether every site's proportion is 1, or every one 0. metafor moves those inward."""
+        is_pooled = self.options.inference != "classical" and not self.layout.measure.is_area
+        known = {site.effect.value for site in sites.values() if not math.isnan(site.effect.value)}
+        return is_pooled and len(known) == 1 and any(site.is_perfect for site in sites.values())
 
     def families(self) -> list[Family]:
         return between_conditions([list(self.layout.overall)], self.options.reference)

@@ -301,7 +301,7 @@ class Options:
     harden: str | None = _soft(
         None, "Add the usual measures, after giving each sample one class.", "max|THRESHOLD"
     )
-    resamples: int = _soft(
+    resamples: int = _resampling(
         2000, "Bootstrap resamples; for soft labels, 0 leaves out the intervals.", within=(0, inf)
     )
 
@@ -351,7 +351,8 @@ class Options:
 
     base: Names = _predictors(
         (),
-        "A predictor of the base model. Also as psa:log2, stage:category or age:50,65. Repeatable.",
+        "A predictor of the base model. Also as psa:log2, age:per10, stage:category, age:50,65 "
+        "or grade:low,high. Repeatable.",
         "COLUMN",
         role=True,
         usual=True,
@@ -442,8 +443,8 @@ class Options:
     )
     describe: Names = _reporting(
         (),
-        "A row of the baseline table. Also as age:mean, psa:median, stage:category or age:50,65. "
-        "Repeatable.",
+        "A row of the baseline table. Also as age:mean, psa:median, stage:category, age:50,65 "
+        "or grade:low,high. Repeatable.",
         "COLUMN",
         role=True,
     )

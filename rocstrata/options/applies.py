@@ -43,6 +43,7 @@ _OF_PAIRS = ("adjust", "alternative", "margin")
 _SOFT = (
     *_FILE,
     *in_panels("Soft labels"),
+    "resamples",
     *("truth", "positive", "score", "case", "cluster", "condition", "iteration", "weight"),
     *("reliability", "bins", "by", "reference", "inference", *_OF_PAIRS),
 )
@@ -67,6 +68,7 @@ class Situation(Enum):
         "a reader study",
         *(name for name in in_panels("Strata", "Soft labels") if name != "by"),
         *("pairing", "at_fpf", "filter", "permutations", "choose_on", "fold", "risk_groups"),
+        "resamples",
         *_INCOMPLETE_TRUTH,
     )
     MARKS = _refuses(
@@ -129,7 +131,9 @@ class Situation(Enum):
     EMBEDDINGS = _refuses("--embeddings, which are the features", "feature", "ignore")
 
     # Studies and plans
-    CRISP_STUDY = _refuses("a study of two classes", *in_panels("Soft labels"), "folds", "repeats")
+    CRISP_STUDY = _refuses(
+        "a study of two classes", *in_panels("Soft labels"), "resamples", "folds", "repeats"
+    )
     SOFT_STUDY = _takes_only(
         "a study of soft references",
         *(name for name in _SOFT if name not in ("positive", "bins", "weight")),

@@ -30,7 +30,7 @@ class CoefficientRow(Row):
     column: str = field(metadata=NOT_A_COLUMN)
     level: str = field(metadata=NOT_A_COLUMN)  # of a category
     against: str = field(metadata=NOT_A_COLUMN)  # the level that it is compared with
-    is_doubling: bool = field(metadata=NOT_A_COLUMN)  # whether it is of a logarithm to base 2
+    form: str = field(metadata=NOT_A_COLUMN)  # of a number: "log2", "per10" or the like, or empty
 
     @property
     def interval(self) -> Effect:

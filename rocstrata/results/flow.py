@@ -42,6 +42,7 @@ class Flow(Part):
     analyzed: int
     endings: Mapping[str, int]  # of the analyzed cases: their classes, or how follow-up ended
     branches: Sequence[BranchRow]
+    is_of_tables: bool = False  # whether it counts the 2 × 2 tables of studies, in place of cases
 
     @property
     def assessed(self) -> int:

@@ -54,6 +54,7 @@ class BivariateSummary(NamedTuple):
     key: Key
     studies: Sequence[Study]
     rows: Mapping[str, BivariateRow]  # by measure
+    df: float  # of its intervals; infinite for z
     # In ROC space, as (1 − specificity, sensitivity): "curve", "confidence" and "prediction".
     lines: "Mapping[str, Floats]"
 

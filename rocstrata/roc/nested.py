@@ -105,18 +105,38 @@ def performance(logits: Floats, truth: Bools, *counts: Floats) -> Floats:
     return np.column_stack([areas, [count @ squared_errors / count.sum() for count in counts]])
 
 
-def optimism(
-    designs: Sequence[Floats], fits: Sequence[LogisticFit], truth: Bools, count: Floats
-) -> Floats:
-    """Of each model that is refitted on one resample: its performance there, less that on all.
+class Refitted(NamedTuple):
+    """The performance of each model that was refitted on one resample, as models × measures."""
 
-    The resample holds each case `count` times. The result is models × measures.
-    """
-    is_drawn, once, gaps = count > 0, np.ones(len(truth)), []
+    optimism: Floats  # on the resample, less that on all cases
+    out_of_bag: Floats  # on the cases that were not drawn; NaN if they lack a class
+
+
+def refitted(
+    designs: Sequence[Floats], fits: Sequence[LogisticFit], truth: Bools, count: Floats
+) -> Refitted:
+    """The resample holds each case `count` times."""
+    is_drawn, values = count > 0, []
     for design, fit in zip(designs, fits, strict=True):
         refit = fit_logistic(
             design[is_drawn], truth[is_drawn], count[is_drawn], fit.coefficients, _RIDGE
         )
-        on_resample, on_all = performance(design @ refit.coefficients, truth, count, once)
-        gaps.append(on_resample - on_all)
-    return np.array(gaps)
+        counts = count, np.ones(len(truth)), (~is_drawn).astype(float)
+        with np.errstate(invalid="ignore", divide="ignore"):
+            values.append(performance(design @ refit.coefficients, truth, *counts))
+    on_resample, on_all, out_of_bag = np.swapaxes(values, 0, 1)
+    return Refitted(on_resample - on_all, out_of_bag)
+
+
+def standard_errors(out_of_bag: Floats, units: int) -> Floats:
+    """Of a performance on all the cases, from its spread over the resamples along the first axis.
+
+    A resample leaves out a random proportion q of the units. Over such subsets, a mean varies
+    (1 − q) / q times as much as the mean of all varies between studies. The spread of the
+    optimism itself would be too small, since an overfitted model's performance is too steady.
+    """
+    left_out = (1 - 1 / units) ** units
+    known = out_of_bag[np.isfinite(out_of_bag.reshape(len(out_of_bag), -1)).all(axis=1)]
+    if len(known) < 2:
+        return np.full(out_of_bag.shape[1:], np.nan)
+    return np.asarray(known.std(axis=0, ddof=1) * np.sqrt(left_out / (1 - left_out)))

@@ -80,6 +80,13 @@ def _odds_ratio(draft: Draft, row: CoefficientRow) -> str:
     return draft.style.interval(*row.interval, null=1).split()[0]
 
 
+def _step(row: CoefficientRow) -> str:
+    """The change in a number that its odds ratio is for."""
+    if row.form == "log2":
+        return "doubling"
+    return f"{row.form.removeprefix('per')} units" if row.form else "unit"
+
+
 def _levels(draft: Draft, row: CoefficientRow) -> str:
     values = (row.level, row.against)
     return " vs ".join(draft.options.labels.of_value(row.column, value) for value in values)
@@ -89,7 +96,7 @@ def _per(draft: Draft, row: CoefficientRow) -> str:
     name = draft.options.labels(row.column)
     if row.level:
         return f"for {name} {_levels(draft, row)}"
-    return f"per {'doubling' if row.is_doubling else 'unit'} of {name}"
+    return f"per {_step(row)} of {name}"
 
 
 def _show_performance(draft: Draft, part: AddedValue) -> None:
@@ -108,8 +115,8 @@ def _show_performance(draft: Draft, part: AddedValue) -> None:
         corrected[f"Difference ({draft.ci})"] = cells.interval(*pair.effect)
     footnotes = [
         f"Base model: {_predictors(draft, part, 'base')}. The extended model adds "
-        f"{_predictors(draft, part, 'marker')} ({_evidence(draft, part)}). That is the test; the "
-        "differences, extended minus base, show the size of the gain.",
+        f"{_predictors(draft, part, 'marker')} ({_evidence(draft, part)}). "
+        "Differences are extended minus base, and are not tests.",
         "AUC: area under the empirical ROC curve. Brier score: mean squared error of the predicted "
         "probabilities, for which lower is better. Apparent: on the cases that the models were "
         f"fitted to. Corrected: for optimism, with {part.resamples:,} bootstrap resamples.",
@@ -142,7 +149,7 @@ def _term(draft: Draft, row: CoefficientRow) -> str:
     name = draft.label(row.column)
     if row.level:
         return f"{name}: {_levels(draft, row)}"
-    return f"{name}, per {'doubling' if row.is_doubling else 'unit'}"
+    return f"{name}, per {_step(row)}"
 
 
 def _describe(draft: Draft, part: AddedValue) -> None:
@@ -151,7 +158,7 @@ def _describe(draft: Draft, part: AddedValue) -> None:
 
     is_clustered = part.test.test != "likelihood_ratio"
     logged = dict.fromkeys(
-        draft.options.labels(r.column) for r in part.coefficients if r.is_doubling
+        draft.options.labels(r.column) for r in part.coefficients if r.form == "log2"
     )
     models = [
         f"we fitted a base logistic regression model of {_predictors(draft, part, 'base')}, and an "
@@ -160,7 +167,7 @@ def _describe(draft: Draft, part: AddedValue) -> None:
     if any(not row.level for row in part.coefficients[1:]):
         after = f", {series(list(logged))} after taking the logarithm to base 2" if logged else ""
         models.append(f"numerical predictors entered as linear terms{after}")
-    describe(Place.CURVES, models)
+    describe(Place.DESIGN, models)
     whole = f" of whole {draft.nouns.cluster}s" if is_clustered else ""
     describe(
         Place.MEASURES,
@@ -170,8 +177,9 @@ def _describe(draft: Draft, part: AddedValue) -> None:
             "the area under the ROC curve (AUC) and the Brier score were corrected for optimism by "
             f"refitting both models on {part.resamples:,} bootstrap resamples{whole} (Harrell et "
             "al. 1996)",
-            f"their {draft.style.level} confidence intervals (CIs) used the standard deviation of "
-            "the optimism over those resamples, and odds ratios had Wald intervals"
+            f"their {draft.style.level} confidence intervals (CIs) came from the variation of "
+            "performance in the cases that each resample left out, as described in the rocstrata "
+            "manual, and odds ratios had Wald intervals"
             + (" with cluster-robust standard errors" if is_clustered else ""),
         ],
     )

@@ -28,8 +28,9 @@ def _baseline(part: Baseline, draft: Draft) -> None:
     sizes = {nouns.units: part.cases}
     if any(item.is_by_cluster for item in part.characteristics):
         # Where --unit names the clusters, the rows are still cases.
-        units = "cases" if nouns.units == plural(nouns.cluster) else nouns.units
-        sizes = {plural(nouns.cluster): part.clusters, units: part.cases}
+        clusters = plural(_cluster(draft))
+        units = "cases" if nouns.units == clusters else nouns.units
+        sizes = {clusters: part.clusters, units: part.cases}
     for noun, by_group in sizes.items():
         line = table.add_line(f"{capital(noun)}, n")
         line |= {columns[group]: cells.count(n) for group, n in by_group.items()}
@@ -42,6 +43,10 @@ def _baseline(part: Baseline, draft: Draft) -> None:
     footnotes = list(_footnotes(draft, part))
     draft.show("baseline", title, table, footnotes, main=True, methods=_steps(draft, part))
     draft.state(_statement(draft, part, next(iter(sizes))))
+
+
+def _cluster(draft: Draft) -> str:
+    return draft.nouns.site if draft.flow and draft.flow.is_of_tables else draft.nouns.cluster
 
 
 def _heading(draft: Draft, part: Baseline, group: str) -> str:
@@ -64,7 +69,7 @@ def _add_lines(
     """One for a number; for categories, a heading and one for each. Then one for the missing."""
     stub = Cell(_name(draft, item))
     if not item.is_by_cluster and any(other.is_by_cluster for other in part.characteristics):
-        stub = replace(stub, note=f"Not counted once per {draft.nouns.cluster}, but for each case.")
+        stub = replace(stub, note=f"Not counted once per {_cluster(draft)}, but for each case.")
     first = table.add_line(stub)
     lines: dict[str | None, Line] = {None: first}
     for row in item.rows:
@@ -113,7 +118,7 @@ def _cell(draft: Draft, item: Characteristic, row: BaselineRow) -> Cell:
 
 
 def _footnotes(draft: Draft, part: Baseline) -> Iterator[str]:
-    items, cluster = part.characteristics, draft.nouns.cluster
+    items, cluster = part.characteristics, _cluster(draft)
     shown = {item.shown for item in items}
     if "mean" in shown:
         yield "SD: standard deviation."

@@ -14,6 +14,7 @@ from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.sections import flow
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.flow_diagram import so_many
 from rocstrata.sections.nouns import plural
 
 _MOST_NAMED = 4
@@ -28,7 +29,7 @@ _CHANGES: dict[Check, str] = {
     "censoring": "censoring was estimated within quintiles of the scores, because it "
     "depended on the score of {models}",
     "bivariate": "sensitivity and specificity were pooled separately, because the bivariate model "
-    "could not be fitted to so few tables or errors",
+    "could not be fitted",
     "not binomial": "sensitivity and specificity were pooled separately, because the bivariate "
     "model needs plain counts of independent cases at a fixed cut-off",
     "folds": "ROC curves were averaged over the folds and not pooled, because the scores of "
@@ -129,10 +130,13 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
     if cases.positives is not None and cases.tasks < 2 and not cases.of_lesions:
         draft.cases = f"{nouns.cases(cases.n_cases)} ({cases.positives:,} positive)."
     # Two tables of one study may hold the same patients, and say nothing of missing results.
-    is_of_tables = bool(draft.options.sites and cases.yes_no and "count" in nouns.columns)
+    is_of_tables = bool(draft.flow and draft.flow.is_of_tables)
     analyzed = f"{total}{_classes(draft, cases, is_clustered)}"
-    if is_of_tables:
-        analyzed = f"the 2 × 2 tables of the {plural(nouns.site)}"
+    if draft.flow and is_of_tables:
+        tables = so_many(draft, draft.flow, draft.flow.analyzed)
+        analyzed = f"the 2 × 2 tables of {tables}, with {analyzed}"
+        if len(draft.direction.conditions) > 1:
+            analyzed = f"{tables}, and took those of one {nouns.site} as independent"
     for_reasons = flow.excluded_for_reasons(draft, draft.flow) if draft.flow else ""
     if for_reasons:
         draft.describe(Place.CASES, f"we excluded {for_reasons}")

@@ -56,6 +56,8 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     if draft.is_aside(layout):
         return
     describe_measure(draft, result)
+    if draft.has_meta_analysis and layout.strata.are_sites and layout.cutoff:
+        return  # the model takes every study's counts, however small
     if any(row.is_below_min_cases for row in rows.values()):
         fewest = draft.nouns.cases(draft.options.min_cases)
         opening = (

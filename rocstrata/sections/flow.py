@@ -11,7 +11,7 @@ from rocstrata.report.table import Cell
 from rocstrata.results.flow import Flow, FlowRow
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.flow_diagram import draw_flow, reason_of, reasons_of
+from rocstrata.sections.flow_diagram import draw_flow, reason_of, reasons_of, so_many
 from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.tables import Named, TableBuilder
 from rocstrata.sections.verdicts import with_evidence
@@ -41,8 +41,7 @@ def _flow(part: Flow, draft: Draft) -> None:
 
 
 def _opening(draft: Draft, part: Flow) -> Statement:
-    nouns = draft.nouns
-    text = f"all {nouns.cases(part.analyzed)} were analyzed"
+    text = f"all {so_many(draft, part, part.analyzed)} were analyzed"
     if part.left_out:
         fates = {"were excluded": 0}
         for row in part.left_out:
@@ -50,15 +49,15 @@ def _opening(draft: Draft, part: Flow) -> Statement:
             fates[fate] = fates.get(fate, 0) + row.n
         fates["were analyzed"] = part.analyzed
         counts = [f"{n:,} {fate}" for fate, n in fates.items() if n]
-        text = f"of {nouns.cases(part.assessed)}, {series(counts)}"
+        text = f"of {so_many(draft, part, part.assessed)}, {series(counts)}"
     return Statement(re.sub(r"(?<![\d,])1 were", "1 was", text), topics=["flow"], is_on_cases=True)
 
 
 def excluded_for_reasons(draft: Draft, part: Flow) -> str:
     """Those of --exclude, such as '35 patients (Renal failure, 21; ...)'."""
     rows = [row for row in part.left_out if row.step == "exclude"]
-    total = draft.nouns.cases(sum(row.n for row in rows))
-    if not rows:  # they were counted rows, such as the tables of studies
+    total = so_many(draft, part, sum(row.n for row in rows))
+    if not rows:  # they were rows with a count, which was never read
         rows = [row for row in part.rows if row.step == "exclude"]
         total = counted(sum(row.n for row in rows), "record")
     reasons = [f"{reason}, {n:,}" for reason, n in reasons_of(draft, rows).items()]

@@ -7,9 +7,11 @@ from typing import NamedTuple
 
 import pandas as pd
 
+from rocstrata.phrases import counted
 from rocstrata.report.markup import capital
 from rocstrata.results.flow import BranchRow, Flow, FlowRow
 from rocstrata.sections.draft import Draft
+from rocstrata.sections.nouns import plural
 
 _MOST_REASONS, _MOST_ENDINGS, _MOST_TESTS, _MOST_BRANCHES = 8, 10, 3, 4
 _REASONS = {
@@ -54,8 +56,22 @@ def draw_flow(draft: Draft, part: Flow) -> None:
     is_asked = bool(options.exclude or options.describe) or "indeterminate" in options.given
     figure = partial(_figure, draft, part, tests)
     draft.draw(
-        "flow", f"Flow of {draft.nouns.units}", figure, details=details.strip(), main=is_asked
+        "flow", f"Flow of {units_of(draft, part)}", figure, details=details.strip(), main=is_asked
     )
+
+
+def units_of(draft: Draft, part: Flow) -> str:
+    """What the flow counts, in the plural."""
+    if not part.is_of_tables:
+        return draft.nouns.units
+    return "2 × 2 tables" if len(draft.direction.conditions) > 1 else plural(draft.nouns.site)
+
+
+def so_many(draft: Draft, part: Flow, n: int) -> str:
+    if not part.is_of_tables:
+        return draft.nouns.cases(n)
+    one = "2 × 2 table" if len(draft.direction.conditions) > 1 else draft.nouns.site
+    return counted(n, one, units_of(draft, part))
 
 
 def reason_of(draft: Draft, row: FlowRow) -> str:
@@ -76,7 +92,7 @@ def reasons_of(draft: Draft, rows: Sequence[FlowRow]) -> dict[str, int]:
 
 
 def _figure(draft: Draft, part: Flow, tests: Mapping[str, Sequence[BranchRow]]) -> pd.DataFrame:
-    units = capital(draft.nouns.units)
+    units = capital(units_of(draft, part))
     left_out = [row for row in part.left_out if not (tests and row.step in _IN_BRANCHES)]
     excluded = sum(row.n for row in left_out)
     boxes = []

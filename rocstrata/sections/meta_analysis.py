@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.phrases import series
+from rocstrata.phrases import counted, series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
@@ -25,6 +25,7 @@ from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Named, TableBuilder
 
 _MOST_STATED = 3
+_FEWEST_ERRORS = 5
 _RATES = ("sensitivity", "specificity")
 _PROPORTIONS = {"sensitivity": "Sensitivity", "specificity": "Specificity"}
 _PROPORTIONS |= {"ppv": "Positive predictive value", "npv": "Negative predictive value"}
@@ -45,9 +46,10 @@ def _meta_analysis(part: MetaAnalysis, draft: Draft) -> None:
         _state(draft, names, summary)
     for regression in part.regressions:
         _add_regression(draft, names, regression)
-    _describe(draft)
+    _describe(draft, summaries)
     _draw_curves(draft, names, summaries)
     for summary in summaries:
+        _check_counts(draft, names, summary)
         _draw_forest(draft, names, summary)
 
 
@@ -90,7 +92,7 @@ def _show(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> 
         f"Bivariate model. Prediction interval: {draft.style.level} interval for the true value in "
         f"a new {site}. τ² and the correlation are those of the logits of sensitivity and "
         f"specificity between {plural(site)}. The area extends the curve beyond the observed "
-        f"{plural(site)}."
+        f"{plural(site)}, and is unreliable if either τ² is near 0."
     ]
     if draft.options.prevalence is not None:
         footnotes.append(f"Predictive values are for a prevalence of {draft.options.prevalence:g}.")
@@ -118,10 +120,11 @@ def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     draft.state(Statement(text), leads=True)
 
 
-def _describe(draft: Draft) -> None:
+def _describe(draft: Draft, summaries: Sequence[BivariateSummary]) -> None:
     sites = plural(draft.nouns.site)
     how, intervals = "adaptive Gauss-Hermite quadrature", "the t distribution"
-    intervals += f", with 2 degrees of freedom fewer than there were {sites}"
+    degrees = series([f"{summary.df:g}" for summary in summaries])
+    intervals += f" with {degrees} degrees of freedom"
     if draft.options.inference == "classical":
         how, intervals = "Laplace's approximation", "the normal distribution"
     draft.describe(
@@ -136,6 +139,24 @@ def _describe(draft: Draft) -> None:
         f"the log scale) from {intervals}, and the summary ROC curve was derived from its "
         "parameters (Harbord et al. 2007)",
     )
+
+
+def _check_counts(draft: Draft, names: Names, summary: BivariateSummary) -> None:
+    site, studies = draft.nouns.site, summary.studies
+    of = f" of {names.spoken(summary.key)}" if names.layout.has_conditions else ""
+    by_rate = {
+        "sensitivity": ("positive", [(study.tp, study.fn) for study in studies]),
+        "specificity": ("negative", [(study.tn, study.fp) for study in studies]),
+    }
+    for rate, (side, tables) in by_rate.items():
+        if lacking := tables.count((0, 0)):
+            text = f"of the {plural(site)}, {lacking} had no {side} case and so did not inform"
+            draft.describe(Place.CHECKS, f"{text} the {rate}{of}")
+        if (errors := sum(wrong for _, wrong in tables)) < _FEWEST_ERRORS:
+            draft.warn(
+                f"The {rate}{of} rests on {counted(errors, 'error')} in all, which hardly show how "
+                f"the {plural(site)} differ. Its intervals and the ratios are rough."
+            )
 
 
 def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> None:
@@ -240,6 +261,12 @@ def _draw_forest(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     )
 
 
+def _spoken(draft: Draft, study: str) -> str:
+    """'Chen + 2005', of two crossed columns, is 'Chen 2005'."""
+    label = draft.label(study)
+    return label.replace(" + ", " ") if "+" in str(draft.options.sites) else label
+
+
 def _forest(draft: Draft, summary: BivariateSummary) -> pd.DataFrame:
     def line(name: str, shape: str, counts: Sequence[int], *rates: Effect) -> dict[str, object]:
         cells: dict[str, object] = {"name": name, "shape": shape, "panel": ""}
@@ -249,7 +276,7 @@ def _forest(draft: Draft, summary: BivariateSummary) -> pd.DataFrame:
         return cells
 
     lines = [
-        line(draft.label(s.name), "", (s.tp, s.fp, s.fn, s.tn), s.sensitivity, s.specificity)
+        line(_spoken(draft, s.name), "", (s.tp, s.fp, s.fn, s.tn), s.sensitivity, s.specificity)
         for s in summary.studies
     ]
     lines.append(line("Pooled", "diamond", (), *(summary.rows[r].interval for r in _RATES)))

@@ -40,6 +40,11 @@ class _Summary(NamedTuple):
     pair: ComparisonRow | None = None
 
     @property
+    def varies(self) -> bool:
+        """Whether the sites could show their spread, which those that are all perfect cannot."""
+        return not math.isnan(self.sites.tau2)
+
+    @property
     def prediction(self) -> str:
         ends = self.sites.prediction_low, self.sites.prediction_high
         low, high = map(self.style.number, ends)
@@ -92,9 +97,13 @@ def _show(
             line |= table.comparison(family, summary.pair, mean)
         else:
             line[mean] = cells.interval(*summary.effect)
-        line["Prediction interval"] = Cell(summary.prediction, numeric=True)
-        line["τ²"] = cells.number(summary.sites.tau2, digits=draft.style.digits + 1)
-        line["I², %"] = cells.number(summary.sites.i2, digits=0)
+        why = f"All {plural(site)} have the same value, so their cases are added up."
+        prediction = (
+            Cell(summary.prediction, numeric=True) if summary.varies else cells.missing(why)
+        )
+        line["Prediction interval"] = prediction
+        line["τ²"] = cells.number(summary.sites.tau2, why, draft.style.digits + 1)
+        line["I², %"] = cells.number(summary.sites.i2, why, digits=0)
     first, last = known[0].sites.scale, known[-1].sites.scale
     scales = _SCALES[first]
     if last != first:
@@ -130,6 +139,10 @@ def _state(
         text = f"the pooled {names.short_quantity}{of} was {style.number(value)}"
         draft.state(Statement(text, style.limits(low, high), scope, topics), leads=True)
         what = f"the {names.short_quantity}"
+    if not summary.varies:
+        text = f"where every {site} had the same value of 0 or 1, their cases were added up"
+        draft.describe(Place.CHECKS, text)
+        return
     interval = summary.prediction.replace(" points", " percentage points")
     text = f"the {style.level} prediction interval for {what} in a new {site} was {interval}"
     draft.state(Statement(text, f"I² = {summary.sites.i2:.0f}%"), leads=True)
@@ -170,6 +183,8 @@ def _warn(draft: Draft, quantity: str, summaries: Sequence[_Summary]) -> None:
     left_out: dict[str, str] = {}
     for summary in reversed(summaries):
         left_out |= summary.sites.left_out
+    if draft.has_meta_analysis:  # where a study need not have evaluated every test
+        left_out = {site: why for site, why in left_out.items() if why != "no cases"}
     if left_out:
         named = [f"'{draft.label(site)}' ({why})" for site, why in left_out.items()]
         sites = listing(named, most=5, quote=False)
@@ -229,8 +244,9 @@ def _figure(
         tested = [site not in sites.left_out for site in sites.by_site] + [True, True]
         lines.append(("Random-effects mean", "diamond", mean))
         new_site = Effect(mean.value, sites.prediction_low, sites.prediction_high)
-        lines.append((f"New {draft.nouns.site}", "range", new_site))
-        for (line, shape, effect), is_tested in zip(lines, tested, strict=True):
+        if not math.isnan(new_site.low):
+            lines.append((f"New {draft.nouns.site}", "range", new_site))
+        for (line, shape, effect), is_tested in zip(lines, tested, strict=False):
             points.append(
                 place | {"name": line, "shape": shape, "tested": is_tested} | plotted(effect)
             )

@@ -105,3 +105,19 @@ def test_the_command_takes_lists_or_repeated_options(table, run, write):
     assert "stage: III vs I" in listed.out
     assert listed == run("added-value", "--base", "age", "--base", "stage", *options, path)
     assert "needs --base" in run("added-value", path, *options).err
+
+
+def test_categories_are_ordered_and_merged_and_numbers_rescaled_as_asked(table):
+    rows = added_value(table, **MODEL | {"base": ["age:per10", "stage:III,I+II"]}).tables
+    fit = smf.logit("y ~ I(age / 10) + I(1 * (stage != 'III')) + np.log2(psa)", table).fit(disp=0)
+    terms = rows["coefficients"].set_index("term")["coefficient"]
+    assert terms.index.tolist() == ["intercept", "age/10", "stage: I or II", "log2(psa)"]
+    assert terms.to_numpy() == pytest.approx(fit.params)
+
+
+def test_with_many_cases_the_standard_error_is_that_of_a_fixed_model(table):
+    many = pd.concat([table] * 5)
+    many = many.assign(y=np.random.default_rng(1).binomial(1, 0.2 + 0.5 * (many["psa"] > 3)))
+    rows = added_value(many, **MODEL | {"resamples": 200}, cluster="none").tables["estimates"]
+    errors = (smf.logit(EXTENDED, many).fit(disp=0).predict() - many["y"]) ** 2
+    assert rows["se"].iloc[-1] == pytest.approx(errors.sem(), rel=0.15)

@@ -117,7 +117,7 @@ def test_a_shipped_paper_opens_with_its_flow_and_its_patients(name):
 
 def test_the_methods_count_patients_whatever_the_layout():
     long = STARD.melt(["study_no", "ica", "excluded"], TESTS, "modality", "result")
-    wanted = "also excluded 25 cases with no reference standard and 5 cases with an indeterminate result."
+    wanted = "25 cases with no reference standard and 5 cases with an indeterminate result."
     for report in (
         compare(long, score="result", **OPTIONS),
         compare(STARD, score=TESTS, **OPTIONS),

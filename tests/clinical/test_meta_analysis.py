@@ -110,7 +110,7 @@ def test_without_a_fit_each_rate_is_pooled_alone_and_the_report_says_so(table):
     report = compare(table)
     assert "pooled separately" in report.methods
     assert "bivariate" not in report.tables
-    assert report.tables["pooled"]["estimate"].between(0.5, 1).all()
+    assert report.tables["pooled"]["estimate"].between(0.8, 1).all()
 
 
 def test_an_author_s_two_papers_are_two_studies_and_a_study_s_two_tables_are_asked_about():
@@ -120,3 +120,19 @@ def test_an_author_s_two_papers_are_two_studies_and_a_study_s_two_tables_are_ask
     for options in ({}, {"sites": "study"}):
         with pytest.raises(InputError, match='condition="assay"'):
             compare(twice, **options)
+
+
+def test_studies_that_are_all_perfect_have_a_perfect_mean():
+    row = pooled(FIVE.assign(FN=0)).loc["sensitivity"]
+    cases = FIVE["TP"].sum()
+    assert (row["estimate"], row["ci_high"]) == (1, 1)
+    assert row["ci_low"] == pytest.approx(cases / (cases + 1.959964**2))
+    assert np.isnan(row["prediction_low"])
+
+
+def test_the_flow_and_the_baseline_table_count_studies():
+    table = STUDIES.assign(reason=["overlap"] * 2 + [None] * 14)
+    report = compare(table, exclude="reason", describe="setting")
+    assert "Of 16 studies, 2 were excluded and 14 were analyzed" in report.render("markdown")
+    counts = report.tables["baseline"].set_index("level")["count"]
+    assert counts.to_dict() == table["setting"][2:].value_counts().to_dict()

@@ -34,8 +34,8 @@ def patients(rng, size, effect, repeats=1):
     return pd.DataFrame(table | {"truth": (rng.random(len(age)) < expit(logits)) * 1})
 
 
-def added(table, resamples):
-    options = {"base": ["age", "stage"], "marker": "marker", "cluster": "patient"}
+def added(table, resamples, others=()):
+    options = {"base": ["age", "stage", *others], "marker": "marker", "cluster": "patient"}
     return rocstrata.added_value(table, truth="truth", resamples=resamples, **options).tables
 
 
@@ -62,10 +62,16 @@ def in_new_cases(table, new, columns):
     return np.array([area, np.mean((risks - new["truth"]) ** 2)])
 
 
-def performance(size, effect, rng):
-    table, new = patients(rng, size, effect), patients(rng, NEW_CASES, effect)
-    tables = added(table, 200)
-    base, extended = (in_new_cases(table, new, c) for c in (["age"], ["age", "marker"]))
+def performance(size, effect, useless, rng):
+    others = [f"x{i}" for i in range(useless)]
+    table, new = (
+        patients(rng, n, effect).assign(
+            **dict(zip(others, rng.normal(size=(useless, n)), strict=True))
+        )
+        for n in (size, NEW_CASES)
+    )
+    tables = added(table, 200, others)
+    base, extended = (in_new_cases(table, new, ["age", *others, *c]) for c in ([], ["marker"]))
     rows = tables["estimates"].query("condition == 'extended'")
     return {
         "Coverage, area": covers(limits(rows.iloc[0]), extended[0]),
@@ -163,9 +169,13 @@ SECTIONS = [
         f"The same studies. An interval should hold what the study's own fitted model achieves in "
         f"{NEW_CASES:,} new cases.",
         [
-            Scenario(f"{size} patients, {label}", partial(performance, size, effect), runs=1000)
-            for size in (150, 600)
-            for label, effect in (("a useless marker", 0), ("an odds ratio of 2.2", 0.8))
+            Scenario(label, partial(performance, size, effect, useless), runs=1000)
+            for label, size, effect, useless in (
+                ("150 patients, a useless marker", 150, 0, 0),
+                ("150 patients, an odds ratio of 2.2", 150, 0.8, 0),
+                ("600 patients, an odds ratio of 2.2", 600, 0.8, 0),
+                ("250 patients, an odds ratio of 2.2, 8 useless predictors", 250, 0.8, 8),
+            )
         ],
     ),
     Section(

@@ -88,14 +88,19 @@ class AddedValueDesign(Design[Estimates]):
     def final_analyses(self, estimates: Sequence[Estimates]) -> list[Part]:
         truth, once = self._truth, np.ones(len(self._truth))
         apparent = np.vstack([nested.performance(fit.logits, truth, once) for fit in self._fits])
-        optimism = np.array(list(self._optimism_of_resamples()))
+        unit = owners_of(self._cluster, len(truth))
+        units = int(unit.max()) + 1
+        optimism, out_of_bag = np.swapaxes(list(self._resamples(unit, units)), 0, 1)
+        corrected = apparent - optimism.mean(axis=0)
+        errors = nested.standard_errors(out_of_bag, units)
+        errors_of_gain = nested.standard_errors(out_of_bag[:, 1] - out_of_bag[:, 0], units)
         rarer = min(int(truth.sum()), int((~truth).sum()))
         return [
             AddedValue(
                 self._test(),
                 list(self._coefficients()),
-                list(self._estimates(apparent, optimism)),
-                list(self._differences(apparent, optimism)),
+                list(self._estimates(apparent, corrected, errors)),
+                list(self._differences(corrected, errors_of_gain)),
                 len(optimism),
                 rarer / len(self._terms),
                 partial(_curves, self._fits, truth),
@@ -129,20 +134,19 @@ class AddedValueDesign(Design[Estimates]):
         for term, value, se in zip([None, *self._terms], coefficients, errors, strict=True):
             yield _coefficient_row(term, float(value), float(se), t, df)
 
-    def _optimism_of_resamples(self) -> Iterator[Floats]:
+    def _resamples(self, unit: Ints, units: int) -> Iterator[nested.Refitted]:
         """A cluster is drawn whole. A resample that lacks a class is passed over."""
         options, rng = self.options, np.random.default_rng(self.options.seed)
-        unit = owners_of(self._cluster, len(self._truth))
-        units = int(unit.max()) + 1
         for _ in track(range(options.resamples), "Resamples", options.resamples, options.progress):
             drawn = np.bincount(rng.integers(units, size=units), minlength=units)
             count = drawn[unit].astype(float)
             if count[self._truth].any() and count[~self._truth].any():
-                yield nested.optimism(self._designs, self._fits, self._truth, count)
+                yield nested.refitted(self._designs, self._fits, self._truth, count)
 
-    def _estimates(self, apparent: Floats, optimism: Floats) -> Iterator[EstimateRow]:
-        """A resample's optimism is one draw of the apparent value's error, so it has its spread."""
-        corrected, errors = apparent - optimism.mean(axis=0), optimism.std(axis=0, ddof=1)
+    def _estimates(
+        self, apparent: Floats, corrected: Floats, errors: Floats
+    ) -> Iterator[EstimateRow]:
+        """Each is models × measures. The intervals are on the logit scale."""
         z, positives = critical_t(self.options.confidence_level, math.inf), int(self._truth.sum())
         for (column, measure), (row, model) in product(
             enumerate(_MEASURES), enumerate((BASE, EXTENDED))
@@ -162,9 +166,8 @@ class AddedValueDesign(Design[Estimates]):
                 declared={"apparent": float(apparent[row, column])},
             )
 
-    def _differences(self, apparent: Floats, optimism: Floats) -> Iterator[ComparisonRow]:
-        base, extended = apparent - optimism.mean(axis=0)
-        errors = (optimism[:, 1] - optimism[:, 0]).std(axis=0, ddof=1)
+    def _differences(self, corrected: Floats, errors: Floats) -> Iterator[ComparisonRow]:
+        base, extended = corrected
         z = critical_t(self.options.confidence_level, math.inf)
         for measure, x, y, se in zip(_MEASURES, extended, base, errors, strict=True):
             yield ComparisonRow(
@@ -200,7 +203,7 @@ def _coefficient_row(
         column=term.variable.column if term else "",
         level=term.level if term else "",
         against=term.against if term else "",
-        is_doubling=term is not None and term.variable.form == "log2",
+        form=term.variable.form if term else "",
     )
 
 

@@ -12,7 +12,7 @@ from rocstrata.io.labels import Labels
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.options.values import flag
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import counted, listing, shell_word
 from rocstrata.roc.nested import separates
 
 _COLLINEAR = 1e-6  # the part of a term's spread that the earlier terms leave unexplained
@@ -32,8 +32,10 @@ class Term(NamedTuple):
     def name(self) -> str:
         if self.level:
             return f"{self.variable.column}: {self.level}"
-        column = self.variable.column
-        return f"log2({column})" if self.variable.form == "log2" else column
+        _, column, form = self.variable
+        if form.startswith("per"):
+            return f"{column}/{form.removeprefix('per')}"
+        return f"log2({column})" if form else column
 
 
 def terms_of(cases: Cases, rows: Ints) -> list[Term]:
@@ -96,11 +98,13 @@ def _of_categories(variable: Variable, labels: Labels, truth: Bools) -> Iterator
     for code in (first, *others):
         own = truth[labels.codes == code]
         if own.all() or not own.any():
+            neighbor = labels.names[others[0] if code == first else first]
+            merged = f"{variable.column}:{neighbor}+{labels.names[code]}"
             raise InputError(
                 f"'{variable.column}' separates the classes: its value '{labels.names[code]}' has "
                 f"{counted(len(own), 'case')}, and no {'negative' if own.all() else 'positive'} "
-                "one, so it has no finite odds ratio. Merge that category with another, or leave "
-                "out its cases with --where."
+                "one, so it has no finite odds ratio. Merge it with another, as in "
+                f"{flag(variable.role)} {shell_word(merged)}."
             )
     for code in others:
         values = (labels.codes == code).astype(float)

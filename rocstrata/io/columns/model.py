@@ -14,6 +14,7 @@ from rocstrata.notes import Note
 
 # The columns whose values tell the rows of one case apart.
 SLOTS = ("condition", "task", "reader", "iteration", "imputation")
+TABLE_CELLS = "(count)"  # the column of counts that is made of TP, FP, FN and TN
 
 
 @dataclass(frozen=True, eq=False)

@@ -1,5 +1,7 @@
 """Read the columns that describe or predict a case: those of --describe, --base and --marker."""
 
+import re
+
 import numpy as np
 import pandas as pd
 
@@ -10,17 +12,17 @@ from rocstrata.io.columns.factors import edges_in
 from rocstrata.io.columns.model import Variable
 from rocstrata.io.columns.ratings import blank_non_results, read_limits
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.labels import Labels, cut_at
+from rocstrata.io.labels import Labels, cut_at, find_label
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
 from rocstrata.options.values import flag
 
-# What may follow a column's name and a colon, apart from edges.
+# What may follow a column's name and a colon, apart from edges and lists of values.
 _FORMS = {
     "describe": ("mean", "median", "category"),
     "describe_by": (),
-    "base": ("log2", "category"),
-    "marker": ("log2", "category"),
+    "base": ("log2", "per10", "category"),
+    "marker": ("log2", "per10", "category"),
 }
 _MOST_CODES = 6  # whole numbers that are described as categories, as a stage's are
 
@@ -47,10 +49,11 @@ def read_variables(roles: Roles) -> dict[Variable, Labels | Floats]:
 
 
 def where_complete(roles: Roles) -> Floats:
-    """0 for each row that has all its predictors, and NaN for the others."""
+    """Give the predictors their roles. Return 0 for each row that has them all, and else NaN."""
     marks = np.zeros(len(roles.sheet.frame))
     for variable, values in read_variables(roles).items():
         if variable.role in ("base", "marker"):
+            roles.take(variable.role, [variable.column])
             marks += 0 * (values.as_floats() if isinstance(values, Labels) else values)
     return marks
 
@@ -61,6 +64,9 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
         raise InputError(f"The column '{column}' is empty. Leave it out of {flag(role)}.")
     if form == "category" or (not form and _holds_categories(sheet, variable)):
         return _categories(sheet, variable)
+    is_of_numbers = form in _FORMS[role] or re.fullmatch(r"per[\d.]+", form)
+    if form and not is_of_numbers and _lists_values(sheet, variable):
+        return _arranged(_categories(sheet, variable), variable)
     if sheet.cells(column).dtype.kind in "OT" and sheet.is_numeric(column):
         # Cells such as '<0.1' and 'not done' are read as they are in a score.
         blank_non_results(roles, column)
@@ -68,6 +74,9 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
         sheet = roles.sheet
     values = sheet.numbers(column)
     sheet.refuse_unless(~np.isinf(values), column, "is infinite. Correct it.")
+    step = re.fullmatch(r"per(\d*\.?\d+)", form)
+    if step and "per10" in _FORMS[role] and float(step[1]):
+        return values / float(step[1])
     if form and form not in _FORMS[role]:
         examples = ", ".join(f"{column}:{ending}" for ending in (*_FORMS[role], "40,60"))
         wanted = f"{flag(role)} takes a column, or one as in {examples}; not '{column}:{form}'."
@@ -79,10 +88,13 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
     return values
 
 
+def _is_labelled(sheet: Sheet, column: str) -> bool:
+    kind = sheet.cells(column).dtype
+    return isinstance(kind, pd.CategoricalDtype) or kind.kind == "b" or not sheet.is_numeric(column)
+
+
 def _holds_categories(sheet: Sheet, variable: Variable) -> bool:
-    cells = sheet.cells(variable.column)
-    is_labelled = isinstance(cells.dtype, pd.CategoricalDtype) or cells.dtype.kind == "b"
-    if is_labelled or variable.role == "describe_by" or not sheet.is_numeric(variable.column):
+    if variable.role == "describe_by" or _is_labelled(sheet, variable.column):
         return True
     if variable.role != "describe":
         return False
@@ -105,3 +117,26 @@ def _categories(sheet: Sheet, variable: Variable) -> Labels:
     is_known = np.array([name.casefold() not in blanks for name in labels.names], dtype=bool)
     codes = labels.by_row(np.where(is_known, np.cumsum(is_known) - 1, -1), -1)
     return Labels(codes, [name for name in labels.names if name.casefold() not in blanks])
+
+
+def _lists_values(sheet: Sheet, variable: Variable) -> bool:
+    """After a column of numbers, a list is one of edges, unless it merges values."""
+    is_merged = "+" in variable.form.casefold().replace("e+", "")
+    return is_merged or _is_labelled(sheet, variable.column)
+
+
+def _arranged(labels: Labels, variable: Variable) -> Labels:
+    """With the values of `low,medium+high` first and in that order. A plus merges values."""
+    where, groups = f"column '{variable.column}' ({flag(variable.role)})", []
+    for item in map(str.strip, variable.form.split(",")):
+        values = [item] if item in labels.names else item.split("+")
+        groups.append([find_label(value.strip(), labels.names, where) for value in values])
+    listed = [code for group in groups for code in group]
+    if len(set(listed)) < len(listed):
+        raise InputError(
+            f"'{variable.column}:{variable.form}' names a value twice. Name each once."
+        )
+    groups += [[code] for code in range(len(labels.names)) if code not in listed]
+    places = {code: place for place, group in enumerate(groups) for code in group}
+    codes = labels.by_row([places[code] for code in range(len(labels.names))], -1)
+    return Labels(codes, [" or ".join(labels.names[code] for code in group) for group in groups])

@@ -12,7 +12,8 @@ import pandas as pd
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.inference.sites import FEWEST_SITES
 from rocstrata.io import names
-from rocstrata.io.columns.model import SLOTS
+from rocstrata.io.columns.covariates import read_masses
+from rocstrata.io.columns.model import SLOTS, TABLE_CELLS
 from rocstrata.io.columns.roles import FOR_NOW, Roles
 from rocstrata.io.labels import plain_label
 from rocstrata.io.schema.design import POSITION
@@ -76,14 +77,17 @@ def with_studies_as_sites(sheets: Sequence[Sheet], options: Options) -> Options:
     studies = [c for c in (*roles.free(), *roles.named("by")) if _STUDY_WORDS & set(names.words(c))]
     years = [c for c in roles.free() if "year" in names.words(c) and c not in studies]
     tests = roles.named("condition") or roles.candidates("condition")
-    # Two papers by one author are told apart by their year.
-    for columns in [*([study] for study in studies), *product(studies, years)]:
+    # Papers are known by their author and their year.
+    authors = [column for column in studies if "author" in names.key(column)]
+    for columns in [*product(authors, years), *([c] for c in studies), *product(studies, years)]:
         frame = roles.sheet.frame[[*columns, *tests]]
         is_each_once = not frame.duplicated().any() and frame.notna().all(axis=None)
         if is_each_once and len(frame[list(columns)].drop_duplicates()) >= FEWEST_SITES:
             sites = "+".join(columns)
             others = [text for text in options.by if names.key(text) != names.key(sites)]
-            return replace(options, sites=sites, by=(sites, *others))
+            return replace(
+                options, sites=sites, by=(sites, *others), given=(*options.given, "sites")
+            )
     return options
 
 
@@ -93,16 +97,21 @@ def unfold_two_by_two(roles: Roles) -> None:
     cells = _cells_of_tables(roles)
     if not cells:
         return
+    counts = {}
+    for column in cells.values():
+        problem = "is no count. Fill it in, or leave the table out with --exclude or --where."
+        sheet.refuse_unless(~np.isnan(sheet.numbers(column)), column, problem)
+        counts[column] = read_masses(roles, "count", column)
     rest = sheet.frame.drop(columns=list(cells.values()))
     score = "(test)" if "test" in rest else "test"
     parts = [
-        rest.assign(**{"(truth)": truth, score: call}).assign(**{"(count)": sheet.numbers(column)})
+        rest.assign(**{"(truth)": truth, score: call}).assign(**{TABLE_CELLS: counts[column]})
         for (truth, call), column in cells.items()
     ]
     frame = pd.concat(parts).assign(**{POSITION: range(len(_CELLS) * len(rest))})
     roles.rewrite(frame, Note("Each row is a 2 × 2 table, of cases that no other row has."))
     reason = "a cell of a 2 × 2 table"
-    roles.derive("count", "(count)", list(cells.values()), reason)
+    roles.derive("count", TABLE_CELLS, list(cells.values()), reason)
     for role, column in (("truth", "(truth)"), ("score", score), ("case", POSITION)):
         roles.derive(role, column, [], reason)
     studies = [c for c in roles.free() if not sheet.is_numeric(c) or names.is_id(c)]
@@ -141,8 +150,9 @@ def _doubt_repeated_studies(
         if column not in apart and not tables.duplicated([*apart, column]).any():
             choices.append(Choice(f"each {roles.shown(column)} is a test", {"condition": column}))
     choices.append(Choice("they hold different cases: add them up", {"cluster": "none"}))
-    text = f"Some values of '{roles.options.sites}' have several tables. What are those?"
-    roles.ask("cluster", text, choices, "Or keep one table of each with --where.")
+    lines = roles.as_read.places(tables.duplicated(apart, keep=False).to_numpy())
+    text = f"Some values of '{roles.options.sites}' have several tables ({lines}). What are those?"
+    roles.ask("cluster", text, choices, "If they are different studies, give each its own name.")
 
 
 def unfold_classes(roles: Roles) -> None:

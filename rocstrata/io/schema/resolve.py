@@ -55,7 +55,7 @@ def _find_truths(tables: Sequence[Roles]) -> None:
     for roles in tables:
         truth.find_truth(roles)
     for roles in tables:
-        if not orders_the_classes(tables):
+        if not (orders_the_classes(tables) or roles.options.marker):
             ratings.read_ratings(roles)
         frequencies.unfold_classes(roles)
     for rule in _WHERE_NO_NAME_TELLS:

@@ -13,7 +13,7 @@ from rocstrata.arrays import Bools, Floats, Ints, rows_by_code
 from rocstrata.errors import InputError
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
-from rocstrata.io.columns.model import Covariates, OutcomeColumns, Score, Variable
+from rocstrata.io.columns.model import TABLE_CELLS, Covariates, OutcomeColumns, Score, Variable
 from rocstrata.io.columns.roles import asking, roles_for
 from rocstrata.io.labels import Labels, natural_key
 from rocstrata.io.schema.model import Schema
@@ -330,12 +330,14 @@ def _blank_decisions(parts: list[Schema], readings: list[Reading]) -> list[Note]
 def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
     lower = list(dict.fromkeys(r.condition for r in readings if r.sign < 0))
     direction = "Higher scores mean positive."
-    if lower:
+    if parts[0].options.marker:
+        direction = ""
+    elif lower:
         some = f" for {listing(lower)}" if any(r.sign > 0 for r in readings) else ""
         direction = f"Lower scores mean positive{some}."
     notes: list[Note] = []
     for part in parts:
-        if not part.truths or part.outcome.kind != "binary":
+        if not part.truths or part.outcome.kind != "binary" or part.column("count") == TABLE_CELLS:
             continue
         truth = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."

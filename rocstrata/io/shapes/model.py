@@ -15,7 +15,7 @@ from rocstrata.inference.ipcw import FollowUp
 from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.inference.sample import Cohort
-from rocstrata.io.columns.model import Variable
+from rocstrata.io.columns.model import TABLE_CELLS, Variable
 from rocstrata.io.labels import Labels
 from rocstrata.notes import Note
 
@@ -157,6 +157,11 @@ class Cases:
         """Infinite for all of the follow-up, and None without follow-up."""
         first = self.outcomes[0]
         return first.horizon if isinstance(first, FollowUp) else None
+
+    @property
+    def are_of_tables(self) -> bool:
+        """Whether they were read as 2 × 2 tables, such as those of published studies."""
+        return self.columns.get("count") == [TABLE_CELLS]
 
     @property
     def has_folds(self) -> bool:

@@ -21,7 +21,9 @@ def summary_roc(canvas: Canvas, frame: pd.DataFrame) -> None:
     parts = {str(kind): rows.dropna(subset=["x", "y"]) for kind, rows in frame.groupby("kind")}
     studies = parts["study"]
     areas = scaled(1) ** 2 * (8 + 90 * studies["cases"] / studies["cases"].max())
-    ax.scatter(studies["x"], studies["y"], areas, "none", edgecolors=GRAY, lw=0.6, clip_on=False)
+    ax.scatter(
+        studies["x"], studies["y"], areas, "none", edgecolors="#999999", lw=0.5, clip_on=False
+    )
     canvas.entries[frame["site"].iloc[0]] = key(marker="o", fillstyle="none", mew=0.6)
     for kind, name, appearance in (
         ("summary", "Pooled", {"marker": "s", "ls": "none", "color": "black", "zorder": 5}),
@@ -84,7 +86,7 @@ def _shortened(name: str) -> str:
 def _numbers(canvas: Canvas, row: Any, rate: str) -> str:
     value, low, high = row[rate], row[f"{rate}_low"], row[f"{rate}_high"]
     if math.isnan(value):
-        return "No such case"
+        return "Not estimable"
     if row["shape"] == "range":
         return f"{canvas.style.number(low)} to {canvas.style.number(high)}"
     return canvas.style.interval(value, low, high)
