@@ -119,9 +119,8 @@ def _describe(
             rows.append(replace(row, level=levels[code], count=counts[code], percent=percent))
     if levels is not None:
         return Characteristic("category", rows, lacks_overlap=math.isinf(smd))
-    shown: Shown = "median" if _is_skewed(known[ALL]) else "mean"
-    if variable.form in ("mean", "median"):
-        shown = "mean" if variable.form == "mean" else "median"
+    by_median = variable.form == "median" or (variable.form != "mean" and _is_skewed(known[ALL]))
+    shown: Shown = "median" if by_median else "mean"
     return Characteristic(shown, rows, _decimals(known[ALL]), lacks_overlap=math.isinf(smd))
 
 
@@ -142,9 +141,9 @@ def _with_summaries(row: BaselineRow, values: Floats) -> BaselineRow:
 
 def _decimals(values: Floats) -> int:
     """Enough for two digits of the spread; and one, unless the spread is in the hundreds."""
-    spread = np.ptp(np.quantile(values, [0.25, 0.75])) or values.std() if len(values) else 0
-    if not spread:
+    if not (len(values) and np.ptp(values)):
         return 1
+    spread = np.ptp(np.quantile(values, [0.25, 0.75])) or values.std()
     return 0 if spread >= 100 else max(1 - math.floor(math.log10(spread)), 1)
 
 

@@ -70,9 +70,25 @@ def cutoffs_of(
             values = dict.fromkeys(cases.readings, cut) | yes_no
             cutoffs.append(ChosenCutoff(exact(cut), values=values, yes_no=yes_no))
     cutoffs = _with_named(cutoffs, named, cases, yes_no)
+    if options.indeterminate != "exclude":
+        _check_indeterminate(cutoffs, options.indeterminate)
     if tuning is not None and not any(cutoff.rule for cutoff in cutoffs):
         raise InputError("--choose-on needs a rule to choose by, such as --threshold youden.")
     return cutoffs
+
+
+def _check_indeterminate(cutoffs: Sequence[ChosenCutoff], side: str) -> None:
+    """Such results tie with the last score on their side, so a cut-off must not lie beyond it."""
+    for cutoff in cutoffs:
+        for reading, value in cutoff.values.items():
+            if reading.is_indeterminate is None:
+                continue
+            called = at_or_above(reading.score[reading.is_indeterminate], reading.sign * value)
+            if (called != (side == "positive")).any():
+                raise InputError(
+                    f"At the cut-off {cutoff.label}, no result of '{reading.condition}' is {side}, "
+                    "so the indeterminate ones cannot be. Pass a --threshold among its scores."
+                )
 
 
 def _with_named(

@@ -73,7 +73,7 @@ def classes_of(cases: Cases) -> dict[str, Bools]:
 
 def _branches(cases: Cases, results: Results) -> Iterator[BranchRow]:
     """Each test's results against the reference standard, at the first cut-off."""
-    if cases.eligible is None or cases.readers or results.options.marker:
+    if cases.eligible is None or cases.readers or results.options.fits_models:
         return
     eligible, references = cases.eligible.cases, _references(cases.eligible)
     chosen = [row for part in results.of_kind(Thresholds)[:1] for row in part.rows]

@@ -15,6 +15,7 @@ from rocstrata.inference.keys import Key
 from rocstrata.inference.sites import FEWEST_SITES
 from rocstrata.options import Options
 from rocstrata.proportions.bivariate import NODES, BivariateModel, fit_studies
+from rocstrata.results.cutoffs import RATES
 from rocstrata.results.meta_analysis import (
     BivariateRow,
     BivariateSummary,
@@ -24,7 +25,6 @@ from rocstrata.results.meta_analysis import (
 )
 from rocstrata.results.rows import Effect, TestRow
 
-RATES = ("sensitivity", "specificity")
 _FEWEST_STUDIES = 4  # for the model's five parameters
 OF_TESTS = "meta-regression"  # the group of a test's rows there, beside those of its own model
 _POINTS = 101
@@ -57,7 +57,8 @@ def meta_analysis(
                 if studies := [s for s in summary.studies if group_of.get(s.name) == name]:
                     by_group[summary.key.changed(factor=factor, group=name)] = studies
             if by_group:
-                regressions.append(regress(by_group, options))
+                is_partial = any(study.name not in group_of for study in summary.studies)
+                regressions.append(regress(by_group, options)._replace(lacks_studies=is_partial))
     return MetaAnalysis(layout, summaries, regressions)
 
 

@@ -12,12 +12,12 @@ from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cutoffs import are_calls
 from rocstrata.analysis.design import Estimates, adjust_family, hypothesis_of
 from rocstrata.analysis.meta_analysis import (
-    RATES,
     StudyGroups,
     are_binomial,
     are_compared_within,
     meta_analysis,
 )
+from rocstrata.analysis.prepare import Prepared, prepare
 from rocstrata.choices import Inference
 from rocstrata.errors import InputError
 from rocstrata.inference.distributions import pvalue_of
@@ -37,9 +37,11 @@ from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.losses import IF_CALIBRATED
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
+from rocstrata.options.applies import Situation
 from rocstrata.phrases import listing
 from rocstrata.results import Part
-from rocstrata.results.checks import MethodChange
+from rocstrata.results.checks import GroupsOfSites, MethodChange
+from rocstrata.results.cutoffs import RATES
 from rocstrata.results.estimates import Comparisons
 from rocstrata.results.layout import Strata
 from rocstrata.results.meta_analysis import MetaAnalysis
@@ -50,7 +52,9 @@ _NO_EFFECT = Effect(math.nan, math.nan, math.nan)
 
 
 class SiteDesign(CaseDesign):
-    _study_groups: StudyGroups
+    def __init__(self, prepared: Prepared, study_groups: StudyGroups) -> None:
+        super().__init__(prepared)
+        self._study_groups = study_groups
 
     @staticmethod
     def suits(cases: Cases, options: Options) -> bool:
@@ -59,12 +63,22 @@ class SiteDesign(CaseDesign):
     @classmethod
     def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> Sequence[Self]:
         """Groups of whole studies are compared over the studies, and not by their summed tables."""
-        groups = _groups_of_studies(cases) if are_calls(cases) and not options.measure else {}
+        Situation.ONE_READER.check(options)
+        cases, tuning = cases.without_readers(), tuning and tuning.without_readers()
+        groups = _groups_of_studies(cases) if are_calls(cases) else {}
+        if groups and options.measure:
+            raise InputError(
+                f"Each site has one value of {listing(groups)}, and only the bivariate model "
+                "compares such groups. Leave out --measure, or pick one group with --where."
+            )
         factors = {name: names for name, names in cases.factors.items() if name not in groups}
-        designs = super().set_up(replace(cases, factors=factors), options, tuning)
-        for design in designs:
-            design._study_groups = groups  # noqa: SLF001
-        return designs
+        every = prepare(replace(cases, factors=factors), options, tuning)
+        return [cls(prepared, groups) for prepared in every]
+
+    def overview(self) -> Iterator[Part]:
+        yield from super().overview()
+        if groups := _groups_of_studies(self._prepared.cases):
+            yield GroupsOfSites(list(groups))
 
     @property
     def _pools_rates_together(self) -> bool:
@@ -90,6 +104,7 @@ class SiteDesign(CaseDesign):
     def _pooled_rates(self, *rates: CaseEstimates) -> Iterator[Part]:
         together = meta_analysis(rates[0], rates[1], self._study_groups)
         if together:
+            self._refuse_indirect_claims(together)
             yield together
         elif self._study_groups:
             raise InputError(
@@ -101,6 +116,10 @@ class SiteDesign(CaseDesign):
             yield MethodChange("bivariate" if are_binomial(rates[0]) else "not binomial", [])
         for rate in rates:
             yield (_BivariateRate(rate, together) if together else SiteEstimates(rate)).result
+
+    def _refuse_indirect_claims(self, together: MetaAnalysis) -> None:
+        if not are_compared_within(together.summaries):
+            Situation.INDIRECT.check(self.options)
 
 
 def _groups_of_studies(cases: Cases) -> StudyGroups:

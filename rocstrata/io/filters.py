@@ -23,7 +23,7 @@ _SIGN = re.compile(r"!=|<=|>=|=|<|>")
 _OTHER_SIGNS = "!<>=~^*$%+-/:|&?¬≠≤≥"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
 _NO_REASON = names.MISSING | {"0", "no", "n", "false", "included"}
-_YES = ("1", "yes", "y", "true", "x")
+_YES = {"1", "yes", "y", "true", "x"}
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
 
@@ -73,21 +73,23 @@ def without_excluded(sheet: Sheet, name: str) -> Sheet:
     """The rows that have no reason in this column. In one of yes and no, its name is the reason."""
     column = sheet.find(name, "--exclude")
     labels = sheet.labels(column).merged()
-    reasons = []
-    for label, plain in zip(labels.names, labels.plain, strict=True):
-        if plain in _NO_REASON:
-            reasons.append("")
-        else:
-            reasons.append(column if plain in _YES else label)
+    is_yes_no = set(labels.plain) <= _NO_REASON | _YES
+    reasons = [
+        "" if plain in _NO_REASON else (column if is_yes_no else label)
+        for label, plain in zip(labels.names, labels.plain, strict=True)
+    ]
     kept = labels.by_row([not reason for reason in reasons], True)
     if not kept.any():
         raise InputError(
             f"Every row has a reason in '{column}' ({listing(labels.names, most=4)}), so --exclude "
             "leaves none. Leave that cell blank for the cases that stay, or pick them with --where."
         )
-    text = f"Excluded {counted(int((~kept).sum()), 'row')} of {sheet.name} by '{column}'."
     by_row = [reasons[code] for code in labels.codes[~kept]]
-    return sheet.subset(kept, "exclude", by_row).with_notes(Note.account(text))
+    if not by_row:
+        return sheet
+    excluded = f"{counted(len(by_row), 'row')} with a reason for exclusion"
+    note = Note.exclusion(excluded, f"'{column}' in {sheet.name}")
+    return sheet.subset(kept, "exclude", by_row).with_notes(note)
 
 
 def matching(sheet: Sheet, texts: Collection[str], flag: str) -> tuple[Bools, Bools]:

@@ -560,6 +560,11 @@ class Options:
     def alpha(self) -> float:
         return round(1 - self.confidence_level, 12)
 
+    @property
+    def fits_models(self) -> bool:
+        """Whether the table has predictors, from which its scores are yet to be fitted."""
+        return self.command == "added-value"
+
     @cached_property
     def labels(self) -> Renaming:
         return Renaming.of(self.label)

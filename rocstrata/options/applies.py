@@ -107,6 +107,9 @@ class Situation(Enum):
     )
     U_STATISTIC = _refuses("--covariance u-statistic", "fixed", "bootstrap")
     SITES = _refuses("--sites, which must be independent", "shared")
+    INDIRECT = _refuses(
+        "tests that fewer than 3 studies compared directly", "alternative", "margin", "co_primary"
+    )
     NO_FACTOR = _refuses("a table without --by", "shared")
     LABELS = _refuses(
         "predicted classes",
@@ -191,6 +194,7 @@ class Situation(Enum):
     NO_DECISIONS = _idles("there is no --measure net_benefit", "risk_range")
     ONE_TASK = _idles("no measure is a mean over findings", "average")
     NO_INDETERMINATE = _idles("no result is indeterminate", "indeterminate")
+    NO_AREA_NEEDED = _idles("none of these widths depends on the area", "auc")
     NO_SLOPE = _idles("there is no --slope-width", "linear_predictor")
     NO_WORDS = _idles("no score holds those words", "order")
     NO_AREA = _idles("the test of equal curves goes with --measure auc", "permutations")

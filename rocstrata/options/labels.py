@@ -38,7 +38,7 @@ class Renaming:
                 return joint.join(self(part) for part in name.split(joint))
         return name
 
-    def of_value(self, column: str, value: str) -> str:
+    def of_value(self, column: str | None, value: str) -> str:
         """A label for `sex:1` holds in that column alone."""
         return self.new.get(f"{column}:{value}") or self(value)
 

@@ -32,6 +32,13 @@ class MethodChange(Part):
     strata: Sequence[str] = ()  # where the change is not for the whole table
 
 
+@dataclass(frozen=True, eq=False)
+class GroupsOfSites(Part):
+    """The columns of --by whose groups are whole sites, and yet are compared by their cases."""
+
+    factors: Sequence[str]
+
+
 class PartlyPaired(NamedTuple):
     """Two models that share just some of their cases."""
 

@@ -10,6 +10,8 @@ from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.layout import Layout
 from rocstrata.results.rows import EstimateRow, Row
 
+RATES = ("sensitivity", "specificity")
+
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CountsRow(Row):
@@ -60,7 +62,7 @@ class AtCutoff(Part):
         return tables
 
     def table_of(self, family: Comparisons) -> str:
-        if family.measure.name in ("sensitivity", "specificity"):
+        if family.measure.name in RATES:
             return "proportion_comparisons"
         return "operating_comparisons"
 

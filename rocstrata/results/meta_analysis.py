@@ -65,6 +65,7 @@ class MetaRegression(NamedTuple):
     factor: str | None  # None for the tests
     groups: Sequence[Mapping[str, BivariateRow]]  # each by measure
     tests: Mapping[str, TestRow]  # of each rate alone, and of "both"; none if it has no fit
+    lacks_studies: bool = False  # whether some are in no group
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,7 +9,7 @@ from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
-from rocstrata.results.cutoffs import AtCutoff
+from rocstrata.results.cutoffs import RATES, AtCutoff
 from rocstrata.results.estimates import MeasureResult, Thresholds
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections import verdicts
@@ -25,7 +25,6 @@ from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Named, TableBuilder
 
 _MOST_STATED = 3
-_RATES = ("sensitivity", "specificity")
 _SUBJECTS = {  # of each table of differences
     "proportion_comparisons": "sensitivity and specificity",
     "operating_comparisons": "the other measures",
@@ -216,13 +215,11 @@ def _state(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> N
     For a yes/no test they are the main result, and come with their tests.
     """
     layout, names = part.layout, draft.names(part.layout)
-    if any(name in draft.measures for name in _RATES):
+    if any(name in draft.measures for name in RATES):
         return
-    rates = part.named(*_RATES)
+    rates = part.named(*RATES)
     topics = [f"cut-off {names.cutoff} {names.when}", "cut-offs", "overall"]
-    tested = [
-        family for family in families if family.pairs.measure.name in _RATES and family.tested
-    ]
+    tested = [family for family in families if family.pairs.measure.name in RATES and family.tested]
     leads = bool(layout.cases.yes_no) and not draft.options.measure
     if leads:
         draft.methods += steps_of_cutoff(draft, layout)
@@ -256,8 +253,8 @@ def _rates(
     if not others:
         values = [verdicts.with_evidence(style, row) for row in best]
         text = f"the {quantities[0]} was {values[0]} and the {quantities[1]} was {values[1]}"
-        steps = [*interval_steps(best[:1], _RATES[0], draft.options)]
-        steps += interval_steps(best[1:], _RATES[1], draft.options)
+        steps = [*interval_steps(best[:1], RATES[0], draft.options)]
+        steps += interval_steps(best[1:], RATES[1], draft.options)
         return Statement(text, "", names.scope, topics, steps, is_optional=is_optional)
 
     def value(row: EstimateRow) -> str:
@@ -275,7 +272,7 @@ def _rates(
 def _show_strata(draft: Draft, part: AtCutoff) -> None:
     """Sensitivity, specificity and the predictive values."""
     layout = part.layout
-    names, measures = draft.names(layout), part.named(*_RATES, "ppv", "npv")
+    names, measures = draft.names(layout), part.named(*RATES, "ppv", "npv")
     table = EstimateTable(draft, *names.stub_headings)
     for key in names.in_order(layout.reported_keys):
         if key.group in (ALL, layout.strata.unused) and not layout.strata.by_task:

@@ -9,7 +9,7 @@ from rocstrata.notes import NoteKind, of_kind
 from rocstrata.phrases import counted, listing, series
 from rocstrata.report.content import Statement
 from rocstrata.report.methods import Place, Step
-from rocstrata.results.checks import Check, MethodChange
+from rocstrata.results.checks import Check, GroupsOfSites, MethodChange
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.sections import flow
@@ -45,6 +45,13 @@ def _method_change(part: MethodChange, draft: Draft) -> None:
     text = _CHANGES[part.check].format(models=models, where=where)
     if not math.isnan(part.pvalue):
         text += f" ({draft.style.p_equals(part.pvalue)})"
+    draft.state(Statement(text, methods=[Step(Place.CHECKS, text)], is_method=True))
+
+
+@section.register
+def _groups_of_sites(part: GroupsOfSites, draft: Draft) -> None:
+    sites, factors = plural(draft.nouns.site), series([*map(draft.options.labels, part.factors)])
+    text = f"comparisons by {factors} took the {sites} as fixed, and hold for these {sites} alone"
     draft.state(Statement(text, methods=[Step(Place.CHECKS, text)], is_method=True))
 
 
@@ -154,7 +161,7 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         )
     if cases.outcome == "memberships":
         _describe_resampled_units(draft, cases)
-    elif draft.options.marker:
+    elif draft.options.fits_models:
         return  # that section says how it allowed for clusters
     elif is_clustered or (cases.clusters and cases.of_lesions):
         within = "cases" if cases.of_lesions else plural(nouns.cluster)

@@ -47,6 +47,8 @@ def compose(title: str, numbers: Results, read: Read | None = None) -> Report:
         labels, values = numbers.options.labels, list(_values_in(numbers))
         labels.check_codes(values)
         words = [word for pair in values for word in (*pair, ":".join(pair))]
+        keys = {row.key for rows in numbers.rows.values() for row in rows}
+        words += [f"{key.factor}:{key.group}" for key in keys if key.factor]
         draft.notes += labels.unused(_names_in(numbers), [*_nouns_in(draft), *words])
     for part in numbers.parts:
         draft.add(part)

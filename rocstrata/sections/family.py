@@ -152,7 +152,9 @@ class PrintedFamily:
     def _side(self, key: Key) -> str:
         if self.pairs.of_conditions:
             return self.names.condition(key, "model" if self.has_standalone else "")
-        return self.names.stratum(key) if key.group == ALL else self.draft.label(key.group)
+        if key.group == ALL:
+            return self.names.stratum(key)
+        return self.draft.label(key.group, key.factor)
 
     def spoken(self, key: Key) -> str:
         """One side, for a sentence."""

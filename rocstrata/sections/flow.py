@@ -1,6 +1,6 @@
 """The table of the rows' flow, the sentences on who was left out, and indeterminate results."""
 
-import re
+from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from rocstrata.phrases import counted, series
@@ -11,7 +11,13 @@ from rocstrata.report.table import Cell
 from rocstrata.results.flow import Flow, FlowRow
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.flow_diagram import draw_flow, reason_of, reasons_of, so_many
+from rocstrata.sections.flow_diagram import (
+    draw_flow,
+    reason_of,
+    reasons_of,
+    so_many,
+    uses_shared_cases,
+)
 from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.tables import Named, TableBuilder
 from rocstrata.sections.verdicts import with_evidence
@@ -41,23 +47,27 @@ def _flow(part: Flow, draft: Draft) -> None:
 
 
 def _opening(draft: Draft, part: Flow) -> Statement:
-    text = f"all {so_many(draft, part, part.analyzed)} were analyzed"
-    if part.left_out:
-        fates = {"were excluded": 0}
-        for row in part.left_out:
-            fate = f"were {reason_of(draft, row)}" if row.step in _SET_ASIDE else "were excluded"
-            fates[fate] = fates.get(fate, 0) + row.n
-        fates["were analyzed"] = part.analyzed
-        counts = [f"{n:,} {fate}" for fate, n in fates.items() if n]
-        text = f"of {so_many(draft, part, part.assessed)}, {series(counts)}"
-    return Statement(re.sub(r"(?<![\d,])1 were", "1 was", text), topics=["flow"], is_on_cases=True)
+    fates = Counter[str]()
+    for row in part.left_out:
+        fates[reason_of(draft, row) if row.step in _SET_ASIDE else "excluded"] += row.n
+    fates["analyzed"] = part.analyzed
+    counts = [f"{n:,} {'was' if n == 1 else 'were'} {fate}" for fate, n in fates.items()]
+    text = f"of {so_many(draft, part, part.assessed)}, {series(counts)}"
+    if not part.left_out:
+        # The rows that an option took may not tell how many cases they held.
+        is_selected = any(row.step in (*_SET_ASIDE, "exclude") for row in part.rows)
+        lead = "after selection," if is_selected else "all"
+        text = f"{lead} {so_many(draft, part, part.analyzed)} were analyzed"
+    if uses_shared_cases(draft):
+        text += "; the estimates are of those that had every result"
+    return Statement(text, topics=["flow"], is_on_cases=True)
 
 
 def excluded_for_reasons(draft: Draft, part: Flow) -> str:
     """Those of --exclude, such as '35 patients (Renal failure, 21; ...)'."""
     rows = [row for row in part.left_out if row.step == "exclude"]
     total = so_many(draft, part, sum(row.n for row in rows))
-    if not rows:  # they were rows with a count, which was never read
+    if not rows:  # the rows do not tell how many cases they held
         rows = [row for row in part.rows if row.step == "exclude"]
         total = counted(sum(row.n for row in rows), "record")
     reasons = [f"{reason}, {n:,}" for reason, n in reasons_of(draft, rows).items()]
@@ -68,9 +78,7 @@ def excluded_for_data(draft: Draft, part: Flow) -> Iterator[str]:
     """Such as '25 patients with no reference standard'."""
     for row in part.left_out:
         if row.step not in (*_SET_ASIDE, "exclude"):
-            reason = reason_of(draft, row)
-            article = "" if reason.startswith("no ") else "an " if reason[0] in "aeiou" else "a "
-            yield f"{draft.nouns.cases(row.n)} with {article}{reason}"
+            yield f"{draft.nouns.cases(row.n)} with {reason_of(draft, row)}"
 
 
 def indeterminate_by_class(draft: Draft, rate: EstimateRow) -> dict[str, Cell]:

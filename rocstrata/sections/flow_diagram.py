@@ -17,9 +17,9 @@ _MOST_REASONS, _MOST_ENDINGS, _MOST_TESTS, _MOST_BRANCHES = 8, 10, 3, 4
 _REASONS = {
     "where": "not selected",
     "choose_on": "used to choose the cut-offs",
-    "other_label": "different result of the {truth}",
+    "other_label": "another result of the {truth}",
     "no_truth": "no {truth}",
-    "indeterminate": "indeterminate result",
+    "indeterminate": "an indeterminate result",
     "no_score": "no result",
     "no_weight": "no weight or count",
 }
@@ -51,8 +51,10 @@ def draw_flow(draft: Draft, part: Flow) -> None:
         result = "any usable result" if len(tests) > 1 else "a usable result"
         truth = "" if options.verification else " and a positive or negative reference standard"
         details += f" The {nouns.cases(part.analyzed)} with {result}{truth} were analyzed."
+    if uses_shared_cases(draft):
+        details += " The estimates are of those that had every result."
     if options.time and part.endings:
-        details = "The outcomes are those at the end of follow-up."
+        details += " The outcomes are those at the end of follow-up."
     is_asked = bool(options.exclude or options.describe) or "indeterminate" in options.given
     figure = partial(_figure, draft, part, tests)
     draft.draw(
@@ -60,23 +62,27 @@ def draw_flow(draft: Draft, part: Flow) -> None:
     )
 
 
+def uses_shared_cases(draft: Draft) -> bool:
+    return draft.options.pairing == "shared" and draft.included.cases.has_blanks
+
+
 def units_of(draft: Draft, part: Flow) -> str:
     """What the flow counts, in the plural."""
     if not part.is_of_tables:
         return draft.nouns.units
-    return "2 × 2 tables" if len(draft.direction.conditions) > 1 else plural(draft.nouns.site)
+    return "tables of counts" if len(draft.direction.conditions) > 1 else plural(draft.nouns.site)
 
 
 def so_many(draft: Draft, part: Flow, n: int) -> str:
     if not part.is_of_tables:
         return draft.nouns.cases(n)
-    one = "2 × 2 table" if len(draft.direction.conditions) > 1 else draft.nouns.site
+    one = "table of counts" if len(draft.direction.conditions) > 1 else draft.nouns.site
     return counted(n, one, units_of(draft, part))
 
 
 def reason_of(draft: Draft, row: FlowRow) -> str:
-    if row.step == "no_score" and draft.options.marker:
-        return "missing predictor"
+    if row.step == "no_score" and draft.options.fits_models:
+        return "a missing predictor"
     if row.reason:
         return draft.options.labels(row.reason)
     return _REASONS[row.step].format(truth=draft.nouns.truth)

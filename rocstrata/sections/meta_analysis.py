@@ -12,6 +12,7 @@ from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
+from rocstrata.results.cutoffs import RATES
 from rocstrata.results.meta_analysis import (
     BivariateRow,
     BivariateSummary,
@@ -20,13 +21,12 @@ from rocstrata.results.meta_analysis import (
 )
 from rocstrata.results.rows import Effect
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.names import Names
+from rocstrata.sections.names import Names, distinct
 from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Named, TableBuilder
 
 _MOST_STATED = 3
 _FEWEST_ERRORS = 5
-_RATES = ("sensitivity", "specificity")
 _PROPORTIONS = {"sensitivity": "Sensitivity", "specificity": "Specificity"}
 _PROPORTIONS |= {"ppv": "Positive predictive value", "npv": "Negative predictive value"}
 _RATIOS = {
@@ -75,10 +75,10 @@ def _show(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> 
         for measure, title in (_PROPORTIONS | _RATIOS).items():
             if measure in rows:
                 table.line(title)[column] = _cell(draft, rows[measure])
-        for rate in _RATES:
+        for rate in RATES:
             interval = Cell(_range(draft, rows[rate].new_site), numeric=True)
             table.line(f"Prediction interval, {rate}")[column] = interval
-        for rate in _RATES:
+        for rate in RATES:
             table.line(f"τ², {rate}")[column] = cells.number(rows[rate].tau2)
         why = f"The {plural(site)} do not vary in one of the two rates."
         correlation = cells.number(rows["correlation"].estimate, why, digits=2)
@@ -109,12 +109,12 @@ def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     of = f" of {names.spoken(summary.key)}" if names.layout.has_conditions else ""
     sensitivity, specificity = (
         f"{style.number(row.estimate)} ({style.limits(row.ci_low, row.ci_high)})"
-        for row in (summary.rows[rate] for rate in _RATES)
+        for row in (summary.rows[rate] for rate in RATES)
     )
     text = f"the pooled sensitivity{of} was {sensitivity} and the pooled specificity {specificity}"
     topics = [f"bivariate {names.cutoff}"]
     draft.state(Statement(text, "", scope, topics), leads=True)
-    ranges = [f"{_range(draft, summary.rows[rate].new_site)} for {rate}" for rate in _RATES]
+    ranges = [f"{_range(draft, summary.rows[rate].new_site)} for {rate}" for rate in RATES]
     whose = f"for {names.spoken(summary.key)}, " if names.layout.has_conditions else ""
     text = f"{whose}the {style.level} prediction intervals for a new {site} were {series(ranges)}"
     draft.state(Statement(text), leads=True)
@@ -123,7 +123,7 @@ def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
 def _describe(draft: Draft, summaries: Sequence[BivariateSummary]) -> None:
     sites = plural(draft.nouns.site)
     how, intervals = "adaptive Gauss-Hermite quadrature", "the t distribution"
-    degrees = series([f"{summary.df:g}" for summary in summaries])
+    degrees = distinct([f"{summary.df:g}" for summary in summaries])
     intervals += f" with {degrees} degrees of freedom"
     if draft.options.inference == "classical":
         how, intervals = "Laplace's approximation", "the normal distribution"
@@ -171,11 +171,11 @@ def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> N
     table = TableBuilder(capital(subject))
     for rows in regression.groups:
         key = rows["sensitivity"].key
-        line = table.add_line(draft.label(key.group) if factor else names.condition(key))
+        line = table.add_line(draft.label(key.group, factor) if factor else names.condition(key))
         line[capital(sites)] = draft.cells.count(rows["sensitivity"].sites)
-        line |= {f"{capital(rate)} ({draft.ci})": _cell(draft, rows[rate]) for rate in _RATES}
+        line |= {f"{capital(rate)} ({draft.ci})": _cell(draft, rows[rate]) for rate in RATES}
     line = table.add_line(f"{draft.style.p} for a difference")
-    for rate in _RATES:
+    for rate in RATES:
         line[f"{capital(rate)} ({draft.ci})"] = draft.cells.pvalue(regression.tests[rate].pvalue)
 
     pvalue = regression.tests["both"].pvalue
@@ -190,6 +190,8 @@ def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> N
         f"Meta-regression with one covariance for all {sites}, so its comparison is indirect. "
         f"Unadjusted Wald tests; for both rates together, {draft.style.p_equals(pvalue)} ({test})."
     )
+    if factor and regression.lacks_studies:
+        footnote += f" {capital(sites)} with no value of {subject} are left out."
     of = f" of {names.spoken(key)}" if factor and names.layout.has_conditions else ""
     title, topic = f"Pooled sensitivity and specificity{of} by {subject}", f"{subject}{of}"
     steps = [Step(Place.GROUPS, method)]
@@ -236,7 +238,7 @@ def _in_roc_space(summary: BivariateSummary) -> Iterator[pd.DataFrame]:
         for s in summary.studies
     ]
     yield pd.DataFrame(studies, columns=["x", "y", "cases"]).assign(kind="study")
-    sensitivity, specificity = (summary.rows[rate].estimate for rate in _RATES)
+    sensitivity, specificity = (summary.rows[rate].estimate for rate in RATES)
     yield pd.DataFrame({"x": [1 - specificity], "y": sensitivity, "kind": "summary"})
     for kind, (x, y) in summary.lines.items():
         yield pd.DataFrame({"x": x, "y": y, "kind": kind})
@@ -271,7 +273,7 @@ def _forest(draft: Draft, summary: BivariateSummary) -> pd.DataFrame:
     def line(name: str, shape: str, counts: Sequence[int], *rates: Effect) -> dict[str, object]:
         cells: dict[str, object] = {"name": name, "shape": shape, "panel": ""}
         cells |= dict(zip(("TP", "FP", "FN", "TN"), counts, strict=False))
-        for rate, (value, low, high) in zip(_RATES, rates, strict=True):
+        for rate, (value, low, high) in zip(RATES, rates, strict=True):
             cells |= {rate: value, f"{rate}_low": low, f"{rate}_high": high}
         return cells
 
@@ -279,7 +281,7 @@ def _forest(draft: Draft, summary: BivariateSummary) -> pd.DataFrame:
         line(_spoken(draft, s.name), "", (s.tp, s.fp, s.fn, s.tn), s.sensitivity, s.specificity)
         for s in summary.studies
     ]
-    lines.append(line("Pooled", "diamond", (), *(summary.rows[r].interval for r in _RATES)))
-    new_site = [summary.rows[rate].new_site for rate in _RATES]
+    lines.append(line("Pooled", "diamond", (), *(summary.rows[r].interval for r in RATES)))
+    new_site = [summary.rows[rate].new_site for rate in RATES]
     lines.append(line(f"New {draft.nouns.site}", "range", (), *new_site))
     return pd.DataFrame(lines).assign(site=capital(draft.nouns.site))

@@ -196,14 +196,14 @@ class Names:
         if strata.by_reader:
             return self._reader(key.reader)
         if key.group != ALL:
-            return self.nouns.label(key.group)
+            return self.nouns.label(key.group, key.factor)
         return "Mean" if strata.shared else f"All {self.nouns.units}"
 
     def spoken_group(self, key: Key) -> str:
         """Such as 'site A'. A label, or a name that has that word already, stands alone."""
         labels = self.nouns.options.labels
         noun = labels(key.factor) if key.factor else "stratum"
-        name = labels(key.group)
+        name = labels.of_value(key.factor, key.group)
         return name if name != key.group or noun.lower() in name.lower() else f"{noun} {name}"
 
     def _reader(self, reader: str | None) -> str:

@@ -52,9 +52,9 @@ class Nouns:
 
     # Names
 
-    def label(self, name: str) -> str:
+    def label(self, name: str, column: str | None = None) -> str:
         """For a table or a figure, where a label such as 'image model' gets its capital."""
-        label = self.options.labels(name)
+        label = self.options.labels.of_value(column, name)
         is_phrase = label != name and re.match(r"[a-z]+(-[a-z]+)* ", label)
         label = label.removeprefix("the ") if is_phrase else label
         return capital(label) if is_phrase else label
@@ -120,11 +120,12 @@ class Nouns:
 
     def cases(self, n: int) -> str:
         """Such as '600 patients'."""
-        return counted(n, self.default_unit, self.units)
+        is_regular = re.search("(?<!ie|se|xe|he)s$", self.units)
+        return counted(n, self.units[:-1] if is_regular else self.default_unit, self.units)
 
     @property
     def truth(self) -> str:
-        return "outcome" if self.options.time or self.options.marker else "reference standard"
+        return "outcome" if self.options.time or self.options.fits_models else "reference standard"
 
     def of_class(self, name: str) -> str:
         """A heading for the negative, the positive or the unverified cases."""

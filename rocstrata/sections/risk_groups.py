@@ -6,7 +6,7 @@ from dataclasses import replace
 
 import pandas as pd
 
-from rocstrata.phrases import series
+from rocstrata.phrases import listing, series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place, Step
@@ -17,6 +17,7 @@ from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.flow import on_indeterminate_scores
 from rocstrata.sections.follow_up import has_competing_events, incidence_estimator, time_axis
 from rocstrata.sections.methods import interval_steps
+from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
 _MOST_STATED, _MOST_GROUPS_STATED = 3, 4
@@ -46,6 +47,13 @@ def _risk_groups(part: RiskGroups, draft: Draft) -> None:
                 line[f"Likelihood ratio ({draft.ci})"] = _interval(draft.cells, row.ratio, why)
     footnotes = ["A range of scores includes its lower limit, and not its upper one."]
     footnotes.append(on_indeterminate_scores(draft))
+    if draft.options.sites:
+        footnotes.append(f"All {plural(nouns.site)} are added up, and taken as fixed.")
+    if uncut := [row.key.condition for row in part.rows if row.share == 1]:
+        draft.warn(
+            f"--risk-groups puts all cases of {listing(map(draft.label, uncut))} in one group. For "
+            "a score on another scale, run the command again with its own edges."
+        )
     if has_risks:
         footnotes.append(
             "Likelihood ratio: the probability of a score in the group for a positive case, over "

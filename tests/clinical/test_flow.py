@@ -141,3 +141,29 @@ def test_an_inconclusive_reference_does_not_settle_what_a_blank_one_is():
     )
     ill = (shares * table["ccta"].value_counts())[["Positive", "Negative"]]
     assert corrected["estimate"].iloc[0] == pytest.approx(ill["Positive"] / ill.sum())
+
+
+def test_excluded_rows_of_counts_are_counted_as_their_cases():
+    counts = {"truth": [0, 0, 1, 1, 0, 1], "test": [0, 1, 0, 1, 1, 1], "n": [50, 10, 5, 40, 20, 30]}
+    table = pd.DataFrame(counts).assign(why=[None] * 4 + ["poor image"] * 2)
+    paper = compare(table, count="n", exclude="why").render("markdown")
+    assert "Of 155 cases, 50 were excluded and 105 were analyzed" in paper
+
+
+def test_one_reason_excludes_every_run_of_a_soft_sample():
+    table = rocstrata.load_example("soft")
+    table["why"] = ["artifact"] + [None] * (len(table) - 1)
+    found = rocstrata.soft_summary(table, exclude="why", resamples=0)
+    rest = table[table["sample"] != table["sample"][0]].drop(columns="why")
+    wanted = rocstrata.soft_summary(rest, resamples=0)
+    pd.testing.assert_frame_equal(found.tables["soft"], wanted.tables["soft"])
+
+
+def test_a_cut_off_that_leaves_no_room_for_indeterminate_results_is_refused():
+    table = pd.DataFrame({"truth": [0, 1] * 12, "score": ["invalid", 2, 1, 3, 2, 4] * 4})
+    with pytest.raises(InputError, match="no result of 'score' is negative"):
+        compare(table, indeterminate="negative", threshold=1, model="empirical")
+
+
+def test_a_flow_of_one_box_is_drawn():
+    assert boxes(compare(ELIGIBLE, value="bmi", describe="age")) == ["Cases analyzed (n = 685)"]

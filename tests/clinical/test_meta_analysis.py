@@ -136,3 +136,15 @@ def test_the_flow_and_the_baseline_table_count_studies():
     assert "Of 16 studies, 2 were excluded and 14 were analyzed" in report.render("markdown")
     counts = report.tables["baseline"].set_index("level")["count"]
     assert counts.to_dict() == table["setting"][2:].value_counts().to_dict()
+
+
+@pytest.mark.parametrize(
+    ("options", "message"),
+    [
+        ({"by": "setting", "measure": "sensitivity"}, "only the bivariate model compares"),
+        ({"condition": "setting", "reference": "hospital", "margin": 0.05}, "compared directly"),
+    ],
+)
+def test_what_would_rest_on_summed_tables_is_refused(options, message):
+    with pytest.raises(InputError, match=message):
+        compare(STUDIES, **options)

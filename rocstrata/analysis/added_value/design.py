@@ -45,7 +45,7 @@ class AddedValueDesign(Design[Estimates]):
 
     @staticmethod
     def suits(cases: Cases, options: Options) -> bool:
-        return options.command == "added-value"
+        return options.fits_models
 
     @classmethod
     def set_up(cls, cases: Cases, options: Options, tuning: Cases | None) -> list[Self]:

@@ -35,8 +35,9 @@ def plan_validation(options: Options) -> Results:
         width_at = partial(validation_size.width_of_slope, predictor, z)
         rows.append(_row("calibration_slope", width_at, options.slope_width, options))
         mean_risk = predictor.mean_risk
-    idle = Idle.where({Situation.NO_SLOPE: options.slope_width is None})
-    return Results(options, (ValidationPlan(rows, mean_risk), idle))
+    needs_area = options.width or (options.slope_width and not options.linear_predictor)
+    idle = {Situation.NO_SLOPE: not options.slope_width, Situation.NO_AREA_NEEDED: not needs_area}
+    return Results(options, (ValidationPlan(rows, mean_risk), Idle.where(idle)))
 
 
 def _area(options: Options) -> float:

@@ -147,7 +147,7 @@ class Roles:
         return self.options.command in ("compare", "readers")
 
     def is_off(self, role: str) -> bool:
-        if self.options.marker and role in ("condition", "reader", "task", "iteration"):
+        if self.options.fits_models and role in ("condition", "reader", "task", "iteration"):
             return True  # a model is fitted to rows, and those of one patient are a cluster
         value = getattr(self.options, role, None)
         return value in (_OFF, (_OFF,)) and _OFF not in self.sheet.columns

@@ -67,7 +67,9 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
     is_of_numbers = form in _FORMS[role] or re.fullmatch(r"per[\d.]+", form)
     if form and not is_of_numbers and _lists_values(sheet, variable):
         return _arranged(_categories(sheet, variable), variable)
-    if sheet.cells(column).dtype.kind in "OT" and sheet.is_numeric(column):
+    if not sheet.is_numeric(column):
+        raise InputError(f"'{column}:{form}' needs numbers, but it holds words. Leave out :{form}.")
+    if sheet.cells(column).dtype.kind in "OT":
         # Cells such as '<0.1' and 'not done' are read as they are in a score.
         blank_non_results(roles, column)
         read_limits(roles, column)

@@ -42,7 +42,9 @@ def doubt_follow_up(roles: Roles, truth: Floats | None) -> None:
     if set(times) & set(guessed):
         choices.append(Choice("no, those are scores", {"score": roles.score_columns}))
     otherwise = "With --time, add --horizon T for the risk by a time."
-    if truth is not None and np.isnan(truth).any():
+    if roles.options.fits_models:
+        otherwise = "If some are censored, a logistic model does not hold."
+    elif truth is not None and np.isnan(truth).any():
         otherwise += " A censored case needs that status, and not a blank."
     # With --time, the labels of the truth are read in another way, so that question can wait.
     roles.questions.pop("positive", None)

@@ -28,7 +28,7 @@ def doubt_models(tables: Sequence[Roles]) -> None:
     holder = next((roles for roles in tables if None in roles.truths), None)
     if holder is None or holder.outcome.kind != "binary" or holder.options.score:
         return
-    if holder.options.marker:
+    if holder.options.fits_models:
         return
     if any(roles.sheet.declared_scores or "score" in roles.questions for roles in tables):
         return
@@ -108,7 +108,7 @@ def _ask_which(
 
 def name_left_out(roles: Roles) -> None:
     """Leaving a column out makes no number wrong, so one note is enough."""
-    is_named = roles.options.score or roles.options.marker or roles.sheet.declared_scores
+    is_named = roles.options.score or roles.options.fits_models or roles.sheet.declared_scores
     if is_named or roles.outcome.kind == "value":
         return
     columns = sorted(_left_out(roles), key=lambda c: names.is_covariate(c) or names.describes(c))

@@ -55,7 +55,7 @@ def _find_truths(tables: Sequence[Roles]) -> None:
     for roles in tables:
         truth.find_truth(roles)
     for roles in tables:
-        if not (orders_the_classes(tables) or roles.options.marker):
+        if not (orders_the_classes(tables) or roles.options.fits_models):
             ratings.read_ratings(roles)
         frequencies.unfold_classes(roles)
     for rule in _WHERE_NO_NAME_TELLS:
@@ -74,9 +74,9 @@ def _find_scores(tables: Sequence[Roles]) -> None:
     is_timed = tables[0].options.time
     if any(roles.scores for roles in tables):
         return
-    if not (is_timed or tables[0].truths or tables[0].options.marker) and classes.find_class_scores(
-        tables
-    ):
+    if not (
+        is_timed or tables[0].truths or tables[0].options.fits_models
+    ) and classes.find_class_scores(tables):
         return
     for roles in tables:
         column = roles.one("truth", [])
@@ -85,7 +85,7 @@ def _find_scores(tables: Sequence[Roles]) -> None:
         elif column:
             turn_winners_confidence(roles, column)
             roles.truths[None] = read_truth(roles, column)
-    if tables[0].options.marker:
+    if tables[0].options.fits_models:
         # The scores are yet to be fitted. A case can have one if it has all its predictors.
         tables[0].scores = [Score("extended", where_complete(tables[0]))]
         return

@@ -241,7 +241,7 @@ def _reason_for_doubt(tables: Sequence[Roles], roles: Roles) -> str:
         is_enough = is_as_good or (is_vague and not names.is_marked(column, names.HISTORY_WORDS))
         if rival.is_clear and (not own.is_clear or (is_enough and not is_sure)):
             return f"'{truth}' looks like it, but the scores predict '{column}'."
-    if is_by_cells and roles.options.marker:
+    if is_by_cells and roles.options.fits_models:
         return f"'{truth}' may be it, but its name does not say so."
     if is_by_cells and not (own.is_clear or np.isnan(own.value)):
         return f"'{truth}' looks like it, but no score predicts it well."

@@ -57,7 +57,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
     tables = roles_for(sheets, options)
     with asking(*tables):
         parts = resolve(tables)
-        if fewer := without_excluded_cases(sheets, parts):
+        if pairing_of(parts) and (fewer := without_excluded_cases(sheets, parts)):
             return load_cases(fewer, options)
         cases = _cases_of(sheets, parts, options)
         doubt_directions(tables, cases)
@@ -263,7 +263,10 @@ class _ReadingsBuilder:
         adjust_for = covariates.adjust_for
         is_indeterminate = indeterminate_rows(self.parts[number], score)
         if is_indeterminate is not None:
-            is_indeterminate = index.of_rows(number, rows, is_indeterminate.astype(float)) == 1
+            marks = np.zeros(index.size, dtype=bool)
+            marks[index.rows[number][rows[is_indeterminate[rows]]]] = True
+            # An aggregated case is indeterminate only if none of its rows has a score.
+            is_indeterminate = marks & np.isnan(values)
         return Reading(
             condition,
             self._outcome(layer, outcome_columns),
@@ -330,7 +333,7 @@ def _blank_decisions(parts: list[Schema], readings: list[Reading]) -> list[Note]
 def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
     lower = list(dict.fromkeys(r.condition for r in readings if r.sign < 0))
     direction = "Higher scores mean positive."
-    if parts[0].options.marker:
+    if parts[0].options.fits_models:
         direction = ""
     elif lower:
         some = f" for {listing(lower)}" if any(r.sign > 0 for r in readings) else ""

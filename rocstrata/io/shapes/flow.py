@@ -1,7 +1,7 @@
 """Leave out the cases that cannot be used, and count the rows that were read, left out and kept."""
 
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -61,7 +61,8 @@ def exclusions(
     lacks_truth = np.ones(index.size, dtype=bool)
     for values in truths:
         lacks_truth &= np.isnan(values)
-    notes, names_file, is_fit = [], len(parts) > 1, parts[0].options.marker
+    notes, names_file = [], len(parts) > 1
+    no_score_is = "a missing predictor" if parts[0].options.fits_models else "no score"
     for part, cases in zip(parts, index.rows, strict=True):
         no_truth = _rows_without_truth(part, lacks_truth[cases])
         no_score = _rows_without_score(part) & ~no_truth
@@ -69,7 +70,7 @@ def exclusions(
         for rows, lack in (
             (no_truth, "no truth"),
             (no_score & is_indeterminate, "an indeterminate result"),
-            (no_score & ~is_indeterminate, "a missing predictor" if is_fit else "no score"),
+            (no_score & ~is_indeterminate, no_score_is),
         ):
             notes += part.sheet.exclusions(rows, lack, names_file=names_file)
         findings = []
@@ -124,28 +125,33 @@ def with_flow(
     for of_part, rows in zip(fates, index.rows, strict=True):
         for name, marks in by_case.items():
             marks[rows[of_part[name]]] = True
-    counts = np.nan_to_num(cases.cohort.counts)
-    left_out, remaining = _steps_of_options(by_options), ~is_gone
-    has_result = np.any([r.is_scored for r in cases.readings], axis=0) | by_case["indeterminate"]
-    # In the order of a STARD diagram, where the test comes before the reference standard.
-    losses = Counter[str]()
-    for name, marks in (
-        ("no_weight", lacking["weight"]),
-        ("no_score", ~has_result),
-        ("other_label", lacking["truth"] & by_case["other_label"]),
-        ("no_truth", lacking["truth"]),
-        ("indeterminate", lacking["score"] & by_case["indeterminate"]),
-        ("no_score", lacking["score"]),
-    ):
-        losses[name] += int(counts[remaining & marks].sum())
-        remaining &= ~marks
-    left_out += [Step(name, n) for name, n in losses.items() if n]
+    left_out = [*_steps_of_options(by_options), *_steps_of_cases(cases, lacking | by_case, is_gone)]
 
     eligible = None
     if is_of_two_classes and not cases.has_tasks_or_runs:
         kept = ~(is_gone | lacking["weight"])
         eligible = Eligible(cases if kept.all() else cases.only(kept), by_case["other_label"][kept])
     return replace(cases, steps=steps, left_out=left_out, eligible=eligible)
+
+
+def _steps_of_cases(cases: Cases, marks: Mapping[str, Bools], is_gone: Bools) -> list[Step]:
+    """A case counts under the first loss that applies, in the order of a STARD diagram.
+
+    There the test comes before the reference standard, unlike in the account of the rows.
+    """
+    has_result = np.any([r.is_scored for r in cases.readings], axis=0) | marks["indeterminate"]
+    counts, remaining, losses = np.nan_to_num(cases.cohort.counts), ~is_gone, Counter[str]()
+    for name, is_lost in (
+        ("no_weight", marks["weight"]),
+        ("no_score", ~has_result),
+        ("other_label", marks["truth"] & marks["other_label"]),
+        ("no_truth", marks["truth"]),
+        ("indeterminate", marks["score"] & marks["indeterminate"]),
+        ("no_score", marks["score"]),  # its only scores are of findings that have no truth
+    ):
+        losses[name] += int(counts[remaining & is_lost].sum())
+        remaining &= ~is_lost
+    return [Step(name, n) for name, n in losses.items() if n]
 
 
 def _steps_of_options(losses: Counter[Loss]) -> list[Step]:

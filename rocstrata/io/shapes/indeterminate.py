@@ -18,7 +18,7 @@ def indeterminate_rows(part: Schema, score: Score) -> Bools | None:
     rows = part.sheet.indeterminate.get(score.name)
     if rows is None or len(rows) != len(score.values):
         return None
-    return rows if part.outcome is Outcome and not part.options.aggregate else None
+    return rows if part.outcome is Outcome else None
 
 
 def with_indeterminate_counted(readings: list[Reading], parts: Sequence[Schema]) -> list[Reading]:
@@ -28,6 +28,8 @@ def with_indeterminate_counted(readings: list[Reading], parts: Sequence[Schema])
         return readings
     is_lost = all(reading.is_indeterminate is None for reading in readings)
     others = {variable.column for part in parts for variable in part.variables}
+    if parts[0].options.aggregate:
+        raise InputError(f"--indeterminate {side} is for single results. Leave out --aggregate.")
     if is_lost and any(part.sheet.indeterminate.keys() - others for part in parts):
         raise InputError(
             f"--indeterminate {side} needs a table with two classes, and one result in each cell "

@@ -4,32 +4,39 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 import numpy as np
+import pandas as pd
 
 from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
 from rocstrata.io.labels import Labels, crossed_labels
 from rocstrata.io.schema.model import Schema
-from rocstrata.io.schema.resolve import pairing_of
 from rocstrata.io.shapes.joining import CaseIndex
 from rocstrata.io.sheet import LeftOut, Sheet
+from rocstrata.notes import Note
+from rocstrata.phrases import counted
 
 Loss = tuple[str, str]  # the option, and the user's reason if it is --exclude
 
 
-def rows_left_out(sheets: Sequence[Sheet]) -> Counter[Loss]:
+def rows_left_out(sheets: Sequence[Sheet], count: str | None = None) -> Counter[Loss]:
+    """With the column `count`, the cases that those rows stand for."""
     losses = Counter[Loss]()
     for left_out in (left_out for sheet in sheets for left_out in sheet.left_out):
-        if left_out.reasons:
-            losses.update((left_out.option, reason) for reason in left_out.reasons)
-        else:
-            losses[left_out.option, ""] += int(left_out.rows.sum())
+        sizes = np.ones(np.count_nonzero(left_out.rows))
+        if count:
+            cells = left_out.frame.loc[left_out.rows, count]
+            sizes = pd.to_numeric(cells, errors="coerce").fillna(0).to_numpy(float)
+        if not left_out.reasons:
+            losses[left_out.option, ""] += int(sizes.sum())
+        for reason, size in zip(left_out.reasons, sizes, strict=False):
+            losses[left_out.option, reason] += int(size)
     return losses
 
 
 def without_excluded_cases(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> list[Sheet]:
     """The sheets without the other rows of each excluded case. Empty if there are no such rows."""
     options = parts[0].options
-    if not (options.exclude and pairing_of(parts)):
+    if not options.exclude:
         return []
     if not _have_ids(sheets, parts):
         if options.join or len(sheets) > 1:
@@ -48,20 +55,27 @@ def without_excluded_cases(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> 
         if rows.all():
             raise InputError(f"--exclude leaves no case of {sheet.name}. Check the reasons.")
         by_row = [reasons[ids.names[code]] for code in ids.codes[rows]]
-        fewer.append(sheet.subset(~rows, "exclude", by_row) if by_row else sheet)
+        if by_row:
+            note = Note.exclusion(f"{counted(len(by_row), 'row')} of cases that were excluded")
+            sheet = sheet.subset(~rows, "exclude", by_row).with_notes(note)
+        fewer.append(sheet)
     return fewer if fewer != list(sheets) else []
 
 
 def cases_left_out(
     sheets: Sequence[Sheet], parts: Sequence[Schema], index: CaseIndex, is_usable: Bools
 ) -> tuple[Counter[Loss], Bools]:
-    """Their numbers, and those among them that another file still has rows of."""
+    """Their numbers, and those among them that another file still has rows of.
+
+    There are no numbers where the rows that were left out do not tell which cases they held.
+    """
     is_gone = np.zeros(index.size, dtype=bool)
-    if "count" in parts[0].masses or not any(sheet.left_out for sheet in sheets):
-        return Counter(), is_gone  # a row that was left out was never read as a count
-    if not index.id_columns:
-        return rows_left_out(sheets[:1]), is_gone
-    if not _have_ids(sheets, parts):
+    count = parts[0].column("count")
+    if not any(sheet.left_out for sheet in sheets):
+        return Counter(), is_gone
+    if not index.id_columns and count in (None, *sheets[0].columns):
+        return rows_left_out(sheets[:1], count), is_gone
+    if count or not (index.id_columns and _have_ids(sheets, parts)):
         return Counter(), is_gone
     losses: dict[str, Loss] = {}
     for name, loss in _ids_left_out(sheets, parts):

@@ -15,12 +15,14 @@ from rocstrata.io.columns.factors import read_factor
 from rocstrata.io.columns.roles import Roles, asking, distinct_classes
 from rocstrata.io.columns.truth import is_fractional
 from rocstrata.io.labels import Labels, natural_key, plain_label
+from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.models import name_left_out
 from rocstrata.io.schema.pooling import doubt_pooling
 from rocstrata.io.schema.reliabilities import find_reliabilities
 from rocstrata.io.schema.scores import find_scores
 from rocstrata.io.schema.truth import find_truth
 from rocstrata.io.shapes.joining import CaseIndex, rows_as_cases
+from rocstrata.io.shapes.left_out import without_excluded_cases
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
@@ -152,7 +154,12 @@ def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
         )
     roles = Roles(sheets[0], options)
     with asking(roles):
-        return _cases_of(roles)
+        cases = _cases_of(roles)
+    is_long = roles.chosen.keys() & {"condition", "iteration"}
+    schema = Schema(roles.sheet, options, roles.chosen)
+    if is_long and (fewer := without_excluded_cases(sheets, [schema])):
+        return load_memberships(fewer, options)
+    return cases
 
 
 def _cases_of(roles: Roles) -> Cases:

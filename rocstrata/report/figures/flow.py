@@ -12,6 +12,7 @@ from rocstrata.report.figures.text import label
 
 # Heights are in lines of text, and widths in proportions of the axes.
 _LINE_INCHES, _TYPE_SIZE = 0.125, 6.5
+_LOWEST = 0.7  # inches; a figure needs more than its margins
 _GAP, _PADDING = 1.1, 0.7
 _CHARACTERS = 104  # across the whole width
 _RAIL = 0.005  # where the line to a second test runs, on the left of the first
@@ -47,7 +48,7 @@ def _fans_out(boxes: pd.DataFrame) -> "pd.Series[bool]":
 
 
 def height(frame: pd.DataFrame) -> float:
-    return 0.2 + _LINE_INCHES * float(_laid_out(frame)["bottom"].max())
+    return max(0.2 + _LINE_INCHES * float(_laid_out(frame)["bottom"].max()), _LOWEST)
 
 
 def diagram(canvas: Canvas, frame: pd.DataFrame) -> None:
