@@ -13,6 +13,7 @@ class NoteKind(Enum):
     ROLES = auto()  # The role of each of a file's columns.
     ACCOUNT = auto()  # What was read.
     EXCLUSION = auto()  # Cases that were left out. The methods repeat it.
+    METHOD = auto()  # How cells were read, for the methods alone. It has no capital or full stop.
     UNNEEDED = auto()  # A setting without a use. A document keeps it only if no analysis used it.
     REMARK = auto()  # Anything else that was chosen or done differently.
 

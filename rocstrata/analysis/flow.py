@@ -10,6 +10,7 @@ from rocstrata.analysis.estimates import limits_of, proportion_row
 from rocstrata.arrays import Bools, at_or_above
 from rocstrata.inference.ipcw import CENSORED, COMPETING, EVENT, FollowUp
 from rocstrata.inference.ipw import PartlyVerified
+from rocstrata.inference.outcome import Outcome
 from rocstrata.io.shapes.model import Cases, Eligible, Reading, Step
 from rocstrata.measures.means import MEAN
 from rocstrata.options import Options
@@ -118,7 +119,7 @@ def _references(eligible: Eligible) -> dict[Reference, Bools]:
 
 def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow]:
     """By condition, the proportion of indeterminate results among those that have a truth."""
-    if cases.eligible is None or cases.outcomes[0].is_weighted:
+    if cases.eligible is None:
         return {}
     eligible, rates = cases.eligible.cases, {}
     if all(reading.is_indeterminate is None for reading in eligible.readings):
@@ -129,10 +130,12 @@ def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow
         marks = np.where(by_result["not done"], np.nan, is_indeterminate)
         if not np.isfinite(marks + reading.truth).any():
             continue
-        estimate = MEAN(reading.outcome.sample(eligible.cohort, marks))
+        # Whether a result is indeterminate is known of the unverified too, so it needs no weights.
+        estimate = MEAN(Outcome(reading.truth).sample(eligible.cohort, marks))
+        references = _references(cases.eligible)
         rates[reading.condition] = replace(
             proportion_row(reading.key, estimate, limits_of(estimate, options)),
-            n_negative=eligible.cohort.total(is_indeterminate & (reading.truth == 0)),
-            n_positive=eligible.cohort.total(is_indeterminate & (reading.truth == 1)),
+            n_negative=eligible.cohort.total(is_indeterminate & references["negative"]),
+            n_positive=eligible.cohort.total(is_indeterminate & references["positive"]),
         )
     return rates if any(row.estimate for row in rates.values()) else {}

@@ -38,7 +38,7 @@ from rocstrata.measures.losses import IF_CALIBRATED
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.phrases import listing
+from rocstrata.phrases import listing, shell_word
 from rocstrata.results import Part
 from rocstrata.results.checks import GroupsOfSites, MethodChange
 from rocstrata.results.cutoffs import RATES
@@ -72,6 +72,12 @@ class SiteDesign(CaseDesign):
                 "compares such groups. Leave out --measure, or pick one group with --where."
             )
         factors = {name: names for name, names in cases.factors.items() if name not in groups}
+        if cases.are_of_tables and (within := sorted(factors.keys() - cases.columns["sites"])):
+            crossed = shell_word(f"{options.sites}+{within[0]}")
+            raise InputError(
+                f"Some values of '{options.sites}' have tables in several groups of "
+                f"{listing(within)}. To take each as a study of its own, pass --sites {crossed}."
+            )
         every = prepare(replace(cases, factors=factors), options, tuning)
         return [cls(prepared, groups) for prepared in every]
 

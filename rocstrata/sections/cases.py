@@ -145,14 +145,15 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         if len(draft.direction.conditions) > 1:
             analyzed = f"{tables}, and took those of one {nouns.site} as independent"
     for_reasons = flow.excluded_for_reasons(draft, draft.flow) if draft.flow else ""
-    if for_reasons:
-        draft.describe(Place.CASES, f"we excluded {for_reasons}")
-    draft.describe(Place.CASES, f"we analyzed {analyzed}")
     exclusions = list(_exclusions(draft))
+    steps = [f"we analyzed {analyzed}"]
     if exclusions:
-        # One step, so that in a document it stays beside its own analysis' number of cases.
-        also = "also " if for_reasons else ""
-        draft.describe(Place.CASES, f"we {also}excluded {series(exclusions)}")
+        # One step for all, so that in a document it stays beside its own number of cases.
+        steps.append(f"we {'also excluded' if for_reasons else 'excluded'} {series(exclusions)}")
+    if for_reasons:
+        steps = [f"we excluded {for_reasons}", *reversed(steps)]
+    steps += [note.text for note in of_kind(draft.read.notes, NoteKind.METHOD)]
+    draft.methods += [Step(Place.CASES, text) for text in steps]
     if not is_of_tables:
         _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:

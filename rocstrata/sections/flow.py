@@ -12,6 +12,7 @@ from rocstrata.results.flow import Flow, FlowRow
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.flow_diagram import (
+    IN_BRANCHES,
     draw_flow,
     reason_of,
     reasons_of,
@@ -49,7 +50,11 @@ def _flow(part: Flow, draft: Draft) -> None:
 def _opening(draft: Draft, part: Flow) -> Statement:
     fates = Counter[str]()
     for row in part.left_out:
-        fates[reason_of(draft, row) if row.step in _SET_ASIDE else "excluded"] += row.n
+        fate = reason_of(draft, row) if row.step in _SET_ASIDE else "excluded"
+        if part.branches and row.step in IN_BRANCHES:
+            fate = "without a usable result"
+            fate += "" if draft.options.verification else " or reference standard"
+        fates[fate] += row.n
     fates["analyzed"] = part.analyzed
     counts = [f"{n:,} {'was' if n == 1 else 'were'} {fate}" for fate, n in fates.items()]
     text = f"of {so_many(draft, part, part.assessed)}, {series(counts)}"
@@ -70,7 +75,8 @@ def excluded_for_reasons(draft: Draft, part: Flow) -> str:
     if not rows:  # the rows do not tell how many cases they held
         rows = [row for row in part.rows if row.step == "exclude"]
         total = counted(sum(row.n for row in rows), "record")
-    reasons = [f"{reason}, {n:,}" for reason, n in reasons_of(draft, rows).items()]
+    counts = reasons_of(draft, rows)
+    reasons = [f"{reason}, {n:,}" if len(counts) > 1 else reason for reason, n in counts.items()]
     return f"{total} ({'; '.join(reasons)})" if rows else ""
 
 

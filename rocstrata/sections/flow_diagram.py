@@ -24,7 +24,7 @@ _REASONS = {
     "no_weight": "no weight or count",
 }
 # A test's own branches account for these.
-_IN_BRANCHES = ("other_label", "no_truth", "indeterminate", "no_score")
+IN_BRANCHES = ("other_label", "no_truth", "indeterminate", "no_score")
 
 
 class Box(NamedTuple):
@@ -47,7 +47,7 @@ def draw_flow(draft: Draft, part: Flow) -> None:
         tests = {}
     if len(tests) > 1:
         details = f"Each {nouns.model()} has its own branches, of the same eligible {nouns.units}."
-    if tests and any(row.step in _IN_BRANCHES for row in part.left_out):
+    if tests and any(row.step in IN_BRANCHES for row in part.left_out):
         result = "any usable result" if len(tests) > 1 else "a usable result"
         truth = "" if options.verification else " and a positive or negative reference standard"
         details += f" The {nouns.cases(part.analyzed)} with {result}{truth} were analyzed."
@@ -99,7 +99,7 @@ def reasons_of(draft: Draft, rows: Sequence[FlowRow]) -> dict[str, int]:
 
 def _figure(draft: Draft, part: Flow, tests: Mapping[str, Sequence[BranchRow]]) -> pd.DataFrame:
     units = capital(units_of(draft, part))
-    left_out = [row for row in part.left_out if not (tests and row.step in _IN_BRANCHES)]
+    left_out = [row for row in part.left_out if not (tests and row.step in IN_BRANCHES)]
     excluded = sum(row.n for row in left_out)
     boxes = []
     if left_out:

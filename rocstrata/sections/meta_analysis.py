@@ -46,7 +46,7 @@ def _meta_analysis(part: MetaAnalysis, draft: Draft) -> None:
         _state(draft, names, summary)
     for regression in part.regressions:
         _add_regression(draft, names, regression)
-    _describe(draft, summaries)
+    _describe(draft)
     _draw_curves(draft, names, summaries)
     for summary in summaries:
         _check_counts(draft, names, summary)
@@ -94,6 +94,8 @@ def _show(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> 
         f"specificity between {plural(site)}. The area extends the curve beyond the observed "
         f"{plural(site)}, and is unreliable if either τ² is near 0."
     ]
+    if degrees := [f"{summary.df:g}" for summary in summaries if math.isfinite(summary.df)]:
+        footnotes.append(f"The intervals have {distinct(degrees)} degrees of freedom.")
     if draft.options.prevalence is not None:
         footnotes.append(f"Predictive values are for a prevalence of {draft.options.prevalence:g}.")
     title = names.at_cutoff(f"Pooled diagnostic accuracy across {plural(site)}")
@@ -120,11 +122,9 @@ def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     draft.state(Statement(text), leads=True)
 
 
-def _describe(draft: Draft, summaries: Sequence[BivariateSummary]) -> None:
+def _describe(draft: Draft) -> None:
     sites = plural(draft.nouns.site)
     how, intervals = "adaptive Gauss-Hermite quadrature", "the t distribution"
-    degrees = distinct([f"{summary.df:g}" for summary in summaries])
-    intervals += f" with {degrees} degrees of freedom"
     if draft.options.inference == "classical":
         how, intervals = "Laplace's approximation", "the normal distribution"
     draft.describe(
@@ -208,6 +208,15 @@ def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> N
     verb = "differed" if draft.style.is_significant(pvalue) else "did not differ significantly"
     text = f"between {sites}, the accuracy{of} {verb} by {subject}"
     draft.state(Statement(text, f"{test}, {draft.style.p_equals(pvalue)}", "", [topic], steps))
+    if factor and len(regression.groups) <= _MOST_STATED:
+        values = [
+            f"{series([draft.shares.number(rows[rate].estimate) for rate in RATES])} for "
+            f"{names.spoken_group(rows['sensitivity'].key)}"
+            for rows in regression.groups
+        ]
+        listed = f"{', '.join(values[:-1])}, and {values[-1]}"
+        text = f"the pooled sensitivity and specificity were {listed}"
+        draft.state(Statement(text))
 
 
 def _draw_curves(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> None:

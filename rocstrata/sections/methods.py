@@ -87,6 +87,7 @@ _DEPARTURES = {
 }
 _SMALL_SAMPLES = "small-sample methods from the rocstrata manual were used"
 _FEW_ERRORS = f"only where an estimate had fewer than {ENOUGH_ERRORS} expected errors"
+_FEW_VERIFIED = "only where few errors, or few heavily weighted cases, decided an estimate"
 _OF_AN_AREA = " (for an area, smaller class size × [1 − area])"
 _AT_ANY_SIZE = {
     Departure.BIAS: "where a mean over findings was biased",
@@ -234,7 +235,9 @@ def _further_steps(method: Method, subject: str, options: Options) -> Iterator[S
     elif options.inference == "small-sample":
         yield Step(Place.SMALL_SAMPLES, "wherever they applied", _SMALL_SAMPLES)
     else:
-        if options.inference == "auto":
+        if options.inference == "auto" and options.verification:
+            yield Step(Place.SMALL_SAMPLES, _FEW_VERIFIED, _SMALL_SAMPLES)
+        elif options.inference == "auto":
             ending = _OF_AN_AREA if method.link == "probit" else ""
             yield Step(Place.SMALL_SAMPLES, _FEW_ERRORS, _SMALL_SAMPLES, ending=ending)
         for departure, where in _AT_ANY_SIZE.items():

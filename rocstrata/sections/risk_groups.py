@@ -35,7 +35,10 @@ def _risk_groups(part: RiskGroups, draft: Draft) -> None:
     table = TableBuilder(capital(nouns.model()), "Group")
     for name, rows in by_model.items():
         for row in rows:
-            line = table.add_line(draft.label(name), draft.options.labels(row.key.group))
+            group = draft.options.labels(row.key.group)
+            if group != row.key.group:
+                group += f" ({row.key.group})"
+            line = table.add_line(draft.label(name), group)
             line[capital(nouns.units)] = shares.share(row.n, row.share)
             events = nouns.of_class("positive") if part.horizon is None else "Events"
             line[events] = shares.count(row.events)

@@ -121,3 +121,8 @@ def test_with_many_cases_the_standard_error_is_that_of_a_fixed_model(table):
     rows = added_value(many, **MODEL | {"resamples": 200}, cluster="none").tables["estimates"]
     errors = (smf.logit(EXTENDED, many).fit(disp=0).predict() - many["y"]) ** 2
     assert rows["se"].iloc[-1] == pytest.approx(errors.sem(), rel=0.15)
+
+
+def test_the_methods_say_how_a_limit_of_detection_was_read(table):
+    table["psa"] = table["psa"].astype(str).mask(table["psa"] < 0.5, "<0.5")
+    assert "psa beyond a limit of detection" in added_value(table, **MODEL, describe="psa").methods

@@ -135,7 +135,9 @@ def test_an_inconclusive_reference_does_not_settle_what_a_blank_one_is():
     left_out = branches(compare(table, **options, verification="none"))
     assert sum(n for key, n in left_out.items() if key[2] == "other label") == 6
     # The test's own indeterminate results are no obstacle to the correction.
-    corrected = compare(table, **options, verification="ccta").tables["operating_points"]
+    tables = compare(table, **options, verification="ccta").tables
+    assert tables["indeterminate"][["k", "n"]].iloc[0].tolist() == [43, 685]
+    corrected = tables["operating_points"]
     shares = table.groupby("ccta")["ica"].apply(
         lambda t: (t == "CAD").sum() / t.str.contains("CAD").sum()
     )

@@ -148,3 +148,17 @@ def test_the_flow_and_the_baseline_table_count_studies():
 def test_what_would_rest_on_summed_tables_is_refused(options, message):
     with pytest.raises(InputError, match=message):
         compare(STUDIES, **options)
+
+
+def test_no_option_turns_a_review_into_a_sum_of_its_tables():
+    table = STUDIES.drop(columns="study").assign(
+        Author=list("aabcdefghijklmno"), Year=range(2001, 2017)
+    )
+    by_year = compare(table, by="Year:2009").tables["tests"].query("factor == 'Year'")
+    assert set(by_year["test"]) == {"meta_regression"}
+    table.loc[:1, "setting"] = ["hospital", "primary care"]
+    with pytest.raises(InputError, match="Author\\+setting"):
+        compare(table, sites="Author", by="setting")
+    with pytest.raises(InputError, match="tables of one population"):
+        compare(table.drop(columns="Author"), by="setting")
+    assert len(pooled(STUDIES.rename(columns={"study": "Reference"}))) == 2

@@ -1,6 +1,7 @@
 """The groups of --by: a column's labels, or its numbers cut at edges."""
 
 from rocstrata.errors import InputError
+from rocstrata.io.columns.ratings import read_limits
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels, crossed_labels, cut_at
 from rocstrata.limits import check_limit
@@ -39,6 +40,7 @@ def read_factor(roles: Roles, text: str, role: str = "by") -> tuple[str, Labels]
         labels = roles.groups(role, column)
         assert labels is not None
         return column, labels
+    read_limits(roles, column)
     wanted = f"{flag(role)} takes a column, or one with edges such as age:40,60, not '{text}'."
     return column, cut_at(edges_in(cuts, wanted), roles.sheet.numbers(column))
 

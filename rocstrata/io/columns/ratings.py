@@ -117,21 +117,21 @@ def _subcategories(roles: Roles, column: str) -> bool:
     return True
 
 
-def read_limits(roles: Roles, column: str) -> None:
-    """A value beyond a limit of detection is tied with its like, beyond all measured values."""
+def read_limits(roles: Roles, column: str) -> bool:
+    """Tie each value beyond a limit of detection with its like. Return whether there was any."""
     sheet = roles.sheet
     is_text = sheet.cells(column).dtype.kind in "OT"
     if not (is_text and may_hold_numbers(sheet.cells(column).array[:2000].tolist())):
-        return
+        return False
     texts = pd.Series(sheet.labels(column).names, dtype="str").str.casefold()
     below, above = (texts.str.fullmatch(pattern).to_numpy() for pattern in (_BELOW, _ABOVE))
     if not (below | above).any():
-        return
+        return False
     parsed = parse_numbers(texts.str.replace(r"^(?:[<>]=?|[≤≥])\s*", "", regex=True), sheet.decimal)
     values = parsed.values.copy()
     measured = values[~(below | above | np.isnan(values))]
     if (parsed.bad & ~below & ~above).any() or not len(measured):
-        return
+        return False
     cells = int(sheet.labels(column).by_row(below | above, False).sum())
     notes = [
         Note(
@@ -149,3 +149,4 @@ def read_limits(roles: Roles, column: str) -> None:
     low, high = np.nanmin(parsed.values), np.nanmax(parsed.values)
     values[below], values[above] = low - 1e-6 * (abs(low) or 1), high + 1e-6 * (abs(high) or 1)
     roles.set_column(column, sheet.labels(column).by_row(values), *notes)
+    return True

@@ -349,7 +349,11 @@ class Roles:
             remedy += f" Cut it at edges, as in {flag(role)} {shell_word(column)}:40,60."
         size = len(self.sheet.labels(column).names)
         check_limit(_LIMITED_AS.get(role, "iterations"), size, remedy)
-        typed = self.sheet.groups(column)
+        labels = self.merged(column, self.sheet.groups(column))
+        return labels if role in ("by", "verification") else self.sheet.required(column, labels)
+
+    def merged(self, column: str, typed: Labels) -> Labels:
+        """With one name for those that differ in letter case or spacing, and remarks on slips."""
         labels = typed.merged()
         if others := [name for name in typed.names if name not in labels.names]:
             self.remark(
@@ -358,7 +362,7 @@ class Roles:
         keys = Counter(map(names.key, labels.names))
         if slips := [n for n in labels.names if keys[names.key(n)] > 1 and n[-1] in ".,;"]:
             self.remark(f"In '{column}', {listing(slips)} may be a slip, but was kept apart.")
-        return labels if role in ("by", "verification") else self.sheet.required(column, labels)
+        return labels
 
     # The account
 

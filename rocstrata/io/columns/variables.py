@@ -15,7 +15,9 @@ from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels, cut_at, find_label
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import check_limit
+from rocstrata.notes import Note, NoteKind
 from rocstrata.options.values import flag
+from rocstrata.phrases import shell_word
 
 # What may follow a column's name and a colon, apart from edges and lists of values.
 _FORMS = {
@@ -63,19 +65,26 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
     if sheet.cells(column).isna().all():
         raise InputError(f"The column '{column}' is empty. Leave it out of {flag(role)}.")
     if form == "category" or (not form and _holds_categories(sheet, variable)):
-        return _categories(sheet, variable)
+        return _categories(roles, sheet, variable)
     is_of_numbers = form in _FORMS[role] or re.fullmatch(r"per[\d.]+", form)
     if form and not is_of_numbers and _lists_values(sheet, variable):
-        return _arranged(_categories(sheet, variable), variable)
+        return _arranged(_categories(roles, sheet, variable), variable)
     if not sheet.is_numeric(column):
         raise InputError(f"'{column}:{form}' needs numbers, but it holds words. Leave out :{form}.")
     if sheet.cells(column).dtype.kind in "OT":
         # Cells such as '<0.1' and 'not done' are read as they are in a score.
         blank_non_results(roles, column)
-        read_limits(roles, column)
+        if read_limits(roles, column) and column in (*roles.named("base"), *roles.named("marker")):
+            text = f"values of {roles.options.labels(column)} beyond a limit of detection were set"
+            roles.remarks.append(Note(f"{text} to the lowest or highest value", NoteKind.METHOD))
         sheet = roles.sheet
     values = sheet.numbers(column)
     sheet.refuse_unless(~np.isinf(values), column, "is infinite. Correct it.")
+    if not form and role != "describe" and 2 < len(sheet.early(column)) <= _MOST_CODES:
+        roles.remark(
+            f"'{column}' was taken as a number. If it holds codes, pass {flag(role)} "
+            f"{shell_word(f'{column}:category')}."
+        )
     step = re.fullmatch(r"per(\d*\.?\d+)", form)
     if step and "per10" in _FORMS[role] and float(step[1]):
         return values / float(step[1])
@@ -106,14 +115,14 @@ def _holds_categories(sheet: Sheet, variable: Variable) -> bool:
     return len(labels) <= _MOST_CODES and all(label.lstrip("-").isalnum() for label in labels)
 
 
-def _categories(sheet: Sheet, variable: Variable) -> Labels:
+def _categories(roles: Roles, sheet: Sheet, variable: Variable) -> Labels:
     """In their natural order, and without the words for a blank, such as NA."""
     role, column, _ = variable
     remedy = f"'{column}' has too many different values for {flag(role)}. Merge them."
     if sheet.is_numeric(column):
         remedy += f" Or cut it at edges, as in {column}:40,60."
     check_limit("strata", len(sheet.labels(column).names), remedy)
-    labels = sheet.groups(column).merged()
+    labels = roles.merged(column, sheet.groups(column))
     # 'none' is a finding here, as in a column of symptoms.
     blanks = names.missing_among(labels.names) - {"none"}
     is_known = np.array([name.casefold() not in blanks for name in labels.names], dtype=bool)

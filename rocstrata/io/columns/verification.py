@@ -12,6 +12,7 @@ from rocstrata.errors import InputError
 from rocstrata.inference.ipw import PartlyVerified
 from rocstrata.io.columns.factors import read_factor
 from rocstrata.io.columns.model import OutcomeColumns, Truth
+from rocstrata.io.columns.ratings import read_limits
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
 from rocstrata.notes import Note
@@ -85,6 +86,8 @@ def deciding_columns(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> 
     edges = table.refined(given, [*given, *scores[:_MOST_COLUMNS]], are_scores=True)
     if not edges:
         return []
+    for column in roles.unused()[:_MOST_COLUMNS]:
+        read_limits(roles, column)  # a cell such as '<150' must not hide its column
     others = [c for c in roles.unused() if _may_decide(roles, c)]
     edges = table.refined(edges, others[:_MOST_COLUMNS], are_scores=False)
     deciding = [column for column in edges if edges[column] != given.get(column)]
@@ -98,6 +101,8 @@ def deciding_columns(roles: Roles, truth: Floats, named: Sequence[str] = ()) -> 
 def _with_edges(roles: Roles, text: str) -> str:
     """A numeric column of --verification is cut, if its values cannot each be a cell."""
     column, cuts = roles.find_with_edges(text, "verification")
+    if column is not None:
+        read_limits(roles, column)
     if cuts or column is None or None not in roles.truths or not _is_cut(roles, column):
         return text
     table = _Table.of(roles, roles.truths[None].values)

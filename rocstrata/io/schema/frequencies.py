@@ -15,7 +15,8 @@ from rocstrata.io import names
 from rocstrata.io.columns.covariates import read_masses
 from rocstrata.io.columns.model import SLOTS, TABLE_CELLS
 from rocstrata.io.columns.roles import FOR_NOW, Roles
-from rocstrata.io.labels import plain_label
+from rocstrata.io.columns.truth import class_names
+from rocstrata.io.labels import known_pairs, plain_label
 from rocstrata.io.schema.design import POSITION
 from rocstrata.io.schema.thresholds import (
     COLUMNS_OF_COUNTS,
@@ -44,7 +45,7 @@ _CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, 
 # TP, True Pos, n_true_positives, tp_count and so on.
 _CELL = re.compile(r"(?:n|num)?(t|f)(?:rue|alse)?(p|n)(?:os|eg)?(?:itive|ative)?s?(?:n|count)?")
 _STUDY_WORDS = {"study", "studies", "studlab", "author", "authors", "trial", "paper", "publication"}
-_STUDY_WORDS |= {"citation", "site", "center", "centre", "hospital"}
+_STUDY_WORDS |= {"citation", "site", "center", "centre", "hospital", "reference"}
 _MOST_CROSSED = 6  # columns
 _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
@@ -60,8 +61,12 @@ def _cells_of_tables(roles: Roles) -> dict[tuple[int, int], str]:
     """The columns TP, FP, FN and TN, if each row is a 2 × 2 table."""
     spelled = {column: _CELL.fullmatch(names.key(column)) for column in roles.free()}
     cells = {_CELLS[match[1] + match[2]]: column for column, match in spelled.items() if match}
-    if len(cells) < len(_CELLS) or roles.options.truth or roles.candidates("truth"):
+    if len(cells) < len(_CELLS) or roles.options.truth:
         return {}
+    # A review's 'Reference' names a paper or a reference standard, and is no case's truth.
+    for column in roles.candidates("truth"):
+        if roles.sheet.is_numeric(column) or known_pairs(class_names(roles.sheet, column)):
+            return {}
     return cells
 
 
@@ -74,16 +79,17 @@ def with_studies_as_sites(sheets: Sequence[Sheet], options: Options) -> Options:
     roles = Roles(sheets[0], options)
     if not _cells_of_tables(roles):
         return options
-    studies = [c for c in (*roles.free(), *roles.named("by")) if _STUDY_WORDS & set(names.words(c))]
-    years = [c for c in roles.free() if "year" in names.words(c) and c not in studies]
+    columns = [*roles.free(), *roles.named("by")]
+    studies = [column for column in columns if _STUDY_WORDS & set(names.words(column))]
+    years = [c for c in columns if "year" in names.words(c) and c not in studies]
     tests = roles.named("condition") or roles.candidates("condition")
     # Papers are known by their author and their year.
     authors = [column for column in studies if "author" in names.key(column)]
-    for columns in [*product(authors, years), *([c] for c in studies), *product(studies, years)]:
-        frame = roles.sheet.frame[[*columns, *tests]]
+    for naming in [*product(authors, years), *([c] for c in studies), *product(studies, years)]:
+        frame = roles.sheet.frame[[*naming, *tests]]
         is_each_once = not frame.duplicated().any() and frame.notna().all(axis=None)
-        if is_each_once and len(frame[list(columns)].drop_duplicates()) >= FEWEST_SITES:
-            sites = "+".join(columns)
+        if is_each_once and len(frame[list(naming)].drop_duplicates()) >= FEWEST_SITES:
+            sites = "+".join(naming)
             others = [text for text in options.by if names.key(text) != names.key(sites)]
             return replace(
                 options, sites=sites, by=(sites, *others), given=(*options.given, "sites")
@@ -118,10 +124,14 @@ def unfold_two_by_two(roles: Roles) -> None:
     conditions = roles.candidates("condition") if roles.is_open("condition") else []
     roles.excused |= {c: "it describes a table" for c in roles.free() if c not in conditions}
     apart = conditions + [c for role in SLOTS for c in roles.chosen.get(role) or roles.named(role)]
+    apart += roles.named("by")
     added = int(rest.duplicated(apart, keep=False).sum()) if apart else len(rest)
-    if roles.options.sites and "cluster" not in roles.options.given:
-        _doubt_repeated_studies(roles, rest, [*apart, *roles.named("by")], studies)
-    if added > 1 and not roles.options.by and "cluster" not in roles.options.given:
+    is_cut = any(":" in text for text in roles.options.by)  # into ranges, which hold several tables
+    if "cluster" in roles.options.given:
+        return
+    if roles.options.sites:
+        _doubt_repeated_studies(roles, rest, apart, studies)
+    elif added > 1 or (is_cut and len(rest) > 1):
         columns = [column for column in studies if column not in apart]
         choices = []
         for column in columns:
@@ -136,7 +146,7 @@ def unfold_two_by_two(roles: Roles) -> None:
                 meaning = f"no: each '{test}' is a test, to pool over each '{study}'"
                 choices.insert(0, Choice(meaning, {"sites": study, "condition": test}))
         choices.append(Choice("yes: add them up", {"cluster": "none"}))
-        roles.ask("cluster", f"Are the {added:,} tables of one population?", choices)
+        roles.ask("cluster", f"Are the {added or len(rest):,} tables of one population?", choices)
 
 
 def _doubt_repeated_studies(
