@@ -199,6 +199,7 @@ SECTIONS = [
                 (0.2, 0.4, (15, 100)),
             )
         ],
+        {"New study": AT_LEAST},
     ),
     Section(
         "Groups of studies",

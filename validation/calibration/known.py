@@ -10,6 +10,7 @@ _FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
 _NEAR_ZERO = "Near 0 the error is not tested, and its interval is cautious."
 _FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
 _FEW_POSITIVES = "Only about six positives, or patients, lie in the range."
+_LOW_TAU = "The interval takes τ² as known, and its estimate is often too low, or 0."
 
 # By section, then by row and column.
 KNOWN_MISSES = {
@@ -58,6 +59,13 @@ KNOWN_MISSES = {
         ("1,000 cases, 2.0 per SD of the hidden risk; `observed_expected`", "Coverage"): (
             "Censoring depends on risk that the score does not show, so no weights remove the bias."
         ),
+    },
+    "The bivariate model": {
+        ("5 studies of 15 to 100 positives, τ = 0.6, ρ = −0.4", "New study"): _LOW_TAU,
+        ("15 studies of 15 to 100 positives, τ = 0.6, ρ = −0.4", "New study"): _LOW_TAU,
+        ("15 studies of 5 to 30 positives, τ = 1.0, ρ = −0.9", "New study"): _LOW_TAU,
+        ("15 studies of 15 to 100 positives, τ = 0.2, ρ = −0.4", "New study"): _LOW_TAU,
+        ("40 studies of 15 to 100 positives, τ = 0.2, ρ = −0.4", "New study"): _LOW_TAU,
     },
     "Partial verification": {
         ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,
