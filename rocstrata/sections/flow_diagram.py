@@ -56,10 +56,9 @@ def draw_flow(draft: Draft, part: Flow) -> None:
     if options.time and part.endings:
         details += " The outcomes are those at the end of follow-up."
     is_asked = bool(options.exclude or options.describe) or "indeterminate" in options.given
-    figure = partial(_figure, draft, part, tests)
-    draft.draw(
-        "flow", f"Flow of {units_of(draft, part)}", figure, details=details.strip(), main=is_asked
-    )
+    has_arrows = bool(part.left_out or tests or _endings(draft, part))
+    title, figure = f"Flow of {units_of(draft, part)}", partial(_figure, draft, part, tests)
+    draft.draw("flow", title, figure, details=details.strip(), main=is_asked and has_arrows)
 
 
 def uses_shared_cases(draft: Draft) -> bool:

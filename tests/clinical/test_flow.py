@@ -167,5 +167,7 @@ def test_a_cut_off_that_leaves_no_room_for_indeterminate_results_is_refused():
         compare(table, indeterminate="negative", threshold=1, model="empirical")
 
 
-def test_a_flow_of_one_box_is_drawn():
-    assert boxes(compare(ELIGIBLE, value="bmi", describe="age")) == ["Cases analyzed (n = 685)"]
+def test_a_flow_of_one_box_is_drawn_on_request_and_is_no_main_figure():
+    report = compare(ELIGIBLE, value="bmi", describe="age")
+    assert boxes(report) == ["Cases analyzed (n = 685)"]
+    assert "**Figure 1.** Flow" not in report.render("markdown")
