@@ -250,6 +250,11 @@ def rows_by_code(codes: Ints) -> list[Ints]:
     return np.split(np.argsort(codes, kind="stable"), np.cumsum(np.bincount(codes))[:-1])
 
 
+def evenly_spaced(size: int, most: int) -> Ints:
+    """At most so many places among `size`, with the first and the last."""
+    return np.unique(np.linspace(0, size - 1, most).round().astype(np.intp))
+
+
 def rank_order(values: Floats) -> Ints:
     """The positions of values without NaN, from the lowest to the highest.
 

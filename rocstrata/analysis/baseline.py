@@ -28,11 +28,8 @@ Groups = Mapping[str, Ints]  # the rows of each, from those of all cases
 def baseline_of(cases: Cases, options: Options) -> Baseline:
     by, members = _members(cases)
     check_limit("rows", cases.total, "Leave out --describe.")
-    counts = cases.cohort.counts.astype(np.intp)
-    by_case = {
-        name: np.repeat(np.arange(len(counts)), counts * rows) for name, rows in members.items()
-    }
-    cluster = cases.cluster if cases.cohort.clusters < cases.total else None
+    by_case = {name: cases.cohort.row_of_each_case(rows) for name, rows in members.items()}
+    cluster = cases.cluster if cases.are_clustered else None
     if _describes_studies(cases):
         cluster = cases.readings[0].groups[cases.columns["sites"][0]]
         for reading in cases.readings[1:]:  # each has the sites of its own rows alone

@@ -37,17 +37,13 @@ def flow_of(cases: Cases, results: Results) -> Flow:
     outcome = cases.outcomes[0]
     if isinstance(outcome, FollowUp) and len(cases.tasks) < 2:
         endings = {name: total(outcome.status == status) for name, status in _STATUSES.items()}
-    branches = list(_branches(cases, results))
-    # Scores with no cut-off need branches only for the results that they lack.
-    if not any(row.n and row.result != "scored" for row in branches):
-        branches = []
     return Flow(
         rows,
         list(indeterminate_rates(cases, results.options).values()),
         [FlowRow(step=step.name, n=step.n, reason=step.reason) for step in cases.left_out],
         cases.total,
         endings,
-        branches,
+        list(_branches(cases, results)),
     )
 
 
@@ -76,14 +72,22 @@ def _branches(cases: Cases, results: Results) -> Iterator[BranchRow]:
     """Each test's results against the reference standard, at the first cut-off."""
     if cases.eligible is None or cases.readers or results.options.fits_models:
         return
-    eligible, references = cases.eligible.cases, _references(cases.eligible)
+    eligible, yes_no = cases.eligible.cases, yes_no_tests(cases)
     chosen = [row for part in results.of_kind(Thresholds)[:1] for row in part.rows]
     thresholds = {row.key.condition: row.shortest for row in chosen}
+    tests = []
     for reading in eligible.readings:
         threshold = thresholds.get(reading.condition)
-        if threshold is None and reading.condition in yes_no_tests(cases):
+        if threshold is None and reading.condition in yes_no:
             threshold = float(reading.sign > 0)
-        for result, with_result in _by_result(reading, threshold).items():
+        tests.append((reading, threshold, _by_result(reading, threshold)))
+    # Scores with no cut-off need branches only for the results that they lack.
+    others = (rows for *_, by_result in tests for r, rows in by_result.items() if r != "scored")
+    if not any(map(eligible.cohort.total, others)):
+        return
+    references = _references(cases.eligible)
+    for reading, threshold, by_result in tests:
+        for result, with_result in by_result.items():
             for reference, with_reference in references.items():
                 n = eligible.cohort.total(with_result & with_reference)
                 yield BranchRow(
@@ -124,6 +128,7 @@ def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow
     eligible, rates = cases.eligible.cases, {}
     if all(reading.is_indeterminate is None for reading in eligible.readings):
         return {}
+    references = _references(cases.eligible)
     for reading in eligible.readings:
         by_result = _by_result(reading, None)
         is_indeterminate = by_result["indeterminate"]
@@ -132,7 +137,6 @@ def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow
             continue
         # Whether a result is indeterminate is known of the unverified too, so it needs no weights.
         estimate = MEAN(Outcome(reading.truth).sample(eligible.cohort, marks))
-        references = _references(cases.eligible)
         rates[reading.condition] = replace(
             proportion_row(reading.key, estimate, limits_of(estimate, options)),
             n_negative=eligible.cohort.total(is_indeterminate & references["negative"]),

@@ -39,7 +39,7 @@ def _is_pooled(options: Options, cases: Cases) -> bool:
     if cases.has_tasks_or_runs or options.shared:
         return True
     # A test of the TPF at --at-fpf is a test of fitted curves.
-    return 0 < cases.cohort.clusters < cases.total and not options.at_fpf
+    return cases.are_clustered and not options.at_fpf
 
 
 def measures_of(

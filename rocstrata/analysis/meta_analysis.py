@@ -6,11 +6,11 @@ from dataclasses import replace
 from itertools import combinations
 
 import numpy as np
-from scipy.special import chdtrc, chdtri, expit, fdtrc, fdtri
+from scipy.special import chdtri, expit, fdtri
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.distributions import critical_t, gauss_legendre
+from rocstrata.inference.distributions import critical_t, gauss_legendre, pvalue_of_f
 from rocstrata.inference.keys import Key
 from rocstrata.inference.sites import FEWEST_SITES
 from rocstrata.options import Options
@@ -66,7 +66,7 @@ def are_binomial(rate: CaseEstimates) -> bool:
     """Whether each site's table holds plain counts of independent cases."""
     layout, cases = rate.layout, rate.cases
     is_counted = layout.cases.positives is not None and cases.cohort.weight is None
-    is_independent = cases.cohort.clusters in (0, cases.total) and not cases.has_folds
+    is_independent = not (cases.are_clustered or cases.has_folds)
     is_corrected = layout.cutoff is not None and layout.cutoff.is_corrected
     return is_counted and is_independent and not (cases.has_tasks_or_runs or is_corrected)
 
@@ -216,6 +216,5 @@ def regress(by_group: Mapping[Key, Sequence[Study]], options: Options) -> MetaRe
 def _test(key: Key, method: str, chi2: float, df: int, df2: float) -> TestRow:
     """χ² over its degrees of freedom is referred to F, as z is to t."""
     row = TestRow(key=key, test="meta_regression", method=method, statistic=chi2, df=df)
-    if math.isinf(df2):
-        return replace(row, pvalue=float(chdtrc(df, chi2)))
-    return replace(row, statistic=chi2 / df, df2=df2, pvalue=float(fdtrc(df, df2, chi2 / df)))
+    row = replace(row, pvalue=pvalue_of_f(chi2 / df, df, df2))
+    return row if math.isinf(df2) else replace(row, statistic=chi2 / df, df2=df2)

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 from numpy.typing import ArrayLike
-from scipy.special import ndtr, ndtri, stdtr, stdtrit
+from scipy.special import chdtrc, fdtrc, ndtr, ndtri, stdtr, stdtrit
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative
@@ -39,6 +39,11 @@ def pvalue_of(t: float, alternative: Alternative = "two-sided", df: float = math
     if alternative == "greater":
         return _lower_tail(-t, df)
     return _lower_tail(t, df)
+
+
+def pvalue_of_f(f: float, df: float, df2: float) -> float:
+    """The p-value of an F statistic, or of the χ² statistic df × F if `df2` is infinite."""
+    return float(chdtrc(df, df * f) if math.isinf(df2) else fdtrc(df, df2, f))
 
 
 def _lower_tail(t: float, df: float) -> float:

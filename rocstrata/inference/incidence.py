@@ -38,7 +38,7 @@ class FollowUpByGroup(FollowUp):
 
 def incidence_curve(follow_up: FollowUp, cohort: Cohort, rows: Ints) -> tuple[Floats, Floats]:
     """The times at which these cases' follow-up ended, and the incidence by each."""
-    mass, time_index = _masses(cohort, rows), follow_up.time_index[rows]
+    mass, time_index = cohort.masses[rows], follow_up.time_index[rows]
     uncensored = follow_up.censoring_survival(rows, mass)[time_index]
     events = mass * (follow_up.status[rows] == EVENT) / uncensored
     ends, place = np.unique(time_index, return_inverse=True)
@@ -47,7 +47,7 @@ def incidence_curve(follow_up: FollowUp, cohort: Cohort, rows: Ints) -> tuple[Fl
 
 def incidence_by(follow_up: FollowUp, cohort: Cohort, rows: Ints, level: float) -> Incidence:
     """At the follow-up's horizon, with limits on the log-log scale of 1 − risk."""
-    mass = _masses(cohort, rows)
+    mass = cohort.masses[rows]
     weights = follow_up.censoring_weights(rows, mass)
     if weights.flaw or not len(rows):
         return Incidence(math.nan, math.nan, math.nan)
@@ -69,9 +69,3 @@ def incidence_by(follow_up: FollowUp, cohort: Cohort, rows: Ints, level: float) 
     half_width = z * math.sqrt(variance) / (survival * -math.log(survival))
     low, high = 1 - survival ** np.exp([-half_width, half_width])
     return Incidence(risk, float(low), float(high))
-
-
-def _masses(cohort: Cohort, rows: Ints) -> Floats:
-    if cohort.weight is None:
-        return cohort.counts[rows]
-    return cohort.counts[rows] * cohort.weight[rows]

@@ -31,12 +31,11 @@ from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
-from scipy.special import chdtrc, fdtrc
 
 from rocstrata.arrays import Floats
 from rocstrata.choices import Fixed
 from rocstrata.inference.difference import Studentized
-from rocstrata.inference.distributions import df_from_reciprocal, small_sample_df
+from rocstrata.inference.distributions import df_from_reciprocal, pvalue_of_f, small_sample_df
 from rocstrata.inference.pivots import Pivot, wald_pivot
 from rocstrata.inference.rules import ClassSizes, Rule
 from rocstrata.inference.runs import (
@@ -150,7 +149,7 @@ class ReaderAnova:
             f = math.nan  # a difference that does not vary cannot be tested
         else:
             f = 0.0
-        pvalue = float(chdtrc(df, df * f) if math.isinf(df2) else fdtrc(df, df2, f))
+        pvalue = pvalue_of_f(f, df, df2)
         if self.fixed == "readers" and not self.runs:
             return {"statistic": df * f, "df": df, "df2": math.nan, "pvalue": pvalue}
         return {"statistic": f, "df": df, "df2": df2, "pvalue": pvalue}

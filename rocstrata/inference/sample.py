@@ -65,6 +65,15 @@ class Cohort:
         """Like `count`, but with 1 for each row where none was given."""
         return np.ones(self.size) if self.count is None else self.count
 
+    @property
+    def masses(self) -> Floats:
+        """How much each row counts in an estimate."""
+        return self.counts if self.weight is None else self.counts * self.weight
+
+    def row_of_each_case(self, members: Bools | bool = True) -> Ints:
+        """A row comes as often as it has cases."""
+        return np.repeat(np.arange(self.size), self.counts.astype(np.intp) * members)
+
     def repeated(self, times: int) -> "Cohort":
         """With so many rows for each case, which lie in one cluster."""
         if self.count is not None:

@@ -111,7 +111,7 @@ def _cases(sample: Sample) -> tuple[Ints, Ints]:
     samples lose the same cases together.
     """
     cohort = sample.cohort
-    rows = np.repeat(np.arange(cohort.size), cohort.counts.astype(np.intp))
+    rows = cohort.row_of_each_case()
     units = owners_of(None if cohort.cluster is None else cohort.cluster[rows], len(rows))
     dealt = np.random.default_rng(_SEED).permutation(cohort.clusters or len(rows)) % GROUPS
     rank_of_row = np.full(cohort.size, -1)

@@ -28,6 +28,10 @@ class Direction(Part):
         """Whether two conditions are printed as y against x."""
         return self._places.get(x.condition, 0) > self._places.get(y.condition, 0)
 
+    def reference_first(self, condition: str) -> bool:
+        """A key to sort by, which keeps the order of the other conditions."""
+        return condition not in self.conditions[-1:]
+
     def reference_among(self, conditions: Sequence[str]) -> str:
         return max(reversed(conditions), key=lambda name: self._places.get(name, -1))
 

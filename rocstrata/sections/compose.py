@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 
+from rocstrata.inference.keys import Key
 from rocstrata.report.report import Report
 from rocstrata.results import Results
 from rocstrata.results.added_value import AddedValue
@@ -49,15 +50,14 @@ def compose(title: str, numbers: Results, read: Read | None = None) -> Report:
         words = [word for pair in values for word in (*pair, ":".join(pair))]
         keys = {row.key for rows in numbers.rows.values() for row in rows}
         words += [f"{key.factor}:{key.group}" for key in keys if key.factor]
-        draft.notes += labels.unused(_names_in(numbers), [*_nouns_in(draft), *words])
+        draft.notes += labels.unused(_names_in(numbers, keys), [*_nouns_in(draft), *words])
     for part in numbers.parts:
         draft.add(part)
     return draft.finish(title)
 
 
-def _names_in(numbers: Results) -> Iterator[str]:
+def _names_in(numbers: Results, keys: set[Key]) -> Iterator[str]:
     """All that a label can be for."""
-    keys = {row.key for rows in numbers.rows.values() for row in rows}
     yield from (name for key in keys for name in key if name)
     for part in numbers.of_kind(Baseline):
         yield from (row.variable for item in part.characteristics for row in item.rows)

@@ -92,10 +92,9 @@ def _risk_curves(part: RiskCurves, draft: Draft) -> None:
 @section.register
 def _decisions(part: Decisions, draft: Draft) -> None:
     table = TableBuilder("Risk threshold", "Strategy")
-    last = draft.direction.conditions[-1:]
     for cutoff in dict.fromkeys(row.cutoff for row in part.rows):
         rows = [row for row in part.rows if row.cutoff == cutoff]
-        for row in sorted(rows, key=lambda row: row.key.condition not in last):
+        for row in sorted(rows, key=lambda row: draft.direction.reference_first(row.key.condition)):
             name = row.key.condition
             label = draft.label(name) if name in draft.direction.conditions else capital(name)
             cell = draft.cells.interval(*row.interval, sentence(row.reason))

@@ -108,7 +108,7 @@ def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     scope = f"Across {len(summary.studies)} {plural(site)}"
     if names.cutoff:
         scope += f", at {names.cutoff}"
-    of = f" of {names.spoken(summary.key)}" if names.layout.has_conditions else ""
+    of = names.suffix(summary.key, "of")
     sensitivity, specificity = (
         f"{style.number(row.estimate)} ({style.limits(row.ci_low, row.ci_high)})"
         for row in (summary.rows[rate] for rate in RATES)
@@ -143,7 +143,7 @@ def _describe(draft: Draft) -> None:
 
 def _check_counts(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     site, studies = draft.nouns.site, summary.studies
-    of = f" of {names.spoken(summary.key)}" if names.layout.has_conditions else ""
+    of = names.suffix(summary.key, "of")
     by_rate = {
         "sensitivity": ("positive", [(study.tp, study.fn) for study in studies]),
         "specificity": ("negative", [(study.tn, study.fp) for study in studies]),
@@ -192,7 +192,7 @@ def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> N
     )
     if factor and regression.lacks_studies:
         footnote += f" {capital(sites)} with no value of {subject} are left out."
-    of = f" of {names.spoken(key)}" if factor and names.layout.has_conditions else ""
+    of = names.suffix(key, "of") if factor else ""
     title, topic = f"Pooled sensitivity and specificity{of} by {subject}", f"{subject}{of}"
     steps = [Step(Place.GROUPS, method)]
     draft.show(
@@ -255,7 +255,7 @@ def _in_roc_space(summary: BivariateSummary) -> Iterator[pd.DataFrame]:
 
 def _draw_forest(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     site = draft.nouns.site
-    of = f" of {names.spoken(summary.key)}" if names.layout.has_conditions else ""
+    of = names.suffix(summary.key, "of")
     details = (
         f"Bars are {draft.style.level} Wilson intervals. The diamonds are the pooled values with "
         f"their {draft.ci}s, and the lines below them the prediction intervals for a new {site}. "

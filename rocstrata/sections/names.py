@@ -141,9 +141,9 @@ class Names:
         names = [self.spoken(key) for key in self.in_order(self.layout.compared)]
         return series(names) if len(names) <= _MOST_NAMED else f"the {len(names)} {self.plural}"
 
-    def suffix(self, key: Key) -> str:
-        """For the title of a table about one model."""
-        return f" for {self.spoken(key)}" if self.layout.has_conditions else ""
+    def suffix(self, key: Key, word: str = "for") -> str:
+        """For a title or a phrase about one model, where there are several."""
+        return f" {word} {self.spoken(key)}" if self.layout.has_conditions else ""
 
     # The strata
 

@@ -298,9 +298,7 @@ def _mean_curves(part: MeanCurves, draft: Draft) -> None:
 
 def _curves_figure(draft: Draft, part: MeanCurves) -> pd.DataFrame:
     frames = []
-    for key in sorted(
-        part.tpf, key=lambda key: key.condition not in draft.direction.conditions[-1:]
-    ):
+    for key in sorted(part.tpf, key=lambda key: draft.direction.reference_first(key.condition)):
         by_reader = part.tpf[key]
         name = numbered("Modality", draft.label(key.condition))
         if key.reader is not None:

@@ -196,7 +196,7 @@ def _state_range(draft: Draft, values: _Values, overall: Key, measure: "Measure"
         name = draft.options.labels(str(row.key.soft_class))
         ends.append(f"{verdicts.with_evidence(draft.style, row)} for {name}")
     extent = f"was {ends[0]}" if len(ends) == 1 else f"ranged from {ends[0]} to {ends[-1]}"
-    of = f" of {values.names.spoken(overall)}" if values.layout.has_conditions else ""
+    of = values.names.suffix(overall, "of")
     text = f"the soft {draft.nouns.measure(measure)}{of} {extent}"
     draft.state(Statement(text, topics=["soft"]))
 

@@ -64,10 +64,10 @@ class AddedValueDesign(Design[Estimates]):
 
     def __init__(self, cases: Cases, options: Options) -> None:
         self.options, self._cases = options, cases
-        rows = np.repeat(np.arange(cases.cohort.size), cases.cohort.counts.astype(np.intp))
+        rows = cases.cohort.row_of_each_case()
         self._truth: Bools = np.asarray(cases.truth[rows], dtype=bool)
         self._cluster: Ints | None = None
-        if cases.cluster is not None and cases.cohort.clusters < cases.total:
+        if cases.cluster is not None and cases.are_clustered:
             self._cluster = cases.cluster[rows]
         self._terms = terms_of(cases, rows)
         if self._cluster is not None and cases.cohort.clusters <= len(self._terms) + 1:

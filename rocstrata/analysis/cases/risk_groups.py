@@ -11,7 +11,7 @@ from scipy.special import chdtrc
 
 from rocstrata.analysis.estimates import interval_row, limits_of
 from rocstrata.analysis.follow_up import follow_up_in
-from rocstrata.arrays import Bools, Floats
+from rocstrata.arrays import Bools, Floats, evenly_spaced
 from rocstrata.errors import InputError
 from rocstrata.inference.incidence import FollowUpByGroup, incidence_by, incidence_curve
 from rocstrata.inference.ipcw import EVENT
@@ -64,8 +64,8 @@ def _row(
     risk = ratio = unknown
     mean_score = math.nan
     if members.any():
-        mass = cohort.counts if cohort.weight is None else cohort.counts * cohort.weight
-        mean_score = reading.sign * float(np.average(reading.score[members], weights=mass[members]))
+        mass = cohort.masses[members]
+        mean_score = reading.sign * float(np.average(reading.score[members], weights=mass))
     if members.any() and cases.horizon != math.inf:
         risk = _observed_risk(unknown, cases, reading, members, options)
     if not math.isnan(risk.estimate):
@@ -112,9 +112,9 @@ def _log_rank(cases: Cases, reading: Reading, groups: Labels) -> Iterator[TestRo
     from statsmodels.duration.survfunc import survdiff
 
     cohort, outcome = cases.cohort, follow_up_in(reading)
-    if cohort.weight is not None or 0 < cohort.clusters < cases.total:
+    if cohort.weight is not None or cases.are_clustered:
         return
-    rows = np.repeat(np.arange(cohort.size), cohort.counts.astype(np.intp) * (groups.codes >= 0))
+    rows = cohort.row_of_each_case(groups.codes >= 0)
     is_event = outcome.status[rows] == EVENT
     if not is_event.any():
         return
@@ -135,7 +135,7 @@ def _curves(cases: Cases, grouped: list[tuple[Reading, Labels]]) -> pd.DataFrame
         for code in np.unique(groups.codes[groups.codes >= 0]):
             rows = np.flatnonzero(groups.codes == code)
             times, incidence = incidence_curve(outcome, cases.cohort, rows)
-            kept = np.unique(np.linspace(0, len(times) - 1, _MOST_POINTS).round().astype(np.intp))
+            kept = evenly_spaced(len(times), _MOST_POINTS)
             curve = {"x": np.append(0, times[kept]), "y": np.append(0, incidence[kept])}
             at_risk = [cases.cohort.total(rows[outcome.time[rows] >= tick]) for tick in ticks]
             place = {"panel": reading.condition, "series": groups.names[code], "place": code}

@@ -8,7 +8,7 @@ import pandas as pd
 
 from rocstrata.analysis.cutoffs import ChosenCutoff, yes_no_tests
 from rocstrata.analysis.samples import Ranked
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Floats, evenly_spaced
 from rocstrata.io.shapes.model import Reading
 from rocstrata.limits import MOST_PANELS
 from rocstrata.results.curves import ScoreCurves
@@ -94,7 +94,7 @@ def _edges(values: Floats) -> Floats:
 def _rates(values: Floats, shares: Floats) -> pd.DataFrame:
     """A cut-off between two scores gives the rates of the more suspicious one."""
     specificity, missed = np.cumsum(shares, axis=1) - shares
-    kept = np.unique(np.linspace(0, len(values) - 1, _MOST_POINTS).round().astype(np.intp))
+    kept = evenly_spaced(len(values), _MOST_POINTS)
     curves = []
     for name, rate in (("Sensitivity", 1 - missed), ("Specificity", specificity)):
         steps = {"x": np.repeat(values[kept], 2)[:-1], "y": np.repeat(rate[kept], 2)[1:]}

@@ -172,6 +172,11 @@ class Cases:
         return self.cohort.total(np.arange(self.cohort.size))
 
     @property
+    def are_clustered(self) -> bool:
+        """Whether any cluster has several cases."""
+        return 0 < self.cohort.clusters < self.total
+
+    @property
     def has_tasks_or_runs(self) -> bool:
         """Whether a condition has several readings, so that its estimate is a mean."""
         return len(self.readings) > len(self.conditions)
