@@ -23,6 +23,7 @@ from rocstrata.results.baseline import Baseline, BaselineRow, Characteristic, Sh
 _SKEWED = 1.0  # from this skewness, the median describes a number better than the mean
 
 Groups = Mapping[str, Ints]  # the rows of each, from those of all cases
+Limits = Sequence[tuple[str, float]]  # of detection, such as ("<", 5)
 
 
 def baseline_of(cases: Cases, options: Options) -> Baseline:
@@ -43,10 +44,11 @@ def baseline_of(cases: Cases, options: Options) -> Baseline:
         levels = values.names if isinstance(values, Labels) else None
         numbers = values.as_floats() if isinstance(values, Labels) else values
         shared = None if cluster is None else _of_each_cluster(numbers, cluster)
+        limits = [(sign, end) for column, sign, end in cases.limits if column == variable.column]
         if shared is None:
-            characteristics.append(_describe(variable, numbers, levels, by_case))
+            characteristics.append(_describe(variable, numbers, levels, by_case, limits))
         else:
-            described = _describe(variable, shared, levels, by_cluster)
+            described = _describe(variable, shared, levels, by_cluster, limits)
             characteristics.append(described._replace(is_by_cluster=True))
     if isinstance(cases.outcomes[0], FollowUp) and len(cases.tasks) < 2:
         characteristics.append(_follow_up(cases.outcomes[0], by_case))
@@ -89,7 +91,11 @@ def _of_each_cluster(numbers: Floats, cluster: Ints) -> Floats | None:
 
 
 def _describe(
-    variable: Variable, numbers: Floats, levels: Sequence[str] | None, groups: Groups
+    variable: Variable,
+    numbers: Floats,
+    levels: Sequence[str] | None,
+    groups: Groups,
+    limits: Limits,
 ) -> Characteristic:
     """With `levels`, the numbers are their places."""
     known = {name: numbers[rows][~np.isnan(numbers[rows])] for name, rows in groups.items()}
@@ -108,7 +114,7 @@ def _describe(
             smd=smd if math.isfinite(smd) else math.nan,
         )
         if levels is None:
-            rows.append(_with_summaries(row, values))
+            rows.append(_with_summaries(row, values, limits))
             continue
         counts = np.bincount(values.astype(np.intp), minlength=len(levels)).tolist()
         for code in np.unique(known[ALL]).astype(np.intp):
@@ -116,9 +122,12 @@ def _describe(
             rows.append(replace(row, level=levels[code], count=counts[code], percent=percent))
     if levels is not None:
         return Characteristic("category", rows, lacks_overlap=math.isinf(smd))
-    by_median = variable.form == "median" or (variable.form != "mean" and _is_skewed(known[ALL]))
+    suits_median = bool(limits) or _is_skewed(known[ALL])
+    by_median = variable.form == "median" or (variable.form != "mean" and suits_median)
     shown: Shown = "median" if by_median else "mean"
-    return Characteristic(shown, rows, _decimals(known[ALL]), lacks_overlap=math.isinf(smd))
+    return Characteristic(
+        shown, rows, _decimals(known[ALL]), lacks_overlap=math.isinf(smd), has_limits=bool(limits)
+    )
 
 
 def _is_skewed(values: Floats) -> bool:
@@ -128,12 +137,26 @@ def _is_skewed(values: Floats) -> bool:
     return bool(abs(np.mean(deviations**3)) > _SKEWED * values.std() ** 3)
 
 
-def _with_summaries(row: BaselineRow, values: Floats) -> BaselineRow:
+def _with_summaries(row: BaselineRow, values: Floats, limits: Limits) -> BaselineRow:
     if not len(values):
         return row
     q1, median, q3 = np.quantile(values, [0.25, 0.5, 0.75]).tolist()
     sd = float(values.std(ddof=1)) if len(values) > 1 else math.nan
-    return replace(row, mean=float(values.mean()), sd=sd, median=median, q1=q1, q3=q3)
+    row = replace(row, mean=float(values.mean()), sd=sd, median=median, q1=q1, q3=q3)
+    return replace(row, bounds=dict(_bounds(values, limits)))
+
+
+def _bounds(values: Floats, limits: Limits) -> Iterator[tuple[str, tuple[str, float]]]:
+    """Only a bound is known of a quartile that a value beyond a limit enters."""
+    for name, share in (("q1", 0.25), ("median", 0.5), ("q3", 0.75)):
+        value = float(np.quantile(values, share))
+        lower, higher = (np.quantile(values, share, method=side) for side in ("lower", "higher"))
+        if below := [(end, sign) for sign, end in limits if sign in "<≤" and lower < end]:
+            end, sign = max(below)
+            yield name, (sign, max(end, value))
+        elif above := [(end, sign) for sign, end in limits if sign in ">≥" and higher > end]:
+            end, sign = min(above)
+            yield name, (sign, min(end, value))
 
 
 def _decimals(values: Floats) -> int:

@@ -56,6 +56,8 @@ class Sheet:
     left_out: tuple[LeftOut, ...] = ()
     # By column, the rows that said they were indeterminate, and are now blank.
     indeterminate: dict[str, Bools] = field(default_factory=dict)
+    # By column, the limits of detection in cells that are now numbers, such as ("<", 5).
+    limits: dict[str, list[tuple[str, float]]] = field(default_factory=dict)
     repeated: frozenset[str] = frozenset()  # the names that head several columns, which differ
     typed: pd.DataFrame | None = None  # the frame before --missing made any cell blank
     _cells: "dict[str, pd.Series[Any]]" = field(default_factory=dict, init=False)

@@ -2,11 +2,11 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, NamedTuple
 
 from rocstrata.results import Part, Tables
-from rocstrata.results.rows import Row
+from rocstrata.results.rows import NOT_A_COLUMN, Row
 
 Shown = Literal["mean", "median", "category", "follow-up", "incidence"]
 
@@ -30,6 +30,8 @@ class BaselineRow(Row):
     smd: float = math.nan  # the variable's largest, over the pairs of groups
     ci_low: float | None = None  # of an incidence, in percent
     ci_high: float | None = None
+    # For "q1", "median" or "q3" beyond a limit of detection, what is known of it: ("<", 5).
+    bounds: Mapping[str, tuple[str, float]] = field(default_factory=dict, metadata=NOT_A_COLUMN)
 
 
 class Characteristic(NamedTuple):
@@ -38,6 +40,7 @@ class Characteristic(NamedTuple):
     decimals: int = 1  # that its numbers deserve
     is_by_cluster: bool = False  # whether each cluster was counted once
     lacks_overlap: bool = False  # whether two groups share no value, and so have no difference
+    has_limits: bool = False  # of detection
 
 
 @dataclass(frozen=True, eq=False)

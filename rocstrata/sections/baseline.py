@@ -113,7 +113,9 @@ def _cell(draft: Draft, item: Characteristic, row: BaselineRow) -> Cell:
     elif math.isnan(row.median):
         return draft.cells.missing("The median was not reached.")
     else:
-        text = f"{number(row.median)} ({number(row.q1)}, {number(row.q3)})"
+        quartiles = {name: number(getattr(row, name)) for name in ("q1", "median", "q3")}
+        quartiles |= {name: f"{sign}{end:g}" for name, (sign, end) in row.bounds.items()}
+        text = f"{quartiles['median']} ({quartiles['q1']}, {quartiles['q3']})"
     return Cell(text, numeric=True)
 
 
@@ -127,6 +129,11 @@ def _footnotes(draft: Draft, part: Baseline) -> Iterator[str]:
     if len(part.cases) > 1:
         largest = ", the largest between any two groups" if len(part.cases) > 3 else ""
         yield f"SMD: absolute standardized mean difference{largest}."
+    for item in items:
+        if item.has_limits and (item.shown == "mean" or len(part.cases) > 1):
+            what = "mean, SD and SMD" if item.shown == "mean" else "SMD"
+            name = draft.options.labels(item.rows[0].variable)
+            yield f"For the {what} of {name}, values beyond a limit of detection were set to it."
     if any(item.shown == "category" and item.rows and item.rows[0].missing for item in items):
         yield "Percentages are of those with a value."
     if len(part.cases) > 1 and 2 * part.cases[ALL] > sum(part.cases.values()):

@@ -143,3 +143,22 @@ def test_a_limit_of_detection_counts_as_the_lowest_value(patients):
     psa = patients["psa"].fillna(2).round(2)
     rows = baseline(patients.assign(psa=psa.astype(str).mask(psa < 0.6, "<0.6")), "psa")
     assert list(rows.loc[("psa", "all"), ["missing", "median"]]) == [0, pytest.approx(psa.median())]
+
+
+@pytest.mark.parametrize(
+    ("beyond", "measured", "printed"),
+    [
+        (["<12"] * 45, range(20, 56), "<12 (<12, 35.0)"),
+        (["≤0.005"] * 25, range(20, 76), "35.0 (≤0.005, 55.0)"),
+        (["undetectable"] * 45, range(20, 56), "<20 (<20, 35.0)"),
+        (["<5"] * 25 + ["<12"] * 20, range(20, 56), "<12 (<12, 35.0)"),
+        ([">900"] * 45, range(20, 56), ">900 (40, >900)"),
+        (["<1"] * 3, range(20, 98), "57.0 (37.0, 77.0)"),
+    ],
+)
+def test_a_quartile_beyond_a_limit_of_detection_is_printed_as_a_bound(beyond, measured, printed):
+    cells = [*beyond, *map(str, measured)]
+    table = pd.DataFrame({"truth": np.arange(81) % 2, "score": np.arange(81), "troponin": cells})
+    text = compare(table, score="score", describe="troponin").render("markdown")
+    (line,) = [line for line in text.splitlines() if "troponin, median (IQR)" in line]
+    assert line.replace("\\", "").split("|")[2].strip() == printed

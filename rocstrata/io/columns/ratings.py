@@ -13,6 +13,7 @@ from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import label_text, plain_label
 from rocstrata.io.numbers import looks_numeric, may_hold_numbers, parse_numbers
+from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
 from rocstrata.questions import Choice
@@ -117,6 +118,14 @@ def _subcategories(roles: Roles, column: str) -> bool:
     return True
 
 
+def has_limits(sheet: Sheet, column: str) -> bool:
+    """Whether its results are numbers and cells such as '<5', however many those are."""
+    words = {name.casefold() for name in sheet.labels(column).names} - names.MISSING
+    results = set(filter(is_result, words))
+    others = {word for word in results if not (_BELOW.fullmatch(word) or _ABOVE.fullmatch(word))}
+    return 0 < len(others) < len(results) and all(map(looks_numeric, others))
+
+
 def read_limits(roles: Roles, column: str) -> bool:
     """Tie each value beyond a limit of detection with its like. Return whether there was any."""
     sheet = roles.sheet
@@ -145,6 +154,12 @@ def read_limits(roles: Roles, column: str) -> bool:
             "order is a guess."
         )
         notes.append(warning)
+    # A word, such as 'undetectable', says only that the value lies beyond the measured ones.
+    ends = np.where(np.isnan(values), np.where(below, measured.min(), measured.max()), values)
+    is_inclusive = texts.str.match("[<>]=|[≤≥]").to_numpy()
+    signs = np.where(below, np.where(is_inclusive, "≤", "<"), np.where(is_inclusive, "≥", ">"))
+    limits = [(str(signs[i]), float(ends[i])) for i in np.flatnonzero(below | above)]
+    roles.sheet = replace(sheet, limits=sheet.limits | {column: limits})
     # Far enough past the limit that a --threshold at the limit tells them apart.
     low, high = np.nanmin(parsed.values), np.nanmax(parsed.values)
     values[below], values[above] = low - 1e-6 * (abs(low) or 1), high + 1e-6 * (abs(high) or 1)

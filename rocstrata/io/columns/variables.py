@@ -10,7 +10,7 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.factors import edges_in
 from rocstrata.io.columns.model import Variable
-from rocstrata.io.columns.ratings import blank_non_results, read_limits
+from rocstrata.io.columns.ratings import blank_non_results, has_limits, read_limits
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels, cut_at, find_label
 from rocstrata.io.sheet import Sheet
@@ -69,7 +69,7 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
     is_of_numbers = form in _FORMS[role] or re.fullmatch(r"per[\d.]+", form)
     if form and not is_of_numbers and _lists_values(sheet, variable):
         return _arranged(_categories(roles, sheet, variable), variable)
-    if not sheet.is_numeric(column):
+    if not _is_numeric(sheet, column):
         raise InputError(f"'{column}:{form}' needs numbers, but it holds words. Leave out :{form}.")
     if sheet.cells(column).dtype.kind in "OT":
         # Cells such as '<0.1' and 'not done' are read as they are in a score.
@@ -99,9 +99,14 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
     return values
 
 
+def _is_numeric(sheet: Sheet, column: str) -> bool:
+    return sheet.is_numeric(column) or has_limits(sheet, column)
+
+
 def _is_labelled(sheet: Sheet, column: str) -> bool:
     kind = sheet.cells(column).dtype
-    return isinstance(kind, pd.CategoricalDtype) or kind.kind == "b" or not sheet.is_numeric(column)
+    is_declared = isinstance(kind, pd.CategoricalDtype) or kind.kind == "b"
+    return is_declared or not _is_numeric(sheet, column)
 
 
 def _holds_categories(sheet: Sheet, variable: Variable) -> bool:

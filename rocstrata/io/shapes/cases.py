@@ -111,6 +111,12 @@ def _cases_of(sheets: list[Sheet], parts: list[Schema], options: Options) -> Cas
         classes=parts[0].classes,
         quantities=parts[0].quantities,
         variables=_variables(parts, index),
+        limits=[
+            (column, *limit)
+            for part in parts
+            for column, limits in part.sheet.limits.items()
+            for limit in limits
+        ],
     )
     return without_unusable(with_flow(cases, sheets, parts, index))
 

@@ -126,6 +126,7 @@ class Cases:
     left_out: Sequence[Step] = ()  # the same losses, counted in cases
     eligible: Eligible | None = None  # where each has one truth of two classes, and one result
     variables: Mapping[Variable, Labels | Floats] = field(default_factory=dict)
+    limits: Sequence[tuple[str, str, float]] = ()  # of detection, such as ("crp", "<", 5)
     # What the columns of --value measure, and whether higher is better for each.
     quantities: Mapping[str, bool] = field(default_factory=dict)
 
