@@ -116,7 +116,7 @@ class SiteDesign(CaseDesign):
             raise InputError(
                 f"The bivariate model has no fit here, so it cannot compare the groups of "
                 f"{listing(self._study_groups)}. It needs 4 studies of independent cases, with "
-                "some errors in each class. Analyze each group with --where."
+                "some false positives and some false negatives. Analyze each group with --where."
             )
         else:
             yield MethodChange("bivariate" if are_binomial(rates[0]) else "not binomial", [])

@@ -137,7 +137,7 @@ def _footnotes(draft: Draft, part: Baseline) -> Iterator[str]:
     if any(item.shown == "category" and item.rows and item.rows[0].missing for item in items):
         yield "Percentages are of those with a value."
     if len(part.cases) > 1 and 2 * part.cases[ALL] > sum(part.cases.values()):
-        yield "Those with no group are only in the column of all."
+        yield "Those whose group is missing are counted only under “All”."
     if any(item.is_by_cluster for item in items) and len(part.cases) > 1:
         if part.by is None and "positive" in part.cases:
             yield f"A {cluster} with any positive case is counted as positive."

@@ -83,7 +83,7 @@ def _show(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> 
         why = f"The {plural(site)} do not vary in one of the two rates."
         correlation = cells.number(rows["correlation"].estimate, why, digits=2)
         if abs(rows["correlation"].estimate) > 0.9995:
-            bound = f"At its bound, as is common with few or similar {plural(site)}."
+            bound = f"At its bound of −1 or 1, as is common with few or similar {plural(site)}."
             correlation = replace(correlation, note=bound)
         table.line("Correlation")[column] = correlation
         area = cells.number(rows["sroc_area"].estimate, why)
@@ -154,8 +154,8 @@ def _check_counts(draft: Draft, names: Names, summary: BivariateSummary) -> None
             draft.describe(Place.CHECKS, f"{text} the {rate}{of}")
         if (errors := sum(wrong for _, wrong in tables)) < _FEWEST_ERRORS:
             draft.warn(
-                f"The {rate}{of} rests on {counted(errors, 'error')} in all, which hardly show how "
-                f"the {plural(site)} differ. Its intervals and the ratios are rough."
+                f"For the {rate}{of}, all {plural(site)} together have {counted(errors, 'error')}. "
+                "That is too few to show how they differ, so its intervals and ratios are rough."
             )
 
 
@@ -183,12 +183,13 @@ def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> N
     method = (
         f"{sites} were compared by adding a covariate to the bivariate model, with a {test} of "
     )
-    method += "both rates and two-sided Wald tests of each"
+    method += "sensitivity and specificity together, and two-sided Wald tests of each"
     if draft.options.inference != "classical":
-        method += ", all referred to the F distribution"
+        method += ", with p-values from the F distribution"
     footnote = (
-        f"Meta-regression with one covariance for all {sites}, so its comparison is indirect. "
-        f"Unadjusted Wald tests; for both rates together, {draft.style.p_equals(pvalue)} ({test})."
+        f"Meta-regression, which compares different {sites} and assumes the same variation between "
+        f"{sites} in each group. Unadjusted Wald tests; for sensitivity and specificity together, "
+        f"{draft.style.p_equals(pvalue)} ({test})."
     )
     if factor and regression.lacks_studies:
         footnote += f" {capital(sites)} with no value of {subject} are left out."

@@ -115,7 +115,9 @@ def unfold_two_by_two(roles: Roles) -> None:
         for (truth, call), column in cells.items()
     ]
     frame = pd.concat(parts).assign(**{POSITION: range(len(_CELLS) * len(rest))})
-    roles.rewrite(frame, Note("Each row is a 2 × 2 table, of cases that no other row has."))
+    roles.rewrite(
+        frame, Note("Each row is a 2 × 2 table. It is assumed that no case is in two tables.")
+    )
     reason = "a cell of a 2 × 2 table"
     roles.derive("count", TABLE_CELLS, list(cells.values()), reason)
     for role, column in (("truth", "(truth)"), ("score", score), ("case", POSITION)):
@@ -146,7 +148,9 @@ def unfold_two_by_two(roles: Roles) -> None:
                 meaning = f"no: each '{test}' is a test, to pool over each '{study}'"
                 choices.insert(0, Choice(meaning, {"sites": study, "condition": test}))
         choices.append(Choice("yes: add them up", {"cluster": "none"}))
-        roles.ask("cluster", f"Are the {added or len(rest):,} tables of one population?", choices)
+        text = f"Are the {added or len(rest):,} tables of one population?"
+        advice = "For a meta-analysis, add a column 'study' with a different name for each study."
+        roles.ask("cluster", text, choices, advice)
 
 
 def _doubt_repeated_studies(
@@ -162,7 +166,8 @@ def _doubt_repeated_studies(
     choices.append(Choice("they hold different cases: add them up", {"cluster": "none"}))
     lines = roles.as_read.places(tables.duplicated(apart, keep=False).to_numpy())
     text = f"Some values of '{roles.options.sites}' have several tables ({lines}). What are those?"
-    roles.ask("cluster", text, choices, "If they are different studies, give each its own name.")
+    advice = "If they are different studies, give each its own name, or pass --sites AUTHOR+YEAR."
+    roles.ask("cluster", text, choices, advice)
 
 
 def unfold_classes(roles: Roles) -> None:
