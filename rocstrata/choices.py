@@ -39,6 +39,7 @@ Need = Literal[
     "classes",
     "covariate",
     "marks",
+    "false marks",
     "calls",
     "probabilities",
     "confidence",

@@ -201,7 +201,7 @@ def test_arrays_and_tables_agree(name):
 def test_the_studies_cover_every_measure_that_arrays_can_have():
     covered = {str(name).partition("@")[0] for s in STUDIES.values() for name in s.measures}
     left = {measure.name.partition("@")[0] for measure in MEASURES} - covered
-    assert left == {"adjusted_auc", "wafroc"}
+    assert left == {"adjusted_auc", "wafroc", "froc", "cpm", "lesion_ap"}
 
 
 @pytest.mark.parametrize(

@@ -18,6 +18,7 @@ from validation import (
     outcomes,
     peers,
     published,
+    ranks,
     small_tables,
     submissions,
 )
@@ -201,6 +202,7 @@ def assemble(texts):
 def results(pool, wanted, options, failures):
     if wanted(OTHERS) and agreement.FOLDER.is_dir():
         checks = agreement.CHECKS + outcomes.CHECKS + submissions.CHECKS + clinical.CHECKS
+        checks += ranks.CHECKS
         yield OTHERS, page([agreement.ORIGIN, agreement_table(checks, failures)])
     elif wanted(OTHERS):
         print(agreement.MISSING, file=sys.stderr)

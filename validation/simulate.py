@@ -79,3 +79,35 @@ def mixtures(rng, patients, most_samples):
 def reliabilities(rng, size, shifted=False):
     r = 1 - rng.beta(1, 7 if shifted else 11, size)
     return np.where(rng.random(size) < (0.15 if shifted else 0.05), np.nan, r)
+
+
+def marks(rng, with_lesions, without, separations, false_marks=6.0):
+    """Each detector's marks. A case has 1 to 4 lesions, of which a detector misses a twelfth.
+
+    A case's lesions are alike in how hard they are, and its false marks in number and rating. The
+    detectors share that, and half of their false marks.
+    """
+    size = with_lesions + without
+    counts = np.minimum(rng.geometric(0.6, size), 4) * (np.arange(size) < with_lesions)
+    owner = np.repeat(np.arange(size), counts)
+    lesion = np.arange(len(owner)) - np.repeat(np.cumsum(counts) - counts, counts) + 1
+    of_lesion = 0.6 * rng.normal(size=size)[owner] + 0.6 * rng.normal(size=len(owner))
+    rate, of_case = rng.gamma(2, false_marks / 4, size), 0.4 * rng.normal(size=size)
+    shared = np.repeat(np.arange(size), rng.poisson(rate))
+    of_shared = rng.normal(size=len(shared))
+    tables = [pd.DataFrame({"case": np.arange(size), "lesion": 0, "rating": np.nan})]
+    for name, separation in separations.items():
+        hits = separation + of_lesion + 0.6 * rng.normal(size=len(owner))
+        hits[rng.random(len(owner)) < 1 / 12] = np.nan
+        own = np.repeat(np.arange(size), rng.poisson(rate))
+        where = np.append(shared, own)
+        noise = 0.7 * np.append(of_shared, rng.normal(size=len(own)))
+        false = of_case[where] + noise + 0.6 * rng.normal(size=len(where))
+        table = {"detector": name, "case": np.append(owner, where)}
+        table |= {"lesion": np.append(lesion, 0 * where), "rating": np.append(hits, false)}
+        tables.append(pd.DataFrame(table))
+    table = pd.concat(tables, ignore_index=True)
+    # A case needs a row of its own only if it has no other.
+    table = table[table["detector"].notna() | ~table["case"].duplicated(keep=False)]
+    table = table.assign(case=table["case"] + 1).sort_values("case", kind="stable")
+    return table[["detector", "case", "lesion", "rating"]]

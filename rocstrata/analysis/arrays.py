@@ -6,6 +6,7 @@ from dataclasses import replace
 import numpy as np
 
 from rocstrata.analysis.follow_up import failed_check_of_censoring
+from rocstrata.analysis.measures import is_top_label
 from rocstrata.analysis.prepare import Prepared, prepare
 from rocstrata.analysis.refits import allowing_for
 from rocstrata.choices import Inference
@@ -71,7 +72,8 @@ def _refuse_idle_keywords(prepared: Prepared, options: Options) -> None:
     """A report notes an option that did nothing. A single number cannot, so it is refused."""
     (measure,), cases = prepared.measures, prepared.cases
     subject = f"The measure '{measure.name}'"
-    if "model" in options.given and roc_model(options.model).is_fitted and not measure.is_fitted:
+    asks_for_fit = "model" in options.given and roc_model(options.model).is_fitted
+    if asks_for_fit and "model" not in measure.needs:
         raise InputError(f"{subject} has no model. Leave out model.")
     is_binary = cases.outcome == "binary" and not cases.exclusive
     makes_calls = is_binary and "classes" in measure.outcomes
@@ -79,7 +81,8 @@ def _refuse_idle_keywords(prepared: Prepared, options: Options) -> None:
         raise InputError(
             f"{subject} cannot take the threshold {options.threshold[0]}. Leave it out."
         )
-    if (options.confidence or options.loss) and "confidence" not in measure.needs:
+    has_confidence = options.confidence and not is_top_label(options, cases)
+    if (has_confidence or options.loss) and "confidence" not in measure.needs:
         raise InputError(f"{subject} takes no confidence or loss. Leave it out.")
     if options.censoring == "stratified" and measure.name == C_INDEX.name:
         raise InputError(f"{subject} has no censoring weights. Leave out censoring.")

@@ -48,9 +48,8 @@ def _has_large_folds(ranked: Ranked) -> bool:
 
 def check_fits(ranked: Ranked, measures: Sequence[Measure]) -> Checked:
     """Of the default model: for the whole table, and then for each stratum."""
-    fitted = [measure for measure in measures if "model" in measure.needs]
-    model = roc_model(ranked.options.model)
-    if "model" in ranked.options.given or not (fitted and model.is_fitted):
+    fitted = [measure for measure in measures if measure.is_fitted]
+    if "model" in ranked.options.given or not fitted:
         return ranked, []
     needs_shape = bool(ranked.options.at_fpf) or not all(measure.is_area for measure in fitted)
     fits = _fits_by_stratum(ranked)

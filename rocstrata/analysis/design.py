@@ -57,8 +57,9 @@ class Estimates(ABC):
             for overall in layout.overall
         ]
         families += between_strata(lines, reference)
-        if layout.strata.are_sites and reference not in layout.strata.names:
-            # Sites are a sample of sites, so which two of them differ is of no interest.
+        is_a_sample = layout.strata.are_sites and reference not in layout.strata.names
+        if is_a_sample or layout.strata.are_datasets:
+            # Which two of them differ is of no interest.
             return [family for family in families if family.kind.startswith("conditions")]
         return families
 

@@ -12,6 +12,7 @@ from rocstrata.results import Results
 from rocstrata.results.cutoffs import AtCutoff
 from rocstrata.results.direction import Direction
 from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.ranks import OverDatasets, Ranking
 
 _MOST_CHOICES = 12
 
@@ -25,7 +26,11 @@ def direction_of(results: Results) -> Direction:
         strata = result.layout.strata
         if strata.codes and (reference := _reference_group(result, options)):
             groups.setdefault(strata.factor, reference)
-    return Direction(sorted(conditions, key=lambda name: name == options.reference), groups)
+    for part in results.of_kind(OverDatasets):
+        conditions |= dict.fromkeys(key.condition for key in part.mean_ranks)
+    is_ranked = any(part.is_leaderboard for part in results.of_kind(Ranking))
+    in_order = sorted(conditions, key=lambda name: name == options.reference)
+    return Direction(in_order, groups, is_ranked)
 
 
 def _as_reported(results: Results) -> Iterator[MeasureResult]:

@@ -7,6 +7,7 @@ from typing import Any
 from rocstrata.analysis.added_value.design import AddedValueDesign
 from rocstrata.analysis.cases.blanks import failed_check_of_blanks
 from rocstrata.analysis.cases.design import CaseDesign
+from rocstrata.analysis.datasets import DatasetDesign
 from rocstrata.analysis.design import Design, Estimates
 from rocstrata.analysis.direction import check_direction, direction_of
 from rocstrata.analysis.readers.design import AgreementDesign, ReaderDesign
@@ -21,6 +22,7 @@ from rocstrata.results.estimates import MeasureResult
 # The first that suits the cases is used.
 DESIGNS: Sequence[type[Design[Any]]] = (
     AddedValueDesign,
+    DatasetDesign,
     SoftDesign,
     AgreementDesign,
     ReaderDesign,
@@ -61,7 +63,8 @@ def _run(design: Design[Estimates]) -> list[Part]:
                 check_direction(estimates.result, design.options)
             parts.append(estimates.result)  # the estimates, their comparisons and overall tests
             parts += design.further_analyses(estimates)
-        if by_group := [estimates for estimates in layouts if estimates.layout.has_groups]:
+        by_group = [estimates for estimates in layouts if estimates.layout.has_groups]
+        if by_group and not design.options.dataset:
             parts.append(subgroups(by_group, design.options))
         every += layouts
     parts += design.final_analyses(every)

@@ -10,9 +10,10 @@ from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.measures.adjusted import ADJUSTED_AUC
 from rocstrata.measures.cutoff import SENSITIVITY, SPECIFICITY
+from rocstrata.measures.losses import ECE
 from rocstrata.measures.means import MEAN
 from rocstrata.measures.measure import Measure
-from rocstrata.measures.registry import find_measure
+from rocstrata.measures.registry import declared, find_measure
 from rocstrata.measures.selective import AUGRC, FAILURE_AUC
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -25,7 +26,10 @@ def with_model(options: Options, cases: Cases, *, needs_fit: bool = False) -> Op
         Situation.FITTED_LESIONS.check(options)
     asked = options.model if "model" in options.given else None
     # One operating point determines no curve, and a fitted area is no U-statistic.
-    if asked is None and (options.covariance == "u-statistic" or are_calls(cases)):
+    has_no_fit = options.covariance == "u-statistic" or are_calls(cases)
+    on_curves = [measure for measure in declared(options.measure) if "model" in measure.needs]
+    are_empirical = bool(on_curves) and all(measure.is_empirical for measure in on_curves)
+    if asked is None and (has_no_fit or are_empirical):
         asked = "empirical"
     is_weighted = cases.weight is not None or cases.outcomes[0].is_weighted
     keeps_fit = needs_fit or cases.has_reliability or bool(cases.readers)
@@ -36,7 +40,7 @@ def with_model(options: Options, cases: Cases, *, needs_fit: bool = False) -> Op
 
 def _is_pooled(options: Options, cases: Cases) -> bool:
     """Whether an estimate is over findings, classes, runs, kinds, or several cases of a cluster."""
-    if cases.has_tasks_or_runs or options.shared:
+    if cases.has_tasks_or_runs or options.has_mean_over_groups:
         return True
     # A test of the TPF at --at-fpf is a test of fitted curves.
     return cases.are_clustered and not options.at_fpf
@@ -57,7 +61,11 @@ def measures_of(
         # In a micro average, a function gets the pooled rows of all the classes.
         is_pooled = callable(name) and options.average == "micro" and cases.exclusive
         suited = ("binary",) if is_pooled else kinds
-        measures.append(find_measure(name, model, has_threshold=has_threshold, kinds=suited))
+        measure = find_measure(name, model, has_threshold=has_threshold, kinds=suited)
+        if measure.name.startswith(ECE.name) and is_top_label(options, cases):
+            measure = find_measure(name, model, has_threshold=has_threshold, kinds=("classes",))
+            measure = replace(measure, label=f"top-label {measure.label}")
+        measures.append(measure)
     if any(measure.name == MEAN.name for measure in measures):
         measures = [*_means(cases), *(m for m in measures if m.name != MEAN.name)]
     measures += more
@@ -66,9 +74,16 @@ def measures_of(
     by_name: dict[str, Measure] = {}
     for measure in measures:
         _check_needs(measure, cases, options)
-        settled = replace(measure, model=model, prevalence=options.prevalence)
+        settled = replace(measure.with_model(model), prevalence=options.prevalence)
         by_name.setdefault(measure.name, settled)
     return list(by_name.values())
+
+
+def is_top_label(options: Options, cases: Cases) -> bool:
+    """Whether two classes' calibration error is that of the confidence in the predicted class."""
+    has_two_classes = cases.outcome == "binary" and not cases.exclusive
+    has_ece = any(measure.name == ECE.name for measure in declared(options.measure))
+    return has_two_classes and has_ece and "max_probability" in options.confidence
 
 
 def _means(cases: Cases) -> list[Measure]:

@@ -4,7 +4,7 @@ Reports and the functions on arrays both start here, so they cannot choose diffe
 """
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 from rocstrata.analysis.checks import check_fits, check_folds
 from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of, with_cutoffs
@@ -81,7 +81,7 @@ def _prepare(
     ranked, for_fits = check_fits(ranked, measures)
     if ranked.options.model != options.model:
         model = roc_model(ranked.options.model)
-        measures = [replace(measure, model=model) for measure in measures]
+        measures = [measure.with_model(model) for measure in measures]
 
     by_shape = {}
     for shape in dict.fromkeys(map(shape_of, measures)):
@@ -98,7 +98,7 @@ def _ranked(cases: Cases, options: Options) -> Ranked:
 def _points_as_measures(cases: Cases, options: Options, refits: Refits | None) -> list[Measure]:
     """Where an estimate is of no single curve, each --at-fpf is a measure like any other."""
     is_widened = refits is not None and not refits.between_models_only
-    if not (cases.has_tasks_or_runs or is_widened or options.shared):
+    if not (cases.has_tasks_or_runs or is_widened or options.has_mean_over_groups):
         return []
     return [SENSITIVITY_AT.numbered(round(1 - fpf, 12)) for fpf in options.at_fpf]
 

@@ -14,6 +14,7 @@ from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
+from rocstrata.phrases import shell_word
 from rocstrata.reliability.bins import assign_bins, bin_edges
 from rocstrata.results.layout import Strata
 
@@ -34,6 +35,8 @@ def strata_of(cases: Cases, options: Options) -> list[Strata]:
             groups[column], factors[column] = _kinds(
                 readings, codes, factors[column], options.shared
             )
+    if options.dataset:
+        return [_datasets(cases, groups)]
     by_factor = find_strata([r.reliability for r in readings], groups, factors, options)
     if options.sites:
         Situation.SITES.check(options)
@@ -42,6 +45,25 @@ def strata_of(cases: Cases, options: Options) -> list[Strata]:
             for strata in by_factor
         ]
     return [replace(strata, shared=options.shared) for strata in by_factor]
+
+
+def _datasets(cases: Cases, groups: dict[str, list[Ints]]) -> Strata:
+    ((column, names),) = cases.factors.items()
+    if cases.has_reliability:
+        raise InputError("Data sets have no strata by reliability. Pass --reliability none.")
+    if cases.outcome == "binary" and len(cases.tasks) < 2:
+        codes = np.max(groups[column], axis=0)
+        has_positives, has_negatives = (
+            set(codes[rows].tolist()) for rows in (cases.truth > 0, cases.truth < 1)
+        )
+        if has_positives and has_negatives and not has_positives & has_negatives:
+            side = "negatives" if len(has_negatives) <= len(has_positives) else "positives"
+            raise InputError(
+                f"Each value of '{column}' has cases of one class alone. To set each against all "
+                f"the {side}, as for out-of-distribution data, pass --by {shell_word(column)} "
+                f"--shared {side} in place of --dataset."
+            )
+    return replace(_by_column(column, names, groups[column]), are_datasets=True)
 
 
 def is_shared(reading: Reading, side: Shared) -> Bools:

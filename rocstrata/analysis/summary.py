@@ -14,6 +14,7 @@ from rocstrata.results import Results, at_horizon
 from rocstrata.results.direction import Direction
 from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.layout import Layout
+from rocstrata.results.ranks import Ranking
 from rocstrata.results.rows import ComparisonRow, EstimateRow
 from rocstrata.results.runs import OverRuns
 from rocstrata.results.summary import (
@@ -80,12 +81,13 @@ def _of_conditions(
         for spread in part.spreads
         if part.kind == "iteration" and spread.runs > 1
     }
+    ranks = {part.layout: part.rows for part in results.of_kind(Ranking)}
     summarized = []
     for result in measures:
         summary = _against(result, result.layout.compared, "conditions", reference, options)
-        best = _best(summary)
+        rank_of = ranks.get(result.layout, {})
         rows = [
-            replace(row, over_runs=spreads.get((result.layout, row.key)), is_best=row is best)
+            replace(row, over_runs=spreads.get((result.layout, row.key)), rank=rank_of.get(row.key))
             for row in summary.rows
         ]
         summarized.append(replace(summary, rows=rows))
@@ -194,17 +196,6 @@ def _row(
         beside=beside,
     )
     return at_horizon(row, layout.cases.horizon)
-
-
-def _best(summary: MeasureSummary) -> SummaryRow | None:
-    known = [row for row in summary.rows if not math.isnan(row.value.estimate)]
-    if len(known) < 2:
-        return None
-    ideal = summary.layout.measure.ideal
-    if ideal is not None:
-        return min(known, key=lambda row: abs(row.value.estimate - ideal))
-    pick = max if summary.higher_is_better else min
-    return pick(known, key=lambda row: row.value.estimate)
 
 
 def subgroups(by_factor: Sequence[Estimates], options: Options) -> Subgroups:

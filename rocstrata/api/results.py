@@ -45,6 +45,7 @@ def compare(
     uncertainty: Texts = None,
     by: Columns = None,
     sites: str | None = None,
+    dataset: str | None = None,
     shared: choices.Shared | None = None,
     along: str | None = None,
     adjust_for: str | None = None,

@@ -9,7 +9,9 @@ from rocstrata.analysis.flow import flow_of
 from rocstrata.io.columns.roles import roles_for
 from rocstrata.io.formats.files import Source, open_sheets
 from rocstrata.io.formats.patterns import files_of
+from rocstrata.io.schema.datasets import with_datasets
 from rocstrata.io.schema.frequencies import with_studies_as_sites
+from rocstrata.io.schema.marks import with_marks_stacked
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.memberships import is_soft, load_memberships
 from rocstrata.io.shapes.model import Cases
@@ -31,8 +33,9 @@ _TITLES = {"readers": "Reader study", "soft": "Performance with soft labels"}
 
 def run(source: Source | Sequence[Source], options: Options) -> Report:
     """For `compare`, `readers` and `soft`. The table's shape decides which design it gets."""
-    sheets, tuning = open_sheets(source, options), None
+    sheets, tuning = with_marks_stacked(open_sheets(source, options), options), None
     if options.command == "compare":
+        sheets, options = with_datasets(sheets, options)
         options = with_studies_as_sites(sheets, options)
     if _has_soft_labels(sheets, options):
         cases = load_memberships(sheets, options)
@@ -64,9 +67,13 @@ def _title(results: Results) -> str:
         return "Added value"
     if results.of_kind(MetaAnalysis) and results.of_kind(MetaAnalysis)[0].layout.are_yes_no:
         return "Meta-analysis of diagnostic accuracy"
+    if results.options.dataset:
+        return "Comparison over several data sets"
     if not results.of_kind(MeasureResult):
         return "Agreement between readers"
     layout = results.of_kind(MeasureResult)[0].layout
+    if layout.cases.of_lesions and layout.design == "cases":
+        return "Comparison of detectors"
     has_curves = results.of_kind(RocCurves) and not results.is_aside(layout)
     return _TITLES.get(layout.design, "ROC comparison" if has_curves else "Comparison")
 

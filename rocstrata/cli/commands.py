@@ -236,8 +236,9 @@ def example(
         typer.Argument(
             help=(
                 "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis, prognosis, triage, sites, studies, digits or monitor; or an analysis "
-                "file: diagnosis.toml, prognosis.toml, readers.toml or findings.toml."
+                "diagnosis, prognosis, triage, sites, studies, digits, leaderboard, ood, organs, "
+                "datasets, marks or monitor; or an analysis file: "
+                "diagnosis.toml, prognosis.toml, readers.toml or findings.toml."
             )
         ),
     ] = "strata",

@@ -33,6 +33,11 @@ CREDITS = {
     "sites": "Simulated risks from two models at eight hospitals, with each patient's sex.",
     "triage": "Simulated patients with chest pain: two tests, a marker, and reasons for exclusion.",
     "studies": "The 2 × 2 tables of 16 simulated studies of one test.",
+    "leaderboard": "Simulated probabilities of 20 teams for one test set.",
+    "ood": "Simulated scores of four out-of-distribution detectors, with three seeds each.",
+    "organs": "Simulated Dice and HD95 of three segmentation networks, for four organs.",
+    "datasets": "Simulated accuracies of six classifiers on 18 data sets.",
+    "marks": "Simulated marks of two lesion detectors on 150 scans.",
     "monitor": "Simulated reliabilities over eight months, with a shift in the last two.",
 }
 # Each reads the table of its own name, from its own folder.
@@ -53,7 +58,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
         ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
         breast-cancer data [1]_, and ``digits`` from images of handwritten digits [2]_.
         ``spectra``, ``soft``, ``readers``, ``screening``, ``findings``, ``diagnosis``,
-        ``prognosis``, ``sites``, ``triage``, ``studies`` and ``monitor`` are simulated.
+        ``prognosis``, ``sites``, ``triage``, ``studies``, ``leaderboard``, ``ood``, ``organs``,
+        ``datasets``, ``marks`` and ``monitor`` are simulated.
 
     Returns
     -------

@@ -303,7 +303,8 @@ def _mean_of_repeats(
     parts: Sequence[CoreEstimate], combine: Callable[[Sequence[CoreEstimate]], CoreEstimate]
 ) -> Combination:
     average = _combination(parts, [1 / len(parts)] * len(parts), parts[0].rule, combine)
-    return replace(average, are_repeats=True)
+    reasons = {part.reason for part in parts if isinstance(part, Combination)}
+    return replace(average, are_repeats=True, reason=reasons.pop() if len(reasons) == 1 else "")
 
 
 def _deviations(parts: Sequence[CoreEstimate], average: float) -> Floats:

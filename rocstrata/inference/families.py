@@ -81,7 +81,10 @@ def check_reference(reference: str | None, known: list[str]) -> None:
 
 
 def check_size(
-    conditions: list[str], strata: list[list[str]], reference: str | None, times: int = 1
+    conditions: list[str],
+    strata: list[list[str]],
+    reference: str | None,
+    times: int = 1,
 ) -> None:
     """Refuse an unknown reference, and too many pairs; `strata` has each factor's names."""
     n_conditions, names = len(conditions), list(chain.from_iterable(strata))

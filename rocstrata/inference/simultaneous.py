@@ -6,12 +6,13 @@ from dataclasses import dataclass
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
 
-from rocstrata.arrays import Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.inference.influence import as_correlation
 
 _DIRECTIONS, _BINS = 2**14, 1024
 # Each difference without variance adds a dimension to every direction. This bounds their memory.
 _MOST_WITHOUT_VARIANCE = 100
+_DRAWS, _DRAWS_AT_ONCE = 2**14, 2**7
 
 
 @dataclass(frozen=True, eq=False)
@@ -68,6 +69,48 @@ class MaxT:
             lambda p: self.adjusted(np.array([p]))[0] - alpha, least, alpha * (1 + 1e-9)
         )
         return float(1 - single * 2 / self.sides)
+
+
+def step_down(z: Floats, covariance: Floats, first: Ints, second: Ints, alpha: float) -> Bools:
+    """The pairs whose first is shown to be better (Mogstad et al. 2024). Each `z` is at least 0.
+
+    Both orders of each pair are in play at first. The critical value is the 1 − α quantile of the
+    largest statistic in play, were all estimates equal. Claims beyond it leave play, which lowers
+    it for the next step.
+    """
+    # The critical value lies between that of a single pair and Bonferroni's.
+    lowest, highest = -ndtri(alpha / 2), -ndtri(alpha / 2 / len(z))
+    is_shown: Bools = z > highest
+    if not (z[~is_shown] > lowest).any():
+        return is_shown
+
+    statistics = _extreme_draws(_unit_loadings(covariance, first, second), alpha)
+    # With z ≥ 0, the second of a pair is never shown to be better, so that claim stays in play.
+    of_second = -statistics.min(axis=0), statistics.max(axis=0)
+    while True:
+        in_play = statistics[~is_shown]
+        # Each draw counts with both of its signs.
+        of_first = in_play.max(axis=0, initial=0), -in_play.min(axis=0, initial=0)
+        maxima = np.sort(np.maximum(of_first, of_second), axis=None)
+        critical_value = max(maxima[-statistics.shape[1]], lowest)
+        if not (z[~is_shown] > critical_value).any():
+            return is_shown
+        is_shown |= z > critical_value
+
+
+def _extreme_draws(loadings: Floats, alpha: float) -> Floats:
+    """The pairs' statistics, in rows, in the 2α of many normal draws that have the largest one.
+
+    With one of its two signs, a draw has that statistic in a claim that stays in play. So at any
+    step, these draws hold the upper α of all signed draws.
+    """
+    single = loadings.astype(np.float32)
+    count = min(max(_DRAWS, round(_DRAWS * 0.05 / alpha)), 10 * _DRAWS)
+    draws = np.random.default_rng(0).standard_normal((count, single.shape[1]), dtype=np.float32)
+    blocks = np.array_split(draws, count // _DRAWS_AT_ONCE)
+    largest = np.concatenate([np.abs(block @ single.T).max(axis=1) for block in blocks])
+    extreme = np.argsort(-largest)[: math.ceil(2 * alpha * count)]
+    return np.asarray(single @ draws[extreme].T)
 
 
 def _unit_loadings(covariance: Floats, first: Ints, second: Ints) -> Floats:

@@ -187,6 +187,9 @@ _PATIENTS = _names(
     "patient subject participant person animal mouse donor video clip volunteer wsi speaker family"
 )
 TASK_WORDS = SLOT_WORDS["task"] | _names("horizon target label class")
+# What a value, such as Dice's, may be measured for within one case.
+PART_WORDS = TASK_WORDS | _names("organ structure region roi tissue anatomy")
+_DATASETS = _names("dataset dataset_name benchmark corpus", _ID)
 OTHER_TASKS = _names("assay biomarker outcome_name")  # if they have three values or more
 TIME_WORDS = _names("time days months years weeks duration")
 EVENT_WORDS = _names("event status death dead died censored relapse recurrence progression")
@@ -420,6 +423,10 @@ def may_name_patients(column: str) -> bool:
     parts = set(words(column))
     is_a_property = parts & (COVARIATE_WORDS | MEASUREMENT_WORDS | {"weight"})
     return bool(parts & _PATIENTS) and not is_a_property
+
+
+def is_dataset(column: str) -> bool:
+    return key(column) in _DATASETS
 
 
 def are_populations(column: str, labels: Collection[str]) -> bool:

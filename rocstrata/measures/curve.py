@@ -1,5 +1,6 @@
 """Summaries of the ROC curve, by any model."""
 
+from dataclasses import replace
 from functools import partial
 
 from rocstrata.inference.estimate import CoreEstimate
@@ -99,4 +100,15 @@ FPF_AT = _on_curve(
     _POINT,
     higher_is_better=False,
     is_share=True,
+)
+
+# The names of machine learning.
+_of_empirical_curve = partial(replace, model=EMPIRICAL, is_empirical=True)
+AUROC = _of_empirical_curve(AUC, name="auroc", label="AUROC", is_share=True)
+FPR95 = _of_empirical_curve(
+    FPF_AT,
+    name="fpr95",
+    label="FPR95",
+    meaning="false-positive rate at a sensitivity of 95%, for which lower is better",
+    at=0.95,
 )

@@ -51,6 +51,10 @@ def _false_alarms(sample: Sample, measure: Measure) -> CoreEstimate:
     return proportion(sample, calls(sample, measure), FP, TN + FP, "")
 
 
+def _selection_rate(sample: Sample, measure: Measure) -> CoreEstimate:
+    return proportion(sample, calls(sample, measure), FP + TP, TN + FP + FN + TP, "")
+
+
 def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[float, Floats]:
     """A formula, with each class scaled to its share of another population."""
     scale = np.array([[1 - prevalence], [prevalence]]) / table.sum(axis=1, keepdims=True)
@@ -161,6 +165,13 @@ ACCURACY = _proportion("accuracy", "accuracy", partial(_share, TN + FP + FN + TP
 PROPORTIONS = (SENSITIVITY, SPECIFICITY, PPV, NPV, ACCURACY)
 FPR = _proportion(
     "fpr", "false-positive rate", _false_alarms, higher_is_better=False, prevalence_is="ignored"
+)
+SELECTION_RATE = _proportion(
+    "selection_rate",
+    "selection rate",
+    _selection_rate,
+    "proportion that is predicted positive",
+    is_neutral=True,
 )
 BALANCED_ACCURACY = _at_threshold(
     "balanced_accuracy",

@@ -173,6 +173,15 @@ ECE = Measure(
     number_is="a count",
     companions=(IF_CALIBRATED,),
 )
+# Each class against the rest is a task, so this is the mean over the classes.
+CLASSWISE_ECE = replace(
+    ECE,
+    name="classwise_ece@",
+    label="class-wise calibration error in {at} bins",
+    meaning="mean gap between a class's predicted and observed proportions, for which lower is "
+    "better",
+    method="the expected calibration error of each class against the rest, in bins of equal width",
+)
 _of_probabilities = partial(replace, outcomes=("classes",), needs=("calls", "probabilities"))
 OF_CLASSES = (
     _of_probabilities(LOG_LOSS, compute=_class_log_loss, figure="reliability"),

@@ -17,7 +17,14 @@ from rocstrata.inference.sample import Sample
 from rocstrata.roc.models import BINORMAL, RocModel
 
 Figure = Literal[
-    "", "calibration", "precision_recall", "decision", "reliability", "confusion", "risk_coverage"
+    "",
+    "calibration",
+    "precision_recall",
+    "decision",
+    "reliability",
+    "confusion",
+    "risk_coverage",
+    "froc",
 ]
 
 
@@ -52,18 +59,20 @@ class Measure:
     citations: tuple[str, ...] = ()
     higher_is_better: bool = True
     ideal: float | None = None  # where neither a higher nor a lower value is better
+    is_neutral: bool = False  # whether no value of it is better than another
     outcomes: tuple[str, ...] = ("binary",)  # among the `measure_kinds` of those that it takes
     needs: tuple[Need, ...] = ()
     dedicated_test: DedicatedTest | None = None
     beside: Beside | None = None
     figure: Figure = ""
     is_area: bool = False  # under the whole ROC curve, which has tests and columns of its own
+    is_empirical: bool = False  # whether its name means the empirical curve, whatever the model
     is_share: bool = False  # of cases, or a mean of such; --percent prints it as a percentage
     # Whether the share of positives leaves it alone, changes it, or can be set by --prevalence.
     prevalence_is: Literal["ignored", "the sample's", "an option"] = "the sample's"
 
     # What follows its @. A range has both ends, as in 0.1-0.3, or leaves out the one named here.
-    number_is: Literal["a share", "a range from 0", "a range to 1", "a count"] = "a share"
+    number_is: Literal["a share", "a range from 0", "a range to 1", "a count", "a rate"] = "a share"
     label_from_start: str = ""  # for a range that starts above 0, if `label` does not say where
     is_small: bool = False  # whether its usual values need a further decimal
     companions: tuple[Companion, ...] = ()
@@ -97,10 +106,13 @@ class Measure:
         beside = self.beside and self.beside._replace(of=partial(self.beside.of, start=start))
         return replace(numbered, label=self.label_from_start or self.label, beside=beside)
 
+    def with_model(self, model: RocModel) -> "Measure":
+        return self if self.is_empirical else replace(self, model=model)
+
     @property
     def title(self) -> str:
         """The label, with its number filled in; for an area, its model's name for it."""
-        if self.is_area:
+        if self.is_area and not self.is_empirical:
             return self.model.area
         return self.label.format(at=f"{self.at:g}", start=f"{self.start:g}")
 
@@ -112,6 +124,11 @@ class Measure:
     def needs_layout(self) -> bool:
         """Whether a truth and a score do not suffice for it."""
         return bool({"classes", "covariate", "marks"} & set(self.needs))
+
+    @property
+    def has_direction(self) -> bool:
+        """Whether either a higher or a lower value is always better, so that models have ranks."""
+        return self.ideal is None and not self.is_neutral
 
     def merit(self, value: float) -> float:
         """A number that is higher for a better value."""

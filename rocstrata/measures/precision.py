@@ -13,16 +13,24 @@ from rocstrata.inference.scales import LOGIT
 from rocstrata.measures.measure import Measure
 
 
-def _formula(table: Floats) -> tuple[float, Floats]:
-    """Σ precision × gain in recall, over the thresholds."""
+def sum_of_precisions(table: Floats) -> tuple[float, Floats]:
+    """Over the positives, of the precision at each one's own threshold; and its gradient."""
     false, true = np.cumsum(table[:, ::-1], axis=1)[:, ::-1]
     called = np.maximum(false + true, 1e-100)
-    recall, precision = table[1] / true[0], true / called
-    value = float(recall @ precision) if false[0] else np.nan
+    precision = true / called
     # A case changes the precision at its own threshold and at every lower one.
-    by_negative = -np.cumsum(recall * precision / called)
-    by_positive = np.cumsum(recall * (1 - precision) / called) + (precision - value) / true[0]
-    return min(value, 1.0), np.array([by_negative, by_positive])
+    by_negative = -np.cumsum(table[1] * precision / called)
+    by_positive = np.cumsum(table[1] * (1 - precision) / called) + precision
+    return float(table[1] @ precision), np.array([by_negative, by_positive])
+
+
+def _formula(table: Floats) -> tuple[float, Floats]:
+    """Σ precision × gain in recall, over the thresholds."""
+    total, gradient = sum_of_precisions(table)
+    negatives, positives = table.sum(axis=1)
+    value = total / positives if negatives else np.nan
+    gradient[1] -= value
+    return min(value, 1.0), gradient / positives
 
 
 def jackknife_bias(table: Floats) -> float:
@@ -64,4 +72,12 @@ AVERAGE_PRECISION = Measure(
     citations=("Boyd et al. 2013",),
     needs=("ranks",),
     figure="precision_recall",
+)
+AUPRC = replace(
+    AVERAGE_PRECISION,
+    name="auprc",
+    label="AUPRC",
+    meaning="area under the precision-recall curve, as average precision",
+    method="the area under the precision-recall curve (AUPRC), computed as average precision",
+    is_share=True,
 )

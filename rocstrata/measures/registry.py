@@ -19,6 +19,7 @@ from rocstrata.measures import (
     confusion,
     curve,
     cutoff,
+    froc,
     losses,
     means,
     precision,
@@ -34,15 +35,19 @@ from rocstrata.roc.models import RocModel
 # Two measures may have one name, if they are for different outcomes.
 MEASURES = [
     curve.AUC,
+    curve.AUROC,
     curve.PARTIAL_AUC,
     curve.PARTIAL_AUC_SENSITIVITY,
     curve.SENSITIVITY_AT,
     curve.SPECIFICITY_AT,
     curve.FPF_AT,
+    curve.FPR95,
     precision.AVERAGE_PRECISION,
+    precision.AUPRC,
     risks.BRIER,
     losses.LOG_LOSS,
     losses.ECE,
+    losses.CLASSWISE_ECE,
     calibration.INTERCEPT,
     calibration.SLOPE,
     validation.OBSERVED_EXPECTED,
@@ -52,6 +57,7 @@ MEASURES = [
     cutoff.BALANCED_ACCURACY,
     cutoff.F1,
     cutoff.FPR,
+    cutoff.SELECTION_RATE,
     *confusion.OF_TWO_CLASSES,
     cutoff.LR_POSITIVE,
     cutoff.LR_NEGATIVE,
@@ -59,6 +65,9 @@ MEASURES = [
     adjusted.HAND_TILL,
     adjusted.ADJUSTED_AUC,
     curve.WAFROC,
+    froc.FROC_AT,
+    froc.CPM,
+    froc.LESION_AP,
     *confusion.OF_CLASSES,
     *losses.OF_CLASSES,
     *selective.OF_CLASSES,
@@ -73,7 +82,13 @@ _NEEDS = {
     "value": "a number or a yes or no for each case. Pass --value COLUMN",
     "follow-up": "follow-up times. Pass --time COLUMN",
 }
-_EXAMPLES = {"a share": "0.2", "a range from 0": "0.2", "a range to 1": "0.8", "a count": "5"}
+_EXAMPLES = {
+    "a share": "0.2",
+    "a range from 0": "0.2",
+    "a range to 1": "0.8",
+    "a count": "5",
+    "a rate": "1",
+}
 
 
 def _named(text: str) -> list[Measure]:
@@ -116,7 +131,7 @@ def find_measure(
         raise InputError(f"The measure '{name}' needs {UNMET['threshold']}{other}.")
     if sign:
         measure = _numbered(measure, text, number)
-    return replace(measure, model=model)
+    return measure.with_model(model)
 
 
 def _refuse_name(text: str, name: str, sign: str, number: str) -> NoReturn:
@@ -156,6 +171,10 @@ def _numbered(measure: Measure, text: str, number: str) -> Measure:
         if not (count >= 1 and count.is_integer()):
             raise InputError(f"{must} be a whole number of at least 1.")
         return measure.numbered(count)
+    if measure.number_is == "a rate":
+        if not 0 < _number(number) < math.inf:
+            raise InputError(f"{must} be the false marks per case, such as 0.5 or 2.")
+        return measure.numbered(_number(number))
     if measure.number_is == "a share":
         if not 0 < _number(number) < 1:
             raise InputError(f"{must} lie between 0 and 1.")

@@ -91,7 +91,8 @@ class Options:
     lower_is_positive: bool = _columns(False, "Low scores mean positive.")
     lower_for: Names = _columns(
         (),
-        "A score for which low means positive, or a value that is better low. Repeatable.",
+        "A score for which low means positive, or a value that is better low; 'all' for every "
+        "model's. Repeatable.",
         "COLUMN",
     )
     order: str | None = _columns(
@@ -187,6 +188,12 @@ class Options:
     sites: str | None = _strata(
         None,
         "The site or study of each case, for a random-effects summary over them.",
+        "COLUMN",
+    )
+    dataset: str | None = _strata(
+        None,
+        "Separate data sets, each with its own cases. With no truth, every other number is a "
+        "model's result on that data set.",
         "COLUMN",
     )
     shared: choices.Shared | None = _strata(
@@ -521,9 +528,9 @@ class Options:
             if is_given:
                 given.append(name)
 
-        # The sites are also the first grouping, and the reference may be named by its label.
-        if values.get("sites"):
-            values["by"] = tuple(dict.fromkeys([values["sites"], *values.get("by", ())]))
+        # Sites or data sets are also the first grouping, and a label may name the reference.
+        if grouping := values.get("sites") or values.get("dataset"):
+            values["by"] = tuple(dict.fromkeys([grouping, *values.get("by", ())]))
         if values.get("verification") == ("none",):
             values["verification"] = ()  # it stays among the given, and so answers the question
         labels = Renaming.of(values.get("label", ()))
@@ -564,6 +571,15 @@ class Options:
     def fits_models(self) -> bool:
         """Whether the table has predictors, from which its scores are yet to be fitted."""
         return self.command == "added-value"
+
+    @property
+    def has_mean_over_groups(self) -> bool:
+        return bool(self.shared or self.dataset)
+
+    @property
+    def datasets_are_cases(self) -> bool:
+        """Whether the table has one number for each model, run and data set."""
+        return self.dataset is not None and self.case == self.dataset
 
     @cached_property
     def labels(self) -> Renaming:

@@ -73,8 +73,8 @@ class Situation(Enum):
     )
     MARKS = _refuses(
         "free-response data",
-        *("count", "task", "iteration", "imputation", "by", "truth", "aggregate"),
-        *("sites", "shared", "bins", "along", "adjust_for", "filter"),
+        *("count", "task", "imputation", "by", "aggregate", "lower_for"),
+        *("sites", "dataset", "shared", "bins", "along", "adjust_for", "filter"),
         *("operator", "harden", "resamples"),
         *("value", "confidence", "loss", "average", "decision", "agreement", *_INCOMPLETE_TRUTH),
         *("describe", "describe_by", "indeterminate", "risk_groups"),
@@ -107,6 +107,16 @@ class Situation(Enum):
     )
     U_STATISTIC = _refuses("--covariance u-statistic", "fixed", "bootstrap")
     SITES = _refuses("--sites, which must be independent", "shared")
+    DATASETS = _refuses(
+        "several data sets (--dataset)",
+        *(name for name in in_panels("Strata") if name != "dataset"),
+        *("filter", "permutations", "risk_groups", "verification"),
+    )
+    RESULTS = _takes_only(
+        "a table with one number for each model and data set",
+        *("dataset", "value", "lower_for", "condition", "iteration", "case"),
+        *("inference", "adjust", "reference", *_FILE),
+    )
     INDIRECT = _refuses(
         "tests that fewer than 3 studies compared directly", "alternative", "margin", "co_primary"
     )
@@ -121,6 +131,9 @@ class Situation(Enum):
         *("shared", "at_fpf", "along", "adjust_for", "filter", "permutations"),
     )
     OF_CALLS = _refuses("measures of classes or of selective prediction", "shared")
+    FALSE_MARKS = _refuses(
+        "FROC, which counts false marks and not negative cases", "threshold", "at_fpf", "weight"
+    )
     FITTED_LESIONS = _refuses("lesions, whose curve is empirical", "model")
     SOFT_CLASSES = _refuses(
         "soft labels, where each class is positive in turn", "positive", "negative"
@@ -189,7 +202,7 @@ class Situation(Enum):
     NO_RELIABILITY = _idles("there are no reliability strata", "reliability_from")
     NO_CUTOFF = _idles("there is no --threshold", "prevalence")
     NO_PREVALENCE = _idles("no measure is a predictive value or net benefit", "prevalence")
-    NO_MODEL = _idles("no measure has a model, so it shapes the ROC figure alone", "model")
+    NO_MODEL = _idles_on("the estimates; no measure depends on it", "model")
     NO_SELECTION = _idles("no measure is one of selective prediction", "confidence", "loss")
     NO_DECISIONS = _idles("there is no --measure net_benefit", "risk_range")
     ONE_TASK = _idles("no measure is a mean over findings", "average")

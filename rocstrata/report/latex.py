@@ -32,7 +32,7 @@ _MATH = (
     | {"−": "-", "<": "{<}", ">": "{>}", "|": "|", "≥": r"{\geq}", "≤": r"{\leq}", "≠": r"{\neq}"}
     | {"±": r"{\pm}", "×": r"{\times}", "²": "{}^2", "³": "{}^3", "∞": r"\infty", "µ": r"\mu"}
     | {"°": r"{}^\circ", "→": r"{\to}", "≈": r"{\approx}", "\\": r"\backslash", "~": r"{\sim}"}
-    | {"·": r"{\cdot}", "√": r"\surd"}
+    | {"·": r"{\cdot}", "√": r"\surd", "↑": r"{\uparrow}", "↓": r"{\downarrow}", "†": r"{}^\dagger"}
 )  # fmt: skip
 _ESCAPES = (
     {char: f"${code}$" for char, code in _MATH.items()}
@@ -52,6 +52,8 @@ _MOST_WAITING = 12
 _WIDEST_WORD = 11  # ems
 _NARROWEST_NAMES = 56
 _TALLEST_FIGURE = 540
+# A plain table is shrunk so far to stay upright, and so far to stay whole.
+_SMALLEST_UPRIGHT, _SMALLEST = 0.75, 0.5
 
 
 class _Page(NamedTuple):
@@ -83,12 +85,16 @@ _SUPPLEMENT = r"""\clearpage
 _TURN = r"""\providecommand{\turned}[1]{\ifdefined\rotatebox\rotatebox{90}{#1}\else
   \ifdefined\pdfsetmatrix\sbox0{#1}\hbox to\dimexpr\ht0+\dp0{\kern\ht0\vrule width0pt height\wd0
   \pdfsave\pdfsetmatrix{0 1 -1 0}\smash{\rlap{\box0}}\pdfrestore\hss}\else#1\fi\fi}"""
+_SHRINK = r"""\providecommand{\shrunk}[2]{\ifdefined\scalebox\scalebox{#1}{#2}\else
+  \ifdefined\pdfsetmatrix\sbox2{#2}\hbox to#1\wd2{\vrule width0pt height#1\ht2 depth#1\dp2
+  \pdfsave\pdfsetmatrix{#1 0 0 #1}\smash{\rlap{\box2}}\pdfrestore\hss}\else#2\fi\fi}"""
 
 
 def render(manuscript: Manuscript) -> str:
     blocks = _whole(manuscript) if manuscript.is_whole else _alone(manuscript)
-    if any(r"\turned{" in block for block in blocks):
-        blocks.insert(1, _TURN)
+    for use, definition in ((r"\turned{", _TURN), (r"\shrunk{", _SHRINK)):
+        if any(use in block for block in blocks):
+            blocks.insert(1, definition)
     return "\n\n".join(filter(None, blocks)) + "\n"
 
 
@@ -194,17 +200,24 @@ def _fits(widths: Sequence[int], room: int, columns: Iterable[int]) -> bool:
 
 
 def _floats(item: Numbered, page: _Page) -> list[str]:
-    """Upright if it fits; or else turned; and only then in parts."""
+    """Upright if it fits; or else turned; and only then in parts. A plain table shrinks first."""
     table = item.table
     is_plain = item.style.name == "ml" and not table.has_prose
     widths = _plain_widths(table) if is_plain else _widths(table, page.width)
     is_turned = not _fits(widths, page.width, range(len(widths)))
+    turned_page, scale = _Page(page.height - _LINE, page.width), 0.0
+    if is_plain:
+        upright, turned = (_scale(table, widths, room) for room in (page, turned_page))
+        if max(upright, turned) >= _SMALLEST:
+            is_turned = upright < min(turned, _SMALLEST_UPRIGHT)
+            scale = turned if is_turned else upright
     if is_turned:
-        page = _Page(page.height - _LINE, page.width)
+        page = turned_page
         widths = widths if is_plain else _widths(table, page.width)
+
     floats: list[str] = []
-    for part in table.split(partial(_fits, widths, page.width)):
-        pages = _pages(part, page)
+    for part in [table] if scale else table.split(partial(_fits, widths, page.width)):
+        pages = [list(range(len(table.rows)))] if scale else _pages(part, page)
         for rows in pages:
             lines = [r"\centering"]
             if floats:
@@ -214,7 +227,8 @@ def _floats(item: Numbered, page: _Page) -> list[str]:
                 lines.append(rf"\caption{{{_prose(table.title)}}}")
                 lines.append(rf"\label{{tab:{item.label}}}")
             lines.append(r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}")
-            lines += _plain_tabular(part, rows) if is_plain else _tabular(part, rows, page.width)
+            tabular = _plain_tabular(part, rows) if is_plain else _tabular(part, rows, page.width)
+            lines += [rf"\shrunk{{{scale:g}}}{{%", *tabular, "}"] if 0 < scale < 1 else tabular
             if rows is pages[-1]:
                 lines += _footnotes(part)
             if is_turned:
@@ -224,12 +238,22 @@ def _floats(item: Numbered, page: _Page) -> list[str]:
     return floats
 
 
+def _scale(table: Table, widths: Sequence[int], page: _Page) -> float:
+    """The size, up to 1, at which all of a plain table fits the page."""
+    width = sum(widths) + _PADDING * (len(widths) - 1)
+    lines = page.height / _LINE - _lines_around(table, page)
+    return math.floor(100 * min(page.width / width, lines / (len(table.rows) + 1), 1)) / 100
+
+
+def _lines_around(table: Table, page: _Page) -> int:
+    """The caption's larger type, and the rules, take about three lines more than their text."""
+    return table_lines(table, page.width / _EM) - sum(row_lines(table)) + 3
+
+
 def _pages(table: Table, page: _Page) -> list[list[int]]:
     """The rows of each page."""
     heights = row_lines(table)
-    # The caption's larger type, and the rules, take about three lines more.
-    around = table_lines(table, page.width / _EM) - sum(heights) + 3
-    room = max(page.height // _LINE - around, 10)
+    room = max(page.height // _LINE - _lines_around(table, page), 10)
     pages: list[list[int]] = [[]]
     used = 0
     for i, height in enumerate(heights):
@@ -252,6 +276,9 @@ def _plain_tabular(table: Table, rows: list[int]) -> list[str]:
     """Nothing but the cells' text, for a person to edit."""
     specs = ["c" if table.is_numeric(j) else "l" for j in range(len(table.header))]
     body = [[_bold(cell) + _superscript(cell) for cell in table.rows[i]] for i in rows]
+    for cells in body[1:]:
+        if table.stubs > 1 and cells[0]:  # a block begins
+            cells[0] = rf"\midrule {cells[0]}"
     return _booktabs(specs, [*map(_text, table.header)], body)
 
 

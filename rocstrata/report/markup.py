@@ -24,6 +24,9 @@ _IN_ASCII = {
     "μ": "mu",
     "α": "alpha",
     "σ": "sigma",
+    "↑": "(higher is better)",
+    "↓": "(lower is better)",
+    "†": "+",
 }
 
 

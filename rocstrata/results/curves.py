@@ -41,6 +41,16 @@ class RiskCurves(Part):
 
 
 @dataclass(frozen=True, eq=False)
+class FrocCurves(Part):
+    layout: Layout
+    rows: Sequence[EstimateRow]  # each condition's sensitivity `at` several false marks per case
+    points: Callable[[], pd.DataFrame]
+
+    def tables(self) -> Tables:
+        return {"froc": self.rows}
+
+
+@dataclass(frozen=True, eq=False)
 class Decisions(Part):
     rows: Sequence[EstimateRow]  # at each cut-off: the conditions, and treating all
 

@@ -19,6 +19,7 @@ class Direction(Part):
 
     conditions: Sequence[str] = ()  # from the best to the worst, and then any reference
     groups: Mapping[str | None, str] = field(default_factory=dict)  # each factor's reference
+    is_ranked: bool = False  # whether there is a leaderboard, whose order the models then keep
 
     @cached_property
     def _places(self) -> dict[str, int]:
@@ -28,8 +29,10 @@ class Direction(Part):
         """Whether two conditions are printed as y against x."""
         return self._places.get(x.condition, 0) > self._places.get(y.condition, 0)
 
-    def reference_first(self, condition: str) -> bool:
-        """A key to sort by, which keeps the order of the other conditions."""
+    def printed_order(self, condition: str) -> int:
+        """A key to sort by: the best first; or the reference first, and the others as they are."""
+        if self.is_ranked:
+            return self._places.get(condition, len(self.conditions))
         return condition not in self.conditions[-1:]
 
     def reference_among(self, conditions: Sequence[str]) -> str:

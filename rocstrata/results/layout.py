@@ -13,6 +13,12 @@ if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
 
 
+class MarkCounts(NamedTuple):
+    cases: int
+    lesions: int
+    has_false_marks: bool  # whether those are rows too, as for FROC
+
+
 @dataclass(frozen=True)
 class CaseSummary:
     """What kind of cases were analyzed, and how many."""
@@ -26,7 +32,7 @@ class CaseSummary:
     is_imputed: bool = False  # whether the runs are imputations
     is_soft: bool = False
     is_weighted: bool = False
-    of_lesions: bool = False
+    marks: MarkCounts | None = None  # of free-response data, whose rows are not its cases
     of_folds: bool = False  # whether each case is a fold of a cross-validation
     has_blanks: bool = False
     blanks: Mapping[str, int] = field(default_factory=dict, compare=False)  # of single readings
@@ -40,11 +46,12 @@ class CaseSummary:
     batches: int = 0  # that a bootstrap resampled in the place of very many cases
 
     @property
+    def of_lesions(self) -> bool:
+        return self.marks is not None
+
+    @property
     def n_cases(self) -> int:
-        """The lesions of a case count once. They are its cluster, if any case has two."""
-        if self.of_lesions and self.clusters:
-            return self.clusters
-        return self.total
+        return self.marks.cases if self.marks else self.total
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,6 +71,7 @@ class Strata:
     asked_bins: int = 0  # which tied values may not allow
     renamed: str = ""  # a group of the file that has our name for all cases
     are_sites: bool = False
+    are_datasets: bool = False
     shared: Shared | None = None  # the class that is in every group
 
     @cached_property
@@ -72,6 +80,11 @@ class Strata:
         last = len(self.names) - 1
         is_unused = self.by_reliability and not any((codes == last).any() for codes in self.codes)
         return self.names[last] if is_unused else ""
+
+    @property
+    def has_mean(self) -> bool:
+        """Whether the overall estimate is the mean over these groups, and not of pooled cases."""
+        return self.are_datasets or self.shared is not None
 
     def keys_of(self, overall: Key) -> list[Key]:
         """The key of each stratum, for the condition and measure of `overall`."""

@@ -8,6 +8,7 @@ from rocstrata.inference.keys import Key
 from rocstrata.results import Part, Tables
 from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.layout import Layout
+from rocstrata.results.ranks import RankRow
 from rocstrata.results.rows import NOT_A_COLUMN, PLACE, ComparisonRow, EstimateRow, Row, TestRow
 from rocstrata.results.runs import RunSpread
 
@@ -21,7 +22,7 @@ class SummaryRow(Row):
     value: EstimateRow = field(metadata=NOT_A_COLUMN)
     comparison: ComparisonRow | None = field(metadata=NOT_A_COLUMN)  # this one is its first side
     over_runs: RunSpread | None = field(default=None, metadata=NOT_A_COLUMN)
-    is_best: bool = field(default=False, metadata=NOT_A_COLUMN)
+    rank: RankRow | None = field(default=None, metadata=NOT_A_COLUMN)
     reference: str | None
     # The counts and the companions of the measure that are printed beside it.
     beside: Mapping[str, float] = field(metadata=NOT_A_COLUMN)
@@ -33,6 +34,9 @@ class SummaryRow(Row):
         cells |= self.beside
         if self.over_runs:
             cells |= {"runs_mean": self.over_runs.mean, "runs_sd": self.over_runs.sd}
+        if self.rank:
+            cells |= {"rank": self.rank.rank, "in_best_set": self.rank.in_best_set}
+            cells |= {"rank_low": self.rank.rank_low, "rank_high": self.rank.rank_high}
         if pair is None:
             return cells
         word = "ratio" if pair.is_ratio else "difference"
@@ -84,7 +88,7 @@ class Subgroups(Part):
 
 @dataclass(frozen=True, eq=False)
 class MeanOverKinds(Part):
-    """With --shared, the overall estimate is the mean over the groups, and has a row among them."""
+    """Where the overall estimate is the mean over the groups, it has a row among them too."""
 
     layout: Layout
     estimates: Sequence[EstimateRow]

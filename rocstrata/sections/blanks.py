@@ -123,7 +123,9 @@ def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> T
         line[f"Difference ({draft.ci})"] = difference
         pvalue = cells.pvalue(row.pvalue, why)
         line[style.p] = replace(pvalue, is_small_sample=row.is_small_sample)
-        unchecked = _IN_PARTS if row.key.task == MACRO or draft.options.shared else _TOO_FEW
+        unchecked = (
+            _IN_PARTS if row.key.task == MACRO or draft.options.has_mean_over_groups else _TOO_FEW
+        )
         checks = row.pvalue_blanks_x_adjusted, row.pvalue_blanks_y_adjusted
         for heading, check in zip(_CHECKS, checks, strict=True):
             line[heading] = cells.pvalue(math.nan if check is None else check, unchecked)

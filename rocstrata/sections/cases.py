@@ -92,7 +92,7 @@ def _included(part: Included, draft: Draft) -> None:
         text = f"micro averages pooled all findings, with {draft.nouns.units} as clusters"
         draft.describe(Place.MEASURES, text)
     elif cases.tasks > 1:
-        tasks = "classes, each against the rest" if cases.exclusive else "findings"
+        tasks = draft.nouns.tasks(cases)
         draft.describe(Place.MEASURES, f"macro averages were unweighted means over the {tasks}")
     for strata in part.factors:
         _describe_strata(draft, strata)
@@ -120,6 +120,10 @@ def _describe_strata(draft: Draft, strata: Strata) -> None:
         if not strata.unused:
             text = "those whose reliability could not be estimated formed a further stratum"
             draft.describe(Place.GROUPS, f"{text} (“{strata.names[-1]}”)")
+    elif strata.are_datasets:
+        text = f"each of the {len(strata.names):,} data sets counted equally in the mean, whose "
+        text += "intervals and tests took the data sets as fixed"
+        draft.describe(Place.DESIGN, text)
     elif strata.factor and not strata.are_sites:
         draft.methods.append(Step(Place.GROUPS, name, "subgroups were defined by"))
     elif strata.names and not strata.are_sites:
@@ -134,7 +138,12 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
     is_clustered = bool(cases.clusters) and not (cases.of_lesions or cases.is_micro)
     if is_clustered:
         total += f" from {clusters}" if nouns.cluster != "cluster" else f" in {clusters}"
-    if cases.positives is not None and cases.tasks < 2 and not cases.of_lesions:
+    if cases.marks:
+        if 0 < cases.clusters < cases.n_cases:
+            total += f" from {clusters}"
+        total += f" with {counted(cases.marks.lesions, 'lesion')}"
+        draft.cases = f"{total}."
+    elif cases.positives is not None and cases.tasks < 2:
         draft.cases = f"{nouns.cases(cases.n_cases)} ({cases.positives:,} positive)."
     # Two tables of one study may hold the same patients, and say nothing of missing results.
     is_of_tables = bool(draft.flow and draft.flow.is_of_tables)
@@ -165,7 +174,7 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
     elif draft.options.fits_models:
         return  # that section says how it allowed for clusters
     elif is_clustered or (cases.clusters and cases.of_lesions):
-        within = "cases" if cases.of_lesions else plural(nouns.cluster)
+        within = plural(nouns.cluster) if cases.clusters < cases.n_cases else nouns.units
         are_delongs = all(m.is_area and not m.is_fitted for m in draft.included.measures)
         source = "" if are_delongs and not draft.options.threshold else "adapted from "
         text = f"standard errors allowed for correlation within {within} ({source}Obuchowski 1997)"
@@ -186,7 +195,7 @@ def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
     if cases.classes > 2 or cases.exclusive:
         return f" in {cases.classes or cases.tasks:,} classes"
     if cases.tasks > 1:
-        return f", each assessed for {cases.tasks:,} findings"
+        return f", each assessed for {cases.tasks:,} {draft.nouns.tasks(cases)}"
     if cases.is_soft and cases.outcome != "memberships":
         return ", each of which counted as partly positive and partly negative, by its label"
     if cases.positives is None or cases.of_lesions:

@@ -39,7 +39,9 @@ def checked(draft: Draft, layout: Layout, pairs: Comparisons) -> PrintedFamily:
     """The family, once the warnings have it."""
     family = PrintedFamily(draft, layout, pairs)
     is_reported = layout.is_printed and not draft.is_aside(layout) and not layout.strata.are_sites
-    if pairs.of_conditions and is_reported:
+    # A leaderboard gives no verdict on single pairs.
+    is_ranked = draft.direction.is_ranked and pairs.measure.has_direction
+    if pairs.of_conditions and is_reported and not is_ranked:
         warn_of_verdicts(family)
     return family
 

@@ -94,7 +94,7 @@ def _decisions(part: Decisions, draft: Draft) -> None:
     table = TableBuilder("Risk threshold", "Strategy")
     for cutoff in dict.fromkeys(row.cutoff for row in part.rows):
         rows = [row for row in part.rows if row.cutoff == cutoff]
-        for row in sorted(rows, key=lambda row: draft.direction.reference_first(row.key.condition)):
+        for row in sorted(rows, key=lambda row: draft.direction.printed_order(row.key.condition)):
             name = row.key.condition
             label = draft.label(name) if name in draft.direction.conditions else capital(name)
             cell = draft.cells.interval(*row.interval, sentence(row.reason))
@@ -140,8 +140,9 @@ def _draw_roc(draft: Draft, part: RocCurves, panels: Panels, of: str, *, main: b
         title += ", with all findings pooled"
     details = f"The key gives each area with its {draft.ci}."
     has_strata = any(key.group != ALL for keys in panels.values() for key in keys.values())
-    if layout.strata.shared and not has_strata:
-        details += f" Curves and areas are means over the groups{draft.names(layout).by}."
+    if layout.strata.has_mean and not has_strata:
+        groups = "data sets" if layout.strata.are_datasets else f"groups{draft.names(layout).by}"
+        details += f" Curves and areas are means over the {groups}."
     elif layout.cases.runs:
         details += _over_runs(draft)
     elif model.is_fitted:

@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
 import pandas as pd
 
 from rocstrata.notes import Note, by_role
+from rocstrata.options import Options
 from rocstrata.options.values import exact, flag
 from rocstrata.phrases import shell_word
 from rocstrata.report.content import Drawing, Paper, Statement
@@ -23,6 +24,7 @@ from rocstrata.results.estimates import Included, MeasureResult
 from rocstrata.results.flow import Flow
 from rocstrata.results.layout import CaseSummary, Layout
 from rocstrata.results.meta_analysis import MetaAnalysis
+from rocstrata.results.ranks import Benchmark, Ranking
 from rocstrata.results.rows import Effect
 from rocstrata.sections.names import Names, Ratings
 from rocstrata.sections.nouns import Nouns
@@ -34,7 +36,7 @@ if TYPE_CHECKING:
 
 _Part = TypeVar("_Part", bound=Part)
 # Those that answer the question come first, in this order.
-_FIRST_TABLES = ("endpoints", "pooled", "summary")
+_FIRST_TABLES = ("endpoints", "pooled", "summary", "ranks", "benchmark")
 _FIRST_TABLES_OF_YES_NO = ("endpoints", "pooled", "operating_points", "summary")
 _FIRST_FIGURES = (
     "sroc",
@@ -42,7 +44,10 @@ _FIRST_FIGURES = (
     "sites",
     "subgroups",
     "strata",
+    "critical_difference",
+    "ranks",
     "tasks",
+    "froc",
     "roc",
     "readers",
 )
@@ -78,7 +83,7 @@ class Draft:
             by_role(item for note in read.notes for item in note.columns),
             are_yes_no=bool(layouts) and layouts[0].are_yes_no,
             has_yes_no=bool(self.included.cases.yes_no),
-            default_unit=_default_unit(self.included.cases),
+            default_unit=_default_unit(self.included.cases, options),
         )
         self.label = self.nouns.label
         digits = 2 if options.style == "ama" else 3
@@ -124,6 +129,18 @@ class Draft:
             for result in self._results.of_kind(MeasureResult)
         )
 
+    def ranking(self, layout: Layout) -> Ranking | None:
+        """That of this layout's measure, whatever the layout's strata."""
+        place = layout.overall, layout.cutoff, layout.cases.horizon
+        for part in self.parts(Ranking):
+            if (part.layout.overall, part.layout.cutoff, part.layout.cases.horizon) == place:
+                return part
+        return None
+
+    def is_in_benchmark(self, layout: Layout) -> bool:
+        """Whether the benchmark table stands in for this layout's own table and sentences."""
+        return any(part.is_main and layout in part.measures for part in self.parts(Benchmark))
+
     # Numbers and names
 
     def style_of(self, measure: "Measure | None") -> NumberStyle:
@@ -145,10 +162,9 @@ class Draft:
         return Names(layout, self.nouns, self.read.ratings, self.direction)
 
     def labelled(self, points: pd.DataFrame, by: str = "series") -> pd.DataFrame:
-        """A figure's curves, with labels for their names, and the reference first in `by`."""
-        if self.direction.conditions:
-            is_other = points[by] != self.direction.conditions[-1]
-            points = points.iloc[is_other.to_numpy().argsort(kind="stable")]
+        """A figure's curves, with labels for their names, and the models of `by` in order."""
+        places = points[by].map(self.direction.printed_order)
+        points = points.iloc[places.to_numpy().argsort(kind="stable")]
         names = [column for column in ("series", "panel") if column in points]
         return points.assign(**{column: points[column].map(self.label) for column in names})
 
@@ -318,7 +334,9 @@ def plotted(effect: Effect) -> dict[str, object]:
     return {"estimate": effect.value, "low": effect.low, "high": effect.high}
 
 
-def _default_unit(cases: CaseSummary) -> str:
+def _default_unit(cases: CaseSummary, options: Options) -> str:
+    if options.datasets_are_cases:
+        return "data set"
     if cases.of_folds:
         return "fold"
     return "sample" if cases.outcome == "memberships" else "case"

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from rocstrata.inference.keys import ALL, Key
+from rocstrata.limits import MOST_FOREST_LINES
 from rocstrata.phrases import counted, listing
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
@@ -67,7 +68,7 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
     main = [] if layout.strata.by_task else [names.name(key) for key in layout.overall]
     add_warnings(draft, {names.name(key): rows[key] for key in layout.reported_keys}, main)
     lacking = next((row.lacks for row in rows.values() if row.lacks), None)
-    if lacking and not (draft.options.sites or draft.options.shared):
+    if lacking and not (draft.options.sites or draft.options.has_mean_over_groups):
         draft.note(
             f"A group by {names.subject} has no {lacking}. To compare each group with all the "
             f"{lacking}, pass --shared {lacking}."
@@ -85,7 +86,10 @@ def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
         if layout.strata.names and row.n and row.share is not None and math.isfinite(row.share):
             size = draft.cells.share(row.n, row.share)
         line[capital(draft.nouns.units)] = size
-        if row.n_positive is not None:
+        if "n_false_marks" in row.declared:
+            line["Lesions"] = draft.cells.count(row.n_positive or 0)
+            line["False positives"] = draft.cells.count(row.declared["n_false_marks"])
+        elif row.n_positive is not None:
             line["Negative / positive"] = Cell(
                 f"{row.n_negative:,} / {row.n_positive:,}", numeric=True
             )
@@ -134,6 +138,8 @@ def _draw(draft: Draft, result: MeasureResult) -> None:
         details += f" The dashed line and its band are for all {draft.nouns.units}."
     quantity, points = capital(names.quantity), partial(strata_figure, draft, result)
     is_main = layout.is_first_measure and not layout.strata.factor
+    if layout.strata.by_task and len(layout.keys) > MOST_FOREST_LINES:
+        is_main = is_main and not draft.is_in_benchmark(layout)
     draft.draw(
         kind, quantity + names.by, points, quantity, details, main=is_main, topic=names.topic
     )
@@ -174,6 +180,21 @@ def meanings_of(
     meanings = {capital(draft.nouns.measure(measure)): meaning}
     meanings |= {column.heading: column.meaning for column in columns}
     return [f"{name}: {meaning}." for name, meaning in meanings.items() if meaning]
+
+
+def meanings_of_means(draft: Draft, layout: Layout) -> Iterator[str]:
+    """The footnotes on what an overall estimate is the mean of."""
+    names = draft.names(layout)
+    if layout.strata.shared:
+        yield (
+            f"Each group by {names.subject} is compared with all the {layout.strata.shared}, and "
+            "counts equally in the mean."
+        )
+    if layout.strata.are_datasets:
+        yield f"Each {names.subject} counts equally in the mean, whose CI holds for these alone."
+    if layout.cases.tasks > 1 and not layout.measure.needs_layout:
+        over = f"over the {layout.cases.tasks:,} {draft.nouns.tasks(layout.cases)}"
+        yield f"Means are {over}." if layout.cases.outcome == "value" else f"Macro: mean {over}."
 
 
 def describe_measure(draft: Draft, result: MeasureResult) -> None:

@@ -282,7 +282,7 @@ class PrintedFamily:
             within=f"within {self.names.strata}" if "_by_" in self.pairs.kind else "",
         )
         is_macro = any(row.is_small_sample and row.key.task == MACRO for row in rows)
-        is_biased = self.pairs.measure.name == "average_precision"
+        is_biased = self.pairs.measure.figure == "precision_recall"
         if is_macro and is_biased and self.draft.options.inference == "auto":
             part = "class" if self.layout.cases.exclusive else "finding"
             text = f"macro {subject} used those methods if any one {part} needed them"

@@ -10,7 +10,7 @@ from rocstrata.phrases import series
 from rocstrata.report.content import Statement
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import EstimateRow, TestRow
-from rocstrata.sections import verdicts
+from rocstrata.sections import ranks, verdicts
 from rocstrata.sections.draft import Draft
 from rocstrata.sections.estimates import is_of_calibration
 from rocstrata.sections.family import PrintedFamily
@@ -48,7 +48,10 @@ def _overall(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
     untested = [row for row in rows if row.untested]
     if untested or not family:
         yield _estimates(draft, names, rows, topics)
-    if family:
+    ranking = draft.ranking(layout)
+    if family and ranking and ranking.is_leaderboard:
+        yield from ranks.verdicts(family, ranking, result.estimates, [*topics, "ranks"])
+    elif family:
         yield from verdicts.of_models(family, result.estimates, names.scope, topics)
 
 
@@ -107,7 +110,7 @@ def _by_stratum(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
     if trends := [row for row in tests if row.test == "trend"]:
         yield _trend(draft, result, trends, scope)
     by_task = _family(result, draft, "conditions_by_task")
-    if by_task and layout.is_first_measure:
+    if by_task and layout.is_first_measure and not draft.is_in_benchmark(layout):
         for statement in verdicts.within_findings(by_task, result.estimates, scope, topics):
             yield replace(statement, is_optional=True)
     if groups and not layout.has_conditions:

@@ -120,7 +120,7 @@ def _figure(draft: Draft, part: Flow, tests: Mapping[str, Sequence[BranchRow]]) 
         boxes.append(Box(level, _text(analyzed, part.analyzed), above))
         for branch, (name, n) in enumerate(endings.items()):
             boxes.append(Box(level + 1, _text(name, n), level, False, branch, len(endings)))
-    for name in sorted(tests, key=draft.direction.reference_first):
+    for name in sorted(tests, key=draft.direction.printed_order):
         boxes += _branches(draft, tests[name], level, boxes[-1].level + 1)
     return pd.DataFrame(boxes).assign(panel="")
 

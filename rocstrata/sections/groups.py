@@ -53,6 +53,8 @@ def _disparities(part: Disparities, draft: Draft) -> None:
         "groups at once, because the data chose these groups."
     ]
     is_audit = max(row.groups for row in rows) >= _AUDIT and not draft.options.sites
+    if draft.options.shared and draft.is_in_benchmark(rows[0].layout):
+        is_audit = False
     factors = distinct([draft.names(row.layout).subject for row in rows])
     title = draft.timed(f"The worst group and the largest gap by {factors}")
     draft.show("disparities", title, table, footnotes, main=is_audit, methods=[_SIMULTANEOUS])
@@ -83,6 +85,8 @@ def _state_audit(draft: Draft, row: DisparityRow) -> None:
 @section.register
 def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
     names, side = draft.names(part.layout), draft.options.shared
+    if side is None:
+        return
     draft.account(f"Each group by {names.subject} has all the {side}.")
     if part.layout.measure.prevalence_is != "ignored" and draft.options.prevalence is None:
         draft.warn(

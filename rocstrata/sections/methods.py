@@ -55,6 +55,7 @@ _TESTS = {
     ),
     "u_statistic": MethodName("t test on the unbiased variance", "Gallas et al. 2009"),
     "bootstrap": MethodName("z test with bootstrap standard errors"),
+    "wilcoxon": MethodName("Wilcoxon's signed-rank test"),
     "homogeneity": MethodName("Wald test of homogeneity"),
     "trend": MethodName("z test for trend", details="the weighted least-squares slope"),
     "interaction": MethodName("Wald test of interaction"),
@@ -203,7 +204,9 @@ def steps_of_tests(
 
 def _is_set_apart(within: str, options: Options) -> bool:
     """What holds for each site, kind or reader must not be taken for the method of their mean."""
-    return within == SINGLE_READERS or bool(within and (options.sites or options.shared))
+    return within == SINGLE_READERS or bool(
+        within and (options.sites or options.has_mean_over_groups)
+    )
 
 
 def _merged(methods: Iterable[Method]) -> list[Method]:

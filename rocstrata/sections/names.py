@@ -45,7 +45,7 @@ class Names:
         if layout.cases.is_micro:
             return f"micro {name}"
         if layout.is_headline and layout.cases.tasks > 1 and not layout.measure.needs_layout:
-            return f"macro {name}"
+            return name if self._is_mean_of_cases else f"macro {name}"
         return name
 
     @property
@@ -63,7 +63,7 @@ class Names:
 
     @property
     def _is_mean_of_cases(self) -> bool:
-        return self.layout.cases.outcome == "value" and not self.of_readers
+        return self.layout.cases.outcome == "value" and self.layout.design in ("cases", "sites")
 
     @property
     def compared_quantity(self) -> str:
@@ -101,7 +101,9 @@ class Names:
     def scope(self) -> str:
         """What a sentence on all cases begins with: its cut-off, and the cases that it is of."""
         parts = [f"at {self.cutoff}"] if self.cutoff else []
-        if self.layout.strata.shared:
+        if self.layout.strata.are_datasets:
+            parts.append(f"on average over the {self.strata}")
+        elif self.layout.strata.shared:
             parts.append(f"on average over the groups by {self.subject}")
         elif self.layout.cases.has_blanks and self.nouns.options.pairing == "shared":
             parts.append(f"among the {self.nouns.units} that the {self.plural} shared")
@@ -130,8 +132,14 @@ class Names:
         """For a sentence."""
         return numbered(noun or self.noun, self.nouns.spoken(key.condition))
 
+    def opens(self, text: str, key: Key) -> bool:
+        """Whether a sentence begins with the user's own name for it, which takes no capital."""
+        return text.startswith(self.condition(key))
+
     def in_order(self, keys: Iterable[Key]) -> list[Key]:
-        """The reference comes first, and the others keep their order."""
+        """The best comes first; or else the reference, and the others keep their order."""
+        if self.direction.is_ranked:
+            return sorted(keys, key=lambda key: self.direction.printed_order(key.condition))
         reference = self.direction.reference_among([key.condition for key in self.layout.compared])
         return sorted(keys, key=lambda key: key.condition != reference)
 
@@ -151,6 +159,10 @@ class Names:
     def subject(self) -> str:
         """What the strata are of, within a sentence."""
         strata = self.layout.strata
+        if strata.by_task and self.layout.cases.outcome == "value":
+            return self.nouns.task
+        if strata.are_datasets:
+            return self.nouns.options.labels.new.get(strata.heading, "data set")
         return (
             self.nouns.options.labels(strata.heading) if strata.factor else strata.heading.lower()
         )
@@ -171,7 +183,7 @@ class Names:
         strata = self.layout.strata
         if strata.are_sites:
             return plural(self.nouns.site)
-        if strata.by_task:
+        if strata.by_task or strata.are_datasets:
             return plural(self.subject)
         return "subgroups" if strata.factor else "strata"
 
@@ -197,7 +209,7 @@ class Names:
             return self._reader(key.reader)
         if key.group != ALL:
             return self.nouns.label(key.group, key.factor)
-        return "Mean" if strata.shared else f"All {self.nouns.units}"
+        return "Mean" if strata.has_mean else f"All {self.nouns.units}"
 
     def spoken_group(self, key: Key) -> str:
         """Such as 'site A'. A label, or a name that has that word already, stands alone."""

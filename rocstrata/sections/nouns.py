@@ -12,6 +12,7 @@ from rocstrata.report.markup import capital
 
 if TYPE_CHECKING:
     from rocstrata.measures.measure import Measure
+    from rocstrata.results.layout import CaseSummary
 
 # A word in a column's name is taken as a noun only if it is one of these.
 _MODELS = (
@@ -30,6 +31,7 @@ _PAPERS = {
     "reference",
 }
 _CLUSTERS = ("patient", "subject", "participant", "slide", "scan", "video", "speaker", "family")
+_TASKS = ("organ", "structure", "region", "tissue", "class", "label", "task")
 _RUNS = ("seed", "repeat", "repetition")
 _TIMES = ("year", "month", "week", "day", "hour")
 _PEOPLE = (
@@ -104,13 +106,25 @@ class Nouns:
         return self._noun_of("cluster", _CLUSTERS) or "cluster"
 
     @property
+    def task(self) -> str:
+        """What a case has several values for."""
+        return self._noun_of("task", _TASKS) or "finding"
+
+    @property
     def run(self) -> str:
         return self._noun_of("iteration", _RUNS) or "run"
 
     def _noun_of(self, role: str, known: Sequence[str]) -> str:
         names = map(self.options.labels, self.columns.get(role, ()))
-        words = (word.removesuffix("s") for name in names for word in _words(name))
-        return next((word for word in words if word in known), "")
+        words = (word for name in names for word in _words(name))
+        singulars = (form for word in words for form in (word, word.removesuffix("s")))
+        return next((word for word in singulars if word in known), "")
+
+    def tasks(self, cases: "CaseSummary") -> str:
+        """What a macro mean is over."""
+        if cases.exclusive:
+            return "classes, each against the rest"
+        return plural(self.task) if cases.outcome == "value" else "findings"
 
     # The cases
 

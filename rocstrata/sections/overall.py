@@ -149,7 +149,7 @@ def _note_unknown_origin(draft: Draft, rows: Sequence[TestRow]) -> None:
 def _subgroups(part: Subgroups, draft: Draft) -> None:
     layout, names = part.factors[0].layout, draft.names(part.factors[0].layout)
     _show_interactions(draft, names, part)
-    if draft.is_aside(layout):
+    if draft.is_aside(layout) or (layout.strata.shared and draft.is_in_benchmark(layout)):
         return
     # A summary over sites has their heterogeneity, and a figure of its own.
     factors = [result for result in part.factors if not result.layout.strata.are_sites]

@@ -298,7 +298,7 @@ def _mean_curves(part: MeanCurves, draft: Draft) -> None:
 
 def _curves_figure(draft: Draft, part: MeanCurves) -> pd.DataFrame:
     frames = []
-    for key in sorted(part.tpf, key=lambda key: draft.direction.reference_first(key.condition)):
+    for key in sorted(part.tpf, key=lambda key: draft.direction.printed_order(key.condition)):
         by_reader = part.tpf[key]
         name = numbered("Modality", draft.label(key.condition))
         if key.reader is not None:

@@ -27,7 +27,7 @@ _MOST_STATED, _MOST_GROUPS_STATED = 3, 4
 def _risk_groups(part: RiskGroups, draft: Draft) -> None:
     nouns, shares = draft.nouns, draft.cells_of_shares
     by_model: dict[str, list[RiskGroupRow]] = {}
-    for row in sorted(part.rows, key=lambda r: draft.direction.reference_first(r.key.condition)):
+    for row in sorted(part.rows, key=lambda r: draft.direction.printed_order(r.key.condition)):
         by_model.setdefault(row.key.condition, []).append(row)
     has_risks = part.horizon != math.inf
     table = TableBuilder(capital(nouns.model()), "Group")

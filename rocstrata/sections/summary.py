@@ -9,14 +9,15 @@ from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.layout import Layout
+from rocstrata.results.ranks import Benchmark, Ranking
 from rocstrata.results.summary import MeasureSummary, Summary, SummaryRow
-from rocstrata.sections import readers
+from rocstrata.sections import ranks, readers
+from rocstrata.sections.benchmark import measures_across
 from rocstrata.sections.comparisons import leads_with_matrix
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.estimate_table import EstimateTable, caveat
-from rocstrata.sections.estimates import meanings_of
+from rocstrata.sections.estimate_table import EstimateTable
+from rocstrata.sections.estimates import meanings_of, meanings_of_means
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Line, Named
 
 _MOST_SITES = 30  # beyond this, their forest plot stands in for their table
@@ -44,7 +45,10 @@ def _summary(part: Summary, draft: Draft) -> None:
         part = replace(part, measures=asked)
     layout, rows = part.measures[0].layout, part.measures[0].rows
     if part.shape == "conditions" and draft.options.style == "ml":
-        table, footnotes = _measures_across(draft, part)
+        quantities = [_quantity(draft, part, measure) for measure in part.measures]
+        table, footnotes = measures_across(draft, part, quantities)
+    elif part.shape == "conditions" and _leaderboards(draft, part):
+        table, footnotes = _leaderboard(draft, part)
     else:
         fits_across = part.shape == "conditions" and len(rows) <= _MOST_SIDE_BY_SIDE
         build = _conditions_across if fits_across and len(part.measures) > 1 else _line_per_row
@@ -56,21 +60,47 @@ def _summary(part: Summary, draft: Draft) -> None:
         # Yes/no tests have the table of their cut-off instead, and sites that of their summary.
         has_other = layout.are_yes_no and not (draft.options.measure or layout.measure.is_fitted)
         is_main, topic = not (has_other or draft.is_pooled_over_sites(layout)), "overall"
-    footnotes = [*_meanings(draft, part), *footnotes]
-    draft.show("summary", _title(draft, part), table, footnotes, main=is_main, topic=topic)
+        if draft.options.style == "ml" and _is_in_benchmark(draft, part):
+            is_main = False
+    rankings = _leaderboards(draft, part) if part.shape == "conditions" else []
+    draft.show(
+        "summary",
+        _title(draft, part),
+        table,
+        [*_meanings(draft, part), *footnotes],
+        source="ranks" if rankings else "",
+        main=is_main,
+        topic=topic,
+        methods=[step for ranking in rankings for step in ranks.steps_of_ranks(draft, ranking)],
+    )
+
+
+def _leaderboards(draft: Draft, part: Summary) -> list[Ranking]:
+    rankings = (draft.ranking(measure.layout) for measure in part.measures)
+    return [ranking for ranking in rankings if ranking and ranking.is_leaderboard]
+
+
+def _is_in_benchmark(draft: Draft, part: Summary) -> bool:
+    """Whether a benchmark table has all these measures, with their overall estimates."""
+    shown = [at.overall for item in draft.parts(Benchmark) if item.is_main for at in item.measures]
+    return all(measure.layout.overall in shown for measure in part.measures)
 
 
 def _is_main_by_stratum(draft: Draft, layout: Layout) -> bool:
     has_forest = layout.strata.are_sites and draft.is_pooled_over_sites(layout)
     if has_forest and draft.has_meta_analysis and layout.cutoff:
         return False  # the paired forest plot has each study's counts and intervals
+    if draft.is_in_benchmark(layout):
+        return False
     return not (draft.is_aside(layout) or (has_forest and len(layout.strata.names) > _MOST_SITES))
 
 
 def _in_order(draft: Draft, part: Summary, measure: MeasureSummary) -> list[SummaryRow]:
-    """The reference comes first among models. Strata keep their order."""
+    """Among models, the best or the reference comes first. Strata keep their order."""
     if part.shape == "strata":
         return [row for row in measure.rows if row.key.group != measure.layout.strata.unused]
+    if draft.direction.is_ranked and any(row.rank for row in measure.rows):
+        return sorted(measure.rows, key=lambda row: row.rank.rank if row.rank else math.inf)
     by_key = {row.key: row for row in measure.rows}
     return [by_key[key] for key in draft.names(measure.layout).in_order(by_key)]
 
@@ -83,7 +113,7 @@ def _quantity(draft: Draft, part: Summary, measure: MeasureSummary) -> str:
     return capital(names.quantity)
 
 
-def _line_per_row(draft: Draft, part: Summary) -> EstimateTable:
+def _line_per_row(draft: Draft, part: Summary, *, is_ranked: bool = False) -> EstimateTable:
     """A line per model or stratum; with several measures, a block of such lines for each."""
     names, is_single = draft.names(part.measures[0].layout), len(part.measures) == 1
     stub = names.heading if part.shape == "strata" else capital(names.noun)
@@ -98,9 +128,17 @@ def _line_per_row(draft: Draft, part: Summary) -> EstimateTable:
             line |= {title: _counts([row], column) for column, title in counts.items()}
             line[heading] = table.estimate(layout, row.value)
             line |= _companions(draft, layout, row)
-            if family:
+            if is_ranked and row.rank:
+                line |= ranks.rank_cells(draft, row.rank)
+            elif family and not is_ranked:
                 line |= _against_reference(table, part, measure, family, row)
     return table
+
+
+def _leaderboard(draft: Draft, part: Summary) -> tuple[EstimateTable, list[str]]:
+    ranking = _leaderboards(draft, part)[0]
+    footnotes = [ranks.rank_footnote(draft, ranking), ranks.best_set_footnote(draft, ranking)]
+    return _line_per_row(draft, part, is_ranked=True), footnotes
 
 
 def _conditions_across(draft: Draft, part: Summary) -> EstimateTable:
@@ -135,48 +173,6 @@ def _heading(draft: Draft, part: Summary) -> str:
     """Of the column that has the comparisons of all measures."""
     are_ratios = all(measure.family.is_ratio for measure in part.measures if measure.family)
     return f"{'Ratio' if are_ratios else 'Difference'} ({draft.ci})"
-
-
-def _measures_across(draft: Draft, part: Summary) -> tuple[EstimateTable, list[str]]:
-    """As in a machine-learning paper: a line per model, a column per measure, the best in bold."""
-    table = EstimateTable(draft, capital(draft.names(part.measures[0].layout).noun))
-    directions: dict[str, list[str]] = {}
-    for measure in part.measures:
-        layout, style = measure.layout, draft.style_of(measure.layout.measure)
-        # Values that print the same are all the best.
-        best = [style.number(row.value.estimate) for row in measure.rows if row.is_best]
-        for row in _in_order(draft, part, measure):
-            if row.over_runs:
-                sd = style.number(row.over_runs.sd).removesuffix(style.unit)
-                text = f"{style.number(row.over_runs.mean)} ± {sd}"
-                cell = Cell(text, numeric=True, note=caveat(style, row.value))
-            else:
-                cell = table.estimate(layout, row.value)
-            value = row.value.estimate
-            is_best = not math.isnan(value) and style.number(value) in best
-            line = table.line(_name(draft, part, row))
-            line[_quantity(draft, part, measure)] = replace(cell, bold=is_best)
-        direction = "highest" if measure.higher_is_better else "lowest"
-        if layout.measure.ideal is not None:
-            direction = f"closest to {layout.measure.ideal:g}"
-        directions.setdefault(direction, []).append(draft.names(layout).measure)
-
-    rows = [row for measure in part.measures for row in measure.rows]
-    footnotes = []
-    if runs := sorted({row.over_runs.runs for row in rows if row.over_runs}):
-        count = f"{runs[0]} to {runs[-1]}" if len(runs) > 1 else runs[0]
-        footnotes.append(
-            f"Values are mean ± standard deviation over {count} {plural(draft.nouns.run)}, which "
-            f"does not include the variation between {draft.nouns.units}."
-        )
-    if not all(row.over_runs for row in rows):
-        footnotes.append(f"{draft.ci}s are in parentheses.")
-    if len(table.lines) > 1:
-        best = [
-            f"{word} {series(list(dict.fromkeys(names)))}" for word, names in directions.items()
-        ]
-        footnotes.append(f"Bold: the best estimate ({'; '.join(best)}), significant or not.")
-    return table, footnotes
 
 
 def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
@@ -252,7 +248,7 @@ def _count_headings(draft: Draft, measure: MeasureSummary, *, of_groups: bool) -
         if any(row.beside.get(column) for row in rows):
             headings[column] = heading
     if not of_groups:
-        is_whole = all(row.beside.get("n") == cases.total for row in rows)
+        is_whole = all(row.beside.get("n") in (cases.total, cases.n_cases) for row in rows)
         return {} if is_whole else headings
     if cases.positives is not None and "n_positive" in rows[0].beside:
         disease = draft.options.disease
@@ -327,15 +323,7 @@ def _meanings(draft: Draft, part: Summary) -> list[str]:
         footnotes += meanings_of(draft, measure, measure.companions if has_companions else ())
     if part.shape == "strata":
         footnotes.append(_on_ranges(layout))
-    if layout.strata.shared:
-        footnotes.append(
-            f"Each group by {draft.names(layout).subject} is compared with all the "
-            f"{layout.strata.shared}, and counts equally in the mean."
-        )
-    if layout.cases.tasks > 1 and not layout.measure.needs_layout:
-        tasks = "classes, each against the rest" if layout.cases.exclusive else "findings"
-        footnotes.append(f"Macro: mean over the {layout.cases.tasks:,} {tasks}.")
-    return footnotes
+    return [*footnotes, *meanings_of_means(draft, layout)]
 
 
 def _on_ranges(layout: Layout) -> str:

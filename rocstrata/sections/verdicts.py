@@ -180,13 +180,13 @@ def of_models(
     best, second, *_ = sorted(keys, key=lambda key: -measure.merit(estimates[key].estimate))
     closest = [row for row in rows if best in (row.key, row.versus)]
     closest.sort(key=lambda row: second not in (row.key, row.versus))
-    yield _best(family, estimates[best], len(keys), scope, topics)
+    yield the_best(family, estimates[best], len(keys), scope, topics)
     if closest[0].key == best or not has_reference:
         yield verdict(family, closest[0], estimates, scope, topics)
     yield _against_reference(family, scope) if has_reference else count(family, scope, topics)
 
 
-def _best(
+def the_best(
     family: PrintedFamily, row: EstimateRow, among: int, scope: str, topics: Sequence[str]
 ) -> Statement:
     measure, quantity = family.pairs.measure, family.short_quantity

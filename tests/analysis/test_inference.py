@@ -275,9 +275,9 @@ def test_a_margin_without_a_reference_is_a_question(pair):
 def test_an_interval_that_disagrees_with_its_adjusted_p_is_explained():
     options = {"reliability": "none", "model": "empirical", "inference": "classical"}
     report = compare(load_example("models"), adjust="bonferroni", **options)
-    rows = report.tables["comparisons"]
+    rows, text = report.tables["comparisons"], report.render(table="differences")
     assert ((rows["pvalue"] < 0.05) & (rows["pvalue_adjusted"] > 0.05)).any()
-    assert "P-values, but not intervals, are adjusted" in " ".join(str(report).split())
+    assert "P-values, but not intervals, are adjusted" in " ".join(text.split())
 
 
 def test_an_empty_column_of_groups_is_refused(pair):

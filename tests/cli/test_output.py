@@ -94,7 +94,7 @@ def test_a_formula_is_text_in_csv_and_as_typed_in_json(run, write):
 def test_the_first_screen_says_which_models_differ(run):
     lines = run("compare", example_file("models")).out.splitlines()
     assert (len(lines) <= 70, max(map(len, lines)) <= 100) == (True, True)
-    assert "svm had a higher A_z than bpnn (0.973" in " ".join(lines[:25])
+    assert "svm had the highest A_z (0.973" in " ".join(lines[:25])
 
 
 def test_every_citation_has_its_entry(run, tmp_path):

@@ -201,7 +201,7 @@ def test_two_values_are_two_measures_of_each_method():
 def test_the_lowest_distance_is_the_best(name, options, others, tmp_path):
     frame = case("segmentation").rename(columns={"hd95": name})
     report = compare(frame, value=[*others, name], task="organ", style="ml", **options)
-    report.save(tmp_path / "report.md")
+    report.save(tmp_path / "report.md", table="summary")
     bold = re.findall(r"\*\*(\d\.\d+) \(", (tmp_path / "report.md").read_text("utf-8"))
     best = {"dice": "0.893", name: "5.932"}
     assert bold == [best[column] for column in [*others, name]]

@@ -27,6 +27,7 @@ AT = {
     "sensitivity@": "0.8",
     "specificity@": "0.8",
     "ece@": "3",
+    "classwise_ece@": "3",
 }  # any other name with an @ gets 0.3
 # The column that gives a measure its `labels`, by what it declares that it needs.
 LABELS = {"classes": "kind", "covariate": "stratum"}
@@ -47,6 +48,8 @@ MIRRORS = {
 def variants(applies=lambda measure: True):
     found = []
     for measure in filter(applies, measures_for("binary").values()):
+        if "false marks" in measure.needs:
+            continue  # their rows are no cases; tests/benchmarks has theirs
         name = measure.name + AT.get(measure.name, "0.3" if measure.name.endswith("@") else "")
         threshold = CUT if "threshold" in measure.needs else None
         for model in ("binormal", "proper", "empirical") if "model" in measure.needs else [None]:
@@ -69,7 +72,7 @@ def cases_of(truth, x, y=np.nan):
 def cases(pair, name):
     truth, x, y = pair
     # A calibration error near 0 has no test, so these two get risks that are far too high.
-    if name in ("ece@3", "ici"):
+    if name in ("ece@3", "classwise_ece@3", "ici"):
         x, y = x + 4, y + 3.5
     return cases_of(truth, expit(x - 1).round(2), expit(y - 0.6))
 

@@ -170,7 +170,7 @@ def test_every_measure_works_at_a_horizon_in_every_design(design, cohort):
     )
     tests = report.tables["comparisons"].dropna(subset="pvalue")
     # A calibration error near 0 has no test, and a measure with an ideal value takes no margin.
-    untested = {"ece@4", "ici"}
+    untested = {"ece@4", "classwise_ece@4", "ici"}
     if "margin" in options:
         untested |= {name for name, measure in MEASURES.items() if measure.ideal is not None}
     assert set(names) - set(tests["measure"]) <= untested

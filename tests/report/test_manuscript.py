@@ -98,7 +98,7 @@ def test_a_figure_says_what_it_has_no_room_for(rng):
     assert figure.get_figheight() <= 9
 
 
-def test_the_first_figure_answers_the_question_with_the_reference_first(patients):
+def test_the_first_figure_answers_the_question_with_the_printed_order(patients):
     report = compare(patients, reference="image", model="empirical")
     legend = report.plot().axes[0].get_legend()
     assert report.figures[0] == "roc"

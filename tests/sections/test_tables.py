@@ -115,7 +115,8 @@ def test_the_compact_table_has_the_spread_over_seeds_and_the_best_in_bold():
     for column, (measure, pick) in enumerate(zip(measures, picks, strict=True), 1):
         own = runs[runs["measure"] == measure].groupby("condition")["estimate"].agg(["mean", "std"])
         cells = table.column(column)
-        assert [cell.text for cell in cells] == [f"{m:.3f} ± {s:.3f}" for m, s in own.to_numpy()]
+        texts = [cell.text.removesuffix("†") for cell in cells]
+        assert texts == [f"{m:.3f} ± {s:.3f}" for m, s in own.to_numpy()]
         assert [i for i, cell in enumerate(cells) if cell.bold] == [pick(own["mean"].to_numpy())]
 
 

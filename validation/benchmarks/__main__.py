@@ -10,7 +10,7 @@ from pathlib import Path
 import pandas as pd
 
 import rocstrata
-from validation.benchmarks import basics, clinical, large
+from validation.benchmarks import basics, clinical, large, ranks
 from validation.pages import DOCS, page, table
 
 TIMINGS = [
@@ -18,7 +18,7 @@ TIMINGS = [
     *(basics.neighbors, large.embeddings, large.many_embeddings, basics.readers, large.panels),
     *(basics.files, basics.web_page, basics.start_up, large.growth),
     *(large.calls, large.follow_up, large.chosen_cutoffs),
-    *(clinical.meta_analysis, clinical.added_value),
+    *(clinical.meta_analysis, clinical.added_value, ranks.leaderboard),
 ]
 PEAKS = [basics.memory, large.peaks, large.memory_growth, large.calls_memory]
 PAGE = DOCS / "performance.md"

@@ -198,6 +198,69 @@ def digits():
     return table
 
 
+def leaderboard(size=800):
+    """Twenty teams' probabilities for one test set. All find the same cases hard."""
+    rng = np.random.default_rng(2024)
+    truth = rng.random(size) < 0.35
+    skill = rng.permutation(np.linspace(2.0, 1.0, 20))
+    noise = 0.8 * rng.normal(size=size) + 0.6 * rng.normal(size=(20, size))
+    scores = expit(1.5 * (skill[:, None] * (truth - 0.5) + noise) - 0.6).round(3)
+    teams = {f"team_{i + 1:02}": score for i, score in enumerate(scores)}
+    return pd.DataFrame({"case": np.arange(size) + 1, "truth": truth * 1, **teams})
+
+
+def ood(familiar=300, each=100):
+    """Four detectors' scores for familiar images and for three other sources, with three seeds."""
+    rng = np.random.default_rng(2017)
+    sources = np.repeat(["familiar", "near", "far", "textures"], [familiar, each, each, each])
+    shifts = pd.DataFrame(
+        [[0, 1.4, 1.9, 1.5], [0, 1.5, 2.5, 1.9], [0, 1.1, 3.0, 2.9], [0, 1.7, 2.9, 2.7]],
+        ["MSP", "Energy", "Mahalanobis", "KNN"],
+        ["familiar", "near", "far", "textures"],
+    )
+    of_image, runs = rng.normal(size=len(sources)), []
+    of_method = rng.normal(size=(len(shifts), len(sources)))
+    for seed in range(3):
+        noise = 0.7 * of_image + 0.55 * of_method + 0.45 * rng.normal(size=of_method.shape)
+        scores = shifts[sources].to_numpy() * rng.normal(1, 0.04, (len(shifts), 1)) + noise
+        table = {"image": np.arange(len(sources)) + 1, "source": sources, "seed": seed}
+        table["is_ood"] = (sources != "familiar") * 1
+        runs.append(pd.DataFrame(table | dict(zip(shifts.index, scores.round(2), strict=True))))
+    return pd.concat(runs)
+
+
+def organs(size=40):
+    """Three networks' Dice and HD95, in mm, for four organs of each scan."""
+    rng = np.random.default_rng(2021)
+    ease = {"liver": 3.0, "spleen": 2.6, "kidney": 2.4, "pancreas": 1.3}
+    skill = {"U-Net": 0.0, "Attention U-Net": 0.24, "Transformer": 0.3}
+    of_scan, rows = rng.normal(0, 0.3, size), []
+    for organ, logit in ease.items():
+        of_organ = logit + of_scan + rng.normal(0, 0.3, size)
+        for method, gain in skill.items():
+            quality = of_organ + gain + rng.normal(0, 0.08) + rng.normal(0, 0.3, size)
+            distance = np.exp(2.9 - 0.55 * quality + rng.normal(0, 0.3, size))
+            table = {"scan": np.arange(size) + 1, "organ": organ, "method": method}
+            table |= {"dice": expit(quality).round(4), "hd95": distance.round(2)}
+            rows.append(pd.DataFrame(table))
+    return pd.concat(rows).sort_values("scan", kind="stable")
+
+
+def datasets(count=18):
+    """Six classifiers' accuracy on each data set."""
+    rng = np.random.default_rng(2006)
+    skill = {"Boosting": 0.5, "Forest": 0.42, "MLP": 0.25, "SVM": 0.18, "k-NN": -0.1, "Tree": -0.2}
+    ease = rng.normal(1.4, 0.7, count)
+    accuracy = {name: expit(ease + rng.normal(gain, 0.2, count)) for name, gain in skill.items()}
+    names = [f"set_{i + 1:02}" for i in range(count)]
+    return pd.DataFrame({"dataset": names, **accuracy}).round(3)
+
+
+def marks():
+    table = simulate.marks(np.random.default_rng(2016), 80, 70, {"current": 1.6, "new": 2.1})
+    return table.assign(rating=expit(table["rating"]).round(4))
+
+
 def main():
     rng = np.random.default_rng(2007)
     features, spectra = wisconsin(), tissue(rng)
@@ -224,6 +287,11 @@ def main():
         "triage": triage(),
         "studies": studies(),
         "digits": digits(),
+        "leaderboard": leaderboard(),
+        "ood": ood(),
+        "organs": organs(),
+        "datasets": datasets(),
+        "marks": marks(),
     }
     for name, table in tables.items():
         table.to_csv(FOLDER / f"{name}.csv", index=False, float_format="%.6g", lineterminator="\n")

@@ -99,7 +99,7 @@ def _comparisons(
 
 def _counts(estimates: CaseEstimates, key: Key) -> CountsRow:
     """Cases, or the sums of their weights; over runs, the means. Other means have none."""
-    is_mean_over_kinds = key.group == ALL and estimates.layout.strata.shared
+    is_mean_over_kinds = key.group == ALL and estimates.layout.strata.has_mean
     if key.task != estimates.groups[key].reading.task or is_mean_over_kinds:
         return CountsRow(key=key, tp=None, fp=None, fn=None, tn=None)
     leaves = estimates[key].leaves

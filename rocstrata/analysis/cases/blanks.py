@@ -48,7 +48,7 @@ def _on_shared_cases(estimates: CaseEstimates, on_all: ComparisonRow) -> Compari
     row = comparison_row(key, on_all.versus, comparison, measure, level, on_all.family)
     blanks_x = blanks_y = math.nan
     # The blanks may all lie in one finding or kind, so a mean over those is checked in its parts.
-    is_mean = key.task == MACRO or (key.group == ALL and estimates.layout.strata.shared)
+    is_mean = key.task == MACRO or (key.group == ALL and estimates.layout.strata.has_mean)
     if not is_mean:
         blanks_x = pvalue_of_blanks(x, y, options.inference, measure.dedicated_test)
         blanks_y = pvalue_of_blanks(y, x, options.inference, measure.dedicated_test)

@@ -19,7 +19,8 @@ _POINTS = 40
 
 def of_calls(estimates: CaseEstimates, measures: Sequence[Measure]) -> Iterator[Part]:
     figures, keys = {measure.figure for measure in measures}, estimates.layout.compared
-    if "confusion" in figures and estimates.layout.cases.tasks < 2:
+    is_one_table = estimates.layout.cases.tasks < 2 and not estimates.options.dataset
+    if "confusion" in figures and is_one_table:
         rows = [row for key in keys for row in _confusion(estimates, key)]
         yield Confusion(estimates.layout, estimates.cases.classes, rows)
     if "risk_coverage" in figures:

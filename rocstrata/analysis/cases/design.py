@@ -13,7 +13,9 @@ from rocstrata.analysis.cases.disparities import disparities, mean_over_kinds
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cases.estimator import CaseEstimator
 from rocstrata.analysis.cases.filtering import filtered
+from rocstrata.analysis.cases.froc import froc_curves
 from rocstrata.analysis.cases.over_time import areas_over_time
+from rocstrata.analysis.cases.ranks import benchmarks, rankings
 from rocstrata.analysis.cases.resampled import cross_check, permutation_tests
 from rocstrata.analysis.cases.risk_curves import risk_curves, treating_all
 from rocstrata.analysis.cases.risk_groups import risk_group_curves, risk_groups
@@ -24,6 +26,7 @@ from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import Design, Estimates
 from rocstrata.analysis.estimates import included, summarize_cases
 from rocstrata.analysis.follow_up import unknown_outcomes
+from rocstrata.analysis.measures import is_top_label
 from rocstrata.analysis.outcomes import AS_READ, shape_of
 from rocstrata.analysis.prepare import Prepared, prepare
 from rocstrata.inference.families import check_size
@@ -66,8 +69,11 @@ class SingleReaderDesign(Design[_Estimates]):
         conditions = list(dict.fromkeys(name for names in every for name in names))
         ranked = self._prepared.ranked
         tasks = max(len(ranked.cases.tasks), 1) if self._has_curves else 1
+        times = len(self.measures) * tasks
         strata = [factor.names for factor in ranked.factors]
-        check_size(conditions, strata, self.options.reference, len(self.measures) * tasks)
+        if self.options.dataset:  # data sets are not compared with each other
+            strata, times = [], times * (len(strata[0]) + 1)
+        check_size(conditions, strata, self.options.reference, times)
 
     def _of_shape(self, shape: str) -> list[Measure]:
         return [measure for measure in self._prepared.measures if shape_of(measure) == shape]
@@ -123,8 +129,10 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
             yield from permutation_tests(estimates)
         if options.bootstrap and layout.is_headline:
             yield from cross_check(estimates)
-        if layout.strata.shared and layout.has_groups:
+        if layout.strata.has_mean and layout.has_groups:
             yield mean_over_kinds(estimates.result)
+        if layout.reports_overall and not options.sites:
+            yield from rankings(estimates)
         if layout.reports_overall and self._prepared.cases.iterations:
             yield over_runs(estimates)
         if layout.reports_overall and self._prepared.cases.has_folds and not layout.cases.of_folds:
@@ -141,12 +149,20 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
             if shape != AS_READ:
                 yield from of_calls(first[0], measures)
                 yield from risk_curves(first[0], measures)
+            elif measures[0].figure == "froc":
+                layout = first[0].layout
+                yield froc_curves(
+                    layout, {key: first[0][key] for key in layout.overall}, self.options
+                )
             elif self._has_curves:
                 yield from self._with_scores(first, measures)
         if self.options.risk_groups:
             yield risk_groups(self._prepared.cases, self.options)
-        by_group = [item for item in estimates if item.layout.has_groups]
-        yield Disparities([row for item in by_group for row in disparities(item)])
+        if not self.options.sites:
+            yield from benchmarks(estimates)
+        if not self.options.dataset:
+            by_group = [item for item in estimates if item.layout.has_groups]
+            yield Disparities([row for item in by_group for row in disparities(item)])
         yield self._idle(estimates)
 
     def over_all_horizons(self) -> Iterator[Part]:
@@ -178,9 +194,12 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
         pairs = [row for item in headline for family in item.comparisons for row in family.rows]
         tried_joint = any(row.is_joint or row.fell_back for row in pairs)
         lacks_joint = options.pairing == "joint" and not tried_joint
-        has_model = options.at_fpf or any("model" in measure.needs for measure in measures)
+        has_model = options.at_fpf or any(
+            "model" in m.needs and not m.is_empirical for m in measures
+        )
         is_corrected = any(cutoff.is_corrected for cutoff in self._prepared.cutoffs)
         is_random = options.bootstrap or options.permutations or is_corrected
+        is_selective = any("confidence" in measure.needs for measure in measures)
         of_lesions = layout.cases.of_lesions
         return Idle.where(
             {
@@ -189,7 +208,9 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
                 Situation.ONE_CONDITION: not (layout.has_conditions or of_lesions),
                 Situation.NO_JOINT: lacks_joint and layout.has_conditions and not of_lesions,
                 Situation.ONE_ESTIMATE: len(layout.keys) == 1 and not pairs,
-                Situation.NO_SELECTION: not any("confidence" in m.needs for m in measures),
+                Situation.NO_SELECTION: not (
+                    is_selective or is_top_label(options, self._prepared.cases)
+                ),
                 Situation.NO_DECISIONS: not any(m.figure == "decision" for m in measures),
                 Situation.ONE_TASK: len(self._prepared.cases.tasks) < 2,
                 Situation.NO_RELIABILITY: not layout.strata.by_reliability,

@@ -148,7 +148,7 @@ class CaseEstimates(Estimates):
         estimate, _, untested, is_small = self.groups[key]
         row = self.at_cutoff(estimate_row(key, self.measure, estimate, self.options, total))
         row = replace(row, tested=not untested, untested=untested, is_below_min_cases=is_small)
-        if key.task == MACRO or (key.group == ALL and self.layout.strata.shared):
+        if key.task == MACRO or (key.group == ALL and self.layout.strata.has_mean):
             row = replace(row, n_negative=None, n_positive=None)
         if self.cases.is_soft and "ranks" in self.measure.needs:
             row = replace(row, attainable=estimate.remade(_with_perfect_score).value)
@@ -216,7 +216,7 @@ class CaseEstimates(Estimates):
             return [replace(contrast, design="nested") for contrast in contrasts]
         return contrasts
 
-    def covariance(self, keys: Sequence[Key]) -> Floats | None:
+    def covariance(self, keys: Sequence[Key]) -> Floats:
         return covariance([self[key] for key in keys])
 
     def completed(self, row: ComparisonRow, comparison: PairComparison) -> ComparisonRow:
@@ -227,7 +227,9 @@ class CaseEstimates(Estimates):
         elif pair.same_cases and comparison.contrast:
             hypothesis = hypothesis_of(self.measure, self.options)
             corrected = compare(pair, hypothesis, self.measure.dedicated_test).pvalue
-        untested = self._untested_sides(row.key, row.versus)
+        untested, marks = self._untested_sides(row.key, row.versus), self.layout.cases.marks
+        if marks and marks.has_false_marks:
+            row = replace(row, n_shared=marks.cases)
         return self.at_cutoff(replace(row, pvalue_same_cases=corrected, untested_sides=untested))
 
     def is_one_population(self, kind: str) -> bool:
@@ -292,7 +294,7 @@ class CaseEstimates(Estimates):
         rows = []
         if layout.reports_overall and len(layout.compared) > 1:
             rows.append(self._test_of_conditions())
-        if not strata.names or strata.by_task:
+        if not strata.names or strata.by_task or strata.are_datasets:
             return rows
         for overall in layout.overall:
             keys = [key for key in strata.keys_of(overall) if key.group != strata.missing]

@@ -56,13 +56,24 @@ class CaseEstimator:
 
     def _grid(self, measure: Measure, cutoff: ChosenCutoff | None) -> Grid:
         leaves = self.ranked.leaves(measure, cutoff)
-        if self.ranked.factors and self.ranked.factors[0].shared:
-            leaves |= _means_over_kinds(leaves, self.ranked.factors[0])
-        grid = self.ranked.averaged(leaves)
+        if self.ranked.factors and self.ranked.factors[0].has_mean:
+            grid = self._with_mean_over_groups(leaves, self.ranked.factors[0])
+        else:
+            grid = self.ranked.averaged(leaves)
         if self.refits and not self.refits.between_models_only:
             for key in [key for key in grid if key.iteration is None]:
                 grid[key] = allowing_for(self.refits, grid[key])
         return grid
+
+    def _with_mean_over_groups(self, leaves: Grid, groups: Strata) -> Grid:
+        means = _means_over_groups(leaves, groups)
+        grid = self.ranked.averaged(Grid(leaves | means))
+        if not (self.ranked.cases.iterations and any(mean.reason for mean in means.values())):
+            return grid
+        # A run that lacks a group has no mean, so each group's runs are averaged first.
+        over_runs = Grid((key, item) for key, item in grid.items() if key.iteration is None)
+        of_groups = Grid((key, item) for key, item in grid.items() if key.group != ALL)
+        return Grid(of_groups | _means_over_groups(over_runs, groups))
 
     def _in_layout(self, grid: Grid, layout: Layout) -> CaseEstimates:
         cases, options = self.ranked.cases, self.ranked.options
@@ -108,7 +119,7 @@ class CaseEstimator:
         return Group(estimate, reading, estimate.no_test)
 
 
-def _means_over_kinds(leaves: Grid, kinds: Strata) -> dict[Key, CoreEstimate]:
+def _means_over_groups(leaves: Grid, kinds: Strata) -> dict[Key, CoreEstimate]:
     """In place of all cases pooled, which would weigh each kind by how many happen to be there."""
     means: dict[Key, CoreEstimate] = {}
     for task in dict.fromkeys(key.task for key in leaves):

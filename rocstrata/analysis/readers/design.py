@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from typing import Self
 
+from rocstrata.analysis.cases.froc import mean_froc_curves
 from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of, with_cutoffs
 from rocstrata.analysis.design import Design
 from rocstrata.analysis.estimates import included, summarize_cases
@@ -102,7 +103,9 @@ class ReaderDesign(Design[ReaderEstimates]):
         (panel,) = estimates.panels
         if layout.is_first_measure:
             yield who_read(self._rated, panel, self._summary)
-            if layout.cases.outcome == "binary":
+            if layout.measure.figure == "froc":
+                yield mean_froc_curves(layout, estimates.samples_of_means())
+            elif layout.cases.outcome == "binary":
                 yield estimates.mean_curves()
         if not panel.scopes:
             yield Idle([Situation.NO_PAIRS])

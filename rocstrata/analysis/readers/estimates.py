@@ -18,6 +18,7 @@ from rocstrata.inference.families import Family, between_conditions
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
 from rocstrata.inference.readers import ReaderAnova
+from rocstrata.inference.sample import Sample
 from rocstrata.options import Options
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.layout import Layout, ReaderPanel
@@ -169,6 +170,13 @@ class ReaderEstimates(Estimates):
         return rows
 
     # Of the panel of all cases
+
+    def samples_of_means(self) -> dict[Key, list[Sample]]:
+        (panel,) = self.panels
+        return {
+            name: [leaf.sample for key in readings for leaf in panel.estimates[key].leaves]
+            for name, readings in panel.means.items()
+        }
 
     def mean_curves(self) -> MeanCurves:
         """Averaged at each false-positive fraction: over a reader's runs, and then over readers."""

@@ -10,6 +10,8 @@ from rocstrata.options.values import flag, number
 
 def read_factors(roles: Roles) -> dict[str, Labels]:
     """Each --by that this table has, under its name."""
+    if roles.options.dataset:
+        return dict(filter(None, [read_factor(roles, roles.options.dataset, "dataset")]))
     factors = {}
     for text in roles.options.by:
         read = [read_factor(roles, part) for part in roles.crossed(text)]
@@ -31,7 +33,7 @@ def read_factor(roles: Roles, text: str, role: str = "by") -> tuple[str, Labels]
     column, cuts = roles.find_with_edges(text, role)
     if column is None:
         return None
-    roles.take(role, [column])
+    roles.take(role, [column], f"named by {flag(role)}")
     if roles.sheet.frame[column].isna().all():
         raise InputError(
             f"The column '{column}' is empty, so it has no groups ({flag(role)}). Pick another."

@@ -70,7 +70,10 @@ def _models_and_measures(columns: list[str]) -> dict[str, tuple[str, str]]:
 def _directions(roles: Roles, measures: dict[str, str]) -> dict[str, bool]:
     """For each measure, whether higher is better. `measures` has each column's."""
     options, distinct = roles.options, list(dict.fromkeys(measures.values()))
-    known = {measure: measure for measure in distinct if len(distinct) > 1} | measures
+    known = (
+        {measure: measure for measure in distinct} if len(distinct) > 1 else {"all": distinct[0]}
+    )
+    known |= measures
     lower = {
         list(known.values())[find_label(name, list(known), "the values (--lower-for)")]
         for name in options.lower_for

@@ -34,6 +34,7 @@ _OFF = "none"
 _LIMITED_AS = {
     "verification": "strata",
     "by": "strata",
+    "dataset": "data sets",
     "task": "tasks",
     "condition": "conditions",
     "reader": "readers",
@@ -269,6 +270,10 @@ class Roles:
     def needed(self, role: str, column: str | None) -> str:
         if column is None:
             hint = OR_VALUES if role in ("truth", "score") and self.takes_values else ""
+            if hint and (datasets := list(filter(names.is_dataset, self.free()))):
+                hint += (
+                    f" To compare models over data sets, pass --dataset {shell_word(datasets[0])}."
+                )
             raise InputError(
                 f"Found no {role} column in {self.sheet.name}, among "
                 f"{listing(self.sheet.columns)}. Pass {flag(role)} COLUMN.{hint}"

@@ -26,7 +26,7 @@ from rocstrata.options import Options
 from rocstrata.phrases import counted, listing, series
 from rocstrata.questions import Choice, Question
 
-ROLES = ("condition", "iteration", "fold", "task", "reader")
+ROLES = ("condition", "iteration", "fold", "task", "reader", "dataset")
 _NUMBERED = ("iteration", "fold")
 _FIELD = re.compile(r"\{([^{}/\\]*)\}")
 Values = dict[str, str]  # what one path has in each role

@@ -243,6 +243,12 @@ def is_view(roles: Roles, column: str, ids: Sequence[str]) -> bool:
     return is_occasion and not has_one_truth(roles, ids)
 
 
+def may_be_datasets(roles: Roles, column: str, case: str) -> bool:
+    """Whether the ids may only start anew under its values. One truth for each says they do not."""
+    shares_truths = has_one_truth(roles, [case]) and not roles.options.value
+    return names.is_dataset(column) and not shares_truths
+
+
 def _role_of(roles: Roles, column: str, case: str) -> str:
     """Of a column under which every case comes again; none where that is in doubt."""
     if is_view(roles, column, [case]) or names.is_marked(column, names.EPOCH_WORDS):
@@ -251,6 +257,10 @@ def _role_of(roles: Roles, column: str, case: str) -> str:
     if is_patient and roles.named("cluster"):
         return ""
     is_text = not roles.cells(column).is_numeric
+    if roles.options.value and names.is_marked(column, names.PART_WORDS):
+        return "task"
+    if may_be_datasets(roles, column, case):
+        return ""
     if not has_one_truth(roles, [case]):
         is_task = names.is_marked(column, names.SLOT_WORDS["task"]) or (is_text and not is_patient)
         return "task" if is_task else ""

@@ -72,7 +72,7 @@ def _cells_of_tables(roles: Roles) -> dict[tuple[int, int], str]:
 
 def with_studies_as_sites(sheets: Sequence[Sheet], options: Options) -> Options:
     """A file of 2 × 2 tables that names each one's study is a meta-analysis."""
-    if len(sheets) > 1 or options.sites or options.cluster:
+    if len(sheets) > 1 or options.sites or options.dataset or options.cluster:
         return options
     if sum(bool(_CELL.fullmatch(names.key(column))) for column in sheets[0].columns) < len(_CELLS):
         return options

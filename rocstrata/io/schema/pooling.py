@@ -210,6 +210,10 @@ def _cases_again(rows: _Rows, column: str) -> None:
         return
     kinds = ("condition", "iteration", "reader") if has_one_truth else ("task",)
     choices = [Choice(_MEANINGS[role], {role: column}) for role in kinds if roles.is_open(role)]
+    if roles.options.value and roles.is_open("task"):
+        choices.append(Choice("organs or tasks, each with its own value", {"task": column}))
+    if design.may_be_datasets(roles, column, case):
+        choices.insert(0, Choice("data sets, whose ids start anew", {"dataset": column}))
     *picks, side_by_side = rows.apart(column, roles.sheet.labels(column).names)
     choices += picks
     if not rows.is_paired:

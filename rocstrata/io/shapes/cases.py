@@ -346,7 +346,8 @@ def _class_notes(parts: list[Schema], readings: list[Reading]) -> list[Note]:
         direction = f"Lower scores mean positive{some}."
     notes: list[Note] = []
     for part in parts:
-        if not part.truths or part.outcome.kind != "binary" or part.column("count") == TABLE_CELLS:
+        is_made = part.column("count") == TABLE_CELLS or part.sheet.measure
+        if not part.truths or part.outcome.kind != "binary" or is_made:
             continue
         truth = next(iter(part.truths.values()))
         classes = "A truth t counts as t of a positive and 1 − t of a negative."

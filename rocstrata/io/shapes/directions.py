@@ -14,6 +14,7 @@ from rocstrata.io.labels import find_label
 from rocstrata.io.names import SCORE_WORDS
 from rocstrata.io.schema.performance import Area
 from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.measures.froc import CPM
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import listing
@@ -55,7 +56,7 @@ def doubt_directions(tables: Sequence[Roles], cases: Cases) -> None:
         return
     if any(roles.sheet.declared_scores or "score" in roles.questions for roles in tables):
         return
-    if holder.doubts_truth:
+    if holder.doubts_truth or cases.measure == CPM.name:
         return
     # Columns that bear the options' own names are as good as the options.
     if all(holder.chosen.get(role) == [role] for role in ("truth", "score")):

@@ -221,7 +221,10 @@ def index_cases(
         problem = "leaves a case without a cluster. Fill it in, or pass --cluster none."
         sheets[part].refuse(blank[index.rows[part]], clusters[part] or ids[part] or column, problem)
     cluster = np.unique(by_case, return_inverse=True)[1]
-    return index, cluster, _cluster_notes(column, int(cluster.max()) + 1, index.size, explicit)
+    notes = _cluster_notes(column, int(cluster.max()) + 1, index.size, explicit)
+    if sheets[0].measure:
+        notes[0] = Note("Every interval and test allows for the correlation of marks in a case.")
+    return index, cluster, notes
 
 
 def _cluster_notes(column: str, clusters: int, cases: int, explicit: bool) -> list[Note]:

@@ -29,6 +29,7 @@ from rocstrata.report.figures import (
     forests,
     intervals,
     matrices,
+    ranks,
     soft,
     studies,
 )
@@ -68,6 +69,7 @@ _KINDS = {
     "risk_coverage": _Kind(curves.risk_coverage),
     "confusion": _Kind(matrices.confusion, 0.95),
     "precision_recall": _Kind(curves.unit_square, 1),
+    "froc": _Kind(curves.froc),
     "decision": _Kind(curves.decision),
     "over_time": _Kind(curves.lines),
     "scores": _Kind(clinical.along_score),
@@ -82,6 +84,8 @@ _KINDS = {
     "subgroups": _Kind(forests.forest, height=forests.height),
     "sites": _Kind(forests.forest, height=forests.height),
     "tasks": _Kind(forests.forest, height=forests.height),
+    "ranks": _Kind(ranks.leaderboard, height=ranks.leaderboard_height),
+    "critical_difference": _Kind(ranks.critical_difference, height=ranks.diagram_height),
     "pvalues": _Kind(matrices.pvalues, 0.95),
     "design": _Kind(
         matrices.design, height=lambda frame: 0.8 + 0.11 * min(frame["row"].nunique(), 60)

@@ -177,3 +177,19 @@ def risk_coverage(canvas: Canvas, frame: pd.DataFrame) -> None:
     lines(canvas, frame)
     top = max(frame["y"].max(), frame.loc[frame["x"] >= 0.5, "high"].max(), 1e-3)
     canvas.ax.set(xlim=(0, 1), ylim=(min(frame["y"].min(), 0) - 0.02 * top, 1.1 * top))
+
+
+def froc(canvas: Canvas, frame: pd.DataFrame) -> None:
+    """On LUNA16's axis. The bars of a few curves stand side by side."""
+    lines(canvas, frame)
+    ax, series = canvas.ax, list(dict.fromkeys(frame["series"]))
+    for i, name in enumerate(series if len(series) <= MOST_WITH_POINTS else []):
+        bars = frame[(frame["series"] == name) & (frame["kind"] == "bar")]
+        if len(bars):
+            x = bars["x"] * 1.07 ** (i - (len(series) - 1) / 2)
+            appearance = look(i, linestyle="none", ms=2.5, lw=0.7)
+            canvas.whiskers(x, bars["y"], bars["low"], bars["high"], **appearance)
+            canvas.explain(f"{canvas.style.level} CI", key(marker="|", ms=8))
+    ax.set_xscale("log", base=2)
+    ax.xaxis.set_major_formatter(lambda value, _: f"{value:g}")
+    ax.set(ylim=(0, 1.02), ylabel=canvas.value_label(ax.yaxis, canvas.axis_label, 36))

@@ -1,0 +1,130 @@
+"""A table of several data sets: with the cases of each, or with one number for each model."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import pandas as pd
+
+from rocstrata.errors import InputError
+from rocstrata.io import names
+from rocstrata.io.columns.roles import Roles, asking, roles_for
+from rocstrata.io.labels import crossed_labels
+from rocstrata.io.schema.design import count_of
+from rocstrata.io.sheet import Sheet
+from rocstrata.options import Options
+from rocstrata.options.applies import Situation
+from rocstrata.phrases import listing
+from rocstrata.questions import Choice
+
+_IDS = ("case", "cluster", "aggregate")
+_SUMMARIES = {"mean", "average", "avg", "median", "std", "sd", "stdev", "se", "rank", "best"}
+
+
+def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], Options]:
+    """The sheets with ids that no two data sets share, and the options that their shape implies."""
+    if in_path := [column for sheet in sheets for column in sheet.declared.get("dataset", ())]:
+        options = replace(options, dataset=in_path[0], by=(in_path[0], *options.by))
+    if options.dataset is None:
+        return sheets, options
+    Situation.DATASETS.check(options)
+    columns = [sheet.find(options.dataset, "--dataset") for sheet in sheets]
+    tables = roles_for(sheets, options)
+    with asking(*tables):
+        options = _with_results(tables, columns, options)
+    if options.datasets_are_cases:
+        return sheets, options
+    return list(map(_with_own_ids, tables, columns)), options
+
+
+def _with_own_ids(roles: Roles, dataset: str) -> Sheet:
+    """Case 1 of one data set is not case 1 of the next, also in the rows that were left out."""
+    named = [s for role in _IDS for column in roles.named(role) for s in roles.sources_of(column)]
+    ids = [*named, *roles.candidates("case", "cluster", "row number")]
+
+    def with_own_ids(frame: pd.DataFrame) -> pd.DataFrame:
+        sheet, renamed = Sheet(frame), {}
+        for column in ids:
+            labels = crossed_labels([sheet.labels(column), sheet.labels(dataset).merged()])
+            renamed[column] = labels.by_row(labels.names, None)
+        return frame.assign(**renamed)
+
+    sheet = roles.as_read
+    sheet.required(dataset)
+    left_out = tuple(item._replace(frame=with_own_ids(item.frame)) for item in sheet.left_out)
+    return replace(sheet, frame=with_own_ids(sheet.frame), left_out=left_out)
+
+
+def _with_results(tables: Sequence[Roles], datasets: Sequence[str], options: Options) -> Options:
+    """If a row is the result of a whole data set or fold, its numbers are the values."""
+    if options.truth or options.score or options.ref:
+        return options
+    repeats = list(map(_repeats_of_results, tables, datasets))
+    roles, first = tables[0], repeats[0]
+    if first is None or None in repeats:
+        return options
+    values = options.value or _result_columns(roles, list(first.values()))
+    options = replace(options, value=tuple(values), iteration=first.get("iteration"))
+    options = replace(options, condition=first.get("condition"))
+    if "fold" in first:
+        return options
+    return replace(options, case=options.dataset)
+
+
+def _repeats_of_results(roles: Roles, dataset: str) -> dict[str, str] | None:
+    """By role, the columns under which a data set comes again. None if its rows are cases."""
+    if roles.candidates("truth", "case", "cluster") or roles.named("case") not in ([], [dataset]):
+        return None
+    free = [column for column in roles.free() if column != dataset]
+    texts = [column for column in free if not roles.sheet.is_numeric(column)]
+    guesses = {
+        "iteration": [c for c in free if names.key(c) in names.REPEATS["iteration"]],
+        "fold": [c for c in roles.candidates("fold") if c not in texts or "fold" in names.words(c)],
+        "condition": [*roles.marked(names.SLOT_WORDS["condition"]), *texts],
+    }
+    repeats: dict[str, str] = {}
+    for role, guessed in guesses.items():
+        given = roles.chosen.get(role) or roles.named(role)
+        if role == "condition":
+            guessed = [column for column in guessed if column in texts]
+        keys = [dataset, *repeats.values()]
+        telling = [c for c in guessed if count_of(roles, [*keys, c]) > count_of(roles, keys)]
+        if given or (telling and not roles.is_off(role)):
+            repeats[role] = (given or telling)[0]
+    is_one_each = count_of(roles, [dataset, *repeats.values()]) == len(roles.sheet.frame)
+    if is_one_each and "condition" in repeats and roles.is_open("condition"):
+        return repeats if _are_models(roles, dataset, repeats["condition"]) else None
+    return repeats if is_one_each else None
+
+
+def _are_models(roles: Roles, dataset: str, column: str) -> bool:
+    """Unlike the names of cases, those of models come again in the other data sets."""
+    is_named = names.is_marked(column, names.SLOT_WORDS["condition"])
+    comes_again = count_of(roles, [dataset, column]) > 1.5 * count_of(roles, [column])
+    return is_named or (comes_again and not roles.cells(column).holds_codes)
+
+
+def _result_columns(roles: Roles, repeats: Sequence[str]) -> list[str]:
+    """Every other number, unless it may describe the data set or sum up the models."""
+    sheet = roles.sheet
+    free = [c for c in roles.free() if c not in repeats and not names.is_unnamed(c)]
+    columns = [column for column in free if _holds_numbers(sheet, column)]
+    if not columns:
+        raise InputError(f"{sheet.name} has no truth, and no column of results. Check the file.")
+    numbers = {column: sheet.numbers(column) for column in columns}
+    fractional = [column for column in columns if (numbers[column] % 1 > 0).any()]
+    odd = [c for c in columns if _SUMMARIES & set(names.words(c)) or c not in fractional]
+    if fractional and 0 < len(odd) < len(columns):
+        choices = [
+            Choice("no, leave them out", {"ignore": odd}),
+            Choice("yes", {"value": columns}),
+        ]
+        roles.ask("value", f"Are {listing(odd)} results too, like the other numbers?", choices)
+    return columns
+
+
+def _holds_numbers(sheet: Sheet, column: str) -> bool:
+    """Also with a few cells such as 'OOM' or '0.91 ± 0.01', which are refused when it is read."""
+    if sheet.is_numeric(column):
+        return bool(np.any(sheet.cells(column).notna()))
+    return bool(sheet.cells(column).astype(str).str.match(r"\s*[-−]?\d*[.,]\d").mean() > 0.5)

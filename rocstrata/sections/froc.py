@@ -1,0 +1,54 @@
+"""The FROC figure, and the table of its points."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from rocstrata.limits import MOST_WITH_POINTS
+from rocstrata.results.curves import FrocCurves
+from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.estimate_table import caveat
+from rocstrata.sections.methods import interval_steps
+from rocstrata.sections.nouns import plural
+from rocstrata.sections.tables import Named, TableBuilder
+
+_MOST_SIDE_BY_SIDE = 4
+
+
+@section.register
+def _froc_curves(part: FrocCurves, draft: Draft) -> None:
+    layout, names = part.layout, draft.names(part.layout)
+    rates = f"False positives per {draft.nouns.cases(1).removeprefix('1 ')}"
+    of_all = f" of {names.conditions}" if layout.has_conditions else ""
+    table = TableBuilder(rates)
+    for row in sorted(part.rows, key=lambda row: draft.direction.printed_order(row.key.condition)):
+        cell = draft.cells_of_shares.interval(*row.interval, caveat(draft.shares, row))
+        cell = replace(cell, is_small_sample=row.is_small_sample)
+        table.line(f"{row.at:g}")[Named(names.condition(row.key))] = cell
+    draft.show(
+        "froc",
+        f"Lesion sensitivity ({draft.ci}){of_all}, by the number of false positives",
+        table,
+        ["The curve is linear between its points, and flat after the last."],
+        main="cpm" in draft.measures and len(layout.overall) <= _MOST_SIDE_BY_SIDE,
+        topic="froc",
+        methods=interval_steps(part.rows, "lesion sensitivity", draft.options),
+    )
+
+    def figure() -> pd.DataFrame:
+        curves = part.points().assign(kind="curve")
+        bars = pd.DataFrame(
+            [(row.key.condition, row.at, *row.interval, "bar") for row in part.rows],
+            columns=["series", "x", "y", "low", "high", "kind"],
+        )
+        points = pd.concat([curves, bars]) if part.rows else curves
+        return draft.labelled(points).assign(panel="", x_label=rates)
+
+    details = "The horizontal axis is logarithmic."
+    if part.rows and len(layout.overall) <= MOST_WITH_POINTS:
+        details += f" Bars are {draft.ci}s."
+    if names.of_readers or layout.cases.runs:
+        repeats = "readers" if names.of_readers else plural(draft.nouns.run)
+        details += f" Curves are means over the {repeats}."
+    title = f"Free-response ROC curve{'s' if of_all else ''}{of_all}"
+    draft.draw("froc", title, figure, "Lesion sensitivity", details, main=True, style=draft.shares)
