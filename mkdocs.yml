@@ -35,6 +35,10 @@ nav:
       - patients.md
       - added-value.md
       - meta-analysis.md
+      - leaderboard.md
+      - benchmarks.md
+      - datasets.md
+      - detection.md
       - classes.md
       - groups.md
       - readers.md

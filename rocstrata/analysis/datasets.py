@@ -13,7 +13,7 @@ from rocstrata.analysis.estimates import included, run_spread, significance_row,
 from rocstrata.analysis.measures import measures_of
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
-from rocstrata.inference.datasets import friedman_test, mean_ranks, signed_rank_test
+from rocstrata.inference.datasets import SignedRanks, friedman_test, mean_ranks, signed_rank_test
 from rocstrata.inference.families import check_size, pairs_of
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis, Method
@@ -35,7 +35,8 @@ from rocstrata.results.ranks import (
 )
 from rocstrata.results.rows import EstimateRow
 
-_FEWEST_FOR_NORMAL = 10  # differences other than 0, by the textbook rule
+# The normal approximation needs so many data sets, as in SciPy, and so many of them without a tie.
+_FEWEST_DATASETS, _FEWEST_UNTIED = 14, 10
 
 
 def over_datasets(
@@ -67,8 +68,8 @@ def over_datasets(
     pairs = adjust_family(Comparisons(rows[0].family, layout.measure, rows, Hypothesis()), options)
     differing = {(row.key, row.versus) for row in pairs.rows if row.pvalue_adjusted < options.alpha}
     has_all_pairs = len(rows) == math.comb(len(models), 2)
-    # The smallest exact p-value is that of a model which wins on every data set.
-    smallest = 2.0 ** (1 - values.shape[1]) * (1 if options.adjust == "none" else len(rows))
+    times = len(rows) if options.adjust in ("holm", "bonferroni", "max-t") else 1
+    smallest = times * _smallest_pvalue(values.shape[1], options)
     return OverDatasets(
         layout,
         datasets=values.shape[1],
@@ -86,9 +87,7 @@ def _wilcoxon(
 ) -> SignedRankRow:
     sign = 1 if layout.measure.higher_is_better else -1
     test = signed_rank_test(sign * values[x], sign * values[y])
-    is_exact = options.inference == "small-sample" and not math.isnan(test.pvalue_exact)
-    if options.inference == "auto":
-        is_exact = test.wins + test.losses < _FEWEST_FOR_NORMAL
+    is_exact = _is_exact(test, len(values[x]), options)
     mean_x, mean_y = float(values[x].mean()), float(values[y].mean())
     return SignedRankRow(
         key=x,
@@ -111,6 +110,18 @@ def _wilcoxon(
         losses=test.losses,
         favors_x=test.rank_sum_of_wins >= test.rank_sum_of_losses,
     )
+
+
+def _is_exact(test: SignedRanks, datasets: int, options: Options) -> bool:
+    if options.inference == "auto":
+        return datasets < _FEWEST_DATASETS or test.wins + test.losses < _FEWEST_UNTIED
+    return options.inference == "small-sample" and not math.isnan(test.pvalue_exact)
+
+
+def _smallest_pvalue(datasets: int, options: Options) -> float:
+    """That of a model which wins on every data set."""
+    test = signed_rank_test(np.arange(1.0, datasets + 1), np.zeros(datasets))
+    return test.pvalue_exact if _is_exact(test, datasets, options) else test.pvalue_normal
 
 
 def _cliques(in_order: list[Key], differing: set[tuple[Key, Key]]) -> list[list[Key]]:

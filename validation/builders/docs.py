@@ -41,7 +41,24 @@ def tutorials():
     }
     described = ["age", "sex", "pain", "bmi", "troponin"]
     predictors = {"base": ["age", "sex", "pain"], "marker": "troponin:log2"}
+    by_source = {"by": "source", "shared": "negatives", "style": "ml", "percent": True}
     return {
+        "leaderboard": (compare(load("leaderboard"), measure="auroc"), "summary", "ranks"),
+        "benchmarks": (
+            compare(load("ood"), measure=["auroc", "fpr95"], **by_source),
+            "benchmark",
+            "ranks",
+        ),
+        "datasets": (
+            compare(load("datasets"), dataset="dataset", label={"value": "accuracy"}),
+            "ranks",
+            "critical_difference",
+        ),
+        "detection": (
+            compare(load("marks"), measure=["cpm", "froc@1", "lesion_ap"], unit="scans"),
+            "summary",
+            "froc",
+        ),
         "patients": (
             compare(load("triage"), score=["ct", "exercise"], describe=described, **triage),
             "baseline",
