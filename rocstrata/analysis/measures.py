@@ -83,7 +83,7 @@ def is_top_label(options: Options, cases: Cases) -> bool:
     """Whether two classes' calibration error is that of the confidence in the predicted class."""
     has_two_classes = cases.outcome == "binary" and not cases.exclusive
     has_ece = any(measure.name == ECE.name for measure in declared(options.measure))
-    return has_two_classes and has_ece and "max_probability" in options.confidence
+    return has_two_classes and has_ece and "max_probability" in cases.readings[0].confidences
 
 
 def _means(cases: Cases) -> list[Measure]:

@@ -73,6 +73,8 @@ def _with_results(tables: Sequence[Roles], datasets: Sequence[str], options: Opt
 
 def _repeats_of_results(roles: Roles, dataset: str) -> dict[str, str] | None:
     """By role, the columns under which a data set comes again. None if its rows are cases."""
+    if roles.sheet.cells(dataset).is_unique:
+        return {}
     if roles.candidates("truth", "case", "cluster") or roles.named("case") not in ([], [dataset]):
         return None
     free = [column for column in roles.free() if column != dataset]
