@@ -13,14 +13,14 @@ from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.keys import MICRO, Key
 from rocstrata.inference.method import Method
 from rocstrata.io.shapes.model import Cases, Reading
-from rocstrata.measures.froc import CPM, tally_of_marks
+from rocstrata.measures.froc import tally_of_marks
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import takes_classes
 from rocstrata.measures.selective import is_reversed
 from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.results.estimates import Included, Variance
-from rocstrata.results.layout import CaseSummary, MarkCounts, Strata
+from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow, TestRow
 from rocstrata.results.runs import RunSpread
 from rocstrata.roc.area import EmpiricalArea, RocArea
@@ -58,7 +58,7 @@ def summarize_cases(cases: Cases) -> CaseSummary:
         is_imputed=cases.is_imputed,
         is_soft=cases.is_soft,
         is_weighted=cohort.weight is not None,
-        marks=_mark_counts(cases) if cases.measure else None,
+        marks=cases.marks,
         has_blanks=any(np.isnan(reading.score).any() for reading in cases.readings),
         blanks=blanks if len(cases.readings) == len(sizes) else {},
         low_is_positive=[name for name, reading in first_readings.items() if reading.sign < 0],
@@ -69,15 +69,6 @@ def summarize_cases(cases: Cases) -> CaseSummary:
         nearly_empty=nearly_empty,
         yes_no=yes_no_tests(cases),
     )
-
-
-def _mark_counts(cases: Cases) -> MarkCounts:
-    lesions = int(cases.truth.sum())
-    if cases.measure == CPM.name:
-        is_case = np.any([reading.score == np.inf for reading in cases.readings], axis=0)
-        return MarkCounts(int(is_case.sum()), lesions, has_false_marks=True)
-    assert cases.weight is not None
-    return MarkCounts(round(cases.weight.sum()), lesions, has_false_marks=False)
 
 
 def included(

@@ -25,9 +25,12 @@ _STATUSES = {"event": EVENT, "competing event": COMPETING, "censored": CENSORED}
 def flow_of(cases: Cases, results: Results) -> Flow:
     total = cases.cohort.total
     endings = {name: total(members) for name, members in classes_of(cases).items()}
-    by_class = {} if cases.outcomes[0].is_weighted else endings
+    by_class, analyzed = {} if cases.outcomes[0].is_weighted else endings, cases.total
+    if cases.marks:
+        analyzed, positive = cases.marks.cases, cases.marks.cases_with_lesions
+        by_class = endings = {"negative": analyzed - positive, "positive": positive}
     rows = []
-    for step in [*cases.steps, Step("cases", cases.total, by_class)]:
+    for step in [*cases.steps, Step("cases", analyzed, by_class)]:
         rows.append(FlowRow(step=step.name, n=step.n, reason=step.reason))
         rows += [FlowRow(step=step.name, of_class=name, n=n) for name, n in step.by_class.items()]
     if cases.are_of_tables and results.options.sites:
@@ -41,7 +44,7 @@ def flow_of(cases: Cases, results: Results) -> Flow:
         rows,
         list(indeterminate_rates(cases, results.options).values()),
         [FlowRow(step=step.name, n=step.n, reason=step.reason) for step in cases.left_out],
-        cases.total,
+        analyzed,
         endings,
         list(_branches(cases, results)),
     )

@@ -79,7 +79,7 @@ def first_recipe(
     files: Sequence[str], given: Mapping[str, Any], folder: Path
 ) -> tuple[str, list[str]]:
     """The text of an analysis file in that folder, and what its user must check."""
-    from rocstrata.io.formats.files import open_sheets
+    from rocstrata.io.schema.opening import open_sheets
     from rocstrata.recipes.writing import Call, columns_of
 
     options = Options.of(compare, given)

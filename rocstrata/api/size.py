@@ -100,7 +100,7 @@ def sample_size(
     from rocstrata.analysis.size.assumed import plan_assumed
     from rocstrata.analysis.size.pilot import plan_from_pilot
     from rocstrata.api.steps import read_from
-    from rocstrata.io.formats.files import open_sheets
+    from rocstrata.io.schema.opening import open_sheets
     from rocstrata.io.shapes.cases import load_cases
     from rocstrata.sections.compose import compose
 

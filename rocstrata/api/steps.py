@@ -7,11 +7,11 @@ from rocstrata.analysis.baseline import baseline_of
 from rocstrata.analysis.driver import analyze
 from rocstrata.analysis.flow import flow_of
 from rocstrata.io.columns.roles import roles_for
-from rocstrata.io.formats.files import Source, open_sheets
+from rocstrata.io.formats.files import Source
 from rocstrata.io.formats.patterns import files_of
 from rocstrata.io.schema.datasets import with_datasets
 from rocstrata.io.schema.frequencies import with_studies_as_sites
-from rocstrata.io.schema.marks import with_marks_stacked
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.memberships import is_soft, load_memberships
 from rocstrata.io.shapes.model import Cases
@@ -33,7 +33,7 @@ _TITLES = {"readers": "Reader study", "soft": "Performance with soft labels"}
 
 def run(source: Source | Sequence[Source], options: Options) -> Report:
     """For `compare`, `readers` and `soft`. The table's shape decides which design it gets."""
-    sheets, tuning = with_marks_stacked(open_sheets(source, options), options), None
+    sheets, tuning = open_sheets(source, options), None
     if options.command == "compare":
         sheets, options = with_datasets(sheets, options)
         options = with_studies_as_sites(sheets, options)

@@ -26,6 +26,7 @@ class SampleEstimate(CoreEstimate):
     nearby: Callable[[Floats], float] | None = None  # a quicker one, for tables near its own
     slopes: Floats | None = None  # its gradient in the tally's masses
     model_se: float | None = None  # where a model knows better than the influence values
+    known_step: float | None = None  # the largest, where a case is not a row of one category
     # From a table of counts to the value without one case of each cell, if tests go by those.
     leave_one_out: Callable[[Floats], Floats] | None = None
 
@@ -77,6 +78,8 @@ class SampleEstimate(CoreEstimate):
 
     @property
     def largest_step(self) -> float:
+        if self.known_step is not None:
+            return self.known_step
         cases_per_unit = max(self.sample.sizes) / max(self.effective_sizes)
         return float(np.ptp(self.gradient, axis=1).max()) * max(cases_per_unit, 1)
 

@@ -16,13 +16,14 @@ from rocstrata.io.labels import find_label, plain_label
 from rocstrata.io.numbers import parse_numbers
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
+from rocstrata.options import Options
 from rocstrata.options.values import number
 from rocstrata.phrases import counted, listing
 
 _SIGN = re.compile(r"!=|<=|>=|=|<|>")
 _OTHER_SIGNS = "!<>=~^*$%+-/:|&?¬≠≤≥"
 _ISO_DATE = re.compile(r"\d{4}-\d\d-\d\d")
-_NO_REASON = names.MISSING | {"0", "no", "n", "false", "included"}
+NO_REASON = names.MISSING | {"0", "no", "n", "false", "included"}
 _YES = {"1", "yes", "y", "true", "x"}
 _COMPARISONS = {"<": operator.lt, "<=": operator.le, ">": operator.gt, ">=": operator.ge}
 
@@ -51,6 +52,19 @@ def is_filtered(column: str, texts: Iterable[str]) -> bool:
     return any(names.key(Filter.of(text, [column]).column) == names.key(column) for text in texts)
 
 
+def selected(sheets: list[Sheet], options: Options) -> list[Sheet]:
+    """Apply --where and --exclude to the files that have their columns."""
+
+    def applies(sheet: Sheet, text: str) -> bool:
+        return has_column(sheet, text) or not any(has_column(other, text) for other in sheets)
+
+    sheets = [filtered(sheet, [t for t in options.where if applies(sheet, t)]) for sheet in sheets]
+    for name in options.exclude:
+        holders = [sheet for sheet in sheets if sheet.has(name)] or sheets
+        sheets = [without_excluded(s, name) if s in holders else s for s in sheets]
+    return sheets
+
+
 def has_column(sheet: Sheet, text: str) -> bool:
     return sheet.has(Filter.of(text, sheet.columns).column)
 
@@ -73,9 +87,9 @@ def without_excluded(sheet: Sheet, name: str) -> Sheet:
     """The rows that have no reason in this column. In one of yes and no, its name is the reason."""
     column = sheet.find(name, "--exclude")
     labels = sheet.labels(column).merged()
-    is_yes_no = set(labels.plain) <= _NO_REASON | _YES
+    is_yes_no = set(labels.plain) <= NO_REASON | _YES
     reasons = [
-        "" if plain in _NO_REASON else (column if is_yes_no else label)
+        "" if plain in NO_REASON else (column if is_yes_no else label)
         for label, plain in zip(labels.names, labels.plain, strict=True)
     ]
     kept = labels.by_row([not reason for reason in reasons], True)

@@ -1,6 +1,6 @@
 """A table that knows where each of its rows came from, so that messages can point at them."""
 
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
@@ -34,6 +34,15 @@ class LeftOut(NamedTuple):
     reasons: Sequence[str]  # one for each of those rows, if the user gave any
 
 
+class MarkCounts(NamedTuple):
+    """What a table of marks holds, since its rows are not its cases."""
+
+    cases: int
+    cases_with_lesions: int
+    lesions: int
+    has_false_marks: bool  # whether those are rows too, as for FROC
+
+
 @dataclass(frozen=True, eq=False)
 class Sheet:
     """The frame's index holds the file's line numbers, or a data frame's own row labels."""
@@ -52,6 +61,7 @@ class Sheet:
     declared: dict[str, list[str]] = field(default_factory=dict)  # by a format or a path, by role
     aligned: bool = False  # one of a dict of tables, whose index pairs their rows
     measure: str | None = None
+    marks: MarkCounts | None = None
     of_arrays: frozenset[str] = frozenset()  # the columns that an n × k array was split into
     left_out: tuple[LeftOut, ...] = ()
     # By column, the rows that said they were indeterminate, and are now blank.
@@ -240,6 +250,9 @@ class Sheet:
         labels = labels or self.labels(column)
         self.refuse_unless(labels.codes >= 0, column, "is not allowed here. Fill it in.")
         return labels
+
+    def with_columns(self, columns: Mapping[str, Any]) -> Self:
+        return replace(self, frame=self.frame.assign(**columns))
 
     def with_notes(self, *notes: Note) -> Self:
         return replace(self, notes=(*self.notes, *notes))

@@ -15,7 +15,7 @@ from scipy.special import gammaincinv
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.estimate import CoreEstimate
-from rocstrata.inference.formula import from_formula
+from rocstrata.inference.formula import Formula, SampleEstimate, from_formula
 from rocstrata.inference.rules import Rule, share_variance
 from rocstrata.inference.sample import Sample, Tally
 from rocstrata.inference.scales import LOGIT
@@ -76,6 +76,12 @@ def _mean_sensitivity(
     return float(np.mean(values)), np.mean(gradients, axis=0)
 
 
+def _estimate(sample: Sample, formula: Formula) -> SampleEstimate:
+    """One case moves it by its share of the lesions."""
+    estimate = from_formula(sample, sample.once(tally_of_marks), formula, _RULE)
+    return replace(estimate, known_step=1 / max(estimate.independent_sizes[-1], 1))
+
+
 def _at_rates(rates: Sequence[float], sample: Sample) -> CoreEstimate:
     tally = sample.once(tally_of_marks)
 
@@ -83,7 +89,7 @@ def _at_rates(rates: Sequence[float], sample: Sample) -> CoreEstimate:
         influence = sample.influence(tally.starts, gradient)
         return math.sqrt(sample.sum_by_unit(influence, by_class=False).variance)
 
-    estimate = from_formula(sample, tally, partial(_mean_sensitivity, rates, se_of), _RULE)
+    estimate = _estimate(sample, partial(_mean_sensitivity, rates, se_of))
     return replace(estimate, statistic=partial(_value_at, rates))
 
 
@@ -110,7 +116,7 @@ def _precision_of_marks(table: Floats) -> tuple[float, Floats]:
 
 
 def _lesion_ap(sample: Sample, measure: Measure) -> CoreEstimate:
-    return from_formula(sample, sample.once(tally_of_marks), _precision_of_marks, _RULE)
+    return _estimate(sample, _precision_of_marks)
 
 
 _of_marks = partial(Measure, needs=("marks", "false marks"), figure="froc")
@@ -119,7 +125,7 @@ FROC_AT = _of_marks(
     "froc@",
     "lesion sensitivity at {at} FP per case",
     _froc,
-    "proportion of the lesions that are marked, at the cut-off that gives so many false positives",
+    "proportion of the lesions that are marked, at the cut-off with that many false positives",
     "lesion sensitivity at a fixed number of false positives (FP) per case, interpolated linearly "
     "on the free-response ROC (FROC) curve",
     is_share=True,

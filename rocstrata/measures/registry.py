@@ -4,6 +4,7 @@ import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from fractions import Fraction
 from typing import NoReturn
 
 import numpy as np
@@ -191,8 +192,8 @@ def _numbered(measure: Measure, text: str, number: str) -> Measure:
 
 def _number(text: str) -> float:
     try:
-        return float(text)
-    except ValueError:
+        return float(Fraction(text))
+    except (ValueError, ZeroDivisionError, OverflowError):
         return math.nan
 
 

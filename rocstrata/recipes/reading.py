@@ -12,7 +12,7 @@ from typing import Any
 
 from rocstrata.errors import InputError
 from rocstrata.io.columns.roles import roles_for
-from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.limits import check_limit
 from rocstrata.options import DECLARED, Options
 from rocstrata.phrases import quoted

@@ -10,7 +10,7 @@ from typing import Any
 import tomlkit
 
 from rocstrata.errors import InputError
-from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.notes import ColumnRole
 from rocstrata.options import DECLARED, Options, in_panels

@@ -10,13 +10,8 @@ from rocstrata.inference.keys import MACRO, Key
 
 if TYPE_CHECKING:
     from rocstrata.arrays import Ints
+    from rocstrata.io.sheet import MarkCounts
     from rocstrata.measures.measure import Measure
-
-
-class MarkCounts(NamedTuple):
-    cases: int
-    lesions: int
-    has_false_marks: bool  # whether those are rows too, as for FROC
 
 
 @dataclass(frozen=True)
@@ -32,7 +27,7 @@ class CaseSummary:
     is_imputed: bool = False  # whether the runs are imputations
     is_soft: bool = False
     is_weighted: bool = False
-    marks: MarkCounts | None = None  # of free-response data, whose rows are not its cases
+    marks: "MarkCounts | None" = None  # of free-response data, whose rows are not its cases
     of_folds: bool = False  # whether each case is a fold of a cross-validation
     has_blanks: bool = False
     blanks: Mapping[str, int] = field(default_factory=dict, compare=False)  # of single readings

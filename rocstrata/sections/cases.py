@@ -163,7 +163,7 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         steps = [f"we excluded {for_reasons}", *reversed(steps)]
     steps += [note.text for note in of_kind(draft.read.notes, NoteKind.METHOD)]
     draft.methods += [Step(Place.CASES, text) for text in steps]
-    if not is_of_tables:
+    if not (is_of_tables or cases.of_lesions):
         _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:
         draft.describe(
@@ -198,7 +198,9 @@ def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
         return f", each assessed for {cases.tasks:,} {draft.nouns.tasks(cases)}"
     if cases.is_soft and cases.outcome != "memberships":
         return ", each of which counted as partly positive and partly negative, by its label"
-    if cases.positives is None or cases.of_lesions:
+    if cases.marks:
+        return f", which were in {cases.marks.cases_with_lesions:,} of the {draft.nouns.units}"
+    if cases.positives is None:
         return ""
     disease = draft.options.disease
     positives = (

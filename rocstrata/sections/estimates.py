@@ -172,7 +172,7 @@ def meanings_of(
     draft: Draft, measure: "Measure", columns: "Sequence[Beside | Companion]" = ()
 ) -> list[str]:
     """The footnotes on a measure, and on those of its further `columns` that are printed."""
-    meaning = measure.meaning.replace("{at}", f"{measure.at:g}")
+    meaning = draft.nouns.per_unit(measure.meaning.replace("{at}", f"{measure.at:g}"))
     if measure.is_area:
         meaning = f"area under the {measure.model.curve} ROC curve"
     elif "model" in measure.needs:
@@ -238,7 +238,8 @@ def steps_of_measure(draft: Draft, measure: "Measure") -> Iterator[Step]:
             opening = "overall performance was assessed with"
         elif measure.outcomes == ("follow-up",):
             opening = "concordance was measured by"
-        yield Step(Place.MEASURES, _cited(measure.method, measure.citations), opening)
+        method = draft.nouns.per_unit(measure.method)
+        yield Step(Place.MEASURES, _cited(method, measure.citations), opening)
 
 
 def _cited(text: str, sources: Sequence[str]) -> str:

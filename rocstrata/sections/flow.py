@@ -117,7 +117,7 @@ def _show_rows(draft: Draft, part: Flow) -> None:
         name = _step_name(draft, row)
         steps.setdefault(name, {})[row.of_class and draft.label(row.of_class)] = row.n
     cases = steps[_KEPT["cases"]]
-    if steps[_KEPT["analyzed"]][None] == cases[None]:
+    if steps.get(_KEPT["analyzed"]) == {None: cases[None]}:
         del steps[_KEPT["analyzed"]]
     classes = [name for name in cases if name is not None]
     footnotes = ["A row counts under the first reason that applies, and stays if it has any score."]

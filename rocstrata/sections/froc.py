@@ -5,6 +5,7 @@ from dataclasses import replace
 import pandas as pd
 
 from rocstrata.limits import MOST_WITH_POINTS
+from rocstrata.report.methods import Place
 from rocstrata.results.curves import FrocCurves
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimate_table import caveat
@@ -18,7 +19,12 @@ _MOST_SIDE_BY_SIDE = 4
 @section.register
 def _froc_curves(part: FrocCurves, draft: Draft) -> None:
     layout, names = part.layout, draft.names(part.layout)
-    rates = f"False positives per {draft.nouns.cases(1).removeprefix('1 ')}"
+    rates = draft.nouns.per_unit("False positives per case")
+    draft.describe(
+        Place.DESIGN,
+        "a lesion counted by its highest mark, and its other marks were ignored; standard errors "
+        "at a number of false positives allowed for the estimated cut-off, by the delta method",
+    )
     of_all = f" of {names.conditions}" if layout.has_conditions else ""
     table = TableBuilder(rates)
     for row in sorted(part.rows, key=lambda row: draft.direction.printed_order(row.key.condition)):

@@ -77,7 +77,11 @@ class Nouns:
         for name in (measure.name, title):
             if name in labels:
                 return labels[name]
-        return _METRICS.get(title, title)
+        return self.per_unit(_METRICS.get(title, title))
+
+    def per_unit(self, text: str) -> str:
+        """Such as 'false positives per scan'."""
+        return text.replace(" per case", f" per {self.cases(1).removeprefix('1 ')}")
 
     @property
     def value(self) -> str:

@@ -106,3 +106,48 @@ def test_a_flag_for_hits_is_no_lesion_and_other_measures_run_apart():
         estimates(MARKS.assign(lesion=MARKS["lesion"].clip(upper=1)))
     with pytest.raises(InputError, match="Run them apart"):
         compare(MARKS, measure=["cpm", "wafroc"])
+
+
+def test_where_selects_cases_lesions_or_marks_and_keeps_the_lists():
+    def same(rows, expected):
+        columns = ["estimate", "se", "n", "n_positive"]
+        assert rows[columns].to_numpy() == pytest.approx(expected[columns].to_numpy())
+
+    same(estimates(MARKS, where="detector=new"), estimates(MARKS).query("condition == 'new'"))
+    low = MARKS["rating"] <= 0.5
+    same(
+        estimates(MARKS, where="rating>0.5"), estimates(MARKS.mask(low, MARKS.assign(rating=None)))
+    )
+
+    is_first = ~MARKS["case"].duplicated()  # the only row of its case that says so
+    sites = MARKS.assign(site=np.where(MARKS["case"] % 2, "east", "west"))
+    east = estimates(MARKS[MARKS["case"] % 2 == 1])
+    same(estimates(sites.assign(site=sites["site"].where(is_first)), where="site=east"), east)
+    reasons = np.where(is_first & (MARKS["case"] % 2 == 0), "motion", "")
+    same(estimates(MARKS.assign(why=reasons), exclude="why"), east)
+
+    sizes = MARKS.assign(size=(10 / MARKS["lesion"]).replace(np.inf, np.nan))
+    without = MARKS.mask(MARKS["lesion"] > 1, MARKS.assign(lesion=0, rating=None))
+    same(estimates(sizes, where="size>6"), estimates(without))
+
+
+def test_lists_of_cases_and_lesions_are_checked_against_the_marks():
+    marks = MARKS.dropna()
+    tables = {
+        "scans": MARKS[["case"]].drop_duplicates(),
+        "lesions": MARKS.query("lesion > 0")[["case", "lesion"]].drop_duplicates(),
+        "marks": marks,
+    }
+    assert estimates(tables)["estimate"].tolist() == estimates(MARKS)["estimate"].tolist()
+    with pytest.raises(InputError, match="the file of cases lacks"):
+        estimates(tables | {"marks": marks.assign(case=marks["case"] + 1000)})
+    with pytest.raises(InputError, match="the file of lesions lacks"):
+        estimates(tables | {"marks": marks.assign(lesion=marks["lesion"] * 9)})
+    assert "no lesion counts as missed" in compare(marks).warnings[0]
+
+
+def test_two_equal_detectors_differ_by_no_more_than_a_few_cases_could():
+    new = MARKS[MARKS["detector"] != "current"]
+    report = compare(pd.concat([new, new.dropna().assign(detector="copy")]))
+    assert 0 < report.tables["comparisons"]["ci_high"][0] < 0.1
+    assert report.tables["flow"].query("step == 'cases'")["n"].iloc[0] == new["case"].nunique()

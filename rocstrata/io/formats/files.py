@@ -15,7 +15,7 @@ import pandas as pd
 from rocstrata.categories import CODES
 from rocstrata.errors import InputError, check_choice
 from rocstrata.io import names
-from rocstrata.io.filters import Filter, filtered, has_column, is_filtered, without_excluded
+from rocstrata.io.filters import Filter, is_filtered, selected
 from rocstrata.io.formats import containers, documents, statistical
 from rocstrata.io.formats.archives import unpacked
 from rocstrata.io.formats.blanks import codes_of, with_blanks
@@ -108,7 +108,7 @@ def read_table(
     return frame
 
 
-def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
+def read_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sheet]:
     """Read one source or several. Those that share a name are told apart by folder, or number."""
     if isinstance(sources, SourceWithArrays):
         sheets = sources.added_to(_open_all(sources.source, options))
@@ -142,18 +142,9 @@ def _open_all(sources: Source | Sequence[Source], options: Options) -> list[Shee
 
 
 def _prepared(sheets: list[Sheet], options: Options) -> list[Sheet]:
-    """Apply --missing, and then --where and --exclude to the files that have their columns."""
+    """Apply --missing."""
     sheets = [with_repeated_names(sheet) for sheet in sheets]
-    sheets = with_blanks(sheets, options, lambda column: _holds_labels(column, options))
-
-    def applies(sheet: Sheet, text: str) -> bool:
-        return has_column(sheet, text) or not any(has_column(other, text) for other in sheets)
-
-    sheets = [filtered(sheet, [t for t in options.where if applies(sheet, t)]) for sheet in sheets]
-    for name in options.exclude:
-        holders = [sheet for sheet in sheets if sheet.has(name)] or sheets
-        sheets = [without_excluded(s, name) if s in holders else s for s in sheets]
-    return sheets
+    return with_blanks(sheets, options, lambda column: _holds_labels(column, options))
 
 
 def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> Sheet:
@@ -162,7 +153,7 @@ def open_sheet(source: Source, options: Options, *, as_typed: bool = False) -> S
         (sheet,) = source.added_to([_open(source.source, options, as_typed)])
     else:
         sheet = _open(source, options, as_typed)
-    return _prepared([sheet], options)[0]
+    return selected(_prepared([sheet], options), options)[0]
 
 
 def _open(

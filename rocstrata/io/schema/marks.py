@@ -1,71 +1,34 @@
 """Free-response data: a row per mark, with the lesion that it found, or 0 for none."""
 
+import re
 from dataclasses import replace
-from os.path import splitext
 
 import numpy as np
 import pandas as pd
 
-from rocstrata.arrays import Bools
-from rocstrata.choices import UNMET
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.formats.patterns import StackedFiles, files_of
 from rocstrata.io.labels import Labels
-from rocstrata.io.schema.design import find_ids
-from rocstrata.io.schema.thresholds import MOST, ROUNDING_OF_WEIGHTS
-from rocstrata.io.sheet import Sheet
+from rocstrata.io.schema import mark_columns as columns
+from rocstrata.io.schema.thresholds import ROUNDING_OF_WEIGHTS
+from rocstrata.io.sheet import MarkCounts, Sheet
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.measures.curve import WAFROC
 from rocstrata.measures.froc import CPM
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.registry import declared
 from rocstrata.notes import Note
-from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import counted
 from rocstrata.questions import Choice
 
 _READING = ["reader", "condition", "iteration"]
 _NO_LESION = -1  # in the place of a lesion's code. The false marks of FROC count down from it.
 _BY_CASE = "cases"  # beside the names of the two default measures, what a row may stand for
-_FILE = "detector (file)"
-
-
-def with_marks_stacked(sheets: list[Sheet], options: Options) -> list[Sheet]:
-    """Files of marks are one table. One without ratings only lists the cases and the lesions."""
-    wanted = any("marks" in measure.needs for measure in declared(options.measure))
-    if len(sheets) < 2 or not (
-        wanted or any(_has_marks(Roles(s, options, sheets)) for s in sheets)
-    ):
-        return sheets
-    widest, frames = max(sheets, key=lambda sheet: len(sheet.columns)), []
-    for sheet in sheets:
-        roles = Roles(sheet, options, sheets)
-        _lesion_column(roles)
-        if others := [c for c in _rating_columns(roles) if c not in widest.columns]:
-            raise InputError(
-                f"{sheet.name} has {listing(others)}, and {widest.name} does not. Files of marks "
-                "need the same names for their columns."
-            )
-        is_named = roles.named("condition") or _detector_columns(roles)
-        frames.append(sheet.frame.assign(**{} if is_named else {_FILE: splitext(sheet.name)[0]}))
-    frame = pd.concat(frames, ignore_index=True)
-    has_names = len(set(_detector_columns(Roles(Sheet(frame), options))) - {_FILE}) > 0
-    stack = StackedFiles(
-        frame.drop(columns=_FILE, errors="ignore") if has_names or options.condition else frame,
-        listing([sheet.name for sheet in sheets], quote=False),
-        widest.row_word,
-        widest.decimal,
-        notes=tuple(note for sheet in sheets for note in sheet.notes),
-        questions=tuple(question for sheet in sheets for question in sheet.questions),
-        declared=widest.declared,
-        measure=widest.measure,
-        files=tuple(files_of(sheets)),
-        lines=[lines for s in sheets for lines in getattr(s, "lines", [s.frame.index])],
-    )
-    return [stack]
+_FAR_FEWER = 2 / 3
+_LIST = re.compile(r"^[\w-]+\s*[;|,]\s*[\w-]+")
+_UNIT = "case or lesion"
 
 
 def unfold_marks(roles: Roles) -> None:
@@ -73,37 +36,43 @@ def unfold_marks(roles: Roles) -> None:
     sheet, counts = roles.sheet, _what_counts(roles)
     if counts is None:
         return
-    lesion = _lesion_column(roles)
+    lesion = columns.lesion_column(roles)
     Situation.MARKS.check(roles.options)
-    roles.take("lesion", [lesion], "it names the lesion of each mark")
-    find_ids(roles)
-    case = roles.needed("case", roles.one("case") or roles.one("cluster"))
+    case = columns.case_column(roles)
     table, levels = _read_marks(roles, case, lesion)
     if counts == CPM.name and not roles.options.measure and len(levels["reader"].names) > 1:
         counts = WAFROC.name
     if counts == CPM.name:
         Situation.FALSE_MARKS.check(roles.options)
     notes = _check_marks(roles, table, case, lesion, counts)
+    if counts == CPM.name:
+        notes += _on_unmarked_cases(table, levels["condition"])
     rows = _rows_of_readings(sheet, table, case, counts)
 
     sign = -1 if roles.options.lower_is_positive else 1
-    frame = pd.DataFrame({"case": rows["unit"], "truth": rows["truth"]})
+    frame = pd.DataFrame({_UNIT: rows["unit"], "truth": rows["truth"]})
     frame["rating"] = sign * rows["rating"]
-    made = {"truth": "truth", "score": "rating", "case": "case"}
+    made = {"truth": "truth", "score": "rating", "case": _UNIT}
     for role, labels in levels.items():
         if role != "iteration" or role in roles.chosen:
             frame[role], made[role] = np.array(labels.names)[rows[role]], role
     patients = [column for column in roles.chosen.get("cluster", ()) if column != case]
     if patients or counts != _BY_CASE:
         cluster_of_case = table.groupby("case")["cluster"].first()
-        frame["cluster"], made["cluster"] = rows["case"].map(cluster_of_case), "cluster"
+        made["cluster"] = patients[0] if patients else "cluster"
+        frame[made["cluster"]] = rows["case"].map(cluster_of_case)
     if counts == WAFROC.name:
         frame["weight"], made["weight"] = rows["weight"], "weight"
 
     sources = roles.chosen | {"truth": [lesion], "case": [case], "cluster": patients}
     roles.chosen = {}
     roles.rewrite(frame, *notes)
-    roles.sheet = replace(roles.sheet, measure=None if counts == _BY_CASE else counts)
+    roles.sheet = replace(roles.sheet, measure=None)
+    if counts != _BY_CASE:
+        lesions = table.loc[table["lesion"] != _NO_LESION, ["case", "lesion"]].drop_duplicates()
+        sizes = table["case"].nunique(), lesions["case"].nunique(), len(lesions)
+        marks = MarkCounts(*sizes, has_false_marks=counts == CPM.name)
+        roles.sheet = replace(roles.sheet, measure=counts, marks=marks)
     if "assigned" in sheet.columns:
         roles.excused["assigned"] = "it says who read which case"
     for role, column in made.items():
@@ -124,75 +93,35 @@ def _what_counts(roles: Roles) -> str | None:
         raise InputError(f"{first} and {second} count the marks in different ways. Run them apart.")
     if wanted.keys() - {_BY_CASE}:
         return next(iter(wanted))
-    default = roles.sheet.measure or (CPM.name if _has_marks(roles) else None)
+    default = roles.sheet.measure or (CPM.name if columns.has_marks(roles) else None)
     return _BY_CASE if default and wanted else default
-
-
-def _named_lesions(roles: Roles) -> list[str]:
-    return [c for c in roles.sheet.columns if names.key(c).removesuffix("id") == "lesion"]
-
-
-def _rating_columns(roles: Roles) -> list[str]:
-    named = roles.candidates("score") or roles.marked(names.CONFIDENCE_WORDS)
-    return roles.named("score") or named
-
-
-def _detector_columns(roles: Roles) -> list[str]:
-    marked = roles.marked(names.SLOT_WORDS["condition"])
-    return roles.candidates("condition") or [c for c in marked if not roles.sheet.is_numeric(c)]
-
-
-def _has_marks(roles: Roles) -> bool:
-    """With no truth, a case has lesion 0 again and again, and its lesions 1, 2 ... once each."""
-    options, lesions = roles.options, _named_lesions(roles)
-    is_told = options.truth or options.positive or options.value
-    if is_told or not lesions or roles.candidates("truth") or not roles.takes_values:
-        return False
-    ids = [c for c in roles.candidates("case", "cluster") if c not in lesions]
-    ids = roles.named("case") or ids
-    lesion = roles.sheet.labels(lesions[0])
-    if not (ids and _rating_columns(roles) and "0" in lesion.names and len(lesion.names) > 2):
-        return False
-    readings = [*roles.named("condition"), *_detector_columns(roles), *roles.candidates("reader")]
-    readings += _run_columns(roles)
-    comes_again = roles.sheet.frame.duplicated([*ids, *readings, lesions[0]]).to_numpy()
-    is_false = lesion.codes == lesion.names.index("0")
-    return bool(comes_again[is_false].any() and comes_again[~is_false].mean() < 1 - MOST)
-
-
-def _run_columns(roles: Roles) -> list[str]:
-    return [column for column in roles.free() if names.key(column) in names.REPEATS["iteration"]]
-
-
-def _lesion_column(roles: Roles) -> str:
-    columns = roles.named("truth") or _named_lesions(roles)
-    if not columns:
-        raise InputError(
-            f"This measure needs {UNMET['marks']}, but {roles.sheet.name} has no column 'lesion'. "
-            "Name the column of each mark's lesion with --truth."
-        )
-    return columns[0]
 
 
 def _read_marks(roles: Roles, case: str, lesion: str) -> tuple[pd.DataFrame, dict[str, Labels]]:
     """Each row's codes and its rating, which is higher if it is more suspicious."""
     sheet = roles.sheet
-    score = roles.needed("score", roles.one("score", _rating_columns(roles)))
+    score = roles.needed("score", roles.one("score", columns.rating_columns(roles)))
     rating = sheet.numbers(score) * (-1 if roles.options.lower_is_positive else 1)
     sheet.refuse_unless(rating != np.inf, score, "is no rating. Give it a finite one.")
-    is_marked, cases = rating > -np.inf, sheet.required(case)
+    is_marked = rating > -np.inf
     weights = [c for c in roles.free() if names.key(c) in ("weight", "lesionweight")]
     weight, patient = roles.one("weight", weights), roles.one("cluster", [])
-    table = pd.DataFrame({"case": cases.codes, "cluster": sheet.required(patient or case).codes})
-    # Image 1 of one patient is not image 1 of another.
-    table["case"] = table.groupby(["cluster", "case"], sort=False).ngroup()
-    is_on_lesion = _is_on_lesion(sheet, lesion, is_marked)
-    table["lesion"] = np.where(is_on_lesion, sheet.labels(lesion).codes, _NO_LESION)
+    table = pd.DataFrame({"case": columns.case_codes(roles, case)})
+    patients = pd.Series(sheet.labels(patient or case).codes).groupby(table["case"])
+    table["cluster"] = patients.transform("max")
+    sheet.refuse_unless(table["cluster"] >= 0, patient or case, "leaves a case without a patient.")
+    lesions = columns.lesions_of(sheet, lesion, is_marked)
+    are_several = lesions.by_row([bool(_LIST.search(name)) for name in lesions.names], False)
+    sheet.refuse_unless(~are_several, lesion, "names several lesions. Give each a row of its own.")
+    table["lesion"] = lesions.codes
     table["rating"] = np.where(is_marked, rating, np.nan)
     table["weight"] = sheet.numbers(weight) if weight else np.nan
 
     levels = {}
-    guesses = {"condition": _detector_columns(roles), "iteration": _run_columns(roles)}
+    guesses = {
+        "condition": columns.detector_columns(roles),
+        "iteration": columns.run_columns(roles),
+    }
     for role in _READING:
         levels[role] = Labels.constant("score", len(table))
         if column := roles.one(role, guesses.get(role)):
@@ -201,21 +130,6 @@ def _read_marks(roles: Roles, case: str, lesion: str) -> tuple[pd.DataFrame, dic
             sheet.refuse_unless(~is_marked | (levels[role].codes >= 0), column, problem)
         table[role] = levels[role].codes
     return table, levels
-
-
-def _is_on_lesion(sheet: Sheet, column: str, is_marked: Bools) -> Bools:
-    """A false mark has a blank or 0; or -1, beside lesions that are numbered from 0."""
-    lesions = sheet.labels(column)
-    is_named = [name.casefold() not in names.MISSING | {"fp", "false"} for name in lesions.names]
-    has_name = lesions.by_row(is_named, False)
-    code = "-1" if "-1" in lesions.names else "0"
-    has_code = lesions.by_row([name == code for name in lesions.names], False)
-    if (has_code & is_marked).any() and (~has_name & is_marked).any():
-        raise InputError(
-            f"Some marks have the '{column}' {code}, and others have none. Give every false mark "
-            "a 0, and number the lesions from 1."
-        )
-    return np.asarray(has_name & ~has_code)
 
 
 def _check_marks(
@@ -228,26 +142,43 @@ def _check_marks(
     twice = table.index.isin(hits.index[is_second])
     if twice.any():
         _ask_what_differs(roles, hits)
-    if counts != CPM.name:
+    is_flag = on_lesions["lesion"].nunique() == 1 or len(hits) == table["rating"].count()
+    if is_flag:
+        problem = (
+            f"has several marks with one '{lesion}'. Number each case's lesions 1, 2 and on, and "
+            "give a false mark a 0."
+        )
+        sheet.refuse_unless(~twice, case, problem)
+    if counts != CPM.name and "reader" in roles.chosen:
         problem = "has a lesion that one reader marked twice. Keep one mark."
         sheet.refuse_unless(~twice, case, problem)
-        notes = [Note("Unmarked lesions and cases are rated below all marks.")]
-        return [*notes, Note("Each case has its highest mark.")] if counts == _BY_CASE else notes
 
-    if on_lesions["lesion"].nunique() == 1:
-        problem = f"has several marks with one '{lesion}'. Number each case's lesions 1, 2 and on."
-        sheet.refuse_unless(~twice, case, problem)
     notes = []
-    if twice.any():
+    if counts != CPM.name:
+        notes.append(Note("Unmarked lesions and cases are rated below all marks."))
+    if counts == _BY_CASE:
+        notes.append(Note("Each case has its highest mark."))
+    elif twice.any():
         others = counted(int(twice.sum()), "lower mark")
         notes.append(Note(f"A lesion counts by its highest mark, which leaves out {others}."))
     if table["rating"].notna().all():
         notes.append(
-            Note(
-                "Every row has a rating. A lesion that was never marked, or a case without any "
-                "mark, needs a row with a blank rating, or it is not counted."
+            Note.warning(
+                "Every row has a rating, so no lesion counts as missed by all, and no case as "
+                "unmarked. List those with a blank rating; or list all, in a file of their own."
             )
         )
+    return notes
+
+
+def _on_unmarked_cases(table: pd.DataFrame, detectors: Labels) -> list[Note]:
+    """A detector that was run on some cases looks like one that found nothing in the rest."""
+    marked = table.dropna(subset="rating").groupby("condition")["case"].nunique()
+    cases, notes = table["case"].nunique(), []
+    for code in marked.index[marked < _FAR_FEWER * marked.max()]:
+        without = f"{cases - marked[code]:,} of {cases:,} cases"
+        text = f"'{detectors.names[code]}' has no mark in {without}, and so found nothing there."
+        notes.append(Note(f"{text} If it was not run on those, leave them out for all."))
     return notes
 
 
@@ -291,7 +222,8 @@ def _rows_of_readings(sheet: Sheet, table: pd.DataFrame, case: str, counts: str)
     if "assigned" in sheet.columns:
         # A split plot: a reader has not overlooked a case that was never shown.
         is_assigned = sheet.frame["assigned"].eq(True).to_numpy()
-        rows = table.loc[is_assigned, [*_READING, "case"]].drop_duplicates().merge(numbered)
+        plan = table.loc[is_assigned, [*_READING, "case"]].drop_duplicates()
+        rows = plan[(plan[_READING] >= 0).all(axis=1)].merge(numbered)
     else:
         rows = readings.merge(numbered, how="cross")
     highest = marks.groupby([*_READING, "case", "lesion"], as_index=False)["rating"].max()

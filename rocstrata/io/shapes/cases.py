@@ -108,6 +108,7 @@ def _cases_of(sheets: list[Sheet], parts: list[Schema], options: Options) -> Cas
         is_imputed=any("imputation" in part.slots for part in parts),
         levels={word: level for part in parts for word, level in part.levels.items()},
         measure=parts[0].sheet.measure,
+        marks=parts[0].sheet.marks,
         classes=parts[0].classes,
         quantities=parts[0].quantities,
         variables=_variables(parts, index),

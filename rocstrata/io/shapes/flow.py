@@ -113,6 +113,8 @@ def with_flow(
     cases: Cases, sheets: Sequence[Sheet], parts: Sequence[Schema], index: CaseIndex
 ) -> Cases:
     """With the count of what is left out, both in rows and in cases."""
+    if cases.marks:  # whose rows are neither the file's nor cases
+        return replace(cases, steps=_steps_of_reading(sheets))
     lacking = _lacking(cases)
     fates = [_fates(*pair, lacking) for pair in zip(parts, index.rows, strict=True)]
     is_of_two_classes = len(cases.tasks) < 2 and cases.outcome == "binary" and not cases.is_soft
@@ -160,6 +162,11 @@ def _steps_of_options(losses: Counter[Loss]) -> list[Step]:
     return [Step(option, losses[option, reason], reason=reason) for option, reason in in_order]
 
 
+def _steps_of_reading(sheets: Sequence[Sheet]) -> list[Step]:
+    by_options, kept = rows_left_out(sheets), sum(len(sheet.frame) for sheet in sheets)
+    return [Step("read", kept + by_options.total()), *_steps_of_options(by_options)]
+
+
 def _steps_of_rows(
     sheets: Sequence[Sheet],
     index: CaseIndex,
@@ -170,9 +177,7 @@ def _steps_of_rows(
 
     With the cases' `truth`, the negative and the positive rows are counted too.
     """
-    by_options = rows_left_out(sheets)
-    kept = sum(len(sheet.frame) for sheet in sheets)
-    steps = [Step("read", kept + by_options.total()), *_steps_of_options(by_options)]
+    steps, kept = _steps_of_reading(sheets), sum(len(sheet.frame) for sheet in sheets)
     if (reshaped := sum(map(len, index.rows))) != kept:
         steps.append(Step("reshaped", reshaped))
 

@@ -17,6 +17,7 @@ from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.inference.sample import Cohort
 from rocstrata.io.columns.model import TABLE_CELLS, Variable
 from rocstrata.io.labels import Labels
+from rocstrata.io.sheet import MarkCounts
 from rocstrata.notes import Note
 
 
@@ -121,6 +122,7 @@ class Cases:
     is_imputed: bool = False  # whether the runs are imputations
     levels: dict[str, float] = field(default_factory=dict)  # ratings in words, as numbers
     measure: str | None = None  # the one that this kind of table is for
+    marks: MarkCounts | None = None
     classes: Sequence[str] = ()  # by their places, where the outcome is one of classes
     steps: Sequence[Step] = ()  # from the rows of the files to these cases
     left_out: Sequence[Step] = ()  # the same losses, counted in cases
