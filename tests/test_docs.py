@@ -35,7 +35,7 @@ def is_printed(row, printed):
     """
     label, cells = row.strip("| ").split("|", 1)
     numbers = NUMBER.findall(cells)
-    lines = [line for line in printed.splitlines() if line.startswith(label.split()[0])]
+    lines = [line for line in printed.splitlines() if line.lstrip().startswith(label.split()[0])]
     return any(NUMBER.findall(line)[-len(numbers) :] == numbers for line in lines)
 
 

@@ -89,7 +89,7 @@ def _refuse_idle_keywords(prepared: Prepared, options: Options) -> None:
     if options.average == "micro" and len(cases.tasks) < 2:
         raise InputError("A micro average needs several findings or classes. Leave out average.")
     if measure.name == "mean" and any(np.isinf(r.score).any() for r in cases.readings):
-        raise InputError("An infinite value has no mean. Correct it, or make it NaN.")
+        raise InputError("An infinite value has no mean. Put the worst value allowed in its place.")
 
 
 def _estimates(prepared: Prepared) -> _Estimates:

@@ -13,7 +13,7 @@ from rocstrata.analysis.estimates import included, run_spread, significance_row,
 from rocstrata.analysis.measures import measures_of
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
-from rocstrata.inference.datasets import SignedRanks, friedman_test, mean_ranks, signed_rank_test
+from rocstrata.inference.datasets import friedman_test, is_near_normal, mean_ranks, signed_rank_test
 from rocstrata.inference.families import check_size, pairs_of
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis, Method
@@ -37,6 +37,7 @@ from rocstrata.results.rows import EstimateRow
 
 # The normal approximation needs so many data sets, as in SciPy, and so many of them without a tie.
 _FEWEST_DATASETS, _FEWEST_UNTIED = 14, 10
+_FAMILYWISE = ("holm", "bonferroni", "max-t")
 
 
 def over_datasets(
@@ -61,15 +62,18 @@ def over_datasets(
 
     by_model = dict(zip(models, values, strict=True))
     in_file = [key for key in layout.compared if key in by_model]
+    places = list(pairs_of([key.condition for key in in_file], options.reference))
+    strictest = options.alpha / (len(places) if options.adjust in _FAMILYWISE else 1)
+    is_exact = _is_exact(values.shape[1], strictest, options)
     rows = [
-        _wilcoxon(layout, in_file[i], in_file[j], by_model, options)
-        for i, j in pairs_of([key.condition for key in in_file], options.reference)
+        _wilcoxon(layout, (in_file[i], in_file[j]), by_model, options, is_exact=is_exact)
+        for i, j in places
     ]
     pairs = adjust_family(Comparisons(rows[0].family, layout.measure, rows, Hypothesis()), options)
     differing = {(row.key, row.versus) for row in pairs.rows if row.pvalue_adjusted < options.alpha}
     has_all_pairs = len(rows) == math.comb(len(models), 2)
-    times = len(rows) if options.adjust in ("holm", "bonferroni", "max-t") else 1
-    smallest = times * _smallest_pvalue(values.shape[1], options)
+    always_wins = signed_rank_test(np.arange(1.0, values.shape[1] + 1), np.zeros(values.shape[1]))
+    smallest = np.nan_to_num(always_wins.pvalue_exact) if is_exact else always_wins.pvalue_normal
     return OverDatasets(
         layout,
         datasets=values.shape[1],
@@ -77,17 +81,23 @@ def over_datasets(
         mean_ranks=ranks,
         friedman=friedman,
         pairs=pairs,
-        can_decide=smallest < options.alpha or bool(differing),
+        can_decide=smallest < strictest or bool(differing),
         cliques=_cliques(list(ranks), differing) if has_all_pairs else None,
     )
 
 
 def _wilcoxon(
-    layout: Layout, x: Key, y: Key, values: dict[Key, Floats], options: Options
+    layout: Layout,
+    pair: tuple[Key, Key],
+    values: dict[Key, Floats],
+    options: Options,
+    *,
+    is_exact: bool,
 ) -> SignedRankRow:
-    sign = 1 if layout.measure.higher_is_better else -1
+    (x, y), sign = pair, 1 if layout.measure.higher_is_better else -1
     test = signed_rank_test(sign * values[x], sign * values[y])
-    is_exact = _is_exact(test, len(values[x]), options)
+    is_exact |= options.inference == "auto" and test.wins + test.losses < _FEWEST_UNTIED
+    is_exact &= not math.isnan(test.pvalue_exact)
     mean_x, mean_y = float(values[x].mean()), float(values[y].mean())
     return SignedRankRow(
         key=x,
@@ -112,16 +122,11 @@ def _wilcoxon(
     )
 
 
-def _is_exact(test: SignedRanks, datasets: int, options: Options) -> bool:
+def _is_exact(datasets: int, level: float, options: Options) -> bool:
+    """Many pairs need small p-values, which the normal approximation makes far too large."""
     if options.inference == "auto":
-        return datasets < _FEWEST_DATASETS or test.wins + test.losses < _FEWEST_UNTIED
-    return options.inference == "small-sample" and not math.isnan(test.pvalue_exact)
-
-
-def _smallest_pvalue(datasets: int, options: Options) -> float:
-    """That of a model which wins on every data set."""
-    test = signed_rank_test(np.arange(1.0, datasets + 1), np.zeros(datasets))
-    return test.pvalue_exact if _is_exact(test, datasets, options) else test.pvalue_normal
+        return datasets < _FEWEST_DATASETS or not is_near_normal(datasets, level)
+    return options.inference == "small-sample"
 
 
 def _cliques(in_order: list[Key], differing: set[tuple[Key, Key]]) -> list[list[Key]]:

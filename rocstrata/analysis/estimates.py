@@ -24,6 +24,7 @@ from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow, TestRow
 from rocstrata.results.runs import RunSpread
 from rocstrata.roc.area import EmpiricalArea, RocArea
+from rocstrata.roc.empirical import trapezoidal_area, truth_runs
 from rocstrata.roc.fit_checks import fills_in_ties, fits_poorly, has_hook, strays
 from rocstrata.roc.models import BINORMAL
 
@@ -214,6 +215,8 @@ def concerns_of(measure: Measure, estimate: CoreEstimate, *, is_tested: bool) ->
         if strays(leaf):
             concerns.add(Concern.STRAYS)
         is_below_chance = isinstance(leaf, RocArea) and min(leaf.auc, leaf.empirical) < 0.5
+        if "model" in measure.needs and not measure.is_area:
+            is_below_chance = trapezoidal_area(truth_runs(leaf.sample).table) < 0.5
         if is_below_chance and "binary" in measure.outcomes:
             concerns.add(Concern.BELOW_CHANCE)
         if "confidence" in measure.needs and is_reversed(leaf):

@@ -14,7 +14,6 @@ from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.phrases import shell_word
 from rocstrata.reliability.bins import assign_bins, bin_edges
 from rocstrata.results.layout import Strata
 
@@ -60,8 +59,7 @@ def _datasets(cases: Cases, groups: dict[str, list[Ints]]) -> Strata:
             side = "negatives" if len(has_negatives) <= len(has_positives) else "positives"
             raise InputError(
                 f"Each value of '{column}' has cases of one class alone. To set each against all "
-                f"the {side}, as for out-of-distribution data, pass --by {shell_word(column)} "
-                f"--shared {side} in place of --dataset."
+                f"the {side}, as for out-of-distribution data, add --shared {side}."
             )
     return replace(_by_column(column, names, groups[column]), are_datasets=True)
 

@@ -12,6 +12,7 @@ from rocstrata.io.formats.patterns import files_of
 from rocstrata.io.schema.datasets import with_datasets
 from rocstrata.io.schema.frequencies import with_studies_as_sites
 from rocstrata.io.schema.opening import open_sheets
+from rocstrata.io.schema.value_layouts import with_a_column_per_measure
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.memberships import is_soft, load_memberships
 from rocstrata.io.shapes.model import Cases
@@ -35,6 +36,7 @@ def run(source: Source | Sequence[Source], options: Options) -> Report:
     """For `compare`, `readers` and `soft`. The table's shape decides which design it gets."""
     sheets, tuning = open_sheets(source, options), None
     if options.command == "compare":
+        sheets, options = with_a_column_per_measure(sheets, options)
         sheets, options = with_datasets(sheets, options)
         options = with_studies_as_sites(sheets, options)
     if _has_soft_labels(sheets, options):

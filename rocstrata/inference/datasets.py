@@ -4,6 +4,7 @@ import math
 from typing import NamedTuple
 
 import numpy as np
+from scipy.special import ndtri
 
 from rocstrata.arrays import Floats
 from rocstrata.inference.distributions import Significance
@@ -54,6 +55,15 @@ def signed_rank_test(x: Floats, y: Floats) -> SignedRanks:
     normal = wilcoxon(np.where(is_win, ranks, -ranks), method="approx").pvalue
     exact = _exact_pvalue(ranks, min(sums)) if len(ranks) <= _MOST_COUNTED else math.nan
     return SignedRanks(int(is_win.sum()), int((~is_win).sum()), *sums, float(normal), exact)
+
+
+def is_near_normal(datasets: int, level: float) -> bool:
+    """Whether the exact test has at least a third of this level where the normal one rejects."""
+    if datasets > _MOST_COUNTED:
+        return True
+    ranks = np.arange(1.0, datasets + 1)
+    largest_sum = math.floor((ranks.sum() + ndtri(level / 2) * math.sqrt(ranks @ ranks)) / 2)
+    return largest_sum >= 0 and _exact_pvalue(ranks, largest_sum) >= level / 3
 
 
 def _exact_pvalue(ranks: Floats, smaller_sum: float) -> float:

@@ -154,10 +154,10 @@ class CoreEstimate(ABC):
         else:
             se = math.hypot(self.se, self.unseen_step)
             pivot = self.rule.pivot(self.value, se, self.effective_sizes, basis, self.df)
+        if self.is_exact:
+            return Pivot(self.value, pivot.link if pivot else self.rule.link, basis=basis)
         if pivot is None:
             return None
-        if self.is_exact:
-            return Pivot(self.value, pivot.link, basis=basis)
         if self.runs:
             return replace(pivot, runs_df=runs_df(self.se, self.runs))
         return pivot

@@ -34,6 +34,16 @@ class SampleEstimate(CoreEstimate):
     def leaves(self) -> list["SampleEstimate"]:
         return [self]
 
+    @property
+    def is_exact(self) -> bool:
+        """Also where one constant score gives both classes the same loss, as ½ does."""
+        if super().is_exact or self.slopes is None or not self.sample.is_constant:
+            return super().is_exact
+        has_both_classes = self.tally.table.sum(axis=1).all()
+        return bool(
+            has_both_classes and is_rounding(math.sqrt(self.independent_variance), self.value)
+        )
+
     @cached_property
     def has_informative_sizes(self) -> bool:
         return self.sample.has_informative_sizes(self.tally, self.gradient)

@@ -61,7 +61,7 @@ ROLES = {
         "accession file",
         _ID,
     )
-    | _names("id uid path file_path image_path"),
+    | _names("id uid path file_path image_path image_index series_uid series_instance_uid"),
     "row number": _names("index idx row row_index row_id row_number row_names unnamed_0 level_0"),
     "cluster": _names("patient subject participant cluster", _ID) | _names("pid mrn"),
     "condition": _names("condition modality model treatment method classifier algorithm", _ID),

@@ -15,6 +15,7 @@ from rocstrata.categories import category_numbers
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.labels import Labels, label_text, plain_label
+from rocstrata.io.mark_counts import MarkCounts
 from rocstrata.io.numbers import may_hold_numbers, parse_numbers
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing, suggestion
@@ -32,15 +33,6 @@ class LeftOut(NamedTuple):
     frame: pd.DataFrame  # as it was before
     rows: Bools
     reasons: Sequence[str]  # one for each of those rows, if the user gave any
-
-
-class MarkCounts(NamedTuple):
-    """What a table of marks holds, since its rows are not its cases."""
-
-    cases: int
-    cases_with_lesions: int
-    lesions: int
-    has_false_marks: bool  # whether those are rows too, as for FROC
 
 
 @dataclass(frozen=True, eq=False)
@@ -199,6 +191,8 @@ class Sheet:
             remedy = _OR_MISSING
             if parsed.bad.mean() > 0.5:
                 remedy = "For ratings in words, pass them least suspicious first: --order A,B,C."
+            if "±" in str(values.iloc[int(parsed.bad.argmax())]):
+                remedy = "Keep the mean alone, or give each seed a row."
             self.refuse(parsed.bad, column, f"is not a number. {remedy}")
         return parsed.values
 

@@ -51,9 +51,10 @@ _LINE = 10
 _MOST_WAITING = 12
 _WIDEST_WORD = 11  # ems
 _NARROWEST_NAMES = 56
+_ONE_OF_TWO = 215  # the width of a column, in a paper that has two
 _TALLEST_FIGURE = 540
 # A plain table is shrunk so far to stay upright, and so far to stay whole.
-_SMALLEST_UPRIGHT, _SMALLEST = 0.75, 0.5
+_SMALLEST_UPRIGHT, _SMALLEST = 0.6, 0.5
 
 
 class _Page(NamedTuple):
@@ -85,9 +86,12 @@ _SUPPLEMENT = r"""\clearpage
 _TURN = r"""\providecommand{\turned}[1]{\ifdefined\rotatebox\rotatebox{90}{#1}\else
   \ifdefined\pdfsetmatrix\sbox0{#1}\hbox to\dimexpr\ht0+\dp0{\kern\ht0\vrule width0pt height\wd0
   \pdfsave\pdfsetmatrix{0 1 -1 0}\smash{\rlap{\box0}}\pdfrestore\hss}\else#1\fi\fi}"""
-_SHRINK = r"""\providecommand{\shrunk}[2]{\ifdefined\scalebox\scalebox{#1}{#2}\else
-  \ifdefined\pdfsetmatrix\sbox2{#2}\hbox to#1\wd2{\vrule width0pt height#1\ht2 depth#1\dp2
-  \pdfsave\pdfsetmatrix{#1 0 0 #1}\smash{\rlap{\box2}}\pdfrestore\hss}\else#2\fi\fi}"""
+# It shrinks a table to the width of the document's own line, and to the first argument at least.
+_SHRINK = r"""\providecommand{\shrunk}[2]{{\sbox2{#2}\dimen4=#1pt\ifdim#1\wd2>\linewidth
+  \dimen4=\dimexpr1pt*\linewidth/\wd2-1sp\relax\fi\edef\by{\csname strip@pt\endcsname\dimen4}%
+  \ifdefined\scalebox\scalebox{\by}{\box2}\else\ifdefined\pdfsetmatrix\hbox to\by\wd2{\vrule
+  width0pt height\by\ht2 depth\by\dp2\pdfsave\pdfsetmatrix{\by\space0 0 \by}\smash{\rlap{\box2}}%
+  \pdfrestore\hss}\else\box2\fi\fi}}"""
 
 
 def render(manuscript: Manuscript) -> str:
@@ -228,7 +232,9 @@ def _floats(item: Numbered, page: _Page) -> list[str]:
                 lines.append(rf"\label{{tab:{item.label}}}")
             lines.append(r"\smallskip\footnotesize\setlength{\tabcolsep}{4pt}")
             tabular = _plain_tabular(part, rows) if is_plain else _tabular(part, rows, page.width)
-            lines += [rf"\shrunk{{{scale:g}}}{{%", *tabular, "}"] if 0 < scale < 1 else tabular
+            if 0 < scale < 1 or (scale and not _fits(widths, _ONE_OF_TWO, range(len(widths)))):
+                tabular = [rf"\shrunk{{{_scale_by_height(table, page):g}}}{{%", *tabular, "}"]
+            lines += tabular
             if rows is pages[-1]:
                 lines += _footnotes(part)
             if is_turned:
@@ -241,8 +247,12 @@ def _floats(item: Numbered, page: _Page) -> list[str]:
 def _scale(table: Table, widths: Sequence[int], page: _Page) -> float:
     """The size, up to 1, at which all of a plain table fits the page."""
     width = sum(widths) + _PADDING * (len(widths) - 1)
+    return min(page.width / width, _scale_by_height(table, page))
+
+
+def _scale_by_height(table: Table, page: _Page) -> float:
     lines = page.height / _LINE - _lines_around(table, page)
-    return math.floor(100 * min(page.width / width, lines / (len(table.rows) + 1), 1)) / 100
+    return min(math.floor(100 * lines / (len(table.rows) + 1)) / 100, 1)
 
 
 def _lines_around(table: Table, page: _Page) -> int:

@@ -42,7 +42,7 @@ def render(analysis: Analysis, width: int) -> Text:
             table = replace(table, title="")  # the answer above it says what it is
         blocks += _table(table, width)
     account = [paper.cases, *paper.texts(NoteKind.ACCOUNT)]
-    account += map(_roles, of_kind(paper.notes, NoteKind.ROLES))
+    account += dict.fromkeys(map(_roles, of_kind(paper.notes, NoteKind.ROLES)))
     if len(tables) < len(paper.tables):
         account.append("More tables: --full.")
     blocks += _lines([" ".join(filter(None, account)), *paper.texts(*REMARKS)], width)

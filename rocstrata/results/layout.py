@@ -10,7 +10,7 @@ from rocstrata.inference.keys import MACRO, Key
 
 if TYPE_CHECKING:
     from rocstrata.arrays import Ints
-    from rocstrata.io.sheet import MarkCounts
+    from rocstrata.io.mark_counts import MarkCounts
     from rocstrata.measures.measure import Measure
 
 

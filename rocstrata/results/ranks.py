@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from functools import cached_property
 from typing import TYPE_CHECKING
 
 from rocstrata.inference.keys import Key
@@ -53,6 +54,15 @@ class Ranking(Part):
     @property
     def about(self) -> "Measure":
         return self.layout.measure
+
+    @cached_property
+    def tested_set(self) -> dict[Key, bool]:
+        """Whether each is in the best set, unless it is there for want of a test with the first."""
+        first = next(iter(self.rows), None)
+        untested = [(r.key, r.versus) for r in self.pairs if not r.is_tested]
+        unknown = {key for pair in untested if first in pair for key in pair} - {first}
+        in_set = {key: row.in_best_set for key, row in self.rows.items()}
+        return {key: is_in for key, is_in in in_set.items() if not (is_in and key in unknown)}
 
     @property
     def best_set(self) -> list[Key]:

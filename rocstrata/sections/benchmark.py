@@ -50,14 +50,18 @@ class BenchmarkTable(EstimateTable):
                 cells[place] = replace(cell, bold=True)
             elif row.in_best_set:
                 cells[place], self._has_marks = replace(cell, text=cell.text + _MARK), True
+            elif row.in_best_set is None and any(other.in_best_set for other in rows):
+                cells[place] = replace(cell, note=cell.note or "Not tested against the best.")
         return cells
 
     def _cell(self, layout: Layout, row: BenchmarkRow) -> Cell:
+        # A note on the bias of each of many cells would be longer than the table.
+        value = replace(row.value, estimate_corrected=None) if self._is_ml else row.value
         if not self._has_sd(layout, row) or row.over_runs is None:
-            return self.estimate(layout, row.value)
+            return self.estimate(layout, value)
         style = self.draft.style_of(layout.measure)
         sd = style.number(row.over_runs.sd).removesuffix(style.unit)
-        why = caveat(style, replace(row.value, estimate_corrected=None))
+        why = caveat(style, value)
         return Cell(f"{style.number(row.value.estimate)} ± {sd}", numeric=True, note=why)
 
     def _has_sd(self, layout: Layout, row: BenchmarkRow) -> bool:
@@ -87,7 +91,7 @@ class BenchmarkTable(EstimateTable):
             tests = f"(at a level of {draft.options.alpha:g}, allowing for all pairs{within})"
             if self._has_marks:
                 yield f"{_MARK} Could be the best: no other {noun} is significantly better {tests}."
-            else:
+            elif all(row.in_best_set is not None for _, row in printed):
                 yield f"No other {noun} could be the best {tests}."
 
     def _directions(self) -> str:
@@ -118,12 +122,14 @@ def measures_across(
     for key in names.in_order(names.layout.compared):
         table.line(names.condition(key))
     for measure, quantity in zip(part.measures, quantities, strict=True):
+        ranking = draft.ranking(measure.layout)
+        in_best_set = ranking.tested_set if ranking else {}
         rows = [
             BenchmarkRow(
                 key=row.key,
                 value=row.value,
                 over_runs=row.over_runs,
-                in_best_set=row.rank.in_best_set if row.rank and not row.value.untested else None,
+                in_best_set=None if row.value.untested else in_best_set.get(row.key),
             )
             for row in measure.rows
         ]

@@ -16,7 +16,7 @@ from rocstrata.sections.names import distinct
 from rocstrata.sections.tables import TableBuilder
 
 _TOO_FEW = "Too few cases have this result alone."
-_IN_PARTS = "A mean is checked in each of its parts."
+_IN_PARTS = "Not checked for the mean; a finding or group that fails the check gets a line."
 _CHECKS = ("Missingness p, first", "Missingness p, second")
 _CHECKS_MEANING = (
     "Missingness p: test that the first or the second model performed equally well on the shared "

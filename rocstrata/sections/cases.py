@@ -163,7 +163,7 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
         steps = [f"we excluded {for_reasons}", *reversed(steps)]
     steps += [note.text for note in of_kind(draft.read.notes, NoteKind.METHOD)]
     draft.methods += [Step(Place.CASES, text) for text in steps]
-    if not (is_of_tables or cases.of_lesions):
+    if not (is_of_tables or cases.of_lesions or draft.options.datasets_are_cases):
         _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:
         draft.describe(

@@ -55,7 +55,7 @@ def _steps(part: OverDatasets, family: PrintedFamily) -> Iterator[Step]:
     text = f"{family.compared} were compared over the data sets with {tests} (Demšar 2006"
     yield Step(Place.TESTS, f"the {text}{'; Benavoli et al. 2016' if part.friedman else ''})")
     how = " or ".join(sorted({_how(row) for row in _rows(part)}))
-    yield Step(Place.TESTS, f"Wilcoxon's p-values were {how}, and tied data sets were left out")
+    yield Step(Place.TESTS, f"Wilcoxon's p-values were {how}, and did not count ties")
     yield TWO_SIDED
     yield from family.adjustment_steps()
 
@@ -75,7 +75,7 @@ def _statements(
     scope = f"Over the {part.datasets:,} {names.strata}"
     if names.cutoff:
         scope += f", at {names.cutoff}"
-    p, quantity = "adjusted " if family.is_adjusted else "", _in(names.short_quantity)
+    p, quantity = "adjusted, " if family.is_adjusted else "", _in(names.short_quantity)
 
     def say(subject: Key, text: str, evidence: str) -> Statement:
         return Statement(text, evidence, scope, [_TOPIC], steps, names.opens(text, subject))
@@ -91,8 +91,13 @@ def _statements(
 
     first, lowest = next(iter(part.mean_ranks.items()))
     leaders = [names.spoken(key) for key, rank in part.mean_ranks.items() if rank == lowest]
-    evidence = f"{lowest:.2f}; Friedman's test, {draft.style.p_equals(part.friedman.pvalue)}"
-    yield say(first, f"{series(leaders)} had the best mean rank{quantity}", evidence)
+    test = part.friedman
+    evidence = f"{lowest:.2f}; Friedman's χ² = {test.statistic:.1f}, df = {test.df:g}"
+    evidence += f", {draft.style.p_equals(test.pvalue)}"
+    # Unnamed numbers may be errors, so the sentence says which end won.
+    end = "highest" if part.layout.measure.higher_is_better else "lowest"
+    by = quantity or f", where rank 1 is the {end} value"
+    yield say(first, f"{series(leaders)} had the best mean rank{by}", evidence)
 
     # With a reference, only its pairs were tested.
     subject = first if part.cliques is not None else rows[0].versus
@@ -103,7 +108,7 @@ def _statements(
             rivals.setdefault(_verb(family, row, subject), []).append(names.spoken(other))
     clauses = [f"{verb} {_named(rivals[verb], names.plural)}" for verb in sorted(rivals)[::-1]]
     text = f"{names.spoken(subject)} {', and '.join(clauses)}{quantity}"
-    yield say(subject, text, f"Wilcoxon's tests, at {p}{draft.style.p_below_level}")
+    yield say(subject, text, f"Wilcoxon's tests, {p}at a level of {draft.options.alpha:g}")
 
 
 def _verb(family: PrintedFamily, row: SignedRankRow, subject: Key) -> str:

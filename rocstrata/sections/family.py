@@ -218,6 +218,9 @@ class PrintedFamily:
         """Unadjusted p below the diagonal, and adjusted p above it."""
         used = {name for row in self.pairs.tested for name in self.sides(row)}
         every = dict.fromkeys(name for row in self.pairs.rows for name in self.sides(row))
+        ranking = self.draft.ranking(self.layout)
+        if ranking and ranking.is_leaderboard and self.pairs.of_conditions:
+            every = dict.fromkeys(map(self._side, ranking.rows)) | every
         places = {name: i for i, name in enumerate(every) if name in used}
         values = {name: dict.fromkeys(places, math.nan) for name in places}
         for row in self.pairs.tested:

@@ -28,8 +28,9 @@ def verdicts(
     """The first of the models, and which others could be the best."""
     draft, names = family.draft, family.names
     first, *_ = ranking.rows
-    yield the_best(family, estimates[first], len(ranking.rows), names.scope, topics)
-    rivals = [key for key in ranking.best_set if key != first]
+    tied = [key for key, row in ranking.rows.items() if row.rank == 1 and key != first]
+    yield the_best(family, estimates[first], len(ranking.rows), names.scope, topics, tied)
+    rivals = [key for key in ranking.best_set if key not in (first, *tied)]
     evidence = f"{draft.style.level} confidence set for the best {names.noun}"
     if not rivals:
         text = f"no other {names.noun} could be the best"
@@ -41,6 +42,8 @@ def verdicts(
             named[_MOST_NAMED - 2 :] = [f"{len(named) - _MOST_NAMED + 2} others"]
         text = f"{series(named)} could also be the best"
         evidence += f": {len(ranking.best_set)} of {len(ranking.rows)}"
+    if len(ranking.tested_set) < len(ranking.rows):
+        evidence += "; some pairs had no test"
     steps = list(steps_of_ranks(draft, ranking))
     opens_with_name = bool(rivals) and names.opens(text, rivals[0])
     text += f" in {names.short_quantity}"

@@ -187,15 +187,25 @@ def of_models(
 
 
 def the_best(
-    family: PrintedFamily, row: EstimateRow, among: int, scope: str, topics: Sequence[str]
+    family: PrintedFamily,
+    row: EstimateRow,
+    among: int,
+    scope: str,
+    topics: Sequence[str],
+    tied: Sequence[Key] = (),
 ) -> Statement:
     measure, quantity = family.pairs.measure, family.short_quantity
     best = f"the {'highest' if measure.higher_is_better else 'lowest'} {quantity}"
     if measure.ideal is not None:
         best = f"the {quantity} closest to {measure.ideal:g}"
     tested = "tested " if among < len(family.layout.compared) else ""
-    text = f"of the {among} {tested}{family.compared}, {family.spoken(row.key)} had {best}"
-    evidence = [family.style.number(row.estimate), evidence_of(family.style, row)]
+    leaders = series([*map(family.spoken, (row.key, *tied))])
+    if len(tied) >= _MOST_NAMED:
+        leaders = f"{family.spoken(row.key)} and {len(tied)} others"
+    text = (
+        f"of the {among} {tested}{family.compared}, {leaders} {'shared' if tied else 'had'} {best}"
+    )
+    evidence = [family.style.number(row.estimate), "" if tied else evidence_of(family.style, row)]
     return Statement(text, "; ".join(filter(None, evidence)), scope, topics)
 
 

@@ -13,8 +13,8 @@ from rocstrata.analysis.monitor import compare_periods
 from rocstrata.analysis.size.assumed import plan_assumed
 from rocstrata.analysis.size.pilot import plan_from_pilot
 from rocstrata.errors import InputError
-from rocstrata.io.formats.files import open_sheets
 from rocstrata.io.labels import Labels
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.io.shapes.monitor import Series
 from rocstrata.options import Options

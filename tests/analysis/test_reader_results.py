@@ -7,7 +7,7 @@ from scipy import stats
 
 from rocstrata import load_example, reader_study
 from rocstrata.analysis.driver import analyze
-from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import Options
 from rocstrata.results.estimates import MeasureResult

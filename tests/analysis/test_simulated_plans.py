@@ -8,7 +8,7 @@ from scipy import stats
 from rocstrata import compare_auc, plan_auc_difference, sample_size
 from rocstrata.analysis.size.simulated import Population
 from rocstrata.inference.planning import simulated_plan
-from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import Options
 from rocstrata.power import Plan

@@ -61,9 +61,9 @@ def test_a_bar_joins_the_longest_runs_that_do_not_differ():
     pairs, ranks = report.tables["comparisons"], report.tables["ranks"].set_index("condition")
     alike = pairs[pairs["pvalue_adjusted"] > 0.05][["condition_x", "condition_y"]].to_numpy()
     assert alike.tolist() == [["Boosting", "Forest"], ["Forest", "MLP"], ["MLP", "SVM"]]
-    bars = [line.get_xdata() for line in report.plot().axes[0].lines if line.get_linewidth() > 2]
+    bars = [line.get_xdata() for line in report.plot().axes[0].lines if line.get_linewidth() > 1.5]
     ends = [ranks.loc[pair, "mean_rank"].tolist() for pair in alike]
-    assert np.array(bars) == pytest.approx(np.array(ends), abs=0.07)
+    assert np.array(bars) == pytest.approx(np.array(ends))
     assert ranks.index[ranks["in_best_set"]].tolist() == ["Boosting", "Forest"]
 
 
@@ -128,3 +128,24 @@ def test_a_seed_that_lacks_a_data_set_does_not_take_it_out_of_the_mean(cases, rn
 def test_sets_of_one_class_are_sent_to_shared():
     with pytest.raises(InputError, match="shared"):
         compare(load_example("ood"), dataset="source")
+
+
+def test_many_pairs_on_few_data_sets_get_exact_pvalues(rng):
+    table = pd.DataFrame(np.arange(14) + rng.normal(0, 0.3, (14, 14))).add_prefix("model ")
+    pairs = over_datasets(table.assign(dataset=list("abcdefghijklmn"))).tables["comparisons"]
+    assert pairs["pvalue_adjusted"].min() == pytest.approx(91 * 2 / 2**14)
+
+
+def test_a_paper_s_summary_rows_are_no_data_sets():
+    rows = WIDE[:3].assign(dataset=["Average accuracy", "Avg. rank", "Wins"])
+    ranks = over_datasets(pd.concat([WIDE, rows])).tables["ranks"]
+    pd.testing.assert_frame_equal(ranks, over_datasets(WIDE).tables["ranks"])
+
+
+def test_data_sets_of_one_class_can_share_the_other():
+    ood = load_example("ood")
+    expected = compare(ood, by="source", shared="negatives", measure="auroc").tables["estimates"]
+    case = ood.groupby(["source", "seed"]).cumcount()
+    again = ood.assign(image=case)
+    report = compare(again, dataset="source", shared="negatives", measure="auroc")
+    assert report.tables["estimates"]["se"].tolist() == pytest.approx(expected["se"].tolist())

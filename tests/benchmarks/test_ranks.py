@@ -190,3 +190,46 @@ def test_class_wise_and_top_label_calibration_errors():
     assert report.tables["estimates"]["estimate"].item() == pytest.approx(expected)
     assert estimate(truth, risk, **options).value == pytest.approx(expected)
     assert "no effect" not in str(report)
+
+
+def test_a_team_that_always_says_one_half_is_tested_in_a_loss(rng):
+    risk = rng.random(400)
+    truth = rng.random(400) < risk
+    table = pd.DataFrame({"truth": truth, "a": risk, "b": risk**1.2, "half": 0.5})
+    tables = compare(table, score=["a", "b", "half"], measure="brier").tables
+    pair = tables["comparisons"].query("condition_x == 'a' and condition_y == 'half'")
+    assert pair["se"].item() == pytest.approx(((truth - risk) ** 2).std(ddof=1) / 20, rel=0.01)
+    assert tables["ranks"]["in_best_set"].tolist() == [True, True, False]
+
+
+def test_submissions_may_have_the_heading_of_the_truth(rng):
+    truth = rng.choice(["MEL", "NV", "BCC"], 200)
+    labels = {
+        "solution": truth,
+        "a": np.where(rng.random(200) < 0.8, truth, "NV"),
+        "b": truth[::-1],
+    }
+    files = {
+        name: pd.DataFrame({"image": range(200), "diagnosis": labels[name]}) for name in labels
+    }
+    estimates = compare(files, measure="accuracy").tables["estimates"]["estimate"]
+    assert estimates.tolist() == pytest.approx([(labels[name] == truth).mean() for name in "ab"])
+
+
+def test_organs_may_stand_in_the_header_and_measures_in_a_column():
+    organs = load_example("organs")
+    keys = [column for column in organs if column not in ("dice", "hd95")]
+    wide = organs.pivot(index=[k for k in keys if k != "organ"], columns="organ")
+    wide = wide.set_axis(["_".join(column) for column in wide], axis=1).reset_index()
+    expected = organs.groupby(["organ", "method"])[["dice", "hd95"]].mean().stack()
+    for table in (organs, wide, organs.melt(keys, var_name="metric")):
+        cells = compare(table, value=["dice", "hd95"]).tables["benchmark"]
+        cells = cells.set_index(["task", "condition", "measure"])["estimate"]
+        assert cells[expected.index].tolist() == pytest.approx(expected.tolist())
+    organs.loc[0, ["dice", "hd95"]] = 0, np.nan
+    assert "flatters" in compare(organs, value=["dice", "hd95"]).warnings[0]
+
+
+def test_a_reversed_score_is_pointed_out_without_its_area():
+    report = compare(load_example("ood"), lower_is_positive=True, **OOD | {"measure": "fpr95"})
+    assert "below 0.5" in report.warnings[0]

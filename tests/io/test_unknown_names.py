@@ -8,7 +8,7 @@ import pytest
 from scipy.special import expit
 
 from rocstrata import InputError
-from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.notes import NoteKind
 from rocstrata.options import Options

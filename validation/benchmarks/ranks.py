@@ -5,7 +5,7 @@ from sklearn.metrics import roc_auc_score
 
 from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.cases.ranks import rankings
-from rocstrata.io.formats.files import open_sheets
+from rocstrata.io.schema.opening import open_sheets
 from rocstrata.io.shapes.cases import load_cases
 from rocstrata.options import Options
 from validation.benchmarks.measuring import race

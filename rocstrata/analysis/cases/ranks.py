@@ -143,10 +143,11 @@ def _best_sets(estimates: CaseEstimates) -> dict[Key, bool]:
     overall = _all_pairs(estimates, [layout.compared], "conditions")
     for row in [*_all_pairs(estimates, strata, kind), *overall]:
         pairs.setdefault(row.key.changed(condition=""), []).append(row)
-    ranks: dict[Key, RankRow] = {}
+    in_best_set: dict[Key, bool] = {}
     for keys in [*strata, layout.compared]:
-        ranks |= _ranks(estimates, keys, pairs[keys[0].changed(condition="")])
-    return {key: row.in_best_set for key, row in ranks.items()}
+        of_keys = pairs[keys[0].changed(condition="")]
+        in_best_set |= Ranking(layout, _ranks(estimates, keys, of_keys), False, of_keys).tested_set
+    return in_best_set
 
 
 def _spread(estimates: CaseEstimates, key: Key) -> RunSpread | None:

@@ -56,7 +56,8 @@ def _read_value(sheet: Sheet, column: str) -> Floats:
         if words and words <= {no, yes}:
             return sheet.labels(column).recoded({no: 0, yes: 1})
     values = sheet.numbers(column)
-    sheet.refuse_unless(~np.isinf(values), column, "has no mean. Correct it, or leave it blank.")
+    problem = "has no mean. Write the worst value that your protocol allows in its place."
+    sheet.refuse_unless(~np.isinf(values), column, problem)
     return values
 
 

@@ -4,6 +4,8 @@ import re
 from collections.abc import Sequence
 from dataclasses import replace
 
+import numpy as np
+
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import find_label
@@ -17,7 +19,8 @@ _HIGHER_IS_BETTER = (
 )
 _LOWER_IS_BETTER = (
     "hd_95|95_hd|hd|hausdorff_95|hausdorff|assd|asd|masd|msd|mae|mse|rmse|mape|error|err|loss|nll"
-    "|brier|ece|wer|cer|perplexity|ppl|fid|lpips|latency|runtime"
+    "|brier|ece|wer|cer|perplexity|ppl|fid|lpips|latency|runtime|mase|smape|crps|errors|regret|flops"
+    "|(?:fit|train|training|score|inference|run|wall)_time"
 )
 _MEASURE = re.compile(rf"(?:^|_)({_HIGHER_IS_BETTER}|{_LOWER_IS_BETTER})(?:_|$)")
 
@@ -45,6 +48,21 @@ def find_quantities(tables: Sequence[Roles]) -> None:
             replace(score, name=places[score.name][0], quantity=measures[score.name])
             for score in roles.scores
         ]
+        _warn_of_lone_blanks(roles)
+
+
+def _warn_of_lone_blanks(roles: Roles) -> None:
+    """A blank HD95 beside a Dice of 0 is a missed organ, and leaving it out flatters the model."""
+    is_lone = np.zeros(len(roles.sheet.frame), dtype=bool)
+    for model in dict.fromkeys(score.name for score in roles.scores):
+        values = np.array([score.values for score in roles.scores if score.name == model])
+        is_lone |= np.isnan(values).any(axis=0) & (values == 0).any(axis=0)
+    if is_lone.any():
+        text = (
+            f"One measure is 0 and another is blank in {roles.sheet.places(is_lone)}. If the model "
+            "failed there, the blank flatters its mean. Write the worst value in its place."
+        )
+        roles.remarks.append(Note.warning(text))
 
 
 def _measure_in(column: str) -> str:
@@ -81,7 +99,8 @@ def _directions(roles: Roles, measures: dict[str, str]) -> dict[str, bool]:
     # With one measure, `less` has said which way the test looks.
     if len(distinct) > 1 or options.alternative != "less":
         for column, measure in measures.items():
-            if re.fullmatch(_LOWER_IS_BETTER, _measure_in(column)):
+            name = _measure_in(column) or _measure_in(options.labels.new.get("value", ""))
+            if re.fullmatch(_LOWER_IS_BETTER, name):
                 lower.add(measure)
     if lower:
         columns = [column for column, measure in measures.items() if measure in lower]

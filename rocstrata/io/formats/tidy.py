@@ -22,7 +22,7 @@ from rocstrata.phrases import counted
 
 _SUMMARY = re.compile(
     r"(grand |column )?(mean|average|avg|total|sum|overall|median|std|sd|stdev|min|max|count)s?( "
-    r"value)?:?",
+    r"value)?[.:]?",
     re.IGNORECASE,
 )
 _LIST = re.compile(

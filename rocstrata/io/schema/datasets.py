@@ -1,5 +1,6 @@
 """A table of several data sets: with the cases of each, or with one number for each model."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -12,6 +13,7 @@ from rocstrata.io.columns.roles import Roles, asking, roles_for
 from rocstrata.io.labels import crossed_labels
 from rocstrata.io.schema.design import count_of
 from rocstrata.io.sheet import Sheet
+from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import listing
@@ -19,6 +21,20 @@ from rocstrata.questions import Choice
 
 _IDS = ("case", "cluster", "aggregate")
 _SUMMARIES = {"mean", "average", "avg", "median", "std", "sd", "stdev", "se", "rank", "best"}
+_SUMMARY_ROW = re.compile(
+    r"(?i)\W*(mean|average|avg|median|total|overall|rank|wins?|std|sd)\b(?!-\w)"
+)
+_TRAITS = {
+    "ir",
+    "imbalance",
+    "minority",
+    "majority",
+    "prevalence",
+    "ratio",
+    "frac",
+    "size",
+    "missing",
+}
 
 
 def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], Options]:
@@ -27,14 +43,29 @@ def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], O
         options = replace(options, dataset=in_path[0], by=(in_path[0], *options.by))
     if options.dataset is None:
         return sheets, options
-    Situation.DATASETS.check(options)
     columns = [sheet.find(options.dataset, "--dataset") for sheet in sheets]
+    sheets = list(map(_without_summaries, sheets, columns))
     tables = roles_for(sheets, options)
+    if options.shared:  # each data set is a kind of positive, or of negative, case
+        options = replace(options, dataset=None, by=tuple(dict.fromkeys(options.by)))
+        return list(map(_with_own_ids, tables, columns)), options
+    Situation.DATASETS.check(options)
     with asking(*tables):
         options = _with_results(tables, columns, options)
     if options.datasets_are_cases:
         return sheets, options
     return list(map(_with_own_ids, tables, columns)), options
+
+
+def _without_summaries(sheet: Sheet, dataset: str) -> Sheet:
+    """A paper's table ends in rows such as 'Avg. rank'."""
+    labels = sheet.labels(dataset)
+    found = [name for name in labels.names if _SUMMARY_ROW.match(name)]
+    if not found:
+        return sheet
+    kept = labels.by_row([name not in found for name in labels.names], True)
+    note = Note(f"Skipped {listing(found)} in '{dataset}': a summary is no data set.")
+    return sheet.subset(kept).with_notes(note)
 
 
 def _with_own_ids(roles: Roles, dataset: str) -> Sheet:
@@ -115,7 +146,9 @@ def _result_columns(roles: Roles, repeats: Sequence[str]) -> list[str]:
         raise InputError(f"{sheet.name} has no truth, and no column of results. Check the file.")
     numbers = {column: sheet.numbers(column) for column in columns}
     fractional = [column for column in columns if (numbers[column] % 1 > 0).any()]
-    odd = [c for c in columns if _SUMMARIES & set(names.words(c)) or c not in fractional]
+    odd = [
+        c for c in columns if (_SUMMARIES | _TRAITS) & set(names.words(c)) or c not in fractional
+    ]
     if fractional and 0 < len(odd) < len(columns):
         choices = [
             Choice("no, leave them out", {"ignore": odd}),

@@ -10,9 +10,10 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
+from rocstrata.io.mark_counts import MarkCounts
 from rocstrata.io.schema import mark_columns as columns
 from rocstrata.io.schema.thresholds import ROUNDING_OF_WEIGHTS
-from rocstrata.io.sheet import MarkCounts, Sheet
+from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.measures.curve import WAFROC
 from rocstrata.measures.froc import CPM

@@ -301,6 +301,8 @@ def _patients_in_names(rows: _Rows) -> None:
     roles = rows.roles
     if rows.is_given("cluster") or rows.ids_repeat or "cluster" in roles.chosen:
         return
+    if any(names.has_role(column, "cluster") for column in roles.elsewhere):
+        return
     for column in [*roles.chosen.get("case", ()), *rows.unused]:
         if not all(_STARTS_WITH_ID.match(str(cell)) for cell in roles.sheet.early(column)):
             continue

@@ -104,6 +104,13 @@ def _find_scores(tables: Sequence[Roles]) -> None:
         roles.scores = [Score(column, roles.sheet.numbers(column)) for column in columns]
         for column in columns:
             ratings.name_levels(roles, column)
+    # A team that gave every case the same score has it in the same column as the others.
+    usual = {column for roles in tables for column in roles.chosen.get("score", ())}
+    for roles in tables:
+        if not (roles.scores or roles.truths):
+            columns = [c for c in roles.free() if c in usual and roles.sheet.is_numeric(c)]
+            roles.take("score", columns, "as in the other files")
+            roles.scores = [Score(column, roles.sheet.numbers(column)) for column in columns]
 
 
 def _has_numbers(roles: Roles) -> bool:
@@ -120,6 +127,7 @@ _WHERE_NO_NAME_TELLS: tuple[Rule, ...] = (
 
 # An option always wins. A rule gives a role only where there is one reading, and otherwise asks.
 RULES: tuple[Rule, ...] = (
+    truth.tell_submissions_from_key,  # predicted labels under the truth's own heading
     _in_each(unfold_marks),  # a row for each mark
     _in_each(frequencies.unfold_two_by_two),  # TP, FP, FN and TN
     _in_each(design.find_repeats),  # seeds, findings and imputations, by name

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from enum import IntEnum, auto
+from os.path import splitext
 
 import numpy as np
 import pandas as pd
@@ -25,6 +26,7 @@ from rocstrata.io.schema.thresholds import (
 from rocstrata.questions import Choice
 
 BY_LABELS = "of the columns of two classes, only it is like a truth"
+_KEY_FILES = {"truth", "groundtruth", "solution", "answers", "gt", "gold"}
 _NO_TRUTH_WORDS = names.CALL_WORDS | names.SCORE_WORDS | names.FLAG_WORDS
 
 
@@ -36,6 +38,21 @@ class _Evidence(IntEnum):
     YES_OR_NO = auto()
     OUTCOME = auto()  # a name such as `final_dx`, or a word or label that is in a score's name
     DIAGNOSES = auto()  # labels such as benign and malignant
+
+
+def tell_submissions_from_key(tables: Sequence[Roles]) -> None:
+    """Files with one header of an id and a label: that named as the truth's is the only one."""
+    keys = [r for r in tables if _KEY_FILES & set(names.words(splitext(r.sheet.name)[0]))]
+    if len(keys) != 1:
+        return
+    headings = {tuple(c for c in roles.sheet.columns if not names.is_id(c)) for roles in tables}
+    labels = headings.pop()
+    if headings or len(labels) != 1 or keys[0].sheet.is_numeric(labels[0]):
+        return
+    for roles in tables:
+        if roles is not keys[0]:
+            roles.rewrite(roles.sheet.frame.rename(columns={labels[0]: "prediction"}))
+            roles.remark(f"Beside {keys[0].sheet.name}, '{labels[0]}' was read as a prediction.")
 
 
 def find_truth(roles: Roles) -> str | None:

@@ -17,7 +17,7 @@ from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.inference.sample import Cohort
 from rocstrata.io.columns.model import TABLE_CELLS, Variable
 from rocstrata.io.labels import Labels
-from rocstrata.io.sheet import MarkCounts
+from rocstrata.io.mark_counts import MarkCounts
 from rocstrata.notes import Note
 
 

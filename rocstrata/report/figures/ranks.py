@@ -10,6 +10,7 @@ from rocstrata.report.figures.style import GRAY, Canvas, key, look, scaled
 from rocstrata.report.figures.text import label
 
 _NAME = 30  # characters on a line
+_AT_SIDE = 20  # and beside the diagram, whose axis gets the room that two names leave
 _STEP = 0.17  # inches from line to line
 _CLIQUE_STEP = 0.55  # in lines
 
@@ -18,9 +19,9 @@ def leaderboard_height(frame: pd.DataFrame) -> float:
     return 0.7 + _STEP * len(frame) * _tallest_name(frame)
 
 
-def _tallest_name(frame: pd.DataFrame) -> float:
+def _tallest_name(frame: pd.DataFrame, width: int = _NAME) -> float:
     """In steps. A further line of a name needs less than a whole one."""
-    return 1 + 0.5 * max(label(name, _NAME).count("\n") for name in frame["name"])
+    return 1 + 0.5 * max(label(name, width).count("\n") for name in frame["name"])
 
 
 def leaderboard(canvas: Canvas, frame: pd.DataFrame) -> None:
@@ -56,7 +57,9 @@ def _ticks(models: int) -> list[int]:
 
 def _lines(frame: pd.DataFrame) -> float:
     models = int((frame["kind"] == "model").sum())
-    return _CLIQUE_STEP * (len(frame) - models + 1) + math.ceil(models / 2) * _tallest_name(frame)
+    return _CLIQUE_STEP * (len(frame) - models + 1) + math.ceil(models / 2) * _tallest_name(
+        frame, _AT_SIDE
+    )
 
 
 def diagram_height(frame: pd.DataFrame) -> float:
@@ -65,13 +68,15 @@ def diagram_height(frame: pd.DataFrame) -> float:
 
 def critical_difference(canvas: Canvas, frame: pd.DataFrame) -> None:
     """The better half is named on the left. Lines are counted down from the axis of the ranks."""
-    ax, step = canvas.ax, _tallest_name(frame)
+    ax, step = canvas.ax, _tallest_name(frame, _AT_SIDE)
     models, cliques = (frame[frame["kind"] == kind] for kind in ("model", "clique"))
     count, half = len(models), math.ceil(len(models) / 2)
     margin = 0.03 * count
     for line, clique in enumerate(cliques.to_dict("records"), 1):
-        ends = [clique["low"] - margin / 3, clique["high"] + margin / 3]
-        (bar,) = ax.plot(ends, [_CLIQUE_STEP * line] * 2, color=look(1)["color"], lw=2.5, zorder=3)
+        # A bar ends at its models, whose dots show it, since a neighbor may stand very close.
+        members = models["low"][models["low"].between(clique["low"], clique["high"])]
+        appearance = {"color": look(1)["color"], "lw": 1.8, "marker": "o", "ms": 2.6, "zorder": 3}
+        (bar,) = ax.plot(members, [_CLIQUE_STEP * line] * len(members), **appearance)
         canvas.explain("No significant difference", bar)
 
     top = _CLIQUE_STEP * (len(cliques) + 1) + 0.3
@@ -81,7 +86,7 @@ def critical_difference(canvas: Canvas, frame: pd.DataFrame) -> None:
         edge = 1 - margin if is_left else count + margin
         ax.plot([rank, rank, edge], [0, y, y], color="black", lw=0.7)
         ax.annotate(
-            f"{label(name, _NAME)} ({rank:.2f})",
+            f"{label(name, _AT_SIDE)} ({rank:.2f})",
             (edge, y),
             (scaled(-3 if is_left else 3), 0),
             textcoords="offset points",

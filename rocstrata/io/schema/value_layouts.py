@@ -1,0 +1,79 @@
+"""Tables of values whose measures stand in a column, or whose organs stand in the header."""
+
+from dataclasses import replace
+
+import pandas as pd
+
+from rocstrata.io import names
+from rocstrata.io.columns.roles import Roles
+from rocstrata.io.schema.mark_columns import detector_columns
+from rocstrata.io.sheet import Sheet
+from rocstrata.options import Options
+
+_OF_MEASURES = ("metric", "measure", "metricname")
+
+
+def with_a_column_per_measure(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], Options]:
+    """The sheets, and the options with the columns that --value now stands for."""
+    if options.truth or not (options.value or options.dataset):
+        return sheets, options
+    spread = [across for sheet in sheets if (across := _measures_across(sheet, options))]
+    if len(spread) == len(sheets):
+        return [sheet for sheet, _ in spread], replace(options, value=spread[0][1])
+    has_models = len(sheets) > 1 or bool(sheets[0].declared.get("condition"))
+    return [_parts_down(sheet, options, has_models=has_models) for sheet in sheets], options
+
+
+def _measures_across(sheet: Sheet, options: Options) -> tuple[Sheet, tuple[str, ...]] | None:
+    """`metric` and `value` become a column for each metric, or for those that --value names."""
+    metrics = [column for column in sheet.columns if names.key(column) in _OF_MEASURES]
+    is_taken = metrics and metrics[0] not in Roles(sheet, replace(options, value=())).free()
+    if len(metrics) != 1 or is_taken:
+        return None
+    measures = sheet.required(metrics[0]).merged()
+    values = [name for name in (*options.value, "value", "score") if sheet.has(name)]
+    if not values or sum(map(sheet.has, options.value)) > 1:
+        return None
+    value = sheet.find(values[0], "--value")
+    others = [column for column in sheet.columns if column not in (metrics[0], value)]
+    rows = sheet.frame.groupby(others, sort=False, dropna=False).ngroup().to_numpy()
+    cells = pd.DataFrame({"row": rows, "measure": measures.codes, "value": sheet.numbers(value)})
+    problem = "comes twice for one case and model. Keep one row."
+    sheet.refuse_unless(~cells.duplicated(["row", "measure"]), metrics[0], problem)
+    across = cells.pivot(index="row", columns="measure", values="value")
+    columns = dict(zip(measures.names, across.to_numpy().T, strict=True))
+    frame = sheet.frame.loc[~cells["row"].duplicated().to_numpy(), others].assign(**columns)
+    wanted = tuple(name for name in options.value if not sheet.has(name))
+    return replace(sheet, frame=frame, typed=None), wanted or tuple(measures.names)
+
+
+def _parts_down(sheet: Sheet, options: Options, *, has_models: bool) -> Sheet:
+    """For `--value dice`, `dice_liver` becomes the row `liver`: an organ, or else a model."""
+    if not options.value or any(map(sheet.has, options.value)):
+        return sheet
+    by_part: dict[str, dict[str, str]] = {}
+    for measure in options.value:
+        for column in sheet.columns:
+            if part := _beside(measure, column):
+                by_part.setdefault(part, {})[column] = measure
+    if len(by_part) < 2:
+        return sheet
+    has_models = has_models or bool(detector_columns(Roles(sheet, replace(options, value=()))))
+    role, name = ("task", "structure") if has_models else ("condition", "model")
+    others = sheet.frame.drop(columns=[c for columns in by_part.values() for c in columns])
+    frames = [
+        others.assign(**{name: part}, **{m: sheet.numbers(c) for c, m in columns.items()})
+        for part, columns in by_part.items()
+    ]
+    declared = sheet.declared | {role: [name]}
+    return replace(sheet, frame=pd.concat(frames), typed=None, declared=declared)
+
+
+def _beside(measure: str, column: str) -> str:
+    """What the column's name has before or after the measure's."""
+    size, folded = len(measure), column.casefold()
+    if folded.startswith(measure.casefold()) and not column[size : size + 1].isalnum():
+        return column[size:].strip("_-./() ")
+    if folded.endswith(measure.casefold()) and not column[-size - 1].isalnum():
+        return column[:-size].strip("_-./() ")
+    return ""
