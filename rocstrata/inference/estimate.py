@@ -154,8 +154,10 @@ class CoreEstimate(ABC):
         else:
             se = math.hypot(self.se, self.unseen_step)
             pivot = self.rule.pivot(self.value, se, self.effective_sizes, basis, self.df)
-        if self.is_exact:
-            return Pivot(self.value, pivot.link if pivot else self.rule.link, basis=basis)
+        # On the scale that the other side of a pair has.
+        link = self.rule.classical_link if basis == "classical" else self.rule.link
+        if self.is_exact and (pivot or link.low < self.value < link.high):
+            return Pivot(self.value, pivot.link if pivot else link, basis=basis)
         if pivot is None:
             return None
         if self.runs:

@@ -192,14 +192,16 @@ def test_class_wise_and_top_label_calibration_errors():
     assert "no effect" not in str(report)
 
 
-def test_a_team_that_always_says_one_half_is_tested_in_a_loss(rng):
+@pytest.mark.parametrize("inference", ["classical", "small-sample"])
+def test_a_team_that_always_says_one_half_is_tested_in_a_loss(inference, rng):
     risk = rng.random(400)
-    truth = rng.random(400) < risk
-    table = pd.DataFrame({"truth": truth, "a": risk, "b": risk**1.2, "half": 0.5})
-    tables = compare(table, score=["a", "b", "half"], measure="brier").tables
+    truth = rng.random(400) < 0.25 + risk / 2
+    table = pd.DataFrame({"truth": truth, "a": 0.25 + risk / 2, "b": risk**4, "half": 0.5})
+    tables = compare(table, score=["a", "b", "half"], measure="brier", inference=inference).tables
     pair = tables["comparisons"].query("condition_x == 'a' and condition_y == 'half'")
-    assert pair["se"].item() == pytest.approx(((truth - risk) ** 2).std(ddof=1) / 20, rel=0.01)
-    assert tables["ranks"]["in_best_set"].tolist() == [True, True, False]
+    gaps = (truth - table["a"]) ** 2 - 0.25
+    assert pair["statistic"].item() == pytest.approx(gaps.mean() / gaps.sem(), rel=0.1)
+    assert tables["ranks"].set_index("condition").loc["half", "rank_high"] == 2
 
 
 def test_submissions_may_have_the_heading_of_the_truth(rng):
