@@ -69,6 +69,7 @@ class CoreEstimate(ABC):
     inference: Inference = "auto"  # of its interval, unless another is asked for
     # The jackknife's estimate of the bias, for a measure whose mean over findings needs it.
     bias: float = 0.0
+    noise: float = 0.0  # how much of a sum of absolute gaps their own errors explain
     no_test: str = ""  # why no test of it holds its level
 
     METHOD: ClassVar[str] = ""  # the name of its paired test, if that has one
@@ -201,6 +202,7 @@ class CoreEstimate(ABC):
         check_fraction("The confidence level", confidence_level)
         inference = inference or self.inference
         low, high = self.limits(confidence_level, self.interval_basis(inference))
+        low -= self.noise
         if self.no_test and inference != "classical":
             low = self.low_without_a_test(confidence_level)
         return interval_within(low, high, self.rule.link.low, self.rule.link.high)

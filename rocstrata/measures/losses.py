@@ -8,7 +8,6 @@ import numpy as np
 from scipy.special import ndtr
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.choices import Basis
 from rocstrata.inference.classes import calls_of
 from rocstrata.inference.distributions import critical_t, density
 from rocstrata.inference.estimate import CoreEstimate, recast
@@ -71,11 +70,6 @@ class CalibrationError(SampleEstimate):
 
     if_calibrated: float  # its mean, were the risks right
     sd_if_calibrated: float  # and its standard deviation
-    noise: float  # how much of it the gaps' own errors explain
-
-    def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
-        low, high = super().limits(confidence_level, basis)
-        return low - self.noise, high
 
     def low_without_a_test(self, confidence_level: float) -> float:
         """By the triangle inequality, the true error is at least the value less all its noise."""
@@ -128,7 +122,7 @@ def with_noise(
     if estimate.value < _NEAR_ZERO * if_calibrated:
         reason = "the error is too near 0 to tell from chance"
         estimate = replace(estimate, reason=reason, no_test=reason)
-    estimate = replace(estimate, rule=replace(estimate.rule, is_raised_by_noise=True))
+    estimate = replace(estimate, noise=noise, rule=replace(estimate.rule, is_raised_by_noise=True))
     # The absolute value of a normal error has 1 − 2/π of its variance.
     size = by_chance.sum() if move_together else np.linalg.norm(by_chance)
     sd_if_calibrated = float(size * math.sqrt(1 - 2 / math.pi))
@@ -137,7 +131,6 @@ def with_noise(
         CalibrationError,
         if_calibrated=if_calibrated,
         sd_if_calibrated=sd_if_calibrated,
-        noise=noise,
     )
 
 

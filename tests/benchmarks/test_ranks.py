@@ -7,6 +7,7 @@ import subprocess
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.special import softmax
 from scipy.stats import studentized_range
 from sklearn.metrics import average_precision_score, roc_auc_score
 
@@ -235,3 +236,13 @@ def test_organs_may_stand_in_the_header_and_measures_in_a_column():
 def test_a_reversed_score_is_pointed_out_without_its_area():
     report = compare(load_example("ood"), lower_is_positive=True, **OOD | {"measure": "fpr95"})
     assert "below 0.5" in report.warnings[0]
+
+
+def test_the_class_wise_calibration_error_has_an_interval_that_allows_for_noise(rng):
+    def draw(n):
+        logits = rng.normal(0, 1.8, (n, 10))
+        return (logits + rng.gumbel(size=(n, 10))).argmax(axis=1), softmax(2 * logits, axis=1)
+
+    true = estimate(*draw(100_000), "classwise_ece@15").value
+    limits = [estimate(*draw(2000), "classwise_ece@15").confidence_interval() for _ in range(60)]
+    assert sum(low <= true <= high for low, high in limits) >= 55
