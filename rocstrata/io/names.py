@@ -117,6 +117,10 @@ SURE_TRUTHS = _names(
 )
 # These are as often something else, such as a patient's vital status.
 VAGUE_TRUTHS = _names("status t ref reference obs")
+SUMMARY_WORDS = _names("mean average avg median std sd stdev se total overall rank ranks wins best")
+_BESIDE_A_SUMMARY = _names(
+    "of over all macro data sets datasets tasks value score acc accuracy auc auroc error f dice"
+)
 OF_TRUTHS = _names("truth true label gt gold outcome target")
 # Words for a reference standard or an endpoint, which mark a truth among several columns.
 OF_OUTCOMES = OF_TRUTHS | _names(
@@ -289,6 +293,12 @@ def has_role(name: str, *roles: str) -> bool:
 
 def is_known(name: str) -> bool:
     return key(name) in _KNOWN or membership(name) is not None
+
+
+def is_summary(name: str) -> bool:
+    """Such as 'Avg. rank' or 'Mean (16 datasets)', but not 'Total Text'."""
+    others = {word for word in words(name) if not word.isdigit()} - SUMMARY_WORDS
+    return bool(SUMMARY_WORDS & set(words(name))) and others <= _BESIDE_A_SUMMARY
 
 
 def is_unnamed(name: str) -> bool:

@@ -1,7 +1,7 @@
 """The tables of a machine-learning paper: models by measures, and by findings or data sets."""
 
 import math
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rocstrata.inference.keys import Key
@@ -176,7 +176,7 @@ def _benchmark(part: Benchmark, draft: Draft) -> None:
         "benchmark",
         f"{capital(title)} of {names.conditions}{names.by}",
         table,
-        [*_meanings(draft, measures), *table.footnotes(f" within each {names.subject}")],
+        [*_meanings(draft, list(measures)), *table.footnotes(f" within each {names.subject}")],
         main=part.is_main and (draft.options.style == "ml" or not is_long),
         topic="overall",
     )
@@ -219,9 +219,10 @@ def _leaderboard(draft: Draft, layout: Layout) -> Ranking | None:
     return ranking if ranking and ranking.is_leaderboard and draft.options.style == "ml" else None
 
 
-def _meanings(draft: Draft, layouts: Iterable[Layout]) -> Iterator[str]:
-    for layout in layouts:
-        yield from meanings_of(draft, layout.measure)
+def _meanings(draft: Draft, layouts: Sequence[Layout]) -> Iterator[str]:
+    for of_measure in layouts:
+        yield from meanings_of(draft, of_measure.measure)
+    layout = layouts[-1]
     names = draft.names(layout)
     if layout.strata.by_task:
         yield f"Mean: over the {layout.cases.tasks:,} {draft.nouns.tasks(layout.cases)}."

@@ -149,3 +149,13 @@ def test_data_sets_of_one_class_can_share_the_other():
     again = ood.assign(image=case)
     report = compare(again, dataset="source", shared="negatives", measure="auroc")
     assert report.tables["estimates"]["se"].tolist() == pytest.approx(expected["se"].tolist())
+
+
+def test_names_of_models_and_data_sets_change_no_rank():
+    expected = over_datasets(WIDE).tables["ranks"]["mean_rank"].tolist()
+    renamed = WIDE.assign(dataset=["Total Text", "SD v1.4", *WIDE["dataset"][2:]])
+    losses = WIDE.rename(columns={name: f"{name}_loss" for name in MODELS})
+    long = WIDE.melt("dataset", var_name="model", value_name="acc").assign(metric="cosine")
+    for table in (renamed, WIDE.rename(columns={"MLP": "MAE"}), losses, long):
+        report = over_datasets(table, label={"value": "accuracy"})
+        assert report.tables["ranks"]["mean_rank"].tolist() == expected

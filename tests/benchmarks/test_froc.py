@@ -104,7 +104,7 @@ def test_seeds_are_averaged_and_an_unknown_column_of_runs_is_asked_about():
 def test_a_flag_for_hits_is_no_lesion_and_other_measures_run_apart():
     with pytest.raises(InputError, match="Number each case's lesions"):
         estimates(MARKS.assign(lesion=MARKS["lesion"].clip(upper=1)))
-    with pytest.raises(InputError, match="Run them apart"):
+    with pytest.raises(InputError, match="Run them separately"):
         compare(MARKS, measure=["cpm", "wafroc"])
 
 
@@ -151,3 +151,22 @@ def test_two_equal_detectors_differ_by_no_more_than_a_few_cases_could():
     report = compare(pd.concat([new, new.dropna().assign(detector="copy")]))
     assert 0 < report.tables["comparisons"]["ci_high"][0] < 0.1
     assert report.tables["flow"].query("step == 'cases'")["n"].iloc[0] == new["case"].nunique()
+
+
+def test_a_seed_that_marked_nothing_counts():
+    found = MARKS[MARKS["detector"] != "current"].drop(columns="detector").assign(seed=1)
+    both = pd.concat([found, found[:1].assign(seed=2, rating=np.nan)])
+    assert estimates(both)["estimate"].tolist() == pytest.approx(estimates(found)["estimate"] / 2)
+
+
+@pytest.mark.parametrize(
+    ("changes", "where", "message"),
+    [
+        ({"size": np.arange(len(MARKS))}, "size>9", "one value in each case"),
+        ({}, "rating>2", "has a rating"),
+        ({"lesion": MARKS["lesion"].mask(MARKS.index == 5, -1)}, None, "rare beside 0"),
+    ],
+)
+def test_marks_with_two_readings_are_refused(changes, where, message):
+    with pytest.raises(InputError, match=message):
+        estimates(MARKS.assign(**changes), where=where)

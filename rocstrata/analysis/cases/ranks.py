@@ -28,7 +28,7 @@ _SMALLEST_PVALUE = 1e-300
 
 
 def rankings(estimates: CaseEstimates) -> Iterator[Part]:
-    """The leaderboard; or the ranks that a table in the style ml, or one of data sets, needs."""
+    """Ranks are needed for a leaderboard, for the marks of --style ml, and with --dataset."""
     layout, options, rows = estimates.layout, estimates.options, estimates.result.estimates
     if len(layout.compared) < 2 or not layout.measure.has_direction:
         return

@@ -34,12 +34,13 @@ def find_quantities(tables: Sequence[Roles]) -> None:
     columns = list(dict.fromkeys(score.name for roles in holders for score in roles.scores))
     has_models = len(holders) > 1 or any("condition" in roles.chosen for roles in holders)
     are_side_by_side = any(len(roles.scores) > 1 for roles in holders)
+    places = as_models = {column: (column, MEAN.name) for column in columns}
     if has_models and are_side_by_side:
         places = {column: ("model", column) for column in columns}
     elif len({_measure_in(column) for column in columns}) > 1:
         places = _models_and_measures(columns)
-    else:
-        places = {column: (column, MEAN.name) for column in columns}
+    if options.datasets_are_cases and not has_models and places[columns[0]][0] == "model":
+        places = as_models  # one of which may be named like a measure, as MAE is
     measures = {column: measure for column, (_, measure) in places.items()}
     directions = _directions(tables[0], measures)
     for roles in tables:
@@ -98,9 +99,10 @@ def _directions(roles: Roles, measures: dict[str, str]) -> dict[str, bool]:
     }
     # With one measure, `less` has said which way the test looks.
     if len(distinct) > 1 or options.alternative != "less":
-        for column, measure in measures.items():
-            name = _measure_in(column) or _measure_in(options.labels.new.get("value", ""))
-            if re.fullmatch(_LOWER_IS_BETTER, name):
+        stated = _measure_in(options.labels.new.get("value", "")) if len(distinct) == 1 else ""
+        for measure in distinct:
+            named = (stated or _measure_in(c) for c, of in measures.items() if of == measure)
+            if all(re.fullmatch(_LOWER_IS_BETTER, name) for name in named):
                 lower.add(measure)
     if lower:
         columns = [column for column, measure in measures.items() if measure in lower]

@@ -1,6 +1,5 @@
 """A table of several data sets: with the cases of each, or with one number for each model."""
 
-import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -20,21 +19,9 @@ from rocstrata.phrases import listing
 from rocstrata.questions import Choice
 
 _IDS = ("case", "cluster", "aggregate")
-_SUMMARIES = {"mean", "average", "avg", "median", "std", "sd", "stdev", "se", "rank", "best"}
-_SUMMARY_ROW = re.compile(
-    r"(?i)\W*(mean|average|avg|median|total|overall|rank|wins?|std|sd)\b(?!-\w)"
-)
-_TRAITS = {
-    "ir",
-    "imbalance",
-    "minority",
-    "majority",
-    "prevalence",
-    "ratio",
-    "frac",
-    "size",
-    "missing",
-}
+# Of columns that describe a data set.
+_TRAITS = {"n", "size", "samples", "instances", "features", "classes", "missing", "prevalence"}
+_TRAITS |= {"ir", "imbalance", "minority", "majority", "ratio", "frac"}
 
 
 def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], Options]:
@@ -60,11 +47,11 @@ def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], O
 def _without_summaries(sheet: Sheet, dataset: str) -> Sheet:
     """A paper's table ends in rows such as 'Avg. rank'."""
     labels = sheet.labels(dataset)
-    found = [name for name in labels.names if _SUMMARY_ROW.match(name)]
+    found = [name for name in labels.names if names.is_summary(name)]
     if not found:
         return sheet
     kept = labels.by_row([name not in found for name in labels.names], True)
-    note = Note(f"Skipped {listing(found)} in '{dataset}': a summary is no data set.")
+    note = Note(f"Skipped {listing(found)} in '{dataset}', as a summary of the data sets.")
     return sheet.subset(kept).with_notes(note)
 
 
@@ -147,9 +134,12 @@ def _result_columns(roles: Roles, repeats: Sequence[str]) -> list[str]:
     numbers = {column: sheet.numbers(column) for column in columns}
     fractional = [column for column in columns if (numbers[column] % 1 > 0).any()]
     odd = [
-        c for c in columns if (_SUMMARIES | _TRAITS) & set(names.words(c)) or c not in fractional
+        column
+        for column in columns
+        if (names.SUMMARY_WORDS | _TRAITS) & set(names.words(column))
+        or (fractional and column not in fractional)
     ]
-    if fractional and 0 < len(odd) < len(columns):
+    if 0 < len(odd) < len(columns):
         choices = [
             Choice("no, leave them out", {"ignore": odd}),
             Choice("yes", {"value": columns}),

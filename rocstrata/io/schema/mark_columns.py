@@ -14,11 +14,16 @@ from rocstrata.io.schema.thresholds import MOST
 from rocstrata.io.sheet import Sheet
 
 _LESION_WORDS = ("lesion", "nodule")
-_NO_LESION = names.MISSING | {"fp", "false", "false positive", "background", "bg", "unmatched"}
+_FALSE_MARKS = names.MISSING | {"fp", "false", "false positive", "background", "bg", "unmatched"}
+_FALSE_MARKS |= {"no", "no lesion", "no nodule", "no match", "normal", "negative", "neg"}
+_RARE = 0.1  # a code that is so much rarer than 0 does not stand for all false marks
 
 
 def has_marks(roles: Roles) -> bool:
-    """With no truth, a case has lesion 0 again and again, and its lesions 1, 2 ... once each."""
+    """Whether it is a table of marks, although no measure says so.
+
+    Such a table has no truth. Its cases have several false marks, but mostly one mark per lesion.
+    """
     options, lesions = roles.options, named_lesions(roles)
     has_classes = options.truth and not names.key(options.truth).endswith("id")
     if has_classes or options.positive or options.value or not (lesions and roles.takes_values):
@@ -89,7 +94,10 @@ def case_column(roles: Roles) -> str:
 
 def case_codes(roles: Roles, case: str) -> Ints:
     """Image 1 of one patient is not image 1 of another. A patient in any row of a case will do."""
-    codes, patient = roles.sheet.required(case).codes, roles.one("cluster", [])
+    cases, patient = roles.sheet.required(case).merged(), roles.one("cluster", [])
+    is_dash = [name == "-" for name in roles.sheet.labels(case).names]
+    roles.sheet.refuse_labels(case, is_dash, "is not a case. Remove the row, or fill it in.")
+    codes = cases.codes
     if patient is None:
         return codes
     patients = roles.sheet.labels(patient)
@@ -108,14 +116,20 @@ def is_of_groups(labels: Labels, groups: Ints) -> bool:
 def lesions_of(sheet: Sheet, column: str, is_marked: Bools | None = None) -> Labels:
     """Blank for a false mark, which has a blank, a word or 0; or -1, beside lesions from 0."""
     typed = sheet.labels(column).merged()
-    code = "-1" if "-1" in typed.names else "0"
-    has_name = typed.by_row([name not in _NO_LESION for name in typed.plain], False)
-    has_code = typed.by_row([name == code for name in typed.names], False)
+    code = "-1" if "-1" in typed.plain else "0"
+    has_name = typed.by_row(
+        [name.replace("_", " ") not in _FALSE_MARKS for name in typed.plain], False
+    )
+    has_code = typed.by_row([name == code for name in typed.plain], False)
     if is_marked is not None and (has_code & is_marked).any() and (~has_name & is_marked).any():
         raise InputError(
             f"Some marks have the '{column}' {code}, and others have none. Give every false mark "
             "a 0, and number the lesions from 1."
         )
+    zeros = typed.by_row([name == "0" for name in typed.plain], False)
+    if is_marked is not None and has_code.sum() < _RARE * zeros.sum():
+        problem = "is rare beside 0. Give every false mark a 0, and number the lesions from 1."
+        sheet.refuse(has_code, column, problem)
     codes = np.full(len(typed.codes), -1)
     codes[has_name & ~has_code], kept = pd.factorize(typed.codes[has_name & ~has_code])
     return Labels(codes, [typed.names[code] for code in kept])

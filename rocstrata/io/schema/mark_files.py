@@ -79,7 +79,7 @@ def _refuse_unlisted(roles: Roles, is_listed: Bools) -> None:
         sheet.refuse_unless(np.isin(pairs, pairs[is_listed]) | (lesions < 0), lesion, problem)
 
 
-def selected(sheet: Sheet, options: Options) -> Sheet:
+def selected_marks(sheet: Sheet, options: Options) -> Sheet:
     """A column describes the cases, the lesions or the marks, and selects only those."""
     by_column: dict[str, list[str]] = {}
     for text in options.where:
@@ -99,34 +99,41 @@ def selected(sheet: Sheet, options: Options) -> Sheet:
 
 
 def _where(roles: Roles, column: str, texts: list[str]) -> Sheet:
-    sheet, lesion, ratings = (
-        roles.sheet,
-        columns.lesion_column(roles),
-        columns.rating_columns(roles),
-    )
-    is_of_marks = column in (*columns.reading_columns(roles), *ratings)
+    sheet, ratings = roles.sheet, columns.rating_columns(roles)
+    if column in (*columns.reading_columns(roles), *ratings):
+        goes = ~matching(sheet, texts, "--where")[0]
+        marks = counted(int(sheet.frame.loc[goes, ratings].notna().any(axis=1).sum()), "mark")
+        return _blanked(sheet, goes, [column, *ratings], f"{marks} that failed {', '.join(texts)}")
+
+    lesion, labels = columns.lesion_column(roles), sheet.labels(column).merged()
     cases = columns.case_codes(roles, columns.case_column(roles))
-    labels, lesions = sheet.labels(column).merged(), columns.lesions_of(sheet, lesion).codes
-    if not is_of_marks and columns.is_of_groups(labels, cases):
-        cells = sheet.cells(column).where(labels.codes >= 0).groupby(cases).transform("first")
-        if cells.notna().any() and cells[~np.isin(cases, cases[lesions >= 0])].isna().mean() == 1:
+    lesions = columns.lesions_of(sheet, lesion).codes
+    cells = sheet.cells(column).where(labels.codes >= 0)
+    if columns.is_of_groups(labels, cases):
+        filled = sheet.with_columns({column: cells.groupby(cases).transform("first")})
+        is_clean = ~np.isin(cases, cases[lesions >= 0])
+        if is_clean.any() and not matching(filled, texts, "--where")[0][is_clean].any():
             raise InputError(
-                f"'{column}' is blank for every case without a lesion. Fill it in for --where. If "
-                "it describes lesions, remove the others and their marks from the file instead."
+                f"No case without a lesion meets {listing(texts)}, so '{column}' may describe "
+                "cases or lesions. Select the rows in the file itself."
             )
-        return filtered(sheet.with_columns({column: cells}), texts)
+        return filtered(filled, texts)
 
     # All false marks are in one group, so a column that tells them apart is not of lesions.
     by_lesion = np.where(lesions < 0, -1, cases * (lesions.max() + 1) + lesions)
-    if not is_of_marks and columns.is_of_groups(labels, by_lesion):
-        cells = sheet.cells(column).where(labels.codes >= 0).groupby(by_lesion).transform("first")
-        goes = ~matching(sheet.with_columns({column: cells}), texts, "--where")[0] & (lesions >= 0)
-        blanked, count = [lesion, *ratings], counted(len(np.unique(by_lesion[goes])), "lesion")
-        text = f"{count} that failed {', '.join(texts)}, and the marks on them"
-    else:
-        goes = ~matching(sheet, texts, "--where")[0]
-        blanked, is_marked = [column, *ratings], sheet.frame[ratings].notna().any(axis=1)
-        text = f"{counted(int(is_marked[goes].sum()), 'mark')} that failed {', '.join(texts)}"
-    # The rows stay without their ratings, since they still list their cases.
-    blanks = {name: sheet.cells(name).mask(goes) for name in blanked}
-    return sheet.with_columns(blanks).with_notes(Note.exclusion(text))
+    if not columns.is_of_groups(labels, by_lesion):
+        raise InputError(
+            f"For --where, '{column}' must have one value in each case; or one in each lesion, and "
+            "a blank in the false marks. Correct it, or select the rows in the file itself."
+        )
+    filled = sheet.with_columns({column: cells.groupby(by_lesion).transform("first")})
+    goes = ~matching(filled, texts, "--where")[0] & (lesions >= 0)
+    count = counted(len(np.unique(by_lesion[goes])), "lesion")
+    text = f"{count} that failed {', '.join(texts)}, and the marks on them"
+    return _blanked(sheet, goes, [lesion, *ratings], text)
+
+
+def _blanked(sheet: Sheet, rows: Bools, blanks: list[str], left_out: str) -> Sheet:
+    """The rows stay without these cells, since they still list their cases."""
+    cells = {column: sheet.cells(column).mask(rows) for column in blanks}
+    return sheet.with_columns(cells).with_notes(Note.exclusion(left_out))

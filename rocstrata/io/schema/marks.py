@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import replace
+from enum import Enum
 
 import numpy as np
 import pandas as pd
@@ -26,10 +27,17 @@ from rocstrata.questions import Choice
 
 _READING = ["reader", "condition", "iteration"]
 _NO_LESION = -1  # in the place of a lesion's code. The false marks of FROC count down from it.
-_BY_CASE = "cases"  # beside the names of the two default measures, what a row may stand for
 _FAR_FEWER = 2 / 3
 _LIST = re.compile(r"^[\w-]+\s*[;|,]\s*[\w-]+")
 _UNIT = "case or lesion"
+
+
+class _Rows(Enum):
+    """What the marks are unfolded into. The values name each kind's default measure."""
+
+    CASES = None
+    WAFROC = WAFROC.name  # the lesions, and the cases without any
+    FROC = CPM.name  # the lesions, the false marks, and all cases
 
 
 def unfold_marks(roles: Roles) -> None:
@@ -41,12 +49,12 @@ def unfold_marks(roles: Roles) -> None:
     Situation.MARKS.check(roles.options)
     case = columns.case_column(roles)
     table, levels = _read_marks(roles, case, lesion)
-    if counts == CPM.name and not roles.options.measure and len(levels["reader"].names) > 1:
-        counts = WAFROC.name
-    if counts == CPM.name:
+    if counts == _Rows.FROC and not roles.options.measure and len(levels["reader"].names) > 1:
+        counts = _Rows.WAFROC
+    if counts == _Rows.FROC:
         Situation.FALSE_MARKS.check(roles.options)
     notes = _check_marks(roles, table, case, lesion, counts)
-    if counts == CPM.name:
+    if counts == _Rows.FROC:
         notes += _on_unmarked_cases(table, levels["condition"])
     rows = _rows_of_readings(sheet, table, case, counts)
 
@@ -58,44 +66,47 @@ def unfold_marks(roles: Roles) -> None:
         if role != "iteration" or role in roles.chosen:
             frame[role], made[role] = np.array(labels.names)[rows[role]], role
     patients = [column for column in roles.chosen.get("cluster", ()) if column != case]
-    if patients or counts != _BY_CASE:
+    if patients or counts != _Rows.CASES:
         cluster_of_case = table.groupby("case")["cluster"].first()
         made["cluster"] = patients[0] if patients else "cluster"
         frame[made["cluster"]] = rows["case"].map(cluster_of_case)
-    if counts == WAFROC.name:
+    if counts == _Rows.WAFROC:
         frame["weight"], made["weight"] = rows["weight"], "weight"
 
     sources = roles.chosen | {"truth": [lesion], "case": [case], "cluster": patients}
     roles.chosen = {}
     roles.rewrite(frame, *notes)
     roles.sheet = replace(roles.sheet, measure=None)
-    if counts != _BY_CASE:
+    if counts != _Rows.CASES:
         lesions = table.loc[table["lesion"] != _NO_LESION, ["case", "lesion"]].drop_duplicates()
         sizes = table["case"].nunique(), lesions["case"].nunique(), len(lesions)
-        marks = MarkCounts(*sizes, has_false_marks=counts == CPM.name)
-        roles.sheet = replace(roles.sheet, measure=counts, marks=marks)
+        marks = MarkCounts(*sizes, has_false_marks=counts == _Rows.FROC)
+        roles.sheet = replace(roles.sheet, measure=counts.value, marks=marks)
     if "assigned" in sheet.columns:
         roles.excused["assigned"] = "it says who read which case"
     for role, column in made.items():
         roles.derive(role, column, sources.get(role, []), "in a table with a row for each mark")
 
 
-def _what_counts(roles: Roles) -> str | None:
+def _what_counts(roles: Roles) -> _Rows | None:
     """wAFROC's rows, FROC's rows, or the cases. None if the table is not one of marks."""
 
-    def counted_by(measure: Measure) -> str:
+    def counted_by(measure: Measure) -> _Rows:
         if "false marks" in measure.needs:
-            return CPM.name
-        return WAFROC.name if "marks" in measure.needs else _BY_CASE
+            return _Rows.FROC
+        return _Rows.WAFROC if "marks" in measure.needs else _Rows.CASES
 
     wanted = {counted_by(measure): measure.name for measure in declared(roles.options.measure)}
     if len(wanted) > 1:
         first, second, *_ = (name.removesuffix("@") for name in wanted.values())
-        raise InputError(f"{first} and {second} count the marks in different ways. Run them apart.")
-    if wanted.keys() - {_BY_CASE}:
+        raise InputError(
+            f"{first} and {second} count the marks in different ways. Run them separately."
+        )
+    if wanted.keys() - {_Rows.CASES}:
         return next(iter(wanted))
-    default = roles.sheet.measure or (CPM.name if columns.has_marks(roles) else None)
-    return _BY_CASE if default and wanted else default
+    if not (roles.sheet.measure or columns.has_marks(roles)):
+        return None
+    return _Rows.CASES if wanted else _Rows(roles.sheet.measure or CPM.name)
 
 
 def _read_marks(roles: Roles, case: str, lesion: str) -> tuple[pd.DataFrame, dict[str, Labels]]:
@@ -103,8 +114,10 @@ def _read_marks(roles: Roles, case: str, lesion: str) -> tuple[pd.DataFrame, dic
     sheet = roles.sheet
     score = roles.needed("score", roles.one("score", columns.rating_columns(roles)))
     rating = sheet.numbers(score) * (-1 if roles.options.lower_is_positive else 1)
-    sheet.refuse_unless(rating != np.inf, score, "is no rating. Give it a finite one.")
+    sheet.refuse_unless(rating != np.inf, score, "is not a rating. Give a finite one.")
     is_marked = rating > -np.inf
+    if not is_marked.any():
+        raise InputError(f"No row of {sheet.name} has a rating. Check '{score}', and any --where.")
     weights = [c for c in roles.free() if names.key(c) in ("weight", "lesionweight")]
     weight, patient = roles.one("weight", weights), roles.one("cluster", [])
     table = pd.DataFrame({"case": columns.case_codes(roles, case)})
@@ -126,15 +139,18 @@ def _read_marks(roles: Roles, case: str, lesion: str) -> tuple[pd.DataFrame, dic
     for role in _READING:
         levels[role] = Labels.constant("score", len(table))
         if column := roles.one(role, guesses.get(role)):
-            levels[role] = sheet.labels(column).sorted()
+            levels[role] = roles.merged(column, sheet.labels(column).sorted())
             problem = "is not allowed in a mark. Fill it in."
             sheet.refuse_unless(~is_marked | (levels[role].codes >= 0), column, problem)
-        table[role] = levels[role].codes
+        # The rows of lesions may name the reference standard in the place of a detector.
+        is_truth = [names.is_marked(name, names.OF_OUTCOMES) for name in levels[role].names]
+        is_listing = levels[role].by_row(is_truth, True) & ~is_marked
+        table[role] = np.where(is_listing, -1, levels[role].codes)
     return table, levels
 
 
 def _check_marks(
-    roles: Roles, table: pd.DataFrame, case: str, lesion: str, counts: str
+    roles: Roles, table: pd.DataFrame, case: str, lesion: str, counts: _Rows
 ) -> list[Note]:
     """Refuse a lesion's second mark, unless it is a detector's. Return how the marks count."""
     sheet, on_lesions = roles.sheet, table[table["lesion"] != _NO_LESION]
@@ -143,6 +159,7 @@ def _check_marks(
     twice = table.index.isin(hits.index[is_second])
     if twice.any():
         _ask_what_differs(roles, hits)
+    # With one name for all lesions, or with no false mark, the column may only say hit or miss.
     is_flag = on_lesions["lesion"].nunique() == 1 or len(hits) == table["rating"].count()
     if is_flag:
         problem = (
@@ -150,14 +167,14 @@ def _check_marks(
             "give a false mark a 0."
         )
         sheet.refuse_unless(~twice, case, problem)
-    if counts != CPM.name and "reader" in roles.chosen:
+    if counts != _Rows.FROC and "reader" in roles.chosen:
         problem = "has a lesion that one reader marked twice. Keep one mark."
         sheet.refuse_unless(~twice, case, problem)
 
     notes = []
-    if counts != CPM.name:
+    if counts != _Rows.FROC:
         notes.append(Note("Unmarked lesions and cases are rated below all marks."))
-    if counts == _BY_CASE:
+    if counts == _Rows.CASES:
         notes.append(Note("Each case has its highest mark."))
     elif twice.any():
         others = counted(int(twice.sum()), "lower mark")
@@ -199,15 +216,15 @@ def _ask_what_differs(roles: Roles, hits: pd.DataFrame) -> None:
             roles.ask(column, text, choices)
 
 
-def _rows_of_readings(sheet: Sheet, table: pd.DataFrame, case: str, counts: str) -> pd.DataFrame:
+def _rows_of_readings(sheet: Sheet, table: pd.DataFrame, case: str, counts: _Rows) -> pd.DataFrame:
     """Each unit under each reading, with its highest rating; below all others if it has none."""
     marks = table.dropna(subset="rating").sort_values("rating", ascending=False)
     cases = pd.DataFrame({"case": table["case"].unique(), "lesion": _NO_LESION, "weight": 1.0})
-    lesions = _lesions(sheet, table, case, are_weighted=counts == WAFROC.name)
-    if counts == _BY_CASE:
+    lesions = _lesions(sheet, table, case, are_weighted=counts == _Rows.WAFROC)
+    if counts == _Rows.CASES:
         units = cases.assign(truth=cases["case"].isin(lesions["case"]).astype(int))
         marks["lesion"] = _NO_LESION
-    elif counts == WAFROC.name:
+    elif counts == _Rows.WAFROC:
         units = pd.concat([cases[~cases["case"].isin(lesions["case"])].assign(truth=0), lesions])
     else:
         # A case's first, second ... false mark is a unit. `measures/froc.py` explains the rows.
@@ -217,7 +234,8 @@ def _rows_of_readings(sheet: Sheet, table: pd.DataFrame, case: str, counts: str)
         false_marks = marks.loc[is_false, ["case", "lesion"]].drop_duplicates()
         units = pd.concat([pd.concat([cases, false_marks]).assign(truth=0), lesions])
 
-    readings = marks[_READING].drop_duplicates().sort_index()
+    # A detector that marked nothing is known by a row without a rating.
+    readings = table.loc[(table[_READING] >= 0).all(axis=1), _READING].drop_duplicates()
     check_limit("values after pivoting", len(readings) * len(units), "Pick readers with --where.")
     numbered = units.reset_index(drop=True).reset_index(names="unit")
     if "assigned" in sheet.columns:
@@ -229,7 +247,7 @@ def _rows_of_readings(sheet: Sheet, table: pd.DataFrame, case: str, counts: str)
         rows = readings.merge(numbered, how="cross")
     highest = marks.groupby([*_READING, "case", "lesion"], as_index=False)["rating"].max()
     rows = rows.merge(highest, how="left").fillna({"rating": -np.inf})
-    if counts == CPM.name:
+    if counts == _Rows.FROC:
         rows.loc[rows["lesion"] == _NO_LESION, "rating"] = np.inf
     return rows
 

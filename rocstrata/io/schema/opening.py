@@ -16,6 +16,6 @@ def open_sheets(sources: Source | Sequence[Source], options: Options) -> list[Sh
     sheets = read_sheets(sources, options)
     has_work = len(sheets) > 1 or options.where or options.exclude
     if has_work and mark_files.are_of_marks(sheets, options):
-        marks = mark_files.selected(mark_files.stacked(sheets, options), options)
+        marks = mark_files.selected_marks(mark_files.stacked(sheets, options), options)
         return [replace(marks, measure=marks.measure or CPM.name)]
     return selected(sheets, options)

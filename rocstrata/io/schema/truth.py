@@ -41,7 +41,7 @@ class _Evidence(IntEnum):
 
 
 def tell_submissions_from_key(tables: Sequence[Roles]) -> None:
-    """Files with one header of an id and a label: that named as the truth's is the only one."""
+    """Where all files have the same column of labels, only one such as solution.csv has truths."""
     keys = [r for r in tables if _KEY_FILES & set(names.words(splitext(r.sheet.name)[0]))]
     if len(keys) != 1:
         return

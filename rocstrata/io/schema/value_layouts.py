@@ -6,11 +6,11 @@ import pandas as pd
 
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.schema.mark_columns import detector_columns
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
 
 _OF_MEASURES = ("metric", "measure", "metricname")
+_OF_VALUES = ("value", "score", "result", "metricvalue")
 
 
 def with_a_column_per_measure(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], Options]:
@@ -27,14 +27,16 @@ def with_a_column_per_measure(sheets: list[Sheet], options: Options) -> tuple[li
 def _measures_across(sheet: Sheet, options: Options) -> tuple[Sheet, tuple[str, ...]] | None:
     """`metric` and `value` become a column for each metric, or for those that --value names."""
     metrics = [column for column in sheet.columns if names.key(column) in _OF_MEASURES]
-    is_taken = metrics and metrics[0] not in Roles(sheet, replace(options, value=())).free()
-    if len(metrics) != 1 or is_taken:
+    values = [column for column in sheet.columns if names.key(column) in _OF_VALUES]
+    if len(metrics) != 1 or len(values) != 1:
+        return None
+    roles, value = Roles(sheet, replace(options, value=())), values[0]
+    is_another_wanted = any(
+        sheet.has(n) and names.key(n) != names.key(value) for n in options.value
+    )
+    if is_another_wanted or metrics[0] not in roles.free() or roles.candidates("truth"):
         return None
     measures = sheet.required(metrics[0]).merged()
-    values = [name for name in (*options.value, "value", "score") if sheet.has(name)]
-    if not values or sum(map(sheet.has, options.value)) > 1:
-        return None
-    value = sheet.find(values[0], "--value")
     others = [column for column in sheet.columns if column not in (metrics[0], value)]
     rows = sheet.frame.groupby(others, sort=False, dropna=False).ngroup().to_numpy()
     cells = pd.DataFrame({"row": rows, "measure": measures.codes, "value": sheet.numbers(value)})
@@ -54,13 +56,15 @@ def _parts_down(sheet: Sheet, options: Options, *, has_models: bool) -> Sheet:
     by_part: dict[str, dict[str, str]] = {}
     for measure in options.value:
         for column in sheet.columns:
-            if part := _beside(measure, column):
+            if (part := _beside(measure, column)) and not names.is_summary(part):
                 by_part.setdefault(part, {})[column] = measure
     if len(by_part) < 2:
         return sheet
-    has_models = has_models or bool(detector_columns(Roles(sheet, replace(options, value=()))))
-    role, name = ("task", "structure") if has_models else ("condition", "model")
     others = sheet.frame.drop(columns=[c for columns in by_part.values() for c in columns])
+    # Where the rows are of several models, the cases come again, and no column names each row.
+    labels = (c for c in others.columns if names.is_label(c) or not sheet.is_numeric(c))
+    has_models = has_models or not any(others[column].is_unique for column in labels)
+    role, name = ("task", "structure") if has_models else ("condition", "model")
     frames = [
         others.assign(**{name: part}, **{m: sheet.numbers(c) for c, m in columns.items()})
         for part, columns in by_part.items()
