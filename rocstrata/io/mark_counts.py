@@ -8,3 +8,4 @@ class MarkCounts(NamedTuple):
     cases_with_lesions: int
     lesions: int
     has_false_marks: bool  # whether those are rows too, as for FROC
+    ids: tuple[str, ...]  # the columns of the file that name a case

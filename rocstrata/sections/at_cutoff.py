@@ -11,6 +11,7 @@ from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import RATES, AtCutoff
 from rocstrata.results.estimates import MeasureResult, Thresholds
+from rocstrata.results.ranks import Ranking
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections import verdicts
 from rocstrata.sections.comparisons import show_differences
@@ -116,7 +117,21 @@ def _show_tests(draft: Draft, name: str, families: Sequence[PrintedFamily]) -> N
     # The table of many yes/no tests has no room for their differences.
     is_main = layout.are_yes_no and first.pairs.kind == "conditions" and len(first.rows) > 1
     is_main = is_main and name == "proportion_comparisons" and not draft.options.sites
-    show_differences(draft, stack, name, subject, headings, source=name, main=is_main)
+    show_differences(
+        draft,
+        stack,
+        name,
+        subject,
+        headings,
+        source=name,
+        main=is_main and not _is_beside_ranks(draft),
+    )
+
+
+def _is_beside_ranks(draft: Draft) -> bool:
+    """Whether a leaderboard of predicted labels, in a measure that was named, is the answer."""
+    leaderboards = (ranking for ranking in draft.parts(Ranking) if ranking.is_leaderboard)
+    return bool(draft.options.measure) and any(r.layout.are_yes_no for r in leaderboards)
 
 
 def _footnotes(draft: Draft, part: AtCutoff, measures: Sequence[MeasureResult]) -> list[str]:
@@ -169,7 +184,7 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
         title,
         table,
         [*footnotes, table.direction_footnote(), *table.test_footnotes()],
-        main=not draft.has_meta_analysis,
+        main=not (draft.has_meta_analysis or _is_beside_ranks(draft)),
         topic=f"cut-off {names.cutoff} {names.when}",
         methods=[*steps_of_cutoff(draft, layout), *_prevalence_steps(draft)],
     )

@@ -77,6 +77,9 @@ def _statements(
         scope += f", at {names.cutoff}"
     p, quantity = "adjusted, " if family.is_adjusted else "", _in(names.short_quantity)
 
+    # The name of a column may not tell its direction, so the sentence says which end won.
+    end = "higher" if part.layout.measure.higher_is_better else "lower"
+
     def say(subject: Key, text: str, evidence: str) -> Statement:
         return Statement(text, evidence, scope, [_TOPIC], steps, names.opens(text, subject))
 
@@ -84,7 +87,9 @@ def _statements(
         (row,) = rows
         better, worse, wins, losses = _favored_first(row)
         verb = _verb(family, row, better)
-        text = f"{names.spoken(better)} {verb} {names.spoken(worse)}{quantity}"
+        text = (
+            f"{names.spoken(better)} {verb} {names.spoken(worse)}{quantity}, where {end} is better"
+        )
         counts = f"better on {wins}, worse on {losses}"
         yield say(better, text, f"{counts}; Wilcoxon's test, {draft.style.p_equals(row.pvalue)}")
         return
@@ -94,10 +99,8 @@ def _statements(
     test = part.friedman
     evidence = f"{lowest:.2f}; Friedman's χ² = {test.statistic:.1f}, df = {test.df:g}"
     evidence += f", {draft.style.p_equals(test.pvalue)}"
-    # Unnamed numbers may be errors, so the sentence says which end won.
-    end = "highest" if part.layout.measure.higher_is_better else "lowest"
-    by = quantity or f", where rank 1 is the {end} value"
-    yield say(first, f"{series(leaders)} had the best mean rank{by}", evidence)
+    text = f"{series(leaders)} had the best mean rank{quantity}, where {end} is better"
+    yield say(first, text, evidence)
 
     # With a reference, only its pairs were tested.
     subject = first if part.cliques is not None else rows[0].versus

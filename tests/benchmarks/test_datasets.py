@@ -147,8 +147,11 @@ def test_data_sets_of_one_class_can_share_the_other():
     expected = compare(ood, by="source", shared="negatives", measure="auroc").tables["estimates"]
     case = ood.groupby(["source", "seed"]).cumcount()
     again = ood.assign(image=case)
-    report = compare(again, dataset="source", shared="negatives", measure="auroc")
-    assert report.tables["estimates"]["se"].tolist() == pytest.approx(expected["se"].tolist())
+    inside, outside = ood.query("is_ood == 0"), ood.query("is_ood == 1")
+    copies = [inside.assign(source=name) for name in outside["source"].unique()]
+    for table in (again, pd.concat([*copies, outside])):
+        report = compare(table, dataset="source", shared="negatives", measure="auroc")
+        assert report.tables["estimates"]["se"].tolist() == pytest.approx(expected["se"].tolist())
 
 
 def test_names_of_models_and_data_sets_change_no_rank():

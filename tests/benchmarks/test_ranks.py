@@ -246,3 +246,11 @@ def test_the_class_wise_calibration_error_has_an_interval_that_allows_for_noise(
     true = estimate(*draw(100_000), "classwise_ece@15").value
     limits = [estimate(*draw(2000), "classwise_ece@15").confidence_interval() for _ in range(60)]
     assert sum(low <= true <= high for low, high in limits) >= 55
+
+
+def test_constant_and_perfect_submissions_are_ranked(rng):
+    truth = rng.integers(0, 2, 200)
+    sent = {"solution": truth, "a": rng.random(200) + truth / 2, "zeros": 0 * truth, "all": truth}
+    files = {name: pd.DataFrame({"id": range(200), "target": sent[name]}) for name in sent}
+    ranks = compare(files, measure="auroc").tables["ranks"]
+    assert ranks["estimate"].tolist() == pytest.approx([1, roc_auc_score(truth, sent["a"]), 0.5])

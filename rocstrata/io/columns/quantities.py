@@ -20,6 +20,7 @@ _HIGHER_IS_BETTER = (
 _LOWER_IS_BETTER = (
     "hd_95|95_hd|hd|hausdorff_95|hausdorff|assd|asd|masd|msd|mae|mse|rmse|mape|error|err|loss|nll"
     "|brier|ece|wer|cer|perplexity|ppl|fid|lpips|latency|runtime|mase|smape|crps|errors|regret|flops"
+    "|logloss|mlogloss|cross_entropy|fpr|fnr|eer|aurc|augrc|95hd|rmsle|mce"
     "|(?:fit|train|training|score|inference|run|wall)_time"
 )
 _MEASURE = re.compile(rf"(?:^|_)({_HIGHER_IS_BETTER}|{_LOWER_IS_BETTER})(?:_|$)")

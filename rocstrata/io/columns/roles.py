@@ -330,6 +330,17 @@ class Roles:
     def set_column(self, column: str, values: Any, *notes: Note) -> None:
         self.rewrite(self.sheet.frame.assign(**{column: values}), *notes)
 
+    def rename(self, column: str, name: str) -> None:
+        """Options and reports keep the file's own name for it."""
+        self.rewrite(self.sheet.frame.rename(columns={column: name}))
+        self._sources[name] = [column]
+        for columns in self._given.values():
+            columns[:] = [name if given == column else given for given in columns]
+
+    def withdraw(self, role: str) -> None:
+        """The option of this role means a column of the same name in another file."""
+        self._given[role] = []
+
     def derive(self, role: str, column: str, sources: Sequence[str], reason: str) -> None:
         """Give a role to a column that was made; the report names those of the file."""
         self._sources[column] = sources

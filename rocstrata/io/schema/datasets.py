@@ -15,10 +15,11 @@ from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.phrases import listing
+from rocstrata.phrases import counted, listing
 from rocstrata.questions import Choice
 
 _IDS = ("case", "cluster", "aggregate")
+_FEW = 0.05
 # Of columns that describe a data set.
 _TRAITS = {"n", "size", "samples", "instances", "features", "classes", "missing", "prevalence"}
 _TRAITS |= {"ir", "imbalance", "minority", "majority", "ratio", "frac"}
@@ -35,6 +36,7 @@ def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], O
     tables = roles_for(sheets, options)
     if options.shared:  # each data set is a kind of positive, or of negative, case
         options = replace(options, dataset=None, by=tuple(dict.fromkeys(options.by)))
+        tables = roles_for(list(map(_with_shared_once, tables, columns)), options)
         return list(map(_with_own_ids, tables, columns)), options
     Situation.DATASETS.check(options)
     with asking(*tables):
@@ -53,6 +55,21 @@ def _without_summaries(sheet: Sheet, dataset: str) -> Sheet:
     kept = labels.by_row([name not in found for name in labels.names], True)
     note = Note(f"Skipped {listing(found)} in '{dataset}', as a summary of the data sets.")
     return sheet.subset(kept).with_notes(note)
+
+
+def _with_shared_once(roles: Roles, dataset: str) -> Sheet:
+    """Each data set may have its copy of the shared cases, with the same ids and scores."""
+    sheet, sets = roles.as_read, pd.Series(roles.sheet.labels(dataset).codes)
+    others = [column for column in sheet.columns if column != dataset]
+    alike = sheet.frame.groupby(others, sort=False, dropna=False).ngroup().to_numpy()
+    is_in_all = sets.groupby(alike).transform("nunique") == sets.nunique()
+    is_copy = (is_in_all & (sets > 0)).to_numpy()
+    # A few rows can be alike by chance, and many if the scores are coarse.
+    are_many = is_copy.sum() > _FEW * (sets > 0).sum()
+    if not (are_many and any(roles.cells(column).is_continuous for column in others)):
+        return sheet
+    note = Note(f"{counted(int(is_copy.sum()), 'row')} repeat the shared cases, which count once.")
+    return sheet.subset(~is_copy).with_notes(note)
 
 
 def _with_own_ids(roles: Roles, dataset: str) -> Sheet:

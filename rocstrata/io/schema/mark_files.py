@@ -17,12 +17,14 @@ from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.phrases import counted, listing
 
-_FILE = "detector (file)"
+_FILE = "detector"
 
 
 def are_of_marks(sheets: list[Sheet], options: Options) -> bool:
     if sheets[0].measure or any("marks" in m.needs for m in declared(options.measure)):
         return True
+    if options.value:
+        return False
     named = (roles for roles in roles_for(sheets, options) if columns.named_lesions(roles))
     return any(map(columns.has_marks, named))
 
@@ -34,6 +36,7 @@ def stacked(sheets: list[Sheet], options: Options) -> Sheet:
     tables = roles_for(sheets, options)
     rated = [roles for roles in tables if columns.rating_columns(roles)] or tables
     first, frames = rated[0], []
+    has_names = any(map(columns.detector_columns, tables))
     for roles in tables:
         sheet, file = roles.sheet, {}
         if roles in rated:
@@ -43,12 +46,11 @@ def stacked(sheets: list[Sheet], options: Options) -> Sheet:
                     f"{sheet.name} has {listing(others)}, and {first.sheet.name} does not. Files "
                     "of marks need the same names for their columns."
                 )
-            file = {} if columns.detector_columns(roles) else {_FILE: splitext(sheet.name)[0]}
+            file = {} if has_names else {_FILE: splitext(sheet.name)[0]}
         frames.append(sheet.frame.assign(**file))
     frame = pd.concat(frames, ignore_index=True)
-    has_names = any(map(columns.detector_columns, tables))
     stack = StackedFiles(
-        frame.drop(columns=_FILE, errors="ignore") if has_names else frame,
+        frame,
         listing([sheet.name for sheet in sheets], quote=False),
         first.sheet.row_word,
         first.sheet.decimal,

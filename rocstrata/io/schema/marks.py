@@ -74,13 +74,13 @@ def unfold_marks(roles: Roles) -> None:
         frame["weight"], made["weight"] = rows["weight"], "weight"
 
     sources = roles.chosen | {"truth": [lesion], "case": [case], "cluster": patients}
-    roles.chosen = {}
+    roles.chosen = {role: roles.chosen[role] for role in roles.chosen.keys() & {"exclude"}}
     roles.rewrite(frame, *notes)
     roles.sheet = replace(roles.sheet, measure=None)
     if counts != _Rows.CASES:
         lesions = table.loc[table["lesion"] != _NO_LESION, ["case", "lesion"]].drop_duplicates()
         sizes = table["case"].nunique(), lesions["case"].nunique(), len(lesions)
-        marks = MarkCounts(*sizes, has_false_marks=counts == _Rows.FROC)
+        marks = MarkCounts(*sizes, has_false_marks=counts == _Rows.FROC, ids=(case, *patients))
         roles.sheet = replace(roles.sheet, measure=counts.value, marks=marks)
     if "assigned" in sheet.columns:
         roles.excused["assigned"] = "it says who read which case"

@@ -293,6 +293,9 @@ def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
             positive = [plain_label(roles.options.positive[0])]
         if positive and len(keys) == 2:
             tests[column] = {key: key == positive[0] for key in keys}
+        elif keys and keys <= truths and roles.elsewhere and names.has_role(column, "prediction"):
+            # One of several submissions may give every case the same label.
+            tests[column] = {key: key in map(plain_label, truth.positive) for key in keys}
     for column, is_yes in tests.items():
         if not sheet.is_numeric(column):
             blank_non_results(roles, column)

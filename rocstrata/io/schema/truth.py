@@ -41,18 +41,19 @@ class _Evidence(IntEnum):
 
 
 def tell_submissions_from_key(tables: Sequence[Roles]) -> None:
-    """Where all files have the same column of labels, only one such as solution.csv has truths."""
+    """Beside a file such as solution.csv, one with only an id and its heading has predictions."""
     keys = [r for r in tables if _KEY_FILES & set(names.words(splitext(r.sheet.name)[0]))]
-    if len(keys) != 1:
+    others = [roles for roles in tables if roles not in keys]
+    headings = {tuple(c for c in roles.sheet.columns if not names.is_id(c)) for roles in others}
+    if len(keys) != 1 or len(headings) != 1:
         return
-    headings = {tuple(c for c in roles.sheet.columns if not names.is_id(c)) for roles in tables}
-    labels = headings.pop()
-    if headings or len(labels) != 1 or keys[0].sheet.is_numeric(labels[0]):
+    (key,), (columns,) = keys, headings
+    if len(columns) != 1 or columns[0] not in key.sheet.columns or key.is_graded(columns[0]):
         return
-    for roles in tables:
-        if roles is not keys[0]:
-            roles.rewrite(roles.sheet.frame.rename(columns={labels[0]: "prediction"}))
-            roles.remark(f"Beside {keys[0].sheet.name}, '{labels[0]}' was read as a prediction.")
+    key.withdraw("score")
+    for roles in others:
+        roles.withdraw("truth")
+        roles.rename(columns[0], "prediction")
 
 
 def find_truth(roles: Roles) -> str | None:

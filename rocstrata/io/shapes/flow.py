@@ -12,7 +12,7 @@ from rocstrata.io.columns.truth import class_names
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.shapes.indeterminate import indeterminate_rows
 from rocstrata.io.shapes.joining import CaseIndex
-from rocstrata.io.shapes.left_out import Loss, cases_left_out, rows_left_out
+from rocstrata.io.shapes.left_out import Loss, cases_left_out, marked_cases_left_out, rows_left_out
 from rocstrata.io.shapes.model import Cases, Eligible, Step
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
@@ -114,7 +114,8 @@ def with_flow(
 ) -> Cases:
     """With the count of what is left out, both in rows and in cases."""
     if cases.marks:  # whose rows are neither the file's nor cases
-        return replace(cases, steps=_steps_of_reading(sheets))
+        left_out = _steps_of_options(marked_cases_left_out(sheets[0], cases.marks.ids))
+        return replace(cases, steps=_steps_of_reading(sheets), left_out=left_out)
     lacking = _lacking(cases)
     fates = [_fates(*pair, lacking) for pair in zip(parts, index.rows, strict=True)]
     is_of_two_classes = len(cases.tasks) < 2 and cases.outcome == "binary" and not cases.is_soft

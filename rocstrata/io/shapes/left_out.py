@@ -88,6 +88,16 @@ def cases_left_out(
     return Counter(losses.values()), is_gone
 
 
+def marked_cases_left_out(sheet: Sheet, ids: Sequence[str]) -> Counter[Loss]:
+    """Of a table of marks, options take the rows of whole cases."""
+    losses = Counter[Loss]()
+    for left_out in sheet.left_out:
+        rows = Sheet(left_out.frame[left_out.rows])
+        cases = crossed_labels([rows.labels(column) for column in ids])
+        losses.update(loss for _, loss in _ids_in(left_out, cases))
+    return losses
+
+
 def _have_ids(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> bool:
     """Whether the files themselves name their cases."""
     return all(part.column("case") in s.columns for s, part in zip(sheets, parts, strict=True))
