@@ -159,7 +159,11 @@ SECTIONS = [
         "the models are equal, every interval must span all ranks, and the best set must hold "
         "every model. Others ruled out: the proportion of the worse models that the best set "
         "leaves out, which is its power.",
-        [Scenario(label, trial, runs=1000) for label, trial in rank_scenarios()],
+        [
+            # Five equal models are the hardest case, and lie near the target.
+            Scenario(label, trial, runs=5000 if label.startswith("5 models, equal") else 1000)
+            for label, trial in rank_scenarios()
+        ],
         RANKS,
     ),
     Section(
