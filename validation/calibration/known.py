@@ -10,10 +10,15 @@ _FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
 _NEAR_ZERO = "Near 0 the error is not tested, and its interval is cautious."
 _FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
 _FEW_POSITIVES = "Only about six positives, or patients, lie in the range."
+_ONE_POINT = "The point rests on about eight positive cases, and the procedure takes z as normal."
 _LOW_TAU = "The interval takes τ² as known, and its estimate is often too low, or 0."
 
 # By section, then by row and column.
 KNOWN_MISSES = {
+    "Ranks and the best set": {
+        ("5 models, equal; FPR95", "Coverage, all ranks"): _ONE_POINT,
+        ("5 models, equal; FPR95", "Coverage, best set"): _ONE_POINT,
+    },
     "Default: a mean over findings": {
         ("findings of 0.5%, 20% and 30%, 3,000 cases", "Coverage"): _ONE_RARE,
     },
