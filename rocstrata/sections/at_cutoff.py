@@ -117,15 +117,8 @@ def _show_tests(draft: Draft, name: str, families: Sequence[PrintedFamily]) -> N
     # The table of many yes/no tests has no room for their differences.
     is_main = layout.are_yes_no and first.pairs.kind == "conditions" and len(first.rows) > 1
     is_main = is_main and name == "proportion_comparisons" and not draft.options.sites
-    show_differences(
-        draft,
-        stack,
-        name,
-        subject,
-        headings,
-        source=name,
-        main=is_main and not _is_beside_ranks(draft),
-    )
+    is_main = is_main and not _is_beside_ranks(draft)
+    show_differences(draft, stack, name, subject, headings, source=name, main=is_main)
 
 
 def _is_beside_ranks(draft: Draft) -> bool:

@@ -236,6 +236,10 @@ class Roles:
     def marked(self, marks: frozenset[str]) -> list[str]:
         return [column for column in self.free() if names.is_marked(column, marks)]
 
+    def repeats(self, role: str) -> list[str]:
+        """The free columns that are named as this kind of repeat, such as `seed`."""
+        return [column for column in self.free() if names.key(column) in names.REPEATS[role]]
+
     def unused(self) -> list[str]:
         used = set(self.named("ignore")).union(*self.chosen.values())
         return [column for column in self.sheet.columns if column not in used]

@@ -66,4 +66,4 @@ def _ignoring_spaces(sheet: Sheet, column: str) -> Sheet:
     if spelled == labels.names:
         return sheet
     cells = as_text(pd.Series([*spelled, None])).array[labels.codes]
-    return replace(sheet, frame=sheet.frame.assign(**{column: cells}))
+    return sheet.with_columns({column: cells})

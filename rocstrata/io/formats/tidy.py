@@ -49,7 +49,7 @@ def tidied(sheet: Sheet, keep_text: Callable[[str], bool], codes: Sequence[str])
         text = [c for c in _text_columns(sheet) if not (keep_text(c) or names.is_label(c))]
         parsed = {column: parse_numbers(sheet.cells(column), sheet.decimal) for column in text}
         numbers = {column: cells.values for column, cells in parsed.items() if not cells.bad.any()}
-        sheet = replace(sheet, frame=sheet.frame.assign(**numbers))
+        sheet = sheet.with_columns(numbers)
     return _with_lists_as_columns(sheet, codes)
 
 

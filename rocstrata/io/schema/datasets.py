@@ -19,7 +19,7 @@ from rocstrata.phrases import counted, listing
 from rocstrata.questions import Choice
 
 _IDS = ("case", "cluster", "aggregate")
-_FEW = 0.05
+_ALIKE_BY_CHANCE = 0.05  # the most rows, as a proportion
 # Of columns that describe a data set.
 _TRAITS = {"n", "size", "samples", "instances", "features", "classes", "missing", "prevalence"}
 _TRAITS |= {"ir", "imbalance", "minority", "majority", "ratio", "frac"}
@@ -65,7 +65,7 @@ def _with_shared_once(roles: Roles, dataset: str) -> Sheet:
     is_in_all = sets.groupby(alike).transform("nunique") == sets.nunique()
     is_copy = (is_in_all & (sets > 0)).to_numpy()
     # A few rows can be alike by chance, and many if the scores are coarse.
-    are_many = is_copy.sum() > _FEW * (sets > 0).sum()
+    are_many = is_copy.sum() > _ALIKE_BY_CHANCE * (sets > 0).sum()
     if not (are_many and any(roles.cells(column).is_continuous for column in others)):
         return sheet
     note = Note(f"{counted(int(is_copy.sum()), 'row')} repeat the shared cases, which count once.")
@@ -115,7 +115,7 @@ def _repeats_of_results(roles: Roles, dataset: str) -> dict[str, str] | None:
     free = [column for column in roles.free() if column != dataset]
     texts = [column for column in free if not roles.sheet.is_numeric(column)]
     guesses = {
-        "iteration": [c for c in free if names.key(c) in names.REPEATS["iteration"]],
+        "iteration": [column for column in roles.repeats("iteration") if column != dataset],
         "fold": [c for c in roles.candidates("fold") if c not in texts or "fold" in names.words(c)],
         "condition": [*roles.marked(names.SLOT_WORDS["condition"]), *texts],
     }

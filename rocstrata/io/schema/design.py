@@ -44,7 +44,7 @@ def find_repeats(roles: Roles) -> None:
     """A column named like a run or a finding has that role if the cases come again under it."""
     _split_resampling_labels(roles)
     for role in _REPEATS:
-        named = [c for c in roles.free() if names.key(c) in names.REPEATS[role]]
+        named = roles.repeats(role)
         columns = [column for column in named if _tells_apart(roles, column, role)]
         column = roles.one(role, columns, _REPEATS_CASES)
         if column and role == "imputation":

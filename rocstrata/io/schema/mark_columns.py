@@ -67,8 +67,7 @@ def detector_columns(roles: Roles) -> list[str]:
 
 
 def run_columns(roles: Roles) -> list[str]:
-    guessed = [column for column in roles.free() if names.key(column) in names.REPEATS["iteration"]]
-    return roles.named("iteration") or guessed
+    return roles.named("iteration") or roles.repeats("iteration")
 
 
 def reading_columns(roles: Roles) -> list[str]:

@@ -48,9 +48,8 @@ def stacked(sheets: list[Sheet], options: Options) -> Sheet:
                 )
             file = {} if has_names else {_FILE: splitext(sheet.name)[0]}
         frames.append(sheet.frame.assign(**file))
-    frame = pd.concat(frames, ignore_index=True)
     stack = StackedFiles(
-        frame,
+        pd.concat(frames, ignore_index=True),
         listing([sheet.name for sheet in sheets], quote=False),
         first.sheet.row_word,
         first.sheet.decimal,
