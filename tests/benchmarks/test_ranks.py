@@ -254,3 +254,19 @@ def test_constant_and_perfect_submissions_are_ranked(rng):
     files = {name: pd.DataFrame({"id": range(200), "target": sent[name]}) for name in sent}
     ranks = compare(files, measure="auroc").tables["ranks"]
     assert ranks["estimate"].tolist() == pytest.approx([1, roc_auc_score(truth, sent["a"]), 0.5])
+
+
+@pytest.mark.parametrize("others", [{}, {"nummer": range(40)}, {"centre": ["A", "B"] * 20}])
+def test_with_a_row_for_each_case_the_header_names_the_models(others, rng):
+    table = pd.DataFrame({"iou_old": rng.random(40), "iou_new": rng.random(40), **others})
+    by_name = compare(table[["iou_old", "iou_new"]], value=["iou_old", "iou_new"])
+    report = compare(table, value="iou", **{} if "nummer" in others else {"join": "rows"})
+    pvalues = [r.tables["comparisons"]["pvalue"].item() for r in (report, by_name)]
+    assert pvalues[0] == pytest.approx(pvalues[1])
+
+
+def test_a_blank_beside_a_wrong_answer_is_no_missed_organ(rng):
+    table = pd.DataFrame({"case": [*range(40)] * 2, "model": np.repeat(["a", "b"], 40)})
+    table = table.assign(correct=[0, 1] * 40, latency=rng.random(80))
+    table.loc[[0, 40], "latency"] = np.nan
+    assert compare(table, value=["correct", "latency"]).warnings == []

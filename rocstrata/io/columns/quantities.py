@@ -23,6 +23,7 @@ _LOWER_IS_BETTER = (
     "|logloss|mlogloss|cross_entropy|fpr|fnr|eer|aurc|augrc|95hd|rmsle|mce"
     "|(?:fit|train|training|score|inference|run|wall)_time"
 )
+_OVERLAPS = ("dice", "dsc", "iou", "miou", "jaccard", "nsd")
 _MEASURE = re.compile(rf"(?:^|_)({_HIGHER_IS_BETTER}|{_LOWER_IS_BETTER})(?:_|$)")
 
 
@@ -57,12 +58,14 @@ def _warn_of_lone_blanks(roles: Roles) -> None:
     """A blank HD95 beside a Dice of 0 is a missed organ, and leaving it out flatters the model."""
     is_lone = np.zeros(len(roles.sheet.frame), dtype=bool)
     for model in dict.fromkeys(score.name for score in roles.scores):
-        values = np.array([score.values for score in roles.scores if score.name == model])
-        is_lone |= np.isnan(values).any(axis=0) & (values == 0).any(axis=0)
+        own = [score for score in roles.scores if score.name == model]
+        overlaps = [s.values == 0 for s in own if _measure_in(s.quantity or "") in _OVERLAPS]
+        is_lone |= np.any(overlaps, axis=0) & np.any([np.isnan(s.values) for s in own], axis=0)
     if is_lone.any():
         text = (
-            f"One measure is 0 and another is blank in {roles.sheet.places(is_lone)}. If the model "
-            "failed there, the blank flatters its mean. Write the worst value in its place."
+            f"The overlap is 0 and another measure is blank in {roles.sheet.places(is_lone)}. If "
+            "the model failed there, the blank flatters its mean. Write the worst value in its "
+            "place."
         )
         roles.remarks.append(Note.warning(text))
 

@@ -53,7 +53,7 @@ def _without_summaries(sheet: Sheet, dataset: str) -> Sheet:
     if not found:
         return sheet
     kept = labels.by_row([name not in found for name in labels.names], True)
-    note = Note(f"Skipped {listing(found)} in '{dataset}', as a summary of the data sets.")
+    note = Note(f"Skipped the summary rows in '{dataset}': {listing(found)}.")
     return sheet.subset(kept).with_notes(note)
 
 

@@ -101,10 +101,11 @@ def selected_marks(sheet: Sheet, options: Options) -> Sheet:
 
 def _where(roles: Roles, column: str, texts: list[str]) -> Sheet:
     sheet, ratings = roles.sheet, columns.rating_columns(roles)
+    not_meeting = f"that did not meet {', '.join(texts)}"
     if column in (*columns.reading_columns(roles), *ratings):
         goes = ~matching(sheet, texts, "--where")[0]
         marks = counted(int(sheet.frame.loc[goes, ratings].notna().any(axis=1).sum()), "mark")
-        return _blanked(sheet, goes, [column, *ratings], f"{marks} that failed {', '.join(texts)}")
+        return _blanked(sheet, goes, [column, *ratings], f"{marks} {not_meeting}")
 
     lesion, labels = columns.lesion_column(roles), sheet.labels(column).merged()
     cases = columns.case_codes(roles, columns.case_column(roles))
@@ -130,7 +131,7 @@ def _where(roles: Roles, column: str, texts: list[str]) -> Sheet:
     filled = sheet.with_columns({column: cells.groupby(by_lesion).transform("first")})
     goes = ~matching(filled, texts, "--where")[0] & (lesions >= 0)
     count = counted(len(np.unique(by_lesion[goes])), "lesion")
-    text = f"{count} that failed {', '.join(texts)}, and the marks on them"
+    text = f"{count} {not_meeting}, and the marks on them"
     return _blanked(sheet, goes, [lesion, *ratings], text)
 
 

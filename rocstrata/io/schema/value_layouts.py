@@ -61,9 +61,7 @@ def _parts_down(sheet: Sheet, options: Options, *, has_models: bool) -> Sheet:
     if len(by_part) < 2:
         return sheet
     others = sheet.frame.drop(columns=[c for columns in by_part.values() for c in columns])
-    # Where the rows are of several models, the cases come again, and no column names each row.
-    labels = (c for c in others.columns if names.is_label(c) or not sheet.is_numeric(c))
-    has_models = has_models or not any(others[column].is_unique for column in labels)
+    has_models = has_models or _has_cases_again(others)
     role, name = ("task", "structure") if has_models else ("condition", "model")
     frames = [
         others.assign(**{name: part}, **{m: sheet.numbers(c) for c, m in columns.items()})
@@ -71,6 +69,14 @@ def _parts_down(sheet: Sheet, options: Options, *, has_models: bool) -> Sheet:
     ]
     declared = sheet.declared | {role: [name]}
     return replace(sheet, frame=pd.concat(frames), typed=None, declared=declared)
+
+
+def _has_cases_again(others: pd.DataFrame) -> bool:
+    """Whether it takes several columns to name a row, as a case and a model do."""
+    keys = [c for c in others.columns if names.is_label(c) or others[c].dtype.kind != "f"]
+    if not keys or any(others[key].is_unique for key in keys):
+        return False
+    return not others.duplicated(keys).any()
 
 
 def _beside(measure: str, column: str) -> str:
