@@ -32,30 +32,31 @@ nav:
   - Tutorials:
       - diagnosis.md
       - prognosis.md
-      - patients.md
+      - baseline-and-flow.md
       - added-value.md
       - meta-analysis.md
       - leaderboard.md
       - benchmarks.md
       - datasets.md
       - detection.md
-      - classes.md
-      - groups.md
+      - selective-prediction.md
+      - sites-and-groups.md
       - readers.md
-      - tutorial.md
+      - reliability-strata.md
       - manuscript.md
   - How to:
-      - choosing.md
-      - input.md
-      - formats.md
-      - designs.md
-      - large.md
-      - moving.md
+      - choosing-a-command.md
+      - table-layout.md
+      - file-formats.md
+      - findings-and-runs.md
+      - large-data.md
+      - moving-from-other-programs.md
   - Reference:
       - commands.md
       - measures.md
-      - reference.md
-      - api.md
+      - output.md
+      - python.md
+      - python-reference.md
   - Methods:
       - methods.md
       - limits.md

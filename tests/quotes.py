@@ -57,5 +57,9 @@ def tutorial():
 
 
 BY_PAGE = {
-    f"{page.__name__}.md": page for page in (diagnosis, prognosis, groups, classes, tutorial)
+    "diagnosis.md": diagnosis,
+    "prognosis.md": prognosis,
+    "sites-and-groups.md": groups,
+    "selective-prediction.md": classes,
+    "reliability-strata.md": tutorial,
 }

@@ -81,7 +81,7 @@ def test_links_lead_somewhere(page):
 
 
 def test_every_public_name_is_in_the_reference():
-    reference = (ROOT / "docs" / "reference.md").read_text("utf-8")
+    reference = (ROOT / "docs" / "python.md").read_text("utf-8")
     assert [name for name in rocstrata.__all__ if not re.search(rf"\b{name}`", reference)] == []
 
 

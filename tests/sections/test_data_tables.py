@@ -14,7 +14,7 @@ from rocstrata import compare, load_example
 
 CASES = Path(__file__).parents[1] / "cases"
 NUMBER = re.compile(r"([<>]?)(−?[\d,]*\.?\d+)(%?)")
-# As docs/reference.md says, these are printed from several data tables.
+# As docs/output.md says, these are printed from several data tables.
 ALSO_FROM = {
     "operating_points": [
         "cutoff_counts",
