@@ -29,6 +29,7 @@ CREDITS = {
     "screening": "A simulated study of eight readers with and without an aid: ratings and recalls.",
     "findings": "Simulated outputs of two models, with three seeds each, for six findings.",
     "diagnosis": "Simulated risks from two models, with each patient's split, age and site.",
+    "partial": "Simulated scores of two modalities for 400 patients, of whom 208 had only one.",
     "prognosis": "Simulated follow-up of 800 patients, with two models' risks by 2 and 5 years.",
     "sites": "Simulated risks from two models at eight hospitals, with each patient's sex.",
     "triage": "Simulated patients with chest pain: two tests, a marker, and reasons for exclusion.",
@@ -58,8 +59,8 @@ def load_example(name: str = "strata") -> "pd.DataFrame":
         ``strata``, ``models``, ``features`` and ``predictions`` derive from the Wisconsin
         breast-cancer data [1]_, and ``digits`` from images of handwritten digits [2]_.
         ``spectra``, ``soft``, ``readers``, ``screening``, ``findings``, ``diagnosis``,
-        ``prognosis``, ``sites``, ``triage``, ``studies``, ``leaderboard``, ``ood``, ``organs``,
-        ``datasets``, ``marks`` and ``monitor`` are simulated.
+        ``partial``, ``prognosis``, ``sites``, ``triage``, ``studies``, ``leaderboard``, ``ood``,
+        ``organs``, ``datasets``, ``marks`` and ``monitor`` are simulated.
 
     Returns
     -------

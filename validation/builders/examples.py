@@ -111,6 +111,24 @@ def diagnosis(rng, size=900):
     )
 
 
+def partial(size=400):
+    """Two modalities' scores from 0 to 100. Chance alone decides who lacks one of them."""
+    rng = np.random.default_rng(1998)
+    truth = rng.random(size) < 0.4
+    separations = np.array([[1.1], [1.45]])
+    evidence = simulate.correlated(rng, size, 0.6) + separations * (truth - 0.5)
+    ultrasound, mri = (100 * expit(evidence)).round()
+    lacks = rng.choice(["neither", "ultrasound", "mri"], size, p=[0.5, 0.2, 0.3])
+    return pd.DataFrame(
+        {
+            "patient": [f"P{i + 1:03}" for i in range(size)],
+            "truth": truth * 1,
+            "ultrasound": np.where(lacks == "ultrasound", np.nan, ultrasound),
+            "mri": np.where(lacks == "mri", np.nan, mri),
+        }
+    )
+
+
 def prognosis(size=800):
     """Relapse competes with death. The second model knows a marker, and overstates its risks."""
     rng = np.random.default_rng(2013)
@@ -282,6 +300,7 @@ def main():
         "monitor": months(rng),
         "findings": findings(np.random.default_rng(1)),
         "diagnosis": diagnosis(np.random.default_rng(2)),
+        "partial": partial(),
         "prognosis": prognosis(),
         "sites": sites(),
         "triage": triage(),
