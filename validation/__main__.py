@@ -1,4 +1,4 @@
-"""Run the agreement checks and the simulations, and write docs/validation.md."""
+"""Run the agreement checks and the simulations, and write validation/results.md."""
 
 import argparse
 import math
@@ -25,9 +25,8 @@ from validation import (
 from validation.calibration import SECTIONS, TOPICS
 from validation.calibration.known import reason_for
 from validation.monte_carlo import ALLOWANCE, Target, simulate, usual_target
-from validation.pages import DOCS, page, table
+from validation.pages import OVERVIEW, RESULTS, overview, page, rows_of, stored, table
 
-PAGE = DOCS / "validation.md"
 QUICK_RUNS = 400
 TABLES_PER_JOB = 100
 RATE = r"\d ± \d"
@@ -36,11 +35,8 @@ OWN = "Figures that need no outside file"
 SMALL = "Small and awkward tables"
 NUMBERS = {"Errors": "{:.1f}", "Gap": "{:.3f}"}  # the columns that are no rates
 INTRODUCTION = (
-    "`python -m validation` writes this page, and fails if a check does. `--section TEXT` reruns "
-    "the sections with that text in their title and keeps the others; `--runs N` caps the runs of "
-    "a row; `--quick` runs a part and "
-    "leaves the page alone. Every simulation is seeded. [Limits](limits.md) says what the figures "
-    "mean for an analysis."
+    "`python -m validation` writes this file, as the [README](README.md) explains. The manual's "
+    "page [Validation](../docs/validation.md) is its summary."
 )
 MISSES = (
     "Every rate that misses its [target](#calibration), in percent. One without a reason lies "
@@ -151,15 +147,12 @@ def misses(texts):
     """Every rate in bold, from new sections and kept ones alike."""
     rows = []
     for section in SECTIONS:
-        lines = re.findall(r"(?m)^\| (.*) \|$", texts.get(section.title, ""))
-        header, *body = [line.split(" | ") for line in lines] or [[]]
-        rows += [
-            [section.title, line[0], name, cell.replace("**", ""), reason]
-            for line in body
-            for name, cell in zip(header, line, strict=True)
-            if cell.startswith("**")
-            for reason in [reason_for(section.title, line[0], name)]
-        ]
+        for row in rows_of(texts.get(section.title, "")):
+            for column, cell in row.items():
+                if cell.startswith("**"):
+                    reason = reason_for(section.title, row["Scenario"], column)
+                    rate = cell.replace("**", "")
+                    rows.append([section.title, row["Scenario"], column, rate, reason])
     rows.sort(key=lambda row: not row[-1])
     header = ["Section", "Scenario", "Column", "Rate", "Known reason"]
     return page([MISSES, table(header, rows)]) if rows else "None."
@@ -169,22 +162,14 @@ def summary(texts):
     """One screen: each section's count of rates and of misses."""
     rows = []
     for title in (OTHERS, OWN):
-        lines = [
-            line.split(" | ") for line in re.findall(r"(?m)^\| (.*) \|$", texts.get(title, ""))
-        ]
-        checks = [
-            (int(n.replace(",", "")), float(gap) > float(most)) for *_, n, gap, most in lines[2:]
-        ]
-        rows.append([title, f"{sum(n for n, _ in checks):,} values", sum(m for _, m in checks)])
+        checks = rows_of(texts.get(title, ""))
+        values = sum(int(row["Values"].replace(",", "")) for row in checks)
+        missed = sum(float(row["Largest difference"]) > float(row["Tolerance"]) for row in checks)
+        rows.append([title, f"{values:,} values", missed])
     for topic, sections in TOPICS.items():
         text = "".join(texts.get(section.title, "") for section in sections)
         rows.append([topic, f"{len(re.findall(RATE, text)):,} rates", text.count("**") // 2])
     return table(["What", "Checked", "Misses"], rows)
-
-
-def stored():
-    parts = re.split(r"(?m)^###? (.*)\n\n", PAGE.read_text("utf-8"))
-    return dict(zip(parts[1::2], parts[2::2], strict=True))
 
 
 def assemble(texts):
@@ -196,7 +181,13 @@ def assemble(texts):
     headings = [f"## {title}" for title in ("Misses", "Summary", OTHERS, OWN, SMALL, "Calibration")]
     headings += [f"### {section.title}" for section in SECTIONS]
     found = [(h, texts.get(h.lstrip("# "), "").strip()) for h in headings]
-    return page(["# Validation", INTRODUCTION]) + "".join(f"\n{h}\n\n{t}\n" for h, t in found if t)
+    return page(["# Results", INTRODUCTION]) + "".join(f"\n{h}\n\n{t}\n" for h, t in found if t)
+
+
+def store(texts):
+    """Replace these sections of the results, and update the manual's summary of them."""
+    RESULTS.write_text(assemble(stored() | texts), encoding="utf-8")
+    OVERVIEW.write_text(overview(), encoding="utf-8")
 
 
 def results(pool, wanted, options, failures):
@@ -229,13 +220,13 @@ def main():
         for title, text in results(pool, wanted, options, failures):
             texts[title] = text
             if not options.quick:
-                PAGE.write_text(assemble(stored() | {title: text}), encoding="utf-8")
+                store({title: text})
     finally:
         pool.shutdown(cancel_futures=True)
     if options.quick:
         print(assemble(texts))
     else:
-        PAGE.write_text(assemble(stored()), encoding="utf-8")
+        store({})
     print(*(f"FAILED: {failure}" for failure in failures), sep="\n", file=sys.stderr)
     return bool(failures)
 

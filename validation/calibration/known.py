@@ -1,17 +1,48 @@
-"""Misses that are real and have no remedy yet. The page lists them, and they fail no run."""
+"""Misses that are real and have no remedy yet. The manual lists them, and they fail no run."""
 
-_FORCED = "A binormal fit is forced on three values; the default turns to the empirical area."
-_DEGENERATE = "Half of the fits are degenerate, and give an area of another kind."
-_WALD = "The published Wald interval ignores the skew of a partial area."
-_T = "We use t on the clusters, and the classical test the normal distribution."
-_ONE_RARE = "One finding with about 15 positive cases holds nearly all of the variance."
-_FEW_DECIDE = "A few large, hard patients decide the area."
-_FEW_WRONG = "Few calls are wrong, so the small-sample form is cautious."
-_NEAR_ZERO = "Near 0 the error is not tested, and its interval is cautious."
-_FEW_VERIFIED = "Few positives are found among the seldom verified, so the variance is widened."
-_FEW_POSITIVES = "Only about six positives, or patients, lie in the range."
-_ONE_POINT = "The point rests on about eight positive cases, and the procedure takes z as normal."
-_LOW_TAU = "The interval takes τ² as known, and its estimate is often too low, or 0."
+# Each says where the miss occurs and why. It is one row of the table in docs/validation.md.
+_FORCED = "`--model binormal` on a score with only three values. The default meets the targets."
+_DEGENERATE = (
+    "`--model binormal` on ratings with an AUC of 0.99. Over half of the fits are degenerate, and "
+    "give the empirical AUC."
+)
+_WALD = "A binormal partial AUC with 60 cases of each class. Its Wald interval ignores the skew."
+_T = (
+    "20 large clusters. The default test takes t on the number of clusters, and so has less power "
+    "than the classical z test."
+)
+_ONE_RARE = (
+    "A mean over three findings, one of which has about 15 positive cases. That finding has nearly "
+    "all of the variance."
+)
+_FEW_DECIDE = "`--model binormal` where a few hard patients have most of the rows."
+_FEW_WRONG = "`selective_risk` with few wrong predictions. The small-sample test is conservative."
+_NEAR_ZERO = (
+    "`ece` near 0. It is usually not tested there, which counts as not significant, and its "
+    "interval is conservative."
+)
+_FEW_VERIFIED = (
+    "Sensitivity in 200 cases, when a tenth of the negative results are verified. Few missed cases "
+    "are found, so the variance is enlarged."
+)
+_FEW_POSITIVES = "An empirical partial AUC with only about six positive cases in its range."
+_ONE_POINT = (
+    "The ranks of equal models by `fpr95`. About eight positive cases decide that measure, and the "
+    "procedure assumes normality."
+)
+_LOW_TAU = (
+    "The prediction interval of the bivariate model. It treats the variance between studies as "
+    "known, but its estimate is often too low."
+)
+_HIDDEN_RISK = (
+    "`observed_expected` when censoring depends on risk that no score shows. No weights can remove "
+    "that bias."
+)
+_TINY_PLAN = "A plan for 80% power that asks for only 5 cases of each class. The formula fails."
+_OTHER_TEST = (
+    "A plan for 80% power by `--method obuchowski`. It assumes the larger variance of ratings, and "
+    "so asks for more cases than continuous scores need."
+)
 
 # By section, then by row and column.
 KNOWN_MISSES = {
@@ -61,9 +92,10 @@ KNOWN_MISSES = {
         },
     },
     "Censoring that depends on the score": {
-        ("1,000 cases, 2.0 per SD of the hidden risk; `observed_expected`", "Coverage"): (
-            "Censoring depends on risk that the score does not show, so no weights remove the bias."
-        ),
+        (
+            "1,000 cases, 2.0 per SD of the hidden risk; `observed_expected`",
+            "Coverage",
+        ): _HIDDEN_RISK,
     },
     "The bivariate model": {
         ("5 studies of 15 to 100 positives, τ = 0.6, ρ = −0.4", "New study"): _LOW_TAU,
@@ -74,6 +106,11 @@ KNOWN_MISSES = {
     },
     "Partial verification": {
         ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,
+    },
+    "Power at the planned size": {
+        ("0.9 against 0.5, 5 + 5 cases", "Power"): _TINY_PLAN,
+        ("0.7 against 0.5, 31 + 31 cases, by `--method obuchowski`", "Power"): _OTHER_TEST,
+        ("0.9 against 0.8, 149 + 64 cases, by `--method obuchowski`", "Power"): _OTHER_TEST,
     },
 }
 
