@@ -1,7 +1,8 @@
 """The one driver: choose the design, and estimate, compare and test each measure with it."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 from rocstrata.analysis.added_value.design import AddedValueDesign
@@ -14,9 +15,11 @@ from rocstrata.analysis.readers.design import AgreementDesign, ReaderDesign
 from rocstrata.analysis.sites import SiteDesign
 from rocstrata.analysis.soft.design import SoftDesign
 from rocstrata.analysis.summary import endpoints, subgroups, summaries
+from rocstrata.choices import Style
 from rocstrata.io.shapes.model import Cases
 from rocstrata.options import Options
-from rocstrata.results import AtHorizon, Part, Results
+from rocstrata.results import AtHorizon, ByStyle, Part, Results
+from rocstrata.results.direction import Direction
 from rocstrata.results.estimates import MeasureResult
 
 # The first that suits the cases is used.
@@ -38,7 +41,11 @@ def analyze(cases: Cases, options: Options, tuning: Cases | None = None) -> Resu
         on_shared_cases = _at_each_horizon(cases, replace(options, pairing="shared"), tuning)
         results = on_shared_cases.adding(*failed)
     direction = direction_of(results)
-    return results.adding(direction, *summaries(results, direction))
+    return results.adding(direction, ByStyle(partial(_summaries, results, direction)))
+
+
+def _summaries(results: Results, direction: Direction, style: Style) -> Iterable[Part]:
+    return summaries(replace(results, options=replace(results.options, style=style)), direction)
 
 
 def _at_each_horizon(cases: Cases, options: Options, tuning: Cases | None) -> Results:

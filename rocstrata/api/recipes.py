@@ -51,7 +51,6 @@ def run_analysis(
     from rocstrata.recipes.reading import named, read_recipe
     from rocstrata.recipes.writing import moved
     from rocstrata.report.document import Chapter, Document
-    from rocstrata.report.report import writer_of
 
     path = Path(path)
     functions = {command: getattr(rocstrata, name) for command, name in COMMANDS.items()}
@@ -64,7 +63,7 @@ def run_analysis(
         with named(f"the analysis '{analysis.name}'"):
             report = analysis.command(**arguments)
         # The analysis file is an input too, and is never overwritten.
-        report = replace(report, _inputs=[*writer_of(report).inputs, path])
+        report = replace(report, _inputs=[path])
         if full:
             report = replace(report, _is_full=True)
         layout = analysis.tables, analysis.figures, analysis.supplement, analysis.title

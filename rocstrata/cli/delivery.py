@@ -107,7 +107,7 @@ def _print(writer: "Writer", format: Format, table: str | None, *, quiet: bool) 
         for warning in writer.warnings:
             print("Warning:", warning, file=sys.stderr)
         return
-    if format == "text" and sys.stdout.isatty() and writer.printed_tables(table):
+    if format == "text" and sys.stdout.isatty() and writer.prints(table):
         from rich.console import Console
 
         console = Console()

@@ -563,6 +563,10 @@ class Options:
             for value in getattr(self, name):
                 check_fraction(flag(name), value)
 
+    def __getstate__(self) -> dict[str, Any]:
+        """An executor cannot be pickled, and changes no result."""
+        return vars(self) | {"workers": 1}
+
     @property
     def alpha(self) -> float:
         return round(1 - self.confidence_level, 12)

@@ -23,14 +23,20 @@ class Analysis:
     paper: Paper
     data: Mapping[str, pd.DataFrame]
     settings: Mapping[str, Any]
-    drawings: Mapping[str, Drawing]
-    style: NumberStyle
     main_tables: Sequence[Table]
     main_figures: Sequence[str]
     is_full: bool = False  # whether its other tables and figures are shown too
     name: str = ""
     heading: str = ""
     in_supplement: bool = False
+
+    @property
+    def drawings(self) -> Mapping[str, Drawing]:
+        return self.paper.drawings
+
+    @property
+    def style(self) -> NumberStyle:
+        return self.paper.style
 
     def qualified(self, name: str) -> str:
         """What one of its tables or figures is called among those of all analyses."""
@@ -39,8 +45,10 @@ class Analysis:
     @property
     def tables(self) -> list[Table]:
         """All that are shown, with the main ones first."""
+        if not self.is_full:
+            return list(self.main_tables)
         others = [table for table in self.paper.tables if table not in self.main_tables]
-        return [*self.main_tables, *(others if self.is_full else [])]
+        return [*self.main_tables, *others]
 
     @property
     def figures(self) -> dict[str, Drawing]:

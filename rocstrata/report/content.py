@@ -6,6 +6,7 @@ just what it shows. A statement refers to the tables and figures whose topic it 
 
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from itertools import pairwise
 
 import pandas as pd
@@ -59,17 +60,44 @@ def running(statements: Sequence[Statement]) -> list[Statement]:
     return [*statements[:1], *(later.following(earlier) for earlier, later in pairwise(statements))]
 
 
+@dataclass(frozen=True, eq=False)
+class LaterTables:
+    """Long tables that are no main ones. They are formatted only if they are shown."""
+
+    make: Callable[[], Sequence[Table]]
+
+    name = ""
+    main = False
+
+    @cached_property
+    def tables(self) -> Sequence[Table]:
+        return self.make()
+
+
 @dataclass(frozen=True)
 class Paper:
     """The words of one analysis. The terminal prints them, and a `Manuscript` lays them out."""
 
     title: str
     statements: Sequence[Statement] = ()
-    tables: Sequence[Table] = ()
+    entries: Sequence[Table | LaterTables] = ()
     notes: Sequence[Note] = ()
     methods: Sequence[Step] = ()  # those that hold whatever is shown
     record: str = ""  # the inputs' checksums, the options and the seed
     cases: str = ""  # how many were analyzed, for the terminal
+    drawings: Mapping[str, "Drawing"] = field(default_factory=dict)
+    style: NumberStyle = field(default_factory=NumberStyle)
+
+    @property
+    def tables(self) -> list[Table]:
+        tables: list[Table] = []
+        for entry in self.entries:
+            tables += entry.tables if isinstance(entry, LaterTables) else [entry]
+        return tables
+
+    @property
+    def main_tables(self) -> list[Table]:
+        return [entry for entry in self.entries if isinstance(entry, Table) and entry.main]
 
     @property
     def findings(self) -> list[str]:
@@ -81,8 +109,9 @@ class Paper:
 
     def named(self, name: str) -> list[Table]:
         """The tables of that name; or else those that print the data table of that name."""
-        shown = [table for table in self.tables if table.name == name]
-        return shown or [table for table in self.tables if table.source == name]
+        tables = self.tables
+        shown = [table for table in tables if table.name == name]
+        return shown or [table for table in tables if table.source == name]
 
 
 @dataclass(frozen=True)

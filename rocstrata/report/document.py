@@ -2,13 +2,17 @@
 
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
+from typing import Self
 
 from rocstrata.errors import InputError
+from rocstrata.options import Options
 from rocstrata.phrases import suggestion
 from rocstrata.report.analysis import Analysis
 from rocstrata.report.markup import capital
 from rocstrata.report.report import Report, Writable, writer_of
+from rocstrata.report.restyling import Restyling
 from rocstrata.report.writer import Writer
 
 
@@ -29,9 +33,10 @@ class Chapter:
     title: str | None = None
 
     def __post_init__(self) -> None:
-        printed = writer_of(self.report).printed_tables(None)
-        names = [*(table.name for table in printed), *(table.source for table in printed)]
-        self._check("table", self.tables or (), dict.fromkeys(names))
+        if self.tables:
+            printed = writer_of(self.report).analyses[0].paper.tables
+            names = [*(table.name for table in printed), *(table.source for table in printed)]
+            self._check("table", self.tables, dict.fromkeys(names))
         self._check("figure", self.figures or (), self.report.figures)
 
     def _check(self, noun: str, names: Sequence[str], known: Collection[str]) -> None:
@@ -103,6 +108,15 @@ class Document(Writable):
     @property
     def reports(self) -> dict[str, Report]:
         return {chapter.name: chapter.report for chapter in self.chapters}
+
+    @property
+    def _options(self) -> list[Options]:
+        return [options for chapter in self.chapters for options in chapter.report._options]
+
+    def _restyled(self, restyling: Restyling) -> Self:
+        chapters = [replace(c, report=c.report._restyled(restyling)) for c in self.chapters]
+        recipe = self._recipe and partial(restyling.recipe, self._recipe, self._options)
+        return replace(self, chapters=chapters, _recipe=recipe)
 
     @property
     def _writer(self) -> Writer:

@@ -1,29 +1,36 @@
 """The result of every analysis."""
 
+from __future__ import annotations
+
 import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, Protocol, Self, get_args
 
 import pandas as pd
 
-from rocstrata.choices import Format
-from rocstrata.errors import InputError
+from rocstrata.choices import Format, Style
+from rocstrata.errors import InputError, check_choice
+from rocstrata.options import Options
+from rocstrata.options.values import Pairs
+from rocstrata.phrases import quoted
+from rocstrata.pickling import Picklable
 from rocstrata.report import output
 from rocstrata.report.analysis import Analysis
-from rocstrata.report.content import Drawing, Paper
+from rocstrata.report.content import Paper
 from rocstrata.report.markup import encodable
-from rocstrata.report.numbers import NumberStyle
+from rocstrata.report.restyling import Restyling
 from rocstrata.report.writer import Writer
 
 if TYPE_CHECKING:
     from matplotlib.figure import Figure
 
 
-class Writable(ABC):
+class Writable(Picklable, ABC):
     """What users see of both `Report` and `Document`. A `Writer` does the work."""
 
     @property
@@ -50,33 +57,118 @@ class Writable(ABC):
 
         return html.fragment(self._writer.manuscript(None))
 
-    def render(
-        self, format: Format = "text", *, table: str | None = None, full: bool = False
-    ) -> str:
-        """Return the report, or one table, as text, json, csv, markdown, latex or html.
+    @property
+    @abstractmethod
+    def _options(self) -> list[Options]:
+        """Those of each analysis."""
 
-        It has the main tables alone, unless `full` is set here or in the analysis. A manuscript
-        then has the others as its supplement.
+    @abstractmethod
+    def _restyled(self, restyling: Restyling) -> Self: ...
+
+    def render(
+        self,
+        format: Format = "text",
+        *,
+        table: str | None = None,
+        full: bool = False,
+        style: Style | None = None,
+        digits: int | None = None,
+        percent: bool | None = None,
+        label: Pairs = None,
+    ) -> str:
+        """Return the report, or one of its tables, as text.
+
+        Parameters
+        ----------
+        format : {"text", "markdown", "latex", "html", "json", "csv"}
+        table : str, optional
+            The name of the one table to return.
+        full : bool
+            Add all other tables to the main ones. A manuscript has them as its supplement.
+        style, digits, percent, label : optional
+            As for `compare`. They hold for this call only, and nothing is analyzed again. Labels
+            are added to those of the analysis.
+
+        Returns
+        -------
+        str
+
+        Examples
+        --------
+        >>> import rocstrata
+        >>> report = rocstrata.proportion_summary(81, 263)
+        >>> "0.31 (0.26, 0.37)" in report.render(digits=2)
+        True
         """
+        check_choice("format", format, get_args(Format))
         if format in ("docx", "xlsx"):
             raise InputError(f"A {format} file is not text. Use save('report.{format}').")
-        writer = self._writer.in_full() if full else self._writer
-        return writer.encode(format, table).decode()
+        _check_names(table=table)
+        restyling = Restyling.of(
+            self._options, style=style, digits=digits, percent=percent, label=label
+        )
+        writer = writer_of(self._restyled(restyling))
+        return (writer.in_full() if full else writer).encode(format, table).decode()
 
     def save(
-        self, path: str | os.PathLike[str], *, table: str | None = None, figure: str | None = None
+        self,
+        path: str | os.PathLike[str],
+        *,
+        table: str | None = None,
+        figure: str | None = None,
+        style: Style | None = None,
+        digits: int | None = None,
+        percent: bool | None = None,
+        label: Pairs = None,
     ) -> None:
-        """Write the report in the format of the path's suffix, or the whole set into a folder.
+        """Write the report in the format of the path's suffix, or all formats into a folder.
 
-        A manuscript goes to .docx, .html, .tex or .md, the last two with their figures beside
-        them. Tables go to .xlsx, .csv, .json or .txt. In all of these, `table` picks one table.
-        A figure goes to .pdf, .svg or .png, and `figure` picks it. The references go to .bib.
+        Parameters
+        ----------
+        path : path
+            A manuscript goes to .docx, .html, .tex or .md, the last two with their figures beside
+            them. Tables go to .xlsx, .csv, .json or .txt, a figure to .pdf, .svg or .png, and the
+            references to .bib.
+        table, figure : str, optional
+            The name of the one table or figure to write.
+        style, digits, percent, label : optional
+            As for `render`.
         """
-        writer = self._writer
+        if not isinstance(path, str | os.PathLike):
+            raise InputError(f"path takes the name of a file or a folder, not {quoted(path)}.")
+        _check_names(table=table, figure=figure)
+        restyling = Restyling.of(
+            self._options, style=style, digits=digits, percent=percent, label=label
+        )
+        writer = writer_of(self._restyled(restyling))
         output.check_target(path, writer.inputs)
         with output.temporary_space():
             files = writer.files(path, table, figure)
         output.write_files(files, writer.inputs)
+
+
+def _check_names(**names: object) -> None:
+    for keyword, name in names.items():
+        if not (name is None or isinstance(name, str)):
+            raise InputError(f"{keyword} takes one name, not {quoted(name)}.")
+
+
+class Contents(Protocol):
+    """What a report shows. `sections.compose` makes it from the results of an analysis."""
+
+    @property
+    def options(self) -> Options: ...
+    @property
+    def tables(self) -> dict[str, pd.DataFrame]: ...
+    @property
+    def settings(self) -> dict[str, Any]: ...
+    @property
+    def cases(self) -> pd.DataFrame | None: ...
+    @property
+    def inputs(self) -> Sequence[Path]: ...
+    @property
+    def paper(self) -> Paper: ...
+    def with_options(self, options: Options) -> Contents: ...
 
 
 def writer_of(result: Writable) -> Writer:
@@ -88,7 +180,8 @@ def writer_of(result: Writable) -> Writer:
 class Report(Writable):
     """Tables, notes, a methods paragraph and figures.
 
-    Print it for the terminal view; a notebook shows the HTML page.
+    Print it for the terminal view; a notebook shows the HTML page. It can be pickled, and the
+    pickle then holds the cases too, from which figures are drawn.
 
     Attributes
     ----------
@@ -119,47 +212,99 @@ class Report(Writable):
     'strata'
     """
 
-    tables: dict[str, pd.DataFrame]
-    settings: dict[str, Any]
-    _document: Paper
-    _drawings: Mapping[str, Drawing]
-    _style: NumberStyle
-    _inputs: Sequence[Path] = ()
-    cases: pd.DataFrame | None = None
-    _is_full: bool = False
+    _contents: Contents
+    _inputs: Sequence[Path] = ()  # beyond the files that were analyzed
+    _is_full: bool = False  # even if the analysis did not ask for that
     _recipe: Callable[[Path], str] | None = None
 
     @property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        return self._contents.tables
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        return self._contents.settings
+
+    @property
+    def cases(self) -> pd.DataFrame | None:
+        return self._contents.cases
+
+    @property
     def findings(self) -> list[str]:
-        return self._document.findings
+        return self._contents.paper.findings
 
     @property
     def figures(self) -> list[str]:
-        return list(self._drawings)
+        return list(self._contents.paper.drawings)
 
     def plot(
-        self, name: str | None = None, *, ax: Any = None, panel: str | None = None
-    ) -> "Figure":
-        """Draw one of `figures`, by default the first.
+        self,
+        name: str | None = None,
+        *,
+        ax: Any = None,
+        panel: str | None = None,
+        colors: Sequence[Any] | Mapping[str, Any] | None = None,
+        style: Style | None = None,
+        digits: int | None = None,
+        percent: bool | None = None,
+        label: Pairs = None,
+    ) -> Figure:
+        """Draw a figure. It grows with matplotlib's ``font.size``, and shows in a notebook.
 
-        `ax` is a matplotlib Axes, or one per panel; `panel` picks a single panel by its title.
-        The figure grows with matplotlib's ``font.size``, if that was set, and shows in a notebook.
+        Parameters
+        ----------
+        name : str, optional
+            One of `figures`; by default the first.
+        ax : matplotlib Axes, or one for each panel, optional
+        panel : str, optional
+            The title of the one panel to draw.
+        colors : list or dict, optional
+            Matplotlib colors: a list, in the order of the legend, or a dict from the name or label
+            of a model or group to its color. A dict keeps a model's color in every figure.
+        style, digits, percent, label : optional
+            As for `render`.
+
+        Returns
+        -------
+        matplotlib.figure.Figure
+
+        Examples
+        --------
+        >>> import rocstrata
+        >>> report = rocstrata.compare(rocstrata.load_example("diagnosis"), where="split=test")
+        >>> figure = report.plot(colors={"image": "crimson"}, label={"image": "CNN"})
         """
+        _check_names(name=name, panel=panel)
+        restyling = Restyling.of(
+            self._options, style=style, digits=digits, percent=percent, label=label
+        )
+        drawing = writer_of(self._restyled(restyling)).picture(name).drawing
         from rocstrata.report import figures
+        from rocstrata.report.figures.style import Palette
 
-        return figures.draw(self._writer.picture(name).drawing, ax, panel)
+        palette = Palette.of(colors, restyling.applied_to(self._contents.options).labels)
+        return figures.draw(drawing, ax, panel, palette=palette)
+
+    @property
+    def _options(self) -> list[Options]:
+        return [self._contents.options]
+
+    def _restyled(self, restyling: Restyling) -> Self:
+        if not restyling.values:
+            return self
+        options = restyling.applied_to(self._contents.options)
+        recipe = self._recipe and partial(restyling.recipe, self._recipe, self._options)
+        return replace(self, _contents=self._contents.with_options(options), _recipe=recipe)
 
     @property
     def _writer(self) -> Writer:
-        paper = self._document
+        contents, paper = self._contents, self._contents.paper
         analysis = Analysis(
             paper,
-            self.tables,
-            self.settings,
-            self._drawings,
-            self._style,
-            main_tables=[table for table in paper.tables if table.main],
-            main_figures=[name for name, drawing in self._drawings.items() if drawing.main],
-            is_full=self._is_full,
+            contents.tables,
+            contents.settings,
+            main_tables=paper.main_tables,
+            main_figures=[name for name, drawing in paper.drawings.items() if drawing.main],
+            is_full=self._is_full or contents.options.full,
         )
-        return Writer(paper.title, [analysis], self._inputs, self._recipe)
+        return Writer(paper.title, [analysis], [*contents.inputs, *self._inputs], self._recipe)

@@ -43,7 +43,7 @@ def render(analysis: Analysis, width: int) -> Text:
         blocks += _table(table, width)
     account = [paper.cases, *paper.texts(NoteKind.ACCOUNT)]
     account += dict.fromkeys(map(_roles, of_kind(paper.notes, NoteKind.ROLES)))
-    if len(tables) < len(paper.tables):
+    if not analysis.is_full and len(tables) < len(paper.entries):
         account.append("More tables: --full.")
     blocks += _lines([" ".join(filter(None, account)), *paper.texts(*REMARKS)], width)
     return Text("\n\n").join(blocks) + "\n"

@@ -20,7 +20,6 @@ from rocstrata.report.layout import lay_out, tables_alone, unused
 from rocstrata.report.manuscript import Manuscript, Picture, slug
 from rocstrata.report.markup import plain
 from rocstrata.report.references import bibtex, cited_in
-from rocstrata.report.table import Table
 from rocstrata.version import __version__
 
 if TYPE_CHECKING:
@@ -162,7 +161,8 @@ class Writer:
             shown = paper.named(short)
             if shown or short in analysis.data:
                 source = shown[0].source if shown else short
-                alone = Paper("", tables=shown, notes=_without_account(paper.notes))
+                notes = _without_account(paper.notes)
+                alone = Paper("", (), shown, notes, drawings=paper.drawings, style=paper.style)
                 numbers = {source: analysis.data[source]}
                 chosen.append(replace(analysis, paper=alone, data=numbers, main_tables=shown))
         if not chosen:
@@ -171,7 +171,7 @@ class Writer:
         return chosen
 
     def _check_printed(self, table: str | None) -> None:
-        if not self.printed_tables(table):
+        if not self.prints(table):
             raise InputError(f"Table '{table}' is data only. Write it as CSV, JSON or Excel.")
 
     def manuscript(self, table: str | None) -> Manuscript:
@@ -180,9 +180,9 @@ class Writer:
         self._check_printed(table)
         return tables_alone(self._chosen(table))
 
-    def printed_tables(self, name: str | None) -> list[Table]:
-        """Those of that name, or all. A table that is data only has none."""
-        return [table for analysis in self._chosen(name) for table in analysis.paper.tables]
+    def prints(self, table: str | None) -> bool:
+        """Whether it has a printed table of that name, or any. A data table may have none."""
+        return any(analysis.paper.entries for analysis in self._chosen(table))
 
     def for_terminal(self, table: str | None, width: int = 100) -> "Text":
         from rich.text import Text

@@ -5,12 +5,13 @@ that computes.
 """
 
 import math
-from collections.abc import Iterable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from itertools import chain
 from typing import TYPE_CHECKING, Self, TypeVar
 
+from rocstrata.choices import Style
 from rocstrata.inference.keys import Key
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -84,15 +85,44 @@ class AtHorizon(Part):
 
 
 @dataclass(frozen=True, eq=False)
+class ByStyle(Part):
+    """Stands for the parts that --style ml changes, so that a report can change its style."""
+
+    make: Callable[[Style], Iterable[Part]]
+    _made: dict[bool, list[Part]] = field(default_factory=dict, init=False)
+
+    def parts(self, style: Style) -> list[Part]:
+        is_ml = style == "ml"
+        if is_ml not in self._made:
+            self._made[is_ml] = list(self.make(style))
+        return self._made[is_ml]
+
+
+def _in_style(parts: Iterable[Part], style: Style) -> Iterator[Part]:
+    for part in parts:
+        if isinstance(part, ByStyle):
+            yield from part.parts(style)
+        elif isinstance(part, AtHorizon):
+            yield AtHorizon(part.horizon, list(_in_style(part.parts, style)))
+        else:
+            yield part
+
+
+@dataclass(frozen=True, eq=False)
 class Results:
     options: Options  # as they were resolved
     parts: tuple[Part, ...]
     cases: "pd.DataFrame | None" = None  # the predictions that a study made
 
+    @cached_property
+    def styled_parts(self) -> list[Part]:
+        """The parts, as the style of the options has them."""
+        return list(_in_style(self.parts, self.options.style))
+
     def of_kind(self, kind: type[_Part]) -> list[_Part]:
         """Its parts of this kind, at every horizon."""
         parts: list[Part] = []
-        for part in self.parts:
+        for part in self.styled_parts:
             parts += part.parts if isinstance(part, AtHorizon) else [part]
         return [part for part in parts if isinstance(part, kind)]
 
@@ -106,7 +136,7 @@ class Results:
 
     @cached_property
     def rows(self) -> Tables:
-        return _rows_of(self.parts)
+        return _rows_of(self.styled_parts)
 
     @cached_property
     def tables(self) -> "dict[str, pd.DataFrame]":

@@ -82,17 +82,20 @@ def show_pairs(
     families = list(stack.values())
     first = families[0]
     subject = subject or f"{first.quantity} {first.title}"
-    if not any(family.tested for family in families):
+    if not any(family.pairs.tested for family in families):
         reasons = {row.reason for row in first.rows if not row.untested_sides}
         why = f": {reasons.pop()}" if len(reasons) == 1 and "" not in reasons else ""
         if not draft.has_meta_analysis:  # which compares tests that share no study
             draft.note(f"No difference in {subject} could be tested{why}.")
         return
     if first.pairs.kind in ("strata", "conditions"):
-        _show_matrix(draft, stack, headings, subject)
+        leads = leads_with_matrix(first.layout, first.pairs) and not draft.is_aside(first.layout)
+        draft.show_long(lambda at: _show_matrix(at, stack, headings, subject, leads), main=leads)
     name = _TABLE_NAMES.get(first.pairs.kind, "differences")
     is_main = main and not draft.is_aside(first.layout)
-    show_differences(draft, stack, name, subject, headings, main=is_main)
+    draft.show_long(
+        lambda at: show_differences(at, stack, name, subject, headings, main=is_main), main=is_main
+    )
 
 
 def _untested(families: Sequence[PrintedFamily]) -> list[str]:
@@ -189,7 +192,9 @@ def _notes_on_pairs(family: PrintedFamily, first: PrintedFamily) -> dict[Compari
     return notes
 
 
-def _show_matrix(draft: Draft, stack: Stack, headings: Sequence[str], subject: str) -> None:
+def _show_matrix(
+    draft: Draft, stack: Stack, headings: Sequence[str], subject: str, main: bool
+) -> None:
     """Unadjusted p below the diagonal and adjusted p above it."""
     families = list(stack.values())
     first, is_adjusted = families[0], any(family.is_adjusted for family in families)
@@ -225,7 +230,7 @@ def _show_matrix(draft: Draft, stack: Stack, headings: Sequence[str], subject: s
             *_untested(families),
         ],
         source="comparisons",
-        main=leads_with_matrix(first.layout, first.pairs) and not draft.is_aside(first.layout),
+        main=main,
         topic="pairs",
     )
 
@@ -244,6 +249,8 @@ def _classical_pvalues(families: Sequence[PrintedFamily]) -> str:
 
 
 def _note_failed_joint_fits(family: PrintedFamily) -> None:
+    if not any(row.fell_back for row in family.pairs.rows):
+        return
     for row in family.rows:
         if row.fell_back:
             pair = f"{family.names.name(row.key)} vs {family.names.name(row.versus)}"
@@ -255,7 +262,7 @@ def _note_failed_joint_fits(family: PrintedFamily) -> None:
 
 def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
     """The forest plot of the differences, and the matrix of their p-values."""
-    tested = [family for family in families if family.tested]
+    tested = [family for family in families if family.pairs.tested]
     if not tested:
         return
     word = capital(tested[0].word)
@@ -264,7 +271,7 @@ def draw_pairs(draft: Draft, families: Sequence[PrintedFamily]) -> None:
         "are significant after any adjustment for multiple comparisons."
     )
     axis = "Difference" if _has_several_quantities(tested) else f"{word} in {tested[0].quantity}"
-    steps = [step for family in tested for step in family.steps(family.tested)]
+    steps = [step for family in tested for step in family.steps(family.pairs.tested)]
     title, style = f"{word}s in {_subject(tested)}", tested[0].style.of_differences
     draft.draw("forest", title, partial(_forest, tested), axis, details, methods=steps, style=style)
     if square := [family for family in tested if family.pairs.has_matrix]:

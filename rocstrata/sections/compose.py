@@ -1,8 +1,19 @@
-"""Write the section of each part of some results, in their order."""
+"""Make a report of some results: their data tables, and the section of each part in turn."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, replace
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import pandas as pd
 
 from rocstrata.inference.keys import Key
+from rocstrata.notes import Note, by_role
+from rocstrata.options import Options
+from rocstrata.options.values import flag
+from rocstrata.phrases import shell_word
+from rocstrata.report.content import Paper
 from rocstrata.report.report import Report
 from rocstrata.results import Results
 from rocstrata.results.added_value import AddedValue
@@ -47,17 +58,90 @@ from rocstrata.sections.draft import Draft, Read
 
 
 def compose(title: str, numbers: Results, read: Read | None = None) -> Report:
-    draft = Draft(numbers, read or Read())
-    if numbers.options.label:
-        labels, values = numbers.options.labels, list(_values_in(numbers))
+    return Report(Composition(title, numbers, read or Read()))
+
+
+@dataclass(frozen=True, eq=False)
+class Composition:
+    """The `Contents` of a report. Its tables and its words are made when they are first used."""
+
+    title: str
+    results: Results
+    read: Read
+
+    def __post_init__(self) -> None:
+        self._notes_on_labels()  # a label that cannot be used is refused at once
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Without the words, which take long to store and are quickly made again."""
+        return Composition, (self.title, self.results, self.read)
+
+    def with_options(self, options: Options) -> "Composition":
+        return replace(self, results=replace(self.results, options=options))
+
+    @property
+    def options(self) -> Options:
+        return self.results.options
+
+    @property
+    def cases(self) -> pd.DataFrame | None:
+        return self.results.cases
+
+    @property
+    def inputs(self) -> list[Path]:
+        return [item.path for item in self.read.inputs if item.path]
+
+    @cached_property
+    def tables(self) -> dict[str, pd.DataFrame]:
+        tables = dict(self.results.tables)
+        if self.read.roles:
+            tables["columns"] = pd.DataFrame(self.read.roles)
+        return tables
+
+    @cached_property
+    def settings(self) -> dict[str, Any]:
+        inputs = [{"name": item.name, "sha256": item.sha256} for item in self.read.inputs]
+        settings = {"inputs": inputs} | self.options.settings()
+        if self.read.roles:
+            settings["resolved"] = by_role(self.read.roles)
+        return settings
+
+    @cached_property
+    def paper(self) -> Paper:
+        draft = Draft(self.results, self.read)
+        draft.notes += self._notes_on_labels()
+        for part in self.results.styled_parts:
+            draft.add(part)
+        changed = [name for name in self.options.given if name in self.settings]
+        return draft.finish(self.title, _record(self.settings, changed))
+
+    def _notes_on_labels(self) -> list[Note]:
+        numbers, labels = self.results, self.options.labels
+        if not labels.new:
+            return []
+        values = list(_values_in(numbers))
         labels.check_codes(values)
         words = [word for pair in values for word in (*pair, ":".join(pair))]
         keys = {row.key for rows in numbers.rows.values() for row in rows}
         words += [f"{key.factor}:{key.group}" for key in keys if key.factor]
-        draft.notes += labels.unused(_names_in(numbers, keys), [*_nouns_in(draft), *words])
-    for part in numbers.parts:
-        draft.add(part)
-    return draft.finish(title)
+        nouns = _nouns_in(Draft(numbers, self.read))
+        return labels.unused(_names_in(numbers, keys), [*nouns, *words])
+
+
+def _record(settings: Mapping[str, Any], changed: list[str]) -> str:
+    """The inputs, the options that differ from their defaults, and the seed."""
+    sentences = []
+    for item in settings["inputs"]:
+        checksum = f", SHA-256 {item['sha256']}" if item["sha256"] else ""
+        sentences.append(f"Input: {item['name']}{checksum}.")
+    flags = []
+    for name in changed:
+        for value in settings[name] if isinstance(settings[name], list) else [settings[name]]:
+            flags.append(flag(name) if value is True else f"{flag(name)} {shell_word(str(value))}")
+    sentences.append(f"Options: {' '.join(flags) or 'the defaults'}.")
+    if "seed" in settings:
+        sentences.append(f"Seed: {settings['seed']}.")
+    return " ".join(sentences)
 
 
 def _names_in(numbers: Results, keys: set[Key]) -> Iterator[str]:

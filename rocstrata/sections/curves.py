@@ -233,7 +233,8 @@ def _curve_tests(part: CurveTests, draft: Draft) -> None:
     if part.by_permutation:
         _permutation_tests(draft, part, family)
     else:
-        _binormal_tests(draft, part, family)
+        main = bool(draft.options.at_fpf)
+        draft.show_long(lambda at: _binormal_tests(at, part, family), main=main)
 
 
 def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> None:

@@ -1,22 +1,19 @@
 """A report while its sections add to it."""
 
-from collections.abc import Callable, Iterable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterable, Sequence
+from copy import copy
 from functools import partial, singledispatch
 from pathlib import Path
-from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NamedTuple, TypeVar
+from typing import TYPE_CHECKING, NamedTuple, TypeVar
 
 import pandas as pd
 
-from rocstrata.notes import Note, by_role
+from rocstrata.notes import ColumnRole, Note, by_role
 from rocstrata.options import Options
-from rocstrata.options.values import exact, flag
-from rocstrata.phrases import shell_word
-from rocstrata.report.content import Drawing, Paper, Statement
+from rocstrata.options.values import exact
+from rocstrata.report.content import Drawing, LaterTables, Paper, Statement
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.numbers import NumberStyle
-from rocstrata.report.report import Report
 from rocstrata.report.table import Cell, CellFormatter, Table
 from rocstrata.results import Idle, Part, Results
 from rocstrata.results.direction import Direction
@@ -64,7 +61,11 @@ class Read(NamedTuple):
 
     inputs: Sequence[Input] = ()
     notes: Sequence[Note] = ()
-    ratings: Ratings = MappingProxyType({})
+    ratings: Ratings = {}  # noqa: RUF012
+
+    @property
+    def roles(self) -> list[ColumnRole]:
+        return [role for note in dict.fromkeys(self.notes) for role in note.columns]
 
 
 class Draft:
@@ -96,7 +97,7 @@ class Draft:
         self.ci = f"{self.style.level} CI"
         self.when = ""  # the horizon of the part that is being added, such as "5 years"
         self.cases = ""  # how many were analyzed, for the terminal
-        self.tables: list[Table] = []
+        self.tables: list[Table | LaterTables] = []
         self.drawings: dict[str, Drawing] = {}
         self.statements: list[Statement] = []  # the main results, which open the report
         self.leading: list[Statement] = []  # the conclusions that come before even those
@@ -215,6 +216,7 @@ class Draft:
         main: bool = False,
         topic: str = "",
         methods: Iterable[Step] = (),
+        is_for_authors: bool = False,
     ) -> None:
         """Add a printed table, unless it has no lines. A report shows those that are `main`.
 
@@ -233,10 +235,25 @@ class Draft:
             list(dict.fromkeys(filter(None, footnotes))),
             stubs=max(len(table.stub_headings), 1),
             main=main,
+            is_for_authors=is_for_authors,
             topic=topic or name,
             methods=[*methods, *table.methods()],
         )
         self.tables.append(printed.with_letters(table.small_sample_note()))
+
+    def show_long(self, show: Callable[["Draft"], None], *, main: bool) -> None:
+        """For tables with a line per pair. Unless they are main ones, `show` runs on demand."""
+        if main:
+            show(self)
+            return
+        draft = copy(self)  # with the style and the horizon of this moment
+        draft.tables = []
+
+        def tables() -> list[Table]:
+            show(draft)
+            return [table for table in draft.tables if isinstance(table, Table)]
+
+        self.tables.append(LaterTables(tables))
 
     def draw(
         self,
@@ -268,46 +285,26 @@ class Draft:
             [*methods],
         )
 
-    def finish(self, title: str) -> Report:
-        options, results = self.options, self._results
-        inputs = [{"name": item.name, "sha256": item.sha256} for item in self.read.inputs]
-        recorded = options.settings()
-        settings = {"inputs": inputs} | recorded
-        notes = list(dict.fromkeys(self.notes))
-        roles = [item for note in notes for item in note.columns]
-        tables = dict(results.tables)
-        if roles:
-            settings["resolved"] = by_role(roles)
-            tables["columns"] = pd.DataFrame(roles)
+    def finish(self, title: str, record: str) -> Paper:
+        if self.read.roles:
             table = TableBuilder("File")
-            for file, column, role, reason in roles:
+            for file, column, role, reason in self.read.roles:
                 line = table.add_line(file)
                 line |= {"Column": Cell(column), "Role": Cell(role), "Reason": Cell(reason)}
-            self.show("columns", "The role of each column", table)
-            self.tables[-1] = replace(self.tables[-1], is_for_authors=True)
+            self.show("columns", "The role of each column", table, is_for_authors=True)
         self.describe(Place.SOFTWARE, f"analyses were performed with rocstrata {__version__}")
         first = _FIRST_TABLES_OF_YES_NO if self.included.cases.yes_no else _FIRST_TABLES
         statements = dict.fromkeys([*self.leading, *self.statements])
-        document = Paper(
+        return Paper(
             title,
             sorted(statements, key=lambda statement: statement.is_method),
-            sorted(self.tables, key=lambda t: (not t.main, _place(t.name, first))),
-            notes,
+            sorted(self.tables, key=lambda table: (not table.main, _place(table.name, first))),
+            list(dict.fromkeys(self.notes)),
             self.methods,
-            record=_record(settings, [name for name in options.given if name in recorded]),
-            cases=self.cases,
-        )
-        figures = sorted(self.drawings.items(), key=lambda item: _place_of_figure(item[1]))
-        paths = [item.path for item in self.read.inputs if item.path]
-        return Report(
-            tables,
-            settings,
-            document,
-            dict(figures),
+            record,
+            self.cases,
+            dict(sorted(self.drawings.items(), key=lambda item: _place_of_figure(item[1]))),
             self.style,
-            paths,
-            results.cases,
-            options.full,
         )
 
 
@@ -354,19 +351,3 @@ def _place(name: str, first: Sequence[str]) -> int:
 
 def _place_of_figure(drawing: Drawing) -> tuple[bool, int]:
     return not drawing.main, _place(drawing.kind, _FIRST_FIGURES)
-
-
-def _record(settings: Mapping[str, Any], changed: list[str]) -> str:
-    """The inputs, the options that differ from their defaults, and the seed."""
-    sentences = []
-    for item in settings["inputs"]:
-        checksum = f", SHA-256 {item['sha256']}" if item["sha256"] else ""
-        sentences.append(f"Input: {item['name']}{checksum}.")
-    flags = []
-    for name in changed:
-        for value in settings[name] if isinstance(settings[name], list) else [settings[name]]:
-            flags.append(flag(name) if value is True else f"{flag(name)} {shell_word(str(value))}")
-    sentences.append(f"Options: {' '.join(flags) or 'the defaults'}.")
-    if "seed" in settings:
-        sentences.append(f"Seed: {settings['seed']}.")
-    return " ".join(sentences)

@@ -1,7 +1,5 @@
 """Each data table holds the numbers that its printed table shows."""
 
-# ruff: noqa: SLF001
-
 import re
 from pathlib import Path
 
@@ -67,7 +65,7 @@ def rows_that_hold(text, values):
 
 
 def cells_not_held(report):
-    for table in report._document.tables:
+    for table in report._contents.paper.tables:
         names = [table.source, *ALSO_FROM.get(table.name, [])]
         data = pd.concat([report.tables[name] for name in names if name in report.tables])
         values = data.select_dtypes("number").to_numpy(float, na_value=np.nan)

@@ -1,7 +1,5 @@
 """What is printed has the labels, and the data tables keep the file's names."""
 
-# ruff: noqa: SLF001
-
 import re
 
 import numpy as np
@@ -61,11 +59,11 @@ DESIGNS = {
 
 def printed(report):
     """All but the account of the columns' roles, which has to name them as the file does."""
-    paper = report._document
+    paper = report._contents.paper
     pieces = [*report.findings, report.methods]
     pieces += [note.text for note in paper.notes if note.kind is not NoteKind.ROLES]
     pieces += [repr(table) for table in paper.tables if table.name != "columns"]
-    for drawing in report._drawings.values():
+    for drawing in report._contents.paper.drawings.values():
         pieces += [drawing.legend, drawing.axis_label]
         pieces.append(drawing.data().select_dtypes(exclude="number").drop_duplicates().to_csv())
     return " ".join(pieces)

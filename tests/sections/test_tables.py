@@ -1,7 +1,5 @@
 """The printed tables are those that a paper prints."""
 
-# ruff: noqa: SLF001
-
 import re
 from functools import partial
 
@@ -16,7 +14,7 @@ from rocstrata.report.numbers import NumberStyle
 
 
 def printed(report, name):
-    return [table for table in report._document.tables if table.name == name]
+    return [table for table in report._contents.paper.tables if table.name == name]
 
 
 def texts(table):
@@ -53,8 +51,8 @@ REPORTS = [
 @pytest.mark.parametrize(("example", "options"), REPORTS)
 def test_no_two_captions_agree(example, options):
     report = compare(load_example(example), **options)
-    captions = [table.title for table in report._document.tables]
-    captions += [drawing.legend for drawing in report._drawings.values()]
+    captions = [table.title for table in report._contents.paper.tables]
+    captions += [drawing.legend for drawing in report._contents.paper.drawings.values()]
     assert len(set(captions)) == len(captions)
     assert report.figures[-1] == "flow" != report.figures[0]
 

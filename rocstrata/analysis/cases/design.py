@@ -35,7 +35,7 @@ from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.results import Idle, Part
+from rocstrata.results import ByStyle, Idle, Part
 from rocstrata.results.follow_up import AreaOverTime
 from rocstrata.results.summary import Disparities
 
@@ -132,7 +132,7 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
         if layout.strata.has_mean and layout.has_groups:
             yield mean_over_kinds(estimates.result)
         if layout.reports_overall and not options.sites:
-            yield from rankings(estimates)
+            yield ByStyle(partial(rankings, estimates))
         if layout.reports_overall and self._prepared.cases.iterations:
             yield over_runs(estimates)
         if layout.reports_overall and self._prepared.cases.has_folds and not layout.cases.of_folds:
@@ -159,7 +159,7 @@ class CaseDesign(SingleReaderDesign[CaseEstimates]):
         if self.options.risk_groups:
             yield risk_groups(self._prepared.cases, self.options)
         if not self.options.sites:
-            yield from benchmarks(estimates)
+            yield ByStyle(partial(benchmarks, estimates))
         if not self.options.dataset:
             by_group = [item for item in estimates if item.layout.has_groups]
             yield Disparities([row for item in by_group for row in disparities(item)])

@@ -11,6 +11,7 @@ from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.datasets import over_datasets
 from rocstrata.analysis.design import comparison_row
 from rocstrata.analysis.estimates import run_spread
+from rocstrata.choices import Style
 from rocstrata.inference.comparison import tested_together
 from rocstrata.inference.families import between_conditions
 from rocstrata.inference.keys import Key
@@ -27,13 +28,13 @@ from rocstrata.results.runs import RunSpread
 _SMALLEST_PVALUE = 1e-300
 
 
-def rankings(estimates: CaseEstimates) -> Iterator[Part]:
+def rankings(estimates: CaseEstimates, style: Style) -> Iterator[Part]:
     """Ranks are needed for a leaderboard, for the marks of --style ml, and with --dataset."""
     layout, options, rows = estimates.layout, estimates.options, estimates.result.estimates
     if len(layout.compared) < 2 or not layout.measure.has_direction:
         return
     is_leaderboard = len(layout.compared) > 2 and not _has_reference(estimates)
-    if not (is_leaderboard or options.style == "ml" or options.dataset):
+    if not (is_leaderboard or style == "ml" or options.dataset):
         return
     pairs = _all_pairs(estimates, [layout.compared], "conditions")
     ranks = _ranks(estimates, layout.compared, pairs)
@@ -92,7 +93,7 @@ def _ranks(
     return {key: RankRow.of(rows[key], rank) for key, rank in ranks}
 
 
-def benchmarks(every: Sequence[CaseEstimates]) -> Iterator[Benchmark]:
+def benchmarks(every: Sequence[CaseEstimates], style: Style) -> Iterator[Benchmark]:
     """One for each way to split the cases, with all the measures of the same models."""
     by_split: dict[tuple[str, ...], list[CaseEstimates]] = {}
     for estimates in every:
@@ -101,7 +102,7 @@ def benchmarks(every: Sequence[CaseEstimates]) -> Iterator[Benchmark]:
             models = [key.condition for key in layout.compared]
             by_split.setdefault((layout.strata.heading, *models), []).append(estimates)
     for measures in by_split.values():
-        layout, is_ml = measures[0].layout, measures[0].options.style == "ml"
+        layout, is_ml = measures[0].layout, style == "ml"
         is_benchmark = layout.strata.by_task or layout.strata.has_mean
         if is_ml or is_benchmark:
             # For two models and one measure, a table of their differences says more.

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError
 from rocstrata.limits import MOST_PANELS
-from rocstrata.phrases import listing
+from rocstrata.phrases import listing, quoted
 from rocstrata.report.content import Drawing
 from rocstrata.report.figures import (
     clinical,
@@ -36,6 +36,7 @@ from rocstrata.report.figures import (
 from rocstrata.report.figures.forests import Panel
 from rocstrata.report.figures.style import (
     Canvas,
+    Palette,
     legend,
     range_of_tested,
     scaled,
@@ -134,10 +135,19 @@ def _texts(drawing: Drawing, panels: dict[str, pd.DataFrame]) -> Iterator[str]:
             yield from map(str, column.drop_duplicates())
 
 
-def draw(drawing: Drawing, ax: Any, panel: str | None, scale: float | None = None) -> Figure:
+def draw(
+    drawing: Drawing,
+    ax: Any,
+    panel: str | None,
+    scale: float | None = None,
+    palette: Palette | None = None,
+) -> Figure:
     """`scale` is the size over that in a journal. By default it follows the user's font size."""
     scale = scale or users_scale(on_own_axes=ax is not None)
-    kind = _KINDS[drawing.kind]
+    kind, palette = _KINDS[drawing.kind], palette or Palette()
+    axes = np.ravel(np.array(ax, dtype=object)).tolist()
+    if ax is not None and not all(isinstance(item, Axes) for item in axes):
+        raise InputError(f"ax takes a matplotlib Axes, or one for each panel, not {quoted(ax)}.")
     panels = {str(title): rows for title, rows in drawing.data().groupby("panel", sort=False)}
     if panel is not None:
         if panel not in panels:
@@ -148,7 +158,7 @@ def draw(drawing: Drawing, ax: Any, panel: str | None, scale: float | None = Non
     with _our_settings(chosen):
         if ax is None:
             placed = _on_new_axes(kind, list(panels.items()))
-        elif len(axes := np.ravel(ax).tolist()) == len(panels):
+        elif len(axes) == len(panels):
             placed = list(zip(axes, panels.items(), strict=True))
         else:
             raise InputError(
@@ -172,6 +182,7 @@ def draw(drawing: Drawing, ax: Any, panel: str | None, scale: float | None = Non
                 shared,
                 is_users=ax is not None,
                 span=span,
+                palette=palette,
             )
             target.xaxis.set_major_locator(Numbers())
             kind.paint(canvas, rows.reset_index(drop=True))
@@ -179,6 +190,7 @@ def draw(drawing: Drawing, ax: Any, panel: str | None, scale: float | None = Non
             canvases.append(canvas)
             if ax is not None and (canvas.entries or canvas.marks):
                 legend(target, canvas.entries | canvas.marks, loc="best")
+        palette.check_used()
         _share_axes([target for target, _ in placed], are_lists=kind.height is not None)
         if ax is None and isinstance(figure, _Figure):
             figure.settings = chosen

@@ -5,7 +5,7 @@ import pandas as pd
 from matplotlib.ticker import StrMethodFormatter
 from matplotlib.transforms import offset_copy
 
-from rocstrata.report.figures.style import GRAY, Canvas, look, scaled
+from rocstrata.report.figures.style import GRAY, Canvas, scaled
 from rocstrata.report.figures.text import label
 
 _BELOW_AXIS, _ROW = 34, 8.5  # points, down to the numbers at risk and between their rows
@@ -14,9 +14,13 @@ _BELOW_AXIS, _ROW = 34, 8.5  # points, down to the numbers at risk and between t
 def along_score(canvas: Canvas, frame: pd.DataFrame) -> None:
     ax, is_cutoff = canvas.ax, frame["kind"] == "cutoff"
     for i, (name, rows) in enumerate(frame[~is_cutoff].groupby("series", sort=False)):
-        (canvas.entries[str(name)],) = ax.plot(rows["x"], rows["y"], **look(i, marker=""))
+        (canvas.entries[str(name)],) = ax.plot(
+            rows["x"], rows["y"], **canvas.look(i, name, marker="")
+        )
         if rows["kind"].iloc[0] == "bars":
-            ax.fill_between(rows["x"], rows["y"], color=look(i)["color"], alpha=0.2, lw=0)
+            ax.fill_between(
+                rows["x"], rows["y"], color=canvas.look(i, name)["color"], alpha=0.2, lw=0
+            )
     for cutoff in frame.loc[is_cutoff, "x"]:
         canvas.explain("Cut-off", ax.axvline(cutoff, color=GRAY, lw=0.7, ls=":"))
     x_label = frame["x_label"].iloc[0]
@@ -40,7 +44,7 @@ def risk_groups(canvas: Canvas, frame: pd.DataFrame) -> None:
 
     below(0, 0, "At risk", ha="right", weight="bold")
     for row, (name, points) in enumerate(curves.groupby("series", sort=False), 1):
-        appearance = look(points["place"].iloc[0], marker="", drawstyle="steps-post")
+        appearance = canvas.look(points["place"].iloc[0], name, marker="", drawstyle="steps-post")
         (canvas.entries[str(name)],) = ax.plot(points["x"], points["y"], **appearance)
         below(0, row, label(name, 60), ha="right", color=appearance["color"])
         for time, count in at_risk.loc[at_risk["series"] == name, ["x", "y"]].to_numpy():

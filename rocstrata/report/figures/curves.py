@@ -9,7 +9,7 @@ from matplotlib.collections import PolyCollection
 from matplotlib.patches import Patch
 
 from rocstrata.limits import MOST_BANDS, MOST_CURVES, MOST_WITH_POINTS
-from rocstrata.report.figures.style import GRAY, Canvas, band_key, key, legend, look, scaled
+from rocstrata.report.figures.style import GRAY, Canvas, band_key, key, legend, scaled
 from rocstrata.report.figures.text import label
 
 _MOST_INSIDE = 6
@@ -72,12 +72,16 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
     series = list(frame[frame["kind"] != "reference"].groupby("series", sort=False))
     for i, (name, rows) in enumerate(series[:MOST_CURVES]):
         parts = {str(kind): part for kind, part in rows.groupby("kind")}
-        color = "black" if "baseline" in rows and rows["baseline"].all() else look(i)["color"]
+        color = (
+            "black"
+            if "baseline" in rows and rows["baseline"].all()
+            else canvas.look(i, name)["color"]
+        )
         if "reader" in parts:
             ax.plot(
                 parts["reader"]["x"],
                 parts["reader"]["y"],
-                **look(i, marker="", lw=0.4, alpha=0.6),
+                **canvas.look(i, name, marker="", lw=0.4, alpha=0.6),
             )
             canvas.explain("Each reader", key(linestyle="-", lw=0.35))
         if "curve" in parts:
@@ -91,7 +95,9 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
             (handles[str(name)],) = ax.plot(
                 curve["x"],
                 curve["y"],
-                **look(i, color=color, marker="", lw=1.8 if "reader" in parts else 1.2),
+                **canvas.look(
+                    i, name, color=color, marker="", lw=1.8 if "reader" in parts else 1.2
+                ),
             )
         if "point" in parts and "curve" not in parts:
             points = parts["point"]
@@ -109,7 +115,15 @@ def _series(canvas: Canvas, frame: pd.DataFrame) -> dict[str, Any]:
             ax.plot(
                 parts["point"]["x"],
                 parts["point"]["y"],
-                **look(i, color=color, linestyle="none", fillstyle="none", markersize=2.5, mew=0.5),
+                **canvas.look(
+                    i,
+                    name,
+                    color=color,
+                    linestyle="none",
+                    fillstyle="none",
+                    markersize=2.5,
+                    mew=0.5,
+                ),
             )
             canvas.explain("Observed", key(marker="o", fillstyle="none", ms=2.5, mew=0.5))
         if "cutoff" in parts:
@@ -187,7 +201,7 @@ def froc(canvas: Canvas, frame: pd.DataFrame) -> None:
         bars = frame[(frame["series"] == name) & (frame["kind"] == "bar")]
         if len(bars):
             x = bars["x"] * 1.07 ** (i - (len(series) - 1) / 2)
-            appearance = look(i, linestyle="none", ms=2.5, lw=0.7)
+            appearance = canvas.look(i, name, linestyle="none", ms=2.5, lw=0.7)
             canvas.whiskers(x, bars["y"], bars["low"], bars["high"], **appearance)
             canvas.explain(f"{canvas.style.level} CI", key(marker="|", ms=8))
     ax.set_xscale("log", base=2)

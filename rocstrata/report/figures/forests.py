@@ -12,7 +12,6 @@ from rocstrata.report.figures.style import (
     UNTESTED,
     Canvas,
     key,
-    look,
     range_of_tested,
     scaled,
 )
@@ -132,9 +131,11 @@ def forest(canvas: Canvas, frame: pd.DataFrame) -> None:
         if row.get("shape"):
             texts.append(_summary(canvas, row, y))
             continue
-        appearance = look(0, marker="s")
+        appearance = canvas.look(0, None if series else row["name"], marker="s")
         if series:
-            appearance = look(series.index(row["series"]), linestyle="-", ms=3)
+            appearance = canvas.look(
+                series.index(row["series"]), row["series"], linestyle="-", ms=3
+            )
         elif not row.get("tested", True):
             appearance["color"] = _PALE
         (mark,) = ax.plot(

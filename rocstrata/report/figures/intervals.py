@@ -5,7 +5,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, UNTESTED, Canvas, band_key, key, look, scaled
+from rocstrata.report.figures.style import GRAY, UNTESTED, Canvas, band_key, key, scaled
 from rocstrata.report.figures.text import label
 
 _MOST_NAMED_READERS = 12
@@ -41,7 +41,7 @@ def strata(canvas: Canvas, frame: pd.DataFrame) -> None:
         chosen = rows[(rows["tested"] == tested) & rows["estimate"].notna()]
         if len(chosen):
             entries[name] = _points(
-                canvas, chosen, color=look(0)["color"], marker="o", fillstyle=fill
+                canvas, chosen, color=canvas.look(0)["color"], marker="o", fillstyle=fill
             )
     if len(rows) <= 12:
         canvas.explain("Proportion of all cases", key(marker=r"$\%$", mew=0, ms=5.5))
@@ -73,7 +73,9 @@ def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
     """Accuracy against the share of cases that a filter still shows."""
     entries = {}
     for i, (name, rows) in enumerate(frame.groupby("series", sort=False)):
-        (entries[str(name)],) = canvas.ax.plot(100 * rows["share"], rows["estimate"], **look(i))
+        (entries[str(name)],) = canvas.ax.plot(
+            100 * rows["share"], rows["estimate"], **canvas.look(i, name)
+        )
     canvas.ax.set(xlim=(103, 0), xlabel="Cases shown (%)", ylabel=label(frame["axis"].iloc[0]))
     canvas.entries |= entries
 
@@ -81,7 +83,7 @@ def lines(canvas: Canvas, frame: pd.DataFrame) -> None:
 def boxes(canvas: Canvas, frame: pd.DataFrame) -> None:
     names = list(dict.fromkeys(frame["name"]))
     for i, (series, rows) in enumerate(frame.groupby("series", sort=False)):
-        x, color = np.arange(len(names)) + 0.36 * i - 0.18, look(i)["color"]
+        x, color = np.arange(len(names)) + 0.36 * i - 0.18, canvas.look(i, series)["color"]
         canvas.ax.vlines(x, rows["min"], rows["max"], color=color, lw=0.7, zorder=1)
         canvas.entries[str(series)] = canvas.ax.bar(
             x, rows["q3"] - rows["q1"], 0.28, rows["q1"], fc="white" if i else color, ec=color
@@ -98,7 +100,7 @@ def monitor(canvas: Canvas, frame: pd.DataFrame) -> None:
     entries = {"Baseline": _baseline(canvas, frame[frame["baseline"]].iloc[0])}
     for i, (shifted, name) in enumerate(((False, "No alarm"), (True, "Shifted"))):
         if (chosen := rows["shifted"] == shifted).any():
-            entries[name] = _points(canvas, rows[chosen], **look(i, linestyle="none"))
+            entries[name] = _points(canvas, rows[chosen], **canvas.look(i, name, linestyle="none"))
     canvas.name_ticks(rows["name"])
     canvas.entries |= entries
 
@@ -111,7 +113,7 @@ def readers(canvas: Canvas, frame: pd.DataFrame) -> None:
     entries: dict[str, Any] = {}
     for i, (name, rows) in enumerate(series):
         if len(series) <= _MOST_NAMED_READERS:
-            appearance = look(i)
+            appearance = canvas.look(i, name)
             entry = f"Reader {name}" if str(name).isdigit() else str(name)
         else:
             appearance, entry = {"color": GRAY, "marker": "."}, "Single readers"

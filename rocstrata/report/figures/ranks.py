@@ -6,7 +6,7 @@ import numpy as np
 import pandas as pd
 from matplotlib.ticker import MaxNLocator
 
-from rocstrata.report.figures.style import GRAY, Canvas, key, look, scaled
+from rocstrata.report.figures.style import GRAY, Canvas, key, scaled
 from rocstrata.report.figures.text import label
 
 _NAME = 30  # characters on a line
@@ -31,12 +31,16 @@ def leaderboard(canvas: Canvas, frame: pd.DataFrame) -> None:
     columns = {left: ["low", "estimate", "high"], right: ["rank_low", "rank", "rank_high"]}
     for ax, names in columns.items():
         for y, row in enumerate(frame.to_dict("records")):
-            color = look(0)["color"] if row["in_best_set"] else GRAY
-            appearance = look(0, color=color, marker="s", lw=0.9)
+            color = canvas.look(0, row["name"])["color"]
+            if not (row["in_best_set"] or row["name"] in canvas.palette.by_name):
+                color = GRAY
+            appearance = canvas.look(0, color=color, marker="s", lw=0.9)
             appearance["mfc"] = color if row["in_best_set"] else "white"
             ax.plot([row[name] for name in names], [y] * 3, markevery=[1], **appearance)
             meaning = "Could be the best" if row["in_best_set"] else "Not the best"
-            canvas.explain(meaning, key(**appearance))
+            usual = canvas.look(0)["color"] if row["in_best_set"] else GRAY
+            fill = usual if row["in_best_set"] else "white"
+            canvas.explain(meaning, key(**appearance | {"color": usual, "mfc": fill}))
         for y in range(0, len(frame), 2):
             ax.axhspan(y - 0.5, y + 0.5, color="#F0F0F0", lw=0, zorder=0)
         ax.set(ylim=(len(frame) - 0.5, -0.5), yticks=[])
@@ -75,7 +79,13 @@ def critical_difference(canvas: Canvas, frame: pd.DataFrame) -> None:
     for line, clique in enumerate(cliques.to_dict("records"), 1):
         # A bar ends at its models, whose dots show it, since a neighbor may stand very close.
         members = models["low"][models["low"].between(clique["low"], clique["high"])]
-        appearance = {"color": look(1)["color"], "lw": 1.8, "marker": "o", "ms": 2.6, "zorder": 3}
+        appearance = {
+            "color": canvas.look(1)["color"],
+            "lw": 1.8,
+            "marker": "o",
+            "ms": 2.6,
+            "zorder": 3,
+        }
         (bar,) = ax.plot(members, [_CLIQUE_STEP * line] * len(members), **appearance)
         canvas.explain("No significant difference", bar)
 

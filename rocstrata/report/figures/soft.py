@@ -3,7 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, look
+from rocstrata.report.figures.style import GRAY, Canvas
 from rocstrata.report.figures.text import label
 
 
@@ -27,7 +27,7 @@ def measures(canvas: Canvas, frame: pd.DataFrame) -> None:
         frame["estimate"],
         frame["low"],
         frame["high"],
-        color=look(0)["color"],
+        color=canvas.look(0)["color"],
         marker="o",
         ms=3,
     )
@@ -37,7 +37,7 @@ def measures(canvas: Canvas, frame: pd.DataFrame) -> None:
             frame["estimate"],
             frame["p16"],
             frame["p84"],
-            color=look(1)["color"],
+            color=canvas.look(1)["color"],
             marker="x",
             ms=3,
         )
@@ -57,7 +57,7 @@ def errors(canvas: Canvas, frame: pd.DataFrame) -> None:
     canvas.explain("Possible values", region)
     entries = {}
     for i, (name, rows) in enumerate(frame.groupby("series", sort=False)):
-        appearance = look(i, linestyle="none", fillstyle="none")
+        appearance = canvas.look(i, name, linestyle="none", fillstyle="none")
         (entries[str(name)],) = ax.plot(rows["mae"], rows["rmse"], **appearance)
     axis = frame["axis"].iloc[0]
     ax.set(

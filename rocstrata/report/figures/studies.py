@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from rocstrata.report.figures.style import GRAY, Canvas, key, look, scaled
+from rocstrata.report.figures.style import GRAY, Canvas, key, scaled
 from rocstrata.report.figures.text import label, width_of
 
 _COUNTS = ("TP", "FP", "FN", "TN")
@@ -17,7 +17,7 @@ _LONGEST_NAME = 28  # characters
 
 
 def summary_roc(canvas: Canvas, frame: pd.DataFrame) -> None:
-    ax, color, level = canvas.ax, look(0)["color"], canvas.style.level
+    ax, color, level = canvas.ax, canvas.look(0)["color"], canvas.style.level
     parts = {str(kind): rows.dropna(subset=["x", "y"]) for kind, rows in frame.groupby("kind")}
     studies = parts["study"]
     areas = scaled(1) ** 2 * (8 + 90 * studies["cases"] / studies["cases"].max())
@@ -104,5 +104,5 @@ def _bars(canvas: Canvas, rows: list[Any], rate: str, left: float) -> None:
         elif row["shape"] == "range":
             ax.plot([low, high], [y, y], color="black", lw=0.8, marker="|", ms=3, clip_on=False)
         else:
-            appearance = look(0, marker="s", ms=2.5, lw=0.8, markevery=[1], clip_on=False)
+            appearance = canvas.look(0, marker="s", ms=2.5, lw=0.8, markevery=[1], clip_on=False)
             ax.plot([low, value, high], [y] * 3, **appearance)

@@ -1,6 +1,6 @@
 """What all figures share: type sizes, colors that also differ in shape, and legends."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any
 
@@ -9,9 +9,13 @@ import pandas as pd
 from matplotlib import rcParams, rcParamsDefault
 from matplotlib.axes import Axes
 from matplotlib.axis import Axis
+from matplotlib.colors import is_color_like
 from matplotlib.lines import Line2D
 from matplotlib.patches import Patch
 
+from rocstrata.errors import InputError
+from rocstrata.options.labels import Renaming
+from rocstrata.phrases import listing, quoted
 from rocstrata.report.figures.text import label
 from rocstrata.report.figures.ticks import Names
 from rocstrata.report.numbers import NumberStyle
@@ -64,13 +68,42 @@ def users_scale(*, on_own_axes: bool) -> float:
     return scaled(1) if is_chosen or on_own_axes else 1
 
 
-def look(i: int, **changes: Any) -> dict[str, Any]:
-    return {
-        "color": _COLORS[i % len(_COLORS)],
-        "marker": _MARKERS[i % len(_MARKERS)],
-        "linestyle": _DASHES[i % len(_DASHES)],
-        **changes,
-    }
+@dataclass(frozen=True, eq=False)
+class Palette:
+    """The color of each series: by its name if the user gave it one, and else by its place."""
+
+    in_order: Sequence[Any] = _COLORS
+    by_name: Mapping[str, Any] = field(default_factory=dict)
+    drawn: dict[str, None] = field(default_factory=dict)  # the names that were looked up
+
+    @classmethod
+    def of(cls, colors: Any, labels: Renaming) -> "Palette":
+        if colors is None:
+            return cls()
+        if isinstance(colors, Mapping):
+            palette = cls(by_name={labels(str(name)): color for name, color in colors.items()})
+        elif isinstance(colors, list | tuple | np.ndarray) and np.size(colors[:1]):
+            palette = cls(list(colors))
+        else:
+            palette = cls([colors])
+        for color in [*palette.in_order, *palette.by_name.values()]:
+            if not is_color_like(color):
+                raise InputError(
+                    f"{quoted(color)} is not a color. colors takes a list or a dict of "
+                    "matplotlib's colors, such as 'crimson' or '#0072B2'."
+                )
+        return palette
+
+    def color(self, place: int, name: object) -> Any:
+        if name is not None:
+            self.drawn[str(name)] = None
+        return self.by_name.get(str(name), self.in_order[place % len(self.in_order)])
+
+    def check_used(self) -> None:
+        """One dict may serve several figures, so a figure need not have all its names."""
+        if self.by_name and self.drawn.keys().isdisjoint(self.by_name):
+            advice = f"It has {listing(self.drawn)}." if self.drawn else "Pass a list of colors."
+            raise InputError(f"This figure has nothing named {listing(self.by_name)}. {advice}")
 
 
 def key(**options: Any) -> Line2D:
@@ -106,6 +139,16 @@ class Canvas:
     is_users: bool = False  # whether the axes are the user's, and so hold their own legend
     span: tuple[float, float] | None = None  # of the estimates in all panels
     names: list[Names] = field(default_factory=list)
+    palette: Palette = field(default_factory=Palette)
+
+    def look(self, place: int, name: object = None, **changes: Any) -> dict[str, Any]:
+        """The color, marker and line of a series."""
+        return {
+            "color": self.palette.color(place, name),
+            "marker": _MARKERS[place % len(_MARKERS)],
+            "linestyle": _DASHES[place % len(_DASHES)],
+            **changes,
+        }
 
     def explain(self, meaning: str, mark: Any) -> None:
         self.marks[f"{meaning} "] = mark  # the space keeps it apart from a series of that name

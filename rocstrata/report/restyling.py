@@ -1,0 +1,52 @@
+"""Change how a finished report is printed: its style, digits, percentages and labels."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
+from pathlib import Path
+from typing import Any, Self, get_args
+
+from rocstrata.choices import Style
+from rocstrata.errors import InputError, check_choice
+from rocstrata.options import DECLARED, Options
+
+
+@dataclass(frozen=True)
+class Restyling:
+    values: Mapping[str, Any]  # of the options that change
+
+    @classmethod
+    def of(cls, of_analyses: Sequence[Options], **given: Any) -> Self:
+        """Check a call's keywords. None leaves an option as it is."""
+        values = {name: value for name, value in given.items() if value is not None}
+        for name, value in values.items():
+            if not any(name in options.accepted for options in of_analyses):
+                raise InputError(f"{name} does not apply to this kind of report. Leave it out.")
+            if name == "style":
+                check_choice(name, value, get_args(Style))
+            else:
+                values[name] = DECLARED[name].checked(name, value)
+        return cls(values)
+
+    def applied_to(self, options: Options) -> Options:
+        """The options of a run that had asked for this."""
+        values = {name: value for name, value in self.values.items() if name in options.accepted}
+        if "label" in values:
+            labels = replace(options, label=(*options.label, *values["label"])).labels
+            values["label"] = tuple(f"{old}={new}" for old, new in labels.new.items())
+        given = set(options.given) - values.keys()
+        given |= {name for name, value in values.items() if value != DECLARED[name].default}
+        in_order = dict.fromkeys([*options.accepted, *options.given])
+        return replace(options, given=tuple(name for name in in_order if name in given), **values)
+
+    def recipe(
+        self, recipe: Callable[[Path], str], of_analyses: Sequence[Options], folder: Path
+    ) -> str:
+        """The text of the analysis file, changed to give the restyled report."""
+        import tomlkit
+
+        document = tomlkit.parse(recipe(folder))
+        for analysis, options in zip(document.get("analysis", []), of_analyses, strict=True):
+            for name in self.values:
+                if name in options.accepted:
+                    analysis[name] = self.applied_to(options).recorded(name)
+        return tomlkit.dumps(document)
