@@ -11,7 +11,7 @@ Why was a p-value small-sample? Unless `--inference` says which to use:
    `comparison.contrasted` makes the test from the two pivots.
 4. The result keeps a `Method`, whose `basis` is the column `inference` of the data tables. Its
    `link` and its `departures` say what differs from the published method. For two binormal areas,
-   that may be the probit scale alone. "The small-sample methods" in docs/methods.md has formulas.
+   that may be the probit scale alone. docs/small-sample-formulas.md has the formulas.
 
 A proportion at a cut-off, such as a sensitivity, is outside this rule. Wilson's interval and the
 tests of Tango and Newcombe hold at any size, so they stay classical (`proportions/estimate.py`).

@@ -8,8 +8,8 @@ needs no test of its own. There are two kinds of distance:
 - The score distance takes the standard error at the hypothesis, as Wilson's (1927) interval does.
   It still works for an estimate near 0 or 1.
 
-`Rule.pivot` chooses among the functions at the end of this module. "The small-sample methods" in
-`docs/methods.md` has their formulas, and `validation/calibration/constants.py` their constants.
+`Rule.pivot` chooses among the functions at the end of this module. Their formulas are in
+`docs/small-sample-formulas.md`, and `validation/calibration/constants.py` derives their constants.
 """
 
 import math
