@@ -28,38 +28,41 @@ plugins:
             separate_signature: true
             members: false
 nav:
-  - index.md
+  - Home: index.md
   - Tutorials:
-      - diagnosis.md
-      - prognosis.md
-      - baseline-and-flow.md
-      - added-value.md
-      - meta-analysis.md
-      - leaderboard.md
-      - benchmarks.md
-      - datasets.md
-      - detection.md
-      - selective-prediction.md
-      - sites-and-groups.md
-      - readers.md
-      - reliability-strata.md
-      - manuscript.md
-  - How to:
-      - choosing-a-command.md
-      - table-layout.md
-      - file-formats.md
-      - findings-and-runs.md
-      - large-data.md
-      - moving-from-other-programs.md
+      - Two diagnostic models: diagnosis.md
+      - Partially paired data: partially-paired.md
+      - Reliability strata: reliability-strata.md
+      - Soft labels: soft-labels.md
+      - Prognostic models: prognosis.md
+      - Baseline table and flow diagram: baseline-and-flow.md
+      - Added value of a marker: added-value.md
+      - Sites and subgroups: sites-and-groups.md
+      - Reader studies: readers.md
+      - Meta-analysis: meta-analysis.md
+      - Findings, seeds and folds: findings-and-runs.md
+      - Leaderboards: leaderboard.md
+      - Benchmark tables: benchmarks.md
+      - Several data sets: datasets.md
+      - Lesion detection: detection.md
+      - Classes and selective prediction: selective-prediction.md
+      - A whole manuscript: manuscript.md
+  - How-to guides:
+      - Choosing a command: choosing-a-command.md
+      - Laying out your table: table-layout.md
+      - File formats: file-formats.md
+      - Using it from Python: python.md
+      - Large data: large-data.md
+      - Moving from other programs: moving-from-other-programs.md
   - Reference:
-      - commands.md
-      - measures.md
-      - output.md
-      - python.md
-      - python-reference.md
-  - Methods:
-      - methods.md
-      - limits.md
-      - validation.md
-      - performance.md
-      - contributing.md
+      - Commands and options: commands.md
+      - Measures: measures.md
+      - Output: output.md
+      - Python reference: python-reference.md
+  - Methods and evidence:
+      - Statistical methods: methods.md
+      - Small-sample formulas: small-sample-formulas.md
+      - Validation: validation.md
+      - Limits: limits.md
+      - Performance: performance.md
+      - Contributing: contributing.md

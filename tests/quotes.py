@@ -3,13 +3,29 @@
 test_docs.py looks for each phrase in its page, and prints those that the page lacks.
 """
 
-from rocstrata import compare, load_example, monitor, study
+from rocstrata import load_example, monitor, soft_performance, study
 
 
 def diagnosis():
     patients = load_example("diagnosis")
     yield f"{len(patients)} simulated patients"
-    yield f"{patients['split'].eq('val').sum()} are set aside"
+    yield f"{patients['split'].eq('val').sum()} patients are set aside"
+
+
+def partially_paired():
+    patients = load_example("partial")
+    yield f"{len(patients)} simulated patients"
+    yield f"{len(patients.dropna())} patients had both"
+    yield f"{patients['mri'].isna().sum()} had only ultrasound"
+    yield f"{patients['ultrasound'].isna().sum()} had only MRI"
+
+
+def soft_labels():
+    samples = load_example("soft").query("iteration == 1")
+    yield f"{len(samples)} simulated tissue samples from {samples['patient'].nunique()} patients"
+    reference = samples["ref_low_grade"]
+    perfect = soft_performance(reference, reference).sensitivity[0]
+    yield f"a perfect prediction would give {perfect:.3f}"
 
 
 def prognosis():
@@ -23,12 +39,11 @@ def groups():
 def classes():
     digits = load_example("digits")
     yield f"{len(digits):,} handwritten digits"
-    accuracy = compare(digits, measure="accuracy").tables["estimates"].iloc[0]
-    low, high = 100 * accuracy["ci_low"], 100 * accuracy["ci_high"]
-    yield f"{accuracy['estimate']:.1%} of the images ({low:.1f} to {high:.1f})"
+    predicted = digits.filter(like="prob_").to_numpy().argmax(axis=1)
+    yield f"{(predicted == digits['label']).mean():.1%} of the images"
 
 
-def tutorial():
+def reliability_strata():
     features = load_example("features")
     yield f"{len(features)} breast masses"
     shifted = monitor(load_example("monitor")).tables["monitor"]["shifted"].tolist()
@@ -36,11 +51,12 @@ def tutorial():
 
     tables = study(features, filter=True).tables
     trend = tables["tests"].query("test == 'trend'").set_index("condition")["pvalue"]
-    yield f"(p = {trend['grnn']:.3f}; network {trend['bpnn']:.2f}, SVM {trend['svm']:.2f})"
+    yield f"p = {trend['grnn']:.3f}; back-propagation network {trend['bpnn']:.2f}"
+    yield f"SVM {trend['svm']:.2f}"
 
     areas = tables["estimates"].groupby("group")["estimate"].agg(["min", "max"])
     alone, overall = (f"{a:.2f} to {b:.2f}" for a, b in areas.loc[["no neighbor", "all"]].values)
-    yield f"{alone}, against {overall} overall"
+    yield f"{alone}, compared with {overall} for all cases"
 
     top = tables["scheme_estimates"].query("condition == 'grnn' and group == '0.95-1.00'")
     independent, dependent = top.itertuples()
@@ -49,17 +65,20 @@ def tutorial():
 
     for radius, group in ((0.4, "no neighbor"), (0.8, "0.95-1.00")):
         strata = study(features, classifier="grnn", radius=radius).tables["estimates"]
-        yield f"radius {radius} leaves {strata.set_index('group')['share'][group]:.0%}"
+        yield f"radius of {radius} leaves {strata.set_index('group')['share'][group]:.0%}"
 
     kept = tables["filter"].query("condition == 'grnn' and cut == 'r ≥ 0.95'")
     area = kept.set_index("filter")["estimate"]
-    yield f"A_z of {area['confidence']:.2f}, against {area['reliability']:.2f}"
+    yield f"r ≥ 0.95 gives an area of {area['reliability']:.2f}"
+    yield f"confident outputs gives an area of {area['confidence']:.2f}"
 
 
 BY_PAGE = {
     "diagnosis.md": diagnosis,
+    "partially-paired.md": partially_paired,
+    "soft-labels.md": soft_labels,
     "prognosis.md": prognosis,
     "sites-and-groups.md": groups,
     "selective-prediction.md": classes,
-    "reliability-strata.md": tutorial,
+    "reliability-strata.md": reliability_strata,
 }

@@ -1,13 +1,16 @@
 """The manual's examples run and print what it shows, and its generated parts are current."""
 
 import re
+from itertools import pairwise
 
 import pytest
+from docx import Document
 
 import rocstrata
+from rocstrata.examples import CREDITS, example_file
 from tests import quotes
 from tests.manual import PAGES, ROOT, blocks, run_blocks, run_line
-from validation.builders import docs
+from validation.builders import docs, tutorials
 
 # Commands that a page gives in its text. They run after its blocks.
 IN_THE_TEXT = {
@@ -15,6 +18,7 @@ IN_THE_TEXT = {
 }
 SHOWN_TABLE = re.compile(r"^<!-- table -->.*?^<!-- end -->", re.DOTALL | re.MULTILINE)
 CODE = re.compile(r"```.*?```|`[^`]*`", re.DOTALL)
+CSV = re.compile(r"```csv\n(.*?)```", re.DOTALL)
 NUMBER = re.compile(r"[<>−]?\d+(?:[.,]\d+)*")
 # Settings are round, as 0.05 and 95% are. Results have three decimals, or one as a percentage.
 RESULT = re.compile(r"(?<![\d.])\d+\.\d{3,}|\d+\.\d%")
@@ -31,11 +35,13 @@ def shown_rows(text):
 def is_printed(row, printed):
     """Whether a line starts with the row's first word, and ends with its numbers.
 
-    The rest of the label may have been wrapped to the next line.
+    The rest of the label may have been wrapped to the next line, and a wide table may be
+    continued below.
     """
     label, cells = row.strip("| ").split("|", 1)
     numbers = NUMBER.findall(cells)
     lines = [line for line in printed.splitlines() if line.lstrip().startswith(label.split()[0])]
+    lines += [f"{start} {rest}" for start, rest in pairwise(lines)]
     return any(NUMBER.findall(line)[-len(numbers) :] == numbers for line in lines)
 
 
@@ -49,7 +55,7 @@ def prose(text):
 def test_examples_run_and_print_what_the_page_says(page, run, blank_figures):
     def run_and_print(command, *arguments, stdin):
         """A report that goes to a file is printed only on request."""
-        if command in ("compare", "readers", "added-value") and "--out" in arguments:
+        if command in ("compare", "readers", "added-value", "soft") and "--out" in arguments:
             arguments = (*arguments, "--format", "text")
         return run(command, *arguments, stdin=stdin)
 
@@ -69,6 +75,27 @@ def test_examples_run_and_print_what_the_page_says(page, run, blank_figures):
     assert unchecked == [], "No command on the page prints this. Add it to tests/quotes.py"
 
 
+def test_the_rows_that_the_tutorials_show_are_in_the_examples():
+    files = "".join(f"\n{example_file(name).read_text('utf-8')}" for name in CREDITS)
+    shown = [CSV.findall(page.read_text("utf-8")) for page in tutorials.TABLES]
+    rows = [row for page in shown for block in page for row in block.splitlines()]
+    assert len(rows) > 40
+    assert [row for row in rows if f"\n{row.removesuffix('...')}" not in files] == []
+
+
+def test_the_readme_leads_to_a_word_table_for_a_new_file(run):
+    readme = (ROOT / "README.md").read_text("utf-8")
+    sample, command = re.findall(r"```text\n(.*?)```", readme, re.DOTALL)
+    patients = rocstrata.load_example("diagnosis")[["patient", "truth", "clinical", "image"]]
+    patients["truth"] = patients["truth"].map({0: "benign", 1: "malignant"})
+    patients.to_csv("results.csv", header=sample.splitlines()[0].split(","), index=False)
+
+    run_line(command, run)
+
+    (table,) = Document("table.docx").tables
+    assert [row.cells[0].text for row in table.rows] == ["Model", "old_model", "new_model"]
+
+
 def test_generated_parts_are_current():
     stale = [path.name for path, text in docs.texts().items() if path.read_text("utf-8") != text]
     assert not stale, "Run python -m validation.builders.docs"
@@ -78,6 +105,12 @@ def test_generated_parts_are_current():
 def test_links_lead_somewhere(page):
     targets = re.findall(r"\]\(([^)#]+)", page.read_text("utf-8"))
     assert [target for target in targets if not (page.parent / target).exists()] == []
+
+
+def test_the_index_and_the_navigation_list_every_page():
+    pages = {page.name for page in (ROOT / "docs").glob("*.md")}
+    for listing in (ROOT / "docs" / "index.md", ROOT / "mkdocs.yml"):
+        assert {"index.md", *re.findall(r"[a-z-]+\.md", listing.read_text("utf-8"))} == pages
 
 
 def test_every_public_name_is_in_the_reference():

@@ -5,25 +5,28 @@ import re
 from rocstrata.limits import LIMITS
 from validation.builders.commands import commands_page, where_table
 from validation.builders.functions import functions_page
-from validation.builders.tutorials import draw_figures, shown, tutorials, two_models
+from validation.builders.tutorials import draw_figures, tutorial_tables
 from validation.pages import DOCS, table
 
+MARKED = re.compile(r"<!-- table -->\n.*?<!-- end -->", re.DOTALL)
 
-def with_table(path, content):
-    marked = re.compile(r"(?<=<!-- table -->\n).*(?=<!-- end -->)", re.DOTALL)
-    return marked.sub(lambda _: f"\n{content.strip()}\n\n", path.read_text("utf-8"))
+
+def with_tables(path, tables):
+    """A page's text, with these tables in its marked places."""
+    first, *rest = MARKED.split(path.read_text("utf-8"))
+    return first + "".join(
+        f"<!-- table -->\n\n{shown.strip()}\n\n<!-- end -->{after}"
+        for shown, after in zip(tables, rest, strict=True)
+    )
 
 
 def texts():
-    readme, limits = DOCS.parent / "README.md", DOCS / "limits.md"
-    choosing = DOCS / "choosing-a-command.md"
-    estimates = shown(two_models(), "summary")
     most = table(["Of", "At most"], [[name, f"{count:,}"] for name, count in LIMITS.items()])
-    pages = {DOCS / f"{name}.md": shown(*own[:2]) for name, own in tutorials().items()}
-    return {path: with_table(path, content) for path, content in pages.items()} | {
-        readme: with_table(readme, estimates),
-        limits: with_table(limits, most),
-        choosing: with_table(choosing, where_table()),
+    tables = tutorial_tables() | {
+        DOCS / "limits.md": [most],
+        DOCS / "choosing-a-command.md": [where_table()],
+    }
+    return {path: with_tables(path, shown) for path, shown in tables.items()} | {
         DOCS / "commands.md": commands_page(),
         DOCS / "python-reference.md": functions_page(),
     }
