@@ -19,6 +19,7 @@ from rocstrata.inference.comparison import PairComparison, tested_together
 from rocstrata.inference.families import Family, adjust, between_conditions, between_strata
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis
+from rocstrata.inference.records import changed
 from rocstrata.inference.simultaneous import MaxT
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.measure import Measure
@@ -121,11 +122,11 @@ class Estimates(ABC):
         for row, comparison in zip(family.rows, tested, strict=True):
             pvalue, classical = max_t.adjusted(np.array([row.pvalue, row.pvalue_classical]))
             low, high = comparison.confidence_interval(level)
-            row = replace(row, pvalue_adjusted=pvalue, pvalue_classical_adjusted=classical)
-            row = replace(row, ci_low_adjusted=low, ci_high_adjusted=high)
+            row = changed(row, pvalue_adjusted=pvalue, pvalue_classical_adjusted=classical)
+            row = changed(row, ci_low_adjusted=low, ci_high_adjusted=high)
             if row.is_ratio:
                 low, high = comparison.ratio_interval(level)
-                row = replace(row, ratio_low_adjusted=low, ratio_high_adjusted=high)
+                row = changed(row, ratio_low_adjusted=low, ratio_high_adjusted=high)
             rows.append(row)
         return replace(family, rows=rows, adjustment="max-t")
 
@@ -191,11 +192,11 @@ def adjust_family(family: Comparisons, options: Options) -> Comparisons:
     classical = adjust(np.array([row.pvalue_classical for row in family.rows]), options.adjust)
     rows = []
     for row, p, p_classical in zip(family.rows, pvalues.tolist(), classical.tolist(), strict=True):
-        row = replace(row, pvalue_adjusted=p, pvalue_classical_adjusted=p_classical)
+        row = changed(row, pvalue_adjusted=p, pvalue_classical_adjusted=p_classical)
         if family.hypothesis.margin:
             # Intervals are two-sided, so a one-sided test is judged at half the level.
             verdict = bool(row.pvalue < options.alpha / 2) if row.is_tested else None
-            row = replace(row, has_margin=True, noninferior=verdict)
+            row = changed(row, has_margin=True, noninferior=verdict)
         rows.append(row)
     adjustment = "holm" if options.adjust == "max-t" else options.adjust
     return replace(family, rows=rows, adjustment=adjustment)
@@ -208,7 +209,7 @@ def adjust_tests(
     tests = [ComparisonRow(key=r.key, versus=r.versus or r.key, pvalue=r.pvalue) for r in rows]
     family = adjust_family(replace(pairs, rows=tests, hypothesis=hypothesis), options)
     adjusted = zip(rows, family.rows, strict=True)
-    return [replace(row, pvalue_adjusted=test.pvalue_adjusted) for row, test in adjusted], family
+    return [changed(row, pvalue_adjusted=test.pvalue_adjusted) for row, test in adjusted], family
 
 
 def comparison_row(
@@ -246,6 +247,6 @@ def comparison_row(
     if not comparison.is_ratio:
         return row
     low, high = comparison.ratio_interval(level)
-    return replace(
+    return changed(
         row, ratio=comparison.ratio, se_log=comparison.se_log, ratio_low=low, ratio_high=high
     )

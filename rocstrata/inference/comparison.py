@@ -33,6 +33,7 @@ from rocstrata.inference.estimate import (
 from rocstrata.inference.method import Departure, Hypothesis, Method, basis_for
 from rocstrata.inference.pivots import Interval, Pivot, classical_pivot, interval_within
 from rocstrata.inference.pooling import FEWEST_IN_A_PART, least_squares
+from rocstrata.inference.records import changed
 from rocstrata.inference.runs import runs_df, weighted_runs
 from rocstrata.inference.same_cases import SameCases
 
@@ -106,7 +107,7 @@ class PairComparison:
 
     def without_pvalue(self, reason: str) -> "PairComparison":
         unknown = math.nan
-        return replace(
+        return changed(
             self, statistic=unknown, pvalue=unknown, pvalue_classical=unknown, reason=reason
         )
 
@@ -121,7 +122,7 @@ class PairComparison:
         if self.classical is not None:
             z = self.classical.statistic(hypothesis.null)
             classical = pvalue_of(z, hypothesis.alternative, self.classical.df)
-        return replace(self, statistic=statistic, pvalue=pvalue, pvalue_classical=classical, df=df)
+        return changed(self, statistic=statistic, pvalue=pvalue, pvalue_classical=classical, df=df)
 
 
 @dataclass(frozen=True, eq=False)
@@ -218,11 +219,11 @@ def contrasted(
     """Choose the test of a pair. A small-sample one gets the classical one beside it."""
     if pair.pairing == "shared" and pair.is_partial:
         result = contrasted(pair.on_shared_cases(), inference, dedicated_test)
-        return replace(result, on_shared_cases=True)
+        return changed(result, on_shared_cases=True)
     if inference == "classical":
         return _on_basis(pair, "classical", dedicated_test)
     if reason := pair.x.no_test or pair.y.no_test:
-        return replace(pair.untested(), reason=reason)
+        return changed(pair.untested(), reason=reason)
 
     basis = basis_of([pair.x, pair.y], inference)  # the rule of 10 errors
     result = _on_basis(pair, basis, dedicated_test)
@@ -232,7 +233,7 @@ def contrasted(
     if result.inference == "small-sample":
         classical = _on_basis(pair, "classical", dedicated_test)
         if classical.inference == "classical":
-            result = replace(result, classical=classical.contrast)
+            result = changed(result, classical=classical.contrast)
     return result
 
 
@@ -257,7 +258,7 @@ def _on_basis(pair: Pair, basis: Basis, dedicated_test: DedicatedTest | None) ->
     if _is_constant(result):
         reason = result.reason or "the difference does not vary from case to case"
         contrast = Studentized(result.difference, 0.0, math.inf)
-        return replace(result, contrast=contrast, reason=reason)
+        return changed(result, contrast=contrast, reason=reason)
     return result
 
 
@@ -403,9 +404,9 @@ def _without_a_test(pair: Pair) -> PairComparison:
     if lacks_cases or math.isnan(pair.x.value + pair.y.value):
         return result
     if min(*pair.x.independent_sizes, *pair.y.independent_sizes) < 2:
-        return replace(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")
+        return changed(result, status=Status.TOO_FEW, reason="a class lies in a single cluster")
     reason = result.reason or "an estimate has no standard error"
-    return replace(result, status=Status.DEGENERATE, reason=reason)
+    return changed(result, status=Status.DEGENERATE, reason=reason)
 
 
 # Steps 3 to 5. Step 2 is with each measure.
@@ -420,7 +421,7 @@ def _by_least_squares(pair: Pair, result: PairComparison, basis: Basis) -> PairC
         y = pair.y.rule.pivot(value_y, se_y, pair.y.effective_sizes, basis, pair.y.df)
         if x and y:
             correlation = float(joint.covariance[0, 1]) / (se_x * se_y)
-            result = replace(
+            result = changed(
                 result,
                 method="least_squares",
                 value_x=value_x,
@@ -436,7 +437,7 @@ def _by_least_squares(pair: Pair, result: PairComparison, basis: Basis) -> PairC
         f"no joint fit: the shared cases, or a score's own, have fewer than {FEWEST_IN_A_PART} "
         "of a class, or do not vary"
     )
-    return replace(result, reason=reason, fell_back=True)
+    return changed(result, reason=reason, fell_back=True)
 
 
 def _for_same_cases(
@@ -453,7 +454,7 @@ def _for_same_cases(
     of_cases = np.array([[1, pair.correlation], [pair.correlation, 1]])
     (x, y), matrix = extra.added_to(pivots, of_cases, basis)
     correlation = float(matrix[0, 1])
-    return replace(
+    return changed(
         _with_pivots(result, x, y, correlation),
         se=difference_se(pair.x.se * x.inflation, pair.y.se * y.inflation, correlation),
         record=record.departing(Departure.SAME_CASES),
@@ -464,7 +465,7 @@ def _with_pivots(result: PairComparison, x: Pivot, y: Pivot, correlation: float)
     df_of_runs = result.contrast.runs_df if isinstance(result.contrast, Difference) else math.inf
     contrast = Difference(x, y, correlation, df_of_runs)
     record = Method.of_parts(result.method, [x.method, y.method])
-    return replace(result, contrast=contrast, record=record, log_ratio=None, se_log=math.nan)
+    return changed(result, contrast=contrast, record=record, log_ratio=None, se_log=math.nan)
 
 
 def _as_ratio(result: PairComparison) -> PairComparison:
@@ -474,7 +475,7 @@ def _as_ratio(result: PairComparison) -> PairComparison:
     x, y = difference.x, difference.y
     se = difference_se(x.error_at(x.value), y.error_at(y.value), difference.correlation)
     log = Studentized(x.center - y.center, se, difference.df)
-    return replace(result, contrast=Ratio(difference, log), log_ratio=log, se_log=se)
+    return changed(result, contrast=Ratio(difference, log), log_ratio=log, se_log=se)
 
 
 def _is_constant(result: PairComparison) -> bool:
@@ -503,11 +504,11 @@ def _agreement_bound(pair: Pair, result: PairComparison) -> PairComparison:
     """Bound the difference by how many cases could have disagreed. See `Agreement`."""
     bound = Agreement(pair.x.largest_step)
     record = Method(result.method, "small-sample").departing(Departure.AGREEMENT)
-    result = replace(result, record=record, reason=pair.untested().reason)
+    result = changed(result, record=record, reason=pair.untested().reason)
     if not result.is_ratio:
-        return replace(result, contrast=bound)
+        return changed(result, contrast=bound)
     log_bound = Agreement(pair.x.largest_step / pair.x.value)
-    return replace(result, contrast=Ratio(bound, log_bound), log_ratio=log_bound)
+    return changed(result, contrast=Ratio(bound, log_bound), log_ratio=log_bound)
 
 
 # The check of partial pairing: are the cases that one model left blank as hard as the others?

@@ -7,7 +7,7 @@ from functools import cached_property, partial
 
 import numpy as np
 
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.estimate import CoreEstimate, Status, of_present_classes
 from rocstrata.inference.influence import ROUNDING, UnitInfluence, is_rounding
 from rocstrata.inference.rules import ClassSizes, Rule
@@ -141,8 +141,12 @@ class SampleEstimate(CoreEstimate):
         return unscaled
 
     def revalue(self, count: Floats) -> float:
-        table = self.sample.tally(self.tally.starts, count).table
+        table = self.sample.recounted(self.tally.starts, self._cells, count)
         return self.statistic(np.maximum(table + self.correction, 0))
+
+    @cached_property
+    def _cells(self) -> Ints:
+        return self.sample.cells(self.tally.starts)
 
     @cached_property
     def correction(self) -> Floats:

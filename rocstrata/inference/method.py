@@ -26,6 +26,7 @@ import math
 from collections.abc import Iterable
 from dataclasses import dataclass, replace
 from enum import Enum, auto
+from functools import lru_cache
 from typing import Self, get_args
 
 from rocstrata.choices import Alternative, Basis, Inference
@@ -76,17 +77,21 @@ class Method:
     def departing(self, *departures: Departure) -> Self:
         return replace(self, departures=self.departures | set(departures))
 
-    @classmethod
-    def of_parts(cls, key: str, parts: Iterable["Method"]) -> Self:
+    @staticmethod
+    def of_parts(key: str, parts: Iterable["Method"]) -> "Method":
         """The method of a test of several estimates. It is small-sample if any of theirs is."""
-        methods = list(parts)
-        basis: Basis = "classical"
-        departures: set[Departure] = set()
-        for method in methods:
-            departures |= method.departures
-            if method.basis == "small-sample":
-                basis = "small-sample"
-        return cls(key, basis, methods[0].link, frozenset(departures))
+        return _combined(key, tuple(parts))
+
+
+@lru_cache(maxsize=1024)  # thousands of pairs share a few methods
+def _combined(key: str, methods: tuple[Method, ...]) -> Method:
+    basis: Basis = "classical"
+    departures: set[Departure] = set()
+    for method in methods:
+        departures |= method.departures
+        if method.basis == "small-sample":
+            basis = "small-sample"
+    return Method(key, basis, methods[0].link, frozenset(departures))
 
 
 @dataclass(frozen=True)

@@ -69,7 +69,8 @@ class Resampler:
         for group in self.groups:
             if self.count is None:
                 drawn = rng.integers(len(group), size=(resamples, len(group)))
-                copies[:, group] = [np.bincount(row, minlength=len(group)) for row in drawn]
+                for of_resample, places in zip(copies, drawn, strict=True):
+                    of_resample[group] = np.bincount(places, minlength=len(group))
             elif total := self.count[group].sum():
                 shares = self.count[group] / total
                 copies[:, group] = rng.multinomial(round(total), shares, resamples)

@@ -80,6 +80,8 @@ def total_runs_variance(runs: Runs) -> float:
 
 def runs_df(se: float, runs: Runs) -> float:
     """Welch and Satterthwaite's df of se², in which the part from the cases is taken as known."""
+    if not runs:
+        return math.inf
     variances = np.array([total @ total for _, total in runs.values()])
     if not variances.sum() > 1e-24 or not se > 0:
         return math.inf

@@ -241,6 +241,17 @@ class Sample:
         np.cumsum(self.masses(count), axis=1, out=below[:, 1:])
         return Tally(starts, np.diff(below[:, bounds]))
 
+    def recounted(self, starts: Ints, cells: Ints, count: Floats) -> Floats:
+        """The table of a resample. It needs no sort: each case adds its count to its cell."""
+        if not self.is_counted:
+            return self.tally(starts, count).table
+        masses = np.bincount(cells, count[self.rows], 2 * len(starts))
+        return np.asarray(masses, dtype=float).reshape(2, -1)
+
+    def cells(self, starts: Ints) -> Ints:
+        """For each rank, its place in the flattened table, if its truth is no fraction."""
+        return self.categories(starts) + len(starts) * (self.truth == 1)
+
     def categories(self, starts: Ints) -> Ints:
         """The category of each rank."""
         return np.repeat(np.arange(len(starts)), np.diff(starts, append=len(self.rows)))
@@ -326,10 +337,10 @@ class Sample:
 
     def influence(self, starts: Ints, gradient: Floats) -> Floats:
         """Of one case at each rank, from a gradient in the masses of these categories."""
-        places = self.categories(starts)
         if self.is_crisp:
-            values = gradient.ravel()[places + len(starts) * self.truth.view(np.bool_)]
+            values = gradient.ravel()[self.cells(starts)]
         else:
+            places = self.categories(starts)
             values = (1 - self.truth) * gradient[0, places] + self.truth * gradient[1, places]
         if self.cohort.weight is not None:
             values = values * self.cohort.weight[self.rows]

@@ -21,7 +21,7 @@ class Analysis:
     """One report, and its place in a manuscript. A report on its own has no name or heading."""
 
     paper: Paper
-    data: Mapping[str, pd.DataFrame]
+    make_data: Callable[[], Mapping[str, pd.DataFrame]]  # which only some formats need
     settings: Mapping[str, Any]
     main_tables: Sequence[Table]
     main_figures: Sequence[str]
@@ -29,6 +29,10 @@ class Analysis:
     name: str = ""
     heading: str = ""
     in_supplement: bool = False
+
+    @property
+    def data(self) -> Mapping[str, pd.DataFrame]:
+        return self.make_data()
 
     @property
     def drawings(self) -> Mapping[str, Drawing]:

@@ -301,7 +301,7 @@ class Report(Writable):
         contents, paper = self._contents, self._contents.paper
         analysis = Analysis(
             paper,
-            contents.tables,
+            lambda: contents.tables,
             contents.settings,
             main_tables=paper.main_tables,
             main_figures=[name for name, drawing in paper.drawings.items() if drawing.main],

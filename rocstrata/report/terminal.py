@@ -84,7 +84,11 @@ def _table(table: Table, width: int) -> list[Text]:
         sizes = [column.width + _GAP for column in _columns(table, name_width)]
         return table.split(lambda chosen: sum(sizes[j] for j in chosen) - _GAP <= width)
 
-    layouts = {name_width: parts(name_width) for name_width in _NAME_WIDTHS}
+    layouts = {}
+    for name_width in _NAME_WIDTHS:
+        layouts[name_width] = parts(name_width)
+        if len(layouts[name_width]) == 1:
+            break
     best = min(layouts, key=lambda name_width: len(layouts[name_width]))
     return [_part(part, width, best) for part in layouts[best]]
 

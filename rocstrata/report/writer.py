@@ -121,9 +121,8 @@ class Writer:
         names = {table.source for table in analysis.tables}
         if not self._is_document:
             names |= {"estimates", "comparisons"}
-        return replace(
-            analysis, data={n: frame for n, frame in analysis.data.items() if n in names}
-        )
+        frames = {name: frame for name, frame in analysis.data.items() if name in names}
+        return replace(analysis, make_data=frames.copy)
 
     def _json(self, table: str | None) -> dict[str, Any]:
         """With a table's name, it has that table alone, and all the words."""
@@ -164,7 +163,9 @@ class Writer:
                 notes = _without_account(paper.notes)
                 alone = Paper("", (), shown, notes, drawings=paper.drawings, style=paper.style)
                 numbers = {source: analysis.data[source]}
-                chosen.append(replace(analysis, paper=alone, data=numbers, main_tables=shown))
+                chosen.append(
+                    replace(analysis, paper=alone, make_data=numbers.copy, main_tables=shown)
+                )
         if not chosen:
             names = listing(dict.fromkeys(known), most=30)
             raise InputError(f"There is no table '{name}'. Choose from {names}.")

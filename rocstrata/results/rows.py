@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field, fields, replace
+from dataclasses import dataclass, field, fields
 from enum import Enum, auto
 from functools import cache
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, Self
 from rocstrata.choices import Shared
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Method
+from rocstrata.inference.records import changed
 
 if TYPE_CHECKING:
     from rocstrata.arrays import Floats
@@ -298,7 +299,7 @@ class ComparisonRow(InferenceRow):
                 changes |= zip(names, effect, strict=True)
         if self.over_sites:
             changes["over_sites"] = self.over_sites.reversed(is_ratio=self.is_ratio)
-        return replace(self, **changes)
+        return changed(self, **changes)
 
 
 _SIDES = (

@@ -10,8 +10,9 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.choices import Model
 from rocstrata.inference.estimate import Status
-from rocstrata.inference.formula import SampleEstimate
+from rocstrata.inference.formula import SampleEstimate, missing_class
 from rocstrata.inference.influence import gram
+from rocstrata.inference.pivots import Pivot, wald_pivot
 from rocstrata.inference.rules import ClassSizes, Rule
 from rocstrata.inference.sample import Sample, center
 from rocstrata.inference.scales import PROBIT
@@ -125,6 +126,11 @@ class FittedArea(RocArea):
     def se(self) -> float:
         return self.delta_se(self.curve.gradient[:, None]).item()
 
+    @cached_property
+    def probit_pivot(self) -> Pivot:
+        """Wald's on the probit scale, with no allowance for small classes."""
+        return wald_pivot(self.value, self.se, PROBIT)
+
     def delta_se(self, gradients: Floats) -> Floats:
         """Of functions of (a, b), from their gradients in columns."""
         variance = np.einsum("ik,ij,jk->k", gradients, self.covariance, gradients)
@@ -158,7 +164,7 @@ def estimate_area(sample: Sample, model: Model, fit: Fit) -> RocArea:
         rule=EMPIRICAL_AREA,
         sample=sample,
         tally=tally,
-        statistic=partial(_area_of, fit),
+        statistic=_empirical_area if model == "empirical" else partial(_area_of, fit),
         model=model,
     )
 
@@ -169,6 +175,11 @@ def _fit_to_runs(sample: Sample, fit: Fit) -> Curve | Verdict:
 
 def _area_of(fit: Fit, table: Floats) -> float:
     return fit(merge_runs(table)).auc
+
+
+def _empirical_area(table: Floats) -> float:
+    """Unlike a fit, it is the same whether or not the runs are merged."""
+    return math.nan if missing_class(table) else trapezoidal_area(table)
 
 
 def is_parametric(estimate: object) -> TypeGuard[RocArea]:

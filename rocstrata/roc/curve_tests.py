@@ -1,6 +1,7 @@
 """ROCKIT's tests of two binormal curves other than that of their areas."""
 
 import math
+from collections.abc import Sequence
 
 import numpy as np
 from scipy.special import chdtrc, ndtri
@@ -27,29 +28,45 @@ def tpf_test(
 
 def curve_test(curves: Floats, covariance: Floats) -> Significance:
     """The χ² test that a_x = a_y and b_x = b_y."""
-    if np.isnan(covariance).any():
-        return Significance(math.nan, 2, math.nan)
-    of_differences = covariance[:2] - covariance[2:]
-    variances, axes = np.linalg.eigh(of_differences[:, :2] - of_differences[:, 2:])
-    varies = variances > 1e-15 * variances[-1]
-    statistic = float(((curves[:2] - curves[2:]) @ axes)[varies] ** 2 @ (1 / variances[varies]))
-    return Significance(statistic, 2, float(chdtrc(2, statistic)))
+    return equal_curve_tests(curves[None], covariance[None])[0]
 
 
-def two_curves(x: CoreEstimate, y: CoreEstimate) -> tuple[Floats, Floats]:
-    """(a_x, b_x, a_y, b_y) of separate fits, and their covariance from influence values."""
-    unit_influence, scales, parameters = [], [], []
-    for fit in (x, y):
+def equal_curve_tests(curves: Floats, covariance: Floats) -> list[Significance]:
+    """`curve_test` of many pairs, which lie along the first axis."""
+    of_differences = covariance[:, :2] - covariance[:, 2:]
+    of_differences = of_differences[:, :, :2] - of_differences[:, :, 2:]
+    variances, axes = np.linalg.eigh(np.nan_to_num(of_differences))
+    differences = np.einsum("pi,pij->pj", curves[:, :2] - curves[:, 2:], axes)
+    varies = variances > 1e-15 * variances[:, -1:]
+    statistics = (differences**2 / np.where(varies, variances, np.inf)).sum(axis=1)
+    statistics[np.isnan(covariance).any(axis=(1, 2))] = np.nan
+    pvalues = chdtrc(2, statistics).tolist()
+    return [Significance(x, 2, p) for x, p in zip(statistics.tolist(), pvalues, strict=True)]
+
+
+def separate_curves(fits: Sequence[CoreEstimate]) -> tuple[Floats, Floats]:
+    """(a, b) of each fit in turn, and their covariance from influence values.
+
+    Both are NaN for a fit that is not a regular binormal one.
+    """
+    parameters = np.full(2 * len(fits), np.nan)
+    covariance = np.full((2 * len(fits), 2 * len(fits)), np.nan)
+    places: list[int] = []
+    unit_influence, scales = [], []
+    for i, fit in enumerate(fits):
         if not is_binormal_fit(fit):
-            return np.full(4, np.nan), np.full((4, 4), np.nan)
+            continue
+        places += [2 * i, 2 * i + 1]
+        parameters[places[-2:]] = fit.parameter("a"), fit.parameter("b")
         of_parameters = [fit.unit_influence_of(fit.curve.slopes(axis)) for axis in np.eye(2)]
         unit_influence += of_parameters
-        parameters += [fit.parameter("a"), fit.parameter("b")]
         # As for areas: the model's covariance, with the influence values' correlations.
         scales.append(_power(fit.covariance, 0.5) @ _power(gram(of_parameters), -0.5))
-    zero = np.zeros((2, 2))
-    scale = np.block([[scales[0], zero], [zero, scales[1]]])
-    return np.array(parameters), scale @ gram(unit_influence) @ scale.T
+    if places:
+        blocks = gram(unit_influence).reshape(len(scales), 2, len(scales), 2)
+        blocks = np.einsum("xik,xkyl,yjl->xiyj", scales, blocks, scales, optimize=True)
+        covariance[np.ix_(places, places)] = blocks.reshape(len(places), len(places))
+    return parameters, covariance
 
 
 def _power(matrix: Floats, exponent: float) -> Floats:

@@ -9,13 +9,11 @@ from rocstrata.inference.comparison import Pair, PairComparison
 from rocstrata.inference.difference import Difference, difference_se
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.method import Method
-from rocstrata.inference.pivots import wald_pivot
-from rocstrata.inference.scales import PROBIT
+from rocstrata.inference.records import changed
 from rocstrata.roc.area import FittedArea, is_binormal_fit
 from rocstrata.roc.bivariate import BivariateFit, area_difference, fit_joint
 
-# Partial pairing leans on each class's latent correlation. Estimated from 10 pairs, it raised the
-# test's size to over 7%.
+# Partial pairing needs each class's latent correlation, which fewer pairs estimate poorly.
 FEWEST_PAIRS = 15
 
 
@@ -26,7 +24,7 @@ def joint_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparis
     if not (is_binormal_fit(pair.x) and is_binormal_fit(pair.y) and result.method == "influence"):
         return result
     if result.record:
-        result = replace(result, record=replace(result.record, key="separate_fits"))
+        result = changed(result, record=replace(result.record, key="separate_fits"))
     # With every case paired, separate fits have the same size and power, and the printed areas.
     is_wanted = pair.pairing == "joint" or (not pair.pairing and result.design != "paired")
     if not (is_wanted and pair.x.sample.is_counted):
@@ -34,8 +32,8 @@ def joint_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparis
     joint = _try_joint(pair, result.design)
     contrast = area_difference(joint, basis)
     if contrast is None:
-        return replace(result, reason=f"no joint fit: {joint.reason}", fell_back=True)
-    return replace(
+        return changed(result, reason=f"no joint fit: {joint.reason}", fell_back=True)
+    return changed(
         result,
         method="bivariate",
         is_joint=True,
@@ -50,11 +48,13 @@ def joint_test(pair: Pair, result: PairComparison, basis: Basis) -> PairComparis
 
 def _on_plain_probit(pair: Pair, result: PairComparison) -> PairComparison:
     """Between separate groups, regular fits hold the level with no allowance for small classes."""
-    if not all(isinstance(side, FittedArea) and side.sample.is_plain for side in (pair.x, pair.y)):
+    if not (isinstance(pair.x, FittedArea) and isinstance(pair.y, FittedArea)):
         return result
-    x, y = (wald_pivot(side.value, side.se, PROBIT) for side in (pair.x, pair.y))
+    if not (pair.x.sample.is_plain and pair.y.sample.is_plain):
+        return result
+    x, y = pair.x.probit_pivot, pair.y.probit_pivot
     record = Method.of_parts(result.method, [x.method, y.method])
-    return replace(result, contrast=Difference(x, y, 0.0), record=record)
+    return changed(result, contrast=Difference(x, y, 0.0), record=record)
 
 
 def _try_joint(pair: Pair, design: str) -> BivariateFit:

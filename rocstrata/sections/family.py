@@ -93,13 +93,13 @@ class PrintedFamily:
         if self.pairs.of_conditions:
             return self.names.plural
         if self.layout.design == "soft":  # its layout has no strata of its own
-            return "subgroups" if self.rows[0].key.factor else "strata"
+            return "subgroups" if self.pairs.rows[0].key.factor else "strata"
         return self.names.strata
 
     @property
     def between(self) -> str:
         """Such as 'between subgroups by site'."""
-        factor = self.rows[0].key.factor if self.rows else self.layout.strata.factor
+        factor = self.pairs.rows[0].key.factor if self.pairs.rows else self.layout.strata.factor
         by = f" by {self.draft.options.labels(factor)}" if factor else self.names.by
         if self.pairs.kind == "conditions" or (self.pairs.kind == "strata" and not factor):
             return f"between {self.compared}"
@@ -110,9 +110,9 @@ class PrintedFamily:
     @property
     def title(self) -> str:
         """`between`, and the model of a family that is about one."""
-        if self.pairs.of_conditions or not self.rows or not self.layout.has_conditions:
+        if self.pairs.of_conditions or not self.pairs.rows or not self.layout.has_conditions:
             return self.between
-        return f"{self.between},{self.names.suffix(self.rows[0].key)}"
+        return f"{self.between},{self.names.suffix(self.pairs.rows[0].key)}"
 
     @property
     def measure(self) -> str:
@@ -120,8 +120,8 @@ class PrintedFamily:
 
     @property
     def short_quantity(self) -> str:
-        if self.rows and (soft_class := self.rows[0].key.soft_class):
-            operator = self.rows[0].key.operator or "product"
+        if self.pairs.rows and (soft_class := self.pairs.rows[0].key.soft_class):
+            operator = self.pairs.rows[0].key.operator or "product"
             kind = "soft" if operator == "product" else name_of_operator(operator)
             return f"{kind} {self.measure} for {self.draft.options.labels(soft_class)}"
         quantity = self.names.short_quantity

@@ -10,7 +10,7 @@ import rocstrata
 from rocstrata.inference.estimate import basis_of
 from rocstrata.inference.omnibus import homogeneity_test, trend_test
 from rocstrata.inference.resampling import resampler_for, revalued
-from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
+from rocstrata.roc.curve_tests import curve_test, separate_curves, tpf_test
 from rocstrata.roc.fit_checks import goodness_of_fit
 from rocstrata.roc.points import fpf_at, tpf_at
 from validation.calibration.populations import Population
@@ -137,7 +137,7 @@ def other_tests(population, column, rng):
         curves = joint.curves, joint.covariance
     else:
         fits = [core(rocstrata.fit_binormal(study.truth, s)) for s in (study.x, study.y)]
-        curves = two_curves(*fits)
+        curves = separate_curves(fits)
     better = replace(population, auc=population.auc + 0.05 * is_size)
     rows = {
         "homogeneity": verdicts(column, default[0], classical[0]),

@@ -19,6 +19,7 @@ from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis, Method
+from rocstrata.inference.records import changed
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.cutoff import SENSITIVITY, calls
 from rocstrata.options.applies import Situation
@@ -34,7 +35,7 @@ from rocstrata.results.estimates import Comparisons, MeasureResult
 from rocstrata.results.rows import ComparisonRow, Effect, EstimateRow, TestRow
 from rocstrata.roc.area import FittedArea
 from rocstrata.roc.bivariate import BivariateFit
-from rocstrata.roc.curve_tests import curve_test, tpf_test, two_curves
+from rocstrata.roc.curve_tests import equal_curve_tests, separate_curves, tpf_test
 from rocstrata.roc.empirical import operating_points, truth_runs
 from rocstrata.roc.parametric import DRAWN_FPF
 from rocstrata.roc.points import fpf_at, tpf_at
@@ -197,22 +198,22 @@ def curve_tests(estimates: CaseEstimates) -> Iterator[Part]:
     for family in families:
         if not family.tested:
             continue
-        curves = {row: both for row in family.rows if (both := _two_curves(estimates, row))}
+        pairs, curves, covariance = _curves_of_pairs(estimates, family)
         rows: list[TestRow] = []
         if not options.permutations:
-            tests = [_row("equal_curves", row, curve_test(*both)) for row, both in curves.items()]
+            of_curves = zip(pairs, equal_curve_tests(curves, covariance), strict=True)
+            tests = [_row("equal_curves", pair, test) for pair, test in of_curves]
             rows, tested = adjust_tests(tests, family, Hypothesis(), options)
         for fpf in options.at_fpf:
             tests = [
-                replace(_row("tpf", row, tpf_test(*both, fpf, options.alternative)), fpf=fpf)
-                for row, both in curves.items()
+                _row("tpf", pair, tpf_test(curves[i], covariance[i], fpf, options.alternative), fpf)
+                for i, pair in enumerate(pairs)
             ]
             hypothesis = Hypothesis(alternative=options.alternative)
             at_fpf, tested = adjust_tests(tests, family, hypothesis, options)
             rows += at_fpf
-        sizes = [
-            min(estimates[key].independent_sizes) for row in curves for key in (row.key, row.versus)
-        ]
+        keys = {key for pair in pairs for key in (pair.key, pair.versus)}
+        sizes = [min(estimates[key].independent_sizes) for key in keys]
         is_small = min(sizes) < FEWEST_FOR_CURVE_TEST
         yield CurveTests(estimates.layout, tested, rows, is_small=is_small)
 
@@ -226,17 +227,27 @@ def _has_curve_tests(estimates: CaseEstimates, family: Comparisons) -> bool:
     return family.kind == "conditions"
 
 
-def _two_curves(estimates: CaseEstimates, pair: ComparisonRow) -> tuple[Floats, Floats] | None:
-    """A tested pair's four parameters and their covariance, from its joint fit if it has one."""
-    joint_fit = estimates.tested[pair.key, pair.versus].detail
-    if isinstance(joint_fit, BivariateFit):
-        return joint_fit.curves, joint_fit.covariance
-    if pair.is_tested:
-        return two_curves(estimates[pair.key], estimates[pair.versus])
-    return None
+def _curves_of_pairs(
+    estimates: CaseEstimates, family: Comparisons
+) -> tuple[list[ComparisonRow], Floats, Floats]:
+    """The tested pairs, each one's four parameters, and their covariance.
+
+    They are those of the pair's joint fit, if it has one.
+    """
+    details = {row: estimates.tested[row.key, row.versus].detail for row in family.rows}
+    pairs = [row for row in family.rows if row.is_tested or isinstance(details[row], BivariateFit)]
+    keys = dict.fromkeys(key for pair in pairs for key in (pair.key, pair.versus))
+    parameters, of_all = separate_curves([estimates[key] for key in keys])
+    places = {key: [2 * i, 2 * i + 1] for i, key in enumerate(keys)}
+    four = np.array([places[pair.key] + places[pair.versus] for pair in pairs])
+    curves, covariance = parameters[four], of_all[four[:, :, None], four[:, None, :]]
+    for i, pair in enumerate(pairs):
+        if isinstance(joint_fit := details[pair], BivariateFit):
+            curves[i], covariance[i] = joint_fit.curves, joint_fit.covariance
+    return pairs, curves, covariance
 
 
-def _row(name: str, pair: ComparisonRow, test: Significance) -> TestRow:
+def _row(name: str, pair: ComparisonRow, test: Significance, fpf: float = math.nan) -> TestRow:
     row = significance_row(name, pair.key, test, Method(name))
     reason = "one of the curves has no regular fit" if math.isnan(test.pvalue) else ""
-    return replace(row, versus=pair.versus, fpf=math.nan, reason=reason)
+    return changed(row, versus=pair.versus, fpf=fpf, reason=reason)

@@ -35,6 +35,7 @@ from rocstrata.inference.keys import ALL, MACRO, Grid, Key
 from rocstrata.inference.method import Departure, Method
 from rocstrata.inference.omnibus import homogeneity_test, interaction_test, trend_test
 from rocstrata.inference.pivots import interval_within
+from rocstrata.inference.records import changed
 from rocstrata.inference.same_cases import SameCases
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.workers import parallel_map
@@ -103,7 +104,7 @@ class CaseEstimates(Estimates):
         leaves = [leaf for key in keys for leaf in self[key].leaves]
         thresholds = {getattr(leaf.source, "threshold", math.nan) for leaf in leaves}
         threshold = thresholds.pop() if len(thresholds) == 1 else math.nan
-        return replace(row, cutoff=self.layout.cutoff.label, threshold=threshold)
+        return changed(row, cutoff=self.layout.cutoff.label, threshold=threshold)
 
     # Estimates
 
@@ -147,20 +148,20 @@ class CaseEstimates(Estimates):
     def _row(self, key: Key, total: int) -> EstimateRow:
         estimate, _, untested, is_small = self.groups[key]
         row = self.at_cutoff(estimate_row(key, self.measure, estimate, self.options, total))
-        row = replace(row, tested=not untested, untested=untested, is_below_min_cases=is_small)
+        row = changed(row, tested=not untested, untested=untested, is_below_min_cases=is_small)
         if key.task == MACRO or (key.group == ALL and self.layout.strata.has_mean):
-            row = replace(row, n_negative=None, n_positive=None)
+            row = changed(row, n_negative=None, n_positive=None)
         if self.cases.is_soft and "ranks" in self.measure.needs:
-            row = replace(row, attainable=estimate.remade(_with_perfect_score).value)
+            row = changed(row, attainable=estimate.remade(_with_perfect_score).value)
         if key.factor and estimate.status == Status.ONE_CLASS and self.layout.cases.positives:
-            row = replace(row, lacks="negatives" if estimate.n_positive else "positives")
+            row = changed(row, lacks="negatives" if estimate.n_positive else "positives")
         return row
 
     def _with_concerns(self, row: EstimateRow) -> EstimateRow:
         concerns = concerns_of(self.measure, self[row.key], is_tested=True)
         if self.layout.cases.of_folds:
             concerns -= {Concern.FEW_CASES}
-        return replace(row, concerns=concerns, few_clusters=few_clusters(self[row.key]))
+        return changed(row, concerns=concerns, few_clusters=few_clusters(self[row.key]))
 
     def _jointly_fitted(
         self, pair: ComparisonRow, rows: dict[Key, EstimateRow]
@@ -213,7 +214,7 @@ class CaseEstimates(Estimates):
         by_pair = dict(zip(testable, done, strict=True))
         contrasts = [by_pair.get(keys) or self._without_test(*keys) for keys in family.pairs]
         if family.kind == "against_all":
-            return [replace(contrast, design="nested") for contrast in contrasts]
+            return [changed(contrast, design="nested") for contrast in contrasts]
         return contrasts
 
     def covariance(self, keys: Sequence[Key]) -> Floats:
@@ -229,8 +230,8 @@ class CaseEstimates(Estimates):
             corrected = compare(pair, hypothesis, self.measure.dedicated_test).pvalue
         untested, marks = self._untested_sides(row.key, row.versus), self.layout.cases.marks
         if marks and marks.has_false_marks:
-            row = replace(row, n_shared=marks.cases)
-        return self.at_cutoff(replace(row, pvalue_same_cases=corrected, untested_sides=untested))
+            row = changed(row, n_shared=marks.cases)
+        return self.at_cutoff(changed(row, pvalue_same_cases=corrected, untested_sides=untested))
 
     def is_one_population(self, kind: str) -> bool:
         """Whether each pair of this kind of family is of two models, on one group of cases."""
@@ -319,7 +320,7 @@ class CaseEstimates(Estimates):
         row = corrected = self._test(name, place, keys, extra)
         if self.layout.origin != "same-cases":
             row = self._test(name, place, keys)
-        return replace(row, pvalue_same_cases=corrected.pvalue)
+        return changed(row, pvalue_same_cases=corrected.pvalue)
 
     def _test(
         self, name: str, place: Key, keys: Sequence[Key], extra: SameCases | None = None
@@ -363,7 +364,7 @@ class CaseEstimates(Estimates):
         test = interaction_test(groups, basis, self.measure.dedicated_test)
         row = significance_row("interaction", place, test, method)
         if math.isnan(test.pvalue):
-            row = replace(row, reason="a group's models cannot be compared")
+            row = changed(row, reason="a group's models cannot be compared")
         return [row]
 
 
