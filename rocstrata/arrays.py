@@ -1,6 +1,6 @@
 """Turn the lists, arrays and Series that the Python functions take into checked arrays."""
 
-from datetime import timedelta
+from datetime import date, timedelta
 from numbers import Real
 from typing import Any
 
@@ -107,11 +107,28 @@ def as_floats(values: Any, name: str) -> Floats:
 def as_days(values: Any) -> Any:
     """Durations as numbers of days. Anything else stays as it is."""
     array = np.asarray(unwrapped(values))
-    if array.dtype.kind == "M":
-        raise InputError("A follow-up time is a duration, and not a date. Subtract the start.")
     if array.dtype == object and all(isinstance(cell, timedelta) for cell in array.ravel()):
         array = array.astype("timedelta64[us]")
-    return array / np.timedelta64(1, "D") if array.dtype.kind == "m" else values
+    if array.dtype.kind == "M" or (array.size and isinstance(array.flat[0], date)):
+        raise InputError("A follow-up time is a duration, and not a date. Subtract the start.")
+    if array.dtype.kind != "m":
+        return values
+    # NumPy divides no months or years by days, but converts them by their mean length.
+    return array.astype("timedelta64[us]") / np.timedelta64(1, "D")
+
+
+def status_and_time(values: Any) -> dict[str, NDArray[Any]]:
+    """The two fields of scikit-survival's structured outcome, by name; none for another array."""
+    names = getattr(getattr(values, "dtype", None), "names", None)
+    if names is None:
+        return {}
+    if len(names) != 2:
+        raise InputError(
+            f"A structured truth needs an event and a time, but its fields are {listing(names)}."
+        )
+    if values.dtype[1].kind == "b":  # the event comes first, unless it is plainly the second
+        names = names[::-1]
+    return {name: np.asarray(values[name]) for name in names}
 
 
 def as_vector(values: ArrayLike, name: str) -> Floats:

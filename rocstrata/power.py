@@ -1,5 +1,7 @@
 """Critical values, power, and what all sample-size calculations share."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable, Mapping
 from dataclasses import dataclass

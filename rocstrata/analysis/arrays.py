@@ -1,6 +1,6 @@
-"""One estimate or one comparison, without a report: what the functions on arrays give."""
+"""Estimates and comparisons without a report: what the functions on arrays give."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -27,23 +27,35 @@ from rocstrata.measures.concordance import C_INDEX
 from rocstrata.options import Options
 from rocstrata.roc.models import roc_model
 
+# The cases as one measure reads them, and options that name that measure alone.
+Asked = tuple[Cases, Options]
 # For the whole, and then for each finding: the estimate of each condition.
 _Estimates = list[list[CoreEstimate]]
 
 
-def single_estimate(cases: Cases, options: Options) -> CoreEstimate:
-    prepared = _prepared(cases, options)
-    (estimate,) = _estimates(prepared)[0]
-    reason = _joined(estimate.reason, *_changes_of_method(prepared))
-    return replace(estimate, reason=reason, inference=options.inference)
+def estimates_of(asked: Sequence[Asked]) -> Iterator[tuple[str, CoreEstimate]]:
+    """Each measure's name and its estimate."""
+    for prepared in _prepared_each(asked):
+        (estimate,) = _estimates(prepared)[0]
+        reason = _joined(estimate.reason, *_changes_of_method(prepared))
+        inference = prepared.options.inference
+        yield prepared.measures[0].name, replace(estimate, reason=reason, inference=inference)
 
 
-def single_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> PairComparison:
-    """Of the first condition with the second. If the blanks are not at random, on shared cases."""
-    prepared, changes = _prepared(cases, options), []
+def comparisons_of(
+    asked: Sequence[Asked], hypothesis: Hypothesis
+) -> Iterator[tuple[str, PairComparison]]:
+    """Each measure's name, and its comparison of the first condition with the second."""
+    for one, prepared in zip(asked, _prepared_each(asked), strict=True):
+        yield prepared.measures[0].name, _comparison(one, prepared, hypothesis)
+
+
+def _comparison(asked: Asked, prepared: Prepared, hypothesis: Hypothesis) -> PairComparison:
+    """If the blanks are not at random, it is on the shared cases."""
+    (cases, options), changes = asked, []
     estimates = _estimates(prepared)
     if options.pairing is None and _blanks_matter(prepared, estimates, hypothesis.inference):
-        prepared = _prepared(cases, replace(options, pairing="shared"))
+        (prepared,) = prepare(cases, replace(options, pairing="shared"))
         estimates = _estimates(prepared)
         changes = ["the blanks are not at random, so the shared cases alone were compared"]
     (measure,), (x, y) = prepared.measures, estimates[0]
@@ -54,7 +66,7 @@ def single_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) ->
 
 def rockit_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> PairComparison:
     """ROCKIT's test of two areas: every case counts, and paired curves are fitted jointly."""
-    prepared = _prepared(cases, replace(options, measure=("auc",), given=("model",)))
+    (prepared,) = prepare(cases, replace(options, measure=("auc",), given=("model",)))
     x, y = _estimates(prepared)[0]
     pair = Pair.of(x, y)
     if pair.n_shared == pair.x.n == pair.y.n:
@@ -62,34 +74,44 @@ def rockit_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) ->
     return compare(pair, hypothesis, prepared.measures[0].dedicated_test)
 
 
-def _prepared(cases: Cases, options: Options) -> Prepared:
-    (prepared,) = prepare(cases, options)
-    _refuse_idle_keywords(prepared, options)
-    return prepared
+def _prepared_each(asked: Sequence[Asked]) -> list[Prepared]:
+    """A report notes an option that did nothing. A number cannot, so some measure must use it."""
+    by_measure, idle = [], []
+    for cases, options in asked:
+        (prepared,) = prepare(cases, options)
+        is_mean = prepared.measures[0].name == "mean"
+        if is_mean and any(np.isinf(reading.score).any() for reading in cases.readings):
+            raise InputError(
+                "An infinite value has no mean. Put the worst value allowed in its place."
+            )
+        by_measure.append(prepared)
+        idle.append(_idle_keywords(prepared, options))
+    for keyword, message in idle[0].items():
+        if all(keyword in keywords for keywords in idle):
+            raise InputError(message)
+    return by_measure
 
 
-def _refuse_idle_keywords(prepared: Prepared, options: Options) -> None:
-    """A report notes an option that did nothing. A single number cannot, so it is refused."""
+def _idle_keywords(prepared: Prepared, options: Options) -> dict[str, str]:
+    """The keywords that this measure cannot use, each with the words that refuse it."""
     (measure,), cases = prepared.measures, prepared.cases
-    subject = f"The measure '{measure.name}'"
+    subject, idle = f"The measure '{measure.name}'", {}
     asks_for_fit = "model" in options.given and roc_model(options.model).is_fitted
     if asks_for_fit and "model" not in measure.needs:
-        raise InputError(f"{subject} has no model. Leave out model.")
+        idle["model"] = f"{subject} has no model. Leave out model."
     is_binary = cases.outcome == "binary" and not cases.exclusive
     makes_calls = is_binary and "classes" in measure.outcomes
     if options.threshold and not ("threshold" in measure.needs or makes_calls):
-        raise InputError(
-            f"{subject} cannot take the threshold {options.threshold[0]}. Leave it out."
-        )
+        threshold = options.threshold[0]
+        idle["threshold"] = f"{subject} cannot take the threshold {threshold}. Leave it out."
     has_confidence = options.confidence and not is_top_label(options, cases)
     if (has_confidence or options.loss) and "confidence" not in measure.needs:
-        raise InputError(f"{subject} takes no confidence or loss. Leave it out.")
+        idle["confidence"] = f"{subject} takes no confidence or loss. Leave it out."
     if options.censoring == "stratified" and measure.name == C_INDEX.name:
-        raise InputError(f"{subject} has no censoring weights. Leave out censoring.")
+        idle["censoring"] = f"{subject} has no censoring weights. Leave out censoring."
     if options.average == "micro" and len(cases.tasks) < 2:
-        raise InputError("A micro average needs several findings or classes. Leave out average.")
-    if measure.name == "mean" and any(np.isinf(r.score).any() for r in cases.readings):
-        raise InputError("An infinite value has no mean. Put the worst value allowed in its place.")
+        idle["average"] = "A micro average needs several findings or classes. Leave out average."
+    return idle
 
 
 def _estimates(prepared: Prepared) -> _Estimates:

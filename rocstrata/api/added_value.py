@@ -1,5 +1,7 @@
 """The command `added-value`: what markers add to a logistic model."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from rocstrata import choices
@@ -44,7 +46,7 @@ def added_value(
     where: Pairs = None,
     exclude: Texts = None,
     ignore: Texts = None,
-) -> "Report":
+) -> Report:
     """Test whether markers add to a logistic model of other predictors.
 
     The base model has the columns of ``base``, and the extended one those of ``marker`` too. Both

@@ -1,32 +1,33 @@
 """The functions that take a truth and scores as arrays. They make cases, as a table does."""
 
-from typing import Any, get_args
+from __future__ import annotations
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.analysis.arrays import rockit_comparison, single_comparison, single_estimate
-from rocstrata.arrays import as_days, as_truth, as_vector, check_aligned, unwrapped
+from rocstrata.analysis.arrays import comparisons_of, estimates_of, rockit_comparison
+from rocstrata.api.keywords import Duration, in_days
+from rocstrata.arguments import checked_number, checks_arguments
+from rocstrata.arrays import as_truth, as_vector, check_aligned, unwrapped
 from rocstrata.choices import Alternative, Average, Censoring, Inference, Model, Pairing
-from rocstrata.errors import InputError, check_choice
+from rocstrata.errors import InputError
 from rocstrata.functions import Function, with_names
 from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.public import AucComparison, Comparison, Estimate
-from rocstrata.io.shapes.arrays import Arrays, cases_from_arrays, text_of
+from rocstrata.io.shapes.arrays import Arrays, cases_by_measure, cases_from_arrays, text_of
+from rocstrata.limits import check_limit
 from rocstrata.options import Options
-from rocstrata.options.values import exact, number
+from rocstrata.options.values import exact
 from rocstrata.phrases import quoted
 from rocstrata.roc.public import public_estimate
 
-_CHOICES = {
-    "model": get_args(Model),
-    "average": get_args(Average),
-    "censoring": get_args(Censoring),
-    "pairing": get_args(Pairing),
-    "inference": get_args(Inference),
-}
+_Result = TypeVar("_Result")
 
 
+@checks_arguments
 def compare_auc(
     truth: ArrayLike,
     x: ArrayLike,
@@ -54,8 +55,8 @@ def compare_auc(
         Scores; NaN where a case was not read. For two groups, each is NaN outside its own group.
     model : {"binormal", "proper", "empirical"}
     inference : {"auto", "classical", "small-sample"}
-        ``auto`` is classical where both areas rest on at least 10 errors: the smaller class's size
-        times the area's distance from 0 or 1.
+        ``auto`` is classical where both areas have at least 10 expected errors: the smaller
+        class's size times the area's distance from 0 or 1.
     cluster : array_like, optional
         A label per case, such as the patient.
     alternative : {"two-sided", "greater", "less"}
@@ -90,13 +91,54 @@ def compare_auc(
     options = _options(arrays, "auc", model=model)
     hypothesis = Hypothesis(inference, alternative, margin)
     result = rockit_comparison(cases_from_arrays(arrays, options), options, hypothesis)
-    return AucComparison(result)
+    return AucComparison(result, "auc")
 
 
-def estimate(
+class _Keywords(TypedDict, total=False):
+    """What `estimate` and `compare_scores` share, for their overloads."""
+
+    model: Model | None
+    threshold: float | None
+    weight: ArrayLike | None
+    count: ArrayLike | None
+    cluster: ArrayLike | None
+    confidence: Any
+    loss: Any
+    average: Average
+    time: ArrayLike | None
+    horizon: Duration | None
+    positive: object
+    censored: object
+    censoring: Censoring | None
+    verification: ArrayLike | None
+    inference: Inference
+
+
+class _ComparisonKeywords(_Keywords, total=False):
+    pairing: Pairing | None
+    alternative: Alternative
+    margin: float
+
+
+@overload
+def estimate(  # type: ignore[overload-overlap]
     truth: ArrayLike | None,
     score: ArrayLike,
     measure: str | Function | None = None,
+    **keywords: Unpack[_Keywords],
+) -> Estimate: ...
+@overload
+def estimate(
+    truth: ArrayLike | None,
+    score: ArrayLike,
+    measure: Sequence[str | Function],
+    **keywords: Unpack[_Keywords],
+) -> dict[str, Estimate]: ...
+@checks_arguments
+def estimate(
+    truth: ArrayLike | None,
+    score: ArrayLike,
+    measure: str | Function | Sequence[str | Function] | None = None,
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -107,13 +149,13 @@ def estimate(
     loss: ArrayLike | None = None,
     average: Average = "macro",
     time: ArrayLike | None = None,
-    horizon: float | None = None,
+    horizon: Duration | None = None,
     positive: object = None,
     censored: object = None,
     censoring: Censoring | None = None,
     verification: ArrayLike | None = None,
     inference: Inference = "auto",
-) -> Estimate:
+) -> Estimate | dict[str, Estimate]:
     """Estimate any measure, with its standard error and each case's influence on it.
 
     A case's influence is the measure's derivative in that case's mass, and the variance is the sum
@@ -125,7 +167,8 @@ def estimate(
     truth : array_like
         0/1, −1/1, boolean, a pair of words such as no and yes, or other labels with `positive`.
         A fraction t is t of a positive and 1 − t of a negative. With a score for each class, or
-        with predicted labels, any labels. None for ``"mean"``, and beside a `loss`.
+        with predicted labels, any labels. scikit-survival's structured array of events and times
+        stands for `truth` and `time`. None for ``"mean"``, and beside a `loss`.
     score : array_like
         Higher means positive. NaN means that the case was not read. Other forms are:
 
@@ -136,7 +179,7 @@ def estimate(
         - runs × n, or runs × n × k. The estimate is the mean over the runs, with their spread.
         - The predicted labels; the values, for ``"mean"``; or, with a `loss` and no truth, the
           confidence.
-    measure : str or callable, optional
+    measure : str, callable, or a list of them, optional
         As for ``--measure``, such as ``"average_precision"`` or ``"sensitivity@0.9"``; or a
         function ``f(truth, score)``, whose variance is then the jackknife's. With several classes,
         the function gets their numbers and all their probabilities. The default is that of
@@ -147,7 +190,7 @@ def estimate(
         weights, clusters, findings or runs. It is also empirical where the binormal curve does not
         fit, and the result's `reason` then says so.
     threshold : float, optional
-        For measures of calls: a score at or above it is called positive.
+        For measures at a cut-off: a score at or above it is a positive prediction.
     weight : array_like, optional
         Sampling weights. A weighted case stays one case.
     count : array_like, optional
@@ -163,7 +206,7 @@ def estimate(
     time : array_like, optional
         Each case's follow-up. `truth` is then its status at that time. Durations count in days.
     horizon : float or duration, optional
-        The time by which an event counts.
+        The time by which an event counts. A duration, such as a ``Timedelta``, counts in days.
     positive : label or list of labels, optional
         The positive class, against all others; with a `time`, the status of the event. By default
         it is 1, or the second of a known pair of words.
@@ -180,7 +223,9 @@ def estimate(
 
     Returns
     -------
-    Estimate
+    Estimate, or dict of Estimate
+        For a list of measures, a dict by their names, in their order. Each value is what that
+        measure gives alone. A keyword such as `threshold` applies to those that can use it.
 
     See Also
     --------
@@ -192,8 +237,12 @@ def estimate(
 
     Examples
     --------
-    >>> estimate([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6], "average_precision")
-    Estimate(status='ok', value=0.9167, se=0.09919, n_negative=3, n_positive=3)
+    >>> truth, score = [0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6]
+    >>> round(estimate(truth, score, "average_precision"), 3)
+    0.917
+    >>> results = estimate(truth, score, ["sensitivity", "ppv"], threshold=3)
+    >>> {name: round(result, 2) for name, result in results.items()}
+    {'sensitivity': 1.0, 'ppv': 0.75}
     """
     arrays = Arrays(
         truth, {"score": score}, weight, count, cluster, confidence, loss, time, verification
@@ -210,14 +259,32 @@ def estimate(
         censoring=censoring,
         inference=inference,
     )
-    return public_estimate(single_estimate(cases_from_arrays(arrays, options), options))
+    estimates = estimates_of(cases_by_measure(arrays, options))
+    return _as_asked(measure, options, [public_estimate(core, name) for name, core in estimates])
 
 
-def compare_scores(
+@overload
+def compare_scores(  # type: ignore[overload-overlap]
     truth: ArrayLike | None,
     x: ArrayLike,
     y: ArrayLike,
     measure: str | Function | None = None,
+    **keywords: Unpack[_ComparisonKeywords],
+) -> Comparison: ...
+@overload
+def compare_scores(
+    truth: ArrayLike | None,
+    x: ArrayLike,
+    y: ArrayLike,
+    measure: Sequence[str | Function],
+    **keywords: Unpack[_ComparisonKeywords],
+) -> dict[str, Comparison]: ...
+@checks_arguments
+def compare_scores(
+    truth: ArrayLike | None,
+    x: ArrayLike,
+    y: ArrayLike,
+    measure: str | Function | Sequence[str | Function] | None = None,
     *,
     model: Model | None = None,
     threshold: float | None = None,
@@ -229,7 +296,7 @@ def compare_scores(
     loss: Any = None,
     average: Average = "macro",
     time: ArrayLike | None = None,
-    horizon: float | None = None,
+    horizon: Duration | None = None,
     positive: object = None,
     censored: object = None,
     censoring: Censoring | None = None,
@@ -237,7 +304,7 @@ def compare_scores(
     inference: Inference = "auto",
     alternative: Alternative = "two-sided",
     margin: float = 0.0,
-) -> Comparison:
+) -> Comparison | dict[str, Comparison]:
     """Compare two scores in any measure, using every case that has one.
 
     The classical statistic is z = (x − y) / √(s_x² + s_y² − 2 r s_x s_y), with r the correlation
@@ -263,7 +330,8 @@ def compare_scores(
 
     Returns
     -------
-    Comparison
+    Comparison, or dict of Comparison
+        For a list of measures, a dict by their names. Their p-values are not adjusted.
 
     References
     ----------
@@ -295,12 +363,25 @@ def compare_scores(
         pairing=pairing,
     )
     hypothesis = Hypothesis(inference, alternative, margin)
-    return Comparison(single_comparison(cases_from_arrays(arrays, options), options, hypothesis))
+    comparisons = comparisons_of(cases_by_measure(arrays, options), hypothesis)
+    return _as_asked(measure, options, [Comparison(core, name) for name, core in comparisons])
+
+
+def _as_asked(
+    measure: object, options: Options, results: list[_Result]
+) -> _Result | dict[str, _Result]:
+    if _is_several(measure):
+        return dict(zip(map(str, options.measure), results, strict=True))
+    return results[0]
+
+
+def _is_several(values: object) -> bool:
+    return isinstance(values, Collection) and not isinstance(values, str | bytes | Mapping)
 
 
 def _options(
     arrays: Arrays,
-    measure: str | Function | None,
+    measure: Any,
     *,
     threshold: float | None = None,
     horizon: Any = None,
@@ -313,16 +394,19 @@ def _options(
     if arrays.truth is None and positive is not None:
         raise InputError("positive needs a truth. Leave it out.")
     values = {name: choice for name, choice in choices.items() if choice is not None}
-    for name, choice in values.items():
-        check_choice(name, choice, _CHOICES[name])
     if measure is not None:
-        if not (callable(measure) or isinstance(measure, str)):
-            raise InputError(f"measure takes one name or function, not {quoted(measure)}.")
-        values["measure"] = with_names([measure])
+        measures = list(measure) if _is_several(measure) else [measure]
+        if not (measures and all(callable(item) or isinstance(item, str) for item in measures)):
+            raise InputError(
+                f"measure takes a name, a function, or a list of them, not {quoted(measure)}."
+            )
+        check_limit("measures", len(measures), "Pass fewer.")
+        values["measure"] = with_names(measures)
     if threshold is not None:
-        values["threshold"] = (exact(_number(threshold)),)
+        # By its text, so that 0.7 in single precision is 0.7.
+        values["threshold"] = (exact(float(str(unwrapped(threshold)))),)
     if horizon is not None:
-        values["horizon"] = tuple(as_vector(as_days([horizon]), "horizon").tolist())
+        values["horizon"] = (checked_number("horizon", "float", in_days(horizon)),)
     if positive is not None:
         labels = positive if isinstance(positive, list | tuple) else [positive]
         values["positive"] = tuple(_label(label, "positive") for label in labels)
@@ -333,14 +417,6 @@ def _options(
     if arrays.loss is not None:
         values["loss"] = "loss"
     return Options(given=tuple(values), **values)
-
-
-def _number(threshold: Any) -> float:
-    """By its text, so that 0.7 in single precision is 0.7."""
-    try:
-        return number(str(unwrapped(threshold)))
-    except ValueError:
-        raise InputError(f"threshold takes one number, not {quoted(threshold)}.") from None
 
 
 def _label(label: Any, keyword: str) -> str:

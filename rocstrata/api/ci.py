@@ -1,5 +1,7 @@
 """The command `ci`: proportions from their counts."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
@@ -23,7 +25,7 @@ def proportion_summary(
     confidence_level: float = Options.confidence_level,
     style: choices.Style = Options.style,
     digits: int | None = None,
-) -> "Report":
+) -> Report:
     """Report k of n with its interval, and optionally its difference from another proportion.
 
     See `binomial_interval`, `compare_proportions` and `compare_paired_proportions` for the

@@ -1,22 +1,26 @@
 """What the functions that take options share."""
 
 import inspect
-from collections.abc import Callable, Mapping, Sequence
+import re
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from datetime import timedelta
 from functools import partial, wraps
 from os import PathLike
 from os.path import realpath
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar, Union, cast
 
+from rocstrata.arguments import bound, checked_value, choices_of, signature_of
 from rocstrata.errors import InputError
 from rocstrata.limits import LIMITS
 from rocstrata.options import DECLARED, Options, keywords
-from rocstrata.options.values import Classifiers, Texts
-from rocstrata.phrases import listing, suggestion
+from rocstrata.options.values import Classifiers, Texts, items_of
+from rocstrata.phrases import listing
 from rocstrata.recipes import COMMANDS
 
 if TYPE_CHECKING:
+    from numpy import timedelta64
     from numpy.typing import ArrayLike
     from pandas import DataFrame
 
@@ -25,30 +29,32 @@ if TYPE_CHECKING:
 Source = Union[str, PathLike[str], "DataFrame", Mapping[str, Any]]
 Column = Union[str, "ArrayLike", None]  # a name, or a value for each row
 Columns = Union[Texts, "ArrayLike", Sequence["ArrayLike"], Mapping[str, "ArrayLike"]]
+Duration = Union[float, timedelta, "timedelta64"]
+Durations = Duration | str | Sequence[Duration] | None
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 # The options that take an array, and what one without a name is called.
 _ARRAY_NAMES = {"cluster": "cluster", "weight": "weight", "by": "group"}
-
-
-class UnknownOptionError(InputError, TypeError):
-    """A keyword that the function does not have."""
+_NOT_DAYS = r"(?i)(?<![a-z])(year|yr|month|week|hour|minute)s?(?![a-z])"
 
 
 def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Describe each option in the docstring, and suggest the nearest for one that is misspelled."""
-    signature = inspect.signature(function)
-    table_parameter = next(iter(signature.parameters))
+    """Describe each option in the docstring, and take what only Python can pass, such as arrays."""
+    table_parameter = next(iter(signature_of(function).parameters))
 
     @wraps(function)
     def checked(*arguments: _Arguments.args, **given: _Arguments.kwargs) -> _Result:
-        for name in given:
-            if name not in signature.parameters:
-                nearest = suggestion(name, signature.parameters)
-                raise UnknownOptionError(f"There is no option '{name}'. {nearest}")
-        table = arguments[0] if arguments else given.get(table_parameter)
-        arrays = _take_arrays(given, table)
-        call = signature.bind(*arguments, **given)
+        call = bound(function, arguments, given)
+        for name, value in given.items():
+            if name in DECLARED and isinstance(value, Iterator):  # it is read more than once
+                call.arguments[name] = list(value)
+        if "horizon" in call.signature.parameters:
+            _take_follow_up(call.arguments, table_parameter)
+        table = call.arguments.get(table_parameter)
+        arrays = _take_arrays(call.arguments, table)
+        for name in call.arguments.keys() - DECLARED.keys():
+            parameter = call.signature.parameters[name]
+            call.arguments[name] = checked_value(parameter, call.arguments[name])
         if arrays:
             from rocstrata.io.formats.frames import SourceWithArrays
 
@@ -62,10 +68,55 @@ def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Argument
             return result
         return cast("_Result", _with_recipe(cast("Report", result), function, call.arguments))
 
-    lines = [f"{name}\n    {DECLARED[name].help}\n" for name in keywords(function)]
+    lines = [_documented(parameter) for parameter in keywords(function).values()]
     section = f"\nOther Parameters\n----------------\n{''.join(lines)}\nReturns\n"
     checked.__doc__ = (inspect.getdoc(function) or "").replace("\nReturns\n", section)
     return checked
+
+
+def _documented(option: inspect.Parameter) -> str:
+    heading = option.name
+    if allowed := choices_of(option.annotation):
+        heading += f" : {{{listing(allowed)}}}"
+    return f"{heading}\n    {DECLARED[option.name].help}\n"
+
+
+def in_days(horizon: Any) -> Any:
+    """A duration as a number of days. Anything else stays as it is."""
+    if not _is_duration(horizon):
+        return horizon
+    from rocstrata.arrays import as_days
+
+    return float(as_days([horizon])[0])
+
+
+def _is_duration(value: Any) -> bool:
+    """pandas' Timedelta is a `timedelta`, and NumPy's is not."""
+    return isinstance(value, timedelta) or type(value).__name__ == "timedelta64"
+
+
+def _take_follow_up(given: dict[str, Any], table_parameter: str) -> None:
+    """Make two columns of a structured outcome, and days of the horizons that are durations."""
+    table = given[table_parameter]
+    if isinstance(table, Mapping) and given.get("time") is None:
+        from rocstrata.arrays import status_and_time
+
+        for name, values in table.items():
+            if given.get("truth") in (None, name) and (fields := status_and_time(values)):
+                columns = {f"{name}_{field}": column for field, column in fields.items()}
+                given[table_parameter] = {k: v for k, v in table.items() if k != name} | columns
+                given["truth"], given["time"] = columns
+
+    horizons = items_of(given.get("horizon"))
+    if any(map(_is_duration, horizons)):
+        unit = given.get("time_unit") or given.get("time")
+        if re.search(_NOT_DAYS, str(unit)):
+            raise InputError(
+                f"A horizon that is a duration counts in days, but the times are in '{unit}'. "
+                "Pass the horizon as a number in their unit."
+            )
+        given["time_unit"] = "days"
+        given["horizon"] = [in_days(horizon) for horizon in horizons]
 
 
 def _with_recipe(

@@ -1,5 +1,7 @@
 """The command `monitor`: reliability over time."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -34,7 +36,7 @@ def monitor(
     where: Pairs = None,
     exclude: Texts = None,
     ignore: Texts = None,
-) -> "Report":
+) -> Report:
     """Compare each period's reliabilities with a baseline's, as Habas et al. [1]_ propose.
 
     The no-neighbor share gets Fisher's exact test and r the Mann-Whitney test. Holm's method over

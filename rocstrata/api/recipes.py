@@ -1,5 +1,7 @@
 """The commands `run` and `init`: an analysis file to a manuscript, and a first such file."""
 
+from __future__ import annotations
+
 import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -10,6 +12,7 @@ from typing import TYPE_CHECKING, Any
 import rocstrata
 from rocstrata.api.keywords import paths_in
 from rocstrata.api.results import compare
+from rocstrata.arguments import checks_arguments
 from rocstrata.errors import InputError
 from rocstrata.notes import ColumnRole
 from rocstrata.options import Options, keywords
@@ -20,9 +23,10 @@ if TYPE_CHECKING:
     from rocstrata.report.document import Document
 
 
+@checks_arguments
 def run_analysis(
     path: str | os.PathLike[str], *, full: bool = False, progress: bool = False
-) -> "Document":
+) -> Document:
     """Run every analysis of an analysis file.
 
     Parameters

@@ -1,5 +1,7 @@
 """The command `reliability`: each prediction's r, from its neighbors."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from itertools import chain
 from typing import TYPE_CHECKING
@@ -24,8 +26,8 @@ def add_reliability(
     table_or_path: Source,
     *,
     pool: Source | None = None,
-    embeddings: "Embeddings | None" = None,
-    pool_embeddings: "Embeddings | None" = None,
+    embeddings: Embeddings | None = None,
+    pool_embeddings: Embeddings | None = None,
     as_typed: bool = False,
     truth: str | None = None,
     positive: Texts = None,
@@ -47,7 +49,7 @@ def add_reliability(
     encoding: str | None = None,
     missing: Texts = None,
     where: Pairs = None,
-) -> "pd.DataFrame":
+) -> pd.DataFrame:
     """Add the reliability r and the neighbor count to a table of features, scores and truths.
 
     Features are scaled by x' = 2(x − min)/(max − min) − 1 with the pool's ranges (but not for the
@@ -132,7 +134,7 @@ def add_reliability(
     return frame
 
 
-def _refuse_existing_columns(table: "Sheet", added: list[str]) -> None:
+def _refuse_existing_columns(table: Sheet, added: list[str]) -> None:
     from rocstrata.io import names
 
     keys = {names.key(name) for name in added}

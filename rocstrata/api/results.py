@@ -1,10 +1,12 @@
 """Analyses of a table of truths and scores."""
 
+from __future__ import annotations
+
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from rocstrata import choices
-from rocstrata.api.keywords import Column, Columns, Source, takes_options
+from rocstrata.api.keywords import Column, Columns, Durations, Source, takes_options
 from rocstrata.options import Options
 from rocstrata.options.values import Figures, Label, Measures, Pairs, Texts
 
@@ -25,7 +27,7 @@ def compare(
     order: Texts = None,
     indeterminate: choices.Indeterminate = Options.indeterminate,
     time: str | None = None,
-    horizon: Figures = None,
+    horizon: Durations = None,
     censored: Texts = None,
     censoring: choices.Censoring | None = None,
     verification: Texts = None,
@@ -106,7 +108,7 @@ def compare(
     ignore: Texts = None,
     join: choices.Join | None = None,
     aggregate: str | None = None,
-) -> "Report":
+) -> Report:
     """Compare ROC curves across reliability strata, groups, conditions or readers.
 
     The table's shape decides: a reliability column gives the strata of Habas et al. [1]_, several
@@ -185,7 +187,7 @@ def fit_curves(
     ignore: Texts = None,
     join: choices.Join | None = None,
     aggregate: str | None = None,
-) -> "Report":
+) -> Report:
     """Describe each score's ROC curve, without comparing them.
 
     The report has the parameters, the goodness of fit, the partial area ∫₀ᶠ TPF dFPF (also as
@@ -280,7 +282,7 @@ def reader_study(
     ignore: Texts = None,
     join: choices.Join | None = None,
     aggregate: str | None = None,
-) -> "Report":
+) -> Report:
     """Compare modalities, or a model with a panel, in a study with several readers.
 
     With t modalities and r readers, F = MS(T) / (MS(T×R) + r·max(Cov₂ − Cov₃, 0)) [1]_, with
@@ -355,7 +357,7 @@ def soft_summary(
     exclude: Texts = None,
     ignore: Texts = None,
     join: choices.Join | None = None,
-) -> "Report":
+) -> Report:
     """Summarize sensitivity and its kin for soft labels, with intervals over patients.
 
     The measures are those of `soft_performance` [1]_. Their intervals come from resampling

@@ -1,5 +1,7 @@
 """The command `size`: sample size and power."""
 
+from __future__ import annotations
+
 from typing import TYPE_CHECKING
 
 from rocstrata import choices
@@ -68,7 +70,7 @@ def sample_size(
     exclude: Texts = None,
     ignore: Texts = None,
     join: choices.Join | None = None,
-) -> "Report":
+) -> Report:
     """Find the cases that a study needs or, given ``cases``, its power.
 
     Assumed values are planned by `plan_width`, `plan_proportions`, `plan_auc` and

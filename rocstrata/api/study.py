@@ -1,5 +1,7 @@
 """The command `study`: a paper's whole experiment, from features and truths."""
 
+from __future__ import annotations
+
 from dataclasses import replace
 from typing import TYPE_CHECKING, Any
 
@@ -73,7 +75,7 @@ def study(
     missing: Texts = None,
     where: Pairs = None,
     exclude: Texts = None,
-) -> "Report":
+) -> Report:
     """Train models on a table of features, and report on their cross-validated predictions.
 
     With two classes this is the experiment of Habas et al. [1]_: a two-fold split by distance from

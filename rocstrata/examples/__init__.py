@@ -1,9 +1,12 @@
 """Small sample tables. `validation/builders/examples.py` writes them."""
 
+from __future__ import annotations
+
 from importlib.resources import as_file, files
 from importlib.resources.abc import Traversable
 from typing import TYPE_CHECKING
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.errors import check_choice
 
 if TYPE_CHECKING:
@@ -50,7 +53,8 @@ def example_file(name: str) -> Traversable:
     return files(__name__) / (name if name in ANALYSES else f"{name}.csv")
 
 
-def load_example(name: str = "strata") -> "pd.DataFrame":
+@checks_arguments
+def load_example(name: str = "strata") -> pd.DataFrame:
     """Load a sample table; its ``attrs["credit"]`` says where it comes from.
 
     Parameters

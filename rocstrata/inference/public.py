@@ -4,19 +4,24 @@ Each shows the members that its docstring lists and no others. It keeps the obje
 computes with, a `CoreEstimate` or a `PairComparison`, in its private field `_core`.
 """
 
+from __future__ import annotations
+
 import math
-from abc import ABC, abstractmethod
 from collections.abc import Iterable
 from dataclasses import dataclass
+from numbers import Real
 from typing import Any, ClassVar, Generic, TypeVar, cast
 
 import numpy as np
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import Floats
 from rocstrata.choices import Basis, Inference
+from rocstrata.errors import check_fraction
 from rocstrata.inference.comparison import PairComparison
 from rocstrata.inference.estimate import CoreEstimate, Status
 from rocstrata.inference.pivots import Interval
+from rocstrata.pickling import Picklable
 
 Plain = str | int | float | None
 _Value = TypeVar("_Value")
@@ -27,6 +32,7 @@ class FromCore(Generic[_Value]):
 
     def __init__(self, name: str = "") -> None:
         self._name = name
+        self.__doc__ = None  # the result's docstring describes it, so `help` need not
 
     def __set_name__(self, owner: type, name: str) -> None:
         self._name = self._name or name
@@ -36,35 +42,44 @@ class FromCore(Generic[_Value]):
         return cast("_Value", member)
 
 
-class OneNumber(ABC):
-    """A result that stands for one number, in a training loop or a log."""
+class OneNumber(Picklable, float):
+    """A result that is also a float: the member of its core that `_NUMBER` names."""
 
-    @abstractmethod
-    def __float__(self) -> float: ...
+    _NUMBER: ClassVar[str] = "difference"
 
-    def __format__(self, specification: str) -> str:
-        return format(float(self), specification) if specification else str(self)
+    def __new__(cls, core: Any, *fields: Any) -> Any:
+        if isinstance(core, Real):  # as `statistics.mean` makes its result, in its inputs' type
+            return float(core)
+        return super().__new__(cls, getattr(core, cls._NUMBER))
+
+    def __dir__(self) -> list[str]:
+        """Completion offers the result's own members, and not `hex` or `imag`."""
+        return [name for name in super().__dir__() if name[0] == "_" or not hasattr(float, name)]
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Estimate(OneNumber):
     """A measure's value, with its standard error and its confidence interval.
 
-    ``float(result)`` and ``f"{result:.3f}"`` give the value.
+    It is a ``float`` that equals its `value`, so it can be compared, rounded, sorted, averaged and
+    formatted. Arithmetic gives plain floats, which have no interval.
 
     Attributes
     ----------
+    measure : str
+        The measure's name.
     status : Status
     value, se : float
         NaN where there is none.
     reason : str
         Why `status` is not ``ok``, or what else to know before relying on the value.
     n_negative, n_positive : int
-        The cases of each class; with a soft truth, their summed shares.
+        The cases of each class; with a soft truth, their summed fractions.
     influence : ndarray
-        Each input row's share of the error, for one case; 0 for a row without a score.
+        How much one case of each input row moves the value; 0 for a row without a score.
     errors : float
-        How many errors it rests on. With 10 or more, its default interval is the classical one.
+        The number of expected errors; for an area, the smaller class's size times 1 − AUC. With 10
+        or more, the default interval is the classical one.
     confidence_interval(confidence_level=0.95, inference=None)
     to_dict(confidence_level=0.95)
 
@@ -76,7 +91,9 @@ class Estimate(OneNumber):
     """
 
     _core: CoreEstimate
+    measure: str
 
+    _NUMBER: ClassVar[str] = "value"
     _SHOWN: ClassVar[tuple[str, ...]] = ("value", "se")
 
     status = FromCore[Status]()
@@ -88,6 +105,7 @@ class Estimate(OneNumber):
     influence = FromCore[Floats]()
     errors = FromCore[float]()
 
+    @checks_arguments
     def confidence_interval(
         self, confidence_level: float = 0.95, *, inference: Inference | None = None
     ) -> Interval:
@@ -99,27 +117,27 @@ class Estimate(OneNumber):
         """
         return self._core.confidence_interval(confidence_level, inference=inference)
 
+    @checks_arguments
     def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
         """Return the fields and the interval as plain values; None for one that is not finite."""
-        names = ("status", "value", *self._SHOWN, "n_negative", "n_positive", "reason")
+        names = ("measure", "status", "value", *self._SHOWN, "n_negative", "n_positive", "reason")
         method = self._core.interval_method(self._core.inference)
         return plain_fields(self, names, confidence_level, inference=method and method.basis)
 
-    def __float__(self) -> float:
-        return float(self.value)
-
     def __repr__(self) -> str:
-        return describe(self, (*self._SHOWN, "n_negative", "n_positive"))
+        return describe(self, ("measure", *self._SHOWN, "n_negative", "n_positive"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(OneNumber):
     """The result of `compare_scores`.
 
-    ``float(result)`` and ``f"{result:.3f}"`` give the difference.
+    It is a ``float`` that equals its `difference`.
 
     Attributes
     ----------
+    measure : str
+        The measure's name.
     status : Status
         ``ok``, or the status of the estimate that is not. A ``perfect`` or ``degenerate``
         comparison still has a p-value.
@@ -152,6 +170,9 @@ class Comparison(OneNumber):
     """
 
     _core: PairComparison
+    measure: str
+
+    _SHOWN: ClassVar[tuple[str, ...]] = ("value_x", "value_y")
 
     status = FromCore[Status]()
     design = FromCore[str]()
@@ -172,28 +193,30 @@ class Comparison(OneNumber):
     se_log = FromCore[float]()
     reason = FromCore[str]()
 
+    @checks_arguments
     def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the two-sided interval for the difference."""
+        check_fraction("The confidence level", confidence_level)
         return self._core.confidence_interval(confidence_level)
 
+    @checks_arguments
     def ratio_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the interval for x / y, by the delta method on the log scale."""
+        check_fraction("The confidence level", confidence_level)
         return self._core.ratio_interval(confidence_level)
 
+    @checks_arguments
     def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
         """Return the fields and the interval as plain values; None for one that is not finite."""
         names = (
-            *("status", "design", "method", "value_x", "value_y", "difference", "se"),
+            *("measure", "status", "design", "method", "value_x", "value_y", "difference", "se"),
             *("statistic", "df", "pvalue", "pvalue_classical", "inference"),
             *("n_shared", "n_x_only", "n_y_only", "reason"),
         )
         return plain_fields(self, names, confidence_level)
 
-    def __float__(self) -> float:
-        return float(self.difference)
-
     def __repr__(self) -> str:
-        return describe(self, ("design", "method", "value_x", "value_y", "difference", "pvalue"))
+        return describe(self, ("measure", "difference", "pvalue", *self._SHOWN, "design", "method"))
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -207,11 +230,10 @@ class AucComparison(Comparison):
     method : {"independent", "bivariate", "delong", "influence", "cluster", "score", "none"}
     """
 
+    _SHOWN = ("auc_x", "auc_y")
+
     auc_x = FromCore[float]("value_x")
     auc_y = FromCore[float]("value_y")
-
-    def __repr__(self) -> str:
-        return describe(self, ("design", "method", "auc_x", "auc_y", "difference", "pvalue"))
 
 
 def plain_fields(
@@ -232,13 +254,18 @@ def _plain(value: Any) -> Plain:
     return float(value) if value is not None and math.isfinite(value) else None
 
 
-def describe(result: object, names: tuple[str, ...]) -> str:
-    """A result's repr: its status, these fields, and the reason if there is one."""
+def describe(result: Any, names: tuple[str, ...]) -> str:
+    """A result's repr: these fields, with the interval after the first number, and any caveat."""
     shown = []
-    for name in ("status", *names, "reason"):
-        value = getattr(result, name)
+    needs_interval = isinstance(result, OneNumber)
+    for name in (*names, "status", "reason"):
+        value = getattr(result, name, "")
         if isinstance(value, float):
             shown.append(f"{name}={value:.4g}")
-        elif value != "":
+            if needs_interval:
+                low, high = result.confidence_interval()
+                shown.append(f"ci_95=({low:.4g}, {high:.4g})")
+                needs_interval = False
+        elif value not in ("", Status.OK):
             shown.append(f"{name}={value!r}")
     return f"{type(result).__name__}({', '.join(shown)})"

@@ -4,6 +4,8 @@ import math
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
+from rocstrata.arguments import choices_of as choices_of
+from rocstrata.arguments import without_none
 from rocstrata.errors import InputError
 from rocstrata.options.values import convert, flag
 
@@ -78,17 +80,6 @@ def declarations(owner: Any) -> dict[str, Declaration]:
     declared = {}
     for item in fields(owner):
         if declaration := item.metadata.get("declaration"):
-            kind = declaration.kind or _without_none(item.type)
+            kind = declaration.kind or without_none(item.type)
             declared[item.name] = replace(declaration, kind=kind)
     return declared
-
-
-def choices_of(annotation: Any) -> tuple[str, ...]:
-    """The values of a Literal, and none for another type."""
-    kind = _without_none(annotation)
-    return get_args(kind) if get_origin(kind) is Literal else ()
-
-
-def _without_none(annotation: Any) -> Any:
-    arguments = get_args(annotation)
-    return arguments[0] if type(None) in arguments else annotation

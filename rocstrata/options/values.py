@@ -1,7 +1,7 @@
 """The kinds of value that options take, and how a given value becomes one."""
 
 import numbers
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from os import PathLike, fspath
 from typing import Any
@@ -43,8 +43,7 @@ def convert(name: str, value: Any, kind: Any) -> Any:
         return _classifiers(value)
     if isinstance(value, Mapping):
         value = [f"{key}={item}" for key, item in value.items()]
-    is_several = hasattr(value, "__iter__") and not isinstance(value, str)
-    items = list(value) if is_several else [value]
+    items = items_of(value)
     if name == "measure":
         return with_names(items)
     if kind == Names:
@@ -61,6 +60,12 @@ def convert(name: str, value: Any, kind: Any) -> Any:
         if kind is int and isinstance(value, numbers.Integral):
             return int(value)
     raise InputError(f"{flag(name)} takes {_WANTED[kind]}, not {quoted(value)}.")
+
+
+def items_of(value: Any) -> list[Any]:
+    """The values of a collection, or else the one value."""
+    is_several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
+    return list(value) if is_several and getattr(value, "ndim", 1) else [value]
 
 
 def _classifiers(value: Any) -> Classifiers:

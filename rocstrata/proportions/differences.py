@@ -1,26 +1,40 @@
 """Differences between two proportions, unpaired or paired."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import NamedTuple
 
 from scipy.special import bdtr, ndtr
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import Floats
-from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.errors import InputError, check_fraction
 from rocstrata.inference.difference import Contrast
 from rocstrata.inference.distributions import critical_t, pvalue_of
-from rocstrata.inference.public import OneNumber, Plain, plain_fields
+from rocstrata.inference.pivots import Interval
+from rocstrata.inference.public import FromCore, OneNumber, Plain, describe, plain_fields
 from rocstrata.proportions.intervals import checked_counts, limits
 
 _LARGEST_Z = 37  # beyond it, the normal tail is too small for a float
 
 
-@dataclass(frozen=True)
+class _TestOfCounts(NamedTuple):
+    method: str
+    difference: float
+    contrast: Contrast
+    pvalue: float
+    pvalue_exact: float = math.nan
+    pvalue_midp: float = math.nan
+
+
+@dataclass(frozen=True, eq=False, repr=False)
 class ProportionComparison(OneNumber):
     """The result of `compare_proportions` or `compare_paired_proportions`.
 
-    ``float(result)`` and ``f"{result:.3f}"`` give the difference.
+    It is a ``float`` that equals its `difference`.
 
     Attributes
     ----------
@@ -36,26 +50,30 @@ class ProportionComparison(OneNumber):
     to_dict(confidence_level=0.95)
     """
 
-    method: str
-    difference: float
-    pvalue: float
-    pvalue_exact: float
-    pvalue_midp: float
-    _contrast: Contrast = field(repr=False, compare=False)
+    _core: _TestOfCounts
 
-    def __float__(self) -> float:
-        return float(self.difference)
+    method = FromCore[str]()
+    difference = FromCore[float]()
+    pvalue = FromCore[float]()
+    pvalue_exact = FromCore[float]()
+    pvalue_midp = FromCore[float]()
 
+    def __repr__(self) -> str:
+        return describe(self, ("difference", "pvalue", "method"))
+
+    @checks_arguments
     def to_dict(self, confidence_level: float = 0.95) -> dict[str, Plain]:
         """Return the fields and the interval as plain values; None for one that is not finite."""
         names = ("method", "difference", "pvalue", "pvalue_exact", "pvalue_midp")
         return plain_fields(self, names, confidence_level)
 
-    def confidence_interval(self, confidence_level: float = 0.95) -> tuple[float, float]:
+    @checks_arguments
+    def confidence_interval(self, confidence_level: float = 0.95) -> Interval:
         """Return the interval for the difference."""
-        return self._contrast.interval(confidence_level)
+        return Interval(*self._core.contrast.interval(confidence_level))
 
 
+@checks_arguments
 def compare_proportions(
     k_x: int, n_x: int, k_y: int, n_y: int, *, correction: bool = False
 ) -> ProportionComparison:
@@ -86,19 +104,14 @@ def compare_proportions(
     >>> print(f"{low:.4f} {high:.4f}")
     0.0524 0.3339
     """
-    check_choice("correction", correction, (False, True))
     k, n = checked_counts([k_x, k_y], [n_x, n_y])
     contrast = Newcombe(k / n, n, correction=correction)
-    return ProportionComparison(
-        method="newcombe_cc" if correction else "newcombe",
-        difference=contrast.difference,
-        pvalue=pvalue_of(contrast.statistic()),
-        pvalue_exact=math.nan,
-        pvalue_midp=math.nan,
-        _contrast=contrast,
-    )
+    method = "newcombe_cc" if correction else "newcombe"
+    pvalue = pvalue_of(contrast.statistic())
+    return ProportionComparison(_TestOfCounts(method, contrast.difference, contrast, pvalue))
 
 
+@checks_arguments
 def compare_paired_proportions(
     both: int, only_x: int, only_y: int, neither: int
 ) -> ProportionComparison:
@@ -137,14 +150,15 @@ def compare_paired_proportions(
     fewer, discordant = int(min(only_x, only_y)), int(only_x + only_y)
     at_most = float(bdtr(fewer, discordant, 0.5))
     below = float(bdtr(fewer - 1, discordant, 0.5)) if fewer else 0.0
-    return ProportionComparison(
+    test = _TestOfCounts(
         method="tango",
         difference=(only_x - only_y) / sum(cells),
         pvalue=pvalue_of(contrast.statistic()),
         pvalue_exact=min(2 * at_most, 1.0),
         pvalue_midp=min(at_most + below, 1.0),
-        _contrast=contrast,
+        contrast=contrast,
     )
+    return ProportionComparison(test)
 
 
 @dataclass(frozen=True, eq=False)

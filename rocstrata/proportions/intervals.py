@@ -1,18 +1,20 @@
 """Confidence intervals for one proportion."""
 
-from typing import get_args
+from __future__ import annotations
 
 import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import betaincinv, ndtri, stdtrit
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import Bools, Floats, Ints, as_floats, check_aligned
 from rocstrata.choices import IntervalMethod
-from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.errors import InputError, check_fraction
 from rocstrata.inference.pivots import Interval
 from rocstrata.inference.sample import bessel, kish
 
 
+@checks_arguments
 def binomial_interval(
     k: ArrayLike, n: ArrayLike, *, method: IntervalMethod = "wilson", confidence_level: float = 0.95
 ) -> Interval:
@@ -42,7 +44,6 @@ def binomial_interval(
     >>> print(f"{low:.3f} {high:.3f}")
     0.699 0.972
     """
-    check_choice("method", method, get_args(IntervalMethod))
     check_fraction("The confidence level", confidence_level)
     low, high = limits(*checked_counts(k, n), method, (1 - confidence_level) / 2)
     return Interval(low, high) if low.ndim else Interval(float(low), float(high))

@@ -1,10 +1,13 @@
 """The cases that estimating, or comparing, proportions needs."""
 
+from __future__ import annotations
+
 from collections.abc import Callable
 
 import numpy as np
 from scipy.special import xlogy
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.choices import Alternative
 from rocstrata.errors import InputError, check_fraction
 from rocstrata.power import (
@@ -19,6 +22,7 @@ from rocstrata.power import (
 from rocstrata.proportions.intervals import limits
 
 
+@checks_arguments
 def plan_width(
     *,
     sensitivity: float | None = None,
@@ -79,6 +83,7 @@ def plan_width(
     return Plan(sum(groups.values()), groups, exact, width=width_at(sum(groups.values())))
 
 
+@checks_arguments
 def plan_proportions(
     p_x: float,
     p_y: float,

@@ -1,5 +1,7 @@
 """Reliability for a fitted classifier, in scikit-learn's style."""
 
+from __future__ import annotations
+
 import warnings
 from copy import copy, deepcopy
 from typing import Any, Self

@@ -1,5 +1,7 @@
 """Equation 1 of Habas et al.: a prediction is as reliable as the model is accurate nearby."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass
 from typing import Any, get_args
@@ -7,6 +9,7 @@ from typing import Any, get_args
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import (
     Floats,
     Ints,
@@ -48,6 +51,7 @@ class LocalReliability:
     radius: float
 
 
+@checks_arguments
 def local_reliability(
     features: ArrayLike,
     truth: ArrayLike,
@@ -182,7 +186,7 @@ class Scaling:
     keeps_origin: bool = False  # an angle is measured from it
 
     @classmethod
-    def of(cls, pool: Floats, metric: Metric = "euclidean") -> "Scaling":
+    def of(cls, pool: Floats, metric: Metric = "euclidean") -> Scaling:
         if not (len(pool) and (span := np.ptp(pool, axis=0)).any()):
             raise InputError("No feature varies among the known cases, so there are no distances.")
         return cls(pool.min(axis=0), span, metric == "cosine")

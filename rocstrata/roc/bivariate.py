@@ -1,5 +1,7 @@
 """The joint fit of two binormal curves to paired or partially paired scores."""
 
+from __future__ import annotations
+
 import math
 from dataclasses import dataclass, field
 from typing import NamedTuple
@@ -8,6 +10,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from scipy.special import ndtr, ndtri
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import Bools, Floats, Ints, as_truth, as_vector, check_aligned
 from rocstrata.choices import Inference
 from rocstrata.inference.difference import Difference
@@ -81,6 +84,7 @@ class BivariateFit:
     def __repr__(self) -> str:
         return describe(self, ("auc_x", "auc_y", "se_x", "se_y", "correlation"))
 
+    @checks_arguments
     def confidence_interval(
         self, confidence_level: float = 0.95, *, inference: Inference = "auto"
     ) -> tuple[float, float]:
@@ -91,6 +95,7 @@ class BivariateFit:
         limits = difference.interval(confidence_level)
         return Interval(*np.clip(limits, -1, 1).tolist())
 
+    @checks_arguments
     def test_area(self, *, inference: Inference = "auto") -> Significance:
         """Test for equal areas; ``inference="classical"`` always gives ROCKIT's statistic."""
         difference = area_difference(self, inference)
@@ -99,6 +104,7 @@ class BivariateFit:
         z = difference.statistic()
         return Significance(z, math.nan, pvalue_of(z, df=difference.df))
 
+    @checks_arguments
     def test_tpf(self, fpf: float) -> Significance:
         """Test for equal TPF at this FPF, on the probit scale; z > 0 where x is higher."""
         return tpf_test(self.curves, self.covariance, fpf)
@@ -126,6 +132,7 @@ def area_difference(fit: BivariateFit, inference: Inference) -> Difference | Non
     return Difference(x, y, fit.correlation)
 
 
+@checks_arguments
 def fit_bivariate(truth: ArrayLike, x: ArrayLike, y: ArrayLike) -> BivariateFit:
     """Fit two binormal curves jointly to paired or partially paired scores, as ROCKIT does.
 

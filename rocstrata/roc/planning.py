@@ -1,16 +1,18 @@
 """The cases that a test of one area, or of two, needs."""
 
+from __future__ import annotations
+
 import math
 from collections.abc import Mapping
 from functools import partial
-from typing import get_args
 
 import numpy as np
 from scipy.special import ndtr, ndtri
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import Floats
 from rocstrata.choices import Alternative, Model, Planning
-from rocstrata.errors import InputError, check_choice, check_fraction
+from rocstrata.errors import InputError, check_fraction
 from rocstrata.inference.distributions import bivariate_cdf, density
 from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.planning import SIMULATED_BELOW, passes, simulated_plan
@@ -36,6 +38,7 @@ _POPULATION = 1e6
 _MOST_PER_RARE_CASE = 50
 
 
+@checks_arguments
 def plan_auc(
     auc: float,
     *,
@@ -82,7 +85,6 @@ def plan_auc(
     >>> plan_auc(0.7, method="obuchowski").groups
     {'negative': 31, 'positive': 31}
     """
-    check_choice("method", method, get_args(Planning))
     check_fraction("The expected area", auc)
     check_fraction("The null value", null)
     shares = class_shares(prevalence)
@@ -91,7 +93,6 @@ def plan_auc(
         return plan_effect(
             auc - null, variances, shares, power, cases, confidence_level, alternative
         )
-    check_choice("model", model, get_args(Model))
     deviates = np.linspace(ndtri(null), ndtri(auc), 9)
     sds = np.sqrt([_probit_variance(d, prevalence, model) for d in deviates])
     gaps, z = np.abs(deviates - deviates[0]), critical_value(confidence_level, alternative)
@@ -113,6 +114,7 @@ def plan_auc(
     return plan_test(power_at, shares, power, cases)
 
 
+@checks_arguments
 def plan_auc_difference(
     auc_x: float,
     auc_y: float,
@@ -164,7 +166,6 @@ def plan_auc_difference(
     >>> plan_auc_difference(0.85, 0.8, correlation=0.6).cases < plan_auc_difference(0.85, 0.8).cases
     True
     """
-    check_choice("model", model, get_args(Model))
     for area in (auc_x, auc_y):
         check_fraction("An expected area", area)
     paired = paired_share

@@ -1,11 +1,14 @@
 """The functions that estimate one ROC curve from arrays, and the results that users get."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import (
     Floats,
     as_clusters,
@@ -69,6 +72,7 @@ class _CurveFit(AreaEstimate):
 
     loglik = FromCore[float]()
 
+    @checks_arguments
     def tpf(self, fpf: ArrayLike) -> Floats:
         """Return the fitted curve's true-positive fraction at each false-positive fraction."""
         fractions = as_floats(fpf, "fpf")
@@ -179,13 +183,14 @@ _RESULTS: dict[Model, type[EmpiricalAuc | _CurveFit]] = {
 }
 
 
-def public_estimate(core: CoreEstimate) -> Estimate:
+def public_estimate(core: CoreEstimate, measure: str) -> Estimate:
     """The result that users get of any estimate. That of a single curve has its model's members."""
     if isinstance(core, RocArea) and core.model in _RESULTS:
-        return _RESULTS[core.model](core)
-    return Estimate(core)
+        return _RESULTS[core.model](core, measure)
+    return Estimate(core, measure)
 
 
+@checks_arguments
 def empirical_auc(
     truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
 ) -> EmpiricalAuc:
@@ -215,12 +220,14 @@ def empirical_auc(
 
     Examples
     --------
-    >>> empirical_auc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
-    EmpiricalAuc(status='ok', auc=0.8889, se=0.1571, n_negative=3, n_positive=3)
+    >>> area = empirical_auc([0, 0, 0, 1, 1, 1], [1, 2, 4, 3, 5, 6])
+    >>> print(f"{area:.3f}, SE {area.se:.3f}")
+    0.889, SE 0.157
     """
-    return EmpiricalAuc(EMPIRICAL.estimate(_checked_sample(truth, score, cluster)))
+    return EmpiricalAuc(EMPIRICAL.estimate(_checked_sample(truth, score, cluster)), "auc")
 
 
+@checks_arguments
 def fit_binormal(
     truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
 ) -> BinormalFit:
@@ -255,9 +262,10 @@ def fit_binormal(
     >>> print(fit.status, f"{fit.auc:.2f}", [round(v, 2) for v in fit.confidence_interval()])
     ok 0.87 [0.44, 0.99]
     """
-    return BinormalFit(BINORMAL.estimate(_checked_sample(truth, score, cluster)))
+    return BinormalFit(BINORMAL.estimate(_checked_sample(truth, score, cluster)), "auc")
 
 
+@checks_arguments
 def fit_proper(
     truth: ArrayLike, score: ArrayLike, *, cluster: ArrayLike | None = None
 ) -> ProperFit:
@@ -285,7 +293,7 @@ def fit_proper(
     >>> print(fit.status, f"{fit.auc:.2f}")
     ok 0.87
     """
-    return ProperFit(PROPER.estimate(_checked_sample(truth, score, cluster)))
+    return ProperFit(PROPER.estimate(_checked_sample(truth, score, cluster)), "auc")
 
 
 def _checked_sample(truth: ArrayLike, score: ArrayLike, cluster: ArrayLike | None) -> Sample:

@@ -1,10 +1,13 @@
 """Confusion matrices: soft ones, and the crisp ones that hardening gives."""
 
+from __future__ import annotations
+
 from typing import Literal
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import Floats, Ints, at_or_above
 from rocstrata.errors import check_choice
 from rocstrata.soft.measures import as_memberships
@@ -14,6 +17,7 @@ DISCARDED, ABSENT = -1, -2
 _VALUES_AT_ONCE = 200_000
 
 
+@checks_arguments
 def soft_confusion(
     reference: ArrayLike,
     prediction: ArrayLike,

@@ -1,11 +1,14 @@
 """Sensitivity, specificity and predictive values for soft references and predictions."""
 
+from __future__ import annotations
+
 from dataclasses import dataclass, field
-from typing import Any, get_args
+from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.arrays import (
     Floats,
     as_floats,
@@ -16,7 +19,7 @@ from rocstrata.arrays import (
     sums_to_one,
 )
 from rocstrata.choices import Operator
-from rocstrata.errors import InputError, check_choice
+from rocstrata.errors import InputError
 from rocstrata.phrases import listing
 from rocstrata.soft.sums import MEASURES, kernel_of, measure_from, no_weight, ratios, soft_sums
 
@@ -50,6 +53,7 @@ class SoftPerformance:
     notes: list[str]
 
 
+@checks_arguments
 def soft_performance(
     reference: ArrayLike,
     prediction: ArrayLike,
@@ -92,7 +96,6 @@ def soft_performance(
     >>> result.sensitivity.round(3).tolist()
     [0.825, 0.3]
     """
-    check_choice("operator", operator, get_args(Operator))
     r, p, iterated = as_memberships(reference, prediction)
     kernels, labels = [kernel_of(operator)], None
     if groups is None:

@@ -1,5 +1,7 @@
 """The one reader behind every command: a path, standard input or a data frame in; a table out."""
 
+from __future__ import annotations
+
 import codecs
 import hashlib
 import re
@@ -12,6 +14,7 @@ from typing import Any
 
 import pandas as pd
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.categories import CODES
 from rocstrata.errors import InputError, check_choice
 from rocstrata.io import names
@@ -50,6 +53,7 @@ _MARKDOWN = re.compile(rb"(?m)^[ \t]*(?:```.*|~~~.*|\|?[ :]*-{3,}[-|: ]*\|[-|: ]
 _TEXT_OPTIONS = ("separator", "encoding", "decimal")
 
 
+@checks_arguments
 def read_table(
     path: str | PathLike[str],
     *,

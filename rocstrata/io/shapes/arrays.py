@@ -26,6 +26,7 @@ from rocstrata.arrays import (
     check_runs,
     check_unit_range,
     has_runs,
+    status_and_time,
     sums_to_one,
     unwrapped,
 )
@@ -65,6 +66,14 @@ class Arrays:
     loss: Any = None  # an array, or such a tuple
     time: ArrayLike | None = None
     verification: ArrayLike | None = None
+
+    def __post_init__(self) -> None:
+        if outcome := status_and_time(self.truth):
+            if self.time is not None:
+                raise InputError("A structured truth holds the times already. Leave out time.")
+            status, time = outcome.values()
+            object.__setattr__(self, "truth", status)
+            object.__setattr__(self, "time", time)
 
 
 class _Run(NamedTuple):
@@ -111,6 +120,24 @@ def _places(labels: Labels, classes: Sequence[str]) -> Floats:
 def text_of(label: object) -> str:
     """A label as a table would hold it. True and False are 1 and 0."""
     return label_text(int(label) if isinstance(label, bool | np.bool_) else label)
+
+
+def cases_by_measure(arrays: Arrays, options: Options) -> list[tuple[Cases, Options]]:
+    """For each measure, the cases and the options that it would have if it were the only one.
+
+    The arrays are read once, unless the measures take the scores in different senses: the same
+    matrix is probabilities to the AUC, and predicted classes to the accuracy.
+    """
+    by_sense: dict[tuple[bool, ...], Cases] = {}
+    asked = []
+    for alone in [replace(options, measure=(name,)) for name in options.measure] or [options]:
+        sense = (takes_classes(alone.measure), _is_of_classes(alone))
+        if not options.threshold:
+            sense += (bool(_needing("threshold", alone)), bool(_needing("order", alone)))
+        if sense not in by_sense:
+            by_sense[sense] = cases_from_arrays(arrays, alone)
+        asked.append((by_sense[sense], alone))
+    return asked
 
 
 def cases_from_arrays(arrays: Arrays, options: Options) -> Cases:
@@ -333,8 +360,9 @@ def _needing(need: Need, options: Options) -> list[str]:
 
 
 def _is_of_classes(options: Options) -> bool:
-    names = [name for name in options.measure if not callable(name)]
-    return takes_classes(names) or bool(options.confidence or options.loss)
+    if not options.measure:
+        return bool(options.confidence or options.loss)
+    return takes_classes([name for name in options.measure if not callable(name)])
 
 
 def _are_predicted_classes(runs: list[_Run], truth: Labels, options: Options) -> bool:
