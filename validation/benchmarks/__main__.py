@@ -17,7 +17,7 @@ TIMINGS = [
     *(basics.areas, large.models, large.findings, large.factors, basics.soft, large.classes),
     *(basics.neighbors, large.embeddings, large.many_embeddings, basics.readers, large.panels),
     *(basics.files, basics.web_page, basics.start_up, large.growth),
-    *(large.calls, large.follow_up, large.chosen_cutoffs),
+    *(large.bootstrap, large.sites, large.calls, large.follow_up, large.chosen_cutoffs),
     *(clinical.meta_analysis, clinical.added_value, ranks.leaderboard),
 ]
 PEAKS = [basics.memory, large.peaks, large.memory_growth, large.calls_memory]

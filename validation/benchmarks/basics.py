@@ -14,7 +14,7 @@ from sklearn.neighbors import RadiusNeighborsRegressor
 import rocstrata
 from rocstrata.examples import example_file
 from validation import agreement, simulate
-from validation.benchmarks.measuring import command, in_process, process, race
+from validation.benchmarks.measuring import command, finished, in_process, process, race
 
 FOLDER = tempfile.TemporaryDirectory()
 LIBRARIES = (
@@ -82,7 +82,7 @@ def slides_table(reference, by_iteration):
 
 
 def soft_summary():
-    rocstrata.soft_summary(slides_table(*slides_data()))
+    finished(rocstrata.soft_summary(slides_table(*slides_data())))
 
 
 def soft():

@@ -1,6 +1,10 @@
 """Many models, findings, classes, features and readers, and how the cost grows with the rows."""
 
+import tempfile
 from functools import partial
+from itertools import product
+from operator import attrgetter, methodcaller
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -10,7 +14,7 @@ from sklearn.neighbors import NearestNeighbors
 
 import rocstrata
 from validation import agreement, simulate
-from validation.benchmarks.measuring import allocated, in_process, race
+from validation.benchmarks.measuring import allocated, finished, in_process, race
 
 # Release 0.1's soft summary of 200 classes took this many times its baseline: 41 s against 48 ms.
 RELEASED_CLASSES = 860
@@ -24,14 +28,44 @@ def risks(size, count):
 
 
 def models():
+    """Words and data tables are made when they are first used, so each job uses one of them."""
     table = risks(2000, 50)
-    for model, target in (("empirical", 1.2), ("binormal", 20)):
-        times = race(
-            partial(rocstrata.compare, table, model=model),
-            lambda: [roc_auc_score(table["truth"], table[c]) for c in table.columns[1:]],
-            3,
-        )
-        yield f"50 models × 2,000 cases, all pairs, {model}", "50 `roc_auc_score`", times, target
+
+    def sklearn():
+        return [roc_auc_score(table["truth"], table[c]) for c in table.columns[1:]]
+
+    for model, options, target in (("binormal", {}, 3), ("empirical", {"model": "empirical"}, 1.5)):
+        run = partial(rocstrata.compare, table, **options)
+        job = f"50 {model} models × 2,000 cases, all pairs and ranks"
+        for made, use in (("data tables", attrgetter("tables")), ("text", str)):
+            times = race(lambda run=run, use=use: use(run()), sklearn)
+            yield f"{job}, with the {made}", "50 `roc_auc_score`", times, target
+
+
+def bootstrap():
+    table = risks(10_000, 1)
+    times = race(
+        lambda: rocstrata.compare(table, model="empirical", bootstrap=1000).tables,
+        lambda: roc_auc_score(table["truth"], table["model_0"]),
+    )
+    yield "1,000 resamples of an empirical area, 10,000 cases", "one `roc_auc_score`", times, 50
+
+
+def at_sites(count):
+    return risks(200 * count, 2).assign(site=[f"site {i % count}" for i in range(200 * count)])
+
+
+def sites():
+    with tempfile.TemporaryDirectory() as folder:
+        as_word = methodcaller("save", Path(folder, "sites.docx"))
+        for option, (form, use) in product(("sites", "by"), [("text", str), ("Word", as_word)]):
+
+            def job(table, option=option, use=use):
+                use(rocstrata.compare(table, **{option: "site"}))
+
+            times = race(partial(job, at_sites(80)), partial(job, at_sites(8)), 3)
+            name = f"Two models at 80 sites of 200 cases, `--{option}`, as {form}"
+            yield name, "8 such sites", times, 10
 
 
 def multilabel(size):
@@ -73,7 +107,7 @@ def memberships():
 
 def soft_classes():
     reference, prediction = memberships()
-    rocstrata.soft_summary({"ref": reference, "pred": prediction})
+    finished(rocstrata.soft_summary({"ref": reference, "pred": prediction}))
 
 
 def classes():

@@ -8,8 +8,17 @@ import tracemalloc
 
 import numpy as np
 
+import rocstrata
+
 # The kernel's own high-water mark; a child's rusage would count its parent's memory too.
 PEAK = "import atexit; atexit.register(lambda: print(open('/proc/self/status').read()));"
+
+
+def finished(result):
+    """A report makes its data tables and its words when they are first used, so use both."""
+    if isinstance(result, rocstrata.Report):
+        return result.tables, result.findings
+    return result
 
 
 def race(ours, baseline, repeats=7, clock=time.perf_counter):
@@ -18,7 +27,7 @@ def race(ours, baseline, repeats=7, clock=time.perf_counter):
     for row in times:
         for i, job in enumerate((ours, baseline)):
             start = clock()
-            job()
+            finished(job())
             row[i] = clock() - start
     return times.min(axis=0)
 
@@ -42,7 +51,7 @@ def in_process(function, *arguments):
 def allocated(job):
     """The most MB that a job holds at once, beyond what is there before it."""
     tracemalloc.start()
-    job()
+    finished(job())
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
     return peak / 2**20

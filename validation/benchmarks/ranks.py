@@ -19,6 +19,7 @@ def leaderboard():
     (estimates,) = design.estimate(*design.measures[0])
     truth, scores = table["truth"].to_numpy(), table.filter(like="m").to_numpy().T
     times = race(
-        lambda: list(rankings(estimates, "plain")), lambda: [roc_auc_score(truth, s) for s in scores]
+        lambda: list(rankings(estimates, "plain")),
+        lambda: [roc_auc_score(truth, s) for s in scores],
     )
     yield "Ranks of 50 models on 2,000 cases, beyond their pairs", "50 `roc_auc_score`", times, 1
