@@ -7,6 +7,7 @@ are written. The checks read that text.
 import inspect
 from collections.abc import Callable, Mapping
 from functools import cache, wraps
+from os import PathLike
 from typing import Any, Literal, ParamSpec, TypeVar, get_args, get_origin
 
 from rocstrata import choices
@@ -16,16 +17,17 @@ from rocstrata.phrases import quoted, suggestion
 _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 WANTED = {"int": "a whole number", "float": "a number", "bool": "True or False"}
+_PATH = "str | PathLike[str]"
 
 signature_of = cache(inspect.signature)
 
 
 class CallError(InputError, TypeError):
-    """A keyword that the function does not have, or too many or too few arguments."""
+    """Where Python or scikit-learn would raise a TypeError, as for an unknown keyword."""
 
 
 def checks_arguments(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
-    """Refuse a wrong number, flag or choice. Arrays are checked where they are converted."""
+    """Refuse a wrong number, flag, path or choice. Arrays are checked where they are converted."""
 
     @wraps(function)
     def checked(*arguments: _Arguments.args, **given: _Arguments.kwargs) -> _Result:
@@ -61,6 +63,8 @@ def checked_value(parameter: inspect.Parameter, value: Any) -> Any:
         return None
     if allowed := choices_of(kind):
         check_choice(name, value, allowed)
+    if kind == _PATH and not isinstance(value, str | PathLike):
+        raise InputError(f"Pass a path, not a {type(value).__name__}.")
     return checked_number(name, kind, value) if kind in WANTED else value
 
 
@@ -74,7 +78,7 @@ def checked_number(name: str, kind: str, value: Any) -> Any:
             return int(value)
         if kind == "float" and not is_flag:
             # NumPy's numbers and tensors keep their precision, which matters to a threshold.
-            return value if hasattr(value, "dtype") else float(value)
+            return value[()] if hasattr(value, "dtype") else float(value)
     raise InputError(f"{name} takes {WANTED[kind]}, not {quoted(value)}.")
 
 

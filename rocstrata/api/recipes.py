@@ -2,10 +2,10 @@
 
 from __future__ import annotations
 
-import os
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 @checks_arguments
 def run_analysis(
-    path: str | os.PathLike[str], *, full: bool = False, progress: bool = False
+    path: str | PathLike[str], *, full: bool = False, progress: bool = False
 ) -> Document:
     """Run every analysis of an analysis file.
 

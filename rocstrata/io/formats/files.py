@@ -94,8 +94,6 @@ def read_table(
     {'id': ['007', '7'], 'truth': [1, 0], 'score': [0.9, 0.25]}
     """
     options = Options.of(read_table, locals())
-    if not isinstance(path, str | PathLike):
-        raise InputError(f"Pass a path, not a {type(path).__name__}.")
 
     def one(file: str | PathLike[str]) -> Sheet:
         return _read_file(file, read_bytes(file), options, lambda column: False)
