@@ -1,5 +1,6 @@
 """Turn the lists, arrays and Series that the Python functions take into checked arrays."""
 
+from collections.abc import Hashable, Mapping, MappingView, Set
 from datetime import date, timedelta
 from numbers import Real
 from typing import Any
@@ -29,6 +30,27 @@ def unwrapped(values: Any) -> Any:
     if hasattr(values, "numpy"):
         return np.asarray(values.numpy())
     return np.asarray(values) if hasattr(values, "__array__") else values
+
+
+def as_array(values: Any, name: str) -> Any:
+    """As `unwrapped`, with lists as arrays too, in which pandas' NA is None."""
+    values = unwrapped(values)
+    if isinstance(values, list | tuple):
+        try:
+            values = np.ma.stack(values) if values and np.ma.isMA(values[0]) else np.array(values)
+        except ValueError:
+            raise InputError(f"{name} holds lists of different lengths.") from None
+    dtype = getattr(values, "dtype", None)
+    if getattr(dtype, "names", None):
+        raise InputError(f"{name} is a structured array. Pass one of its fields.")
+    if isinstance(dtype, np.dtype) and dtype.kind == "O":
+        kinds = {kind.__name__: kind for kind in set(map(type, np.ravel(values)))}
+        if nested := [text for text, kind in kinds.items() if not issubclass(kind, Hashable)]:
+            raise InputError(f"{name} needs one value per case, but holds a {nested[0]}.")
+        if "NAType" in kinds and isinstance(values, np.ndarray):
+            cells = [None if type(cell) is kinds["NAType"] else cell for cell in values.flat]
+            return np.array(cells, dtype=object).reshape(values.shape)
+    return values
 
 
 def has_runs(shape: tuple[int, ...], cases: int) -> bool:
@@ -68,7 +90,7 @@ def check_aligned(**inputs: Any) -> None:
     given = {name: unwrapped(value) for name, value in inputs.items() if value is not None}
     for name, value in given.items():
         is_single = not hasattr(value, "__len__") or getattr(value, "ndim", 1) == 0
-        if is_single or isinstance(value, str | dict | set):
+        if is_single or isinstance(value, str | bytes | Mapping | MappingView | Set):
             raise InputError(f"{name} must be a list, array or Series with one value per case.")
     if len({len(value) for value in given.values()}) > 1:
         lengths = ", ".join(f"{name} has {len(value):,}" for name, value in given.items())
@@ -85,7 +107,9 @@ def check_aligned(**inputs: Any) -> None:
 
 def as_floats(values: Any, name: str) -> Floats:
     """Convert to floats of any shape; whatever is missing becomes NaN."""
-    values = unwrapped(values)
+    values = as_array(values, name)
+    if values is None or getattr(getattr(values, "dtype", None), "kind", "") in ("c", "M"):
+        raise InputError(f"{name} must hold real numbers, not {getattr(values, 'dtype', None)}.")
     categorical = getattr(values, "cat", values)
     if hasattr(categorical, "codes") and categorical.ordered:
         codes = getattr(values, "attrs", {}).get(CODES, {}).get(getattr(values, "name", None), {})
@@ -106,7 +130,7 @@ def as_floats(values: Any, name: str) -> Floats:
 
 def as_days(values: Any) -> Any:
     """Durations as numbers of days. Anything else stays as it is."""
-    array = np.asarray(unwrapped(values))
+    array = np.asarray(as_array(values, "time"))
     if array.dtype == object and all(isinstance(cell, timedelta) for cell in array.ravel()):
         array = array.astype("timedelta64[us]")
     if array.dtype.kind == "M" or (array.size and isinstance(array.flat[0], date)):
@@ -209,12 +233,9 @@ def _refuse_first(numbers: Floats, wrong: Bools, name: str, wanted: str) -> None
 
 def as_labels(values: Any, name: str, *, allow_blanks: bool = False) -> tuple[Ints, list[Any]]:
     """Number the distinct labels from 0, in sorted order. A blank, if it is allowed, is −1."""
-    values = unwrapped(values)
-    try:
-        array = np.asarray(values)
-    except ValueError:
-        raise InputError(f"{name} needs one label per case, but holds lists.") from None
-    if array.shape[1:] not in ((), (1,)):
+    values = as_array(values, name)
+    array = np.asarray(values)
+    if not array.ndim or array.shape[1:] not in ((), (1,)):
         raise InputError(f"{name} needs one label per case, but its shape is {array.shape}.")
     array = array.ravel()
     if hasattr(values, "isna"):

@@ -22,7 +22,7 @@ class InputError(ValueError):
 def check_choice(name: str, value: object, choices: Iterable[object]) -> None:
     """Refuse a value that is not one of the choices."""
     allowed = tuple(choices)
-    if getattr(value, "shape", ()) or value not in allowed:
+    if not isinstance(value, str) or value not in allowed:
         raise InputError(f"{name} cannot be {quoted(value)}. Choose from {listing(allowed)}.")
 
 

@@ -11,6 +11,7 @@ from rocstrata.analysis.prepare import Prepared, prepare
 from rocstrata.analysis.refits import allowing_for
 from rocstrata.choices import Inference
 from rocstrata.errors import InputError
+from rocstrata.inference.classes import is_yes_or_no
 from rocstrata.inference.comparison import (
     BLANKS_LEVEL,
     Pair,
@@ -37,7 +38,7 @@ def estimates_of(asked: Sequence[Asked]) -> Iterator[tuple[str, CoreEstimate]]:
     """Each measure's name and its estimate."""
     for prepared in _prepared_each(asked):
         (estimate,) = _estimates(prepared)[0]
-        reason = _joined(estimate.reason, *_changes_of_method(prepared))
+        reason = _joined(estimate.reason, *_caveats(prepared))
         inference = prepared.options.inference
         yield prepared.measures[0].name, replace(estimate, reason=reason, inference=inference)
 
@@ -61,7 +62,7 @@ def _comparison(asked: Asked, prepared: Prepared, hypothesis: Hypothesis) -> Pai
     (measure,), (x, y) = prepared.measures, estimates[0]
     pair = Pair.of(x, y, prepared.options.pairing)
     result = compare(pair, hypothesis.facing(measure.higher_is_better), measure.dedicated_test)
-    return replace(result, reason=_joined(result.reason, *_changes_of_method(prepared), *changes))
+    return replace(result, reason=_joined(result.reason, *_caveats(prepared), *changes))
 
 
 def rockit_comparison(cases: Cases, options: Options, hypothesis: Hypothesis) -> PairComparison:
@@ -142,7 +143,7 @@ def _blanks_matter(prepared: Prepared, estimates: _Estimates, inference: Inferen
     return bool((adjust(np.array(pvalues), "holm") < BLANKS_LEVEL).any())
 
 
-def _changes_of_method(prepared: Prepared) -> list[str]:
+def _caveats(prepared: Prepared) -> list[str]:
     reasons = [
         f"the curve is empirical, as the binormal one does not fit {' or '.join(change.models)}"
         for change in prepared.changes
@@ -151,6 +152,9 @@ def _changes_of_method(prepared: Prepared) -> list[str]:
         reasons.append(
             "censoring depends on a score, so it was estimated within quintiles of the scores"
         )
+    readings = prepared.cases.readings
+    if prepared.cases.is_soft and all(is_yes_or_no(reading.score) for reading in readings):
+        reasons.append("the truth has fractions and the score only 0 and 1, so they may be swapped")
     return reasons
 
 

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, TypedDict, TypeVar, Unpack, overload
 
 import numpy as np
@@ -20,7 +20,7 @@ from rocstrata.inference.public import AucComparison, Comparison, Estimate
 from rocstrata.io.shapes.arrays import Arrays, cases_by_measure, cases_from_arrays, text_of
 from rocstrata.limits import check_limit
 from rocstrata.options import Options
-from rocstrata.options.values import exact
+from rocstrata.options.values import exact, items_of
 from rocstrata.phrases import quoted
 from rocstrata.roc.public import public_estimate
 
@@ -370,13 +370,9 @@ def compare_scores(
 def _as_asked(
     measure: object, options: Options, results: list[_Result]
 ) -> _Result | dict[str, _Result]:
-    if _is_several(measure):
-        return dict(zip(map(str, options.measure), results, strict=True))
-    return results[0]
-
-
-def _is_several(values: object) -> bool:
-    return isinstance(values, Collection) and not isinstance(values, str | bytes | Mapping)
+    if measure is None or isinstance(measure, str) or callable(measure):
+        return results[0]
+    return dict(zip(map(str, options.measure), results, strict=True))
 
 
 def _options(
@@ -395,8 +391,9 @@ def _options(
         raise InputError("positive needs a truth. Leave it out.")
     values = {name: choice for name, choice in choices.items() if choice is not None}
     if measure is not None:
-        measures = list(measure) if _is_several(measure) else [measure]
-        if not (measures and all(callable(item) or isinstance(item, str) for item in measures)):
+        measures = items_of(measure)
+        are_measures = all(callable(item) or isinstance(item, str) for item in measures)
+        if isinstance(measure, Mapping) or not (measures and are_measures):
             raise InputError(
                 f"measure takes a name, a function, or a list of them, not {quoted(measure)}."
             )
@@ -408,7 +405,7 @@ def _options(
     if horizon is not None:
         values["horizon"] = (checked_number("horizon", "float", in_days(horizon)),)
     if positive is not None:
-        labels = positive if isinstance(positive, list | tuple) else [positive]
+        labels = items_of(unwrapped(positive)) or [positive]
         values["positive"] = tuple(_label(label, "positive") for label in labels)
     if censored is not None:
         values["censored"] = (_label(censored, "censored"),)
@@ -421,7 +418,7 @@ def _options(
 
 def _label(label: Any, keyword: str) -> str:
     label = unwrapped(label)
-    if np.ndim(label):
+    if isinstance(label, list | tuple) or np.ndim(label):
         raise InputError(f"{keyword} takes a label, not {quoted(label)}.")
     return text_of(label)
 

@@ -7,7 +7,9 @@ from typing import TYPE_CHECKING
 
 from rocstrata import choices
 from rocstrata.api.keywords import takes_options
+from rocstrata.arguments import checked_number
 from rocstrata.options import Options
+from rocstrata.options.values import items_of
 
 if TYPE_CHECKING:
     from rocstrata.report.report import Report
@@ -50,4 +52,6 @@ def proportion_summary(
     from rocstrata.sections.compose import compose
 
     options = Options.of(proportion_summary, locals())
+    if versus is not None:
+        versus = [checked_number("versus", "int", count) for count in items_of(versus)]
     return compose("", summarize(k, n, versus, options))

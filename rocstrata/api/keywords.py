@@ -160,6 +160,9 @@ def _take_arrays(given: dict[str, Any], table: Any) -> dict[str, Any]:
     def as_column(option: str, values: Any, name: object = None) -> Any:
         if not _is_array(values):
             return values
+        from rocstrata.arrays import as_array, check_aligned
+
+        check_aligned(**{option: as_array(values, option)})
         name = name or getattr(values, "name", None)
         if not isinstance(name, str):
             name = _ARRAY_NAMES[option]

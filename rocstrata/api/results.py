@@ -109,16 +109,32 @@ def compare(
     join: choices.Join | None = None,
     aggregate: str | None = None,
 ) -> Report:
-    """Compare ROC curves across reliability strata, groups, conditions or readers.
+    """Compare models, tests, readers or groups, from a table of truths and scores.
 
-    The table's shape decides: a reliability column gives the strata of Habas et al. [1]_, several
-    scores give conditions, several readers a reader study, and soft labels their summary.
+    Most calls need only some of these ten keywords:
+
+    - ``truth="cancer"``: the column with the true class.
+    - ``positive="yes"``: its label for a positive case.
+    - ``score=["old", "new"]``: the columns with each model's scores.
+    - ``reference="old"``: the model or group that the others are compared with.
+    - ``measure=["auc", "brier"]``: what to estimate; by default the area under the ROC curve.
+    - ``threshold=0.3``: add sensitivity, specificity and predictive values at this cut-off.
+    - ``by="site"``: compare the subgroups of a column.
+    - ``cluster="patient"``: the patient, if one has several cases.
+    - ``where="split=test"``: analyze only these rows.
+    - ``label={"new": "CNN"}``: the names to print.
+
+    Columns with usual names are found without a keyword. If the table can be read in several ways,
+    an `InputError` lists the keywords for each. The table's shape decides the analysis: several
+    scores are compared as models, several readers as a reader study, a reliability column gives
+    the strata of Habas et al. [1]_, and soft labels give their summary.
 
     Parameters
     ----------
-    table_or_path : DataFrame, path, or a list of them
+    table_or_path : DataFrame, dict of arrays, path, or a list of them
         Several tables are joined on their case ids. The options are those of ``rocstrata compare``,
-        with underscores: ``by="site"``, ``bins=[0.8, 0.9]``, ``where={"reader": 1}``.
+        with underscores. In Python, ``by``, ``cluster`` and ``weight`` may also be arrays,
+        ``measure`` a function, and ``horizon`` a duration.
 
     Returns
     -------

@@ -13,7 +13,7 @@ from scipy.special import expit
 
 from rocstrata.api.arrays import estimate
 from rocstrata.arguments import checks_arguments
-from rocstrata.arrays import as_labels
+from rocstrata.arrays import as_array, as_labels, as_vector, check_aligned
 from rocstrata.choices import Model
 from rocstrata.errors import InputError
 from rocstrata.functions import Function
@@ -139,7 +139,11 @@ class Scorer(Picklable):
     def __call__(
         self, estimator: Any, X: Any, y: ArrayLike, sample_weight: ArrayLike | None = None
     ) -> float:
-        weight = None if sample_weight is None else np.asarray(sample_weight)
+        if not hasattr(estimator, "classes_") and not hasattr(estimator, "predict"):
+            raise InputError(f"A scorer needs a fitted classifier, not {quoted(estimator)}.")
+        y, weight = as_array(y, "y"), None
+        if sample_weight is not None:
+            weight = as_vector(sample_weight, "sample_weight")
         if np.ndim(y) == 2 and np.shape(y)[1] > 1:
             value = self._of_findings(estimator, X, np.asarray(y), weight)
         elif self.uses_predict:
@@ -166,7 +170,8 @@ class Scorer(Picklable):
 
     def _of_predictions(self, estimator: Any, X: Any, y: Any, weight: Any) -> float:
         truth, predicted = np.ravel(y), np.ravel(estimator.predict(X))
-        present = as_labels(np.concatenate([truth, predicted]), "y")[1]
+        check_aligned(y=y, X=predicted)
+        present = list(dict.fromkeys(as_labels(y, "y")[1] + as_labels(predicted, "predict(X)")[1]))
         classes = list(dict.fromkeys([*_classes_of(estimator), *present]))
         if len(classes) <= 2 or self.positive is not None:
             positive = self._positive_of(classes)
@@ -216,6 +221,8 @@ class Scorer(Picklable):
 
     def _at_threshold(self, truth: Any, score: Any, weight: Any) -> float:
         """The mean over the columns, each a class against the rest. A predicted class is a 1."""
+        if truth.shape != score.shape:
+            raise InputError(f"y has the shape {truth.shape}, but the predictions {score.shape}.")
         threshold, values = 1 if self.threshold is None else self.threshold, []
         for actual, scores in zip(np.atleast_2d(truth.T), np.atleast_2d(score.T), strict=True):
             result = self.estimate(actual, scores, threshold=threshold, weight=weight)

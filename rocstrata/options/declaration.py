@@ -1,13 +1,15 @@
 """What is declared about an option, and the check of a value against that."""
 
 import math
+from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
 from rocstrata.arguments import choices_of as choices_of
 from rocstrata.arguments import without_none
 from rocstrata.errors import InputError
-from rocstrata.options.values import convert, flag
+from rocstrata.options.values import convert, flag, items_of
+from rocstrata.phrases import quoted
 
 # The headings of --help, in their order.
 Panel = Literal[
@@ -60,6 +62,9 @@ class Declaration:
 
     def checked(self, name: str, value: Any) -> Any:
         """A caller's value, as the option's type and within its bounds."""
+        is_several = isinstance(value, Mapping) or len(items_of(value)) > 1
+        if self.kind is str and is_several and not self.joined:
+            raise InputError(f"{flag(name)} takes one value, not {quoted(value)}.")
         value = convert(name, value, self.kind)
         if self.within is not None:
             low, high = self.within

@@ -1,7 +1,7 @@
 """The kinds of value that options take, and how a given value becomes one."""
 
 import numbers
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence, Set
 from contextlib import suppress
 from os import PathLike, fspath
 from typing import Any
@@ -46,20 +46,30 @@ def convert(name: str, value: Any, kind: Any) -> Any:
     items = items_of(value)
     if name == "measure":
         return with_names(items)
-    if kind == Names:
-        return tuple(map(str, items))
-    if kind is str:
-        return fspath(value) if isinstance(value, PathLike) else ",".join(map(str, items))
+    if kind in (Names, str):
+        texts = tuple(_text(name, item) for item in items)
+        return texts if kind == Names else ",".join(texts)
     with suppress(TypeError, ValueError):
         if kind == Numbers:
-            return tuple(number(part) for item in items for part in str(item).split(","))
+            return tuple(number(part) for item in items for part in _text(name, item).split(","))
         if kind is float:
-            return number(str(value))
+            return number(_text(name, value))
         if kind is bool and value in (False, True):
             return bool(value)
-        if kind is int and isinstance(value, numbers.Integral):
+        if kind is int and isinstance(value, numbers.Integral) and not isinstance(value, bool):
             return int(value)
     raise InputError(f"{flag(name)} takes {_WANTED[kind]}, not {quoted(value)}.")
+
+
+def _text(name: str, item: Any) -> str:
+    """A name, a label or a number, as it would be typed."""
+    if isinstance(item, PathLike):
+        return str(fspath(item))
+    if isinstance(item, float):
+        return str(float(item))  # also of an `Estimate`
+    if callable(item) or isinstance(item, bytes | list | Mapping | Set) or type(item) is object:
+        raise InputError(f"{flag(name)} takes text or numbers, not {quoted(item)}.")
+    return str(item)
 
 
 def items_of(value: Any) -> list[Any]:

@@ -9,7 +9,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from rocstrata.arrays import Floats, Ints, as_clusters, as_truth, check_aligned, owners_of
+from rocstrata.arguments import CallError, checked_value, signature_of
+from rocstrata.arrays import Floats, Ints, as_array, as_clusters, as_truth, check_aligned, owners_of
 from rocstrata.choices import Criterion, Metric
 from rocstrata.errors import InputError
 from rocstrata.phrases import listing
@@ -124,6 +125,9 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
         """Take these known cases as the pool. `cluster` matters only to the default radius."""
         if isinstance(self.classifier, type):
             raise InputError(f"Pass a classifier, as in {self.classifier.__name__}(), not a class.")
+        # scikit-learn's estimators check their parameters here, and not where they are set.
+        for name in ("radius", "neighbors", "metric", "criterion"):
+            checked_value(signature_of(ReliabilityEstimator).parameters[name], getattr(self, name))
         given, points = self._validated(X, reset=True)
         labels = _labels(y)
         check_aligned(X=points, y=labels, cluster=cluster)
@@ -181,6 +185,8 @@ class ReliabilityEstimator(ClassifierMixin, BaseEstimator):  # type: ignore[misc
             points = np.asarray(validate_data(self, X, dtype=float, reset=reset))
         except ValueError as error:
             raise InputError(str(error)) from None
+        except TypeError as error:
+            raise CallError(str(error)) from None
         return points if column_names(X) is None else X, points
 
     def __sklearn_is_fitted__(self) -> bool:
@@ -250,4 +256,4 @@ def _labels(y: Any) -> Any:
         raise InputError(str(error)) from None
     if kind == "continuous":
         raise InputError("y must hold classes, but it is continuous.")
-    return labels
+    return as_array(labels, "y")

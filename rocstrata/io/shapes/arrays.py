@@ -12,6 +12,7 @@ from scipy.special import softmax
 from rocstrata.arrays import (
     Bools,
     Floats,
+    as_array,
     as_booleans,
     as_clusters,
     as_counts,
@@ -141,16 +142,18 @@ def cases_by_measure(arrays: Arrays, options: Options) -> list[tuple[Cases, Opti
 
 
 def cases_from_arrays(arrays: Arrays, options: Options) -> Cases:
-    truth = unwrapped(arrays.truth)
+    truth = as_array(arrays.truth, "truth")
     by_case = {
         n: getattr(arrays, n) for n in ("weight", "count", "cluster", "time", "verification")
     }
     if truth is None:
         # The first run of the first values then says how many cases there are.
         name, first = next(iter(arrays.scores.items()))
-        shape = np.shape(unwrapped(first))
-        if len(shape) > 1 and shape[1] > 1:
-            first = np.asarray(unwrapped(first))[0]
+        if first is None:
+            raise InputError(f"{name} must be a list, array or Series with one value per case.")
+        first = as_array(first, name)
+        if np.ndim(first) > 1 and np.shape(first)[1] > 1:
+            first = np.asarray(first)[0]
         by_case = {name: first, **by_case}
     else:
         by_case = {"truth": truth, **by_case}
@@ -180,12 +183,7 @@ def cases_from_arrays(arrays: Arrays, options: Options) -> Cases:
 
 def _runs_of(condition: str, values: Any, by_case: Mapping[str, Any]) -> list[_Run]:
     """There is one, unless the array has an axis of runs. `by_case` has the other arrays."""
-    size, values = len(unwrapped(next(iter(by_case.values())))), unwrapped(values)
-    if isinstance(values, list | tuple):
-        try:
-            values = np.ma.stack(values) if values and np.ma.isMA(values[0]) else np.array(values)
-        except ValueError:
-            raise InputError(f"{condition} holds lists of different lengths.") from None
+    size, values = len(unwrapped(next(iter(by_case.values())))), as_array(values, condition)
     if has_runs(np.shape(values), size) and len(values):
         by_run = np.asanyarray(values)
         check_runs(by_run, condition)
@@ -205,7 +203,7 @@ def _with_confidence_and_loss(
     def of_condition(given: Any, name: str) -> Any:
         if isinstance(given, tuple) and len(given) == len(arrays.scores):
             given = given[list(arrays.scores).index(reading.condition)]
-        if given is None or isinstance(given, str):
+        if given is None or (isinstance(given, str) and name == "confidence"):
             return given
         check_aligned(**by_case, **{name: given})
         return as_vector(given, name)
@@ -221,8 +219,9 @@ def _with_confidence_and_loss(
         return replace(reading, score=values, loss=loss, confidences={"score": reading.score})
     if isinstance(confidence, np.ndarray):
         return replace(reading, loss=loss, confidences={"confidence": confidence})
-    check_choice("confidence", confidence or "max_probability", tuple(CONFIDENCES))
-    return replace(reading, loss=loss, confidences={confidence or "max_probability": None})
+    name = "max_probability" if confidence is None else confidence
+    check_choice("confidence", name, CONFIDENCES)
+    return replace(reading, loss=loss, confidences={name: None})
 
 
 # Follow-up and verification
@@ -254,7 +253,7 @@ def _follow_up(status: Any, time: Any, options: Options) -> FollowUp:
 def _partly_verified(truth: Any, verification: Any, runs: list[_Run], options: Options) -> Cases:
     labels = _labels(truth, "truth", allow_blanks=True)
     positive = _positive_labels(labels, options) or _refuse_labels(labels)
-    columns = np.asanyarray(unwrapped(verification)).reshape(len(labels.codes), -1).T
+    columns = np.asanyarray(as_array(verification, "verification")).reshape(len(labels.codes), -1).T
     groups = [as_labels(column, "verification")[0] for column in columns]
     outcome = PartlyVerified.of(_is_among(labels, positive) == 1, labels.codes >= 0, groups)
     return Cases([run.reading(outcome, _positive_score(run, labels, positive)) for run in runs])
