@@ -3,7 +3,7 @@
 import os
 import re
 import shlex
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 
@@ -35,9 +35,20 @@ def suggestion(name: str, known: Iterable[str]) -> str:
     return f"Did you mean '{folded[close[0]]}'?" if close else f"Found: {listing(folded.values())}."
 
 
-def counted(n: int, noun: str, plural: str = "") -> str:
+def plural(noun: str) -> str:
+    if re.search("[^aeiou]y$", noun):
+        return f"{noun[:-1]}ies"
+    return f"{noun}es" if noun.endswith(("s", "ch", "x")) else f"{noun}s"
+
+
+def counted(n: int, noun: str, irregular_plural: str = "") -> str:
     """Write '1 case' or '2 cases'."""
-    return f"{n:,} {noun if n == 1 else plural or noun + 's'}"
+    return f"{n:,} {noun if n == 1 else irregular_plural or plural(noun)}"
+
+
+def span(counts: Collection[int]) -> str:
+    """Write '3 to 5', or '3' if all are the same."""
+    return " to ".join(map(str, sorted({min(counts), max(counts)})))
 
 
 def shell_word(text: str) -> str:

@@ -13,7 +13,7 @@ from rocstrata.report.manuscript import (
     Prose,
     Shown,
 )
-from rocstrata.report.markup import marked_up, numbers_in
+from rocstrata.report.markup import marked_up, with_numbers
 from rocstrata.report.sizes import column_width
 from rocstrata.report.table import Cell, Table
 
@@ -83,7 +83,7 @@ def render(manuscript: Manuscript) -> str:
 def fragment(manuscript: Manuscript, *, buttons: bool = False) -> str:
     # The last two classes keep a notebook's MathJax away from names such as $x$.
     lines = [f"<style>{_STYLE}</style>", '<div class="rocstrata tex2jax_ignore mathjax_ignore">']
-    if not buttons:  # a notebook is read as a terminal is
+    if not buttons:  # a notebook shows the warnings first, as the terminal does
         lines += [f'<p class="warning">Warning: {_prose(text)}</p>' for text in manuscript.warnings]
     for block in manuscript.blocks():
         match block:
@@ -125,10 +125,7 @@ def _figure(picture: Picture) -> str:
 
 
 def _prose(text: str) -> str:
-    return "".join(
-        f'<span class="whole">{_text(piece)}</span>' if is_number else _text(piece)
-        for piece, is_number in numbers_in(text)
-    )
+    return with_numbers(text, lambda number: f'<span class="whole">{_text(number)}</span>', _text)
 
 
 def _text(text: str) -> str:

@@ -18,7 +18,7 @@ from rocstrata.report.manuscript import (
     Prose,
     Shown,
 )
-from rocstrata.report.markup import marked_up, numbers_in, plain
+from rocstrata.report.markup import marked_up, plain, with_numbers
 from rocstrata.report.sizes import column_width, ems, narrowest_names, row_lines, table_lines
 from rocstrata.report.table import Cell, Table
 
@@ -47,8 +47,8 @@ _ACCENTS = dict(zip("\u0300\u0301\u0302\u0303\u0304\u0306\u0307\u0308\u030a\u030
 
 _EM = 8  # points, at \footnotesize
 _PADDING = 8
-_LINE = 10
-_MOST_WAITING = 12
+_LINE = 10  # points, as are all widths and heights without another unit
+_MOST_WAITING = 12  # floats
 _WIDEST_WORD = 11  # ems
 _NARROWEST_NAMES = 56
 _ONE_OF_TWO = 215  # the width of a column, in a paper that has two
@@ -95,23 +95,21 @@ _SHRINK = r"""\providecommand{\shrunk}[2]{{\sbox2{#2}\dimen4=#1pt\ifdim#1\wd2>\l
 
 
 def render(manuscript: Manuscript) -> str:
+    warnings = "".join(f"% Warning: {plain(text)}\n" for text in manuscript.warnings)
     blocks = _whole(manuscript) if manuscript.is_whole else _alone(manuscript)
     for use, definition in ((r"\turned{", _TURN), (r"\shrunk{", _SHRINK)):
         if any(use in block for block in blocks):
             blocks.insert(1, definition)
-    return "\n\n".join(filter(None, blocks)) + "\n"
+    return warnings + "\n\n".join(filter(None, blocks)) + "\n"
 
 
 def _alone(manuscript: Manuscript) -> list[str]:
-    opening = [f"% Warning: {plain(text)}" for text in manuscript.warnings]
-    opening.append(r"% Needs \usepackage{booktabs}.")
     notes = "\n".join(f"% Note: {plain(note)}" for note in manuscript.notes)
-    return ["\n".join(opening), *_tables(manuscript.tables, _ARTICLE), notes]
+    return [r"% Needs \usepackage{booktabs}.", *_tables(manuscript.tables, _ARTICLE), notes]
 
 
 def _whole(manuscript: Manuscript) -> list[str]:
-    warnings = [f"% Warning: {plain(text)}" for text in manuscript.warnings]
-    blocks = ["\n".join([*warnings, _OPENING])]
+    blocks = [_OPENING]
     for are_tables, run in groupby(manuscript.blocks(), lambda block: isinstance(block, Numbered)):
         if are_tables:
             blocks += _tables([item for item in run if isinstance(item, Numbered)], _MANUSCRIPT)
@@ -204,7 +202,10 @@ def _fits(widths: Sequence[int], room: int, columns: Iterable[int]) -> bool:
 
 
 def _floats(item: Numbered, page: _Page) -> list[str]:
-    """Upright if it fits; or else turned; and only then in parts. A plain table shrinks first."""
+    """Upright if it fits; or else turned; and only then in parts.
+
+    A plain table (the style ml) is shrunk instead, if it stays legible. Otherwise `scale` is 0.
+    """
     table = item.table
     is_plain = item.style.name == "ml" and not table.has_prose
     widths = _plain_widths(table) if is_plain else _widths(table, page.width)
@@ -356,10 +357,7 @@ def _footnotes(table: Table) -> list[str]:
 
 
 def _prose(text: str) -> str:
-    return "".join(
-        rf"\mbox{{{_text(piece)}}}" if is_number else _words(piece)
-        for piece, is_number in numbers_in(text)
-    )
+    return with_numbers(text, lambda number: rf"\mbox{{{_text(number)}}}", _words)
 
 
 def _words(text: str) -> str:

@@ -1,6 +1,6 @@
 """Lay out analyses as a manuscript: what goes where, under which number and caption.
 
-Every number rests on the analyses so far and on no later one, so one more renumbers nothing.
+Tables and figures are numbered in the order of the analyses, so adding one renumbers nothing.
 """
 
 from collections.abc import Collection, Iterator, Sequence
@@ -39,9 +39,10 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
         home = manuscript.supplement if analysis.in_supplement else manuscript.main
         statements = [s for s in analysis.statements if not (s.is_method or s in said)]
         if analysis.in_supplement and statements:
-            analysis = _without_tables_on(
-                analysis, _topics(analysis.statements) - _topics(statements)
-            )
+            # A subgroup analysis does not tabulate again an overall result that was stated.
+            stated = _topics(analysis.statements) - _topics(statements)
+            tables = [table for table in analysis.main_tables if table.topic not in stated]
+            analysis = replace(analysis, main_tables=tables)
         statements[:0] = [s for s in analysis.opening if s not in said]
         analysis = _in_order_of_citation(analysis, statements)
         shown = [
@@ -68,12 +69,6 @@ def lay_out(title: str, analyses: Sequence[Analysis]) -> Manuscript:
 
 def _topics(statements: Sequence[Statement]) -> set[str]:
     return {topic for statement in statements for topic in statement.topics}
-
-
-def _without_tables_on(analysis: Analysis, topics: Collection[str]) -> Analysis:
-    """A subgroup analysis does not tabulate again the overall result that was already stated."""
-    tables = [table for table in analysis.main_tables if table.topic not in topics]
-    return replace(analysis, main_tables=tables)
 
 
 def _in_order_of_citation(analysis: Analysis, statements: Sequence[Statement]) -> Analysis:
@@ -165,10 +160,8 @@ def _place_tables(
         if any(_repeats(table, item) for item in [*manuscript.main.tables, *division.tables]):
             continue
         name = analysis.qualified(table.name)
-        yield (
-            table.topic if is_main else "",
-            _add_table(manuscript, division, table, analysis, name),
-        )
+        numbered = _add_table(manuscript, division, table, analysis, name)
+        yield table.topic if is_main else "", numbered
 
 
 def _repeats(table: Table, earlier: Numbered) -> bool:
@@ -197,9 +190,7 @@ def _place_figures(
         division = home if is_main else manuscript.supplement
         if any(_redraws(drawing, p.drawing) for p in [*manuscript.main.figures, *division.figures]):
             continue
-        taken = {
-            item.legend.removesuffix(drawing.details).strip(". ") for item in manuscript.figures
-        }
+        taken = {p.legend.removesuffix(drawing.details).strip(". ") for p in manuscript.figures}
         legend = replace(drawing, title=_distinct(drawing.title, analysis, taken)).legend
         number = f"{division.prefix}{len(division.figures) + 1}"
         division.figures.append(Picture(analysis.qualified(name), drawing, legend, number))

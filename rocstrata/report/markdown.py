@@ -2,14 +2,7 @@
 
 import re
 
-from rocstrata.report.manuscript import (
-    Heading,
-    Items,
-    Manuscript,
-    Numbered,
-    Picture,
-    Prose,
-)
+from rocstrata.report.manuscript import Heading, Items, Manuscript, Numbered, Picture, Prose
 from rocstrata.report.markup import marked_up
 from rocstrata.report.table import Cell, Table
 

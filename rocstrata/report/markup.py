@@ -56,12 +56,15 @@ def numbers_in(text: str) -> Iterator[tuple[str, bool]]:
             yield piece, bool(i % 2)
 
 
+def with_numbers(text: str, number: Callable[[str], str], words: Callable[[str], str]) -> str:
+    """Write each number or interval with `number`, and all between them with `words`."""
+    pieces = numbers_in(text)
+    return "".join(number(piece) if is_number else words(piece) for piece, is_number in pieces)
+
+
 def unbroken(text: str) -> str:
     """With no-break spaces inside each number and interval."""
-    return "".join(
-        piece.replace(" ", "\u00a0") if is_number else piece
-        for piece, is_number in numbers_in(text)
-    )
+    return with_numbers(text, lambda number: number.replace(" ", "\u00a0"), str)
 
 
 def plain(text: str) -> str:

@@ -53,7 +53,7 @@ class Step:
     text: str
     opening: str = ""
     subject: str = ""
-    ending: str = ""  # with it, the step stands in for its text alone
+    ending: str = ""  # added to the text; a step with the same text and no ending is then dropped
     form_of: str = ""  # the text of the method whose small-sample form it is
     beside_others: str = ""  # its text where its place has other steps too
     record: Record | None = None
@@ -65,14 +65,14 @@ def paragraphs(steps_by_analysis: Mapping[str, Sequence[Step]]) -> list[str]:
     second: list[str] = []
     plan: list[str] = []
     for place in Place:
-        by_owners: dict[str, list[Step]] = {}
-        for step, owners in _with_owners(steps_by_analysis, place).items():
-            by_owners.setdefault(owners, []).append(step)
-        for owners, steps in by_owners.items():
+        by_prefix: dict[str, list[Step]] = {}
+        for step, prefix in _with_prefixes(steps_by_analysis, place).items():
+            by_prefix.setdefault(prefix, []).append(step)
+        for prefix, steps in by_prefix.items():
             texts = _sentences(_with_endings(steps))
             # The sentences on one analysis's cases follow on from the first.
             named = 1 if place is Place.CASES else len(texts)
-            texts[:named] = [f"{owners}{text}" for text in texts[:named]]
+            texts[:named] = [f"{prefix}{text}" for text in texts[:named]]
             if place is Place.PLAN:
                 plan += map(sentence, texts)
             elif place < Place.GROUPS:
@@ -85,7 +85,7 @@ def paragraphs(steps_by_analysis: Mapping[str, Sequence[Step]]) -> list[str]:
     return [" ".join(texts) for texts in written]
 
 
-def _with_owners(by_analysis: Mapping[str, Sequence[Step]], place: Place) -> dict[Step, str]:
+def _with_prefixes(by_analysis: Mapping[str, Sequence[Step]], place: Place) -> dict[Step, str]:
     """Each step with the words that say which analyses it is true of, if the reader needs those."""
     headings: dict[Step, dict[str, None]] = {}
     for heading, steps in by_analysis.items():
@@ -93,7 +93,7 @@ def _with_owners(by_analysis: Mapping[str, Sequence[Step]], place: Place) -> dic
             if step.place is place:
                 headings.setdefault(step, {})[heading] = None
     of_cases = {name for name, steps in by_analysis.items() if _has(steps, Place.CASES)}
-    owners = dict.fromkeys(headings, "")
+    prefixes = dict.fromkeys(headings, "")
     for step, names in headings.items():
         # What most analyses did stands for all, until another says otherwise.
         is_exception = place is Place.CASES and 2 * len(names) <= len(of_cases)
@@ -102,8 +102,8 @@ def _with_owners(by_analysis: Mapping[str, Sequence[Step]], place: Place) -> dic
             is_exception = step.text != first.text and not names.keys() & headings[first].keys()
         if is_exception or (place is Place.DESIGN and of_cases - names.keys()):
             titles = series([f"“{name}”" for name in names])
-            owners[step] = f"in the {'analyses' if len(names) > 1 else 'analysis'} {titles}, "
-    return owners
+            prefixes[step] = f"in the {'analyses' if len(names) > 1 else 'analysis'} {titles}, "
+    return prefixes
 
 
 def _with_endings(steps: Sequence[Step]) -> list[Step]:
@@ -139,12 +139,12 @@ def _clauses(steps: Sequence[Step]) -> str:
     if "" in by_subject:
         return _joined(_with_forms(by_subject[""]))
     # Measures that differ only in which form of one method they used share a clause.
-    alike: dict[frozenset[str], list[str]] = {}
+    by_methods: dict[frozenset[str], list[str]] = {}
     for subject, methods in by_subject.items():
         kinds = frozenset(form_of or text for text, form_of in methods.items())
-        alike.setdefault(kinds, []).append(subject)
+        by_methods.setdefault(kinds, []).append(subject)
     subjects = {}
-    for names in alike.values():
+    for names in by_methods.values():
         methods = {text: form_of for name in names for text, form_of in by_subject[name].items()}
         subjects[series(_with_forms(methods), "or")] = names
     if len(subjects) == 1:

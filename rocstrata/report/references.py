@@ -49,9 +49,8 @@ def _entry(key: str, reference: Reference) -> str:
     fields = {"author": " and ".join(authors), "title": f"{{{reference.title}}}"}
     article = re.fullmatch(r"(?:In: .*\. )?(.+) (\d{4});(\d+)(?:\((.+)\))?:(\S+)", reference.source)
     if article:
-        fields |= dict(
-            zip(("journal", "year", "volume", "number", "pages"), article.groups(), strict=True)
-        )
+        names = ("journal", "year", "volume", "number", "pages")
+        fields.update(zip(names, article.groups(), strict=True))
         fields["pages"] = fields["pages"].replace("-", "--")
     else:
         year = re.findall(r"\d{4}", key)[0]

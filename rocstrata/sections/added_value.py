@@ -1,7 +1,5 @@
 """The words for two nested models: the test, their performance, and the odds ratios."""
 
-from collections.abc import Sequence
-
 import pandas as pd
 
 from rocstrata.phrases import series
@@ -11,6 +9,7 @@ from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
 from rocstrata.results.added_value import BASE, EXTENDED, AddedValue, CoefficientRow
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.names import distinct
 from rocstrata.sections.tables import Named, TableBuilder
 
 _MEASURES = {"auc": "AUC", "brier": "Brier score"}
@@ -65,22 +64,17 @@ def _state(draft: Draft, part: AddedValue) -> None:
         draft.state(Statement(text, topics=["coefficients"]))
     for row in part.differences:
         values = f"{style.number(row.estimate_x)} with {markers} and {style.number(row.estimate_y)}"
-        difference = f"difference {style.number(row.difference)}"
-        draft.state(
-            Statement(
-                f"the {_MEASURES[row.key.measure]} was {values} without",
-                f"{difference}, {style.limits(row.ci_low, row.ci_high)}",
-                "After correction for optimism",
-                ["summary", "roc"],
-            )
-        )
+        text = f"the {_MEASURES[row.key.measure]} was {values} without"
+        limits = style.limits(row.ci_low, row.ci_high)
+        evidence = f"difference {style.number(row.difference)}, {limits}"
+        draft.state(Statement(text, evidence, "After correction for optimism", ["summary", "roc"]))
 
 
 def _odds_ratio(draft: Draft, row: CoefficientRow) -> str:
     return draft.style.interval(*row.interval, null=1).split()[0]
 
 
-def _step(row: CoefficientRow) -> str:
+def _increment(row: CoefficientRow) -> str:
     """The change in a number that its odds ratio is for."""
     if row.form == "log2":
         return "doubling"
@@ -96,17 +90,15 @@ def _per(draft: Draft, row: CoefficientRow) -> str:
     name = draft.options.labels(row.column)
     if row.level:
         return f"for {name} {_levels(draft, row)}"
-    return f"per {_step(row)} of {name}"
+    return f"per {_increment(row)} of {name}"
 
 
 def _show_performance(draft: Draft, part: AddedValue) -> None:
     cells, table = draft.cells, TableBuilder(f"Measure ({draft.ci})")
     for pair in part.differences:
         name = _MEASURES[pair.key.measure]
-        corrected, apparent = (
-            table.add_line(f"{name}, corrected"),
-            table.add_line(f"{name}, apparent"),
-        )
+        corrected = table.add_line(f"{name}, corrected")
+        apparent = table.add_line(f"{name}, apparent")
         rows = [row for row in part.estimates if row.key.measure == pair.key.measure]
         for row in rows:
             column = Named(_model(draft, row.key.condition))
@@ -149,40 +141,33 @@ def _term(draft: Draft, row: CoefficientRow) -> str:
     name = draft.label(row.column)
     if row.level:
         return f"{name}: {_levels(draft, row)}"
-    return f"{name}, per {_step(row)}"
+    return f"{name}, per {_increment(row)}"
 
 
 def _describe(draft: Draft, part: AddedValue) -> None:
-    def describe(place: Place, texts: Sequence[str]) -> None:
-        draft.methods += [Step(place, text) for text in texts]
-
-    is_clustered = part.test.test != "likelihood_ratio"
-    logged = dict.fromkeys(
-        draft.options.labels(r.column) for r in part.coefficients if r.form == "log2"
-    )
-    models = [
+    draft.describe(
+        Place.DESIGN,
         f"we fitted a base logistic regression model of {_predictors(draft, part, 'base')}, and an "
-        f"extended model that added {_predictors(draft, part, 'marker')}"
-    ]
-    if any(not row.level for row in part.coefficients[1:]):
-        after = f", {series(list(logged))} after taking the logarithm to base 2" if logged else ""
-        models.append(f"numerical predictors entered as linear terms{after}")
-    describe(Place.DESIGN, models)
-    whole = f" of whole {draft.nouns.cluster}s" if is_clustered else ""
-    describe(
-        Place.MEASURES,
-        [
-            f"the models were compared using a {_TESTS[part.test.test]}, and not by a test of "
-            "their areas, which does not hold for nested models (Pepe et al. 2013)",
-            "the area under the ROC curve (AUC) and the Brier score were corrected for optimism by "
-            f"refitting both models on {part.resamples:,} bootstrap resamples{whole} (Harrell et "
-            "al. 1996)",
-            f"their {draft.style.level} confidence intervals (CIs) came from the variation of "
-            "performance in the cases that each resample left out, as described in the rocstrata "
-            "manual, and odds ratios had Wald intervals"
-            + (" with cluster-robust standard errors" if is_clustered else ""),
-        ],
+        f"extended model that added {_predictors(draft, part, 'marker')}",
     )
+    if any(not row.level for row in part.coefficients[1:]):
+        logged = [draft.options.labels(r.column) for r in part.coefficients if r.form == "log2"]
+        after = f", {distinct(logged)} after taking the logarithm to base 2" if logged else ""
+        draft.describe(Place.DESIGN, f"numerical predictors entered as linear terms{after}")
+    whole, errors = "", ""
+    if part.test.test != "likelihood_ratio":
+        whole, errors = f" of whole {draft.nouns.cluster}s", " with cluster-robust standard errors"
+    texts = [
+        f"the models were compared using a {_TESTS[part.test.test]}, and not by a test of their "
+        "areas, which does not hold for nested models (Pepe et al. 2013)",
+        "the area under the ROC curve (AUC) and the Brier score were corrected for optimism by "
+        f"refitting both models on {part.resamples:,} bootstrap resamples{whole} (Harrell et al. "
+        "1996)",
+        f"their {draft.style.level} confidence intervals (CIs) came from the variation of "
+        "performance in the cases that each resample left out, as described in the rocstrata "
+        f"manual, and odds ratios had Wald intervals{errors}",
+    ]
+    draft.methods += [Step(Place.MEASURES, text) for text in texts]
 
 
 def _draw(draft: Draft, part: AddedValue) -> None:

@@ -1,16 +1,17 @@
-"""The tables of a cut-off: its choice and counts, sensitivity and its kin, and differences."""
+"""The tables of a cut-off: its choice, its 2 × 2 table with its measures, and differences."""
 
 import math
 from collections.abc import Iterator, Sequence
 
 from rocstrata.inference.keys import ALL
-from rocstrata.phrases import listing, series
+from rocstrata.phrases import listing, plural, series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import RATES, AtCutoff
 from rocstrata.results.estimates import MeasureResult, Thresholds
+from rocstrata.results.layout import Layout
 from rocstrata.results.ranks import Ranking
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections import verdicts
@@ -22,14 +23,14 @@ from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.flow import indeterminate_by_class, on_indeterminate
 from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.names import Names
-from rocstrata.sections.nouns import plural
-from rocstrata.sections.tables import Named, TableBuilder
+from rocstrata.sections.tables import TableBuilder
 
 _MOST_STATED = 3
 _SUBJECTS = {  # of each table of differences
     "proportion_comparisons": "sensitivity and specificity",
     "operating_comparisons": "the other measures",
 }
+_WEIGHTED = "Weighted: the sum of the weights, from which the measures are calculated."
 _COUNTS = ("True positives", "False positives", "False negatives", "True negatives")
 
 
@@ -51,9 +52,8 @@ def _thresholds(part: Thresholds, draft: Draft) -> None:
             line["Sensitivity, corrected"] = cells.number(row.sensitivity_corrected)
             line["Specificity, corrected"] = cells.number(row.specificity_corrected)
         if row.tied:
-            tied = listing(
-                (draft.threshold(key.condition, value) for value in row.tied), quote=False
-            )
+            others = [draft.threshold(key.condition, value) for value in row.tied]
+            tied = listing(others, quote=False)
             draft.note(
                 f"For '{name}', the cut-off {tied} is as good as {cutoff} by Youden's rule. The "
                 "most sensitive one is used."
@@ -132,12 +132,17 @@ def _footnotes(draft: Draft, part: AtCutoff, measures: Sequence[MeasureResult]) 
     footnotes = [note for result in measures for note in meanings_of(draft, result.layout.measure)]
     if layout.cutoff and layout.cutoff.is_corrected:
         footnotes.append("The measures are corrected for optimism, and any counts are as observed.")
-    if draft.options.prevalence is not None:
-        footnotes.append(f"Predictive values are for a prevalence of {draft.options.prevalence:g}.")
-    return footnotes
+    return [*footnotes, prevalence_footnote(draft)]
 
 
-def _prevalence_steps(draft: Draft) -> Iterator[Step]:
+def prevalence_footnote(draft: Draft) -> str:
+    if draft.options.prevalence is None:
+        return ""
+    return f"Predictive values are for a prevalence of {draft.options.prevalence:g}."
+
+
+def _steps(draft: Draft, layout: Layout) -> Iterator[Step]:
+    yield from steps_of_cutoff(draft, layout)
     if draft.options.prevalence is not None:
         prevalence = f"a prevalence of {draft.options.prevalence:g}"
         text = f"predictive values were calculated for {prevalence} (Mercaldo et al. 2007)"
@@ -154,7 +159,7 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
     for result in part.measures:
         measure = result.layout.measure
         rows = [result.estimates[key] for key in result.layout.overall]
-        line = table.add_line(capital(draft.nouns.measure(measure)))
+        line = table.add_line(draft.nouns.heading(measure))
         line |= table.side_by_side(result.layout, rows)
         if not layout.has_conditions and (counts := verdicts.counts_of(rows[0], rows[0].estimate)):
             line["Correct"] = Cell(counts, numeric=True)
@@ -163,30 +168,28 @@ def _show_overall(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily
 
     footnotes += _footnotes(draft, part, part.measures)
     title = "Diagnostic accuracy" if layout.cases.horizon is None else "Classification"
-    if layout.has_conditions:
-        title += f" of {names.conditions}"
-    title = draft.timed(names.at_cutoff(title))
+    title = draft.timed(names.at_cutoff(title + names.of_conditions))
     if draft.options.indeterminate != "exclude":
         title += f", with indeterminate results as {draft.options.indeterminate}"
     if layout.cases.tasks > 1:
         title += ", as macro means"
     elif draft.options.sites:
-        title += f", with all {plural(draft.nouns.site)} added up"
+        title += f", with all {draft.nouns.sites} added up"
     draft.show(
         "operating_points",
         title,
         table,
         [*footnotes, table.direction_footnote(), *table.test_footnotes()],
         main=not (draft.has_meta_analysis or _is_beside_ranks(draft)),
-        topic=f"cut-off {names.cutoff} {names.when}",
-        methods=[*steps_of_cutoff(draft, layout), *_prevalence_steps(draft)],
+        topic=names.cutoff_topic,
+        methods=_steps(draft, layout),
     )
 
 
 def _add_counts(draft: Draft, part: AtCutoff, table: EstimateTable) -> list[str]:
     """Add the lines of the 2 × 2 tables and of indeterminate results. Return their footnotes."""
     names, cells = draft.names(part.layout), draft.cells_of_shares
-    columns = {key: Named(names.condition(key)) for key in names.in_order(part.layout.overall)}
+    columns = {key: names.column(key) for key in names.in_order(part.layout.overall)}
     for key, column in columns.items():
         row = part.counts[key]
         counts = dict(zip(_COUNTS, (row.tp, row.fp, row.fn, row.tn), strict=True))
@@ -207,11 +210,9 @@ def _add_counts(draft: Draft, part: AtCutoff, table: EstimateTable) -> list[str]
 
     footnotes = []
     if any(part.counts[key].tp_cases is not None for key in columns):
-        footnotes.append(
-            "Weighted: the sum of the weights, from which the measures are calculated."
-        )
+        footnotes.append(_WEIGHTED)
     elif part.layout.cases.runs and part.layout.cases.tasks < 2:
-        footnotes.append(f"Counts are means over the {plural(draft.nouns.run)}.")
+        footnotes.append(f"Counts are means over the {draft.nouns.runs}.")
     if part.indeterminate:
         footnotes.append(on_indeterminate(draft))
     return footnotes
@@ -226,7 +227,7 @@ def _state(draft: Draft, part: AtCutoff, families: Sequence[PrintedFamily]) -> N
     if any(name in draft.measures for name in RATES):
         return
     rates = part.named(*RATES)
-    topics = [f"cut-off {names.cutoff} {names.when}", "cut-offs", "overall"]
+    topics = [names.cutoff_topic, "cut-offs", "overall"]
     tested = [family for family in families if family.pairs.measure.name in RATES and family.tested]
     leads = bool(layout.cases.yes_no) and not draft.options.measure
     if leads:
@@ -289,7 +290,7 @@ def _show_strata(draft: Draft, part: AtCutoff) -> None:
         for result in measures:
             measure = result.layout.measure
             row = result.estimates[key.changed(measure=measure.name)]
-            heading = f"{capital(draft.nouns.measure(measure))} ({draft.ci})"
+            heading = f"{draft.nouns.heading(measure)} ({draft.ci})"
             line[heading] = table.estimate(result.layout, row)
     draft.show(
         "operating_points",
@@ -298,5 +299,5 @@ def _show_strata(draft: Draft, part: AtCutoff) -> None:
         _footnotes(draft, part, measures),
         main=layout.are_yes_no and not (layout.strata.factor or draft.options.measure),
         topic=names.topic,
-        methods=[*steps_of_cutoff(draft, layout), *_prevalence_steps(draft)],
+        methods=_steps(draft, layout),
     )

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from rocstrata.inference.keys import ALL
-from rocstrata.phrases import series
+from rocstrata.phrases import plural, series
 from rocstrata.report.content import CITED, Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
@@ -13,7 +13,6 @@ from rocstrata.report.table import Cell
 from rocstrata.results.baseline import Baseline, BaselineRow, Characteristic, Shown
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.follow_up import incidence_estimator
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Line, Named, TableBuilder
 
 _HEADINGS: dict[Shown, str] = {"mean": "mean (SD)", "median": "median (IQR)", "category": "n (%)"}
@@ -144,9 +143,8 @@ def _footnotes(draft: Draft, part: Baseline) -> Iterator[str]:
         elif 2 * part.clusters[ALL] < sum(part.clusters.values()):
             yield f"A {cluster} is counted in each group that has any of its cases."
     if draft.included.cases.is_weighted:
-        yield (
-            "Only the cumulative incidence is weighted." if "incidence" in shown else "Unweighted."
-        )
+        has_incidence = "incidence" in shown
+        yield "Only the cumulative incidence is weighted." if has_incidence else "Unweighted."
 
 
 def _steps(draft: Draft, part: Baseline) -> Iterator[Step]:
@@ -160,17 +158,15 @@ def _steps(draft: Draft, part: Baseline) -> Iterator[Step]:
 
 
 def _statement(draft: Draft, part: Baseline, units: str) -> Statement:
-    clauses, event = [], draft.options.disease or "the event"
-    for item in part.characteristics:
-        row = item.rows[0] if item.rows else None
-        if row and item.shown == "follow-up" and not math.isnan(row.median):
+    clauses, event = [], draft.nouns.event
+    for item in filter(lambda item: item.rows, part.characteristics):
+        row = item.rows[0]
+        if item.shown == "follow-up" and not math.isnan(row.median):
             unit = plural(draft.nouns.time_unit) if draft.nouns.time_unit else ""
             median = draft.style.number(row.median, item.decimals)
             clauses.append(f"the median follow-up was {median} {unit}".rstrip())
-        elif row and item.shown == "incidence" and not math.isnan(row.percent):
+        elif item.shown == "incidence" and not math.isnan(row.percent):
             incidence = draft.nouns.at_time(f"cumulative incidence of {event}", row.horizon)
             clauses.append(f"the {incidence} was {draft.style.number(row.percent, 1)}%")
-    text = f"{CITED} describes the {units}"
-    if clauses:
-        text = series(clauses)
+    text = series(clauses) if clauses else f"{CITED} describes the {units}"
     return Statement(text, topics=["baseline"], is_on_cases=True)

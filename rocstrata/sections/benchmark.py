@@ -5,7 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 
 from rocstrata.inference.keys import Key
-from rocstrata.phrases import series
+from rocstrata.phrases import series, span
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Step
 from rocstrata.report.table import Cell
@@ -16,11 +16,10 @@ from rocstrata.sections import ranks
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimate_table import EstimateTable, caveat
 from rocstrata.sections.estimates import meanings_of, meanings_of_means
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Heading, Named
 
 _MARK = "†"
-_MOST_ACROSS = 6  # columns beside the models' names. With more, and fewer models, it is turned.
+_MOST_ACROSS = 6  # with more strata than this and than models, the table is transposed
 _MOST_NAMED = 3  # measures in a title
 _MOST_DATASETS = 30  # beyond this, their mean ranks stand in for their table
 
@@ -76,10 +75,9 @@ class BenchmarkTable(EstimateTable):
         draft, nouns = self.draft, self.draft.nouns
         printed = [(layout, row) for layout, rows in self._printed.items() for row in rows]
         with_sd = [row.over_runs for layout, row in printed if self._has_sd(layout, row)]
-        if runs := sorted({spread.runs for spread in with_sd if spread}):
-            count = f"{runs[0]} to {runs[-1]}" if len(runs) > 1 else runs[0]
+        if runs := [spread.runs for spread in with_sd if spread]:
             yield (
-                f"Values are mean ± standard deviation over {count} {plural(nouns.run)}, which "
+                f"Values are mean ± standard deviation over {span(runs)} {nouns.runs}, which "
                 f"does not include the variation between {nouns.units}."
             )
         if any(not math.isnan(r.value.ci_low) for at, r in printed if not self._has_sd(at, r)):
@@ -136,8 +134,7 @@ def measures_across(
         for row, cell in zip(rows, table.of_models(measure.layout, rows), strict=True):
             table.line(names.condition(row.key))[table.with_arrow(measure.layout, quantity)] = cell
     footnotes = list(table.footnotes())
-    rankings = (draft.ranking(measure.layout) for measure in part.measures)
-    if ranking := next((item for item in rankings if item and item.is_leaderboard), None):
+    for ranking in ranks.leaderboards(draft, part)[:1]:
         for key, rank in ranking.rows.items():
             table.line(names.condition(key))[ranks.rank_heading(draft)] = ranks.rank_cell(rank)
         by = f" by {draft.names(ranking.layout).quantity}"
@@ -152,23 +149,23 @@ def _benchmark(part: Benchmark, draft: Draft) -> None:
         return
     first = next(iter(measures))
     names, models = draft.names(first), first.compared
-    is_turned = len(first.strata.names) >= max(_MOST_ACROSS, len(models))
-    stub = names.heading if is_turned else capital(names.noun)
+    is_transposed = len(first.strata.names) >= max(_MOST_ACROSS, len(models))
+    stub = names.heading if is_transposed else capital(names.noun)
     table = BenchmarkTable(draft, *(["Measure", stub] if len(measures) > 1 else [stub]))
     quantities = []
     for layout, rows in measures.items():
         quantities.append(_quantity(draft, layout))
         block = [table.with_arrow(layout, capital(quantities[-1]))] if len(measures) > 1 else []
         in_order = names.in_order(layout.compared)
-        lines = [] if is_turned else [table.add_line(*block, names.condition(k)) for k in in_order]
-        for heading, cells in _columns(table, layout, in_order, rows, has_arrow=not block):
-            if is_turned:
-                by_model = (Named(names.condition(key)) for key in in_order)
-                text = heading if isinstance(heading, str) else heading.text
-                table.add_line(*block, text).update(zip(by_model, cells, strict=True))
-                continue
-            for line, cell in zip(lines, cells, strict=True):
-                line[heading] = cell
+        columns = list(_columns(table, layout, in_order, rows, has_arrow=not block))
+        if is_transposed:
+            for heading, cells in columns:
+                line = table.add_line(*block, heading if isinstance(heading, str) else heading.text)
+                line.update(zip(map(names.column, in_order), cells, strict=True))
+        else:
+            for place, key in enumerate(in_order):
+                line = table.add_line(*block, names.condition(key))
+                line.update({heading: cells[place] for heading, cells in columns})
 
     title = series(quantities) if len(quantities) <= _MOST_NAMED else "performance"
     is_long = first.strata.are_datasets and len(first.strata.names) > _MOST_DATASETS
@@ -204,8 +201,7 @@ def _columns(
     if has_arrow:
         heading = table.with_arrow(layout, heading)
     yield heading, table.of_models(layout, [rows[key] for key in overall])
-    ranking = _leaderboard(draft, layout)
-    if ranking and layout.design == "cases":
+    if ranking := _leaderboard(draft, layout):
         cells = [ranking.rows.get(key) for key in models]
         yield ranks.rank_heading(draft), [ranks.rank_cell(r) if r else Cell() for r in cells]
     for tests in draft.parts(OverDatasets):
@@ -215,8 +211,8 @@ def _columns(
 
 
 def _leaderboard(draft: Draft, layout: Layout) -> Ranking | None:
-    ranking = draft.ranking(layout)
-    return ranking if ranking and ranking.is_leaderboard and draft.options.style == "ml" else None
+    has_column = draft.options.style == "ml" and layout.design == "cases"
+    return ranks.leaderboard(draft, layout) if has_column else None
 
 
 def _meanings(draft: Draft, layouts: Sequence[Layout]) -> Iterator[str]:
@@ -228,7 +224,7 @@ def _meanings(draft: Draft, layouts: Sequence[Layout]) -> Iterator[str]:
         yield f"Mean: over the {layout.cases.tasks:,} {draft.nouns.tasks(layout.cases)}."
     elif layout.design == "cases":
         yield from meanings_of_means(draft, layout)
-    if (ranking := _leaderboard(draft, layout)) and layout.design == "cases":
+    if ranking := _leaderboard(draft, layout):
         overall = "the mean" if layout.strata.by_task or layout.strata.has_mean else "all cases"
         yield ranks.rank_footnote(draft, ranking, f" by {overall}")
     if layout.strata.are_datasets:

@@ -1,7 +1,7 @@
 """Partly paired models on their shared cases and on all cases, with the check on their blanks."""
 
 import math
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from dataclasses import replace
 
 from rocstrata.inference.keys import MACRO
@@ -10,11 +10,14 @@ from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import CellFormatter
 from rocstrata.results.checks import AllCases, PartlyPaired, SharedCases
+from rocstrata.results.rows import ComparisonRow
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.methods import name_of_test, steps_of_tests
 from rocstrata.sections.names import distinct
 from rocstrata.sections.tables import TableBuilder
 
+_ORDER = "Differences are the first minus the second."
+_ASSUMPTION = "These tests assume that results were missing at random, which did not hold."
 _TOO_FEW = "Too few cases have this result alone."
 _IN_PARTS = "Not checked for the mean; a finding or group that fails the check gets a line."
 _CHECKS = ("Missingness p, first", "Missingness p, second")
@@ -34,17 +37,7 @@ _CHECKS_STEP = Step(
 def _shared_cases(part: SharedCases, draft: Draft) -> None:
     if not part.pairs[0].layout.is_printed:
         return
-    pairs = _worth_printing(draft, part.pairs)
-    title = f"Differences in {_quantities(draft, part.pairs)} on the shared cases alone"
-    draft.show(
-        "shared_cases",
-        title,
-        _table(draft, pairs, on_shared=True),
-        _footnotes(pairs, on_shared=True),
-        source=part.pairs[0].table,
-        main=not draft.is_aside(part.pairs[0].layout),
-        methods=_steps(draft, pairs, on_shared=True),
-    )
+    _show(draft, part.pairs, on_shared=True)
     pvalues = (item for pair in part.pairs for item in pair.by_blank_model.items())
     failed = dict.fromkeys(model for model, p in pvalues if draft.style.is_significant(p))
     if failed and draft.options.pairing:
@@ -57,54 +50,40 @@ def _shared_cases(part: SharedCases, draft: Draft) -> None:
 
 @section.register
 def _all_cases(part: AllCases, draft: Draft) -> None:
-    pairs = _worth_printing(draft, part.pairs)
-    assumption = "These tests assume that results were missing at random, which did not hold."
-    draft.show(
-        "all_cases",
-        f"Differences in {_quantities(draft, part.pairs)} on all cases",
-        _table(draft, pairs, on_shared=False),
-        [assumption, *_footnotes(pairs, on_shared=False)],
-        main=True,
-        methods=_steps(draft, pairs, on_shared=False),
-    )
+    _show(draft, part.pairs, on_shared=False)
 
 
-def _footnotes(pairs: Sequence[PartlyPaired], *, on_shared: bool) -> list[str]:
-    rows = [pair.on_shared if on_shared else pair.on_all for pair in pairs]
-    tests = [name_of_test(row) for row in rows if row.record and not row.is_small_sample]
-    order = "Differences are the first minus the second."
-    return [order, sentence(distinct(tests)) if tests else "", _CHECKS_MEANING]
-
-
-def _steps(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> Iterator[Step]:
-    yield _CHECKS_STEP
-    for pair in pairs:
-        names, row = draft.names(pair.layout), pair.on_shared if on_shared else pair.on_all
-        compared = f"results on {'the shared' if on_shared else 'all'} cases"
-        yield from steps_of_tests(
-            [row], names.measure, draft.options, compared=compared, place=Place.CHECKS
-        )
-
-
-def _worth_printing(draft: Draft, pairs: Sequence[PartlyPaired]) -> list[PartlyPaired]:
-    """Those of all cases, and any group or finding that failed the check."""
-    return [
-        pair
+def _show(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> None:
+    # Those of all cases are printed, and any group or finding that failed the check.
+    rows = [
+        (pair, pair.on_shared if on_shared else pair.on_all)
         for pair in pairs
         if pair.is_overall or any(map(draft.style.is_significant, pair.by_blank_model.values()))
     ]
+    tests = [name_of_test(row) for _, row in rows if row.record and not row.is_small_sample]
+    footnotes = [_ORDER, sentence(distinct(tests)) if tests else "", _CHECKS_MEANING]
+    steps, compared = [_CHECKS_STEP], f"results on {'the shared' if on_shared else 'all'} cases"
+    for pair, row in rows:
+        measure, place = draft.names(pair.layout).measure, Place.CHECKS
+        steps += steps_of_tests([row], measure, draft.options, compared=compared, place=place)
+    title = f"Differences in {distinct([draft.names(pair.layout).quantity for pair in pairs])}"
+    table = _table(draft, rows, on_shared=on_shared)
+    if on_shared:
+        title += " on the shared cases alone"
+        source, main = pairs[0].table, not draft.is_aside(pairs[0].layout)
+        draft.show("shared_cases", title, table, footnotes, source=source, main=main, methods=steps)
+    else:
+        footnotes.insert(0, _ASSUMPTION)
+        draft.show("all_cases", f"{title} on all cases", table, footnotes, main=True, methods=steps)
 
 
-def _quantities(draft: Draft, pairs: Sequence[PartlyPaired]) -> str:
-    return distinct([draft.names(pair.layout).quantity for pair in pairs])
-
-
-def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> TableBuilder:
+def _table(
+    draft: Draft, rows: Sequence[tuple[PartlyPaired, ComparisonRow]], *, on_shared: bool
+) -> TableBuilder:
     table = TableBuilder("Comparison")
-    has_measures = len({draft.names(pair.layout).quantity for pair in pairs}) > 1
-    for pair in pairs:
-        row, names = pair.on_shared if on_shared else pair.on_all, draft.names(pair.layout)
-        row = pair.with_checks(row)
+    has_measures = len({draft.names(pair.layout).quantity for pair, _ in rows}) > 1
+    for pair, row in rows:
+        row, names = pair.with_checks(row), draft.names(pair.layout)
         if draft.direction.is_reversed(row.key, row.versus):
             row = row.reversed()
         name = f"{names.condition(row.key)} vs {names.condition(row.versus)}"
@@ -117,15 +96,12 @@ def _table(draft: Draft, pairs: Sequence[PartlyPaired], *, on_shared: bool) -> T
         if on_shared:
             line[capital(draft.nouns.units)] = cells.count(row.n_shared)
         line["Estimates"] = cells.both(row.estimate_x, row.estimate_y, why)
-        difference = CellFormatter(style.of_differences).interval(
-            row.difference, row.ci_low, row.ci_high, why
-        )
-        line[f"Difference ({draft.ci})"] = difference
+        difference, limits = CellFormatter(style.of_differences), (row.ci_low, row.ci_high)
+        line[f"Difference ({draft.ci})"] = difference.interval(row.difference, *limits, why)
         pvalue = cells.pvalue(row.pvalue, why)
         line[style.p] = replace(pvalue, is_small_sample=row.is_small_sample)
-        unchecked = (
-            _IN_PARTS if row.key.task == MACRO or draft.options.has_mean_over_groups else _TOO_FEW
-        )
+        is_mean = row.key.task == MACRO or draft.options.has_mean_over_groups
+        unchecked = _IN_PARTS if is_mean else _TOO_FEW
         checks = row.pvalue_blanks_x_adjusted, row.pvalue_blanks_y_adjusted
         for heading, check in zip(_CHECKS, checks, strict=True):
             line[heading] = cells.pvalue(math.nan if check is None else check, unchecked)

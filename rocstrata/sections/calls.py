@@ -7,7 +7,6 @@ from rocstrata.report.table import Cell
 from rocstrata.results.cutoffs import Confusion, RiskCoverage
 from rocstrata.sections.curves import bands
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Named, TableBuilder
 
 _MOST_PRINTED, _MOST_DRAWN = 20, 50  # classes
@@ -19,7 +18,7 @@ def _confusion(part: Confusion, draft: Draft) -> None:
     cases = {(row.key, row.truth, row.predicted): row.cases for row in part.rows}
     footnote = "Rows are true classes, and columns predicted ones."
     if layout.cases.runs:
-        footnote += f" Cells are means over the {plural(draft.nouns.run)}."
+        footnote += f" Cells are means over the {draft.nouns.runs}."
     if layout.cases.is_weighted:
         footnote += " Cells are sums of weights whose mean is 1."
     printed = names.in_order(layout.compared) if len(classes) <= _MOST_PRINTED else []
@@ -36,7 +35,7 @@ def _confusion(part: Confusion, draft: Draft) -> None:
     def figure() -> pd.DataFrame:
         return pd.DataFrame(
             {
-                "panel": names.condition(key) if layout.has_conditions else "",
+                "panel": names.panel(key),
                 "row": draft.label(truth),
                 "column": draft.label(predicted),
                 "value": cases.get((key, truth, predicted), 0),
@@ -47,11 +46,7 @@ def _confusion(part: Confusion, draft: Draft) -> None:
         )
 
     if len(classes) <= _MOST_DRAWN:
-        title = (
-            f"Confusion matrix of {names.conditions}"
-            if layout.has_conditions
-            else "Confusion matrix"
-        )
+        title = f"Confusion matrix{names.of_conditions}"
         draft.draw("confusion", title, figure, details=footnote, main=True)
 
 
@@ -62,12 +57,10 @@ def _risk_coverage(part: RiskCoverage, draft: Draft) -> None:
     for row in part.rows:
         line = table.add_line(draft.label(row.key.condition))
         line["Coverage"] = draft.cells_of_shares.number(row.coverage)
-        risk = draft.cells.interval(row.selective_risk, row.ci_low, row.ci_high)
-        line[f"Selective risk ({draft.ci})"] = risk
+        risk = row.selective_risk, row.ci_low, row.ci_high
+        line[f"Selective risk ({draft.ci})"] = draft.cells.interval(*risk)
         line["Generalized risk"] = draft.cells.number(row.generalized_risk)
-        points.append(
-            (row.key.condition, row.coverage, row.selective_risk, row.ci_low, row.ci_high)
-        )
+        points.append((row.key.condition, row.coverage, *risk))
     footnote = (
         "Coverage: proportion of the predictions that is accepted, from the most confident. "
         "Selective risk: their mean loss. Generalized risk: their total loss over all cases."
@@ -80,6 +73,5 @@ def _risk_coverage(part: RiskCoverage, draft: Draft) -> None:
 
     details = "The mean loss of the most confident predictions is drawn against their proportion."
     details += bands(draft, len({row.key for row in part.rows}))
-    draft.draw(
-        "risk_coverage", "Risk-coverage curves", figure, "Selective risk", details, main=True
-    )
+    title = "Risk-coverage curves"
+    draft.draw("risk_coverage", title, figure, "Selective risk", details, main=True)

@@ -6,16 +6,15 @@ from collections.abc import Iterator
 
 from rocstrata.inference.keys import ALL
 from rocstrata.notes import NoteKind, of_kind
-from rocstrata.phrases import counted, listing, series
-from rocstrata.report.content import Statement
+from rocstrata.phrases import counted, listing, plural, series
 from rocstrata.report.methods import Place, Step
 from rocstrata.results.checks import Check, GroupsOfSites, MethodChange
 from rocstrata.results.estimates import Included
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.sections import flow
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.flow_diagram import so_many
-from rocstrata.sections.nouns import plural
+from rocstrata.sections.flow_diagram import counted_units
+from rocstrata.sections.methods import as_method
 
 _MOST_NAMED = 4
 _EMPIRICAL = "empirical ROC curves were used{where}, because "
@@ -45,14 +44,14 @@ def _method_change(part: MethodChange, draft: Draft) -> None:
     text = _CHANGES[part.check].format(models=models, where=where)
     if not math.isnan(part.pvalue):
         text += f" ({draft.style.p_equals(part.pvalue)})"
-    draft.state(Statement(text, methods=[Step(Place.CHECKS, text)], is_method=True))
+    draft.state(as_method(Place.CHECKS, text))
 
 
 @section.register
 def _groups_of_sites(part: GroupsOfSites, draft: Draft) -> None:
-    sites, factors = plural(draft.nouns.site), series([*map(draft.options.labels, part.factors)])
+    sites, factors = draft.nouns.sites, series([*map(draft.options.labels, part.factors)])
     text = f"comparisons by {factors} took the {sites} as fixed, and hold for these {sites} alone"
-    draft.state(Statement(text, methods=[Step(Place.CHECKS, text)], is_method=True))
+    draft.state(as_method(Place.CHECKS, text))
 
 
 @section.register
@@ -107,9 +106,8 @@ def _note_strata(draft: Draft, strata: Strata) -> None:
             "are in no test between groups."
         )
     if len(strata.cuts) < strata.asked_bins:
-        draft.note(
-            f"Tied values allow {counted(len(strata.cuts), 'bin')}, not {strata.asked_bins}."
-        )
+        bins = counted(len(strata.cuts), "bin")
+        draft.note(f"Tied values allow {bins}, not {strata.asked_bins}.")
 
 
 def _describe_strata(draft: Draft, strata: Strata) -> None:
@@ -134,7 +132,7 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
     nouns = draft.nouns
     total = nouns.cases(cases.n_cases)
     draft.cases = f"{total}."
-    clusters = counted(cases.clusters, nouns.cluster, plural(nouns.cluster))
+    clusters = counted(cases.clusters, nouns.cluster)
     is_clustered = bool(cases.clusters) and not (cases.of_lesions or cases.is_micro)
     if is_clustered:
         total += f" from {clusters}" if nouns.cluster != "cluster" else f" in {clusters}"
@@ -149,7 +147,7 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
     is_of_tables = bool(draft.flow and draft.flow.is_of_tables)
     analyzed = f"{total}{_classes(draft, cases, is_clustered)}"
     if draft.flow and is_of_tables:
-        tables = so_many(draft, draft.flow, draft.flow.analyzed)
+        tables = counted_units(draft, draft.flow, draft.flow.analyzed)
         analyzed = f"the 2 × 2 tables of {tables}, with {analyzed}"
         if len(draft.direction.conditions) > 1:
             analyzed = f"{tables}, and took those of one {nouns.site} as independent"
@@ -166,9 +164,8 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
     if not (is_of_tables or cases.of_lesions or draft.options.datasets_are_cases):
         _describe_missing_data(draft, cases, has_exclusions=bool(exclusions))
     if cases.is_weighted and not cases.of_lesions:
-        draft.describe(
-            Place.DESIGN, f"estimates and standard errors used the {nouns.units}' weights"
-        )
+        text = f"estimates and standard errors used the {nouns.units}' weights"
+        draft.describe(Place.DESIGN, text)
     if cases.outcome == "memberships":
         _describe_resampled_units(draft, cases)
     elif draft.options.fits_models:
@@ -182,12 +179,12 @@ def _describe_cases(draft: Draft, cases: CaseSummary) -> None:
 
 
 def _exclusions(draft: Draft) -> Iterator[str]:
-    """A reader has not seen the file, with its rows and its column of truth."""
+    """For the methods, which say "record" and "reference standard" for "row" and "truth"."""
     if draft.flow:
         yield from flow.excluded_for_data(draft, draft.flow)
     for note in of_kind(draft.read.notes, NoteKind.EXCLUSION):
         text, is_of_rows = re.subn(r"^([\d,]+) row", r"\1 record", note.for_methods)
-        if not (is_of_rows and draft.flow):  # which has counted their cases
+        if not (is_of_rows and draft.flow):  # the flow has already counted those
             yield text.replace("with no truth", "with no reference standard")
 
 
@@ -203,12 +200,11 @@ def _classes(draft: Draft, cases: CaseSummary, is_clustered: bool) -> str:
     if cases.positives is None:
         return ""
     disease = draft.options.disease
-    positives = (
-        f"{cases.positives:,} {draft.nouns.units}" if is_clustered else f"{cases.positives:,}"
-    )
     were = "was positive" if cases.positives == 1 else "were positive"
-    lead = "; " if is_clustered else draft.nouns.of_them
-    return f"{lead}{positives} {f'had {disease}' if disease else were}"
+    verb = f"had {disease}" if disease else were
+    if is_clustered:
+        return f"; {cases.positives:,} {draft.nouns.units} {verb}"
+    return f"{draft.nouns.of_them}{cases.positives:,} {verb}"
 
 
 def _describe_missing_data(draft: Draft, cases: CaseSummary, *, has_exclusions: bool) -> None:

@@ -24,9 +24,8 @@ def _counts(part: Counts, draft: Draft) -> None:
     table = TableBuilder("Count")
     for row in part.rows:
         line = table.add_line(draft.cells.fraction(row.k, row.n))
-        line[f"Proportion ({draft.ci})"] = draft.cells.interval(
-            row.estimate, row.ci_low, row.ci_high
-        )
+        interval = draft.cells.interval(row.estimate, row.ci_low, row.ci_high)
+        line[f"Proportion ({draft.ci})"] = interval
     draft.show("proportions", "Proportions", table, [f"{capital(name)} intervals."], main=True)
     text = f"the proportion was {draft.style.number(first.estimate)}"
     evidence = f"{first.k:,} of {first.n:,}; {draft.style.limits(first.ci_low, first.ci_high)}"
@@ -42,10 +41,7 @@ def _compared(part: CountsCompared, draft: Draft) -> None:
     if part.is_paired:
         test, sources = "McNemar's test, with Tango's interval", "McNemar 1947; Tango 1998"
     else:
-        test, sources = (
-            "Newcombe's score test and interval for independent groups",
-            "Newcombe 1998",
-        )
+        test, sources = "Newcombe's score test and interval for independent groups", "Newcombe 1998"
         draft.note("The groups are taken as independent. For the same cases, pass --both.")
     if not part.follows_method:
         draft.note("--method applies to each proportion, and not to their difference.")

@@ -1,7 +1,6 @@
 """Whole curves: their figures, points on them, and tests of them."""
 
 import math
-from dataclasses import replace
 from functools import partial
 from itertools import islice
 
@@ -22,10 +21,10 @@ from rocstrata.results.curves import (
     RocCurves,
 )
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.estimate_table import estimate_cell
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import interval_steps
 from rocstrata.sections.names import Names
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.overall import DF, cells_of_test, style_of_test
 from rocstrata.sections.tables import TableBuilder
 
@@ -68,15 +67,14 @@ def bands(draft: Draft, curves: int) -> str:
 
 
 def _over_runs(draft: Draft) -> str:
-    return f" Curves are means over the {plural(draft.nouns.run)}."
+    return f" Curves are means over the {draft.nouns.runs}."
 
 
 @section.register
 def _risk_curves(part: RiskCurves, draft: Draft) -> None:
     title, details, x_label, y_label = _RISK_FIGURES[part.kind]
     layout = part.layout
-    if layout.has_conditions:
-        title += f" of {draft.names(layout).conditions}"
+    title += draft.names(layout).of_conditions
     if layout.cases.runs:
         details += _over_runs(draft)
     elif part.kind in ("calibration", "reliability"):
@@ -97,9 +95,8 @@ def _decisions(part: Decisions, draft: Draft) -> None:
         for row in sorted(rows, key=lambda row: draft.direction.printed_order(row.key.condition)):
             name = row.key.condition
             label = draft.label(name) if name in draft.direction.conditions else capital(name)
-            cell = draft.cells.interval(*row.interval, sentence(row.reason))
-            line = table.add_line(str(cutoff), label)
-            line[f"Net benefit ({draft.ci})"] = replace(cell, is_small_sample=row.is_small_sample)
+            cell = estimate_cell(draft.style, row, sentence(row.reason))
+            table.add_line(str(cutoff), label)[f"Net benefit ({draft.ci})"] = cell
     draft.show(
         "decisions",
         draft.timed("Net benefit of each strategy"),
@@ -114,17 +111,16 @@ def _decisions(part: Decisions, draft: Draft) -> None:
 @section.register
 def _roc_curves(part: RocCurves, draft: Draft) -> None:
     layout, names = part.layout, draft.names(part.layout)
-    of_all = f" of {names.conditions}" if layout.has_conditions else ""
     is_main = not (layout.strata.by_task or draft.options.sites) and any(
         "ranks" in measure.needs and not measure.figure and not draft.is_aside(layout)
         for measure in draft.included.measures
     )
     if not layout.strata.factor:
-        _draw_roc(draft, part, _panels(names), names.by or of_all, main=is_main)
+        _draw_roc(draft, part, _panels(names), names.by or names.of_conditions, main=is_main)
         return
     # The curves of all cases answer the question. Those of the groups are a figure of their own.
     overall = {names.condition(key): key for key in names.in_order(layout.compared)}
-    _draw_roc(draft, part, {"": overall}, of_all, main=is_main)
+    _draw_roc(draft, part, {"": overall}, names.of_conditions, main=is_main)
     if len(layout.strata.names) < MOST_CURVES:
         _draw_roc(draft, part, _panels(names), names.by, main=False)
 
@@ -253,9 +249,8 @@ def _binormal_tests(draft: Draft, part: CurveTests, family: PrintedFamily) -> No
         line |= cells_of_test(draft, row)
         if family.is_adjusted and row.pvalue_adjusted is not None:
             cells = CellFormatter(style_of_test(draft, row))
-            line[f"Adjusted {draft.style.p}"] = cells.pvalue(
-                row.pvalue_adjusted, sentence(row.reason)
-            )
+            adjusted = cells.pvalue(row.pvalue_adjusted, sentence(row.reason))
+            line[f"Adjusted {draft.style.p}"] = adjusted
     footnotes = [] if options.permutations else ["Equal curves: χ² test that both a and b agree."]
     if options.at_fpf:
         footnotes.append(
@@ -297,8 +292,6 @@ def _permutation_tests(draft: Draft, part: CurveTests, family: PrintedFamily) ->
     if not part.family.tested:
         draft.warn(f"--permutations gave no test of the curves {family.title}.")
         steps = []
-    title, steps = (
-        draft.timed(f"Tests of equal curves {family.title}"),
-        [*steps, *family.adjustment_steps()],
-    )
+    steps += family.adjustment_steps()
+    title = draft.timed(f"Tests of equal curves {family.title}")
     draft.show("curve_tests", title, table, footnotes, source="tests", main=True, methods=steps)

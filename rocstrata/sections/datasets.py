@@ -9,7 +9,7 @@ from rocstrata.phrases import listing, series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
-from rocstrata.report.table import Cell, CellFormatter
+from rocstrata.report.table import CellFormatter
 from rocstrata.results.ranks import OverDatasets, SignedRankRow
 from rocstrata.sections import ranks
 from rocstrata.sections.draft import Draft, section
@@ -42,8 +42,7 @@ def _over_datasets(part: OverDatasets, draft: Draft) -> None:
         )
     # Beside the tests of the cases, those of a few data sets would add nothing.
     if part.can_decide or part.estimates:
-        for statement in _statements(part, family, steps):
-            draft.state(statement)
+        draft.statements += _statements(part, family, steps)
     if part.cliques is not None and part.friedman:
         _draw(part, family, steps)
 
@@ -72,13 +71,11 @@ def _statements(
     part: OverDatasets, family: PrintedFamily, steps: list[Step]
 ) -> Iterator[Statement]:
     draft, names, rows = family.draft, family.names, _rows(part)
-    scope = f"Over the {part.datasets:,} {names.strata}"
-    if names.cutoff:
-        scope += f", at {names.cutoff}"
+    scope = names.scope_from(f"Over the {part.datasets:,} {names.strata}")
     p, quantity = "adjusted, " if family.is_adjusted else "", _in(names.short_quantity)
 
     # The name of a column may not tell its direction, so the sentence says which end won.
-    end = "higher" if part.layout.measure.higher_is_better else "lower"
+    direction = f"where {'higher' if part.layout.measure.higher_is_better else 'lower'} is better"
 
     def say(subject: Key, text: str, evidence: str) -> Statement:
         return Statement(text, evidence, scope, [_TOPIC], steps, names.opens(text, subject))
@@ -87,9 +84,7 @@ def _statements(
         (row,) = rows
         better, worse, wins, losses = _favored_first(row)
         verb = _verb(family, row, better)
-        text = (
-            f"{names.spoken(better)} {verb} {names.spoken(worse)}{quantity}, where {end} is better"
-        )
+        text = f"{names.spoken(better)} {verb} {names.spoken(worse)}{quantity}, {direction}"
         counts = f"better on {wins}, worse on {losses}"
         yield say(better, text, f"{counts}; Wilcoxon's test, {draft.style.p_equals(row.pvalue)}")
         return
@@ -99,7 +94,7 @@ def _statements(
     test = part.friedman
     evidence = f"{lowest:.2f}; Friedman's χ² = {test.statistic:.1f}, df = {test.df:g}"
     evidence += f", {draft.style.p_equals(test.pvalue)}"
-    text = f"{series(leaders)} had the best mean rank{quantity}, where {end} is better"
+    text = f"{series(leaders)} had the best mean rank{quantity}, {direction}"
     yield say(first, text, evidence)
 
     # With a reference, only its pairs were tested.
@@ -109,7 +104,7 @@ def _statements(
         if subject in (row.key, row.versus):
             other = row.versus if row.key == subject else row.key
             rivals.setdefault(_verb(family, row, subject), []).append(names.spoken(other))
-    clauses = [f"{verb} {_named(rivals[verb], names.plural)}" for verb in sorted(rivals)[::-1]]
+    clauses = [f"{verb} {names.listed(rivals[verb], _MOST_NAMED)}" for verb in sorted(rivals)[::-1]]
     text = f"{names.spoken(subject)} {', and '.join(clauses)}{quantity}"
     yield say(subject, text, f"Wilcoxon's tests, {p}at a level of {draft.options.alpha:g}")
 
@@ -125,8 +120,8 @@ def _in(quantity: str) -> str:
     return "" if quantity == "value" else f" in {quantity}"
 
 
-def _named(models: list[str], noun: str) -> str:
-    return series(models) if len(models) <= _MOST_NAMED else f"{len(models)} {noun}"
+def _adjusted(family: PrintedFamily) -> str:
+    return f", adjusted with {family.adjustment}" if family.is_adjusted else ""
 
 
 def _favored_first(row: SignedRankRow) -> tuple[Key, Key, int, int]:
@@ -163,21 +158,20 @@ def _show_pairs(part: OverDatasets, family: PrintedFamily, steps: list[Step]) ->
 
 
 def _show_mean_ranks(part: OverDatasets, family: PrintedFamily, steps: list[Step]) -> None:
-    draft, names, ranking = family.draft, family.names, family.draft.ranking(part.layout)
-    if ranking is None or not ranking.is_leaderboard:
+    draft, names = family.draft, family.names
+    if not (ranking := ranks.leaderboard(draft, part.layout)):
         return
     table = TableBuilder(capital(names.noun))
     for key, row in ranking.rows.items():
         line = table.add_line(names.condition(key))
         line[f"Mean {names.quantity}"] = draft.cells.number(row.estimate)
         line["Mean rank"] = draft.cells.number(part.mean_ranks[key], digits=2)
-        line[ranks.COULD_BE_BEST] = Cell("Yes" if row.in_best_set else "No")
+        line |= ranks.best_set_cell(row)
     best = "highest" if part.layout.measure.higher_is_better else "lowest"
-    adjusted = f", adjusted with {family.adjustment}" if family.is_adjusted else ""
     footnotes = [
         f"In each {names.subject}, the {best} {names.quantity} has rank 1.",
         f"{ranks.COULD_BE_BEST}: no other {names.noun} was significantly better by Wilcoxon's "
-        f"test{adjusted}.",
+        f"test{_adjusted(family)}.",
     ]
     title = f"Mean rank of {names.conditions}{_in(names.quantity)}"
     title += f" over {part.datasets:,} {names.strata}"
@@ -187,11 +181,10 @@ def _show_mean_ranks(part: OverDatasets, family: PrintedFamily, steps: list[Step
 
 def _draw(part: OverDatasets, family: PrintedFamily, steps: list[Step]) -> None:
     draft, names = family.draft, family.names
-    adjusted = f", adjusted with {family.adjustment}" if family.is_adjusted else ""
     details = (
         f"Each {names.noun} stands at its mean rank over the {part.datasets:,} {names.strata}; "
         f"1 is the best. A bar joins {names.plural} of which no two differed significantly by "
-        f"Wilcoxon's signed-rank test{adjusted}."
+        f"Wilcoxon's signed-rank test{_adjusted(family)}."
     )
 
     def figure() -> pd.DataFrame:

@@ -25,8 +25,9 @@ from rocstrata.sections.methods import (
     name_of_test,
     small_sample_form,
 )
-from rocstrata.sections.tables import Line, Named, TableBuilder
+from rocstrata.sections.tables import Line, TableBuilder
 
+A_RATIO = "A ratio, not a difference."
 _ODD_STATUSES = {"degenerate": "degenerate estimate", "not_converged": "the fit did not converge"}
 # At a cut-off these come in pairs, which the methods name together.
 _PAIRS = {
@@ -46,16 +47,13 @@ class EstimateTable(TableBuilder):
         """The estimate with its interval, and what its reader should know in a note."""
         self._estimates.setdefault(layout, []).append(row)
         style = self.draft.style_of(layout.measure)
-        cell = CellFormatter(style).interval(*row.interval, caveat(style, row))
-        return replace(cell, is_small_sample=True) if row.is_small_sample else cell
+        return estimate_cell(style, row, caveat(style, row))
 
     def side_by_side(self, layout: Layout, rows: Sequence[EstimateRow]) -> Line:
         """A column for each model, with the reference on the left."""
         names, by_key = self.draft.names(layout), {row.key: row for row in rows}
-        return {
-            Named(names.condition(key)): self.estimate(layout, by_key[key])
-            for key in names.in_order(by_key)
-        }
+        keys = names.in_order(by_key)
+        return {names.column(key): self.estimate(layout, by_key[key]) for key in keys}
 
     def comparison(self, family: PrintedFamily, row: ComparisonRow, heading: str = "") -> Line:
         """The difference or the ratio, and its adjusted p.
@@ -63,10 +61,10 @@ class EstimateTable(TableBuilder):
         A `heading` is for a column that holds both differences and ratios.
         """
         self.keep(family, [row])
-        why = self._why_untested(family, row)
+        why = _why_untested(row)
         note = why
         if row.is_ratio and heading.startswith("Difference"):
-            note = why or "A ratio, not a difference."
+            note = why or A_RATIO
         return {
             heading or family.heading(self.draft.ci): family.effect_cell(row, note),
             self.draft.style.p: family.pvalue_cell(row, why),
@@ -75,11 +73,6 @@ class EstimateTable(TableBuilder):
     def keep(self, family: PrintedFamily, rows: Iterable[ComparisonRow]) -> None:
         """Note that the tests of these pairs are printed."""
         self._comparisons.setdefault(family, []).extend(rows)
-
-    def _why_untested(self, family: PrintedFamily, row: ComparisonRow) -> str:
-        if row.untested_sides:
-            return f"Not tested: {row.untested_sides[0].why}."
-        return "" if row.is_tested and not math.isnan(row.effect.low) else sentence(row.reason)
 
     def _subject(self, layout: Layout, name: str, title: str) -> str:
         """What the methods call a measure."""
@@ -99,8 +92,8 @@ class EstimateTable(TableBuilder):
                 elif row.key.group != ALL or (layout.strata.by_task and row.key.task != MACRO):
                     use = use[0], f"within {names.strata}"
                 by_use.setdefault(use, []).append(row)
-            for (name, within), alike in sorted(by_use.items(), key=lambda item: item[0][1]):
-                yield from interval_steps(alike, name, self.draft.options, within=within)
+            for (name, within), same_use in sorted(by_use.items(), key=lambda item: item[0][1]):
+                yield from interval_steps(same_use, name, self.draft.options, within=within)
         for family, pairs in self._comparisons.items():
             subject = self._subject(family.layout, family.pairs.measure.name, family.measure)
             yield from family.steps(pairs, subject)
@@ -125,15 +118,21 @@ class EstimateTable(TableBuilder):
                 tests[subject] = [sentence(_names_of_tests(tested, has_marks=not is_matrix))]
                 sides[subject] = [family.sidedness]
                 adjustments[subject] = [] if is_matrix else [family.adjustment_footnote]
-        footnotes = [*by_measure(tests), *by_measure(sides), *by_measure(adjustments)]
+        footnotes = [*_by_measure(tests), *_by_measure(sides), *_by_measure(adjustments)]
         pvalues = sum(row.is_tested for rows in self._comparisons.values() for row in rows)
         if pvalues > 1 and not any(family.is_adjusted for family in self._comparisons):
             footnotes.append("P-values are not adjusted for multiple comparisons.")
         return footnotes
 
 
+def _why_untested(row: ComparisonRow) -> str:
+    if row.untested_sides:
+        return f"Not tested: {row.untested_sides[0].why}."
+    return "" if row.is_tested and not math.isnan(row.effect.low) else sentence(row.reason)
+
+
 def _names_of_tests(rows: Sequence[ComparisonRow], *, has_marks: bool) -> str:
-    """A published name stands only for what that test gave. A mark tells the exceptions."""
+    """With `has_marks`, small-sample cells are marked, so their classical test's name suffices."""
     classical = [name_of_test(row) for row in rows if not row.is_small_sample]
     names = list(classical)
     for name in (name_of_test(row) for row in rows if row.is_small_sample):
@@ -141,6 +140,12 @@ def _names_of_tests(rows: Sequence[ComparisonRow], *, has_marks: bool) -> str:
             names.append(small_sample_form(name))
     text = series(list(dict.fromkeys(names)), "or")
     return f"a {text}" if text[1] == " " else text  # no sentence begins with a symbol
+
+
+def estimate_cell(style: NumberStyle, row: EstimateRow, note: str) -> Cell:
+    """The estimate and its interval, with a mark if that is a small-sample one."""
+    cell = CellFormatter(style).interval(*row.interval, note)
+    return replace(cell, is_small_sample=True) if row.is_small_sample else cell
 
 
 def caveat(style: NumberStyle, row: EstimateRow) -> str:
@@ -167,7 +172,7 @@ def caveat(style: NumberStyle, row: EstimateRow) -> str:
     return " ".join(sentence(note) for note in notes if note)
 
 
-def by_measure(footnotes: Mapping[str, Sequence[str]]) -> list[str]:
+def _by_measure(footnotes: Mapping[str, Sequence[str]]) -> list[str]:
     """Each footnote once; with the names of its measures, unless it holds for all."""
     measures_of: dict[str, list[str]] = {}
     for measure, notes in footnotes.items():

@@ -18,6 +18,7 @@ from rocstrata.results.layout import Layout
 from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow
 from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.estimate_table import EstimateTable, caveat
+from rocstrata.sections.methods import with_sources
 from rocstrata.sections.tables import Line
 
 if TYPE_CHECKING:
@@ -61,9 +62,8 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
         return  # the model takes every study's counts, however small
     if any(row.is_below_min_cases for row in rows.values()):
         fewest = draft.nouns.cases(draft.options.min_cases)
-        opening = (
-            f"{names.strata} with fewer than {fewest} in a class were left out of the tests of"
-        )
+        small = f"{names.strata} with fewer than {fewest} in a class"
+        opening = f"{small} were left out of the tests of"
         draft.methods.append(Step(Place.CHECKS, names.measure, opening))
     main = [] if layout.strata.by_task else [names.name(key) for key in layout.overall]
     add_warnings(draft, {names.name(key): rows[key] for key in layout.reported_keys}, main)
@@ -90,9 +90,8 @@ def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
             line["Lesions"] = draft.cells.count(row.n_positive or 0)
             line["False positives"] = draft.cells.count(row.declared["n_false_marks"])
         elif row.n_positive is not None:
-            line["Negative / positive"] = Cell(
-                f"{row.n_negative:,} / {row.n_positive:,}", numeric=True
-            )
+            classes = f"{row.n_negative:,} / {row.n_positive:,}"
+            line["Negative / positive"] = Cell(classes, numeric=True)
         line[f"{capital(names.quantity)} ({draft.ci})"] = table.estimate(layout, row)
         line |= _further_cells(draft, result, row)
 
@@ -103,10 +102,8 @@ def _show(draft: Draft, result: MeasureResult, keys: Sequence[Key]) -> None:
     if rows[0].attainable is not None:
         footnotes.append("Attainable: the value for a score that equals the truth.")
     by = names.by + names.suffix(keys[0]) if layout.strata.names else f" by {names.noun}"
-    title = f"Estimates of {names.quantity}{by}"
-    draft.show(
-        "estimates", title, table, footnotes, main=draft.options.command == "fit", topic="overall"
-    )
+    title, is_main = f"Estimates of {names.quantity}{by}", draft.options.command == "fit"
+    draft.show("estimates", title, table, footnotes, main=is_main, topic="overall")
 
 
 def _further_cells(draft: Draft, result: MeasureResult, row: EstimateRow) -> Line:
@@ -140,14 +137,12 @@ def _draw(draft: Draft, result: MeasureResult) -> None:
     is_main = layout.is_first_measure and not layout.strata.factor
     if layout.strata.by_task and len(layout.keys) > MOST_FOREST_LINES:
         is_main = is_main and not draft.is_in_benchmark(layout)
-    draft.draw(
-        kind, quantity + names.by, points, quantity, details, main=is_main, topic=names.topic
-    )
+    title = quantity + names.by
+    draft.draw(kind, title, points, quantity, details, main=is_main, topic=names.topic)
 
 
 def strata_figure(draft: Draft, result: MeasureResult) -> pd.DataFrame:
-    layout = result.layout
-    names = draft.names(result.layout)
+    layout, names = result.layout, draft.names(result.layout)
     points = []
     for key in names.in_order(key for key in result.estimates if key.group != layout.strata.unused):
         row = result.estimates[key]
@@ -156,7 +151,7 @@ def strata_figure(draft: Draft, result: MeasureResult) -> pd.DataFrame:
             point |= {"panel": "", "name": names.stratum(key), "series": names.condition(key)}
         else:
             point |= {
-                "panel": names.condition(key) if layout.has_conditions else "",
+                "panel": names.panel(key),
                 "name": names.stratum(key),
                 "axis": names.heading,
                 "highest": result.highest,
@@ -177,7 +172,7 @@ def meanings_of(
         meaning = f"area under the {measure.model.curve} ROC curve"
     elif "model" in measure.needs:
         meaning = "; ".join(filter(None, [meaning, f"from the {measure.model.curve} ROC curve"]))
-    meanings = {capital(draft.nouns.measure(measure)): meaning}
+    meanings = {draft.nouns.heading(measure): meaning}
     meanings |= {column.heading: column.meaning for column in columns}
     return [f"{name}: {meaning}." for name, meaning in meanings.items() if meaning]
 
@@ -225,7 +220,7 @@ def is_of_calibration(measure: "Measure") -> bool:
 def steps_of_measure(draft: Draft, measure: "Measure") -> Iterator[Step]:
     if "model" in measure.needs:
         area = f" and summarized by their area ({draft.nouns.measure(measure)})"
-        text = _cited(measure.model.method, measure.model.citations)
+        text = with_sources(measure.model.method, *measure.model.citations)
         yield Step(Place.CURVES, text, ending=area if measure.is_area else "")
     if measure.method:
         has_area = any(other.is_area for other in draft.included.measures)
@@ -239,11 +234,7 @@ def steps_of_measure(draft: Draft, measure: "Measure") -> Iterator[Step]:
         elif measure.outcomes == ("follow-up",):
             opening = "concordance was measured by"
         method = draft.nouns.per_unit(measure.method)
-        yield Step(Place.MEASURES, _cited(method, measure.citations), opening)
-
-
-def _cited(text: str, sources: Sequence[str]) -> str:
-    return f"{text} ({'; '.join(sources)})" if sources else text
+        yield Step(Place.MEASURES, with_sources(method, *measure.citations), opening)
 
 
 def add_warnings(draft: Draft, rows: Mapping[str, EstimateRow], main: Collection[str]) -> None:

@@ -28,17 +28,14 @@ def state_results(result: MeasureResult, draft: Draft) -> None:
     layout = result.layout
     if not layout.is_printed or draft.is_aside(layout):
         return
-    statements: list[Statement] = []
     if layout.reports_overall and not draft.is_pooled_over_sites(layout):
-        statements += _overall(result, draft)
-    statements += _by_stratum(result, draft)
-    for statement in statements:
-        draft.state(statement)
+        draft.statements += _overall(result, draft)
+    draft.statements += _by_stratum(result, draft)
 
 
 def _overall(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
     layout, names, measure = result.layout, draft.names(result.layout), result.layout.measure
-    topics = ["overall", names.own_topic("readers"), f"cut-off {names.cutoff} {names.when}"]
+    topics = ["overall", names.measure_topic("readers"), names.cutoff_topic]
     if measure.is_area or not measure.figure:
         topics.append("roc")
     elif not _leaves_figure_to_another(draft, measure):
@@ -48,8 +45,7 @@ def _overall(result: MeasureResult, draft: Draft) -> Iterator[Statement]:
     untested = [row for row in rows if row.untested]
     if untested or not family:
         yield _estimates(draft, names, rows, topics)
-    ranking = draft.ranking(layout)
-    if family and ranking and ranking.is_leaderboard:
+    if family and (ranking := ranks.leaderboard(draft, layout)):
         yield from ranks.verdicts(family, ranking, result.estimates, [*topics, "ranks"])
     elif family:
         yield from verdicts.of_models(family, result.estimates, names.scope, topics)
@@ -71,9 +67,7 @@ def _estimates(
 ) -> Statement:
     """Where there is one model, or no test."""
     style, scope = draft.style, names.scope
-    subject = the(
-        f"readers' mean {names.short_quantity}" if names.of_readers else names.short_quantity
-    )
+    subject = the(("readers' mean " if names.of_readers else "") + names.short_quantity)
     known = [row for row in rows if not math.isnan(row.estimate)]
     if not known:
         why = f", because {rows[0].reason}" if rows and rows[0].reason else ""
@@ -151,7 +145,7 @@ def _trend(draft: Draft, result: MeasureResult, rows: Sequence[TestRow], scope: 
         return Statement(f"{subject} {verb}", evidence, scope, names.topics, steps)
     clauses = []
     for verb, models in by_verb.items():
-        which = series(models) if len(models) <= _MOST_NAMED else f"{len(models)} {names.plural}"
+        which = names.listed(models, _MOST_NAMED)
         clauses.append(f"{verb}{',' if ',' in verb else ''} for {which}")
     return Statement(f"{subject} {', and '.join(clauses)}", "", scope, names.topics, steps)
 

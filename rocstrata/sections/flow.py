@@ -8,15 +8,15 @@ from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place
 from rocstrata.report.table import Cell
-from rocstrata.results.flow import Flow, FlowRow
+from rocstrata.results.flow import Flow
 from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.flow_diagram import (
     IN_BRANCHES,
+    counted_units,
     draw_flow,
     reason_of,
     reasons_of,
-    so_many,
     uses_shared_cases,
 )
 from rocstrata.sections.methods import interval_steps
@@ -57,12 +57,12 @@ def _opening(draft: Draft, part: Flow) -> Statement:
         fates[fate] += row.n
     fates["analyzed"] = part.analyzed
     counts = [f"{n:,} {'was' if n == 1 else 'were'} {fate}" for fate, n in fates.items()]
-    text = f"of {so_many(draft, part, part.assessed)}, {series(counts)}"
+    text = f"of {counted_units(draft, part, part.assessed)}, {series(counts)}"
     if not part.left_out:
-        # The rows that an option took may not tell how many cases they held.
+        # Where an option left out rows, the number of their cases may be unknown.
         is_selected = any(row.step in (*_SET_ASIDE, "exclude") for row in part.rows)
         lead = "after selection," if is_selected else "all"
-        text = f"{lead} {so_many(draft, part, part.analyzed)} were analyzed"
+        text = f"{lead} {counted_units(draft, part, part.analyzed)} were analyzed"
     if uses_shared_cases(draft):
         text += "; the estimates are of those that had every result"
     return Statement(text, topics=["flow"], is_on_cases=True)
@@ -71,8 +71,8 @@ def _opening(draft: Draft, part: Flow) -> Statement:
 def excluded_for_reasons(draft: Draft, part: Flow) -> str:
     """Those of --exclude, such as '35 patients (Renal failure, 21; ...)'."""
     rows = [row for row in part.left_out if row.step == "exclude"]
-    total = so_many(draft, part, sum(row.n for row in rows))
-    if not rows:  # the rows do not tell how many cases they held
+    total = counted_units(draft, part, sum(row.n for row in rows))
+    if not rows:  # the number of their cases is unknown, so rows are counted
         rows = [row for row in part.rows if row.step == "exclude"]
         total = counted(sum(row.n for row in rows), "record")
     counts = reasons_of(draft, rows)
@@ -114,7 +114,7 @@ def on_indeterminate_scores(draft: Draft) -> str:
 def _show_rows(draft: Draft, part: Flow) -> None:
     steps: dict[str, dict[str | None, int]] = {}  # the counts by class; None for all
     for row in part.rows:
-        name = _step_name(draft, row)
+        name = _KEPT.get(row.step) or f"Left out: {reason_of(draft, row)}"
         steps.setdefault(name, {})[row.of_class and draft.label(row.of_class)] = row.n
     cases = steps[_KEPT["cases"]]
     if steps.get(_KEPT["analyzed"]) == {None: cases[None]}:
@@ -143,10 +143,6 @@ def _show_rows(draft: Draft, part: Flow) -> None:
             heading = Named(capital(name) if name in ("negative", "positive") else name)
             line[heading] = draft.cells.count(counts[name]) if name in counts else Cell()
     draft.show("flow", "Rows read, left out and analyzed", table, footnotes)
-
-
-def _step_name(draft: Draft, row: FlowRow) -> str:
-    return _KEPT.get(row.step) or f"Left out: {reason_of(draft, row)}"
 
 
 def _show_indeterminate(draft: Draft, rows: Sequence[EstimateRow]) -> None:

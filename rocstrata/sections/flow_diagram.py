@@ -11,7 +11,6 @@ from rocstrata.phrases import counted
 from rocstrata.report.markup import capital
 from rocstrata.results.flow import BranchRow, Flow, FlowRow
 from rocstrata.sections.draft import Draft
-from rocstrata.sections.nouns import plural
 
 _MOST_REASONS, _MOST_ENDINGS, _MOST_TESTS, _MOST_BRANCHES = 8, 10, 3, 4
 _REASONS = {
@@ -69,10 +68,10 @@ def units_of(draft: Draft, part: Flow) -> str:
     """What the flow counts, in the plural."""
     if not part.is_of_tables:
         return draft.nouns.units
-    return "tables of counts" if len(draft.direction.conditions) > 1 else plural(draft.nouns.site)
+    return "tables of counts" if len(draft.direction.conditions) > 1 else draft.nouns.sites
 
 
-def so_many(draft: Draft, part: Flow, n: int) -> str:
+def counted_units(draft: Draft, part: Flow, n: int) -> str:
     if not part.is_of_tables:
         return draft.nouns.cases(n)
     one = "table of counts" if len(draft.direction.conditions) > 1 else draft.nouns.site
@@ -102,9 +101,9 @@ def _figure(draft: Draft, part: Flow, tests: Mapping[str, Sequence[BranchRow]]) 
     excluded = sum(row.n for row in left_out)
     boxes = []
     if left_out:
-        own_words = {reason_of(draft, row) for row in left_out if row.reason}
+        from_file = {reason_of(draft, row) for row in left_out if row.reason}
         reasons = {
-            reason if reason in own_words else capital(reason): n
+            reason if reason in from_file else capital(reason): n
             for reason, n in reasons_of(draft, left_out).items()
         }
         boxes.append(Box(0, _text(f"{units} assessed", part.assessed)))
@@ -126,6 +125,7 @@ def _figure(draft: Draft, part: Flow, tests: Mapping[str, Sequence[BranchRow]]) 
 
 
 def _endings(draft: Draft, part: Flow) -> dict[str, int]:
+    """The analyzed cases by their class, or by how their follow-up ended."""
     if len(part.endings) > _MOST_ENDINGS:
         return {}
     if draft.options.time:

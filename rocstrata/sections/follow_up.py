@@ -2,14 +2,13 @@
 
 import pandas as pd
 
-from rocstrata.phrases import counted, listing, series
+from rocstrata.phrases import counted, listing, plural, series
 from rocstrata.report.markup import sentence
 from rocstrata.report.methods import Place, Step
 from rocstrata.results import AtHorizon
 from rocstrata.results.follow_up import AreaOverTime, Unobserved
 from rocstrata.sections.curves import bands
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.nouns import plural
 
 
 @section.register
@@ -56,7 +55,7 @@ def _verification(part: Unobserved, draft: Draft) -> None:
 
 
 def _follow_up(part: Unobserved, draft: Draft) -> None:
-    event, censored = draft.options.disease or "the event", part.counts["n_censored"]
+    event, censored = draft.nouns.event, part.counts["n_censored"]
     counts = [f"{draft.nouns.cases(part.counts['n_events'])} had {event}"]
     if part.counts["n_competing"]:
         counts.append(f"{part.counts['n_competing']:,} had a competing event")

@@ -1,17 +1,14 @@
 """The FROC figure, and the table of its points."""
 
-from dataclasses import replace
-
 import pandas as pd
 
 from rocstrata.limits import MOST_WITH_POINTS
 from rocstrata.report.methods import Place
 from rocstrata.results.curves import FrocCurves
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.estimate_table import caveat
+from rocstrata.sections.estimate_table import caveat, estimate_cell
 from rocstrata.sections.methods import interval_steps
-from rocstrata.sections.nouns import plural
-from rocstrata.sections.tables import Named, TableBuilder
+from rocstrata.sections.tables import TableBuilder
 
 _MOST_SIDE_BY_SIDE = 4
 
@@ -25,12 +22,11 @@ def _froc_curves(part: FrocCurves, draft: Draft) -> None:
         "a lesion counted by its highest mark, and its other marks were ignored; standard errors "
         "at a number of false positives allowed for the estimated cut-off, by the delta method",
     )
-    of_all = f" of {names.conditions}" if layout.has_conditions else ""
+    of_all = names.of_conditions
     table = TableBuilder(rates)
     for row in sorted(part.rows, key=lambda row: draft.direction.printed_order(row.key.condition)):
-        cell = draft.cells_of_shares.interval(*row.interval, caveat(draft.shares, row))
-        cell = replace(cell, is_small_sample=row.is_small_sample)
-        table.line(f"{row.at:g}")[Named(names.condition(row.key))] = cell
+        cell = estimate_cell(draft.shares, row, caveat(draft.shares, row))
+        table.line(f"{row.at:g}")[names.column(row.key)] = cell
     draft.show(
         "froc",
         f"Lesion sensitivity ({draft.ci}){of_all}, by the number of false positives",
@@ -54,7 +50,7 @@ def _froc_curves(part: FrocCurves, draft: Draft) -> None:
     if part.rows and len(layout.overall) <= MOST_WITH_POINTS:
         details += f" Bars are {draft.ci}s."
     if names.of_readers or layout.cases.runs:
-        repeats = "readers" if names.of_readers else plural(draft.nouns.run)
+        repeats = "readers" if names.of_readers else draft.nouns.runs
         details += f" Curves are means over the {repeats}."
     title = f"Free-response ROC curve{'s' if of_all else ''}{of_all}"
     draft.draw("froc", title, figure, "Lesion sensitivity", details, main=True, style=draft.shares)

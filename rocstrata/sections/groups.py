@@ -1,4 +1,4 @@
-"""The worst group, the mean over kinds, and the verdict on co-primary endpoints."""
+"""The worst group, the mean over groups that share a class, and co-primary endpoints."""
 
 import math
 
@@ -15,23 +15,17 @@ from rocstrata.results.summary import (
     MeanOverKinds,
 )
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.estimate_table import A_RATIO
 from rocstrata.sections.names import distinct
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
-_AUDIT = 5  # from so many groups, the worst is hard to see in their table
+_FEWEST_FOR_AUDIT = 5  # with so many groups, the worst is hard to see in their table
 _SIMULTANEOUS = Step(
     Place.GROUPS,
     "intervals for the worst subgroup and for the largest gap were simultaneous, at Šidák's and "
     "Tukey's levels, and the gap's limits came from those of each subgroup (adapted from Zou and "
     "Donner 2008)",
 )
-
-
-def _worst_and_gap(draft: Draft, row: DisparityRow) -> tuple[Cell, Cell]:
-    style = draft.style_of(row.layout.measure)
-    worst = CellFormatter(style).interval(row.estimate, row.ci_low, row.ci_high)
-    return worst, CellFormatter(style.of_differences).interval(row.gap, row.gap_low, row.gap_high)
 
 
 @section.register
@@ -46,13 +40,15 @@ def _disparities(part: Disparities, draft: Draft) -> None:
         left_out = listing(map(draft.label, row.untested), most=6) if row.untested else ""
         note = f"Left out, as too small to test: {left_out}." if left_out else ""
         line["Worst group"] = Cell(draft.label(row.worst), note=note)
-        worst, gap = _worst_and_gap(draft, row)
+        style = draft.style_of(row.layout.measure)
+        worst = CellFormatter(style).interval(row.estimate, row.ci_low, row.ci_high)
+        gap = CellFormatter(style.of_differences).interval(row.gap, row.gap_low, row.gap_high)
         line |= {f"Estimate ({draft.ci})": worst, f"Largest gap ({draft.ci})": gap}
     footnotes = [
         "Largest gap: between the highest and the lowest group. The intervals hold for all tested "
         "groups at once, because the data chose these groups."
     ]
-    is_audit = max(row.groups for row in rows) >= _AUDIT and not draft.options.sites
+    is_audit = max(row.groups for row in rows) >= _FEWEST_FOR_AUDIT and not draft.options.sites
     if draft.options.shared and draft.is_in_benchmark(rows[0].layout):
         is_audit = False
     factors = distinct([draft.names(row.layout).subject for row in rows])
@@ -113,15 +109,14 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
             line = table.add_line("All endpoints")
         else:
             line = table.add_line(capital(_quantity(draft, row)))
-            line["Margin"] = Cell(_margin(draft, row), numeric=True)
-            differences = CellFormatter(draft.style_of(row.layout.measure).of_differences)
-            note = "A ratio, not a difference." if row.is_ratio else ""
+            style = draft.style_of(row.layout.measure)
+            line["Margin"] = Cell(style.margin(row.margin), numeric=True)
+            differences = CellFormatter(style.of_differences)
+            note = A_RATIO if row.is_ratio else ""
             effect = differences.interval(row.difference, row.ci_low, row.ci_high, note, row.null)
             line[f"Difference ({draft.ci})"] = effect
-        line |= {
-            cells.style.p: cells.pvalue(row.pvalue),
-            "Met": Cell("Yes" if row.passed else "No"),
-        }
+        line[cells.style.p] = cells.pvalue(row.pvalue)
+        line["Met"] = Cell("Yes" if row.passed else "No")
     footnote = (
         f"Differences are {order}. One-sided tests of {_claims(part)}, at a significance level "
         f"of {cells.style.alpha:g}. The last row has the largest of the p-values."
@@ -143,19 +138,15 @@ def _endpoints(part: Endpoints, draft: Draft) -> None:
 
 def _quantity(draft: Draft, row: EndpointRow) -> str:
     quantity = draft.names(row.layout).compared_quantity
-    return (
-        f"{quantity} over the {plural(draft.nouns.site)}"
-        if row.layout.design == "sites"
-        else quantity
-    )
+    return f"{quantity} over the {draft.nouns.sites}" if row.layout.design == "sites" else quantity
+
+
+def _claim(row: EndpointRow) -> str:
+    return "non-inferiority" if row.margin else "superiority"
 
 
 def _claims(part: Endpoints) -> str:
-    return distinct(["non-inferiority" if row.margin else "superiority" for row in part.rows])
-
-
-def _margin(draft: Draft, row: EndpointRow) -> str:
-    return draft.style_of(row.layout.measure).margin(row.margin)
+    return distinct([_claim(row) for row in part.rows])
 
 
 def _state_endpoints(draft: Draft, part: Endpoints, new: str, standard: str) -> None:
@@ -168,11 +159,7 @@ def _state_endpoints(draft: Draft, part: Endpoints, new: str, standard: str) -> 
     endpoints = "co-primary endpoints" if len(part.rows) > 1 else "primary endpoint"
     text = f"{new} met {every if len(part.rows) > 1 else 'the'} {endpoints}"
     if not part.verdict.passed:
-        failed = [
-            f"{'non-inferiority' if row.margin else 'superiority'} in {_quantity(draft, row)}"
-            for row in part.rows
-            if not row.passed
-        ]
+        failed = [f"{_claim(r)} in {_quantity(draft, r)}" for r in part.rows if not r.passed]
         were = "were" if len(failed) > 1 else "was"
         text = f"{new} did not meet the {endpoints}, because {series(failed)} {were} not shown"
     draft.state(Statement(text, p, f"Compared with {standard}", ["endpoints"]), leads=True)

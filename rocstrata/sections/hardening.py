@@ -12,7 +12,6 @@ from rocstrata.report.methods import Place
 from rocstrata.report.table import Cell
 from rocstrata.results.soft import BORDERLINE, CRISP, Hardened, SoftConfusion
 from rocstrata.sections.draft import Draft, section
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.soft import PREDICTIVE_VALUES
 from rocstrata.sections.tables import Named, TableBuilder
 
@@ -23,7 +22,7 @@ def _confusion(part: SoftConfusion, draft: Draft) -> None:
         return
     title = f"The soft confusion matrix, by the {part.rows[0].key.operator} operator"
     if part.layout.cases.runs > 1:
-        title += f", averaged over the {plural(draft.nouns.run)}"
+        title += f", averaged over the {draft.nouns.runs}"
     draft.draw("soft_confusion", title, partial(_figure, draft, part))
 
 
@@ -52,7 +51,7 @@ def _hardened(part: Hardened, draft: Draft) -> None:
 
 def _show_matrix(draft: Draft, part: Hardened, rule: str, suffix: str) -> None:
     is_mean, is_weighted = part.iterations > 1, part.layout.cases.is_weighted
-    mean = f" on average over the {plural(draft.nouns.run)}" if is_mean else ""
+    mean = f" on average over the {draft.nouns.runs}" if is_mean else ""
     loss = (
         f"Hardening discards {draft.style.number(part.loss.discarded, 1 if is_mean else 0)} of "
         f"{part.loss.n:,.0f} samples{suffix}{mean}, whose reference or prediction has no single "
@@ -63,10 +62,8 @@ def _show_matrix(draft: Draft, part: Hardened, rule: str, suffix: str) -> None:
     for row in part.confusion:
         count = draft.cells.number(row.count, digits=1 if is_mean or is_weighted else 0)
         table.line(draft.label(row.reference))[Named(draft.label(row.prediction))] = count
-    footnotes = [
-        f"{'Weighted samples' if is_weighted else 'Samples'} by predicted class{mean}.",
-        loss,
-    ]
+    samples = "Weighted samples" if is_weighted else "Samples"
+    footnotes = [f"{samples} by predicted class{mean}.", loss]
     draft.show("hardened_confusion", f"Confusion matrix after hardening{suffix}", table, footnotes)
 
 
@@ -94,7 +91,7 @@ def _show_proportions(draft: Draft, part: Hardened, suffix: str) -> None:
     causes = {
         "clustering": cases.clusters,
         "weights": cases.is_weighted,
-        f"the variation between {plural(draft.nouns.run)}": cases.runs > 1,
+        f"the variation between {draft.nouns.runs}": cases.runs > 1,
     }
     present = [cause for cause, is_there in causes.items() if is_there]
     widened = f", widened for {series(present)}" if present else ""

@@ -7,7 +7,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.phrases import counted, series
+from rocstrata.phrases import counted, plural, series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
@@ -20,9 +20,9 @@ from rocstrata.results.meta_analysis import (
     MetaRegression,
 )
 from rocstrata.results.rows import Effect
+from rocstrata.sections.at_cutoff import prevalence_footnote
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.names import Names, distinct
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Named, TableBuilder
 
 _MOST_STATED = 3
@@ -96,8 +96,7 @@ def _show(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> 
     ]
     if degrees := [f"{summary.df:g}" for summary in summaries if math.isfinite(summary.df)]:
         footnotes.append(f"The intervals have {distinct(degrees)} degrees of freedom.")
-    if draft.options.prevalence is not None:
-        footnotes.append(f"Predictive values are for a prevalence of {draft.options.prevalence:g}.")
+    footnotes.append(prevalence_footnote(draft))
     title = names.at_cutoff(f"Pooled diagnostic accuracy across {plural(site)}")
     topic = f"bivariate {names.cutoff}"
     draft.show("pooled", title, table, footnotes, source="bivariate", main=True, topic=topic)
@@ -105,9 +104,7 @@ def _show(draft: Draft, names: Names, summaries: Sequence[BivariateSummary]) -> 
 
 def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
     style, site = draft.shares, draft.nouns.site
-    scope = f"Across {len(summary.studies)} {plural(site)}"
-    if names.cutoff:
-        scope += f", at {names.cutoff}"
+    scope = names.scope_from(f"Across {len(summary.studies)} {plural(site)}")
     of = names.suffix(summary.key, "of")
     sensitivity, specificity = (
         f"{style.number(row.estimate)} ({style.limits(row.ci_low, row.ci_high)})"
@@ -123,7 +120,7 @@ def _state(draft: Draft, names: Names, summary: BivariateSummary) -> None:
 
 
 def _describe(draft: Draft) -> None:
-    sites = plural(draft.nouns.site)
+    sites = draft.nouns.sites
     how, intervals = "adaptive Gauss-Hermite quadrature", "the t distribution"
     if draft.options.inference == "classical":
         how, intervals = "Laplace's approximation", "the normal distribution"
@@ -160,7 +157,7 @@ def _check_counts(draft: Draft, names: Names, summary: BivariateSummary) -> None
 
 
 def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> None:
-    factor, sites = regression.factor, plural(draft.nouns.site)
+    factor, sites = regression.factor, draft.nouns.sites
     subject = draft.options.labels(factor) if factor else names.noun
     if not regression.tests:
         draft.warn(
@@ -182,8 +179,8 @@ def _add_regression(draft: Draft, names: Names, regression: MetaRegression) -> N
     test = "likelihood-ratio test"
     method = (
         f"{sites} were compared by adding a covariate to the bivariate model, with a {test} of "
+        "sensitivity and specificity together, and two-sided Wald tests of each"
     )
-    method += "sensitivity and specificity together, and two-sided Wald tests of each"
     if draft.options.inference != "classical":
         method += ", with p-values from the F distribution"
     footnote = (

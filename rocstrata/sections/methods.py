@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 from rocstrata.inference.method import ENOUGH_ERRORS, Departure, Method
 from rocstrata.options import Options
+from rocstrata.report.content import Statement
 from rocstrata.report.methods import Place, Record, Step
 from rocstrata.results.rows import ComparisonRow, EstimateRow, TestRow
 from rocstrata.sections.names import the
@@ -14,6 +15,10 @@ class MethodName(NamedTuple):
     name: str  # "{paired}" stands for the design of a pair
     source: str = ""  # short forms that `references.toml` has
     details: str = ""  # for the full record
+
+    @property
+    def cited(self) -> str:
+        return with_sources(self.name, self.source)
 
 
 _DELTA_METHOD = "standard errors and covariances from the delta method (influence values)"
@@ -109,6 +114,15 @@ TWO_SIDED = Step(
 )
 
 
+def with_sources(text: str, *sources: str) -> str:
+    return f"{text} ({'; '.join(sources)})" if any(sources) else text
+
+
+def as_method(place: Place, text: str) -> Statement:
+    """A sentence that the terminal prints among the results, and a manuscript in its methods."""
+    return Statement(text, methods=[Step(place, text)], is_method=True)
+
+
 def _test(row: ComparisonRow | TestRow) -> MethodName:
     """A method that is not listed above is called by its key."""
     assert row.record is not None
@@ -158,9 +172,9 @@ def interval_steps(
             name = MethodName("t intervals")
         form_of = ""
         if method.basis == "small-sample":
-            name, form_of = MethodName("small-sample intervals"), _cited(name)
+            name, form_of = MethodName("small-sample intervals"), name.cited
         record = _record(f"confidence interval {within}", subject, name, method)
-        yield Step(Place.INTERVALS, _cited(name), opening, subject, form_of=form_of, record=record)
+        yield Step(Place.INTERVALS, name.cited, opening, subject, form_of=form_of, record=record)
         yield from _further_steps(method, subject, options)
 
 
@@ -191,19 +205,19 @@ def steps_of_tests(
         for method in _merged(methods):
             name, form_of = test._replace(name=with_article(test.name)), ""
             if method.basis == "small-sample":
-                form_of = _cited(name)
+                form_of = name.cited
                 name = name._replace(name=f"a {small_sample_form(test.name)}")
             record = _record(f"{result} {within}", subject, name, method)
             # Overall tests of several kinds are no alternatives, so they are listed by name alone.
             about = "" if are_overall else subject
-            yield Step(place, _cited(name), opening, about, form_of=form_of, record=record)
+            yield Step(place, name.cited, opening, about, form_of=form_of, record=record)
             yield from _further_steps(method, subject, options)
             if Departure.SAME_CASES in method.departures:
                 yield _SAME_CASES_STEP
 
 
 def _is_set_apart(within: str, options: Options) -> bool:
-    """What holds for each site, kind or reader must not be taken for the method of their mean."""
+    """What holds for each site, group or reader must not be taken for the method of their mean."""
     return within == SINGLE_READERS or bool(
         within and (options.sites or options.has_mean_over_groups)
     )
@@ -218,12 +232,8 @@ def _merged(methods: Iterable[Method]) -> list[Method]:
     return sorted(kinds.values(), key=lambda method: method.basis != "classical")
 
 
-def _cited(name: MethodName) -> str:
-    return f"{name.name} ({name.source})" if name.source else name.name
-
-
 def _record(result: str, subject: str, name: MethodName, method: Method) -> Record:
-    text = _cited(name)
+    text = name.cited
     if method.link != "identity":
         text += f" on the {method.link} scale"
     details = [words for item, words in _DEPARTURES.items() if item in method.departures]

@@ -52,9 +52,8 @@ def _note_baseline(draft: Draft, row: PeriodRow) -> None:
     remedy = "" if draft.options.baseline else " Pass --baseline to change it."
     draft.note(f"The baseline is '{row.period}'.{remedy}")
     if row.n < _FEWEST_BASELINE:
-        draft.note(
-            f"The baseline has only {counted(row.n, 'case')}, so a shift can easily be missed."
-        )
+        cases = counted(row.n, "case")
+        draft.note(f"The baseline has only {cases}, so a shift can easily be missed.")
 
 
 def _table(draft: Draft, rows: Sequence[PeriodRow]) -> TableBuilder:

@@ -6,11 +6,12 @@ from dataclasses import dataclass
 
 from rocstrata.inference.keys import ALL, MACRO, Key
 from rocstrata.options.values import exact
-from rocstrata.phrases import series
+from rocstrata.phrases import plural, series
 from rocstrata.report.markup import capital
 from rocstrata.results.direction import Direction
 from rocstrata.results.layout import Cutoff, Layout
-from rocstrata.sections.nouns import Nouns, plural
+from rocstrata.sections.nouns import Nouns
+from rocstrata.sections.tables import Named
 
 _MOST_NAMED = 3
 
@@ -50,7 +51,7 @@ class Names:
 
     @property
     def short_quantity(self) -> str:
-        """With its time, for where the cut-off is said apart."""
+        """With its time but without its cut-off, for a sentence that opens with the cut-off."""
         return self.nouns.at_time(self.timeless_quantity, self.layout.cases.horizon)
 
     @property
@@ -109,6 +110,14 @@ class Names:
             parts.append(f"among the {self.nouns.units} that the {self.plural} shared")
         return capital(", ".join(parts))
 
+    def scope_from(self, opening: str) -> str:
+        """Such as 'Across 8 sites, at a cut-off of 0.3'."""
+        return f"{opening}, at {self.cutoff}" if self.cutoff else opening
+
+    @property
+    def cutoff_topic(self) -> str:
+        return f"cut-off {self.cutoff} {self.when}"
+
     # The models
 
     @property
@@ -127,6 +136,13 @@ class Names:
     def condition(self, key: Key, noun: str = "") -> str:
         """For a table or a figure. A bare number needs its noun."""
         return numbered(capital(noun or self.noun), self.nouns.label(key.condition))
+
+    def column(self, key: Key) -> Named:
+        return Named(self.condition(key))
+
+    def panel(self, key: Key) -> str:
+        """The only panel of a figure has no title."""
+        return self.condition(key) if self.layout.has_conditions else ""
 
     def spoken(self, key: Key, noun: str = "") -> str:
         """For a sentence."""
@@ -149,6 +165,15 @@ class Names:
         names = [self.spoken(key) for key in self.in_order(self.layout.compared)]
         return series(names) if len(names) <= _MOST_NAMED else f"the {len(names)} {self.plural}"
 
+    @property
+    def of_conditions(self) -> str:
+        """The end of a title, where there are several."""
+        return f" of {self.conditions}" if self.layout.has_conditions else ""
+
+    def listed(self, models: Sequence[str], most: int) -> str:
+        """Their names; or, if they are too many, their number."""
+        return series(models) if len(models) <= most else f"{len(models)} {self.plural}"
+
     def suffix(self, key: Key, word: str = "for") -> str:
         """For a title or a phrase about one model, where there are several."""
         return f" {word} {self.spoken(key)}" if self.layout.has_conditions else ""
@@ -163,9 +188,9 @@ class Names:
             return self.nouns.task
         if strata.are_datasets:
             return self.nouns.options.labels.new.get(strata.heading, "data set")
-        return (
-            self.nouns.options.labels(strata.heading) if strata.factor else strata.heading.lower()
-        )
+        if strata.factor:
+            return self.nouns.options.labels(strata.heading)
+        return strata.heading.lower()
 
     @property
     def heading(self) -> str:
@@ -182,22 +207,22 @@ class Names:
         """What they are called, in the plural."""
         strata = self.layout.strata
         if strata.are_sites:
-            return plural(self.nouns.site)
+            return self.nouns.sites
         if strata.by_task or strata.are_datasets:
             return plural(self.subject)
         return "subgroups" if strata.factor else "strata"
 
     @property
     def topic(self) -> str:
-        """That of the tables and figures of these strata."""
+        """The key by which a sentence refers to the tables and figures of these strata."""
         return f"{self.layout.strata.heading} {self.when}"
 
     @property
     def topics(self) -> list[str]:
         """What a sentence on this measure in these strata can refer to."""
-        return [self.topic, self.own_topic(self.topic), self.own_topic("subgroups")]
+        return [self.topic, self.measure_topic(self.topic), self.measure_topic("subgroups")]
 
-    def own_topic(self, topic: str) -> str:
+    def measure_topic(self, topic: str) -> str:
         """For a table or a figure that shows this measure alone."""
         return f"{topic} {self.quantity}"
 
@@ -229,11 +254,11 @@ class Names:
 
     @property
     def stub_headings(self) -> list[str]:
-        return self._needed(capital(self.noun), self.heading)
+        return self._stub_of(capital(self.noun), self.heading)
 
     def stub(self, key: Key) -> list[str]:
         """What tells one estimate's line from the others."""
-        return self._needed(self.condition(key), self.stratum(key))
+        return self._stub_of(self.condition(key), self.stratum(key))
 
     def name(self, key: Key) -> str:
         if not self.layout.strata.by_reader:
@@ -242,7 +267,7 @@ class Names:
             return self.spoken(key)
         return f"{numbered('reader', self.nouns.label(key.reader))} in {self.spoken(key)}"
 
-    def _needed(self, condition: str, stratum: str) -> list[str]:
+    def _stub_of(self, condition: str, stratum: str) -> list[str]:
         if not self.layout.strata.names:
             return [condition]
         return [condition, stratum] if self.layout.has_conditions else [stratum]

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from rocstrata.options import Options
-from rocstrata.phrases import counted
+from rocstrata.phrases import counted, plural
 from rocstrata.report.markup import capital
 
 if TYPE_CHECKING:
@@ -79,6 +79,9 @@ class Nouns:
                 return labels[name]
         return self.per_unit(_METRICS.get(title, title))
 
+    def heading(self, measure: "Measure") -> str:
+        return capital(self.measure(measure))
+
     def per_unit(self, text: str) -> str:
         """Such as 'false positives per scan'."""
         return text.replace(" per case", f" per {self.cases(1).removeprefix('1 ')}")
@@ -106,6 +109,10 @@ class Nouns:
         return next((word for word in words if word in _SITES), default)
 
     @property
+    def sites(self) -> str:
+        return plural(self.site)
+
+    @property
     def cluster(self) -> str:
         return self._noun_of("cluster", _CLUSTERS) or "cluster"
 
@@ -117,6 +124,10 @@ class Nouns:
     @property
     def run(self) -> str:
         return self._noun_of("iteration", _RUNS) or "run"
+
+    @property
+    def runs(self) -> str:
+        return plural(self.run)
 
     def _noun_of(self, role: str, known: Sequence[str]) -> str:
         names = map(self.options.labels, self.columns.get(role, ()))
@@ -145,6 +156,10 @@ class Nouns:
     def truth(self) -> str:
         return "outcome" if self.options.time or self.options.fits_models else "reference standard"
 
+    @property
+    def event(self) -> str:
+        return self.options.disease or "the event"
+
     def of_class(self, name: str) -> str:
         """A heading for the negative, the positive or the unverified cases."""
         disease = self.options.disease
@@ -154,7 +169,7 @@ class Nouns:
 
     @property
     def of_them(self) -> str:
-        """What joins the number of all cases to that of some. A word that we lack may be people."""
+        """What joins a total to a part of it. An unknown --unit may or may not be people."""
         if self.units.split()[-1].lower() in _PEOPLE:
             return ", of whom "
         return "; " if self.options.unit else ", of which "
@@ -182,12 +197,6 @@ class Nouns:
         if self.time_unit:
             return f"{horizon:g}-{self.time_unit} {quantity}"
         return f"{quantity} at {self.time(horizon)}"
-
-
-def plural(noun: str) -> str:
-    if re.search("[^aeiou]y$", noun):
-        return f"{noun[:-1]}ies"
-    return f"{noun}es" if noun.endswith(("s", "ch", "x")) else f"{noun}s"
 
 
 def _words(name: str) -> list[str]:

@@ -128,10 +128,9 @@ def show_anova_tests(result: MeasureResult, draft: Draft) -> None:
 def _label(names: Names, row: TestRow) -> str:
     if not row.key.condition:
         return f"Homogeneity of {names.plural}"
-    label = (
-        f"Trend with {names.subject}" if row.test == "trend" else f"Homogeneity of {names.strata}"
-    )
-    return label + names.suffix(row.key)
+    if row.test == "trend":
+        return f"Trend with {names.subject}{names.suffix(row.key)}"
+    return f"Homogeneity of {names.strata}{names.suffix(row.key)}"
 
 
 def _note_unknown_origin(draft: Draft, rows: Sequence[TestRow]) -> None:
@@ -214,11 +213,10 @@ def _state_interaction(draft: Draft, result: MeasureResult, row: TestRow) -> Non
     pronoun = "it"
     if _spans_pairs(result, row):
         word, pronoun = word.replace(" ", "s "), "they"
-    verb = "varied" if draft.style.is_significant(row.pvalue) else "did not vary significantly"
+    verb, again = "did not vary significantly", f"nor did {pronoun} vary significantly"
+    if draft.style.is_significant(row.pvalue):
+        verb, again = "varied", f"{pronoun} also varied"
     subject = f"the {word} {names.short_quantity} between {_pair(names, row)}"
-    again = (
-        f"{pronoun} also varied" if verb == "varied" else f"nor did {pronoun} vary significantly"
-    )
     statement = Statement(
         f"{subject} {verb} by {names.subject}",
         f"test of interaction, {draft.style.p_equals(row.pvalue)}",
@@ -266,10 +264,9 @@ def _draw(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> No
         what, style = f"{families[0].word} in {what}", style.of_differences
         if any(family.is_adjusted and family.pairs.adjustment != "max-t" for family in families):
             details = f"Bars are unadjusted {draft.ci}s."
-        details += " Filled squares mark differences that were significant"
-        details += (
-            " (for subgroups, after adjustment)." if any(f.is_adjusted for f in families) else "."
-        )
+        is_adjusted = any(family.is_adjusted for family in families)
+        after = " (for subgroups, after adjustment)" if is_adjusted else ""
+        details += f" Filled squares mark differences that were significant{after}."
     if not names.of_readers:
         details += f" The numbers of {draft.nouns.units} are in parentheses."
     columns = distinct([draft.names(result.layout).subject for result in factors])
@@ -281,7 +278,7 @@ def _draw(draft: Draft, part: Subgroups, factors: Sequence[MeasureResult]) -> No
         capital(what),
         details,
         main=True,
-        topic=names.own_topic("subgroups"),
+        topic=names.measure_topic("subgroups"),
         methods=steps,
         style=style,
     )
@@ -316,10 +313,8 @@ def _points(draft: Draft, result: MeasureResult) -> Iterator[tuple[Key, dict[str
     if families:
         return
     overall = result.estimates.get(layout.overall[0])
+    equal = overall.estimate if overall else math.nan
     for key in layout.reported_keys:
         if row := result.estimates.get(key):
-            equal = overall.estimate if overall else math.nan
-            yield (
-                key,
-                plotted(row.interval) | {"panel": "", "equal": equal, "tested": not row.untested},
-            )
+            marker = {"panel": "", "equal": equal, "tested": not row.untested}
+            yield key, plotted(row.interval) | marker

@@ -11,7 +11,9 @@ from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import Cell
 from rocstrata.results.estimates import MeasureResult
+from rocstrata.results.layout import Layout
 from rocstrata.results.ranks import Ranking, RankRow
+from rocstrata.results.summary import Summary
 from rocstrata.sections.draft import Draft, plotted, section
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.methods import steps_of_tests
@@ -20,6 +22,16 @@ from rocstrata.sections.verdicts import Estimates, the_best
 
 _MOST_NAMED = 8
 COULD_BE_BEST = "Could be best"
+
+
+def leaderboard(draft: Draft, layout: Layout) -> Ranking | None:
+    """The ranking by this layout's measure, if ranks and not differences are the main result."""
+    ranking = draft.ranking(layout)
+    return ranking if ranking and ranking.is_leaderboard else None
+
+
+def leaderboards(draft: Draft, part: Summary) -> list[Ranking]:
+    return list(filter(None, (leaderboard(draft, measure.layout) for measure in part.measures)))
 
 
 def verdicts(
@@ -54,11 +66,10 @@ def steps_of_ranks(draft: Draft, ranking: Ranking) -> Iterator[Step]:
     names, tested = draft.names(ranking.layout), [row for row in ranking.pairs if row.is_tested]
     yield from steps_of_tests(tested, names.measure, draft.options, compared=names.plural)
     how = "came from the tests of all pairs, by a step-down procedure (Mogstad et al. 2024)"
-    best_set = f"the set of {names.plural} that could be the best"
+    what = f"the set of {names.plural} that could be the best"
     if ranking.is_leaderboard:
-        yield Step(Place.ADJUSTMENT, f"{best_set} and simultaneous CIs for the ranks {how}")
-    else:
-        yield Step(Place.ADJUSTMENT, f"{best_set} {how}")
+        what += " and simultaneous CIs for the ranks"
+    yield Step(Place.ADJUSTMENT, f"{what} {how}")
 
 
 def rank_heading(draft: Draft) -> str:
@@ -69,21 +80,13 @@ def rank_cell(row: RankRow) -> Cell:
     return Cell(f"{row.rank} ({row.rank_low}, {row.rank_high})", numeric=True)
 
 
-def rank_cells(draft: Draft, row: RankRow) -> Line:
-    return {
-        rank_heading(draft): rank_cell(row),
-        COULD_BE_BEST: Cell("Yes" if row.in_best_set else "No"),
-    }
+def best_set_cell(row: RankRow) -> Line:
+    return {COULD_BE_BEST: Cell("Yes" if row.in_best_set else "No")}
 
 
 def rank_footnote(draft: Draft, ranking: Ranking, of: str = "") -> str:
     names = draft.names(ranking.layout)
     return f"Rank{of}: 1 is the best; the intervals hold for all {names.plural} at once."
-
-
-def best_set_footnote(draft: Draft, ranking: Ranking) -> str:
-    noun = draft.names(ranking.layout).noun
-    return f"{COULD_BE_BEST}: no other {noun} was significantly better, allowing for all pairs."
 
 
 @section.register

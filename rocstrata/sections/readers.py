@@ -22,7 +22,6 @@ from rocstrata.sections.draft import Draft, plotted, section
 from rocstrata.sections.estimates import add_warnings, describe_measure
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.names import Names, numbered
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import Line, Named, TableBuilder
 
 _MOST_NAMED = 6
@@ -77,15 +76,8 @@ def add_means(result: MeasureResult, draft: Draft) -> None:
         details = f"The black bars are the readers' means with their {draft.ci}s."
     points = partial(_readers_figure, draft, names, [*readings.values(), *means])
     is_main = layout.is_first_measure or layout.are_yes_no
-    draft.draw(
-        "readers",
-        title,
-        points,
-        capital(names.quantity),
-        details,
-        main=is_main,
-        topic=names.own_topic("readers"),
-    )
+    axis, topic = capital(names.quantity), names.measure_topic("readers")
+    draft.draw("readers", title, points, axis, details, main=is_main, topic=topic)
 
 
 def _describe_panels(draft: Draft, names: Names, means: Sequence[EstimateRow]) -> None:
@@ -173,7 +165,7 @@ def blank_cells(draft: Draft, names: Names) -> Line:
     panel = names.layout.panels[ALL]
     is_by_design = panel.nested or panel.standalone
     blank = Cell() if is_by_design else draft.cells.missing("Not read.")
-    return {Named(names.condition(key)): blank for key in names.in_order(names.layout.overall)}
+    return {names.column(key): blank for key in names.in_order(names.layout.overall)}
 
 
 def add_precision(
@@ -186,7 +178,7 @@ def add_precision(
     for row in summary.rows:
         if row.key.reader is not None:
             continue
-        column, why = Named(names.condition(row.key)), sentence(row.value.reason)
+        column, why = names.column(row.key), sentence(row.value.reason)
         se[column] = errors.number(row.beside["se"], why)
         df[column] = errors.number(row.beside["df"], why, digits=1)
         if family and row.comparison:
@@ -244,9 +236,7 @@ def _who_read(part: WhoRead, draft: Draft) -> None:
     if part.scores_are_readers:
         draft.note("There is no reader column, so each score is taken as one reader's.")
     noun = draft.nouns.model("modality")
-    design = (
-        f"{counted(row.n_readers, 'reader')} and {counted(row.n_modalities, noun, plural(noun))}"
-    )
+    design = f"{counted(row.n_readers, 'reader')} and {counted(row.n_modalities, noun)}"
     draft.account(f"Design: {design}, {row.design}.")
     if row.n_modalities == 1:
         design = counted(row.n_readers, "reader")
@@ -262,10 +252,7 @@ def _design_figure(draft: Draft, part: WhoRead) -> pd.DataFrame:
     shares = np.add.reduceat(ordered.astype(float), starts, axis=1) / np.diff(starts, append=cases)
     names = [draft.label(str(key.reader)) for key in part.read]
     if part.row.n_modalities > 1:
-        names = [
-            f"{name}, {draft.label(key.condition)}"
-            for name, key in zip(names, part.read, strict=True)
-        ]
+        names = [f"{draft.label(str(k.reader))}, {draft.label(k.condition)}" for k in part.read]
     blocks = {"start": np.tile(starts, len(read)), "value": shares.ravel(), "end": cases}
     return pd.DataFrame({"panel": "", "row": np.repeat(names, len(starts)), **blocks})
 
@@ -282,9 +269,8 @@ def _mean_curves(part: MeanCurves, draft: Draft) -> None:
     has_limits = not any(math.isnan(area.low) for area in part.areas.values())
     details += f" with its {draft.ci}." if has_limits else "."
     averaged = "averaged over the readers at each false-positive fraction (Chen and Samuelson 2014)"
-    is_main = (
-        draft.included.measures[0].figure == "" and "ranks" in draft.included.measures[0].needs
-    )
+    measure = draft.included.measures[0]
+    is_main = not measure.figure and "ranks" in measure.needs
     draft.draw(
         "roc",
         title,

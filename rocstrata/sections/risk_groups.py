@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
 
 import pandas as pd
 
@@ -10,14 +9,12 @@ from rocstrata.phrases import listing, series
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place, Step
-from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.risk_groups import RiskGroupCurves, RiskGroupRow, RiskGroups
-from rocstrata.results.rows import EstimateRow
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.estimate_table import estimate_cell
 from rocstrata.sections.flow import on_indeterminate_scores
 from rocstrata.sections.follow_up import has_competing_events, incidence_estimator, time_axis
 from rocstrata.sections.methods import interval_steps
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
 _MOST_STATED, _MOST_GROUPS_STATED = 3, 4
@@ -43,13 +40,14 @@ def _risk_groups(part: RiskGroups, draft: Draft) -> None:
             if has_risks and part.are_probabilities and row.n:
                 line["Mean score"] = shares.number(row.mean_score)
             if has_risks and row.n:
-                line[f"Observed risk ({draft.ci})"] = _interval(shares, row.risk, row.risk.reason)
-                why = row.ratio.reason or row.risk.reason
-                line[f"Likelihood ratio ({draft.ci})"] = _interval(draft.cells, row.ratio, why)
+                why = sentence(row.risk.reason)
+                line[f"Observed risk ({draft.ci})"] = estimate_cell(draft.shares, row.risk, why)
+                why = sentence(row.ratio.reason) or why
+                line[f"Likelihood ratio ({draft.ci})"] = estimate_cell(draft.style, row.ratio, why)
     footnotes = ["A range of scores includes its lower limit, and not its upper one."]
     footnotes.append(on_indeterminate_scores(draft))
     if draft.options.sites:
-        footnotes.append(f"All {plural(nouns.site)} are added up, and taken as fixed.")
+        footnotes.append(f"All {nouns.sites} are added up, and taken as fixed.")
     if uncut := [row.key.condition for row in part.rows if row.share == 1]:
         draft.warn(
             f"--risk-groups puts all cases of {listing(map(draft.label, uncut))} in one group. For "
@@ -69,11 +67,6 @@ def _risk_groups(part: RiskGroups, draft: Draft) -> None:
     if has_risks and len(by_model) <= _MOST_STATED:
         for name, rows in by_model.items():
             _state(draft, name, rows, part.horizon, topic)
-
-
-def _interval(cells: CellFormatter, row: EstimateRow, why: str) -> Cell:
-    cell = cells.interval(*row.interval, sentence(why))
-    return replace(cell, is_small_sample=row.is_small_sample)
 
 
 def _steps(draft: Draft, part: RiskGroups) -> Iterator[Step]:
@@ -115,8 +108,7 @@ def _state(
 
 @section.register
 def _curves(part: RiskGroupCurves, draft: Draft) -> None:
-    event = draft.options.disease or "the event"
-    is_survival = not has_competing_events(draft)
+    event, is_survival = draft.nouns.event, not has_competing_events(draft)
     title, axis = f"Cumulative incidence of {event} by risk group", "Cumulative incidence"
     if is_survival:
         title, axis = "Kaplan-Meier curves by risk group", "Event-free probability"
@@ -124,7 +116,7 @@ def _curves(part: RiskGroupCurves, draft: Draft) -> None:
     if part.risks_by is not None:
         details += f" The groups are those of the risks at {draft.nouns.time(part.risks_by)}."
     steps = [Step(Place.GROUPS, f"the groups' curves were drawn by {incidence_estimator(draft)}")]
-    if draft.options.horizon:
+    if draft.options.horizon:  # the table of the risks then names the estimator
         steps = []
     if part.tests:
         test = "the log-rank test" + ("" if is_survival else " of the cause-specific hazards")

@@ -2,6 +2,7 @@
 
 import math
 
+from rocstrata.phrases import plural, span
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
 from rocstrata.report.table import CellFormatter
@@ -10,10 +11,9 @@ from rocstrata.results.runs import Bootstrap, FoldMeans, OverRuns
 from rocstrata.sections.comparisons import show_differences
 from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.family import PrintedFamily
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
-_AS_GIVEN = (
+_ONLY_SEEDS = (
     "Training seeds do not show how the models would compare if they were trained on other cases. "
     "If these runs are repeats of a cross-validation, add each case's fold."
 )
@@ -41,15 +41,14 @@ def _over_runs(part: OverRuns, draft: Draft) -> None:
     if layout.cases.is_imputed:
         draft.describe(Place.DESIGN, "estimates were pooled over the imputations by Rubin's rules")
         return
-    runs = sorted({spread.runs for spread in part.spreads})
-    count = f"{runs[0]} to {runs[-1]}" if len(runs) > 1 else f"{runs[0]}"
+    count = span([spread.runs for spread in part.spreads])
     draft.describe(
         Place.DESIGN,
         f"estimates were means over {count} {plural(kind)}, and intervals and tests allowed for "
         f"the variation among {draft.nouns.units} and among {plural(kind)}",
     )
     if not draft.has_refits:
-        draft.note(_AS_GIVEN)
+        draft.note(_ONLY_SEEDS)
 
 
 @section.register
@@ -109,9 +108,8 @@ def _bootstrap(part: Bootstrap, draft: Draft) -> None:
         value, low, high = row.effect
         if row.versus.condition:
             sides, cells = [name, names.name(row.versus)], CellFormatter(style.of_differences)
-            if row.key.group == row.versus.group and draft.direction.is_reversed(
-                row.key, row.versus
-            ):
+            is_of_models = row.key.group == row.versus.group
+            if is_of_models and draft.direction.is_reversed(row.key, row.versus):
                 sides.reverse()
                 value, low, high = row.effect.reversed(is_ratio=part.is_ratio)
             name = " vs ".join(sides)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 import pandas as pd
 
 from rocstrata.limits import MOST_FOREST_LINES
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import counted, listing, plural
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital
 from rocstrata.report.methods import Place, Step
@@ -21,7 +21,6 @@ from rocstrata.sections.estimate_table import EstimateTable
 from rocstrata.sections.estimates import meanings_of
 from rocstrata.sections.family import PrintedFamily
 from rocstrata.sections.names import Names
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.verdicts import verdict
 
 _MOST_STATED = 3
@@ -41,7 +40,7 @@ class _Summary(NamedTuple):
 
     @property
     def varies(self) -> bool:
-        """Whether the sites could show their spread, which those that are all perfect cannot."""
+        """Whether τ² could be estimated. It cannot if every site is perfect."""
         return not math.isnan(self.sites.tau2)
 
     @property
@@ -98,10 +97,8 @@ def _show(
         else:
             line[mean] = cells.interval(*summary.effect)
         why = f"All {plural(site)} have the same value, so their cases are added up."
-        prediction = (
-            Cell(summary.prediction, numeric=True) if summary.varies else cells.missing(why)
-        )
-        line["Prediction interval"] = prediction
+        prediction = Cell(summary.prediction, numeric=True)
+        line["Prediction interval"] = prediction if summary.varies else cells.missing(why)
         line["τ²"] = cells.number(summary.sites.tau2, why, draft.style.digits + 1)
         line["I², %"] = cells.number(summary.sites.i2, why, digits=0)
     first, last = known[0].sites.scale, known[-1].sites.scale
@@ -117,7 +114,7 @@ def _show(
         apart = f"A {family.word} is pooled on its own, so it need not be that of the two means."
         footnotes += [apart, family.sidedness, family.adjustment_footnote]
     title = f"Random-effects summary of {names.quantity} across {plural(site)}"
-    is_main, topic = not draft.is_aside(result.layout), names.own_topic("pooled")
+    is_main, topic = not draft.is_aside(result.layout), names.measure_topic("pooled")
     draft.show("pooled", title, table, footnotes, main=is_main, topic=topic)
 
 
@@ -125,11 +122,9 @@ def _state(
     draft: Draft, result: MeasureResult, summary: _Summary, family: PrintedFamily | None
 ) -> None:
     names, site, style = draft.names(result.layout), draft.nouns.site, summary.style
-    scope = f"Across {summary.sites.n_sites} {plural(site)}"
-    if names.cutoff:
-        scope += f", at {names.cutoff}"
+    scope = names.scope_from(f"Across {summary.sites.n_sites} {plural(site)}")
     by_site = f"{draft.options.sites} {names.when}"
-    topics = [by_site, *map(names.own_topic, ("pooled", "sites", by_site))]
+    topics = [by_site, *map(names.measure_topic, ("pooled", "sites", by_site))]
     if family and summary.pair:
         draft.state(verdict(family, summary.pair, result.estimates, scope, topics), leads=True)
         what = f"this {family.word}"
@@ -149,7 +144,7 @@ def _state(
 
 
 def _describe(draft: Draft, known: Sequence[_Summary]) -> None:
-    sites = plural(draft.nouns.site)
+    sites = draft.nouns.sites
     scales = dict.fromkeys(
         f"{'comparisons' if summary.pair else 'estimates'} on {_SCALES[summary.sites.scale]}"
         for summary in known
@@ -190,7 +185,7 @@ def _warn(draft: Draft, quantity: str, summaries: Sequence[_Summary]) -> None:
         sites = listing(named, most=5, quote=False)
         draft.warn(f"The summary of {quantity} over the sites leaves out {sites}.")
         which = listing(map(draft.label, left_out), most=5, quote=False)
-        number = counted(len(left_out), draft.nouns.site, plural(draft.nouns.site))
+        number = counted(len(left_out), draft.nouns.site)
         text = f"the summary of {quantity} left out {number} with no usable estimate ({which})"
         draft.describe(Place.CHECKS, text)
     if reasons := [summary.reason for summary in summaries if summary.reason]:
@@ -227,7 +222,7 @@ def _draw(
         if family and all(summary.pair for summary in shown):
             what = f"{family.word} in {what}"
         points = partial(_figure, draft, names, shown, family)
-        title, topic = f"{capital(what)} by {site}", names.own_topic("sites")
+        title, topic = f"{capital(what)} by {site}", names.measure_topic("sites")
         draft.draw("sites", title, points, "", details, main=not start, topic=topic)
 
 
@@ -247,7 +242,6 @@ def _figure(
         if not math.isnan(new_site.low):
             lines.append((f"New {draft.nouns.site}", "range", new_site))
         for (line, shape, effect), is_tested in zip(lines, tested, strict=False):
-            points.append(
-                place | {"name": line, "shape": shape, "tested": is_tested} | plotted(effect)
-            )
+            marker = {"name": line, "shape": shape, "tested": is_tested}
+            points.append(place | marker | plotted(effect))
     return pd.DataFrame(points).replace(math.inf, math.nan)

@@ -3,16 +3,15 @@
 import math
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import NamedTuple
 
 from rocstrata.options.values import exact
 from rocstrata.phrases import series
-from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
-from rocstrata.report.methods import Place, Step
+from rocstrata.report.methods import Place
 from rocstrata.results.rows import FEWEST_CASES
 from rocstrata.results.size import AssumedPlan, PilotPlans, PlanRow, Plans, Target, ValidationPlan
 from rocstrata.sections.draft import Draft, section
+from rocstrata.sections.methods import as_method
 from rocstrata.sections.readers import note_left_out
 from rocstrata.sections.tables import TableBuilder
 
@@ -27,9 +26,8 @@ _CRITERIA = {
 _CLOSE_RISKS = 0.1  # relative
 
 
-class _Words(NamedTuple):
-    aim: str  # completes "To ..."
-    basis: list[str]  # what the plan assumes, and every caveat that affects it
+# The aim of a plan, which completes "To ...", and its assumptions and caveats.
+_AimAndBasis = tuple[str, list[str]]
 
 
 @section.register
@@ -43,30 +41,27 @@ def _assumed(part: AssumedPlan, draft: Draft) -> None:
         basis.append(f"the prevalence is assumed to be {prevalence or 0.5:g}")
         if prevalence is None:
             draft.note("For a prevalence other than 0.5, pass --prevalence.")
-    _add_plans(draft, part, _Words(aim, basis), "width" if part.aim == "width" else "power")
+    _add_plans(draft, part, aim, basis, "width" if part.aim == "width" else "power")
 
 
-def _width(draft: Draft) -> _Words:
+def _width(draft: Draft) -> _AimAndBasis:
     values = {"sensitivity": draft.options.sensitivity, "specificity": draft.options.specificity}
     aim = " and ".join(f"a {name} of {value:g}" for name, value in values.items() if value)
-    return _Words(
-        f"estimate {aim}", ["the width is calculated at the expected value (Buderer 1996)"]
-    )
+    return f"estimate {aim}", ["the width is calculated at the expected value (Buderer 1996)"]
 
 
-def _proportions(draft: Draft) -> _Words:
+def _proportions(draft: Draft) -> _AimAndBasis:
     (first, second), discordant = draft.options.proportions, draft.options.discordant
     if discordant is None:
         basis = "the two groups are assumed to be independent"
         draft.note("For two results on the same cases, pass --discordant.")
     else:
         source = "Tango 1998" if draft.options.margin else "Miettinen 1968"
-        basis = (
-            f"the plan assumes paired results, {100 * discordant:g}% of which disagree ({source})"
-        )
+        percent = f"{100 * discordant:g}%"
+        basis = f"the plan assumes paired results, {percent} of which disagree ({source})"
     if draft.options.margin:
-        return _Words(_non_inferior(draft, f"{first:g}", f"{second:g}"), [basis])
-    return _Words(f"detect a difference between proportions of {first:g} and {second:g}", [basis])
+        return _non_inferior(draft, f"{first:g}", f"{second:g}"), [basis]
+    return f"detect a difference between proportions of {first:g} and {second:g}", [basis]
 
 
 def _non_inferior(draft: Draft, first: str, second: str) -> str:
@@ -74,14 +69,14 @@ def _non_inferior(draft: Draft, first: str, second: str) -> str:
     return f"show {new} non-inferior to {standard} at a margin of {draft.options.margin:g}"
 
 
-def _area(draft: Draft) -> _Words:
+def _area(draft: Draft) -> _AimAndBasis:
     options, basis = draft.options, _ON_PROBITS
     if options.method == "obuchowski":
         basis = "the variance is that for a test on the area itself (Obuchowski et al. 2004)"
-    return _Words(f"show that an area of {options.auc[0]:g} differs from {options.null:g}", [basis])
+    return f"show that an area of {options.auc[0]:g} differs from {options.null:g}", [basis]
 
 
-def _areas(draft: Draft) -> _Words:
+def _areas(draft: Draft) -> _AimAndBasis:
     options, units = draft.options, draft.nouns.units
     first, second = options.auc
     if options.correlation is not None and options.paired_share != 0:
@@ -93,9 +88,9 @@ def _areas(draft: Draft) -> _Words:
         draft.note("For two scores on the same cases, pass --correlation.")
     if options.margin:
         aim = _non_inferior(draft, f"an area of {first:g}", f"an area of {second:g}")
-        return _Words(aim, [design, _BINORMAL])
+        return aim, [design, _BINORMAL]
     aim = f"detect a difference between areas of {first:g} and {second:g}"
-    return _Words(aim, [design, _ON_PROBITS])
+    return aim, [design, _ON_PROBITS]
 
 
 @section.register
@@ -115,9 +110,7 @@ def _validation(part: ValidationPlan, draft: Draft) -> None:
     draft.show("size", f"{capital(units)} for each criterion", table, main=True)
 
     largest = max(part.rows, key=lambda row: row.cases)
-    size = (
-        f"{draft.nouns.cases(int(largest.cases))} ({largest.groups['positive']:,} with the event)"
-    )
+    size = f"{_study_size(draft, largest)} ({largest.groups['positive']:,} with the event)"
     plan = f"a sample of {size} gives {draft.style.level} confidence intervals with a total width "
     plan += "of at most "
     assumed = [f"a prevalence of {options.prevalence:g}"]
@@ -131,7 +124,7 @@ def _validation(part: ValidationPlan, draft: Draft) -> None:
     elif options.slope_width:
         assumed.append("a linear predictor that is normal in each class, with equal variances")
     for text in (plan + series(aims), f"the plan assumes {series(assumed)} (Riley et al. 2021)"):
-        draft.state(Statement(text, methods=[Step(Place.PLAN, text)], is_method=True))
+        draft.state(as_method(Place.PLAN, text))
     if not math.isclose(part.mean_risk, options.prevalence or 0, rel_tol=_CLOSE_RISKS):
         draft.warn(
             f"That linear predictor has a mean risk of {part.mean_risk:.3g}, which contradicts the "
@@ -168,7 +161,7 @@ def _pilot(part: PilotPlans, draft: Draft) -> None:
             f"apart from the {_quantity(first, of_readers)}, the assumed effects are the pilot's "
             "own estimates, which are uncertain"
         )
-    _add_plans(draft, part, _Words(aim, basis), "power")
+    _add_plans(draft, part, aim, basis, "power")
 
 
 def _quantity(target: Target, of_readers: bool) -> str:
@@ -184,8 +177,8 @@ def _claim(target: Target, of_readers: bool) -> str:
     return f"{kind} in the {_quantity(target, of_readers)} ({assumed})"
 
 
-def _add_plans(draft: Draft, part: Plans, words: _Words, result: str) -> None:
-    """The plan, and then at once what it rests on. `result` is the column that was planned for."""
+def _add_plans(draft: Draft, part: Plans, aim: str, basis: list[str], result: str) -> None:
+    """State the plan, and then its assumptions. `result` is the column that was planned for."""
     rows, style, options = part.rows, draft.style, draft.options
     targets = part.targets if isinstance(part, PilotPlans) else ()
     has_endpoints = options.margin or options.margins or options.co_primary
@@ -198,7 +191,7 @@ def _add_plans(draft: Draft, part: Plans, words: _Words, result: str) -> None:
     else:
         sided = "one-sided" if is_one_sided else "two-sided"
         level = f"the planned test is {sided}, at a significance level of {style.alpha:g}"
-    basis = [level, *words.basis]
+    basis = [level, *basis]
     if simulations := rows[0].simulations:
         drawn = "drawn from the pilot's cases" if targets else "of that kind"
         basis.append(
@@ -212,13 +205,13 @@ def _add_plans(draft: Draft, part: Plans, words: _Words, result: str) -> None:
         gives = f"a power of {achieved}"
         if result == "width":
             gives = f"an interval of total width {achieved} or less"
-        plan = f"to {words.aim}, {_study_size(draft, reached[0])} give {gives}"
+        plan = f"to {aim}, {_study_size(draft, reached[0])} give {gives}"
         if _is_rough(reached[0]):
             basis.append(_ROUGH)
     title = f"{capital(draft.nouns.units)} and {result}"
     draft.show("size", title, _table(draft, rows, result, targets), main=True)
     for text in (plan, *basis):
-        draft.state(Statement(text, methods=[Step(Place.PLAN, text)], is_method=True))
+        draft.state(as_method(Place.PLAN, text))
     if is_one_sided:
         draft.warn(
             "Reports judge a one-sided test at half of 1 − the confidence level. To test as "
@@ -247,15 +240,10 @@ def _table(
     draft: Draft, rows: Sequence[PlanRow], result: str, targets: Sequence[Target]
 ) -> TableBuilder:
     groups = next((list(row.groups) for row in rows if len(row.groups) > 1), [])
-    table = TableBuilder()
-    cells = draft.cells
+    table, cells, units = TableBuilder(), draft.cells, capital(draft.nouns.units)
     for row in rows:
         line, why = table.add_line(), sentence(row.reason)
-        counts = {
-            "Readers": row.readers,
-            "Patients": row.patients,
-            capital(draft.nouns.units): row.cases,
-        }
+        counts = {"Readers": row.readers, "Patients": row.patients, units: row.cases}
         counts |= {name.title(): row.groups.get(name, math.nan) for name in groups}
         for heading, n in counts.items():
             if n is not None:

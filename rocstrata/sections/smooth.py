@@ -54,11 +54,8 @@ def _smooth_areas(part: SmoothAreas, draft: Draft) -> None:
         details = f"Bands are pointwise {draft.ci}s."
         if part.over_strata:
             details += f" Points are the strata, with their {draft.ci}s."
-        title, points = (
-            f"{A_Z} as a smooth function of {column}",
-            partial(_smooth_figure, draft, part),
-        )
-        draft.draw("smooth", draft.timed(title), points, A_Z, details, main=True)
+        title = draft.timed(f"{A_Z} as a smooth function of {column}")
+        draft.draw("smooth", title, partial(_smooth_figure, draft, part), A_Z, details, main=True)
 
 
 def _state(draft: Draft, part: SmoothAreas, curve: SmoothCurve) -> None:
@@ -92,10 +89,8 @@ def _smooth_figure(draft: Draft, part: SmoothAreas) -> pd.DataFrame:
     points = []
     for curve in curves:
         panel = draft.label(curve.test.key.condition) if len(curves) > 1 else ""
-        for kind, series, rows in (
-            ("curve", "Smooth", curve.points),
-            ("point", "Strata", curve.strata),
-        ):
+        layers = [("curve", "Smooth", curve.points), ("point", "Strata", curve.strata)]
+        for kind, series, rows in layers:
             points += [(panel, kind, series, r.at, r.auc, r.ci_low, r.ci_high) for r in rows]
     frame = pd.DataFrame(points, columns=["panel", "kind", "series", "x", "y", "low", "high"])
     return frame.assign(x_label=draft.label(part.column))
@@ -105,6 +100,8 @@ def _smooth_figure(draft: Draft, part: SmoothAreas) -> pd.DataFrame:
 def _filtered(part: Filtered, draft: Draft) -> None:
     names = draft.names(part.layout)
     threshold = names.name_of_cutoff(part.cutoff)
+    title = "Accuracy among the cases that a filter still shows"
+    heading = f"{capital(names.quantity)} ({draft.ci})"
     footnote = (
         "Confidence: a control that keeps as many cases, chosen by the distance of their score "
         f"from the cut-off. Sensitivity and specificity are at {threshold}."
@@ -118,14 +115,10 @@ def _filtered(part: Filtered, draft: Draft) -> None:
             line = table.add_line(row.cut, "" if row.cut == "none" else capital(row.filter))
             why = sentence(row.reason)
             line["Shown"] = draft.cells.share(row.n or 0, row.share or 0)
-            line[f"{capital(names.quantity)} ({draft.ci})"] = draft.cells.interval(
-                *row.interval, why
-            )
+            line[heading] = draft.cells.interval(*row.interval, why)
             line["Sensitivity"] = draft.cells_of_shares.number(row.sensitivity, why)
             line["Specificity"] = draft.cells_of_shares.number(row.specificity, why)
-        title = f"Accuracy among the cases that a filter still shows{names.suffix(key)}"
-        draft.show("filter", draft.timed(title), table, [footnote], main=True)
-    title = "Accuracy among the cases that a filter still shows"
+        draft.show("filter", draft.timed(title + names.suffix(key)), table, [footnote], main=True)
     details = "Cases are kept by their reliability or, as a control, by the score's own confidence."
     draft.draw("filter", title, partial(_filter_figure, draft, part), details=details, main=True)
 

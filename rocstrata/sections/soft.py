@@ -9,6 +9,7 @@ from typing import TYPE_CHECKING
 import pandas as pd
 
 from rocstrata.inference.keys import ALL, Key
+from rocstrata.phrases import plural
 from rocstrata.report.content import Statement
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.methods import Place
@@ -21,7 +22,6 @@ from rocstrata.sections.comparisons import draw_pairs, show_pairs
 from rocstrata.sections.draft import Draft, plotted
 from rocstrata.sections.estimate_table import EstimateTable
 from rocstrata.sections.family import PrintedFamily, name_of_operator
-from rocstrata.sections.nouns import plural
 from rocstrata.sections.tables import TableBuilder
 
 if TYPE_CHECKING:
@@ -60,7 +60,7 @@ class _Values:
 
 
 def _main_measures(draft: Draft) -> "list[Measure]":
-    """Those that the size of each class leaves alone, so that groups can be compared."""
+    """Those that do not depend on the prevalence, so that groups can be compared."""
     return [measure for measure in draft.included.measures if measure.prevalence_is == "ignored"]
 
 
@@ -70,6 +70,7 @@ def _operator(draft: Draft) -> str:
 
 def add_estimates(result: MeasureResult, draft: Draft) -> None:
     values = _Values(result, draft)
+    footnotes = [f"These are the {_operator(draft)} measures."]
     for overall in values.names.in_order(result.layout.overall):
         suffix = values.names.suffix(overall)
         _show_classes(draft, values, overall)
@@ -79,23 +80,22 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
             heading = draft.options.labels(strata.heading)
             table = _groups_table(draft, values, strata.keys_of(overall), heading)
             title = f"Soft performance by {heading if strata.factor else heading.lower()}{suffix}"
-            draft.show("soft_strata", title, table, _of_groups(draft), source="soft", main=True)
+            draft.show("soft_strata", title, table, footnotes, source="soft", main=True)
         if draft.options.harden:
             kinds = [overall.changed(group=name) for name in (CRISP, BORDERLINE)]
             table = _groups_table(draft, values, list(filter(values.has, kinds)), "Samples")
             title = f"Soft performance for crisp and borderline references{suffix}"
-            draft.show("soft_by_reference", title, table, _of_groups(draft))
+            draft.show("soft_by_reference", title, table, footnotes)
     best_first = {name: place for place, name in enumerate(draft.direction.conditions)}
-    for overall in sorted(result.layout.overall, key=lambda key: best_first.get(key.condition, 0))[
-        :_MOST_NAMED
-    ]:
+    models = sorted(result.layout.overall, key=lambda key: best_first.get(key.condition, 0))
+    for overall in models[:_MOST_NAMED]:
         for measure in values.main_measures:
             _state_range(draft, values, overall, measure)
     _describe(draft, result)
     details = "Points are the product measures"
     details += f" with their {draft.ci}s" if draft.options.resamples else ""
     details += ", and gray bars span the strong and the weak bound."
-    runs = plural(draft.nouns.run)
+    runs = draft.nouns.runs
     if values.has_visible_spread:
         details += f" The bars with crosses span the 16th to 84th percentile of the {runs}."
     elif result.layout.cases.runs > 1:
@@ -129,7 +129,7 @@ def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
             row = values.row(overall, name, measure)
             by_operator = partial(values.row, overall, name, measure)
             strong, weak = by_operator("strong").estimate, by_operator("weak").estimate
-            line = table.add_line(draft.label(name), capital(draft.nouns.measure(measure)))
+            line = table.add_line(draft.label(name), draft.nouns.heading(measure))
             line["Weight"] = cells.number(row.weight or 0.0, digits=1)
             line[_with_ci(draft, "Product")] = table.estimate(values.layout, row)
             line["Strong to weak"] = _range(draft, strong, weak, row.reason)
@@ -143,7 +143,7 @@ def _show_classes(draft: Draft, values: _Values, overall: Key) -> None:
         f"{PREDICTIVE_VALUES}.",
     ]
     if cases.runs > 1:
-        footnotes.append(f"Values are medians over {cases.runs:,} {plural(draft.nouns.run)}.")
+        footnotes.append(f"Values are medians over {cases.runs:,} {draft.nouns.runs}.")
     title = f"Soft performance by class{values.names.suffix(overall)}"
     draft.show("summary", title, table, footnotes, source="soft", main=True, topic="soft")
 
@@ -154,12 +154,10 @@ def _show_instability(draft: Draft, values: _Values, overall: Key) -> None:
         line = table.add_line(draft.label(name))
         for measure in values.measures:
             row = values.row(overall, name, measure)
-            line[capital(draft.nouns.measure(measure))] = _range(
-                draft, row.p16, row.p84, row.reason
-            )
+            line[draft.nouns.heading(measure)] = _range(draft, row.p16, row.p84, row.reason)
     footnote = (
         f"The 16th to 84th percentile of the product measure over {values.layout.cases.runs:,} "
-        f"{plural(draft.nouns.run)} on the same {draft.nouns.units}. It shows how much the model "
+        f"{draft.nouns.runs} on the same {draft.nouns.units}. It shows how much the model "
         "varies, and is not a confidence interval."
     )
     title = f"Model instability{values.names.suffix(overall)}"
@@ -176,14 +174,9 @@ def _groups_table(
             for measure in values.main_measures:
                 row = values.row(group, name, measure, draft.options.operator)
                 line[capital(draft.nouns.units)] = draft.cells.count(row.n or 0)
-                line[_with_ci(draft, capital(draft.nouns.measure(measure)))] = table.estimate(
-                    values.layout, row
-                )
+                column = _with_ci(draft, draft.nouns.heading(measure))
+                line[column] = table.estimate(values.layout, row)
     return table
-
-
-def _of_groups(draft: Draft) -> list[str]:
-    return [f"These are the {_operator(draft)} measures."]
 
 
 def _state_range(draft: Draft, values: _Values, overall: Key, measure: "Measure") -> None:
@@ -202,7 +195,7 @@ def _state_range(draft: Draft, values: _Values, overall: Key, measure: "Measure"
 
 
 def _describe(draft: Draft, result: MeasureResult) -> None:
-    options, runs = draft.options, plural(draft.nouns.run)
+    options, runs = draft.options, draft.nouns.runs
     draft.describe(
         Place.MEASURES,
         "soft sensitivity, specificity and predictive values were calculated from the partial "
@@ -214,11 +207,9 @@ def _describe(draft: Draft, result: MeasureResult) -> None:
         "measure was also calculated as 1 minus the weighted mean absolute error and as 1 minus "
         "the weighted root mean squared error",
     )
-    has_runs = result.layout.cases.runs > 1
-    if has_runs:
-        draft.describe(
-            Place.MEASURES, f"estimates were medians over {result.layout.cases.runs:,} {runs}"
-        )
+    n_runs = result.layout.cases.runs
+    if n_runs > 1:
+        draft.describe(Place.MEASURES, f"estimates were medians over {n_runs:,} {runs}")
     if not options.resamples:
         return
     if options.resamples < _FEW_RESAMPLES:
@@ -226,7 +217,7 @@ def _describe(draft: Draft, result: MeasureResult) -> None:
     text = f"the bootstrap used {options.resamples:,} resamples"
     if draft.included.cases.clusters:
         text += f" of whole {plural(draft.nouns.cluster)}"
-    if has_runs:
+    if n_runs > 1:
         text += f", and the variance between {runs} was added (adapted from Hillis 2014)"
     draft.describe(Place.TESTS, text)
 
@@ -299,10 +290,7 @@ def _measures_figure(draft: Draft, values: _Values) -> pd.DataFrame:
     for overall in values.names.in_order(values.layout.overall):
         for measure in values.measures:
             for name in values.classes:
-                row, axis = (
-                    values.row(overall, name, measure),
-                    capital(draft.nouns.measure(measure)),
-                )
+                row, axis = values.row(overall, name, measure), draft.nouns.heading(measure)
                 point = {
                     "panel": axis + values.names.suffix(overall),
                     "axis": axis,
@@ -322,12 +310,10 @@ def _errors_figure(draft: Draft, values: _Values) -> pd.DataFrame:
     frames = []
     for overall in values.names.in_order(values.layout.overall):
         for measure in values.main_measures:
-            axis = capital(draft.nouns.measure(measure))
+            axis = draft.nouns.heading(measure)
             for name in values.classes:
-                forms = {
-                    op: values.row(overall, name, measure, op).by_iteration
-                    for op in ("mae", "rmse")
-                }
+                by_operator = partial(values.row, overall, name, measure)
+                forms = {form: by_operator(form).by_iteration for form in ("mae", "rmse")}
                 place = {"panel": axis + values.names.suffix(overall), "axis": axis}
                 frames.append(pd.DataFrame({**forms, **place, "series": draft.label(name)}))
     return pd.concat(frames)

@@ -14,8 +14,9 @@ from rocstrata.sections.draft import Draft, section
 from rocstrata.sections.estimates import strata_figure
 from rocstrata.sections.methods import steps_of_tests
 from rocstrata.sections.reliability import radius_notes
-from rocstrata.sections.tables import Named, TableBuilder
+from rocstrata.sections.tables import TableBuilder
 
+_SCALED = "the {} were scaled to [−1, 1]"
 _CLASSIFIERS = {
     "bpnn": "a network of {units} hidden sigmoid units (bpnn), initialized as in Nguyen and Widrow "
     "1990 and trained for up to {cycles} cycles (Levenberg 1944; Marquardt 1963) with a weight "
@@ -39,7 +40,7 @@ def _experiment(part: Experiment, draft: Draft) -> None:
             draft.note(f"Tuned on the other fold, {name} has {' and '.join(tuned)}.")
     draft.notes += map(Note, radius_notes(part.radii[0], options))
     steps = [
-        f"the {counted(part.n_features, 'feature')} were scaled to [−1, 1]",
+        _SCALED.format(counted(part.n_features, "feature")),
         "cases were ranked by their distance from the origin and assigned alternately to two folds "
         "(Habas et al. 2007)",
         f"each fold was predicted by {'; '.join(described)}",
@@ -62,9 +63,7 @@ def _experiment(part: Experiment, draft: Draft) -> None:
 def _cross_validation(part: CrossValidation, draft: Draft) -> None:
     options, built_in = draft.options, "multinomial logistic regression"
     models = [built_in if is_built_in else name for name, is_built_in in part.models.items()]
-    draft.describe(
-        Place.DESIGN, f"the {counted(part.n_features, 'feature')} were scaled to [−1, 1]"
-    )
+    draft.describe(Place.DESIGN, _SCALED.format(counted(part.n_features, "feature")))
     draft.describe(
         Place.DESIGN,
         f"memberships were predicted by {' and '.join(models)} on the fractional labels, under "
@@ -81,7 +80,7 @@ def _neighbor_counts(part: NeighborCounts, draft: Draft) -> None:
         line = table.add_line(names.stratum(keys[0]))
         for key in keys:
             mean = draft.cells.number(part.rows[key].mean_neighbors, "No cases.", 1)
-            line[Named(names.condition(key))] = mean
+            line[names.column(key)] = mean
     draft.show("neighbors", "Mean number of neighbors", table)
 
 
@@ -96,23 +95,20 @@ def _folds(part: Folds, draft: Draft) -> None:
                 line[f"{part.quantity}, fold {fold}"] = draft.cells.number(area, why)
         line[draft.style.p] = draft.cells.pvalue(row.pvalue, why)
         if draft.style.is_significant(row.pvalue):
-            p = draft.style.p_equals(row.pvalue)
-            draft.warn(
-                f"The two folds disagree for {name} ({p}), so their pooled results need care."
-            )
+            which = f"{name} ({draft.style.p_equals(row.pvalue)})"
+            draft.warn(f"The two folds disagree for {which}, so their pooled results need care.")
     steps = steps_of_tests(
         part.tests, part.quantity, draft.options, compared="the two folds", place=Place.CHECKS
     )
+    title = "Agreement of the two folds"
     footnotes = ["Two-sided test on the folds' separate fits, not adjusted."]
-    draft.show(
-        "folds", "Agreement of the two folds", table, footnotes, source="tests", methods=steps
-    )
+    draft.show("folds", title, table, footnotes, source="tests", methods=steps)
     title, details = "The scaled features in each fold", "Range, quartiles and median."
     draft.draw("features", title, partial(_features_figure, part), "Scaled value", details)
 
 
 def _features_figure(part: Folds) -> pd.DataFrame:
-    """The paper's Figure 2."""
+    """Figure 2 of Habas et al. 2007."""
     frame = pd.DataFrame([row.columns() for row in part.features])
     return frame.assign(name=frame["feature"], panel="", series="Fold " + frame["fold"])
 
@@ -140,7 +136,7 @@ def _schemes(part: Schemes, draft: Draft) -> None:
 
 
 def _schemes_figure(draft: Draft, part: Schemes) -> pd.DataFrame:
-    """The paper's Figure 5."""
+    """Figure 5 of Habas et al. 2007."""
     frames = []
     for scheme, result in part.estimates.items():
         frame = strata_figure(draft, result)

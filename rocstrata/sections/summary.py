@@ -9,7 +9,7 @@ from rocstrata.phrases import series
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.layout import Layout
-from rocstrata.results.ranks import Benchmark, Ranking
+from rocstrata.results.ranks import Benchmark
 from rocstrata.results.summary import MeasureSummary, Summary, SummaryRow
 from rocstrata.sections import ranks, readers
 from rocstrata.sections.benchmark import measures_across
@@ -44,11 +44,15 @@ def _summary(part: Summary, draft: Draft) -> None:
     if asked := [measure for measure in part.measures if not draft.is_aside(measure.layout)]:
         part = replace(part, measures=asked)
     layout, rows = part.measures[0].layout, part.measures[0].rows
+    rankings = ranks.leaderboards(draft, part) if part.shape == "conditions" else []
     if part.shape == "conditions" and draft.options.style == "ml":
         quantities = [_quantity(draft, part, measure) for measure in part.measures]
         table, footnotes = measures_across(draft, part, quantities)
-    elif part.shape == "conditions" and _leaderboards(draft, part):
-        table, footnotes = _leaderboard(draft, part)
+    elif rankings:
+        table = _line_per_row(draft, part, is_ranked=True)
+        noun = draft.names(layout).noun
+        best = f"no other {noun} was significantly better, allowing for all pairs"
+        footnotes = [ranks.rank_footnote(draft, rankings[0]), f"{ranks.COULD_BE_BEST}: {best}."]
     else:
         fits_across = part.shape == "conditions" and len(rows) <= _MOST_SIDE_BY_SIDE
         build = _conditions_across if fits_across and len(part.measures) > 1 else _line_per_row
@@ -62,7 +66,6 @@ def _summary(part: Summary, draft: Draft) -> None:
         is_main, topic = not (has_other or draft.is_pooled_over_sites(layout)), "overall"
         if draft.options.style == "ml" and _is_in_benchmark(draft, part):
             is_main = False
-    rankings = _leaderboards(draft, part) if part.shape == "conditions" else []
     draft.show(
         "summary",
         _title(draft, part),
@@ -73,11 +76,6 @@ def _summary(part: Summary, draft: Draft) -> None:
         topic=topic,
         methods=[step for ranking in rankings for step in ranks.steps_of_ranks(draft, ranking)],
     )
-
-
-def _leaderboards(draft: Draft, part: Summary) -> list[Ranking]:
-    rankings = (draft.ranking(measure.layout) for measure in part.measures)
-    return [ranking for ranking in rankings if ranking and ranking.is_leaderboard]
 
 
 def _is_in_benchmark(draft: Draft, part: Summary) -> bool:
@@ -129,16 +127,11 @@ def _line_per_row(draft: Draft, part: Summary, *, is_ranked: bool = False) -> Es
             line[heading] = table.estimate(layout, row.value)
             line |= _companions(draft, layout, row)
             if is_ranked and row.rank:
-                line |= ranks.rank_cells(draft, row.rank)
+                line[ranks.rank_heading(draft)] = ranks.rank_cell(row.rank)
+                line |= ranks.best_set_cell(row.rank)
             elif family and not is_ranked:
                 line |= _against_reference(table, part, measure, family, row)
     return table
-
-
-def _leaderboard(draft: Draft, part: Summary) -> tuple[EstimateTable, list[str]]:
-    ranking = _leaderboards(draft, part)[0]
-    footnotes = [ranks.rank_footnote(draft, ranking), ranks.best_set_footnote(draft, ranking)]
-    return _line_per_row(draft, part, is_ranked=True), footnotes
 
 
 def _conditions_across(draft: Draft, part: Summary) -> EstimateTable:
@@ -221,7 +214,7 @@ def _conditions_across_strata(draft: Draft, measure: MeasureSummary) -> None:
         [*footnotes, table.direction_footnote(), *table.test_footnotes()],
         source="summary",
         main=_is_main_by_stratum(draft, layout),
-        topic=names.own_topic("readers" if layout.strata.by_reader else names.topic),
+        topic=names.measure_topic("readers" if layout.strata.by_reader else names.topic),
     )
 
 
@@ -237,13 +230,12 @@ def _name(draft: Draft, part: Summary, row: SummaryRow) -> str:
 
 
 def _count_headings(draft: Draft, measure: MeasureSummary, *, of_groups: bool) -> dict[str, str]:
-    """By column, what is known of each line's cases. What all models share is not repeated."""
+    """The heading of each count to print, by its column. One that all models share is left out."""
     cases, rows = measure.layout.cases, measure.rows
     if measure.layout.panels:
         return {"n_readers": "Readers"}
-    headings = {
-        "n": "Negative cases and lesions" if cases.of_lesions else capital(draft.nouns.units)
-    }
+    units = "negative cases and lesions" if cases.of_lesions else draft.nouns.units
+    headings = {"n": capital(units)}
     for column, heading in _OUTCOMES.items():
         if any(row.beside.get(column) for row in rows):
             headings[column] = heading
@@ -305,8 +297,8 @@ def _title(draft: Draft, part: Summary) -> str:
     title = series(quantities) if len(quantities) <= _MOST_NAMED else "performance"
     if part.shape == "strata":
         title += every[0].by
-    elif every[0].layout.has_conditions:
-        title += f" of {every[0].conditions}"
+    else:
+        title += every[0].of_conditions
     if horizons := list(dict.fromkeys(names.when for names in every if names.when)):
         title += f" at {series(horizons)}"
     cases = every[0].layout.cases

@@ -1,4 +1,4 @@
-"""What comparisons come to, in sentences. The better side is named first."""
+"""The sentences on the results of comparisons. The better side is named first."""
 
 import math
 from collections.abc import Iterator, Mapping, Sequence
@@ -66,10 +66,8 @@ def verdict(
     # A label in lower case is an ordinary word, which can take a capital.
     words = [label for label in family.draft.options.labels.new.values() if label.islower()]
     names = tuple(f"{side} " for side in family.sides(row) if side not in words)
-    opens_with_name = text.startswith(names)
-    statement = Statement(
-        text, "; ".join(parts), scope, topics, list(family.steps([row])), opens_with_name
-    )
+    steps, opens_with_name = list(family.steps([row])), text.startswith(names)
+    statement = Statement(text, "; ".join(parts), scope, topics, steps, opens_with_name)
     return _with_shorter_forms(statement, family, row, first, second)
 
 
@@ -83,7 +81,7 @@ def _with_shorter_forms(
     if is_shown and family.pairs.hypothesis.margin and family.pairs.of_conditions:
         shorter = f"it was also non-inferior in {quantity}"
         return replace(statement, gist=kept_up, shorter={kept_up: shorter})
-    if not _is_active(family) or family.is_one_sided:
+    if not _is_of_models(family) or family.is_one_sided:
         return statement
     if not is_shown:
         shorter = f"the two {family.compared} did not differ significantly in {quantity}"
@@ -94,8 +92,8 @@ def _with_shorter_forms(
     return replace(statement, gist=won, shorter={won: f"it also had a {comparative} {quantity}"})
 
 
-def _is_active(family: PrintedFamily) -> bool:
-    """A model has an AUC, but a subgroup or a way of reading does not."""
+def _is_of_models(family: PrintedFamily) -> bool:
+    """A sentence can say that a model "had" an AUC, but not that a subgroup or a modality did."""
     return family.pairs.of_conditions and not family.names.of_readers
 
 
@@ -116,7 +114,7 @@ def _better_first(
 def _claim(family: PrintedFamily, row: ComparisonRow, first: Key, second: Key) -> str:
     a, b, quantity = family.spoken(first), family.spoken(second), family.short_quantity
     is_shown, ideal = family.style.is_significant(row.pvalue_adjusted), family.pairs.measure.ideal
-    is_active = _is_active(family)
+    is_of_models = _is_of_models(family)
     if family.pairs.hypothesis.margin:
         if is_shown:
             return f"{a} was non-inferior to {b} in {quantity}"
@@ -131,7 +129,7 @@ def _claim(family: PrintedFamily, row: ComparisonRow, first: Key, second: Key) -
     comparative = "higher" if is_x_higher == (first == row.key) else "lower"
     if not is_shown and family.is_one_sided:
         return f"{the(quantity)} was not significantly {comparative} for {a} than for {b}"
-    if not is_shown and is_active:
+    if not is_shown and is_of_models:
         return f"{a} did not differ significantly from {b} in {quantity}"
     if not is_shown:
         return f"{the(quantity)} did not differ significantly between {a} and {b}"
@@ -139,7 +137,7 @@ def _claim(family: PrintedFamily, row: ComparisonRow, first: Key, second: Key) -
         # The test is of the difference, and not of the distance from the ideal.
         closer = f"closer to its ideal of {ideal:g}"
         return f"{the(quantity)} was {comparative} for {a} than for {b}, and {closer}"
-    if is_active:
+    if is_of_models:
         return f"{a} had a {comparative} {quantity} than {b}"
     return f"{the(quantity)} was {comparative} for {a} than for {b}"
 
@@ -183,7 +181,7 @@ def of_models(
     yield the_best(family, estimates[best], len(keys), scope, topics)
     if closest[0].key == best or not has_reference:
         yield verdict(family, closest[0], estimates, scope, topics)
-    yield _against_reference(family, scope) if has_reference else count(family, scope, topics)
+    yield _against_reference(family, scope) if has_reference else _count(family, scope, topics)
 
 
 def the_best(
@@ -202,9 +200,8 @@ def the_best(
     leaders = series([*map(family.spoken, (row.key, *tied))])
     if len(tied) >= _MOST_NAMED:
         leaders = f"{family.spoken(row.key)} and {len(tied)} others"
-    text = (
-        f"of the {among} {tested}{family.compared}, {leaders} {'shared' if tied else 'had'} {best}"
-    )
+    verb = "shared" if tied else "had"
+    text = f"of the {among} {tested}{family.compared}, {leaders} {verb} {best}"
     evidence = [family.style.number(row.estimate), "" if tied else evidence_of(family.style, row)]
     return Statement(text, "; ".join(filter(None, evidence)), scope, topics)
 
@@ -226,12 +223,11 @@ def _against_reference(family: PrintedFamily, scope: str) -> Statement:
         clauses = [f"all {claim} {quantity}" for claim in by_verdict]
     outcome = series(clauses) if clauses else f"none {_passed(family)} in {quantity}"
     text = f"of the {len(rows)} {family.compared} compared with {family.spoken(rows[0].versus)}"
-    return Statement(
-        f"{text}, {outcome}{_after_adjustment(family)}", "", scope, (), [*family.steps(rows)]
-    )
+    text += f", {outcome}{_after_adjustment(family)}"
+    return Statement(text, scope=scope, methods=list(family.steps(rows)))
 
 
-def count(family: PrintedFamily, scope: str = "", topics: Sequence[str] = ()) -> Statement:
+def _count(family: PrintedFamily, scope: str, topics: Sequence[str]) -> Statement:
     """How many of a family's pairs are significant."""
     among = f"{len(family.tested):,} pairs of {family.compared}"
     if family.pairs.kind == "conditions_by_task":
@@ -256,23 +252,27 @@ def _after_adjustment(family: PrintedFamily) -> str:
     return " after adjustment" if family.is_adjusted else ""
 
 
+def _strongest(family: PrintedFamily) -> list[ComparisonRow]:
+    return sorted(family.significant, key=lambda row: row.pvalue)[:_MOST_STATED]
+
+
 def of_groups(
     family: PrintedFamily, estimates: Estimates, scope: str, topics: Sequence[str]
 ) -> Iterator[Statement]:
     """The one comparison of two groups; or a count, and the strongest of the significant pairs."""
     rows = family.tested
     if len(rows) > 1:
-        rows = sorted(family.significant, key=lambda row: row.pvalue)[:_MOST_STATED]
+        rows = _strongest(family)
         topics = [*topics, "pairs"]
         # Subgroups have had their test of homogeneity, which says more than a count.
-        is_told = family.layout.strata.factor and not family.is_one_sided
+        has_overall_test = family.layout.strata.factor and not family.is_one_sided
         if len(rows) == 1 and not family.pairs.hypothesis.margin:
             only = verdict(family, rows[0], estimates, scope, topics)
             lead = f"of {len(family.tested):,} pairs, one differed significantly"
             yield replace(only, text=f"{lead}: {only.text}")
             return
-        if not is_told or len(rows) < len(family.significant):
-            yield count(family, scope, topics)
+        if not has_overall_test or len(rows) < len(family.significant):
+            yield _count(family, scope, topics)
     yield from (verdict(family, row, estimates, scope, topics) for row in rows)
 
 
@@ -280,8 +280,8 @@ def within_findings(
     family: PrintedFamily, estimates: Estimates, scope: str, topics: Sequence[str]
 ) -> Iterator[Statement]:
     """A count, and the strongest of the significant comparisons."""
-    yield count(family, scope, topics)
-    for row in sorted(family.significant, key=lambda row: row.pvalue)[:_MOST_STATED]:
+    yield _count(family, scope, topics)
+    for row in _strongest(family):
         statement = verdict(family, row, estimates, scope, topics)
         finding = family.draft.options.labels(str(row.key.task))
         yield replace(statement, text=f"{statement.text} for {finding}", gist="", shorter={})
