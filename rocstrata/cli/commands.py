@@ -15,6 +15,7 @@ from rocstrata.cli.delivery import check_table_target, deliver, deliver_table
 from rocstrata.cli.parser import Commands, StrictCommand
 from rocstrata.cli.signatures import with_options
 from rocstrata.errors import InputError
+from rocstrata.examples import ANALYSES, CREDITS, example_file
 from rocstrata.recipes import NAME
 from rocstrata.report.output import check_target
 
@@ -27,13 +28,14 @@ app = typer.Typer(
     pretty_exceptions_enable=False,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
+_command = partial(app.command, cls=StrictCommand)
 
 File = Annotated[str, typer.Argument(metavar="FILE", help="A table, or - for standard input.")]
 Files = Annotated[
     list[str],
-    typer.Argument(metavar="FILE...", help="A table, - for standard input, or a file per model."),
+    typer.Argument(metavar="FILE...", help="One table or several, or - for standard input."),
 ]
-CsvOut = Annotated[str | None, typer.Option(metavar="PATH", help="Write this .csv file.")]
+CsvOut = Annotated[str | None, typer.Option(metavar="PATH", help="The .csv file to write.")]
 
 
 def app_for(first: list[str]) -> typer.Typer:
@@ -61,62 +63,68 @@ def _root(
     pass
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.compare)
 def compare(files: Files, **given: Any) -> None:
-    """Compare models, subgroups or readers; the table's shape decides which."""
+    """Compare models, subgroups or readers, whichever the table holds."""
     deliver(partial(rocstrata.compare, files, progress=True), files, given)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.fit_curves)
 def fit(files: Files, **given: Any) -> None:
-    """Describe each ROC curve: parameters, fit, partial area and operating points."""
+    """Describe each ROC curve: its parameters, goodness of fit, partial area and points."""
     deliver(partial(rocstrata.fit_curves, files, progress=True), files, given)
 
 
 # Unknown options pass, so that a negative count gets our message and not "no such option".
-@app.command(cls=StrictCommand, context_settings={"ignore_unknown_options": True})
+@_command(context_settings={"ignore_unknown_options": True})
 @with_options(rocstrata.proportion_summary)
 def ci(
-    k: Annotated[int, typer.Argument(help="Successes.")],
-    n: Annotated[int, typer.Argument(help="Trials.")],
+    k: Annotated[int, typer.Argument(help="The number of successes.")],
+    n: Annotated[int, typer.Argument(help="The number of trials.")],
     versus: Annotated[
-        tuple[int, int] | None, typer.Option(metavar="K N", help="Compare with this proportion.")
+        tuple[int, int] | None,
+        typer.Option(metavar="K N", help="Compare with a second proportion."),
     ] = None,
     **given: Any,
 ) -> None:
-    """Give the confidence interval for K of N, or compare two proportions."""
+    """Give the confidence interval for K successes in N trials, or compare two proportions."""
     deliver(partial(rocstrata.proportion_summary, k, n, versus=versus), [], given)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.soft_summary)
 def soft(file: File, **given: Any) -> None:
     """Give sensitivity, specificity and predictive values for soft labels."""
     deliver(partial(rocstrata.soft_summary, file, progress=True), [file], given)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.add_reliability, reports=False)
 def reliability(
     file: File,
     pool: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The known cases, if FILE holds new ones.")
+        str | None,
+        typer.Option(
+            metavar="FILE",
+            help="A table of cases with a known truth, among which to look for neighbors.",
+        ),
     ] = None,
     embeddings: Annotated[
         str | None,
         typer.Option(
-            metavar="FILE", help="The features as .npy or .npz, a row for each of FILE's."
+            metavar="FILE",
+            help="The features as a .npy or .npz array, in the order of the table's rows.",
         ),
     ] = None,
     pool_embeddings: Annotated[
-        str | None, typer.Option(metavar="FILE", help="The same for the pool.")
+        str | None, typer.Option(metavar="FILE", help="The features of --pool, as an array.")
     ] = None,
     out: CsvOut = None,
     **given: Any,
 ) -> None:
-    """Add each prediction's reliability r to a table of features, scores and truths."""
+    """Add each prediction's reliability r: how accurate the model was on similar cases."""
     inputs = [file, *filter(None, [pool, embeddings, pool_embeddings])]
     check_table_target(out, inputs)
     from rocstrata.report.data import table_csv
@@ -134,7 +142,7 @@ def reliability(
     deliver_table(table_csv(table), out, inputs)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.study)
 def study(
     file: File,
@@ -143,52 +151,52 @@ def study(
     ] = None,
     **given: Any,
 ) -> None:
-    """Run a paper's whole experiment from features and truths."""
+    """Train classifiers on features, and evaluate them by reliability or with soft labels."""
     check_table_target(save_cases, [file])
     deliver(partial(rocstrata.study, file, progress=True), [file], given, save_cases)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.monitor)
 def monitor(file: File, **given: Any) -> None:
-    """Watch reliability over time; exit 1 when the population has shifted."""
+    """Track reliability over time, and exit with status 1 if the population has shifted."""
     inputs = [file, *filter(None, [given["baseline"]])]
     report = deliver(partial(rocstrata.monitor, file), inputs, given)
     if report.tables["monitor"]["shifted"].any():
         raise typer.Exit(1)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.reader_study)
 def readers(files: Files, **given: Any) -> None:
     """Analyze a multi-reader study by the Obuchowski-Rockette method."""
     deliver(partial(rocstrata.reader_study, files, progress=True), files, given)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.added_value)
 def added_value(file: File, **given: Any) -> None:
-    """Test whether markers add to a logistic model of other predictors."""
+    """Test whether new markers improve a logistic model of known predictors."""
     deliver(partial(rocstrata.added_value, file, progress=True), [file], given)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.sample_size)
 def size(
     pilot: Annotated[str | None, typer.Argument(help="A pilot study's table.")] = None, **given: Any
 ) -> None:
-    """Find the cases that a study needs, or its power."""
+    """Find the number of cases that a study needs, or its power."""
     deliver(partial(rocstrata.sample_size, pilot), [pilot] if pilot else [], given)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.compare, reports=False)
 def init(
     files: Files,
-    out: Annotated[str, typer.Option(metavar="PATH", help="The .toml file to write.")] = NAME,
+    out: Annotated[str, typer.Option(metavar="PATH", help="The analysis file to write.")] = NAME,
     **given: Any,
 ) -> None:
-    """Write an analysis file for these tables, with every column and its role."""
+    """Start an analysis file for these tables, which lists every column and its role."""
     check_target(out, [], [".toml"])
     if Path(out).exists():
         raise InputError(f"{out} exists, and init never replaces it. Pass --out with another name.")
@@ -198,7 +206,7 @@ def init(
         print(f"Check: {doubt}", file=sys.stderr)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 @with_options(rocstrata.run_analysis)
 def run(
     file: Annotated[
@@ -206,11 +214,11 @@ def run(
     ] = None,
     check: Annotated[
         str | None,
-        typer.Option(metavar="JSON", help="Say what differs from these results, and exit 1."),
+        typer.Option(metavar="JSON", help="Compare with saved results, and list what differs."),
     ] = None,
     **given: Any,
 ) -> None:
-    """Run the analyses of an analysis file into one manuscript."""
+    """Run every analysis in an analysis file, and write one manuscript."""
     beside = Path(check or "").parent / NAME
     path = file or (str(beside) if beside.is_file() else NAME)
     analysis = partial(rocstrata.run_analysis, path, progress=True)
@@ -229,30 +237,20 @@ def run(
         raise typer.Exit(1)
 
 
-@app.command(cls=StrictCommand)
+@_command()
 def example(
     name: Annotated[
-        str,
-        typer.Argument(
-            help=(
-                "strata, models, features, predictions, spectra, soft, readers, findings, "
-                "diagnosis, prognosis, triage, sites, studies, digits, leaderboard, ood, organs, "
-                "datasets, marks or monitor; or an analysis file: "
-                "diagnosis.toml, prognosis.toml, readers.toml or findings.toml."
-            )
-        ),
+        str, typer.Argument(help=f"One of {', '.join([*CREDITS, *ANALYSES])}.")
     ] = "strata",
     out: CsvOut = None,
 ) -> None:
-    """Write out a sample table."""
-    from rocstrata import examples
-
+    """Write an example table, or an example analysis file."""
     is_analysis = name.endswith(".toml")
     if out is not None:
         check_target(out, [], [".toml" if is_analysis else ".csv"])
-    text = examples.example_file(name).read_text("utf-8")
+    text = example_file(name).read_text("utf-8")
     if out and Path(out).is_file() and Path(out).read_bytes() != text.encode():
         raise InputError(f"{out} exists, and an example never replaces it. Choose another name.")
     deliver_table(text, out)
     if out and not is_analysis:
-        print(examples.CREDITS[name], file=sys.stderr)
+        print(CREDITS[name], file=sys.stderr)

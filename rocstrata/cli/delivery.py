@@ -29,20 +29,20 @@ _Result = TypeVar("_Result", "Report", "Document")
 # The options that only the command line has: what to write, and where.
 DELIVERY_OPTIONS = {
     "format": Declaration(
-        "Reporting", None, "The format of standard output; text by default.", kind=Format
+        "Reporting", None, "The format of standard output. The default is text.", kind=Format
     ),
     "out": Declaration(
         "Reporting",
         (),
-        "Write .docx .tex .xlsx .html .md .csv .json .txt .bib .pdf .svg .png or a folder. "
-        "Repeatable.",
+        "Write the report to this folder, or to a file whose name ends in .docx, .tex, .xlsx, "
+        ".html, .md, .csv, .json, .txt, .bib, .pdf, .svg or .png. Repeatable.",
         "PATH",
         kind=Names,
         usual=True,
     ),
-    "table": Declaration("Reporting", None, "Only this table.", "NAME", kind=str),
+    "table": Declaration("Reporting", None, "Give only the table of this name.", "NAME", kind=str),
     "figure": Declaration(
-        "Reporting", None, "The figure for a .pdf, .svg or .png.", "NAME", kind=str
+        "Reporting", None, "Which figure to write to a .pdf, .svg or .png file.", "NAME", kind=str
     ),
 }
 

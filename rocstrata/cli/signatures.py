@@ -18,7 +18,7 @@ from rocstrata.options.values import flag
 
 _Command = Callable[..., None]
 _NO_INPUT = Declaration(
-    "Reading the file", False, "Never ask at the terminal; list the questions and stop.", kind=bool
+    "Reading the file", False, "If the table is ambiguous, list the questions and stop.", kind=bool
 )
 
 

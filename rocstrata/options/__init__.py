@@ -59,10 +59,12 @@ class Options:
     given: Names = ()  # those of them that differ from its defaults
     margins: Mapping[str, float] = field(default_factory=dict)  # by measure; others have `margin`
 
-    truth: str | None = _column("The true class.", usual=True, pinned=True)
+    truth: str | None = _column(
+        "The column with each case's true class (the reference standard).", usual=True, pinned=True
+    )
     positive: Names = _columns(
         (),
-        "The truth's label for a positive case. Repeatable.",
+        "The label of a positive case in the truth column. Repeatable.",
         "LABEL",
         usual=True,
         takes_cells=True,
@@ -70,13 +72,14 @@ class Options:
     )
     negative: Names = _columns(
         (),
-        "A negative label, or 'blank'; others are left out. Repeatable.",
+        "The label of a negative case, or 'blank' for an empty cell. Cases that are neither "
+        "positive nor negative are left out. Repeatable.",
         "LABEL",
         takes_cells=True,
     )
     score: Names = _columns(
         (),
-        "A model's score, or a test's yes or no. Repeatable.",
+        "A column with a model's scores, or with a test's yes/no results. Repeatable.",
         "COLUMN",
         usual=True,
         role=True,
@@ -84,102 +87,141 @@ class Options:
     )
     value: Names = _columns(
         (),
-        "A number or a yes or no per case, to average; it needs no truth. Repeatable.",
+        "A column to average over the cases, such as a Dice coefficient or a yes/no result. It "
+        "needs no truth. Repeatable.",
         "COLUMN",
         role=True,
     )
-    lower_is_positive: bool = _columns(False, "Low scores mean positive.")
+    lower_is_positive: bool = _columns(
+        False, "For every score, a lower value means that the case is more likely positive."
+    )
     lower_for: Names = _columns(
         (),
-        "A score for which low means positive, or a value that is better low; 'all' for every "
-        "model's. Repeatable.",
+        "A score for which lower means positive, or a --value for which lower is better. 'all' "
+        "applies this to every model. Repeatable.",
         "COLUMN",
     )
     order: str | None = _columns(
-        None, "Ratings in words, or grades, from lowest to highest.", "A,B,C", joined=True
+        None,
+        "The order of ratings or grades that are words, from lowest to highest.",
+        "A,B,C",
+        joined=True,
     )
     indeterminate: choices.Indeterminate = _columns(
-        "exclude", "How results such as 'inconclusive' count. A blank is a test that was not done."
+        "exclude",
+        "How to count results such as 'inconclusive'. A blank always means that the test was not "
+        "done.",
     )
-    time: str | None = _column("The follow-up time; the truth is then the status at that time.")
-    horizon: Numbers = _columns((), "The time by which an event counts. Repeatable.", "T")
+    time: str | None = _column(
+        "The column with the follow-up time. The truth is then each case's status at the end of "
+        "its follow-up."
+    )
+    horizon: Numbers = _columns(
+        (), "Count a case as positive if its event occurred by this time. Repeatable.", "T"
+    )
     censored: Names = _columns(
         (),
-        "The status of a case with no event yet; by default 0. Others compete. Repeatable.",
+        "The status of a case whose follow-up ended without an event; by default 0. A status that "
+        "is neither this nor --positive is a competing event. Repeatable.",
         "LABEL",
         takes_cells=True,
         scalar_if_single=True,
     )
     censoring: choices.Censoring | None = _columns(
         None,
-        "Estimate censoring from all cases (marginal), or within quintiles of the scores "
-        "(stratified). By default, stratified if censoring depends on a score.",
+        "Estimate censoring from all cases together (marginal), or within quintiles of the scores "
+        "(stratified). By default, it is stratified only if censoring depends on a score.",
     )
     verification: Names = _columns(
         (),
-        "What decided who was verified; a blank truth is then unverified. Cut as for --by. "
-        "Repeatable; or 'none'.",
+        "The column that decided which cases had the reference test, or 'none'. A blank truth "
+        "then means that the case was not verified. Cut a number into ranges as for --by. "
+        "Repeatable.",
         "COLUMN",
         role=True,
     )
-    count: str | None = _column("How many cases each row stands for; or 'none'.", pinned=True)
-    weight: str | None = _column("Sampling weights; or 'none'.", pinned=True)
+    count: str | None = _column(
+        "The column that says how many cases each row stands for, or 'none'.", pinned=True
+    )
+    weight: str | None = _column("The column with sampling weights, or 'none'.", pinned=True)
     case: str | None = _column(
-        "The case id, which pairs rows and joins files.", as_text=True, pinned=True
+        "The column with the case id. It matches a case's rows, within a file and across files.",
+        as_text=True,
+        pinned=True,
     )
     cluster: str | None = _column(
-        "The patient, if one has several cases. Also two columns, as site+patient; the start of a "
-        "name, as file:prefix; or 'none'.",
+        "The column with the patient id, if a patient can have several cases, or 'none'. Write "
+        "site+patient if the id takes two columns, or file:prefix if it is the start of a file "
+        "name.",
         usual=True,
         as_text=True,
         pinned=True,
     )
     condition: str | None = _column(
-        "The model or modality of each row, in a long table.", as_text=True, pinned=True
+        "The column that names the model or modality, if each case has a row for each model.",
+        as_text=True,
+        pinned=True,
     )
-    reader: str | None = _column("The reader of each row.", as_text=True, pinned=True)
+    reader: str | None = _column("The column that names the reader.", as_text=True, pinned=True)
     task: str | None = _column(
-        "The finding of each row, in a long multi-label table; or 'none'.",
+        "The column that names the finding, if each case has a row for each finding, or 'none'.",
         as_text=True,
         pinned=True,
     )
     iteration: str | None = _column(
-        "The training seed, or the repeat of a cross-validation; or 'none'.",
+        "The column with the training seed, or with the repeat of a cross-validation, or 'none'.",
         as_text=True,
         pinned=True,
     )
     fold: str | None = _column(
-        "The fold of a cross-validation; or 'none'. Neighbors come from a case's own.", as_text=True
+        "The column with the cross-validation fold, or 'none'. For reliability, a case's "
+        "neighbors come from the same fold.",
+        as_text=True,
     )
     imputation: str | None = _column(
-        "The number of each stacked imputation; or 'none'.", as_text=True, pinned=True
+        "The column that numbers the imputations, if several are stacked in one table, or 'none'.",
+        as_text=True,
+        pinned=True,
     )
     aggregate: str | None = _columns(
         None,
-        "One case per value, with its rows' highest or mean score.",
+        "Combine the rows that have the same value in this column into one case, with their "
+        "highest or their mean score.",
         "COLUMN:max|mean",
         role=True,
     )
 
     reliability: Names = _strata(
-        (), "The reliability r; one for all scores, or one each.", "COLUMN", role=True, pinned=True
+        (),
+        "The column with each prediction's reliability r, from 0 to 1. Give one for all scores, "
+        "or one for each score.",
+        "COLUMN",
+        role=True,
+        pinned=True,
     )
     reliability_from: choices.Origin | None = _strata(
-        None, "Where the neighbors behind r came from; by default, as the column r_from says."
+        None,
+        "Whether r was computed from the cases that are now analyzed, or from other cases. By "
+        "default, the column r_from says.",
     )
     bins: str | None = _strata(
         None,
-        "Edges of the reliability bins, such as 0.8,0.9, or a number of quantile bins.",
+        "The edges between the reliability strata, such as 0.8,0.9. A whole number gives that "
+        "many strata of about equal size.",
         "EDGES|N",
         joined=True,
     )
     uncertainty: Names = _strata(
-        (), "Like --reliability, on any scale, and lower is better.", "COLUMN", role=True
+        (),
+        "Form strata by this column in place of --reliability. It can have any scale, and lower "
+        "means more certain.",
+        "COLUMN",
+        role=True,
     )
     by: Names = _strata(
         (),
-        "Compare the subgroups of this column. Cut a number as age:40,60, or cross two columns as "
-        "sex+site. Repeatable.",
+        "Compare the subgroups in this column. Write age:40,60 to cut a number into ranges, or "
+        "sex+site to combine two columns. Repeatable.",
         "COLUMN",
         usual=True,
         role=True,
@@ -187,86 +229,114 @@ class Options:
     )
     sites: str | None = _strata(
         None,
-        "The site or study of each case, for a random-effects summary over them.",
+        "The column with each case's site or study. Adds a random-effects summary over the sites.",
         "COLUMN",
     )
     dataset: str | None = _strata(
         None,
-        "Separate data sets, each with its own cases. With no truth, every other number is a "
-        "model's result on that data set.",
+        "The column that names the data set, if models were tested on several. In a table with no "
+        "truth, each other numeric column holds one model's results.",
         "COLUMN",
     )
     shared: choices.Shared | None = _strata(
-        None, "Compare each group of --by with all the cases of this class."
+        None,
+        "Give every group of --by all the negative cases, or all the positive ones. Use it when "
+        "the groups divide only the other class.",
     )
     along: str | None = _strata(
-        None, "Fit the area as a smooth function of this column.", "COLUMN", role=True
+        None,
+        "Fit the area under the curve as a smooth function of this numeric column.",
+        "COLUMN",
+        role=True,
     )
     adjust_for: str | None = _strata(
-        None, "Add the area adjusted for this covariate.", "COLUMN", role=True
+        None,
+        "Add the area under the curve, adjusted for the covariate in this column.",
+        "COLUMN",
+        role=True,
     )
 
     measure: Names = _measures(
         (),
-        "auc (the default), partial_auc@0.2, sensitivity@0.9, average_precision, brier, f1 and "
-        "others. Repeatable.",
+        "What to estimate: auc (the default), partial_auc@0.2, sensitivity@0.9, "
+        "average_precision, brier, f1 and others. Repeatable.",
         "NAME",
         usual=True,
     )
     confidence: Names = _measures(
         (),
-        "What ranks the predictions in selective prediction: a column, max_probability, entropy "
-        "or margin. Repeatable.",
+        "How to rank predictions by confidence, for selective prediction: a column, or "
+        "max_probability, entropy or margin. Repeatable.",
         "NAME",
         role=True,
     )
     loss: str | None = _measures(
-        None, "What each prediction costs; by default 1 if it is wrong.", "COLUMN", role=True
+        None,
+        "The column with the cost of each prediction. By default, a wrong prediction costs 1 and "
+        "a correct one 0.",
+        "COLUMN",
+        role=True,
     )
     average: choices.Average = _measures(
-        "macro", "Over findings: the mean of their values, or (micro) their rows pooled."
+        "macro",
+        "How to combine findings: average their results (macro), or pool their rows (micro).",
     )
-    model: choices.Model = _measures("binormal", "The ROC model; by default binormal.")
+    model: choices.Model = _measures(
+        "binormal",
+        "The kind of ROC curve. The default is binormal, or empirical where that suits the data "
+        "better.",
+    )
     threshold: Names = _measures(
         (),
-        "Add sensitivity, specificity and related measures at a cut-off: X, MODEL=X, youden, "
-        "sensitivity=0.9 or specificity=0.9. Repeatable.",
+        "Add sensitivity, specificity and related measures at this cut-off. Give a number, "
+        "MODEL=X for one model, or a rule that chooses it: youden, sensitivity=0.9 or "
+        "specificity=0.9. Repeatable.",
         "X",
         usual=True,
         scalar_if_single=True,
     )
     choose_on: Names = _measures(
         (),
-        "The rows on which a rule chooses the cut-off. They are used for nothing else.",
+        "Choose the cut-off on these rows, if --threshold is a rule. They are left out of the "
+        "rest of the analysis.",
         "COLUMN=VALUE",
     )
     prevalence: float | None = _measures(
         None,
-        "The proportion of positive cases in the population: for predictive values, net benefit "
-        "and plans.",
+        "The proportion of positive cases in the population. It is used for predictive values, "
+        "net benefit and sample sizes.",
     )
     risk_range: Numbers = _measures(
         (),
-        "The decision curve's risks; by default, up to where no model has a benefit.",
+        "The range of risks in the decision curve. By default, it ends where no model has a net "
+        "benefit.",
         "LOW,HIGH",
     )
     risk_groups: Numbers = _measures(
-        (), "Cut each score at these edges, and give each group's observed risk.", "EDGES"
+        (),
+        "Divide the cases into groups at these scores, such as 0.1,0.4, and give each group's "
+        "observed risk.",
+        "EDGES",
     )
     at_fpf: Numbers = _measures(
-        (), "Report and compare TPF at these false-positive fractions.", "FPF"
+        (), "Report and compare the sensitivity (TPF) at these false-positive fractions.", "FPF"
     )
-    at_tpf: Numbers = _measures((), "Report FPF at these true-positive fractions.", "TPF")
+    at_tpf: Numbers = _measures(
+        (), "Report the false-positive fraction (FPF) at these sensitivities.", "TPF"
+    )
     partial_fpf: float = _measures(
-        0.2, "The partial area runs from FPF 0 to here.", within=(0.001, 1)
+        0.2,
+        "Give the partial area from a false-positive fraction of 0 to this one.",
+        within=(0.001, 1),
     )
 
     inference: choices.Inference = _tests(
         "auto",
-        "Use published methods (classical) or those for small samples. By default, the latter "
-        "where fewer than 10 errors are expected.",
+        "Use the usual large-sample intervals and tests (classical), or those for small samples. "
+        "'auto' uses the small-sample ones where fewer than 10 errors are expected: for an AUC, "
+        "the size of the smaller class times (1 - AUC).",
     )
-    adjust: choices.Adjustment = _tests("holm", "The adjustment for multiple comparisons.")
+    adjust: choices.Adjustment = _tests("holm", "How to adjust p-values for multiple comparisons.")
     reference: str | None = _tests(
         None,
         "The model or group that the others are compared with.",
@@ -275,98 +345,164 @@ class Options:
         takes_cells=True,
     )
     alternative: choices.Alternative = _tests(
-        "two-sided", "With 'greater', test whether each model is better than --reference."
+        "two-sided",
+        "The alternative hypothesis. 'greater' tests whether each model is better than "
+        "--reference, and 'less' whether it is worse.",
     )
     margin: float = _tests(
         0.0,
-        "Test non-inferiority to --reference with this margin, or with one per measure. "
-        "Repeatable.",
+        "Test whether each model is non-inferior to --reference, with this margin. Write "
+        "sensitivity=0.05 to give one measure its own margin. Repeatable.",
         "X|NAME=X",
         kind=Names,
     )
     co_primary: bool = _tests(
-        False, "Take the measures as co-primary endpoints, which must all be met."
+        False, "Treat the measures as co-primary endpoints, which must all be met."
     )
     pairing: choices.Pairing | None = _tests(
         None,
-        "How two models are compared: by one fit of both (joint, ROCKIT's test), by each model's "
-        "own estimate (separate), or on the cases that both scored (shared).",
+        "How to compare two models when cases may lack a score: estimate both together (joint, as "
+        "ROCKIT does), estimate each from all its cases (separate), or use only the cases that "
+        "both scored (shared).",
     )
     min_cases: int = _tests(
-        5, "A group with fewer cases of either class is not tested.", within=(2, inf)
+        5, "Test a group only if it has at least this many cases of each class.", within=(2, inf)
     )
     permutations: int = _tests(
         0,
-        "Test equal curves by Venkatraman's method, with this many permutations.",
+        "Test whether whole curves are equal, by Venkatraman's method with this many permutations.",
         within=(0, inf),
     )
-    filter: bool = _tests(False, "Add accuracy among the cases kept at each cut on reliability.")
+    filter: bool = _tests(
+        False,
+        "Add a table of the accuracy that remains when the least reliable predictions are left "
+        "out.",
+    )
 
-    ref: Names = _soft((), "A class's reference memberships. Repeatable.", "CLASS=COLUMN")
-    pred: Names = _soft((), "A class's predicted memberships. Repeatable.", "CLASS=COLUMN")
-    operator: choices.Operator = _soft("product", "The measure whose differences are printed.")
+    ref: Names = _soft(
+        (),
+        "The column with the true membership in one class, from 0 to 1. Repeatable.",
+        "CLASS=COLUMN",
+    )
+    pred: Names = _soft(
+        (),
+        "The column with the predicted membership in one class, from 0 to 1. Repeatable.",
+        "CLASS=COLUMN",
+    )
+    operator: choices.Operator = _soft(
+        "product", "Which definition of the soft measures to use in the printed differences."
+    )
     harden: str | None = _soft(
-        None, "Add the usual measures, after giving each sample one class.", "max|THRESHOLD"
+        None,
+        "Also give the ordinary measures, after assigning each sample to one class: that with the "
+        "largest membership (max), or that which reaches this threshold.",
+        "max|THRESHOLD",
     )
     resamples: int = _resampling(
-        2000, "Bootstrap resamples; for soft labels, 0 leaves out the intervals.", within=(0, inf)
+        2000,
+        "The number of bootstrap resamples. For soft labels, 0 leaves out the intervals.",
+        within=(0, inf),
     )
 
-    fixed: choices.Fixed | None = _readers(None, "Treat the readers, or the cases, as fixed.")
-    covariance: choices.Covariance = _readers("influence", "How the covariances are found.")
-    decision: str | None = _readers(
-        None, "Each reading's yes or no, beside its rating.", "COLUMN", role=True
+    fixed: choices.Fixed | None = _readers(
+        None,
+        "Treat the readers or the cases as fixed, so that the conclusion holds only for them. By "
+        "default, both are random.",
     )
-    agreement: bool = _readers(False, "Add the agreement between the readers; it needs no truth.")
-    standalone: str | None = _readers(None, "Compare this reader, a model, with the rest.", "NAME")
+    covariance: choices.Covariance = _readers(
+        "influence",
+        "How to estimate the covariances between readings. MRMCaov and RJafroc use the jackknife, "
+        "and iMRMC uses U-statistics.",
+    )
+    decision: str | None = _readers(
+        None,
+        "The column with each reading's yes/no decision, if there is also a rating. Sensitivity "
+        "and specificity then come from it.",
+        "COLUMN",
+        role=True,
+    )
+    agreement: bool = _readers(False, "Add the agreement between the readers. It needs no truth.")
+    standalone: str | None = _readers(
+        None,
+        "The name of the reader that is a model. It is compared with the other readers.",
+        "NAME",
+    )
 
     bootstrap: int = _resampling(
-        0, "Cross-check the intervals with this many resamples.", within=(0, inf)
+        0,
+        "Add bootstrap intervals from this many resamples, as a check on the usual ones.",
+        within=(0, inf),
     )
     workers: choices.Workers = _resampling(
         1,
-        "Processes for resampling, fits and training; -1 for all. In Python, also an executor.",
+        "The number of processes for resampling, fitting and training; -1 uses all processors. In "
+        "Python, it can also be an executor.",
         recorded=False,
         kind=int,
     )
-    seed: int = _resampling(0, "The seed of all random numbers.", within=(0, inf))
+    seed: int = _resampling(0, "The seed for all random numbers.", within=(0, inf))
     progress: bool = _resampling(False, "Show progress on standard error.", recorded=False)
 
     feature: Names = _neighbors(
-        (), "A feature. Repeatable; by default, all other columns.", "COLUMN", role=True, usual=True
+        (),
+        "A column with a feature. By default, all columns that have no other role. Repeatable.",
+        "COLUMN",
+        role=True,
+        usual=True,
     )
     radius: Numbers = _neighbors(
-        (), "The neighborhood's radius, on features scaled to [-1, 1].", "R", usual=True
+        (),
+        "Cases within this distance are neighbors. Each feature is first scaled to run from -1 to "
+        "1.",
+        "R",
+        usual=True,
     )
     neighbors: int | None = _neighbors(
-        None, "Give each case the radius that holds this many.", "K", within=(1, inf)
+        None,
+        "Use each case's K nearest cases as its neighbors, in place of a fixed --radius.",
+        "K",
+        within=(1, inf),
     )
-    metric: choices.Metric = _neighbors("euclidean", "The distance between cases.")
-    criterion: choices.Criterion = _neighbors("mse", "The error that is averaged over neighbors.")
+    metric: choices.Metric = _neighbors("euclidean", "How to measure the distance between cases.")
+    criterion: choices.Criterion = _neighbors(
+        "mse",
+        "How to measure a neighbor's error. The reliability is 1 minus the neighbors' mean error.",
+    )
 
     classifier: Classifiers = _study(
-        (), "bpnn, grnn or svm. Repeatable; by default all three.", "NAME", usual=True
+        (),
+        "A classifier to train: bpnn (back-propagation neural network), grnn (general regression "
+        "neural network) or svm (support vector machine). By default, all three. Repeatable.",
+        "NAME",
+        usual=True,
     )
     sigma: float | None = _study(
-        None, "The GRNN's spread; by default, chosen by leave-one-out.", within=(1e-6, inf)
+        None,
+        "The kernel width of the grnn. By default, leave-one-out cross-validation chooses it.",
+        within=(1e-6, inf),
     )
-    training_dependent: bool = _study(False, "Draw neighbors from the training fold.")
-    folds: int = _study(8, "Folds of the cross-validation, for soft references.", within=(2, inf))
+    training_dependent: bool = _study(
+        False, "Take the neighbors from the cases that the classifier was trained on."
+    )
+    folds: int = _study(
+        8, "The number of cross-validation folds, for soft labels.", within=(2, inf)
+    )
     repeats: int = _study(
-        25, "Repetitions of the cross-validation, for soft references.", within=(1, inf)
+        25, "How often to repeat the cross-validation, for soft labels.", within=(1, inf)
     )
 
     base: Names = _predictors(
         (),
-        "A predictor of the base model. Also as psa:log2, age:per10, stage:category, age:50,65 "
-        "or grade:low,high. Repeatable.",
+        "A predictor in the base model. To transform it, write psa:log2, age:per10, "
+        "stage:category, age:50,65 (ranges) or grade:low,high (levels). Repeatable.",
         "COLUMN",
         role=True,
         usual=True,
     )
     marker: Names = _predictors(
         (),
-        "A predictor that is added to those of --base, and is named as they are. Repeatable.",
+        "A new predictor, to add to the base model. It can be transformed as for --base. "
+        "Repeatable.",
         "COLUMN",
         role=True,
         usual=True,
@@ -374,137 +510,195 @@ class Options:
 
     period: str | None = _monitoring(
         None,
-        "The period, batch or date of each case.",
+        "The column with each case's period, batch or date.",
         "COLUMN",
         role=True,
         as_text=True,
         usual=True,
     )
-    every: choices.Span | None = _monitoring(None, "Group dates into these periods.", usual=True)
+    every: choices.Span | None = _monitoring(
+        None, "Group dates into periods of this length.", usual=True
+    )
     baseline: str | None = _monitoring(
-        None, "The baseline: a period (by default the first) or a file.", "NAME|FILE", usual=True
+        None,
+        "The period, or the file, that the other periods are compared with. By default, the first "
+        "period.",
+        "NAME|FILE",
+        usual=True,
     )
 
     # Its choices and its default are each function's own.
     method: Any = _proportions(
-        None, "The interval for one proportion; in a plan, 'obuchowski' gives pROC's formulas."
+        None,
+        "For a proportion, the method of its interval. For a sample size, the formulas to use; "
+        "'obuchowski' gives those of pROC.",
     )
     both: int | None = _proportions(
-        None, "For the same cases: how many are a success in both.", usual=True
+        None,
+        "If the two proportions come from the same cases, the number of cases that are a success "
+        "in both.",
+        usual=True,
     )
 
     sensitivity: float | None = _planning(
-        None, "The expected sensitivity, to estimate to --width.", usual=True
+        None,
+        "The expected sensitivity, if you plan to estimate it with an interval of --width.",
+        usual=True,
     )
     specificity: float | None = _planning(
-        None, "The expected specificity, to estimate to --width.", usual=True
+        None,
+        "The expected specificity, if you plan to estimate it with an interval of --width.",
+        usual=True,
     )
-    width: float | None = _planning(None, "The whole width of the wanted interval.", usual=True)
+    width: float | None = _planning(
+        None,
+        "The width that the confidence interval should have, from its lower to its upper limit.",
+        usual=True,
+    )
     oe_width: float | None = _planning(
-        None, "The same for the ratio of observed to expected events.", within=(1e-3, 10)
+        None,
+        "The width that the interval of the ratio of observed to expected events should have.",
+        within=(1e-3, 10),
     )
     slope_width: float | None = _planning(
-        None, "The same for the calibration slope.", within=(1e-3, 10)
+        None, "The width that the interval of the calibration slope should have.", within=(1e-3, 10)
     )
     linear_predictor: Numbers = _planning(
-        (), "How the logits of the risks are spread; by default, as --auc implies.", "MEAN,SD"
+        (),
+        "The mean and standard deviation of the logits of the predicted risks. By default, they "
+        "are derived from --auc and --prevalence.",
+        "MEAN,SD",
     )
-    proportions: Numbers = _planning((), "Two expected proportions, to compare.", "P,Q", usual=True)
+    proportions: Numbers = _planning(
+        (), "The two proportions that you expect, if you plan to compare them.", "P,Q", usual=True
+    )
     discordant: float | None = _planning(
-        None, "For paired proportions: the proportion that disagree."
+        None,
+        "For paired proportions, the expected proportion of cases on which the two tests disagree.",
     )
     auc: Numbers = _planning(
         (),
-        "One expected area, to test or to estimate to --width; or two to compare.",
+        "The expected AUC. Give one to test it against --null or to estimate it with an interval "
+        "of --width. Give two to compare them.",
         "A[,B]",
         usual=True,
     )
-    null: float = _planning(0.5, "The value that one area is tested against.")
+    null: float = _planning(0.5, "The value that a single AUC is tested against.")
     correlation: float | None = _planning(
         None,
-        "The two scores' correlation within a class, if paired.",
+        "The expected correlation of the two scores within a class, if both are measured on the "
+        "same cases.",
         usual=True,
         within=(-0.999, 0.999),
     )
     paired_share: float | None = _planning(
-        None, "The proportion of cases that have both scores.", within=(0, 1)
+        None, "The proportion of cases that will have both scores.", within=(0, 1)
     )
     difference: float | None = _planning(
-        None, "The difference to detect; by default the pilot's.", usual=True
+        None,
+        "The difference that the study should detect. By default, the one in the pilot study.",
+        usual=True,
     )
     readers: int | None = _planning(
-        None, "The number of readers; by default, a range.", within=(2, 10_000)
+        None,
+        "The planned number of readers. By default, a plan is given for several numbers.",
+        within=(2, 10_000),
     )
-    power: float = _planning(0.8, "The wanted power.", usual=True)
+    power: float = _planning(0.8, "The power that the study should have.", usual=True)
     cases: int | None = _planning(
-        None, "Find the power or the width for this many cases.", within=(2, 10**9)
+        None,
+        "Give the power, or the width of the interval, for this number of cases.",
+        within=(2, 10**9),
     )
 
     confidence_level: float = _reporting(
-        0.95, "Level of every interval; p-values are significant below 1 minus this."
+        0.95, "The level of every confidence interval. The significance level is 1 minus this."
     )
     full: bool = _reporting(
         False,
-        "Print every table; in a manuscript, add them as a supplement.",
+        "Print every table. In a manuscript, the further tables form a supplement.",
         recorded=False,
     )
     describe: Names = _reporting(
         (),
-        "A row of the baseline table. Also as age:mean, psa:median, stage:category, age:50,65 "
-        "or grade:low,high. Repeatable.",
+        "Add this column to the table of baseline characteristics. To choose its summary, write "
+        "age:mean, psa:median, stage:category, age:50,65 (ranges) or grade:low,high (levels). "
+        "Repeatable.",
         "COLUMN",
         role=True,
     )
     describe_by: str | None = _reporting(
-        None, "The groups of the baseline table; by default the classes.", "COLUMN", role=True
+        None,
+        "Divide the table of baseline characteristics by this column. By default, it is divided "
+        "by the truth.",
+        "COLUMN",
+        role=True,
     )
     style: choices.Style = _reporting(
-        "plain", "ama prints p-values as JAMA does; ml gives a machine-learning paper's table."
+        "plain",
+        "The style of the tables. 'ama' prints p-values as JAMA does, and 'ml' gives the tables "
+        "of a machine-learning paper.",
     )
     percent: bool = _reporting(False, "Print proportions as percentages.")
     label: Names = _reporting(
         (),
-        "The printed name of a model, measure, column or group. Repeatable.",
+        "Print a model, measure, column or group under another name. Repeatable.",
         "OLD=NEW",
         usual=True,
     )
-    unit: str | None = _reporting(None, "What the cases are, in the plural: patients.", "NOUN")
+    unit: str | None = _reporting(
+        None, "What to call the cases in the text, in the plural, such as patients.", "NOUN"
+    )
     disease: str | None = _reporting(
-        None, "What a positive case has, such as cancer or a relapse.", "TEXT"
+        None,
+        "What a positive case has, in the words of the text, such as cancer or 'a relapse'.",
+        "TEXT",
     )
     time_unit: str | None = _reporting(
-        None, "The unit of --time, such as years; by default, the one in its name.", "NOUN"
+        None,
+        "The unit of --time, such as years. By default, it is taken from the column's name.",
+        "NOUN",
     )
     digits: int | None = _reporting(
-        None, "Decimals of estimates (by default 3; 2 with --style ama).", within=(0, 10)
+        None,
+        "The number of decimals in estimates. By default 3, or 2 with --style ama.",
+        within=(0, 10),
     )
 
-    sheet: str | None = _file(None, "The workbook's sheet, by name.", "NAME")
-    separator: str | None = _file(None, "The field separator: a character, tab or space.", "CHAR")
-    decimal: str | None = _file(None, "The decimal mark: . or ,", "CHAR")
+    sheet: str | None = _file(None, "The name of the sheet to read from a workbook.", "NAME")
+    separator: str | None = _file(
+        None,
+        "What separates the columns of a text file: a character, or the word tab or space.",
+        "CHAR",
+    )
+    decimal: str | None = _file(None, "The decimal mark: '.' or ','.", "CHAR")
     encoding: str | None = _file(None, "The text encoding, such as shift_jis.", "NAME")
     missing: Names = _file(
         (),
-        "What stands for a blank, as -999, or age=99 for one column; or 'none'. Repeatable.",
+        "A code that means a missing value, such as -999, or age=99 for one column. 'none' says "
+        "that all values are real. Repeatable.",
         "CODE",
         takes_cells=True,
     )
     where: Names = _file(
         (),
-        "Keep only these rows; also with !=, <, <=, > or >=. Repeatable.",
+        "Keep only the rows that match, as in split=test. You can also use !=, <, <=, > and >=. "
+        "Repeatable.",
         "COLUMN=VALUE",
         usual=True,
         takes_cells=True,
     )
     exclude: Names = _file(
         (),
-        "A cell that is not blank is the reason why its case is left out. Repeatable.",
+        "A column with reasons for exclusion. A case that has a reason there is left out, and "
+        "counted in the flow diagram. Repeatable.",
         "COLUMN",
         role=True,
     )
-    ignore: Names = _file((), "A column that has no role. Repeatable.", "COLUMN", role=True)
+    ignore: Names = _file((), "A column that should not be used. Repeatable.", "COLUMN", role=True)
     join: choices.Join | None = _file(
-        None, "With 'rows', files or runs without an id hold the same cases in the same order."
+        None,
+        "Pass 'rows' if files or runs have no case id, but list the same cases in the same order.",
     )
 
     @classmethod

@@ -1,11 +1,16 @@
 import json
+import re
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
+from typer.main import get_command
 
 import rocstrata
+from rocstrata.cli.commands import app
 from rocstrata.examples import example_file
+from tests.manual import ROOT
 
 
 def strict(text):
@@ -137,6 +142,22 @@ def test_scale_is_no_option(run):
     result = run("compare", "x.csv", "--scale", "probit")
     assert result.code == 2
     assert "No such option: --scale" in result.err
+
+
+def test_the_manual_has_one_row_for_each_option_with_the_commands_that_take_it():
+    taken = defaultdict(list)
+    for name, command in get_command(app).commands.items():
+        for parameter in command.params:
+            if parameter.opts[0].startswith("--"):
+                taken[parameter.opts[0]].append(name)
+
+    page = (ROOT / "docs" / "commands.md").read_text("utf-8")
+    rows = re.findall(r"(?m)^\| `(--[a-z-]+).*?` \| (.*) \| (.*) \|$", page)
+
+    assert sorted(option for option, _, _ in rows) == sorted(taken)
+    assert {option: commands.split(", ") for option, _, commands in rows} == taken
+    meanings = {option: meaning for option, meaning, _ in rows}
+    assert meanings["--resamples"].endswith("Default: 2000. **added-value:** Default: 200.")
 
 
 def test_the_short_help_has_what_most_runs_need_and_the_long_one_all(run):
