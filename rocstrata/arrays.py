@@ -131,9 +131,11 @@ def as_floats(values: Any, name: str) -> Floats:
 def as_days(values: Any) -> Any:
     """Durations as numbers of days. Anything else stays as it is."""
     array = np.asarray(as_array(values, "time"))
-    if array.dtype == object and all(isinstance(cell, timedelta) for cell in array.ravel()):
-        array = array.astype("timedelta64[us]")
-    if array.dtype.kind == "M" or (array.size and isinstance(array.flat[0], date)):
+    objects = array.ravel() if array.dtype == object else ()
+    if any(isinstance(cell, timedelta) for cell in objects):
+        durations = [cell if isinstance(cell, timedelta) else None for cell in objects]
+        array = np.array(durations, dtype="timedelta64[us]").reshape(array.shape)
+    elif array.dtype.kind == "M" or any(isinstance(cell, date) for cell in objects):
         raise InputError("A follow-up time is a duration, and not a date. Subtract the start.")
     if array.dtype.kind != "m":
         return values

@@ -114,7 +114,7 @@ def test_the_index_and_the_navigation_list_every_page():
 
 
 def test_every_public_name_is_in_the_reference():
-    reference = (ROOT / "docs" / "python.md").read_text("utf-8")
+    reference = (ROOT / "docs" / "python-reference.md").read_text("utf-8")
     assert [name for name in rocstrata.__all__ if not re.search(rf"\b{name}`", reference)] == []
 
 

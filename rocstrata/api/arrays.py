@@ -156,7 +156,7 @@ def estimate(
     verification: ArrayLike | None = None,
     inference: Inference = "auto",
 ) -> Estimate | dict[str, Estimate]:
-    """Estimate any measure, with its standard error and each case's influence on it.
+    """Estimate one measure or several, each with its standard error and confidence interval.
 
     A case's influence is the measure's derivative in that case's mass, and the variance is the sum
     of their squares, or of the squares of their sums per cluster [1]_. A fitted curve keeps its

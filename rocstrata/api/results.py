@@ -374,7 +374,7 @@ def soft_summary(
     ignore: Texts = None,
     join: choices.Join | None = None,
 ) -> Report:
-    """Summarize sensitivity and its kin for soft labels, with intervals over patients.
+    """Report sensitivity, specificity and predictive values for soft labels, with intervals.
 
     The measures are those of `soft_performance` [1]_. Their intervals come from resampling
     clusters, or else samples; repetitions of a cross-validation never count as more cases.

@@ -37,11 +37,11 @@ def make_scorer(
     threshold: float | None = None,
     positive: object = None,
 ) -> Scorer:
-    """Make a ``scoring`` for scikit-learn's ``cross_val_score``, ``GridSearchCV`` and their kin.
+    """Turn a measure into a ``scoring`` for ``cross_val_score``, ``GridSearchCV`` and the like.
 
     Without a `threshold`, a measure of predicted classes, such as ``"f1"``, ``"accuracy"`` or
     ``"sensitivity"``, uses the classifier's ``predict``. With more than two classes, sensitivity,
-    PPV and their kin are macro averages. As in scikit-learn, one that is 0/0 counts as 0 (a
+    PPV and the like are macro averages. As in scikit-learn, one that is 0/0 counts as 0 (a
     likelihood ratio as 1), with a warning. Other measures use the classifier's probabilities, or
     else its decision function.
 

@@ -130,7 +130,7 @@ class Estimate(OneNumber):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class Comparison(OneNumber):
-    """The result of `compare_scores`.
+    """The difference between two models, with its interval and its test, from `compare_scores`.
 
     It is a ``float`` that equals its `difference`.
 
@@ -221,7 +221,9 @@ class Comparison(OneNumber):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AucComparison(Comparison):
-    """The result of `compare_auc`. It is a `Comparison`, and has all that one has.
+    """The difference between two areas under ROC curves, from `compare_auc`.
+
+    It has all the members of a `Comparison`.
 
     Attributes
     ----------

@@ -75,7 +75,7 @@ def _text(name: str, item: Any) -> str:
 def items_of(value: Any) -> list[Any]:
     """The values of a collection, or else the one value."""
     is_several = isinstance(value, Iterable) and not isinstance(value, str | bytes)
-    return list(value) if is_several and getattr(value, "ndim", 1) else [value]
+    return list(value) if is_several and getattr(value, "shape", None) != () else [value]
 
 
 def _classifiers(value: Any) -> Classifiers:

@@ -32,7 +32,7 @@ class _TestOfCounts(NamedTuple):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ProportionComparison(OneNumber):
-    """The result of `compare_proportions` or `compare_paired_proportions`.
+    """The difference between two proportions, with its interval and its test.
 
     It is a ``float`` that equals its `difference`.
 

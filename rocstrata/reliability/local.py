@@ -35,7 +35,7 @@ _NO_ANGLE = 1e-30  # a cosine distance that rounding alone can give
 
 @dataclass(frozen=True, eq=False)
 class LocalReliability:
-    """The result of `local_reliability`.
+    """Each case's reliability and number of neighbors, from `local_reliability`.
 
     Attributes
     ----------

@@ -30,7 +30,9 @@ from rocstrata.roc.parametric import DRAWN_FPF
 
 @dataclass(frozen=True, eq=False, repr=False)
 class AreaEstimate(Estimate):
-    """An area under an ROC curve. It is an `Estimate`, and has all that one has.
+    """An area under an ROC curve, with its standard error and its confidence interval.
+
+    It has all the members of an `Estimate`.
 
     Its classical interval is auc ± z·se. With few errors, a fitted area's is Φ(d ± t·se/φ(d)) with
     d = Φ⁻¹(auc), and an empirical one's a score interval (adapted from Newcombe 2006).
@@ -49,7 +51,9 @@ class AreaEstimate(Estimate):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class EmpiricalAuc(AreaEstimate):
-    """The result of `empirical_auc`. It is an `AreaEstimate`, and has all that one has.
+    """An empirical ROC curve and its area, from `empirical_auc`.
+
+    It has all the members of an `AreaEstimate`.
 
     Attributes
     ----------
@@ -88,9 +92,9 @@ class _CurveFit(AreaEstimate):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class BinormalFit(_CurveFit):
-    """The result of `fit_binormal`. It is an `AreaEstimate`, whose `auc` is A_z.
+    """A binormal ROC curve and its area A_z, from `fit_binormal`.
 
-    The members below are NaN unless `status` is ``ok``.
+    It has all the members of an `AreaEstimate`. Those below are NaN unless `status` is ``ok``.
 
     Attributes
     ----------
@@ -120,9 +124,9 @@ class BinormalFit(_CurveFit):
 
 @dataclass(frozen=True, eq=False, repr=False)
 class ProperFit(_CurveFit):
-    """The result of `fit_proper`. It is an `AreaEstimate`, and has all that one has.
+    """A proper binormal ROC curve and its area, from `fit_proper`.
 
-    The members below are NaN unless `status` is ``ok``.
+    It has all the members of an `AreaEstimate`. Those below are NaN unless `status` is ``ok``.
 
     Attributes
     ----------

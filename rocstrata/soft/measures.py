@@ -26,7 +26,7 @@ from rocstrata.soft.sums import MEASURES, kernel_of, measure_from, no_weight, ra
 
 @dataclass(frozen=True, eq=False)
 class SoftPerformance:
-    """The result of `soft_performance`.
+    """The sensitivity, specificity and predictive values of each class, from `soft_performance`.
 
     Attributes
     ----------
@@ -61,7 +61,7 @@ def soft_performance(
     operator: Operator = "product",
     groups: ArrayLike | None = None,
 ) -> SoftPerformance:
-    """Compute sensitivity and its kin where memberships may be fractions.
+    """Compute sensitivity, specificity and predictive values where labels may be fractions.
 
     Sensitivity is Σ op(r, p) / Σ r, with ``strong`` max(r + p − 1, 0), ``product`` rp and ``weak``
     min(r, p) [2]_. The error forms [1]_ are ``mae`` 1 − Σ r|p − r| / Σ r, ``mse`` 1 − Σ r(p − r)² /

@@ -132,7 +132,7 @@ def cases_by_measure(arrays: Arrays, options: Options) -> list[tuple[Cases, Opti
     by_sense: dict[tuple[bool, ...], Cases] = {}
     asked = []
     for alone in [replace(options, measure=(name,)) for name in options.measure] or [options]:
-        sense = (takes_classes(alone.measure), _is_of_classes(alone))
+        sense: tuple[bool, ...] = (takes_classes(alone.measure), _is_of_classes(alone))
         if not options.threshold:
             sense += (bool(_needing("threshold", alone)), bool(_needing("order", alone)))
         if sense not in by_sense:
