@@ -28,6 +28,11 @@ def series(parts: Sequence[str], word: str = "and") -> str:
     return f" {word} ".join(filter(None, [", ".join(parts[:-1]), parts[-1]]))
 
 
+def as_clause(reason: str) -> str:
+    """A reason that can follow 'because'. One such as 'only negative cases' needs a verb."""
+    return re.sub(r"(^|, )((only \w+|no) (cases|samples))$", r"\1there were \2", reason)
+
+
 def suggestion(name: str, known: Iterable[str]) -> str:
     """Offer the closest known name, or else all of them."""
     folded = {item.casefold(): item for item in known}

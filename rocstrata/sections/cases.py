@@ -9,7 +9,7 @@ from rocstrata.notes import NoteKind, of_kind
 from rocstrata.phrases import counted, listing, plural, series
 from rocstrata.report.methods import Place, Step
 from rocstrata.results.checks import Check, GroupsOfSites, MethodChange
-from rocstrata.results.estimates import Included
+from rocstrata.results.estimates import Included, MeasureResult
 from rocstrata.results.layout import CaseSummary, Strata
 from rocstrata.sections import flow
 from rocstrata.sections.draft import Draft, section
@@ -90,6 +90,8 @@ def _included(part: Included, draft: Draft) -> None:
     if cases.is_micro:
         text = f"micro averages pooled all findings, with {draft.nouns.units} as clusters"
         draft.describe(Place.MEASURES, text)
+    elif cases.tasks > 1 and cases.outcome == "value":
+        draft.describe(Place.MEASURES, f"each {draft.nouns.task} counted equally in the mean")
     elif cases.tasks > 1:
         tasks = draft.nouns.tasks(cases)
         draft.describe(Place.MEASURES, f"macro averages were unweighted means over the {tasks}")
@@ -216,6 +218,10 @@ def _describe_missing_data(draft: Draft, cases: CaseSummary, *, has_exclusions: 
         missing += f" ({series(counts)})"
     if cases.has_blanks and draft.options.pairing == "shared":
         text = f"{missing}, and each comparison used the {units} that had both results"
+    elif cases.has_blanks and _are_absent_structures(draft, cases):
+        task = draft.nouns.task
+        text = f"not all {units} had a value for every {task}, "
+        text += f"so each {task}'s mean used the {units} that had one"
     elif cases.has_blanks:
         text = (
             f"{missing} and were not imputed: each estimate used all {units} with a result, which "
@@ -228,6 +234,15 @@ def _describe_missing_data(draft: Draft, cases: CaseSummary, *, has_exclusions: 
     else:
         text = "no results were missing"
     draft.describe(Place.CASES, text)
+
+
+def _are_absent_structures(draft: Draft, cases: CaseSummary) -> bool:
+    """Whether all models lack the same values, as for an organ that is not in the image."""
+    if cases.outcome != "value" or cases.tasks < 2:
+        return False
+    families = [pairs for result in draft.parts(MeasureResult) for pairs in result.families]
+    rows = [row for pairs in families if pairs.of_conditions for row in pairs.rows]
+    return not any(row.n_x_only or row.n_y_only for row in rows)
 
 
 def _describe_resampled_units(draft: Draft, cases: CaseSummary) -> None:

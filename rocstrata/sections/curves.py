@@ -137,8 +137,7 @@ def _draw_roc(draft: Draft, part: RocCurves, panels: Panels, of: str, *, main: b
     details = f"The key gives each area with its {draft.ci}."
     has_strata = any(key.group != ALL for keys in panels.values() for key in keys.values())
     if layout.strata.has_mean and not has_strata:
-        groups = "data sets" if layout.strata.are_datasets else f"groups{draft.names(layout).by}"
-        details += f" Curves and areas are means over the {groups}."
+        details += f" Curves and areas are means over the {draft.names(layout).groups}."
     elif layout.cases.runs:
         details += _over_runs(draft)
     elif model.is_fitted:

@@ -40,7 +40,7 @@ _CONCERNS = {
     "curves without a hook.",
     Concern.POOR_FIT: "The fitted curve does not follow the observed points of {names}. To draw "
     "the curve through them, pass --model empirical.",
-    Concern.FEW_CASES: f"A class has fewer than {FEWEST_CASES} cases for {{names}}, {_APPROXIMATE}",
+    Concern.FEW_CASES: f"{{fewer}} than {FEWEST_CASES} cases for {{names}}, {_APPROXIMATE}",
 }
 _GRAVE_FOR_ALL_CASES = (Concern.NO_FIT, Concern.BELOW_CHANCE, Concern.REVERSED_CONFIDENCE)
 
@@ -62,15 +62,16 @@ def add_estimates(result: MeasureResult, draft: Draft) -> None:
         return  # the model takes every study's counts, however small
     if any(row.is_below_min_cases for row in rows.values()):
         fewest = draft.nouns.cases(draft.options.min_cases)
-        small = f"{names.strata} with fewer than {fewest} in a class"
-        opening = f"{small} were left out of the tests of"
+        if layout.cases.outcome != "value":
+            fewest += " in a class"
+        opening = f"{names.strata} with fewer than {fewest} were left out of the tests of"
         draft.methods.append(Step(Place.CHECKS, names.measure, opening))
     main = [] if layout.strata.by_task else [names.name(key) for key in layout.overall]
     add_warnings(draft, {names.name(key): rows[key] for key in layout.reported_keys}, main)
     lacking = next((row.lacks for row in rows.values() if row.lacks), None)
     if lacking and not (draft.options.sites or draft.options.has_mean_over_groups):
         draft.note(
-            f"A group by {names.subject} has no {lacking}. To compare each group with all the "
+            f"A {names.group} has no {lacking}. To compare each group with all the "
             f"{lacking}, pass --shared {lacking}."
         )
     _draw(draft, result)
@@ -182,7 +183,7 @@ def meanings_of_means(draft: Draft, layout: Layout) -> Iterator[str]:
     names = draft.names(layout)
     if layout.strata.shared:
         yield (
-            f"Each group by {names.subject} is compared with all the {layout.strata.shared}, and "
+            f"Each {names.group} is compared with all the {layout.strata.shared}, and "
             "counts equally in the mean."
         )
     if layout.strata.are_datasets:
@@ -240,6 +241,9 @@ def steps_of_measure(draft: Draft, measure: "Measure") -> Iterator[Step]:
 def add_warnings(draft: Draft, rows: Mapping[str, EstimateRow], main: Collection[str]) -> None:
     """`rows` are by name, and `main` has the names of the main ones."""
     remedy = "leave out" if draft.options.lower_is_positive else "pass"
+    fewer, lie_in_fewer = "A class has fewer", "A class lies in fewer"
+    if draft.included.cases.outcome == "value":  # which has no classes
+        fewer = lie_in_fewer = "There are fewer"
     for concern, text in _CONCERNS.items():
         names = [name for name, row in rows.items() if concern in row.concerns]
         if not names:
@@ -247,9 +251,9 @@ def add_warnings(draft: Draft, rows: Mapping[str, EstimateRow], main: Collection
         # In a small stratum these are mostly chance, and its row already shows them.
         is_grave = concern in _GRAVE_FOR_ALL_CASES and any(name in main for name in names)
         say = draft.warn if is_grave or concern is Concern.STRAYS else draft.note
-        say(text.format(names=listing(names), remedy=remedy))
+        say(text.format(names=listing(names), remedy=remedy, fewer=fewer))
     if few := {name: row.few_clusters for name, row in rows.items() if row.few_clusters}:
         draft.note(
-            f"A class lies in fewer than {FEWEST_CASES} clusters for {listing(few)} (as few as "
+            f"{lie_in_fewer} than {FEWEST_CASES} clusters for {listing(few)} (as few as "
             f"{counted(min(few.values()), 'cluster')}), {_APPROXIMATE}"
         )

@@ -6,7 +6,7 @@ from dataclasses import replace
 from typing import TYPE_CHECKING
 
 from rocstrata.inference.keys import MACRO
-from rocstrata.phrases import series
+from rocstrata.phrases import as_clause, series
 from rocstrata.report.content import Statement
 from rocstrata.results.estimates import MeasureResult
 from rocstrata.results.rows import EstimateRow, TestRow
@@ -70,7 +70,7 @@ def _estimates(
     subject = the(("readers' mean " if names.of_readers else "") + names.short_quantity)
     known = [row for row in rows if not math.isnan(row.estimate)]
     if not known:
-        why = f", because {rows[0].reason}" if rows and rows[0].reason else ""
+        why = f", because {as_clause(rows[0].reason)}" if rows and rows[0].reason else ""
         return Statement(f"{subject} could not be estimated{why}", "", scope, topics)
     measure = f"mean {names.measure}" if names.of_readers else names.measure
     steps = list(interval_steps(known, measure, draft.options))

@@ -120,7 +120,9 @@ def _show_rows(draft: Draft, part: Flow) -> None:
     if steps.get(_KEPT["analyzed"]) == {None: cases[None]}:
         del steps[_KEPT["analyzed"]]
     classes = [name for name in cases if name is not None]
-    footnotes = ["A row counts under the first reason that applies, and stays if it has any score."]
+    result = "value" if draft.included.cases.outcome == "value" else "score"
+    rule = f"A row counts under the first reason that applies, and stays if it has any {result}."
+    footnotes = [rule]
     if len(draft.read.inputs) > 1:
         footnotes.append("Rows are summed over the files.")
     if len(classes) > _MOST_CLASSES:

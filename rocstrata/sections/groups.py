@@ -83,7 +83,7 @@ def _mean_over_kinds(part: MeanOverKinds, draft: Draft) -> None:
     names, side = draft.names(part.layout), draft.options.shared
     if side is None:
         return
-    draft.account(f"Each group by {names.subject} has all the {side}.")
+    draft.account(f"Each {names.group} has all the {side}.")
     if part.layout.measure.prevalence_is != "ignored" and draft.options.prevalence is None:
         draft.warn(
             f"{capital(names.quantity)} depends on the prevalence, so with --shared a group's "

@@ -102,10 +102,8 @@ class Names:
     def scope(self) -> str:
         """What a sentence on all cases begins with: its cut-off, and the cases that it is of."""
         parts = [f"at {self.cutoff}"] if self.cutoff else []
-        if self.layout.strata.are_datasets:
-            parts.append(f"on average over the {self.strata}")
-        elif self.layout.strata.shared:
-            parts.append(f"on average over the groups by {self.subject}")
+        if self.layout.strata.has_mean:
+            parts.append(f"on average over the {self.groups}")
         elif self.layout.cases.has_blanks and self.nouns.options.pairing == "shared":
             parts.append(f"among the {self.nouns.units} that the {self.plural} shared")
         return capital(", ".join(parts))
@@ -211,6 +209,21 @@ class Names:
         if strata.by_task or strata.are_datasets:
             return plural(self.subject)
         return "subgroups" if strata.factor else "strata"
+
+    @property
+    def group(self) -> str:
+        """One of the groups of a column, such as 'group by source' or 'data set'."""
+        strata, options = self.layout.strata, self.nouns.options
+        # With --shared, the data sets of --dataset have become groups, which share that class.
+        is_declared = "dataset" in options.given and strata.factor in options.by[:1]
+        if is_declared or re.fullmatch(r"data[ _]?sets?", self.subject, re.IGNORECASE):
+            return options.labels.new.get(strata.heading, "data set")
+        return self.subject if strata.are_datasets else f"group by {self.subject}"
+
+    @property
+    def groups(self) -> str:
+        noun, by, column = self.group.partition(" by ")
+        return plural(noun) + by + column
 
     @property
     def topic(self) -> str:

@@ -1,0 +1,60 @@
+"""A report uses the words of its own kind of data, in complete sentences."""
+
+import re
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from rocstrata import compare, load_example
+
+
+@pytest.fixture
+def scores():
+    rng, truth = np.random.default_rng(0), np.tile([0, 1], 40)
+    return pd.DataFrame({"truth": truth} | {name: rng.normal(truth) for name in ("a", "b", "c")})
+
+
+@pytest.fixture
+def organs():
+    return load_example("organs").drop(columns="hd95")
+
+
+@pytest.mark.parametrize(
+    ("keyword", "column", "groups"),
+    [
+        ("dataset", "source", "data sets"),
+        ("by", "dataset", "data sets"),
+        ("by", "source", "groups by source"),
+    ],
+)
+def test_data_sets_that_share_a_class_are_called_data_sets(scores, keyword, column, groups):
+    scores[column] = np.where(scores["truth"], np.repeat(["near", "far"], 40), "familiar")
+    report = compare(scores, score=["a", "b"], shared="negatives", **{keyword: column})
+    assert report.findings[0].startswith(f"On average over the {groups},")
+    assert ("group by" in report.render(full=True)) == (groups != "data sets")
+
+
+def test_an_organ_that_no_model_has_a_value_for_is_not_missing_at_random(organs):
+    is_absent = (organs["organ"] == "spleen") & (organs["scan"] <= 6)
+    methods = compare(organs[~is_absent], value="dice").methods
+    assert "Not all cases had a value for every organ" in methods
+    assert "at random" not in methods
+    has_failed = is_absent & (organs["method"] == "U-Net")
+    assert "missing at random" in compare(organs[~has_failed], value="dice").methods
+
+
+def test_the_methods_and_notes_on_values_speak_of_no_classes(organs):
+    liver = organs.query("organ == 'liver'").drop(columns="organ")
+    liver["site"] = pd.cut(liver["scan"], [0, 3, 20, 40], labels=["A", "B", "C"])
+    report = compare(liver, value="dice", by="site")
+    assert "Subgroups with fewer than 5 cases were left out" in report.methods
+    assert any(note.startswith("There are fewer than 20 cases") for note in report.notes)
+    assert not re.search(r"\b(class|score)", report.render(table="flow"))
+
+
+@pytest.mark.parametrize(("blank", "left"), [(1, "negative"), (0, "positive")])
+def test_the_reason_for_a_missing_estimate_has_a_verb(scores, blank, left):
+    scores.loc[scores["truth"] == blank, "a"] = np.nan
+    (finding,) = compare(scores, score="a").findings
+    assert finding.endswith(f"could not be estimated, because there were only {left} cases.")
