@@ -9,6 +9,7 @@ LIMITS = {
     "files": 2_000,
     "strata": 100,
     "data sets": 500,
+    "marks": 5_000_000,
     "conditions": 100,
     "measures": 50,
     "tasks": 2_000,

@@ -27,6 +27,10 @@ from rocstrata.phrases import counted, listing, series
 from rocstrata.questions import Choice, Question
 
 ROLES = ("condition", "iteration", "fold", "task", "reader", "dataset")
+IF_DATASETS = (
+    "If each file is a data set or an out-of-distribution source, pass one path such as "
+    "'results/{dataset}.csv' in their place."
+)
 _NUMBERED = ("iteration", "fold")
 _FIELD = re.compile(r"\{([^{}/\\]*)\}")
 Values = dict[str, str]  # what one path has in each role

@@ -1,5 +1,6 @@
 """A table of several data sets: with the cases of each, or with one number for each model."""
 
+import re
 from collections.abc import Sequence
 from dataclasses import replace
 
@@ -9,20 +10,48 @@ import pandas as pd
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles, asking, roles_for
+from rocstrata.io.columns.truth import class_names
+from rocstrata.io.formats.patterns import IF_DATASETS
 from rocstrata.io.labels import crossed_labels
 from rocstrata.io.schema.design import count_of
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
-from rocstrata.phrases import counted, listing
+from rocstrata.phrases import counted, listing, suggestion
 from rocstrata.questions import Choice
 
 _IDS = ("case", "cluster", "aggregate")
+_OOD_WORDS = frozenset(["ood", "outlier", "anomaly"])
 _ALIKE_BY_CHANCE = 0.05  # the most rows, as a proportion
 # Of columns that describe a data set.
 _TRAITS = {"n", "size", "samples", "instances", "features", "classes", "missing", "prevalence"}
 _TRAITS |= {"ir", "imbalance", "minority", "majority", "ratio", "frac"}
+
+
+def refuse_files_as_datasets(sheets: list[Sheet], options: Options) -> None:
+    """Files that are passed one by one are models. Stop where they must be meant as data sets."""
+    if len(sheets) < 2 or any(not sheet.path or "dataset" in sheet.declared for sheet in sheets):
+        return
+    if options.shared and not options.by:
+        raise InputError(f"--shared needs the groups of --by COLUMN. {IF_DATASETS}")
+    if options.dataset or options.shared:
+        names_in_by = (options.by[0], re.split("[+:]", options.by[0])[0])  # as in age:40,60
+        if not any(sheet.has(name) for sheet in sheets for name in names_in_by):
+            hint = suggestion(options.by[0], (c for sheet in sheets for c in sheet.columns))
+            raise InputError(f"No file has a column '{options.by[0]}'. {hint} {IF_DATASETS}")
+    if options.value or len({tuple(sheet.columns) for sheet in sheets}) > 1:
+        return
+    first = Roles(sheets[0], options)
+    for truth in first.named("truth") or first.candidates("truth") or first.marked(_OOD_WORDS):
+        classes = [
+            tuple(class_names(sheet, truth)) for sheet in sheets if len(sheet.early(truth)) == 1
+        ]
+        if len(classes) == len(sheets) and len(set(classes)) == 2:
+            raise InputError(
+                f"Each file has cases of one class alone, in '{truth}'. {IF_DATASETS} Then add "
+                "--shared negatives."
+            )
 
 
 def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], Options]:

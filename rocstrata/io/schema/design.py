@@ -13,6 +13,7 @@ from rocstrata.io import names
 from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.model import SLOTS
 from rocstrata.io.columns.roles import BY_NAME, Roles
+from rocstrata.io.formats.patterns import IF_DATASETS
 from rocstrata.io.labels import Labels
 from rocstrata.io.numbers import as_text
 from rocstrata.io.schema.thresholds import (
@@ -391,10 +392,13 @@ def require_ids(tables: Sequence[Roles], pairing: str) -> None:
             conditions = map(shell_word, roles.chosen.get("condition", ()))
             remedies = [f"--by {word} if no case is shared" for word in conditions]
             remedies.append("--join rows if the cases are in one order")
-            raise InputError(
+            message = (
                 f"There is no case id in {roles.sheet.name} to match {pairing}. Pass --case "
                 f"COLUMN, or {', or '.join(remedies)}."
             )
+            if len(tables) > 1 and roles.sheet.path and roles.truths and roles.scores:
+                message += f" {IF_DATASETS}"
+            raise InputError(message)
         roles.take("case", ids, "it is the only id")
 
 

@@ -47,6 +47,8 @@ def unfold_marks(roles: Roles) -> None:
         return
     lesion = columns.lesion_column(roles)
     Situation.MARKS.check(roles.options)
+    marked = max((sheet.cells(c).count() for c in columns.rating_columns(roles)), default=0)
+    check_limit("marks", marked, "Leave out those with the lowest ratings, with --where.")
     case = columns.case_column(roles)
     table, levels = _read_marks(roles, case, lesion)
     if counts == _Rows.FROC and not roles.options.measure and len(levels["reader"].names) > 1:
@@ -236,7 +238,11 @@ def _rows_of_readings(sheet: Sheet, table: pd.DataFrame, case: str, counts: _Row
 
     # A detector that marked nothing is known by a row without a rating.
     readings = table.loc[(table[_READING] >= 0).all(axis=1), _READING].drop_duplicates()
-    check_limit("values after pivoting", len(readings) * len(units), "Pick readers with --where.")
+    remedy = (
+        "Each detector or reader gets a row for each case, lesion and false mark. Pick some of "
+        "them with --where."
+    )
+    check_limit("rows", len(readings) * len(units), remedy)
     numbered = units.reset_index(drop=True).reset_index(names="unit")
     if "assigned" in sheet.columns:
         # A split plot: a reader has not overlooked a case that was never shown.

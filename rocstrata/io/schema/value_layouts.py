@@ -4,10 +4,12 @@ from dataclasses import replace
 
 import pandas as pd
 
+from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.sheet import Sheet
 from rocstrata.options import Options
+from rocstrata.phrases import shell_word
 
 _OF_MEASURES = ("metric", "measure", "metricname")
 _OF_VALUES = ("value", "score", "result", "metricvalue")
@@ -34,7 +36,15 @@ def _measures_across(sheet: Sheet, options: Options) -> tuple[Sheet, tuple[str, 
     is_another_wanted = any(
         sheet.has(n) and names.key(n) != names.key(value) for n in options.value
     )
-    if is_another_wanted or metrics[0] not in roles.free() or roles.candidates("truth"):
+    if is_another_wanted or roles.candidates("truth"):
+        return None
+    wanted = tuple(name for name in options.value if not sheet.has(name))
+    if metrics[0] in roles.named("by") and wanted:
+        raise InputError(
+            f"--value already picks among the measures in '{metrics[0]}', and each gets its own "
+            f"results. Leave out --by {shell_word(metrics[0])}."
+        )
+    if metrics[0] not in roles.free():
         return None
     measures = sheet.required(metrics[0]).merged()
     others = [column for column in sheet.columns if column not in (metrics[0], value)]
@@ -45,7 +55,6 @@ def _measures_across(sheet: Sheet, options: Options) -> tuple[Sheet, tuple[str, 
     across = cells.pivot(index="row", columns="measure", values="value")
     columns = dict(zip(measures.names, across.to_numpy().T, strict=True))
     frame = sheet.frame.loc[~cells["row"].duplicated().to_numpy(), others].assign(**columns)
-    wanted = tuple(name for name in options.value if not sheet.has(name))
     return replace(sheet, frame=frame, typed=None), wanted or tuple(measures.names)
 
 

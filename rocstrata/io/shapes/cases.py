@@ -15,11 +15,12 @@ from rocstrata.inference.keys import Key
 from rocstrata.inference.outcome import OneVsRest, Outcome
 from rocstrata.io.columns.model import TABLE_CELLS, Covariates, OutcomeColumns, Score, Variable
 from rocstrata.io.columns.roles import asking, roles_for
+from rocstrata.io.formats.patterns import IF_DATASETS
 from rocstrata.io.labels import Labels, natural_key
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.resolve import pairing_of, resolve
 from rocstrata.io.shapes.directions import doubt_directions, with_directions
-from rocstrata.io.shapes.flow import exclusions, with_flow, without_unusable
+from rocstrata.io.shapes.flow import with_flow, without_unusable
 from rocstrata.io.shapes.indeterminate import indeterminate_rows, with_indeterminate_counted
 from rocstrata.io.shapes.joining import (
     CaseIndex,
@@ -85,14 +86,7 @@ def _cases_of(sheets: list[Sheet], parts: list[Schema], options: Options) -> Cas
     readings = with_indeterminate_counted(readings, parts)
     if all(reading.is_indeterminate is None for reading in readings):
         notes += Situation.NO_INDETERMINATE.notes(options)
-    notes += [
-        *_class_notes(parts, readings),
-        *exclusions(parts, index, truths.values()),
-        *cluster_notes,
-    ]
-    notes += _blank_decisions(parts, readings)
-    if parts[0].options.aggregate:
-        notes.append(aggregate_note(parts, index))
+    notes += _class_notes(parts, readings)
     origins = {part.origin for part in parts if "reliability" in part.columns}
     if "same-cases" in origins:
         origins = {"same-cases"}
@@ -119,7 +113,11 @@ def _cases_of(sheets: list[Sheet], parts: list[Schema], options: Options) -> Cas
             for limit in limits
         ],
     )
-    return without_unusable(with_flow(cases, sheets, parts, index))
+    cases = with_flow(cases, sheets, parts, index)
+    notes = [*cases.notes, *cluster_notes, *_blank_decisions(parts, readings)]
+    if options.aggregate:
+        notes.append(aggregate_note(parts, index))
+    return without_unusable(replace(cases, notes=notes))
 
 
 def _variables(parts: list[Schema], index: CaseIndex) -> dict[Variable, Labels | Floats]:
@@ -181,6 +179,8 @@ def _truths(parts: list[Schema], index: CaseIndex) -> dict[Layer, Bools | Floats
     if not index.id_columns:
         return {layer: of_layer[0][2] for layer, of_layer in pieces.items()}
     remedy = "Correct it, pass the right id as --case, or pass the finding as --task."
+    if sum(bool(part.truths and part.scores) for part in parts) > 1 and parts[0].sheet.path:
+        remedy += f" {IF_DATASETS}"
     truths: dict[Layer, Bools | Floats] = {}
     for layer, of_layer in pieces.items():
         by_row = [(number, rows, values[rows].astype(float)) for number, rows, values in of_layer]
@@ -236,7 +236,8 @@ class _ReadingsBuilder:
             slots = np.empty(len(index.rows[number]), dtype=np.intp)
             for slot, (_, rows) in enumerate(by_labels):
                 slots[rows] = slot
-            index.check_once(number, slots, f"under one {' and '.join(part.slots) or 'condition'}")
+            within = f"under one {' and '.join(part.slots) or 'condition'}"
+            index.check_once(number, slots, within, part.columns.get("by", ()))
         readings = len(by_labels) * scores
         remedy = "Pick models or readers with --where."
         check_limit("values after pivoting", index.size * readings, remedy)

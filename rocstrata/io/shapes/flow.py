@@ -1,7 +1,7 @@
 """Leave out the cases that cannot be used, and count the rows that were read, left out and kept."""
 
 from collections import Counter
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -54,18 +54,13 @@ def _lacking(cases: Cases) -> dict[str, Bools]:
     return {"truth": ~has_truth, "score": ~has_both, "weight": ~has_mass}
 
 
-def exclusions(
-    parts: Sequence[Schema], index: CaseIndex, truths: Iterable[Bools | Floats]
-) -> list[Note]:
-    """Notes on the rows that have no truth or no score. `truths` are by case."""
-    lacks_truth = np.ones(index.size, dtype=bool)
-    for values in truths:
-        lacks_truth &= np.isnan(values)
+def _notes_on_rows(parts: Sequence[Schema], by_part: Sequence[dict[str, Bools]]) -> list[Note]:
+    """On those that have no truth or no score."""
     notes, names_file = [], len(parts) > 1
     no_score_is = "a missing predictor" if parts[0].options.fits_models else "no score"
-    for part, cases in zip(parts, index.rows, strict=True):
-        no_truth = _rows_without_truth(part, lacks_truth[cases])
-        no_score = _rows_without_score(part) & ~no_truth
+    for part, reasons in zip(parts, by_part, strict=True):
+        no_truth = reasons["no_truth"]
+        no_score = reasons["no_score"] & _rows_without_score(part) & ~no_truth
         is_indeterminate = _has_indeterminate(part)
         for rows, lack in (
             (no_truth, "no truth"),
@@ -81,13 +76,6 @@ def exclusions(
             left_out = "cases with no truth for a finding from that finding alone"
             notes.append(Note.exclusion(f"{left_out}: {listing(findings, quote=False)}"))
     return notes
-
-
-def _rows_without_truth(part: Schema, case_has_none: Bools) -> Bools:
-    """Where each row is one finding of a case, it needs a truth of its own."""
-    if part.truth and "task" in part.slots:
-        return np.asarray(np.isnan(part.truth.values))
-    return case_has_none
 
 
 def _rows_without_score(part: Schema) -> Bools:
@@ -112,20 +100,25 @@ def _has_indeterminate(part: Schema) -> Bools:
 def with_flow(
     cases: Cases, sheets: Sequence[Sheet], parts: Sequence[Schema], index: CaseIndex
 ) -> Cases:
-    """With the count of what is left out, both in rows and in cases."""
+    """With notes on what is left out, and its count both in rows and in cases."""
     if cases.marks:  # whose rows are neither the file's nor cases
         left_out = _steps_of_options(marked_cases_left_out(sheets[0], cases.marks.ids))
-        return replace(cases, steps=_steps_of_reading(sheets), left_out=left_out)
+        return replace(cases, steps=_steps_of_reading(sheets, Counter()), left_out=left_out)
     lacking = _lacking(cases)
-    fates = [_fates(*pair, lacking) for pair in zip(parts, index.rows, strict=True)]
+    by_options, in_other_files = cases_left_out(sheets, parts, index, ~lacking["score"])
+    # A case that --where takes from one file is not selected, and lacks nothing in the others.
+    is_gone, other_rows = np.zeros(index.size, dtype=bool), Counter[Loss]()
+    for option, is_taken in in_other_files.items():
+        is_gone |= is_taken
+        other_rows[option, ""] = sum(int(is_taken[rows].sum()) for rows in index.rows)
+    by_part = [_reasons(*pair, lacking, is_gone) for pair in zip(parts, index.rows, strict=True)]
     is_of_two_classes = len(cases.tasks) < 2 and cases.outcome == "binary" and not cases.is_soft
     is_of_two_classes &= not cases.is_imputed and cases.horizon is None
     by_class = is_of_two_classes and not cases.outcomes[0].is_weighted
-    steps = _steps_of_rows(sheets, index, fates, cases.truth if by_class else None)
+    steps = _steps_of_rows(sheets, other_rows, index, by_part, cases.truth if by_class else None)
 
-    by_options, is_gone = cases_left_out(sheets, parts, index, ~lacking["score"])
     by_case = {name: np.zeros(index.size, dtype=bool) for name in ("other_label", "indeterminate")}
-    for of_part, rows in zip(fates, index.rows, strict=True):
+    for of_part, rows in zip(by_part, index.rows, strict=True):
         for name, marks in by_case.items():
             marks[rows[of_part[name]]] = True
     left_out = [*_steps_of_options(by_options), *_steps_of_cases(cases, lacking | by_case, is_gone)]
@@ -134,7 +127,8 @@ def with_flow(
     if is_of_two_classes and not cases.has_tasks_or_runs:
         kept = ~(is_gone | lacking["weight"])
         eligible = Eligible(cases if kept.all() else cases.only(kept), by_case["other_label"][kept])
-    return replace(cases, steps=steps, left_out=left_out, eligible=eligible)
+    notes = [*cases.notes, *_notes_on_rows(parts, by_part)]
+    return replace(cases, notes=notes, steps=steps, left_out=left_out, eligible=eligible)
 
 
 def _steps_of_cases(cases: Cases, marks: Mapping[str, Bools], is_gone: Bools) -> list[Step]:
@@ -163,13 +157,17 @@ def _steps_of_options(losses: Counter[Loss]) -> list[Step]:
     return [Step(option, losses[option, reason], reason=reason) for option, reason in in_order]
 
 
-def _steps_of_reading(sheets: Sequence[Sheet]) -> list[Step]:
+def _steps_of_reading(sheets: Sequence[Sheet], other_rows: Counter[Loss]) -> list[Step]:
+    """`other_rows` are still in the sheets, but an option left out their cases."""
     by_options, kept = rows_left_out(sheets), sum(len(sheet.frame) for sheet in sheets)
-    return [Step("read", kept + by_options.total()), *_steps_of_options(by_options)]
+    read = kept + by_options.total()
+    by_options.update(other_rows)
+    return [Step("read", read), *_steps_of_options(by_options)]
 
 
 def _steps_of_rows(
     sheets: Sequence[Sheet],
+    other_rows: Counter[Loss],
     index: CaseIndex,
     by_part: Sequence[dict[str, Bools]],
     truth: Bools | Floats | None,
@@ -178,13 +176,13 @@ def _steps_of_rows(
 
     With the cases' `truth`, the negative and the positive rows are counted too.
     """
-    steps, kept = _steps_of_reading(sheets), sum(len(sheet.frame) for sheet in sheets)
+    steps, kept = _steps_of_reading(sheets, other_rows), sum(len(sheet.frame) for sheet in sheets)
     if (reshaped := sum(map(len, index.rows))) != kept:
-        steps.append(Step("reshaped", reshaped))
+        steps.append(Step("reshaped", reshaped - other_rows.total()))
 
     remaining = np.ones(reshaped, dtype=bool)
     for name in by_part[0]:
-        rows = remaining & np.concatenate([fates[name] for fates in by_part])
+        rows = remaining & np.concatenate([reasons[name] for reasons in by_part])
         remaining &= ~rows
         if not rows.any():
             continue
@@ -196,11 +194,15 @@ def _steps_of_rows(
     return steps
 
 
-def _fates(part: Schema, cases: Ints, lacking: dict[str, Bools]) -> dict[str, Bools]:
-    """The rows to which each fate applies, in the order in which they are tried."""
-    no_truth = _rows_without_truth(part, lacking["truth"][cases])
+def _reasons(
+    part: Schema, cases: Ints, lacking: dict[str, Bools], is_gone: Bools
+) -> dict[str, Bools]:
+    """For each reason to leave a row out, in the order in which they are tried, its rows."""
+    no_truth = lacking["truth"][cases]
+    if part.truth and "task" in part.slots:
+        no_truth = np.isnan(part.truth.values)  # each row is one finding, and needs its truth
     no_score = lacking["score"][cases] | _rows_without_score(part)
-    return {
+    reasons = {
         "other_label": no_truth & _has_label(part) if no_truth.any() else no_truth,
         "no_truth": no_truth,
         "indeterminate": no_score & _has_indeterminate(part),
@@ -208,6 +210,8 @@ def _fates(part: Schema, cases: Ints, lacking: dict[str, Bools]) -> dict[str, Bo
         "no_weight": lacking["weight"][cases],
         "analyzed": np.ones(len(cases), dtype=bool),
     }
+    is_selected = ~is_gone[cases]
+    return {name: rows & is_selected for name, rows in reasons.items()}
 
 
 def _has_label(part: Schema) -> Bools:

@@ -77,22 +77,31 @@ class CaseIndex:
         by_case = pd.Series(values[rows]).groupby(self.rows[part][rows]).agg(rule)
         return by_case.reindex(np.arange(self.size)).to_numpy(float)
 
-    def check_once(self, part: int, slots: Ints, within: str) -> None:
-        """Refuse a case that fills the same slot, such as a condition, twice."""
+    def check_once(self, part: int, slots: Ints, within: str, by: Sequence[str] = ()) -> None:
+        """Refuse a case that comes twice in one slot, such as a condition. `by` is from --by."""
         keys = slots * self.size + self.rows[part]
         dense = int(keys.max()) < 4 * len(keys)
         if dense and np.bincount(keys).max() == 1:
             return
         again = pd.Index(keys).duplicated()
-        if again.any():
-            row, sheet = int(np.argmax(again)), self.sheets[part]
-            first = sheet.place(int(np.argmax(keys == keys[row])))
-            raise InputError(
-                f"Case '{self.name(part, row)}' appears twice {within} ({sheet.name}, {first} and "
-                f"{sheet.place(row)}). Remove the repeat, or name the column that tells the two "
-                "apart: with --condition for models, --iteration for runs, --task for findings, or "
-                "--case for views and lesions, whose patient is then the --cluster."
-            )
+        if not again.any():
+            return
+        row, sheet = int(np.argmax(again)), self.sheets[part]
+        first, case = int(np.argmax(keys == keys[row])), self.name(part, row)
+        places = f"{sheet.name}, {sheet.place(first)} and {sheet.place(row)}"
+        for column in by:
+            if sheet.labels(column).codes[first] != sheet.labels(column).codes[row]:
+                raise InputError(
+                    f"Case '{case}' has several values of '{column}' ({places}), but --by needs "
+                    "each case in one group. Leave that --by out. If its values are findings or "
+                    f"organs, pass --task {shell_word(column)} in its place."
+                )
+        raise InputError(
+            f"Case '{case}' appears twice {within} ({places}). Remove the repeat, or name the "
+            "column that tells the two apart: with --condition for models, --iteration for runs, "
+            "--task for findings, or --case for views and lesions, whose patient is then the "
+            "--cluster."
+        )
 
 
 @dataclass(frozen=True)

@@ -45,9 +45,10 @@ def without_excluded_cases(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> 
             )
         return []
     reasons: dict[str, str] = {}
-    for name, (option, reason) in _ids_left_out(sheets, parts):
-        if option == "exclude":
-            reasons.setdefault(name, reason)
+    for sheet, part in zip(sheets, parts, strict=True):
+        for name, (option, reason) in _ids_left_out(sheet, part, parts):
+            if option == "exclude":
+                reasons.setdefault(name, reason)
     fewer = []
     for sheet, part in zip(sheets, parts, strict=True):
         ids = _ids(sheet, part, parts)
@@ -64,28 +65,31 @@ def without_excluded_cases(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> 
 
 def cases_left_out(
     sheets: Sequence[Sheet], parts: Sequence[Schema], index: CaseIndex, is_usable: Bools
-) -> tuple[Counter[Loss], Bools]:
-    """Their numbers, and those among them that another file still has rows of.
+) -> tuple[Counter[Loss], dict[str, Bools]]:
+    """Their numbers; and by option, those among them that another file still has rows of.
 
     There are no numbers where the rows that were left out do not tell which cases they held.
     """
-    is_gone = np.zeros(index.size, dtype=bool)
     count = parts[0].column("count")
     if not any(sheet.left_out for sheet in sheets):
-        return Counter(), is_gone
+        return Counter(), {}
     if not index.id_columns and count in (None, *sheets[0].columns):
-        return rows_left_out(sheets[:1], count), is_gone
+        return rows_left_out(sheets[:1], count), {}
     if count or not (index.id_columns and _have_ids(sheets, parts)):
-        return Counter(), is_gone
+        return Counter(), {}
+    kept_ids = [_ids(part.sheet, part, parts) for part in parts]
     losses: dict[str, Loss] = {}
-    for name, loss in _ids_left_out(sheets, parts):
-        losses.setdefault(name, loss)
-    for part, cases in zip(parts, index.rows, strict=True):
-        ids = _ids(part.sheet, part, parts)
+    for sheet, part, ids in zip(sheets, parts, kept_ids, strict=True):
+        kept = set(ids.names)
+        for name, loss in _ids_left_out(sheet, part, parts):
+            if name not in kept:
+                losses.setdefault(name, loss)
+    options = np.full(index.size, "", dtype=object)
+    for ids, cases in zip(kept_ids, index.rows, strict=True):
         for code in np.unique(ids.codes[is_usable[cases]]):
             losses.pop(ids.names[code], None)
-        is_gone[cases] = ids.by_row([name in losses for name in ids.names], False)
-    return Counter(losses.values()), is_gone
+        options[cases] = ids.by_row([losses.get(name, ("", ""))[0] for name in ids.names], "")
+    return Counter(losses.values()), {option: options == option for option in set(options) - {""}}
 
 
 def marked_cases_left_out(sheet: Sheet, ids: Sequence[str]) -> Counter[Loss]:
@@ -112,10 +116,11 @@ def _ids(sheet: Sheet, part: Schema, parts: Sequence[Schema]) -> Labels:
     return crossed_labels([sheet.labels(column) for column in columns])
 
 
-def _ids_left_out(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> Iterator[tuple[str, Loss]]:
-    for sheet, part in zip(sheets, parts, strict=True):
-        for left_out in sheet.left_out:
-            yield from _ids_in(left_out, _ids(Sheet(left_out.frame[left_out.rows]), part, parts))
+def _ids_left_out(
+    sheet: Sheet, part: Schema, parts: Sequence[Schema]
+) -> Iterator[tuple[str, Loss]]:
+    for left_out in sheet.left_out:
+        yield from _ids_in(left_out, _ids(Sheet(left_out.frame[left_out.rows]), part, parts))
 
 
 def _ids_in(left_out: LeftOut, ids: Labels) -> Iterator[tuple[str, Loss]]:
