@@ -10,7 +10,7 @@ import numpy as np
 from scipy.special import ndtr, ndtri
 
 from rocstrata.arguments import checks_arguments
-from rocstrata.arrays import Floats
+from rocstrata.arrays import Bools, Floats
 from rocstrata.choices import Alternative, Model, Planning
 from rocstrata.errors import InputError, check_fraction
 from rocstrata.inference.distributions import bivariate_cdf, density
@@ -34,6 +34,7 @@ from rocstrata.roc.models import BINORMAL, EMPIRICAL, RocModel, roc_model
 from rocstrata.roc.parametric import Curve
 
 _POPULATION = 1e6
+_FEWEST_FOR_FORMULA = 20  # cases of each class; the same as where a report calls a result rough
 # More cases of the common class add next to nothing to the power, and slow a simulation down.
 _MOST_PER_RARE_CASE = 50
 
@@ -57,6 +58,9 @@ def plan_auc(
     equal spread in both classes, the empirical area's variance is
     (Φ₂(d, d; ½) − area²)(1/n₀ + 1/n₁), and a fitted one's comes from expected information. The
     method ``obuchowski`` plans a test on the area itself, with the larger variance of ratings [1]_.
+
+    With fewer than 20 cases in a class, the default plan is raised until its power is reached in
+    500 seeded simulations.
 
     Parameters
     ----------
@@ -111,7 +115,36 @@ def plan_auc(
         effect = float(deviates[-1] + bias - deviates[0])
         return normal_power(effect, float(critical), errors[-1], confidence_level, alternative)
 
-    return plan_test(power_at, shares, power, cases)
+    plan = plan_test(power_at, shares, power, cases)
+    if min(plan.groups.values()) >= _FEWEST_FOR_FORMULA:
+        return plan
+    trial = partial(_simulated_area, auc, null, roc_model(model), alternative, confidence_level)
+    return simulated_plan(plan, trial, shares, power if cases is None else None, confidence_level)[
+        0
+    ]
+
+
+def _simulated_area(
+    auc: float,
+    null: float,
+    model: RocModel,
+    alternative: Alternative,
+    confidence_level: float,
+    groups: Mapping[str, int],
+    rng: np.random.Generator,
+) -> list[bool]:
+    """Draw a binormal score, and see whether the interval of its area leaves out `null`."""
+    truth = _truths(groups)
+    score = rng.standard_normal(len(truth)) + math.sqrt(2) * ndtri(auc) * truth
+    area = model.estimate(Cohort(len(truth)).sample(truth, score))
+    level = confidence_level if alternative == "two-sided" else 2 * confidence_level - 1
+    low, high = area.confidence_interval(level)
+    return [(low > null and alternative != "less") or (high < null and alternative != "greater")]
+
+
+def _truths(groups: Mapping[str, int]) -> Bools:
+    sizes = np.array([groups["negative"], groups["positive"]])
+    return np.repeat([False, True], np.minimum(sizes, _MOST_PER_RARE_CASE * max(sizes.min(), 1)))
 
 
 @checks_arguments
@@ -221,14 +254,12 @@ def _simulated_study(
     rng: np.random.Generator,
 ) -> list[bool]:
     """Draw two binormal scores of equal spread, and test their areas against the margin."""
-    sizes = np.array([groups["negative"], groups["positive"]])
-    sizes = np.minimum(sizes, _MOST_PER_RARE_CASE * max(sizes.min(), 1))
-    truth = np.repeat([False, True], sizes)
+    truth = _truths(groups)
     x, y = rng.standard_normal((2, len(truth)))
     y = correlation * x + math.sqrt(1 - correlation**2) * y
     scores = np.array([x, y]) + math.sqrt(2) * ndtri(areas)[:, None] * truth
     # In each class, the first cases lack one score and the last lack the other.
-    place = np.concatenate([(np.arange(size) + 0.5) / size for size in sizes])
+    place = np.concatenate([(np.arange(size) + 0.5) / size for size in np.bincount(truth)])
     scores[0, place < (1 - paired) / 2] = scores[1, place > (1 + paired) / 2] = np.nan
     cohort = Cohort(len(truth))
     first, second = (model.estimate(cohort.sample(truth, score)) for score in scores)

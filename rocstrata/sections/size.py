@@ -17,7 +17,7 @@ from rocstrata.sections.tables import TableBuilder
 
 _BINORMAL = "the plan assumes continuous binormal scores of equal spread"
 _ON_PROBITS = f"{_BINORMAL}, tested on the probit scale"
-_ROUGH = f"a group has fewer than {FEWEST_CASES} cases, so the formula is only approximate"
+_ROUGH = f"a group has fewer than {FEWEST_CASES} cases, so the plan is only approximate"
 _CRITERIA = {
     "auc": "AUC",
     "observed_expected": "ratio of observed to expected events",
@@ -220,7 +220,7 @@ def _add_plans(draft: Draft, part: Plans, aim: str, basis: list[str], result: st
 
 
 def _is_rough(row: PlanRow) -> bool:
-    return not row.simulations and any(n < FEWEST_CASES for n in row.groups.values())
+    return any(n < FEWEST_CASES for n in row.groups.values())
 
 
 def _achieved(row: PlanRow, result: str) -> float:

@@ -110,3 +110,12 @@ def test_a_plan_with_a_margin_and_few_errors_is_for_the_test_that_will_run():
         x, y = noise.T + 2.476 * truth  # an area of 0.96
         shown.append(compare_auc(truth, x, y, model="empirical").confidence_interval()[0] > -0.05)
     assert np.mean(shown) == pytest.approx(0.8, abs=0.09)
+
+
+def test_a_plan_with_very_few_cases_has_its_power(rng):
+    """The formula alone asks for 5 cases of each class, which have a power of 27%."""
+    plan = plan_auc(0.9, model="empirical")
+    truth = np.repeat([0, 1], list(plan.groups.values()))
+    scores = rng.normal(size=(300, plan.cases)) + np.sqrt(2) * stats.norm.ppf(0.9) * truth
+    power = np.mean([empirical_auc(truth, x).confidence_interval()[0] > 0.5 for x in scores])
+    assert 0.75 < power < 0.9

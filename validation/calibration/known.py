@@ -38,7 +38,6 @@ _HIDDEN_RISK = (
     "`observed_expected` when censoring depends on risk that no score shows. No weights can remove "
     "that bias."
 )
-_TINY_PLAN = "A plan for 80% power that asks for only 5 cases of each class. The formula fails."
 _OTHER_TEST = (
     "A plan for 80% power by `--method obuchowski`. It assumes the larger variance of ratings, and "
     "so asks for more cases than continuous scores need."
@@ -108,7 +107,6 @@ KNOWN_MISSES = {
         ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,
     },
     "Power at the planned size": {
-        ("0.9 against 0.5, 5 + 5 cases", "Power"): _TINY_PLAN,
         ("0.7 against 0.5, 31 + 31 cases, by `--method obuchowski`", "Power"): _OTHER_TEST,
         ("0.9 against 0.8, 149 + 64 cases, by `--method obuchowski`", "Power"): _OTHER_TEST,
     },

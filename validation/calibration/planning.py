@@ -182,7 +182,7 @@ def one_area_scenario(auc, null, prevalence, method="probit"):
     plan = rocstrata.plan_auc(auc, null=null, prevalence=prevalence, method=method)
     label = "{} against {}, {} + {} cases".format(auc, null, *sizes(plan))
     label += ", by `--method obuchowski`" * (method != "probit")
-    judged = method == "probit" and min(sizes(plan)) >= 20
+    judged = method == "probit"
     return Scenario(
         label, partial(one_area, plan, auc, null), judged=judged, quick=auc == 0.7 and judged
     )
