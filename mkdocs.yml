@@ -21,6 +21,7 @@ plugins:
             docstring_style: numpy
             docstring_options:
               warnings: false
+            heading_level: 3
             show_root_heading: true
             show_root_full_path: false
             show_source: false

@@ -8,12 +8,13 @@ from typing import Annotated, Any
 
 import typer
 
+from rocstrata.arguments import choices_of
 from rocstrata.cli.asking import run_asking
 from rocstrata.cli.delivery import DELIVERY_OPTIONS
 from rocstrata.cli.parser import USUAL
 from rocstrata.options import DECLARED, keywords
 from rocstrata.options.applies import designs_without
-from rocstrata.options.declaration import PANELS, Declaration, choices_of
+from rocstrata.options.declaration import PANELS, Declaration
 from rocstrata.options.values import flag
 
 _Command = Callable[..., None]

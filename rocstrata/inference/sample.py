@@ -250,7 +250,7 @@ class Sample:
 
     def cells(self, starts: Ints) -> Ints:
         """For each rank, its place in the flattened table, if its truth is no fraction."""
-        return self.categories(starts) + len(starts) * (self.truth == 1)
+        return np.asarray(self.categories(starts) + len(starts) * (self.truth == 1))
 
     def categories(self, starts: Ints) -> Ints:
         """The category of each rank."""

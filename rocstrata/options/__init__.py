@@ -9,10 +9,11 @@ from math import inf, isfinite
 from typing import Any, Self
 
 from rocstrata import choices
+from rocstrata.arguments import choices_of
 from rocstrata.errors import InputError, check_choice, check_fraction
 from rocstrata.limits import check_limit
 from rocstrata.notes import Note
-from rocstrata.options.declaration import Panel, choices_of, declarations, option
+from rocstrata.options.declaration import Panel, declarations, option
 from rocstrata.options.labels import Renaming
 from rocstrata.options.values import Classifiers, Names, Numbers, convert, flag, number
 

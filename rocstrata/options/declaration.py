@@ -5,7 +5,6 @@ from collections.abc import Mapping
 from dataclasses import KW_ONLY, dataclass, field, fields, replace
 from typing import Any, Literal, get_args, get_origin
 
-from rocstrata.arguments import choices_of as choices_of
 from rocstrata.arguments import without_none
 from rocstrata.errors import InputError
 from rocstrata.options.values import convert, flag, items_of

@@ -2,19 +2,20 @@
 
 from __future__ import annotations
 
-import os
 import sys
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
+from os import PathLike
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, Protocol, Self, get_args
+from typing import TYPE_CHECKING, Any, Protocol, Self
 
 import pandas as pd
 
+from rocstrata.arguments import checks_arguments
 from rocstrata.choices import Format, Style
-from rocstrata.errors import InputError, check_choice
+from rocstrata.errors import InputError
 from rocstrata.options import Options
 from rocstrata.options.values import Pairs
 from rocstrata.phrases import quoted
@@ -65,6 +66,7 @@ class Writable(Picklable, ABC):
     @abstractmethod
     def _restyled(self, restyling: Restyling) -> Self: ...
 
+    @checks_arguments
     def render(
         self,
         format: Format = "text",
@@ -100,7 +102,6 @@ class Writable(Picklable, ABC):
         >>> "0.31 (0.26, 0.37)" in report.render(digits=2)
         True
         """
-        check_choice("format", format, get_args(Format))
         if format in ("docx", "xlsx"):
             raise InputError(f"A {format} file is not text. Use save('report.{format}').")
         _check_names(table=table)
@@ -110,9 +111,10 @@ class Writable(Picklable, ABC):
         writer = writer_of(self._restyled(restyling))
         return (writer.in_full() if full else writer).encode(format, table).decode()
 
+    @checks_arguments
     def save(
         self,
-        path: str | os.PathLike[str],
+        path: str | PathLike[str],
         *,
         table: str | None = None,
         figure: str | None = None,
@@ -134,8 +136,6 @@ class Writable(Picklable, ABC):
         style, digits, percent, label : optional
             As for `render`.
         """
-        if not isinstance(path, str | os.PathLike):
-            raise InputError(f"path takes the name of a file or a folder, not {quoted(path)}.")
         _check_names(table=table, figure=figure)
         restyling = Restyling.of(
             self._options, style=style, digits=digits, percent=percent, label=label
@@ -237,6 +237,7 @@ class Report(Writable):
     def figures(self) -> list[str]:
         return list(self._contents.paper.drawings)
 
+    @checks_arguments
     def plot(
         self,
         name: str | None = None,

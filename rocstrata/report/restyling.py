@@ -3,10 +3,9 @@
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self, get_args
+from typing import Any, Self
 
-from rocstrata.choices import Style
-from rocstrata.errors import InputError, check_choice
+from rocstrata.errors import InputError
 from rocstrata.options import DECLARED, Options
 
 
@@ -21,9 +20,7 @@ class Restyling:
         for name, value in values.items():
             if not any(name in options.accepted for options in of_analyses):
                 raise InputError(f"{name} does not apply to this kind of report. Leave it out.")
-            if name == "style":
-                check_choice(name, value, get_args(Style))
-            else:
+            if name != "style":  # a choice is checked against the signature
                 values[name] = DECLARED[name].checked(name, value)
         return cls(values)
 

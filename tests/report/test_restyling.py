@@ -68,7 +68,7 @@ def test_colors_go_by_place_by_name_or_by_label():
         ("render", {"digits": "many"}, "whole number"),
         ("render", {"table": ["summary"]}, "one name"),
         ("render", {"label": {"image": "clinical"}}, "another name already"),
-        ("save", {"path": None}, "a file or a folder"),
+        ("save", {"path": None}, "Pass a path"),
         ("plot", {"colors": ["red", "nocolor"]}, "not a color"),
         ("plot", {"colors": {"imge": "red"}}, "nothing named 'imge'. It has 'clinical'"),
         ("plot", {"ax": "left"}, "matplotlib Axes"),
