@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from itertools import pairwise
 from typing import Any, NamedTuple
@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from rocstrata.arrays import Floats, Ints, at_or_above
+from rocstrata.arrays import Bools, Floats, Ints, at_or_above
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.errors import InputError
 from rocstrata.phrases import suggestion
@@ -45,6 +45,12 @@ class Labels:
     def by_row(self, by_name: Sequence[Any] | NDArray[Any], blank: Any = np.nan) -> NDArray[Any]:
         """From a value for each name to one for each row. All take the type of `blank`."""
         return np.append(np.asarray(by_name, dtype=type(blank)), blank)[self.codes]
+
+    def rows_of(self, wanted: Container[str], *, plain: bool = False) -> Bools:
+        """The rows whose label, or its plain form, is among those wanted."""
+        return self.by_row(
+            [name in wanted for name in (self.plain if plain else self.names)], False
+        )
 
     def recoded(self, numbers: Mapping[str, float], blank: float = np.nan) -> Floats:
         """Each row's number, by its label's plain form. Any other label counts as a blank."""

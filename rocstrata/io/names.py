@@ -143,7 +143,8 @@ COUNTS = _names(
 # Words that say what a column holds, wherever they stand in its name.
 LOGIT_WORDS = _names("logit logits output outputs out logprob z raw")
 CONFIDENCE_WORDS = _names("confidence conf certainty softmax")
-CALL_WORDS = _names("pred preds predict predicted prediction hat decision call argmax")
+CONFIDENCE_OR_SCORE = CONFIDENCE_WORDS | SCORE_WORDS
+PREDICTED_WORDS = _names("pred preds predict predicted prediction hat decision call argmax")
 TEST_WORDS = _names("test assay result reader rater model predicted prediction")
 SPREAD_WORDS = _names(
     "std sd stdev stddev var variance entropy uncertainty unc sem stderr sigma iqr"
@@ -169,7 +170,7 @@ _PROPERTIES = _names(
     resolution kvp dose exposure latency runtime elapsed accuracy acc dice iou rouge rougel bleu
     propensity"""
 )
-# These may be markers, but beside a model's output they are bystanders.
+# These may be markers, but beside a model's output they describe the case.
 MEASUREMENT_WORDS = _names(
     """size volume diameter area length width mm cm ml kg count n num rate fraction frac ratio share
     proportion coverage density intensity brightness contrast freq frequency loss error"""
@@ -243,6 +244,9 @@ _ANSWERS = (
 NO_NEIGHBOR = frozenset(["nn"])
 
 _KNOWN = frozenset().union(*ROLES.values())
+_STATISTIC = "mean|average|avg|total|sum|overall|median|std|sd|stdev|min|max|count"
+_FOOTER = re.compile(rf"(grand |column )?({_STATISTIC})s?( value)?[.:]?", re.IGNORECASE)
+_FOLLOW_UP = re.compile(r"(?i)follow.?up|surv(?!e)|time.?to|(^|_)(fu|futime|tte|os|pfs|dfs)(_|$)")
 _MEMBERSHIP = re.compile(r"(ref|pred)[\W_]+(.+)", re.IGNORECASE)
 
 
@@ -295,8 +299,13 @@ def is_known(name: str) -> bool:
     return key(name) in _KNOWN or membership(name) is not None
 
 
+def is_footer(cell: str) -> bool:
+    """'Total' or 'Mean value'. Stricter than `is_summary`, as a case may have 'SD001' or 'SE'."""
+    return _FOOTER.fullmatch(cell.strip()) is not None
+
+
 def is_summary(name: str) -> bool:
-    """Such as 'Avg. rank' or 'Mean (16 datasets)', but not 'Total Text'."""
+    """Among data sets or organs: 'Avg. rank' or 'Mean (16 datasets)', but not 'Total Text'."""
     others = {word for word in words(name) if not word.isdigit()} - SUMMARY_WORDS
     return bool(SUMMARY_WORDS & set(words(name))) and others <= _BESIDE_A_SUMMARY
 
@@ -312,17 +321,9 @@ def is_id(name: str) -> bool:
 
 def is_label(name: str) -> bool:
     """Whether the column names things, and so is neither a score nor a feature."""
-    roles = (
-        "condition",
-        "reader",
-        "iteration",
-        "imputation",
-        "fold",
-        "period",
-        "bookkeeping",
-        "origin of r",
-    )
-    return is_id(name) or has_role(name, *roles) or words(name)[-1:] == ["version"]
+    is_repeat = has_role(name, "condition", "reader", "iteration", "imputation", "fold")
+    is_other = has_role(name, "period", "bookkeeping", "origin of r")
+    return is_id(name) or is_repeat or is_other or words(name)[-1:] == ["version"]
 
 
 def may_be_measured(name: str) -> bool:
@@ -335,7 +336,7 @@ def is_bare(name: str) -> bool:
 
 
 def is_reliability(column: str) -> bool:
-    return is_marked(column, RELIABILITY_WORDS)
+    return has_word(column, RELIABILITY_WORDS)
 
 
 def is_counter(column: str) -> bool:
@@ -348,24 +349,24 @@ def describes(column: str) -> bool:
     """Whether the name is that of a property of the case, such as `quality_score`."""
     if _LIMITS.intersection(words(column)[1:]):
         return True
-    is_model = is_marked(column, OUTPUT_WORDS) or MODEL_WORDS.intersection(words(column)[-1:])
-    return not is_model and (is_marked(column, _PROPERTIES) or _is_background(column))
+    is_model = has_word(column, OUTPUT_WORDS) or MODEL_WORDS.intersection(words(column)[-1:])
+    return not is_model and (has_word(column, _PROPERTIES) or _is_background(column))
 
 
 def _is_background(column: str) -> bool:
     """A duration or a vital sign, such as `los_days`, `scan_time` or `sbp`."""
     is_timing = "time" in words(column)[1:]
-    is_named = is_timing or is_marked(column, _BACKGROUND) or key(column) == "heartrate"
-    return is_named and not is_marked(column, SCORE_WORDS | {"risk"})
+    is_named = is_timing or has_word(column, _BACKGROUND) or key(column) == "heartrate"
+    return is_named and not has_word(column, SCORE_WORDS | {"risk"})
 
 
 def is_known_model(column: str) -> bool:
     """`resnet50` or `my_cnn`; or a mere letter, as `a` or `m2`, which describes nothing."""
     is_letter = re.fullmatch(r"[a-z]\d*", key(column)) is not None
-    return is_letter or is_marked(column, _KNOWN_MODELS | MODEL_WORDS | BASELINE_WORDS)
+    return is_letter or has_word(column, _KNOWN_MODELS | MODEL_WORDS | BASELINE_WORDS)
 
 
-def is_marked(column: str, marks: frozenset[str]) -> bool:
+def has_word(column: str, wanted: frozenset[str]) -> bool:
     """Whether the name has such a word; a single letter counts only at either end."""
     if has_role(column, "origin of r"):
         return False
@@ -375,12 +376,12 @@ def is_marked(column: str, marks: frozenset[str]) -> bool:
         ends += parts[-2:-1]
     if len(parts) == 2 and len(parts[0]) == 1 and parts[1].isdigit() and int(parts[1]) > 2:
         return False  # p53 is a marker, not a probability
-    return any(word in marks and (len(word) > 1 or word in ends) for word in parts)
+    return any(word in wanted and (len(word) > 1 or word in ends) for word in parts)
 
 
 def is_measurement(column: str) -> bool:
     """`tumor_size_mm` or `stroma_share`, but not `size_model`."""
-    return is_marked(column, MEASUREMENT_WORDS) and not is_marked(column, MODEL_WORDS)
+    return has_word(column, MEASUREMENT_WORDS) and not has_word(column, MODEL_WORDS)
 
 
 def is_count(column: str) -> bool:
@@ -394,13 +395,7 @@ def is_covariate(column: str) -> bool:
 
 
 def is_follow_up(column: str) -> bool:
-    return bool(
-        re.search(
-            r"follow.?up|surv(?!e)|time.?to|(^|_)(fu|futime|tte|os|pfs|dfs)(_|$)",
-            column,
-            re.IGNORECASE,
-        )
-    )
+    return _FOLLOW_UP.search(column) is not None
 
 
 def is_truth_of(column: str, others: Collection[str], named: Collection[str] = ()) -> bool:
@@ -409,7 +404,7 @@ def is_truth_of(column: str, others: Collection[str], named: Collection[str] = (
     `prob_home_label` is mostly a prediction, unless a truth among `named` is formed like it.
     """
     last = "".join(words(column)[-1:])
-    if last not in OF_TRUTHS or is_marked(column, CALL_WORDS):
+    if last not in OF_TRUTHS or has_word(column, PREDICTED_WORDS):
         return False
     if last == "label" and not any(_added_word(truth, others) == last for truth in named):
         return False
@@ -442,7 +437,7 @@ def is_dataset(column: str) -> bool:
 def are_populations(column: str, labels: Collection[str]) -> bool:
     """An internal and an external cohort, but not an internal and an external carotid artery."""
     origins = [{"internal", "external"} & set(words(label)) for label in labels]
-    are_sets = is_marked(column, _SETS) or is_split(list(labels))
+    are_sets = has_word(column, _SETS) or is_split(list(labels))
     return any(origins) and are_sets
 
 
@@ -470,3 +465,13 @@ def membership(name: str) -> tuple[str, str] | None:
     """The side (ref or pred) and the class of a name such as `ref_fat`."""
     match = _MEMBERSHIP.fullmatch(name)
     return (match[1].casefold(), match[2]) if match else None
+
+
+def stem(column: str, wanted: frozenset[str]) -> str:
+    """The model's name in `o_svm` or `svm_reliability`."""
+    parts = words(column)
+    if len(parts) > 1 and parts[0] in wanted:
+        return column[len(parts[0]) :].strip("_-. ")
+    if len(parts) > 1 and parts[-1] in wanted:
+        return column[: -len(parts[-1])].strip("_-. ")
+    return column

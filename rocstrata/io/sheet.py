@@ -154,6 +154,10 @@ class Sheet:
             self._early[column] = list(values[~values.isna()][:11])
         return self._early[column]
 
+    def is_text(self, column: str) -> bool:
+        """Whether the cells are stored as text or as categories, whatever they mean."""
+        return self.cells(column).dtype.kind in "OT"
+
     def is_numeric(self, column: str) -> bool:
         """Whether the column is meant as numbers, even if a few of its cells are not."""
         if column not in self._numeric:

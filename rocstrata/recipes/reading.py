@@ -1,4 +1,4 @@
-"""Read an analysis file, and refuse any slip in it before any work is done."""
+"""Read an analysis file, and refuse any mistake in it before any work is done."""
 
 import inspect
 import re
@@ -169,7 +169,7 @@ def _check_kinds(table: Mapping[str, Any], kinds: Mapping[str, type]) -> None:
 
 
 def _check_option(key: str, value: Any) -> None:
-    """Python takes anything that it can turn into text, where a file has more likely slipped."""
+    """Python turns a value of another type into text, but in a file that is likely a mistake."""
     declared = DECLARED[key]
     items = [value]
     if isinstance(value, list):

@@ -1,1 +1,1 @@
-"""The ledger of the columns' roles, and how a column is read once it has one."""
+"""The record of the columns' roles, and how a column is read once it has one."""

@@ -11,10 +11,8 @@ from rocstrata.arrays import Floats, Ints
 from rocstrata.io import names
 from rocstrata.io.numbers import parse_numbers
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import ENOUGH, ROWS_SEEN
 
-_SAMPLE = 2000
-# Fewer rows, or fewer different values, are no evidence of anything.
-ENOUGH = 10
 _MOST, _SLIPS = 0.9, 0.02  # proportions of a column's values
 _LONG_NUMBER, _REGISTER = 1000, 10_000
 _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}(?![\w.]*\.)|\d{4}-\d\d$|\d\d?:\d\d")
@@ -22,9 +20,9 @@ _DATE = re.compile(r"\d{1,4}([-/.])\w{1,3}\1\d{1,4}(?![\w.]*\.)|\d{4}-\d\d$|\d\d
 
 def sampled_rows(size: int) -> Ints:
     """The same rows for every column, from all parts of a table that may be sorted."""
-    if size <= _SAMPLE:
+    if size <= ROWS_SEEN:
         return np.arange(size)
-    return np.sort(np.random.default_rng(0).choice(size, _SAMPLE, replace=False))
+    return np.sort(np.random.default_rng(0).choice(size, ROWS_SEEN, replace=False))
 
 
 @dataclass(frozen=True, eq=False)
@@ -66,7 +64,7 @@ class Cells:
 
     @property
     def is_graded(self) -> bool:
-        """Numeric, and more than a hard prediction."""
+        """Numbers with more than two values, unlike a yes and a no."""
         return self.is_numeric and self.distinct > 2
 
     @cached_property
@@ -81,12 +79,12 @@ class Cells:
 
     @property
     def is_all_but_probability(self) -> bool:
-        """Whether a few slips or codes are all that lies outside [0, 1]."""
+        """Whether a few typing errors or codes are all that lies outside [0, 1]."""
         return self.is_continuous and bool(np.mean(np.abs(self.numbers - 0.5) <= 0.5) > _MOST)
 
     @property
     def may_be_times(self) -> bool:
-        """Numbers from 0 upward, but for a slip."""
+        """Numbers from 0 upward, but for a typing error."""
         if not self.is_graded or self.is_probability:
             return False
         return bool(np.mean(self.values < 0) < _SLIPS)
@@ -111,11 +109,11 @@ class Cells:
         if not self.is_whole or len(self.numbers) < 2 * ENOUGH:
             return False
         cells = self.sheet.cells(self.column)
-        texts = () if cells.dtype.kind in "iuf" else map(str, cells.array[:_SAMPLE])
+        texts = () if cells.dtype.kind in "iuf" else map(str, cells.array[:ROWS_SEEN])
         is_padded = any(re.match(r"0\d", text) for text in texts)
         if is_padded or self.numbers[0] >= max(_REGISTER, self.numbers[-1] / 10):
             return True
-        values = self.at(np.arange(min(_SAMPLE, len(self.sheet.frame))))
+        values = self.at(np.arange(min(ROWS_SEEN, len(self.sheet.frame))))
         if not is_in_runs(values) or len(np.unique(values)) > _MOST * len(values):
             return False
         # A table that is sorted by a score has it in runs too, but with gaps or from 0.
@@ -162,7 +160,7 @@ class Cells:
         if not self.is_serial or names.is_counter(self.column) or self.numbers[-1] > len(cells):
             return False
         in_order = cells.is_monotonic_increasing or cells.is_monotonic_decreasing
-        return not in_order or names.is_marked(self.column, names.RANK_WORDS)
+        return not in_order or names.has_word(self.column, names.RANK_WORDS)
 
 
 def is_in_runs(values: Ints | Floats) -> bool:

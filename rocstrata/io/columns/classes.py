@@ -13,12 +13,11 @@ from rocstrata.io import names
 from rocstrata.io.columns import grades
 from rocstrata.io.columns.model import Score, Truth
 from rocstrata.io.columns.roles import Roles
+from rocstrata.io.thresholds import COLUMNS_SEEN, ROUNDING
 from rocstrata.measures.registry import takes_classes
 from rocstrata.phrases import listing
 
 Models = dict[str, dict[str, str]]  # for each model, each class's column
-_MOST_COMPARED = 100  # columns
-_ROUNDING = 0.006  # of a probability with two decimals
 
 
 def class_probabilities(roles: Roles, columns: dict[str, str]) -> dict[str, Floats]:
@@ -45,16 +44,13 @@ def against_the_rest(roles: Roles, positive: list[str], models: Models) -> None:
         )
 
 
-def calls_against_the_rest(roles: Roles, positive: list[str], calls: list[str]) -> None:
+def predictions_against_the_rest(roles: Roles, positive: list[str], predictions: list[str]) -> None:
     """Each model says yes where it predicts a positive class."""
-    others = [c for c in roles.measured() if roles.is_graded(c)]
-    confidences = [
-        c for c in others if names.is_marked(c, names.CONFIDENCE_WORDS | names.SCORE_WORDS)
-    ]
-    roles.excused |= dict.fromkeys(confidences, "it is of the predicted class, whichever that is")
+    confidences = [c for c in roles.graded() if names.has_word(c, names.CONFIDENCE_OR_SCORE)]
+    roles.set_aside |= dict.fromkeys(confidences, "it is of the predicted class, whichever that is")
     if roles.options.score:
         return
-    for column in calls:
+    for column in predictions:
         labels, name = roles.sheet.labels(column), f"{column} = {' or '.join(positive)}"
         roles.set_column(name, labels.by_row([key in positive for key in labels.plain]))
         roles.derive("score", name, [], "")
@@ -68,7 +64,7 @@ def each_in_turn(tables: Sequence[Roles], by_table: list[Models], classes: dict[
             "or pass --positive LABEL."
         )
     if takes_classes(tables[0].options.measure) or tables[0].options.confidence:
-        # A class that no case has can still be called.
+        # A class that no case has can still be predicted.
         scored = (columns for models in by_table for columns in models.values())
         classes = {key: key for columns in scored for key in columns} | classes
     classes = grades.in_order(tables, classes)
@@ -84,7 +80,7 @@ def each_in_turn(tables: Sequence[Roles], by_table: list[Models], classes: dict[
             name = roles.as_given(_model_name(stem, models), next(iter(columns.values())))
             roles.scores += [Score(name, by_class.get(k, nothing), classes[k]) for k in keys]
             roles.take("score", list(columns.values()), "its name holds a class")
-            _excuse_highest(roles, by_class)
+            _set_aside_highest(roles, by_class)
         for labels in map(roles.sheet.labels, roles.chosen.get("truth", ())):
             codes = labels.recoded(places)
             is_blank = np.isnan(codes)
@@ -101,9 +97,9 @@ def _model_name(stem: str, models: Models) -> str:
     return stem or "score"
 
 
-def _excuse_highest(roles: Roles, probabilities: dict[str, Floats]) -> None:
+def _set_aside_highest(roles: Roles, probabilities: dict[str, Floats]) -> None:
     others = [column for column in roles.free() if roles.cells(column).is_probability]
-    for cells in map(roles.cells, others[:_MOST_COMPARED]):
+    for cells in map(roles.cells, others[:COLUMNS_SEEN]):
         highest = np.max([values[cells.rows] for values in probabilities.values()], axis=0)
-        if np.allclose(highest, cells.values, 0, _ROUNDING, equal_nan=True):
-            roles.excused[cells.column] = "it is the highest of the classes' probabilities"
+        if np.allclose(highest, cells.values, 0, ROUNDING, equal_nan=True):
+            roles.set_aside[cells.column] = "it is the highest of the classes' probabilities"

@@ -15,13 +15,11 @@ from rocstrata.io.columns.model import OutcomeColumns, Truth
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import Statuses, find_status, statuses_of
+from rocstrata.io.thresholds import COLUMNS_SEEN, NEARLY_ALL
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import counted, listing, shell_word
 from rocstrata.questions import Choice
 
-# Nearly all rows must bear a reading out; the rest may be slips.
-_NEARLY_ALL = 0.95
-_MOST_TRIED = 100  # columns
 _MOST_STATUSES = 4  # that are offered as choices
 
 
@@ -140,7 +138,7 @@ def _status(roles: Roles, column: str, statuses: Statuses) -> Status:
 def _refuse_late_entry(roles: Roles, time_column: str, time: Floats) -> None:
     """Stop at a column of times at which the rows' follow-up starts. No measure allows for it."""
     guessed = [] if roles.options.score else roles.chosen.get("score", [])
-    for column in [*guessed, *roles.unused()][:_MOST_TRIED]:
+    for column in [*guessed, *roles.unused()][:COLUMNS_SEEN]:
         if column not in roles.sheet.frame or not roles.cells(column).is_numeric:
             continue
         try:
@@ -151,7 +149,7 @@ def _refuse_late_entry(roles: Roles, time_column: str, time: Floats) -> None:
         # Where all enter at one time, as in a landmark analysis, none enters late.
         if len(np.unique(start[known])) < 2 or (start[known] < 0).any():
             continue
-        if np.mean(start[known] <= time[known]) < _NEARLY_ALL:
+        if np.mean(start[known] <= time[known]) < NEARLY_ALL:
             continue
         remedy = f"If '{column}' is something else, pass --ignore {shell_word(column)}."
         if _continues_earlier_rows(roles, start, time):
@@ -176,7 +174,7 @@ def _continues_earlier_rows(roles: Roles, start: Floats, stop: Floats) -> bool:
         rows = rows.dropna().drop_duplicates().sort_values(["id", "stop", "start"])
         previous_stop = rows.groupby("id")["stop"].shift()
         follows = np.isclose(rows["start"], previous_stop) & (rows["start"] < rows["stop"])
-        if follows.sum() >= max(2, _NEARLY_ALL * previous_stop.count()):
+        if follows.sum() >= max(2, NEARLY_ALL * previous_stop.count()):
             return True
     return False
 

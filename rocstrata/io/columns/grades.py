@@ -41,28 +41,28 @@ def orders_the_classes(tables: Sequence[Roles]) -> bool:
 
 def in_order(tables: Sequence[Roles], classes: dict[str, str]) -> dict[str, str]:
     """The classes from lowest to highest, by their plain form. Grades may have no case."""
-    holder = next(roles for roles in tables if "truth" in roles.chosen)
-    options = holder.options
+    with_truth = next(roles for roles in tables if "truth" in roles.chosen)
+    options = with_truth.options
     graded = [m.name for m in declared([*options.measure, *options.margins]) if "order" in m.needs]
     if orders_the_classes(tables):
         order = listed_order(options)
         if others := [name for key, name in classes.items() if key not in order]:
             raise InputError(f"The class {listing(others)} is not in --order. Add it.")
-        holder.levels |= {key: place for place, key in enumerate(order, 1)}
+        with_truth.levels |= {key: place for place, key in enumerate(order, 1)}
     else:
-        order = _categorical_order(holder, classes)
+        order = _categorical_order(with_truth, classes)
     if not order:
         order = {key: classes[key] for key in sorted(classes, key=natural_key)}
         if graded and len(order) > 2:
-            holder.remarks += _check_numbered(order, graded[0])
+            with_truth.remarks += _check_numbered(order, graded[0])
     elif graded:
-        holder.remarks.append(Note.account(f"The grades run {' < '.join(order.values())}."))
+        with_truth.remarks.append(Note.account(f"The grades run {' < '.join(order.values())}."))
     return {key: classes.get(key, name) for key, name in order.items() if key in classes or graded}
 
 
-def _categorical_order(holder: Roles, classes: dict[str, str]) -> dict[str, str]:
+def _categorical_order(with_truth: Roles, classes: dict[str, str]) -> dict[str, str]:
     """That of an ordered categorical truth, if it has every class."""
-    kind = holder.sheet.cells(holder.chosen["truth"][0]).dtype
+    kind = with_truth.sheet.cells(with_truth.chosen["truth"][0]).dtype
     if not (isinstance(kind, pd.CategoricalDtype) and kind.ordered):
         return {}
     order = {plain_label(name): name for name in map(label_text, kind.categories)}

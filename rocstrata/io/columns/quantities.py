@@ -58,16 +58,15 @@ def _warn_of_lone_blanks(roles: Roles) -> None:
     """A blank HD95 beside a Dice of 0 is a missed organ, and leaving it out flatters the model."""
     is_lone = np.zeros(len(roles.sheet.frame), dtype=bool)
     for model in dict.fromkeys(score.name for score in roles.scores):
-        own = [score for score in roles.scores if score.name == model]
-        overlaps = [s.values == 0 for s in own if _measure_in(s.quantity or "") in _OVERLAPS]
-        is_lone |= np.any(overlaps, axis=0) & np.any([np.isnan(s.values) for s in own], axis=0)
+        of_model = [score for score in roles.scores if score.name == model]
+        overlaps = [s.values == 0 for s in of_model if _measure_in(s.quantity or "") in _OVERLAPS]
+        is_lone |= np.any(overlaps, axis=0) & np.any([np.isnan(s.values) for s in of_model], axis=0)
     if is_lone.any():
-        text = (
+        roles.warn(
             f"The overlap is 0 and another measure is blank in {roles.sheet.places(is_lone)}. If "
             "the model failed there, the blank flatters its mean. Write the worst value in its "
             "place."
         )
-        roles.remarks.append(Note.warning(text))
 
 
 def _measure_in(column: str) -> str:

@@ -14,6 +14,7 @@ from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import label_text, plain_label
 from rocstrata.io.numbers import looks_numeric, may_hold_numbers, parse_numbers
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import ROWS_SEEN
 from rocstrata.notes import Note
 from rocstrata.phrases import counted, listing
 from rocstrata.questions import Choice
@@ -64,7 +65,7 @@ def blank_non_results(roles: Roles, column: str, ratings: Collection[str] = ()) 
         words = [word for word in words if word.casefold() not in ratings]
         if not words:
             continue
-        rows = labels.by_row([name in words for name in labels.names], False)
+        rows = labels.rows_of(words)
         results = counted(int(rows.sum()), "result")
         text = f"In '{column}', {results} of {listing(words)} counted as {meaning}."
         if pattern is _INDETERMINATE:
@@ -129,8 +130,8 @@ def has_limits(sheet: Sheet, column: str) -> bool:
 def read_limits(roles: Roles, column: str) -> bool:
     """Tie each value beyond a limit of detection with its like. Return whether there was any."""
     sheet = roles.sheet
-    is_text = sheet.cells(column).dtype.kind in "OT"
-    if not (is_text and may_hold_numbers(sheet.cells(column).array[:2000].tolist())):
+    first_cells = sheet.cells(column).array[:ROWS_SEEN]
+    if not (sheet.is_text(column) and may_hold_numbers(first_cells.tolist())):
         return False
     texts = pd.Series(sheet.labels(column).names, dtype="str").str.casefold()
     below, above = (texts.str.fullmatch(pattern).to_numpy() for pattern in (_BELOW, _ABOVE))

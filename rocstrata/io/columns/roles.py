@@ -1,4 +1,4 @@
-"""The ledger from which a schema is made: each column gets one role, with the reason."""
+"""The record of which column has which role, and why. The rules of `schema/` fill it in."""
 
 from collections import Counter
 from collections.abc import Iterator, Sequence
@@ -13,11 +13,12 @@ from rocstrata.errors import InputError
 from rocstrata.inference.classes import CONFIDENCES
 from rocstrata.inference.outcome import Outcome
 from rocstrata.io import names
-from rocstrata.io.columns.cells import ENOUGH, Cells, sampled_rows
+from rocstrata.io.columns.cells import Cells, sampled_rows
 from rocstrata.io.columns.model import Score, Truth
 from rocstrata.io.filters import is_filtered
 from rocstrata.io.labels import Labels, crossed_labels, label_text, plain_label
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import ENOUGH
 from rocstrata.limits import check_limit
 from rocstrata.notes import ColumnRole, Note
 from rocstrata.options import COLUMN_OPTIONS, DECLARED, Options
@@ -41,7 +42,7 @@ _LIMITED_AS = {
 }
 OR_VALUES = " If there is none, --value COLUMN gives the mean of a column."
 BY_NAME = "by its name"
-FOR_NOW = "in doubt"  # the reason of a role that is held only to find the further questions
+PROVISIONAL = "in doubt"  # the reason of a role that is held only to find the further questions
 _VALUES_SHOWN, _LONGEST_SHOWN = 4, 24  # of a column, and characters of each
 
 
@@ -62,7 +63,7 @@ class Roles:
         self.classes: list[str] = []
         self.quantities: dict[str, bool] = {}
         self.levels: dict[str, float] = {}
-        self.excused: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
+        self.set_aside: dict[str, str] = {}  # why a column has no role, where that is beyond doubt
         self.as_read = sheet  # before any rule changes its cells
         self._reasons: dict[tuple[str, str], str] = {}
         self._sources: dict[str, Sequence[str]] = {}  # of a column that was made from others
@@ -112,7 +113,7 @@ class Roles:
         self._given["cluster"] = [name]
         self.derive("cluster", name, columns, "")
         if not part:  # a whole name may still be the case's id
-            self.excused |= dict.fromkeys(columns, "named by --cluster")
+            self.set_aside |= dict.fromkeys(columns, "named by --cluster")
 
     def find(self, name: str, role: str) -> str | None:
         """A column that an option names need be in one file only."""
@@ -162,7 +163,8 @@ class Roles:
         """The case's id, or else the cluster's."""
         return next(iter(self.chosen.get("case") or self.chosen.get("cluster", [])), None)
 
-    def rests_on(self, role: str, reason: str) -> bool:
+    def was_chosen(self, role: str, reason: str) -> bool:
+        """Whether a column has this role for this reason."""
         return any(self._reasons[role, column] == reason for column in self.chosen.get(role, ()))
 
     def class_columns(self, side: str) -> dict[str, str]:
@@ -208,7 +210,7 @@ class Roles:
     def free(self) -> list[str]:
         """The columns that neither an option nor an earlier rule has claimed."""
         claimed = (columns for role, columns in self.chosen.items() if role != "verification")
-        taken = set(self.excused).union(*claimed)
+        taken = set(self.set_aside).union(*claimed)
         taken.update(*(columns for role, columns in self._given.items() if role not in _SHARED))
         # A covariate may have another role too, as in --along r.
         taken.update(c for c in self.named("along") if not names.is_reliability(c))
@@ -221,11 +223,15 @@ class Roles:
         return free
 
     def _may_be_a_model(self, column: str) -> bool:
-        return names.is_marked(column, names.SCORE_WORDS) or self.cells(column).is_continuous
+        return names.has_word(column, names.SCORE_WORDS) or self.cells(column).is_continuous
 
     def measured(self) -> list[str]:
-        """The free columns that are no labels."""
+        """The free columns, without those that name things, such as ids and seeds."""
         return [column for column in self.free() if not self.is_label(column)]
+
+    def graded(self) -> list[str]:
+        """The free columns of numbers with more than two values, which could be scores."""
+        return list(filter(self.is_graded, self.measured()))
 
     def candidates(self, *roles: str) -> list[str]:
         """The free columns whose names are those of a role."""
@@ -233,8 +239,12 @@ class Roles:
         named = [c for c in self.free() if names.has_role(c, *roles) and c not in reserved]
         return [column for column in named if not self._is_measured(column)]
 
-    def marked(self, marks: frozenset[str]) -> list[str]:
-        return [column for column in self.free() if names.is_marked(column, marks)]
+    def named_or_candidates(self, role: str) -> list[str]:
+        return self.named(role) or self.candidates(role)
+
+    def with_word(self, words: frozenset[str]) -> list[str]:
+        """The free columns that have one of these words in their names."""
+        return [column for column in self.free() if names.has_word(column, words)]
 
     def repeats(self, role: str) -> list[str]:
         """The free columns that are named as this kind of repeat, such as `seed`."""
@@ -243,6 +253,10 @@ class Roles:
     def unused(self) -> list[str]:
         used = set(self.named("ignore")).union(*self.chosen.values())
         return [column for column in self.sheet.columns if column not in used]
+
+    def unexplained(self) -> list[str]:
+        """The unused columns, without those that a rule set aside."""
+        return [column for column in self.unused() if column not in self.set_aside]
 
     # Giving a role
 
@@ -268,7 +282,7 @@ class Roles:
             if role not in self.options.accepted:
                 choices = self.by_ignoring(columns)
             self.ask(role, f"Which column of {self.sheet.name} is the {role}?", choices)
-            columns, reason = columns[:1], FOR_NOW
+            columns, reason = columns[:1], PROVISIONAL
         return next(iter(self.take(role, columns, reason)), None)
 
     def needed(self, role: str, column: str | None) -> str:
@@ -300,7 +314,7 @@ class Roles:
         self.questions.setdefault(about, Question(text, usable, otherwise, takes_several))
 
     @property
-    def doubts_truth(self) -> bool:
+    def is_truth_open(self) -> bool:
         """Whether it is open which column is the truth, or which of its labels is positive."""
         return bool(self.questions.keys() & {"truth", "positive"})
 
@@ -373,7 +387,7 @@ class Roles:
         return labels if role in ("by", "verification") else self.sheet.required(column, labels)
 
     def merged(self, column: str, typed: Labels) -> Labels:
-        """With one name for those that differ in letter case or spacing, and remarks on slips."""
+        """With one name for those that differ in letter case or spacing, and notes on typos."""
         labels = typed.merged()
         if others := [name for name in typed.names if name not in labels.names]:
             self.remark(
@@ -389,6 +403,9 @@ class Roles:
     def remark(self, text: str) -> None:
         self.remarks.append(Note(text))
 
+    def warn(self, text: str) -> None:
+        self.remarks.append(Note.warning(text))
+
     def account(self) -> Note:
         """Every column of the file, with its role and the reason."""
         file, entries = self.sheet.name, []
@@ -396,7 +413,7 @@ class Roles:
             for column in columns:
                 reason = self._reasons[role, column]
                 sources = self._sources.get(column, [column])
-                shown = "unused" if reason == FOR_NOW else role
+                shown = "unused" if reason == PROVISIONAL else role
                 entries += [ColumnRole(file, source, shown, reason) for source in sources]
         used = {entry.column for entry in entries}
         for column in self.as_read.columns:
@@ -411,7 +428,7 @@ class Roles:
         for option in _FILTERS:
             if is_filtered(column, getattr(self.options, option)):
                 return option, f"named by {flag(option)}"
-        return "unused", self.excused.get(column, "no role fits its cells and its name")
+        return "unused", self.set_aside.get(column, "no role fits its cells and its name")
 
     def notes(self) -> list[Note]:
         """The account of the columns, and remarks on them."""
@@ -456,13 +473,3 @@ def distinct_classes(pairs: Sequence[tuple[str, str]]) -> dict[str, str]:
     if twice := [column for name, column in pairs if keys[plain_label(name)] > 1]:
         raise InputError(f"The columns {listing(twice)} name the same class. Rename or drop one.")
     return dict(pairs)
-
-
-def stem(column: str, marks: frozenset[str]) -> str:
-    """The model's name in `o_svm` or `svm_reliability`."""
-    words = names.words(column)
-    if len(words) > 1 and words[0] in marks:
-        return column[len(words[0]) :].strip("_-. ")
-    if len(words) > 1 and words[-1] in marks:
-        return column[: -len(words[-1])].strip("_-. ")
-    return column

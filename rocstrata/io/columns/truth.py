@@ -11,19 +11,15 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.model import Truth
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.labels import (
-    find_label,
-    known_pairs,
-    plain_label,
-)
+from rocstrata.io.labels import find_label, known_pairs, plain_label
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import MOST_CHOICES
 from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import counted, listing
 from rocstrata.questions import Choice
 
 BLANK = "blank"
-_MOST_OFFERED = 12  # labels
 _MOST_WITH_A_PAIR = 4  # labels; more are grades, and no yes and no beside codes
 _ABBREVIATED = (
     {"n": "no", "y": "yes"},
@@ -45,8 +41,7 @@ def unify_spellings(roles: Roles) -> None:
     """In a column that was typed by hand, Y is yes and N is no."""
     sheet = roles.sheet
     for column in [*roles.named("truth"), *roles.named("score"), *roles.measured()]:
-        is_text = sheet.cells(column).dtype.kind in "OT"
-        if not is_text or not 2 < roles.cells(column).distinct <= _MOST_WITH_A_PAIR:
+        if not sheet.is_text(column) or not 2 < roles.cells(column).distinct <= _MOST_WITH_A_PAIR:
             continue
         keys, labels = class_names(sheet, column).keys(), sheet.labels(column)
         for words in _ABBREVIATED:
@@ -118,7 +113,7 @@ def _sides(roles: Roles, columns: Sequence[str]) -> _Sides:
         raise InputError(
             f"The truth, column '{columns[0]}' of {sheet.name}, is empty. Pass --truth."
         )
-    codes = {label_text: key for c in columns for key, label_text in sheet.coded(c).items()}
+    codes = {code: key for c in columns for key, code in sheet.coded(c).items()}
 
     def find(label: str, flag: str) -> str:
         key = plain_label(label)
@@ -175,7 +170,7 @@ def evident_positive(roles: Roles, labels: Sequence[str]) -> list[str]:
 def named_in_scores(roles: Roles, labels: Sequence[str]) -> list[str]:
     """The plain labels that are words of a score's name, as `fake` is in `prob_fake`."""
     columns = roles.options.score or roles.sheet.columns + roles.elsewhere
-    scores = (column for column in columns if names.is_marked(column, names.SCORE_WORDS))
+    scores = (column for column in columns if names.has_word(column, names.SCORE_WORDS))
     words = {word for column in scores for word in names.words(column)}
     return [label for label in labels if label in words and label.isalpha() and len(label) > 1]
 
@@ -184,7 +179,7 @@ def _ask_for_positive(roles: Roles, columns: Sequence[str], typed: dict[str, str
     sheet = roles.sheet
     column = next((c for c in columns if "-1" in class_names(sheet, c)), columns[0])
     remedy = "" if roles.options.truth else f"If '{column}' is not the truth, pass --truth COLUMN."
-    if not 0 < len(typed) <= _MOST_OFFERED:
+    if not 0 < len(typed) <= MOST_CHOICES:
         raise InputError(
             f"The truth, column '{column}', has {counted(len(typed), 'label')} "
             f"({listing(typed.values(), most=5)}), but a truth has two. Pass --positive LABEL to "
@@ -207,7 +202,7 @@ def _ask_for_positive(roles: Roles, columns: Sequence[str], typed: dict[str, str
 
 
 def _rare_label(sheet: Sheet, column: str, typed: dict[str, str]) -> str:
-    """A sentence on a label so rare that it may be a slip."""
+    """A sentence on a label so rare that it may be a typing error."""
     labels = sheet.labels(column)
     counts = np.bincount(labels.codes[labels.codes >= 0])
     for code in np.argsort(counts, kind="stable"):

@@ -52,12 +52,12 @@ def read_variables(roles: Roles) -> dict[Variable, Labels | Floats]:
 
 def where_complete(roles: Roles) -> Floats:
     """Give the predictors their roles. Return 0 for each row that has them all, and else NaN."""
-    marks = np.zeros(len(roles.sheet.frame))
+    placeholder = np.zeros(len(roles.sheet.frame))
     for variable, values in read_variables(roles).items():
         if variable.role in ("base", "marker"):
             roles.take(variable.role, [variable.column])
-            marks += 0 * (values.as_floats() if isinstance(values, Labels) else values)
-    return marks
+            placeholder += 0 * (values.as_floats() if isinstance(values, Labels) else values)
+    return placeholder
 
 
 def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
@@ -71,7 +71,7 @@ def _read(roles: Roles, sheet: Sheet, variable: Variable) -> Labels | Floats:
         return _arranged(_categories(roles, sheet, variable), variable)
     if not _is_numeric(sheet, column):
         raise InputError(f"'{column}:{form}' needs numbers, but it holds words. Leave out :{form}.")
-    if sheet.cells(column).dtype.kind in "OT":
+    if sheet.is_text(column):
         # Cells such as '<0.1' and 'not done' are read as they are in a score.
         blank_non_results(roles, column)
         if read_limits(roles, column) and column in (*roles.named("base"), *roles.named("marker")):

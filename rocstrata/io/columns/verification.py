@@ -15,7 +15,6 @@ from rocstrata.io.columns.model import OutcomeColumns, Truth
 from rocstrata.io.columns.ratings import read_limits
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
-from rocstrata.notes import Note
 from rocstrata.options.applies import Situation
 from rocstrata.options.values import number
 from rocstrata.phrases import shell_word
@@ -58,11 +57,10 @@ def read_verification(roles: Roles) -> VerificationColumns | None:
     truth = roles.truths[None]
     if wanted := deciding_columns(roles, truth.values, named):
         flags = as_flags({"verification": wanted})
-        warning = Note.warning(
+        roles.warn(
             "The correction for verification bias may be incomplete: other columns, or narrower "
             f"ranges, still predict which truths are blank. To include them, pass {flags}."
         )
-        roles.remarks.append(warning)
     # An unverified case stays among the cases, with a truth that nothing reads.
     roles.truths[None] = Truth(
         np.nan_to_num(truth.values), truth.positive, truth.negative, truth.notes

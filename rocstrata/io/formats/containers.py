@@ -31,10 +31,9 @@ def parquet_frame(data: bytes, name: str) -> pd.DataFrame:
         check_limit(
             "unpacked bytes", max(size, meta.num_rows * meta.num_columns), "Split the file."
         )
-        frame = from_arrow(file.read())
+        return from_arrow(file.read())
     except (pyarrow.ArrowException, OSError) as error:
         raise InputError(f"Cannot read {name} as Parquet ({error}). Save it again.") from None
-    return frame
 
 
 def is_numpy(data: bytes) -> bool:
@@ -78,7 +77,7 @@ def _plain_arrays(key: str, array: Any) -> dict[str, Any]:
     return {key: array.astype(array.dtype.newbyteorder("="), copy=False)}
 
 
-def doubt_masks(arrays: dict[str, Any], options: Options) -> list[Question]:
+def ask_about_masks(arrays: dict[str, Any], options: Options) -> list[Question]:
     """True hides a value in numpy.ma, and keeps it in most training code; so neither is assumed."""
     questions = []
     for key, array in arrays.items():

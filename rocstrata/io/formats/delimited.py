@@ -49,7 +49,7 @@ def parse_text(
     separator: str | None,
     decimal: str | None,
     keep_text: Callable[[str], bool],
-    first_line: int = 1,
+    first_line: int,
 ) -> Sheet:
     """Columns become numbers where all their cells are numbers, unless `keep_text` says not."""
     head = [line.decode(errors="ignore") for line in utf8[:_HEAD_BYTES].split(b"\n", HEAD_ROWS)]
@@ -79,14 +79,14 @@ def _regular_rows(body: _Body, separator: str, size: int) -> int | None:
     This spares most files the csv module, which is much slower than pandas.
     """
     contents = bytes(set(range(256)) - set(f'{separator}\n"'.encode()))
-    header_marks = body.data[: body.start].translate(None, contents)
-    marks = body.data.translate(None, contents)[len(header_marks) :]
+    in_header = body.data[: body.start].translate(None, contents)
+    delimiters = body.data.translate(None, contents)[len(in_header) :]
     if not body.data.endswith(b"\n"):
-        marks += b"\n"
-    count = marks.count(b"\n")
+        delimiters += b"\n"
+    count = delimiters.count(b"\n")
     check_limit("rows", count, "Split the file, or take a sample.")
     regular_row = separator.encode() * (size - 1) + b"\n"
-    return count if separator != SPACE and marks == regular_row * count else None
+    return count if separator != SPACE and delimiters == regular_row * count else None
 
 
 def _row_lines(

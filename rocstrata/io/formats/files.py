@@ -205,7 +205,7 @@ def _parse(data: bytes, name: str, options: Options, keep_text: Callable[[str], 
         raise InputError(f"{name} is no Excel workbook, so it has no sheets. Leave out --sheet.")
     if containers.is_numpy(data):
         arrays = containers.numpy_arrays(data, name)
-        masks = containers.doubt_masks(arrays, options)
+        masks = containers.ask_about_masks(arrays, options)
         sheet, notes = from_table(arrays, name).with_questions(*masks), list[Note]()
     elif data.startswith(b"PAR1"):
         sheet, notes = from_table(containers.parquet_frame(data, name), name), []

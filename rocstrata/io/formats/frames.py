@@ -190,7 +190,7 @@ def _has_id(sheet: Sheet, options: Options) -> bool:
 
 
 def by_position(sheets: list[Sheet], options: Options) -> list[Sheet]:
-    """Without an id, the tables of a dict match by position, which their indexes must bear out."""
+    """Without an id, the tables of a dict match by position, which their indexes must confirm."""
     if "join" in options.given or any(_has_id(sheet, options) for sheet in sheets):
         return sheets
     first = sheets[0]

@@ -36,8 +36,7 @@ def with_truth_rows(sheet: Sheet) -> Sheet:
     if named_as("truth") or any(len(named_as(role)) != 1 for role in _ROLES):
         return sheet
     reader, case, modality, score = (named_as(role)[0] for role in _ROLES)
-    readers = sheet.labels(reader)
-    is_truth = readers.by_row([name in ("truth", "-1") for name in readers.plain], False)
+    is_truth = sheet.labels(reader).rows_of(("truth", "-1"), plain=True)
     if not is_truth.any():
         return sheet
     for column in (reader, case, modality):

@@ -104,8 +104,8 @@ def open_pattern(
         rows += len(sheets[path].frame)
         check_limit("rows", rows, "Narrow the pattern.")
     stack = stacked(pattern, matches, sheets, options, _gaps(list(matches.values())))
-    questions = _doubt_split(pattern, matches, stack, options)
-    return stack.with_questions(*questions, *_doubt_folds(pattern, matches, sheets, options))
+    questions = _ask_about_split(pattern, matches, stack, options)
+    return stack.with_questions(*questions, *_ask_about_folds(pattern, matches, sheets, options))
 
 
 def _regex(pattern: str, greedy: Collection[str]) -> re.Pattern[str]:
@@ -148,7 +148,7 @@ def _matches(pattern: str) -> dict[str, Values]:
     return matches
 
 
-def _doubt_split(
+def _ask_about_split(
     pattern: str, matches: dict[str, Values], stack: Sheet, options: Options
 ) -> list[Question]:
     """`res_net_edema` fits `{condition}_{task}` in two ways. An option confirms the first."""
@@ -182,7 +182,7 @@ def _gaps(matches: list[Values]) -> list[Note]:
     return [Note.warning(f"The files form no whole grid: there is none for {shown}{rest}.")]
 
 
-def _doubt_folds(
+def _ask_about_folds(
     pattern: str, matches: dict[str, Values], sheets: dict[str, Sheet], options: Options
 ) -> list[Question]:
     if options.fold:

@@ -20,11 +20,6 @@ from rocstrata.limits import check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import counted
 
-_SUMMARY = re.compile(
-    r"(grand |column )?(mean|average|avg|total|sum|overall|median|std|sd|stdev|min|max|count)s?( "
-    r"value)?[.:]?",
-    re.IGNORECASE,
-)
 _LIST = re.compile(
     r"(?:[\w.]{1,20}\()?[\[(]{1,2}([-+\d.eEnaif,; \n]+)[\])]{1,2}(?:, ?\w+=[^()]*)?\)?"
 )
@@ -94,10 +89,7 @@ def _total_rows(sheet: Sheet) -> Bools | None:
 
     def is_summary(row: int) -> bool:
         cells = ((column, sheet.cells(column).iloc[row]) for column in text)
-        return any(
-            _SUMMARY.fullmatch(str(c).strip()) and (sheet.frame[k] == c).sum() == 1
-            for k, c in cells
-        )
+        return any(names.is_footer(str(c)) and (sheet.frame[k] == c).sum() == 1 for k, c in cells)
 
     end = size
     while end > size - 5 and is_summary(end - 1):
@@ -141,7 +133,7 @@ def _with_lists_as_columns(sheet: Sheet, codes: Sequence[str]) -> Sheet:
         lists = list(map(_as_list, sheet.cells(column)))
         width = len(_as_list(filled.iloc[0]) or ())
         fits = blank | [items is not None and len(items) == width for items in lists]
-        if not fits.all() and not names.is_marked(column, names.SCORE_WORDS):
+        if not fits.all() and not names.has_word(column, names.SCORE_WORDS):
             continue
         sheet.refuse_unless(fits, column, f"is no list of {width} numbers, as the first one is.")
         check_limit("columns", len(sheet.columns) + width, f"The lists in '{column}' are too long.")

@@ -9,19 +9,18 @@ from rocstrata.arrays import Floats, sums_to_one
 from rocstrata.categories import TRUTH_LABELS
 from rocstrata.io import names
 from rocstrata.io.columns import grades
-from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.classes import (
     Models,
     against_the_rest,
-    calls_against_the_rest,
     each_in_turn,
+    predictions_against_the_rest,
 )
 from rocstrata.io.columns.outcomes import take_predicted_classes
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names, is_fractional, read_truth
 from rocstrata.io.labels import is_known_pair, known_pairs, plain_label
-from rocstrata.io.schema.thresholds import COLUMNS_SEEN, MOST, MOST_LABELS, ROWS_SUMMED
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import COLUMNS_SEEN, ENOUGH, MOST, MOST_LABELS, ROWS_SUMMED
 from rocstrata.limits import LIMITS
 from rocstrata.notes import Note
 from rocstrata.phrases import listing
@@ -30,9 +29,9 @@ from rocstrata.questions import Choice
 
 def find_class_scores(tables: Sequence[Roles]) -> bool:
     """Whether each of several classes is positive in turn. Otherwise, each model gets one score."""
-    holder = next(roles for roles in tables if "truth" in roles.chosen)
-    sheet, (truth,), options = holder.sheet, holder.chosen["truth"], holder.options
-    if is_fractional(sheet, truth) or not holder.cells(truth).distinct > 1:
+    with_truth = next(roles for roles in tables if "truth" in roles.chosen)
+    sheet, (truth,), options = with_truth.sheet, with_truth.chosen["truth"], with_truth.options
+    if is_fractional(sheet, truth) or not with_truth.cells(truth).distinct > 1:
         return False
     classes = class_names(sheet, truth)
     if len(classes) > LIMITS["tasks"]:
@@ -44,7 +43,7 @@ def find_class_scores(tables: Sequence[Roles]) -> bool:
             for columns in by_table[number].values():
                 _confirm_order(roles, classes, columns)
         elif len(classes) > 2:
-            _doubt_shares(roles, by_table[number])
+            _ask_about_votes(roles, by_table[number])
     is_binary = len(classes) == 2 and all(
         len(c) == 2 for models in by_table for c in models.values()
     )
@@ -52,20 +51,20 @@ def find_class_scores(tables: Sequence[Roles]) -> bool:
         each_in_turn(tables, by_table, classes)
         return True
     predicted = [[] if is_binary else _predicted_classes(roles, classes) for roles in tables]
-    takes_labels = len(classes) > 2 and holder.takes_values
+    takes_labels = len(classes) > 2 and with_truth.takes_values
     if takes_labels and any(predicted) and not options.positive:
         take_predicted_classes(tables, predicted, classes)
         return True
-    for roles, models, calls in zip(tables, by_table, predicted, strict=True):
-        if not (models or calls):
+    for roles, models, predictions in zip(tables, by_table, predicted, strict=True):
+        if not (models or predictions):
             continue
-        positive = [plain_label(label) for label in read_truth(holder, truth).positive]
+        positive = [plain_label(label) for label in read_truth(with_truth, truth).positive]
         if is_binary:
             _two_classes(roles, positive[0], models)
         elif models:
             against_the_rest(roles, positive, models)
         else:
-            calls_against_the_rest(roles, positive, calls)
+            predictions_against_the_rest(roles, positive, predictions)
     return False
 
 
@@ -82,14 +81,14 @@ def guess_class_truth(tables: Sequence[Roles]) -> None:
 
 
 def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
-    """The free columns whose classes are in the names of scores, and that are no calls."""
+    """The free columns, other than predictions, whose classes are in the names of scores."""
     truths = []
     width = len(roles.sheet.columns + roles.elsewhere)
     for column in roles.free()[:COLUMNS_SEEN]:
         if not 2 < roles.cells(column).distinct < width:
             continue
-        is_other = roles.is_label(column) and not names.is_marked(column, names.OF_TRUTHS)
-        if is_other or names.is_marked(column, names.CALL_WORDS) or names.is_covariate(column):
+        is_other = roles.is_label(column) and not names.has_word(column, names.OF_TRUTHS)
+        if is_other or names.has_word(column, names.PREDICTED_WORDS) or names.is_covariate(column):
             continue
         if not roles.cells(column).can_name or len(roles.sheet.labels(column).names) >= width:
             continue
@@ -97,8 +96,8 @@ def _scored_truths(tables: Sequence[Roles], roles: Roles) -> list[str]:
         models = [(table, c) for table in tables for c in _class_columns(table, classes).values()]
         # A count or a grade from 0 to 2 is not the truth of ten classes.
         is_scored = any(len(classes) > MOST * len(columns) for _, columns in models)
-        is_call = (_is_top(roles, column, columns) for table, columns in models if table is roles)
-        if is_scored and not any(is_call):
+        here = (columns for table, columns in models if table is roles)
+        if is_scored and not any(_is_top(roles, column, columns) for columns in here):
             truths.append(column)
     return truths
 
@@ -132,7 +131,7 @@ def _in_order(roles: Roles, classes: dict[str, str]) -> Models:
         # Two probabilities that sum to 1 are settled by naming one of them.
         if not (is_logit or (len(keys) > 2 and _sum_to_one(values))):
             continue
-        is_named = len(keys) > 2 or names.is_marked(stem, names.SCORE_WORDS | names.LOGIT_WORDS)
+        is_named = len(keys) > 2 or names.has_word(stem, names.SCORE_WORDS | names.LOGIT_WORDS)
         is_likely = is_named and _compete(values) and not roles.named("score")
         is_array = set(columns.values()) <= roles.sheet.of_arrays
         if list(columns) == numbers and (is_array or is_likely):
@@ -165,19 +164,19 @@ def _confirm_order(roles: Roles, classes: dict[str, str], columns: dict[str, str
     roles.ask("score", text, choices, "If their classes have another order, give it in --order.")
 
 
-def _doubt_shares(roles: Roles, models: Models) -> None:
-    """Shares of each class that are not called scores may be the votes that made the truth."""
+def _ask_about_votes(roles: Roles, models: Models) -> None:
+    """Proportions of each class, unless named as scores, may be the votes that made the truth."""
     if roles.options.score or any(map(_is_score_stem, models)):
         return
-    shares = [column for columns in models.values() for column in columns.values()]
-    graded = [c for c in roles.measured() if roles.is_graded(c) and c not in shares]
-    rivals = [column for column in graded if names.is_marked(column, names.OUTPUT_WORDS)]
+    votes = [column for columns in models.values() for column in columns.values()]
+    graded = [column for column in roles.graded() if column not in votes]
+    rivals = [column for column in graded if names.has_word(column, names.OUTPUT_WORDS)]
     truths = roles.chosen.get("truth", [])
     if rivals or any(_is_top(roles, c, columns) for c in truths for columns in models.values()):
-        choices = [Choice("the columns with a probability for each class", {"score": shares})]
+        choices = [Choice("the columns with a probability for each class", {"score": votes})]
         choices += [Choice(roles.shown(column), {"score": [column]}) for column in rivals]
         text = (
-            f"Which is the model's score? {listing(shares, most=MOST_LABELS)} may be the votes "
+            f"Which is the model's score? {listing(votes, most=MOST_LABELS)} may be the votes "
             "that made the truth."
         )
         roles.ask(
@@ -192,7 +191,7 @@ def _are_logits(roles: Roles, stem: str, columns: dict[str, str]) -> bool:
         return False
     if not any(c.scale == "signed" for c in cells):
         return False
-    if set(columns.values()) <= roles.sheet.of_arrays or names.is_marked(stem, names.SCORE_WORDS):
+    if set(columns.values()) <= roles.sheet.of_arrays or names.has_word(stem, names.SCORE_WORDS):
         return True
     others = (c for c in roles.measured()[:COLUMNS_SEEN] if c not in columns.values())
     return not _names_rivals(stem) and not any(
@@ -202,7 +201,7 @@ def _are_logits(roles: Roles, stem: str, columns: dict[str, str]) -> bool:
 
 def _names_rivals(stem: str) -> bool:
     """`model_0` and `model_1`, or `prob_seed0` and `prob_seed1`, are no classes."""
-    return any(names.is_marked(stem, marks) for marks in names.SLOT_WORDS.values())
+    return any(names.has_word(stem, words) for words in names.SLOT_WORDS.values())
 
 
 def _class_columns(roles: Roles, classes: list[str]) -> Models:
@@ -211,7 +210,8 @@ def _class_columns(roles: Roles, classes: list[str]) -> Models:
         return {}
     complete = {}
     for stem, columns in _named_after_classes(roles, classes).items():
-        if not set(classes) <= columns.keys() or all(_is_call(roles, c) for c in columns.values()):
+        are_predictions = (_is_hard_prediction(roles, column) for column in columns.values())
+        if not set(classes) <= columns.keys() or all(are_predictions):
             continue
         if len(classes) > 2 or len(columns) == 2 or _are_one_model(_values(roles.sheet, columns)):
             complete[stem] = _with_absent_classes(roles, stem, columns)
@@ -245,7 +245,7 @@ def _named_after_classes(roles: Roles, classes: list[str]) -> Models:
         for part, rest in splits:
             key = by_words.get(part)
             if key is None and len(part) == 1 and part[0].isdigit() and classes[0].isdigit():
-                key = part[0]  # a class that no case has still takes its share of the probabilities
+                key = part[0]  # a class that no case has still has a probability
             if key is not None and not roles.is_label(column) and roles.sheet.is_numeric(column):
                 models["_".join(rest)][key] = column
                 break
@@ -271,14 +271,14 @@ def _with_absent_classes(roles: Roles, stem: str, columns: dict[str, str]) -> di
     return wider if _sum_to_one(_values(roles.sheet, wider)) else columns
 
 
-def _is_call(roles: Roles, column: str) -> bool:
+def _is_hard_prediction(roles: Roles, column: str) -> bool:
     return not roles.is_graded(column) and roles.cells(column).is_whole
 
 
 def _is_score_stem(stem: str) -> bool:
     return (
         not stem
-        or names.is_marked(stem, names.SCORE_WORDS | {"class"})
+        or names.has_word(stem, names.SCORE_WORDS | {"class"})
         or names.has_role(stem, "prediction")
     )
 
@@ -292,7 +292,7 @@ def _sum_to_one(values: Floats) -> bool:
 
 
 def _compete(values: Floats) -> bool:
-    """One model's classes take from each other, beyond chance; models of one truth agree."""
+    """Whether they correlate negatively, as one model's classes do and rival models do not."""
     known = values[:, np.isfinite(values).all(axis=0)]
     if (size := known.shape[1]) < ENOUGH:
         return False
@@ -308,7 +308,7 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
         (low,) = set(columns.values()) - {high}
         both = _values(sheet, {"": low, "+": high}, slice(None))
         known = both[:, np.isfinite(both).all(axis=0)]
-        numbered = names.words(high)[-1].isdigit() and not names.is_marked(stem, names.LOGIT_WORDS)
+        numbered = names.words(high)[-1].isdigit() and not names.has_word(stem, names.LOGIT_WORDS)
         is_array = {low, high} <= sheet.of_arrays and _are_logits(roles, stem, columns)
         is_array &= set(roles.named("score")) != {low, high}
         is_opposed = np.cov(known)[0, 1] < 0 if _is_score_stem(stem) else _compete(known)
@@ -325,10 +325,8 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
             roles.derive("score", name, [], "")
             roles.take("other class", [low, high], "one of a model's two outputs")
         elif not (roles.named("score") or _names_rivals(stem)):
-            graded = filter(roles.is_graded, roles.measured())
-            scores = [
-                c for c in graded if c in (low, high) or names.is_marked(c, names.SCORE_WORDS)
-            ]
+            graded = roles.graded()
+            scores = [c for c in graded if c in (low, high) or names.has_word(c, names.SCORE_WORDS)]
             choices = [
                 Choice("two models", {"score": scores}),
                 Choice("one model's scores for the two classes", {"ignore": [low]}),
@@ -339,15 +337,16 @@ def _two_classes(roles: Roles, positive: str, models: Models) -> None:
 def _predicted_classes(roles: Roles, classes: dict[str, str]) -> list[str]:
     """A class is never a score, although its number looks like one."""
     offered = roles.named("score") if len(classes) > 2 else []
-    counts, shares = {}, {}  # of each column's labels that are classes
+    counts, proportions = {}, {}  # of each column's labels that are classes
     for column in offered or roles.measured():
         if not roles.cells(column).is_numeric or roles.cells(column).is_whole:
             labels = class_names(roles.sheet, column).keys()
             counts[column] = len(labels & classes.keys())
-            shares[column] = counts[column] / max(len(labels), 1)
-    named = [c for c in shares if names.is_marked(c, names.CALL_WORDS) and 2 * shares[c] >= 1]
+            proportions[column] = counts[column] / max(len(labels), 1)
+    named = [c for c in proportions if names.has_word(c, names.PREDICTED_WORDS)]
+    named = [column for column in named if proportions[column] >= 1 / 2]
 
-    others = [column for column in offered or roles.measured() if shares.get(column, 0) < MOST]
+    others = [column for column in offered or roles.measured() if proportions.get(column, 0) < MOST]
     beside_scores = any(roles.is_graded(c) and (offered or _may_be_a_score(c)) for c in others)
 
     def holds_classes(column: str) -> bool:
@@ -357,14 +356,14 @@ def _predicted_classes(roles: Roles, classes: dict[str, str]) -> list[str]:
         # Beside a named prediction or a graded score, so may any number be.
         if (named or beside_scores) and roles.cells(column).is_numeric:
             return False
-        return shares[column] >= MOST and 2 * counts[column] > len(classes) > 2
+        return proportions[column] >= MOST and 2 * counts[column] > len(classes) > 2
 
-    columns = [column for column in shares if column in named or holds_classes(column)]
+    columns = [column for column in proportions if column in named or holds_classes(column)]
     return roles.take("predicted class", columns, "its cells are the truth's classes")
 
 
 def _may_be_a_score(column: str) -> bool:
-    """And not the confidence in a predicted class, or a bystander."""
-    is_confidence = names.is_marked(column, names.CONFIDENCE_WORDS | names.SCORE_WORDS)
+    """And not the confidence in a predicted class, or a property of the case."""
+    is_confidence = names.has_word(column, names.CONFIDENCE_OR_SCORE)
     is_bystander = names.is_covariate(column) or names.describes(column)
     return not (is_confidence or is_bystander or names.is_measurement(column))

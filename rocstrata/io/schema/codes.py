@@ -7,14 +7,14 @@ import numpy as np
 
 from rocstrata.arrays import Floats
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.schema.thresholds import COLUMNS_SEEN, FEWEST_ROWS
+from rocstrata.io.thresholds import COLUMNS_SEEN, FEWEST_ROWS
 from rocstrata.phrases import listing
 from rocstrata.questions import Choice, combined
 
 _CODE = re.compile(r"-1|-?(9+|8{2,}|7{2,}|9+[78])")
 
 
-def doubt_codes(roles: Roles, others: Sequence[str] = ()) -> None:
+def ask_about_codes(roles: Roles, others: Sequence[str]) -> None:
     """`others` are the columns of numbers that describe or predict the cases."""
     if "none" in roles.options.missing or roles.sheet.declared_scores:
         return

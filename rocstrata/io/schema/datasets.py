@@ -13,7 +13,7 @@ from rocstrata.io.columns.roles import Roles, asking, roles_for
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.formats.patterns import IF_DATASETS
 from rocstrata.io.labels import crossed_labels
-from rocstrata.io.schema.design import count_of
+from rocstrata.io.schema.design import count_of, likely_conditions
 from rocstrata.io.sheet import Sheet
 from rocstrata.notes import Note
 from rocstrata.options import Options
@@ -43,7 +43,7 @@ def refuse_files_as_datasets(sheets: list[Sheet], options: Options) -> None:
     if options.value or len({tuple(sheet.columns) for sheet in sheets}) > 1:
         return
     first = Roles(sheets[0], options)
-    for truth in first.named("truth") or first.candidates("truth") or first.marked(_OOD_WORDS):
+    for truth in first.named("truth") or first.candidates("truth") or first.with_word(_OOD_WORDS):
         classes = [
             tuple(class_names(sheet, truth)) for sheet in sheets if len(sheet.early(truth)) == 1
         ]
@@ -78,11 +78,11 @@ def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], O
 def _without_summaries(sheet: Sheet, dataset: str) -> Sheet:
     """A paper's table ends in rows such as 'Avg. rank'."""
     labels = sheet.labels(dataset)
-    found = [name for name in labels.names if names.is_summary(name)]
-    if not found:
+    summaries = [name for name in labels.names if names.is_summary(name)]
+    if not summaries:
         return sheet
-    kept = labels.by_row([name not in found for name in labels.names], True)
-    note = Note(f"Skipped the summary rows in '{dataset}': {listing(found)}.")
+    kept = ~labels.rows_of(summaries)
+    note = Note(f"Skipped the summary rows in '{dataset}': {listing(summaries)}.")
     return sheet.subset(kept).with_notes(note)
 
 
@@ -146,17 +146,17 @@ def _repeats_of_results(roles: Roles, dataset: str) -> dict[str, str] | None:
     guesses = {
         "iteration": [column for column in roles.repeats("iteration") if column != dataset],
         "fold": [c for c in roles.candidates("fold") if c not in texts or "fold" in names.words(c)],
-        "condition": [*roles.marked(names.SLOT_WORDS["condition"]), *texts],
+        "condition": texts,
     }
     repeats: dict[str, str] = {}
     for role, guessed in guesses.items():
         given = roles.chosen.get(role) or roles.named(role)
-        if role == "condition":
-            guessed = [column for column in guessed if column in texts]
         keys = [dataset, *repeats.values()]
-        telling = [c for c in guessed if count_of(roles, [*keys, c]) > count_of(roles, keys)]
-        if given or (telling and not roles.is_off(role)):
-            repeats[role] = (given or telling)[0]
+        separating = [c for c in guessed if count_of(roles, [*keys, c]) > count_of(roles, keys)]
+        if role == "condition":
+            separating = likely_conditions(roles, separating) or separating
+        if given or (separating and not roles.is_off(role)):
+            repeats[role] = (given or separating)[0]
     is_one_each = count_of(roles, [dataset, *repeats.values()]) == len(roles.sheet.frame)
     if is_one_each and "condition" in repeats and roles.is_open("condition"):
         return repeats if _are_models(roles, dataset, repeats["condition"]) else None
@@ -165,7 +165,7 @@ def _repeats_of_results(roles: Roles, dataset: str) -> dict[str, str] | None:
 
 def _are_models(roles: Roles, dataset: str, column: str) -> bool:
     """Unlike the names of cases, those of models come again in the other data sets."""
-    is_named = names.is_marked(column, names.SLOT_WORDS["condition"])
+    is_named = names.has_word(column, names.SLOT_WORDS["condition"])
     comes_again = count_of(roles, [dataset, column]) > 1.5 * count_of(roles, [column])
     return is_named or (comes_again and not roles.cells(column).holds_codes)
 
@@ -174,7 +174,7 @@ def _result_columns(roles: Roles, repeats: Sequence[str]) -> list[str]:
     """Every other number, unless it may describe the data set or sum up the models."""
     sheet = roles.sheet
     free = [c for c in roles.free() if c not in repeats and not names.is_unnamed(c)]
-    columns = [column for column in free if _holds_numbers(sheet, column)]
+    columns = [column for column in free if _holds_results(sheet, column)]
     if not columns:
         raise InputError(f"{sheet.name} has no truth, and no column of results. Check the file.")
     numbers = {column: sheet.numbers(column) for column in columns}
@@ -194,7 +194,7 @@ def _result_columns(roles: Roles, repeats: Sequence[str]) -> list[str]:
     return columns
 
 
-def _holds_numbers(sheet: Sheet, column: str) -> bool:
+def _holds_results(sheet: Sheet, column: str) -> bool:
     """Also with a few cells such as 'OOM' or '0.91 ± 0.01', which are refused when it is read."""
     if sheet.is_numeric(column):
         return bool(np.any(sheet.cells(column).notna()))

@@ -1,4 +1,4 @@
-"""Which rows are of one case, and what tells them apart. The rows must bear a design out."""
+"""Which rows are of one case, and what tells them apart. The rows must confirm a design."""
 
 import re
 from collections.abc import Sequence
@@ -10,30 +10,29 @@ import pandas as pd
 from rocstrata.arrays import Ints
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.model import SLOTS
 from rocstrata.io.columns.roles import BY_NAME, Roles
 from rocstrata.io.formats.patterns import IF_DATASETS
 from rocstrata.io.labels import Labels
 from rocstrata.io.numbers import as_text
-from rocstrata.io.schema.thresholds import (
+from rocstrata.io.thresholds import (
     COLUMNS_CROSSED,
     COLUMNS_SEEN,
     COMES_AGAIN,
-    FEWEST_FINDINGS,
-    FILLED,
+    ENOUGH,
     MOST,
-    MOST_FOLDS,
     ROWS_MATCHED,
-    ROWS_PER_LEVEL,
-    ROWS_PER_RUN,
 )
-from rocstrata.limits import check_limit
+from rocstrata.limits import LIMITS, check_limit
 from rocstrata.notes import Note
 from rocstrata.phrases import shell_word
 from rocstrata.questions import Choice
 
 POSITION = "(position)"
+_FEWEST_FINDINGS = 4  # a column named `disease` with fewer values is a truth
+_FILLED = 0.6  # of the grid of cases and conditions
+_ROWS_PER_RUN = 4  # at least
+_ROWS_PER_LEVEL = 5  # of a column under which the cases come again
 _RESAMPLE = r"(?i)((fold|rep|repeat)\W?\d+[\W_]?){1,2}"
 _PARTS = {"fold": r"(?i)(fold\W?\d+)", "iteration": r"(?i)(rep(?:eat)?\W?\d+)"}
 _REPEATS = ("imputation", "iteration", "task")
@@ -57,9 +56,9 @@ def _split_resampling_labels(roles: Roles) -> None:
     for column in roles.free():
         cells = roles.sheet.cells(column)
         matches = (re.fullmatch(_RESAMPLE, str(cell)) for cell in cells.array[:ROWS_MATCHED])
-        if cells.dtype.kind not in "OT" or not all(matches):
+        if not roles.sheet.is_text(column) or not all(matches):
             continue
-        roles.excused[column] = "labels of resamples"
+        roles.set_aside[column] = "labels of resamples"
         for role, pattern in _PARTS.items():
             part = as_text(cells).str.extract(pattern)[0]
             if part.notna().all() and roles.is_open(role):
@@ -72,7 +71,7 @@ def _known_id(roles: Roles) -> str | None:
     """The finest id that an option or a name gives, without taking it."""
     given = roles.chosen.get("case") or roles.named("case") or roles.named("aggregate")
     ids = given or _finest(roles, roles.candidates("case")) or roles.candidates("row number")
-    return next(iter(ids or roles.named("cluster") or roles.candidates("cluster")), None)
+    return next(iter(ids or roles.named_or_candidates("cluster")), None)
 
 
 def _finest(roles: Roles, columns: Sequence[str]) -> list[str]:
@@ -91,9 +90,9 @@ def _tells_apart(roles: Roles, column: str, role: str) -> bool:
     frame, case = roles.sheet.frame, _known_id(roles)
     sizes = frame[column].value_counts()
     is_truth = (
-        role == "task" and len(sizes) < FEWEST_FINDINGS and roles.candidates("truth") == [column]
+        role == "task" and len(sizes) < _FEWEST_FINDINGS and roles.candidates("truth") == [column]
     )
-    if is_truth or not 1 < len(sizes) <= len(frame) / ROWS_PER_RUN:
+    if is_truth or not 1 < len(sizes) <= len(frame) / _ROWS_PER_RUN:
         return False
     if case is not None and not frame[case].is_unique:
         # Random splits test most cases once, so only the cases that come again are asked.
@@ -106,9 +105,7 @@ def _tells_apart(roles: Roles, column: str, role: str) -> bool:
 def _drop_originals(roles: Roles, column: str) -> None:
     """mice, Stata and SPSS put the incomplete data first, as imputation 0."""
     frame, labels = roles.sheet.frame, roles.sheet.labels(column)
-    if "0" not in labels.names:
-        return
-    original = labels.codes == labels.names.index("0")
+    original = labels.rows_of({"0"})
     blanks = frame.isna().any(axis=1).to_numpy()
     if blanks[original].any() and not blanks[~original].all():
         note = Note(f"Left out the rows with {column} = 0, which are the data before imputation.")
@@ -119,7 +116,7 @@ def find_ids(roles: Roles) -> None:
     """By option or name: of several ids the finest is the case, and a coarser one its cluster."""
     if aggregate := roles.named("aggregate"):
         roles.take("case", aggregate, "named by --aggregate")
-        roles.excused |= dict.fromkeys(roles.candidates("case"), "a part of a case (--aggregate)")
+        roles.set_aside |= dict.fromkeys(roles.candidates("case"), "a part of a case (--aggregate)")
     if roles.options.join and roles.is_open("case"):
         _number_rows(roles, _slot_columns(roles))
     ids = _finest(roles, roles.candidates("case"))
@@ -204,10 +201,10 @@ def crossing(
     seen = (among or roles.free())[:COLUMNS_SEEN]
     unscored = (c for c in seen if not names.has_role(c, "score", "prediction"))
     discrete = (column for column in unscored if not roles.cells(column).is_continuous)
-    few = (column for column in discrete if 1 < size_of(roles, column) <= size / ROWS_PER_LEVEL)
+    few = (column for column in discrete if 1 < size_of(roles, column) <= size / _ROWS_PER_LEVEL)
     varying = [c for c in few if count_of(roles, [*ids, c]) > cases][:COLUMNS_CROSSED]
     for columns in (*combinations(varying, 1), *combinations(varying, 2)):
-        is_filled = size >= FILLED * cases * count_of(roles, columns)
+        is_filled = size >= _FILLED * cases * count_of(roles, columns)
         is_of_names = len(columns) == 1 and roles.cells(columns[0]).holds_names
         may_cross = is_filled or (may_be_sparse and is_of_names)
         if may_cross and count_of(roles, [*ids, *columns]) == size:
@@ -237,10 +234,10 @@ def _find_crossing(roles: Roles, case: str | None) -> bool:
 def is_view(roles: Roles, column: str, ids: Sequence[str]) -> bool:
     """Whether it tells a patient's sides, slices or visits apart."""
     values = {names.key(name) for name in roles.sheet.labels(column).names}
-    if names.is_marked(column, names.VIEW_WORDS) or values <= names.VIEWS:
+    if names.has_word(column, names.VIEW_WORDS) or values <= names.VIEWS:
         return True
     # Where no truth ever changes, the occasions may well be what is compared.
-    is_occasion = names.is_marked(column, names.OCCASION_WORDS) or values <= names.OCCASION_WORDS
+    is_occasion = names.has_word(column, names.OCCASION_WORDS) or values <= names.OCCASION_WORDS
     return is_occasion and not has_one_truth(roles, ids)
 
 
@@ -252,26 +249,26 @@ def may_be_datasets(roles: Roles, column: str, case: str) -> bool:
 
 def _role_of(roles: Roles, column: str, case: str) -> str:
     """Of a column under which every case comes again; none where that is in doubt."""
-    if is_view(roles, column, [case]) or names.is_marked(column, names.EPOCH_WORDS):
+    if is_view(roles, column, [case]) or names.has_word(column, names.EPOCH_WORDS):
         return ""
     is_patient = case in roles.chosen.get("cluster", ())
     if is_patient and roles.named("cluster"):
         return ""
     is_text = not roles.cells(column).is_numeric
-    if roles.options.value and names.is_marked(column, names.PART_WORDS):
+    if roles.options.value and names.has_word(column, names.PART_WORDS):
         return "task"
     if may_be_datasets(roles, column, case):
         return ""
     if not has_one_truth(roles, [case]):
-        is_task = names.is_marked(column, names.SLOT_WORDS["task"]) or (is_text and not is_patient)
+        is_task = names.has_word(column, names.SLOT_WORDS["task"]) or (is_text and not is_patient)
         return "task" if is_task else ""
     # The word before a number, as in seed3, says as much as the column's name.
     prefixes = {
         re.sub(r"[\W_]*\d+$", "", name.casefold()) for name in roles.sheet.labels(column).names
     }
     for role in ("iteration", "reader", "condition"):
-        marks = names.SLOT_WORDS[role]
-        if names.is_marked(column, marks) or (len(prefixes) == 1 and prefixes <= marks):
+        words = names.SLOT_WORDS[role]
+        if names.has_word(column, words) or (len(prefixes) == 1 and prefixes <= words):
             return role
     # A patient may come again for many reasons.
     return "condition" if is_text and not is_patient else ""
@@ -302,7 +299,7 @@ def _find_id_by_cells(roles: Roles) -> None:
 
 
 def _is_scorelike(column: str) -> bool:
-    is_marked = names.is_marked(column, names.SCORE_WORDS)
+    is_marked = names.has_word(column, names.SCORE_WORDS)
     return is_marked or names.has_role(column, "score", "prediction")
 
 
@@ -365,16 +362,20 @@ def find_folds(roles: Roles) -> Labels | None:
     sheet = roles.sheet
     if roles.options.command not in ("compare", "readers", "study"):
         return None
-    candidates = [
-        c
-        for c in roles.candidates("fold")
-        if 1 < sheet.frame[c].nunique() <= MOST_FOLDS and not names.is_split(sheet.labels(c).names)
-    ]
+    few = [c for c in roles.candidates("fold") if 1 < sheet.frame[c].nunique() <= LIMITS["folds"]]
+    candidates = [column for column in few if not names.is_split(sheet.labels(column).names)]
     column = roles.one("fold", candidates[:1])
     if column is None:
         return None
     check_limit("folds", len(sheet.labels(column).names), "Leave out --fold.")
     return sheet.required(column, sheet.groups(column))
+
+
+def likely_conditions(roles: Roles, columns: Sequence[str]) -> list[str]:
+    """Those with a name such as `model`; or else those of text, with a word such as `backbone`."""
+    named = [column for column in roles.candidates("condition") if column in columns]
+    texts = [column for column in columns if not roles.sheet.is_numeric(column)]
+    return named or [c for c in texts if names.has_word(c, names.SLOT_WORDS["condition"])]
 
 
 def find_unpaired_conditions(roles: Roles) -> None:
@@ -402,16 +403,16 @@ def require_ids(tables: Sequence[Roles], pairing: str) -> None:
         roles.take("case", ids, "it is the only id")
 
 
-def doubt_design(roles: Roles) -> None:
+def ask_about_design(roles: Roles) -> None:
     """Ask about a condition, reader or run that was guessed, and that the cells speak against."""
     case = roles.id_column
     for role in ("condition", "reader"):
-        if case is None or not roles.rests_on(role, BY_NAME):
+        if case is None or not roles.was_chosen(role, BY_NAME):
             continue
         (column,) = roles.chosen[role]
         if size_of(roles, column) > 1 and count_of(roles, [case, column]) == size_of(roles, case):
             _ask_if_unpaired(roles, role, column)
-    _doubt_runs(roles)
+    _ask_about_runs(roles)
 
 
 def _ask_if_unpaired(roles: Roles, role: str, column: str) -> None:
@@ -429,17 +430,17 @@ def _ask_if_unpaired(roles: Roles, role: str, column: str) -> None:
     roles.ask(column, text, choices)
 
 
-def _doubt_runs(roles: Roles) -> None:
+def _ask_about_runs(roles: Roles) -> None:
     """Runs of one model are numbered. Names are those of models, unless a condition has these."""
-    is_guessed = any(roles.rests_on("iteration", why) for why in (_REPEATS_CASES, _CROSSES))
+    is_guessed = any(roles.was_chosen("iteration", why) for why in (_REPEATS_CASES, _CROSSES))
     if not is_guessed or any(size_of(roles, c) > 1 for c in roles.chosen.get("condition", ())):
         return
     (column,) = roles.chosen["iteration"]
     labels = roles.sheet.labels(column).names
     stems = {tuple(w for w in names.words(label) if not w.isdigit()) for label in labels}
     stem = stems.pop()
-    marks = names.SLOT_WORDS["iteration"] | {"fold", "split", *names.words(column)}
-    if stems or (len("".join(stem)) > 1 and stem[-1] not in marks):
+    words = names.SLOT_WORDS["iteration"] | {"fold", "split", *names.words(column)}
+    if stems or (len("".join(stem)) > 1 and stem[-1] not in words):
         choices = [
             Choice("models, to compare", {"condition": column}),
             Choice("runs of one model, to average", {"iteration": column}),

@@ -10,33 +10,24 @@ from rocstrata.errors import InputError
 from rocstrata.inference.classes import is_one_hot
 from rocstrata.inference.outcome import OneVsRest
 from rocstrata.io import names
-from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.classes import class_probabilities
 from rocstrata.io.columns.model import Score
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import is_fractional, read_truths
 from rocstrata.io.labels import plain_label
-from rocstrata.io.schema.thresholds import LABELS_OF_A_FINDING, SINGLE_PRECISION
+from rocstrata.io.thresholds import ENOUGH
 from rocstrata.limits import check_limit
-from rocstrata.notes import Note
 from rocstrata.phrases import listing
 
 Words = tuple[str, ...]
 Findings = dict[Words, str]  # for each finding, the column of its truth
 Matches = dict[tuple[str, Words], str]  # for each model and finding, the column of its scores
 
-_TRUTH_WORDS = frozenset(
-    ["y", "true", "truth", "label", "labels", "gt", "ref", "target", "actual", "gold"]
-)
-_SCORE_WORDS = names.SCORE_WORDS | {
-    "y",
-    "hat",
-    "predicted",
-    "prediction",
-    "predictions",
-    "preds",
-    "risk",
-}
+_TRUTH_WORDS = (names.OF_TRUTHS - {"outcome"}) | {"y", "labels", "ref", "actual"}
+_SCORE_WORDS = names.SCORE_WORDS | {"y", "hat", "risk"}
+_SCORE_WORDS |= {"predicted", "prediction", "predictions", "preds"}
+_LABELS_OF_A_FINDING = 4  # yes, no, uncertain and blank
+_SINGLE_PRECISION = 1e-7
 _LABELS = {label for pair in TRUTH_LABELS for label in pair} | {"uncertain", "u", "2"}
 
 
@@ -48,8 +39,9 @@ def find_findings(tables: Sequence[Roles]) -> bool:
     if options.ref:
         _take_named_pairs(tables[0])
         return True
-    truths = _without_calls(tables, [_truth_columns(r, is_alone=len(tables) == 1) for r in tables])
-    every: dict[Words, str] = {}
+    truths = [_truth_columns(roles, is_alone=len(tables) == 1) for roles in tables]
+    truths = _without_predictions(tables, truths)
+    every: Findings = {}
     for of_table in reversed(truths):
         every |= of_table
     scores = [
@@ -75,17 +67,15 @@ def find_findings(tables: Sequence[Roles]) -> bool:
         present = {finding for _, finding in matches}
         absent = [task for finding, task in tasks.items() if finding not in present]
         if present and absent:
-            roles.remarks.append(
-                Note.warning(f"{roles.sheet.name} has no score for {listing(absent)}.")
-            )
+            roles.warn(f"{roles.sheet.name} has no score for {listing(absent)}.")
     if any(roles.outcome is OneVsRest for roles in tables):
         for roles, matches in zip(tables, scores, strict=True):
             _soften_logits(roles, matches, tasks)
     return True
 
 
-def _without_calls(tables: Sequence[Roles], truths: list[Findings]) -> list[Findings]:
-    """Of files of yes and no alone, one named like a truth has it, and the others have calls."""
+def _without_predictions(tables: Sequence[Roles], truths: list[Findings]) -> list[Findings]:
+    """Where all files hold only yes and no, the one that is named like a truth has it."""
     are_alike = all(of_file.keys() & truths[0].keys() for of_file in truths)
     if len(tables) == 1 or not are_alike or tables[0].options.score:
         return truths
@@ -95,7 +85,7 @@ def _without_calls(tables: Sequence[Roles], truths: list[Findings]) -> list[Find
         if has_plain_truth or any(_may_be_a_score(roles, column) for column in others):
             return truths
     files = [roles.sheet.name for roles in tables]
-    is_named = [names.is_marked(file, names.REFERENCE_FILES) for file in files]
+    is_named = [names.has_word(file, names.REFERENCE_FILES) for file in files]
     if sum(is_named) != 1:
         raise InputError(
             f"Each of {listing(files)} holds only yes and no, so any could be the truth. Put "
@@ -110,12 +100,12 @@ def _may_be_a_score(roles: Roles, column: str) -> bool:
     return roles.is_graded(column) or _is_score(column) or names.has_role(column, "prediction")
 
 
-def _soften_logits(roles: Roles, matches: Matches, tasks: dict[Words, str]) -> None:
+def _soften_logits(roles: Roles, matches: Matches, tasks: Findings) -> None:
     """One-hot truths are classes, and a class's logit means nothing without the others'."""
     for model in dict.fromkeys(model for model, _ in matches):
         columns = {tasks[finding]: c for (owner, finding), c in matches.items() if owner == model}
         is_signed = any(
-            (roles.sheet.numbers(c) < -SINGLE_PRECISION).any() for c in columns.values()
+            (roles.sheet.numbers(c) < -_SINGLE_PRECISION).any() for c in columns.values()
         )
         if is_signed and len(columns) == len(tasks):
             by_task = class_probabilities(roles, columns)
@@ -126,7 +116,7 @@ def _soften_logits(roles: Roles, matches: Matches, tasks: dict[Words, str]) -> N
             ]
 
 
-def _truth_columns(roles: Roles, *, is_alone: bool) -> dict[Words, str]:
+def _truth_columns(roles: Roles, *, is_alone: bool) -> Findings:
     columns = {}
     for column in roles.named("truth") + roles.measured():
         # Across files, a `label` may hold the truths in one and the scores in another.
@@ -139,9 +129,7 @@ def _truth_columns(roles: Roles, *, is_alone: bool) -> dict[Words, str]:
     return columns
 
 
-def _score_columns(
-    roles: Roles, truths_here: dict[Words, str], truths: dict[Words, str]
-) -> Matches:
+def _score_columns(roles: Roles, truths_here: Findings, truths: Findings) -> Matches:
     matches: Matches = {}
     offered = roles.named("score") or roles.named("truth") + roles.measured()
     columns = [
@@ -149,7 +137,7 @@ def _score_columns(
     ]
     for column in columns:
         match = _match(tuple(names.words(column)), truths)
-        if not match or names.is_marked(column, names.SPREAD_WORDS) or names.is_reliability(column):
+        if not match or names.has_word(column, names.SPREAD_WORDS) or names.is_reliability(column):
             continue
         if match in matches and roles.is_graded(matches[match]) and roles.is_graded(column):
             if roles.cells(matches[match]).is_probability == roles.cells(column).is_probability:
@@ -170,17 +158,15 @@ def _score_columns(
     return matches
 
 
-def _shortened(
-    roles: Roles, columns: list[str], matches: Matches, truths: dict[Words, str]
-) -> Matches:
+def _shortened(roles: Roles, columns: list[str], matches: Matches, truths: Findings) -> Matches:
     """Beside a model's other findings, `prob_effusion` is its score for `Pleural Effusion`."""
     more: Matches = {}
     for model in dict.fromkeys(model for model, _ in matches):
-        marks = set(names.words(model))
+        model_words = set(names.words(model))
         for column in filter(_is_score, columns):
-            if not marks <= set(names.words(column)):
+            if not model_words <= set(names.words(column)):
                 continue
-            rest = set(names.words(column)) - marks - _SCORE_WORDS
+            rest = set(names.words(column)) - model_words - _SCORE_WORDS
             fitting = [finding for finding in truths if rest and rest < set(finding)]
             if len(fitting) == 1 and (model, fitting[0]) not in matches | more:
                 more[model, fitting[0]] = column
@@ -189,7 +175,7 @@ def _shortened(
 
 
 def _are_findings(tables: Sequence[Roles], matched: list[str], *, is_apart: bool) -> bool:
-    """One pair alone is a truth and its score. Beside a plain truth, pairs are calls and scores."""
+    """Not if there is just one pair; nor beside a plain truth, where labels are predictions."""
     if len(matched) < 2 and not (matched and (is_apart or names.membership(matched[0]))):
         return False
     others = (
@@ -198,10 +184,10 @@ def _are_findings(tables: Sequence[Roles], matched: list[str], *, is_apart: bool
         for column in roles.candidates("truth")
         if column not in matched and _holds_labels(roles, column)
     )
-    return any(names.is_marked(c, _TRUTH_WORDS) for c in matched) or not any(others)
+    return any(names.has_word(c, _TRUTH_WORDS) for c in matched) or not any(others)
 
 
-def _take_one(tables: Sequence[Roles], matched: dict[Words, str], scores: list[Matches]) -> bool:
+def _take_one(tables: Sequence[Roles], matched: Findings, scores: list[Matches]) -> bool:
     """With --truth, only that finding's scores are scores."""
     key = names.key(tables[0].options.truth)
     wanted = [finding for finding, column in matched.items() if names.key(column) == key]
@@ -210,7 +196,7 @@ def _take_one(tables: Sequence[Roles], matched: dict[Words, str], scores: list[M
     for roles, matches in zip(tables, scores, strict=True):
         columns = [column for (_, finding), column in matches.items() if finding in wanted]
         others = [c for c in roles.free() if c in matches.values() or c in matched.values()]
-        roles.excused |= {c: "it is of another finding" for c in others if c not in columns}
+        roles.set_aside |= {c: "it is of another finding" for c in others if c not in columns}
         for column in roles.take("score", columns, "its name holds that of the truth"):
             roles.scores.append(Score(column, roles.sheet.numbers(column)))
         for column in roles.take("truth", [c for c in roles.named("truth") if c not in columns]):
@@ -250,7 +236,7 @@ def _finding(column: str) -> Words:
 
 
 def _is_score(column: str) -> bool:
-    return names.is_marked(column, _SCORE_WORDS - {"y", "risk"})
+    return names.has_word(column, _SCORE_WORDS - {"y", "risk"})
 
 
 def _shown(column: str, finding: Words) -> str:
@@ -264,16 +250,16 @@ def _shown(column: str, finding: Words) -> str:
 
 def _holds_labels(roles: Roles, column: str) -> bool:
     head = roles.sheet.early(column)
-    is_few = len(head) <= LABELS_OF_A_FINDING
+    is_few = len(head) <= _LABELS_OF_A_FINDING
     if is_few and {plain_label(str(cell)) for cell in head} <= _LABELS | names.MISSING:
         return True
-    # Shares of a few raters take few values, 0 among them; a model's outputs take many.
+    # The votes of a few raters take few values, 0 among them; a model's outputs take many.
     holds_votes = len(head) <= ENOUGH and 0 in head
-    is_named = names.is_marked(column, _TRUTH_WORDS - {"y"}) and bool(_finding(column))
+    is_named = names.has_word(column, _TRUTH_WORDS - {"y"}) and bool(_finding(column))
     return (is_named or holds_votes) and is_fractional(roles.sheet, column)
 
 
-def _match(words: Words, truths: dict[Words, str]) -> tuple[str, Words] | None:
+def _match(words: Words, truths: Findings) -> tuple[str, Words] | None:
     """The model and the longest finding in a score's name."""
     for length in range(len(words), 0, -1):
         for start in range(len(words) - length, -1, -1):

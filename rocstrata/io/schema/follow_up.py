@@ -8,29 +8,25 @@ from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.columns.verification import deciding_columns
 from rocstrata.io.schema.performance import Area
-from rocstrata.io.schema.thresholds import (
-    COLUMNS_SEEN,
-    EARLIEST_EVENT,
-    FEWEST_ROWS,
-    MANY_BLANKS,
-    MANY_TIMES,
-    MOST_LABELS,
-    SCORES_SEEN,
-    SHORTER,
-)
+from rocstrata.io.thresholds import COLUMNS_SEEN, FEWEST_ROWS, MOST_LABELS, SCORES_SEEN
 from rocstrata.phrases import counted, listing
 from rocstrata.questions import Answer, Choice
 
+_MANY_BLANKS = 1 / 3  # of the truths
+_MANY_TIMES = 30  # different ones
+_SHORTER = 0.2  # how far the area of the times lies from 0.5
+_EARLIEST_EVENT = 1 / 10  # of the median time without an event
 
-def doubt_follow_up(roles: Roles, truth: Floats | None) -> None:
+
+def ask_about_follow_up(roles: Roles, truth: Floats | None) -> None:
     """Beside a time, a negative case may only have been censored."""
     if roles.options.time or "truth" not in roles.chosen:
         return
     guessed = [] if roles.options.score else roles.chosen.get("score", [])[:SCORES_SEEN]
-    unused = [column for column in roles.unused() if column not in roles.excused]
+    unused = roles.unexplained()
     columns = [c for c in [*guessed, *unused[:COLUMNS_SEEN]] if c in roles.sheet.frame]
     # While the positive label is in doubt, so is which cases have the shorter times.
-    known = None if roles.doubts_truth else truth
+    known = None if roles.is_truth_open else truth
     times = [column for column in columns if _is_follow_up(roles, column, known)]
     times = [column for column in times if not _has_another_status(roles, column)]
     if not times:
@@ -55,10 +51,10 @@ def doubt_follow_up(roles: Roles, truth: Floats | None) -> None:
 
 def _has_another_status(roles: Roles, time: str) -> bool:
     """`OS_Months` goes with `OS_Status` or `died`, and then says nothing of another truth."""
-    if names.is_marked(roles.chosen["truth"][0], names.EVENT_WORDS):
+    if names.has_word(roles.chosen["truth"][0], names.EVENT_WORDS):
         return False
-    for column in roles.marked(names.EVENT_WORDS):
-        is_an_event = names.is_marked(column, names.EVENT_WORDS - {"status"})
+    for column in roles.with_word(names.EVENT_WORDS):
+        is_an_event = names.has_word(column, names.EVENT_WORDS - {"status"})
         is_its_own = names.words(column)[0] in names.words(time)
         if (is_an_event or is_its_own) and roles.cells(column).distinct == 2:
             return True
@@ -68,14 +64,14 @@ def _has_another_status(roles: Roles, time: str) -> bool:
 def _is_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
     """By its name; or beside a status, by times that are shorter where there is an event."""
     cells, status = roles.cells(column), roles.chosen["truth"][0]
-    if not cells.may_be_times or names.is_marked(column, names.COVARIATE_WORDS):
+    if not cells.may_be_times or names.has_word(column, names.COVARIATE_WORDS):
         return False
     if names.is_follow_up(column):
         return True
-    is_status = names.is_marked(status, names.EVENT_WORDS | {"outcome", "e"})
+    is_status = names.has_word(status, names.EVENT_WORDS | {"outcome", "e"})
     if is_status and names.is_a_time(column):
         return True
-    if truth is None or len(cells.numbers) < MANY_TIMES:
+    if truth is None or len(cells.numbers) < _MANY_TIMES:
         return False
     is_named = any(word in names.key(column) for word in names.TIME_WORDS)
     sampled, area = truth[cells.rows], Area.of(cells.values, truth[cells.rows])
@@ -85,11 +81,11 @@ def _is_follow_up(roles: Roles, column: str, truth: Floats | None) -> bool:
         return is_status or names.is_a_time(column)
     events, others = (cells.values[sampled == side] for side in (1, 0))
     # Events start near time 0, as a marker's values do not.
-    starts_early = np.nanmin(events) < EARLIEST_EVENT * np.nanmedian(others)
-    return bool(is_status and area.gap > SHORTER and starts_early)
+    starts_early = np.nanmin(events) < _EARLIEST_EVENT * np.nanmedian(others)
+    return bool(is_status and area.gap > _SHORTER and starts_early)
 
 
-def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
+def ask_about_blanks(roles: Roles, truth: Floats | None) -> None:
     """Blank truths that are many, or that depend on a score, may not just be left out."""
     options, truths = roles.options, list(roles.truths.values())
     if options.time or "verification" in options.given or "truth" not in roles.chosen:
@@ -99,7 +95,7 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
         return
     if not truths or len(roles.sheet.frame) < FEWEST_ROWS:
         return
-    if roles.doubts_truth or "time" in roles.questions:
+    if roles.is_truth_open or "time" in roles.questions:
         return
     columns = roles.chosen["truth"]
     blanks = sum(int(roles.sheet.frame[c].isna().sum()) for c in columns if c in roles.sheet.frame)
@@ -111,7 +107,7 @@ def doubt_blanks(roles: Roles, truth: Floats | None) -> None:
         blanks = int(roles.sheet.cells(columns[0]).isna().sum())
         if not (deciding and blanks):
             return
-    if not deciding and blanks < MANY_BLANKS * len(truths) * len(roles.sheet.frame):
+    if not deciding and blanks < _MANY_BLANKS * len(truths) * len(roles.sheet.frame):
         return
     negative = list(truths[0].negative)
     choices = [Choice("negative", {"negative": ["blank", *negative]})]

@@ -14,19 +14,12 @@ from rocstrata.inference.sites import FEWEST_SITES
 from rocstrata.io import names
 from rocstrata.io.columns.covariates import read_masses
 from rocstrata.io.columns.model import SLOTS, TABLE_CELLS
-from rocstrata.io.columns.roles import FOR_NOW, Roles
+from rocstrata.io.columns.roles import PROVISIONAL, Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import known_pairs, plain_label
 from rocstrata.io.schema.design import POSITION
-from rocstrata.io.schema.thresholds import (
-    COLUMNS_OF_COUNTS,
-    FULL_GRID,
-    MOST,
-    ROWS_OF_COUNTS,
-    ROWS_OF_GRID,
-    ROWS_SEEN,
-)
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import MOST, ROWS_SEEN
 from rocstrata.notes import Note
 from rocstrata.options import Options
 from rocstrata.questions import Choice
@@ -41,11 +34,13 @@ _PAIRS += [
     ("0", "1"),
 ]
 _BESIDE_A_CLASS = ("n", "num", "count", "score", "scores", "group", "actually")
-_CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, and the call
+_CELLS = {"tn": (0, 0), "fp": (0, 1), "fn": (1, 0), "tp": (1, 1)}  # the truth, and the result
 # TP, True Pos, n_true_positives, tp_count and so on.
 _CELL = re.compile(r"(?:n|num)?(t|f)(?:rue|alse)?(p|n)(?:os|eg)?(?:itive|ative)?s?(?:n|count)?")
 _STUDY_WORDS = {"study", "studies", "studlab", "author", "authors", "trial", "paper", "publication"}
 _STUDY_WORDS |= {"citation", "site", "center", "centre", "hospital", "reference"}
+_COLUMNS_OF_COUNTS, _ROWS_OF_COUNTS = 8, 4  # the most columns and fewest rows of such a table
+_FULL_GRID, _ROWS_OF_GRID = 0.75, 6  # the least proportion and number of combinations that occur
 _MOST_CROSSED = 6  # columns
 _NEGATIVES, _POSITIVES = ({pair[side] for pair in _PAIRS} for side in (0, 1))
 
@@ -82,7 +77,7 @@ def with_studies_as_sites(sheets: Sequence[Sheet], options: Options) -> Options:
     columns = [*roles.free(), *roles.named("by")]
     studies = [column for column in columns if _STUDY_WORDS & set(names.words(column))]
     years = [c for c in columns if "year" in names.words(c) and c not in studies]
-    tests = roles.named("condition") or roles.candidates("condition")
+    tests = roles.named_or_candidates("condition")
     # Papers are known by their author and their year.
     authors = [column for column in studies if "author" in names.key(column)]
     for naming in [*product(authors, years), *([c] for c in studies), *product(studies, years)]:
@@ -111,8 +106,8 @@ def unfold_two_by_two(roles: Roles) -> None:
     rest = sheet.frame.drop(columns=list(cells.values()))
     score = "(test)" if "test" in rest else "test"
     parts = [
-        rest.assign(**{"(truth)": truth, score: call}).assign(**{TABLE_CELLS: counts[column]})
-        for (truth, call), column in cells.items()
+        rest.assign(**{"(truth)": truth, score: result}).assign(**{TABLE_CELLS: counts[column]})
+        for (truth, result), column in cells.items()
     ]
     frame = pd.concat(parts).assign(**{POSITION: range(len(_CELLS) * len(rest))})
     roles.rewrite(
@@ -124,7 +119,7 @@ def unfold_two_by_two(roles: Roles) -> None:
         roles.derive(role, column, [], reason)
     studies = [c for c in roles.free() if not sheet.is_numeric(c) or names.is_id(c)]
     conditions = roles.candidates("condition") if roles.is_open("condition") else []
-    roles.excused |= {c: "it describes a table" for c in roles.free() if c not in conditions}
+    roles.set_aside |= {c: "it describes a table" for c in roles.free() if c not in conditions}
     apart = conditions + [c for role in SLOTS for c in roles.chosen.get(role) or roles.named(role)]
     apart += roles.named("by")
     added = int(rest.duplicated(apart, keep=False).sum()) if apart else len(rest)
@@ -132,7 +127,7 @@ def unfold_two_by_two(roles: Roles) -> None:
     if "cluster" in roles.options.given:
         return
     if roles.options.sites:
-        _doubt_repeated_studies(roles, rest, apart, studies)
+        _ask_about_repeated_studies(roles, rest, apart, studies)
     elif added > 1 or (is_cut and len(rest) > 1):
         columns = [column for column in studies if column not in apart]
         choices = []
@@ -153,7 +148,7 @@ def unfold_two_by_two(roles: Roles) -> None:
         roles.ask("cluster", text, choices, advice)
 
 
-def _doubt_repeated_studies(
+def _ask_about_repeated_studies(
     roles: Roles, tables: pd.DataFrame, apart: list[str], others: list[str]
 ) -> None:
     """A study's second table may hold its patients again, under another test or cut-off."""
@@ -223,11 +218,11 @@ def find_counts(roles: Roles) -> None:
     if (
         not roles.is_open("count")
         or roles.named("weight")
-        or len(sheet.columns) > COLUMNS_OF_COUNTS
+        or len(sheet.columns) > _COLUMNS_OF_COUNTS
     ):
         return
     has_ids = any(names.has_role(column, "case", "cluster") for column in sheet.columns)
-    if "truth" not in roles.chosen or roles.truths or has_ids or len(sheet.frame) < ROWS_OF_COUNTS:
+    if "truth" not in roles.chosen or roles.truths or has_ids or len(sheet.frame) < _ROWS_OF_COUNTS:
         return
     for column in sorted(roles.free(), key=lambda c: not names.is_count(c)):
         if names.is_id(column) or names.has_role(column, "score", "prediction"):
@@ -236,7 +231,7 @@ def find_counts(roles: Roles) -> None:
             continue
         others = sheet.frame[[c for c in sheet.columns if c != column and not names.is_id(c)]]
         levels = others.iloc[:ROWS_SEEN].nunique().tolist()
-        full = len(others) >= FULL_GRID * math.prod(levels) and len(others) >= ROWS_OF_GRID
+        full = len(others) >= _FULL_GRID * math.prod(levels) and len(others) >= _ROWS_OF_GRID
         tied = names.is_count(column) and max(others.nunique(), default=0) <= MOST * len(others)
         if not (full or tied) or len(levels) < 2:
             continue
@@ -255,7 +250,7 @@ def find_counts(roles: Roles) -> None:
         )
         if scored and not roles.is_label(column) and np.ptp(sheet.numbers(column)):
             ask_if_counts(roles, column)
-            roles.take("count", [column], FOR_NOW)
+            roles.take("count", [column], PROVISIONAL)
             return
 
 

@@ -9,9 +9,9 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
-from rocstrata.io.schema.design import find_ids
-from rocstrata.io.schema.thresholds import MOST
+from rocstrata.io.schema.design import find_ids, likely_conditions
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import MOST
 
 _LESION_WORDS = ("lesion", "nodule")
 _FALSE_MARKS = names.MISSING | {"fp", "false", "false positive", "background", "bg", "unmatched"}
@@ -56,14 +56,12 @@ def lesion_column(roles: Roles) -> str:
 
 
 def rating_columns(roles: Roles) -> list[str]:
-    named = roles.candidates("score") or roles.marked(names.CONFIDENCE_WORDS)
+    named = roles.candidates("score") or roles.with_word(names.CONFIDENCE_WORDS)
     return roles.named("score") or named
 
 
 def detector_columns(roles: Roles) -> list[str]:
-    marked = roles.marked(names.SLOT_WORDS["condition"])
-    guessed = roles.candidates("condition") or [c for c in marked if not roles.sheet.is_numeric(c)]
-    return roles.named("condition") or guessed
+    return roles.named("condition") or likely_conditions(roles, roles.free())
 
 
 def run_columns(roles: Roles) -> list[str]:
@@ -71,7 +69,7 @@ def run_columns(roles: Roles) -> list[str]:
 
 
 def reading_columns(roles: Roles) -> list[str]:
-    readers = roles.named("reader") or roles.candidates("reader")
+    readers = roles.named_or_candidates("reader")
     return [*detector_columns(roles), *readers, *run_columns(roles)]
 
 
@@ -119,13 +117,13 @@ def lesions_of(sheet: Sheet, column: str, is_marked: Bools | None = None) -> Lab
     has_name = typed.by_row(
         [name.replace("_", " ") not in _FALSE_MARKS for name in typed.plain], False
     )
-    has_code = typed.by_row([name == code for name in typed.plain], False)
+    has_code = typed.rows_of({code}, plain=True)
     if is_marked is not None and (has_code & is_marked).any() and (~has_name & is_marked).any():
         raise InputError(
             f"Some marks have the '{column}' {code}, and others have none. Give every false mark "
             "a 0, and number the lesions from 1."
         )
-    zeros = typed.by_row([name == "0" for name in typed.plain], False)
+    zeros = typed.rows_of({"0"}, plain=True)
     if is_marked is not None and has_code.sum() < _RARE * zeros.sum():
         problem = "is rare beside 0. Give every false mark a 0, and number the lesions from 1."
         sheet.refuse(has_code, column, problem)

@@ -66,7 +66,7 @@ def stacked(sheets: list[Sheet], options: Options) -> Sheet:
 
 
 def _refuse_unlisted(roles: Roles, is_listed: Bools) -> None:
-    """A mark on a case or a lesion that the lists lack has a slip in its id."""
+    """A mark on a case or a lesion that the lists lack has a typing error in its id."""
     sheet, lesion, case = roles.sheet, columns.lesion_column(roles), columns.case_column(roles)
     cases, lesions = columns.case_codes(roles, case), columns.lesions_of(sheet, lesion).codes
     if (is_listed & (lesions < 0)).any():

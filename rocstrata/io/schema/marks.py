@@ -13,7 +13,6 @@ from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import Labels
 from rocstrata.io.mark_counts import MarkCounts
 from rocstrata.io.schema import mark_columns as columns
-from rocstrata.io.schema.thresholds import ROUNDING_OF_WEIGHTS
 from rocstrata.io.sheet import Sheet
 from rocstrata.limits import LIMITS, check_limit
 from rocstrata.measures.curve import WAFROC
@@ -27,6 +26,7 @@ from rocstrata.questions import Choice
 
 _READING = ["reader", "condition", "iteration"]
 _NO_LESION = -1  # in the place of a lesion's code. The false marks of FROC count down from it.
+_ROUNDING_OF_WEIGHTS = 0.0101  # of the sum of a case's lesion weights
 _FAR_FEWER = 2 / 3
 _LIST = re.compile(r"^[\w-]+\s*[;|,]\s*[\w-]+")
 _UNIT = "case or lesion"
@@ -85,7 +85,7 @@ def unfold_marks(roles: Roles) -> None:
         marks = MarkCounts(*sizes, has_false_marks=counts == _Rows.FROC, ids=(case, *patients))
         roles.sheet = replace(roles.sheet, measure=counts.value, marks=marks)
     if "assigned" in sheet.columns:
-        roles.excused["assigned"] = "it says who read which case"
+        roles.set_aside["assigned"] = "it says who read which case"
     for role, column in made.items():
         roles.derive(role, column, sources.get(role, []), "in a table with a row for each mark")
 
@@ -145,7 +145,7 @@ def _read_marks(roles: Roles, case: str, lesion: str) -> tuple[pd.DataFrame, dic
             problem = "is not allowed in a mark. Fill it in."
             sheet.refuse_unless(~is_marked | (levels[role].codes >= 0), column, problem)
         # The rows of lesions may name the reference standard in the place of a detector.
-        is_truth = [names.is_marked(name, names.OF_OUTCOMES) for name in levels[role].names]
+        is_truth = [names.has_word(name, names.OF_OUTCOMES) for name in levels[role].names]
         is_listing = levels[role].by_row(is_truth, True) & ~is_marked
         table[role] = np.where(is_listing, -1, levels[role].codes)
     return table, levels
@@ -265,7 +265,8 @@ def _lesions(sheet: Sheet, table: pd.DataFrame, case: str, *, are_weighted: bool
     if not are_weighted:
         return weighted
     total, number = (weighted.groupby("case")["weight"].transform(how) for how in ("sum", "size"))
-    is_wrong = ((total != 0) & ((total - 1).abs() > ROUNDING_OF_WEIGHTS)) | (weighted["weight"] < 0)
+    sums_wrongly = (total != 0) & ((total - 1).abs() > _ROUNDING_OF_WEIGHTS)
+    is_wrong = sums_wrongly | (weighted["weight"] < 0)
     sheet.refuse_unless(
         ~table["case"].isin(weighted["case"][is_wrong]),
         case,

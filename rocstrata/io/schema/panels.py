@@ -8,11 +8,11 @@ import pandas as pd
 
 from rocstrata.inference.outcome import Categories, Ratings
 from rocstrata.io import names
-from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.model import Truth
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.schema.design import POSITION, find_ids
+from rocstrata.io.thresholds import ENOUGH
 from rocstrata.notes import Note
 
 _READER = re.compile(
@@ -28,7 +28,7 @@ def unfold_readings(roles: Roles) -> None:
         return
     if not roles.is_open("reader") or roles.candidates("reader"):
         return
-    modality = roles.named("condition") or roles.candidates("condition")
+    modality = roles.named_or_candidates("condition")
     if options.command == "compare" and not (modality or lacks_truth):
         return
     numeric = (c for c in roles.free() if sheet.is_numeric(c) and c not in modality)

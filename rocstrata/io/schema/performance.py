@@ -7,16 +7,12 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.arrays import Floats, Ints, midranks
-from rocstrata.io.columns.cells import ENOUGH
 from rocstrata.io.columns.roles import Roles
-from rocstrata.io.schema.thresholds import (
-    CHANCE,
-    FEWEST_IN_A_CLASS,
-    FEWEST_TO_SEPARATE,
-    NEAR_CHANCE,
-    STANDARD_ERRORS,
-    TOUCHING,
-)
+from rocstrata.io.thresholds import CHANCE, ENOUGH, FEWEST_IN_A_CLASS, STANDARD_ERRORS
+
+_NEAR_CHANCE = 0.12  # 99% of columns of noise in 200 cases have an area this near to 0.5
+_FEWEST_TO_SEPARATE = 60  # cases
+_TOUCHING = 0.05  # of a score's range: the most that lies between the sides of a cut
 
 
 class Area(NamedTuple):
@@ -58,15 +54,15 @@ class Area(NamedTuple):
     @property
     def is_cut(self) -> bool:
         """A perfect model leaves room between the classes, and a threshold on a score does not."""
-        return self.margin <= TOUCHING
+        return self.margin <= _TOUCHING
 
     @property
     def is_clear(self) -> bool:
-        return self.gap > NEAR_CHANCE and self.z > STANDARD_ERRORS
+        return self.gap > _NEAR_CHANCE and self.z > STANDARD_ERRORS
 
     @property
     def is_chance(self) -> bool:
-        return self.gap < NEAR_CHANCE and self.z < STANDARD_ERRORS
+        return self.gap < _NEAR_CHANCE and self.z < STANDARD_ERRORS
 
     @property
     def is_reversed(self) -> bool:
@@ -75,7 +71,7 @@ class Area(NamedTuple):
 
 def _margin(low: Floats, high: Floats) -> float:
     """NaN if they overlap, or are so few or so alike that they may be apart by luck."""
-    if min(len(low), len(high)) < ENOUGH or len(low) + len(high) < FEWEST_TO_SEPARATE:
+    if min(len(low), len(high)) < ENOUGH or len(low) + len(high) < _FEWEST_TO_SEPARATE:
         return math.nan
     lowest, below, above, highest = map(float, (low.min(), low.max(), high.min(), high.max()))
     if not lowest < below <= above < highest:
@@ -86,14 +82,14 @@ def _margin(low: Floats, high: Floats) -> float:
 class Performance:
     """The areas of the columns of any file, on a sample of the cases of the file of truths."""
 
-    def __init__(self, holder: Roles) -> None:
-        self.holder = holder
+    def __init__(self, with_truth: Roles) -> None:
+        self.with_truth = with_truth
         self._rows: dict[Roles, Ints] = {}
 
     def area(self, roles: Roles, column: str, truth: Floats) -> Area:
         """`truth` has a value for each row of the file of truths."""
-        sampled = np.asarray(truth[self.holder.rows], dtype=float)
-        if roles is self.holder:
+        sampled = np.asarray(truth[self.with_truth.rows], dtype=float)
+        if roles is self.with_truth:
             values = roles.cells(column).values
             for condition in roles.chosen.get("condition", ()):
                 # The models of a long table may have scales of their own.
@@ -106,11 +102,11 @@ class Performance:
     def _matching_rows(self, roles: Roles) -> Ints:
         """For each sampled case, a row of that file; −1 for none."""
         if roles not in self._rows:
-            wanted, present = self.holder.id_column, roles.id_column
-            rows = np.full(len(self.holder.rows), -1)
-            if wanted and present and self.holder.sheet.early(wanted):
-                ours, theirs = self.holder.sheet.labels(wanted), roles.sheet.labels(present)
-                codes = ours.codes[self.holder.rows]
+            wanted, present = self.with_truth.id_column, roles.id_column
+            rows = np.full(len(self.with_truth.rows), -1)
+            if wanted and present and self.with_truth.sheet.early(wanted):
+                ours, theirs = self.with_truth.sheet.labels(wanted), roles.sheet.labels(present)
+                codes = ours.codes[self.with_truth.rows]
                 place, ids = pd.factorize(np.array([ours.names[code] for code in codes]))
                 # Only the sampled ids are hashed, since a file may have millions.
                 place_of_row = theirs.by_row(pd.Index(ids).get_indexer(theirs.names), -1)

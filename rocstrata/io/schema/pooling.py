@@ -10,7 +10,7 @@ import numpy as np
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.io import names
-from rocstrata.io.columns.cells import ENOUGH, is_in_runs
+from rocstrata.io.columns.cells import is_in_runs
 from rocstrata.io.columns.model import SLOTS
 from rocstrata.io.columns.roles import BY_NAME, Roles
 from rocstrata.io.filters import is_filtered
@@ -18,32 +18,30 @@ from rocstrata.io.schema import design
 from rocstrata.io.schema.frequencies import ask_if_counts, holds_counts
 from rocstrata.io.schema.performance import Area
 from rocstrata.io.schema.scores import NUMBERS_THINGS
-from rocstrata.io.schema.thresholds import (
-    BODY_RANGE,
+from rocstrata.io.thresholds import (
     COLUMNS_CROSSED,
     COLUMNS_SEEN,
     COMES_AGAIN,
-    FEWEST_CHANGES,
-    FEWEST_CLUSTERS,
+    ENOUGH,
     FEWEST_ROWS,
-    LARGEST_CLUSTER,
-    LIGHTEST_BODY,
-    MANY_CLUSTERS,
     MOST,
     MOST_CHOICES,
-    MOST_COPIES,
     MOST_LABELS,
     NEARLY_ALL,
-    NO_ACCIDENT,
-    ROWS_COUNTED,
     ROWS_MATCHED,
     ROWS_SEEN,
     SCORES_SEEN,
-    SMALL_CLUSTER,
 )
 from rocstrata.phrases import counted, listing
 from rocstrata.questions import Answer, Choice, as_flags
 
+_FEWEST_CLUSTERS, _MANY_CLUSTERS = 10, 20
+_SMALL_CLUSTER = 10  # rows
+_LARGEST_CLUSTER = 1 / 4  # of the rows; beyond it, a measurement that is 0 for most
+_NO_ACCIDENT = -14  # the log of the chance that so many groups hold one class each
+_MOST_COPIES, _ROWS_COUNTED = 100, 200_000  # in the search for copies of the cases
+_FEWEST_CHANGES = 6  # in a list of truths that is no plain pattern
+_LIGHTEST_BODY, _BODY_RANGE = 25, 8  # a median in kg, and the heaviest over the lightest
 _STARTS_WITH_ID = re.compile(r"\D*\d+[_/\\-].*\d")
 _MEANINGS = {
     "condition": "models",
@@ -64,7 +62,7 @@ class _Rows:
     def unused(self) -> list[str]:
         """The columns that have no role, and more than one value."""
         roles = self.roles
-        columns = [c for c in roles.unused() if c not in roles.excused and not names.is_unnamed(c)]
+        columns = [c for c in roles.unexplained() if not names.is_unnamed(c)]
         return [c for c in columns[:COLUMNS_SEEN] if roles.cells(c).distinct > 1]
 
     @cached_property
@@ -76,7 +74,7 @@ class _Rows:
         return design.size_of(self.roles, column) < len(self.roles.sheet.frame)
 
     @cached_property
-    def telling(self) -> Sequence[str]:
+    def separating(self) -> Sequence[str]:
         """The columns that tell apart the rows of one id, beyond those that have a role."""
         roles = self.roles
         if roles.id_column is None or roles.options.aggregate:
@@ -86,7 +84,7 @@ class _Rows:
         is_rare = design.size_of(roles, roles.id_column) > MOST * len(roles.sheet.frame)
         if is_rare and not self.is_paired:
             return ()
-        folds = roles.chosen.get("fold", []) if roles.rests_on("fold", BY_NAME) else []
+        folds = roles.chosen.get("fold", []) if roles.was_chosen("fold", BY_NAME) else []
         return design.crossing(roles, keys, [*roles.free(), *folds], may_be_sparse=True)
 
     @cached_property
@@ -109,16 +107,16 @@ class _Rows:
         return [*choices, Choice("show each by itself, beside all the rows", {"by": [column]})]
 
 
-def doubt_pooling(roles: Roles, truth: Floats | None, *, is_paired: bool) -> None:
+def ask_about_pooling(roles: Roles, truth: Floats | None, *, is_paired: bool) -> None:
     rows = _Rows(roles, truth, is_paired)
-    for column in dict.fromkeys([*rows.unused, *rows.telling]):
+    for column in dict.fromkeys([*rows.unused, *rows.separating]):
         for check in _OF_EACH_COLUMN:
             check(rows, column)
     for column in roles.named("by"):
         _ids_start_anew(rows, column)
     # These would only say again what a question on a column has said.
     for check_table in _OF_THE_TABLE:
-        if not roles.questions.keys() & {"cluster", *rows.unused, *rows.telling}:
+        if not roles.questions.keys() & {"cluster", *rows.unused, *rows.separating}:
             check_table(rows)
 
 
@@ -164,7 +162,7 @@ def _sets_differ(rows: _Rows, column: str) -> bool:
 def _epochs(rows: _Rows, column: str) -> None:
     """Without an id, only their equal sizes show that training epochs repeat the cases."""
     roles = rows.roles
-    if rows.is_paired or roles.id_column or not names.is_marked(column, names.EPOCH_WORDS):
+    if rows.is_paired or roles.id_column or not names.has_word(column, names.EPOCH_WORDS):
         return
     labels = roles.sheet.labels(column)
     sizes = np.bincount(labels.codes + 1)[1:]
@@ -180,7 +178,7 @@ def _ids_start_anew(rows: _Rows, site: str) -> None:
     roles, case = rows.roles, rows.roles.id_column
     if case is None or not rows.ids_repeat or rows.is_given("cluster"):
         return
-    if not names.is_marked(site, names.SITE_WORDS):
+    if not names.has_word(site, names.SITE_WORDS):
         return
     pairs = design.count_of(roles, [case, site])
     if pairs <= COMES_AGAIN * design.size_of(roles, case):
@@ -198,12 +196,12 @@ def _ids_start_anew(rows: _Rows, site: str) -> None:
 def _cases_again(rows: _Rows, column: str) -> None:
     """An id repeats, and this column tells its rows apart. A patient's sides are a cluster."""
     roles, case = rows.roles, rows.roles.id_column
-    if case is None or column not in rows.telling or design.is_view(roles, column, [case]):
+    if case is None or column not in rows.separating or design.is_view(roles, column, [case]):
         return
     has_one_truth = design.has_one_truth(roles, [case])
-    is_epoch = names.is_marked(column, names.EPOCH_WORDS)
+    is_epoch = names.has_word(column, names.EPOCH_WORDS)
     # Numbered rows with truths of their own are a patient's lesions, teeth or epochs of sleep.
-    is_numbered = roles.cells(column).is_numeric and not names.is_marked(column, names.TASK_WORDS)
+    is_numbered = roles.cells(column).is_numeric and not names.has_word(column, names.TASK_WORDS)
     if not (rows.is_paired or has_one_truth) and (is_numbered or is_epoch):
         return
     if not rows.is_paired and rows.is_given("cluster") and not is_epoch:
@@ -257,8 +255,8 @@ def _weights(rows: _Rows, column: str) -> None:
         return
     is_named = bool(words & names.WEIGHT_WORDS)
     if words <= {"weight", "weights", "w", "wt"}:
-        is_heavy = np.median(numbers) > LIGHTEST_BODY
-        is_named = not (is_heavy and numbers[-1] < BODY_RANGE * numbers[0])
+        is_heavy = np.median(numbers) > _LIGHTEST_BODY
+        is_named = not (is_heavy and numbers[-1] < _BODY_RANGE * numbers[0])
     elif words & {"weight", "weights"} and words & names.SAMPLING_WORDS:
         is_named = True
     if is_named:
@@ -272,14 +270,14 @@ def _patients(rows: _Rows) -> None:
     has_clusters = rows.ids_repeat or (rows.is_paired and "cluster" in roles.chosen)
     if has_clusters or rows.is_given("cluster"):
         return
-    counters = [column for column in roles.unused() if roles.excused.get(column) == NUMBERS_THINGS]
+    counters = [c for c in roles.unused() if roles.set_aside.get(c) == NUMBERS_THINGS]
     naming = [column for column in [*rows.unused, *counters] if roles.cells(column).can_name]
     groups = {c: roles.sheet.labels(c).codes[rows.case_rows] + 1 for c in naming}  # 0 is a blank
     repeating = [c for c in groups if _are_clusters(groups[c])]
     columns = [c for c in repeating if _is_an_id(roles, c, groups[c])]
     sharing = [c for c in groups if _share_their_truth(rows, groups[c])]
     others = [c for c in repeating if c in sharing and c not in columns]
-    columns += [c for c in others if not names.is_marked(c, names.TRUTH_WORDS)]
+    columns += [c for c in others if not names.has_word(c, names.TRUTH_WORDS)]
     if not columns:
         parts = [c for c in groups if c not in sharing and _are_few(groups[c])]
         for pair in combinations(parts[:COLUMNS_CROSSED], 2):
@@ -311,7 +309,7 @@ def _patients_in_names(rows: _Rows) -> None:
         codes = first.labels(column).prefixes().codes + 1
         if not (roles.cells(column).holds_names and _are_clusters(codes)):
             continue
-        are_many_runs = codes.max() >= MANY_CLUSTERS and is_in_runs(codes)
+        are_many_runs = codes.max() >= _MANY_CLUSTERS and is_in_runs(codes)
         if are_many_runs or _share_their_truth(rows, codes):
             choices = [
                 Choice("yes, up to the end of their first number", {"cluster": f"{column}:prefix"}),
@@ -327,21 +325,21 @@ def _are_few(codes: Ints) -> bool:
 
 def _are_clusters(codes: Ints) -> bool:
     sizes = np.unique(codes[codes > 0], return_counts=True)[1]
-    if not FEWEST_CLUSTERS <= len(sizes) <= NEARLY_ALL * sizes.sum():
+    if not _FEWEST_CLUSTERS <= len(sizes) <= NEARLY_ALL * sizes.sum():
         return False
-    return bool(sizes.max() <= LARGEST_CLUSTER * sizes.sum())
+    return bool(sizes.max() <= _LARGEST_CLUSTER * sizes.sum())
 
 
 def _is_an_id(roles: Roles, column: str, codes: Ints) -> bool:
     """By its name or by codes such as P017, with many small groups or each group in one run."""
     sizes = np.unique(codes, return_counts=True)[1]
-    is_place = names.is_marked(column, names.PLACE_WORDS) and not names.is_counter(column)
-    if len(sizes) < MANY_CLUSTERS or is_place:
+    is_place = names.has_word(column, names.PLACE_WORDS) and not names.is_counter(column)
+    if len(sizes) < _MANY_CLUSTERS or is_place:
         return False
     is_named = names.is_id(column) or names.may_name_patients(column)
     if not (is_named or roles.cells(column).holds_codes):
         return False
-    return bool(is_in_runs(codes) or np.median(sizes) <= SMALL_CLUSTER)
+    return bool(is_in_runs(codes) or np.median(sizes) <= _SMALL_CLUSTER)
 
 
 def _share_their_truth(rows: _Rows, codes: Ints) -> bool:
@@ -358,9 +356,9 @@ def _share_their_truth(rows: _Rows, codes: Ints) -> bool:
             return False
     if not 0 < positives.sum() < sizes.sum():
         return False
-    share = positives.sum() / sizes.sum()
-    chance = np.logaddexp(sizes * np.log(share), sizes * np.log1p(-share)).sum()
-    return bool(chance < NO_ACCIDENT)
+    prevalence = positives.sum() / sizes.sum()
+    chance = np.logaddexp(sizes * np.log(prevalence), sizes * np.log1p(-prevalence)).sum()
+    return bool(chance < _NO_ACCIDENT)
 
 
 def _stacked_cases(rows: _Rows) -> None:
@@ -370,7 +368,7 @@ def _stacked_cases(rows: _Rows) -> None:
         return
     (case,) = roles.chosen["case"]
     ids, cases = roles.sheet.labels(case).codes, design.size_of(roles, case)
-    if cases < FEWEST_CLUSTERS or len(ids) % cases or rows.telling:
+    if cases < _FEWEST_CLUSTERS or len(ids) % cases or rows.separating:
         return
     if roles.named("ignore") and design.crossing(roles, [case], roles.named("ignore")):
         return  # the user has seen the column that tells them apart
@@ -404,7 +402,7 @@ def _copied_rows(rows: _Rows) -> None:
 
 
 def _copies_in_order(truth: Floats) -> int:
-    for copies in range(min(MOST_COPIES, len(truth) // FEWEST_ROWS), 1, -1):
+    for copies in range(min(_MOST_COPIES, len(truth) // FEWEST_ROWS), 1, -1):
         if len(truth) % copies:
             continue
         blocks = truth.reshape(copies, -1)
@@ -413,14 +411,14 @@ def _copies_in_order(truth: Floats) -> int:
             continue
         lags = range(1, FEWEST_ROWS)
         is_a_pattern = any(np.array_equal(truth[lag:], truth[:-lag]) for lag in lags)
-        if np.count_nonzero(np.diff(first)) >= FEWEST_CHANGES and not is_a_pattern:
+        if np.count_nonzero(np.diff(first)) >= _FEWEST_CHANGES and not is_a_pattern:
             return copies
     return 0
 
 
 def _copies_of_each_row(roles: Roles) -> int:
     frame, scores = roles.sheet.frame, roles.chosen.get("score", [])
-    if not scores or len(frame) > ROWS_COUNTED or frame[scores[-1]].is_unique:
+    if not scores or len(frame) > _ROWS_COUNTED or frame[scores[-1]].is_unique:
         return 0
     counts = frame.value_counts(roles.chosen["truth"] + scores).to_numpy()
     return int(np.gcd.reduce(counts)) if len(counts) >= FEWEST_ROWS else 0

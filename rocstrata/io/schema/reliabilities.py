@@ -7,8 +7,7 @@ from rocstrata.choices import Origin
 from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.model import Score
-from rocstrata.io.columns.roles import Roles, stem
-from rocstrata.notes import Note
+from rocstrata.io.columns.roles import Roles
 from rocstrata.options.applies import Situation
 from rocstrata.phrases import listing, shell_word
 
@@ -22,7 +21,7 @@ def with_reliabilities(roles: Roles) -> list[Score]:
         return [replace(score, reliability=by_model[score.name]) for score in scores]
     reliabilities = _read(roles, [score.name for score in scores])
     if len(roles.chosen.get("reliability", ())) > 1:
-        scores = [replace(score, name=stem(score.name, names.SCORE_WORDS)) for score in scores]
+        scores = [replace(s, name=names.stem(s.name, names.SCORE_WORDS)) for s in scores]
     return [replace(score, reliability=r) for score, r in zip(scores, reliabilities, strict=True)]
 
 
@@ -37,12 +36,11 @@ def _read(roles: Roles, scores: list[str]) -> list[Floats | None]:
     has_strata = roles.options.command in ("compare", "fit", "soft", "monitor")
     columns = find_reliabilities(roles, scores) if has_strata else []
     for column in dict.fromkeys(columns):
-        if names.is_marked(column, names.SPREAD_WORDS):
-            warning = Note.warning(
+        if names.has_word(column, names.SPREAD_WORDS):
+            roles.warn(
                 f"A higher '{column}' was taken as more reliable. If lower is better, pass "
                 f"--uncertainty {shell_word(column)} instead."
             )
-            roles.remarks.append(warning)
     read = {column: sheet.fractions(column, names.NO_NEIGHBOR) for column in dict.fromkeys(columns)}
     return [read[column] for column in columns] or [None] * len(scores)
 
@@ -53,9 +51,9 @@ def is_reliability(roles: Roles, column: str) -> bool:
         return False
     if names.has_role(column, "reliability") or "r" not in names.words(column):
         return True
-    model = names.key(stem(column, names.RELIABILITY_WORDS))
+    model = names.key(names.stem(column, names.RELIABILITY_WORDS))
     others = (other for other in roles.sheet.columns if other != column)
-    return any(names.key(stem(other, names.SCORE_WORDS)) == model for other in others)
+    return any(names.key(names.stem(other, names.SCORE_WORDS)) == model for other in others)
 
 
 def find_reliabilities(roles: Roles, scores: list[str]) -> list[str]:
@@ -64,9 +62,9 @@ def find_reliabilities(roles: Roles, scores: list[str]) -> list[str]:
     if roles.is_off("reliability") or (roles.options.by and not columns):
         return []
     if not columns:
-        marked = roles.marked(names.RELIABILITY_WORDS)
-        by_stem = {names.key(stem(c, names.RELIABILITY_WORDS)): c for c in marked}
-        by_score = [by_stem.get(names.key(stem(c, names.SCORE_WORDS))) for c in scores]
+        marked = roles.with_word(names.RELIABILITY_WORDS)
+        by_stem = {names.key(names.stem(c, names.RELIABILITY_WORDS)): c for c in marked}
+        by_score = [by_stem.get(names.key(names.stem(c, names.SCORE_WORDS))) for c in scores]
         if all(by_score) and not any(names.has_role(str(c), "reliability") for c in by_score):
             columns = [str(column) for column in by_score]
         elif len(scores) > 1 and any(by_score):

@@ -1,4 +1,4 @@
-"""The rules that give every column its role, in their order, and then the doubts."""
+"""The rules that give every column its role, in their order, and then the questions."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import replace
@@ -18,14 +18,14 @@ from rocstrata.io.columns.truth import read_truth, unify_spellings
 from rocstrata.io.columns.variables import read_variables, where_complete
 from rocstrata.io.columns.verification import read_verification
 from rocstrata.io.schema import classes, design, frequencies, models, scores, truth
-from rocstrata.io.schema.codes import doubt_codes
+from rocstrata.io.schema.codes import ask_about_codes
 from rocstrata.io.schema.confidence import turn_winners_confidence
 from rocstrata.io.schema.findings import find_findings
-from rocstrata.io.schema.follow_up import doubt_blanks, doubt_follow_up
+from rocstrata.io.schema.follow_up import ask_about_blanks, ask_about_follow_up
 from rocstrata.io.schema.marks import unfold_marks
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.panels import go_without_truth, unfold_readings
-from rocstrata.io.schema.pooling import doubt_pooling
+from rocstrata.io.schema.pooling import ask_about_pooling
 from rocstrata.io.schema.reliabilities import origin_of, with_reliabilities
 from rocstrata.limits import check_limit
 
@@ -66,8 +66,8 @@ def _find_truths(tables: Sequence[Roles]) -> None:
 
 
 def _ask_for_truth(tables: Sequence[Roles]) -> None:
-    holder = next(filter(truth.possible_truths, tables), tables[0])
-    truth.ask_for_truth(tables, holder, "The names alone do not tell.")
+    with_truth = next(filter(truth.possible_truths, tables), tables[0])
+    truth.ask_for_truth(tables, with_truth, "The names alone do not tell.")
 
 
 def _find_scores(tables: Sequence[Roles]) -> None:
@@ -114,8 +114,7 @@ def _find_scores(tables: Sequence[Roles]) -> None:
 
 
 def _has_numbers(roles: Roles) -> bool:
-    is_given = "score" in roles.chosen or bool(roles.named("score"))
-    return is_given or any(map(roles.is_graded, roles.measured()))
+    return "score" in roles.chosen or bool(roles.named("score") or roles.graded())
 
 
 _WHERE_NO_NAME_TELLS: tuple[Rule, ...] = (
@@ -139,7 +138,7 @@ RULES: tuple[Rule, ...] = (
     _find_scores,
     find_quantities,  # whether columns of --value are models or measures
     _in_each(design.find_unpaired_conditions),
-    truth.doubt_truth,  # it is a score's cut, or the scores predict another column as well
+    truth.ask_about_truth,  # it is a score's cut, or the scores predict another column as well
 )
 
 
@@ -158,27 +157,27 @@ def resolve(tables: Sequence[Roles]) -> list[Schema]:
     if pairing and not _are_aligned(drafts):
         design.require_ids(tables, pairing)
     for roles, schema in zip(tables, drafts, strict=True):
-        _doubt(roles, schema, is_paired=bool(pairing))
-    models.doubt_models(tables)
+        _ask_questions(roles, schema, is_paired=bool(pairing))
+    models.ask_about_models(tables)
     return [
         replace(schema, columns=roles.chosen, notes=[*roles.sheet.notes, *roles.notes()])
         for roles, schema in zip(tables, drafts, strict=True)
     ]
 
 
-def _doubt(roles: Roles, schema: Schema, *, is_paired: bool) -> None:
+def _ask_questions(roles: Roles, schema: Schema, *, is_paired: bool) -> None:
     """Look at the columns that have no role, in case they would change a number."""
     is_binary = schema.truth is not None and schema.outcome.kind == "binary"
     labels = np.asarray(roles.truths[None].values, dtype=float) if is_binary else None
-    doubt_follow_up(roles, labels)
-    doubt_blanks(roles, labels)
-    design.doubt_design(roles)
-    doubt_pooling(roles, labels, is_paired=is_paired)
+    ask_about_follow_up(roles, labels)
+    ask_about_blanks(roles, labels)
+    design.ask_about_design(roles)
+    ask_about_pooling(roles, labels, is_paired=is_paired)
     # Only now, so that describing a column settles no doubt about it.
     for variable in schema.variables:
         roles.take(variable.role, [variable.column])
     variables = schema.variables.items()
-    doubt_codes(roles, [v.column for v, values in variables if isinstance(values, np.ndarray)])
+    ask_about_codes(roles, [v.column for v, values in variables if isinstance(values, np.ndarray)])
     models.name_left_out(roles)
 
 
@@ -222,8 +221,8 @@ def _read(roles: Roles) -> Schema:
         for r in ("count", "weight")
         if (c := roles.one(r, []))
     }
-    confidences = outcomes.read_confidences(roles)
-    loss, decision = outcomes.read_loss(roles), outcomes.read_decisions(roles)
+    confidences = covariates.read_confidences(roles)
+    loss, decision = covariates.read_loss(roles), covariates.read_decisions(roles)
     outcome_columns = next(filter(None, (read(roles) for read in OUTCOME_READERS)), None)
     scores = with_reliabilities(roles) if roles.scores else []
     fold = design.find_folds(roles)

@@ -9,23 +9,19 @@ from rocstrata.io import names
 from rocstrata.io.columns.cells import Cells, rank_alike
 from rocstrata.io.columns.model import Truth
 from rocstrata.io.columns.ratings import blank_non_results, is_result
-from rocstrata.io.columns.roles import BY_NAME, FOR_NOW, Roles
+from rocstrata.io.columns.roles import BY_NAME, PROVISIONAL, Roles
 from rocstrata.io.columns.truth import class_names
 from rocstrata.io.labels import known_pairs, plain_label
 from rocstrata.io.schema.design import describes_the_case
 from rocstrata.io.schema.reliabilities import is_reliability
-from rocstrata.io.schema.thresholds import (
-    CHANCE,
-    COLUMNS_COMPARED,
-    FEWEST_FEATURES,
-    NARROW,
-    ROUNDING,
-    ROUNDING_OF_SUM,
-    ROWS_SUMMED,
-)
+from rocstrata.io.thresholds import CHANCE, ROUNDING, ROWS_SUMMED
 from rocstrata.phrases import listing, shell_word
 from rocstrata.questions import Answer, Choice
 
+_COLUMNS_COMPARED = 200  # with each other
+_ROUNDING_OF_SUM = 0.011  # of two probabilities with two decimals
+_FEWEST_FEATURES = 4  # so many measurements beside a named score make a table of features
+_NARROW = 1 / 4  # of the range of a named probability
 BY_CELLS = "by its cells"
 NUMBERS_THINGS = "it numbers things"
 
@@ -39,9 +35,9 @@ def find_scores(roles: Roles, truth: Truth | None, *, named_only: bool = False) 
             roles.take("score", list(roles.sheet.declared_scores), "stated by the file's format")
         return roles.chosen.get("score", [])
     known = roles.chosen.get("score", [])
-    free = [column for column in roles.measured() if not _is_excused(roles, column)]
-    _excuse_copies(roles, known, [column for column in free if roles.is_graded(column)])
-    free = [column for column in free if column not in roles.excused]
+    free = [column for column in roles.measured() if not _is_set_aside(roles, column)]
+    _set_aside_copies(roles, known, [column for column in free if roles.is_graded(column)])
+    free = [column for column in free if column not in roles.set_aside]
     exact = [c for c in free if names.has_role(c, "score")]
     exact += [c for c in free if names.has_role(c, "prediction") and roles.is_graded(c)]
     if exact and not known:
@@ -51,7 +47,7 @@ def find_scores(roles: Roles, truth: Truth | None, *, named_only: bool = False) 
             choices = [Choice(roles.shown(c), {"score": [c]}) for c in exact + others]
             text = f"Which columns of {roles.sheet.name} are scores?"
             roles.ask("score", text, choices, takes_several=True)
-        return roles.take("score", exact[:1], BY_NAME if len(exact) == 1 else FOR_NOW)
+        return roles.take("score", exact[:1], BY_NAME if len(exact) == 1 else PROVISIONAL)
     free = [column for column in free if not _is_named_a_truth(roles, column)]
     graded = [column for column in free if roles.is_graded(column)]
     marked = [column for column in graded if _is_named_a_score(column)]
@@ -73,11 +69,11 @@ def _is_named_a_truth(roles: Roles, column: str) -> bool:
 
 
 def _is_named_a_score(column: str) -> bool:
-    return names.is_marked(column, names.SCORE_WORDS) and not names.describes(column)
+    return names.has_word(column, names.SCORE_WORDS) and not names.describes(column)
 
 
-def _is_excused(roles: Roles, column: str) -> bool:
-    """Whether it is beyond doubt something else; the reason is then noted."""
+def _is_set_aside(roles: Roles, column: str) -> bool:
+    """Whether it is certainly no score. The reason is then recorded."""
     if is_reliability(roles, column):
         return True
     cells = roles.cells(column)
@@ -85,22 +81,22 @@ def _is_excused(roles: Roles, column: str) -> bool:
         return False
     if names.is_follow_up(column) and cells.may_be_times:
         return True
-    if names.is_marked(column, names.SPREAD_WORDS) and _has_a_mean(column, roles.sheet.columns):
-        roles.excused[column] = "a spread of the score"
+    if names.has_word(column, names.SPREAD_WORDS) and _has_a_mean(column, roles.sheet.columns):
+        roles.set_aside[column] = "a spread of the score"
         roles.remark(
             f"'{column}' looks like an uncertainty, not a score. For strata by it, pass "
             f"--uncertainty {shell_word(column)}."
         )
     elif is_counter(roles, column) and not _is_among_ranks(roles, column):
-        roles.excused[column] = NUMBERS_THINGS
-    return column in roles.excused
+        roles.set_aside[column] = NUMBERS_THINGS
+    return column in roles.set_aside
 
 
 def _is_among_ranks(roles: Roles, column: str) -> bool:
     """Ranks may be the only scores that a table has."""
     if "score" in roles.chosen:
         return False
-    graded = list(filter(roles.is_graded, roles.measured()))
+    graded = roles.graded()
     if not roles.cells(column).may_be_ranks:
         return len(graded) <= 1
     return all(is_counter(roles, other) for other in graded)
@@ -115,33 +111,35 @@ def _has_a_mean(spread: str, columns: list[str]) -> bool:
     """Whether a column such as prob_std or entropy stands beside a prediction."""
     subject = set(names.words(spread)) - names.SPREAD_WORDS
     for column in columns:
-        if names.is_marked(column, names.SPREAD_WORDS):
+        if names.has_word(column, names.SPREAD_WORDS):
             continue
         words = set(names.words(column))
         is_its_mean = subject <= words if subject else bool(words & {"mean", "mu"})
-        if is_its_mean or names.is_marked(column, names.SCORE_WORDS):
+        if is_its_mean or names.has_word(column, names.SCORE_WORDS):
             return True
     return False
 
 
-def _excuse_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
+def _set_aside_copies(roles: Roles, known: list[str], graded: list[str]) -> None:
     """A logit, a percentage or a confidence that is a function of a probability is its model."""
-    columns = (known + graded)[:COLUMNS_COMPARED]
+    columns = (known + graded)[:_COLUMNS_COMPARED]
     probabilities = [column for column in columns if roles.cells(column).is_probability]
-    for first, other in product(probabilities, graded[:COLUMNS_COMPARED]):
-        if first == other or first in roles.excused:
+    for first, other in product(probabilities, graded[:_COLUMNS_COMPARED]):
+        if first == other or first in roles.set_aside:
             continue
         probability, cells = roles.cells(first), roles.cells(other)
         # Two probabilities that rank alike may well differ in their calibration.
         if other not in probabilities and rank_alike(probability.values, cells.values):
-            roles.excused[other] = f"it ranks the cases as '{first}' does, so it is the same model"
+            roles.set_aside[other] = (
+                f"it ranks the cases as '{first}' does, so it is the same model"
+            )
         elif _is_confidence_of(probability, cells):
-            roles.excused[other] = f"it is the confidence of '{first}'"
+            roles.set_aside[other] = f"it is the confidence of '{first}'"
 
 
 def _is_confidence_of(probability: Cells, other: Cells) -> bool:
     """Whether the other column holds the larger of p and 1 − p, give or take rounding."""
-    if not probability.numbers[0] < CHANCE - ROUNDING_OF_SUM < other.numbers[0]:
+    if not probability.numbers[0] < CHANCE - _ROUNDING_OF_SUM < other.numbers[0]:
         return False
     larger = np.maximum(probability.values, 1 - probability.values)
     return np.allclose(larger, other.values, rtol=0, atol=ROUNDING, equal_nan=True)
@@ -156,13 +154,13 @@ def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
         return _last_resort(roles, unnamed)
     unmeasured = [c for c in plain if not names.is_measurement(c)]
     outputs = [
-        c for c in named if names.is_marked(c, names.OUTPUT_WORDS) or roles.cells(c).is_probability
+        c for c in named if names.has_word(c, names.OUTPUT_WORDS) or roles.cells(c).is_probability
     ]
     if len(outputs) > 1:
         # Where the models' names say what they are, a column that has no such name is none.
         unmeasured = list(filter(names.is_known_model, unmeasured))
     probabilities = [column for column in unmeasured if roles.cells(column).is_probability]
-    models = [column for column in unmeasured if names.is_marked(column, names.MODEL_WORDS)]
+    models = [column for column in unmeasured if names.has_word(column, names.MODEL_WORDS)]
     if not (named or probabilities or models):
         return plain  # markers, on any scale
     if not probabilities:
@@ -175,7 +173,7 @@ def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
     siblings = [c for c in unmeasured if tuple(names.words(c)[:-1]) in stems]
     others = [column for column in siblings if roles.cells(column).is_continuous]
     if not named and len(plain) == 2:
-        # Nor does one probability set the scale, if no name vouches for it.
+        # Nor does one probability set the scale, if no column is named like a score.
         others += [column for column in unmeasured if roles.cells(column).may_be_logit]
     kept = {*probabilities, *models, *others}
     return [column for column in plain if column in kept]
@@ -184,7 +182,7 @@ def _by_cells(roles: Roles, named: list[str], unnamed: list[str]) -> list[str]:
 def _last_resort(roles: Roles, columns: list[str]) -> list[str]:
     """An age or a duration is no score, unless it is all that there is."""
     columns = [column for column in columns if not names.is_covariate(column)] or columns
-    if ratings := [c for c in columns if names.is_marked(c, names.CONFIDENCE_WORDS)]:
+    if ratings := [c for c in columns if names.has_word(c, names.CONFIDENCE_WORDS)]:
         return ratings
     if len(columns) > 1 and "score" not in roles.chosen:
         choices = [Choice(roles.shown(column), {"score": [column]}) for column in columns]
@@ -197,30 +195,30 @@ def _are_features(roles: Roles, named: list[str], unnamed: list[str]) -> bool:
     """Beside a named score, measurements on many scales are what it was computed from."""
     spans = [np.ptp(c.numbers) for c in map(roles.cells, named) if c.is_probability]
     continuous = [cells for cells in map(roles.cells, unnamed) if cells.is_continuous]
-    narrowest = NARROW * min(spans, default=0)
+    narrowest = _NARROW * min(spans, default=0)
     if any(c.is_probability and np.ptp(c.numbers) < narrowest for c in continuous):
         return True
-    return bool(spans) and sum(not c.is_probability for c in continuous) >= FEWEST_FEATURES
+    return bool(spans) and sum(not c.is_probability for c in continuous) >= _FEWEST_FEATURES
 
 
 def _constant_scores(roles: Roles, ungraded: list[str]) -> list[str]:
     """A baseline that gives every case one score is a model, and a threshold is none."""
     constants = [c for c in ungraded if roles.sheet.is_numeric(c) and roles.cells(c).distinct == 1]
-    marks = names.SCORE_WORDS | names.BASELINE_WORDS
-    baselines = [column for column in constants if names.is_marked(column, marks)]
-    return [column for column in baselines if not names.is_marked(column, names.SETTING_WORDS)]
+    words = names.SCORE_WORDS | names.BASELINE_WORDS
+    baselines = [column for column in constants if names.has_word(column, words)]
+    return [column for column in baselines if not names.has_word(column, names.SETTING_WORDS)]
 
 
 def _without_complements(roles: Roles, columns: list[str], truth: Truth | None) -> list[str]:
     """Of a model's probabilities of both classes, keep the positive class's."""
     sides = {column: _class_named(column, truth) for column in columns}
     values = np.array(
-        [roles.cells(column).values[:ROWS_SUMMED] for column in columns[:COLUMNS_COMPARED]]
+        [roles.cells(column).values[:ROWS_SUMMED] for column in columns[:_COLUMNS_COMPARED]]
     )
-    for i, column in enumerate(columns[:COLUMNS_COMPARED]):
+    for i, column in enumerate(columns[:_COLUMNS_COMPARED]):
         with np.errstate(invalid="ignore"):
             gaps = np.abs(values[i] + values[i + 1 :] - 1)
-        agree, disagree = gaps <= ROUNDING_OF_SUM, gaps > ROUNDING_OF_SUM  # neither if blank
+        agree, disagree = gaps <= _ROUNDING_OF_SUM, gaps > _ROUNDING_OF_SUM  # neither if blank
         complements = agree.any(axis=1) & ~disagree.any(axis=1)
         for other in compress(columns[i + 1 :], complements):
             if {sides[column], sides[other]} != {"positive", "negative"}:
@@ -242,7 +240,7 @@ def _ask_if_turned(roles: Roles, scores: list[str], of_negatives: list[str]) -> 
     if len(scores) > 1:  # `prob_0` beside `prob_1` and `prob_2` is one of several models
         of_negatives = [c for c in of_negatives if not names.words(c)[-1].isdigit()]
     is_answered = options.lower_is_positive or options.lower_for
-    if not of_negatives or is_answered or roles.doubts_truth or roles.elsewhere:
+    if not of_negatives or is_answered or roles.is_truth_open or roles.elsewhere:
         return
     turned: Answer = {"lower_for": of_negatives}
     if of_negatives == scores:
@@ -259,7 +257,7 @@ def _ask_if_turned(roles: Roles, scores: list[str], of_negatives: list[str]) -> 
 def _class_named(column: str, truth: Truth | None) -> str | None:
     """Whether the name ends in the positive class's label or a negative one's."""
     words = names.words(column)
-    if len(words) < 2 or not names.is_marked(column, names.SCORE_WORDS):
+    if len(words) < 2 or not names.has_word(column, names.SCORE_WORDS):
         return None
     positive, negative = {"positive", "pos"}, {"negative", "neg"}
     if truth is not None:
@@ -278,7 +276,7 @@ def _class_named(column: str, truth: Truth | None) -> str | None:
 def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
     """Where there is no graded score, or only named columns of yes and no, those are the tests."""
     sheet, given = roles.sheet, roles.named("score")
-    free = [c for c in roles.measured() if not names.is_marked(c, names.COVARIATE_WORDS)]
+    free = [c for c in roles.measured() if not names.has_word(c, names.COVARIATE_WORDS)]
     graded = (c for c in free if roles.is_graded(c) and not is_counter(roles, c))
     if sheet.declared_scores or (not given and ("score" in roles.chosen or any(graded))):
         return
@@ -300,6 +298,6 @@ def find_yes_or_no_tests(roles: Roles, truth: Truth) -> None:
         if not sheet.is_numeric(column):
             blank_non_results(roles, column)
             roles.set_column(column, sheet.labels(column).recoded(is_yes))
-    named = [c for c in tests if given or names.is_marked(c, names.SCORE_WORDS | names.TEST_WORDS)]
+    named = [c for c in tests if given or names.has_word(c, names.SCORE_WORDS | names.TEST_WORDS)]
     if not given:
         roles.take("score", named or list(tests), "it holds yes and no, and no column is graded")

@@ -8,17 +8,14 @@ import numpy as np
 import pandas as pd
 
 from rocstrata.io import names
-from rocstrata.io.columns.cells import ENOUGH
-from rocstrata.io.columns.roles import BY_NAME, FOR_NOW, OR_VALUES, Roles
+from rocstrata.io.columns.roles import BY_NAME, OR_VALUES, PROVISIONAL, Roles
 from rocstrata.io.columns.truth import class_names, evident_positive, named_in_scores
 from rocstrata.io.labels import is_known_pair, plain_label
 from rocstrata.io.schema.performance import Area, Performance
-from rocstrata.io.schema.thresholds import (
-    AGREEING,
-    AS_WELL,
+from rocstrata.io.thresholds import (
     COLUMNS_SEEN,
+    ENOUGH,
     FEWEST_ROWS,
-    LABELS_OF_A_TRUTH,
     MOST_CHOICES,
     MOST_LABELS,
     SCORES_SEEN,
@@ -26,15 +23,18 @@ from rocstrata.io.schema.thresholds import (
 from rocstrata.questions import Choice
 
 BY_LABELS = "of the columns of two classes, only it is like a truth"
+_LABELS_OF_A_TRUTH = 3  # yes, no and uncertain
+_AS_WELL = 0.05  # a rival truth's area is at most this much below the truth's
+_AGREEING = 0.4  # the correlation of two reference standards
 _KEY_FILES = {"truth", "groundtruth", "solution", "answers", "gt", "gold"}
-_NO_TRUTH_WORDS = names.CALL_WORDS | names.SCORE_WORDS | names.FLAG_WORDS
+_NO_TRUTH_WORDS = names.PREDICTED_WORDS | names.SCORE_WORDS | names.FLAG_WORDS
 
 
 class _Evidence(IntEnum):
     """What marks a column of two classes as the truth, from weak to strong."""
 
     NONE = 0
-    WEAK = auto()  # mostly a bystander, as `hypertension` is; or labels such as inactive
+    WEAK = auto()  # mostly a covariate, as `hypertension` is; or labels such as inactive
     YES_OR_NO = auto()
     OUTCOME = auto()  # a name such as `final_dx`, or a word or label that is in a score's name
     DIAGNOSES = auto()  # labels such as benign and malignant
@@ -86,14 +86,14 @@ def require_truth(roles: Roles) -> str:
 
 def _has_few_labels(roles: Roles, column: str) -> bool:
     """Yes, no and perhaps uncertain. A `disease` of three values names the diseases."""
-    most = 2 if names.key(column) in names.REPEATS["task"] else LABELS_OF_A_TRUTH
+    most = 2 if names.key(column) in names.REPEATS["task"] else _LABELS_OF_A_TRUTH
     return names.key(column) == "truth" or 1 < roles.cells(column).distinct <= most
 
 
 def _named_like_truths(roles: Roles) -> list[str]:
     columns = [c for c in roles.candidates("truth") if not _is_a_measurement(roles, c)]
     if roles.options.time and not columns:
-        statuses = roles.marked(names.EVENT_WORDS | {"cause"})
+        statuses = roles.with_word(names.EVENT_WORDS | {"cause"})
         columns = [column for column in statuses if roles.cells(column).distinct <= ENOUGH]
         columns = columns or list(filter(names.is_cdisc_censoring, roles.free()))
     usual = (column for column in roles.free() if names.key(column) in names.FALLBACK_TRUTHS)
@@ -126,14 +126,14 @@ def _evidence(roles: Roles, column: str) -> _Evidence:
     if not set(map(plain_label, roles.options.positive)) <= set(labels):
         return _Evidence.NONE
     has_sides = is_known_pair(labels) or names.is_yes_or_no(labels) or roles.options.positive
-    if names.is_marked(column, names.HISTORY_WORDS):
+    if names.has_word(column, names.HISTORY_WORDS):
         return _Evidence.WEAK if has_sides else _Evidence.NONE
     if names.are_diagnoses(labels):
         return _Evidence.DIAGNOSES
     is_scored = named_in_scores(roles, labels)
     if has_sides:
         is_scored += named_in_scores(roles, [w for w in names.words(column) if len(w) > 2])
-    if names.is_marked(column, names.OF_OUTCOMES) or is_scored:
+    if names.has_word(column, names.OF_OUTCOMES) or is_scored:
         return _Evidence.OUTCOME
     if not has_sides:
         return _Evidence.WEAK if names.has_a_side(labels) else _Evidence.NONE
@@ -141,7 +141,7 @@ def _evidence(roles: Roles, column: str) -> _Evidence:
 
 
 def _is_plain_binary(roles: Roles, column: str) -> bool:
-    is_other = names.is_marked(column, _NO_TRUTH_WORDS) or names.is_cdisc_censoring(column)
+    is_other = names.has_word(column, _NO_TRUTH_WORDS) or names.is_cdisc_censoring(column)
     return roles.cells(column).distinct == 2 and not (is_other or names.is_covariate(column))
 
 
@@ -157,7 +157,7 @@ def possible_truths(roles: Roles) -> list[str]:
     for column in few:
         # A lone mark may stand for yes, and a blank for no.
         is_ticked = sizes[column] == 1 and roles.sheet.cells(column).hasnans
-        is_score = names.is_marked(column, _NO_TRUTH_WORDS) or roles.cells(column).is_probability
+        is_score = names.has_word(column, _NO_TRUTH_WORDS) or roles.cells(column).is_probability
         if (sizes[column] > 2 or is_ticked) and not is_score:
             columns.append(column)
     return list(dict.fromkeys([*guessed, *columns])) or [c for c in free if sizes[c] == 2]
@@ -189,7 +189,7 @@ def ask_for_truth(tables: Sequence[Roles], roles: Roles, why: str) -> None:
     roles.ask("truth", text, choices, otherwise)
     if "truth" not in roles.chosen:
         uncut = [column for column in columns if not areas[column].separates] or columns
-        roles.take("truth", [max(uncut, key=lambda c: np.nan_to_num(areas[c].gap))], FOR_NOW)
+        roles.take("truth", [max(uncut, key=lambda c: np.nan_to_num(areas[c].gap))], PROVISIONAL)
 
 
 def _as_truth(roles: Roles, column: str, area: Area) -> list[Choice]:
@@ -204,34 +204,34 @@ def _as_truth(roles: Roles, column: str, area: Area) -> list[Choice]:
             Choice(f"{meaning}, with '{label}' positive", {"truth": column, "positive": [label]})
             for label in labels.values()
         ]
-    if names.is_marked(column, names.RIGHT_OR_WRONG) and roles.takes_values:
+    if names.has_word(column, names.RIGHT_OR_WRONG) and roles.takes_values:
         choices.append(Choice(f"there is none; give the mean of '{column}'", {"value": [column]}))
     return choices
 
 
-def _best_areas(tables: Sequence[Roles], holder: Roles, columns: Sequence[str]) -> dict[str, Area]:
+def _best_areas(tables: Sequence[Roles], with_truth: Roles, columns: list[str]) -> dict[str, Area]:
     """For each column of two classes, the area of the score that predicts it best."""
-    performance, scores = Performance(holder), []
+    performance, scores = Performance(with_truth), []
     for roles in tables:
         of_table = roles.chosen.get("score") or roles.named("score")
         if not any("score" in table.chosen for table in tables):
-            of_table = of_table or [c for c in roles.measured() if roles.is_graded(c)]
+            of_table = of_table or roles.graded()
         seen = [column for column in of_table if column in roles.sheet.frame][:SCORES_SEEN]
         scores += [(roles, column) for column in seen if not names.is_covariate(column)]
     best = dict.fromkeys(columns, Area())
     for column in columns:
-        labels = class_names(holder.sheet, column)
+        labels = class_names(with_truth.sheet, column)
         if len(labels) == 2 and scores:
-            truth = holder.sheet.labels(column).recoded(dict(zip(labels, (0, 1), strict=True)))
+            truth = with_truth.sheet.labels(column).recoded(dict(zip(labels, (0, 1), strict=True)))
             areas = (performance.area(roles, score, truth) for roles, score in scores)
             best[column] = max(areas, key=lambda area: np.nan_to_num(area.gap))
     return best
 
 
-def doubt_truth(tables: Sequence[Roles]) -> None:
+def ask_about_truth(tables: Sequence[Roles]) -> None:
     """Ask if the scores speak against a truth that was guessed."""
     for roles in tables:
-        is_guessed = roles.rests_on("truth", BY_NAME) or roles.rests_on("truth", BY_LABELS)
+        is_guessed = roles.was_chosen("truth", BY_NAME) or roles.was_chosen("truth", BY_LABELS)
         if not is_guessed or None not in roles.truths or roles.classes:
             continue
         if why := _reason_for_doubt(tables, roles):
@@ -246,8 +246,8 @@ def _reason_for_doubt(tables: Sequence[Roles], roles: Roles) -> str:
     if is_sure and not others:
         return ""
     areas = _best_areas(tables, roles, [truth, *others])
-    own, is_by_cells = areas[truth], roles.rests_on("truth", BY_LABELS)
-    if not is_sure and (own.is_cut or (own.separates and (others or is_by_cells))):
+    area, is_by_cells = areas[truth], roles.was_chosen("truth", BY_LABELS)
+    if not is_sure and (area.is_cut or (area.separates and (others or is_by_cells))):
         return f"'{truth}' may be a model's prediction."
     for column in others:
         rival = areas[column]
@@ -255,30 +255,30 @@ def _reason_for_doubt(tables: Sequence[Roles], roles: Roles) -> str:
             continue
         if _is_another_reference(roles, column, truth):
             return f"'{truth}' and '{column}' both look like one, and they differ."
-        is_as_good = rival.gap > own.gap - AS_WELL
-        is_enough = is_as_good or (is_vague and not names.is_marked(column, names.HISTORY_WORDS))
-        if rival.is_clear and (not own.is_clear or (is_enough and not is_sure)):
+        is_as_good = rival.gap > area.gap - _AS_WELL
+        is_enough = is_as_good or (is_vague and not names.has_word(column, names.HISTORY_WORDS))
+        if rival.is_clear and (not area.is_clear or (is_enough and not is_sure)):
             return f"'{truth}' looks like it, but the scores predict '{column}'."
     if is_by_cells and roles.options.fits_models:
         return f"'{truth}' may be it, but its name does not say so."
-    if is_by_cells and not (own.is_clear or np.isnan(own.value)):
+    if is_by_cells and not (area.is_clear or np.isnan(area.value)):
         return f"'{truth}' looks like it, but no score predicts it well."
     return ""
 
 
 def rival_truths(roles: Roles, truth: str) -> list[str]:
     """The other columns of two classes, but for a model's or a reader's yes and no."""
-    marks = names.CALL_WORDS | names.SCORE_WORDS | names.RIGHT_OR_WRONG | names.MODEL_WORDS
-    marks |= names.SLOT_WORDS["reader"]
+    words = names.PREDICTED_WORDS | names.SCORE_WORDS | names.RIGHT_OR_WRONG | names.MODEL_WORDS
+    words |= names.SLOT_WORDS["reader"]
     binary = (c for c in possible_truths(roles) if c != truth and roles.cells(c).distinct == 2)
-    return [c for c in binary if not (names.is_marked(c, marks) or names.is_covariate(c))]
+    return [c for c in binary if not (names.has_word(c, words) or names.is_covariate(c))]
 
 
 def _is_another_reference(roles: Roles, column: str, truth: str) -> bool:
     """Two reference standards agree on most cases, and not on all."""
-    if not names.is_marked(column, names.REFERENCE_WORDS):
+    if not names.has_word(column, names.REFERENCE_WORDS):
         return False
     first, second = (roles.sheet.labels(name).as_floats() for name in (column, truth))
     with np.errstate(invalid="ignore"):
         agreement = abs(pd.Series(first).corr(pd.Series(second)))
-    return bool(agreement > AGREEING and not np.isclose(agreement, 1))
+    return bool(agreement > _AGREEING and not np.isclose(agreement, 1))

@@ -19,7 +19,7 @@ from rocstrata.io.formats.patterns import IF_DATASETS
 from rocstrata.io.labels import Labels, natural_key
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.resolve import pairing_of, resolve
-from rocstrata.io.shapes.directions import doubt_directions, with_directions
+from rocstrata.io.shapes.directions import ask_about_directions, with_directions
 from rocstrata.io.shapes.flow import with_flow, without_unusable
 from rocstrata.io.shapes.indeterminate import indeterminate_rows, with_indeterminate_counted
 from rocstrata.io.shapes.joining import (
@@ -61,7 +61,7 @@ def load_cases(sheets: list[Sheet], options: Options) -> Cases:
         if pairing_of(parts) and (fewer := without_excluded_cases(sheets, parts)):
             return load_cases(fewer, options)
         cases = _cases_of(sheets, parts, options)
-        doubt_directions(tables, cases)
+        ask_about_directions(tables, cases)
     return with_horizons(cases, options) if options.horizon else cases
 
 
@@ -137,8 +137,8 @@ def _with_all_values(by_quantity: Mapping[str | None, list[Reading]]) -> list[Re
     merged: dict[Key, Reading] = {}
     for quantity, readings in by_quantity.items():
         for reading in readings:
-            holder = merged.setdefault(reading.key, replace(reading, values=dict(blanks)))
-            holder.values[str(quantity)] = reading.score
+            merged.setdefault(reading.key, replace(reading, values=dict(blanks)))
+            merged[reading.key].values[str(quantity)] = reading.score
     return list(merged.values())
 
 
@@ -271,10 +271,10 @@ class _ReadingsBuilder:
         adjust_for = covariates.adjust_for
         is_indeterminate = indeterminate_rows(self.parts[number], score)
         if is_indeterminate is not None:
-            marks = np.zeros(index.size, dtype=bool)
-            marks[index.rows[number][rows[is_indeterminate[rows]]]] = True
+            flagged = np.zeros(index.size, dtype=bool)
+            flagged[index.rows[number][rows[is_indeterminate[rows]]]] = True
             # An aggregated case is indeterminate only if none of its rows has a score.
-            is_indeterminate = marks & np.isnan(values)
+            is_indeterminate = flagged & np.isnan(values)
         return Reading(
             condition,
             self._outcome(layer, outcome_columns),

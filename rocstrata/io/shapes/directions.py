@@ -9,11 +9,12 @@ import numpy as np
 
 from rocstrata.errors import InputError
 from rocstrata.io.columns.cells import sampled_rows
-from rocstrata.io.columns.roles import Roles, stem
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.labels import find_label
-from rocstrata.io.names import SCORE_WORDS
+from rocstrata.io.names import SCORE_WORDS, stem
 from rocstrata.io.schema.performance import Area
 from rocstrata.io.shapes.model import Cases, Reading
+from rocstrata.io.thresholds import MOST_LABELS
 from rocstrata.measures.froc import CPM
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
@@ -21,7 +22,6 @@ from rocstrata.phrases import listing
 from rocstrata.questions import Answer, Choice
 
 _READINGS_SEEN = 5  # of each condition
-_MOST_NAMED = 6  # conditions, each in a choice of its own
 
 
 def with_directions(readings: list[Reading], options: Options) -> list[Reading]:
@@ -48,31 +48,31 @@ def with_directions(readings: list[Reading], options: Options) -> list[Reading]:
     return [replace(r, score=-r.score, sign=-1) if r.condition in lower else r for r in readings]
 
 
-def doubt_directions(tables: Sequence[Roles], cases: Cases) -> None:
+def ask_about_directions(tables: Sequence[Roles], cases: Cases) -> None:
     """Ask about guessed scores that are clearly lower in the positive cases. None is turned."""
-    holder = next(roles for roles in tables if roles.truths)
-    options = holder.options
+    with_truth = next(roles for roles in tables if roles.truths)
+    options = with_truth.options
     if options.score or options.lower_is_positive or cases.outcome != "binary" or cases.exclusive:
         return
     if any(roles.sheet.declared_scores or "score" in roles.questions for roles in tables):
         return
-    if holder.doubts_truth or cases.measure == CPM.name:
+    if with_truth.is_truth_open or cases.measure == CPM.name:
         return
     # Columns that bear the options' own names are as good as the options.
-    if all(holder.chosen.get(role) == [role] for role in ("truth", "score")):
+    if all(with_truth.chosen.get(role) == [role] for role in ("truth", "score")):
         return
     lower = _reversed_conditions(cases)
     if not lower:
         return
     columns = [column for roles in tables for column in roles.score_columns]
-    truth, is_every = next(iter(holder.truths.values())), len(lower) == len(cases.conditions)
+    truth, is_every = next(iter(with_truth.truths.values())), len(lower) == len(cases.conditions)
     turned: Answer = {"lower_for": lower}
     if is_every and not options.lower_for:
         turned = {"lower_is_positive": True}
     choices = [Choice("a low value means positive", turned)]
     if len(lower) > 1:
         choices += [
-            Choice(f"a low '{c}' means positive", {"lower_for": [c]}) for c in lower[:_MOST_NAMED]
+            Choice(f"a low '{c}' means positive", {"lower_for": [c]}) for c in lower[:MOST_LABELS]
         ]
     # The other class's own score would be taken with it, and would be as low.
     has_both = any("other class" in roles.chosen for roles in tables)
@@ -85,11 +85,12 @@ def doubt_directions(tables: Sequence[Roles], cases: Cases) -> None:
     as_it_is = {"score": list(dict.fromkeys(columns))}
     choices.append(Choice("the result is worse than chance: report it so", as_it_is))
     text = f"The positive cases have lower values of {listing(lower)} than the others. Why?"
-    holder.questions.pop("direction", None)  # the one that a score's name raised has fewer choices
-    holder.ask("direction", text, choices)
-    if "models" in holder.questions:
+    # The question that a score's name raised has fewer choices.
+    with_truth.questions.pop("direction", None)
+    with_truth.ask("direction", text, choices)
+    if "models" in with_truth.questions:
         # Its answer may name the scores, which would settle this question too; so it comes later.
-        holder.questions["models"] = holder.questions.pop("models")
+        with_truth.questions["models"] = with_truth.questions.pop("models")
 
 
 def _reversed_conditions(cases: Cases) -> list[str]:

@@ -10,11 +10,11 @@ from rocstrata.errors import InputError
 from rocstrata.io import names
 from rocstrata.io.columns.roles import Roles
 from rocstrata.io.sheet import Sheet
+from rocstrata.io.thresholds import FEWEST_ROWS
 from rocstrata.notes import Note
 from rocstrata.phrases import listing, shell_word
 
 _NO_FEATURE = ("truth", "score", "prediction", "reliability")
-_FEWEST_TO_TELL = 20  # among fewer cases, a real feature can look like a leak by chance
 
 
 @dataclass(frozen=True, eq=False)
@@ -63,21 +63,21 @@ def _could_be_feature(column: str) -> bool:
         names.is_label(column)
         or names.has_role(column, *_NO_FEATURE)
         or names.membership(column)
-        or names.is_marked(column, names.SCORE_WORDS | names.RELIABILITY_WORDS)
+        or names.has_word(column, names.SCORE_WORDS | names.RELIABILITY_WORDS)
         or names.TRUTH_WORDS.intersection(words)
         or words[:2] == ["n", "neighbors"]
     )
 
 
 def _leak(values: Floats, truth: Floats) -> str:
-    if len(values) < _FEWEST_TO_TELL:
-        return ""
+    if len(values) < FEWEST_ROWS:
+        return ""  # a real feature can then look like a leak by chance
     if np.ptp(values) == len(values) - 1 and (np.diff(np.sort(values)) == 1).all():
         return "numbers the rows"
     if truth.ndim == 1:
         return "repeats the truth" if _is_set_by_class(values, truth) else ""
     scaled = ((values - values.min()) / np.ptp(values))[:, None]
-    for rows in (slice(_FEWEST_TO_TELL), slice(None)):  # the first rows settle it for most
+    for rows in (slice(FEWEST_ROWS), slice(None)):  # the first rows settle it for most
         gaps = np.abs([scaled[rows] - truth[rows], 1 - scaled[rows] - truth[rows]])
         if not (gaps.max(axis=1) < 1e-5).any():
             return ""
@@ -87,7 +87,7 @@ def _leak(values: Floats, truth: Floats) -> str:
 def _is_set_by_class(values: Floats, classes: Floats) -> bool:
     """Whether it is the class under another name: each class has one value, which is its own."""
     _, first, place = np.unique(classes, return_index=True, return_inverse=True)
-    if len(values) - len(first) < _FEWEST_TO_TELL:
+    if len(values) - len(first) < FEWEST_ROWS:
         return False
     return bool((values == values[first][place]).all() and len(set(values[first])) == len(first))
 

@@ -119,8 +119,8 @@ def with_flow(
 
     by_case = {name: np.zeros(index.size, dtype=bool) for name in ("other_label", "indeterminate")}
     for of_part, rows in zip(by_part, index.rows, strict=True):
-        for name, marks in by_case.items():
-            marks[rows[of_part[name]]] = True
+        for name, flagged in by_case.items():
+            flagged[rows[of_part[name]]] = True
     left_out = [*_steps_of_options(by_options), *_steps_of_cases(cases, lacking | by_case, is_gone)]
 
     eligible = None
@@ -131,20 +131,20 @@ def with_flow(
     return replace(cases, notes=notes, steps=steps, left_out=left_out, eligible=eligible)
 
 
-def _steps_of_cases(cases: Cases, marks: Mapping[str, Bools], is_gone: Bools) -> list[Step]:
+def _steps_of_cases(cases: Cases, flagged: Mapping[str, Bools], is_gone: Bools) -> list[Step]:
     """A case counts under the first loss that applies, in the order of a STARD diagram.
 
     There the test comes before the reference standard, unlike in the account of the rows.
     """
-    has_result = np.any([r.is_scored for r in cases.readings], axis=0) | marks["indeterminate"]
+    has_result = np.any([r.is_scored for r in cases.readings], axis=0) | flagged["indeterminate"]
     counts, remaining, losses = np.nan_to_num(cases.cohort.counts), ~is_gone, Counter[str]()
     for name, is_lost in (
-        ("no_weight", marks["weight"]),
+        ("no_weight", flagged["weight"]),
         ("no_score", ~has_result),
-        ("other_label", marks["truth"] & marks["other_label"]),
-        ("no_truth", marks["truth"]),
-        ("indeterminate", marks["score"] & marks["indeterminate"]),
-        ("no_score", marks["score"]),  # its only scores are of findings that have no truth
+        ("other_label", flagged["truth"] & flagged["other_label"]),
+        ("no_truth", flagged["truth"]),
+        ("indeterminate", flagged["score"] & flagged["indeterminate"]),
+        ("no_score", flagged["score"]),  # its only scores are of findings that have no truth
     ):
         losses[name] += int(counts[remaining & is_lost].sum())
         remaining &= ~is_lost
@@ -219,5 +219,4 @@ def _has_label(part: Schema) -> Bools:
     sheet, column = part.sheet, part.column("truth")
     if part.truth is None or column is None or column not in sheet.columns:
         return np.zeros(len(sheet.frame), dtype=bool)
-    labels, known = sheet.labels(column), class_names(sheet, column)
-    return labels.by_row([name in known for name in labels.plain], False)
+    return sheet.labels(column).rows_of(class_names(sheet, column), plain=True)

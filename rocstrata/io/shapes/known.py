@@ -8,7 +8,7 @@ import numpy as np
 from rocstrata.arrays import Bools, Floats, Ints, owners_of, rows_of, sum_tolerance
 from rocstrata.errors import InputError
 from rocstrata.io import names
-from rocstrata.io.columns.roles import Roles, stem
+from rocstrata.io.columns.roles import Roles
 from rocstrata.io.columns.truth import class_names, read_truth
 from rocstrata.io.schema.classes import find_class_scores
 from rocstrata.io.schema.scores import find_scores
@@ -91,7 +91,7 @@ def _two_sides(roles: Roles, column: str) -> _Predictions:
     columns = find_scores(roles, truth, named_only=True) or [roles.needed("score", None)]
     remedy = "Reliability needs probabilities, not logits or ratings."
     scores = [roles.sheet.fractions(column, remedy=remedy) for column in columns]
-    models = [stem(column, names.SCORE_WORDS) for column in columns]
+    models = [names.stem(column, names.SCORE_WORDS) for column in columns]
     note = Note(f"Positive class: {listing(truth.positive)}.")
     return _Predictions(truth.values, scores, models, [note])
 

@@ -52,7 +52,7 @@ def without_excluded_cases(sheets: Sequence[Sheet], parts: Sequence[Schema]) -> 
     fewer = []
     for sheet, part in zip(sheets, parts, strict=True):
         ids = _ids(sheet, part, parts)
-        rows = ids.by_row([name in reasons for name in ids.names], False)
+        rows = ids.rows_of(reasons)
         if rows.all():
             raise InputError(f"--exclude leaves no case of {sheet.name}. Check the reasons.")
         by_row = [reasons[ids.names[code]] for code in ids.codes[rows]]

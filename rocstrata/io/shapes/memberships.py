@@ -17,7 +17,7 @@ from rocstrata.io.columns.truth import is_fractional
 from rocstrata.io.labels import Labels, natural_key, plain_label
 from rocstrata.io.schema.model import Schema
 from rocstrata.io.schema.models import name_left_out
-from rocstrata.io.schema.pooling import doubt_pooling
+from rocstrata.io.schema.pooling import ask_about_pooling
 from rocstrata.io.schema.reliabilities import find_reliabilities
 from rocstrata.io.schema.scores import find_scores
 from rocstrata.io.schema.truth import find_truth
@@ -165,7 +165,7 @@ def load_memberships(sheets: Sequence[Sheet], options: Options) -> Cases:
 def _cases_of(roles: Roles) -> Cases:
     sheet, options = roles.sheet, roles.options
     classes, reference, predictions = _read_sides(roles)
-    _doubt_draws(roles, reference)
+    _ask_about_draws(roles, reference)
     Situation.SOFT_LABELS.check(options)
     Situation.SOFT_CLASSES.check(options)
     single = Labels.constant("", len(reference))
@@ -208,7 +208,7 @@ def _cases_of(roles: Roles) -> Cases:
             mean_r = None if r is None else _mean_per_sample(index, r, rows)
             readings.append(Reading(name, outcome, cube[code], reliability=mean_r, groups=groups))
     name_left_out(roles)
-    doubt_pooling(roles, None, is_paired=pairing is not None)
+    ask_about_pooling(roles, None, is_paired=pairing is not None)
     cases = Cases(
         readings,
         cluster,
@@ -236,7 +236,7 @@ def _weight_per_sample(roles: Roles, index: CaseIndex) -> Floats | None:
     return weight
 
 
-def _doubt_draws(roles: Roles, reference: Floats) -> None:
+def _ask_about_draws(roles: Roles, reference: Floats) -> None:
     """A truth of two classes with a few draws in it may be meant for an ROC analysis."""
     fractions = int(((reference > 0) & (reference < 1)).sum())
     if roles.options.command != "compare" or "truth" not in roles.chosen or reference.shape[1] > 1:

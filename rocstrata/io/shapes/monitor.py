@@ -35,7 +35,7 @@ def load_series(sheet: Sheet, options: Options) -> Series:
 def _series_of(roles: Roles) -> Series:
     sheet, options = roles.sheet, roles.options
     column = roles.needed(
-        "reliability", roles.one("reliability", roles.marked(names.RELIABILITY_WORDS))
+        "reliability", roles.one("reliability", roles.with_word(names.RELIABILITY_WORDS))
     )
     reliability = sheet.fractions(column, names.NO_NEIGHBOR)
     periods = Labels.constant(sheet.name, len(reliability))

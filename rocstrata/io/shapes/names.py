@@ -61,6 +61,6 @@ def _owner(confidence: str, models: Sequence[str]) -> str | None:
     if len(models) < 2 or confidence in CONFIDENCES:
         return None
     common = set.intersection(*(set(words(model)) for model in models))
-    marks = {model: set(words(model)) - common for model in models}
-    named = [model for model in models if marks[model] and marks[model] <= set(words(confidence))]
-    return max(named, key=lambda model: len(marks[model]), default=None)
+    unique = {model: set(words(model)) - common for model in models}
+    named = [model for model in models if unique[model] and unique[model] <= set(words(confidence))]
+    return max(named, key=lambda model: len(unique[model]), default=None)
