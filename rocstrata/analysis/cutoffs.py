@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from rocstrata.arrays import Floats, at_or_above
+from rocstrata.arrays import Bools, Floats, at_or_above
 from rocstrata.errors import InputError, check_fraction
 from rocstrata.inference.sample import Sample
 from rocstrata.io.labels import find_label, plain_label
@@ -83,7 +83,7 @@ def _check_indeterminate(cutoffs: Sequence[ChosenCutoff], side: str) -> None:
         for reading, value in cutoff.values.items():
             if reading.is_indeterminate is None:
                 continue
-            called = at_or_above(reading.score[reading.is_indeterminate], reading.sign * value)
+            called = predicts_positive(reading, value)[reading.is_indeterminate]
             if (called != (side == "positive")).any():
                 raise InputError(
                     f"At the cut-off {cutoff.label}, no result of '{reading.condition}' is {side}, "
@@ -154,12 +154,17 @@ def with_cutoffs(
     return pairs
 
 
+def predicts_positive(reading: Reading, threshold: float) -> Bools:
+    """For each case. The threshold is on the scale of the file, and a blank gives False."""
+    return at_or_above(reading.score, reading.sign * threshold)
+
+
 def shortest(reading: Reading, threshold: float) -> float:
     """With as few digits as, typed back, call the same cases positive."""
-    wanted = at_or_above(reading.score, reading.sign * threshold)
+    wanted = predicts_positive(reading, threshold)
     for digits in range(6, 17):
         rounded = float(f"{threshold:.{digits}g}")
-        if np.array_equal(at_or_above(reading.score, reading.sign * rounded), wanted):
+        if np.array_equal(predicts_positive(reading, rounded), wanted):
             return rounded
     return threshold
 

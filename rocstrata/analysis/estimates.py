@@ -21,7 +21,7 @@ from rocstrata.options import Options
 from rocstrata.proportions.estimate import Proportion
 from rocstrata.results.estimates import Included, Variance
 from rocstrata.results.layout import CaseSummary, Strata
-from rocstrata.results.rows import FEWEST_CASES, Concern, EstimateRow, TestRow
+from rocstrata.results.rows import FEWEST_CASES, Concern, Effect, EstimateRow, TestRow
 from rocstrata.results.runs import RunSpread
 from rocstrata.roc.area import EmpiricalArea, RocArea
 from rocstrata.roc.empirical import trapezoidal_area, truth_runs
@@ -93,8 +93,9 @@ def limits_of(estimate: CoreEstimate, options: Options) -> Limits:
     return Limits(low, high, method)
 
 
-def interval_row(key: Key, estimate: CoreEstimate, limits: Limits) -> EstimateRow:
+def interval_row(key: Key, estimate: CoreEstimate, options: Options) -> EstimateRow:
     """The estimate and its interval alone."""
+    limits = limits_of(estimate, options)
     return EstimateRow(
         key=key,
         estimate=estimate.value,
@@ -116,9 +117,9 @@ def _observed_fraction(estimate: CoreEstimate) -> tuple[int, int] | None:
     return round(np.vdot(proportion.hits, observed)), round(np.vdot(proportion.among, observed))
 
 
-def proportion_row(key: Key, estimate: CoreEstimate, limits: Limits) -> EstimateRow:
+def proportion_row(key: Key, estimate: CoreEstimate, options: Options) -> EstimateRow:
     """With the columns k and n."""
-    row = interval_row(key, estimate, limits)
+    row = interval_row(key, estimate, options)
     k, n = row.fraction or (None, None)
     return replace(row, k=k, n=n)
 
@@ -127,10 +128,10 @@ def estimate_row(
     key: Key, measure: Measure, estimate: CoreEstimate, options: Options, total: int
 ) -> EstimateRow:
     """The whole row of the table `estimates`. `total` has the cases of which it has a share."""
-    limits = limits_of(estimate, options)
+    row = interval_row(key, estimate, options)
     has_classes = "binary" in measure.outcomes
     row = replace(
-        interval_row(key, estimate, limits),
+        row,
         n=estimate.n,
         n_negative=estimate.n_negative if has_classes else None,
         n_positive=estimate.n_positive if has_classes else None,
@@ -138,7 +139,7 @@ def estimate_row(
         status=str(estimate.status),
         auc=estimate.value if measure.is_area else math.nan,
         estimate_corrected=estimate.corrected,
-        declared=_declared_columns(measure, estimate, limits),
+        declared=_declared_columns(measure, estimate, row.interval),
     )
     if "false marks" not in measure.needs:
         return row
@@ -148,7 +149,7 @@ def estimate_row(
     return replace(row, n=n_cases, n_negative=None, declared={**row.declared, **counts})
 
 
-def _declared_columns(measure: Measure, estimate: CoreEstimate, limits: Limits) -> dict[str, float]:
+def _declared_columns(measure: Measure, estimate: CoreEstimate, effect: Effect) -> dict[str, float]:
     """Those of the ROC model, of the outcome and of the measure."""
     fit, columns = estimate.sole_leaf, {}
     for name in (*BINORMAL.parameters, *measure.model.parameters):
@@ -159,9 +160,7 @@ def _declared_columns(measure: Measure, estimate: CoreEstimate, limits: Limits) 
     for companion in measure.companions:
         columns[companion.column] = float(np.mean([companion.of(leaf) for leaf in estimate.leaves]))
     if beside := measure.beside:
-        value, low, high = beside.of(
-            np.array([estimate.value, limits.low, limits.high]), measure.at
-        )
+        value, low, high = beside.of(np.array(effect), measure.at)
         columns |= {beside.column: value, f"{beside.column}_low": low}
         columns[f"{beside.column}_high"] = high
     return columns

@@ -43,7 +43,7 @@ _USUAL_FPF, _USUAL_TPF = (0.05, 0.1, 0.2), (0.8, 0.9, 0.95)
 
 def fit(cases: Cases, options: Options) -> Results:
     options = replace(with_model(options, cases, needs_fit=True), min_cases=2)
-    if len(cases.readings) > len(cases.conditions):
+    if cases.has_tasks_or_runs:
         raise InputError(
             "fit describes single curves, and this table has several findings, classes or runs. "
             "Pick one with --where or --positive, or run rocstrata compare."
@@ -121,7 +121,7 @@ def _youden_point(estimates: CaseEstimates, key: Key) -> YoudenRow:
     threshold, rates = float(best[0]) * reading.sign, []
     for measure in (SENSITIVITY, SPECIFICITY):
         rate = replace(measure, threshold=threshold, sign=reading.sign)(sample)
-        rates.append(proportion_row(key, rate, limits_of(rate, estimates.options)))
+        rates.append(proportion_row(key, rate, estimates.options))
     sensitivity, specificity = rates
     return YoudenRow(
         key=key,

@@ -5,9 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import yes_no_tests
-from rocstrata.analysis.estimates import limits_of, proportion_row
-from rocstrata.arrays import Bools, at_or_above
+from rocstrata.analysis.cutoffs import predicts_positive, yes_no_tests
+from rocstrata.analysis.estimates import proportion_row
+from rocstrata.arrays import Bools
 from rocstrata.inference.ipcw import CENSORED, COMPETING, EVENT, FollowUp
 from rocstrata.inference.ipw import PartlyVerified
 from rocstrata.inference.outcome import Outcome
@@ -106,7 +106,7 @@ def _by_result(reading: Reading, threshold: float | None) -> dict[Result, Bools]
     is_scored = ~(is_blank | is_indeterminate)
     by_result: dict[Result, Bools] = {"scored": is_scored}
     if threshold is not None:
-        is_positive = at_or_above(reading.score, reading.sign * threshold)
+        is_positive = predicts_positive(reading, threshold)
         by_result = {"positive": is_scored & is_positive, "negative": is_scored & ~is_positive}
     return by_result | {"indeterminate": is_indeterminate, "not done": is_blank & ~is_indeterminate}
 
@@ -141,7 +141,7 @@ def indeterminate_rates(cases: Cases, options: Options) -> dict[str, EstimateRow
         # Whether a result is indeterminate is known of the unverified too, so it needs no weights.
         estimate = MEAN(Outcome(reading.truth).sample(eligible.cohort, marks))
         rates[reading.condition] = replace(
-            proportion_row(reading.key, estimate, limits_of(estimate, options)),
+            proportion_row(reading.key, estimate, options),
             n_negative=eligible.cohort.total(is_indeterminate & references["negative"]),
             n_positive=eligible.cohort.total(is_indeterminate & references["positive"]),
         )

@@ -3,11 +3,12 @@
 import math
 
 import numpy as np
-from scipy.special import stdtrit
 
 from rocstrata.arrays import Floats, Ints, rows_by_code
 from rocstrata.errors import InputError
+from rocstrata.inference.distributions import critical_t
 from rocstrata.inference.families import adjust
+from rocstrata.inference.sample import bessel
 from rocstrata.io.labels import find_label
 from rocstrata.io.shapes.monitor import Series
 from rocstrata.options import Options
@@ -100,8 +101,8 @@ def _mean_with_interval(period: _Period, confidence_level: float) -> tuple[float
     if patients < 2 or not np.ptp(values):
         return mean, math.nan, math.nan
     residuals = np.bincount(period.patients, values - mean)
-    se = math.sqrt(residuals @ residuals * patients / (patients - 1)) / len(values)
-    half_width = se * float(stdtrit(patients - 1, (1 + confidence_level) / 2))
+    se = math.sqrt(residuals @ residuals * bessel(patients)) / len(values)
+    half_width = se * critical_t(confidence_level, patients - 1)
     return mean, max(mean - half_width, 0.0), min(mean + half_width, 1.0)
 
 

@@ -6,11 +6,11 @@ from itertools import product
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import ChosenCutoff
-from rocstrata.arrays import Floats, at_or_above
+from rocstrata.analysis.cutoffs import ChosenCutoff, predicts_positive
+from rocstrata.arrays import Floats
 from rocstrata.choices import UNMET
 from rocstrata.errors import InputError
-from rocstrata.inference.classes import CONFIDENCES, Calls, Classes, is_yes_or_no
+from rocstrata.inference.classes import CONFIDENCES, Calls, Classes, are_probabilities, is_yes_or_no
 from rocstrata.inference.keys import MICRO
 from rocstrata.inference.outcome import Outcome, PredictedClass, Value
 from rocstrata.io.shapes.model import Cases, Reading
@@ -37,16 +37,14 @@ def with_value(cases: Cases, quantity: str) -> Cases:
     return replace(cases, readings=[replace(r, score=r.values[quantity]) for r in cases.readings])
 
 
-def as_calls(
-    measures: Sequence[Measure], cases: Cases, options: Options, cutoffs: Sequence[ChosenCutoff]
-) -> Cases:
+def as_calls(measures: Sequence[Measure], cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Cases:
     """For measures of classes that have one shape."""
     readings = list(_with_their_calls(cases, cutoffs))
     for measure, reading in product(measures, readings):
         assert isinstance(reading.outcome, Classes)
         measure.check(reading.outcome)
     if "confidence" in measures[0].needs:
-        readings = list(_by_confidence(readings, cases, options, cutoffs))
+        readings = list(_by_confidence(readings, cases, cutoffs))
     classes = cases.classes or (cases.tasks if cases.exclusive else ["negative", "positive"])
     return replace(cases, readings=readings, classes=classes)
 
@@ -70,7 +68,7 @@ def _with_their_calls(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Iterator
             calls = Calls(actual.astype(np.intp), called.astype(np.intp), len(cases.classes))
             yield _with_calls(reading, calls)
         else:
-            called = at_or_above(reading.score, reading.sign * threshold_of(reading, cutoffs))
+            called = predicts_positive(reading, threshold_of(reading, cutoffs))
             yield _with_calls(reading, Calls.at_threshold(reading.truth, called, reading.risks))
 
 
@@ -96,7 +94,7 @@ def threshold_of(reading: Reading, cutoffs: Sequence[ChosenCutoff]) -> float:
     """At which a score of two classes makes its call."""
     if cutoffs:
         return cutoffs[0].values[reading]
-    if ((reading.risks < 0) | (reading.risks > 1)).any():
+    if not are_probabilities(reading.risks):
         raise InputError(
             f"With scores outside [0, 1], the predictions of '{reading.condition}' need a "
             "--threshold."
@@ -125,7 +123,7 @@ def _of_losses(reading: Reading) -> Reading:
 
 
 def _by_confidence(
-    readings: Sequence[Reading], cases: Cases, options: Options, cutoffs: Sequence[ChosenCutoff]
+    readings: Sequence[Reading], cases: Cases, cutoffs: Sequence[ChosenCutoff]
 ) -> Iterator[Reading]:
     """A condition for each model and confidence, named by whichever of the two varies."""
     is_named = any(reading.confidences for reading in readings)

@@ -115,4 +115,4 @@ def _in_shape(
     Situation.OF_CALLS.check(options)
     # The most probable class needs a case's classes side by side, and not pooled.
     scored = cases if cases.exclusive else ranked.cases
-    return _ranked(as_calls(measures, scored, options, cutoffs), options)
+    return _ranked(as_calls(measures, scored, cutoffs), options)

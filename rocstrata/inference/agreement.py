@@ -9,6 +9,7 @@ from scipy.special import fdtri
 
 from rocstrata.arrays import Floats, Ints
 from rocstrata.inference.distributions import critical_t
+from rocstrata.inference.readers import mean_squares
 
 _NO_SPREAD = "the ratings do not vary"
 
@@ -108,13 +109,7 @@ def _within_range(value: float, low: float, high: float) -> tuple[float, float]:
 def icc(ratings: Floats, level: float) -> Coefficient:
     """ICC(2,1) of complete ratings, with the F interval of Shrout and Fleiss (1979)."""
     n, k = ratings.shape  # cases and readers
-    centered = ratings - ratings.mean()
-    case_effects, reader_effects = centered.mean(axis=1), centered.mean(axis=0)
-    ms_cases = k * case_effects @ case_effects / (n - 1)
-    ms_readers = n * reader_effects @ reader_effects / (k - 1)
-    residuals = centered - case_effects[:, None] - reader_effects
-    ms_error = np.square(residuals).sum() / ((n - 1) * (k - 1))
-
+    ms_cases, ms_readers, ms_error = mean_squares(ratings)
     # ICC = n·(MS(cases) − MS(error)) / (n·MS(cases) + rest)
     rest = k * ms_readers + (k * n - k - n) * ms_error
     rounding = 1e-12 * n * k * (ms_cases + ms_readers + ms_error)

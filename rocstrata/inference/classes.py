@@ -45,8 +45,7 @@ class Calls:
     def at_threshold(cls, truth: Bools | Floats, called: Bools, risks: Floats) -> Self:
         """Of two classes. `risks` may be scores on any scale, which then give no probabilities."""
         actual = np.nan_to_num(truth.astype(float), nan=-1).astype(np.intp)
-        are_risks = not ((risks < 0) | (risks > 1)).any()
-        probabilities = np.column_stack([1 - risks, risks]) if are_risks else None
+        probabilities = np.column_stack([1 - risks, risks]) if are_probabilities(risks) else None
         return cls(actual, np.where(np.isnan(risks), -1, called), 2, probabilities)
 
     @cached_property
@@ -153,6 +152,11 @@ class Classes(Outcome):
             kept = None if calls.probabilities is None else change(calls.probabilities)
             calls = Calls(change(calls.actual), change(calls.called), calls.classes, kept)
         return replace(super().changed(change, *others), calls=calls)
+
+
+def are_probabilities(values: Floats) -> bool:
+    """Whether all but the blanks lie in [0, 1]."""
+    return not ((values < 0) | (values > 1)).any()
 
 
 def is_yes_or_no(values: Floats) -> bool:

@@ -56,8 +56,8 @@ def incidence_by(follow_up: FollowUp, cohort: Cohort, rows: Ints, level: float) 
     z = critical_t(level, math.inf)
     if not _ROUNDING < risk < 1 - _ROUNDING:
         # There is no variance, so the limit is Wilson's for the cases whose outcome is known.
-        reach = z**2 / (cohort.total(rows[weights.values > 0]) + z**2)
-        return Incidence(0, 0, reach) if risk < 0.5 else Incidence(1, 1 - reach, 1)
+        width = z**2 / (cohort.total(rows[weights.values > 0]) + z**2)
+        return Incidence(0, 0, width) if risk < 0.5 else Incidence(1, 1 - width, 1)
 
     by_mass = (events - risk + weights.chain_rule(mass * events)) / mass.sum()
     if cohort.cluster is None:

@@ -22,11 +22,11 @@ from itertools import pairwise
 from typing import Any, Self
 
 import numpy as np
-from scipy.special import ndtr
 
 from rocstrata.arrays import Bools, Floats, Ints, block_starts, midranks
 from rocstrata.choices import Censoring
 from rocstrata.errors import InputError
+from rocstrata.inference.distributions import pvalue_of
 from rocstrata.inference.ipw import InverseProbabilityWeights, PartlyObserved
 from rocstrata.inference.sample import Sample
 
@@ -235,7 +235,7 @@ class FollowUp(PartlyObserved):
         variance = np.sum(censored[0] * tie_correction * (square_sum / at_risk - mean**2))
         if variance < 1e-12:
             return 1.0
-        return float(2 * ndtr(-abs(observed_less_expected) / math.sqrt(variance)))
+        return pvalue_of(observed_less_expected / math.sqrt(variance))
 
     def martingale_residuals(self, whole: Sample) -> Floats:
         """For each rank: whether it was censored by the horizon, less its cumulative hazard."""

@@ -13,6 +13,7 @@ from rocstrata.choices import Alternative
 from rocstrata.inference.comparison import DedicatedTest, Pair, contrasted
 from rocstrata.inference.distributions import pvalue_of
 from rocstrata.inference.estimate import CoreEstimate
+from rocstrata.inference.readers import mean_covariances
 from rocstrata.power import Plan, UnreachableError, critical_value, split_cases
 
 _LEAST_VARIANCE = 1e-20
@@ -80,14 +81,11 @@ def planned_correlation(
     `differences` is by measure and the pilot's reader, and `covariance` is theirs, flattened. Each
     variance component becomes a matrix, whose negative part is dropped.
     """
-    measures, r = differences.shape
-    blocks = covariance.reshape(measures, r, measures, r)
-    one_reader = np.einsum("irjr->ij", blocks) / r
-    two_readers = (blocks.sum(axis=(1, 3)) - r * one_reader) / (r * (r - 1))
+    one_reader, two_readers = mean_covariances(covariance, *differences.shape)
     interaction = _positive_part(np.atleast_2d(np.cov(differences)) - one_reader + two_readers)
     of_cases = one_reader + (readers - 1) * _positive_part(two_readers)
     total = interaction + of_cases / np.sqrt(np.outer(growth, growth))
-    total += _LEAST_VARIANCE * np.eye(measures)
+    total += _LEAST_VARIANCE * np.eye(len(differences))
     errors = np.sqrt(np.diag(total))
     return np.asarray(total / np.outer(errors, errors))
 

@@ -57,6 +57,27 @@ class _Variance(NamedTuple):
     df: float
 
 
+def mean_squares(table: Floats) -> tuple[float, float, float]:
+    """Those of a two-way ANOVA: of the rows, of the columns, and of their interaction."""
+    rows, columns = table.shape
+    centered = table - table.mean()
+    row_effects, column_effects = centered.mean(axis=1), centered.mean(axis=0)
+    interaction = centered - row_effects[:, None] - column_effects
+    return (
+        columns * row_effects @ row_effects / (rows - 1),
+        rows * column_effects @ column_effects / (columns - 1),
+        np.square(interaction).sum() / ((rows - 1) * (columns - 1)),
+    )
+
+
+def mean_covariances(covariance: Floats, t: int, r: int) -> tuple[Floats, Floats]:
+    """For each two of t modalities, the mean covariance within one of r readers and between two."""
+    blocks = covariance.reshape(t, r, t, r)
+    one_reader = np.einsum("irjr->ij", blocks)
+    two_readers = blocks.sum(axis=(1, 3)) - one_reader
+    return one_reader / r, two_readers / (r * (r - 1))
+
+
 @dataclass(frozen=True, eq=False)
 class ReaderAnova:
     """The analysis of a study in which every reader has a value in every modality."""
@@ -71,14 +92,8 @@ class ReaderAnova:
     @cached_property
     def components(self) -> dict[str, float]:
         """Mean squares and variance components, which as estimates may be negative."""
-        t, r = np.shape(self.areas)
-        centered = np.array(self.areas) - np.mean(self.areas)
-        modality_effects, reader_effects = centered.mean(axis=1), centered.mean(axis=0)
-        interaction = centered - modality_effects[:, None] - reader_effects
-        ms_t = r * modality_effects @ modality_effects / (t - 1)
-        ms_r = t * reader_effects @ reader_effects / (r - 1)
-        ms_tr = np.square(interaction).sum() / ((t - 1) * (r - 1))
-
+        t = len(self.areas)
+        ms_t, ms_r, ms_tr = mean_squares(np.array(self.areas))
         one_reader, two_readers = self._mean_covariances
         two_modalities = ~np.eye(t, dtype=bool)
         var = np.trace(one_reader) / t
@@ -100,12 +115,7 @@ class ReaderAnova:
 
     @cached_property
     def _mean_covariances(self) -> tuple[Floats, Floats]:
-        """For each two modalities, the mean covariance within one reader and between two."""
-        t, r = np.shape(self.areas)
-        blocks = self.covariance.reshape(t, r, t, r)
-        one_reader = np.einsum("irjr->ij", blocks)
-        two_readers = blocks.sum(axis=(1, 3)) - one_reader
-        return one_reader / r, two_readers / (r * (r - 1))
+        return mean_covariances(self.covariance, *np.shape(self.areas))
 
     # Step 2: the denominator of F, and its degrees of freedom.
 

@@ -100,10 +100,9 @@ def _slope(sample: Sample, measure: Measure) -> CoreEstimate:
 def _estimate(
     formula: Callable[[Floats, Floats], tuple[float, Floats]], sample: Sample, measure: Measure
 ) -> CoreEstimate:
-    tally = sample.tally(sample.value_starts)
-    logits = _logits(measure.risks(sample.score[tally.starts]))
+    tally, risks = measure.by_risk(sample)
     why = "the risks are constant or separate the classes, so the regression has no maximum"
-    return from_formula(sample, tally, partial(formula, logits), Rule(IDENTITY), why)
+    return from_formula(sample, tally, partial(formula, _logits(risks)), Rule(IDENTITY), why)
 
 
 class CalibrationCurve(NamedTuple):
@@ -132,8 +131,8 @@ class Spline(NamedTuple):
 
 def fitted_spline(sample: Sample, measure: Measure) -> Spline:
     """A straight line, if no spline has a maximum."""
-    tally = sample.tally(sample.value_starts)
-    logits, mass = _logits(measure.risks(sample.score[tally.starts])), tally.table.sum(axis=0)
+    tally, risks = measure.by_risk(sample)
+    logits, mass = _logits(risks), tally.table.sum(axis=0)
     shares = [0.05, 0.35, 0.65, 0.95] if min(sample.sizes) >= 50 else [0.1, 0.5, 0.9]
     low, *knots, high = np.quantile(
         logits, [0.005, *shares, 0.995], weights=mass, method="inverted_cdf"

@@ -10,7 +10,7 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError
 from rocstrata.functions import Function, Named, name_of
-from rocstrata.inference.classes import calls_of
+from rocstrata.inference.classes import are_probabilities, calls_of
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.formula import SampleEstimate, missing_class
 from rocstrata.inference.influence import UnitInfluence
@@ -154,8 +154,7 @@ class _Call:
         truth = sample.truth.astype(np.intp) if sample.is_crisp else sample.truth.astype(float)
         # Risks that were negated, for a low one to mean positive, are risks again as 1 − p.
         as_risks = measure.risks(sample.scores)
-        are_risks = not np.any((as_risks < 0) | (as_risks > 1))
-        score = sample.pick(as_risks) if are_risks else sample.score
+        score = sample.pick(as_risks) if are_probabilities(as_risks) else sample.score
         return cls(function, measure.name, truth, score, weight)
 
     @property

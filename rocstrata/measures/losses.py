@@ -30,8 +30,7 @@ def _surprise(probabilities: Floats, precision: np.dtype[np.floating]) -> Floats
 
 
 def _log_loss(sample: Sample, measure: Measure) -> CoreEstimate:
-    tally = sample.tally(sample.value_starts)
-    risk = measure.risks(sample.score[tally.starts])
+    tally, risk = measure.by_risk(sample)
     loss = _surprise(np.array([1 - risk, risk]), risk.dtype)
     estimate = from_formula(sample, tally, partial(mean_of, loss), _LOSS)
     return replace(estimate, leave_one_out=partial(mean_without_one, loss))

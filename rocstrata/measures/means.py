@@ -9,7 +9,7 @@ import numpy as np
 from rocstrata.arrays import Floats
 from rocstrata.choices import Basis
 from rocstrata.inference.average import variance_factor
-from rocstrata.inference.classes import is_yes_or_no
+from rocstrata.inference.classes import are_probabilities, is_yes_or_no
 from rocstrata.inference.comparison import Pair, PairComparison
 from rocstrata.inference.difference import Studentized
 from rocstrata.inference.estimate import CoreEstimate, recast
@@ -87,8 +87,7 @@ def _mean(sample: Sample, measure: Measure) -> CoreEstimate:
 
 def mean_of_folds(folds: float, sample: Sample) -> CoreEstimate:
     """Of the scores of all the folds, with `folds` in each cross-validation."""
-    is_share = not ((sample.scores < 0) | (sample.scores > 1)).any()
-    mean = _plain_mean(sample, Link("identity") if is_share else IDENTITY)
+    mean = _plain_mean(sample, Link("identity") if are_probabilities(sample.scores) else IDENTITY)
     se = mean.se * math.sqrt(variance_factor(folds, mean.n))
     return replace(recast(mean, MeanOfFolds), model_se=se, source=partial(mean_of_folds, folds))
 

@@ -13,7 +13,7 @@ from rocstrata.inference.classes import Classes
 from rocstrata.inference.comparison import DedicatedTest
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import SampleEstimate
-from rocstrata.inference.sample import Sample
+from rocstrata.inference.sample import Sample, Tally
 from rocstrata.roc.models import BINORMAL, RocModel
 
 Figure = Literal[
@@ -139,3 +139,8 @@ class Measure:
     def risks(self, scores: Floats) -> Floats:
         """The probabilities of the positive class."""
         return scores if self.sign > 0 else 1 + scores
+
+    def by_risk(self, sample: Sample) -> tuple[Tally, Floats]:
+        """The sample's masses at each distinct risk, and those risks."""
+        tally = sample.tally(sample.value_starts)
+        return tally, self.risks(sample.score[tally.starts])

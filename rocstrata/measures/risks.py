@@ -17,8 +17,7 @@ from rocstrata.measures.measure import Measure
 
 
 def _brier(sample: Sample, measure: Measure) -> CoreEstimate:
-    tally = sample.tally(sample.value_starts)
-    risk = measure.risks(sample.score[tally.starts])
+    tally, risk = measure.by_risk(sample)
     return from_formula(sample, tally, partial(mean_of, np.square([risk, 1 - risk])), Rule(LOGIT))
 
 
@@ -45,15 +44,16 @@ def benefit_of_all(sample: Sample, measure: Measure) -> CoreEstimate:
 
 
 def net_benefit_curve(sample: Sample, measure: Measure, risks: Floats) -> Floats:
-    """At each risk: the score's net benefit, and that of calling every case positive."""
-    predicted = measure.risks(sample.score)
-    all_positive = sample.tally(np.array([0, 0])).table
-    benefits = []
-    for risk in risks:
-        first_positive = np.searchsorted(predicted, risk - 1e-12)
-        table = sample.tally(np.array([0, first_positive])).table
+    """At each risk, ascending: the score's net benefit, and that of calling every case positive."""
+    # One pass over the cases gives the masses between neighboring risks.
+    starts = np.searchsorted(measure.risks(sample.score), risks - 1e-12)
+    below = np.cumsum(sample.tally(np.append(0, starts)).table, axis=1)
+    total, benefits = below[:, -1], []
+    for risk, negative in zip(risks, below.T[:-1], strict=True):
         formula = _benefit_formula(measure, risk)
-        benefits.append([formula(table)[0], formula(all_positive)[0]])
+        by_score = np.column_stack([negative, total - negative])
+        all_positive = np.column_stack([np.zeros(2), total])
+        benefits.append([formula(by_score)[0], formula(all_positive)[0]])
     return np.array(benefits).T
 
 

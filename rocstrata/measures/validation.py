@@ -59,8 +59,7 @@ class ObservedOverExpected(SampleEstimate):
 
 def _observed_expected(sample: Sample, measure: Measure) -> CoreEstimate:
     whole = sample.unweighted
-    by_risk = whole.tally(whole.value_starts)
-    risks = measure.risks(whole.score[by_risk.starts])
+    by_risk, risks = measure.by_risk(whole)
     expected = from_formula(whole, by_risk, partial(mean_of, risks), Rule(IDENTITY))
     share = np.array([[0.0], [1.0 / expected.value if expected.value else math.nan]])
     tally, rule = sample.tally(sample.value_starts), Rule(LOG, small_samples=False)
@@ -79,9 +78,8 @@ def _scaled_formula(risks: Floats, table: Floats) -> tuple[float, Floats]:
 
 
 def _scaled_brier(sample: Sample, measure: Measure) -> CoreEstimate:
-    tally = sample.tally(sample.value_starts)
-    formula = partial(_scaled_formula, measure.risks(sample.score[tally.starts]))
-    return from_formula(sample, tally, formula, Rule(UP_TO_ONE))
+    tally, risks = measure.by_risk(sample)
+    return from_formula(sample, tally, partial(_scaled_formula, risks), Rule(UP_TO_ONE))
 
 
 def _ici_formula(risks: Floats, design: Floats, table: Floats) -> tuple[float, Floats]:
@@ -94,8 +92,8 @@ def _ici_formula(risks: Floats, design: Floats, table: Floats) -> tuple[float, F
 
 
 def _ici(sample: Sample, measure: Measure) -> CoreEstimate:
-    tally, rule = sample.tally(sample.value_starts), Rule(Link("identity"))
-    risks, why = measure.risks(sample.score[tally.starts]), "no calibration curve can be fitted"
+    tally, risks = measure.by_risk(sample)
+    rule, why = Rule(Link("identity")), "no calibration curve can be fitted"
     if not tally.table.any(axis=1).all():
         return from_formula(sample, tally, partial(mean_of, np.nan * risks), rule, why)
     spline = fitted_spline(sample, measure)

@@ -116,7 +116,6 @@ class ReaderPanel(NamedTuple):
     left_out: Sequence[LeftOutReader]
     nested: bool  # whether each modality has readers of its own
     standalone: str | None  # the model that is set against the readers
-    has_runs: bool
     is_ratio_of_rates: bool  # whether a mean is the ratio of the readers' mean rates
 
 

@@ -9,7 +9,7 @@ from typing import Self
 
 import numpy as np
 import pandas as pd
-from scipy.special import chdtrc, expit, logit
+from scipy.special import chdtrc
 
 from rocstrata.analysis.added_value.terms import Term, design_of, terms_of
 from rocstrata.analysis.cutoffs import ChosenCutoff
@@ -19,6 +19,8 @@ from rocstrata.arrays import Bools, Floats, Ints, owners_of
 from rocstrata.errors import InputError
 from rocstrata.inference.distributions import critical_t, pvalue_of
 from rocstrata.inference.keys import Key
+from rocstrata.inference.pivots import wald_pivot
+from rocstrata.inference.scales import LOGIT
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.measures.measure import Measure
@@ -147,20 +149,20 @@ class AddedValueDesign(Design[Estimates]):
         self, apparent: Floats, corrected: Floats, errors: Floats
     ) -> Iterator[EstimateRow]:
         """Each is models × measures. The intervals are on the logit scale."""
-        z, positives = critical_t(self.options.confidence_level, math.inf), int(self._truth.sum())
+        level, positives = self.options.confidence_level, int(self._truth.sum())
         for (column, measure), (row, model) in product(
             enumerate(_MEASURES), enumerate((BASE, EXTENDED))
         ):
             value = float(np.clip(corrected[row, column], 1e-9, 1 - 1e-9))
-            half_width = z * errors[row, column] / (value * (1 - value))
-            low, high = expit(logit(value) + np.array([-half_width, half_width])).tolist()
+            se = float(errors[row, column])
+            low, high = wald_pivot(value, se, LOGIT).interval(level)
             yield EstimateRow(
                 key=Key(model, measure=measure),
                 n=len(self._truth),
                 n_negative=len(self._truth) - positives,
                 n_positive=positives,
                 estimate=value,
-                se=float(errors[row, column]),
+                se=se,
                 ci_low=low,
                 ci_high=high,
                 declared={"apparent": float(apparent[row, column])},

@@ -10,7 +10,7 @@ from rocstrata.analysis.cases.blanks import shared_cases
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cases.estimator import CaseEstimator
 from rocstrata.analysis.cutoffs import ChosenCutoff, shortest
-from rocstrata.analysis.estimates import limits_of, proportion_row
+from rocstrata.analysis.estimates import proportion_row
 from rocstrata.analysis.flow import indeterminate_rates
 from rocstrata.arrays import Floats
 from rocstrata.inference.formula import SampleEstimate
@@ -76,7 +76,7 @@ def _result(estimates: CaseEstimates) -> MeasureResult:
     table = "operating_points" if is_proportion else "operating_indices"
     rows = {}
     for key in estimates.layout.reported_keys:
-        row = proportion_row(key, estimates[key], limits_of(estimates[key], estimates.options))
+        row = proportion_row(key, estimates[key], estimates.options)
         rows[key] = replace(estimates.at_cutoff(row), table=table)
     return MeasureResult(estimates.layout, rows)
 

@@ -78,12 +78,11 @@ class CaseEstimator:
     def _in_layout(self, grid: Grid, layout: Layout) -> CaseEstimates:
         cases, options = self.ranked.cases, self.ranked.options
         groups = {key: self._group(grid, key) for key in layout.keys}
-        scores = [groups[key].reading.score for key in layout.overall]
-        repeated = [
-            key.condition
-            for place, key in enumerate(layout.overall)
-            if any(scores[place] is earlier for earlier in scores[:place])
-        ]
+        first_with_score: dict[int, Key] = {}
+        for key in layout.overall:
+            first_with_score.setdefault(id(groups[key].reading.score), key)
+        originals = set(first_with_score.values())
+        repeated = [key.condition for key in layout.overall if key not in originals]
         layout = replace(layout, repeated=repeated)
         unfitted = self.ranked.unfitted
         estimates = CaseEstimates(cases, options, layout, groups, grid, unfitted, self.refits)
@@ -122,8 +121,11 @@ class CaseEstimator:
 def _means_over_groups(leaves: Grid, kinds: Strata) -> dict[Key, CoreEstimate]:
     """In place of all cases pooled, which would weigh each kind by how many happen to be there."""
     means: dict[Key, CoreEstimate] = {}
-    for task in dict.fromkeys(key.task for key in leaves):
-        overall = [key for key in leaves if key.group == ALL and key.task == task]
+    by_task: dict[str | None, list[Key]] = {}
+    for key in leaves:
+        if key.group == ALL:
+            by_task.setdefault(key.task, []).append(key)
+    for overall in by_task.values():
         by_kind = [
             {kind.group: leaves[kind] for kind in kinds.keys_of(key) if kind.group != kinds.missing}
             for key in overall

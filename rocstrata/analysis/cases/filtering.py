@@ -8,7 +8,7 @@ import numpy as np
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cutoffs import ChosenCutoff
-from rocstrata.analysis.estimates import limits_of
+from rocstrata.analysis.estimates import interval_row, limits_of
 from rocstrata.analysis.outcomes import distance_from, threshold_of
 from rocstrata.arrays import Bools
 from rocstrata.errors import InputError
@@ -49,8 +49,7 @@ def _row(
     def at_threshold(measure: Measure) -> Effect:
         sign = estimates.groups[key].reading.sign
         proportion = replace(measure, threshold=threshold, sign=sign)(estimate.sample)
-        low, high, _ = limits_of(proportion, options)
-        return Effect(proportion.value, low, high)
+        return interval_row(key, proportion, options).interval
 
     limits = limits_of(estimate, options)
     sensitivity, specificity = at_threshold(SENSITIVITY), at_threshold(SPECIFICITY)

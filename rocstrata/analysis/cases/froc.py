@@ -7,7 +7,7 @@ from functools import partial
 import numpy as np
 import pandas as pd
 
-from rocstrata.analysis.estimates import interval_row, limits_of
+from rocstrata.analysis.estimates import interval_row
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.keys import Key
 from rocstrata.inference.sample import Sample
@@ -27,7 +27,7 @@ def froc_curves(
         for rate in LUNA16_RATES:
             measure = FROC_AT.numbered(rate)
             point, place = estimate.measured(measure), key.changed(measure=measure.name)
-            rows.append(replace(interval_row(place, point, limits_of(point, options)), at=rate))
+            rows.append(replace(interval_row(place, point, options), at=rate))
     samples = {key: [leaf.sample for leaf in item.leaves] for key, item in estimates.items()}
     return replace(mean_froc_curves(layout, samples), rows=rows)
 

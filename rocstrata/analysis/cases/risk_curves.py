@@ -12,8 +12,9 @@ from scipy.special import expit
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.cutoffs import ChosenCutoff
-from rocstrata.analysis.estimates import interval_row, limits_of
+from rocstrata.analysis.estimates import interval_row
 from rocstrata.analysis.samples import Ranked
+from rocstrata.arrays import evenly_spaced
 from rocstrata.inference.distributions import critical_t
 from rocstrata.inference.keys import Key
 from rocstrata.inference.sample import Sample
@@ -96,7 +97,7 @@ def treating_all(
     """Each model's net benefit, beside that of calling every case positive."""
     cases, options = ranked.cases, ranked.options
     asked = [measure for measure in measures if measure.figure == "decision"]
-    if not asked or len(cases.readings) > len(cases.conditions):
+    if not asked or cases.has_tasks_or_runs:
         return
     rows = []
     for cutoff in cutoffs:
@@ -107,8 +108,7 @@ def treating_all(
             benefits["treat all"] = benefit_of_all(ranked.whole(widest), at[widest])
         for name, benefit in benefits.items():
             key = Key(name, measure=asked[0].name)
-            row = interval_row(key, benefit, limits_of(benefit, options))
-            rows.append(replace(row, cutoff=cutoff.label))
+            rows.append(replace(interval_row(key, benefit, options), cutoff=cutoff.label))
     yield Decisions(rows)
 
 
@@ -159,7 +159,7 @@ def _histogram(sample: Sample, measure: Measure) -> pd.DataFrame:
 
 def _precision_recall(sample: Sample, measure: Measure, options: Options) -> list[pd.DataFrame]:
     false, true = np.cumsum(sample.tally(sample.value_starts).table[:, ::-1], axis=1)
-    kept = np.unique(np.linspace(0, len(true) - 1, _MOST_POINTS).astype(int))
+    kept = evenly_spaced(len(true), _MOST_POINTS)
     recall, precision = (true / true[-1])[kept], (true / (true + false))[kept]
     # Each precision holds over the recall that its threshold gains, as in the average.
     steps = {"x": np.repeat(np.append(0, recall), 2)[1:-1], "y": np.repeat(precision, 2)}
@@ -173,9 +173,8 @@ def _decision(sample: Sample, measure: Measure, options: Options) -> list[pd.Dat
     low, high = options.risk_range or (0.01, 0.99)
     risks = np.linspace(low, high, 99)
     benefit, everyone = net_benefit_curve(sample, measure, risks)
-    curve = pd.DataFrame({"x": risks, "y": benefit, "kind": "curve"})
     return [
-        curve,
+        pd.DataFrame({"x": risks, "y": benefit, "kind": "curve"}),
         _reference("Treat all", risks, everyone),
         _reference("Treat none", risks, 0.0),
     ]

@@ -9,10 +9,11 @@ import numpy as np
 import pandas as pd
 from scipy.special import chdtrc
 
-from rocstrata.analysis.estimates import interval_row, limits_of
+from rocstrata.analysis.estimates import interval_row
 from rocstrata.analysis.follow_up import follow_up_in
 from rocstrata.arrays import Bools, Floats, evenly_spaced
 from rocstrata.errors import InputError
+from rocstrata.inference.classes import are_probabilities
 from rocstrata.inference.incidence import FollowUpByGroup, incidence_by, incidence_curve
 from rocstrata.inference.ipcw import EVENT
 from rocstrata.inference.keys import Key
@@ -40,7 +41,7 @@ def risk_groups(cases: Cases, options: Options) -> RiskGroups:
             key = reading.key.changed(group=name)
             rows.append(_row(key, cases, reading, groups.codes == code, options))
     scores = np.array([reading.sign * reading.score for reading in cases.readings])
-    return RiskGroups(names, rows, cases.horizon, not ((scores < 0) | (scores > 1)).any())
+    return RiskGroups(names, rows, cases.horizon, are_probabilities(scores))
 
 
 def _grouped(cases: Cases, options: Options) -> list[tuple[Reading, Labels]]:
@@ -72,7 +73,7 @@ def _row(
         # It is the positive likelihood ratio of the test "the score is in this group".
         is_inside = np.where(np.isnan(reading.score), np.nan, members)
         estimate = replace(LR_POSITIVE, threshold=1)(reading.outcome.sample(cohort, is_inside))
-        ratio = interval_row(key, estimate, limits_of(estimate, options))
+        ratio = interval_row(key, estimate, options)
     return RiskGroupRow(
         key=key,
         n=cohort.total(members),
@@ -92,7 +93,7 @@ def _observed_risk(
         if sample.flaw:
             return replace(unknown, reason=sample.flaw)
         estimate = share_of_truths(sample)
-        return interval_row(unknown.key, estimate, limits_of(estimate, options))
+        return interval_row(unknown.key, estimate, options)
     rows, level = np.flatnonzero(members), options.confidence_level
     risk, low, high = incidence_by(follow_up_in(reading), cases.cohort, rows, level)
     reason = "nobody in this group was followed for so long" if math.isnan(risk) else ""

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import ChosenCutoff
+from rocstrata.analysis.cutoffs import ChosenCutoff, predicts_positive
 from rocstrata.analysis.readers.study import ReaderStudy
-from rocstrata.arrays import Floats, Ints, at_or_above
+from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError
 from rocstrata.inference.agreement import (
     Coefficient,
@@ -54,7 +54,7 @@ def _of_people(study: ReaderStudy) -> list[Reading]:
 
 
 def _calls(reading: Reading, cutoff: ChosenCutoff) -> Floats:
-    is_called = at_or_above(reading.score, reading.sign * cutoff.values[reading])
+    is_called = predicts_positive(reading, cutoff.values[reading])
     return np.where(np.isnan(reading.score), np.nan, is_called)
 
 
@@ -63,7 +63,7 @@ def _rows(
 ) -> Iterator[AgreementRow]:
     cases, every = study.cases, np.concatenate(list(values.values()))
     categories = np.unique(every[~np.isnan(every)]) if cutoff is None else np.array([0.0, 1.0])
-    units = np.arange(cases.cohort.size) if cases.cluster is None else cases.cluster
+    units = owners_of(cases.cluster, cases.cohort.size)
     for modality in dict.fromkeys(reading.condition for reading in values):
         ratings = np.array([column for r, column in values.items() if r.condition == modality]).T
         ratings = ratings[:, ~np.isnan(ratings).all(axis=0)]

@@ -50,7 +50,7 @@ class ReaderDesign(Design[ReaderEstimates]):
         if measures := _measures_of_classes(cases, options):
             Situation.READERS_CLASSES.check(options)
             cutoffs = cutoffs_of(cases, options, Ranked(cases, (), options).whole)
-            cases = as_calls(measures, cases, options, cutoffs)
+            cases = as_calls(measures, cases, cutoffs)
             self._rated = self._called = ReaderStudy.of(cases, options)
         else:
             self._rated, self._changes = ReaderStudy.of(cases, options).checked()

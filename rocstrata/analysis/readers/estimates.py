@@ -221,7 +221,6 @@ def _described(panel: Panel) -> ReaderPanel:
         left_out=panel.left_out,
         nested=panel.nested,
         standalone=next((key.reader for key in panel.standalone.values()), None),
-        has_runs=bool(panel.runs),
         is_ratio_of_rates=len(panel.averaged) > 1,
     )
 

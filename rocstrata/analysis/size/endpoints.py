@@ -100,9 +100,7 @@ def equivalent_size(
             "Leave out --prevalence."
         )
     # Each class's part of the variance grows as its share of the cases falls.
-    variances = np.square(effect.influence)
-    if pilot.count is not None:
-        variances = variances * pilot.count
+    variances = np.square(effect.influence) * pilot.cohort.counts
     of_positives = float(variances @ pilot.truth / max(variances.sum(), 1e-300))
     growth = of_positives * observed / planned + (1 - of_positives) * (1 - observed) / (1 - planned)
     return pilot.total * growth

@@ -71,8 +71,7 @@ class Population:
     @classmethod
     def of(cls, cases: Cases, estimates: Sequence[CoreEstimate]) -> "Population":
         """The order of the pilot's rows does not count."""
-        cohort = cases.cohort
-        count = np.ones(cohort.size) if cohort.count is None else cohort.count
+        cohort, count = cases.cohort, cases.cohort.counts
         keys: list[Any] = [count, cases.truth, *(reading.score for reading in cases.readings)]
         if cohort.cluster is not None:
             (clusters,) = resampler_for(estimates).groups

@@ -10,7 +10,6 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.analysis.design import Estimates
-from rocstrata.analysis.estimates import Limits
 from rocstrata.analysis.soft.groups import OPERATORS, SoftGroup, by_operator
 from rocstrata.analysis.soft.runs import widened
 from rocstrata.arrays import Floats
@@ -81,25 +80,24 @@ class SoftEstimates(Estimates):
         method = Method("wilson" if is_wilson else "bootstrap")
         if is_small:
             method = replace(method, basis="small-sample")
-        of_cases, level = Limits(float(low), float(high), method), self.options.confidence_level
-        limits = widened(estimate, of_cases, group.runs_at(place), level)
         reason = _WILSON if is_wilson else ""
         if not weight:
             reason = no_weight(key.measure) if group.n else "no samples"
-        return EstimateRow(
+        row = EstimateRow(
             key=key,
             table="soft_by_reference" if group.is_by_reference else "soft",
             n=group.n,
             weight=weight,
             estimate=estimate,
-            ci_low=limits.low,
-            ci_high=limits.high,
+            ci_low=float(low),
+            ci_high=float(high),
             p16=float(group.percentiles[0][place]),
             p84=float(group.percentiles[1][place]),
             by_iteration=group.by_iteration[place],
             reason=reason,
-            record=limits.method,
+            record=method,
         )
+        return widened(row, group.runs_at(place), self.options.confidence_level)
 
     def families(self) -> list[Family]:
         """Of groups. Each stands for one family in every class, measure and operator."""

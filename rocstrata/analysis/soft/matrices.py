@@ -8,7 +8,7 @@ from itertools import product
 
 import numpy as np
 
-from rocstrata.analysis.estimates import limits_of, proportion_row
+from rocstrata.analysis.estimates import proportion_row
 from rocstrata.analysis.soft.groups import SoftGroup, reference_of
 from rocstrata.analysis.soft.runs import SoftRuns, widened
 from rocstrata.arrays import Bools, Floats, Ints
@@ -130,11 +130,10 @@ def _proportions(
             sample = cohort.sample(actual[:, 0], predicted[:, median] * 1.0, kept[:, median])
             estimate = measure(sample)
             of_runs = runs.at((KERNELS.index("product"), place, code), values)
-            limits = limits_of(estimate, options)
-            limits = widened(estimate.value, limits, of_runs, options.confidence_level)
             row = proportion_row(
-                key.changed(soft_class=name, measure=measure.name), estimate, limits
+                key.changed(soft_class=name, measure=measure.name), estimate, options
             )
+            row = widened(row, of_runs, options.confidence_level)
             yield replace(row, se=math.sqrt(estimate.se**2 + runs_variance(of_runs)))
 
 

@@ -2,12 +2,11 @@
 
 import math
 from collections.abc import Callable, Iterable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property, partial
 
 import numpy as np
 
-from rocstrata.analysis.estimates import Limits
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.inference.distributions import critical_t
 from rocstrata.inference.method import Departure
@@ -19,6 +18,7 @@ from rocstrata.inference.runs import (
     runs_variance,
     unexplained_share,
 )
+from rocstrata.results.rows import EstimateRow
 from rocstrata.soft.bootstrap import UnitSums, sums_by_run, unit_sums
 from rocstrata.soft.sums import ratios
 
@@ -72,14 +72,13 @@ class SoftRuns:
         return {name: between_runs(deviations, runs, unexplained, median_inflation(runs))}
 
 
-def widened(estimate: float, limits: Limits, runs: Runs, level: float) -> Limits:
+def widened(row: EstimateRow, runs: Runs, level: float) -> EstimateRow:
     """Each side of the interval implies a variance, to which that of the runs is added."""
-    low, high, method = limits
-    if not runs or method is None or not low < high:
-        return limits
+    estimate, low, high = row.interval
+    if not runs or row.record is None or not low < high:
+        return row
     of_cases = np.array([estimate - low, high - estimate]) / critical_t(level, math.inf)
     errors = np.sqrt(of_cases**2 + runs_variance(runs))
     below, above = (errors * critical_t(level, runs_df(float(errors.mean()), runs))).tolist()
-    return Limits(
-        max(estimate - below, 0.0), min(estimate + above, 1.0), method.departing(Departure.RUNS)
-    )
+    low, high = max(estimate - below, 0.0), min(estimate + above, 1.0)
+    return replace(row, ci_low=low, ci_high=high, record=row.record.departing(Departure.RUNS))
