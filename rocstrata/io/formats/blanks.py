@@ -3,6 +3,7 @@
 from collections import Counter
 from collections.abc import Callable
 from dataclasses import replace
+from functools import lru_cache
 from typing import Any
 
 import numpy as np
@@ -85,7 +86,7 @@ def _is_among(column: str, *named: str | None) -> bool:
 def holding(sheet: Sheet, column: str, code: str) -> Bools:
     """The rows that hold the code: a number by its value, and a word without case."""
     cells = sheet.cells(column)
-    number = parse_numbers(pd.Series([_plain(code)], dtype="str"), sheet.decimal).values[0]
+    number = _as_number(code, sheet.decimal)
     number *= sheet.declared_scores.get(column, 1)  # ROCKIT's small scores were negated
     if cells.dtype.kind in "iuf":
         with np.errstate(over="ignore"):
@@ -101,6 +102,12 @@ def holding(sheet: Sheet, column: str, code: str) -> Bools:
     ]
     holds |= text.isin(labels).to_numpy()
     return np.append(holds, False)[positions]
+
+
+@lru_cache
+def _as_number(code: str, decimal: str | None) -> float:
+    """Cached, since it is asked for each column."""
+    return float(parse_numbers(pd.Series([_plain(code)], dtype="str"), decimal).values[0])
 
 
 def _without(cells: "pd.Series[Any]", rows: Bools) -> "pd.Series[Any]":
