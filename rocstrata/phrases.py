@@ -7,12 +7,14 @@ from collections.abc import Collection, Iterable, Sequence
 from difflib import get_close_matches
 
 
-def listing(items: Iterable[object], *, most: int = 12, quote: bool = True) -> str:
+def listing(
+    items: Iterable[object], *, most: int = 12, quote: bool = True, joint: str = ", "
+) -> str:
     """Join names for a message, leaving out the tail of a long list."""
     names = [str(item) for item in items]
     shown = [f"'{name}'" if quote else name for name in names[:most]]
     rest = f" and {len(names) - most:,} more" if len(names) > most else ""
-    return ", ".join(shown) + rest
+    return joint.join(shown) + rest
 
 
 def quoted(value: object) -> str:

@@ -142,3 +142,17 @@ def test_arrows_half_precision(tmp_path):
         assert rs.estimate(source["truth"], source["score"], "auroc") == pytest.approx(expected)
     for source in (table, frame, tmp_path / "a.parquet"):
         assert estimate_in(rs.compare(source, measure="auroc")) == pytest.approx(expected)
+
+
+def test_roles_are_found_among_arrows_half_precision():
+    arrow = pytest.importorskip("pyarrow")
+    columns = {"truth": TRUTH, "score": X, "t": np.arange(60) + 1}
+    table = arrow.table({name: column.astype(np.float16) for name, column in columns.items()})
+    report = rs.compare(table.to_pandas(types_mapper=pd.ArrowDtype), measure="auroc")
+    assert estimate_in(report) == pytest.approx(roc_auc_score(TRUTH, X.astype(np.float16)))
+
+
+def test_a_time_may_be_a_difference_of_dates():
+    time = pd.Series([datetime.timedelta(int(days)) for days in DAYS], dtype=object)
+    report = rs.compare({"truth": TRUTH, "score": X, "t": time}, time="t", horizon=364)
+    assert estimate_in(report) == pytest.approx(rs.estimate(TRUTH, X, time=DAYS, horizon=364))

@@ -17,7 +17,7 @@ from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.arrays import Floats
 from rocstrata.inference.comparison import PairComparison, tested_together
 from rocstrata.inference.families import Family, adjust, between_conditions, between_strata
-from rocstrata.inference.keys import Key
+from rocstrata.inference.keys import ALL, Key
 from rocstrata.inference.method import Hypothesis
 from rocstrata.inference.records import changed
 from rocstrata.inference.simultaneous import MaxT
@@ -212,6 +212,16 @@ def adjust_tests(
     return [changed(row, pvalue_adjusted=test.pvalue_adjusted) for row, test in adjusted], family
 
 
+def _with_names(reason: str, x: Key, y: Key) -> str:
+    """A comparison of arrays calls its sides x and y. In a report they have names."""
+    if not reason.startswith(("in x, ", "in y, ")):
+        return reason
+    side, why = reason.split(", ", 1)
+    key = x if side == "in x" else y
+    name = key.condition if x.condition != y.condition else key.group
+    return f"in {'all cases' if name == ALL else name}, {why}"
+
+
 def comparison_row(
     x: Key, y: Key, comparison: PairComparison, measure: Measure, level: float, family: str = ""
 ) -> ComparisonRow:
@@ -238,7 +248,7 @@ def comparison_row(
         df=comparison.df,
         pvalue=comparison.pvalue,
         pvalue_classical=comparison.pvalue_classical,
-        reason=comparison.reason,
+        reason=_with_names(comparison.reason, x, y),
         record=comparison.record,
         is_joint=comparison.is_joint,
         fell_back=comparison.fell_back,

@@ -173,7 +173,8 @@ def _reason(estimate: CoreEstimate, limits: Limits) -> str:
     if estimate.no_test:
         return estimate.no_test
     if min(estimate.independent_sizes) < 2:
-        return "a class is a single case or cluster, so there is no interval"
+        subject = "a class is" if len(estimate.independent_sizes) > 1 else "the estimate comes from"
+        return f"{subject} a single case or cluster, so there is no interval"
     return "the value does not vary from case to case, so there is no interval"
 
 

@@ -306,6 +306,8 @@ def is_footer(cell: str) -> bool:
 
 def is_summary(name: str) -> bool:
     """Among data sets or organs: 'Avg. rank' or 'Mean (16 datasets)', but not 'Total Text'."""
+    if re.fullmatch(r"[a-z]+[ _-]?\d+", name.strip().casefold()):
+        return False  # one of a numbered series, such as SD1 and SD2
     others = {word for word in words(name) if not word.isdigit()} - SUMMARY_WORDS
     return bool(SUMMARY_WORDS & set(words(name))) and others <= _BESIDE_A_SUMMARY
 

@@ -12,7 +12,7 @@ from typing import NamedTuple
 from rich.cells import cell_len
 from rich.text import Text
 
-from rocstrata.notes import REMARKS, Note, NoteKind, by_role, of_kind
+from rocstrata.notes import REMARKS, ColumnRole, NoteKind, by_role
 from rocstrata.phrases import listing
 from rocstrata.report.analysis import Analysis
 from rocstrata.report.content import running
@@ -42,7 +42,7 @@ def render(analysis: Analysis, width: int) -> Text:
             table = replace(table, title="")  # the answer above it says what it is
         blocks += _table(table, width)
     account = [paper.cases, *paper.texts(NoteKind.ACCOUNT)]
-    account += dict.fromkeys(map(_roles, of_kind(paper.notes, NoteKind.ROLES)))
+    account.append(_roles([item for note in paper.notes for item in note.columns]))
     if not analysis.is_full and len(tables) < len(paper.entries):
         account.append("More tables: --full.")
     blocks += _lines([" ".join(filter(None, account)), *paper.texts(*REMARKS)], width)
@@ -53,14 +53,18 @@ def heading(text: str, width: int) -> Text:
     return _paragraph(text, width, style="bold")
 
 
-def _roles(account: Note) -> str:
-    """The columns that choose rows are left out, since the account of the rows names them."""
-    roles = by_role(item for item in account.columns if item.role not in ("where", "choose_on"))
+def _roles(columns: Sequence[ColumnRole]) -> str:
+    """Those of all files. The account of the rows names the columns that choose rows."""
+    roles = by_role(item for item in columns if item.role not in ("where", "choose_on"))
+    if roles.get("case") == roles.get("dataset"):  # a table with a row for each data set
+        roles.pop("case", None)
     if unused := roles.pop("unused", None):
         roles["not used"] = unused
+    words = {"condition": "modality" if "reader" in roles else "model"}
+    words |= {"iteration": "run", "dataset": "data set"}
     return " ".join(
-        f"{capital(role)}: {listing(columns, most=8, quote=False)}."
-        for role, columns in roles.items()
+        f"{capital(words.get(role, role))}: {listing(names, most=8, quote=False)}."
+        for role, names in roles.items()
     )
 
 

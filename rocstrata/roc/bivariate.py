@@ -182,7 +182,7 @@ def fit_joint(x: Sample, y: Sample) -> BivariateFit:
     counts = _joint_table(x.cohort, margins)
     paired = counts[:, :-1, :-1].sum(axis=0)
     if paired.sum() > 2 and sum(x.sizes) == sum(y.sizes) == np.trace(paired):
-        return BivariateFit(Status.DEGENERATE, "x and y put every case in the same category")
+        return BivariateFit(Status.DEGENERATE, "both scores put every case in the same category")
 
     points = [margin.point for margin in margins]
     correlations = _normal_score_correlations(counts, [point.cells for point in points])

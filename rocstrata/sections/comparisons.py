@@ -8,7 +8,7 @@ from functools import partial
 
 import pandas as pd
 
-from rocstrata.phrases import listing
+from rocstrata.phrases import as_clause, listing
 from rocstrata.report.markup import capital, sentence
 from rocstrata.report.table import Cell, CellFormatter
 from rocstrata.results.estimates import Comparisons, MeasureResult
@@ -103,9 +103,11 @@ def _untested(families: Sequence[PrintedFamily]) -> list[str]:
     rows, footnotes = [row for family in families for row in family.rows], []
     sides = (key for row in rows for key, _ in row.untested_sides)
     if keys := dict.fromkeys(key for key in sides if key.group != families[0].layout.strata.unused):
-        footnotes.append(f"Not tested: {listing(map(families[0].names.name, keys), quote=False)}.")
+        names = listing(map(families[0].names.name, keys), quote=False, joint="; ")
+        footnotes.append(f"Not tested: {names}.")
     reasons = [row.reason for row in rows if not (row.is_tested or row.untested_sides)]
-    return footnotes + [f"A pair was not tested where {reason}." for reason in reasons if reason]
+    clauses = map(as_clause, filter(None, reasons))
+    return footnotes + [f"A pair was not tested where {clause}." for clause in clauses]
 
 
 def show_differences(

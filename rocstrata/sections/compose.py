@@ -31,9 +31,9 @@ from rocstrata.sections import (  # noqa: F401
     baseline,
     benchmark,
     blanks,
-    calls,
     cases,
     ci,
+    confusion,
     curves,
     datasets,
     fit,
@@ -154,8 +154,8 @@ def _names_in(numbers: Results, keys: set[Key]) -> Iterator[str]:
     yield from (name for part in numbers.of_kind(RiskGroups) for name in part.names)
     for nested in numbers.of_kind(AddedValue):
         yield from (row.column for row in nested.coefficients)
-    for confusion in numbers.of_kind(Confusion):
-        yield from confusion.classes
+    for matrix in numbers.of_kind(Confusion):
+        yield from matrix.classes
     for areas in numbers.of_kind(SmoothAreas):
         yield areas.column
     for unobserved in numbers.of_kind(Unobserved):

@@ -83,7 +83,7 @@ class Draft:
             options,
             by_role(item for note in read.notes for item in note.columns),
             are_yes_no=bool(layouts) and layouts[0].are_yes_no,
-            has_yes_no=bool(self.included.cases.yes_no),
+            are_tests=2 * len(self.included.cases.yes_no) >= max(len(self.direction.conditions), 1),
             default_unit=_default_unit(self.included.cases, options),
         )
         self.label = self.nouns.label

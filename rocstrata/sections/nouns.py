@@ -49,7 +49,7 @@ class Nouns:
     options: Options
     columns: Mapping[str, Sequence[str]]  # the names of those that have each role
     are_yes_no: bool = False
-    has_yes_no: bool = False  # whether any of those that are compared is a yes/no test
+    are_tests: bool = False  # whether at least half of those that are compared are yes/no tests
     default_unit: str = "case"
 
     # Names
@@ -99,7 +99,7 @@ class Nouns:
 
     def model(self, default: str = "") -> str:
         """The word that heads the column of the models. A label for it changes it."""
-        default = default or ("test" if self.has_yes_no else "model")
+        default = default or ("test" if self.are_tests else "model")
         return self.options.labels(self._noun_of("condition", _MODELS) or default)
 
     @property

@@ -142,6 +142,12 @@ def test_a_paper_s_summary_rows_are_no_data_sets():
     pd.testing.assert_frame_equal(ranks, over_datasets(WIDE).tables["ranks"])
 
 
+def test_numbered_data_sets_are_no_standard_deviations():
+    numbered = WIDE.assign(dataset=[f"SD{i}" for i in range(len(WIDE))])
+    ranks = over_datasets(numbered).tables["ranks"]
+    pd.testing.assert_frame_equal(ranks, over_datasets(WIDE).tables["ranks"])
+
+
 def test_data_sets_of_one_class_can_share_the_other():
     ood = load_example("ood")
     expected = compare(ood, by="source", shared="negatives", measure="auroc").tables["estimates"]

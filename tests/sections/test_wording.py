@@ -58,3 +58,44 @@ def test_the_reason_for_a_missing_estimate_has_a_verb(scores, blank, left):
     scores.loc[scores["truth"] == blank, "a"] = np.nan
     (finding,) = compare(scores, score="a").findings
     assert finding.endswith(f"could not be estimated, because there were only {left} cases.")
+
+
+def test_one_submission_of_zeros_and_ones_does_not_make_all_models_tests(scores):
+    names = ["a", "b", "c"]
+    for name, noun in (("a", "models"), ("b", "tests")):
+        scores[name] = (scores[name] > 0.5).astype(int)
+        assert f"Of the 3 {noun}" in compare(scores, score=names, model="empirical").render()
+
+
+def test_the_footnotes_on_values_speak_of_no_classes_or_scores(organs):
+    liver = organs.query("organ == 'liver'").drop(columns="organ")
+    liver["site"] = pd.cut(liver["scan"], [0, 3, 20, 40], labels=["A", "B", "C"])
+    liver["patient"] = liver["scan"] // 4
+    liver.loc[liver["scan"] == 40, "dice"] = np.nan
+    report = compare(liver, value="dice", by="site", cluster="patient")
+    text = report.render("markdown", full=True)
+    assert "Left out 3 rows with no value" in text
+    assert not re.search(r"\b(class|scores?)\b", text)
+
+
+@pytest.mark.parametrize("order", [["a", "b"], ["b", "a"]])
+def test_a_footnote_names_the_model_that_has_no_estimate(scores, order):
+    # The cases that the two share are all negative.
+    positives = scores.index[scores["truth"] == 1]
+    scores.loc[positives[:20], "a"] = scores.loc[positives[20:], "b"] = np.nan
+    text = compare(scores, score=order, model="empirical").render("markdown", table="shared_cases")
+    assert f"In {order[0]}, only negative cases." in text
+
+
+def test_the_account_of_the_columns_has_plain_words_and_no_repeats(scores, organs, tmp_path):
+    def account(report):
+        return " ".join(report.render().split())
+
+    assert "Model: method." in account(compare(organs, value="dice"))
+    of_datasets = account(compare(load_example("datasets"), dataset="dataset"))
+    assert "Data set: dataset." in of_datasets
+    assert "Case:" not in of_datasets
+    files = {tmp_path / "truth.csv": ["truth"], tmp_path / "scores.csv": ["a", "b"]}
+    for path, columns in files.items():
+        scores[columns].to_csv(path, index_label="case")
+    assert account(compare(list(files), model="empirical")).count("Case: case.") == 1

@@ -108,11 +108,13 @@ class CaseEstimator:
         estimate = grid[key] if key in grid else next(iter(grid.values())).of_no_case()
         if math.isnan(estimate.value):
             return Group(estimate, reading, estimate.reason)
+        has_classes = self.summary.outcome != "value"
         if estimate.smaller_class_size < options.min_cases and not self.summary.of_folds:
-            why = f"fewer than {options.min_cases} cases of a class"
+            why = f"fewer than {options.min_cases} cases{' of a class' if has_classes else ''}"
             return Group(estimate, reading, why, is_below_min_cases=True)
         if min(estimate.independent_sizes) < 2:
-            return Group(estimate, reading, "a class lies in a single cluster")
+            subject = "a class lies" if has_classes else "the cases lie"
+            return Group(estimate, reading, f"{subject} in a single cluster")
         if options.inference == "classical":
             return Group(estimate, reading)
         return Group(estimate, reading, estimate.no_test)

@@ -59,6 +59,9 @@ def compare_folds(
             Arrays(known.truth[:, 0] == 1, by_fold, cluster=known.cluster), asked
         )
         result = rockit_comparison(cases, asked, Hypothesis(options.inference))
+        reason = result.reason
+        for letter, label in zip("xy", FOLDS, strict=True):
+            reason = reason.replace(f"in {letter}, ", f"in fold {label}, ")
         tests.append(
             TestRow(
                 key=Key(name, group=""),
@@ -67,7 +70,7 @@ def compare_folds(
                 auc_b=result.value_y,
                 statistic=result.statistic,
                 pvalue=result.pvalue,
-                reason=result.reason,
+                reason=reason,
                 record=result.record,
             )
         )

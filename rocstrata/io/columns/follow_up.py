@@ -64,7 +64,10 @@ def read_follow_up(roles: Roles) -> FollowUpColumns | None:
     status, time = roles.truths.get(None), None
     if column := roles.one("time", []):
         cells = roles.sheet.cells(column)
-        time = as_days(cells) if cells.dtype.kind == "m" else roles.sheet.numbers(column)
+        # A difference of `date` objects is a column of objects. `as_days` refuses plain dates.
+        kind = pd.api.types.infer_dtype(cells)
+        is_timed = cells.dtype.kind in "mM" or kind in ("timedelta", "date", "datetime")
+        time = as_days(cells) if is_timed else roles.sheet.numbers(column)
         is_fine = (time >= 0) & np.isfinite(time)
         if status is not None:
             is_fine |= np.isnan(status.values)

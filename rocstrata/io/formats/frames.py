@@ -73,6 +73,8 @@ def from_table(table: Any, name: str = "the table", case: str | None = None) -> 
                 frame[column] = frame[column].map(_hashable)
         elif isinstance(kind, np.dtype) and (kind.char == "e" or not kind.isnative):
             frame[column] = _native(frame[column].to_numpy())
+        elif str(kind) == "halffloat[pyarrow]":
+            frame[column] = frame[column].to_numpy(np.float32, na_value=np.nan)
     attributes = getattr(table, "attrs", {})
     signs = {c: s for c, s in attributes.get("rocstrata_scores", {}).items() if c in frame}
     codes, measure = attributes.get(CODES, {}), attributes.get("rocstrata_measure")

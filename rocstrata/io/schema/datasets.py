@@ -64,7 +64,8 @@ def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], O
     sheets = list(map(_without_summaries, sheets, columns))
     tables = roles_for(sheets, options)
     if options.shared:  # each data set is a kind of positive, or of negative, case
-        options = replace(options, dataset=None, by=tuple(dict.fromkeys(options.by)))
+        given = tuple(dict.fromkeys("by" if name == "dataset" else name for name in options.given))
+        options = replace(options, dataset=None, by=tuple(dict.fromkeys(options.by)), given=given)
         tables = roles_for(list(map(_with_shared_once, tables, columns)), options)
         return list(map(_with_own_ids, tables, columns)), options
     Situation.DATASETS.check(options)

@@ -57,7 +57,9 @@ def _lacking(cases: Cases) -> dict[str, Bools]:
 def _notes_on_rows(parts: Sequence[Schema], by_part: Sequence[dict[str, Bools]]) -> list[Note]:
     """On those that have no truth or no score."""
     notes, names_file = [], len(parts) > 1
-    no_score_is = "a missing predictor" if parts[0].options.fits_models else "no score"
+    no_score_is = "no value" if parts[0].options.value else "no score"
+    if parts[0].options.fits_models:
+        no_score_is = "a missing predictor"
     for part, reasons in zip(parts, by_part, strict=True):
         no_truth = reasons["no_truth"]
         no_score = reasons["no_score"] & _rows_without_score(part) & ~no_truth
