@@ -1,7 +1,6 @@
 """Logistic regressions of the truth on the logit of a risk."""
 
 import math
-import warnings
 from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
@@ -20,6 +19,7 @@ from rocstrata.inference.scales import IDENTITY
 from rocstrata.measures.measure import Measure
 from rocstrata.phrases import counted
 from rocstrata.roc.fit_checks import BIAS_THAT_MATTERS
+from rocstrata.roc.logistic import fit_logistic
 
 # An exact 0 or 1 has no logit, and is moved in by this much.
 EDGE = 1e-6
@@ -31,29 +31,20 @@ def _logits(risk: Floats) -> Floats:
 
 def regress(design: Floats, table: Floats) -> tuple[Floats, Floats]:
     """The coefficients, and the gradient of each in the masses; NaN without a maximum."""
-    from statsmodels.genmod.families import Binomial
-    from statsmodels.genmod.generalized_linear_model import GLM
-
     mass, size = table.sum(axis=0), design.shape[1]
     kept, no_maximum = mass > 0, (np.full(size, np.nan), np.zeros((size, *table.shape)))
     if not table.any(axis=1).all() or np.linalg.matrix_rank(design[kept]) < size:
         return no_maximum
-    model = GLM(
-        table[1, kept] / mass[kept],
-        design[kept],
-        Binomial(),
-        var_weights=mass[kept] / mass.mean(),
-    )
-    with warnings.catch_warnings():
-        warnings.simplefilter("ignore")  # of separation, which the callers check for
-        fit = model.fit(np.zeros(size), tol=1e-12, maxiter=200)
-    fitted = expit(design @ fit.params)
-    information = design.T * (mass * fitted * (1 - fitted)) @ design
-    if not (np.abs(fit.params).max() < 1e6 and np.linalg.cond(information) < 1e14):
+    try:
+        fit = fit_logistic(design[kept], table[1, kept] / mass[kept], mass[kept] / mass.mean())
+    except np.linalg.LinAlgError:
         return no_maximum
+    if not fit.has_maximum:
+        return no_maximum
+    fitted = expit(design @ fit.coefficients)
     # A case moves the coefficients by the inverse information times its score, x (y − fitted).
-    by_residual = np.linalg.solve(information, design.T)
-    return fit.params, by_residual[:, None] * np.array([-fitted, 1 - fitted])
+    by_residual = np.linalg.solve(fit.information * mass.mean(), design.T)
+    return fit.coefficients, by_residual[:, None] * np.array([-fitted, 1 - fitted])
 
 
 def _intercept_of(logits: Floats, table: Floats) -> tuple[float, Floats]:

@@ -1,8 +1,4 @@
-"""Two nested logistic models: the test of what the larger adds, and their optimism.
-
-The fits are our own few lines of Newton's method. A bootstrap needs hundreds of them, with the
-cases' counts as weights, and statsmodels takes several times as long for each.
-"""
+"""Two nested logistic models: the test of what the larger adds, and their optimism."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -13,59 +9,7 @@ from scipy.special import expit
 from rocstrata.arrays import Bools, Floats, Ints
 from rocstrata.inference.sample import bessel
 from rocstrata.roc.empirical import trapezoidal_area
-
-# In a resample, a rare category may be absent or of one class. This keeps its coefficient finite.
-_RIDGE = 1e-8
-_CERTAIN = 10  # a logit from which the classes may be separated
-
-
-class LogisticFit(NamedTuple):
-    coefficients: Floats
-    logits: Floats
-    loglik: float
-    information: Floats
-
-
-def fit_logistic(
-    design: Floats, truth: Bools, count: Floats, start: Floats | None = None, ridge: float = 0.0
-) -> LogisticFit:
-    """By maximum likelihood. A step that does not raise the likelihood is halved."""
-    signs, penalty = np.where(truth, 1.0, -1.0), ridge * np.eye(design.shape[1])
-
-    def at(coefficients: Floats) -> tuple[Floats, float]:
-        logits = design @ coefficients
-        loglik = -count @ np.logaddexp(0, -signs * logits)
-        return logits, float(loglik - ridge * coefficients @ coefficients / 2)
-
-    coefficients = np.zeros(design.shape[1]) if start is None else start
-    logits, loglik = at(coefficients)
-    for _ in range(100):
-        risks = expit(logits)
-        information = design.T * (count * risks * (1 - risks)) @ design + penalty
-        score = design.T @ (count * (truth - risks)) - ridge * coefficients
-        step = np.linalg.solve(information, score)
-        # This is twice the gain that is left. A resample can do with fewer digits.
-        if score @ step < (1e-7 if ridge else 1e-16):
-            break
-        while (better := at(coefficients + step))[1] < loglik - 1e-9:
-            step = step / 2
-        coefficients, (logits, loglik) = coefficients + step, better
-    return LogisticFit(coefficients, logits, loglik, information)
-
-
-def separates(design: Floats, truth: Bools) -> bool:
-    """Whether some mix of the columns puts no case on the wrong side, and some on the right one.
-
-    The likelihood then has no maximum. Only a fit with extreme risks needs the linear program.
-    """
-    from scipy.optimize import linprog
-
-    fit = fit_logistic(design, truth, np.ones(len(truth)), ridge=_RIDGE)
-    if np.abs(fit.logits).max() < _CERTAIN:
-        return False
-    margins = np.unique(np.where(truth, 1, -1)[:, None] * design, axis=0)
-    best = linprog(-margins.sum(axis=0), -margins, np.zeros(len(margins)), bounds=(-1, 1))
-    return bool(best.success and best.fun is not None and -best.fun > 1e-4)
+from rocstrata.roc.logistic import RIDGE, LogisticFit, fit_logistic
 
 
 def robust_covariance(design: Floats, truth: Bools, fit: LogisticFit, cluster: Ints) -> Floats:
@@ -119,7 +63,7 @@ def refitted(
     is_drawn, values = count > 0, []
     for design, fit in zip(designs, fits, strict=True):
         refit = fit_logistic(
-            design[is_drawn], truth[is_drawn], count[is_drawn], fit.coefficients, _RIDGE
+            design[is_drawn], truth[is_drawn], count[is_drawn], fit.coefficients, RIDGE
         )
         counts = count, np.ones(len(truth)), (~is_drawn).astype(float)
         with np.errstate(invalid="ignore", divide="ignore"):

@@ -116,3 +116,17 @@ def test_least_squares_pairing_is_as_precise_as_the_joint_fit(rng):
 def test_what_makes_no_sense_is_refused_by_name(options, message, pair):
     with pytest.raises(InputError, match=message):
         estimate(*pair[:2], **options)
+
+
+def test_the_calibration_curve_is_a_line_where_a_spline_separates_the_classes():
+    from statsmodels.api import Logit
+
+    risk = np.linspace(0.05, 0.95, 20)
+    truth = (risk > 0.3) & (risk < 0.85)
+    line = Logit(truth, np.column_stack([np.ones(20), np.log(risk / (1 - risk))])).fit(disp=0)
+    expected = np.abs(line.predict() - risk).mean()
+    assert estimate(truth, risk, "ici").value == pytest.approx(expected, abs=1e-9)
+
+    separated = estimate(risk > 0.5, risk, "ici")
+    assert np.isnan(separated.value)
+    assert separated.reason == "no calibration curve can be fitted"

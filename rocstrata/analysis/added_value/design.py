@@ -31,7 +31,7 @@ from rocstrata.results.added_value import BASE, EXTENDED, AddedValue, Coefficien
 from rocstrata.results.rows import ComparisonRow, EstimateRow, TestRow
 from rocstrata.roc import nested
 from rocstrata.roc.empirical import merge_runs, operating_points
-from rocstrata.roc.nested import LogisticFit
+from rocstrata.roc.logistic import LogisticFit, fit_logistic
 
 _MEASURES = ("auc", "brier")  # in the order of `nested.performance`
 _FEWEST_RESAMPLES = 20
@@ -78,7 +78,7 @@ class AddedValueDesign(Design[Estimates]):
         in_base = 1 + sum(term.variable.role == "base" for term in self._terms)
         self._designs = [np.ascontiguousarray(extended[:, :in_base]), extended]
         once = np.ones(len(rows))
-        self._fits = [nested.fit_logistic(design, self._truth, once) for design in self._designs]
+        self._fits = [fit_logistic(design, self._truth, once) for design in self._designs]
 
     def overview(self) -> list[Part]:
         # The one reading only marks the complete cases, and is no test.

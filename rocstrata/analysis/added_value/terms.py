@@ -13,7 +13,7 @@ from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
 from rocstrata.options.values import flag
 from rocstrata.phrases import counted, listing, shell_word
-from rocstrata.roc.nested import separates
+from rocstrata.roc.logistic import separates
 
 _COLLINEAR = 1e-6  # the part of a term's spread that the earlier terms leave unexplained
 
