@@ -148,9 +148,9 @@ def _with_summaries(row: BaselineRow, values: Floats, limits: Limits) -> Baselin
 
 def _bounds(values: Floats, limits: Limits) -> Iterator[tuple[str, tuple[str, float]]]:
     """Only a bound is known of a quartile that a value beyond a limit enters."""
-    for name, share in (("q1", 0.25), ("median", 0.5), ("q3", 0.75)):
-        value = float(np.quantile(values, share))
-        lower, higher = (np.quantile(values, share, method=side) for side in ("lower", "higher"))
+    for name, fraction in (("q1", 0.25), ("median", 0.5), ("q3", 0.75)):
+        value = float(np.quantile(values, fraction))
+        lower, higher = (np.quantile(values, fraction, method=side) for side in ("lower", "higher"))
         if below := [(end, sign) for sign, end in limits if sign in "<≤" and lower < end]:
             end, sign = max(below)
             yield name, (sign, max(end, value))
@@ -197,7 +197,7 @@ def _follow_up(outcome: FollowUp, groups: Groups) -> Characteristic:
         q1 = median = q3 = math.nan
         if is_censored.any():
             curve = SurvfuncRight(outcome.time[members], is_censored * 1)
-            q1, median, q3 = (float(curve.quantile(share)) for share in (0.25, 0.5, 0.75))
+            q1, median, q3 = (float(curve.quantile(fraction)) for fraction in (0.25, 0.5, 0.75))
         row = _about_follow_up("follow-up", group, len(members))
         rows.append(replace(row, median=median, q1=q1, q3=q3))
     return Characteristic("follow-up", rows, _decimals(outcome.time))

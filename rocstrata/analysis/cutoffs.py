@@ -83,8 +83,8 @@ def _check_indeterminate(cutoffs: Sequence[ChosenCutoff], side: str) -> None:
         for reading, value in cutoff.values.items():
             if reading.is_indeterminate is None:
                 continue
-            called = predicts_positive(reading, value)[reading.is_indeterminate]
-            if (called != (side == "positive")).any():
+            predicted = predicts_positive(reading, value)[reading.is_indeterminate]
+            if (predicted != (side == "positive")).any():
                 raise InputError(
                     f"At the cut-off {cutoff.label}, no result of '{reading.condition}' is {side}, "
                     "so the indeterminate ones cannot be. Pass a --threshold among its scores."
@@ -135,7 +135,7 @@ def off_scale(cutoff: ChosenCutoff) -> OffScale | None:
         ]
         low, high = np.fmin.reduce(ends), np.fmax.reduce(ends)
         cut = cutoff.values[readings[0]]
-        # A constant baseline gives one call wherever the cut-off is.
+        # A constant baseline gives one prediction wherever the cut-off is.
         if low < high and (cut < low or not at_or_above(np.array([high]), cut)[0]):
             ranges[condition] = float(low), float(high)
     return OffScale(cutoff, ranges) if ranges else None
@@ -160,7 +160,7 @@ def predicts_positive(reading: Reading, threshold: float) -> Bools:
 
 
 def shortest(reading: Reading, threshold: float) -> float:
-    """With as few digits as, typed back, call the same cases positive."""
+    """The threshold, rounded to the fewest digits that give the same predictions."""
     wanted = predicts_positive(reading, threshold)
     for digits in range(6, 17):
         rounded = float(f"{threshold:.{digits}g}")
@@ -169,7 +169,7 @@ def shortest(reading: Reading, threshold: float) -> float:
     return threshold
 
 
-def are_calls(cases: Cases) -> bool:
+def are_yes_no_tests(cases: Cases) -> bool:
     """Whether every score is a yes or a no."""
     return len(yes_no_tests(cases)) == len(cases.conditions)
 
@@ -262,7 +262,7 @@ def _by_rule(
         tied[reading] = rule.ties(sample)[:_MOST_TIES] * reading.sign
         sizes[reading] = sample.cohort.total(sample.rows)
         if tuning is None:
-            apparent, corrected[reading] = rule.shares(sample, options.seed)
+            apparent, corrected[reading] = rule.rates(sample, options.seed)
             optimism[reading] = tuple((apparent - corrected[reading]).tolist())
     label = f"{rule.aim}={rule.target:g}" if rule.target else rule.aim
     return ChosenCutoff(

@@ -24,8 +24,8 @@ from rocstrata.options import Options
 from rocstrata.results.checks import MethodChange
 from rocstrata.results.follow_up import HeavyWeight, Unobserved
 
-# A case decides if it stands for so many, and for this share of its class.
-_LARGE_WEIGHT, _LARGE_SHARE = 5, 0.1
+# A weight is reported if it is this large, and makes up this proportion of its class.
+_LARGE_WEIGHT, _LARGE_PROPORTION = 5, 0.1
 _FEWEST_VERIFIED = 5
 
 
@@ -107,7 +107,7 @@ def _by_model(
 
 
 def unknown_outcomes(ranked: Ranked) -> Iterator[Unobserved | MethodChange]:
-    """How many outcomes are not observed, and whether a few heavily weighted cases decide."""
+    """How many outcomes are not observed, and whether a few cases have very large weights."""
     cases = ranked.cases
     if not isinstance(cases.readings[0].outcome, PartlyObserved):
         return
@@ -142,9 +142,9 @@ def _heavy_weights(ranked: Ranked, reading: Reading) -> HeavyWeight | None:
     if sample.n_heavily_weighted < _FEWEST_VERIFIED:
         return HeavyWeight(weight, 0.0, int(sample.n_heavily_weighted))
     heaviest_by_class = sample.masses(np.ones(sample.cohort.size)).max(axis=1, initial=0)
-    share_of_class = heaviest_by_class / np.maximum(sample.masses().sum(axis=1), 1e-300)
-    share = float(share_of_class[heaviest_by_class >= _LARGE_WEIGHT].max(initial=0))
-    if weight >= _LARGE_WEIGHT and share >= _LARGE_SHARE:
+    proportion_of_class = heaviest_by_class / np.maximum(sample.masses().sum(axis=1), 1e-300)
+    share = float(proportion_of_class[heaviest_by_class >= _LARGE_WEIGHT].max(initial=0))
+    if weight >= _LARGE_WEIGHT and share >= _LARGE_PROPORTION:
         return HeavyWeight(weight, share)
     return None
 

@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from dataclasses import replace
 
-from rocstrata.analysis.cutoffs import are_calls
+from rocstrata.analysis.cutoffs import are_yes_no_tests
 from rocstrata.choices import NO_MICRO, UNMET
 from rocstrata.errors import InputError
 from rocstrata.io.shapes.model import Cases
@@ -26,7 +26,7 @@ def with_model(options: Options, cases: Cases, *, needs_fit: bool = False) -> Op
         Situation.FITTED_LESIONS.check(options)
     asked = options.model if "model" in options.given else None
     # One operating point determines no curve, and a fitted area is no U-statistic.
-    has_no_fit = options.covariance == "u-statistic" or are_calls(cases)
+    has_no_fit = options.covariance == "u-statistic" or are_yes_no_tests(cases)
     on_curves = [measure for measure in declared(options.measure) if "model" in measure.needs]
     are_empirical = bool(on_curves) and all(measure.is_empirical for measure in on_curves)
     if asked is None and (has_no_fit or are_empirical):
@@ -39,7 +39,7 @@ def with_model(options: Options, cases: Cases, *, needs_fit: bool = False) -> Op
 
 
 def _is_pooled(options: Options, cases: Cases) -> bool:
-    """Whether an estimate is over findings, classes, runs, kinds, or several cases of a cluster."""
+    """Whether an estimate is over findings, classes, runs, groups or several cases of a cluster."""
     if cases.has_tasks_or_runs or options.has_mean_over_groups:
         return True
     # A test of the TPF at --at-fpf is a test of fitted curves.
@@ -110,7 +110,7 @@ def _default_measures(options: Options, cases: Cases) -> list[str]:
     if options.confidence or options.loss:
         return [AUGRC.name]
     names = [cases.measure or cases.outcomes[0].default_measure]
-    if options.command == "compare" and not cases.readers and are_calls(cases):
+    if options.command == "compare" and not cases.readers and are_yes_no_tests(cases):
         # All cases have these at their cut-off. Groups and endpoints need them as measures.
         if options.co_primary:
             names = [SENSITIVITY.name, SPECIFICITY.name]

@@ -196,8 +196,8 @@ def regress(by_group: Mapping[Key, Sequence[Study]], options: Options) -> MetaRe
         return MetaRegression(first.factor, [], {})
     t, groups = critical_t(options.confidence_level, df), []
     for place, (key, of_group) in enumerate(by_group.items()):
-        own = slice(2 * place, 2 * place + 2)
-        covariance = model.covariance[own, own]
+        block = slice(2 * place, 2 * place + 2)
+        covariance = model.covariance[block, block]
         groups.append(_rows(key, of_group, model.means[place], covariance, t, None))
 
     about = Key(first.condition if first.factor else "", "", first.factor)

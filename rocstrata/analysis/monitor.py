@@ -1,4 +1,4 @@
-"""Watch the no-neighbor share and the mean reliability for a shift of the population."""
+"""Detect a shift in the mean reliability, or in the proportion of cases without a neighbor."""
 
 import math
 
@@ -107,7 +107,7 @@ def _mean_with_interval(period: _Period, confidence_level: float) -> tuple[float
 
 
 def _fisher(first: _Period, second: _Period) -> float:
-    """Fisher's exact test of the no-neighbor shares, on the effective numbers of cases."""
+    """Fisher's exact test of the proportions without a neighbor, on their effective sizes."""
     from scipy.stats import fisher_exact
 
     table = []

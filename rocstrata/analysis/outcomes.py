@@ -1,4 +1,4 @@
-"""The cases as a measure needs them: as calls with a confidence, or with their findings pooled."""
+"""The cases as a measure needs them: as predicted classes, or with their findings pooled."""
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
@@ -23,7 +23,7 @@ AS_READ = "as read"
 
 
 def shape_of(measure: Measure) -> str:
-    """Measures of one shape share their cases."""
+    """The form in which a measure needs the cases. Measures of one shape use the same samples."""
     is_plain_mean = (measure.name, measure.label) == (MEAN.name, MEAN.label)
     if measure.outcomes == MEAN.outcomes and not is_plain_mean:
         return f"value {measure.name}"
@@ -37,9 +37,11 @@ def with_value(cases: Cases, quantity: str) -> Cases:
     return replace(cases, readings=[replace(r, score=r.values[quantity]) for r in cases.readings])
 
 
-def as_calls(measures: Sequence[Measure], cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Cases:
+def as_predictions(
+    measures: Sequence[Measure], cases: Cases, cutoffs: Sequence[ChosenCutoff]
+) -> Cases:
     """For measures of classes that have one shape."""
-    readings = list(_with_their_calls(cases, cutoffs))
+    readings = list(_with_their_predictions(cases, cutoffs))
     for measure, reading in product(measures, readings):
         assert isinstance(reading.outcome, Classes)
         measure.check(reading.outcome)
@@ -49,14 +51,16 @@ def as_calls(measures: Sequence[Measure], cases: Cases, cutoffs: Sequence[Chosen
     return replace(cases, readings=readings, classes=classes)
 
 
-def _with_their_calls(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Iterator[Reading]:
+def _with_their_predictions(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Iterator[Reading]:
     if cases.is_soft:
         raise InputError(
             "A prediction is right or wrong only against a crisp truth. Harden the truth."
         )
     if cases.exclusive:
         for by_class in _by_task(cases).values():
-            yield _with_calls(replace(by_class[0], task=None), _most_probable(by_class, cases))
+            yield _with_predictions(
+                replace(by_class[0], task=None), _most_probable(by_class, cases)
+            )
         return
     for reading in cases.readings:
         if isinstance(reading.outcome, Classes):
@@ -64,12 +68,16 @@ def _with_their_calls(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> Iterator
         elif isinstance(reading.outcome, Value):
             yield _of_losses(reading)
         elif isinstance(reading.outcome, PredictedClass):
-            actual, called = (np.nan_to_num(v, nan=-1) for v in (reading.truth, reading.score))
-            calls = Calls(actual.astype(np.intp), called.astype(np.intp), len(cases.classes))
-            yield _with_calls(reading, calls)
+            actual, predicted = (np.nan_to_num(v, nan=-1) for v in (reading.truth, reading.score))
+            predictions = Calls(
+                actual.astype(np.intp), predicted.astype(np.intp), len(cases.classes)
+            )
+            yield _with_predictions(reading, predictions)
         else:
-            called = predicts_positive(reading, threshold_of(reading, cutoffs))
-            yield _with_calls(reading, Calls.at_threshold(reading.truth, called, reading.risks))
+            predicted = predicts_positive(reading, threshold_of(reading, cutoffs))
+            yield _with_predictions(
+                reading, Calls.at_threshold(reading.truth, predicted, reading.risks)
+            )
 
 
 def _by_task(cases: Cases) -> Mapping[object, list[Reading]]:
@@ -91,7 +99,7 @@ def _most_probable(by_class: Sequence[Reading], cases: Cases) -> Calls:
 
 
 def threshold_of(reading: Reading, cutoffs: Sequence[ChosenCutoff]) -> float:
-    """At which a score of two classes makes its call."""
+    """The cut-off that turns a score into one of two predicted classes."""
     if cutoffs:
         return cutoffs[0].values[reading]
     if not are_probabilities(reading.risks):
@@ -103,12 +111,14 @@ def threshold_of(reading: Reading, cutoffs: Sequence[ChosenCutoff]) -> float:
 
 
 def distance_from(threshold: float, reading: Reading) -> Floats:
-    """The margin of a call between two classes, on any scale."""
+    """How far each score lies from the cut-off, which serves as a confidence on any scale."""
     return np.asarray(np.abs(reading.score * reading.sign - threshold).round(12))
 
 
-def _with_calls(reading: Reading, calls: Calls) -> Reading:
-    return replace(reading, outcome=Classes.of(calls), score=calls.default_order(), sign=1)
+def _with_predictions(reading: Reading, predictions: Calls) -> Reading:
+    return replace(
+        reading, outcome=Classes.of(predictions), score=predictions.default_order(), sign=1
+    )
 
 
 def _of_losses(reading: Reading) -> Reading:
@@ -138,8 +148,8 @@ def _by_confidence(
             elif is_binary and name == "margin":
                 scored = cases.readings[number]
                 confidence = distance_from(threshold_of(scored, cutoffs), scored)
-            elif outcome.calls is not None and outcome.calls.probabilities is not None:
-                confidence = CONFIDENCES[name](outcome.calls)
+            elif outcome.predictions is not None and outcome.predictions.probabilities is not None:
+                confidence = CONFIDENCES[name](outcome.predictions)
             else:
                 other = " or --confidence margin" if is_binary else ""
                 raise InputError(
@@ -157,12 +167,12 @@ def _by_confidence(
 
 
 def _with_loss(reading: Reading) -> Classes:
-    """The outcome of the reading's calls, with what each costs."""
+    """The outcome of the reading's predictions, with what each costs."""
     assert isinstance(reading.outcome, Classes)
-    calls = reading.outcome.calls
-    if calls is None or reading.loss is None:
+    predictions = reading.outcome.predictions
+    if predictions is None or reading.loss is None:
         return reading.outcome
-    return Classes.of(calls, np.where(np.isnan(calls.is_right), np.nan, reading.loss))
+    return Classes.of(predictions, np.where(np.isnan(predictions.is_correct), np.nan, reading.loss))
 
 
 def _stacked(*arrays: Floats) -> Floats:

@@ -10,7 +10,13 @@ from rocstrata.analysis.checks import check_fits, check_folds
 from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of, with_cutoffs
 from rocstrata.analysis.follow_up import at_each_horizon
 from rocstrata.analysis.measures import measures_of, with_model
-from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of, with_value
+from rocstrata.analysis.outcomes import (
+    AS_READ,
+    as_predictions,
+    averaged_as_asked,
+    shape_of,
+    with_value,
+)
 from rocstrata.analysis.refits import refits_of, with_folds_as_cases
 from rocstrata.analysis.samples import Ranked
 from rocstrata.analysis.strata import strata_of
@@ -30,7 +36,7 @@ class Prepared:
 
     cases: Cases  # before a micro average pools their findings
     ranked: Ranked  # by their scores
-    by_shape: Mapping[str, Ranked]  # as the measures need them: by scores, calls or confidences
+    by_shape: Mapping[str, Ranked]  # the cases in each form that a measure needs; see `shape_of`
     measures: Sequence[Measure]
     points: Sequence[Measure]  # those of the measures that stand for --at-fpf
     cutoffs: Sequence[ChosenCutoff]
@@ -115,4 +121,4 @@ def _in_shape(
     Situation.OF_CALLS.check(options)
     # The most probable class needs a case's classes side by side, and not pooled.
     scored = cases if cases.exclusive else ranked.cases
-    return _ranked(as_calls(measures, scored, cutoffs), options)
+    return _ranked(as_predictions(measures, scored, cutoffs), options)

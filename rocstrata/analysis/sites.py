@@ -9,7 +9,7 @@ import numpy as np
 
 from rocstrata.analysis.cases.design import CaseDesign
 from rocstrata.analysis.cases.estimates import CaseEstimates
-from rocstrata.analysis.cutoffs import are_calls
+from rocstrata.analysis.cutoffs import are_yes_no_tests
 from rocstrata.analysis.design import Estimates, adjust_family, hypothesis_of
 from rocstrata.analysis.meta_analysis import (
     StudyGroups,
@@ -29,9 +29,9 @@ from rocstrata.inference.scales import LOG, Link
 from rocstrata.inference.sites import (
     FEWEST_SITES,
     RandomEffects,
+    effective_trials,
     error_of_difference,
     logits_suffice,
-    trials_behind,
 )
 from rocstrata.io.shapes.model import Cases
 from rocstrata.measures.losses import IF_CALIBRATED
@@ -65,7 +65,7 @@ class SiteDesign(CaseDesign):
         """Groups of whole studies are compared over the studies, and not by their summed tables."""
         Situation.ONE_READER.check(options)
         cases, tuning = cases.without_readers(), tuning and tuning.without_readers()
-        groups = _groups_of_studies(cases) if are_calls(cases) else {}
+        groups = _groups_of_studies(cases) if are_yes_no_tests(cases) else {}
         if groups and options.measure:
             raise InputError(
                 f"Each site has one value of {listing(groups)}, and only the bivariate model "
@@ -370,4 +370,4 @@ def _model_of_counts(
     proportions = np.array([estimate.value for estimate in estimates]) / link.high
     errors = np.where(is_perfect, 0, [estimate.se for estimate in estimates]) / link.high
     sizes = np.array([1 / sum(1 / n for n in estimate.effective_sizes) for estimate in estimates])
-    return RandomEffects.of_counts(proportions, trials_behind(proportions, errors, sizes))
+    return RandomEffects.of_counts(proportions, effective_trials(proportions, errors, sizes))

@@ -31,7 +31,7 @@ def strata_of(cases: Cases, options: Options) -> list[Strata]:
     factors = dict(cases.factors)
     if options.shared:
         for column, codes in groups.items():
-            groups[column], factors[column] = _kinds(
+            groups[column], factors[column] = _unshared_groups(
                 readings, codes, factors[column], options.shared
             )
     if options.dataset:
@@ -68,10 +68,10 @@ def is_shared(reading: Reading, side: Shared) -> Bools:
     return np.asarray(reading.truth == (side == "positives"))
 
 
-def _kinds(
+def _unshared_groups(
     readings: Sequence[Reading], codes: list[Ints], names: list[str], shared: Shared
 ) -> tuple[list[Ints], list[str]]:
-    """The groups of the class that is not shared. A case of the other has no group of its own."""
+    """The groups of the class that is not shared. A case of the shared class is in no group."""
     codes = [
         np.where(is_shared(r, shared), -2, groups)
         for r, groups in zip(readings, codes, strict=True)

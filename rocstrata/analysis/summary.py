@@ -142,7 +142,7 @@ def _strata_by_condition(result: MeasureResult, direction: Direction) -> Summary
     for keys in lines:
         pair = pairs.get(keys[0])
         if family and keys[0].reader:
-            pair = _own_difference(result, family, keys[0].reader)
+            pair = _difference_of_reader(result, family, keys[0].reader)
         if pair:
             pair = direction.oriented(pair, layout.measure)
         for key in keys:
@@ -156,7 +156,7 @@ def _strata_by_condition(result: MeasureResult, direction: Direction) -> Summary
     return Summary("strata by condition", [summary])
 
 
-def _own_difference(
+def _difference_of_reader(
     result: MeasureResult, family: Comparisons, reader: str
 ) -> ComparisonRow | None:
     """One reader's difference between two modalities, which is shown and not tested."""
@@ -211,7 +211,7 @@ def subgroups(by_factor: Sequence[Estimates], options: Options) -> Subgroups:
 def endpoints(results: Sequence[MeasureResult], options: Options) -> Iterator[Endpoints]:
     """The verdict on co-primary endpoints, which needs every measure to pass.
 
-    Where there are summaries over sites, it rests on those.
+    Where there are summaries over sites, it uses those.
     """
     overall = [r for r in results if r.layout.reports_overall and r.layout.is_headline]
     over_sites = [result for result in overall if result.layout.design == "sites"]

@@ -24,15 +24,15 @@ class Coefficient(NamedTuple):
 
 def fleiss_kappa(counts: Floats, cluster: Ints, level: float) -> Coefficient:
     """`counts` has each case's readers, two or more, by category; `cluster` has its cluster."""
-    return _beyond_chance(counts, _shares(counts).mean(axis=0), cluster, level)
+    return _beyond_chance(counts, _proportions(counts).mean(axis=0), cluster, level)
 
 
 def gwet_ac1(counts: Floats, cluster: Ints, level: float) -> Coefficient:
-    chances = (1 - _shares(counts).mean(axis=0)) / max(counts.shape[1] - 1, 1)
+    chances = (1 - _proportions(counts).mean(axis=0)) / max(counts.shape[1] - 1, 1)
     return _beyond_chance(counts, chances, cluster, level)
 
 
-def _shares(counts: Floats) -> Floats:
+def _proportions(counts: Floats) -> Floats:
     return np.asarray(counts / counts.sum(axis=1, keepdims=True))
 
 
@@ -43,7 +43,7 @@ def _beyond_chance(counts: Floats, chances: Floats, cluster: Ints, level: float)
     """
     readers = counts.sum(axis=1)
     observed = (counts * (counts - 1)).sum(axis=1) / (readers * (readers - 1))
-    by_chance = _shares(counts) @ chances
+    by_chance = _proportions(counts) @ chances
     chance = float(by_chance.mean())
     if counts.shape[1] < 2 or chance > 1 - 1e-12:
         return Coefficient(reason=_NO_SPREAD)

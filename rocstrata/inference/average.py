@@ -23,7 +23,7 @@ from rocstrata.inference.runs import (
     between_imputations,
     between_runs,
     runs_variance,
-    unexplained_share,
+    unexplained_proportion,
     weighted_runs,
 )
 from rocstrata.inference.sample import Sample
@@ -280,7 +280,7 @@ def mean_over_runs(name: Hashable, parts: Sequence[CoreEstimate]) -> CoreEstimat
         return (known or parts)[0]
     average, runs = _mean_of_repeats(known, partial(mean_over_runs, name)), len(known)
     deviations = _deviations(parts, average.value)
-    unexplained = unexplained_share(
+    unexplained = unexplained_proportion(
         total=float(deviations @ deviations) / (runs * (runs - 1)),
         within_a_run=float(np.mean([part.unit_influence.variance for part in known])),
         of_the_mean=average.unit_influence.variance,

@@ -1,4 +1,4 @@
-"""The outcome of a model that calls one of several classes, and how sure it is of each call."""
+"""The outcome of a model that predicts one of several classes, with a confidence in each."""
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -18,7 +18,7 @@ _BLOCK = 500_000  # probabilities at a time, so that no copy of a large matrix i
 
 @dataclass(frozen=True, eq=False)
 class Calls:
-    """Each case's true and called class, −1 for none. What else is known is found on request."""
+    """Each case's true and predicted class, −1 for none. The rest is computed on request."""
 
     actual: Ints
     called: Ints
@@ -27,9 +27,9 @@ class Calls:
 
     @classmethod
     def most_probable(cls, actual: Ints, scores: Floats) -> Self:
-        """Of tied classes the first is called, and a row with a blank has no call.
+        """Of tied classes the first is predicted, and a row with a blank has no prediction.
 
-        Scores that do not sum to 1, or to 100, give calls and no probabilities.
+        Scores that do not sum to 1, or to 100, give predictions and no probabilities.
         """
         classes = scores.shape[1]
         # The maximum of a row with a blank is that blank.
@@ -49,7 +49,7 @@ class Calls:
         return cls(actual, np.where(np.isnan(risks), -1, called), 2, probabilities)
 
     @cached_property
-    def is_right(self) -> Bools | Floats:
+    def is_correct(self) -> Bools | Floats:
         is_known = (self.actual >= 0) & (self.called >= 0)
         right: Bools = self.actual == self.called
         return right if is_known.all() else np.where(is_known, right, np.nan)
@@ -89,7 +89,7 @@ class Calls:
         return np.maximum(squares - 2 * self.of_truth + 1, 0)
 
     def max_probability(self) -> Floats:
-        """That of the called class."""
+        """That of the predicted class."""
         return self._probability_of(self.called)
 
     def negative_entropy(self) -> Floats:
@@ -103,11 +103,11 @@ class Calls:
         ).round(12)
 
     def default_order(self) -> Floats:
-        """Labels alone are ranked by their class, so that the same calls rank alike."""
+        """Labels alone are ranked by their class, so that equal predictions rank alike."""
         return self.called.astype(float) if self.probabilities is None else self.max_probability()
 
 
-# The confidences that probabilities give. In each, higher is surer.
+# The confidences that probabilities give. In each, higher is more confident.
 CONFIDENCES: dict[str, Callable[[Calls], Floats]] = {
     "max_probability": Calls.max_probability,
     "entropy": Calls.negative_entropy,
@@ -117,41 +117,43 @@ CONFIDENCES: dict[str, Callable[[Calls], Floats]] = {
 
 @dataclass(frozen=True, eq=False)
 class Classes(Outcome):
-    """Its truth is whether the call is right, and its samples are ranked by a confidence."""
+    """Its truth is whether the prediction is correct. Its samples are ranked by a confidence."""
 
-    calls: Calls | None = None  # a table of losses has none
-    loss: Floats | None = None  # by default, 1 for a wrong call
+    predictions: Calls | None = None  # a table of losses has none
+    loss: Floats | None = None  # by default, 1 for a wrong prediction
 
     kind = "classes"
     measure_kinds = ("classes",)
     default_measure = "accuracy"
 
     @classmethod
-    def of(cls, calls: Calls | None, loss: Floats | None = None) -> Self:
-        """A loss of 0 or 1 says itself which calls are right."""
+    def of(cls, predictions: Calls | None, loss: Floats | None = None) -> Self:
+        """A loss of 0 or 1 says itself which predictions are correct."""
         if loss is None:
-            assert calls is not None
-            return cls(calls.is_right, calls)
+            assert predictions is not None
+            return cls(predictions.is_correct, predictions)
         is_free = loss == 0
-        right = is_free if calls is None or is_yes_or_no(loss) else calls.is_right
-        return cls(np.where(np.isnan(loss), np.nan, right), calls, loss)
+        right = is_free if predictions is None or is_yes_or_no(loss) else predictions.is_correct
+        return cls(np.where(np.isnan(loss), np.nan, right), predictions, loss)
 
     def meets(self, need: Need) -> bool:
-        calls = self.calls
+        predictions = self.predictions
         if need == "calls":
-            return calls is not None
+            return predictions is not None
         if need == "probabilities":
-            return calls is not None and calls.probabilities is not None
+            return predictions is not None and predictions.probabilities is not None
         if need == "right or wrong":
-            return calls is not None or (self.loss is not None and is_yes_or_no(self.loss))
+            return predictions is not None or (self.loss is not None and is_yes_or_no(self.loss))
         return True
 
     def changed(self, change: Callable[..., Any], *others: Self) -> Self:
-        calls = self.calls
-        if calls is not None:
-            kept = None if calls.probabilities is None else change(calls.probabilities)
-            calls = Calls(change(calls.actual), change(calls.called), calls.classes, kept)
-        return replace(super().changed(change, *others), calls=calls)
+        predictions = self.predictions
+        if predictions is not None:
+            kept = None if predictions.probabilities is None else change(predictions.probabilities)
+            predictions = Calls(
+                change(predictions.actual), change(predictions.called), predictions.classes, kept
+            )
+        return replace(super().changed(change, *others), predictions=predictions)
 
 
 def are_probabilities(values: Floats) -> bool:
@@ -177,10 +179,10 @@ def is_one_hot(truths: Sequence[Bools | Floats]) -> bool:
     return bool((np.sum(truths, axis=0) == 1).all())
 
 
-def calls_of(sample: Sample) -> Calls:
+def predictions_of(sample: Sample) -> Calls:
     assert isinstance(sample.outcome, Classes)
-    assert sample.outcome.calls is not None
-    return sample.outcome.calls
+    assert sample.outcome.predictions is not None
+    return sample.outcome.predictions
 
 
 def losses_of(sample: Sample) -> Floats:

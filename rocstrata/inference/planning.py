@@ -128,7 +128,7 @@ def simulated_plan(
     power: float | None,
     confidence_level: float,
 ) -> tuple[Plan, list[float]]:
-    """Raise a formula's plan until all tests pass in a share `power` of the simulated studies.
+    """Raise a formula's plan until all tests pass in a proportion `power` of the simulated studies.
 
     With few errors the default test of a margin is small-sample, and has far less power than the
     z test of the formulas. So each simulated study is tested as a real one would be.

@@ -37,7 +37,9 @@ def between_imputations(deviations: Floats, imputations: int) -> Floats:
     return np.array([between, between])
 
 
-def unexplained_share(total: float, within_a_run: float, of_the_mean: float, runs: int) -> float:
+def unexplained_proportion(
+    total: float, within_a_run: float, of_the_mean: float, runs: int
+) -> float:
     """The proportion of `total`, which is s² / R, that the cases do not explain.
 
     `within_a_run` and `of_the_mean` are variances from the cases: of one run, and of their mean.

@@ -68,16 +68,19 @@ class RandomEffects:
         return cls(values, errors**2, _reml(values, errors**2))
 
     @classmethod
-    def of_counts(cls, shares: Floats, trials: Floats) -> "RandomEffects | None":
+    def of_counts(cls, proportions: Floats, trials: Floats) -> "RandomEffects | None":
         """The same model of logits, by penalized quasi-likelihood. None if that does not settle.
 
-        A site's own logit has a variance that goes with its luck, and at 0 or 1 it has none. So
-        each share is linearized at the site's fitted value instead, until that stands still.
+        A site's observed logit is correlated with its variance, and has none at 0 or 1. So
+        each proportion is linearized at the site's fitted value instead, until that converges.
         """
-        fitted = logit((shares * trials + 0.5) / (trials + 1))
+        fitted = logit((proportions * trials + 0.5) / (trials + 1))
         for _ in range(_MOST_ROUNDS):
             slopes = expit(fitted) * expit(-fitted)
-            values, variances = fitted + (shares - expit(fitted)) / slopes, 1 / (trials * slopes)
+            values, variances = (
+                fitted + (proportions - expit(fitted)) / slopes,
+                1 / (trials * slopes),
+            )
             model = cls.of(values, np.sqrt(variances))
             kept = model.tau2 / (model.tau2 + variances)
             step = model.mean + kept * (values - model.mean) - fitted
@@ -157,9 +160,11 @@ def logits_suffice(errors: Floats) -> bool:
     return bool(np.mean(errors**-2.0) >= len(errors))
 
 
-def trials_behind(shares: Floats, errors: Floats, sizes: Floats) -> Floats:
-    """The trials that each share is worth: its size, times one factor that fits all variances."""
-    return np.asarray(sizes * (sizes @ (shares * (1 - shares))) / ((sizes * errors) ** 2).sum())
+def effective_trials(proportions: Floats, errors: Floats, sizes: Floats) -> Floats:
+    """Each site's size, divided by one design effect that fits the variances of all sites."""
+    return np.asarray(
+        sizes * (sizes @ (proportions * (1 - proportions))) / ((sizes * errors) ** 2).sum()
+    )
 
 
 def _reml(values: Floats, variances: Floats) -> float:

@@ -124,9 +124,9 @@ def fitted_spline(sample: Sample, measure: Measure) -> Spline:
     """A straight line, if no spline has a maximum."""
     tally, risks = measure.by_risk(sample)
     logits, mass = _logits(risks), tally.table.sum(axis=0)
-    shares = [0.05, 0.35, 0.65, 0.95] if min(sample.sizes) >= 50 else [0.1, 0.5, 0.9]
+    quantiles = [0.05, 0.35, 0.65, 0.95] if min(sample.sizes) >= 50 else [0.1, 0.5, 0.9]
     low, *knots, high = np.quantile(
-        logits, [0.005, *shares, 0.995], weights=mass, method="inverted_cdf"
+        logits, [0.005, *quantiles, 0.995], weights=mass, method="inverted_cdf"
     )
     for used in (np.unique(knots), np.empty(0)):
         with np.errstate(all="ignore"):

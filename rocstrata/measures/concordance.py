@@ -118,7 +118,7 @@ def _pairs(stage: Ints, rank: Ints, mass: Floats, as_first: Floats, as_second: F
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class Concordance(SampleEstimate):
-    """It rests on the events, however many others there are."""
+    """Its sample size is the number of events, however many other cases there are."""
 
     @cached_property
     def _events(self) -> Ints:

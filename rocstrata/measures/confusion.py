@@ -1,6 +1,6 @@
 """Measures of the confusion matrix of any number of classes, as scikit-learn defines them.
 
-Each takes the cells' true classes, called classes and masses. So no K × K matrix is ever made.
+Each takes the cells' true classes, predicted classes and masses, so no K × K matrix is made.
 """
 
 from collections.abc import Callable
@@ -11,33 +11,33 @@ from typing import NamedTuple
 import numpy as np
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.classes import calls_of
+from rocstrata.inference.classes import predictions_of
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.formula import SampleEstimate, from_formula
 from rocstrata.inference.rules import Rule
 from rocstrata.inference.sample import Sample
 from rocstrata.inference.scales import Link
 from rocstrata.measures import cutoff
-from rocstrata.measures.means import of_single_cases, share_of_truths
+from rocstrata.measures.means import of_single_cases, proportion_positive
 from rocstrata.measures.measure import Measure
 from rocstrata.proportions.estimate import SHARE, proportion_test
 
 _AGREEMENT = Rule(Link("logit", low=-1.0), is_skewed=True)
 _FEWEST = 5
-_ONE_CALL = "every case has the same class, or the same prediction"
+_ONE_CLASS = "every case has the same class, or the same prediction"
 
 
 class Cells(NamedTuple):
     actual: Ints
-    called: Ints
+    predicted: Ints
     share: Floats  # of the whole mass
 
     @property
-    def is_right(self) -> Floats:
-        return np.asarray(self.actual == self.called, dtype=float)
+    def is_correct(self) -> Floats:
+        return np.asarray(self.actual == self.predicted, dtype=float)
 
     def by_class(self, classes: Ints, values: Floats | float = 1.0) -> Floats:
-        size = max(self.actual.max(), self.called.max()) + 1
+        size = max(self.actual.max(), self.predicted.max()) + 1
         return np.asarray(np.bincount(classes, self.share * values, size), dtype=float)
 
 
@@ -54,72 +54,80 @@ def _mean_over_classes(hits: Floats, sizes: Floats) -> tuple[Floats, Floats]:
 
 def _balanced(cells: Cells) -> tuple[float, Floats]:
     sizes = cells.by_class(cells.actual)
-    recall, weight = _mean_over_classes(cells.by_class(cells.actual, cells.is_right), sizes)
-    gradient = (cells.is_right - recall[cells.actual]) * weight[cells.actual]
+    recall, weight = _mean_over_classes(cells.by_class(cells.actual, cells.is_correct), sizes)
+    gradient = (cells.is_correct - recall[cells.actual]) * weight[cells.actual]
     return float(recall[sizes > 0].mean()), gradient
 
 
 def _macro_f1(cells: Cells) -> tuple[float, Floats]:
-    """A class's F1 is twice its hits over its true and its called cases."""
-    sizes = cells.by_class(cells.actual) + cells.by_class(cells.called)
-    f1, weight = _mean_over_classes(2 * cells.by_class(cells.actual, cells.is_right), sizes)
-    gained = 2 * cells.is_right * weight[cells.actual]
-    diluted = (f1 * weight)[cells.actual] + (f1 * weight)[cells.called]
+    """A class's F1 is twice its hits over its true and its predicted cases."""
+    sizes = cells.by_class(cells.actual) + cells.by_class(cells.predicted)
+    f1, weight = _mean_over_classes(2 * cells.by_class(cells.actual, cells.is_correct), sizes)
+    gained = 2 * cells.is_correct * weight[cells.actual]
+    diluted = (f1 * weight)[cells.actual] + (f1 * weight)[cells.predicted]
     return float(f1[sizes > 0].mean()), gained - diluted
 
 
 def _mcc(cells: Cells) -> tuple[float, Floats]:
-    """(accuracy − t·c) / √((1 − t·t)(1 − c·c)), with t and c the true and the called shares."""
-    true, called = cells.by_class(cells.actual), cells.by_class(cells.called)
-    covariance = cells.share @ cells.is_right - true @ called
-    true_spread, called_spread = 1 - true @ true, 1 - called @ called
-    if min(true_spread, called_spread) < 1e-14:
+    """(accuracy − t·c) / √((1 − t·t)(1 − c·c)), with t the true and c the predicted proportions."""
+    true, predicted = cells.by_class(cells.actual), cells.by_class(cells.predicted)
+    covariance = cells.share @ cells.is_correct - true @ predicted
+    true_spread, predicted_spread = 1 - true @ true, 1 - predicted @ predicted
+    if min(true_spread, predicted_spread) < 1e-14:
         return 0.0, np.zeros(len(cells.share))  # scikit-learn's convention
-    root = np.sqrt(true_spread * called_spread)
-    by_covariance = cells.is_right - called[cells.actual] - true[cells.called]
-    by_spreads = true[cells.actual] / true_spread + called[cells.called] / called_spread
+    root = np.sqrt(true_spread * predicted_spread)
+    by_covariance = cells.is_correct - predicted[cells.actual] - true[cells.predicted]
+    by_spreads = true[cells.actual] / true_spread + predicted[cells.predicted] / predicted_spread
     return float(covariance / root), (by_covariance + covariance * by_spreads) / root
 
 
 def _kappa_of(
-    cells: Cells, distance: Floats, to_calls: Floats, to_truths: Floats
+    cells: Cells, distance: Floats, to_predictions: Floats, to_truths: Floats
 ) -> tuple[float, Floats]:
     """1 − observed / expected distance. The last two are each cell's mean distances by chance."""
-    observed, expected = cells.share @ distance, cells.share @ to_calls
+    observed, expected = cells.share @ distance, cells.share @ to_predictions
     ratio = observed / expected if expected > 1e-14 else np.nan
-    return float(1 - ratio), (ratio * (to_calls + to_truths) - distance) / expected
+    return float(1 - ratio), (ratio * (to_predictions + to_truths) - distance) / expected
 
 
 def _kappa(cells: Cells) -> tuple[float, Floats]:
-    true, called = cells.by_class(cells.actual), cells.by_class(cells.called)
-    return _kappa_of(cells, 1 - cells.is_right, 1 - called[cells.actual], 1 - true[cells.called])
+    true, predicted = cells.by_class(cells.actual), cells.by_class(cells.predicted)
+    return _kappa_of(
+        cells, 1 - cells.is_correct, 1 - predicted[cells.actual], 1 - true[cells.predicted]
+    )
 
 
 def _quadratic_kappa(cells: Cells) -> tuple[float, Floats]:
     """Distances are between places on the whole scale, also in a group that lacks a grade."""
-    true, called = cells.actual.astype(float), cells.called.astype(float)
+    true, predicted = cells.actual.astype(float), cells.predicted.astype(float)
 
     def mean_distance(grades: Floats, others: Floats) -> Floats:
         return np.asarray(grades**2 - 2 * grades * (cells.share @ others) + cells.share @ others**2)
 
-    to_calls, to_truths = mean_distance(true, called), mean_distance(called, true)
-    return _kappa_of(cells, (true - called) ** 2, to_calls, to_truths)
+    to_predictions, to_truths = mean_distance(true, predicted), mean_distance(predicted, true)
+    return _kappa_of(cells, (true - predicted) ** 2, to_predictions, to_truths)
 
 
-def _formula(of_cells: OfCells, actual: Ints, called: Ints, table: Floats) -> tuple[float, Floats]:
+def _formula(
+    of_cells: OfCells, actual: Ints, predicted: Ints, table: Floats
+) -> tuple[float, Floats]:
     """The classes are given for each cell of the table, or for each of its categories."""
     total = table.sum()
-    actual, called = (np.broadcast_to(classes, table.shape).ravel() for classes in (actual, called))
-    cells = Cells(actual, called, table.ravel() / total)
+    actual, predicted = (
+        np.broadcast_to(classes, table.shape).ravel() for classes in (actual, predicted)
+    )
+    cells = Cells(actual, predicted, table.ravel() / total)
     value, by_share = of_cells(cells)
     # A case's mass raises its own share, and lowers all the others.
     return min(value, 1.0), (by_share - cells.share @ by_share).reshape(table.shape) / total
 
 
 def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure) -> SampleEstimate:
-    calls = calls_of(sample)
-    formula = partial(_formula, of_cells, sample.pick(calls.actual), sample.pick(calls.called))
-    return of_single_cases(sample, formula, rule, _ONE_CALL)
+    predictions = predictions_of(sample)
+    formula = partial(
+        _formula, of_cells, sample.pick(predictions.actual), sample.pick(predictions.called)
+    )
+    return of_single_cases(sample, formula, rule, _ONE_CLASS)
 
 
 def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> CoreEstimate:
@@ -127,13 +135,13 @@ def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> CoreEs
     estimate = _of_classes(of_cells, SHARE, sample, measure)
     if estimate.slopes is None:
         return estimate
-    actual, count = sample.pick(calls_of(sample).actual), sample.pick(sample.cohort.count)
+    actual, count = sample.pick(predictions_of(sample).actual), sample.pick(sample.cohort.count)
     by_class = np.bincount(actual, count)
     sizes, classes = by_class[actual], np.count_nonzero(by_class)
     slopes = estimate.slopes * np.sqrt(sizes / np.maximum(sizes - 1, 1))
     # A class of one case shows no spread, so it is set against the mean of all the classes.
-    is_right = actual == sample.pick(calls_of(sample).called)
-    alone = (is_right - estimate.value) / classes / estimate.tally.table[1]
+    is_correct = actual == sample.pick(predictions_of(sample).called)
+    alone = (is_correct - estimate.value) / classes / estimate.tally.table[1]
     reason = ""
     if sizes.min() < _FEWEST:
         reason = f"a class has fewer than {_FEWEST} cases, so the value is rough"
@@ -142,22 +150,22 @@ def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> CoreEs
 
 def _at_threshold(of_cells: OfCells, sample: Sample, measure: Measure) -> CoreEstimate:
     formula = partial(_formula, of_cells, np.array([[0], [1]]), np.array([0, 1]))
-    return from_formula(sample, cutoff.calls(sample, measure), formula, _AGREEMENT, _ONE_CALL)
+    return from_formula(sample, cutoff.calls(sample, measure), formula, _AGREEMENT, _ONE_CLASS)
 
 
 def _accuracy(sample: Sample, measure: Measure) -> CoreEstimate:
-    return share_of_truths(sample)
+    return proportion_positive(sample)
 
 
 def _top(sample: Sample, measure: Measure) -> CoreEstimate:
-    return share_of_truths(replace(sample, truths=calls_of(sample).rank < measure.at))
+    return proportion_positive(replace(sample, truths=predictions_of(sample).rank < measure.at))
 
 
-_of_calls = partial(Measure, outcomes=("classes",), needs=("calls",), figure="confusion")
-MCC = _of_calls(
+_of_predictions = partial(Measure, outcomes=("classes",), needs=("calls",), figure="confusion")
+MCC = _of_predictions(
     "mcc", "MCC", partial(_of_classes, _mcc, _AGREEMENT), "Matthews correlation coefficient"
 )
-KAPPA = _of_calls(
+KAPPA = _of_predictions(
     "kappa",
     "Cohen's kappa",
     partial(_of_classes, _kappa, _AGREEMENT),
@@ -165,7 +173,7 @@ KAPPA = _of_calls(
     citations=("Cohen 1960",),
 )
 OF_CLASSES = (
-    _of_calls(
+    _of_predictions(
         "accuracy",
         "accuracy",
         _accuracy,
@@ -173,7 +181,7 @@ OF_CLASSES = (
         dedicated_test=proportion_test,
         is_share=True,
     ),
-    _of_calls(
+    _of_predictions(
         "top@",
         "top-{at} accuracy",
         _top,
@@ -183,14 +191,14 @@ OF_CLASSES = (
         is_share=True,
         number_is="a count",
     ),
-    _of_calls(
+    _of_predictions(
         "balanced_accuracy",
         "balanced accuracy",
         partial(_over_classes, _balanced),
         "mean sensitivity over the classes",
         is_share=True,
     ),
-    _of_calls(
+    _of_predictions(
         "f1",
         "macro F1",
         partial(_over_classes, _macro_f1),
@@ -199,7 +207,7 @@ OF_CLASSES = (
     ),
     MCC,
     KAPPA,
-    _of_calls(
+    _of_predictions(
         "quadratic_kappa",
         "quadratic kappa",
         partial(_of_classes, _quadratic_kappa, _AGREEMENT),

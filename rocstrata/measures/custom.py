@@ -10,7 +10,7 @@ import numpy as np
 from rocstrata.arrays import Floats, Ints, owners_of
 from rocstrata.errors import InputError
 from rocstrata.functions import Function, Named, name_of
-from rocstrata.inference.classes import are_probabilities, calls_of
+from rocstrata.inference.classes import are_probabilities, predictions_of
 from rocstrata.inference.estimate import Status
 from rocstrata.inference.formula import SampleEstimate, missing_class
 from rocstrata.inference.influence import UnitInfluence
@@ -148,8 +148,11 @@ class _Call:
     def of(cls, function: Function, sample: Sample, measure: Measure) -> "_Call":
         weight = sample.pick(sample.cohort.weight)
         if "classes" in measure.outcomes:
-            calls = calls_of(sample)
-            actual, probabilities = sample.pick(calls.actual), sample.pick(calls.probabilities)
+            predictions = predictions_of(sample)
+            actual, probabilities = (
+                sample.pick(predictions.actual),
+                sample.pick(predictions.probabilities),
+            )
             return cls(function, measure.name, actual, probabilities, weight)
         truth = sample.truth.astype(np.intp) if sample.is_crisp else sample.truth.astype(float)
         # Risks that were negated, for a low one to mean positive, are risks again as 1 − p.

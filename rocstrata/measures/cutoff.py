@@ -1,4 +1,4 @@
-"""Measures of the calls at a threshold. Each is a function of the table [[TN, FP], [FN, TP]]."""
+"""Measures at a threshold. Each is a function of the table [[TN, FP], [FN, TP]]."""
 
 from dataclasses import dataclass, replace
 from functools import partial
@@ -21,10 +21,10 @@ TN, FP, FN, TP = np.eye(4).reshape(4, 2, 2)
 
 
 def calls(sample: Sample, measure: Measure) -> Tally:
-    """The 2 × 2 table, less the right calls that a cut-off gains by being chosen on its cases."""
-    starts, table = sample.once(_calls, measure.sign * measure.threshold)
+    """The 2 × 2 table, corrected for optimism if the cut-off was chosen on these cases."""
+    starts, table = sample.once(_observed_table, measure.sign * measure.threshold)
     if not table.any(axis=0).all():
-        return Tally(starts, table)  # one call for all cases owes nothing to their luck
+        return Tally(starts, table)  # one prediction for all cases has no optimism
     negatives, positives = table.sum(axis=1)
     (tn, fp), (fn, tp) = table
     lost_tp = np.clip(measure.optimism[0] * positives, -fn, tp)
@@ -32,19 +32,23 @@ def calls(sample: Sample, measure: Measure) -> Tally:
     return Tally(starts, table + lost_tp * (FN - TP) + lost_tn * (FP - TN))
 
 
-def _calls(sample: Sample, threshold: float) -> Tally:
-    called = at_or_above(sample.score, threshold)
-    return sample.tally(np.array([0, called.argmax() if called.any() else len(called)]))
+def _observed_table(sample: Sample, threshold: float) -> Tally:
+    is_positive = at_or_above(sample.score, threshold)
+    return sample.tally(
+        np.array([0, is_positive.argmax() if is_positive.any() else len(is_positive)])
+    )
 
 
-def _share(among: Floats, why: str, sample: Sample, measure: Measure) -> CoreEstimate:
-    """The share of right calls among some cells. `why` is the reason where those are empty."""
+def _proportion_correct(among: Floats, why: str, sample: Sample, measure: Measure) -> CoreEstimate:
+    """The proportion of correct predictions in some cells. `why` is the reason if all are empty."""
     if measure.prevalence is None or measure.prevalence_is != "an option":
         return proportion(sample, calls(sample, measure), among * (TN + TP), among, why)
     formula = partial(
         at_prevalence, measure.prevalence, partial(share_of, among * (TN + TP), among)
     )
-    return _steadied(sample, calls(sample, measure), formula, Rule(LOGIT, small_samples=False), why)
+    return _cell_ratio(
+        sample, calls(sample, measure), formula, Rule(LOGIT, small_samples=False), why
+    )
 
 
 def _false_alarms(sample: Sample, measure: Measure) -> CoreEstimate:
@@ -56,7 +60,7 @@ def _selection_rate(sample: Sample, measure: Measure) -> CoreEstimate:
 
 
 def at_prevalence(prevalence: float, formula: Formula, table: Floats) -> tuple[float, Floats]:
-    """A formula, with each class scaled to its share of another population."""
+    """A formula, with each class scaled to its prevalence in another population."""
     scale = np.array([[1 - prevalence], [prevalence]]) / table.sum(axis=1, keepdims=True)
     value, gradient = formula(table * scale)
     return value, center(gradient * scale, table)
@@ -83,10 +87,10 @@ def _f1(sample: Sample, measure: Measure) -> CoreEstimate:
 
 @dataclass(frozen=True, eq=False, repr=False, kw_only=True)
 class CellRatio(SampleEstimate):
-    """A function of the two classes' shares of one call, which its rarest cell decides."""
+    """A likelihood ratio or a predictive value, whose precision depends on the rarest cell."""
 
     # Where a cell is empty, intervals and tests come from the table with half a case added.
-    steadied: CoreEstimate | None = None
+    with_half_cases: CoreEstimate | None = None
 
     @property
     def errors(self) -> float:
@@ -96,9 +100,9 @@ class CellRatio(SampleEstimate):
         return float((table.min(axis=1) / table.sum(axis=1) * self.sample.independent_sizes).min())
 
     def make_pivot(self, basis: Basis) -> Pivot | None:
-        if self.steadied is None:
+        if self.with_half_cases is None:
             return super().make_pivot(basis)
-        return self.steadied.pivot(basis) if min(self.sample.independent_sizes) > 1 else None
+        return self.with_half_cases.pivot(basis) if min(self.sample.independent_sizes) > 1 else None
 
     def limits(self, confidence_level: float, basis: Basis) -> tuple[float, float]:
         low, high = super().limits(confidence_level, basis)
@@ -106,7 +110,7 @@ class CellRatio(SampleEstimate):
 
     def pivot_method(self, basis: Basis) -> Method | None:
         method = super().pivot_method(basis)
-        return method.departing(Departure.HALF_CASE) if method and self.steadied else method
+        return method.departing(Departure.HALF_CASE) if method and self.with_half_cases else method
 
 
 def _ratio_of(above: Floats, below: Floats, table: Floats) -> tuple[float, Floats]:
@@ -120,10 +124,12 @@ def _likelihood_ratio(
     above: Floats, below: Floats, sample: Sample, measure: Measure
 ) -> CoreEstimate:
     rule, why = Rule(LOG, small_samples=False), "every case gets the same prediction"
-    return _steadied(sample, calls(sample, measure), partial(_ratio_of, above, below), rule, why)
+    return _cell_ratio(sample, calls(sample, measure), partial(_ratio_of, above, below), rule, why)
 
 
-def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str) -> CoreEstimate:
+def _cell_ratio(
+    sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: str
+) -> CoreEstimate:
     estimate = from_formula(sample, tally, formula, rule, why)
     if np.isnan(estimate.value) or rule.link.low < estimate.value < rule.link.high:
         return recast(estimate, CellRatio)
@@ -131,7 +137,7 @@ def _steadied(sample: Sample, tally: Tally, formula: Formula, rule: Rule, why: s
     half = replace(half, model_se=float(np.sqrt(half.independent_variance)))
     reason = "a cell is empty, so the interval and the tests add half a case to each"
     return recast(
-        replace(estimate, status=Status.DEGENERATE, reason=reason), CellRatio, steadied=half
+        replace(estimate, status=Status.DEGENERATE, reason=reason), CellRatio, with_half_cases=half
     )
 
 
@@ -148,11 +154,11 @@ def _likelihood(side: str, above: Floats, below: Floats) -> Measure:
 
 
 def _within_class(name: str, among: Floats) -> Measure:
-    return _proportion(name, name, partial(_share, among, ""), prevalence_is="ignored")
+    return _proportion(name, name, partial(_proportion_correct, among, ""), prevalence_is="ignored")
 
 
 def _predictive(label: str, side: str, among: Floats) -> Measure:
-    compute = partial(_share, among, f"no prediction is {side}")
+    compute = partial(_proportion_correct, among, f"no prediction is {side}")
     meaning = f"{side} predictive value"
     return _proportion(label.lower(), label, compute, meaning, prevalence_is="an option")
 
@@ -161,7 +167,7 @@ SENSITIVITY = _within_class("sensitivity", TP + FN)
 SPECIFICITY = _within_class("specificity", TN + FP)
 PPV = _predictive("PPV", "positive", TP + FP)
 NPV = _predictive("NPV", "negative", TN + FN)
-ACCURACY = _proportion("accuracy", "accuracy", partial(_share, TN + FP + FN + TP, ""))
+ACCURACY = _proportion("accuracy", "accuracy", partial(_proportion_correct, TN + FP + FN + TP, ""))
 PROPORTIONS = (SENSITIVITY, SPECIFICITY, PPV, NPV, ACCURACY)
 FPR = _proportion(
     "fpr", "false-positive rate", _false_alarms, higher_is_better=False, prevalence_is="ignored"

@@ -77,7 +77,7 @@ def _mean_sensitivity(
 
 
 def _estimate(sample: Sample, formula: Formula) -> SampleEstimate:
-    """One case moves it by its share of the lesions."""
+    """One case can move it by 1 over the number of independent lesions."""
     estimate = from_formula(sample, sample.once(tally_of_marks), formula, _RULE)
     return replace(estimate, known_step=1 / max(estimate.independent_sizes[-1], 1))
 

@@ -8,7 +8,7 @@ import numpy as np
 from scipy.special import ndtr
 
 from rocstrata.arrays import Floats, Ints
-from rocstrata.inference.classes import calls_of
+from rocstrata.inference.classes import predictions_of
 from rocstrata.inference.distributions import critical_t, density
 from rocstrata.inference.estimate import CoreEstimate, recast
 from rocstrata.inference.formula import SampleEstimate, from_formula
@@ -37,15 +37,15 @@ def _log_loss(sample: Sample, measure: Measure) -> CoreEstimate:
 
 
 def _class_log_loss(sample: Sample, measure: Measure) -> CoreEstimate:
-    calls = calls_of(sample)
-    assert calls.probabilities is not None
-    loss = _surprise(calls.of_truth[sample.rows], calls.probabilities.dtype)
+    predictions = predictions_of(sample)
+    assert predictions.probabilities is not None
+    loss = _surprise(predictions.of_truth[sample.rows], predictions.probabilities.dtype)
     estimate = of_single_cases(sample, partial(mean_of, loss), _LOSS)
     return replace(estimate, leave_one_out=partial(mean_without_one, loss))
 
 
 def _class_brier(sample: Sample, measure: Measure) -> CoreEstimate:
-    loss = calls_of(sample).squared_error[sample.rows]
+    loss = predictions_of(sample).squared_error[sample.rows]
     return of_single_cases(
         sample, partial(mean_of, loss), Rule(Link("logit", high=2), is_skewed=True)
     )
@@ -90,7 +90,7 @@ def _gap_errors(sample: Sample, bins: Ints, residual: Floats) -> Floats:
 
 
 def _ece(sample: Sample, measure: Measure) -> CoreEstimate:
-    """For classes, the risk is the confidence in the call, and the event is that it is right."""
+    """For classes, the risk is the confidence, and the event is a correct prediction."""
     risks, count = measure.risks(sample.score), round(measure.at)
     tally = sample.tally(sample.value_starts)
     formula = partial(_ece_formula, risks[tally.starts], bins_of(risks[tally.starts], count))

@@ -41,7 +41,7 @@ def of_single_cases(sample: Sample, formula: Formula, rule: Rule, why: str = "")
     return from_formula(sample, sample.tally(np.arange(len(sample.rows))), formula, rule, why)
 
 
-def share_of_truths(sample: Sample) -> CoreEstimate:
+def proportion_positive(sample: Sample) -> CoreEstimate:
     """The proportion of its cases whose truth is yes."""
     tally = sample.tally(np.zeros(1, dtype=np.intp))
     return proportion(sample, tally, np.array([[0.0], [1.0]]), np.ones((2, 1)), "")
@@ -81,7 +81,7 @@ class MeanOfFolds(Mean):
 
 def _mean(sample: Sample, measure: Measure) -> CoreEstimate:
     if is_yes_or_no(sample.scores):
-        return share_of_truths(replace(sample, truths=sample.scores == 1))
+        return proportion_positive(replace(sample, truths=sample.scores == 1))
     return recast(_plain_mean(sample, IDENTITY), Mean)
 
 

@@ -68,7 +68,7 @@ class Measure:
     is_area: bool = False  # under the whole ROC curve, which has tests and columns of its own
     is_empirical: bool = False  # whether its name means the empirical curve, whatever the model
     is_share: bool = False  # of cases, or a mean of such; --percent prints it as a percentage
-    # Whether the share of positives leaves it alone, changes it, or can be set by --prevalence.
+    # Whether the prevalence leaves it alone, changes it, or can be set by --prevalence.
     prevalence_is: Literal["ignored", "the sample's", "an option"] = "the sample's"
 
     # What follows its @. A range has both ends, as in 0.1-0.3, or leaves out the one named here.

@@ -16,11 +16,11 @@ from rocstrata.measures.measure import Measure
 def sum_of_precisions(table: Floats) -> tuple[float, Floats]:
     """Over the positives, of the precision at each one's own threshold; and its gradient."""
     false, true = np.cumsum(table[:, ::-1], axis=1)[:, ::-1]
-    called = np.maximum(false + true, 1e-100)
-    precision = true / called
+    predicted = np.maximum(false + true, 1e-100)
+    precision = true / predicted
     # A case changes the precision at its own threshold and at every lower one.
-    by_negative = -np.cumsum(table[1] * precision / called)
-    by_positive = np.cumsum(table[1] * (1 - precision) / called) + precision
+    by_negative = -np.cumsum(table[1] * precision / predicted)
+    by_positive = np.cumsum(table[1] * (1 - precision) / predicted) + precision
     return float(table[1] @ precision), np.array([by_negative, by_positive])
 
 
@@ -41,14 +41,14 @@ def jackknife_bias(table: Floats) -> float:
     """
     negatives, positives = table
     false, true = np.cumsum(table[:, ::-1], axis=1)[:, ::-1]
-    called, fewer_called = false + true, np.maximum(false + true - 1, 1)
-    terms = positives * true / called
+    predicted, fewer_predicted = false + true, np.maximum(false + true - 1, 1)
+    terms = positives * true / predicted
     higher = terms.sum() - np.cumsum(terms)
-    without_negative = (np.cumsum(positives * true / fewer_called) + higher) / true[0]
-    lowered = (true - 1) / fewer_called
+    without_negative = (np.cumsum(positives * true / fewer_predicted) + higher) / true[0]
+    lowered = (true - 1) / fewer_predicted
     without_positive = (np.cumsum(positives * lowered) - lowered + higher) / (true[0] - 1)
-    mean = (negatives @ without_negative + positives @ without_positive) / called[0]
-    return float((called[0] - 1) * (mean - terms.sum() / true[0]))
+    mean = (negatives @ without_negative + positives @ without_positive) / predicted[0]
+    return float((predicted[0] - 1) * (mean - terms.sum() / true[0]))
 
 
 def _estimate(sample: Sample, measure: Measure) -> CoreEstimate:

@@ -149,7 +149,7 @@ def _refuse_name(text: str, name: str, sign: str, number: str) -> NoReturn:
 
 
 def takes_classes(texts: Iterable[str | Function]) -> bool:
-    """Whether any of these measures can be one of calls."""
+    """Whether any of these measures can be one of predicted classes."""
     return any(
         callable(text) or any("classes" in measure.outcomes for measure in _named(text))
         for text in texts

@@ -39,12 +39,12 @@ def _net_benefit(sample: Sample, measure: Measure) -> CoreEstimate:
 
 
 def benefit_of_all(sample: Sample, measure: Measure) -> CoreEstimate:
-    """Of calling every case positive."""
+    """The net benefit of treating all cases."""
     return _benefit(sample, measure, sample.tally(np.array([0, 0])))
 
 
 def net_benefit_curve(sample: Sample, measure: Measure, risks: Floats) -> Floats:
-    """At each risk, ascending: the score's net benefit, and that of calling every case positive."""
+    """At each risk, ascending: the score's net benefit, and that of treating all cases."""
     # One pass over the cases gives the masses between neighboring risks.
     starts = np.searchsorted(measure.risks(sample.score), risks - 1e-12)
     below = np.cumsum(sample.tally(np.append(0, starts)).table, axis=1)

@@ -1,4 +1,4 @@
-"""Selective prediction: how the loss falls as the least sure cases are set aside.
+"""Selective prediction: how the loss falls as the least confident cases are set aside.
 
 Cases of one confidence are accepted together. The formulas take a category for each case.
 """
@@ -27,9 +27,9 @@ from rocstrata.roc.models import EMPIRICAL
 
 
 class Curve(NamedTuple):
-    """A point for each distinct confidence, from the surest."""
+    """A point for each distinct confidence, from the highest."""
 
-    step: Floats  # the share of the cases that it adds
+    step: Floats  # the proportion of the cases that it adds
     coverage: Floats
     generalized: Floats  # the accepted cases' summed loss, over all cases
 
@@ -75,7 +75,7 @@ def _aurc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
 
 
 def _augrc(curve: Curve, group: Ints, loss: Floats) -> tuple[float, Floats]:
-    """The mean over pairs of cases of the surer one's loss; a tie counts half."""
+    """The mean over pairs of cases of the more confident one's loss; a tie counts half."""
     height = (curve.generalized + np.append(0, curve.generalized[:-1])) / 2
     value = float(curve.step @ height)
     less_sure = 1 - curve.coverage + curve.step / 2
@@ -135,7 +135,7 @@ def _failure_auc(sample: Sample, measure: Measure) -> CoreEstimate:
 
 
 def is_reversed(estimate: CoreEstimate) -> bool:
-    """Whether surer predictions have the larger loss; with 0 or 1, a failure AUC below 0.5."""
+    """Whether the loss rises with the confidence; with 0 or 1, a failure AUC below 0.5."""
     sample = estimate.sample
     if len(sample.value_starts) < 2:
         return False

@@ -24,7 +24,7 @@ Check = Literal[
 
 @dataclass(frozen=True, eq=False)
 class MethodChange(Part):
-    """An assumption of the usual method failed its check, so a method without it leads."""
+    """An assumption of the usual method failed its check, so a method without it is used."""
 
     check: Check
     models: Sequence[str]  # those that failed it
@@ -79,7 +79,7 @@ class SharedCases(Part):
 
 @dataclass(frozen=True, eq=False)
 class AllCases(Part):
-    """The comparisons on all cases, which gave way because their blanks were not at random."""
+    """The comparisons on all cases, which were replaced because their blanks were not at random."""
 
     pairs: Sequence[PartlyPaired]
 

@@ -1,4 +1,4 @@
-"""What calls give: the measures at a cut-off, the confusion matrix, and the risk-coverage curve."""
+"""The measures at a cut-off, the confusion matrix, and the risk-coverage curve."""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
@@ -15,7 +15,7 @@ RATES = ("sensitivity", "specificity")
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class CountsRow(Row):
-    """The 2 × 2 table. A mean over tasks or kinds has none."""
+    """The 2 × 2 table. A mean over tasks or groups has none."""
 
     KEY_COLUMNS = ("condition", "group", "task", "factor")
 

@@ -27,7 +27,7 @@ class PeriodRow(Row):
 
     @property
     def measures(self) -> list[tuple[Effect, float]]:
-        """The no-neighbor share and the mean reliability, each with its adjusted p-value."""
+        """The proportion without a neighbor and the mean reliability, with adjusted p-values."""
         share = Effect(self.no_neighbor, self.no_neighbor_low, self.no_neighbor_high)
         mean = Effect(self.mean_r, self.mean_r_low, self.mean_r_high)
         return [(share, self.no_neighbor_pvalue_adjusted), (mean, self.mean_r_pvalue_adjusted)]

@@ -71,7 +71,7 @@ class VarianceComponents(Part):
 
 @dataclass(frozen=True, eq=False, kw_only=True)
 class AgreementRow(Row):
-    """Of the ratings, or of the calls at a cut-off."""
+    """Of the ratings, or of the decisions at a cut-off."""
 
     modality: str
     statistic: str

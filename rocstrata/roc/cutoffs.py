@@ -1,4 +1,4 @@
-"""Choose a cut-off by a rule, and find how much that flatters the cases that it was chosen on."""
+"""Choose a cut-off by a rule, and estimate the optimism from choosing it on the same cases."""
 
 from dataclasses import dataclass
 from functools import partial
@@ -22,14 +22,14 @@ class CutoffRule:
     target: float = 0.0
 
     def place(self, table: Floats) -> Ints:
-        """The first category that is called positive; past the last, if none is.
+        """The first category that is predicted positive; past the last, if none is.
 
         Tables may be stacked along a first axis.
         """
         if self.aim == "youden":
             # Of those that tie, the most sensitive.
             return np.asarray(np.argmax(_maximizes_youden(table), axis=-1))
-        sensitivity, specificity = np.moveaxis(_shares(table), -2, 0)
+        sensitivity, specificity = np.moveaxis(_rates(table), -2, 0)
         if self.aim == "sensitivity":
             return np.asarray((sensitivity >= self.target - 1e-12).sum(axis=-1) - 1)
         return np.asarray(np.argmax(specificity >= self.target - 1e-12, axis=-1))
@@ -45,22 +45,22 @@ class CutoffRule:
         """The other cut-offs that meet the rule as well as the chosen one."""
         return youden_thresholds(sample)[1:] if self.aim == "youden" else np.empty(0)
 
-    def shares(self, sample: Sample, seed: int) -> tuple[Floats, Floats]:
+    def rates(self, sample: Sample, seed: int) -> tuple[Floats, Floats]:
         """Sensitivity and specificity: apparent, and less the bootstrap's estimate of optimism."""
         table = sample.tally(sample.value_starts).table
         drawn = self._coarse(table) if sample.is_plain and table.shape[1] > _MOST_VALUES else sample
         resampler = resampler_for([EMPIRICAL.estimate(drawn)])
-        batches = resampler.run(partial(self._gains, drawn), resampler.batches(RESAMPLES), seed)
+        batches = resampler.run(partial(self._optimism, drawn), resampler.batches(RESAMPLES), seed)
         optimism = np.nanmean(np.vstack(list(batches)), axis=0)
-        apparent = _shares(table)[:, self.place(table)]
+        apparent = _rates(table)[:, self.place(table)]
         return apparent, np.clip(apparent - optimism, 0, 1)
 
     def _coarse(self, table: Floats) -> Sample:
         """A resample needs only counts, and fine ones only where its cut-off can fall."""
-        shares, best = _shares(table), int(self.place(table))
-        variances = (shares[:, best] * (1 - shares[:, best]) + 1e-4) / table.sum(axis=1)[::-1]
+        rates, best = _rates(table), int(self.place(table))
+        variances = (rates[:, best] * (1 - rates[:, best]) + 1e-4) / table.sum(axis=1)[::-1]
         used = [self.aim in ("youden", aim) for aim in AIMS]
-        criterion, error = shares[used].sum(axis=0), np.sqrt(variances[used].sum())
+        criterion, error = rates[used].sum(axis=0), np.sqrt(variances[used].sum())
         near = np.flatnonzero(np.abs(criterion - criterion[best])[:-1] <= _STANDARD_ERRORS * error)
         first, last = (near[0], near[-1]) if len(near) else (0, table.shape[1] - 1)
         starts = np.unique(np.append(0, np.linspace(first, last, _CATEGORIES).astype(np.intp)))
@@ -68,34 +68,34 @@ class CutoffRule:
         truth, score = np.repeat([False, True], len(starts)), np.tile(starts, 2).astype(float)
         return Cohort(len(counts), count=counts).sample(truth, score)
 
-    def _gains(self, sample: Sample, copies: Floats) -> Floats:
+    def _optimism(self, sample: Sample, copies: Floats) -> Floats:
         starts = sample.value_starts
-        whole = _shares(sample.tally(starts).table)
+        whole = _rates(sample.tally(starts).table)
         counts = counts_of(sample.cohort, copies)
         tables = np.array([sample.tally(starts, count).table for count in counts])
-        gains = np.full((len(tables), 2), np.nan)
+        optimism = np.full((len(tables), 2), np.nan)
         has_both = tables.sum(axis=2).min(axis=1) > 0
         tables = tables[has_both]
         # A cut-off lies at a score that was drawn, or above them all.
         can_cut = np.pad(tables.any(axis=1), ((0, 0), (0, 1)), constant_values=True)
         places = np.argmax(can_cut & (np.arange(len(starts) + 1) >= self.place(tables)[:, None]), 1)
-        gains[has_both] = _shares(tables)[np.arange(len(tables)), :, places] - whole[:, places].T
-        return gains
+        optimism[has_both] = _rates(tables)[np.arange(len(tables)), :, places] - whole[:, places].T
+        return optimism
 
 
 def youden_thresholds(sample: Sample) -> Floats:
-    """The scores, ascending, at which calling `score ≥ threshold` maximizes TPF − FPF."""
+    """The scores, ascending, at which the rule `score ≥ threshold` maximizes TPF − FPF."""
     starts, table = sample.tally(sample.value_starts)
     return sample.score[starts[_maximizes_youden(table)]]
 
 
 def _maximizes_youden(table: Floats) -> Bools:
     """For a cut below each category, whether sensitivity + specificity is at its highest."""
-    total = _shares(table).sum(axis=-2)[..., :-1]
+    total = _rates(table).sum(axis=-2)[..., :-1]
     return np.asarray(total >= total.max(axis=-1, keepdims=True) - 1e-12)
 
 
-def _shares(table: Floats) -> Floats:
+def _rates(table: Floats) -> Floats:
     """Sensitivity and specificity, for a cut below each category and for one above all."""
     below = np.zeros((*table.shape[:-1], table.shape[-1] + 1))
     np.cumsum(table, axis=-1, out=below[..., 1:])

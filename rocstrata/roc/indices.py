@@ -31,7 +31,7 @@ class Index(Protocol):
 
     @property
     def focus(self) -> tuple[float, float]:
-        """The share of each class on which the empirical value rests."""
+        """The proportion of each class that determines the empirical value."""
 
     def fitted(self, curve: Curve) -> tuple[float, Floats]:
         """The value, and its gradient in the curve's parameters."""
@@ -230,11 +230,11 @@ class SensitivityAt:
         false, true = np.cumsum(np.pad(table[:, ::-1], ((0, 0), (1, 0))), axis=1)
         allowed = round((1 - self.specificity) * negatives, 9)
         value = float(np.interp(allowed, false.round(9), true) / positives)
-        # Each category's share that is called positive.
+        # Each category's proportion that is predicted positive.
         with np.errstate(invalid="ignore", divide="ignore"):
             unclipped = (allowed - false[:-1].round(9)) / table[0, ::-1]
-        called = np.nan_to_num(unclipped, nan=1).clip(0, 1)[::-1]
-        gradient = center(np.array([-called / negatives, called / positives]), table)
+        predicted = np.nan_to_num(unclipped, nan=1).clip(0, 1)[::-1]
+        gradient = center(np.array([-predicted / negatives, predicted / positives]), table)
         # The cut-off varies too. The curve's slope is taken over the range that its FPF has.
         fpf_se = math.sqrt(table[0] @ gradient[0] ** 2)
         if fpf_se > 1e-9:
@@ -272,7 +272,7 @@ class FpfAt(SpecificityAt):
 
 
 def _beta_nodes(mean: float, sd: float) -> Floats:
-    """Evenly weighted points of the distribution that an order statistic's share has."""
+    """Evenly spaced quantiles of the beta distribution of the FPF at an estimated cut-off."""
     size = max(mean * (1 - mean) / sd**2, 2)
     nodes: Floats = betaincinv(
         mean * size + 0.5, (1 - mean) * size + 0.5, (np.arange(60) + 0.5) / 60

@@ -35,7 +35,7 @@ def paired_statistic(truth: Bools, x: Floats, y: Floats) -> float:
 
 
 def _error_curve(truth: Bools, score: Floats, prevalence: float) -> tuple[Floats, Floats]:
-    """The share called negative, and the error rate, in a population with this prevalence."""
+    """The proportion predicted negative, and the error rate, at this prevalence."""
     cases, positives = _positives_below(truth, score)
     missed = prevalence * positives / positives[-1]
     cleared = (1 - prevalence) * (cases - positives) / (cases[-1] - positives[-1])

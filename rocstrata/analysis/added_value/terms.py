@@ -96,13 +96,14 @@ def _of_categories(variable: Variable, labels: Labels, truth: Bools) -> Iterator
     if not others:
         raise _constant(variable)
     for code in (first, *others):
-        own = truth[labels.codes == code]
-        if own.all() or not own.any():
+        of_level = truth[labels.codes == code]
+        if of_level.all() or not of_level.any():
             neighbor = labels.names[others[0] if code == first else first]
             merged = f"{variable.column}:{neighbor}+{labels.names[code]}"
+            lacking = "negative" if of_level.all() else "positive"
             raise InputError(
                 f"'{variable.column}' separates the classes: its value '{labels.names[code]}' has "
-                f"{counted(len(own), 'case')}, and no {'negative' if own.all() else 'positive'} "
+                f"{counted(len(of_level), 'case')}, and no {lacking} "
                 "one, so it has no finite odds ratio. Merge it with another, as in "
                 f"{flag(variable.role)} {shell_word(merged)}."
             )

@@ -1,4 +1,4 @@
-"""All that a cut-off gives: its counts, sensitivity and its kin, and their differences."""
+"""All that a cut-off gives: its counts, sensitivity and the like, and their differences."""
 
 import math
 from collections.abc import Iterator, Sequence
@@ -117,7 +117,7 @@ def _counts(estimates: CaseEstimates, key: Key) -> CountsRow:
 
 
 def _table(leaves: Sequence[SampleEstimate], weight: Floats | None) -> list[list[float]]:
-    """Truth by call, with the file's own weights, and not the cohort's, whose mean is 1."""
+    """Truth by prediction, with the file's own weights, and not the cohort's, whose mean is 1."""
     samples = [replace(e.sample, cohort=replace(e.sample.cohort, weight=weight)) for e in leaves]
     tables = [sample.tally(e.tally.starts).table for sample, e in zip(samples, leaves, strict=True)]
     table = np.mean(tables, axis=0)

@@ -47,7 +47,7 @@ def _on_shared_cases(estimates: CaseEstimates, on_all: ComparisonRow) -> Compari
     level = options.confidence_level
     row = comparison_row(key, on_all.versus, comparison, measure, level, on_all.family)
     blanks_x = blanks_y = math.nan
-    # The blanks may all lie in one finding or kind, so a mean over those is checked in its parts.
+    # The blanks may all lie in one finding or group, so a mean of those is checked in its parts.
     is_mean = key.task == MACRO or (key.group == ALL and estimates.layout.strata.has_mean)
     if not is_mean:
         blanks_x = pvalue_of_blanks(x, y, options.inference, measure.dedicated_test)
@@ -56,7 +56,7 @@ def _on_shared_cases(estimates: CaseEstimates, on_all: ComparisonRow) -> Compari
 
 
 def failed_check_of_blanks(results: Results) -> list[Part]:
-    """If it failed: the change of method, and the comparisons on all cases that gave way."""
+    """If it failed: the change of method, and the replaced comparisons on all cases."""
     pairs = [pair for pair in _partly_paired(results) if pair.layout.is_printed]
     pvalues: dict[str, float] = {}
     for pair in pairs:

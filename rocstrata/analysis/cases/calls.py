@@ -1,4 +1,4 @@
-"""What goes with calls of classes: the confusion matrix, and the risk-coverage curve."""
+"""The confusion matrix and the risk-coverage curve of predicted classes."""
 
 from collections.abc import Iterator, Sequence
 
@@ -6,7 +6,7 @@ import numpy as np
 
 from rocstrata.analysis.cases.estimates import CaseEstimates
 from rocstrata.analysis.estimates import limits_of
-from rocstrata.inference.classes import calls_of, losses_of
+from rocstrata.inference.classes import losses_of, predictions_of
 from rocstrata.inference.estimate import CoreEstimate
 from rocstrata.inference.keys import Key
 from rocstrata.measures.measure import Measure
@@ -30,14 +30,16 @@ def of_calls(estimates: CaseEstimates, measures: Sequence[Measure]) -> Iterator[
 def _confusion(estimates: CaseEstimates, key: Key) -> Iterator[ConfusionRow]:
     """The cells that hold any case; over runs, their means."""
     classes, samples = estimates.cases.classes, [leaf.sample for leaf in estimates[key].leaves]
-    codes = [s.pick(calls_of(s).actual * len(classes) + calls_of(s).called) for s in samples]
+    codes = [
+        s.pick(predictions_of(s).actual * len(classes) + predictions_of(s).called) for s in samples
+    ]
     masses = np.concatenate([sample.masses().sum(axis=0) for sample in samples])
     cells, cell = np.unique(np.concatenate(codes), return_inverse=True)
     kind = round if len(samples) == 1 and samples[0].is_counted else float
     for code, mass in zip(cells, np.bincount(cell, masses) / len(samples), strict=True):
-        actual, called = divmod(int(code), len(classes))
+        actual, predicted = divmod(int(code), len(classes))
         yield ConfusionRow(
-            key=key, truth=classes[actual], predicted=classes[called], cases=kind(mass)
+            key=key, truth=classes[actual], predicted=classes[predicted], cases=kind(mass)
         )
 
 

@@ -120,19 +120,23 @@ class CaseEstimator:
         return Group(estimate, reading, estimate.no_test)
 
 
-def _means_over_groups(leaves: Grid, kinds: Strata) -> dict[Key, CoreEstimate]:
-    """In place of all cases pooled, which would weigh each kind by how many happen to be there."""
+def _means_over_groups(leaves: Grid, groups: Strata) -> dict[Key, CoreEstimate]:
+    """These replace the pooled estimates, which would weight each group by its number of cases."""
     means: dict[Key, CoreEstimate] = {}
     by_task: dict[str | None, list[Key]] = {}
     for key in leaves:
         if key.group == ALL:
             by_task.setdefault(key.task, []).append(key)
     for overall in by_task.values():
-        by_kind = [
-            {kind.group: leaves[kind] for kind in kinds.keys_of(key) if kind.group != kinds.missing}
+        by_group = [
+            {
+                part.group: leaves[part]
+                for part in groups.keys_of(key)
+                if part.group != groups.missing
+            }
             for key in overall
         ]
-        means.update(zip(overall, means_over_tasks(by_kind), strict=True))
+        means.update(zip(overall, means_over_tasks(by_group), strict=True))
     return means
 
 

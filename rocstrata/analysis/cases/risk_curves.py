@@ -20,7 +20,7 @@ from rocstrata.inference.keys import Key
 from rocstrata.inference.sample import Sample
 from rocstrata.measures.calibration import calibration_curve
 from rocstrata.measures.losses import bins_of
-from rocstrata.measures.means import share_of_truths
+from rocstrata.measures.means import proportion_positive
 from rocstrata.measures.measure import Measure
 from rocstrata.measures.risks import benefit_of_all, net_benefit_curve
 from rocstrata.options import Options
@@ -94,7 +94,7 @@ def _useful(points: pd.DataFrame) -> pd.DataFrame:
 def treating_all(
     ranked: Ranked, measures: Sequence[Measure], cutoffs: Sequence[ChosenCutoff]
 ) -> Iterator[Decisions]:
-    """Each model's net benefit, beside that of calling every case positive."""
+    """Each model's net benefit, beside that of treating all cases."""
     cases, options = ranked.cases, ranked.options
     asked = [measure for measure in measures if measure.figure == "decision"]
     if not asked or cases.has_tasks_or_runs:
@@ -132,16 +132,16 @@ def _calibration(sample: Sample, measure: Measure, options: Options) -> list[pd.
 
 
 def _reliability(sample: Sample, measure: Measure, options: Options) -> list[pd.DataFrame]:
-    """In each bin that holds any case, the observed share against the mean probability."""
+    """In each bin that holds any case, the observed proportion against the mean probability."""
     risks, mass = measure.risks(sample.score), sample.masses().sum(axis=0)
     bins = bins_of(risks, round(measure.at) if measure.at >= 1 else _BINS)
     rows = []
     for place in np.unique(bins):
         inside = bins == place
-        share = share_of_truths(replace(sample, rows=sample.rows[inside]))
-        low, high = share.confidence_interval(options.confidence_level)
+        observed = proportion_positive(replace(sample, rows=sample.rows[inside]))
+        low, high = observed.confidence_interval(options.confidence_level)
         mean = np.average(risks[inside], weights=mass[inside])
-        rows.append({"x": mean, "y": share.value, "low": low, "high": high})
+        rows.append({"x": mean, "y": observed.value, "low": low, "high": high})
     points = pd.DataFrame(rows)
     return [
         points.assign(kind="curve"),

@@ -20,7 +20,7 @@ from rocstrata.inference.keys import Key
 from rocstrata.io.labels import Labels, cut_at
 from rocstrata.io.shapes.model import Cases, Reading
 from rocstrata.measures.cutoff import LR_POSITIVE
-from rocstrata.measures.means import share_of_truths
+from rocstrata.measures.means import proportion_positive
 from rocstrata.options import Options
 from rocstrata.phrases import listing
 from rocstrata.results.risk_groups import RiskGroupCurves, RiskGroupRow, RiskGroups
@@ -92,7 +92,7 @@ def _observed_risk(
         sample = reading.outcome.sample(cases.cohort, reading.score).within(members)
         if sample.flaw:
             return replace(unknown, reason=sample.flaw)
-        estimate = share_of_truths(sample)
+        estimate = proportion_positive(sample)
         return interval_row(unknown.key, estimate, options)
     rows, level = np.flatnonzero(members), options.confidence_level
     risk, low, high = incidence_by(follow_up_in(reading), cases.cohort, rows, level)

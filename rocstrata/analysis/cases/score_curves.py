@@ -43,13 +43,13 @@ def _points(
     for reading in readings[:MOST_PANELS]:
         sample = ranked.whole(reading)
         starts, table = sample.tally(sample.value_starts)
-        shares = table / table.sum(axis=1, keepdims=True)
+        proportions = table / table.sum(axis=1, keepdims=True)
         scores = sample.score[starts]
         finite = scores[np.isfinite(scores)]
         values = reading.sign * np.clip(scores, min(finite, default=0), max(finite, default=0))
         cuts = [*(cutoff.values[reading] for cutoff in cutoffs), *ranked.options.risk_groups]
         marks = [pd.DataFrame({"x": [cut], "kind": "cutoff"}) for cut in cuts]
-        frame = pd.concat([lines(values, shares), *marks])
+        frame = pd.concat([lines(values, proportions), *marks])
         frames.append(frame.assign(panel=reading.condition, linear_to=_linear_part(values)))
     points = pd.concat(frames, ignore_index=True)
     points.attrs["panels"] = len(readings)
@@ -64,11 +64,11 @@ def _linear_part(values: Floats) -> float:
     return float(10 ** np.floor(np.log10(np.quantile(values[values > 0], 0.01))))
 
 
-def _histograms(values: Floats, shares: Floats) -> pd.DataFrame:
+def _histograms(values: Floats, proportions: Floats) -> pd.DataFrame:
     """The outline of each class's bars."""
     edges = _edges(np.unique(values))
     outlines = []
-    for name, of_class in zip(("negative", "positive"), shares, strict=True):
+    for name, of_class in zip(("negative", "positive"), proportions, strict=True):
         heights = np.histogram(values, edges, weights=of_class)[0]
         outline = {"x": np.repeat(edges, 2), "y": np.pad(np.repeat(heights, 2), 1)}
         outlines.append(pd.DataFrame(outline | {"series": name, "kind": "bars"}))
@@ -91,9 +91,9 @@ def _edges(values: Floats) -> Floats:
     return np.linspace(values[0], values[-1], bins + 1)
 
 
-def _rates(values: Floats, shares: Floats) -> pd.DataFrame:
+def _rates(values: Floats, proportions: Floats) -> pd.DataFrame:
     """A cut-off between two scores gives the rates of the more suspicious one."""
-    specificity, missed = np.cumsum(shares, axis=1) - shares
+    specificity, missed = np.cumsum(proportions, axis=1) - proportions
     kept = evenly_spaced(len(values), _MOST_POINTS)
     curves = []
     for name, rate in (("Sensitivity", 1 - missed), ("Specificity", specificity)):

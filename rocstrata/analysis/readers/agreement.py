@@ -1,4 +1,4 @@
-"""The agreement between the readers of each modality, on their ratings and on their calls."""
+"""The agreement between the readers of each modality, on their ratings and their decisions."""
 
 from collections.abc import Iterator, Sequence
 
@@ -35,17 +35,17 @@ def check_ratings(cases: Cases) -> None:
 
 
 def agreement_of(
-    study: ReaderStudy, called: ReaderStudy, cutoffs: Sequence[ChosenCutoff]
+    study: ReaderStudy, decided: ReaderStudy, cutoffs: Sequence[ChosenCutoff]
 ) -> ReaderAgreement:
-    """`called` has the scores that the cut-offs apply to. A standalone model is no reader."""
+    """`decided` has the scores that the cut-offs apply to. A standalone model is no reader."""
     ratings = {reading: reading.score for reading in _of_people(study)}
     rows = list(_rows(study, ratings, None))
     for cutoff in cutoffs:
-        calls = {reading: _calls(reading, cutoff) for reading in _of_people(called)}
-        pairs = zip(calls.values(), ratings.values(), strict=True)
-        # A yes/no score is its own call.
+        decisions = {reading: _decisions(reading, cutoff) for reading in _of_people(decided)}
+        pairs = zip(decisions.values(), ratings.values(), strict=True)
+        # Where the ratings are a yes or a no already, these rows would repeat theirs.
         if not all(np.array_equal(x, y, equal_nan=True) for x, y in pairs):
-            rows += _rows(study, calls, cutoff.label)
+            rows += _rows(study, decisions, cutoff.label)
     return ReaderAgreement(rows)
 
 
@@ -53,9 +53,9 @@ def _of_people(study: ReaderStudy) -> list[Reading]:
     return [reading for reading in study.cases.readings if reading.reader != study.model]
 
 
-def _calls(reading: Reading, cutoff: ChosenCutoff) -> Floats:
-    is_called = predicts_positive(reading, cutoff.values[reading])
-    return np.where(np.isnan(reading.score), np.nan, is_called)
+def _decisions(reading: Reading, cutoff: ChosenCutoff) -> Floats:
+    is_positive = predicts_positive(reading, cutoff.values[reading])
+    return np.where(np.isnan(reading.score), np.nan, is_positive)
 
 
 def _rows(

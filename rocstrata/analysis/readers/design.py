@@ -8,7 +8,13 @@ from rocstrata.analysis.cutoffs import ChosenCutoff, cutoffs_of, with_cutoffs
 from rocstrata.analysis.design import Design
 from rocstrata.analysis.estimates import included, summarize_cases
 from rocstrata.analysis.measures import measures_of, with_model
-from rocstrata.analysis.outcomes import AS_READ, as_calls, averaged_as_asked, shape_of, with_value
+from rocstrata.analysis.outcomes import (
+    AS_READ,
+    as_predictions,
+    averaged_as_asked,
+    shape_of,
+    with_value,
+)
 from rocstrata.analysis.readers.agreement import agreement_of, check_ratings
 from rocstrata.analysis.readers.bootstrap import cross_check
 from rocstrata.analysis.readers.estimates import ReaderEstimates
@@ -50,11 +56,11 @@ class ReaderDesign(Design[ReaderEstimates]):
         if measures := _measures_of_classes(cases, options):
             Situation.READERS_CLASSES.check(options)
             cutoffs = cutoffs_of(cases, options, Ranked(cases, (), options).whole)
-            cases = as_calls(measures, cases, cutoffs)
-            self._rated = self._called = ReaderStudy.of(cases, options)
+            cases = as_predictions(measures, cases, cutoffs)
+            self._rated = self._decided = ReaderStudy.of(cases, options)
         else:
             self._rated, self._changes = ReaderStudy.of(cases, options).checked()
-            self._called, self._cutoffs = self._rated.calls()
+            self._decided, self._cutoffs = self._rated.decisions()
             measures = _measures_of_scores(self._rated, has_cutoffs=bool(self._cutoffs))
         self.options, self._measures = self._rated.options, measures
         self.measures = with_cutoffs(measures, self._cutoffs)
@@ -66,7 +72,7 @@ class ReaderDesign(Design[ReaderEstimates]):
 
     def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[ReaderEstimates]:
         """By reader, and then the readers' means in the groups of each factor."""
-        study = self._called if cutoff else self._rated
+        study = self._decided if cutoff else self._rated
         if len(study.cases.quantities) > 1:
             study = ReaderStudy.of(with_value(study.cases, measure.name), self.options)
         whole, by_factor = study.panels(measure, cutoff)
@@ -117,7 +123,7 @@ class ReaderDesign(Design[ReaderEstimates]):
     def final_analyses(self, estimates: Sequence[ReaderEstimates]) -> Iterator[Part]:
         study, measures = self._rated, self._measures
         if self.options.agreement:
-            yield agreement_of(study, self._called, self._cutoffs)
+            yield agreement_of(study, self._decided, self._cutoffs)
         yield Idle.where(
             {
                 Situation.NO_PREVALENCE: all(m.prevalence_is != "an option" for m in measures),
@@ -156,7 +162,7 @@ class AgreementDesign(Design[ReaderEstimates]):
         return []
 
     def final_analyses(self, estimates: Sequence[ReaderEstimates]) -> list[Part]:
-        return [agreement_of(self._study, *self._study.calls())]
+        return [agreement_of(self._study, *self._study.decisions())]
 
 
 def _measures_of_classes(cases: Cases, options: Options) -> list[Measure]:

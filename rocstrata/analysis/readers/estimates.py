@@ -183,7 +183,7 @@ class ReaderEstimates(Estimates):
         (panel,), measure = self.panels, self.layout.measure
         tpf, areas = {}, {}
         for name, readings in panel.means.items():
-            curves, own_areas = [], []
+            curves, reader_areas = [], []
             for key in readings:
                 samples = [leaf.sample for leaf in panel.estimates[key].leaves]
                 fits = [
@@ -192,11 +192,11 @@ class ReaderEstimates(Estimates):
                 if fits:
                     curve = np.mean([tpf_at(fit, _FPF).estimate for fit in fits], axis=0)
                     curves.append([0, *curve, 1])
-                    own_areas.append(np.mean([fit.value for fit in fits]))
+                    reader_areas.append(np.mean([fit.value for fit in fits]))
             if not curves:
                 continue
             tpf[name] = np.array(curves)
-            areas[name] = Effect(float(np.mean(own_areas)), math.nan, math.nan)
+            areas[name] = Effect(float(np.mean(reader_areas)), math.nan, math.nan)
             if name.reader is None and (measure.is_area or "marks" in measure.needs):
                 areas[name] = self.result.estimates[name].interval
         means = {name: by_reader.mean(axis=0) for name, by_reader in tpf.items()}

@@ -211,14 +211,14 @@ class Panel:
             contrast=difference,
         )
         if not self.is_ratio:
-            return self._if_calls_agree(comparison, means[x])
+            return self._if_decisions_agree(comparison, means[x])
         log = self.difference(x, y, on_logs=True)
         return replace(comparison, contrast=Ratio(difference, log), log_ratio=log, se_log=log.se)
 
-    def _if_calls_agree(
+    def _if_decisions_agree(
         self, comparison: PairComparison, readings: Sequence[Key]
     ) -> PairComparison:
-        """Calls that no modality changes show no variance. One case could change every reader's."""
+        """Decisions that no modality changes show no variance, so use the effect of one case."""
         agree = comparison.se == 0 and abs(comparison.difference) < 1e-13
         is_proportion = self.has_cutoff and self.measure.is_share
         if not (agree and is_proportion) or self.options.inference == "classical":

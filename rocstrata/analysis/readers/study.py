@@ -99,8 +99,8 @@ class ReaderStudy:
         study = replace(self, options=options, ranked=replace(self.ranked, options=options))
         return study, [MethodChange(*fault)]
 
-    def calls(self) -> tuple["ReaderStudy", list[ChosenCutoff]]:
-        """The study whose scores are called positive or negative, and the cut-offs that do so.
+    def decisions(self) -> tuple["ReaderStudy", list[ChosenCutoff]]:
+        """The study to which the cut-offs apply, and those cut-offs.
 
         With --decision, that is a study of its own: the readers' yes or no on the same cases.
         """
@@ -118,10 +118,10 @@ class ReaderStudy:
                 "--decision needs a row per reading, with one rating; pick it with --score."
             )
         both = zip(cases.readings, decisions, strict=True)
-        readings = [replace(reading, score=call, sign=1) for reading, call in both]
+        readings = [replace(reading, score=decision, sign=1) for reading, decision in both]
         cases = replace(cases, readings=readings)
-        called = replace(self, cases=cases, ranked=Ranked(cases, self.ranked.factors, options))
-        return called, [
+        decided = replace(self, cases=cases, ranked=Ranked(cases, self.ranked.factors, options))
+        return decided, [
             ChosenCutoff(f"{column} = yes", is_decision=True, values=dict.fromkeys(readings, 1.0))
         ]
 

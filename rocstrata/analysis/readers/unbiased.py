@@ -129,14 +129,14 @@ class UnbiasedPanel(Panel):
         return UStatistics.of(modalities)
 
     def _scores(self, key: Key) -> Floats:
-        """A share of right calls is the area between those calls and ½ for the other class."""
+        """A rate equals the area under the ROC curve if the other class is all rated ½."""
         sample, scores = self.estimates[key].sample, np.full(len(self.truth), np.nan)
         scores[sample.rows] = sample.score
         if self.measure.is_area:
             return scores
-        calls = at_or_above(scores, self.thresholds[key.condition, key.reader])
+        predictions = at_or_above(scores, self.thresholds[key.condition, key.reader])
         is_counted = self.truth == (self.measure.name == SENSITIVITY.name)
-        return np.where(np.isnan(scores), np.nan, np.where(is_counted, calls, 0.5))
+        return np.where(np.isnan(scores), np.nan, np.where(is_counted, predictions, 0.5))
 
 
 def _with_variance(row: _Row, unbiased: Unbiased) -> _Row:

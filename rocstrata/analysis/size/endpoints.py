@@ -82,7 +82,7 @@ def pilot_prevalence(pilot: Cases) -> float:
     return float(np.average(pilot.truth, weights=pilot.count))
 
 
-def planned_shares(pilot: Cases, options: Options) -> dict[str, float]:
+def planned_proportions(pilot: Cases, options: Options) -> dict[str, float]:
     """Of the two classes in the planned study."""
     return class_shares(options.prevalence or pilot_prevalence(pilot))
 
@@ -99,7 +99,7 @@ def equivalent_size(
             f"{measure.name} changes with the prevalence, so its plan must keep the pilot's. "
             "Leave out --prevalence."
         )
-    # Each class's part of the variance grows as its share of the cases falls.
+    # Each class's part of the variance grows as its proportion of the cases falls.
     variances = np.square(effect.influence) * pilot.cohort.counts
     of_positives = float(variances @ pilot.truth / max(variances.sum(), 1e-300))
     growth = of_positives * observed / planned + (1 - of_positives) * (1 - observed) / (1 - planned)

@@ -18,7 +18,7 @@ from rocstrata.analysis.size.endpoints import (
     has_endpoints,
     plan_row,
     planned_measures,
-    planned_shares,
+    planned_proportions,
 )
 from rocstrata.analysis.size.readers import plan_reader_study
 from rocstrata.analysis.size.simulated import expected_errors, pilot_trial
@@ -117,7 +117,7 @@ def _plan_difference(ranked: Ranked, measure: Measure, cutoff: ChosenCutoff | No
     plan = plan_effect(
         effect.z if measure.higher_is_better else -effect.z,
         [effect.null_variance * size, size],
-        planned_shares(cases, options),
+        planned_proportions(cases, options),
         options.power,
         options.cases,
         options.confidence_level,
@@ -189,7 +189,7 @@ def _plan_endpoints(
             for endpoint, sd in zip(endpoints, deviations, strict=True)
         ]
 
-    shares = planned_shares(cases, options)
+    shares = planned_proportions(cases, options)
     plan = plan_test(
         lambda n: joint_power(powers_at(n), correlation), shares, options.power, options.cases
     )

@@ -17,7 +17,7 @@ from rocstrata.analysis.size.endpoints import (
     has_endpoints,
     plan_row,
     planned_measures,
-    planned_shares,
+    planned_proportions,
 )
 from rocstrata.arrays import Floats
 from rocstrata.errors import InputError
@@ -57,7 +57,7 @@ class _Pilot(NamedTuple):
 def plan_reader_study(cases: Cases, options: Options) -> PilotPlans:
     Situation.READER_PILOT.check(options)
     sides, pilots = _analyze_pilot(cases, options)
-    shares = planned_shares(cases, options)
+    shares = planned_proportions(cases, options)
     sizes = np.array(
         [equivalent_size(cases, difference(p.means), p.measure, options) for p in pilots]
     )
@@ -108,9 +108,9 @@ def _analyze_pilot(cases: Cases, options: Options) -> tuple[list[str], list[_Pil
             "does not give. Leave it out."
         )
     study, _ = ReaderStudy.of(cases, options).checked()
-    called, cutoffs = study.calls()
+    decided, cutoffs = study.decisions()
     panels = [
-        (called if cutoff else study).panels(measure, cutoff)[0]
+        (decided if cutoff else study).panels(measure, cutoff)[0]
         for measure, cutoff in planned_measures(study.cases, study.options, cutoffs)
     ]
     if len(panels[0].by_modality) != 2 or panels[0].nested:

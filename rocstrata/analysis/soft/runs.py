@@ -16,7 +16,7 @@ from rocstrata.inference.runs import (
     median_inflation,
     runs_df,
     runs_variance,
-    unexplained_share,
+    unexplained_proportion,
 )
 from rocstrata.results.rows import EstimateRow
 from rocstrata.soft.bootstrap import UnitSums, sums_by_run, unit_sums
@@ -61,7 +61,7 @@ class SoftRuns:
         if runs < 2 or np.ptp(values[known]) < 1e-12:
             return {}
         # The share is found on the kernel's scale, where the variances are; rmse has the same.
-        unexplained = unexplained_share(
+        unexplained = unexplained_proportion(
             float(self._ratios[place][known].var(ddof=1)) / runs,
             float(self._variances[place][known].mean()),
             float(self.pooled.se[place]) ** 2,
