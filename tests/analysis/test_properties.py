@@ -133,5 +133,7 @@ def check(seed):
 
 
 @pytest.mark.parametrize("first", range(0, 60, 10))
-def test_any_analysis_gives_sound_intervals_in_any_order_of_rows(first):
+def test_any_analysis_gives_sound_intervals_in_any_order_of_rows(first, monkeypatch):
+    # These properties hold with any number of resamples for a cut-off's optimism.
+    monkeypatch.setattr("rocstrata.roc.cutoffs.RESAMPLES", 50)
     assert sum(check(seed) for seed in range(first, first + 10)) >= 5

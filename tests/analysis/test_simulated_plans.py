@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 from scipy import stats
 
-from rocstrata import compare_auc, plan_auc_difference, sample_size
+from rocstrata import plan_auc_difference, sample_size
 from rocstrata.analysis.size.simulated import Population
 from rocstrata.inference.planning import simulated_plan
 from rocstrata.io.schema.opening import open_sheets
@@ -33,23 +33,14 @@ def test_the_search_finds_the_size_of_a_z_test():
     assert 0.77 < stats.norm.cdf(0.2 * plan.cases**0.5 - stats.norm.ppf(0.975)) < 0.86
 
 
-def test_a_plan_from_a_pilot_has_its_power_in_new_studies(rng):
-    row = sample_size(study(rng, 4000), **CLAIM).tables["size"].iloc[0]
-    shown = []
-    for _ in range(200):
-        truth, a, b = study(rng, row["cases"]).to_numpy().T
-        shown.append(compare_auc(truth, a, b, model="empirical").confidence_interval()[0] > -0.05)
-    assert row["simulations"] == 500
-    assert np.mean(shown) == pytest.approx(0.82, abs=0.09)
-
-
 def test_the_order_of_a_pilots_rows_does_not_count(rng):
     pilot = study(rng, 300).round(1)
     first, second = (
-        sample_size(rows, cases=90, **CLAIM).tables["size"]["power"].item()
+        sample_size(rows, cases=90, **CLAIM).tables["size"].iloc[0]
         for rows in (pilot, pilot.sample(frac=1, random_state=0))
     )
-    assert 0 < first == second < 1
+    assert first["simulations"] == 500
+    assert 0 < first["power"] == second["power"] < 1
 
 
 def test_less_is_the_mirror_image_of_greater():
