@@ -58,9 +58,8 @@ def _with_their_predictions(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> It
         )
     if cases.exclusive:
         for by_class in _by_task(cases).values():
-            yield _with_predictions(
-                replace(by_class[0], task=None), _most_probable(by_class, cases)
-            )
+            predictions = _most_probable(by_class, cases)
+            yield _with_predictions(replace(by_class[0], task=None), predictions)
         return
     for reading in cases.readings:
         if isinstance(reading.outcome, Classes):
@@ -68,16 +67,12 @@ def _with_their_predictions(cases: Cases, cutoffs: Sequence[ChosenCutoff]) -> It
         elif isinstance(reading.outcome, Value):
             yield _of_losses(reading)
         elif isinstance(reading.outcome, PredictedClass):
-            actual, predicted = (np.nan_to_num(v, nan=-1) for v in (reading.truth, reading.score))
-            predictions = Calls(
-                actual.astype(np.intp), predicted.astype(np.intp), len(cases.classes)
-            )
-            yield _with_predictions(reading, predictions)
+            actual, predicted = np.nan_to_num([reading.truth, reading.score], nan=-1).astype(int)
+            yield _with_predictions(reading, Calls(actual, predicted, len(cases.classes)))
         else:
             predicted = predicts_positive(reading, threshold_of(reading, cutoffs))
-            yield _with_predictions(
-                reading, Calls.at_threshold(reading.truth, predicted, reading.risks)
-            )
+            predictions = Calls.at_threshold(reading.truth, predicted, reading.risks)
+            yield _with_predictions(reading, predictions)
 
 
 def _by_task(cases: Cases) -> Mapping[object, list[Reading]]:
@@ -116,9 +111,8 @@ def distance_from(threshold: float, reading: Reading) -> Floats:
 
 
 def _with_predictions(reading: Reading, predictions: Calls) -> Reading:
-    return replace(
-        reading, outcome=Classes.of(predictions), score=predictions.default_order(), sign=1
-    )
+    score = predictions.default_order()
+    return replace(reading, outcome=Classes.of(predictions), score=score, sign=1)
 
 
 def _of_losses(reading: Reading) -> Reading:

@@ -110,7 +110,8 @@ class SiteDesign(CaseDesign):
     def _pooled_rates(self, *rates: CaseEstimates) -> Iterator[Part]:
         together = meta_analysis(rates[0], rates[1], self._study_groups)
         if together:
-            self._refuse_indirect_claims(together)
+            if not are_compared_within(together.summaries):
+                Situation.INDIRECT.check(self.options)
             yield together
         elif self._study_groups:
             raise InputError(
@@ -122,10 +123,6 @@ class SiteDesign(CaseDesign):
             yield MethodChange("bivariate" if are_binomial(rates[0]) else "not binomial", [])
         for rate in rates:
             yield (_BivariateRate(rate, together) if together else SiteEstimates(rate)).result
-
-    def _refuse_indirect_claims(self, together: MetaAnalysis) -> None:
-        if not are_compared_within(together.summaries):
-            Situation.INDIRECT.check(self.options)
 
 
 def _groups_of_studies(cases: Cases) -> StudyGroups:

@@ -13,7 +13,7 @@ from numpy.typing import ArrayLike
 from rocstrata.arrays import Floats, Ints
 from rocstrata.choices import Basis, Inference
 from rocstrata.inference.distributions import df_from_reciprocal, small_sample_df
-from rocstrata.inference.estimate import CoreEstimate, Status
+from rocstrata.inference.estimate import CoreEstimate, Status, recast
 from rocstrata.inference.formula import SampleEstimate
 from rocstrata.inference.influence import UnitInfluence, is_rounding, weighted_sum
 from rocstrata.inference.method import Departure, Method
@@ -375,18 +375,6 @@ def refitted(factor: float, parts: Sequence[CoreEstimate]) -> CoreEstimate:
     (estimate,) = parts
     if math.isnan(estimate.value):
         return estimate
-    return Refitted(
-        status=estimate.status,
-        value=estimate.value,
-        reason=estimate.reason,
-        no_test=estimate.no_test,
-        bias=estimate.bias,
-        noise=estimate.noise,
-        rule=estimate.rule,
-        sample=estimate.sample,
-        source=estimate.source,
-        parts=parts,
-        weights=[1.0],
-        combine=partial(refitted, factor),
-        factor=factor,
-    )
+    alone = _combination(parts, [1.0], estimate.rule, partial(refitted, factor))
+    alone = replace(alone, status=estimate.status, reason=estimate.reason)
+    return recast(alone, Refitted, factor=factor)

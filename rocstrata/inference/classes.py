@@ -150,9 +150,8 @@ class Classes(Outcome):
         predictions = self.predictions
         if predictions is not None:
             kept = None if predictions.probabilities is None else change(predictions.probabilities)
-            predictions = Calls(
-                change(predictions.actual), change(predictions.called), predictions.classes, kept
-            )
+            actual, called = change(predictions.actual), change(predictions.called)
+            predictions = Calls(actual, called, predictions.classes, kept)
         return replace(super().changed(change, *others), predictions=predictions)
 
 

@@ -77,10 +77,8 @@ class RandomEffects:
         fitted = logit((proportions * trials + 0.5) / (trials + 1))
         for _ in range(_MOST_ROUNDS):
             slopes = expit(fitted) * expit(-fitted)
-            values, variances = (
-                fitted + (proportions - expit(fitted)) / slopes,
-                1 / (trials * slopes),
-            )
+            values = fitted + (proportions - expit(fitted)) / slopes
+            variances = 1 / (trials * slopes)
             model = cls.of(values, np.sqrt(variances))
             kept = model.tau2 / (model.tau2 + variances)
             step = model.mean + kept * (values - model.mean) - fitted
@@ -162,9 +160,8 @@ def logits_suffice(errors: Floats) -> bool:
 
 def effective_trials(proportions: Floats, errors: Floats, sizes: Floats) -> Floats:
     """Each site's size, divided by one design effect that fits the variances of all sites."""
-    return np.asarray(
-        sizes * (sizes @ (proportions * (1 - proportions))) / ((sizes * errors) ** 2).sum()
-    )
+    design_effect = ((sizes * errors) ** 2).sum() / (sizes @ (proportions * (1 - proportions)))
+    return np.asarray(sizes / design_effect)
 
 
 def _reml(values: Floats, variances: Floats) -> float:

@@ -92,9 +92,8 @@ def _kappa_of(
 
 def _kappa(cells: Cells) -> tuple[float, Floats]:
     true, predicted = cells.by_class(cells.actual), cells.by_class(cells.predicted)
-    return _kappa_of(
-        cells, 1 - cells.is_correct, 1 - predicted[cells.actual], 1 - true[cells.predicted]
-    )
+    to_predictions, to_truths = 1 - predicted[cells.actual], 1 - true[cells.predicted]
+    return _kappa_of(cells, 1 - cells.is_correct, to_predictions, to_truths)
 
 
 def _quadratic_kappa(cells: Cells) -> tuple[float, Floats]:
@@ -113,10 +112,8 @@ def _formula(
 ) -> tuple[float, Floats]:
     """The classes are given for each cell of the table, or for each of its categories."""
     total = table.sum()
-    actual, predicted = (
-        np.broadcast_to(classes, table.shape).ravel() for classes in (actual, predicted)
-    )
-    cells = Cells(actual, predicted, table.ravel() / total)
+    actual, predicted, _ = np.broadcast_arrays(actual, predicted, table)
+    cells = Cells(actual.ravel(), predicted.ravel(), table.ravel() / total)
     value, by_share = of_cells(cells)
     # A case's mass raises its own share, and lowers all the others.
     return min(value, 1.0), (by_share - cells.share @ by_share).reshape(table.shape) / total
@@ -124,10 +121,8 @@ def _formula(
 
 def _of_classes(of_cells: OfCells, rule: Rule, sample: Sample, measure: Measure) -> SampleEstimate:
     predictions = predictions_of(sample)
-    formula = partial(
-        _formula, of_cells, sample.pick(predictions.actual), sample.pick(predictions.called)
-    )
-    return of_single_cases(sample, formula, rule, _ONE_CLASS)
+    actual, predicted = sample.pick(predictions.actual), sample.pick(predictions.called)
+    return of_single_cases(sample, partial(_formula, of_cells, actual, predicted), rule, _ONE_CLASS)
 
 
 def _over_classes(of_cells: OfCells, sample: Sample, measure: Measure) -> CoreEstimate:

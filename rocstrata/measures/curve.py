@@ -1,5 +1,6 @@
 """Summaries of the ROC curve, by any model."""
 
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 
@@ -8,6 +9,7 @@ from rocstrata.inference.sample import Sample
 from rocstrata.measures.measure import Beside, Measure
 from rocstrata.roc.indices import (
     FpfAt,
+    Index,
     PartialArea,
     PartialAreaOverTpf,
     SensitivityAt,
@@ -29,24 +31,14 @@ def _weighted_area(sample: Sample, measure: Measure) -> CoreEstimate:
     return EMPIRICAL.estimate(sample)
 
 
-def _partial_area(sample: Sample, measure: Measure) -> CoreEstimate:
-    return curve_index(sample, measure.model, PartialArea(measure.at, measure.start))
+def _partial_area(
+    index: Callable[[float, float], Index], sample: Sample, measure: Measure
+) -> CoreEstimate:
+    return curve_index(sample, measure.model, index(measure.at, measure.start))
 
 
-def _partial_area_over_tpf(sample: Sample, measure: Measure) -> CoreEstimate:
-    return curve_index(sample, measure.model, PartialAreaOverTpf(measure.at, measure.start))
-
-
-def _fpf(sample: Sample, measure: Measure) -> CoreEstimate:
-    return curve_index(sample, measure.model, FpfAt(measure.at))
-
-
-def _sensitivity(sample: Sample, measure: Measure) -> CoreEstimate:
-    return curve_index(sample, measure.model, SensitivityAt(measure.at))
-
-
-def _specificity(sample: Sample, measure: Measure) -> CoreEstimate:
-    return curve_index(sample, measure.model, SpecificityAt(measure.at))
+def _point(index: Callable[[float], Index], sample: Sample, measure: Measure) -> CoreEstimate:
+    return curve_index(sample, measure.model, index(measure.at))
 
 
 _on_curve = partial(Measure, needs=("ranks", "model"), prevalence_is="ignored")
@@ -68,7 +60,7 @@ WAFROC = _on_curve(
 PARTIAL_AUC = _on_curve(
     "partial_auc@",
     "partial area to FPF {at}",
-    _partial_area,
+    partial(_partial_area, PartialArea),
     "partial area under the ROC curve; FPF is the false-positive fraction",
     "the partial area under the ROC curve",
     ("McClish 1989",),
@@ -79,27 +71,26 @@ PARTIAL_AUC = _on_curve(
 PARTIAL_AUC_SENSITIVITY = _on_curve(
     "partial_auc_sensitivity@",
     "partial area from sensitivity {start} to {at}",
-    _partial_area_over_tpf,
+    partial(_partial_area, PartialAreaOverTpf),
     "area under specificity in that range",
     "the partial area under the ROC curve",
     ("McClish 1989",),
     beside=Beside("mcclish", "Standardized", mcclish_over_tpf, _MCCLISH),
     number_is="a range to 1",
 )
-SENSITIVITY_AT = _on_curve(
-    "sensitivity@", "sensitivity at specificity {at}", _sensitivity, method=_POINT, is_share=True
+_at_point = partial(_on_curve, method=_POINT, is_share=True)
+SENSITIVITY_AT = _at_point(
+    "sensitivity@", "sensitivity at specificity {at}", partial(_point, SensitivityAt)
 )
-SPECIFICITY_AT = _on_curve(
-    "specificity@", "specificity at sensitivity {at}", _specificity, method=_POINT, is_share=True
+SPECIFICITY_AT = _at_point(
+    "specificity@", "specificity at sensitivity {at}", partial(_point, SpecificityAt)
 )
-FPF_AT = _on_curve(
+FPF_AT = _at_point(
     "fpr@",
     "FPF at sensitivity {at}",
-    _fpf,
+    partial(_point, FpfAt),
     "false-positive fraction, for which lower is better",
-    _POINT,
     higher_is_better=False,
-    is_share=True,
 )
 
 # The names of machine learning.

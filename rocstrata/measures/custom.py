@@ -149,10 +149,8 @@ class _Call:
         weight = sample.pick(sample.cohort.weight)
         if "classes" in measure.outcomes:
             predictions = predictions_of(sample)
-            actual, probabilities = (
-                sample.pick(predictions.actual),
-                sample.pick(predictions.probabilities),
-            )
+            actual = sample.pick(predictions.actual)
+            probabilities = sample.pick(predictions.probabilities)
             return cls(function, measure.name, actual, probabilities, weight)
         truth = sample.truth.astype(np.intp) if sample.is_crisp else sample.truth.astype(float)
         # Risks that were negated, for a low one to mean positive, are risks again as 1 − p.

@@ -34,24 +34,20 @@ def calls(sample: Sample, measure: Measure) -> Tally:
 
 def _observed_table(sample: Sample, threshold: float) -> Tally:
     is_positive = at_or_above(sample.score, threshold)
-    return sample.tally(
-        np.array([0, is_positive.argmax() if is_positive.any() else len(is_positive)])
-    )
+    first_positive = is_positive.argmax() if is_positive.any() else len(is_positive)
+    return sample.tally(np.array([0, first_positive]))
 
 
 def _proportion_correct(among: Floats, why: str, sample: Sample, measure: Measure) -> CoreEstimate:
     """The proportion of correct predictions in some cells. `why` is the reason if all are empty."""
+    tally, correct = calls(sample, measure), among * (TN + TP)
     if measure.prevalence is None or measure.prevalence_is != "an option":
-        return proportion(sample, calls(sample, measure), among * (TN + TP), among, why)
-    formula = partial(
-        at_prevalence, measure.prevalence, partial(share_of, among * (TN + TP), among)
-    )
-    return _cell_ratio(
-        sample, calls(sample, measure), formula, Rule(LOGIT, small_samples=False), why
-    )
+        return proportion(sample, tally, correct, among, why)
+    formula = partial(at_prevalence, measure.prevalence, partial(share_of, correct, among))
+    return _cell_ratio(sample, tally, formula, Rule(LOGIT, small_samples=False), why)
 
 
-def _false_alarms(sample: Sample, measure: Measure) -> CoreEstimate:
+def _false_positive_rate(sample: Sample, measure: Measure) -> CoreEstimate:
     return proportion(sample, calls(sample, measure), FP, TN + FP, "")
 
 
@@ -170,7 +166,11 @@ NPV = _predictive("NPV", "negative", TN + FN)
 ACCURACY = _proportion("accuracy", "accuracy", partial(_proportion_correct, TN + FP + FN + TP, ""))
 PROPORTIONS = (SENSITIVITY, SPECIFICITY, PPV, NPV, ACCURACY)
 FPR = _proportion(
-    "fpr", "false-positive rate", _false_alarms, higher_is_better=False, prevalence_is="ignored"
+    "fpr",
+    "false-positive rate",
+    _false_positive_rate,
+    higher_is_better=False,
+    prevalence_is="ignored",
 )
 SELECTION_RATE = _proportion(
     "selection_rate",

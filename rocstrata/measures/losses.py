@@ -91,13 +91,13 @@ def _gap_errors(sample: Sample, bins: Ints, residual: Floats) -> Floats:
 
 def _ece(sample: Sample, measure: Measure) -> CoreEstimate:
     """For classes, the risk is the confidence, and the event is a correct prediction."""
-    risks, count = measure.risks(sample.score), round(measure.at)
-    tally = sample.tally(sample.value_starts)
-    formula = partial(_ece_formula, risks[tally.starts], bins_of(risks[tally.starts], count))
+    risks, tally = measure.risks(sample.score), sample.tally(sample.value_starts)
+    bins = bins_of(risks, round(measure.at))
+    formula = partial(_ece_formula, risks[tally.starts], bins[tally.starts])
     estimate = from_formula(sample, tally, formula, Rule(Link("identity")))
     if math.isnan(estimate.value):
         return estimate
-    bins, mass, total = bins_of(risks, count), sample.masses().sum(axis=0), tally.table.sum()
+    mass, total = sample.masses().sum(axis=0), tally.table.sum()
     weight = 1 if sample.cohort.weight is None else sample.cohort.weight[sample.rows]
     by_chance = np.sqrt(np.bincount(bins, mass * weight * np.maximum(risks * (1 - risks), 0)))
     residual = sample.truth - risks

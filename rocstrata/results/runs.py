@@ -25,6 +25,15 @@ Resampled = Literal[
 ]
 
 
+@dataclass(frozen=True, eq=False)
+class _OfMeasure(Part):
+    layout: Layout
+
+    @property
+    def about(self) -> "Measure":
+        return self.layout.measure
+
+
 @dataclass(frozen=True, eq=False, kw_only=True)
 class RunRow(Row):
     KEY_COLUMNS = PLACE
@@ -50,18 +59,13 @@ class RunSpread(NamedTuple):
 
 
 @dataclass(frozen=True, eq=False)
-class OverRuns(Part):
-    layout: Layout
+class OverRuns(_OfMeasure):
     rows: Sequence[RunRow]
     spreads: Sequence[RunSpread]
 
     @property
     def kind(self) -> str:
         return "imputation" if self.layout.cases.is_imputed else "iteration"
-
-    @property
-    def about(self) -> "Measure":
-        return self.layout.measure
 
     def tables(self) -> Tables:
         spreads, rows = {spread.key: spread for spread in self.spreads}, []
@@ -73,16 +77,11 @@ class OverRuns(Part):
 
 
 @dataclass(frozen=True, eq=False)
-class FoldMeans(Part):
+class FoldMeans(_OfMeasure):
     """The mean over folds, beside the pooled estimate."""
 
-    layout: Layout
     rows: Sequence[EstimateRow]
     families: Sequence[Comparisons] = ()
-
-    @property
-    def about(self) -> "Measure":
-        return self.layout.measure
 
     def tables(self) -> Tables:
         comparisons = [row for family in self.families for row in family.rows]
@@ -112,16 +111,11 @@ class BootstrapRow(InferenceRow):
 
 
 @dataclass(frozen=True, eq=False)
-class Bootstrap(Part):
-    layout: Layout
+class Bootstrap(_OfMeasure):
     rows: Sequence[BootstrapRow]
     resampled: Resampled
     hypothesis: Hypothesis
     is_ratio: bool
-
-    @property
-    def about(self) -> "Measure":
-        return self.layout.measure
 
     def tables(self) -> Tables:
         return {"bootstrap": self.rows}

@@ -1,7 +1,6 @@
 """Two nested logistic models: the test of what the larger adds, and their optimism."""
 
 from collections.abc import Sequence
-from typing import NamedTuple
 
 import numpy as np
 from scipy.special import expit
@@ -49,17 +48,14 @@ def performance(logits: Floats, truth: Bools, *counts: Floats) -> Floats:
     return np.column_stack([areas, [count @ squared_errors / count.sum() for count in counts]])
 
 
-class Refitted(NamedTuple):
-    """The performance of each model that was refitted on one resample, as models × measures."""
-
-    optimism: Floats  # on the resample, less that on all cases
-    out_of_bag: Floats  # on the cases that were not drawn; NaN if they lack a class
-
-
 def refitted(
     designs: Sequence[Floats], fits: Sequence[LogisticFit], truth: Bools, count: Floats
-) -> Refitted:
-    """The resample holds each case `count` times."""
+) -> tuple[Floats, Floats]:
+    """Refit on a resample that holds each case `count` times.
+
+    It gives the optimism, and the performance on the cases that were not drawn (NaN if they lack a
+    class). Both are models × measures.
+    """
     is_drawn, values = count > 0, []
     for design, fit in zip(designs, fits, strict=True):
         refit = fit_logistic(
@@ -69,7 +65,7 @@ def refitted(
         with np.errstate(invalid="ignore", divide="ignore"):
             values.append(performance(design @ refit.coefficients, truth, *counts))
     on_resample, on_all, out_of_bag = np.swapaxes(values, 0, 1)
-    return Refitted(on_resample - on_all, out_of_bag)
+    return on_resample - on_all, out_of_bag
 
 
 def standard_errors(out_of_bag: Floats, units: int) -> Floats:

@@ -136,7 +136,7 @@ class AddedValueDesign(Design[Estimates]):
         for term, value, se in zip([None, *self._terms], coefficients, errors, strict=True):
             yield _coefficient_row(term, float(value), float(se), t, df)
 
-    def _resamples(self, unit: Ints, units: int) -> Iterator[nested.Refitted]:
+    def _resamples(self, unit: Ints, units: int) -> Iterator[tuple[Floats, Floats]]:
         """A cluster is drawn whole. A resample that lacks a class is passed over."""
         options, rng = self.options, np.random.default_rng(self.options.seed)
         for _ in track(range(options.resamples), "Resamples", options.resamples, options.progress):

@@ -128,14 +128,10 @@ def _means_over_groups(leaves: Grid, groups: Strata) -> dict[Key, CoreEstimate]:
         if key.group == ALL:
             by_task.setdefault(key.task, []).append(key)
     for overall in by_task.values():
-        by_group = [
-            {
-                part.group: leaves[part]
-                for part in groups.keys_of(key)
-                if part.group != groups.missing
-            }
-            for key in overall
-        ]
+        by_group = []
+        for key in overall:
+            parts = [part for part in groups.keys_of(key) if part.group != groups.missing]
+            by_group.append({part.group: leaves[part] for part in parts})
         means.update(zip(overall, means_over_tasks(by_group), strict=True))
     return means
 

@@ -18,7 +18,8 @@ _POINTS = 25
 def areas_over_time(cases: Cases, options: Options) -> pd.DataFrame:
     """Of each condition's first reading, from a tenth of the events to most of the follow-up."""
     rows = []
-    for name, reading in {r.condition: r for r in reversed(cases.readings)}.items():
+    for name in cases.conditions:
+        reading = next(reading for reading in cases.readings if reading.condition == name)
         outcome = follow_up_in(reading)
         time, whole = outcome.time, outcome.unweighted_sample(cases.cohort, reading.score)
         if not (outcome.status == EVENT).any():
@@ -30,6 +31,4 @@ def areas_over_time(cases: Cases, options: Options) -> pd.DataFrame:
             area = EMPIRICAL.estimate(at.weighted(replace(whole, truths=at.truth, outcome=at)))
             low, high, _ = limits_of(area, options)
             rows.append({"series": name, "x": horizon, "y": area.value, "low": low, "high": high})
-    order = {name: place for place, name in enumerate(cases.conditions)}
-    rows.sort(key=lambda row: order[str(row["series"])])
     return pd.DataFrame(rows, columns=["series", "x", "y", "low", "high"])

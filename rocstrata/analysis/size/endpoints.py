@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import ChosenCutoff
+from rocstrata.analysis.cutoffs import ChosenCutoff, with_cutoffs
 from rocstrata.analysis.design import hypothesis_of
 from rocstrata.analysis.direction import ask_for_reference
 from rocstrata.analysis.measures import measures_of
@@ -47,7 +47,7 @@ def planned_measures(
         )
     if not any("threshold" in measure.needs for measure in measures):
         Situation.PLAN_WITHOUT_CALLS.check(options)
-    return [(measure, cutoffs[0] if "threshold" in measure.needs else None) for measure in measures]
+    return with_cutoffs(measures, cutoffs)
 
 
 def compared_sides(conditions: Sequence[str], options: Options) -> list[str]:

@@ -64,9 +64,9 @@ def hardened(
     names = [*cases.classes, "negative"] if len(cases.classes) == 1 else cases.classes
     for reading in cases.readings:
         condition, prediction = reading.condition, reading.score
-        predicted_class = harden(prediction, threshold)  # samples × iterations
-        scored = (truth[:, None] != ABSENT) & (predicted_class != ABSENT)
-        kept = (truth[:, None] >= 0) & (predicted_class >= 0)
+        assigned = harden(prediction, threshold)  # samples × iterations
+        scored = (truth[:, None] != ABSENT) & (assigned != ABSENT)
+        kept = (truth[:, None] >= 0) & (assigned >= 0)
         iterations = int(scored.any(axis=0).sum()) or 1
         loss = HardeningRow(
             key=Key(condition),
@@ -76,7 +76,7 @@ def hardened(
 
         size, weight = len(names), cases.cohort.weight
         weights = None if weight is None else weight[np.nonzero(kept)[0]]
-        counts = np.bincount((truth[:, None] * size + predicted_class)[kept], weights, size * size)
+        counts = np.bincount((truth[:, None] * size + assigned)[kept], weights, size * size)
         matrix = [
             HardenedCountRow(key=Key(condition), reference=x, prediction=y, count=count)
             for (x, y), count in zip(product(names, repeat=2), counts / iterations, strict=True)
@@ -86,9 +86,7 @@ def hardened(
         # On memberships of 0 and 1, the product measures are the classical ones.
         codes = np.arange(len(cases.classes))
         crisp_reference = (truth[:, None] == codes).astype(float)
-        crisp_prediction = np.where(
-            kept[:, None], predicted_class[:, None] == codes[:, None], np.nan
-        )
+        crisp_prediction = np.where(kept[:, None], assigned[:, None] == codes[:, None], np.nan)
         for key, group in groups.items():
             if key.condition != condition:
                 continue
@@ -96,7 +94,7 @@ def hardened(
             runs = SoftRuns.of(
                 condition, crisp_reference, crisp_prediction, weight, group.members, unit
             )
-            rows += _proportions(cases, key, truth, predicted_class, members, runs, options)
+            rows += _proportions(cases, key, truth, assigned, members, runs, options)
         yield Hardened(layout, threshold, loss, iterations, matrix, rows)
 
 
@@ -113,7 +111,7 @@ def _proportions(
     cases: Cases,
     key: Key,
     truth: Ints,
-    predicted_class: Ints,
+    assigned: Ints,
     kept: Bools,
     runs: SoftRuns,
     options: Options,
@@ -122,7 +120,7 @@ def _proportions(
     cohort = cases.cohort
     weight = np.ones(cohort.size) if cohort.weight is None else cohort.weight
     for code, name in enumerate(cases.classes):
-        actual, predicted = truth[:, None] == code, predicted_class == code
+        actual, predicted = truth[:, None] == code, assigned == code
         denominators = (actual, ~actual, predicted, ~predicted)
         for place, (measure, among) in enumerate(zip(SOFT_MEASURES, denominators, strict=True)):
             total = weight @ (among & kept)
