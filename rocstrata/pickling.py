@@ -7,7 +7,11 @@ from typing import Any
 
 
 class Picklable:
-    """A dataclass that the plain `pickle` can store, whatever functions its fields hold."""
+    """A result that the plain `pickle` can store, whatever functions it holds."""
+
+    def __getnewargs__(self: Any) -> tuple[Any, ...]:
+        """The arguments that make it again; by default, the fields of a dataclass."""
+        return tuple(getattr(self, field.name) for field in fields(self))
 
     def __reduce__(self) -> tuple[Any, ...]:
         import cloudpickle
@@ -16,13 +20,9 @@ class Picklable:
             def reducer_override(self, item: Any) -> Any:
                 # Results within this one go into the same pickle, and so share their arrays.
                 if isinstance(item, Picklable):
-                    return type(item), _values_of(item)
+                    return type(item), item.__getnewargs__()
                 return super().reducer_override(item)
 
         stream = io.BytesIO()
         Pickler(stream).dump(self)
         return pickle.loads, (stream.getvalue(),)
-
-
-def _values_of(result: Any) -> tuple[Any, ...]:
-    return tuple(getattr(result, field.name) for field in fields(result))

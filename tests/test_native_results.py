@@ -36,7 +36,7 @@ def test_results_are_numbers():
     assert statistics.mean(results[:2]) == pytest.approx((x + y) / 2)
     assert json.loads(json.dumps(results)) == results
     assert {results[3], 0.5} == {0.5}
-    assert rs.plan_auc(results[0]).cases == rs.plan_auc(x).cases
+    assert rs.plan_auc_difference(results[0], 0.6).cases == rs.plan_auc_difference(x, 0.6).cases
 
 
 def test_a_repr_names_the_measure_and_the_interval():
@@ -128,8 +128,11 @@ def test_a_horizon_may_be_a_duration(horizon):
     report = rs.compare(table, time="t", horizon=[horizon])
     assert estimate_in(report) == pytest.approx(expected)
     assert "364-day" in report.findings[0]
-    with pytest.raises(InputError, match="counts in days"):
-        rs.compare({"truth": TRUTH, "score": X, "months": DAYS}, time="months", horizon=horizon)
+    in_days = rs.compare(table | {"t": DAYS}, time="t", horizon=horizon, time_unit="days")
+    assert estimate_in(in_days) == pytest.approx(expected)
+    for unit in (None, "mo"):
+        with pytest.raises(InputError, match="that count days"):
+            rs.compare(table | {"t": DAYS}, time="t", horizon=horizon, time_unit=unit)
 
 
 def test_arrows_half_precision(tmp_path):
@@ -156,3 +159,10 @@ def test_a_time_may_be_a_difference_of_dates():
     time = pd.Series([datetime.timedelta(int(days)) for days in DAYS], dtype=object)
     report = rs.compare({"truth": TRUTH, "score": X, "t": time}, time="t", horizon=364)
     assert estimate_in(report) == pytest.approx(rs.estimate(TRUTH, X, time=DAYS, horizon=364))
+
+
+def test_a_result_is_a_number_to_pandas_and_in_an_option():
+    results = [rs.estimate(TRUTH, X), rs.compare_proportions(3, 9, 4, 9)]
+    assert pd.DataFrame(results)[0].tolist() == [results[0].value, results[1].difference]
+    report = rs.compare({"truth": TRUTH, "score": X}, threshold={"score": results[0]})
+    assert report.tables["thresholds"]["threshold"].tolist() == [results[0].value]

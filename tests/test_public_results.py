@@ -29,7 +29,7 @@ RESULTS = {
     "compare_auc": (lambda: rocstrata.compare_auc(TRUTH, X, Y), "AucComparison"),
     "unpaired counts": (lambda: rocstrata.compare_proportions(5, 9, 3, 8), "ProportionComparison"),
     "paired": (lambda: rocstrata.compare_paired_proportions(5, 9, 3, 8), "ProportionComparison"),
-    "plan_auc": (lambda: rocstrata.plan_auc(0.7), "Plan"),
+    "plan_auc": (lambda: rocstrata.plan_auc(0.6), "Plan"),
 }
 
 

@@ -129,3 +129,12 @@ def test_a_scorer_with_a_lambda_can_be_pickled():
     fitted = LogisticRegression().fit(X[:20], Y[:20])
     scorer = pickle.loads(pickle.dumps(make_scorer(lambda truth, score: score.mean())))
     assert scorer(fitted, X[:20], Y[:20]) == pytest.approx(Y[:20].mean(), abs=1e-3)
+
+
+@pytest.mark.filterwarnings("ignore::UserWarning")
+def test_an_infinite_likelihood_ratio_does_not_win_a_search():
+    x, y = DATA[2]
+    fitted = RidgeClassifier().fit(x, y)
+    # Without its false positives.
+    kept = (y == 1) | (fitted.predict(x) == 0)
+    assert make_scorer("lr_positive")(fitted, x[kept], y[kept]) == 1

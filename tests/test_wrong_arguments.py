@@ -3,6 +3,8 @@
 import inspect
 import pydoc
 from contextlib import suppress
+from functools import partial
+from pathlib import Path
 
 import numpy as np
 import pandas as pd
@@ -11,6 +13,7 @@ from sklearn.linear_model import LogisticRegression
 
 import rocstrata as rs
 from rocstrata import InputError
+from rocstrata.examples import example_file
 
 TRUTH = np.tile([0, 1], 6)
 X, Y = np.random.default_rng(0).uniform(size=(2, 12))
@@ -38,18 +41,18 @@ CALLS = [
     (rs.compare_proportions, [3, 9, 4, 9]),
     (rs.compare_paired_proportions, [3, 9, 4, 9]),
     (rs.proportion_summary, [3, 9]),
-    (rs.plan_auc, [0.8]),
+    (rs.plan_auc, [0.6]),
     (rs.plan_auc_difference, [0.8, 0.7]),
     (rs.plan_proportions, [0.8, 0.7]),
-    (rs.plan_width, []),
+    (partial(rs.plan_width, sensitivity=0.9, width=0.1), []),
     (rs.soft_confusion, [X, Y]),
     (rs.soft_performance, [X, Y]),
     (rs.local_reliability, [Y, TRUTH, X]),
     (fitted_reliability, []),
     (rs.make_scorer, []),
     (rs.load_example, []),
-    (rs.run_analysis, ["absent.toml"]),
-    (rs.read_table, ["absent.csv"]),
+    (rs.run_analysis, ["analysis.toml"]),
+    (rs.read_table, [example_file("strata")]),
     (rs.fit_binormal(TRUTH, X).confidence_interval, []),
     (rs.fit_binormal(TRUTH, X).tpf, [0.1]),
     (rs.compare_scores(TRUTH, X, Y).ratio_interval, []),
@@ -57,8 +60,13 @@ CALLS = [
 ]
 
 
-@pytest.mark.parametrize(("function", "valid"), CALLS, ids=[f.__name__ for f, _ in CALLS])
-def test_every_parameter_refuses_wrong_values(function, valid):
+@pytest.mark.parametrize(
+    ("function", "valid"), CALLS, ids=[getattr(f, "func", f).__name__ for f, _ in CALLS]
+)
+def test_every_parameter_refuses_wrong_values(function, valid, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("analysis.toml").write_text('version = 1\n[[analysis]]\ncommand = "ci"\nk = 3\nn = 9')
+    function(*valid)
     names = list(inspect.signature(function).parameters)
     given = dict(zip(names, valid, strict=False))
     for name in names:

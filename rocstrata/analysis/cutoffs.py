@@ -61,7 +61,7 @@ def cutoffs_of(
         if rule := _rule_in(text, cases):
             cutoffs.append(_by_rule(rule, cases, options, whole, tuning, yes_no))
         elif equals:
-            condition = _condition(options.labels.original(name), cases)
+            condition = _condition(name, cases)
             if not named or condition in named[-1]:
                 named.append({})
             named[-1][condition] = _number(value, cases)

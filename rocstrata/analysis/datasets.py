@@ -7,7 +7,6 @@ from typing import Self
 
 import numpy as np
 
-from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import Design, Estimates, adjust_family
 from rocstrata.analysis.estimates import included, run_spread, significance_row, summarize_cases
 from rocstrata.analysis.measures import measures_of
@@ -19,7 +18,6 @@ from rocstrata.inference.keys import Key
 from rocstrata.inference.method import Hypothesis, Method
 from rocstrata.inference.ranks import ranks_of
 from rocstrata.io.shapes.model import Cases
-from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.options.applies import Situation
 from rocstrata.results import Part
@@ -176,9 +174,6 @@ class DatasetDesign(Design[Estimates]):
 
     def overview(self) -> list[Part]:
         return [included(self._summary, (), self._measures, ())]
-
-    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[Estimates]:
-        return []
 
     def final_analyses(self, estimates: Sequence[Estimates]) -> Iterator[Part]:
         cells: dict[Layout, dict[Key, BenchmarkRow]] = {}

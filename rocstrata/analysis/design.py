@@ -160,9 +160,9 @@ class Design(ABC, Generic[_Estimates]):
     def overview(self) -> Iterable[Part]:
         """What was analyzed, and what the checks of the method found."""
 
-    @abstractmethod
     def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> Sequence[_Estimates]:
         """The measure's estimates in each layout. The first has the overall ones."""
+        return []
 
     def further_analyses(self, estimates: _Estimates) -> Iterable[Part]:
         """The optional analyses of one measure in one layout."""

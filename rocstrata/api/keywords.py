@@ -1,7 +1,6 @@
 """What the functions that take options share."""
 
 import inspect
-import re
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from datetime import timedelta
@@ -35,7 +34,6 @@ _Arguments = ParamSpec("_Arguments")
 _Result = TypeVar("_Result")
 # The options that take an array, and what one without a name is called.
 _ARRAY_NAMES = {"cluster": "cluster", "weight": "weight", "by": "group"}
-_NOT_DAYS = r"(?i)(?<![a-z])(year|yr|month|week|hour|minute)s?(?![a-z])"
 
 
 def takes_options(function: Callable[_Arguments, _Result]) -> Callable[_Arguments, _Result]:
@@ -109,14 +107,24 @@ def _take_follow_up(given: dict[str, Any], table_parameter: str) -> None:
 
     horizons = items_of(given.get("horizon"))
     if any(map(_is_duration, horizons)):
-        unit = given.get("time_unit") or given.get("time")
-        if re.search(_NOT_DAYS, str(unit)):
+        if not _counts_days(given[table_parameter], given.get("time"), given.get("time_unit")):
             raise InputError(
-                f"A horizon that is a duration counts in days, but the times are in '{unit}'. "
-                "Pass the horizon as a number in their unit."
+                "A horizon that is a duration needs times that are durations, or that count days. "
+                "Pass time_unit='days', or give the horizon as a number in the unit of the times."
             )
         given["time_unit"] = "days"
         given["horizon"] = [in_days(horizon) for horizon in horizons]
+
+
+def _counts_days(table: Any, column: Any, unit: Any) -> bool:
+    from pandas.api.types import infer_dtype
+
+    if unit is not None:
+        return unit in ("day", "days")
+    times = table.get(column) if _is_in_memory(table) and isinstance(column, str) else None
+    if times is not None and infer_dtype(times).startswith("timedelta"):
+        return True
+    return "day" in str(column).casefold()
 
 
 def _with_recipe(

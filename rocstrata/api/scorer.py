@@ -229,7 +229,7 @@ class Scorer(Picklable):
             if result.measure == "balanced_accuracy" and result.status == "one_class":
                 # scikit-learn's mean is over the classes that have cases.
                 result = estimate(actual, scores, "accuracy", threshold=threshold, weight=weight)
-            values.append(_by_convention(result) if math.isnan(result) else result.value)
+            values.append(result.value if math.isfinite(result) else _by_convention(result))
         return float(np.mean(values))
 
     def _accept_sample_weight(self) -> bool:
@@ -249,7 +249,8 @@ def _by_convention(result: Estimate) -> float:
     from sklearn.exceptions import UndefinedMetricWarning
 
     value = 1.0 if result.measure.startswith("lr_") else 0.0
-    message = f"{result.measure} is undefined ({result.reason}), and is scored as {value:g}."
+    reason = result.reason or "a division by 0"
+    message = f"{result.measure} is undefined ({reason}), and is scored as {value:g}."
     warnings.warn(message, UndefinedMetricWarning, stacklevel=2)
     return value
 

@@ -66,7 +66,8 @@ def _place_in_help(declared: Declaration) -> int:
 def _parameter(command: str, name: str, declared: Declaration) -> inspect.Parameter:
     kind, default, text, metavar = declared.kind, declared.default, declared.help, declared.metavar
     if choices := choices_of(kind):
-        text += f" One of {', '.join(choices)}."
+        if len(choices) > 1:
+            text += f" One of {', '.join(choices)}."
         kind, metavar = str, "NAME"
     elif declared.is_repeatable:
         kind, default = list[str], default or None

@@ -130,7 +130,7 @@ def simulated_plan(
 ) -> tuple[Plan, list[float]]:
     """Raise a formula's plan until all tests pass in a proportion `power` of the simulated studies.
 
-    With few errors the default test of a margin is small-sample, and has far less power than the
+    With few errors the default test is small-sample, and has far less power than the
     z test of the formulas. So each simulated study is tested as a real one would be.
 
     Without a `power`, the size is kept. Also returns the power of each test alone.
@@ -140,7 +140,7 @@ def simulated_plan(
         if plan.cases > _MOST_CASES:
             raise UnreachableError(
                 f"So few errors are expected that the power must be simulated, which is done for "
-                f"up to {_MOST_CASES:,} cases. Pass a higher --prevalence or a wider --margin."
+                f"up to {_MOST_CASES:,} cases. Plan for a higher --prevalence or a larger effect."
             )
         passed = _simulate(trial, plan.groups, power or 0)
         simulated_power = float(passed.all(axis=1).mean())

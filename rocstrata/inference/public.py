@@ -8,9 +8,8 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterable
-from dataclasses import dataclass
 from numbers import Real
-from typing import Any, ClassVar, Generic, TypeVar, cast
+from typing import Any, ClassVar, Generic, Self, TypeVar, cast
 
 import numpy as np
 
@@ -47,17 +46,24 @@ class OneNumber(Picklable, float):
 
     _NUMBER: ClassVar[str] = "difference"
 
-    def __new__(cls, core: Any, *fields: Any) -> Any:
+    def __new__(cls, core: Any, measure: str = "") -> Self:
         if isinstance(core, Real):  # as `statistics.mean` makes its result, in its inputs' type
-            return float(core)
-        return super().__new__(cls, getattr(core, cls._NUMBER))
+            return cast("Self", float(core))
+        result = super().__new__(cls, getattr(core, cls._NUMBER))
+        vars(result).update(_core=core, **({"measure": measure} if measure else {}))
+        return result
+
+    def __getnewargs__(self) -> tuple[Any, ...]:
+        return tuple(vars(self).values())
+
+    def __setattr__(self, name: str, value: object) -> None:
+        raise AttributeError(f"cannot assign to field {name!r}")
 
     def __dir__(self) -> list[str]:
         """Completion offers the result's own members, and not `hex` or `imag`."""
         return [name for name in super().__dir__() if name[0] == "_" or not hasattr(float, name)]
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Estimate(OneNumber):
     """A measure's value, with its standard error and its confidence interval.
 
@@ -128,7 +134,6 @@ class Estimate(OneNumber):
         return describe(self, ("measure", *self._SHOWN, "n_negative", "n_positive"))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class Comparison(OneNumber):
     """The difference between two models, with its interval and its test, from `compare_scores`.
 
@@ -219,7 +224,6 @@ class Comparison(OneNumber):
         return describe(self, ("measure", "difference", "pvalue", *self._SHOWN, "design", "method"))
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class AucComparison(Comparison):
     """The difference between two areas under ROC curves, from `compare_auc`.
 

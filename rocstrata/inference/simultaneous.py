@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass
+from functools import cache
 
 import numpy as np
 from scipy.special import chdtrc, ndtr, ndtri
@@ -136,6 +137,7 @@ def sidak_level(confidence_level: float, count: int) -> float:
     return float(confidence_level ** (1 / count))
 
 
+@cache
 def tukey_level(confidence_level: float, count: int) -> float:
     """The same for all differences between so many independent estimates, from their range."""
     from scipy.stats import studentized_range

@@ -136,8 +136,8 @@ class Options:
     verification: Names = _columns(
         (),
         "The column that decided which cases had the reference test, or 'none'. A blank truth "
-        "then means that the case was not verified. Cut a number into ranges as for --by. "
-        "Repeatable.",
+        "then means that the case was not verified. To divide a numeric column into ranges, write "
+        "it as for --by, such as age:40,60. Repeatable.",
         "COLUMN",
         role=True,
     )
@@ -202,8 +202,8 @@ class Options:
     )
     reliability_from: choices.Origin | None = _strata(
         None,
-        "Whether r was computed from the cases that are now analyzed, or from other cases. By "
-        "default, the column r_from says.",
+        "Whether the reliability r was computed from the cases that are now analyzed, or from "
+        "other cases. By default, this is read from the column r_from.",
     )
     bins: str | None = _strata(
         None,
@@ -221,8 +221,8 @@ class Options:
     )
     by: Names = _strata(
         (),
-        "Compare the subgroups in this column. Write age:40,60 to cut a number into ranges, or "
-        "sex+site to combine two columns. Repeatable.",
+        "Compare the subgroups in this column. Write age:40,60 to divide a numeric column into "
+        "ranges, or sex+site to combine two columns. Repeatable.",
         "COLUMN",
         usual=True,
         role=True,
@@ -241,8 +241,9 @@ class Options:
     )
     shared: choices.Shared | None = _strata(
         None,
-        "Give every group of --by all the negative cases, or all the positive ones. Use it when "
-        "the groups divide only the other class.",
+        "Use all the negative cases, or all the positive ones, in every group of --by. For "
+        "example, pass 'negatives' if only the positive cases have a group, such as a tumor "
+        "stage.",
     )
     along: str | None = _strata(
         None,
@@ -252,7 +253,7 @@ class Options:
     )
     adjust_for: str | None = _strata(
         None,
-        "Add the area under the curve, adjusted for the covariate in this column.",
+        "Also report the area under the curve, adjusted for the covariate in this column.",
         "COLUMN",
         role=True,
     )
@@ -298,8 +299,8 @@ class Options:
     )
     choose_on: Names = _measures(
         (),
-        "Choose the cut-off on these rows, if --threshold is a rule. They are left out of the "
-        "rest of the analysis.",
+        "If --threshold is a rule such as youden, choose the cut-off on the rows that match, as "
+        "in split=validation. Those rows are left out of the rest of the analysis.",
         "COLUMN=VALUE",
     )
     prevalence: float | None = _measures(
@@ -309,8 +310,8 @@ class Options:
     )
     risk_range: Numbers = _measures(
         (),
-        "The range of risks in the decision curve. By default, it ends where no model has a net "
-        "benefit.",
+        "The range of risks in the decision curve. By default, the range ends at the risk above "
+        "which no model has a net benefit.",
         "LOW,HIGH",
     )
     risk_groups: Numbers = _measures(
@@ -334,8 +335,8 @@ class Options:
     inference: choices.Inference = _tests(
         "auto",
         "Use the usual large-sample intervals and tests (classical), or those for small samples. "
-        "'auto' uses the small-sample ones where fewer than 10 errors are expected: for an AUC, "
-        "the size of the smaller class times (1 - AUC).",
+        "'auto' uses the small-sample ones if an estimate has fewer than 10 expected errors. For "
+        "an AUC, the expected errors are the size of the smaller class times (1 - AUC).",
     )
     adjust: choices.Adjustment = _tests("holm", "How to adjust p-values for multiple comparisons.")
     reference: str | None = _tests(
@@ -395,8 +396,8 @@ class Options:
     )
     harden: str | None = _soft(
         None,
-        "Also give the ordinary measures, after assigning each sample to one class: that with the "
-        "largest membership (max), or that which reaches this threshold.",
+        "Also give the ordinary measures, after assigning each sample to one class: the class "
+        "with the largest membership (max), or the class whose membership reaches this threshold.",
         "max|THRESHOLD",
     )
     resamples: int = _resampling(
@@ -425,13 +426,15 @@ class Options:
     agreement: bool = _readers(False, "Add the agreement between the readers. It needs no truth.")
     standalone: str | None = _readers(
         None,
-        "The name of the reader that is a model. It is compared with the other readers.",
+        "The name under which a model appears among the readers. The model is compared with the "
+        "other readers.",
         "NAME",
     )
 
     bootstrap: int = _resampling(
         0,
-        "Add bootstrap intervals from this many resamples, as a check on the usual ones.",
+        "Add percentile bootstrap intervals from this many resamples, as a check on the usual "
+        "intervals.",
         within=(0, inf),
     )
     workers: choices.Workers = _resampling(
@@ -652,7 +655,7 @@ class Options:
     )
     disease: str | None = _reporting(
         None,
-        "What a positive case has, in the words of the text, such as cancer or 'a relapse'.",
+        "What to call the disease or event in the text, such as cancer or 'a relapse'.",
         "TEXT",
     )
     time_unit: str | None = _reporting(
@@ -666,7 +669,11 @@ class Options:
         within=(0, 10),
     )
 
-    sheet: str | None = _file(None, "The name of the sheet to read from a workbook.", "NAME")
+    sheet: str | None = _file(
+        None,
+        "The name of the sheet to read from a workbook, or of the key to read from a JSON file.",
+        "NAME",
+    )
     separator: str | None = _file(
         None,
         "What separates the columns of a text file: a character, or the word tab or space.",
@@ -691,7 +698,7 @@ class Options:
     )
     exclude: Names = _file(
         (),
-        "A column with reasons for exclusion. A case that has a reason there is left out, and "
+        "A column with reasons for exclusion. A case whose cell gives a reason is left out, and "
         "counted in the flow diagram. Repeatable.",
         "COLUMN",
         role=True,
@@ -699,7 +706,8 @@ class Options:
     ignore: Names = _file((), "A column that should not be used. Repeatable.", "COLUMN", role=True)
     join: choices.Join | None = _file(
         None,
-        "Pass 'rows' if files or runs have no case id, but list the same cases in the same order.",
+        "Pass 'rows' to match cases by their position. Use it if the files or runs have no case "
+        "id, but have the same cases in the same order.",
     )
 
     @classmethod
@@ -723,7 +731,7 @@ class Options:
             if is_given:
                 given.append(name)
 
-        # Sites or data sets are also the first grouping, and a label may name the reference.
+        # Sites or data sets are also the first grouping, and a label may name a model.
         if grouping := values.get("sites") or values.get("dataset"):
             values["by"] = tuple(dict.fromkeys([grouping, *values.get("by", ())]))
         if values.get("verification") == ("none",):
@@ -731,6 +739,8 @@ class Options:
         labels = Renaming.of(values.get("label", ()))
         if values.get("reference"):
             values["reference"] = labels.original(values["reference"])
+        if values.get("threshold"):
+            values["threshold"] = tuple(map(labels.with_original, values["threshold"]))
         command = _COMMAND_OF.get(function.__name__)
         return cls(command=command, accepted=tuple(parameters), given=tuple(given), **values)
 

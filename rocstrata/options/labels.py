@@ -48,6 +48,12 @@ class Renaming:
             return name
         return Renaming({label: old for old, label in self.new.items()})(name)
 
+    def with_original(self, setting: str) -> str:
+        """The same for the name in NAME=VALUE."""
+        name, _, value = setting.rpartition("=")
+        original = self.original(name.strip())
+        return setting if original == name.strip() else f"{original}={value}"
+
     def check_codes(self, values: Iterable[tuple[str, str]]) -> None:
         """`values` are columns, each with one of its values. A 1 means something else in each."""
         columns: dict[str, list[str]] = {}

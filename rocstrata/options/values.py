@@ -42,7 +42,7 @@ def convert(name: str, value: Any, kind: Any) -> Any:
     if kind == Classifiers:
         return _classifiers(value)
     if isinstance(value, Mapping):
-        value = [f"{key}={item}" for key, item in value.items()]
+        value = [f"{key}={_text(name, item)}" for key, item in value.items()]
     items = items_of(value)
     if name == "measure":
         return with_names(items)

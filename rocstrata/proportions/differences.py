@@ -30,7 +30,6 @@ class _TestOfCounts(NamedTuple):
     pvalue_midp: float = math.nan
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ProportionComparison(OneNumber):
     """The difference between two proportions, with its interval and its test.
 

@@ -7,6 +7,7 @@ from typing import Any, Self
 
 from rocstrata.errors import InputError
 from rocstrata.options import DECLARED, Options
+from rocstrata.options.labels import Renaming
 
 
 @dataclass(frozen=True)
@@ -28,6 +29,11 @@ class Restyling:
         """The options of a run that had asked for this."""
         values = {name: value for name, value in self.values.items() if name in options.accepted}
         if "label" in values:
+            if options.value and "value" in Renaming.of(values["label"]).new:
+                raise InputError(
+                    "The label of 'value' names the measure, and so says which way is better. "
+                    "Pass it to the analysis itself."
+                )
             labels = replace(options, label=(*options.label, *values["label"])).labels
             values["label"] = tuple(f"{old}={new}" for old, new in labels.new.items())
         given = set(options.given) - values.keys()
@@ -43,7 +49,9 @@ class Restyling:
 
         document = tomlkit.parse(recipe(folder))
         for analysis, options in zip(document.get("analysis", []), of_analyses, strict=True):
-            for name in self.values:
+            # These two may name a model by a label that is now another.
+            naming = [name for name in ("reference", "threshold") if name in analysis]
+            for name in [*self.values, *naming]:
                 if name in options.accepted:
                     analysis[name] = self.applied_to(options).recorded(name)
         return tomlkit.dumps(document)

@@ -19,6 +19,7 @@ from rocstrata.report.content import Paper
 from rocstrata.report.layout import lay_out, tables_alone, unused
 from rocstrata.report.manuscript import Manuscript, Picture, slug
 from rocstrata.report.markup import plain
+from rocstrata.report.methods import Place
 from rocstrata.report.references import bibtex, cited_in
 from rocstrata.version import __version__
 
@@ -160,7 +161,7 @@ class Writer:
             shown = paper.named(short)
             if shown or short in analysis.data:
                 source = shown[0].source if shown else short
-                notes = _without_account(paper.notes)
+                notes = [*_changes_of_method(paper), *_without_account(paper.notes)]
                 alone = Paper("", (), shown, notes, drawings=paper.drawings, style=paper.style)
                 numbers = {source: analysis.data[source]}
                 chosen.append(
@@ -256,3 +257,9 @@ def _without_account(notes: Sequence[Note]) -> list[Note]:
     """For a table on its own, which comes first: what was read leads the notes below it."""
     reading = [Note(note.text) for note in notes if note.kind in READING]
     return [*reading, *(note for note in notes if note.kind not in READING)]
+
+
+def _changes_of_method(paper: Paper) -> list[Note]:
+    """A table on its own has no methods, but must say where a check changed how it was made."""
+    of_checks = [s for s in paper.statements if s.is_method and s.methods[0].place is Place.CHECKS]
+    return [Note(str(statement)) for statement in of_checks]

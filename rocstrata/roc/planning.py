@@ -34,7 +34,7 @@ from rocstrata.roc.models import BINORMAL, EMPIRICAL, RocModel, roc_model
 from rocstrata.roc.parametric import Curve
 
 _POPULATION = 1e6
-_FEWEST_FOR_FORMULA = 20  # cases of each class; the same as where a report calls a result rough
+
 # More cases of the common class add next to nothing to the power, and slow a simulation down.
 _MOST_PER_RARE_CASE = 50
 
@@ -59,8 +59,9 @@ def plan_auc(
     (Φ₂(d, d; ½) − area²)(1/n₀ + 1/n₁), and a fitted one's comes from expected information. The
     method ``obuchowski`` plans a test on the area itself, with the larger variance of ratings [1]_.
 
-    With fewer than 20 cases in a class, the default plan is raised until its power is reached in
-    500 seeded simulations.
+    Where fewer than 15 errors are expected (the smaller class times 1 − area), the default plan is
+    raised until its power is reached in 500 seeded simulations. That takes some seconds, and up to
+    a minute for the proper model.
 
     Parameters
     ----------
@@ -116,12 +117,11 @@ def plan_auc(
         return normal_power(effect, float(critical), errors[-1], confidence_level, alternative)
 
     plan = plan_test(power_at, shares, power, cases)
-    if min(plan.groups.values()) >= _FEWEST_FOR_FORMULA:
+    if min(plan.groups.values()) * min(auc, 1 - auc) >= SIMULATED_BELOW:
         return plan
     trial = partial(_simulated_area, auc, null, roc_model(model), alternative, confidence_level)
-    return simulated_plan(plan, trial, shares, power if cases is None else None, confidence_level)[
-        0
-    ]
+    aim = power if cases is None else None
+    return simulated_plan(plan, trial, shares, aim, confidence_level)[0]
 
 
 def _simulated_area(
@@ -137,7 +137,7 @@ def _simulated_area(
     truth = _truths(groups)
     score = rng.standard_normal(len(truth)) + math.sqrt(2) * ndtri(auc) * truth
     area = model.estimate(Cohort(len(truth)).sample(truth, score))
-    level = confidence_level if alternative == "two-sided" else 2 * confidence_level - 1
+    level = confidence_level if alternative == "two-sided" else max(2 * confidence_level - 1, 1e-9)
     low, high = area.confidence_interval(level)
     return [(low > null and alternative != "less") or (high < null and alternative != "greater")]
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
 from typing import ClassVar
 
 import numpy as np
@@ -28,7 +27,6 @@ from rocstrata.roc.models import BINORMAL, EMPIRICAL, PROPER
 from rocstrata.roc.parametric import DRAWN_FPF
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class AreaEstimate(Estimate):
     """An area under an ROC curve, with its standard error and its confidence interval.
 
@@ -49,7 +47,6 @@ class AreaEstimate(Estimate):
     auc = FromCore[float]("value")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class EmpiricalAuc(AreaEstimate):
     """An empirical ROC curve and its area, from `empirical_auc`.
 
@@ -68,7 +65,6 @@ class EmpiricalAuc(AreaEstimate):
         return operating_points(self._core.tally.table)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class _CurveFit(AreaEstimate):
     """What the results of all fitted models share."""
 
@@ -90,7 +86,6 @@ class _CurveFit(AreaEstimate):
         return DRAWN_FPF.copy(), self.tpf(DRAWN_FPF)
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class BinormalFit(_CurveFit):
     """A binormal ROC curve and its area A_z, from `fit_binormal`.
 
@@ -122,7 +117,6 @@ class BinormalFit(_CurveFit):
         return self._core.parameter("b")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ProperFit(_CurveFit):
     """A proper binormal ROC curve and its area, from `fit_proper`.
 
@@ -150,7 +144,6 @@ class ProperFit(_CurveFit):
         return self._core.parameter("c")
 
 
-@dataclass(frozen=True, eq=False, repr=False)
 class ContaminatedFit(_CurveFit):
     """The result of `estimate` with ``model="contaminated"``. It is an `AreaEstimate`.
 

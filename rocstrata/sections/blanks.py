@@ -18,7 +18,7 @@ from rocstrata.sections.tables import TableBuilder
 
 _ORDER = "Differences are the first minus the second."
 _ASSUMPTION = "These tests assume that results were missing at random, which did not hold."
-_TOO_FEW = "Too few cases have this result alone."
+_TOO_FEW = "No cases, or too few, have this result alone."
 _IN_PARTS = "Not checked for the mean; a finding or group that fails the check gets a line."
 _CHECKS = ("Missingness p, first", "Missingness p, second")
 _CHECKS_MEANING = (

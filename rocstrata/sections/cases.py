@@ -213,7 +213,8 @@ def _describe_missing_data(draft: Draft, cases: CaseSummary, *, has_exclusions: 
     units, missing = draft.nouns.units, "some results were missing"
     if draft.flow and draft.flow.indeterminate and draft.options.indeterminate == "exclude":
         missing += " or indeterminate"
-    if 0 < len(cases.blanks) <= _MOST_NAMED:
+    # On the shared cases alone, each model lacks the others' blanks too.
+    if 0 < len(cases.blanks) <= _MOST_NAMED and draft.options.pairing != "shared":
         counts = [f"{n:,} for {draft.nouns.spoken(name)}" for name, n in cases.blanks.items()]
         missing += f" ({series(counts)})"
     if cases.has_blanks and draft.options.pairing == "shared":

@@ -1,6 +1,6 @@
 """Make a report of some results: their data tables, and the section of each part in turn."""
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
 from pathlib import Path
@@ -54,7 +54,7 @@ from rocstrata.sections import (  # noqa: F401
     study,
     summary,
 )
-from rocstrata.sections.draft import Draft, Read
+from rocstrata.sections.draft import Draft, Input, Read
 
 
 def compose(title: str, numbers: Results, read: Read | None = None) -> Report:
@@ -112,8 +112,7 @@ class Composition:
         draft.notes += self._notes_on_labels()
         for part in self.results.styled_parts:
             draft.add(part)
-        changed = [name for name in self.options.given if name in self.settings]
-        return draft.finish(self.title, _record(self.settings, changed))
+        return draft.finish(self.title, _record(self.read.inputs, self.options))
 
     def _notes_on_labels(self) -> list[Note]:
         numbers, labels = self.results, self.options.labels
@@ -128,12 +127,13 @@ class Composition:
         return labels.unused(_names_in(numbers, keys), [*nouns, *words])
 
 
-def _record(settings: Mapping[str, Any], changed: list[str]) -> str:
+def _record(inputs: Sequence[Input], options: Options) -> str:
     """The inputs, the options that differ from their defaults, and the seed."""
-    sentences = []
-    for item in settings["inputs"]:
-        checksum = f", SHA-256 {item['sha256']}" if item["sha256"] else ""
-        sentences.append(f"Input: {item['name']}{checksum}.")
+    sentences, settings = [], options.settings()
+    for item in inputs:
+        checksum = f", SHA-256 {item.sha256}" if item.sha256 else ""
+        sentences.append(f"Input: {item.name}{checksum}.")
+    changed = [name for name in options.given if settings.get(name) is not None]
     flags = []
     for name in changed:
         for value in settings[name] if isinstance(settings[name], list) else [settings[name]]:

@@ -92,7 +92,7 @@ _DEPARTURES = {
     Departure.FLOOR: "a lower bound on each variance",
 }
 _SMALL_SAMPLES = "small-sample methods from the rocstrata manual were used"
-_FEW_ERRORS = f"only where an estimate had fewer than {ENOUGH_ERRORS} expected errors"
+_FEW_ERRORS = f"only in analyses where an estimate had fewer than {ENOUGH_ERRORS} expected errors"
 _FEW_VERIFIED = "only where few errors, or few heavily weighted cases, decided an estimate"
 _OF_AN_AREA = " (for an area, smaller class size × [1 − area])"
 _AT_ANY_SIZE = {

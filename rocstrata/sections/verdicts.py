@@ -293,8 +293,8 @@ def warn_of_verdicts(family: PrintedFamily) -> None:
     if pairs := list(filter(None, (_disagreement(family, row) for row in rows))):
         family.draft.warn(
             f"In {family.quantity}, the small-sample test and the classical test disagree for "
-            f"{listing(pairs, most=3, quote=False)}. With few errors or few clusters, the "
-            "classical test can reject too often, and the small-sample test has less power. "
+            f"{listing(pairs, most=3, quote=False)}. With few errors or few clusters, neither "
+            "test is exact, and the classical one tends to reject too often. "
             "Report both. For classical tests throughout, pass --inference classical."
         )
 

@@ -30,7 +30,9 @@ def report():
 @pytest.fixture
 def draw(report):
     def drawn(kind, frame, axis=""):
-        drawing = Drawing(kind, "", lambda: frame.assign(panel=""), report._contents.paper.style, axis)
+        drawing = Drawing(
+            kind, "", lambda: frame.assign(panel=""), report._contents.paper.style, axis
+        )
         return figures.draw(drawing, None, None)
 
     return drawn

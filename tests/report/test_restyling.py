@@ -108,3 +108,15 @@ def test_tables_of_pairs_are_formatted_only_when_they_are_shown(monkeypatch):
     assert not {"pvalues", "differences"} & set(formatted)
     report.render(full=True)
     assert {"pvalues", "differences"} <= set(formatted)
+
+
+def test_a_new_label_changes_no_number_of_the_saved_analysis(tmp_path, blank_figures):
+    load_example("diagnosis").to_csv(path := tmp_path / "cases.csv", index=False)
+    by_label = {"label": {"image": "CNN"}, "threshold": {"CNN": 0.3, "clinical": 0.4}}
+    report = compare(path, where="split=test", reference="CNN", **by_label)
+    report.save(tmp_path / "out/", label={"image": "Net"})
+    again = rocstrata.run_analysis(tmp_path / "out" / "analysis.toml").reports["primary"]
+    assert again.tables["operating_points"].equals(report.tables["operating_points"])
+    values = compare({"a": [1, 2, 4, 3.5], "b": [2, 2, 5, 6.5]}, value=["a", "b"])
+    with pytest.raises(InputError, match="which way is better"):
+        values.render(label={"value": "hd95"})

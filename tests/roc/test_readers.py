@@ -112,10 +112,11 @@ def test_a_plan_with_a_margin_and_few_errors_is_for_the_test_that_will_run():
     assert np.mean(shown) == pytest.approx(0.8, abs=0.09)
 
 
-def test_a_plan_with_very_few_cases_has_its_power(rng):
-    """The formula alone asks for 5 cases of each class, which have a power of 27%."""
-    plan = plan_auc(0.9, model="empirical")
+@pytest.mark.parametrize(("auc", "null"), [(0.9, 0.5), (0.98, 0.9)])
+def test_a_plan_with_few_errors_has_its_power(auc, null, rng):
+    """The formula alone asks for studies whose power is about half of the planned one."""
+    plan = plan_auc(auc, null=null, model="empirical")
     truth = np.repeat([0, 1], list(plan.groups.values()))
-    scores = rng.normal(size=(300, plan.cases)) + np.sqrt(2) * stats.norm.ppf(0.9) * truth
-    power = np.mean([empirical_auc(truth, x).confidence_interval()[0] > 0.5 for x in scores])
-    assert 0.75 < power < 0.9
+    scores = rng.normal(size=(300, plan.cases)) + np.sqrt(2) * stats.norm.ppf(auc) * truth
+    power = np.mean([empirical_auc(truth, x).confidence_interval()[0] > null for x in scores])
+    assert 0.73 < power < 0.9

@@ -99,3 +99,12 @@ def test_the_account_of_the_columns_has_plain_words_and_no_repeats(scores, organ
     for path, columns in files.items():
         scores[columns].to_csv(path, index_label="case")
     assert account(compare(list(files), model="empirical")).count("Case: case.") == 1
+
+
+def test_a_report_on_the_shared_cases_says_so_and_counts_no_false_blanks(rng):
+    truth = np.repeat([0, 1], 200)
+    a, b = rng.normal(1.5 * truth, size=(2, 400))
+    b[(a > 0.2) & (a < 1.3)] = np.nan
+    report = compare({"truth": truth, "a": a, "b": b}, score=["a", "b"])
+    assert "Some results were missing, and each comparison used" in report.methods
+    assert "Only shared cases were compared" in report.render("markdown", table="summary")

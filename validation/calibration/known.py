@@ -107,8 +107,8 @@ KNOWN_MISSES = {
         ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,
     },
     "Power at the planned size": {
-        ("0.7 against 0.5, 31 + 31 cases, by `--method obuchowski`", "Power"): _OTHER_TEST,
-        ("0.9 against 0.8, 149 + 64 cases, by `--method obuchowski`", "Power"): _OTHER_TEST,
+        ("0.7 against 0.5, 50% positive, binormal, by `--method obuchowski`", "Power"): _OTHER_TEST,
+        ("0.9 against 0.8, 30% positive, binormal, by `--method obuchowski`", "Power"): _OTHER_TEST,
     },
 }
 

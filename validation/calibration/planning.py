@@ -17,9 +17,10 @@ def sizes(plan):
     return plan.groups["negative"], plan.groups["positive"]
 
 
-def one_area(plan, auc, null, rng):
-    truth = simulate.classes(sizes(plan))
-    fit = rocstrata.fit_binormal(truth, simulate.binormal(rng.normal(size=len(truth)), truth, auc))
+def one_area(plan, auc, null, model, rng):
+    truth = simulate.classes(sizes(plan()))
+    score = simulate.binormal(rng.normal(size=len(truth)), truth, auc)
+    fit = rocstrata.estimate(truth, score, model=model)
     return {"Power": fit.confidence_interval()[0] > null}
 
 
@@ -178,14 +179,18 @@ def all_pass(measures, readers, rng):
     return {"Power": bool(report.tables["endpoints"]["passed"].iloc[-1])}
 
 
-def one_area_scenario(auc, null, prevalence, method="probit"):
-    plan = rocstrata.plan_auc(auc, null=null, prevalence=prevalence, method=method)
-    label = "{} against {}, {} + {} cases".format(auc, null, *sizes(plan))
+@cache
+def one_area_plan(auc, null, prevalence, model, method):
+    return rocstrata.plan_auc(auc, null=null, prevalence=prevalence, model=model, method=method)
+
+
+def one_area_scenario(auc, null, prevalence, model="binormal", method="probit"):
+    plan = partial(one_area_plan, auc, null, prevalence, model, method)
+    label = f"{auc} against {null}, {prevalence:.0%} positive, {model}"
     label += ", by `--method obuchowski`" * (method != "probit")
     judged = method == "probit"
-    return Scenario(
-        label, partial(one_area, plan, auc, null), judged=judged, quick=auc == 0.7 and judged
-    )
+    job = partial(one_area, plan, auc, null, model)
+    return Scenario(label, job, judged=judged, quick=auc == 0.7 and judged)
 
 
 def two_area_scenario(areas, correlation, paired, model):
@@ -215,10 +220,14 @@ SECTIONS = [
                     (0.9, 0.5, 0.5),
                     (0.9, 0.8, 0.3),
                     (0.95, 0.9, 0.5),
+                    (0.98, 0.9, 0.5),
+                    (0.92, 0.8, 0.5, "empirical"),
+                    (0.92, 0.85, 0.5, "empirical"),
+                    (0.98, 0.9, 0.5, "empirical"),
                 )
             ),
-            one_area_scenario(0.7, 0.5, 0.5, "obuchowski"),
-            one_area_scenario(0.9, 0.8, 0.3, "obuchowski"),
+            one_area_scenario(0.7, 0.5, 0.5, method="obuchowski"),
+            one_area_scenario(0.9, 0.8, 0.3, method="obuchowski"),
             *(
                 two_area_scenario((0.85, 0.78), 0.7, paired, model)
                 for model in ("binormal", "empirical")

@@ -12,7 +12,6 @@ import pandas as pd
 from scipy.special import chdtrc
 
 from rocstrata.analysis.added_value.terms import Term, design_of, terms_of
-from rocstrata.analysis.cutoffs import ChosenCutoff
 from rocstrata.analysis.design import Design, Estimates
 from rocstrata.analysis.estimates import included, summarize_cases
 from rocstrata.arrays import Bools, Floats, Ints, owners_of
@@ -23,7 +22,6 @@ from rocstrata.inference.pivots import wald_pivot
 from rocstrata.inference.scales import LOGIT
 from rocstrata.io.shapes.model import Cases
 from rocstrata.limits import check_limit
-from rocstrata.measures.measure import Measure
 from rocstrata.options import Options
 from rocstrata.progress import track
 from rocstrata.results import Part
@@ -83,9 +81,6 @@ class AddedValueDesign(Design[Estimates]):
     def overview(self) -> list[Part]:
         # The one reading only marks the complete cases, and is no test.
         return [included(replace(summarize_cases(self._cases), yes_no=()), (), (), ())]
-
-    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[Estimates]:
-        return []
 
     def final_analyses(self, estimates: Sequence[Estimates]) -> list[Part]:
         truth, once = self._truth, np.ones(len(self._truth))

@@ -158,9 +158,6 @@ class AgreementDesign(Design[ReaderEstimates]):
     def overview(self) -> list[Part]:
         return [included(summarize_cases(self._study.cases), (), (), ())]
 
-    def estimate(self, measure: Measure, cutoff: ChosenCutoff | None) -> list[ReaderEstimates]:
-        return []
-
     def final_analyses(self, estimates: Sequence[ReaderEstimates]) -> list[Part]:
         return [agreement_of(self._study, *self._study.decisions())]
 

@@ -64,7 +64,7 @@ def with_datasets(sheets: list[Sheet], options: Options) -> tuple[list[Sheet], O
     sheets = list(map(_without_summaries, sheets, columns))
     tables = roles_for(sheets, options)
     if options.shared:  # each data set is a kind of positive, or of negative, case
-        given = tuple(dict.fromkeys("by" if name == "dataset" else name for name in options.given))
+        given = tuple(dict.fromkeys([*options.given, "by"]))
         options = replace(options, dataset=None, by=tuple(dict.fromkeys(options.by)), given=given)
         tables = roles_for(list(map(_with_shared_once, tables, columns)), options)
         return list(map(_with_own_ids, tables, columns)), options
