@@ -46,9 +46,8 @@ def bound(
     signature = signature_of(function)
     for name in given:
         if name not in signature.parameters:
-            raise CallError(
-                f"There is no option '{name}'. {suggestion(name, signature.parameters)}"
-            )
+            known = [other for other in signature.parameters if other != "self"]
+            raise CallError(f"There is no option '{name}'. {suggestion(name, known)}")
     try:
         return signature.bind(*arguments, **given)
     except TypeError as error:

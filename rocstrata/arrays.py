@@ -35,6 +35,8 @@ def unwrapped(values: Any) -> Any:
 def as_array(values: Any, name: str) -> Any:
     """As `unwrapped`, with lists as arrays too, in which pandas' NA is None."""
     values = unwrapped(values)
+    if hasattr(values, "toarray"):
+        raise InputError(f"{name} is a sparse matrix. Pass its toarray().")
     if isinstance(values, list | tuple):
         try:
             values = np.ma.stack(values) if values and np.ma.isMA(values[0]) else np.array(values)

@@ -9,7 +9,7 @@ from rocstrata import load_example, monitor, soft_performance, study
 def diagnosis():
     patients = load_example("diagnosis")
     yield f"{len(patients)} simulated patients"
-    yield f"{patients['split'].eq('val').sum()} patients are set aside"
+    yield f"The {patients['split'].eq('val').sum()} patients with"
 
 
 def partially_paired():

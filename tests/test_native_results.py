@@ -166,3 +166,11 @@ def test_a_result_is_a_number_to_pandas_and_in_an_option():
     assert pd.DataFrame(results)[0].tolist() == [results[0].value, results[1].difference]
     report = rs.compare({"truth": TRUTH, "score": X}, threshold={"score": results[0]})
     assert report.tables["thresholds"]["threshold"].tolist() == [results[0].value]
+
+
+def test_two_models_columns_are_not_read_as_two_logits():
+    with pytest.raises(InputError, match="compare_scores"):
+        rs.estimate(TRUTH, pd.DataFrame({"gbm": X, "vit": 2 * X}))
+    for names in (["logit_a", "logit_b"], ["out_0", "out_1"], [0, 1]):
+        logits = pd.DataFrame(np.column_stack([X, 2 * X]), columns=names)
+        assert rs.estimate(TRUTH, logits, "auroc") == pytest.approx(roc_auc_score(TRUTH, X))

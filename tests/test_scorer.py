@@ -138,3 +138,15 @@ def test_an_infinite_likelihood_ratio_does_not_win_a_search():
     # Without its false positives.
     kept = (y == 1) | (fitted.predict(x) == 0)
     assert make_scorer("lr_positive")(fitted, x[kept], y[kept]) == 1
+
+
+def test_scikit_learns_names_labels_and_subset_accuracy():
+    x, y = DATA[2]
+    fitted = LogisticRegression().fit(x, y + 1)
+    for name in ("f1", "precision", "recall", "roc_auc", "matthews_corrcoef", "neg_log_loss"):
+        expected = metrics.get_scorer(name)(fitted, x, y + 1)
+        assert make_scorer(name)(fitted, x, y + 1) == pytest.approx(expected), name
+    findings = np.column_stack([y, np.arange(len(y)) % 2])
+    fitted = RidgeClassifier().fit(x, findings)
+    expected = metrics.get_scorer("accuracy")(fitted, x, findings)
+    assert make_scorer("accuracy")(fitted, x, findings) == pytest.approx(expected)

@@ -27,6 +27,14 @@ from rocstrata.pickling import Picklable
 from rocstrata.roc.models import EMPIRICAL
 
 _OF_LABELS = ("binary", "classes")
+_SKLEARN_NAMES = {
+    "precision": "ppv",
+    "recall": "sensitivity",
+    "roc_auc": "auroc",
+    "matthews_corrcoef": "mcc",
+    "neg_log_loss": "log_loss",
+    "neg_brier_score": "brier",
+}
 
 
 @checks_arguments
@@ -54,7 +62,8 @@ def make_scorer(
         As for `estimate`. A measure that needs more than a classifier and its labels is refused.
     positive : label, optional
         The positive class, against all others. Of two classes, it is by default the positive one
-        of a usual pair, such as case and control, or else the last of the ``classes_``.
+        of a usual pair, such as case and control, or else the last of the ``classes_``. For a
+        measure of predicted classes it is 1, if that is a label, as in scikit-learn.
 
     Returns
     -------
@@ -79,6 +88,8 @@ def make_scorer(
         )
     if not isinstance(positive, str | int | float | np.generic | None):
         raise InputError(f"positive takes one label, not {quoted(positive)}.")
+    if isinstance(measure, str):
+        measure = _SKLEARN_NAMES.get(measure, measure)
     scorer = Scorer(measure, model, threshold, positive)
     # A search turns a scorer's error into NaN, so all that can be refused is refused here.
     _check_kind(scorer.declared, threshold)
@@ -161,6 +172,9 @@ class Scorer(Picklable):
     def _of_findings(self, estimator: Any, X: Any, truth: Any, weight: Any) -> float:
         if self.positive is not None:
             raise InputError("With several findings, 1 is positive. Leave out positive.")
+        if self.uses_predict and self.measure == "accuracy":  # scikit-learn's subset accuracy
+            is_right = (truth == estimator.predict(X)).all(axis=1)
+            return float(np.average(is_right, weights=weight))
         if self.uses_predict:
             return self._at_threshold(truth, estimator.predict(X), weight)
         response = _response(estimator, X, self.declared)
@@ -204,6 +218,8 @@ class Scorer(Picklable):
         return self._value(truth == place, score, weight)
 
     def _positive_of(self, classes: list[Any]) -> object:
+        if self.positive is None and self.uses_predict and 1 in classes:
+            return 1  # scikit-learn's pos_label, even beside a 2
         if self.positive is None:
             names = [plain_label(text_of(label)) for label in classes]
             return classes[names.index(known_pairs(names)[0][1]) if is_known_pair(names) else -1]

@@ -182,7 +182,8 @@ class Sheet:
             by_code = [levels[label_text(category)] for category in values.cat.categories]
             return np.array([*by_code, np.nan])[values.cat.codes]
         if values.dtype == np.float64:
-            return values.to_numpy()
+            # A figure is drawn later, and by then the user may have changed their table.
+            return values.to_numpy(copy=True)
         if _holds_numbers(values):
             return as_floats(values, column)
         parsed = parse_numbers(values, self.decimal, missing)

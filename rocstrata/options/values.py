@@ -67,6 +67,8 @@ def _text(name: str, item: Any) -> str:
         return str(fspath(item))
     if isinstance(item, float):
         return str(float(item))  # also of an `Estimate`
+    if item is None and name == "label":
+        raise InputError("--label takes text, not None.")
     if callable(item) or isinstance(item, bytes | list | Mapping | Set) or type(item) is object:
         raise InputError(f"{flag(name)} takes text or numbers, not {quoted(item)}.")
     return str(item)

@@ -99,6 +99,9 @@ class Document(Writable):
     _recipe: Callable[[Path], str] | None = None
 
     def __post_init__(self) -> None:
+        is_list = isinstance(self.chapters, list | tuple)
+        if not (is_list and all(isinstance(chapter, Chapter) for chapter in self.chapters)):
+            raise InputError("A Document is made of chapters. Get one from run_analysis.")
         names = [chapter.name for chapter in self.chapters]
         if not names:
             raise InputError("A document needs at least one analysis.")

@@ -261,7 +261,7 @@ class Report(Writable):
             The title of the one panel to draw.
         colors : list or dict, optional
             Matplotlib colors: a list, in the order of the legend, or a dict from the name or label
-            of a model or group to its color. A dict keeps a model's color in every figure.
+            of a model or group to its color. A figure ignores the names that it does not color.
         style, digits, percent, label : optional
             As for `render`.
 

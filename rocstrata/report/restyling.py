@@ -19,7 +19,8 @@ class Restyling:
         """Check a call's keywords. None leaves an option as it is."""
         values = {name: value for name, value in given.items() if value is not None}
         for name, value in values.items():
-            if not any(name in options.accepted for options in of_analyses):
+            is_taken = any(name in options.accepted for options in of_analyses)
+            if not is_taken and value is not False:
                 raise InputError(f"{name} does not apply to this kind of report. Leave it out.")
             if name != "style":  # a choice is checked against the signature
                 values[name] = DECLARED[name].checked(name, value)

@@ -70,7 +70,7 @@ def test_colors_go_by_place_by_name_or_by_label():
         ("render", {"label": {"image": "clinical"}}, "another name already"),
         ("save", {"path": None}, "Pass a path"),
         ("plot", {"colors": ["red", "nocolor"]}, "not a color"),
-        ("plot", {"colors": {"imge": "red"}}, "nothing named 'imge'. It has 'clinical'"),
+        ("render", {"label": {"image": None}}, "takes text"),
         ("plot", {"ax": "left"}, "matplotlib Axes"),
     ],
 )
@@ -120,3 +120,12 @@ def test_a_new_label_changes_no_number_of_the_saved_analysis(tmp_path, blank_fig
     values = compare({"a": [1, 2, 4, 3.5], "b": [2, 2, 5, 6.5]}, value=["a", "b"])
     with pytest.raises(InputError, match="which way is better"):
         values.render(label={"value": "hd95"})
+
+
+def test_figures_keep_the_scores_that_were_analyzed():
+    table = load_example("diagnosis").query("split == 'test'").copy()
+    report = compare(table, score="image", measure=["average_precision", "brier"])
+    drawings = report._contents.paper.drawings
+    before = {name: drawing.data() for name, drawing in drawings.items()}
+    table.loc[:, "image"] = 1 - table["image"]
+    assert [name for name in before if not drawings[name].data().equals(before[name])] == []

@@ -168,7 +168,7 @@ def _open(
         sheet = from_table(source, case=options.case).with_notes(*idle)
         return with_truth_rows(tidied(sheet, lambda column: False, codes_of(options)))
     if not isinstance(source, str | PathLike):
-        raise InputError(f"Pass a path or a data frame, not a {type(source).__name__}.")
+        raise InputError(f"Pass a path, or a data frame in memory, not a {type(source).__name__}.")
     data = read_bytes(source)
     sheet = _read_file(source, data, options, lambda c: as_typed or _holds_labels(c, options))
     return replace(sheet, sha256=hashlib.sha256(data).hexdigest())

@@ -515,9 +515,22 @@ def _positive_score(run: _Run, truth: Labels, positive: list[str]) -> Floats:
     is_positive = np.isin(_classes_of_columns(run, truth), positive)
     scores = run.matrix
     if run.width == 2 and not sums_to_one(scores):
+        _refuse_two_models(run, truth)
         # The two outputs of a model, such as its logits, count by their difference.
         return np.asarray(scores[:, is_positive].sum(axis=1) - scores[:, ~is_positive].sum(axis=1))
     return np.asarray(_probabilities(scores)[:, is_positive].sum(axis=1))
+
+
+def _refuse_two_models(run: _Run, truth: Labels) -> None:
+    """Named columns that are neither classes nor logits are more likely the scores of models."""
+    headings = [column for column in getattr(run.scores, "columns", ()) if isinstance(column, str)]
+    names_classes = all(_column_of(name, headings) is not None for name in truth.names)
+    are_outputs = known_pairs(headings) or any("logit" in name.casefold() for name in headings)
+    if headings and not (names_classes or are_outputs):
+        raise InputError(
+            f"The columns {listing(headings)} name no classes, and do not sum to 1. For two "
+            "models, pass them as x and y of compare_scores. For two logits, pass to_numpy()."
+        )
 
 
 def _from_vector(run: _Run, truth: Labels, positive: list[str], *, as_calls: bool) -> Floats:

@@ -19,7 +19,7 @@ from matplotlib.figure import Figure
 
 from rocstrata.errors import InputError
 from rocstrata.limits import MOST_PANELS
-from rocstrata.phrases import listing, quoted
+from rocstrata.phrases import counted, listing, quoted
 from rocstrata.report.content import Drawing
 from rocstrata.report.figures import (
     clinical,
@@ -162,8 +162,8 @@ def draw(
             placed = list(zip(axes, panels.items(), strict=True))
         else:
             raise InputError(
-                f"This figure has the panels {listing(panels)}. Pass an ax for each, or pick one "
-                "with panel=."
+                f"This figure has {counted(len(panels), 'panel')}. Pass one ax for each, or pick "
+                f"a panel with panel=. Their titles are {listing(panels)}."
             )
         figure, canvases = placed[0][0].figure.figure, []  # the root of a subfigure
         assert isinstance(figure, Figure)
@@ -190,7 +190,6 @@ def draw(
             canvases.append(canvas)
             if ax is not None and (canvas.entries or canvas.marks):
                 legend(target, canvas.entries | canvas.marks, loc="best")
-        palette.check_used()
         _share_axes([target for target, _ in placed], are_lists=kind.height is not None)
         if ax is None and isinstance(figure, _Figure):
             figure.settings = chosen

@@ -15,7 +15,7 @@ from matplotlib.patches import Patch
 
 from rocstrata.errors import InputError
 from rocstrata.options.labels import Renaming
-from rocstrata.phrases import listing, quoted
+from rocstrata.phrases import quoted
 from rocstrata.report.figures.text import label
 from rocstrata.report.figures.ticks import Names
 from rocstrata.report.numbers import NumberStyle
@@ -74,7 +74,6 @@ class Palette:
 
     in_order: Sequence[Any] = _COLORS
     by_name: Mapping[str, Any] = field(default_factory=dict)
-    drawn: dict[str, None] = field(default_factory=dict)  # the names that were looked up
 
     @classmethod
     def of(cls, colors: Any, labels: Renaming) -> "Palette":
@@ -95,15 +94,7 @@ class Palette:
         return palette
 
     def color(self, place: int, name: object) -> Any:
-        if name is not None:
-            self.drawn[str(name)] = None
         return self.by_name.get(str(name), self.in_order[place % len(self.in_order)])
-
-    def check_used(self) -> None:
-        """One dict may serve several figures, so a figure need not have all its names."""
-        if self.by_name and self.drawn.keys().isdisjoint(self.by_name):
-            advice = f"It has {listing(self.drawn)}." if self.drawn else "Pass a list of colors."
-            raise InputError(f"This figure has nothing named {listing(self.by_name)}. {advice}")
 
 
 def key(**options: Any) -> Line2D:
