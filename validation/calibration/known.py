@@ -38,6 +38,10 @@ _HIDDEN_RISK = (
     "`observed_expected` when censoring depends on risk that no score shows. No weights can remove "
     "that bias."
 )
+_ONLY_RAISED = (
+    "A plan for 80% power and one AUC, with few expected errors. Its simulation raises the size in "
+    "steps and never lowers it, so it can ask for a few more cases than are needed."
+)
 _OTHER_TEST = (
     "A plan for 80% power by `--method obuchowski`. It assumes the larger variance of ratings, and "
     "so asks for more cases than continuous scores need."
@@ -107,6 +111,9 @@ KNOWN_MISSES = {
         ("200 cases, 10% of negatives verified; `sensitivity`", "Size"): _FEW_VERIFIED,
     },
     "Power at the planned size": {
+        ("0.95 against 0.9, 50% positive, binormal", "Power"): _ONLY_RAISED,
+        ("0.92 against 0.85, 50% positive, empirical", "Power"): _ONLY_RAISED,
+        ("0.98 against 0.9, 50% positive, empirical", "Power"): _ONLY_RAISED,
         ("0.7 against 0.5, 50% positive, binormal, by `--method obuchowski`", "Power"): _OTHER_TEST,
         ("0.9 against 0.8, 30% positive, binormal, by `--method obuchowski`", "Power"): _OTHER_TEST,
     },
