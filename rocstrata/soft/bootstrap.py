@@ -9,7 +9,7 @@ from functools import cached_property
 import numpy as np
 from scipy.special import ndtri, stdtrit
 
-from rocstrata.arrays import Bools, Floats, Ints
+from rocstrata.arrays import Bools, Floats, Ints, block_starts
 from rocstrata.choices import Inference
 from rocstrata.inference.distributions import small_sample_df
 from rocstrata.inference.method import basis_for
@@ -118,17 +118,20 @@ def unit_sums(
     reference: Floats, prediction: Floats, weight: Floats | None, rows: Ints | None, unit: Ints
 ) -> UnitSums:
     chosen = np.arange(len(unit)) if rows is None else rows
+    # Unit by unit, so that each unit's sum is over neighbors.
+    chosen = chosen[np.argsort(unit[chosen], kind="stable")]
     units, place = np.unique(unit[chosen], return_inverse=True)
     by_iteration = soft_sums(reference[:0], prediction[:0], KERNELS).by_iteration
     by_unit = np.zeros((len(units), *by_iteration.shape[:-1]))
     step = max(_SUMS_AT_ONCE // reference.shape[1], 1)
     for block in (slice(start, start + step) for start in range(0, len(chosen), step)):
-        part = block if rows is None else rows[block]
+        part = chosen[block]
         weights = None if weight is None else weight[part]
         sums = soft_sums(reference[part], prediction[part], KERNELS, weights, by_sample=True)
-        order = np.argsort(place[block], kind="stable")
-        present, starts = np.unique(place[block][order], return_index=True)
-        by_unit[present] += np.add.reduceat(np.moveaxis(sums.by_sample, 2, 0)[order], starts)
+        starts = block_starts(place[block])
+        by_unit[place[block][starts]] += np.moveaxis(
+            np.add.reduceat(sums.by_sample, starts, 2), 2, 0
+        )
         by_iteration += sums.by_iteration
     return UnitSums(by_iteration, units, by_unit)
 

@@ -24,19 +24,25 @@ PEAKS = [basics.memory, large.peaks, large.memory_growth, large.calls_memory]
 PAGE = DOCS / "performance.md"
 PROFILES = [
     "Ratios move by up to a fifth between runs, so a row near its target can fall on either side.",
-    "**A fit of 1,000,000 cases.** Half is the information at three points and a quarter the "
-    "likelihood, on about 290,000 runs; a tenth is the sort. Fewer runs would mean binning. At "
-    "10,000,000 cases the arrays outgrow the cache, and half the time goes to getting memory.",
-    "**50 models.** Empirical: nearly half compares the 1,225 pairs one by one, and over a quarter "
-    "formats their two tables. Binormal: three quarters are the 1,225 joint fits, of two or "
-    "three Newton steps each; `workers` spreads them, and `--pairing separate` needs none.",
-    "**Start-up.** Beyond the three libraries, about three quarters of the imports are our own "
-    "modules, and the rest are Typer, Pydantic and Rich.",
+    "**A fit of 1,000,000 cases.** The fit takes two Newton steps on about 290,000 truth-state "
+    "runs. The information matrix at three points takes 45% of the time, the likelihood 28%, and "
+    "the sort 11%. Fewer runs would mean binning the scores, which changes the result.",
+    "**50 empirical models.** Testing the 1,225 pairs takes 40% of the time, the ranks 18%, "
+    "reading the table 13%, and the text 9%. The pairs' correlations come from one covariance "
+    "matrix, but each pair then chooses its own test.",
+    "**80 sites with `--by`.** This option compares every two groups, so the work grows with the "
+    "square of their number. There are 6,561 pairs at 80 sites and 81 at 8 sites, and they take "
+    "60% of the time. `--sites` does not compare the sites with each other.",
+    "**Start-up.** The other libraries alone raise the ratio to about 1.25. They are Typer with "
+    "Pydantic, Rich, and `scipy.linalg`. Of the remaining time, four fifths go to importing "
+    "rocstrata's own modules, and half of that to defining their 250 data classes.",
+    "**The soft summary.** With 125 iterations, over half of the time goes to the variance of each "
+    "single iteration. The intervals need those variances to allow for the spread between runs.",
     "**The proper model's jackknife.** VIPER needs 1,252 refits. Its likelihoods are flat, so each "
     "also climbs the ridge beside the known peaks, and one in 17 is searched afresh. Without that "
     "it takes half the time, but a reading's standard error can be off by 30%.",
-    "**`read_table`.** In CPU time. pandas' parser takes over half; the rest reads the bytes, "
-    "finds the header and checks each row's fields.",
+    "**`read_table`.** These are processor times. About 40% goes to pandas' parser, and as much to "
+    "finding the text's encoding. The rest finds the header and checks each row's fields.",
 ]
 
 
@@ -95,10 +101,13 @@ def main():
             "# Performance",
             "`python -m validation.benchmarks` writes this page. Each job and its baseline take "
             "turns on one thread, and the best time of each counts. Unless a row names its data, "
-            "they are simulated. Measured on "
+            "they are simulated. The time of a report includes its data tables and its words, unless "
+            "the row names one output. Measured on "
             f"{processor[1] if processor else platform.machine()}, with Python "
             f"{platform.python_version()}, {libraries}.",
             "## Time",
+            "The ratio is the job's time divided by that of its baseline, and the target is the "
+            "largest ratio that we aim for.",
             table(time_header, time_rows),
             f"The start-up baseline is `{basics.LIBRARIES}`.",
             "## Where the time goes",

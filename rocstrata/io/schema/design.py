@@ -195,10 +195,12 @@ def crossing(
 
     With `may_be_sparse`, a column of names counts even if most cases lack most of its values.
     """
+    seen = (among or roles.free())[:COLUMNS_SEEN]
+    if not seen:
+        return ()
     size, cases = len(roles.sheet.frame), count_of(roles, ids)
     if not ENOUGH <= cases < size or (cases > MOST * size and not may_be_sparse):
         return ()
-    seen = (among or roles.free())[:COLUMNS_SEEN]
     unscored = (c for c in seen if not names.has_role(c, "score", "prediction"))
     discrete = (column for column in unscored if not roles.cells(column).is_continuous)
     few = (column for column in discrete if 1 < size_of(roles, column) <= size / _ROWS_PER_LEVEL)
